@@ -1,0 +1,1 @@
+"""Shoalmark: one trusted ground truth from underwater video and many people's work."""

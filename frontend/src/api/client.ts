@@ -1,0 +1,36 @@
+import createClient from "openapi-fetch";
+import type { components, paths } from "./schema";
+
+export type Schemas = components["schemas"];
+
+/** Read on every request: signing in again in another tab changes it. */
+export function csrfToken(): string {
+  return document.cookie.match(/(?:^|; )shoalmark_csrf=([^;]*)/)?.[1] ?? "";
+}
+
+export const api = createClient<paths>();
+api.use({
+  onRequest({ request }) {
+    request.headers.set("X-CSRFToken", csrfToken());
+  },
+});
+
+/** The server's refusal, in words fit to show. */
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+/** The body of a reply, or an ApiError. */
+export async function unwrap<T>(
+  call: Promise<{ data?: T; error?: unknown; response: Response }>,
+): Promise<T> {
+  const { data, error, response } = await call;
+  if (response.ok) return data as T;
+  const detail = (error as { detail?: string } | undefined)?.detail;
+  throw new ApiError(detail ?? `The server answered ${response.status}.`, response.status);
+}

@@ -1,0 +1,19 @@
+import { readdirSync } from "node:fs";
+import { defineConfig } from "vite";
+
+// Each folder under src/screens is one entry. SCREENS=editor,best rebuilds only those.
+const chosen = process.env.SCREENS?.split(",");
+const screens = chosen ?? readdirSync("src/screens");
+
+export default defineConfig({
+  base: "/static/dist/",
+  build: {
+    outDir: "../annotator/static/dist",
+    emptyOutDir: !chosen,
+    modulePreload: false,
+    rollupOptions: {
+      input: Object.fromEntries(screens.map((name) => [name, `src/screens/${name}/main.tsx`])),
+      output: { entryFileNames: "[name].js", chunkFileNames: "chunks/[name]-[hash].js" },
+    },
+  },
+});
