@@ -1,0 +1,125 @@
+"""Closed contours: area, resampling, and the pairing of vertices that interpolation needs.
+
+frontend/src/geometry/interpolate.ts draws the same shapes in the editor; both run tests/cases.
+"""
+
+import numpy as np
+
+from annotator.core.annotation import MAX_VERTICES, Contour, Floats
+from annotator.core.geometry.boxes import bounds
+
+PROBES = 32  # points at which two contours are compared
+MAX_STARTS = 64  # vertices tried as the start of the second contour
+VERTEX_PREFERENCE = 2.0  # how much worse pairing vertex with vertex may fit, and still be used
+TIE = 1e-9  # differences below this are rounding, and must not decide anything
+
+
+def signed_area(contour: Contour) -> float:
+    """Positive when the contour runs clockwise on screen."""
+    x, y = (contour - contour[0]).T
+    return float(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
+
+
+def area(contour: Contour) -> float:
+    return abs(signed_area(contour))
+
+
+def clockwise(contour: Contour) -> Contour:
+    return contour[::-1] if signed_area(contour) < -TIE else contour
+
+
+def of_box(box: Floats) -> Contour:
+    return box[:2] + box[2:] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+
+
+def fit(contour: Contour, box: Floats) -> Contour:
+    """The contour moved and stretched to fill `box`."""
+    return box[:2] + _unit(contour) * box[2:]
+
+
+def resample(contour: Contour, count: int) -> Contour:
+    """`count` points evenly spaced along the contour, from its first vertex."""
+    return _points_at(contour, _positions(contour), np.arange(count) / count)
+
+
+def align(a: Contour, b: Contour) -> tuple[Contour, Contour]:
+    """Both contours with equally many vertices, paired in order, whichever way and from wherever each was drawn.
+
+    Every vertex of either is kept, so corners stay corners. Shapes are compared inside their own
+    bounds, so that moving or stretching a fish does not slide its outline round.
+    """
+    a, b = _from_corner(clockwise(a)), _from_corner(clockwise(b))
+    unit_a, unit_b = _unit(a), _unit(b)
+    along_a, along_b = _positions(unit_a), _positions(unit_b)
+    probes = np.arange(PROBES) / PROBES
+    starts = np.concatenate([along_b[: -1 : _stride(b)], probes])
+    tried = _points_at(unit_b, along_b, starts[:, None] + probes)
+    best, misfit = _closest(_points_at(unit_a, along_a, probes), tried)
+
+    if len(a) == len(b):  # most often one is the other with some vertices dragged
+        shifts = np.arange(0, len(b), _stride(b))
+        orders = (shifts[:, None] + np.arange(len(b))) % len(b)
+        shift, vertex_misfit = _closest(unit_a, unit_b[orders])
+        if vertex_misfit <= VERTEX_PREFERENCE * misfit + TIE:
+            return a, b[orders[shift]]
+
+    stops = np.sort(np.concatenate([along_a[:-1], (along_b[:-1] - starts[best]) % 1]))
+    stops = stops[np.diff(stops, append=1) > TIE]
+    if len(stops) > MAX_VERTICES:
+        stops = np.arange(MAX_VERTICES) / MAX_VERTICES
+    return _points_at(a, along_a, stops), _points_at(b, along_b, stops + starts[best])
+
+
+def interpolate(a: Contour, b: Contour, fractions: Floats) -> Floats:
+    """One contour for each fraction of the way from `a` to `b`, shape (fractions, k, 2)."""
+    a, b = align(a, b)
+    return a + fractions[:, None, None] * (b - a)
+
+
+def between(
+    box_a: Floats, a: Contour | None, box_b: Floats, b: Contour | None, fractions: Floats
+) -> Floats | None:
+    """The contours between two keyframes. If only one has a contour, it is carried into the other's box."""
+    if a is not None and b is not None:
+        return interpolate(a, b, fractions)
+    if a is not None:
+        return a + fractions[:, None, None] * (fit(a, box_b) - a)
+    if b is not None:
+        return b + (1 - fractions[:, None, None]) * (fit(b, box_a) - b)
+    return None
+
+
+def _unit(contour: Contour) -> Contour:
+    box = bounds(contour)
+    return (contour - box[:2]) / np.maximum(box[2:], TIE)
+
+
+def _from_corner(contour: Contour) -> Contour:
+    """Restarted at the vertex farthest from its middle, which is never partway along an edge."""
+    reach = ((_unit(contour) - 0.5) ** 2).sum(axis=1)
+    first = int(np.argmax(reach >= reach.max() - TIE))
+    return np.concatenate([contour[first:], contour[:first]])
+
+
+def _stride(contour: Contour) -> int:
+    return -(-len(contour) // MAX_STARTS)
+
+
+def _positions(contour: Contour) -> Floats:
+    """How far round each vertex lies, from 0 to 1, with the first again at the end."""
+    steps = np.diff(contour, axis=0, append=contour[:1])
+    along = np.concatenate([[0], np.cumsum(np.hypot(steps[:, 0], steps[:, 1]))])
+    return along / along[-1] if along[-1] > 0 else np.linspace(0, 1, len(along))
+
+
+def _points_at(contour: Contour, positions: Floats, wanted: Floats) -> Floats:
+    ring = np.concatenate([contour, contour[:1]])
+    points = np.interp(wanted % 1, positions, ring[:, 0] + 1j * ring[:, 1])
+    return points.view(np.float64).reshape(*wanted.shape, 2)
+
+
+def _closest(points: Floats, candidates: Floats) -> tuple[int, float]:
+    """The first candidate with the least mean squared distance from `points`, and that distance."""
+    misfits = ((candidates - points) ** 2).sum(axis=(1, 2)) / len(points)
+    best = int(np.argmax(misfits <= misfits.min() + TIE))
+    return best, float(misfits[best])
