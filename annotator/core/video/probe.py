@@ -1,0 +1,41 @@
+"""A quick look at a file: enough to refuse it, or to estimate the work."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from annotator.core.errors import InputError
+from annotator.core.video.picture import Picture
+from annotator.core.video.source import open_source
+
+
+@dataclass(frozen=True)
+class Probe:
+    """`seconds` and `declared_frames` are the header's claims, which only decoding can confirm."""
+
+    picture: Picture
+    codec: str
+    nominal_rate: Fraction
+    tick: float
+    seconds: float | None
+    declared_frames: int | None
+
+    @property
+    def expected_frames(self) -> int | None:
+        return self.declared_frames or (round(self.seconds * self.nominal_rate) if self.seconds else None)
+
+
+def probe(path: Path) -> Probe:
+    """Raises InputError unless at least one frame decodes."""
+    with open_source(path) as source:
+        first = next(source.decode(), None)
+        if first is None:
+            raise InputError("no frame of the video can be decoded")
+        return Probe(
+            picture=Picture.of(first.frame, source.stream),
+            codec=source.stream.codec_context.name,
+            nominal_rate=source.nominal_rate,
+            tick=source.tick,
+            seconds=source.declared_seconds,
+            declared_frames=source.stream.frames or None,
+        )
