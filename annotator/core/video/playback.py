@@ -12,7 +12,8 @@ from typing import cast
 
 import av
 import numpy as np
-from av.video import VideoCodecContext, VideoFrame
+from av.video import VideoFrame
+from av.video.codeccontext import VideoCodecContext
 from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
@@ -53,9 +54,11 @@ def encodable(frames: Iterable[Numbered], width: int, height: int) -> Iterator[V
     scaler = VideoReformatter()
     for number, source in filtered(frames, padding if width % 2 or height % 2 else []):
         matrix = "ITU601" if source.colorspace == _RGB else None
-        frame = scaler.reformat(source, *size, "yuv420p", dst_colorspace=matrix, dst_color_range="MPEG", threads=1)
+        frame = scaler.reformat(
+            source, *size, "yuv420p", dst_colorspace=matrix, dst_color_range="MPEG", threads=1
+        )
         # Left as decoded, the source's frame types would dictate the copy's.
-        frame.pts, frame.time_base, frame.pict_type = number, None, PictureType.NONE
+        frame.pts, frame.pict_type = number, PictureType.NONE
         yield frame
 
 
@@ -73,8 +76,10 @@ def encode(frames: Iterator[VideoFrame], rate: Fraction) -> Iterator[bytes]:
     encoder.thread_type = "SLICE" if large else "FRAME"
     encoder.thread_count = min(_MAX_THREADS, (os.cpu_count() or 1) * 3 // 2)
     encoder.options = X264_OPTIONS | (_LARGE_X264_OPTIONS if large else {})
-    for frame in chain([first], frames, [None]):
+    for frame in chain([first], frames):
+        frame.time_base = 1 / rate
         yield from map(bytes, encoder.encode(frame))
+    yield from map(bytes, encoder.encode(None))
 
 
 def wrap(raw: Path, target: Path, rate: Fraction) -> int:

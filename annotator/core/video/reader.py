@@ -53,7 +53,9 @@ class FrameReader:
         if not 0 <= number < len(self._index):
             raise InputError(f"there is no frame {number}: the video has frames 0 to {len(self._index) - 1}")
         decoded = self._advance_to(number)
-        rgb = self._scaler.reformat(decoded, *self._size, "rgb24", interpolation=self._interpolation, threads=1)
+        rgb = self._scaler.reformat(
+            decoded, *self._size, "rgb24", interpolation=self._interpolation, threads=1
+        )
         pixels = rgb.to_ndarray()
         return np.array(pixels, np.uint8, order="C", copy=True if rgb is decoded else None)
 
