@@ -1,0 +1,63 @@
+"""One box or contour from several people's."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from annotator.core.annotation import MAX_VERTICES, Contour, Floats, Ints
+from annotator.core.consensus.arrays import first_in_group, sums, weighted_medians
+
+GRID = (96, 512)  # the fewest and most cells along a contour's longer side when its area is voted on
+_SUBPIXEL_BITS = 4
+
+
+def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats) -> Floats:
+    """The weighted median of each edge, for the groups 0..n-1. A click counts only where nobody drew."""
+    drawn = boxes[:, 2:].any(axis=1)
+    kept = drawn | (sums(groups, drawn)[groups] == 0)
+    groups, boxes, weights = groups[kept], boxes[kept], weights[kept]
+    edges = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
+    fused = np.column_stack([weighted_medians(groups, edge, weights) for edge in edges.T])
+    # (x + w) - x is not always w, and a box that nobody disputes must come back to the last bit.
+    first = first_in_group(groups)
+    unmoved = (fused == edges[first]).all(axis=1, keepdims=True)
+    return np.where(unmoved, boxes[first], np.hstack([fused[:, :2], fused[:, 2:] - fused[:, :2]]))
+
+
+def fuse_contours(contours: Sequence[Contour], weights: Sequence[float]) -> Contour:
+    """The outline of the area that most of the weight calls fish. Where they share none, the first."""
+    if all(np.array_equal(contour, contours[0]) for contour in contours[1:]):
+        return contours[0]
+    points = np.concatenate(contours)
+    low = points.min(axis=0)
+    extent = points.max(axis=0) - low
+    longer = max(float(extent.max()), 1e-6)
+    scale = min(max(longer, GRID[0]), GRID[1]) / longer
+    low = low - 2 / scale  # a margin, so that there is an outside all the way round
+    width, height = (int(side * scale) + 5 for side in extent)
+    cells = np.rint((points - low) * (scale * 2**_SUBPIXEL_BITS)).astype(np.int32)
+
+    votes, total, start = np.zeros((height, width), np.float32), sum(weights), 0
+    for contour, weight in zip(contours, weights, strict=True):
+        area = np.zeros_like(votes)
+        cv2.fillPoly(area, [cells[start : start + len(contour)]], weight / total, shift=_SUBPIXEL_BITS)
+        votes += area
+        start += len(contour)
+
+    rings, _ = cv2.findContours(_majority(votes), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not rings:
+        return contours[0]
+    ring = cv2.approxPolyDP(max(rings, key=cv2.contourArea), 0.8, closed=True)[:, 0]
+    return ring / scale + low if 3 <= len(ring) <= MAX_VERTICES else contours[0]
+
+
+def _majority(votes: NDArray[np.float32]) -> NDArray[np.uint8]:
+    """Tied cells go to the nearer side, so two outlines give the line between them, not their union."""
+    won, not_lost = votes > 0.5001, votes > 0.4999
+    if not won.any() or np.array_equal(won, not_lost):
+        return won.view(np.uint8)
+    to_fish = cv2.distanceTransform((~won).view(np.uint8), cv2.DIST_L2, 3)
+    to_water = cv2.distanceTransform(not_lost.view(np.uint8), cv2.DIST_L2, 3)
+    return (to_fish <= to_water).view(np.uint8)

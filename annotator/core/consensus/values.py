@@ -1,0 +1,59 @@
+"""What consensus takes and returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from annotator.core.annotation import Annotation, Ints, Scope, Track
+
+
+@dataclass(frozen=True, eq=False)
+class Opinion:
+    """One annotation, and how much it counts. A person has one vote however many opinions they give."""
+
+    key: str  # unique among the opinions fused together
+    person: str
+    annotation: Annotation
+    weight: float = 1.0
+    gold: bool = False
+    recency: float = 0.0  # where two of one person's opinions speak, the more recent stands
+
+    def __post_init__(self) -> None:
+        if not 0 < self.weight < float("inf"):
+            raise ValueError("an opinion's weight must be positive and finite")
+
+    def looked_for(self, taxon: str | None) -> bool:
+        """Whether this author's silence about such a fish is a vote against it."""
+        if self.annotation.scope == Scope.LISTED:
+            return taxon in self.annotation.scope_taxa
+        return self.annotation.scope == Scope.ALL or taxon is not None
+
+
+class Source(NamedTuple):
+    """One of the tracks that went into a fused track."""
+
+    opinion: str
+    track: str
+    taxon: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class FusedTrack:
+    """One fish, with the vote on each of its objects.
+
+    `track.certainty` is the confidence: the share of the deciding weight that marked the object.
+    """
+
+    track: Track
+    support: Ints  # people who marked it
+    looked: Ints  # people who marked it or would have
+    sources: tuple[tuple[Source, ...], ...]
+    names: Mapping[str, float]  # each proposed taxon's share of the vote
+
+
+@dataclass(frozen=True, eq=False)
+class Consensus:
+    annotation: Annotation  # the accepted tracks, with what was surveyed and for which fish
+    accepted: tuple[FusedTrack, ...]
+    rejected: tuple[FusedTrack, ...]  # voted down. The lost part of an accepted fish shares its key.
+    agreement: float | None  # None where no two people looked at the same fish
