@@ -37,7 +37,8 @@ class Journal:
 
     def rows(self) -> NDArray[np.void]:
         self._rows.seek(0)
-        return np.frombuffer(self._rows.read(), ROW)
+        packed = self._rows.read()
+        return np.frombuffer(packed, ROW, count=len(packed) // ROW.itemsize)
 
     def add_row(self, timestamp: int, position: int, checksum: int, flags: int) -> None:
         self._rows.write(np.array((timestamp, position, checksum, flags), ROW).tobytes())

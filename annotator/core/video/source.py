@@ -89,8 +89,13 @@ class Source:
                 continue
             damaged |= packet is not None and packet.is_corrupt
             for frame in frames:
-                yield _describe(frame, damaged)
+                yield _describe(frame, self._timestamp(frame), damaged)
                 damaged = self.ended_badly = False
+
+    def _timestamp(self, frame: VideoFrame) -> int:
+        # AVI stores no presentation times, and those that FFmpeg makes up go wrong around B-frames.
+        found = frame.dts if self.container.format.name == "avi" else frame.best_effort_timestamp
+        return NO_TIMESTAMP if found is None else found
 
     def _packets(self) -> Iterator["av.Packet[VideoStream] | None"]:
         unreadable = False
@@ -107,13 +112,12 @@ class Source:
         self.ended_badly |= unreadable
 
 
-def _describe(frame: VideoFrame, damaged: bool) -> Decoded:
+def _describe(frame: VideoFrame, timestamp: int, damaged: bool) -> Decoded:
     position = frame.opaque[0] if isinstance(frame.opaque, list) else NO_POSITION
     flags = Flag.KEY if position != NO_POSITION else Flag(0)
     if damaged or frame.is_corrupt:
         flags |= Flag.DAMAGED
-    timestamp = frame.best_effort_timestamp
-    return Decoded(frame, NO_TIMESTAMP if timestamp is None else timestamp, position, _checksum(frame), flags)
+    return Decoded(frame, timestamp, position, _checksum(frame), flags)
 
 
 def _checksum(frame: VideoFrame) -> int:
