@@ -1,0 +1,110 @@
+import { type ImagePoint, imagePoint, type ScreenPoint, type Shape } from "../geometry";
+import { INK } from "./colours";
+
+export interface Projection {
+  readonly width: number;
+  readonly height: number;
+  toScreen(point: ImagePoint): ScreenPoint;
+}
+
+export interface Stroke {
+  colour: string;
+  /** In screen pixels, at any zoom. */
+  width?: number;
+  dash?: number[];
+  /** Opacity of the inside, 0-1. */
+  fill?: number;
+  opacity?: number;
+}
+
+const CLICK_RADIUS = 6;
+const LABEL_HEIGHT = 16;
+
+/** Draws over the picture in image coordinates. Lines get a dark edge, so that they show on sand and on water. */
+export class Painter {
+  constructor(
+    readonly context: CanvasRenderingContext2D,
+    readonly projection: Projection,
+  ) {}
+
+  /** The contour if there is one, else the box; a box with no size is a click, drawn as a ring. */
+  shape({ box, contour }: Shape, stroke: Stroke): void {
+    const { x, y, w, h } = box;
+    if (contour) this.path(contour, stroke, true);
+    else if (w === 0 && h === 0) this.dot(imagePoint(x, y), { fill: 0.3, ...stroke }, CLICK_RADIUS);
+    else {
+      const corners = [
+        imagePoint(x, y),
+        imagePoint(x + w, y),
+        imagePoint(x + w, y + h),
+        imagePoint(x, y + h),
+      ];
+      this.path(corners, stroke, true);
+    }
+  }
+
+  path(points: readonly ImagePoint[], stroke: Stroke, closed = false): void {
+    this.context.beginPath();
+    for (const point of points) {
+      const { x, y } = this.projection.toScreen(point);
+      this.context.lineTo(x, y);
+    }
+    if (closed) this.context.closePath();
+    this.paint(stroke);
+  }
+
+  dot(at: ImagePoint, stroke: Stroke, radius = 3): void {
+    const { x, y } = this.projection.toScreen(at);
+    this.context.beginPath();
+    this.context.arc(x, y, radius, 0, 2 * Math.PI);
+    this.paint({ fill: 1, ...stroke });
+  }
+
+  square(at: ImagePoint, stroke: Stroke, radius = 3): void {
+    const { x, y } = this.projection.toScreen(at);
+    this.context.beginPath();
+    this.context.rect(x - radius, y - radius, 2 * radius, 2 * radius);
+    this.paint({ fill: 1, ...stroke });
+  }
+
+  /** A tag above a shape, or below it; on the other side where the stage's edge is in the way. */
+  label({ box }: Shape, text: string, colour: string, side: "above" | "below" = "above"): void {
+    const { context, projection } = this;
+    const from = projection.toScreen(imagePoint(box.x, box.y));
+    const to = projection.toScreen(imagePoint(box.x + box.w, box.y + box.h));
+    if (to.x < 0 || to.y < 0 || from.x > projection.width || from.y > projection.height) return;
+    const width = context.measureText(text).width + 10;
+    const [above, below] = [from.y - LABEL_HEIGHT - 7, to.y + 7];
+    const fitsBelow = below + LABEL_HEIGHT <= projection.height;
+    const y = Math.max(0, fitsBelow && (side === "below" || above < 0) ? below : above);
+    const x = Math.max(0, Math.min(from.x - 1, projection.width - width));
+    context.beginPath();
+    context.roundRect(x, y, width, LABEL_HEIGHT, 4);
+    context.fillStyle = `${INK}c0`;
+    context.fill();
+    context.fillStyle = colour;
+    context.fillText(text, x + 5, y + LABEL_HEIGHT / 2 + 0.5);
+  }
+
+  /** Lines across the stage through a point, for lining a box up with a snout and a fin. */
+  crosshair(at: ImagePoint): void {
+    const { x, y } = this.projection.toScreen(at);
+    this.context.fillStyle = "#ffffff70";
+    this.context.fillRect(0, Math.round(y), this.projection.width, 1);
+    this.context.fillRect(Math.round(x), 0, 1, this.projection.height);
+  }
+
+  private paint({ colour, width = 1.5, dash = [], fill = 0, opacity = 1 }: Stroke): void {
+    const { context } = this;
+    if (fill) {
+      Object.assign(context, { globalAlpha: fill * opacity, fillStyle: colour });
+      context.fill();
+    }
+    context.setLineDash(dash);
+    Object.assign(context, { globalAlpha: opacity * 0.45, strokeStyle: INK, lineWidth: width + 2 });
+    context.stroke();
+    Object.assign(context, { globalAlpha: opacity, strokeStyle: colour, lineWidth: width });
+    context.stroke();
+    context.globalAlpha = 1;
+  }
+}

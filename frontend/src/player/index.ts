@@ -1,0 +1,21 @@
+/**
+ * The frame-exact player and its parts. A screen links screens/player.css and composes:
+ *
+ *   const player = usePlayer(video);
+ *   const viewport = useMemo(() => new Viewport(video), [video]);
+ *   useKeys([...playerCommands(player), ...viewCommands(viewport)]);
+ *   <Stage player={player} viewport={viewport} draw={(painter, frame) => painter.shape(…)} />
+ *   <Transport player={player}><ViewControls viewport={viewport} /></Transport>
+ *   <Timeline player={player} lanes={lanes} />
+ */
+export { JUMP_FRAMES, playerCommands } from "./commands";
+export type { FrameWindow } from "./frame-window";
+export type { Lane, LanePainter } from "./lanes";
+export { Player } from "./player";
+export { Stage, type StagePointer } from "./stage";
+export { Timeline } from "./timeline";
+export { Transport } from "./transport";
+export { usePlayer } from "./use-player";
+export { formatTime, type VideoInfo } from "./video";
+export { ViewControls, viewCommands } from "./view-controls";
+export { Viewport } from "./viewport";

@@ -1,0 +1,173 @@
+import { Emitter } from "../ui/emitter";
+import { Picture } from "./picture";
+import { clamp, frameAt, seekTime, type VideoInfo } from "./video";
+
+export const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
+const ELEMENT_RATES = [1 / 16, 16] as const; // browsers refuse anything else
+const PICTURE_WAIT_MS = 200;
+const RETRY_MS = 2000;
+
+/** A frame-exact player. `frame` is always the frame in `picture`, and both change in one task. */
+export class Player {
+  readonly element = document.createElement("video");
+  readonly picture: Picture;
+  /** Any change of state. */
+  readonly changed = new Emitter();
+  /** A new picture, with the half-open range of frames that it has brought before the viewer. */
+  readonly shown = new Emitter<[start: number, stop: number]>();
+  frame: number;
+  /** The frame being sought; equal to `frame` at rest. */
+  target: number;
+  ready = false;
+  playing = false;
+  failed = false;
+  speed = 1;
+  private seeking: number | null = null;
+  private times: number[] = [];
+  private timer = 0;
+  private callback = 0;
+  private readonly lifetime = new AbortController();
+
+  constructor(
+    readonly video: VideoInfo,
+    start = 0,
+  ) {
+    this.picture = new Picture(video);
+    this.frame = this.target = clamp(start, 0, this.last);
+    Object.assign(this.element, { muted: true, playsInline: true, preload: "auto", src: video.playbackUrl });
+    const on = (name: string, listener: () => void) =>
+      this.element.addEventListener(name, listener, { signal: this.lifetime.signal });
+    on("loadedmetadata", () => this.seek());
+    on("seeked", () => this.awaitPicture());
+    on("ended", () => this.playing && this.goTo(this.last));
+    on("error", () => this.retry());
+    // The browser pauses on its own in a hidden tab, and for a headset's button.
+    on("pause", () => this.element.paused && !this.element.ended && this.seeking === null && this.pause());
+    this.watch();
+    void this.loadTimes();
+  }
+
+  get last(): number {
+    return this.video.frameCount - 1;
+  }
+
+  /** Seconds from the start of the recording. */
+  timeOf(frame: number): number {
+    return this.times[frame] ?? frame / this.video.frameRate;
+  }
+
+  /** Pause on a frame. Requests made during a seek replace one another. */
+  goTo(frame: number): void {
+    this.pause();
+    this.target = clamp(Math.round(frame), 0, this.last);
+    if (this.seeking === null && this.target !== this.frame) this.seek();
+    this.changed.emit();
+  }
+
+  /** Every press counts, but a held key moves only as fast as pictures come. */
+  step(frames: number, held = false): void {
+    if (!held || this.seeking === null) this.goTo(this.target + frames);
+  }
+
+  play(): void {
+    if (this.playing || !this.ready) return;
+    this.playing = true;
+    if (this.target === this.last) this.target = 0;
+    if (this.seeking === null) {
+      if (frameAt(this.element.currentTime, this.video.playbackRate) === this.target) this.run();
+      else this.seek();
+    }
+    this.changed.emit();
+  }
+
+  /** Stop on the picture that is showing, wherever the decoder has got to. */
+  pause(): void {
+    if (!this.playing) return;
+    this.playing = false;
+    this.element.pause();
+    this.changed.emit();
+  }
+
+  toggle(): void {
+    if (this.playing) this.pause();
+    else this.play();
+  }
+
+  setSpeed(speed: number): void {
+    this.speed = speed;
+    const { frameRate, playbackRate } = this.video;
+    this.element.playbackRate = clamp((speed * frameRate) / playbackRate, ...ELEMENT_RATES);
+    this.changed.emit();
+  }
+
+  dispose(): void {
+    this.lifetime.abort();
+    clearTimeout(this.timer);
+    this.element.cancelVideoFrameCallback(this.callback);
+    this.element.removeAttribute("src");
+    this.element.load();
+  }
+
+  private run(): void {
+    this.setSpeed(this.speed);
+    this.element.play().catch(() => this.element.paused && this.seeking === null && this.pause());
+  }
+
+  private seek(): void {
+    if (this.element.readyState < HTMLMediaElement.HAVE_METADATA || this.element.error) return;
+    clearTimeout(this.timer);
+    this.seeking = this.target;
+    this.element.currentTime = seekTime(this.target, this.video.playbackRate);
+  }
+
+  private watch(): void {
+    this.callback = this.element.requestVideoFrameCallback((_, { mediaTime }) => {
+      this.watch();
+      this.present(mediaTime);
+    });
+  }
+
+  /** A browser reports no new picture in a hidden tab, or when a seek lands on the one it already has. */
+  private awaitPicture(): void {
+    if (this.seeking === null || this.element.seeking) return;
+    clearTimeout(this.timer);
+    this.timer = window.setTimeout(() => {
+      if (!this.present(this.element.currentTime)) this.seek();
+    }, PICTURE_WAIT_MS);
+  }
+
+  private present(mediaTime: number): boolean {
+    const sought = this.seeking;
+    const frame = this.picture.take(this.element, mediaTime, (found) =>
+      sought === null ? this.playing && found > this.frame : found === sought,
+    );
+    if (frame === null) return false;
+    // Frames dropped in playback count as seen: the viewer watched that stretch.
+    const start = sought === null ? this.frame + 1 : frame;
+    clearTimeout(this.timer);
+    Object.assign(this, { frame, seeking: null, ready: true, failed: false });
+    if (sought === null) this.target = frame;
+    else if (this.target !== frame) this.seek();
+    else if (this.playing) this.run();
+    this.shown.emit(start, frame + 1);
+    this.changed.emit();
+    return true;
+  }
+
+  private retry(): void {
+    Object.assign(this, { failed: true, playing: false, seeking: null });
+    clearTimeout(this.timer);
+    this.timer = window.setTimeout(() => this.element.load(), RETRY_MS);
+    this.changed.emit();
+  }
+
+  private async loadTimes(): Promise<void> {
+    try {
+      const reply = await fetch(this.video.timesUrl, { signal: this.lifetime.signal });
+      if (reply.ok) this.times = ((await reply.json()) as { times: number[] }).times;
+      this.changed.emit();
+    } catch {
+      // Offline: the mean rate stands in for the true times, which are only ever displayed.
+    }
+  }
+}

@@ -1,0 +1,109 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Painter } from "../canvas/painter";
+import { blankSurface } from "../canvas/surface";
+import { type ImagePoint, imagePoint, screenPoint } from "../geometry";
+import { useLatest, useSize, useUpdates } from "../ui/hooks";
+import type { Player } from "./player";
+import type { Viewport } from "./viewport";
+
+/** Pointer events in image coordinates. A press that `down` declines, by returning false, pans the picture. */
+export interface StagePointer {
+  down?(at: ImagePoint, event: PointerEvent): boolean;
+  move?(at: ImagePoint, event: PointerEvent): void;
+  up?(at: ImagePoint, event: PointerEvent): void;
+  leave?(): void;
+  cancel?(): void;
+}
+
+interface Props {
+  player: Player;
+  viewport: Viewport;
+  /** Draws the overlay of a frame. It runs with every new picture, and whenever the stage is rendered. */
+  draw?: (painter: Painter, frame: number) => void;
+  pointer?: StagePointer;
+  cursor?: string;
+  /** Floats over the picture. */
+  children?: ComponentChildren;
+}
+
+/** The picture with its overlay. The wheel zooms at the cursor; any button but the first pans. */
+export function Stage({ player, viewport, draw, pointer, cursor, children }: Props) {
+  useUpdates(player.changed, viewport.changed);
+  const root = useRef<HTMLDivElement>(null);
+  const film = useRef<HTMLDivElement>(null);
+  const overlay = useRef<HTMLCanvasElement>(null);
+  const panning = useRef<{ x: number; y: number } | null>(null);
+  const { width, height } = useSize(root);
+  const latestDraw = useLatest(draw);
+
+  useLayoutEffect(() => viewport.resize(width, height), [viewport, width, height]);
+  useLayoutEffect(() => film.current?.replaceChildren(player.element, player.picture.canvas), [player]);
+  // Renders run as microtasks, so this lands in the same screen refresh as the picture that caused it.
+  useLayoutEffect(() => {
+    const context = blankSurface(overlay.current, width, height);
+    if (context && player.ready) latestDraw.current?.(new Painter(context, viewport), player.frame);
+    const corner = viewport.toScreen(imagePoint(0, 0));
+    const { scaleX, scaleY, brightness, contrast } = viewport;
+    Object.assign(player.picture.canvas.style, {
+      transform: `matrix(${scaleX}, 0, 0, ${scaleY}, ${corner.x}, ${corner.y})`,
+      filter: brightness === 1 && contrast === 1 ? "" : `brightness(${brightness}) contrast(${contrast})`,
+    });
+  });
+
+  const onStage = ({ clientX, clientY }: MouseEvent) => {
+    const bounds = root.current?.getBoundingClientRect();
+    return screenPoint(clientX - (bounds?.left ?? 0), clientY - (bounds?.top ?? 0));
+  };
+  const onImage = (event: MouseEvent) => viewport.toImage(onStage(event));
+  const onDown = (event: PointerEvent) => {
+    if (!event.isPrimary || !player.ready) return;
+    overlay.current?.setPointerCapture(event.pointerId);
+    const taken = event.button === 0 && pointer?.down?.(onImage(event), event);
+    panning.current = taken ? null : onStage(event);
+  };
+  const onMove = (event: PointerEvent) => {
+    if (!event.isPrimary) return;
+    if (!panning.current) return pointer?.move?.(onImage(event), event);
+    const [from, to] = [panning.current, onStage(event)];
+    panning.current = to;
+    viewport.panBy(to.x - from.x, to.y - from.y);
+  };
+  const onUp = (event: PointerEvent) => {
+    if (!event.isPrimary) return;
+    if (event.type === "pointercancel") pointer?.cancel?.();
+    else if (!panning.current) pointer?.up?.(onImage(event), event);
+    panning.current = null;
+  };
+
+  return (
+    <div class="stage" ref={root} data-frame={player.ready ? player.frame : undefined}>
+      <div class="stage-film" ref={film} />
+      <canvas
+        class="stage-overlay"
+        ref={overlay}
+        role="img"
+        aria-label={`${player.video.name}, frame ${player.frame}`}
+        style={{ cursor: cursor ?? "grab" }}
+        onPointerDown={onDown}
+        onPointerMove={onMove}
+        onPointerUp={onUp}
+        onPointerCancel={onUp}
+        onPointerLeave={() => pointer?.leave?.()}
+        onContextMenu={(event) => event.preventDefault()}
+        onWheel={(event) => {
+          event.preventDefault();
+          // A pinch on a trackpad arrives as small Ctrl+wheel steps.
+          viewport.zoomBy(Math.exp(-event.deltaY / (event.ctrlKey ? 100 : 500)), onStage(event));
+        }}
+      />
+      {(player.failed || !player.ready) && (
+        <p class="stage-notice" role="status">
+          {player.failed ? "The video cannot be loaded. Trying again…" : "Loading the video…"}
+        </p>
+      )}
+      {player.video.generated && <span class="stage-generated">Generated footage</span>}
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,80 @@
+import { type ImagePoint, imagePoint, type ScreenPoint, screenPoint } from "../geometry";
+import { Emitter } from "../ui/emitter";
+import { clamp, type VideoInfo } from "./video";
+
+const MOST_SCALE = 40;
+const LEAST_ZOOM = 0.5;
+
+/** Where the picture lies on the stage, and how it is lit. Screen points are CSS pixels from the stage's corner. */
+export class Viewport {
+  readonly changed = new Emitter();
+  width = 1;
+  height = 1;
+  /** 1 fits the picture to the stage. */
+  zoom = 1;
+  brightness = 1;
+  contrast = 1;
+  /** The image point at the middle of the stage. */
+  private centre: ImagePoint;
+
+  constructor(private readonly video: Pick<VideoInfo, "width" | "height" | "pixelAspect">) {
+    this.centre = imagePoint(video.width / 2, video.height / 2);
+  }
+
+  /** Screen pixels to an image pixel, down and across. */
+  get scaleY(): number {
+    const { width, height, pixelAspect } = this.video;
+    return this.zoom * Math.min(this.width / (width * pixelAspect), this.height / height);
+  }
+
+  get scaleX(): number {
+    return this.scaleY * this.video.pixelAspect;
+  }
+
+  toScreen({ x, y }: ImagePoint): ScreenPoint {
+    return screenPoint(
+      (x - this.centre.x) * this.scaleX + this.width / 2,
+      (y - this.centre.y) * this.scaleY + this.height / 2,
+    );
+  }
+
+  toImage({ x, y }: ScreenPoint): ImagePoint {
+    return imagePoint(
+      (x - this.width / 2) / this.scaleX + this.centre.x,
+      (y - this.height / 2) / this.scaleY + this.centre.y,
+    );
+  }
+
+  resize(width: number, height: number): void {
+    Object.assign(this, { width: Math.max(1, width), height: Math.max(1, height) });
+    this.changed.emit();
+  }
+
+  fit(): void {
+    this.zoom = 1;
+    this.centreOn(imagePoint(this.video.width / 2, this.video.height / 2));
+  }
+
+  /** Magnify by `factor`, keeping what is under `at` in place. */
+  zoomBy(factor: number, at = screenPoint(this.width / 2, this.height / 2)): void {
+    const held = this.toImage(at);
+    this.zoom = clamp(this.zoom * factor, LEAST_ZOOM, Math.max(1, (this.zoom * MOST_SCALE) / this.scaleY));
+    const moved = this.toScreen(held);
+    this.panBy(at.x - moved.x, at.y - moved.y);
+  }
+
+  panBy(right: number, down: number): void {
+    this.centreOn(imagePoint(this.centre.x - right / this.scaleX, this.centre.y - down / this.scaleY));
+  }
+
+  /** The middle of the stage stays on the picture, so that the picture cannot be lost. */
+  centreOn({ x, y }: ImagePoint): void {
+    this.centre = imagePoint(clamp(x, 0, this.video.width), clamp(y, 0, this.video.height));
+    this.changed.emit();
+  }
+
+  light(settings: { brightness?: number; contrast?: number }): void {
+    Object.assign(this, settings);
+    this.changed.emit();
+  }
+}

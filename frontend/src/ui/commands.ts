@@ -1,0 +1,90 @@
+import { useEffect } from "preact/hooks";
+import { useLatest } from "./hooks";
+import type { IconName } from "./icons";
+
+/** Something a person can do. Buttons, keys and the list of keys all read the same table of these. */
+export interface Command {
+  id: string;
+  label: string;
+  /** The heading under which the list of keys shows it. */
+  group: string;
+  /** As `chord` writes them. */
+  keys?: string[];
+  icon?: IconName;
+  /** Whether holding the key runs it again. */
+  repeats?: boolean;
+  enabled?: () => boolean;
+  /** For a toggle: whether it is on. */
+  active?: () => boolean;
+  run: (press: { key: string; held: boolean }) => void;
+}
+
+type Press = Pick<KeyboardEvent, "key" | "code" | "ctrlKey" | "metaKey" | "altKey" | "shiftKey">;
+
+const KEY_NAMES: Record<string, string> = {
+  " ": "Space",
+  ArrowLeft: "←",
+  ArrowRight: "→",
+  ArrowUp: "↑",
+  ArrowDown: "↓",
+  Escape: "Esc",
+  Delete: "Del",
+};
+
+/** A key press as "Ctrl+Shift+Z". Command on a Mac counts as Ctrl. */
+export function chord(press: Press): string {
+  // Alt+M types µ on a Mac, and other alphabets type no Latin letters: there the key's place names it.
+  const typed = /^[ -~]+$/.test(press.key);
+  const key = typed ? press.key : (press.code.match(/^(?:Key|Digit)(.)$/)?.[1] ?? press.key);
+  const name = KEY_NAMES[key] ?? (key.length === 1 ? key.toUpperCase() : key);
+  const shiftMadeIt = /^[^A-Z ]$/i.test(key);
+  const held = [
+    (press.ctrlKey || press.metaKey) && "Ctrl",
+    press.altKey && "Alt",
+    press.shiftKey && !shiftMadeIt && "Shift",
+  ];
+  return [...held.filter(Boolean), name].join("+");
+}
+
+export const isEnabled = (command: Command): boolean => command.enabled?.() ?? true;
+
+export function commandById(commands: readonly Command[], id: string): Command {
+  const found = commands.find((command) => command.id === id);
+  if (!found) throw new Error(`There is no command "${id}".`);
+  return found;
+}
+
+function belongsToControl(target: EventTarget | null, key: string): boolean {
+  if (document.querySelector("dialog[open]")) return true;
+  if (!(target instanceof Element)) return false;
+  if (target.matches("textarea, input:not([type=checkbox], [type=radio], [type=range])")) return true;
+  if (target.matches("input, select")) return /^([←→↑↓]|Space|Enter|Home|End|Esc)$/.test(key);
+  return target.matches("button, a, summary") && (key === "Space" || key === "Enter");
+}
+
+/** Run commands from the keyboard, except while a person types or answers a dialog. */
+export function useKeys(commands: readonly Command[]): void {
+  const latest = useLatest(commands);
+  useEffect(() => {
+    const onKey = (event: KeyboardEvent) => {
+      const key = chord(event);
+      if (event.defaultPrevented || belongsToControl(event.target, key)) return;
+      const bound = latest.current.filter((command) => command.keys?.includes(key));
+      if (bound.length) event.preventDefault();
+      const command = bound.find(isEnabled);
+      if (command && (command.repeats || !event.repeat)) command.run({ key, held: event.repeat });
+    };
+    // A clicked button gives up the focus, or Space would press it again instead of playing.
+    const onClick = (event: MouseEvent) => {
+      const control = document.activeElement;
+      const clicked = event.detail > 0 && control instanceof HTMLElement && !control.closest("dialog");
+      if (clicked && control.matches("button, summary, [type=checkbox], [type=range]")) control.blur();
+    };
+    addEventListener("keydown", onKey);
+    addEventListener("click", onClick);
+    return () => {
+      removeEventListener("keydown", onKey);
+      removeEventListener("click", onClick);
+    };
+  }, [latest]);
+}
