@@ -1,0 +1,124 @@
+"""What every format reads from and writes to."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from annotator.core.annotation import Annotation, Ints, Scope
+from annotator.core.coverage import Coverage
+from annotator.core.errors import InputError
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.rows import Rows
+
+MAX_FILE_BYTES = 1024**3
+MAX_DEPTH = 32
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file to read, under the name that its owner knows it by."""
+
+    name: str
+    path: Path
+
+    @property
+    def stem(self) -> str:
+        return Path(self.name).stem
+
+    def open(self) -> BinaryIO:
+        try:
+            if self.path.stat().st_size > MAX_FILE_BYTES:
+                raise self.error(f"the file is larger than {MAX_FILE_BYTES // 1024**2} MB; split it by video")
+            return self.path.open("rb")
+        except OSError as error:
+            raise self.error(f"cannot be read: {error.strerror}") from error
+
+    def error(self, cause: str, where: str = "") -> InputError:
+        return InputError(" ".join(f"{self.name}{', ' if where else ''}{where}: {cause}".splitlines()))
+
+
+@dataclass
+class Reading:
+    """What a file says about one video. Labels are as written, and None means that the file is silent."""
+
+    names: tuple[str, ...]  # what the video may be called, likeliest first
+    rows: Rows = field(default_factory=Rows)
+    coverage: Coverage | None = None
+    scope: Scope = Scope.ALL
+    scope_taxa: frozenset[str] = frozenset()
+    size: tuple[int, int] | None = None
+    frame_count: int | None = None
+    video_rate: float | None = None
+    annotation_rate: float | None = None  # set when frames are counted at this rate, not the video's
+    metadata: dict[str, str] = field(default_factory=dict)  # site, camera
+
+
+@dataclass(frozen=True)
+class Clip:
+    """One video's annotation, ready to be written."""
+
+    name: str
+    annotation: Annotation
+    width: int = 0
+    height: int = 0
+    frame_count: int = 0
+    rate: float | None = None
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    folder: str = ""  # tells apart videos that have the same name
+
+    @property
+    def path(self) -> str:
+        """Where the video's files go within an export, with no suffix."""
+        return "/".join(safe_name(part) for part in (self.folder, self.name) if part)
+
+    def frames(self) -> Ints:
+        """The frames that were looked at. Any other would pass for empty water."""
+        marked = [track.frames for track in self.annotation.tracks]
+        return np.unique(np.concatenate([self.annotation.coverage.frames(), *marked]))
+
+    def image_folder(self) -> str:
+        return f"images/{self.path}"
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    title: str
+    summary: str  # what it holds, for someone choosing a format
+    suffixes: tuple[str, ...]
+    recognises: Callable[[Source, bytes], bool]  # given the file's first bytes
+    read: Callable[[Source, Notes], Iterable[Reading]]
+    # Given clips one at a time, the species list and a folder, it yields each file that it has written.
+    write: Callable[[Iterable[Clip], Sequence[str], Path, Notes], Iterator[Path]] | None = None
+
+
+def image_name(frame: int) -> str:
+    return f"{frame:06d}.jpg"
+
+
+def safe_name(name: str) -> str:
+    """A name as one part of a path, which cannot lead out of its folder."""
+    return re.sub(r"[/\\\x00-\x1f]|^\.(?=\.*$)", "_", name)
+
+
+def plain_number(value: float) -> int | float:
+    """A coordinate as it was given: 12 and not 12.0, with nothing rounded."""
+    return int(value) if value.is_integer() else value
+
+
+def count_features(annotation: Annotation) -> Counter[str]:
+    """How many objects have each thing that some formats cannot hold."""
+    found: Counter[str] = Counter()
+    for track in annotation.tracks:
+        found["track identities"] += len(track) if len(track) > 1 else 0
+        found["contours"] += sum(contour is not None for contour in track.contours)
+        found["occlusion"] += int(track.occluded.sum())
+        found["confidence"] += int(np.isfinite(track.certainty).sum())
+        found["counts of several fish"] += int((track.counts != 1).sum())
+        found["support or other attributes"] += sum(map(bool, track.object_attributes))
+    return +found

@@ -1,0 +1,21 @@
+"""COCO instances, with the video and track fields that kwcoco, VIAME, DIVE and CVAT add to it."""
+
+from annotator.core.formats import jsonfile
+from annotator.core.formats.base import Format, Source
+from annotator.core.formats.coco.reader import read
+from annotator.core.formats.coco.writer import write
+
+
+def recognises(source: Source, head: bytes) -> bool:
+    return jsonfile.is_object_with(head, "images", "annotations", "categories", "licenses", "videos")
+
+
+FORMAT = Format(
+    name="coco",
+    title="COCO JSON",
+    summary="One file with boxes, contours, tracks and support, for the frames that someone looked at.",
+    suffixes=(".json",),
+    recognises=recognises,
+    read=read,
+    write=write,
+)

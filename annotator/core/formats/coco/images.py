@@ -1,0 +1,91 @@
+"""Works out which video and frame each COCO image shows."""
+
+import re
+from collections import defaultdict
+from pathlib import PurePosixPath
+
+from annotator.core.coverage import Coverage
+from annotator.core.formats.base import Reading, Source
+from annotator.core.formats.coco.records import Document, Image, Video
+from annotator.core.formats.notes import Notes
+
+_NUMBERED = re.compile(r"(.*?)[-_. ]*(?:frame|image|img)?[-_. ]*(?<!\d)(\d{1,8})", re.IGNORECASE)
+_PLAIN_FOLDERS = {"images", "frames", "img", "img1", "data", "default", "train", "val", "test"}
+_LONGEST_NAME = 255
+
+
+def place_images(
+    source: Source, document: Document, notes: Notes
+) -> tuple[list[Reading], dict[str, tuple[Reading, int]]]:
+    """A reading for each video, and for each image id its reading and frame."""
+    videos = {str(video.id): video for video in document.videos or ()}
+    grouped: dict[tuple[str | None, str], list[Image]] = defaultdict(list)
+    seen = set()
+    for index, image in enumerate(document.images):
+        if str(image.id) in seen:
+            raise source.error(f"another image also has the id {image.id}", f"images[{index}]")
+        seen.add(str(image.id))
+        if image.video_id is not None:
+            if videos and str(image.video_id) not in videos:
+                raise source.error(f"no video has the id {image.video_id}", f"images[{index}]")
+            grouped[str(image.video_id), ""].append(image)
+        elif len(videos) == 1:
+            grouped[next(iter(videos)), ""].append(image)
+        else:
+            grouped[None, _split_name(image)[0]].append(image)
+
+    readings, places = [], {}
+    for (video_id, _), images in grouped.items():
+        video = videos.get(video_id or "", Video(id=""))
+        reading = _describe(video, images[0], source.stem if len(grouped) == 1 else "")
+        reading.names = reading.names or (source.stem,)
+        frames = _frames(images, notes)
+        reading.coverage = Coverage.of_frames(frames)
+        places.update({str(image.id): (reading, frame) for image, frame in zip(images, frames, strict=True)})
+        readings.append(reading)
+    return readings, places
+
+
+def _describe(video: Video, image: Image, file_stem: str) -> Reading:
+    given = video.name or video.file_name.replace("\\", "/").rpartition("/")[2]
+    name = given or _split_name(image)[0]
+    # A file that names its video is never put on another one for the sake of its own name.
+    names = (name, PurePosixPath(name).stem, "" if given else file_stem)
+    return Reading(
+        names=tuple(dict.fromkeys(filter(None, names))),
+        scope=video.scope,
+        scope_taxa=video.scope_taxa,
+        size=(image.width, image.height) if image.width and image.height else None,
+        frame_count=video.frame_count,
+        video_rate=video.fps,
+        annotation_rate=video.annotation_fps,
+        metadata={
+            key: str(value) for key, value in (("site", video.site), ("camera", video.camera)) if value
+        },
+    )
+
+
+def _frames(images: list[Image], notes: Notes) -> list[int]:
+    stated = [image.frame_id if image.frame_index is None else image.frame_index for image in images]
+    if None in stated:
+        notes.add(
+            "With no frame_index, frames were numbered by image name, counting from 0",
+            stated.count(None),
+            "image",
+        )
+    frames = [_split_name(image)[1] if n is None else n for image, n in zip(images, stated, strict=True)]
+    unknown = frames.count(None)
+    notes.add(
+        "Images with no number in their name were taken as frames in the order listed", unknown, "image"
+    )
+    numbered = [position if frame is None else frame for position, frame in enumerate(frames)]
+    notes.add("Images that show the same frame were merged", len(numbered) - len(set(numbered)), "image")
+    return numbered
+
+
+def _split_name(image: Image) -> tuple[str, int | None]:
+    """`reef_000012.jpg` and `images/reef/frame_12.png` are both frame 12 of reef."""
+    path = PurePosixPath(image.file_name[-_LONGEST_NAME:].replace("\\", "/"))
+    folder = "" if path.parent.name.lower() in _PLAIN_FOLDERS else path.parent.name
+    found = _NUMBERED.fullmatch(path.stem)
+    return (found[1] or folder, int(found[2])) if found else (folder, None)

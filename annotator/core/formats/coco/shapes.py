@@ -1,0 +1,73 @@
+"""A COCO segmentation, as polygons or as run lengths, turned into one contour."""
+
+import numpy as np
+
+from annotator.core.annotation import MAX_VERTICES, Contour
+from annotator.core.errors import InputError
+from annotator.core.formats.coco.records import Mask
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.rows import MAX_COORDINATE
+from annotator.core.geometry import masks
+
+MAX_PIECES = 50_000  # vertices, or runs, in one segmentation
+
+
+def contour_of(segmentation: list[list[float] | float] | Mask, notes: Notes, where: str) -> Contour | None:
+    if isinstance(segmentation, Mask):
+        ring = _traced(segmentation, notes, where)
+    else:
+        ring = _joined(segmentation, notes, where)
+    if ring is not None and len(ring) > MAX_VERTICES:
+        notes.add(f"Contours were simplified to at most {MAX_VERTICES:,} vertices", 1, "object", where)
+        ring = masks.thin(ring)
+    return ring if ring is not None and len(ring) >= 3 else None
+
+
+def _joined(segmentation: list[list[float] | float], notes: Notes, where: str) -> Contour | None:
+    parts = [part for part in segmentation if isinstance(part, list)]
+    if bare := [value for value in segmentation if not isinstance(value, list)]:  # kwcoco's single polygon
+        parts.append(bare)
+    if sum(map(len, parts)) > 2 * MAX_PIECES:
+        raise InputError(f"a segmentation has more than {MAX_PIECES:,} vertices")
+    rings = []
+    for part in filter(None, parts):
+        if len(part) % 2 or len(part) < 6:
+            notes.add("Polygons that are not three or more x, y pairs were skipped", 1, "polygon", where)
+            continue
+        ring = np.array(part).reshape(-1, 2)
+        if not np.abs(ring).max() <= MAX_COORDINATE:
+            raise InputError(f"a polygon must lie within {MAX_COORDINATE:,} pixels of the frame's corner")
+        rings.append(ring[:-1] if len(ring) > 3 and part[:2] == part[-2:] else ring)
+    notes.add("The polygons of one object were joined into one contour", len(rings) > 1, "object", where)
+    return masks.join_rings(rings) if rings else None
+
+
+def _traced(mask: Mask, notes: Notes, where: str) -> Contour | None:
+    height, width = mask.size
+    runs = _unpack(mask.counts) if isinstance(mask.counts, str) else mask.counts
+    if len(runs) > MAX_PIECES:
+        raise InputError(f"a mask has more than {MAX_PIECES:,} runs")
+    if not runs or min(runs) < 0 or sum(runs) != height * width or not height:
+        notes.add("Masks whose runs do not fill their size were skipped", 1, "mask", where)
+        return None
+    notes.add("Masks were traced into contours, with any holes filled", 1, "object", where)
+    return masks.runs_to_ring(np.array(runs, dtype=np.int64), height)
+
+
+def _unpack(text: str) -> list[int]:
+    """Each character holds five bits and a flag for more. From the fourth on, a run is a difference."""
+    runs: list[int] = []
+    value = shift = 0
+    for character in text:
+        bits = ord(character) - 48
+        if not 0 <= bits < 64 or shift > 35:
+            return []
+        value |= (bits & 0x1F) << shift
+        shift += 5
+        if not bits & 0x20:
+            value -= (1 << shift) if bits & 0x10 else 0
+            runs.append(value + (runs[-2] if len(runs) > 2 else 0))
+            value = shift = 0
+            if len(runs) > MAX_PIECES:
+                break
+    return runs

@@ -1,0 +1,114 @@
+import math
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import msgspec
+
+from annotator.core.annotation import Track
+from annotator.core.formats.base import Clip, image_name, plain_number
+from annotator.core.formats.notes import Notes
+from annotator.core.geometry.masks import ring_area
+
+FILE_NAME = "annotations.json"
+NO_SPECIES = "unidentified"
+SECTIONS = ("categories", "videos", "tracks", "images", "annotations")
+
+
+class _Section:
+    """One of the file's lists. It is kept on disk, so that only one video is in memory at a time."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.count = 0
+
+    def add(self, **record: Any) -> int:
+        self.count += 1
+        self.file.write(b",\n" if self.count > 1 else b"\n")
+        self.file.write(msgspec.json.encode({"id": self.count, **record}))
+        return self.count
+
+
+def write(clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: Notes) -> Iterator[Path]:
+    with ExitStack() as stack:
+        sections = {name: _Section(stack.enter_context(TemporaryFile(dir=folder))) for name in SECTIONS}
+        categories = {name: sections["categories"].add(name=name, supercategory="fish") for name in species}
+        for clip in clips:
+            video_id = sections["videos"].add(**_video(clip))
+            pictures = clip.image_folder()
+            image_ids = {
+                frame: sections["images"].add(
+                    file_name=f"{pictures}/{image_name(frame)}",
+                    width=clip.width,
+                    height=clip.height,
+                    video_id=video_id,
+                    frame_index=frame,
+                )
+                for frame in clip.frames().tolist()
+            }
+            notes.add("The frame size is unknown, and was written as 0", not clip.width, "video")
+            for track in sorted(filter(len, clip.annotation.tracks), key=_reading_order):
+                name = track.taxon or NO_SPECIES
+                if name not in categories:
+                    categories[name] = sections["categories"].add(name=name, supercategory="fish")
+                track_id = sections["tracks"].add(name=str(sections["tracks"].count + 1), video_id=video_id)
+                for frame, record in zip(track.frames.tolist(), _objects(track, track_id), strict=True):
+                    sections["annotations"].add(
+                        image_id=image_ids[frame], category_id=categories[name], **record
+                    )
+                clicks = int((track.boxes[:, 2:] == 0).all(axis=1).sum())
+                notes.add("COCO cannot hold clicks, which were written as boxes of no size", clicks, "object")
+
+        with (folder / FILE_NAME).open("wb") as file:
+            file.write(b'{"info":{"description":"Exported from Shoalmark"},\n"licenses":[]')
+            for name, section in sections.items():
+                file.write(f',\n"{name}":['.encode())
+                section.file.seek(0)
+                shutil.copyfileobj(section.file, file)
+                file.write(b"\n]")
+            file.write(b"}\n")
+    yield folder / FILE_NAME
+
+
+def _reading_order(track: Track) -> tuple[int, list[float]]:
+    return int(track.frames[0]), track.boxes[0].tolist()
+
+
+def _video(clip: Clip) -> dict[str, Any]:
+    optional = {"fps": clip.rate, "scope_taxa": sorted(clip.annotation.scope_taxa), **clip.metadata}
+    return {
+        "name": f"{clip.folder}/{clip.name}" if clip.folder else clip.name,
+        "width": clip.width,
+        "height": clip.height,
+        "frame_count": clip.frame_count,
+        "scope": clip.annotation.scope.value,
+        **{key: value for key, value in optional.items() if value},
+    }
+
+
+def _objects(track: Track, track_id: int) -> Iterator[dict[str, Any]]:
+    for box, contour, occluded, certainty, count, extra in zip(
+        track.boxes.tolist(),
+        track.contours,
+        track.occluded.tolist(),
+        track.certainty.tolist(),
+        track.counts.tolist(),
+        track.object_attributes,
+        strict=True,
+    ):
+        # CVAT builds a track only from attributes.track_id, and keeps only its keyframes.
+        attributes = {**(extra or {}), "track_id": track_id, "keyframe": True, "occluded": occluded}
+        if count != 1:
+            attributes["count"] = count
+        yield {
+            "track_id": track_id,
+            "bbox": [plain_number(value) for value in box],
+            "area": box[2] * box[3] if contour is None else ring_area(contour),
+            "segmentation": [] if contour is None else [contour.ravel().tolist()],
+            "iscrowd": int(bool(attributes.pop("iscrowd", 0))),
+            **({} if math.isnan(certainty) else {"score": certainty}),
+            "attributes": attributes,
+        }

@@ -1,0 +1,58 @@
+"""JSON decoded straight into typed records, with errors that name a line or a record."""
+
+import codecs
+import re
+from typing import Any, TypeVar
+
+import msgspec
+
+from annotator.core.errors import InputError
+from annotator.core.formats.base import MAX_DEPTH, Source
+
+T = TypeVar("T")
+TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
+NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
+
+
+def is_object_with(head: bytes, *keys: str) -> bool:
+    """Whether a file starts as a JSON object and soon names one of these keys."""
+    starts = head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+    return starts and any(f'"{key}"'.encode() in head for key in keys)
+
+
+def load(source: Source, shape: type[T]) -> T:
+    with source.open() as file:
+        data = file.read().removeprefix(codecs.BOM_UTF8)
+    try:
+        return msgspec.json.decode(data, type=shape, strict=False)
+    except msgspec.ValidationError as error:
+        cause, record = explain(error)
+        raise source.error(cause, record.lstrip(".")) from error
+    except msgspec.DecodeError as error:
+        found = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", str(error))
+        cause, offset = (found[1], int(found[2])) if found else ("the file ends too early", len(data))
+        line = data.count(b"\n", 0, offset) + 1
+        column = offset - data.rfind(b"\n", 0, offset)
+        raise source.error(f"broken JSON: {cause}", f"line {line}, column {column}") from error
+    except UnicodeDecodeError as error:
+        raise source.error(NOT_UTF8) from error
+    except RecursionError as error:
+        raise source.error(TOO_DEEP) from error
+
+
+def explain(error: msgspec.ValidationError) -> tuple[str, str]:
+    """The cause, and the path to the value within what was decoded, such as `.images[3].id`."""
+    cause, _, path = str(error).partition(" - at `$")
+    return cause[0].lower() + cause[1:200].replace("`", ""), path.rstrip("`")
+
+
+def check_storable(value: Any, depth: int = 0) -> None:
+    """Free-form values go on to a database, which takes neither deep nesting nor a null character."""
+    if isinstance(value, str):
+        if "\x00" in value:
+            raise InputError("text cannot hold a null character")
+    elif isinstance(value, dict | list):
+        if depth >= MAX_DEPTH:
+            raise InputError(TOO_DEEP)
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            check_storable(item, depth + 1)

@@ -1,0 +1,97 @@
+"""The LifeCLEF fish task's XML: one file for each video, of boxes with a species and no track."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from annotator.core.annotation import Scope
+from annotator.core.errors import InputError
+from annotator.core.formats import xmlfile
+from annotator.core.formats.base import Clip, Format, Reading, Source, count_features, plain_number
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.rows import check_frame
+from annotator.core.formats.xmlfile import number, quoted
+
+NO_SPECIES = "NULL"
+METADATA = {"location": "site", "camera": "camera"}
+
+
+def recognises(source: Source, head: bytes) -> bool:
+    return xmlfile.root_tag(source, head) == "video"
+
+
+def read(source: Source, notes: Notes) -> list[Reading]:
+    # The root's id is shared by all the clips cut from one recording, so only the file's name is used.
+    reading = Reading(names=(source.stem,), scope=Scope.IDENTIFIABLE)
+    frame = 0
+
+    def visit(path: list[str], attributes: dict[str, str], line: int) -> None:
+        nonlocal frame
+        if path == ["video", "frame", "object"]:
+            # The test set's dialect also has a species_id, which often contradicts the name.
+            label = attributes.get("fish_species", attributes.get("species_name"))
+            if label is None:
+                notes.add(
+                    "Objects with no fish_species or species_name are unnamed", 1, "object", f"line {line}"
+                )
+            reading.rows.add(
+                frame, [number(attributes, name, "object") for name in "xywh"], label or NO_SPECIES
+            )
+        elif path == ["video", "frame"]:
+            frame = check_frame(number(attributes, "id", "frame"))
+        elif path == ["video"]:
+            reading.metadata = {
+                ours: attributes[key] for key, ours in METADATA.items() if attributes.get(key)
+            }
+        elif len(path) == 1:
+            raise InputError(f"LifeCLEF XML starts with <video>, not <{path[0][:40]}>")
+        elif path[-1].lower() in ("frame", "object"):
+            raise InputError(
+                f"<{path[-1]}> is out of place: <video> holds <frame>, and <frame> holds <object>"
+            )
+        else:
+            notes.add("Elements that LifeCLEF does not define were skipped", 1, "element", f"line {line}")
+
+    xmlfile.walk(source, visit)
+    return [reading]
+
+
+def write(clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: Notes) -> Iterator[Path]:
+    for clip in clips:
+        path = folder / f"{clip.path}.xml"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(_lines(clip))
+        for feature, count in count_features(clip.annotation).items():
+            notes.add(f"LifeCLEF XML cannot hold {feature}", count, "object")
+        if len(clip.frames()) < clip.frame_count:
+            notes.add("LifeCLEF XML cannot tell frames that nobody looked at from empty ones", 1, "video")
+        yield path
+
+
+def _lines(clip: Clip) -> Iterator[str]:
+    objects = defaultdict(list)
+    for track in clip.annotation.tracks:
+        name = quoted(track.taxon or NO_SPECIES)
+        for frame, box in zip(track.frames.tolist(), track.boxes.tolist(), strict=True):
+            x, y, w, h = map(plain_number, box)
+            objects[frame].append(f'      <object fish_species={name} h="{h}" w="{w}" x="{x}" y="{y}"/>\n')
+    known = (
+        f" {key}={quoted(clip.metadata[ours])}" for key, ours in METADATA.items() if clip.metadata.get(ours)
+    )
+    yield '<?xml version="1.0" encoding="utf-8"?>\n'
+    yield f"<video id={quoted(clip.name)}{''.join(known)}>\n"
+    for frame in sorted(objects):
+        yield f'   <frame id="{frame}">\n{"".join(objects[frame])}   </frame>\n'
+    yield "</video>\n"
+
+
+FORMAT = Format(
+    name="lifeclef",
+    title="LifeCLEF XML",
+    summary="One file for each video, with boxes and species. It has no contours, tracks or support.",
+    suffixes=(".xml",),
+    recognises=recognises,
+    read=read,
+    write=write,
+)

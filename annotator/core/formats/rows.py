@@ -1,0 +1,139 @@
+"""One video's objects as a file lists them, held in packed columns until they become tracks."""
+
+import math
+from array import array
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from annotator.core.annotation import Contour, Ints, Track
+from annotator.core.errors import InputError
+from annotator.core.formats.notes import Notes
+from annotator.core.linking import groups, link
+
+MAX_FRAME = 100_000_000
+MAX_COORDINATE = 1_000_000
+MAX_OBJECTS_PER_FRAME = 2000
+MAX_COUNT = 1_000_000
+MAX_LABELS = 2000
+MAX_LABEL_LENGTH = 120
+UNTRACKED = -1
+
+
+def check_frame(frame: float) -> int:
+    if not 0 <= frame <= MAX_FRAME or frame != int(frame):
+        raise InputError(f"a frame number must be a whole number from 0 to {MAX_FRAME:,}, not {frame:g}")
+    return int(frame)
+
+
+class Rows:
+    def __init__(self) -> None:
+        self._frames, self._labels, self._tracks, self._counts = (array("q") for _ in range(4))
+        self._boxes, self._certainty, self._occluded = array("d"), array("d"), array("b")
+        self._contours: list[Contour | None] = []
+        self._attributes: list[Mapping[str, Any] | None] = []
+        self._label_codes: dict[str, int] = {}
+        self._track_codes: dict[Hashable, int] = {}
+        self._per_frame: Counter[int] = Counter()
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def add(
+        self,
+        frame: int,
+        box: Sequence[float],
+        label: str,
+        *,
+        track: Hashable | None = None,
+        contour: Contour | None = None,
+        occluded: bool = False,
+        certainty: float = math.nan,
+        count: int = 1,
+        attributes: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Raises InputError with the cause alone: the reader adds the file and the line."""
+        x, y, w, h = box
+        limit = MAX_COORDINATE
+        if not (-limit <= x <= limit and -limit <= y <= limit and abs(w) <= limit and abs(h) <= limit):
+            raise InputError(f"a box's numbers must lie within {limit:,} pixels of the frame's corner")
+        if w < 0 or h < 0:
+            raise InputError(f"a box's width and height cannot be negative, but are {w:g} and {h:g}")
+        self._per_frame[frame] += 1
+        if self._per_frame[frame] > MAX_OBJECTS_PER_FRAME:
+            raise InputError(f"frame {frame} has more than {MAX_OBJECTS_PER_FRAME:,} objects")
+        self._labels.append(self._label_codes[label] if label in self._label_codes else self._new(label))
+        self._frames.append(frame)
+        self._boxes.extend(box)
+        codes = self._track_codes
+        self._tracks.append(UNTRACKED if track is None else codes.setdefault(track, len(codes)))
+        self._contours.append(contour)
+        self._occluded.append(occluded)
+        self._certainty.append(certainty)
+        self._counts.append(count)
+        self._attributes.append(attributes or None)
+
+    def _new(self, label: str) -> int:
+        if len(label) > MAX_LABEL_LENGTH or "\x00" in label:
+            raise InputError(f"a species name must be plain text of at most {MAX_LABEL_LENGTH} characters")
+        if len(self._label_codes) == MAX_LABELS:
+            raise InputError(f"there are more than {MAX_LABELS:,} different species names")
+        return self._label_codes.setdefault(label, len(self._label_codes))
+
+    @property
+    def frames(self) -> Ints:
+        return np.array(self._frames, dtype=np.int64)
+
+    @property
+    def untracked(self) -> int:
+        return self._tracks.count(UNTRACKED)
+
+    def labels(self) -> dict[str, int]:
+        """Each label as written, with its number of objects."""
+        return dict(zip(self._label_codes, np.bincount(self._labels).tolist(), strict=True))
+
+    def tracks(
+        self, notes: Notes, names: Mapping[str, str | None] | None = None, frames: Ints | None = None
+    ) -> tuple[Track, ...]:
+        """Every object, once, in its own track or linked into one.
+
+        `names` gives each label's species, and `frames` replaces the frame numbers.
+        """
+        frames = self.frames if frames is None else frames
+        boxes = np.asarray(self._boxes).reshape(-1, 4)
+        species = [label if names is None else names[label] for label in self._label_codes]
+        taxa = np.array([species.index(name) for name in species], dtype=np.int64)[np.asarray(self._labels)]
+        members = self._given_tracks(frames, taxa, notes)
+        loose = np.setdiff1d(np.arange(len(self)), np.concatenate([np.empty(0, np.int64), *members]))
+        members += [loose[rows] for rows in link(frames[loose], boxes[loose], taxa[loose])]
+        members.sort(key=lambda rows: (frames[rows[0]], rows[0]))
+        return tuple(
+            Track.of(
+                frames[rows],
+                boxes[rows],
+                [self._contours[row] for row in rows.tolist()],
+                occluded=np.asarray(self._occluded)[rows],
+                certainty=np.asarray(self._certainty)[rows],
+                counts=np.asarray(self._counts)[rows],
+                object_attributes=[self._attributes[row] for row in rows.tolist()],
+                taxon=species[taxa[rows[0]]],
+            )
+            for rows in members
+        )
+
+    def _given_tracks(self, frames: Ints, taxa: Ints, notes: Notes) -> list[Ints]:
+        ids = np.asarray(self._tracks)
+        members = []
+        for track in groups(ids):
+            if ids[track[0]] == UNTRACKED:
+                continue
+            parts = [track[part] for part in groups(taxa[track])]
+            notes.add("Tracks that change species were split, one for each species", len(parts) > 1, "track")
+            for rows in parts:
+                once = rows[np.unique(frames[rows], return_index=True)[1]]
+                twice = len(rows) - len(once)
+                notes.add("A track's second object on one frame was put in another track", twice, "object")
+                members.append(once)
+        return members

@@ -1,0 +1,83 @@
+"""XML as a stream of elements, with line numbers in errors and no entities."""
+
+import codecs
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from xml.parsers import expat
+from xml.sax.saxutils import escape
+
+from annotator.core.errors import InputError
+from annotator.core.formats.base import MAX_DEPTH, Source
+
+Visitor = Callable[[list[str], dict[str, str], int], None]
+"""Takes the tags from the root down to an element, the element's attributes, and its line."""
+
+CHUNK_BYTES = 1024**2
+_NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class _RootFound(Exception):
+    pass
+
+
+def walk(source: Source, visit: Visitor) -> None:
+    """Visit each element in order. An InputError from the visitor gets the file's name and line."""
+    parser = expat.ParserCreate()
+    path: list[str] = []
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        path.append(tag)
+        if len(path) > MAX_DEPTH:
+            raise InputError(f"elements are nested more than {MAX_DEPTH} deep")
+        visit(path, attributes, parser.CurrentLineNumber)
+
+    def doctype(name: str, system_id: str | None, public_id: str | None, has_definitions: int) -> None:
+        if system_id or has_definitions:
+            raise InputError("XML entities and DTDs are not accepted; remove the <!DOCTYPE> declaration")
+
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda tag: path.pop()
+    parser.StartDoctypeDeclHandler = doctype
+    with source.open() as file:
+        try:
+            while chunk := file.read(CHUNK_BYTES):
+                parser.Parse(chunk)
+                if file.tell() - parser.CurrentByteIndex > 2 * CHUNK_BYTES:
+                    raise InputError("a single tag is longer than 2 MB")
+            parser.Parse(b"", True)
+        except expat.ExpatError as error:
+            cause = expat.ErrorString(error.code)
+            if path and not chunk:
+                cause = f"the file ends before </{path[-1]}>"
+            raise source.error(f"broken XML: {cause}", f"line {error.lineno}") from error
+        except (ValueError, LookupError) as error:  # ours, or an encoding that expat lacks
+            raise source.error(str(error), f"line {parser.CurrentLineNumber}") from error
+
+
+def root_tag(source: Source, head: bytes) -> str | None:
+    """The first element's tag, or None for a file that is not XML."""
+    tags: list[str] = []
+
+    def stop(path: list[str], attributes: dict[str, str], line: int) -> None:
+        tags.append(path[0])
+        raise _RootFound
+
+    if head.lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\x00 \t\r\n").startswith(b"<"):
+        with suppress(_RootFound):
+            walk(source, stop)
+    return tags[0] if tags else None
+
+
+def number(attributes: dict[str, str], name: str, tag: str) -> float:
+    try:
+        return float(attributes[name])
+    except KeyError:
+        raise InputError(f"<{tag}> has no {name}") from None
+    except ValueError:
+        raise InputError(f'{name}="{attributes[name][:40]}" is not a number such as 12 or 12.5') from None
+
+
+def quoted(text: str) -> str:
+    """Any text as an attribute's value, with its quotes."""
+    return '"' + escape(_NOT_XML.sub(" ", text), {'"': "&quot;"}) + '"'

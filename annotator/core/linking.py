@@ -1,0 +1,92 @@
+"""Joins boxes that have no track id into tracks. It only groups rows, so no box can change."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from annotator.core.annotation import Floats, Ints
+from annotator.core.geometry.boxes import iou
+from annotator.core.geometry.matching import match
+
+MIN_IOU = 0.3
+MAX_GAP = 3
+PAIRS_AT_ONCE = 250_000  # bounds memory, whatever the length of the video
+NOBODY = -1
+
+
+def link(
+    frames: Ints,
+    boxes: Floats,
+    labels: Ints | None = None,
+    *,
+    min_iou: float = MIN_IOU,
+    max_gap: int = MAX_GAP,
+) -> list[Ints]:
+    """The rows of each track, in frame order. Every row is in exactly one track.
+
+    Boxes are joined one to one where they overlap and have the same label (a number from 0): first on
+    neighbouring frames, then what is left over gaps of up to `max_gap` missing frames. Tracks come in
+    the order of their first frame.
+    """
+    if not len(frames):
+        return []
+    # One slot for each label and frame, spaced so that no gap reaches into the next label.
+    slots = frames if labels is None else labels * (int(frames.max()) + max_gap + 2) + frames
+    order = np.argsort(slots, kind="stable")
+    slots, ordered = slots[order], boxes[order]
+    previous = np.full(len(order), NOBODY)
+    continued = np.zeros(len(order), dtype=bool)
+    for step in range(1, max_gap + 2):
+        loose_ends, loose_starts = np.flatnonzero(~continued), np.flatnonzero(previous == NOBODY)
+        for ends, starts in _candidates(slots, loose_ends, loose_starts, step):
+            scores = iou(ordered[ends], ordered[starts])
+            near = scores >= min_iou
+            ends, starts = _one_to_one(slots, ends[near], starts[near], scores[near], min_iou)
+            previous[starts] = ends
+            continued[ends] = True
+    tracks = [order[rows] for rows in groups(_first_rows(previous))]
+    return sorted(tracks, key=lambda rows: (frames[rows[0]], rows[0]))
+
+
+def groups(keys: Ints) -> list[Ints]:
+    """The positions of each distinct key, in the order of the keys."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
+
+
+def _candidates(slots: Ints, ends: Ints, starts: Ints, step: int) -> Iterator[tuple[Ints, Ints]]:
+    """Every end paired with every start `step` slots later, in batches that never divide a slot."""
+    first = np.searchsorted(slots[starts], slots[ends] + step, side="left")
+    sizes = np.searchsorted(slots[starts], slots[ends] + step, side="right") - first
+    pairs_before = np.cumsum(sizes) - sizes
+    for batch in groups(pairs_before[np.searchsorted(slots[ends], slots[ends])] // PAIRS_AT_ONCE):
+        each = np.repeat(batch, sizes[batch])
+        nth = np.arange(len(each)) + pairs_before[batch[0]] - pairs_before[each]
+        yield ends[each], starts[first[each] + nth]
+
+
+def _one_to_one(slots: Ints, ends: Ints, starts: Ints, scores: Floats, min_iou: float) -> tuple[Ints, Ints]:
+    """Most pairs have no rival. Only the others need the matcher, a slot at a time."""
+    kept = (_repeats(ends) == 1) & (_repeats(starts) == 1)
+    contested = np.flatnonzero(~kept)
+    for group in groups(slots[ends[contested]]):
+        pairs = contested[group]
+        rows = np.unique(ends[pairs], return_inverse=True)[1]
+        columns = np.unique(starts[pairs], return_inverse=True)[1]
+        pair_at = np.full((rows.max() + 1, columns.max() + 1), NOBODY)
+        pair_at[rows, columns] = pairs
+        kept[pair_at[match(np.where(pair_at == NOBODY, 0, scores[pair_at]), min_iou)]] = True
+    return ends[kept], starts[kept]
+
+
+def _repeats(values: Ints) -> Ints:
+    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return counts[inverse]
+
+
+def _first_rows(previous: Ints) -> Ints:
+    """For each row, the row that its chain starts on. Each pass doubles the distance jumped."""
+    first = np.where(previous == NOBODY, np.arange(len(previous)), previous)
+    while not np.array_equal(further := first[first], first):
+        first = further
+    return first

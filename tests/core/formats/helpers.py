@@ -1,0 +1,31 @@
+from annotator.core import formats
+from annotator.core.annotation import Annotation
+from annotator.core.coverage import Coverage
+from annotator.core.formats.base import Clip, Source
+from annotator.core.formats.notes import Notes
+
+
+def read(path):
+    """The first video's reading and tracks, and all the warnings as one text."""
+    source, notes = Source(path.name, path), Notes()
+    reading = next(iter(formats.recognise(source).read(source, notes)))
+    return reading, reading.rows.tracks(notes), "\n".join(notes.lines())
+
+
+def clip(*tracks, name="reef", looked=((0, 10),), **options):
+    return Clip(name, Annotation(tracks, Coverage.of(looked)), 64, 48, 10, **options)
+
+
+def write(name, folder, *clips):
+    notes = Notes()
+    paths = list(formats.named(name).write(clips, [], folder, notes))
+    return paths, "\n".join(notes.lines())
+
+
+def objects(tracks):
+    """Every object as (frame, box, species), in a fixed order."""
+    return sorted(
+        (frame, tuple(box), track.taxon or "")
+        for track in tracks
+        for frame, box in zip(track.frames.tolist(), track.boxes.tolist(), strict=True)
+    )
