@@ -1,0 +1,171 @@
+"""Simulated annotators, who copy a truth with the mistakes that people make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+from numpy.random import Generator
+
+from annotator.core.annotation import Annotation, Contour, Floats, Ints, Origin, Track
+from annotator.core.coverage import Coverage
+from annotator.core.geometry.boxes import centres, iou
+
+CROSSING_IOU = 0.2
+_WANDER = 12  # frames over which a hand's error changes
+
+
+@dataclass(frozen=True)
+class Profile:
+    """How someone errs. The default makes no mistake. Errors of place are shares of the fish's size."""
+
+    jitter: float = 0  # spread of the error that wanders over time
+    bias: float = 0  # spread of the shift and looseness that the person applies to every fish
+    miss: float = 0  # chance of missing a whole fish
+    false: float = 0  # invented tracks for each true one
+    trim: float = 0  # mean frames by which a track starts late, and ends early
+    split: float = 0  # chance that a track is drawn in pieces
+    swap: float = 0  # chance of following the wrong fish out of a crossing
+    confusion: float = 0  # chance of naming another species
+    contours: bool = True  # False for someone who draws only boxes
+    coverage: float = 1  # share of the frames looked at, in one stretch
+
+
+# fmt: off
+PROFILES = {
+    "careful": Profile(jitter=0.015, bias=0.008, miss=0.03, false=0.01, trim=1, split=0.03, swap=0.01,
+                       confusion=0.02),
+    "typical": Profile(jitter=0.035, bias=0.02, miss=0.1, false=0.05, trim=4, split=0.15, swap=0.06,
+                       confusion=0.08),
+    "boxes": Profile(jitter=0.035, bias=0.03, miss=0.1, false=0.05, trim=4, split=0.1, swap=0.06,
+                     confusion=0.08, contours=False),
+    "hasty": Profile(jitter=0.055, bias=0.035, miss=0.2, false=0.08, trim=7, split=0.25, swap=0.12,
+                     confusion=0.15, coverage=0.6),
+    "careless": Profile(jitter=0.1, bias=0.06, miss=0.35, false=0.25, trim=12, split=0.4, swap=0.3,
+                        confusion=0.3),
+    "spammer": Profile(jitter=0.2, miss=1, false=1, confusion=1, contours=False),
+}
+# fmt: on
+
+
+def simulate(truth: Annotation, profile: Profile, seed: int, size: tuple[int, int]) -> Annotation:
+    """One person's work on a video of `size` (width, height). Give each person a seed of their own."""
+    rng = np.random.default_rng(seed)
+    habit = rng.normal(0, profile.bias, 4) + np.array([0, 0, 1, 1]) * profile.bias  # people draw loosely
+    real = [track for track in truth.tracks if len(track)]
+    taxa = sorted({track.taxon for track in real if track.taxon})
+    coverage = _stretch(rng, truth.coverage, profile.coverage)
+
+    tracks = _swapped(rng, [track for track in real if rng.random() >= profile.miss], profile.swap)
+    for _ in range(rng.poisson(profile.false * len(real))):
+        tracks.append(_invented(rng, real[rng.integers(len(real))], size))
+    drawn: list[Track] = []
+    for track in tracks:
+        late, early = rng.exponential(profile.trim, 2).astype(int).clip(0, len(track) // 3)
+        seen = track.take(slice(late, len(track) - early))
+        if profile.coverage < 1:
+            seen = seen.take(coverage.contains(seen.frames))
+        taxon = _confused(rng, track.taxon, taxa) if rng.random() < profile.confusion else track.taxon
+        for piece in _pieces(rng, seen, profile.split):
+            drawn.append(replace(_traced(rng, piece, profile, habit), taxon=taxon, key=f"t{len(drawn) + 1}"))
+    return replace(truth, tracks=tuple(drawn), coverage=coverage)
+
+
+def _stretch(rng: Generator, whole: Coverage, share: float) -> Coverage:
+    frames = whole.frames()
+    count = round(len(frames) * share)
+    start = rng.integers(len(frames) - count + 1)
+    return Coverage.of_frames(frames[start : start + count])
+
+
+def _spliced(head: Track, tail: Track, frame: int) -> Track:
+    """`head` before the frame, and `tail` from it on."""
+    first, second = head.take(head.frames < frame), tail.take(tail.frames >= frame)
+    return Track.of(
+        np.concatenate([first.frames, second.frames]),
+        np.concatenate([first.boxes, second.boxes]),
+        first.contours + second.contours,
+        occluded=np.concatenate([first.occluded, second.occluded]),
+        counts=np.concatenate([first.counts, second.counts]),
+        taxon=head.taxon,
+    )
+
+
+def _swapped(rng: Generator, tracks: Sequence[Track], chance: float) -> list[Track]:
+    """Exchange the ends of tracks where they overlap most."""
+    spans = [(int(track.frames[0]), int(track.frames[-1])) for track in tracks]
+    crossings = []
+    for a, b in combinations(range(len(tracks)), 2):
+        first, last = max(spans[a][0], spans[b][0]), min(spans[a][1], spans[b][1])
+        if first >= last or rng.random() >= chance:
+            continue
+        frames, ours, theirs = np.intersect1d(tracks[a].frames, tracks[b].frames, return_indices=True)
+        overlap = iou(tracks[a].boxes[ours], tracks[b].boxes[theirs]) * (frames > first)
+        if overlap.max(initial=0) >= CROSSING_IOU:
+            crossings.append((int(frames[overlap.argmax()]), a, b))
+    result = list(tracks)
+    # Latest first, so that each track is still on its own fish at the crossing being handled.
+    for frame, a, b in sorted(crossings, reverse=True):
+        result[a], result[b] = _spliced(result[a], result[b], frame), _spliced(result[b], result[a], frame)
+    return result
+
+
+def _invented(rng: Generator, model: Track, size: tuple[int, int]) -> Track:
+    """Something that is not there: part of a real track, moved to anywhere in the frame."""
+    length = int(np.ceil(len(model) * rng.uniform(0.15, 0.6)))
+    start = rng.integers(len(model) - length + 1)
+    part = model.take(slice(start, start + length))
+    middles = centres(part.boxes)
+    path = rng.uniform(0.1, 0.9, 2) * size + 0.3 * (middles - middles.mean(axis=0))
+    boxes = np.hstack([np.clip(path, 0, size) - part.boxes[:, 2:] / 2, part.boxes[:, 2:]])
+    return Track.of(part.frames, boxes, _fitted(part, boxes), taxon=model.taxon)
+
+
+def _confused(rng: Generator, taxon: str | None, taxa: Sequence[str]) -> str | None:
+    """Another of the clip's species, more likely one of the same genus; or no name if there is no other."""
+    others = [name for name in taxa if name != taxon]
+    if taxon is None or not others:
+        return None
+    odds = np.array([6.0 if name.split()[0] == taxon.split()[0] else 1.0 for name in others])
+    return others[rng.choice(len(others), p=odds / odds.sum())]
+
+
+def _pieces(rng: Generator, track: Track, chance: float) -> list[Track]:
+    if len(track) < 6 or rng.random() >= chance:
+        return [track] if len(track) else []
+    cut = rng.integers(len(track) // 3, 2 * len(track) // 3)
+    gap = rng.integers(min(5, len(track) // 3))
+    return [track.take(slice(cut)), *_pieces(rng, track.take(slice(cut + gap, None)), chance / 2)]
+
+
+def _wander(rng: Generator, frames: Ints, columns: int) -> Floats:
+    """Noise of unit spread that changes smoothly from frame to frame."""
+    knot, part = np.divmod((frames - frames[0]) / _WANDER + rng.random(), 1)
+    values = rng.normal(size=(int(knot[-1]) + 2, columns))
+    turn = part[:, None] * np.pi / 2
+    return values[knot.astype(int)] * np.cos(turn) + values[knot.astype(int) + 1] * np.sin(turn)
+
+
+def _fitted(track: Track, boxes: Floats, wobble: Floats | None = None) -> list[Contour | None]:
+    """The track's contours, bent by `wobble` and then stretched to fill other boxes."""
+    fitted: list[Contour | None] = []
+    for row, contour in enumerate(track.contours):
+        if contour is not None:
+            shape = (contour - track.boxes[row, :2]) / np.maximum(track.boxes[row, 2:], 1e-9)
+            if wobble is not None:
+                shape = shape + wobble[row, :2] * np.sin(6 * shape[:, ::-1] + 20 * wobble[row, 2:])
+            shape -= shape.min(axis=0)
+            contour = boxes[row, :2] + shape * (boxes[row, 2:] / np.maximum(shape.max(axis=0), 1e-9))
+        fitted.append(contour)
+    return fitted
+
+
+def _traced(rng: Generator, track: Track, profile: Profile, habit: Floats) -> Track:
+    error = habit + profile.jitter * _wander(rng, track.frames, 4)
+    sides = track.boxes[:, 2:] * np.exp(error[:, 2:])
+    boxes = np.hstack([centres(track.boxes) + error[:, :2] * track.boxes[:, 2:] - sides / 2, sides])
+    wobble = 0.6 * profile.jitter * _wander(rng, track.frames, 4)
+    contours = _fitted(track, boxes, wobble) if profile.contours else None
+    return Track.of(
+        track.frames, boxes, contours, origins=Origin.DRAWN, occluded=track.occluded, counts=track.counts
+    )
