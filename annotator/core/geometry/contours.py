@@ -11,6 +11,7 @@ from annotator.core.geometry.boxes import bounds
 PROBES = 32  # points at which two contours are compared
 MAX_STARTS = 64  # vertices tried as the start of the second contour
 VERTEX_PREFERENCE = 2.0  # how much worse pairing vertex with vertex may fit, and still be used
+SAME_MOVE = 1e-3  # pixels
 TIE = 1e-9  # differences below this are rounding, and must not decide anything
 
 
@@ -43,11 +44,13 @@ def resample(contour: Contour, count: int) -> Contour:
 
 
 def align(a: Contour, b: Contour) -> tuple[Contour, Contour]:
-    """Both contours with equally many vertices, paired in order, whichever way and from wherever each was drawn.
+    """Both contours with their vertices paired in order, whichever way and from wherever each was drawn.
 
     Every vertex of either is kept, so corners stay corners. Shapes are compared inside their own
     bounds, so that moving or stretching a fish does not slide its outline round.
     """
+    if _is_edited_copy(a, b):
+        return a, b
     a, b = _from_corner(clockwise(a)), _from_corner(clockwise(b))
     unit_a, unit_b = _unit(a), _unit(b)
     along_a, along_b = _positions(unit_a), _positions(unit_b)
@@ -56,7 +59,7 @@ def align(a: Contour, b: Contour) -> tuple[Contour, Contour]:
     tried = _points_at(unit_b, along_b, starts[:, None] + probes)
     best, misfit = _closest(_points_at(unit_a, along_a, probes), tried)
 
-    if len(a) == len(b):  # most often one is the other with some vertices dragged
+    if len(a) == len(b):  # perhaps the same landmarks, clicked again
         shifts = np.arange(0, len(b), _stride(b))
         orders = (shifts[:, None] + np.arange(len(b))) % len(b)
         shift, vertex_misfit = _closest(unit_a, unit_b[orders])
@@ -87,6 +90,15 @@ def between(
     if b is not None:
         return b + (1 - fractions[:, None, None]) * (fit(b, box_a) - b)
     return None
+
+
+def _is_edited_copy(a: Contour, b: Contour) -> bool:
+    """Whether most vertices moved as one, as when a contour is shifted and a few are then dragged."""
+    if len(a) != len(b):
+        return False
+    moves = b - a
+    usual = np.sort(moves, axis=0)[len(a) // 2]
+    return bool((np.abs(moves - usual).max(axis=1) < SAME_MOVE).sum() * 2 > len(a))
 
 
 def _unit(contour: Contour) -> Contour:

@@ -1,0 +1,33 @@
+import type { Coverage } from "./coverage";
+import type { Track } from "./track";
+
+/** Which fish the author set out to mark. `taxa` are the species meant by "listed". */
+export interface Scope {
+  readonly kind: "all" | "listed" | "identifiable";
+  readonly taxa: readonly number[];
+}
+
+/** Null stands for a track that does not exist. */
+export interface TrackChange {
+  readonly key: string;
+  readonly before: Track | null;
+  readonly after: Track | null;
+}
+
+/** One reversible edit. Undo applies its inverse, and autosave sends both alike. */
+export interface ChangeSet {
+  readonly tracks?: readonly TrackChange[];
+  readonly coverage?: { readonly add: Coverage; readonly remove: Coverage };
+  readonly scope?: { readonly before: Scope; readonly after: Scope };
+}
+
+export function invert({ tracks, coverage, scope }: ChangeSet): ChangeSet {
+  return {
+    tracks: tracks?.map(({ key, before, after }) => ({ key, before: after, after: before })),
+    coverage: coverage && { add: coverage.remove, remove: coverage.add },
+    scope: scope && { before: scope.after, after: scope.before },
+  };
+}
+
+/** An edit that cannot be made. The message is one line, written for the person who tried. */
+export class EditError extends Error {}

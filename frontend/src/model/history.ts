@@ -1,0 +1,42 @@
+import { type ChangeSet, invert } from "./changes";
+
+const MAX_STEPS = 300;
+
+/** What one gesture did, in order. */
+export interface Step {
+  readonly label: string;
+  readonly changes: readonly ChangeSet[];
+}
+
+export const reverse = ({ label, changes }: Step): Step => ({
+  label,
+  changes: changes.map(invert).reverse(),
+});
+
+export class History {
+  done: Step[] = [];
+  undone: Step[] = [];
+
+  record(step: Step): void {
+    this.done = [...this.done.slice(1 - MAX_STEPS), step];
+    this.undone = [];
+  }
+
+  /** Drop the steps that would overwrite what another tab did to these tracks. */
+  forget(keys: readonly string[]): void {
+    this.done = without(this.done, keys);
+    this.undone = without(this.undone, keys);
+  }
+}
+
+function without(steps: Step[], keys: readonly string[]): Step[] {
+  const stale = new Set(keys);
+  const kept = steps.toReversed().filter(({ changes }) => {
+    const touched = changes.flatMap(({ tracks = [] }) => tracks.map(({ key }) => key));
+    if (!touched.some((key) => stale.has(key))) return true;
+    // The steps beneath a dropped one no longer start from what is there.
+    for (const key of touched) stale.add(key);
+    return false;
+  });
+  return kept.reverse();
+}

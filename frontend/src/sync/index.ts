@@ -1,0 +1,23 @@
+import { httpServer } from "./server";
+import { Session } from "./session";
+import { browserShelf } from "./shelf";
+
+export type { SaveStatus, Session } from "./session";
+
+/** Open a ground truth, with autosave if it is this user's own. Edits left by an earlier page are sent first. */
+export async function openGroundTruth(id: number): Promise<Session> {
+  // A new installation at the same address uses the same ids again, but not the same times.
+  const session = await Session.open(httpServer(id), ({ created }) => browserShelf(`${id} ${created}`));
+  const tabs = new BroadcastChannel(`ground-truth ${id}`);
+  session.onSaved = () => tabs.postMessage("saved");
+  tabs.onmessage = () => session.sync();
+  addEventListener("online", () => session.sync());
+  addEventListener("focus", () => session.sync());
+  addEventListener("pagehide", () => session.shelve());
+  addEventListener("beforeunload", (event) => {
+    session.shelve();
+    // Shelved edits survive, but nobody else sees them until this ground truth is opened here again.
+    if (session.unsaved && (!session.durable || session.status !== "saving")) event.preventDefault();
+  });
+  return session;
+}

@@ -1,0 +1,274 @@
+import { ApiError } from "../api/client";
+import { type ChangeSet, type Conflict, type Coverage, conflictsOf, EditError, Store, union } from "../model";
+import { Outbox } from "./outbox";
+import type { Server, TrackQuery } from "./server";
+import type { Shelf } from "./shelf";
+import { readTrack, type Summary, scopeOf, type TrackPage, writeChange } from "./wire";
+
+/** In the last three states edits wait in the browser, and are sent as soon as that is possible. */
+export type SaveStatus = "saved" | "saving" | "offline" | "signed-out" | "failed";
+
+const FIRST_PAGE_KEYFRAMES = 2000;
+const SEND_DELAY_MS = 200;
+const WATCHED_DELAY_MS = 2000;
+const RETRY_DELAYS_MS = [500, 1000, 2000, 5000];
+
+/** A store kept in step with the server: it loads, saves every edit, and takes in other tabs' edits. */
+export class Session {
+  readonly store: Store;
+  shared: boolean;
+  /** Every fish that appears before this frame has loaded. The others cannot be edited until they have. */
+  loadedUntil = 0;
+  /** Why saving has failed or an edit was refused, in words fit to show. */
+  problem: string | null = null;
+  /** Called when the server has taken edits from this page. */
+  onSaved = () => {};
+
+  private readonly outbox: Outbox;
+  private readonly watchers = new Set<() => void>();
+  private revision: number; // the store holds everything up to this one
+  private submitted: boolean;
+  private submittedBefore: boolean;
+  private nextPage: TrackQuery | null = { limit: FIRST_PAGE_KEYFRAMES };
+  private behind: "no" | "changes" | "everything" = "no";
+  private watched: Coverage = [];
+  private trouble: SaveStatus | null = null;
+  private failures = 0;
+  private timer: ReturnType<typeof setTimeout> | undefined;
+  private due = Infinity;
+  private running: Promise<void> = Promise.resolve();
+  private closed = false;
+
+  /** Resolves once the first frames can be shown. The rest loads behind. */
+  static async open(server: Server, shelfFor: (summary: Summary) => Shelf): Promise<Session> {
+    let summary = await server.summary();
+    const outbox = new Outbox(server, shelfFor(summary));
+    let refusal: string | null = null;
+    if (summary.editable) await outbox.adopt();
+    if (outbox.size) {
+      try {
+        while (outbox.size) {
+          const outcome = await outbox.sendNext();
+          if (outcome.kind === "refused") refusal = refused(outcome.message);
+        }
+        summary = await server.summary();
+      } catch {
+        // They are still in the outbox, and the session goes on trying.
+      }
+    }
+    const session = new Session(server, outbox, summary);
+    session.problem = refusal;
+    await session.loadPage();
+    session.wake();
+    return session;
+  }
+
+  private constructor(
+    private readonly server: Server,
+    outbox: Outbox,
+    summary: Summary,
+  ) {
+    const { frame_count: frameCount, editable, coverage } = summary;
+    this.store = new Store({ frameCount, readOnly: !editable, coverage, scope: scopeOf(summary) });
+    this.outbox = outbox;
+    this.revision = summary.revision;
+    this.shared = summary.shared;
+    this.submitted = summary.state === "submitted";
+    this.submittedBefore = summary.submitted_revision !== null;
+    this.store.onEdit((change) => this.edited(change));
+  }
+
+  get status(): SaveStatus {
+    return this.trouble ?? (this.outbox.size || this.watched.length ? "saving" : "saved");
+  }
+
+  /** How many edits the server does not have yet. */
+  get unsaved(): number {
+    return this.outbox.size;
+  }
+
+  /** False if closing the page now would lose edits, because the browser will not store them. */
+  get durable(): boolean {
+    return this.outbox.durable;
+  }
+
+  get loading(): boolean {
+    return this.nextPage !== null;
+  }
+
+  /** "changed" is a draft whose last submission still counts. */
+  get state(): "draft" | "submitted" | "changed" {
+    if (this.submitted) return "submitted";
+    return this.submittedBefore ? "changed" : "draft";
+  }
+
+  /** Settle each with `resolveConflict`. */
+  get conflicts(): Conflict[] {
+    return conflictsOf(this.store);
+  }
+
+  /** Call `watcher` when anything here changes. The store has a `subscribe` of its own. */
+  subscribe(watcher: () => void): () => void {
+    this.watchers.add(watcher);
+    return () => this.watchers.delete(watcher);
+  }
+
+  dismissProblem(): void {
+    this.problem = null;
+    this.announce();
+  }
+
+  /** Save now, finish loading and look for other tabs' edits. Never rejects: see `status` afterwards. */
+  sync(): Promise<void> {
+    if (this.behind === "no") this.behind = "changes";
+    return this.wake();
+  }
+
+  /** Submit everything edited so far. Rejects with a message fit to show. */
+  async submit(): Promise<void> {
+    await this.outbox.adopt();
+    await this.sync();
+    if (this.trouble) throw new EditError("Some edits are not saved yet, so nothing was submitted.");
+    if (this.conflicts.length) throw new EditError("Settle the conflicts between your tabs first.");
+    const before = this.outbox.sequence;
+    await this.server.submit();
+    this.submitted = before === this.outbox.sequence;
+    this.submittedBefore = true;
+    this.announce();
+    this.onSaved();
+  }
+
+  async share(shared: boolean): Promise<void> {
+    this.shared = (await this.server.share(shared)).shared;
+    this.announce();
+  }
+
+  /** Put everything on the shelf, as before the page closes. */
+  shelve(): void {
+    if (this.watched.length) this.outbox.add({ cover: this.watched }, this.revision);
+    this.watched = [];
+  }
+
+  close(): void {
+    this.shelve();
+    this.closed = true;
+    clearTimeout(this.timer);
+  }
+
+  private edited(change: ChangeSet): void {
+    const { coverage, tracks, scope } = change;
+    // Playing marks a frame at a time, which would be some 25 edits a second.
+    const watching = coverage?.add.length === 1 && !coverage.remove.length && !tracks && !scope;
+    const [start, stop] = coverage?.add[0] ?? [0, 0];
+    if (watching && stop - start < 10) {
+      this.watched = union(this.watched, coverage.add);
+      this.schedule(WATCHED_DELAY_MS);
+    } else {
+      this.shelve();
+      for (const body of writeChange(change)) this.outbox.add(body, this.revision);
+      this.schedule(SEND_DELAY_MS);
+    }
+    this.submitted = false;
+    this.announce();
+  }
+
+  private schedule(delay: number): void {
+    if (this.closed || Date.now() + delay >= this.due) return;
+    clearTimeout(this.timer);
+    this.due = Date.now() + delay;
+    this.timer = setTimeout(() => this.wake(), delay);
+  }
+
+  private wake(): Promise<void> {
+    clearTimeout(this.timer);
+    this.due = Infinity;
+    this.running = this.running.then(() => this.run());
+    return this.running;
+  }
+
+  /** One request at a time, and saving before all else. */
+  private async run(): Promise<void> {
+    this.shelve();
+    try {
+      while (!this.closed) {
+        if (this.outbox.size) await this.send();
+        else if (this.nextPage) await this.loadPage();
+        else if (this.behind !== "no") await this.catchUp();
+        else break;
+        if (this.trouble === "failed") this.problem = null;
+        [this.trouble, this.failures] = [null, 0];
+        this.announce();
+      }
+    } catch (error) {
+      this.trouble = troubleOf(error);
+      if (this.trouble === "failed") this.problem = (error as ApiError).message;
+      this.schedule(RETRY_DELAYS_MS[Math.min(this.failures++, RETRY_DELAYS_MS.length - 1)] as number);
+      this.announce();
+    }
+  }
+
+  private async send(): Promise<void> {
+    const outcome = await this.outbox.sendNext();
+    if (outcome.kind === "refused") {
+      this.problem = refused(outcome.message);
+      this.behind = "everything";
+      return;
+    }
+    // Every edit adds one to the revision, so any more is someone else's.
+    const alone = outcome.client === this.outbox.client && outcome.revision === this.revision + outcome.edits;
+    if (alone) this.revision = outcome.revision;
+    else if (this.behind === "no") this.behind = "changes";
+    this.onSaved();
+  }
+
+  private async loadPage(): Promise<void> {
+    const page = await this.server.tracks(this.nextPage ?? {});
+    this.nextPage = page.next ? { after: page.next } : null;
+    this.loadedUntil = page.complete_until;
+    this.store.load(page.tracks.map(readTrack));
+  }
+
+  private async catchUp(): Promise<void> {
+    const [extent, sequence] = [this.behind, this.outbox.sequence];
+    const everything = extent === "everything";
+    const pages: TrackPage[] = [];
+    let summary: Summary;
+    this.behind = "no";
+    try {
+      summary = await this.server.summary();
+      const query = everything ? {} : { since: this.revision, client: this.outbox.client };
+      if (everything || summary.revision !== this.revision) pages.push(await this.server.tracks(query));
+      for (let after = pages[0]?.next; after; after = pages.at(-1)?.next)
+        pages.push(await this.server.tracks({ ...query, after }));
+    } catch (error) {
+      this.behind = extent;
+      throw error;
+    }
+    // An edit made meanwhile is not in this news, and would be overwritten by it.
+    if (sequence !== this.outbox.sequence) {
+      this.behind = extent;
+      return;
+    }
+    const tracks = pages.flatMap((page) => page.tracks.map(readTrack));
+    const gone = everything
+      ? this.store.tracks().map(({ key }) => key)
+      : pages.flatMap((page) => page.deleted);
+    this.revision = summary.revision;
+    this.shared = summary.shared;
+    this.submitted = summary.state === "submitted" && !this.watched.length;
+    this.submittedBefore = summary.submitted_revision !== null;
+    const coverage = union(summary.coverage, this.watched);
+    if (pages.length) this.store.receive({ tracks, deleted: gone, coverage, scope: scopeOf(summary) });
+  }
+
+  private announce(): void {
+    for (const watcher of this.watchers) watcher();
+  }
+}
+
+const refused = (message: string) => `One edit could not be saved and was taken back. ${message}`;
+
+function troubleOf(error: unknown): SaveStatus {
+  if (!(error instanceof ApiError) || [502, 503, 504].includes(error.status)) return "offline";
+  return error.status === 401 || error.status === 403 ? "signed-out" : "failed";
+}
