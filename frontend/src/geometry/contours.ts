@@ -23,7 +23,7 @@ export function signedArea(contour: Contour): number {
 export const area = (contour: Contour): number => Math.abs(signedArea(contour));
 
 /** The contour moved and stretched to fill `box`. */
-export function fit(contour: Contour, box: Box): Contour {
+export function fitInto(contour: Contour, box: Box): Contour {
   const from = bounds(contour);
   const [w, h] = [Math.max(from.w, 1e-9), Math.max(from.h, 1e-9)];
   return contour.map(({ x, y }) => ({

@@ -1,6 +1,6 @@
 /** The same shapes as annotator/core/geometry/contours.py, which explains the method. Both run tests/cases. */
 import { lerpBox } from "./boxes";
-import { type Contour, fit, MAX_VERTICES, signedArea, vertex } from "./contours";
+import { type Contour, fitInto, MAX_VERTICES, signedArea, vertex } from "./contours";
 import { distance, type ImagePoint, lerpPoint } from "./points";
 import { boxShape, contourShape, type Shape } from "./shapes";
 
@@ -12,7 +12,7 @@ const TIE = 1e-9;
 
 const evenly = (count: number) => Array.from({ length: count }, (_, i) => i / count);
 const wrap = (position: number) => position - Math.floor(position);
-const unit = (contour: Contour) => fit(contour, { x: 0, y: 0, w: 1, h: 1 });
+const unit = (contour: Contour) => fitInto(contour, { x: 0, y: 0, w: 1, h: 1 });
 const clockwise = (contour: Contour) => (signedArea(contour) < -TIE ? contour.toReversed() : contour);
 const restart = (contour: Contour, first: number) => contour.map((_, i) => vertex(contour, first + i));
 
@@ -100,8 +100,8 @@ export function align(first: Contour, second: Contour): [Contour, Contour] {
 export function tween(a: Shape, b: Shape): (fraction: number) => Shape {
   let pair: [Contour, Contour];
   if (a.contour && b.contour) pair = align(a.contour, b.contour);
-  else if (a.contour) pair = [a.contour, fit(a.contour, b.box)];
-  else if (b.contour) pair = [fit(b.contour, a.box), b.contour];
+  else if (a.contour) pair = [a.contour, fitInto(a.contour, b.box)];
+  else if (b.contour) pair = [fitInto(b.contour, a.box), b.contour];
   else return (fraction) => boxShape(lerpBox(a.box, b.box, fraction));
   const [from, to] = pair;
   return (fraction) => contourShape(from.map((point, i) => lerpPoint(point, vertex(to, i), fraction)));

@@ -1,5 +1,5 @@
 import { type Box, bounds } from "./boxes";
-import { type Contour, fit } from "./contours";
+import { type Contour, fitInto } from "./contours";
 
 /** Where a fish is on one frame. */
 export interface Shape {
@@ -18,5 +18,5 @@ export function moveShape({ box, contour }: Shape, dx: number, dy: number): Shap
 }
 
 export function resizeShape({ contour }: Shape, box: Box): Shape {
-  return { box, contour: contour && fit(contour, box) };
+  return { box, contour: contour && fitInto(contour, box) };
 }

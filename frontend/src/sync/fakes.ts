@@ -1,0 +1,103 @@
+/** For tests: a server that keeps the edit protocol in memory, and a shelf. */
+import { ApiError } from "../api/client";
+import { type Coverage, subtract, union } from "../model";
+import type { Server, TrackQuery } from "./server";
+import type { Shelf, Unsent } from "./shelf";
+import type { Edit, Summary, TrackEdit, WireTrack } from "./wire";
+
+interface Row {
+  track: WireTrack;
+  deleted: boolean;
+  revision: number;
+  client: string;
+}
+
+export const UNKNOWN_TAXON = 404;
+
+export class FakeServer implements Server {
+  rows = new Map<string, Row>();
+  revision = 0;
+  submitted: number | null = null;
+  coverage: Coverage = [];
+  /** Runs before each request is handled, and may throw or wait. */
+  before: (request: string) => unknown = () => {};
+  /** Runs after edits are applied, to lose or delay the reply. */
+  after: () => unknown = () => {};
+  private sequences = new Map<string, number>();
+
+  async summary(): Promise<Summary> {
+    await this.before("summary");
+    const { revision, coverage, submitted } = this;
+    const state = submitted === revision ? "submitted" : "draft";
+    const fixed = { created: "", frame_count: 100_000, editable: true, shared: false, scope_taxa: [] };
+    return { ...fixed, scope: "all", revision, coverage, state, submitted_revision: submitted };
+  }
+
+  /** One track a page. */
+  async tracks({ after = "0", since = -1, client }: TrackQuery) {
+    const news = [...this.rows.values()].filter(
+      (row) => row.revision > since && (row.client !== client || row.track.conflict_of),
+    );
+    const [at, page] = [Number(after), structuredClone(news.slice(Number(after), Number(after) + 1))];
+    await this.before("tracks");
+    return {
+      tracks: page.filter((row) => !row.deleted).map((row) => row.track),
+      deleted: page.filter((row) => row.deleted).map((row) => row.track.key),
+      next: at + 1 < news.length ? String(at + 1) : null,
+      complete_until: 0,
+    };
+  }
+
+  async send(client: string, edits: Edit[]) {
+    await this.before("send");
+    if (edits.some(({ tracks }) => tracks?.some(({ taxon }) => taxon === UNKNOWN_TAXON)))
+      throw new ApiError("No such species.", 400);
+    for (const edit of edits.filter(({ sequence }) => sequence > (this.sequences.get(client) ?? 0))) {
+      this.sequences.set(client, edit.sequence);
+      this.revision++;
+      this.coverage = union(subtract(this.coverage, edit.uncover ?? []), edit.cover ?? []);
+      for (const change of edit.tracks ?? []) this.apply(client, edit.base_revision, change);
+    }
+    const { revision } = this;
+    await this.after();
+    return { revision };
+  }
+
+  async submit() {
+    this.submitted = this.revision;
+    return this.summary();
+  }
+
+  share = () => this.summary();
+
+  private apply(
+    client: string,
+    base: number,
+    { put = [], remove = [], delete: deleted = false, ...fields }: TrackEdit,
+  ) {
+    const row = this.rows.get(fields.key);
+    const blank = { taxon: null, attributes: {}, lineage: "", conflict_of: "", keyframes: [] };
+    const conflict = row && row.revision > base && row.client !== client;
+    const from = row && (conflict || !row.deleted) ? row.track : blank;
+    const replaced = new Set([...remove, ...put.map(({ frame }) => frame)]);
+    const keyframes = [...from.keyframes.filter(({ frame }) => !replaced.has(frame)), ...put];
+    const track = { ...from, ...fields, keyframes: keyframes.sort((a, b) => a.frame - b.frame) };
+    if (conflict) Object.assign(track, { key: `${track.key} copy`, conflict_of: track.key });
+    this.rows.set(track.key, { track, deleted, revision: this.revision, client });
+  }
+}
+
+export class FakeShelf implements Shelf {
+  items: Unsent[] = [];
+
+  list = async () => structuredClone(this.items);
+
+  async put(unsent: Unsent) {
+    this.items.push(structuredClone(unsent));
+  }
+
+  async remove(sent: Unsent[]) {
+    const same = (a: Unsent, b: Unsent) => a.client === b.client && a.edit.sequence === b.edit.sequence;
+    this.items = this.items.filter((item) => !sent.some((other) => same(item, other)));
+  }
+}
