@@ -1,0 +1,59 @@
+# `make run` and `make test` do all the set-up. AI=0 leaves out the models' libraries.
+PYTHON ?= python3
+AI ?= 1
+HOST ?= 127.0.0.1
+PORT ?= 8000
+PROJECT ?= My videos
+export SHOALMARK_DATA ?= $(CURDIR)/data
+
+BIN := .venv/bin
+COMMA := ,
+EXTRAS := dev$(if $(filter 0,$(AI)),,$(COMMA)ai)
+INSTALLED := .venv/installed-ai$(AI)
+NODE_MODULES := frontend/node_modules/.package-lock.json
+BUNDLE := annotator/static/dist/site.js
+
+.PHONY: run setup test lint api-types format browser
+
+run: setup
+ifdef VIDEOS
+	$(BIN)/shoalmark ingest "$(PROJECT)" "$(VIDEOS)"
+endif
+	$(BIN)/shoalmark serve --demo --host $(HOST) --port $(PORT)
+
+setup: $(INSTALLED) $(BUNDLE)
+
+test: lint browser
+	cd frontend && npm test
+	$(BIN)/pytest -n 2 $(PYTEST_ARGS)
+
+lint: setup api-types
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+	cd frontend && npm run lint
+
+api-types:
+	$(BIN)/python -m django spectacular --settings tests.settings --format openapi-json --file frontend/openapi.json
+	cd frontend && npm run types
+
+format:
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+	cd frontend && npm run format
+
+browser: $(INSTALLED)
+	$(BIN)/python -m tests.browser.chromium
+
+$(INSTALLED): pyproject.toml requirements.txt
+	$(PYTHON) -c 'import sys; sys.exit("Shoalmark needs Python 3.11 or later." if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.txt --editable ".[$(EXTRAS)]"
+	touch $@
+
+$(NODE_MODULES): frontend/package-lock.json
+	cd frontend && npm ci --no-audit --no-fund
+
+$(BUNDLE): $(NODE_MODULES) frontend/vite.config.ts $(shell find frontend/src -type f ! -name schema.d.ts)
+	cd frontend && npm run build

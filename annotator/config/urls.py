@@ -1,0 +1,12 @@
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("annotator.site.urls")),
+    path("", include("annotator.exchange.urls")),
+    path("", include("annotator.best.urls")),
+    path("", include("annotator.groundtruth.urls")),
+    path("", include("annotator.videos.urls")),
+    path("", include("annotator.jobs.urls")),
+    path("", include("annotator.projects.urls")),
+    path("", include("annotator.projects.accounts.urls")),
+]

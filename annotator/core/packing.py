@@ -1,0 +1,73 @@
+"""Contours and whole annotations as bytes, for storage. Exact, and free of pickle."""
+
+import io
+import json
+from itertools import pairwise
+
+import numpy as np
+
+from annotator.core.annotation import Annotation, Contour, Scope, Track
+from annotator.core.coverage import Coverage
+
+VERSION = 1
+_COLUMNS = ("frames", "boxes", "origins", "occluded", "certainty", "counts")
+
+
+def pack_contour(contour: Contour | None) -> bytes | None:
+    return None if contour is None else np.asarray(contour, dtype="<f8").tobytes()
+
+
+def unpack_contour(packed: bytes | memoryview | None) -> Contour | None:
+    return None if packed is None else np.frombuffer(packed, dtype="<f8").reshape(-1, 2)
+
+
+def pack_annotation(annotation: Annotation) -> bytes:
+    """A NumPy archive: every track's columns end to end, and a JSON header."""
+    tracks = annotation.tracks
+    header = {
+        "version": VERSION,
+        "coverage": annotation.coverage.as_lists(),
+        "scope": annotation.scope.value,
+        "scope_taxa": sorted(annotation.scope_taxa),
+        "tracks": [
+            {
+                "taxon": track.taxon,
+                "key": track.key,
+                "lineage": track.lineage,
+                "attributes": track.attributes,
+                "object_attributes": track.object_attributes if any(track.object_attributes) else None,
+            }
+            for track in tracks
+        ],
+    }
+    contours = [contour for track in tracks for contour in track.contours]
+    columns = {
+        name: np.concatenate([getattr(track, name) for track in (Track.of([], []), *tracks)])
+        for name in _COLUMNS
+    }
+    buffer = io.BytesIO()
+    np.savez(
+        buffer,
+        allow_pickle=False,
+        header=np.frombuffer(json.dumps(header).encode(), dtype=np.uint8),
+        track_ends=np.cumsum([0, *map(len, tracks)]),
+        contour_ends=np.cumsum([0, *(0 if contour is None else len(contour) for contour in contours)]),
+        vertices=np.concatenate([np.empty((0, 2)), *(c for c in contours if c is not None)]),
+        **columns,
+    )
+    return buffer.getvalue()
+
+
+def unpack_annotation(packed: bytes | memoryview) -> Annotation:
+    with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
+        arrays = dict(archive)
+    header = json.loads(arrays["header"].tobytes())
+    vertices = arrays["vertices"]
+    contours = [vertices[a:b] if b > a else None for a, b in pairwise(arrays["contour_ends"].tolist())]
+    tracks = tuple(
+        Track.of(contours=contours[a:b], **{name: arrays[name][a:b] for name in _COLUMNS}, **fields)
+        for fields, (a, b) in zip(header["tracks"], pairwise(arrays["track_ends"].tolist()), strict=True)
+    )
+    return Annotation(
+        tracks, Coverage.of(header["coverage"]), Scope(header["scope"]), frozenset(header["scope_taxa"])
+    )

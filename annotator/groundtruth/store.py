@@ -1,0 +1,194 @@
+"""Whole ground truths to and from the core's `Annotation`."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotator.core import annotation as core
+from annotator.core.coverage import Coverage
+from annotator.core.keyframes import Keyframes
+from annotator.core.packing import pack_annotation, pack_contour, unpack_annotation, unpack_contour
+from annotator.core.progress import Progress, silent
+from annotator.groundtruth.models import GroundTruth, Kind, Object, Submission, Track
+from annotator.projects.models import User
+from annotator.projects.taxa import taxon_named, taxon_names
+from annotator.videos.models import Video
+
+BATCH = 2000  # rows in one transaction: short enough not to hold up an autosave
+
+
+def write(
+    video: Video,
+    annotation: core.Annotation,
+    *,
+    author: User | None,
+    kind: Kind,
+    submitted: bool = False,
+    progress: Progress = silent,
+    **fields: Any,
+) -> GroundTruth:
+    """Store a new ground truth, hidden until `publish`. Names that are not in the species list join it."""
+    names = {track.taxon for track in annotation.tracks if track.taxon} | annotation.scope_taxa
+    ids = {name: taxon_named(video.project, name).pk for name in sorted(names)}
+    tracks = tuple(replace(t, key=t.key or str(n)) for n, t in enumerate(filter(len, annotation.tracks), 1))
+    ground_truth = GroundTruth.with_hidden.create(
+        video=video,
+        author=author,
+        kind=kind,
+        hidden=True,
+        coverage=annotation.coverage.as_lists(),
+        scope=annotation.scope.value,
+        scope_taxa=sorted(ids[name] for name in annotation.scope_taxa),
+        **fields,
+    )
+    try:
+        rows = Track.objects.bulk_create(
+            (
+                Track(
+                    ground_truth=ground_truth,
+                    key=track.key,
+                    taxon_id=ids[track.taxon] if track.taxon else None,
+                    lineage=track.lineage,
+                    attributes=dict(track.attributes),
+                )
+                for track in tracks
+            ),
+            BATCH,
+        )
+        objects = (o for row, track in zip(rows, tracks, strict=True) for o in _rows(row, Keyframes.of(track)))
+        written, total = 0, max(annotation.object_count, 1)
+        while batch := list(islice(objects, BATCH)):
+            Object.objects.bulk_create(batch)
+            written += len(batch)
+            progress(min(written / total, 1))
+        if submitted:
+            _snapshot(ground_truth, replace(annotation, tracks=tracks), ids)
+    except BaseException:
+        discard([ground_truth])
+        raise
+    return ground_truth
+
+
+def _rows(row: Track, keyframes: Keyframes) -> Iterator[Object]:
+    track = keyframes.track
+    for i, (frame, (x, y, w, h)) in enumerate(zip(track.frames.tolist(), track.boxes.tolist(), strict=True)):
+        yield Object(
+            ground_truth_id=row.ground_truth_id,
+            track_id=row.pk,
+            frame=frame,
+            x=x,
+            y=y,
+            w=w,
+            h=h,
+            contour=pack_contour(track.contours[i]),
+            origin=int(track.origins[i]),
+            outside=bool(keyframes.outside[i]),
+            occluded=bool(track.occluded[i]),
+            certainty=None if math.isnan(track.certainty[i]) else float(track.certainty[i]),
+            count=int(track.counts[i]),
+            attributes=track.object_attributes[i] or None,
+        )
+
+
+def publish(ground_truths: Iterable[GroundTruth]) -> None:
+    """Show written ground truths, all at once."""
+    ground_truths = list(ground_truths)
+    GroundTruth.with_hidden.filter(pk__in=[each.pk for each in ground_truths]).update(hidden=False)
+    for each in ground_truths:
+        each.hidden = False
+
+
+def discard(ground_truths: Iterable[GroundTruth]) -> None:
+    """Delete ground truths: hidden first, and then in short batches."""
+    doomed = GroundTruth.with_hidden.filter(pk__in=[each.pk for each in ground_truths])
+    doomed.update(hidden=True)
+    objects = Object.objects.filter(ground_truth__in=doomed)
+    while Object.objects.filter(pk__in=objects.values("pk")[: BATCH * 5]).delete()[0]:
+        pass
+    doomed.delete()
+
+
+def read(ground_truth: GroundTruth) -> core.Annotation:
+    """The ground truth as it now stands, with a row for every frame."""
+    names = taxon_names(ground_truth.video.project_id)
+    rows = {row.pk: row for row in ground_truth.tracks.all()}
+    columns = ("frame", "x", "y", "w", "h", "contour", "origin", "outside", "occluded", "certainty", "count")
+    values = ground_truth.keyframes.order_by("track_id", "frame").values_list("track_id", *columns, "attributes")
+    tracks = []
+    for track_id, group in groupby(values.iterator(BATCH), key=itemgetter(0)):
+        if (row := rows.get(track_id)) is None:
+            continue  # drawn since this read began
+        _, frames, x, y, w, h, contours, origins, outside, occluded, certainty, counts, extra = zip(
+            *group, strict=True
+        )
+        keyframes = core.Track.of(
+            frames,
+            np.column_stack([x, y, w, h]),
+            [unpack_contour(contour) for contour in contours],
+            origins=origins,
+            occluded=occluded,
+            certainty=np.array(certainty, dtype=float),
+            counts=counts,
+            object_attributes=extra,
+            taxon=names.get(row.taxon_id or 0),
+            key=row.key,
+            lineage=row.lineage,
+            attributes=row.attributes,
+        )
+        tracks.append(Keyframes(keyframes, np.array(outside)).dense())
+    return core.Annotation(
+        tuple(filter(len, tracks)),
+        Coverage.of(ground_truth.coverage),
+        core.Scope(ground_truth.scope),
+        frozenset(names[pk] for pk in ground_truth.scope_taxa if pk in names),
+    )
+
+
+def submit(ground_truth: GroundTruth) -> None:
+    """Make the present revision the one that counts. The caller announces "groundtruth.submitted"."""
+    while True:
+        ground_truth.refresh_from_db()
+        annotation = read(ground_truth)
+        if GroundTruth.with_hidden.filter(pk=ground_truth.pk, revision=ground_truth.revision).exists():
+            break  # no edit landed during the read
+    ids = {name: pk for pk, name in taxon_names(ground_truth.video.project_id).items()}
+    _snapshot(ground_truth, annotation, ids)
+
+
+def _snapshot(ground_truth: GroundTruth, annotation: core.Annotation, ids: dict[str, int]) -> None:
+    values = {
+        "revision": ground_truth.revision,
+        "object_count": annotation.object_count,
+        "packed": pack_annotation(_rename(annotation, lambda name: str(ids[name]))),
+    }
+    with transaction.atomic():
+        Submission.objects.update_or_create(ground_truth=ground_truth, defaults=values)
+        GroundTruth.with_hidden.filter(pk=ground_truth.pk).update(submitted_revision=ground_truth.revision)
+    ground_truth.submitted_revision = ground_truth.revision
+
+
+def submitted(video: Video) -> QuerySet[GroundTruth]:
+    """People's ground truths that have a submitted revision. The detector is never among them."""
+    people = video.ground_truths.exclude(kind=Kind.DETECTED).select_related("author")
+    return people.filter(submitted_revision__isnull=False)
+
+
+def read_submitted(ground_truth: GroundTruth) -> core.Annotation:
+    names = taxon_names(ground_truth.video.project_id)
+    packed = Submission.objects.values_list("packed", flat=True).get(ground_truth=ground_truth)
+    return _rename(unpack_annotation(packed), lambda pk: names.get(int(pk)))
+
+
+def _rename(annotation: core.Annotation, new_name: Callable[[str], str | None]) -> core.Annotation:
+    return replace(
+        annotation,
+        tracks=tuple(replace(t, taxon=new_name(t.taxon) if t.taxon else None) for t in annotation.tracks),
+        scope_taxa=frozenset(filter(None, map(new_name, annotation.scope_taxa))),
+    )

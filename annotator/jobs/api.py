@@ -1,0 +1,47 @@
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotator.jobs import services
+from annotator.jobs.access import get_job, jobs_of
+from annotator.jobs.models import Job
+from annotator.projects.access import user_of
+
+
+class JobSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Job
+        fields = read_only_fields = [
+            *("id", "project", "kind", "title", "state", "progress", "message", "error", "result"),
+            *("created_at", "finished_at"),
+        ]
+
+
+class JobActionSerializer(serializers.Serializer):
+    action = serializers.ChoiceField(list(services.ACTIONS))
+
+
+class Jobs(generics.ListAPIView):
+    serializer_class = JobSerializer
+    queryset = Job.objects.none()
+
+    def get_queryset(self) -> QuerySet[Job]:
+        return jobs_of(user_of(self.request), self.kwargs["project_id"])
+
+
+class OneJob(APIView):
+    @extend_schema(responses=JobSerializer)
+    def get(self, request: Request, job_id: int) -> Response:
+        return Response(JobSerializer(get_job(user_of(request), job_id)).data)
+
+    @extend_schema(request=JobActionSerializer, responses=JobSerializer)
+    def post(self, request: Request, job_id: int) -> Response:
+        """Move a job up (`raise`), or pause, resume, retry or cancel it."""
+        job = get_job(user_of(request), job_id)
+        body = JobActionSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        services.act(job, body.validated_data["action"])
+        return Response(JobSerializer(job).data)

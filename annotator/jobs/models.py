@@ -1,0 +1,51 @@
+from django.db import models
+
+from annotator.projects.models import Project, User
+
+
+class JobState(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    PAUSED = "paused"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+UNFINISHED = (JobState.QUEUED, JobState.RUNNING, JobState.PAUSED)
+
+
+class Job(models.Model):
+    """The durable record of background work. The broker only wakes the workers."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="jobs")
+    kind = models.CharField(max_length=50)
+    key = models.CharField(max_length=100, blank=True)  # what it works on: jobs with one key take turns
+    title = models.TextField()
+    input = models.JSONField(default=dict)
+    checkpoint = models.JSONField(default=dict)  # what a resumed run starts from
+    result = models.JSONField(default=dict)  # the job page shows its "summary", and links to its "url"
+    state = models.CharField(max_length=10, choices=JobState, default=JobState.QUEUED)
+    priority = models.IntegerField(default=0)  # higher runs first
+    progress = models.FloatField(default=0)
+    message = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+    crashes = models.PositiveSmallIntegerField(default=0)
+    claim = models.CharField(max_length=32, blank=True)  # set while a worker is inside the job
+    heartbeat_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        indexes = [
+            models.Index(fields=["state", "-priority", "id"]),
+            models.Index(fields=["kind", "key"]),
+            models.Index(fields=["claim"]),
+        ]
+
+    @property
+    def active(self) -> bool:
+        """Whether it will move on by itself."""
+        return self.state in (JobState.QUEUED, JobState.RUNNING)

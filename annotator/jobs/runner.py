@@ -1,0 +1,135 @@
+"""A worker's side of a job: claim it, run it under a heartbeat, and record how it ended."""
+
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from annotator.core.errors import InputError
+from annotator.core.progress import Progress
+from annotator.jobs import registry
+from annotator.jobs.models import Job, JobState
+
+logger = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 5
+SILENCE_MEANS_DEAD = timedelta(seconds=45)
+MAX_CRASHES = 3
+REPORT_SECONDS = 0.4
+
+
+class Interrupted(BaseException):
+    """The job was paused or cancelled. Not an Exception, so that a handler cannot swallow it by accident."""
+
+
+def _claimed() -> QuerySet[Job]:
+    return Job.objects.exclude(claim="")
+
+
+def _claimable() -> QuerySet[Job]:
+    busy_keys = _claimed().exclude(key="").values("key")
+    waiting = Job.objects.filter(state=JobState.QUEUED, claim="").exclude(key__in=busy_keys)
+    return waiting.order_by("-priority", "pk")
+
+
+def _claim() -> Job | None:
+    while job := _claimable().first():
+        changes = {"state": JobState.RUNNING, "claim": uuid.uuid4().hex, "heartbeat_at": timezone.now()}
+        if Job.objects.filter(pk=job.pk, state=JobState.QUEUED, claim="").update(**changes):
+            job.refresh_from_db()
+            return job
+    return None
+
+
+def run_waiting() -> None:
+    """Run jobs, most urgent first, until none is waiting."""
+    while job := _claim():
+        _run(job)
+
+
+def _run(job: Job) -> None:
+    mine = Job.objects.filter(pk=job.pk, claim=job.claim)
+    running = mine.filter(state=JobState.RUNNING)
+    try:
+        with _heartbeat(mine):
+            job.result = registry.handlers[job.kind](job, _reporter(job, running)) or {}
+        done: dict[str, Any] = {"progress": 1, "message": "", "finished_at": timezone.now()}
+        # Work that is complete is recorded as that, even if a pause or a cancel came at the last moment.
+        with transaction.atomic():
+            if mine.update(state=JobState.DONE, result=job.result, **done):
+                registry.announce(job.kind, job)
+    except Interrupted:
+        mine.update(checkpoint=job.checkpoint)
+    except Exception as error:
+        if not isinstance(error, InputError):
+            logger.exception("Job %s (%s) failed", job.pk, job.kind)
+        running.update(state=JobState.FAILED, error=_explain(error), finished_at=timezone.now())
+    mine.update(claim="")
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"The server could not read or write a file: {error.strerror}."
+    return f"Something went wrong ({type(error).__name__}). The server's log has the details."
+
+
+def _reporter(job: Job, running: QuerySet[Job]) -> Progress:
+    due = 0.0
+
+    def report(fraction: float, message: str = "") -> None:
+        nonlocal due
+        if time.monotonic() < due:
+            return
+        due = time.monotonic() + REPORT_SECONDS
+        if not running.update(progress=min(max(fraction, 0), 1), message=message, checkpoint=job.checkpoint):
+            raise Interrupted
+
+    return report
+
+
+@contextmanager
+def _heartbeat(mine: QuerySet[Job]) -> Iterator[None]:
+    finished = threading.Event()
+
+    def beat() -> None:
+        while not finished.wait(HEARTBEAT_SECONDS):
+            try:
+                mine.update(heartbeat_at=timezone.now())
+            except DatabaseError:
+                logger.warning("A job's heartbeat did not reach the database")
+            finally:
+                connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+
+
+@transaction.atomic
+def recover_abandoned() -> None:
+    """Queue again the jobs whose worker died. One that keeps killing its worker fails instead."""
+    dead = _claimed().filter(heartbeat_at__lt=timezone.now() - SILENCE_MEANS_DEAD)
+    crashed = dead.filter(state=JobState.RUNNING)
+    crashed.filter(crashes__gte=MAX_CRASHES - 1).update(
+        state=JobState.FAILED,
+        error=f"The worker stopped {MAX_CRASHES} times during this job. The input may be damaged or too large.",
+        finished_at=timezone.now(),
+    )
+    crashed.update(state=JobState.QUEUED, crashes=F("crashes") + 1)
+    dead.update(claim="")
+
+
+def work_is_waiting() -> bool:
+    return _claimable().exists()

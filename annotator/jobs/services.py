@@ -1,0 +1,83 @@
+"""Queueing jobs, and what people can do to them."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from annotator.config.celery import app
+from annotator.core.errors import InputError
+from annotator.jobs.models import UNFINISHED, Job, JobState
+from annotator.projects.models import Project, User
+
+WORK_TASK = "shoalmark.work"
+
+# For each action, the states that allow it.
+ACTIONS: dict[str, tuple[JobState, ...]] = {
+    "raise": (JobState.QUEUED,),
+    "pause": (JobState.QUEUED, JobState.RUNNING),
+    "resume": (JobState.PAUSED,),
+    "retry": (JobState.FAILED, JobState.CANCELLED),
+    "cancel": UNFINISHED,
+}
+
+
+def wake_worker() -> None:
+    """If the broker is down the job still waits in the database, and the next sweep finds it."""
+
+    def send() -> None:
+        app.send_task(WORK_TASK)
+
+    transaction.on_commit(send, robust=True)
+
+
+@transaction.atomic
+def enqueue(
+    kind: str,
+    project: Project,
+    *,
+    title: str,
+    input: dict[str, Any],
+    user: User | None = None,
+    key: str = "",
+    priority: int = 0,
+) -> Job:
+    """Queue a job. With a key, an identical job that has yet to start is returned instead."""
+    waiting = project.jobs.filter(kind=kind, key=key, state=JobState.QUEUED, progress=0) if key else ()
+    job = next((each for each in waiting if each.input == input), None) or project.jobs.create(
+        kind=kind, key=key, title=title, input=input, created_by=user, priority=priority
+    )
+    wake_worker()
+    return job
+
+
+def act(job: Job, action: str) -> None:
+    """Do one of ACTIONS. A running job notices at its next report of progress."""
+    if action not in ACTIONS:
+        raise InputError(f"A job's actions are: {', '.join(ACTIONS)}.")
+    changes: dict[str, Any]
+    match action:
+        case "raise":
+            waiting = Job.objects.filter(state=JobState.QUEUED)
+            changes = {"priority": waiting.aggregate(top=Max("priority", default=0))["top"] + 1}
+        case "pause":
+            changes = {"state": JobState.PAUSED}
+        case "cancel":
+            changes = {"state": JobState.CANCELLED, "finished_at": timezone.now()}
+        case _:
+            changes = {"state": JobState.QUEUED, "error": "", "crashes": 0, "finished_at": None}
+    changed = Job.objects.filter(pk=job.pk, state__in=ACTIONS[action]).update(**changes)
+    job.refresh_from_db()
+    if not changed:
+        raise InputError(f"Cannot {action} this job: it is {job.state}.")
+    if job.state == JobState.QUEUED:
+        wake_worker()
+
+
+def actions_for(job: Job) -> list[str]:
+    return [action for action, states in ACTIONS.items() if job.state in states]
+
+
+def latest_job(kind: str, key: str) -> Job | None:
+    return Job.objects.filter(kind=kind, key=key).first()

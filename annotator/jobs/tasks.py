@@ -1,0 +1,46 @@
+"""Celery's side: one task that runs whatever is waiting, and a sweep that mends lost messages and workers."""
+
+import logging
+import os
+import threading
+import time
+
+from celery import signals
+from celery.worker import state as worker_state
+from django.conf import settings
+from django.db import connection
+
+from annotator.config.celery import app
+from annotator.jobs import runner
+from annotator.jobs.services import WORK_TASK, wake_worker
+
+logger = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 5
+NICENESS = 10  # batch work yields the processor to people who are waiting for a page
+
+
+def _lower_priority(**_: object) -> None:
+    os.nice(NICENESS)
+
+
+def _sweep_for_ever() -> None:
+    while True:
+        try:
+            runner.recover_abandoned()
+            if len(worker_state.active_requests) < settings.JOB_WORKERS and runner.work_is_waiting():
+                wake_worker()
+        except Exception:
+            logger.exception("The job sweep failed, and will try again")
+        finally:
+            connection.close()  # this process forks, and a child must not inherit a connection
+        time.sleep(SWEEP_SECONDS)
+
+
+def _start_sweep(**_: object) -> None:
+    threading.Thread(target=_sweep_for_ever, daemon=True).start()
+
+
+app.task(name=WORK_TASK)(runner.run_waiting)
+signals.worker_process_init.connect(_lower_priority)
+signals.worker_ready.connect(_start_sweep)

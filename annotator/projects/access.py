@@ -1,0 +1,79 @@
+"""Who may touch a project. Every other app's access function ends in `require`."""
+
+from django.contrib.auth.models import AnonymousUser
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
+from rest_framework.request import Request
+
+from annotator.projects.models import Invitation, Membership, Project, Role, Taxon, User
+
+Visitor = User | AnonymousUser
+
+
+def user_of(request: HttpRequest | Request) -> User:
+    if not isinstance(request.user, User):
+        raise PermissionDenied("Sign in first.")
+    return request.user
+
+
+def role_of(user: Visitor, project_id: int) -> Role | None:
+    if not isinstance(user, User):
+        return None
+    if user.is_superuser:
+        return Role.ADMIN
+    role = Membership.objects.filter(project_id=project_id, user=user).values_list("role", flat=True).first()
+    return Role(role) if role else None
+
+
+def require(user: Visitor, project_id: int, role: Role) -> Role:
+    """The user's role, if it is at least `role`. To outsiders, the project does not exist."""
+    held = role_of(user, project_id)
+    if held is None:
+        raise Http404
+    if held < role:
+        raise PermissionDenied(f"This needs the {role.label.lower()} role. Yours is {held.label.lower()}.")
+    return held
+
+
+def projects_of(user: User) -> QuerySet[Project]:
+    return Project.objects.all() if user.is_superuser else Project.objects.filter(memberships__user=user)
+
+
+def require_site_admin(user: Visitor) -> None:
+    if not user.is_superuser:
+        raise PermissionDenied("Only the site admin can do this.")
+
+
+def get_project(user: Visitor, project_id: int, role: Role) -> Project:
+    project = get_object_or_404(Project, pk=project_id)
+    require(user, project.pk, role)
+    return project
+
+
+def get_taxon(user: Visitor, taxon_id: int, role: Role) -> Taxon:
+    taxon = get_object_or_404(Taxon.objects.select_related("project"), pk=taxon_id)
+    require(user, taxon.project_id, role)
+    return taxon
+
+
+def get_membership(user: Visitor, membership_id: int) -> Membership:
+    membership = get_object_or_404(Membership.objects.select_related("project", "user"), pk=membership_id)
+    require(user, membership.project_id, Role.ADMIN)
+    return membership
+
+
+def get_invitation(user: Visitor, invitation_id: int) -> Invitation:
+    invitation = get_object_or_404(Invitation, pk=invitation_id)
+    require(user, invitation.project_id, Role.ADMIN)
+    return invitation
+
+
+def require_password_control(admin: User, member: User) -> None:
+    """A reset link opens a whole account, so it must not reach past what the admin already controls."""
+    if admin.is_superuser:
+        return
+    controlled = admin.memberships.filter(role=Role.ADMIN).values("project")
+    if member.is_superuser or member.memberships.exclude(project__in=controlled).exists():
+        raise PermissionDenied(f"{member.username} also works in other projects. Ask the site admin.")

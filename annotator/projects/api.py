@@ -1,0 +1,82 @@
+from django.db.models import QuerySet
+from rest_framework import generics, serializers
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.projects import access, services, taxa
+from annotator.projects.models import Project, Role, Taxon
+
+
+class ProjectSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Project
+        fields = ["id", "name", "description", "created_at"]
+
+
+class TaxonSerializer(serializers.ModelSerializer):
+    synonyms = serializers.ListField(
+        child=serializers.CharField(max_length=200), max_length=50, required=False
+    )
+
+    class Meta:
+        model = Taxon
+        fields = ["id", "name", "common_name", "rank", "genus", "family", "synonyms", "fishbase_url"]
+
+
+class Projects(generics.ListCreateAPIView):
+    serializer_class = ProjectSerializer
+    queryset = Project.objects.none()
+
+    def get_queryset(self) -> QuerySet[Project]:
+        return access.projects_of(access.user_of(self.request))
+
+    def create(self, request: Request, *args: object, **kwargs: object) -> Response:
+        access.require_site_admin(request.user)
+        return super().create(request)
+
+    def perform_create(self, serializer: serializers.BaseSerializer) -> None:
+        admin = access.user_of(self.request)
+        serializer.instance = services.create_project(**serializer.validated_data, admin=admin)
+
+
+class OneProject(generics.RetrieveAPIView):
+    serializer_class = ProjectSerializer
+    queryset = Project.objects.none()
+
+    def get_object(self) -> Project:
+        return access.get_project(self.request.user, self.kwargs["project_id"], Role.PLAYER)
+
+
+class Taxa(generics.ListCreateAPIView):
+    serializer_class = TaxonSerializer
+    queryset = Taxon.objects.none()
+
+    def get_queryset(self) -> QuerySet[Taxon]:
+        return access.get_project(self.request.user, self.kwargs["project_id"], Role.PLAYER).taxa.all()
+
+    def create(self, request: Request, *args: object, **kwargs: object) -> Response:
+        self.project = access.get_project(request.user, self.kwargs["project_id"], Role.EXPERT)
+        return super().create(request)
+
+    def perform_create(self, serializer: serializers.BaseSerializer) -> None:
+        serializer.instance = taxa.save_taxon(Taxon(project=self.project, **serializer.validated_data))
+
+
+class OneTaxon(generics.RetrieveUpdateDestroyAPIView):
+    serializer_class = TaxonSerializer
+    queryset = Taxon.objects.none()
+    http_method_names = ["get", "patch", "delete"]
+
+    def get_object(self) -> Taxon:
+        role = Role.PLAYER if self.request.method in SAFE_METHODS else Role.EXPERT
+        return access.get_taxon(self.request.user, self.kwargs["taxon_id"], role)
+
+    def perform_update(self, serializer: serializers.BaseSerializer) -> None:
+        assert isinstance(serializer.instance, Taxon)
+        for name, value in serializer.validated_data.items():
+            setattr(serializer.instance, name, value)
+        taxa.save_taxon(serializer.instance)
+
+    def perform_destroy(self, instance: Taxon) -> None:
+        taxa.delete_taxon(instance)

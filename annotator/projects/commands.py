@@ -1,0 +1,57 @@
+"""The base of every public command."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+from tqdm import tqdm
+
+from annotator.core.errors import InputError
+from annotator.core.progress import Progress
+
+
+def migrate() -> None:
+    with FileLock(settings.DATA / "migrate.lock"):
+        try:
+            executor = MigrationExecutor(connection)
+        except OperationalError as error:
+            raise InputError(f"The database cannot be opened: {error}") from error
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False)
+
+
+class ShoalmarkCommand(BaseCommand):
+    """Works on an empty data folder, and turns bad input into one line and a non-zero exit."""
+
+    requires_system_checks: list[str] = []
+    uses_database = True
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            if self.uses_database:
+                migrate()
+            return super().execute(*args, **options)
+        except InputError as error:
+            raise CommandError(" ".join(str(error).split())) from error
+        except OSError as error:
+            raise CommandError(f"{error.filename}: {error.strerror}" if error.filename else error) from error
+
+    @contextmanager
+    def progress(self, label: str) -> Iterator[Progress]:
+        """A bar on a terminal's standard error; in a pipe or a log, one line when the work is done."""
+        shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        with tqdm(total=1, desc=label, bar_format=shape, file=sys.stderr, disable=None, leave=False) as bar:
+
+            def report(fraction: float, message: str = "") -> None:
+                if not bar.disable:
+                    bar.set_postfix_str(message, refresh=False)
+                    bar.update(min(fraction, 1) - bar.n)
+
+            yield report
+        self.stderr.write(f"{label}: done", style_func=str)

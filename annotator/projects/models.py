@@ -1,0 +1,79 @@
+import secrets
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.db.models.functions import Lower
+
+
+class User(AbstractUser):
+    """A superuser is the site admin: they create projects, and are an admin of all of them."""
+
+    is_simulated = models.BooleanField(default=False)
+
+    @property
+    def label(self) -> str:
+        """The name to show. A simulated person is always called that."""
+        unmarked = self.is_simulated and "simulated" not in self.username
+        return f"{self.username} (simulated)" if unmarked else self.username
+
+
+class Role(models.IntegerChoices):
+    """Each role can do all that the ones before it can."""
+
+    PLAYER = 1
+    ANNOTATOR = 2
+    EXPERT = 3
+    ADMIN = 4
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    description = models.TextField(blank=True, max_length=2000)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.PositiveSmallIntegerField(choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_per_project")]
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class Invitation(models.Model):
+    """A link that gives a role to whoever opens it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
+    role = models.PositiveSmallIntegerField(choices=Role)
+    token = models.CharField(max_length=64, unique=True, default=new_token)
+    uses_left = models.PositiveIntegerField()
+    expires_at = models.DateTimeField()
+
+
+class Rank(models.TextChoices):
+    SPECIES = "species"
+    GENUS = "genus"
+    FAMILY = "family"
+
+
+class Taxon(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="taxa")
+    name = models.CharField("scientific name", max_length=200)
+    common_name = models.CharField(max_length=200, blank=True)
+    rank = models.CharField(max_length=10, choices=Rank, default=Rank.SPECIES)
+    genus = models.CharField(max_length=200, blank=True)
+    family = models.CharField(max_length=200, blank=True)
+    synonyms = models.JSONField(default=list, blank=True)
+    fishbase_url = models.URLField("FishBase link", max_length=500, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint("project", Lower("name"), name="one_taxon_per_name")]

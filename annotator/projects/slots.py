@@ -1,0 +1,51 @@
+"""Places in the pages that higher apps fill, from their `AppConfig.ready`."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpRequest
+
+from annotator.projects.models import Role
+
+PanelContext = Callable[[HttpRequest, Any], dict[str, Any] | None]
+
+
+@dataclass(frozen=True)
+class NavLink:
+    order: int
+    label: str
+    url_name: str  # reversed with the project's id
+    role: Role
+
+
+@dataclass(frozen=True)
+class Panel:
+    order: int
+    template: str
+    context: PanelContext
+
+
+nav_links: list[NavLink] = []
+panels: defaultdict[str, list[Panel]] = defaultdict(list)
+
+
+def add_nav(label: str, url_name: str, *, role: Role, order: int) -> None:
+    """Add a link to a project's navigation, for `role` and above."""
+    nav_links.append(NavLink(order, label, url_name, role))
+    nav_links.sort(key=lambda link: link.order)
+
+
+def panel(slot: str, template: str, *, order: int) -> Callable[[PanelContext], PanelContext]:
+    """Show `template` where a page says `{% panels slot subject %}`.
+
+    The function takes the request and the subject. It returns the template's context, or None to show nothing.
+    """
+
+    def register(context: PanelContext) -> PanelContext:
+        panels[slot].append(Panel(order, template, context))
+        panels[slot].sort(key=lambda each: each.order)
+        return context
+
+    return register

@@ -1,0 +1,44 @@
+import socket
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.db import connection
+
+from annotator.projects.accounts.links import needs_setup, setup_path
+from annotator.projects.commands import ShoalmarkCommand
+from annotator.site import processes
+
+
+class Command(ShoalmarkCommand):
+    help = "Run the web server and a worker."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--demo", action="store_true", help="add a project of generated reef footage")
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 opens it to your network")
+        parser.add_argument("--port", type=int, default=8000)
+
+    def handle(self, *args: Any, demo: bool, host: str, port: int, **options: Any) -> None:
+        listener = processes.listen(host, port)
+        if demo:
+            from annotator.site.demo import create_demo
+
+            with self.progress("Preparing the demo") as progress:
+                create_demo(progress)
+        address = settings.PUBLIC_URL or _address(host, listener.getsockname()[1])
+        self.stdout.write(f"\nShoalmark is at {address}/ (its data is in {settings.DATA}). Ctrl+C stops it.")
+        if needs_setup():
+            self.stdout.write(
+                f"Create your admin account with this one-time link:\n\n  {address}{setup_path()}\n"
+            )
+        else:
+            self.stdout.write("Sign in with your account. `shoalmark changepassword NAME` resets a password.")
+        self.stdout.flush()
+        connection.close()
+        processes.supervise([processes.web(listener), processes.worker()])
+
+
+def _address(host: str, port: int) -> str:
+    if host in ("0.0.0.0", "::"):
+        host = socket.gethostname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

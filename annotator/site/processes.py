@@ -1,0 +1,100 @@
+"""The processes behind `serve`, started together and stopped together."""
+
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import psutil
+from django.conf import settings
+
+from annotator.core.errors import InputError
+
+WEB_THREADS = 8
+STOP_SECONDS = 4
+SHORTEST_LIFE_SECONDS = 10  # a process that ends sooner than this will not start, so is not restarted
+
+
+@dataclass
+class Service:
+    name: str
+    arguments: list[str]
+    keep_open: tuple[int, ...] = ()
+    process: subprocess.Popen[bytes] = field(init=False)
+    started: float = field(init=False)
+
+    def start(self) -> None:
+        self.process = subprocess.Popen([sys.executable, "-m", *self.arguments], pass_fds=self.keep_open)
+        self.started = time.monotonic()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Take the port before anything else, so that a busy one is told at once."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Cannot listen on {host}:{port}: {error}. Try another --port.") from error
+
+
+def web(listener: socket.socket) -> Service:
+    arguments = [
+        *("gunicorn", "annotator.config.wsgi", f"--bind=fd://{listener.fileno()}", "--preload"),
+        *(f"--workers={settings.WEB_WORKERS}", f"--threads={WEB_THREADS}", "--worker-class=gthread"),
+        *("--timeout=120", f"--graceful-timeout={STOP_SECONDS - 1}", "--log-level=warning"),
+        "--no-control-socket",
+    ]
+    return Service("web server", arguments, (listener.fileno(),))
+
+
+def worker() -> Service:
+    arguments = [
+        *("celery", "--quiet", "--app=annotator.config.celery", "worker", "--loglevel=warning"),
+        *(
+            f"--concurrency={settings.JOB_WORKERS}",
+            "--without-gossip",
+            "--without-mingle",
+            "--without-heartbeat",
+        ),
+    ]
+    return Service("worker", arguments)
+
+
+def supervise(services: list[Service]) -> None:
+    """Run until interrupted, starting again any service that dies."""
+
+    def interrupt(*_: Any) -> None:
+        raise KeyboardInterrupt
+
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, interrupt)
+    try:
+        for service in services:
+            service.start()
+        while True:
+            time.sleep(0.5)
+            for service in services:
+                if service.process.poll() is None:
+                    continue
+                if time.monotonic() - service.started < SHORTEST_LIFE_SECONDS:
+                    raise InputError(f"The {service.name} could not start. Its own message is above.")
+                service.start()
+    except KeyboardInterrupt:
+        pass
+    finally:
+        _stop_children()
+
+
+def _stop_children() -> None:
+    """A job that is cut off here is queued again at the next start."""
+    everyone = psutil.Process().children(recursive=True)
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            child.terminate()
+    for survivor in psutil.wait_procs(everyone, timeout=STOP_SECONDS)[1]:
+        with suppress(psutil.NoSuchProcess):
+            survivor.kill()

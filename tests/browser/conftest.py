@@ -1,0 +1,78 @@
+import os
+import threading
+
+import pytest
+from django.conf import settings
+from django.db import connection
+from django.test import Client
+from playwright.sync_api import expect, sync_playwright
+
+from annotator.jobs.runner import run_waiting
+from tests.browser.chromium import launch
+
+# Playwright's blocking API keeps an event loop in the test's thread, which Django mistakes for async code.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+PATIENCE_MS = 30_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture
+def new_page(browser):
+    """`new_page(address)` is a laptop-sized page with cookies of its own. A script error fails the test."""
+    contexts, errors = [], []
+
+    def make(address, **options):
+        options = {"viewport": {"width": 1366, "height": 768}, **options}
+        context = browser.new_context(base_url=address, **options)
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda error: errors.append(str(error.error)))
+        context.on(
+            "console", lambda line: "Content Security Policy" in line.text and errors.append(line.text)
+        )
+        contexts.append(context)
+        return context.new_page()
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert not errors
+
+
+@pytest.fixture
+def page_for(live_server, transactional_db, new_page):
+    """`page_for(user)` is a page signed in as that user, on a server that shares the test's database."""
+
+    def make(user, **options):
+        page = new_page(live_server.url, **options)
+        client = Client()
+        client.force_login(user)
+        name = settings.SESSION_COOKIE_NAME
+        page.context.add_cookies(
+            [{"name": name, "value": client.cookies[name].value, "url": live_server.url}]
+        )
+        return page
+
+    return make
+
+
+@pytest.fixture
+def worker(transactional_db):
+    """Runs jobs in the background for as long as the test lasts."""
+    over = threading.Event()
+
+    def work():
+        while not over.wait(0.1):
+            run_waiting()
+        connection.close()
+
+    thread = threading.Thread(target=work)
+    thread.start()
+    yield
+    over.set()
+    thread.join()

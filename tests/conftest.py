@@ -1,0 +1,65 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from annotator.jobs.runner import run_waiting
+from annotator.projects.models import Role
+from annotator.projects.services import create_project
+from tests.factories import make_member, make_video
+
+ROOT = Path(__file__).resolve().parent.parent
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=[HealthCheck.too_slow]
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """The folder of real data, which is not part of the project."""
+    folder = Path(os.environ.get("SHOALMARK_SAMPLES", ROOT.parent / "shared" / "data"))
+    if not (folder / "lifeclef").is_dir():
+        pytest.skip(f"no real data in {folder}; set SHOALMARK_SAMPLES")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def own_media_folder(settings, tmp_path_factory):
+    """Row ids repeat from test to test, so files must not be shared."""
+    settings.MEDIA_ROOT = tmp_path_factory.mktemp("media")
+
+
+@pytest.fixture
+def project(db):
+    return create_project("Reef")
+
+
+@pytest.fixture
+def admin(project):
+    return make_member(project, "admin", Role.ADMIN)
+
+
+@pytest.fixture
+def expert(project):
+    return make_member(project, "expert", Role.EXPERT)
+
+
+@pytest.fixture
+def annotator(project):
+    return make_member(project, "annotator", Role.ANNOTATOR)
+
+
+@pytest.fixture
+def video(project):
+    """A ready 320x240 video of 100 frames, as a row only: it has no file."""
+    return make_video(project)
+
+
+@pytest.fixture
+def run_jobs(db):
+    """Call it to run every queued job, and their follow-ups, here and now."""
+    return run_waiting

@@ -1,0 +1,32 @@
+from annotator.projects.models import Role, User
+from annotator.projects.services import grant
+from annotator.videos.models import Video, VideoState
+
+PASSWORD = "only-for-these-tests"
+
+
+def make_member(project, username, role=Role.ANNOTATOR):
+    user = User.objects.create_user(username, password=PASSWORD)
+    grant(project, user, role)
+    return user
+
+
+def make_video(project, name="clip", **fields):
+    """A video's row, with no file behind it."""
+    deployment, _ = project.deployments.get_or_create(name="Test site")
+    defaults = {"state": VideoState.READY, "width": 320, "height": 240, "frame_count": 100}
+    return Video.objects.create(
+        project=project, name=name, **{"deployment": deployment, **defaults, **fields}
+    )
+
+
+def ingest_file(project, path):
+    """A real video, ready to play."""
+    from annotator.videos.services import add_file, ingest
+
+    from annotator.core.progress import silent
+
+    video = add_file(project, path)
+    ingest(video, silent)
+    video.refresh_from_db()
+    return video
