@@ -48,15 +48,17 @@ class Reef:
         return map(self.frame, range(self.frame_count))
 
     def frame(self, index: int) -> Frame:
-        frame = self.background(index)
+        frame = self._scenery.at(index / self.rate)
         for swimmer, skin in zip(self._swimmers, self._skins, strict=True):
             if swimmer.frames[0] <= index <= swimmer.frames[-1]:
                 fish.draw(frame, swimmer, skin, index - swimmer.frames[0])
-        return frame
+        return self._captioned(frame)
 
     def background(self, index: int) -> Frame:
         """The frame as it would be with no fish."""
-        frame = self._scenery.at(index / self.rate)
+        return self._captioned(self._scenery.at(index / self.rate))
+
+    def _captioned(self, frame: Frame) -> Frame:
         overlay(frame, self._caption, 0, 0)
         return frame
 

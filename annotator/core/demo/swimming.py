@@ -24,7 +24,7 @@ _RESIDENTS = (
 )
 _VISITORS = (
     (kinds.OVAL_BUTTERFLYFISH, 2, 0.52),
-    (kinds.SERGEANT, 3, 0.22),
+    (kinds.SERGEANT, 3, 0.26),
     (kinds.BRUSHTAIL_TANG, 1, 0.38),
     (kinds.MIRROR_BUTTERFLYFISH, 1, 0.68),
     (kinds.SOLDIERFISH, 1, 0.33),
