@@ -124,7 +124,7 @@ def recover_abandoned() -> None:
     crashed = dead.filter(state=JobState.RUNNING)
     crashed.filter(crashes__gte=MAX_CRASHES - 1).update(
         state=JobState.FAILED,
-        error=f"The worker stopped {MAX_CRASHES} times during this job. The input may be damaged or too large.",
+        error=f"The worker stopped {MAX_CRASHES} times in this job. The input may be damaged or too large.",
         finished_at=timezone.now(),
     )
     crashed.update(state=JobState.QUEUED, crashes=F("crashes") + 1)

@@ -40,7 +40,7 @@ def add_nav(label: str, url_name: str, *, role: Role, order: int) -> None:
 def panel(slot: str, template: str, *, order: int) -> Callable[[PanelContext], PanelContext]:
     """Show `template` where a page says `{% panels slot subject %}`.
 
-    The function takes the request and the subject. It returns the template's context, or None to show nothing.
+    The function takes the request and the subject. It returns the template's context, or None for no panel.
     """
 
     def register(context: PanelContext) -> PanelContext:
