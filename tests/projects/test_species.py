@@ -1,0 +1,51 @@
+import pytest
+
+from annotator.projects.taxa import taxon_named
+
+
+@pytest.fixture
+def post_taxon(client, project, expert):
+    client.force_login(expert)
+    return lambda body: client.post(f"/api/projects/{project.pk}/taxa/", body, "application/json")
+
+
+def test_a_project_starts_with_lifeclefs_species(project):
+    tang = project.taxa.get(name="Zebrasoma scopas")
+    assert (project.taxa.count(), tang.genus, tang.family) == (15, "Zebrasoma", "Acanthuridae")
+    assert tang.fishbase_url.endswith("/summary/Zebrasoma-scopas.html")
+
+
+def test_a_synonym_finds_its_species(client, project, expert):
+    client.force_login(expert)
+    form = {"name": "Chromis viridis", "rank": "species", "synonyms": "Chromis caerulea\r\n\r\n"}
+    client.post(f"/projects/{project.pk}/species/new/", form)
+    assert taxon_named(project, "chromis  CAERULEA").name == "Chromis viridis"
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ({"name": "zebrasoma SCOPAS"}, "already in the species list"),
+        ({"name": "New fish", "synonyms": ["Zebrasoma scopas"]}, "already in the species list"),
+        ({"name": "New fish", "fishbase_url": "javascript:alert(1)"}, "valid URL"),
+        ({"name": ""}, "name: "),
+        ("[" * 100_000, "nested too deeply"),
+    ],
+    ids=["name", "synonym", "link", "empty", "nested"],
+)
+def test_a_bad_species_is_refused(post_taxon, project, body, message):
+    reply = post_taxon(body)
+    assert (reply.status_code, project.taxa.count()) == (400, 15)
+    assert message in reply.json()["detail"]
+
+
+def test_an_oversized_request_is_refused(post_taxon):
+    assert post_taxon({"name": "x" * 30_000_000}).status_code == 413
+
+
+def test_a_name_stays_text(post_taxon, client, project):
+    post_taxon({"name": "<b>x</b>"})
+    page = client.get(f"/projects/{project.pk}/species/")
+    assert "<b>x" not in page.text
+    assert "&lt;b&gt;x" in page.text
+    assert "unsafe-inline" not in page["Content-Security-Policy"]
