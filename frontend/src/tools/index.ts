@@ -1,0 +1,6 @@
+export { BoxTool } from "./box";
+export { FreehandTool } from "./freehand";
+export { cornerHandles, type Grip } from "./grips";
+export { PolygonTool } from "./polygon";
+export { type Scene, SelectTool, selectedShape } from "./select";
+export type { Draft, DrawingTool, Drawn, Pointer, Tool } from "./tool";
