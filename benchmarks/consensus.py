@@ -1,4 +1,4 @@
-"""Time and memory of consensus on five simulated annotators of generated tracks."""
+"""Accuracy, time and memory of consensus, with five simulated annotators of generated tracks."""
 
 import resource
 import time
@@ -8,6 +8,9 @@ import numpy as np
 from annotator.core.annotation import Annotation, Track
 from annotator.core.consensus import Opinion, fuse
 from annotator.core.coverage import Coverage
+from annotator.core.demo import PROFILES, Reef, simulate
+from annotator.core.geometry.boxes import iou_matrix
+from annotator.core.geometry.matching import match
 
 PEOPLE, FISH_IN_VIEW, TRACK_FRAMES = 5, 10, 200
 ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
@@ -36,7 +39,46 @@ def seconds(frame_count: int, contours: bool) -> float:
     return time.process_time() - began
 
 
+def score(truth: Annotation, run: Annotation) -> tuple[float, float, float]:
+    """F1 and IDF1 at IoU 0.5, and the mean IoU of the boxes found."""
+    (frames_a, boxes_a, tracks_a), (frames_b, boxes_b, tracks_b) = (
+        (
+            np.concatenate([track.frames for track in each.tracks]),
+            np.concatenate([track.boxes for track in each.tracks]),
+            np.repeat(np.arange(len(each.tracks)), [len(track) for track in each.tracks]),
+        )
+        for each in (truth, run)
+    )
+    together, found = np.zeros((len(truth.tracks), len(run.tracks))), []
+    for frame in np.unique(frames_a):
+        a, b = frames_a == frame, frames_b == frame
+        overlap = iou_matrix(boxes_a[a], boxes_b[b])
+        together[np.ix_(tracks_a[a], tracks_b[b])] += overlap >= 0.5
+        found += overlap[match(overlap, 0.5)].tolist()
+    half = (truth.object_count + run.object_count) / 2
+    return len(found) / half, float(together[match(together, 1)].sum() / half), float(np.mean(found))
+
+
+def accuracy(crowd: list[str], clips: int = 5) -> None:
+    scores = []
+    for seed in range(clips):
+        reef = Reef(seed, frame_count=300)
+        truth = reef.truth()
+        drawn = [simulate(truth, PROFILES[kind], 10 * seed + i, reef.size) for i, kind in enumerate(crowd)]
+        fused = fuse(Opinion(str(i), str(i), each) for i, each in enumerate(drawn)).annotation
+        scores.append([score(truth, each) for each in (fused, *drawn)])
+    means = np.mean(scores, axis=0)
+    figures = zip(("F1", "IDF1", "IoU"), means[0], means[1:].max(axis=0), strict=True)
+    print(
+        f"Simulated {', '.join(crowd)}:",
+        ", ".join(f"{name} {ours:.3f} (best person {theirs:.3f})" for name, ours, theirs in figures),
+    )
+
+
 def main() -> None:
+    accuracy(["typical", "typical"])
+    accuracy(["typical", "typical", "boxes"])
+    accuracy(["typical", "typical", "boxes", "careless", "spammer"])
     for contours in (False, True):
         small, large = seconds(1_000, contours), seconds(10_000, contours)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -1,6 +1,6 @@
 """The stages in order: group marks on a frame, link them into fish, vote, and fuse the shapes."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -14,13 +14,14 @@ from annotator.core.consensus.shapes import fuse_boxes, fuse_contours
 from annotator.core.consensus.survey import surveyed
 from annotator.core.consensus.values import Consensus, FusedTrack, Opinion, Source
 from annotator.core.geometry.boxes import bounds
+from annotator.core.progress import Progress, share, silent
 
 METHOD = "track-vote/1"
 """Recorded with every result. Change it whenever the same opinions would fuse differently."""
 
 
-def fuse(opinions: Iterable[Opinion], progress: Callable[[float], None] = lambda _: None) -> Consensus:
-    """Fuse opinions of one video, given in any order. `progress` is told the fraction done."""
+def fuse(opinions: Iterable[Opinion], progress: Progress = silent) -> Consensus:
+    """Fuse opinions of one video, given in any order."""
     marks = tabulate(opinions)
     survey = surveyed(marks.opinions)
     if not len(marks):
@@ -34,7 +35,7 @@ def fuse(opinions: Iterable[Opinion], progress: Callable[[float], None] = lambda
     counted[first_in_group(candidate * len(marks.opinions) + marks.person)] = True
     names = voting.name(marks, fish[candidate], counted)
     taxa = [next(iter(shares), None) for shares in names]
-    objects = _fuse_objects(marks, candidate, counted, lambda done: progress(0.4 + 0.5 * done))
+    objects = _fuse_objects(marks, candidate, counted, share(progress, 0.4, 0.9))
     frame = marks.frame[objects.lead]
     tally = voting.tally(marks, candidate, frame, fish, taxa)
     accepted = tally.accepted(doubtful=sums(candidate, ~linking.detours(marks, fish[candidate])) == 0)
@@ -80,9 +81,7 @@ class _Objects:
     occluded: Bools
 
 
-def _fuse_objects(
-    marks: Marks, candidate: Ints, counted: Bools, progress: Callable[[float], None]
-) -> _Objects:
+def _fuse_objects(marks: Marks, candidate: Ints, counted: Bools, progress: Progress) -> _Objects:
     rows = np.flatnonzero(counted & (marks.gold | (sums(candidate, marks.gold)[candidate] == 0)))
     # Within a candidate: the weightiest first, and among equals a drawn shape before an interpolated one.
     rows = rows[np.lexsort((marks.column("origins")[rows], -marks.weight[rows], candidate[rows]))]

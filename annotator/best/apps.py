@@ -1,0 +1,15 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class BestConfig(AppConfig):
+    name = "annotator.best"
+
+    def ready(self) -> None:
+        from annotator.best.access import ROLE
+        from annotator.projects.slots import add_nav
+
+        import_module("annotator.best.tasks")
+        import_module("annotator.best.panels")
+        add_nav("Best ground truth", "best:list", role=ROLE, order=30)

@@ -1,0 +1,80 @@
+from django.db import models
+
+from annotator.core.annotation import Scope
+from annotator.core.coverage import Coverage
+from annotator.projects.models import Taxon
+from annotator.videos.models import Video
+
+
+class Published(models.Manager["BestGroundTruth"]):
+    def get_queryset(self) -> models.QuerySet["BestGroundTruth"]:
+        return super().get_queryset().filter(version__isnull=False)
+
+
+class BestGroundTruth(models.Model):
+    """One version of a video's consensus. Once published, its tracks never change."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="best_ground_truths")
+    version = models.PositiveIntegerField(null=True)  # None hides it while it is written or deleted
+    frozen = models.BooleanField(default=False)  # kept whatever comes after it
+    method = models.CharField(max_length=50)
+    inputs = models.JSONField(default=list)  # see `inputs.describe`
+    coverage = models.JSONField(default=list)  # the frames that anybody looked at, as [start, stop) pairs
+    scope = models.CharField(max_length=15, default=Scope.ALL.value)
+    scope_taxa = models.JSONField(default=list)  # taxon ids
+    people = models.PositiveIntegerField(default=0)
+    track_count = models.PositiveIntegerField(default=0)
+    object_count = models.PositiveIntegerField(default=0)
+    agreement = models.FloatField(null=True)  # None where no two people looked at the same fish
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = Published()
+    with_hidden = models.Manager()  # noqa: DJ012 (ruff takes `Published()` for a field)
+
+    class Meta:
+        ordering = ["-version"]
+        constraints = [models.UniqueConstraint(fields=["video", "version"], name="one_best_per_version")]
+
+    @property
+    def surveyed(self) -> float | None:
+        """The share of the video's frames that anybody looked at."""
+        frames = self.video.frame_count
+        return min(len(Coverage.of(self.coverage)) / frames, 1) if frames else None
+
+
+class BestTrack(models.Model):
+    best = models.ForeignKey(BestGroundTruth, models.CASCADE, related_name="tracks")
+    key = models.CharField(max_length=64)
+    taxon = models.ForeignKey(Taxon, models.RESTRICT, null=True, related_name="+")
+    taxon_share = models.FloatField(null=True)  # of the vote on its species
+    spans = models.JSONField(default=list)  # the frames that it is on, as [start, stop) pairs
+    disputed = models.JSONField(default=list)  # those on which somebody who looked did not mark it
+    sources = models.JSONField(default=list)  # {ground_truth, track, taxon} of each track that went into it
+    attributes = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class BestObject(models.Model):
+    """One fish on one frame. Unlike a person's ground truth, every frame has a row."""
+
+    best = models.ForeignKey(BestGroundTruth, models.CASCADE, related_name="best_objects", db_index=False)
+    track = models.ForeignKey(BestTrack, models.CASCADE, related_name="best_objects")
+    frame = models.PositiveIntegerField()
+    x = models.FloatField()
+    y = models.FloatField()
+    w = models.FloatField()
+    h = models.FloatField()
+    contour = models.BinaryField(null=True)
+    origin = models.PositiveSmallIntegerField()
+    occluded = models.BooleanField()
+    count = models.PositiveIntegerField()
+    attributes = models.JSONField(null=True)
+    support = models.PositiveIntegerField()  # people who marked it
+    looked = models.PositiveIntegerField()  # people who marked it or would have
+    confidence = models.FloatField()
+    sources = models.BinaryField()  # positions in its track's sources: see `store.pack_sources`
+
+    class Meta:
+        indexes = [models.Index(fields=["best", "frame"])]

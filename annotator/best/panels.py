@@ -1,0 +1,16 @@
+from typing import Any
+
+from django.http import HttpRequest
+
+from annotator.best import selectors, services
+from annotator.best.access import ROLE
+from annotator.projects.access import role_of
+from annotator.projects.slots import panel
+from annotator.videos.models import Video
+
+
+@panel("video", "best/panel.html", order=30)
+def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
+    if (role_of(request.user, video.project_id) or 0) < ROLE:
+        return None
+    return {"video": video, "status": selectors.statuses([video])[0], "job": services.last_job(video)}

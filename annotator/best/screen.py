@@ -1,0 +1,41 @@
+"""What the page that plays a best ground truth starts from."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.urls import reverse
+
+from annotator.best.models import BestGroundTruth
+from annotator.best.selectors import Status
+from annotator.projects.taxa import taxon_props
+from annotator.videos.selectors import player_props
+
+
+def props(best: BestGroundTruth, status: Status, versions: Sequence[BestGroundTruth]) -> dict[str, Any]:
+    video = status.video
+    rows = {row.pk: row for row in video.ground_truths.select_related("author")}
+    return {
+        "video": player_props(video),
+        "backUrl": reverse("best:list", args=[video.project_id]),
+        "taxa": taxon_props(video.project),
+        "id": best.pk,
+        "version": best.version,
+        "versions": [each.version for each in versions if each.people],
+        "stale": status.stale,
+        "agreement": best.agreement,
+        "surveyed": best.surveyed,
+        "coverage": best.coverage,
+        "inputs": [
+            {
+                "id": row.pk,
+                "author": row.author_label,
+                "name": row.name,
+                "gold": used["gold"],
+                "coverage": row.coverage,
+                "scope": row.scope,
+                "edited": row.revision != used["revision"],
+            }
+            for used in best.inputs
+            if (row := rows.get(used["ground_truth"]))
+        ],
+    }

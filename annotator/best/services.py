@@ -1,0 +1,96 @@
+"""Building best ground truths, now or as a job."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotator.best import inputs, selectors, store
+from annotator.best.models import BestGroundTruth
+from annotator.core.consensus import fuse
+from annotator.core.progress import Progress, share, silent
+from annotator.jobs.models import Job, JobState
+from annotator.jobs.services import enqueue, latest_job
+from annotator.projects.models import Project, User
+from annotator.projects.taxa import taxon_names
+from annotator.videos.models import Video
+
+JOB_KIND = "best.consolidate"
+KEPT_VERSIONS = 2  # the current and the previous, besides frozen ones
+ABANDONED_AFTER = timedelta(hours=6)  # a hidden version this old was left by a worker that died
+
+
+def consolidate(video: Video, progress: Progress = silent) -> BestGroundTruth | None:
+    """Bring the video's best ground truth up to date and return it, or None if nobody has submitted."""
+    ground_truths = inputs.of(video)
+    if inputs.is_stale(selectors.current(video), ground_truths):
+        progress(0, "Reading submissions")
+        taxa = {name: pk for pk, name in taxon_names(video.project_id).items()}
+        consensus = fuse(inputs.opinions(ground_truths), share(progress, 0.05, 0.6, "Matching tracks"))
+        people = len(set(map(inputs.person, ground_truths)))
+        saving = share(progress, 0.6, 1, "Saving")
+        best = store.write(
+            video, consensus, taxa, saving, inputs=inputs.describe(ground_truths), people=people
+        )
+        if not _publish(best):
+            store.discard(BestGroundTruth.with_hidden.filter(pk=best.pk))
+        _prune(video)
+    return selectors.current(video)
+
+
+@transaction.atomic
+def _publish(best: BestGroundTruth) -> bool:
+    """Give it the next version, unless a run beside this one has published the same or newer work."""
+    video = Video.objects.select_for_update(no_key=True).get(pk=best.video_id)
+    last = selectors.current(video)
+    if last and (
+        (last.method, last.inputs) == (best.method, best.inputs)
+        or not inputs.is_stale(last, inputs.of(video))
+    ):
+        return False
+    number = last.version if last and last.version else 0
+    return bool(BestGroundTruth.with_hidden.filter(pk=best.pk).update(version=number + 1))
+
+
+def _prune(video: Video) -> None:
+    old = list(video.best_ground_truths.values_list("pk", flat=True)[KEPT_VERSIONS:])
+    versions = BestGroundTruth.with_hidden.filter(video=video)
+    store.discard(versions.filter(pk__in=old, frozen=False))
+    store.discard(versions.filter(version=None, created_at__lt=timezone.now() - ABANDONED_AFTER))
+
+
+def consolidate_project(project: Project, progress: Progress = silent) -> str:
+    """Consolidate every video that needs it, and say what was done."""
+    videos = list(selectors.videos_with_work(project))
+    built = 0
+    for done, video in enumerate(videos):
+        step = share(progress, done / len(videos), (done + 1) / len(videos), video.name)
+        step(0)
+        before = selectors.current(video)
+        built += consolidate(video, step) != before
+    if not videos:
+        return "Nobody has submitted a ground truth yet."
+    return f"{built} of {len(videos)} video{'s' * (len(videos) != 1)} got a new version."
+
+
+def queue(subject: Video | Project, user: User | None = None) -> Job:
+    """Consolidate one video, or a whole project, in the background."""
+    if isinstance(subject, Video):
+        project, title, what = subject.project, f"Consolidate {subject.name}", {"video": subject.pk}
+    else:
+        project, title, what = subject, "Consolidate every video", {}
+    return enqueue(JOB_KIND, project, title=title, input=what, user=user, key=_job_key(subject))
+
+
+def last_job(subject: Video | Project) -> Job | None:
+    return latest_job(JOB_KIND, _job_key(subject))
+
+
+def busy_videos(project: Project) -> set[int | None]:
+    """The ids of the videos that a job is about to consolidate. None stands for the whole project."""
+    jobs = project.jobs.filter(kind=JOB_KIND, state__in=[JobState.QUEUED, JobState.RUNNING])
+    return {what.get("video") for what in jobs.values_list("input", flat=True)}
+
+
+def _job_key(subject: Video | Project) -> str:
+    return f"best:{subject._meta.model_name}:{subject.pk}"
