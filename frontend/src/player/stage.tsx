@@ -2,8 +2,8 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Painter } from "../canvas/painter";
 import { blankSurface } from "../canvas/surface";
-import { type ImagePoint, imagePoint, screenPoint } from "../geometry";
-import { useLatest, useSize, useUpdates } from "../ui/hooks";
+import { distance, type ImagePoint, imagePoint, type ScreenPoint, screenPoint } from "../geometry";
+import { useSize, useUpdates } from "../ui/hooks";
 import type { Player } from "./player";
 import type { Viewport } from "./viewport";
 
@@ -12,6 +12,8 @@ export interface StagePointer {
   down?(at: ImagePoint, event: PointerEvent): boolean;
   move?(at: ImagePoint, event: PointerEvent): void;
   up?(at: ImagePoint, event: PointerEvent): void;
+  /** A declined press that ended where it began. */
+  tap?(at: ImagePoint): void;
   leave?(): void;
   cancel?(): void;
 }
@@ -27,22 +29,23 @@ interface Props {
   children?: ComponentChildren;
 }
 
+const TAP_PIXELS = 4;
+
 /** The picture with its overlay. The wheel zooms at the cursor; any button but the first pans. */
 export function Stage({ player, viewport, draw, pointer, cursor, children }: Props) {
   useUpdates(player.changed, viewport.changed);
   const root = useRef<HTMLDivElement>(null);
   const film = useRef<HTMLDivElement>(null);
   const overlay = useRef<HTMLCanvasElement>(null);
-  const panning = useRef<{ x: number; y: number } | null>(null);
+  const panning = useRef<{ first: ScreenPoint; last: ScreenPoint } | null>(null);
   const { width, height } = useSize(root);
-  const latestDraw = useLatest(draw);
 
   useLayoutEffect(() => viewport.resize(width, height), [viewport, width, height]);
   useLayoutEffect(() => film.current?.replaceChildren(player.element, player.picture.canvas), [player]);
   // Renders run as microtasks, so this lands in the same screen refresh as the picture that caused it.
   useLayoutEffect(() => {
     const context = blankSurface(overlay.current, width, height);
-    if (context && player.ready) latestDraw.current?.(new Painter(context, viewport), player.frame);
+    if (context && player.ready) draw?.(new Painter(context, viewport), player.frame);
     const corner = viewport.toScreen(imagePoint(0, 0));
     const { scaleX, scaleY, brightness, contrast } = viewport;
     Object.assign(player.picture.canvas.style, {
@@ -60,19 +63,21 @@ export function Stage({ player, viewport, draw, pointer, cursor, children }: Pro
     if (!event.isPrimary || !player.ready) return;
     overlay.current?.setPointerCapture(event.pointerId);
     const taken = event.button === 0 && pointer?.down?.(onImage(event), event);
-    panning.current = taken ? null : onStage(event);
+    panning.current = taken ? null : { first: onStage(event), last: onStage(event) };
   };
   const onMove = (event: PointerEvent) => {
     if (!event.isPrimary) return;
     if (!panning.current) return pointer?.move?.(onImage(event), event);
-    const [from, to] = [panning.current, onStage(event)];
-    panning.current = to;
+    const [from, to] = [panning.current.last, onStage(event)];
+    panning.current.last = to;
     viewport.panBy(to.x - from.x, to.y - from.y);
   };
   const onUp = (event: PointerEvent) => {
     if (!event.isPrimary) return;
     if (event.type === "pointercancel") pointer?.cancel?.();
     else if (!panning.current) pointer?.up?.(onImage(event), event);
+    else if (event.button === 0 && distance(panning.current.first, onStage(event)) < TAP_PIXELS)
+      pointer?.tap?.(onImage(event));
     panning.current = null;
   };
 

@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { CommandButton } from "../ui/command-button";
 import { commandById } from "../ui/commands";
+import { Field } from "../ui/field";
 import { useUpdates } from "../ui/hooks";
 import { playerCommands } from "./commands";
 import { type Player, SPEEDS } from "./player";
@@ -28,7 +29,16 @@ export function Transport({ player, children }: { player: Player; children?: Com
         {button("next")}
         {button("forward")}
       </div>
-      <FrameField player={player} />
+      <span class="transport-frame">
+        Frame
+        <Field
+          label="Frame number"
+          value={player.frame}
+          onFocus={() => player.pause()}
+          onEnter={(frame) => player.goTo(frame)}
+        />
+        of {player.last}
+      </span>
       <span class="transport-time" title="Time in the recording">
         {formatTime(player.timeOf(player.frame))}
       </span>
@@ -49,32 +59,5 @@ export function Transport({ player, children }: { player: Player; children?: Com
       </select>
       <div class="transport-extra">{children}</div>
     </div>
-  );
-}
-
-function FrameField({ player }: { player: Player }) {
-  const [typed, setTyped] = useState<string | null>(null);
-  return (
-    <label class="transport-frame">
-      Frame
-      <input
-        aria-label="Frame number"
-        inputMode="numeric"
-        autocomplete="off"
-        value={typed ?? player.frame}
-        onFocus={({ currentTarget }) => {
-          player.pause();
-          currentTarget.select();
-        }}
-        onInput={({ currentTarget }) => setTyped(currentTarget.value)}
-        onBlur={() => setTyped(null)}
-        onKeyDown={({ key, currentTarget }) => {
-          const frame = Number.parseInt(currentTarget.value, 10);
-          if (key === "Enter" && !Number.isNaN(frame)) player.goTo(frame);
-          if (key === "Enter" || key === "Escape") currentTarget.blur();
-        }}
-      />
-      <span>of {player.last}</span>
-    </label>
   );
 }

@@ -1,9 +1,10 @@
-import { type ImagePoint, imagePoint, type ScreenPoint, screenPoint } from "../geometry";
+import { type Box, centre, type ImagePoint, imagePoint, type ScreenPoint, screenPoint } from "../geometry";
 import { Emitter } from "../ui/emitter";
 import { clamp, type VideoInfo } from "./video";
 
 const MOST_SCALE = 40;
 const LEAST_ZOOM = 0.5;
+const LEAST_FRAMED = 16; // image pixels
 
 /** Where the picture lies on the stage, and how it is lit. Screen points are CSS pixels from the stage's corner. */
 export class Viewport {
@@ -61,6 +62,14 @@ export class Viewport {
     this.zoom = clamp(this.zoom * factor, LEAST_ZOOM, Math.max(1, (this.zoom * MOST_SCALE) / this.scaleY));
     const moved = this.toScreen(held);
     this.panBy(at.x - moved.x, at.y - moved.y);
+  }
+
+  /** Zoom until the box fills about a third of the stage. */
+  frame(box: Box): void {
+    const across = this.width / (Math.max(box.w, LEAST_FRAMED) * this.scaleX);
+    const down = this.height / (Math.max(box.h, LEAST_FRAMED) * this.scaleY);
+    this.zoomBy(Math.max(Math.min(across, down) / 3, 1 / this.zoom));
+    this.centreOn(centre(box));
   }
 
   panBy(right: number, down: number): void {

@@ -1,0 +1,129 @@
+import { playerCommands, viewCommands } from "../../player";
+import { selectedShape } from "../../tools";
+import type { Command } from "../../ui/commands";
+import type { Editor } from "./editor";
+import { fishCommands, speciesCommands } from "./fish-commands";
+import { historyCommands } from "./history";
+import type { DrawingName } from "./toolbox";
+
+/** Every command. Where two share a key, the first that is enabled runs. */
+export function editorCommands(editor: Editor): Command[] {
+  return [
+    ...playerCommands(editor.player),
+    ...drawCommands(editor),
+    ...fishCommands(editor),
+    ...speciesCommands(editor),
+    ...historyCommands(editor),
+    ...moveCommands(editor),
+    ...viewCommands(editor.viewport),
+    ...displayCommands(editor),
+  ];
+}
+
+/** The toolbar, top to bottom, in groups. */
+export const TOOLBAR = [
+  ["select", "box", "polygon", "freehand"],
+  ["merge", "split", "delete"],
+  ["trails", "hide"],
+];
+
+function drawCommands(editor: Editor): Command[] {
+  const { tools } = editor;
+  const group = "Draw";
+  const enabled = () => editor.editable;
+  const midPolygon = () => Boolean(tools.drawing?.busy && tools.drawing.finish);
+  const tool = (id: DrawingName, label: string, key: string): Command => ({
+    ...{ id, label, group, enabled, icon: id, keys: [key] },
+    active: () => tools.name === id,
+    run: () => tools.use(id, editor.mode === "follow" ? "follow" : "edit"),
+  });
+  return [
+    {
+      ...{ id: "new", label: "New fish, with the last tool used", group, enabled, icon: "plus", keys: ["N"] },
+      run: () =>
+        midPolygon() ? editor.attempt(() => tools.drawing?.finish?.()) : tools.use(tools.lastDrawing),
+    },
+    tool("box", "Box", "B"),
+    tool("polygon", "Polygon", "P"),
+    tool("freehand", "Freehand contour", "L"),
+    {
+      ...{ id: "select", label: "Select and move", group, icon: "select", keys: ["A"] },
+      active: () => tools.name === "select",
+      run: () => tools.use("select"),
+    },
+    {
+      ...{ id: "finish", label: "Close the polygon", group, keys: ["Enter"], enabled: midPolygon },
+      run: () => editor.attempt(() => tools.drawing?.finish?.()),
+    },
+    {
+      ...{
+        id: "back",
+        label: "Take back a vertex",
+        group,
+        keys: ["Backspace", "Ctrl+Z"],
+        enabled: midPolygon,
+      },
+      run: () => editor.attempt(() => tools.drawing?.back?.()),
+    },
+    {
+      ...{
+        id: "delete-vertex",
+        label: "Delete the vertex under the pointer",
+        group,
+        keys: ["Del", "Backspace"],
+      },
+      enabled: () => tools.selecting.hover?.grip.kind === "vertex",
+      run: () => editor.attempt(() => tools.selecting.deleteVertex()),
+    },
+    {
+      ...{ id: "escape", label: "Cancel, then deselect", group, keys: ["Esc"] },
+      run: () => {
+        if (tools.current.busy) tools.cancel();
+        else if (tools.drawing || editor.mode !== "edit") tools.use("select");
+        else if (editor.range) editor.set({ range: null });
+        else editor.select(null);
+      },
+    },
+  ];
+}
+
+function moveCommands(editor: Editor): Command[] {
+  const neighbour = (id: string, label: string, key: string, by: number): Command => ({
+    ...{ id, label, group: "Edit", keys: [key], repeats: true },
+    enabled: () => editor.mode !== "merge",
+    run: () => {
+      const tracks = editor.store.tracks();
+      const from = editor.track ? tracks.indexOf(editor.track) : Math.min(0, -by);
+      const track = tracks.at((from + by) % tracks.length);
+      if (track) editor.reveal(track);
+    },
+  });
+  return [neighbour("previous-fish", "Previous fish", "↑", -1), neighbour("next-fish", "Next fish", "↓", 1)];
+}
+
+function displayCommands(editor: Editor): Command[] {
+  const group = "View";
+  return [
+    {
+      ...{ id: "zoom-fish", label: "Zoom to the selected fish", group, keys: ["Z"] },
+      run: () => {
+        const shape = selectedShape(editor)?.shape;
+        if (shape) editor.viewport.frame(shape.box);
+      },
+    },
+    {
+      ...{ id: "trails", label: "Trajectories of all fish", group, icon: "trail", keys: ["T"] },
+      active: () => editor.trails,
+      run: () => editor.set({ trails: !editor.trails }),
+    },
+    {
+      ...{ id: "hide", label: "Hide the marks", group, icon: "eye", keys: ["H"] },
+      active: () => editor.hidden,
+      run: () => editor.set({ hidden: !editor.hidden }),
+    },
+    {
+      ...{ id: "keys", label: "List the keys", group, icon: "help", keys: ["?"] },
+      run: () => editor.set({ dialog: "keys" }),
+    },
+  ];
+}

@@ -1,0 +1,164 @@
+import { colourAt } from "../../canvas/colours";
+import type { Shape } from "../../geometry";
+import {
+  EditError,
+  firstFrame,
+  type MergeAnswers,
+  type MergeQuestions,
+  markWatched,
+  mergeTracks,
+  newTrack,
+  type Store,
+  setKeyframe,
+  setSpecies,
+  stateAt,
+  type Track,
+} from "../../model";
+import { type FrameWindow, type Player, Viewport } from "../../player";
+import type { Session } from "../../sync";
+import { Emitter } from "../../ui/emitter";
+import { Preference } from "../../ui/preference";
+import { Overlays } from "./overlays";
+import type { EditorProps } from "./props";
+import { Species } from "./species";
+import { Toolbox } from "./toolbox";
+
+export interface PendingMerge extends MergeQuestions {
+  key: string;
+  otherKey: string;
+}
+
+const MESSAGE_MS = 5000;
+
+/** What the editor's parts share: the ground truth, the player, and what the person is in the middle of. */
+export class Editor {
+  readonly changed = new Emitter();
+  readonly store: Store;
+  readonly viewport: Viewport;
+  readonly species: Species;
+  readonly tools: Toolbox;
+  readonly overlays = new Overlays(this);
+  readonly welcomed: Preference<boolean>;
+  /** While following, how many frames to jump after each shape. */
+  readonly stride: Preference<number>;
+  /** "follow": shapes drawn are keyframes of the selected fish. "merge": the next fish picked joins it. */
+  mode: "edit" | "follow" | "merge" = "edit";
+  dialog: "keys" | "species" | "submit" | null = null;
+  pendingMerge: PendingMerge | null = null;
+  /** The species that new fish get. */
+  nextTaxon: number | null = null;
+  /** The stretch chosen on the timeline. */
+  range: FrameWindow | null = null;
+  trails = false;
+  hidden = false;
+  message = "";
+  private key: string | null = null;
+  private messageTimer = 0;
+
+  constructor(
+    readonly props: EditorProps,
+    readonly session: Session,
+    readonly player: Player,
+  ) {
+    this.store = session.store;
+    this.viewport = new Viewport(props.video);
+    this.species = new Species(props.taxa, props.userId);
+    this.tools = new Toolbox(this);
+    this.welcomed = new Preference(`editor welcomed ${props.userId}`, false);
+    this.stride = new Preference(`editor stride ${props.userId}`, 10);
+    // The selected fish can vanish by undo, or in another tab.
+    this.store.subscribe(() => this.key !== null && !this.track && this.select(null));
+  }
+
+  get frame(): number {
+    return this.player.frame;
+  }
+
+  get editable(): boolean {
+    return !this.store.readOnly;
+  }
+
+  get selected(): string | null {
+    return this.key;
+  }
+
+  get track(): Track | null {
+    return this.key === null ? null : this.store.track(this.key);
+  }
+
+  nameOf(key: string): string {
+    return `Fish ${this.store.numberOf(key)}`;
+  }
+
+  colourOf(key: string): string {
+    return colourAt(this.store.numberOf(key) - 1);
+  }
+
+  set(change: Partial<Editor>): void {
+    Object.assign(this, change);
+    this.changed.emit();
+  }
+
+  say(message: string): void {
+    clearTimeout(this.messageTimer);
+    this.messageTimer = window.setTimeout(() => this.set({ message: "" }), MESSAGE_MS);
+    this.set({ message });
+  }
+
+  /** Run an edit. If it cannot be made, say why. */
+  attempt(edit: () => void): void {
+    try {
+      edit();
+    } catch (error) {
+      if (!(error instanceof EditError)) throw error;
+      this.say(error.message);
+    }
+    this.changed.emit();
+  }
+
+  /** Pick a fish, wherever it was clicked. While merging, it is the one to merge with. */
+  select(key: string | null): void {
+    if (key === this.key) return;
+    if (this.mode === "merge" && this.key !== null && key !== null) this.merge(this.key, key);
+    else {
+      this.key = key;
+      if (key === null && this.mode !== "edit") this.tools.use("select");
+    }
+    this.changed.emit();
+  }
+
+  /** Select a fish, and go to its first frame unless it is in view. */
+  reveal(track: Track): void {
+    this.select(track.key);
+    if (!stateAt(track, this.frame)) this.player.goTo(firstFrame(track));
+  }
+
+  merge(key: string, otherKey: string, answers?: MergeAnswers): void {
+    this.set({ mode: "edit", pendingMerge: null });
+    this.attempt(() => {
+      const questions = mergeTracks(this.store, key, otherKey, answers);
+      if (questions) this.pendingMerge = { ...questions, key, otherKey };
+      else this.say(`${this.nameOf(otherKey)} is now part of ${this.nameOf(key).toLowerCase()}.`);
+    });
+  }
+
+  /** Name the selected fish or, with none selected, the fish drawn from now on. */
+  name(taxon: number | null): void {
+    const { key } = this;
+    if (key === null) this.set({ nextTaxon: taxon });
+    else this.attempt(() => setSpecies(this.store, key, taxon));
+  }
+
+  /** Take a finished shape. It belongs to the frame on show. */
+  place(shape: Shape): void {
+    const { store, frame, key } = this;
+    if (this.mode === "follow" && key !== null) {
+      setKeyframe(store, key, frame, shape);
+      this.player.step(this.stride.value);
+    } else {
+      this.select(newTrack(store, frame, shape, this.nextTaxon));
+      this.tools.use("select");
+    }
+    markWatched(store, frame, frame + 1);
+  }
+}

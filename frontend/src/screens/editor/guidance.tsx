@@ -1,0 +1,98 @@
+import { selectedShape } from "../../tools";
+import type { Editor } from "./editor";
+import { counted } from "./words";
+
+const STRIDES = [0, 1, 2, 5, 10, 25];
+
+const HOW = {
+  box: "Drag a box round it, or click two corners.",
+  polygon: "Click round it; [Enter] or the first vertex closes it.",
+  freehand: "Drag round it and let go.",
+};
+
+/** What to do next, with keys in brackets. */
+function advice(editor: Editor): string {
+  const { tools, selected, mode, session } = editor;
+  const own = selectedShape(editor);
+  const name = selected === null ? "" : editor.nameOf(selected).toLowerCase();
+  if (editor.hidden) return "The marks are hidden. [H] shows them again.";
+  if (editor.frame >= session.loadedUntil && session.loading)
+    return "The fish on this frame are still loading…";
+  if (!editor.editable) return "Read only. [Space] plays; click a fish to see its trajectory.";
+  if (mode === "merge")
+    return `Click the fish to merge with ${name}: on any frame, in the list or on the timeline. [Esc] cancels.`;
+  if (tools.name !== "select")
+    return mode === "follow"
+      ? `Following ${name}. ${HOW[tools.name]} [O] if it has left, [Esc] to stop.`
+      : `New fish. ${HOW[tools.name]} [Esc] cancels.`;
+  if (!own) return "[N] draws a new fish. Click one to edit it. Scroll to zoom, drag to pan.";
+  if (own.ghost)
+    return `Drag the dotted ghost onto ${name} to follow it here, or press [G] and draw it again.`;
+  if (own.shape.contour && tools.selecting.hover?.key === selected)
+    return "Drag a vertex to move it, or an edge to add one. [Alt]+click deletes one. [Shift]+drag moves the fish.";
+  return `To follow ${name}, jump ahead with [V] and drag it, or press [G] and redraw it. The frames between fill in.`;
+}
+
+function WithKeys({ text }: { text: string }) {
+  return <>{text.split(/[[\]]/).map((part, i) => (i % 2 ? <kbd key={part}>{part}</kbd> : part))}</>;
+}
+
+/** One line above the picture that always says what can be done next. */
+export function Hint({ editor }: { editor: Editor }) {
+  return (
+    <div class="editor-hint" data-mode={editor.mode}>
+      <p>
+        <WithKeys text={advice(editor)} />
+      </p>
+      {editor.mode === "follow" && (
+        <label>
+          Then jump
+          <select
+            value={editor.stride.value}
+            onChange={({ currentTarget }) => {
+              editor.stride.value = Number(currentTarget.value);
+              currentTarget.blur();
+            }}
+          >
+            {STRIDES.map((frames) => (
+              <option key={frames} value={frames}>
+                {counted(frames, "frame")}
+              </option>
+            ))}
+          </select>
+        </label>
+      )}
+    </div>
+  );
+}
+
+const FIRST_STEPS = [
+  "[Space] plays. Stop at a fish, press [N] and drag a box round it.",
+  "Name it with [1] to [9], or search with [Ctrl+K].",
+  "Press [G] and draw it again as the video jumps ahead. The frames between fill in.",
+  "Press [O] when it leaves. Everything saves by itself; submit when you are done.",
+];
+
+/** Shown until it is dismissed, and out of the way whenever the person is at work. */
+export function Welcome({ editor }: { editor: Editor }) {
+  if (editor.welcomed.value || !editor.editable || editor.tools.drawing || editor.track) return null;
+  const dismiss = () => {
+    editor.welcomed.value = true;
+    editor.changed.emit();
+  };
+  return (
+    <section class="editor-welcome" aria-label="First steps">
+      <h2>Your first fish</h2>
+      <ol>
+        {FIRST_STEPS.map((step) => (
+          <li key={step}>
+            <WithKeys text={step} />
+          </li>
+        ))}
+      </ol>
+      <button type="button" class="primary" onClick={dismiss}>
+        Got it
+      </button>
+    </section>
+  );
+}

@@ -1,0 +1,48 @@
+import type { SaveStatus } from "../../sync";
+import { CommandButton } from "../../ui/command-button";
+import { type Command, commandById } from "../../ui/commands";
+import { Icon, type IconName } from "../../ui/icons";
+import type { Editor } from "./editor";
+
+const STATUS: Record<SaveStatus, [IconName, string]> = {
+  saved: ["check", "Saved"],
+  saving: ["clock", "Saving…"],
+  offline: ["warning", "Offline"],
+  "signed-out": ["warning", "Signed out"],
+  failed: ["warning", "Not saved"],
+};
+
+const STATES = { draft: "Draft", submitted: "Submitted", changed: "Changed since submitted" };
+
+export function Header({ editor, commands }: { editor: Editor; commands: Command[] }) {
+  const { session, props, editable } = editor;
+  const [icon, status] = STATUS[session.status];
+  const button = (id: string) => <CommandButton command={commandById(commands, id)} />;
+  return (
+    <header class="editor-header">
+      <a class="tool" href={props.backUrl} title="Back to the video" aria-label="Back to the video">
+        <Icon name="back" />
+      </a>
+      <h1 title={props.video.name}>{props.video.name}</h1>
+      <span class="badge">{STATES[session.state]}</span>
+      {!editable && <span class="badge">Read only</span>}
+      <span class="grow" />
+      {editable && (
+        <>
+          <span class="editor-save" data-status={session.status}>
+            <Icon name={icon} />
+            {status}
+          </span>
+          {button("undo")}
+          {button("redo")}
+        </>
+      )}
+      <CommandButton command={commandById(commands, "keys")}>Keys</CommandButton>
+      {editable && (
+        <button type="button" class="primary" onClick={() => editor.set({ dialog: "submit" })}>
+          Submit…
+        </button>
+      )}
+    </header>
+  );
+}

@@ -1,0 +1,111 @@
+import { useMemo } from "preact/hooks";
+import { INK, MUTED } from "../../canvas/colours";
+import { type Coverage, firstFrame, indexAt, lastFrame, presence, type Track, union } from "../../model";
+import type { Lane, LanePainter } from "../../player";
+import type { Editor } from "./editor";
+import { packRows } from "./packing";
+
+/** Up to this many fish get a named lane each. More share lanes, and the selected one is pinned above them. */
+const MOST_NAMED_LANES = 5;
+const LOOKED_AT = "#3fd6c6";
+/** Keyframes closer than this many pixels are not told apart. */
+const DIAMOND_ROOM = 6;
+
+function drawTrack(painter: LanePainter, track: Track, colour: string, selected: boolean): void {
+  const [first, last] = [firstFrame(track), lastFrame(track)];
+  if (!painter.shows(first, last + 1)) return;
+  const thickness = selected ? 12 : 6;
+  const pixels = (last + 1 - first) * painter.frameWidth;
+  if (pixels < DIAMOND_ROOM && !selected) {
+    painter.bar(first, last + 1, colour, thickness);
+    return;
+  }
+  painter.bar(first, last + 1, MUTED, 1); // what stays uncovered of this line is where the fish is outside
+  for (const [start, stop] of presence(track)) painter.bar(start, stop, colour, thickness);
+  const { start, stop } = painter.shown;
+  const keyframes = track.keyframes.slice(Math.max(0, indexAt(track, start)), indexAt(track, stop) + 2);
+  let hiddenFrom: number | null = null;
+  for (const [i, { frame, occluded, outside }] of keyframes.entries()) {
+    if (occluded && !outside) hiddenFrom ??= frame;
+    const next = keyframes[i + 1];
+    if (hiddenFrom === null || (next?.occluded && !next.outside)) continue;
+    painter.hatch(hiddenFrom, next?.frame ?? frame + 1, thickness);
+    hiddenFrom = null;
+  }
+  if (track.keyframes.length > (selected ? 2 : 0) + pixels / DIAMOND_ROOM && track.keyframes.length > 1)
+    return;
+  for (const { frame, outside } of keyframes) {
+    const fill = selected ? "#ffffff" : colour;
+    painter.diamond(frame, outside ? INK : fill, outside ? fill : INK, selected ? 6 : 5);
+  }
+}
+
+function trackLane(editor: Editor, id: string, label: string, tracks: readonly Track[]): Lane {
+  return {
+    id,
+    label,
+    draw(painter) {
+      for (const track of tracks)
+        drawTrack(painter, track, editor.colourOf(track.key), track.key === editor.selected);
+    },
+    press(frame, near) {
+      const away = (track: Track) => Math.max(0, firstFrame(track) - frame, frame - lastFrame(track));
+      const [track] = tracks.filter((candidate) => away(candidate) <= near).sort((a, b) => away(a) - away(b));
+      if (!track) return;
+      editor.select(track.key);
+      const index = indexAt(track, frame);
+      return [track.keyframes[index]?.frame, track.keyframes[index + 1]?.frame]
+        .filter((key): key is number => key !== undefined && Math.abs(key - frame) <= near)
+        .sort((a, b) => Math.abs(a - frame) - Math.abs(b - frame))[0];
+    },
+  };
+}
+
+function rangeLane(id: string, label: string, ranges: Coverage, colour: string): Lane {
+  return {
+    id,
+    label,
+    draw(painter) {
+      for (const [start, stop] of ranges) painter.bar(start, stop, colour, 5);
+    },
+  };
+}
+
+/** The timeline's lanes. Each list is rebuilt only when what it shows has changed. */
+export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
+  const { store, track } = editor;
+  const tracks = store.tracks();
+  const named = tracks.length <= MOST_NAMED_LANES;
+  const rows = useMemo(() => (named ? tracks.map((one) => [one]) : packRows(tracks)), [tracks, named]);
+  const lanes = useMemo(
+    () =>
+      rows.map((row, i) => {
+        const label = named && row[0] ? editor.nameOf(row[0].key) : i ? "" : "All fish";
+        return trackLane(editor, `row ${i}`, label, row);
+      }),
+    [editor, rows, named, editor.selected],
+  );
+
+  const overlays = editor.overlays.shown;
+  const overlaid = useMemo(
+    () =>
+      overlays.map(({ id, label, store }) =>
+        rangeLane(`other ${id}`, label, union(store.tracks().flatMap(presence), []), "#ffffff"),
+      ),
+    [overlays.map(({ id, store }) => `${id} ${store.version}`).join()],
+  );
+  const pinned = useMemo(() => {
+    const selected = trackLane(
+      editor,
+      "selected",
+      track ? editor.nameOf(track.key) : "Selected",
+      track ? [track] : [],
+    );
+    return [
+      rangeLane("coverage", "Looked at", store.coverage, LOOKED_AT),
+      ...overlaid,
+      ...(named ? [] : [selected]),
+    ];
+  }, [editor, store.coverage, overlaid, named, track]);
+  return { pinned, lanes };
+}

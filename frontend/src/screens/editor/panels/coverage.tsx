@@ -1,0 +1,87 @@
+import { type Scope, setCovered, setScope } from "../../../model";
+import { clamp } from "../../../player/video";
+import { Field } from "../../../ui/field";
+import type { Editor } from "../editor";
+import { SCOPE_NAMES } from "../words";
+import type { PanelProps } from "./panel";
+
+export function CoveragePanel({ editor }: PanelProps) {
+  const { store, player } = editor;
+  if (!editor.editable)
+    return <p class="editor-empty">Looked for: {SCOPE_NAMES[store.scope.kind].toLowerCase()}.</p>;
+  const { start, stop } = editor.range ?? { start: 0, stop: store.frameCount };
+  const choose = (first: number, last: number) =>
+    editor.set({ range: { start: clamp(first, 0, player.last), stop: clamp(last, 0, player.last) + 1 } });
+  const mark = (covered: boolean) => () => {
+    setCovered(store, start, stop, covered);
+    editor.set({ range: null });
+  };
+  return (
+    <div class="editor-form">
+      <p class="muted">
+        On these frames, no mark means no fish. Frames you play or step through are added as you go.
+        Shift+drag on the timeline chooses a stretch.
+      </p>
+      <div class="row">
+        Frames
+        <Field
+          label="First frame"
+          value={start}
+          onEnter={(first) => choose(first, Math.max(first, stop - 1))}
+        />
+        to
+        <Field label="Last frame" value={stop - 1} onEnter={(last) => choose(Math.min(start, last), last)} />
+      </div>
+      <div class="row">
+        <button type="button" onClick={mark(true)}>
+          Mark looked at
+        </button>
+        <button type="button" onClick={mark(false)}>
+          Unmark
+        </button>
+      </div>
+      <ScopeField editor={editor} />
+    </div>
+  );
+}
+
+export function ScopeField({ editor }: { editor: Editor }) {
+  const { store, species } = editor;
+  const { kind, taxa } = store.scope;
+  const toggle = (id: number) =>
+    setScope(store, {
+      kind,
+      taxa: taxa.includes(id) ? taxa.filter((listed) => listed !== id) : [...taxa, id],
+    });
+  const chooseKind = (chosen: Scope["kind"]) => {
+    const named = new Set(store.tracks().flatMap(({ taxon }) => taxon ?? []));
+    setScope(store, { kind: chosen, taxa: chosen === "listed" ? [...named] : [] });
+  };
+  return (
+    <>
+      <label class="editor-scope">
+        I looked for
+        <select
+          value={kind}
+          onChange={({ currentTarget }) => chooseKind(currentTarget.value as Scope["kind"])}
+        >
+          {Object.entries(SCOPE_NAMES).map(([value, name]) => (
+            <option key={value} value={value}>
+              {name}
+            </option>
+          ))}
+        </select>
+      </label>
+      {kind === "listed" && (
+        <div class="editor-checks">
+          {species.all.map(({ id, name }) => (
+            <label key={id}>
+              <input type="checkbox" checked={taxa.includes(id)} onChange={() => toggle(id)} />
+              <i>{name}</i>
+            </label>
+          ))}
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,79 @@
+import type { ComponentType } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { Icon } from "../../../ui/icons";
+import type { Editor } from "../editor";
+import { percentOf } from "../words";
+import { Compare } from "./compare";
+import { CoveragePanel } from "./coverage";
+import { FishList } from "./fish-list";
+import type { PanelProps } from "./panel";
+import { QuickSpecies } from "./quick-species";
+import { SelectedFish } from "./selected";
+
+interface Panel {
+  id: string;
+  title: string;
+  Body: ComponentType<PanelProps>;
+  /** A figure beside the title, which shows even when the panel is folded. */
+  figure?: (editor: Editor) => string;
+  shown?: (editor: Editor) => boolean;
+}
+
+/** Top to bottom. */
+const PANELS: Panel[] = [
+  { id: "species", title: "Species", Body: QuickSpecies, shown: ({ editable }) => editable },
+  {
+    id: "fish",
+    title: "Fish",
+    Body: FishList,
+    figure: ({ store, session }) =>
+      `${store.tracks().length.toLocaleString("en")}${session.loading ? "…" : ""}`,
+  },
+  {
+    id: "coverage",
+    title: "Frames looked at",
+    Body: CoveragePanel,
+    figure: ({ store }) => percentOf(store.coverage, store.frameCount),
+  },
+  { id: "compare", title: "Compare and share", Body: Compare },
+];
+
+export function Sidebar(props: PanelProps) {
+  const { editor } = props;
+  // The fish list takes what room is left, so one other panel is open at a time.
+  const [open, setOpen] = useState<string | null>("species");
+  const choosing = editor.range !== null;
+  useEffect(() => void (choosing && setOpen("coverage")), [choosing]);
+  return (
+    <aside class="editor-sidebar">
+      <SelectedFish {...props} />
+      {PANELS.filter(({ shown }) => shown?.(editor) ?? true).map(({ id, title, Body, figure }) => {
+        const folds = id !== "fish";
+        const heading = (
+          <>
+            {title} <span class="muted">{figure?.(editor)}</span>
+          </>
+        );
+        return (
+          <section key={id} class="editor-panel" data-panel={id} aria-label={title}>
+            <h2>
+              {folds ? (
+                <button
+                  type="button"
+                  aria-expanded={open === id}
+                  onClick={() => setOpen(open === id ? null : id)}
+                >
+                  {heading}
+                  <Icon name="next" />
+                </button>
+              ) : (
+                <span>{heading}</span>
+              )}
+            </h2>
+            {(!folds || open === id) && <Body {...props} />}
+          </section>
+        );
+      })}
+    </aside>
+  );
+}

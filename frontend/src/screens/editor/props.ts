@@ -1,0 +1,19 @@
+import type { VideoInfo } from "../../player";
+import type { Taxon } from "./species";
+
+/** Someone else's ground truth that may be laid over this one. */
+export interface Other {
+  id: number;
+  label: string;
+}
+
+export interface EditorProps {
+  groundTruth: number;
+  readOnly: boolean;
+  video: VideoInfo;
+  taxa: Taxon[];
+  others: Other[];
+  backUrl: string;
+  signInUrl: string;
+  userId: number;
+}

@@ -1,0 +1,124 @@
+import { hitShape, type ImagePoint, imagePoint, type Shape } from "../../geometry";
+import type { StagePointer } from "../../player";
+import { clamp } from "../../player/video";
+import {
+  BoxTool,
+  type DrawingTool,
+  FreehandTool,
+  type Pointer,
+  PolygonTool,
+  SelectTool,
+  type Tool,
+} from "../../tools";
+import type { Editor } from "./editor";
+
+export type DrawingName = "box" | "polygon" | "freehand";
+export type ToolName = "select" | DrawingName;
+
+const REACH_PIXELS = 7;
+
+/** Holds the tools, and feeds the stage's pointer to the one in hand. */
+export class Toolbox implements StagePointer {
+  name: ToolName = "select";
+  /** What N and G draw with. */
+  lastDrawing: DrawingName = "box";
+  /** Where the pointer is, while it is over the stage. */
+  at: ImagePoint | null = null;
+  readonly selecting: SelectTool;
+  private readonly drawings: Record<DrawingName, DrawingTool>;
+
+  constructor(private readonly editor: Editor) {
+    const place = (shape: Shape) => editor.place(shape);
+    this.selecting = new SelectTool(editor);
+    this.drawings = {
+      box: new BoxTool(place),
+      polygon: new PolygonTool(place),
+      freehand: new FreehandTool(place),
+    };
+  }
+
+  get drawing(): DrawingTool | null {
+    return this.name === "select" ? null : this.drawings[this.name];
+  }
+
+  get current(): Tool {
+    return this.drawing ?? this.selecting;
+  }
+
+  get reach(): number {
+    return REACH_PIXELS / this.editor.viewport.scaleY;
+  }
+
+  get cursor(): string {
+    const grip = this.selecting.hover?.grip;
+    if (this.drawing) return "crosshair";
+    if (!grip) return "default";
+    if (this.editor.mode === "merge" || !this.editor.editable) return "pointer";
+    if (grip.kind !== "side") return { body: "move", vertex: "pointer", edge: "copy" }[grip.kind];
+    if (grip.x && grip.y) return grip.x === grip.y ? "nwse-resize" : "nesw-resize";
+    return grip.x ? "ew-resize" : "ns-resize";
+  }
+
+  use(name: ToolName, mode: Editor["mode"] = "edit"): void {
+    this.current.cancel();
+    this.name = name;
+    if (name !== "select") this.lastDrawing = name;
+    this.editor.set({ mode, hidden: false });
+  }
+
+  /** What was under the pointer may have moved or gone, so look again. */
+  refresh(): void {
+    if (this.at && !this.current.busy) this.current.move(this.pointer(this.at));
+  }
+
+  down(at: ImagePoint, event: PointerEvent): boolean {
+    const { editor } = this;
+    if (editor.hidden) return false;
+    const merging = editor.mode === "merge";
+    let taken = true;
+    editor.attempt(() => {
+      taken = merging ? this.pickPartner(at) : this.current.down(this.pointer(at, event));
+    });
+    if (taken) editor.player.pause();
+    return taken;
+  }
+
+  move(at: ImagePoint, event: PointerEvent): void {
+    this.at = at;
+    this.current.move(this.pointer(at, event));
+    this.editor.changed.emit();
+  }
+
+  up(at: ImagePoint, event: PointerEvent): void {
+    this.editor.attempt(() => this.current.up(this.pointer(at, event)));
+  }
+
+  tap(): void {
+    if (this.editor.mode === "edit") this.editor.select(null);
+  }
+
+  leave(): void {
+    this.at = this.selecting.hover = null;
+    this.editor.changed.emit();
+  }
+
+  cancel(): void {
+    this.current.cancel();
+    this.editor.changed.emit();
+  }
+
+  private pickPartner(at: ImagePoint): boolean {
+    const { store, frame, selected } = this.editor;
+    const others = store.objectsAt(frame).filter(({ track }) => track.key !== selected);
+    const hit = hitShape(others, at, this.reach);
+    if (hit) this.editor.select(hit.track.key);
+    return hit !== null;
+  }
+
+  /** New shapes stop at the picture's edge, so that a fish half out of view is easy to box. */
+  private pointer(at: ImagePoint, event?: PointerEvent): Pointer {
+    const { width, height } = this.editor.props.video;
+    const inside = imagePoint(clamp(at.x, 0, width), clamp(at.y, 0, height));
+    return { at: this.drawing ? inside : at, reach: this.reach, alt: event?.altKey, shift: event?.shiftKey };
+  }
+}

@@ -1,0 +1,17 @@
+import { type Coverage, frameTotal, type Scope } from "../../model";
+
+export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
+  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+
+/** Rounded down, so that 100% means every frame. */
+export const percentOf = (coverage: Coverage, frameCount: number): string =>
+  `${Math.floor((100 * frameTotal(coverage)) / frameCount)}%`;
+
+export const frameSpan = (first: number, last: number): string =>
+  first === last ? `${first}` : `${first}–${last}`;
+
+export const SCOPE_NAMES: Record<Scope["kind"], string> = {
+  all: "All fish",
+  identifiable: "Only fish that can be identified",
+  listed: "Only listed species",
+};
