@@ -1,10 +1,11 @@
-"""Annotators work blind: they see their own ground truths and shared ones. Experts see all."""
+"""Annotators work blind: they see their own and shared ground truths, but never gold. Experts see all."""
 
+from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from annotator.groundtruth.models import GroundTruth
-from annotator.projects.access import require
+from annotator.projects.access import require, role_of
 from annotator.projects.models import Role, User
 from annotator.videos.models import Video
 
@@ -13,9 +14,32 @@ def ground_truths_of(user: User, video: Video) -> QuerySet[GroundTruth]:
     ground_truths = video.ground_truths.select_related("author")
     if require(user, video.project_id, Role.ANNOTATOR) >= Role.EXPERT:
         return ground_truths
-    return ground_truths.filter(Q(author=user) | Q(shared=True, gold=False))
+    return ground_truths.filter(Q(author=user) | Q(shared=True), gold=False)
 
 
 def get_ground_truth(user: User, ground_truth_id: int) -> GroundTruth:
     video = get_object_or_404(Video.objects.select_related("project"), ground_truths=ground_truth_id)
     return get_object_or_404(ground_truths_of(user, video), pk=ground_truth_id)
+
+
+def may_edit(user: User, ground_truth: GroundTruth) -> bool:
+    return ground_truth.author_id == user.pk
+
+
+def get_own_ground_truth(user: User, ground_truth_id: int) -> GroundTruth:
+    ground_truth = get_ground_truth(user, ground_truth_id)
+    if not may_edit(user, ground_truth):
+        raise PermissionDenied("Only its author can change a ground truth. Fork it to edit a copy.")
+    return ground_truth
+
+
+def is_admin(user: User, video: Video) -> bool:
+    return role_of(user, video.project_id) == Role.ADMIN
+
+
+def get_managed_ground_truth(user: User, ground_truth_id: int) -> GroundTruth:
+    """For sharing and deleting, which an admin may also do: the author may have left, or be the detector."""
+    ground_truth = get_ground_truth(user, ground_truth_id)
+    if not may_edit(user, ground_truth) and not is_admin(user, ground_truth.video):
+        raise PermissionDenied("Only its author or an admin can do this.")
+    return ground_truth

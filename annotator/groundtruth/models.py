@@ -21,7 +21,9 @@ class GroundTruth(models.Model):
     """One author's work on one video."""
 
     video = models.ForeignKey(Video, models.CASCADE, related_name="ground_truths")
-    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="ground_truths")  # None: detector
+    author = models.ForeignKey(
+        User, models.PROTECT, null=True, related_name="ground_truths"
+    )  # None: detector
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.DRAWN)
     name = models.CharField(max_length=255, blank=True)  # such as the file that it was imported from
     derived_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
@@ -31,14 +33,16 @@ class GroundTruth(models.Model):
     shared = models.BooleanField(default=False)
     gold = models.BooleanField(default=False)
     coverage = models.JSONField(default=list)  # the frames looked at, as [start, stop) pairs
-    scope = models.CharField(max_length=15, choices=[(s.value, s.value) for s in Scope], default=Scope.ALL.value)
+    scope = models.CharField(
+        max_length=15, choices=[(s.value, s.value) for s in Scope], default=Scope.ALL.value
+    )
     scope_taxa = models.JSONField(default=list)  # taxon ids
     hidden = models.BooleanField(default=False)  # true while a bulk write is under way
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
     objects = Visible()
-    with_hidden = models.Manager()
+    with_hidden = models.Manager()  # noqa: DJ012  (a manager, which ruff takes for a field)
 
     class Meta:
         ordering = ["pk"]
@@ -51,6 +55,10 @@ class GroundTruth(models.Model):
     def author_label(self) -> str:
         return self.author.label if self.author else "Detector"
 
+    @property
+    def label(self) -> str:
+        return f"{self.author_label} ({self.name})" if self.name else self.author_label
+
 
 class Track(models.Model):
     ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, related_name="tracks")
@@ -58,9 +66,49 @@ class Track(models.Model):
     taxon = models.ForeignKey(Taxon, models.RESTRICT, null=True, related_name="+")
     lineage = models.CharField(max_length=100, blank=True)
     attributes = models.JSONField(default=dict)
+    # Kept in step with the keyframes, so that nothing has to count them.
+    first_frame = models.PositiveIntegerField(default=0)
+    last_frame = models.PositiveIntegerField(default=0)
+    keyframe_count = models.PositiveIntegerField(default=0)
+    object_count = models.PositiveIntegerField(default=0)
+    # Who changed it last, and when: an edit made without knowing that is a conflict.
+    revision = models.PositiveIntegerField(default=0)
+    client = models.CharField(max_length=64, blank=True)
+    conflict_of = models.CharField(max_length=64, blank=True)  # the key of its rival, until someone chooses
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["ground_truth", "key"], name="one_track_per_key")]
+        indexes = [
+            models.Index(fields=["ground_truth", "first_frame"]),
+            models.Index(fields=["ground_truth", "revision"]),
+            models.Index(fields=["ground_truth", "conflict_of"]),
+        ]
+
+
+class DeletedTrack(models.Model):
+    """Tells other tabs of a deletion, and keeps the track for one that edited it meanwhile."""
+
+    ground_truth = models.ForeignKey(
+        GroundTruth, models.CASCADE, related_name="deleted_tracks", db_index=False
+    )
+    key = models.CharField(max_length=64)
+    revision = models.PositiveIntegerField()
+    client = models.CharField(max_length=64)
+    remains = models.JSONField()  # the track as the API writes it
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["ground_truth", "key"], name="one_deletion_per_key")]
+
+
+class Client(models.Model):
+    """One page load or script run, and the last of its edits that was applied."""
+
+    ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, related_name="clients", db_index=False)
+    name = models.CharField(max_length=64)
+    sequence = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["ground_truth", "name"], name="one_client_per_name")]
 
 
 class Object(models.Model):

@@ -3,20 +3,19 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby, islice
-from operator import itemgetter
+from itertools import islice
 from typing import Any
 
-import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
 from annotator.core import annotation as core
 from annotator.core.coverage import Coverage
 from annotator.core.keyframes import Keyframes
-from annotator.core.packing import pack_annotation, pack_contour, unpack_annotation, unpack_contour
+from annotator.core.packing import pack_annotation, pack_contour, unpack_annotation
 from annotator.core.progress import Progress, silent
 from annotator.groundtruth.models import GroundTruth, Kind, Object, Submission, Track
+from annotator.groundtruth.rows import core_keyframes
 from annotator.projects.models import User
 from annotator.projects.taxa import taxon_named, taxon_names
 from annotator.videos.models import Video
@@ -49,6 +48,7 @@ def write(
         **fields,
     )
     try:
+        stored = [Keyframes.of(track) for track in tracks]
         rows = Track.objects.bulk_create(
             (
                 Track(
@@ -57,12 +57,16 @@ def write(
                     taxon_id=ids[track.taxon] if track.taxon else None,
                     lineage=track.lineage,
                     attributes=dict(track.attributes),
+                    first_frame=int(track.frames[0]),
+                    last_frame=int(track.frames[-1]),
+                    keyframe_count=len(keyframes),
+                    object_count=len(track),
                 )
-                for track in tracks
+                for track, keyframes in zip(tracks, stored, strict=True)
             ),
             BATCH,
         )
-        objects = (o for row, track in zip(rows, tracks, strict=True) for o in _rows(row, Keyframes.of(track)))
+        objects = (o for row, keyframes in zip(rows, stored, strict=True) for o in _rows(row, keyframes))
         written, total = 0, max(annotation.object_count, 1)
         while batch := list(islice(objects, BATCH)):
             Object.objects.bulk_create(batch)
@@ -118,31 +122,8 @@ def discard(ground_truths: Iterable[GroundTruth]) -> None:
 def read(ground_truth: GroundTruth) -> core.Annotation:
     """The ground truth as it now stands, with a row for every frame."""
     names = taxon_names(ground_truth.video.project_id)
-    rows = {row.pk: row for row in ground_truth.tracks.all()}
-    columns = ("frame", "x", "y", "w", "h", "contour", "origin", "outside", "occluded", "certainty", "count")
-    values = ground_truth.keyframes.order_by("track_id", "frame").values_list("track_id", *columns, "attributes")
-    tracks = []
-    for track_id, group in groupby(values.iterator(BATCH), key=itemgetter(0)):
-        if (row := rows.get(track_id)) is None:
-            continue  # drawn since this read began
-        _, frames, x, y, w, h, contours, origins, outside, occluded, certainty, counts, extra = zip(
-            *group, strict=True
-        )
-        keyframes = core.Track.of(
-            frames,
-            np.column_stack([x, y, w, h]),
-            [unpack_contour(contour) for contour in contours],
-            origins=origins,
-            occluded=occluded,
-            certainty=np.array(certainty, dtype=float),
-            counts=counts,
-            object_attributes=extra,
-            taxon=names.get(row.taxon_id or 0),
-            key=row.key,
-            lineage=row.lineage,
-            attributes=row.attributes,
-        )
-        tracks.append(Keyframes(keyframes, np.array(outside)).dense())
+    rows = list(ground_truth.tracks.all())
+    tracks = (each.dense() for each in core_keyframes(rows, ground_truth.keyframes.all(), names))
     return core.Annotation(
         tuple(filter(len, tracks)),
         Coverage.of(ground_truth.coverage),

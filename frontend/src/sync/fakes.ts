@@ -29,7 +29,7 @@ export class FakeServer implements Server {
     await this.before("summary");
     const { revision, coverage, submitted } = this;
     const state = submitted === revision ? "submitted" : "draft";
-    const fixed = { created: "", frame_count: 100_000, editable: true, shared: false, scope_taxa: [] };
+    const fixed = { created_at: "", frame_count: 100_000, editable: true, shared: false, scope_taxa: [] };
     return { ...fixed, scope: "all", revision, coverage, state, submitted_revision: submitted };
   }
 

@@ -7,7 +7,7 @@ export type { SaveStatus, Session } from "./session";
 /** Open a ground truth, with autosave if it is this user's own. Edits left by an earlier page are sent first. */
 export async function openGroundTruth(id: number): Promise<Session> {
   // A new installation at the same address uses the same ids again, but not the same times.
-  const session = await Session.open(httpServer(id), ({ created }) => browserShelf(`${id} ${created}`));
+  const session = await Session.open(httpServer(id), ({ created_at }) => browserShelf(`${id} ${created_at}`));
   const tabs = new BroadcastChannel(`ground-truth ${id}`);
   session.onSaved = () => tabs.postMessage("saved");
   tabs.onmessage = () => session.sync();

@@ -44,7 +44,7 @@ export interface Edit extends EditBody {
 }
 
 export interface Summary {
-  created: string;
+  created_at: string;
   frame_count: number;
   editable: boolean;
   revision: number;

@@ -1,0 +1,156 @@
+"""Applying edits: each exactly once, at a cost that does not grow with the ground truth. See docs/api.md."""
+
+from dataclasses import dataclass
+from uuid import uuid4
+
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+
+from annotator.core.coverage import Coverage
+from annotator.core.errors import InputError
+from annotator.groundtruth.models import DeletedTrack, GroundTruth, Object, Track
+from annotator.groundtruth.rows import Json, object_count, object_row, tracks_json
+from annotator.projects.taxa import taxon_names
+from annotator.videos.models import Video
+
+TRACK_FIELDS = {
+    "taxon": "taxon_id",
+    "attributes": "attributes",
+    "lineage": "lineage",
+    "conflict_of": "conflict_of",
+}
+
+
+def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Json:
+    """All or none of `edits`, as EditSerializer has checked them. Those applied before are skipped."""
+    _check(ground_truth.video, edits)
+    with transaction.atomic():
+        locked = get_object_or_404(GroundTruth.objects.select_for_update(), pk=ground_truth.pk)
+        sender, _ = locked.clients.get_or_create(name=client)
+        start = locked.revision
+        for edit in edits:
+            if edit["sequence"] > sender.sequence:
+                sender.sequence = edit["sequence"]
+                _apply(locked, client, edit)
+        if locked.revision > start:
+            sender.save(update_fields=["sequence"])
+            locked.save(update_fields=["revision", "coverage", "scope", "scope_taxa", "updated_at"])
+        # Read back and not collected, so that a request sent again is told of its conflicts too.
+        keys = {change["key"] for edit in edits for change in edit.get("tracks", ())}
+        rivals = locked.tracks.exclude(conflict_of="").filter(conflict_of__in=keys)
+        conflicts = list(rivals.values("key", "conflict_of"))
+    return {"revision": locked.revision, "state": locked.state, "conflicts": conflicts}
+
+
+def _check(video: Video, edits: list[Json]) -> None:
+    changes = [change for edit in edits for change in edit.get("tracks", ())]
+    frames = [keyframe["frame"] for change in changes for keyframe in change.get("put", ())]
+    frames += [stop - 1 for edit in edits for _, stop in edit.get("cover", ())]
+    if frames and max(frames) >= video.frame_count:
+        raise InputError(
+            f"There is no frame {max(frames)}: this video has {video.frame_count}, counted from 0."
+        )
+    taxa = {change.get("taxon") for change in changes} - {None}
+    taxa.update(pk for edit in edits for pk in edit.get("scope_taxa", ()))
+    if taxa and (unknown := taxa - taxon_names(video.project_id).keys()):
+        raise InputError(f"Species {min(unknown)} is not in this project's list.")
+
+
+def _apply(ground_truth: GroundTruth, client: str, edit: Json) -> None:
+    if edit["base_revision"] > ground_truth.revision:
+        raise InputError(f"There is no revision {edit['base_revision']} yet.")
+    ground_truth.revision += 1
+    if edit.get("cover") or edit.get("uncover"):
+        kept = Coverage.of(ground_truth.coverage) - Coverage.of(edit.get("uncover", ()))
+        ground_truth.coverage = (kept | Coverage.of(edit.get("cover", ()))).as_lists()
+    ground_truth.scope = edit.get("scope", ground_truth.scope)
+    ground_truth.scope_taxa = sorted(set(edit.get("scope_taxa", ground_truth.scope_taxa)))
+    editor = _TrackEditor(ground_truth, client, edit["base_revision"])
+    for change in edit.get("tracks", ()):
+        editor.apply(change)
+
+
+@dataclass
+class _TrackEditor:
+    ground_truth: GroundTruth
+    client: str
+    base_revision: int
+
+    def apply(self, change: Json) -> None:
+        key = change["key"]
+        track = self.ground_truth.tracks.filter(key=key).first()
+        last = track or self.ground_truth.deleted_tracks.filter(key=key).defer("remains").first()
+        if last and last.revision > self.base_revision and last.client != self.client:
+            self._keep_both(last, change)
+        elif track:
+            self._change(track, change)
+        elif not change.get("delete"):
+            if not change.get("put"):
+                raise InputError(f"There is no track {key!r}. A new one needs a keyframe.")
+            if last:
+                last.delete()
+            self._change(Track(ground_truth=self.ground_truth, key=key), change)
+
+    def _keep_both(self, theirs: Track | DeletedTrack, change: Json) -> None:
+        """Leave the other client's version alone, and edit a copy of it."""
+        # Further edits from the same base were made on top of the first, so they join its copy.
+        copy = self.ground_truth.tracks.filter(
+            conflict_of=theirs.key, client=self.client, revision__gt=self.base_revision
+        ).first()
+        if change.get("delete"):
+            if copy:
+                self._bury(copy)
+            self.ground_truth.tracks.filter(key=theirs.key, conflict_of="").update(conflict_of=theirs.key)
+            return
+        if not copy:
+            written = tracks_json([theirs])[0] if isinstance(theirs, Track) else theirs.remains
+            if written["taxon"] not in taxon_names(self.ground_truth.video.project_id):
+                written["taxon"] = None  # taken off the list since the track was deleted
+            copy = Track(ground_truth=self.ground_truth, key=uuid4().hex)
+            self._change(copy, {**written, "put": written["keyframes"]})
+        self._change(copy, {**change, "conflict_of": theirs.key})
+
+    def _change(self, track: Track, change: Json) -> None:
+        put = {keyframe["frame"]: keyframe for keyframe in change.get("put", ())}
+        touched = put.keys() | change.get("remove", ())
+        before = _around(track, min(touched), max(touched)) if touched and track.pk else {}
+        after = {frame: outside for frame, outside in before.items() if frame not in touched}
+        after |= {frame: keyframe.get("outside", False) for frame, keyframe in put.items()}
+        if change.get("delete") or (touched and not after):
+            self._bury(track)
+            return
+
+        if touched:
+            if not before or min(before) == track.first_frame:
+                track.first_frame = min(after)
+            if not before or max(before) == track.last_frame:
+                track.last_frame = max(after)
+            track.keyframe_count += len(after) - len(before)
+            track.object_count += object_count(after.items()) - object_count(before.items())
+        for name in TRACK_FIELDS.keys() & change.keys():
+            setattr(track, TRACK_FIELDS[name], change[name])
+        track.revision, track.client = self.ground_truth.revision, self.client
+        track.save()
+        track.keyframes.filter(frame__in=touched & before.keys()).delete()
+        Object.objects.bulk_create(object_row(track, keyframe) for keyframe in put.values())
+
+    def _bury(self, track: Track) -> None:
+        self.ground_truth.deleted_tracks.create(
+            key=track.key,
+            revision=self.ground_truth.revision,
+            client=self.client,
+            remains=tracks_json([track])[0],
+        )
+        track.delete()
+
+
+def _around(track: Track, first: int, last: int) -> dict[int, bool]:
+    """Whether each keyframe is outside, from the one before `first` to the one after `last`."""
+    keyframes = track.keyframes.values_list("frame", "outside")
+    return dict(
+        [
+            *keyframes.filter(frame__lt=first).order_by("-frame")[:1],
+            *keyframes.filter(frame__range=(first, last)),
+            *keyframes.filter(frame__gt=last).order_by("frame")[:1],
+        ]
+    )

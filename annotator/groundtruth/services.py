@@ -1,0 +1,99 @@
+from django.db import transaction
+from django.db.models import Sum
+
+from annotator.core.errors import InputError
+from annotator.groundtruth import selectors, store
+from annotator.groundtruth.models import GroundTruth, Kind, Object, Track
+from annotator.groundtruth.rows import Json, object_count, object_row
+from annotator.jobs.registry import announce
+from annotator.projects.models import User
+from annotator.videos.models import Video
+
+MAX_SUBMITTED_OBJECTS = 5_000_000  # two keyframes can span a video, and submitting builds every frame
+
+
+def start(user: User, video: Video) -> GroundTruth:
+    """The drawn ground truth that this user last worked on, or a new one."""
+    with transaction.atomic():
+        Video.objects.select_for_update().get(pk=video.pk)  # so that a double click makes one
+        own = video.ground_truths.filter(author=user, kind=Kind.DRAWN, gold=False)
+        return own.order_by("updated_at").last() or video.ground_truths.create(author=user)
+
+
+def submit(ground_truth: GroundTruth) -> None:
+    if ground_truth.state == "submitted":
+        return
+    objects = ground_truth.tracks.aggregate(total=Sum("object_count", default=0))["total"]
+    if not objects and not ground_truth.coverage:
+        raise InputError(
+            "There is nothing to submit yet. Draw a fish, or mark the frames that you looked at."
+        )
+    if objects > MAX_SUBMITTED_OBJECTS:
+        raise InputError(f"A ground truth may hold {MAX_SUBMITTED_OBJECTS:,} objects. This has {objects:,}.")
+    if ground_truth.tracks.exclude(conflict_of="").exists():
+        raise InputError("A fish was edited in two tabs. Reload the editor and choose which version to keep.")
+    store.submit(ground_truth)
+    announce("groundtruth.submitted", ground_truth)
+
+
+def share(ground_truth: GroundTruth, shared: bool) -> None:
+    source: GroundTruth | None = ground_truth
+    while shared and source:
+        if source.gold:
+            raise InputError("Gold, and copies of it, cannot be shared: annotators are measured against it.")
+        source = source.derived_from
+    ground_truth.shared = shared
+    ground_truth.save(update_fields=["shared"])
+
+
+def fork(source: GroundTruth, user: User) -> GroundTruth:
+    """The user's own draft with the same keyframes. It covers no frames until they look for themselves."""
+    copy = GroundTruth.with_hidden.create(
+        video=source.video,
+        author=user,
+        name=f"fork of {source.author_label}"[:255],
+        derived_from=source,
+        scope=source.scope,
+        scope_taxa=source.scope_taxa,
+        hidden=True,
+    )
+    try:
+        page: Json = {"next": ""}
+        while page["next"] is not None:
+            page = selectors.track_page(source, after=page["next"], limit=store.BATCH)
+            # A track that its author lengthens meanwhile can come up on two pages.
+            keys = [track["key"] for track in page["tracks"]]
+            copied = set(copy.tracks.filter(key__in=keys).values_list("key", flat=True))
+            _copy_tracks([track for track in page["tracks"] if track["key"] not in copied], source, copy)
+    except BaseException:
+        store.discard([copy])
+        raise
+    store.publish([copy])
+    return copy
+
+
+def lineage_of(ground_truth: GroundTruth, key: str) -> str:
+    return f"{ground_truth.pk}:{key}"
+
+
+def _copy_tracks(tracks: list[Json], source: GroundTruth, copy: GroundTruth) -> None:
+    rows = Track.objects.bulk_create(
+        Track(
+            ground_truth=copy,
+            key=track["key"],
+            taxon_id=track["taxon"],
+            attributes=track["attributes"],
+            lineage=track["lineage"] or lineage_of(source, track["key"]),
+            conflict_of=track["conflict_of"],
+            first_frame=track["keyframes"][0]["frame"],
+            last_frame=track["keyframes"][-1]["frame"],
+            keyframe_count=len(track["keyframes"]),
+            object_count=object_count((each["frame"], "outside" in each) for each in track["keyframes"]),
+        )
+        for track in tracks
+    )
+    objects = [
+        object_row(row, each) for row, track in zip(rows, tracks, strict=True) for each in track["keyframes"]
+    ]
+    for at in range(0, len(objects), store.BATCH):
+        Object.objects.bulk_create(objects[at : at + store.BATCH])

@@ -1,0 +1,105 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render, resolve_url
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_POST
+
+from annotator.core.coverage import Coverage
+from annotator.core.errors import InputError
+from annotator.groundtruth import access, selectors, services, store
+from annotator.groundtruth.models import Kind
+from annotator.projects.access import role_of, user_of
+from annotator.projects.models import Role
+from annotator.projects.slots import panel
+from annotator.projects.taxa import taxon_props
+from annotator.videos.access import get_video
+from annotator.videos.models import Video, VideoState
+from annotator.videos.selectors import player_props
+
+
+def _video_page(video: Video) -> str:
+    return resolve_url("videos:detail", video.pk)
+
+
+def _require_footage(video: Video) -> None:
+    if video.state != VideoState.READY:
+        raise InputError(f"{video.name} cannot be played yet, so it cannot be opened in the editor.")
+
+
+@require_POST
+def start(request: HttpRequest, video_id: int) -> HttpResponse:
+    video = get_video(request.user, video_id)
+    _require_footage(video)
+    return redirect("groundtruth:edit", services.start(user_of(request), video).pk)
+
+
+@require_GET
+def edit(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
+    user = user_of(request)
+    ground_truth = access.get_ground_truth(user, ground_truth_id)
+    video = ground_truth.video
+    _require_footage(video)
+    others = access.ground_truths_of(user, video).exclude(pk=ground_truth.pk)
+    props = {
+        "groundTruth": ground_truth.pk,
+        "label": ground_truth.label,
+        "readOnly": not access.may_edit(user, ground_truth),
+        "video": player_props(video),
+        "taxa": taxon_props(video.project),
+        "others": [{"id": other.pk, "label": other.label} for other in others],
+        "backUrl": _video_page(video),
+        "signInUrl": reverse("accounts:sign-in"),
+        "userId": user.pk,
+    }
+    return render(request, "groundtruth/edit.html", {"title": video.name, "props": props})
+
+
+@require_POST
+def share(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
+    ground_truth = access.get_managed_ground_truth(user_of(request), ground_truth_id)
+    services.share(ground_truth, request.POST.get("shared") == "yes")
+    seen_by = "Other annotators can now" if ground_truth.shared else "Other annotators can no longer"
+    messages.success(request, f"{seen_by} see this ground truth.")
+    return redirect(_video_page(ground_truth.video))
+
+
+@require_POST
+def fork(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
+    source = access.get_ground_truth(user_of(request), ground_truth_id)
+    _require_footage(source.video)
+    return redirect("groundtruth:edit", services.fork(source, user_of(request)).pk)
+
+
+@require_POST
+def delete(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
+    ground_truth = access.get_managed_ground_truth(user_of(request), ground_truth_id)
+    store.discard([ground_truth])
+    messages.success(request, f"Deleted the ground truth by {ground_truth.label}.")
+    return redirect(_video_page(ground_truth.video))
+
+
+@panel("video", "groundtruth/panel.html", order=10)
+def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
+    user = user_of(request)
+    admin, role = access.is_admin(user, video), role_of(user, video.project_id) or Role.PLAYER
+    if role < Role.ANNOTATOR:
+        return None
+    rows: list[dict[str, Any]] = [
+        {
+            "ground_truth": each,
+            "own": access.may_edit(user, each),
+            "managed": admin or access.may_edit(user, each),
+            "stretches": [(start, stop - start) for start, stop in each.coverage],
+            "covered": len(Coverage.of(each.coverage)) / video.frame_count if video.frame_count else None,
+        }
+        for each in selectors.with_counts(access.ground_truths_of(user, video))
+    ]
+    return {
+        "video": video,
+        "rows": sorted(rows, key=lambda row: not row["own"]),
+        "playable": video.state == VideoState.READY,
+        "started": any(row["own"] and row["ground_truth"].kind == Kind.DRAWN for row in rows),
+        "blind": role < Role.EXPERT,
+    }

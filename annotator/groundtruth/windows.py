@@ -1,0 +1,86 @@
+"""Every object in a window of frames, for pages that draw shapes and do not edit them.
+
+A view checks its query with `WindowQuerySerializer`, and answers with `read_window` for a ground truth
+or `window_of` for any core tracks, which `WindowSerializer` describes.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from django.db.models import OuterRef, Subquery
+from rest_framework import serializers
+
+from annotator.core import annotation as core
+from annotator.groundtruth.edit_serializers import KeyframeSerializer, whole_number
+from annotator.groundtruth.models import GroundTruth, Object
+from annotator.groundtruth.rows import Json, core_keyframes, object_json
+from annotator.projects.taxa import taxon_names
+
+MAX_WINDOW = 1000
+DECIMALS = 2  # finer than any screen shows, and half the size of an interpolated number in full
+
+
+class WindowQuerySerializer(serializers.Serializer):
+    start = whole_number(default=0)
+    stop = whole_number(required=False, help_text=f"Not included. At most {MAX_WINDOW} frames after start.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        stop = attrs.get("stop", attrs["start"] + 100)
+        if not 0 <= stop - attrs["start"] <= MAX_WINDOW:
+            raise serializers.ValidationError(f"stop must be from 0 to {MAX_WINDOW} frames after start.")
+        return {**attrs, "stop": stop}
+
+
+class WindowTrackSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    taxon = serializers.CharField(allow_null=True, help_text="The scientific name.")
+    objects = KeyframeSerializer(many=True, help_text="One for each frame on which the fish is present.")
+
+
+class WindowSerializer(serializers.Serializer):
+    start = serializers.IntegerField()
+    stop = serializers.IntegerField()
+    tracks = WindowTrackSerializer(many=True)
+
+
+def window_of(tracks: Iterable[core.Track], start: int, stop: int) -> Json:
+    near = (t for t in tracks if len(t) and t.frames[0] < stop and t.frames[-1] >= start)
+    parts = (track.take(slice(*np.searchsorted(track.frames, [start, stop]))) for track in near)
+    written = [
+        {"key": part.key, "taxon": part.taxon, "objects": _objects(part)} for part in parts if len(part)
+    ]
+    return {"start": start, "stop": stop, "tracks": written}
+
+
+def read_window(ground_truth: GroundTruth, start: int, stop: int) -> Json:
+    """Reads only the keyframes in the window, and each track's nearest on either side."""
+    own = Object.objects.filter(track=OuterRef("pk")).values("pk")
+    tracks = list(
+        ground_truth.tracks.filter(first_frame__lt=stop, last_frame__gte=start).annotate(
+            before=Subquery(own.filter(frame__lt=start).order_by("-frame")[:1]),
+            after=Subquery(own.filter(frame__gte=stop).order_by("frame")[:1]),
+        )
+    )
+    inside = ground_truth.keyframes.filter(frame__gte=start, frame__lt=stop).values("pk")
+    edges = Object.objects.filter(pk__in=[pk for t in tracks for pk in (t.before, t.after) if pk]).values(
+        "pk"
+    )
+    objects = Object.objects.filter(pk__in=inside.union(edges))
+    keyframes = core_keyframes(tracks, objects, taxon_names(ground_truth.video.project_id))
+    return window_of((each.dense(start, stop) for each in keyframes), start, stop)
+
+
+def _objects(track: core.Track) -> list[Json]:
+    rest = zip(
+        track.origins.tolist(),
+        [False] * len(track),
+        track.occluded.tolist(),
+        [None if math.isnan(certainty) else certainty for certainty in track.certainty.tolist()],
+        track.counts.tolist(),
+        track.object_attributes,
+        strict=True,
+    )
+    contours = (None if contour is None else contour.round(DECIMALS) for contour in track.contours)
+    return list(map(object_json, track.frames.tolist(), track.boxes.round(DECIMALS).tolist(), contours, rest))
