@@ -1,0 +1,114 @@
+"""The demo project: generated clips, their exact truth, and simulated annotators' work on them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.conf import settings
+from django.db.models import Q
+from filelock import FileLock
+
+from annotator.best.services import consolidate
+from annotator.core.demo import PROFILES, Reef, simulate
+from annotator.core.errors import InputError
+from annotator.core.progress import Progress, share, silent
+from annotator.core.video import RGB, write_video
+from annotator.groundtruth import store
+from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.projects.models import Project, User
+from annotator.projects.services import create_project, member_named
+from annotator.videos.models import Video
+from annotator.videos.services import add_file, deployment_named, fill_metadata, ingest
+
+NAME = "Demo reef (generated footage)"
+DESCRIPTION = (
+    "The footage is generated and the annotators are simulated. Open the first clip's best ground truth to "
+    "see four imperfect versions merged, then annotate the third clip yourself."
+)
+# The project has this description until its last step is done.
+UNFINISHED = "This demo is not complete yet. Start Shoalmark with --demo to finish it."
+REFERENCE_AUTHOR = "simulated-reference"
+
+
+@dataclass(frozen=True)
+class Clip:
+    name: str
+    reef: Reef
+    hour: int  # of its made-up recording time
+    profiles: tuple[str, ...]  # who has worked on it
+
+
+CLIPS = (
+    Clip("generated-1-coral-garden", Reef(11), 8, ("careful", "typical", "boxes", "careless")),
+    Clip("generated-2-sand-channel", Reef(2), 11, ("careful", "typical", "boxes")),
+    Clip("generated-3-your-turn", Reef(59), 15, ("hasty",)),
+)
+
+
+def create_demo(progress: Progress = silent, clips: Sequence[Clip] = CLIPS) -> Project:
+    """Make the demo, or carry on with one that was cut short. A finished one stays as people have left it."""
+    with FileLock(settings.DATA / "demo.lock"):
+        project = Project.objects.filter(Q(name=NAME) | Q(videos__is_generated=True)).order_by("pk").first()
+        project = project or create_project(NAME, description=UNFINISHED)
+        if project.description == UNFINISHED:
+            for done, clip in enumerate(clips):
+                step = share(progress, done / len(clips), (done + 1) / len(clips), clip.name)
+                video = project.videos.filter(name=clip.name, is_generated=True).first()
+                video = video or _add_clip(project, clip, share(step, 0, 0.6))
+                ingest(video, share(step, 0.6, 0.8))
+                _add_work(video, clip, share(step, 0.8, 0.9))
+                consolidate(video, share(step, 0.9, 1))
+            project.description = DESCRIPTION
+            project.save(update_fields=["description"])
+    progress(1)
+    return project
+
+
+def _add_clip(project: Project, clip: Clip, progress: Progress) -> Video:
+    def frames() -> Iterator[RGB]:
+        for done, frame in enumerate(clip.reef.frames()):
+            progress(done / clip.reef.frame_count)
+            yield frame
+
+    deployment = deployment_named(project, "Generated reef, camera 1")
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / f"{clip.name}.mp4"
+        write_video(path, frames(), clip.reef.rate)
+        video = add_file(project, path, deployment=deployment, copy=True)
+    fill_metadata(
+        video,
+        site="Generated reef (not a real site)",
+        camera="Generated camera 1",
+        latitude=21.9,
+        longitude=120.8,
+        depth=6,
+        recorded_at=datetime(2024, 6, 8, clip.hour, tzinfo=UTC),
+    )
+    video.is_generated = True
+    video.save(update_fields=["is_generated"])
+    return video
+
+
+def _simulated(project: Project, username: str) -> User:
+    if User.objects.filter(username__iexact=username, is_simulated=False).exists():
+        raise InputError(f"The demo needs the name {username}, but a person's account has it.")
+    return member_named(project, username, simulated=True)
+
+
+def _add_work(video: Video, clip: Clip, progress: Progress) -> None:
+    theirs = GroundTruth.with_hidden.filter(video=video, author__is_simulated=True)
+    store.discard(theirs.filter(hidden=True))
+    if theirs.exists():
+        return
+    truth = clip.reef.truth()
+    # Never submitted, so that the best ground truth owes nothing to it.
+    author = _simulated(video.project, REFERENCE_AUTHOR)
+    written = [store.write(video, truth, author=author, kind=Kind.IMPORTED, name="exact truth", shared=True)]
+    for done, name in enumerate(clip.profiles):
+        progress(done / len(clip.profiles))
+        work = simulate(truth, PROFILES[name], 100 * clip.reef.seed + done, clip.reef.size)
+        author = _simulated(video.project, f"simulated-{name}")
+        written.append(store.write(video, work, author=author, kind=Kind.DRAWN, submitted=True))
+    store.publish(written)
