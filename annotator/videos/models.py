@@ -1,6 +1,11 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from annotator.projects.models import Project, User
+
+
+def _between(low: float, high: float) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(low), MaxValueValidator(high)]
 
 
 class Deployment(models.Model):
@@ -10,9 +15,9 @@ class Deployment(models.Model):
     name = models.CharField(max_length=200)
     site = models.CharField(max_length=200, blank=True)
     camera = models.CharField(max_length=200, blank=True)
-    latitude = models.FloatField(null=True, blank=True)
-    longitude = models.FloatField(null=True, blank=True)
-    depth = models.FloatField("depth (m)", null=True, blank=True)
+    latitude = models.FloatField(null=True, blank=True, validators=_between(-90, 90))
+    longitude = models.FloatField(null=True, blank=True, validators=_between(-180, 180))
+    depth = models.FloatField("depth (m)", null=True, blank=True, validators=_between(0, 11_000))
 
     class Meta:
         ordering = ["name"]
@@ -38,10 +43,47 @@ class Video(models.Model):
     pixel_aspect = models.FloatField(default=1)
     frame_count = models.PositiveIntegerField(default=0)
     playback_rate = models.FloatField(default=25)  # the constant rate of the playback copy
-    frame_rate = models.FloatField(default=25)  # the true rate
-    added_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    frame_rate = models.FloatField(default=25, validators=_between(0.0001, 100_000))  # the true rate
+    file_rate = models.FloatField(null=True, blank=True)  # the mean rate by the file's own timestamps
+    # Whether a person chose the deployment, in which case an import leaves it alone.
+    deployment_chosen = models.BooleanField(default=False)
+    # The original is either left where it lies on the server, or kept in storage.
+    source_path = models.TextField(blank=True)
+    original = models.FileField(blank=True)
+    file_name = models.CharField(max_length=255, blank=True)
+    size = models.BigIntegerField(default=0)
+    fingerprint = models.CharField(max_length=64, blank=True, db_index=True)
+    codec = models.CharField(max_length=40, blank=True)
+    index = models.FileField(blank=True)
+    playback = models.FileField(blank=True)
+    thumbnail = models.FileField(blank=True)
+    warnings = models.JSONField(default=list, blank=True)
+    error = models.TextField(blank=True)
+    added_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["name", "pk"]
         constraints = [models.UniqueConstraint(fields=["deployment", "name"], name="one_video_per_name")]
+        indexes = [models.Index(fields=["project", "name"])]
+
+    @property
+    def seconds(self) -> float:
+        return self.frame_count / self.frame_rate
+
+    @property
+    def has_original(self) -> bool:
+        return bool(self.source_path or self.original)
+
+
+class Upload(models.Model):
+    """A file on its way from a browser. How much has arrived is the length of its file on disk."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="uploads")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    deployment = models.ForeignKey(Deployment, models.SET_NULL, null=True, related_name="+")
+    name = models.CharField(max_length=255)
+    size = models.BigIntegerField()
+    fingerprint = models.CharField(max_length=64, blank=True)  # the sender's own, to know the file again
+    video = models.ForeignKey(Video, models.CASCADE, null=True, related_name="+")  # set once it is complete
+    touched_at = models.DateTimeField(auto_now=True)

@@ -19,7 +19,7 @@ from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
 from annotator.core.errors import InputError
-from annotator.core.video.picture import Filter, Numbered, filtered
+from annotator.core.video.picture import Filter, Numbered, Picture, filtered
 
 GOP = 12
 X264_OPTIONS = {"preset": "veryfast", "crf": "21", "g": str(GOP), "bf": "0", "sc_threshold": "0"}
@@ -41,7 +41,7 @@ def playback_rate(rate: float | Fraction) -> Fraction:
     return Fraction(min(max(rate, _RATES[0]), _RATES[1])).limit_denominator(1001)
 
 
-def encodable(frames: Iterable[Numbered], width: int, height: int) -> Iterator[VideoFrame]:
+def _encodable(frames: Iterable[Numbered], width: int, height: int) -> Iterator[VideoFrame]:
     """8-bit 4:2:0 frames. Odd sizes gain a repeated column or row at the right or bottom."""
     even_width, even_height = width + width % 2, height + height % 2
     padding: list[Filter] = [
@@ -62,14 +62,16 @@ def encodable(frames: Iterable[Numbered], width: int, height: int) -> Iterator[V
         yield frame
 
 
-def encode(frames: Iterator[VideoFrame], rate: Fraction) -> Iterator[bytes]:
+def encode(pictures: Iterable[Numbered], picture: Picture, nominal_rate: Fraction) -> Iterator[bytes]:
     """An Annex B packet for each frame, in order. Streams made here can be joined at any keyframe."""
+    frames, rate = _encodable(pictures, picture.width, picture.height), playback_rate(nominal_rate)
     first = next(frames, None)
     if first is None:
         return
     encoder = cast(VideoCodecContext, av.CodecContext.create("libx264", "w"))
     encoder.width, encoder.height, encoder.pix_fmt = first.width, first.height, "yuv420p"
     encoder.framerate, encoder.time_base = rate, 1 / rate
+    encoder.sample_aspect_ratio = Fraction(picture.pixel_aspect).limit_denominator(1000)
     encoder.color_range = ColorRange.MPEG
     encoder.colorspace = _BT601 if first.colorspace == _UNSPECIFIED else first.colorspace
     large = first.width * first.height > _LARGE_PIXELS

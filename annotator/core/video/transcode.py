@@ -62,11 +62,9 @@ def _encode(path: Path, found: Probe, journal: Journal, on_progress: OnProgress)
     # Decoding resumes on the last frame done, which the index can vouch for and deinterlacing needs.
     with open_source(path) as source, closing(decode_from(source, path, known, max(0, done - 1))) as decoded:
         pictures = picture.upright(_recorded(decoded, journal, picture))
-        frames = playback.encodable(
-            (each for each in pictures if each[0] >= done), picture.width, picture.height
-        )
+        remaining = (each for each in pictures if each[0] >= done)
         saved_at = time.monotonic()
-        for packet in playback.encode(frames, playback.playback_rate(found.nominal_rate)):
+        for packet in playback.encode(remaining, picture, found.nominal_rate):
             journal.add_frame(packet)
             if journal.frames % playback.GOP == 0:
                 if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:

@@ -1,0 +1,92 @@
+"""Making a registered video ready to play and to read."""
+
+import shutil
+from typing import Any
+
+from django.urls import reverse
+from filelock import FileLock
+
+from annotator.core.errors import InputError
+from annotator.core.progress import Progress
+from annotator.core.video import Transcoded, transcode
+from annotator.core.video.identity import fingerprint
+from annotator.jobs.models import UNFINISHED, Job
+from annotator.jobs.registry import job_kind
+from annotator.jobs.services import enqueue
+from annotator.projects.models import User
+from annotator.videos import files
+from annotator.videos.models import Video, VideoState
+from annotator.videos.registering import naming
+from annotator.videos.selectors import INGEST, ingest_jobs, ingest_key
+
+# People may edit the other fields while the work goes on.
+_RESULT_FIELDS = [
+    *("state", "error", "warnings", "size", "fingerprint", "codec", "index", "playback", "thumbnail"),
+    *("width", "height", "pixel_aspect", "frame_count", "playback_rate", "file_rate", "frame_rate"),
+]
+
+
+def ingest(video: Video, progress: Progress) -> None:
+    """Do the work here and now, carrying on from any earlier attempt. A ready video is left as it is."""
+    folder = files.work_folder(video)
+
+    def report(done: int, expected: int | None) -> None:
+        progress(min(done / expected, 0.99) if expected else 0, f"{done:,} frames")
+
+    # A command and a worker may both come to one video.
+    with FileLock(folder.with_suffix(".lock")):
+        video.refresh_from_db()
+        if video.state == VideoState.READY:
+            return
+        try:
+            path = files.original_path(video)
+            with naming(video.file_name):
+                result = transcode(path, folder, report)
+        except InputError as error:
+            if video.has_original:
+                video.state, video.error = VideoState.FAILED, str(error)
+                video.save(update_fields=["state", "error"])
+            raise
+        video.refresh_from_db()
+        # The file may have been still arriving in its folder when it was registered.
+        video.size, video.fingerprint = path.stat().st_size, fingerprint(path)
+        _publish(video, result)
+        shutil.rmtree(folder)
+
+
+def _publish(video: Video, result: Transcoded) -> None:
+    index = result.playback.with_name("index.bin")
+    index.write_bytes(result.index.pack())
+    files.store(video.index, index, index.name, move=True)
+    files.store(video.playback, result.playback, result.playback.name, move=True)
+    files.store(video.thumbnail, result.thumbnail, result.thumbnail.name, move=True)
+    picture = result.picture
+    video.width, video.height, video.pixel_aspect = picture.width, picture.height, picture.pixel_aspect
+    video.frame_count, video.codec = len(result.index), result.codec
+    video.playback_rate = float(result.playback_rate)
+    video.frame_rate = video.file_rate = result.index.rate
+    video.state, video.error, video.warnings = VideoState.READY, "", [*video.warnings, *result.warnings]
+    video.save(update_fields=_RESULT_FIELDS)
+
+
+def queue_ingest(video: Video, user: User | None) -> Job:
+    """The video's unfinished job if it has one, else a new one."""
+    return ingest_jobs([video]).filter(state__in=UNFINISHED).first() or enqueue(
+        INGEST,
+        video.project,
+        title=f"Prepare {video.name}",
+        input={"video": video.pk},
+        user=user,
+        key=ingest_key(video),
+    )
+
+
+@job_kind(INGEST)
+def _ingest_job(job: Job, progress: Progress) -> dict[str, Any]:
+    try:
+        video = job.project.videos.get(pk=job.input["video"])
+        ingest(video, progress)
+    except Video.DoesNotExist as error:
+        raise InputError("The video has been removed.") from error
+    summary = " ".join([f"{video.frame_count:,} frames of {video.width}x{video.height}.", *video.warnings])
+    return {"summary": summary, "url": reverse("videos:detail", args=[video.pk])}

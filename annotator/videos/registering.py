@@ -1,0 +1,145 @@
+"""Giving a file its Video row, and taking the row away again."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC
+from pathlib import Path
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from annotator.core.errors import InputError
+from annotator.core.video import probe
+from annotator.core.video.identity import fingerprint, time_in_name
+from annotator.jobs.models import UNFINISHED
+from annotator.jobs.services import act
+from annotator.projects.models import Project, User
+from annotator.videos import files
+from annotator.videos.metadata import UNSORTED, deployment_named
+from annotator.videos.models import Deployment, Video, VideoState
+from annotator.videos.selectors import ingest_jobs
+
+# A video in one of these states takes the next file of its name.
+_AWAITING_A_FILE = (VideoState.NO_FILE, VideoState.FAILED)
+
+
+@contextmanager
+def naming(label: str) -> Iterator[None]:
+    """Put a file's name in front of the cause of a refusal."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{label}: {error}") from error
+
+
+def add_file(
+    project: Project,
+    path: Path,
+    *,
+    user: User | None = None,
+    deployment: Deployment | None = None,
+    name: str | None = None,
+    copy: bool = False,
+    uploaded_as: str = "",
+) -> Video:
+    """Register a file without ingesting it. A file that is already there under this name gives that video.
+
+    The file stays where it is, unless `copy` copies it into storage or `uploaded_as`, the name that its
+    sender gave it, moves it there.
+    """
+    file_name = uploaded_as or path.name
+    name = name or Path(file_name).stem
+    with naming(uploaded_as or str(path).encode(errors="replace").decode()):
+        _check_text(name, path.resolve())
+        probe(path)
+        mark = fingerprint(path)
+        video = project.videos.filter(name=name, fingerprint=mark).first()
+        if video and _original_is_there(video):
+            return video
+        video = video or _row_for(project, deployment, name, mark, user)
+    video.file_name, video.size, video.source_path = file_name[-255:], path.stat().st_size, ""
+    if copy or uploaded_as:
+        files.store(video.original, path, "original", move=bool(uploaded_as))
+    else:
+        video.source_path = str(path.resolve())
+    if video.state != VideoState.READY:
+        video.state, video.error = VideoState.PENDING, ""
+    video.save()
+    return video
+
+
+def check_name_is_free(project: Project, deployment: Deployment | None, name: str, size: int) -> None:
+    """Refuse, before it is sent, a file whose size alone shows that it will clash."""
+    _refuse_clash(_namesakes(project, deployment, name).exclude(size=size))
+
+
+def remove_video(video: Video) -> None:
+    """Only a video that nobody has worked on can go."""
+    with transaction.atomic():
+        for relation in Video._meta.related_objects:
+            if relation.field.model._base_manager.filter(**{relation.field.name: video}).exists():
+                raise InputError(f"{video.name} has annotations, so it cannot be removed.")
+        for job in ingest_jobs([video]).filter(state__in=UNFINISHED):
+            act(job, "cancel")
+        Video.objects.filter(pk=video.pk).delete()
+        transaction.on_commit(lambda: files.delete_files(video))
+
+
+def _check_text(name: str, path: Path) -> None:
+    if len(name) > 255:
+        raise InputError("the name is longer than 255 characters")
+    try:
+        f"{name}{path}".encode()
+    except UnicodeEncodeError as error:
+        raise InputError("the name is not UTF-8 text. Rename the file or its folder") from error
+
+
+def _original_is_there(video: Video) -> bool:
+    try:
+        return files.original_path(video).stat().st_size == video.size
+    except InputError:
+        return False
+
+
+def _namesakes(project: Project, deployment: Deployment | None, name: str) -> QuerySet[Video]:
+    """With no deployment given, the file could belong to any, so a name must be free in all."""
+    return (deployment or project).videos.filter(name=name)
+
+
+def _refuse_clash(namesakes: QuerySet[Video]) -> None:
+    if other := namesakes.exclude(state__in=_AWAITING_A_FILE).first():
+        raise InputError(
+            f'a different video is already called "{other.name}" in the deployment "{other.deployment.name}". '
+            "Rename the file, or add it to another deployment."
+        )
+
+
+def _row_for(
+    project: Project, deployment: Deployment | None, name: str, mark: str, user: User | None
+) -> Video:
+    namesakes = _namesakes(project, deployment, name)
+    _refuse_clash(namesakes)
+    video = namesakes.first() or Video(
+        project=project,
+        deployment=deployment or deployment_named(project, UNSORTED),
+        deployment_chosen=deployment is not None,
+        name=name,
+        added_by=user,
+        state=VideoState.NO_FILE,  # until its file is safely stored
+    )
+    if not video.recorded_at and (clock := time_in_name(name)):
+        video.recorded_at = clock.replace(tzinfo=UTC)
+    others = project.videos.exclude(pk=video.pk)
+    video.fingerprint, video.warnings = mark, []
+    if twin := others.filter(fingerprint=mark).first():
+        video.warnings.append(f'This is a copy of "{twin.name}": the same file under another name.')
+    if other := others.filter(name=name).first():
+        video.warnings.append(
+            f'A different video in the deployment "{other.deployment.name}" has this name too.'
+        )
+    try:
+        with transaction.atomic():
+            video.save()
+    except IntegrityError as error:
+        raise InputError(f'someone else is adding a video called "{name}" at this moment') from error
+    return video

@@ -1,0 +1,122 @@
+"""Receiving a large file in pieces. Every step is harmless to repeat, so a sender can simply try again."""
+
+import os
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.template.defaultfilters import filesizeformat
+from django.utils import timezone
+from filelock import FileLock
+
+from annotator.core.errors import InputError
+from annotator.projects.models import Project, User
+from annotator.videos import files
+from annotator.videos.ingesting import queue_ingest
+from annotator.videos.models import Deployment, Upload, Video, VideoState
+from annotator.videos.registering import add_file, check_name_is_free, naming
+
+CHUNK_BYTES = 8 * 1024**2
+KEPT_FOR = timedelta(days=7)
+
+
+def _path(upload: Upload) -> Path:
+    return files.scratch(f"upload-{upload.pk}")
+
+
+def _lock(upload: Upload) -> FileLock:
+    return FileLock(_path(upload).with_suffix(".lock"))
+
+
+def received(upload: Upload) -> int:
+    if upload.video_id:
+        return upload.size
+    return _path(upload).stat().st_size if _path(upload).exists() else 0
+
+
+def unfinished(project: Project, user: User) -> QuerySet[Upload]:
+    return project.uploads.filter(user=user, video=None).order_by("pk")
+
+
+def begin(
+    project: Project,
+    user: User,
+    *,
+    name: str,
+    size: int,
+    fingerprint: str = "",
+    deployment: Deployment | None = None,
+) -> Upload:
+    """A new upload, or this person's unfinished one of the same file."""
+    for stale in Upload.objects.filter(touched_at__lt=timezone.now() - KEPT_FOR):
+        discard(stale)
+    if deployment and deployment.project_id != project.pk:
+        raise InputError("There is no such deployment in this project.")
+    identity = {"name": Path(name).name, "size": size, "fingerprint": fingerprint}
+    upload = unfinished(project, user).filter(**identity).first()
+    upload = upload or Upload(project=project, user=user, **identity)
+    upload.deployment = deployment or upload.deployment
+    with naming(name):
+        if not upload.name:
+            raise InputError("this is not a file's name")
+        if size == 0:
+            raise InputError("the file is empty")
+        if size > settings.MAX_UPLOAD_BYTES:
+            limit = filesizeformat(settings.MAX_UPLOAD_BYTES)
+            raise InputError(f"the file is over the limit of {limit}. Add it from a server folder instead.")
+        if size - received(upload) > files.free_bytes():
+            raise InputError(f"the server has only {filesizeformat(files.free_bytes())} of disk free")
+        check_name_is_free(project, upload.deployment, Path(upload.name).stem, size)
+    upload.save()
+    return upload
+
+
+def append(upload: Upload, offset: int, piece: bytes) -> None:
+    """A piece for any place but the end of what has arrived is a repeat or a stray, and is ignored."""
+    if len(piece) > CHUNK_BYTES or offset + len(piece) > upload.size:
+        raise InputError(f"A piece may have up to {CHUNK_BYTES} bytes, and must end within the file.")
+    with _lock(upload):
+        if offset != received(upload):
+            return
+        try:
+            with _path(upload).open("ab") as file:
+                file.write(piece)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise InputError(f"{upload.name}: the server could not store it ({error.strerror})") from error
+    Upload.objects.filter(pk=upload.pk).update(touched_at=timezone.now())
+
+
+def finish(upload: Upload) -> Video:
+    """Turn a complete upload into a video, and queue its ingest."""
+    with _lock(upload):
+        upload.refresh_from_db()
+        if upload.video is None:
+            if received(upload) != upload.size:
+                raise InputError(
+                    f"{upload.name}: only {received(upload)} of {upload.size} bytes have arrived"
+                )
+            try:
+                upload.video = add_file(
+                    upload.project,
+                    _path(upload),
+                    user=upload.user,
+                    deployment=upload.deployment,
+                    uploaded_as=upload.name,
+                )
+            except InputError:
+                discard(upload)
+                raise
+            upload.save()
+            _path(upload).unlink(missing_ok=True)  # still here if the project already had this file
+        if upload.video.state != VideoState.READY:
+            queue_ingest(upload.video, upload.user)
+        return upload.video
+
+
+def discard(upload: Upload) -> None:
+    _path(upload).unlink(missing_ok=True)
+    _path(upload).with_suffix(".lock").unlink(missing_ok=True)
+    Upload.objects.filter(pk=upload.pk).delete()
