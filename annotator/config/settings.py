@@ -25,6 +25,7 @@ CSRF_COOKIE_NAME = "shoalmark_csrf"
 VIDEO_ROOTS = [
     Path(p).expanduser().resolve() for p in environment.listed("SHOALMARK_VIDEO_ROOTS", os.pathsep)
 ]
+MAX_UPLOAD_BYTES = environment.whole_number("SHOALMARK_MAX_UPLOAD_GB", 64) * 1024**3
 JOB_WORKERS = environment.whole_number("SHOALMARK_JOB_WORKERS", 2)
 WEB_WORKERS = environment.whole_number("SHOALMARK_WEB_WORKERS", 2)
 
@@ -103,6 +104,7 @@ DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM", "shoalmark@localhost")
 
 MEDIA_ROOT = DATA / "media"  # never served by URL: every file goes out through a view that checks the user
 FILE_UPLOAD_TEMP_DIR = DATA / "tmp"
+DATA_UPLOAD_MAX_NUMBER_FILES = 500  # an import takes one file for each video
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [PACKAGE / "static"]
 WHITENOISE_USE_FINDERS = True  # so that an installed package needs no collectstatic

@@ -1,4 +1,15 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from annotator.exchange import api, views
 
 app_name = "exchange"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("projects/<int:project_id>/exchange/", views.index, name="index"),
+    path("projects/<int:project_id>/exchange/import/", views.start_import, name="import"),
+    path("projects/<int:project_id>/exchange/export/", views.start_export, name="export"),
+    path("videos/<int:video_id>/export/", views.export_video, name="export-video"),
+    path("exchange/<int:job_id>/", views.job_page, name="job"),
+    path("api/projects/<int:project_id>/imports/", api.Imports.as_view(), name="api-imports"),
+    path("api/projects/<int:project_id>/exports/", api.Exports.as_view(), name="api-exports"),
+    path("api/exports/<int:job_id>/file/", api.Download.as_view(), name="api-download"),
+]

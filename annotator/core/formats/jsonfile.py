@@ -33,6 +33,8 @@ def load(source: Source, shape: type[T]) -> T:
         cause, offset = (found[1], int(found[2])) if found else ("the file ends too early", len(data))
         line = data.count(b"\n", 0, offset) + 1
         column = offset - data.rfind(b"\n", 0, offset)
+        if data.startswith((b"NaN", b"Infinity"), offset):
+            cause = "NaN and Infinity are not numbers that JSON allows"
         raise source.error(f"broken JSON: {cause}", f"line {line}, column {column}") from error
     except UnicodeDecodeError as error:
         raise source.error(NOT_UTF8) from error

@@ -89,7 +89,7 @@ def _lines(clip: Clip) -> Iterator[str]:
 FORMAT = Format(
     name="lifeclef",
     title="LifeCLEF XML",
-    summary="One file for each video, with boxes and species. It has no contours, tracks or support.",
+    summary="a file for each video, with boxes and species only.",
     suffixes=(".xml",),
     recognises=recognises,
     read=read,

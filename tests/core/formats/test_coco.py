@@ -134,7 +134,7 @@ def test_shapes_we_cannot_read_are_skipped_with_a_warning(saved, shape, kept):
     [
         ({"bbox": [1, 2, "wide", 4]}, r"annotations\[1\].bbox\[2\]: expected float"),
         ({"bbox": [1, 2, 3]}, r"annotations\[1\]: bbox must be 4 numbers"),
-        ({"bbox": [1, 2, float("nan"), 4]}, r"line \d+, column \d+: broken JSON"),
+        ({"bbox": [1, 2, float("nan"), 4]}, r"line \d+, column \d+: broken JSON: NaN"),
         ({"image_id": 99}, r"annotations\[1\]: no image has the id 99"),
         ({"category_id": 9}, r"annotations\[1\]: no category has the id 9"),
         ({"segmentation": [[0, 0, 1e30, 0, 1, 1]]}, r"annotations\[1\]: a polygon must lie within"),

@@ -13,7 +13,7 @@ def recognises(source: Source, head: bytes) -> bool:
 FORMAT = Format(
     name="coco",
     title="COCO JSON",
-    summary="One file with boxes, contours, tracks and support, for the frames that someone looked at.",
+    summary="one file, with boxes, contours, tracks and support.",
     suffixes=(".json",),
     recognises=recognises,
     read=read,

@@ -1,0 +1,91 @@
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotator.core import formats
+from annotator.core.errors import InputError
+from annotator.exchange import jobs
+from annotator.exchange.access import ROLE, get_exchange_job
+from annotator.exchange.exporting import ExportOptions
+from annotator.exchange.planning import SCOPES, ImportOptions
+from annotator.jobs.api import JobSerializer
+from annotator.jobs.models import JobState
+from annotator.projects.access import get_project, user_of
+from annotator.projects.models import User
+
+
+class ImportSerializer(serializers.Serializer):
+    files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), allow_empty=False)
+    author = serializers.CharField(
+        required=False, max_length=150, validators=[User.username_validator], help_text="You, unless given."
+    )
+    format = serializers.ChoiceField(list(formats.FORMATS), required=False)
+    video = serializers.CharField(required=False, max_length=500, help_text="A video's name.")
+    frames = serializers.CharField(required=False, max_length=2000, help_text="Such as 0-299,600-899.")
+    scope = serializers.ChoiceField(list(SCOPES), required=False)
+    gold = serializers.BooleanField(default=False)
+    add_videos = serializers.BooleanField(default=False)
+
+
+class ExportSerializer(serializers.Serializer):
+    format = serializers.ChoiceField(list(formats.WRITABLE))
+    source = serializers.CharField(  # type: ignore[assignment]
+        required=False, max_length=150, help_text="`best` (the default), `detector` or a username."
+    )
+    videos = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=2**62),
+        required=False,
+        max_length=10_000,
+        help_text="Video ids. All, unless given.",
+    )
+    images = serializers.BooleanField(default=False)
+
+
+class Imports(APIView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=ImportSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, project_id: int) -> Response:
+        """Import annotation files, all or nothing. The finished job's `result` is the report."""
+        project = get_project(request.user, project_id, ROLE)
+        body = ImportSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        options = dict(body.validated_data)
+        uploads, author = options.pop("files"), options.pop("author", "")
+        job = jobs.start_import(project, user_of(request), uploads, ImportOptions(**options), author)
+        return Response(JobSerializer(job).data, status=202)
+
+
+class Exports(APIView):
+    @extend_schema(request=ExportSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, project_id: int) -> Response:
+        """Start an export. The finished job's `result.download` is where to get it."""
+        project = get_project(request.user, project_id, ROLE)
+        body = ExportSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        job = jobs.start_export(project, user_of(request), ExportOptions(**body.validated_data))
+        return Response(JobSerializer(job).data, status=202)
+
+
+class Download(APIView):
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    def get(self, request: Request, job_id: int) -> FileResponse:
+        """A finished export: its one file, or a zip."""
+        job = get_exchange_job(user_of(request), job_id, (jobs.EXPORT,))
+        if job.state != JobState.DONE:
+            raise InputError(f"There is nothing to download: this export is {job.state}.")
+        if (path := jobs.download_of(job)) is None:
+            raise InputError(
+                f"Exports are kept for {jobs.KEPT_DAYS} days, and this one is gone. Export again."
+            )
+        return FileResponse(
+            path.open("rb"),
+            as_attachment=True,
+            filename=job.result["file_name"],
+            content_type="application/octet-stream",
+        )

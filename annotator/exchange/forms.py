@@ -1,0 +1,105 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+
+from annotator.core import formats
+from annotator.core.errors import InputError
+from annotator.exchange.finding import VideoFinder
+from annotator.exchange.planning import SCOPES, parse_frames
+from annotator.exchange.sources import BEST, DETECTOR, authors
+from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.projects.models import Project, User
+
+
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        one = super().clean
+        return [one(each, initial) for each in data or [None]]
+
+
+class ImportForm(forms.Form):
+    files = FilesField(
+        allow_empty_file=True,  # the import names it, in the same words as the command
+        widget=FilesInput({"accept": ",".join(formats.SUFFIXES)}),
+        help_text=f"{' or '.join(each.title for each in formats.FORMATS.values())}, up to "
+        f"{settings.DATA_UPLOAD_MAX_NUMBER_FILES} files at once. Videos are matched by name.",
+    )  # type: ignore[assignment]
+    author = forms.CharField(
+        label="Whose work is it?",
+        max_length=150,
+        validators=[User.username_validator],
+        widget=forms.TextInput({"list": "people", "autocomplete": "off"}),
+        help_text="Each person has one vote in the best ground truth. A new name needs no account.",
+    )
+    gold = forms.BooleanField(label="Gold: it prevails over everyone else's work", required=False)
+    video = forms.CharField(
+        label="Put it on this video",
+        required=False,
+        max_length=500,
+        widget=forms.TextInput({"list": "videos", "placeholder": "Matched by name", "autocomplete": "off"}),
+    )
+    frames = forms.CharField(
+        label="Frames looked at",
+        required=False,
+        max_length=2000,
+        widget=forms.TextInput({"placeholder": "Such as 0-299, 600-899"}),
+        help_text="Left empty: the whole video, or the images that a COCO file lists.",
+    )
+    scope = forms.ChoiceField(
+        label="Fish looked for", required=False, choices={"": "As the format implies", **SCOPES}
+    )
+    format = forms.ChoiceField(
+        required=False,
+        choices={"": "Recognise it", **{name: each.title for name, each in formats.FORMATS.items()}},
+    )
+    add_videos = forms.BooleanField(
+        label="Add videos that the project lacks, without footage", required=False
+    )
+
+    def clean_frames(self) -> str:
+        try:
+            parse_frames(self.cleaned_data["frames"])
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+        return self.cleaned_data["frames"]
+
+
+class DownloadForm(forms.Form):
+    format = forms.ChoiceField(choices={name: each.title for name, each in formats.WRITABLE.items()})
+    images = forms.BooleanField(label="Include the frames, as JPEG", required=False)
+
+
+class ExportForm(DownloadForm):
+    source = forms.ChoiceField(label="Whose work")
+    video = forms.CharField(
+        required=False,
+        max_length=500,
+        widget=forms.TextInput({"list": "videos", "placeholder": "All videos", "autocomplete": "off"}),
+    )
+    field_order = ["source", "video", "format", "images"]
+
+    def __init__(self, project: Project, data: Any = None) -> None:
+        super().__init__(data, auto_id="export_%s")
+        self.project = project
+        choices = {BEST: "The best ground truth"}
+        if GroundTruth.objects.filter(video__project=project, kind=Kind.DETECTED).exists():
+            choices[DETECTOR] = "The detector's latest run"
+        people = {
+            user.username: user.label for user in authors(project) if user.username not in (BEST, DETECTOR)
+        }
+        self.fields["source"].choices = choices | people  # type: ignore[attr-defined]
+        self.fields["format"].help_text = " ".join(
+            f"{f.title}: {f.summary}" for f in formats.WRITABLE.values()
+        )
+
+    def clean_video(self) -> list[int]:
+        name = self.cleaned_data["video"]
+        try:
+            return [VideoFinder(self.project).require(name).pk] if name else []
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error

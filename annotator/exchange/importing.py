@@ -1,0 +1,111 @@
+"""The last step of an import: a plan is stored, all of it or none."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from django.db import transaction
+
+from annotator.core.annotation import Annotation
+from annotator.core.names import Match
+from annotator.core.packing import pack_annotation
+from annotator.core.progress import Progress, share, silent
+from annotator.exchange.planning import Item, Plan
+from annotator.exchange.reports import ImportReport, import_report
+from annotator.groundtruth import store
+from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.projects.models import Taxon, User
+from annotator.projects.taxa import taxon_named
+from annotator.videos.metadata import UNSORTED
+from annotator.videos.models import Deployment, Video, VideoState
+from annotator.videos.services import fill_metadata
+
+
+def store_import(
+    plan: Plan, author: User, progress: Progress = silent
+) -> tuple[ImportReport, list[GroundTruth]]:
+    """The report, and the ground truths that now count differently. Running it twice adds nothing."""
+    written: list[GroundTruth] = []
+    gilded: list[GroundTruth] = []
+    added: list[Taxon | Deployment | Video] = []
+    outcomes: list[tuple[GroundTruth, bool]] = []
+    try:
+        listed = set(plan.project.taxa.values_list("pk", flat=True))
+        for name in sorted(
+            {each.name for each in plan.names.values() if each.match is Match.NEW and each.name}
+        ):
+            if (taxon := taxon_named(plan.project, name)).pk not in listed:
+                added.append(taxon)
+        for n, item in enumerate(plan.items):
+            step = share(
+                progress, n / len(plan.items), (n + 1) / len(plan.items), f"Storing {item.video.name}"
+            )
+            step(0)
+            if item.video.pk is None:
+                added += _add_video(item)
+            if twin := _imported_before(item, author):
+                gilded += [twin] if plan.options.gold and not twin.gold else []
+            else:
+                written.append(_write(item, author, plan.options.gold, step))
+            outcomes.append((twin or written[-1], twin is None))
+        with transaction.atomic():
+            for item in plan.items:
+                _describe_video(item)
+            GroundTruth.objects.filter(pk__in=[each.pk for each in gilded]).update(gold=True)
+            store.publish(written)
+    except BaseException:
+        store.discard(written)
+        for row in reversed(added):
+            row.delete()
+        raise
+    return import_report(plan, author, outcomes), written + gilded
+
+
+def _add_video(item: Item) -> list[Deployment | Video]:
+    """The rows that it took."""
+    video = item.video
+    video.deployment, is_new = video.project.deployments.get_or_create(name=UNSORTED)
+    video.save()
+    item.file.notes.add("Videos that the project lacked were added without footage", 1, "video")
+    return [video.deployment, video] if is_new else [video]
+
+
+def _imported_before(item: Item, author: User) -> GroundTruth | None:
+    """The author's latest work on this video, if it says exactly what the file says."""
+    earlier = store.submitted(item.video).filter(author=author).order_by("submission__submitted_at").last()
+    if earlier is None:
+        return None
+    if _content(store.read_submitted(earlier)) == _content(item.annotation):
+        return earlier
+    item.file.notes.add(
+        f"{author.label} had already submitted other work here. Both are kept and count as one vote, "
+        "and the newer stands where they overlap",
+        1,
+        "video",
+    )
+    return None
+
+
+def _content(annotation: Annotation) -> bytes:
+    return pack_annotation(replace(annotation, tracks=tuple(replace(t, key="") for t in annotation.tracks)))
+
+
+def _write(item: Item, author: User, gold: bool, progress: Progress) -> GroundTruth:
+    return store.write(
+        item.video,
+        item.annotation,
+        author=author,
+        kind=Kind.IMPORTED,
+        submitted=True,
+        progress=progress,
+        name=Path(item.file.source.name).name[:255],
+        gold=gold,
+    )
+
+
+def _describe_video(item: Item) -> None:
+    video = item.video
+    if video.state == VideoState.NO_FILE:
+        video.frame_count = max([video.frame_count, *(stop for _, stop in item.annotation.coverage.ranges)])
+        video.save(update_fields=["frame_count"])
+    if known := item.reading.metadata:
+        fill_metadata(video, site=known.get("site", ""), camera=known.get("camera", ""))

@@ -1,0 +1,179 @@
+"""The second step of an import: what was read is matched to videos and species. Nothing is stored yet."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from annotator.core.annotation import Annotation, Scope
+from annotator.core.coverage import Coverage
+from annotator.core.errors import InputError
+from annotator.core.formats.base import Reading
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.rows import MAX_FRAME
+from annotator.core.names import Resolution, SpeciesMatcher
+from annotator.core.progress import Progress, silent
+from annotator.exchange.finding import VideoFinder
+from annotator.exchange.reading import ReadFile
+from annotator.projects.models import Project
+from annotator.videos.models import Video, VideoState
+
+SCOPES = {Scope.ALL.value: "All fish", Scope.IDENTIFIABLE.value: "Only fish whose species is clear"}
+SAME_RATE = 0.002  # 29.97 and 30 frames a second are one rate, as people write them
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    format: str = ""  # recognised, unless given
+    video: str = ""  # matched by name, unless given
+    frames: str = ""  # the frames looked at, such as "0-299, 600-899"
+    scope: str = ""
+    gold: bool = False
+    add_videos: bool = False
+
+
+@dataclass(frozen=True)
+class Item:
+    """One ground truth to be stored."""
+
+    file: ReadFile
+    reading: Reading
+    video: Video  # unsaved, if it is to be added
+    annotation: Annotation
+
+
+@dataclass(frozen=True)
+class Plan:
+    project: Project
+    options: ImportOptions
+    files: Sequence[ReadFile]
+    items: list[Item]
+    names: dict[str, Resolution]  # by the label as written
+    label_counts: Counter[str]
+
+
+def parse_frames(text: str) -> Coverage | None:
+    """Ranges such as `0-299, 600-899`, with both ends included."""
+    ranges = []
+    for part in filter(str.strip, text.split(",")):
+        found = re.fullmatch(r"\s*([0-9]{1,8})\s*(?:[-–]\s*([0-9]{1,8})\s*)?", part)
+        if not found or int(found[2] or found[1]) < int(found[1]):
+            raise InputError(f"'{part.strip()[:40]}' is not a range of frames such as 0-299.")
+        ranges.append((int(found[1]), int(found[2] or found[1]) + 1))
+    return Coverage.of(ranges) if ranges else None
+
+
+def plan_import(
+    project: Project, files: Sequence[ReadFile], options: ImportOptions, progress: Progress = silent
+) -> Plan:
+    looked = parse_frames(options.frames)
+    finder = VideoFinder(project)
+    species = SpeciesMatcher({t.name: [t.common_name, *t.synonyms] for t in project.taxa.all()})
+    plan = Plan(project, options, files, [], {}, Counter())
+    taken: dict[int | str, ReadFile] = {}
+    for done, file in enumerate(files):
+        progress(done / len(files), "Linking boxes into tracks")
+        for reading in _chosen(file, options):
+            try:
+                video = _video_for(reading, project, finder, options)
+            except InputError as error:
+                raise file.source.error(str(error)) from error
+            if other := taken.get(video.pk or video.name):
+                raise file.source.error(
+                    f"{other.source.name} also annotates the video '{video.name}'. "
+                    "If two people made them, import each under that person's name"
+                )
+            taken[video.pk or video.name] = file
+            labels = reading.rows.labels()
+            plan.label_counts.update(labels)
+            for label in (*labels, *sorted(reading.scope_taxa)):
+                plan.names[label] = plan.names.get(label) or species.resolve(label)
+            annotation = _annotation(reading, video, plan.names, looked, file.notes)
+            if options.scope:
+                annotation = replace(annotation, scope=Scope(options.scope), scope_taxa=frozenset())
+            plan.items.append(Item(file, reading, video, annotation))
+    return plan
+
+
+def _chosen(file: ReadFile, options: ImportOptions) -> list[Reading]:
+    """Naming a video picks it out of a file that holds several."""
+    if not options.video or len(file.readings) == 1:
+        return file.readings
+    named = [reading for reading in file.readings if options.video in reading.names]
+    if not named:
+        raise file.source.error(f"it holds {len(file.readings)} videos, and none is called '{options.video}'")
+    file.notes.add("The file's other videos were skipped", len(file.readings) - len(named), "video")
+    return named
+
+
+def _video_for(reading: Reading, project: Project, finder: VideoFinder, options: ImportOptions) -> Video:
+    video = finder.typed(options.video) if options.video else finder.find(reading.names)
+    if video is None:
+        name = options.video or reading.names[0]
+        # Beside real footage, a name that matches nothing is far more often a slip than a new video.
+        if finder.has_footage and not options.add_videos:
+            raise InputError(
+                f"the project has no video called '{name[:255]}'. Add that video first, name the right one, "
+                "or ask for missing videos to be added without footage"
+            )
+        if len(name) > 255 or not name.isprintable():
+            raise InputError("a video's name must be plain text of at most 255 characters")
+        video = Video(project=project, name=name, state=VideoState.NO_FILE)
+        video.width, video.height = reading.size or (0, 0)
+        video.frame_rate = reading.annotation_rate or reading.video_rate or video.frame_rate
+    elif video.state != VideoState.NO_FILE and not video.frame_count:
+        raise InputError(f"the video '{video.name}' is not ready: it is {video.state}")
+    return video
+
+
+def _annotation(
+    reading: Reading, video: Video, names: dict[str, Resolution], looked: Coverage | None, notes: Notes
+) -> Annotation:
+    _compare(reading, video, notes)
+    frames, coverage = reading.rows.frames, reading.coverage
+    if reading.annotation_rate and not math.isclose(
+        reading.annotation_rate, video.frame_rate, rel_tol=SAME_RATE
+    ):
+        step = video.frame_rate / reading.annotation_rate
+        notes.add(
+            f"Frames counted at {reading.annotation_rate:g} a second "
+            f"were moved to the video's {video.frame_rate:g}"
+        )
+        frames = np.minimum(np.rint(frames * step), MAX_FRAME).astype(np.int64)
+        if coverage is not None:
+            coverage = Coverage.of_frames(np.minimum(np.rint(coverage.frames() * step), MAX_FRAME))
+    coverage = coverage if looked is None else looked
+
+    length = video.frame_count
+    if video.state == VideoState.NO_FILE:  # its length is only known from what people have marked
+        ends = [stop for _, stop in (coverage or Coverage()).ranges]
+        length = max(length, reading.frame_count or 0, int(frames.max(initial=-1)) + 1, *ends)
+    if len(late := frames[frames >= length]):
+        text = f"Objects past the end of {video.name}, whose last frame is {length - 1}, were skipped"
+        notes.add(text, len(late), "object", f"frame {late.min()}")
+    whole = Coverage.whole(length)
+    tracks = reading.rows.tracks(notes, {label: found.name for label, found in names.items()}, frames)
+    return Annotation(
+        tuple(filter(len, (track.take(track.frames < length) if len(late) else track for track in tracks))),
+        # Whoever marked a fish on a frame looked at that frame.
+        whole if coverage is None else (coverage | Coverage.of_frames(frames)) & whole,
+        reading.scope,
+        frozenset(filter(None, (names[label].name for label in reading.scope_taxa))),
+    )
+
+
+def _compare(reading: Reading, video: Video, notes: Notes) -> None:
+    if reading.size and video.width and reading.size != (video.width, video.height):
+        notes.add(
+            f"The file's frames are {reading.size[0]}×{reading.size[1]}, and those of {video.name} are "
+            f"{video.width}×{video.height}. Nothing was rescaled"
+        )
+    rate = None if reading.annotation_rate else reading.video_rate
+    if rate and not math.isclose(rate, video.frame_rate, rel_tol=SAME_RATE):
+        notes.add(
+            f"The file says {rate:g} frames a second, and {video.name} has {video.frame_rate:g}. "
+            "Frame numbers were kept as given"
+        )

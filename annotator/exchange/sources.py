@@ -1,0 +1,73 @@
+"""Whose work an export holds: the best ground truth, the detector's, or one person's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.db.models import F, QuerySet
+
+from annotator.best.selectors import current_annotation, statuses
+from annotator.core.annotation import Annotation
+from annotator.core.errors import InputError
+from annotator.core.formats.notes import Notes
+from annotator.groundtruth import store
+from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.projects.models import Project, User
+from annotator.videos.models import Video
+
+BEST, DETECTOR = "best", "detector"
+
+
+@dataclass(frozen=True)
+class Work:
+    title: str
+    read: Callable[[Video, Notes], Annotation | None]
+    advice: str  # for when there is none
+
+
+def authors(project: Project) -> QuerySet[User]:
+    return User.objects.filter(pk__in=_by_people(project).values("author")).order_by("username")
+
+
+def _by_people(project: Project) -> QuerySet[GroundTruth]:
+    return GroundTruth.objects.filter(video__project=project, kind__in=[Kind.DRAWN, Kind.IMPORTED])
+
+
+def work_named(project: Project, source: str) -> Work:
+    if source == BEST:
+        advice = "Consolidate first, or export one person's work."
+        return Work("best ground truth", _best, advice)
+    if source == DETECTOR:
+        return Work("work by the detector", _detected, "The detector has not been run.")
+    author = authors(project).filter(username__iexact=source).first()
+    if author is None:
+        others = ", ".join([BEST, DETECTOR, *authors(project).values_list("username", flat=True)[:10]])
+        raise InputError(f"Nobody called '{source}' has work in {project.name}. Choose from: {others}.")
+
+    def read(video: Video, notes: Notes) -> Annotation | None:
+        theirs = _by_people(project).filter(video=video, author=author)
+        latest, *older = theirs.order_by(
+            F("submission__submitted_at").desc(nulls_last=True), "-updated_at"
+        ) or [None]
+        if latest is None:
+            return None
+        notes.add(
+            f"Of {author.label}'s several ground truths, the last submitted was used", bool(older), "video"
+        )
+        notes.add("Drafts were exported as they now stand", latest.state == "draft", "video")
+        return store.read(latest)
+
+    return Work(f"work by {author.label}", read, "Choose another video or person.")
+
+
+def _best(video: Video, notes: Notes) -> Annotation | None:
+    annotation = current_annotation(video)
+    stale = annotation is not None and statuses([video])[0].stale
+    notes.add(
+        "The best ground truth is older than the latest submitted work; consolidate again", stale, "video"
+    )
+    return annotation
+
+
+def _detected(video: Video, notes: Notes) -> Annotation | None:
+    latest = video.ground_truths.filter(kind=Kind.DETECTED).order_by("pk").last()
+    return store.read(latest) if latest else None

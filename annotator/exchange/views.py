@@ -1,0 +1,106 @@
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from annotator.best.selectors import current
+from annotator.core import formats
+from annotator.core.errors import InputError
+from annotator.exchange import jobs
+from annotator.exchange.access import ROLE, get_exchange_job
+from annotator.exchange.exporting import ExportOptions
+from annotator.exchange.forms import DownloadForm, ExportForm, ImportForm
+from annotator.exchange.planning import ImportOptions
+from annotator.jobs.services import actions_for
+from annotator.projects.access import get_project, role_of, user_of
+from annotator.projects.models import Project
+from annotator.projects.slots import panel
+from annotator.videos.access import get_video
+from annotator.videos.models import Video
+
+SUGGESTIONS = 1000
+
+
+def _page(request: HttpRequest, project: Project, **forms: ImportForm | ExportForm) -> HttpResponse:
+    history = project.jobs.filter(kind__in=[jobs.IMPORT, jobs.EXPORT]).select_related("created_by")
+    page = Paginator(history, 10).get_page(request.GET.get("page"))
+    context = {
+        "project": project,
+        "import_form": ImportForm(initial={"author": user_of(request).username}),
+        "export_form": ExportForm(project),
+        "page": page,
+        "rows": [(job, job.kind == jobs.EXPORT and jobs.download_of(job)) for job in page],
+        "live": not forms and any(job.active for job in page),
+        "video_names": project.videos.values_list("name", flat=True)[:SUGGESTIONS],
+        "usernames": project.memberships.values_list("user__username", flat=True)[:SUGGESTIONS],
+        **forms,
+    }
+    return render(request, "exchange/index.html", context, status=400 if forms else 200)
+
+
+@require_safe
+def index(request: HttpRequest, project_id: int) -> HttpResponse:
+    return _page(request, get_project(request.user, project_id, ROLE))
+
+
+@require_POST
+def start_import(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, ROLE)
+    form = ImportForm(request.POST, request.FILES)
+    if form.is_valid():
+        options = dict(form.cleaned_data)
+        uploads, author = options.pop("files"), options.pop("author")
+        try:
+            job = jobs.start_import(project, user_of(request), uploads, ImportOptions(**options), author)
+            return redirect("exchange:job", job.pk)
+        except InputError as error:
+            form.add_error(None, str(error))
+    return _page(request, project, import_form=form)
+
+
+@require_POST
+def start_export(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, ROLE)
+    form = ExportForm(project, request.POST)
+    if not form.is_valid():
+        return _page(request, project, export_form=form)
+    options = dict(form.cleaned_data)
+    job = jobs.start_export(project, user_of(request), ExportOptions(videos=options.pop("video"), **options))
+    return redirect("exchange:job", job.pk)
+
+
+@require_POST
+def export_video(request: HttpRequest, video_id: int) -> HttpResponse:
+    video = get_video(request.user, video_id, ROLE)
+    form = DownloadForm(request.POST)
+    if not form.is_valid():
+        raise InputError("Choose one of the formats offered.")
+    job = jobs.start_export(
+        video.project, user_of(request), ExportOptions(videos=[video.pk], **form.cleaned_data)
+    )
+    return redirect("exchange:job", job.pk)
+
+
+@require_safe
+def job_page(request: HttpRequest, job_id: int) -> HttpResponse:
+    job = get_exchange_job(user_of(request), job_id)
+    context = {
+        "project": job.project,
+        "job": job,
+        "report": job.result,
+        "is_import": job.kind == jobs.IMPORT,
+        "can_cancel": "cancel" in actions_for(job),
+        "download": job.kind == jobs.EXPORT and jobs.download_of(job),
+        "kept_days": jobs.KEPT_DAYS,
+    }
+    return render(request, "exchange/job.html", context)
+
+
+@panel("video", "exchange/video_panel.html", order=60)
+def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
+    if (role_of(request.user, video.project_id) or 0) < ROLE:
+        return None
+    best = current(video)
+    return {"video": video, "has_best": bool(best and best.people), "formats": formats.WRITABLE.values()}

@@ -1,0 +1,61 @@
+import zipfile
+
+import pytest
+from django.urls import reverse
+from playwright.sync_api import expect
+from pycocotools.coco import COCO
+
+from tests.exchange.files import coco, imported, lifeclef, run
+from tests.exchange.footage import grey_ramp
+from tests.factories import ingest_file, make_video
+
+pytestmark = pytest.mark.browser
+
+
+def download(page):
+    with page.expect_download() as started:
+        page.get_by_role("link", name="Download").click()
+    return started.value.path()
+
+
+def test_an_admin_imports_files_reads_the_report_and_exports(page_for, worker, project, admin, tmp_path):
+    for name in ("north", "south"):
+        make_video(project, name)
+    north = lifeclef(tmp_path / "north.xml", (0, 1, "Chaetodon Lununatus"), (100, 1, "NULL"))
+    south = lifeclef(tmp_path / "south.xml", (0, "left", "<b>x</b>"))
+    page = page_for(admin)
+    page.goto(reverse("exchange:index", args=[project.pk]))
+
+    def submit():
+        page.get_by_role("link", name="Import and export", exact=True).click()
+        page.get_by_label("Files").set_input_files([north, south])
+        page.get_by_label("Whose work is it?").fill("ana")
+        page.get_by_role("button", name="Import").click()
+
+    submit()
+    expect(page.get_by_role("alert")).to_contain_text("south.xml, line 2")
+    lifeclef(south, (0, 1, "<b>x</b>"))
+    submit()
+    expect(page.get_by_role("status")).to_contain_text("Imported 2 objects")
+    expect(page.get_by_role("row", name="Chaetodon Lununatus")).to_contain_text("misspelling")
+    expect(page.get_by_role("row", name="<b>x</b>")).to_contain_text("added to the species list")
+    expect(page.get_by_text("past the end of north")).to_be_visible()
+
+    page.get_by_role("link", name="Back to import and export").click()
+    page.get_by_label("Whose work", exact=True).select_option("ana")
+    page.get_by_role("button", name="Export").click()
+    assert len(COCO(download(page)).anns) == 2
+
+
+def test_a_videos_best_ground_truth_downloads_from_its_page_with_frames(
+    page_for, worker, project, admin, tmp_path
+):
+    video = ingest_file(project, grey_ramp(tmp_path / "clip.mp4"))
+    imported(coco(tmp_path / "a.json", [3, 4], [3], size=(64, 48)))
+    run("consolidate")
+    page = page_for(admin)
+    page.goto(reverse("videos:detail", args=[video.pk]))
+    page.get_by_label("Include the frames").check()
+    page.get_by_role("button", name="Export as COCO JSON").click()
+    names = zipfile.ZipFile(download(page)).namelist()
+    assert names == ["annotations.json", "images/clip/000003.jpg", "images/clip/000004.jpg"]

@@ -1,0 +1,60 @@
+import json
+from io import StringIO
+from xml.etree import ElementTree
+from xml.sax.saxutils import quoteattr
+
+from django.core.management import call_command
+
+
+def lifeclef(path, *objects, root=""):
+    """Objects are (frame, x, species), as 20x10 boxes."""
+    frames = (
+        f'<frame id="{frame}"><object fish_species={quoteattr(name)} h="10" w="20" x="{x}" y="5"/></frame>'
+        for frame, x, name in objects
+    )
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("\n".join([f"<video {root}>", *frames, "</video>"]))
+    return path
+
+
+def coco(path, frames, marked, size=(320, 240), **video):
+    """One fish with a contour, on the `marked` ones among `frames`."""
+    width, height = size
+    shape = {"bbox": [10, 10, 20.5, 20], "segmentation": [[10, 10, 30.5, 10, 30.5, 30]]}
+    document = {
+        "videos": [{"id": 1, "name": "clip", **video}],
+        "images": [
+            {"id": n, "video_id": 1, "frame_index": n, "width": width, "height": height} for n in frames
+        ],
+        "categories": [{"id": 1, "name": "Zebrasoma scopas"}],
+        "annotations": [{"image_id": n, "category_id": 1, "track_id": 7, **shape} for n in marked],
+    }
+    path.write_text(json.dumps(document))
+    return path
+
+
+def xml_boxes(path):
+    """Every (frame, x, y, w, h, species) in a LifeCLEF file, by a reader other than ours."""
+    return sorted(
+        (
+            int(frame.get("id")),
+            *(fish.get(key) for key in "xywh"),
+            fish.get("fish_species") or fish.get("species_name"),
+        )
+        for frame in ElementTree.parse(path).getroot()
+        for fish in frame
+    )
+
+
+def run(command, *arguments, project="Reef"):
+    out = StringIO()
+    call_command(command, project, *map(str, arguments), stdout=out, stderr=StringIO())
+    return out.getvalue()
+
+
+def imported(*arguments, user="ana"):
+    return run("import_annotations", *arguments, "--user", user)
+
+
+def exported(folder, name, *arguments):
+    return run("export_annotations", "--format", name, "--out", folder, *arguments)
