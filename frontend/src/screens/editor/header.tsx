@@ -1,3 +1,4 @@
+import { csrfToken } from "../../api/client";
 import type { SaveStatus } from "../../sync";
 import { CommandButton } from "../../ui/command-button";
 import { type Command, commandById } from "../../ui/commands";
@@ -25,7 +26,7 @@ export function Header({ editor, commands }: { editor: Editor; commands: Command
       </a>
       <h1 title={props.video.name}>{props.video.name}</h1>
       <span class="badge">{STATES[session.state]}</span>
-      {!editable && <span class="badge">Read only</span>}
+      {!editable && <span class="badge accent">{props.label} · read only</span>}
       <span class="grow" />
       {editable && (
         <>
@@ -42,6 +43,14 @@ export function Header({ editor, commands }: { editor: Editor; commands: Command
         <button type="button" class="primary" onClick={() => editor.set({ dialog: "submit" })}>
           Submit…
         </button>
+      )}
+      {!editable && (
+        <form method="post" action="fork/">
+          <input type="hidden" name="csrfmiddlewaretoken" value={csrfToken()} />
+          <button type="submit" class="primary">
+            Fork to edit a copy
+          </button>
+        </form>
       )}
     </header>
   );

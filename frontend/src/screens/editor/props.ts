@@ -9,7 +9,8 @@ export interface Other {
 
 export interface EditorProps {
   groundTruth: number;
-  readOnly: boolean;
+  /** Whose work it is. */
+  label: string;
   video: VideoInfo;
   taxa: Taxon[];
   others: Other[];
