@@ -3,7 +3,7 @@ import { ApiError } from "../api/client";
 import { type Coverage, subtract, union } from "../model";
 import type { Server, TrackQuery } from "./server";
 import type { Shelf, Unsent } from "./shelf";
-import type { Edit, Summary, TrackEdit, WireTrack } from "./wire";
+import { type Edit, readRanges, type Summary, type TrackEdit, type WireTrack, writeRanges } from "./wire";
 
 interface Row {
   track: WireTrack;
@@ -27,7 +27,8 @@ export class FakeServer implements Server {
 
   async summary(): Promise<Summary> {
     await this.before("summary");
-    const { revision, coverage, submitted } = this;
+    const { revision, submitted } = this;
+    const coverage = writeRanges(this.coverage);
     const state = submitted === revision ? "submitted" : "draft";
     const fixed = { created_at: "", frame_count: 100_000, editable: true, shared: false, scope_taxa: [] };
     return { ...fixed, scope: "all", revision, coverage, state, submitted_revision: submitted };
@@ -55,7 +56,7 @@ export class FakeServer implements Server {
     for (const edit of edits.filter(({ sequence }) => sequence > (this.sequences.get(client) ?? 0))) {
       this.sequences.set(client, edit.sequence);
       this.revision++;
-      this.coverage = union(subtract(this.coverage, edit.uncover ?? []), edit.cover ?? []);
+      this.coverage = union(subtract(this.coverage, readRanges(edit.uncover)), readRanges(edit.cover));
       for (const change of edit.tracks ?? []) this.apply(client, edit.base_revision, change);
     }
     const { revision } = this;

@@ -62,7 +62,7 @@ export class Outbox {
       );
       outcome = { kind: "saved", client, edits: batch.length, revision };
     } catch (error) {
-      if (!(error instanceof ApiError && error.status === 400)) throw error;
+      if (!(error instanceof ApiError && [400, 413].includes(error.status))) throw error;
       if (batch.length > 1) {
         this.singly = true; // to find the one at fault and save the others
         return this.sendNext();

@@ -25,15 +25,10 @@ export function httpServer(id: number): Server {
   // A dropped connection can hang for minutes, and nothing else is sent meanwhile.
   const options = () => ({ params: { path }, signal: AbortSignal.timeout(TIMEOUT_MS) });
   return {
-    summary: () => unwrap(api.GET(ROOT, options())) as Promise<unknown> as Promise<Summary>,
-    tracks: (query) =>
-      unwrap(api.GET(`${ROOT}tracks/`, { ...options(), params: { path, query } })) as Promise<TrackPage>,
-    send: (client, edits) =>
-      unwrap(api.POST(`${ROOT}edits/`, { ...options(), body: { client, edits } as never })),
-    submit: () => unwrap(api.POST(`${ROOT}submit/`, options())) as Promise<unknown> as Promise<Summary>,
-    share: (shared) =>
-      unwrap(
-        api.POST(`${ROOT}share/`, { ...options(), body: { shared } }),
-      ) as Promise<unknown> as Promise<Summary>,
+    summary: () => unwrap(api.GET(ROOT, options())),
+    tracks: (query) => unwrap(api.GET(`${ROOT}tracks/`, { ...options(), params: { path, query } })),
+    send: (client, edits) => unwrap(api.POST(`${ROOT}edits/`, { ...options(), body: { client, edits } })),
+    submit: () => unwrap(api.POST(`${ROOT}submit/`, options())),
+    share: (shared) => unwrap(api.POST(`${ROOT}share/`, { ...options(), body: { shared } })),
   };
 }

@@ -3,7 +3,15 @@ import { type ChangeSet, type Conflict, type Coverage, conflictsOf, EditError, S
 import { Outbox } from "./outbox";
 import type { Server, TrackQuery } from "./server";
 import type { Shelf } from "./shelf";
-import { readTrack, type Summary, scopeOf, type TrackPage, writeChange } from "./wire";
+import {
+  readRanges,
+  readTrack,
+  type Summary,
+  scopeOf,
+  type TrackPage,
+  writeChange,
+  writeRanges,
+} from "./wire";
 
 /** In the last three states edits wait in the browser, and are sent as soon as that is possible. */
 export type SaveStatus = "saved" | "saving" | "offline" | "signed-out" | "failed";
@@ -68,7 +76,8 @@ export class Session {
     outbox: Outbox,
     summary: Summary,
   ) {
-    const { frame_count: frameCount, editable, coverage } = summary;
+    const { frame_count: frameCount, editable } = summary;
+    const coverage = readRanges(summary.coverage);
     this.store = new Store({ frameCount, readOnly: !editable, coverage, scope: scopeOf(summary) });
     this.outbox = outbox;
     this.revision = summary.revision;
@@ -145,7 +154,7 @@ export class Session {
 
   /** Put everything on the shelf, as before the page closes. */
   shelve(): void {
-    if (this.watched.length) this.outbox.add({ cover: this.watched }, this.revision);
+    if (this.watched.length) this.outbox.add({ cover: writeRanges(this.watched) }, this.revision);
     this.watched = [];
   }
 
@@ -257,7 +266,7 @@ export class Session {
     this.shared = summary.shared;
     this.submitted = summary.state === "submitted" && !this.watched.length;
     this.submittedBefore = summary.submitted_revision !== null;
-    const coverage = union(summary.coverage, this.watched);
+    const coverage = union(readRanges(summary.coverage), this.watched);
     if (pages.length) this.store.receive({ tracks, deleted: gone, coverage, scope: scopeOf(summary) });
   }
 

@@ -1,67 +1,22 @@
 /** The model as the API writes it. docs/api.md describes the protocol. */
+import type { Schemas } from "../api/client";
 import { type Contour, contourFromFlat, flatten } from "../geometry";
-import type { Attributes, ChangeSet, Coverage, Keyframe, Origin, Scope, Track, TrackChange } from "../model";
+import type { ChangeSet, Coverage, Keyframe, Scope, Track, TrackChange } from "../model";
 
-export interface WireKeyframe {
-  frame: number;
-  box: number[];
-  contour?: number[] | null;
-  outside?: boolean;
-  occluded?: boolean;
-  origin?: Origin;
-  certainty?: number | null;
-  count?: number;
-  attributes?: Attributes | null;
-}
+export type WireKeyframe = Schemas["Keyframe"];
+export type WireTrack = Schemas["Track"];
+export type TrackPage = Schemas["TrackPage"];
+export type TrackEdit = Schemas["TrackEditRequest"];
+export type Edit = Schemas["EditRequest"];
+export type EditBody = Omit<Edit, "sequence" | "base_revision">;
+export type Summary = Omit<
+  Schemas["GroundTruth"],
+  "id" | "video" | "author" | "author_label" | "kind" | "name" | "derived_from" | "gold" | "updated_at"
+>;
 
-export interface WireTrack {
-  key: string;
-  taxon: number | null;
-  attributes: Attributes;
-  lineage: string;
-  conflict_of: string;
-  keyframes: WireKeyframe[];
-}
-
-export interface TrackEdit extends Partial<Omit<WireTrack, "keyframes">> {
-  key: string;
-  delete?: boolean;
-  put?: WireKeyframe[];
-  remove?: number[];
-}
-
-export interface EditBody {
-  tracks?: TrackEdit[];
-  cover?: Coverage;
-  uncover?: Coverage;
-  scope?: Scope["kind"];
-  scope_taxa?: readonly number[];
-}
-
-export interface Edit extends EditBody {
-  sequence: number;
-  base_revision: number;
-}
-
-export interface Summary {
-  created_at: string;
-  frame_count: number;
-  editable: boolean;
-  revision: number;
-  state: "draft" | "submitted";
-  submitted_revision: number | null;
-  shared: boolean;
-  coverage: Coverage;
-  scope: Scope["kind"];
-  scope_taxa: readonly number[];
-}
-
-export interface TrackPage {
-  tracks: WireTrack[];
-  deleted: string[];
-  next: string | null;
-  complete_until: number;
-}
+export const readRanges = (pairs: number[][] = []): Coverage =>
+  pairs.map(([start = 0, stop = 0]) => [start, stop]);
+export const writeRanges = (coverage: Coverage = []): number[][] => coverage.map((range) => [...range]);
 
 export const scopeOf = (summary: Summary): Scope => ({ kind: summary.scope, taxa: summary.scope_taxa });
 
@@ -130,10 +85,10 @@ function inParts({ put = [], remove = [], ...fields }: TrackEdit): TrackEdit[] {
 /** One edit, or several for a change too large for one request. Those add before they take away. */
 export function writeChange({ tracks = [], coverage, scope }: ChangeSet): EditBody[] {
   const rest = {
-    cover: coverage?.add,
-    uncover: coverage?.remove,
+    cover: writeRanges(coverage?.add),
+    uncover: writeRanges(coverage?.remove),
     scope: scope?.after.kind,
-    scope_taxa: scope?.after.taxa,
+    scope_taxa: scope?.after.taxa.slice(),
   };
   const edits = tracks.map(writeTrack);
   if (JSON.stringify(edits).length <= REQUEST_CHARACTERS) return [{ ...rest, tracks: edits }];
