@@ -8,6 +8,7 @@ from rest_framework.views import APIView
 from annotator.best import selectors, serializers, services
 from annotator.best.access import ROLE, get_best
 from annotator.best.models import BestGroundTruth, BestTrack
+from annotator.groundtruth.windows import WindowQuerySerializer
 from annotator.jobs.api import JobSerializer
 from annotator.projects.access import get_project, user_of
 from annotator.videos.access import get_video
@@ -57,12 +58,10 @@ class Tracks(generics.ListAPIView):
 
 
 class Objects(APIView):
-    @extend_schema(
-        parameters=[serializers.BestWindowQuerySerializer], responses=serializers.BestWindowSerializer
-    )
+    @extend_schema(parameters=[WindowQuerySerializer], responses=serializers.BestWindowSerializer)
     def get(self, request: Request, best_id: int) -> Response:
         """The objects from frame `start` up to, but not including, `stop`, with their support and sources."""
         best = get_best(user_of(request), best_id)
-        query = serializers.BestWindowQuerySerializer(data=request.query_params)
+        query = WindowQuerySerializer(data=request.query_params)
         query.is_valid(raise_exception=True)
         return Response(selectors.window(best, **query.validated_data))

@@ -16,7 +16,7 @@ def props(best: BestGroundTruth, status: Status, versions: Sequence[BestGroundTr
     rows = {row.pk: row for row in video.ground_truths.select_related("author")}
     return {
         "video": player_props(video),
-        "backUrl": reverse("best:list", args=[video.project_id]),
+        "backUrl": reverse("videos:detail", args=[video.pk]),
         "taxa": taxon_props(video.project),
         "id": best.pk,
         "version": best.version,

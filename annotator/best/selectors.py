@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import groupby
 
 from django.db.models import Q, QuerySet
 
@@ -9,10 +9,9 @@ from annotator.best.models import BestGroundTruth, BestObject, BestTrack
 from annotator.core.annotation import Annotation
 from annotator.core.packing import unpack_contour
 from annotator.groundtruth.models import GroundTruth
+from annotator.groundtruth.rows import Json, object_json
 from annotator.projects.models import Project
 from annotator.videos.models import Video
-
-WINDOW_OBJECTS = 5000  # about the most that one reply holds
 
 
 def current(video: Video) -> BestGroundTruth | None:
@@ -28,30 +27,25 @@ def current_annotation(video: Video) -> Annotation | None:
     return None
 
 
-def window(best: BestGroundTruth, start: int, stop: int) -> dict[str, Any]:
-    """The objects on some frames. If there are too many, `stop` comes back earlier; a frame is never cut."""
-    objects = best.best_objects.filter(frame__gte=start).order_by("frame")
-    for overflow in objects.filter(frame__lt=stop).values_list("frame", flat=True)[WINDOW_OBJECTS:][:1]:
-        stop = max(overflow, start + 1)
-    objects = objects.filter(frame__lt=stop)
-    tracks = {track.pk: track for track in BestTrack.objects.filter(pk__in=objects.values("track"))}
-    return {
-        "start": start,
-        "stop": stop,
-        "objects": [_described(row, tracks[row.track_id]) for row in objects.order_by("frame", "pk")],
-    }
+def window(best: BestGroundTruth, start: int, stop: int) -> Json:
+    """The objects on some frames, in the form that a ground truth's window has, with their votes."""
+    objects = best.best_objects.filter(frame__gte=start, frame__lt=stop)
+    rows = BestTrack.objects.filter(pk__in=objects.values("track")).select_related("taxon")
+    tracks = {row.pk: row for row in rows}
+    written = [
+        {
+            "key": track.key,
+            "taxon": track.taxon.name if track.taxon else None,
+            "objects": [_object_json(row, track) for row in group],
+        }
+        for track, group in groupby(objects.order_by("track_id", "frame"), lambda row: tracks[row.track_id])
+    ]
+    return {"start": start, "stop": stop, "tracks": written}
 
 
-def _described(row: BestObject, track: BestTrack) -> dict[str, Any]:
-    contour = unpack_contour(row.contour)
-    return {
-        "track": track.key,
-        "taxon": track.taxon_id,
-        "frame": row.frame,
-        "box": [row.x, row.y, row.w, row.h],
-        "contour": None if contour is None else contour.tolist(),
-        "occluded": row.occluded,
-        "count": row.count,
+def _object_json(row: BestObject, track: BestTrack) -> Json:
+    rest = row.origin, False, row.occluded, None, row.count, row.attributes
+    return object_json(row.frame, [row.x, row.y, row.w, row.h], unpack_contour(row.contour), rest) | {
         "support": row.support,
         "looked": row.looked,
         "confidence": row.confidence,

@@ -1,6 +1,8 @@
 from rest_framework import serializers
 
 from annotator.best.models import BestGroundTruth, BestTrack
+from annotator.groundtruth.edit_serializers import KeyframeSerializer
+from annotator.groundtruth.windows import WindowSerializer, WindowTrackSerializer
 
 
 def _spans(meaning: str) -> serializers.ListField:
@@ -45,28 +47,16 @@ class BestTrackSerializer(serializers.ModelSerializer):
         fields = read_only_fields = ["id", "key", "taxon", "taxon_share", "spans", "disputed", "sources"]
 
 
-class BestObjectSerializer(serializers.Serializer):
-    track = serializers.CharField(help_text="The best track's key.")
-    taxon = serializers.IntegerField(allow_null=True)
-    frame = serializers.IntegerField()
-    box = serializers.ListField(child=serializers.FloatField(), help_text="x, y, w, h")
-    contour = serializers.ListField(
-        child=serializers.ListField(child=serializers.FloatField()), allow_null=True
-    )
-    occluded = serializers.BooleanField()
-    count = serializers.IntegerField()
+class BestObjectSerializer(KeyframeSerializer):
     support = serializers.IntegerField(help_text="People who marked it.")
     looked = serializers.IntegerField(help_text="People who looked at this frame for such a fish.")
     confidence = serializers.FloatField(help_text="The share of the deciding vote.")
     sources = BestSourceSerializer(many=True)
 
 
-class BestWindowSerializer(serializers.Serializer):
-    start = serializers.IntegerField()
-    stop = serializers.IntegerField(help_text="Where to go on from. A window that is too full ends early.")
+class BestWindowTrackSerializer(WindowTrackSerializer):
     objects = BestObjectSerializer(many=True)
 
 
-class BestWindowQuerySerializer(serializers.Serializer):
-    start = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
-    stop = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=2**31 - 1)
+class BestWindowSerializer(WindowSerializer):
+    tracks = BestWindowTrackSerializer(many=True)

@@ -2,7 +2,6 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotator.best import selectors
 from annotator.best.services import consolidate
 from annotator.videos.models import VideoState
 from tests.best.work import submit
@@ -31,21 +30,15 @@ def test_a_script_consolidates_and_reads_support_and_sources(client, video, run_
     (track,) = client.get(f"/api/best/{best['id']}/tracks/").json()["results"]
     assert (track["taxon"], track["spans"], track["disputed"]) == (taxon, [[0, 20]], [[0, 10]])
 
-    alone, agreed = client.get(f"/api/best/{best['id']}/objects/?start=9&stop=11").json()["objects"]
+    alone, agreed = client.get(f"/api/best/{best['id']}/objects/?start=9&stop=11").json()["tracks"][0][
+        "objects"
+    ]
     assert (alone["support"], alone["looked"], alone["confidence"], len(alone["sources"])) == (1, 2, 0.5, 1)
     assert (agreed["frame"], agreed["box"]) == (10, [22, 0, 40, 20])
     assert agreed["sources"] == [
         {"ground_truth": first.pk, "track": "one", "taxon": taxon},
         {"ground_truth": second.pk, "track": "two", "taxon": None},
     ]
-
-
-@pytest.mark.parametrize(("limit", "stop", "objects"), [(5, 2, 4), (1, 1, 2)])
-def test_a_full_window_ends_early_on_a_whole_frame(client, video, monkeypatch, limit, stop, objects):
-    monkeypatch.setattr(selectors, "WINDOW_OBJECTS", limit)
-    submit(video, "a", swim(), swim(y=100))
-    window = client.get(f"/api/best/{consolidate(video).pk}/objects/").json()
-    assert (window["stop"], len(window["objects"])) == (stop, objects)
 
 
 @pytest.mark.parametrize("query", ["start=-1", "start=x", f"stop={10**30}"])

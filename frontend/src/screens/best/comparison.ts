@@ -1,0 +1,122 @@
+import { colourAt } from "../../canvas/colours";
+import { hitShape, type ImagePoint } from "../../geometry";
+import { type Player, Viewport } from "../../player";
+import { Emitter } from "../../ui/emitter";
+import { Preference } from "../../ui/preference";
+import { type BestMark, type Fish, loadBestMarks, loadFish, loadMarks, type Mark } from "./data";
+import { type Dispute, disputesOf } from "./disputes";
+import { FrameCache } from "./frame-cache";
+import type { BestProps, Input } from "./props";
+
+/** One input as it is shown. The dashes tell people apart without colour. */
+export interface Layer extends Input {
+  label: string;
+  colour: string;
+  dash: number[];
+  marks: FrameCache<Mark>;
+  shown: boolean;
+}
+
+const DASHES = [
+  [7, 4],
+  [2, 3],
+  [10, 3, 2, 3],
+  [14, 5],
+  [4, 7],
+];
+const SHOWN_AT_FIRST = 5;
+const REACH_PIXELS = 6;
+
+/** The state of the screen. */
+export class Comparison {
+  readonly changed = new Emitter();
+  readonly viewport: Viewport;
+  readonly best: FrameCache<BestMark>;
+  readonly layers: Layer[];
+  readonly sideBySide = new Preference("best.side-by-side", false);
+  bestShown = true;
+  keysShown = false;
+  /** The key of a best track. */
+  selected: string | null = null;
+  /** Null until they are loaded. */
+  fish: Fish[] | null = null;
+  disputes: Dispute[] = [];
+  private fishFailed = false;
+
+  constructor(
+    readonly props: BestProps,
+    readonly player: Player,
+  ) {
+    const { id, video, inputs } = props;
+    this.viewport = new Viewport(video);
+    this.best = new FrameCache(
+      (start, stop) => loadBestMarks(id, start, stop),
+      video.frameCount,
+      this.changed,
+    );
+    this.layers = inputs.map((input, index) => {
+      const own = inputs.filter(({ author }) => author === input.author);
+      return {
+        ...input,
+        label: own.length > 1 ? `${input.author} (${own.indexOf(input) + 1})` : input.author,
+        colour: colourAt(index),
+        dash: DASHES[index % DASHES.length] ?? [],
+        marks: new FrameCache(
+          (start, stop) => loadMarks(input.id, start, stop),
+          video.frameCount,
+          this.changed,
+        ),
+        shown: index < SHOWN_AT_FIRST,
+      };
+    });
+    loadFish(id).then(
+      (fish) => this.update(() => Object.assign(this, { fish, disputes: disputesOf(fish) })),
+      () => this.update(() => Object.assign(this, { fishFailed: true })),
+    );
+  }
+
+  get shownLayers(): Layer[] {
+    return this.layers.filter(({ shown }) => shown);
+  }
+
+  get failed(): boolean {
+    return this.fishFailed || this.best.failed || this.shownLayers.some(({ marks }) => marks.failed);
+  }
+
+  /** The best objects on the frame shown; undefined while they load. */
+  get here(): readonly BestMark[] | undefined {
+    return this.best.at(this.player.frame);
+  }
+
+  get selectedMark(): BestMark | undefined {
+    return this.here?.find(({ track }) => track === this.selected);
+  }
+
+  update(change: () => unknown): void {
+    change();
+    this.changed.emit();
+  }
+
+  select(key: string | null): void {
+    this.selected = key;
+    this.changed.emit();
+  }
+
+  toggle(layer: Layer): void {
+    layer.shown = !layer.shown;
+    this.changed.emit();
+  }
+
+  /** Select the best fish under a point or, in a person's pane, the one that their mark went into. */
+  pick(at: ImagePoint, layer?: Layer): void {
+    const reach = REACH_PIXELS / this.viewport.scaleY;
+    const mark = layer && hitShape(layer.marks.at(this.player.frame) ?? [], at, reach);
+    const found = mark
+      ? this.here?.find((best) => isSource(best, layer, mark))
+      : hitShape(this.here ?? [], at, reach);
+    this.select(found?.track ?? null);
+  }
+}
+
+export const isSource = (best: BestMark, layer: Layer, mark: Mark): boolean =>
+  best.sources.some(({ ground_truth, track }) => ground_truth === layer.id && track === mark.track);

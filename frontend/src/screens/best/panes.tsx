@@ -1,0 +1,64 @@
+import { useRef } from "preact/hooks";
+import type { Painter } from "../../canvas/painter";
+import { covers } from "../../model";
+import { Stage } from "../../player";
+import { useSize } from "../../ui/hooks";
+import type { Comparison } from "./comparison";
+import { drawBest, drawLayer } from "./drawing";
+import { Mirror } from "./mirror";
+
+/** The number of columns at which `count` pictures of this aspect come out largest. */
+function columnsFor(count: number, width: number, height: number, aspect: number): number {
+  const size = (columns: number) => Math.min(width / columns, (aspect * height) / Math.ceil(count / columns));
+  return Array.from({ length: count }, (_, i) => i + 1).reduce((a, b) => (size(b) > size(a) ? b : a));
+}
+
+/** The best ground truth, with each person's work either under it or in a pane of its own. */
+export function Panes({ comparison }: { comparison: Comparison }) {
+  const { player, viewport, props, shownLayers, bestShown } = comparison;
+  const root = useRef<HTMLDivElement>(null);
+  const { width, height } = useSize(root);
+  const [overlaid, apart] = comparison.sideBySide.value ? [[], shownLayers] : [shownLayers, []];
+  const aspect = (props.video.width * props.video.pixelAspect) / props.video.height;
+  const columns = columnsFor(1 + apart.length, width, height, aspect);
+  const draw = (painter: Painter) => {
+    if (bestShown) drawBest(painter, comparison);
+    // On top, or a person who agrees with the best would vanish under it.
+    for (const layer of overlaid) drawLayer(painter, comparison, layer, false);
+  };
+  const surveyed = covers(props.coverage, player.frame);
+  return (
+    <div class="best-panes" ref={root} style={{ gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))` }}>
+      <Stage
+        player={player}
+        viewport={viewport}
+        draw={draw}
+        pointer={{
+          down(at) {
+            comparison.pick(at);
+            return false;
+          },
+        }}
+      >
+        {(apart.length > 0 || !surveyed) && (
+          <span class="best-caption">Best ground truth{!surveyed && ": not surveyed here"}</span>
+        )}
+      </Stage>
+      {apart.map((layer) => (
+        <Mirror
+          key={layer.id}
+          player={player}
+          viewport={viewport}
+          label={layer.label}
+          draw={(painter) => drawLayer(painter, comparison, layer, true)}
+          onPick={(at) => comparison.pick(at, layer)}
+        >
+          <span class="best-caption" style={{ color: layer.colour }}>
+            {layer.label}
+            {!covers(layer.coverage, player.frame) && ": did not look here"}
+          </span>
+        </Mirror>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,118 @@
+import { covers } from "../../model";
+import type { Comparison, Layer } from "./comparison";
+import type { BestMark } from "./data";
+import { BEST_COLOUR, UNNAMED } from "./drawing";
+import { percent } from "./words";
+
+const SCOPES = { all: "", identifiable: "identifiable fish only", listed: "listed species only" };
+
+export function Sidebar({ comparison }: { comparison: Comparison }) {
+  const { selectedMark } = comparison;
+  return (
+    <aside class="best-sidebar">
+      <Shown comparison={comparison} />
+      {selectedMark && <Selected comparison={comparison} mark={selectedMark} />}
+      <OnThisFrame comparison={comparison} />
+    </aside>
+  );
+}
+
+function Line({ colour, dash = [] }: { colour: string; dash?: number[] }) {
+  return (
+    <svg class="best-line" viewBox="0 0 28 4" aria-hidden="true">
+      <path d="M0 2h28" stroke={colour} stroke-width="2.5" stroke-dasharray={dash.join(" ")} />
+    </svg>
+  );
+}
+
+function Shown({ comparison }: { comparison: Comparison }) {
+  const notes = ({ gold, scope, edited }: Layer) =>
+    [gold && "gold", SCOPES[scope], edited && "shown with later edits"].filter(Boolean).join(", ");
+  return (
+    <section aria-label="Show">
+      <h2>Show</h2>
+      <label class="best-row">
+        <input
+          type="checkbox"
+          checked={comparison.bestShown}
+          onChange={() =>
+            comparison.update(() => Object.assign(comparison, { bestShown: !comparison.bestShown }))
+          }
+        />
+        <Line colour={BEST_COLOUR} />
+        <span class="grow">Best ground truth</span>
+        <kbd>B</kbd>
+      </label>
+      {comparison.layers.map((layer, index) => (
+        <label key={layer.id} class="best-row" title={layer.name}>
+          <input type="checkbox" checked={layer.shown} onChange={() => comparison.toggle(layer)} />
+          <Line colour={layer.colour} dash={layer.dash} />
+          <span class="grow wrap">
+            {layer.label} <small>{notes(layer)}</small>
+          </span>
+          {index < 9 && <kbd>{index + 1}</kbd>}
+        </label>
+      ))}
+    </section>
+  );
+}
+
+function Selected({ comparison, mark }: { comparison: Comparison; mark: BestMark }) {
+  const share = comparison.fish?.find(({ key }) => key === mark.track)?.taxonShare ?? 1;
+  const said = (layer: Layer) => {
+    const source = mark.sources.find(({ ground_truth }) => ground_truth === layer.id);
+    if (!source) return covers(layer.coverage, mark.frame) ? "✗ Did not mark it" : "– Did not look here";
+    const name = comparison.props.taxa.find(({ id }) => id === source.taxon)?.name;
+    return <>✓ {name ? <i>{name}</i> : "Marked it, with no name"}</>;
+  };
+  return (
+    <section aria-label="Selected fish">
+      <h2>Fish {mark.track}</h2>
+      <p class="best-name wrap">{mark.taxon ? <i>{mark.taxon}</i> : UNNAMED}</p>
+      {share < 1 && <p class="best-doubt">Names differ: this one has {percent(share)} of the vote.</p>}
+      <p>
+        Marked by {mark.support} of {mark.looked} who looked
+      </p>
+      <label class="best-confidence">
+        Confidence <progress value={mark.confidence} /> {percent(mark.confidence)}
+      </label>
+      <ul>
+        {comparison.layers.map((layer) => (
+          <li key={layer.id} class="best-row">
+            <Line colour={layer.colour} dash={layer.dash} />
+            <span class="grow wrap">
+              {layer.label} <small>{said(layer)}</small>
+            </span>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+function OnThisFrame({ comparison }: { comparison: Comparison }) {
+  const { here, selected, props, player } = comparison;
+  const nothing = covers(props.coverage, player.frame) ? "No fish." : "Nobody has looked at this frame.";
+  return (
+    <section aria-label="On this frame">
+      <h2>On this frame</h2>
+      {!here?.length && <p class="muted">{here ? nothing : "Loading…"}</p>}
+      {here?.map(({ track, taxon, support, looked }) => (
+        <button
+          key={track}
+          type="button"
+          class="tool best-fish"
+          aria-pressed={track === selected}
+          onClick={() => comparison.select(track === selected ? null : track)}
+        >
+          <span class="muted">{track.slice(0, 6)}</span>
+          <span class="grow truncate">{taxon ? <i>{taxon}</i> : UNNAMED}</span>
+          <span class={support < looked ? "best-doubt" : ""}>
+            {support}/{looked}
+          </span>
+        </button>
+      ))}
+      {!!here?.length && !comparison.selectedMark && <p class="muted">Select a fish to see who marked it.</p>}
+    </section>
+  );
+}
