@@ -61,7 +61,9 @@ def simulate(truth: Annotation, profile: Profile, seed: int, size: tuple[int, in
         tracks.append(_invented(rng, real[rng.integers(len(real))], size))
     drawn: list[Track] = []
     for track in tracks:
-        late, early = rng.exponential(profile.trim, 2).astype(int).clip(0, len(track) // 3)
+        # People are slow to notice a fish come or go, but not one that is there when the clip starts or ends.
+        comes_and_goes = truth.coverage.contains([track.frames[0] - 1, track.frames[-1] + 1])
+        late, early = (rng.exponential(profile.trim, 2) * comes_and_goes).astype(int).clip(0, len(track) // 3)
         seen = track.take(slice(late, len(track) - early))
         if profile.coverage < 1:
             seen = seen.take(coverage.contains(seen.frames))

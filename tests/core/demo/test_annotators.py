@@ -110,11 +110,17 @@ def test_fish_that_never_meet_are_never_swapped():
     [
         (Profile(miss=1), lambda work: not work.tracks),
         (Profile(false=5), lambda work: len(work.tracks) > 2),
-        (Profile(trim=50), lambda work: all(t.frames[0] > 0 and t.frames[-1] < 40 for t in work.tracks)),
         (Profile(split=1), lambda work: len(work.tracks) >= 4 and work.object_count <= 82),
         (Profile(confusion=1), lambda work: work.tracks[0].taxon == "Zebrasoma scopas"),
     ],
-    ids=["miss", "false", "trim", "split", "confusion"],
+    ids=["miss", "false", "split", "confusion"],
 )
 def test_each_kind_of_mistake_shows(profile, shows):
     assert shows(simulate(crossing(), profile, 1, SIZE))
+
+
+def test_a_track_starts_late_and_ends_early_except_at_the_ends_of_the_clip():
+    whole, other = crossing().tracks
+    work = simulate(replace(crossing(), tracks=(whole, other.take(slice(5, 35)))), Profile(trim=50), 1, SIZE)
+    assert len(work.tracks[0]) == 41
+    assert 5 < work.tracks[1].frames[0] < work.tracks[1].frames[-1] < 34
