@@ -147,6 +147,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "/static/logo.svg",
     "ENUM_NAME_OVERRIDES": {
         "JobState": "annotator.jobs.models.JobState",
+        "Scope": "annotator.groundtruth.models.SCOPES",
     },
 }
 

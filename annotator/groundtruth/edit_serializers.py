@@ -6,7 +6,8 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from annotator.core.annotation import MAX_VERTICES, Origin, Scope
+from annotator.core.annotation import MAX_VERTICES, Origin
+from annotator.groundtruth.models import SCOPES
 
 MAX_EDITS = 100
 MAX_COORDINATE = 1_000_000
@@ -112,7 +113,7 @@ class EditSerializer(serializers.Serializer):
     tracks = TrackEditSerializer(many=True, required=False)
     cover = frame_ranges(required=False)
     uncover = frame_ranges(required=False)
-    scope = serializers.ChoiceField([scope.value for scope in Scope], required=False)
+    scope = serializers.ChoiceField(SCOPES, required=False)
     scope_taxa = serializers.ListField(child=whole_number(), required=False)
 
 

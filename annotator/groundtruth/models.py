@@ -4,6 +4,8 @@ from annotator.core.annotation import Origin, Scope
 from annotator.projects.models import Taxon, User
 from annotator.videos.models import Video
 
+SCOPES = [(scope.value, scope.value) for scope in Scope]
+
 
 class Kind(models.TextChoices):
     DRAWN = "drawn"
@@ -33,9 +35,7 @@ class GroundTruth(models.Model):
     shared = models.BooleanField(default=False)
     gold = models.BooleanField(default=False)
     coverage = models.JSONField(default=list)  # the frames looked at, as [start, stop) pairs
-    scope = models.CharField(
-        max_length=15, choices=[(s.value, s.value) for s in Scope], default=Scope.ALL.value
-    )
+    scope = models.CharField(max_length=15, choices=SCOPES, default=Scope.ALL.value)
     scope_taxa = models.JSONField(default=list)  # taxon ids
     hidden = models.BooleanField(default=False)  # true while a bulk write is under way
     created_at = models.DateTimeField(auto_now_add=True)

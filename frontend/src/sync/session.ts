@@ -1,5 +1,6 @@
 import { ApiError } from "../api/client";
 import { type ChangeSet, type Conflict, type Coverage, conflictsOf, EditError, Store, union } from "../model";
+import { Emitter } from "../ui/emitter";
 import { Outbox } from "./outbox";
 import type { Server, TrackQuery } from "./server";
 import type { Shelf } from "./shelf";
@@ -33,7 +34,7 @@ export class Session {
   onSaved = () => {};
 
   private readonly outbox: Outbox;
-  private readonly watchers = new Set<() => void>();
+  private readonly watchers = new Emitter();
   private revision: number; // the store holds everything up to this one
   private submitted: boolean;
   private submittedBefore: boolean;
@@ -118,13 +119,12 @@ export class Session {
 
   /** Call `watcher` when anything here changes. The store has a `subscribe` of its own. */
   subscribe(watcher: () => void): () => void {
-    this.watchers.add(watcher);
-    return () => this.watchers.delete(watcher);
+    return this.watchers.subscribe(watcher);
   }
 
   dismissProblem(): void {
     this.problem = null;
-    this.announce();
+    this.watchers.emit();
   }
 
   /** Save now, finish loading and look for other tabs' edits. Never rejects: see `status` afterwards. */
@@ -143,13 +143,13 @@ export class Session {
     await this.server.submit();
     this.submitted = before === this.outbox.sequence;
     this.submittedBefore = true;
-    this.announce();
+    this.watchers.emit();
     this.onSaved();
   }
 
   async share(shared: boolean): Promise<void> {
     this.shared = (await this.server.share(shared)).shared;
-    this.announce();
+    this.watchers.emit();
   }
 
   /** Put everything on the shelf, as before the page closes. */
@@ -178,7 +178,7 @@ export class Session {
       this.schedule(SEND_DELAY_MS);
     }
     this.submitted = false;
-    this.announce();
+    this.watchers.emit();
   }
 
   private schedule(delay: number): void {
@@ -206,13 +206,13 @@ export class Session {
         else break;
         if (this.trouble === "failed") this.problem = null;
         [this.trouble, this.failures] = [null, 0];
-        this.announce();
+        this.watchers.emit();
       }
     } catch (error) {
       this.trouble = troubleOf(error);
       if (this.trouble === "failed") this.problem = (error as ApiError).message;
       this.schedule(RETRY_DELAYS_MS[Math.min(this.failures++, RETRY_DELAYS_MS.length - 1)] as number);
-      this.announce();
+      this.watchers.emit();
     }
   }
 
@@ -268,10 +268,6 @@ export class Session {
     this.submittedBefore = summary.submitted_revision !== null;
     const coverage = union(readRanges(summary.coverage), this.watched);
     if (pages.length) this.store.receive({ tracks, deleted: gone, coverage, scope: scopeOf(summary) });
-  }
-
-  private announce(): void {
-    for (const watcher of this.watchers) watcher();
   }
 }
 
