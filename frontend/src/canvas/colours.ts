@@ -17,10 +17,3 @@ export const TEXT = "#dbe9ef";
 export const MUTED = "#8aa4b1";
 
 export const colourAt = (index: number): string => PALETTE[index % PALETTE.length] ?? TEXT;
-
-/** A colour that stays with a key, whatever else comes and goes. */
-export function colourOf(key: string): string {
-  let hash = 0;
-  for (const letter of key) hash = (hash * 31 + letter.charCodeAt(0)) >>> 0;
-  return colourAt(hash);
-}

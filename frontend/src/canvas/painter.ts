@@ -96,13 +96,13 @@ export class Painter {
 
   private paint({ colour, width = 1.5, dash = [], fill = 0, opacity = 1 }: Stroke): void {
     const { context } = this;
+    context.setLineDash(dash);
+    Object.assign(context, { globalAlpha: opacity * 0.6, strokeStyle: INK, lineWidth: width + 2 });
+    context.stroke();
     if (fill) {
       Object.assign(context, { globalAlpha: fill * opacity, fillStyle: colour });
       context.fill();
     }
-    context.setLineDash(dash);
-    Object.assign(context, { globalAlpha: opacity * 0.45, strokeStyle: INK, lineWidth: width + 2 });
-    context.stroke();
     Object.assign(context, { globalAlpha: opacity, strokeStyle: colour, lineWidth: width });
     context.stroke();
     context.globalAlpha = 1;

@@ -48,7 +48,6 @@ export function Transport({ player, children }: { player: Player; children?: Com
         value={player.speed}
         onChange={({ currentTarget }) => {
           player.setSpeed(Number(currentTarget.value));
-          currentTarget.blur();
         }}
       >
         {SPEEDS.map((speed) => (

@@ -72,6 +72,13 @@ export class Viewport {
     this.centreOn(centre(box));
   }
 
+  /** When zoomed in, pan to a box that has come near the stage's edge. */
+  keepInView(box: Box): void {
+    const { x, y } = this.toScreen(centre(box));
+    const away = Math.max(Math.abs(x / this.width - 0.5), Math.abs(y / this.height - 0.5));
+    if (this.zoom > 1 && away > 1 / 3) this.centreOn(centre(box));
+  }
+
   panBy(right: number, down: number): void {
     this.centreOn(imagePoint(this.centre.x - right / this.scaleX, this.centre.y - down / this.scaleY));
   }

@@ -66,7 +66,9 @@ function belongsToControl(target: EventTarget | null, key: string): boolean {
 export function useKeys(commands: readonly Command[]): void {
   const latest = useLatest(commands);
   useEffect(() => {
+    let byPointer = false;
     const onKey = (event: KeyboardEvent) => {
+      byPointer = false;
       const key = chord(event);
       if (event.defaultPrevented || belongsToControl(event.target, key)) return;
       const bound = latest.current.filter((command) => command.keys?.includes(key));
@@ -74,17 +76,29 @@ export function useKeys(commands: readonly Command[]): void {
       const command = bound.find(isEnabled);
       if (command && (command.repeats || !event.repeat)) command.run({ key, held: event.repeat });
     };
-    // A clicked button gives up the focus, or Space would press it again instead of playing.
-    const onClick = (event: MouseEvent) => {
+    // A control used with the mouse gives up the focus, or Space would press it again instead of playing.
+    const release = (selector: string) => () => {
       const control = document.activeElement;
-      const clicked = event.detail > 0 && control instanceof HTMLElement && !control.closest("dialog");
-      if (clicked && control.matches("button, summary, [type=checkbox], [type=range]")) control.blur();
+      if (
+        byPointer &&
+        control instanceof HTMLElement &&
+        control.matches(selector) &&
+        !control.closest("dialog")
+      )
+        control.blur();
     };
-    addEventListener("keydown", onKey);
-    addEventListener("click", onClick);
-    return () => {
-      removeEventListener("keydown", onKey);
-      removeEventListener("click", onClick);
+    const onPointer = () => {
+      byPointer = true;
     };
+    const lifetime = new AbortController();
+    const { signal } = lifetime;
+    addEventListener("keydown", onKey, { signal });
+    addEventListener("pointerdown", onPointer, { signal });
+    addEventListener("click", release("button, summary, [type=checkbox], [type=range]"), {
+      signal,
+      capture: true,
+    });
+    addEventListener("change", release("select, [type=checkbox], [type=range]"), { signal });
+    return () => lifetime.abort();
   }, [latest]);
 }

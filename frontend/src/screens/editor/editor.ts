@@ -2,11 +2,11 @@ import { colourAt } from "../../canvas/colours";
 import type { Shape } from "../../geometry";
 import {
   EditError,
-  firstFrame,
   type MergeAnswers,
   type MergeQuestions,
   markWatched,
   mergeTracks,
+  nearestSighting,
   newTrack,
   type Store,
   setKeyframe,
@@ -130,7 +130,10 @@ export class Editor {
   /** Select a fish, and go to its first frame unless it is in view. */
   reveal(track: Track): void {
     this.select(track.key);
-    if (!stateAt(track, this.frame)) this.player.goTo(firstFrame(track));
+    const sighting = stateAt(track, this.frame) ?? nearestSighting(track, 0);
+    if (!sighting) return;
+    this.player.goTo(sighting.frame);
+    this.viewport.keepInView(sighting.box);
   }
 
   merge(key: string, otherKey: string, answers?: MergeAnswers): void {
@@ -154,6 +157,7 @@ export class Editor {
     const { store, frame, key } = this;
     if (this.mode === "follow" && key !== null) {
       setKeyframe(store, key, frame, shape);
+      this.viewport.keepInView(shape.box);
       this.player.step(this.stride.value);
     } else {
       this.select(newTrack(store, frame, shape, this.nextTaxon));

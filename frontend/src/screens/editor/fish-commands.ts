@@ -130,7 +130,9 @@ export function fishCommands(editor: Editor): Command[] {
     group: "Selected fish",
     enabled: () => editor.track !== null && (looksOnly || editor.editable),
     active: active && (() => Boolean(editor.track && active(editor.track, editor.frame))),
-    run: () => {
+    run: ({ key }) => {
+      // One Backspace too many, while taking back vertices, must not cost the fish.
+      if (key === "Backspace" && tools.drawing) return;
       player.pause();
       tools.current.cancel();
       editor.attempt(() => editor.track && run(editor.track, editor.frame));

@@ -51,7 +51,6 @@ export function Hint({ editor }: { editor: Editor }) {
             value={editor.stride.value}
             onChange={({ currentTarget }) => {
               editor.stride.value = Number(currentTarget.value);
-              currentTarget.blur();
             }}
           >
             {STRIDES.map((frames) => (

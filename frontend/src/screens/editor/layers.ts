@@ -8,7 +8,7 @@ export type Layer = (painter: Painter, editor: Editor) => void;
 
 const WHITE = "#ffffff";
 const OCCLUDED_DASH = [7, 4];
-const GHOST_DASH = [2, 4];
+const GHOST_DASH = [3, 3];
 /** Above this many fish on a frame, labels would hide the picture. */
 const MOST_LABELS = 15;
 const TRAIL_FRAMES = 75;
@@ -84,16 +84,15 @@ function drawHandles(
   vertices: boolean,
 ): void {
   const { reach, selecting } = editor.tools;
-  for (const corner of cornerHandles(shape, reach))
-    painter.square(corner, { colour: WHITE, width: 0.5 }, 2.5);
+  for (const corner of cornerHandles(shape, reach)) painter.square(corner, { colour: WHITE, width: 0.5 }, 3);
   if (!vertices) return;
   const grip = selecting.busy ? null : selecting.hover?.grip;
   const points = shape.contour ?? [];
   // Dots closer than their own size would bury the outline; zooming in brings them out.
   const crowded = (2 * (shape.box.w + shape.box.h)) / points.length < reach;
   points.forEach((point, i) => {
-    if (grip?.kind === "vertex" && grip.index === i) painter.dot(point, { colour: WHITE }, 4);
-    else if (!crowded) painter.dot(point, { colour, width: 0.5 }, 2.5);
+    if (grip?.kind === "vertex" && grip.index === i) painter.dot(point, { colour: WHITE }, 4.5);
+    else if (!crowded) painter.dot(point, { colour, width: 0.5 }, 3);
   });
   if (grip?.kind === "edge") painter.dot(grip.point, { colour: WHITE, fill: 0 }, 3.5);
 }
@@ -107,7 +106,7 @@ const selection: Layer = (painter, editor) => {
     painter.shape(shape, {
       colour,
       dash: GHOST_DASH,
-      width: 2,
+      width: 2.5,
       fill: 0.12,
       opacity: tools.drawing ? 0.5 : 1,
     });

@@ -1,0 +1,168 @@
+"""The editor in Chromium, on a real server: stepping against a bare <video>, then opening and playing a large
+ground truth. The long video and its tracks are generated; real clips join the stepping where they are found.
+"""
+
+import os
+import statistics
+import tempfile
+from pathlib import Path
+
+import django
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+from tests.browser.chromium import launch
+from tests.core.video.clips import make_clip, numbered
+from tests.servers import shoalmark
+
+STEP_RATIO, OPEN_SECONDS = 2.0, 2.0
+STALL_MS = 200  # five frames with no new picture
+FRAMES, RATE, SIZE = 15_000, 25, (320, 240)
+TRACKS, TRACK_FRAMES = 1000, 100
+ROUNDS, STEPS, PLAY_MS = 4, 24, 10_000
+SAMPLES = Path(os.environ.get("SHOALMARK_SAMPLES", "../shared/data"))
+
+# Each script's `advance` resolves when the next picture is ready to be shown.
+BARE = """
+    const video = document.querySelector("video#bare");
+    const advance = () => new Promise((done) => video.requestVideoFrameCallback(done));
+    const step = () => { video.currentTime = (++window.shown + 0.5) / video.dataset.rate };
+    const toggle = () => (video.paused ? video.play() : video.pause());
+"""
+EDITOR = """
+    const advance = () => new Promise((done) => {
+        const watcher = new MutationObserver(() => { watcher.disconnect(); done() });
+        watcher.observe(document.querySelector(".stage"), { attributeFilter: ["data-frame"] });
+    });
+    const step = () => dispatchEvent(new KeyboardEvent("keydown", { key: "f" }));
+    const toggle = () => dispatchEvent(new KeyboardEvent("keydown", { key: " " }));
+"""
+# Steps follow one another at once, so that the cost of painting one delays the next and is counted.
+STEPPING = f"""
+    const started = performance.now();
+    for (let i = 0; i < {STEPS}; i++) {{ const next = advance(); step(); await next }}
+    return (performance.now() - started) / {STEPS};
+"""
+PLAYING = f"""
+    toggle();
+    await advance();
+    const gaps = [];
+    for (let first = performance.now(), last = first; last - first < {PLAY_MS}; last += gaps.at(-1)) {{
+        await advance();
+        gaps.push(performance.now() - last);
+    }}
+    toggle();
+    return gaps;
+"""
+SHOW_BARE = """({ playbackUrl, playbackRate }) => new Promise((done) => {
+    const video = Object.assign(document.createElement("video"), { id: "bare", muted: true, height: 526 });
+    video.dataset.rate = playbackRate;
+    video.src = playbackUrl;
+    window.shown = 0;
+    document.body.replaceChildren(video);
+    video.requestVideoFrameCallback(() => done());
+})"""
+NOTE_OPENING = """new MutationObserver(() => {
+    if (document.querySelector(".stage[data-frame]")) window.usable ??= performance.now();
+    if (document.querySelector(".editor[data-loading=false]")) window.loaded ??= performance.now();
+}).observe(document, { subtree: true, childList: true, attributeFilter: ["data-frame", "data-loading"] })"""
+
+
+def run(page, *parts):
+    page.bring_to_front()
+    return page.evaluate(f"async () => {{ {''.join(parts)} }}")
+
+
+def crowded(video, user, vertices):
+    """100,000 objects, every one a keyframe as after an import, about seven to a frame."""
+    from annotator.core.annotation import Annotation, Track
+    from annotator.groundtruth import store
+    from annotator.groundtruth.models import Kind
+
+    chance, tracks = np.random.default_rng(0), []
+    angles = np.linspace(0, 2 * np.pi, vertices, endpoint=False)
+    ring = (1 + np.column_stack([np.cos(angles), np.sin(angles)])) * (15, 10)
+    for first in np.linspace(0, FRAMES - TRACK_FRAMES, TRACKS, dtype=int):
+        path = chance.uniform(20, 200, 2) + np.cumsum(chance.normal(0, 1.5, (TRACK_FRAMES, 2)), axis=0)
+        boxes = np.hstack([path, np.tile((30, 20), (TRACK_FRAMES, 1))])
+        contours = list(path[:, None] + ring) if vertices else None
+        tracks.append(Track.of(first + np.arange(TRACK_FRAMES), boxes, contours))
+    ground_truth = store.write(video, Annotation(tuple(tracks)), author=user, kind=Kind.DRAWN)
+    store.publish([ground_truth])
+    return ground_truth
+
+
+def compare(context, name, ground_truth, *, large):
+    from annotator.videos.selectors import player_props
+    from tests.browser.editor import EditorPage
+
+    bare, page = context.new_page(), context.new_page()
+    page.add_init_script(NOTE_OPENING)
+    openings = [
+        EditorPage(page).open(ground_truth).page.evaluate("[usable / 1000, loaded / 1000]")
+        for _ in range(3 if large else 1)
+    ]
+    bare.goto("/")
+    bare.evaluate(SHOW_BARE, player_props(ground_truth.video))
+    rounds = [(run(bare, BARE, STEPPING), run(page, EDITOR, STEPPING)) for _ in range(ROUNDS)]
+    seek, step = map(statistics.median, zip(*rounds, strict=True))
+    print(f"{name}\n  step {step:.0f} ms, bare seek {seek:.0f} ms: {step / seek:.2f}x (target {STEP_RATIO}x)")
+    if large:
+        usable, loaded = map(statistics.median, zip(*openings, strict=True))
+        print(
+            f"  opens in {usable:.2f} s (target {OPEN_SECONDS} s); the last track arrives at {loaded:.2f} s"
+        )
+        for label, gaps in [("editor", run(page, EDITOR, PLAYING)), ("bare", run(bare, BARE, PLAYING))]:
+            stalls = sum(gap > STALL_MS for gap in gaps)
+            print(
+                f"  {label} plays {1000 * len(gaps) / sum(gaps):.1f} of {RATE} frames/s, longest gap "
+                f"{max(gaps):.0f} ms, {stalls} over {STALL_MS} ms (target 0)"
+            )
+    bare.close()
+    page.close()
+
+
+def measure(folder, address):
+    from django.conf import settings
+    from django.test import Client
+
+    from annotator.groundtruth.services import start
+    from annotator.projects.services import create_project
+    from tests.factories import ingest_file, make_member
+
+    project = create_project("Benchmark")
+    user, client = make_member(project, "annotator"), Client()
+    client.force_login(user)
+    pictures = [numbered(number, *SIZE) for number in range(250)] * (FRAMES // 250)
+    long = ingest_file(project, make_clip(folder / "long.mp4", pictures, options={"preset": "ultrafast"}))
+    real = [*sorted(SAMPLES.glob("lifeclef/test/videos/*"))[:1], *SAMPLES.glob("hd/*.mp4")]
+    cases = [
+        (f"{video.width}x{video.height}, real", start(user, video), False)
+        for video in (ingest_file(project, path.resolve()) for path in real)
+    ]
+    cases.append(("10 minutes, 100,000 boxes, generated", crowded(long, user, 0), True))
+    cases.append(("10 minutes, 100,000 contours of 24 vertices, generated", crowded(long, user, 24), True))
+    with sync_playwright() as playwright:
+        context = launch(playwright).new_context(base_url=address, viewport={"width": 1366, "height": 768})
+        context.set_default_timeout(120_000)
+        cookie = settings.SESSION_COOKIE_NAME
+        context.add_cookies([{"name": cookie, "value": client.cookies[cookie].value, "url": address}])
+        for name, ground_truth, large in cases:
+            compare(context, name, ground_truth, large=large)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name, shoalmark(Path(name), REDIS_URL="") as site:
+        os.environ |= {
+            "DATABASE_URL": "",
+            "REDIS_URL": "",
+            "SHOALMARK_DATA": f"{name}/data",
+            "DJANGO_SETTINGS_MODULE": "annotator.config.settings",
+            "DJANGO_ALLOW_ASYNC_UNSAFE": "1",  # Playwright's blocking API runs an event loop in this thread
+        }
+        django.setup()
+        measure(Path(name), site.address)
+
+
+if __name__ == "__main__":
+    main()
