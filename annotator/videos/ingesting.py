@@ -1,6 +1,7 @@
 """Making a registered video ready to play and to read."""
 
 import shutil
+from collections.abc import Iterator
 from typing import Any
 
 from django.urls import reverse
@@ -61,12 +62,28 @@ def _publish(video: Video, result: Transcoded) -> None:
     files.store(video.playback, result.playback, result.playback.name, move=True)
     files.store(video.thumbnail, result.thumbnail, result.thumbnail.name, move=True)
     picture = result.picture
+    warnings = [*video.warnings, *_surprises(video, result), *result.warnings]
     video.width, video.height, video.pixel_aspect = picture.width, picture.height, picture.pixel_aspect
     video.frame_count, video.codec = len(result.index), result.codec
     video.playback_rate = float(result.playback_rate)
     video.frame_rate = video.file_rate = result.index.rate
-    video.state, video.error, video.warnings = VideoState.READY, "", [*video.warnings, *result.warnings]
+    video.state, video.error, video.warnings = VideoState.READY, "", warnings
     video.save(update_fields=_RESULT_FIELDS)
+
+
+def _surprises(video: Video, result: Transcoded) -> Iterator[str]:
+    """Annotations may have been imported before the footage came, and may be for another cut of it."""
+    width, height = result.picture.width, result.picture.height
+    if video.width and (video.width, video.height) != (width, height):
+        yield (
+            f"The annotations were imported for {video.width}x{video.height} frames, "
+            f"and the file is {width}x{height}. Nothing was rescaled."
+        )
+    if video.frame_count > len(result.index):
+        yield (
+            f"The annotations were imported for {video.frame_count:,} frames, "
+            f"and the file has only {len(result.index):,}."
+        )
 
 
 def queue_ingest(video: Video, user: User | None) -> Job:

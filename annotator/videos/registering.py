@@ -6,7 +6,7 @@ from datetime import UTC
 from pathlib import Path
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from annotator.core.errors import InputError
 from annotator.core.video import probe
@@ -48,12 +48,16 @@ def add_file(
     sender gave it, moves it there.
     """
     file_name = uploaded_as or path.name
+    # Someone may have renamed the video since its file was first added.
+    same_name = Q(name=name) if name else Q(name=Path(file_name).stem) | Q(file_name=file_name)
     name = name or Path(file_name).stem
     with naming(uploaded_as or str(path).encode(errors="replace").decode()):
         _check_text(name, path.resolve())
         probe(path)
         mark = fingerprint(path)
-        video = project.videos.filter(name=name, fingerprint=mark).first()
+        # Until a video is ready, its file may grow: it may have been still arriving in its folder.
+        growing = Q(source_path=str(path.resolve()), state=VideoState.PENDING)
+        video = project.videos.filter(same_name, Q(fingerprint=mark) | growing).first()
         if video and _original_is_there(video):
             return video
         video = video or _row_for(project, deployment, name, mark, user)
@@ -109,7 +113,7 @@ def _namesakes(project: Project, deployment: Deployment | None, name: str) -> Qu
 def _refuse_clash(namesakes: QuerySet[Video]) -> None:
     if other := namesakes.exclude(state__in=_AWAITING_A_FILE).first():
         raise InputError(
-            f'a different video is already called "{other.name}" in the deployment "{other.deployment.name}". '
+            f'a different video in the deployment "{other.deployment.name}" is called "{other.name}". '
             "Rename the file, or add it to another deployment."
         )
 

@@ -8,14 +8,12 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
-from typing import cast
 
 import av
 import numpy as np
 from av.video import VideoFrame
-from av.video.codeccontext import VideoCodecContext
 from av.video.frame import PictureType
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 from annotator.core.errors import InputError
@@ -53,7 +51,7 @@ def _encodable(frames: Iterable[Numbered], width: int, height: int) -> Iterator[
     size = round(even_width * shrink / 2) * 2, round(even_height * shrink / 2) * 2
     scaler = VideoReformatter()
     for number, source in filtered(frames, padding if width % 2 or height % 2 else []):
-        matrix = "ITU601" if source.colorspace == _RGB else None
+        matrix = Colorspace.ITU601 if source.colorspace == _RGB else None
         frame = scaler.reformat(
             source, *size, "yuv420p", dst_colorspace=matrix, dst_color_range="MPEG", threads=1
         )
@@ -68,7 +66,7 @@ def encode(pictures: Iterable[Numbered], picture: Picture, nominal_rate: Fractio
     first = next(frames, None)
     if first is None:
         return
-    encoder = cast(VideoCodecContext, av.CodecContext.create("libx264", "w"))
+    encoder = av.CodecContext.create("libx264", "w")
     encoder.width, encoder.height, encoder.pix_fmt = first.width, first.height, "yuv420p"
     encoder.framerate, encoder.time_base = rate, 1 / rate
     encoder.sample_aspect_ratio = Fraction(picture.pixel_aspect).limit_denominator(1000)
@@ -130,7 +128,7 @@ def write_video(path: Path | str, frames: Iterable[NDArray[np.uint8]], rate: flo
         for array in chain([first], arrays):
             rgb = VideoFrame.from_ndarray(np.ascontiguousarray(array), "rgb24")
             frame = scaler.reformat(
-                rgb, format=stream.pix_fmt, dst_colorspace="ITU601", dst_color_range="MPEG", threads=1
+                rgb, format=stream.pix_fmt, dst_colorspace=Colorspace.ITU601, dst_color_range="MPEG", threads=1
             )
             out.mux(stream.encode(frame))
         out.mux(stream.encode(None))

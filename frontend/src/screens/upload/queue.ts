@@ -1,0 +1,117 @@
+import { ApiError, type Schemas } from "../../api/client";
+import { Emitter } from "../../ui/emitter";
+import { discardUpload, uploadServer, type Video } from "./server";
+import { transfer } from "./transfer";
+
+/** `interrupted` is an upload from before a reload: a browser can only read its file if it is chosen again. */
+export type State = "interrupted" | "waiting" | "sending" | "offline" | "done" | "failed";
+
+export interface Item {
+  readonly key: number;
+  readonly name: string;
+  readonly size: number;
+  readonly stop: AbortController;
+  state: State;
+  sent: number;
+  deployment: number | null;
+  file?: File;
+  uploadId?: number;
+  bytesPerSecond?: number;
+  video?: Video;
+  error?: string;
+}
+
+const LONGEST_WAIT_MS = 15_000;
+
+/** Sends files one after another, so that the first can be annotated while the rest are on their way. */
+export class UploadQueue {
+  readonly changed = new Emitter();
+  items: Item[] = [];
+  private keys = 0;
+  private running = false;
+
+  constructor(
+    private readonly projectId: number,
+    unfinished: Schemas["Upload"][],
+  ) {
+    for (const { id, name, size, received } of unfinished) {
+      this.push({ name, size, state: "interrupted", sent: received, deployment: null, uploadId: id });
+    }
+  }
+
+  get busy(): boolean {
+    return this.running;
+  }
+
+  add(files: File[], deployment: number | null): void {
+    for (const file of files) {
+      const { name, size } = file;
+      const stalled = (item: Item) => item.state === "interrupted" || item.state === "failed";
+      this.items = this.items.filter((item) => !(stalled(item) && item.name === name && item.size === size));
+      this.push({ name, size, state: "waiting", sent: 0, deployment, file });
+    }
+    void this.run();
+  }
+
+  retry(item: Item): void {
+    item.state = "waiting";
+    void this.run();
+  }
+
+  cancel(item: Item): void {
+    item.stop.abort();
+    this.items = this.items.filter((each) => each !== item);
+    if (item.uploadId) void discardUpload(item.uploadId);
+    this.changed.emit();
+  }
+
+  private push(item: Omit<Item, "key" | "stop">): void {
+    this.items.push({ ...item, key: this.keys++, stop: new AbortController() });
+  }
+
+  private async run(): Promise<void> {
+    this.changed.emit();
+    if (this.running) return;
+    this.running = true;
+    for (;;) {
+      const item = this.items.find((each) => each.state === "waiting");
+      if (!item?.file) break;
+      await this.send(item, item.file);
+    }
+    this.running = false;
+    this.changed.emit();
+  }
+
+  private async send(item: Item, file: File): Promise<void> {
+    const update = (changes: Partial<Item>) => {
+      Object.assign(item, changes);
+      this.changed.emit();
+    };
+    const { signal } = item.stop;
+    let since: { time: number; sent: number } | undefined;
+    update({ state: "sending" });
+    try {
+      const video = await transfer(file, uploadServer(this.projectId, item.deployment, signal), {
+        signal,
+        progress({ id, received }) {
+          since ??= { time: Date.now(), sent: received };
+          const bytesPerSecond = (1000 * (received - since.sent)) / (Date.now() - since.time);
+          update({ state: "sending", uploadId: id, sent: received, bytesPerSecond });
+        },
+        wait(attempt) {
+          since = undefined;
+          update({ state: "offline" });
+          return new Promise((done) => setTimeout(done, Math.min(500 * 2 ** attempt, LONGEST_WAIT_MS)));
+        },
+      });
+      update({ state: "done", video });
+    } catch (error) {
+      update({ state: "failed", error: explain(error) });
+    }
+  }
+}
+
+function explain(error: unknown): string {
+  if (!(error instanceof ApiError)) return "The file cannot be read. Is its card or drive still connected?";
+  return error.status === 401 ? "You were signed out. Sign in from another tab, then retry." : error.message;
+}

@@ -1,0 +1,72 @@
+/** Sending one file in pieces. The server's count of bytes received is the only state that matters. */
+
+export interface Receipt {
+  id: number;
+  received: number;
+  chunk_size: number;
+}
+
+/** Every call is harmless to repeat. */
+export interface Server<Result> {
+  /** Start an upload, or find the unfinished one of this same file. */
+  begin(file: File): Promise<Receipt>;
+  /** A piece at any offset but the expected one is ignored; the receipt says where to go on from. */
+  send(id: number, offset: number, piece: ArrayBuffer): Promise<Receipt>;
+  finish(id: number): Promise<Result>;
+  /** Whether a failure may pass by itself, as a lost network does. */
+  passing(error: unknown): boolean;
+}
+
+export interface Watcher {
+  signal: AbortSignal;
+  progress(receipt: Receipt): void;
+  /** Resolves when it is time for another try. */
+  wait(attempt: number): Promise<void>;
+}
+
+export async function transfer<Result>(
+  file: File,
+  server: Server<Result>,
+  watcher: Watcher,
+): Promise<Result> {
+  async function persist<T>(call: () => Promise<T>): Promise<T> {
+    for (let attempt = 0; ; attempt++) {
+      watcher.signal.throwIfAborted();
+      try {
+        return await call();
+      } catch (error) {
+        if (!server.passing(error)) throw error;
+        await watcher.wait(attempt);
+      }
+    }
+  }
+
+  let receipt = await persist(() => server.begin(file));
+  watcher.progress(receipt);
+  while (receipt.received < file.size) {
+    const { id, received, chunk_size } = receipt;
+    // Read here rather than by fetch, which reports an unplugged memory card as a network fault.
+    const piece = await file.slice(received, received + chunk_size).arrayBuffer();
+    receipt = await persist(() => server.send(id, received, piece));
+    watcher.progress(receipt);
+  }
+  return persist(() => server.finish(receipt.id));
+}
+
+const SAMPLES = 16;
+const SAMPLE_BYTES = 4096;
+
+/**
+ * Tells two files of one name and size apart, so that one never continues the other's upload.
+ * FNV-1a over spaced samples: crypto.subtle is missing on plain-HTTP networks.
+ */
+export async function fingerprint(file: Blob): Promise<string> {
+  let hash = 0x811c9dc5;
+  for (let sample = 0; sample < SAMPLES; sample++) {
+    const start = Math.floor((Math.max(0, file.size - SAMPLE_BYTES) * sample) / (SAMPLES - 1));
+    for (const byte of new Uint8Array(await file.slice(start, start + SAMPLE_BYTES).arrayBuffer())) {
+      hash = Math.imul(hash ^ byte, 0x01000193);
+    }
+  }
+  return (hash >>> 0).toString(16);
+}
