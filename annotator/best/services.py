@@ -8,6 +8,7 @@ from django.utils import timezone
 from annotator.best import inputs, selectors, store
 from annotator.best.models import BestGroundTruth
 from annotator.core.consensus import fuse
+from annotator.core.errors import InputError
 from annotator.core.progress import Progress, share, silent
 from annotator.jobs.models import Job, JobState
 from annotator.jobs.services import enqueue, latest_job
@@ -25,8 +26,8 @@ def consolidate(video: Video, progress: Progress = silent) -> BestGroundTruth | 
     ground_truths = inputs.of(video)
     if inputs.is_stale(selectors.current(video), ground_truths):
         progress(0, "Reading submissions")
-        taxa = {name: pk for pk, name in taxon_names(video.project_id).items()}
         consensus = fuse(inputs.opinions(ground_truths), share(progress, 0.05, 0.6, "Matching tracks"))
+        taxa = {name: pk for pk, name in taxon_names(video.project_id).items()}
         people = len(set(map(inputs.person, ground_truths)))
         saving = share(progress, 0.6, 1, "Saving")
         best = store.write(
@@ -62,12 +63,17 @@ def _prune(video: Video) -> None:
 def consolidate_project(project: Project, progress: Progress = silent) -> str:
     """Consolidate every video that needs it, and say what was done."""
     videos = list(selectors.videos_with_work(project))
-    built = 0
+    built, refusals = 0, []
     for done, video in enumerate(videos):
         step = share(progress, done / len(videos), (done + 1) / len(videos), video.name)
         step(0)
         before = selectors.current(video)
-        built += consolidate(video, step) != before
+        try:
+            built += consolidate(video, step) != before
+        except InputError as error:  # one bad video must not hold up the rest
+            refusals.append(f"{video.name}: {error}")
+    if refusals:
+        raise InputError(" ".join(refusals))
     if not videos:
         return "Nobody has submitted a ground truth yet."
     return f"{built} of {len(videos)} video{'s' * (len(videos) != 1)} got a new version."

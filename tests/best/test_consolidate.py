@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.db.models import F
 from django.utils import timezone
 
@@ -161,3 +161,23 @@ def test_the_command_builds_every_video_and_queues_nothing(video, capsys):
         call_command("consolidate", video.project.name)
     assert capsys.readouterr().out == "2 of 2 videos got a new version.\n0 of 2 videos got a new version.\n"
     assert not Job.objects.exists()
+
+
+def test_a_pile_of_copies_is_refused_by_name_and_the_other_videos_are_built(video):
+    for name in "ab":
+        submit(video, name, *[swim(7, 8)] * 600)
+    other = make_video(video.project, "other")
+    submit(other, "a", swim())
+    with pytest.raises(CommandError, match="clip: Objects near frame 7 each touch more than 500"):
+        call_command("consolidate", video.project.name)
+    assert (versions(video), versions(other)) == ([], [1])
+
+
+def test_two_real_annotations_of_one_clip_merge_with_no_box_lost_or_doubled(project, samples):
+    video = make_video(project, frame_count=289)
+    files = sorted((samples / "lifeclef" / "train" / "truth").glob("07baf8*.xml"))
+    for name, file in zip(("first", "second"), files, strict=True):
+        call_command("import_annotations", project.name, str(file), "--user", name, "--video", video.name)
+    best = consolidate(video)
+    assert sum(best.best_objects.values_list("support", flat=True)) == 247 + 339
+    assert best.best_objects.filter(support=2).count() > 0.85 * 247

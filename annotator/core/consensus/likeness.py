@@ -8,11 +8,13 @@ import numpy as np
 from annotator.core.annotation import Floats, Ints
 from annotator.core.consensus.arrays import distinct_pairs, sums
 from annotator.core.consensus.marks import Marks
+from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import centres, iou
 
 WINDOW = 25  # frames either way over which two tracks are compared locally
 CLICK_SIZE = 16.0  # pixels that a click spans when there is no box to lend it a size
 REACH = 1.5  # boxes are grown by this much to find neighbours, so a briefly lagging box is still one
+MAX_NEIGHBOURS = 500  # of the average mark; only a pile of copies has more, and it would fill the memory
 _BATCH = 500_000  # pairs held at once
 
 
@@ -56,12 +58,19 @@ def neighbours(frames: Ints, boxes: Floats, sides: Ints) -> Iterator[tuple[Ints,
     stops = np.searchsorted((frames + 1j * left)[order], (frames + 1j * right)[order], side="right")
     counts = stops - np.arange(len(order)) - 1
     cuts = np.flatnonzero(np.diff(np.cumsum(counts) // _BATCH)) + 1
+    found = 0
     for batch in np.split(np.arange(len(order)), cuts):
         n = counts[batch]
         first = np.repeat(batch, n)
         second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(n) - n, n)
         a, b = order[first], order[second]
         near = (sides[a] != sides[b]) & (top[a] <= bottom[b]) & (top[b] <= bottom[a])
+        found += int(near.sum())
+        if 2 * found > MAX_NEIGHBOURS * len(frames):
+            raise InputError(
+                f"Objects near frame {frames[a[0]]} each touch more than {MAX_NEIGHBOURS} others, "
+                "which is too many to match. Remove the duplicates."
+            )
         yield np.minimum(a, b)[near], np.maximum(a, b)[near]
 
 

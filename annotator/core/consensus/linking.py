@@ -25,8 +25,9 @@ def link(marks: Marks, candidate: Ints) -> Ints:
     fish = _Fish(stretch, marks.frame[lead], marks.gold[lead])
     for one, other, gold in _votes(marks, stretch[candidate]):
         fish.join(one, other, gold)
-    for end, start in _handovers(marks, candidate, lead, fish.labels()):
-        fish.join(int(stretch[end]), int(stretch[start]), gold=False)
+    if len(marks.opinions) > 1:
+        for end, start in _handovers(marks, candidate, lead, fish.labels()):
+            fish.join(int(stretch[end]), int(stretch[start]), gold=False)
     return fish.labels()
 
 

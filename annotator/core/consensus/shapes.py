@@ -15,7 +15,7 @@ _SUBPIXEL_BITS = 4
 
 def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats) -> Floats:
     """The weighted median of each edge, for the groups 0..n-1. A click counts only where nobody drew."""
-    drawn = boxes[:, 2:].any(axis=1)
+    drawn = boxes[:, 2] + boxes[:, 3] > 0
     kept = drawn | (sums(groups, drawn)[groups] == 0)
     groups, boxes, weights = groups[kept], boxes[kept], weights[kept]
     edges = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])

@@ -114,7 +114,7 @@ export class Comparison {
     const found = mark
       ? this.here?.find((best) => isSource(best, layer, mark))
       : hitShape(this.here ?? [], at, reach);
-    this.select(found?.track ?? null);
+    if (found) this.select(found.track); // a press on open water pans, and keeps the selection
   }
 }
 

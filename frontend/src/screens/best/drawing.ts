@@ -1,36 +1,50 @@
 import type { Painter } from "../../canvas/painter";
 import { type Comparison, isSource, type Layer } from "./comparison";
+import type { Mark } from "./data";
 
 export const BEST_COLOUR = "#ffffff";
 export const UNNAMED = "Unnamed fish";
-/** With more fish than this on a frame, only the selected one has its species written out. */
-const ROOM_FOR_NAMES = 6;
+/** Past these, labels would hide the fish. */
+const MOST_NAMES = 6;
+const NARROW_PIXELS = 600;
 
-export function drawBest(painter: Painter, { here = [], selected }: Comparison): void {
-  for (const mark of here) {
+function marksOf({ selectedMark, player }: Comparison, layer: Layer, chosen: boolean): Mark[] {
+  const marks = layer.marks.at(player.frame) ?? [];
+  return marks.filter((mark) => chosen === (!!selectedMark && isSource(selectedMark, layer, mark)));
+}
+
+/** The best objects over people's work, except on the selected fish, where everybody's mark must show. */
+export function drawOverlaid(painter: Painter, comparison: Comparison, layers: readonly Layer[]): void {
+  const { selected, bestShown } = comparison;
+  const best = (bestShown && comparison.here) || [];
+  const drawPeople = (chosen: boolean) => {
+    for (const layer of layers) {
+      const stroke = { colour: layer.colour, dash: layer.dash, opacity: chosen || !bestShown ? 1 : 0.75 };
+      for (const mark of marksOf(comparison, layer, chosen)) painter.shape(mark, stroke);
+    }
+  };
+  drawPeople(false);
+  for (const mark of best) {
     const chosen = mark.track === selected;
-    painter.shape(mark, { colour: BEST_COLOUR, width: chosen ? 3 : 2, fill: chosen ? 0.12 : 0 });
+    painter.shape(mark, { colour: BEST_COLOUR, width: chosen ? 3 : 2, fill: chosen ? 0.15 : 0 });
   }
-  for (const mark of here.toSorted((a, b) => Number(a.track === selected) - Number(b.track === selected))) {
-    const named =
-      mark.track === selected || (here.length <= ROOM_FOR_NAMES && painter.projection.width > 600);
+  drawPeople(true);
+
+  const wide = painter.projection.width > NARROW_PIXELS;
+  for (const mark of best.toSorted((a, b) => Number(a.track === selected) - Number(b.track === selected))) {
     const votes = `${mark.support}/${mark.looked}`;
-    painter.label(mark, named ? `${votes} ${mark.taxon ?? UNNAMED}` : votes, BEST_COLOUR);
+    if (mark.track === selected || (wide && best.length <= MOST_NAMES)) {
+      painter.label(mark, `${votes} ${mark.taxon ?? UNNAMED}`, BEST_COLOUR);
+    } else if (wide && mark.support < mark.looked) painter.label(mark, votes, BEST_COLOUR);
   }
 }
 
-/** `alone` is for a pane of the person's own, which has room for what they called the selected fish. */
-export function drawLayer(painter: Painter, comparison: Comparison, layer: Layer, alone: boolean): void {
-  const { selectedMark, player } = comparison;
-  for (const mark of layer.marks.at(player.frame) ?? []) {
-    const chosen = selectedMark && isSource(selectedMark, layer, mark);
-    const dash = alone ? [] : layer.dash;
-    painter.shape(mark, {
-      colour: layer.colour,
-      dash,
-      width: chosen ? 2.5 : 1.5,
-      fill: chosen && alone ? 0.12 : 0,
-    });
-    if (chosen && alone) painter.label(mark, mark.taxon ?? UNNAMED, layer.colour);
+/** One person's work in a pane of its own, with what they called the selected fish. */
+export function drawAlone(painter: Painter, comparison: Comparison, layer: Layer): void {
+  const { colour } = layer;
+  for (const mark of marksOf(comparison, layer, false)) painter.shape(mark, { colour });
+  for (const mark of marksOf(comparison, layer, true)) {
+    painter.shape(mark, { colour, width: 2.5, fill: 0.15 });
+    painter.label(mark, mark.taxon ?? UNNAMED, colour);
   }
 }

@@ -31,7 +31,11 @@ export function Header({ comparison, commands }: { comparison: Comparison; comma
           </option>
         ))}
       </select>
-      {stale && <span class="badge warn">Out of date</span>}
+      {stale && (
+        <a class="badge warn" href={backUrl}>
+          Out of date: consolidate
+        </a>
+      )}
       <span class="grow muted truncate">{figures.filter(Boolean).join(" · ")}</span>
       <CommandButton command={commandById(commands, "side-by-side")}>Side by side</CommandButton>
       <CommandButton command={commandById(commands, "keys")}>Keys</CommandButton>

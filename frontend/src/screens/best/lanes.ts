@@ -1,4 +1,4 @@
-import { MUTED, TEXT } from "../../canvas/colours";
+import { MUTED } from "../../canvas/colours";
 import type { Coverage } from "../../model";
 import type { Lane } from "../../player";
 import type { Comparison } from "./comparison";
@@ -37,7 +37,7 @@ export function lanesOf(comparison: Comparison): Lane[] {
       label: index ? "" : "Fish",
       draw(painter) {
         for (const fish of row) {
-          const colour = fish.key === comparison.selected ? SELECTED : TEXT;
+          const colour = fish.key === comparison.selected ? SELECTED : MUTED;
           painter.bar(begins(fish), ends(fish), colour, 1);
           for (const [start, stop] of fish.spans) painter.bar(start, stop, colour);
           for (const [start, stop] of fish.disputed) painter.hatch(start, stop, 6);

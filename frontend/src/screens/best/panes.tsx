@@ -1,10 +1,9 @@
 import { useRef } from "preact/hooks";
-import type { Painter } from "../../canvas/painter";
 import { covers } from "../../model";
 import { Stage } from "../../player";
 import { useSize } from "../../ui/hooks";
 import type { Comparison } from "./comparison";
-import { drawBest, drawLayer } from "./drawing";
+import { drawAlone, drawOverlaid } from "./drawing";
 import { Mirror } from "./mirror";
 
 /** The number of columns at which `count` pictures of this aspect come out largest. */
@@ -15,24 +14,19 @@ function columnsFor(count: number, width: number, height: number, aspect: number
 
 /** The best ground truth, with each person's work either under it or in a pane of its own. */
 export function Panes({ comparison }: { comparison: Comparison }) {
-  const { player, viewport, props, shownLayers, bestShown } = comparison;
+  const { player, viewport, props, shownLayers } = comparison;
   const root = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(root);
   const [overlaid, apart] = comparison.sideBySide.value ? [[], shownLayers] : [shownLayers, []];
   const aspect = (props.video.width * props.video.pixelAspect) / props.video.height;
   const columns = columnsFor(1 + apart.length, width, height, aspect);
-  const draw = (painter: Painter) => {
-    if (bestShown) drawBest(painter, comparison);
-    // On top, or a person who agrees with the best would vanish under it.
-    for (const layer of overlaid) drawLayer(painter, comparison, layer, false);
-  };
   const surveyed = covers(props.coverage, player.frame);
   return (
     <div class="best-panes" ref={root} style={{ gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))` }}>
       <Stage
         player={player}
         viewport={viewport}
-        draw={draw}
+        draw={(painter) => drawOverlaid(painter, comparison, overlaid)}
         pointer={{
           down(at) {
             comparison.pick(at);
@@ -50,7 +44,7 @@ export function Panes({ comparison }: { comparison: Comparison }) {
           player={player}
           viewport={viewport}
           label={layer.label}
-          draw={(painter) => drawLayer(painter, comparison, layer, true)}
+          draw={(painter) => drawAlone(painter, comparison, layer)}
           onPick={(at) => comparison.pick(at, layer)}
         >
           <span class="best-caption" style={{ color: layer.colour }}>

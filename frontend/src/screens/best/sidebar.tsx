@@ -69,7 +69,7 @@ function Selected({ comparison, mark }: { comparison: Comparison; mark: BestMark
     <section aria-label="Selected fish">
       <h2>Fish {mark.track}</h2>
       <p class="best-name wrap">{mark.taxon ? <i>{mark.taxon}</i> : UNNAMED}</p>
-      {share < 1 && <p class="best-doubt">Names differ: this one has {percent(share)} of the vote.</p>}
+      {share < 1 && <p class="best-doubt">Names differ: {percent(share)} chose this one.</p>}
       <p>
         Marked by {mark.support} of {mark.looked} who looked
       </p>
