@@ -121,7 +121,7 @@ def run_export(job: Job, progress: Progress) -> dict[str, Any]:
         files = sorted(path for path in staging.rglob("*") if path.is_file())
         if len(files) == 1:
             # A file named for its video keeps that name, which is how it is matched on import.
-            name = stem + files[0].suffix if options.format == "coco" else files[0].name
+            name = stem + files[0].suffix if files[0].stem == "annotations" else files[0].name
             files[0].replace(download)
         else:
             name = f"{stem}.zip"

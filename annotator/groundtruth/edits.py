@@ -57,15 +57,15 @@ def _check(video: Video, edits: list[Json]) -> None:
 
 
 def _apply(ground_truth: GroundTruth, client: str, edit: Json) -> None:
-    if edit["base_revision"] > ground_truth.revision:
-        raise InputError(f"There is no revision {edit['base_revision']} yet.")
+    # A base from the future, as after a backup is restored, says nothing of what its client has seen.
+    base_revision = edit["base_revision"] if edit["base_revision"] <= ground_truth.revision else 0
     ground_truth.revision += 1
     if edit.get("cover") or edit.get("uncover"):
         kept = Coverage.of(ground_truth.coverage) - Coverage.of(edit.get("uncover", ()))
         ground_truth.coverage = (kept | Coverage.of(edit.get("cover", ()))).as_lists()
     ground_truth.scope = edit.get("scope", ground_truth.scope)
     ground_truth.scope_taxa = sorted(set(edit.get("scope_taxa", ground_truth.scope_taxa)))
-    editor = _TrackEditor(ground_truth, client, edit["base_revision"])
+    editor = _TrackEditor(ground_truth, client, base_revision)
     for change in edit.get("tracks", ()):
         editor.apply(change)
 

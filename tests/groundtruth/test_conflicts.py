@@ -1,4 +1,7 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
+from django.db import connection
 
 from tests.groundtruth.tab import Tab, at
 
@@ -67,3 +70,26 @@ def test_a_tab_hears_of_others_changes_and_not_its_own(tab, other):
     other.edit("d", put=[at(0)])
     news = other.get("tracks/", since=other.base, client=other.name).json()
     assert ([track["key"] for track in news["tracks"]], news["deleted"]) == (["c"], ["a"])
+
+
+def test_an_edit_from_ahead_of_a_restored_database_overwrites_nothing(tab, other):
+    other.base = 99
+    (conflict,) = other.edit("a", put=[at(0, 3)])["conflicts"]
+    assert (tab.paths()["a"][0], tab.paths()[conflict["key"]][0]) == (1, 3)
+
+
+def test_requests_that_race_apply_once_each(transactional_db, truth):
+    """Each client's edits are sent twice at once, as by a reloaded page and the one before it."""
+
+    def work(tab):
+        for frame in range(8):
+            tab.edit(tab.name, put=[at(frame)])
+        connection.close()
+
+    tabs = [Tab(truth) for _ in range(4)]
+    for tab, name in zip(tabs, "aabb", strict=True):
+        tab.name = name
+    with ThreadPoolExecutor(len(tabs)) as pool:
+        list(pool.map(work, tabs))
+    assert tabs[0].get().json()["revision"] == 16
+    assert list(truth.tracks.values_list("keyframe_count", flat=True)) == [8, 8]

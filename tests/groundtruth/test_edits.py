@@ -128,9 +128,7 @@ def test_a_bad_keyframe_is_named_and_nothing_in_the_request_applies(tab, keyfram
     assert tab.paths() == {}
 
 
-@pytest.mark.parametrize(
-    "fields", [{"cover": [[0, 101]]}, {"base_revision": 9}, {"tracks": [{"key": "unknown", "taxon": None}]}]
-)
+@pytest.mark.parametrize("fields", [{"cover": [[0, 101]]}, {"tracks": [{"key": "unknown", "taxon": None}]}])
 def test_an_edit_that_does_not_fit_undoes_those_before_it(tab, fields):
     assert tab.send(tab.prepare({"key": "a", "put": [at(0)]}), tab.prepare(**fields)).status_code == 400
     assert (tab.paths(), tab.get().json()["revision"]) == ({}, 0)

@@ -64,7 +64,7 @@ def write(clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: No
             file.writelines(_lines(clip))
         for feature, count in count_features(clip.annotation).items():
             notes.add(f"LifeCLEF XML cannot hold {feature}", count, "object")
-        if len(clip.frames()) < clip.frame_count:
+        if len(clip.annotation.coverage) < clip.frame_count:
             notes.add("LifeCLEF XML cannot tell frames that nobody looked at from empty ones", 1, "video")
         yield path
 

@@ -13,7 +13,7 @@ from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.linking import groups, link
 
-MAX_FRAME = 100_000_000
+MAX_FRAME = 10_000_000  # 46 hours at 60 frames a second
 MAX_COORDINATE = 1_000_000
 MAX_OBJECTS_PER_FRAME = 2000
 MAX_COUNT = 1_000_000
