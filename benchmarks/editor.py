@@ -13,6 +13,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.browser.chromium import launch
 from tests.core.video.clips import make_clip, numbered
+from tests.paths import ROOT, SAMPLES
 from tests.servers import shoalmark
 
 STEP_RATIO, OPEN_SECONDS = 2.0, 2.0
@@ -20,7 +21,6 @@ STALL_MS = 200  # five frames with no new picture
 FRAMES, RATE, SIZE = 15_000, 25, (320, 240)
 TRACKS, TRACK_FRAMES = 1000, 100
 ROUNDS, STEPS, PLAY_MS = 4, 24, 10_000
-SAMPLES = Path(os.environ.get("SHOALMARK_SAMPLES", "../shared/data"))
 
 # Each script's `advance` resolves when the next picture is ready to be shown.
 BARE = """
@@ -152,7 +152,10 @@ def measure(folder, address):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as name, shoalmark(Path(name), REDIS_URL="") as site:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        shoalmark(Path(name), REDIS_URL="", PYTHONPATH=str(ROOT)) as site,
+    ):
         os.environ |= {
             "DATABASE_URL": "",
             "REDIS_URL": "",

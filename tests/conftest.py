@@ -1,6 +1,3 @@
-import os
-from pathlib import Path
-
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
@@ -9,8 +6,7 @@ from annotator.jobs.runner import run_waiting
 from annotator.projects.models import Role
 from annotator.projects.services import create_project
 from tests.factories import make_member, make_video
-
-ROOT = Path(__file__).resolve().parent.parent
+from tests.paths import SAMPLES
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=[HealthCheck.too_slow]
@@ -21,10 +17,9 @@ hypothesis_settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def samples():
     """The folder of real data, which is not part of the project."""
-    folder = Path(os.environ.get("SHOALMARK_SAMPLES", ROOT.parent / "shared" / "data"))
-    if not (folder / "lifeclef").is_dir():
-        pytest.skip(f"no real data in {folder}; set SHOALMARK_SAMPLES")
-    return folder
+    if not SAMPLES.is_dir():
+        pytest.skip(f"no real data in {SAMPLES}; set SHOALMARK_SAMPLES")
+    return SAMPLES
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,8 @@
+from annotator.core.progress import silent
 from annotator.projects.models import Role, User
 from annotator.projects.services import grant
 from annotator.videos.models import Video, VideoState
+from annotator.videos.services import add_file, ingest
 
 PASSWORD = "only-for-these-tests"
 
@@ -22,10 +24,6 @@ def make_video(project, name="clip", **fields):
 
 def ingest_file(project, path):
     """A real video, ready to play."""
-    from annotator.videos.services import add_file, ingest
-
-    from annotator.core.progress import silent
-
     video = add_file(project, path)
     ingest(video, silent)
     video.refresh_from_db()

@@ -24,7 +24,7 @@ BOX = [0, 0, 10, 10]
     ],
 )
 def test_a_malformed_track_is_refused(frames, boxes):
-    with pytest.raises(ValueError, match="must|needs"):
+    with pytest.raises(ValueError, match=r"must|needs"):
         Track.of(frames, boxes)
 
 

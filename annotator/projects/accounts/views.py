@@ -113,7 +113,7 @@ def account(request: HttpRequest) -> HttpResponse:
         form.save()
         messages.success(request, "Saved.")
         return redirect("accounts:account")
-    context: dict[str, Any] = {"form": form, "token": Token.objects.filter(user=request.user).first()}
+    context: dict[str, Any] = {"form": form, "token": Token.objects.filter(user=user_of(request)).first()}
     return render(request, "accounts/account.html", context)
 
 
@@ -121,13 +121,13 @@ def account(request: HttpRequest) -> HttpResponse:
 @never_cache
 def new_token(request: HttpRequest) -> HttpResponse:
     with transaction.atomic():
-        Token.objects.filter(user=request.user).delete()
+        Token.objects.filter(user=user_of(request)).delete()
         token = Token.objects.create(user=user_of(request))
     return render(request, "accounts/token.html", {"key": token.key})
 
 
 @require_POST
 def revoke_token(request: HttpRequest) -> HttpResponse:
-    Token.objects.filter(user=request.user).delete()
+    Token.objects.filter(user=user_of(request)).delete()
     messages.success(request, "Your API token no longer works.")
     return redirect("accounts:account")

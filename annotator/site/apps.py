@@ -1,0 +1,10 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class SiteConfig(AppConfig):
+    name = "annotator.site"
+
+    def ready(self) -> None:
+        import_module("annotator.site.overview")
