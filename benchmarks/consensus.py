@@ -9,8 +9,7 @@ from annotator.core.annotation import Annotation, Track
 from annotator.core.consensus import Opinion, fuse
 from annotator.core.coverage import Coverage
 from annotator.core.demo import PROFILES, Reef, simulate
-from annotator.core.geometry.boxes import iou_matrix
-from annotator.core.geometry.matching import match
+from annotator.core.metrics.boxes import tally
 
 PEOPLE, FISH_IN_VIEW, TRACK_FRAMES = 5, 10, 200
 ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
@@ -40,23 +39,8 @@ def seconds(frame_count: int, contours: bool) -> float:
 
 
 def score(truth: Annotation, run: Annotation) -> tuple[float, float, float]:
-    """F1 and IDF1 at IoU 0.5, and the mean IoU of the boxes found."""
-    (frames_a, boxes_a, tracks_a), (frames_b, boxes_b, tracks_b) = (
-        (
-            np.concatenate([track.frames for track in each.tracks]),
-            np.concatenate([track.boxes for track in each.tracks]),
-            np.repeat(np.arange(len(each.tracks)), [len(track) for track in each.tracks]),
-        )
-        for each in (truth, run)
-    )
-    together, found = np.zeros((len(truth.tracks), len(run.tracks))), []
-    for frame in np.unique(frames_a):
-        a, b = frames_a == frame, frames_b == frame
-        overlap = iou_matrix(boxes_a[a], boxes_b[b])
-        together[np.ix_(tracks_a[a], tracks_b[b])] += overlap >= 0.5
-        found += overlap[match(overlap, 0.5)].tolist()
-    half = (truth.object_count + run.object_count) / 2
-    return len(found) / half, float(together[match(together, 1)].sum() / half), float(np.mean(found))
+    scores = tally(truth, run)
+    return scores.f1, scores.idf1, scores.mean_iou
 
 
 def accuracy(crowd: list[str], clips: int = 5) -> None:

@@ -10,7 +10,7 @@ from PIL import Image
 
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress, silent
-from annotator.core.video import RGB, FrameIndex, FrameReader
+from annotator.core.video import RGB, Footage, FrameIndex
 from annotator.videos.files import original_path
 from annotator.videos.models import Video
 from annotator.videos.registering import naming
@@ -32,15 +32,20 @@ def frame_times(video: Video) -> NDArray[np.float64]:
     return frame_index(video).times * (video.file_rate / video.frame_rate)
 
 
+def footage_of(video: Video) -> Footage:
+    index, path = frame_index(video), original_path(video)
+    if path.stat().st_size != video.size:
+        raise InputError(f"{video.name}: the original file has changed since it was added.")
+    return Footage(path, index, (video.width, video.height))
+
+
 def read_frames(
     video: Video, frames: Iterable[int] | None = None, *, size: tuple[int, int] | None = None
 ) -> Iterator[tuple[int, RGB]]:
     """Upright RGB frames in the order asked, or all of them. `size` is a (width, height) to scale them to."""
-    index, path = frame_index(video), original_path(video)
-    if path.stat().st_size != video.size:
-        raise InputError(f"{video.name}: the original file has changed since it was added.")
-    with naming(video.name), FrameReader(path, index, size) as reader:
-        yield from reader.frames(frames)
+    footage = footage_of(video)
+    with naming(video.name):
+        yield from footage.read(frames, size)
 
 
 def jpeg(pixels: RGB) -> bytes:

@@ -1,5 +1,6 @@
 """Decoding and encoding. A frame's number is its place in the decoder's output, counted from 0."""
 
+from annotator.core.video.footage import Footage
 from annotator.core.video.index import FrameIndex
 from annotator.core.video.picture import Picture
 from annotator.core.video.playback import write_video
@@ -11,6 +12,7 @@ from annotator.core.video.transcode import Transcoded, transcode
 __all__ = [
     "RGB",
     "VIDEO_SUFFIXES",
+    "Footage",
     "FrameIndex",
     "FrameReader",
     "Picture",

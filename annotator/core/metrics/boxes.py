@@ -1,0 +1,71 @@
+"""How well one annotation's boxes and identities agree with another's, species aside."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from annotator.core.annotation import Annotation, Floats, Ints
+from annotator.core.geometry.boxes import iou_matrix
+from annotator.core.geometry.matching import match
+from annotator.core.linking import groups
+
+OVER_HALF = float(np.nextafter(0.5, 1))  # LifeCLEF's true positive has an IoU over 0.5
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts of boxes. Tallies add up, over videos."""
+
+    true: int = 0
+    given: int = 0
+    found: int = 0
+    identified: int = 0  # found, by the one track that is paired with the true track
+    overlap: float = 0  # the summed IoU of those found
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    @property
+    def precision(self) -> float:
+        return self.found / max(self.given, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.found / max(self.true, 1)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.found / max(self.true + self.given, 1)
+
+    @property
+    def idf1(self) -> float:
+        return 2 * self.identified / max(self.true + self.given, 1)
+
+    @property
+    def mean_iou(self) -> float:
+        return self.overlap / max(self.found, 1)
+
+
+def tally(truth: Annotation, run: Annotation, min_iou: float = OVER_HALF) -> Tally:
+    """Boxes are matched one to one on each frame, and tracks one to one over the whole video."""
+    true, given = _by_frame(truth), _by_frame(run)
+    together = np.zeros((len(truth.tracks), len(run.tracks)))
+    found: list[float] = []
+    for frame in true.keys() & given.keys():
+        (true_boxes, true_tracks), (given_boxes, given_tracks) = true[frame], given[frame]
+        overlaps = iou_matrix(true_boxes, given_boxes)
+        together[np.ix_(true_tracks, given_tracks)] += overlaps >= min_iou
+        found += overlaps[match(overlaps, min_iou)].tolist()
+    identified = int(together[match(together, 1)].sum())
+    return Tally(truth.object_count, run.object_count, len(found), identified, sum(found))
+
+
+def _by_frame(annotation: Annotation) -> dict[int, tuple[Floats, Ints]]:
+    """Each frame's boxes, and the tracks that they are in."""
+    if not annotation.object_count:
+        return {}
+    frames = np.concatenate([track.frames for track in annotation.tracks])
+    boxes = np.concatenate([track.boxes for track in annotation.tracks])
+    tracks = np.repeat(np.arange(len(annotation.tracks)), [len(track) for track in annotation.tracks])
+    return {int(frames[rows[0]]): (boxes[rows], tracks[rows]) for rows in groups(frames)}

@@ -1,0 +1,29 @@
+"""The real LifeCLEF 2015 clips, with the boxes that its organisers' annotators drew."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from annotator.core.annotation import Annotation, Scope
+from annotator.core.coverage import Coverage
+from annotator.core.formats import lifeclef
+from annotator.core.formats.base import Source
+from annotator.core.formats.notes import Notes
+from annotator.core.video import Footage
+from tests.paths import SAMPLES
+
+
+@dataclass(frozen=True)
+class Clip:
+    name: str
+    footage: Footage
+    truth: Annotation  # linked into tracks as an import does, with species as the file spells them
+
+
+def clips(split: str) -> Iterator[Clip]:
+    """`split` is "train" or "test"."""
+    for path in sorted((SAMPLES / "lifeclef" / split / "videos").iterdir()):
+        footage, file = Footage.of(path), path.parent.with_name("truth") / f"{path.stem}.xml"
+        (reading,) = lifeclef.read(Source(file.name, file), Notes())
+        tracks = (track.take(track.frames < len(footage)) for track in reading.rows.tracks(Notes()))
+        truth = Annotation(tuple(filter(len, tracks)), Coverage.whole(len(footage)), Scope.IDENTIFIABLE)
+        yield Clip(path.stem, footage, truth)
