@@ -39,8 +39,8 @@ api-types:
 	cd frontend && npm run types
 
 format:
-	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
 	cd frontend && npm run format
 
 browser: $(INSTALLED)

@@ -19,7 +19,9 @@ def cost(arguments: list[str], data: Path) -> tuple[float, float]:
     """Seconds, and peak megabytes."""
     began = time.perf_counter()
     environment = {**os.environ, "SHOALMARK_DATA": str(data), "DATABASE_URL": ""}
-    process = subprocess.Popen(arguments, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        arguments, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{arguments} failed")

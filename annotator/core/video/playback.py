@@ -128,7 +128,11 @@ def write_video(path: Path | str, frames: Iterable[NDArray[np.uint8]], rate: flo
         for array in chain([first], arrays):
             rgb = VideoFrame.from_ndarray(np.ascontiguousarray(array), "rgb24")
             frame = scaler.reformat(
-                rgb, format=stream.pix_fmt, dst_colorspace=Colorspace.ITU601, dst_color_range="MPEG", threads=1
+                rgb,
+                format=stream.pix_fmt,
+                dst_colorspace=Colorspace.ITU601,
+                dst_color_range="MPEG",
+                threads=1,
             )
             out.mux(stream.encode(frame))
         out.mux(stream.encode(None))
