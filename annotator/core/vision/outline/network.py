@@ -1,0 +1,70 @@
+"""SAM 2's encoder and decoder on arrays, at any input size that is a multiple of 32."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotator.core.annotation import Floats
+from annotator.core.video.reader import RGB
+from annotator.core.vision import models
+
+MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
+DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
+EXCLUDE, INCLUDE, TOP_LEFT, BOTTOM_RIGHT = range(4)  # SAM's labels for points
+Logits = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Embedding:
+    levels: list[Any]  # feature maps at a quarter, an eighth and a sixteenth of the input
+    positions: Any
+
+
+class Network:
+    """Calls the model's parts directly, since its own `forward` is fixed to one input size."""
+
+    def __init__(self, source: str) -> None:
+        self._model = models.load("Sam2Model", source)
+        self._dtype = models.fast_dtype()
+        self._device = models.device()
+        self._model.vision_encoder.to(self._dtype)
+
+    def encode(self, square: RGB) -> Embedding:
+        import torch
+
+        model, decoder = self._model, self._model.mask_decoder
+        pixels = torch.from_numpy((square - MEAN) / DEVIATION).permute(2, 0, 1)[None]
+        maps = model.vision_encoder(pixels.to(self._device, self._dtype)).fpn_hidden_states
+        fine, middle, coarse = (level.float() for level in maps)
+        coarse = coarse + model.no_memory_embedding.view(1, -1, 1, 1)
+        steps = (torch.arange(coarse.shape[-1], device=self._device) + 0.5) / coarse.shape[-1]
+        grid = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=-1)
+        positions = model.shared_image_embedding(grid).permute(2, 0, 1)[None]
+        return Embedding([decoder.conv_s0(fine), decoder.conv_s1(middle), coarse], positions)
+
+    def decode(
+        self, embedding: Embedding, points: Floats, labels: list[int], several: bool
+    ) -> tuple[Logits, Floats]:
+        """One mask, or `several` readings of the prompt, each with the IoU that SAM expects of it.
+
+        Points are shares of the input's side.
+        """
+        import torch
+
+        prompter = self._model.prompt_encoder
+        places = torch.tensor(points * prompter.input_image_size - 0.5, dtype=torch.float32)
+        kinds = torch.tensor(labels)
+        sparse, _ = prompter(
+            places[None, None].to(self._device), kinds[None, None].to(self._device), None, None
+        )
+        masks, scores, _, _ = self._model.mask_decoder(
+            image_embeddings=embedding.levels[-1],
+            image_positional_embeddings=embedding.positions,
+            sparse_prompt_embeddings=sparse,
+            dense_prompt_embeddings=prompter.no_mask_embed.weight.view(1, -1, 1, 1),
+            multimask_output=several,
+            high_resolution_features=embedding.levels[:-1],
+        )
+        return masks[0, 0].cpu().numpy(), scores[0, 0].cpu().double().numpy()
