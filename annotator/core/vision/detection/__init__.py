@@ -1,0 +1,6 @@
+"""Finds and follows fish in footage from a fixed camera, with no training. See docs/detector.md."""
+
+from annotator.core.vision.detection.certainty import DEFAULT_CERTAINTY, at_least
+from annotator.core.vision.detection.detector import Detected, detect, stitch
+
+__all__ = ["DEFAULT_CERTAINTY", "Detected", "at_least", "detect", "stitch"]

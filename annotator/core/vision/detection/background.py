@@ -1,0 +1,116 @@
+"""What the scene looks like with no fish, and how far a frame differs from that."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from annotator.core.video.footage import Footage
+from annotator.core.video.reader import RGB, FrameReader
+from annotator.core.vision.detection.overlay import lettering
+
+Image = NDArray[np.uint8]
+
+SAMPLES = 40  # frames behind one background
+WINDOW_SECONDS = 30  # the time that they span, so a fish may hover for half of it and still be seen
+RENEWED_AFTER = 14  # samples
+LEVELS_PER_NOISE = 8  # a strength of 8 is a pixel's usual change
+NOISE_QUANTILE = 0.7
+NOISE_FLOOR = (3.0, 1.5, 1.5)  # grey levels of Y, Cr and Cb
+LIGHT_CELLS = 15  # along the short side
+LIGHT_SPAN = 11  # cells: wider than a fish, so that one is not taken for a shadow
+
+
+@dataclass(frozen=True)
+class Foreground:
+    """One frame against its background, at the working size."""
+
+    picture: Image  # YCrCb
+    expected: Image  # the background in this frame's light, YCrCb
+    strength: Image  # the difference over each pixel's usual change, in LEVELS_PER_NOISE
+    background: "Background"
+
+
+@dataclass(frozen=True)
+class Background:
+    median: Image  # YCrCb
+    weight: NDArray[np.float32]  # one over each pixel's usual change, and 0 on burnt-in lettering
+
+    @classmethod
+    def of(cls, samples: Sequence[RGB]) -> Self:
+        pictures = np.stack([_prepared(each) for each in samples])
+        median = _quantile(pictures, 0.5)
+        changes = np.stack([cv2.absdiff(each, _relit(median, each)) for each in pictures])
+        noise = cv2.GaussianBlur(_quantile(changes, NOISE_QUANTILE).astype(np.float32), (0, 0), 1.5)
+        weight = (1 / (noise + NOISE_FLOOR)).astype(np.float32)
+        weight[lettering(median)] = 0
+        return cls(median, weight)
+
+    def compare(self, frame: RGB) -> Foreground:
+        picture = _prepared(frame)
+        expected = _relit(self.median, picture)
+        ratios = cv2.absdiff(picture, expected) * self.weight
+        distance = cv2.sqrt(cv2.transform(ratios * ratios, np.ones((1, 3))))
+        strength = cv2.convertScaleAbs(distance, alpha=LEVELS_PER_NOISE)
+        return Foreground(picture, expected, np.asarray(strength), self)
+
+
+def working_size(size: tuple[int, int]) -> tuple[int, int]:
+    """A short side of 240 pixels, rising to 360 for HD, whose fish can be a smaller part of the picture."""
+    short = min(size)
+    scale = min(1, float(np.clip(short / 3, 240, 360)) / short)
+    return round(size[0] * scale), round(size[1] * scale)
+
+
+def foregrounds(footage: Footage, start: int, stop: int) -> Iterator[tuple[int, Foreground]]:
+    """Each frame against the background of the time around it, which does not depend on `start` or `stop`."""
+    size = working_size(footage.size)
+    step = max(1, min(round(footage.index.rate * WINDOW_SECONDS), len(footage)) // SAMPLES)
+    grid = range(0, len(footage), step)
+    samples: dict[int, RGB] = {}
+    with FrameReader(footage.path, footage.index, size) as ahead:
+        for number, frame in footage.read(range(start, stop), size):
+            window = _window(grid, number // step)
+            if not samples or next(iter(samples)) != window[0]:
+                samples = {n: samples[n] if n in samples else ahead.frame(n) for n in window}
+                background = Background.of(list(samples.values()))
+            yield number, background.compare(frame)
+
+
+def _window(grid: range, position: int) -> range:
+    if len(grid) < SAMPLES + RENEWED_AFTER:
+        return grid
+    first = position // RENEWED_AFTER * RENEWED_AFTER + (RENEWED_AFTER - SAMPLES) // 2
+    return grid[max(0, min(first, len(grid) - SAMPLES)) :][:SAMPLES]
+
+
+def _prepared(frame: RGB) -> Image:
+    return np.asarray(cv2.GaussianBlur(cv2.cvtColor(frame, cv2.COLOR_RGB2YCrCb), (3, 3), 0))
+
+
+def _relit(median: Image, picture: Image) -> Image:
+    """The background with the broad changes of light that flicker, cloud and exposure have made."""
+    height, width = median.shape[:2]
+    cell = max(1, min(height, width) // LIGHT_CELLS)
+    now, usual = (
+        cv2.blur(each[cell // 8 :: max(1, cell // 4), cell // 8 :: max(1, cell // 4)], (4, 4))[2::4, 2::4]
+        + 4.0
+        for each in (picture, median)
+    )
+    edge = LIGHT_SPAN // 2
+    gain = cv2.copyMakeBorder(cv2.convertScaleAbs(now / usual, alpha=100), *[edge] * 4, cv2.BORDER_REFLECT)
+    gain = cv2.resize(cv2.medianBlur(gain, LIGHT_SPAN)[edge:-edge, edge:-edge], (width, height))
+    return np.asarray(cv2.multiply(median, gain, scale=1 / 100))
+
+
+def _quantile(stack: Image, share: float) -> Image:
+    """Each pixel's quantile over the first axis, found a bit at a time: several times faster than sorting."""
+    rank = int(share * len(stack))
+    found = np.zeros(stack.shape[1:], np.uint8)
+    for bit in (128, 64, 32, 16, 8, 4, 2, 1):
+        below = (stack < found + bit).view(np.uint8).sum(axis=0, dtype=np.uint8)
+        found += (below <= rank).view(np.uint8) * np.uint8(bit)
+    return found

@@ -1,0 +1,41 @@
+"""Outlines of what differs from the background. Each is cut at several strengths, for the best to be chosen."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from annotator.core.annotation import Floats, Ints
+from annotator.core.vision.detection.background import LEVELS_PER_NOISE, Image
+
+Outline = NDArray[np.int32]  # every pixel round the edge, shape (k, 2)
+
+CUTS = (1.5, 2.2, 3.2, 4.7, 7.0)  # times a pixel's usual change
+MIN_AREA = 40  # pixels of the working size
+MAX_PER_CUT = 150  # the largest are kept, which bounds the work on a frame of noise
+_BRIDGE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+
+
+@dataclass(frozen=True)
+class Blobs:
+    outlines: list[Outline]
+    boxes: Ints
+    areas: Floats
+    cuts: Floats
+
+
+def find_blobs(strength: Image) -> Blobs:
+    # Closing joins the parts of a striped fish.
+    smooth = cv2.morphologyEx(cv2.GaussianBlur(strength, (5, 5), 0), cv2.MORPH_CLOSE, _BRIDGE)
+    found = []
+    for cut in CUTS:
+        mask = (smooth > round(cut * LEVELS_PER_NOISE)).view(np.uint8)
+        rings = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+        large = [(area, cut, ring[:, 0]) for ring in rings if (area := cv2.contourArea(ring)) >= MIN_AREA]
+        found += sorted(large, key=lambda each: -each[0])[:MAX_PER_CUT]
+    outlines = [np.asarray(ring) for _, _, ring in found]
+    boxes = np.array([cv2.boundingRect(ring) for ring in outlines], np.int64).reshape(-1, 4)
+    return Blobs(
+        outlines, boxes, np.array([each[0] for each in found]), np.array([each[1] for each in found])
+    )
