@@ -9,6 +9,7 @@ from annotator.core.vision.propagation.window import BOX, MIDDLE, SIDE, Map, Win
 
 SOFTNESS = 3.0  # cells by which a body may differ from the one expected
 LOW, HIGH = 0.1, 0.7  # the prior far outside the expected body, and deep inside it
+NEAR = 0.01
 FEWEST_CELLS = 20
 
 _ACROSS = (np.arange(SIDE) + 0.5 - SIDE / 2) / (BOX / 2)
@@ -38,7 +39,7 @@ def segment(chance: Map, expected: Map) -> Map | None:
     """The pieces that look like the fish and lie mostly where it is expected, or None if there are none."""
     near = cv2.GaussianBlur(expected, (0, 0), SOFTNESS)
     prior = LOW + (HIGH - LOW) * near
-    likely = (chance * prior > (1 - chance) * (1 - prior)) & (near > 0.01)
+    likely = (chance * prior > (1 - chance) * (1 - prior)) & (near > NEAR)
     _, labels = cv2.connectedComponents(likely.astype(np.uint8))
     support = np.bincount(labels.ravel(), (near * likely).ravel())
     if support.max() < FEWEST_CELLS:

@@ -7,10 +7,12 @@ import numpy as np
 
 from annotator.core.annotation import Contour, Floats
 from annotator.core.geometry.boxes import centres
+from annotator.core.geometry.contours import of_box
 from annotator.core.video import RGB
 from annotator.core.vision.propagation import body
 from annotator.core.vision.propagation.pixels import PixelModel
-from annotator.core.vision.propagation.window import BOX, MIDDLE, SIDE, Map, Window, shifted
+from annotator.core.vision.propagation.window import BOX, SIDE, Map, Window, shifted
+from annotator.core.vision.tracing import trace
 
 MIN_SIDE = 4.0  # pixels
 MARGIN = 4  # cells round the box that belong to a template
@@ -40,6 +42,11 @@ class Fix:
     window: Window
     mask: Map
     certainty: float
+
+    @property
+    def contour(self) -> Contour:
+        traced = trace(self.mask)
+        return of_box(self.box) if traced is None else self.window.to_picture(traced)
 
 
 class Follower:
@@ -77,7 +84,7 @@ class Follower:
         self._box = _box_at(window.to_picture(centre), size)
         self._velocity += 0.6 * (centres(self._box) - before - self._velocity)
         if mask is None:
-            return Fix(self._box, window, (expected >= expected.max() / 2).astype(np.float32), 0)
+            return Fix(self._box, window, (expected > expected.max() / 2).astype(np.float32), 0)
         self._learn(window, chance, mask)
         return Fix(self._box, window, mask, float(np.clip(likeness * min(mass, 1), 0, 1)))
 

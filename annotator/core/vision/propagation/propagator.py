@@ -1,22 +1,19 @@
 """Follows a fish through a video, and knows when to stop."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from annotator.core.annotation import Contour
 from annotator.core.errors import InputError
-from annotator.core.geometry import contours
-from annotator.core.geometry.boxes import bounds, iou
+from annotator.core.geometry.boxes import bounds
 from annotator.core.video import Footage
-from annotator.core.vision.propagation.follower import Fix, Follower
+from annotator.core.vision.propagation.follower import Follower
+from annotator.core.vision.propagation.merging import merge
 from annotator.core.vision.propagation.stage import Stage
 from annotator.core.vision.propagation.values import Sighting, Step
-from annotator.core.vision.tracing import trace
 
-DOUBTFUL = 0.5
-WEAK = 0.25
+DOUBTFUL = 0.55
+WEAK = 0.3
 PATIENCE = 4  # weak frames in a row after which the fish is lost
 
 
@@ -29,32 +26,47 @@ class Propagator:
 
     def follow(self, start: Sighting, until: int) -> Iterator[Step]:
         """The frames after `start` as far as `until`, forward or backward, or until the fish is lost."""
-        held: list[Step] = []  # weak frames are given only once the fish is found again
-        for step in self._steps(start, until):
-            held.append(step)
-            if step.certainty >= WEAK:
-                yield from held
-                held.clear()
-            elif len(held) >= PATIENCE:
-                return
+        self._check(start)
+        return _until_lost(self._steps(start, min(max(until, 0), len(self._footage) - 1)))
 
     def refit(self, a: Sighting, b: Sighting) -> Iterator[Step]:
         """Every frame strictly between two sightings, in rising order."""
         a, b = sorted((a, b), key=lambda each: each.frame)
-        found = {step.frame: step for step in self.follow(a, b.frame)}
-        for frame in range(a.frame + 1, b.frame):
-            box = a.box + (frame - a.frame) / (b.frame - a.frame) * (b.box - a.box)
-            yield found.get(frame) or Step(frame, box, contours.of_box(box), 0, True)
+        forward, backward = self.follow(a, b.frame), self.follow(b, a.frame)
+        return merge(a, b, forward, backward) if b.frame - a.frame > 1 else iter(())
+
+    def _check(self, sighting: Sighting) -> None:
+        if not 0 <= sighting.frame < len(self._footage):
+            raise InputError(
+                f"there is no frame {sighting.frame}: the video has frames 0 to {len(self._footage) - 1}"
+            )
+        corner, size = sighting.box[:2], sighting.box[2:]
+        if not np.isfinite(sighting.box).all() or (size <= 0).any():
+            raise InputError("a point cannot be followed: draw a box or a contour round the fish")
+        if (corner >= self._footage.size).any() or (corner + size <= 0).any():
+            raise InputError("the box lies outside the picture, so there is nothing to follow")
 
     def _steps(self, start: Sighting, until: int) -> Iterator[Step]:
-        stage, zoom = self._stage, self._stage.zoom
-        frames = stage.frames(start.frame, min(max(until, 0), len(self._footage) - 1))
+        stage, zoom, size = self._stage, self._stage.zoom, self._footage.size
+        frames = stage.frames(start.frame, until)
         _, picture = next(frames)
         contour = None if start.contour is None else start.contour * zoom
         follower = Follower(start.box * np.tile(zoom, 2), contour, picture, stage.background(start.frame))
         for frame, picture in frames:
             fix = follower.step(picture, stage.background(frame))
-            traced = trace(fix.mask > 0, (0, 0), 1)
-            outline = (contours.of_box(fix.box) if traced is None else fix.window.to_picture(traced)) / zoom
-            box = fix.box / np.tile(zoom, 2) if start.contour is None else bounds(outline)
+            outline = (fix.contour / zoom).clip(0, size)
+            corners = np.cumsum(fix.box.reshape(2, 2), axis=0) / zoom
+            box = bounds(corners.clip(0, size) if start.contour is None else outline)
             yield Step(frame, box, outline, fix.certainty, fix.certainty < DOUBTFUL)
+
+
+def _until_lost(steps: Iterator[Step]) -> Iterator[Step]:
+    """Weak frames are held back until the fish is found again, so a track never ends on them."""
+    held: list[Step] = []
+    for step in steps:
+        held.append(step)
+        if step.certainty >= WEAK:
+            yield from held
+            held.clear()
+        elif len(held) >= PATIENCE:
+            return

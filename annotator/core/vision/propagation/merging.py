@@ -1,0 +1,56 @@
+"""One path between two sightings, from a pass that set out from each."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from annotator.core.annotation import Contour
+from annotator.core.geometry import contours
+from annotator.core.geometry.boxes import bounds, iou
+from annotator.core.vision.propagation.values import Sighting, Step
+
+SAME_FISH = 0.3  # the IoU above which the passes are on one fish
+ASTRAY = 0.1  # the weight left to a pass that reached the other sighting's frame and missed it
+
+
+def merge(a: Sighting, b: Sighting, forward: Iterator[Step], backward: Iterator[Step]) -> Iterator[Step]:
+    """The frames strictly between `a` and the later `b`. Those that neither pass saw are interpolated."""
+    back = {step.frame: step for step in backward}
+    arrival = back.pop(a.frame, None)
+    trust = 1 if arrival is None else 1 / ASTRAY if iou(arrival.box, a.box) > SAME_FISH else ASTRAY
+    outlined = a.contour is not None and b.contour is not None
+    resumes = min(back, default=b.frame)
+
+    last: Sighting | Step = a
+    for step in forward:
+        if step.frame == b.frame:
+            break
+        share = (step.frame - a.frame) / (b.frame - a.frame)
+        other = back.get(step.frame)
+        last = step if other is None else _joined(step, other, share, trust, outlined)
+        yield last
+    yield from _interpolated(last, back.get(resumes, b), outlined)
+    yield from (back[frame] for frame in range(max(resumes, last.frame + 1), b.frame))
+
+
+def _joined(ahead: Step, back: Step, share: float, trust: float, outlined: bool) -> Step:
+    """`share` is how far the frame lies toward the end from which `back` came."""
+    if iou(ahead.box, back.box) <= SAME_FISH:
+        chosen = back if trust * share * back.certainty > (1 - share) * ahead.certainty else ahead
+        return replace(chosen, certainty=chosen.certainty / 2, doubtful=True)
+    chosen = back if share * back.certainty > (1 - share) * ahead.certainty else ahead
+    return chosen if outlined else replace(chosen, box=ahead.box + share * (back.box - ahead.box))
+
+
+def _interpolated(a: Sighting | Step, b: Sighting | Step, outlined: bool) -> Iterator[Step]:
+    frames = range(a.frame + 1, b.frame)
+    shares = (np.array(frames) - a.frame) / max(b.frame - a.frame, 1)
+    shapes = contours.interpolate(_contour(a), _contour(b), shares) if frames else ()
+    for frame, share, shape in zip(frames, shares, shapes, strict=True):
+        box = bounds(shape) if outlined else a.box + share * (b.box - a.box)
+        yield Step(frame, box, shape, 0, doubtful=True)
+
+
+def _contour(end: Sighting | Step) -> Contour:
+    return contours.of_box(end.box) if end.contour is None else end.contour
