@@ -1,0 +1,141 @@
+"""The best closed edge around a guessed ellipse, found along rays from its middle."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from annotator.core.annotation import Contour, Floats, Ints
+from annotator.core.video.reader import RGB
+from annotator.core.vision.outline.region import Region
+from annotator.core.vision.outline.values import Prompt
+
+RAYS, STEPS = 64, 44
+REACH = 1.9  # how far the rays go, in radii of the ellipse
+PATCH = 96  # pixels that the area under the rays is resampled to
+BINS = 10  # to each axis of the colour histograms
+
+# Weights of the evidence, fitted on generated fish and on SAM's outlines of real ones.
+SHAPE = 2.0
+EDGE = 0.1
+STIFFNESS = 0.01
+MOST_COLOUR = 3.0
+COLOUR_BLUR = 0.7
+BIAS = 0.0
+SOFT = 8.0
+CHROMA = 2.0
+RULED_OUT = 1e3
+
+_RADII = (np.arange(STEPS) + 0.5) * REACH / STEPS
+_ANGLES = np.arange(RAYS) * 2 * np.pi / RAYS
+_DISC = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=-1)[:, None] * _RADII[:, None]
+
+
+@dataclass(frozen=True)
+class Ellipse:
+    centre: Floats
+    axes: Floats  # (2, 2): takes the unit circle to the ellipse
+
+    @classmethod
+    def spanning(cls, centre: Floats, size: Floats, slant: float = 0) -> Self:
+        """The ellipse whose bounds are `size`. A slant of 1 or -1 would be a diagonal of them."""
+        return cls(centre, size[:, None] / 2 * np.array([[1, 0], [slant, np.sqrt(1 - slant**2)]]))
+
+    @classmethod
+    def like(cls, contour: Contour) -> Self:
+        """The ellipse with the same middle and spread."""
+        m = cv2.moments(contour.astype(np.float32))
+        spread = np.array([[m["mu20"], m["mu11"]], [m["mu11"], m["mu02"]]]) / m["m00"] + 0.25 * np.eye(2)
+        return cls(np.array([m["m10"], m["m01"]]) / m["m00"], 2 * np.linalg.cholesky(spread))
+
+    @property
+    def size(self) -> Floats:
+        return 2 * np.linalg.norm(self.axes, axis=1)
+
+    @property
+    def slant(self) -> float:
+        return float(self.axes[1, 0] / np.linalg.norm(self.axes[1]))
+
+
+@dataclass(frozen=True)
+class Fit:
+    contour: Contour
+    contrast: float  # 0 if the colours inside are those around it, 1 if they share none
+    sharpness: float  # the change of colour across the edge, against the usual change nearby
+
+
+def fit(picture: RGB, guess: Ellipse, prompt: Prompt) -> Fit:
+    points = guess.centre + _DISC @ guess.axes.T
+    seen = ((points >= 0) & (points <= picture.shape[1::-1])).all(axis=-1)
+    allowed = seen.copy()
+    if prompt.box is not None:
+        marks = np.concatenate([prompt.corners, prompt.inside])
+        allowed &= ((points >= marks.min(axis=0)) & (points <= marks.max(axis=0))).all(axis=-1)
+    colours = _colours(picture, guess, points)
+    cells, areas = _colour_cells(colours), seen * _RADII
+    likely = allowed / (1 + np.exp(SOFT * (_RADII - 1)))
+    fish, water = _shares(cells, likely * areas), _shares(cells, (1 - likely) * areas)
+    evidence = np.log(fish / water)[cells].clip(-MOST_COLOUR, MOST_COLOUR) + SHAPE * (1 - _RADII) + BIAS
+    change = np.linalg.norm(np.gradient(colours, axis=1), axis=-1)
+    change /= change.mean() + 1e-3
+
+    gains = np.cumsum(evidence * _RADII, axis=1) * REACH / STEPS + EDGE * np.sqrt(change)
+    gains -= RULED_OUT * (~allowed + _disobeyed(guess, prompt))
+    ends = _best_loop(gains)
+
+    inside = np.arange(STEPS) <= ends[:, None]
+    near = np.arange(STEPS) <= 1.6 * ends[:, None] + 1
+    overlap = np.minimum(_shares(cells, inside * areas), _shares(cells, (near & ~inside) * areas)).sum()
+    on_edge = np.arange(RAYS), ends
+    return Fit(points[on_edge], float(1 - overlap), float(np.sqrt(change[on_edge]).mean()))
+
+
+def _colours(picture: RGB, guess: Ellipse, points: Floats) -> Floats:
+    region = Region.around(picture, guess.centre, REACH * guess.size)
+    patch = cv2.GaussianBlur(cv2.cvtColor(region.cut(picture, PATCH), cv2.COLOR_RGB2LAB), (3, 3), 0)
+    places = (region.unit(points) * PATCH - 0.5).astype(np.float32)
+    x, y = places[..., 0], places[..., 1]
+    lab = cv2.remap(patch.astype(np.float32), x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return lab * np.array([1, CHROMA, CHROMA])
+
+
+def _colour_cells(colours: Floats) -> Ints:
+    """Histogram cells along the colours' own axes, so that murky water is resolved as well as clear."""
+    flat = colours.reshape(-1, 3) - colours.mean(axis=(0, 1))
+    variances, axes = np.linalg.eigh(flat.T @ flat / len(flat))
+    scores = flat @ axes / np.sqrt(variances + 4)
+    places = ((scores / 5 + 0.5) * BINS).clip(0, BINS - 1).astype(np.int64)
+    return (places @ np.array([BINS**2, BINS, 1])).reshape(RAYS, STEPS)
+
+
+def _shares(cells: Ints, weights: Floats) -> Floats:
+    counts = np.bincount(cells.ravel(), weights.ravel(), BINS**3).reshape(BINS, BINS, BINS)
+    counts = gaussian_filter(counts, COLOUR_BLUR).ravel() + 1e-3
+    return counts / counts.sum()
+
+
+def _disobeyed(guess: Ellipse, prompt: Prompt) -> Ints:
+    """How many clicks an edge at each place would leave on the wrong side."""
+    wrong = np.zeros((RAYS, STEPS), np.int64)
+    for clicks, side in ((prompt.inside, 1), (prompt.outside, -1)):
+        for x, y in np.linalg.solve(guess.axes, (clicks - guess.centre).T).T:
+            ray = int(np.floor(np.arctan2(y, x) / _ANGLES[1]))
+            wrong[[ray % RAYS, (ray + 1) % RAYS]] += side * (_RADII - np.hypot(x, y)) < 2 * REACH / STEPS
+    return wrong
+
+
+def _best_loop(gains: Floats) -> Ints:
+    """The step at which each ray ends, by Viterbi. A run-up and a run-out make the two ends agree."""
+    steps, lead = np.arange(STEPS), RAYS // 4
+    jumps = STIFFNESS * np.abs(steps[:, None] - steps) ** 1.5
+    total, came_from = np.zeros(STEPS), []
+    for ray in range(-lead, RAYS + lead):
+        options = total - jumps
+        came_from.append(options.argmax(axis=1))
+        total = options[steps, came_from[-1]] + gains[ray % RAYS]
+    path = [total.argmax()]
+    for before in came_from[:0:-1]:
+        path.append(before[path[-1]])
+    return np.array(path[::-1][lead:-lead])
