@@ -10,6 +10,8 @@ atexit.register(shutil.rmtree, os.environ["SHOALMARK_DATA"], ignore_errors=True)
 # Tests never touch the servers of whoever runs them.
 for name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "SHOALMARK_URL", "SHOALMARK_VIDEO_ROOTS"):
     os.environ.pop(name, None)
+os.environ.pop("SHOALMARK_INFERENCE_URL", None)
+os.environ["SHOALMARK_OUTLINE_MODEL"] = "off"  # so that no server under test spends its time loading one
 if url := os.environ.get("SHOALMARK_TEST_DATABASE_URL"):
     os.environ["DATABASE_URL"] = url
 

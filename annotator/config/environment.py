@@ -1,6 +1,7 @@
 """Settings that come from the environment. A bad one fails at start, with a hint."""
 
 import os
+import re
 import secrets
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,13 @@ def whole_number(name: str, default: int) -> int:
 
 def listed(name: str, separator: str = ",") -> list[str]:
     return [part.strip() for part in os.environ.get(name, "").split(separator) if part.strip()]
+
+
+def inference_url() -> str:
+    url = os.environ.get("SHOALMARK_INFERENCE_URL", "").rstrip("/")
+    if url and not re.fullmatch(r"http://[\w.-]+:\d{1,5}", url):
+        raise ImproperlyConfigured("SHOALMARK_INFERENCE_URL must look like http://host:8001.")
+    return url
 
 
 def database(folder: Path) -> dict[str, Any]:

@@ -28,10 +28,13 @@ VIDEO_ROOTS = [
 MAX_UPLOAD_BYTES = environment.whole_number("SHOALMARK_MAX_UPLOAD_GB", 64) * 1024**3
 JOB_WORKERS = environment.whole_number("SHOALMARK_JOB_WORKERS", 2)
 WEB_WORKERS = environment.whole_number("SHOALMARK_WEB_WORKERS", 2)
+OUTLINE_MODEL = os.environ.get("SHOALMARK_OUTLINE_MODEL", "")  # a name, a folder or "off"
+INFERENCE_URL = environment.inference_url()
 
 INSTALLED_APPS = [
     "annotator.site",
     "annotator.exchange",
+    "annotator.assist",
     "annotator.best",
     "annotator.groundtruth",
     "annotator.videos",

@@ -1,0 +1,23 @@
+"""Annotators may ask for help on any one video. Running the detector on a whole project is for admins."""
+
+from annotator.core.errors import InputError
+from annotator.groundtruth.access import may_edit
+from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.projects.access import Visitor
+from annotator.projects.models import Role, User
+from annotator.videos.access import get_video
+from annotator.videos.models import Video, VideoState
+
+PROJECT_ROLE = Role.ADMIN
+
+
+def get_footage_video(user: Visitor, video_id: int) -> Video:
+    video = get_video(user, video_id)
+    if video.state != VideoState.READY:
+        raise InputError(f"{video.name} cannot be played yet, so its frames cannot be analysed.")
+    return video
+
+
+def may_see_proposals(user: User, ground_truth: GroundTruth) -> bool:
+    """Whether the detector's proposals are offered to someone who has this ground truth open."""
+    return may_edit(user, ground_truth) and ground_truth.kind != Kind.PLAYED

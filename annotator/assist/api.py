@@ -1,0 +1,101 @@
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
+from rest_framework import status
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from annotator.assist import access, proposals, queueing, serializers
+from annotator.assist.inference import client
+from annotator.assist.inference.wire import NDJSON, Lines
+from annotator.groundtruth.access import get_ground_truth, get_own_ground_truth
+from annotator.jobs.api import JobSerializer
+from annotator.projects.access import get_project, user_of
+from annotator.videos.access import get_video
+from annotator.videos.models import Video
+
+STREAM = {
+    (200, NDJSON): PolymorphicProxySerializer(
+        "PropagationLine", [serializers.StepSerializer, serializers.EndingSerializer], None
+    )
+}
+
+
+def _checked(serializer: type[Serializer], request: Request, video: Video | None = None) -> dict[str, Any]:
+    given = serializer(data=request.data, context={"video": video})
+    given.is_valid(raise_exception=True)
+    return given.validated_data
+
+
+def _stream(lines: Lines) -> StreamingHttpResponse:
+    # The header keeps nginx from holding steps back.
+    return StreamingHttpResponse(lines, content_type=NDJSON, headers={"X-Accel-Buffering": "no"})
+
+
+class Outline(APIView):
+    @extend_schema(request=serializers.PromptSerializer, responses=serializers.OutlineSerializer)
+    def post(self, request: Request, video_id: int) -> Response:
+        """The contour of the fish that these clicks or this box point to. Nothing is stored."""
+        video = access.get_footage_video(request.user, video_id)
+        return Response(client.outline(video, _checked(serializers.PromptSerializer, request, video)))
+
+
+class Propagate(APIView):
+    @extend_schema(request=serializers.PropagationSerializer, responses=STREAM)
+    def post(self, request: Request, video_id: int) -> StreamingHttpResponse:
+        """Follow a fish: a line for each frame after `start`, then an ending. Hang up to stop it."""
+        video = access.get_footage_video(request.user, video_id)
+        asked = _checked(serializers.PropagationSerializer, request, video)
+        return _stream(client.stream("propagate", video, asked))
+
+
+class Refit(APIView):
+    @extend_schema(request=serializers.RefitSerializer, responses=STREAM)
+    def post(self, request: Request, video_id: int) -> StreamingHttpResponse:
+        """Fit a fish between two keyframes: a line for each frame between them, then an ending."""
+        video = access.get_footage_video(request.user, video_id)
+        return _stream(client.stream("refit", video, _checked(serializers.RefitSerializer, request, video)))
+
+
+class Preannotate(APIView):
+    @extend_schema(request=serializers.StretchSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, video_id: int) -> Response:
+        """Queue the detector on a video, or on a stretch of it. Proposals outside the stretch are kept."""
+        video = access.get_footage_video(request.user, video_id)
+        job = queueing.queue(video, user_of(request), **_checked(serializers.StretchSerializer, request))
+        return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
+
+
+class PreannotateAll(APIView):
+    @extend_schema(request=serializers.AllVideosSerializer, responses={202: serializers.QueuedSerializer})
+    def post(self, request: Request, project_id: int) -> Response:
+        """Queue the detector on every ready video that it has not analysed in full."""
+        project = get_project(request.user, project_id, access.PROJECT_ROLE)
+        count = queueing.queue_all(
+            project, user_of(request), **_checked(serializers.AllVideosSerializer, request)
+        )
+        return Response({"queued": count}, status.HTTP_202_ACCEPTED)
+
+
+class Proposals(APIView):
+    @extend_schema(responses=serializers.ProposalsSerializer)
+    def get(self, request: Request, ground_truth_id: int) -> Response:
+        """What the detector offers to this ground truth of yours.
+
+        To accept a proposal, add a track with its `lineage`, and keyframes whose origin is 3 (accepted).
+        """
+        user = user_of(request)
+        offer = proposals.offer(user, get_ground_truth(user, ground_truth_id))
+        return Response(serializers.ProposalsSerializer(offer).data)
+
+
+class Rejections(APIView):
+    @extend_schema(request=serializers.RejectionsSerializer, responses={204: None})
+    def post(self, request: Request, ground_truth_id: int) -> Response:
+        """Reject proposals by lineage, or restore rejected ones. Sending it again is harmless."""
+        ground_truth = get_own_ground_truth(user_of(request), ground_truth_id)
+        proposals.judge(ground_truth, **_checked(serializers.RejectionsSerializer, request))
+        return Response(status=status.HTTP_204_NO_CONTENT)

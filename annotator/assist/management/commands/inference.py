@@ -1,0 +1,34 @@
+import signal
+from contextlib import suppress
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotator.assist.inference.server import Server, start_engine
+from annotator.assist.inference.wire import address_file
+from annotator.core.errors import InputError
+from annotator.projects.commands import ShoalmarkCommand
+
+
+class Command(ShoalmarkCommand):
+    help = "Answer the editor's outline and propagation requests. `serve` starts this by itself."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 opens it to your network")
+        parser.add_argument("--port", type=int, default=8001, help="0 takes any free port")
+
+    def handle(self, *args: Any, host: str, port: int, verbosity: int, **options: Any) -> None:
+        try:
+            server = Server(host, port, start_engine())
+        except (OSError, OverflowError) as error:
+            raise InputError(f"Cannot listen on {host}:{port}: {error}. Try another --port.") from error
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        address_file().write_text(server.url)
+        if verbosity:
+            self.stdout.write(f"Inference is at {server.url}. Ctrl+C stops it.")
+            self.stdout.flush()
+        try:
+            with server, suppress(KeyboardInterrupt):
+                server.serve_forever()
+        finally:
+            address_file().unlink(missing_ok=True)

@@ -1,0 +1,26 @@
+from django.db.models import QuerySet
+
+from annotator.core.coverage import Coverage
+from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.projects.models import Project
+from annotator.videos.models import Video, VideoState
+
+
+def latest_run(video: Video) -> GroundTruth | None:
+    """The detector's own ground truth."""
+    return video.ground_truths.filter(kind=Kind.DETECTED).last()
+
+
+def warnings_of(run: GroundTruth) -> list[str]:
+    return list(dict.fromkeys(run.cautions.values_list("text", flat=True)))
+
+
+def ready_videos(project: Project) -> QuerySet[Video]:
+    return project.videos.filter(state=VideoState.READY)
+
+
+def analysed_in_full(project: Project) -> set[int]:
+    """Ids of videos."""
+    runs = GroundTruth.objects.filter(video__project=project, kind=Kind.DETECTED)
+    rows = runs.values_list("video", "video__frame_count", "coverage")
+    return {video for video, frame_count, coverage in rows if len(Coverage.of(coverage)) >= frame_count}

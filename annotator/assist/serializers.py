@@ -1,0 +1,149 @@
+"""What the assistance routes take and answer, and their limits. The video is in the context."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from annotator.groundtruth.edit_serializers import (
+    Coordinates,
+    KeyframeSerializer,
+    frame_ranges,
+    whole_number,
+)
+from annotator.jobs.api import JobSerializer
+
+MAX_CLICKS = 32
+MAX_SPAN = 3000  # frames in one propagation
+MAX_REJECTIONS = 5000  # in one request
+MIN_BOX_SIDE = 2
+METHODS = ["model", "classical"]
+ENDINGS = ["reached", "lost", "error"]
+
+
+class Frame(serializers.IntegerField):
+    def to_internal_value(self, data: Any) -> int:
+        frame, count = super().to_internal_value(data), self.context["video"].frame_count
+        if not 0 <= frame < count:
+            raise serializers.ValidationError(f"The video has frames 0 to {count - 1}.")
+        return frame
+
+
+class Click(Coordinates):
+    def to_internal_value(self, data: Any) -> list[float]:
+        click, video = super().to_internal_value(data), self.context["video"]
+        if len(click) != 2 or not (0 <= click[0] <= video.width and 0 <= click[1] <= video.height):
+            raise serializers.ValidationError("A click is an x and a y inside the picture.")
+        return click
+
+
+class Box(Coordinates):
+    """It may cross the edge, as a fish does."""
+
+    def to_internal_value(self, data: Any) -> list[float]:
+        box, video = super().to_internal_value(data), self.context["video"]
+        if len(box) != 4:
+            raise serializers.ValidationError("A box is x, y, w, h.")
+        for start, length, side in zip(box[:2], box[2:], (video.width, video.height), strict=True):
+            if min(start + length, side) - max(start, 0) < MIN_BOX_SIDE:
+                raise serializers.ValidationError(
+                    f"A box needs at least {MIN_BOX_SIDE} by {MIN_BOX_SIDE} pixels inside the picture."
+                )
+            if length > 2 * side:
+                raise serializers.ValidationError("A box may be up to twice the size of the picture.")
+        return box
+
+
+class PromptSerializer(serializers.Serializer):
+    frame = Frame()
+    include = serializers.ListField(
+        child=Click(), max_length=MAX_CLICKS, required=False, help_text="[x, y] clicks on the fish."
+    )
+    exclude = serializers.ListField(
+        child=Click(), max_length=MAX_CLICKS, required=False, help_text="[x, y] clicks beside the fish."
+    )
+    box = Box(required=False, allow_null=True, help_text="x, y, w, h")
+
+    def validate(self, prompt: dict[str, Any]) -> dict[str, Any]:
+        if not prompt.get("include") and not prompt.get("box"):
+            raise serializers.ValidationError("Give a click on the fish, or a box around it.")
+        return prompt
+
+
+class OutlineSerializer(serializers.Serializer):
+    contour = Coordinates(allow_null=True, help_text="x1, y1, x2, y2, … Null if nothing was found.")
+    box = Coordinates(allow_null=True)
+    certainty = serializers.FloatField(allow_null=True)
+    method = serializers.ChoiceField(METHODS)
+    notice = serializers.CharField(help_text="Why the model was not used. Empty if it was.")
+
+
+class SightingSerializer(serializers.Serializer):
+    frame = Frame()
+    box = Box(help_text="x, y, w, h")
+    contour = Coordinates(required=False, allow_null=True, help_text="x1, y1, x2, y2, …")
+
+    validate_contour = KeyframeSerializer.validate_contour
+
+
+class PropagationSerializer(serializers.Serializer):
+    start = SightingSerializer()
+    until = Frame(
+        help_text=f"The last frame to do; before `start` to go backward. It stops after {MAX_SPAN:,} frames."
+    )
+
+
+class RefitSerializer(serializers.Serializer):
+    a = SightingSerializer()
+    b = SightingSerializer()
+
+    def validate(self, ends: dict[str, Any]) -> dict[str, Any]:
+        if not 0 < ends["b"]["frame"] - ends["a"]["frame"] <= MAX_SPAN:
+            raise serializers.ValidationError(f"b must come 1 to {MAX_SPAN:,} frames after a.")
+        return ends
+
+
+class StepSerializer(serializers.Serializer):
+    frame = serializers.IntegerField()
+    box = Coordinates()
+    contour = Coordinates()
+    certainty = serializers.FloatField()
+    doubtful = serializers.BooleanField()
+
+
+class EndingSerializer(serializers.Serializer):
+    end = serializers.ChoiceField(ENDINGS)
+    detail = serializers.CharField(help_text="A sentence to show. It may be empty.")
+
+
+class StretchSerializer(serializers.Serializer):
+    start = whole_number(required=False, help_text="The first frame; 0 by default.")
+    stop = whole_number(required=False, help_text="The frame after the last; the end by default.")
+
+
+class AllVideosSerializer(serializers.Serializer):
+    again = serializers.BooleanField(required=False, help_text="Also the videos that are already analysed.")
+
+
+class QueuedSerializer(serializers.Serializer):
+    queued = serializers.IntegerField(help_text="How many videos. Each has a job of its own.")
+
+
+class ProposalsSerializer(serializers.Serializer):
+    allowed = serializers.BooleanField(help_text="If false, offer no proposals. The rest is then empty.")
+    ground_truth = serializers.IntegerField(
+        allow_null=True, help_text="The detector's. Each of its tracks is a proposal, named by its `lineage`."
+    )
+    default_certainty = serializers.FloatField(help_text="A track's is the mean over its keyframes.")
+    warnings = serializers.ListField(child=serializers.CharField())
+    coverage = frame_ranges(help_text="The frames analysed, as [start, stop) pairs.")
+    job = JobSerializer(allow_null=True, help_text="The video's unfinished run, if there is one.")
+    rejected = serializers.ListField(child=serializers.CharField(), help_text="Lineages.")
+
+
+class RejectionsSerializer(serializers.Serializer):
+    reject = serializers.ListField(
+        child=serializers.CharField(max_length=100), max_length=MAX_REJECTIONS, required=False
+    )
+    restore = serializers.ListField(
+        child=serializers.CharField(max_length=100), max_length=MAX_REJECTIONS, required=False
+    )
