@@ -14,7 +14,6 @@ from annotator.assist.inference.wire import NDJSON, Lines
 from annotator.groundtruth.access import get_ground_truth, get_own_ground_truth
 from annotator.jobs.api import JobSerializer
 from annotator.projects.access import get_project, user_of
-from annotator.videos.access import get_video
 from annotator.videos.models import Video
 
 STREAM = {

@@ -1,6 +1,8 @@
-from django.db.models import QuerySet
+from django.db.models import Avg, QuerySet
+from django.template.defaultfilters import pluralize
 
 from annotator.core.coverage import Coverage
+from annotator.core.vision.detection import DEFAULT_CERTAINTY
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.models import Project
 from annotator.videos.models import Video, VideoState
@@ -13,6 +15,19 @@ def latest_run(video: Video) -> GroundTruth | None:
 
 def warnings_of(run: GroundTruth) -> list[str]:
     return list(dict.fromkeys(run.cautions.values_list("text", flat=True)))
+
+
+def proposal_counts(run: GroundTruth) -> tuple[int, int]:
+    """How many tracks reach the default certainty, and how many do not."""
+    likely = run.keyframes.values("track").annotate(mean=Avg("certainty")).filter(mean__gte=DEFAULT_CERTAINTY)
+    count = likely.count()
+    return count, run.tracks.count() - count
+
+
+def summary_of(run: GroundTruth) -> str:
+    likely, doubtful = proposal_counts(run)
+    found = f"{likely:,} likely track{pluralize(likely)}, and {doubtful:,} less certain."
+    return " ".join([found, *warnings_of(run)])
 
 
 def ready_videos(project: Project) -> QuerySet[Video]:

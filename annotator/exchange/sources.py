@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from django.db.models import F, QuerySet
 
+from annotator.assist.selectors import latest_run
 from annotator.best.selectors import current_annotation, statuses
 from annotator.core.annotation import Annotation
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
+from annotator.core.vision.detection import at_least
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.models import Project, User
@@ -69,5 +71,5 @@ def _best(video: Video, notes: Notes) -> Annotation | None:
 
 
 def _detected(video: Video, notes: Notes) -> Annotation | None:
-    latest = video.ground_truths.filter(kind=Kind.DETECTED).order_by("pk").last()
-    return store.read(latest) if latest else None
+    latest = latest_run(video)
+    return at_least(store.read(latest)) if latest else None

@@ -94,7 +94,7 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
             "stretches": [(start, stop - start) for start, stop in each.coverage],
             "covered": len(Coverage.of(each.coverage)) / video.frame_count if video.frame_count else None,
         }
-        for each in selectors.with_counts(access.ground_truths_of(user, video))
+        for each in selectors.with_counts(access.ground_truths_of(user, video).exclude(kind=Kind.DETECTED))
     ]
     return {
         "video": video,

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db.models import Q
 from filelock import FileLock
 
+from annotator.assist.preannotation import preannotate
 from annotator.best.services import consolidate
 from annotator.core.demo import PROFILES, Reef, simulate
 from annotator.core.errors import InputError
@@ -25,7 +26,8 @@ from annotator.videos.services import add_file, deployment_named, fill_metadata,
 NAME = "Demo reef (generated footage)"
 DESCRIPTION = (
     "The footage is generated and the annotators are simulated. Open the first clip's best ground truth to "
-    "see four imperfect versions merged, then annotate the third clip yourself."
+    "see four imperfect versions merged, then annotate the third clip yourself, starting from the "
+    "detector's proposals."
 )
 # The project has this description until its last step is done.
 UNFINISHED = "This demo is not complete yet. Start Shoalmark with --demo to finish it."
@@ -38,12 +40,13 @@ class Clip:
     reef: Reef
     hour: int  # of its made-up recording time
     profiles: tuple[str, ...]  # who has worked on it
+    proposals: bool = False  # whether the detector is run on it
 
 
 CLIPS = (
     Clip("generated-1-coral-garden", Reef(11), 8, ("careful", "typical", "boxes", "careless")),
     Clip("generated-2-sand-channel", Reef(2), 11, ("careful", "typical", "boxes")),
-    Clip("generated-3-your-turn", Reef(59), 15, ("hasty",)),
+    Clip("generated-3-your-turn", Reef(59), 15, ("hasty",), proposals=True),
 )
 
 
@@ -59,7 +62,9 @@ def create_demo(progress: Progress = silent, clips: Sequence[Clip] = CLIPS) -> P
                 video = video or _add_clip(project, clip, share(step, 0, 0.6))
                 ingest(video, share(step, 0.6, 0.8))
                 _add_work(video, clip, share(step, 0.8, 0.9))
-                consolidate(video, share(step, 0.9, 1))
+                consolidate(video, share(step, 0.9, 0.92))
+                if clip.proposals:
+                    preannotate(video, share(step, 0.92, 1))
             project.description = DESCRIPTION
             project.save(update_fields=["description"])
     progress(1)

@@ -17,6 +17,7 @@ from annotator.core.errors import InputError
 WEB_THREADS = 8
 STOP_SECONDS = 4
 SHORTEST_LIFE_SECONDS = 10  # a process that ends sooner than this will not start, so is not restarted
+RETRY_SECONDS = 60  # between the starts of a service that is not essential
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Service:
     name: str
     arguments: list[str]
     keep_open: tuple[int, ...] = ()
+    essential: bool = True  # if not, the rest carry on while it cannot start
     process: subprocess.Popen[bytes] = field(init=False)
     started: float = field(init=False)
 
@@ -64,6 +66,12 @@ def worker() -> Service:
     return Service("worker", arguments)
 
 
+def inference() -> Service:
+    return Service(
+        "inference process", ["annotator", "inference", "--port=0", "--verbosity=0"], essential=False
+    )
+
+
 def supervise(services: list[Service]) -> None:
     """Run until interrupted, starting again any service that dies."""
 
@@ -80,9 +88,11 @@ def supervise(services: list[Service]) -> None:
             for service in services:
                 if service.process.poll() is None:
                     continue
-                if time.monotonic() - service.started < SHORTEST_LIFE_SECONDS:
+                age = time.monotonic() - service.started
+                if service.essential and age < SHORTEST_LIFE_SECONDS:
                     raise InputError(f"The {service.name} could not start. Its own message is above.")
-                service.start()
+                if service.essential or age > RETRY_SECONDS:
+                    service.start()
     except KeyboardInterrupt:
         pass
     finally:

@@ -23,7 +23,8 @@ def test_the_demo_has_marked_clips_simulated_work_and_a_best_ground_truth():
     assert all(user.is_simulated and not user.has_usable_password() for user in User.objects.all())
     for video, clip in zip(project.videos.all(), SMALL, strict=True):
         assert (video.state, video.is_generated, video.frame_count) == ("ready", True, 8)
-        reference = video.ground_truths.get(shared=True)
+        reference = video.ground_truths.get(shared=True, kind="imported")
+        assert video.ground_truths.filter(kind="detected").exists() == clip.proposals
         assert reference.author.username == REFERENCE_AUTHOR
         assert store.read(reference).object_count == clip.reef.truth().object_count
         inputs = {each["ground_truth"] for each in video.best_ground_truths.get().inputs}
@@ -54,7 +55,7 @@ def test_an_interrupted_demo_is_finished_with_nothing_doubled(stop_at):
     assert [(video.state, video.best_ground_truths.count()) for video in project.videos.all()] == [
         ("ready", 1)
     ] * 2
-    assert GroundTruth.with_hidden.count() == GroundTruth.objects.count() == 6
+    assert GroundTruth.with_hidden.count() == GroundTruth.objects.count() == 7
 
 
 def test_simulated_work_is_never_credited_to_a_person():

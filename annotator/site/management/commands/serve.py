@@ -11,7 +11,7 @@ from annotator.site import processes
 
 
 class Command(ShoalmarkCommand):
-    help = "Run the web server and a worker."
+    help = "Run the web server, a worker and the inference process."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--demo", action="store_true", help="add a project of generated reef footage")
@@ -35,7 +35,8 @@ class Command(ShoalmarkCommand):
             self.stdout.write("Sign in with your account. `shoalmark changepassword NAME` resets a password.")
         self.stdout.flush()
         connection.close()
-        processes.supervise([processes.web(listener), processes.worker()])
+        services = [processes.web(listener), processes.worker()]
+        processes.supervise(services if settings.INFERENCE_URL else [*services, processes.inference()])
 
 
 def _address(host: str, port: int) -> str:

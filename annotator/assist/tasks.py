@@ -1,0 +1,41 @@
+from functools import partial
+from typing import Any
+
+from django.urls import reverse
+
+from annotator.assist import queueing, selectors
+from annotator.assist.preannotation import preannotate
+from annotator.core.progress import Progress
+from annotator.jobs.models import Job, JobState
+from annotator.jobs.registry import follow_up, job_kind
+from annotator.jobs.runner import Interrupted
+from annotator.videos.selectors import INGEST
+
+
+@job_kind(queueing.JOB_KIND)
+def preannotate_video(job: Job, progress: Progress) -> dict[str, Any]:
+    video = job.project.videos.filter(pk=job.input["video"]).first()
+    if video is None:
+        return {"summary": "The video has been deleted."}
+    start, stop = job.input["start"], job.input["stop"]
+    run = preannotate(video, progress, start=start, stop=stop, between_chunks=partial(_give_way, job))
+    return {
+        "summary": selectors.summary_of(run),
+        "url": reverse("videos:detail", args=[video.pk]),
+        "ground_truth": run.pk,
+    }
+
+
+def _give_way(job: Job) -> None:
+    """Go back into the queue if more urgent work is waiting, so that hours of footage hold nothing up."""
+    job.refresh_from_db(fields=["priority"])
+    if Job.objects.filter(state=JobState.QUEUED, priority__gt=job.priority).exists():
+        Job.objects.filter(pk=job.pk, claim=job.claim, state=JobState.RUNNING).update(state=JobState.QUEUED)
+        raise Interrupted
+
+
+@follow_up(INGEST)
+def after_ingest(job: Job) -> None:
+    video = selectors.ready_videos(job.project).filter(pk=job.input["video"]).first()
+    if video and queueing.is_automatic(job.project) and not selectors.latest_run(video):
+        queueing.queue(video, job.created_by, priority=queueing.BACKGROUND)
