@@ -1,4 +1,5 @@
 from django.db import models
+from django.template.defaultfilters import pluralize
 
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project
@@ -23,16 +24,22 @@ class Chunk(models.Model):
     warnings = models.JSONField(default=list)
 
 
-class Caution(models.Model):
-    """A warning from the detector about the frames [start, stop), such as that the camera moves."""
+class Findings(models.Model):
+    """What pages say about the detector's ground truth, so that none has to read its objects."""
 
-    ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, related_name="cautions")
-    start = models.PositiveIntegerField()
-    stop = models.PositiveIntegerField()
-    text = models.TextField()
+    ground_truth = models.OneToOneField(GroundTruth, models.CASCADE, related_name="+")
+    likely = models.PositiveIntegerField(default=0)  # tracks that reach the default certainty
+    doubtful = models.PositiveIntegerField(default=0)  # the other tracks
+    cautions = models.JSONField(default=list)  # [start, stop, warning], such as that the camera moves
 
-    class Meta:
-        ordering = ["start", "pk"]
+    @property
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(warning for _, _, warning in sorted(self.cautions)))
+
+    @property
+    def summary(self) -> str:
+        found = f"{self.likely:,} likely track{pluralize(self.likely)}, and {self.doubtful:,} less certain."
+        return " ".join([found, *self.warnings])
 
 
 class Rejection(models.Model):

@@ -23,13 +23,10 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
         "job": queueing.shown_job(video),
     }
     if run := selectors.latest_run(video):
-        likely, doubtful = selectors.proposal_counts(run)
         context |= {
             "run": run,
             "viewable": ground_truths_of(user_of(request), video).filter(pk=run.pk).exists(),
-            "likely": likely,
-            "doubtful": doubtful,
-            "warnings": selectors.warnings_of(run),
+            "found": selectors.findings_of(run),
             "stretches": [(start, stop - start) for start, stop in run.coverage],
             "analysed": len(Coverage.of(run.coverage)) / video.frame_count,
         }

@@ -7,14 +7,14 @@ from itertools import pairwise
 from django.db import transaction
 from filelock import FileLock
 
-from annotator.assist.models import Caution, Chunk
-from annotator.assist.selectors import latest_run
+from annotator.assist.models import Chunk, Findings
+from annotator.assist.selectors import findings_of, latest_run
 from annotator.core.annotation import Annotation
 from annotator.core.packing import pack_annotation, unpack_annotation
 from annotator.core.progress import Progress, share, silent
 from annotator.core.reruns import with_lineages, within
 from annotator.core.video import Footage
-from annotator.core.vision.detection import Detected, detect, stitch
+from annotator.core.vision.detection import Detected, at_least, detect, stitch
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.videos.files import scratch
@@ -85,6 +85,9 @@ def _replace_run(
     ]
     joined = stitch([Detected(part, []) for part in parts if part.coverage]).annotation
     tracks = tuple(replace(track, key="") for track in with_lineages(joined.tracks, earlier.tracks))
+    cautions = findings_of(previous).cautions if previous else []
+    cautions = [[first, end, warning] for first, end, warning in cautions if first < start or end > stop]
+    cautions += [[chunk.start, chunk.stop, warning] for chunk in chunks for warning in chunk.warnings]
     run = store.write(
         video,
         replace(joined, tracks=tracks),
@@ -94,12 +97,8 @@ def _replace_run(
         shared=previous.shared if previous else True,
         progress=progress,
     )
-    kept = previous.cautions.exclude(start__gte=start, stop__lte=stop) if previous else Caution.objects.none()
-    cautions = [
-        *kept.values_list("start", "stop", "text"),
-        *((chunk.start, chunk.stop, text) for chunk in chunks for text in chunk.warnings),
-    ]
-    Caution.objects.bulk_create(Caution(ground_truth=run, start=a, stop=b, text=t) for a, b, t in cautions)
+    likely = len(at_least(joined).tracks)
+    Findings.objects.create(ground_truth=run, likely=likely, doubtful=len(tracks) - likely, cautions=cautions)
     others = GroundTruth.with_hidden.filter(video=video, kind=Kind.DETECTED).exclude(pk=run.pk)
     with transaction.atomic():
         others.update(hidden=True)

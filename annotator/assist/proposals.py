@@ -39,7 +39,7 @@ def offer(user: User, ground_truth: GroundTruth) -> Offer:
     run = selectors.latest_run(video)
     if run and ground_truths_of(user, video).filter(pk=run.pk).exists():
         result.ground_truth, result.coverage = run.pk, run.coverage
-        result.warnings = selectors.warnings_of(run)
+        result.warnings = selectors.findings_of(run).warnings
     return result
 
 

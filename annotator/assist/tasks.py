@@ -20,7 +20,7 @@ def preannotate_video(job: Job, progress: Progress) -> dict[str, Any]:
     start, stop = job.input["start"], job.input["stop"]
     run = preannotate(video, progress, start=start, stop=stop, between_chunks=partial(_give_way, job))
     return {
-        "summary": selectors.summary_of(run),
+        "summary": selectors.findings_of(run).summary,
         "url": reverse("videos:detail", args=[video.pk]),
         "ground_truth": run.pk,
     }

@@ -17,7 +17,7 @@ from annotator.core.errors import InputError
 WEB_THREADS = 8
 STOP_SECONDS = 4
 SHORTEST_LIFE_SECONDS = 10  # a process that ends sooner than this will not start, so is not restarted
-RETRY_SECONDS = 60  # between the starts of a service that is not essential
+RETRY_SECONDS = 30  # between the starts of a service that is not essential
 
 
 @dataclass

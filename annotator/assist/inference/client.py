@@ -1,4 +1,4 @@
-"""A web process's side of interactive inference. If the inference process is down, it does the work itself."""
+"""A web process's side of inference. If the inference process is down, it does the work itself."""
 
 import json
 import threading

@@ -23,7 +23,7 @@ class Command(ShoalmarkCommand):
             try:
                 with self.progress(f"[{number}/{len(videos)}] {video.name}") as progress:
                     run = preannotate(video, progress)
-                self.stdout.write(f"{video.name}: {selectors.summary_of(run)}")
+                self.stdout.write(f"{video.name}: {selectors.findings_of(run).summary}")
             except InputError as error:  # one missing file must not cost the rest of the night's work
                 failures.append(str(error))
         if skipped := project.videos.count() - len(videos):
