@@ -10,6 +10,9 @@ class EditorPage:
         self.stage = page.locator(".stage")
         self.fish = page.locator(".editor-fish")
         self.notices = page.locator(".editor-notices")
+        self.hint = page.locator(".editor-hint")
+        self.message = page.locator(".editor-message")
+        self.proposals = page.locator("[data-panel=proposals]")
 
     def open(self, ground_truth, frame=None):
         address = reverse("groundtruth:edit", args=[ground_truth.pk])
@@ -93,6 +96,24 @@ class EditorPage:
         else:
             self.draw_box(*box)
         self.press("Escape")
+
+    def outline(self, *points, key="s"):
+        """Click a fish, or drag a box round it from one corner to the other, and wait for its contour."""
+        self.press(key)
+        self.drag(*points)
+        self.wait_for_outline()
+
+    def wait_for_outline(self):
+        expect(self.hint).to_contain_text("Click to add a part")
+
+    def propagate(self, key="w"):
+        """Follow the selected fish until the run ends by itself."""
+        self.press(key)
+        expect(self.message).to_contain_text("Followed for")
+        expect(self.hint).not_to_contain_text("Propagating")
+
+    def wait_for_refit(self):
+        expect(self.hint).not_to_contain_text("Refitting")
 
     def set_species(self, name):
         self.press("Control+k")

@@ -28,6 +28,13 @@ export function boxContains(box: Box, { x, y }: ImagePoint, margin = 0): boolean
   );
 }
 
+/** Intersection over union. */
+export function iou(a: Box, b: Box): number {
+  const across = Math.min(a.x + a.w, b.x + b.w) - Math.max(a.x, b.x);
+  const down = Math.min(a.y + a.h, b.y + b.h) - Math.max(a.y, b.y);
+  return across > 0 && down > 0 ? (across * down) / (a.w * a.h + b.w * b.h - across * down) : 0;
+}
+
 export function lerpBox(a: Box, b: Box, fraction: number): Box {
   return {
     x: lerp(a.x, b.x, fraction),

@@ -19,13 +19,16 @@ export interface ChangeSet {
   readonly tracks?: readonly TrackChange[];
   readonly coverage?: { readonly add: Coverage; readonly remove: Coverage };
   readonly scope?: { readonly before: Scope; readonly after: Scope };
+  /** A proposal turned down, or offered again. It is no part of the ground truth, and is saved apart. */
+  readonly verdict?: { readonly lineage: string; readonly rejected: boolean };
 }
 
-export function invert({ tracks, coverage, scope }: ChangeSet): ChangeSet {
+export function invert({ tracks, coverage, scope, verdict }: ChangeSet): ChangeSet {
   return {
     tracks: tracks?.map(({ key, before, after }) => ({ key, before: after, after: before })),
     coverage: coverage && { add: coverage.remove, remove: coverage.add },
     scope: scope && { before: scope.after, after: scope.before },
+    verdict: verdict && { ...verdict, rejected: !verdict.rejected },
   };
 }
 

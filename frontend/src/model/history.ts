@@ -1,11 +1,12 @@
 import { type ChangeSet, invert } from "./changes";
+import type { Track } from "./track";
 
 const MAX_STEPS = 300;
 
 /** What one gesture did, in order. */
 export interface Step {
   readonly label: string;
-  readonly changes: readonly ChangeSet[];
+  changes: readonly ChangeSet[];
 }
 
 export const reverse = ({ label, changes }: Step): Step => ({
@@ -20,6 +21,20 @@ export class History {
   record(step: Step): void {
     this.done = [...this.done.slice(1 - MAX_STEPS), step];
     this.undone = [];
+  }
+
+  /** Rewrite history as if `step` had also done `edit` to a track, so that later steps undo without losing it. */
+  amend(step: Step, key: string, edit: (track: Track) => Track): void {
+    const edited = (track: Track | null) => track && edit(track);
+    for (const later of [...this.done.slice(this.done.indexOf(step)), ...this.undone])
+      later.changes = later.changes.map((change) => ({
+        ...change,
+        tracks: change.tracks?.map((one) =>
+          one.key === key
+            ? { key, before: later === step ? one.before : edited(one.before), after: edited(one.after) }
+            : one,
+        ),
+      }));
   }
 
   /** Drop the steps that would overwrite what another tab did to these tracks. */

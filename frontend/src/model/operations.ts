@@ -7,6 +7,7 @@ import {
   type Attributes,
   type Keyframe,
   keyframeAt,
+  machineRun,
   nearestSighting,
   Origin,
   pinned,
@@ -51,7 +52,7 @@ function checkAttributes(attributes: Attributes | null): void {
     throw new EditError(`Attributes may hold up to ${MAX_ATTRIBUTE_CHARACTERS} characters.`);
 }
 
-function drawn(store: Store, frame: number, { box, contour }: Shape, like: Keyframe | null): Keyframe {
+export function drawn(store: Store, frame: number, { box, contour }: Shape, like: Keyframe | null): Keyframe {
   checkFrame(store, frame);
   if (contour && (contour.length < 3 || contour.length > MAX_VERTICES))
     throw new EditError(`A contour needs from 3 to ${MAX_VERTICES} vertices.`);
@@ -108,7 +109,10 @@ export function setOutside(store: Store, key: string, frame: number, outside: bo
     return;
   }
   if (marker?.outside || !like) return;
-  const edited = withKeyframe(pinned(track, frame - 1), { ...like, frame, outside });
+  // What the machine saw after the fish had left was something else.
+  const strays = new Set(machineRun(track, frame, 1).run);
+  const marked = withKeyframe(pinned(track, frame - 1), { ...like, frame, outside });
+  const edited = { ...marked, keyframes: marked.keyframes.filter((keyframe) => !strays.has(keyframe)) };
   if (edited.keyframes.every((keyframe) => keyframe.outside))
     throw new EditError("This is the fish's only sighting. Mark it outside on a later frame, or delete it.");
   replaceTracks(store, "Outside", { [key]: edited });
@@ -118,10 +122,12 @@ function setState(store: Store, label: string, key: string, frame: number, chang
   const track = existing(store, key);
   const state = stateAt(track, frame);
   if (!state) throw new EditError("The fish is not in view on this frame.");
-  putKeyframe(store, label, track, { ...state, ...change });
+  const following = new Set(machineRun(track, frame, 1).run);
+  const keyframes = track.keyframes.map((old) => (following.has(old) ? { ...old, ...change } : old));
+  putKeyframe(store, label, { ...track, keyframes }, { ...state, ...change });
 }
 
-/** Like count and attributes, this holds from `frame` until the next keyframe. */
+/** Like count and attributes, this holds from `frame` until the next keyframe that a person made. */
 export function setOccluded(store: Store, key: string, frame: number, occluded: boolean): void {
   setState(store, occluded ? "Occluded" : "Not occluded", key, frame, { occluded });
 }

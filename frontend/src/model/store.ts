@@ -18,6 +18,8 @@ export class Store {
   /** The frames that the author looked at. */
   coverage: Coverage;
   scope: Scope;
+  /** The lineages of the proposals that the author turned down. */
+  readonly rejected = new Set<string>();
   /** Rises whenever anything changes. */
   version = 0;
 
@@ -25,6 +27,7 @@ export class Store {
   private readonly history = new History();
   private readonly watchers = new Set<() => void>();
   private readonly savers = new Set<(change: ChangeSet) => void>();
+  private readonly followers = new Set<(step: Step) => void>();
   private gesture: ChangeSet[] | null = null;
 
   constructor({
@@ -74,6 +77,12 @@ export class Store {
     return () => this.savers.delete(saver);
   }
 
+  /** Call `follower` with every new step once it is made, but not on undo or redo. */
+  onStep(follower: (step: Step) => void): () => void {
+    this.followers.add(follower);
+    return () => this.followers.delete(follower);
+  }
+
   /** Make a change. With no label it is saved, but is no step to undo. */
   commit(label: string | null, change: ChangeSet): void {
     if (this.readOnly) throw new EditError("This ground truth is someone else's. Fork it to edit a copy.");
@@ -82,8 +91,12 @@ export class Store {
       this.gesture.push(change);
       return;
     }
-    if (label !== null) this.history.record({ label, changes: [change] });
-    this.perform([change]);
+    if (label === null) this.perform([change]);
+    else {
+      this.apply([change]);
+      this.record({ label, changes: [change] });
+      this.announce();
+    }
   }
 
   /** Make all the edits in `edit` one step. If it throws, none is made. */
@@ -93,8 +106,7 @@ export class Store {
     this.gesture = changes;
     try {
       const result = edit();
-      if (changes.length) this.history.record({ label, changes });
-      this.save(changes);
+      if (changes.length) this.record({ label, changes });
       return result;
     } catch (error) {
       this.apply(reverse({ label, changes }).changes);
@@ -105,9 +117,28 @@ export class Store {
     }
   }
 
+  /** Whether a step still stands: not undone, and not overtaken by another tab. */
+  stands(step: Step): boolean {
+    return this.history.done.includes(step);
+  }
+
+  /** Make a late result part of the standing step that asked for it. That step changed this track once. */
+  amend(step: Step, key: string, edit: (track: Track) => Track): void {
+    const before = this.track(key);
+    if (!before || !this.stands(step)) return;
+    const after = edit(before);
+    if (after === before) return;
+    this.history.amend(step, key, (track) => (track === before ? after : edit(track)));
+    this.perform([{ tracks: [{ key, before, after }] }]);
+  }
+
+  get lastStep(): Step | null {
+    return this.history.done.at(-1) ?? null;
+  }
+
   /** What undo would take back, or null. */
   get undoLabel(): string | null {
-    return this.history.done.at(-1)?.label ?? null;
+    return this.lastStep?.label ?? null;
   }
 
   get redoLabel(): string | null {
@@ -144,6 +175,12 @@ export class Store {
     this.announce();
   }
 
+  private record(step: Step): void {
+    this.history.record(step);
+    this.save(step.changes);
+    for (const follower of this.followers) follower(step);
+  }
+
   private rewind(from: Step[], to: Step[]): Step | null {
     const step = from.pop();
     if (!step) return null;
@@ -160,10 +197,11 @@ export class Store {
   }
 
   private apply(changes: readonly ChangeSet[]): void {
-    for (const { tracks = [], coverage, scope } of changes) {
+    for (const { tracks = [], coverage, scope, verdict } of changes) {
       for (const { key, after } of tracks) this.index.put(key, after);
       if (coverage) this.coverage = union(subtract(this.coverage, coverage.remove), coverage.add);
       if (scope) this.scope = scope.after;
+      if (verdict) this.rejected[verdict.rejected ? "add" : "delete"](verdict.lineage);
     }
   }
 

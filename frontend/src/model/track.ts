@@ -64,6 +64,32 @@ export function nextKeyframe(track: Track, frame: number): Keyframe | null {
   return track.keyframes[indexAt(track, frame) + 1] ?? null;
 }
 
+/** A sighting that the machine placed, and so may place again. Where a fish leaves is never its to move. */
+export const byMachine = ({ origin, outside }: Keyframe): boolean =>
+  !outside && (origin === Origin.machine || origin === Origin.accepted);
+
+export type Direction = 1 | -1;
+
+/** The machine's keyframes beyond `frame`, nearest first, and the first other keyframe, which ends them. */
+export function machineRun(
+  track: Track,
+  frame: number,
+  direction: Direction,
+): { run: Keyframe[]; end: Keyframe | null } {
+  const run: Keyframe[] = [];
+  for (let i = direction > 0 ? indexAt(track, frame) + 1 : indexAt(track, frame - 1); ; i += direction) {
+    const keyframe = track.keyframes[i];
+    if (!keyframe || !byMachine(keyframe)) return { run, end: keyframe ?? null };
+    run.push(keyframe);
+  }
+}
+
+/** The nearest keyframe beyond `frame` that is not the machine's, else the last of those that are. */
+export function landmark(track: Track, frame: number, direction: Direction): Keyframe | null {
+  const { run, end } = machineRun(track, frame, direction);
+  return end ?? run.at(-1) ?? null;
+}
+
 // Aligning two contours costs far more than blending them, and playback asks for one pair many times.
 const tweens = new WeakMap<Keyframe, { to: Keyframe; at: (fraction: number) => Shape }>();
 

@@ -71,6 +71,19 @@ export class LanePainter {
     context.stroke();
   }
 
+  /** A warning's mark: a wedge that hangs from the top of the lane. */
+  wedge(frame: number, fill: string): void {
+    if (!this.shows(frame, frame + 1)) return;
+    const x = this.x(frame + 0.5);
+    const { context } = this;
+    context.beginPath();
+    context.moveTo(x - 4, 0);
+    context.lineTo(x + 4, 0);
+    context.lineTo(x, 8);
+    context.fillStyle = fill;
+    context.fill();
+  }
+
   private edges(start: number, stop: number): [number, number] {
     const left = Math.max(0, this.x(start));
     return [left, Math.max(left + 1.5, Math.min(this.width, this.x(stop)))];

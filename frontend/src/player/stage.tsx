@@ -14,6 +14,8 @@ export interface StagePointer {
   up?(at: ImagePoint, event: PointerEvent): void;
   /** A declined press that ended where it began. */
   tap?(at: ImagePoint): void;
+  /** The same with the right button. */
+  rightTap?(at: ImagePoint): void;
   leave?(): void;
   cancel?(): void;
 }
@@ -76,8 +78,10 @@ export function Stage({ player, viewport, draw, pointer, cursor, children }: Pro
     if (!event.isPrimary) return;
     if (event.type === "pointercancel") pointer?.cancel?.();
     else if (!panning.current) pointer?.up?.(onImage(event), event);
-    else if (event.button === 0 && distance(panning.current.first, onStage(event)) < TAP_PIXELS)
-      pointer?.tap?.(onImage(event));
+    else if (distance(panning.current.first, onStage(event)) < TAP_PIXELS) {
+      if (event.button === 0) pointer?.tap?.(onImage(event));
+      if (event.button === 2) pointer?.rightTap?.(onImage(event));
+    }
     panning.current = null;
   };
 

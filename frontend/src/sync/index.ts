@@ -1,8 +1,19 @@
+import type { Track } from "../model";
 import { httpServer } from "./server";
 import { Session } from "./session";
 import { browserShelf } from "./shelf";
+import { readTrack } from "./wire";
 
 export type { SaveStatus, Session } from "./session";
+
+/** Every track of a ground truth that will not change. */
+export async function readTracks(id: number): Promise<Track[]> {
+  const server = httpServer(id);
+  const pages = [await server.tracks({})];
+  for (let after = pages[0]?.next; after; after = pages.at(-1)?.next)
+    pages.push(await server.tracks({ after }));
+  return pages.flatMap((page) => page.tracks.map(readTrack));
+}
 
 /** Open a ground truth, with autosave if it is this user's own. Edits left by an earlier page are sent first. */
 export async function openGroundTruth(id: number): Promise<Session> {

@@ -166,6 +166,7 @@ export class Session {
 
   private edited(change: ChangeSet): void {
     const { coverage, tracks, scope } = change;
+    if (!coverage && !tracks && !scope) return;
     // Playing marks a frame at a time, which would be some 25 edits a second.
     const watching = coverage?.add.length === 1 && !coverage.remove.length && !tracks && !scope;
     const [start, stop] = coverage?.add[0] ?? [0, 0];

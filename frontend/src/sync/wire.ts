@@ -1,6 +1,6 @@
 /** The model as the API writes it. docs/api.md describes the protocol. */
 import type { Schemas } from "../api/client";
-import { type Contour, contourFromFlat, flatten } from "../geometry";
+import { type Box, type Contour, contourFromFlat, flatten } from "../geometry";
 import type { ChangeSet, Coverage, Keyframe, Scope, Track, TrackChange } from "../model";
 
 export type WireKeyframe = Schemas["Keyframe"];
@@ -20,11 +20,13 @@ export const writeRanges = (coverage: Coverage = []): number[][] => coverage.map
 
 export const scopeOf = (summary: Summary): Scope => ({ kind: summary.scope, taxa: summary.scope_taxa });
 
+export const readBox = ([x = 0, y = 0, w = 0, h = 0]: number[]): Box => ({ x, y, w, h });
+export const writeBox = ({ x, y, w, h }: Box): number[] => [x, y, w, h];
+
 function readKeyframe(wire: WireKeyframe): Keyframe {
-  const [x = 0, y = 0, w = 0, h = 0] = wire.box;
   const keyframe: Keyframe = {
     frame: wire.frame,
-    box: { x, y, w, h },
+    box: readBox(wire.box),
     contour: null,
     outside: wire.outside ?? false,
     occluded: wire.occluded ?? false,
@@ -46,7 +48,7 @@ export function readTrack({ conflict_of, keyframes, ...rest }: WireTrack): Track
 
 function writeKeyframe(keyframe: Keyframe): WireKeyframe {
   const { frame, box, contour, outside, occluded, origin, certainty, count, attributes } = keyframe;
-  const shape = { box: [box.x, box.y, box.w, box.h], contour: contour && flatten(contour) };
+  const shape = { box: writeBox(box), contour: contour && flatten(contour) };
   return { frame, ...shape, outside, occluded, origin, certainty, count, attributes };
 }
 

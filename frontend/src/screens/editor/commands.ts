@@ -1,6 +1,7 @@
 import { playerCommands, viewCommands } from "../../player";
 import { selectedShape } from "../../tools";
 import type { Command } from "../../ui/commands";
+import { assistCommands } from "./assist/commands";
 import type { Editor } from "./editor";
 import { fishCommands, speciesCommands } from "./fish-commands";
 import { historyCommands } from "./history";
@@ -10,6 +11,7 @@ import type { DrawingName } from "./toolbox";
 export function editorCommands(editor: Editor): Command[] {
   return [
     ...playerCommands(editor.player),
+    ...assistCommands(editor),
     ...drawCommands(editor),
     ...fishCommands(editor),
     ...speciesCommands(editor),
@@ -23,6 +25,7 @@ export function editorCommands(editor: Editor): Command[] {
 /** The toolbar, top to bottom, in groups. */
 export const TOOLBAR = [
   ["select", "box", "polygon", "freehand"],
+  ["outline", "outline-again", "propagate", "propagate-back", "next-doubt"],
   ["merge", "split", "delete"],
   ["trails", "hide"],
 ];
@@ -81,6 +84,7 @@ function drawCommands(editor: Editor): Command[] {
         if (tools.current.busy) tools.cancel();
         else if (tools.drawing || editor.mode !== "edit") tools.use("select");
         else if (editor.range) editor.set({ range: null });
+        else if (editor.review.current) editor.review.pick(null);
         else editor.select(null);
       },
     },

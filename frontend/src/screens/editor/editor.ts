@@ -18,6 +18,9 @@ import { type FrameWindow, type Player, Viewport } from "../../player";
 import type { Session } from "../../sync";
 import { Emitter } from "../../ui/emitter";
 import { Preference } from "../../ui/preference";
+import { Outlining } from "./assist/outlining";
+import { Review } from "./assist/review";
+import { Tracker } from "./assist/tracker";
 import { Overlays } from "./overlays";
 import type { EditorProps } from "./props";
 import { Species } from "./species";
@@ -28,7 +31,7 @@ export interface PendingMerge extends MergeQuestions {
   otherKey: string;
 }
 
-const MESSAGE_MS = 5000;
+const MESSAGE_MS = 7000;
 
 /** What the editor's parts share: the ground truth, the player, and what the person is in the middle of. */
 export class Editor {
@@ -37,12 +40,18 @@ export class Editor {
   readonly viewport: Viewport;
   readonly species: Species;
   readonly tools: Toolbox;
+  readonly outlining: Outlining;
+  readonly tracker: Tracker;
+  readonly review: Review;
   readonly overlays = new Overlays(this);
   readonly welcomed: Preference<boolean>;
   /** While following, how many frames to jump after each shape. */
   readonly stride: Preference<number>;
-  /** "follow": shapes drawn are keyframes of the selected fish. "merge": the next fish picked joins it. */
-  mode: "edit" | "follow" | "merge" = "edit";
+  /**
+   * "correct": shapes drawn are keyframes of the selected fish. "follow": the same, and the video then jumps ahead.
+   * "merge": the next fish picked joins it.
+   */
+  mode: "edit" | "correct" | "follow" | "merge" = "edit";
   dialog: "keys" | "species" | "submit" | null = null;
   pendingMerge: PendingMerge | null = null;
   /** The species that new fish get. */
@@ -63,6 +72,9 @@ export class Editor {
     this.store = session.store;
     this.viewport = new Viewport(props.video);
     this.species = new Species(props.taxa, props.userId);
+    this.outlining = new Outlining(this);
+    this.tracker = new Tracker(this);
+    this.review = new Review(this);
     this.tools = new Toolbox(this);
     this.welcomed = new Preference(`editor welcomed ${props.userId}`, false);
     this.stride = new Preference(`editor stride ${props.userId}`, 10);
@@ -122,6 +134,7 @@ export class Editor {
     if (this.mode === "merge" && this.key !== null && key !== null) this.merge(this.key, key);
     else {
       this.key = key;
+      if (key !== null) this.review.pick(null);
       if (key === null && this.mode !== "edit") this.tools.use("select");
     }
     this.changed.emit();
@@ -145,23 +158,24 @@ export class Editor {
     });
   }
 
-  /** Name the selected fish or, with none selected, the fish drawn from now on. */
+  /** Name the selected fish, or accept the proposal in hand under that name. With neither, name the fish drawn from now on. */
   name(taxon: number | null): void {
     const { key } = this;
-    if (key === null) this.set({ nextTaxon: taxon });
+    if (this.review.current) this.attempt(() => this.review.accept(taxon));
+    else if (key === null) this.set({ nextTaxon: taxon });
     else this.attempt(() => setSpecies(this.store, key, taxon));
   }
 
   /** Take a finished shape. It belongs to the frame on show. */
   place(shape: Shape): void {
     const { store, frame, key } = this;
-    if (this.mode === "follow" && key !== null) {
+    if (this.mode !== "edit" && key !== null) {
       setKeyframe(store, key, frame, shape);
       this.viewport.keepInView(shape.box);
-      this.player.step(this.stride.value);
+      if (this.mode === "follow") this.player.step(this.stride.value);
     } else {
       this.select(newTrack(store, frame, shape, this.nextTaxon));
-      this.tools.use("select");
+      if (this.tools.name !== "outline") this.tools.use("select");
     }
     markWatched(store, frame, frame + 1);
   }

@@ -1,8 +1,10 @@
 import {
+  byMachine,
   deleteTrack,
   EditError,
   firstFrame,
   keyframeAt,
+  landmark,
   nextKeyframe,
   previousKeyframe,
   removeKeyframe,
@@ -27,6 +29,11 @@ interface FishCommand extends Pick<Command, "id" | "label" | "keys" | "icon" | "
 const isOutside = (track: Track, frame: number) =>
   !stateAt(track, frame) && Boolean(previousKeyframe(track, frame + 1)?.outside);
 
+function hasOwnKeyframe(track: Track, frame: number): boolean {
+  const keyframe = keyframeAt(track, frame);
+  return keyframe !== null && !byMachine(keyframe);
+}
+
 /** The commands that act on the selected fish, on the frame shown. */
 export function fishCommands(editor: Editor): Command[] {
   const { store, player, tools } = editor;
@@ -48,9 +55,9 @@ export function fishCommands(editor: Editor): Command[] {
       label: "Add or remove a keyframe",
       keys: ["K"],
       icon: "keyframe",
-      active: keyframeAt,
+      active: hasOwnKeyframe,
       run: (track, frame) => {
-        if (!keyframeAt(track, frame)) return setKeyframe(store, track.key, frame);
+        if (!hasOwnKeyframe(track, frame)) return setKeyframe(store, track.key, frame);
         if (track.keyframes.every((keyframe) => keyframe.outside || keyframe.frame === frame))
           throw new EditError("This is the fish's only sighting. Press Del to delete the fish.");
         removeKeyframe(store, track.key, frame);
@@ -83,7 +90,7 @@ export function fishCommands(editor: Editor): Command[] {
       icon: "previousKey",
       looksOnly: true,
       repeats: true,
-      run: (track) => player.goTo(previousKeyframe(track, player.target)?.frame ?? player.target),
+      run: (track) => player.goTo(landmark(track, player.target, -1)?.frame ?? player.target),
     },
     {
       id: "next-keyframe",
@@ -92,7 +99,7 @@ export function fishCommands(editor: Editor): Command[] {
       icon: "nextKey",
       looksOnly: true,
       repeats: true,
-      run: (track) => player.goTo(nextKeyframe(track, player.target)?.frame ?? player.target),
+      run: (track) => player.goTo(landmark(track, player.target, 1)?.frame ?? player.target),
     },
     {
       id: "merge",
@@ -134,6 +141,7 @@ export function fishCommands(editor: Editor): Command[] {
       // One Backspace too many, while taking back vertices, must not cost the fish.
       if (key === "Backspace" && tools.drawing) return;
       player.pause();
+      editor.tracker.stop();
       tools.current.cancel();
       editor.attempt(() => editor.track && run(editor.track, editor.frame));
     },

@@ -1,4 +1,5 @@
 import { selectedShape } from "../../tools";
+import { assistAdvice } from "./assist/advice";
 import type { Editor } from "./editor";
 import { counted } from "./words";
 
@@ -8,6 +9,7 @@ const HOW = {
   box: "Drag a box round it, or click two corners.",
   polygon: "Click round it; [Enter] or the first vertex closes it.",
   freehand: "Drag round it and let go.",
+  outline: "Click it, or drag a box round it.",
 };
 
 /** What to do next, with keys in brackets. */
@@ -21,16 +23,19 @@ function advice(editor: Editor): string {
   if (!editor.editable) return "Read only. [Space] plays; click a fish to see its trajectory.";
   if (mode === "merge")
     return `Click the fish to merge with ${name}: on any frame, in the list or on the timeline. [Esc] cancels.`;
+  const assisted = assistAdvice(editor, name);
+  if (assisted) return assisted;
   if (tools.name !== "select")
     return mode === "follow"
       ? `Following ${name}. ${HOW[tools.name]} [O] if it has left, [Esc] to stop.`
       : `New fish. ${HOW[tools.name]} [Esc] cancels.`;
-  if (!own) return "[N] draws a new fish. Click one to edit it. Scroll to zoom, drag to pan.";
+  if (!own)
+    return "[S] outlines a new fish from a click; [N] draws one. Click a fish to edit it. Scroll to zoom, drag to pan.";
   if (own.ghost)
     return `Drag the dotted ghost onto ${name} to follow it here, or press [G] and draw it again.`;
   if (own.shape.contour && tools.selecting.hover?.key === selected)
     return "Drag a vertex to move it, or an edge to add one. [Alt]+click deletes one. [Shift]+drag moves the fish.";
-  return `To follow ${name}, jump ahead with [V] and drag it, or press [G] and redraw it. The frames between fill in.`;
+  return `[W] follows ${name} forward by itself, [Shift+W] backward. Or jump ahead with [V] and drag it, or [G] to redraw it.`;
 }
 
 function WithKeys({ text }: { text: string }) {
@@ -44,6 +49,7 @@ export function Hint({ editor }: { editor: Editor }) {
       <p>
         <WithKeys text={advice(editor)} />
       </p>
+      {editor.tracker.isRefitting && <span class="badge accent">Refitting…</span>}
       {editor.mode === "follow" && (
         <label>
           Then jump
@@ -66,15 +72,22 @@ export function Hint({ editor }: { editor: Editor }) {
 }
 
 const FIRST_STEPS = [
-  "[Space] plays. Stop at a fish, press [N] and drag a box round it.",
+  "[Space] plays. Stop at a fish, press [S] and click it, or [N] and drag a box round it.",
   "Name it with [1] to [9], or search with [Ctrl+K].",
-  "Press [G] and draw it again as the video jumps ahead. The frames between fill in.",
-  "Press [O] when it leaves. Everything saves by itself; submit when you are done.",
+  "Press [W] and the machine follows it. Correct any frame, and those around it refit.",
+  "[J] goes through the detector's proposals. Everything saves by itself; submit when you are done.",
 ];
 
 /** Shown until it is dismissed, and out of the way whenever the person is at work. */
 export function Welcome({ editor }: { editor: Editor }) {
-  if (editor.welcomed.value || !editor.editable || editor.tools.drawing || editor.track) return null;
+  if (
+    editor.welcomed.value ||
+    !editor.editable ||
+    editor.tools.drawing ||
+    editor.track ||
+    editor.review.current
+  )
+    return null;
   const dismiss = () => {
     editor.welcomed.value = true;
     editor.changed.emit();

@@ -1,15 +1,35 @@
 import { useMemo } from "preact/hooks";
 import { INK, MUTED } from "../../canvas/colours";
-import { type Coverage, firstFrame, indexAt, lastFrame, presence, type Track, union } from "../../model";
+import {
+  byMachine,
+  type Coverage,
+  firstFrame,
+  indexAt,
+  isDoubtful,
+  type Keyframe,
+  landmark,
+  lastFrame,
+  presence,
+  type Track,
+  union,
+} from "../../model";
 import type { Lane, LanePainter } from "../../player";
+import { proposalLane } from "./assist/drawing";
 import type { Editor } from "./editor";
 import { packRows } from "./packing";
 
 /** Up to this many fish get a named lane each. More share lanes, and the selected one is pinned above them. */
 const MOST_NAMED_LANES = 5;
+const DOUBT = "#ff5c5c";
 const LOOKED_AT = "#3fd6c6";
 /** Keyframes closer than this many pixels are not told apart. */
 const DIAMOND_ROOM = 6;
+
+const machineStretches = (keyframes: readonly Keyframe[]): Coverage =>
+  union(
+    keyframes.filter(byMachine).map(({ frame }) => [frame, frame + 1]),
+    [],
+  );
 
 function drawTrack(painter: LanePainter, track: Track, colour: string, selected: boolean): void {
   const [first, last] = [firstFrame(track), lastFrame(track)];
@@ -32,9 +52,13 @@ function drawTrack(painter: LanePainter, track: Track, colour: string, selected:
     painter.hatch(hiddenFrom, next?.frame ?? frame + 1, thickness);
     hiddenFrom = null;
   }
-  if (track.keyframes.length > (selected ? 2 : 0) + pixels / DIAMOND_ROOM && track.keyframes.length > 1)
-    return;
-  for (const { frame, outside } of keyframes) {
+  // The machine's frames are a hollow bar, with no diamonds.
+  for (const [start, stop] of machineStretches(keyframes)) painter.bar(start, stop, INK, thickness / 2 - 1);
+  for (const keyframe of keyframes) if (isDoubtful(keyframe)) painter.wedge(keyframe.frame, DOUBT);
+  const own = keyframes.filter((keyframe) => !byMachine(keyframe));
+  const room = (Math.min(last + 1, stop) - Math.max(first, start)) * painter.frameWidth;
+  if (own.length > Math.max(1, (selected ? 2 : 0) + room / DIAMOND_ROOM)) return;
+  for (const { frame, outside } of own) {
     const fill = selected ? "#ffffff" : colour;
     painter.diamond(frame, outside ? INK : fill, outside ? fill : INK, selected ? 6 : 5);
   }
@@ -53,8 +77,7 @@ function trackLane(editor: Editor, id: string, label: string, tracks: readonly T
       const [track] = tracks.filter((candidate) => away(candidate) <= near).sort((a, b) => away(a) - away(b));
       if (!track) return;
       editor.select(track.key);
-      const index = indexAt(track, frame);
-      return [track.keyframes[index]?.frame, track.keyframes[index + 1]?.frame]
+      return [landmark(track, frame + 1, -1)?.frame, landmark(track, frame, 1)?.frame]
         .filter((key): key is number => key !== undefined && Math.abs(key - frame) <= near)
         .sort((a, b) => Math.abs(a - frame) - Math.abs(b - frame))[0];
     },
@@ -94,6 +117,8 @@ export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
       ),
     [overlays.map(({ id, store }) => `${id} ${store.version}`).join()],
   );
+  const { open, current, detector } = editor.review;
+  const analysed = detector.offer?.coverage;
   const pinned = useMemo(() => {
     const selected = trackLane(
       editor,
@@ -103,9 +128,10 @@ export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
     );
     return [
       rangeLane("coverage", "Looked at", store.coverage, LOOKED_AT),
+      ...(analysed?.length ? [proposalLane(editor, analysed)] : []),
       ...overlaid,
       ...(named ? [] : [selected]),
     ];
-  }, [editor, store.coverage, overlaid, named, track]);
+  }, [editor, store.coverage, overlaid, named, track, open, current, analysed]);
   return { pinned, lanes };
 }

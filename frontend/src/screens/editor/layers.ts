@@ -1,7 +1,8 @@
 import type { Painter } from "../../canvas/painter";
 import { centre, type ImagePoint, type Shape } from "../../geometry";
-import { type FrameObject, indexAt, stateAt, type Track } from "../../model";
+import { byMachine, type FrameObject, indexAt, isDoubtful, stateAt, type Track } from "../../model";
 import { cornerHandles, selectedShape } from "../../tools";
+import { prompt, proposals } from "./assist/drawing";
 import type { Editor } from "./editor";
 
 export type Layer = (painter: Painter, editor: Editor) => void;
@@ -50,15 +51,24 @@ const trails: Layer = (painter, editor) => {
   const [first, last] = [frame - SELECTED_TRAIL_FRAMES, frame + SELECTED_TRAIL_FRAMES];
   draw(track, first, frame);
   draw(track, frame, last, [3, 4]);
-  const keyframes = track.keyframes.slice(indexAt(track, first) + 1, indexAt(track, last) + 1);
+  const keyframes = track.keyframes
+    .slice(indexAt(track, first) + 1, indexAt(track, last) + 1)
+    .filter((keyframe) => !byMachine(keyframe));
   if (keyframes.length < 2 || keyframes.length > MOST_DOTS) return;
   for (const { box, outside } of keyframes)
     if (!outside) painter.dot(centre(box), { colour: editor.colourOf(track.key), width: 0.5 }, 2);
 };
 
-function caption(editor: Editor, { track, count, occluded }: FrameObject): string {
+function caption(editor: Editor, object: FrameObject): string {
+  const { track, count, occluded } = object;
   const species = track.taxon !== null && editor.species.nameOf(track.taxon);
-  const parts = [editor.store.numberOf(track.key), species, count > 1 && `×${count}`, occluded && "occluded"];
+  const parts = [
+    editor.store.numberOf(track.key),
+    species,
+    count > 1 && `×${count}`,
+    occluded && "occluded",
+    isDoubtful(object) && "doubtful",
+  ];
   return parts.filter(Boolean).join(" · ");
 }
 
@@ -100,7 +110,8 @@ function drawHandles(
 const selection: Layer = (painter, editor) => {
   const { selected, tools } = editor;
   const own = selectedShape(editor);
-  if (!own || selected === null || !editor.editable || editor.player.playing) return;
+  if (!own || selected === null || !editor.editable || editor.player.playing || editor.tracker.propagating)
+    return;
   const [shape, colour] = [tools.selecting.preview?.shape ?? own.shape, editor.colourOf(selected)];
   if (own.ghost) {
     painter.shape(shape, {
@@ -128,4 +139,4 @@ const draft: Layer = (painter, { tools }) => {
 };
 
 /** Bottom to top. */
-export const LAYERS: Layer[] = [others, trails, fish, selection, draft];
+export const LAYERS: Layer[] = [others, proposals, trails, fish, selection, draft, prompt];

@@ -84,6 +84,12 @@ export function Notices({ editor }: { editor: Editor }) {
           <Action run={() => session.dismissProblem()}>Dismiss</Action>
         </Notice>
       )}
+      {editor.outlining.notice && (
+        <Notice>
+          <p>{editor.outlining.notice}</p>
+          <Action run={() => editor.outlining.dismiss()}>Dismiss</Action>
+        </Notice>
+      )}
       {conflicts[0] && <ConflictNotice editor={editor} conflict={conflicts[0]} more={conflicts.length - 1} />}
     </div>
   );

@@ -12,7 +12,7 @@ import {
 } from "../../tools";
 import type { Editor } from "./editor";
 
-export type DrawingName = "box" | "polygon" | "freehand";
+export type DrawingName = "box" | "polygon" | "freehand" | "outline";
 export type ToolName = "select" | DrawingName;
 
 const REACH_PIXELS = 7;
@@ -34,6 +34,7 @@ export class Toolbox implements StagePointer {
       box: new BoxTool(place),
       polygon: new PolygonTool(place),
       freehand: new FreehandTool(place),
+      outline: editor.outlining.tool,
     };
   }
 
@@ -51,6 +52,7 @@ export class Toolbox implements StagePointer {
 
   get cursor(): string {
     const grip = this.selecting.hover?.grip;
+    if (this.editor.outlining.tool.waiting) return "progress";
     if (this.drawing) return "crosshair";
     if (!grip) return "default";
     if (this.editor.mode === "merge" || !this.editor.editable) return "pointer";
@@ -74,6 +76,7 @@ export class Toolbox implements StagePointer {
   down(at: ImagePoint, event: PointerEvent): boolean {
     const { editor } = this;
     if (editor.hidden) return false;
+    editor.tracker.stop();
     const merging = editor.mode === "merge";
     let taken = true;
     editor.attempt(() => {
@@ -93,8 +96,16 @@ export class Toolbox implements StagePointer {
     this.editor.attempt(() => this.current.up(this.pointer(at, event)));
   }
 
-  tap(): void {
-    if (this.editor.mode === "edit") this.editor.select(null);
+  tap(at: ImagePoint): void {
+    const { editor } = this;
+    if (editor.mode !== "edit") return;
+    editor.review.pick(editor.hidden ? null : editor.review.at(at, this.reach));
+    editor.select(null);
+  }
+
+  rightTap(at: ImagePoint): void {
+    this.editor.outlining.tool.exclude(this.pointer(at).at);
+    this.editor.changed.emit();
   }
 
   leave(): void {

@@ -7,6 +7,8 @@ export const counted = (count: number, noun: string, plural = `${noun}s`): strin
 export const percentOf = (coverage: Coverage, frameCount: number): string =>
   `${Math.floor((100 * frameTotal(coverage)) / frameCount)}%`;
 
+export const percent = (share: number): string => `${Math.round(100 * share)}%`;
+
 export const frameSpan = (first: number, last: number): string =>
   first === last ? `${first}` : `${first}–${last}`;
 

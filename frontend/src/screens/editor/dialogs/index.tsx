@@ -8,6 +8,7 @@ const GESTURES = [
   ["Scroll", "Zoom the picture or timeline"],
   ["Right drag", "Pan with any tool"],
   ["Alt+click", "Delete a vertex"],
+  ["Right click", "Remove a part of an outline"],
   ["Shift+drag", "Choose frames on the timeline"],
 ] as const;
 

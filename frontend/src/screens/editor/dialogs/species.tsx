@@ -27,7 +27,7 @@ export function SpeciesDialog({ editor, onClose }: { editor: Editor; onClose: ()
   };
   return (
     <Dialog
-      title={`Species of ${selected === null ? "new fish" : editor.nameOf(selected).toLowerCase()}`}
+      title={`Species of ${selected === null ? (editor.review.current ? "this proposal" : "new fish") : editor.nameOf(selected).toLowerCase()}`}
       onClose={onClose}
     >
       <input

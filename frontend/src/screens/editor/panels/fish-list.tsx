@@ -35,7 +35,7 @@ export function FishList({ editor }: PanelProps) {
   );
   const empty = {
     All: editor.editable
-      ? "No fish yet. Press N and draw round the first one you see."
+      ? "No fish yet. Press S and click the first one you see, or N to draw it."
       : "No fish are marked here.",
     "In view": "No fish on this frame. Choose All to see the others.",
     Unnamed: "Every fish has a species.",

@@ -1,6 +1,7 @@
 import type { ComponentType } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Icon } from "../../../ui/icons";
+import { ProposalsPanel } from "../assist/panel";
 import type { Editor } from "../editor";
 import { percentOf } from "../words";
 import { Compare } from "./compare";
@@ -16,16 +17,27 @@ interface Panel {
   Body: ComponentType<PanelProps>;
   /** A figure beside the title, which shows even when the panel is folded. */
   figure?: (editor: Editor) => string;
+  alwaysOpen?: boolean;
   shown?: (editor: Editor) => boolean;
 }
 
 /** Top to bottom. */
 const PANELS: Panel[] = [
+  {
+    id: "proposals",
+    title: "Proposals",
+    Body: ProposalsPanel,
+    alwaysOpen: true,
+    figure: ({ review }) =>
+      review.detector.proposals.all.length ? `${review.open.length.toLocaleString("en")} left` : "",
+    shown: ({ review: { detector } }) => detector.offer?.allowed ?? Boolean(detector.problem),
+  },
   { id: "species", title: "Species", Body: QuickSpecies, shown: ({ editable }) => editable },
   {
     id: "fish",
     title: "Fish",
     Body: FishList,
+    alwaysOpen: true,
     figure: ({ store, session }) =>
       `${store.tracks().length.toLocaleString("en")}${session.loading ? "…" : ""}`,
   },
@@ -47,33 +59,35 @@ export function Sidebar(props: PanelProps) {
   return (
     <aside class="editor-sidebar">
       <SelectedFish {...props} />
-      {PANELS.filter(({ shown }) => shown?.(editor) ?? true).map(({ id, title, Body, figure }) => {
-        const folds = id !== "fish";
-        const heading = (
-          <>
-            {title} <span class="muted">{figure?.(editor)}</span>
-          </>
-        );
-        return (
-          <section key={id} class="editor-panel" data-panel={id} aria-label={title}>
-            <h2>
-              {folds ? (
-                <button
-                  type="button"
-                  aria-expanded={open === id}
-                  onClick={() => setOpen(open === id ? null : id)}
-                >
-                  {heading}
-                  <Icon name="next" />
-                </button>
-              ) : (
-                <span>{heading}</span>
-              )}
-            </h2>
-            {(!folds || open === id) && <Body {...props} />}
-          </section>
-        );
-      })}
+      {PANELS.filter(({ shown }) => shown?.(editor) ?? true).map(
+        ({ id, title, Body, figure, alwaysOpen }) => {
+          const folds = !alwaysOpen;
+          const heading = (
+            <>
+              {title} <span class="muted">{figure?.(editor)}</span>
+            </>
+          );
+          return (
+            <section key={id} class="editor-panel" data-panel={id} aria-label={title}>
+              <h2>
+                {folds ? (
+                  <button
+                    type="button"
+                    aria-expanded={open === id}
+                    onClick={() => setOpen(open === id ? null : id)}
+                  >
+                    {heading}
+                    <Icon name="next" />
+                  </button>
+                ) : (
+                  <span>{heading}</span>
+                )}
+              </h2>
+              {(!folds || open === id) && <Body {...props} />}
+            </section>
+          );
+        },
+      )}
     </aside>
   );
 }

@@ -21,7 +21,7 @@ export function QuickSpecies({ editor, commands }: PanelProps) {
           class="tool"
           title={commonName}
           aria-pressed={id === current}
-          onClick={() => editor.name(id === current ? null : id)}
+          onClick={() => editor.name(id === current && !editor.review.current ? null : id)}
         >
           <kbd>{DIGITS[i]}</kbd>
           <i>{name}</i>

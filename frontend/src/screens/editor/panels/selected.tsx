@@ -1,9 +1,18 @@
-import { keyframeAt, setCount, stateAt } from "../../../model";
+import { byMachine, isDoubtful, keyframeAt, Origin, setCount, stateAt, type Track } from "../../../model";
 import { CommandButton } from "../../../ui/command-button";
 import { commandById } from "../../../ui/commands";
 import { Field } from "../../../ui/field";
 import { Icon } from "../../../ui/icons";
 import type { PanelProps } from "./panel";
+
+function standing(track: Track, frame: number): string {
+  const keyframe = keyframeAt(track, frame);
+  if (!stateAt(track, frame)) return "not in view";
+  if (!keyframe) return "interpolated";
+  if (!byMachine(keyframe)) return "keyframe";
+  if (isDoubtful(keyframe)) return "doubtful";
+  return keyframe.origin === Origin.accepted ? "accepted" : "propagated";
+}
 
 /** The selected fish on this frame. It keeps its height when empty, so that the lists below never move. */
 export function SelectedFish({ editor, commands }: PanelProps) {
@@ -12,14 +21,14 @@ export function SelectedFish({ editor, commands }: PanelProps) {
     <CommandButton command={commandById(commands, id)}>{caption}</CommandButton>
   );
   const state = track && stateAt(track, frame);
-  const standing = !state ? "not in view" : track && keyframeAt(track, frame) ? "keyframe" : "interpolated";
+  const proposed = editor.review.current !== null;
   const taxon = track ? track.taxon : editor.nextTaxon;
   return (
     <section class="editor-selected" aria-label="Selected fish">
       <div class="row">
         {track && <span class="editor-swatch" style={{ background: editor.colourOf(track.key) }} />}
-        <h2>{track ? editor.nameOf(track.key) : "No fish selected"}</h2>
-        {track && <span class="muted">{standing}</span>}
+        <h2>{track ? editor.nameOf(track.key) : proposed ? "Proposal" : "No fish selected"}</h2>
+        {track && <span class="muted">{standing(track, frame)}</span>}
         <span class="grow" />
         {button("previous-keyframe")}
         {button("next-keyframe")}
@@ -34,7 +43,7 @@ export function SelectedFish({ editor, commands }: PanelProps) {
         >
           <Icon name="tag" />
           <span>
-            {!track && "New fish: "}
+            {!track && (proposed ? "Accept as: " : "New fish: ")}
             {taxon === null ? "Unnamed" : <i>{editor.species.nameOf(taxon)}</i>}
           </span>
         </button>

@@ -1,0 +1,113 @@
+/** What the tracker is asked, and how its answers join a track without harming a person's work. */
+import type { Shape } from "../geometry";
+import { EditError } from "./changes";
+import type { Step } from "./history";
+import {
+  type Direction,
+  type Keyframe,
+  keyframeAt,
+  machineRun,
+  Origin,
+  stateAt,
+  type Track,
+  withKeyframe,
+} from "./track";
+
+/** Where the tracker found the fish on one frame. */
+export interface Sighting extends Shape {
+  readonly frame: number;
+  readonly certainty: number;
+  readonly doubtful: boolean;
+}
+
+/** One request to the tracker. */
+export interface Leg {
+  /** The track as it was when the tracker was asked. */
+  readonly track: Track;
+  readonly from: Keyframe;
+  /** The last frame to fill. */
+  readonly until: number;
+  /** For a refit, the keyframe just after `until`, at which it must arrive. */
+  readonly to: Keyframe | null;
+  /** Whether it may add frames, or only place the machine's again. */
+  readonly adds: boolean;
+}
+
+/** Doubt is kept as a low certainty, so that it is saved with the frame and adds nothing to exports. */
+const DOUBTFUL_BELOW = 0.5;
+
+export const isDoubtful = ({ origin, outside, certainty }: Keyframe): boolean =>
+  origin === Origin.machine && !outside && certainty !== null && certainty < DOUBTFUL_BELOW;
+
+/** The first frame of each unbroken stretch of doubtful ones. */
+export function doubts({ keyframes }: Track): number[] {
+  return keyframes
+    .filter((keyframe, i) => isDoubtful(keyframe) && !(i && isDoubtful(keyframes[i - 1] as Keyframe)))
+    .map(({ frame }) => frame);
+}
+
+/** Follow a fish from `frame` up to the next keyframe that a person made, or to the end of the video. */
+export function propagation(track: Track, frame: number, direction: Direction, frameCount: number): Leg {
+  const from = stateAt(track, frame);
+  if (!from)
+    throw new EditError("The fish is not marked on this frame. Mark it, or go to a frame where it is.");
+  const { end } = machineRun(track, frame, direction);
+  const until = end ? end.frame - direction : direction > 0 ? frameCount - 1 : 0;
+  if (until === frame)
+    throw new EditError(end ? `Frame ${end.frame} already has your keyframe.` : "The video ends here.");
+  return { track, from, until, to: null, adds: true };
+}
+
+/** What to work out again now that a person has placed the fish on `frame`. */
+export function refits(track: Track, frame: number): Leg[] {
+  const here = keyframeAt(track, frame);
+  if (!here) return [];
+  const between = (from: Keyframe, to: Keyframe) => ({ track, from, until: to.frame - 1, to, adds: false });
+  const [earlier, later] = [machineRun(track, frame, -1), machineRun(track, frame, 1)];
+  const last = later.run.at(-1);
+  const legs: Leg[] = [];
+  if (earlier.run.length && earlier.end && !earlier.end.outside) legs.push(between(earlier.end, here));
+  if (last && later.end && !later.end.outside) legs.push(between(here, later.end));
+  else if (last) legs.push({ track, from: here, until: last.frame, to: null, adds: false });
+  return legs;
+}
+
+/** The fish and frame that a step moved or reshaped by hand, if that is what it did. */
+export function correctionIn({ changes }: Step): { key: string; frame: number } | null {
+  const [change, ...others] = changes.flatMap(({ tracks = [] }) => tracks);
+  if (!change?.before || !change.after || others.length) return null;
+  const old = new Set(change.before.keyframes);
+  const [made, ...more] = change.after.keyframes.filter((keyframe) => !old.has(keyframe));
+  if (!made || more.length || made.outside || made.origin !== Origin.drawn) return null;
+  return keyframeAt(change.before, made.frame)?.box === made.box
+    ? null
+    : { key: change.key, frame: made.frame };
+}
+
+const directionOf = ({ from, until }: Leg): Direction => (until > from.frame ? 1 : -1);
+
+/** Whether the leg still speaks for `frame`: its ends are where they were, and nobody has stepped in between. */
+export function reaches(leg: Leg, track: Track, frame: number): boolean {
+  const { from, to } = leg;
+  const start = keyframeAt(track, from.frame);
+  if (start ? start.box !== from.box || start.outside : keyframeAt(leg.track, from.frame)) return false;
+  const { end } = machineRun(track, from.frame, directionOf(leg));
+  if (to) return end?.box === to.box && !end.outside;
+  return !end || (end.frame - frame) * directionOf(leg) > 0;
+}
+
+/** The track with the tracker's answer in it; the same track if that frame is not the leg's to change. */
+export function withSighting(leg: Leg, track: Track, sighting: Sighting): Track {
+  const { frame, box, contour, doubtful } = sighting;
+  const within =
+    (frame - leg.from.frame) * directionOf(leg) > 0 && (leg.until - frame) * directionOf(leg) >= 0;
+  const old = keyframeAt(track, frame);
+  const untouched = old?.box === keyframeAt(leg.track, frame)?.box;
+  if (!within || !untouched || !(old || leg.adds) || !reaches(leg, track, frame)) return track;
+  const certainty = doubtful
+    ? Math.min(sighting.certainty, DOUBTFUL_BELOW - 0.01)
+    : Math.max(sighting.certainty, DOUBTFUL_BELOW);
+  const keyframe = { ...(old ?? leg.from), frame, box, contour, origin: Origin.machine, certainty };
+  const anchored = keyframeAt(track, leg.from.frame) ? track : withKeyframe(track, leg.from);
+  return withKeyframe(anchored, keyframe);
+}

@@ -1,0 +1,50 @@
+import { ProposalSet, proposalOf } from "../../../model";
+import type { FrameWindow } from "../../../player";
+import { readTracks } from "../../../sync";
+import type { Editor } from "../editor";
+import { fetchJob, fetchOffer, type Offer, preannotate, reasonOf } from "./server";
+import { Verdicts } from "./verdicts";
+
+const POLL_MS = 1500;
+
+/** What the detector has found in this video, kept up to date while it runs. */
+export class Detector {
+  /** Null until the server has answered. */
+  offer: Offer | null = null;
+  proposals = new ProposalSet([]);
+  problem = "";
+  private verdicts: Verdicts | null = null;
+  private timer = 0;
+
+  constructor(private readonly editor: Editor) {
+    if (editor.editable) void this.refresh();
+  }
+
+  async run(stretch: FrameWindow | null): Promise<void> {
+    try {
+      await preannotate(this.editor.props.video.id, stretch ?? {});
+      await this.refresh();
+    } catch (error) {
+      this.editor.say(reasonOf(error));
+    }
+  }
+
+  async refresh(): Promise<void> {
+    const { editor, offer: old } = this;
+    try {
+      const offer = await fetchOffer(editor.props.groundTruth);
+      this.verdicts ??= new Verdicts(editor, offer.rejected);
+      if (offer.ground_truth !== (old?.ground_truth ?? null)) {
+        const tracks = offer.ground_truth === null ? [] : await readTracks(offer.ground_truth);
+        this.proposals = new ProposalSet(tracks.map(proposalOf));
+      }
+      this.problem = old?.job && !offer.job ? (await fetchJob(old.job.id)).error : "";
+      this.offer = offer;
+    } catch (error) {
+      this.problem = reasonOf(error);
+    }
+    clearTimeout(this.timer);
+    if (this.offer?.job) this.timer = window.setTimeout(() => this.refresh(), POLL_MS);
+    editor.changed.emit();
+  }
+}

@@ -1,0 +1,75 @@
+import type { Shape } from "../../../geometry";
+import { drawn, keyframeAt, type Step, withKeyframe } from "../../../model";
+import { type Outliner, OutlineTool, type Prompt } from "../../../tools";
+import { Preference } from "../../../ui/preference";
+import type { Editor } from "../editor";
+import { outline, reasonOf } from "./server";
+
+/** Joins the outline tool to the server and the ground truth. All the clicks on one fish are one step to undo. */
+export class Outlining implements Outliner {
+  readonly tool = new OutlineTool(this);
+  private readonly dismissed: Preference<string>;
+  private lastNotice = "";
+  /** The frame that the tool's prompt is about. */
+  private frame: number | null = null;
+  private taken: { step: Step; key: string } | null = null;
+
+  constructor(private readonly editor: Editor) {
+    const { player, store, props } = editor;
+    this.dismissed = new Preference(`outline notice ${props.userId}`, "");
+    player.changed.subscribe(() => {
+      if (this.frame !== null && (player.target !== this.frame || player.frame !== this.frame)) this.reset();
+    });
+    store.subscribe(() => this.taken && !store.stands(this.taken.step) && this.reset());
+  }
+
+  /** Why the model is not in use, until the person has read it. */
+  get notice(): string {
+    return this.lastNotice === this.dismissed.value ? "" : this.lastNotice;
+  }
+
+  dismiss(): void {
+    this.dismissed.value = this.lastNotice;
+    this.editor.changed.emit();
+  }
+
+  async ask(prompt: Prompt, signal: AbortSignal): Promise<Shape | null> {
+    const { editor } = this;
+    this.frame = editor.frame;
+    try {
+      const { shape, notice } = await outline(editor.props.video.id, editor.frame, prompt, signal);
+      this.lastNotice = notice;
+      if (!shape) editor.say("No fish was found there. Drag a box round it instead.");
+      return shape;
+    } catch (error) {
+      if (!signal.aborted) editor.say(reasonOf(error));
+      return null;
+    }
+  }
+
+  take(shape: Shape, refined: boolean): void {
+    const { editor, taken } = this;
+    const { store, frame } = editor;
+    editor.attempt(() => {
+      if (refined && taken) {
+        const track = store.track(taken.key);
+        const keyframe = drawn(store, frame, shape, track && keyframeAt(track, frame));
+        store.amend(taken.step, taken.key, (old) => withKeyframe(old, keyframe));
+        editor.tracker.refit(taken.step, taken.key, frame);
+      } else {
+        editor.place(shape);
+        const [step, key] = [store.lastStep, editor.selected];
+        this.taken = step && key !== null ? { step, key } : null;
+      }
+    });
+  }
+
+  settled(): void {
+    this.editor.changed.emit();
+  }
+
+  private reset(): void {
+    this.frame = this.taken = null;
+    this.tool.cancel();
+  }
+}

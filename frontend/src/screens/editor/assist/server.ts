@@ -1,0 +1,82 @@
+/** The assistance routes, in the model's terms. */
+import { ApiError, api, type Schemas, unwrap } from "../../../api/client";
+import { contourFromFlat, flatten, type ImagePoint, type Shape } from "../../../geometry";
+import type { Keyframe, Leg, Sighting } from "../../../model";
+import { readBox, writeBox } from "../../../sync/wire";
+import type { Prompt } from "../../../tools";
+
+export type Offer = Schemas["Proposals"];
+export type Ending = Schemas["Ending"];
+
+const VIDEO = "/api/videos/{video_id}/";
+const PROPOSALS = "/api/ground-truths/{ground_truth_id}/proposals/";
+
+const ofVideo = (video_id: number) => ({ params: { path: { video_id } } });
+const ofGroundTruth = (ground_truth_id: number) => ({ params: { path: { ground_truth_id } } });
+
+const readShape = (box: number[], contour: number[] | null): Shape => ({
+  box: readBox(box),
+  contour: contour && contourFromFlat(contour),
+});
+
+const writeSighting = ({ frame, box, contour }: Keyframe) => ({
+  frame,
+  box: writeBox(box),
+  contour: contour && flatten(contour),
+});
+
+export const reasonOf = (error: unknown): string =>
+  error instanceof ApiError ? error.message : "The server cannot be reached.";
+
+export const fetchOffer = (groundTruth: number): Promise<Offer> =>
+  unwrap(api.GET(PROPOSALS, ofGroundTruth(groundTruth)));
+
+export const sendVerdicts = (groundTruth: number, reject: string[], restore: string[]) =>
+  unwrap(api.POST(`${PROPOSALS}rejections/`, { ...ofGroundTruth(groundTruth), body: { reject, restore } }));
+
+export const preannotate = (video: number, stretch: { start?: number; stop?: number }) =>
+  unwrap(api.POST(`${VIDEO}preannotate/`, { ...ofVideo(video), body: stretch }));
+
+export const fetchJob = (job_id: number) =>
+  unwrap(api.GET("/api/jobs/{job_id}/", { params: { path: { job_id } } }));
+
+export async function outline(
+  video: number,
+  frame: number,
+  { include, exclude, box }: Prompt,
+  signal: AbortSignal,
+): Promise<{ shape: Shape | null; notice: string }> {
+  const pairs = (points: readonly ImagePoint[]) => points.map(({ x, y }) => [x, y]);
+  const body = { frame, include: pairs(include), exclude: pairs(exclude), box: box && writeBox(box) };
+  const found = await unwrap(api.POST(`${VIDEO}outline/`, { ...ofVideo(video), body, signal }));
+  return { shape: found.box && found.contour && readShape(found.box, found.contour), notice: found.notice };
+}
+
+/** Hand `take` the tracker's answers as they come. Resolves with why they ended. */
+export async function follow(
+  video: number,
+  { from, to, until }: Leg,
+  signal: AbortSignal,
+  take: (sightings: Sighting[]) => void,
+): Promise<Ending> {
+  const options = { ...ofVideo(video), signal, parseAs: "stream" as const };
+  const start = writeSighting(from);
+  const body = await unwrap(
+    to
+      ? api.POST(`${VIDEO}refit/`, { ...options, body: { a: start, b: writeSighting(to) } })
+      : api.POST(`${VIDEO}propagate/`, { ...options, body: { start, until } }),
+  );
+  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let chunk = await reader?.read(); chunk?.value !== undefined; chunk = await reader?.read()) {
+    signal.throwIfAborted();
+    const texts = (rest + chunk.value).split("\n");
+    rest = texts.pop() ?? "";
+    const lines = texts.map((text) => JSON.parse(text) as Schemas["PropagationLine"]);
+    const steps = lines.filter((line) => "frame" in line);
+    if (steps.length) take(steps.map((step) => ({ ...step, ...readShape(step.box, step.contour) })));
+    const ending = lines.find((line) => "end" in line);
+    if (ending) return ending;
+  }
+  return { end: "error", detail: "The connection was cut." };
+}
