@@ -1,0 +1,163 @@
+"""Annotating by accepting, clicking and propagating, against the real detector, outliner and tracker."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from annotator.core.annotation import Origin
+from annotator.core.demo import Reef
+from annotator.core.geometry.boxes import iou
+from annotator.core.video import write_video
+from annotator.groundtruth import services
+from tests.browser.editing import saved_tracks
+from tests.browser.editor import EditorPage
+from tests.factories import ingest_file
+
+REEF = Reef(11, frame_count=40, width=640, height=360)
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    path = tmp_path_factory.mktemp("assist") / "generated.mp4"
+    write_video(path, REEF.frames(), REEF.rate)
+    return path
+
+
+@pytest.fixture
+def opened(page_for, annotator, project, clip):
+    ground_truth = services.start(annotator, ingest_file(project, clip))
+    return EditorPage(page_for(annotator)).open(ground_truth), ground_truth
+
+
+@pytest.fixture(scope="module")
+def boxes():
+    """Where the largest fish that stays in view is, on every frame."""
+    whole = [track for track in REEF.truth().tracks if len(track) == REEF.frame_count]
+    return max(whole, key=lambda track: track.boxes[:, 2:].min()).boxes
+
+
+def corners(box):
+    return box[:2], box[:2] + box[2:]
+
+
+def test_proposals_are_judged_with_one_key_each_and_stay_judged(opened, worker):
+    editor, ground_truth = opened
+    editor.button("Find fish in this video").click()
+    editor.proposals.get_by_label("Certainty").fill("0")
+    editor.page.evaluate("document.activeElement.blur()")
+    heading = editor.proposals.locator("h2")
+    total = int(heading.inner_text().split()[1])
+
+    def expect_left(count):
+        expect(heading).to_have_text(f"Proposals {count} left")
+
+    editor.press("j", "1", "x", "x", "y")
+    expect_left(total - 4)
+    editor.press("Control+z", "Control+z")
+    expect_left(total - 2)
+    editor.press("u")
+    expect(editor.page.locator(".editor-selected")).to_contain_text("accepted")
+    with editor.page.expect_response("**/rejections/"):
+        editor.press("j", "x")
+
+    tracks = saved_tracks(editor, ground_truth)
+    assert sorted(track.taxon is None for track in tracks) == [False, True]
+    assert all(track.lineage and Origin.ACCEPTED in track.origins for track in tracks)
+    assert not any(Origin.DRAWN in track.origins for track in tracks)
+    assert len(ground_truth.coverage) < REEF.frame_count / 2
+    editor.page.reload()
+    editor.wait_until_ready()
+    editor.proposals.get_by_label("Certainty").fill("0")
+    expect_left(total - 4)
+
+
+def test_a_fish_is_outlined_propagated_and_corrected_and_each_is_one_undo(opened, boxes):
+    editor, ground_truth = opened
+    editor.go_to(10)
+    editor.outline(*corners(boxes[10]))
+    editor.notices.get_by_role("button", name="Dismiss").click()  # the model is off in tests
+    editor.click(boxes[10, :2] + boxes[10, 2:] / 2)
+    editor.wait_for_outline()
+    expect(editor.notices).to_be_empty()
+    editor.propagate()
+    [followed] = saved_tracks(editor, ground_truth)
+    assert followed.frames[:16].tolist() == list(range(10, 26))
+    assert set(followed.origins[1:]) == {Origin.MACHINE}
+    assert iou(followed.boxes[10:11], boxes[20:21]).item() > 0.5
+    editor.wait_for_frame(followed.frames[-1])
+
+    editor.go_to(20)
+    middle = followed.boxes[10, :2] + followed.boxes[10, 2:] / 2
+    with editor.page.expect_request("**/refit/"):
+        editor.page.keyboard.down("Shift")
+        editor.drag(middle, middle + 4)
+        editor.page.keyboard.up("Shift")
+    editor.wait_for_refit()
+    [refitted] = saved_tracks(editor, ground_truth)
+    assert refitted.frames[refitted.origins == Origin.DRAWN].tolist() == [10, 20]
+    moved = (refitted.boxes != followed.boxes).any(axis=1)
+    assert (moved[0], moved[9], moved[11]) == (False, True, True)
+    editor.press("e")
+    editor.wait_for_frame(10)
+
+    editor.press("Control+z")
+    assert np.array_equal(saved_tracks(editor, ground_truth)[0].boxes, followed.boxes)
+    editor.press("Control+z")
+    assert saved_tracks(editor, ground_truth)[0].frames.tolist() == [10]
+    editor.press("Control+z")
+    assert saved_tracks(editor, ground_truth) == []
+
+
+def test_a_box_becomes_a_contour_and_propagation_stops_at_a_keyframe(opened, boxes):
+    editor, ground_truth = opened
+    editor.draw_box(*boxes[0])
+    editor.press("s")
+    editor.wait_for_outline()
+    editor.press("g")
+    editor.wait_for_frame(10)
+    editor.drag(*corners(boxes[10]))
+    editor.wait_for_frame(20)
+    editor.press("Escape", "e")
+    editor.wait_for_frame(10)
+    editor.propagate("Shift+W")
+    expect(editor.message).to_contain_text("Reached your keyframe on frame 0.")
+    [track] = saved_tracks(editor, ground_truth)
+    assert track.origins.tolist() == [Origin.DRAWN, *[Origin.MACHINE] * 9, Origin.DRAWN]
+    assert all(contour is not None for contour in track.contours)
+
+
+def test_late_answers_land_nowhere(opened, boxes):
+    editor, ground_truth = opened
+    editor.outline(*corners(boxes[0]))
+    held = []
+    editor.page.route("**/{outline,propagate}/", lambda route: held.append(route))
+    with editor.page.expect_event("requestfailed"):
+        editor.press("w")
+        expect(editor.hint).to_contain_text("Propagating")
+        editor.press("Escape")
+    expect(editor.message).to_contain_text("Stopped.")
+    with editor.page.expect_event("requestfailed"):
+        editor.press("s")
+        editor.drag(*corners(boxes[0]))
+        expect(editor.hint).to_contain_text("Outlining")
+        editor.press("f")
+    assert [track.frames.tolist() for track in saved_tracks(editor, ground_truth)] == [[0]]
+
+
+def test_doubtful_frames_survive_a_reload_and_a_key_goes_to_them(opened, boxes):
+    editor, _ = opened
+    steps = [
+        f'{{"frame": {frame}, "box": [9, 9, 30, 20], "contour": null, "certainty": 0.4, '
+        f'"doubtful": {"true" if frame == 3 else "false"}}}\n'
+        for frame in range(1, 6)
+    ]
+    body = "".join(steps) + '{"end": "lost", "detail": ""}\n'
+    editor.page.route("**/propagate/", lambda route: route.fulfill(body=body))
+    editor.draw_box(*boxes[0])
+    editor.propagate()
+    expect(editor.message).to_have_text("Lost the fish after frame 5. Followed for 5 frames, 1 doubtful.")
+    editor.wait_until_saved()
+    editor.page.reload()
+    editor.wait_until_ready().press("Shift+R")
+    editor.wait_for_frame(3)
+    expect(editor.hint).to_contain_text("Doubtful")
