@@ -1,25 +1,30 @@
 """What the scene looks like with no fish, and how far a frame differs from that."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from annotator.core.annotation import Bools
 from annotator.core.video.footage import Footage
 from annotator.core.video.reader import RGB, FrameReader
+from annotator.core.vision.detection.camera import has_moved
 from annotator.core.vision.detection.overlay import lettering
 
 Image = NDArray[np.uint8]
 
 SAMPLES = 40  # frames behind one background
 WINDOW_SECONDS = 30  # the time that they span, so a fish may hover for half of it and still be seen
+MIN_SAMPLES = 7
 RENEWED_AFTER = 14  # samples
 LEVELS_PER_NOISE = 8  # a strength of 8 is a pixel's usual change
 NOISE_QUANTILE = 0.7
 NOISE_FLOOR = (3.0, 1.5, 1.5)  # grey levels of Y, Cr and Cb
+SPOILT_STRENGTH = 3 * LEVELS_PER_NOISE  # over half of a picture
 LIGHT_CELLS = 15  # along the short side
 LIGHT_SPAN = 11  # cells: wider than a fish, so that one is not taken for a shadow
 
@@ -33,11 +38,17 @@ class Foreground:
     strength: Image  # the difference over each pixel's usual change, in LEVELS_PER_NOISE
     background: "Background"
 
+    @property
+    def spoilt(self) -> bool:
+        """Whether most of the picture is unlike the scene, as when it is corrupt or the lens is covered."""
+        return 2 * int(np.count_nonzero(self.strength > SPOILT_STRENGTH)) > self.strength.size
+
 
 @dataclass(frozen=True)
 class Background:
     median: Image  # YCrCb
-    weight: NDArray[np.float32]  # one over each pixel's usual change, and 0 on burnt-in lettering
+    weight: NDArray[np.float32]  # one over each pixel's usual change
+    lettering: Bools  # burnt-in clocks and captions
 
     @classmethod
     def of(cls, samples: Sequence[RGB]) -> Self:
@@ -46,8 +57,7 @@ class Background:
         changes = np.stack([cv2.absdiff(each, _relit(median, each)) for each in pictures])
         noise = cv2.GaussianBlur(_quantile(changes, NOISE_QUANTILE).astype(np.float32), (0, 0), 1.5)
         weight = (1 / (noise + NOISE_FLOOR)).astype(np.float32)
-        weight[lettering(median)] = 0
-        return cls(median, weight)
+        return cls(median, weight, lettering(median))
 
     def compare(self, frame: RGB) -> Foreground:
         picture = _prepared(frame)
@@ -65,19 +75,32 @@ def working_size(size: tuple[int, int]) -> tuple[int, int]:
     return round(size[0] * scale), round(size[1] * scale)
 
 
-def foregrounds(footage: Footage, start: int, stop: int) -> Iterator[tuple[int, Foreground]]:
-    """Each frame against the background of the time around it, which does not depend on `start` or `stop`."""
+def foregrounds(footage: Footage, frames: Iterable[int]) -> Iterator[tuple[int, Foreground]]:
+    """Each frame against the background of the time around it, whichever others are asked for.
+
+    Rising order is much the fastest.
+    """
     size = working_size(footage.size)
     step = max(1, min(round(footage.index.rate * WINDOW_SECONDS), len(footage)) // SAMPLES)
     grid = range(0, len(footage), step)
     samples: dict[int, RGB] = {}
+    loaded = modelled = range(0)
     with FrameReader(footage.path, footage.index, size) as ahead:
-        for number, frame in footage.read(range(start, stop), size):
-            window = _window(grid, number // step)
-            if not samples or next(iter(samples)) != window[0]:
+        for number, frame in footage.read(frames, size):
+            if (window := _window(grid, number // step)) != loaded:
                 samples = {n: samples[n] if n in samples else ahead.frame(n) for n in window}
-                background = Background.of(list(samples.values()))
+                loaded, views = window, _still_views(window, samples)
+            view = next((each for each in views if each[0] - step / 2 <= number < each[-1] + step), window)
+            if view != modelled:
+                modelled, background = view, Background.of([samples[n] for n in view])
             yield number, background.compare(frame)
+
+
+def _still_views(window: range, samples: dict[int, RGB]) -> list[range]:
+    """The runs of samples between moves of the camera, so that a knock spoils only its own frames."""
+    greys = (np.asarray(cv2.cvtColor(samples[n], cv2.COLOR_RGB2GRAY)) for n in window)
+    moves = [i for i, pair in enumerate(pairwise(greys), 1) if has_moved(*pair)]
+    return [window[a:b] for a, b in pairwise([0, *moves, len(window)]) if b - a >= MIN_SAMPLES]
 
 
 def _window(grid: range, position: int) -> range:

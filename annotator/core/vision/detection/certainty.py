@@ -1,4 +1,4 @@
-"""How likely a blob, and a track, is to be a fish. `python -m benchmarks.detector --fit` gives the weights."""
+"""How likely a blob, and a track, is to be a fish. `python -m benchmarks.detector_fit` gives the weights."""
 
 from dataclasses import replace
 
@@ -9,23 +9,32 @@ from annotator.core.vision.detection.features import FEATURES
 
 DEFAULT_CERTAINTY = 0.5
 
-BLOB_WEIGHTS = dict.fromkeys(FEATURES, 0.0) | {
-    "base": -4.0,
-    "size": 2,
-    "large": -3,
-    "core": 2,
-    "surround": -2,
-    "fill": 2,
-    "drop": 1,
+BLOB_WEIGHTS = {
+    "size": 6.72,
+    "large": -5.08,
+    "fill": 4.3,
+    "ragged": -0.8,
+    "tall": -0.41,
+    "thin": -1.77,
+    "at_edge": -0.86,
+    "cut": 0.85,
+    "core": -0.15,
+    "surround": -0.95,
+    "edge": 1.48,
+    "old_edge": -0.2,
+    "drop": 0.5,
+    "tint": 0.49,
+    "crowd": -0.93,
+    "base": -2.84,
 }
 TRACK_WEIGHTS = {
-    "base": 0.0,
-    "odds": 1.0,
-    "best": 0.0,
-    "length": 0.3,
-    "travel": 0.3,
-    "unsteady": 0.0,
-    "gaps": 0.0,
+    "base": -0.61,
+    "odds": 0.9,
+    "best": 0.11,
+    "length": 0.55,
+    "travel": 0.02,
+    "unsteady": -0.65,
+    "gaps": -0.82,
 }
 
 

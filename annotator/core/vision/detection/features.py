@@ -9,7 +9,6 @@ from annotator.core.vision.detection.blobs import Blobs
 
 FEATURES = (
     "size",
-    "small",
     "large",
     "fill",
     "ragged",
@@ -22,13 +21,11 @@ FEATURES = (
     "edge",
     "old_edge",
     "drop",
-    "darker",
-    "brighter",
     "tint",
-    "restless",
     "crowd",
 )
 USUAL_SIDE = 26  # pixels of the working size
+SMALL_SIDE = 15  # being smaller than this is no further sign against a blob
 
 
 def describe(blobs: Blobs, seen: Foreground) -> tuple[Floats, Floats]:
@@ -49,10 +46,9 @@ def describe(blobs: Blobs, seen: Foreground) -> tuple[Floats, Floats]:
     middles = _middles(blobs.boxes)
     colour = seen.picture[middles].mean(axis=1)
     change = colour - seen.expected[middles].mean(axis=1)
-    size, aspect = np.log(np.sqrt(w * h) / USUAL_SIDE), np.log(h / w)
+    size, aspect = np.log(np.maximum(np.sqrt(w * h), SMALL_SIDE) / USUAL_SIDE), np.log(h / w)
     columns = {
         "size": size,
-        "small": np.minimum(size, 0) ** 2,
         "large": np.maximum(size, 0),
         "fill": np.log(blobs.areas / (w * h)),
         "ragged": np.log(lengths / (2 * (w + h))),
@@ -66,10 +62,7 @@ def describe(blobs: Blobs, seen: Foreground) -> tuple[Floats, Floats]:
         "edge": np.log1p(along(_slope(seen.picture[..., 0], points))),
         "old_edge": np.log1p(along(_slope(seen.expected[..., 0], points))),
         "drop": np.log1p(along(_slope(seen.strength, points))),
-        "darker": np.log1p(np.maximum(-change[:, 0], 0) / 8),
-        "brighter": np.log1p(np.maximum(change[:, 0], 0) / 8),
         "tint": np.log1p(np.hypot(change[:, 1], change[:, 2])),
-        "restless": -np.log(seen.background.weight[..., 0][middles].mean(axis=1) + 0.01),
         "crowd": np.full(len(x), np.log(sums[-1, -1] / (height * width) + 1)),
     }
     return np.column_stack([columns[name] for name in FEATURES]), colour

@@ -10,12 +10,12 @@ from annotator.core.geometry.boxes import centres
 from annotator.core.geometry.matching import match
 from annotator.core.vision.detection.sightings import Sighting
 
-MAX_GAP = 6  # frames
-REACH = 0.6  # of a fish's size: the usual miss of a forecast
+MAX_GAP = 5  # steps
+REACH = 0.5  # of a fish's size: the usual miss of a forecast
 RESIZE = 0.5  # the usual change in the logarithm of a side
 RECOLOUR = np.array([40.0, 10.0, 10.0])  # the usual change in Y, Cr and Cb
-GAP_COST = 0.35  # for each missed frame
-MIN_LIKENESS = 0.05
+GAP_COST = 0.35  # for each missed step
+MIN_LIKENESS = 0.08
 INERTIA = 0.5
 
 
@@ -26,7 +26,7 @@ class _Chain:
 
     def add(self, sighting: Sighting) -> None:
         last = self.seen[-1]
-        step = (centres(sighting.box) - centres(last.box)) / (sighting.frame - last.frame)
+        step = (centres(sighting.box) - centres(last.box)) / (sighting.step - last.step)
         self.velocity[:2] = INERTIA * self.velocity[:2] + (1 - INERTIA) * step
         self.seen.append(sighting)
 
@@ -41,12 +41,12 @@ def likeness(a: Floats, b: Floats) -> Floats:
     return np.exp(-(moved**2 + resized**2).sum(axis=2) / 2)
 
 
-def chains(frames: Iterable[tuple[int, list[Sighting]]]) -> Iterator[list[Sighting]]:
+def chains(steps: Iterable[tuple[int, list[Sighting]]]) -> Iterator[list[Sighting]]:
     """Each fish's sightings, given as soon as it is lost."""
     live: list[_Chain] = []
-    for frame, found in frames:
-        yield from (each.seen for each in live if frame - each.seen[-1].frame > MAX_GAP + 1)
-        live = [each for each in live if frame - each.seen[-1].frame <= MAX_GAP + 1]
+    for step, found in steps:
+        yield from (each.seen for each in live if step - each.seen[-1].step > MAX_GAP + 1)
+        live = [each for each in live if step - each.seen[-1].step <= MAX_GAP + 1]
         owners = _owners(live, found) if live and found else {}
         for i, sighting in enumerate(found):
             if i in owners:
@@ -58,7 +58,7 @@ def chains(frames: Iterable[tuple[int, list[Sighting]]]) -> Iterator[list[Sighti
 
 def _owners(live: list[_Chain], found: list[Sighting]) -> dict[int, _Chain]:
     lasts = [each.seen[-1] for each in live]
-    waits = found[0].frame - np.array([each.frame for each in lasts])[:, None]
+    waits = found[0].step - np.array([each.step for each in lasts])[:, None]
     forecasts = (
         np.array([each.box for each in lasts]) + np.array([each.velocity for each in live]) * waits**0.7
     )

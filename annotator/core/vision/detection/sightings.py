@@ -18,19 +18,19 @@ SAME_FISH = 0.6  # of the smaller box, inside the other
 class Sighting:
     """In pixels of the working size."""
 
-    frame: int
+    step: int  # counts the pictures looked at: every frame, unless the footage is fast
     box: Floats
     outline: Outline
     colour: Floats
     odds: float  # the log odds that this is a whole fish
 
 
-def sightings(frame: int, seen: Foreground) -> list[Sighting]:
-    blobs = find_blobs(seen.strength)
+def sightings(step: int, seen: Foreground) -> list[Sighting]:
+    blobs = find_blobs(seen)
     features, colours = describe(blobs, seen)
     odds = blob_odds(features)
     return [
-        Sighting(frame, blobs.boxes[i].astype(np.float64), blobs.outlines[i], colours[i], float(odds[i]))
+        Sighting(step, blobs.boxes[i].astype(np.float64), blobs.outlines[i], colours[i], float(odds[i]))
         for i in best_cuts(blobs.boxes, odds)
     ]
 

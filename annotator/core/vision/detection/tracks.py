@@ -14,8 +14,8 @@ from annotator.core.vision.detection.sightings import Sighting
 
 MIN_SIGHTINGS = 2
 MIN_CERTAINTY = 0.1
-FAINT_END = 2.0  # log odds under the track's best, at which its ends are cut off
-SIZE_SMOOTHING = 2.0  # frames
+FAINT_END = 1.5  # log odds under the track's best, at which its ends are cut off
+SIZE_SMOOTHING = 1.5  # steps
 PATH_SMOOTHING = 0.6
 PADDING = 1.0  # pixels of the working size, for fins too faint to see
 TOLERANCE = 0.01  # of a contour's length
@@ -36,13 +36,13 @@ def track_features(chain: list[Sighting]) -> dict[str, float]:
         "length": float(np.log(min(len(chain), 30))),
         "travel": float(np.log(min(travel, 2) + 0.1)),
         "unsteady": float(np.abs(np.diff(np.log(boxes[:, 2:]), axis=0)).mean()),
-        "gaps": 1 - len(chain) / (chain[-1].frame - chain[0].frame + 1),
+        "gaps": 1 - len(chain) / (chain[-1].step - chain[0].step + 1),
     }
 
 
 def smoothed(chain: list[Sighting]) -> Floats:
-    """A box for every frame from the first sighting to the last."""
-    seen, boxes = np.array([each.frame for each in chain]), np.array([each.box for each in chain])
+    """A box for every step from the first sighting to the last."""
+    seen, boxes = np.array([each.step for each in chain]), np.array([each.box for each in chain])
     frames = np.arange(seen[0], seen[-1] + 1)
     rows = [np.interp(frames, seen, column) for column in np.hstack([centres(boxes), boxes[:, 2:]]).T]
     trust = np.interp(frames, seen, expit([each.odds for each in chain]))
@@ -52,7 +52,9 @@ def smoothed(chain: list[Sighting]) -> Floats:
     return np.vstack([path - sides / 2, sides]).T
 
 
-def track_of(chain: list[Sighting], working: tuple[int, int], size: tuple[int, int]) -> Track | None:
+def track_of(
+    chain: list[Sighting], stride: int, working: tuple[int, int], size: tuple[int, int]
+) -> Track | None:
     """The track in pixels of the full frame, or None if it is hardly likely to be a fish."""
     chain = trimmed(chain)
     if len(chain) < MIN_SIGHTINGS:
@@ -60,16 +62,17 @@ def track_of(chain: list[Sighting], working: tuple[int, int], size: tuple[int, i
     odds = track_odds(track_features(chain))
     if expit(odds) < MIN_CERTAINTY:
         return None
-    boxes = smoothed(chain) * np.tile(np.divide(size, working), 2)
+    seen = np.array([each.step for each in chain]) * stride
+    frames = np.arange(seen[0], seen[-1] + stride)
+    boxes = np.column_stack([np.interp(frames, frames[::stride], column) for column in smoothed(chain).T])
+    boxes *= np.tile(np.divide(size, working), 2)
     low, high = np.maximum(boxes[:, :2], 0), np.minimum(boxes[:, :2] + boxes[:, 2:], size)
     boxes = np.hstack([low, high - low])
-    seen = np.array([each.frame for each in chain])
-    frames = np.arange(seen[0], seen[-1] + 1)
     rings = [_simplified(each.outline) for each in chain]
     latest = np.searchsorted(seen, frames, side="right") - 1
     fitted = [contours.fit(rings[i], box) for i, box in zip(latest, boxes, strict=True)]
     # Rows differ about the track's own figure, so that doubtful frames can be shown.
-    own = np.interp(frames, seen, [each.odds for each in chain]) - ~np.isin(frames, seen)
+    own = np.interp(frames, seen, [each.odds for each in chain]) - (frames - seen[latest] >= stride)
     certainty = expit(odds + (own - own.mean()) / 4)
     return Track.of(frames, boxes, fitted, origins=Origin.MACHINE, certainty=certainty)
 

@@ -1,0 +1,44 @@
+"""Joins the tracks of neighbouring stretches."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from annotator.core.annotation import Annotation, Floats, Track
+from annotator.core.geometry.matching import match
+from annotator.core.vision.detection.linking import MIN_LIKENESS, likeness
+
+
+def joined(parts: Sequence[Annotation]) -> tuple[Track, ...]:
+    """A track that reaches the end of one part goes on as the track that starts there in the next."""
+    fish: list[list[Track]] = []
+    latest: list[list[Track]] = []
+    for part in sorted((each for each in parts if each.coverage), key=lambda each: each.coverage.ranges):
+        border = part.coverage.ranges[0][0]
+        ends = [pieces for pieces in latest if pieces[-1].frames[-1] == border - 1]
+        starts = [track for track in part.tracks if track.frames[0] == border]
+        forecasts = np.array([_next_box(pieces[-1]) for pieces in ends]).reshape(-1, 4)
+        firsts = np.array([track.boxes[0] for track in starts]).reshape(-1, 4)
+        pairs = zip(*match(likeness(forecasts, firsts), MIN_LIKENESS), strict=True)
+        earlier = {starts[start]: ends[end] for end, start in pairs}
+        latest = [earlier.get(track, []) for track in part.tracks]
+        fish += [pieces for pieces in latest if not pieces]
+        for pieces, track in zip(latest, part.tracks, strict=True):
+            pieces.append(track)
+    return tuple(map(_whole, fish))
+
+
+def _next_box(track: Track) -> Floats:
+    last, before = track.boxes[-1], track.boxes[-2:][0]
+    return np.concatenate([2 * last[:2] - before[:2], last[2:]])
+
+
+def _whole(pieces: list[Track]) -> Track:
+    arrays = ("frames", "boxes", "origins", "occluded", "certainty", "counts")
+    return replace(
+        pieces[0],
+        contours=tuple(ring for each in pieces for ring in each.contours),
+        object_attributes=tuple(row for each in pieces for row in each.object_attributes),
+        **{name: np.concatenate([getattr(each, name) for each in pieces]) for name in arrays},
+    )
