@@ -9,8 +9,9 @@ from annotator.core.vision.propagation.window import BOX, MIDDLE, SIDE, Map, Win
 
 SOFTNESS = 3.0  # cells by which a body may differ from the one expected
 LOW, HIGH = 0.1, 0.7  # the prior far outside the expected body, and deep inside it
-NEAR = 0.01
+NEAR = 0.1  # how near the expected body, from 0 to 1, a cell must be to join it
 FEWEST_CELLS = 20
+LESSER_PIECE = 0.3  # of the main one: a stripe can cut a fish in two
 
 _ACROSS = (np.arange(SIDE) + 0.5 - SIDE / 2) / (BOX / 2)
 OVAL: Map = (np.hypot(_ACROSS[:, None], _ACROSS) < 0.9).astype(np.float32)
@@ -44,7 +45,7 @@ def segment(chance: Map, expected: Map) -> Map | None:
     support = np.bincount(labels.ravel(), (near * likely).ravel())
     if support.max() < FEWEST_CELLS:
         return None
-    return np.asarray((support >= 0.3 * support.max())[labels], np.float32)
+    return np.asarray((support >= LESSER_PIECE * support.max())[labels], np.float32)
 
 
 def extent(mask: Map) -> Floats:

@@ -16,18 +16,27 @@ from annotator.core.vision.tracing import trace
 
 MIN_SIDE = 4.0  # pixels
 MARGIN = 4  # cells round the box that belong to a template
-MOMENTUM = 0.5
-MOVE_COST = 0.3  # of a jump by the whole box
+MOMENTUM = 0.5  # the share of its velocity that a fish is expected to keep
+MOVE_COST = 0.3  # in likeness, of a jump by the whole box
 FIRST_LOOK = 0.3  # the weight of the look that the person marked, against the recent one
+COLOUR_SCALE = np.array([1, 2, 2], np.float32) / 60  # luma and chromas, against a silhouette of 1
+SURROUNDINGS = 0.3  # the weight of colours that do not seem to be the fish's
+
+# How much of each frame is taken in.
 LOOK_RATE = 0.3
 PIXEL_RATE = 0.1
-SHAPE_RATE = 0.4
-CENTRING = 0.5
+SHAPE_RATE = 0.3
+VELOCITY_RATE = 0.6
+CENTRING = 0.5  # of the box, toward the mask
 RESIZING = 0.4
-ANCHORING = 0.05
-SHAPE_WEIGHT = 0.5
-TEXTURE = 30.0
-RAW = 0.3
+ANCHORING = 0.1  # of its size, back toward the one that was drawn
+
+# Certainties.
+DOUBTFUL = 0.55
+CONVINCING = 0.35  # enough to learn from, and to go on after a miss
+MISSED = 0.2
+CLEAR_CHANGE = 2.5  # as far as a fish need ever be from the background, in a window's usual change
+STEADY_AREA = 0.85  # a mask that grows or shrinks by more has probably met another fish
 
 _TEMPLATE = np.s_[BOX - MARGIN : 2 * BOX + MARGIN, BOX - MARGIN : 2 * BOX + MARGIN]
 _MOVES = np.arange(MARGIN - BOX, BOX - MARGIN + 1)
@@ -42,6 +51,7 @@ class Fix:
     window: Window
     mask: Map
     certainty: float
+    seen: bool  # if not, the box is a guess
 
     @property
     def contour(self) -> Contour:
@@ -62,47 +72,60 @@ class Follower:
         # How the body that we can see sits in the box. Keeping this keeps the looseness that was drawn.
         self._seat = body.extent(self._shape if found is None else found)
         self._first_look = self._look = _features(window, chance)[_TEMPLATE]
-        self._first_mass = float((chance * self._shape).sum() / self._shape.sum())
+        self._first_chance = max(_mean(chance, self._shape), 0.05)
+        # A fish that has hovered for long is part of the background, and need not stand out from it.
+        self._enough_change = float(np.clip(_mean(window.change, self._shape) / 2, 1e-6, CLEAR_CHANGE))
+        self._missing = False
 
     def step(self, picture: RGB, background: RGB) -> Fix:
-        before = centres(self._box)
-        window = Window.around(
-            _box_at(before + MOMENTUM * self._velocity, self._box[2:]), picture, background
-        )
+        before, size = centres(self._box), self._box[2:]
+        predicted = _box_at(before + MOMENTUM * self._velocity, size)
+        window = Window.around(predicted, picture, background)
         chance = self._pixels.chance(window)
-        move, likeness = self._find(_features(window, chance))
+        features = _features(window, chance)
+        move, likeness = self._find(features)
         expected = shifted(self._shape, move)
         mask = body.segment(chance, expected)
-        centre, size = SIDE / 2 + move, self._box[2:]
-        mass = float((chance * expected).sum() / max(expected.sum(), 1)) / max(self._first_mass, 0.05)
-        self.debug = (likeness, mass, mask is not None, self._first_mass)
-        if mask is not None:
-            seen = body.extent(mask)
-            growth = seen[2:] / self._seat[2:]
-            centre += CENTRING * (seen[:2] - (self._seat[:2] - SIDE / 2) * growth - centre)
-            size = size * growth**RESIZING * (self._first_size / size) ** ANCHORING
+        certainty = 0 if mask is None else likeness * self._presence(window, chance, expected)
+        # Whatever turns up after a miss may be another fish, so it must be more convincing.
+        self._missing = certainty < (CONVINCING if self._missing else MISSED)
+        if mask is None or self._missing:
+            self._box = predicted  # and nothing is learned, or coral would soon look like the fish
+            return Fix(predicted, window, (self._shape > 0.5).astype(np.float32), certainty, seen=False)
+
+        found, centre = body.extent(mask), SIDE / 2 + move
+        growth = found[2:] / self._seat[2:]
+        centre += CENTRING * (found[:2] - (self._seat[:2] - SIDE / 2) * growth - centre)
+        size = size * growth**RESIZING * (self._first_size / size) ** ANCHORING
         self._box = _box_at(window.to_picture(centre), size)
-        self._velocity += 0.6 * (centres(self._box) - before - self._velocity)
-        if mask is None:
-            return Fix(self._box, window, (expected > expected.max() / 2).astype(np.float32), 0)
-        self._learn(window, chance, mask)
-        return Fix(self._box, window, mask, float(np.clip(likeness * min(mass, 1), 0, 1)))
+        self._velocity += VELOCITY_RATE * (centres(self._box) - before - self._velocity)
+        if certainty >= CONVINCING:
+            self._learn(window, features, mask)
+        smaller, larger = sorted((float(mask.sum()), float(expected.sum())))
+        return Fix(self._box, window, mask, certainty * min(smaller / larger / STEADY_AREA, 1), seen=True)
+
+    def _presence(self, window: Window, chance: Map, shape: Map) -> float:
+        """From 0 to 1: whether a fish fills `shape`, and is not just the background showing."""
+        filled = _mean(chance, shape) / self._first_chance
+        standing_out = _mean(window.change, shape) / self._enough_change
+        return min(filled, 1) * min(standing_out, 1) ** 2
 
     def _find(self, features: Map) -> tuple[Floats, float]:
         """The move, in cells, that best matches the fish's look, and how well it does."""
         look = FIRST_LOOK * self._first_look + (1 - FIRST_LOOK) * self._look
         likeness = cv2.matchTemplate(features, look, cv2.TM_CCOEFF_NORMED)
         row, column = np.unravel_index(np.argmax(likeness - MOVE_COST * _JUMPS), likeness.shape)
-        return _MOVES[[column, row]].astype(np.float64), float(likeness[row, column])
+        return _MOVES[[column, row]].astype(np.float64), float(np.clip(likeness[row, column], 0, 1))
 
-    def _learn(self, window: Window, chance: Map, mask: Map) -> None:
+    def _learn(self, window: Window, features: Map, mask: Map) -> None:
         self._pixels.learn(window, mask, PIXEL_RATE)
+        # The look and the shape are kept as they would lie in a window round the new box.
         scale = self._box[2:] / BOX / window.cell
         corner = window.to_cells(self._box[:2] - self._box[2:])
         place = np.column_stack([np.diag(scale), corner + scale / 2 - 0.5])
         look, shape = (
             cv2.warpAffine(each, place, (SIDE, SIDE), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-            for each in (_features(window, chance), mask)
+            for each in (features, mask)
         )
         self._look = self._look + LOOK_RATE * (look[_TEMPLATE] - self._look)
         self._shape = self._shape + SHAPE_RATE * (shape - self._shape)
@@ -112,8 +135,12 @@ def _features(window: Window, chance: Map) -> Map:
     """The silhouette, and the colours within it, so that the scene behind a fish does not hold it back."""
     colours = window.colours.astype(np.float32)
     colours -= np.array(cv2.mean(window.colours)[:3], np.float32)
-    colours *= (RAW * window.seen + chance)[..., None] * (np.array([1, 2, 2], np.float32) / TEXTURE)
-    return np.dstack([colours, SHAPE_WEIGHT * 4 * chance])
+    colours *= (SURROUNDINGS * window.seen + chance)[..., None] * COLOUR_SCALE
+    return np.dstack([colours, chance])
+
+
+def _mean(values: Map, weights: Map) -> float:
+    return float((values * weights).sum() / max(weights.sum(), 1))
 
 
 def _box_at(centre: Floats, size: Floats) -> Floats:

@@ -12,18 +12,17 @@ from scipy.ndimage import gaussian_filter
 from annotator.core.vision.propagation.window import Map, Window
 
 LEVELS = 16  # of each colour channel
-CHROMA_STEP = 6
+CHROMA_STEP = 6  # water tints everything, so chroma levels are narrow and centred on the scene's
 CHANGE_LEVELS = 12
-COLOUR_WEIGHT = 0.7
-CHANGE_WEIGHT = 1.0
-BIAS = -0.5
+BIAS = -0.5  # log odds: most of a window is not the fish
+RARE_COLOUR, RARE_CHANGE = 3e-4, 0.01  # shares below which a bin says little
 
 
 class PixelModel:
     def __init__(self, window: Window, mask: Map) -> None:
-        self._chroma = np.median(window.colours[::4, ::4, 1:].reshape(-1, 2), axis=0)
+        usual = np.median(window.colours[::4, ::4, 1:].reshape(-1, 2), axis=0)
         levels = np.arange(256)
-        chromas = np.clip((levels[:, None] - self._chroma) // CHROMA_STEP + LEVELS // 2, 0, LEVELS - 1)
+        chromas = np.clip((levels[:, None] - usual) // CHROMA_STEP + LEVELS // 2, 0, LEVELS - 1)
         self._levels = np.column_stack([levels * LEVELS // 256, chromas]).astype(np.uint8)[None]
         self._colours, self._changes = self._histograms(window, mask)
 
@@ -35,10 +34,10 @@ class PixelModel:
     def chance(self, window: Window) -> Map:
         """For each cell, from 0 to 1."""
         smooth = gaussian_filter(self._colours.reshape(2, LEVELS, LEVELS, LEVELS), (0, 0.6, 0.6, 0.6))
-        fish, rest = np.log(smooth.reshape(2, -1) + 3e-4)
-        odds = COLOUR_WEIGHT * (fish - rest)[self._colour_bins(window.colours)]
-        fish, rest = np.log(self._changes + 0.01)
-        odds += CHANGE_WEIGHT * np.maximum.accumulate(fish - rest)[_change_bins(window)]
+        fish, rest = np.log(smooth.reshape(2, -1) + RARE_COLOUR)
+        odds = (fish - rest)[self._colour_bins(window.colours)]
+        fish, rest = np.log(self._changes + RARE_CHANGE)
+        odds += np.maximum.accumulate(fish - rest)[_change_bins(window)]  # more change never counts against
         odds = cv2.GaussianBlur(odds.astype(np.float32), (5, 5), 0)
         return np.asarray(window.seen / (1 + np.exp(-odds - BIAS)), np.float32)
 

@@ -7,14 +7,12 @@ import numpy as np
 from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import bounds
 from annotator.core.video import Footage
-from annotator.core.vision.propagation.follower import Follower
+from annotator.core.vision.propagation.follower import DOUBTFUL, Follower
 from annotator.core.vision.propagation.merging import merge
 from annotator.core.vision.propagation.stage import Stage
 from annotator.core.vision.propagation.values import Sighting, Step
 
-DOUBTFUL = 0.55
-WEAK = 0.3
-PATIENCE = 4  # weak frames in a row after which the fish is lost
+PATIENCE = 5  # frames in a row without the fish, after which it is lost
 
 
 class Propagator:
@@ -27,7 +25,7 @@ class Propagator:
     def follow(self, start: Sighting, until: int) -> Iterator[Step]:
         """The frames after `start` as far as `until`, forward or backward, or until the fish is lost."""
         self._check(start)
-        return _until_lost(self._steps(start, min(max(until, 0), len(self._footage) - 1)))
+        return self._steps(start, min(max(until, 0), len(self._footage) - 1))
 
     def refit(self, a: Sighting, b: Sighting) -> Iterator[Step]:
         """Every frame strictly between two sightings, in rising order."""
@@ -52,21 +50,15 @@ class Propagator:
         _, picture = next(frames)
         contour = None if start.contour is None else start.contour * zoom
         follower = Follower(start.box * np.tile(zoom, 2), contour, picture, stage.background(start.frame))
+        held: list[Step] = []  # guesses are given only once the fish is seen again, so no track ends on one
         for frame, picture in frames:
             fix = follower.step(picture, stage.background(frame))
             outline = (fix.contour / zoom).clip(0, size)
             corners = np.cumsum(fix.box.reshape(2, 2), axis=0) / zoom
             box = bounds(corners.clip(0, size) if start.contour is None else outline)
-            yield Step(frame, box, outline, fix.certainty, fix.certainty < DOUBTFUL)
-
-
-def _until_lost(steps: Iterator[Step]) -> Iterator[Step]:
-    """Weak frames are held back until the fish is found again, so a track never ends on them."""
-    held: list[Step] = []
-    for step in steps:
-        held.append(step)
-        if step.certainty >= WEAK:
-            yield from held
-            held.clear()
-        elif len(held) >= PATIENCE:
-            return
+            held.append(Step(frame, box, outline, fix.certainty, fix.certainty < DOUBTFUL))
+            if fix.seen:
+                yield from held
+                held.clear()
+            elif len(held) >= PATIENCE:
+                return
