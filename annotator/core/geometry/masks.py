@@ -9,11 +9,6 @@ from scipy.spatial import KDTree
 from annotator.core.annotation import MAX_VERTICES, Contour, Ints
 
 
-def ring_area(ring: Contour) -> float:
-    x, y = (ring - ring[0]).T  # with the first vertex at the origin, the closing edge adds nothing
-    return abs(float(x[:-1] @ y[1:] - x[1:] @ y[:-1])) / 2
-
-
 def join_rings(rings: Sequence[Contour]) -> Contour | None:
     """One ring that covers all of these, or None if they have no area. A lone ring is kept as given."""
     if len(rings) == 1:

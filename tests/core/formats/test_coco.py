@@ -10,7 +10,7 @@ from annotator.core.errors import InputError
 from annotator.core.formats import coco
 from annotator.core.formats.base import Source
 from annotator.core.formats.notes import Notes
-from annotator.core.geometry.masks import ring_area
+from annotator.core.geometry import contours
 from tests.core.formats.helpers import clip, objects, read, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
@@ -89,7 +89,7 @@ def test_without_frame_index_the_image_name_is_used_and_that_is_said(saved, file
 )
 def test_several_polygons_become_one_ring_with_all_their_area(saved, parts, area):
     contour = read(saved({"segmentation": parts}))[1][0].contours[0]
-    assert ring_area(contour) == area
+    assert contours.area(contour) == area
     ours = coco_mask.decode(coco_mask.frPyObjects([contour.ravel().tolist()], 50, 50))[..., 0]
     assert (ours >= coco_mask.decode(coco_mask.merge(coco_mask.frPyObjects(parts, 50, 50)))).all()
     assert ours.sum() <= area + 2
@@ -100,7 +100,7 @@ def test_a_compressed_mask_keeps_its_pixels(saved):
     mask[:, 3:6] = mask[10:30, 6:50] = mask[2:5, 70:72] = 1
     runs = {"size": [40, 90], "counts": coco_mask.encode(mask)["counts"].decode()}
     contour = read(saved({"segmentation": runs, "bbox": None}))[1][0].contours[0]
-    assert ring_area(contour) == mask.sum()
+    assert contours.area(contour) == mask.sum()
     assert (contour.min(axis=0).tolist(), contour.max(axis=0).tolist()) == ([3, 0], [72, 40])
 
 
@@ -109,7 +109,7 @@ def test_a_contour_with_too_many_vertices_is_simplified(saved):
     ring = 100 * np.column_stack([np.cos(angles), np.sin(angles)])
     _, [track], warnings = read(saved({"segmentation": [ring.ravel().tolist()]}))
     assert len(track.contours[0]) <= MAX_VERTICES
-    assert ring_area(track.contours[0]) == pytest.approx(ring_area(ring), rel=0.01)
+    assert contours.area(track.contours[0]) == pytest.approx(contours.area(ring), rel=0.01)
     assert "simplified" in warnings
 
 
@@ -206,7 +206,7 @@ def test_the_datumaro_files_give_their_stated_answers(samples):
     folder = samples / "formats/coco/annotations"
     assert objects(read(folder / "instances_train.json")[1]) == [(0, (2, 2, 3, 1), "b")]
     polygon, crowd = read(folder / "instances_val.json")[1]
-    assert (ring_area(polygon.contours[0]), ring_area(crowd.contours[0])) == (2, 20)
+    assert (contours.area(polygon.contours[0]), contours.area(crowd.contours[0])) == (2, 20)
     assert crowd.object_attributes == ({"iscrowd": 1},)
 
 

@@ -11,7 +11,7 @@ import msgspec
 from annotator.core.annotation import Track
 from annotator.core.formats.base import Clip, image_name, plain_number
 from annotator.core.formats.notes import Notes
-from annotator.core.geometry.masks import ring_area
+from annotator.core.geometry.contours import area
 
 FILE_NAME = "annotations.json"
 NO_SPECIES = "unidentified"
@@ -106,7 +106,7 @@ def _objects(track: Track, track_id: int) -> Iterator[dict[str, Any]]:
         yield {
             "track_id": track_id,
             "bbox": [plain_number(value) for value in box],
-            "area": box[2] * box[3] if contour is None else ring_area(contour),
+            "area": box[2] * box[3] if contour is None else area(contour),
             "segmentation": [] if contour is None else [contour.ravel().tolist()],
             "iscrowd": int(bool(attributes.pop("iscrowd", 0))),
             **({} if math.isnan(certainty) else {"score": certainty}),
