@@ -149,7 +149,8 @@ def report(name: str, strategy: Callable[[Clip], Costs], chosen: Iterable[Clip])
         boxes += clip.truth.object_count
     parts = ", ".join(f"{each} {1000 * costs[each] / boxes:.1f}" for each in (*ACTIONS, "propagate keys"))
     total = 1000 * sum(costs[each] for each in ACTIONS) / boxes
-    print(f"{name}: {total:.1f} actions per 1,000 boxes (target 70). {parts}", flush=True)
+    but_ends = total - 1000 * costs["ended"] / boxes
+    print(f"{name}: {total:.1f} per 1,000 boxes (target 70), {but_ends:.1f} without the ends. {parts}")
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ from tests.paths import SAMPLES
 
 AHEAD = 10
 DRIFTED = 0.1  # the IoU under which a box is no longer on its fish
-HD_FISH = Sighting(140, np.array([760.0, 488, 400, 108]))
+HD_FISH = Sighting(140, np.array([760.0, 488, 400, 108]))  # the largest fish on that frame
 
 
 def real(split: str, every: int) -> None:

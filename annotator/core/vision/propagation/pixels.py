@@ -14,6 +14,7 @@ from annotator.core.vision.propagation.window import Map, Window
 LEVELS = 16  # of each colour channel
 CHROMA_STEP = 6  # water tints everything, so chroma levels are narrow and centred on the scene's
 CHANGE_LEVELS = 12
+SURE = 3.0  # log odds are cut here before blurring, or a plain fish would spread over its edge
 BIAS = -0.5  # log odds: most of a window is not the fish
 RARE_COLOUR, RARE_CHANGE = 3e-4, 0.01  # shares below which a bin says little
 
@@ -38,7 +39,7 @@ class PixelModel:
         odds = (fish - rest)[self._colour_bins(window.colours)]
         fish, rest = np.log(self._changes + RARE_CHANGE)
         odds += np.maximum.accumulate(fish - rest)[_change_bins(window)]  # more change never counts against
-        odds = cv2.GaussianBlur(odds.astype(np.float32), (5, 5), 0)
+        odds = cv2.GaussianBlur(odds.clip(-SURE, SURE).astype(np.float32), (5, 5), 0)
         return np.asarray(window.seen / (1 + np.exp(-odds - BIAS)), np.float32)
 
     def _histograms(self, window: Window, mask: Map) -> tuple[Map, Map]:

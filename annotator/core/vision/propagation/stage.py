@@ -14,7 +14,7 @@ SAMPLES = 13
 FEWEST_KEYFRAMES = 7
 REACH = 1500  # frames either side within which keyframes still show the same scene
 DECODED_STRETCH = 250  # frames decoded for a background where keyframes are too few
-FIRST_BLOCK, LARGEST_BLOCK = 12, 96
+FIRST_BLOCK, LARGEST_BLOCK = 12, 48
 
 
 class Stage:
