@@ -6,63 +6,65 @@ import cv2
 import numpy as np
 
 from annotator.core.annotation import Contour
-from annotator.core.geometry.boxes import bounds
+from annotator.core.geometry.boxes import bounds, centres
 from annotator.core.video.reader import RGB
+from annotator.core.vision.outline.clicks import obedient_contour
 from annotator.core.vision.outline.rays import Ellipse, Fit, fit
 from annotator.core.vision.outline.region import Region
 from annotator.core.vision.outline.values import Outline, Prompt
 
-FILL = 0.85  # the share of a drawn box's width and height that the fish's body is expected to span
-SLANT = 1.2
+FILL = 0.8  # the share of a drawn box's width and height that a fish's body spans
+SLANT = 1.2  # a fit leans less than its fish, being held back by the guess
 SIZES = (0.05, 0.09, 0.16, 0.28, 0.5)  # first guesses for a click, as shares of the picture's shorter side
-SHARPNESS = 0.3
-LARGER = 0.05
-ROUNDS = 2
-MASK_SIDE = 128
+SHARP, LARGE = 0.3, 0.05  # what else, beside contrast, tells a whole fish from a stripe or a shadow
+ROUNDS = 3  # each fit is the guess for the next
+MASK_SIDE = 160
 
 
 class ClassicalOutliner:
-    """Takes milliseconds, so it keeps nothing between calls and ignores `key`."""
+    """Quick enough to keep nothing between calls, so it ignores `key`."""
 
     def outline(self, picture: RGB, prompt: Prompt, key: Hashable | None = None) -> Outline | None:
         if (asked := prompt.within(picture)) is None:
             return None
-        found = _from_clicks(picture, asked) if asked.box is None else _from_box(picture, asked)
-        contour = _editable(picture, found.contour)
+        found = (_from_click if asked.box is None else _from_box)(picture, asked.opening)
+        if asked != asked.opening:
+            hull = cv2.convexHull(np.concatenate([found.contour, asked.inside]).astype(np.float32))
+            found = fit(picture, Ellipse.like(hull.reshape(-1, 2).astype(np.float64)), asked)
+        contour = _editable(picture, found.contour, asked)
         return None if contour is None else Outline(contour, found.contrast)
 
 
 def _from_box(picture: RGB, prompt: Prompt) -> Fit:
-    box = bounds(np.concatenate([prompt.corners, prompt.inside]))
-    centre, size, slant = box[:2] + box[2:] / 2, FILL * box[2:], 0.0
-    for _ in range(3):
+    box = bounds(prompt.corners)
+    centre, size, slant = centres(box), np.maximum(FILL * box[2:], 1), 0.0
+    for _ in range(ROUNDS):
         found = fit(picture, Ellipse.spanning(centre, size, slant), prompt)
         shape = Ellipse.like(found.contour)
         centre, slant = shape.centre, float(np.clip(SLANT * shape.slant, -0.9, 0.9))
     return found
 
 
-def _from_clicks(picture: RGB, prompt: Prompt) -> Fit:
+def _from_click(picture: RGB, prompt: Prompt) -> Fit:
     """A click says nothing of size, so several are tried and the one that stands out most is kept."""
-    span = bounds(prompt.inside)
     fits = []
     for share in SIZES:
-        size = span[2:] + max(8, share * min(picture.shape[:2]))
-        found = fit(picture, Ellipse.spanning(span[:2] + span[2:] / 2, size), prompt)
+        guess = Ellipse.spanning(prompt.inside[0], np.full(2, max(8, share * min(picture.shape[:2]))))
         for _ in range(ROUNDS):
-            found = fit(picture, Ellipse.like(found.contour), prompt)
+            found = fit(picture, guess, prompt)
+            guess = Ellipse.like(found.contour)
         fits.append(found)
     return max(fits, key=_merit)
 
 
 def _merit(found: Fit) -> float:
-    return found.contrast + SHARPNESS * found.sharpness + LARGER * np.log(Ellipse.like(found.contour).size.prod())
+    return found.contrast + SHARP * found.sharpness + LARGE * np.log(Ellipse.like(found.contour).size.prod())
 
 
-def _editable(picture: RGB, contour: Contour) -> Contour | None:
+def _editable(picture: RGB, contour: Contour, prompt: Prompt) -> Contour | None:
     """Traced again from its mask, which leaves vertices only where the edge turns."""
-    box = bounds(contour)
-    region = Region.around(picture, box[:2] + box[2:] / 2, box[2:] + 2)
+    box = bounds(np.concatenate([contour, prompt.inside]))
+    region = Region.around(picture, centres(box), 1.2 * box[2:].max())
     ring = np.round(region.unit(contour) * MASK_SIDE - 0.5).astype(np.int32)
     mask = cv2.fillPoly(np.zeros((MASK_SIDE, MASK_SIDE), np.float32), [ring], (1,))
-    return region.contour(cv2.GaussianBlur(mask, (0, 0), 2) > 0.5)
+    return obedient_contour((cv2.GaussianBlur(mask, (0, 0), 2) > 0.5).astype(np.uint8), region, prompt)

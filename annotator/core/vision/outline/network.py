@@ -45,26 +45,30 @@ class Network:
         return Embedding([decoder.conv_s0(fine), decoder.conv_s1(middle), coarse], positions)
 
     def decode(
-        self, embedding: Embedding, points: Floats, labels: list[int], several: bool
+        self, embedding: Embedding, points: Floats, labels: list[int], earlier: Logits | None = None
     ) -> tuple[Logits, Floats]:
-        """One mask, or `several` readings of the prompt, each with the IoU that SAM expects of it.
+        """Three readings of the prompt, such as a stripe, a fish and a shoal, and the IoU expected of each.
 
-        Points are shares of the input's side.
+        Points are shares of the input's side. `earlier` is a reading that they correct.
         """
         import torch
 
+        def batch(array: NDArray) -> Any:
+            return torch.from_numpy(array)[None, None].to(self._device)
+
         prompter = self._model.prompt_encoder
-        places = torch.tensor(points * prompter.input_image_size - 0.5, dtype=torch.float32)
-        kinds = torch.tensor(labels)
-        sparse, _ = prompter(
-            places[None, None].to(self._device), kinds[None, None].to(self._device), None, None
-        )
+        places = (points * prompter.input_image_size - 0.5).astype(np.float32)
+        sparse, _ = prompter(batch(places), batch(np.array(labels)), None, None)
+        if earlier is None:
+            dense = prompter.no_mask_embed.weight.view(1, -1, 1, 1)
+        else:
+            dense = prompter.mask_embed(batch(earlier))
         masks, scores, _, _ = self._model.mask_decoder(
             image_embeddings=embedding.levels[-1],
             image_positional_embeddings=embedding.positions,
             sparse_prompt_embeddings=sparse,
-            dense_prompt_embeddings=prompter.no_mask_embed.weight.view(1, -1, 1, 1),
-            multimask_output=several,
+            dense_prompt_embeddings=dense,
+            multimask_output=True,
             high_resolution_features=embedding.levels[:-1],
         )
         return masks[0, 0].cpu().numpy(), scores[0, 0].cpu().double().numpy()

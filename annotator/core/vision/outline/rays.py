@@ -17,15 +17,14 @@ REACH = 1.9  # how far the rays go, in radii of the ellipse
 PATCH = 96  # pixels that the area under the rays is resampled to
 BINS = 10  # to each axis of the colour histograms
 
-# Weights of the evidence, fitted on generated fish and on SAM's outlines of real ones.
-SHAPE = 2.0
-EDGE = 0.1
-STIFFNESS = 0.01
-MOST_COLOUR = 3.0
-COLOUR_BLUR = 0.7
-BIAS = 0.0
-SOFT = 8.0
-CHROMA = 2.0
+# Fitted on generated fish, and on SAM's outlines of real ones.
+SHAPE = 3.5  # log odds of fish at the ellipse's middle, falling to none at its rim
+EDGE = 0.1  # the reward for ending a ray where the colour changes
+STIFFNESS = 0.007  # the cost of a step between one ray's end and the next
+MOST_COLOUR = 3.0  # log odds that colour alone can give
+COLOUR_BLUR = 0.6  # histogram bins
+RIM = 8.0  # how sharply the ellipse divides the colours taken as fish from those taken as water
+CHROMA = 2.0  # hue says more than brightness under flickering light
 RULED_OUT = 1e3
 
 _RADII = (np.arange(STEPS) + 0.5) * REACH / STEPS
@@ -75,9 +74,9 @@ def fit(picture: RGB, guess: Ellipse, prompt: Prompt) -> Fit:
         allowed &= ((points >= marks.min(axis=0)) & (points <= marks.max(axis=0))).all(axis=-1)
     colours = _colours(picture, guess, points)
     cells, areas = _colour_cells(colours), seen * _RADII
-    likely = allowed / (1 + np.exp(SOFT * (_RADII - 1)))
+    likely = allowed / (1 + np.exp(RIM * (_RADII - 1)))
     fish, water = _shares(cells, likely * areas), _shares(cells, (1 - likely) * areas)
-    evidence = np.log(fish / water)[cells].clip(-MOST_COLOUR, MOST_COLOUR) + SHAPE * (1 - _RADII) + BIAS
+    evidence = np.log(fish / water)[cells].clip(-MOST_COLOUR, MOST_COLOUR) + SHAPE * (1 - _RADII)
     change = np.linalg.norm(np.gradient(colours, axis=1), axis=-1)
     change /= change.mean() + 1e-3
 

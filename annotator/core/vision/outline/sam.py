@@ -1,33 +1,135 @@
 """Outlines by SAM 2.1, on a region around the prompt."""
 
+from collections import OrderedDict
 from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from threading import Lock
 
-import cv2
 import numpy as np
 
+from annotator.core.annotation import Floats
+from annotator.core.geometry.boxes import bounds, centres
 from annotator.core.video.reader import RGB
-from annotator.core.vision.outline.network import BOTTOM_RIGHT, EXCLUDE, INCLUDE, TOP_LEFT, Network
+from annotator.core.vision.outline.network import (
+    BOTTOM_RIGHT,
+    EXCLUDE,
+    INCLUDE,
+    TOP_LEFT,
+    Embedding,
+    Logits,
+    Network,
+)
+from annotator.core.vision.outline.readings import Reading
 from annotator.core.vision.outline.region import Region
 from annotator.core.vision.outline.values import Outline, Prompt
 
 DEFAULT_SAM = "facebook/sam2.1-hiera-tiny"
+# The encoder attends within windows of 224 input pixels, so these sizes spend nothing on padding.
+GLANCE, LOOK = 224, 448
+FIRST_REGION = 0.7  # around a click, as a share of the picture's shorter side
+CONTEXT = 3.0  # a region's side, in lengths of the fish
+SMALL = 0.1  # a fish shorter than this share of its region gets a closer look
+SURE = 0.7  # the score at which a glance is believed
+WHOLE = 2  # of the three readings of a box, the one that SAM learned to give the whole object
+REMEMBERED = 16  # embeddings, of 4 MB each
+SPILLED = 0.3  # a reading that runs off its region this much is probably the coral behind the fish
+ROOM = 0.15  # added to each side of a clicked fish's bounds, for the tail and fins that a click misses
+
+
+@dataclass(frozen=True)
+class _View:
+    region: Region
+    embedding: Embedding
+    first: Reading  # of the box or the first click alone
 
 
 class SamOutliner:
+    """Raises ModelMissing if it cannot load. Threads may share one, and take turns."""
+
     def __init__(self, source: str = DEFAULT_SAM) -> None:
         self._network = Network(source)
+        self._views: OrderedDict[Hashable, _View] = OrderedDict()
+        self._turn = Lock()
 
     def outline(self, picture: RGB, prompt: Prompt, key: Hashable | None = None) -> Outline | None:
         if (asked := prompt.within(picture)) is None:
             return None
-        if asked.box is None:
-            region = Region.around(picture, asked.inside[0], 256)
+        opening = asked.opening
+        with self._turn:
+            view = self._views.pop((key, opening), None) or self._open(picture, opening)
+            if not view.region.holds(asked.inside).all():
+                box = view.first.box
+                span = bounds(np.concatenate([[box[:2], box[:2] + box[2:]], asked.inside]))
+                view = self._view(picture, _framing(picture, span), opening)
+            self._remember(key, opening, view)
+            reading = self._corrected(view, asked)
+        contour = reading.contour()
+        return None if contour is None else Outline(contour, reading.score)
+
+    def _open(self, picture: RGB, opening: Prompt) -> _View:
+        if opening.box is not None:
+            return self._view(picture, _framing(picture, np.array(opening.box)), opening)
+        click = opening.inside[0]
+        region = self._first_region(picture, opening)
+        view = self._view(picture, region, opening)
+        side, length = region.size.max(), view.first.box[2:].max()
+        if length < SMALL * side and side > LOOK:
+            side = max(GLANCE, length / SMALL / 2)
+        elif view.first.spill > SPILLED and side >= GLANCE:
+            side = region.size.min() / 2
         else:
-            region = Region.around(picture, asked.corners.mean(axis=0), 2 * max(asked.box[2:]))
-        points = np.concatenate([asked.corners, asked.inside, asked.outside])
-        labels = [TOP_LEFT, BOTTOM_RIGHT][: len(asked.corners)]
-        labels += [INCLUDE] * len(asked.include) + [EXCLUDE] * len(asked.exclude)
-        embedding = self._network.encode(region.cut(picture, 448))
-        masks, scores = self._network.decode(embedding, region.unit(points), labels, len(labels) == 1)
-        contour = region.contour(cv2.resize(masks[scores.argmax()], (448, 448)) > 0)
-        return None if contour is None else Outline(contour, float(scores.max()))
+            return view
+        closer = self._view(picture, Region.around(picture, click, side), opening)
+        return view if closer.first.spill else closer
+
+    def _first_region(self, picture: RGB, opening: Prompt) -> Region:
+        """A click says nothing of size, so a glance at the whole picture checks for a very large fish."""
+        click = opening.inside[0]
+        usual = Region.around(picture, click, max(GLANCE, FIRST_REGION * min(picture.shape[:2])))
+        whole = Region.around(picture, click, max(picture.shape))
+        if usual == whole:
+            return usual
+        glance = _best(self._read(whole, self._network.encode(whole.cut(picture, GLANCE)), opening))
+        wider = _framing(picture, glance.box)
+        believed = glance.score > SURE and glance.spill < 1
+        return wider if believed and wider.size.max() > usual.size.max() else usual
+
+    def _view(self, picture: RGB, region: Region, opening: Prompt) -> _View:
+        embedding = self._network.encode(region.cut(picture, LOOK))
+        if opening.box is None:
+            clicked = _best(self._read(region, embedding, opening))
+            if not clicked.mask.any():
+                return _View(region, embedding, clicked)
+            x, y, w, h = clicked.box
+            opening = replace(opening, box=(x - ROOM * w, y - ROOM * h, w + 2 * ROOM * w, h + 2 * ROOM * h))
+        return _View(region, embedding, self._read(region, embedding, opening)[WHOLE])
+
+    def _corrected(self, view: _View, prompt: Prompt) -> Reading:
+        if prompt == prompt.opening:
+            return view.first
+        readings = self._read(view.region, view.embedding, prompt, view.first.logits)
+        return min(readings, key=lambda reading: (reading.disobeyed, -reading.merit))
+
+    def _read(
+        self, region: Region, embedding: Embedding, prompt: Prompt, earlier: Logits | None = None
+    ) -> list[Reading]:
+        outside = prompt.outside[region.holds(prompt.outside)]
+        points = np.concatenate([prompt.corners, prompt.inside, outside])
+        labels = [TOP_LEFT, BOTTOM_RIGHT] if prompt.box else []
+        labels += [INCLUDE] * len(prompt.include) + [EXCLUDE] * len(outside)
+        masks, scores = self._network.decode(embedding, region.unit(points), labels, earlier)
+        return [Reading(region, prompt, *pair) for pair in zip(masks, scores.tolist(), strict=True)]
+
+    def _remember(self, key: Hashable | None, opening: Prompt, view: _View) -> None:
+        if key is not None:
+            self._views[key, opening] = view
+        if len(self._views) > REMEMBERED:
+            self._views.popitem(last=False)
+
+
+def _best(readings: list[Reading]) -> Reading:
+    return max(readings, key=lambda reading: reading.merit)
+
+
+def _framing(picture: RGB, box: Floats) -> Region:
+    return Region.around(picture, centres(box), CONTEXT * box[2:].max())

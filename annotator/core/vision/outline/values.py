@@ -46,11 +46,16 @@ class Prompt:
     def outside(self) -> Floats:
         return np.array(self.exclude, np.float64).reshape(-1, 2)
 
+    @property
+    def opening(self) -> "Prompt":
+        """The box or the first click, which the other clicks correct."""
+        return Prompt(tuple(self.include[:1])) if self.box is None else Prompt(box=self.box)
+
     def within(self, picture: RGB) -> "Prompt | None":
         """The part of the prompt that lies on the picture, or None if that points at nothing."""
         size = np.array(picture.shape[1::-1])
         include, exclude = (
-            [(x, y) for x, y in clicks if 0 <= x <= size[0] and 0 <= y <= size[1]]
+            tuple((x, y) for x, y in clicks if 0 <= x <= size[0] and 0 <= y <= size[1])
             for clicks in (self.include, self.exclude)
         )
         box = None
