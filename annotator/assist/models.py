@@ -1,6 +1,7 @@
 from django.db import models
 from django.template.defaultfilters import pluralize
 
+from annotator.core.vision.detection.cautions import merged
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project
 from annotator.videos.models import Video
@@ -34,7 +35,7 @@ class Findings(models.Model):
 
     @property
     def warnings(self) -> list[str]:
-        return list(dict.fromkeys(warning for _, _, warning in sorted(self.cautions)))
+        return merged([warning for _, _, warning in sorted(self.cautions)])
 
     @property
     def summary(self) -> str:

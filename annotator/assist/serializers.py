@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
 from rest_framework import serializers
 
+from annotator.core.geometry.boxes import bounds
 from annotator.groundtruth.edit_serializers import (
     Coordinates,
     KeyframeSerializer,
@@ -82,7 +84,10 @@ class SightingSerializer(serializers.Serializer):
     box = Box(help_text="x, y, w, h")
     contour = Coordinates(required=False, allow_null=True, help_text="x1, y1, x2, y2, …")
 
-    validate_contour = KeyframeSerializer.validate_contour
+    def validate_contour(self, contour: list[float] | None) -> list[float] | None:
+        if contour := KeyframeSerializer().validate_contour(contour):
+            self.fields["box"].to_internal_value(bounds(np.reshape(contour, (-1, 2))).tolist())
+        return contour
 
 
 class PropagationSerializer(serializers.Serializer):

@@ -56,7 +56,7 @@ def test_best_objects_carry_their_support_and_a_second_import_is_no_second_vote(
 
 def test_the_detector_source_is_its_latest_run(video, tmp_path):
     for x in (1, 2):
-        run_of_detector = Annotation((Track.of([0], [[x, 0, 5, 5]]),), Coverage.whole(100))
+        run_of_detector = Annotation((Track.of([0], [[x, 0, 5, 5]], certainty=0.9),), Coverage.whole(100))
         store.publish([store.write(video, run_of_detector, author=None, kind=Kind.DETECTED)])
     exported(tmp_path, "lifeclef", "--source", "detector")
     assert xml_boxes(tmp_path / "clip.xml") == [(0, "2", "0", "5", "5", "NULL")]

@@ -1,0 +1,201 @@
+import json
+import threading
+from contextlib import ExitStack
+from http.client import HTTPConnection
+from itertools import count
+
+import numpy as np
+import pytest
+
+from annotator.assist.inference import client, engine, server, wire
+from annotator.core.geometry import contours
+from annotator.core.geometry.boxes import iou
+from annotator.core.vision.outline import Outline
+from annotator.core.vision.propagation import Propagator, Step
+from tests.assist.footage import box_at, ingest_clip
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+PATIENCE = 30
+SQUARE = np.array([10.0, 10, 20, 20])
+
+
+@pytest.fixture(autouse=True)
+def no_leftovers():
+    """Video ids repeat from test to test."""
+    client._stand_in.cache_clear()
+
+
+@pytest.fixture
+def inference(settings):
+    """An inference server on a thread of this process."""
+    with server.Server("127.0.0.1", 0, server.start_engine()) as running:
+        threading.Thread(target=running.serve_forever, args=[0.02]).start()
+        settings.INFERENCE_URL = running.url
+        yield running
+        running.shutdown()
+
+
+@pytest.fixture
+def endless(monkeypatch):
+    """Propagation that goes on until it is stopped, which sets the event."""
+    stopped = threading.Event()
+
+    def follow(self, start, until):
+        try:
+            for frame in count():
+                threading.Event().wait(0.01)
+                yield Step(frame, SQUARE, contours.of_box(SQUARE), 1, False)
+        finally:
+            stopped.set()
+
+    monkeypatch.setattr(Propagator, "follow", follow)
+    return stopped
+
+
+def sighting(frame):
+    return {"frame": frame, "box": box_at(frame)}
+
+
+def outline(api, video):
+    return api.post(f"/api/videos/{video.pk}/outline/", sighting(10)).json()
+
+
+def propagate(api, video, start=10, until=20):
+    body = {"start": sighting(start), "until": until}
+    return api.post(f"/api/videos/{video.pk}/propagate/", body, HTTP_ACCEPT=wire.NDJSON)
+
+
+def lines_of(response):
+    return [json.loads(text) for text in response.getvalue().splitlines()]
+
+
+def fits(answer, frame):
+    return iou(np.array(answer["box"]), np.array(box_at(frame), float)) > 0.6
+
+
+def test_with_the_model_off_a_box_is_outlined_classically(api, clip, inference):
+    answer = outline(api, clip)
+    assert fits(answer, 10)
+    assert (answer["method"], answer["notice"]) == ("classical", server.TURNED_OFF)
+
+
+def test_the_model_is_loaded_once_and_answers_are_classical_until_then(
+    api, clip, inference, settings, monkeypatch
+):
+    may_finish, loads = threading.Event(), []
+
+    class SlowModel:
+        def __init__(self, source):
+            loads.append((source, threading.current_thread()))
+            may_finish.wait(PATIENCE)
+
+        def outline(self, picture, prompt, key):
+            return Outline(contours.of_box(SQUARE), 0.9)
+
+    monkeypatch.setattr(engine, "SamOutliner", SlowModel)
+    settings.OUTLINE_MODEL = "mine"
+    inference.engine = server.start_engine()
+    assert outline(api, clip)["notice"] == server.LOADING
+    may_finish.set()
+    loads[0][1].join()
+    for answer in (outline(api, clip), outline(api, clip)):
+        assert (answer["method"], answer["notice"], answer["box"]) == ("model", "", SQUARE.tolist())
+    assert [source for source, _ in loads] == ["mine"]
+
+
+def test_a_missing_model_is_explained(api, clip, inference, tmp_path):
+    inference.engine.load(str(tmp_path))
+    answer = outline(api, clip)
+    assert fits(answer, 10)
+    assert "has no config.json" in answer["notice"] or "extra is not installed" in answer["notice"]
+
+
+def test_with_the_process_down_the_web_server_does_the_work(api, clip):
+    answer = outline(api, clip)
+    assert fits(answer, 10)
+    assert answer["notice"] == client.DOWN
+    assert lines_of(propagate(api, clip))[-1]["end"] == "reached"
+
+
+@pytest.mark.parametrize(("until", "frames"), [(20, range(11, 21)), (5, range(9, 4, -1)), (10, [])])
+def test_propagation_streams_each_frame_and_then_an_ending(api, clip, inference, until, frames):
+    *steps, ending = lines_of(propagate(api, clip, until=until))
+    assert [step["frame"] for step in steps] == list(frames)
+    assert all(fits(step, step["frame"]) and len(step["contour"]) >= 6 for step in steps)
+    assert ending == {"end": "reached", "detail": ""}
+
+
+def test_a_fish_that_vanishes_is_lost(api, project, tmp_path, inference):
+    *steps, ending = lines_of(propagate(api, ingest_clip(project, tmp_path, gone_from=20), until=59))
+    assert ending["end"] == "lost"
+    assert 15 < steps[-1]["frame"] < 25
+
+
+def test_a_long_propagation_stops_at_the_limit_and_says_so(api, clip, inference, monkeypatch):
+    monkeypatch.setattr(engine, "MAX_SPAN", 3)
+    *steps, ending = lines_of(propagate(api, clip))
+    assert (len(steps), ending["end"]) == (3, "reached")
+    assert "Stopped after 3 frames" in ending["detail"]
+
+
+def test_a_refit_gives_the_frames_between(api, clip, inference):
+    body = {"a": sighting(10), "b": sighting(15)}
+    *steps, ending = lines_of(api.post(f"/api/videos/{clip.pk}/refit/", body))
+    assert ([step["frame"] for step in steps], ending["end"]) == ([11, 12, 13, 14], "reached")
+
+
+def test_a_file_that_has_gone_is_named(api, clip, inference, tmp_path):
+    (tmp_path / "crossing.mp4").unlink()
+    assert "the original file has gone" in outline(api, clip)["detail"]
+    [ending] = lines_of(propagate(api, clip))
+    assert ending["end"] == "error"
+
+
+def test_a_click_is_answered_during_a_propagation_and_hanging_up_stops_it(api, clip, inference, endless):
+    response = propagate(api, clip)
+    next(response.streaming_content)
+    assert fits(outline(api, clip), 10)
+    assert not endless.is_set()
+    response.close()
+    assert endless.wait(PATIENCE)
+
+
+def test_streams_cannot_use_up_the_web_threads(api, clip, inference, endless, monkeypatch):
+    monkeypatch.setattr(client, "TURN_SECONDS", 0)
+    for _ in range(2):  # the turns of closed streams come back, even if they were never read
+        with ExitStack() as stack:
+            responses = [propagate(api, clip) for _ in range(4)]
+            for response in responses:
+                stack.callback(response.close)
+            assert [response.status_code for response in responses] == [200, 200, 200, 429]
+
+
+def test_a_question_signed_with_another_key_is_refused(clip, inference, settings):
+    key, settings.SECRET_KEY = settings.SECRET_KEY, "another"
+    body = wire.seal("outline", clip.pk, sighting(10))
+    settings.SECRET_KEY = key
+    connection = HTTPConnection(*inference.server_address)
+    connection.request("POST", "/", body)
+    with connection.getresponse() as response:
+        assert response.status == 403
+
+
+def test_bad_questions_are_refused_with_their_cause(api, video):
+    cases = [
+        ("outline", {"frame": 100, "include": [[5, 5]]}, "frames 0 to 99"),
+        ("outline", {"frame": 0, "exclude": [[5, 5]]}, "Give a click"),
+        ("outline", {"frame": 0, "include": [[5, 500]]}, "inside the picture"),
+        ("outline", {"frame": 0, "include": [["nan", 5]]}, "finite"),
+        ("outline", {"frame": 0, "include": [[5, 5]] * 33}, "no more than 32"),
+        ("outline", {"frame": 0, "box": [400, 0, 50, 50]}, "inside the picture"),
+        ("outline", {"frame": 0, "box": [0, 0, 90_000, 50]}, "twice the size"),
+        ("propagate", {"start": sighting(0), "until": -1}, "frames 0 to 99"),
+        ("propagate", {"start": {**sighting(0), "contour": [1, 2, 3]}, "until": 5}, "vertices"),
+        ("propagate", {"start": {**sighting(0), "contour": [0, 0, 9e5, 0, 0, 9e5]}, "until": 5}, "twice"),
+        ("refit", {"a": sighting(9), "b": sighting(9)}, "after a"),
+    ]
+    for route, body, cause in cases:
+        response = api.post(f"/api/videos/{video.pk}/{route}/", body)
+        assert response.status_code == 400, body
+        assert cause in response.json()["detail"]

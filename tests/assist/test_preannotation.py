@@ -1,0 +1,198 @@
+import json
+
+import numpy as np
+import pytest
+from django.core.management import CommandError, call_command
+
+from annotator.assist import preannotation, queueing
+from annotator.assist.models import Chunk
+from annotator.assist.preannotation import Detector, preannotate
+from annotator.assist.selectors import findings_of, latest_run
+from annotator.best.services import consolidate
+from annotator.core.annotation import Annotation, Origin, Track
+from annotator.core.coverage import Coverage
+from annotator.core.geometry.boxes import iou
+from annotator.core.vision.detection import Detected
+from annotator.groundtruth import store
+from annotator.groundtruth.models import GroundTruth
+from annotator.groundtruth.services import start
+from annotator.jobs.models import Job
+from annotator.videos.ingesting import queue_ingest
+from annotator.videos.services import add_file
+from tests.assist.footage import FRAMES, box_at, ingest_clip, write_clip
+from tests.factories import make_member, make_video
+
+
+def still(first, stop, x, certainty=0.95):
+    frames = np.arange(first, stop)
+    return Track.of(frames, [[x, 10, 30, 20]] * len(frames), origins=Origin.MACHINE, certainty=certainty)
+
+
+def scripted(*tracks, warnings=(), calls=None):
+    """A stand-in detector that finds exactly these tracks."""
+
+    def detect(footage, first, stop, progress):
+        if calls is not None:
+            calls.append((first, stop))
+        parts = (each.take((each.frames >= first) & (each.frames < stop)) for each in tracks)
+        return Detected(Annotation(tuple(filter(len, parts)), Coverage.of([(first, stop)])), list(warnings))
+
+    return Detector("scripted", detect)
+
+
+def spans(run):
+    return sorted((t.frames[0], t.frames[-1] + 1, t.boxes[0, 0]) for t in store.read(run).tracks)
+
+
+def lineages(run):
+    return list(run.tracks.order_by("first_frame").values_list("lineage", flat=True))
+
+
+@pytest.mark.parametrize("automatic", [True, False])
+def test_an_upload_is_analysed_after_every_ingest_unless_turned_off(
+    project, admin, tmp_path, run_jobs, automatic
+):
+    queueing.set_automatic(project, automatic)
+    for name, gone_from in (("a", FRAMES), ("b", 40)):
+        queue_ingest(add_file(project, write_clip(tmp_path / f"{name}.mp4", gone_from)), admin)
+    run_jobs()
+    done = list(Job.objects.filter(state="done").order_by("finished_at").values_list("kind", flat=True))
+    assert done == ["videos.ingest"] * 2 + ["preannotate"] * 2 * automatic
+    assert GroundTruth.objects.filter(kind="detected", author=None).count() == 2 * automatic
+
+
+def test_the_command_finds_the_fish_and_the_detector_is_no_input_to_the_best(project, clip):
+    make_video(project, "elsewhere", state="no_file")
+    call_command("preannotate", project.name)
+    call_command("preannotate", project.name)
+    fish = max(store.read(GroundTruth.with_hidden.get()).tracks, key=len)
+    assert len(fish) > FRAMES / 2
+    assert iou(fish.boxes, np.array([box_at(frame) for frame in fish.frames], float)).mean() > 0.6
+    assert consolidate(clip) is None
+    assert not Job.objects.exists()
+
+
+def test_the_command_names_a_missing_file_and_still_does_the_rest(project, clip, tmp_path):
+    other = ingest_clip(project, tmp_path, "later", gone_from=30)
+    (tmp_path / "crossing.mp4").unlink()
+    with pytest.raises(CommandError, match="crossing: the original file has gone"):
+        call_command("preannotate", project.name)
+    assert latest_run(other)
+
+
+def test_an_export_holds_only_tracks_of_the_default_certainty(project, clip, tmp_path):
+    preannotate(clip, detector=scripted(still(0, 10, 10), still(0, 7, 100, certainty=0.01)))
+    call_command("export_annotations", project.name, format="coco", out=tmp_path / "out", source="detector")
+    [path] = (tmp_path / "out").glob("*.json")
+    assert len(json.loads(path.read_text())["annotations"]) == 10
+
+
+def test_a_stretch_keeps_tracks_lineages_and_warnings_outside_it(clip):
+    first = preannotate(clip, stop=20, detector=scripted(still(0, 10, 10), warnings=["It moves early."]))
+    [early] = lineages(first)
+    preannotate(clip, start=30, detector=scripted(still(35, 50, 100), warnings=["It moves late."]))
+    run = preannotate(clip, start=30, detector=scripted(still(40, 55, 200)))
+    assert spans(run) == [(0, 10, 10), (40, 55, 200)]
+    assert lineages(run)[0] == early
+    assert run.coverage == [[0, 20], [30, FRAMES]]
+    assert findings_of(run).warnings == ["It moves early."]
+    assert GroundTruth.with_hidden.get() == run
+
+
+def test_the_same_fish_found_slightly_differently_keeps_its_lineage(clip):
+    before = lineages(preannotate(clip, detector=scripted(still(0, 20, 10), still(5, 30, 100))))
+    after = lineages(preannotate(clip, detector=scripted(still(1, 22, 12), still(5, 30, 200))))
+    assert after[0] == before[0]
+    assert after[1] not in before
+
+
+def test_an_interrupted_run_shows_nothing_and_resumes_where_it_stopped(clip, monkeypatch):
+    monkeypatch.setattr(preannotation, "CHUNK_FRAMES", 25)
+    calls = []
+    detector = scripted(still(0, FRAMES, 10), calls=calls)
+
+    def crash():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        preannotate(clip, detector=detector, between_chunks=crash)
+    assert latest_run(clip) is None
+    assert spans(preannotate(clip, detector=detector)) == [(0, FRAMES, 10)]
+    assert calls == [(0, 20), (20, 40), (40, 60)]
+    assert not Chunk.objects.exists()
+
+
+def test_a_long_run_gives_way_to_an_ingest(project, admin, clip, tmp_path, run_jobs, monkeypatch):
+    monkeypatch.setattr(preannotation, "CHUNK_FRAMES", 30)
+    queueing.set_automatic(project, False)
+    arriving = add_file(project, write_clip(tmp_path / "arriving.mp4", 10))
+    pack = preannotation.pack_annotation
+
+    def upload_meanwhile(annotation):
+        if not Job.objects.filter(kind="videos.ingest").exists():
+            queue_ingest(arriving, admin)
+        return pack(annotation)
+
+    monkeypatch.setattr(preannotation, "pack_annotation", upload_meanwhile)
+    queueing.queue(clip, admin)
+    run_jobs()
+    done = Job.objects.filter(state="done").order_by("finished_at")
+    assert [job.kind for job in done] == ["videos.ingest", "preannotate"]
+
+
+@pytest.mark.parametrize("stretch", [{"start": 30, "stop": 30}, {"stop": 101}, {"start": -1}, {"start": "x"}])
+def test_a_bad_stretch_is_refused(api, video, stretch):
+    assert api.post(f"/api/videos/{video.pk}/preannotate/", stretch).status_code == 400
+    assert not Job.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "stretch"),
+    [("", "", (0, 100)), (" 10 ", "19", (10, 20)), ("0:01", "0:04", (25, 100)), ("soon", "", None)],
+)
+def test_the_page_takes_frames_or_times(client, annotator, video, first, last, stretch):
+    client.force_login(annotator)
+    page = client.post(f"/videos/{video.pk}/preannotate/", {"first": first, "last": last}, follow=True)
+    assert [(job.input["start"], job.input["stop"]) for job in Job.objects.all()] == [stretch] * bool(stretch)
+    assert ("is neither a frame" in page.text) == (stretch is None)
+
+
+def test_all_videos_means_those_not_yet_analysed_and_asking_twice_is_harmless(api, admin, project, clip):
+    preannotate(clip, detector=scripted())
+    make_video(project, "new")
+    api.force_authenticate(admin)
+    url = f"/api/projects/{project.pk}/preannotate/"
+    assert [api.post(url, body).json()["queued"] for body in ({}, {}, {"again": True})] == [1, 1, 2]
+    assert Job.objects.count() == 2
+
+
+def test_the_editor_is_offered_proposals_and_remembers_rejections(api, annotator, project, clip):
+    url = f"/api/ground-truths/{start(annotator, clip).pk}/proposals/"
+    assert api.get(url).json()["ground_truth"] is None
+    run = preannotate(clip, detector=scripted(still(0, 10, 10), still(5, 9, 99), warnings=["It moves."]))
+    job = api.post(f"/api/videos/{clip.pk}/preannotate/", {"start": 20}).json()
+    offer = api.get(url).json()
+    assert (offer["ground_truth"], offer["coverage"], offer["job"]["id"]) == (run.pk, [[0, 60]], job["id"])
+    assert offer["warnings"] == ["It moves."]
+    a, b = (each["lineage"] for each in api.get(f"/api/ground-truths/{run.pk}/tracks/").json()["tracks"])
+    for body in ({"reject": [a, b, a]}, {"reject": [a]}, {"restore": [b]}, {"restore": [b]}):
+        assert api.post(f"{url}rejections/", body).status_code == 204
+    assert api.post(f"{url}rejections/", {"reject": [b], "restore": [b]}).status_code == 400
+    assert api.get(url).json()["rejected"] == [a]
+
+    colleague = make_member(project, "colleague")
+    api.force_authenticate(colleague)
+    assert api.get(f"/api/ground-truths/{start(colleague, clip).pk}/proposals/").json()["rejected"] == []
+
+
+def test_someone_who_only_views_a_ground_truth_is_offered_nothing(api, annotator, expert, clip):
+    preannotate(clip, detector=scripted(still(0, 10, 10)))
+    api.force_authenticate(expert)
+    offer = api.get(f"/api/ground-truths/{start(annotator, clip).pk}/proposals/").json()
+    assert (offer["allowed"], offer["ground_truth"]) == (False, None)
+
+
+def test_a_warning_shows_on_the_video_page_as_text(client, annotator, clip):
+    preannotate(clip, detector=scripted(warnings=["The camera <moves>."]))
+    client.force_login(annotator)
+    assert "The camera &lt;moves&gt;." in client.get(f"/videos/{clip.pk}/").text
