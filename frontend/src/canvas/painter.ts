@@ -1,4 +1,4 @@
-import { type ImagePoint, imagePoint, type ScreenPoint, type Shape } from "../geometry";
+import { type Box, type ImagePoint, imagePoint, type ScreenPoint, type Shape } from "../geometry";
 import { INK } from "./colours";
 
 export interface Projection {
@@ -92,6 +92,18 @@ export class Painter {
     this.context.fillStyle = "#ffffff70";
     this.context.fillRect(0, Math.round(y), this.projection.width, 1);
     this.context.fillRect(Math.round(x), 0, 1, this.projection.height);
+  }
+
+  /** Darken everything but a box. */
+  spotlight({ x, y, w, h }: Box): void {
+    const { context, projection } = this;
+    const from = projection.toScreen(imagePoint(x, y));
+    const to = projection.toScreen(imagePoint(x + w, y + h));
+    context.beginPath();
+    context.rect(0, 0, projection.width, projection.height);
+    context.rect(from.x, from.y, to.x - from.x, to.y - from.y);
+    context.fillStyle = `${INK}60`;
+    context.fill("evenodd");
   }
 
   private paint({ colour, width = 1.5, dash = [], fill = 0, opacity = 1 }: Stroke): void {

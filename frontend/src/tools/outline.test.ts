@@ -37,6 +37,17 @@ test("clicks refine a box, and a click far away starts another fish", async () =
   expect(taken).toEqual([false, true, true, false]);
 });
 
+test("a box round the same fish replaces its outline, and one elsewhere starts another", async () => {
+  const { tool, taken, answer } = setUp();
+  click(tool, [15, 15]);
+  await answer(0);
+  drag(tool, [10, 10], [30, 20]);
+  await answer(1);
+  drag(tool, [30, 10], [50, 20]);
+  await answer(2);
+  expect(taken).toEqual([false, true, false]);
+});
+
 test("an answer is dropped after a newer click, or after cancelling", async () => {
   const { tool, taken, answer } = setUp();
   click(tool, [15, 15], [20, 15]);

@@ -1,4 +1,13 @@
-import { type Box, bounds, boxContains, boxShape, distance, type ImagePoint, type Shape } from "../geometry";
+import {
+  type Box,
+  bounds,
+  boxContains,
+  boxShape,
+  distance,
+  type ImagePoint,
+  iou,
+  type Shape,
+} from "../geometry";
 import type { Draft, DrawingTool, Pointer } from "./tool";
 
 /** What a person has said about one fish on one frame. */
@@ -17,6 +26,7 @@ export interface Outliner {
   settled(): void;
 }
 
+const SAME_FISH_IOU = 0.3;
 const EMPTY: Prompt = { include: [], exclude: [], box: null };
 
 /** Click a fish or drag a box round it, then click to add parts and Shift or Alt+click to remove them. */
@@ -63,7 +73,10 @@ export class OutlineTool implements DrawingTool {
   }
 
   fromBox(box: Box): void {
-    this.cancel();
+    // A box round the same fish is a second try at it, and not another fish.
+    const { include, box: old } = this.prompt;
+    const same = old ? iou(old, box) >= SAME_FISH_IOU : include.some((at) => boxContains(box, at));
+    if (!same) this.cancel();
     void this.send({ ...EMPTY, box });
   }
 

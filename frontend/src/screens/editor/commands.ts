@@ -1,3 +1,4 @@
+import { nearestSighting } from "../../model";
 import { playerCommands, viewCommands } from "../../player";
 import { selectedShape } from "../../tools";
 import type { Command } from "../../ui/commands";
@@ -111,7 +112,8 @@ function displayCommands(editor: Editor): Command[] {
     {
       ...{ id: "zoom-fish", label: "Zoom to the selected fish", group, keys: ["Z"] },
       run: () => {
-        const shape = selectedShape(editor)?.shape;
+        const proposed = editor.review.current?.track;
+        const shape = proposed ? nearestSighting(proposed, editor.frame) : selectedShape(editor)?.shape;
         if (shape) editor.viewport.frame(shape.box);
       },
     },

@@ -6,7 +6,7 @@ function outlineAdvice(editor: Editor, name: string): string | null {
   const { tool } = editor.outlining;
   if (tool.waiting) return "Outlining…";
   if (tool.shape)
-    return "Click to add a part, [Shift]+click to remove one. [W] propagates it, [S] starts another fish, [Enter] edits it.";
+    return "Click to add a part, [Shift]+click to remove one, or box it. [W] propagates it, [S] starts another fish, [Enter] edits it.";
   return editor.mode === "correct"
     ? `Click ${name} to outline it here, or drag a box round it. [Esc] cancels.`
     : null;

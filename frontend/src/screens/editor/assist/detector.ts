@@ -17,7 +17,9 @@ export class Detector {
   private timer = 0;
 
   constructor(private readonly editor: Editor) {
-    if (editor.editable) void this.refresh();
+    if (!editor.editable) return;
+    void this.refresh();
+    addEventListener("focus", () => this.refresh()); // someone may have run it meanwhile
   }
 
   async run(stretch: FrameWindow | null): Promise<void> {

@@ -1,45 +1,63 @@
 /** How assistance shows on the picture and on the timeline. */
 import { INK } from "../../../canvas/colours";
-import { centre, imagePoint } from "../../../geometry";
+import type { Painter, Stroke } from "../../../canvas/painter";
+import { type Box, boxShape, centre, imagePoint } from "../../../geometry";
 import { firstFrame, lastFrame, type Proposal } from "../../../model";
 import type { Lane } from "../../../player";
 import type { Editor } from "../editor";
 import type { Layer } from "../layers";
-import { percent } from "../words";
+import { frameSpan, percent } from "../words";
 
 /** No fish has this colour, and nothing else is drawn with corner brackets. */
 const PROPOSED = "#ffffff";
 const BRACKET_MARGIN_PIXELS = 5;
 const MOST_LABELS = 15;
 
-export const proposals: Layer = (painter, { review, frame, viewport }) => {
-  const [shown, current] = [review.shownAt(frame), review.current];
+const grown = ({ x, y, w, h }: Box, by: number): Box => ({
+  x: x - by,
+  y: y - by,
+  w: w + 2 * by,
+  h: h + 2 * by,
+});
+
+function drawBrackets(painter: Painter, { x, y, w, h }: Box, stroke: Stroke): void {
+  const arm = Math.min(w, h) / 4;
+  for (const right of [0, 1])
+    for (const bottom of [0, 1]) {
+      const corner = imagePoint(x + right * w, y + bottom * h);
+      const across = imagePoint(corner.x + (right ? -arm : arm), corner.y);
+      painter.path([across, corner, imagePoint(corner.x, corner.y + (bottom ? -arm : arm))], stroke);
+    }
+}
+
+export const proposals: Layer = (painter, { review, frame, viewport, species }) => {
+  const shown = review.shownAt(frame);
+  const picked = shown.find(({ proposal }) => proposal === review.current);
   const margin = BRACKET_MARGIN_PIXELS / viewport.scaleY;
-  if (current) {
-    const path = current.track.keyframes.filter(({ outside }) => !outside).map(({ box }) => centre(box));
-    painter.path(path, { colour: PROPOSED, dash: [2, 4], width: 1.25, opacity: 0.8 });
-  }
+  const dotted = { colour: PROPOSED, dash: [2, 4], width: 1 };
   for (const object of shown) {
-    const picked = object.proposal === current;
-    const opacity = picked || !current ? 1 : 0.55;
-    const { x, y, w, h } = object.box;
-    const arm = Math.min(w, h) / 4 + margin;
-    painter.shape(object, { colour: PROPOSED, dash: [2, 3], width: 1, fill: picked ? 0.1 : 0, opacity });
-    for (const [cx, dx] of [
-      [x - margin, arm],
-      [x + w + margin, -arm],
-    ] as const)
-      for (const [cy, dy] of [
-        [y - margin, arm],
-        [y + h + margin, -arm],
-      ] as const) {
-        const bracket = [imagePoint(cx + dx, cy), imagePoint(cx, cy), imagePoint(cx, cy + dy)];
-        painter.path(bracket, { colour: PROPOSED, width: picked ? 3 : 1.25, opacity });
-      }
-    const certainty = percent(object.proposal.certainty);
-    if (picked) painter.label(object, `Proposal · ${certainty}`, PROPOSED);
-    else if (shown.length <= MOST_LABELS) painter.label(object, `? ${certainty}`, PROPOSED);
+    if (object === picked) continue;
+    const opacity = picked ? 0.6 : 1;
+    painter.shape(object, { ...dotted, opacity });
+    drawBrackets(painter, grown(object.box, margin), { colour: PROPOSED, width: 1.25, opacity });
+    if (!picked && shown.length <= MOST_LABELS)
+      painter.label(object, `? ${percent(object.proposal.certainty)}`, PROPOSED);
   }
+  if (!picked) return;
+  // The fish is what is being judged, so as little as possible is drawn over it.
+  const { track, certainty } = picked.proposal;
+  const lit = grown(picked.box, 2 * margin);
+  const path = track.keyframes.filter(({ outside }) => !outside).map(({ box }) => centre(box));
+  painter.spotlight(lit);
+  painter.path(path, { ...dotted, opacity: 0.35 });
+  painter.shape(picked, { ...dotted, opacity: 0.7 });
+  drawBrackets(painter, lit, { colour: PROPOSED, width: 3 });
+  const name = track.taxon === null ? "Proposal" : `${species.nameOf(track.taxon)}?`;
+  painter.label(
+    boxShape(lit),
+    `${name} · ${percent(certainty)} · frames ${frameSpan(firstFrame(track), lastFrame(track))}`,
+    PROPOSED,
+  );
 };
 
 /** The outline tool's clicks: a plus on a part to add, a minus on a part to remove. */
@@ -63,8 +81,8 @@ export function proposalLane(editor: Editor, analysed: readonly number[][]): Lan
     id: "proposals",
     label: "Proposals",
     draw(painter) {
-      for (const [start = 0, stop = 0] of analysed) painter.bar(start, stop, "#ffffff30", 1);
-      for (const proposal of open) painter.bar(...span(proposal), "#ffffff50", 7);
+      for (const [start = 0, stop = 0] of analysed) painter.bar(start, stop, "#ffffff20", 1);
+      for (const proposal of open) painter.bar(...span(proposal), "#ffffff30", 7);
       if (!current) return;
       painter.bar(...span(current), PROPOSED, 13);
       painter.bar(...span(current), INK, 5);

@@ -22,7 +22,7 @@ export function SelectedFish({ editor, commands }: PanelProps) {
   );
   const state = track && stateAt(track, frame);
   const proposed = editor.review.current !== null;
-  const taxon = track ? track.taxon : editor.nextTaxon;
+  const taxon = track ? track.taxon : (editor.review.current?.track.taxon ?? editor.nextTaxon);
   return (
     <section class="editor-selected" aria-label="Selected fish">
       <div class="row">
