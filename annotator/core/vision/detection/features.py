@@ -10,7 +10,7 @@ from annotator.core.vision.detection.blobs import Blobs
 FEATURES = (
     "size",
     "large",
-    "fill",
+    "solid",
     "ragged",
     "tall",
     "thin",
@@ -24,6 +24,7 @@ FEATURES = (
     "tint",
     "crowd",
 )
+SLENDER = np.log(2)  # only a box longer than this for its width is unlike a fish
 USUAL_SIDE = 26  # pixels of the working size
 SMALL_SIDE = 15  # being smaller than this is no further sign against a blob
 
@@ -50,17 +51,17 @@ def describe(blobs: Blobs, seen: Foreground) -> tuple[Floats, Floats]:
     columns = {
         "size": size,
         "large": np.maximum(size, 0),
-        "fill": np.log(blobs.areas / (w * h)),
+        "solid": np.log(blobs.areas / [cv2.contourArea(cv2.convexHull(each)) for each in blobs.outlines]),
         "ragged": np.log(lengths / (2 * (w + h))),
-        "tall": aspect,
-        "thin": aspect**2,
+        "tall": np.maximum(aspect, 0),
+        "thin": np.maximum(np.abs(aspect) - SLENDER, 0),
         "at_edge": (x == 0) | (y == 0) | (x + w == width) | (y + h == height),
         "cut": np.log(blobs.cuts),
         "core": np.log1p(core[0] / core[1]),
         "surround": np.log1p((around[0] - box[0]) / np.maximum(around[1] - box[1], 1)),
         # A fish brings its edge with it; the place that one has left has it only in the background.
-        "edge": np.log1p(along(_slope(seen.picture[..., 0], points))),
-        "old_edge": np.log1p(along(_slope(seen.expected[..., 0], points))),
+        "edge": np.log(0.1 + along(_slope(seen.picture[..., 0], points))),
+        "old_edge": np.log(0.1 + along(_slope(seen.expected[..., 0], points))),
         "drop": np.log1p(along(_slope(seen.strength, points))),
         "tint": np.log1p(np.hypot(change[:, 1], change[:, 2])),
         "crowd": np.full(len(x), np.log(sums[-1, -1] / (height * width) + 1)),

@@ -17,7 +17,7 @@ MIN_CERTAINTY = 0.1
 FAINT_END = 1.5  # log odds under the track's best, at which its ends are cut off
 SIZE_SMOOTHING = 1.5  # steps
 PATH_SMOOTHING = 0.6
-PADDING = 1.0  # pixels of the working size, for fins too faint to see
+PADDING = 1.0  # pixels of the working size, between contour and box, for fins too faint to see
 TOLERANCE = 0.01  # of a contour's length
 
 
@@ -70,7 +70,9 @@ def track_of(
     boxes = np.hstack([low, high - low])
     rings = [_simplified(each.outline) for each in chain]
     latest = np.searchsorted(seen, frames, side="right") - 1
-    fitted = [contours.fit(rings[i], box) for i, box in zip(latest, boxes, strict=True)]
+    bodies = boxes + PADDING * size[0] / working[0] * np.array([1, 1, -2, -2])
+    bodies = np.where(bodies[:, 2:].min(axis=1, keepdims=True) > 0, bodies, boxes)
+    fitted = [contours.fit(rings[i], body) for i, body in zip(latest, bodies, strict=True)]
     # Rows differ about the track's own figure, so that doubtful frames can be shown.
     own = np.interp(frames, seen, [each.odds for each in chain]) - (frames - seen[latest] >= stride)
     certainty = expit(odds + (own - own.mean()) / 4)
