@@ -40,7 +40,10 @@ class Engine:
 
     def load(self, source: str) -> None:
         try:
-            self._model = SamOutliner(source)
+            model = SamOutliner(source)
+            # A model's first run is much its slowest, and should not be a person's first click.
+            model.outline(np.zeros((64, 64, 3), np.uint8), Prompt(box=(16, 16, 32, 32)), None)
+            self._model = model
         except ModelMissing as error:
             self._notice = f"{error} The classical method was used."
         except Exception:
