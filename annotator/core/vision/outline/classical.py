@@ -16,7 +16,7 @@ from annotator.core.vision.outline.values import Outline, Prompt
 FILL = 0.8  # the share of a drawn box's width and height that a fish's body spans
 SLANT = 1.2  # a fit leans less than its fish, being held back by the guess
 SIZES = (0.05, 0.09, 0.16, 0.28, 0.5)  # first guesses for a click, as shares of the picture's shorter side
-SHARP, LARGE = 0.3, 0.05  # what else, beside contrast, tells a whole fish from a stripe or a shadow
+SHARP = 0.15  # what a sharp edge is worth beside contrast
 ROUNDS = 3  # each fit is the guess for the next
 MASK_SIDE = 160
 
@@ -54,11 +54,7 @@ def _from_click(picture: RGB, prompt: Prompt) -> Fit:
             found = fit(picture, guess, prompt)
             guess = Ellipse.like(found.contour)
         fits.append(found)
-    return max(fits, key=_merit)
-
-
-def _merit(found: Fit) -> float:
-    return found.contrast + SHARP * found.sharpness + LARGE * np.log(Ellipse.like(found.contour).size.prod())
+    return max(fits, key=lambda found: found.contrast + SHARP * found.sharpness)
 
 
 def _editable(picture: RGB, contour: Contour, prompt: Prompt) -> Contour | None:

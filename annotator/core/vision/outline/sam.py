@@ -108,7 +108,12 @@ class SamOutliner:
         if prompt == prompt.opening:
             return view.first
         readings = self._read(view.region, view.embedding, prompt, view.first.logits)
-        return min(readings, key=lambda reading: (reading.disobeyed, -reading.merit))
+        if not prompt.exclude:  # adding a part takes nothing away
+            readings = [replace(new, logits=np.maximum(new.logits, view.first.logits)) for new in readings]
+        # A click just off the fish can make SAM take all the water. The fish as it was is better than that.
+        readings = [reading for reading in readings if reading.spill <= view.first.spill + SPILLED]
+        unchanged = replace(view.first, prompt=prompt)
+        return min(readings, key=lambda reading: (reading.disobeyed, -reading.merit), default=unchanged)
 
     def _read(
         self, region: Region, embedding: Embedding, prompt: Prompt, earlier: Logits | None = None
