@@ -1,6 +1,6 @@
-"""Accuracy and speed of the untrained detector beside two plain baselines. Give "train" to score that split."""
+"""Accuracy and speed of the untrained detector, beside two plain baselines."""
 
-import sys
+import argparse
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -12,10 +12,11 @@ import numpy as np
 from annotator.core.annotation import Annotation, Track
 from annotator.core.metrics.boxes import Tally, tally
 from annotator.core.video import Footage
-from annotator.core.vision.detection import at_least, detect
-from benchmarks.lifeclef import clips
+from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least, detect
+from benchmarks.lifeclef import Clip, clips
 from tests.paths import SAMPLES
 
+DETECTOR = "The detector"
 MIN_SHARE = 150 / (320 * 240)  # of the picture, for a baseline's blob
 MEDIAN_THRESHOLD = 30  # grey levels
 OPEN, CLOSE = np.ones((3, 3), np.uint8), np.ones((7, 7), np.uint8)
@@ -48,7 +49,7 @@ def median_difference(footage: Footage) -> Iterator[np.ndarray]:
 METHODS: dict[str, Callable[[Footage], Annotation]] = {
     "MOG2 and morphology": lambda footage: boxed(mog2(footage)),
     "Difference from the median": lambda footage: boxed(median_difference(footage)),
-    "The detector": lambda footage: detect(footage).annotation,
+    DETECTOR: lambda footage: detect(footage).annotation,
 }
 
 
@@ -58,35 +59,44 @@ def timed(method: str, footage: Footage) -> tuple[Annotation, float]:
     return found, time.process_time() - began
 
 
-def row(label: str, truths: list[Annotation], runs: list[Annotation]) -> str:
-    total = sum(map(tally, truths, runs), Tally())
-    return (
-        f"{label:28} precision {total.precision:.2f}  recall {total.recall:.2f}  F1 {total.f1:.3f}  "
-        f"IDF1 {total.idf1:.2f}  tracks {sum(len(run.tracks) for run in runs):6}"
+def run_all(method: str, videos: list[Clip]) -> list[tuple[Annotation, float]]:
+    with ProcessPoolExecutor(2) as pool:
+        return list(pool.map(partial(timed, method), [clip.footage for clip in videos]))
+
+
+def report(label: str, videos: list[Clip], results: list[tuple[Annotation, float]]) -> None:
+    total = sum((tally(clip.truth, run) for clip, (run, _) in zip(videos, results, strict=True)), Tally())
+    rate = sum(len(clip.footage) for clip in videos) / sum(seconds for _, seconds in results)
+    print(
+        f"{label:28} precision {total.precision:.2f}  recall {total.recall:.3f}  F1 {total.f1:.3f}  "
+        f"IDF1 {total.idf1:.2f}  tracks {sum(len(run.tracks) for run, _ in results):5}  {rate:.0f} frames/s",
+        flush=True,
     )
 
 
-def lifeclef(split: str) -> None:
+def lifeclef(split: str, every: int) -> None:
     videos = list(clips(split))
-    truths, frames = [clip.truth for clip in videos], sum(len(clip.footage) for clip in videos)
     print(f"lifeclef/{split}. Targets: F1 0.58 with recall 0.70, at least as fast as MOG2")
-    for method in METHODS:
-        with ProcessPoolExecutor(2) as pool:
-            results = pool.map(partial(timed, method), [clip.footage for clip in videos])
-            runs, seconds = zip(*results, strict=True)
-        shown = list(map(at_least, runs) if method == "The detector" else runs)
-        print(row(method, truths, shown), f" {frames / sum(seconds):.0f} frames/s", flush=True)
-    for certainty in (0, 0.3, 0.7):
-        print(row(f"  at certainty {certainty}", truths, [at_least(run, certainty) for run in runs]))
+    results = run_all(DETECTOR, videos)
+    shown = {each: [(at_least(run, each), t) for run, t in results] for each in (0, DEFAULT_CERTAINTY, 0.7)}
+    for certainty, kept in shown.items():
+        report(f"At certainty {certainty}", videos, kept)
+    print(f"Against the baselines, on clips of sizes {[clip.footage.size for clip in videos[::every]]}")
+    report(DETECTOR, videos[::every], shown[DEFAULT_CERTAINTY][::every])
+    for method in (each for each in METHODS if each != DETECTOR):
+        report(method, videos[::every], run_all(method, videos[::every]))
 
 
 def hd() -> None:
     footage = Footage.of(SAMPLES / "hd" / "limfjord.mp4")
-    rate = len(footage) / timed("The detector", footage)[1]
+    rate = len(footage) / timed(DETECTOR, footage)[1]
     print(f"1080p: {rate:.0f} frames/s, {rate / footage.index.rate:.1f} times real time (target 1)")
 
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    lifeclef(sys.argv[1] if len(sys.argv) > 1 else "test")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--split", choices=["train", "test"], default="test")
+    parser.add_argument("--every", type=int, default=1, help="run the baselines on one clip in this many")
+    lifeclef(**vars(parser.parse_args()))
     hd()

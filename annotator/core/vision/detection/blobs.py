@@ -1,4 +1,4 @@
-"""Outlines of what differs from the background. Each is cut at several strengths, for the best to be chosen."""
+"""Outlines of what differs from the background, each cut at several strengths to choose from."""
 
 from dataclasses import dataclass
 

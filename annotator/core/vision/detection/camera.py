@@ -36,16 +36,19 @@ class CameraWatch:
     def __init__(self) -> None:
         self.moves: list[tuple[int, int]] = []
         self._anchor: Grey | None = None
+        self._previous: Grey | None = None
         self._checked = self._shown = 0
 
     def show(self, frame: int, picture: Grey) -> None:
         checks, between = divmod(self._shown, CHECK_EVERY)
+        if not between:
+            # A quick pan is too far from the anchor to be followed, but not from the picture before.
+            views = (self._anchor, self._previous)
+            moved = any(view is not None and has_moved(view, picture) for view in views)
+            if moved:
+                self.moves.append((self._checked, frame + 1))
+            if moved or checks % ANCHOR_CHECKS == 0:
+                self._anchor = picture
+            self._checked = frame
+        self._previous = picture
         self._shown += 1
-        if between:
-            return
-        moved = self._anchor is not None and has_moved(self._anchor, picture)
-        if moved:
-            self.moves.append((self._checked, frame + 1))
-        if moved or checks % ANCHOR_CHECKS == 0:
-            self._anchor = picture
-        self._checked = frame
