@@ -62,7 +62,8 @@ class Reading:
 
 def _clicked_parts(mask: NDArray, region: Region, prompt: Prompt) -> NDArray[np.uint8]:
     """The parts that were clicked, and the largest part where a box was drawn or no click hit."""
-    count, parts, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    parts = np.asarray(labels, np.int32)
     kept = np.zeros(count, np.uint8)
     kept[parts[region.cells(prompt.inside, len(mask))]] = 1
     kept[0] = 0

@@ -45,7 +45,7 @@ class Region:
         return (points - (self.x, self.y)) / self.size
 
     def holds(self, points: Floats) -> Bools:
-        return (np.abs(self.unit(points) - 0.5) <= 0.5).all(axis=-1)
+        return np.abs(self.unit(points) - 0.5).max(axis=1) <= 0.5
 
     def cells(self, points: Floats, side: int) -> tuple[Ints, Ints]:
         """The rows and columns under these points, in a square of `side` pixels."""
