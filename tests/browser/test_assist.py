@@ -13,6 +13,8 @@ from tests.browser.editing import saved_tracks
 from tests.browser.editor import EditorPage
 from tests.factories import ingest_file
 
+pytestmark = pytest.mark.browser
+
 REEF = Reef(11, frame_count=40, width=640, height=360)
 
 
@@ -55,7 +57,10 @@ def test_proposals_are_judged_with_one_key_each_and_stay_judged(opened, worker):
     expect_left(total - 4)
     editor.press("Control+z", "Control+z")
     expect_left(total - 2)
-    editor.press("u")
+    editor.press("i")
+    expect_left(total - 3)
+    expect(editor.fish).to_have_count(1)
+    editor.press("Control+z", "u")
     expect(editor.page.locator(".editor-selected")).to_contain_text("accepted")
     with editor.page.expect_response("**/rejections/"):
         editor.press("j", "x")
@@ -77,6 +82,10 @@ def test_a_fish_is_outlined_propagated_and_corrected_and_each_is_one_undo(opened
     editor.outline(*corners(boxes[10]))
     editor.notices.get_by_role("button", name="Dismiss").click()  # the model is off in tests
     editor.click(boxes[10, :2] + boxes[10, 2:] / 2)
+    editor.wait_for_outline()
+    with editor.page.expect_request(lambda request: "outline" in request.url) as asked:
+        editor.page.mouse.click(*editor.on_screen(boxes[10, :2])[0], button="right")
+    assert [len(asked.value.post_data_json[part]) for part in ("include", "exclude")] == [1, 1]
     editor.wait_for_outline()
     expect(editor.notices).to_be_empty()
     editor.propagate()
@@ -142,6 +151,18 @@ def test_late_answers_land_nowhere(opened, boxes):
         expect(editor.hint).to_contain_text("Outlining")
         editor.press("f")
     assert [track.frames.tolist() for track in saved_tracks(editor, ground_truth)] == [[0]]
+
+
+def test_the_detectors_warnings_show_and_withheld_proposals_leave_no_panel(opened):
+    editor, _ = opened
+    offer = {"ground_truth": None, "default_certainty": 0.5, "coverage": [], "job": None, "rejected": []}
+    offer |= {"allowed": True, "warnings": ["The camera moves."]}
+    editor.page.route("**/proposals/", lambda route: route.fulfill(json=offer))
+    editor.page.reload()
+    expect(editor.proposals).to_contain_text("The camera moves.")
+    offer["allowed"] = False
+    editor.page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(editor.proposals).to_have_count(0)
 
 
 def test_doubtful_frames_survive_a_reload_and_a_key_goes_to_them(opened, boxes):

@@ -18,7 +18,8 @@ import { Detector } from "./detector";
 export class Review {
   readonly detector: Detector;
   private picked: Proposal | null = null;
-  private lastFish: string | null = null;
+  /** Kept as a list, so that undoing an acceptance falls back on the fish before it. */
+  private readonly recentFish: string[] = [];
   private chosenCertainty: number | null = null;
   private known = { inputs: [] as unknown[], undecided: [] as Proposal[], open: [] as Proposal[] };
 
@@ -53,7 +54,7 @@ export class Review {
 
   /** The fish that a proposal can be added to: the last one selected or accepted. */
   get partner(): string | null {
-    return this.lastFish !== null && this.editor.store.track(this.lastFish) ? this.lastFish : null;
+    return this.recentFish.findLast((key) => this.editor.store.track(key)) ?? null;
   }
 
   shownAt(frame: number): (Keyframe & { proposal: Proposal })[] {
@@ -70,7 +71,7 @@ export class Review {
   pick(proposal: Proposal | null): void {
     const { editor } = this;
     if (proposal) {
-      this.lastFish = editor.selected ?? this.lastFish;
+      if (editor.selected !== null) this.recentFish.push(editor.selected);
       editor.tools.use("select");
       editor.select(null);
     }
@@ -93,7 +94,7 @@ export class Review {
 
   accept(taxon?: number | null): void {
     this.decide((proposal) => {
-      this.lastFish = this.copy(proposal, taxon);
+      this.recentFish.push(this.copy(proposal, taxon));
     });
   }
 

@@ -63,6 +63,7 @@ export class Tracker {
     this.makeWay(run.leg);
     player.pause();
     this.propagating = run;
+    this.editor.say("");
     void this.perform(run).then((ending) => ending && this.finish(run, whyStopped(run, ending)));
   }
 

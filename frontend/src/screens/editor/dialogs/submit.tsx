@@ -1,5 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
-import { frameTotal, presence, setCovered, subtract, union } from "../../../model";
+import { frameTotal, isDoubtful, presence, setCovered, subtract, union } from "../../../model";
 import { Dialog } from "../../../ui/dialog";
 import type { Editor } from "../editor";
 import { ScopeField } from "../panels/coverage";
@@ -20,6 +20,11 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
   const tracks = store.tracks();
   const present = useMemo(() => tracks.flatMap(presence), [tracks]);
   const unnamed = tracks.filter(({ taxon }) => taxon === null).length;
+  const doubtful = useMemo(
+    () => tracks.flatMap(({ keyframes }) => keyframes.filter(isDoubtful)).length,
+    [tracks],
+  );
+  const undecided = editor.review.open.length;
   const jumped = subtract(union(present, []), store.coverage);
   const unseen = store.frameCount - frameTotal(store.coverage);
 
@@ -71,6 +76,18 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
         {unnamed > 0 && (
           <p>{counted(unnamed, "fish has", "fish have")} no species. Unnamed fish still count.</p>
         )}
+        {undecided > 0 && (
+          <p>
+            {counted(undecided, "proposal is", "proposals are")} undecided, and will be left out. J goes to
+            them.
+          </p>
+        )}
+        {doubtful > 0 && (
+          <p>
+            {counted(doubtful, "propagated frame is", "propagated frames are")} doubtful. Shift+R goes to
+            them.
+          </p>
+        )}
         {unseen > 0 && (
           <>
             <p>
@@ -102,7 +119,7 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
         <button
           type="button"
           class="primary"
-          disabled={progress === "sending" || session.loading}
+          disabled={progress === "sending" || session.loading || editor.tracker.isRefitting}
           onClick={submit}
         >
           Submit
