@@ -55,7 +55,9 @@ class Background:
         pictures = np.stack([_prepared(each) for each in samples])
         median = _quantile(pictures, 0.5)
         changes = np.stack([cv2.absdiff(each, _relit(median, each)) for each in pictures])
-        noise = cv2.GaussianBlur(_quantile(changes, NOISE_QUANTILE).astype(np.float32), (0, 0), 1.5)
+        noise = cv2.GaussianBlur(
+            _quantile(np.asarray(changes, np.uint8), NOISE_QUANTILE).astype(np.float32), (0, 0), 1.5
+        )
         weight = (1 / (noise + NOISE_FLOOR)).astype(np.float32)
         return cls(median, weight, lettering(median))
 
@@ -98,7 +100,7 @@ def foregrounds(footage: Footage, frames: Iterable[int]) -> Iterator[tuple[int, 
 
 def _still_views(window: range, samples: dict[int, RGB]) -> list[range]:
     """The runs of samples between moves of the camera, so that a knock spoils only its own frames."""
-    greys = (np.asarray(cv2.cvtColor(samples[n], cv2.COLOR_RGB2GRAY)) for n in window)
+    greys = (np.asarray(cv2.cvtColor(samples[n], cv2.COLOR_RGB2GRAY), np.uint8) for n in window)
     moves = [i for i, pair in enumerate(pairwise(greys), 1) if has_moved(*pair)]
     return [window[a:b] for a, b in pairwise([0, *moves, len(window)]) if b - a >= MIN_SAMPLES]
 
@@ -124,7 +126,8 @@ def _relit(median: Image, picture: Image) -> Image:
         for each in (picture, median)
     )
     edge = LIGHT_SPAN // 2
-    gain = cv2.copyMakeBorder(cv2.convertScaleAbs(now / usual, alpha=100), *[edge] * 4, cv2.BORDER_REFLECT)
+    percent = cv2.convertScaleAbs(now / usual, alpha=100)
+    gain = cv2.copyMakeBorder(percent, edge, edge, edge, edge, cv2.BORDER_REFLECT)
     gain = cv2.resize(cv2.medianBlur(gain, LIGHT_SPAN)[edge:-edge, edge:-edge], (width, height))
     return np.asarray(cv2.multiply(median, gain, scale=1 / 100))
 

@@ -35,7 +35,7 @@ def find_blobs(seen: Foreground) -> Blobs:
         large = [(area, cut, ring[:, 0]) for ring in rings if (area := cv2.contourArea(ring)) >= MIN_AREA]
         found += sorted(large, key=lambda each: -each[0])[:MAX_PER_CUT]
     found = [each for each in found if not _is_lettering(each[2], seen.background.lettering)]
-    outlines = [np.asarray(ring) for _, _, ring in found]
+    outlines = [np.asarray(ring, np.int32) for _, _, ring in found]
     boxes = np.array([cv2.boundingRect(ring) for ring in outlines], np.int64).reshape(-1, 4)
     return Blobs(
         outlines, boxes, np.array([each[0] for each in found]), np.array([each[1] for each in found])

@@ -5,7 +5,7 @@ import numpy as np
 
 from annotator.core.annotation import Floats, Ints
 from annotator.core.vision.detection.background import Foreground, Image
-from annotator.core.vision.detection.blobs import Blobs
+from annotator.core.vision.detection.blobs import Blobs, Outline
 
 FEATURES = (
     "size",
@@ -85,7 +85,7 @@ def _middles(boxes: Ints) -> tuple[Ints, Ints]:
     return (y + h * down).astype(np.int64), (x + w * across).astype(np.int64)
 
 
-def _slope(image: Image, points: Ints) -> Floats:
+def _slope(image: Image, points: Outline) -> Floats:
     x, y = points.T
     height, width = image.shape
     across = image[y, np.minimum(x + 2, width - 1)].astype(np.float32) - image[y, np.maximum(x - 2, 0)]

@@ -1,11 +1,10 @@
 """Joins the tracks of neighbouring stretches."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Floats, Track
+from annotator.core.annotation import Annotation, Floats, Origin, Track
 from annotator.core.geometry.matching import match
 from annotator.core.vision.detection.linking import MIN_LIKENESS, likeness
 
@@ -35,10 +34,10 @@ def _next_box(track: Track) -> Floats:
 
 
 def _whole(pieces: list[Track]) -> Track:
-    arrays = ("frames", "boxes", "origins", "occluded", "certainty", "counts")
-    return replace(
-        pieces[0],
-        contours=tuple(ring for each in pieces for ring in each.contours),
-        object_attributes=tuple(row for each in pieces for row in each.object_attributes),
-        **{name: np.concatenate([getattr(each, name) for each in pieces]) for name in arrays},
+    return Track.of(
+        np.concatenate([each.frames for each in pieces]),
+        np.concatenate([each.boxes for each in pieces]),
+        [ring for each in pieces for ring in each.contours],
+        origins=Origin.MACHINE,
+        certainty=np.concatenate([each.certainty for each in pieces]),
     )
