@@ -81,7 +81,7 @@ def lifeclef(split: str, every: int) -> None:
     shown = {each: [(at_least(run, each), t) for run, t in results] for each in (0, DEFAULT_CERTAINTY, 0.7)}
     for certainty, kept in shown.items():
         report(f"At certainty {certainty}", videos, kept)
-    print(f"Against the baselines, on clips of sizes {[clip.footage.size for clip in videos[::every]]}")
+    print(f"Against the baselines, on {len(videos[::every])} clips")
     report(DETECTOR, videos[::every], shown[DEFAULT_CERTAINTY][::every])
     for method in (each for each in METHODS if each != DETECTOR):
         report(method, videos[::every], run_all(method, videos[::every]))
