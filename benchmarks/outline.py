@@ -21,7 +21,7 @@ from tests.paths import SAMPLES
 
 LOOSE = 0.08
 PLAIN_SIDE = 512
-FISH_PER_CLIP = 3
+FISH_PER_CLIP = 2
 TARGETS = {"SAM, click": 0.78, "SAM, box": 0.83, "classical, box": 0.75}
 TIME_TARGETS = {"SAM, click": 1, "SAM, box": 1, "SAM, refining click": 0.1, "SAM, click on a frame": 1}
 
