@@ -1,29 +1,17 @@
-import { colourAt } from "../../canvas/colours";
+import { type BestMark, type Fish, loadBestMarks, loadFish, type Mark } from "../../compare/data";
+import { FrameCache } from "../../compare/frame-cache";
+import { type Person, peopleOf } from "../../compare/people";
 import { hitShape, type ImagePoint } from "../../geometry";
 import { type Player, Viewport } from "../../player";
 import { Emitter } from "../../ui/emitter";
 import { Preference } from "../../ui/preference";
-import { type BestMark, type Fish, loadBestMarks, loadFish, loadMarks, type Mark } from "./data";
 import { type Dispute, disputesOf } from "./disputes";
-import { FrameCache } from "./frame-cache";
-import type { BestProps, Input } from "./props";
+import type { BestProps } from "./props";
 
-/** One input as it is shown. The dashes tell people apart without colour. */
-export interface Layer extends Input {
-  label: string;
-  colour: string;
-  dash: number[];
-  marks: FrameCache<Mark>;
+export interface Layer extends Person {
   shown: boolean;
 }
 
-const DASHES = [
-  [7, 4],
-  [2, 3],
-  [10, 3, 2, 3],
-  [14, 5],
-  [4, 7],
-];
 const SHOWN_AT_FIRST = 5;
 const REACH_PIXELS = 6;
 
@@ -54,21 +42,10 @@ export class Comparison {
       video.frameCount,
       this.changed,
     );
-    this.layers = inputs.map((input, index) => {
-      const own = inputs.filter(({ author }) => author === input.author);
-      return {
-        ...input,
-        label: own.length > 1 ? `${input.author} (${own.indexOf(input) + 1})` : input.author,
-        colour: colourAt(index),
-        dash: DASHES[index % DASHES.length] ?? [],
-        marks: new FrameCache(
-          (start, stop) => loadMarks(input.id, start, stop),
-          video.frameCount,
-          this.changed,
-        ),
-        shown: index < SHOWN_AT_FIRST,
-      };
-    });
+    this.layers = peopleOf(inputs, video.frameCount, this.changed).map((person, index) => ({
+      ...person,
+      shown: index < SHOWN_AT_FIRST,
+    }));
     loadFish(id).then(
       (fish) => this.update(() => Object.assign(this, { fish, disputes: disputesOf(fish) })),
       () => this.update(() => Object.assign(this, { fishFailed: true })),

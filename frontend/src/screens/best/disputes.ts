@@ -1,4 +1,4 @@
-import type { Fish } from "./data";
+import type { Fish } from "../../compare/data";
 
 export interface Dispute {
   frame: number;

@@ -1,9 +1,8 @@
 import type { Painter } from "../../canvas/painter";
+import type { Mark } from "../../compare/data";
+import { BEST_COLOUR, UNNAMED } from "../../compare/people";
 import { type Comparison, isSource, type Layer } from "./comparison";
-import type { Mark } from "./data";
 
-export const BEST_COLOUR = "#ffffff";
-export const UNNAMED = "Unnamed fish";
 /** Past these, labels would hide the fish. */
 const MOST_NAMES = 6;
 const NARROW_PIXELS = 600;

@@ -1,8 +1,8 @@
 import { MUTED } from "../../canvas/colours";
+import type { Fish } from "../../compare/data";
 import type { Coverage } from "../../model";
 import type { Lane } from "../../player";
 import type { Comparison } from "./comparison";
-import type { Fish } from "./data";
 
 const SELECTED = "#3fd6c6";
 const MISNAMED = "#ffb454";

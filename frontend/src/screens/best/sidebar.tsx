@@ -1,7 +1,7 @@
+import type { BestMark } from "../../compare/data";
+import { BEST_COLOUR, Line, UNNAMED } from "../../compare/people";
 import { covers } from "../../model";
 import type { Comparison, Layer } from "./comparison";
-import type { BestMark } from "./data";
-import { BEST_COLOUR, UNNAMED } from "./drawing";
 import { percent } from "./words";
 
 const SCOPES = { all: "", identifiable: "identifiable fish only", listed: "listed species only" };
@@ -14,14 +14,6 @@ export function Sidebar({ comparison }: { comparison: Comparison }) {
       {selectedMark && <Selected comparison={comparison} mark={selectedMark} />}
       <OnThisFrame comparison={comparison} />
     </aside>
-  );
-}
-
-function Line({ colour, dash = [] }: { colour: string; dash?: number[] }) {
-  return (
-    <svg class="best-line" viewBox="0 0 28 4" aria-hidden="true">
-      <path d="M0 2h28" stroke={colour} stroke-width="2.5" stroke-dasharray={dash.join(" ")} />
-    </svg>
   );
 }
 

@@ -15,6 +15,7 @@ import {
   type Track,
 } from "../../model";
 import { type FrameWindow, type Player, Viewport } from "../../player";
+import { Species } from "../../species/species";
 import type { Session } from "../../sync";
 import { Emitter } from "../../ui/emitter";
 import { Preference } from "../../ui/preference";
@@ -23,7 +24,6 @@ import { Review } from "./assist/review";
 import { Tracker } from "./assist/tracker";
 import { Overlays } from "./overlays";
 import type { EditorProps } from "./props";
-import { Species } from "./species";
 import { Toolbox } from "./toolbox";
 
 export interface PendingMerge extends MergeQuestions {

@@ -15,9 +15,9 @@ import {
   stateAt,
   type Track,
 } from "../../model";
+import { DIGITS } from "../../species/species";
 import type { Command } from "../../ui/commands";
 import type { Editor } from "./editor";
-import { DIGITS } from "./species";
 
 interface FishCommand extends Pick<Command, "id" | "label" | "keys" | "icon" | "repeats"> {
   /** It changes nothing, and so works in a read-only ground truth. */

@@ -1,5 +1,5 @@
 import type { VideoInfo } from "../../player";
-import type { Taxon } from "./species";
+import type { Taxon } from "../../species/species";
 
 /** Someone else's ground truth that may be laid over this one. */
 export interface Other {

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { DIGITS } from "../../../species/species";
 import { Dialog } from "../../../ui/dialog";
 import type { Editor } from "../editor";
-import { DIGITS } from "../species";
 
 const MOST_RESULTS = 50;
 

@@ -1,6 +1,6 @@
+import { DIGITS } from "../../../species/species";
 import { CommandButton } from "../../../ui/command-button";
 import { commandById } from "../../../ui/commands";
-import { DIGITS } from "../species";
 import type { PanelProps } from "./panel";
 
 export function QuickSpecies({ editor, commands }: PanelProps) {

@@ -1,6 +1,6 @@
-import { api, type Schemas, unwrap } from "../../api/client";
-import { contourFromFlat, type Shape } from "../../geometry";
-import type { Coverage } from "../../model";
+import { api, type Schemas, unwrap } from "../api/client";
+import { contourFromFlat, type Shape } from "../geometry";
+import type { Coverage } from "../model";
 
 /** One fish on one frame. */
 export interface Mark extends Shape {

@@ -1,4 +1,4 @@
-import { Emitter } from "../../ui/emitter";
+import { Emitter } from "../ui/emitter";
 
 export const WINDOW_FRAMES = 100;
 const KEPT_WINDOWS = 12;

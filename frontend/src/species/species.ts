@@ -1,4 +1,4 @@
-import { Preference } from "../../ui/preference";
+import { Preference } from "../ui/preference";
 
 export interface Taxon {
   id: number;

@@ -1,0 +1,59 @@
+import { colourAt } from "../canvas/colours";
+import type { Coverage, Scope } from "../model";
+import type { Emitter } from "../ui/emitter";
+import { loadMarks, type Mark } from "./data";
+import { FrameCache } from "./frame-cache";
+
+/** A ground truth that went into the best one. */
+export interface Input {
+  id: number;
+  author: string;
+  /** Such as the file that it came from. */
+  name: string;
+  gold: boolean;
+  coverage: Coverage;
+  scope: Scope["kind"];
+  /** Whether it has changed since the revision that was used. */
+  edited: boolean;
+}
+
+/** One input as it is drawn. The dashes tell people apart without colour. */
+export interface Person extends Input {
+  label: string;
+  colour: string;
+  dash: number[];
+  marks: FrameCache<Mark>;
+}
+
+export const BEST_COLOUR = "#ffffff";
+export const UNNAMED = "Unnamed fish";
+
+const DASHES = [
+  [7, 4],
+  [2, 3],
+  [10, 3, 2, 3],
+  [14, 5],
+  [4, 7],
+];
+
+export function peopleOf(inputs: readonly Input[], frameCount: number, changed: Emitter): Person[] {
+  return inputs.map((input, index) => {
+    const own = inputs.filter(({ author }) => author === input.author);
+    return {
+      ...input,
+      label: own.length > 1 ? `${input.author} (${own.indexOf(input) + 1})` : input.author,
+      colour: colourAt(index),
+      dash: DASHES[index % DASHES.length] ?? [],
+      marks: new FrameCache((start, stop) => loadMarks(input.id, start, stop), frameCount, changed),
+    };
+  });
+}
+
+/** A sample of the line that somebody's marks are drawn in. */
+export function Line({ colour, dash = [] }: { colour: string; dash?: number[] }) {
+  return (
+    <svg class="best-line" viewBox="0 0 28 4" aria-hidden="true">
+      <path d="M0 2h28" stroke={colour} stroke-width="2.5" stroke-dasharray={dash.join(" ")} />
+    </svg>
+  );
+}
