@@ -84,6 +84,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
                 "annotator.projects.tags",
+                "annotator.projects.charts",
             ],
         },
     }
