@@ -17,6 +17,7 @@ from annotator.core.formats.rows import Rows
 
 MAX_FILE_BYTES = 1024**3
 MAX_DEPTH = 32
+NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
 
 
 @dataclass(frozen=True)

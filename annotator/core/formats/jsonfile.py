@@ -7,11 +7,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from annotator.core.errors import InputError
-from annotator.core.formats.base import MAX_DEPTH, Source
+from annotator.core.formats.base import MAX_DEPTH, NOT_UTF8, Source
 
 T = TypeVar("T")
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
-NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
 
 
 def is_object_with(head: bytes, *keys: str) -> bool:

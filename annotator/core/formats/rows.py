@@ -28,6 +28,15 @@ def check_frame(frame: float) -> int:
     return int(frame)
 
 
+def check_box(box: Sequence[float]) -> None:
+    x, y, w, h = box
+    limit = MAX_COORDINATE
+    if not (-limit <= x <= limit and -limit <= y <= limit and abs(w) <= limit and abs(h) <= limit):
+        raise InputError(f"a box's numbers must lie within {limit:,} pixels of the frame's corner")
+    if w < 0 or h < 0:
+        raise InputError(f"a box's width and height cannot be negative, but are {w:g} and {h:g}")
+
+
 class Rows:
     def __init__(self) -> None:
         self._frames, self._labels, self._tracks, self._counts = (array("q") for _ in range(4))
@@ -55,12 +64,7 @@ class Rows:
         attributes: Mapping[str, Any] | None = None,
     ) -> None:
         """Raises InputError with the cause alone: the reader adds the file and the line."""
-        x, y, w, h = box
-        limit = MAX_COORDINATE
-        if not (-limit <= x <= limit and -limit <= y <= limit and abs(w) <= limit and abs(h) <= limit):
-            raise InputError(f"a box's numbers must lie within {limit:,} pixels of the frame's corner")
-        if w < 0 or h < 0:
-            raise InputError(f"a box's width and height cannot be negative, but are {w:g} and {h:g}")
+        check_box(box)
         self._per_frame[frame] += 1
         if self._per_frame[frame] > MAX_OBJECTS_PER_FRAME:
             raise InputError(f"frame {frame} has more than {MAX_OBJECTS_PER_FRAME:,} objects")

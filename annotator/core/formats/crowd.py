@@ -1,0 +1,106 @@
+"""A crowd's answers as a table: `item,worker`, and then columns that say what kind of answer it is."""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import msgspec
+import numpy as np
+
+from annotator.core.annotation import MAX_VERTICES
+from annotator.core.consensus.crowd import METHODS, Answer, Found, aggregate_shapes
+from annotator.core.errors import InputError
+from annotator.core.formats.base import Source, plain_number
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.rows import MAX_COORDINATE, check_box
+from annotator.core.formats.table import Cell, Table, header_with, open_table, write_table
+from annotator.core.geometry.boxes import bounds
+
+A = TypeVar("A")
+F = TypeVar("F")
+BOX = ("x", "y", "w", "h")
+DECIMALS = 4
+_VERTICES = msgspec.json.Decoder(list[tuple[float, float]])
+
+
+@dataclass(frozen=True)
+class Kind(Generic[A, F]):
+    """One kind of answer: how it is read, consolidated and written."""
+
+    columns: tuple[str, ...]
+    read: Callable[[Table, Notes, str, str, list[str]], A | None]  # given item, worker and cells; None skips
+    methods: Collection[str]
+    aggregate: Callable[[list[A], str], Iterable[F]]
+    row: Callable[[F], Sequence[Cell]]  # item, the answer's columns, confidence
+
+
+def _read_box(table: Table, notes: Notes, item: str, worker: str, cells: list[str]) -> Answer:
+    if not any(cells):
+        return Answer(item, worker, None, None)
+    box = table.numbers(cells, BOX)
+    check_box(box)
+    return Answer(item, worker, np.array(box), None)
+
+
+def _read_polygon(table: Table, notes: Notes, item: str, worker: str, cells: list[str]) -> Answer | None:
+    try:
+        contour = np.array(_VERTICES.decode(cells[0] or "[]"))
+    except msgspec.DecodeError:
+        raise InputError(
+            f"polygon is '{cells[0][:40]}', which is not a list of vertices such as [[0, 0], [9, 0], [9, 9]]"
+        ) from None
+    if not len(contour):
+        return Answer(item, worker, None, None)
+    if (contour[0] == contour[-1]).all():
+        contour = contour[:-1]
+    if len(contour) < 3:
+        notes.add("Polygons of fewer than three vertices were skipped", 1, "answer", f"line {table.line}")
+        return None
+    if len(contour) > MAX_VERTICES or np.abs(contour).max() > MAX_COORDINATE:
+        raise InputError(
+            f"a polygon can have {MAX_VERTICES:,} vertices, within {MAX_COORDINATE:,} pixels of the corner"
+        )
+    return Answer(item, worker, bounds(contour), contour)
+
+
+def _box_row(found: Found) -> list[Cell]:
+    return [found.item, *np.round([*found.box, found.confidence], DECIMALS).tolist()]
+
+
+def _polygon_row(found: Found) -> list[Cell]:
+    assert found.contour is not None
+    vertices = [list(map(plain_number, vertex)) for vertex in found.contour.round(DECIMALS).tolist()]
+    return [found.item, json.dumps(vertices), round(found.confidence, DECIMALS)]
+
+
+# The first whose columns a file has is its kind, so the richest comes first.
+KINDS: tuple[Kind[Any, Any], ...] = (
+    Kind(("polygon",), _read_polygon, METHODS, aggregate_shapes, _polygon_row),
+    Kind(BOX, _read_box, METHODS, aggregate_shapes, _box_row),
+)
+
+
+def read_answers(source: Source, notes: Notes) -> tuple[Kind[Any, Any], list[Any]]:
+    with open_table(source, header_with("item", "worker"), "a header with item and worker") as table:
+        kind = next((each for each in KINDS if table.has(*each.columns)), None)
+        if kind is None:
+            known = " or ".join(",".join(each.columns) for each in KINDS)
+            raise InputError(
+                f"the answers that can be consolidated are {known}, "
+                f"and this file's columns are {','.join(table.first)[:200]}"
+            )
+        answers = []
+        for item, worker, *cells in table.records("item", "worker", *kind.columns):
+            if not (item and worker):
+                raise InputError(f"{'worker' if item else 'item'} is empty")
+            if (answer := kind.read(table, notes, item, worker, cells)) is not None:
+                answers.append(answer)
+    if not answers:
+        raise source.error("there are no answers under the header")
+    return kind, answers
+
+
+def write_found(path: Path, kind: Kind[Any, F], found: Iterable[F]) -> None:
+    write_table(path, ["item", *kind.columns, "confidence"], map(kind.row, found))

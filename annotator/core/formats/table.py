@@ -1,0 +1,168 @@
+"""Delimited tables as people save them: the one reader and the one writer of CSV and its kin."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+
+from annotator.core.errors import InputError
+from annotator.core.formats.base import NOT_UTF8, Source, plain_number
+
+SEPARATORS = (",", ";", "\t", "|", " ")
+MAX_TITLE_LINES = 50
+MAX_CELL_LENGTH = 1024**2
+csv.field_size_limit(MAX_CELL_LENGTH)
+
+_MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
+_NUMBER = re.compile(r"-\d+(\.\d+)?")
+
+Cell = str | int | float | None
+Start = Callable[[list[str]], bool]
+"""Whether these cells are a table's first row. Whatever stands above that row is a title."""
+
+
+def heading(cell: str) -> str:
+    """A column's name, whatever its capitals and spacing: `Op Code` and `op_code` are `opcode`."""
+    return re.sub(r"[\s_\-\ufeff]+", "", cell).casefold()
+
+
+def header_with(*names: str) -> Start:
+    wanted = set(map(heading, names))
+    return lambda cells: wanted <= set(map(heading, cells))
+
+
+def find_start(lines: Iterable[str], start: Start) -> tuple[int, str] | None:
+    """How many lines come before the table, and its separator."""
+    for skipped, line in enumerate(islice(lines, MAX_TITLE_LINES + 1)):
+        for separator in SEPARATORS:
+            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
+            if start([cell.strip() for cell in cells]):
+                return skipped, separator
+    return None
+
+
+class Table:
+    """Read it once, by `rows` or, if it has a header, by `records`."""
+
+    def __init__(self, lines: Iterable[str], separator: str, skipped: int) -> None:
+        self._reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        self._skipped = skipped
+        self.line = skipped + 1  # where the row being read starts
+        self._point = self._comma = False  # which decimal marks the numbers have shown
+        self._doubt: tuple[int, str] | None = None
+        self._rows = self._read()
+
+    @cached_property
+    def first(self) -> list[str]:
+        return next(self._rows)
+
+    def _read(self) -> Iterator[list[str]]:
+        reader = self._reader
+        for row in reader:
+            cells = list(map(str.strip, row))
+            if any(cells):
+                yield cells
+            self.line = self._skipped + reader.line_num + 1
+        if self._doubt and not self._comma:
+            self.line, cell = self._doubt
+            raise InputError(
+                f"'{cell}' could be {cell.replace(',', '.')} or {cell.replace(',', '')}; write it as one of those"
+            )
+
+    def rows(self) -> Iterator[list[str]]:
+        """Every row that holds anything, with no space around its cells."""
+        return chain([self.first], self._rows)
+
+    def has(self, *names: str) -> bool:
+        return header_with(*names)(self.first)
+
+    def records(self, *names: str) -> Iterator[list[str]]:
+        """These columns of every row under the header. A short row ends in empty cells."""
+        headings = list(map(heading, self.first))
+        for name in names:
+            if (count := headings.count(heading(name))) != 1:
+                raise InputError(f"the header needs one column called {name}, and has {count}")
+        places, width = [headings.index(heading(name)) for name in names], len(headings)
+        for cells in self._rows:
+            if len(cells) != width:
+                if any(cells[width:]):
+                    raise InputError(
+                        f"this row has {len(cells)} cells, and the header {width}; "
+                        "put quotes around a cell that holds the separator"
+                    )
+                cells += [""] * (width - len(cells))
+            if cells != self.first:  # files that were joined end to end repeat their header
+                yield [cells[place] for place in places]
+
+    def numbers(self, cells: Sequence[str], names: Sequence[str]) -> list[float]:
+        """Finite numbers. A decimal comma is read where the file leaves no doubt that it is one."""
+        try:
+            values = list(map(float, cells))
+        except ValueError:
+            values = [math.nan]
+        if not math.isfinite(sum(values)):
+            values = list(map(self._number, cells, names))
+        self._point = self._point or "." in "".join(cells)
+        if self._point and (self._comma or self._doubt):
+            if self._doubt:
+                self.line = self._doubt[0]
+            raise InputError(
+                "some numbers have a comma and some a point; "
+                "use one decimal mark, and no separator for thousands"
+            )
+        return values
+
+    def _number(self, cell: str, name: str) -> float:
+        if not cell:
+            raise InputError(f"{name} is empty")
+        try:
+            value = float(cell.replace(",", ".").replace("\u2212", "-"))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise InputError(f"{name} is '{cell[:40]}', which is not a number such as 12 or 12.5")
+        if _MAY_BE_THOUSANDS.fullmatch(cell):
+            self._doubt = self._doubt or (self.line, cell)
+        elif "," in cell:
+            self._comma = True
+        return value
+
+
+@contextmanager
+def open_table(source: Source, start: Start, expected: str) -> Iterator[Table]:
+    """An InputError raised within gets the file's name and the line. `expected` describes the first row."""
+    with io.TextIOWrapper(source.open(), encoding="utf-8-sig", newline="") as text:
+        try:
+            head = list(islice(text, MAX_TITLE_LINES + 1))
+            if (found := find_start(head, start)) is None:
+                raise source.error(f"expected {expected}" if "".join(head).strip() else "the file is empty")
+            skipped, separator = found
+            table = Table(chain(head[skipped:], text), separator, skipped)
+            try:
+                yield table
+            except InputError as error:
+                raise source.error(str(error), f"line {table.line}") from error
+        except UnicodeDecodeError as error:
+            raise source.error(NOT_UTF8) from error
+        except csv.Error as error:
+            cause = f"a quote is out of place or never closed, or a cell is over 1 MB ({error})"
+            raise source.error(cause, f"line {table.line}") from error
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """Text stays text in a spreadsheet, and numbers stay numbers. None is an empty cell."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(map(_written, row) for row in chain([header], rows))
+
+
+def _written(cell: Cell) -> Cell:
+    if isinstance(cell, str):
+        return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    return plain_number(float(cell)) if isinstance(cell, float) else cell
