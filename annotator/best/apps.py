@@ -13,3 +13,4 @@ class BestConfig(AppConfig):
         import_module("annotator.best.tasks")
         import_module("annotator.best.panels")
         add_nav("Best ground truth", "best:list", role=ROLE, order=30)
+        add_nav("Dashboard", "quality:dashboard", role=ROLE, order=35)

@@ -1,5 +1,6 @@
 from django.db import models
 
+from annotator.best.quality.models import Census, Evidence  # noqa: F401 (registers them)
 from annotator.core.annotation import Scope
 from annotator.core.coverage import Coverage
 from annotator.projects.models import Taxon
@@ -19,6 +20,7 @@ class BestGroundTruth(models.Model):
     frozen = models.BooleanField(default=False)  # kept whatever comes after it
     method = models.CharField(max_length=50)
     inputs = models.JSONField(default=list)  # see `inputs.describe`
+    priors = models.JSONField(default=dict)  # the history and ancestry used: see `quality.priors`
     coverage = models.JSONField(default=list)  # the frames that anybody looked at, as [start, stop) pairs
     scope = models.CharField(max_length=15, default=Scope.ALL.value)
     scope_taxa = models.JSONField(default=list)  # taxon ids

@@ -5,6 +5,7 @@ urlpatterns = [
     path("", include("annotator.exchange.urls")),
     path("", include("annotator.assist.urls")),
     path("", include("annotator.best.urls")),
+    path("", include("annotator.best.quality.urls")),
     path("", include("annotator.groundtruth.urls")),
     path("", include("annotator.videos.urls")),
     path("", include("annotator.jobs.urls")),

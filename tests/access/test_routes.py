@@ -19,7 +19,8 @@ from tests.factories import make_member
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 # Lower apps first, so that a table can build on what theirs have made.
 APPS = [app.split(".")[-1] for app in reversed(settings.INSTALLED_APPS)]
-NAMES = sorted((module.name for module in pkgutil.iter_modules(routes.__path__)), key=APPS.index)
+MODULES = [module.name for module in pkgutil.iter_modules(routes.__path__)]  # APP, or APP_PART
+NAMES = sorted(MODULES, key=lambda name: APPS.index(name.split("_")[0]))
 TABLES = [importlib.import_module(f"{routes.__name__}.{name}") for name in NAMES]
 LISTED = {name: methods for table in TABLES for name, methods in table.ROUTES.items()}
 

@@ -1,0 +1,89 @@
+"""The dashboard's figures, added up from each current version's census."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotator.best.models import BestGroundTruth
+from annotator.best.quality.models import Census
+from annotator.core.metrics.census import COVERAGE_EDGES
+from annotator.videos.models import Video
+from annotator.videos.templatetags.video_tags import clock
+
+MOST_BARS = 16
+COVERAGE_LABELS = ["0", *(f"{a}-{b}" for a, b in pairwise(COVERAGE_EDGES)), f">{COVERAGE_EDGES[-1]}"]
+
+Bars = list[tuple[str, int]]
+
+
+def current_versions(videos: QuerySet[Video]) -> QuerySet[BestGroundTruth]:
+    """Those that rest on somebody's work."""
+    newer = BestGroundTruth.objects.filter(video=OuterRef("video"), version__gt=OuterRef("version"))
+    return BestGroundTruth.objects.filter(~Exists(newer), video__in=videos, people__gt=0)
+
+
+@dataclass(frozen=True)
+class Summary:
+    videos: int
+    consolidated: int
+    frames: int
+    tracks: int
+    objects: int
+    agreement: float | None
+    by_objects: list[int]
+    by_coverage: list[int]
+
+    @property
+    def surveyed_frames(self) -> int:
+        return sum(self.by_objects)
+
+    @property
+    def unsized_frames(self) -> int:
+        return self.surveyed_frames - sum(self.by_coverage)
+
+    @property
+    def coverage_bars(self) -> Bars:
+        return list(zip(COVERAGE_LABELS, self.by_coverage, strict=False))
+
+    @property
+    def object_bars(self) -> Bars:
+        """Empty frames keep a bar of their own, and the rest share bars where there would be too many."""
+        counts = self.by_objects + [0] * (5 - len(self.by_objects))
+        width = -(-(len(counts) - 1) // (MOST_BARS - 1))
+        return [("0", counts[0])] + [
+            (f"{low}-{low + width - 1}" if width > 1 else str(low), sum(counts[low : low + width]))
+            for low in range(1, len(counts), width)
+        ]
+
+
+def _added(histograms: Iterable[Sequence[int]]) -> list[int]:
+    return [sum(column) for column in zip_longest(*histograms, fillvalue=0)]
+
+
+def summary(videos: QuerySet[Video]) -> Summary:
+    versions = current_versions(videos)
+    columns = ("track_count", "object_count", "agreement", "census__by_objects", "census__by_coverage")
+    rows = list(versions.values_list("video", *columns, named=True))
+    surveyed = {row.video: sum(row.census__by_objects or []) for row in rows}
+    lengths = dict(videos.values_list("pk", "frame_count"))
+    # A video where people agree on nothing may have no objects left, and must still count.
+    rated = [(row.agreement, max(row.object_count, 1)) for row in rows if row.agreement is not None]
+    return Summary(
+        videos=len(lengths),
+        consolidated=len(rows),
+        frames=sum(max(length, surveyed.get(pk, 0)) for pk, length in lengths.items()),
+        tracks=sum(row.track_count for row in rows),
+        objects=sum(row.object_count for row in rows),
+        agreement=sum(share * n for share, n in rated) / sum(n for _, n in rated) if rated else None,
+        by_objects=_added(row.census__by_objects or [] for row in rows),
+        by_coverage=_added(row.census__by_coverage or [] for row in rows),
+    )
+
+
+def timeline(video: Video) -> list[tuple[str, int | None]]:
+    census = Census.objects.filter(best__in=current_versions(Video.objects.filter(pk=video.pk))).first()
+    if census is None:
+        return []
+    return [(clock(i * census.step / video.frame_rate), peak) for i, peak in enumerate(census.peaks)]

@@ -1,0 +1,24 @@
+from django.db import models
+
+from annotator.videos.models import Video
+
+
+class Evidence(models.Model):
+    """What one video's submissions show about the people who made them."""
+
+    video = models.OneToOneField(Video, models.CASCADE, related_name="evidence")
+    method = models.CharField(max_length=50)
+    inputs = models.JSONField()  # see `inputs.describe`
+    records = models.JSONField()  # each person's Record, by user id
+    taxa = models.JSONField()  # the ids of those that anybody named
+
+
+class Census(models.Model):
+    """A version's figures for the dashboard, so that no page has to count objects."""
+
+    best = models.OneToOneField("best.BestGroundTruth", models.CASCADE, related_name="census")
+    size = models.JSONField()  # the video's width, height and frame count at the time
+    by_objects = models.JSONField()  # surveyed frames that hold 0, 1, 2, ... objects
+    by_coverage = models.JSONField()  # those in each bin of COVERAGE_EDGES; empty if the size is unknown
+    step = models.PositiveIntegerField()
+    peaks = models.JSONField()  # the most objects on a frame, for every `step` frames
