@@ -40,3 +40,9 @@ def weighted_medians(groups: Ints, values: Floats, weights: Floats) -> Floats:
     halves = np.arange(groups[-1] + 1) + 0.5
     below, above = np.searchsorted(running, halves - 1e-6), np.searchsorted(running, halves + 1e-6)
     return (values[below] + values[above]) / 2
+
+
+def ranges(starts: Ints, stops: Ints) -> Ints:
+    """Every number in each half-open range, one range after another."""
+    sizes = stops - starts
+    return np.arange(sizes.sum()) + np.repeat(starts - np.cumsum(sizes) + sizes, sizes)

@@ -1,44 +1,63 @@
-"""The stages in order: group marks on a frame, link them into fish, vote, and fuse the shapes."""
+"""The stages in order: match the marks, judge their authors, vote, and fuse the shapes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 
 from annotator.core.annotation import Bools, Contour, Floats, Ints, Track
-from annotator.core.consensus import grouping, linking, voting
-from annotator.core.consensus.arrays import first_in_group, run_starts, sums
+from annotator.core.consensus import naming
+from annotator.core.consensus.arrays import run_starts, sums
 from annotator.core.consensus.marks import Marks, tabulate
+from annotator.core.consensus.record import Record
 from annotator.core.consensus.shapes import fuse_boxes, fuse_contours
 from annotator.core.consensus.survey import surveyed
 from annotator.core.consensus.values import Consensus, FusedTrack, Opinion, Source
+from annotator.core.consensus.voting import Poll
 from annotator.core.geometry.boxes import bounds
 from annotator.core.progress import Progress, share, silent
 
-METHOD = "track-vote/1"
+METHOD = "track-vote/2"
 """Recorded with every result. Change it whenever the same opinions would fuse differently."""
 
 
-def fuse(opinions: Iterable[Opinion], progress: Progress = silent) -> Consensus:
-    """Fuse opinions of one video, given in any order."""
+def records(opinions: Iterable[Opinion]) -> Mapping[str, Record]:
+    """What one video shows of each person, without fusing it."""
+    marks = tabulate(opinions)
+    return Poll.of(marks).standing({}).records if len(marks) else {}
+
+
+def fuse(
+    opinions: Iterable[Opinion],
+    progress: Progress = silent,
+    *,
+    history: Mapping[str, Record] = {},
+    ancestry: naming.Ancestry = {},
+    weigh: bool = True,
+) -> Consensus:
+    """Fuse opinions of one video, given in any order.
+
+    `history` is each person's record on other videos, and `ancestry` each name's genus and family.
+    Without `weigh`, nobody is judged and the majority decides.
+    """
     marks = tabulate(opinions)
     survey = surveyed(marks.opinions)
     if not len(marks):
         return Consensus(survey, (), (), None)
-    candidate = grouping.group(marks)
-    progress(0.3)
-    fish = linking.link(marks, candidate)
+    poll = Poll.of(marks)
+    progress(0.2)
+    standing = poll.standing(history) if weigh else None
     progress(0.4)
-
-    counted = np.zeros(len(marks), dtype=np.bool_)  # one mark for each person on a candidate
-    counted[first_in_group(candidate * len(marks.opinions) + marks.person)] = True
-    names = voting.name(marks, fish[candidate], counted)
-    taxa = [next(iter(shares), None) for shares in names]
-    objects = _fuse_objects(marks, candidate, counted, share(progress, 0.4, 0.9))
-    frame = marks.frame[objects.lead]
-    tally = voting.tally(marks, candidate, frame, fish, taxa)
-    accepted = tally.accepted(doubtful=sums(candidate, ~linking.detours(marks, fish[candidate])) == 0)
+    if standing:
+        poll = poll.weighed(standing)
+    tally = poll.tally(standing.rates if standing else None)
+    candidate, counted, frame, fish = poll.candidate, poll.counted, poll.frame, poll.fish
+    names = [naming.settle(shares, ancestry) for shares in poll.names]
+    weight = poll.weight / np.where(marks.gold, 1, standing.error[marks.person]) if standing else poll.weight
+    objects = _fuse_objects(
+        replace(marks, weight=weight), candidate, counted, weigh, share(progress, 0.4, 0.9)
+    )
 
     sources = _sources(marks, candidate, counted)
     origins = marks.column("origins")[objects.lead]
@@ -60,15 +79,16 @@ def fuse(opinions: Iterable[Opinion], progress: Progress = silent) -> Consensus:
                 certainty=tally.confidence[rows],
                 counts=counts[rows],
                 object_attributes=[attributes[row] for row in leads.tolist()],
-                taxon=taxa[number],
+                taxon=names[number].taxon,
                 key=keys.setdefault(number, own_key or str(len(keys) + 1)),
                 attributes=lead.attributes,
             )
             credit = tuple(sources[row] for row in rows.tolist())
-            yield FusedTrack(track, tally.support[rows], tally.looked[rows], credit, names[number])
+            yield FusedTrack(track, tally.support[rows], tally.looked[rows], credit, names[number].shares)
 
-    kept, lost = tuple(tracks(accepted)), tuple(tracks(~accepted))
-    return Consensus(replace(survey, tracks=tuple(f.track for f in kept)), kept, lost, tally.agreement())
+    kept, lost = tuple(tracks(tally.accepted)), tuple(tracks(~tally.accepted))
+    best = replace(survey, tracks=tuple(each.track for each in kept))
+    return Consensus(best, kept, lost, tally.agreement(), standing.records if standing else {})
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,16 +101,15 @@ class _Objects:
     occluded: Bools
 
 
-def _fuse_objects(marks: Marks, candidate: Ints, counted: Bools, progress: Progress) -> _Objects:
+def _fuse_objects(marks: Marks, candidate: Ints, counted: Bools, blend: bool, progress: Progress) -> _Objects:
     rows = np.flatnonzero(counted & (marks.gold | (sums(candidate, marks.gold)[candidate] == 0)))
     # Within a candidate: the weightiest first, and among equals a drawn shape before an interpolated one.
     rows = rows[np.lexsort((marks.column("origins")[rows], -marks.weight[rows], candidate[rows]))]
     groups, weights = candidate[rows], marks.weight[rows]
-    boxes = fuse_boxes(groups, marks.box[rows], weights)
+    boxes = fuse_boxes(groups, marks.box[rows], weights, blend)
     occluded = 2 * sums(groups, weights * marks.column("occluded")[rows]) >= sums(groups, weights)
 
-    given = list(chain.from_iterable(track.contours for track in marks.tracks))
-    outlined = rows[np.array([contour is not None for contour in given])[rows]]
+    given, outlined = marks.contours, rows[marks.outlined[rows]]
     edges = [*np.flatnonzero(run_starts(candidate[outlined])).tolist(), len(outlined)]
     contours: list[Contour | None] = [None] * len(boxes)
     for done in range(len(edges) - 1):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from annotator.core.annotation import Bools, Floats, Ints, Track
+from annotator.core.annotation import Bools, Contour, Floats, Ints, Track
 from annotator.core.consensus.values import Opinion
 
 
@@ -24,6 +24,8 @@ class Marks:
     person: Ints
     weight: Floats
     gold: Bools
+    contours: list[Contour | None]
+    outlined: Bools
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -45,6 +47,7 @@ def tabulate(given: Iterable[Opinion]) -> Marks:
         authors += [number] * len(kept)
     lengths = np.array([len(track) for track in tracks], dtype=np.int64)
     author = np.repeat(np.array(authors, dtype=np.int64), lengths)
+    contours = [contour for track in tracks for contour in track.contours]
     return Marks(
         opinions=opinions,
         tracks=tuple(tracks),
@@ -56,6 +59,8 @@ def tabulate(given: Iterable[Opinion]) -> Marks:
         person=np.unique([o.person for o in opinions], return_inverse=True)[1][author],
         weight=np.array([o.weight for o in opinions], dtype=np.float64)[author],
         gold=np.array([o.gold for o in opinions], dtype=np.bool_)[author],
+        contours=contours,
+        outlined=np.array([contour is not None for contour in contours], dtype=np.bool_),
     )
 
 
@@ -68,4 +73,5 @@ def _not_overridden(track: Track, newer: Sequence[Opinion]) -> Track:
 
 def _canonical(track: Track) -> tuple[Any, ...]:
     start = int(track.frames[0]), track.boxes[0].tolist()
-    return *start, track.key, track.taxon or "", track.frames.tobytes(), track.boxes.tobytes()
+    outline = b"" if track.contours[0] is None else track.contours[0].tobytes()
+    return *start, track.key, track.taxon or "", track.frames.tobytes(), track.boxes.tobytes(), outline

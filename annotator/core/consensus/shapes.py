@@ -10,16 +10,28 @@ from annotator.core.annotation import MAX_VERTICES, Contour, Floats, Ints
 from annotator.core.consensus.arrays import first_in_group, sums, weighted_medians
 
 GRID = (96, 512)  # the fewest and most cells along a contour's longer side when its area is voted on
+OUTLIER = 0.3  # of a box's side: an edge this far from the median has no say
+TIE = 0.08  # a cell's vote this near a half is a tie
 _SUBPIXEL_BITS = 4
+_COARSE = 64  # cells along each side when two contours are compared
 
 
-def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats) -> Floats:
-    """The weighted median of each edge, for the groups 0..n-1. A click counts only where nobody drew."""
+def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats, blend: bool) -> Floats:
+    """The weighted median of each edge, for the groups 0..n-1. A click counts only where nobody drew.
+
+    To `blend` is to move on to the weighted mean of the edges near it, which can beat the best of them.
+    """
     drawn = boxes[:, 2] + boxes[:, 3] > 0
     kept = drawn | (sums(groups, drawn)[groups] == 0)
     groups, boxes, weights = groups[kept], boxes[kept], weights[kept]
     edges = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
     fused = np.column_stack([weighted_medians(groups, edge, weights) for edge in edges.T])
+    if blend:
+        reach = np.maximum(OUTLIER * (fused[:, 2:] - fused[:, :2]), 1e-9)
+        for side, edge in enumerate(edges.T):
+            away = edge - fused[groups, side]
+            say = weights * np.maximum(1 - (away / reach[groups, side % 2]) ** 2, 0)
+            fused[:, side] += (sums(groups, say * away) / np.maximum(sums(groups, say), 1e-300)).round(9)
     # (x + w) - x is not always w, and a box that nobody disputes must come back to the last bit.
     first = first_in_group(groups)
     unmoved = (fused == edges[first]).all(axis=1, keepdims=True)
@@ -53,10 +65,23 @@ def fuse_contours(contours: Sequence[Contour], weights: Sequence[float]) -> Cont
     return ring / scale + low if 3 <= len(ring) <= MAX_VERTICES else contours[0]
 
 
+def contour_overlap(a: Contour, b: Contour) -> float:
+    """IoU on a coarse grid, which is quick and does not mind a contour that crosses itself."""
+    points = np.concatenate([a, b])
+    low = points.min(axis=0)
+    scale = (_COARSE - 1) * 2**_SUBPIXEL_BITS / np.maximum(points.max(axis=0) - low, 1e-6)
+    one, other = areas = np.zeros((2, _COARSE, _COARSE), np.uint8)
+    for area, contour in zip(areas, (a, b), strict=True):
+        cv2.fillPoly(area, [np.rint((contour - low) * scale).astype(np.int32)], 1, shift=_SUBPIXEL_BITS)
+    return np.count_nonzero(one & other) / max(np.count_nonzero(one | other), 1)
+
+
 def _majority(votes: NDArray[np.float32]) -> NDArray[np.uint8]:
     """Tied cells go to the nearer side, so two outlines give the line between them, not their union."""
-    won, not_lost = votes > 0.5001, votes > 0.4999
-    if not won.any() or np.array_equal(won, not_lost):
+    won, not_lost = votes > 0.5 + TIE, votes > 0.5 - TIE
+    if not won.any():
+        return (votes > 0.5001).view(np.uint8)
+    if np.array_equal(won, not_lost):
         return won.view(np.uint8)
     to_fish = cv2.distanceTransform((~won).view(np.uint8), cv2.DIST_L2, 3)
     to_water = cv2.distanceTransform(not_lost.view(np.uint8), cv2.DIST_L2, 3)

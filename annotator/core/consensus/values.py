@@ -1,10 +1,11 @@
 """What consensus takes and returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from annotator.core.annotation import Annotation, Ints, Scope, Track
+from annotator.core.consensus.record import Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +42,14 @@ class Source(NamedTuple):
 class FusedTrack:
     """One fish, with the vote on each of its objects.
 
-    `track.certainty` is the confidence: the share of the deciding weight that marked the object.
+    `track.certainty` is the confidence: the chance that the object is a fish.
     """
 
     track: Track
-    support: Ints  # people who marked it
+    support: Ints  # people who marked it, with copies counted once
     looked: Ints  # people who marked it or would have
     sources: tuple[tuple[Source, ...], ...]
-    names: Mapping[str, float]  # each proposed taxon's share of the vote
+    names: Mapping[str, float]  # each proposed taxon's share; the winner has that of its own genus and family
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,3 +58,4 @@ class Consensus:
     accepted: tuple[FusedTrack, ...]
     rejected: tuple[FusedTrack, ...]  # voted down. The lost part of an accepted fish shares its key.
     agreement: float | None  # None where no two people looked at the same fish
+    records: Mapping[str, Record] = field(default_factory=dict)  # by person, from this video alone

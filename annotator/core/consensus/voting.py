@@ -1,14 +1,27 @@
-"""Which candidates are fish, and of what species."""
+"""Which candidates are one fish, which are real, and how much each person is believed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from annotator.core.annotation import Bools, Floats, Ints
-from annotator.core.consensus.arrays import distinct_pairs, sums
+from annotator.core.consensus import ballots, copies, grouping, linking, naming, precision, presence
+from annotator.core.consensus.arrays import first_in_group, sums
 from annotator.core.consensus.marks import Marks
+from annotator.core.consensus.record import Record
+
+_TRACE = 1e-6  # the weight left to a copy, which must still hold its own track together
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """By person."""
+
+    rates: presence.Rates
+    error: Floats  # of shapes
+    records: dict[str, Record]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +31,7 @@ class Tally:
     support: Ints
     looked: Ints
     confidence: Floats
-
-    def accepted(self, doubtful: Bools) -> Bools:
-        """A tie keeps the fish, since people miss fish far more often than they invent them."""
-        return np.where(np.isclose(self.confidence, 0.5), ~doubtful, self.confidence > 0.5)
+    accepted: Bools
 
     def agreement(self) -> float | None:
         """How often a fish that one person marked was marked by another who looked: a pooled F1."""
@@ -29,57 +39,71 @@ class Tally:
         return float((self.support * (self.support - 1)).sum() / chances) if chances else None
 
 
-def tally(marks: Marks, candidate: Ints, frame: Ints, fish: Ints, taxa: Sequence[str | None]) -> Tally:
-    """Count each person once on each candidate. `frame` and `fish` are by candidate, `taxa` by fish."""
-    size = len(frame)
-    support, looked = np.zeros(size, np.int64), np.zeros(size, np.int64)
-    weight_for, weight_cast = np.zeros((2, size)), np.zeros((2, size))  # the crowd's, then gold's
-    rows = np.searchsorted(marks.opinion, np.arange(len(marks.opinions) + 1))
-    for _, opinions in groupby(enumerate(marks.opinions), key=lambda pair: pair[1].person):
-        voted, voted_for = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
-        own = [(opinion, candidate[rows[number] : rows[number + 1]]) for number, opinion in opinions]
-        for _, marked in own:
-            voted_for[marked] = True
-        for opinion, marked in own:
-            in_scope = np.array([opinion.looked_for(taxon) for taxon in taxa])[fish]
-            speaks = opinion.annotation.coverage.contains(frame) & in_scope
-            if not opinion.gold:
-                speaks &= ~voted_for  # a mark that stands is not cancelled by its own author's silence
-            speaks[marked] = True
-            speaks &= ~voted
-            weight_cast[int(opinion.gold), speaks] += opinion.weight
-            weight_for[int(opinion.gold), marked] += opinion.weight * speaks[marked]
-            voted |= speaks
-        support += voted_for
-        looked += voted
-    deciding = (weight_cast[1] > 0).astype(np.int64), np.arange(size)
-    return Tally(support, looked, weight_for[deciding] / weight_cast[deciding])
+@dataclass(frozen=True, eq=False)
+class Poll:
+    """The candidates, followed through time by the marks' weights."""
 
+    marks: Marks
+    candidate: Ints  # by mark
+    counted: Bools  # one mark for each person on a candidate
+    voices: copies.Voices
 
-def name(marks: Marks, fish_of_mark: Ints, counted: Bools) -> list[dict[str, float]]:
-    """For each fish, the share of the vote for each taxon, the winner first. No name is no vote.
+    @classmethod
+    def of(cls, marks: Marks) -> "Poll":
+        candidate = grouping.group(marks)
+        counted = np.zeros(len(marks), dtype=np.bool_)
+        counted[first_in_group(candidate * len(marks.opinions) + marks.person)] = True
+        return cls(marks, candidate, counted, copies.voices(marks, candidate, counted))
 
-    A person's vote is split between their tracks on the fish, and a track that spends most of its
-    time on another fish counts for little here.
-    """
-    fish, track, which = distinct_pairs(fish_of_mark[counted], marks.track[counted])
-    rows, first = np.bincount(which), marks.starts[track]
-    named = np.array([each.taxon is not None for each in marks.tracks])[track]
-    gold = marks.gold[first] & named
-    voting = named & (gold | (sums(fish, gold)[fish] == 0))
-    voter = distinct_pairs(fish, marks.person[first])[2]
-    share = rows / np.maximum(sums(voter, rows * voting)[voter], 1)
-    votes = marks.weight[first] * share * rows / np.diff(marks.starts)[track]
+    def weighed(self, standing: Standing) -> "Poll":
+        trust = np.where(self.marks.gold, 1, standing.rates.trust()[self.marks.person])
+        return replace(self, marks=replace(self.marks, weight=self.marks.weight * trust))
 
-    ballots: list[dict[str, Floats]] = [{} for _ in range(fish_of_mark.max() + 1)]
-    for i in np.flatnonzero(voting).tolist():
-        ballot, taxon = ballots[fish[i]], marks.tracks[track[i]].taxon or ""
-        ballot[taxon] = ballot.get(taxon, np.zeros(2)) + np.array([votes[i], rows[i]])
-    return [_ranked(ballot) for ballot in ballots]
+    @cached_property
+    def weight(self) -> Floats:
+        """By mark, with copies sharing theirs."""
+        return self.marks.weight * np.maximum(self.voices.share, _TRACE)
 
+    @cached_property
+    def frame(self) -> Ints:
+        return self.marks.frame[first_in_group(self.candidate)]
 
-def _ranked(ballot: dict[str, Floats]) -> dict[str, float]:
-    """By votes; then by frames, since whoever followed the fish longer saw more of it; then by name."""
-    total = sum(votes for votes, _ in ballot.values())
-    order = sorted(ballot, key=lambda taxon: (-round(ballot[taxon][0], 9), -ballot[taxon][1], taxon))
-    return {taxon: float(ballot[taxon][0] / total) for taxon in order}
+    @cached_property
+    def fish(self) -> Ints:
+        return linking.link(replace(self.marks, weight=self.weight), self.candidate)
+
+    @cached_property
+    def names(self) -> list[dict[str, float]]:
+        return naming.votes(self.marks, self.voices.family, self.fish[self.candidate], self.counted)
+
+    @cached_property
+    def cast(self) -> ballots.Ballots:
+        taxa = [next(iter(shares), None) for shares in self.names]
+        return ballots.collect(self.marks, self.voices, self.candidate, self.frame, self.fish, taxa)
+
+    def standing(self, history: Mapping[str, Record]) -> Standing:
+        people = sorted({opinion.person for opinion in self.marks.opinions})
+        earlier = [history.get(person, Record()) for person in people]
+        # A fish is one trial however long it stays, and a glimpse is part of one.
+        mass = 1 / np.maximum(np.bincount(self.fish), np.median(np.diff(self.marks.starts)))[self.fish]
+        rates, seen = presence.estimate(self.cast, mass, earlier)
+        real = self.tally(rates).accepted[self.candidate]
+        usable = real & (self.voices.own | (self.marks.gold & self.counted))
+        error, drawn = precision.estimate(self.marks, self.candidate, usable, mass, earlier)
+        return Standing(rates, error, {p: a + b for p, a, b in zip(people, seen, drawn, strict=True)})
+
+    def tally(self, rates: presence.Rates | None) -> Tally:
+        """With no rates, a plain count."""
+        cast = self.cast
+        support, looked = cast.counts()
+        confidence = cast.total(cast.weight * cast.marked) / cast.total(cast.weight)
+        # Of two people, one may have let a box wander off a fish that both saw. That is no second fish.
+        strayed = sums(self.candidate, ~linking.detours(self.marks, self.fish[self.candidate])) == 0
+        strayed &= 2 * support <= looked
+        if rates is not None:
+            odds = presence.probability(cast, rates)
+            odds = np.where(strayed & (support == 1), np.minimum(odds, 1 - odds), odds)
+            confidence = np.where(looked == 1, 1, odds)
+        verdict = cast.verdicts()
+        confidence = np.where(np.isnan(verdict), confidence, verdict).round(9)
+        return Tally(support, looked, confidence, np.where(confidence == 0.5, ~strayed, confidence > 0.5))

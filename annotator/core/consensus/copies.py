@@ -1,0 +1,65 @@
+"""Copies of one machine proposal, or of one person's track, speak with one voice."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from annotator.core.annotation import Bools, Floats, Ints, Origin
+from annotator.core.consensus.arrays import first_in_group, sums
+from annotator.core.consensus.marks import Marks
+
+
+@dataclass(frozen=True, eq=False)
+class Voices:
+    share: Floats  # by mark: 1 for a person's own, 0 for a copy beside its original, 1/n among n copies
+    own: Bools  # by mark: whether its shape is its author's work
+    family: Ints  # by track: the same for a track and all that descend from it
+    source: Ints  # by track: the ground truth or detector that its family began in
+    inherited: Bools  # by track
+
+
+def voices(marks: Marks, candidate: Ints, counted: Bools) -> Voices:
+    authors = (marks.opinions[number].key for number in marks.opinion[marks.starts[:-1]].tolist())
+    names = [
+        track.lineage or f"{author}:{track.key or f'#{number}'}"
+        for number, (author, track) in enumerate(zip(authors, marks.tracks, strict=True))
+    ]
+    family = np.unique(names, return_inverse=True)[1]
+    source = np.unique([name[: name.find(":") + 1] for name in names], return_inverse=True)[1]
+    inherited = np.array([bool(track.lineage) for track in marks.tracks])
+    machine = marks.column("origins") >= Origin.MACHINE
+    related = (sums(family, inherited) > 0)[family][marks.track]
+    share, own = counted.astype(np.float64), counted & ~(machine & related)
+
+    rows = np.flatnonzero(counted & (related | machine))
+    if len(rows):
+        voice = _alike(marks, rows, candidate[rows], family[marks.track[rows]], machine[rows])
+        size = np.bincount(voice)[voice]
+        original = marks.gold[rows] | ~(inherited[marks.track[rows]] | machine[rows])
+        speaker = np.zeros(len(rows), dtype=np.bool_)
+        speaker[first_in_group(voice, ~marks.gold[rows], ~original)] = True
+        share[rows] = np.where(sums(voice, original)[voice] > 0, speaker, 1 / size)
+        own[rows] &= share[rows] == 1
+    return Voices(share, own, family, source, inherited)
+
+
+def _alike(marks: Marks, rows: Ints, candidate: Ints, family: Ints, machine: Bools) -> Ints:
+    """Label the rows that nobody has redrawn since they were one. A fork keeps its source's origins."""
+    contours = marks.contours
+    outline = [0.0 if (ring := contours[row]) is None else ring.sum() / len(ring) for row in rows.tolist()]
+    shape = np.rint(100 * np.column_stack([marks.box[rows], outline]))
+    everyone = np.arange(len(rows))
+    ties = []
+    for among, keys in (
+        (everyone, (candidate, family, *shape.T)),
+        (everyone[machine], (candidate, family)),  # two runs of a detector differ a little
+        (everyone[machine], (candidate, *shape.T)),  # an import has no lineage
+    ):
+        order = among[np.lexsort([key[among] for key in keys])]
+        same = np.all([key[order[1:]] == key[order[:-1]] for key in keys], axis=0)
+        ties.append((order[1:][same], order[:-1][same]))
+    a, b = np.concatenate(ties, axis=1)
+    graph = coo_array((np.ones(len(a)), (a, b)), shape=(len(rows), len(rows)))
+    return connected_components(graph, directed=False)[1].astype(np.int64)

@@ -1,0 +1,58 @@
+"""The same fusion for a crowd's boxes and polygons on unrelated pictures."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from annotator.core.annotation import Annotation, Contour, Floats, Track
+from annotator.core.consensus.fusion import fuse
+from annotator.core.consensus.values import Opinion
+from annotator.core.coverage import Coverage
+from annotator.core.errors import InputError
+from annotator.core.geometry.boxes import bounds
+
+METHODS = ("default", "majority")
+
+
+class Answer(NamedTuple):
+    """With neither shape: looked, and found nothing."""
+
+    item: str
+    worker: str
+    box: Floats | None = None
+    contour: Contour | None = None
+
+
+class Found(NamedTuple):
+    item: str
+    box: Floats
+    contour: Contour | None
+    confidence: float
+
+
+def aggregate_shapes(answers: Iterable[Answer], method: str = "default") -> list[Found]:
+    """By item, the surest first. "majority" weighs everybody the same and keeps what half of them marked."""
+    if method not in METHODS:
+        raise InputError(f"There is no method “{method}” for shapes. Use one of: {', '.join(METHODS)}.")
+    given = list(answers)
+    items = sorted({answer.item for answer in given})
+    # Every other frame, so that nothing is followed from one picture into the next.
+    frames = {item: 2 * number for number, item in enumerate(items)}
+    looked: dict[str, list[int]] = defaultdict(list)
+    tracks: dict[str, dict[tuple[str, bytes], Track]] = defaultdict(dict)  # a repeated row counts once
+    for item, worker, box, contour in given:
+        looked[worker].append(frames[item])
+        if contour is not None:
+            tracks[worker][item, contour.tobytes()] = Track.of([frames[item]], bounds(contour), [contour])
+        elif box is not None:
+            track = Track.of([frames[item]], box)
+            tracks[worker][item, track.boxes.tobytes()] = track
+    opinions = (
+        Opinion(worker, worker, Annotation(tuple(tracks[worker].values()), Coverage.of_frames(seen)))
+        for worker, seen in looked.items()
+    )
+    found = (
+        Found(items[track.frames[0] // 2], track.boxes[0], track.contours[0], float(track.certainty[0]))
+        for track in fuse(opinions, weigh=method == "default").annotation.tracks
+    )
+    return sorted(found, key=lambda each: (each.item, -each.confidence))

@@ -1,0 +1,87 @@
+"""How precisely each person draws.
+
+People are compared in pairs, never with the fused shape, which would flatter whoever weighs most in it.
+The squared difference of a pair is the sum of their own, and three people are enough to tell those apart.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from annotator.core.annotation import Bools, Floats, Ints
+from annotator.core.consensus.arrays import distinct_pairs, sums
+from annotator.core.consensus.marks import Marks
+from annotator.core.consensus.record import USUAL_ERROR, Evidence, Record, say_of_agreement
+from annotator.core.consensus.shapes import contour_overlap
+from annotator.core.geometry.boxes import iou
+
+PARTNERS = 3  # of each mark
+MOST_OUTLINES = 6000  # pairs of contours compared; more are sampled
+USUAL_SHAPES = 2.0  # what the expectation of a stranger is worth
+LEAST_ERROR = 0.03**2
+ROUNDS = 40
+
+
+def estimate(
+    marks: Marks, candidate: Ints, usable: Bools, mass: Floats, history: Sequence[Record]
+) -> tuple[Floats, list[Record]]:
+    """Each person's mean square of 1 - IoU, and the evidence found here, from the `usable` marks."""
+    people = len(history)
+    rows = np.flatnonzero(usable & (marks.box[:, 2:] > 0).all(axis=1))
+    # Shuffled, so that in a large crowd a person meets different partners.
+    rows = rows[np.lexsort((np.random.default_rng(0).random(len(rows)), ~marks.gold[rows], candidate[rows]))]
+    on = candidate[rows]
+    first, size = np.searchsorted(on, on), np.bincount(on)[on]
+    judged = marks.gold[rows[first]]
+
+    a = rows[judged & ~marks.gold[rows]]
+    error, kept = _errors(marks, a, rows[first][judged & ~marks.gold[rows]])
+    worth = mass[candidate[a]] * kept
+    by_gold = _evidence(marks.person[a], worth, worth * error, people)
+
+    ahead = [np.flatnonzero(~judged & (size > step)) for step in range(1, PARTNERS + 1)]
+    partner = np.concatenate([first[i] + (i - first[i] + n + 1) % size[i] for n, i in enumerate(ahead)])
+    index = np.concatenate(ahead)
+    a, b, size = rows[index], rows[partner], size[index]
+    error, kept = _errors(marks, a, b)
+    worth = mass[candidate[a]] * kept / np.minimum(size - 1, PARTNERS) / 2
+    one, other, which = distinct_pairs(marks.person[a], 2 * marks.person[b] + (size > 2))
+    other, decisive = other // 2, np.tile(other % 2 == 1, 2)
+    one, other = np.concatenate([one, other]), np.concatenate([other, one])
+    shapes, between = np.tile(sums(which, worth), 2), np.tile(sums(which, worth * error), 2)
+
+    golden = [record.gold + here for record, here in zip(history, by_gold, strict=True)]
+    say = np.array([say_of_agreement(each) for each in golden])
+    known = np.array([[each.shapes, each.error] for each in golden]).T
+    known = known + say * np.array([[each.decisive.shapes, each.decisive.error] for each in history]).T
+    count = known[0] + say * sums(one, shapes * decisive, people) + USUAL_SHAPES
+    variance, usual = np.full(people, USUAL_ERROR), USUAL_ERROR
+    for _ in range(ROUNDS):
+        part = variance[one] / (variance[one] + variance[other])
+        blame = shapes * part * variance[other] + between * part**2
+        total = known[1] + say * sums(one, blame * decisive, people) + USUAL_SHAPES * usual
+        variance = np.maximum(total / count, LEAST_ERROR)
+        usual = float(np.median(variance))
+    # With nobody to judge between two people, their difference is shared out and no more.
+    agreed = _evidence(one, shapes, np.where(decisive, blame, between * part), people)
+    sure = _evidence(one, shapes * decisive, blame * decisive, people)
+    return variance, [Record(*each) for each in zip(by_gold, agreed, sure, strict=True)]
+
+
+def _errors(marks: Marks, a: Ints, b: Ints) -> tuple[Floats, Floats]:
+    """Each pair's squared difference, and how many pairs it stands for."""
+    overlap, kept = iou(marks.box[a], marks.box[b]), np.ones(len(a))
+    outlined = np.flatnonzero(marks.outlined[a] & marks.outlined[b])
+    sample = np.random.default_rng(0).permutation(outlined)[:MOST_OUTLINES]
+    kept[outlined] = 0
+    kept[sample] = len(outlined) / max(len(sample), 1)
+    for pair in sample.tolist():
+        one, other = marks.contours[a[pair]], marks.contours[b[pair]]
+        assert one is not None and other is not None
+        overlap[pair] = contour_overlap(one, other)
+    return (1 - overlap) ** 2, kept
+
+
+def _evidence(person: Ints, shapes: Floats, error: Floats, people: int) -> list[Evidence]:
+    totals = zip(sums(person, shapes, people).tolist(), sums(person, error, people).tolist(), strict=True)
+    return [Evidence(shapes=count, error=total) for count, total in totals]

@@ -1,0 +1,105 @@
+"""How likely each candidate is a fish, and how often each person misses and invents: each from the other.
+
+A person finds a real fish with their own chance, and makes false marks at their own rate, on things that
+look like fish. Expectation-maximisation fits both. As in capture-recapture, it allows for the fish that
+nobody marked, so a crowd that marks a third of the fish is seen for what it is.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from annotator.core.annotation import Bools, Floats
+from annotator.core.consensus.arrays import sums
+from annotator.core.consensus.ballots import Ballots
+from annotator.core.consensus.record import (
+    USUAL_FALSE,
+    USUAL_FISH,
+    USUAL_MISS,
+    Evidence,
+    Record,
+    say_of_agreement,
+)
+
+DECOYS = (
+    2.0  # things that look like a fish, for each real one. The fewer, the more often two people err alike.
+)
+LEAST_MISS = 0.03  # nobody's silence is proof
+ROUNDS = 25
+MOST_UNSEEN = 0.8  # of the fish, that everybody is supposed to have missed
+
+
+@dataclass(frozen=True, eq=False)
+class Rates:
+    """By person."""
+
+    miss: Floats
+    false: Floats  # false marks for each real fish
+
+    def trust(self) -> Floats:
+        """How far a mark can be believed: next to nothing once half of them are false."""
+        return np.maximum(1 - 2 * self.false / (self.false + 1 - self.miss), 0.01)
+
+
+def probability(ballots: Ballots, rates: Rates) -> Floats:
+    """By candidate, from the crowd alone. A spammer's mark counts for nothing, and never against."""
+    mark, silence = np.maximum(np.log((1 - rates.miss) * DECOYS / rates.false), 0), np.log(rates.miss)
+    said = np.where(ballots.marked, mark[ballots.person], silence[ballots.person])
+    return np.asarray(expit(ballots.total(said * ballots.weight) - np.log(DECOYS)))
+
+
+def estimate(ballots: Ballots, mass: Floats, history: Sequence[Record]) -> tuple[Rates, list[Record]]:
+    """The rates to vote with, and the evidence found here. `mass` is the part of a fish that a candidate is."""
+    people, verdict = len(history), ballots.verdicts()
+    support, looked = ballots.counts()
+    judged = ~np.isnan(verdict)
+    worth = ballots.share * mass[ballots.candidate]
+
+    def count(among: Bools, real: Floats, unseen: Floats | float = 0) -> Floats:
+        """Rows of found, missed, invented and objects; a column a person."""
+        rows = np.flatnonzero(among[ballots.candidate] & ~ballots.gold & (ballots.share > 0))
+        on, marked, weight = ballots.candidate[rows], ballots.marked[rows], worth[rows]
+        fish, hidden = weight * real[on], weight * (real * unseen)[on]
+        columns = fish * marked, fish * ~marked + hidden, (weight - fish) * marked, marked | (real[on] >= 0.5)
+        return np.array([sums(ballots.person[rows], column, people) for column in columns])
+
+    by_gold = count(judged, np.nan_to_num(verdict))
+    golden = [record.gold + _evidence(here) for record, here in zip(history, by_gold.T, strict=True)]
+    known, say = _table(golden), np.array([say_of_agreement(each) for each in golden])
+    earlier = _table([record.decisive for record in history])
+    decisive, real, unseen = ~judged & (looked >= 3), np.where(support >= 2, 0.9, 0.1), np.zeros(len(mass))
+    for _ in range(ROUNDS):
+        here = count(decisive, real, unseen)
+        rates = _rates(known + say * (earlier + here[:3]))
+        real = probability(ballots, rates)
+        nobody = np.minimum(np.exp(ballots.total(np.log(rates.miss)[ballots.person])), MOST_UNSEEN)
+        unseen = nobody / (1 - nobody)
+    agreed = here + count(~judged & (looked == 2), real)
+    return rates, [Record(*map(_evidence, each)) for each in zip(by_gold.T, agreed.T, here.T, strict=True)]
+
+
+def _rates(counts: Floats) -> Rates:
+    """Each person is drawn towards their crowd, in which nobody counts for much, and it towards the usual."""
+    found, missed, invented = counts
+    pooled = counts @ (USUAL_FISH / (counts.sum(axis=0) + USUAL_FISH))
+    usual = 2 * USUAL_FISH
+    fish = pooled[0] + pooled[1] + usual
+    miss, false = (pooled[1] + usual * USUAL_MISS) / fish, (pooled[2] + usual * USUAL_FALSE) / fish
+    # People nobody could check are strangers, whatever the rest of the crowd is like.
+    known = counts.sum(axis=0) > 0
+    miss, false = np.where(known, miss, USUAL_MISS), np.where(known, false, USUAL_FALSE)
+    fish = found + missed + USUAL_FISH
+    return Rates(
+        np.maximum((missed + USUAL_FISH * miss) / fish, LEAST_MISS), (invented + USUAL_FISH * false) / fish
+    )
+
+
+def _table(evidence: Sequence[Evidence]) -> Floats:
+    return np.array([[each.found, each.missed, each.invented] for each in evidence], dtype=np.float64).T
+
+
+def _evidence(counts: Floats) -> Evidence:
+    found, missed, invented, objects = counts.tolist()
+    return Evidence(found, missed, invented, objects=round(objects))

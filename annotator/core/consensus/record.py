@@ -1,0 +1,101 @@
+"""What is known of one person's work. Records add up, over videos."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from math import sqrt
+from typing import Any, Self
+
+# What is expected of a stranger, and how many fish of evidence that expectation is worth.
+USUAL_MISS, USUAL_FALSE, USUAL_ERROR, USUAL_FISH = 0.12, 0.06, 0.15**2, 5.0
+GOLD_FISH = 5.0  # so many gold fish halve the say of agreement, which a crowd can get wrong together
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Counts are of fish, not objects, since the frames of one track are not separate trials."""
+
+    found: float = 0
+    missed: float = 0
+    invented: float = 0
+    shapes: float = 0  # fish whose shape could be checked
+    error: float = 0  # summed over them: the square of 1 - IoU
+    objects: int = 0  # on which the person was judged
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    def scaled(self, factor: float) -> "Evidence":
+        counts = self.found, self.missed, self.invented, self.shapes, self.error
+        found, missed, invented, shapes, error = (factor * count for count in counts)
+        return Evidence(found, missed, invented, shapes, error, self.objects)
+
+    @property
+    def miss_rate(self) -> float | None:
+        """The share of real fish that went unmarked."""
+        return self.missed / real if (real := self.found + self.missed) else None
+
+    @property
+    def false_rate(self) -> float | None:
+        """The share of marks that were not fish."""
+        return self.invented / marked if (marked := self.found + self.invented) else None
+
+    @property
+    def precision(self) -> float | None:
+        """The typical IoU with the true shape."""
+        return 1 - sqrt(self.error / self.shapes) if self.shapes else None
+
+    @property
+    def weight(self) -> float | None:
+        """How far a mark can be believed, from 0 for a spammer to 1; 0.88 for a stranger."""
+        if not self.objects:
+            return None
+        marked = self.found + self.invented + USUAL_FISH
+        return max(0.0, 1 - 2 * (self.invented + USUAL_FISH * USUAL_FALSE) / marked)
+
+
+@dataclass(frozen=True)
+class Record:
+    gold: Evidence = field(default_factory=Evidence)
+    agreement: Evidence = field(default_factory=Evidence)
+    # The part of `agreement` where three or more looked. Of two who differ, either may be the one at fault.
+    decisive: Evidence = field(default_factory=Evidence)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            self.gold + other.gold, self.agreement + other.agreement, self.decisive + other.decisive
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(**{source: Evidence(**counts) for source, counts in data.items()})
+
+    @property
+    def overall(self) -> Evidence:
+        return self.gold + self.agreement.scaled(say_of_agreement(self.gold))
+
+    @property
+    def miss_rate(self) -> float | None:
+        return self.overall.miss_rate
+
+    @property
+    def false_rate(self) -> float | None:
+        return self.overall.false_rate
+
+    @property
+    def precision(self) -> float | None:
+        return self.overall.precision
+
+    @property
+    def weight(self) -> float | None:
+        return self.overall.weight
+
+    @property
+    def objects(self) -> int:
+        return self.overall.objects
+
+
+def say_of_agreement(gold: Evidence) -> float:
+    return 1 / (1 + (gold.found + gold.missed + gold.invented) / GOLD_FISH)
