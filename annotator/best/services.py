@@ -7,13 +7,13 @@ from django.utils import timezone
 
 from annotator.best import inputs, selectors, store
 from annotator.best.models import BestGroundTruth
-from annotator.core.consensus import fuse
+from annotator.best.quality import census, priors
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress, share, silent
 from annotator.jobs.models import Job, JobState
 from annotator.jobs.services import enqueue, latest_job
+from annotator.projects.ancestry import ids_with_higher_taxa
 from annotator.projects.models import Project, User
-from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
 
 JOB_KIND = "best.consolidate"
@@ -21,21 +21,30 @@ KEPT_VERSIONS = 2  # the current and the previous, besides frozen ones
 ABANDONED_AFTER = timedelta(hours=6)  # a hidden version this old was left by a worker that died
 
 
-def consolidate(video: Video, progress: Progress = silent) -> BestGroundTruth | None:
-    """Bring the video's best ground truth up to date and return it, or None if nobody has submitted."""
-    ground_truths = inputs.of(video)
-    if inputs.is_stale(selectors.current(video), ground_truths):
+def consolidate(
+    video: Video, progress: Progress = silent, known: priors.Knowledge | None = None
+) -> BestGroundTruth | None:
+    """Bring the video's best ground truth up to date and return it, or None if nobody has submitted.
+
+    Only with `known` does a change in people's records or in the species list call for a new version.
+    """
+    ground_truths, last = inputs.of(video), selectors.current(video)
+    if inputs.is_stale(last, ground_truths) or (known and last and known.has_moved(last, ground_truths)):
         progress(0, "Reading submissions")
-        consensus = fuse(inputs.opinions(ground_truths), share(progress, 0.05, 0.6, "Matching tracks"))
-        taxa = {name: pk for pk, name in taxon_names(video.project_id).items()}
+        opinions, matching = inputs.opinions(ground_truths), share(progress, 0.05, 0.6, "Matching tracks")
+        consensus, used = priors.consult(video, ground_truths, opinions, known, matching)
+        taxa = ids_with_higher_taxa(video.project, (track.taxon for track in consensus.annotation.tracks))
         people = len(set(map(inputs.person, ground_truths)))
         saving = share(progress, 0.6, 1, "Saving")
         best = store.write(
-            video, consensus, taxa, saving, inputs=inputs.describe(ground_truths), people=people
+            video, consensus, taxa, saving, inputs=inputs.describe(ground_truths), people=people, priors=used
         )
+        census.take(best, consensus.annotation)
         if not _publish(best):
             store.discard(BestGroundTruth.with_hidden.filter(pk=best.pk))
         _prune(video)
+    elif last:
+        census.refresh(last)
     return selectors.current(video)
 
 
@@ -43,10 +52,10 @@ def consolidate(video: Video, progress: Progress = silent) -> BestGroundTruth | 
 def _publish(best: BestGroundTruth) -> bool:
     """Give it the next version, unless a run beside this one has published the same or newer work."""
     video = Video.objects.select_for_update(no_key=True).get(pk=best.video_id)
-    last = selectors.current(video)
+    last, submitted = selectors.current(video), inputs.of(video)
     if last and (
-        (last.method, last.inputs) == (best.method, best.inputs)
-        or not inputs.is_stale(last, inputs.of(video))
+        (last.method, last.inputs, last.priors) == (best.method, best.inputs, best.priors)
+        or (inputs.is_stale(best, submitted) and not inputs.is_stale(last, submitted))
     ):
         return False
     number = last.version if last and last.version else 0
@@ -63,13 +72,15 @@ def _prune(video: Video) -> None:
 def consolidate_project(project: Project, progress: Progress = silent) -> str:
     """Consolidate every video that needs it, and say what was done."""
     videos = list(selectors.videos_with_work(project))
+    known = priors.learn(project, videos, share(progress, 0, 0.2, "Measuring each person's work"))
+    progress = share(progress, 0.2, 1)
     built, refusals = 0, []
     for done, video in enumerate(videos):
         step = share(progress, done / len(videos), (done + 1) / len(videos), video.name)
         step(0)
         before = selectors.current(video)
         try:
-            built += consolidate(video, step) != before
+            built += consolidate(video, step, known) != before
         except InputError as error:  # one bad video must not hold up the rest
             refusals.append(f"{video.name}: {error}")
     if refusals:

@@ -3,14 +3,13 @@ from django.db import models
 from annotator.videos.models import Video
 
 
-class Evidence(models.Model):
+class VideoRecords(models.Model):
     """What one video's submissions show about the people who made them."""
 
-    video = models.OneToOneField(Video, models.CASCADE, related_name="evidence")
+    video = models.OneToOneField(Video, models.CASCADE, related_name="records")
     method = models.CharField(max_length=50)
     inputs = models.JSONField()  # see `inputs.describe`
-    records = models.JSONField()  # each person's Record, by user id
-    taxa = models.JSONField()  # the ids of those that anybody named
+    by_author = models.JSONField()  # each person's Record, by user id
 
 
 class Census(models.Model):

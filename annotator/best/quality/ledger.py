@@ -1,0 +1,77 @@
+"""Each person's record on each video.
+
+A record is what one video's submissions show alone, with no history. If history fed back into it, a project's
+result would depend on the order of its videos, and every run would move it again.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+from django.db import transaction
+
+from annotator.best import inputs
+from annotator.best.quality.models import VideoRecords
+from annotator.core.consensus import METHOD, Record
+from annotator.groundtruth.models import GroundTruth
+from annotator.projects.models import Project
+from annotator.videos.models import Video
+
+
+class Ledger:
+    """A project's records as they stand now, by user id."""
+
+    def __init__(self, project: Project) -> None:
+        self._records: defaultdict[int, dict[int, Record]] = defaultdict(dict)
+        self._without: dict[int, dict[int | None, Record]] = {}
+        rows = VideoRecords.objects.filter(video__project=project, method=METHOD)
+        for video, by_author in rows.values_list("video", "by_author"):
+            for author, record in by_author.items():
+                self._records[int(author)][video] = Record.from_json(record)
+
+    def videos(self, author: int) -> Mapping[int, Record]:
+        return self._records[author]
+
+    def total(self, author: int, *, without: Video | None = None) -> Record:
+        if author not in self._without:
+            self._without[author] = _sums(self._records[author])
+        sums = self._without[author]
+        return sums.get(without.pk if without else None, sums[None])
+
+
+def _sums(by_video: Mapping[int, Record]) -> dict[int | None, Record]:
+    """The sum without each video in turn, and under None with all, in linear time."""
+    # In order of content and not of id, since floats do not add up quite the same in another order.
+    videos = sorted(by_video, key=lambda video: repr(by_video[video]))
+    records = [by_video[video] for video in videos]
+    before = list(accumulate(records, initial=Record()))
+    after = list(accumulate(reversed(records), initial=Record()))[::-1]
+    return {None: before[-1], **{video: before[i] + after[i + 1] for i, video in enumerate(videos)}}
+
+
+def is_current(video: Video, ground_truths: Sequence[GroundTruth]) -> bool:
+    stored = VideoRecords.objects.filter(video=video).values_list("method", "inputs").first()
+    return stored == (METHOD, inputs.describe(ground_truths))
+
+
+@transaction.atomic
+def remember(video: Video, ground_truths: Sequence[GroundTruth], records: Mapping[str, Record]) -> None:
+    """Store what these submissions show, and score them, unless newer ones have come in meanwhile."""
+    described = inputs.describe(ground_truths)
+    if described != inputs.describe(inputs.of(video)):
+        return
+    judged = {
+        row: record for row in ground_truths if (record := records.get(inputs.person(row))) and record.objects
+    }
+    by_author = {str(row.author_id): record.to_json() for row, record in judged.items() if row.author_id}
+    fields = {"method": METHOD, "inputs": described, "by_author": by_author}
+    VideoRecords.objects.update_or_create(video=video, defaults=fields)
+    for row in ground_truths:
+        quality = _f1(judged[row]) if row in judged and not row.gold else None
+        GroundTruth.objects.filter(pk=row.pk).update(quality=quality)
+
+
+def _f1(record: Record) -> float | None:
+    seen = record.overall
+    trials = 2 * seen.found + seen.missed + seen.invented
+    return 2 * seen.found / trials if trials else None
