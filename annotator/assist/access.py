@@ -1,7 +1,7 @@
 """Annotators may ask for help on any one video. Running the detector on a whole project is for admins."""
 
 from annotator.core.errors import InputError
-from annotator.groundtruth.access import may_edit
+from annotator.groundtruth.access import has_blind_task, may_edit
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.access import Visitor
 from annotator.projects.models import Role, User
@@ -18,6 +18,14 @@ def get_footage_video(user: Visitor, video_id: int) -> Video:
     return video
 
 
+def get_video_to_detect(user: User, video_id: int) -> Video:
+    """A run reports what it found, which a blind task must not hear."""
+    video = get_footage_video(user, video_id)
+    if has_blind_task(user, video):
+        raise InputError("Your task on this video is done without the detector. Submit or skip it first.")
+    return video
+
+
 def may_see_proposals(user: User, ground_truth: GroundTruth) -> bool:
     """Whether the detector's proposals are offered to someone who has this ground truth open."""
-    return may_edit(user, ground_truth) and ground_truth.kind != Kind.PLAYED
+    return may_edit(user, ground_truth) and ground_truth.kind != Kind.PLAYED and not ground_truth.blind

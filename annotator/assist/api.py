@@ -70,7 +70,7 @@ class Preannotate(APIView):
     @extend_schema(request=serializers.StretchSerializer, responses={202: JobSerializer})
     def post(self, request: Request, video_id: int) -> Response:
         """Queue the detector on a video, or on a stretch of it. Proposals outside the stretch are kept."""
-        video = access.get_footage_video(request.user, video_id)
+        video = access.get_video_to_detect(user_of(request), video_id)
         job = queueing.queue(video, user_of(request), **_checked(serializers.StretchSerializer, request))
         return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
 

@@ -5,7 +5,7 @@ from django.http import HttpRequest
 from annotator.assist import queueing, selectors
 from annotator.assist.access import PROJECT_ROLE
 from annotator.core.coverage import Coverage
-from annotator.groundtruth.access import ground_truths_of
+from annotator.groundtruth.access import ground_truths_of, has_blind_task
 from annotator.jobs.models import JobState
 from annotator.projects.access import role_of, user_of
 from annotator.projects.models import Project
@@ -15,7 +15,7 @@ from annotator.videos.models import Video, VideoState
 
 @panel("video", "assist/video_panel.html", order=20)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    if not video.has_original:
+    if not video.has_original or has_blind_task(user_of(request), video):
         return None
     context: dict[str, Any] = {
         "video": video,

@@ -4,7 +4,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
-from annotator.groundtruth.models import GroundTruth
+from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.access import require, role_of
 from annotator.projects.models import Role, User
 from annotator.videos.models import Video
@@ -12,9 +12,16 @@ from annotator.videos.models import Video
 
 def ground_truths_of(user: User, video: Video) -> QuerySet[GroundTruth]:
     ground_truths = video.ground_truths.select_related("author")
-    if require(user, video.project_id, Role.ANNOTATOR) >= Role.EXPERT:
-        return ground_truths
-    return ground_truths.filter(Q(author=user) | Q(shared=True), gold=False)
+    role, blind = require(user, video.project_id, Role.ANNOTATOR), has_blind_task(user, video)
+    if role >= Role.EXPERT:
+        return ground_truths.exclude(kind=Kind.DETECTED) if blind else ground_truths
+    # What others share may be made of accepted proposals, so a blind task hides that too.
+    return ground_truths.filter(Q(author=user) if blind else Q(author=user) | Q(shared=True), gold=False)
+
+
+def has_blind_task(user: User, video: Video) -> bool:
+    """Whether the detector's work on this video must be kept from the user for now."""
+    return video.ground_truths.filter(author=user, blind=True, submitted_revision=None).exists()
 
 
 def get_ground_truth(user: User, ground_truth_id: int) -> GroundTruth:

@@ -62,7 +62,10 @@ def _apply(ground_truth: GroundTruth, client: str, edit: Json) -> None:
     ground_truth.revision += 1
     if edit.get("cover") or edit.get("uncover"):
         kept = Coverage.of(ground_truth.coverage) - Coverage.of(edit.get("uncover", ()))
-        ground_truth.coverage = (kept | Coverage.of(edit.get("cover", ()))).as_lists()
+        covered = kept | Coverage.of(edit.get("cover", ()))
+        if ground_truth.stretch:
+            covered &= Coverage.of([ground_truth.stretch])
+        ground_truth.coverage = covered.as_lists()
     ground_truth.scope = edit.get("scope", ground_truth.scope)
     ground_truth.scope_taxa = sorted(set(edit.get("scope_taxa", ground_truth.scope_taxa)))
     editor = _TrackEditor(ground_truth, client, base_revision)

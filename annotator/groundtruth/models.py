@@ -37,6 +37,10 @@ class GroundTruth(models.Model):
     coverage = models.JSONField(default=list)  # the frames looked at, as [start, stop) pairs
     scope = models.CharField(max_length=15, choices=SCOPES, default=Scope.ALL.value)
     scope_taxa = models.JSONField(default=list)  # taxon ids
+    # A task's ground truth speaks for frames [task_start, task_stop) alone. Free work has neither.
+    task_start = models.PositiveIntegerField(null=True)
+    task_stop = models.PositiveIntegerField(null=True)
+    blind = models.BooleanField(default=False)  # a task that is done without the detector's proposals
     hidden = models.BooleanField(default=False)  # true while a bulk write is under way
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
@@ -50,6 +54,12 @@ class GroundTruth(models.Model):
     @property
     def state(self) -> str:
         return "submitted" if self.submitted_revision == self.revision else "draft"
+
+    @property
+    def stretch(self) -> tuple[int, int] | None:
+        if self.task_start is None or self.task_stop is None:
+            return None
+        return self.task_start, self.task_stop
 
     @property
     def author_label(self) -> str:

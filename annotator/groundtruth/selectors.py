@@ -1,5 +1,6 @@
 from django.db.models import Count, Q, QuerySet, Sum
 
+from annotator.core.coverage import Coverage
 from annotator.groundtruth.models import GroundTruth, Track
 from annotator.groundtruth.rows import Json, tracks_json
 
@@ -12,6 +13,22 @@ def with_counts(ground_truths: QuerySet[GroundTruth]) -> QuerySet[GroundTruth]:
         track_count=Count("tracks"), object_count=Sum("tracks__object_count", default=0)
     )
     return totals.order_by("pk")
+
+
+def ceded_frames(ground_truth: GroundTruth) -> Coverage:
+    """The frames on which a submission says nothing, so that one person's pieces of work never clash.
+
+    A task keeps to its stretch. Free work leaves out what its author has submitted in tasks, or merely
+    playing through those frames would say that there were no fish.
+    """
+    if ground_truth.stretch:
+        return Coverage.whole(ground_truth.video.frame_count) - Coverage.of([ground_truth.stretch])
+    if ground_truth.gold:
+        return Coverage()
+    tasks = ground_truth.video.ground_truths.filter(
+        author=ground_truth.author, task_start__isnull=False, submitted_revision__isnull=False
+    )
+    return Coverage.of(span for coverage in tasks.values_list("coverage", flat=True) for span in coverage)
 
 
 def track_page(

@@ -13,10 +13,10 @@ MAX_SUBMITTED_OBJECTS = 5_000_000  # two keyframes can span a video, and submitt
 
 
 def start(user: User, video: Video) -> GroundTruth:
-    """The drawn ground truth that this user last worked on, or a new one."""
+    """The drawn ground truth that this user last worked on, tasks aside, or a new one."""
     with transaction.atomic():
         Video.objects.select_for_update().get(pk=video.pk)  # so that a double click makes one
-        own = video.ground_truths.filter(author=user, kind=Kind.DRAWN, gold=False)
+        own = video.ground_truths.filter(author=user, kind=Kind.DRAWN, gold=False, task_start=None)
         return own.order_by("updated_at").last() or video.ground_truths.create(author=user)
 
 

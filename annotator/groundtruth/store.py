@@ -16,6 +16,7 @@ from annotator.core.packing import pack_annotation, pack_contour, unpack_annotat
 from annotator.core.progress import Progress, silent
 from annotator.groundtruth.models import GroundTruth, Kind, Object, Submission, Track
 from annotator.groundtruth.rows import core_keyframes
+from annotator.groundtruth.selectors import ceded_frames
 from annotator.projects.models import User
 from annotator.projects.taxa import taxon_named, taxon_names
 from annotator.videos.models import Video
@@ -139,6 +140,11 @@ def submit(ground_truth: GroundTruth) -> None:
         annotation = read(ground_truth)
         if GroundTruth.with_hidden.filter(pk=ground_truth.pk, revision=ground_truth.revision).exists():
             break  # no edit landed during the read
+    if ceded := ceded_frames(ground_truth):
+        tracks = (track.take(~ceded.contains(track.frames)) for track in annotation.tracks)
+        annotation = replace(
+            annotation, tracks=tuple(filter(len, tracks)), coverage=annotation.coverage - ceded
+        )
     ids = {name: pk for pk, name in taxon_names(ground_truth.video.project_id).items()}
     _snapshot(ground_truth, annotation, ids)
 

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET, require_POST
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.groundtruth import access, selectors, services, store
-from annotator.groundtruth.models import Kind
+from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.access import role_of, user_of
 from annotator.projects.models import Role
 from annotator.projects.slots import panel
@@ -35,13 +35,27 @@ def start(request: HttpRequest, video_id: int) -> HttpResponse:
     return redirect("groundtruth:edit", services.start(user_of(request), video).pk)
 
 
+def _task_props(ground_truth: GroundTruth) -> dict[str, Any] | None:
+    if not ground_truth.stretch:
+        return None
+    return {
+        "start": ground_truth.task_start,
+        "stop": ground_truth.task_stop,
+        "blind": ground_truth.blind,
+        "nextUrl": reverse("work:next", args=[ground_truth.video.project_id]),
+        "skipUrl": reverse("work:skip", args=[ground_truth.pk]),
+    }
+
+
 @require_GET
 def edit(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
     user = user_of(request)
     ground_truth = access.get_ground_truth(user, ground_truth_id)
     video = ground_truth.video
     _require_footage(video)
-    others = access.ground_truths_of(user, video).exclude(pk=ground_truth.pk)
+    task = _task_props(ground_truth) if access.may_edit(user, ground_truth) else None
+    # A task is an independent opinion, so nobody else's work is laid over it.
+    others = [] if task else list(access.ground_truths_of(user, video).exclude(pk=ground_truth.pk))
     props = {
         "groundTruth": ground_truth.pk,
         "label": ground_truth.label,
@@ -49,7 +63,9 @@ def edit(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
         "video": player_props(video),
         "taxa": taxon_props(video.project),
         "others": [{"id": other.pk, "label": other.label} for other in others],
-        "backUrl": _video_page(video),
+        "task": task,
+        "ceded": selectors.ceded_frames(ground_truth).as_lists(),
+        "backUrl": reverse("work:tasks", args=[video.project_id]) if task else _video_page(video),
         "signInUrl": reverse("accounts:sign-in"),
         "userId": user.pk,
     }
@@ -100,6 +116,6 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
         "video": video,
         "rows": sorted(rows, key=lambda row: not row["own"]),
         "playable": video.state == VideoState.READY,
-        "started": any(row["own"] and row["ground_truth"].kind == Kind.DRAWN for row in rows),
+        "started": video.ground_truths.filter(author=user, kind=Kind.DRAWN, task_start=None).exists(),
         "blind": role < Role.EXPERT,
     }
