@@ -34,6 +34,7 @@ INFERENCE_URL = environment.inference_url()
 INSTALLED_APPS = [
     "annotator.site",
     "annotator.exchange",
+    "annotator.work",
     "annotator.assist",
     "annotator.best",
     "annotator.groundtruth",

@@ -3,6 +3,7 @@ from django.urls import include, path
 urlpatterns = [
     path("", include("annotator.site.urls")),
     path("", include("annotator.exchange.urls")),
+    path("", include("annotator.work.urls")),
     path("", include("annotator.assist.urls")),
     path("", include("annotator.best.urls")),
     path("", include("annotator.best.quality.urls")),

@@ -1,0 +1,76 @@
+"""Cutting video into stretches, and drawing a stratified sample of them."""
+
+import random
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, zip_longest
+
+
+@dataclass(frozen=True)
+class Recording:
+    key: int
+    stratum: str
+    frame_count: int
+    length: int  # of one stretch, in this recording's frames
+
+
+@dataclass(frozen=True)
+class Drawn:
+    key: int
+    start: int
+    stop: int
+    stratum: str
+    chance: float  # that any one frame of the stratum had of being in the sample
+
+
+def piece_count(frames: int, length: int) -> int:
+    """A remainder of under half a length joins the last piece, so every frame is in exactly one."""
+    return max(1, (2 * frames + length) // (2 * length)) if frames > 0 else 0
+
+
+def piece(start: int, stop: int, length: int, number: int) -> tuple[int, int]:
+    first = start + number * length
+    return first, stop if number == piece_count(stop - start, length) - 1 else first + length
+
+
+def cut(start: int, stop: int, length: int) -> list[tuple[int, int]]:
+    return [piece(start, stop, length, number) for number in range(piece_count(stop - start, length))]
+
+
+def draw(recordings: Sequence[Recording], each: int, seed: int, *, systematic: bool = False) -> list[Drawn]:
+    """Up to `each` stretches from every stratum, whose recordings are given in order of time.
+
+    A systematic sample is evenly spaced from a random start. Strata are seeded apart, so adding one leaves
+    the others' stretches as they were. They take turns in the result, so any first part is balanced too.
+    """
+    strata = defaultdict(list)
+    for recording in recordings:
+        if recording.frame_count:
+            strata[recording.stratum].append(recording)
+    samples = [
+        _draw_stratum(strata[name], each, random.Random(f"{seed} {name}"), systematic)
+        for name in sorted(strata)
+    ]
+    return [drawn for turn in zip_longest(*samples) for drawn in turn if drawn]
+
+
+def _draw_stratum(
+    recordings: Sequence[Recording], each: int, rng: random.Random, systematic: bool
+) -> list[Drawn]:
+    firsts = [0, *accumulate(piece_count(one.frame_count, one.length) for one in recordings)]
+    total, count = firsts[-1], min(each, firsts[-1])
+    if systematic:
+        offset = rng.randrange(total)
+        numbers = [(offset + step * total) // count for step in range(count)]
+        rng.shuffle(numbers)
+    else:
+        numbers = rng.sample(range(total), count)
+    sample = []
+    for number in numbers:
+        at = bisect_right(firsts, number) - 1
+        one = recordings[at]
+        start, stop = piece(0, one.frame_count, one.length, number - firsts[at])
+        sample.append(Drawn(one.key, start, stop, one.stratum, count / total))
+    return sample

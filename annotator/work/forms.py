@@ -1,0 +1,89 @@
+import secrets
+from typing import Any
+
+from django import forms
+
+from annotator.assist.selectors import ready_videos
+from annotator.projects.models import Project
+from annotator.videos.models import Video
+from annotator.videos.positions import frame_of
+from annotator.work import planning
+from annotator.work.models import Method, Plan
+
+
+class PlanForm(forms.ModelForm):
+    class Meta:
+        model = Plan
+        fields = ["name", "people", "most", "blind_percent"]
+        help_texts = {"blind_percent": "These measure what the detector, and those who trust it, miss."}
+
+    def clean(self) -> None:
+        people, most = self.cleaned_data.get("people"), self.cleaned_data.get("most")
+        if people and most and most < people:
+            self.add_error("most", f"This cannot be fewer than the {people} that each stretch needs.")
+
+
+def _day(label: str) -> forms.DateField:
+    return forms.DateField(label=label, required=False, widget=forms.DateInput({"type": "date"}))
+
+
+class SampleForm(PlanForm):
+    way = forms.ChoiceField(
+        label="Method",
+        choices=[(Method.RANDOM.value, "Random"), (Method.SYSTEMATIC.value, "Systematic (evenly spaced)")],
+    )
+    seconds = forms.FloatField(label="Seconds in a stretch", initial=10, min_value=0.1, max_value=86_400)
+    each = forms.IntegerField(label="Stretches", initial=3, min_value=1, max_value=planning.MAX_STRETCHES)
+    strata = forms.ChoiceField(label="From each", choices=list(planning.STRATA.items()))
+    sites = forms.MultipleChoiceField(required=False, help_text="Choose none for every site.")
+    since = _day("First date")
+    until = _day("Last date")
+    seed = forms.IntegerField(
+        initial=lambda: secrets.randbelow(100_000),
+        min_value=0,
+        max_value=10**9,
+        help_text="The same seed draws the same sample from the same video.",
+    )
+
+    def __init__(self, project: Project, data: Any) -> None:
+        super().__init__(data, instance=Plan(project=project, name="Sample"))
+        sites = {planning.site_of(video) for video in ready_videos(project).select_related("deployment")}
+        field = self.fields["sites"]
+        assert isinstance(field, forms.MultipleChoiceField)
+        field.choices = [(site, site) for site in sorted(sites)]
+
+    def design(self) -> planning.Design:
+        given = self.cleaned_data
+        since, until = (given[name].isoformat() if given[name] else "" for name in ("since", "until"))
+        return planning.Design(
+            given["seconds"], given["each"], given["strata"], given["seed"], given["sites"], since, until
+        )
+
+
+class VideosField(forms.ModelMultipleChoiceField):
+    def label_from_instance(self, video: Any) -> str:
+        return f"{video.name} ({video.deployment.name})"
+
+
+class StretchForm(forms.Form):
+    videos = VideosField(Video.objects.none(), widget=forms.SelectMultiple({"size": 6}))
+    first = forms.CharField(
+        label="From", required=False, widget=forms.TextInput({"size": 6, "placeholder": "start"})
+    )
+    last = forms.CharField(
+        label="To", required=False, widget=forms.TextInput({"size": 6, "placeholder": "end"})
+    )
+    seconds = forms.FloatField(label="Cut every (s)", required=False, min_value=0.1, max_value=86_400)
+
+    def __init__(self, project: Project, data: Any = None) -> None:
+        super().__init__(data)
+        field = self.fields["videos"]
+        assert isinstance(field, VideosField)
+        field.queryset = ready_videos(project).select_related("deployment")
+
+    def spans(self) -> list[tuple[Video, int, int]]:
+        first, last = self.cleaned_data["first"], self.cleaned_data["last"]
+        return [
+            (video, frame_of(first, video, 0), frame_of(last, video, video.frame_count - 1) + 1)
+            for video in self.cleaned_data["videos"]
+        ]

@@ -1,0 +1,82 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from annotator.groundtruth.models import GroundTruth
+from annotator.projects.models import Project, User
+from annotator.videos.models import Video
+
+PEOPLE = [MinValueValidator(1), MaxValueValidator(20)]
+
+
+class Method(models.TextChoices):
+    CHOSEN = "chosen", "Chosen by hand"
+    RANDOM = "random", "Random sample"
+    SYSTEMATIC = "systematic", "Systematic sample"
+    GOLD = "gold", "Gold"
+
+
+class Plan(models.Model):
+    """Stretches that were chosen in one way, and how many people each needs."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="plans")
+    name = models.CharField(max_length=200)
+    method = models.CharField(max_length=10, choices=Method, default=Method.CHOSEN)
+    design = models.JSONField(default=dict)  # all that a sample was drawn with, its seed included
+    people = models.PositiveSmallIntegerField("people for each stretch", default=2, validators=PEOPLE)
+    most = models.PositiveSmallIntegerField("at most, where they disagree", default=4, validators=PEOPLE)
+    blind_percent = models.PositiveSmallIntegerField(
+        "tasks without proposals (%)", default=10, validators=[MaxValueValidator(100)]
+    )
+    paused = models.BooleanField(default=False)
+    removed = models.BooleanField(default=False)  # kept, to say how its finished stretches were chosen
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class Stretch(models.Model):
+    """Frames [start, stop) of a video. A gold one is made for one task, and is no part of the survey."""
+
+    plan = models.ForeignKey(Plan, models.CASCADE, related_name="stretches")
+    video = models.ForeignKey(Video, models.CASCADE, related_name="stretches")
+    start = models.PositiveIntegerField()
+    stop = models.PositiveIntegerField()
+    method = models.CharField(max_length=10, choices=Method)
+    stratum = models.CharField(max_length=255, blank=True)
+    chance = models.FloatField(null=True)  # of being drawn; None if it was not sampled
+    # From the last consolidation: how many of its tasks that took in, and how far people differed.
+    judged = models.PositiveSmallIntegerField(default=0)
+    disagreement = models.FloatField(null=True)
+    misses = models.JSONField(null=True)  # core.misses.Misses, once it has been done blind
+
+    class Meta:
+        ordering = ["pk"]
+
+    @property
+    def last(self) -> int:
+        return self.stop - 1
+
+    @property
+    def seconds(self) -> float:
+        return (self.stop - self.start) / self.video.frame_rate
+
+
+class Release(models.TextChoices):
+    SKIPPED = "skipped"
+    EXPIRED = "expired"
+
+
+class Task(models.Model):
+    """One stretch, handed to one person. It is done once its ground truth is submitted."""
+
+    stretch = models.ForeignKey(Stretch, models.CASCADE, related_name="tasks")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    ground_truth = models.OneToOneField(GroundTruth, models.SET_NULL, null=True, related_name="task")
+    released = models.CharField(max_length=10, choices=Release, blank=True)
+    had_proposals = models.BooleanField(default=False)  # when it was submitted
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["stretch", "user"], name="one_task_per_person")]

@@ -1,0 +1,53 @@
+from typing import Any
+
+from django.http import HttpRequest
+
+from annotator.projects.access import role_of
+from annotator.projects.models import Project, Role
+from annotator.projects.slots import panel
+from annotator.videos.models import Video, VideoState
+from annotator.work import measuring, selectors
+from annotator.work.access import PLAN_ROLE
+from annotator.work.models import Method
+
+
+@panel("video", "work/video_panel.html", order=40)
+def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
+    if role_of(request.user, video.project_id) != PLAN_ROLE or video.state != VideoState.READY:
+        return None
+    planned = video.stretches.filter(plan__removed=False).exclude(method=Method.GOLD)
+    return {
+        "video": video,
+        "stretches": [(start, stop - start) for start, stop in planned.values_list("start", "stop")],
+        "plans": video.project.plans.filter(removed=False, method=Method.CHOSEN).order_by("-pk"),
+    }
+
+
+@panel("dashboard", "work/dashboard.html", order=10)
+def dashboard_panel(request: HttpRequest, project: Project) -> dict[str, Any] | None:
+    role = role_of(request.user, project.pk) or Role.PLAYER
+    if role < Role.EXPERT:
+        return None
+    counts, stretches = measuring.misses(project)
+    rates = [
+        ("The detector missed", counts.unproposed, counts.fish, "fish"),
+        (
+            "Where it did, people with proposals missed too",
+            counts.unproposed_missed,
+            counts.unproposed_chances,
+            "chances",
+        ),
+        (
+            "Where it proposed the fish, they missed",
+            counts.proposed_missed,
+            counts.proposed_chances,
+            "chances",
+        ),
+    ]
+    return {
+        "project": project,
+        "plans": selectors.progress(project.plans.all()),
+        "may_plan": role == PLAN_ROLE,
+        "stretches": stretches,
+        "rates": [(*rate, rate[1] / rate[2] if rate[2] else None) for rate in rates],
+    }

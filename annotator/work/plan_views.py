@@ -1,0 +1,153 @@
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from annotator.core.errors import InputError
+from annotator.projects.access import get_project
+from annotator.videos.access import get_video
+from annotator.work import access, planning, selectors
+from annotator.work.forms import PlanForm, SampleForm, StretchForm
+from annotator.work.models import Method, Plan, Stretch
+
+PAGE_SIZE = 50
+form_page = require_http_methods(["GET", "POST"])
+
+
+@require_GET
+def plans(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, access.PLAN_ROLE)
+    return render(
+        request, "work/plans.html", {"project": project, "plans": selectors.progress(project.plans.all())}
+    )
+
+
+@form_page
+def new(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, access.PLAN_ROLE)
+    form = PlanForm(request.POST or None, instance=Plan(project=project))
+    if form.is_valid():
+        return redirect("work:plan", form.save().pk)
+    context = {
+        "project": project,
+        "form": form,
+        "title": "Choose by hand",
+        "action": "Go on to the stretches",
+    }
+    return render(request, "form.html", context)
+
+
+def _preview(stretches: Sequence[Stretch], plan: Plan) -> dict[str, Any]:
+    strata = [
+        list(group) for _, group in groupby(sorted(stretches, key=lambda s: s.stratum), lambda s: s.stratum)
+    ]
+    return {
+        "count": len(stretches),
+        "seconds": sum(each.seconds for each in stretches),
+        "fewest": len(stretches) * plan.people,
+        "most": len(stretches) * plan.most,
+        "strata": [(group[0], len(group), sum(each.seconds for each in group)) for group in strata],
+    }
+
+
+@form_page
+def sample(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, access.PLAN_ROLE)
+    form, preview = SampleForm(project, request.POST or None), None
+    if form.is_valid():
+        plan = form.instance
+        plan.method = form.cleaned_data["way"]
+        try:
+            stretches = planning.sample(project, plan.method, form.design())
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            if "create" in request.POST:
+                planning.save_sample(plan, form.design(), stretches)
+                return redirect("work:plan", plan.pk)
+            preview = _preview(stretches, plan)
+    return render(request, "work/sample.html", {"project": project, "form": form, "preview": preview})
+
+
+@form_page
+def plan(request: HttpRequest, plan_id: int) -> HttpResponse:
+    plan = access.get_plan(request.user, plan_id)
+    form = PlanForm(request.POST or None, instance=Plan.objects.get(pk=plan.pk))
+    if form.is_valid():
+        form.save()
+        messages.success(request, "Saved. It applies to the tasks handed out from now on.")
+        return redirect("work:plan", plan.pk)
+    rows = selectors.counted(plan.stretches.all()).order_by("video__name", "video", "start")
+    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "project": plan.project,
+        "plan": plan,
+        "total": selectors.progress(Plan.objects.filter(pk=plan.pk))[0],
+        "strata": planning.STRATA.get(plan.design.get("strata")),
+        "form": form,
+        "adding": StretchForm(plan.project) if plan.method == Method.CHOSEN else None,
+        "page": page,
+        "rows": [selectors.standing(row) for row in page],
+    }
+    return render(request, "work/plan.html", context)
+
+
+def _add(request: HttpRequest, plan: Plan) -> None:
+    form = StretchForm(plan.project, request.POST)
+    if not form.is_valid():
+        messages.error(request, next(f"{field.label}: {field.errors[0]}" for field in form if field.errors))
+        return
+    try:
+        with transaction.atomic():
+            if plan.pk is None:
+                plan.save()
+            count = planning.choose(plan, form.spans(), form.cleaned_data["seconds"])
+    except InputError as error:
+        messages.error(request, str(error))
+    else:
+        added = f"Added {count:,} stretch{pluralize(count, 'es')} to {plan.name}."
+        messages.success(request, added if count else f"{plan.name} has those frames already.")
+
+
+@require_POST
+def add(request: HttpRequest, plan_id: int) -> HttpResponse:
+    _add(request, access.get_plan(request.user, plan_id))
+    return redirect("work:plan", plan_id)
+
+
+@require_POST
+def add_from_video(request: HttpRequest, video_id: int) -> HttpResponse:
+    project = get_video(request.user, video_id, access.PLAN_ROLE).project
+    plans = {str(each.pk): each for each in project.plans.filter(removed=False)}
+    _add(request, plans.get(request.POST.get("plan", "")) or Plan(project=project, name="Chosen stretches"))
+    return redirect("videos:detail", video_id)
+
+
+@require_POST
+def drop(request: HttpRequest, stretch_id: int) -> HttpResponse:
+    stretch = access.get_stretch(request.user, stretch_id)
+    planning.drop(stretch)
+    return redirect("work:plan", stretch.plan_id)
+
+
+@require_POST
+def pause(request: HttpRequest, plan_id: int) -> HttpResponse:
+    plan = access.get_plan(request.user, plan_id)
+    plan.paused = request.POST.get("paused") == "yes"
+    plan.save(update_fields=["paused"])
+    return redirect("work:plan", plan.pk)
+
+
+@require_POST
+def remove(request: HttpRequest, plan_id: int) -> HttpResponse:
+    plan = access.get_plan(request.user, plan_id)
+    planning.remove(plan)
+    messages.success(request, f"Removed {plan.name}. Everyone's work is kept.")
+    return redirect("work:plans", plan.project_id)
