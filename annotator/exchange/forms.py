@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from django import forms
@@ -25,9 +26,12 @@ class FilesField(forms.FileField):
 class ImportForm(forms.Form):
     files = FilesField(
         allow_empty_file=True,  # the import names it, in the same words as the command
-        widget=FilesInput({"accept": ",".join(formats.SUFFIXES)}),
+        widget=FilesInput(
+            {"accept": ",".join([*formats.SUFFIXES, *(Path(name).suffix for name in formats.COMPANIONS)])}
+        ),
         help_text=f"{' or '.join(each.title for each in formats.FORMATS.values())}, up to "
-        f"{settings.DATA_UPLOAD_MAX_NUMBER_FILES} files at once. Videos are matched by name.",
+        f"{settings.DATA_UPLOAD_MAX_NUMBER_FILES} files at once. Videos are matched by name. "
+        f"With a gt.txt, also choose its {' and '.join(formats.COMPANIONS)}.",
     )  # type: ignore[assignment]
     author = forms.CharField(
         label="Whose work is it?",

@@ -19,6 +19,7 @@ from annotator.core.formats.base import Source, safe_name
 from annotator.core.formats.notes import counted
 from annotator.core.progress import Progress, share
 from annotator.exchange.exporting import ExportOptions, export
+from annotator.exchange.gathering import uploaded
 from annotator.exchange.importing import store_import
 from annotator.exchange.planning import ImportOptions, parse_frames, plan_import
 from annotator.exchange.reading import read_files
@@ -83,7 +84,7 @@ def run_import(job: Job, progress: Progress) -> dict[str, Any]:
         )
     options = ImportOptions(**job.input["options"])
     sources = [Source(name, _folder(job) / str(n)) for n, name in enumerate(job.input["files"])]
-    files = read_files(sources, options.format, share(progress, 0, 0.25))
+    files = read_files(uploaded(sources), options.format, share(progress, 0, 0.25))
     plan = plan_import(job.project, files, options, share(progress, 0.25, 0.3))
     report, changed = store_import(
         plan, member_named(job.project, job.input["author"]), share(progress, 0.3, 1)

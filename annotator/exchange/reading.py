@@ -1,11 +1,10 @@
 """The first step of an import: files into memory. It needs no project and stores nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from annotator.core import formats
-from annotator.core.errors import InputError
 from annotator.core.formats.base import Reading, Source
 from annotator.core.formats.notes import Notes
 from annotator.core.progress import Progress, silent
@@ -16,29 +15,6 @@ class ReadFile:
     source: Source
     readings: list[Reading]
     notes: Notes
-
-
-def sources_at(paths: Iterable[Path]) -> list[Source]:
-    """The files named, and the annotation files anywhere within the folders named."""
-    found: dict[Path, Source] = {}
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"{path}: there is no such file or folder")
-        files = _annotation_files(path) if path.is_dir() else [path]
-        if not files:
-            raise InputError(f"{path}: this folder has no {' or '.join(formats.SUFFIXES)} files")
-        found.update({file.resolve(): Source(str(file), file) for file in files})
-    return list(found.values())
-
-
-def _annotation_files(folder: Path) -> list[Path]:
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in formats.SUFFIXES
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
 
 
 def read_files(

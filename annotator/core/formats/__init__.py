@@ -3,12 +3,14 @@
 import codecs
 
 from annotator.core.errors import InputError
-from annotator.core.formats import coco, lifeclef
+from annotator.core.formats import coco, lifeclef, mot
 from annotator.core.formats.base import Format, Source
 
-FORMATS = {each.name: each for each in (coco.FORMAT, lifeclef.FORMAT)}
+FORMATS = {each.name: each for each in (coco.FORMAT, lifeclef.FORMAT, mot.FORMAT)}
 WRITABLE = {name: each for name, each in FORMATS.items() if each.write}
 SUFFIXES = sorted({suffix for each in FORMATS.values() for suffix in each.suffixes})
+COMPANIONS = [name for each in FORMATS.values() for name in each.companions]
+FOLDERS = [name for each in FORMATS.values() for name in each.folders]
 HEAD_BYTES = 256 * 1024
 
 

@@ -26,6 +26,8 @@ class Source:
 
     name: str
     path: Path
+    home: str = ""  # the name of the folder that it belongs to, where that is known
+    beside: Mapping[str, "Source"] = field(default_factory=dict)  # its companions, by their lower-case names
 
     @property
     def stem(self) -> str:
@@ -96,6 +98,8 @@ class Format:
     read: Callable[[Source, Notes], Iterable[Reading]]
     # Given clips one at a time, the species list and a folder, it yields each file that it has written.
     write: Callable[[Iterable[Clip], Sequence[str], Path, Notes], Iterator[Path]] | None = None
+    companions: tuple[str, ...] = ()  # files that describe an annotation file and are not one
+    folders: tuple[str, ...] = ()  # where a video's own folder keeps annotation files, the best first
 
 
 def image_name(frame: int) -> str:

@@ -71,9 +71,8 @@ class Table:
             self.line = self._skipped + reader.line_num + 1
         if self._doubt and not self._comma:
             self.line, cell = self._doubt
-            raise InputError(
-                f"'{cell}' could be {cell.replace(',', '.')} or {cell.replace(',', '')}; write it as one of those"
-            )
+            readings = " or ".join(cell.replace(",", mark) for mark in (".", ""))
+            raise InputError(f"'{cell}' could be {readings}; write it as one of those")
 
     def rows(self) -> Iterator[list[str]]:
         """Every row that holds anything, with no space around its cells."""

@@ -5,9 +5,10 @@ from typing import Any
 
 from annotator.core import formats
 from annotator.core.progress import share
+from annotator.exchange.gathering import sources_at
 from annotator.exchange.importing import store_import
 from annotator.exchange.planning import SCOPES, ImportOptions, plan_import
-from annotator.exchange.reading import read_files, sources_at
+from annotator.exchange.reading import read_files
 from annotator.exchange.reports import import_lines
 from annotator.projects.commands import ShoalmarkCommand
 from annotator.projects.services import member_named, project_named

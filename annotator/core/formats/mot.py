@@ -1,0 +1,140 @@
+"""MOTChallenge text: a box on each line, with frames and pixels counted from 1."""
+
+import configparser
+import io
+import math
+import re
+from collections.abc import Sequence
+
+from annotator.core.coverage import Coverage
+from annotator.core.errors import InputError
+from annotator.core.formats.base import NOT_UTF8, Format, Reading, Source
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.rows import MAX_COORDINATE, MAX_FRAME
+from annotator.core.formats.table import find_start, open_table
+
+INFO, LABELS = "seqinfo.ini", "labels.txt"
+COLUMNS = ("frame", "id", "left", "top", "width", "height", "column 7", "column 8", "column 9", "column 10")
+BOX_END = 6
+WITH_CLASS = (8, 9)  # how many columns the layout has that ends in consider, class, visibility
+OCCLUDED_BELOW = 0.5  # of the fish visible
+MAX_FRAME_RATE = 100_000
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d+)?", re.IGNORECASE)
+
+
+def _is_row(cells: list[str]) -> bool:
+    """Lenient, so that a faulty first row is reported and does not pass for a title."""
+    return len(cells) > 2 and all(map(_NUMBER.fullmatch, cells[:2]))
+
+
+def recognises(source: Source, head: bytes) -> bool:
+    lines = io.StringIO(head.decode("utf-8-sig", errors="replace"), newline="")
+    is_markup = head.lstrip().startswith((b"<", b"{", b"["))
+    return not is_markup and bool(find_start(lines, lambda cells: len(cells) >= BOX_END and _is_row(cells)))
+
+
+def read(source: Source, notes: Notes) -> list[Reading]:
+    reading = _sequence(source)
+    labels = _text(source.beside[LABELS]).splitlines() if LABELS in source.beside else None
+    is_truth = source.stem.lower() == "gt"
+    width, classes = 0, set()
+    with open_table(source, _is_row, f"rows of {','.join(COLUMNS[:BOX_END])}") as table:
+        if skipped := table.line - 1:
+            notes.add(
+                f"Text above the first row of {','.join(COLUMNS[:BOX_END])} was skipped", skipped, "line"
+            )
+        for cells in table.rows():
+            while not cells[-1]:
+                cells.pop()
+            width = width or len(cells)
+            if len(cells) != width or not BOX_END <= width <= len(COLUMNS):
+                wanted = f"the first row has {width}" if len(cells) != width else "MOT has 6 to 10"
+                raise InputError(f"this row has {len(cells)} cells, and {wanted}")
+            frame, track, x, y, w, h, *rest = table.numbers(cells, COLUMNS)
+            if not (1 <= frame <= MAX_FRAME and frame.is_integer()):
+                raise InputError(f"MOT counts whole frames from 1 to {MAX_FRAME:,}, and this is {frame:g}")
+            score = rest[0] if rest else math.nan
+            if score in (0, 1) and (is_truth or width in WITH_CLASS):
+                if not score:
+                    notes.add("Rows flagged to be ignored were skipped", 1, "object", f"line {table.line}")
+                    continue
+                score = math.nan
+            kind = rest[1] if width in WITH_CLASS else -1
+            classes.add(kind)
+            visibility = rest[2] if width == max(WITH_CLASS) else 1
+            reading.rows.add(
+                int(frame) - 1,
+                (round(x - 1, 10), round(y - 1, 10), w, h),  # rounded so that 1.1 gives exactly 0.1
+                _label(kind, labels),
+                track=track if track >= 0 else None,
+                occluded=0 <= visibility < OCCLUDED_BELOW,
+                certainty=score if 0 <= score <= 1 else math.nan,
+            )
+    if labels is None and classes - {-1, 1}:
+        notes.add(f"With no {LABELS} to name its classes, the fish have no species")
+    return [reading]
+
+
+def _label(kind: float, labels: Sequence[str] | None) -> str:
+    if labels is None or kind == -1:
+        return ""
+    if not (1 <= kind <= len(labels) and kind.is_integer()):
+        raise InputError(f"class {kind:g} is not among lines 1 to {len(labels)} of {LABELS}")
+    return labels[int(kind) - 1].strip()
+
+
+def _text(source: Source) -> str:
+    with source.open() as file:
+        try:
+            return file.read().decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise source.error(NOT_UTF8) from error
+
+
+def _sequence(source: Source) -> Reading:
+    """What the file's place and its seqinfo.ini say about the video."""
+    info = _info(source.beside[INFO]) if INFO in source.beside else {}
+
+    def number(key: str, most: int) -> float:
+        try:
+            value = float(info.get(key.lower()) or 0)
+        except ValueError:
+            value = math.nan
+        if not 0 <= value <= most:
+            raise source.beside[INFO].error(f"{key} must be a number from 0 to {most:,}, such as 25")
+        return value
+
+    sequence = [name for name in (info.get("name"), source.home) if name]
+    is_generic = source.stem.lower() in FORMAT.folders
+    width, height = (int(number(key, MAX_COORDINATE)) for key in ("imWidth", "imHeight"))
+    length = int(number("seqLength", MAX_FRAME))
+    return Reading(
+        names=(*sequence, source.stem) if is_generic else (source.stem, *sequence),
+        coverage=Coverage.whole(length) if length else None,
+        size=(width, height) if width and height else None,
+        frame_count=length or None,
+        video_rate=number("frameRate", MAX_FRAME_RATE) or None,
+    )
+
+
+def _info(source: Source) -> dict[str, str]:
+    parser = configparser.ConfigParser(interpolation=None)
+    try:
+        parser.read_string(_text(source), source.name)
+    except configparser.Error as error:
+        raise source.error(
+            f"expected [Sequence] and lines such as seqLength=300. {error.message[:200]}"
+        ) from error
+    return {key: value for section in parser.values() for key, value in section.items()}
+
+
+FORMAT = Format(
+    name="mot",
+    title="MOTChallenge text",
+    summary="a file for each video, with boxes and tracks.",
+    suffixes=(".txt",),
+    recognises=recognises,
+    read=read,
+    companions=(INFO, LABELS),
+    folders=("gt", "det"),
+)
