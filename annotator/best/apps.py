@@ -12,5 +12,7 @@ class BestConfig(AppConfig):
 
         import_module("annotator.best.tasks")
         import_module("annotator.best.panels")
+        import_module("annotator.best.quality.panels")
+        import_module("annotator.best.releases.views")
         add_nav("Best ground truth", "best:list", role=ROLE, order=30)
         add_nav("Dashboard", "quality:dashboard", role=ROLE, order=35)

@@ -1,6 +1,7 @@
 from django.db import models
 
 from annotator.best.quality.models import Census, VideoRecords  # noqa: F401 (registers them)
+from annotator.best.releases.models import Release, ReleasedVideo  # noqa: F401
 from annotator.core.annotation import Scope
 from annotator.core.coverage import Coverage
 from annotator.projects.models import Taxon

@@ -6,6 +6,7 @@ urlpatterns = [
     path("", include("annotator.work.urls")),
     path("", include("annotator.assist.urls")),
     path("", include("annotator.best.urls")),
+    path("", include("annotator.best.releases.urls")),
     path("", include("annotator.best.quality.urls")),
     path("", include("annotator.groundtruth.urls")),
     path("", include("annotator.videos.urls")),

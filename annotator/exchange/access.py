@@ -1,7 +1,11 @@
-"""An export shows everyone's work and an import speaks for other people, so both are for admins."""
+"""An export shows everyone's work and an import speaks for other people, so both are for admins.
+
+Whoever can see a release can download it.
+"""
 
 from django.http import Http404
 
+from annotator.best import access as best
 from annotator.exchange.jobs import EXPORT, IMPORT
 from annotator.jobs.access import get_job
 from annotator.jobs.models import Job
@@ -13,7 +17,8 @@ ROLE = Role.ADMIN
 
 def get_exchange_job(user: User, job_id: int, kinds: tuple[str, ...] = (IMPORT, EXPORT)) -> Job:
     job = get_job(user, job_id)
-    require(user, job.project_id, ROLE)
+    is_release = job.kind == EXPORT and job.input["options"].get("release")
+    require(user, job.project_id, best.ROLE if is_release else ROLE)
     if job.kind not in kinds:
         raise Http404
     return job

@@ -1,21 +1,23 @@
 """Writes a project's annotations, and their frames if asked, into a folder."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from annotator.best.releases import selectors as releases
 from annotator.core import formats
 from annotator.core.errors import InputError
 from annotator.core.formats.base import Clip, image_name
 from annotator.core.formats.notes import Notes, counted
 from annotator.core.progress import Progress, share, silent
-from annotator.exchange.finding import VideoFinder
 from annotator.exchange.reports import ExportReport
 from annotator.exchange.sources import BEST, work_named
 from annotator.projects.models import Project
 from annotator.videos import frames
+from annotator.videos.clips import clip_fields, shared_names
 from annotator.videos.models import Video, VideoState
 
 
@@ -25,6 +27,44 @@ class ExportOptions:
     source: str = BEST  # or "detector", or a username
     videos: list[int] = field(default_factory=list)  # all, unless given
     images: bool = False
+    release: int | None = None  # a release's id, in place of `source`
+
+
+@dataclass(frozen=True)
+class Contents:
+    videos: list[tuple[Video, Callable[[], Clip | None]]]  # each is read only when its turn comes
+    species: list[str]
+    when_empty: str
+
+
+def _living(project: Project, options: ExportOptions, notes: Notes) -> Contents:
+    work = work_named(project, options.source)
+    every = list(project.videos.select_related("deployment", "project"))
+    shared, wanted = shared_names(every), set(options.videos)
+    videos = [video for video in every if not wanted or video.pk in wanted]
+
+    def read(video: Video) -> Clip | None:
+        if (annotation := work.read(video, notes)) is None:
+            notes.add(f"Videos with no {work.title} were left out", 1, "video")
+            return None
+        return Clip(annotation=annotation, **clip_fields(video, in_folder=video in shared))
+
+    subject = videos[0].name if len(wanted) == len(videos) == 1 else project.name
+    return Contents(
+        [(video, partial(read, video)) for video in videos],
+        list(project.taxa.values_list("name", flat=True)),
+        f"{subject} has no {work.title} yet. {work.advice}",
+    )
+
+
+def _released(project: Project, options: ExportOptions) -> Contents:
+    release, wanted = project.releases.get(pk=options.release or 0), set(options.videos)
+    rows = [row for row in releases.videos_of(release) if not wanted or row.video_id in wanted]
+    return Contents(
+        [(row.video, partial(releases.clip_of, row)) for row in rows],
+        release.species,
+        f"The release '{release.title}' has none of those videos.",
+    )
 
 
 def export(
@@ -32,32 +72,17 @@ def export(
 ) -> ExportReport:
     chosen = formats.named(options.format, formats.WRITABLE)
     assert chosen.write
-    work = work_named(project, options.source)
-    finder = VideoFinder(project)
-    wanted = set(options.videos)
-    videos = [video for video in finder.videos if not wanted or video.pk in wanted]
     notes = Notes()
     totals: Counter[str] = Counter()
+    contents = _released(project, options) if options.release else _living(project, options, notes)
 
     def clips() -> Iterator[Clip]:
-        for n, video in enumerate(videos):
-            step = share(progress, n / len(videos), (n + 1) / len(videos), video.name)
+        for n, (video, read) in enumerate(contents.videos):
+            step = share(progress, n / len(contents.videos), (n + 1) / len(contents.videos), video.name)
             step(0)
-            annotation = work.read(video, notes)
-            if annotation is None:
-                notes.add(f"Videos with no {work.title} were left out", 1, "video")
+            if (clip := read()) is None:
                 continue
-            clip = Clip(
-                video.name,
-                annotation,
-                video.width,
-                video.height,
-                video.frame_count,
-                rate=video.frame_rate,
-                metadata={"site": video.deployment.site, "camera": video.deployment.camera},
-                folder=video.deployment.name if finder.is_ambiguous(video) else "",
-            )
-            totals.update(video=1, object=annotation.object_count)
+            totals.update(video=1, object=clip.annotation.object_count)
             yield clip
             if options.images:
                 totals["frame"] += _extract(video, clip, folder, notes, step)
@@ -65,11 +90,9 @@ def export(
     remaining = clips()
     first = next(remaining, None)
     if first is None:
-        subject = videos[0].name if len(wanted) == len(videos) == 1 else project.name
-        raise InputError(f"{subject} has no {work.title} yet. {work.advice}")
+        raise InputError(contents.when_empty)
     folder.mkdir(parents=True, exist_ok=True)
-    species = list(project.taxa.values_list("name", flat=True))
-    files = list(chosen.write(chain([first], remaining), species, folder, notes))
+    files = list(chosen.write(chain([first], remaining), contents.species, folder, notes))
     pictures = f" and {counted(totals['frame'], 'frame')}" if options.images else ""
     return ExportReport(
         summary=f"Exported {counted(totals['object'], 'object')} on {counted(totals['video'], 'video')}: "

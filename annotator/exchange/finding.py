@@ -1,6 +1,5 @@
 """Finds the video that a file or a person names."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import PurePosixPath
@@ -8,12 +7,8 @@ from pathlib import PurePosixPath
 from annotator.core.errors import InputError
 from annotator.core.formats.base import safe_name
 from annotator.projects.models import Project
+from annotator.videos.clips import name_key
 from annotator.videos.models import Video, VideoState
-
-
-def _key(name: str) -> str:
-    # macOS spells accented file names with other code points, and Windows ignores their case.
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 class VideoFinder:
@@ -24,19 +19,16 @@ class VideoFinder:
         self._by_name: dict[str, list[Video]] = defaultdict(list)
         for video in self.videos:
             for name in {video.name, safe_name(video.name), f"{video.deployment.name}/{video.name}"}:
-                self._by_name[_key(name)].append(video)
+                self._by_name[name_key(name)].append(video)
 
     @property
     def has_footage(self) -> bool:
         return any(video.state != VideoState.NO_FILE for video in self.videos)
 
-    def is_ambiguous(self, video: Video) -> bool:
-        return len(self._by_name[_key(video.name)]) > 1
-
     def find(self, names: Iterable[str]) -> Video | None:
         """The video with the first of these names that any has."""
         for name in names:
-            found = self._by_name.get(_key(name), [])
+            found = self._by_name.get(name_key(name), [])
             found = [video for video in found if video.name == name] or found
             if len(found) > 1:
                 choices = " or ".join(f"'{video.deployment.name}/{video.name}'" for video in found[:3])

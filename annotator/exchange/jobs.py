@@ -95,16 +95,21 @@ def run_import(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 def start_export(project: Project, user: User, options: ExportOptions) -> Job:
-    work = work_named(project, options.source)
     title = formats.named(options.format, formats.WRITABLE).title
     names = list(project.videos.filter(pk__in=options.videos).values_list("name", flat=True))
     if len(names) != len(set(options.videos)):
         raise InputError("One of those videos is not in this project.")
-    subject = names[0] if len(names) == 1 else project.name
+    if options.release:
+        subject, what = project.releases.get(pk=options.release).title, "release"
+    else:
+        subject, what = (
+            names[0] if len(names) == 1 else project.name,
+            work_named(project, options.source).title,
+        )
     return enqueue(
         EXPORT,
         project,
-        title=f"Export {subject}: {work.title} as {title}{', with frames' if options.images else ''}",
+        title=f"Export {subject}: {what} as {title}{', with frames' if options.images else ''}",
         input={"folder": uuid.uuid4().hex, "subject": subject, "options": asdict(options)},
         user=user,
     )
@@ -115,7 +120,9 @@ def run_export(job: Job, progress: Progress) -> dict[str, Any]:
     _sweep()
     options = ExportOptions(**job.input["options"])
     staging, download = _folder(job) / "files", _folder(job) / DOWNLOAD
-    stem = safe_name(f"{job.input['subject']}-{options.source}-{options.format}")
+    stem = safe_name(
+        f"{job.input['subject']}-{'release' if options.release else options.source}-{options.format}"
+    )
     shutil.rmtree(staging, ignore_errors=True)
     try:
         report = export(job.project, options, staging, share(progress, 0, 0.9))

@@ -8,6 +8,7 @@ urlpatterns = [
     path("projects/<int:project_id>/exchange/import/", views.start_import, name="import"),
     path("projects/<int:project_id>/exchange/export/", views.start_export, name="export"),
     path("videos/<int:video_id>/export/", views.export_video, name="export-video"),
+    path("releases/<int:release_id>/export/", views.export_release, name="export-release"),
     path("exchange/<int:job_id>/", views.job_page, name="job"),
     path("api/projects/<int:project_id>/imports/", api.Imports.as_view(), name="api-imports"),
     path("api/projects/<int:project_id>/exports/", api.Exports.as_view(), name="api-exports"),

@@ -5,6 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from annotator.best.releases.access import get_release
+from annotator.best.releases.models import Release
 from annotator.best.selectors import current
 from annotator.core import formats
 from annotator.core.errors import InputError
@@ -74,12 +76,20 @@ def start_export(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_POST
 def export_video(request: HttpRequest, video_id: int) -> HttpResponse:
     video = get_video(request.user, video_id, ROLE)
+    return _download(request, video.project, videos=[video.pk])
+
+
+@require_POST
+def export_release(request: HttpRequest, release_id: int) -> HttpResponse:
+    release = get_release(request.user, release_id)
+    return _download(request, release.project, release=release.pk)
+
+
+def _download(request: HttpRequest, project: Project, **what: Any) -> HttpResponse:
     form = DownloadForm(request.POST)
     if not form.is_valid():
         raise InputError("Choose one of the formats offered.")
-    job = jobs.start_export(
-        video.project, user_of(request), ExportOptions(videos=[video.pk], **form.cleaned_data)
-    )
+    job = jobs.start_export(project, user_of(request), ExportOptions(**what, **form.cleaned_data))
     return redirect("exchange:job", job.pk)
 
 
@@ -104,3 +114,8 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
         return None
     best = current(video)
     return {"video": video, "has_best": bool(best and best.people), "formats": formats.WRITABLE.values()}
+
+
+@panel("release", "exchange/release_panel.html", order=10)
+def release_panel(request: HttpRequest, release: Release) -> dict[str, Any]:
+    return {"release": release, "formats": formats.WRITABLE.values()}

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.core import formats
+from annotator.core.errors import InputError
 from annotator.exchange.exporting import ExportOptions, export
 from annotator.exchange.finding import VideoFinder
 from annotator.exchange.reports import report_lines
@@ -18,7 +19,9 @@ class Command(ShoalmarkCommand):
         parser.add_argument("project")
         parser.add_argument("--format", required=True, help=", ".join(formats.WRITABLE))
         parser.add_argument("--out", required=True, type=Path, metavar="DIR")
-        parser.add_argument("--source", default=BEST, metavar="best|detector|USER", help="whose work")
+        whose = parser.add_mutually_exclusive_group()
+        whose.add_argument("--source", default=BEST, metavar="best|detector|USER", help="whose work")
+        whose.add_argument("--release", metavar="TITLE", help="a frozen release")
         parser.add_argument(
             "--video", action="append", default=[], metavar="NAME", help="only this; repeatable"
         )
@@ -27,7 +30,10 @@ class Command(ShoalmarkCommand):
     def handle(self, *args: Any, **given: Any) -> None:
         project = project_named(given["project"])
         videos = [video.pk for video in map(VideoFinder(project).require, given["video"])]
-        options = ExportOptions(given["format"], given["source"], videos, given["images"])
+        release = project.releases.filter(title=given["release"] or "").values_list("pk", flat=True).first()
+        if given["release"] is not None and release is None:
+            raise InputError(f"{project.name} has no release called '{given['release']}'.")
+        options = ExportOptions(given["format"], given["source"], videos, given["images"], release)
         with self.progress("Exporting") as progress:
             report = export(project, options, given["out"], progress)
         for line in report_lines(report):

@@ -1,0 +1,46 @@
+from typing import Any
+
+from django import forms
+
+from annotator.best.models import BestGroundTruth
+from annotator.best.releases import selectors
+from annotator.projects.models import Project
+
+
+class ReleaseForm(forms.Form):
+    """For one given version or, without one, for the current versions of many videos."""
+
+    title = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True}))
+    creators = forms.CharField(
+        max_length=10_000,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="One name on each line, in the order in which to cite them.",
+    )
+    description = forms.CharField(
+        required=False,
+        max_length=20_000,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="Such as where and how it was filmed, and under which licence it may be used.",
+    )
+    videos = forms.TypedMultipleChoiceField(
+        coerce=int,
+        required=False,
+        widget=forms.SelectMultiple({"size": 6}),
+        help_text="Choose none to release them all. Ctrl or Shift chooses several.",
+    )
+
+    def __init__(self, project: Project, only: BestGroundTruth | None, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.offered = [only] if only else list(selectors.current_versions(project))
+        self.fields["videos"].choices = [  # type: ignore[attr-defined]
+            (best.video_id, f"{best.video.name} ({best.video.deployment.name})") for best in self.offered
+        ]
+        if only:
+            del self.fields["videos"]
+
+    def clean_creators(self) -> list[str]:
+        return [" ".join(line.split()) for line in self.cleaned_data["creators"].splitlines() if line.strip()]
+
+    def versions(self) -> list[BestGroundTruth]:
+        wanted = set(self.cleaned_data.get("videos", ()))
+        return [best for best in self.offered if not wanted or best.video_id in wanted]

@@ -1,0 +1,46 @@
+"""What a version was made from, in words that outlive the rows they describe."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from annotator.best.models import BestGroundTruth
+from annotator.core.coverage import Coverage
+from annotator.core.formats.notes import counted
+from annotator.groundtruth.models import GroundTruth
+
+Input = dict[str, Any]
+
+
+def inputs_of(versions: Sequence[BestGroundTruth]) -> list[list[Input]]:
+    """Each version's ground truths, with their authors' names."""
+    rows = GroundTruth.objects.filter(video__in=[best.video_id for best in versions]).select_related("author")
+    authors = {row.pk: row.author_label for row in rows}
+    return [
+        [{**used, "label": authors.get(used["ground_truth"], "Somebody")} for used in best.inputs]
+        for best in versions
+    ]
+
+
+def differences(old: BestGroundTruth, new: BestGroundTruth) -> Iterator[str]:
+    """Why two versions differ."""
+    before, after = ({used["ground_truth"]: used for used in each} for each in inputs_of([old, new]))
+    for key, used in after.items():
+        whose, earlier = f"{used['label']}'s ground truth", before.get(key)
+        if earlier is None:
+            yield f"{whose} was added{', as gold' if used['gold'] else ''}."
+            continue
+        if earlier["revision"] != used["revision"]:
+            yield f"{whose} went from revision {earlier['revision']} to {used['revision']}."
+        if earlier["gold"] != used["gold"]:
+            yield f"{whose} {'became' if used['gold'] else 'is no longer'} gold."
+    yield from (
+        f"{used['label']}'s ground truth was left out." for key, used in before.items() if key not in after
+    )
+    if old.priors != new.priors:
+        yield "People's records on other videos, or the genera and families of species, changed."
+    if old.method != new.method:
+        yield f"The method went from {old.method} to {new.method}."
+    then, now = Coverage.of(old.coverage), Coverage.of(new.coverage)
+    for frames, word in ((now - then, "newly"), (then - now, "no longer")):
+        if len(frames):
+            yield f"{counted(len(frames), 'frame')} {word} surveyed."

@@ -1,0 +1,79 @@
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_http_methods
+
+from annotator.best.access import ROLE, get_best
+from annotator.best.models import BestGroundTruth
+from annotator.best.releases import citation, selectors, services
+from annotator.best.releases.access import get_release
+from annotator.best.releases.forms import ReleaseForm
+from annotator.best.selectors import statuses
+from annotator.core.errors import InputError
+from annotator.projects.access import get_project, role_of, user_of
+from annotator.projects.models import Project
+from annotator.projects.slots import panel
+from annotator.projects.tags import absolute
+from annotator.videos.models import Video
+
+
+@require_GET
+def release_list(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, ROLE)
+    page = Paginator(selectors.with_totals(project), 50).get_page(request.GET.get("page"))
+    return render(request, "releases/list.html", {"project": project, "page": page})
+
+
+@require_http_methods(["GET", "POST"])
+def freeze_project(request: HttpRequest, project_id: int) -> HttpResponse:
+    return _freeze(request, get_project(request.user, project_id, ROLE), None)
+
+
+@require_http_methods(["GET", "POST"])
+def freeze_version(request: HttpRequest, best_id: int) -> HttpResponse:
+    best = get_best(request.user, best_id)
+    if not best.people:
+        raise InputError("This version rests on nobody's work, so there is nothing to release.")
+    return _freeze(request, best.video.project, best)
+
+
+def _freeze(request: HttpRequest, project: Project, only: BestGroundTruth | None) -> HttpResponse:
+    user = user_of(request)
+    data = request.POST if request.method == "POST" else None
+    form = ReleaseForm(project, only, data, initial={"creators": user.label})
+    if form.is_valid():
+        words = {name: form.cleaned_data[name] for name in ("title", "creators", "description")}
+        try:
+            return redirect(services.freeze(project, form.versions(), user, **words))
+        except InputError as error:
+            form.add_error(None, str(error))
+    stale = sum(status.stale for status in statuses([best.video for best in form.offered]))
+    context = {"project": project, "form": form, "only": only, "stale": stale}
+    return render(request, "releases/freeze.html", context, status=400 if form.is_bound else 200)
+
+
+@require_GET
+def detail(request: HttpRequest, release_id: int) -> HttpResponse:
+    project = get_release(request.user, release_id).project
+    release = selectors.with_totals(project).get(pk=release_id)
+    url = absolute(release.get_absolute_url(), request)
+    context = {
+        "project": project,
+        "release": release,
+        "page": Paginator(release.videos.defer("packed"), 50).get_page(request.GET.get("page")),
+        "job": None if release.checksum else services.job_of(release),
+        "citation": citation.plain(release, url),
+        "bibtex": citation.bibtex(release, url),
+    }
+    return render(request, "releases/detail.html", context)
+
+
+@panel("video", "releases/panel.html", order=35)
+def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
+    if (role_of(request.user, video.project_id) or 0) < ROLE:
+        return None
+    versions = list(video.best_ground_truths.filter(people__gt=0)[:2])
+    released = video.released.select_related("release").defer("packed").order_by("-pk")
+    return {"video": video, "versions": versions, "released": released} if versions else None
