@@ -18,6 +18,10 @@ COVERAGE_LABELS = ["0", *(f"{a}-{b}" for a, b in pairwise(COVERAGE_EDGES)), f">{
 Bars = list[tuple[str, int]]
 
 
+def only(video: Video) -> QuerySet[Video]:
+    return Video.objects.filter(pk=video.pk)
+
+
 def current_versions(videos: QuerySet[Video]) -> QuerySet[BestGroundTruth]:
     """Those that rest on somebody's work."""
     newer = BestGroundTruth.objects.filter(video=OuterRef("video"), version__gt=OuterRef("version"))
@@ -83,7 +87,7 @@ def summary(videos: QuerySet[Video]) -> Summary:
 
 
 def timeline(video: Video) -> list[tuple[str, int | None]]:
-    census = Census.objects.filter(best__in=current_versions(Video.objects.filter(pk=video.pk))).first()
+    census = Census.objects.filter(best__in=current_versions(only(video))).first()
     if census is None:
         return []
     return [(clock(i * census.step / video.frame_rate), peak) for i, peak in enumerate(census.peaks)]

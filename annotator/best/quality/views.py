@@ -8,12 +8,16 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET
 
 from annotator.best.access import ROLE
-from annotator.best.quality import dashboard
-from annotator.projects.access import get_project, role_of
-from annotator.projects.models import Project
+from annotator.best.quality import dashboard, people
+from annotator.projects.access import get_project, role_of, user_of
+from annotator.projects.models import Project, Role
 from annotator.videos.access import get_video
 
-TABS = [("Project", "quality:dashboard", ROLE)]
+TABS = [
+    ("Project", "quality:dashboard", ROLE),
+    ("Annotators", "quality:everyone", Role.ADMIN),
+    ("Your accuracy", "quality:own", Role.ANNOTATOR),
+]
 
 
 def _page(request: HttpRequest, project: Project, template: str, **context: Any) -> HttpResponse:
@@ -35,6 +39,19 @@ def project_dashboard(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_GET
 def video_dashboard(request: HttpRequest, video_id: int) -> HttpResponse:
     video = get_video(request.user, video_id, ROLE)
-    summary = dashboard.summary(video.project.videos.filter(pk=video.pk))
+    summary = dashboard.summary(dashboard.only(video))
     timeline = dashboard.timeline(video)
     return _page(request, video.project, "video.html", video=video, summary=summary, timeline=timeline)
+
+
+@require_GET
+def everyone(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.ADMIN)
+    page = Paginator(people.everyone(project), 50).get_page(request.GET.get("page"))
+    return _page(request, project, "everyone.html", page=page, gold_videos=people.gold_videos(project))
+
+
+@require_GET
+def own(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.ANNOTATOR)
+    return _page(request, project, "own.html", own=people.own(project, user_of(request)))
