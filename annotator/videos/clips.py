@@ -28,7 +28,7 @@ def clip_fields(video: Video, *, in_folder: bool) -> dict[str, Any]:
         "width": video.width,
         "height": video.height,
         "frame_count": video.frame_count,
-        "rate": video.frame_rate,
+        "rate": float(video.frame_rate),
         "metadata": {"site": video.deployment.site, "camera": video.deployment.camera},
         "folder": video.deployment.name if in_folder else "",
     }

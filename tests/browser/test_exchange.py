@@ -5,7 +5,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 from pycocotools.coco import COCO
 
-from tests.exchange.files import coco, imported, lifeclef, run
+from tests.exchange.files import coco, imported, lifeclef, mot_sequence, run
 from tests.exchange.footage import grey_ramp
 from tests.factories import ingest_file, make_video
 
@@ -59,3 +59,12 @@ def test_a_videos_best_ground_truth_downloads_from_its_page_with_frames(
     page.get_by_role("button", name="Export as COCO JSON").click()
     names = zipfile.ZipFile(download(page)).namelist()
     assert names == ["annotations.json", "images/clip/000003.jpg", "images/clip/000004.jpg"]
+
+
+def test_a_mot_sequence_is_uploaded_with_its_companions(page_for, worker, project, admin, video, tmp_path):
+    page = page_for(admin)
+    page.goto(reverse("exchange:index", args=[project.pk]))
+    page.get_by_label("Files").set_input_files(mot_sequence(tmp_path / "seq", video.name))
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_role("status")).to_contain_text("Imported 2 objects in 1 track")
+    assert video.ground_truths.get().tracks.get().taxon.name == "Zebrasoma scopas"

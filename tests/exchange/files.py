@@ -33,6 +33,19 @@ def coco(path, frames, marked, size=(320, 240), **video):
     return path
 
 
+def mot_sequence(folder, name):
+    """One fish on the first and the last of 100 frames, and a row to ignore."""
+    (folder / "gt").mkdir(parents=True)
+    files = {
+        folder / "gt/gt.txt": "1,1,11,21,30,40,1,2,1\n100,1,1,1,30,40,1,2,1\n5,2,1,1,9,9,0,1,1\n",
+        folder / "gt/labels.txt": "diver\nZebrasoma scopas\n",
+        folder / "seqinfo.ini": f"[Sequence]\nname={name}\nseqLength=100\n",
+    }
+    for path, text in files.items():
+        path.write_text(text)
+    return list(files)
+
+
 def xml_boxes(path):
     """Every (frame, x, y, w, h, species) in a LifeCLEF file, by a reader other than ours."""
     return sorted(

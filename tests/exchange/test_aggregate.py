@@ -1,0 +1,56 @@
+import csv
+import json
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+from shapely import Polygon
+
+
+def aggregate(tmp_path, text, *options, out="out.csv"):
+    """These tests have no database, which shows that the command needs none."""
+    (tmp_path / "in.csv").write_text(text)
+    quiet = {"stdout": StringIO(), "stderr": StringIO()}
+    call_command("aggregate", str(tmp_path / "in.csv"), "--out", str(tmp_path / out), *options, **quiet)
+    return list(csv.reader((tmp_path / out).read_text().splitlines()))
+
+
+def test_boxes_are_fused_and_an_empty_answer_is_a_vote(tmp_path):
+    rows = [f"=p,{worker},10,20,30,40.5\nq,{worker},,,," for worker in "abc"]
+    header, (*found, confidence) = aggregate(
+        tmp_path, "\n".join(["item,worker,x,y,w,h", *rows, "q,d,1,1,9,9"])
+    )
+    assert header == ["item", "x", "y", "w", "h", "confidence"]
+    assert found == ["'=p", "10", "20", "30", "40.5"]
+    assert 0.5 < float(confidence) <= 1
+
+
+def test_polygons_are_fused(tmp_path):
+    rows = [f'p,{x},"[[{x}, 0], [{x + 100}, 0], [{x}, 100]]"' for x in (0, 2, 4)]
+    header, (_, polygon, _) = aggregate(tmp_path, "\n".join(["item,worker,polygon", *rows]))
+    assert header == ["item", "polygon", "confidence"]
+    assert Polygon(json.loads(polygon)).hausdorff_distance(Polygon([(2, 0), (102, 0), (2, 100)])) < 5
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("item,worker,label\np,a,cod", "line 1: the answers that can be consolidated are polygon or x,y,w,h"),
+        ("item,worker,x,y,w,h\n", "in.csv: there are no answers"),
+        ("item,worker,x,y,w,h\np,,1,1,9,9", "line 2: worker is empty"),
+        ("item,worker,x,y,w,h\np,a,1,1,,", "line 2: w is empty"),
+        ("item,worker,polygon\np,a,round", "line 2: polygon is 'round'"),
+    ],
+)
+def test_bad_answers_are_named_and_nothing_is_written(tmp_path, text, message):
+    with pytest.raises(CommandError, match=message):
+        aggregate(tmp_path, text)
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_bad_options_are_refused(tmp_path):
+    text = "item,worker,x,y,w,h\np,a,1,1,9,9"
+    with pytest.raises(CommandError, match="no method called 'guess'"):
+        aggregate(tmp_path, text, "--method", "guess")
+    with pytest.raises(CommandError, match="would overwrite"):
+        aggregate(tmp_path, text, out="in.csv")

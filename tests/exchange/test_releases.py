@@ -1,0 +1,102 @@
+import zlib
+
+import pytest
+from django.core.management import CommandError
+from django.urls import reverse
+
+from annotator.best.releases import citation, selectors
+from annotator.best.releases.models import Release
+from annotator.best.releases.services import freeze
+from annotator.best.services import consolidate
+from annotator.core import formats
+from annotator.core.annotation import Annotation
+from annotator.core.errors import InputError
+from annotator.core.packing import pack_annotation
+from annotator.projects.taxa import taxon_named
+from tests.best.work import submit
+from tests.core.consensus.scenes import swim
+from tests.exchange.files import exported
+from tests.factories import make_video
+
+SPECIES = "Zebrasoma scopas"
+
+
+@pytest.fixture
+def best(video):
+    taxon_named(video.project, SPECIES)
+    submit(video, "ana", swim(taxon=SPECIES))
+    return consolidate(video)
+
+
+@pytest.fixture
+def release(project, best, expert, run_jobs):
+    made = freeze(project, [best], expert, title="Survey", creators=["Reef group"])
+    run_jobs()
+    return Release.objects.get(pk=made.pk)
+
+
+def files(folder, *arguments):
+    for name in formats.WRITABLE:
+        exported(folder, name, *arguments)
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_release_downloads_the_same_whatever_happens_later(project, video, release, tmp_path):
+    first = files(tmp_path / "live")
+    project.taxa.filter(name=SPECIES).update(name="Zebrasoma flavescens")
+    project.videos.update(name="renamed", frame_rate=5)
+    for name in ("ben", "cy", "di"):
+        submit(video, name, swim(y=100))
+        consolidate(video)
+    assert files(tmp_path / "released", "--release", "Survey") == first != files(tmp_path / "later")
+    ((found, annotation),) = selectors.annotations(release)
+    assert (found, [track.taxon for track in annotation.tracks]) == (video, [SPECIES])
+    assert [each.version for each in video.best_ground_truths.all()] == [4, 3, 1]
+
+
+def test_a_damaged_copy_and_an_unknown_title_are_refused(release, tmp_path):
+    release.videos.update(packed=zlib.compress(pack_annotation(Annotation())))
+    with pytest.raises(CommandError, match="no longer matches its checksum"):
+        exported(tmp_path, "coco", "--release", "Survey")
+    with pytest.raises(CommandError, match="no release called 'Other'"):
+        exported(tmp_path, "coco", "--release", "Other")
+
+
+def test_an_unfinished_release_gives_nothing(project, best, expert):
+    release = freeze(project, [best], expert, title="Survey", creators=["Reef group"])
+    with pytest.raises(InputError, match="has not finished"):
+        list(selectors.annotations(release))
+
+
+def test_the_form_takes_the_current_version_of_all_videos_or_of_some(client, project, expert, video, release):
+    other = make_video(project, "other")
+    submit(other, "ana", swim())
+    submit(video, "ben", swim())
+    assert [consolidate(each).version for each in (other, video)] == [1, 2]
+    client.force_login(expert)
+
+    def post(title, **more):
+        return client.post(
+            reverse("releases:freeze", args=[project.pk]), {"title": title, "creators": "A\n\nB", **more}
+        )
+
+    assert "already a release called" in post("Survey").text
+    post("All")
+    post("One", videos=[other.pk])
+    held = {
+        each.title: sorted(each.videos.values_list("version", flat=True)) for each in Release.objects.all()
+    }
+    assert held == {"Survey": [1], "All": [1, 2], "One": [1]}
+
+
+def test_a_citation_keeps_text_as_text(release):
+    release.title = r"50% \of {fish}"
+    assert r"title = {{50\% \textbackslash{}of \{fish\}}}" in citation.bibtex(release, "url")
+
+
+def test_a_version_that_is_gone_is_explained(client, expert, video, best):
+    submit(video, "ben", swim())
+    consolidate(video)
+    client.force_login(expert)
+    response = client.get(reverse("releases:compare", args=[video.pk]), {"old": 9})
+    assert (response.status_code, "Version 9 is not kept" in response.text) == (400, True)
