@@ -34,6 +34,9 @@ def load(architecture: str, source: str) -> Any:
     import transformers
     from safetensors import SafetensorError
 
+    # Its notes and progress bars would bury the server's own messages; what matters is checked below.
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     try:
         model, report = getattr(transformers, architecture).from_pretrained(
             folder, local_files_only=True, use_safetensors=True, output_loading_info=True

@@ -48,6 +48,16 @@ def test_a_click_outlines_a_small_or_a_large_fish_in_1080p(outliner, length):
     assert 0.5 < outline.certainty <= 1
 
 
+@pytest.mark.parametrize("across", [-7, 0, 7])
+def test_a_click_on_a_pale_fish_does_not_take_the_water_between_the_reefs(across):
+    picture = np.full((240, 320, 3), (150, 240, 240), np.uint8)
+    picture[100:] = picture[:, :90] = picture[:, 230:] = (60, 30, 25)
+    cv2.ellipse(picture, (160, 40), (11, 7), 0, 0, 360, (150, 228, 230), -1)
+    noise = np.random.default_rng(0).integers(0, 15, picture.shape, np.uint8)
+    outline = ClassicalOutliner().outline(picture + noise, Prompt([(160 + across, 40)]))
+    assert overlap(outline, affinity.scale(shapely.Point(160, 40).buffer(11), 1, 7 / 11)) > 0.4
+
+
 def test_a_loose_box_outlines_the_fish_in_it(outliner):
     picture, fish, _ = scene(60)
     left, top, right, bottom = fish.buffer(4).bounds

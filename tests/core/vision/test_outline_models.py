@@ -33,7 +33,7 @@ def test_a_folder_must_hold_both_files(extra, tmp_path):
 
 
 @pytest.mark.parametrize("cut", [0, 20])
-def test_other_or_damaged_weights_are_refused(extra, tmp_path, cut):
+def test_other_or_damaged_weights_are_refused(extra, tmp_path, cut, capsys):
     from safetensors.numpy import save
 
     weights = save({"other": np.zeros(9, np.float32)})
@@ -41,6 +41,7 @@ def test_other_or_damaged_weights_are_refused(extra, tmp_path, cut):
     (tmp_path / "model.safetensors").write_bytes(weights[: len(weights) - cut])
     with pytest.raises(ModelMissing, match="not a Sam2Model"):
         models.load("Sam2Model", str(tmp_path))
+    assert capsys.readouterr().err == ""
 
 
 def test_offline_it_asks_once_and_briefly(extra, monkeypatch):

@@ -17,6 +17,7 @@ FILL = 0.8  # the share of a drawn box's width and height that a fish's body spa
 SLANT = 1.2  # a fit leans less than its fish, being held back by the guess
 SIZES = (0.05, 0.09, 0.16, 0.28, 0.5)  # first guesses for a click, as shares of the picture's shorter side
 SHARP = 0.15  # what a sharp edge is worth beside contrast
+ENCLOSED = 0.5  # a weakest side that is no more like the inside than the outside: more is no merit
 ROUNDS = 3  # each fit is the guess for the next
 MASK_SIDE = 160
 
@@ -54,7 +55,12 @@ def _from_click(picture: RGB, prompt: Prompt) -> Fit:
             found = fit(picture, guess, prompt)
             guess = Ellipse.like(found.contour)
         fits.append(found)
-    return max(fits, key=lambda found: found.contrast + SHARP * found.sharpness)
+    return max(fits, key=_merit)
+
+
+def _merit(found: Fit) -> float:
+    """Open water stands out from a reef as much as a fish does, but not on every side."""
+    return found.contrast + SHARP * found.sharpness + min(found.all_round, ENCLOSED)
 
 
 def _editable(picture: RGB, contour: Contour, prompt: Prompt) -> Contour | None:

@@ -26,6 +26,7 @@ COLOUR_BLUR = 0.6  # histogram bins
 RIM = 8.0  # how sharply the ellipse divides the colours taken as fish from those taken as water
 CHROMA = 2.0  # hue says more than brightness under flickering light
 RULED_OUT = 1e3
+WEAKEST_SIDE = 0.2  # the share of the rays that make a side
 
 _RADII = (np.arange(STEPS) + 0.5) * REACH / STEPS
 _ANGLES = np.arange(RAYS) * 2 * np.pi / RAYS
@@ -63,6 +64,7 @@ class Fit:
     contour: Contour
     contrast: float  # 0 if the colours inside are those around it, 1 if they share none
     sharpness: float  # the change of colour across the edge, against the usual change nearby
+    all_round: float  # how unlike the inside its surroundings are, on its weakest side; 0 off the picture
 
 
 def fit(picture: RGB, guess: Ellipse, prompt: Prompt) -> Fit:
@@ -86,9 +88,16 @@ def fit(picture: RGB, guess: Ellipse, prompt: Prompt) -> Fit:
 
     inside = np.arange(STEPS) <= ends[:, None]
     near = np.arange(STEPS) <= 1.6 * ends[:, None] + 1
-    overlap = np.minimum(_shares(cells, inside * areas), _shares(cells, (near & ~inside) * areas)).sum()
+    ring = (near & ~inside) * areas
+    within, around = _shares(cells, inside * areas), _shares(cells, ring)
+    unlike = ((around / (within + around))[cells] * ring).sum(axis=1) / (ring.sum(axis=1) + 1e-9)
     on_edge = np.arange(RAYS), ends
-    return Fit(points[on_edge], float(1 - overlap), float(np.sqrt(change[on_edge]).mean()))
+    return Fit(
+        points[on_edge],
+        contrast=float(1 - np.minimum(within, around).sum()),
+        sharpness=float(np.sqrt(change[on_edge]).mean()),
+        all_round=float(np.quantile(unlike, WEAKEST_SIDE)),
+    )
 
 
 def _colours(picture: RGB, guess: Ellipse, points: Floats) -> Floats:
