@@ -22,16 +22,17 @@ from annotator.projects.models import Project, User
 from annotator.projects.services import create_project, member_named
 from annotator.videos.models import Video
 from annotator.videos.services import add_file, deployment_named, fill_metadata, ingest
+from annotator.work import planning
 
 NAME = "Demo reef (generated footage)"
 DESCRIPTION = (
     "The footage is generated and the annotators are simulated. Open the first clip's best ground truth to "
-    "see four imperfect versions merged, then annotate the third clip yourself, starting from the "
-    "detector's proposals."
+    "see four imperfect versions merged, then choose Next task to annotate part of the third clip yourself."
 )
 # The project has this description until its last step is done.
 UNFINISHED = "This demo is not complete yet. Start Shoalmark with --demo to finish it."
 REFERENCE_AUTHOR = "simulated-reference"
+TASK_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ def create_demo(progress: Progress = silent, clips: Sequence[Clip] = CLIPS) -> P
                 consolidate(video, share(step, 0.9, 0.92))
                 if clip.proposals:
                     preannotate(video, share(step, 0.92, 1))
+            _add_plan(project, clips[-1])
             project.description = DESCRIPTION
             project.save(update_fields=["description"])
     progress(1)
@@ -94,6 +96,14 @@ def _add_clip(project: Project, clip: Clip, progress: Progress) -> Video:
     video.is_generated = True
     video.save(update_fields=["is_generated"])
     return video
+
+
+def _add_plan(project: Project, clip: Clip) -> None:
+    plan, _ = project.plans.get_or_create(
+        name="Your turn", defaults={"people": 1, "most": 3, "blind_percent": 25}
+    )
+    video = project.videos.get(name=clip.name, is_generated=True)
+    planning.choose(plan, [(video, 0, video.frame_count)], TASK_SECONDS)
 
 
 def _simulated(project: Project, username: str) -> User:

@@ -85,9 +85,8 @@ def choose(plan: Plan, spans: Sequence[tuple[Video, int, int]], seconds: float |
     pieces = []
     for video, start, stop in spans:
         if not 0 <= start < stop <= video.frame_count:
-            raise InputError(
-                f"Choose a stretch that runs forward, within frames 0 to {video.frame_count - 1} of {video.name}."
-            )
+            frames = f"frames 0 to {video.frame_count - 1} of {video.name}"
+            raise InputError(f"Choose a stretch that runs forward, within {frames}.")
         had = Coverage.of(planned.filter(video=video).values_list("start", "stop"))
         length = _frames(video, seconds) if seconds else video.frame_count
         pieces += [(video, *span, length) for span in (Coverage.of([(start, stop)]) - had).ranges]

@@ -18,6 +18,7 @@ def test_the_demo_has_marked_clips_simulated_work_and_a_best_ground_truth():
     project = create_demo(lambda fraction, message="": fractions.append(round(fraction, 9)), SMALL)
     assert fractions == sorted(fractions)
     assert fractions[-1] == 1
+    assert project.plans.get().stretches.get().video.name == SMALL[-1].name
     assert project.taxa.count() == 15  # every generated species is among the starters
     assert "not a real site" in project.deployments.get().site
     assert all(user.is_simulated and not user.has_usable_password() for user in User.objects.all())

@@ -47,12 +47,12 @@ export function doubts({ keyframes }: Track): number[] {
 }
 
 /** Follow a fish from `frame` up to the next keyframe that a person made, or to the end of the video. */
-export function propagation(track: Track, frame: number, direction: Direction, frameCount: number): Leg {
+export function propagation(track: Track, frame: number, direction: Direction, stop: number, start = 0): Leg {
   const from = stateAt(track, frame);
   if (!from)
     throw new EditError("The fish is not marked on this frame. Mark it, or go to a frame where it is.");
   const { end } = machineRun(track, frame, direction);
-  const until = end ? end.frame - direction : direction > 0 ? frameCount - 1 : 0;
+  const until = Math.min(Math.max(end ? end.frame - direction : direction * Infinity, start), stop - 1);
   if (until === frame)
     throw new EditError(end ? `Frame ${end.frame} already has your keyframe.` : "The video ends here.");
   return { track, from, until, to: null, adds: true };

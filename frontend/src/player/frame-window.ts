@@ -13,6 +13,12 @@ function placed(start: number, length: number, frameCount: number): FrameWindow 
   return { start: first, stop: first + length };
 }
 
+/** A stretch with a little of the video on either side, so that its ends can be seen. */
+export function withMargins({ start, stop }: FrameWindow, frameCount: number): FrameWindow {
+  const margin = (stop - start) / 12;
+  return { start: Math.max(0, start - margin), stop: Math.min(frameCount, stop + margin) };
+}
+
 export function panWindow({ start, stop }: FrameWindow, frames: number, frameCount: number): FrameWindow {
   return placed(start + frames, stop - start, frameCount);
 }

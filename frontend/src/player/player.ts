@@ -1,4 +1,5 @@
 import { Emitter } from "../ui/emitter";
+import type { FrameWindow } from "./frame-window";
 import { Picture } from "./picture";
 import { clamp, frameAt, seekTime, type VideoInfo } from "./video";
 
@@ -31,9 +32,11 @@ export class Player {
   constructor(
     readonly video: VideoInfo,
     start = 0,
+    /** The frames that play and jumps stay inside. */
+    readonly bounds: FrameWindow = { start: 0, stop: video.frameCount },
   ) {
     this.picture = new Picture(video);
-    this.frame = this.target = clamp(start, 0, this.last);
+    this.frame = this.target = clamp(start, bounds.start, this.last);
     Object.assign(this.element, { muted: true, playsInline: true, preload: "auto", src: video.playbackUrl });
     const on = (name: string, listener: () => void) =>
       this.element.addEventListener(name, listener, { signal: this.lifetime.signal });
@@ -48,7 +51,7 @@ export class Player {
   }
 
   get last(): number {
-    return this.video.frameCount - 1;
+    return this.bounds.stop - 1;
   }
 
   /** Seconds from the start of the recording. */
@@ -59,7 +62,7 @@ export class Player {
   /** Pause on a frame. Requests made during a seek replace one another. */
   goTo(frame: number): void {
     this.pause();
-    this.target = clamp(Math.round(frame), 0, this.last);
+    this.target = clamp(Math.round(frame), this.bounds.start, this.last);
     if (this.seeking === null && this.target !== this.frame) this.seek();
     this.changed.emit();
   }
@@ -72,7 +75,7 @@ export class Player {
   play(): void {
     if (this.playing || !this.ready) return;
     this.playing = true;
-    if (this.target === this.last) this.target = 0;
+    if (this.target === this.last) this.target = this.bounds.start;
     if (this.seeking === null) {
       if (frameAt(this.element.currentTime, this.video.playbackRate) === this.target) this.run();
       else this.seek();
@@ -138,6 +141,11 @@ export class Player {
 
   private present(mediaTime: number): boolean {
     const sought = this.seeking;
+    if (sought === null && this.playing && frameAt(mediaTime, this.video.playbackRate) > this.last) {
+      if (this.frame < this.last) this.shown.emit(this.frame + 1, this.bounds.stop);
+      this.goTo(this.last);
+      return false;
+    }
     const frame = this.picture.take(this.element, mediaTime, (found) =>
       sought === null ? this.playing && found > this.frame : found === sought,
     );

@@ -3,7 +3,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { blankSurface } from "../canvas/surface";
 import { CommandButton } from "../ui/command-button";
 import { useSize, useUpdates } from "../ui/hooks";
-import { type FrameWindow, panWindow, revealFrame, zoomWindow } from "./frame-window";
+import { type FrameWindow, panWindow, revealFrame, withMargins, zoomWindow } from "./frame-window";
 import { drawLanes, GUTTER, LANE_HEIGHT, type Lane, LanePainter, RULER } from "./lanes";
 import type { Player } from "./player";
 import { clamp } from "./video";
@@ -33,7 +33,7 @@ export function Timeline({ player, lanes, pinned, range, onRange, children }: Pr
   const drag = useRef<{ from: number | null } | null>(null);
   const size = useSize(scroller);
   const [top, setTop] = useState(0);
-  const [shown, setShown] = useState<FrameWindow>({ start: 0, stop: frameCount });
+  const [shown, setShown] = useState(withMargins(player.bounds, frameCount));
   const fixed = useMemo(() => [RULER, ...(pinned ?? [])], [pinned]);
   const width = Math.max(1, size.width - GUTTER - RIGHT_MARGIN);
   const frameWidth = width / (shown.stop - shown.start);
@@ -42,7 +42,7 @@ export function Timeline({ player, lanes, pinned, range, onRange, children }: Pr
 
   const place = ({ clientX }: MouseEvent) =>
     shown.start + (clientX - (root.current?.getBoundingClientRect().left ?? 0) - GUTTER) / frameWidth;
-  const frameUnder = (event: MouseEvent) => clamp(Math.floor(place(event)), 0, player.last);
+  const frameUnder = (event: MouseEvent) => clamp(Math.floor(place(event)), player.bounds.start, player.last);
   const zoom = (factor: number, at = clamp(target + 0.5, shown.start, shown.stop)) =>
     setShown((now) => zoomWindow(now, factor, at, frameCount));
 
@@ -104,6 +104,10 @@ export function Timeline({ player, lanes, pinned, range, onRange, children }: Pr
         {zoomButton("timeline-in", "Zoom the timeline in", "plus", 2)}
         {zoomButton("timeline-fit", "Show the whole video", "fit", 1 / frameCount)}
       </div>
+      {player.bounds.start > 0 && <div class="timeline-beyond" style={band(0, player.bounds.start)} />}
+      {player.bounds.stop < frameCount && (
+        <div class="timeline-beyond" style={band(player.bounds.stop, frameCount)} />
+      )}
       {range && <div class="timeline-range" style={band(range.start, range.stop)} />}
       <div class="timeline-head" style={band(target, target + 1)} />
     </div>

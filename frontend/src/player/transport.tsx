@@ -37,7 +37,7 @@ export function Transport({ player, children }: { player: Player; children?: Com
           onFocus={() => player.pause()}
           onEnter={(frame) => player.goTo(frame)}
         />
-        of {player.last}
+        of {player.video.frameCount - 1}
       </span>
       <span class="transport-time" title="Time in the recording">
         {formatTime(player.timeOf(player.frame))}

@@ -75,8 +75,9 @@ const FIRST_STEPS = [
   "[Space] plays. Stop at a fish, press [S] and click it, or [N] and drag a box round it.",
   "Name it with [1] to [9], or search with [Ctrl+K].",
   "Press [W] and the machine follows it. Correct any frame, and those around it refit.",
-  "[J] goes through the detector's proposals. Everything saves by itself; submit when you are done.",
+  "Everything saves by itself; submit when you are done.",
 ];
+const PROPOSALS_STEP = "To go faster, [J] goes through the detector's proposals.";
 
 /** Shown until it is dismissed, and out of the way whenever the person is at work. */
 export function Welcome({ editor }: { editor: Editor }) {
@@ -88,6 +89,7 @@ export function Welcome({ editor }: { editor: Editor }) {
     editor.review.current
   )
     return null;
+  const steps = editor.props.task?.blind ? FIRST_STEPS : [...FIRST_STEPS, PROPOSALS_STEP];
   const dismiss = () => {
     editor.welcomed.value = true;
     editor.changed.emit();
@@ -96,7 +98,7 @@ export function Welcome({ editor }: { editor: Editor }) {
     <section class="editor-welcome" aria-label="First steps">
       <h2>Your first fish</h2>
       <ol>
-        {FIRST_STEPS.map((step) => (
+        {steps.map((step) => (
           <li key={step}>
             <WithKeys text={step} />
           </li>

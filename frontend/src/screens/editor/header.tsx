@@ -4,6 +4,7 @@ import { CommandButton } from "../../ui/command-button";
 import { type Command, commandById } from "../../ui/commands";
 import { Icon, type IconName } from "../../ui/icons";
 import type { Editor } from "./editor";
+import { SkipTask, TaskBrief } from "./task";
 
 const STATUS: Record<SaveStatus, [IconName, string]> = {
   saved: ["check", "Saved"],
@@ -18,14 +19,17 @@ const STATES = { draft: "Draft", submitted: "Submitted", changed: "Changed since
 export function Header({ editor, commands }: { editor: Editor; commands: Command[] }) {
   const { session, props, editable } = editor;
   const [icon, status] = STATUS[session.status];
+  const { task } = props;
+  const back = task ? "Back to your tasks" : "Back to the video";
   const button = (id: string) => <CommandButton command={commandById(commands, id)} />;
   return (
     <header class="editor-header">
-      <a class="tool" href={props.backUrl} title="Back to the video" aria-label="Back to the video">
+      <a class="tool" href={props.backUrl} title={back} aria-label={back}>
         <Icon name="back" />
       </a>
       <h1 title={props.video.name}>{props.video.name}</h1>
       <span class="badge">{STATES[session.state]}</span>
+      {task && <TaskBrief editor={editor} task={task} />}
       {!editable && <span class="badge accent">{props.label} · read only</span>}
       <span class="grow" />
       {editable && (
@@ -39,6 +43,7 @@ export function Header({ editor, commands }: { editor: Editor; commands: Command
         </>
       )}
       <CommandButton command={commandById(commands, "keys")}>Keys</CommandButton>
+      {task && session.state === "draft" && <SkipTask editor={editor} task={task} />}
       {editable && (
         <button type="button" class="primary" onClick={() => editor.set({ dialog: "submit" })}>
           Submit…

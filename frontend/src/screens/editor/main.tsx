@@ -8,7 +8,7 @@ import type { EditorProps } from "./props";
 import { Workspace } from "./workspace";
 
 function EditorScreen(props: EditorProps) {
-  const player = usePlayer(props.video); // made first, so that the video loads beside the tracks
+  const player = usePlayer(props.video, props.task ?? undefined); // made first, so that the video loads beside the tracks
   const [editor, setEditor] = useState<Editor | null>(null);
   const [problem, setProblem] = useState("");
   useLayoutEffect(() => {

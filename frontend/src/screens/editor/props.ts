@@ -1,10 +1,19 @@
-import type { VideoInfo } from "../../player";
+import type { Coverage } from "../../model";
+import type { FrameWindow, VideoInfo } from "../../player";
 import type { Taxon } from "../../species/species";
 
 /** Someone else's ground truth that may be laid over this one. */
 export interface Other {
   id: number;
   label: string;
+}
+
+/** A stretch that was handed out. */
+export interface Task extends FrameWindow {
+  /** Whether it is done without the detector's proposals. */
+  blind: boolean;
+  nextUrl: string;
+  skipUrl: string;
 }
 
 export interface EditorProps {
@@ -14,6 +23,9 @@ export interface EditorProps {
   video: VideoInfo;
   taxa: Taxon[];
   others: Other[];
+  task: Task | null;
+  /** Frames that a submission leaves out. */
+  ceded: Coverage;
   backUrl: string;
   signInUrl: string;
   userId: number;

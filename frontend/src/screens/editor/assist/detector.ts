@@ -1,4 +1,4 @@
-import { ProposalSet, proposalOf } from "../../../model";
+import { ProposalSet, proposalOf, type Track } from "../../../model";
 import type { FrameWindow } from "../../../player";
 import { readTracks } from "../../../sync";
 import type { Editor } from "../editor";
@@ -6,6 +6,15 @@ import { fetchJob, fetchOffer, type Offer, preannotate, reasonOf } from "./serve
 import { Verdicts } from "./verdicts";
 
 const POLL_MS = 1500;
+
+/** A task is offered only the part of each track that is in its stretch. */
+function within(tracks: readonly Track[], { start, stop }: FrameWindow): Track[] {
+  return tracks.flatMap((track) => {
+    const keyframes = track.keyframes.filter(({ frame }) => start <= frame && frame < stop);
+    const first = keyframes.findIndex(({ outside }) => !outside);
+    return first < 0 ? [] : { ...track, keyframes: keyframes.slice(first) };
+  });
+}
 
 /** What the detector has found in this video, kept up to date while it runs. */
 export class Detector {
@@ -38,7 +47,7 @@ export class Detector {
       this.verdicts ??= new Verdicts(editor, offer.rejected);
       if (offer.ground_truth !== (old?.ground_truth ?? null)) {
         const tracks = offer.ground_truth === null ? [] : await readTracks(offer.ground_truth);
-        this.proposals = new ProposalSet(tracks.map(proposalOf));
+        this.proposals = new ProposalSet(within(tracks, editor.player.bounds).map(proposalOf));
       }
       this.problem = old?.job && !offer.job ? (await fetchJob(old.job.id)).error : "";
       this.offer = offer;

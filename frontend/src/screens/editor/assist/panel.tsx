@@ -1,4 +1,4 @@
-import { frameTotal } from "../../../model";
+import { subtract } from "../../../model";
 import { readRanges } from "../../../sync/wire";
 import { CommandButton } from "../../../ui/command-button";
 import { commandById } from "../../../ui/commands";
@@ -53,10 +53,11 @@ function Verdicts({ editor, commands }: PanelProps) {
 }
 
 export function ProposalsPanel(props: PanelProps) {
-  const { review, range, store } = props.editor;
+  const { review, player } = props.editor;
+  const range = props.editor.range ?? props.editor.props.task;
   const { detector } = review;
   const { offer, problem } = detector;
-  const whole = frameTotal(readRanges(offer?.coverage)) >= store.frameCount;
+  const whole = !subtract([[player.bounds.start, player.bounds.stop]], readRanges(offer?.coverage)).length;
   const found = detector.proposals.all.length > 0;
   return (
     <div class="editor-form">
@@ -84,8 +85,8 @@ export function ProposalsPanel(props: PanelProps) {
           <progress value={offer.job.progress} />
         </label>
       )}
-      {offer && !offer.job && (range || !whole) && (
-        <button type="button" onClick={() => detector.run(range)}>
+      {offer && !offer.job && (props.editor.range || !whole) && (
+        <button type="button" onClick={() => detector.run(range && { start: range.start, stop: range.stop })}>
           Find fish in {range ? `frames ${frameSpan(range.start, range.stop - 1)}` : "this video"}
         </button>
       )}

@@ -58,8 +58,9 @@ export class Tracker {
   }
 
   propagate(track: Track, direction: Direction): void {
-    const { player, store } = this.editor;
-    const run = runOf(propagation(track, player.target, direction, store.frameCount), null);
+    const { player } = this.editor;
+    const { start, stop } = player.bounds;
+    const run = runOf(propagation(track, player.target, direction, stop, start), null);
     this.makeWay(run.leg);
     player.pause();
     this.propagating = run;

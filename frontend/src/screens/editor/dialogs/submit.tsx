@@ -1,8 +1,9 @@
 import { useMemo, useState } from "preact/hooks";
-import { frameTotal, isDoubtful, presence, setCovered, subtract, union } from "../../../model";
+import { frameTotal, intersect, isDoubtful, presence, setCovered, subtract, union } from "../../../model";
 import { Dialog } from "../../../ui/dialog";
 import type { Editor } from "../editor";
 import { ScopeField } from "../panels/coverage";
+import { goToNextTask } from "../task";
 import { counted, percentOf } from "../words";
 
 function Figure({ value, name }: { value: number | string; name: string }) {
@@ -15,6 +16,8 @@ function Figure({ value, name }: { value: number | string; name: string }) {
 
 export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () => void }) {
   const { store, session } = editor;
+  const { task, ceded } = editor.props;
+  const { start, stop } = editor.player.bounds;
   const [progress, setProgress] = useState<"asking" | "sending" | "done">("asking");
   const [problem, setProblem] = useState("");
   const tracks = store.tracks();
@@ -25,14 +28,17 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
     [tracks],
   );
   const undecided = editor.review.open.length;
-  const jumped = subtract(union(present, []), store.coverage);
-  const unseen = store.frameCount - frameTotal(store.coverage);
+  const jumped = subtract(subtract(union(present, []), store.coverage), ceded);
+  const unseen = subtract([[start, stop]], union(store.coverage, ceded));
+  const leftOut = frameTotal(intersect(union(present, []), ceded));
+  const busy = progress === "sending" || session.loading || editor.tracker.isRefitting;
 
-  const submit = async () => {
+  const submit = async (onward: boolean) => {
     setProgress("sending");
     try {
       await session.submit();
-      setProgress("done");
+      if (task && onward) goToNextTask(task);
+      else setProgress("done");
     } catch (error) {
       setProblem(
         error instanceof TypeError
@@ -41,6 +47,10 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
       );
       setProgress("asking");
     }
+  };
+  const showUnseen = () => {
+    editor.player.goTo(unseen[0]?.[0] ?? start);
+    onClose();
   };
   const markJumped = () =>
     store.transact("Mark as looked at", () => {
@@ -58,7 +68,7 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
             Stay here
           </button>
           <a class="button primary" href={editor.props.backUrl}>
-            Back to the video
+            {task ? "Back to your tasks" : "Back to the video"}
           </a>
         </div>
       </Dialog>
@@ -69,7 +79,7 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
         <Figure value={tracks.length} name="fish" />
         <Figure value={new Set(tracks.flatMap(({ taxon }) => taxon ?? [])).size} name="species" />
         <Figure value={frameTotal(present)} name="objects" />
-        <Figure value={percentOf(store.coverage, store.frameCount)} name="looked at" />
+        <Figure value={percentOf(store.coverage, stop - start)} name="looked at" />
       </div>
       <div class="editor-form">
         <ScopeField editor={editor} />
@@ -88,15 +98,24 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
             them.
           </p>
         )}
-        {unseen > 0 && (
+        {leftOut > 0 && (
+          <p>
+            Your marks on {counted(leftOut, "frame")} will be left out:{" "}
+            {task ? "they are outside this task." : "you did those frames as a task. Change them there."}
+          </p>
+        )}
+        {unseen[0] && (
           <>
-            <p>
-              You have not looked at {counted(unseen, "frame")}. Having no mark there will not count as seeing
-              no fish.
+            <p class={task ? "notice warning" : undefined}>
+              You have not looked at {counted(frameTotal(unseen), "frame")}. Having no mark there will not
+              count as seeing no fish.
             </p>
             <div class="row">
-              <button type="button" onClick={() => setCovered(store, 0, store.frameCount, true)}>
-                I looked at the whole video
+              <button type="button" onClick={() => setCovered(store, start, stop, true)}>
+                I looked at the whole {task ? "stretch" : "video"}
+              </button>
+              <button type="button" onClick={showUnseen}>
+                Go to them
               </button>
               {jumped.length > 0 && (
                 <button type="button" onClick={markJumped}>
@@ -118,12 +137,17 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
         </button>
         <button
           type="button"
-          class="primary"
-          disabled={progress === "sending" || session.loading || editor.tracker.isRefitting}
-          onClick={submit}
+          class={task ? undefined : "primary"}
+          disabled={busy}
+          onClick={() => submit(false)}
         >
           Submit
         </button>
+        {task && (
+          <button type="button" class="primary" disabled={busy} onClick={() => submit(true)}>
+            Submit and go to the next task
+          </button>
+        )}
       </div>
     </Dialog>
   );

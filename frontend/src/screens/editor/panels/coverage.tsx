@@ -9,9 +9,10 @@ export function CoveragePanel({ editor }: PanelProps) {
   const { store, player } = editor;
   if (!editor.editable)
     return <p class="editor-empty">Looked for: {SCOPE_NAMES[store.scope.kind].toLowerCase()}.</p>;
-  const { start, stop } = editor.range ?? { start: 0, stop: store.frameCount };
+  const { start, stop } = editor.range ?? player.bounds;
+  const inside = (frame: number) => clamp(frame, player.bounds.start, player.last);
   const choose = (first: number, last: number) =>
-    editor.set({ range: { start: clamp(first, 0, player.last), stop: clamp(last, 0, player.last) + 1 } });
+    editor.set({ range: { start: inside(first), stop: inside(last) + 1 } });
   const mark = (covered: boolean) => () => {
     setCovered(store, start, stop, covered);
     editor.set({ range: null });

@@ -45,9 +45,9 @@ const PANELS: Panel[] = [
     id: "coverage",
     title: "Frames looked at",
     Body: CoveragePanel,
-    figure: ({ store }) => percentOf(store.coverage, store.frameCount),
+    figure: ({ store, player: { bounds } }) => percentOf(store.coverage, bounds.stop - bounds.start),
   },
-  { id: "compare", title: "Compare and share", Body: Compare },
+  { id: "compare", title: "Compare and share", Body: Compare, shown: ({ props }) => !props.task },
 ];
 
 export function Sidebar(props: PanelProps) {

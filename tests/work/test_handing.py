@@ -1,0 +1,141 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.urls import reverse
+from django.utils import timezone
+
+from annotator.best.selectors import current_annotation
+from annotator.core.errors import InputError
+from annotator.core.misses import Misses
+from annotator.groundtruth import services
+from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.work import handing, measuring
+from annotator.work.models import Task
+from tests.factories import make_member, make_video
+from tests.work.doing import do, make_plan, take, written
+
+
+@pytest.fixture
+def people(project):
+    return [make_member(project, name) for name in "abcde"]
+
+
+def test_the_unfinished_task_comes_first_and_none_comes_twice(project, video, annotator):
+    make_plan(video)
+    make_plan(video, seconds=1)
+    first = take(annotator, project)
+    assert take(annotator, project) == first
+    do(first.ground_truth)
+    with pytest.raises(InputError, match="submitted"):
+        handing.skip(first)
+    second = take(annotator, project)
+    assert (first.ground_truth.stretch, second.ground_truth.stretch) == ((0, 50), (50, 100))
+    handing.skip(second)
+    assert take(annotator, project) is None
+    assert list(GroundTruth.objects.all()) == [first.ground_truth]
+
+
+def test_people_who_ask_at_once_do_not_overfill_a_stretch(transactional_db, project, video, people):
+    make_plan(video, seconds=None)
+
+    def ask(user):
+        try:
+            return take(user, project)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(ask, people * 2))
+    assert Task.objects.count() == GroundTruth.objects.count() == 2
+
+
+def test_an_abandoned_task_goes_to_someone_else_and_its_draft_stays(project, video, people):
+    make_plan(video, seconds=None, people=1, blind_percent=100)
+    abandoned = take(people[0], project)
+    assert take(people[1], project) is None
+    GroundTruth.objects.update(updated_at=timezone.now() - timedelta(hours=25))
+    assert take(people[1], project).stretch == abandoned.stretch
+    assert take(people[0], project) is None
+    assert not GroundTruth.objects.get(author=people[0]).blind
+
+
+def test_more_people_are_asked_only_where_they_disagree(project, video, people, run_jobs):
+    make_plan(video, most=3)
+    for user, place in zip(people[:2], (100, 200), strict=True):
+        do(take(user, project).ground_truth, 10)
+        do(take(user, project).ground_truth, place)
+    assert take(people[2], project) is None
+    run_jobs()
+    third = take(people[2], project)
+    assert third.stretch.start == 50
+    assert take(people[3], project) is None
+    do(third.ground_truth, 280)
+    run_jobs()
+    assert take(people[3], project) is None
+
+
+def test_tasks_and_free_work_do_not_overwrite_one_another(project, video, annotator, run_jobs):
+    make_plan(video, seconds=1)
+    do(take(annotator, project).ground_truth, 10)
+    do(take(annotator, project).ground_truth, 100, span=(0, 100))
+    do(services.start(annotator, video), 200, span=(0, 100))
+    run_jobs()
+    found = {t.boxes[0, 0]: (t.frames[0], t.frames[-1]) for t in current_annotation(video).tracks}
+    assert found == {10: (0, 24), 100: (25, 49), 200: (50, 99)}
+
+
+def test_gold_looks_like_any_task_and_thins_out_for_old_hands(client, project, video, expert, annotator):
+    make_plan(video)
+    project.taxa.all().delete()  # one of them is black and gold
+    golden = make_video(project, "other", frame_count=500)
+    written(golden, 10, author=expert, kind=Kind.IMPORTED, submitted=True, gold=True)
+    client.force_login(annotator)
+    seen = []
+    for _ in range(handing.NEWCOMER_GOLD_TASKS + 1):
+        task = take(annotator, project, throw=0.2)
+        seen.append((task.stretch.video, task.stretch.stop - task.stretch.start))
+        page = client.get(reverse("groundtruth:edit", args=[task.ground_truth_id]))
+        assert page.context["props"]["others"] == []
+        listing = client.get(reverse("work:tasks", args=[project.pk]))
+        assert "gold" not in (page.text + listing.text).lower()
+        do(task.ground_truth)
+    assert seen == [(golden, 50)] * 3 + [(video, 50)]
+    assert take(expert, project, throw=0).stretch.video == video
+
+
+@pytest.mark.parametrize("role", ["annotator", "expert"])
+def test_a_blind_task_hides_the_detector_until_it_is_submitted(client, project, video, role, request):
+    user = request.getfixturevalue(role)
+    make_plan(video, blind_percent=100)
+    run = written(video, 10, author=None, kind=Kind.DETECTED, shared=True)
+    own = take(user, project).ground_truth
+    client.force_login(user)
+    for name in ("edit", "api-one", "api-tracks", "api-objects"):
+        assert client.get(reverse(f"groundtruth:{name}", args=[run.pk])).status_code == 404
+    assert client.post(reverse("groundtruth:fork", args=[run.pk])).status_code == 404
+    assert client.post(reverse("assist:api-preannotate", args=[video.pk])).status_code == 400
+
+    def offer(ground_truth):
+        return client.get(reverse("assist:api-proposals", args=[ground_truth.pk])).json()["ground_truth"]
+
+    free = services.start(user, video)
+    assert (offer(own), offer(free)) == (None, None)
+    do(own)
+    assert (offer(own), offer(free)) == (None, run.pk)
+    assert not take(user, project).ground_truth.blind
+
+
+def test_blind_tasks_show_what_proposals_hide(client, project, video, people, admin, run_jobs):
+    make_plan(video, seconds=None, people=3, blind_percent=50)
+    written(video, 10, author=None, kind=Kind.DETECTED, shared=True)
+    do(take(people[0], project, throw=0).ground_truth, 10, 100, 200)
+    do(take(people[1], project).ground_truth, 10)
+    do(take(people[2], project).ground_truth, 10, 100)
+    run_jobs()
+    assert measuring.misses(project) == (Misses(3, 2, 2, 0, 4, 3), 1)
+    client.force_login(admin)
+    page = client.get(reverse("quality:dashboard", args=[project.pk])).text
+    assert "2 of 3 fish" in page
+    assert "3 of 4 chances" in page
