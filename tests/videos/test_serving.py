@@ -3,6 +3,8 @@ from urllib.parse import quote
 
 import numpy as np
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from PIL import Image
 
 from annotator.videos import frames
@@ -66,10 +68,13 @@ def test_a_video_with_no_file_has_a_page_but_no_pictures(as_admin, project):
 def test_the_list_searches_and_pages_in_a_fixed_number_of_queries(
     as_admin, project, django_assert_max_num_queries
 ):
-    for number in range(30):
-        make_video(project, f"dive {number:02}", state="pending", is_generated=number == 7)
     url = f"/projects/{project.pk}/videos/"
-    with django_assert_max_num_queries(12):
+    make_video(project, "dive 00", state="pending")
+    with CaptureQueriesContext(connection) as for_one:
+        as_admin.get(url)
+    for number in range(1, 30):
+        make_video(project, f"dive {number:02}", state="pending", is_generated=number == 7)
+    with django_assert_max_num_queries(len(for_one)):
         assert len(as_admin.get(url).context["rows"]) == 24
     assert len(as_admin.get(url, {"page": 2}).context["rows"]) == 6
     found = as_admin.get(url, {"q": "SITE 07"})
