@@ -21,6 +21,8 @@ class Ballots:
     gold: Bools
     share: Floats  # how far it is the person's own judgement
     weight: Floats  # the opinion's
+    followed: Bools  # whether the person marked this fish on any frame
+    fish: Ints  # by candidate
 
     def total(self, values: Floats | Bools) -> Floats:
         """By candidate, with each ballot at its share."""
@@ -66,7 +68,9 @@ def collect(
     # A mark that stands is not cancelled by its own author's silence, unless that is gold.
     kept = first_in_group(on * len(marks.opinions) + person, ~gold, ~marked)
     weight = np.array([opinion.weight for opinion in marks.opinions])[author[kept]]
-    return Ballots(on[kept], person[kept], marked[kept], gold[kept], share[kept], weight)
+    couple = fish[on] * len(marks.opinions) + person
+    followed = np.isin(couple[kept], couple[marked])
+    return Ballots(on[kept], person[kept], marked[kept], gold[kept], share[kept], weight, followed, fish)
 
 
 def _independence(marks: Marks, voices: Voices, candidate: Ints, own: slice, silent: Ints) -> Floats:

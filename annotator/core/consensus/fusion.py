@@ -1,6 +1,6 @@
 """The stages in order: match the marks, judge their authors, vote, and fuse the shapes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -33,7 +33,7 @@ def fuse(
     progress: Progress = silent,
     *,
     history: Mapping[str, Record] = {},
-    ancestry: naming.Ancestry = {},
+    ancestry: Mapping[str, Sequence[str]] = {},
     weigh: bool = True,
 ) -> Consensus:
     """Fuse opinions of one video, given in any order.

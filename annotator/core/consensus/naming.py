@@ -13,8 +13,6 @@ CLEAR = (
     0.58  # of the vote for and against a name. Three people to two is clear; a slightly better record is not.
 )
 
-Ancestry = Mapping[str, Sequence[str]]
-
 
 class Name(NamedTuple):
     taxon: str | None
@@ -53,7 +51,7 @@ def _ranked(ballot: dict[str, Floats]) -> dict[str, float]:
     return {taxon: float(ballot[taxon][0] / total) for taxon in order}
 
 
-def settle(shares: dict[str, float], ancestry: Ancestry) -> Name:
+def settle(shares: dict[str, float], ancestry: Mapping[str, Sequence[str]]) -> Name:
     """The narrowest name that clearly wins, or else the one with most votes.
 
     A vote for a species is also one for its genus and family. A vote for a genus is not against its species.

@@ -17,7 +17,7 @@ from annotator.core.geometry.boxes import iou
 
 PARTNERS = 3  # of each mark
 MOST_OUTLINES = 6000  # pairs of contours compared; more are sampled
-USUAL_SHAPES = 2.0  # what the expectation of a stranger is worth
+USUAL_SHAPES = 1.0  # what the expectation of a stranger is worth
 LEAST_ERROR = 0.03**2
 ROUNDS = 40
 

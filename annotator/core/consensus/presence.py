@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
-from annotator.core.annotation import Bools, Floats
+from annotator.core.annotation import Bools, Floats, Ints
 from annotator.core.consensus.arrays import sums
 from annotator.core.consensus.ballots import Ballots
 from annotator.core.consensus.record import (
@@ -26,7 +26,11 @@ from annotator.core.consensus.record import (
 DECOYS = (
     2.0  # things that look like a fish, for each real one. The fewer, the more often two people err alike.
 )
+LURE = 0.02  # the most that a decoy tempts the usual member of a crowd: a wilder crowd has more decoys
 LEAST_MISS = 0.03  # nobody's silence is proof
+STAYS = 3.0  # times likelier that a mark is true when it continues a real fish
+ALIKE = 0.2  # the correlation between people's errors: a fish that is hard to see is hard for all
+MOST_POOLED = 20.0  # fish that one person adds to what is known of their crowd
 ROUNDS = 25
 MOST_UNSEEN = 0.8  # of the fish, that everybody is supposed to have missed
 
@@ -37,6 +41,7 @@ class Rates:
 
     miss: Floats
     false: Floats  # false marks for each real fish
+    decoys: float
 
     def trust(self) -> Floats:
         """How far a mark can be believed: next to nothing once half of them are false."""
@@ -44,14 +49,26 @@ class Rates:
 
 
 def probability(ballots: Ballots, rates: Rates) -> Floats:
-    """By candidate, from the crowd alone. A spammer's mark counts for nothing, and never against."""
-    mark, silence = np.maximum(np.log((1 - rates.miss) * DECOYS / rates.false), 0), np.log(rates.miss)
+    """By candidate, from the crowd alone. A spammer's mark counts for nothing, and so does their silence."""
+    mark = np.maximum(np.log((1 - rates.miss) * rates.decoys / rates.false), 0)
+    silence = np.log(rates.miss) * np.minimum(mark, 1)
     said = np.where(ballots.marked, mark[ballots.person], silence[ballots.person])
-    return np.asarray(expit(ballots.total(said * ballots.weight) - np.log(DECOYS)))
+    said *= ballots.weight
+    alone = expit(ballots.total(said) - np.log(rates.decoys))
+    # Once a fish is real, those who overlooked it altogether know nothing of when it came and went.
+    real = np.zeros(len(alone))
+    np.maximum.at(real, ballots.fish, alone)
+    there = expit(ballots.total(said * ballots.followed) + np.log(STAYS / rates.decoys))
+    return np.asarray(np.maximum(alone, real[ballots.fish] * there))
+
+
+def tempered(chance: Floats, looked: Ints) -> Floats:
+    """Less sure, but never of the opposite: many people are worth fewer independent ones."""
+    return np.asarray(expit(logit(chance.clip(1e-15, 1 - 1e-15)) / (1 + (looked - 1) * ALIKE)))
 
 
 def estimate(ballots: Ballots, mass: Floats, history: Sequence[Record]) -> tuple[Rates, list[Record]]:
-    """The rates to vote with, and the evidence found here. `mass` is the part of a fish that a candidate is."""
+    """The rates to vote with, and the evidence found here. `mass` is a candidate's part of a fish."""
     people, verdict = len(history), ballots.verdicts()
     support, looked = ballots.counts()
     judged = ~np.isnan(verdict)
@@ -69,7 +86,7 @@ def estimate(ballots: Ballots, mass: Floats, history: Sequence[Record]) -> tuple
     golden = [record.gold + _evidence(here) for record, here in zip(history, by_gold.T, strict=True)]
     known, say = _table(golden), np.array([say_of_agreement(each) for each in golden])
     earlier = _table([record.decisive for record in history])
-    decisive, real, unseen = ~judged & (looked >= 3), np.where(support >= 2, 0.9, 0.1), np.zeros(len(mass))
+    decisive, real, unseen = ~judged & (looked >= 3), np.where(support >= 2, 0.9, 0.5), np.zeros(len(mass))
     for _ in range(ROUNDS):
         here = count(decisive, real, unseen)
         rates = _rates(known + say * (earlier + here[:3]))
@@ -83,17 +100,17 @@ def estimate(ballots: Ballots, mass: Floats, history: Sequence[Record]) -> tuple
 def _rates(counts: Floats) -> Rates:
     """Each person is drawn towards their crowd, in which nobody counts for much, and it towards the usual."""
     found, missed, invented = counts
-    pooled = counts @ (USUAL_FISH / (counts.sum(axis=0) + USUAL_FISH))
-    usual = 2 * USUAL_FISH
-    fish = pooled[0] + pooled[1] + usual
-    miss, false = (pooled[1] + usual * USUAL_MISS) / fish, (pooled[2] + usual * USUAL_FALSE) / fish
+    honest = found / np.maximum(found + invented, 1e-9)  # a spammer must not make the others suspect
+    pooled = counts @ (np.where(invented > 0, honest, 1) * MOST_POOLED / (counts.sum(axis=0) + MOST_POOLED))
+    miss = (pooled[1] + USUAL_FISH * USUAL_MISS) / (pooled[0] + pooled[1] + USUAL_FISH)
+    false = (1 - miss) * (pooled[2] + USUAL_FISH * USUAL_FALSE) / (pooled[0] + USUAL_FISH)
+    decoys = max(DECOYS, false / LURE)
     # People nobody could check are strangers, whatever the rest of the crowd is like.
     known = counts.sum(axis=0) > 0
     miss, false = np.where(known, miss, USUAL_MISS), np.where(known, false, USUAL_FALSE)
     fish = found + missed + USUAL_FISH
-    return Rates(
-        np.maximum((missed + USUAL_FISH * miss) / fish, LEAST_MISS), (invented + USUAL_FISH * false) / fish
-    )
+    miss, false = (missed + USUAL_FISH * miss) / fish, (invented + USUAL_FISH * false) / fish
+    return Rates(np.maximum(miss, LEAST_MISS), false, decoys)
 
 
 def _table(evidence: Sequence[Evidence]) -> Floats:

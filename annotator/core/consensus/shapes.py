@@ -11,7 +11,7 @@ from annotator.core.consensus.arrays import first_in_group, sums, weighted_media
 
 GRID = (96, 512)  # the fewest and most cells along a contour's longer side when its area is voted on
 OUTLIER = 0.3  # of a box's side: an edge this far from the median has no say
-TIE = 0.08  # a cell's vote this near a half is a tie
+TIE = 0.05  # a cell's vote this near a half is a tie
 _SUBPIXEL_BITS = 4
 _COARSE = 64  # cells along each side when two contours are compared
 
@@ -24,6 +24,8 @@ def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats, blend: bool) -> Flo
     drawn = boxes[:, 2] + boxes[:, 3] > 0
     kept = drawn | (sums(groups, drawn)[groups] == 0)
     groups, boxes, weights = groups[kept], boxes[kept], weights[kept]
+    if blend:  # an error in pixels grows with the box, so the loose ones have less say
+        weights = weights / np.maximum(boxes[:, 2] * boxes[:, 3], 1)
     edges = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
     fused = np.column_stack([weighted_medians(groups, edge, weights) for edge in edges.T])
     if blend:

@@ -101,9 +101,9 @@ class Poll:
         strayed = sums(self.candidate, ~linking.detours(self.marks, self.fish[self.candidate])) == 0
         strayed &= 2 * support <= looked
         if rates is not None:
-            odds = presence.probability(cast, rates)
-            odds = np.where(strayed & (support == 1), np.minimum(odds, 1 - odds), odds)
-            confidence = np.where(looked == 1, 1, odds)
+            chance = presence.tempered(presence.probability(cast, rates), looked)
+            chance = np.where(strayed & (support == 1), np.minimum(chance, 1 - chance), chance)
+            confidence = np.where(looked == 1, 1, chance)
         verdict = cast.verdicts()
         confidence = np.where(np.isnan(verdict), confidence, verdict).round(9)
         return Tally(support, looked, confidence, np.where(confidence == 0.5, ~strayed, confidence > 0.5))

@@ -25,14 +25,14 @@ def overlap(a, b):
     ("boxes", "fused"),
     [
         ([[0, 0, 40, 20], [4, 2, 40, 20]], [2, 1, 40, 20]),
-        ([[0, 0, 40, 20], [1, 0, 40, 20], [12, 5, 45, 20]], [1, 0, 40, 20]),
+        ([[0, 0, 40, 20], [2, 0, 40, 20], [1, 0, 40, 20], [-15, -7, 70, 34]], [1, 0, 40, 20]),
         ([[0.1, 0.2, 40.3, 20.7]] * 3, [0.1, 0.2, 40.3, 20.7]),
         ([[0, 0, 40, 20], [22, 9, 0, 0]], [0, 0, 40, 20]),
         ([[10, 10, 0, 0], [12, 10, 0, 0]], [11, 10, 0, 0]),
         ([[-10, -5, 40, 20], [-12, -5, 40, 20]], [-11, -5, 40, 20]),
     ],
 )
-def test_boxes_fuse_to_their_median_edges(boxes, fused):
+def test_boxes_fuse_to_the_middle_without_the_outliers(boxes, fused):
     (track,) = best(*(says(str(i), Track.of([0], [box])) for i, box in enumerate(boxes)))
     assert track.boxes.tolist() == [fused]
 
