@@ -4,7 +4,7 @@ import msgspec
 
 from annotator.core.errors import InputError
 from annotator.core.formats import jsonfile
-from annotator.core.formats.base import Reading, Source
+from annotator.core.formats.base import NOT_UTF8, Reading, Source
 from annotator.core.formats.coco.images import place_images
 from annotator.core.formats.coco.records import Document, Instance
 from annotator.core.formats.coco.shapes import contour_of
@@ -39,7 +39,7 @@ def read(source: Source, notes: Notes) -> list[Reading]:
             cause, path = jsonfile.explain(error)
             raise source.error(cause, where + path) from error
         except UnicodeDecodeError as error:
-            raise source.error(jsonfile.NOT_UTF8, where) from error
+            raise source.error(NOT_UTF8, where) from error
         except (InputError, msgspec.DecodeError) as error:
             raise source.error(str(error), where) from error
         except RecursionError as error:
