@@ -90,4 +90,6 @@ def timeline(video: Video) -> list[tuple[str, int | None]]:
     census = Census.objects.filter(best__in=current_versions(only(video))).first()
     if census is None:
         return []
-    return [(clock(i * census.step / video.frame_rate), peak) for i, peak in enumerate(census.peaks)]
+    seconds = census.step / video.frame_rate
+    label = clock if seconds >= 1 else "{:.1f} s".format
+    return [(label(i * seconds), peak) for i, peak in enumerate(census.peaks)]
