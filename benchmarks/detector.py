@@ -3,8 +3,6 @@
 import argparse
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 
 import cv2
 import numpy as np
@@ -59,11 +57,6 @@ def timed(method: str, footage: Footage) -> tuple[Annotation, float]:
     return found, time.process_time() - began
 
 
-def run_all(method: str, videos: list[Clip]) -> list[tuple[Annotation, float]]:
-    with ProcessPoolExecutor(2) as pool:
-        return list(pool.map(partial(timed, method), [clip.footage for clip in videos]))
-
-
 def report(label: str, videos: list[Clip], results: list[tuple[Annotation, float]]) -> None:
     total = sum((tally(clip.truth, run) for clip, (run, _) in zip(videos, results, strict=True)), Tally())
     rate = sum(len(clip.footage) for clip in videos) / sum(seconds for _, seconds in results)
@@ -74,17 +67,18 @@ def report(label: str, videos: list[Clip], results: list[tuple[Annotation, float
     )
 
 
-def lifeclef(split: str, every: int) -> None:
+def lifeclef(split: str) -> None:
     videos = list(clips(split))
     print(f"lifeclef/{split}. Targets: F1 0.58 with recall 0.70, at least as fast as MOG2")
-    results = run_all(DETECTOR, videos)
-    shown = {each: [(at_least(run, each), t) for run, t in results] for each in (0, DEFAULT_CERTAINTY, 0.7)}
-    for certainty, kept in shown.items():
+    results: dict[str, list[tuple[Annotation, float]]] = {method: [] for method in METHODS}
+    for clip in videos:  # the methods take turns, so that a busy spell slows them alike
+        for method, runs in results.items():
+            runs.append(timed(method, clip.footage))
+    for certainty in (0, DEFAULT_CERTAINTY, 0.7):
+        kept = [(at_least(run, certainty), seconds) for run, seconds in results[DETECTOR]]
         report(f"At certainty {certainty}", videos, kept)
-    print(f"Against the baselines, on {len(videos[::every])} clips")
-    report(DETECTOR, videos[::every], shown[DEFAULT_CERTAINTY][::every])
     for method in (each for each in METHODS if each != DETECTOR):
-        report(method, videos[::every], run_all(method, videos[::every]))
+        report(method, videos, results[method])
 
 
 def hd() -> None:
@@ -97,6 +91,5 @@ if __name__ == "__main__":
     cv2.setNumThreads(1)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=["train", "test"], default="test")
-    parser.add_argument("--every", type=int, default=1, help="run the baselines on one clip in this many")
-    lifeclef(**vars(parser.parse_args()))
+    lifeclef(parser.parse_args().split)
     hd()

@@ -57,10 +57,10 @@ def film(tmp_path):
     return make
 
 
-def assert_one_fish(annotation, count=FRAMES, speed=3):
+def assert_one_fish(annotation, count=FRAMES, speed=3, fit=0.5):
     (track,) = at_least(annotation).tracks
     assert track.frames.tolist() == list(range(count))
-    assert iou(track.boxes, np.array([fish_box(frame, speed) for frame in range(count)])).min() > 0.5
+    assert iou(track.boxes, np.array([fish_box(frame, speed) for frame in range(count)])).min() > fit
 
 
 @pytest.mark.parametrize("draw", [scene, flickering, with_clock, with_coral])
@@ -94,8 +94,8 @@ def test_corrupt_pictures_are_named_and_bridged(film):
 
 def test_a_knock_is_named_and_the_fish_is_found_on_both_sides(film):
     found = detect(film(lambda frame: scene(frame, shift=0 if frame < 34 else 9)))
-    assert found.warnings == [cautions.CAMERA_MOVES.format("30 to 36")]
-    assert_one_fish(found.annotation)
+    assert found.warnings == [cautions.CAMERA_MOVES.format("24 to 36")]
+    assert_one_fish(found.annotation, fit=0.45)  # each side has only half of the frames for its background
 
 
 def test_a_pan_is_one_warning_however_it_is_divided(film):

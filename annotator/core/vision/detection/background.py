@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.core.annotation import Bools
+from annotator.core.annotation import Bools, Floats
 from annotator.core.video.footage import Footage
 from annotator.core.video.reader import RGB, FrameReader
 from annotator.core.vision.detection.camera import has_moved
@@ -24,6 +24,7 @@ RENEWED_AFTER = 14  # samples
 LEVELS_PER_NOISE = 8  # a strength of 8 is a pixel's usual change
 NOISE_QUANTILE = 0.7
 NOISE_FLOOR = (3.0, 1.5, 1.5)  # grey levels of Y, Cr and Cb
+WEIGHT_STEPS = int(255 * min(NOISE_FLOOR) / LEVELS_PER_NOISE)  # as many as fit a byte
 SPOILT_STRENGTH = 3 * LEVELS_PER_NOISE  # over half of a picture
 LIGHT_CELLS = 15  # along the short side
 LIGHT_SPAN = 11  # cells: wider than a fish, so that one is not taken for a shadow
@@ -47,26 +48,27 @@ class Foreground:
 @dataclass(frozen=True)
 class Background:
     median: Image  # YCrCb
-    weight: NDArray[np.float32]  # one over each pixel's usual change
+    light: Floats  # the median's broad colours
+    weight: Image  # the strength of one grey level of change, in WEIGHT_STEPS
     lettering: Bools  # burnt-in clocks and captions
 
     @classmethod
     def of(cls, samples: Sequence[RGB]) -> Self:
-        pictures = np.stack([_prepared(each) for each in samples])
+        pictures = [_prepared(each) for each in samples]
         median = _quantile(pictures, 0.5)
-        changes = np.stack([cv2.absdiff(each, _relit(median, each)) for each in pictures])
-        noise = cv2.GaussianBlur(
-            _quantile(np.asarray(changes, np.uint8), NOISE_QUANTILE).astype(np.float32), (0, 0), 1.5
-        )
-        weight = (1 / (noise + NOISE_FLOOR)).astype(np.float32)
-        return cls(median, weight, lettering(median))
+        light = _light(median)
+        changes = [np.asarray(cv2.absdiff(each, _relit(median, light, each)), np.uint8) for each in pictures]
+        noise = cv2.GaussianBlur(_quantile(changes, NOISE_QUANTILE).astype(np.float32), (0, 0), 1.5)
+        weight = np.rint(WEIGHT_STEPS * LEVELS_PER_NOISE / (noise + NOISE_FLOOR)).astype(np.uint8)
+        return cls(median, light, weight, lettering(median))
 
     def compare(self, frame: RGB) -> Foreground:
         picture = _prepared(frame)
-        expected = _relit(self.median, picture)
-        ratios = cv2.absdiff(picture, expected) * self.weight
-        distance = cv2.sqrt(cv2.transform(ratios * ratios, np.ones((1, 3))))
-        strength = cv2.convertScaleAbs(distance, alpha=LEVELS_PER_NOISE)
+        expected = _relit(self.median, self.light, picture)
+        # In whole numbers, for speed. Whatever saturates on the way would be a strength of 255 anyway.
+        levels = cv2.multiply(cv2.absdiff(picture, expected), self.weight, scale=1 / WEIGHT_STEPS)
+        squares = cv2.transform(np.square(levels, dtype=np.uint16), np.ones((1, 3)))
+        strength = cv2.convertScaleAbs(cv2.sqrt(squares.astype(np.float32)))
         return Foreground(picture, expected, np.asarray(strength), self)
 
 
@@ -116,27 +118,31 @@ def _prepared(frame: RGB) -> Image:
     return np.asarray(cv2.GaussianBlur(cv2.cvtColor(frame, cv2.COLOR_RGB2YCrCb), (3, 3), 0))
 
 
-def _relit(median: Image, picture: Image) -> Image:
+def _light(picture: Image) -> Floats:
+    """The colour of each cell, from 16 of its pixels."""
+    height, width = picture.shape[:2]
+    step = max(1, min(height, width) // LIGHT_CELLS // 4)
+    sparse = cv2.resize(picture, (width // step, height // step), interpolation=cv2.INTER_NEAREST_EXACT)
+    return np.asarray(cv2.blur(sparse, (4, 4))[2::4, 2::4], np.float64) + 4
+
+
+def _relit(median: Image, usual: Floats, picture: Image) -> Image:
     """The background with the broad changes of light that flicker, cloud and exposure have made."""
     height, width = median.shape[:2]
-    cell = max(1, min(height, width) // LIGHT_CELLS)
-    now, usual = (
-        cv2.blur(each[cell // 8 :: max(1, cell // 4), cell // 8 :: max(1, cell // 4)], (4, 4))[2::4, 2::4]
-        + 4.0
-        for each in (picture, median)
-    )
     edge = LIGHT_SPAN // 2
-    percent = cv2.convertScaleAbs(now / usual, alpha=100)
+    percent = cv2.convertScaleAbs(_light(picture) / usual, alpha=100)
     gain = cv2.copyMakeBorder(percent, edge, edge, edge, edge, cv2.BORDER_REFLECT)
     gain = cv2.resize(cv2.medianBlur(gain, LIGHT_SPAN)[edge:-edge, edge:-edge], (width, height))
     return np.asarray(cv2.multiply(median, gain, scale=1 / 100))
 
 
-def _quantile(stack: Image, share: float) -> Image:
-    """Each pixel's quantile over the first axis, found a bit at a time: several times faster than sorting."""
+def _quantile(stack: Sequence[Image], share: float) -> Image:
+    """Each pixel's quantile over the pictures, found a bit at a time: several times faster than sorting."""
     rank = int(share * len(stack))
-    found = np.zeros(stack.shape[1:], np.uint8)
+    found = np.zeros(stack[0].shape, np.uint8)
     for bit in (128, 64, 32, 16, 8, 4, 2, 1):
-        below = (stack < found + bit).view(np.uint8).sum(axis=0, dtype=np.uint8)
+        trial, below = found + bit, np.zeros_like(found)
+        for picture in stack:  # one at a time, which keeps the work in the processor's cache
+            below += (picture < trial).view(np.uint8)
         found += (below <= rank).view(np.uint8) * np.uint8(bit)
     return found

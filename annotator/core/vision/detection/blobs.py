@@ -11,8 +11,10 @@ from annotator.core.vision.detection.background import LEVELS_PER_NOISE, Foregro
 
 Outline = NDArray[np.int32]  # every pixel round the edge, shape (k, 2)
 
-CUTS = (1.5, 2.2, 3.2, 4.7, 7.0, 11.0)  # times a pixel's usual change
-MIN_AREA = 40  # pixels of the working size
+# Times a pixel's usual change: the least area, in pixels of the working size. The faintest cut is mostly
+# specks of noise, and is there to keep a large, slow fish in one piece.
+CUTS = {1.5: 200, 2.4: 40, 3.9: 40, 6.5: 40, 11.0: 40}
+MIN_LENGTH = (8 * min(CUTS.values())) ** 0.5  # pixels round a diamond of that area, which has the fewest
 MAX_PER_CUT = 150  # the largest are kept, which bounds the work on a frame of noise
 _BRIDGE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
@@ -29,11 +31,15 @@ def find_blobs(seen: Foreground) -> Blobs:
     # Closing joins the parts of a striped fish.
     smooth = cv2.morphologyEx(cv2.GaussianBlur(seen.strength, (5, 5), 0), cv2.MORPH_CLOSE, _BRIDGE)
     found = []
-    for cut in CUTS:
-        mask = (smooth > round(cut * LEVELS_PER_NOISE)).view(np.uint8)
-        rings = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-        large = [(area, cut, ring[:, 0]) for ring in rings if (area := cv2.contourArea(ring)) >= MIN_AREA]
+    x, y, (h, w) = 0, 0, smooth.shape
+    for cut, least in CUTS.items():
+        mask = (smooth[y : y + h, x : x + w] > round(cut * LEVELS_PER_NOISE)).view(np.uint8)
+        rings = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=(x, y))[0]
+        if not (long := [ring for ring in rings if len(ring) >= MIN_LENGTH]):
+            break
+        large = [(area, cut, ring[:, 0]) for ring in long if (area := cv2.contourArea(ring)) >= least]
         found += sorted(large, key=lambda each: -each[0])[:MAX_PER_CUT]
+        x, y, w, h = cv2.boundingRect(np.concatenate(long))  # a stronger cut's blobs lie within these
     found = [each for each in found if not _is_lettering(each[2], seen.background.lettering)]
     outlines = [np.asarray(ring, np.int32) for _, _, ring in found]
     boxes = np.array([cv2.boundingRect(ring) for ring in outlines], np.int64).reshape(-1, 4)

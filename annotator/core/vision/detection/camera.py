@@ -11,12 +11,12 @@ MIN_TEXTURE = 1e-3  # OpenCV's least eigenvalue, under which a point is in open 
 MIN_POINTS = 8
 MIN_SHIFT = 1.5  # pixels of the working size
 AGREEING = 0.6  # of the points, for the scene to have moved as one
-CHECK_EVERY = 6  # pictures
-ANCHOR_CHECKS = 16  # how long one view is kept, for slow drift to add up against it
+CHECK_EVERY = 12  # pictures
+ANCHOR_CHECKS = 8  # how long one view is kept, for slow drift to add up against it
 
 
-def has_moved(before: Grey, after: Grey) -> bool:
-    """Whether most of the scene has shifted, turned or zoomed as one."""
+def has_moved(before: Grey, after: Grey) -> bool | None:
+    """Whether most of the scene has shifted, turned or zoomed as one. None if the pictures do not say."""
     spread = (np.indices((GRID, GRID)).reshape(2, -1).T + 0.5) / GRID
     points = (spread * before.shape[::-1]).astype(np.float32)
     found, followed, _ = cv2.calcOpticalFlowPyrLK(
@@ -24,10 +24,12 @@ def has_moved(before: Grey, after: Grey) -> bool:
     )
     points, found = points[followed[:, 0] > 0], found[followed[:, 0] > 0]
     shifted = np.hypot(*(found - points).T) > MIN_SHIFT
-    if len(points) < MIN_POINTS or shifted.mean() < AGREEING:
-        return False
+    if len(points) < MIN_POINTS:
+        return None
+    if shifted.mean() < AGREEING:
+        return False if (~shifted).mean() >= AGREEING else None
     _, agree = cv2.estimateAffinePartial2D(points, found, ransacReprojThreshold=2)
-    return bool((shifted & (agree[:, 0] > 0)).mean() >= AGREEING)
+    return True if (shifted & (agree[:, 0] > 0)).mean() >= AGREEING else None
 
 
 class CameraWatch:
@@ -43,8 +45,10 @@ class CameraWatch:
         checks, between = divmod(self._shown, CHECK_EVERY)
         if not between:
             # A quick pan is too far from the anchor to be followed, but not from the picture before.
-            views = (self._anchor, self._previous)
-            moved = any(view is not None and has_moved(view, picture) for view in views)
+            verdicts = (
+                has_moved(view, picture) for view in (self._anchor, self._previous) if view is not None
+            )
+            moved = next((verdict for verdict in verdicts if verdict is not None), False)
             if moved:
                 self.moves.append((self._checked, frame + 1))
             if moved or checks % ANCHOR_CHECKS == 0:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from annotator.core.annotation import Annotation
 from annotator.core.coverage import Coverage
 from annotator.core.progress import Progress, silent
@@ -45,7 +43,7 @@ def detect(
     def steps() -> Iterator[tuple[int, list[Sighting]]]:
         for number, seen in foregrounds(footage, looked):
             progress(looked.index(number) / len(looked))
-            camera.show(number, np.ascontiguousarray(seen.picture[..., 0]))
+            camera.show(number, seen.picture[..., 0])
             if number in damaged or seen.spoilt:
                 spoilt.append((number, number + stride))
             else:

@@ -27,6 +27,9 @@ FEATURES = (
 SLENDER = np.log(2)  # only a box longer than this for its width is unlike a fish
 USUAL_SIDE = 26  # pixels of the working size
 SMALL_SIDE = 15  # being smaller than this is no further sign against a blob
+GROWN = np.array([[-0.25], [0], [0.4]])  # a box's core, itself and its surround: shares added to each side
+_ALONG = np.arange(32) / 32  # where an outline's edge is measured
+_DOWN, _ACROSS = 0.3 + 0.1 * np.indices((5, 5)).reshape(2, -1, 1)
 
 
 def describe(blobs: Blobs, seen: Foreground) -> tuple[Floats, Floats]:
@@ -36,17 +39,12 @@ def describe(blobs: Blobs, seen: Foreground) -> tuple[Floats, Floats]:
     height, width = seen.strength.shape
     x, y, w, h = blobs.boxes.T
     lengths = np.array([len(each) for each in blobs.outlines])
-    firsts = np.cumsum(lengths) - lengths
-    points = np.concatenate(blobs.outlines)
-
-    def along(values: Floats) -> Floats:
-        return np.add.reduceat(values, firsts, dtype=np.float64) / lengths
-
+    beside = _beside_edges(blobs.outlines, lengths, width, height)
     sums = cv2.integral(seen.strength)
-    core, box, around = (_totals(np.asarray(sums), blobs.boxes, grown) for grown in (-0.25, 0, 0.4))
-    middles = _middles(blobs.boxes)
-    colour = seen.picture[middles].mean(axis=1)
-    change = colour - seen.expected[middles].mean(axis=1)
+    (core, box, around), (core_area, box_area, around_area) = _totals(np.asarray(sums), blobs.boxes)
+    middles = _middles(blobs.boxes, width)
+    colour = _mean_colour(seen.picture, middles)
+    change = colour - _mean_colour(seen.expected, middles)
     size, aspect = np.log(np.maximum(np.sqrt(w * h), SMALL_SIDE) / USUAL_SIDE), np.log(h / w)
     columns = {
         "size": size,
@@ -57,37 +55,48 @@ def describe(blobs: Blobs, seen: Foreground) -> tuple[Floats, Floats]:
         "thin": np.maximum(np.abs(aspect) - SLENDER, 0),
         "at_edge": (x == 0) | (y == 0) | (x + w == width) | (y + h == height),
         "cut": np.log(blobs.cuts),
-        "core": np.log1p(core[0] / core[1]),
-        "surround": np.log1p((around[0] - box[0]) / np.maximum(around[1] - box[1], 1)),
+        "core": np.log1p(core / core_area),
+        "surround": np.log1p((around - box) / np.maximum(around_area - box_area, 1)),
         # A fish brings its edge with it; the place that one has left has it only in the background.
-        "edge": np.log(0.1 + along(_slope(seen.picture[..., 0], points))),
-        "old_edge": np.log(0.1 + along(_slope(seen.expected[..., 0], points))),
-        "drop": np.log1p(along(_slope(seen.strength, points))),
+        "edge": np.log(0.1 + _slope(seen.picture, beside)),
+        "old_edge": np.log(0.1 + _slope(seen.expected, beside)),
+        "drop": np.log1p(_slope(seen.strength, beside)),
         "tint": np.log1p(np.hypot(change[:, 1], change[:, 2])),
         "crowd": np.full(len(x), np.log(sums[-1, -1] / (height * width) + 1)),
     }
     return np.column_stack([columns[name] for name in FEATURES]), colour
 
 
-def _totals(sums: Ints, boxes: Ints, grown: float) -> tuple[Ints, Ints]:
-    """The sum and the count of pixels in each box, grown on every side by a share of its size."""
-    margin = (boxes[:, 2:] * grown).astype(np.int64)
-    left, top = np.maximum(boxes[:, :2] - margin, 0).T
-    right, bottom = np.minimum(boxes[:, :2] + boxes[:, 2:] + margin, np.array(sums.shape[::-1]) - 1).T
+def _totals(sums: Ints, boxes: Ints) -> tuple[Ints, Ints]:
+    """The sum and the count of pixels in each box, with a row for each of GROWN."""
+    x, y, w, h = boxes.T
+    across, down = (GROWN * w).astype(np.int64), (GROWN * h).astype(np.int64)
+    left, right = np.maximum(x - across, 0), np.minimum(x + w + across, sums.shape[1] - 1)
+    top, bottom = np.maximum(y - down, 0), np.minimum(y + h + down, sums.shape[0] - 1)
     total = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
     return total, (right - left) * (bottom - top)
 
 
-def _middles(boxes: Ints) -> tuple[Ints, Ints]:
-    """Rows and columns of 25 pixels spread over the middle of each box."""
-    down, across = 0.3 + 0.1 * np.array(np.divmod(np.arange(25), 5))
-    x, y, w, h = boxes.T[..., None]
-    return (y + h * down).astype(np.int64), (x + w * across).astype(np.int64)
+def _middles(boxes: Ints, width: int) -> Ints:
+    """Flat indices of 25 pixels spread over the middle of each box, a column to a box."""
+    x, y, w, h = boxes.T
+    return (y + h * _DOWN).astype(np.int64) * width + (x + w * _ACROSS).astype(np.int64)
 
 
-def _slope(image: Image, points: Outline) -> Floats:
-    x, y = points.T
-    height, width = image.shape
-    across = image[y, np.minimum(x + 2, width - 1)].astype(np.float32) - image[y, np.maximum(x - 2, 0)]
-    down = image[np.minimum(y + 2, height - 1), x].astype(np.float32) - image[np.maximum(y - 2, 0), x]
-    return np.hypot(across, down)
+def _mean_colour(image: Image, pixels: Ints) -> Floats:
+    return image.reshape(-1, 3).take(pixels, axis=0).sum(axis=0, dtype=np.uint16) / len(pixels)
+
+
+def _beside_edges(outlines: list[Outline], lengths: Ints, width: int, height: int) -> Ints:
+    """Flat indices of the pixels to the right, left, below and above points spread along each outline."""
+    picked = (np.cumsum(lengths) - lengths)[:, None] + (lengths[:, None] * _ALONG).astype(np.int64)
+    x, y = (column.take(picked) for column in np.concatenate(outlines).T)
+    right, left = np.minimum(x + 2, width - 1), np.maximum(x - 2, 0)
+    below, above = np.minimum(y + 2, height - 1), np.maximum(y - 2, 0)
+    return np.array([y * width + right, y * width + left, below * width + x, above * width + x])
+
+
+def _slope(image: Image, beside: Ints) -> Floats:
+    """The mean steepness of the image's first channel along each outline."""
+    right, left, below, above = image.take(beside * image[0, 0].size).astype(np.float32)
+    return np.sqrt((right - left) ** 2 + (below - above) ** 2).mean(axis=1)
