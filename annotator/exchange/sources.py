@@ -46,17 +46,17 @@ def work_named(project: Project, source: str) -> Work:
         raise InputError(f"Nobody called '{source}' has work in {project.name}. Choose from: {others}.")
 
     def read(video: Video, notes: Notes) -> Annotation | None:
-        theirs = _by_people(project).filter(video=video, author=author)
+        theirs = _by_people(project).filter(video=video, author=author, task_start=None)
         latest, *older = theirs.order_by(
             F("submission__submitted_at").desc(nulls_last=True), "-updated_at"
         ) or [None]
         if latest is None:
-            return None
+            return store.with_tasks(None, video, author)
         notes.add(
             f"Of {author.label}'s several ground truths, the last submitted was used", bool(older), "video"
         )
         notes.add("Drafts were exported as they now stand", latest.state == "draft", "video")
-        return store.read(latest)
+        return store.with_tasks(store.read(latest), video, author)
 
     return Work(f"work by {author.label}", read, "Choose another video or person.")
 

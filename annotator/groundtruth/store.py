@@ -140,13 +140,27 @@ def submit(ground_truth: GroundTruth) -> None:
         annotation = read(ground_truth)
         if GroundTruth.with_hidden.filter(pk=ground_truth.pk, revision=ground_truth.revision).exists():
             break  # no edit landed during the read
-    if ceded := ceded_frames(ground_truth):
-        tracks = (track.take(~ceded.contains(track.frames)) for track in annotation.tracks)
-        annotation = replace(
-            annotation, tracks=tuple(filter(len, tracks)), coverage=annotation.coverage - ceded
-        )
+    annotation = _without(annotation, ceded_frames(ground_truth))
     ids = {name: pk for pk, name in taxon_names(ground_truth.video.project_id).items()}
     _snapshot(ground_truth, annotation, ids)
+
+
+def _without(annotation: core.Annotation, frames: Coverage) -> core.Annotation:
+    if not frames:
+        return annotation
+    tracks = (track.take(~frames.contains(track.frames)) for track in annotation.tracks)
+    return replace(annotation, tracks=tuple(filter(len, tracks)), coverage=annotation.coverage - frames)
+
+
+def with_tasks(free: core.Annotation | None, video: Video, author: User) -> core.Annotation | None:
+    """All of one person's work on a video: their submitted tasks, and `free` on the other frames."""
+    whole = free
+    for task in submitted(video).filter(author=author, task_start__isnull=False):
+        part = read_submitted(task)
+        rest = _without(whole, part.coverage) if whole else replace(part, tracks=())
+        tracks = tuple(replace(track, key=f"{task.pk}-{track.key}") for track in part.tracks)
+        whole = replace(rest, tracks=rest.tracks + tracks, coverage=rest.coverage | part.coverage)
+    return whole
 
 
 def _snapshot(ground_truth: GroundTruth, annotation: core.Annotation, ids: dict[str, int]) -> None:

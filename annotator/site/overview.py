@@ -64,7 +64,7 @@ def _steps(project: Project) -> list[Step]:
             "Review",
             best,
             "videos with a best ground truth",
-            "Submitted work is merged by itself. Settle what people dispute.",
+            "Settle the disputes.",
             url("best:list"),
             Role.EXPERT,
             videos,

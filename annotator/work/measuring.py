@@ -59,4 +59,4 @@ def misses(project: Project) -> tuple[Misses, int]:
         misses__isnull=False,
     )
     rows = dict(stretches.values_list("pk", "misses")).values()
-    return sum((Misses(**row) for row in rows), Misses()), len(rows)
+    return sum((Misses(**row) for row in rows if row), Misses()), len(rows)

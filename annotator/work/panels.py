@@ -32,13 +32,13 @@ def dashboard_panel(request: HttpRequest, project: Project) -> dict[str, Any] | 
     rates = [
         ("The detector missed", counts.unproposed, counts.fish, "fish"),
         (
-            "Where it did, people with proposals missed too",
+            "People missed, if not proposed",
             counts.unproposed_missed,
             counts.unproposed_chances,
             "chances",
         ),
         (
-            "Where it proposed the fish, they missed",
+            "People missed, if proposed",
             counts.proposed_missed,
             counts.proposed_chances,
             "chances",

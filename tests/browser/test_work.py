@@ -48,7 +48,7 @@ def test_an_admin_plans_and_an_annotator_works_through_the_tasks(
     editor.proposals.get_by_role("button", name="Next").click()
     editor.proposals.get_by_role("button", name="Accept").first.click()
     editor.button("Submit…").click()
-    editor.button("Submit and go to the next task").click()
+    editor.button("Submit, next task").click()
 
     for frames in ("50–64", "80–94"):
         expect(header).to_contain_text(frames)

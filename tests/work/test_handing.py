@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotator.best.selectors import current_annotation
 from annotator.core.errors import InputError
 from annotator.core.misses import Misses
+from annotator.exchange.sources import Notes, work_named
 from annotator.groundtruth import services
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.work import handing, measuring
@@ -82,8 +83,10 @@ def test_tasks_and_free_work_do_not_overwrite_one_another(project, video, annota
     do(take(annotator, project).ground_truth, 100, span=(0, 100))
     do(services.start(annotator, video), 200, span=(0, 100))
     run_jobs()
-    found = {t.boxes[0, 0]: (t.frames[0], t.frames[-1]) for t in current_annotation(video).tracks}
-    assert found == {10: (0, 24), 100: (25, 49), 200: (50, 99)}
+    exported = work_named(project, annotator.username).read(video, Notes())
+    for work in (current_annotation(video), exported):
+        found = {t.boxes[0, 0]: (t.frames[0], t.frames[-1]) for t in work.tracks}
+        assert found == {10: (0, 24), 100: (25, 49), 200: (50, 99)}
 
 
 def test_gold_looks_like_any_task_and_thins_out_for_old_hands(client, project, video, expert, annotator):

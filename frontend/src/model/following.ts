@@ -54,7 +54,9 @@ export function propagation(track: Track, frame: number, direction: Direction, s
   const { end } = machineRun(track, frame, direction);
   const until = Math.min(Math.max(end ? end.frame - direction : direction * Infinity, start), stop - 1);
   if (until === frame)
-    throw new EditError(end ? `Frame ${end.frame} already has your keyframe.` : "The video ends here.");
+    throw new EditError(
+      end ? `Frame ${end.frame} already has your keyframe.` : "There are no more frames this way.",
+    );
   return { track, from, until, to: null, adds: true };
 }
 

@@ -20,25 +20,23 @@ export function TaskBrief({ editor, task }: { editor: Editor; task: Task }) {
 }
 
 export function SkipTask({ editor, task }: { editor: Editor; task: Task }) {
+  const skip = async () => {
+    if (!confirm("Skip this task? It goes to someone else. What you drew stays as a draft.")) return;
+    await editor.session.sync();
+    if (editor.session.status !== "saved" && editor.session.status !== "saving")
+      editor.say("Some edits are not saved yet, so the task was not skipped.");
+    else leaveFor(task.skipUrl);
+  };
   return (
-    <form method="post" action={task.skipUrl}>
-      <input type="hidden" name="csrfmiddlewaretoken" value={csrfToken()} />
-      <button
-        type="submit"
-        disabled={editor.session.status !== "saved"}
-        onClick={(event) =>
-          confirm("Skip this task? It goes to someone else. What you drew stays as a draft.") ||
-          event.preventDefault()
-        }
-      >
-        Skip
-      </button>
-    </form>
+    <button type="button" onClick={skip}>
+      Skip
+    </button>
   );
 }
 
-export function goToNextTask(task: Task): void {
-  const form = Object.assign(document.createElement("form"), { method: "post", action: task.nextUrl });
+/** Post to a route that answers with the next page. */
+export function leaveFor(action: string): void {
+  const form = Object.assign(document.createElement("form"), { method: "post", action });
   const token = { type: "hidden", name: "csrfmiddlewaretoken", value: csrfToken() };
   form.append(Object.assign(document.createElement("input"), token));
   document.body.append(form);

@@ -3,7 +3,7 @@ import { frameTotal, intersect, isDoubtful, presence, setCovered, subtract, unio
 import { Dialog } from "../../../ui/dialog";
 import type { Editor } from "../editor";
 import { ScopeField } from "../panels/coverage";
-import { goToNextTask } from "../task";
+import { leaveFor } from "../task";
 import { counted, percentOf } from "../words";
 
 function Figure({ value, name }: { value: number | string; name: string }) {
@@ -37,7 +37,7 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
     setProgress("sending");
     try {
       await session.submit();
-      if (task && onward) goToNextTask(task);
+      if (task && onward) leaveFor(task.nextUrl);
       else setProgress("done");
     } catch (error) {
       setProblem(
@@ -145,7 +145,7 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
         </button>
         {task && (
           <button type="button" class="primary" disabled={busy} onClick={() => submit(true)}>
-            Submit and go to the next task
+            Submit, next task
           </button>
         )}
       </div>
