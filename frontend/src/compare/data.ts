@@ -1,6 +1,9 @@
 import { api, type Schemas, unwrap } from "../api/client";
-import { contourFromFlat, type Shape } from "../geometry";
+import { everyPage } from "../api/pages";
+import { type Box, contourFromFlat, type Shape } from "../geometry";
 import type { Coverage } from "../model";
+import type { Emitter } from "../ui/emitter";
+import { FrameCache } from "./frame-cache";
 
 /** One fish on one frame. */
 export interface Mark extends Shape {
@@ -9,7 +12,8 @@ export interface Mark extends Shape {
   taxon: string | null;
 }
 
-export type BestMark = Mark & Pick<Schemas["BestObject"], "support" | "looked" | "confidence" | "sources">;
+export type BestMark = Mark &
+  Pick<Schemas["BestObject"], "support" | "looked" | "confidence" | "sources" | "ruled">;
 
 export interface Fish {
   key: string;
@@ -18,47 +22,61 @@ export interface Fish {
   spans: Coverage;
   /** Where somebody who looked did not mark it. */
   disputed: Coverage;
-  /** Whether people gave it different names. */
+  /** Whether people gave it different names, and no expert has ruled on it. */
   misnamed: boolean;
 }
 
-function shapeOf({ box: [x = 0, y = 0, w = 0, h = 0], contour }: Schemas["Keyframe"]): Shape {
-  return { box: { x, y, w, h }, contour: contour ? contourFromFlat(contour) : null };
+export const toBox = ([x = 0, y = 0, w = 0, h = 0]: readonly number[]): Box => ({ x, y, w, h });
+export const fromBox = ({ x, y, w, h }: Box): number[] => [x, y, w, h];
+
+function shapeOf({ box, contour }: Schemas["Keyframe"]): Shape {
+  return { box: toBox(box), contour: contour ? contourFromFlat(contour) : null };
+}
+
+/** The objects of some tracks, as the API writes them. */
+export function toMarks<Extra extends Schemas["Keyframe"]>(
+  tracks: readonly { key: string; taxon: string | null; objects: Extra[] }[],
+): (Omit<Extra, keyof Shape> & Mark)[] {
+  return tracks.flatMap(({ key, taxon, objects }) =>
+    objects.map((object) => ({ ...object, ...shapeOf(object), track: key, taxon })),
+  );
 }
 
 export async function loadMarks(id: number, start: number, stop: number): Promise<Mark[]> {
   const params = { path: { ground_truth_id: id }, query: { start, stop } };
   const { tracks } = await unwrap(api.GET("/api/ground-truths/{ground_truth_id}/objects/", { params }));
-  return tracks.flatMap(({ key, taxon, objects }) =>
-    objects.map((object) => ({ ...object, ...shapeOf(object), track: key, taxon })),
-  );
+  return toMarks(tracks);
 }
 
-export async function loadBestMarks(id: number, start: number, stop: number): Promise<BestMark[]> {
+async function loadBestMarks(id: number, start: number, stop: number): Promise<BestMark[]> {
   const params = { path: { best_id: id }, query: { start, stop } };
   const { tracks } = await unwrap(api.GET("/api/best/{best_id}/objects/", { params }));
-  return tracks.flatMap(({ key, taxon, objects }) =>
-    objects.map((object) => ({ ...object, ...shapeOf(object), track: key, taxon })),
+  return toMarks(tracks);
+}
+
+export const bestMarks = (id: number, frameCount: number, changed: Emitter): FrameCache<BestMark> =>
+  new FrameCache((start, stop) => loadBestMarks(id, start, stop), frameCount, changed);
+
+/** The kept versions of a video's best ground truth, the current one first. */
+export function loadVersions(video: number): Promise<Schemas["BestGroundTruth"][]> {
+  return everyPage((query) =>
+    api.GET("/api/videos/{video_id}/best/", { params: { path: { video_id: video }, query } }),
   );
 }
 
-const toCoverage = (pairs: number[][]): Coverage => pairs.map(([start = 0, stop = 0]) => [start, stop]);
+export const toCoverage = (pairs: number[][]): Coverage =>
+  pairs.map(([start = 0, stop = 0]) => [start, stop]);
 
 /** Every fish, in order of arrival. */
 export async function loadFish(id: number): Promise<Fish[]> {
-  const fish: Fish[] = [];
-  for (let page = 1; ; page++) {
-    const params = { path: { best_id: id }, query: { page, page_size: 1000 } };
-    const { results, next } = await unwrap(api.GET("/api/best/{best_id}/tracks/", { params }));
-    for (const { key, taxon_share, spans, disputed } of results) {
-      fish.push({
-        key,
-        taxonShare: taxon_share,
-        spans: toCoverage(spans),
-        disputed: toCoverage(disputed),
-        misnamed: (taxon_share ?? 1) < 1,
-      });
-    }
-    if (!next) return fish;
-  }
+  const tracks = await everyPage((query) =>
+    api.GET("/api/best/{best_id}/tracks/", { params: { path: { best_id: id }, query } }),
+  );
+  return tracks.map(({ key, taxon_share, spans, disputed, ruled }) => ({
+    key,
+    taxonShare: taxon_share,
+    spans: toCoverage(spans),
+    disputed: toCoverage(disputed),
+    misnamed: (taxon_share ?? 1) < 1 && !ruled.length,
+  }));
 }

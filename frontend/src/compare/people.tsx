@@ -36,14 +36,19 @@ const DASHES = [
   [4, 7],
 ];
 
+/** How the input at this index is drawn. */
+export const lineOf = (index: number) => ({
+  colour: colourAt(index),
+  dash: DASHES[index % DASHES.length] ?? [],
+});
+
 export function peopleOf(inputs: readonly Input[], frameCount: number, changed: Emitter): Person[] {
   return inputs.map((input, index) => {
     const own = inputs.filter(({ author }) => author === input.author);
     return {
       ...input,
       label: own.length > 1 ? `${input.author} (${own.indexOf(input) + 1})` : input.author,
-      colour: colourAt(index),
-      dash: DASHES[index % DASHES.length] ?? [],
+      ...lineOf(index),
       marks: new FrameCache((start, stop) => loadMarks(input.id, start, stop), frameCount, changed),
     };
   });

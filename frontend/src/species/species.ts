@@ -10,22 +10,37 @@ export const DIGITS = ["1", "2", "3", "4", "5", "6", "7", "8", "9"];
 
 const plain = (text: string) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
-/** The project's species, and which of them this person keeps on the number keys. */
-export class Species {
-  private readonly byId: Map<number, Taxon>;
-  private readonly keys: Preference<number[]>;
+/** The project's species. */
+export class SpeciesList {
+  protected readonly byId: Map<number, Taxon>;
 
-  constructor(
-    readonly all: readonly Taxon[],
-    userId: number,
-  ) {
+  constructor(readonly all: readonly Taxon[]) {
     this.byId = new Map(all.map((taxon) => [taxon.id, taxon]));
-    // Every project has taxa of its own, so the oldest one names the project.
-    this.keys = new Preference(`species keys ${userId} ${Math.min(...this.byId.keys())}`, []);
   }
 
   nameOf(id: number | null): string {
     return id === null ? "Unnamed" : (this.byId.get(id)?.name ?? "Species added since this page opened");
+  }
+
+  /** Species whose names hold every word typed, those that start with the first word first. */
+  search(query: string): Taxon[] {
+    const words = plain(query).split(/\s+/).filter(Boolean);
+    const text = (taxon: Taxon) => plain(`${taxon.name} ${taxon.commonName}`);
+    const leads = (taxon: Taxon) => Number(text(taxon).startsWith(words[0] ?? ""));
+    return this.all
+      .filter((taxon) => words.every((word) => text(taxon).includes(word)))
+      .sort((a, b) => leads(b) - leads(a));
+  }
+}
+
+/** The same, with those that this person keeps on the number keys. */
+export class Species extends SpeciesList {
+  private readonly keys: Preference<number[]>;
+
+  constructor(all: readonly Taxon[], userId: number) {
+    super(all);
+    // Every project has taxa of its own, so the oldest one names the project.
+    this.keys = new Preference(`species keys ${userId} ${Math.min(...this.byId.keys())}`, []);
   }
 
   /** The species on keys 1 to 9. */
@@ -39,15 +54,5 @@ export class Species {
     const ids = this.quick.map((taxon) => taxon.id);
     const displaced = ids[slot] ?? id;
     this.keys.value = ids.map((old, i) => (i === slot ? id : old === id ? displaced : old));
-  }
-
-  /** Species whose names hold every word typed, those that start with the first word first. */
-  search(query: string): Taxon[] {
-    const words = plain(query).split(/\s+/).filter(Boolean);
-    const text = (taxon: Taxon) => plain(`${taxon.name} ${taxon.commonName}`);
-    const leads = (taxon: Taxon) => Number(text(taxon).startsWith(words[0] ?? ""));
-    return this.all
-      .filter((taxon) => words.every((word) => text(taxon).includes(word)))
-      .sort((a, b) => leads(b) - leads(a));
   }
 }

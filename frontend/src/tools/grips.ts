@@ -87,3 +87,10 @@ export function dragged(shape: Shape, grip: Grip, dx: number, dy: number): Shape
     }
   }
 }
+
+/** The CSS cursor that says what dragging a grip would do. */
+export function gripCursor(grip: Grip): string {
+  if (grip.kind !== "side") return { body: "move", vertex: "pointer", edge: "copy" }[grip.kind];
+  if (grip.x && grip.y) return grip.x === grip.y ? "nwse-resize" : "nesw-resize";
+  return grip.x ? "ew-resize" : "ns-resize";
+}

@@ -8,6 +8,16 @@ export class Emitter<Args extends unknown[] = []> {
     return () => void this.listeners.delete(listener);
   }
 
+  /** Resolves at the next change. */
+  next(): Promise<void> {
+    return new Promise((resolve) => {
+      const stop = this.subscribe(() => {
+        stop();
+        resolve();
+      });
+    });
+  }
+
   emit(...args: Args): void {
     for (const listener of this.listeners) listener(...args);
   }

@@ -1,4 +1,5 @@
 import { playerCommands, viewCommands } from "../../player";
+import { rulingCommands } from "../../rulings/commands";
 import type { Command } from "../../ui/commands";
 import type { IconName } from "../../ui/icons";
 import type { Comparison } from "./comparison";
@@ -35,6 +36,7 @@ export function commandsOf(comparison: Comparison): Command[] {
     run: () => comparison.update(() => set(!get())),
   });
   return [
+    ...rulingCommands(comparison),
     ...playerCommands(player),
     ...viewCommands(comparison.viewport),
     toggle(
@@ -68,14 +70,5 @@ export function commandsOf(comparison: Comparison): Command[] {
     dispute("previous-dispute", "Previous disagreement", "previousKey", "E", -1),
     dispute("next-dispute", "Next disagreement", "nextKey", "R", 1),
     { id: "deselect", label: "Select nothing", group, keys: ["Esc"], run: () => comparison.select(null) },
-    toggle(
-      "keys",
-      "List the keys",
-      "?",
-      () => comparison.keysShown,
-      (on) => {
-        comparison.keysShown = on;
-      },
-    ),
   ];
 }

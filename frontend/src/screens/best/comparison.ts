@@ -1,9 +1,17 @@
-import { type BestMark, type Fish, loadBestMarks, loadFish, type Mark } from "../../compare/data";
-import { FrameCache } from "../../compare/frame-cache";
+import {
+  type BestMark,
+  bestMarks,
+  type Fish,
+  fromBox,
+  loadFish,
+  loadVersions,
+  type Mark,
+} from "../../compare/data";
+import type { FrameCache } from "../../compare/frame-cache";
 import { type Person, peopleOf } from "../../compare/people";
 import { hitShape, type ImagePoint } from "../../geometry";
-import { type Player, Viewport } from "../../player";
-import { Emitter } from "../../ui/emitter";
+import type { Player } from "../../player";
+import { Bench, type Subject } from "../../rulings/bench";
 import { Preference } from "../../ui/preference";
 import { type Dispute, disputesOf } from "./disputes";
 import type { BestProps } from "./props";
@@ -16,14 +24,13 @@ const SHOWN_AT_FIRST = 5;
 const REACH_PIXELS = 6;
 
 /** The state of the screen. */
-export class Comparison {
-  readonly changed = new Emitter();
-  readonly viewport: Viewport;
-  readonly best: FrameCache<BestMark>;
+export class Comparison extends Bench<BestProps> {
+  best: FrameCache<BestMark>;
+  /** The version shown. After a ruling it is the one that holds it. */
+  version: Pick<BestProps, "version" | "versions" | "agreement">;
   readonly layers: Layer[];
   readonly sideBySide = new Preference("best.side-by-side", false);
   bestShown = true;
-  keysShown = false;
   /** The key of a best track. */
   selected: string | null = null;
   /** Null until they are loaded. */
@@ -31,25 +38,30 @@ export class Comparison {
   disputes: Dispute[] = [];
   private fishFailed = false;
 
-  constructor(
-    readonly props: BestProps,
-    readonly player: Player,
-  ) {
+  constructor(props: BestProps, player: Player) {
+    super(props, player);
     const { id, video, inputs } = props;
-    this.viewport = new Viewport(video);
-    this.best = new FrameCache(
-      (start, stop) => loadBestMarks(id, start, stop),
-      video.frameCount,
-      this.changed,
-    );
+    this.version = props;
+    this.best = this.load(id);
+    this.rulings.rebuilt.subscribe(() => void this.follow());
     this.layers = peopleOf(inputs, video.frameCount, this.changed).map((person, index) => ({
       ...person,
       shown: index < SHOWN_AT_FIRST,
     }));
-    loadFish(id).then(
-      (fish) => this.update(() => Object.assign(this, { fish, disputes: disputesOf(fish) })),
-      () => this.update(() => Object.assign(this, { fishFailed: true })),
-    );
+  }
+
+  /** Only the current version can be ruled on. */
+  get subject(): Subject | undefined {
+    const { selected, selectedMark: mark, version } = this;
+    const spans = this.fish?.find(({ key }) => key === selected)?.spans;
+    if (!mark || !spans || version.version !== version.versions[0]) return undefined;
+    const anchor = { frame: mark.frame, box: fromBox(mark.box) };
+    return {
+      anchor,
+      place: { ...anchor, start: spans[0]?.[0] ?? 0, stop: spans.at(-1)?.[1] ?? 0, taxon: null },
+      shape: mark,
+      shapeAt: (frame) => this.best.at(frame)?.find(({ track }) => track === selected),
+    };
   }
 
   get shownLayers(): Layer[] {
@@ -75,6 +87,7 @@ export class Comparison {
   }
 
   select(key: string | null): void {
+    if (this.correction) return;
     this.selected = key;
     this.changed.emit();
   }
@@ -92,6 +105,33 @@ export class Comparison {
       ? this.here?.find((best) => isSource(best, layer, mark))
       : hitShape(this.here ?? [], at, reach);
     if (found) this.select(found.track); // a press on open water pans, and keeps the selection
+  }
+
+  private load(id: number): FrameCache<BestMark> {
+    loadFish(id).then(
+      (fish) => this.update(() => Object.assign(this, { fish, disputes: disputesOf(fish) })),
+      () => this.update(() => Object.assign(this, { fishFailed: true })),
+    );
+    return bestMarks(id, this.props.video.frameCount, this.changed);
+  }
+
+  /** Show the current version. Its fish may have other keys, so nothing stays selected. */
+  private async follow(): Promise<void> {
+    while (this.correction || this.dialog) await this.changed.next();
+    try {
+      const kept = await loadVersions(this.props.video.id);
+      const [current] = kept;
+      if (!current) return;
+      this.version = {
+        version: current.version,
+        agreement: current.agreement,
+        versions: kept.map(({ version }) => version),
+      };
+      this.best = this.load(current.id);
+      this.select(null);
+    } catch {
+      this.update(() => Object.assign(this, { fishFailed: true }));
+    }
   }
 }
 

@@ -31,10 +31,10 @@ export function drawOverlaid(painter: Painter, comparison: Comparison, layers: r
 
   const wide = painter.projection.width > NARROW_PIXELS;
   for (const mark of best.toSorted((a, b) => Number(a.track === selected) - Number(b.track === selected))) {
-    const votes = `${mark.support}/${mark.looked}`;
+    const votes = mark.ruled ? "✓ Ruled" : `${mark.support}/${mark.looked}`;
     if (mark.track === selected || (wide && best.length <= MOST_NAMES)) {
       painter.label(mark, `${votes} ${mark.taxon ?? UNNAMED}`, BEST_COLOUR);
-    } else if (wide && mark.support < mark.looked) painter.label(mark, votes, BEST_COLOUR);
+    } else if (wide && (mark.ruled || mark.support < mark.looked)) painter.label(mark, votes, BEST_COLOUR);
   }
 }
 

@@ -1,3 +1,4 @@
+import { SaveState } from "../../rulings/parts";
 import { CommandButton } from "../../ui/command-button";
 import { type Command, commandById } from "../../ui/commands";
 import { Icon } from "../../ui/icons";
@@ -5,7 +6,8 @@ import type { Comparison } from "./comparison";
 import { percent } from "./words";
 
 export function Header({ comparison, commands }: { comparison: Comparison; commands: Command[] }) {
-  const { video, backUrl, version, versions, stale, agreement, surveyed } = comparison.props;
+  const { video, backUrl, reviewUrl, stale, surveyed } = comparison.props;
+  const { version, versions, agreement } = comparison.version;
   const figures = [
     agreement !== null && `${percent(agreement)} agreement`,
     surveyed !== null && `${percent(surveyed)} surveyed`,
@@ -37,6 +39,10 @@ export function Header({ comparison, commands }: { comparison: Comparison; comma
         </a>
       )}
       <span class="grow muted truncate">{figures.filter(Boolean).join(" · ")}</span>
+      <SaveState bench={comparison} />
+      <a class="button small" href={reviewUrl}>
+        Review disputes
+      </a>
       <CommandButton command={commandById(commands, "side-by-side")}>Side by side</CommandButton>
       <CommandButton command={commandById(commands, "keys")}>Keys</CommandButton>
     </header>

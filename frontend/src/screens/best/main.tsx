@@ -1,9 +1,10 @@
 import { useMemo } from "preact/hooks";
 import { Timeline, Transport, usePlayer, ViewControls } from "../../player";
+import { rulingsLane } from "../../rulings/lane";
+import { RulingDialogs } from "../../rulings/parts";
 import { CommandButton } from "../../ui/command-button";
 import { commandById, useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
-import { KeysDialog } from "../../ui/keys-dialog";
 import { mount } from "../../ui/mount";
 import { commandsOf, GESTURES } from "./commands";
 import { Comparison } from "./comparison";
@@ -17,16 +18,16 @@ function BestScreen(props: BestProps) {
   const player = usePlayer(props.video);
   const comparison = useMemo(() => new Comparison(props, player), [props, player]);
   const commands = useMemo(() => commandsOf(comparison), [comparison]);
-  const { fish, selected, disputes } = comparison;
+  const { fish, selected, disputes, revision } = comparison;
   useUpdates(comparison.changed, player.changed);
   useKeys(commands);
-  const pinned = useMemo(() => [surveyedLane(comparison)], [comparison]);
+  const pinned = useMemo(() => [surveyedLane(comparison), rulingsLane(comparison)], [comparison, revision]);
   const lanes = useMemo(() => lanesOf(comparison), [comparison, fish, selected]);
   return (
     <div class="best">
       <Header comparison={comparison} commands={commands} />
       <Panes comparison={comparison} />
-      <Sidebar comparison={comparison} />
+      <Sidebar comparison={comparison} commands={commands} />
       <footer>
         {comparison.failed && (
           <p class="notice error" role="alert">
@@ -45,13 +46,7 @@ function BestScreen(props: BestProps) {
         </Transport>
         <Timeline player={player} pinned={pinned} lanes={lanes} />
       </footer>
-      {comparison.keysShown && (
-        <KeysDialog
-          commands={commands}
-          gestures={GESTURES}
-          onClose={() => comparison.update(() => Object.assign(comparison, { keysShown: false }))}
-        />
-      )}
+      <RulingDialogs bench={comparison} commands={commands} gestures={GESTURES} />
     </div>
   );
 }

@@ -1,6 +1,7 @@
 import { useRef } from "preact/hooks";
 import { covers } from "../../model";
 import { Stage } from "../../player";
+import { SaveNotices } from "../../rulings/parts";
 import { useSize } from "../../ui/hooks";
 import type { Comparison } from "./comparison";
 import { drawAlone, drawOverlaid } from "./drawing";
@@ -14,7 +15,7 @@ function columnsFor(count: number, width: number, height: number, aspect: number
 
 /** The best ground truth, with each person's work either under it or in a pane of its own. */
 export function Panes({ comparison }: { comparison: Comparison }) {
-  const { player, viewport, props, shownLayers } = comparison;
+  const { player, viewport, props, shownLayers, correction } = comparison;
   const root = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(root);
   const [overlaid, apart] = comparison.sideBySide.value ? [[], shownLayers] : [shownLayers, []];
@@ -26,14 +27,20 @@ export function Panes({ comparison }: { comparison: Comparison }) {
       <Stage
         player={player}
         viewport={viewport}
-        draw={(painter) => drawOverlaid(painter, comparison, overlaid)}
-        pointer={{
-          down(at) {
-            comparison.pick(at);
-            return false;
-          },
-        }}
+        draw={(painter) =>
+          correction ? correction.draw(painter) : drawOverlaid(painter, comparison, overlaid)
+        }
+        cursor={correction?.cursor}
+        pointer={
+          correction ?? {
+            down(at) {
+              comparison.pick(at);
+              return false;
+            },
+          }
+        }
       >
+        <SaveNotices bench={comparison} />
         {(apart.length > 0 || !surveyed) && (
           <span class="best-caption">Best ground truth{!surveyed && ": not surveyed here"}</span>
         )}

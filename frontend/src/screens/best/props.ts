@@ -1,12 +1,8 @@
-import type { Input } from "../../compare/people";
 import type { Coverage } from "../../model";
-import type { VideoInfo } from "../../player";
+import type { BenchProps } from "../../rulings/bench";
 
-export interface BestProps {
-  video: VideoInfo;
-  backUrl: string;
-  taxa: { id: number; name: string }[];
-  id: number;
+export interface BestProps extends BenchProps {
+  reviewUrl: string;
   version: number;
   /** Those that are kept, the current one first. */
   versions: number[];
@@ -14,5 +10,4 @@ export interface BestProps {
   agreement: number | null;
   surveyed: number | null;
   coverage: Coverage;
-  inputs: Input[];
 }

@@ -1,17 +1,20 @@
 import type { BestMark } from "../../compare/data";
 import { BEST_COLOUR, Line, UNNAMED } from "../../compare/people";
 import { covers } from "../../model";
+import type { Command } from "../../ui/commands";
 import type { Comparison, Layer } from "./comparison";
+import { Ruling } from "./ruling";
 import { percent } from "./words";
 
 const SCOPES = { all: "", identifiable: "identifiable fish only", listed: "listed species only" };
 
-export function Sidebar({ comparison }: { comparison: Comparison }) {
+export function Sidebar({ comparison, commands }: { comparison: Comparison; commands: Command[] }) {
   const { selectedMark } = comparison;
   return (
     <aside class="best-sidebar">
       <Shown comparison={comparison} />
       {selectedMark && <Selected comparison={comparison} mark={selectedMark} />}
+      <Ruling comparison={comparison} commands={commands} />
       <OnThisFrame comparison={comparison} />
     </aside>
   );
@@ -61,7 +64,8 @@ function Selected({ comparison, mark }: { comparison: Comparison; mark: BestMark
     <section aria-label="Selected fish">
       <h2>Fish {mark.track}</h2>
       <p class="best-name wrap">{mark.taxon ? <i>{mark.taxon}</i> : UNNAMED}</p>
-      {share < 1 && <p class="best-doubt">Names differ: {percent(share)} chose this one.</p>}
+      {mark.ruled && <p>✓ An expert has ruled on it.</p>}
+      {share < 1 && !mark.ruled && <p class="best-doubt">Names differ: {percent(share)} chose this one.</p>}
       <p>
         Marked by {mark.support} of {mark.looked} who looked
       </p>
@@ -89,7 +93,7 @@ function OnThisFrame({ comparison }: { comparison: Comparison }) {
     <section aria-label="On this frame">
       <h2>On this frame</h2>
       {!here?.length && <p class="muted">{here ? nothing : "Loading…"}</p>}
-      {here?.map(({ track, taxon, support, looked }) => (
+      {here?.map(({ track, taxon, support, looked, ruled }) => (
         <button
           key={track}
           type="button"
@@ -99,7 +103,8 @@ function OnThisFrame({ comparison }: { comparison: Comparison }) {
         >
           <span class="muted">{track.slice(0, 6)}</span>
           <span class="grow truncate">{taxon ? <i>{taxon}</i> : UNNAMED}</span>
-          <span class={support < looked ? "best-doubt" : ""}>
+          {ruled && <span class="badge good">Ruled</span>}
+          <span class={support < looked && !ruled ? "best-doubt" : ""}>
             {support}/{looked}
           </span>
         </button>

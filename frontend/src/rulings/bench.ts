@@ -1,0 +1,73 @@
+import type { Input } from "../compare/people";
+import type { Shape } from "../geometry";
+import { type Player, type VideoInfo, Viewport } from "../player";
+import { SpeciesList, type Taxon } from "../species/species";
+import { Emitter } from "../ui/emitter";
+import type { Correction } from "./correction";
+import { type Entry, type Place, Rulings } from "./rulings";
+import { type NewRuling, rulingServer } from "./server";
+
+export interface BenchProps {
+  video: VideoInfo;
+  backUrl: string;
+  taxa: Taxon[];
+  /** Of the best ground truth's version. */
+  id: number;
+  inputs: Input[];
+}
+
+/** The fish in hand: how the server knows it, and where it is. */
+export interface Subject {
+  anchor: Pick<NewRuling, "dispute" | "frame" | "box">;
+  place: Place;
+  shape: Shape;
+  shapeAt(frame: number): Shape | undefined;
+}
+
+/** What the screens on which an expert rules have in common. */
+export abstract class Bench<Props extends BenchProps = BenchProps> {
+  readonly changed = new Emitter();
+  readonly viewport: Viewport;
+  readonly species: SpeciesList;
+  readonly rulings: Rulings;
+  /** Rises with every change, for what is too dear to work out on every frame of playback. */
+  revision = 0;
+  /** The shape being redrawn. */
+  correction: Correction | null = null;
+  dialog: "keys" | "species" | "gold" | null = null;
+
+  constructor(
+    readonly props: Props,
+    readonly player: Player,
+  ) {
+    const { video, taxa } = props;
+    this.viewport = new Viewport(video);
+    this.species = new SpeciesList(taxa);
+    this.rulings = new Rulings(rulingServer(video.id), `unsent rulings ${video.id}`);
+    this.changed.subscribe(() => this.revision++);
+    this.rulings.changed.subscribe(() => this.changed.emit());
+  }
+
+  abstract get subject(): Subject | undefined;
+
+  set<Self extends Bench>(this: Self, values: Partial<Self>): void {
+    Object.assign(this, values);
+    this.changed.emit();
+  }
+
+  rule(verdict: Omit<NewRuling, keyof Subject["anchor"]>): void {
+    const subject = this.correction?.subject ?? this.subject;
+    this.correction = null;
+    if (subject) this.rulings.rule({ ...subject.anchor, ...verdict }, subject.place);
+  }
+
+  takeBack(entry: Entry): void {
+    this.rulings.takeBack(entry);
+    this.show(entry);
+  }
+
+  /** Go to where a ruling was made. */
+  show(entry: Entry): void {
+    this.player.goTo(entry.frame);
+  }
+}

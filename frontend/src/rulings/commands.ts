@@ -1,0 +1,64 @@
+import type { Command } from "../ui/commands";
+import type { Bench } from "./bench";
+import { Correction } from "./correction";
+
+const group = "Rule";
+
+/** Y and X are the editor's keys for a proposal, and G, K and Ctrl+K its keys for a fish. */
+export function rulingCommands(bench: Bench): Command[] {
+  const enabled = () => !!bench.subject && !bench.correction;
+  const editing = () => !!bench.correction;
+  const edited = () => !!bench.correction?.keyframes.length;
+  const undo = () => {
+    const { last } = bench.rulings;
+    if (last) bench.takeBack(last);
+  };
+  const edit = () => {
+    const { subject } = bench;
+    bench.player.pause();
+    if (subject) bench.set({ correction: new Correction(bench, subject) });
+  };
+  return [
+    {
+      ...{ id: "accept", label: "Accept", group, icon: "check", keys: ["Y"], enabled },
+      run: () => bench.rule({ verdict: "accept" }),
+    },
+    {
+      ...{ id: "reject", label: "Reject", group, icon: "close", keys: ["X"], enabled },
+      run: () => bench.rule({ verdict: "reject" }),
+    },
+    { id: "edit", label: "Edit the shape", group, icon: "redraw", keys: ["G"], enabled, run: edit },
+    {
+      ...{ id: "species", label: "Search all species", group, icon: "search", keys: ["Ctrl+K"], enabled },
+      run: () => bench.set({ dialog: "species" }),
+    },
+    {
+      ...{ id: "undo", label: "Undo your last ruling", group, icon: "undo", keys: ["Ctrl+Z"], run: undo },
+      enabled: () => !editing() && !!bench.rulings.last,
+    },
+    {
+      ...{ id: "save-edit", label: "Save the edit", group: "Edit", icon: "check", keys: ["Enter", "Y"] },
+      enabled: edited,
+      run: () => bench.rule({ verdict: "edit", keyframes: bench.correction?.wire }),
+    },
+    {
+      ...{ id: "pin", label: "Keep this frame as it is", group: "Edit", icon: "keyframe", keys: ["K"] },
+      enabled: editing,
+      run: () => bench.correction?.pin(),
+    },
+    {
+      ...{ id: "undo-drag", label: "Undo the last drag", group: "Edit", icon: "undo", keys: ["Ctrl+Z"] },
+      enabled: edited,
+      run: () => bench.correction?.undo(),
+    },
+    {
+      ...{ id: "cancel-edit", label: "Drop the edit", group: "Edit", icon: "close", keys: ["Esc"] },
+      enabled: editing,
+      run: () => bench.set({ correction: null }),
+    },
+    {
+      ...{ id: "keys", label: "List the keys", group: "View", icon: "help", keys: ["?"] },
+      run: () => bench.set({ dialog: "keys" }),
+    },
+  ];
+}

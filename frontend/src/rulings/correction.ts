@@ -1,0 +1,117 @@
+import type { Schemas } from "../api/client";
+import type { Painter } from "../canvas/painter";
+import { fromBox } from "../compare/data";
+import { BEST_COLOUR } from "../compare/people";
+import { boxContains, flatten, type ImagePoint, type Shape, tween } from "../geometry";
+import type { Player, StagePointer, Viewport } from "../player";
+import { cornerHandles, dragged, type Grip, gripCursor, handleAt } from "../tools/grips";
+import type { Emitter } from "../ui/emitter";
+import type { Subject } from "./bench";
+
+const REACH_PIXELS = 7;
+
+interface Keyframe {
+  frame: number;
+  shape: Shape;
+}
+
+/** One fish being redrawn. Frames between the first and last drag are interpolated; the others keep their shape. */
+export class Correction implements StagePointer {
+  /** In the order made, so that the last can be taken back. */
+  private drags: Keyframe[] = [];
+  private held: (Keyframe & { grip: Grip; from: ImagePoint }) | null = null;
+  private preview: Shape | null = null;
+  private hover: Grip | null = null;
+
+  constructor(
+    private readonly scene: { player: Player; viewport: Viewport; changed: Emitter },
+    readonly subject: Subject,
+  ) {}
+
+  get keyframes(): Keyframe[] {
+    const latest = new Map(this.drags.map((drag) => [drag.frame, drag]));
+    return [...latest.values()].sort((a, b) => a.frame - b.frame);
+  }
+
+  get wire(): Schemas["KeyframeRequest"][] {
+    return this.keyframes.map(({ frame, shape: { box, contour } }) => ({
+      frame,
+      box: fromBox(box),
+      contour: contour && flatten(contour),
+    }));
+  }
+
+  get cursor(): string {
+    return this.hover ? gripCursor(this.hover) : "grab";
+  }
+
+  shapeAt(frame: number): Shape | undefined {
+    const { keyframes } = this;
+    const from = keyframes.findLast((each) => each.frame <= frame);
+    const to = keyframes.find((each) => each.frame >= frame);
+    if (!from || !to) return this.subject.shapeAt(frame);
+    return from === to
+      ? from.shape
+      : tween(from.shape, to.shape)((frame - from.frame) / (to.frame - from.frame));
+  }
+
+  /** Keep the shape on this frame as it is, so that a correction elsewhere fades out by here. */
+  pin(): void {
+    this.drags.push({ frame: this.scene.player.frame, shape: this.shape });
+    this.scene.changed.emit();
+  }
+
+  undo(): void {
+    this.drags.pop();
+    this.cancel();
+  }
+
+  down(at: ImagePoint): boolean {
+    const { player } = this.scene;
+    const grip = this.gripAt(at);
+    if (!grip) return false;
+    player.pause();
+    this.held = { frame: player.frame, shape: this.shape, grip, from: at };
+    return true;
+  }
+
+  move(at: ImagePoint): void {
+    const { held } = this;
+    if (held) this.preview = dragged(held.shape, held.grip, at.x - held.from.x, at.y - held.from.y);
+    else this.hover = this.gripAt(at);
+    this.scene.changed.emit();
+  }
+
+  up(): void {
+    if (this.held && this.preview) this.drags.push({ frame: this.held.frame, shape: this.preview });
+    this.cancel();
+  }
+
+  cancel(): void {
+    this.held = this.preview = null;
+    this.scene.changed.emit();
+  }
+
+  draw(painter: Painter): void {
+    const shape = this.preview ?? this.shape;
+    const absent = !this.preview && !this.shapeAt(this.scene.player.frame);
+    const colour = BEST_COLOUR;
+    painter.shape(shape, { colour, width: 2.5, fill: 0.1, dash: absent ? [3, 3] : [] });
+    if (absent) painter.label(shape, "Not on this frame: drag it here to add it", colour);
+    for (const corner of cornerHandles(shape, this.reach)) painter.square(corner, { colour, width: 0.5 });
+    for (const vertex of shape.contour ?? []) painter.dot(vertex, { colour, width: 0.5 }, 2.5);
+  }
+
+  private get shape(): Shape {
+    return this.shapeAt(this.scene.player.frame) ?? this.drags.at(-1)?.shape ?? this.subject.shape;
+  }
+
+  private get reach(): number {
+    return REACH_PIXELS / this.scene.viewport.scaleY;
+  }
+
+  private gripAt(at: ImagePoint): Grip | null {
+    const { shape, reach } = this;
+    return handleAt(shape, { at, reach }) ?? (boxContains(shape.box, at, reach) ? { kind: "body" } : null);
+  }
+}

@@ -1,0 +1,142 @@
+import type { ComponentChildren } from "preact";
+import { useEffect } from "preact/hooks";
+import { SpeciesSearch } from "../species/search";
+import { CommandButton } from "../ui/command-button";
+import { type Command, commandById } from "../ui/commands";
+import { Icon } from "../ui/icons";
+import { KeysDialog } from "../ui/keys-dialog";
+import type { Bench } from "./bench";
+import type { Entry } from "./rulings";
+import { counted, framesOf, verdictOf } from "./words";
+
+/** A wide button that shows its key. */
+export function Choice({ command, children }: { command: Command; children?: ComponentChildren }) {
+  return (
+    <div class="ruling-choice">
+      <CommandButton command={command}>
+        <span class="grow truncate">{children ?? command.label}</span>
+        {command.keys?.[0] && <kbd>{command.keys[0]}</kbd>}
+      </CommandButton>
+    </div>
+  );
+}
+
+export function EditPanel({ bench, commands }: { bench: Bench; commands: Command[] }) {
+  const frames = bench.correction?.keyframes.map(({ frame }) => frame) ?? [];
+  const [start = 0, last = start] = [frames[0], frames.at(-1)];
+  return (
+    <section aria-label="Edit">
+      <h2>Edit the shape</h2>
+      <p class="muted">
+        Drag the white shape, a side or a vertex. Step with <kbd>D</kbd> and <kbd>F</kbd> and drag again:
+        frames in between follow.
+      </p>
+      <p>{frames.length ? `This changes ${framesOf({ start, stop: last + 1 })}.` : "Nothing changed yet."}</p>
+      {["save-edit", "pin", "undo-drag", "cancel-edit"].map((id) => (
+        <Choice key={id} command={commandById(commands, id)} />
+      ))}
+    </section>
+  );
+}
+
+export function RulingRow({ bench, entry }: { bench: Bench; entry: Entry }) {
+  const verdict = verdictOf(entry, bench.species);
+  return (
+    <div class="ruling-row">
+      <button type="button" class="tool grow" onClick={() => bench.show(entry)}>
+        <span class="truncate">{verdict}</span>
+        <small class="truncate">
+          {entry.expert} · {framesOf(entry)}
+          {typeof entry.id === "string" && " · not saved yet"}
+        </small>
+      </button>
+      <button
+        type="button"
+        class="tool"
+        title="Take this ruling back"
+        aria-label={`Take back: ${verdict}, ${framesOf(entry)}`}
+        onClick={() => bench.takeBack(entry)}
+      >
+        <Icon name="undo" />
+      </button>
+    </div>
+  );
+}
+
+/** What has not reached the server, and why. Leaving the page with any of it asks first. */
+export function SaveNotices({ bench: { rulings, species, correction } }: { bench: Bench }) {
+  const { refused } = rulings;
+  const unsafe = rulings.waiting.length > 0 || !!correction?.keyframes.length;
+  useEffect(() => {
+    if (!unsafe) return;
+    const ask = (event: Event) => event.preventDefault();
+    addEventListener("beforeunload", ask);
+    return () => removeEventListener("beforeunload", ask);
+  }, [unsafe]);
+  return (
+    <div class="ruling-notices" role="alert">
+      {rulings.problem && (
+        <p class="notice error">
+          {counted(rulings.waiting.length, "change")} not saved yet, and kept in this browser.{" "}
+          {rulings.problem} Trying again…
+        </p>
+      )}
+      {refused.length > 0 && (
+        <div class="notice error">
+          {refused.map((each) => {
+            const entry = "entry" in each ? each.entry : each.takeBack;
+            return (
+              <p key={each.key}>
+                Not {"entry" in each ? "saved" : "taken back"}: {verdictOf(entry, species)}, {framesOf(entry)}
+                . {each.refusal}
+              </p>
+            );
+          })}
+          <div class="row end">
+            <button
+              type="button"
+              class="small"
+              onClick={() => rulings.discard(...refused.map(({ key }) => key))}
+            >
+              Discard
+            </button>
+            <button type="button" class="small primary" onClick={() => rulings.retry()}>
+              Send again
+            </button>
+          </div>
+        </div>
+      )}
+    </div>
+  );
+}
+
+export function SaveState({ bench: { rulings } }: { bench: Bench }) {
+  const failing = rulings.problem || rulings.refused.length > 0;
+  const saved = rulings.rebuilding ? "Saved, merging…" : "Saved";
+  return (
+    <span class={failing ? "ruling-state badge bad" : "ruling-state muted"} role="status">
+      {failing ? "Not saved" : rulings.waiting.length ? "Saving…" : saved}
+    </span>
+  );
+}
+
+interface DialogsProps {
+  bench: Bench;
+  commands: Command[];
+  gestures: readonly (readonly [string, string])[];
+}
+
+export function RulingDialogs({ bench, commands, gestures }: DialogsProps) {
+  const onClose = () => bench.set({ dialog: null });
+  if (bench.dialog === "keys")
+    return <KeysDialog commands={commands} gestures={gestures} onClose={onClose} />;
+  if (bench.dialog !== "species") return null;
+  return (
+    <SpeciesSearch
+      title="Species of this fish"
+      species={bench.species}
+      onChoose={(taxon) => bench.rule({ verdict: "rename", taxon })}
+      onClose={onClose}
+    />
+  );
+}

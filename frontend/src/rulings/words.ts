@@ -1,0 +1,16 @@
+import type { SpeciesList } from "../species/species";
+import type { Entry } from "./rulings";
+
+const DONE = { accept: "Accepted", reject: "Rejected", edit: "Edited" };
+
+export function verdictOf({ verdict, taxon }: Entry, species: SpeciesList): string {
+  if (verdict !== "rename") return DONE[verdict];
+  return taxon === null ? "Left unnamed" : `Named ${species.nameOf(taxon)}`;
+}
+
+export function framesOf({ start, stop }: { start: number; stop: number }): string {
+  return stop - start === 1 ? `frame ${start}` : `frames ${start}–${stop - 1}`;
+}
+
+export const counted = (count: number, noun: string): string =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

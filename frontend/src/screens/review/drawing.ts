@@ -1,0 +1,50 @@
+import { MUTED } from "../../canvas/colours";
+import type { Painter } from "../../canvas/painter";
+import { toCoverage } from "../../compare/data";
+import { BEST_COLOUR, lineOf, UNNAMED } from "../../compare/people";
+import { iou } from "../../geometry";
+import { covers } from "../../model";
+import type { Review } from "./review";
+import type { Version } from "./server";
+
+/** Past this overlap, a best object is the fish in hand and not a neighbour. */
+const SAME_FISH = 0.5;
+/** More labels than this would lie on one another. */
+const SIDES = ["above", "below"] as const;
+
+/** The same line as on the screen that plays the best ground truth. */
+export function strokeOf({ props }: Review, { ground_truth }: Version) {
+  const index = props.inputs.findIndex(({ id }) => id === ground_truth);
+  return lineOf(index < 0 ? props.inputs.length : index); // they submitted after the page opened
+}
+
+export function draw(painter: Painter, review: Review): void {
+  const { current, evidence, alone, correction, player } = review;
+  if (review.hidden) return;
+  const best = review.best?.at(player.frame) ?? [];
+  if (!current) {
+    for (const mark of best) painter.shape(mark, { colour: BEST_COLOUR, width: 2 });
+    for (const mark of best) painter.label(mark, mark.taxon ?? UNNAMED, BEST_COLOUR);
+    return;
+  }
+  const fused = evidence?.fused.get(player.frame)?.[0];
+  if (alone === null) {
+    for (const mark of best.filter(({ box }) => !fused || iou(box, fused.box) < SAME_FISH))
+      painter.shape(mark, { colour: MUTED, width: 1, opacity: 0.7 });
+    const disputed = covers(toCoverage(current.spans), player.frame);
+    if (fused && !correction) painter.shape(fused, { colour: BEST_COLOUR, width: disputed ? 2 : 1 });
+  }
+  const here = review.versions.filter(
+    ({ ground_truth, marks }) => marks.has(player.frame) && (alone ?? ground_truth) === ground_truth,
+  );
+  here.forEach((version, index) => {
+    const stroke = { ...strokeOf(review, version), width: correction ? 1 : 2.5 };
+    for (const mark of version.marks.get(player.frame) ?? []) {
+      painter.shape(mark, stroke);
+      const text =
+        current.kind === "species" ? `${version.author}: ${mark.taxon ?? UNNAMED}` : version.author;
+      if (here.length <= SIDES.length && !correction) painter.label(mark, text, stroke.colour, SIDES[index]);
+    }
+  });
+  correction?.draw(painter);
+}

@@ -1,0 +1,134 @@
+import { Line } from "../../compare/people";
+import { Choice, EditPanel, RulingRow } from "../../rulings/parts";
+import { counted, framesOf, verdictOf } from "../../rulings/words";
+import { type Command, commandById } from "../../ui/commands";
+import { VirtualList } from "../../ui/virtual-list";
+import { proposals } from "./commands";
+import { strokeOf } from "./drawing";
+import { ASKED, account } from "./question";
+import type { Review } from "./review";
+import type { Dispute, Version } from "./server";
+
+interface Props {
+  review: Review;
+  commands: Command[];
+}
+
+const ROW_HEIGHT = 38;
+
+export function Sidebar({ review, commands }: Props) {
+  const { current, disputes, correction } = review;
+  const { all } = review.rulings;
+  return (
+    <aside class="best-sidebar review-sidebar">
+      {correction && <EditPanel bench={review} commands={commands} />}
+      {current && !correction && <Question review={review} commands={commands} dispute={current} />}
+      {current && <Versions review={review} />}
+      {!current && disputes && <End review={review} commands={commands} />}
+      {!disputes && <section class="muted">Loading the disputes…</section>}
+      <section aria-label="Rulings" class="review-rulings">
+        <h2>Rulings ({all.length})</h2>
+        {!all.length && <p class="muted">None yet. They are listed here, and each can be taken back.</p>}
+        <VirtualList
+          items={all}
+          rowHeight={ROW_HEIGHT}
+          reveal={-1}
+          row={(entry) => <RulingRow key={entry.id} bench={review} entry={entry} />}
+        />
+      </section>
+    </aside>
+  );
+}
+
+function Question({ review, commands, dispute }: Props & { dispute: Dispute }) {
+  const { species, evidence } = review;
+  const ruling = review.rulingOn(dispute);
+  const accept = {
+    presence: "Yes, a fish",
+    species: dispute.taxon === null ? "Keep it unnamed" : `Keep ${species.nameOf(dispute.taxon)}`,
+    shape: "Keep the merged shape",
+    identity: "Keep the merged track",
+  };
+  const choice = (id: string, label?: string) => <Choice command={commandById(commands, id)}>{label}</Choice>;
+  return (
+    <section aria-label="Dispute" data-kind={dispute.kind}>
+      <div aria-live="polite" class="review-question">
+        <h2>{ASKED[dispute.kind]}</h2>
+        <p>{evidence ? account(dispute.kind, evidence.versions, (id) => species.nameOf(id)) : "…"}</p>
+        {ruling ? (
+          <p class="review-settled">
+            Settled by {ruling.expert}: {verdictOf(ruling, species)}. A new ruling overrides it.
+          </p>
+        ) : (
+          <p class="muted">
+            On {framesOf(dispute)}.
+            {dispute.kind === "presence" && ` The vote ${dispute.kept ? "kept" : "dropped"} it.`}
+          </p>
+        )}
+      </div>
+      {choice("accept", accept[dispute.kind])}
+      {choice("reject", "Not a fish")}
+      {choice("edit")}
+      {choice("species", "Another species…")}
+      {proposals(review).map((command) => (
+        <Choice key={command.id} command={command} />
+      ))}
+    </section>
+  );
+}
+
+function Versions({ review }: { review: Review }) {
+  const { versions, alone, species, player } = review;
+  const said = ({ marks, marked, taxon }: Version) => {
+    if (marks.has(player.frame)) return `✓ ${species.nameOf(taxon)}`;
+    return marked ? "– Not on this frame" : "✗ Did not mark it";
+  };
+  return (
+    <section aria-label="Versions">
+      <h2>
+        Show alone <kbd>A</kbd>
+      </h2>
+      {versions.map((version) => (
+        <button
+          key={version.ground_truth}
+          type="button"
+          class="tool best-fish"
+          aria-pressed={alone === version.ground_truth}
+          onClick={() => review.set({ alone: alone === version.ground_truth ? null : version.ground_truth })}
+        >
+          <Line {...strokeOf(review, version)} />
+          <span class="truncate">{version.author}</span>
+          <span class="grow truncate muted">{said(version)}</span>
+        </button>
+      ))}
+    </section>
+  );
+}
+
+function End({ review, commands }: Props) {
+  const { open, disputes, gold, props } = review;
+  const done = disputes?.length ? "Every dispute is settled" : "Nobody disagrees here";
+  return (
+    <section aria-label="End">
+      <div aria-live="polite" class="review-question">
+        <h2>{open.length ? `${counted(open.length, "dispute")} still open` : done}</h2>
+        <p class="muted">
+          The picture shows the best ground truth. Play it through, and if nothing is missing, mark it as
+          gold.
+        </p>
+        {gold.map((stretch) => (
+          <p key={stretch.id} class="review-settled">
+            Gold: {framesOf(stretch)}
+          </p>
+        ))}
+      </div>
+      {open.length > 0 && <Choice command={commandById(commands, "skip")}>Go round again</Choice>}
+      <Choice command={commandById(commands, "gold")} />
+      {props.nextUrl ? (
+        <Choice command={commandById(commands, "next-video")} />
+      ) : (
+        <p class="muted">No other video has an open dispute.</p>
+      )}
+    </section>
+  );
+}

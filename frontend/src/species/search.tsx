@@ -1,0 +1,67 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Dialog } from "../ui/dialog";
+import type { SpeciesList } from "./species";
+
+const MOST_RESULTS = 50;
+
+interface Props {
+  title: string;
+  species: SpeciesList;
+  /** Null leaves the fish unnamed. */
+  onChoose: (taxon: number | null) => void;
+  onClose: () => void;
+}
+
+/** Type a few letters, and choose a species with the arrows and Enter. */
+export function SpeciesSearch({ title, species, onChoose, onClose }: Props) {
+  const [query, setQuery] = useState("");
+  const [index, setIndex] = useState(0);
+  const list = useRef<HTMLUListElement>(null);
+  useLayoutEffect(() => void list.current?.children[index]?.scrollIntoView({ block: "nearest" }), [index]);
+  const found = species.search(query).slice(0, MOST_RESULTS);
+  const choose = (taxon: number | null) => {
+    onClose();
+    onChoose(taxon);
+  };
+  const onKey = (event: KeyboardEvent) => {
+    const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const taxon = found[index];
+    if (!taxon || (!by && event.key !== "Enter")) return;
+    event.preventDefault();
+    if (by) setIndex((index + by + found.length) % found.length);
+    else choose(taxon.id);
+  };
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <input
+        aria-label="Search species"
+        placeholder="Scientific or common name"
+        autocomplete="off"
+        value={query}
+        onInput={({ currentTarget }) => {
+          setQuery(currentTarget.value);
+          setIndex(0);
+        }}
+        onKeyDown={onKey}
+      />
+      <ul class="species-results" ref={list}>
+        {found.map((taxon, i) => (
+          <li key={taxon.id}>
+            <button type="button" class="tool" aria-pressed={i === index} onClick={() => choose(taxon.id)}>
+              <i>{taxon.name}</i>
+              <span class="muted">{taxon.commonName}</span>
+            </button>
+          </li>
+        ))}
+        {!found.length && (
+          <li class="muted">No species matches. Leave the fish unnamed, or ask an admin to add it.</li>
+        )}
+      </ul>
+      <div class="row end">
+        <button type="button" onClick={() => choose(null)}>
+          Leave unnamed
+        </button>
+      </div>
+    </Dialog>
+  );
+}
