@@ -5,16 +5,23 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from annotator.best.models import BestGroundTruth
+from annotator.best.review.models import GoldStretch, Ruling
 from annotator.core.consensus import METHOD, Opinion
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.videos.models import Video
 
+Review = dict[str, list[int]]
+"""The ids of a video's standing "rulings" and of its "gold" stretches, where it has any."""
+
 
 def by_video(videos: Iterable[Video]) -> defaultdict[int, list[GroundTruth]]:
-    """Each video's submitted ground truths, by author, and each author's oldest submission first."""
+    """Each video's submitted ground truths, by author, and each author's oldest submission first.
+
+    A gold stretch is not among them: it is made of the others, and would count their votes twice.
+    """
     people = GroundTruth.objects.filter(video__in=list(videos), submitted_revision__isnull=False)
-    rows = people.exclude(kind=Kind.DETECTED).select_related("author")
+    rows = people.filter(gold_stretch=None).exclude(kind=Kind.DETECTED).select_related("author")
     found = defaultdict(list)
     for row in rows.order_by("author_id", "submission__submitted_at", "pk"):
         found[row.video_id].append(row)
@@ -25,8 +32,20 @@ def of(video: Video) -> list[GroundTruth]:
     return by_video([video])[video.pk]
 
 
+def reviews(videos: Sequence[Video]) -> defaultdict[int, Review]:
+    found: defaultdict[int, Review] = defaultdict(dict)
+    for name, rows in (("rulings", Ruling.objects.filter(withdrawn_at=None)), ("gold", GoldStretch.objects)):
+        for video, pk in rows.filter(video__in=videos).order_by("pk").values_list("video", "pk"):
+            found[video].setdefault(name, []).append(pk)
+    return found
+
+
+def review_of(video: Video) -> Review:
+    return reviews([video])[video.pk]
+
+
 def describe(ground_truths: Sequence[GroundTruth]) -> list[dict[str, Any]]:
-    """All that decides the result, besides the method."""
+    """All that decides the result, besides the method and the review."""
     return [
         {
             "ground_truth": row.pk,
@@ -38,11 +57,11 @@ def describe(ground_truths: Sequence[GroundTruth]) -> list[dict[str, Any]]:
     ]
 
 
-def is_stale(best: BestGroundTruth | None, ground_truths: Sequence[GroundTruth]) -> bool:
+def is_stale(best: BestGroundTruth | None, ground_truths: Sequence[GroundTruth], review: Review) -> bool:
     """Whether consolidating these would give a new version."""
     if best is None:
         return bool(ground_truths)
-    return best.method != METHOD or best.inputs != describe(ground_truths)
+    return (best.method, best.inputs, best.review) != (METHOD, describe(ground_truths), review)
 
 
 def person(ground_truth: GroundTruth) -> str:

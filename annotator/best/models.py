@@ -2,6 +2,7 @@ from django.db import models
 
 from annotator.best.quality.models import Census, VideoRecords  # noqa: F401 (registers them)
 from annotator.best.releases.models import Release, ReleasedVideo  # noqa: F401
+from annotator.best.review.models import Dispute, GoldStretch, Ruling  # noqa: F401
 from annotator.core.annotation import Scope
 from annotator.core.coverage import Coverage
 from annotator.projects.models import Taxon
@@ -22,6 +23,7 @@ class BestGroundTruth(models.Model):
     method = models.CharField(max_length=50)
     inputs = models.JSONField(default=list)  # see `inputs.describe`
     priors = models.JSONField(default=dict)  # the history and ancestry used: see `quality.priors`
+    review = models.JSONField(default=dict)  # the rulings and gold stretches used: see `inputs.Review`
     coverage = models.JSONField(default=list)  # the frames that anybody looked at, as [start, stop) pairs
     scope = models.CharField(max_length=15, default=Scope.ALL.value)
     scope_taxa = models.JSONField(default=list)  # taxon ids
@@ -54,6 +56,7 @@ class BestTrack(models.Model):
     disputed = models.JSONField(default=list)  # those on which somebody who looked did not mark it
     sources = models.JSONField(default=list)  # {ground_truth, track, taxon} of each track that went into it
     attributes = models.JSONField(default=dict)
+    ruled = models.JSONField(default=list)  # the frames on which an expert ruled on it
 
     class Meta:
         ordering = ["pk"]
@@ -77,6 +80,7 @@ class BestObject(models.Model):
     support = models.PositiveIntegerField()  # people who marked it
     looked = models.PositiveIntegerField()  # people who marked it or would have
     confidence = models.FloatField()
+    ruled = models.BooleanField(default=False)
     sources = models.BinaryField()  # positions in its track's sources: see `store.pack_sources`
 
     class Meta:

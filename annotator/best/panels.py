@@ -4,6 +4,7 @@ from django.http import HttpRequest
 
 from annotator.best import selectors, services
 from annotator.best.access import ROLE
+from annotator.groundtruth import store
 from annotator.projects.access import role_of
 from annotator.projects.slots import panel
 from annotator.videos.models import Video
@@ -13,4 +14,11 @@ from annotator.videos.models import Video
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
     if (role_of(request.user, video.project_id) or 0) < ROLE:
         return None
-    return {"video": video, "status": selectors.statuses([video])[0], "job": services.last_job(video)}
+    submitted = list(store.submitted(video).select_related("gold_stretch").defer("gold_stretch__packed"))
+    return {
+        "video": video,
+        "status": selectors.statuses([video])[0],
+        "job": services.last_job(video),
+        "submitted": submitted,
+        "gold_count": sum(each.gold for each in submitted),
+    }

@@ -17,6 +17,8 @@ def props(best: BestGroundTruth, status: Status, versions: Sequence[BestGroundTr
     return {
         "video": player_props(video),
         "backUrl": reverse("videos:detail", args=[video.pk]),
+        "reviewUrl": reverse("best:review", args=[video.pk]),
+        "disputes": status.disputes,
         "taxa": taxon_props(video.project),
         "id": best.pk,
         "version": best.version,

@@ -1,12 +1,15 @@
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import combinations, groupby
 
 from django.db.models import Q, QuerySet
 
 from annotator.best import inputs, store
 from annotator.best.models import BestGroundTruth, BestObject, BestTrack
+from annotator.best.review import selectors as review
 from annotator.core.annotation import Annotation
+from annotator.core.coverage import Coverage
 from annotator.core.packing import unpack_contour
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.rows import Json, object_json
@@ -49,8 +52,29 @@ def _object_json(row: BestObject, track: BestTrack) -> Json:
         "support": row.support,
         "looked": row.looked,
         "confidence": row.confidence,
+        "ruled": row.ruled,
         "sources": [track.sources[position] for position in store.unpack_sources(row.sources)],
     }
+
+
+def disagreement(video: Video, start: int, stop: int) -> float | None:
+    """The share of a stretch's objects that are in an open dispute, voted-down ones included.
+
+    Only objects that two people looked at count. It is None if no two looked at one frame of the stretch.
+    """
+    if (best := current(video)) is None:
+        return None
+    stretch, disputed, lost = Coverage.of([(start, stop)]), 0, 0
+    for dispute in review.disputes(video, settled=False).filter(start__lt=stop, stop__gt=start):
+        frames = len(Coverage.of(dispute.spans) & stretch)
+        disputed, lost = disputed + frames, lost + frames * (not dispute.kept)
+    objects = lost + best.best_objects.filter(frame__gte=start, frame__lt=stop, looked__gt=1).count()
+    if objects or disputed:
+        return disputed / max(objects, disputed)
+    seen: defaultdict[int | None, Coverage] = defaultdict(Coverage)
+    for row in video.ground_truths.filter(pk__in=[used["ground_truth"] for used in best.inputs]):
+        seen[row.author_id] |= Coverage.of(row.coverage) & stretch
+    return 0.0 if any(one & other for one, other in combinations(seen.values(), 2)) else None
 
 
 def videos_with_work(project: Project) -> QuerySet[Video]:
@@ -64,19 +88,22 @@ class Status:
     best: BestGroundTruth | None
     people: int  # who have submitted by now
     stale: bool
+    disputes: int  # that are open
 
 
 def statuses(videos: Sequence[Video]) -> list[Status]:
     """In the same few queries however many videos there are."""
     versions = BestGroundTruth.objects.filter(video__in=videos).select_related("video")
     newest = {best.video_id: best for best in versions.order_by("version")}
-    submitted = inputs.by_video(videos)
+    submitted, reviews = inputs.by_video(videos), inputs.reviews(videos)
+    disputes = review.open_counts(list(newest.values()))
     return [
         Status(
             video,
             newest.get(video.pk),
             len(set(map(inputs.person, submitted[video.pk]))),
-            inputs.is_stale(newest.get(video.pk), submitted[video.pk]),
+            inputs.is_stale(newest.get(video.pk), submitted[video.pk], reviews[video.pk]),
+            disputes.get(video.pk, 0),
         )
         for video in videos
     ]

@@ -17,9 +17,15 @@ class BestInputSerializer(serializers.Serializer):
     gold = serializers.BooleanField()
 
 
+class BestReviewSerializer(serializers.Serializer):
+    rulings = serializers.ListField(child=serializers.IntegerField(), default=list)
+    gold = serializers.ListField(child=serializers.IntegerField(), default=list, help_text="Gold stretches.")
+
+
 class BestGroundTruthSerializer(serializers.ModelSerializer):
     version = serializers.IntegerField()
     inputs = BestInputSerializer(many=True)
+    review = BestReviewSerializer()
     coverage = _spans("The frames that anybody looked at")
     scope_taxa = serializers.ListField(child=serializers.IntegerField())
 
@@ -27,7 +33,7 @@ class BestGroundTruthSerializer(serializers.ModelSerializer):
         model = BestGroundTruth
         fields = read_only_fields = [
             *("id", "video", "version", "frozen", "method", "inputs", "coverage", "scope", "scope_taxa"),
-            *("people", "track_count", "object_count", "agreement", "created_at"),
+            *("review", "people", "track_count", "object_count", "agreement", "created_at"),
         ]
 
 
@@ -39,18 +45,29 @@ class BestSourceSerializer(serializers.Serializer):
 
 class BestTrackSerializer(serializers.ModelSerializer):
     spans = _spans("The frames that the fish is on")
-    disputed = _spans("Those on which somebody who looked did not mark it")
+    disputed = _spans("Those on which somebody who looked did not mark it, and no expert has ruled")
+    ruled = _spans("Those on which an expert ruled on it")
     sources = BestSourceSerializer(many=True)
 
     class Meta:
         model = BestTrack
-        fields = read_only_fields = ["id", "key", "taxon", "taxon_share", "spans", "disputed", "sources"]
+        fields = read_only_fields = [
+            "id",
+            "key",
+            "taxon",
+            "taxon_share",
+            "spans",
+            "disputed",
+            "ruled",
+            "sources",
+        ]
 
 
 class BestObjectSerializer(KeyframeSerializer):
     support = serializers.IntegerField(help_text="People who marked it.")
     looked = serializers.IntegerField(help_text="People who looked at this frame for such a fish.")
     confidence = serializers.FloatField(help_text="The share of the deciding vote.")
+    ruled = serializers.BooleanField(help_text="Whether an expert ruled on it.")
     sources = BestSourceSerializer(many=True)
 
 

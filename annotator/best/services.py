@@ -1,5 +1,7 @@
 """Building best ground truths, now or as a job."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db import transaction
@@ -8,8 +10,12 @@ from django.utils import timezone
 from annotator.best import inputs, selectors, store
 from annotator.best.models import BestGroundTruth
 from annotator.best.quality import census, priors
+from annotator.best.review import applying
+from annotator.best.review.store import write_disputes
+from annotator.core.consensus import disputes
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress, share, silent
+from annotator.groundtruth.models import GroundTruth
 from annotator.jobs.models import Job, JobState
 from annotator.jobs.services import enqueue, latest_job
 from annotator.projects.ancestry import ids_with_higher_taxa
@@ -28,34 +34,62 @@ def consolidate(
 
     Only with `known` does a change in people's records or in the species list call for a new version.
     """
-    ground_truths, last = inputs.of(video), selectors.current(video)
-    if inputs.is_stale(last, ground_truths) or (known and last and known.has_moved(last, ground_truths)):
-        progress(0, "Reading submissions")
-        opinions, matching = inputs.opinions(ground_truths), share(progress, 0.05, 0.6, "Matching tracks")
-        consensus, used = priors.consult(video, ground_truths, opinions, known, matching)
-        taxa = ids_with_higher_taxa(video.project, (track.taxon for track in consensus.annotation.tracks))
-        people = len(set(map(inputs.person, ground_truths)))
-        saving = share(progress, 0.6, 1, "Saving")
-        best = store.write(
-            video, consensus, taxa, saving, inputs=inputs.describe(ground_truths), people=people, priors=used
-        )
-        census.take(best, consensus.annotation)
-        if not _publish(best):
-            store.discard(BestGroundTruth.with_hidden.filter(pk=best.pk))
+    ground_truths, review, last = inputs.of(video), inputs.review_of(video), selectors.current(video)
+    moved = known and last and known.has_moved(last, ground_truths)
+    if moved or inputs.is_stale(last, ground_truths, review):
+        _build(video, ground_truths, review, known, progress)
         _prune(video)
     elif last:
         census.refresh(last)
     return selectors.current(video)
 
 
+def _build(
+    video: Video,
+    ground_truths: Sequence[GroundTruth],
+    review: inputs.Review,
+    known: priors.Knowledge | None,
+    progress: Progress,
+) -> None:
+    progress(0, "Reading submissions")
+    opinions, matching = inputs.opinions(ground_truths), share(progress, 0.05, 0.5, "Matching tracks")
+    consensus, used = priors.consult(video, ground_truths, opinions, known, matching)
+    progress(0.5, "Applying rulings and finding disputes")
+    reviewed = applying.apply(video, consensus, review)
+    found, kept = disputes.find(consensus, opinions, reviewed, used["ancestry"]), reviewed.kept()
+    result = replace(consensus.annotation, tracks=tuple(fused.track for fused, _ in kept))
+    tracks = (*result.tracks, *(dispute.fish for dispute in found))
+    taxa = ids_with_higher_taxa(video.project, (track.taxon for track in tracks))
+    best = store.write(
+        video,
+        result,
+        kept,
+        taxa,
+        share(progress, 0.6, 1, "Saving"),
+        inputs=inputs.describe(ground_truths),
+        review=review,
+        priors=used,
+        people=len(set(map(inputs.person, ground_truths)))
+        or int(bool(kept)),  # or only an expert's word is left
+        agreement=consensus.agreement,
+    )
+    write_disputes(best, found, taxa, {str(row.pk): row.author_label for row in ground_truths})
+    census.take(best, result)
+    if applying.update_gold(video, result, review):
+        priors.measure(video, ground_truths, opinions)
+    if not _publish(best):
+        store.discard(BestGroundTruth.with_hidden.filter(pk=best.pk))
+
+
 @transaction.atomic
 def _publish(best: BestGroundTruth) -> bool:
     """Give it the next version, unless a run beside this one has published the same or newer work."""
     video = Video.objects.select_for_update(no_key=True).get(pk=best.video_id)
-    last, submitted = selectors.current(video), inputs.of(video)
+    last, now = selectors.current(video), (inputs.of(video), inputs.review_of(video))
     if last and (
-        (last.method, last.inputs, last.priors) == (best.method, best.inputs, best.priors)
-        or (inputs.is_stale(best, submitted) and not inputs.is_stale(last, submitted))
+        (last.method, last.inputs, last.review, last.priors)
+        == (best.method, best.inputs, best.review, best.priors)
+        or (inputs.is_stale(best, *now) and not inputs.is_stale(last, *now))
     ):
         return False
     number = last.version if last and last.version else 0

@@ -1,6 +1,7 @@
 """Whole best ground truths to and from the core's values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import Any
@@ -9,8 +10,8 @@ import numpy as np
 from django.db.models import QuerySet
 
 from annotator.best.models import BestGroundTruth, BestObject, BestTrack
-from annotator.core.annotation import Annotation, Scope, Track
-from annotator.core.consensus import METHOD, Consensus, FusedTrack, Source
+from annotator.core.annotation import Annotation, Bools, Scope, Track
+from annotator.core.consensus import METHOD, FusedTrack, Source
 from annotator.core.coverage import Coverage
 from annotator.core.packing import pack_contour, unpack_contour
 from annotator.core.progress import Progress
@@ -28,10 +29,17 @@ def unpack_sources(packed: bytes | memoryview) -> list[int]:
 
 
 def write(
-    video: Video, consensus: Consensus, taxa: dict[str, int], progress: Progress, **fields: Any
+    video: Video,
+    annotation: Annotation,
+    fish: Sequence[tuple[FusedTrack, Bools]],
+    taxa: dict[str, int],
+    progress: Progress,
+    **fields: Any,
 ) -> BestGroundTruth:
-    """Store a best ground truth with no version, which hides it. `taxa` gives each name's id."""
-    annotation = consensus.annotation
+    """Store a best ground truth with no version, which hides it.
+
+    `fish` has the vote on each track, and which of its objects were ruled on. `taxa` gives each name's id.
+    """
     best = BestGroundTruth.with_hidden.create(
         video=video,
         method=METHOD,
@@ -40,14 +48,13 @@ def write(
         scope_taxa=sorted(taxa[name] for name in annotation.scope_taxa),
         track_count=len(annotation.tracks),
         object_count=annotation.object_count,
-        agreement=consensus.agreement,
         **fields,
     )
     try:
-        rows = [_track_row(best, fused, taxa) for fused in consensus.accepted]
+        rows = [_track_row(best, fused, ruled, taxa) for fused, ruled in fish]
         for start in range(0, len(rows), BATCH):
             BestTrack.objects.bulk_create(rows[start : start + BATCH])
-        objects = chain.from_iterable(map(_object_rows, rows, consensus.accepted))
+        objects = chain.from_iterable(_object_rows(row, *each) for row, each in zip(rows, fish, strict=True))
         written = 0
         while batch := list(islice(objects, BATCH)):
             BestObject.objects.bulk_create(batch)
@@ -63,15 +70,16 @@ def _positions(fused: FusedTrack) -> dict[Source, int]:
     return {source: i for i, source in enumerate(dict.fromkeys(chain.from_iterable(fused.sources)))}
 
 
-def _track_row(best: BestGroundTruth, fused: FusedTrack, taxa: dict[str, int]) -> BestTrack:
+def _track_row(best: BestGroundTruth, fused: FusedTrack, ruled: Bools, taxa: dict[str, int]) -> BestTrack:
     track = fused.track
     return BestTrack(
         best=best,
         key=track.key,
         taxon_id=taxa[track.taxon] if track.taxon else None,
-        taxon_share=fused.names[track.taxon] if track.taxon else None,
+        taxon_share=fused.names.get(track.taxon) if track.taxon else None,
         spans=Coverage.of_frames(track.frames).as_lists(),
-        disputed=Coverage.of_frames(track.frames[fused.support < fused.looked]).as_lists(),
+        disputed=Coverage.of_frames(track.frames[(fused.support < fused.looked) & ~ruled]).as_lists(),
+        ruled=Coverage.of_frames(track.frames[ruled]).as_lists(),
         sources=[
             {"ground_truth": int(opinion), "track": key, "taxon": taxa[taxon] if taxon else None}
             for opinion, key, taxon in _positions(fused)
@@ -80,7 +88,7 @@ def _track_row(best: BestGroundTruth, fused: FusedTrack, taxa: dict[str, int]) -
     )
 
 
-def _object_rows(row: BestTrack, fused: FusedTrack) -> Iterator[BestObject]:
+def _object_rows(row: BestTrack, fused: FusedTrack, ruled: Bools) -> Iterator[BestObject]:
     track, positions = fused.track, _positions(fused)
     for i, (x, y, w, h) in enumerate(track.boxes.tolist()):
         yield BestObject(
@@ -99,6 +107,7 @@ def _object_rows(row: BestTrack, fused: FusedTrack) -> Iterator[BestObject]:
             support=int(fused.support[i]),
             looked=int(fused.looked[i]),
             confidence=float(track.certainty[i]),
+            ruled=bool(ruled[i]),
             sources=pack_sources([positions[source] for source in fused.sources[i]]),
         )
 
@@ -116,9 +125,28 @@ def discard(versions: QuerySet[BestGroundTruth]) -> None:
 def read(best: BestGroundTruth) -> Annotation:
     """Confidence is each track's certainty, and "support" is among each object's attributes."""
     names = taxon_names(best.video.project_id)
+    tracks = _tracks(best, best.best_objects.all(), names)
+    scope_taxa = frozenset(names[pk] for pk in best.scope_taxa if pk in names)
+    return Annotation(tuple(tracks), Coverage.of(best.coverage), Scope(best.scope), scope_taxa)
+
+
+def read_tracks(best: BestGroundTruth, start: int, stop: int) -> list[Track]:
+    """The fish on some frames, without their votes."""
+    objects = best.best_objects.filter(frame__gte=start, frame__lt=stop)
+    return [without_vote(track) for track in _tracks(best, objects, taxon_names(best.video.project_id))]
+
+
+def without_vote(track: Track) -> Track:
+    own = (
+        {k: v for k, v in (each or {}).items() if k != "support"} or None for each in track.object_attributes
+    )
+    return replace(track, certainty=np.full(len(track), np.nan), object_attributes=tuple(own))
+
+
+def _tracks(best: BestGroundTruth, objects: QuerySet[BestObject], names: dict[int, str]) -> list[Track]:
     rows = {row.pk: row for row in best.tracks.all()}
     columns = ("frame", "x", "y", "w", "h", "contour", "origin", "occluded", "count", "confidence", "support")
-    values = best.best_objects.order_by("track_id", "frame").values_list("track_id", *columns, "attributes")
+    values = objects.order_by("track_id", "frame").values_list("track_id", *columns, "attributes")
     tracks = []
     for track_id, group in groupby(values.iterator(BATCH), key=itemgetter(0)):
         _, frames, x, y, w, h, contours, origins, occluded, counts, confidence, support, extra = zip(
@@ -142,5 +170,4 @@ def read(best: BestGroundTruth) -> Annotation:
                 attributes=row.attributes,
             )
         )
-    scope_taxa = frozenset(names[pk] for pk in best.scope_taxa if pk in names)
-    return Annotation(tuple(tracks), Coverage.of(best.coverage), Scope(best.scope), scope_taxa)
+    return tracks

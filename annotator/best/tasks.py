@@ -3,6 +3,7 @@ from typing import Any
 from django.urls import reverse
 
 from annotator.best import services
+from annotator.best.review import gold
 from annotator.core.progress import Progress
 from annotator.groundtruth.models import GroundTruth
 from annotator.jobs.models import Job
@@ -29,4 +30,5 @@ def consolidate(job: Job, progress: Progress) -> dict[str, Any]:
 
 @follow_up("groundtruth.submitted")
 def after_submission(ground_truth: GroundTruth) -> None:
+    gold.adopt(ground_truth)
     services.queue(ground_truth.video)

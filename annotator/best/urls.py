@@ -1,6 +1,7 @@
 from django.urls import path
 
 from annotator.best import api, views
+from annotator.best.review import urls as review
 
 app_name = "best"
 urlpatterns = [
@@ -16,4 +17,5 @@ urlpatterns = [
     path("api/best/<int:best_id>/", api.Version.as_view(), name="api-version"),
     path("api/best/<int:best_id>/tracks/", api.Tracks.as_view(), name="api-tracks"),
     path("api/best/<int:best_id>/objects/", api.Objects.as_view(), name="api-objects"),
+    *review.urlpatterns,
 ]

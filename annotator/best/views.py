@@ -7,6 +7,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from annotator.best import screen, selectors, services
 from annotator.best.access import ROLE
+from annotator.best.review.selectors import disputes
 from annotator.projects.access import get_project, user_of
 from annotator.videos.access import get_video
 from annotator.videos.models import VideoState
@@ -22,6 +23,7 @@ def video_list(request: HttpRequest, project_id: int) -> HttpResponse:
         "page": page,
         "statuses": selectors.statuses(list(page)),
         "job": services.last_job(project),
+        "disputes": disputes(project, settled=False).count(),
         "busy": services.busy_videos(project),
     }
     return render(request, "best/list.html", context)

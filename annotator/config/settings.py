@@ -152,6 +152,8 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "/static/logo.svg",
     "ENUM_NAME_OVERRIDES": {
         "JobState": "annotator.jobs.models.JobState",
+        "Question": "annotator.best.review.models.Question",
+        "GroundTruthKind": "annotator.groundtruth.models.Kind",
         "Scope": "annotator.groundtruth.models.SCOPES",
     },
 }

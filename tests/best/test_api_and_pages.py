@@ -33,7 +33,8 @@ def test_a_script_consolidates_and_reads_support_and_sources(client, video, run_
     alone, agreed = client.get(f"/api/best/{best['id']}/objects/?start=9&stop=11").json()["tracks"][0][
         "objects"
     ]
-    assert (alone["support"], alone["looked"], alone["confidence"], len(alone["sources"])) == (1, 2, 0.5, 1)
+    assert (alone["support"], alone["looked"], len(alone["sources"])) == (1, 2, 1)
+    assert 0.5 <= alone["confidence"] < agreed["confidence"]
     assert (agreed["frame"], agreed["box"]) == (10, [22, 0, 40, 20])
     assert agreed["sources"] == [
         {"ground_truth": first.pk, "track": "one", "taxon": taxon},

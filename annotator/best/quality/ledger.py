@@ -7,6 +7,7 @@ result would depend on the order of its videos, and every run would move it agai
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
+from typing import Any
 
 from django.db import transaction
 
@@ -49,16 +50,20 @@ def _sums(by_video: Mapping[int, Record]) -> dict[int | None, Record]:
     return {None: before[-1], **{video: before[i] + after[i + 1] for i, video in enumerate(videos)}}
 
 
+def _describe(video: Video, ground_truths: Sequence[GroundTruth]) -> list[dict[str, Any]]:
+    return [*inputs.describe(ground_truths), *map(dict, video.gold_stretches.values("id", "ground_truth"))]
+
+
 def is_current(video: Video, ground_truths: Sequence[GroundTruth]) -> bool:
     stored = VideoRecords.objects.filter(video=video).values_list("method", "inputs").first()
-    return stored == (METHOD, inputs.describe(ground_truths))
+    return stored == (METHOD, _describe(video, ground_truths))
 
 
 @transaction.atomic
 def remember(video: Video, ground_truths: Sequence[GroundTruth], records: Mapping[str, Record]) -> None:
     """Store what these submissions show, and score them, unless newer ones have come in meanwhile."""
-    described = inputs.describe(ground_truths)
-    if described != inputs.describe(inputs.of(video)):
+    described = _describe(video, ground_truths)
+    if described != _describe(video, inputs.of(video)):
         return
     judged = {
         row: record for row in ground_truths if (record := records.get(inputs.person(row))) and record.objects

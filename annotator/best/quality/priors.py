@@ -3,13 +3,14 @@
 A version stores them as `priors`: {"history": {user id: Record}, "ancestry": {name: higher names}}.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from annotator.best import inputs
 from annotator.best.models import BestGroundTruth
 from annotator.best.quality import ledger
+from annotator.best.review.applying import measured_by_gold
 from annotator.core.consensus import Consensus, Opinion, Record, fuse, records
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress
@@ -73,8 +74,19 @@ def consult(
     priors = (known or Knowledge(video.project)).priors(video, ground_truths, given)
     consensus = fuse_with(priors, ground_truths, given, progress)
     if not ledger.is_current(video, ground_truths):
-        ledger.remember(video, ground_truths, records(given) if priors["history"] else consensus.records)
+        measure(video, ground_truths, given, None if priors["history"] else consensus.records)
     return consensus, priors
+
+
+def measure(
+    video: Video,
+    ground_truths: Sequence[GroundTruth],
+    given: Sequence[Opinion],
+    found: Mapping[str, Record] | None = None,
+) -> None:
+    """Remember what a video shows of its people. `found` is `records(given)`, if that is at hand."""
+    found = records(given) if found is None else found
+    ledger.remember(video, ground_truths, measured_by_gold(video, ground_truths, given, found))
 
 
 def learn(project: Project, videos: Sequence[Video], progress: Progress) -> Knowledge:
@@ -87,5 +99,6 @@ def learn(project: Project, videos: Sequence[Video], progress: Progress) -> Know
         # The only shared video is nobody's history, and fusing it measures it anyway.
         if shared != {video} and not ledger.is_current(video, rows):
             with suppress(InputError):  # fusing meets it again, and names the video
-                ledger.remember(video, rows, records(inputs.opinions(rows)) if video in shared else {})
+                comparable = video in shared or video.gold_stretches.exists()
+                measure(video, rows, inputs.opinions(rows) if comparable else [])
     return Knowledge(project)

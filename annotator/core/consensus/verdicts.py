@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annotator.core.annotation import Origin, Track
+from annotator.core.annotation import Track
 from annotator.core.consensus.disputes import Version
 from annotator.core.consensus.rulings import Ruling
 from annotator.core.consensus.sightings import Question
@@ -47,12 +47,8 @@ def reject(matter: Matter) -> Ruling:
 
 
 def named(ruling: Ruling, taxon: str | None) -> Ruling:
+    """To rename a fish is to accept it under another name, so that nobody is asked twice."""
     return replace(ruling, anchor=replace(ruling.anchor, taxon=taxon), renames=True)
-
-
-def rename(matter: Matter, taxon: str | None) -> Ruling:
-    """Naming a fish also accepts it, so that nobody is asked twice."""
-    return named(accept(matter), taxon)
 
 
 def redraw(matter: Matter, keyframes: Keyframes) -> Ruling:
@@ -69,7 +65,7 @@ def take(matter: Matter, version: Version) -> Ruling:
     if not version.tracks:
         return reject(replace(matter, frames=version.looked))
     if matter.question == Question.SPECIES:
-        return rename(matter, version.taxon)
+        return named(matter.ruling(), version.taxon)
     if matter.question == Question.IDENTITY:
         first = matter.frames.ranges[0][0]
         theirs = min(version.tracks, key=lambda track: _distance(track, matter.fish, first))
@@ -97,6 +93,6 @@ def _in_one(pieces: Sequence[Track], within: Coverage) -> Track:
         sorted(rows),
         [piece.boxes[i] for piece, i in chosen],
         [piece.contours[i] for piece, i in chosen],
-        origins=[Origin(piece.origins[i]) for piece, i in chosen],
+        origins=[piece.origins[i] for piece, i in chosen],
         occluded=[piece.occluded[i] for piece, i in chosen],
     )

@@ -1,0 +1,83 @@
+"""Review's part in building a version: rulings and gold go in, and the gold's copies follow the result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from django.db import transaction
+
+from annotator.best import inputs
+from annotator.best.review import store
+from annotator.best.store import without_vote
+from annotator.core.annotation import Annotation
+from annotator.core.consensus import Consensus, Opinion, Record, records, rulings
+from annotator.core.reruns import within
+from annotator.groundtruth import store as ground_truths
+from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.projects.models import User
+from annotator.projects.taxa import taxon_names
+from annotator.videos.models import Video
+
+
+def apply(video: Video, consensus: Consensus, review: inputs.Review) -> rulings.Reviewed:
+    if not review:
+        return rulings.apply(consensus)
+    names = taxon_names(video.project_id)
+    given = [store.read_ruling(row, names) for row in video.rulings.filter(pk__in=review.get("rulings", []))]
+    stretches = video.gold_stretches.filter(pk__in=review.get("gold", []))
+    gold = [rulings.Gold(store.unpack(row.packed, names), row.last_ruling) for row in stretches]
+    return rulings.apply(consensus, given, gold)
+
+
+def as_gold(annotation: Annotation) -> Annotation:
+    """Without the vote, which gold is above."""
+    return replace(annotation, tracks=tuple(map(without_vote, annotation.tracks)))
+
+
+def write_gold(video: Video, annotation: Annotation, expert: User) -> GroundTruth:
+    first, last = annotation.coverage.ranges[0][0], annotation.coverage.ranges[-1][1] - 1
+    name = f"reviewed, frames {first} to {last}"
+    return ground_truths.write(
+        video, annotation, author=expert, kind=Kind.IMPORTED, submitted=True, gold=True, name=name
+    )
+
+
+def update_gold(video: Video, result: Annotation, review: inputs.Review) -> bool:
+    """Copy a gold stretch afresh once later rulings have changed it. Says whether any was."""
+    changed = False
+    for stretch in video.gold_stretches.filter(pk__in=review.get("gold", [])).select_related("ground_truth"):
+        later = video.rulings.filter(pk__in=review.get("rulings", []), pk__gt=stretch.last_ruling)
+        followed = sorted(
+            later.filter(start__lt=stretch.stop, stop__gt=stretch.start).values_list("pk", flat=True)
+        )
+        if followed == stretch.followed:
+            continue
+        vouched, old = store.unpack(stretch.packed, taxon_names(video.project_id)), stretch.ground_truth
+        tracks = within(result, stretch.start, stretch.stop).tracks
+        surveyed = (track.take(vouched.coverage.contains(track.frames)) for track in tracks)
+        new = write_gold(video, as_gold(replace(vouched, tracks=tuple(surveyed))), stretch.expert)
+        with transaction.atomic():
+            same = video.gold_stretches.filter(pk=stretch.pk, ground_truth=old)
+            swapped = inputs.review_of(video) == review and same.update(ground_truth=new, followed=followed)
+            if swapped:
+                ground_truths.publish([new])
+                # A fork must stay known as a copy of gold, which cannot be shared.
+                GroundTruth.with_hidden.filter(derived_from=old).update(derived_from=new)
+        ground_truths.discard([old if swapped else new])
+        changed |= bool(swapped)
+    return changed
+
+
+def measured_by_gold(
+    video: Video, submitted: Sequence[GroundTruth], given: Sequence[Opinion], found: Mapping[str, Record]
+) -> Mapping[str, Record]:
+    """People's records, with each gold stretch judging only those whose work is not in it."""
+    stretches = list(video.gold_stretches.select_related("ground_truth__video").defer("packed"))
+    people: dict[tuple[GroundTruth, ...], list[str]] = {}
+    for row in submitted:
+        if judges := tuple(each.ground_truth for each in stretches if row.author_id not in each.made_from):
+            people.setdefault(judges, []).append(inputs.person(row))
+    found = dict(found)
+    for judges, judged in people.items():
+        gold = [Opinion(str(g.pk), f"#{g.pk}", ground_truths.read_submitted(g), gold=True) for g in judges]
+        found |= {name: record for name, record in records([*given, *gold]).items() if name in judged}
+    return found

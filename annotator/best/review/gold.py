@@ -1,0 +1,115 @@
+"""Making gold: from a reviewed stretch of the best ground truth, or from somebody's ground truth."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from annotator.best import inputs, store
+from annotator.best.models import BestGroundTruth
+from annotator.best.review import applying, selectors
+from annotator.best.review.models import Dispute, GoldStretch
+from annotator.best.review.store import pack
+from annotator.best.selectors import current
+from annotator.best.services import queue
+from annotator.core.coverage import Coverage
+from annotator.core.errors import InputError
+from annotator.core.reruns import within
+from annotator.groundtruth import store as ground_truths
+from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.projects.models import User
+from annotator.projects.taxa import taxon_names
+from annotator.videos.models import Video
+
+
+class OpenDisputesError(InputError):
+    def __init__(self, disputes: Sequence[Dispute]) -> None:
+        count = "1 dispute is" if len(disputes) == 1 else f"{len(disputes)} disputes are"
+        super().__init__(f"{count} still open in this stretch. Settle them first, or let the vote stand.")
+        self.disputes = disputes
+
+
+def mark_stretch(
+    video: Video, expert: User, start: int, stop: int, *, despite_disputes: bool = False
+) -> GoldStretch:
+    """Rulings that the current version does not hold yet reach the gold with the next one."""
+    best = current(video)
+    frames = Coverage.of(best.coverage if best else ()) & Coverage.of([(start, stop)])
+    if best is None or not frames:
+        raise InputError(
+            "Nobody has surveyed any frame from start to stop, so there is nothing to make gold."
+        )
+    start, stop = frames.ranges[0][0], frames.ranges[-1][1]
+    if existing := _existing(video, start, stop):
+        return existing
+    held = best.review.get("rulings", [])
+    if video.rulings.filter(pk__in=held).exclude(withdrawn_at=None).exists():
+        raise InputError("The best ground truth is being rebuilt without a ruling. Try again in a moment.")
+    undecided = selectors.disputes(video, settled=False).filter(start__lt=stop, stop__gt=start)
+    inside = [dispute for dispute in undecided if Coverage.of(dispute.spans) & frames]
+    if inside and not despite_disputes:
+        raise OpenDisputesError(inside)
+
+    annotation = applying.as_gold(within(store.read(best), start, stop))
+    written = applying.write_gold(video, annotation, expert)
+    try:
+        with transaction.atomic():
+            Video.objects.select_for_update(no_key=True).get(pk=video.pk)
+            stretch = _existing(video, start, stop) or video.gold_stretches.create(
+                ground_truth=written,
+                expert=expert,
+                start=start,
+                stop=stop,
+                packed=pack(annotation, _taxon_ids(video)),
+                last_ruling=max(held, default=0),
+                made_from=sorted({expert.pk, *_contributors(best, frames)}),
+            )
+            ground_truths.publish([stretch.ground_truth])
+    finally:
+        ground_truths.discard(GroundTruth.with_hidden.filter(pk=written.pk, hidden=True))
+    queue(video, expert)
+    return stretch
+
+
+def _existing(video: Video, start: int, stop: int) -> GoldStretch | None:
+    other = video.gold_stretches.filter(start__lt=stop, stop__gt=start).first()
+    if other and (other.start, other.stop) != (start, stop):
+        raise InputError(
+            f"Frames {other.start} to {other.stop - 1} are gold already. Choose others, or take that back."
+        )
+    return other
+
+
+def _contributors(best: BestGroundTruth, frames: Coverage) -> set[int]:
+    used = {each["ground_truth"] for each in best.inputs}
+    rows = (row for row in inputs.of(best.video) if row.pk in used and row.author_id)
+    # Somebody who has edited on since submitting may have uncovered frames that still count.
+    return {row.author_id or 0 for row in rows if row.state == "draft" or Coverage.of(row.coverage) & frames}
+
+
+def _taxon_ids(video: Video) -> dict[str, int]:
+    return {name: pk for pk, name in taxon_names(video.project_id).items()}
+
+
+@transaction.atomic
+def adopt(ground_truth: GroundTruth) -> None:
+    """An expert who corrects a gold stretch in the editor, and submits it, has the last word on it."""
+    for stretch in GoldStretch.objects.filter(ground_truth=ground_truth):
+        annotation, video = ground_truths.read_submitted(ground_truth), ground_truth.video
+        stretch.delete()  # saving it under a new id puts the best ground truth out of date
+        stretch.packed = pack(within(annotation, stretch.start, stretch.stop), _taxon_ids(video))
+        stretch.last_ruling, stretch.followed = max([stretch.last_ruling, *stretch.followed]), []
+        stretch.save()
+
+
+def set_gold(ground_truth: GroundTruth, gold: bool) -> None:
+    """A reviewed stretch's copy is nobody's own work, so it goes when it stops being gold."""
+    if gold == ground_truth.gold:
+        return
+    if gold and (ground_truth.kind == Kind.DETECTED or ground_truth.submitted_revision is None):
+        raise InputError("Only a person's submitted ground truth can be gold.")
+    if GoldStretch.objects.filter(ground_truth=ground_truth).exists():
+        ground_truths.discard([ground_truth])
+    else:
+        ground_truth.gold, ground_truth.shared = gold, False  # annotators are measured against it
+        ground_truth.save(update_fields=["gold", "shared"])
+    queue(ground_truth.video)

@@ -1,0 +1,85 @@
+from django.db import models
+
+from annotator.groundtruth.models import GroundTruth
+from annotator.projects.models import Taxon, User
+from annotator.videos.models import Video
+
+
+class Question(models.TextChoices):
+    PRESENCE = "presence", "Is it a fish?"
+    SPECIES = "species", "Which species?"
+    SHAPE = "shape", "Which shape?"
+    IDENTITY = "identity", "Which fish is which?"
+
+
+class Verdict(models.TextChoices):
+    ACCEPT = "accept"
+    REJECT = "reject"
+    EDIT = "edit"
+    RENAME = "rename"
+
+
+class Ruling(models.Model):
+    """An expert's word on one fish. It holds the fish's path, and points at nobody's marks."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="rulings")
+    expert = models.ForeignKey(User, models.PROTECT, related_name="+")
+    verdict = models.CharField(max_length=10, choices=Verdict)  # as the expert gave it
+    dispute = models.CharField(max_length=32, blank=True)  # the key of the one that it answered
+    start = models.PositiveIntegerField()
+    stop = models.PositiveIntegerField()
+    frame = models.PositiveIntegerField()  # with `box`, where to show it
+    box = models.JSONField()
+    taxon = models.ForeignKey(Taxon, models.RESTRICT, null=True, related_name="+")
+    effect = models.JSONField()  # these two hold the core's ruling: see `store.ruling_fields`
+    packed = models.BinaryField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    withdrawn_at = models.DateTimeField(null=True)
+    withdrawn_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["-pk"]
+        indexes = [models.Index(fields=["video", "dispute"])]
+
+
+class Dispute(models.Model):
+    """One question about one fish, in one version."""
+
+    best = models.ForeignKey("best.BestGroundTruth", models.CASCADE, related_name="disputes", db_index=False)
+    key = models.CharField(max_length=32)  # the same in every version that has the same dispute
+    kind = models.CharField(max_length=10, choices=Question)
+    severity = models.FloatField()
+    kept = models.BooleanField()  # by the vote, before any ruling
+    spans = models.JSONField()  # the frames in dispute, as [start, stop) pairs
+    start = models.PositiveIntegerField()
+    stop = models.PositiveIntegerField()
+    frame = models.PositiveIntegerField()
+    box = models.JSONField()
+    taxon = models.ForeignKey(Taxon, models.SET_NULL, null=True, related_name="+")
+    support = models.PositiveIntegerField()
+    looked = models.PositiveIntegerField()
+    people = models.JSONField()  # these two hold the shapes: see `store.write_disputes`
+    packed = models.BinaryField()
+    settled_by = models.ForeignKey(Ruling, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["-severity", "pk"]
+        constraints = [models.UniqueConstraint(fields=["best", "key"], name="one_dispute_per_key")]
+
+
+class GoldStretch(models.Model):
+    """Frames that an expert vouched for. Its ground truth is `packed` with the later rulings applied."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="gold_stretches")
+    ground_truth = models.OneToOneField(GroundTruth, models.CASCADE, related_name="gold_stretch")
+    expert = models.ForeignKey(User, models.PROTECT, related_name="+")
+    start = models.PositiveIntegerField()
+    stop = models.PositiveIntegerField()
+    packed = models.BinaryField()  # the best ground truth as the expert saw it
+    last_ruling = models.PositiveBigIntegerField()  # the id of the newest ruling that `packed` holds
+    followed = models.JSONField(default=list)  # the ids of the later rulings that the ground truth holds
+    made_from = models.JSONField()  # the ids of the people whose work it is, and so cannot measure
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["start"]

@@ -1,0 +1,125 @@
+"""Disputes, rulings and gold stretches to and from the core's values.
+
+What is packed holds taxon ids in place of names, so that it follows a renaming.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from annotator.best.models import BestGroundTruth
+from annotator.best.review.models import Dispute, Ruling
+from annotator.core.annotation import Annotation, Track
+from annotator.core.consensus import disputes, rulings
+from annotator.core.consensus.sightings import Question
+from annotator.core.consensus.verdicts import Matter
+from annotator.core.coverage import Coverage
+from annotator.core.packing import pack_annotation, unpack_annotation
+
+BATCH = 100  # disputes in one transaction; each holds a whole fish several times over
+
+
+def _renamed(annotation: Annotation, names: Mapping[str, str]) -> Annotation:
+    return replace(
+        annotation,
+        tracks=tuple(replace(track, taxon=names.get(track.taxon or "")) for track in annotation.tracks),
+        scope_taxa=frozenset(names[name] for name in annotation.scope_taxa if name in names),
+    )
+
+
+def pack(annotation: Annotation, ids: Mapping[str, int]) -> bytes:
+    return pack_annotation(_renamed(annotation, {name: str(pk) for name, pk in ids.items()}))
+
+
+def unpack(packed: bytes | memoryview, names: Mapping[int, str]) -> Annotation:
+    return _renamed(unpack_annotation(packed), {str(pk): name for pk, name in names.items()})
+
+
+def write_disputes(
+    best: BestGroundTruth,
+    found: Iterable[disputes.Dispute],
+    ids: Mapping[str, int],
+    authors: Mapping[str, str],
+) -> None:
+    rows = (_dispute_row(best, dispute, ids, authors) for dispute in found)
+    while batch := list(islice(rows, BATCH)):
+        Dispute.objects.bulk_create(batch)
+
+
+def _dispute_row(
+    best: BestGroundTruth, dispute: disputes.Dispute, ids: Mapping[str, int], authors: Mapping[str, str]
+) -> Dispute:
+    """The packed tracks are the fish, each person's in turn, and then the bystanders."""
+    fish, frames = dispute.fish, dispute.frames
+    drawn = [track for version in dispute.versions for track in version.tracks]
+    return Dispute(
+        best=best,
+        key=dispute.key,
+        kind=dispute.question.value,
+        severity=dispute.severity,
+        kept=dispute.kept,
+        spans=frames.as_lists(),
+        start=frames.ranges[0][0],
+        stop=frames.ranges[-1][1],
+        frame=int(fish.frames[dispute.row]),
+        box=fish.boxes[dispute.row].tolist(),
+        taxon_id=ids.get(fish.taxon or ""),
+        support=dispute.support,
+        looked=dispute.looked,
+        people=[
+            {
+                "ground_truth": int(version.opinion),
+                "author": authors[version.opinion],
+                "taxon": ids.get(version.taxon or ""),
+                "tracks": len(version.tracks),
+                "looked": version.looked.as_lists(),
+            }
+            for version in dispute.versions
+        ],
+        packed=pack(Annotation((fish, *drawn, *dispute.bystanders)), ids),
+        settled_by_id=dispute.ruling,
+    )
+
+
+def read_dispute(row: Dispute, names: Mapping[int, str]) -> tuple[Matter, Sequence[disputes.Version]]:
+    tracks = iter(unpack(row.packed, names).tracks)
+    fish = next(tracks)
+    versions = [
+        disputes.Version(
+            str(person["ground_truth"]),
+            tuple(islice(tracks, person["tracks"])),
+            names.get(person["taxon"]),
+            Coverage.of(person["looked"]),
+        )
+        for person in row.people
+    ]
+    return Matter(Question(row.kind), fish, tuple(tracks), Coverage.of(row.spans)), versions
+
+
+def ruling_fields(ruling: rulings.Ruling, ids: Mapping[str, int]) -> dict[str, Any]:
+    tracks: tuple[Track, ...] = (ruling.anchor, ruling.shapes, *ruling.bystanders)
+    return {
+        "taxon_id": ids.get(ruling.anchor.taxon or ""),
+        "effect": {
+            "keep": ruling.keep.as_lists(),
+            "drop": ruling.drop.as_lists(),
+            "renames": ruling.renames,
+            "joins": ruling.joins,
+        },
+        "packed": pack(Annotation(tracks), {}),
+    }
+
+
+def read_ruling(row: Ruling, names: Mapping[int, str]) -> rulings.Ruling:
+    anchor, shapes, *bystanders = unpack(row.packed, {}).tracks
+    return rulings.Ruling(
+        replace(anchor, taxon=names.get(row.taxon_id or 0)),
+        tuple(bystanders),
+        keep=Coverage.of(row.effect["keep"]),
+        drop=Coverage.of(row.effect["drop"]),
+        shapes=shapes,
+        renames=row.effect["renames"],
+        joins=row.effect["joins"],
+        number=row.pk,
+    )

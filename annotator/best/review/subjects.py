@@ -1,0 +1,42 @@
+"""The fish that a ruling is about, when no dispute holds it."""
+
+import numpy as np
+
+from annotator.best import selectors, store
+from annotator.core.annotation import Track
+from annotator.core.consensus.anchors import SAME_PATH, bystanders
+from annotator.core.consensus.likeness import overlap
+from annotator.core.consensus.sightings import Question
+from annotator.core.consensus.verdicts import Matter
+from annotator.core.coverage import Coverage
+from annotator.core.errors import InputError
+from annotator.videos.models import Video
+
+
+def fish_at(video: Video, frame: int, box: list[float]) -> Matter:
+    """The previous version is tried too, since the expert may be repeating or reversing a rejection."""
+    for best in video.best_ground_truths.all()[:2]:
+        there = list(best.best_objects.filter(frame=frame).values_list("track", "x", "y", "w", "h"))
+        boxes = np.array(there, dtype=float).reshape(-1, 5)[:, 1:]
+        fits = overlap(boxes, np.broadcast_to(np.array(box, dtype=float), boxes.shape))
+        if fits.max(initial=0) >= SAME_PATH:
+            row = best.tracks.get(pk=there[fits.argmax()][0])
+            around = store.read_tracks(best, row.spans[0][0], row.spans[-1][1])
+            fish = next(track for track in around if track.key == row.key)
+            return _matter(fish, [track for track in around if track is not fish])
+    raise InputError(f"The best ground truth has no fish at that box on frame {frame}.")
+
+
+def new_fish(video: Video, fish: Track) -> Matter:
+    best = selectors.current(video)
+    if best is None:
+        raise InputError("This video has no best ground truth to add a fish to. Annotate it instead.")
+    if not len(fish):
+        raise InputError("A new fish needs a keyframe on which it is visible.")
+    around = store.read_tracks(best, int(fish.frames[0]), int(fish.frames[-1]) + 1)
+    # An earlier ruling's copy of this very fish is no bystander, or repeating it would add another.
+    return _matter(fish, [track for track in around if not np.array_equal(track.boxes, fish.boxes)])
+
+
+def _matter(fish: Track, others: list[Track]) -> Matter:
+    return Matter(Question.PRESENCE, fish, bystanders(fish, others), Coverage.of_frames(fish.frames))

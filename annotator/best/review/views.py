@@ -1,0 +1,57 @@
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_POST
+
+from annotator.best import screen
+from annotator.best.access import ROLE
+from annotator.best.review import gold, selectors
+from annotator.best.review.access import get_for_review
+from annotator.best.review.models import Question
+from annotator.best.selectors import statuses
+from annotator.groundtruth.models import GroundTruth
+from annotator.projects.access import get_project, user_of
+from annotator.videos.access import get_video
+from annotator.videos.models import VideoState
+
+
+@require_GET
+def dispute_list(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, ROLE)
+    disputes = selectors.disputes(project, settled=False).select_related("taxon")
+    if (kind := request.GET.get("kind")) in Question.values:
+        disputes = disputes.filter(kind=kind)
+    context = {
+        "project": project,
+        "page": Paginator(disputes, 50).get_page(request.GET.get("page")),
+        "kinds": Question.choices,
+        "kind": kind,
+        "settled": selectors.disputes(project, settled=True).count(),
+    }
+    return render(request, "best/disputes.html", context)
+
+
+@require_GET
+def review(request: HttpRequest, video_id: int) -> HttpResponse:
+    """`?dispute=KEY` opens on that one."""
+    video = get_video(request.user, video_id, ROLE)
+    (status,) = statuses([video])
+    if not (status.best and status.best.people and video.state == VideoState.READY):
+        return redirect("best:play", video.pk)  # which says what is missing
+    others = selectors.disputes(video.project, settled=False).exclude(best=status.best)
+    worst = others.filter(best__video__state=VideoState.READY).first()
+    props = screen.props(status.best, status, [status.best]) | {
+        "dispute": request.GET.get("dispute"),
+        "listUrl": reverse("best:disputes", args=[video.project_id]),
+        "playUrl": reverse("best:play", args=[video.pk]),
+        "nextUrl": reverse("best:review", args=[worst.best.video_id]) if worst else None,
+    }
+    return render(request, "best/review.html", {"video": video, "props": props})
+
+
+@require_POST
+def set_gold(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
+    ground_truth = get_for_review(user_of(request), GroundTruth, ground_truth_id)
+    gold.set_gold(ground_truth, request.POST.get("gold") == "yes")
+    return redirect("videos:detail", ground_truth.video_id)

@@ -1,0 +1,212 @@
+"""Experts' rulings, applied after fusion in the order in which they were given."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from annotator.core.annotation import Annotation, Bools, Track
+from annotator.core.consensus.anchors import SLACK, Path, bystanders, locate
+from annotator.core.consensus.sightings import BY_GOLD, Fish, Question, Sighting, fish_of
+from annotator.core.consensus.values import Consensus, FusedTrack, Opinion
+from annotator.core.coverage import Coverage
+
+Where = dict[int, Fish]  # the fish that is the anchored one, by frame and in order
+
+
+@dataclass(frozen=True, eq=False)
+class Ruling:
+    """It knows its fish only by frames and boxes, so it holds in any consensus of the video."""
+
+    anchor: Track  # the whole fish as the expert saw it, with the name that it should have
+    bystanders: tuple[Track, ...] = ()  # see `anchors.locate`
+    keep: Coverage = field(default_factory=Coverage)  # frames on which it is a fish
+    drop: Coverage = field(default_factory=Coverage)  # frames on which it is not
+    shapes: Track = field(default_factory=lambda: Track.of([], []))  # these replace the fused ones
+    renames: bool = False
+    joins: bool = False  # the anchor is one fish from end to end
+    number: int = BY_GOLD  # a later ruling has a higher one
+
+    @property
+    def reach(self) -> Coverage:
+        """The frames that it may change."""
+        whole = Coverage.of_frames(self.anchor.frames) if self.renames or self.joins else Coverage()
+        return whole | self.keep | self.drop | Coverage.of_frames(self.shapes.frames)
+
+    def repeats(self, other: "Ruling") -> bool:
+        def said(ruling: Ruling) -> tuple[object, ...]:
+            anchor, shapes = ruling.anchor, ruling.shapes
+            columns = anchor.frames, anchor.boxes, shapes.frames, shapes.boxes, shapes.occluded, shapes.counts
+            drawn = [None if each is None else each.tolist() for each in (*columns, *shapes.contours)]
+            return drawn, anchor.taxon, ruling.keep, ruling.drop, ruling.renames, ruling.joins
+
+        return said(self) == said(other)
+
+
+@dataclass(frozen=True, eq=False)
+class Gold:
+    """A stretch that an expert vouched for. Only later rulings change it."""
+
+    annotation: Annotation
+    after: int  # the number of the last ruling before it
+
+
+@dataclass(frozen=True, eq=False)
+class Reviewed:
+    fish: Sequence[Fish]
+
+    def kept(self) -> list[tuple[FusedTrack, Bools]]:
+        """The fish in order of arrival, each with the objects that an expert ruled on."""
+        return sorted(filter(None, map(Fish.result, self.fish)), key=lambda pair: pair[0].track.frames[0])
+
+    def outcomes(self) -> dict[str, dict[int, Sighting]]:
+        """What became of the objects that rulings came near, by their fused track's key and frame."""
+        found: dict[str, dict[int, Sighting]] = {}
+        for fish in self.fish:
+            for frame, each in fish.sightings.items() if fish.touched else ():
+                if each.fused:
+                    found.setdefault(each.fused.track.key, {})[frame] = each
+        return found
+
+
+def apply(consensus: Consensus, rulings: Iterable[Ruling] = (), gold: Iterable[Gold] = ()) -> Reviewed:
+    fish = fish_of(consensus)
+    steps: list[Ruling | Gold] = [*rulings, *gold]
+    for step in sorted(steps, key=lambda s: (s.number, 0) if isinstance(s, Ruling) else (s.after, 1)):
+        if isinstance(step, Ruling):
+            _rule(fish, step)
+        else:
+            _vouch(fish, step.annotation)
+    return Reviewed(fish)
+
+
+def _vouch(fish: list[Fish], gold: Annotation) -> None:
+    in_scope = Opinion("", "", gold).looked_for
+    for each in fish:
+        if in_scope(each.taxon) and (inside := gold.coverage.contains(each.path.frames)).any():
+            _drop(each, each.path.frames[inside].tolist(), BY_GOLD)
+    for track in gold.tracks:
+        others = bystanders(track, [other for other in gold.tracks if other is not track])
+        frames = Coverage.of_frames(track.frames)
+        _rule(fish, Ruling(track, others, keep=frames, shapes=track, renames=True, joins=True))
+
+
+def _rule(fish: list[Fish], ruling: Ruling) -> None:
+    found = locate(_path(ruling), [*map(Path.of, ruling.bystanders)], [each.path for each in fish])
+    where = {frame: fish[number] for frame, number in found.items()}
+    concerned = list(dict.fromkeys(where.values()))
+    # Whoever names a fish has followed it, but that does not outweigh a ruling on which fish is which.
+    if ruling.joins or (ruling.renames and not any(_answered(each, Question.IDENTITY) for each in concerned)):
+        where = _join(where)
+    _keep(fish, where, ruling)
+    _reject(where, ruling)
+    if ruling.renames:
+        _rename(fish, where, ruling)
+    for each in concerned if ruling.joins else ():
+        for sighting in each.sightings.values() if ruling.number != BY_GOLD else ():
+            sighting.settle(Question.IDENTITY, ruling.number)
+    for each in (*concerned, *where.values()):
+        each.touch()
+    fish[:] = [each for each in fish if not each.touched or each.sightings]
+
+
+def _path(ruling: Ruling) -> Path:
+    anchor, shapes = ruling.anchor, ruling.shapes
+    frames = np.union1d(anchor.frames, shapes.frames)
+    before, after = np.empty((2, len(frames), 4))
+    for boxes, layers in ((before, (shapes, anchor)), (after, (anchor, shapes))):
+        for layer in layers:
+            boxes[np.searchsorted(frames, layer.frames)] = layer.boxes
+    return Path(frames, (before, after) if len(shapes) else (before,))
+
+
+def _answered(fish: Fish, question: Question) -> bool:
+    return any(each.answers.get(question) for each in fish.sightings.values())
+
+
+def _join(where: Where) -> Where:
+    """Put the anchor on one fish. Where it passes to another, the two trade all their later frames."""
+    if not where:
+        return where
+    host = next(iter(where.values()))
+    where = dict(where)
+    for last, frame in pairwise(list(where)):
+        if (other := where[frame]) is host:
+            continue
+        # A piece that lies beside the host, and not along the anchor, keeps its own earlier frames.
+        mine = {f: host.sightings.pop(f) for f in list(host.sightings) if f >= frame}
+        theirs = {f: other.sightings.pop(f) for f in list(other.sightings) if f >= frame}
+        host.sightings.update(theirs)
+        other.sightings.update(mine)
+        traded = {host: other, other: host}
+        where |= {f: traded.get(each, each) for f, each in where.items() if f > last}
+    return where
+
+
+def _keep(fish: list[Fish], where: Where, ruling: Ruling) -> None:
+    anchor, shapes = ruling.anchor, ruling.shapes
+    wanted = {int(anchor.frames[i]): (anchor, i) for i in np.flatnonzero(ruling.keep.contains(anchor.frames))}
+    wanted |= {frame: (shapes, i) for i, frame in enumerate(shapes.frames.tolist())}
+    known, hosts, new = np.array(list(where)), list(where.values()), None
+    for frame, (track, row) in wanted.items():
+        if frame not in where:  # nobody marks it now, so it comes from the ruling
+            host = hosts[int(np.abs(known - frame).argmin())] if hosts else None
+            if host is None or frame in host.sightings:
+                host = new = new or _add(fish, anchor.taxon, ruling)
+            host.sightings[frame] = Sighting(track, row, kept=True)
+            where[frame] = host
+        sighting = where[frame].sightings[frame]
+        sighting.kept = True
+        sighting.settle(Question.PRESENCE, ruling.number)
+        if track is shapes:
+            sighting.track, sighting.row = track, row
+        if len(shapes):  # the expert let stand the shapes that they did not redraw
+            sighting.settle(Question.SHAPE, ruling.number)
+
+
+def _add(fish: list[Fish], taxon: str | None, ruling: Ruling) -> Fish:
+    key, taken = f"r{ruling.number}", {each.key for each in fish}
+    key = next(name for n in range(len(fish) + 1) if (name := f"{key}-{n}" if n else key) not in taken)
+    fish.append(Fish(key, taxon, touched=True))
+    return fish[-1]
+
+
+def _reject(where: Where, ruling: Ruling) -> None:
+    for each in dict.fromkeys(where.values()):
+        frames = [f for f, host in where.items() if host is each]
+        frames = np.array(frames)[ruling.drop.contains(frames)].tolist()
+        rest = each.sightings.keys() - frames
+        # Somebody who draws a rejected fish a little longer must not leave its ends behind.
+        stubs = Coverage.of_frames(list(rest)).ranges
+        if frames and rest.isdisjoint(where) and all(stop - start <= SLACK for start, stop in stubs):
+            frames += [frame for frame in rest if Question.PRESENCE not in each.sightings[frame].answers]
+        _drop(each, frames, ruling.number)
+
+
+def _drop(fish: Fish, frames: Iterable[int], number: int) -> None:
+    for frame in frames:
+        fish.sightings[frame].kept = False
+        fish.sightings[frame].settle(Question.PRESENCE, number)
+        for question in Question if number == BY_GOLD else ():
+            fish.sightings[frame].settle(question, number)
+    fish.touch()
+
+
+def _rename(fish: list[Fish], where: Where, ruling: Ruling) -> None:
+    taxon, seen = ruling.anchor.taxon, set(_path(ruling).frames.tolist())
+    for each, count in Counter(where.values()).items():
+        if 2 * count < len(seen & each.sightings.keys()):
+            continue
+        inside = {s.answers.get(Question.SPECIES) for f, s in each.sightings.items() if where.get(f) is each}
+        others = {s.answers.get(Question.SPECIES) for s in each.sightings.values()} - inside - {None, BY_GOLD}
+        if others and each.taxon != taxon:  # fusion has merged two fish that experts named apart
+            apart = _add(fish, each.taxon, ruling)
+            for frame, sighting in list(each.sightings.items()):
+                if sighting.answers.get(Question.SPECIES) in others:
+                    apart.sightings[frame] = each.sightings.pop(frame)
+        each.taxon = taxon
+        for frame, sighting in each.sightings.items():
+            if where.get(frame) is each:
+                sighting.settle(Question.SPECIES, ruling.number)
