@@ -45,6 +45,7 @@ class DashboardSerializer(serializers.Serializer):
     tracks = serializers.IntegerField()
     objects = serializers.IntegerField()
     agreement = _share("The videos' agreement, weighted by their objects.")
+    open_disputes = serializers.IntegerField()
     by_objects = _counts("Surveyed frames that hold 0, 1, 2, ... objects.")
     by_coverage = _counts(f"Surveyed frames covered up to {COVERAGE_EDGES} percent, and then by more.")
 
@@ -70,11 +71,11 @@ class ProjectDashboard(APIView):
     @extend_schema(responses=DashboardSerializer)
     def get(self, request: Request, project_id: int) -> Response:
         project = get_project(user_of(request), project_id, ROLE)
-        return Response(DashboardSerializer(dashboard.summary(project.videos.all())).data)
+        return Response(DashboardSerializer(dashboard.summary(project)).data)
 
 
 class VideoDashboard(APIView):
     @extend_schema(responses=DashboardSerializer)
     def get(self, request: Request, video_id: int) -> Response:
         video = get_video(user_of(request), video_id, ROLE)
-        return Response(DashboardSerializer(dashboard.summary(dashboard.only(video))).data)
+        return Response(DashboardSerializer(dashboard.summary(video)).data)

@@ -8,7 +8,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from annotator.best.models import BestGroundTruth
 from annotator.best.quality.models import Census
+from annotator.best.review.selectors import disputes
 from annotator.core.metrics.census import COVERAGE_EDGES
+from annotator.projects.models import Project
 from annotator.videos.models import Video
 from annotator.videos.templatetags.video_tags import clock
 
@@ -18,14 +20,14 @@ COVERAGE_LABELS = ["0", *(f"{a}-{b}" for a, b in pairwise(COVERAGE_EDGES)), f">{
 Bars = list[tuple[str, int]]
 
 
-def only(video: Video) -> QuerySet[Video]:
-    return Video.objects.filter(pk=video.pk)
+def _videos(subject: Project | Video) -> QuerySet[Video]:
+    return Video.objects.filter(pk=subject.pk) if isinstance(subject, Video) else subject.videos.all()
 
 
-def current_versions(videos: QuerySet[Video]) -> QuerySet[BestGroundTruth]:
+def current_versions(subject: Project | Video) -> QuerySet[BestGroundTruth]:
     """Those that rest on somebody's work."""
     newer = BestGroundTruth.objects.filter(video=OuterRef("video"), version__gt=OuterRef("version"))
-    return BestGroundTruth.objects.filter(~Exists(newer), video__in=videos, people__gt=0)
+    return BestGroundTruth.objects.filter(~Exists(newer), video__in=_videos(subject), people__gt=0)
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Summary:
     tracks: int
     objects: int
     agreement: float | None
+    open_disputes: int
     by_objects: list[int]
     by_coverage: list[int]
 
@@ -66,12 +69,12 @@ def _added(histograms: Iterable[Sequence[int]]) -> list[int]:
     return [sum(column) for column in zip_longest(*histograms, fillvalue=0)]
 
 
-def summary(videos: QuerySet[Video]) -> Summary:
-    versions = current_versions(videos)
+def summary(subject: Project | Video) -> Summary:
+    versions = current_versions(subject)
     columns = ("track_count", "object_count", "agreement", "census__by_objects", "census__by_coverage")
     rows = list(versions.values_list("video", *columns, named=True))
     surveyed = {row.video: sum(row.census__by_objects or []) for row in rows}
-    lengths = dict(videos.values_list("pk", "frame_count"))
+    lengths = dict(_videos(subject).values_list("pk", "frame_count"))
     # A video where people agree on nothing may have no objects left, and must still count.
     rated = [(row.agreement, max(row.object_count, 1)) for row in rows if row.agreement is not None]
     return Summary(
@@ -81,13 +84,14 @@ def summary(videos: QuerySet[Video]) -> Summary:
         tracks=sum(row.track_count for row in rows),
         objects=sum(row.object_count for row in rows),
         agreement=sum(share * n for share, n in rated) / sum(n for _, n in rated) if rated else None,
+        open_disputes=disputes(subject, settled=False).count(),
         by_objects=_added(row.census__by_objects or [] for row in rows),
         by_coverage=_added(row.census__by_coverage or [] for row in rows),
     )
 
 
 def timeline(video: Video) -> list[tuple[str, int | None]]:
-    census = Census.objects.filter(best__in=current_versions(only(video))).first()
+    census = Census.objects.filter(best__in=current_versions(video)).first()
     if census is None:
         return []
     seconds = census.step / video.frame_rate

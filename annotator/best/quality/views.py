@@ -9,6 +9,7 @@ from django.views.decorators.http import require_GET
 
 from annotator.best.access import ROLE
 from annotator.best.quality import dashboard, people
+from annotator.best.review.selectors import open_counts
 from annotator.projects.access import get_project, role_of, user_of
 from annotator.projects.models import Project, Role
 from annotator.videos.access import get_video
@@ -29,17 +30,18 @@ def _page(request: HttpRequest, project: Project, template: str, **context: Any)
 @require_GET
 def project_dashboard(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
-    videos = project.videos.all()
-    versions = dashboard.current_versions(videos).select_related("video")
+    versions = dashboard.current_versions(project).select_related("video")
     worst_first = versions.order_by(F("agreement").asc(nulls_last=True), "video__name", "pk")
     page = Paginator(worst_first, 20).get_page(request.GET.get("page"))
-    return _page(request, project, "dashboard.html", summary=dashboard.summary(videos), page=page)
+    disputes = open_counts(list(page))
+    rows = [(best, disputes.get(best.video_id, 0)) for best in page]
+    return _page(request, project, "dashboard.html", summary=dashboard.summary(project), page=page, rows=rows)
 
 
 @require_GET
 def video_dashboard(request: HttpRequest, video_id: int) -> HttpResponse:
     video = get_video(request.user, video_id, ROLE)
-    summary = dashboard.summary(dashboard.only(video))
+    summary = dashboard.summary(video)
     timeline = dashboard.timeline(video)
     return _page(request, video.project, "video.html", video=video, summary=summary, timeline=timeline)
 
