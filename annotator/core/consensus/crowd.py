@@ -1,17 +1,20 @@
 """The same fusion for a crowd's boxes and polygons on unrelated pictures."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+
+import numpy as np
 
 from annotator.core.annotation import Annotation, Contour, Floats, Track
 from annotator.core.consensus.fusion import fuse
-from annotator.core.consensus.values import Opinion
+from annotator.core.consensus.values import FusedTrack, Opinion
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import bounds
 
 METHODS = ("default", "majority")
+SHARED_WORKERS = 2.0  # two objects with so many workers expected in common, and none, are one
 
 
 class Answer(NamedTuple):
@@ -51,8 +54,28 @@ def aggregate_shapes(answers: Iterable[Answer], method: str = "default") -> list
         Opinion(worker, worker, Annotation(tuple(tracks[worker].values()), Coverage.of_frames(seen)))
         for worker, seen in looked.items()
     )
+    weigh = method == "default"
+    accepted = fuse(opinions, weigh=weigh).accepted
     found = (
         Found(items[track.frames[0] // 2], track.boxes[0], track.contours[0], float(track.certainty[0]))
-        for track in fuse(opinions, weigh=method == "default").annotation.tracks
+        for track in (_without_rivals(accepted) if weigh else (each.track for each in accepted))
     )
     return sorted(found, key=lambda each: (each.item, -each.confidence))
+
+
+def _without_rivals(accepted: Iterable[FusedTrack]) -> Iterator[Track]:
+    """Where a crowd splits between a whole thing and a part of it, the more popular reading stands."""
+    kept: dict[int, list[FusedTrack]] = defaultdict(list)
+    for each in sorted(accepted, key=lambda each: (-each.support[0], -each.track.certainty[0])):
+        others = kept[each.track.frames[0]]
+        if not any(_rivals(each, other) for other in others):
+            others.append(each)
+            yield each.track
+
+
+def _rivals(a: FusedTrack, b: FusedTrack) -> bool:
+    if a.support[0] * b.support[0] < SHARED_WORKERS * a.looked[0] or set(a.sources[0]) & set(b.sources[0]):
+        return False
+    one, other = a.track.boxes[0], b.track.boxes[0]
+    sides = np.minimum(one[:2] + one[2:], other[:2] + other[2:]) - np.maximum(one[:2], other[:2])
+    return bool(2 * sides.clip(0).prod() > min(one[2:].prod(), other[2:].prod()))

@@ -11,7 +11,7 @@ from annotator.core.consensus import naming
 from annotator.core.consensus.arrays import run_starts, sums
 from annotator.core.consensus.marks import Marks, tabulate
 from annotator.core.consensus.record import Record
-from annotator.core.consensus.shapes import fuse_boxes, fuse_contours
+from annotator.core.consensus.shapes import fuse_boxes, fuse_contours, without_habits
 from annotator.core.consensus.survey import surveyed
 from annotator.core.consensus.values import Consensus, FusedTrack, Opinion, Source
 from annotator.core.consensus.voting import Poll
@@ -106,7 +106,11 @@ def _fuse_objects(marks: Marks, candidate: Ints, counted: Bools, blend: bool, pr
     # Within a candidate: the weightiest first, and among equals a drawn shape before an interpolated one.
     rows = rows[np.lexsort((marks.column("origins")[rows], -marks.weight[rows], candidate[rows]))]
     groups, weights = candidate[rows], marks.weight[rows]
-    boxes = fuse_boxes(groups, marks.box[rows], weights, blend)
+    boxes = marks.box[rows]
+    if blend:
+        corrected = without_habits(groups, boxes, weights, marks.person[rows])
+        boxes = np.where(marks.gold[rows, None], boxes, corrected)
+    boxes = fuse_boxes(groups, boxes, weights, blend)
     occluded = 2 * sums(groups, weights * marks.column("occluded")[rows]) >= sums(groups, weights)
 
     given, outlined = marks.contours, rows[marks.outlined[rows]]
@@ -116,7 +120,7 @@ def _fuse_objects(marks: Marks, candidate: Ints, counted: Bools, blend: bool, pr
         members = outlined[edges[done] : edges[done + 1]]
         rings = [ring for row in members.tolist() if (ring := given[row]) is not None]
         number = candidate[members[0]]
-        contours[number] = ring = fuse_contours(rings, marks.weight[members].tolist())
+        contours[number] = ring = fuse_contours(rings, marks.weight[members].tolist(), blend)
         boxes[number] = marks.box[members[0]] if ring is rings[0] else bounds(ring)
         if done % 2000 == 0:
             progress(done / len(edges))

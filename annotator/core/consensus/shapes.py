@@ -1,6 +1,6 @@
 """One box or contour from several people's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -12,6 +12,8 @@ from annotator.core.consensus.arrays import first_in_group, sums, weighted_media
 GRID = (96, 512)  # the fewest and most cells along a contour's longer side when its area is voted on
 OUTLIER = 0.3  # of a box's side: an edge this far from the median has no say
 TIE = 0.05  # a cell's vote this near a half is a tie
+HABIT_SHAPES = 10  # boxes after which half of a person's habit is believed
+FIT_POWER = 4  # how sharply a contour loses its say as it departs from the majority's
 _SUBPIXEL_BITS = 4
 _COARSE = 64  # cells along each side when two contours are compared
 
@@ -40,8 +42,28 @@ def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats, blend: bool) -> Flo
     return np.where(unmoved, boxes[first], np.hstack([fused[:, :2], fused[:, 2:] - fused[:, :2]]))
 
 
-def fuse_contours(contours: Sequence[Contour], weights: Sequence[float]) -> Contour:
-    """The outline of the area that most of the weight calls fish. Where they share none, the first."""
+def without_habits(groups: Ints, boxes: Floats, weights: Floats, person: Ints) -> Floats:
+    """The boxes less each person's usual offset of each edge, learnt where three or more drew one."""
+    drawn = (boxes[:, 2:] > 0).all(axis=1)
+    shown = drawn & (sums(groups, drawn)[groups] >= 3)
+    fused = fuse_boxes(groups, boxes, weights, blend=True)[groups]
+    size = np.maximum(np.tile(fused[:, 2:], 2), 1e-9)
+    offset = boxes - fused
+    offset[:, 2:] += offset[:, :2]
+    offset = (offset / size).clip(-0.5, 0.5) * shown[:, None]
+    seen = sums(person, shown) + HABIT_SHAPES
+    shift = np.column_stack([sums(person, edge) / seen for edge in offset.T])[person] * size
+    shift[:, 2:] -= shift[:, :2]
+    disputed = sums(groups, drawn & (boxes != fused).any(axis=1))[groups] > 0
+    moved = disputed & drawn & (boxes[:, 2:] > shift[:, 2:]).all(axis=1)
+    return np.where(moved[:, None], boxes - shift, boxes)
+
+
+def fuse_contours(contours: Sequence[Contour], weights: Sequence[float], blend: bool = False) -> Contour:
+    """The outline of the area that most of the weight calls fish. Where they share none, the first.
+
+    To `blend` is to vote again, with less say for those who were far from the majority on this fish.
+    """
     if all(np.array_equal(contour, contours[0]) for contour in contours[1:]):
         return contours[0]
     points = np.concatenate(contours)
@@ -53,14 +75,26 @@ def fuse_contours(contours: Sequence[Contour], weights: Sequence[float]) -> Cont
     width, height = (int(side * scale) + 5 for side in extent)
     cells = np.rint((points - low) * (scale * 2**_SUBPIXEL_BITS)).astype(np.int32)
 
-    votes, total, start = np.zeros((height, width), np.float32), sum(weights), 0
-    for contour, weight in zip(contours, weights, strict=True):
-        area = np.zeros_like(votes)
-        cv2.fillPoly(area, [cells[start : start + len(contour)]], weight / total, shift=_SUBPIXEL_BITS)
-        votes += area
-        start += len(contour)
+    polygons = np.split(cells, np.cumsum([len(contour) for contour in contours[:-1]]))
 
-    rings, _ = cv2.findContours(_majority(votes), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    def areas() -> Iterator[NDArray[np.uint8]]:
+        for polygon in polygons:
+            area = np.zeros((height, width), np.uint8)
+            cv2.fillPoly(area, [polygon], 1, shift=_SUBPIXEL_BITS)
+            yield area
+
+    def vote(say: Sequence[float]) -> NDArray[np.uint8]:
+        votes, total = np.zeros((height, width), np.float32), sum(say)
+        for area, weight in zip(areas(), say, strict=True):
+            votes += area * np.float32(weight / total)
+        return _majority(votes)
+
+    fish = vote(weights)
+    if blend and len(contours) > 2 and fish.any():
+        fits = (_overlap(area, fish) ** FIT_POWER for area in areas())
+        fish = vote([weight * fit for weight, fit in zip(weights, fits, strict=True)])
+
+    rings, _ = cv2.findContours(fish, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     if not rings:
         return contours[0]
     ring = cv2.approxPolyDP(max(rings, key=cv2.contourArea), 0.8, closed=True)[:, 0]
@@ -75,6 +109,10 @@ def contour_overlap(a: Contour, b: Contour) -> float:
     one, other = areas = np.zeros((2, _COARSE, _COARSE), np.uint8)
     for area, contour in zip(areas, (a, b), strict=True):
         cv2.fillPoly(area, [np.rint((contour - low) * scale).astype(np.int32)], 1, shift=_SUBPIXEL_BITS)
+    return _overlap(one, other)
+
+
+def _overlap(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> float:
     return np.count_nonzero(one & other) / max(np.count_nonzero(one | other), 1)
 
 

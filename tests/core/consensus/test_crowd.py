@@ -37,3 +37,9 @@ def test_a_real_crowd_that_marks_little_does_not_collapse_in_any_order(samples):
     assert [(f.box.tolist(), f.confidence) for f in found] == [
         (f.box.tolist(), f.confidence) for f in backwards
     ]
+
+
+@pytest.mark.parametrize(("x", "count"), [(10, 1), (200, 2)])
+def test_a_whole_and_its_part_are_rivals_when_nobody_marked_both(x, count):
+    answers = [Answer("x", str(n), BOX if n % 2 else np.array([x, 10.0, 8, 8])) for n in range(21)]
+    assert len(aggregate_shapes(answers)) == count

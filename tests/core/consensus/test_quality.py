@@ -47,9 +47,8 @@ def test_fish_survive_when_everybody_marks_a_third_of_them():
     rng = np.random.default_rng(0)
     marked = [np.flatnonzero(rng.random(90) < 1 / 3) for _ in range(6)]
     opinions = [says(str(n), *fish(numbers)) for n, numbers in enumerate(marked)]
-    assert (
-        len(kept(opinions)) > 0.85 * len(set(np.concatenate(marked))) > 3 * len(kept(opinions, weigh=False))
-    )
+    times = np.bincount(np.concatenate(marked))
+    assert kept(opinions) > set(np.flatnonzero(times >= 2)) > kept(opinions, weigh=False)
     assert [each.miss_rate for each in records(opinions).values()] == pytest.approx([2 / 3] * 6, abs=0.12)
 
 
