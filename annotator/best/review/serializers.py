@@ -23,7 +23,7 @@ class DisputeSerializer(serializers.ModelSerializer):
     kept = serializers.BooleanField(help_text="Whether the vote kept the fish on these frames.")
     spans = frame_ranges(help_text="The frames in dispute, as [start, stop) pairs.")
     frame = serializers.IntegerField(help_text="A telling frame.")
-    box = Coordinates(help_text="The fish on that frame: x, y, w, h.")
+    box = serializers.ListField(child=serializers.FloatField(), help_text="The fish on that frame: x, y, w, h.")
     support = serializers.IntegerField(help_text="People who marked it on that frame.")
     looked = serializers.IntegerField(help_text="People who looked at that frame.")
     ruling = serializers.IntegerField(allow_null=True, help_text="The ruling that settles it. Null if open.")
@@ -55,7 +55,7 @@ class DisputeDetailSerializer(serializers.Serializer):
 class RulingSerializer(serializers.ModelSerializer):
     expert = serializers.CharField(source="expert.label")
     dispute = serializers.CharField(help_text="The key of the dispute that it answered, if any.")
-    box = Coordinates(help_text="The fish on `frame`.")
+    box = serializers.ListField(child=serializers.FloatField(), help_text="The fish on `frame`.")
 
     class Meta:
         model = Ruling
