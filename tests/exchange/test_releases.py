@@ -1,10 +1,11 @@
 import zlib
+from copy import copy
 
 import pytest
 from django.core.management import CommandError
 from django.urls import reverse
 
-from annotator.best.releases import citation, selectors
+from annotator.best.releases import citation, provenance, selectors
 from annotator.best.releases.models import Release
 from annotator.best.releases.services import freeze
 from annotator.best.services import consolidate
@@ -100,3 +101,20 @@ def test_a_version_that_is_gone_is_explained(client, expert, video, best):
     client.force_login(expert)
     response = client.get(reverse("releases:compare", args=[video.pk]), {"old": 9})
     assert (response.status_code, "Version 9 is not kept" in response.text) == (400, True)
+
+
+@pytest.mark.parametrize(
+    ("fields", "reasons"),
+    [
+        ({}, []),
+        ({"review": {"rulings": [2, 3, 4]}}, ["Experts' rulings: 2 new, 1 withdrawn."]),
+        ({"inputs": []}, ["ana's ground truth was left out."]),
+        ({"priors": {"history": {"1": {}}}}, ["People's records on other videos changed."]),
+        ({"coverage": [[0, 90]]}, ["10 frames no longer surveyed."]),
+    ],
+)
+def test_a_comparison_says_which_inputs_changed(best, fields, reasons):
+    best.review = {"rulings": [1, 2]}
+    newer = copy(best)
+    vars(newer).update(fields)
+    assert list(provenance.differences(best, newer)) == reasons

@@ -25,7 +25,7 @@ class ReleaseForm(forms.Form):
     videos = forms.TypedMultipleChoiceField(
         coerce=int,
         required=False,
-        widget=forms.SelectMultiple({"size": 6}),
+        widget=forms.SelectMultiple({"size": 5}),
         help_text="Choose none to release them all. Ctrl or Shift chooses several.",
     )
 

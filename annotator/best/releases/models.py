@@ -35,7 +35,7 @@ class ReleasedVideo(models.Model):
     video = models.ForeignKey(Video, models.RESTRICT, related_name="released")
     version = models.PositiveIntegerField()
     method = models.CharField(max_length=50)
-    inputs = models.JSONField()  # see `provenance.inputs_of`
+    inputs = models.JSONField()  # "ground_truths" (see `provenance.inputs_of`), and the version's `review`
     track_count = models.PositiveIntegerField()
     object_count = models.PositiveIntegerField()
     clip = models.JSONField()  # the fields of a `Clip`, but for its annotation

@@ -36,8 +36,17 @@ def differences(old: BestGroundTruth, new: BestGroundTruth) -> Iterator[str]:
     yield from (
         f"{used['label']}'s ground truth was left out." for key, used in before.items() if key not in after
     )
-    if old.priors != new.priors:
-        yield "People's records on other videos, or the genera and families of species, changed."
+    for part, noun in (("rulings", "Experts' rulings"), ("gold", "Gold stretches")):
+        had, has = (set(best.review.get(part, ())) for best in (old, new))
+        counts = ((len(has - had), "new"), (len(had - has), "withdrawn"))
+        if had != has:
+            yield f"{noun}: {', '.join(f'{count:,} {word}' for count, word in counts if count)}."
+    for part, noun in (("history", "People's records on other videos"), ("ancestry", "Genera or families")):
+        was, stands = (best.priors.get(part, {}) for best in (old, new))
+        # New work brings its own people and names along, which is no news.
+        keys = was.keys() | stands.keys() if old.inputs == new.inputs else was.keys() & stands.keys()
+        if any(was.get(key) != stands.get(key) for key in keys):
+            yield f"{noun} changed."
     if old.method != new.method:
         yield f"The method went from {old.method} to {new.method}."
     then, now = Coverage.of(old.coverage), Coverage.of(new.coverage)

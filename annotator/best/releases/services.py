@@ -59,7 +59,7 @@ def freeze(
             video=best.video,
             version=best.version or 0,
             method=best.method,
-            inputs=inputs,
+            inputs={"ground_truths": inputs, **best.review},
             track_count=best.track_count,
             object_count=best.object_count,
             clip=clip_fields(best.video, in_folder=best.video in shared),
