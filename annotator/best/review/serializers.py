@@ -23,7 +23,9 @@ class DisputeSerializer(serializers.ModelSerializer):
     kept = serializers.BooleanField(help_text="Whether the vote kept the fish on these frames.")
     spans = frame_ranges(help_text="The frames in dispute, as [start, stop) pairs.")
     frame = serializers.IntegerField(help_text="A telling frame.")
-    box = serializers.ListField(child=serializers.FloatField(), help_text="The fish on that frame: x, y, w, h.")
+    box = serializers.ListField(
+        child=serializers.FloatField(), help_text="The fish on that frame: x, y, w, h."
+    )
     support = serializers.IntegerField(help_text="People who marked it on that frame.")
     looked = serializers.IntegerField(help_text="People who looked at that frame.")
     ruling = serializers.IntegerField(allow_null=True, help_text="The ruling that settles it. Null if open.")

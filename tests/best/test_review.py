@@ -1,0 +1,137 @@
+import pytest
+from django.core.management import call_command
+
+from annotator.best import selectors
+from annotator.best.quality.ledger import Ledger
+from annotator.best.review import selectors as review
+from annotator.best.review.services import rule
+from annotator.best.services import consolidate
+from annotator.groundtruth import store
+from annotator.jobs.models import Job
+from tests.best.work import submit
+from tests.core.consensus.scenes import swim
+from tests.factories import make_video
+
+FISH, LONE = swim(0, 60, taxon="Chromis viridis"), swim(10, 40, y=100)
+
+
+@pytest.fixture
+def api(client, expert, video):
+    """Two people agree on one fish, and only the first saw another."""
+    submit(video, "a", FISH, LONE), submit(video, "b", FISH)
+    consolidate(video)
+    client.force_login(expert)
+    return lambda what, **data: client.post(f"/api/videos/{video.pk}/{what}/", data, "application/json")
+
+
+def lone(video):
+    return review.disputes(video).get().key
+
+
+def fish_count(video):
+    return len(selectors.current_annotation(video).tracks)
+
+
+def test_a_ruling_answers_at_once_repeats_harmlessly_and_can_be_taken_back(api, client, video, run_jobs):
+    detail = client.get(f"/api/videos/{video.pk}/disputes/{lone(video)}/").json()
+    assert [(p["author"], p["marked"]) for p in detail["people"]] == [("a", True), ("b", False)]
+    assert selectors.disagreement(video, 0, 100) == pytest.approx(1 / 3)
+    assert "Review 1 dispute" in client.get(f"/videos/{video.pk}/").text
+    assert lone(video) in client.get(f"/projects/{video.project_id}/best/disputes/").text
+
+    first, again = (api("rulings", verdict="reject", dispute=lone(video)).json() for _ in range(2))
+    assert (first, first["ruling"]["expert"], Job.objects.count()) == (again, "expert", 1)
+    assert client.get(f"/api/videos/{video.pk}/disputes/?settled=false").json()["results"] == []
+    run_jobs()
+    assert (fish_count(video), selectors.disagreement(video, 0, 100)) == (1, 0)
+
+    client.delete(f"/api/rulings/{first['ruling']['id']}/")
+    assert review.disputes(video, settled=False).count() == 1
+    run_jobs()
+    assert fish_count(video) == 2
+
+
+def test_an_undisputed_fish_is_renamed_and_a_missed_one_added(api, video, run_jobs):
+    api("rulings", verdict="rename", frame=0, box=[0, 0, 40, 20], taxon=None)
+    api("rulings", verdict="edit", keyframes=[{"frame": n, "box": [200, 200, 9, 9]} for n in (70, 80)])
+    run_jobs()
+    tracks = selectors.current(video).tracks.all()
+    assert [(t.taxon, t.ruled) for t in tracks] == [(None, [[0, 60]]), (None, []), (None, [[70, 81]])]
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"verdict": "accept"},
+        {"verdict": "accept", "frame": 99, "box": [0, 0, 9, 9]},
+        {"verdict": "rename", "frame": 0, "box": [0, 0, 40, 20], "taxon": 99999},
+        {"verdict": "reject", "frame": 0, "box": [0, 0, 40, 20], "start": 70},
+        {"verdict": "edit", "keyframes": [{"frame": 100, "box": [0, 0, 9, 9]}]},
+    ],
+)
+def test_a_bad_ruling_is_refused(api, video, asked):
+    assert (api("rulings", **asked).status_code, video.rulings.count()) == (400, 0)
+
+
+def test_gold_prevails_follows_later_rulings_and_measures_only_newcomers(api, client, video, run_jobs):
+    def gold_fish():
+        return len(store.read_submitted(video.ground_truths.get(gold=True)).tracks)
+
+    refusal = api("gold", start=0, stop=50)
+    assert (refusal.status_code, refusal.json()["disputes"][0]["key"]) == (409, lone(video))
+    accepted = api("rulings", verdict="accept", dispute=lone(video)).json()["ruling"]["id"]
+    run_jobs()
+    stretch = api("gold", start=0, stop=50).json()["id"]
+    newcomer = submit(video, "c", FISH, swim(0, 30, y=200)).author_id
+    run_jobs()
+    assert (gold_fish(), fish_count(video), review.disputes(video, settled=False).count()) == (2, 2, 0)
+    people = video.ground_truths.filter(gold=False).values_list("author", flat=True)
+    assert [who for who in people if Ledger(video.project).total(who).gold.found] == [newcomer]
+    assert client.delete(f"/api/rulings/{accepted}/").status_code == 400
+
+    rejected = api("rulings", verdict="reject", dispute=lone(video)).json()["ruling"]["id"]
+    run_jobs()
+    assert (gold_fish(), fish_count(video)) == (1, 1)
+    client.delete(f"/api/rulings/{rejected}/")
+    run_jobs()
+    assert (gold_fish(), fish_count(video)) == (2, 2)
+    client.delete(f"/api/gold/{stretch}/")
+    assert not video.ground_truths.filter(gold=True)
+
+
+def test_a_ground_truth_is_marked_and_unmarked_as_gold(api, client, video, run_jobs):
+    second = video.ground_truths.get(author__username="b")
+    for answer, fish in (("yes", 1), ("no", 2)):
+        client.post(f"/ground-truths/{second.pk}/gold/", {"gold": answer})
+        run_jobs()
+        assert fish_count(video) == fish
+
+
+@pytest.mark.django_db(transaction=True)
+def test_rulings_on_two_real_annotations_outlive_a_third_person(samples, project, expert, run_jobs):
+    video = make_video(project, "pair", frame_count=1000)
+    one, other = sorted(samples.rglob("07baf8*.xml"))
+
+    def imports(name, path):
+        call_command("import_annotations", project.name, str(path), user=name, video=video.name)
+
+    imports("first", one), imports("second", other)
+    consolidate(video)
+    found = list(review.disputes(video))
+    presence = [dispute for dispute in found if dispute.kind == "presence"]
+    assert len(presence) >= 2
+    rejected = presence[::2]
+    for dispute in sorted(found, key=rejected.__contains__):
+        rule(video, expert, "reject" if dispute in rejected else "accept", dispute=dispute.key)
+    run_jobs()
+
+    def objects():
+        return set(selectors.current(video).best_objects.filter(ruled=True).values_list("frame", "x", "y"))
+
+    ruled = objects()
+    assert ruled and not review.disputes(video, settled=False)
+    imports("third", one)
+    best = consolidate(video)
+    assert (best.people, {frame for frame, *_ in objects()}) == (3, {frame for frame, *_ in ruled})
+    assert not any(best.best_objects.filter(frame=d.frame, x=d.box[0], y=d.box[1]) for d in rejected)
+    assert not review.disputes(video, settled=False)
