@@ -7,6 +7,7 @@ at either end. The key that starts a propagation is counted apart. Looking and s
 import argparse
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from benchmarks.lifeclef import Clip, clips
 
 FITS = 0.5
 WORTH_ACCEPTING = 0.5  # the share of a true track that a proposal must fit
+SAME_FISH, COVERED = 0.3, 2 / 3  # an IoU and a share of frames, as in frontend/src/model/proposals.ts
+STRICT = 0.85  # the certainty filter that cost least on training clips
 FAR = 10**9  # frames: to the end of any video
 ACTIONS = ("drawn", "corrected", "accepted", "rejected", "ended")
 
@@ -72,8 +75,7 @@ class Editing:
         self._costs["accepted"] += 1
         self._boxes = dict(zip(proposal.frames.tolist(), proposal.boxes, strict=True))
         for frame, direction in ((min(self._boxes), -1), (max(self._boxes), 1)):
-            if frame in self._true and self._fits(frame):
-                self._extend(frame, direction)
+            self._extend(frame, direction)
         self._finish()
 
     def _finish(self) -> None:
@@ -89,19 +91,19 @@ class Editing:
             if other is not None:
                 steps = self._propagator.refit(self._sighting(other), self._sighting(frame))
                 self._boxes |= {step.frame: step.box for step in steps}
-        if later is None:
-            self._follow(frame, 1)
+        if later is None:  # as in the editor, this moves the machine's later boxes and adds none
+            steps = self._propagator.follow(self._sighting(frame), min(max(self._boxes), self._last))
+            self._boxes |= {step.frame: step.box for step in steps}
+            self._extend(max(self._boxes), 1)
 
     def _extend(self, frame: int, direction: int) -> None:
-        if frame + direction in self._true:
+        if frame in self._true and frame + direction in self._true and self._fits(frame):
             self._costs["propagate keys"] += 1
             self._follow(frame, direction)
 
     def _follow(self, frame: int, direction: int) -> None:
         """The first box beyond the true track stays, so cutting it off is paid for."""
-        start = self._sighting(frame)
-        self._boxes = {each: box for each, box in self._boxes.items() if (each - frame) * direction <= 0}
-        for step in self._propagator.follow(start, frame + direction * FAR):
+        for step in self._propagator.follow(self._sighting(frame), frame + direction * FAR):
             self._boxes[step.frame] = step.box
             if step.frame not in self._true:
                 break
@@ -119,7 +121,7 @@ class Editing:
 
 
 def by_propagation(clip: Clip, proposals: Sequence[Track] = ()) -> Costs:
-    """Every proposal is accepted for one fish or rejected, and the other fish are drawn."""
+    """Each fish is accepted from a proposal or drawn, and the proposals still offered are rejected."""
     costs, propagator, waiting = Costs(), Propagator(clip.footage), list(proposals)
     for true in sorted(appearances(clip.truth), key=len, reverse=True):
         shares = [_share_fitted(true, proposal) for proposal in waiting]
@@ -128,8 +130,17 @@ def by_propagation(clip: Clip, proposals: Sequence[Track] = ()) -> Costs:
             editing.accept(waiting.pop(int(np.argmax(shares))))
         else:
             editing.draw()
-    costs["rejected"] += len(waiting)
+    costs["rejected"] += sum(not _is_covered(proposal, clip.truth) for proposal in waiting)
     return costs
+
+
+def _is_covered(proposal: Track, done: Annotation) -> bool:
+    """The editor stops offering a proposal that lies on fish which are already marked."""
+    covered = np.zeros(len(proposal), bool)
+    for track in done.tracks:
+        _, rows, theirs = np.intersect1d(track.frames, proposal.frames, return_indices=True)
+        covered[theirs] |= iou(track.boxes[rows], proposal.boxes[theirs]) >= SAME_FISH
+    return bool(covered.mean() >= COVERED)
 
 
 def _share_fitted(true: Track, proposal: Track) -> float:
@@ -153,16 +164,22 @@ def report(name: str, strategy: Callable[[Clip], Costs], chosen: Iterable[Clip])
     print(f"{name}: {total:.1f} per 1,000 boxes (target 70), {but_ends:.1f} without the ends. {parts}")
 
 
+def _proposed(by_name: dict[str, Annotation], clip: Clip) -> Annotation:
+    return by_name[clip.name]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=["train", "test"], default="test")
-    parser.add_argument("--certainty", type=float, default=DEFAULT_CERTAINTY)
+    parser.add_argument("--certainty", type=float, nargs="+", default=[DEFAULT_CERTAINTY, STRICT])
     arguments = parser.parse_args()
     chosen = list(clips(arguments.split))
     report("Interpolation", by_interpolation, chosen)
     report("Propagation", by_propagation, chosen)
-    untrained = with_proposals(lambda clip: at_least(detect(clip.footage).annotation, arguments.certainty))
-    report("Untrained proposals and propagation", untrained, chosen)
+    found = {clip.name: detect(clip.footage).annotation for clip in chosen}
+    for certainty in arguments.certainty:
+        shown = {name: at_least(each, certainty) for name, each in found.items()}
+        report(f"Proposals from {certainty}", with_proposals(partial(_proposed, shown)), chosen)
 
 
 if __name__ == "__main__":
