@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Track
+from annotator.core.annotation import Annotation, Scope, Track
 from annotator.core.consensus import Opinion, fuse
 from annotator.core.consensus.crowd import Answer, aggregate_shapes
 from annotator.core.coverage import Coverage
@@ -97,7 +97,8 @@ def accuracy(label: str, scenes: Sequence[Scene], crowd: Sequence[str]) -> None:
 
 def real_tracks(split: str) -> Iterator[Scene]:
     for clip in lifeclef.clips(split):
-        yield clip.truth, clip.footage.size
+        # These boxes are all the fish there are for a simulated person, named or not.
+        yield replace(clip.truth, scope=Scope.ALL), clip.footage.size
 
 
 def accuracies() -> None:

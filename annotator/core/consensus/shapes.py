@@ -11,7 +11,7 @@ from annotator.core.consensus.arrays import first_in_group, sums, weighted_media
 
 GRID = (96, 512)  # the fewest and most cells along a contour's longer side when its area is voted on
 OUTLIER = 0.3  # of a box's side: an edge this far from the median has no say
-TIE = 0.05  # a cell's vote this near a half is a tie
+TIE = 0.1  # two people whose shares are this near a half meet half-way
 HABIT_SHAPES = 10  # boxes after which half of a person's habit is believed
 FIT_POWER = 4  # how sharply a contour loses its say as it departs from the majority's
 _SUBPIXEL_BITS = 4
@@ -44,7 +44,7 @@ def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats, blend: bool) -> Flo
 
 def without_habits(groups: Ints, boxes: Floats, weights: Floats, person: Ints) -> Floats:
     """The boxes less each person's usual offset of each edge, learnt where three or more drew one."""
-    drawn = (boxes[:, 2:] > 0).all(axis=1)
+    drawn = (boxes[:, 2] > 0) & (boxes[:, 3] > 0)
     shown = drawn & (sums(groups, drawn)[groups] >= 3)
     fused = fuse_boxes(groups, boxes, weights, blend=True)[groups]
     size = np.maximum(np.tile(fused[:, 2:], 2), 1e-9)
@@ -87,7 +87,7 @@ def fuse_contours(contours: Sequence[Contour], weights: Sequence[float], blend: 
         votes, total = np.zeros((height, width), np.float32), sum(say)
         for area, weight in zip(areas(), say, strict=True):
             votes += area * np.float32(weight / total)
-        return _majority(votes)
+        return _majority(votes, TIE if len(say) == 2 else 1e-4)
 
     fish = vote(weights)
     if blend and len(contours) > 2 and fish.any():
@@ -113,15 +113,13 @@ def contour_overlap(a: Contour, b: Contour) -> float:
 
 
 def _overlap(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> float:
-    return np.count_nonzero(one & other) / max(np.count_nonzero(one | other), 1)
+    return cv2.countNonZero(one & other) / max(cv2.countNonZero(one | other), 1)
 
 
-def _majority(votes: NDArray[np.float32]) -> NDArray[np.uint8]:
+def _majority(votes: NDArray[np.float32], tie: float) -> NDArray[np.uint8]:
     """Tied cells go to the nearer side, so two outlines give the line between them, not their union."""
-    won, not_lost = votes > 0.5 + TIE, votes > 0.5 - TIE
-    if not won.any():
-        return (votes > 0.5001).view(np.uint8)
-    if np.array_equal(won, not_lost):
+    won, not_lost = votes > 0.5 + tie, votes > 0.5 - tie
+    if not won.any() or np.array_equal(won, not_lost):
         return won.view(np.uint8)
     to_fish = cv2.distanceTransform((~won).view(np.uint8), cv2.DIST_L2, 3)
     to_water = cv2.distanceTransform(not_lost.view(np.uint8), cv2.DIST_L2, 3)
