@@ -115,7 +115,7 @@ export function SaveState({ bench: { rulings } }: { bench: Bench }) {
   const saved = rulings.rebuilding ? "Saved, merging…" : "Saved";
   return (
     <span class={failing ? "ruling-state badge bad" : "ruling-state muted"} role="status">
-      {failing ? "Not saved" : rulings.waiting.length ? "Saving…" : saved}
+      {failing ? "Not saved" : rulings.waiting.length ? "Saving…" : rulings.touched && saved}
     </span>
   );
 }

@@ -23,7 +23,7 @@ const REFUSED = [400, 404, 409, 413];
 /** A video's rulings. A change shows at once, and is kept in the browser until the server has it. */
 export class Rulings {
   readonly changed = new Emitter();
-  /** The server has built the version that holds every change so far. */
+  /** There may be a new version: one that holds every change so far, or one that a refusal hints at. */
   readonly rebuilt = new Emitter();
   /** Why sending fails, while it is tried again. */
   problem: string | null = null;
@@ -53,6 +53,11 @@ export class Rulings {
     const gone = new Set(waiting.flatMap((each) => ("takeBack" in each ? each.takeBack.id : [])));
     const fresh = waiting.flatMap((each) => ("entry" in each ? each.entry : [])).reverse();
     return [...fresh, ...this.standing].filter(({ id }) => !gone.has(id));
+  }
+
+  /** Whether anything has been changed on this page. */
+  get touched(): boolean {
+    return this.epoch > 0;
   }
 
   get waiting(): Unsent[] {
@@ -116,6 +121,7 @@ export class Rulings {
           const refusal = error.message;
           this.problem = null;
           this.edit((unsent) => unsent.map((each) => (each.key === key ? { ...each, refusal } : each)));
+          this.rebuilt.emit();
         } else {
           this.problem = error instanceof ApiError ? error.message : "The server cannot be reached.";
           this.changed.emit();

@@ -4,7 +4,8 @@ import type { Entry } from "./rulings";
 const DONE = { accept: "Accepted", reject: "Rejected", edit: "Edited" };
 
 export function verdictOf({ verdict, taxon }: Entry, species: SpeciesList): string {
-  if (verdict !== "rename") return DONE[verdict];
+  if (verdict !== "rename")
+    return taxon === null ? DONE[verdict] : `${DONE[verdict]}: ${species.nameOf(taxon)}`;
   return taxon === null ? "Left unnamed" : `Named ${species.nameOf(taxon)}`;
 }
 

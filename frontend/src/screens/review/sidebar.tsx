@@ -1,4 +1,4 @@
-import { Line } from "../../compare/people";
+import { Line, UNNAMED } from "../../compare/people";
 import { Choice, EditPanel, RulingRow } from "../../rulings/parts";
 import { counted, framesOf, verdictOf } from "../../rulings/words";
 import { type Command, commandById } from "../../ui/commands";
@@ -57,7 +57,7 @@ function Question({ review, commands, dispute }: Props & { dispute: Dispute }) {
         <p>{evidence ? account(dispute.kind, evidence.versions, (id) => species.nameOf(id)) : "…"}</p>
         {ruling ? (
           <p class="review-settled">
-            Settled by {ruling.expert}: {verdictOf(ruling, species)}. A new ruling overrides it.
+            Settled by {ruling.expert}. {verdictOf(ruling, species)}. A new ruling overrides it.
           </p>
         ) : (
           <p class="muted">
@@ -68,19 +68,20 @@ function Question({ review, commands, dispute }: Props & { dispute: Dispute }) {
       </div>
       {choice("accept", accept[dispute.kind])}
       {choice("reject", "Not a fish")}
-      {choice("edit")}
-      {choice("species", "Another species…")}
       {proposals(review).map((command) => (
         <Choice key={command.id} command={command} />
       ))}
+      {choice("species", "Another species…")}
+      {choice("edit")}
     </section>
   );
 }
 
 function Versions({ review }: { review: Review }) {
-  const { versions, alone, species, player } = review;
-  const said = ({ marks, marked, taxon }: Version) => {
-    if (marks.has(player.frame)) return `✓ ${species.nameOf(taxon)}`;
+  const { versions, alone, player } = review;
+  const said = ({ marks, marked }: Version) => {
+    const mark = marks.get(player.frame)?.[0];
+    if (mark) return `✓ ${mark.taxon ?? UNNAMED}`;
     return marked ? "– Not on this frame" : "✗ Did not mark it";
   };
   return (
