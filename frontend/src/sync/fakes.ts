@@ -31,7 +31,8 @@ export class FakeServer implements Server {
     const coverage = writeRanges(this.coverage);
     const state = submitted === revision ? "submitted" : "draft";
     const fixed = { created_at: "", frame_count: 100_000, editable: true, shared: false, scope_taxa: [] };
-    return { ...fixed, scope: "all", revision, coverage, state, submitted_revision: submitted };
+    const free = { task_start: null, task_stop: null };
+    return { ...fixed, ...free, scope: "all", revision, coverage, state, submitted_revision: submitted };
   }
 
   /** One track a page. */
