@@ -158,5 +158,5 @@ class _Surroundings:
     def bystanders(self, track: Track) -> tuple[Track, ...]:
         low, high = self._extent(track)
         near = np.flatnonzero(((self.extents[:, 0] <= high) & (low <= self.extents[:, 1])).all(axis=1))
-        found = bystanders(track, [self.tracks[i] for i in near if self.tracks[i] is not track])
+        found = bystanders(track, [self.tracks[i] for i in near.tolist() if self.tracks[i] is not track])
         return tuple(replace(each, contours=(None,) * len(each)) for each in found)

@@ -15,6 +15,7 @@ from annotator.core.consensus.values import FusedTrack, Opinion, Source
 from annotator.core.coverage import Coverage
 
 DIFFERING_SHAPES = 0.5  # people's boxes differ badly below this mean IoU
+BEYOND_DOUBT = 0.98  # nobody is asked about a fish that is this surely there, or not there
 LEAST_DOUBT = 0.1  # of an object whose only dissenters carry no weight
 # A whole fish changes a count, and a name a species' count. A stretch or a shape does neither.
 WHOLE_FISH, STRETCH, NAME, SWAP, SHAPE = 3.0, 1.0, 2.0, 2.0, 0.5
@@ -56,7 +57,7 @@ def doubts(
             (Question.PRESENCE, _presence(case)),
             (Question.SPECIES, _species(case, ancestry)),
             (Question.SHAPE, _shape(case)),
-            (Question.IDENTITY, SWAP * swaps[case].contains(case.track.frames)),
+            (Question.IDENTITY, np.where(swaps[case].contains(case.track.frames), SWAP, 0.0)),
         ):
             if doubt.any():
                 yield case, question, doubt
@@ -70,7 +71,7 @@ def _lasting(rows: Bools) -> Bools:
 
 def _presence(case: Case) -> Floats:
     frames, split = case.track.frames, case.fused.support < case.fused.looked
-    if not split.any():
+    if not (np.abs(case.track.certainty[split] - 0.5) < BEYOND_DOUBT - 0.5).any():
         return np.zeros(len(frames))
     doubt = np.maximum(1 - np.abs(2 * case.track.certainty - 1), LEAST_DOUBT)
     # A ragged end that was voted down would come back if the rest were accepted with it.

@@ -147,7 +147,8 @@ def _join(where: Where) -> Where:
 
 def _keep(fish: list[Fish], where: Where, ruling: Ruling) -> None:
     anchor, shapes = ruling.anchor, ruling.shapes
-    wanted = {int(anchor.frames[i]): (anchor, i) for i in np.flatnonzero(ruling.keep.contains(anchor.frames))}
+    kept = np.flatnonzero(ruling.keep.contains(anchor.frames)).tolist()
+    wanted = {int(anchor.frames[i]): (anchor, i) for i in kept}
     wanted |= {frame: (shapes, i) for i, frame in enumerate(shapes.frames.tolist())}
     known, hosts, new = np.array(list(where)), list(where.values()), None
     for frame, (track, row) in wanted.items():
