@@ -1,6 +1,7 @@
+import type { ComponentChild } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Dialog } from "../ui/dialog";
-import type { SpeciesList } from "./species";
+import type { SpeciesList, Taxon } from "./species";
 
 const MOST_RESULTS = 50;
 
@@ -10,10 +11,12 @@ interface Props {
   /** Null leaves the fish unnamed. */
   onChoose: (taxon: number | null) => void;
   onClose: () => void;
+  /** A control at the end of each row. */
+  beside?: (taxon: Taxon) => ComponentChild;
 }
 
 /** Type a few letters, and choose a species with the arrows and Enter. */
-export function SpeciesSearch({ title, species, onChoose, onClose }: Props) {
+export function SpeciesSearch({ title, species, onChoose, onClose, beside }: Props) {
   const [query, setQuery] = useState("");
   const [index, setIndex] = useState(0);
   const list = useRef<HTMLUListElement>(null);
@@ -51,6 +54,7 @@ export function SpeciesSearch({ title, species, onChoose, onClose }: Props) {
               <i>{taxon.name}</i>
               <span class="muted">{taxon.commonName}</span>
             </button>
+            {beside?.(taxon)}
           </li>
         ))}
         {!found.length && (

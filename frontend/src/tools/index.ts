@@ -1,6 +1,6 @@
 export { BoxTool } from "./box";
 export { FreehandTool } from "./freehand";
-export { cornerHandles, type Grip } from "./grips";
+export { cornerHandles, type Grip, gripCursor } from "./grips";
 export { type Outliner, OutlineTool, type Prompt } from "./outline";
 export { PolygonTool } from "./polygon";
 export { type Scene, SelectTool, selectedShape } from "./select";

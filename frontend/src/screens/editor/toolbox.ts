@@ -5,6 +5,7 @@ import {
   BoxTool,
   type DrawingTool,
   FreehandTool,
+  gripCursor,
   type Pointer,
   PolygonTool,
   SelectTool,
@@ -56,9 +57,7 @@ export class Toolbox implements StagePointer {
     if (this.drawing) return "crosshair";
     if (!grip) return "default";
     if (this.editor.mode === "merge" || !this.editor.editable) return "pointer";
-    if (grip.kind !== "side") return { body: "move", vertex: "pointer", edge: "copy" }[grip.kind];
-    if (grip.x && grip.y) return grip.x === grip.y ? "nwse-resize" : "nesw-resize";
-    return grip.x ? "ew-resize" : "ns-resize";
+    return gripCursor(grip);
   }
 
   use(name: ToolName, mode: Editor["mode"] = "edit"): void {
