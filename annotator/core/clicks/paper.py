@@ -1,0 +1,77 @@
+"""The clustering of one picture's clicks that Fish4Knowledge published (deliverable 5.6, section 3.1)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from annotator.core.annotation import Bools, Floats, Ints
+
+FIRST_K = 10
+NEAR_ZERO = 0.1  # the paper gives no figure for a silhouette that is "near zero"
+THRESHOLD = 0.4  # Th
+MAX_ROUNDS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    centre: Floats
+    r: float  # its significance, from 0 to 1
+    members: Ints  # its clicks, as rows of the points given
+
+
+def significance(qualities: Floats, members: Ints) -> float:
+    """r_c, equation 3: the summed quality of a cluster's clicks, over the number of clicks in the frame."""
+    return float(qualities[members].sum() / len(qualities))
+
+
+def cluster(points: Floats, qualities: Floats, reference_fish: int = 0) -> list[Cluster]:
+    """Lower k until every cluster is significant. The order of the clicks makes no difference."""
+    kept = np.lexsort(points.T)
+    k = max(FIRST_K, reference_fish)
+    # Pruning only takes quality away, so nothing passes unless all the clicks together would.
+    while len(kept) and k and significance(qualities, kept) > THRESHOLD:
+        k = min(k, 1 + int(np.diff(points[kept], axis=0).any(axis=1).sum()))  # the distinct clicks
+        labels = k_means(points[kept], k)
+        clear = ~on_the_fence(points[kept], labels)
+        kept, labels, k = kept[clear], labels[clear], k - 1
+        groups = [np.sort(kept[labels == label]) for label in np.unique(labels)]
+        if all(significance(qualities, group) > THRESHOLD for group in groups):
+            return [
+                Cluster(points[each].mean(axis=0), significance(qualities, each), each) for each in groups
+            ]
+    return []
+
+
+def k_means(points: Floats, k: int) -> Ints:
+    """Each point's cluster, numbered from 0. There must be k distinct points.
+
+    Lloyd's rounds from seeds that are as far apart as can be, so no chance is involved. A library's
+    K-means takes longer to check its arguments than this takes to finish, on every frame of a video.
+    """
+    seeds = [int(np.argmin(cdist(points.mean(axis=0, keepdims=True), points)))]
+    away = cdist(points[seeds], points)[0]
+    while len(seeds) < k:
+        seeds.append(int(away.argmax()))
+        away = np.minimum(away, cdist(points[seeds[-1:]], points)[0])
+    labels: Ints = cdist(points, points[seeds]).argmin(axis=1)
+    for _ in range(MAX_ROUNDS):
+        belongs = labels == np.flatnonzero(np.bincount(labels))[:, None]
+        moved = cdist(points, belongs @ points / belongs.sum(axis=1, keepdims=True)).argmin(axis=1)
+        if (moved == labels).all():
+            break
+        labels = moved
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def on_the_fence(points: Floats, labels: Ints) -> Bools:
+    """Which points have a silhouette near zero. A singleton has none, nor has any point when k is 1."""
+    sizes, rows = np.bincount(labels), np.arange(len(points))
+    if len(sizes) == 1:
+        return np.zeros(len(points), bool)
+    sums = cdist(points, points) @ np.eye(len(sizes))[labels]
+    own = sums[rows, labels] / np.maximum(sizes[labels] - 1, 1)
+    sums[rows, labels] = np.inf
+    other = (sums / sizes).min(axis=1)
+    fence: Bools = (sizes[labels] > 1) & (np.abs(other - own) < NEAR_ZERO * np.maximum(own, other))
+    return fence
