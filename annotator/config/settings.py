@@ -33,6 +33,7 @@ INFERENCE_URL = environment.inference_url()
 
 INSTALLED_APPS = [
     "annotator.site",
+    "games",
     "annotator.exchange",
     "annotator.work",
     "annotator.assist",
@@ -62,6 +63,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "games.middleware.GuestMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",

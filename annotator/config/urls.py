@@ -2,6 +2,7 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include("annotator.site.urls")),
+    path("", include("games.urls")),
     path("", include("annotator.exchange.urls")),
     path("", include("annotator.work.urls")),
     path("", include("annotator.assist.urls")),

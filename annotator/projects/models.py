@@ -9,6 +9,7 @@ class User(AbstractUser):
     """A superuser is the site admin: they create projects, and are an admin of all of them."""
 
     is_simulated = models.BooleanField(default=False)
+    is_guest = models.BooleanField(default=False)  # plays the games, and can reach nothing else
 
     @property
     def label(self) -> str:

@@ -1,0 +1,67 @@
+"""Who may play, and who may run an event."""
+
+from dataclasses import dataclass
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from rest_framework.request import Request
+
+from annotator.projects.access import Visitor, get_project, require, role_of, user_of
+from annotator.projects.models import Project, Role
+from games.models import Arcade, Event, Player, Session
+
+
+@dataclass(frozen=True)
+class Link:
+    """What a /play/ address opens."""
+
+    arcade: Arcade
+    event: Event | None = None
+
+    @property
+    def token(self) -> str:
+        return (self.event or self.arcade).token
+
+
+def arcade_of(project: Project) -> Arcade:
+    return Arcade.objects.get_or_create(project=project)[0]
+
+
+def get_arcade(user: Visitor, project_id: int, role: Role) -> Arcade:
+    return arcade_of(get_project(user, project_id, role))
+
+
+def open_link(token: str) -> Link | None:
+    if event := Event.objects.select_related("arcade__project").filter(token=token, open=True).first():
+        return Link(event.arcade, event)
+    arcade = Arcade.objects.select_related("project").filter(token=token, open=True).first()
+    return Link(arcade) if arcade else None
+
+
+def link_of(session: Session) -> Link | None:
+    """The link that a session came in by, unless it has since been closed or renewed."""
+    arcade, event = session.arcade, session.event
+    still_open = event.open if event else arcade.open and session.created_at >= arcade.renewed_at
+    return Link(arcade, event) if still_open else None
+
+
+def get_session(request: HttpRequest | Request, session_id: int) -> Session:
+    """A session exists only for its own player, who must be a member or have come by a link still open."""
+    sessions = Session.objects.select_related("arcade__project", "event", "user")
+    session = get_object_or_404(sessions, pk=session_id, user=user_of(request))
+    if not link_of(session) and not role_of(session.user, session.arcade.project_id):
+        raise PermissionDenied("This game has been closed. Thank you for playing!")
+    return session
+
+
+def get_event(user: Visitor, event_id: int) -> Event:
+    event = get_object_or_404(Event.objects.select_related("arcade__project"), pk=event_id)
+    require(user, event.arcade.project_id, Role.ADMIN)
+    return event
+
+
+def get_player(user: Visitor, player_id: int) -> Player:
+    player = get_object_or_404(Player.objects.select_related("arcade", "user"), pk=player_id)
+    require(user, player.arcade.project_id, Role.ADMIN)
+    return player

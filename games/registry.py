@@ -1,0 +1,31 @@
+"""The games that exist. Each adds itself from its `AppConfig.ready`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from annotator.projects.models import Project
+
+
+@dataclass(frozen=True)
+class Game:
+    name: str
+    title: str
+    blurb: str
+    url_name: str  # reversed with a session's id
+    missing: Callable[[Project], list[str]]  # what stops play, in sentences for an admin
+    admin_url_name: str  # reversed with the project's id
+
+
+games: dict[str, Game] = {}
+
+
+def add_game(
+    name: str,
+    title: str,
+    blurb: str,
+    url_name: str,
+    missing: Callable[[Project], list[str]],
+    admin_url_name: str,
+) -> None:
+    """List a game in every lobby. To show its progress on an event's page, add a `@panel("event", ...)`."""
+    games[name] = Game(name, title, blurb, url_name, missing, admin_url_name)
