@@ -1,0 +1,78 @@
+"""Turns plays into tracks of points, by the default method or by one that looks at each frame alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from annotator.core.annotation import Annotation, Floats, Origin, Scope, Track
+from annotator.core.clicks import paper, still
+from annotator.core.clicks.chains import chains
+from annotator.core.clicks.crowd import USUAL_QUALITY
+from annotator.core.clicks.path import Path, interpolate
+from annotator.core.clicks.pool import Pool
+from annotator.core.clicks.pooling import pooled_paths
+from annotator.core.clicks.values import Clicked, Play, Verdict
+from annotator.core.errors import InputError
+from annotator.core.linking import groups
+
+METHODS = ("default", "paper", "dbscan")
+CONTRADICTING = 4  # other players who must have watched, before their silence counts against a click
+
+
+def consolidate_clicks(plays: Sequence[Play], size: tuple[int, int], method: str = "default") -> Clicked:
+    """Whether a fish exists is decided by the clicks alone: no picture is looked at."""
+    if method not in METHODS:
+        raise InputError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
+    verdicts = {play.key: np.full(len(play.frames), Verdict.UNKNOWN, np.int64) for play in plays}
+    if not (plays := sorted((play for play in plays if len(play.shown)), key=lambda play: play.key)):
+        return Clicked(Annotation(), verdicts)
+    pool = Pool.of(plays, size)
+    if method == "default":
+        paths, confirmed = pooled_paths(pool)
+    elif method == "paper":
+        paths, confirmed = _frame_by_frame(pool, paper.cluster)
+    else:
+        paths, confirmed = _frame_by_frame(
+            pool, lambda points, qualities: still.dbscan(points, qualities, size)
+        )
+    found = (_track(path, pool, size) for path in sorted(paths, key=lambda path: path.start))
+    tracks = tuple(replace(track, key=f"clicked-{n}") for n, track in enumerate(filter(len, found), 1))
+    tested = pool.watchers[pool.landed.astype(np.int64)] > CONTRADICTING
+    judged = np.select([confirmed > 0.5, tested], [Verdict.CONFIRMED, Verdict.CONTRADICTED], Verdict.UNKNOWN)
+    return Clicked(Annotation(tracks, pool.coverage, Scope.ALL), verdicts | pool.by_play(judged))
+
+
+def _frame_by_frame(
+    pool: Pool, cluster: Callable[[Floats, Floats], Sequence[paper.Cluster]]
+) -> tuple[list[Path], Floats]:
+    """Each frame's clusters, linked where they are on neighbouring frames."""
+    landed, confirmed = np.rint(pool.landed).astype(np.int64), np.zeros(len(pool.landed))
+    known = pool.qualities[np.isfinite(pool.qualities)]
+    qualities = np.nan_to_num(pool.qualities, nan=USUAL_QUALITY if len(known) else 1)[pool.players]
+    found = []
+    for rows in groups(landed):
+        for each in cluster(pool.points[rows] * pool.scale, qualities[rows]):
+            members = rows[each.members]
+            confirmed[members] = len(set(pool.players[members])) > 1
+            found.append([landed[rows[0]], *np.divide(each.centre, pool.scale), min(each.r, 1)])
+    table = np.reshape(found, (-1, 4))
+    moments, points = table[:, 0].astype(np.int64), table[:, 1:3]
+    runs = (
+        run
+        for chain in chains(moments, points)
+        for run in np.split(chain, np.flatnonzero(np.diff(moments[chain]) > 1) + 1)
+    )
+    return [
+        replace(Path.through(moments[run], points[run]), support=table[run, 3]) for run in runs
+    ], confirmed
+
+
+def _track(path: Path, pool: Pool, size: tuple[int, int]) -> Track:
+    """The path on every frame of its moments that enough players watched."""
+    frames = np.arange(path.start * pool.stride, path.stop * pool.stride) - pool.stride // 2
+    frames = frames[pool.coverage.contains(frames)]
+    wider = path.between(path.start - 1, path.stop + 1)
+    rows = interpolate(frames / pool.stride, wider.moments, np.column_stack([wider.centres, wider.support]))
+    points = (rows[:, :2] * pool.scale).clip(0, size)
+    return Track.of(frames, np.hstack([points, 0 * points]), origins=Origin.DRAWN, certainty=rows[:, 2])

@@ -1,0 +1,100 @@
+"""What is believed of the players, and which path each of their clicks was meant for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.core.annotation import Floats, Ints
+from annotator.core.clicks.chains import MIN_SUPPORT, kinship
+from annotator.core.clicks.path import Path
+from annotator.core.clicks.pool import Pool
+
+USUAL_LAG, TRAIL_LAG = 0.25, 0.1  # seconds. A pointer that follows a fish trails it less than a click does.
+LAG_SPREAD = 0.06
+LAG_OFFSETS = np.linspace(-0.2, 0.3, 11)
+STRAY = 0.25  # the odds that a trusted player's click is meant for no fish
+CHANCE, RELIABLE = 0.2, 0.65  # shares of clicks confirmed, at which trust starts and is full
+USUAL_QUALITY = 0.6
+QUALITY_PRIOR = 6.0  # clicks' worth of belief in a player's quality
+LEAST_QUALITY = 0.5  # the weight left by a quality of 0, since even a careful player's S_u is low in a shoal
+LEAST_TRUST = 0.02
+ABOUT_THEN = 4  # moments either way, in which another player's click confirms one
+CONFIRMING = 0.5  # weight of other players' clicks
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """The clicks made during a path, and the chance that each was meant for it."""
+
+    rows: Ints
+    chances: Floats
+
+
+class Crowd:
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+        self._set_lags(np.zeros(len(pool.qualities)))
+        support = kinship(self.times, pool.points, pool.players) @ pool.shares
+        self.judge(np.minimum(support / (2 * MIN_SUPPORT), 1))
+
+    def _set_lags(self, offsets: Floats) -> None:
+        pool = self.pool
+        self.offsets = offsets  # each player's lag, less the usual
+        lags = np.where(pool.trail, TRAIL_LAG, USUAL_LAG + offsets[pool.players])
+        self.times = (pool.landed - lags * pool.speeds).clip(0)
+        self._order = np.argsort(self.times, kind="stable")
+        self._sorted = self.times[self._order]
+
+    def judge(self, confirmed: Floats) -> None:
+        """Trust each player by their quality, and by how many of their clicks others confirm."""
+        pool, n = self.pool, len(self.pool.qualities)
+        tested = pool.shares * (pool.watchers[pool.landed.astype(np.int64)] > 1)
+        quality = np.nan_to_num(pool.qualities, nan=USUAL_QUALITY).clip(0, 1)
+        agreed = np.bincount(pool.players, tested * confirmed, n) + QUALITY_PRIOR * quality
+        agreement = agreed / (np.bincount(pool.players, tested, n) + QUALITY_PRIOR)
+        # In a thin crowd few clicks can be confirmed, so players are compared with the best of them.
+        agreement /= np.clip(agreement.max(), RELIABLE, 1)
+        merit = np.minimum(LEAST_QUALITY + (1 - LEAST_QUALITY) * quality / USUAL_QUALITY, 1)
+        self.trust = merit * np.clip((agreement - CHANCE) / (RELIABLE - CHANCE), LEAST_TRUST, 1)
+        self.weights = self.trust[pool.players] * pool.shares
+        self.attention = pool.attention(self.trust)
+
+    def claims(self, paths: list[Path]) -> list[Claim]:
+        total = np.full(len(self.times), STRAY / self.pool.area)
+        found = []
+        for path in paths:
+            rows = self._order[slice(*np.searchsorted(self._sorted, [path.start - 0.5, path.stop - 0.5]))]
+            density = path.fit_of(self.times[rows], self.pool.points[rows])[1]
+            total[rows] += density
+            found.append((rows, density))
+        return [Claim(rows, density / total[rows]) for rows, density in found]
+
+    def confirmed(self, claims: list[Claim]) -> Floats:
+        """For each click, the chance that it was on a fish that other players clicked on about then."""
+        found = np.zeros(len(self.times))
+        for claim in claims:
+            times, players = self.times[claim.rows], self.pool.players[claim.rows]
+            weights = self.weights[claim.rows] * claim.chances
+            own = _nearby(times + players * (self.pool.length + 2 * ABOUT_THEN), weights)
+            found[claim.rows] += claim.chances * np.minimum((_nearby(times, weights) - own) / CONFIRMING, 1)
+        return found
+
+    def time(self, paths: list[Path], claims: list[Claim]) -> None:
+        """Give each player the lag that best lays their clicks on the paths."""
+        pool = self.pool
+        fits = np.zeros((len(self.offsets), len(LAG_OFFSETS))) - (LAG_OFFSETS / LAG_SPREAD) ** 2 / 2
+        for path, claim in zip(paths, claims, strict=True):
+            rows = claim.rows[(claim.chances > 0.3) & ~pool.trail[claim.rows]]
+            times = pool.landed[rows, None] - (USUAL_LAG + LAG_OFFSETS) * pool.speeds[rows, None]
+            density = path.between(path.start - 2, path.stop + 2).fit_of(times, pool.points[rows, None])[1]
+            np.add.at(fits, pool.players[rows], np.log(density + STRAY / pool.area))
+        odds = np.exp(fits - fits.max(axis=1, keepdims=True))
+        self._set_lags(odds @ LAG_OFFSETS / odds.sum(axis=1))
+
+
+def _nearby(times: Floats, weights: Floats) -> Floats:
+    """For each time, the weight within ABOUT_THEN of it."""
+    order = np.argsort(times)
+    sums = np.concatenate([[0], np.cumsum(weights[order])])
+    low, high = np.searchsorted(times[order], [times - ABOUT_THEN, times + ABOUT_THEN])
+    return np.asarray(sums[high] - sums[low])

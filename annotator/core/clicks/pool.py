@@ -1,0 +1,102 @@
+"""Every play's clicks in one table, on one clock.
+
+The clock counts moments, each as long as one frame shown, so that no setting depends on subsampling.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from annotator.core.annotation import Bools, Floats, Ints
+from annotator.core.clicks.values import Play
+from annotator.core.coverage import Coverage
+
+MAX_PACE = 3.0  # clicks a second: faster clicking, or a trail, shares the weight of this many
+MIN_PACE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The arrays have a row for each click, in the order of the plays."""
+
+    plays: Sequence[Play]
+    stride: int  # frames in a moment
+    length: int  # moments
+    scale: float  # pixels in the unit of `points`, which is the picture's diagonal
+    area: float  # of the picture, in that unit
+    watching: list[tuple[int, Ints, Floats]]  # for each play but trails: its player, moments and clicks due
+    watchers: Ints  # different players at each moment
+    coverage: Coverage  # the frames that two or more players watched
+    qualities: Floats  # of each player, or NaN
+    players: Ints
+    landed: Floats  # the moment on screen
+    speeds: Floats  # moments a second
+    points: Floats
+    shares: Floats  # under 1 where a player saw the moment more than once, or clicked too fast
+    trail: Bools
+
+    @classmethod
+    def of(cls, plays: Sequence[Play], size: tuple[int, int]) -> Self:
+        """Every play must have shown something."""
+        stride = round(float(np.median([play.stride for play in plays])))
+        length = max(int(play.shown.max()) for play in plays) // stride + 2
+        names = sorted({play.player for play in plays})
+        counts = [len(play.frames) for play in plays]
+        watchers, qualities = np.zeros(length, np.int64), np.full(len(names), np.nan)
+        watching, shares, once, twice = [], {}, Coverage(), Coverage()
+        for player, name in enumerate(names):
+            own = {play: play.watched for play in plays if play.player == name}
+            moments = {play: np.unique(seen.frames() // stride) for play, seen in own.items()}
+            times = np.bincount(np.concatenate(list(moments.values())), minlength=length).clip(1)
+            for play in own:
+                pace = _pace(play)
+                at = (play.frames // stride).clip(0, length - 1)
+                shares[play] = min(1, MAX_PACE / pace) / times[at]
+                if not play.trail:
+                    due = min(pace, MAX_PACE) * stride / (play.rate * play.stride)
+                    watching.append((player, moments[play], due / times[moments[play]]))
+            if known := [play.quality for play in own if play.quality is not None]:
+                qualities[player] = np.mean(known)
+            seen = Coverage.of(span for play in own if not play.trail for span in own[play].ranges)
+            watchers[np.unique(seen.frames() // stride)] += 1
+            once, twice = once | seen, twice | (once & seen)
+        scale = float(np.hypot(*size))
+        return cls(
+            plays=plays,
+            stride=stride,
+            length=length,
+            scale=scale,
+            area=size[0] * size[1] / scale**2,
+            watching=watching,
+            watchers=watchers,
+            coverage=twice,
+            qualities=qualities,
+            players=np.repeat([names.index(play.player) for play in plays], counts),
+            landed=(np.concatenate([play.frames for play in plays]) / stride).clip(0, length - 1),
+            speeds=np.repeat([play.rate * play.stride / stride for play in plays], counts),
+            points=np.concatenate([play.points for play in plays]) / scale,
+            shares=np.concatenate([shares[play] for play in plays]),
+            trail=np.repeat([play.trail for play in plays], counts),
+        )
+
+    def attention(self, trust: Floats) -> Floats:
+        """The weight of clicks that each moment would get if it showed a fish."""
+        total = np.zeros(self.length)
+        for player, moments, due in self.watching:
+            total[moments] += trust[player] * due
+        return total
+
+    def by_play(self, column: Ints) -> dict[str, Ints]:
+        parts = np.split(column, np.cumsum([len(play.frames) for play in self.plays])[:-1])
+        return {play.key: part for play, part in zip(self.plays, parts, strict=True)}
+
+
+def _pace(play: Play) -> float:
+    """Clicks a second while there is something to click on: the long waits are left out."""
+    waits = np.diff(np.sort(play.frames)) / (play.stride * play.rate)
+    if len(waits) < 2:
+        return MIN_PACE
+    busy = waits[waits <= max(2.5 * np.median(waits), 1 / play.rate + 1e-9)]
+    return float(max(MIN_PACE, 1 / max(busy.mean(), 1 / (len(waits) * play.rate))))

@@ -1,0 +1,57 @@
+"""What consolidation takes and gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from annotator.core.annotation import Annotation, Floats, Ints
+from annotator.core.coverage import Coverage
+
+
+class Verdict(IntEnum):
+    CONTRADICTED = -1  # enough others watched, and no fish was found there
+    UNKNOWN = 0
+    CONFIRMED = 1  # other players clicked on the same fish
+
+
+@dataclass(frozen=True, eq=False)
+class Play:
+    """One player's clicks on one showing of one video."""
+
+    key: str
+    player: str
+    shown: Ints  # the video's frames, in the order shown
+    rate: float  # how many were shown a second
+    frames: Ints  # the frame on screen at each click
+    points: Floats  # (n, 2)
+    quality: float | None = None  # the player's S_u, if it is known
+    trail: bool = False  # the pointer followed one fish, so this says nothing of any other
+
+    def __post_init__(self) -> None:
+        if self.points.shape != (len(self.frames), 2) or not np.isfinite(self.points).all():
+            raise ValueError("a play needs one finite point for each click")
+        if not self.rate > 0 or (len(self.frames) and not len(self.shown)):
+            raise ValueError("a play with clicks must have shown frames, at a rate above 0")
+
+    @property
+    def stride(self) -> int:
+        """How many of the video's frames each one shown stands for."""
+        gaps = np.diff(np.unique(self.shown))
+        return round(float(np.median(gaps))) if len(gaps) else 1
+
+    @property
+    def watched(self) -> Coverage:
+        """The frames shown, and those left out between them by subsampling."""
+        shown = np.unique(self.shown)
+        gaps = np.diff(shown, append=shown[-1:] + 1)
+        return Coverage.of(
+            np.column_stack([shown, shown + np.where(gaps <= 2 * self.stride, gaps, 1)]).tolist()
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Clicked:
+    annotation: Annotation  # tracks of points, covering the frames that enough players watched
+    verdicts: Mapping[str, Ints]  # by play key: a Verdict for each click
