@@ -2,7 +2,7 @@
 
 from annotator.core.errors import InputError
 from annotator.groundtruth.access import has_blind_task, may_edit
-from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.groundtruth.models import GroundTruth
 from annotator.projects.access import Visitor
 from annotator.projects.models import Role, User
 from annotator.videos.access import get_video
@@ -28,4 +28,4 @@ def get_video_to_detect(user: User, video_id: int) -> Video:
 
 def may_see_proposals(user: User, ground_truth: GroundTruth) -> bool:
     """Whether the detector's proposals are offered to someone who has this ground truth open."""
-    return may_edit(user, ground_truth) and ground_truth.kind != Kind.PLAYED and not ground_truth.blind
+    return may_edit(user, ground_truth) and not ground_truth.blind

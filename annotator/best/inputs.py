@@ -52,6 +52,7 @@ def describe(ground_truths: Sequence[GroundTruth]) -> list[dict[str, Any]]:
             "author": row.author_id,
             "revision": row.submitted_revision,
             "gold": row.gold,
+            **({"players": True} if row.kind == Kind.CROWD else {}),
         }
         for row in ground_truths
     ]
@@ -66,11 +67,25 @@ def is_stale(best: BestGroundTruth | None, ground_truths: Sequence[GroundTruth],
 
 def person(ground_truth: GroundTruth) -> str:
     """A name and not an id, so that ties fall the same way whoever signed up first."""
+    if ground_truth.kind == Kind.CROWD:
+        return "#players"
     return ground_truth.author.username if ground_truth.author else f"#{ground_truth.pk}"
+
+
+def drawn(ground_truths: Sequence[GroundTruth]) -> list[GroundTruth]:
+    """Those that vote and are judged, which the players' does not."""
+    return [row for row in ground_truths if row.kind != Kind.CROWD]
 
 
 def opinions(ground_truths: Sequence[GroundTruth]) -> list[Opinion]:
     return [
-        Opinion(str(row.pk), person(row), store.read_submitted(row), gold=row.gold, recency=position)
+        Opinion(
+            str(row.pk),
+            person(row),
+            store.read_submitted(row),
+            gold=row.gold,
+            recency=position,
+            players=row.kind == Kind.CROWD,
+        )
         for position, row in enumerate(ground_truths)
     ]

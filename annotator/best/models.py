@@ -41,6 +41,14 @@ class BestGroundTruth(models.Model):
         constraints = [models.UniqueConstraint(fields=["video", "version"], name="one_best_per_version")]
 
     @property
+    def makers(self) -> str:
+        """Such as "2 people and the players", who count as one among `people`."""
+        played = any(used.get("players") for used in self.inputs)
+        count = self.people - played
+        people = f"{count} {'person' if count == 1 else 'people'}"
+        return " and ".join([people] * bool(count) + ["the players"] * played)
+
+    @property
     def surveyed(self) -> float | None:
         """The share of the video's frames that anybody looked at."""
         frames = self.video.frame_count

@@ -72,7 +72,8 @@ def disagreement(video: Video, start: int, stop: int) -> float | None:
     if objects or disputed:
         return disputed / max(objects, disputed)
     seen: defaultdict[int | None, Coverage] = defaultdict(Coverage)
-    for row in video.ground_truths.filter(pk__in=[used["ground_truth"] for used in best.inputs]):
+    used = [each["ground_truth"] for each in best.inputs if not each.get("players")]
+    for row in video.ground_truths.filter(pk__in=used):
         seen[row.author_id] |= Coverage.of(row.coverage) & stretch
     return 0.0 if any(one & other for one, other in combinations(seen.values(), 2)) else None
 

@@ -1,6 +1,6 @@
 """Building best ground truths, now or as a job."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -25,6 +25,9 @@ from annotator.videos.models import Video
 JOB_KIND = "best.consolidate"
 KEPT_VERSIONS = 2  # the current and the previous, besides frozen ones
 ABANDONED_AFTER = timedelta(hours=6)  # a hidden version this old was left by a worker that died
+
+preparations: list[Callable[[Project, Progress], list[str]]] = []
+"""Higher apps' steps that bring a project's inputs up to date first. Each returns its refusals."""
 
 
 def consolidate(
@@ -105,10 +108,11 @@ def _prune(video: Video) -> None:
 
 def consolidate_project(project: Project, progress: Progress = silent) -> str:
     """Consolidate every video that needs it, and say what was done."""
+    refusals = [each for prepare in preparations for each in prepare(project, share(progress, 0, 0.2))]
     videos = list(selectors.videos_with_work(project))
-    known = priors.learn(project, videos, share(progress, 0, 0.2, "Measuring each person's work"))
-    progress = share(progress, 0.2, 1)
-    built, refusals = 0, []
+    known = priors.learn(project, videos, share(progress, 0.2, 0.3, "Measuring each person's work"))
+    progress = share(progress, 0.3, 1)
+    built = 0
     for done, video in enumerate(videos):
         step = share(progress, done / len(videos), (done + 1) / len(videos), video.name)
         step(0)
@@ -131,6 +135,11 @@ def queue(subject: Video | Project, user: User | None = None) -> Job:
     else:
         project, title, what = subject, "Consolidate every video", {}
     return enqueue(JOB_KIND, project, title=title, input=what, user=user, key=_job_key(subject))
+
+
+def queue_if_stale(video: Video) -> None:
+    if inputs.is_stale(selectors.current(video), inputs.of(video), inputs.review_of(video)):
+        queue(video)
 
 
 def last_job(subject: Video | Project) -> Job | None:

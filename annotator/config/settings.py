@@ -16,6 +16,7 @@ DEBUG = False
 
 # The address that people type, when a proxy stands in front. Links in mail use it and nothing else.
 PUBLIC_URL = os.environ.get("SHOALMARK_URL", "").rstrip("/")
+LISTENING = os.environ.get("SHOALMARK_LISTENING", "")  # `serve` tells its processes where it listens
 ALLOWED_HOSTS = environment.listed("SHOALMARK_HOSTS") or ["*"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
@@ -36,6 +37,7 @@ INSTALLED_APPS = [
     "games",
     "annotator.exchange",
     "annotator.work",
+    "annotator.clicks",
     "annotator.assist",
     "annotator.best",
     "annotator.groundtruth",

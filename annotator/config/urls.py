@@ -5,6 +5,7 @@ urlpatterns = [
     path("", include("games.urls")),
     path("", include("annotator.exchange.urls")),
     path("", include("annotator.work.urls")),
+    path("", include("annotator.clicks.urls")),
     path("", include("annotator.assist.urls")),
     path("", include("annotator.best.urls")),
     path("", include("annotator.best.releases.urls")),

@@ -5,18 +5,28 @@ from annotator.projects.models import Taxon, User
 from annotator.videos.models import Video
 
 SCOPES = [(scope.value, scope.value) for scope in Scope]
+PLAYERS = "Players"
 
 
 class Kind(models.TextChoices):
     DRAWN = "drawn"
     PLAYED = "played"
+    CROWD = "crowd"  # all of a video's plays, consolidated
     DETECTED = "detected"
     IMPORTED = "imported"
 
 
 class Visible(models.Manager["GroundTruth"]):
+    """Plays come by the thousand and count only through the crowd's ground truth, so no list has them."""
+
     def get_queryset(self) -> models.QuerySet["GroundTruth"]:
-        return super().get_queryset().filter(hidden=False)
+        listed = [kind for kind in Kind if kind != Kind.PLAYED]  # unlike "not", this can use the index
+        return super().get_queryset().filter(hidden=False, kind__in=listed)
+
+
+class Plays(models.Manager["GroundTruth"]):
+    def get_queryset(self) -> models.QuerySet["GroundTruth"]:
+        return super().get_queryset().filter(hidden=False, kind=Kind.PLAYED)
 
 
 class GroundTruth(models.Model):
@@ -25,7 +35,7 @@ class GroundTruth(models.Model):
     video = models.ForeignKey(Video, models.CASCADE, related_name="ground_truths")
     author = models.ForeignKey(
         User, models.PROTECT, null=True, related_name="ground_truths"
-    )  # None: detector
+    )  # None: the detector or the crowd
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.DRAWN)
     name = models.CharField(max_length=255, blank=True)  # such as the file that it was imported from
     derived_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
@@ -46,10 +56,12 @@ class GroundTruth(models.Model):
     updated_at = models.DateTimeField(auto_now=True)
 
     objects = Visible()
+    plays = Plays()
     with_hidden = models.Manager()  # noqa: DJ012  (a manager, which ruff takes for a field)
 
     class Meta:
         ordering = ["pk"]
+        indexes = [models.Index(fields=["video", "kind"])]
 
     @property
     def state(self) -> str:
@@ -63,7 +75,9 @@ class GroundTruth(models.Model):
 
     @property
     def author_label(self) -> str:
-        return self.author.label if self.author else "Detector"
+        if self.author:
+            return self.author.label
+        return PLAYERS if self.kind == Kind.CROWD else "Detector"
 
     @property
     def label(self) -> str:

@@ -176,8 +176,8 @@ def _snapshot(ground_truth: GroundTruth, annotation: core.Annotation, ids: dict[
 
 
 def submitted(video: Video) -> QuerySet[GroundTruth]:
-    """People's ground truths that have a submitted revision. The detector is never among them."""
-    people = video.ground_truths.exclude(kind=Kind.DETECTED).select_related("author")
+    """People's ground truths that have a submitted revision. Never the detector's or the crowd's."""
+    people = video.ground_truths.exclude(kind__in=[Kind.DETECTED, Kind.CROWD]).select_related("author")
     return people.filter(submitted_revision__isnull=False)
 
 

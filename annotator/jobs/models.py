@@ -28,6 +28,7 @@ class Job(models.Model):
     result = models.JSONField(default=dict)  # the job page shows its "summary", and links to its "url"
     state = models.CharField(max_length=10, choices=JobState, default=JobState.QUEUED)
     priority = models.IntegerField(default=0)  # higher runs first
+    due_at = models.DateTimeField(null=True)  # it does not start before this
     progress = models.FloatField(default=0)
     message = models.TextField(blank=True)
     error = models.TextField(blank=True)

@@ -37,7 +37,7 @@ def _claimed() -> QuerySet[Job]:
 def _claimable() -> QuerySet[Job]:
     busy_keys = _claimed().exclude(key="").values("key")
     waiting = Job.objects.filter(state=JobState.QUEUED, claim="").exclude(key__in=busy_keys)
-    return waiting.order_by("-priority", "pk")
+    return waiting.exclude(due_at__gt=timezone.now()).order_by("-priority", "pk")
 
 
 def _claim() -> Job | None:

@@ -1,5 +1,6 @@
 """Queueing jobs, and what people can do to them."""
 
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -42,11 +43,12 @@ def enqueue(
     user: User | None = None,
     key: str = "",
     priority: int = 0,
+    due_at: datetime | None = None,
 ) -> Job:
     """Queue a job. With a key, an identical job that has yet to start is returned instead."""
     waiting = project.jobs.filter(kind=kind, key=key, state=JobState.QUEUED, progress=0) if key else ()
     job = next((each for each in waiting if each.input == input), None) or project.jobs.create(
-        kind=kind, key=key, title=title, input=input, created_by=user, priority=priority
+        kind=kind, key=key, title=title, input=input, created_by=user, priority=priority, due_at=due_at
     )
     wake_worker()
     return job
@@ -60,7 +62,10 @@ def act(job: Job, action: str) -> None:
     match action:
         case "raise":
             waiting = Job.objects.filter(state=JobState.QUEUED)
-            changes = {"priority": waiting.aggregate(top=Max("priority", default=0))["top"] + 1}
+            changes = {
+                "priority": waiting.aggregate(top=Max("priority", default=0))["top"] + 1,
+                "due_at": None,
+            }
         case "pause":
             changes = {"state": JobState.PAUSED}
         case "cancel":

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import connection
 
 from annotator.config.celery import app
-from annotator.jobs import runner
+from annotator.jobs import pulse, runner
 from annotator.jobs.services import WORK_TASK, wake_worker
 
 logger = logging.getLogger(__name__)
@@ -27,6 +27,7 @@ def _lower_priority(**_: object) -> None:
 def _sweep_for_ever() -> None:
     while True:
         try:
+            pulse.beat()
             runner.recover_abandoned()
             if len(worker_state.active_requests) < settings.JOB_WORKERS and runner.work_is_waiting():
                 wake_worker()

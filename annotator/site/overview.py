@@ -35,7 +35,7 @@ def _steps(project: Project) -> list[Step]:
 
     videos = project.videos.count()
     work = GroundTruth.objects.filter(video__project=project, submitted_revision__isnull=False)
-    annotated = work.exclude(kind=Kind.DETECTED).values("video").distinct().count()
+    annotated = work.exclude(kind__in=[Kind.DETECTED, Kind.CROWD]).values("video").distinct().count()
     best = BestGroundTruth.objects.filter(video__project=project).values("video").distinct().count()
     people = project.memberships.filter(role__gte=Role.ANNOTATOR).count()
     stretches = Stretch.objects.filter(plan__project=project, plan__removed=False)
@@ -82,9 +82,7 @@ def _next_step(steps: list[Step], role: Role, task_waiting: bool) -> Step | None
 @panel("project", "site/overview.html", order=0)
 def overview(request: HttpRequest, project: Project) -> dict[str, Any]:
     user = user_of(request)
-    role = require(user, project.pk, Role.PLAYER)
-    if role == Role.PLAYER:
-        return {"is_player": True}
+    role = require(user, project.pk, Role.ANNOTATOR)
     steps = [step for step in _steps(project) if role >= step.role]
     mine = GroundTruth.objects.filter(video__project=project, author=user, kind=Kind.DRAWN)
     recent = mine.select_related("video").order_by("-updated_at")[:SHOWN_VIDEOS]

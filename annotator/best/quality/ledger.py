@@ -51,7 +51,8 @@ def _sums(by_video: Mapping[int, Record]) -> dict[int | None, Record]:
 
 
 def _describe(video: Video, ground_truths: Sequence[GroundTruth]) -> list[dict[str, Any]]:
-    return [*inputs.describe(ground_truths), *map(dict, video.gold_stretches.values("id", "ground_truth"))]
+    described = inputs.describe(inputs.drawn(ground_truths))
+    return [*described, *map(dict, video.gold_stretches.values("id", "ground_truth"))]
 
 
 def is_current(video: Video, ground_truths: Sequence[GroundTruth]) -> bool:

@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from annotator.best.quality.ledger import Ledger
 from annotator.core.consensus import Evidence, Record
+from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Membership, Project, Role, User
 
 FEW_FISH = 20  # below this, one mistake moves a rate by more than five points
@@ -44,8 +45,8 @@ def everyone(project: Project) -> list[Standing]:
     """Annotators and whoever has a record, the least weight first and the unmeasured last."""
     ledger = Ledger(project)
     members = Membership.objects.filter(project=project, role=Role.ANNOTATOR).values("user")
-    authors = project.videos.filter(ground_truths__submitted_revision__isnull=False)
-    users = User.objects.filter(Q(pk__in=members) | Q(pk__in=authors.values("ground_truths__author")))
+    work = GroundTruth.objects.filter(video__project=project, submitted_revision__isnull=False)
+    users = User.objects.filter(Q(pk__in=members) | Q(pk__in=work.values("author")))
     found = [Standing(user, ledger.total(user.pk), len(ledger.videos(user.pk))) for user in users]
     return sorted(
         found, key=lambda each: (not each.record.objects, each.record.weight or 0, each.user.username)

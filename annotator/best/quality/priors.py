@@ -24,7 +24,7 @@ Priors = dict[str, Any]
 
 def _is_shared(ground_truths: Sequence[GroundTruth]) -> bool:
     """One person alone is taken as given, whatever is known of them, and shows nothing."""
-    return len(set(map(inputs.person, ground_truths))) > 1
+    return len(set(map(inputs.person, inputs.drawn(ground_truths)))) > 1
 
 
 class Knowledge:

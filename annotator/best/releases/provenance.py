@@ -6,7 +6,7 @@ from typing import Any
 from annotator.best.models import BestGroundTruth
 from annotator.core.coverage import Coverage
 from annotator.core.formats.notes import counted
-from annotator.groundtruth.models import GroundTruth
+from annotator.groundtruth.models import PLAYERS, GroundTruth
 
 Input = dict[str, Any]
 
@@ -16,16 +16,30 @@ def inputs_of(versions: Sequence[BestGroundTruth]) -> list[list[Input]]:
     rows = GroundTruth.objects.filter(video__in=[best.video_id for best in versions]).select_related("author")
     authors = {row.pk: row.author_label for row in rows}
     return [
-        [{**used, "label": authors.get(used["ground_truth"], "Somebody")} for used in best.inputs]
+        [
+            {
+                **used,
+                "label": authors.get(used["ground_truth"], PLAYERS if used.get("players") else "Somebody"),
+            }
+            for used in best.inputs
+        ]
         for best in versions
     ]
 
 
+def _whose(used: Input) -> str:
+    return "The players' ground truth" if used.get("players") else f"{used['label']}'s ground truth"
+
+
 def differences(old: BestGroundTruth, new: BestGroundTruth) -> Iterator[str]:
     """Why two versions differ."""
-    before, after = ({used["ground_truth"]: used for used in each} for each in inputs_of([old, new]))
+    # The players' ground truth is a new row after every run.
+    before, after = (
+        {PLAYERS if used.get("players") else used["ground_truth"]: used for used in each}
+        for each in inputs_of([old, new])
+    )
     for key, used in after.items():
-        whose, earlier = f"{used['label']}'s ground truth", before.get(key)
+        whose, earlier = _whose(used), before.get(key)
         if earlier is None:
             yield f"{whose} was added{', as gold' if used['gold'] else ''}."
             continue
@@ -33,9 +47,7 @@ def differences(old: BestGroundTruth, new: BestGroundTruth) -> Iterator[str]:
             yield f"{whose} went from revision {earlier['revision']} to {used['revision']}."
         if earlier["gold"] != used["gold"]:
             yield f"{whose} {'became' if used['gold'] else 'is no longer'} gold."
-    yield from (
-        f"{used['label']}'s ground truth was left out." for key, used in before.items() if key not in after
-    )
+    yield from (f"{_whose(used)} was left out." for key, used in before.items() if key not in after)
     for part, noun in (("rulings", "Experts' rulings"), ("gold", "Gold stretches")):
         had, has = (set(best.review.get(part, ())) for best in (old, new))
         counts = ((len(has - had), "new"), (len(had - has), "withdrawn"))

@@ -105,7 +105,7 @@ def set_gold(ground_truth: GroundTruth, gold: bool) -> None:
     """A reviewed stretch's copy is nobody's own work, so it goes when it stops being gold."""
     if gold == ground_truth.gold:
         return
-    if gold and (ground_truth.kind == Kind.DETECTED or ground_truth.submitted_revision is None):
+    if gold and (ground_truth.kind in (Kind.DETECTED, Kind.CROWD) or ground_truth.submitted_revision is None):
         raise InputError("Only a person's submitted ground truth can be gold.")
     if GoldStretch.objects.filter(ground_truth=ground_truth).exists():
         ground_truths.discard([ground_truth])

@@ -10,6 +10,7 @@ from annotator.core.annotation import Bools, Contour, Floats, Ints, Track
 from annotator.core.consensus import naming
 from annotator.core.consensus.arrays import run_starts, sums
 from annotator.core.consensus.marks import Marks, tabulate
+from annotator.core.consensus.players import add_players
 from annotator.core.consensus.record import Record
 from annotator.core.consensus.shapes import fuse_boxes, fuse_contours, without_habits
 from annotator.core.consensus.survey import surveyed
@@ -24,7 +25,7 @@ METHOD = "track-vote/2"
 
 def records(opinions: Iterable[Opinion]) -> Mapping[str, Record]:
     """What one video shows of each person, without fusing it."""
-    marks = tabulate(opinions)
+    marks = tabulate(opinion for opinion in opinions if not opinion.players)
     return Poll.of(marks).standing({}).records if len(marks) else {}
 
 
@@ -41,6 +42,21 @@ def fuse(
     `history` is each person's record on other videos, and `ancestry` each name's genus and family.
     Without `weigh`, nobody is judged and the majority decides.
     """
+    given = list(opinions)
+    people = [opinion for opinion in given if not opinion.players]
+    consensus = _vote(people, progress, history, ancestry, weigh)
+    for players in (opinion for opinion in given if opinion.players):
+        consensus = add_players(consensus, people, players)
+    return consensus
+
+
+def _vote(
+    opinions: Sequence[Opinion],
+    progress: Progress,
+    history: Mapping[str, Record],
+    ancestry: Mapping[str, Sequence[str]],
+    weigh: bool,
+) -> Consensus:
     marks = tabulate(opinions)
     survey = surveyed(marks.opinions)
     if not len(marks):

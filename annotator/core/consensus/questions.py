@@ -36,6 +36,7 @@ class Case:
 
 def cases(fish: Sequence[tuple[FusedTrack, Bools]], opinions: Sequence[Opinion]) -> list[Case]:
     tracks = {(opinion.key, track.key): track for opinion in opinions for track in opinion.annotation.tracks}
+    players = {opinion.key for opinion in opinions if opinion.players}
     found = []
     for fused, kept in fish:
         rows = defaultdict(list)
@@ -43,7 +44,9 @@ def cases(fish: Sequence[tuple[FusedTrack, Bools]], opinions: Sequence[Opinion])
             for source in sources:
                 rows[source].append(row)
         marks = {source: (np.array(on), tracks[source.opinion, source.track]) for source, on in rows.items()}
-        found.append(Case(fused, kept, marks))
+        # The players' rough shapes and links raise no question about a fish that somebody drew.
+        drawn = {source: mark for source, mark in marks.items() if source.opinion not in players}
+        found.append(Case(fused, kept, drawn or marks))
     return found
 
 

@@ -18,6 +18,7 @@ class Opinion:
     weight: float = 1.0
     gold: bool = False
     recency: float = 0.0  # where two of one person's opinions speak, the more recent stands
+    players: bool = False  # a game's consolidated clicks, which add fish but do not vote: see `players`
 
     def __post_init__(self) -> None:
         if not 0 < self.weight < float("inf"):
@@ -25,6 +26,8 @@ class Opinion:
 
     def looked_for(self, taxon: str | None) -> bool:
         """Whether this author's silence about such a fish is a vote against it."""
+        if self.players:
+            return False
         if self.annotation.scope == Scope.LISTED:
             return taxon in self.annotation.scope_taxa
         return self.annotation.scope == Scope.ALL or taxon is not None

@@ -20,7 +20,7 @@ class Migration(migrations.Migration):
             name='GroundTruth',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('drawn', 'Drawn'), ('played', 'Played'), ('detected', 'Detected'), ('imported', 'Imported')], default='drawn', max_length=10)),
+                ('kind', models.CharField(choices=[('drawn', 'Drawn'), ('played', 'Played'), ('crowd', 'Crowd'), ('detected', 'Detected'), ('imported', 'Imported')], default='drawn', max_length=10)),
                 ('name', models.CharField(blank=True, max_length=255)),
                 ('revision', models.PositiveIntegerField(default=0)),
                 ('submitted_revision', models.PositiveIntegerField(null=True)),
@@ -118,6 +118,10 @@ class Migration(migrations.Migration):
             options={
                 'constraints': [models.UniqueConstraint(fields=('ground_truth', 'name'), name='one_client_per_name')],
             },
+        ),
+        migrations.AddIndex(
+            model_name='groundtruth',
+            index=models.Index(fields=['video', 'kind'], name='groundtruth_video_i_6d7ea5_idx'),
         ),
         migrations.AddIndex(
             model_name='track',

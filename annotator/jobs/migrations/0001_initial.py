@@ -27,6 +27,7 @@ class Migration(migrations.Migration):
                 ('result', models.JSONField(default=dict)),
                 ('state', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('paused', 'Paused'), ('done', 'Done'), ('failed', 'Failed'), ('cancelled', 'Cancelled')], default='queued', max_length=10)),
                 ('priority', models.IntegerField(default=0)),
+                ('due_at', models.DateTimeField(null=True)),
                 ('progress', models.FloatField(default=0)),
                 ('message', models.TextField(blank=True)),
                 ('error', models.TextField(blank=True)),

@@ -1,0 +1,40 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotator.best.access import ROLE
+from annotator.clicks import heatmap, selectors
+from annotator.clicks.models import Method
+from annotator.groundtruth.windows import WindowQuerySerializer, WindowTrackSerializer
+from annotator.projects.access import user_of
+from annotator.videos.access import get_video
+
+
+class ClicksQuerySerializer(WindowQuerySerializer):
+    method = serializers.ChoiceField(Method.choices, required=False, help_text="The project's, unless given.")
+
+
+class PlayedClickSerializer(serializers.Serializer):
+    frame = serializers.IntegerField()
+    x = serializers.FloatField()
+    y = serializers.FloatField()
+    trail = serializers.BooleanField(help_text="A point of a followed path, and no tap.")
+
+
+class ClicksWindowSerializer(serializers.Serializer):
+    clicks = PlayedClickSerializer(many=True)
+    clusters = WindowTrackSerializer(many=True, help_text="Points. The paper's r_c is their certainty.")
+    tracks = WindowTrackSerializer(many=True, help_text="The players' fish, by the project's method.")
+
+
+class Clicks(APIView):
+    @extend_schema(parameters=[ClicksQuerySerializer], responses=ClicksWindowSerializer)
+    def get(self, request: Request, video_id: int) -> Response:
+        """Players' clicks from frame `start` up to, but not including, `stop`, and what they come to."""
+        video = get_video(user_of(request), video_id, ROLE)
+        query = ClicksQuerySerializer(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        asked = {"method": selectors.method_of(video.project), **query.validated_data}
+        return Response(heatmap.window(video, **asked))

@@ -1,0 +1,58 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_POST
+
+from annotator.best.access import ROLE
+from annotator.clicks import heatmap, queueing, selectors, services
+from annotator.clicks.models import Method
+from annotator.core.errors import InputError
+from annotator.projects.access import role_of, user_of
+from annotator.projects.models import Role
+from annotator.projects.slots import panel
+from annotator.videos.access import get_video
+from annotator.videos.models import Video, VideoState
+
+
+@require_GET
+def show(request: HttpRequest, video_id: int) -> HttpResponse:
+    video = get_video(request.user, video_id, ROLE)
+    if video.state != VideoState.READY:
+        raise InputError("The heatmap is shown over the video, which is not ready to play.")
+    return render(request, "clicks/heatmap.html", {"video": video, "props": heatmap.props(video)})
+
+
+@require_POST
+def consolidate(request: HttpRequest, video_id: int) -> HttpResponse:
+    queueing.queue(get_video(request.user, video_id, ROLE), user_of(request))
+    return redirect("videos:detail", video_id)
+
+
+@require_POST
+def choose_method(request: HttpRequest, video_id: int) -> HttpResponse:
+    """For the video's whole project."""
+    video, method = get_video(request.user, video_id, Role.ADMIN), request.POST.get("method", "")
+    if method not in Method.values:
+        raise InputError(f"Choose one of these methods: {', '.join(Method.values)}.")
+    services.choose_method(video.project, method)
+    messages.success(request, f"This project's plays are consolidated by: {Method(method).label}.")
+    return redirect("videos:detail", video_id)
+
+
+@panel("video", "clicks/panel.html", order=35)
+def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
+    role = role_of(request.user, video.project_id) or 0
+    if role < ROLE or not (totals := heatmap.totals(video))["plays"]:
+        return None
+    last = selectors.last_run(video)
+    return {
+        **totals,
+        "video": video,
+        "last": last,
+        "fish": last.ground_truth.tracks.count() if last and last.ground_truth else 0,
+        "job": queueing.last_job(video),
+        "method": selectors.method_of(video.project),
+        "methods": Method.choices if role == Role.ADMIN else (),
+    }

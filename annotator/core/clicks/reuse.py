@@ -1,0 +1,48 @@
+"""Which tracks of points can keep the shapes that they were given before."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from annotator.core.annotation import Track
+
+DRIFT = 0.25  # of the box's side: a point that moved less is on the same part of the same fish
+LEAST_DRIFT = 2.0  # pixels
+GROWTH = 0.05  # the share of a track's frames that may go without a shape rather than have it all redone
+
+
+class Shaped(NamedTuple):
+    points: Track  # as they were when the shapes were made, so that small moves cannot add up
+    shapes: Track
+
+
+def reuse(tracks: Sequence[Track], earlier: Sequence[Shaped]) -> tuple[list[Shaped], list[Track]]:
+    """The tracks that keep their shapes, with their new keys and certainty, and those that need shaping."""
+    kept, changed, free = [], [], list(earlier)
+    for track in tracks:
+        at = next((i for i, each in enumerate(free) if _is_same(track, each)), None)
+        if at is None:
+            changed.append(track)
+            continue
+        points, shapes = free.pop(at)
+        shapes = shapes.take((track.frames[0] <= shapes.frames) & (shapes.frames <= track.frames[-1]))
+        certainty = np.interp(shapes.frames, track.frames, track.certainty)
+        points = points.take((track.frames[0] <= points.frames) & (points.frames <= track.frames[-1]))
+        kept.append(
+            Shaped(replace(points, key=track.key), replace(shapes, key=track.key, certainty=certainty))
+        )
+    return kept, changed
+
+
+def _is_same(track: Track, earlier: Shaped) -> bool:
+    points, shapes = earlier
+    if track.frames[0] > shapes.frames[-1] or shapes.frames[0] > track.frames[-1]:
+        return False
+    frames, now, then = np.intersect1d(track.frames, points.frames, assume_unique=True, return_indices=True)
+    if len(frames) < (1 - GROWTH) * len(track) or not np.isin(frames, shapes.frames).any():
+        return False
+    sides = np.column_stack([np.interp(frames, shapes.frames, side) for side in shapes.boxes[:, 2:].T])
+    moved = np.abs(track.boxes[now, :2] - points.boxes[then, :2])
+    return bool((moved > np.maximum(DRIFT * sides, LEAST_DRIFT)).any(axis=1).mean() <= GROWTH)
