@@ -32,6 +32,14 @@ def test_polygons_are_fused(tmp_path):
     assert Polygon(json.loads(polygon)).hausdorff_distance(Polygon([(2, 0), (102, 0), (2, 100)])) < 5
 
 
+@pytest.mark.parametrize(("method", "objects"), [("default", 3), ("paper", 1), ("dbscan", 3)])
+def test_clicks_are_fused(tmp_path, method, objects):
+    rows = [f"p,{y},{x},{y}\nq,{y},," for x in (10, 100, 190) for y in (49, 50, 51)]
+    header, *found = aggregate(tmp_path, "\n".join(["item,worker,x,y", *rows]), "--method", method)
+    assert header == ["item", "x", "y", "confidence"]
+    assert [(item, round(float(y))) for item, _, y, _ in found] == [("p", 50)] * objects
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -39,6 +47,9 @@ def test_polygons_are_fused(tmp_path):
         ("item,worker,x,y,w,h\n", "in.csv: there are no answers"),
         ("item,worker,x,y,w,h\np,,1,1,9,9", "line 2: worker is empty"),
         ("item,worker,x,y,w,h\np,a,1,1,,", "line 2: w is empty"),
+        ("item,worker,x,y\np,a,1,", "line 2: y is empty"),
+        ("item,worker,x,y\np,a,1,1e9", "line 2: a click must lie within"),
+        ("item,worker,x,y,width,height\np,a,1,1,9,9", "line 1: there is a column called width"),
         ("item,worker,polygon\np,a,round", "line 2: polygon is 'round'"),
     ],
 )

@@ -11,6 +11,7 @@ FIRST_K = 10
 NEAR_ZERO = 0.1  # the paper gives no figure for a silhouette that is "near zero"
 THRESHOLD = 0.4  # Th
 MAX_ROUNDS = 100
+BLOCK = 512  # rows of distances held at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,8 @@ def on_the_fence(points: Floats, labels: Ints) -> Bools:
     sizes, rows = np.bincount(labels), np.arange(len(points))
     if len(sizes) == 1:
         return np.zeros(len(points), bool)
-    sums = cdist(points, points) @ np.eye(len(sizes))[labels]
+    belongs = np.eye(len(sizes))[labels]
+    sums = np.concatenate([cdist(points[row : row + BLOCK], points) @ belongs for row in rows[::BLOCK]])
     own = sums[rows, labels] / np.maximum(sizes[labels] - 1, 1)
     sums[rows, labels] = np.inf
     other = (sums / sizes).min(axis=1)

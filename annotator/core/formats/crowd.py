@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from annotator.core.annotation import MAX_VERTICES
+from annotator.core.clicks import still
 from annotator.core.consensus.crowd import METHODS, Answer, Found, aggregate_shapes
 from annotator.core.errors import InputError
 from annotator.core.formats.base import Source, plain_number
@@ -21,6 +22,8 @@ from annotator.core.geometry.boxes import bounds
 A = TypeVar("A")
 F = TypeVar("F")
 BOX = ("x", "y", "w", "h")
+POINT = ("x", "y")
+SIZES = ("w", "h", "width", "height")  # with one of these, x and y may be a box's corner and no click
 DECIMALS = 4
 _VERTICES = msgspec.json.Decoder(list[tuple[float, float]])
 
@@ -65,6 +68,19 @@ def _read_polygon(table: Table, notes: Notes, item: str, worker: str, cells: lis
     return Answer(item, worker, bounds(contour), contour)
 
 
+def _read_click(table: Table, notes: Notes, item: str, worker: str, cells: list[str]) -> still.Click:
+    if not any(cells):
+        return still.Click(item, worker)
+    x, y = table.numbers(cells, POINT)
+    if max(abs(x), abs(y)) > MAX_COORDINATE:
+        raise InputError(f"a click must lie within {MAX_COORDINATE:,} pixels of the corner")
+    return still.Click(item, worker, (x, y))
+
+
+def _click_row(spot: still.Spot) -> list[Cell]:
+    return [spot.item, *np.round([*spot.point, spot.confidence], DECIMALS).tolist()]
+
+
 def _box_row(found: Found) -> list[Cell]:
     return [found.item, *np.round([*found.box, found.confidence], DECIMALS).tolist()]
 
@@ -79,6 +95,7 @@ def _polygon_row(found: Found) -> list[Cell]:
 KINDS: tuple[Kind[Any, Any], ...] = (
     Kind(("polygon",), _read_polygon, METHODS, aggregate_shapes, _polygon_row),
     Kind(BOX, _read_box, METHODS, aggregate_shapes, _box_row),
+    Kind(POINT, _read_click, still.METHODS, still.aggregate_clicks, _click_row),
 )
 
 
@@ -90,6 +107,10 @@ def read_answers(source: Source, notes: Notes) -> tuple[Kind[Any, Any], list[Any
             raise InputError(
                 f"the answers that can be consolidated are {known}, "
                 f"and this file's columns are {','.join(table.first)[:200]}"
+            )
+        if kind.columns == POINT and (size := next(filter(table.has, SIZES), None)):
+            raise InputError(
+                f"there is a column called {size}: boxes need x,y,w,h, and clicks x,y without it"
             )
         answers = []
         for item, worker, *cells in table.records("item", "worker", *kind.columns):
