@@ -18,7 +18,7 @@ export class Reel extends Emitter {
   private closed = false;
 
   constructor(
-    private readonly pictures: readonly Blob[],
+    readonly pictures: readonly Blob[],
     readonly rate: number,
   ) {
     super();
@@ -37,9 +37,9 @@ export class Reel extends Emitter {
   }
 
   /** Resolves when the first picture can be drawn. */
-  async cue(): Promise<this> {
-    await this.decodeAhead(0);
-    this.show(0);
+  async cue(index = 0): Promise<this> {
+    await this.decodeAhead(index);
+    this.show(index);
     return this;
   }
 
