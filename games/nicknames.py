@@ -6,18 +6,18 @@ MOODS = (
     "Agile Amber Bold Bouncy Brave Breezy Bright Bubbly Calm Cheery Clever Coral Cosmic Curious Dapper "
     "Daring Dazzling Eager Fearless Friendly Gentle Gleaming Golden Happy Jolly Keen Kind Lively Lucky "
     "Merry Mighty Nimble Plucky Quick Silver Snappy Sparkly Speedy Sunny Swift"
-).split()
+)
 CREATURES = (
     "Albatross Anchovy Angelfish Barracuda Beluga Blenny Chromis Cuttlefish Dolphin Dugong Goby Grouper "
     "Guppy Haddock Herring Limpet Lionfish Lobster Mackerel Manta Marlin Minnow Moray Narwhal Nautilus "
     "Octopus Orca Otter Parrotfish Pelican Penguin Puffin Sailfish Sardine Seahorse Seal Starfish Tuna "
     "Turtle Wrasse"
-).split()
+)
 
 
 def nickname(taken: set[str]) -> str:
     """A name that is not taken. It has a number only if its two words alone are."""
-    words = f"{random.choice(MOODS)} {random.choice(CREATURES)}"
+    words = f"{random.choice(MOODS.split())} {random.choice(CREATURES.split())}"
     name, number = words, 1
     while name in taken:
         number += 1

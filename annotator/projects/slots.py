@@ -28,6 +28,7 @@ class Panel:
 
 
 nav_links: list[NavLink] = []
+homes: dict[Role, str] = {}  # the page that a role gets in place of the overview, as a URL name
 panels: defaultdict[str, list[Panel]] = defaultdict(list)
 
 

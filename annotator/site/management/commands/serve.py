@@ -1,3 +1,4 @@
+import os
 import socket
 from argparse import ArgumentParser
 from typing import Any
@@ -8,6 +9,7 @@ from django.db import connection
 from annotator.projects.accounts.links import needs_setup, setup_path
 from annotator.projects.commands import ShoalmarkCommand
 from annotator.site import processes
+from games.network import EVERY_INTERFACE
 
 
 class Command(ShoalmarkCommand):
@@ -20,6 +22,7 @@ class Command(ShoalmarkCommand):
 
     def handle(self, *args: Any, demo: bool, host: str, port: int, **options: Any) -> None:
         listener = processes.listen(host, port)
+        os.environ["SHOALMARK_LISTENING"] = _url(*listener.getsockname()[:2])
         if demo:
             from annotator.site.demo import create_demo
 
@@ -40,6 +43,8 @@ class Command(ShoalmarkCommand):
 
 
 def _address(host: str, port: int) -> str:
-    if host in ("0.0.0.0", "::"):
-        host = socket.gethostname()
+    return _url(socket.gethostname() if host in EVERY_INTERFACE else host, port)
+
+
+def _url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

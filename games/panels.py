@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.db.models import F
+from django.http import HttpRequest
+
+from annotator.projects.access import projects_of
+from annotator.projects.models import User
+from annotator.projects.slots import panel
+from games.models import Arcade
+
+
+@panel("projects", "games/played.html", order=0)
+def played(request: HttpRequest, user: User) -> dict[str, Any] | None:
+    """The way back for someone who signed up from a public link, and so is in no project."""
+    arcades = (
+        Arcade.objects.filter(
+            open=True, sessions__user=user, sessions__event=None, sessions__created_at__gte=F("renewed_at")
+        )
+        .exclude(project__in=projects_of(user))
+        .select_related("project")
+        .distinct()
+    )
+    return {"arcades": arcades} if arcades else None
