@@ -52,7 +52,7 @@ def props(video: Video) -> dict[str, Any]:
 
 
 def clustering(video: Video, method: str) -> Annotation:
-    """Methods other than the project's are run when first asked for, and kept until the next consolidation."""
+    """Another method than the project's runs when asked for, and is kept until the next consolidation."""
     last = selectors.last_run(video)
     digest = last.digest if last else selectors.digest(video)
     kept = Clustering.objects.filter(video=video, method=method).first()
