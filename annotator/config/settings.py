@@ -31,10 +31,13 @@ JOB_WORKERS = environment.whole_number("SHOALMARK_JOB_WORKERS", 2)
 WEB_WORKERS = environment.whole_number("SHOALMARK_WEB_WORKERS", 2)
 OUTLINE_MODEL = os.environ.get("SHOALMARK_OUTLINE_MODEL", "")  # a name, a folder or "off"
 INFERENCE_URL = environment.inference_url()
+FLASH_TIME_SCALE = 1.0  # of each level's length; only the tests change it
 
 INSTALLED_APPS = [
     "annotator.site",
     "games",
+    "games.flash.bonus",
+    "games.flash",
     "annotator.exchange",
     "annotator.work",
     "annotator.clicks",
@@ -156,6 +159,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "/static/logo.svg",
     "ENUM_NAME_OVERRIDES": {
         "JobState": "annotator.jobs.models.JobState",
+        "FlashAttemptState": "games.flash.models.AttemptState",
         "Question": "annotator.best.review.models.Question",
         "GroundTruthKind": "annotator.groundtruth.models.Kind",
         "Scope": "annotator.groundtruth.models.SCOPES",

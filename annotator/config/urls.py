@@ -3,6 +3,8 @@ from django.urls import include, path
 urlpatterns = [
     path("", include("annotator.site.urls")),
     path("", include("games.urls")),
+    path("", include("games.flash.urls")),
+    path("", include("games.flash.bonus.urls")),
     path("", include("annotator.exchange.urls")),
     path("", include("annotator.work.urls")),
     path("", include("annotator.clicks.urls")),

@@ -1,0 +1,109 @@
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from annotator.videos.api.media import MediaView
+from games.flash import attempts, clicking, clips, confirming, selectors
+from games.flash import serializers as shapes
+from games.flash.access import get_attempt, get_flash_session, get_segment
+from games.guests import throttle
+
+
+def _read(shape: type[Serializer], request: Request) -> dict[str, Any]:
+    given = shape(data=request.data)
+    given.is_valid(raise_exception=True)
+    return dict(given.validated_data)
+
+
+def _shown(request: Request) -> int:
+    return int(_read(shapes.FlashProgressSerializer, request)["shown"])
+
+
+class State(APIView):
+    @extend_schema(responses=shapes.FlashStateSerializer)
+    def get(self, request: Request, session_id: int) -> Response:
+        """Where a player stands in a session of Flash the Fish."""
+        state = selectors.state(get_flash_session(request, session_id))
+        return Response(shapes.FlashStateSerializer(state).data)
+
+
+class News(APIView):
+    @extend_schema(request=None, responses=shapes.FlashNewsSerializer)
+    def post(self, request: Request, session_id: int) -> Response:
+        """Bonuses for fish that other players have confirmed. Each is told once: ask between levels."""
+        return Response(confirming.tell(get_flash_session(request, session_id)))
+
+
+class Attempts(APIView):
+    @extend_schema(request=shapes.FlashChoiceSerializer, responses=shapes.FlashDealSerializer)
+    def post(self, request: Request, session_id: int) -> Response:
+        """Deal a try at an open level. Load its segments, and then `start` it.
+
+        If a try at this level is under way, as after a reload, it is paused and returned instead.
+        A try under way at another level ends. To begin a level afresh, `end` its try first.
+        """
+        session = get_flash_session(request, session_id)
+        throttle(request, "flash deal")
+        attempt = attempts.begin(session, _read(shapes.FlashChoiceSerializer, request)["level"])
+        return Response(shapes.FlashDealSerializer(selectors.deal(attempt)).data)
+
+
+class Pictures(MediaView):
+    @extend_schema(responses={(200, "application/octet-stream"): bytes})
+    def get(self, request: Request, segment_id: int) -> HttpResponse:
+        """A segment's JPEGs, end to end: cut them apart by its `sizes`."""
+        segment = get_segment(request, segment_id)
+        throttle(request, "flash pictures")
+        body = b"".join(clips.pictures(segment.clip, segment.skip, segment.count))
+        return HttpResponse(body, "application/octet-stream", headers={"Cache-Control": "no-store"})
+
+
+class Start(APIView):
+    @extend_schema(request=None, responses=shapes.FlashAttemptSerializer)
+    def post(self, request: Request, attempt_id: int) -> Response:
+        """Start or resume the clock. When this answers, show picture `shown` and go on at `rate`."""
+        return Response(shapes.FlashAttemptSerializer(attempts.start(get_attempt(request, attempt_id))).data)
+
+
+class Tick(APIView):
+    @extend_schema(request=shapes.FlashProgressSerializer, responses=shapes.FlashAttemptSerializer)
+    def post(self, request: Request, attempt_id: int) -> Response:
+        """Say how far the level has got, after 3 s without a click, so that a reload resumes there.
+
+        Stop if `state` is no longer "playing": an admin may have closed a video.
+        """
+        attempt = attempts.tick(get_attempt(request, attempt_id), _shown(request))
+        return Response(shapes.FlashAttemptSerializer(attempt).data)
+
+
+class Pause(APIView):
+    @extend_schema(request=shapes.FlashProgressSerializer, responses=shapes.FlashAttemptSerializer)
+    def post(self, request: Request, attempt_id: int) -> Response:
+        """Stop the clock, after sending any waiting clicks. The 21st pause ends the try."""
+        attempt = attempts.pause(get_attempt(request, attempt_id), _shown(request))
+        return Response(shapes.FlashAttemptSerializer(attempt).data)
+
+
+class End(APIView):
+    @extend_schema(request=shapes.FlashProgressSerializer, responses=shapes.FlashSummarySerializer)
+    def post(self, request: Request, attempt_id: int) -> Response:
+        """End a try, after sending any waiting clicks. It is finished if all its pictures were shown."""
+        attempt = attempts.end(get_attempt(request, attempt_id), _shown(request))
+        return Response(shapes.FlashSummarySerializer(selectors.summary(attempt)).data)
+
+
+class Clicks(APIView):
+    @extend_schema(request=shapes.FlashClicksSerializer, responses=shapes.FlashScoredSerializer)
+    def post(self, request: Request, attempt_id: int) -> Response:
+        """Score and store clicks. Keep one request in flight, and put what waits into the next.
+
+        Sending a click again is harmless. One that arrives more than 5 s late earns nothing.
+        """
+        attempt = get_attempt(request, attempt_id)
+        photos = clicking.take(attempt, _read(shapes.FlashClicksSerializer, request)["clicks"])
+        return Response(shapes.FlashScoredSerializer({"photos": photos, "score": attempt.score}).data)

@@ -1,0 +1,116 @@
+"""A try's life: dealt, started, paused, ended. Doing any step twice is harmless."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from annotator.core.errors import InputError
+from annotator.projects.models import Project
+from games.flash import dealing, players, queueing
+from games.flash.models import UNDER_WAY, Attempt, AttemptState, Segment
+from games.flash.rules import clock
+from games.flash.rules.levels import LEVEL_COUNT
+from games.models import Session
+from games.scores import add_points
+
+_CHANGING = ["state", "shown", "clock", "clock_at", "pauses", "score", "click_count"]
+
+
+def open_level(attempts: list[Attempt]) -> int:
+    return min(max((each.level for each in attempts if each.passed), default=0) + 1, LEVEL_COUNT)
+
+
+def begin(session: Session, level: int) -> Attempt:
+    """A new try, or the one under way at this level, paused. One under way at another level ends."""
+    if level > open_level(list(session.flash_attempts.all())):
+        raise InputError(f"Level {level} is not open yet. Pass level {level - 1} first.")
+    for current in session.flash_attempts.filter(state__in=UNDER_WAY):
+        if current.level != level or current.segments.filter(clip__pack="").exists():
+            end(current)
+        elif pause(current).state in UNDER_WAY:
+            return current
+    attempt, segments = dealing.deal(session, level)
+    with transaction.atomic():
+        Session.objects.select_for_update(no_key=True).get(pk=session.pk)
+        if twin := session.flash_attempts.filter(state__in=UNDER_WAY).first():
+            return twin  # dealt to the same request, sent twice
+        attempt.save()
+        Segment.objects.bulk_create(segments)
+        queueing.expire(session.arcade.project)
+    return attempt
+
+
+def lock(attempt: Attempt) -> None:
+    attempt.refresh_from_db(fields=_CHANGING, from_queryset=Attempt.objects.select_for_update(no_key=True))
+
+
+def elapsed(attempt: Attempt, now: datetime) -> float:
+    running = attempt.state == AttemptState.PLAYING
+    return attempt.clock + running * (now - attempt.clock_at).total_seconds()
+
+
+def _reach(attempt: Attempt, shown: int, now: datetime) -> None:
+    """Believe the browser about how far it has got, as far as the clock allows."""
+    if attempt.state != AttemptState.READY:
+        possible = min(clock.reachable(elapsed(attempt, now), attempt.rate), attempt.frame_count)
+        attempt.shown = max(attempt.shown, min(shown, possible))
+
+
+@transaction.atomic
+def start(attempt: Attempt) -> Attempt:
+    """Run the clock from the first picture not yet shown."""
+    lock(attempt)
+    if attempt.state in (AttemptState.READY, AttemptState.PAUSED):
+        attempt.state = AttemptState.PLAYING
+        attempt.clock, attempt.clock_at = attempt.shown / attempt.rate, timezone.now()
+        attempt.save(update_fields=_CHANGING)
+    return attempt
+
+
+@transaction.atomic
+def tick(attempt: Attempt, shown: int) -> Attempt:
+    lock(attempt)
+    if attempt.state in UNDER_WAY:
+        _reach(attempt, shown, timezone.now())
+        attempt.save(update_fields=["shown"])
+    return attempt
+
+
+@transaction.atomic
+def pause(attempt: Attempt, shown: int = 0) -> Attempt:
+    tick(attempt, shown)
+    if attempt.state != AttemptState.PLAYING:
+        return attempt
+    if attempt.pauses >= clock.MAX_PAUSES:
+        return end(attempt)
+    now = timezone.now()
+    attempt.clock, attempt.clock_at = elapsed(attempt, now), now
+    attempt.state, attempt.pauses = AttemptState.PAUSED, attempt.pauses + 1
+    attempt.save(update_fields=_CHANGING)
+    return attempt
+
+
+@transaction.atomic
+def end(attempt: Attempt, shown: int = 0) -> Attempt:
+    """Only a level's best try counts toward the session, so that replaying one level wins no leaderboard."""
+    tick(attempt, shown)
+    if attempt.state not in UNDER_WAY:
+        return attempt
+    ended = attempt.session.flash_attempts.filter(level=attempt.level).exclude(state__in=UNDER_WAY)
+    add_points(attempt.session, max(attempt.score - ended.aggregate(best=Max("score", default=0))["best"], 0))
+    attempt.state = AttemptState.FINISHED if attempt.shown == attempt.frame_count else AttemptState.ABANDONED
+    attempt.save(update_fields=["state"])
+    for segment in attempt.segments.filter(fresh=True).exclude(clip__packed_gold=None).select_related("clip"):
+        players.measure(segment)
+    queueing.store(attempt.session.arcade.project)
+    return attempt
+
+
+def expire(project: Project) -> int:
+    under_way = Attempt.objects.filter(session__arcade__project=project, stored=False, state__in=UNDER_WAY)
+    left = [end(each) for each in under_way.filter(clock_at__lte=timezone.now() - queueing.IDLE)]
+    if under_way.exists():
+        queueing.expire(project)
+    return len(left)

@@ -1,0 +1,52 @@
+"""An admin's choices: which videos the game shows, at what true rate, and how players are weighed."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from annotator.assist import queueing as detector
+from annotator.assist.selectors import latest_run
+from annotator.core.coverage import Coverage
+from annotator.core.errors import InputError
+from annotator.projects.models import Project, User
+from annotator.videos.metadata import edit_video
+from annotator.videos.models import Video, VideoState
+from games.flash import attempts, players, queueing
+from games.flash.models import UNDER_WAY, Attempt, Opening, Preferences
+from games.flash.references import drawn_frames
+from games.flash.rules.quality import Measure
+
+
+def open_videos(videos: Sequence[Video], user: User | None = None) -> None:
+    """Opening a video again brings its clips up to date."""
+    if unready := [video.name for video in videos if video.state != VideoState.READY]:
+        raise InputError(f"{unready[0]}: a video can be opened once it has its file and is ready.")
+    for video in videos:
+        Opening.objects.get_or_create(video=video)
+        queueing.prepare(video, user)
+        run = latest_run(video)
+        known = drawn_frames(video) | Coverage.of(run.coverage if run else ())
+        if unknown := (Coverage.whole(video.frame_count) - known).ranges:
+            detector.queue(video, user, unknown[0][0], unknown[-1][1])
+
+
+def close_videos(videos: Sequence[Video]) -> None:
+    """Levels that are showing one of them end at once. Their points and clicks are kept."""
+    Opening.objects.filter(video__in=videos).delete()
+    for attempt in Attempt.objects.filter(state__in=UNDER_WAY, segments__clip__video__in=videos).distinct():
+        attempts.end(attempt)
+
+
+@transaction.atomic
+def set_true_rate(videos: Sequence[Video], rate: float, user: User | None = None) -> None:
+    opened = set(Opening.objects.filter(video__in=videos).values_list("video", flat=True))
+    for video in videos:
+        edit_video(video, frame_rate=rate)
+        if video.pk in opened:
+            queueing.prepare(video, user)
+
+
+def set_measure(project: Project, measure: Measure) -> None:
+    Preferences.objects.update_or_create(project=project, defaults={"measure": measure.value})
+    for user in players.qualities(project):
+        players.publish(project, User.objects.get(pk=user))

@@ -1,0 +1,20 @@
+"""What the server's clock says can have been on screen. `elapsed` is seconds of play, pauses left out."""
+
+import math
+
+EARLY = 0.5  # seconds: a browser starts its clock after ours, so it is never really ahead
+LATE = 5.0  # seconds that a click may spend on a poor network, retries included
+IN_FLIGHT = 1.0  # seconds after a pause in which a click made before it may still arrive
+MAX_PAUSES = 20  # more would be a way to play frame by frame
+
+
+def reachable(elapsed: float, rate: float) -> int:
+    """How many frames can have been shown."""
+    return math.floor((elapsed + EARLY) * rate) + 1
+
+
+def is_possible(index: int, rate: float, elapsed: float, paused_for: float | None = None) -> bool:
+    """Whether a click on this frame of the level can arrive now."""
+    if paused_for is not None and paused_for > IN_FLIGHT:
+        return False
+    return elapsed - LATE <= (index + 1) / rate and index < reachable(elapsed, rate)

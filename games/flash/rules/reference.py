@@ -1,0 +1,100 @@
+"""The answer key: where the fish are on each picture of a clip."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+
+from annotator.core.annotation import Annotation, Bools, Floats, Ints
+from annotator.core.coverage import Coverage
+
+SMALLEST = 0.04  # of the picture's side: a finger cannot aim at less, and a consolidated click has no size
+DETECTOR_TRUST = 0.6  # the share of a detector's fish that a player is expected to see and agree with
+
+
+class Source(IntEnum):
+    DRAWN = 0
+    CLICKS = 1
+    DETECTOR = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """One row for each fish on each picture: its position in the clip, the fish's number, the source,
+    and the centre and size of its box as shares of the picture."""
+
+    rows: Floats
+
+    @classmethod
+    def of(
+        cls, layers: Sequence[tuple[Source, Annotation]], frames: Ints, size: tuple[int, int]
+    ) -> Reference:
+        """On each of the video's rising `frames`, the fish of the first layer that covers it."""
+        parts, unclaimed = [np.empty((0, 7))], np.ones(len(frames), dtype=bool)
+        for source, annotation in layers:
+            claimed = unclaimed & annotation.coverage.contains(frames)
+            unclaimed &= ~claimed
+            for track in annotation.tracks if claimed.any() else ():
+                if not len(track) or track.frames[-1] < frames[0] or track.frames[0] > frames[-1]:
+                    continue
+                kept = np.isin(track.frames, frames[claimed])
+                boxes = track.boxes[kept] / np.tile(size, 2)
+                labels = np.tile([len(parts), source], (len(boxes), 1))
+                positions = np.searchsorted(frames, track.frames[kept])
+                centres = boxes[:, :2] + boxes[:, 2:] / 2
+                parts.append(np.column_stack([positions, labels, centres, boxes[:, 2:].clip(SMALLEST)]))
+        return cls(np.concatenate(parts))
+
+    def pack(self) -> bytes:
+        return self.rows.astype("<f4").tobytes()
+
+    @classmethod
+    def unpack(cls, packed: bytes | memoryview) -> Reference:
+        return cls(np.frombuffer(packed, "<f4").reshape(-1, 7).astype(np.float64))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def positions(self) -> Ints:
+        return self.rows[:, 0].astype(np.int64)
+
+    @property
+    def fish(self) -> Ints:
+        return self.rows[:, 1].astype(np.int64)
+
+    @property
+    def sources(self) -> Ints:
+        return self.rows[:, 2].astype(np.int64)
+
+    @property
+    def centres(self) -> Floats:
+        return self.rows[:, 3:5]
+
+    @property
+    def sizes(self) -> Floats:
+        return self.rows[:, 5:]
+
+    def window(self, start: int, stop: int) -> Reference:
+        """Positions [start, stop), counted again from 0."""
+        rows = self.rows[(self.rows[:, 0] >= start) & (self.rows[:, 0] < stop)]
+        rows[:, 0] -= start
+        return Reference(rows)
+
+    def occupied(self, count: int) -> Bools:
+        """For each of a clip's pictures, whether it has a fish."""
+        return np.bincount(self.positions, minlength=count) > 0
+
+    def fish_seconds(self, rate: float) -> float:
+        """For how long a player can be expected to have something to photograph."""
+        _, first = np.unique(self.positions, return_index=True)
+        return float(np.where(self.sources[first] == Source.DETECTOR, DETECTOR_TRUST, 1).sum() / rate)
+
+
+def where_it_speaks(clicked: Annotation, settled: Coverage) -> Annotation:
+    """A few players' silence does not overrule the detector: only that of a full consensus does."""
+    marked = Coverage.of_frames(np.concatenate([[], *(track.frames for track in clicked.tracks)]))
+    return replace(clicked, coverage=clicked.coverage & (marked | settled))

@@ -1,0 +1,66 @@
+"""What one click earns. Places are shares of the picture's width and height."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from games.flash.rules.reference import Reference
+
+FULL_POINTS = 100
+CONFIRMED_POINTS = 50  # for a fish that the reference missed, once other players confirm it
+SIGMA = 0.25  # of the box's width and height; the paper gives no width
+LAG, LAG_SHARE = 0.3, 0.9  # a click where the fish was up to LAG seconds ago earns this share
+
+MEMORY = 8  # how many earlier clicks the rules below look at
+BURST = 5  # clicks in one second that a hand can aim
+WILD_MISSES, WILD_SECONDS = 7, 8.0  # so many misses among the remembered clicks, so quickly, is spraying
+SPOT, SPOT_SECONDS, SPOT_RUN = 0.008, 1.5, 2  # a spot is used up for a while, and for good after a run
+FISH_SECONDS = 0.3  # between two photos of one fish
+
+
+class Outcome(StrEnum):
+    HIT = "hit"
+    MISS = "miss"  # no fish that we know of; it can still earn CONFIRMED_POINTS
+    REPEAT = "repeat"
+    SPRAY = "spray"
+    TIMING = "timing"  # that frame cannot have been on screen
+
+
+@dataclass(frozen=True)
+class Shot:
+    seconds: float  # into the level
+    x: float
+    y: float
+    fish: int | None  # the one that it landed on
+
+
+def aim(reference: Reference, position: int, x: float, y: float, rate: float) -> tuple[int | None, int]:
+    """The fish in whose box a click lands, and the points that the Gaussian on that box gives."""
+    age = position - reference.rows[:, 0]
+    offsets = np.abs(reference.centres - (x, y)) / reference.sizes
+    inside = np.flatnonzero((age >= 0) & (age <= math.ceil(LAG * rate)) & (offsets <= 0.5).all(axis=1))
+    if not len(inside):
+        return None, 0
+    worth = np.exp(-0.5 * ((offsets[inside] / SIGMA) ** 2).sum(axis=1)) * np.where(age[inside], LAG_SHARE, 1)
+    return int(reference.rows[inside[worth.argmax()], 1]), round(FULL_POINTS * float(worth.max()))
+
+
+def judge(shot: Shot, earlier: Sequence[Shot]) -> Outcome:
+    """`earlier` is the player's last MEMORY clicks in the level, oldest first. Only a HIT earns points."""
+
+    def within(seconds: float) -> list[Shot]:
+        return [each for each in earlier if abs(shot.seconds - each.seconds) < seconds]
+
+    def same_spot(other: Shot) -> bool:
+        return math.hypot(shot.x - other.x, shot.y - other.y) < SPOT
+
+    if any(map(same_spot, within(SPOT_SECONDS))) or sum(map(same_spot, earlier[-SPOT_RUN:])) == SPOT_RUN:
+        return Outcome.REPEAT
+    if len(within(1)) >= BURST or sum(each.fish is None for each in within(WILD_SECONDS)) >= WILD_MISSES:
+        return Outcome.SPRAY
+    if shot.fish is None:
+        return Outcome.MISS
+    return Outcome.REPEAT if any(each.fish == shot.fish for each in within(FISH_SECONDS)) else Outcome.HIT
