@@ -1,0 +1,20 @@
+"""The clips that a bonus level may draw on."""
+
+import numpy as np
+from django.db.models import Q, QuerySet
+
+from annotator.core.annotation import Floats
+from games.flash.models import Clip
+from games.models import Session
+
+
+def with_fish(session: Session) -> QuerySet[Clip]:
+    """The most trusted references first. Gold comes last, since players are tested on it."""
+    clips = Clip.servable.filter(video__project=session.arcade.project_id, fish_share__gt=0)
+    gold_last = clips.alias(gold=Q(packed_gold__isnull=False)).order_by("gold", "source", "?")
+    return gold_last.select_related("video").defer("packed_gold", "watched", "video__warnings")
+
+
+def to_video(clip: Clip) -> Floats:
+    """What turns x and y in its pictures into pixels of the video."""
+    return np.array([clip.video.width / clip.width, clip.video.height / clip.height])

@@ -1,0 +1,80 @@
+"""Follow a fish: the player's line is scored on a trajectory, and stored as one."""
+
+import random
+from base64 import b64encode
+from collections.abc import Sequence
+
+import numpy as np
+
+from annotator.clicks.plays import store_play
+from annotator.core.errors import InputError
+from annotator.core.geometry.boxes import centres
+from annotator.videos.models import Video
+from games.flash.bonus import clips, rounds, rules
+from games.flash.bonus.models import Kind
+from games.flash.bonus.rounds import Json
+from games.flash.clips import pictures
+from games.flash.models import Clip
+from games.models import Session
+
+CLIPS_SEARCHED, ENOUGH_SWIMS = 60, 10
+RING = 0.06  # of the picture's longer side. It is the same for every fish, and so tells nothing of the box.
+CLOCK_SLACK = 0.9
+REMARKS = ((0.85, "Like its shadow!"), (0.5, "Good tracking."), (rules.WORTH_KEEPING, "It gave you a chase."))
+
+
+def _choose(session: Session) -> tuple[Clip, rules.Swim]:
+    """Long swims make the better game, and the one already followed is a last resort."""
+    found: list[tuple[Clip, rules.Swim]] = []
+    for clip in clips.with_fish(session)[:CLIPS_SEARCHED]:
+        found += [(clip, swim) for swim in rules.swims(clip.reference, (clip.width, clip.height))]
+        if len(found) >= ENOUGH_SWIMS:
+            break
+    if not found:
+        raise InputError("No fish on this reef swims far enough to follow just now.")
+    followed = [each.key["boxes"] for each in session.bonus_rounds.filter(kind=Kind.FOLLOW)]
+    found = [(clip, swim) for clip, swim in found if swim.boxes.tolist() not in followed] or found
+    return random.choices(found, [len(swim.positions) ** 3 for _, swim in found])[0]
+
+
+def deal(session: Session) -> Json:
+    rounds.standing_offer(session, Kind.FOLLOW)
+    clip, swim = _choose(session)
+    jpegs = pictures(clip, int(swim.positions[0]), len(swim.positions))
+    key = {
+        "videos": [clip.video_id],
+        "frames": clip.cut.frames[swim.positions].tolist(),
+        "boxes": swim.boxes.tolist(),
+        "size": [clip.width, clip.height],
+        "scale": clips.to_video(clip).tolist(),
+    }
+    x, y = centres(swim.boxes)[0].round()
+    return {
+        "round": rounds.begin(session, Kind.FOLLOW, key).pk,
+        "pictures": [b64encode(each).decode() for each in jpegs],
+        "rate": rules.FOLLOW_RATE,
+        "width": clip.width,
+        "height": clip.height,
+        "generated": clip.video.is_generated,
+        "ring": {"x": x, "y": y, "radius": RING * max(clip.width, clip.height)},
+    }
+
+
+def answer(session: Session, round_id: int, points: Sequence[Sequence[float] | None]) -> Json:
+    def judge(key: Json, seconds: float) -> Json:
+        frames = np.array(key["frames"])
+        if len(points) != len(frames):
+            raise InputError(f"The line needs a point, or null, for each of the {len(frames)} pictures.")
+        if seconds < CLOCK_SLACK * len(frames) / rules.FOLLOW_RATE:
+            return {"points": 0, "remark": rounds.TOO_QUICK, "near": [False] * len(frames)}
+        line = np.array([point or (np.nan, np.nan) for point in points], dtype=np.float64)
+        inside = ((line >= 0) & (line <= key["size"])).all(axis=1)
+        line[~inside] = np.nan
+        match, near = rules.line_match(line, np.array(key["boxes"]), key["size"])
+        if match >= rules.WORTH_KEEPING:
+            video, trail = Video.objects.get(pk=key["videos"][0]), line[inside] * key["scale"]
+            store_play(video, session.user, frames, rules.FOLLOW_RATE, frames[inside], trail, trail=True)
+        remark = next((words for least, words in REMARKS if match >= least), "That one got away.")
+        return {"points": rules.points_for(match), "remark": remark, "near": near.tolist()}
+
+    return rounds.settle(session, Kind.FOLLOW, round_id, judge)

@@ -1,0 +1,52 @@
+from django.db import models
+
+from annotator.projects.models import User
+from annotator.videos.models import Video
+from games.models import Session
+
+
+class Kind(models.TextChoices):
+    FOLLOW = "follow"
+    MATCH = "match"
+
+
+class Round(models.Model):
+    """One offer of one bonus level."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="bonus_rounds", db_index=False)
+    kind = models.CharField(max_length=10, choices=Kind)
+    offer = models.PositiveSmallIntegerField()  # counted from 1
+    key = models.JSONField()  # what the answer is scored on, which never leaves the server
+    verdict = models.JSONField(null=True)  # as the player was told it
+    dealt_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["session", "kind", "offer"], name="one_round_per_offer")
+        ]
+
+
+class Picture(models.Model):
+    """A fish, anchored to a video, frame and box, so that it outlives the reference that it came from."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="+")
+    frame = models.PositiveIntegerField()
+    x = models.FloatField()
+    y = models.FloatField()
+    w = models.FloatField()
+    h = models.FloatField()
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        return self.x, self.y, self.w, self.h
+
+
+class SameSpeciesVote(models.Model):
+    """A player's word that two pictures show one species."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    reference = models.OneToOneField(Picture, models.CASCADE, related_name="+")
+    chosen = models.OneToOneField(Picture, models.CASCADE, related_name="+")
+    choices = models.PositiveSmallIntegerField()  # how many photos there were to choose from
+    match = models.FloatField()  # 1 where the score, too, found the chosen photo the closest
+    created_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,101 @@
+"""Pictures of single fish: those that a player has photographed, and others from the open clips."""
+
+import random
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from annotator.core.annotation import Floats
+from annotator.core.linking import groups
+from annotator.core.video import RGB
+from annotator.core.vision.likeness import Look, look_of
+from games.flash.bonus import clips
+from games.flash.bonus.rules import boxes_of
+from games.flash.clips import pictures
+from games.flash.models import AttemptState, Click, Clip
+from games.flash.rules.scoring import Outcome, aim
+from games.models import Session
+
+MARGIN = 1.5  # a photo's side, in lengths of its fish
+ALBUM_CLIPS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    clip: Clip
+    fish: int  # its number in the clip's reference
+    position: int
+    box: Floats  # in pixels of the clip's pictures
+
+    @classmethod
+    def of(cls, clip: Clip, row: int) -> "Photo":
+        reference = clip.reference
+        box = boxes_of(reference, (clip.width, clip.height))[row]
+        return cls(clip, int(reference.fish[row]), int(reference.positions[row]), box)
+
+    @property
+    def subject(self) -> tuple[int, int]:
+        return self.clip.pk, self.fish
+
+    @cached_property
+    def pixels(self) -> RGB:
+        picture = np.asarray(Image.open(BytesIO(pictures(self.clip, self.position, 1)[0])).convert("RGB"))
+        x, y, w, h = self.box.tolist()
+        side = round(MARGIN * max(w, h))
+        return np.asarray(cv2.getRectSubPix(picture, (side, side), (x + w / 2, y + h / 2)), np.uint8)
+
+    @cached_property
+    def look(self) -> Look:
+        return look_of(self.pixels)
+
+    @property
+    def anchor(self) -> dict[str, float]:
+        """The fields of a `Picture`."""
+        box = (self.box * np.tile(clips.to_video(self.clip), 2)).round(2).tolist()
+        frame = int(self.clip.cut.frames[self.position])
+        return {"video_id": self.clip.video_id, "frame": frame, **dict(zip("xywh", box, strict=True))}
+
+
+def taken(session: Session) -> Iterator[Photo]:
+    """The player's hits: the last level's first, and within a level the best first."""
+    hits = Click.objects.filter(
+        attempt__session=session, attempt__state=AttemptState.FINISHED, outcome=Outcome.HIT
+    )
+    still_open = clips.with_fish(session).order_by().filter(pk__in=hits.values("segment__clip")).in_bulk()
+    columns = "segment__clip", "segment__skip", "segment__first", "attempt__rate", "index", "x", "y"
+    for clip_id, skip, first, rate, index, x, y in hits.order_by("-attempt_id", "-points").values_list(
+        *columns
+    ):
+        if (clip := still_open.get(clip_id)) is None:
+            continue
+        # The reference may have been rebuilt since the click, with its fish numbered anew.
+        reference, position = clip.reference, skip + index - first
+        fish, _ = aim(reference, position, x, y, rate)
+        if fish is not None:
+            yield Photo.of(
+                clip, np.flatnonzero((reference.fish == fish) & (reference.positions <= position))[-1]
+            )
+
+
+def album(session: Session) -> list[Photo]:
+    """Each fish of some open clips, at its largest. The order is random, with large fish likelier first."""
+    found = []
+    for clip in clips.with_fish(session)[:ALBUM_CLIPS]:
+        reference = clip.reference
+        areas = reference.sizes.prod(axis=1)
+        found += [Photo.of(clip, rows[areas[rows].argmax()]) for rows in groups(reference.fish)]
+    return sorted(found, key=lambda photo: random.expovariate(photo.box[2:].prod()))
+
+
+def of_different_fish(photos: Iterable[Photo], count: int) -> list[Photo]:
+    found: dict[tuple[int, int], Photo] = {}
+    for photo in photos:
+        found.setdefault(photo.subject, photo)
+        if len(found) == count:
+            break
+    return list(found.values())
