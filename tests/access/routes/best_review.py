@@ -29,6 +29,6 @@ def populate(world):
     key = selectors.disputes(video).get().key
     world.arguments["dispute_key"] = key
     world.arguments["ruling_id"] = rule(video, expert, "accept", dispute=key).pk
-    world.arguments["stretch_id"] = gold.mark_stretch(video, expert, 50, 100).pk
+    world.arguments["best:api-gold-stretch", "stretch_id"] = gold.mark_stretch(video, expert, 50, 100).pk
     world.arguments.update({(name, "video_id"): video.pk for name in ROUTES})
     world.arguments.update({(name, "ground_truth_id"): work.pk for name in ROUTES})
