@@ -60,7 +60,7 @@ def create_demo(progress: Progress = silent, clips: Sequence[Clip] = CLIPS) -> P
             for done, clip in enumerate(clips):
                 step = share(progress, done / len(clips), (done + 1) / len(clips), clip.name)
                 video = project.videos.filter(name=clip.name, is_generated=True).first()
-                video = video or _add_clip(project, clip, share(step, 0, 0.6))
+                video = video or add_clip(project, clip, share(step, 0, 0.6))
                 ingest(video, share(step, 0.6, 0.8))
                 _add_work(video, clip, share(step, 0.8, 0.9))
                 consolidate(video, share(step, 0.9, 0.92))
@@ -73,7 +73,7 @@ def create_demo(progress: Progress = silent, clips: Sequence[Clip] = CLIPS) -> P
     return project
 
 
-def _add_clip(project: Project, clip: Clip, progress: Progress) -> Video:
+def add_clip(project: Project, clip: Clip, progress: Progress) -> Video:
     def frames() -> Iterator[RGB]:
         for done, frame in enumerate(clip.reef.frames()):
             progress(done / clip.reef.frame_count)
@@ -106,7 +106,7 @@ def _add_plan(project: Project, clip: Clip) -> None:
     planning.choose(plan, [(video, 0, video.frame_count)], TASK_SECONDS)
 
 
-def _simulated(project: Project, username: str) -> User:
+def simulated_member(project: Project, username: str) -> User:
     if User.objects.filter(username__iexact=username, is_simulated=False).exists():
         raise InputError(f"The demo needs the name {username}, but a person's account has it.")
     return member_named(project, username, simulated=True)
@@ -119,11 +119,11 @@ def _add_work(video: Video, clip: Clip, progress: Progress) -> None:
         return
     truth = clip.reef.truth()
     # Never submitted, so that the best ground truth owes nothing to it.
-    author = _simulated(video.project, REFERENCE_AUTHOR)
+    author = simulated_member(video.project, REFERENCE_AUTHOR)
     written = [store.write(video, truth, author=author, kind=Kind.IMPORTED, name="exact truth", shared=True)]
     for done, name in enumerate(clip.profiles):
         progress(done / len(clip.profiles))
         work = simulate(truth, PROFILES[name], 100 * clip.reef.seed + done, clip.reef.size)
-        author = _simulated(video.project, f"simulated-{name}")
+        author = simulated_member(video.project, f"simulated-{name}")
         written.append(store.write(video, work, author=author, kind=Kind.DRAWN, submitted=True))
     store.publish(written)

@@ -110,7 +110,8 @@ def test_boards_rank_best_sessions_and_totals_with_ties_and_own_place(arcade):
     for number in range(11):
         scored(arcade, f"p{number}", 100 - number // 2)
     scored(arcade, "idle", 0)
-    user = [scored(arcade, "steady", 60) for _ in range(2)][0].user
+    scored(arcade, "steady", 60)
+    user = scored(arcade, "steady", 60).user
     found = board(arcade, "tag", user=user)
     assert [place.rank for place in found.by_session.top] == [1, 1, 3, 3, 5, 5, 7, 7, 9, 9]
     assert (found.by_session.own.rank, found.by_session.own.score, found.players) == (12, 60, 12)

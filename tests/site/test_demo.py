@@ -7,6 +7,9 @@ from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
 from annotator.site.demo import CLIPS, DESCRIPTION, REFERENCE_AUTHOR, create_demo
+from annotator.site.demo_games import open_games
+from games.flash.overview import gold_advice, missing
+from games.models import Arcade
 
 pytestmark = pytest.mark.django_db
 
@@ -64,3 +67,12 @@ def test_simulated_work_is_never_credited_to_a_person():
     with pytest.raises(InputError, match="simulated-careful"):
         create_demo(clips=SMALL[:1])
     assert not person.memberships.exists()
+
+
+def test_the_demo_is_playable_with_no_worker_and_a_closed_link_stays_closed():
+    project = create_demo(clips=SMALL[:1])
+    clip = replace(SMALL[0], name="gold", reef=replace(SMALL[0].reef, rate=5))
+    assert open_games(project, clip=clip).open
+    assert (missing(project), gold_advice(project)) == ([], "")
+    Arcade.objects.update(open=False)
+    assert not open_games(project, clip=clip).open

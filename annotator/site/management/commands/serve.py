@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 
+from annotator.core.progress import share
 from annotator.projects.accounts.links import needs_setup, setup_path
 from annotator.projects.commands import ShoalmarkCommand
 from annotator.site import processes
@@ -25,11 +26,15 @@ class Command(ShoalmarkCommand):
         os.environ["SHOALMARK_LISTENING"] = _url(*listener.getsockname()[:2])
         if demo:
             from annotator.site.demo import create_demo
+            from annotator.site.demo_games import open_games
 
             with self.progress("Preparing the demo") as progress:
-                create_demo(progress)
+                project = create_demo(share(progress, 0, 0.75))
+                arcade = open_games(project, share(progress, 0.75, 1, "the games"))
         address = settings.PUBLIC_URL or _address(host, listener.getsockname()[1])
         self.stdout.write(f"\nShoalmark is at {address}/ (its data is in {settings.DATA}). Ctrl+C stops it.")
+        if demo and arcade.open:
+            self.stdout.write(f"Play the demo's games, with no account:\n\n  {address}{arcade.path}\n\n")
         if needs_setup():
             self.stdout.write(
                 f"Create your admin account with this one-time link:\n\n  {address}{setup_path()}\n"
