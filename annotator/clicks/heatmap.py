@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.urls import reverse
 
 from annotator.clicks import selectors, services
@@ -22,7 +22,9 @@ COLUMNS = 96  # of the grid in which heat is summed
 
 def totals(video: Video) -> dict[str, int]:
     return GroundTruth.plays.filter(video=video).aggregate(
-        plays=Count("pk"), players=Count("author", distinct=True)
+        plays=Count("pk"),
+        players=Count("author", distinct=True),
+        simulated=Count("author", distinct=True, filter=Q(author__is_simulated=True)),
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -19,21 +20,20 @@ from annotator.core.packing import pack_annotation, unpack_annotation
 from annotator.core.progress import Progress, share, silent
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
-from annotator.jobs.registry import announce
 from annotator.projects.models import Project
 from annotator.videos.frames import footage_of
 from annotator.videos.models import Video
 
-EVENT = "clicks.consolidated"
+EVENT = "clicks.consolidated"  # announced by the job, with the video
 HEAVY = timedelta(seconds=5)
 REST = 3  # times its own length after a heavy run, so that one video takes at most a quarter of a worker
 LONGEST_REST = timedelta(minutes=10)
 
 
 def consolidate(video: Video, progress: Progress = silent) -> bool:
-    """Bring the players' ground truth up to date. Says whether there was anything new."""
+    """Bring the players' ground truth up to date. Says whether it had to run."""
     started, digest, last = timezone.now(), selectors.digest(video), selectors.last_run(video)
-    if last and last.digest == digest and (last.ground_truth or not last.outliner):
+    if last and last.digest == digest and last.ground_truth:
         return False
     progress(0, "Clustering the clicks")
     method = selectors.method_of(video.project)
@@ -50,7 +50,6 @@ def consolidate(video: Video, progress: Progress = silent) -> bool:
     result = replace(points, tracks=tuple(each.shapes for each in shaped))
     prompts = pack_annotation(Annotation(tuple(each.points for each in shaped)))
     _replace(video, result, {"digest": digest, "outliner": outliner, "prompts": prompts}, started)
-    announce(EVENT, video)
     return True
 
 
@@ -80,7 +79,8 @@ def _replace(video: Video, result: Annotation, run: Mapping[str, object], starte
     new: Sequence[GroundTruth] = []
     if result.tracks or result.coverage:
         number = max(crowds.values_list("revision", flat=True), default=0) + 1
-        new = [store.write(video, result, author=None, kind=Kind.CROWD, submitted=True, revision=number)]
+        carried: dict[str, Any] = {"revision": number, "shared": crowds.filter(shared=True).exists()}
+        new = [store.write(video, result, author=None, kind=Kind.CROWD, submitted=True, **carried)]
     took = timezone.now() - started
     rests_until = timezone.now() + (min(REST * took, LONGEST_REST) if took > HEAVY else timedelta())
     with transaction.atomic():

@@ -24,7 +24,7 @@ def test_an_expert_compares_methods_on_simulated_plays(
     page = page_for(expert)
     page.goto(f"/videos/{video.pk}/")
     page.get_by_role("link", name="Heatmap").click()
-    expect(page.get_by_text("8 plays by 8 players · 1 track")).to_be_visible()
+    expect(page.get_by_text("8 plays by 8 players (8 simulated) · 1 track")).to_be_visible()
     page.keyboard.press("v")
     here = page.get_by_role("region", name="This frame")
     expect(here).to_contain_text("Watched by 8 players")

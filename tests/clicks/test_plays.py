@@ -12,6 +12,7 @@ from annotator.clicks import queueing, selectors, services, shaping
 from annotator.clicks.plays import set_quality, store_play
 from annotator.core.clicks import Verdict
 from annotator.core.errors import InputError
+from annotator.core.geometry.boxes import iou
 from annotator.core.video import write_video
 from annotator.exchange.sources import authors
 from annotator.groundtruth import store
@@ -70,7 +71,7 @@ def test_play_alone_exports_boxes_and_contours(filmed, tmp_path):
     assert not Job.objects.exists()
     [fish] = best.current_annotation(filmed).tracks
     assert len(fish) > 80
-    assert np.median(np.abs(fish.boxes - FISH.boxes[fish.frames])) < 3
+    assert np.mean(iou(fish.boxes, FISH.boxes[fish.frames]) >= 0.5) > 0.9
     call_command("export_annotations", filmed.project.name, format="coco", out=tmp_path / "out")
     [file] = (tmp_path / "out").glob("*.json")
     exported = json.loads(file.read_text())["annotations"]

@@ -12,6 +12,7 @@ export interface HeatmapProps {
   backUrl: string;
   plays: number;
   players: number;
+  simulated: number;
   method: Method;
   methods: [Method, string][];
   /** The r_c that the paper's clusters must pass. */
@@ -37,12 +38,15 @@ export class Crowd {
   readonly changed = new Emitter();
   readonly layers = new Set<Layer>(["heat", "clicks", "clusters", "tracks"]);
   readonly reach: number;
+  /** Games skip frames, so single clicks are shown from this many frames away too. */
+  readonly near: number;
   method: Method;
   private readonly caches = new Map<Method, FrameCache<Item>>();
 
   constructor(readonly props: HeatmapProps) {
     this.method = props.method;
     this.reach = Math.ceil(POOLED_SECONDS * props.video.frameRate);
+    this.near = Math.floor(this.reach / 3);
   }
 
   toggle(layer: Layer): void {

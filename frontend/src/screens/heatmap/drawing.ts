@@ -1,4 +1,4 @@
-import { colourAt, TEXT } from "../../canvas/colours";
+import { colourAt, INK, TEXT } from "../../canvas/colours";
 import type { Painter } from "../../canvas/painter";
 import { imagePoint } from "../../geometry";
 import type { Crowd, Found } from "./crowd";
@@ -40,6 +40,8 @@ export function overlayOf(crowd: Crowd): (painter: Painter, frame: number) => vo
     if (layers.has("heat") || layers.has("whole")) {
       const from = painter.projection.toScreen(imagePoint(0, 0));
       const to = painter.projection.toScreen(imagePoint(video.width, video.height));
+      painter.context.fillStyle = `${INK}70`; // or heat is lost on bright coral
+      painter.context.fillRect(from.x, from.y, to.x - from.x, to.y - from.y);
       painter.context.imageSmoothingQuality = "high";
       const picture = layers.has("whole") ? whole : heatAround(frame);
       painter.context.drawImage(picture, from.x, from.y, to.x - from.x, to.y - from.y);
@@ -51,8 +53,8 @@ export function overlayOf(crowd: Crowd): (painter: Painter, frame: number) => vo
       painter.shape(fish, { colour, width: 2 });
       if (number) painter.label(fish, `Fish ${number}`, colour);
     }
-    for (const click of layers.has("clicks") ? crowd.clicks(frame, Math.floor(crowd.reach / 3)) : []) {
-      const stroke = { colour: TEXT, width: 0.5, opacity: click.frame === frame ? 1 : 0.4 };
+    for (const click of layers.has("clicks") ? crowd.clicks(frame, crowd.near) : []) {
+      const stroke = { colour: TEXT, width: 0.5, opacity: click.frame === frame ? 1 : 0.6 };
       if (click.trail) painter.square(imagePoint(click.x, click.y), stroke, 2);
       else painter.dot(imagePoint(click.x, click.y), stroke, 2.5);
     }

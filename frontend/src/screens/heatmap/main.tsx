@@ -34,7 +34,7 @@ const GESTURES = [
 ] as const;
 
 function HeatmapScreen(props: HeatmapProps) {
-  const { video, backUrl, plays, players, fish, methods, stale } = props;
+  const { video, backUrl, plays, players, simulated, fish, methods, stale } = props;
   const player = usePlayer(video);
   const viewport = useMemo(() => new Viewport(video), [video]);
   const crowd = useMemo(() => new Crowd(props), [props]);
@@ -73,7 +73,7 @@ function HeatmapScreen(props: HeatmapProps) {
         </a>
         <h1 class="truncate">{video.name}</h1>
         <span class="grow muted truncate">
-          {`${counted(plays, "play")} by ${counted(players, "player")} · ${counted(fish.length, "track")}`}
+          {`${counted(plays, "play")} by ${counted(players, "player")}${simulated ? ` (${simulated} simulated)` : ""} · ${counted(fish.length, "track")}`}
         </span>
         {stale && plays > 0 && (
           <a class="badge warn" href={`${backUrl}#plays`}>

@@ -13,7 +13,7 @@ export function Sidebar({ crowd, frame, toggles }: { crowd: Crowd; frame: number
     dbscan: "Dense spots of clicks on each frame alone.",
   };
   const clusters = crowd.found("cluster", frame);
-  const taps = crowd.clicks(frame).filter(({ trail }) => !trail);
+  const taps = crowd.clicks(frame, crowd.near).filter(({ trail }) => !trail);
   return (
     <aside class="best-sidebar">
       <section aria-label="Show">
@@ -53,7 +53,7 @@ export function Sidebar({ crowd, frame, toggles }: { crowd: Crowd; frame: number
         <p>Watched by {counted(crowd.watchers(frame), "player")}</p>
         {crowd.isLoaded(frame) ? (
           <>
-            <p>{`${counted(taps.length, "click")}, ${counted(clusters.length, "cluster")}`}</p>
+            <p>{`${counted(taps.length, "click")} on or near it, ${counted(clusters.length, "cluster")}`}</p>
             <ul>
               {clusters.map((cluster) => (
                 <li key={cluster.track} class="best-row">
