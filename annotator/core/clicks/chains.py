@@ -29,14 +29,16 @@ def kinship(times: Floats, points: Floats, players: Ints) -> csr_array:
     return csr_array((likeness[kept], (rows[kept], columns[kept])), shape=(len(times), len(times)))
 
 
-def gatherings(times: Floats, points: Floats, players: Ints, weights: Floats) -> tuple[Ints, Floats]:
+def gatherings(
+    times: Floats, points: Floats, players: Ints, weights: Floats, patience: float
+) -> tuple[Ints, Floats]:
     """The moments and places at which a click has the support of other players, strongest first."""
-    kin = kinship(times, points, players)
+    kin = kinship(times / patience, points, players)
     support = kin @ weights
     centres = (kin @ (weights[:, None] * points) + points / 2) / (support[:, None] + 1 / 2)
     moments = np.rint(times).astype(np.int64)
     order = np.argsort(-support * weights)
-    order = order[(support * weights)[order] > MIN_SUPPORT]
+    order = order[(support * weights)[order] > MIN_SUPPORT / patience]
     kept = []
     for group in groups(moments[order]):
         rows = order[group]
@@ -46,14 +48,14 @@ def gatherings(times: Floats, points: Floats, players: Ints, weights: Floats) ->
     return moments[kept], centres[kept]
 
 
-def chains(moments: Ints, points: Floats) -> list[Ints]:
+def chains(moments: Ints, points: Floats, patience: float = 1) -> list[Ints]:
     """The rows of each chain, in time order. Every row is in one."""
     found: list[list[int]] = []
     alive: list[list[int]] = []
     velocities = np.zeros_like(points)
     for rows in groups(moments):
         now = moments[rows[0]]
-        alive = [chain for chain in alive if now - moments[chain[-1]] <= MAX_GAP]
+        alive = [chain for chain in alive if now - moments[chain[-1]] <= MAX_GAP * patience]
         ends = np.array([chain[-1] for chain in alive], np.int64)
         gaps = (now - moments[ends])[:, None]
         expected = points[ends] + velocities[ends] * np.minimum(gaps, 2)

@@ -5,20 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotator.core.annotation import Floats, Ints
-from annotator.core.clicks.chains import MIN_SUPPORT, kinship
+from annotator.core.clicks.chains import kinship
 from annotator.core.clicks.path import Path
 from annotator.core.clicks.pool import Pool
 
 USUAL_LAG, TRAIL_LAG = 0.25, 0.1  # seconds. A pointer that follows a fish trails it less than a click does.
 LAG_SPREAD = 0.06
 LAG_OFFSETS = np.linspace(-0.2, 0.3, 11)
-STRAY = 0.25  # the odds that a trusted player's click is meant for no fish
+STRAY = 1.0  # the odds that a trusted player's click is meant for no fish
 CHANCE, RELIABLE = 0.2, 0.65  # shares of clicks confirmed, at which trust starts and is full
 USUAL_QUALITY = 0.6
 QUALITY_PRIOR = 6.0  # clicks' worth of belief in a player's quality
 LEAST_QUALITY = 0.5  # the weight left by a quality of 0, since even a careful player's S_u is low in a shoal
 LEAST_TRUST = 0.02
 ABOUT_THEN = 4  # moments either way, in which another player's click confirms one
+THICK = 5.0  # clicks a moment
+MAX_PATIENCE = 3.0
 CONFIRMING = 0.5  # weight of other players' clicks
 
 
@@ -34,8 +36,11 @@ class Crowd:
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
         self._set_lags(np.zeros(len(pool.qualities)))
-        support = kinship(self.times, pool.points, pool.players) @ pool.shares
-        self.judge(np.minimum(support / (2 * MIN_SUPPORT), 1))
+        due = pool.attention(np.ones(len(pool.qualities)))[pool.watchers > 1]
+        # The thinner the crowd, the longer a fish goes between clicks, and the further apart they are pooled.
+        self.patience = float(np.clip((THICK / np.median(due)) ** 0.5, 1, MAX_PATIENCE)) if len(due) else 1.0
+        support = kinship(self.times / self.patience, pool.points, pool.players) @ pool.shares
+        self.judge(np.minimum(support / CONFIRMING, 1))
 
     def _set_lags(self, offsets: Floats) -> None:
         pool = self.pool
@@ -69,14 +74,20 @@ class Crowd:
             found.append((rows, density))
         return [Claim(rows, density / total[rows]) for rows, density in found]
 
-    def confirmed(self, claims: list[Claim]) -> Floats:
-        """For each click, the chance that it was on a fish that other players clicked on about then."""
+    def confirmed(self, claims: list[Claim], share: float = 0) -> Floats:
+        """For each click, the chance that it was on a fish that other players clicked on about then.
+
+        To confirm it in full, they must have made `share` of the clicks due from the whole crowd.
+        """
         found = np.zeros(len(self.times))
+        needed = np.maximum(share * 2 * ABOUT_THEN * self.attention[self.times.astype(np.int64)], CONFIRMING)
         for claim in claims:
             times, players = self.times[claim.rows], self.pool.players[claim.rows]
             weights = self.weights[claim.rows] * claim.chances
             own = _nearby(times + players * (self.pool.length + 2 * ABOUT_THEN), weights)
-            found[claim.rows] += claim.chances * np.minimum((_nearby(times, weights) - own) / CONFIRMING, 1)
+            found[claim.rows] += claim.chances * np.minimum(
+                (_nearby(times, weights) - own) / needed[claim.rows], 1
+            )
         return found
 
     def time(self, paths: list[Path], claims: list[Claim]) -> None:

@@ -14,7 +14,7 @@ from annotator.core.clicks.values import Play
 from annotator.core.coverage import Coverage
 
 MAX_PACE = 3.0  # clicks a second: faster clicking, or a trail, shares the weight of this many
-MIN_PACE = 0.5
+MIN_PACE, USUAL_PACE = 0.5, 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +97,6 @@ def _pace(play: Play) -> float:
     """Clicks a second while there is something to click on: the long waits are left out."""
     waits = np.diff(np.sort(play.frames)) / (play.stride * play.rate)
     if len(waits) < 2:
-        return MIN_PACE
+        return USUAL_PACE
     busy = waits[waits <= max(2.5 * np.median(waits), 1 / play.rate + 1e-9)]
     return float(max(MIN_PACE, 1 / max(busy.mean(), 1 / (len(waits) * play.rate))))

@@ -25,7 +25,7 @@ from annotator.core.vision.outline import Outliner, Prompt
 
 OUTLINE_EVERY = 12  # frames
 OFF_CENTRE = 0.2  # how far a point usually is from its blob's middle, in the blob's sides
-SIZE_SPAN = 3.0  # frames
+SIZE_SPAN = 2.0  # frames
 SHIFT_SPAN = 0.7
 SHIFT_PRIOR = 0.15  # the belief that the clicks are on the fish's middle, against a sure blob's 1
 UNSEEN = 0.02  # the belief in blobs about a frame, under which the outline tool is asked for the size
