@@ -14,14 +14,18 @@ from games.flash.rules.reference import Reference
 from games.flash.rules.scoring import MEMORY, Outcome, Shot, aim, judge
 
 MAX_CLICKS = 600  # in one try: over 17 a second
+_PHOTO = ("number", "index", "x", "y", "fish", "outcome", "points")
 
 
 @transaction.atomic
-def take(attempt: Attempt, sent: Sequence[Mapping[str, Any]]) -> list[Click]:
+def take(attempt: Attempt, sent: Sequence[Mapping[str, Any]]) -> list[Any]:
     """A click whose number is known gets its first answer again, and changes nothing."""
     now = timezone.now()
     attempts.lock(attempt)
-    known = {each.number: each for each in attempt.clicks.filter(number__in=[c["number"] for c in sent])}
+    known: dict[int, Any] = {row.number: row for row in attempt.clicks.values_list(*_PHOTO, named=True)}
+    earlier = [
+        Shot(c.index / attempt.rate, c.x, c.y, c.fish) for c in known.values() if c.outcome != Outcome.TIMING
+    ]
     new = [Click(attempt=attempt, **each) for each in sent]
     if new := [each for each in new if known.setdefault(each.number, each) is each]:
         _check(attempt, new)
@@ -32,7 +36,6 @@ def take(attempt: Attempt, sent: Sequence[Mapping[str, Any]]) -> list[Click]:
         segments = list(
             attempt.segments.filter(first__lte=max(each.index for each in new)).order_by("-first")
         )
-        earlier = _latest_shots(attempt)
         for click in new:
             click.segment = next(each for each in segments if each.first <= click.index)
             if clock.is_possible(click.index, attempt.rate, elapsed, paused_for):
@@ -56,13 +59,6 @@ def _check(attempt: Attempt, new: list[Click]) -> None:
         raise InputError(f"The camera is full: it holds {MAX_CLICKS} photos.")
     if any(each.index >= attempt.frame_count for each in new):
         raise InputError(f"This level has pictures 0 to {attempt.frame_count - 1}.")
-
-
-def _latest_shots(attempt: Attempt) -> list[Shot]:
-    rows = (
-        attempt.clicks.exclude(outcome=Outcome.TIMING).order_by("-pk").values_list("index", "x", "y", "fish")
-    )
-    return [Shot(index / attempt.rate, x, y, fish) for index, x, y, fish in rows[:MEMORY]][::-1]
 
 
 def _score(click: Click, segment: Segment, rate: int, earlier: list[Shot]) -> Shot:

@@ -11,8 +11,9 @@ from annotator.clicks.services import EVENT as CLUSTERED
 from annotator.core.progress import Progress
 from annotator.jobs.models import Job
 from annotator.jobs.registry import follow_up, job_kind
+from annotator.projects.models import Project, User
 from annotator.videos.models import Video
-from games.flash import attempts, clips, confirming, plays, queueing
+from games.flash import attempts, clips, confirming, players, plays, queueing
 from games.flash.models import Clip
 
 
@@ -47,6 +48,12 @@ def after_clustering(video: Video) -> None:
     confirming.apply_verdicts(video)
     if hasattr(video, "flash_opening"):
         queueing.prepare(video)
+
+
+@follow_up("games.guest_merged")
+def after_merge(account: User) -> None:
+    for project in Project.objects.filter(arcade__sessions__user=account).distinct():
+        players.publish(project, account)
 
 
 @receiver(post_delete, sender=Clip)
