@@ -98,7 +98,7 @@ def main(split: str, stride: int, methods: list[str]) -> None:
     print(f"lifeclef/{split}, simulated players. Targets with {PLAYERS}: F1 0.85 for points, 0.60 for boxes")
     for method in methods:
         report(videos, plays, method, PLAYERS, stride, boxes=method == "default")
-        for players in curve if method == "default" else curve[2:4]:
+        for players in curve if method == "default" else ():
             report(videos, plays, method, players, stride, boxes=False)
 
 

@@ -10,9 +10,9 @@ from annotator.core.clicks.path import Path
 from annotator.core.clicks.stretches import best_stretches, runs
 
 NEARBY = 0.1  # diagonals: paths further apart than this and three scatters are not compared
-COST = 1.3  # the log likelihood that a second path gains at each moment by fitting noise
+COST = 1.0  # the log likelihood that a second path gains at each moment by fitting noise
 COST_A_CLICK = 0.5  # and at most this for each click, where clicks are few
-PARTING = 2.0  # what it must gain besides, for two paths to part or to meet
+PARTING = 4.0  # what it must gain besides, for two paths to part or to meet
 MARGIN = 2  # moments
 
 
