@@ -43,7 +43,7 @@ def main() -> None:
     tick, click = (sorted(each)[CLICKS // 2] for each in (ticks, clicks))
     print(f"A click: {click:.1f} ms of processor time, {click / tick:.2f} times a tick ({tick:.1f} ms).")
     print(
-        f"{CORES} cores: {1000 * CORES / click:.0f} requests a second. Target: {PLAYERS}, one for each player."
+        f"{CORES} cores: {1000 * CORES / click:.0f} requests a second. Target: {PLAYERS}, one a player."
     )
 
 

@@ -13,7 +13,7 @@ class VideosForm(forms.Form):
     """What to do with the ticked videos, or with every video that the page's search finds."""
 
     action = forms.ChoiceField(choices=[(name + reach,) * 2 for name in ACTIONS for reach in ("", "-all")])
-    videos = forms.ModelMultipleChoiceField(None, required=False)
+    videos = forms.ModelMultipleChoiceField(Video.objects.none(), required=False)
     rate = forms.FloatField(required=False, error_messages={"invalid": "The true rate must be a number."})
 
     def __init__(self, found: QuerySet[Video], data: Any) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -43,7 +44,7 @@ def qualities(project: Project, user: User | None = None) -> dict[int, Quality]:
     """By user id, for those who have played some gold."""
     whose = Q(attempt__session__user=user) if user else Q()
     rows = Segment.objects.filter(whose, attempt__session__arcade__project=project, gold_objects__gt=0)
-    plays = defaultdict(list)
+    plays: defaultdict[int, list[tuple[Any, int]]] = defaultdict(list)
     for player, scores, objects in rows.values_list("attempt__session__user", "quality", "gold_objects"):
         plays[player].append((scores, objects))
     return {
