@@ -7,7 +7,7 @@ export type Photo = Click & Partial<Scored>;
 
 const [PERFECT, GREAT] = [90, 65];
 /** The score, over the target, that earns each star. */
-const STARS = [1, 1.75, 2.75];
+const STARS = [1, 2, 4];
 const WORDS = { miss: "No fish?", repeat: "Got that one", spray: "Aim first!", timing: "Too late" };
 
 export function grade({ points }: Photo): "waiting" | "none" | "good" | "perfect" {

@@ -8,16 +8,18 @@ import type { GameState } from "./server";
 export function Finale({ dive, game, player }: { dive: Dive; game: GameState; player: Player }) {
   const bonuses = game.levels.flatMap(({ number, passed }) => (passed && BONUS_AFTER[number]) || []);
   return (
-    <div class="slate">
+    <div class="slate finale">
       <div>
         <p class="kicker">Well dived, {player.name}</p>
-        <h1>{game.completed ? "You reached the bottom!" : `You reached ${metresAt(game.level)} m`}</h1>
+        <h1>{game.completed ? "Dive complete!" : `${metresAt(game.level)} m deep!`}</h1>
         <p class="tally">
           <b>{game.score.toLocaleString()}</b> points
         </p>
         <p class="aside">{game.quality.words}</p>
         <Windfalls dive={dive} />
         <Exits game="flash" player={player} />
+      </div>
+      <div>
         <div class="actions">
           {!game.completed && (
             <button type="button" class="soft" onClick={() => dive.brief()}>
@@ -28,8 +30,6 @@ export function Finale({ dive, game, player }: { dive: Dive; game: GameState; pl
             <BonusButton key={kind} dive={dive} kind={kind} />
           ))}
         </div>
-      </div>
-      <div>
         <Leaderboard key={game.score} session={player.session} />
       </div>
     </div>

@@ -2,7 +2,7 @@ import { useEffect, useRef } from "preact/hooks";
 import type { Spot } from "./aim";
 
 /** The side of a photo, as a share of the picture's height. The viewfinder frames the same square. */
-export const PHOTO_SHARE = 0.3;
+export const PHOTO_SHARE = 0.36;
 const PIXELS = 200;
 
 /** A photo: the square of a picture around the spot that was shot. */

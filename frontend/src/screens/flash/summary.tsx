@@ -63,14 +63,14 @@ export function LevelSummary({ dive, game, take, summary }: Props) {
         <Stars won={won} />
         <h1>{finished ? VERDICTS[won] : "Dive cut short"}</h1>
         <p class="tally">
-          <b>{score}</b> {passed || !finished ? "points" : `of ${target} points`}
+          <b>{score.toLocaleString()}</b> {passed || !finished ? "points" : `of ${target} points`}
         </p>
         <BestPhotos take={take} />
       </div>
       <div>
         <Chips
           facts={[
-            [`${summary.hits} of ${summary.photos}`, "photos on a fish"],
+            [`${summary.hits} of ${summary.photos}`, "photos scored"],
             [game.score.toLocaleString(), "points in all"],
           ]}
         />
