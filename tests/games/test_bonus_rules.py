@@ -43,7 +43,7 @@ def test_a_line_earns_what_it_deserves(line, least, most):
     [
         pytest.param(STEPS, BOXES, [36], id="swimming"),
         pytest.param(STEPS, BOXES[[0] * 36], [], id="resting"),
-        pytest.param(STEPS[:11], BOXES, [], id="brief"),
+        pytest.param(STEPS[:4], BOXES, [], id="brief"),
         pytest.param(STEPS[STEPS != 15], BOXES, [15, 20], id="hidden for a moment"),
     ],
 )

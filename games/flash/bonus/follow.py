@@ -17,14 +17,14 @@ from games.flash.clips import pictures
 from games.flash.models import Clip
 from games.models import Session
 
-CLIPS_SEARCHED, ENOUGH_SWIMS = 60, 10
+CLIPS_SEARCHED, ENOUGH_SWIMS = 60, 30
 RING = 0.06  # of the picture's longer side. It is the same for every fish, and so tells nothing of the box.
 CLOCK_SLACK = 0.9
 REMARKS = ((0.85, "Like its shadow!"), (0.5, "Good tracking."), (rules.WORTH_KEEPING, "It gave you a chase."))
 
 
 def _choose(session: Session) -> tuple[Clip, rules.Swim]:
-    """Long swims make the better game, and the one already followed is a last resort."""
+    """A swim that the player has already followed is a last resort."""
     found: list[tuple[Clip, rules.Swim]] = []
     for clip in clips.with_fish(session)[:CLIPS_SEARCHED]:
         found += [(clip, swim) for swim in rules.swims(clip.reference, (clip.width, clip.height))]
@@ -34,7 +34,7 @@ def _choose(session: Session) -> tuple[Clip, rules.Swim]:
         raise InputError("No fish on this reef swims far enough to follow just now.")
     followed = [each.key["boxes"] for each in session.bonus_rounds.filter(kind=Kind.FOLLOW)]
     found = [(clip, swim) for clip, swim in found if swim.boxes.tolist() not in followed] or found
-    return random.choices(found, [len(swim.positions) ** 3 for _, swim in found])[0]
+    return random.choices(found, [swim.appeal for _, swim in found])[0]
 
 
 def deal(session: Session) -> Json:
@@ -52,7 +52,7 @@ def deal(session: Session) -> Json:
     return {
         "round": rounds.begin(session, Kind.FOLLOW, key).pk,
         "pictures": [b64encode(each).decode() for each in jpegs],
-        "rate": rules.FOLLOW_RATE,
+        "rate": rules.rate_for(len(jpegs)),
         "width": clip.width,
         "height": clip.height,
         "generated": clip.video.is_generated,
@@ -63,9 +63,10 @@ def deal(session: Session) -> Json:
 def answer(session: Session, round_id: int, points: Sequence[Sequence[float] | None]) -> Json:
     def judge(key: Json, seconds: float) -> Json:
         frames = np.array(key["frames"])
+        rate = rules.rate_for(len(frames))
         if len(points) != len(frames):
             raise InputError(f"The line needs a point, or null, for each of the {len(frames)} pictures.")
-        if seconds < CLOCK_SLACK * len(frames) / rules.FOLLOW_RATE:
+        if seconds < CLOCK_SLACK * len(frames) / rate:
             return {"points": 0, "remark": rounds.TOO_QUICK, "near": [False] * len(frames)}
         line = np.array([point or (np.nan, np.nan) for point in points], dtype=np.float64)
         inside = ((line >= 0) & (line <= key["size"])).all(axis=1)
@@ -73,7 +74,7 @@ def answer(session: Session, round_id: int, points: Sequence[Sequence[float] | N
         match, near = rules.line_match(line, np.array(key["boxes"]), key["size"])
         if match >= rules.WORTH_KEEPING:
             video, trail = Video.objects.get(pk=key["videos"][0]), line[inside] * key["scale"]
-            store_play(video, session.user, frames, rules.FOLLOW_RATE, frames[inside], trail, trail=True)
+            store_play(video, session.user, frames, rate, frames[inside], trail, trail=True)
         remark = next((words for least, words in REMARKS if match >= least), "That one got away.")
         return {"points": rules.points_for(match), "remark": remark, "near": near.tolist()}
 

@@ -14,11 +14,12 @@ OFFERED_AFTER = {"follow": 3, "match": 6}  # levels
 OFFERS = 2  # of each in one game: after its level, and again when the player ends the dive
 FULL_POINTS = 500
 
-FOLLOW_RATE = 6  # pictures a second
-FEWEST_PICTURES, MOST_PICTURES = 12, 48
+SLOWEST, FASTEST = 2, 6  # pictures a second
+CHASE_SECONDS = 3  # a brief swim is slowed down to last about this long
+FEWEST_PICTURES, MOST_PICTURES = 5, 48
 MOST_LAG = 0.5  # seconds
 LEAST_TOLERANCE = 0.03  # of the frame's longer side: a finger is no finer than this, however small the fish
-MOST_STILLNESS = 0.6  # a fish that a resting finger would match better than this is not worth following
+MOST_STILLNESS = 0.8  # a fish that a resting finger would match better than this is not worth following
 DETOUR = 2.5  # a line may be this many times as long as the fish's path before it counts as scribbling
 ON_THE_FISH = 0.5  # closeness at about the edge of its box
 PERFECT = 0.85  # nobody stays on the very centre
@@ -35,6 +36,11 @@ class Swim:
 
     positions: Ints  # in the clip
     boxes: Floats  # in pixels of its pictures
+    appeal: float  # more for a longer and livelier swim
+
+
+def rate_for(pictures: int) -> int:
+    return min(max(round(pictures / CHASE_SECONDS), SLOWEST), FASTEST)
 
 
 def boxes_of(reference: Reference, size: tuple[int, int]) -> Floats:
@@ -60,8 +66,8 @@ def swims(reference: Reference, size: tuple[int, int]) -> list[Swim]:
         for run in np.split(fish, np.flatnonzero(np.diff(positions[fish]) > 1) + 1):
             for start in range(0, len(run) - FEWEST_PICTURES + 1, MOST_PICTURES):
                 rows = run[start : start + MOST_PICTURES]
-                if stillness(boxes[rows], size) <= MOST_STILLNESS:
-                    found.append(Swim(positions[rows], boxes[rows]))
+                if (resting := stillness(boxes[rows], size)) <= MOST_STILLNESS:
+                    found.append(Swim(positions[rows], boxes[rows], (len(rows) * (1 - resting)) ** 3))
     return found
 
 
@@ -81,7 +87,9 @@ def line_match(line: Floats, boxes: Floats, size: tuple[int, int]) -> tuple[floa
         gain = float(closeness.mean()) - resting
         return gain / (1 - resting) if gain > 0 else 0, closeness
 
-    best, closeness = max(map(at_lag, range(round(MOST_LAG * FOLLOW_RATE) + 1)), key=lambda each: each[0])
+    best, closeness = max(
+        map(at_lag, range(round(MOST_LAG * rate_for(len(boxes))) + 1)), key=lambda each: each[0]
+    )
     drawn = _length(line[~np.isnan(line[:, 0])])
     tidiness = min(1, DETOUR * _length(centres(boxes)) / drawn) if drawn else 0
     return min(1, best * tidiness**2 / PERFECT), closeness >= ON_THE_FISH

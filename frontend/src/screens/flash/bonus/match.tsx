@@ -80,7 +80,7 @@ function Table({ offer, session, onDone }: BonusProps & { offer: Offer }) {
           onPointerCancel={release}
         >
           <img src={offer.reference} alt="The fish to match" draggable={false} />
-          <figcaption>{chosen === null ? "Drag me" : "The fish to match"}</figcaption>
+          <figcaption>{chosen === null ? "Drag me" : "Reference"}</figcaption>
         </figure>
         <div class="bonus-choices">
           {offer.photos.map((photo, place) => {
@@ -94,7 +94,7 @@ function Table({ offer, session, onDone }: BonusProps & { offer: Offer }) {
                 disabled={chosen !== null}
                 onClick={() => choose(place)}
               >
-                <img src={photo} alt={`Photo ${place + 1}`} draggable={false} />
+                <img src={photo} alt={`Fish ${place + 1}`} draggable={false} />
                 {likeness?.best && <b class="bonus-best">★ Closest</b>}
                 <span>{place === chosen ? "✓ Your pick" : place + 1}</span>
                 {likeness && (
