@@ -76,7 +76,7 @@ def crowd_annotation(video: Video) -> Annotation | None:
 
 def watchers(video: Video) -> Ints:
     """How many different players have watched each frame."""
-    spans = defaultdict(list)
+    spans: defaultdict[int, list[list[int]]] = defaultdict(list)
     showings = Showing.objects.filter(ground_truth__video=video)
     for player, watched in showings.values_list("ground_truth__author", "watched"):
         spans[player] += watched

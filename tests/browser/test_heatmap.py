@@ -25,10 +25,11 @@ def test_an_expert_compares_methods_on_simulated_plays(
     page.goto(f"/videos/{video.pk}/")
     page.get_by_role("link", name="Heatmap").click()
     expect(page.get_by_text("8 plays by 8 players (8 simulated) · 1 track")).to_be_visible()
-    page.keyboard.press("v")
     here = page.get_by_role("region", name="This frame")
     expect(here).to_contain_text("Watched by 8 players")
     expect(here).to_contain_text("1 cluster")
+    page.keyboard.press("v")
+    expect(page.locator(".stage")).to_have_attribute("data-frame", "10")
     page.keyboard.press("m")
     expect(here).to_contain_text("r_c")
 

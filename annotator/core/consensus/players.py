@@ -87,7 +87,8 @@ def _looked(people: Sequence[Opinion], frames: Ints, taxon: str | None) -> Ints:
     for opinion in people:
         if opinion.looked_for(taxon):
             seen[opinion.person] |= opinion.annotation.coverage.contains(frames)
-    return sum(seen.values(), np.zeros(len(frames), np.int64))
+    counts: Ints = np.array([np.zeros(len(frames)), *seen.values()], dtype=np.int64).sum(axis=0)
+    return counts
 
 
 def _extend(fish: Fish, track: Track, rows: Ints, source: Source, people: Sequence[Opinion]) -> Ints:
