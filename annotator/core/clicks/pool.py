@@ -95,8 +95,8 @@ class Pool:
 
 def _pace(play: Play) -> float:
     """Clicks a second while there is something to click on: the long waits are left out."""
-    waits = np.diff(np.sort(play.frames)) / (play.stride * play.rate)
+    waits = np.diff(np.sort(play.frames)).astype(np.float64) / (play.stride * play.rate)
     if len(waits) < 2:
         return USUAL_PACE
-    busy = waits[waits <= max(2.5 * np.median(waits), 1 / play.rate + 1e-9)]
+    busy = waits[waits <= max(2.5 * float(np.median(waits)), 1 / play.rate + 1e-9)]
     return float(max(MIN_PACE, 1 / max(busy.mean(), 1 / (len(waits) * play.rate))))

@@ -23,11 +23,11 @@ def present(paths: list[Path], claims: list[Claim], crowd: Crowd) -> list[Path]:
     busy, tallies = np.zeros(pool.length), []
     for path, claim in zip(paths, claims, strict=True):
         rows, weights = path.rows(crowd.times[claim.rows]), crowd.weights[claim.rows] * claim.chances
-        hits = np.bincount(rows, weights, len(path.centres))
-        engaged = np.bincount(rows, weights * ~pool.trail[claim.rows], len(hits)).astype(np.float64)
-        engaged = gaussian_filter1d(engaged, BUSY_SPAN, mode="constant")
+        hits = np.bincount(rows, weights, len(path.centres)).astype(np.float64)
+        occupied = np.bincount(rows, weights * ~pool.trail[claim.rows], len(hits)).astype(np.float64)
+        engaged = gaussian_filter1d(occupied, BUSY_SPAN, mode="constant")
         busy[path.start : path.stop] += engaged
-        tallies.append((rows, weights, hits.astype(np.float64), engaged))
+        tallies.append((rows, weights, hits, engaged))
     found = []
     for path, claim, (rows, weights, hits, engaged) in zip(paths, claims, tallies, strict=True):
         span = slice(path.start, path.stop)

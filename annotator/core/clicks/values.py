@@ -38,8 +38,8 @@ class Play:
     @property
     def stride(self) -> int:
         """How many of the video's frames each one shown stands for."""
-        gaps = np.diff(np.unique(self.shown))
-        return round(float(np.median(gaps))) if len(gaps) else 1
+        gaps = np.diff(np.unique(self.shown)).tolist()
+        return round(float(np.median(gaps))) if gaps else 1
 
     @property
     def watched(self) -> Coverage:
