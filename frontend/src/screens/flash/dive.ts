@@ -65,7 +65,7 @@ export class Dive extends Emitter {
       this.show({ name: "level", take });
       const summary = await take.summary;
       this.game = summary.game;
-      const next = summary.attempt.passed ? level + 1 : level;
+      const next = summary.game.levels[level - 1]?.passed ? level + 1 : level;
       if (next <= summary.game.levels.length) this.prepare(next);
       await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
       this.show({ name: "summary", take, summary });
