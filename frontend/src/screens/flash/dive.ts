@@ -28,6 +28,8 @@ export class Dive extends Emitter {
   level = 1;
   /** What the bonus level just played has earned. */
   bonusPoints: number | null = null;
+  /** The bonus levels played from the final screen, which offers each once. */
+  readonly encores = new Set<BonusKind>();
   private take: Take | null = null;
 
   constructor(readonly server: Server) {
@@ -79,6 +81,7 @@ export class Dive extends Emitter {
   endBonus(points: number): Promise<void> {
     return this.guard(async () => {
       if (this.scene.name !== "bonus") return;
+      if (this.scene.back.name === "finale") this.encores.add(this.scene.kind);
       this.show(this.scene.back, points);
       this.game = await this.server.state();
       this.emit();

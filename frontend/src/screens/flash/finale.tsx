@@ -6,7 +6,9 @@ import { BONUS_AFTER, type Dive } from "./dive";
 import type { GameState } from "./server";
 
 export function Finale({ dive, game, player }: { dive: Dive; game: GameState; player: Player }) {
-  const bonuses = game.levels.flatMap(({ number, passed }) => (passed && BONUS_AFTER[number]) || []);
+  const bonuses = game.levels
+    .flatMap(({ number, passed }) => (passed && BONUS_AFTER[number]) || [])
+    .filter((kind) => !dive.encores.has(kind));
   return (
     <div class="slate finale">
       <div>
