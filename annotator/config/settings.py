@@ -93,6 +93,7 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "annotator.projects.tags",
                 "annotator.projects.charts",
+                "annotator.projects.confusion",
             ],
         },
     }
