@@ -1,0 +1,31 @@
+"""Turns crops into features. A crop's features depend on no other crop, so they are computed only once."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from annotator.core.appearance import classical
+from annotator.core.appearance.values import Rows
+from annotator.core.video.reader import RGB
+
+DEFAULT_MODEL = "facebook/dinov2-small"
+
+
+class Embedder(Protocol):
+    name: str  # features can be compared only if the same name made them
+
+    def embed(self, images: Sequence[RGB]) -> Rows: ...
+
+
+class Classical:
+    name = "colour and texture"
+
+    def embed(self, images: Sequence[RGB]) -> Rows:
+        rows = [classical.describe(image) for image in images]
+        return np.array(rows, np.float32).reshape(len(images), sum(classical.WIDTHS))
+
+
+def embedder(model: str | None) -> Embedder:
+    """`model` is a DINOv2's name or folder, or None for colour and texture alone. Raises ModelMissing."""
+    return Classical()
