@@ -1,0 +1,132 @@
+"""Crops, their clusters and labels, and the one table of votes. Other modules' models are imported last."""
+
+from django.db import models
+
+from annotator.projects.models import Project, Taxon, User
+from annotator.videos.models import Video
+
+
+class Setup(models.Model):
+    """A project's choices about species work."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    method = models.CharField(max_length=20, default="default")  # of `aggregate_labels`
+    embedder = models.CharField(max_length=300, blank=True)  # the one behind the present clusters
+
+
+class Batch(models.Model):
+    """One uploaded folder or zip."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="crop_batches")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    name = models.CharField(max_length=255)
+    folders = models.CharField(max_length=10)  # what its folder names are: see `intake.Folders`
+    report = models.JSONField(default=dict)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+
+class Label(models.Model):
+    """A kind of fish. It is unnamed until an expert gives it a taxon."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="labels")
+    taxon = models.OneToOneField(Taxon, models.RESTRICT, null=True, related_name="label")
+    name = models.CharField(max_length=200, blank=True)  # a working name; show `title`
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    representative = models.ForeignKey("Crop", models.SET_NULL, null=True, related_name="+")
+    merged_into = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def title(self) -> str:
+        return self.taxon.name if self.taxon else self.name or f"Label {self.pk}"
+
+
+class Cluster(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="clusters")
+    representative = models.ForeignKey("Crop", models.SET_NULL, null=True, related_name="+")
+    size = models.PositiveIntegerField(default=0)
+
+
+class CropKind(models.TextChoices):
+    BEST = "best", "Best tracks"
+    DETECTED = "detected", "Detected tracks"
+    UPLOADED = "uploaded", "Uploaded"
+    REFERENCE = "reference", "Reference pictures"  # never clustered or asked about
+
+
+class Crop(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="crops")
+    kind = models.CharField(max_length=10, choices=CropKind, default=CropKind.UPLOADED)
+    batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="crops")
+    # The anchor, which outlives every rerun. The box is the fish's [x, y, w, h], without the margin.
+    video = models.ForeignKey(Video, models.SET_NULL, null=True, related_name="crops")
+    frame = models.PositiveIntegerField(null=True)
+    box = models.JSONField(null=True)
+    fish = models.CharField(max_length=64)  # shared by the views of one track
+    name = models.CharField(max_length=255)  # may give the species away
+    image = models.FileField()  # a JPEG
+    digest = models.CharField(max_length=32, blank=True)  # of its pixels, to know a duplicate
+    # Set together by clustering. The point is little-endian float32.
+    point = models.BinaryField(null=True)
+    cluster = models.ForeignKey(Cluster, models.SET_NULL, null=True, related_name="crops")
+    # The consensus, which only `consensus.py` writes.
+    label = models.ForeignKey(Label, models.SET_NULL, null=True, related_name="crops")
+    alternative = models.ForeignKey(Label, models.SET_NULL, null=True, related_name="+")  # "label or this"
+    confidence = models.FloatField(default=0)
+    gold = models.BooleanField(default=False)
+    bad = models.BooleanField(default=False)
+    doubtful = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "cluster"]), models.Index(fields=["project", "digest"])]
+
+
+class Embedding(models.Model):
+    """A crop's features. They are kilobytes long, and would slow every scan of the crops' own table."""
+
+    crop = models.OneToOneField(Crop, models.CASCADE, primary_key=True, related_name="embedding")
+    embedder = models.CharField(max_length=300)
+    features = models.BinaryField()  # little-endian float32
+
+
+class Reference(models.Model):
+    """A picture that an expert chose for a label. An uploaded one is a crop of the REFERENCE kind."""
+
+    label = models.ForeignKey(Label, models.CASCADE, related_name="references")
+    crop = models.ForeignKey(Crop, models.CASCADE, related_name="+")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["label", "crop"], name="one_reference_per_crop")]
+
+
+class Answer(models.TextChoices):
+    IS = "is"
+    IS_NOT = "is_not"  # with no label: "not like the rest of that screen"
+    BAD = "bad"
+    NONE = "none", "None of these"
+
+
+class Source(models.TextChoices):
+    CLEANING = "cleaning"
+    EXPERT = "expert"
+    INHERITED = "inherited"  # in a cluster that an expert named, but not shown to them
+    GAME = "game"
+    FOLDER = "folder"
+
+
+class Vote(models.Model):
+    """One person's answer on one crop. Write these with `votes.cast`."""
+
+    crop = models.ForeignKey(Crop, models.CASCADE, related_name="votes")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="species_votes")
+    answer = models.CharField(max_length=10, choices=Answer, default=Answer.IS)
+    label = models.ForeignKey(Label, models.CASCADE, null=True, related_name="votes")
+    alternative = models.ForeignKey(Label, models.CASCADE, null=True, related_name="+")  # "A or B"
+    source = models.CharField(max_length=10, choices=Source)
+    screen = models.CharField(max_length=64, db_index=True)  # shared by the answers given together
+    expert = models.BooleanField(default=False)  # gold standard: the EXPERT source, or a trusted folder
+    created_at = models.DateTimeField(auto_now_add=True)

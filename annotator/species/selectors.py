@@ -1,0 +1,90 @@
+"""Reading crops, labels and their pictures."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from django.db.models import Count, F, Max, QuerySet, Window
+from django.db.models.functions import RowNumber
+from django.urls import reverse
+from numpy.typing import NDArray
+
+from annotator.projects.models import Project
+from annotator.species.models import Crop, CropKind, Label, Reference
+
+FLOATS = "<f4"
+
+
+class Points(NamedTuple):
+    ids: NDArray[np.int64]  # ascending
+    points: NDArray[np.float32]  # a row for each id; Euclidean distance is likeness
+
+
+def crops(project: Project) -> QuerySet[Crop]:
+    """Those to be identified, which reference pictures are not."""
+    return project.crops.exclude(kind=CropKind.REFERENCE)
+
+
+def labels(project: Project) -> QuerySet[Label]:
+    return project.labels.filter(merged_into=None).select_related("taxon").order_by("pk")
+
+
+def doubtful(project: Project) -> QuerySet[Crop]:
+    """The crops that should go to an expert, least certain first."""
+    return project.crops.filter(doubtful=True).order_by("confidence", "pk")
+
+
+def unpack(rows: Iterable[Any]) -> NDArray[np.float32]:
+    """Packed points or features as a read-only matrix."""
+    packed = list(rows)
+    return np.frombuffer(b"".join(packed), FLOATS).reshape(len(packed), -1 if packed else 0)
+
+
+def points(project: Project) -> Points:
+    """Every clustered crop's point, bad images included. The arrays are shared: do not write to them."""
+    state = project.crops.filter(cluster__isnull=False).aggregate(Count("pk"), Max("pk"), Max("cluster"))
+    return _points(project.pk, (project.created_at, *state.values()))
+
+
+@lru_cache(maxsize=4)
+def _points(project_id: int, _state: tuple[object, ...]) -> Points:
+    clustered = Crop.objects.filter(project=project_id, cluster__isnull=False)
+    rows = sorted(clustered.values_list("pk", "point"))
+    return Points(np.array([pk for pk, _ in rows], np.int64), unpack(point for _, point in rows))
+
+
+def pictures(label: Label, count: int = 3) -> list[Crop]:
+    return pictures_of([label], count)[label.pk]
+
+
+def pictures_of(wanted: Iterable[Label], count: int = 3) -> defaultdict[int, list[Crop]]:
+    """Up to `count` crops for each label's id: experts' choices, the crop it was made from, its surest."""
+    made_from = {label.pk: label.representative_id for label in wanted}
+    chosen = Reference.objects.filter(label__in=made_from).select_related("crop")
+    first = Crop.objects.filter(pk__in=[pk for pk in made_from.values() if pk], bad=False)
+    place = Window(RowNumber(), partition_by=F("label"), order_by=["-gold", "-confidence", "pk"])
+    ranked = Crop.objects.filter(label__in=made_from).annotate(place=place).filter(place__lte=count)
+    surest = Crop.objects.filter(pk__in=list(ranked.values_list("pk", flat=True)))
+    by_id = first.in_bulk()
+    candidates: list[tuple[int | None, Crop]] = [(each.label_id, each.crop) for each in chosen]
+    candidates += [
+        (pk, crop) for pk, at in made_from.items() if (crop := by_id.get(at)) and crop.label_id in (None, pk)
+    ]
+    candidates += [(crop.label_id, crop) for crop in surest.order_by("-gold", "-confidence", "pk")]
+    found: defaultdict[int, list[Crop]] = defaultdict(list)
+    for pk, crop in candidates:
+        if pk and len(found[pk]) < count and crop not in found[pk]:
+            found[pk].append(crop)
+    return found
+
+
+def picture_url(crop_id: int) -> str:
+    return reverse("species:picture", args=[crop_id])
+
+
+def crop_json(crop: Crop) -> dict[str, Any]:
+    """What a screen needs to show a crop, with no query and nothing that gives its label away."""
+    moment = reverse("species:moment", args=[crop.pk]) if crop.video_id else None
+    return {"id": crop.pk, "url": picture_url(crop.pk), "moment": moment}

@@ -1,0 +1,62 @@
+"""Casting and retracting votes, from whichever screen."""
+
+from collections.abc import Iterable, Sequence
+
+from django.db import transaction
+
+from annotator.core.errors import InputError
+from annotator.projects.models import Project, User
+from annotator.species import consensus
+from annotator.species.models import Answer, Crop, Label, Source, Vote
+
+
+@transaction.atomic
+def cast(user: User | None, votes: Iterable[Vote], screen: str) -> None:
+    """Store unsaved votes, each with its crop, answer, label and source.
+
+    They replace what this person said about the same crops on this screen, so repeating is harmless.
+    """
+    votes = list(votes)
+    if not votes:
+        return
+    crop_ids = {vote.crop_id for vote in votes}
+    project = _project_of(crop_ids)
+    _check_labels(project, votes)
+    for vote in votes:
+        vote.pk, vote.user, vote.screen = None, user, screen
+        vote.expert = vote.expert or vote.source == Source.EXPERT
+    Vote.objects.filter(user=user, screen=screen, crop__in=crop_ids).delete()
+    Vote.objects.bulk_create(votes, batch_size=500)
+    consensus.refresh(project, crop_ids)
+
+
+@transaction.atomic
+def retract(user: User | None, screen: str) -> None:
+    """Take back all that this person said on a screen."""
+    votes = Vote.objects.filter(user=user, screen=screen)
+    crops = list(votes.values_list("crop__project", "crop"))
+    votes.delete()
+    for project in Project.objects.filter(pk__in={project_id for project_id, _ in crops}):
+        consensus.refresh(project, {crop for project_id, crop in crops if project_id == project.pk})
+
+
+def _project_of(crop_ids: set[int]) -> Project:
+    owners = list(Crop.objects.filter(pk__in=crop_ids).values_list("project", flat=True))
+    if len(owners) != len(crop_ids) or len(set(owners)) != 1:
+        raise InputError("Some of these crops are no longer in the project. Reload the page.")
+    return Project.objects.get(pk=owners[0])
+
+
+def _check_labels(project: Project, votes: Sequence[Vote]) -> None:
+    """A label that was merged while the screen was open stands for the one that it went into."""
+    named = {pk for vote in votes for pk in (vote.label_id, vote.alternative_id) if pk}
+    rows = Label.objects.filter(project=project, pk__in=named).values_list("pk", "merged_into")
+    now: dict[int | None, int] = {pk: merged_into or pk for pk, merged_into in rows}
+    if len(now) != len(named):
+        raise InputError("That label is not in this project. Reload the page.")
+    for vote in votes:
+        if vote.answer == Answer.IS and vote.label_id is None:
+            raise InputError("Choose a label for the crop.")
+        vote.label_id, vote.alternative_id = now.get(vote.label_id), now.get(vote.alternative_id)
+        if vote.alternative_id == vote.label_id:
+            vote.alternative_id = None
