@@ -1,0 +1,5 @@
+"""One label for each item, from many people's votes."""
+
+from annotator.core.labels.aggregation import METHODS, NO_LABEL, Labelling, aggregate_labels
+
+__all__ = ["METHODS", "NO_LABEL", "Labelling", "aggregate_labels"]

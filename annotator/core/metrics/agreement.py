@@ -1,0 +1,119 @@
+"""How well experts and players agree, as section 6 of the Fish4Knowledge report D5.6 measures it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import wilcoxon
+from sklearn.metrics import cohen_kappa_score, ndcg_score
+
+from annotator.core.annotation import Ints
+
+DRAWS = 100
+
+Answers = Mapping[int, Sequence[int]]
+"""Labels by image. An expert's are every species that the answer allows; the crowd's are one for each vote."""
+
+
+class Kappa(NamedTuple):
+    mean: float
+    deviation: float
+    images: int
+
+
+class Comparison(NamedTuple):
+    first: float  # the mean score in each mode, on the images played in both
+    second: float
+    images: int
+    p: float  # two-sided
+
+
+def by_family(answers: Answers, family: Mapping[int, int]) -> Answers:
+    """The same answers at family level. A label with no family stands for itself, so ids must not collide."""
+    return {image: [family.get(label, label) for label in labels] for image, labels in answers.items()}
+
+
+def majority(votes: Answers) -> Answers:
+    """Each image's most voted labels: several where they tie."""
+    counts = {image: Counter(labels) for image, labels in votes.items() if labels}
+    return {
+        image: [label for label, n in count.items() if n == max(count.values())]
+        for image, count in counts.items()
+    }
+
+
+def kappa(first: Answers, second: Answers) -> Kappa | None:
+    """Cohen's kappa on the images that both answered, drawing one of each image's labels DRAWS times.
+
+    Given all the players' votes, a side is a random player. None where kappa is undefined: fewer than two
+    images in common, or a single label throughout.
+    """
+    images = _shared(first, second)
+    if len(images) < 2:
+        return None
+    rng = np.random.default_rng(0)
+    draws = np.stack([_drawn([side[image] for image in images], rng) for side in (first, second)], axis=1)
+    repeats = Counter(draw.tobytes() for draw in draws if draw.min() < draw.max())
+    if not repeats:
+        return None
+    distinct = [cohen_kappa_score(*np.frombuffer(draw, dtype=np.int64).reshape(2, -1)) for draw in repeats]
+    scores = np.repeat(distinct, list(repeats.values()))
+    return Kappa(float(scores.mean()), float(scores.std()), len(images))
+
+
+def _shared(first: Answers, second: Answers) -> list[int]:
+    return sorted(image for image, labels in first.items() if labels and second.get(image))
+
+
+def _drawn(options: list[Sequence[int]], rng: np.random.Generator) -> Ints:
+    sizes = np.array(list(map(len, options)))
+    labels = np.array(list(chain.from_iterable(map(sorted, options))), dtype=np.int64)
+    return labels[np.cumsum(sizes) - sizes + rng.integers(sizes, size=(DRAWS, len(sizes)))]
+
+
+def ndcg(
+    votes: Answers, experts: Iterable[Answers], k: int, *, random_player: bool = False
+) -> dict[int, float]:
+    """NDCG@k of each image that both have answered. A label gains one point for each expert who allows it.
+
+    The majority ranks labels by their votes. A random player ranks only their own choice; the score is the
+    exact mean over the players, which random draws would approach. Leave "others" out of `votes`.
+    """
+    gains: dict[int, Counter[int]] = {}
+    for answers in experts:
+        for image in _shared(answers, votes):
+            gains.setdefault(image, Counter()).update(set(answers[image]))
+    return {
+        image: fmean(_ndcg(Counter([label]), gain, k) for label in votes[image])
+        if random_player
+        else _ndcg(Counter(votes[image]), gain, k)
+        for image, gain in sorted(gains.items())
+    }
+
+
+def _ndcg(votes: Counter[int], gains: Counter[int], k: int) -> float:
+    ranked = sorted((count, gains[label]) for label, count in votes.items())
+    missed = sorted((-1, gain) for label, gain in gains.items() if label not in votes)[-k:]
+    # Blanks fill the places under the ranking, so that a label without a vote counts only towards the ideal.
+    return _scored((*ranked, *[(0, 0)] * k, *missed), k)
+
+
+@lru_cache(maxsize=4096)  # thousands of images share a few patterns of votes
+def _scored(labels: tuple[tuple[int, int], ...], k: int) -> float:
+    scores, gains = zip(*labels, strict=True)
+    return float(ndcg_score([gains], [scores], k=k))
+
+
+def compare_modes(first: Mapping[int, float], second: Mapping[int, float]) -> Comparison | None:
+    """The Wilcoxon signed-rank test on two modes' scores, paired by image. None with no image in common."""
+    images = sorted(first.keys() & second.keys())
+    if not images:
+        return None
+    a, b = (np.array([scores[image] for image in images]) for scores in (first, second))
+    differences = (a - b).round(9)  # rounding error would otherwise split ties, and rank zeros
+    p = float(wilcoxon(differences).pvalue) if differences.any() else 1.0
+    return Comparison(float(a.mean()), float(b.mean()), len(images), p)
