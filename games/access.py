@@ -46,6 +46,12 @@ def link_of(session: Session) -> Link | None:
     return Link(arcade, event) if still_open else None
 
 
+def lobby_link(session: Session) -> Link | None:
+    """The link whose page is the player's lobby. Outside events, a member's is the project's Games page."""
+    link = link_of(session)
+    return link if link and (link.event or not role_of(session.user, session.arcade.project_id)) else None
+
+
 def get_session(request: HttpRequest | Request, session_id: int) -> Session:
     """A session exists only for its own player, who must be a member or have come by a link still open."""
     sessions = Session.objects.select_related("arcade__project", "event", "user")

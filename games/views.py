@@ -51,8 +51,7 @@ def start(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_GET
 def leave(request: HttpRequest, session_id: int) -> HttpResponse:
     session = access.get_session(request, session_id)
-    link = access.link_of(session)
-    if link and (link.event or not role_of(request.user, session.arcade.project_id)):
+    if link := access.lobby_link(session):
         return redirect("games:landing", link.token)
     return redirect("games:index", session.arcade.project_id)
 

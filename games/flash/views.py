@@ -10,6 +10,7 @@ from annotator.projects.access import get_project, user_of
 from annotator.projects.models import Role
 from annotator.videos.models import Video, VideoState
 from annotator.videos.selectors import search_videos
+from games.exits import player_props
 from games.flash import opening, overview, players
 from games.flash.access import get_flash_session
 from games.flash.forms import MeasureForm, VideosForm
@@ -24,15 +25,7 @@ PAGE_SIZE = 50
 @require_safe
 def play(request: HttpRequest, session_id: int) -> HttpResponse:
     session = get_flash_session(request, session_id)
-    player = session.arcade.players.filter(user=session.user).first()
-    props = {
-        "session": session.pk,
-        "name": player.name(at_event=session.event is not None) if player else session.user.label,
-        "guest": session.user.is_guest,
-        "event": session.event is not None,
-        "lobbyUrl": session.lobby_path,
-    }
-    return render(request, "flash/play.html", {"props": props})
+    return render(request, "flash/play.html", {"props": player_props(session)})
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

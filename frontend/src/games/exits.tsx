@@ -1,15 +1,16 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import { csrfToken } from "../api/client";
-import { Line } from "./persist";
 
 export interface Player {
   session: number;
   name: string;
-  guest: boolean;
-  event: boolean;
   /** Redirects to the lobby that the player came from. */
   lobbyUrl: string;
+  againUrl: string;
+  /** For a guest. */
+  signUpUrl: string | null;
+  /** At an event. */
+  nextPlayerUrl: string | null;
 }
 
 function Post(props: { action: string; game?: string; look: string; children: ComponentChildren }) {
@@ -23,28 +24,21 @@ function Post(props: { action: string; game?: string; look: string; children: Co
   );
 }
 
-/** The ways on from a game's last screen. Each is a page under the player's lobby. */
+/** The ways on from a game's last screen. */
 export function Exits({ game, player }: { game: string; player: Player }) {
-  const [lobby, setLobby] = useState<string | null>(null);
-  useEffect(() => {
-    void new Line()
-      .persist((signal) => fetch(player.lobbyUrl, { signal }))
-      .then((reply) => reply.ok && setLobby(reply.url));
-  }, [player.lobbyUrl]);
-  if (!lobby) return null;
   return (
     <>
-      <Post action={`${lobby}start/`} game={game} look="big">
+      <Post action={player.againUrl} game={game} look="big">
         Play again
       </Post>
       <div class="actions">
-        {player.guest && (
-          <a class="button soft" href={`${lobby}sign-up/`}>
+        {player.signUpUrl && (
+          <a class="button soft" href={player.signUpUrl}>
             Keep my score
           </a>
         )}
-        {player.event && (
-          <Post action={`${lobby}next/`} look="soft">
+        {player.nextPlayerUrl && (
+          <Post action={player.nextPlayerUrl} look="soft">
             Next player
           </Post>
         )}

@@ -1,7 +1,9 @@
-import { Chips, DiveButton, Windfalls } from "./controls";
+import { Chips } from "../../games/controls";
+import { Diver } from "../../games/scenery";
+import { DiveButton, Windfalls } from "./controls";
+import { DepthLine } from "./depth-line";
 import { metresAt, placeOf } from "./depths";
 import type { Dive } from "./dive";
-import { DepthLine, Diver } from "./scenery";
 import type { GameState } from "./server";
 
 export function Briefing({ dive, game, name }: { dive: Dive; game: GameState; name: string }) {

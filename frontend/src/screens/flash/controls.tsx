@@ -1,26 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef } from "preact/hooks";
-import { sound } from "../../games/sound";
+import { BigButton } from "../../games/controls";
 import type { BonusKind, Dive } from "./dive";
-
-/** The one thing to do next. It takes the focus, so Enter is enough to go on. */
-export function BigButton({ onPress, children }: { onPress(): void; children: ComponentChildren }) {
-  const button = useRef<HTMLButtonElement>(null);
-  useEffect(() => button.current?.focus({ preventScroll: true }), []);
-  return (
-    <button
-      ref={button}
-      type="button"
-      class="big"
-      onClick={() => {
-        sound.wake();
-        onPress();
-      }}
-    >
-      {children}
-    </button>
-  );
-}
 
 /** Goes into a level, or shows how much of it has arrived. */
 export function DiveButton({
@@ -35,18 +15,6 @@ export function DiveButton({
   const percent = Math.floor(100 * (dive.loading?.progress ?? 0));
   const waiting = dive.server.line.down ? "Waiting for a signal…" : `Loading ${percent}%`;
   return <BigButton onPress={() => dive.play(level)}>{dive.waiting ? waiting : children}</BigButton>;
-}
-
-export function Chips({ facts }: { facts: [value: string | number, label: string][] }) {
-  return (
-    <ul class="chips">
-      {facts.map(([value, label]) => (
-        <li key={label}>
-          <b>{value}</b> {label}
-        </li>
-      ))}
-    </ul>
-  );
 }
 
 /** Points that arrived outside a level. */

@@ -1,9 +1,9 @@
 import { useLayoutEffect } from "preact/hooks";
+import { BigButton } from "../../games/controls";
 import type { Line } from "../../games/persist";
 import { sound } from "../../games/sound";
 import { useUpdates } from "../../ui/hooks";
 import { grade, type Photo, remark } from "./album";
-import { BigButton } from "./controls";
 import { Gauges } from "./gauges";
 import { Print } from "./print";
 import { ReelCanvas } from "./reel-canvas";

@@ -1,17 +1,15 @@
 import { useEffect, useState } from "preact/hooks";
+import { BigButton, Corners } from "../../games/controls";
 import type { Player } from "../../games/exits";
-import { MuteButton } from "../../games/mute";
+import { Diver, Sea } from "../../games/scenery";
 import { useUpdates } from "../../ui/hooks";
-import { Icon } from "../../ui/icons";
 import { mount } from "../../ui/mount";
 import { Bonus } from "./bonus";
 import { Briefing } from "./briefing";
-import { BigButton } from "./controls";
 import { LAST_LEVEL } from "./depths";
 import { Dive } from "./dive";
 import { Finale } from "./finale";
 import { Level } from "./level";
-import { Diver, Sea } from "./scenery";
 import { Server } from "./server";
 import { LevelSummary } from "./summary";
 
@@ -62,14 +60,7 @@ function Flash(player: Player) {
     <div class="dive" data-playing={playing} style={{ "--depth": (dive.level - 1) / (LAST_LEVEL - 1) }}>
       <Sea />
       <Scene dive={dive} player={player} />
-      {!playing && (
-        <nav class="dive-corners">
-          <a class="button round" href={player.lobbyUrl} aria-label="Leave the game">
-            <Icon name="back" />
-          </a>
-          <MuteButton />
-        </nav>
-      )}
+      {!playing && <Corners lobbyUrl={player.lobbyUrl} />}
     </div>
   );
 }

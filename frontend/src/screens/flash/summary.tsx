@@ -1,11 +1,12 @@
 import { useEffect } from "preact/hooks";
+import { BigButton, Chips } from "../../games/controls";
 import { sound } from "../../games/sound";
 import { stars } from "./album";
-import { BigButton, BonusButton, Chips, DiveButton, Windfalls } from "./controls";
+import { BonusButton, DiveButton, Windfalls } from "./controls";
+import { DepthLine } from "./depth-line";
 import { LAST_LEVEL, metresAt, placeOf } from "./depths";
 import { BONUS_AFTER, type Dive } from "./dive";
 import { Print } from "./print";
-import { DepthLine } from "./scenery";
 import type { GameState, Summary } from "./server";
 import type { Take } from "./take";
 

@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { BigButton } from "../../../games/controls";
 import { Line } from "../../../games/persist";
 import { sound } from "../../../games/sound";
 import { useUpdates } from "../../../ui/hooks";
-import { BigButton } from "../controls";
 
 /** A round's pictures come in the reply that deals it. */
 const PATIENCE_MS = 20_000;

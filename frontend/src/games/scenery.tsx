@@ -1,6 +1,3 @@
-import { metresAt } from "./depths";
-import type { GameState } from "./server";
-
 const FISH = "M0 6C5-1 14-1 20 5l6-5-2 6 2 6-6-5C14 13 5 13 0 6z";
 const SEABED =
   "M0 120V84q40-26 90-8t100 4q30-30 70-12t80 16q70 14 140-2t110-14q40-14 70 10t140-6v48z" +
@@ -64,19 +61,5 @@ export function Diver() {
         </g>
       </g>
     </svg>
-  );
-}
-
-/** The eight depths, with those passed ticked off. */
-export function DepthLine({ level, game }: { level: number; game: GameState }) {
-  return (
-    <ol class="depth-line" aria-label="Levels">
-      {game.levels.map(({ number: stop, passed }) => (
-        <li key={stop} aria-current={stop === level ? "step" : undefined} data-passed={passed}>
-          <b>{passed ? "✓" : stop}</b>
-          {metresAt(stop)} m
-        </li>
-      ))}
-    </ol>
   );
 }
