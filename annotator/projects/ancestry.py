@@ -12,7 +12,8 @@ def _folded(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
-def _higher(project: Project) -> dict[str, dict[Rank, str]]:
+def higher_names(project: Project) -> dict[str, dict[Rank, str]]:
+    """Each name's genus and family, where they are known."""
     taxa = list(project.taxa.all())
     # One spelling for each name, whichever way it was typed: the list's own, or else the first met.
     spelling = {_folded(name): taxon.name for taxon in taxa for name in (taxon.name, *taxon.synonyms)}
@@ -32,7 +33,7 @@ def _higher(project: Project) -> dict[str, dict[Rank, str]]:
 
 def ancestry(project: Project) -> dict[str, list[str]]:
     """Each name's higher names, nearest first. A species with no family takes that of others in its genus."""
-    return {name: list(ranks.values()) for name, ranks in _higher(project).items()}
+    return {name: list(ranks.values()) for name, ranks in higher_names(project).items()}
 
 
 @transaction.atomic
@@ -40,7 +41,7 @@ def ids_with_higher_taxa(project: Project, names: Iterable[str | None]) -> dict[
     """Each name's id in the species list, once any genus or family among `names` has been added to it."""
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # two runs may want the same genus
     missing = set(names) - set(taxon_names(project.pk).values())
-    for ranks in _higher(project).values():
+    for ranks in higher_names(project).values():
         for rank, name in ranks.items():
             if name in missing:
                 missing.remove(name)

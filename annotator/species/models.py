@@ -118,6 +118,11 @@ class Source(models.TextChoices):
     FOLDER = "folder"
 
 
+class GameMode(models.TextChoices):
+    PRESENT = "present", "The right answer is always there"
+    REMOVED = "removed", "The right answer is sometimes missing"
+
+
 class Vote(models.Model):
     """One person's answer on one crop. Write these with `votes.cast`."""
 
@@ -129,4 +134,10 @@ class Vote(models.Model):
     source = models.CharField(max_length=10, choices=Source)
     screen = models.CharField(max_length=64, db_index=True)  # shared by the answers given together
     expert = models.BooleanField(default=False)  # gold standard: the EXPERT source, or a trusted folder
+    # Only in the game, where `screen` is the session.
+    mode = models.CharField(max_length=10, choices=GameMode, blank=True)
+    candidates = models.JSONField(null=True)  # the ids of the labels on offer
     created_at = models.DateTimeField(auto_now_add=True)
+
+
+from annotator.species.experts import models as _experts  # noqa: E402, F401
