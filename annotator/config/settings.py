@@ -166,6 +166,7 @@ SPECTACULAR_SETTINGS = {
         "Question": "annotator.best.review.models.Question",
         "GroundTruthKind": "annotator.groundtruth.models.Kind",
         "Scope": "annotator.groundtruth.models.SCOPES",
+        "CleaningMode": "annotator.species.cleaning.models.CleaningMode",
     },
 }
 

@@ -140,4 +140,5 @@ class Vote(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
 
+from annotator.species.cleaning.models import CleaningScreen as CleaningScreen  # noqa: E402
 from annotator.species.experts import models as _experts  # noqa: E402, F401

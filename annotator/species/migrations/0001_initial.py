@@ -241,6 +241,61 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="CleaningScreen",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "mode",
+                    models.CharField(
+                        choices=[
+                            ("groups", "What is left, largest groups first"),
+                            ("rare", "Crops unlike everything labelled"),
+                            ("neighbours", "The nearest neighbours of a crop"),
+                            ("cluster", "One cluster"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("crops", models.JSONField()),
+                ("second_opinion", models.BooleanField(default=False)),
+                ("opened_at", models.DateTimeField(auto_now_add=True)),
+                ("answered_at", models.DateTimeField(null=True)),
+                ("settled", models.BinaryField(default=bytes)),
+                ("clicks", models.PositiveIntegerField(default=0)),
+                ("seconds", models.FloatField(default=0)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="cleaning_screens",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "made_label",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="species.label",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Questionnaire",
             fields=[
                 (

@@ -1,0 +1,37 @@
+"""What a person's marks on a grid mean."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from annotator.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Sorted:
+    """A screen's crops by what was said of them. The ignored are in none of the lists."""
+
+    same: list[int]
+    different: list[int]
+    bad: list[int]
+
+
+def read_marks(
+    representative: int,
+    grid: Sequence[int],
+    different: Collection[int] = (),
+    bad: Collection[int] = (),
+    ignore_from: int | None = None,
+) -> Sorted:
+    """Yellow outranks black, and black outranks red."""
+    red, black = set(different), set(bad)
+    if representative in red or representative == ignore_from:
+        raise InputError("The representative can only be marked as a bad image.")
+    marked = red | black | (set() if ignore_from is None else {ignore_from})
+    if strays := marked - {representative, *grid}:
+        raise InputError(f"Crop {min(strays)} is not on this screen.")
+    seen = [representative, *grid[: None if ignore_from is None else grid.index(ignore_from)]]
+    return Sorted(
+        same=[crop for crop in seen if crop not in marked],
+        different=[crop for crop in seen if crop in red and crop not in black],
+        bad=[crop for crop in seen if crop in black],
+    )
