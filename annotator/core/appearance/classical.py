@@ -2,16 +2,140 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from annotator.core.appearance.values import Rows
+from annotator.core.appearance.values import Rows, from_middle, spotlight
 from annotator.core.video.reader import RGB
 
-SIDE = 48
-WIDTHS = (216, 192)
+Plane = NDArray[np.float32]
+
+SIDE = 64
+INNER = np.s_[8:-8, 8:-8]
+CORE, BODY = spotlight(SIDE, 0.13), spotlight(SIDE, 0.17)
+MIDDLE, RIM = from_middle(SIDE) < 0.13, (from_middle(SIDE) > 0.36).astype(np.float32)
+LEVELS = 6  # of red, of green and of blue
+TONES = 12  # four of lightness by three of warmth
+RADII, STEPS = (1, 2, 4), (0, 4, -4)  # of local binary patterns, in pixels and grey levels
+ANGLES = np.arange(8, dtype=np.float32) * np.float32(np.pi / 4)
+EDGE_CELLS, THUMBNAIL_CELLS = (5, 3, 3), (10, 5, 5)  # along a side, for each of L, a and b
+
+# A pattern with one run of set bits is known by that run's length, and the others share a bin.
+_BITS = np.arange(256)[:, None] >> np.arange(8) & 1
+PATTERNS = np.where((np.roll(_BITS, 1, axis=1) != _BITS).sum(axis=1) <= 2, _BITS.sum(axis=1), 9)
+
+WIDTHS = (
+    LEVELS**3,
+    2 * 45,
+    TONES * (TONES + 1),
+    len(RADII) * len(STEPS) * 10,
+    sum(cells**2 for cells in EDGE_CELLS) * len(ANGLES),
+    sum(cells**2 for cells in THUMBNAIL_CELLS),
+)
+WIDTH = sum(WIDTHS)
 
 
-def describe(image: RGB) -> Rows:
-    small = cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_AREA)[12:-12, 12:-12]
-    colour = cv2.calcHist([small], [0, 1, 2], None, [6] * 3, [0, 256] * 3).ravel()
-    thumbnail = cv2.resize(small, (8, 8), interpolation=cv2.INTER_AREA).ravel() / 255
-    return np.concatenate([np.sqrt(colour), thumbnail], dtype=np.float32)
+def describe(image: RGB) -> Plane:
+    small = cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    lab = cv2.cvtColor(small, cv2.COLOR_RGB2LAB).astype(np.float32)
+    colour = (small.astype(np.int64) * LEVELS // 256) @ [LEVELS**2, LEVELS, 1]
+    inside, outside = _shares(colour, CORE, LEVELS**3), _shares(colour, RIM, LEVELS**3)
+    # A colour that is commoner in the middle than at the rim is probably the fish's.
+    fish = cv2.GaussianBlur((inside / (inside + outside + 1e-9))[colour], (0, 0), 1) ** 2 * BODY + 1e-9
+    # Measuring from the fish's own mean and contrast takes out the water's tint and haze.
+    own = lab - np.tensordot(fish, lab, 2) / fish.sum()
+    contrast = np.sqrt(np.average(own[..., 0] ** 2, weights=fish)) + 4
+    parts = (
+        np.sqrt(inside),
+        _markings(own, contrast, fish),
+        _adjacent_tones(own, contrast, fish),
+        _texture(lab[..., 0]),
+        _edges(lab),
+        _thumbnail(own / contrast),
+    )
+    return np.concatenate(parts, dtype=np.float32)
+
+
+def aspects(features: Rows) -> list[Rows]:
+    """Each kind of feature apart. Shapes come a second time, alike whichever way the fish faces."""
+    *plain, edges, thumbnail = np.split(features, np.cumsum(WIDTHS)[:-1], axis=1)
+    turned = (len(ANGLES) // 2 - np.arange(len(ANGLES))) % len(ANGLES)
+    return [
+        *plain,
+        edges,
+        thumbnail,
+        edges + edges[:, _mirror(EDGE_CELLS, turned)],
+        thumbnail + thumbnail[:, _mirror(THUMBNAIL_CELLS, np.arange(1))],
+    ]
+
+
+def _mirror(sides: tuple[int, ...], within_cell: NDArray) -> NDArray:
+    """The order of columns that swaps left and right in grids laid end to end."""
+    order: list[int] = []
+    for side in sides:
+        grid = np.arange(side * side * len(within_cell)).reshape(side, side, -1)
+        order.extend(len(order) + grid[:, ::-1, within_cell].ravel())
+    return np.array(order)
+
+
+def _shares(bins: NDArray, weight: NDArray, count: int) -> Plane:
+    return (np.bincount(bins.ravel(), weight.ravel(), count) / weight.sum()).astype(np.float32)
+
+
+def _markings(own: NDArray, contrast: float, fish: NDArray) -> Plane:
+    """How the colours of the body's middle, and of its outskirts, depart from its mean."""
+    lightness = np.digitize(own[..., 0] / contrast, [-1.2, -0.4, 0.4, 1.2])
+    bins = lightness * 9 + np.digitize(own[..., 1:], [-4, 4]) @ [3, 1]
+    return np.sqrt(np.concatenate([_shares(bins, fish * part, 45) for part in (MIDDLE, ~MIDDLE)]))
+
+
+def _adjacent_tones(own: NDArray, contrast: float, fish: NDArray) -> Plane:
+    """Which tones lie above and beside which: this tells bars from stripes from patches."""
+    tone = np.digitize(own[..., 0] / contrast, [-0.7, 0, 0.7]) * 3
+    tone += np.digitize(own[..., 1] + own[..., 2], [-5, 5])
+    found, gap = [], 3
+    for tones, weight in ((tone, fish), (tone.T, fish.T)):
+        pairs = tones[gap:] * TONES + tones[:-gap]
+        table = _shares(pairs, np.minimum(weight[gap:], weight[:-gap]), TONES**2).reshape(TONES, TONES)
+        found.append((table + table.T)[np.triu_indices(TONES)])
+    return np.sqrt(np.concatenate(found))
+
+
+def _texture(lightness: NDArray) -> Plane:
+    found = []
+    for radius in RADII:
+        smooth = cv2.GaussianBlur(lightness, (0, 0), 0.4 * radius)
+        padded = cv2.copyMakeBorder(smooth, radius, radius, radius, radius, cv2.BORDER_REPLICATE)
+        corners = np.rint(radius * (1 + np.c_[np.sin(ANGLES), np.cos(ANGLES)])).astype(int)
+        rise = np.stack([padded[y : y + SIDE, x : x + SIDE] for y, x in corners]) - smooth
+        bits = 2 ** np.arange(8, dtype=np.uint8)[:, None, None]
+        for step in STEPS:
+            found.append(_shares(PATTERNS[((rise > step) * bits).sum(axis=0, dtype=np.uint8)], CORE, 10))
+    return np.sqrt(np.concatenate(found))
+
+
+def _edges(lab: NDArray) -> Plane:
+    """Histograms of oriented gradients, of lightness and more coarsely of colour."""
+    across, down = (cv2.Sobel(lab, cv2.CV_32F, *order)[INNER] for order in ((1, 0), (0, 1)))
+    found = []
+    for channel, (cells, weight) in enumerate(zip(EDGE_CELLS, (1, 0.6, 0.6), strict=True)):
+        x, y = across[..., channel, None], down[..., channel, None]
+        strength = np.hypot(x, y) + 1e-6
+        facing = np.maximum((x * np.cos(ANGLES) + y * np.sin(ANGLES)) / strength, 0)
+        votes = np.square(np.square(facing)) * (np.sqrt(strength) * BODY[INNER][..., None])
+        grid = _shrunk(cv2.GaussianBlur(_shrunk(votes, 12), (0, 0), 0.8), cells)
+        found.append(weight * np.sqrt(grid / (grid.sum() + 1e-6)).ravel())
+    return np.concatenate(found)
+
+
+def _thumbnail(own: NDArray) -> Plane:
+    lit = (own * BODY[..., None])[INNER]
+    # A cell of colour covers four of lightness, and colour differs half as much.
+    planes = zip(cv2.split(lit), THUMBNAIL_CELLS, (1, 4, 4), strict=True)
+    return np.concatenate([weight * _shrunk(plane, cells).ravel() for plane, cells, weight in planes])
+
+
+def _shrunk(planes: NDArray, side: int) -> NDArray:
+    if planes.ndim == 3:  # OpenCV averages at most four channels at a time
+        halves = np.split(planes, 2, axis=2)
+        return np.dstack([cv2.resize(half, (side, side), interpolation=cv2.INTER_AREA) for half in halves])
+    return cv2.resize(planes, (side, side), interpolation=cv2.INTER_AREA)

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from annotator.core.appearance import classical
+from annotator.core.appearance.network import Network
 from annotator.core.appearance.values import Rows
 from annotator.core.video.reader import RGB
 
@@ -23,9 +24,20 @@ class Classical:
 
     def embed(self, images: Sequence[RGB]) -> Rows:
         rows = [classical.describe(image) for image in images]
-        return np.array(rows, np.float32).reshape(len(images), sum(classical.WIDTHS))
+        return np.array(rows, np.float32).reshape(len(images), classical.WIDTH)
+
+
+class WithNetwork:
+    """The classical features and then DINOv2's, since each makes mistakes that the other does not."""
+
+    def __init__(self, model: str) -> None:
+        self.name = model
+        self._network = Network(model)
+
+    def embed(self, images: Sequence[RGB]) -> Rows:
+        return np.hstack([Classical().embed(images), self._network.describe(images)])
 
 
 def embedder(model: str | None) -> Embedder:
     """`model` is a DINOv2's name or folder, or None for colour and texture alone. Raises ModelMissing."""
-    return Classical()
+    return Classical() if model is None else WithNetwork(model)

@@ -1,0 +1,46 @@
+"""Reads image files of any common kind as the pictures that people see in them."""
+
+import warnings
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from annotator.core.errors import InputError
+from annotator.core.video.reader import RGB
+
+FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
+SUFFIXES = frozenset(suffix for suffix, kind in Image.registered_extensions().items() if kind in FORMATS)
+MOST_PIXELS = 150_000_000
+BACKDROP = (128, 128, 128, 255)  # shows both a white fish and a black one
+
+
+def read_picture(file: Path | IO[bytes], longest: int = 512) -> RGB:
+    """Upright, and no side over `longest`. Its InputError gives the cause; the caller knows the name."""
+    too_large = InputError(f"it has more than {MOST_PIXELS // 10**6} million pixels")
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:
+            image.draft(None, (longest, longest))  # a JPEG can be decoded small
+            if image.width * image.height > MOST_PIXELS:
+                raise too_large
+            ImageOps.exif_transpose(image, in_place=True)
+            return _flattened(image, longest)
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or "it is damaged, or is not an image"
+        raise InputError(cause) from error
+
+
+def _flattened(image: Image.Image, longest: int) -> RGB:
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255, to a blank white
+        grey = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
+        image = Image.fromarray((grey * (255 / (grey.max() or 1))).round().astype(np.uint8))
+    image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    image.thumbnail((longest, longest))
+    if image.mode == "RGBA":
+        image = Image.alpha_composite(Image.new("RGBA", image.size, BACKDROP), image).convert("RGB")
+    return np.asarray(image)
