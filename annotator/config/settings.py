@@ -37,6 +37,7 @@ FLASH_TIME_SCALE = 1.0  # of each level's length; only the tests change it
 INSTALLED_APPS = [
     "annotator.site",
     "games",
+    "games.match",
     "games.flash.bonus",
     "games.flash",
     "annotator.exchange",

@@ -5,6 +5,7 @@ urlpatterns = [
     path("", include("games.urls")),
     path("", include("games.flash.urls")),
     path("", include("games.flash.bonus.urls")),
+    path("", include("games.match.urls")),
     path("", include("annotator.exchange.urls")),
     path("", include("annotator.species.urls")),
     path("", include("annotator.species.cleaning.urls")),

@@ -1,0 +1,64 @@
+from io import BytesIO
+from random import Random
+
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from PIL import Image, ImageOps
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotator.species.models import Crop
+from annotator.videos.api.media import MediaView
+from games.guests import throttle
+from games.match import access, answering, dealing, selectors
+from games.match import serializers as shapes
+
+SIDE = 320
+MAT = "#06202f"
+
+
+class Deal(APIView):
+    @extend_schema(request=None, responses=shapes.MatchStateSerializer)
+    def post(self, request: Request, session_id: int) -> Response:
+        """Start or resume a session of the matching game. Ask again after a 404 from a query or a picture."""
+        session = access.get_match_session(request, session_id)
+        throttle(request, "match deal")
+        return Response(shapes.MatchStateSerializer(selectors.state(dealing.deal(session, Random()))).data)
+
+
+class Answers(APIView):
+    @extend_schema(request=shapes.MatchChoiceSerializer, responses=shapes.MatchAnsweredSerializer)
+    def post(self, request: Request, query_id: int) -> Response:
+        """Answer the first open query. Answering again gives the first verdict, and earns nothing."""
+        query = access.get_query(request, query_id)
+        throttle(request, "match answer")
+        given = shapes.MatchChoiceSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        verdict = answering.answer(query, given.validated_data["card"])
+        state = selectors.state(dealing.deal(query.hand.session, Random()))
+        return Response(shapes.MatchAnsweredSerializer({"verdict": verdict, "state": state}).data)
+
+
+class QueryPicture(MediaView):
+    @extend_schema(responses={(200, "image/jpeg"): bytes})
+    def get(self, request: Request, query_id: int) -> HttpResponse:
+        """The fish to be matched."""
+        return _picture(request, access.crop_of(access.get_query(request, query_id)))
+
+
+class CardPicture(MediaView):
+    @extend_schema(responses={(200, "image/jpeg"): bytes})
+    def get(self, request: Request, card_id: int) -> HttpResponse:
+        """A candidate species."""
+        return _picture(request, access.crop_of(access.get_card(request, card_id)))
+
+
+def _picture(request: Request, crop: Crop) -> HttpResponse:
+    """Encoded afresh at one size, so that no name, date, metadata or size tells where it came from."""
+    throttle(request, "match picture")
+    with crop.image.open() as file, Image.open(file) as image:
+        square = ImageOps.pad(image.convert("RGB"), (SIDE, SIDE), color=MAT)
+    square.info.clear()
+    square.save(body := BytesIO(), "JPEG", quality=88)
+    return HttpResponse(body.getvalue(), "image/jpeg", headers={"Cache-Control": "no-store"})

@@ -1,0 +1,55 @@
+"""What an admin is told about the game."""
+
+from typing import Any
+
+from django.db.models import Count, Q
+
+from annotator.projects.models import Project
+from annotator.species.models import Source, Vote
+from annotator.species.selectors import crops, picture_url
+from games.match import stock
+from games.match.dealing import LEAST_SPECIES
+from games.match.rules.candidates import CANDIDATES
+from games.match.rules.queries import QUERIES
+
+
+def missing(project: Project) -> list[str]:
+    if not crops(project).exists():
+        return ["There are no crops yet. Upload some, or cut them from videos, under Identify."]
+    showing = stock.showing_of(project)
+    if not (showing.uploads or showing.videos):
+        return ["No crops may be shown yet. Choose which ones players may see."]
+    if not stock.showable(project).exists():
+        return [
+            "None of the crops is of a kind that you chose. Allow uploads, or open their videos to the games."
+        ]
+    pictured = stock.portraits(project)
+    if len(pictured) < LEAST_SPECIES:
+        return [
+            f"The game needs pictures of {LEAST_SPECIES} species, and has {len(pictured)}. "
+            "Have an expert name some of the crops that it may show, under Identify."
+        ]
+    if not stock.askable(project, pictured).exists():
+        return [
+            "There is no fish to ask about, besides those that picture the species. Add or cluster more crops."
+        ]
+    return []
+
+
+def summary(project: Project) -> dict[str, Any]:
+    pictured = stock.portraits(project)
+    fish = stock.askable(project, pictured).aggregate(
+        fish=Count("fish", distinct=True), gold_fish=Count("fish", distinct=True, filter=Q(gold=True))
+    )
+    species = stock.species(project).order_by("taxon__name")
+    played = Vote.objects.filter(crop__project=project, source=Source.GAME)
+    return {
+        **fish,
+        **played.aggregate(votes=Count("pk"), voted_on=Count("crop", distinct=True)),
+        "uploaded": project.crops.filter(stock.UPLOADED).count(),
+        "of_open_videos": project.crops.filter(stock.OF_OPEN_VIDEOS).count(),
+        "pictured": [(label, picture_url(pictured[label.pk])) for label in species if label.pk in pictured],
+        "unpictured": [label for label in species if label.pk not in pictured],
+        "candidates": CANDIDATES,
+        "queries": QUERIES,
+    }

@@ -1,0 +1,48 @@
+"""What a player's browser is told. Nothing here names a crop, or depends on an open query's answer."""
+
+from typing import Any
+
+from django.urls import reverse
+
+from games.match.models import Card, Hand
+from games.match.rules.scoring import MOST_POINTS
+
+AHEAD = 2  # the query in play, and the next for preloading
+
+
+def card_json(card: Card) -> dict[str, Any]:
+    assert card.label and card.label.taxon, "a hand with such a card is stale"
+    taxon = card.label.taxon
+    return {
+        "id": card.pk,
+        "picture": reverse("match:api-card-picture", args=[card.pk]),
+        "name": taxon.name,
+        "common_name": taxon.common_name,
+        "family": taxon.family,
+    }
+
+
+def state(hand: Hand) -> dict[str, Any]:
+    queries = list(hand.queries.all())
+    verdicts = [query.verdict for query in queries if query.verdict is not None]
+    coming = queries[len(verdicts) :][:AHEAD]
+    cards = hand.cards.select_related("label__taxon").in_bulk(
+        [pk for each in coming for pk in each.candidates]
+    )
+    known = [each for each in verdicts if each["by_experts"] and each["choice"] and each["species"]]
+    return {
+        "total": len(queries),
+        "answered": len(verdicts),
+        "score": sum(each["points"] for each in verdicts),
+        "recognised": len({each["species"]["name"] for each in known if each["points"] == MOST_POINTS}),
+        "helped": sum(not each["by_experts"] for each in verdicts),
+        "queries": [
+            {
+                "id": query.pk,
+                "number": query.number,
+                "picture": reverse("match:api-query-picture", args=[query.pk]),
+                "candidates": [card_json(cards[pk]) for pk in query.candidates],
+            }
+            for query in coming
+        ],
+    }

@@ -1,0 +1,67 @@
+"""The crops and species that the game may show."""
+
+from collections.abc import Collection
+
+from django.db.models import F, Q, QuerySet, Window
+from django.db.models.functions import RowNumber
+
+from annotator.projects.models import Project, Rank
+from annotator.species.models import Crop, CropKind, Label, Reference
+from annotator.species.selectors import labels
+from games.match.models import Showing
+
+UPLOADED = Q(kind__in=[CropKind.UPLOADED, CropKind.REFERENCE])
+OF_OPEN_VIDEOS = Q(video__flash_opening__isnull=False)
+
+
+def showing_of(project: Project) -> Showing:
+    return Showing.objects.filter(project=project).first() or Showing(project=project)
+
+
+def showable(project: Project) -> QuerySet[Crop]:
+    """Every picture that a player gets has passed through this."""
+    showing, allowed = showing_of(project), Q(pk__in=[])
+    if showing.uploads:
+        allowed |= UPLOADED
+    if showing.videos:
+        allowed |= OF_OPEN_VIDEOS
+    return project.crops.filter(allowed)
+
+
+def species(project: Project) -> QuerySet[Label]:
+    return labels(project).filter(taxon__rank=Rank.SPECIES)
+
+
+def portraits(project: Project) -> dict[int, int]:
+    """A crop for each species in the game: its first reference picture, or else the experts' surest."""
+    crops, named = showable(project).filter(bad=False), species(project)
+    place = Window(RowNumber(), partition_by=F("label"), order_by=["-confidence", "pk"])
+    surest = crops.filter(gold=True, alternative=None, label__in=named).annotate(place=place).filter(place=1)
+    chosen = Reference.objects.filter(label__in=named, crop__in=crops).order_by("-pk")
+    return dict(surest.values_list("label", "pk")) | dict(chosen.values_list("label", "crop"))
+
+
+def askable(project: Project, pictured: dict[int, int]) -> QuerySet[Crop]:
+    """Never a fish that stands for a species, in any view or copy. Nor one that is waiting to be clustered."""
+    taken = Crop.objects.filter(pk__in=pictured.values())
+    crops = showable(project).filter(Q(gold=True) | Q(cluster__isnull=False), bad=False)
+    return (
+        crops.exclude(kind=CropKind.REFERENCE)
+        .exclude(fish__in=taken.values("fish"))
+        .exclude(digest__in=taken.exclude(digest="").values("digest"))
+        .exclude(
+            Q(gold=True) & ~Q(label__in=[pk for pk, some in meanings(project, pictured).items() if some])
+        )
+    )
+
+
+def meanings(project: Project, among: Collection[int]) -> dict[int | None, frozenset[int]]:
+    """For each named label, the species `among` these that it stands for: a genus or family has several."""
+    taxa = {label.pk: label.taxon for label in labels(project) if label.taxon}
+    under: dict[tuple[str, str], set[int]] = {}
+    for pk in taxa.keys() & among:
+        taxon = taxa[pk]
+        genus = taxon.genus or taxon.name.split()[0]
+        for rank, name in ((Rank.SPECIES, taxon.name), (Rank.GENUS, genus), (Rank.FAMILY, taxon.family)):
+            under.setdefault((rank, name.casefold()), set()).add(pk)
+    return {pk: frozenset(under.get((taxon.rank, taxon.name.casefold()), ())) for pk, taxon in taxa.items()}
