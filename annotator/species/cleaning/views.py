@@ -20,6 +20,7 @@ def clean(request: HttpRequest, project_id: int) -> HttpResponse:
     start = wish.validated_data if wish.is_valid() else {}
     props = {
         "project": project.pk,
+        "user": request.user.pk,
         "mode": start.get("mode", CleaningMode.GROUPS),
         "crop": start.get("crop"),
         "cluster": start.get("cluster"),

@@ -17,6 +17,8 @@ def name(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.EXPERT)
     props = {
         "projectId": project.pk,
+        "userId": request.user.pk,
+        "cropsUrl": reverse("species:home", args=[project.pk]),
         "questionnaireUrl": reverse("experts:questionnaire", args=[project.pk]),
     }
     return render(request, "species/name.html", {"project": project, "props": props})

@@ -11,10 +11,10 @@ export const DIGITS = ["1", "2", "3", "4", "5", "6", "7", "8", "9"];
 const plain = (text: string) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
 /** The project's species. */
-export class SpeciesList {
-  protected readonly byId: Map<number, Taxon>;
+export class SpeciesList<T extends Taxon = Taxon> {
+  protected readonly byId: Map<number, T>;
 
-  constructor(readonly all: readonly Taxon[]) {
+  constructor(readonly all: readonly T[]) {
     this.byId = new Map(all.map((taxon) => [taxon.id, taxon]));
   }
 
@@ -23,7 +23,7 @@ export class SpeciesList {
   }
 
   /** Species whose names hold every word typed, those that start with the first word first. */
-  search(query: string): Taxon[] {
+  search(query: string): T[] {
     const words = plain(query).split(/\s+/).filter(Boolean);
     const text = (taxon: Taxon) => plain(`${taxon.name} ${taxon.commonName}`);
     const leads = (taxon: Taxon) => Number(text(taxon).startsWith(words[0] ?? ""));

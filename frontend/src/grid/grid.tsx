@@ -1,0 +1,170 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useSize, useUpdates } from "../ui/hooks";
+import { Icon, type IconName } from "../ui/icons";
+import { columnsFor, GAP, SHAPE, tileWidth } from "./layout";
+import type { Marks } from "./marks";
+import { type GridView, MOST_STEPS } from "./view";
+
+export interface Tile {
+  id: number;
+  /** A picture, or an excerpt of video. It is shown again, larger, in the zoom. */
+  content: ComponentChildren;
+  /** The address of its moment in the video. */
+  moment?: string | null;
+}
+
+/** How a mark shows: by an icon and a word, and by colour. */
+export interface Look {
+  tone: "red" | "black" | "yellow" | "accent" | "green";
+  icon: IconName;
+  word: string;
+}
+
+export const IGNORED: Look = { tone: "yellow", icon: "minus", word: "Ignored" };
+
+interface Props<Mark> {
+  tiles: readonly Tile[];
+  marks: Marks<Mark>;
+  view: GridView;
+  look: (mark: Mark) => Look;
+  /** What a press on a tile does: usually `marks.press`, which a drag then carries on. */
+  onPress: (place: number, event: PointerEvent) => void;
+  /** More controls for the zoomed tile. */
+  zoomTools?: ComponentChildren;
+}
+
+export function Tag({ look }: { look: Look }) {
+  return (
+    <span class="tile-tag" data-tone={look.tone}>
+      <Icon name={look.icon} />
+      <span class="truncate">{look.word}</span>
+    </span>
+  );
+}
+
+/** Tiles as large as the room allows, to mark with the pointer. `gridCommands` has its keys. */
+export function Grid<Mark>({ tiles, marks, view, look, onPress, zoomTools }: Props<Mark>) {
+  useUpdates(marks, view);
+  const room = useRef<HTMLDivElement>(null);
+  const pointed = useRef(-1);
+  const { width, height } = useSize(room);
+  const columns = columnsFor(tiles.length, width, height, view.larger);
+  view.columns = columns;
+  useEffect(() => {
+    const lifetime = new AbortController();
+    addEventListener("pointerup", () => marks.release(), { signal: lifetime.signal });
+    addEventListener("pointercancel", () => marks.cancel(), { signal: lifetime.signal });
+    return () => lifetime.abort();
+  }, [marks]);
+  useLayoutEffect(() => {
+    // Scrolling to a tile under the pointer would put another there.
+    if (marks.cursor !== pointed.current)
+      room.current?.children[marks.cursor]?.scrollIntoView({ block: "nearest" });
+  }, [marks, marks.cursor]);
+
+  const lookAt = (place: number) => {
+    const mark = marks.at(place);
+    return place >= marks.cut ? IGNORED : mark === undefined ? undefined : look(mark);
+  };
+  const point = (place: number) => {
+    pointed.current = place;
+    if (place !== marks.cursor) marks.drag(place);
+  };
+  const [zoomed, zoomedLook] = [view.zoomed && tiles[marks.cursor], lookAt(marks.cursor)];
+  return (
+    <div class="tiles-frame">
+      <div
+        ref={room}
+        class="tiles"
+        role="listbox"
+        aria-label="Pictures"
+        aria-multiselectable
+        aria-activedescendant={`tile-${marks.cursor}`}
+        tabIndex={0}
+        style={{
+          gap: GAP,
+          gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))`,
+          gridAutoRows: `${Math.floor(tileWidth(width, columns) * SHAPE)}px`,
+        }}
+        onContextMenu={(event) => event.preventDefault()}
+      >
+        {tiles.map((tile, place) => {
+          const shown = lookAt(place);
+          return (
+            <div
+              key={tile.id}
+              id={`tile-${place}`}
+              class="tile"
+              role="option"
+              tabIndex={-1}
+              aria-label={`Picture ${place + 1}${shown ? `: ${shown.word}` : ""}`}
+              aria-selected={Boolean(shown)}
+              data-id={tile.id}
+              data-tone={shown?.tone}
+              data-cursor={place === marks.cursor || undefined}
+              onPointerDown={(event) => {
+                point(place);
+                if (!(event.target as Element).closest(".tile-tools")) onPress(place, event);
+              }}
+              onPointerMove={() => point(place)}
+            >
+              {tile.content}
+              {shown && <Tag look={shown} />}
+              {place === marks.cursor && (
+                <span class="tile-tools">
+                  <Moment tile={tile} />
+                  <button type="button" class="tool" title="Zoom (Z)" onClick={() => view.zoom(true)}>
+                    <Icon name="search" />
+                  </button>
+                </span>
+              )}
+            </div>
+          );
+        })}
+      </div>
+      {zoomed && (
+        <section class="tile-zoom" aria-label="Zoom">
+          <div class="tile" data-tone={zoomedLook?.tone}>
+            {zoomed.content}
+            {zoomedLook && <Tag look={zoomedLook} />}
+          </div>
+          <div class="row">
+            <span class="muted grow">
+              {marks.cursor + 1} of {tiles.length}. The arrows and the marking keys work here too.
+            </span>
+            {zoomTools}
+            <Moment tile={zoomed}>See it in its video</Moment>
+            <button type="button" onClick={() => view.zoom(false)}>
+              Close <kbd>Z</kbd>
+            </button>
+          </div>
+        </section>
+      )}
+    </div>
+  );
+}
+
+function Moment({ tile, children }: { tile: Tile; children?: string }) {
+  return tile.moment ? (
+    <a class="tool" href={tile.moment} target="_blank" rel="noopener" title="See it in its video (V)">
+      <Icon name="play" />
+      {children}
+    </a>
+  ) : null;
+}
+
+export function SizeControl({ view }: { view: GridView }) {
+  return (
+    <label class="tile-size muted">
+      Size
+      <input
+        type="range"
+        min={-MOST_STEPS}
+        max={MOST_STEPS}
+        value={view.larger}
+        onInput={({ currentTarget }) => view.resize(currentTarget.valueAsNumber)}
+      />
+    </label>
+  );
+}

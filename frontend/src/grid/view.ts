@@ -1,0 +1,27 @@
+import { Emitter } from "../ui/emitter";
+import { Preference } from "../ui/preference";
+
+export const MOST_STEPS = 6;
+
+/** How a person looks at grids. It lasts from one grid to the next. */
+export class GridView extends Emitter {
+  /** As last laid out, for the up and down keys. */
+  columns = 1;
+  zoomed = false;
+  private readonly steps = new Preference("grid size", 0);
+
+  /** Steps larger than the size at which every tile fits. */
+  get larger(): number {
+    return this.steps.value;
+  }
+
+  resize(steps: number): void {
+    this.steps.value = Math.max(-MOST_STEPS, Math.min(MOST_STEPS, steps));
+    this.emit();
+  }
+
+  zoom(on: boolean): void {
+    this.zoomed = on;
+    this.emit();
+  }
+}

@@ -1,0 +1,56 @@
+import type { Schemas } from "../../api/client";
+import { Marks } from "../../grid/marks";
+
+export type Screen = Schemas["CleaningScreen"];
+export type Answer = Schemas["CleaningAnswerRequest"];
+export type Mark = "different" | "bad";
+
+/** One screen, and what has been marked on it. */
+export class Turn {
+  readonly id: number;
+  readonly marks: Marks<Mark>;
+  badRepresentative = false;
+
+  constructor(
+    public screen: Screen,
+    readonly preloaded: unknown = null,
+  ) {
+    this.id = screen.id;
+    this.marks = new Marks(screen.crops.length);
+  }
+
+  /** How many crops the label will go to. */
+  get kept(): number {
+    return this.marks.where(undefined).length + Number(!this.badRepresentative);
+  }
+
+  toggleRepresentative(): void {
+    this.badRepresentative = !this.badRepresentative;
+    this.marks.gestures++;
+    this.marks.emit();
+  }
+
+  /** Take in the labels made and removed since it was fetched. Once it has been read, keys keep their labels. */
+  refresh(fresh: Screen, read: boolean): void {
+    const shown = this.screen.labels.map(({ id }) => id);
+    const place = ({ id }: { id: number }) => (shown.includes(id) ? shown.indexOf(id) : shown.length);
+    const labels = fresh.labels.toSorted((a, b) => place(a) - place(b));
+    const proposed = labels.find(({ id }) => id === this.screen.proposed)?.id ?? null;
+    this.screen = read ? { ...this.screen, labels, proposed } : fresh;
+  }
+
+  /** `label` is an id, or the name of a new label. */
+  answer(label: number | string, seconds: number): Answer {
+    const { crops, representative } = this.screen;
+    const marked = (mark: Mark) => this.marks.where(mark).flatMap((place) => crops[place]?.id ?? []);
+    return {
+      different: marked("different"),
+      bad: [...(this.badRepresentative ? [representative.id] : []), ...marked("bad")],
+      ignore_from: crops[this.marks.cut]?.id ?? null,
+      label: this.kept && typeof label === "number" ? label : null,
+      new_label: this.kept && typeof label === "string" ? label : null,
+      clicks: this.marks.gestures + 1,
+      seconds,
+    };
+  }
+}

@@ -1,0 +1,85 @@
+import type { RefObject } from "preact";
+import { useState } from "preact/hooks";
+import { type Choice, Choices } from "../../grid/choices";
+import { DIGITS } from "../../species/species";
+import type { Naming, Taxon } from "./naming";
+import { BAD, type Turn, wordsFor } from "./turn";
+
+const MOST_CHOICES = 40;
+
+interface Props {
+  naming: Naming;
+  turn: Turn;
+  field: RefObject<HTMLInputElement>;
+}
+
+/** The cluster's name with its reference pictures, and the names to choose from. */
+export function Names({ naming, turn, field }: Props) {
+  const [query, setQuery] = useState("");
+  const { names, either, selected, sheet } = turn;
+  const typed = query.trim();
+  const offer = (name: string) => {
+    turn.offer(name);
+    setQuery("");
+    field.current?.focus();
+  };
+  const onQuery = (text: string) => {
+    const first = either ? undefined : text.match(/^(.+) or $/i)?.[1]?.trim();
+    if (first) offer(naming.search(first)[0]?.name ?? first);
+    else setQuery(text);
+  };
+  const choice = ({ name, common_name, rank, picture }: Taxon, i: number): Choice => ({
+    name,
+    note: [common_name, rank !== "species" && rank, sheet.suggestions.includes(name) && "suggested"]
+      .filter(Boolean)
+      .join(" · "),
+    pictures: picture ? [picture] : [],
+    shortcut: typed ? undefined : DIGITS[i],
+    choose: () => turn.name(name),
+    beside: !either && (
+      <button type="button" class="tool" title={`${name} or another`} onClick={() => offer(name)}>
+        or…
+      </button>
+    ),
+  });
+  const choices = naming.search(typed).slice(0, MOST_CHOICES).map(choice);
+  if (typed && !naming.taxon(typed))
+    choices.push({
+      name: typed,
+      note: "Add it to the species list",
+      pictures: [],
+      choose: () => turn.name(typed),
+    });
+  const subject = selected.length ? `the ${selected.length} selected` : "the cluster";
+  return (
+    <aside class="sorting-side" aria-label="Names">
+      <div class="name-given">
+        <h2>{names ? <i>{wordsFor(names)}</i> : "Not named yet"}</h2>
+        <div>
+          {names?.map((name) => {
+            const picture = naming.taxon(name)?.picture;
+            return picture && <img key={name} src={picture} alt={`Reference for ${name}`} />;
+          })}
+        </div>
+      </div>
+      <div class="row">
+        <h2 class="grow" aria-live="polite">
+          {either ? `${either} or…` : `${names && !selected.length ? "Rename" : "Name"} ${subject}`}
+        </h2>
+        <button type="button" class="small" onClick={() => (either ? turn.offer(null) : turn.give(BAD))}>
+          {either ? "Cancel" : "Bad images"}
+        </button>
+      </div>
+      <Choices
+        label="Species, genus or family"
+        field={field}
+        query={query}
+        onQuery={onQuery}
+        choices={choices}
+      />
+      <button type="button" class="primary" disabled={!turn.complete} onClick={() => naming.submit()}>
+        <kbd>Enter</kbd> Save and go on
+      </button>
+    </aside>
+  );
+}
