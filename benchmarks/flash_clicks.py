@@ -42,9 +42,7 @@ def main() -> None:
         clicks.append(cost("clicks", clicks=[{"number": n, "index": 2 * n, "x": n % 5 * 0.17, "y": 0.7}]))
     tick, click = (sorted(each)[CLICKS // 2] for each in (ticks, clicks))
     print(f"A click: {click:.1f} ms of processor time, {click / tick:.2f} times a tick ({tick:.1f} ms).")
-    print(
-        f"{CORES} cores: {1000 * CORES / click:.0f} requests a second. Target: {PLAYERS}, one a player."
-    )
+    print(f"{CORES} cores: {1000 * CORES / click:.0f} requests a second. Target: {PLAYERS}, one a player.")
 
 
 if __name__ == "__main__":
