@@ -1,7 +1,7 @@
 """Sorts crops into many small clusters, each meant to hold one species."""
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, ward
+from scipy.cluster.hierarchy import complete, fcluster
 from sklearn.cluster import KMeans
 
 from annotator.core.annotation import Ints
@@ -12,7 +12,7 @@ from annotator.core.errors import InputError
 from annotator.core.progress import Progress, share, silent
 
 GROWTH = 0.615  # gives the 156 clusters that Fish4Knowledge had for 3,678 crops
-LARGEST_PART = 5000  # Ward's method needs memory for every pair
+LARGEST_PART = 5000  # a tree needs memory for every pair
 SAME = 1e-5  # points this close differ only by rounding
 
 
@@ -42,7 +42,7 @@ def group(points: Rows, clusters: int, progress: Progress = silent) -> Ints:
 
 
 def _parts(points: Rows, most: int) -> list[Ints]:
-    """Halves the collection along its widest gaps, until Ward's method can take each part."""
+    """Halves the collection along its widest gaps, until each part is small enough for a tree."""
     parts = [np.arange(len(points))]
     while len(parts) < most and len(parts[-1]) > LARGEST_PART:
         rows = parts.pop()
@@ -61,7 +61,8 @@ def _cut(points: Rows, parts: list[Ints], clusters: int, progress: Progress) -> 
     trees = []
     for done, rows in enumerate(parts):
         progress(done / len(parts))
-        trees.append(ward(points[rows]) if len(rows) > 1 else np.zeros((0, 4)))
+        # Ward's linkage evens out sizes, and so folds a rare species into a common one.
+        trees.append(complete(points[rows]) if len(rows) > 1 else np.zeros((0, 4)))
     heights = np.sort(np.concatenate([tree[:, 2] for tree in trees]))
     height = heights[: max(0, len(points) - clusters)].max(initial=SAME)
     return [fcluster(tree, height, "distance") if len(tree) else np.ones(1, np.int64) for tree in trees]

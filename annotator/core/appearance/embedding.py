@@ -9,6 +9,7 @@ from annotator.core.appearance import classical
 from annotator.core.appearance.network import Network
 from annotator.core.appearance.values import Rows
 from annotator.core.video.reader import RGB
+from annotator.core.vision.models import ModelMissing
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 
@@ -41,3 +42,11 @@ class WithNetwork:
 def embedder(model: str | None) -> Embedder:
     """`model` is a DINOv2's name or folder, or None for colour and texture alone. Raises ModelMissing."""
     return Classical() if model is None else WithNetwork(model)
+
+
+def available_embedder(setting: str) -> tuple[Embedder, str]:
+    """The embedder for a model's name, "" or "off"; and what to tell the user if it had to be another."""
+    try:
+        return embedder(None if setting.lower() == "off" else setting or DEFAULT_MODEL), ""
+    except ModelMissing as missing:
+        return Classical(), f"{missing} Crops are compared by colour and texture, which is less accurate."

@@ -10,9 +10,9 @@ from annotator.core.progress import Progress, silent
 
 CHUNK = 4096
 NEIGHBOURS = 15
-ONE_SIDED = 0.2  # a rare fish's neighbours are mostly common ones, which do not name it in return
-ROUNDS = 8
-OWN = 0.1
+ONE_SIDED = 0.05  # a rare fish's neighbours are mostly common ones, which do not name it in return
+ROUNDS = 16
+OWN = 0.1  # how much of its own place a crop keeps, so that a clump can still be divided
 
 
 def neighbours_for(count: int) -> int:

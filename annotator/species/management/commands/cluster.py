@@ -1,0 +1,77 @@
+import os
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from annotator.core.appearance import available_embedder, organise
+from annotator.core.appearance.folder import embed_files, files_under
+from annotator.core.appearance.pictures import FORMATS, SUFFIXES
+from annotator.core.errors import InputError
+from annotator.core.formats.notes import counted
+from annotator.core.formats.table import write_table
+from annotator.projects.commands import ShoalmarkCommand
+
+
+class Command(ShoalmarkCommand):
+    help = "Group a folder's images of fish by their appearance, and write image,cluster."
+    uses_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", type=Path, metavar="FOLDER", help="its subfolders are read too")
+        parser.add_argument("--out", required=True, type=Path, metavar="FILE")
+        parser.add_argument(
+            "--clusters", type=int, metavar="N", help="by default 17 for 100 images, and 288 for 10,000"
+        )
+
+    def handle(self, *args: Any, **given: Any) -> None:
+        folder, out, wanted = given["folder"], given["out"], given["clusters"]
+        if wanted is not None and wanted < 1:
+            raise InputError("--clusters must be 1 or more")
+        images, others = files_under(folder)
+        if not images:
+            raise InputError(f"{folder}: there are no images in it. These are read: {', '.join(FORMATS)}")
+        _check_writable(out)
+
+        embedder, notice = available_embedder(settings.CROP_MODEL)
+        with self.progress("Reading images") as progress:
+            found = embed_files(images, embedder, progress)
+            if not found.paths:
+                raise InputError(f"{images[0]}: {found.unreadable[images[0]]}. No image could be read.")
+        if notice:
+            self._warn(notice)
+        for path, cause in found.unreadable.items():
+            self._warn(f"{_name(path, folder)} was left out: {cause}.")
+        if others:
+            first = _name(others[0], folder)
+            self._warn(f"Passed over {counted(len(others), 'file')} of other kinds, such as {first}.")
+
+        with self.progress("Clustering") as progress:
+            cluster = organise(found.features, wanted, progress).cluster.tolist()
+        names = (_name(path, folder) for path in found.paths)
+        write_table(out, ("image", "cluster"), zip(names, cluster, strict=True))
+        made = max(cluster) + 1
+        if wanted and made < wanted:
+            self._warn(f"There are too few different images for {wanted:,} clusters.")
+        self.stdout.write(
+            f"Wrote {counted(len(cluster), 'image')} in {counted(made, 'cluster')} to {out}, "
+            f"compared by {embedder.name}."
+        )
+
+    def _warn(self, text: str) -> None:
+        self.stderr.write(f"Warning: {text}", style_func=str)
+
+
+def _check_writable(out: Path) -> None:
+    """Before the work, which can take an hour."""
+    if out.suffix.lower() in SUFFIXES:
+        raise InputError(f"{out}: --out names the CSV file to write, and not an image")
+    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
+    if nearest.is_dir() == (nearest == out) or not os.access(nearest, os.W_OK):
+        raise InputError(f"{out}: a file cannot be written there")
+
+
+def _name(path: Path, folder: Path) -> str:
+    """Bytes that are not UTF-8, as old archives leave in names, are spelled out."""
+    return os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace")
