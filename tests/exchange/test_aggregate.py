@@ -43,7 +43,7 @@ def test_clicks_are_fused(tmp_path, method, objects):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("item,worker,label\np,a,cod", "line 1: the answers that can be consolidated are polygon or x,y,w,h"),
+        ("item,worker,fish\np,a,cod", "line 1: the answers that can be consolidated are polygon or x,y,w,h"),
         ("item,worker,x,y,w,h\n", "in.csv: there are no answers"),
         ("item,worker,x,y,w,h\np,,1,1,9,9", "line 2: worker is empty"),
         ("item,worker,x,y,w,h\np,a,1,1,,", "line 2: w is empty"),
@@ -65,3 +65,40 @@ def test_bad_options_are_refused(tmp_path):
         aggregate(tmp_path, text, "--method", "guess")
     with pytest.raises(CommandError, match="would overwrite"):
         aggregate(tmp_path, text, out="in.csv")
+
+
+LABELS = "item,worker,label\n" + "".join(
+    f"p,{worker},{first}\nq,{worker},\nr,{worker},{third}\n"
+    for worker, first, third in zip("abc", ["Cod", "cod", "Cod"], ["=ling", "=ling", "Cod"], strict=True)
+)
+
+
+@pytest.mark.parametrize("method", ["default", "majority", "GLAD", "glad-seeded", "dawid-skene"])
+def test_labels_are_aggregated_whatever_their_capitals(tmp_path, method):
+    header, *found = aggregate(tmp_path, LABELS, "--method", method)
+    assert header == ["item", "label", "confidence"]
+    assert [row[:2] for row in found] == [["p", "Cod"], ["q", ""], ["r", "'=ling"]]
+    assert all(0.5 < float(row[2]) <= 1 for row in found)
+
+
+def test_experts_labels_prevail(tmp_path):
+    (tmp_path / "experts.csv").write_text("Item;Label\nr;Hake\np;\nelsewhere;Cod")
+    found = aggregate(tmp_path, LABELS, "--method", "glad-seeded", "--experts", str(tmp_path / "experts.csv"))
+    assert [row[:2] for row in found[1:3]] == [["p", "Cod"], ["q", ""]]
+    assert found[3:] == [["r", "Hake", "1"]]
+
+
+@pytest.mark.parametrize(
+    ("answers", "experts", "out", "message"),
+    [
+        (LABELS, "item,label\np,cod\np,ling", "out.csv", "experts.csv.*line 3: item 'p' is both"),
+        (LABELS, "item,label\nz,cod", "out.csv", "experts.csv: it has no label for any item"),
+        (LABELS, "p,cod", "out.csv", "experts.csv: expected a header with item and label"),
+        (LABELS, "item,label\np,cod", "experts.csv", "experts.csv: --out would overwrite"),
+        ("item,worker,x,y\np,a,1,1", "item,label\np,cod", "out.csv", "is for answers that are labels"),
+    ],
+)
+def test_bad_experts_labels_are_refused(tmp_path, answers, experts, out, message):
+    (tmp_path / "experts.csv").write_text(experts)
+    with pytest.raises(CommandError, match=message):
+        aggregate(tmp_path, answers, "--experts", str(tmp_path / "experts.csv"), out=out)

@@ -18,11 +18,15 @@ from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import MAX_COORDINATE, check_box
 from annotator.core.formats.table import Cell, Table, header_with, open_table, write_table
 from annotator.core.geometry.boxes import bounds
+from annotator.core.labels import METHODS as LABEL_METHODS
+from annotator.core.labels import named
+from annotator.core.names import name_key
 
 A = TypeVar("A")
 F = TypeVar("F")
 BOX = ("x", "y", "w", "h")
 POINT = ("x", "y")
+LABEL = ("label",)
 SIZES = ("w", "h", "width", "height")  # with one of these, x and y may be a box's corner and no click
 DECIMALS = 4
 _VERTICES = msgspec.json.Decoder(list[tuple[float, float]])
@@ -77,6 +81,14 @@ def _read_click(table: Table, notes: Notes, item: str, worker: str, cells: list[
     return still.Click(item, worker, (x, y))
 
 
+def _read_label(table: Table, notes: Notes, item: str, worker: str, cells: list[str]) -> named.Vote:
+    return named.Vote(item, worker, cells[0])
+
+
+def _label_row(verdict: named.Verdict) -> list[Cell]:
+    return [verdict.item, verdict.label, round(verdict.confidence, DECIMALS)]
+
+
 def _click_row(spot: still.Spot) -> list[Cell]:
     return [spot.item, *np.round([*spot.point, spot.confidence], DECIMALS).tolist()]
 
@@ -96,6 +108,7 @@ KINDS: tuple[Kind[Any, Any], ...] = (
     Kind(("polygon",), _read_polygon, METHODS, aggregate_shapes, _polygon_row),
     Kind(BOX, _read_box, METHODS, aggregate_shapes, _box_row),
     Kind(POINT, _read_click, still.METHODS, still.aggregate_clicks, _click_row),
+    Kind(LABEL, _read_label, LABEL_METHODS, named.aggregate_votes, _label_row),
 )
 
 
@@ -121,6 +134,23 @@ def read_answers(source: Source, notes: Notes) -> tuple[Kind[Any, Any], list[Any
     if not answers:
         raise source.error("there are no answers under the header")
     return kind, answers
+
+
+def read_experts(source: Source, votes: Iterable[named.Vote], notes: Notes) -> list[named.Vote]:
+    """Experts' labels, as `item,label`, for some of the items that `votes` are about."""
+    asked, given = {vote.item for vote in votes}, dict[str, str]()
+    with open_table(source, header_with("item", *LABEL), "a header with item and label") as table:
+        for item, label in table.records("item", *LABEL):
+            where = f"line {table.line}"
+            if not label:
+                notes.add("Experts' rows with no label were skipped", 1, "row", where)
+            elif item not in asked:
+                notes.add("Experts' labels for items with no answers were skipped", 1, "row", where)
+            elif name_key(first := given.setdefault(item, label)) != name_key(label):
+                raise InputError(f"item '{item[:40]}' is both '{first[:40]}' and '{label[:40]}'; keep one")
+    if not given:
+        raise source.error("it has no label for any item in the answers")
+    return [named.Vote(item, None, label) for item, label in given.items()]
 
 
 def write_found(path: Path, kind: Kind[Any, F], found: Iterable[F]) -> None:

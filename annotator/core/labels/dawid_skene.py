@@ -5,9 +5,8 @@ from scipy.sparse import csr_array
 
 from annotator.core.annotation import Floats, Ints
 from annotator.core.consensus.arrays import distinct_pairs, sums
-from annotator.core.labels.poll import Poll
+from annotator.core.labels.poll import ROUNDS, Poll
 
-ROUNDS = 100
 TINY = 1e-10  # stands for a count of zero, which has no logarithm
 
 

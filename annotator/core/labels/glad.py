@@ -8,10 +8,9 @@ from scipy.special import expit
 
 from annotator.core.annotation import Floats, Ints
 from annotator.core.consensus.arrays import sums
-from annotator.core.labels.poll import UNKNOWN, Poll
+from annotator.core.labels.poll import ROUNDS, UNKNOWN, Poll
 
 PRIOR_MEAN = 1.0  # the paper's Gaussian prior on both ability and easiness, with a variance of 1
-ROUNDS = 100
 SEEDING_STEPS = 20
 LONGEST_STEP = 0.5  # where the sigmoid is flat, a full Newton step overshoots
 

@@ -14,6 +14,7 @@ FEW_CLASSES = (
 )
 LOOKALIKES = 2  # ...or one of those that people most often confuse with its leading class
 UNKNOWN = -1
+ROUNDS = 100
 SETTLED = 1e-4  # mean change in an item's probabilities at which rounds stop
 
 
@@ -105,9 +106,9 @@ class Candidates:
         return np.asarray(values >= np.maximum.reduceat(values, self.starts)[self.item] - 1e-9)
 
     def winners(self, belief: Floats) -> tuple[Ints, Floats]:
-        """Each item's likeliest class and its probability. A tie goes to the class with more votes in all."""
-        common = sums(self.poll.label, self.poll.weight, self.poll.classes)[self.label]
-        best = np.flatnonzero(self.leaders(np.where(self.leaders(belief), common, -1.0)))
+        """Each item's likeliest class and its probability. A tie is settled by lot, the same on every run."""
+        lots = np.random.default_rng(0).random(len(belief))
+        best = np.flatnonzero(self.leaders(np.where(self.leaders(belief), lots, -1.0)))
         best = best[run_starts(self.item[best])]
         return self.label[best], belief[best].clip(0, 1)
 

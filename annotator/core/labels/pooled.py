@@ -9,16 +9,16 @@ import numpy as np
 
 from annotator.core.annotation import Floats, Ints
 from annotator.core.consensus.arrays import distinct_pairs, sums
-from annotator.core.labels.poll import UNKNOWN, Poll
+from annotator.core.labels.poll import ROUNDS, UNKNOWN, Poll
 
-WORKER_VOTES = 4.0  # the crowd's accuracy counts as this many of a worker's own votes
-CLASS_VOTES = 10.0  # what is expected of a worker on a class counts as this many of their votes on it
+PRIOR_VOTES = 4.0  # what the wider record is worth, for each number that the thinner one has to learn
 UNTESTED = 0.8  # the accuracy expected of a crowd whose votes never meet
-ROUNDS = 30
+HARD_ITEMS, GUESSES = 0.2, 0.5  # on this share of the items, this share of anyone's votes are guesses
+FEWEST_ROUNDS, MOST_WORK = 10, 60_000_000  # rounds times pairs: a huge poll stops sooner
 
 
 class _Model:
-    """Arrays run over the pairs of a vote and a candidate of its item, unless they are indices into others."""
+    """`belief` runs over candidates, and `share` over the pairs of a vote and a candidate of its item."""
 
     def __init__(self, poll: Poll) -> None:
         self.poll, self.candidates = poll, poll.candidates
@@ -28,67 +28,89 @@ class _Model:
         *_, self.row = distinct_pairs(poll.worker[self.vote], truth)
         *_, self.entry = distinct_pairs(self.row, said)
         self.slip_from, self.slip_to, self.slip = distinct_pairs(truth, said)
+        self.row_votes = self.strength = PRIOR_VOTES * poll.classes
+
         # A vote that meets no other voice says nothing of how good its author is.
         firsts = np.searchsorted(poll.item, np.arange(poll.items + 1))
         tested = (poll.worker[firsts[:-1]] != poll.worker[firsts[1:] - 1]) | (poll.known != UNKNOWN)
         self.lesson = poll.weight * tested[poll.item]
         self.pair_lesson = self.lesson[self.vote]
+        *_, alike = distinct_pairs(poll.item, poll.label)
+        self.chorus = sums(alike, self.lesson)[alike][self.vote] * (truth != said)
+        self.dissent = sums(self.candidate, self.pair_lesson * (truth != said))
+
         # However discounted, the votes on an item are together worth one: the prior must not drown them.
         self.say = poll.weight / np.minimum(sums(poll.item, poll.weight), 1)[poll.item]
         self.pair_say = self.say[self.vote]
+        self.guess = (sums(poll.label, poll.weight) / poll.weight.sum())[poll.label]
+        self.pair_guess = self.guess[self.vote]
 
-    def accuracy(self, share: Floats) -> tuple[Floats, Floats]:
-        """For each vote: its author's accuracy on their other votes, and how much of this one is wrong."""
-        poll, lesson = self.poll, self.lesson
-        right = sums(self.vote[self.hits], share[self.hits], len(lesson))
-        hits, tries = sums(poll.worker, right), sums(poll.worker, lesson)
-        voice = tries / (tries + WORKER_VOTES)  # a newcomer is like the typical worker, not the busiest
-        typical = ((hits / (tries + WORKER_VOTES)).sum() + UNTESTED) / (voice.sum() + 1)
-        accuracy = (hits[poll.worker] - right + WORKER_VOTES * typical) / (
-            tries[poll.worker] - lesson + WORKER_VOTES
-        )
-        return accuracy, np.maximum(lesson - right, 0)
+    def accuracy(self, right: Floats) -> Floats:
+        """For each vote, its author's accuracy on their other votes."""
+        worker = self.poll.worker
+        hits, tries = sums(worker, right), sums(worker, self.lesson) + PRIOR_VOTES
+        # A newcomer is expected to be like the typical worker, and not like the busiest.
+        typical = ((hits / tries).sum() + UNTESTED) / ((1 - PRIOR_VOTES / tries).sum() + 1)
+        return np.asarray((hits[worker] - right + PRIOR_VOTES * typical) / (tries[worker] - self.lesson))
 
-    def mistakes(self, share: Floats, stray: Floats) -> Floats:
-        """Given that a vote on this class is wrong, the chance that it names the label that it does."""
-        wrong = self.slip_from != self.slip_to
-        counts = sums(self.slip, share) * wrong
-        expected = stray[self.slip_to] / (1 - stray[self.slip_from])
-        above = counts + CLASS_VOTES * expected
-        below = sums(self.slip_from, counts)[self.slip_from] + CLASS_VOTES
-        own = share.copy()
-        own[self.hits] = 0
-        return (above[self.slip] - own) / (below[self.slip] - own)
+    def mistakes(self, belief: Floats, share: Floats, stray: Floats) -> Floats:
+        """Given that a vote on the candidate class is wrong, the chance that it names the label that it does.
+
+        The whole item is left out. Otherwise its other votes would teach that a rare species is always taken
+        for the common one that they name.
+        """
+        counts = sums(self.slip, share) * (self.slip_from != self.slip_to)
+        above = counts + self.row_votes * stray[self.slip_to] / (1 - stray[self.slip_from])
+        below = sums(self.slip_from, counts)[self.candidates.label] - belief * self.dissent + self.row_votes
+        return (above[self.slip] - belief[self.candidate] * self.chorus) / below[self.candidate]
+
+    def personal(self, share: Floats, expected: Floats) -> Floats:
+        """The chance of each vote, given the candidate class and how its author answers on that class."""
+        above = sums(self.entry, share)[self.entry] - share + self.strength * expected
+        below = sums(self.row, share)[self.row] - share + self.strength
+        # How far people have habits of their own is learned: Minka's leave-one-out fixed point for the
+        # precision of a Dirichlet, with one vote's pull towards where it began, taken in double steps.
+        explained = self.strength * (share @ (expected / above)) + 1
+        allowed = self.strength * ((share / below).sum() + 1 / self.row_votes)
+        self.strength *= (explained / allowed) ** 2
+        return above / below
 
     def update(self, belief: Floats) -> Floats:
         poll, candidates = self.poll, self.candidates
         share = belief[self.candidate] * self.pair_lesson
-        accuracy, wrong = self.accuracy(share)
+        right = sums(self.vote[self.hits], share[self.hits], len(self.lesson))
+        accuracy = self.accuracy(right)
         sizes = sums(candidates.label, belief, poll.classes) + 1
-        stray = sums(poll.label, wrong, poll.classes) + CLASS_VOTES * sizes / sizes.sum()
+        stray = sums(poll.label, self.lesson - right, poll.classes) + self.row_votes * sizes / sizes.sum()
         stray /= stray.sum()
 
-        expected = (1 - accuracy)[self.vote] * self.mistakes(share, stray)
+        expected = (1 - accuracy)[self.vote] * self.mistakes(belief, share, stray)
         expected[self.hits] = accuracy[self.vote[self.hits]]
-        above = sums(self.entry, share)[self.entry] - share + CLASS_VOTES * expected
-        below = sums(self.row, share)[self.row] - share + CLASS_VOTES
-        prior = sizes[candidates.label] - belief
-        scores = np.log(prior) + sums(self.candidate, self.pair_say * np.log(above / below))
+        scores = _evidence(self.candidate, self.pair_say, self.personal(share, expected), self.pair_guess)
+        scores += np.log(sizes[candidates.label] - belief)
 
         unlisted = np.maximum(sizes.sum() - candidates.total(sizes[candidates.label]), 0)
+        rest = _evidence(poll.item, self.say, (1 - accuracy) * stray[poll.label], self.guess)
         with np.errstate(divide="ignore"):
-            rest = np.log(unlisted * (candidates.sizes < poll.classes))
-        rest += sums(poll.item, self.say * np.log((1 - accuracy) * stray[poll.label]))
+            rest += np.log(unlisted * (candidates.sizes < poll.classes))
         return candidates.pinned(candidates.normalised(scores, rest))
+
+
+def _evidence(group: Ints, say: Floats, chance: Floats, guess: Floats) -> Floats:
+    """The logarithm of the chance of each group's votes, on an item that may be plain or hard."""
+    plain = sums(group, say * np.log(chance))
+    hard = sums(group, say * np.log((1 - GUESSES) * chance + GUESSES * guess))
+    return np.asarray(np.logaddexp(plain + np.log(1 - HARD_ITEMS), hard + np.log(HARD_ITEMS)))
 
 
 def pooled(poll: Poll) -> tuple[Ints, Floats]:
     candidates = poll.candidates
-    if poll.classes == 1:
+    if poll.classes == 1:  # no mistake has been seen, but the next voter could bring a second class
         return candidates.winners(1 - (1 - UNTESTED) ** np.maximum(candidates.votes, 1))
     model, belief = _Model(poll), candidates.pinned(candidates.shares())
-    for _ in range(ROUNDS):
+    for _ in range(min(max(MOST_WORK // len(model.vote), FEWEST_ROUNDS), ROUNDS)):
         before, belief = belief, model.update(belief)
         if candidates.settled(before, belief):
             break
-    return candidates.winners(np.where(candidates.votes > 0, belief, -1.0))  # never a label that nobody gave
+    # Never a label that nobody gave: a rare species would vanish into a common one, where it is now doubtful.
+    return candidates.winners(np.where(candidates.votes > 0, belief, -1.0))

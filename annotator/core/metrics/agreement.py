@@ -16,7 +16,7 @@ from annotator.core.annotation import Ints
 DRAWS = 100
 
 Answers = Mapping[int, Sequence[int]]
-"""Labels by image. An expert's are every species that the answer allows; the crowd's are one for each vote."""
+"""Labels by image. An expert's are every species that the answer allows; the crowd's, one for each vote."""
 
 
 class Kappa(NamedTuple):
