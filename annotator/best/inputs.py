@@ -1,7 +1,7 @@
 """What a best ground truth is made from, and whether that has changed since."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from annotator.best.models import BestGroundTruth
@@ -11,8 +11,11 @@ from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.videos.models import Video
 
-Review = dict[str, list[int]]
-"""The ids of a video's standing "rulings" and of its "gold" stretches, where it has any."""
+Review = dict[str, list[Any]]
+"""The ids of a video's standing "rulings" and "gold" stretches, and its crops' "species", where it has any."""
+
+species_sources: list[Callable[[Sequence[Video]], Iterable[tuple[int, list[Any]]]]] = []
+"""Higher apps' named crops: a video's id, and [frame, box, taxon ids, confidence, by an expert]."""
 
 
 def by_video(videos: Iterable[Video]) -> defaultdict[int, list[GroundTruth]]:
@@ -37,6 +40,9 @@ def reviews(videos: Sequence[Video]) -> defaultdict[int, Review]:
     for name, rows in (("rulings", Ruling.objects.filter(withdrawn_at=None)), ("gold", GoldStretch.objects)):
         for video, pk in rows.filter(video__in=videos).order_by("pk").values_list("video", "pk"):
             found[video].setdefault(name, []).append(pk)
+    for source in species_sources:
+        for video, crop in source(videos):
+            found[video].setdefault("species", []).append(crop)
     return found
 
 

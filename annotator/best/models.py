@@ -23,7 +23,7 @@ class BestGroundTruth(models.Model):
     method = models.CharField(max_length=50)
     inputs = models.JSONField(default=list)  # see `inputs.describe`
     priors = models.JSONField(default=dict)  # the history and ancestry used: see `quality.priors`
-    review = models.JSONField(default=dict)  # the rulings and gold stretches used: see `inputs.Review`
+    review = models.JSONField(default=dict)  # the rulings, gold and named crops used: see `inputs.Review`
     coverage = models.JSONField(default=list)  # the frames that anybody looked at, as [start, stop) pairs
     scope = models.CharField(max_length=15, default=Scope.ALL.value)
     scope_taxa = models.JSONField(default=list)  # taxon ids

@@ -60,7 +60,10 @@ def _build(
     progress(0.5, "Applying rulings and finding disputes")
     reviewed = applying.apply(video, consensus, review)
     found, kept = disputes.find(consensus, opinions, reviewed, used["ancestry"]), reviewed.kept()
-    result = replace(consensus.annotation, tracks=tuple(fused.track for fused, _ in kept))
+    result = as_ruled = replace(consensus.annotation, tracks=tuple(fused.track for fused, _ in kept))
+    if "species" in review:  # gold is copied from `as_ruled`, since nobody vouched for these names
+        kept = applying.with_species(video, reviewed, review, opinions)
+        result = replace(result, tracks=tuple(fused.track for fused, _ in kept))
     tracks = (*result.tracks, *(dispute.fish for dispute in found))
     taxa = ids_with_higher_taxa(video.project, (track.taxon for track in tracks))
     best = store.write(
@@ -78,7 +81,7 @@ def _build(
     )
     write_disputes(best, found, taxa, {str(row.pk): row.author_label for row in ground_truths})
     census.take(best, result)
-    if applying.update_gold(video, result, review):
+    if applying.update_gold(video, as_ruled, review):
         priors.measure(video, ground_truths, opinions)
     if not _publish(best):
         store.discard(BestGroundTruth.with_hidden.filter(pk=best.pk))

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from annotator.best.models import BestGroundTruth, BestObject, BestTrack
 from annotator.core.annotation import Annotation, Bools, Scope, Track
 from annotator.core.consensus import METHOD, FusedTrack, Source
+from annotator.core.consensus.identified import CONFIDENCE
 from annotator.core.coverage import Coverage
 from annotator.core.packing import pack_contour, unpack_contour
 from annotator.core.progress import Progress
@@ -140,7 +141,10 @@ def without_vote(track: Track) -> Track:
     own = (
         {k: v for k, v in (each or {}).items() if k != "support"} or None for each in track.object_attributes
     )
-    return replace(track, certainty=np.full(len(track), np.nan), object_attributes=tuple(own))
+    attributes = {name: value for name, value in track.attributes.items() if name != CONFIDENCE}
+    return replace(
+        track, certainty=np.full(len(track), np.nan), object_attributes=tuple(own), attributes=attributes
+    )
 
 
 def _tracks(best: BestGroundTruth, objects: QuerySet[BestObject], names: dict[int, str]) -> list[Track]:

@@ -20,6 +20,8 @@ from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.models import Project, User
 from annotator.projects.services import create_project, member_named
+from annotator.species.cropping import crop_project
+from annotator.species.organising import organise
 from annotator.videos.models import Video
 from annotator.videos.services import add_file, deployment_named, fill_metadata, ingest
 from annotator.work import planning
@@ -58,7 +60,7 @@ def create_demo(progress: Progress = silent, clips: Sequence[Clip] = CLIPS) -> P
         project = project or create_project(NAME, description=UNFINISHED)
         if project.description == UNFINISHED:
             for done, clip in enumerate(clips):
-                step = share(progress, done / len(clips), (done + 1) / len(clips), clip.name)
+                step = share(progress, 0.95 * done / len(clips), 0.95 * (done + 1) / len(clips), clip.name)
                 video = project.videos.filter(name=clip.name, is_generated=True).first()
                 video = video or add_clip(project, clip, share(step, 0, 0.6))
                 ingest(video, share(step, 0.6, 0.8))
@@ -67,6 +69,7 @@ def create_demo(progress: Progress = silent, clips: Sequence[Clip] = CLIPS) -> P
                 if clip.proposals:
                     preannotate(video, share(step, 0.92, 1))
             _add_plan(project, clips[-1])
+            _add_crops(project, share(progress, 0.95, 1, "Cropping fish"))
             project.description = DESCRIPTION
             project.save(update_fields=["description"])
     progress(1)
@@ -96,6 +99,11 @@ def add_clip(project: Project, clip: Clip, progress: Progress) -> Video:
     video.is_generated = True
     video.save(update_fields=["is_generated"])
     return video
+
+
+def _add_crops(project: Project, progress: Progress) -> None:
+    crop_project(project, share(progress, 0, 0.6), detected=False)
+    organise(project, share(progress, 0.6, 1), model=False)  # the first start must not wait for a download
 
 
 def _add_plan(project: Project, clip: Clip) -> None:

@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
@@ -5,7 +7,11 @@ class SpeciesConfig(AppConfig):
     name = "annotator.species"
 
     def ready(self) -> None:
+        from annotator.best.inputs import species_sources
         from annotator.projects.models import Role
         from annotator.projects.slots import add_nav
+        from annotator.species.flowback import named_crops
 
+        import_module("annotator.species.tasks")
+        species_sources.append(named_crops)
         add_nav("Identify", "species:home", role=Role.ANNOTATOR, order=32)

@@ -2,10 +2,36 @@
 
 from annotator.jobs.models import Job
 from annotator.jobs.services import enqueue
-from annotator.projects.models import Project
+from annotator.projects.models import Project, User
+from annotator.species.models import Batch
 
-AGGREGATE = "species.aggregate"
+AGGREGATE, CROP, EXPORT = "species.aggregate", "species.crop", "species.export"
+INTAKE, ORGANISE = "species.intake", "species.organise"
+
+
+def crops_key(project: Project) -> str:
+    """Jobs that add or cluster crops take turns."""
+    return f"crops:{project.pk}"
 
 
 def aggregation(project: Project) -> Job:
     return enqueue(AGGREGATE, project, title="Combine species votes", input={}, key=f"votes:{project.pk}")
+
+
+def cropping(project: Project, user: User | None, *, detected: bool, video: int | None = None) -> Job:
+    what, title = {"detected": detected, "video": video}, "Crop fish from videos"
+    return enqueue(CROP, project, title=title, input=what, user=user, key=crops_key(project))
+
+
+def intake(batch: Batch) -> Job:
+    what, key = {"batch": batch.pk}, crops_key(batch.project)
+    return enqueue(INTAKE, batch.project, title=f"Read {batch.name}", input=what, user=batch.user, key=key)
+
+
+def organising(project: Project, user: User | None, *, afresh: bool = False) -> Job:
+    what, title = {"afresh": afresh}, "Describe and cluster crops"
+    return enqueue(ORGANISE, project, title=title, input=what, user=user, key=crops_key(project))
+
+
+def export(project: Project, user: User) -> Job:
+    return enqueue(EXPORT, project, title="Export crops", input={}, user=user, key=f"{EXPORT}:{project.pk}")

@@ -11,8 +11,10 @@ from django.db.models.functions import RowNumber
 from django.urls import reverse
 from numpy.typing import NDArray
 
+from annotator.jobs.models import UNFINISHED, Job
 from annotator.projects.models import Project
-from annotator.species.models import Crop, CropKind, Label, Reference
+from annotator.species.models import Crop, CropKind, Label, Reference, Setup
+from annotator.species.queueing import crops_key
 
 FLOATS = "<f4"
 
@@ -20,6 +22,15 @@ FLOATS = "<f4"
 class Points(NamedTuple):
     ids: NDArray[np.int64]  # ascending
     points: NDArray[np.float32]  # a row for each id; Euclidean distance is likeness
+
+
+def setup(project: Project) -> Setup:
+    return Setup.objects.filter(project=project).first() or Setup(project=project)
+
+
+def jobs_on_crops(project: Project) -> QuerySet[Job]:
+    """Those that are adding or clustering crops, or will."""
+    return project.jobs.filter(key=crops_key(project), state__in=UNFINISHED)
 
 
 def crops(project: Project) -> QuerySet[Crop]:

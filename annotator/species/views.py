@@ -1,18 +1,118 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import cache_control
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from annotator.projects.access import get_project
+from annotator.core.crops import pictures
+from annotator.core.errors import InputError
+from annotator.core.formats.base import safe_name
+from annotator.core.labels import METHODS
+from annotator.projects.access import get_project, role_of, user_of
 from annotator.projects.models import Role
-from annotator.species.access import get_crop
+from annotator.species import exporting, intake, overview, queueing, selectors
+from annotator.species.access import get_batch, get_crop
+from annotator.species.models import Setup
 
 
 @require_GET
 def home(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ANNOTATOR)
-    return render(request, "species/base.html", {"project": project})
+    role = role_of(request.user, project.pk) or 0
+    jobs = overview.jobs(project, queueing.crops_key(project))
+    export = project.jobs.filter(kind=queueing.EXPORT).first()
+    context = {
+        **overview.figures(project),
+        "project": project,
+        "is_admin": role >= Role.ADMIN,
+        "is_expert": role >= Role.EXPERT,
+        "setup": selectors.setup(project),
+        "methods": list(METHODS),
+        "batches": project.crop_batches.all(),
+        "jobs": jobs,
+        "export": export,
+        "busy": any(job.active for job in jobs),
+    }
+    return render(request, "species/crops.html", context)
+
+
+@require_GET
+def browse(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.ANNOTATOR)
+    crops, show = selectors.crops(project).select_related("label__taxon", "alternative__taxon"), request.GET
+    if show.get("label", "").isdecimal():
+        label = get_object_or_404(project.labels, pk=show["label"][:18])
+        title, crops = (label.merged_into or label).title, crops.filter(label=label.merged_into or label)
+    else:
+        title, where = overview.GROUPS.get(show.get("show", ""), overview.GROUPS["all"])
+        crops = crops.filter(where)
+    page = Paginator(crops.order_by("-gold", "-confidence", "pk"), 96).get_page(show.get("page"))
+    return render(
+        request, "species/browse.html", {"project": project, "tab": "Crops", "title": title, "page": page}
+    )
+
+
+@require_GET
+def add(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.ADMIN)
+    props = {
+        "projectId": project.pk,
+        "suffixes": pictures.SUFFIXES,
+        "maxFiles": pictures.MAX_FILES,
+    }
+    limits = {
+        "files": pictures.MAX_FILES,
+        "bytes": pictures.MAX_BYTES,
+        "pixels": pictures.MAX_PIXELS,
+        "expansion": pictures.MAX_EXPANSION,
+        "side": pictures.LONGEST_SIDE,
+    }
+    context = {"project": project, "tab": "Crops", "props": props, "limits": limits}
+    return render(request, "species/add.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def batch(request: HttpRequest, batch_id: int) -> HttpResponse:
+    """An upload's report. Posting removes the upload."""
+    found = get_batch(request.user, batch_id)
+    if request.method == "POST":
+        intake.remove(found)
+        messages.success(request, f"{found.name} and its crops have been removed.")
+        return redirect("species:home", found.project_id)
+    job = found.project.jobs.filter(kind=queueing.INTAKE, input__batch=found.pk).first()
+    context = {"project": found.project, "tab": "Crops", "batch": found, "job": job, "listed": intake.LISTED}
+    return render(request, "species/batch.html", context)
+
+
+@require_POST
+def act(request: HttpRequest, project_id: int) -> HttpResponse:
+    project, user = get_project(request.user, project_id, Role.ADMIN), user_of(request)
+    match request.POST.get("action"):
+        case "crop":
+            queueing.cropping(project, user, detected="detected" in request.POST)
+        case "join":
+            queueing.organising(project, user)
+        case "cluster":
+            queueing.organising(project, user, afresh=True)
+        case "export":
+            queueing.export(project, user)
+        case "method" if (method := request.POST.get("method")) in METHODS:
+            Setup.objects.update_or_create(project=project, defaults={"method": method})
+            queueing.aggregation(project)
+            messages.success(request, f"Votes are being combined again, by the {method} method.")
+        case _:
+            raise InputError("Choose one of the actions on the Crops page.")
+    return redirect("species:home", project.pk)
+
+
+@require_GET
+def download(request: HttpRequest, project_id: int) -> FileResponse:
+    project = get_project(request.user, project_id, Role.ADMIN)
+    if not (path := exporting.zip_of(project)).exists():
+        raise InputError("Export the crops first, on the Crops page.")
+    return FileResponse(path.open("rb"), as_attachment=True, filename=f"{safe_name(project.name)}-crops.zip")
 
 
 @require_GET

@@ -53,6 +53,8 @@ def differences(old: BestGroundTruth, new: BestGroundTruth) -> Iterator[str]:
         counts = ((len(has - had), "new"), (len(had - has), "withdrawn"))
         if had != has:
             yield f"{noun}: {', '.join(f'{count:,} {word}' for count, word in counts if count)}."
+    if old.review.get("species") != new.review.get("species"):
+        yield "The species votes on its crops changed."
     for part, noun in (("history", "People's records on other videos"), ("ancestry", "Genera or families")):
         was, stands = (best.priors.get(part, {}) for best in (old, new))
         # New work brings its own people and names along, which is no news.

@@ -8,11 +8,13 @@ from django.db import transaction
 from annotator.best import inputs
 from annotator.best.review import store
 from annotator.best.store import without_vote
-from annotator.core.annotation import Annotation
-from annotator.core.consensus import Consensus, Opinion, Record, records, rulings
+from annotator.core.annotation import Annotation, Bools
+from annotator.core.consensus import Consensus, FusedTrack, Opinion, Record, records, rulings
+from annotator.core.consensus.identified import Identified, name_fish
 from annotator.core.reruns import within
 from annotator.groundtruth import store as ground_truths
 from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.projects.ancestry import ancestry
 from annotator.projects.models import User
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
@@ -26,6 +28,18 @@ def apply(video: Video, consensus: Consensus, review: inputs.Review) -> rulings.
     stretches = video.gold_stretches.filter(pk__in=review.get("gold", []))
     gold = [rulings.Gold(store.unpack(row.packed, names), row.last_ruling) for row in stretches]
     return rulings.apply(consensus, given, gold)
+
+
+def with_species(
+    video: Video, reviewed: rulings.Reviewed, review: inputs.Review, opinions: Sequence[Opinion]
+) -> list[tuple[FusedTrack, Bools]]:
+    """The fish that are kept, named with the help of the votes on their crops."""
+    names = taxon_names(video.project_id)
+    crops = [
+        Identified(frame, box, [names[pk] for pk in taxa], confidence, by_expert)
+        for frame, box, taxa, confidence, by_expert in review["species"]
+    ]
+    return name_fish(reviewed, crops, {each.key for each in opinions if each.gold}, ancestry(video.project))
 
 
 def as_gold(annotation: Annotation) -> Annotation:

@@ -1,0 +1,104 @@
+"""Reading people's pictures and zips of them within limits, and encoding what is kept."""
+
+import hashlib
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from annotator.core.errors import InputError
+from annotator.core.video import RGB
+
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF")
+SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif")
+MAX_FILES = 200_000
+MAX_BYTES = 30 * 1024**2
+MAX_PIXELS = 50_000_000
+MAX_EXPANSION = 50  # times a zip's size, once it holds more than MAX_BYTES
+SMALLEST_SIDE = 8
+LONGEST_SIDE = 512  # as kept
+
+
+def decode(content: bytes) -> RGB:
+    """Upright, and no larger than is kept."""
+    too_large = InputError(f"It has more than {MAX_PIXELS // 10**6} million pixels.")
+    try:
+        with Image.open(BytesIO(content), formats=FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise too_large
+            if min(image.size) < SMALLEST_SIDE:
+                raise InputError(f"It is under {SMALLEST_SIDE} pixels on a side.")
+            image.draft("RGB", (LONGEST_SIDE, LONGEST_SIDE))
+            upright = ImageOps.exif_transpose(image)
+            if upright.mode.startswith("I;16"):  # converting would clip it to white
+                upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+            return shrunk(np.asarray(upright.convert("RGB")))
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise InputError("It is damaged, or is not a JPEG, PNG, WebP, BMP, TIFF or GIF picture.") from error
+
+
+def shrunk(pixels: RGB) -> RGB:
+    image = Image.fromarray(pixels)
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    return np.asarray(image)
+
+
+def encode(pixels: RGB) -> bytes:
+    """With colour at full resolution, since a fish may be twenty pixels long."""
+    out = BytesIO()
+    Image.fromarray(pixels).save(out, "JPEG", quality=95, subsampling=0)
+    return out.getvalue()
+
+
+def digest(pixels: RGB) -> str:
+    return hashlib.blake2b(str(pixels.shape).encode() + pixels.tobytes(), digest_size=16).hexdigest()
+
+
+def path_of(member: zipfile.ZipInfo) -> PurePosixPath:
+    return PurePosixPath(member.filename.replace("\\", "/"))
+
+
+@contextmanager
+def open_zip(path: Path, name: str) -> Iterator[tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]]:
+    """The zip and its files in order of name, without what operating systems leave in folders."""
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise InputError(f"{name}: it is damaged, or is not a zip.") from error
+    with archive:
+        members = [each for each in archive.infolist() if not each.is_dir() and not _litter(path_of(each))]
+        if len(members) > MAX_FILES:
+            raise InputError(f"{name}: it holds more than {MAX_FILES:,} files. Split it.")
+        if sum(each.file_size for each in members) > max(MAX_EXPANSION * path.stat().st_size, MAX_BYTES):
+            raise InputError(f"{name}: it would unpack to more than {MAX_EXPANSION} times its size.")
+        if any(each.flag_bits & 1 for each in members):
+            raise InputError(f"{name}: it has a password. Zip the pictures again without one.")
+        yield archive, sorted(members, key=lambda each: each.filename)
+
+
+def _litter(path: PurePosixPath) -> bool:
+    hidden = any(part == "__MACOSX" or (part.startswith(".") and part != "..") for part in path.parts)
+    return hidden or path.name.lower() in ("thumbs.db", "desktop.ini")
+
+
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> RGB:
+    if member.file_size > MAX_BYTES:
+        raise InputError(f"It is larger than {MAX_BYTES // 1024**2} MB.")
+    # zipfile bounds what a read unpacks only for these.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError("It is packed in an unusual way. Zip it again with ordinary compression.")
+    try:
+        with archive.open(member) as file:
+            content = file.read(MAX_BYTES + 1)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError) as error:
+        raise InputError("Its part of the zip is damaged.") from error
+    return decode(content)

@@ -1,0 +1,207 @@
+"""What each crop is, from everybody's answers about it.
+
+Experts outrank trusted folders, which outrank the crowd. Only the crowd's answers are aggregated.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from annotator.core.annotation import Floats, Ints
+
+SURE = 0.6  # below this confidence, an expert should look
+UNKNOWN = 0.15  # the weight of not knowing in a plain count, so that one voice is never certain
+
+Above = Mapping[int, Collection[int]]  # the labels of each label's genus and family
+Aggregate = Callable[[Ints, Ints, Ints, Floats, Mapping[int, int]], tuple[Ints, Floats]]
+"""(crop, person, label, weight, experts' labels) to a label and a confidence for each crop, counted from 0."""
+
+
+class Standing(IntEnum):
+    HINT = 0  # nobody looked at this crop to give it: inherited from a cluster, or from a folder's name
+    SEEN = 1
+    TRUSTED = 2
+    EXPERT = 3
+
+
+class Ballot(NamedTuple):
+    person: int
+    standing: Standing
+    weight: float = 1.0
+    labels: tuple[int, ...] = ()  # one, or "A or B"; none for a bad image and for "none of these"
+    against: bool = False  # it is not these labels
+    bad: bool = False
+
+
+class Verdict(NamedTuple):
+    label: int | None = None
+    alternative: int | None = None
+    confidence: float = 0.0
+    gold: bool = False
+    bad: bool = False
+    doubtful: bool = False
+
+
+class _Poll(NamedTuple):
+    """A crop's answers from the crowd, each narrowed to one label."""
+
+    votes: list[tuple[int, int, float]]  # person, label, weight
+    against: dict[int, float]
+    undecided: dict[int, int]  # for a label that rests only on "A or B", the other
+
+
+def settle(
+    ballots: Mapping[int, Sequence[Ballot]], above: Above, aggregate: Aggregate | None = None
+) -> dict[int, Verdict]:
+    """Each crop's ballots come oldest first. Without `aggregate`, the crowd's weights are simply counted."""
+    verdicts: dict[int, Verdict] = {}
+    polls: dict[int, _Poll] = {}
+    for crop, given in ballots.items():
+        standing = _standing(given)
+        poll = _poll(standing, above)
+        if poll.votes:
+            polls[crop] = poll
+        if verdict := _ruled(standing, poll, above):
+            verdicts[crop] = verdict
+        elif not poll.votes:  # a name that was voted down, or "none of these", is a question for an expert
+            verdicts[crop] = Verdict(doubtful=any(not each.against and not each.bad for each in standing))
+    winners = _aggregated(polls, verdicts, aggregate) if aggregate and polls.keys() - verdicts else {}
+    for crop in polls.keys() - verdicts:
+        poll = polls[crop]
+        label, confidence = winners.get(crop) or _counted(poll)
+        backing = sum(weight for _, _, weight in poll.votes)
+        confidence *= backing / (backing + poll.against.get(label, 0))
+        if (other := poll.undecided.get(label)) is not None:
+            confidence /= 2
+        verdicts[crop] = Verdict(label, other, round(confidence, 3), doubtful=confidence < SURE)
+    return verdicts
+
+
+def _standing(ballots: Sequence[Ballot]) -> list[Ballot]:
+    """A person's later answer replaces an earlier one of no higher standing, and so counts once."""
+    if len(ballots) == 1:
+        return list(ballots)
+    said: dict[int, Ballot] = {}
+    denied: dict[tuple[int, tuple[int, ...]], Ballot] = {}
+    for ballot in sorted(ballots, key=lambda each: each.standing):
+        if not ballot.against:
+            said[ballot.person] = ballot
+            for label in ballot.labels:
+                denied.pop((ballot.person, (label,)), None)
+            continue
+        denied[ballot.person, ballot.labels] = ballot
+        if ballot.labels and (earlier := said.get(ballot.person)) and earlier.labels == ballot.labels:
+            del said[ballot.person]
+    return [*said.values(), *denied.values()]
+
+
+def _within(label: int, others: Collection[int], above: Above) -> bool:
+    return label in others or any(higher in others for higher in above.get(label, ()))
+
+
+def _ruled(ballots: Sequence[Ballot], poll: _Poll, above: Above) -> Verdict | None:
+    """The verdict of whoever outranks the crowd, or the crowd's own that the image is bad."""
+    vetoed = {label for b in ballots if b.against and b.standing == Standing.EXPERT for label in b.labels}
+    for rank in (Standing.EXPERT, Standing.TRUSTED):
+        peers = [each for each in ballots if each.standing == rank]
+        named = [each.labels for each in peers if each.labels and not each.against]
+        if sum(each.bad for each in peers) > len(named):
+            return Verdict(bad=True)
+        if not named:
+            continue
+        label, other, share = _by_experts(named, above)
+        if rank == Standing.EXPERT:
+            dissent = sum(b.bad or (b.against and _within(label, b.labels, above)) for b in peers)
+            share *= len(named) / (len(named) + dissent)
+            return Verdict(label, other, round(share, 3), gold=True, doubtful=share < SURE)
+        if not _within(label, vetoed, above):
+            outvoted = bool(poll.votes) and (crowd := _counted(poll))[0] != label and crowd[1] >= 0.85
+            return Verdict(label, other, round(share, 3), gold=True, doubtful=outvoted or share < SURE)
+    seen = [each for each in ballots if each.standing == Standing.SEEN and not each.against]
+    bad = sum(each.bad for each in seen)
+    return Verdict(bad=True) if bad and bad >= sum(bool(each.labels) for each in seen) else None
+
+
+def _by_experts(answers: Sequence[tuple[int, ...]], above: Above) -> tuple[int, int | None, float]:
+    """The label, one that ties with it, and its share. A genus or family stands for everything under it."""
+    share = {
+        label: sum(_within(label, {one}, above) / len(answer) for answer in answers for one in answer)
+        for answer in answers
+        for label in answer
+    }
+    first, *rest = sorted(share, key=lambda label: -share[label])
+    tied = next((label for label in rest if share[label] == share[first]), None)
+    return first, tied, share[first] / len(answers)
+
+
+def _poll(ballots: Sequence[Ballot], above: Above) -> _Poll:
+    crowd = [b for b in ballots if b.standing <= Standing.SEEN and b.labels and not b.against]
+    if len(crowd) == len(ballots) == len(ballots[0].labels) == 1:
+        return _Poll([(crowd[0].person, crowd[0].labels[0], crowd[0].weight)], {}, {})
+    backing: defaultdict[int, float] = defaultdict(float)
+    for ballot in crowd:
+        for label in ballot.labels:
+            backing[label] += ballot.weight / len(ballot.labels)
+    against = {
+        label: sum(
+            np.inf if ballot.standing == Standing.EXPERT else ballot.weight
+            for ballot in ballots
+            if ballot.against and _within(label, ballot.labels, above)
+        )
+        for label in backing
+    }
+    # Narrowest first, so that "a Dascyllus" and "A or B" side with whoever named one species under them.
+    left = sorted(
+        (label for label in backing if backing[label] > against[label]),
+        key=lambda label: (-len(above.get(label, ())), -backing[label]),
+    )
+    votes, undecided, decided = [], {}, set()
+    for ballot in crowd:
+        if fitting := [label for label in left if _within(label, ballot.labels, above)]:
+            votes.append((ballot.person, fitting[0], ballot.weight))
+            rivals = [x for x in ballot.labels if x in left and not _within(fitting[0], {x}, above)]
+            if rivals:
+                undecided[fitting[0]] = rivals[0]
+            else:
+                decided.add(fitting[0])
+    return _Poll(votes, against, {label: other for label, other in undecided.items() if label not in decided})
+
+
+def _counted(poll: _Poll) -> tuple[int, float]:
+    totals: defaultdict[int, float] = defaultdict(float)
+    for _, label, weight in poll.votes:
+        totals[label] += weight
+    winner = max(totals, key=lambda label: totals[label])
+    return winner, totals[winner] / (sum(totals.values()) + UNKNOWN)
+
+
+def _aggregated(
+    polls: Mapping[int, _Poll], ruled: Mapping[int, Verdict], aggregate: Aggregate
+) -> dict[int, tuple[int, float]]:
+    """Crops that experts labelled go in too, since they show how good each person is."""
+    rows = [(item, *vote) for item, poll in enumerate(polls.values()) for vote in poll.votes]
+    item, person, label, weight = map(np.array, zip(*rows, strict=True))
+    known = {
+        number: verdict.label
+        for number, crop in enumerate(polls)
+        if (verdict := ruled.get(crop)) and verdict.label is not None and not verdict.doubtful
+    }
+    labels, codes = np.unique([*label.tolist(), *known.values()], return_inverse=True)
+    known = dict(zip(known, codes[len(label) :].tolist(), strict=True))
+    people = np.unique(person, return_inverse=True)[1]
+    winner, confidence = aggregate(item, people, codes[: len(label)], weight, known)
+    found = {}
+    for crop, best, sure in zip(polls, labels[winner].tolist(), confidence.tolist(), strict=True):
+        # A method may prefer a label that nobody gave this crop, and the others' answers must not name it.
+        if any(best == voted for _, voted, _ in polls[crop].votes):
+            found[crop] = best, min(sure, _ceiling(polls[crop]))
+    return found
+
+
+def _ceiling(poll: _Poll) -> float:
+    """However able its voters, a crop is no surer than if they all agreed: a lone hint stays weak."""
+    total = sum(weight for _, _, weight in poll.votes)
+    return 1 - UNKNOWN / (total + UNKNOWN) / len(poll.votes)

@@ -1,0 +1,87 @@
+"""Choosing a few good views of each fish, and cutting them out."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from annotator.core.annotation import Floats, Origin, Track
+from annotator.core.geometry.boxes import iou_matrix
+from annotator.core.video import RGB
+
+VIEWS = 3
+APART = 5  # frames for each view, so that a glimpse gives one and not three alike
+SMALLEST = 10  # pixels on a box's shorter side
+MARGIN = 0.5  # of the box on each side, as in the Fish4Knowledge recognition set
+SAME_FISH = 0.4  # the IoU at which a crop's box lies on a track
+
+
+class Scene:
+    """Every track's box, by frame."""
+
+    def __init__(self, tracks: Sequence[Track]) -> None:
+        self._tracks = tracks
+        self._on: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+        for number, track in enumerate(tracks):
+            for row, frame in enumerate(track.frames.tolist()):
+                self._on[frame].append((number, row))
+
+    def overlaps(self, frame: int, box: Sequence[float]) -> dict[int, float]:
+        """The IoU with each track that is on the frame."""
+        there = self._on.get(frame, [])
+        boxes = np.array([self._tracks[number].boxes[row] for number, row in there]).reshape(-1, 4)
+        found = iou_matrix(np.array([box], float), boxes)[0].tolist()
+        return {number: each for (number, _), each in zip(there, found, strict=True)}
+
+    def owner(self, frame: int, box: Sequence[float]) -> int | None:
+        """The track that a crop shows, if any does."""
+        overlaps = self.overlaps(frame, box)
+        best = max(overlaps, key=lambda number: overlaps[number], default=None)
+        return best if best is not None and overlaps[best] >= SAME_FISH else None
+
+
+def choose(
+    tracks: Sequence[Track], size: tuple[int, int], cropped: Iterable[tuple[int, Sequence[float]]] = ()
+) -> list[Track]:
+    """The views of each fish that has some, and that none of the (frame, box) in `cropped` shows already."""
+    scene = Scene(tracks)
+    done = {scene.owner(frame, box) for frame, box in cropped}
+    chosen = (_views(scene, number, track, size) for number, track in enumerate(tracks) if number not in done)
+    return [views for views in chosen if len(views)]
+
+
+def _views(scene: Scene, number: int, track: Track, size: tuple[int, int]) -> Track:
+    """The best frame of each part of the track: large, whole, in the clear, and seen rather than guessed."""
+    corners = np.clip(_corners(track.boxes), 0, [*size, *size])
+    visible = corners[:, 2:] - corners[:, :2]
+    usable = np.flatnonzero((visible.min(axis=1) >= SMALLEST) & (track.counts == 1))
+    if not len(usable):
+        return track.take(usable)
+    at_edge = (corners[:, :2] < 1).any(axis=1) | (corners[:, 2:] > np.array(size) - 1).any(axis=1)
+    score = np.sqrt(visible.prod(axis=1)) * np.nan_to_num(track.certainty, nan=1)
+    score *= 0.4**at_edge * 0.3**track.occluded * 0.8 ** (track.origins == Origin.INTERPOLATED)
+
+    def in_the_clear(row: int) -> float:
+        overlaps = scene.overlaps(int(track.frames[row]), track.boxes[row].tolist())
+        hidden = max((each for other, each in overlaps.items() if other != number), default=0)
+        return score[row] * (1 - hidden) ** 4
+
+    parts = np.array_split(usable, min(VIEWS, max(len(usable) // APART, 1)))
+    return track.take(
+        np.array([max(part[:: len(part) // 30 + 1].tolist(), key=in_the_clear) for part in parts])
+    )
+
+
+def _corners(boxes: Floats) -> Floats:
+    return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
+
+
+def cut(frame: RGB, box: Floats) -> RGB:
+    """The fish with its margin. Past the frame's edge the last pixels repeat, so it stays in the middle."""
+    height, width = frame.shape[:2]
+    corners = np.clip(_corners(box[None])[0], 0, [width, height] * 2)
+    margin = MARGIN * (corners[2:] - corners[:2])
+    (left, top), (right, bottom) = np.round([corners[:2] - margin, corners[2:] + margin]).astype(int)
+    return frame[
+        np.ix_(np.arange(top, bottom).clip(0, height - 1), np.arange(left, right).clip(0, width - 1))
+    ]

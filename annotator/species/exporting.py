@@ -1,0 +1,52 @@
+"""Crops as a zip, with a folder for each species and a table."""
+
+import zipfile
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+from django.conf import settings
+
+from annotator.core.formats.base import safe_name
+from annotator.core.formats.table import write_table
+from annotator.core.progress import Progress, silent
+from annotator.projects.models import Project
+from annotator.species import selectors
+
+TABLE = "crops.csv"
+HEADER = (
+    *("file", "species", "label", "alternative", "confidence", "gold", "doubtful", "cluster", "fish"),
+    *("source", "original", "deployment", "video", "frame", "x", "y", "w", "h"),
+)
+
+
+def zip_of(project: Project) -> Path:
+    """Only the latest export is kept."""
+    return Path(settings.MEDIA_ROOT) / "crops" / str(project.pk) / "export.zip"
+
+
+def export(project: Project, progress: Progress = silent) -> int:
+    """Write every crop but the bad images, and say how many."""
+    crops = selectors.crops(project).filter(bad=False).order_by("pk")
+    crops = crops.select_related("label__taxon", "alternative__taxon", "video__deployment")
+    total, rows, target = crops.count(), [], zip_of(project)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=target.parent) as folder:
+        with zipfile.ZipFile(Path(folder) / target.name, "w") as archive:
+            for done, crop in enumerate(crops.iterator(1000)):
+                progress(done / max(total, done + 1), f"{done:,} of {total:,} crops")
+                label, other, video = crop.label, crop.alternative, crop.video
+                # "A or B" is not filed as A, where it would teach a classifier something that nobody said.
+                species = label.taxon.name if label and label.taxon and not other else None
+                place = species or (label.title if label and not other else "unidentified")
+                stem = PurePosixPath(crop.name).stem if crop.batch_id else crop.name
+                name = f"{safe_name(place)}/{safe_name(stem[:100])}-{crop.pk}.jpg"
+                with crop.image.open() as file:
+                    archive.writestr(name, file.read())
+                named = (species, label and label.title, other and other.title, label and crop.confidence)
+                marks = (int(crop.gold), int(crop.doubtful), crop.cluster_id, crop.fish, crop.kind, crop.name)
+                anchor = (video and video.deployment.name, video and video.name, crop.frame)
+                rows.append((name, *named, *marks, *anchor, *(crop.box or [None] * 4)))
+            write_table(Path(folder) / TABLE, HEADER, rows)
+            archive.write(Path(folder) / TABLE, TABLE, zipfile.ZIP_DEFLATED)
+        (Path(folder) / target.name).replace(target)
+    return len(rows)

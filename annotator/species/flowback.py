@@ -1,0 +1,36 @@
+"""The consensus on video crops, as an input of the best ground truth."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db.models import Q
+
+from annotator.best import services as best
+from annotator.best.selectors import statuses
+from annotator.core.crops.verdicts import SURE
+from annotator.projects.models import Project
+from annotator.species.models import Crop
+from annotator.species.store import BATCH
+from annotator.videos.models import Video
+
+STEPS = 20  # of confidence: a slight change in somebody's record must not give every video a new version
+
+
+def named_crops(videos: Sequence[Video]) -> Iterator[tuple[int, list[Any]]]:
+    """See `best.inputs.species_sources`. The crowd's doubtful labels wait for an expert."""
+    sure = Q(gold=True) | Q(confidence__gte=SURE)
+    crops = Crop.objects.filter(sure, video__in=videos, label__taxon__isnull=False).order_by("pk")
+    columns = ("video", "frame", "box", "label__taxon", "alternative__taxon", "confidence", "gold")
+    for video, frame, box, taxon, other, confidence, gold in crops.values_list(*columns):
+        yield (
+            video,
+            [frame, box, [taxon, other] if other else [taxon], round(confidence * STEPS) / STEPS, gold],
+        )
+
+
+def queue_stale(project: Project) -> None:
+    videos = list(project.videos.filter(pk__in=project.crops.values("video")))
+    for start in range(0, len(videos), BATCH):
+        for status in statuses(videos[start : start + BATCH]):
+            if status.stale:
+                best.queue(status.video)

@@ -1,0 +1,171 @@
+"""Crops from an uploaded folder or zip. An upload waits as zips, which are read but never unpacked."""
+
+import re
+import shutil
+import zipfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.db import models, transaction
+
+from annotator.core.crops import pictures
+from annotator.core.errors import InputError
+from annotator.core.names import Match, SpeciesMatcher, name_key
+from annotator.core.progress import Progress, silent
+from annotator.core.video import RGB
+from annotator.species import labels, organising, queueing, selectors, store, votes
+from annotator.species.models import Batch, Crop, Label, Source, Vote
+from annotator.videos.files import scratch
+
+LISTED = 100  # files that a report names
+_TRAJECTORY = re.compile(r"(fish_\d{1,30})_\d+")  # as Fish4Knowledge names the views of one fish
+
+
+class Folders(models.TextChoices):
+    IGNORED = "ignored", "Not labels"
+    HINTS = "hints", "Labels to check"
+    TRUSTED = "trusted", "Labels that I trust"
+
+
+def _folder(batch: Batch) -> Path:
+    return scratch(f"crops-{batch.pk}")
+
+
+def receive(batch: Batch, part: int, files: Sequence[UploadedFile], paths: Sequence[str]) -> None:
+    """Keep one zip, or some pictures with their paths. Sending a part again replaces it."""
+    if batch.report:
+        raise InputError("This upload has already been read. Start another.")
+    if len(files) != len(paths):
+        raise InputError("Give one path for each file.")
+    _folder(batch).mkdir(exist_ok=True)
+    target, arriving = _folder(batch) / f"{part:06}.zip", _folder(batch) / f"{part:06}.part"
+    held = sum(path.stat().st_size for path in _folder(batch).glob("*.zip") if path != target)
+    if held + sum(file.size or 0 for file in files) > settings.MAX_UPLOAD_BYTES:
+        raise InputError(f"An upload holds at most {settings.MAX_UPLOAD_BYTES // 1024**3} GB.")
+    try:
+        if len(files) == 1 and paths[0].lower().endswith(".zip"):
+            with arriving.open("wb") as out:
+                out.writelines(files[0].chunks())
+        else:
+            with zipfile.ZipFile(arriving, "w") as archive:
+                for file, path in zip(files, paths, strict=True):
+                    with archive.open(path, "w", force_zip64=True) as member:
+                        member.writelines(file.chunks())
+        with pictures.open_zip(arriving, paths[0]):  # so that a bad zip is refused now
+            pass
+        arriving.replace(target)
+    finally:
+        arriving.unlink(missing_ok=True)
+
+
+def read(batch: Batch, progress: Progress = silent) -> dict[str, Any]:
+    """Make the crops and the report. A run that was cut short carries on, since what it added is known."""
+    if batch.report:
+        return batch.report
+    seen = dict(selectors.crops(batch.project).exclude(batch=batch).values_list("digest", "name"))
+    mine = set(batch.crops.values_list("digest", flat=True))
+    folders, waiting = _FolderLabels(batch), []
+    report: dict[str, Any] = {"added": 0, "duplicates": 0, "bad": 0, "notes": []}
+
+    def note(count: str, path: PurePosixPath, reason: str) -> None:
+        report[count] += 1
+        if report[count] <= LISTED:
+            report["notes"].append([str(path)[-255:], reason])
+
+    for path, pixels in _pictures(batch, progress):
+        if isinstance(pixels, InputError):
+            note("bad", path, str(pixels))
+        elif (digest := pictures.digest(pixels)) in seen:
+            note("duplicates", path, f"It is the same picture as {seen[digest]}.")
+        else:
+            seen[digest], label = str(path)[-255:], folders.label(path.parent.name)
+            report["added"] += 1
+            if digest not in mine:
+                fish = f"{batch.pk}:{found[1]}" if (found := _TRAJECTORY.fullmatch(path.stem)) else digest
+                fields = {"batch": batch, "name": seen[digest], "digest": digest, "fish": fish}
+                waiting.append((store.new_crop(batch.project, pixels, **fields), label))
+        if len(waiting) == store.BATCH:
+            _save(batch, waiting)
+    _save(batch, waiting)
+    batch.report = {**report, "folders": folders.report}
+    batch.save(update_fields=["report"])
+    shutil.rmtree(_folder(batch), ignore_errors=True)
+    return batch.report
+
+
+def _pictures(batch: Batch, progress: Progress) -> Iterator[tuple[PurePosixPath, RGB | InputError]]:
+    parts, total, done = sorted(_folder(batch).glob("*.zip")), 0, 0
+    for part in parts:
+        with pictures.open_zip(part, batch.name) as (_, members):
+            total += len(members)
+    if not 0 < total <= pictures.MAX_FILES:
+        raise InputError(
+            f"{batch.name}: it has {total:,} files, and an upload takes 1 to {pictures.MAX_FILES:,}."
+        )
+    for part in parts:
+        with pictures.open_zip(part, batch.name) as (archive, members):
+            for member in members:
+                progress(done / total, f"{done:,} of {total:,} files")
+                done += 1
+                try:
+                    yield pictures.path_of(member), pictures.read_member(archive, member)
+                except InputError as error:
+                    yield pictures.path_of(member), error
+
+
+@transaction.atomic
+def _save(batch: Batch, waiting: list[tuple[Crop, Label | None]]) -> None:
+    Crop.objects.bulk_create(crop for crop, _ in waiting)
+    trusted = batch.folders == Folders.TRUSTED
+    given = [Vote(crop=c, label=label, source=Source.FOLDER, expert=trusted) for c, label in waiting if label]
+    votes.cast(batch.user, given, f"folder:{batch.pk}")
+    waiting.clear()
+
+
+class _FolderLabels:
+    """A folder's name is a species in the list, or else the working name of a label for experts to name."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self._taxa = {taxon.name: taxon for taxon in batch.project.taxa.all()}
+        self._matcher = SpeciesMatcher({t.name: [t.common_name, *t.synonyms] for t in self._taxa.values()})
+        self._known = {name_key(label.name): label for label in batch.project.labels.exclude(name="")}
+        self._met: dict[str, Label | None] = {}
+        self.report: list[list[str]] = []
+
+    def label(self, folder: str) -> Label | None:
+        if self._batch.folders == Folders.IGNORED:
+            return None
+        if folder not in self._met:
+            self._met[folder] = self._find(folder[: labels.MAX_NAME])
+        return self._met[folder]
+
+    def _find(self, folder: str) -> Label | None:
+        found = self._matcher.resolve(folder)
+        if found.name is None:
+            return None
+        self.report.append([folder, "" if found.match == Match.NEW else found.name])
+        if found.match != Match.NEW:
+            return labels.label_for(self._taxa[found.name])
+        if (key := name_key(folder)) not in self._known:
+            self._known[key] = labels.new_label(
+                self._batch.project, self._batch.user, folder.replace("_", " ")
+            )
+        return self._known[key]
+
+
+def remove(batch: Batch) -> None:
+    """Delete an upload with its crops, the votes on them, and the unnamed labels that it alone used."""
+    project = batch.project
+    if selectors.jobs_on_crops(project).exists():
+        raise InputError("Crops are being added or clustered. Wait for that to finish, or cancel it.")
+    used = list(Vote.objects.filter(crop__batch=batch).values_list("label", flat=True).distinct())
+    store.delete(batch.crops.all())
+    selectors.labels(project).filter(pk__in=used, taxon=None, votes=None, references=None).delete()
+    shutil.rmtree(_folder(batch), ignore_errors=True)
+    batch.delete()
+    organising.describe_clusters(project)
+    queueing.aggregation(project)

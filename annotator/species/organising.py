@@ -1,0 +1,117 @@
+"""Embedding crops, each once, and sorting them into clusters."""
+
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+from django.conf import settings
+from django.db import transaction
+
+from annotator.core import appearance
+from annotator.core.annotation import Ints
+from annotator.core.appearance.values import Rows
+from annotator.core.errors import InputError
+from annotator.core.formats.notes import counted
+from annotator.core.progress import Progress, share, silent
+from annotator.core.vision.models import ModelMissing
+from annotator.projects.models import Project
+from annotator.species import selectors, store
+from annotator.species.models import Cluster, Crop, Embedding, Setup, Source, Vote
+
+AT_ONCE = 64
+
+
+def organise(
+    project: Project, progress: Progress = silent, *, afresh: bool = False, model: bool = True
+) -> str:
+    """Put new crops in clusters, or all of them `afresh`, and say what was done. Votes are never touched."""
+    crops = selectors.crops(project)
+    new, old = crops.filter(cluster=None).count(), crops.exclude(cluster=None).count()
+    if not new and not (afresh and old):
+        return "Every crop is in a cluster."
+    worked_on = Vote.objects.filter(crop__project=project).exclude(source=Source.FOLDER).exists()
+    afresh = afresh or not old or (new > old and not worked_on)
+    progress(0, "Loading the model")
+    embedder, reason = _embedder("" if afresh else selectors.setup(project).embedder, model)
+    _embed(project, embedder, share(progress, 0, 0.8))
+    ids, features = _features(project, embedder.name)
+    if afresh:
+        found = appearance.organise(features, progress=share(progress, 0.8, 0.95, "Clustering"))
+        with transaction.atomic():
+            project.clusters.all().delete()
+            _place(project, ids, found, {})
+            Setup.objects.update_or_create(project=project, defaults={"embedder": embedder.name})
+    else:
+        progress(0.8, "Joining clusters")
+        placed = selectors.points(project)
+        cluster_of = dict(crops.exclude(cluster=None).values_list("pk", "cluster"))
+        pks, numbers = np.unique([cluster_of[pk] for pk in placed.ids.tolist()], return_inverse=True)
+        is_old = np.isin(ids, placed.ids)
+        found = appearance.join(features[is_old], placed.points, numbers, features[~is_old])
+        with transaction.atomic():
+            _place(project, ids[~is_old], found, dict(enumerate(pks.tolist())))
+    describe_clusters(project)
+    sizes = f"{counted(len(ids), 'crop')} in {counted(project.clusters.count(), 'cluster')}"
+    return f"{sizes}, by {embedder.name}. {reason}".strip()
+
+
+def _embedder(needed: str, model: bool) -> tuple[appearance.Embedder, str]:
+    """The best there is, or the one `needed` to join the present clusters; and why it is not the model."""
+    chosen, reason = appearance.embedder(None), ""
+    if model and needed != chosen.name and settings.CROP_MODEL.lower() != "off":
+        try:
+            chosen = appearance.embedder(settings.CROP_MODEL or appearance.DEFAULT_MODEL)
+        except ModelMissing as error:
+            reason = str(error)
+    if needed not in ("", chosen.name):
+        advice = "Bring it back and retry, or choose “Cluster again”."
+        raise InputError(f"The clusters were made by {needed}, which is not in use now. {reason} {advice}")
+    return chosen, reason
+
+
+def _embed(project: Project, embedder: appearance.Embedder, progress: Progress) -> None:
+    missing = selectors.crops(project).exclude(embedding__embedder=embedder.name)
+    ids = list(missing.order_by("pk").values_list("pk", flat=True))
+    for start in range(0, len(ids), AT_ONCE):
+        progress(start / len(ids), f"{start:,} of {len(ids):,} crops, by {embedder.name}")
+        crops = list(Crop.objects.filter(pk__in=ids[start : start + AT_ONCE]))
+        features = embedder.embed([store.pixels_of(crop) for crop in crops]).astype(selectors.FLOATS)
+        rows = [
+            Embedding(crop=crop, embedder=embedder.name, features=row.tobytes())
+            for crop, row in zip(crops, features, strict=True)
+        ]
+        Embedding.objects.bulk_create(
+            rows, update_conflicts=True, unique_fields=["crop"], update_fields=["embedder", "features"]
+        )
+
+
+def _features(project: Project, embedder: str) -> tuple[Ints, Rows]:
+    """Read into one growing buffer, since a large project's features do not fit in memory twice."""
+    rows = Embedding.objects.filter(crop__project=project, embedder=embedder).order_by("pk")
+    ids, packed = [], bytearray()
+    for pk, features in rows.values_list("pk", "features").iterator(store.BATCH):
+        ids.append(pk)
+        packed += features
+    return np.array(ids), np.frombuffer(packed, selectors.FLOATS).reshape(len(ids), -1)
+
+
+def _place(project: Project, ids: Ints, found: appearance.Organised, pks: dict[int, int]) -> None:
+    """`pks` has the row of each cluster number that has one already."""
+    numbers = sorted(set(found.cluster.tolist()) - pks.keys())
+    made = Cluster.objects.bulk_create(Cluster(project=project) for _ in numbers)
+    pks = pks | {number: cluster.pk for number, cluster in zip(numbers, made, strict=True)}
+    rows = zip(found.cluster.tolist(), found.points.astype(selectors.FLOATS), ids.tolist(), strict=True)
+    store.update(("cluster_id", "point"), ((pks[number], point.tobytes(), pk) for number, point, pk in rows))
+
+
+def describe_clusters(project: Project) -> None:
+    """Count each cluster, drop the empty, and give any that lacks one the crop nearest its middle."""
+    project.clusters.filter(crops=None).delete()
+    clusters = project.clusters.in_bulk()
+    rows = sorted(project.crops.exclude(cluster=None).values_list("cluster", "pk", "point"))
+    for pk, group in groupby(rows, itemgetter(0)):
+        _, ids, packed = zip(*group, strict=True)
+        points, cluster = selectors.unpack(packed), clusters[pk]
+        middle = ids[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]
+        cluster.size, cluster.representative_id = len(ids), cluster.representative_id or middle
+    Cluster.objects.bulk_update(clusters.values(), ["size", "representative"], batch_size=200)

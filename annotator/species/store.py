@@ -1,0 +1,43 @@
+"""Writing crops and their pictures."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+from uuid import uuid4
+
+from django.core.files.base import ContentFile
+from django.db import connection
+from django.db.models import QuerySet
+
+from annotator.core.crops import pictures
+from annotator.core.video import RGB
+from annotator.projects.models import Project
+from annotator.species.models import Crop
+
+BATCH = 500
+
+
+def new_crop(project: Project, pixels: RGB, **fields: Any) -> Crop:
+    """An unsaved crop, whose picture is already in storage."""
+    crop, name = Crop(project=project, **fields), uuid4().hex
+    picture = ContentFile(pictures.encode(pictures.shrunk(pixels)))
+    crop.image.save(f"crops/{project.pk}/{name[:2]}/{name}.jpg", picture, save=False)
+    return crop
+
+
+def pixels_of(crop: Crop) -> RGB:
+    with crop.image.open() as file:
+        return pictures.decode(file.read())
+
+
+def update(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Each row has the columns' values and then a crop's id. `bulk_update` is too slow for whole projects."""
+    assignments = ", ".join(f"{column} = %s" for column in columns)
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {Crop._meta.db_table} SET {assignments} WHERE id = %s", list(rows))
+
+
+def delete(crops: QuerySet[Crop]) -> None:
+    while some := list(crops[:BATCH]):
+        Crop.objects.filter(pk__in=[crop.pk for crop in some]).delete()
+        for crop in some:
+            crop.image.delete(save=False)
