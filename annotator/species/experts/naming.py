@@ -25,7 +25,7 @@ def answer_sheet(
     clicks: int = 0,
     seconds: float = 0,
 ) -> None:
-    """The images shown become gold. The rest of the cluster inherits the answer, if it held for most of them."""
+    """The images shown become gold. The rest of the cluster inherits an answer that held for most."""
     Sheet.objects.select_for_update().filter(pk=sheet.pk).first()  # a retry may overtake its first try
     shown = list(sheet.crops.values_list("pk", flat=True))
     if not set(exceptions) <= set(shown):

@@ -62,7 +62,7 @@ def left(project: Project, expert: User) -> dict[str, int]:
 def next_sheet(
     project: Project, expert: User, pile: str | None = None, skip: Collection[int] = ()
 ) -> Sheet | None:
-    """An open sheet if there is one. Else the blind sample comes first, or those who stop early would miss it."""
+    """An open sheet, or else a new one. Blind ones come first, or those who stop early would miss them."""
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # two experts may ask at once
     dealers = {Pile.BLIND: _deal_blind, Pile.CLUSTERS: _deal_cluster, Pile.DOUBTFUL: _deal_doubtful}
     wanted = [each for each in dealers if pile in (None, each)]

@@ -6,7 +6,7 @@ from annotator.projects.models import Project, User
 from annotator.species import selectors
 from annotator.species.experts import piles
 from annotator.species.experts.models import Sheet
-from annotator.species.experts.names import unlisted_higher
+from annotator.species.experts.names import name_choices
 
 MOST_SUGGESTIONS = 3
 
@@ -15,10 +15,11 @@ def choices(project: Project) -> list[dict[str, Any]]:
     named = list(selectors.labels(project).exclude(taxon=None))
     pictures = selectors.pictures_of(named, 1)
     urls = {each.taxon_id: selectors.picture_url(crop.pk) for each in named for crop in pictures[each.pk]}
-    listed = [(t.name, t.common_name, t.rank, t.synonyms, urls.get(t.pk)) for t in project.taxa.all()]
-    higher = [(name, "", rank.value, [], None) for name, rank in sorted(unlisted_higher(project).items())]
-    fields = ("name", "common_name", "rank", "synonyms", "picture")
-    return [dict(zip(fields, row, strict=True)) for row in (*listed, *higher)]
+    fields = ("name", "common_name", "rank", "synonyms")
+    return [
+        {name: getattr(taxon, name) for name in fields} | {"picture": urls.get(taxon.pk)}
+        for taxon in name_choices(project)
+    ]
 
 
 def state(project: Project, expert: User) -> dict[str, Any]:

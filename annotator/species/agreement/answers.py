@@ -1,0 +1,128 @@
+"""The votes on crops that experts have named, in the form that `core.metrics.agreement` takes."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from django.db.models import Min
+
+from annotator.projects.ancestry import higher_names
+from annotator.projects.models import Project, Rank, User
+from annotator.species.experts.models import Pile
+from annotator.species.models import Answer, Source, Vote
+
+FOLDERS = "Trusted folders"
+
+ByCrop = dict[int, list[int]]
+
+
+class Taxonomy:
+    """Numbers every name, so that a family has an id whether or not it is in the species list."""
+
+    def __init__(self, project: Project) -> None:
+        taxa, above = list(project.taxa.all()), higher_names(project)
+        self.names = sorted({*above, *(name for ranks in above.values() for name in ranks.values())})
+        number = {name: i for i, name in enumerate(self.names)}
+        under = defaultdict(list)
+        for taxon in taxa:
+            if taxon.rank == Rank.SPECIES:
+                for name in above[taxon.name].values():
+                    under[name].append(number[taxon.name])
+        self.family = {
+            number[n]: number[ranks[Rank.FAMILY]] for n, ranks in above.items() if Rank.FAMILY in ranks
+        }
+        self.no_family = {number[t.name] for t in taxa if t.rank != Rank.FAMILY} - self.family.keys()
+        # A genus or family stands for every species under it. An unnamed label stands for none.
+        self.species: dict[int | None, list[int]] = {}
+        for pk, own, merged in project.labels.values_list("pk", "taxon__name", "merged_into__taxon__name"):
+            if named := own or merged:
+                self.species[pk] = under.get(named, [number[named]])
+
+    def of(self, *label_ids: int | None) -> list[int]:
+        return sorted({each for pk in label_ids for each in self.species.get(pk, ())})
+
+
+@dataclass(frozen=True)
+class Session:
+    mode: str
+    earlier: frozenset[str]  # the modes that its player had played before it
+
+
+@dataclass(frozen=True)
+class Play:
+    """One answer in the game."""
+
+    crop: int
+    session: Session
+    species: list[int]  # none for "others"
+    offered: list[int]
+
+
+@dataclass
+class Evidence:
+    taxonomy: Taxonomy
+    experts: dict[str, ByCrop] = field(default_factory=dict)
+    doubtful: set[tuple[str, int]] = field(default_factory=set)  # named because the crowd was unsure
+    cleaners: ByCrop = field(default_factory=dict)
+    plays: list[Play] = field(default_factory=list)
+    unnamed: int = 0  # votes left out, since their label has no species yet
+    simulated: bool = False
+
+
+def choices(plays: list[Play]) -> ByCrop:
+    found: ByCrop = {}
+    for play in plays:
+        if play.species:
+            found.setdefault(play.crop, []).extend(play.species)
+    return found
+
+
+def gather(project: Project) -> Evidence:
+    """Inherited labels are nobody's opinion of that crop, and nobody is compared with themselves."""
+    taxonomy = Taxonomy(project)
+    found = Evidence(taxonomy)
+    gold = Vote.objects.filter(crop__project=project, expert=True, answer=Answer.IS)
+    crowd = Vote.objects.filter(
+        crop__in=gold.values("crop"),
+        source__in=[Source.CLEANING, Source.GAME],
+        answer__in=[Answer.IS, Answer.NONE],
+        expert=False,
+    )
+    people = {user.pk: user for user in User.objects.filter(pk__in=gold.values("user"))}
+    found.simulated = (gold | crowd).filter(user__is_simulated=True).exists()
+    asked = {sheet.screen for sheet in project.sheets.filter(pile=Pile.DOUBTFUL)}
+    own = set()
+    for vote in gold.order_by("pk"):
+        person = people[vote.user_id].label if vote.user_id else "Former experts"
+        who = FOLDERS if vote.source == Source.FOLDER else person
+        found.experts.setdefault(who, {})[vote.crop_id] = taxonomy.of(vote.label_id, vote.alternative_id)
+        if vote.screen in asked:
+            found.doubtful.add((who, vote.crop_id))
+        if vote.user_id and who != FOLDERS:
+            own.add((vote.user_id, vote.crop_id))
+    sessions = _sessions(project)
+    rows = crowd.values_list("user", "crop", "source", "label", "screen", "candidates").order_by("pk")
+    for user, crop, source, label, screen, offered in rows:
+        if (user, crop) in own:
+            continue
+        species = taxonomy.of(label)
+        if label and not species:
+            found.unnamed += 1
+        elif source == Source.GAME:
+            found.plays.append(Play(crop, sessions[user, screen], species, taxonomy.of(*offered or ())))
+        elif species:
+            found.cleaners.setdefault(crop, []).extend(species)
+    found.experts = dict(sorted(found.experts.items()))
+    return found
+
+
+def _sessions(project: Project) -> dict[tuple[int | None, str], Session]:
+    votes = Vote.objects.filter(crop__project=project, source=Source.GAME)
+    played: defaultdict[object, set[str]] = defaultdict(set)
+    sessions = {}
+    for user, screen, mode, _ in (
+        votes.values_list("user", "screen", "mode").annotate(at=Min("pk")).order_by("at")
+    ):
+        history = played[user or screen]  # a deleted player's sessions cannot be linked
+        sessions[user, screen] = Session(mode, frozenset(history))
+        history.add(mode)
+    return sessions

@@ -1,0 +1,184 @@
+"""The figures of section 6.4 of the Fish4Knowledge report D5.6, for one project."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import fmean
+
+from annotator.core.metrics import agreement
+from annotator.core.metrics.agreement import Answers, Comparison, Kappa
+from annotator.species.agreement.answers import Evidence, Session, choices
+from annotator.species.models import GameMode
+
+RANKS = (1, 5)
+SIGNIFICANT = 0.05
+FEWEST_PAIRS = 6  # with fewer, the Wilcoxon test cannot reach SIGNIFICANT
+# Landis and Koch's words for kappa, each with the figure that it lies above.
+STRENGTHS = [(0.8, "almost perfect"), (0.6, "substantial"), (0.4, "moderate"), (0.2, "fair"), (0, "slight")]
+METHODS = {"A random player": True, "The players' majority": False}
+
+
+def strength(kappa: float) -> str:
+    return next((word for floor, word in STRENGTHS if kappa > floor), "no better than chance")
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    images: int
+    species: Kappa | None
+    family: Kappa | None
+
+    @property
+    def levels(self) -> list[tuple[Kappa | None, str]]:
+        return [(each, strength(each.mean) if each else "") for each in (self.species, self.family)]
+
+
+def _pair(
+    found: Evidence, first: tuple[str, Answers], second: tuple[str, Answers], vote: bool = False
+) -> Pair:
+    """With `vote`, the first side is its majority, taken at each level."""
+    family = found.taxonomy.family
+    levels = [
+        (first[1], second[1]),
+        (agreement.by_family(first[1], family), agreement.by_family(second[1], family)),
+    ]
+    kappas = [agreement.kappa(agreement.majority(a) if vote else a, b) for a, b in levels]
+    shared = sum(bool(labels and second[1].get(crop)) for crop, labels in first[1].items())
+    return Pair(first[0], second[0], shared, *kappas)
+
+
+def among_experts(found: Evidence) -> list[Pair]:
+    """Doubtful crops are left out: they were picked for being hard."""
+    sides = [
+        (who, {crop: labels for crop, labels in answers.items() if (who, crop) not in found.doubtful})
+        for who, answers in found.experts.items()
+    ]
+    return [pair for a, b in combinations(sides, 2) if (pair := _pair(found, a, b)).images]
+
+
+def against_crowd(found: Evidence) -> list[Pair]:
+    played = choices(found.plays)
+    crowds = [(name, played, not random) for name, random in METHODS.items()]
+    crowds.append(("The cleaners' majority", found.cleaners, True))
+    pairs = (
+        _pair(found, (name, votes), e, vote) for name, votes, vote in crowds for e in found.experts.items()
+    )
+    return [pair for pair in pairs if pair.images]
+
+
+def mean_kappa(pairs: list[Pair]) -> float | None:
+    """At species level, each pair counting for as many images as it shares."""
+    kappas = [pair.species for pair in pairs if pair.species]
+    return fmean([k.mean for k in kappas], [k.images for k in kappas]) if kappas else None
+
+
+def _level(found: Evidence, answers: Answers, family: bool) -> Answers:
+    return agreement.by_family(answers, found.taxonomy.family) if family else answers
+
+
+def _ndcg(found: Evidence, votes: Answers, k: int, random: bool, family: bool = False) -> dict[int, float]:
+    experts = [_level(found, answers, family) for answers in found.experts.values()]
+    return agreement.ndcg(_level(found, votes, family), experts, k, random_player=random)
+
+
+def rankings(found: Evidence) -> list[tuple[str, list[float]]]:
+    """For each method: NDCG@1 and @5 at species level, then at family level."""
+    votes = choices(found.plays)
+    scores = {
+        name: [_ndcg(found, votes, k, random, family) for family in (False, True) for k in RANKS]
+        for name, random in METHODS.items()
+    }
+    return [(name, [fmean(each.values()) for each in row]) for name, row in scores.items() if all(row)]
+
+
+@dataclass(frozen=True)
+class ModeTest:
+    group: str
+    who: str
+    rows: list[tuple[str, list[Comparison]]]  # for each method, at each of RANKS
+    missing: str
+
+    @property
+    def verdict(self) -> str:
+        """From one test, chosen beforehand, since the best of four would too often be significant."""
+        test = self.rows[0][1][0]
+        if test.images < FEWEST_PAIRS:
+            return f"Too few images to tell: the test needs at least {FEWEST_PAIRS}."
+        if test.p >= SIGNIFICANT:
+            return "No clear difference between the modes."
+        change = "worse" if test.second < test.first else "better"
+        return f"A player does {change} when the right answer may be missing."
+
+
+def _novice(session: Session) -> bool:
+    return GameMode.PRESENT not in session.earlier
+
+
+def _first(session: Session) -> bool:
+    return not session.earlier
+
+
+Chosen = Callable[[Session], bool]
+# Which sessions count where the answer is always there, and which where it may be missing.
+GROUPS: list[tuple[str, str, Chosen, Chosen]] = [
+    ("New players", "who had not played the first mode", lambda _: True, _novice),
+    ("Returning players", "who had played the first mode before", lambda _: True, lambda s: not _novice(s)),
+    ("First sessions", "of each player only, in both modes", _first, _first),
+]
+
+
+def modes(found: Evidence) -> list[ModeTest]:
+    def votes(mode: GameMode, chosen: Chosen) -> Answers:
+        return choices([play for play in found.plays if play.session.mode == mode and chosen(play.session)])
+
+    tests = []
+    for group, who, first, second in GROUPS:
+        a, b = votes(GameMode.PRESENT, first), votes(GameMode.REMOVED, second)
+        rows = []
+        for name, random in METHODS.items():
+            both = [
+                agreement.compare_modes(_ndcg(found, a, k, random), _ndcg(found, b, k, random)) for k in RANKS
+            ]
+            if compared := [each for each in both if each]:
+                rows.append((name, compared))
+        absent = [mode.label.lower() for mode, side in zip(GameMode, (a, b), strict=True) if not side]
+        missing = (
+            f"No such answers yet in the mode where {', or where '.join(absent)}."
+            if absent
+            else "No image has been played in both modes yet."
+        )
+        tests.append(ModeTest(group, who, rows, missing))
+    return tests
+
+
+def others(found: Evidence) -> list[tuple[str, float, int]]:
+    """How often players said "others", with and without an expert's answer among the candidates."""
+    said: dict[str, list[bool]] = {"was missing": [], "was there": []}
+    for play in found.plays:
+        allowed = {each for answers in found.experts.values() for each in answers.get(play.crop, ())}
+        if play.offered and allowed:
+            said["was missing" if allowed.isdisjoint(play.offered) else "was there"].append(not play.species)
+    return [(case, fmean(answers), len(answers)) for case, answers in said.items() if answers]
+
+
+def confusion(found: Evidence, votes: Answers, family: bool) -> dict[tuple[str, str], int]:
+    """Images by the experts' majority and the crowd's. Those on which either is tied are left out."""
+    pooled: dict[int, list[int]] = {}
+    for answers in found.experts.values():
+        for crop, labels in _level(found, answers, family).items():
+            pooled.setdefault(crop, []).extend(set(labels))
+    truth, names = agreement.majority(pooled), found.taxonomy.names
+    counts = Counter(
+        (names[truth[crop][0]], names[given[0]])
+        for crop, given in agreement.majority(_level(found, votes, family)).items()
+        if len(given) == len(truth.get(crop, ())) == 1
+    )
+    return dict(counts)
+
+
+def without_family(found: Evidence) -> list[str]:
+    named = {each for answers in found.experts.values() for labels in answers.values() for each in labels}
+    return [found.taxonomy.names[each] for each in sorted(named & found.taxonomy.no_family)]

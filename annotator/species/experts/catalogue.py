@@ -1,0 +1,77 @@
+"""The project's labels, with what an expert needs in order to name or merge them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from django.db.models import Count
+
+from annotator.projects.models import Project
+from annotator.species import selectors
+from annotator.species.models import Answer, Crop, Label, Vote
+
+PICTURES = 3
+
+
+@dataclass(frozen=True)
+class Hint:
+    """What experts called the crops that were given an unnamed label."""
+
+    name: str
+    count: int
+    of: int
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: Label
+    crops: int
+    pictures: list[Crop]
+    hint: Hint | None
+
+
+def ordered(project: Project) -> list[Label]:
+    """Unnamed ones first, largest first; then the named, by name."""
+    labels = (
+        selectors.labels(project).select_related("author", "representative").annotate(size=Count("crops"))
+    )
+    return sorted(labels, key=lambda each: (1, 0, each.title) if each.taxon else (0, -each.size, ""))
+
+
+def entries(labels: Sequence[Label]) -> list[Entry]:
+    sizes = dict(Crop.objects.filter(label__in=labels).values_list("label").annotate(Count("pk")))
+    pictures, hints = selectors.pictures_of(labels, PICTURES), _hints(labels)
+
+    def shown(label: Label) -> list[Crop]:
+        # Experts may have overruled every vote for a label, which still needs a face.
+        return pictures[label.pk] or ([label.representative] if label.representative else [])
+
+    return [Entry(each, sizes.get(each.pk, 0), shown(each), hints.get(each.pk)) for each in labels]
+
+
+def _hints(labels: Sequence[Label]) -> dict[int, Hint]:
+    unnamed = [label for label in labels if not label.taxon_id]
+    votes = Vote.objects.filter(
+        label__in=unnamed, answer=Answer.IS, crop__gold=True, crop__label__taxon__isnull=False
+    )
+    counts = votes.values_list("label", "crop__label__taxon__name").annotate(
+        count=Count("crop", distinct=True)
+    )
+    hints: dict[int, Hint] = {}
+    for pk, name, count in counts.order_by("-count", "crop__label__taxon__name"):
+        best = hints.get(pk, Hint(name, count, 0))
+        hints[pk] = Hint(best.name, best.count, best.of + count)
+    return hints
+
+
+def by_likeness(entry: Entry, others: Sequence[Entry]) -> list[Entry]:
+    def points(each: Entry) -> np.ndarray:
+        return selectors.unpack(crop.point for crop in each.pictures if crop.cluster_id)
+
+    own = points(entry)
+
+    def distance(other: Entry) -> float:
+        theirs = points(other)
+        return float(np.linalg.norm(own.mean(0) - theirs.mean(0))) if len(own) and len(theirs) else np.inf
+
+    return sorted(others, key=distance)
