@@ -2,15 +2,15 @@
 
 from annotator.core.cleaning.answers import read_marks
 from annotator.core.cleaning.known import UNLABELLED, Known
-from annotator.core.cleaning.ordering import GRID, central, commonest, grid, rank_labels, rarest
+from annotator.core.cleaning.ordering import GRID, around, central, largest, rank_labels, rarest
 
 __all__ = [
     "GRID",
     "UNLABELLED",
     "Known",
+    "around",
     "central",
-    "commonest",
-    "grid",
+    "largest",
     "rank_labels",
     "rarest",
     "read_marks",

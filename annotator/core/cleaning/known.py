@@ -19,15 +19,21 @@ class Known:
     label: Ints
     refused: Ints  # (m, 2): a row, and a label that it was marked different from
 
-    def distances(self, rows: Ints, others: Ints) -> Points:
+    def squares(self, rows: Ints, others: Ints) -> Points:
+        """Squared distances, which rounding may leave a little below 0."""
         a, b = self.points[rows], self.points[others]
-        squares = np.einsum("ij,ij->i", a, a)[:, None] + np.einsum("ij,ij->i", b, b) - 2 * a @ b.T
-        return np.sqrt(np.maximum(squares, 0))
+        squares: Points = -2 * a @ b.T
+        squares += np.einsum("ij,ij->i", b, b)
+        squares += np.einsum("ij,ij->i", a, a)[:, None]
+        return squares
 
     def nearest(self, row: int, among: Ints, count: int) -> Ints:
         """The closest `count` rows of `among`, closest first."""
-        distances = self.distances(np.array([row]), among)[0]
-        return among[np.argsort(distances, kind="stable")[:count]]
+        order = (np.einsum("ij,ij->i", self.points, self.points) - self.points @ (2 * self.points[row]))[
+            among
+        ]
+        closest = np.argpartition(order, count)[:count] if count < len(among) else np.arange(len(among))
+        return among[closest[np.argsort(order[closest])]]
 
     @property
     def labelled(self) -> Ints:

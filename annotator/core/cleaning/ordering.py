@@ -1,75 +1,88 @@
 """Chooses a representative, sorts its grid, and ranks the labels for it.
 
-Each step looks at a bounded number of crops, so a screen costs much the same in any collection.
+A screen is an array of rows: the representative, and then its grid. It is drawn from the `free` rows. Each step
+compares a bounded number of crops, so a screen costs much the same in any collection.
 """
 
 import numpy as np
 
-from annotator.core.annotation import Ints
+from annotator.core.annotation import Floats, Ints
 from annotator.core.cleaning.known import Known
-from annotator.core.cleaning.walk import walk
+from annotator.core.cleaning.walk import walks
 
 GRID = 120
-POOL = 800
-ANCHORS = 3000
-FAMILIAR = 0.5
+POOL = 800  # crops from which walks start
+ANCHORS = 3000  # labelled crops on which they can end
+STRANGE = 0.8  # a crop whose walk fades this often is of a kind that has no label yet
+WORTH_SHOWING = 0.55  # the chance of a label above which a crop adds to that label's group
+CLOSENESS = 0.25  # the weight of likeness to the representative, against that of sharing its likely label
+HOPELESS = 0.1  # the share of the best score below which a crop would only lengthen the wrong tail
+SIEVED, SIEVE = 30_000, 200  # crops that the hunt looks at for a screen, and the examples that it tries first
 
 
-def _thinned(rows: Ints, count: int) -> Ints:
-    return rows if len(rows) <= count else np.random.default_rng(len(rows)).choice(rows, count, replace=False)
+def largest(known: Known, free: Ints, size: int = GRID) -> Ints:
+    """The largest group that is left, whether of a label or of a new kind."""
+    found = walks(known, _sample(free, POOL), _examples(known, ANCHORS))
+    guesses = found.guesses()
+    strange = 1 - guesses.sum(axis=1)
+    gains = (np.sort(guesses, axis=0)[-size:] - WORTH_SHOWING).clip(0).sum(axis=0)
+    if gains.max(initial=0) > (strange > STRANGE).sum():
+        merit = guesses[:, np.argmax(gains)]
+    else:
+        merit = strange * (found.steps.T @ (found.steps.T @ strange**2))  # where most strange walks pass
+    representative = int(found.rows[np.argmax(merit)])
+    rows, scores = _ranked(known, representative, free, size)
+    return np.concatenate([[representative], rows[scores >= HOPELESS * scores.max(initial=0)]])
 
 
-def _examples(known: Known) -> Ints:
-    """Labelled crops, with every label among them: the common ones give way."""
-    rows = np.random.default_rng(0).permutation(known.labelled)
-    rows = rows[np.argsort(known.label[rows], kind="stable")]
-    labels = known.label[rows]
-    rank = np.arange(len(rows)) - np.searchsorted(labels, labels)
-    return rows[np.argsort(rank, kind="stable")[:ANCHORS]]
+def rarest(known: Known, free: Ints, size: int = GRID) -> Ints:
+    """The crop that is least like everything labelled, with its likes."""
+    if not len(known.labelled):
+        return largest(known, free, size)
+    rows = _sample(free, SIEVED)
+    for examples, kept in ((SIEVE, POOL), (ANCHORS, 1)):
+        gaps = known.squares(_examples(known, examples), rows).min(axis=0)
+        rows = rows[np.argsort(-gaps)[:kept]]
+    return around(known, int(rows[0]), free, size)
 
 
-def commonest(known: Known, free: Ints, size: int = GRID) -> int:
-    """The representative of the largest group among the `free` rows, whether of a label or of a new kind."""
-    paths = walk(known, _thinned(free, POOL), _examples(known))
-    guesses = paths.guesses()
-    strange = 1 - guesses.sum(axis=1) / 0.9
-    crowd = paths.steps.T @ (paths.steps.T @ strange**2)
-    seed = int(np.argmax(crowd * strange))
-    if not guesses.size:
-        return int(paths.rows[seed])
-    best = int(np.argmax((guesses**2).sum(axis=0)))
-    if (strange > 0.8).sum() * FAMILIAR > (guesses[:, best] > 0.3).sum():
-        return int(paths.rows[seed])
-    return int(paths.rows[np.argmax(guesses[:, best])])
-
-
-def rarest(known: Known, free: Ints) -> int:
-    """The free row that is least like everything labelled."""
-    rows, examples = _thinned(free, POOL), _examples(known)
-    if not len(examples):
-        return commonest(known, free)
-    return int(rows[np.argmax(known.distances(rows, examples).min(axis=1))])
-
-
-def central(known: Known, free: Ints) -> int:
+def central(known: Known, free: Ints, size: int = GRID) -> Ints:
+    """A cluster, under the crop closest to its mean."""
     points = known.points[free]
-    return int(free[np.argmin(((points - points.mean(axis=0)) ** 2).sum(axis=1))])
+    return around(known, int(free[np.argmin(((points - points.mean(axis=0)) ** 2).sum(axis=1))]), free, size)
 
 
-def grid(known: Known, representative: int, free: Ints, size: int = GRID) -> Ints:
-    """The free rows likeliest to be of the representative's species, likeliest first."""
-    pool = known.nearest(representative, free[free != representative], POOL)
-    rows = np.concatenate([[representative], pool])
-    paths = walk(known, rows, known.nearest(representative, known.labelled, ANCHORS))
-    guesses = paths.guesses()
-    start = np.zeros((len(rows), 1))
-    start[0] = 1
-    score = paths.reach(start)[:, 0] * 0.2 + guesses @ guesses[0]
-    return pool[np.argsort(-score[1:], kind="stable")[:size]]
+def around(known: Known, representative: int, free: Ints, size: int = GRID) -> Ints:
+    """Any crop's neighbours, those likeliest to be of its species first."""
+    return np.concatenate([[representative], _ranked(known, representative, free, size)[0]])
 
 
 def rank_labels(known: Known, representative: int) -> Ints:
-    """Every label that some crop bears, likeliest first."""
-    labelled = known.labelled
-    labels = known.label[known.nearest(representative, labelled, len(labelled))]
+    """Every label that some other crop bears, by how close its closest crop is."""
+    others = known.labelled[known.labelled != representative]
+    labels = known.label[known.nearest(representative, others, len(others))]
     return labels[np.sort(np.unique(labels, return_index=True)[1])]
+
+
+def _ranked(known: Known, representative: int, free: Ints, size: int) -> tuple[Ints, Floats]:
+    pool = known.nearest(representative, free[free != representative], POOL)
+    anchors = known.nearest(representative, known.labelled, ANCHORS)
+    found = walks(known, np.concatenate([[representative], pool]), anchors)
+    guesses = found.guesses()
+    scores = (guesses @ guesses[0] + CLOSENESS * found.visits(0))[1:]
+    order = np.argsort(-scores, kind="stable")[:size]
+    return pool[order], scores[order]
+
+
+def _sample(rows: Ints, count: int) -> Ints:
+    """The same for the same work, and different after every answer."""
+    return rows if len(rows) <= count else np.random.default_rng(len(rows)).choice(rows, count, replace=False)
+
+
+def _examples(known: Known, count: int) -> Ints:
+    """Labelled rows, taken from each label in turn so that the rare ones are all there."""
+    rows = np.random.default_rng(0).permutation(known.labelled)
+    rows = rows[np.argsort(known.label[rows])]
+    labels = known.label[rows]
+    turn = np.arange(len(rows)) - np.searchsorted(labels, labels)
+    return rows[np.argsort(turn)[:count]]

@@ -1,4 +1,4 @@
-"""Guesses labels by a random walk from each crop to its neighbours, which ends on a labelled crop or fades."""
+"""Guesses labels by random walks between neighbours, which end on a labelled crop or fade."""
 
 from dataclasses import dataclass
 
@@ -9,50 +9,48 @@ from annotator.core.annotation import Floats, Ints
 from annotator.core.cleaning.known import Known
 
 NEIGHBOURS = 10
-SHARPNESS = 2.0  # how much a walk prefers the closest of them
-SURVIVAL = 0.9  # of each step
+SURVIVAL = 0.97  # the chance that a walk takes another step
 STEPS = 25
 
 
 @dataclass(frozen=True)
-class Walk:
-    rows: Ints  # where walks start
-    steps: sparse.csr_array  # from row to row
-    labels: Ints
-    ends: Floats  # (rows, labels): the chance of stepping straight onto each label
+class Walks:
+    rows: Ints  # where they start
+    steps: sparse.csr_array  # the chance of a step from row to row
+    ends: Floats  # (rows, labels): the chance of a step onto a crop with each label
     allowed: Floats  # (rows, labels): 0 where someone said that the crop is not of that label
 
-    def reach(self, ends: Floats) -> Floats:
-        """The chance that each row's walk takes one of these ends, for each column of them."""
-        chance = ends
-        for _ in range(STEPS):
-            chance = ends + self.steps @ chance
-        return chance
-
     def guesses(self) -> Floats:
-        """(rows, labels). What a row lacks of 1 is its chance of being something new."""
+        """(rows, labels): where each walk ends. What a row lacks of 1 is its chance of being something new."""
         chance = self.ends * self.allowed
         for _ in range(STEPS):
             chance = (self.ends + self.steps @ chance) * self.allowed
-        return chance
+        return chance / SURVIVAL
+
+    def visits(self, place: int) -> Floats:
+        """How often each row's walk passes through the row at this place."""
+        count = np.zeros(len(self.rows))
+        for _ in range(STEPS):
+            count[place] += 1
+            count = self.steps @ count
+        return count
 
 
-def walk(known: Known, rows: Ints, anchors: Ints) -> Walk:
-    """`anchors` are labelled. One that is also in `rows` is left out, so a second opinion starts afresh."""
-    anchors = anchors[~np.isin(anchors, rows)]
+def walks(known: Known, rows: Ints, anchors: Ints) -> Walks:
+    """`anchors` are labelled rows. A row that is among them never steps onto its own label."""
     labels, column = np.unique(known.label[anchors], return_inverse=True)
     size, everyone = len(rows), np.concatenate([rows, anchors])
-    count = min(NEIGHBOURS, len(everyone) - 1)
-    distances = known.distances(rows, everyone)
-    np.fill_diagonal(distances, np.inf)
-    near = np.argpartition(distances, count, axis=1)[:, :count]
-    gaps = np.take_along_axis(distances, near, axis=1).astype(np.float64) + 1e-6
-    weights = gaps**-SHARPNESS
-    weights *= SURVIVAL / weights.sum(axis=1, keepdims=True).clip(1e-300)
-    target = np.concatenate([np.arange(size), size + column])[near]
-    start = np.repeat(np.arange(size), count)
-    moves = sparse.csr_array((weights.ravel(), (start, target.ravel())), shape=(size, size + len(labels)))
-    return Walk(rows, moves[:, :size], labels, moves[:, size:].toarray(), _allowed(known, rows, labels))
+    count = min(NEIGHBOURS, len(np.unique(everyone)) - 1)
+    squares = known.squares(rows, everyone)
+    np.fill_diagonal(squares, np.inf)
+    _, place, twin = np.intersect1d(rows, anchors, return_indices=True)
+    squares[place, size + twin] = np.inf
+    near = np.argpartition(squares, count, axis=1)[:, :count]
+    weights = 1 / np.take_along_axis(squares, near, axis=1).astype(np.float64).clip(1e-6)
+    weights = SURVIVAL * weights / weights.sum(axis=1, keepdims=True)
+    start, end = np.repeat(np.arange(size), count), np.concatenate([np.arange(size), size + column])[near]
+    moves = sparse.csr_array((weights.ravel(), (start, end.ravel())), shape=(size, size + len(labels)))
+    return Walks(rows, moves[:, :size], moves[:, size:].toarray(), _allowed(known, rows, labels))
 
 
 def _allowed(known: Known, rows: Ints, labels: Ints) -> Floats:

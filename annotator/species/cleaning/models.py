@@ -13,7 +13,7 @@ class CleaningMode(models.TextChoices):
 
 
 class CleaningScreen(models.Model):
-    """A grid that was handed to a person. Until it is answered, it keeps its crops from others for a while."""
+    """A grid that was handed to a person. While it is open, others are steered away from its crops."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="cleaning_screens")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")

@@ -15,8 +15,14 @@ from annotator.projects.models import Project, User
 from annotator.species.cleaning import selectors
 from annotator.species.cleaning.models import CleaningMode
 from annotator.species.cleaning.state import Mask, State, read_state
+from annotator.species.models import Crop
 
 LEASE = timedelta(minutes=10)  # how long an open screen steers other people elsewhere
+CHOOSERS = {
+    CleaningMode.GROUPS.value: cleaning.largest,
+    CleaningMode.RARE.value: cleaning.rarest,
+    CleaningMode.CLUSTER.value: cleaning.central,
+}
 
 
 def offer(
@@ -31,18 +37,16 @@ def offer(
     held = project.cleaning_screens.filter(user=user, pk__in=holding, answered_at=None)
     usable = ~state.bad & ~state.mask(chain.from_iterable(held.values_list("crops", flat=True)))
     if mode == CleaningMode.NEIGHBOURS:
-        free = np.flatnonzero(usable & ~state.mine if (~state.bad & ~state.mine).any() else usable)
-        representative = _row_of(state, crop)
+        free = np.flatnonzero(_unanswered(state, ~state.bad) & usable)
+        rows = cleaning.around(state.known, _row_of(state, crop), free)
     else:
         if mode == CleaningMode.CLUSTER:
-            free = _of_cluster(project, state, usable, cluster)
+            free = np.flatnonzero(_unanswered(state, _members(project, state, cluster)) & usable)
         else:
             free = _least_seen(project, user, state, usable)
         if not len(free):
             return {"screen": None, "progress": state.progress}
-        choose = {CleaningMode.CLUSTER: cleaning.central, CleaningMode.RARE: cleaning.rarest}
-        representative = choose.get(CleaningMode(mode), cleaning.commonest)(state.known, free)
-    rows = [representative, *cleaning.grid(state.known, representative, free)]
+        rows = CHOOSERS[mode](state.known, free)
     screen = project.cleaning_screens.create(
         user=user, mode=mode, crops=state.ids[rows].tolist(), second_opinion=bool(state.opinions[rows].all())
     )
@@ -57,11 +61,16 @@ def _row_of(state: State, crop: int | None) -> int:
     return int(np.searchsorted(state.ids, crop))
 
 
-def _of_cluster(project: Project, state: State, usable: Mask, cluster: int | None) -> Ints:
+def _members(project: Project, state: State, cluster: int | None) -> Mask:
     if cluster is None or not project.clusters.filter(pk=cluster).exists():
         raise InputError("That cluster is not in this project. It may have been regrouped.")
-    members = state.mask(project.crops.filter(cluster=cluster).values_list("pk", flat=True))
-    return np.flatnonzero(members & usable & ~state.mine)
+    return state.mask(Crop.objects.filter(cluster=cluster, bad=False).values_list("pk", flat=True))
+
+
+def _unanswered(state: State, asked_for: Mask) -> Mask:
+    """Someone who has answered for them all has come to look again, and gets them all."""
+    left = asked_for & ~state.mine
+    return left if left.any() else asked_for
 
 
 def _least_seen(project: Project, user: User, state: State, usable: Mask) -> Ints:
