@@ -20,9 +20,7 @@ def missing(project: Project) -> list[str]:
     if not (showing.uploads or showing.videos):
         return ["No crops may be shown yet. Choose which ones players may see."]
     if not stock.showable(project).exists():
-        return [
-            "None of the crops is of a kind that you chose. Allow uploads, or open their videos to the games."
-        ]
+        return ["None of the crops is of a kind that you chose. Allow uploads, or open their videos."]
     pictured = stock.portraits(project)
     if len(pictured) < LEAST_SPECIES:
         return [
@@ -30,16 +28,14 @@ def missing(project: Project) -> list[str]:
             "Have an expert name some of the crops that it may show, under Identify."
         ]
     if not stock.askable(project, pictured).exists():
-        return [
-            "There is no fish to ask about, besides those that picture the species. Add or cluster more crops."
-        ]
+        return ["There is no fish to ask about, besides those that picture the species. Add more crops."]
     return []
 
 
 def summary(project: Project) -> dict[str, Any]:
     pictured = stock.portraits(project)
     fish = stock.askable(project, pictured).aggregate(
-        fish=Count("fish", distinct=True), gold_fish=Count("fish", distinct=True, filter=Q(gold=True))
+        all_fish=Count("fish", distinct=True), gold_fish=Count("fish", distinct=True, filter=Q(gold=True))
     )
     species = stock.species(project).order_by("taxon__name")
     played = Vote.objects.filter(crop__project=project, source=Source.GAME)

@@ -1,10 +1,12 @@
 """The crops and species that the game may show."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 from django.db.models import F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
+from annotator.projects.ancestry import ancestry
 from annotator.projects.models import Project, Rank
 from annotator.species.models import Crop, CropKind, Label, Reference
 from annotator.species.selectors import labels
@@ -42,7 +44,7 @@ def portraits(project: Project) -> dict[int, int]:
 
 
 def askable(project: Project, pictured: dict[int, int]) -> QuerySet[Crop]:
-    """Never a fish that stands for a species, in any view or copy. Nor one that is waiting to be clustered."""
+    """Never a fish that stands for a species, in any view or copy, nor a crop yet to be clustered."""
     taken = Crop.objects.filter(pk__in=pictured.values())
     crops = showable(project).filter(Q(gold=True) | Q(cluster__isnull=False), bad=False)
     return (
@@ -57,11 +59,10 @@ def askable(project: Project, pictured: dict[int, int]) -> QuerySet[Crop]:
 
 def meanings(project: Project, among: Collection[int]) -> dict[int | None, frozenset[int]]:
     """For each named label, the species `among` these that it stands for: a genus or family has several."""
-    taxa = {label.pk: label.taxon for label in labels(project) if label.taxon}
-    under: dict[tuple[str, str], set[int]] = {}
-    for pk in taxa.keys() & among:
-        taxon = taxa[pk]
-        genus = taxon.genus or taxon.name.split()[0]
-        for rank, name in ((Rank.SPECIES, taxon.name), (Rank.GENUS, genus), (Rank.FAMILY, taxon.family)):
-            under.setdefault((rank, name.casefold()), set()).add(pk)
-    return {pk: frozenset(under.get((taxon.rank, taxon.name.casefold()), ())) for pk, taxon in taxa.items()}
+    names = dict(labels(project).exclude(taxon=None).values_list("pk", "taxon__name"))
+    higher = ancestry(project)
+    under = defaultdict(set)
+    for pk in names.keys() & among:
+        for name in (names[pk], *higher.get(names[pk], ())):
+            under[name].add(pk)
+    return {pk: frozenset(under[name]) for pk, name in names.items()}

@@ -96,7 +96,7 @@ def test_bad_answers_are_refused_and_cost_nothing(project, expert):
 def test_experts_may_disagree_hedge_or_give_a_family(project, expert):
     labels = stock_game(project, expert, species=4, fish=1)
     crops = add_fish(project, 0, 1, tag="hard")
-    family = label_for(project.taxa.create(name="family0", rank=Rank.FAMILY))
+    family = label_for(project.taxa.create(name="Family0", rank=Rank.FAMILY))
     name_crops(expert, crops, labels[0])
     name_crops(make_member(project, "second", Role.EXPERT), crops, labels[2], labels[0])
     name_crops(make_member(project, "third", Role.EXPERT), crops, family)

@@ -1,0 +1,36 @@
+import { ApiError, api, type Schemas, unwrap } from "../../api/client";
+import { Line } from "../../games/persist";
+
+export type State = Schemas["MatchState"];
+export type Query = Schemas["MatchQuery"];
+export type Card = Schemas["MatchCard"];
+export type Verdict = Schemas["MatchVerdict"];
+
+/** The game's API. Every call outlasts a dropped network. */
+export class Server {
+  readonly line = new Line();
+
+  constructor(private readonly session: number) {}
+
+  deal(): Promise<State> {
+    const params = { path: { session_id: this.session } };
+    return this.line.persist((signal) =>
+      unwrap(api.POST("/api/match/sessions/{session_id}/deal/", { params, signal })),
+    );
+  }
+
+  answer(query: number, card: number | null): Promise<Schemas["MatchAnswered"]> {
+    const request = { params: { path: { query_id: query } }, body: { card } };
+    return this.line.persist((signal) =>
+      unwrap(api.POST("/api/match/queries/{query_id}/answer/", { ...request, signal })),
+    );
+  }
+
+  picture(url: string): Promise<Blob> {
+    return this.line.persist(async (signal) => {
+      const reply = await fetch(url, { signal });
+      if (!reply.ok) throw new ApiError("A picture is no longer in the game.", reply.status);
+      return reply.blob();
+    });
+  }
+}
