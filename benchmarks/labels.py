@@ -1,6 +1,7 @@
 """Label aggregation on five real crowds and on simulated ones, beside crowd-kit where it is importable."""
 
 import csv
+import os
 import subprocess
 import sys
 import tempfile
@@ -122,10 +123,11 @@ def million() -> None:
         answers = Path(folder, "answers.csv")
         write_table(answers, ["item", "worker", "label"], np.column_stack(votes).tolist())
         command = [sys.executable, "-m", "annotator", "aggregate", str(answers), "--out", f"{folder}/out.csv"]
-        start = time.perf_counter()
+        start = os.times()
         subprocess.run(command, check=True, capture_output=True)
-        seconds = time.perf_counter() - start
-    print(f"`aggregate` on {len(votes[0]):,} simulated votes, 300 species: {seconds:.1f} s. Target: under 30")
+        end = os.times()
+    seconds = end.children_user + end.children_system - start.children_user - start.children_system
+    print(f"`aggregate`, {len(votes[0]):,} simulated votes, 300 species: {seconds:.1f} CPU s. Target: 30")
 
 
 def main() -> None:

@@ -136,7 +136,7 @@ def read_answers(source: Source, notes: Notes) -> tuple[Kind[Any, Any], list[Any
     return kind, answers
 
 
-def read_experts(source: Source, votes: Iterable[named.Vote], notes: Notes) -> list[named.Vote]:
+def read_experts(source: Source, votes: Sequence[named.Vote], notes: Notes) -> list[named.Vote]:
     """Experts' labels, as `item,label`, for some of the items that `votes` are about."""
     asked, given = {vote.item for vote in votes}, dict[str, str]()
     with open_table(source, header_with("item", *LABEL), "a header with item and label") as table:
@@ -150,6 +150,10 @@ def read_experts(source: Source, votes: Iterable[named.Vote], notes: Notes) -> l
                 raise InputError(f"item '{item[:40]}' is both '{first[:40]}' and '{label[:40]}'; keep one")
     if not given:
         raise source.error("it has no label for any item in the answers")
+    voted = set(map(name_key, {vote.label for vote in votes}))
+    for item, label in given.items():
+        if name_key(label) not in voted:
+            notes.add("Experts gave labels that no worker did; check their spelling", 1, "item", item[:40])
     return [named.Vote(item, None, label) for item, label in given.items()]
 
 
