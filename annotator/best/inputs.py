@@ -12,7 +12,7 @@ from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.videos.models import Video
 
 Review = dict[str, list[Any]]
-"""The ids of a video's standing "rulings" and "gold" stretches, and its crops' "species", where it has any."""
+"""The ids of a video's standing "rulings" and "gold" stretches, and its crops' "species", if any."""
 
 species_sources: list[Callable[[Sequence[Video]], Iterable[tuple[int, list[Any]]]]] = []
 """Higher apps' named crops: a video's id, and [frame, box, taxon ids, confidence, by an expert]."""

@@ -57,7 +57,7 @@ def _ruled(fish: Fish) -> bool:
 def _renamed(
     fused: FusedTrack, people: int, views: Sequence[Identified], ancestry: Mapping[str, Sequence[str]]
 ) -> FusedTrack:
-    """The views of one fish are one voice beside the `people` who named it; an expert's outweighs them all."""
+    """The views of one fish are one voice beside the `people` who named it. An expert outweighs them."""
     by_experts = [view for view in views if view.by_expert]
     views, voice = (by_experts, 2 * (people + 1)) if by_experts else (views, 1)
     votes: defaultdict[str, float] = defaultdict(float)

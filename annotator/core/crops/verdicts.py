@@ -17,7 +17,7 @@ UNKNOWN = 0.15  # the weight of not knowing in a plain count, so that one voice 
 
 Above = Mapping[int, Collection[int]]  # the labels of each label's genus and family
 Aggregate = Callable[[Ints, Ints, Ints, Floats, Mapping[int, int]], tuple[Ints, Floats]]
-"""(crop, person, label, weight, experts' labels) to a label and a confidence for each crop, counted from 0."""
+"""(crop, person, label, weight, experts' labels) to a label and a confidence for each crop from 0."""
 
 
 class Standing(IntEnum):

@@ -1,8 +1,8 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Schemas } from "../../api/client";
-import { useLatest, useUpdates } from "../../ui/hooks";
+import { droppedFiles, useDrops } from "../../ui/drops";
+import { useUpdates } from "../../ui/hooks";
 import { mount } from "../../ui/mount";
-import { droppedFiles } from "./dropped";
 import { UploadQueue } from "./queue";
 import { formatBytes, Row } from "./row";
 
@@ -15,23 +15,6 @@ interface Props {
   videosUrl: string;
 }
 
-/** The whole window takes a drop: a near miss would otherwise leave the page to play the file. */
-function useDrops(onDrop: (drop: DataTransfer) => void): boolean {
-  const [over, setOver] = useState(false);
-  const latest = useLatest(onDrop);
-  useEffect(() => {
-    const listening = new AbortController();
-    const listen = (event: DragEvent) => {
-      event.preventDefault();
-      setOver(event.type === "dragover");
-      if (event.type === "drop" && event.dataTransfer) latest.current(event.dataTransfer);
-    };
-    for (const type of ["dragover", "dragleave", "drop"] as const) addEventListener(type, listen, listening);
-    return () => listening.abort();
-  }, [latest]);
-  return over;
-}
-
 function Upload({ projectId, maxBytes, suffixes, deployments, unfinished, videosUrl }: Props) {
   const queue = useMemo(() => new UploadQueue(projectId, unfinished), [projectId, unfinished]);
   useUpdates(queue.changed);
@@ -42,7 +25,9 @@ function Upload({ projectId, maxBytes, suffixes, deployments, unfinished, videos
     setFoundNothing(!files.length);
     queue.add(files, deployment);
   };
-  const over = useDrops((drop) => void droppedFiles(drop, suffixes).then(add));
+  const over = useDrops(
+    (drop) => void droppedFiles(drop, suffixes).then((found) => add(found.map(({ file }) => file))),
+  );
   useEffect(() => {
     const warn = (event: BeforeUnloadEvent) => queue.busy && event.preventDefault();
     addEventListener("beforeunload", warn);
