@@ -32,10 +32,9 @@ class Entry:
 
 def ordered(project: Project) -> list[Label]:
     """Unnamed ones first, largest first; then the named, by name."""
-    labels = (
-        selectors.labels(project).select_related("author", "representative").annotate(size=Count("crops"))
-    )
-    return sorted(labels, key=lambda each: (1, 0, each.title) if each.taxon else (0, -each.size, ""))
+    labels = selectors.labels(project).select_related("author", "representative")
+    largest_first = labels.annotate(size=Count("crops")).order_by("-size", "pk")
+    return sorted(largest_first, key=lambda each: each.title if each.taxon else "")
 
 
 def entries(labels: Sequence[Label]) -> list[Entry]:
