@@ -19,25 +19,25 @@ MAT = "#06202f"
 
 
 class Deal(APIView):
-    @extend_schema(request=None, responses=shapes.MatchStateSerializer)
+    @extend_schema(request=None, responses=shapes.QuizStateSerializer)
     def post(self, request: Request, session_id: int) -> Response:
         """Start or resume a session of the matching game. Ask again after a 404 from a query or a picture."""
         session = access.get_match_session(request, session_id)
         throttle(request, "match deal")
-        return Response(shapes.MatchStateSerializer(selectors.state(dealing.deal(session, Random()))).data)
+        return Response(shapes.QuizStateSerializer(selectors.state(dealing.deal(session, Random()))).data)
 
 
 class Answers(APIView):
-    @extend_schema(request=shapes.MatchChoiceSerializer, responses=shapes.MatchAnsweredSerializer)
+    @extend_schema(request=shapes.QuizChoiceSerializer, responses=shapes.QuizAnsweredSerializer)
     def post(self, request: Request, query_id: int) -> Response:
         """Answer the first open query. Answering again gives the first verdict, and earns nothing."""
         query = access.get_query(request, query_id)
         throttle(request, "match answer")
-        given = shapes.MatchChoiceSerializer(data=request.data)
+        given = shapes.QuizChoiceSerializer(data=request.data)
         given.is_valid(raise_exception=True)
         verdict = answering.answer(query, given.validated_data["card"])
         state = selectors.state(dealing.deal(query.hand.session, Random()))
-        return Response(shapes.MatchAnsweredSerializer({"verdict": verdict, "state": state}).data)
+        return Response(shapes.QuizAnsweredSerializer({"verdict": verdict, "state": state}).data)
 
 
 class QueryPicture(MediaView):

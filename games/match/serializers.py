@@ -1,7 +1,7 @@
 from rest_framework import serializers
 
 
-class MatchCardSerializer(serializers.Serializer):
+class QuizCardSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     picture = serializers.CharField()
     name = serializers.CharField()
@@ -9,40 +9,40 @@ class MatchCardSerializer(serializers.Serializer):
     family = serializers.CharField()
 
 
-class MatchQuerySerializer(serializers.Serializer):
+class QuizQuerySerializer(serializers.Serializer):
     id = serializers.IntegerField()
     number = serializers.IntegerField()
     picture = serializers.CharField()
-    candidates = MatchCardSerializer(many=True)
+    candidates = QuizCardSerializer(many=True)
 
 
-class MatchStateSerializer(serializers.Serializer):
+class QuizStateSerializer(serializers.Serializer):
     total = serializers.IntegerField()
     answered = serializers.IntegerField()
     score = serializers.IntegerField()
     recognised = serializers.IntegerField(help_text="Species matched with every expert agreeing.")
     helped = serializers.IntegerField(help_text="Answers on crops that no expert has named.")
-    queries = MatchQuerySerializer(many=True, help_text="The one to answer, and the one after it.")
+    queries = QuizQuerySerializer(many=True, help_text="The one to answer, and the one after it.")
 
 
-class MatchChoiceSerializer(serializers.Serializer):
+class QuizChoiceSerializer(serializers.Serializer):
     card = serializers.IntegerField(allow_null=True, help_text='A candidate\'s id, or null for "others".')
 
 
-class MatchSupportSerializer(MatchChoiceSerializer):
+class QuizSupportSerializer(QuizChoiceSerializer):
     judges = serializers.IntegerField()
 
 
-class MatchVerdictSerializer(serializers.Serializer):
+class QuizVerdictSerializer(serializers.Serializer):
     choice = serializers.IntegerField(allow_null=True, help_text="The answer that stands.")
     points = serializers.IntegerField()
     by_experts = serializers.BooleanField(help_text="Otherwise the judges are other players.")
     judges = serializers.IntegerField()
-    support = MatchSupportSerializer(many=True, help_text="The choices that some judges agree with.")
-    species = MatchCardSerializer(allow_null=True, help_text="The one with the most judges.")
+    support = QuizSupportSerializer(many=True, help_text="The choices that some judges agree with.")
+    species = QuizCardSerializer(allow_null=True, help_text="The one with the most judges.")
     also = serializers.ListField(child=serializers.CharField(), help_text="Species that tie with it.")
 
 
-class MatchAnsweredSerializer(serializers.Serializer):
-    verdict = MatchVerdictSerializer()
-    state = MatchStateSerializer()
+class QuizAnsweredSerializer(serializers.Serializer):
+    verdict = QuizVerdictSerializer()
+    state = QuizStateSerializer()

@@ -1,10 +1,10 @@
 import { ApiError, api, type Schemas, unwrap } from "../../api/client";
 import { Line } from "../../games/persist";
 
-export type State = Schemas["MatchState"];
-export type Query = Schemas["MatchQuery"];
-export type Card = Schemas["MatchCard"];
-export type Verdict = Schemas["MatchVerdict"];
+export type State = Schemas["QuizState"];
+export type Query = Schemas["QuizQuery"];
+export type Card = Schemas["QuizCard"];
+export type Verdict = Schemas["QuizVerdict"];
 
 /** The game's API. Every call outlasts a dropped network. */
 export class Server {
@@ -19,7 +19,7 @@ export class Server {
     );
   }
 
-  answer(query: number, card: number | null): Promise<Schemas["MatchAnswered"]> {
+  answer(query: number, card: number | null): Promise<Schemas["QuizAnswered"]> {
     const request = { params: { path: { query_id: query } }, body: { card } };
     return this.line.persist((signal) =>
       unwrap(api.POST("/api/match/queries/{query_id}/answer/", { ...request, signal })),
