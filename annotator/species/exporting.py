@@ -42,9 +42,10 @@ def export(project: Project, progress: Progress = silent) -> int:
                 name = f"{safe_name(place)}/{safe_name(stem[:100])}-{crop.pk}.jpg"
                 with crop.image.open() as file:
                     archive.writestr(name, file.read())
-                named = (species, label and label.title, other and other.title, label and crop.confidence)
+                titles = [each.title if each else None for each in (label, other)]
+                named = (species, *titles, crop.confidence if label else None)
                 marks = (int(crop.gold), int(crop.doubtful), crop.cluster_id, crop.fish, crop.kind, crop.name)
-                anchor = (video and video.deployment.name, video and video.name, crop.frame)
+                anchor = (video.deployment.name, video.name, crop.frame) if video else (None, None, None)
                 rows.append((name, *named, *marks, *anchor, *(crop.box or [None] * 4)))
             write_table(Path(folder) / TABLE, HEADER, rows)
             archive.write(Path(folder) / TABLE, TABLE, zipfile.ZIP_DEFLATED)

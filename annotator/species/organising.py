@@ -31,7 +31,7 @@ def organise(
         return "Every crop is in a cluster."
     worked_on = Vote.objects.filter(crop__project=project).exclude(source=Source.FOLDER).exists()
     afresh = afresh or not old or (new > old and not worked_on)
-    progress(0, "Loading the model")
+    progress(0, "Getting ready")
     embedder, reason = _embedder("" if afresh else selectors.setup(project).embedder, model)
     _embed(project, embedder, share(progress, 0, 0.8))
     ids, features = _features(project, embedder.name)

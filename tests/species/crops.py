@@ -29,3 +29,10 @@ def make_cluster(project, points, **fields):
     cluster.representative = crops[0]
     cluster.save()
     return cluster
+
+
+def noise(seed):
+    """A PNG that no other seed gives."""
+    picture = BytesIO()
+    Image.fromarray(np.random.default_rng(seed).integers(0, 256, (24, 32, 3), np.uint8)).save(picture, "PNG")
+    return picture.getvalue()

@@ -68,12 +68,11 @@ def _renamed(
             votes[taxon] += voice * view.confidence / len(views)
     ranked = sorted(votes, key=lambda taxon: -votes[taxon])
     shares = {taxon: votes[taxon] / (people + voice) for taxon in ranked if votes[taxon]}
-    taxon = settle(shares, ancestry).taxon
-    if taxon is None:
+    if (winner := settle(shares, ancestry).taxon) is None:
         return fused
     # The crowd may narrow or outvote the annotators' name, but a mere difference does not blur it.
-    if not by_experts and fused.track.taxon and taxon not in shares:
-        taxon = fused.track.taxon
-    shares[taxon] = sum(s for name, s in shares.items() if name == taxon or taxon in ancestry.get(name, ()))
-    attributes = {**fused.track.attributes, CONFIDENCE: round(shares[taxon], 2)}
-    return replace(fused, track=replace(fused.track, taxon=taxon, attributes=attributes), names=shares)
+    if not by_experts and fused.track.taxon and winner not in shares:
+        winner = fused.track.taxon
+    shares[winner] = sum(s for name, s in shares.items() if winner in (name, *ancestry.get(name, ())))
+    attributes = {**fused.track.attributes, CONFIDENCE: round(shares[winner], 2)}
+    return replace(fused, track=replace(fused.track, taxon=winner, attributes=attributes), names=shares)

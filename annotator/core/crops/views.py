@@ -26,14 +26,14 @@ class Scene:
             for row, frame in enumerate(track.frames.tolist()):
                 self._on[frame].append((number, row))
 
-    def overlaps(self, frame: int, box: Sequence[float]) -> dict[int, float]:
+    def overlaps(self, frame: int, box: Sequence[float] | Floats) -> dict[int, float]:
         """The IoU with each track that is on the frame."""
         there = self._on.get(frame, [])
         boxes = np.array([self._tracks[number].boxes[row] for number, row in there]).reshape(-1, 4)
         found = iou_matrix(np.array([box], float), boxes)[0].tolist()
         return {number: each for (number, _), each in zip(there, found, strict=True)}
 
-    def owner(self, frame: int, box: Sequence[float]) -> int | None:
+    def owner(self, frame: int, box: Sequence[float] | Floats) -> int | None:
         """The track that a crop shows, if any does."""
         overlaps = self.overlaps(frame, box)
         best = max(overlaps, key=lambda number: overlaps[number], default=None)
