@@ -1,7 +1,7 @@
 """The clicks that cluster cleaning saves a scripted labeller, and the species that it finds.
 
-Run with `python -m benchmarks.labelling [--cache FOLDER]`. Settings were chosen on the even trajectories of the
-Fish4Knowledge crops. The cache of features is the one that `benchmarks.clustering` keeps.
+Run with `python -m benchmarks.labelling [--cache FOLDER]`. Settings were chosen on the even trajectories
+of the Fish4Knowledge crops. The cache of features is the one that `benchmarks.clustering` keeps.
 """
 
 from argparse import ArgumentParser
@@ -39,9 +39,7 @@ def report(title, features, species, hunt):
     print(f"  baseline, fixed clusters, to {ACCURACY:.0%}: {saved(paper(found.cluster, species), count)})")
     for each in (enough, last):
         print(f"  to {each.right / count:.1%} right: {saved(each.clicks, count)}, {each.screens} screens)")
-    print(
-        f"  proposed label right on {last.proposed} of the {last.screens - last.species} screens that had it"
-    )
+    print(f"  first label right on {last.proposed} of {last.screens - last.species} screens of known species")
     if hunt:
         hunted = list(islice(label_all(found.points, species, cleaning.rarest), SCREENS))
         for name, run in (("rare-species mode", hunted), ("baseline, largest first", tallies[:SCREENS])):

@@ -90,3 +90,8 @@ def test_the_hunt_finds_one_odd_fish_in_a_large_collection():
 def test_labels_are_ranked_without_the_representatives_own():
     points = np.array([[0], [1], [2], [9]], np.float32)
     assert cleaning.rank_labels(knowing(points, np.array([3, 5, 4, 3])), 0).tolist() == [5, 4, 3]
+
+
+def test_a_label_that_the_representative_was_removed_from_comes_last():
+    known = knowing(np.array([[0], [1], [2]], np.float32), np.array([UNLABELLED, 5, 4]), [(0, 5)])
+    assert cleaning.rank_labels(known, 0).tolist() == [4, 5]

@@ -1,7 +1,7 @@
 """Chooses a representative, sorts its grid, and ranks the labels for it.
 
-A screen is an array of rows: the representative, and then its grid. It is drawn from the `free` rows. Each step
-compares a bounded number of crops, so a screen costs much the same in any collection.
+A screen is an array of rows: the representative, and then its grid. It is drawn from the `free` rows.
+Each step compares a bounded number of crops, so a screen costs much the same in any collection.
 """
 
 import numpy as np
@@ -58,10 +58,12 @@ def around(known: Known, representative: int, free: Ints, size: int = GRID) -> I
 
 
 def rank_labels(known: Known, representative: int) -> Ints:
-    """Every label that some other crop bears, by how close its closest crop is."""
+    """Every label that another crop bears, by how close its closest crop is. Refused ones come last."""
     others = known.labelled[known.labelled != representative]
     labels = known.label[known.nearest(representative, others, len(others))]
-    return labels[np.sort(np.unique(labels, return_index=True)[1])]
+    labels = labels[np.sort(np.unique(labels, return_index=True)[1])]
+    refused = np.isin(labels, known.refused[known.refused[:, 0] == representative, 1])
+    return np.concatenate([labels[~refused], labels[refused]])
 
 
 def _ranked(known: Known, representative: int, free: Ints, size: int) -> tuple[Ints, Floats]:

@@ -21,7 +21,7 @@ class Walks:
     allowed: Floats  # (rows, labels): 0 where someone said that the crop is not of that label
 
     def guesses(self) -> Floats:
-        """(rows, labels): where each walk ends. What a row lacks of 1 is its chance of being something new."""
+        """(rows, labels): where each walk ends. What a row lacks of 1 is its chance of being a new kind."""
         chance = self.ends * self.allowed
         for _ in range(STEPS):
             chance = (self.ends + self.steps @ chance) * self.allowed

@@ -74,7 +74,9 @@ class CleaningAnswerSerializer(serializers.Serializer):
         default=None,
         help_text="Yellow: this crop and all after it are not saved, whatever their marks. They come back.",
     )
-    label = _id(allow_null=True, default=None, help_text="The label of every crop without a mark.")
+    label = _id(  # type: ignore[assignment]
+        allow_null=True, default=None, help_text="The label of every crop without a mark."
+    )
     new_label = serializers.CharField(
         allow_null=True,
         allow_blank=True,
@@ -90,5 +92,7 @@ class CleaningAnswerSerializer(serializers.Serializer):
 
 
 class CleaningSavedSerializer(serializers.Serializer):
-    label = CleaningLabelSerializer(allow_null=True, help_text="The label given, which may be new.")
+    label = CleaningLabelSerializer(  # type: ignore[assignment]
+        allow_null=True, help_text="The label given, which may be new."
+    )
     progress = CleaningProgressSerializer()
