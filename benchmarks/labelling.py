@@ -52,9 +52,7 @@ def report(title, features, species, hunt):
 
 def main(store):
     features, species, odd = real_crops(store)
-    print(
-        f"Grids of up to {cleaning.GRID}. Targets on all crops: 96% saved; {SPECIES} species in {SCREENS} screens"
-    )
+    print(f"Grids of up to {cleaning.GRID}. Targets: 96% saved, {SPECIES} species in {SCREENS} screens")
     for name, columns in (("With DINOv2", None), ("Colour and texture", classical.WIDTH)):
         report(f"{name}, all", features[:, :columns], species, hunt=True)
         for half, rows in (("even trajectories, tuned on", ~odd), ("odd trajectories, held out", odd)):
