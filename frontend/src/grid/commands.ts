@@ -39,6 +39,12 @@ export function gridCommands<Mark>(
     move("sweep", "Mark while moving", ["Shift+←", "Shift+→"]),
     move("sweep-rows", "Mark a row while moving", ["Shift+↑", "Shift+↓"]),
     {
+      id: "page",
+      label: "Scroll up or down",
+      keys: ["PageUp", "PageDown"],
+      run: ({ key }) => marks.moveTo(marks.cursor + (key === "PageUp" ? -view.page : view.page)),
+    },
+    {
       id: "ends",
       label: "First or last picture",
       keys: ["Home", "End"],

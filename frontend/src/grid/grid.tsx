@@ -23,6 +23,9 @@ export interface Look {
 
 export const IGNORED: Look = { tone: "yellow", icon: "minus", word: "Ignored" };
 
+/** A row counts as seen with this much of it below the edge. */
+const HIDDEN_SHARE = 0.3;
+
 interface Props<Mark> {
   tiles: readonly Tile[];
   marks: Marks<Mark>;
@@ -50,7 +53,14 @@ export function Grid<Mark>({ tiles, marks, view, look, onPress, zoomTools }: Pro
   const pointed = useRef(-1);
   const { width, height } = useSize(room);
   const columns = columnsFor(tiles.length, width, height, view.larger);
+  const rowHeight = Math.floor(tileWidth(width, columns) * SHAPE);
   view.columns = columns;
+  view.page = columns * Math.max(1, Math.floor(height / (rowHeight + GAP)));
+  const noteSeen = () => {
+    const bottom = (room.current?.scrollTop ?? 0) + height;
+    if (width) marks.see(columns * Math.floor(bottom / (rowHeight + GAP) + HIDDEN_SHARE));
+  };
+  useLayoutEffect(noteSeen);
   useEffect(() => {
     const lifetime = new AbortController();
     addEventListener("pointerup", () => marks.release(), { signal: lifetime.signal });
@@ -85,8 +95,9 @@ export function Grid<Mark>({ tiles, marks, view, look, onPress, zoomTools }: Pro
         style={{
           gap: GAP,
           gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))`,
-          gridAutoRows: `${Math.floor(tileWidth(width, columns) * SHAPE)}px`,
+          gridAutoRows: `${rowHeight}px`,
         }}
+        onScroll={noteSeen}
         onContextMenu={(event) => event.preventDefault()}
       >
         {tiles.map((tile, place) => {
@@ -123,6 +134,15 @@ export function Grid<Mark>({ tiles, marks, view, look, onPress, zoomTools }: Pro
           );
         })}
       </div>
+      {marks.seen > 0 && marks.seen < marks.cut && (
+        <button
+          type="button"
+          class="tiles-more"
+          onClick={() => room.current?.scrollBy(0, height - rowHeight)}
+        >
+          ↓ {marks.cut - marks.seen} more below
+        </button>
+      )}
       {zoomed && (
         <section class="tile-zoom" aria-label="Zoom">
           <div class="tile" data-tone={zoomedLook?.tone}>

@@ -19,6 +19,8 @@ export class Marks<Mark> extends Emitter {
   cursor = 0;
   /** Gestures so far, for the count of clicks. */
   gestures = 0;
+  /** How many tiles have been scrolled into view. */
+  seen = 0;
   private state: State<Mark>;
   private stroke: Stroke<Mark> | null = null;
   /** Where Shift extends from. */
@@ -50,6 +52,13 @@ export class Marks<Mark> extends Emitter {
   /** The places above the cut that bear this mark, or none. */
   where(mark: Mark | undefined): number[] {
     return Array.from({ length: this.cut }, (_, place) => place).filter((place) => this.at(place) === mark);
+  }
+
+  see(count: number): void {
+    const seen = Math.min(count, this.count);
+    if (seen <= this.seen) return;
+    this.seen = seen;
+    this.emit();
   }
 
   moveTo(place: number): void {

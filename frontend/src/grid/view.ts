@@ -5,8 +5,9 @@ export const MOST_STEPS = 6;
 
 /** How a person looks at grids. It lasts from one grid to the next. */
 export class GridView extends Emitter {
-  /** As last laid out, for the up and down keys. */
+  /** As last laid out, for the up and down keys. A page is the tiles in view at once. */
   columns = 1;
+  page = 1;
   zoomed = false;
   private readonly steps = new Preference("grid size", 0);
 

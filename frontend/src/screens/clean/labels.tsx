@@ -70,7 +70,7 @@ export function Labels({ cleaning, turn, field }: Props) {
       </div>
       {kept ? (
         <>
-          <h2>{kept === 1 ? "Which label has this fish?" : `Which label have these ${kept} fish?`}</h2>
+          <h2>{kept === 1 ? "Choose a label for this fish" : `Choose a label for these ${kept} fish`}</h2>
           <Choices
             label="Search or name a label"
             field={field}

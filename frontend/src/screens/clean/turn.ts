@@ -19,9 +19,15 @@ export class Turn {
     this.marks = new Marks(screen.crops.length);
   }
 
+  /** Crops that were never scrolled into view are ignored too: nobody has judged them. */
+  private get judged(): number {
+    return Math.min(this.marks.cut, this.marks.seen);
+  }
+
   /** How many crops the label will go to. */
   get kept(): number {
-    return this.marks.where(undefined).length + Number(!this.badRepresentative);
+    const unmarked = this.marks.where(undefined).filter((place) => place < this.judged);
+    return unmarked.length + Number(!this.badRepresentative);
   }
 
   toggleRepresentative(): void {
@@ -35,7 +41,8 @@ export class Turn {
     const shown = this.screen.labels.map(({ id }) => id);
     const place = ({ id }: { id: number }) => (shown.includes(id) ? shown.indexOf(id) : shown.length);
     const labels = fresh.labels.toSorted((a, b) => place(a) - place(b));
-    const proposed = labels.find(({ id }) => id === this.screen.proposed)?.id ?? null;
+    // An outdated proposal is withdrawn, not replaced: Enter may be on its way down.
+    const proposed = fresh.proposed === this.screen.proposed ? fresh.proposed : null;
     this.screen = read ? { ...this.screen, labels, proposed } : fresh;
   }
 
@@ -46,7 +53,7 @@ export class Turn {
     return {
       different: marked("different"),
       bad: [...(this.badRepresentative ? [representative.id] : []), ...marked("bad")],
-      ignore_from: crops[this.marks.cut]?.id ?? null,
+      ignore_from: crops[this.judged]?.id ?? null,
       label: this.kept && typeof label === "number" ? label : null,
       new_label: this.kept && typeof label === "string" ? label : null,
       clicks: this.marks.gestures + 1,

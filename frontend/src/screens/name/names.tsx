@@ -56,6 +56,7 @@ export function Names({ naming, turn, field }: Props) {
       <div class="name-given">
         <h2>{names ? <i>{wordsFor(names)}</i> : "Not named yet"}</h2>
         <div>
+          {!names && <p class="muted">The name shows here, with its reference picture if it has one.</p>}
           {names?.map((name) => {
             const picture = naming.taxon(name)?.picture;
             return picture && <img key={name} src={picture} alt={`Reference for ${name}`} />;
