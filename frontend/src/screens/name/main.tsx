@@ -102,7 +102,7 @@ function NameScreen(props: NameProps) {
             <h2>Nothing here waits for a name</h2>
             <p>
               {done
-                ? "Thank you. A few short questions close the work."
+                ? "Thank you. Labels that cleaners made may still need names, under Labels. A few questions close the work."
                 : "Clusters come here once an admin has uploaded crops, or taken them from the videos."}
             </p>
             <a class="button primary" href={done ? props.questionnaireUrl : props.cropsUrl}>
