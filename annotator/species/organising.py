@@ -13,7 +13,6 @@ from annotator.core.appearance.values import Rows
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import counted
 from annotator.core.progress import Progress, share, silent
-from annotator.core.vision.models import ModelMissing
 from annotator.projects.models import Project
 from annotator.species import selectors, store
 from annotator.species.models import Cluster, Crop, Embedding, Setup, Source, Vote
@@ -57,12 +56,8 @@ def organise(
 
 def _embedder(needed: str, model: bool) -> tuple[appearance.Embedder, str]:
     """The best there is, or the one `needed` to join the present clusters; and why it is not the model."""
-    chosen, reason = appearance.embedder(None), ""
-    if model and needed != chosen.name and settings.CROP_MODEL.lower() != "off":
-        try:
-            chosen = appearance.embedder(settings.CROP_MODEL or appearance.DEFAULT_MODEL)
-        except ModelMissing as error:
-            reason = str(error)
+    wanted = model and needed != appearance.embedder(None).name
+    chosen, reason = appearance.available_embedder(settings.CROP_MODEL if wanted else "off")
     if needed not in ("", chosen.name):
         advice = "Bring it back and retry, or choose “Cluster again”."
         raise InputError(f"The clusters were made by {needed}, which is not in use now. {reason} {advice}")

@@ -10,6 +10,7 @@ from annotator.core.crops import pictures
 from annotator.core.errors import InputError
 from annotator.core.formats.base import safe_name
 from annotator.core.labels import METHODS
+from annotator.core.pictures import MAX_PIXELS, SUFFIXES
 from annotator.projects.access import get_project, role_of, user_of
 from annotator.projects.models import Role
 from annotator.species import exporting, intake, overview, queueing, selectors
@@ -59,13 +60,13 @@ def add(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ADMIN)
     props = {
         "projectId": project.pk,
-        "suffixes": pictures.SUFFIXES,
+        "suffixes": sorted(SUFFIXES),
         "maxFiles": pictures.MAX_FILES,
     }
     limits = {
         "files": pictures.MAX_FILES,
         "bytes": pictures.MAX_BYTES,
-        "pixels": pictures.MAX_PIXELS,
+        "pixels": MAX_PIXELS,
         "expansion": pictures.MAX_EXPANSION,
         "side": pictures.LONGEST_SIDE,
     }

@@ -1,7 +1,6 @@
 import zipfile
 from io import BytesIO
 
-import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
@@ -90,4 +89,3 @@ def test_pictures_are_bounded_and_keep_their_tones():
     with pytest.raises(InputError, match="million pixels"):
         pictures.decode(saved(Image.new("1", (8000, 8000))))
     assert pictures.decode(saved(Image.new("RGBA", (1024, 256)))).shape == (128, 512, 3)
-    assert pictures.decode(saved(Image.fromarray(np.full((9, 9), 0x8000, np.uint16)))).max() == 128

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from annotator.core.appearance.embedding import Embedder
-from annotator.core.appearance.pictures import SUFFIXES, read_picture
 from annotator.core.appearance.values import Rows
 from annotator.core.errors import InputError
+from annotator.core.pictures import SUFFIXES, read_picture
 from annotator.core.progress import Progress, silent
 
 BATCH = 64

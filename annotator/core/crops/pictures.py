@@ -9,41 +9,27 @@ from io import BytesIO
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from annotator.core.errors import InputError
+from annotator.core.pictures import LONGEST_SIDE, read_picture
 from annotator.core.video import RGB
 
-FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF")
-SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif")
 MAX_FILES = 200_000
 MAX_BYTES = 30 * 1024**2
-MAX_PIXELS = 50_000_000
 MAX_EXPANSION = 50  # times a zip's size, once it holds more than MAX_BYTES
 SMALLEST_SIDE = 8
-LONGEST_SIDE = 512  # as kept
 
 
 def decode(content: bytes) -> RGB:
     """Upright, and no larger than is kept."""
-    too_large = InputError(f"It has more than {MAX_PIXELS // 10**6} million pixels.")
     try:
-        with Image.open(BytesIO(content), formats=FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise too_large
-            if min(image.size) < SMALLEST_SIDE:
-                raise InputError(f"It is under {SMALLEST_SIDE} pixels on a side.")
-            image.draft("RGB", (LONGEST_SIDE, LONGEST_SIDE))
-            upright = ImageOps.exif_transpose(image)
-            if upright.mode.startswith("I;16"):  # converting would clip it to white
-                upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-            return shrunk(np.asarray(upright.convert("RGB")))
-    except InputError:
-        raise
-    except Image.DecompressionBombError as error:
-        raise too_large from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise InputError("It is damaged, or is not a JPEG, PNG, WebP, BMP, TIFF or GIF picture.") from error
+        pixels = read_picture(BytesIO(content))
+    except InputError as error:
+        raise InputError(f"{str(error).capitalize()}.") from error
+    if min(pixels.shape[:2]) < SMALLEST_SIDE:
+        raise InputError(f"It is under {SMALLEST_SIDE} pixels on a side.")
+    return pixels
 
 
 def shrunk(pixels: RGB) -> RGB:

@@ -7,10 +7,10 @@ from django.conf import settings
 
 from annotator.core.appearance import available_embedder, organise
 from annotator.core.appearance.folder import embed_files, files_under
-from annotator.core.appearance.pictures import FORMATS, SUFFIXES
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import counted
 from annotator.core.formats.table import write_table
+from annotator.core.pictures import FORMATS, SUFFIXES
 from annotator.projects.commands import ShoalmarkCommand
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from annotator.core.appearance import pictures
-from annotator.core.appearance.pictures import read_picture
+from annotator.core import pictures
 from annotator.core.errors import InputError
+from annotator.core.pictures import read_picture
 
 
 def saved(image, kind="PNG", **options):
@@ -57,6 +57,6 @@ def test_a_file_cut_short_is_refused(kind, kept):
 
 
 def test_too_many_pixels_are_refused(monkeypatch):
-    monkeypatch.setattr(pictures, "MOST_PIXELS", 2_000_000)
+    monkeypatch.setattr(pictures, "MAX_PIXELS", 2_000_000)
     with pytest.raises(InputError, match="more than 2 million pixels"):
         read_picture(saved(Image.new("1", (2000, 1001))))

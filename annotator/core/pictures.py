@@ -12,17 +12,18 @@ from annotator.core.video.reader import RGB
 
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
 SUFFIXES = frozenset(suffix for suffix, kind in Image.registered_extensions().items() if kind in FORMATS)
-MOST_PIXELS = 150_000_000
+MAX_PIXELS = 50_000_000
+LONGEST_SIDE = 512  # as kept
 BACKDROP = (128, 128, 128, 255)  # shows both a white fish and a black one
 
 
-def read_picture(file: Path | IO[bytes], longest: int = 512) -> RGB:
+def read_picture(file: Path | IO[bytes], longest: int = LONGEST_SIDE) -> RGB:
     """Upright, and no side over `longest`. Its InputError gives the cause; the caller knows the name."""
-    too_large = InputError(f"it has more than {MOST_PIXELS // 10**6} million pixels")
+    too_large = InputError(f"it has more than {MAX_PIXELS // 10**6} million pixels")
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:
             image.draft(None, (longest, longest))  # a JPEG can be decoded small
-            if image.width * image.height > MOST_PIXELS:
+            if image.width * image.height > MAX_PIXELS:
                 raise too_large
             ImageOps.exif_transpose(image, in_place=True)
             return _flattened(image, longest)
