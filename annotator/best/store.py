@@ -123,10 +123,16 @@ def discard(versions: QuerySet[BestGroundTruth]) -> None:
     doomed.delete()
 
 
-def read(best: BestGroundTruth) -> Annotation:
-    """Confidence is each track's certainty, and "support" is among each object's attributes."""
+def read(best: BestGroundTruth, keys: Sequence[str] | None = None) -> Annotation:
+    """Confidence is each track's certainty, and "support" is among each object's attributes.
+
+    With `keys`, only those tracks are read.
+    """
     names = taxon_names(best.video.project_id)
-    tracks = _tracks(best, best.best_objects.all(), names)
+    objects = best.best_objects.all()
+    if keys is not None:
+        objects = BestObject.objects.filter(track__in=best.tracks.filter(key__in=keys))
+    tracks = _tracks(best, objects, names)
     scope_taxa = frozenset(names[pk] for pk in best.scope_taxa if pk in names)
     return Annotation(tuple(tracks), Coverage.of(best.coverage), Scope(best.scope), scope_taxa)
 

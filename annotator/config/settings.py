@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "games.flash.bonus",
     "games.flash",
     "annotator.exchange",
+    "annotator.behaviours",
     "annotator.species",
     "annotator.work",
     "annotator.clicks",

@@ -7,6 +7,7 @@ urlpatterns = [
     path("", include("games.flash.bonus.urls")),
     path("", include("games.match.urls")),
     path("", include("annotator.exchange.urls")),
+    path("", include("annotator.behaviours.urls")),
     path("", include("annotator.species.urls")),
     path("", include("annotator.species.cleaning.urls")),
     path("", include("annotator.species.experts.urls")),

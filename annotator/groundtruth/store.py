@@ -1,7 +1,7 @@
 """Whole ground truths to and from the core's `Annotation`."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -120,11 +120,14 @@ def discard(ground_truths: Iterable[GroundTruth]) -> None:
     doomed.delete()
 
 
-def read(ground_truth: GroundTruth) -> core.Annotation:
-    """The ground truth as it now stands, with a row for every frame."""
+def read(ground_truth: GroundTruth, keys: Sequence[str] | None = None) -> core.Annotation:
+    """The ground truth as it now stands, with a row for every frame. With `keys`, only those tracks."""
     names = taxon_names(ground_truth.video.project_id)
-    rows = list(ground_truth.tracks.all())
-    tracks = (each.dense() for each in core_keyframes(rows, ground_truth.keyframes.all(), names))
+    rows, keyframes = ground_truth.tracks.all(), ground_truth.keyframes.all()
+    if keys is not None:
+        rows = rows.filter(key__in=keys)
+        keyframes = Object.objects.filter(track__in=rows)
+    tracks = (each.dense() for each in core_keyframes(list(rows), keyframes, names))
     return core.Annotation(
         tuple(filter(len, tracks)),
         Coverage.of(ground_truth.coverage),

@@ -1,0 +1,14 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class BehavioursConfig(AppConfig):
+    name = "annotator.behaviours"
+
+    def ready(self) -> None:
+        from annotator.projects.models import Role
+        from annotator.projects.slots import add_nav
+
+        import_module("annotator.behaviours.tasks")
+        add_nav("Behaviour", "behaviours:home", role=Role.EXPERT, order=34)

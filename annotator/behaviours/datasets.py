@@ -1,0 +1,49 @@
+"""Saving a labelled dataset."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+
+from annotator.behaviours import matching
+from annotator.behaviours.models import Dataset, Sample
+from annotator.behaviours.tables import CHANGED
+from annotator.core.annotation import Annotation
+from annotator.core.behaviour.rules import Rule
+from annotator.core.errors import InputError
+from annotator.core.packing import pack_annotation
+
+Place = tuple[int, int, int]  # a video's id, a start and a stop
+
+
+def save(
+    dataset: Dataset,
+    *,
+    label: str,
+    rule: Rule,
+    source: str,
+    sampling: dict[str, Any],
+    verdicts: Mapping[Place, bool],
+) -> Dataset:
+    """`verdicts` has all its samples. While the rule stays the same, those it had keep their tracks."""
+    same_rule = bool(dataset.pk) and (dataset.as_rule(), dataset.source) == (rule, source)
+    packed = {(s.video_id, s.start, s.stop): s.packed for s in dataset.samples.all()} if same_rule else {}
+    new = verdicts.keys() - packed.keys()
+    videos = dataset.project.videos.filter(pk__in={video for video, _, _ in new})
+    for found in matching.search(dataset.project, rule, source, videos):
+        for excerpt in found.excerpts(span for span in found.spans if (found.video.pk, *span) in new):
+            packed[found.video.pk, excerpt.start, excerpt.stop] = pack_annotation(Annotation(excerpt.tracks))
+    if verdicts.keys() - packed.keys():
+        another_rule = "Some samples do not match the new rule. Find samples again, or put the old rule back."
+        raise InputError(another_rule if dataset.pk and not same_rule else CHANGED)
+    dataset.label, dataset.rule, dataset.source, dataset.sampling = label, asdict(rule), source, sampling
+    with transaction.atomic():
+        dataset.save()
+        held = {(s.video_id, s.start, s.stop): s.pk for s in dataset.samples.defer("packed")}
+        dataset.samples.all().delete()
+        Sample.objects.bulk_create(
+            Sample(held.get(place), dataset.pk, *place, accepted, packed[place])
+            for place, accepted in verdicts.items()
+        )
+    return dataset

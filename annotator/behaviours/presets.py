@@ -1,0 +1,47 @@
+"""A project's named rules, and what solitary and pairing mean for each species."""
+
+from dataclasses import asdict
+from typing import Any
+
+from annotator.behaviours.models import Presets
+from annotator.core.behaviour.presets import MEANINGS, NAMED_RULES
+from annotator.core.behaviour.rules import Rule
+from annotator.core.names import name_key
+from annotator.projects.models import Project
+
+Entry = dict[str, Any]
+
+
+def _papers(project: Project) -> Presets:
+    return Presets(
+        project=project,
+        rules=[{"name": name, "rule": asdict(rule)} for name, rule in NAMED_RULES.items()],
+        meanings=[
+            {"species": name, "solitary": one, "pairing": two} for name, (one, two) in MEANINGS.items()
+        ],
+    )
+
+
+def of(project: Project) -> Presets:
+    return Presets.objects.filter(project=project).first() or _papers(project)
+
+
+def store(project: Project, *, rules: list[Entry], meanings: list[Entry]) -> None:
+    """Of two entries with one name, the later takes the earlier one's place."""
+    fields = {"rules": _distinct(rules, "name"), "meanings": _distinct(meanings, "species")}
+    Presets.objects.update_or_create(project=project, defaults=fields)
+
+
+def _distinct(entries: list[Entry], field: str) -> list[Entry]:
+    return list({name_key(entry[field]): entry for entry in entries}.values())
+
+
+def put_rule(project: Project, name: str, rule: Rule) -> None:
+    now = of(project)
+    store(project, rules=[*now.rules, {"name": name, "rule": asdict(rule)}], meanings=now.meanings)
+
+
+def restore(project: Project) -> None:
+    """Bring back the paper's entries. The project's own additions stay."""
+    now, papers = of(project), _papers(project)
+    store(project, rules=now.rules + papers.rules, meanings=now.meanings + papers.meanings)

@@ -1,0 +1,128 @@
+"""What the rule screen sends and receives."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from annotator.behaviours.models import Source
+from annotator.core.behaviour.rules import Kind, Rule
+from annotator.core.behaviour.sampling import Order, Sampling
+
+MOST_SAMPLES = 500  # asked for at once
+MOST_IN_DATASET = 5000
+MOST_FRAMES = 10_000_000
+MOST_PRESETS = 500
+
+
+def _species(help_text: str) -> serializers.CharField:
+    return serializers.CharField(max_length=200, allow_null=True, default=None, help_text=help_text)
+
+
+class BehaviourRuleSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField([kind.value for kind in Kind])
+    species = _species("Null is any fish.")
+    other_species = _species("For two species together. Null is any other fish.")
+    at_least = serializers.IntegerField(
+        min_value=2, max_value=10_000, default=Rule.at_least, help_text="For a group."
+    )
+    min_certainty = serializers.FloatField(min_value=0, max_value=1, default=Rule.min_certainty)
+    max_certainty = serializers.FloatField(min_value=0, max_value=1, default=Rule.max_certainty)
+    min_frames = serializers.IntegerField(min_value=1, max_value=MOST_FRAMES, default=Rule.min_frames)
+    timespan = serializers.IntegerField(min_value=1, max_value=MOST_FRAMES, default=Rule.timespan)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        Rule(**attrs)
+        return attrs
+
+
+class BehaviourSamplingSerializer(serializers.Serializer):
+    number = serializers.IntegerField(min_value=1, max_value=MOST_SAMPLES, default=Sampling.number)
+    order = serializers.ChoiceField([order.value for order in Order], default=Sampling.order.value)
+    seed = serializers.IntegerField(min_value=0, max_value=2**53, default=Sampling.seed)
+    since = serializers.DateField(allow_null=True, default=None)
+    until = serializers.DateField(allow_null=True, default=None, help_text="That day is included.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        Sampling(**attrs)
+        return attrs
+
+
+class BehaviourQuerySerializer(serializers.Serializer):
+    rule = BehaviourRuleSerializer()
+    source = serializers.ChoiceField(Source.choices, default=Source.BEST.value)  # type: ignore[assignment]
+    sampling = BehaviourSamplingSerializer(default=dict)
+
+
+class BehaviourCountSerializer(serializers.Serializer):
+    count = serializers.IntegerField(help_text="Excerpts that match in the period.")
+    videos = serializers.IntegerField(help_text="Videos with a match.")
+    searched = serializers.IntegerField(help_text="Videos in the period that have tracks from this source.")
+    undated = serializers.IntegerField(help_text="Videos that the period leaves out for having no date.")
+
+
+class TrajectorySerializer(serializers.Serializer):
+    key = serializers.CharField()
+    taxon = serializers.CharField(allow_null=True)
+    frames = serializers.ListField(child=serializers.IntegerField())
+    boxes = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField()), help_text="x, y, w, h on each frame."
+    )
+
+
+class BehaviourExcerptSerializer(serializers.Serializer):
+    video = serializers.DictField(help_text="As the player takes it.")
+    playable = serializers.BooleanField(help_text="False while the video has no footage.")
+    start = serializers.IntegerField()
+    stop = serializers.IntegerField(help_text="One past the last frame.")
+    tracks = TrajectorySerializer(many=True)
+
+
+class BehaviourMatchesSerializer(BehaviourCountSerializer):
+    samples = BehaviourExcerptSerializer(many=True)
+
+
+class BehaviourVerdictSerializer(serializers.Serializer):
+    video = serializers.IntegerField(min_value=1, max_value=2**31 - 1)
+    start = serializers.IntegerField(min_value=0)
+    stop = serializers.IntegerField(min_value=1)
+    accepted = serializers.BooleanField()
+
+
+class BehaviourDraftSerializer(BehaviourQuerySerializer):
+    label = serializers.CharField(max_length=100)  # type: ignore[assignment]
+    samples = serializers.ListField(
+        child=BehaviourVerdictSerializer(),
+        min_length=1,
+        max_length=MOST_IN_DATASET,
+        help_text="All of them, discarded ones too. Each is a match of the rule, or already in the dataset.",
+    )
+
+
+class BehaviourSampleSerializer(BehaviourExcerptSerializer):
+    accepted = serializers.BooleanField()
+
+
+class BehaviourSavedSerializer(BehaviourQuerySerializer):
+    id = serializers.IntegerField()
+    url = serializers.CharField(source="get_absolute_url", help_text="Its page.")
+    label = serializers.CharField()  # type: ignore[assignment]
+
+
+class BehaviourDatasetSerializer(BehaviourSavedSerializer):
+    samples = BehaviourSampleSerializer(many=True)
+
+
+class RulePresetSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=100)
+    rule = BehaviourRuleSerializer()
+
+
+class BehaviourMeaningSerializer(serializers.Serializer):
+    species = serializers.CharField(max_length=200)
+    solitary = serializers.CharField(max_length=100, allow_blank=True)
+    pairing = serializers.CharField(max_length=100, allow_blank=True)
+
+
+class BehaviourPresetsSerializer(serializers.Serializer):
+    rules = serializers.ListField(child=RulePresetSerializer(), max_length=MOST_PRESETS)
+    meanings = serializers.ListField(child=BehaviourMeaningSerializer(), max_length=MOST_PRESETS)

@@ -1,0 +1,63 @@
+from typing import Any
+
+from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models.functions import TruncDate
+from django.urls import reverse
+
+from annotator.behaviours import presets, schemas, tables
+from annotator.behaviours.models import Dataset, Source
+from annotator.core.behaviour.rules import Excerpt
+from annotator.projects.models import Project
+from annotator.projects.taxa import taxon_props
+from annotator.videos.models import Video, VideoState
+from annotator.videos.selectors import player_props
+
+Json = dict[str, Any]
+
+
+def datasets(project: Project) -> QuerySet[Dataset]:
+    return (
+        project.behaviour_datasets.select_related("author")
+        .annotate(
+            accepted=Count("samples", filter=Q(samples__accepted=True)),
+            discarded=Count("samples", filter=Q(samples__accepted=False)),
+            videos=Count("samples__video", distinct=True),
+        )
+        .order_by("-pk")
+    )
+
+
+def excerpt_json(video: Video, excerpt: Excerpt) -> Json:
+    return {
+        "video": player_props(video),
+        "playable": video.state == VideoState.READY,
+        "start": excerpt.start,
+        "stop": excerpt.stop,
+        "tracks": [
+            {"key": t.key, "taxon": t.taxon, "frames": t.frames.tolist(), "boxes": t.boxes.round(1).tolist()}
+            for t in excerpt.tracks
+        ],
+    }
+
+
+def dataset_json(dataset: Dataset) -> Json:
+    samples = [
+        excerpt_json(s.video, Excerpt(s.start, s.stop, s.tracks())) | {"accepted": s.accepted}
+        for s in dataset.samples.select_related("video")
+    ]
+    return {**schemas.BehaviourSavedSerializer(dataset).data, "samples": samples}
+
+
+def screen_props(project: Project, dataset: Dataset | None) -> Json:
+    """What the rule screen starts from."""
+    days = project.videos.aggregate(first=Min(TruncDate("recorded_at")), last=Max(TruncDate("recorded_at")))
+    return {
+        "project": project.pk,
+        "taxa": taxon_props(project),
+        "presets": schemas.BehaviourPresetsSerializer(presets.of(project)).data,
+        "sources": {source.value: len(tables.owners(project, source)) for source in Source},  # videos
+        "period": {end: day and day.isoformat() for end, day in days.items()},
+        "dataset": dataset and dataset_json(dataset),
+        "homeUrl": reverse("behaviours:home", args=[project.pk]),
+        "presetsUrl": reverse("behaviours:presets", args=[project.pk]),
+    }

@@ -1,0 +1,147 @@
+"""Rules that find the stretches of a video on which certain fish occur together (Fish4Knowledge D5.6, 4)."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotator.core.annotation import Annotation, Bools, Ints, Track
+from annotator.core.errors import InputError
+
+ROW = np.dtype([("frame", "<i4"), ("track", "<i4"), ("count", "<i4"), ("certainty", "<f8")])
+
+
+class Kind(StrEnum):
+    SOLITARY = "solitary"
+    PAIR = "pair"
+    GROUP = "group"
+    TOGETHER = "together"
+
+
+@dataclass(frozen=True)
+class Rule:
+    kind: Kind
+    species: str | None = None  # None is any fish
+    other_species: str | None = None  # only for TOGETHER
+    at_least: int = 3  # only for GROUP
+    min_certainty: float = 0.0
+    max_certainty: float = 1.0
+    min_frames: int = 10  # the paper's F: an excerpt needs this many matching frames
+    timespan: int = 25  # the paper's T: matching frames at most this far apart are in one excerpt
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", Kind(self.kind))  # so that `Rule(**asdict(rule))` survives JSON
+        if not 0 <= self.min_certainty <= self.max_certainty <= 1:
+            raise InputError("The certainty range goes from the lower number to the higher, within 0 and 1.")
+        if min(self.min_frames, self.timespan) < 1:
+            raise InputError("The frames and the timespan are at least 1.")
+        if self.at_least < 2:
+            raise InputError("A group has at least 2 fish.")
+
+    @property
+    def sentence(self) -> str:
+        one, other = self.species or "any species", self.other_species or "any species"
+        subject = {
+            Kind.SOLITARY: f"A solitary fish of {one} occurs",
+            Kind.PAIR: f"A pair of {one} occurs",
+            Kind.GROUP: f"A group of at least {self.at_least} fish of {one} occurs",
+            Kind.TOGETHER: f"Fish of {one} and of {other} occur together",
+        }[self.kind]
+        return (
+            f"{subject} on at least {self.min_frames} frames, at most {self.timespan} apart, "
+            f"with a certainty from {self.min_certainty:g} to {self.max_certainty:g}."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    start: int
+    stop: int  # one past its last matching frame
+    tracks: tuple[Track, ...]  # the fish concerned, cut to it
+
+    @classmethod
+    def cut(cls, start: int, stop: int, tracks: Iterable[Track]) -> "Excerpt":
+        return cls(start, stop, tuple(t.take(slice(*t.frames.searchsorted([start, stop]))) for t in tracks))
+
+
+@dataclass(frozen=True, eq=False)
+class Presence:
+    """All that a rule needs to know of a video: which fish is on which frame."""
+
+    rows: NDArray[np.void]  # a ROW for each object, in order of frame
+    taxa: Sequence[str | None]  # of each track
+
+    @classmethod
+    def of(cls, tracks: Sequence[Track]) -> "Presence":
+        rows = np.empty(sum(map(len, tracks)), ROW)
+        if tracks:
+            rows["frame"] = np.concatenate([track.frames for track in tracks])
+            rows["track"] = np.repeat(np.arange(len(tracks)), [len(track) for track in tracks])
+            rows["count"] = np.concatenate([track.counts for track in tracks])
+            # Somebody who gave no certainty expressed no doubt.
+            rows["certainty"] = np.nan_to_num(np.concatenate([t.certainty for t in tracks]), nan=1.0)
+        return cls(by_frame(rows), [track.taxon for track in tracks])
+
+
+def by_frame(rows: NDArray[np.void]) -> NDArray[np.void]:
+    return rows.take(np.argsort(rows["frame"], kind="stable"))
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    spans: Ints  # (n, 2): each excerpt's start and stop
+    frames: NDArray[np.int32]  # of the objects that made a frame match, rising
+    tracks: NDArray[np.int32]  # of the same objects
+
+    def fish(self, start: int, stop: int) -> list[int]:
+        """The tracks that an excerpt is about."""
+        first, last = self.frames.searchsorted([start, stop])
+        return np.unique(self.tracks[first:last]).tolist()
+
+
+def match(rule: Rule, presence: Presence) -> Matches:
+    rows = presence.rows
+    is_first = np.diff(rows["frame"], prepend=-1) > 0
+    place = np.cumsum(is_first) - 1  # frames with no fish get no place, so a long video costs no more
+    certain = (rows["certainty"] >= rule.min_certainty) & (rows["certainty"] <= rule.max_certainty)
+
+    def of_species(name: str | None) -> Bools:
+        named = np.array([name in (None, taxon) for taxon in presence.taxa], dtype=np.bool_)
+        return certain & named[rows["track"]]
+
+    def fish(which: Bools | bool) -> NDArray[np.intp]:
+        return np.bincount(place, rows["count"] * which)
+
+    concerned = of_species(rule.species)
+    match rule.kind:
+        case Kind.SOLITARY:
+            holds = (fish(concerned) == 1) & (fish(True) == 1)
+        case Kind.PAIR:
+            holds = fish(concerned) == 2
+        case Kind.GROUP:
+            holds = fish(concerned) >= rule.at_least
+        case Kind.TOGETHER:
+            others = of_species(rule.other_species)
+            # Under "any fish" one fish is on both sides, and is no company for itself.
+            holds = (fish(concerned) >= 1) & (fish(others) >= 1) & (fish(concerned | others) >= 2)
+            concerned = concerned | others
+    concerned = concerned & holds[place]
+    spans = _spans(rows["frame"][is_first][holds].astype(np.int64), rule)
+    return Matches(spans, rows["frame"][concerned], rows["track"][concerned])
+
+
+def _spans(frames: Ints, rule: Rule) -> Ints:
+    breaks = np.flatnonzero(np.diff(frames) > rule.timespan) + 1
+    firsts, ends = np.append(0, breaks), np.append(breaks, len(frames))
+    kept = ends - firsts >= rule.min_frames
+    return np.column_stack([frames[firsts[kept]], frames[ends[kept] - 1] + 1])
+
+
+def excerpts(rule: Rule, annotation: Annotation) -> list[Excerpt]:
+    found = match(rule, Presence.of(annotation.tracks))
+    return [
+        Excerpt.cut(start, stop, (annotation.tracks[i] for i in found.fish(start, stop)))
+        for start, stop in found.spans.tolist()
+    ]
