@@ -11,4 +11,5 @@ class BehavioursConfig(AppConfig):
         from annotator.projects.slots import add_nav
 
         import_module("annotator.behaviours.tasks")
+        import_module("annotator.behaviours.events.marking")
         add_nav("Behaviour", "behaviours:home", role=Role.EXPERT, order=34)

@@ -165,6 +165,7 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "JobState": "annotator.jobs.models.JobState",
         "FlashAttemptState": "games.flash.models.AttemptState",
+        "EventState": "annotator.behaviours.events.models.EventState",
         "Question": "annotator.best.review.models.Question",
         "GroundTruthKind": "annotator.groundtruth.models.Kind",
         "Scope": "annotator.groundtruth.models.SCOPES",

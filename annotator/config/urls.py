@@ -8,6 +8,7 @@ urlpatterns = [
     path("", include("games.match.urls")),
     path("", include("annotator.exchange.urls")),
     path("", include("annotator.behaviours.urls")),
+    path("", include("annotator.behaviours.events.urls")),
     path("", include("annotator.species.urls")),
     path("", include("annotator.species.cleaning.urls")),
     path("", include("annotator.species.experts.urls")),

@@ -6,6 +6,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from annotator.core.anchors import MAX_SIGHTINGS
 from annotator.core.annotation import MAX_VERTICES, Origin
 from annotator.groundtruth.models import SCOPES
 
@@ -14,6 +15,8 @@ MAX_COORDINATE = 1_000_000
 MAX_COUNT = 1_000_000
 MAX_ATTRIBUTE_CHARACTERS = 2000
 MAX_ATTRIBUTE_DEPTH = 10
+MAX_LABEL = 100
+MAX_EVENT_FISH = 200
 MAX_INTEGER = 2**31 - 1
 
 
@@ -31,6 +34,9 @@ class Coordinates(serializers.Field):
         ):
             raise serializers.ValidationError(f"Give a list of finite numbers within ±{MAX_COORDINATE:,}.")
         return data
+
+    def to_representation(self, value: list[float]) -> list[float]:
+        return value
 
 
 @extend_schema_field({"type": "object", "additionalProperties": {}})
@@ -65,9 +71,17 @@ def frame_ranges(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=pair, **options)
 
 
+class Box(Coordinates):
+    def to_internal_value(self, data: Any) -> list[float]:
+        box = super().to_internal_value(data)
+        if len(box) != 4 or min(box[2:]) < 0:
+            raise serializers.ValidationError("A box is x, y, w, h, and its size is not negative.")
+        return box
+
+
 class KeyframeSerializer(serializers.Serializer):
     frame = whole_number()
-    box = Coordinates(help_text="x, y, w, h. A click has w = h = 0.")
+    box = Box(help_text="x, y, w, h. A click has w = h = 0.")
     contour = Coordinates(required=False, allow_null=True, help_text="x1, y1, x2, y2, …")
     outside = serializers.BooleanField(required=False)
     occluded = serializers.BooleanField(required=False)
@@ -75,11 +89,6 @@ class KeyframeSerializer(serializers.Serializer):
     certainty = serializers.FloatField(required=False, allow_null=True)
     count = whole_number(max_value=MAX_COUNT, required=False)
     attributes = Attributes(required=False, allow_null=True)
-
-    def validate_box(self, box: list[float]) -> list[float]:
-        if len(box) != 4 or min(box[2:]) < 0:
-            raise serializers.ValidationError("A box is x, y, w, h, and its size is not negative.")
-        return box
 
     def validate_contour(self, contour: list[float] | None) -> list[float] | None:
         if contour is not None and (len(contour) % 2 or not 3 <= len(contour) // 2 <= MAX_VERTICES):
@@ -107,6 +116,33 @@ class TrackEditSerializer(serializers.Serializer):
     remove = serializers.ListField(child=whole_number(), required=False)
 
 
+class AnchorSerializer(serializers.Serializer):
+    """A fish, by where it was on some frames."""
+
+    frames = serializers.ListField(child=whole_number(), min_length=1, max_length=MAX_SIGHTINGS)
+    boxes = serializers.ListField(
+        child=Box(), max_length=MAX_SIGHTINGS, help_text="x, y, w, h on each frame."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if len(attrs["frames"]) != len(attrs["boxes"]):
+            raise serializers.ValidationError("Give one box for each frame.")
+        return attrs
+
+
+class MarkedEventSerializer(serializers.Serializer):
+    key = serializers.CharField(max_length=64, trim_whitespace=False)
+    start = whole_number()
+    stop = whole_number(help_text="The frame after its last.")
+    label = serializers.CharField(max_length=MAX_LABEL)  # type: ignore[assignment]
+    fish = serializers.ListField(child=AnchorSerializer(), max_length=MAX_EVENT_FISH)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["stop"] <= attrs["start"]:
+            raise serializers.ValidationError("An event stops after it starts.")
+        return attrs
+
+
 class EditSerializer(serializers.Serializer):
     sequence = whole_number(min_value=1)
     base_revision = whole_number()
@@ -115,6 +151,10 @@ class EditSerializer(serializers.Serializer):
     uncover = frame_ranges(required=False)
     scope = serializers.ChoiceField(SCOPES, required=False)
     scope_taxa = serializers.ListField(child=whole_number(), required=False)
+    put_events = MarkedEventSerializer(many=True, required=False)
+    remove_events = serializers.ListField(
+        child=serializers.CharField(max_length=64, trim_whitespace=False), required=False
+    )
 
 
 class EditBatchSerializer(serializers.Serializer):

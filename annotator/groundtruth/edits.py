@@ -10,6 +10,7 @@ from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.groundtruth.models import DeletedTrack, GroundTruth, Object, Track
 from annotator.groundtruth.rows import Json, object_count, object_row, tracks_json
+from annotator.jobs.registry import announce
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
 
@@ -46,6 +47,7 @@ def _check(video: Video, edits: list[Json]) -> None:
     changes = [change for edit in edits for change in edit.get("tracks", ())]
     frames = [keyframe["frame"] for change in changes for keyframe in change.get("put", ())]
     frames += [stop - 1 for edit in edits for _, stop in edit.get("cover", ())]
+    frames += [event["stop"] - 1 for edit in edits for event in edit.get("put_events", ())]
     if frames and max(frames) >= video.frame_count:
         raise InputError(
             f"There is no frame {max(frames)}: this video has {video.frame_count}, counted from 0."
@@ -71,6 +73,8 @@ def _apply(ground_truth: GroundTruth, client: str, edit: Json) -> None:
     editor = _TrackEditor(ground_truth, client, base_revision)
     for change in edit.get("tracks", ()):
         editor.apply(change)
+    if edit.get("put_events") or edit.get("remove_events"):
+        announce("groundtruth.events-edited", (ground_truth, edit))  # a higher app keeps them
 
 
 @dataclass

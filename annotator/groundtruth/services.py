@@ -65,6 +65,7 @@ def fork(source: GroundTruth, user: User) -> GroundTruth:
             keys = [track["key"] for track in page["tracks"]]
             copied = set(copy.tracks.filter(key__in=keys).values_list("key", flat=True))
             _copy_tracks([track for track in page["tracks"] if track["key"] not in copied], source, copy)
+        announce("groundtruth.forked", copy)
     except BaseException:
         store.discard([copy])
         raise

@@ -9,7 +9,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Ints, Scope
+from annotator.core.anchors import Anchor
+from annotator.core.annotation import Annotation, Ints, Scope, Track
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
@@ -62,6 +63,20 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class ClipEvent:
+    """A behaviour on frames [start, stop)."""
+
+    start: int
+    stop: int
+    seconds: tuple[float, float]  # the true times of `start` and `stop`
+    label: str
+    origin: str
+    author: str
+    score: float | None
+    fish: tuple[Anchor, ...]
+
+
+@dataclass(frozen=True)
 class Clip:
     """One video's annotation, ready to be written."""
 
@@ -73,6 +88,11 @@ class Clip:
     rate: float | None = None
     metadata: Mapping[str, str] = field(default_factory=dict)
     folder: str = ""  # tells apart videos that have the same name
+    events: tuple[ClipEvent, ...] = ()
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.folder}/{self.name}" if self.folder else self.name
 
     @property
     def path(self) -> str:
@@ -83,6 +103,11 @@ class Clip:
         """The frames that were looked at. Any other would pass for empty water."""
         marked = [track.frames for track in self.annotation.tracks]
         return np.unique(np.concatenate([self.annotation.coverage.frames(), *marked]))
+
+    def tracks_in_order(self) -> list[Track]:
+        """The order in which an export numbers them."""
+        tracks = filter(len, self.annotation.tracks)
+        return sorted(tracks, key=lambda track: (int(track.frames[0]), track.boxes[0].tolist()))
 
     def image_folder(self) -> str:
         return f"images/{self.path}"

@@ -1,0 +1,12 @@
+from django.shortcuts import get_object_or_404
+
+from annotator.behaviours.events.models import Event, EventOrigin
+from annotator.projects.access import Visitor, require
+from annotator.projects.models import Role
+
+
+def get_detection(user: Visitor, event_id: int) -> Event:
+    """Detections are for experts to judge. A marked event is reached through its ground truth."""
+    event = get_object_or_404(Event.objects.select_related("video"), pk=event_id, origin=EventOrigin.DETECTED)
+    require(user, event.video.project_id, Role.EXPERT)
+    return event

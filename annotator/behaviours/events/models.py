@@ -1,0 +1,41 @@
+from django.db import models
+
+from annotator.groundtruth.edit_serializers import MAX_LABEL
+from annotator.groundtruth.models import GroundTruth
+from annotator.projects.models import User
+from annotator.videos.models import Video
+
+
+class EventOrigin(models.TextChoices):
+    MARKED = "marked"
+    DETECTED = "detected"
+
+
+class EventState(models.TextChoices):
+    PROPOSED = "proposed"
+    CONFIRMED = "confirmed"
+    DISMISSED = "dismissed"
+
+
+class Event(models.Model):
+    """A behaviour on frames [start, stop), with any number of fish."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="events")
+    start = models.PositiveIntegerField()
+    stop = models.PositiveIntegerField()
+    label = models.CharField(max_length=MAX_LABEL)
+    fish = models.JSONField(default=list)  # anchors, as in core/anchors.py
+    origin = models.CharField(max_length=10, choices=EventOrigin)
+    state = models.CharField(max_length=10, choices=EventState)
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # who marked or judged it
+    score = models.FloatField(null=True)
+    # A marked event is part of a ground truth. Submitting copies it, and the copy counts while edits go on.
+    ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, null=True, related_name="events")
+    key = models.CharField(max_length=64)
+    submitted = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["start", "stop", "pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["ground_truth", "key", "submitted"], name="one_event_per_key")
+        ]

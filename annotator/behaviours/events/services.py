@@ -1,0 +1,50 @@
+"""Detected events, and experts' verdicts on them."""
+
+from collections.abc import Sequence
+from uuid import uuid4
+
+from django.db import transaction
+
+from annotator.behaviours.events.models import Event, EventOrigin, EventState
+from annotator.core import anchors
+from annotator.core.annotation import Track
+from annotator.projects.models import User
+from annotator.videos.models import Video
+
+
+def propose(
+    video: Video, start: int, stop: int, label: str, tracks: Sequence[Track], score: float | None
+) -> Event | None:
+    """Offer an event for review. None if it was offered before, whatever became of it."""
+    during = (track.take((track.frames >= start) & (track.frames < stop)) for track in tracks)
+    fish = list(filter(len, during))
+    with transaction.atomic():
+        Video.objects.select_for_update().get(pk=video.pk)  # so that two runs at once make one
+        overlapping = video.events.filter(
+            origin=EventOrigin.DETECTED, label__iexact=label, start__lt=stop, stop__gt=start
+        )
+        if any(_is_same(earlier, start, stop, fish) for earlier in overlapping):
+            return None
+        return video.events.create(
+            start=start,
+            stop=stop,
+            label=label,
+            fish=[anchors.anchor_of(track) for track in fish],
+            origin=EventOrigin.DETECTED,
+            state=EventState.PROPOSED,
+            score=score,
+            key=uuid4().hex,
+        )
+
+
+def _is_same(event: Event, start: int, stop: int, fish: Sequence[Track]) -> bool:
+    """A rerun moves frames and boxes a little: most of the new frames, and all the new fish, must be known."""
+    shared = min(stop, event.stop) - max(start, event.start)
+    known = {index for anchor in event.fish for index in anchors.find(anchor, fish)}
+    return 2 * shared >= stop - start and len(known) == len(fish)
+
+
+def judge(event: Event, state: EventState, expert: User) -> None:
+    """Confirm or dismiss it. Proposing it again takes the verdict back."""
+    event.state, event.author = state, None if state == EventState.PROPOSED else expert
+    event.save(update_fields=["state", "author"])
