@@ -12,4 +12,5 @@ class BehavioursConfig(AppConfig):
 
         import_module("annotator.behaviours.tasks")
         import_module("annotator.behaviours.events.marking")
+        import_module("annotator.behaviours.classifiers.panels")
         add_nav("Behaviour", "behaviours:home", role=Role.EXPERT, order=34)

@@ -74,4 +74,5 @@ class Sample(models.Model):
         return unpack_annotation(self.packed).tracks
 
 
+from annotator.behaviours.classifiers import models as _classifiers  # noqa: E402, F401
 from annotator.behaviours.events import models as _events  # noqa: E402, F401

@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("annotator.exchange.urls")),
     path("", include("annotator.behaviours.urls")),
     path("", include("annotator.behaviours.events.urls")),
+    path("", include("annotator.behaviours.classifiers.urls")),
     path("", include("annotator.species.urls")),
     path("", include("annotator.species.cleaning.urls")),
     path("", include("annotator.species.experts.urls")),

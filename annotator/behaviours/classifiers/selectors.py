@@ -1,0 +1,20 @@
+import json
+from hashlib import sha256
+
+from annotator.behaviours.classifiers.models import Classifier
+from annotator.behaviours.models import Dataset
+from annotator.core.behaviour import splitting
+
+
+def classifier_of(dataset: Dataset) -> Classifier | None:
+    return Classifier.objects.filter(dataset=dataset).first()
+
+
+def fingerprint(dataset: Dataset) -> str:
+    """Changes with the rule or a verdict, and not with a new label or a save that changes nothing."""
+    samples = sorted(dataset.samples.values_list("video", "start", "stop", "accepted"))
+    return sha256(json.dumps([dataset.rule, dataset.source, samples], sort_keys=True).encode()).hexdigest()
+
+
+def shortfall(dataset: Dataset) -> str:
+    return splitting.shortfall(list(dataset.samples.values_list("video", "accepted")))

@@ -1,0 +1,100 @@
+"""Training a dataset's classifier, and proposing events with it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+
+from django.db.models import QuerySet
+from scipy.special import expit
+
+from annotator.behaviours import matching
+from annotator.behaviours.classifiers import selectors
+from annotator.behaviours.classifiers.models import Classifier
+from annotator.behaviours.events.services import propose
+from annotator.behaviours.models import Dataset, Sample
+from annotator.core.behaviour import training
+from annotator.core.behaviour.features import describe
+from annotator.core.behaviour.hmm import Recogniser
+from annotator.core.behaviour.training import Example
+from annotator.core.progress import Progress, share
+
+Span = matching.Span
+PASSED_OVER_PER_VIDEO = 20
+
+
+def train(dataset: Dataset, progress: Progress) -> Classifier:
+    progress(0, "Reading the samples")
+    fingerprint = selectors.fingerprint(dataset)
+    samples = list(dataset.samples.select_related("video").order_by("video", "start", "stop"))
+    judged = [Example(s.video_id, describe(s.tracks(), s.video.frame_rate), s.accepted) for s in samples]
+    examples = [*judged, *_passed_over(dataset, samples)]
+    trained = training.train(examples, progress=share(progress, 0.1, 1))
+    counts = {
+        "training": _count([each for each in judged if each.video in trained.videos]),
+        "test": _count([each for each in examples if each.video not in trained.videos]),
+    }
+    fields = {
+        "recogniser": trained.recogniser.to_json(),
+        "videos": sorted(trained.videos),
+        "counts": counts,
+        "outcomes": {name: asdict(outcome) for name, outcome in trained.outcomes.items()},
+        "fingerprint": fingerprint,
+    }
+    return Classifier.objects.update_or_create(dataset=dataset, defaults=fields)[0]
+
+
+def _count(examples: Sequence[Example]) -> dict[str, int]:
+    return {
+        "videos": len({each.video for each in examples}),
+        "accepted": sum(each.accepted for each in examples),
+        "discarded": sum(each.matches_rule and not each.accepted for each in examples),
+        "passed_over": sum(not each.matches_rule for each in examples),
+    }
+
+
+def _passed_over(dataset: Dataset, samples: Sequence[Sample]) -> Iterator[Example]:
+    """As many fish as the rule asks for, of any species, where it does not match.
+
+    Without them the HMM alone would be tested only on what the rule had already let through.
+    """
+    rule, videos = dataset.as_rule(), {sample.video for sample in samples}
+    taken = _spans(dataset.samples.all())
+    for found in matching.search(dataset.project, rule, dataset.source, videos):
+        taken[found.video.pk] += found.spans
+    any_fish = replace(rule, species=None, other_species=None)
+    for found in matching.search(dataset.project, any_fish, dataset.source, videos):
+        video = found.video
+        free = [span for span in found.spans if not _shared_frames(span, taken[video.pk])]
+        for excerpt in found.excerpts(free[:PASSED_OVER_PER_VIDEO]):
+            yield Example(video.pk, describe(excerpt.tracks, video.frame_rate), False, matches_rule=False)
+
+
+def detect(classifier: Classifier, progress: Progress) -> Counter[str]:
+    """Propose what both rule and HMM find in the videos it did not learn from, and count each stage."""
+    dataset, recogniser = classifier.dataset, Recogniser.from_json(classifier.recogniser)
+    videos = list(dataset.project.videos.exclude(pk__in=classifier.videos).order_by("pk"))
+    discarded = _spans(dataset.samples.filter(accepted=False))
+    tally: Counter[str] = Counter()
+    for found in matching.search(dataset.project, dataset.as_rule(), dataset.source, videos):
+        video = found.video
+        progress(tally["videos"] / len(videos), video.name)
+        tally.update(videos=1, matches=len(found.spans))
+        for excerpt in found.excerpts(found.spans):
+            start, stop = excerpt.start, excerpt.stop
+            if 2 * _shared_frames((start, stop), discarded[video.pk]) >= stop - start:
+                tally["discarded"] += 1
+            elif (margin := recogniser.margin(describe(excerpt.tracks, video.frame_rate))) > 0:
+                event = propose(video, start, stop, dataset.label, excerpt.tracks, float(expit(margin)))
+                tally.update(agreed=1, new=int(event is not None))
+    return tally
+
+
+def _spans(samples: QuerySet[Sample]) -> defaultdict[int, list[Span]]:
+    by_video = defaultdict(list)
+    for video, start, stop in samples.values_list("video", "start", "stop"):
+        by_video[video].append((start, stop))
+    return by_video
+
+
+def _shared_frames(span: Span, others: Iterable[Span]) -> int:
+    return sum(max(0, min(span[1], stop) - max(span[0], start)) for start, stop in others)

@@ -1,0 +1,33 @@
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from annotator.behaviours.access import get_dataset
+from annotator.behaviours.classifiers import tasks
+from annotator.behaviours.models import Dataset
+from annotator.core.errors import InputError
+from annotator.jobs.models import Job
+from annotator.projects.access import user_of
+from annotator.projects.models import User
+
+
+@require_POST
+def train(request: HttpRequest, dataset_id: int) -> HttpResponse:
+    return _start(request, dataset_id, tasks.queue_training)
+
+
+@require_POST
+def detect(request: HttpRequest, dataset_id: int) -> HttpResponse:
+    return _start(request, dataset_id, tasks.queue_detection)
+
+
+def _start(request: HttpRequest, dataset_id: int, queue: Callable[[Dataset, User], Job]) -> HttpResponse:
+    dataset = get_dataset(request.user, dataset_id)
+    try:
+        queue(dataset, user_of(request))
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(dataset)

@@ -1,0 +1,111 @@
+"""What an HMM sees of an excerpt: a row of numbers for each fifth of a second.
+
+Lengths are in body lengths and angles are between velocities, so the picture's size, the place in it, the
+direction of travel and the order of the fish do not matter.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from annotator.core.annotation import Floats, Ints, Track
+
+STEP_SECONDS = 0.2  # long enough to see past a box's jitter, and past boxes repeated for a few frames
+MAX_STEPS = 300  # a longer excerpt is described by its middle minute
+DRIFT = 0.3  # body lengths a second, below which a heading is mostly noise
+MOTION = ("speed", "acceleration", "turning", "slow turning", "straightness")
+RELATION = ("distance", "parting", "alignment", "relative speed", "in file")
+
+
+def describe(tracks: Sequence[Track], frame_rate: float) -> Floats:
+    """Columns are MOTION then RELATION, averaged over the fish in view. There is always at least one row."""
+    tracks = [track for track in tracks if len(track)]
+    stride = max(1, round(frame_rate * STEP_SECONDS))
+    first, last = min(t.frames[0] for t in tracks), max(t.frames[-1] for t in tracks)
+    steps = max(1, (last - first) // stride)
+    skipped = max(0, steps - MAX_STEPS) // 2
+    times = first + stride * (skipped + np.arange(min(steps, MAX_STEPS) + 1))
+
+    # Points are complex numbers, one row a fish.
+    places = np.array([_smoothed(track, times, stride) for track in tracks]) / _body_length(tracks)
+    seen = np.diff([np.clip(times, t.frames[0], t.frames[-1]) for t in tracks])
+    velocity = np.diff(places) / np.maximum(seen, 1) * frame_rate
+    present = seen > 0
+    if not present.any():  # fish seen on one frame each
+        present[:, 0] = True
+    before = _previous(velocity, present)
+    earlier = _previous(before, present)
+    motion = np.stack(
+        [
+            np.log1p(abs(velocity) / DRIFT),
+            np.log1p(abs(velocity - before) / DRIFT),
+            _turn(velocity, before),
+            _turn(velocity, _previous(earlier, present)),
+            abs(velocity + before + earlier) / (abs(velocity) + abs(before) + abs(earlier) + DRIFT),
+        ],
+        axis=-1,
+    )
+    company = present.sum(axis=0)
+    rows = []
+    for step in np.flatnonzero(company >= min(2, company.max())):
+        fish = present[:, step]
+        relation = _relation(places[fish, step], velocity[fish, step])
+        rows.append([*motion[fish, step].mean(axis=0), *relation])
+    return np.array(rows)
+
+
+def _centres(track: Track) -> np.ndarray:
+    x, y, width, height = track.boxes.T
+    return x + width / 2 + 1j * (y + height / 2)
+
+
+def _smoothed(track: Track, times: Ints, reach: int) -> np.ndarray:
+    """Its mean place around each time. The window narrows at the track's ends, so as not to slow it there."""
+    room = np.clip(np.minimum(times - track.frames[0], track.frames[-1] - times), 0, reach)
+    around = times[:, None] + room[:, None] * np.linspace(-0.8, 0.8, 9)
+    return np.interp(around, track.frames, _centres(track)).mean(axis=1)
+
+
+def _body_length(tracks: Sequence[Track]) -> float:
+    """A box's diagonal, which a fish spans whichever way it points. Clicks have none, and use their spread."""
+    diagonals = np.concatenate([np.hypot(*track.boxes[:, 2:].T) for track in tracks])
+    if diagonals.any():
+        return float(np.median(diagonals[diagonals > 0]))
+    return float(np.concatenate([_centres(track) for track in tracks]).std()) or 1.0
+
+
+def _previous(values: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Each fish's value a step earlier, or its own where it has just appeared."""
+    shifted = values.copy()
+    shifted[:, 1:] = np.where(present[:, :-1], values[:, :-1], values[:, 1:])
+    return shifted
+
+
+def _heading(velocity: np.ndarray) -> np.ndarray:
+    """A unit vector that fades to nothing as the fish stops."""
+    return velocity / (abs(velocity) + DRIFT)
+
+
+def _turn(velocity: np.ndarray, before: np.ndarray) -> np.ndarray:
+    return abs(np.angle(velocity * before.conj())) * abs(_heading(velocity) * _heading(before))
+
+
+def _relation(places: np.ndarray, velocity: np.ndarray) -> Floats:
+    """How each fish moves with its nearest neighbour."""
+    if len(places) < 2:
+        return np.zeros(len(RELATION))
+    distances = abs(places[:, None] - places)
+    np.fill_diagonal(distances, np.inf)
+    nearest = distances.argmin(axis=1)
+    offset, relative = places[nearest] - places, velocity[nearest] - velocity
+    towards = np.sign(offset).conj()
+    return np.mean(
+        [
+            np.log1p(abs(offset)),
+            np.arcsinh((relative * towards).real / DRIFT),
+            (_heading(velocity) * _heading(velocity[nearest]).conj()).real,
+            np.log1p(abs(relative) / DRIFT),
+            abs((_heading(velocity) * towards).real) - abs((_heading(velocity) * towards).imag),
+        ],
+        axis=1,
+    )

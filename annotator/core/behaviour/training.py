@@ -1,0 +1,73 @@
+"""Train a behaviour's recogniser on some videos, and test it on the others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from annotator.core.annotation import Floats
+from annotator.core.behaviour.costs import Outcome
+from annotator.core.behaviour.hmm import Recogniser
+from annotator.core.behaviour.splitting import Judgement, folds, training_videos
+from annotator.core.progress import Progress, share, silent
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    video: int
+    features: Floats
+    accepted: bool
+    matches_rule: bool = True  # what the rule passed over was never judged, so it is only tested on
+
+
+@dataclass(frozen=True)
+class Trained:
+    recogniser: Recogniser
+    videos: frozenset[int]  # those it learnt from
+    outcomes: dict[str, Outcome]  # on the other videos, for "rule", "hmm", "both" and "nothing"
+
+
+def train(examples: Sequence[Example], seed: int = 0, progress: Progress = silent) -> Trained:
+    judged = [each for each in examples if each.matches_rule]
+    videos = training_videos(_judgements(judged), seed)
+    learning = [each for each in judged if each.video in videos]
+    threshold = _threshold(learning, seed, share(progress, 0, 0.7, "Choosing the threshold"))
+    progress(0.7, "Training")
+    recogniser = replace(_fit(learning, seed), threshold=threshold)
+    progress(0.9, "Testing")
+    return Trained(recogniser, videos, _test(recogniser, [e for e in examples if e.video not in videos]))
+
+
+def _judgements(examples: Sequence[Example]) -> list[Judgement]:
+    return [(each.video, each.accepted) for each in examples]
+
+
+def _fit(examples: Sequence[Example], seed: int) -> Recogniser:
+    accepted = [each.features for each in examples if each.accepted]
+    return Recogniser.fit(accepted, [each.features for each in examples if not each.accepted], seed)
+
+
+def _threshold(learning: Sequence[Example], seed: int, progress: Progress) -> float:
+    """Midway between the typical accepted and discarded sample, each scored by HMMs that never saw its video.
+
+    With too few videos for that, it is where the two HMMs are equally likely.
+    """
+    margins: dict[bool, list[float]] = {True: [], False: []}
+    groups = folds(_judgements(learning))
+    for done, left_out in enumerate(groups):
+        progress(done / len(groups))
+        recogniser = _fit([each for each in learning if each.video not in left_out], seed)
+        for each in learning:
+            if each.video in left_out:
+                margins[each.accepted].append(recogniser.margin(each.features))
+    if not all(margins.values()):
+        return 0.0
+    return float(np.median(margins[True]) + np.median(margins[False])) / 2
+
+
+def _test(recogniser: Recogniser, examples: Sequence[Example]) -> dict[str, Outcome]:
+    truth = np.array([each.accepted for each in examples])
+    rule = np.array([each.matches_rule for each in examples])
+    hmm = np.array([recogniser.margin(each.features) > 0 for each in examples])
+    detected = {"rule": rule, "hmm": hmm, "both": rule & hmm, "nothing": np.zeros_like(truth)}
+    return {name: Outcome.of(truth, each) for name, each in detected.items()}

@@ -1,0 +1,144 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from annotator.core.annotation import Track
+from annotator.core.behaviour.costs import Outcome
+from annotator.core.behaviour.features import MAX_STEPS, MOTION, RELATION, describe
+from annotator.core.behaviour.hmm import Recogniser
+from annotator.core.behaviour.splitting import folds, shortfall, training_videos
+from annotator.core.behaviour.training import Example, train
+from annotator.core.errors import InputError
+from benchmarks.swimmers import examples, swim
+
+# Table 5 of the paper: N_E, MD, FA and NDC, with N_T = 499.
+PAPER = [
+    (31, 9, 5, 0.152), (32, 9, 6, 0.180), (29, 8, 2, 0.066), (18, 0, 1, 0.029), (17, 0, 0, 0),
+    (71, 16, 24, 0.663), (19, 5, 0, 0.004), (15, 0, 0, 0), (16, 4, 3, 0.090), (23, 6, 5, 0.149),
+    (20, 5, 0, 0.004), (14, 4, 1, 0.031), (15, 4, 0, 0.002),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("events", "missed", "false_alarms", "ndc"), PAPER)
+def test_ndc_is_the_papers(events, missed, false_alarms, ndc):
+    assert Outcome(events, 499, missed, false_alarms).ndc == pytest.approx(ndc, abs=0.0015)
+
+
+def test_rates_are_shares_of_the_events_and_of_the_rest():
+    outcome = Outcome.of(np.array([1, 1, 1, 1, 0, 0], bool), np.array([1, 1, 1, 0, 1, 0], bool))
+    assert (outcome.detection_rate, outcome.false_alarm_rate) == (0.75, 0.5)
+
+
+def line(frames=50, x=0, y=0, speed=2, size=(24, 10), start=0):
+    return Track.of(start + np.arange(frames), [(x + speed * i, y, *size) for i in range(frames)])
+
+
+@pytest.mark.parametrize("fish", [1, 2, 5])
+@pytest.mark.parametrize("change", [lambda z: z * 3 + 500, lambda z: z * np.exp(1j), np.conj])
+def test_features_ignore_scale_place_direction_and_order(fish, change):
+    tracks = swim(np.random.default_rng(fish), fish)
+    moved = []
+    for track in reversed(tracks):
+        x, y, width, height = track.boxes.T
+        centres, zoom = change(x + width / 2 + 1j * (y + height / 2)), abs(change(1) - change(0))
+        sizes = track.boxes[:, 2:] * zoom
+        moved.append(Track.of(track.frames + 77, np.c_[np.c_[centres.real, centres.imag] - sizes / 2, sizes]))
+    np.testing.assert_allclose(describe(moved, 25), describe(tracks, 25), atol=1e-6)
+
+
+def test_features_ignore_the_frame_rate():
+    np.testing.assert_allclose(describe([line(11, speed=10)], 5), describe([line(51)], 25), atol=1e-9)
+
+
+def test_features_describe_a_pairs_relation():
+    def relation(other):
+        return dict(zip(RELATION, describe([line(), other], 25)[0, len(MOTION) :], strict=True))
+
+    abreast, behind, leaving = relation(line(y=30)), relation(line(x=-90)), relation(line(x=-30, speed=-2))
+    assert abreast["alignment"] > 0.5 > -0.5 > leaving["alignment"]
+    assert behind["in file"] > 0 > abreast["in file"]
+    assert behind["distance"] > abreast["distance"]
+    assert leaving["parting"] > abreast["parting"] == 0
+
+
+AWKWARD = {
+    "one frame": [line(1)],
+    "a pair on one frame": [line(1), line(1, y=9)],
+    "two frames": [line(2), line(2, y=9)],
+    "still": [line(speed=0), line(speed=0, y=9)],
+    "on top of each other": [line(), line()],
+    "never together": [line(10), line(10, start=40)],
+    "clicks": [line(size=(0, 0))],
+    "still clicks": [line(speed=0, size=(0, 0))],
+    "an empty track": [line(), line(0)],
+    "long": [line(5000)],
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_training_survives_awkward_and_repeated_trajectories(name):
+    features = describe(AWKWARD[name], 25)
+    assert 1 <= len(features) <= MAX_STEPS
+    other = describe([line(speed=9), line(y=50, speed=-4)], 25)
+    recogniser = Recogniser.fit([features] * 2, [other], seed=0)
+    assert recogniser.margin(features) > 0 > recogniser.margin(other)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_dataset_large_enough_is_split_with_both_kinds_on_both_sides(seed):
+    rng = np.random.default_rng(seed)
+    judgements = [(int(rng.integers(2 + seed)), bool(rng.random() < 0.6)) for _ in range(10 + seed)]
+    judgements += [(0, True), (1, True), (0, False), (1, False)] * 2 + [(0, True)]
+    videos = training_videos(judgements, seed)
+    assert len({(video in videos, accepted) for video, accepted in judgements}) == 4
+    for left_out in folds(judgements):
+        assert {accepted for video, accepted in judgements if video not in left_out} == {True, False}
+
+
+def test_seventy_percent_trains():
+    assert (
+        len(training_videos([(video, accepted) for video in range(10) for accepted in (True, False)], 0)) == 7
+    )
+
+
+@pytest.mark.parametrize(
+    ("accepted", "discarded", "words"),
+    [
+        ([1, 2], [1, 2, 2], "5 accepted samples from 2 or more videos (this dataset has 2 from 2)."),
+        ([1] * 9, [1, 2, 2], "5 accepted samples from 2 or more videos (this dataset has 9 from 1)."),
+        ([1, 2] * 3, [], "3 discarded samples from 2 or more videos (this dataset has none)."),
+    ],
+)
+def test_too_few_samples_are_told_how_many_are_needed(accepted, discarded, words):
+    judgements = [(video, True) for video in accepted] + [(video, False) for video in discarded]
+    assert shortfall(judgements) == f"Training needs at least {words}"
+    with pytest.raises(InputError, match="Training needs"):
+        training_videos(judgements, 0)
+
+
+@pytest.fixture(scope="module")
+def schools():
+    dataset = examples("schooling", 7, 4, seed=0)
+    return dataset, train(dataset)
+
+
+def test_it_learns_and_survives_json(schools):
+    recogniser = schools[1].recogniser
+    restored = Recogniser.from_json(json.loads(json.dumps(recogniser.to_json(), allow_nan=False)))
+    fresh = examples("schooling", 10, 4, seed=1)
+    assert [restored.margin(e.features) for e in fresh] == [recogniser.margin(e.features) for e in fresh]
+    assert np.mean([(restored.margin(e.features) > 0) == e.accepted for e in fresh]) > 0.7
+    assert restored.behaviour.means_.shape[:2] == (4, 4)
+
+
+def test_nothing_on_the_test_side_or_outside_the_rule_shapes_the_model(schools):
+    dataset, trained = schools
+    scrambled = [e if e.video in trained.videos else replace(e, features=-e.features) for e in dataset]
+    unmatched = [Example(e.video, e.features, accepted=False, matches_rule=False) for e in dataset]
+    again = train(scrambled + unmatched)
+    assert again.recogniser.to_json() == trained.recogniser.to_json()
+    assert again.outcomes["rule"] == Outcome(events=4, total=16, missed=0, false_alarms=4)
+    assert again.outcomes["nothing"] == Outcome(events=4, total=16, missed=4, false_alarms=0)
+    assert again.outcomes["hmm"].false_alarms > again.outcomes["both"].false_alarms
