@@ -52,7 +52,7 @@ export function Grid<Mark>({ tiles, marks, view, look, onPress, zoomTools }: Pro
   const room = useRef<HTMLDivElement>(null);
   const pointed = useRef(-1);
   const { width, height } = useSize(room);
-  const columns = columnsFor(tiles.length, width, height, view.larger);
+  const columns = columnsFor(tiles.length, width, height, view.larger, view.scale);
   const rowHeight = Math.floor(tileWidth(width, columns) * SHAPE);
   view.columns = columns;
   view.page = columns * Math.max(1, Math.floor(height / (rowHeight + GAP)));

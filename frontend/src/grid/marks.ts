@@ -28,9 +28,9 @@ export class Marks<Mark> extends Emitter {
   private readonly past: State<Mark>[] = [];
   private future: State<Mark>[] = [];
 
-  constructor(readonly count: number) {
+  constructor(readonly count: number, marks: ReadonlyMap<number, Mark> = new Map()) {
     super();
-    this.state = { marks: new Map(), cut: count };
+    this.state = { marks, cut: count };
   }
 
   get canUndo(): boolean {

@@ -9,7 +9,13 @@ export class GridView extends Emitter {
   columns = 1;
   page = 1;
   zoomed = false;
-  private readonly steps = new Preference("grid size", 0);
+  private readonly steps: Preference<number>;
+
+  /** `name` keeps the chosen size in this browser. `scale` is the size of these tiles beside that of crops. */
+  constructor(name = "grid size", readonly scale = 1) {
+    super();
+    this.steps = new Preference(name, 0);
+  }
 
   /** Steps larger than the size at which every tile fits. */
   get larger(): number {
