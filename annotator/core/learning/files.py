@@ -1,0 +1,77 @@
+"""A model's file: safetensors, whose one entry of metadata is JSON. Reading it runs no code."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save as packed
+
+from annotator.core.errors import InputError
+from annotator.core.learning.values import Arrays, Kind
+
+ENTRY = "shoalmark"
+VERSION = 1
+MAX_BYTES = 256 * 1024**2
+MAX_SPECIES = 5000
+MAX_NAME = 200
+NUMBERS = frozenset({"F16", "F32", "F64", "I8", "I16", "I32", "I64", "U8", "BOOL"})
+NOT_A_MODEL = "it is damaged, or is not a Shoalmark model"
+
+
+@dataclass(frozen=True)
+class Contents:
+    kind: Kind
+    species: tuple[str, ...]
+    arrays: Arrays
+
+
+def write(contents: Contents, path: Path) -> None:
+    about = {"version": VERSION, "kind": contents.kind, "species": contents.species}
+    arrays = {name: np.array(array, order="C") for name, array in contents.arrays.items()}
+    path.write_bytes(packed(arrays, {ENTRY: json.dumps(about)}))
+
+
+def read(path: Path) -> Contents:
+    """Its errors leave out the file's name."""
+    if not path.is_file():
+        raise InputError("there is no such file")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"it is larger than any model, at over {MAX_BYTES // 1024**2} MB")
+    try:
+        with safe_open(path, "numpy") as file:
+            kind, species = _described((file.metadata() or {}).get(ENTRY, ""))
+            names = file.keys()
+            if any(file.get_slice(name).get_dtype() not in NUMBERS for name in names):
+                raise InputError(NOT_A_MODEL)
+            arrays = {name: file.get_tensor(name) for name in names}
+    except OSError as error:
+        raise InputError("it cannot be read") from error
+    except InputError:
+        raise
+    except (SafetensorError, ValueError) as error:
+        raise InputError(NOT_A_MODEL) from error
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise InputError("some of its weights are not numbers")
+    return Contents(kind, species, arrays)
+
+
+def _described(text: str) -> tuple[Kind, tuple[str, ...]]:
+    try:
+        about = json.loads(text)
+        version, kind, species = about["version"], about["kind"], about["species"]
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(NOT_A_MODEL) from error
+    if version != VERSION or kind not in get_args(Kind):
+        raise InputError("it was made by another version of Shoalmark")
+    if not isinstance(species, list) or len(species) > MAX_SPECIES or not all(map(_is_name, species)):
+        raise InputError("its list of species is damaged")
+    if len(set(species)) < len(species):
+        raise InputError("it names a species twice")
+    return kind, tuple(species)
+
+
+def _is_name(value: Any) -> bool:
+    return isinstance(value, str) and 0 < len(value.strip()) <= len(value) <= MAX_NAME and value.isprintable()
