@@ -7,10 +7,13 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from annotator.behaviours.events.clips import clip_events
 from annotator.best.releases import selectors as releases
 from annotator.core import formats
+from annotator.core.annotation import Annotation
 from annotator.core.errors import InputError
 from annotator.core.formats.base import Clip, image_name
+from annotator.core.formats.events import FILE_NAME, EventTable
 from annotator.core.formats.notes import Notes, counted
 from annotator.core.progress import Progress, share, silent
 from annotator.exchange.reports import ExportReport
@@ -37,17 +40,22 @@ class Contents:
     when_empty: str
 
 
-def _living(project: Project, options: ExportOptions, notes: Notes) -> Contents:
+def _living(project: Project, options: ExportOptions, notes: Notes, table: EventTable) -> Contents:
     work = work_named(project, options.source)
     every = list(project.videos.select_related("deployment", "project"))
     shared, wanted = shared_names(every), set(options.videos)
     videos = [video for video in every if not wanted or video.pk in wanted]
 
     def read(video: Video) -> Clip | None:
-        if (annotation := work.read(video, notes)) is None:
+        annotation, events = work.read(video, notes), clip_events(video, work.events(video))
+        fields = clip_fields(video, in_folder=video in shared)
+        clip = Clip(annotation=annotation or Annotation(), events=events, **fields)
+        table.add(clip)
+        if annotation is None:
+            notes.add(f"Events on videos with no {work.title} are only in {FILE_NAME}", len(events), "event")
             notes.add(f"Videos with no {work.title} were left out", 1, "video")
             return None
-        return Clip(annotation=annotation, **clip_fields(video, in_folder=video in shared))
+        return clip
 
     subject = videos[0].name if len(wanted) == len(videos) == 1 else project.name
     return Contents(
@@ -72,9 +80,9 @@ def export(
 ) -> ExportReport:
     chosen = formats.named(options.format, formats.WRITABLE)
     assert chosen.write
-    notes = Notes()
+    notes, table = Notes(), EventTable()
     totals: Counter[str] = Counter()
-    contents = _released(project, options) if options.release else _living(project, options, notes)
+    contents = _released(project, options) if options.release else _living(project, options, notes, table)
 
     def clips() -> Iterator[Clip]:
         for n, (video, read) in enumerate(contents.videos):
@@ -93,10 +101,14 @@ def export(
         raise InputError(contents.when_empty)
     folder.mkdir(parents=True, exist_ok=True)
     files = list(chosen.write(chain([first], remaining), contents.species, folder, notes))
+    if table.rows:
+        table.write(folder)
+    notes.add("Some events have fish that no exported track follows", table.untracked, "event")
+    events = f" {FILE_NAME} holds {counted(len(table.rows), 'event')}." if table.rows else ""
     pictures = f" and {counted(totals['frame'], 'frame')}" if options.images else ""
     return ExportReport(
         summary=f"Exported {counted(totals['object'], 'object')} on {counted(totals['video'], 'video')}: "
-        f"{counted(len(files), f'{chosen.title} file')}{pictures}.",
+        f"{counted(len(files), f'{chosen.title} file')}{pictures}.{events}",
         warnings=notes.lines(),
     )
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from django.db.models import F, QuerySet
 
 from annotator.assist.selectors import latest_run
+from annotator.behaviours.events import selectors as events
+from annotator.behaviours.events.models import Event
 from annotator.best.selectors import current_annotation, statuses
 from annotator.core.annotation import Annotation
 from annotator.core.errors import InputError
@@ -23,6 +25,7 @@ BEST, DETECTOR = "best", "detector"
 class Work:
     title: str
     read: Callable[[Video, Notes], Annotation | None]
+    events: Callable[[Video], QuerySet[Event]]
     advice: str  # for when there is none
 
 
@@ -37,19 +40,28 @@ def _by_people(project: Project) -> QuerySet[GroundTruth]:
 def work_named(project: Project, source: str) -> Work:
     if source == BEST:
         advice = "Consolidate first, or export one person's work."
-        return Work("best ground truth", _best, advice)
+        return Work("best ground truth", _best, events.counting, advice)
     if source == DETECTOR:
-        return Work("work by the detector", _detected, "The detector has not been run.")
+        return Work(
+            "work by the detector",
+            _detected,
+            lambda _: Event.objects.none(),
+            "The detector has not been run.",
+        )
     author = authors(project).filter(username__iexact=source).first()
     if author is None:
         others = ", ".join([BEST, DETECTOR, *authors(project).values_list("username", flat=True)[:10]])
         raise InputError(f"Nobody called '{source}' has work in {project.name}. Choose from: {others}.")
 
-    def read(video: Video, notes: Notes) -> Annotation | None:
+    def free_work(video: Video) -> QuerySet[GroundTruth]:
         theirs = _by_people(project).filter(video=video, author=author, task_start=None)
-        latest, *older = theirs.order_by(
-            F("submission__submitted_at").desc(nulls_last=True), "-updated_at"
-        ) or [None]
+        return theirs.order_by(F("submission__submitted_at").desc(nulls_last=True), "-updated_at")
+
+    def marked(video: Video) -> QuerySet[Event]:
+        return events.marked_by(video, author, free_work(video).first())
+
+    def read(video: Video, notes: Notes) -> Annotation | None:
+        latest, *older = free_work(video) or [None]
         if latest is None:
             return store.with_tasks(None, video, author)
         notes.add(
@@ -58,7 +70,7 @@ def work_named(project: Project, source: str) -> Work:
         notes.add("Drafts were exported as they now stand", latest.state == "draft", "video")
         return store.with_tasks(store.read(latest), video, author)
 
-    return Work(f"work by {author.label}", read, "Choose another video or person.")
+    return Work(f"work by {author.label}", read, marked, "Choose another video or person.")
 
 
 def _best(video: Video, notes: Notes) -> Annotation | None:

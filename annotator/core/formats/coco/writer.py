@@ -9,13 +9,14 @@ from typing import IO, Any
 import msgspec
 
 from annotator.core.annotation import Track
+from annotator.core.formats import events
 from annotator.core.formats.base import Clip, image_name, plain_number
 from annotator.core.formats.notes import Notes
 from annotator.core.geometry.contours import area
 
 FILE_NAME = "annotations.json"
 NO_SPECIES = "unidentified"
-SECTIONS = ("categories", "videos", "tracks", "images", "annotations")
+SECTIONS = ("categories", "videos", "tracks", "images", "annotations", "events")
 
 
 class _Section:
@@ -50,7 +51,9 @@ def write(clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: No
                 for frame in clip.frames().tolist()
             }
             notes.add("The frame size is unknown, and was written as 0", not clip.width, "video")
-            for track in sorted(filter(len, clip.annotation.tracks), key=_reading_order):
+            for record in _events(clip, sections["tracks"].count):
+                sections["events"].add(video_id=video_id, **record)
+            for track in clip.tracks_in_order():
                 name = track.taxon or NO_SPECIES
                 if name not in categories:
                     categories[name] = sections["categories"].add(name=name, supercategory="fish")
@@ -62,6 +65,8 @@ def write(clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: No
                 clicks = int((track.boxes[:, 2:] == 0).all(axis=1).sum())
                 notes.add("COCO cannot hold clicks, which were written as boxes of no size", clicks, "object")
 
+        if not sections["events"].count:
+            del sections["events"]  # it is no part of standard COCO
         with (folder / FILE_NAME).open("wb") as file:
             file.write(b'{"info":{"description":"Exported from Shoalmark"},\n"licenses":[]')
             for name, section in sections.items():
@@ -73,14 +78,26 @@ def write(clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: No
     yield folder / FILE_NAME
 
 
-def _reading_order(track: Track) -> tuple[int, list[float]]:
-    return int(track.frames[0]), track.boxes[0].tolist()
+def _events(clip: Clip, tracks_before: int) -> Iterator[dict[str, Any]]:
+    for event, places in events.with_tracks(clip):
+        yield {
+            "label": event.label,
+            "first_frame": event.start,
+            "last_frame": event.stop - 1,
+            "start_seconds": event.seconds[0],
+            "end_seconds": event.seconds[1],
+            "origin": event.origin,
+            "author": event.author,
+            **({} if event.score is None else {"score": event.score}),
+            "fish": len(event.fish),
+            "track_ids": events.track_ids(places, tracks_before),
+        }
 
 
 def _video(clip: Clip) -> dict[str, Any]:
     optional = {"fps": clip.rate, "scope_taxa": sorted(clip.annotation.scope_taxa), **clip.metadata}
     return {
-        "name": f"{clip.folder}/{clip.name}" if clip.folder else clip.name,
+        "name": clip.full_name,
         "width": clip.width,
         "height": clip.height,
         "frame_count": clip.frame_count,
