@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from annotator.best.review.models import Dispute, GoldStretch, Ruling, Verdict
-from annotator.groundtruth.edit_serializers import Coordinates, KeyframeSerializer, frame_ranges, whole_number
+from annotator.groundtruth.edit_serializers import Box, KeyframeSerializer, frame_ranges, whole_number
 from annotator.groundtruth.windows import WindowTrackSerializer
 
 MAX_KEYFRAMES = 1000
@@ -73,7 +73,7 @@ class NewRulingSerializer(serializers.Serializer):
     verdict = serializers.ChoiceField(Verdict.choices)
     dispute = serializers.CharField(required=False, max_length=32, help_text="A dispute's key.")
     frame = whole_number(required=False)
-    box = Coordinates(required=False, help_text="Where the current version has the fish on `frame`.")
+    box = Box(required=False, help_text="Where the current version has the fish on `frame`.")
     start = whole_number(required=False, help_text="Rule on the fish from this frame only.")
     stop = whole_number(required=False, help_text="Rule on the fish up to, but not including, this frame.")
     taxon = whole_number(
@@ -87,9 +87,6 @@ class NewRulingSerializer(serializers.Serializer):
         help_text="To edit: interpolated from the first to the last. Other frames keep their shapes.",
     )
     ground_truth = whole_number(required=False, help_text="To edit: take this person's version of a dispute.")
-
-    def validate_box(self, box: list[float]) -> list[float]:
-        return KeyframeSerializer().validate_box(box)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         verdict = attrs["verdict"]
