@@ -13,6 +13,7 @@ for name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "SHOALMARK_URL", "SHOALMA
 os.environ.pop("SHOALMARK_INFERENCE_URL", None)
 os.environ["SHOALMARK_OUTLINE_MODEL"] = "off"  # so that no server under test spends its time loading one
 os.environ["SHOALMARK_CROP_MODEL"] = "off"
+os.environ["SHOALMARK_BACKBONE_MODEL"] = "off"
 if url := os.environ.get("SHOALMARK_TEST_DATABASE_URL"):
     os.environ["DATABASE_URL"] = url
 

@@ -31,6 +31,7 @@ class Findings(models.Model):
     ground_truth = models.OneToOneField(GroundTruth, models.CASCADE, related_name="+")
     likely = models.PositiveIntegerField(default=0)  # tracks that reach the default certainty
     doubtful = models.PositiveIntegerField(default=0)  # the other tracks
+    species = models.JSONField(null=True)  # likely tracks by name; None if the detector names nothing
     cautions = models.JSONField(default=list)  # [start, stop, warning], such as that the camera moves
 
     @property
@@ -38,9 +39,20 @@ class Findings(models.Model):
         return merged([warning for _, _, warning in sorted(self.cautions)])
 
     @property
+    def unknown(self) -> int:
+        """Likely tracks whose species the model was unsure of."""
+        return 0 if self.species is None else self.likely - sum(self.species.values())
+
+    @property
+    def naming(self) -> str:
+        if self.species is None or not self.likely:
+            return ""
+        return f"Of the likely, {self.likely - self.unknown:,} named and {self.unknown:,} of unknown species."
+
+    @property
     def summary(self) -> str:
         found = f"{self.likely:,} likely track{pluralize(self.likely)}, and {self.doubtful:,} less certain."
-        return " ".join([found, *self.warnings])
+        return " ".join(filter(None, [found, self.naming, *self.warnings]))
 
 
 class Rejection(models.Model):

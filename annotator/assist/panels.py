@@ -1,9 +1,11 @@
+from collections import Counter
 from typing import Any
 
 from django.http import HttpRequest
 
 from annotator.assist import queueing, selectors
 from annotator.assist.access import PROJECT_ROLE
+from annotator.assist.detectors import UNTRAINED
 from annotator.core.coverage import Coverage
 from annotator.groundtruth.access import ground_truths_of, has_blind_task
 from annotator.jobs.models import JobState
@@ -23,10 +25,13 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
         "job": queueing.shown_job(video),
     }
     if run := selectors.latest_run(video):
+        found = selectors.findings_of(run)
         context |= {
             "run": run,
             "viewable": ground_truths_of(user_of(request), video).filter(pk=run.pk).exists(),
-            "found": selectors.findings_of(run),
+            "found": found,
+            "species": Counter(found.species).most_common(),
+            "trained": run.name not in ("", UNTRAINED.name),
             "stretches": [(start, stop - start) for start, stop in run.coverage],
             "analysed": len(Coverage.of(run.coverage)) / video.frame_count,
         }

@@ -1,20 +1,21 @@
 """Running a detector over a video in resumable chunks, and keeping the result as its own ground truth."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 from django.db import transaction
 from filelock import FileLock
 
+from annotator.assist.detectors import Detector, detector_of
 from annotator.assist.models import Chunk, Findings
 from annotator.assist.selectors import findings_of, latest_run
 from annotator.core.annotation import Annotation
 from annotator.core.packing import pack_annotation, unpack_annotation
 from annotator.core.progress import Progress, share, silent
 from annotator.core.reruns import with_lineages, within
-from annotator.core.video import Footage
-from annotator.core.vision.detection import Detected, at_least, detect, stitch
+from annotator.core.vision.detection import Detected, at_least, stitch
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.videos.files import scratch
@@ -26,28 +27,19 @@ CHUNK_FRAMES = 3000  # the most that a crash loses, and the longest that other w
 DETECTING = 0.95  # of the progress bar; storing takes the rest
 
 
-@dataclass(frozen=True)
-class Detector:
-    name: str  # a run resumes only from chunks made under the same name
-    detect: Callable[[Footage, int, int, Progress], Detected]
-
-
-UNTRAINED = Detector("untrained", detect)
-
-
 def preannotate(
     video: Video,
     progress: Progress = silent,
     *,
     start: int = 0,
     stop: int | None = None,
-    detector: Detector = UNTRAINED,
+    detector: Detector | None = None,
     between_chunks: Callable[[], None] = lambda: None,
 ) -> GroundTruth:
     """Replace the video's proposals on frames [start, stop). `between_chunks` may raise, to pause the run."""
     stop = video.frame_count if stop is None else stop
-    footage = footage_of(video)
-    saved = Chunk.objects.filter(video=video, detector=detector.name)
+    footage, detector = footage_of(video), detector or detector_of(video.project)
+    saved = Chunk.objects.filter(video=video, detector=detector.key)
     count = -(-(stop - start) // CHUNK_FRAMES)
     chunks = []
     for done, (first, end) in enumerate(
@@ -60,7 +52,7 @@ def preannotate(
                 found = detector.detect(footage, first, end, step)
             packed, warnings = pack_annotation(found.annotation), list(found.warnings)
             chunk = saved.create(
-                video=video, detector=detector.name, start=first, stop=end, packed=packed, warnings=warnings
+                video=video, detector=detector.key, start=first, stop=end, packed=packed, warnings=warnings
             )
             if end < stop:
                 between_chunks()
@@ -97,8 +89,14 @@ def _replace_run(
         shared=previous.shared if previous else True,
         progress=progress,
     )
-    likely = len(at_least(joined).tracks)
-    Findings.objects.create(ground_truth=run, likely=likely, doubtful=len(tracks) - likely, cautions=cautions)
+    likely = at_least(joined).tracks
+    Findings.objects.create(
+        ground_truth=run,
+        likely=len(likely),
+        doubtful=len(tracks) - len(likely),
+        species=Counter(track.taxon for track in likely if track.taxon) if detector.names_species else None,
+        cautions=cautions,
+    )
     others = GroundTruth.with_hidden.filter(video=video, kind=Kind.DETECTED).exclude(pk=run.pk)
     with transaction.atomic():
         others.update(hidden=True)

@@ -23,6 +23,7 @@ class Offer:
     allowed: bool
     ground_truth: int | None = None
     default_certainty: float = DEFAULT_CERTAINTY
+    names_species: bool = False
     warnings: list[str] = field(default_factory=list)
     coverage: list[list[int]] = field(default_factory=list)
     job: Job | None = None
@@ -39,7 +40,8 @@ def offer(user: User, ground_truth: GroundTruth) -> Offer:
     run = selectors.latest_run(video)
     if run and ground_truths_of(user, video).filter(pk=run.pk).exists():
         result.ground_truth, result.coverage = run.pk, run.coverage
-        result.warnings = selectors.findings_of(run).warnings
+        found = selectors.findings_of(run)
+        result.warnings, result.names_species = found.warnings, found.species is not None
     return result
 
 

@@ -37,8 +37,9 @@ def queue(
     return job
 
 
-def queue_all(project: Project, user: User, again: bool = False) -> int:
-    done = set() if again else selectors.analysed_in_full(project)
+def queue_all(project: Project, user: User, again: bool = False, by: str = "") -> int:
+    """Queue the videos that no detector, or not the one named `by`, has analysed in full."""
+    done = set() if again else selectors.analysed_in_full(project, by)
     videos = [video for video in selectors.ready_videos(project) if video.pk not in done]
     for video in videos:
         queue(video, user, priority=BACKGROUND)

@@ -20,8 +20,9 @@ def ready_videos(project: Project) -> QuerySet[Video]:
     return project.videos.filter(state=VideoState.READY)
 
 
-def analysed_in_full(project: Project) -> set[int]:
-    """Ids of videos."""
+def analysed_in_full(project: Project, by: str = "") -> set[int]:
+    """Ids of videos. `by` is a detector's name, if it matters which."""
     runs = GroundTruth.objects.filter(video__project=project, kind=Kind.DETECTED)
+    runs = runs.filter(name=by) if by else runs
     rows = runs.values_list("video", "video__frame_count", "coverage")
     return {video for video, frame_count, coverage in rows if len(Coverage.of(coverage)) >= frame_count}

@@ -139,6 +139,9 @@ class ProposalsSerializer(serializers.Serializer):
         allow_null=True, help_text="The detector's. Each of its tracks is a proposal, named by its `lineage`."
     )
     default_certainty = serializers.FloatField(help_text="A track's is the mean over its keyframes.")
+    names_species = serializers.BooleanField(
+        help_text="If true, a track with no taxon is an unknown species."
+    )
     warnings = serializers.ListField(child=serializers.CharField())
     coverage = frame_ranges(help_text="The frames analysed, as [start, stop) pairs.")
     job = JobSerializer(allow_null=True, help_text="The video's unfinished run, if there is one.")

@@ -31,6 +31,7 @@ JOB_WORKERS = environment.whole_number("SHOALMARK_JOB_WORKERS", 2)
 WEB_WORKERS = environment.whole_number("SHOALMARK_WEB_WORKERS", 2)
 OUTLINE_MODEL = os.environ.get("SHOALMARK_OUTLINE_MODEL", "")  # a name, a folder or "off"
 CROP_MODEL = os.environ.get("SHOALMARK_CROP_MODEL", "")  # likewise
+BACKBONE_MODEL = os.environ.get("SHOALMARK_BACKBONE_MODEL", "")  # likewise
 INFERENCE_URL = environment.inference_url()
 FLASH_TIME_SCALE = 1.0  # of each level's length; only the tests change it
 

@@ -5,8 +5,9 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotator.assist import preannotation, queueing
+from annotator.assist.detectors import Detector
 from annotator.assist.models import Chunk
-from annotator.assist.preannotation import Detector, preannotate
+from annotator.assist.preannotation import preannotate
 from annotator.assist.selectors import findings_of, latest_run
 from annotator.best.services import consolidate
 from annotator.core.annotation import Annotation, Origin, Track

@@ -1,8 +1,9 @@
+from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 
-from annotator.assist import selectors
+from annotator.assist import detectors, selectors
 from annotator.assist.preannotation import preannotate
 from annotator.core.errors import InputError
 from annotator.projects.commands import ShoalmarkCommand
@@ -14,15 +15,20 @@ class Command(ShoalmarkCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("project", metavar="PROJECT")
+        parser.add_argument(
+            "--model", metavar="PATH", type=Path, help="a model from `train`, in place of the project's own"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        given = detectors.of_file(options["model"]) if options["model"] else None
         project = project_named(options["project"])
+        detector = given or detectors.detector_of(project)
         videos = list(selectors.ready_videos(project))
         failures = []
         for number, video in enumerate(videos, 1):
             try:
                 with self.progress(f"[{number}/{len(videos)}] {video.name}") as progress:
-                    run = preannotate(video, progress)
+                    run = preannotate(video, progress, detector=detector)
                 self.stdout.write(f"{video.name}: {selectors.findings_of(run).summary}")
             except InputError as error:  # one missing file must not cost the rest of the night's work
                 failures.append(str(error))

@@ -1,5 +1,6 @@
 """Joins the tracks of neighbouring stretches."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -34,10 +35,15 @@ def _next_box(track: Track) -> Floats:
 
 
 def _whole(pieces: list[Track]) -> Track:
+    """It takes the name that it has on the most frames."""
+    names: Counter[str] = Counter()
+    for each in pieces:
+        names.update({each.taxon: len(each)} if each.taxon else {})
     return Track.of(
         np.concatenate([each.frames for each in pieces]),
         np.concatenate([each.boxes for each in pieces]),
         [ring for each in pieces for ring in each.contours],
         origins=Origin.MACHINE,
         certainty=np.concatenate([each.certainty for each in pieces]),
+        taxon=max(names, key=lambda name: names[name], default=None),
     )

@@ -1,0 +1,58 @@
+"""Which detector pre-annotates: the motion detector, or a learned model."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from annotator.core import learning
+from annotator.core.progress import Progress
+from annotator.core.video import Footage
+from annotator.core.video.identity import fingerprint
+from annotator.core.vision.detection import Detected, detect
+from annotator.projects.models import Project
+
+FILE_IN_FOLDER = "model.safetensors"
+
+
+@dataclass(frozen=True)
+class Detector:
+    name: str
+    detect: Callable[[Footage, int, int, Progress], Detected]
+    names_species: bool = False
+    version: str = ""  # tells apart two models of one name
+
+    @property
+    def key(self) -> str:
+        """A run resumes only from chunks made under the same key."""
+        return f"{self.name} {self.version[:16]}".strip()
+
+
+UNTRAINED = Detector("untrained", detect)
+
+# A higher app adds a function that gives a project's own detector, if it has one.
+sources: list[Callable[[Project], Detector | None]] = []
+
+
+def detector_of(project: Project) -> Detector:
+    return next(filter(None, (source(project) for source in sources)), UNTRAINED)
+
+
+def of_model(model: learning.Model, name: str, version: str, renamed: Mapping[str, str]) -> Detector:
+    """`renamed` gives today's name for each species that has changed its name since the model learned it."""
+
+    def detect_and_name(footage: Footage, start: int, stop: int, progress: Progress) -> Detected:
+        found = model.detect(footage, start, stop, progress)
+        tracks = (replace(t, taxon=renamed.get(t.taxon or "", t.taxon)) for t in found.annotation.tracks)
+        return replace(found, annotation=replace(found.annotation, tracks=tuple(tracks)))
+
+    return Detector(name, detect_and_name, bool(model.species), version)
+
+
+def model_file(path: Path) -> Path:
+    """A command's PATH may be the file, or a folder for it."""
+    return path / FILE_IN_FOLDER if path.is_dir() else path
+
+
+def of_file(path: Path) -> Detector:
+    file = model_file(path)
+    return of_model(learning.load(file, str(file)), file.name[:80], fingerprint(file), {})
