@@ -49,8 +49,9 @@ def fit(
     return model
 
 
-def save(model: Model, path: Path) -> None:
-    files.write(files.Contents(model.kind, model.species, model.arrays()), path)
+def save(model: Model, path: Path, seen: frozenset[str] = frozenset()) -> None:
+    """`seen` marks the recordings that it learned from, so that it is never scored on them."""
+    files.write(files.Contents(model.kind, model.species, model.arrays(), seen), path)
 
 
 def load(path: Path, name: str = "") -> Model:

@@ -26,10 +26,12 @@ class Contents:
     kind: Kind
     species: tuple[str, ...]
     arrays: Arrays
+    seen: frozenset[str] = frozenset()  # the marks of the recordings that it learned from
 
 
 def write(contents: Contents, path: Path) -> None:
     about = {"version": VERSION, "kind": contents.kind, "species": contents.species}
+    about["seen"] = sorted(contents.seen)
     arrays = {name: np.array(array, order="C") for name, array in contents.arrays.items()}
     path.write_bytes(packed(arrays, {ENTRY: json.dumps(about)}))
 
@@ -42,7 +44,7 @@ def read(path: Path) -> Contents:
         raise InputError(f"it is larger than any model, at over {MAX_BYTES // 1024**2} MB")
     try:
         with safe_open(path, "numpy") as file:
-            kind, species = _described((file.metadata() or {}).get(ENTRY, ""))
+            kind, species, seen = _described((file.metadata() or {}).get(ENTRY, ""))
             names = file.keys()
             if any(file.get_slice(name).get_dtype() not in NUMBERS for name in names):
                 raise InputError(NOT_A_MODEL)
@@ -55,10 +57,10 @@ def read(path: Path) -> Contents:
         raise InputError(NOT_A_MODEL) from error
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise InputError("some of its weights are not numbers")
-    return Contents(kind, species, arrays)
+    return Contents(kind, species, arrays, seen)
 
 
-def _described(text: str) -> tuple[Kind, tuple[str, ...]]:
+def _described(text: str) -> tuple[Kind, tuple[str, ...], frozenset[str]]:
     try:
         about = json.loads(text)
         version, kind, species = about["version"], about["kind"], about["species"]
@@ -70,7 +72,10 @@ def _described(text: str) -> tuple[Kind, tuple[str, ...]]:
         raise InputError("its list of species is damaged")
     if len(set(species)) < len(species):
         raise InputError("it names a species twice")
-    return kind, tuple(species)
+    seen = about.get("seen", [])
+    if not isinstance(seen, list) or not all(map(_is_name, seen)):
+        raise InputError("its list of recordings is damaged")
+    return kind, tuple(species), frozenset(seen)
 
 
 def _is_name(value: Any) -> bool:
