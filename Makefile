@@ -10,10 +10,11 @@ BIN := .venv/bin
 COMMA := ,
 EXTRAS := dev$(if $(filter 0,$(AI)),,$(COMMA)ai)
 INSTALLED := .venv/installed-ai$(AI)
+READERS := .venv/readers
 NODE_MODULES := frontend/node_modules/.package-lock.json
 BUNDLE := annotator/static/dist/site.js
 
-.PHONY: run setup test lint api-types format browser
+.PHONY: run setup test lint api-types format browser readers
 
 run: setup
 ifdef VIDEOS
@@ -23,7 +24,7 @@ endif
 
 setup: $(INSTALLED) $(BUNDLE)
 
-test: lint browser
+test: lint browser readers
 	cd frontend && npm test
 	$(BIN)/pytest -n 2 $(PYTEST_ARGS)
 
@@ -45,6 +46,14 @@ format:
 
 browser: $(INSTALLED)
 	$(BIN)/python -m tests.browser.chromium
+
+readers: $(READERS)/installed
+
+$(READERS)/installed: tests/readers/requirements.txt | $(INSTALLED)
+	$(BIN)/python -m venv --clear --without-pip $(READERS)
+	$(BIN)/pip --python $(READERS)/bin/python install --quiet --no-deps --no-compile --requirement $<
+	echo "$(CURDIR)"/.venv/lib/python*/site-packages > "$$(echo $(READERS)/lib/python*/site-packages)/borrowed.pth"
+	touch $@
 
 $(INSTALLED): pyproject.toml requirements.txt
 	$(PYTHON) -c 'import sys; sys.exit("Shoalmark needs Python 3.11 or later." if sys.version_info < (3, 11) else 0)'

@@ -1,3 +1,7 @@
+import json
+import os
+import subprocess
+
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
@@ -6,7 +10,7 @@ from annotator.jobs.runner import run_waiting
 from annotator.projects.models import Role
 from annotator.projects.services import create_project
 from tests.factories import make_member, make_video
-from tests.paths import SAMPLES
+from tests.paths import ROOT, SAMPLES
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=[HealthCheck.too_slow]
@@ -20,6 +24,23 @@ def samples():
     if not SAMPLES.is_dir():
         pytest.skip(f"no real data in {SAMPLES}; set SHOALMARK_SAMPLES")
     return SAMPLES
+
+
+@pytest.fixture(scope="session")
+def independent():
+    """Runs a script of tests/readers among other people's readers, and gives the JSON that it prints last."""
+    readers = ROOT / ".venv" / "readers"
+    if not (readers / "installed").exists():
+        stop = pytest.fail if os.environ.get("SHOALMARK_REQUIRE_SERVERS") else pytest.skip
+        stop("the independent readers are not installed; run `make readers`")
+
+    def run(script, *arguments):
+        command = [readers / "bin" / "python", ROOT / "tests" / "readers" / script, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout.splitlines()[-1])
+
+    return run
 
 
 @pytest.fixture(autouse=True)
