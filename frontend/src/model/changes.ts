@@ -1,4 +1,5 @@
 import type { Coverage } from "./coverage";
+import type { MarkedEvent } from "./events";
 import type { Track } from "./track";
 
 /** Which fish the author set out to mark. `taxa` are the species meant by "listed". */
@@ -14,18 +15,26 @@ export interface TrackChange {
   readonly after: Track | null;
 }
 
+export interface EventChange {
+  readonly key: string;
+  readonly before: MarkedEvent | null;
+  readonly after: MarkedEvent | null;
+}
+
 /** One reversible edit. Undo applies its inverse, and autosave sends both alike. */
 export interface ChangeSet {
   readonly tracks?: readonly TrackChange[];
+  readonly events?: readonly EventChange[];
   readonly coverage?: { readonly add: Coverage; readonly remove: Coverage };
   readonly scope?: { readonly before: Scope; readonly after: Scope };
   /** A proposal turned down, or offered again. It is no part of the ground truth, and is saved apart. */
   readonly verdict?: { readonly lineage: string; readonly rejected: boolean };
 }
 
-export function invert({ tracks, coverage, scope, verdict }: ChangeSet): ChangeSet {
+export function invert({ tracks, events, coverage, scope, verdict }: ChangeSet): ChangeSet {
   return {
     tracks: tracks?.map(({ key, before, after }) => ({ key, before: after, after: before })),
+    events: events?.map(({ key, before, after }) => ({ key, before: after, after: before })),
     coverage: coverage && { add: coverage.remove, remove: coverage.add },
     scope: scope && { before: scope.after, after: scope.before },
     verdict: verdict && { ...verdict, rejected: !verdict.rejected },

@@ -37,7 +37,7 @@ export class History {
       }));
   }
 
-  /** Drop the steps that would overwrite what another tab did to these tracks. */
+  /** Drop the steps that would overwrite what another tab did to these tracks and events. */
   forget(keys: readonly string[]): void {
     this.done = without(this.done, keys);
     this.undone = without(this.undone, keys);
@@ -47,7 +47,9 @@ export class History {
 function without(steps: Step[], keys: readonly string[]): Step[] {
   const stale = new Set(keys);
   const kept = steps.toReversed().filter(({ changes }) => {
-    const touched = changes.flatMap(({ tracks = [] }) => tracks.map(({ key }) => key));
+    const touched = changes.flatMap(({ tracks = [], events = [] }) =>
+      [...tracks, ...events].map(({ key }) => key),
+    );
     if (!touched.some((key) => stale.has(key))) return true;
     // The steps beneath a dropped one no longer start from what is there.
     for (const key of touched) stale.add(key);

@@ -1,6 +1,7 @@
 export { type ChangeSet, EditError, type Scope, type TrackChange } from "./changes";
 export * from "./conflicts";
 export * from "./coverage";
+export * from "./events";
 export * from "./following";
 export type { Step } from "./history";
 export * from "./joining";

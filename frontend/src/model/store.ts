@@ -1,5 +1,6 @@
 import { type ChangeSet, EditError, type Scope } from "./changes";
 import { type Coverage, subtract, union } from "./coverage";
+import type { MarkedEvent } from "./events";
 import { History, reverse, type Step } from "./history";
 import type { FrameObject, Track } from "./track";
 import { Tracks } from "./tracks";
@@ -18,6 +19,8 @@ export class Store {
   /** The frames that the author looked at. */
   coverage: Coverage;
   scope: Scope;
+  /** The same array until one changes. */
+  events: readonly MarkedEvent[] = [];
   /** The lineages of the proposals that the author turned down. */
   readonly rejected = new Set<string>();
   /** Rises whenever anything changes. */
@@ -175,6 +178,20 @@ export class Store {
     this.announce();
   }
 
+  /** Take in the events as the server has them. */
+  receiveEvents(events: readonly MarkedEvent[]): void {
+    const written = (list: readonly MarkedEvent[]) =>
+      new Map(
+        list.map(({ key, start, stop, label, fish }) => [key, JSON.stringify([start, stop, label, fish])]),
+      );
+    const [ours, theirs] = [written(this.events), written(events)];
+    const changed = [...ours.keys(), ...theirs.keys()].filter((key) => ours.get(key) !== theirs.get(key));
+    if (!changed.length) return;
+    this.history.forget(changed);
+    this.events = events;
+    this.announce();
+  }
+
   private record(step: Step): void {
     this.history.record(step);
     this.save(step.changes);
@@ -197,8 +214,10 @@ export class Store {
   }
 
   private apply(changes: readonly ChangeSet[]): void {
-    for (const { tracks = [], coverage, scope, verdict } of changes) {
+    for (const { tracks = [], events = [], coverage, scope, verdict } of changes) {
       for (const { key, after } of tracks) this.index.put(key, after);
+      for (const { key, after } of events)
+        this.events = [...this.events.filter((event) => event.key !== key), ...(after ? [after] : [])];
       if (coverage) this.coverage = union(subtract(this.coverage, coverage.remove), coverage.add);
       if (scope) this.scope = scope.after;
       if (verdict) this.rejected[verdict.rejected ? "add" : "delete"](verdict.lineage);

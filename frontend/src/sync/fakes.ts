@@ -3,7 +3,15 @@ import { ApiError } from "../api/client";
 import { type Coverage, subtract, union } from "../model";
 import type { Server, TrackQuery } from "./server";
 import type { Shelf, Unsent } from "./shelf";
-import { type Edit, readRanges, type Summary, type TrackEdit, type WireTrack, writeRanges } from "./wire";
+import {
+  type Edit,
+  readRanges,
+  type Summary,
+  type TrackEdit,
+  type WireEvent,
+  type WireTrack,
+  writeRanges,
+} from "./wire";
 
 interface Row {
   track: WireTrack;
@@ -16,6 +24,7 @@ export const UNKNOWN_TAXON = 404;
 
 export class FakeServer implements Server {
   rows = new Map<string, Row>();
+  marked = new Map<string, WireEvent>();
   revision = 0;
   submitted: number | null = null;
   coverage: Coverage = [];
@@ -50,6 +59,8 @@ export class FakeServer implements Server {
     };
   }
 
+  events = async () => ({ marked: structuredClone([...this.marked.values()]), confirmed: [], labels: [] });
+
   async send(client: string, edits: Edit[]) {
     await this.before("send");
     if (edits.some(({ tracks }) => tracks?.some(({ taxon }) => taxon === UNKNOWN_TAXON)))
@@ -58,6 +69,8 @@ export class FakeServer implements Server {
       this.sequences.set(client, edit.sequence);
       this.revision++;
       this.coverage = union(subtract(this.coverage, readRanges(edit.uncover)), readRanges(edit.cover));
+      for (const key of edit.remove_events ?? []) this.marked.delete(key);
+      for (const event of edit.put_events ?? []) this.marked.set(event.key, event);
       for (const change of edit.tracks ?? []) this.apply(client, edit.base_revision, change);
     }
     const { revision } = this;

@@ -1,5 +1,5 @@
 import { api, unwrap } from "../api/client";
-import type { Edit, Summary, TrackPage } from "./wire";
+import type { Edit, EventList, Summary, TrackPage } from "./wire";
 
 export interface TrackQuery {
   after?: string;
@@ -12,6 +12,7 @@ export interface TrackQuery {
 export interface Server {
   summary(): Promise<Summary>;
   tracks(query: TrackQuery): Promise<TrackPage>;
+  events(): Promise<EventList>;
   send(client: string, edits: Edit[]): Promise<{ revision: number }>;
   submit(): Promise<Summary>;
   share(shared: boolean): Promise<Summary>;
@@ -27,6 +28,7 @@ export function httpServer(id: number): Server {
   return {
     summary: () => unwrap(api.GET(ROOT, options())),
     tracks: (query) => unwrap(api.GET(`${ROOT}tracks/`, { ...options(), params: { path, query } })),
+    events: () => unwrap(api.GET(`${ROOT}events/`, options())),
     send: (client, edits) => unwrap(api.POST(`${ROOT}edits/`, { ...options(), body: { client, edits } })),
     submit: () => unwrap(api.POST(`${ROOT}submit/`, options())),
     share: (shared) => unwrap(api.POST(`${ROOT}share/`, { ...options(), body: { shared } })),

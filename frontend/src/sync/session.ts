@@ -1,10 +1,21 @@
 import { ApiError } from "../api/client";
-import { type ChangeSet, type Conflict, type Coverage, conflictsOf, EditError, Store, union } from "../model";
+import {
+  type ChangeSet,
+  type Conflict,
+  type Coverage,
+  conflictsOf,
+  EditError,
+  type MarkedEvent,
+  Store,
+  union,
+} from "../model";
 import { Emitter } from "../ui/emitter";
 import { Outbox } from "./outbox";
 import type { Server, TrackQuery } from "./server";
 import type { Shelf } from "./shelf";
 import {
+  type EventList,
+  readEvent,
   readRanges,
   readTrack,
   type Summary,
@@ -30,6 +41,10 @@ export class Session {
   loadedUntil = 0;
   /** Why saving has failed or an edit was refused, in words fit to show. */
   problem: string | null = null;
+  /** Detected events that an expert has confirmed, if this user may see them. */
+  confirmed: readonly MarkedEvent[] = [];
+  /** Labels that the project's events already have. */
+  labels: readonly string[] = [];
   /** Called when the server has taken edits from this page. */
   onSaved = () => {};
 
@@ -67,7 +82,8 @@ export class Session {
     }
     const session = new Session(server, outbox, summary);
     session.problem = refusal;
-    await session.loadPage();
+    const [events] = await Promise.all([server.events(), session.loadPage()]);
+    session.receiveEvents(events);
     session.wake();
     return session;
   }
@@ -165,8 +181,8 @@ export class Session {
   }
 
   private edited(change: ChangeSet): void {
-    const { coverage, tracks, scope } = change;
-    if (!coverage && !tracks && !scope) return;
+    const { coverage, tracks, events, scope } = change;
+    if (!coverage && !tracks && !events && !scope) return;
     // Playing marks a frame at a time, which would be some 25 edits a second.
     const watching = coverage?.add.length === 1 && !coverage.remove.length && !tracks && !scope;
     const [start, stop] = coverage?.add[0] ?? [0, 0];
@@ -238,11 +254,17 @@ export class Session {
     this.store.load(page.tracks.map(readTrack));
   }
 
+  private receiveEvents({ marked, confirmed, labels }: EventList): void {
+    [this.confirmed, this.labels] = [confirmed.map(readEvent), labels];
+    this.store.receiveEvents(marked.map(readEvent));
+  }
+
   private async catchUp(): Promise<void> {
     const [extent, sequence] = [this.behind, this.outbox.sequence];
     const everything = extent === "everything";
     const pages: TrackPage[] = [];
     let summary: Summary;
+    let events: EventList | undefined;
     this.behind = "no";
     try {
       summary = await this.server.summary();
@@ -250,6 +272,7 @@ export class Session {
       if (everything || summary.revision !== this.revision) pages.push(await this.server.tracks(query));
       for (let after = pages[0]?.next; after; after = pages.at(-1)?.next)
         pages.push(await this.server.tracks({ ...query, after }));
+      if (pages.length) events = await this.server.events();
     } catch (error) {
       this.behind = extent;
       throw error;
@@ -268,6 +291,7 @@ export class Session {
     this.submitted = summary.state === "submitted" && !this.watched.length;
     this.submittedBefore = summary.submitted_revision !== null;
     const coverage = union(readRanges(summary.coverage), this.watched);
+    if (events) this.receiveEvents(events);
     if (pages.length) this.store.receive({ tracks, deleted: gone, coverage, scope: scopeOf(summary) });
   }
 }

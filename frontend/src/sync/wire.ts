@@ -1,11 +1,13 @@
 /** The model as the API writes it. docs/api.md describes the protocol. */
 import type { Schemas } from "../api/client";
 import { type Box, type Contour, contourFromFlat, flatten } from "../geometry";
-import type { ChangeSet, Coverage, Keyframe, Scope, Track, TrackChange } from "../model";
+import type { ChangeSet, Coverage, Keyframe, MarkedEvent, Scope, Track, TrackChange } from "../model";
 
 export type WireKeyframe = Schemas["Keyframe"];
 export type WireTrack = Schemas["Track"];
 export type TrackPage = Schemas["TrackPage"];
+export type WireEvent = Schemas["MarkedEvent"];
+export type EventList = Schemas["EditorEvents"];
 export type TrackEdit = Schemas["TrackEditRequest"];
 export type Edit = Schemas["EditRequest"];
 export type EditBody = Omit<Edit, "sequence" | "base_revision">;
@@ -52,6 +54,19 @@ function writeKeyframe(keyframe: Keyframe): WireKeyframe {
   return { frame, ...shape, outside, occluded, origin, certainty, count, attributes };
 }
 
+export const readEvent = ({ fish, ...rest }: WireEvent): MarkedEvent => ({
+  ...rest,
+  fish: fish.map(({ frames, boxes }) => frames.map((frame, i) => ({ frame, box: readBox(boxes[i] ?? []) }))),
+});
+
+const writeEvent = ({ fish, ...rest }: MarkedEvent): WireEvent => ({
+  ...rest,
+  fish: fish.map((anchor) => ({
+    frames: anchor.map(({ frame }) => frame),
+    boxes: anchor.map(({ box }) => writeBox(box)),
+  })),
+});
+
 /** Only what differs is sent, so that moving one box costs the same in a long track as in a short one. */
 function writeTrack({ key, before, after }: TrackChange): TrackEdit {
   if (!after) return { key, delete: true };
@@ -85,12 +100,14 @@ function inParts({ put = [], remove = [], ...fields }: TrackEdit): TrackEdit[] {
 }
 
 /** One edit, or several for a change too large for one request. Those add before they take away. */
-export function writeChange({ tracks = [], coverage, scope }: ChangeSet): EditBody[] {
+export function writeChange({ tracks = [], events, coverage, scope }: ChangeSet): EditBody[] {
   const rest = {
     cover: writeRanges(coverage?.add),
     uncover: writeRanges(coverage?.remove),
     scope: scope?.after.kind,
     scope_taxa: scope?.after.taxa.slice(),
+    put_events: events?.flatMap(({ after }) => (after ? writeEvent(after) : [])),
+    remove_events: events?.flatMap(({ key, after }) => (after ? [] : key)),
   };
   const edits = tracks.map(writeTrack);
   if (JSON.stringify(edits).length <= REQUEST_CHARACTERS) return [{ ...rest, tracks: edits }];

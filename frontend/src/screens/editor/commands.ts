@@ -4,6 +4,7 @@ import { selectedShape } from "../../tools";
 import type { Command } from "../../ui/commands";
 import { assistCommands } from "./assist/commands";
 import type { Editor } from "./editor";
+import { eventCommands } from "./events/marker";
 import { fishCommands, speciesCommands } from "./fish-commands";
 import { historyCommands } from "./history";
 import type { DrawingName } from "./toolbox";
@@ -16,6 +17,7 @@ export function editorCommands(editor: Editor): Command[] {
     ...drawCommands(editor),
     ...fishCommands(editor),
     ...speciesCommands(editor),
+    ...eventCommands(editor),
     ...historyCommands(editor),
     ...moveCommands(editor),
     ...viewCommands(editor.viewport),
@@ -28,7 +30,7 @@ export const TOOLBAR = [
   ["select", "box", "polygon", "freehand"],
   ["outline", "outline-again", "propagate", "propagate-back", "next-doubt"],
   ["merge", "split", "delete"],
-  ["trails", "hide"],
+  ["event", "trails", "hide"],
 ];
 
 function drawCommands(editor: Editor): Command[] {
@@ -84,6 +86,7 @@ function drawCommands(editor: Editor): Command[] {
       run: () => {
         if (tools.current.busy) tools.cancel();
         else if (tools.drawing || editor.mode !== "edit") tools.use("select");
+        else if (editor.marker.from !== null) editor.marker.close();
         else if (editor.range) editor.set({ range: null });
         else if (editor.review.current) editor.review.pick(null);
         else editor.select(null);

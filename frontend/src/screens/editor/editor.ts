@@ -22,6 +22,7 @@ import { Preference } from "../../ui/preference";
 import { Outlining } from "./assist/outlining";
 import { Review } from "./assist/review";
 import { Tracker } from "./assist/tracker";
+import { Marker } from "./events/marker";
 import { Overlays } from "./overlays";
 import type { EditorProps } from "./props";
 import { Toolbox } from "./toolbox";
@@ -44,6 +45,7 @@ export class Editor {
   readonly tracker: Tracker;
   readonly review: Review;
   readonly overlays = new Overlays(this);
+  readonly marker = new Marker(this);
   readonly welcomed: Preference<boolean>;
   /** While following, how many frames to jump after each shape. */
   readonly stride: Preference<number>;

@@ -1,6 +1,7 @@
 import { selectedShape } from "../../tools";
 import { assistAdvice } from "./assist/advice";
 import type { Editor } from "./editor";
+import { EVENT_KEY } from "./events/marker";
 import { counted } from "./words";
 
 const STRIDES = [0, 1, 2, 5, 10, 25];
@@ -23,6 +24,8 @@ function advice(editor: Editor): string {
   if (!editor.editable) return "Read only. [Space] plays; click a fish to see its trajectory.";
   if (mode === "merge")
     return `Click the fish to merge with ${name}: on any frame, in the list or on the timeline. [Esc] cancels.`;
+  if (editor.marker.from !== null && tools.name === "select")
+    return `Event from frame ${editor.marker.from}. Click its fish, if any, go to its last frame and press [${EVENT_KEY}]. [Esc] cancels.`;
   const assisted = assistAdvice(editor, name);
   if (assisted) return assisted;
   if (tools.name !== "select")

@@ -5,6 +5,9 @@ import type { Editor } from "./editor";
 /** Go to what a step changed, so that undo never works out of sight. */
 function show(editor: Editor, step: Step): void {
   if (editor.review.revisit(step)) return;
+  const [marked] = step.changes.flatMap(({ events = [] }) => events);
+  const event = marked?.after ?? marked?.before;
+  if (event && (editor.frame < event.start || editor.frame >= event.stop)) editor.player.goTo(event.start);
   const changes = step.changes.flatMap(({ tracks = [] }) => tracks);
   const change = changes.find(({ after }) => after) ?? changes[0];
   if (!change) return;

@@ -16,6 +16,7 @@ import {
 import type { Lane, LanePainter } from "../../player";
 import { proposalLane } from "./assist/drawing";
 import type { Editor } from "./editor";
+import { eventLanes } from "./events/drawing";
 import { packRows } from "./packing";
 
 /** Up to this many fish get a named lane each. More share lanes, and the selected one is pinned above them. */
@@ -100,13 +101,16 @@ export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
   const tracks = store.tracks();
   const named = tracks.length <= MOST_NAMED_LANES;
   const rows = useMemo(() => (named ? tracks.map((one) => [one]) : packRows(tracks)), [tracks, named]);
+  const events = useMemo(() => eventLanes(editor), [editor, store.events, editor.session.confirmed]);
   const lanes = useMemo(
-    () =>
-      rows.map((row, i) => {
+    () => [
+      ...events,
+      ...rows.map((row, i) => {
         const label = named && row[0] ? editor.nameOf(row[0].key) : i ? "" : "All fish";
         return trackLane(editor, `row ${i}`, label, row);
       }),
-    [editor, rows, named, editor.selected],
+    ],
+    [editor, events, rows, named, editor.selected],
   );
 
   const overlays = editor.overlays.shown;

@@ -4,6 +4,7 @@ import { byMachine, type FrameObject, indexAt, isDoubtful, stateAt, type Track }
 import { cornerHandles, selectedShape } from "../../tools";
 import { prompt, proposals } from "./assist/drawing";
 import type { Editor } from "./editor";
+import { eventCaptions } from "./events/drawing";
 
 export type Layer = (painter: Painter, editor: Editor) => void;
 
@@ -139,4 +140,4 @@ const draft: Layer = (painter, { tools }) => {
 };
 
 /** Bottom to top. */
-export const LAYERS: Layer[] = [others, proposals, trails, fish, selection, draft, prompt];
+export const LAYERS: Layer[] = [others, proposals, trails, fish, eventCaptions, selection, draft, prompt];

@@ -54,7 +54,7 @@ export function Workspace({ editor }: { editor: Editor }) {
         player={player}
         pinned={pinned}
         lanes={lanes}
-        range={editor.range}
+        range={editor.marker.range ?? editor.range}
         onRange={editable ? (range) => editor.set({ range }) : undefined}
       >
         Each fish appears here as a bar, with its keyframes as diamonds.

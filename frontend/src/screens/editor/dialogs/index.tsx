@@ -1,4 +1,5 @@
 import { KeysDialog } from "../../../ui/keys-dialog";
+import { EventDialog } from "../events/dialog";
 import type { PanelProps } from "../panels/panel";
 import { MergeDialog } from "./merge";
 import { SpeciesDialog } from "./species";
@@ -15,6 +16,7 @@ const GESTURES = [
 export function Dialogs({ editor, commands }: PanelProps) {
   const onClose = () => editor.set({ dialog: null });
   if (editor.pendingMerge) return <MergeDialog editor={editor} merge={editor.pendingMerge} />;
+  if (editor.marker.draft) return <EventDialog editor={editor} {...editor.marker.draft} />;
   if (editor.dialog === "keys")
     return <KeysDialog commands={commands} gestures={GESTURES} onClose={onClose} />;
   if (editor.dialog === "species") return <SpeciesDialog editor={editor} onClose={onClose} />;

@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { Icon } from "../../../ui/icons";
 import { ProposalsPanel } from "../assist/panel";
 import type { Editor } from "../editor";
+import { EventsPanel } from "../events/panel";
 import { percentOf } from "../words";
 import { Compare } from "./compare";
 import { CoveragePanel } from "./coverage";
@@ -42,6 +43,12 @@ const PANELS: Panel[] = [
       `${store.tracks().length.toLocaleString("en")}${session.loading ? "…" : ""}`,
   },
   {
+    id: "events",
+    title: "Events",
+    Body: EventsPanel,
+    figure: ({ marker }) => String(marker.all.length || ""),
+  },
+  {
     id: "coverage",
     title: "Frames looked at",
     Body: CoveragePanel,
@@ -56,6 +63,8 @@ export function Sidebar(props: PanelProps) {
   const [open, setOpen] = useState<string | null>("species");
   const choosing = editor.range !== null;
   useEffect(() => void (choosing && setOpen("coverage")), [choosing]);
+  const marking = editor.marker.from !== null || editor.marker.draft !== null;
+  useEffect(() => void (marking && setOpen("events")), [marking]);
   return (
     <aside class="editor-sidebar">
       <SelectedFish {...props} />
