@@ -10,6 +10,7 @@ from scipy.special import expit
 from annotator.behaviours import matching
 from annotator.behaviours.classifiers import selectors
 from annotator.behaviours.classifiers.models import Classifier
+from annotator.behaviours.events.selectors import as_spelt
 from annotator.behaviours.events.services import propose
 from annotator.behaviours.models import Dataset, Sample
 from annotator.core.behaviour import training
@@ -74,6 +75,7 @@ def detect(classifier: Classifier, progress: Progress) -> Counter[str]:
     dataset, recogniser = classifier.dataset, Recogniser.from_json(classifier.recogniser)
     videos = list(dataset.project.videos.exclude(pk__in=classifier.videos).order_by("pk"))
     discarded = _spans(dataset.samples.filter(accepted=False))
+    label = as_spelt(dataset.project, dataset.label)
     tally: Counter[str] = Counter()
     for found in matching.search(dataset.project, dataset.as_rule(), dataset.source, videos):
         video = found.video
@@ -84,7 +86,7 @@ def detect(classifier: Classifier, progress: Progress) -> Counter[str]:
             if 2 * _shared_frames((start, stop), discarded[video.pk]) >= stop - start:
                 tally["discarded"] += 1
             elif (margin := recogniser.margin(describe(excerpt.tracks, video.frame_rate))) > 0:
-                event = propose(video, start, stop, dataset.label, excerpt.tracks, float(expit(margin)))
+                event = propose(video, start, stop, label, excerpt.tracks, float(expit(margin)))
                 tally.update(agreed=1, new=int(event is not None))
     return tally
 

@@ -54,7 +54,8 @@ def detect(job: Job, progress: Progress) -> dict[str, Any]:
     videos, matches, new = tally["videos"], tally["matches"], tally["new"]
     skipped = f" You had discarded {tally['discarded']}." if tally["discarded"] else ""
     summary = (
-        f"The rule found {matches:,} excerpt{pluralize(matches)} in {videos:,} video{pluralize(videos)}.{skipped} "
+        f"The rule found {matches:,} excerpt{pluralize(matches)} "
+        f"in {videos:,} video{pluralize(videos)}.{skipped} "
         f"The HMM agreed on {tally['agreed']:,}, which gave {new:,} new event{pluralize(new)} to review."
     )
     return {"summary": summary, "url": review_url(dataset)}

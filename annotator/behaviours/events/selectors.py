@@ -17,6 +17,12 @@ def detections(project: Project) -> QuerySet[Event]:
     return Event.objects.filter(video__project=project, origin=EventOrigin.DETECTED)
 
 
+def as_spelt(project: Project, label: str) -> str:
+    """Labels that differ only in case are one behaviour, spelt as it was first detected."""
+    same = detections(project).filter(label__iexact=label).order_by("pk")
+    return same.values_list("label", flat=True).first() or label
+
+
 def tally(project: Project) -> list[Json]:
     """For each label, how many detections are in each state."""
     counts = {state: Count("pk", filter=Q(state=state)) for state in EventState.values}

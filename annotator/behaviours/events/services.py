@@ -38,7 +38,7 @@ def propose(
 
 
 def _is_same(event: Event, start: int, stop: int, fish: Sequence[Track]) -> bool:
-    """A rerun moves frames and boxes a little: most of the new frames, and all the new fish, must be known."""
+    """A rerun moves things a little: most of the new frames, and all the new fish, must be known."""
     shared = min(stop, event.stop) - max(start, event.start)
     known = {index for anchor in event.fish for index in anchors.find(anchor, fish)}
     return 2 * shared >= stop - start and len(known) == len(fish)

@@ -67,7 +67,7 @@ def _smoothed(track: Track, times: Ints, reach: int) -> np.ndarray:
 
 
 def _body_length(tracks: Sequence[Track]) -> float:
-    """A box's diagonal, which a fish spans whichever way it points. Clicks have none, and use their spread."""
+    """A box's diagonal, which a fish spans whichever way it points. For clicks, their spread."""
     diagonals = np.concatenate([np.hypot(*track.boxes[:, 2:].T) for track in tracks])
     if diagonals.any():
         return float(np.median(diagonals[diagonals > 0]))

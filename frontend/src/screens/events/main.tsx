@@ -1,0 +1,163 @@
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { ExcerptHeader, excerptCommands } from "../../excerpts/controls";
+import { momentOf } from "../../excerpts/excerpt";
+import { ExcerptTile } from "../../excerpts/tile";
+import { ExcerptView } from "../../excerpts/view";
+import { Grid, type Look } from "../../grid/grid";
+import { CommandButton } from "../../ui/command-button";
+import { type Command, useKeys } from "../../ui/commands";
+import { useUpdates } from "../../ui/hooks";
+import { mount } from "../../ui/mount";
+import { Filters } from "./filters";
+import { Review, type Verdict } from "./review";
+
+interface Props {
+  project: number;
+  label: string;
+}
+
+const LOOKS: Record<Verdict, Look> = {
+  confirmed: { tone: "green", icon: "check", word: "Confirmed" },
+  dismissed: { tone: "black", icon: "close", word: "Dismissed" },
+};
+const VERDICTS = [
+  ["confirmed", "Confirm", "C"],
+  ["dismissed", "Dismiss", "X"],
+] as const;
+const GESTURES = [
+  ["Click", "Confirm an event, or take that back"],
+  ["Right-click", "Dismiss an event, or take that back"],
+  ["Drag", "Judge a run of events"],
+] as const;
+const RIGHT_BUTTON = 2;
+
+function Events({ project, label }: Props) {
+  const review = useMemo(() => new Review(project, { label, state: "proposed", page: 1 }), []);
+  const view = useMemo(() => new ExcerptView(), []);
+  const [brush, setBrush] = useState<Verdict>("confirmed");
+  useUpdates(review, view);
+  useEffect(() => void review.show({}), []);
+  const { events, marks, saves, filter, loading, error } = review;
+  const home = `/projects/${project}/behaviour/`;
+  const tiles = useMemo(
+    () =>
+      events.map((event) => ({
+        id: event.id,
+        content: (
+          <ExcerptTile
+            key={event.id}
+            excerpt={event}
+            view={view}
+            note={filter.label ? undefined : event.label}
+          />
+        ),
+        moment: momentOf(event),
+      })),
+    [events],
+  );
+  const verdicts = VERDICTS.map(
+    ([verdict, verb, key]): Command => ({
+      id: verdict,
+      label: `${verb} and go on`,
+      group: "Events",
+      keys: [key],
+      icon: LOOKS[verdict].icon,
+      enabled: () => marks.count > 0 && !review.loading,
+      run: () => {
+        marks.set([marks.cursor], verdict);
+        marks.moveTo(marks.cursor + 1);
+      },
+    }),
+  );
+  const commands = [...verdicts, ...excerptCommands(marks, view, brush, () => tiles[marks.cursor]?.moment)];
+  useKeys(loading ? [] : commands);
+
+  const unsent = saves.screens.length;
+  const stuck = unsent > 0 && (saves.down || saves.stalled);
+  const back = { url: home, label: "Back to Behaviour" };
+  return (
+    <div class="sorting excerpts">
+      <ExcerptHeader title="Detected events" back={back} view={view} commands={commands} gestures={GESTURES}>
+        <Filters review={review} />
+        <span class={`badge ${stuck || error ? "warn" : unsent ? "" : "good"}`} role="status">
+          {stuck ? `${unsent} not saved yet` : unsent ? "Saving" : error ? "Failed" : "Saved"}
+        </span>
+      </ExcerptHeader>
+      <div class="sorting-main">
+        {(stuck || error) && (
+          <p class="notice error row" role="alert">
+            <span class="grow">
+              {error || `Your verdicts are kept here. ${saves.stalled || "The server does not answer."}`}
+            </span>
+            <button
+              type="button"
+              class="small"
+              onClick={() => void (error ? review.show({}) : saves.flush())}
+            >
+              Try again
+            </button>
+          </p>
+        )}
+        {loading ? (
+          <p class="sorting-over muted">Loading…</p>
+        ) : tiles.length ? (
+          <>
+            <div class="sorting-bar row">
+              <span class="muted">A click will</span>
+              {VERDICTS.map(([verdict, verb, key]) => (
+                <button
+                  key={verdict}
+                  type="button"
+                  class="small"
+                  aria-pressed={verdict === brush}
+                  onClick={() => setBrush(verdict)}
+                >
+                  {verb} <kbd>{key}</kbd>
+                </button>
+              ))}
+              <span class="muted grow">The likeliest come first. A right-click always dismisses.</span>
+              {filter.page > 1 && (
+                <button
+                  type="button"
+                  class="small"
+                  onClick={() => void review.show({ page: filter.page - 1 })}
+                >
+                  Previous events
+                </button>
+              )}
+              {review.hasMore && (
+                <button type="button" class="small primary" onClick={() => void review.more()}>
+                  Next events
+                </button>
+              )}
+            </div>
+            <Grid
+              tiles={tiles}
+              marks={marks}
+              view={view}
+              look={(verdict) => LOOKS[verdict]}
+              onPress={(place, { button, shiftKey }) =>
+                marks.press(place, button === RIGHT_BUTTON ? "dismissed" : brush, shiftKey)
+              }
+              zoomTools={verdicts.map((command) => (
+                <CommandButton key={command.id} command={command}>
+                  {command.label}
+                </CommandButton>
+              ))}
+            />
+          </>
+        ) : (
+          !error && (
+            <div class="sorting-over empty stack">
+              <h2>{filter.state === "proposed" ? "No events wait for review" : "No events here"}</h2>
+              <p>To find more, open a dataset, train its classifier and detect events in other videos.</p>
+              <a href={home}>See the datasets</a>
+            </div>
+          )
+        )}
+      </div>
+    </div>
+  );
+}
+
+mount("events", Events);
