@@ -34,7 +34,8 @@ LIGHT_SPAN = 11  # cells: wider than a fish, so that one is not taken for a shad
 class Foreground:
     """One frame against its background, at the working size."""
 
-    picture: Image  # YCrCb
+    frame: RGB
+    picture: Image  # YCrCb, a little blurred
     expected: Image  # the background in this frame's light, YCrCb
     strength: Image  # the difference over each pixel's usual change, in LEVELS_PER_NOISE
     background: "Background"
@@ -69,7 +70,7 @@ class Background:
         levels = cv2.multiply(cv2.absdiff(picture, expected), self.weight, scale=1 / WEIGHT_STEPS)
         squares = cv2.transform(np.square(levels, dtype=np.uint16), np.ones((1, 3)))
         strength = cv2.convertScaleAbs(cv2.sqrt(squares.astype(np.float32)))
-        return Foreground(picture, expected, np.asarray(strength), self)
+        return Foreground(frame, picture, expected, np.asarray(strength), self)
 
 
 def working_size(size: tuple[int, int]) -> tuple[int, int]:

@@ -1,15 +1,15 @@
 """Runs the detector's steps over a stretch of footage, and joins stretches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from annotator.core.annotation import Annotation
+from annotator.core.annotation import Annotation, Track
 from annotator.core.coverage import Coverage
 from annotator.core.progress import Progress, silent
 from annotator.core.video.footage import Footage
 from annotator.core.video.index import Flag
 from annotator.core.vision.detection import cautions
-from annotator.core.vision.detection.background import foregrounds, working_size
+from annotator.core.vision.detection.background import Foreground, foregrounds, working_size
 from annotator.core.vision.detection.camera import CameraWatch
 from annotator.core.vision.detection.linking import chains
 from annotator.core.vision.detection.sightings import Sighting, sightings
@@ -27,9 +27,18 @@ class Detected:
 
 
 def detect(
-    footage: Footage, start: int = 0, stop: int | None = None, progress: Progress = silent
+    footage: Footage,
+    start: int = 0,
+    stop: int | None = None,
+    progress: Progress = silent,
+    *,
+    see: Callable[[int, Foreground], list[Sighting]] = sightings,
+    judge: Callable[[list[Sighting], int, tuple[int, int], tuple[int, int]], Track | None] = track_of,
 ) -> Detected:
-    """Every plausible track on frames `start` to `stop`, half-open. `at_least` keeps the likely ones."""
+    """Every plausible track on frames `start` to `stop`, half-open. `at_least` keeps the likely ones.
+
+    A learned model brings its own ways to `see` a frame and to `judge` a chain of sightings.
+    """
     start, stop = max(start, 0), len(footage) if stop is None else min(stop, len(footage))
     if start >= stop:
         return Detected(Annotation(), [])
@@ -47,9 +56,9 @@ def detect(
             if number in damaged or seen.spoilt:
                 spoilt.append((number, number + stride))
             else:
-                yield number // stride, sightings(number // stride, seen)
+                yield number // stride, see(number // stride, seen)
 
-    found = (track_of(chain, stride, working_size(footage.size), footage.size) for chain in chains(steps()))
+    found = (judge(chain, stride, working_size(footage.size), footage.size) for chain in chains(steps()))
     coverage = Coverage.of([(start, stop)])
     inside = (track.take(coverage.contains(track.frames)) for track in found if track)
     tracks = tuple(sorted(filter(len, inside), key=lambda track: track.frames[0]))

@@ -1,0 +1,123 @@
+"""Fits the two networks."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from annotator.core.annotation import Floats
+from annotator.core.geometry.boxes import centres
+from annotator.core.learning.network import layers, variation
+from annotator.core.learning.network.layers import CELL, Finder, Namer, tensor
+from annotator.core.learning.network.material import Patch, Scene
+from annotator.core.progress import Progress
+
+# Windows in a step, and their side. Small ones hold more fish for the work, and large ones whole large fish.
+WINDOWS = ((16, 96), (10, 128), (16, 96), (5, 192))
+VIEWS = 32  # in a step
+RATE, NEW_RATE = 1e-3, 3e-3  # for pretrained layers, and for new ones
+DECAY = 0.05
+WARMING = 0.06  # of the steps
+CORE = 0.25  # a cell belongs to a fish within this share of its sides from its middle
+CORE_LIMITS = (0.75 * CELL, 2 * CELL)
+BOX_WEIGHT = 2.0
+SMOOTHING = 0.1  # of species labels, some of which are wrong
+
+
+def fit_finder(
+    scenes: Sequence[Scene], steps: int, backbone: Path, rng: np.random.Generator, progress: Progress
+) -> Finder:
+    finder = Finder()
+    weights = np.sqrt([len(scene.boxes) + 0.5 for scene in scenes])
+
+    def loss(step: int) -> Tensor:
+        count, side = WINDOWS[step % len(WINDOWS)]
+        drawn = rng.choice(len(scenes), count, p=weights / weights.sum())
+        shown = [variation.window(scenes[each], side, rng) for each in drawn]
+        pictures, motion = np.stack([s.picture for s in shown]), np.stack([s.motion for s in shown])
+        with layers.autocast():
+            odds, boxes = finder(tensor(pictures), tensor(motion))
+        wanted = tensor(np.stack([targets(each.boxes, side) for each in shown])).float()
+        return _finding_loss(odds, boxes, wanted[..., :4], wanted[..., 4])
+
+    _descend(finder, backbone, loss, steps, progress)
+    return finder
+
+
+def fit_namer(
+    patches: Sequence[Patch],
+    species: Sequence[str],
+    steps: int,
+    backbone: Path,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Namer:
+    namer = Namer(len(species))
+    labels = np.array([species.index(patch.taxon) for patch in patches])
+    weights = np.array([patch.weight for patch in patches])
+
+    def loss(step: int) -> Tensor:
+        drawn = rng.choice(len(patches), VIEWS, p=weights / weights.sum())
+        with layers.autocast():
+            scores = namer(tensor(np.stack([variation.view(patches[each].picture, rng) for each in drawn])))
+        return functional.cross_entropy(scores, tensor(labels[drawn]), label_smoothing=SMOOTHING)
+
+    _descend(namer, backbone, loss, steps, progress)
+    return namer
+
+
+def targets(boxes: Floats, side: int) -> Floats:
+    """For each cell of a window, the corners of its fish and its share of that fish's cells, or zeros."""
+    middles = layers.cells(side // CELL, side // CELL)
+    wanted = np.zeros((len(middles), 5))
+    if len(boxes):
+        away = (np.abs(middles[:, None] - centres(boxes)) / np.clip(CORE * boxes[:, 2:], *CORE_LIMITS)).max(2)
+        owned = away.min(axis=1) <= 1
+        owners = away.argmin(axis=1)[owned]
+        low = boxes[owners, :2]
+        wanted[owned] = np.column_stack([low, low + boxes[owners, 2:], 1 / np.bincount(owners)[owners]])
+    return wanted
+
+
+def _finding_loss(odds: Tensor, boxes: Tensor, wanted: Tensor, shares: Tensor) -> Tensor:
+    """Generalised IoU for the boxes, and a focal loss that makes a cell's score its box's likely IoU."""
+    owned = shares > 0
+    given, true = boxes[owned], wanted[owned]
+    low, high = torch.minimum(given, true), torch.maximum(given, true)
+    shared = (low[:, 2:] - high[:, :2]).clamp(min=0).prod(dim=1)
+    union = sum((each[:, 2:] - each[:, :2]).prod(dim=1) for each in (given, true)) - shared
+    hull = (high[:, 2:] - low[:, :2]).prod(dim=1)
+    overlap = shared / union
+    placing = (shares[owned] * (2 - overlap - union / hull)).sum() / shares.sum().clamp(min=4)
+    quality = torch.zeros_like(odds).masked_scatter(owned, overlap.detach())
+    errors = functional.binary_cross_entropy_with_logits(odds, quality, reduction="none")
+    judging = (errors * (odds.sigmoid() - quality).square()).sum() / owned.sum().clamp(min=16)
+    return 2 * judging + BOX_WEIGHT * placing
+
+
+def _descend(
+    network: nn.Module, backbone: Path, loss: Callable[[int], Tensor], steps: int, progress: Progress
+) -> None:
+    network.backbone.load(backbone)
+    layers.placed(network).train()
+    free = [(name, weights) for name, weights in network.named_parameters() if weights.requires_grad]
+    groups = [
+        {"params": [weights for name, weights in free if name.startswith("backbone") == old], "lr": rate}
+        for old, rate in ((True, RATE), (False, NEW_RATE))
+    ]
+    optimiser = torch.optim.AdamW(groups, weight_decay=DECAY, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser,
+        lambda step: min(1, (step + 1) / (WARMING * steps)) * (1 + math.cos(math.pi * step / steps)) / 2,
+    )
+    for step in range(steps):
+        progress(step / steps)
+        optimiser.zero_grad()
+        loss(step).backward()
+        optimiser.step()
+        schedule.step()
+    layers.fuse(network).cpu()
