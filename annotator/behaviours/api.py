@@ -62,6 +62,7 @@ def _save(request: Request, dataset: Dataset) -> Any:
         source=draft["source"],
         sampling=dict(schemas.BehaviourSamplingSerializer(Sampling(**draft["sampling"])).data),
         verdicts={(s["video"], s["start"], s["stop"]): s["accepted"] for s in draft["samples"]},
+        read_at=draft.get("updated_at"),
     )
     return schemas.BehaviourSavedSerializer(dataset).data
 

@@ -1,12 +1,14 @@
-"""Saving a labelled dataset."""
+"""Saving and deleting a labelled dataset."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
+from django.core.files.storage import default_storage
 from django.db import transaction
 
-from annotator.behaviours import matching
+from annotator.behaviours import exporting, matching
 from annotator.behaviours.models import Dataset, Sample
 from annotator.behaviours.tables import CHANGED
 from annotator.core.annotation import Annotation
@@ -25,6 +27,7 @@ def save(
     source: str,
     sampling: dict[str, Any],
     verdicts: Mapping[Place, bool],
+    read_at: datetime | None = None,
 ) -> Dataset:
     """`verdicts` has all its samples. While the rule stays the same, those it had keep their tracks."""
     same_rule = bool(dataset.pk) and (dataset.as_rule(), dataset.source) == (rule, source)
@@ -39,11 +42,27 @@ def save(
         raise InputError(another_rule if dataset.pk and not same_rule else CHANGED)
     dataset.label, dataset.rule, dataset.source, dataset.sampling = label, asdict(rule), source, sampling
     with transaction.atomic():
+        stored = Dataset.objects.select_for_update().filter(pk=dataset.pk, updated_at=read_at)
+        if dataset.pk and read_at and not stored.exists():
+            raise InputError("Somebody has saved this dataset since you opened it. Save yours as a new one.")
         dataset.save()
         held = {(s.video_id, s.start, s.stop): s.pk for s in dataset.samples.defer("packed")}
         dataset.samples.all().delete()
         Sample.objects.bulk_create(
-            Sample(held.get(place), dataset.pk, *place, accepted, packed[place])
-            for place, accepted in verdicts.items()
+            Sample(
+                pk=held.get((video, start, stop)),
+                dataset=dataset,
+                video_id=video,
+                start=start,
+                stop=stop,
+                accepted=accepted,
+                packed=packed[video, start, stop],
+            )
+            for (video, start, stop), accepted in verdicts.items()
         )
     return dataset
+
+
+def delete(dataset: Dataset) -> None:
+    default_storage.delete(exporting.archive_name(dataset))
+    dataset.delete()

@@ -70,6 +70,14 @@ class Sample(models.Model):
             models.UniqueConstraint(fields=["dataset", "video", "start", "stop"], name="one_sample_per_span")
         ]
 
+    @property
+    def length(self) -> int:
+        return self.stop - self.start
+
+    @property
+    def verdict(self) -> str:
+        return "accepted" if self.accepted else "discarded"
+
     def tracks(self) -> tuple[Track, ...]:
         return unpack_annotation(self.packed).tracks
 

@@ -6,10 +6,12 @@ from typing import Any
 from annotator.behaviours.models import Presets
 from annotator.core.behaviour.presets import MEANINGS, NAMED_RULES
 from annotator.core.behaviour.rules import Rule
+from annotator.core.errors import InputError
 from annotator.core.names import name_key
 from annotator.projects.models import Project
 
 Entry = dict[str, Any]
+MOST = 300  # of each kind, so that the table fits in one form
 
 
 def _papers(project: Project) -> Presets:
@@ -29,6 +31,8 @@ def of(project: Project) -> Presets:
 def store(project: Project, *, rules: list[Entry], meanings: list[Entry]) -> None:
     """Of two entries with one name, the later takes the earlier one's place."""
     fields = {"rules": _distinct(rules, "name"), "meanings": _distinct(meanings, "species")}
+    if max(map(len, fields.values())) > MOST:
+        raise InputError(f"A project keeps at most {MOST} rules and {MOST} species. Remove some first.")
     Presets.objects.update_or_create(project=project, defaults=fields)
 
 
@@ -39,6 +43,11 @@ def _distinct(entries: list[Entry], field: str) -> list[Entry]:
 def put_rule(project: Project, name: str, rule: Rule) -> None:
     now = of(project)
     store(project, rules=[*now.rules, {"name": name, "rule": asdict(rule)}], meanings=now.meanings)
+
+
+def remove_rule(project: Project, name: str) -> None:
+    now = of(project)
+    store(project, rules=[each for each in now.rules if each["name"] != name], meanings=now.meanings)
 
 
 def restore(project: Project) -> None:

@@ -5,13 +5,13 @@ from typing import Any
 from rest_framework import serializers
 
 from annotator.behaviours.models import Source
+from annotator.behaviours.presets import MOST as MOST_PRESETS
 from annotator.core.behaviour.rules import Kind, Rule
 from annotator.core.behaviour.sampling import Order, Sampling
 
 MOST_SAMPLES = 500  # asked for at once
 MOST_IN_DATASET = 5000
 MOST_FRAMES = 10_000_000
-MOST_PRESETS = 500
 
 
 def _species(help_text: str) -> serializers.CharField:
@@ -96,6 +96,9 @@ class BehaviourDraftSerializer(BehaviourQuerySerializer):
         max_length=MOST_IN_DATASET,
         help_text="All of them, discarded ones too. Each is a match of the rule, or already in the dataset.",
     )
+    updated_at = serializers.DateTimeField(
+        required=False, help_text="As it was read. If it has been saved since, this save is refused."
+    )
 
 
 class BehaviourSampleSerializer(BehaviourExcerptSerializer):
@@ -105,6 +108,7 @@ class BehaviourSampleSerializer(BehaviourExcerptSerializer):
 class BehaviourSavedSerializer(BehaviourQuerySerializer):
     id = serializers.IntegerField()
     url = serializers.CharField(source="get_absolute_url", help_text="Its page.")
+    updated_at = serializers.DateTimeField()
     label = serializers.CharField()  # type: ignore[assignment]
 
 

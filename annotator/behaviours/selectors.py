@@ -6,6 +6,8 @@ from django.urls import reverse
 
 from annotator.behaviours import presets, schemas, tables
 from annotator.behaviours.models import Dataset, Source
+from annotator.core.annotation import Track
+from annotator.core.behaviour import splitting
 from annotator.core.behaviour.rules import Excerpt
 from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_props
@@ -27,16 +29,18 @@ def datasets(project: Project) -> QuerySet[Dataset]:
     )
 
 
+def trajectory_json(track: Track) -> Json:
+    frames, boxes = track.frames.tolist(), track.boxes.round(2).tolist()
+    return {"key": track.key, "taxon": track.taxon, "frames": frames, "boxes": boxes}
+
+
 def excerpt_json(video: Video, excerpt: Excerpt) -> Json:
     return {
         "video": player_props(video),
         "playable": video.state == VideoState.READY,
         "start": excerpt.start,
         "stop": excerpt.stop,
-        "tracks": [
-            {"key": t.key, "taxon": t.taxon, "frames": t.frames.tolist(), "boxes": t.boxes.round(1).tolist()}
-            for t in excerpt.tracks
-        ],
+        "tracks": [trajectory_json(track) for track in excerpt.tracks],
     }
 
 
@@ -58,6 +62,7 @@ def screen_props(project: Project, dataset: Dataset | None) -> Json:
         "sources": {source.value: len(tables.owners(project, source)) for source in Source},  # videos
         "period": {end: day and day.isoformat() for end, day in days.items()},
         "dataset": dataset and dataset_json(dataset),
+        "toTrain": {"accepted": splitting.MIN_ACCEPTED, "discarded": splitting.MIN_DISCARDED},
         "homeUrl": reverse("behaviours:home", args=[project.pk]),
         "presetsUrl": reverse("behaviours:presets", args=[project.pk]),
     }

@@ -69,7 +69,7 @@ def _of_best(owner: int) -> PresenceTable:
     """Straight from four columns, which is several times quicker than building the tracks."""
     best = BestGroundTruth(pk=owner)
     rows = np.fromiter(best.best_objects.values_list("frame", "track", "count", "confidence").iterator(), ROW)
-    tracks = list(best.tracks.values_list("pk", "key", "taxon"))
+    tracks = list(best.tracks.order_by("pk").values_list("pk", "key", "taxon"))
     if not BestGroundTruth.objects.contains(best):
         raise InputError(CHANGED)
     rows["track"] = np.searchsorted([pk for pk, _, _ in tracks], rows["track"])

@@ -13,6 +13,7 @@ urlpatterns = [
     path(f"{DATASET}edit/", views.reopen, name="reopen"),
     path(f"{DATASET}delete/", views.delete, name="delete"),
     path(f"{DATASET}export/", views.export, name="export"),
+    path(f"{DATASET}download/", views.download, name="download"),
     path(f"api/{PROJECT}count/", api.MatchCount.as_view(), name="api-count"),
     path(f"api/{PROJECT}matches/", api.MatchSamples.as_view(), name="api-matches"),
     path(f"api/{PROJECT}datasets/", api.Datasets.as_view(), name="api-datasets"),

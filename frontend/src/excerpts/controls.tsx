@@ -40,7 +40,7 @@ interface Props {
   view: ExcerptView;
   commands: readonly Command[];
   gestures?: readonly (readonly [string, string])[];
-  children: ComponentChildren;
+  children?: ComponentChildren;
 }
 
 export function ExcerptHeader({ title, back, view, commands, gestures = GRID_GESTURES, children }: Props) {

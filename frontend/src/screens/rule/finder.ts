@@ -1,0 +1,141 @@
+import { api, type Schemas, unwrap } from "../../api/client";
+import { Marks } from "../../grid/marks";
+import { Emitter } from "../../ui/emitter";
+import { Picks, type Sample, sampleOf, type Verdict } from "./picks";
+import { type Query, signature } from "./query";
+
+export type Dataset = Schemas["BehaviourDataset"] & Query;
+
+/** The count follows the typing closely. Samples load video, so they wait for a pause. */
+const COUNT_AFTER_MS = 120;
+const SAMPLES_AFTER_MS = 350;
+
+const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** A rule as it is typed, the samples that it finds, and the verdicts on them. */
+export class Finder extends Emitter {
+  count: Schemas["BehaviourCount"] | null = null;
+  samples: Sample[] = [];
+  marks = new Marks<Verdict>(0);
+  /** What the samples were found with, which lags behind `query`. */
+  shown: Query;
+  /** Under which the last verdict was given. */
+  judgedUnder: Query;
+  waitingFor: "count" | "samples" | null = "count";
+  error = "";
+  unsaved = false;
+  private readonly picks = new Picks();
+  private asking = new AbortController();
+
+  constructor(
+    private readonly project: number,
+    public query: Query,
+    readonly dataset: Dataset | null,
+  ) {
+    super();
+    this.shown = this.judgedUnder = query;
+    for (const row of dataset?.samples ?? [])
+      this.picks.verdicts.set(sampleOf(row).key, row.accepted ? "accepted" : "discarded");
+    this.lay(this.showSaved());
+  }
+
+  get judged(): number {
+    return this.samples.length - this.marks.where(undefined).length;
+  }
+
+  /** Verdicts on samples that the rule, as it now stands, has not found. */
+  get setAside(): number {
+    return signature(this.shown) === signature(this.judgedUnder) ? 0 : this.picks.verdicts.size - this.judged;
+  }
+
+  /** A dataset's samples belong to its rule, so another rule makes another dataset. */
+  get canReplace(): boolean {
+    return this.dataset !== null && signature(this.dataset) === signature(this.shown);
+  }
+
+  async ask(change: Partial<Query>): Promise<void> {
+    this.asking.abort();
+    this.asking = new AbortController();
+    const { signal } = this.asking;
+    this.query = { ...this.query, ...change };
+    const request = { params: { path: { project_id: this.project } }, body: this.query, signal };
+    this.wait("count");
+    try {
+      await pause(COUNT_AFTER_MS);
+      this.count = await unwrap(api.POST("/api/projects/{project_id}/behaviour/count/", request));
+      this.error = "";
+      this.wait("samples");
+      await pause(SAMPLES_AFTER_MS);
+      const found = await unwrap(api.POST("/api/projects/{project_id}/behaviour/matches/", request));
+      this.shown = request.body;
+      this.lay(this.picks.show(signature(this.shown), found.samples.map(sampleOf)));
+    } catch (error) {
+      if (signal.aborted) return;
+      this.error = (error as Error).message;
+    }
+    this.wait(null);
+  }
+
+  /** For when the tracks have changed under the samples. Those that still match keep their verdicts. */
+  findAgain(): Promise<void> {
+    this.picks.forgetMatches();
+    this.showSaved();
+    return this.ask({});
+  }
+
+  /** Returns the address of the dataset's page. */
+  async save(label: string, replace: boolean): Promise<string> {
+    const samples = this.samples.flatMap(({ video, start, stop }, place) => {
+      const verdict = this.marks.at(place);
+      return verdict ? [{ video: video.id, start, stop, accepted: verdict === "accepted" }] : [];
+    });
+    const { dataset } = this;
+    const body = { ...this.shown, label, samples };
+    const saved = await unwrap(
+      dataset && replace
+        ? api.PUT("/api/behaviour-datasets/{dataset_id}/", {
+            params: { path: { dataset_id: dataset.id } },
+            body: { ...body, rule: dataset.rule, updated_at: dataset.updated_at },
+          })
+        : api.POST("/api/projects/{project_id}/behaviour/datasets/", {
+            params: { path: { project_id: this.project } },
+            body,
+          }),
+    );
+    this.unsaved = false;
+    return saved.url;
+  }
+
+  private showSaved(): Sample[] {
+    return this.dataset ? this.picks.show(signature(this.dataset), this.dataset.samples.map(sampleOf)) : [];
+  }
+
+  private wait(what: Finder["waitingFor"]): void {
+    this.waitingFor = what;
+    this.emit();
+  }
+
+  private lay(samples: Sample[]): void {
+    if (samples.length === this.samples.length && samples.every((each, i) => each === this.samples[i])) return;
+    const { verdicts } = this.picks;
+    const given = samples.flatMap(({ key }, place) => {
+      const verdict = verdicts.get(key);
+      return verdict ? [[place, verdict] as const] : [];
+    });
+    const marks = new Marks<Verdict>(samples.length, new Map(given));
+    marks.moveTo(marks.where(undefined)[0] ?? 0);
+    marks.subscribe(() => {
+      for (const [place, { key }] of samples.entries()) {
+        const verdict = marks.at(place);
+        if (verdict === verdicts.get(key)) continue;
+        if (verdict) verdicts.set(key, verdict);
+        else verdicts.delete(key);
+        this.unsaved = true;
+        this.judgedUnder = this.shown;
+      }
+      this.emit();
+    });
+    this.samples = samples;
+    this.marks = marks;
+  }
+}

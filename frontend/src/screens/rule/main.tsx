@@ -1,0 +1,161 @@
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { ExcerptHeader, excerptCommands } from "../../excerpts/controls";
+import { momentOf } from "../../excerpts/excerpt";
+import { ExcerptTile } from "../../excerpts/tile";
+import { ExcerptView } from "../../excerpts/view";
+import { Grid, type Look } from "../../grid/grid";
+import { CommandButton } from "../../ui/command-button";
+import { type Command, useKeys } from "../../ui/commands";
+import { useUpdates } from "../../ui/hooks";
+import { mount } from "../../ui/mount";
+import { Empty } from "./empty";
+import { Finder } from "./finder";
+import type { Verdict } from "./picks";
+import { PresetBar } from "./presets";
+import type { Props } from "./props";
+import { counted, firstQuery, MORE_SAMPLES, MOST_SAMPLES, type Query, type Rule } from "./query";
+import { Saving } from "./saving";
+import { Count, RuleSentence, SamplingSentence } from "./sentence";
+
+const LOOKS: Record<Verdict, Look> = {
+  accepted: { tone: "green", icon: "check", word: "Accepted" },
+  discarded: { tone: "black", icon: "close", word: "Discarded" },
+};
+const VERDICTS = [
+  ["accepted", "Accept", ["A", "C"]],
+  ["discarded", "Discard", ["X"]],
+] as const;
+const GESTURES = [
+  ["Click", "Accept a sample, or take that back"],
+  ["Right-click", "Discard a sample, or take that back"],
+  ["Drag", "Judge a run of samples"],
+] as const;
+const RIGHT_BUTTON = 2;
+
+function startingQuery({ dataset, sources, presets, preset }: Props): Query {
+  if (dataset) return { rule: dataset.rule, source: dataset.source, sampling: dataset.sampling };
+  const query = firstQuery(sources.detector && !sources.best ? "detector" : "best");
+  const named = presets.rules.find(({ name }) => name === preset);
+  return named ? { ...query, rule: named.rule as Rule } : query;
+}
+
+function RuleScreen(props: Props) {
+  const finder = useMemo(() => new Finder(props.project, startingQuery(props), props.dataset), []);
+  const view = useMemo(() => new ExcerptView(), []);
+  const [brush, setBrush] = useState<Verdict>("accepted");
+  useUpdates(finder, view);
+  useEffect(() => void finder.ask({}), []);
+  const { samples, marks, setAside, judgedUnder, shown, count } = finder;
+  const tiles = useMemo(
+    () =>
+      samples.map((sample, id) => ({
+        id,
+        content: <ExcerptTile key={sample.key} excerpt={sample} view={view} />,
+        moment: momentOf(sample),
+      })),
+    [samples],
+  );
+  const verdicts = VERDICTS.map(
+    ([verdict, verb, keys]): Command => ({
+      id: verdict,
+      label: `${verb} and go on`,
+      group: "Samples",
+      keys: [...keys],
+      icon: LOOKS[verdict].icon,
+      enabled: () => marks.count > 0,
+      run: () => {
+        marks.set([marks.cursor], verdict);
+        marks.moveTo(marks.cursor + 1);
+      },
+    }),
+  );
+  const commands = [...verdicts, ...excerptCommands(marks, view, brush, () => tiles[marks.cursor]?.moment)];
+  useKeys(commands);
+
+  const passed = marks.where(undefined).filter((place) => place < marks.seen);
+  const { sampling } = finder.query;
+  const more = Math.min(sampling.number + MORE_SAMPLES, MOST_SAMPLES);
+  const back = props.dataset
+    ? { url: props.dataset.url, label: "Back to the dataset" }
+    : { url: props.homeUrl, label: "Back to Behaviour" };
+  const title = props.dataset?.label ?? "Find a behaviour";
+  return (
+    <div class="sorting excerpts rule">
+      <ExcerptHeader title={title} back={back} view={view} commands={commands} gestures={GESTURES} />
+      <aside class="sorting-side rule-side" aria-label="Rule">
+        <PresetBar finder={finder} {...props} />
+        <RuleSentence finder={finder} {...props} />
+        <Count finder={finder} />
+        <SamplingSentence finder={finder} {...props} />
+        <Saving finder={finder} {...props} />
+      </aside>
+      <div class="sorting-main">
+        {setAside > 0 && (
+          <p class="notice warning row">
+            <span class="grow">
+              This rule leaves out {counted(setAside, "sample")} that you judged under another.
+            </span>
+            <button type="button" class="small" onClick={() => void finder.ask(judgedUnder)}>
+              Put that rule back
+            </button>
+          </p>
+        )}
+        {tiles.length ? (
+          <>
+            <div class="sorting-bar row">
+              <span class="muted">A click will</span>
+              {VERDICTS.map(([verdict, verb, [key]]) => (
+                <button
+                  key={verdict}
+                  type="button"
+                  class="small"
+                  aria-pressed={verdict === brush}
+                  onClick={() => setBrush(verdict)}
+                >
+                  {verb} <kbd>{key}</kbd>
+                </button>
+              ))}
+              <span class="muted grow">A right-click always discards.</span>
+              <button
+                type="button"
+                class="small"
+                title="Only those that you have scrolled to"
+                disabled={!passed.length}
+                onClick={() => marks.set(passed, "discarded")}
+              >
+                Discard the other {passed.length || ""} seen
+              </button>
+              {shown.sampling.number < Math.min(count?.count ?? 0, MOST_SAMPLES) && (
+                <button
+                  type="button"
+                  class="small"
+                  onClick={() => void finder.ask({ sampling: { ...sampling, number: more } })}
+                >
+                  More samples
+                </button>
+              )}
+            </div>
+            <Grid
+              tiles={tiles}
+              marks={marks}
+              view={view}
+              look={(verdict) => LOOKS[verdict]}
+              onPress={(place, { button, shiftKey }) =>
+                marks.press(place, button === RIGHT_BUTTON ? "discarded" : brush, shiftKey)
+              }
+              zoomTools={verdicts.map((command) => (
+                <CommandButton key={command.id} command={command}>
+                  {command.label}
+                </CommandButton>
+              ))}
+            />
+          </>
+        ) : (
+          <Empty finder={finder} {...props} />
+        )}
+      </div>
+    </div>
+  );
+}
+
+mount("rule", RuleScreen);
