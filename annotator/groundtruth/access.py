@@ -19,9 +19,13 @@ def ground_truths_of(user: User, video: Video) -> QuerySet[GroundTruth]:
     return ground_truths.filter(Q(author=user) if blind else Q(author=user) | Q(shared=True), gold=False)
 
 
+def blind_tasks(user: User) -> QuerySet[GroundTruth]:
+    return GroundTruth.objects.filter(author=user, blind=True, submitted_revision=None)
+
+
 def has_blind_task(user: User, video: Video) -> bool:
     """Whether the detector's work on this video must be kept from the user for now."""
-    return video.ground_truths.filter(author=user, blind=True, submitted_revision=None).exists()
+    return blind_tasks(user).filter(video=video).exists()
 
 
 def get_ground_truth(user: User, ground_truth_id: int) -> GroundTruth:
