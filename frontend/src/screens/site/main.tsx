@@ -14,4 +14,11 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// `data-keys` lists the keys that click an element.
+document.addEventListener("keydown", (event) => {
+  const typing = (event.target as Element).closest("input, select, textarea");
+  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  document.querySelector<HTMLElement>(`[data-keys~="${CSS.escape(event.key)}" i]`)?.click();
+});
+
 keepRegionsLive();
