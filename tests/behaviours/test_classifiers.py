@@ -1,0 +1,108 @@
+import pytest
+from django.urls import reverse
+
+from annotator.behaviours import datasets
+from annotator.behaviours.classifiers.models import Classifier
+from annotator.behaviours.events.models import Event, EventState
+from annotator.behaviours.events.services import judge
+from annotator.behaviours.models import Dataset
+from annotator.core.annotation import Annotation, Track
+from annotator.core.behaviour.rules import Rule
+from annotator.groundtruth import store
+from annotator.groundtruth.models import Kind
+from annotator.jobs.models import Job
+from tests.factories import make_video
+
+SPECIES = "Dascyllus reticulatus"
+ABREAST, PARTING, OTHER_SPECIES, LATER = 0, 100, 200, 300  # the frames on which each pair starts
+FRAMES = 30
+
+
+def pair(start, speeds, taxon=SPECIES):
+    frames = range(FRAMES)
+    return [
+        Track.of([start + n for n in frames], [[150 + speed * n, y, 24, 10] for n in frames], taxon=taxon)
+        for speed, y in zip(speeds, (50, 80), strict=True)
+    ]
+
+
+def filmed(project, name):
+    video = make_video(project, name, frame_count=400)
+    tracks = [
+        *pair(ABREAST, (2, 2)),
+        *pair(PARTING, (4, -4)),
+        *pair(OTHER_SPECIES, (2, 2), "Amphiprion clarkii"),
+        *pair(LATER, (2, 2)),
+    ]
+    store.publish([store.write(video, Annotation(tuple(tracks)), author=None, kind=Kind.DETECTED)])
+    return video
+
+
+def saved(dataset, videos, label="Pairing"):
+    verdicts = {
+        (video.pk, start, start + FRAMES): start != PARTING
+        for video in videos
+        for start in (ABREAST, PARTING, LATER)
+    }
+    rule = Rule("pair", SPECIES)
+    return datasets.save(dataset, label=label, rule=rule, source="detector", sampling={}, verdicts=verdicts)
+
+
+@pytest.fixture
+def press(client, expert, run_jobs):
+    """Press one of a dataset's buttons, let the job run, and read the page."""
+    client.force_login(expert)
+
+    def act(button, dataset):
+        client.post(reverse(f"classifiers:{button}", args=[dataset.pk]))
+        run_jobs()
+        return client.get(dataset.get_absolute_url())
+
+    return act
+
+
+def test_too_few_samples_start_no_job_and_say_how_many_are_needed(project, press):
+    dataset = saved(Dataset(project=project), [filmed(project, "only")])
+    assert (
+        "5 accepted samples from 2 or more videos (this dataset has 2 from 1)" in press("train", dataset).text
+    )
+    assert "Train the classifier before detecting" in press("detect", dataset).text
+    assert not Job.objects.exists()
+
+
+def test_training_is_tested_on_other_videos_and_detects_where_rule_and_hmm_agree(
+    client, project, expert, press
+):
+    videos = [filmed(project, name) for name in "abc"]
+    dataset, fresh = saved(Dataset(project=project), videos), filmed(project, "fresh")
+
+    page = press("train", dataset).text
+    classifier = Classifier.objects.get()
+    errors = {way: (each["missed"], each["false_alarms"]) for way, each in classifier.outcomes.items()}
+    # The rule takes the parting pair, and the HMM takes the other species, which moves alike.
+    assert errors == {"rule": (0, 1), "hmm": (0, 1), "both": (0, 0), "nothing": (2, 0)}
+    assert all(way in page for way in ("Rule alone", "HMM alone", "Rule and HMM", "1.875"))
+
+    assert "Review 4 events" in press("detect", dataset).text
+    assert [(event.start, len(event.fish)) for event in fresh.events.all()] == [(ABREAST, 2), (LATER, 2)]
+    assert not Event.objects.filter(video__in=classifier.videos).exists()
+
+    judge(fresh.events.first(), EventState.DISMISSED, expert)
+    filmed(project, "later")
+    page = press("detect", saved(dataset, videos, "PAIRING")).text
+    assert "Review 5 events" in page
+    assert "Out of date" not in page
+    assert set(Event.objects.values_list("label", flat=True)) == {"Pairing"}
+    review = client.get(reverse("events:review", args=[project.pk]), {"label": "PAIRING"})
+    assert review.context["props"]["label"] == "Pairing"
+
+    assert "Out of date" in client.get(saved(dataset, [*videos, fresh]).get_absolute_url()).text
+
+
+def test_a_dataset_deleted_before_its_turn_fails_the_job_in_words(client, project, expert, run_jobs):
+    dataset = saved(Dataset(project=project), [filmed(project, name) for name in "abc"])
+    client.force_login(expert)
+    client.post(reverse("classifiers:train", args=[dataset.pk]))
+    dataset.delete()
+    run_jobs()
+    assert Job.objects.get().error == "The dataset has been deleted."
