@@ -1,0 +1,58 @@
+"""Small generated clips: two species that differ in colour, and a drifting leaf that nobody boxes."""
+
+import cv2
+import numpy as np
+
+from annotator.best.services import consolidate
+from annotator.core.annotation import Track
+from annotator.core.learning import files
+from annotator.core.video import write_video
+from tests.best.work import submit
+from tests.factories import ingest_file
+
+FRAMES = 30
+YELLOW, BLUE, LEAF = "Chaetodon speculum", "Chromis chrysura", None
+COLOURS = {YELLOW: (250, 210, 40), BLUE: (70, 110, 255), LEAF: (200, 40, 40)}
+
+
+def swimmers(seed):
+    """Each keeps to a lane, and the lanes are dealt afresh for each clip."""
+    lanes, frames = np.random.default_rng(seed).permutation([14, 64, 114]), np.arange(FRAMES)
+    return [
+        Track.of(frames, [[10 + 5 * frame, y, 36, 20] for frame in frames], taxon=taxon)
+        for taxon, y in zip(COLOURS, lanes, strict=True)
+    ]
+
+
+def fish(seed):
+    return tuple(track for track in swimmers(seed) if track.taxon)
+
+
+def write_clip(path, seed):
+    scene = cv2.resize(np.random.default_rng(seed).integers(30, 110, (15, 20, 3), np.uint8), (200, 150))
+
+    def picture(frame):
+        shown = scene.copy()
+        for track in swimmers(seed):
+            x, y, w, h = track.boxes[frame].astype(int)
+            cv2.ellipse(
+                shown, (x + w // 2, y + h // 2), (w // 2, h // 2), 0, 0, 360, COLOURS[track.taxon], -1
+            )
+        return shown
+
+    write_video(path, map(picture, range(FRAMES)), 25)
+    return path
+
+
+def add_clip(project, folder, seed, annotated=True):
+    video = ingest_file(project, write_clip(folder / f"clip-{seed}.mp4", seed))
+    if annotated:
+        submit(video, "ana", *fish(seed), looked=[(0, FRAMES)])
+        consolidate(video)
+    return video
+
+
+def write_blank_model(path):
+    """A well-formed file with no weights in it."""
+    files.write(files.Contents("light", (YELLOW,), {}), path)
+    return path
