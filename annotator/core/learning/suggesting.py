@@ -1,0 +1,79 @@
+"""Which videos would teach the next model most."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import sqrt
+
+from annotator.core.formats.notes import counted
+
+RARE = 10  # annotated tracks of a species, under which more are wanted
+DOUBTFUL_WORTH = 0.25  # of a track of unknown species; most are not fish
+NEW_PLACE = 2.0  # times the worth, for a deployment with no ground truth
+SAME_RECORDING = 0.25  # times the worth, for each video of its recording that is annotated or suggested
+MINUTE = 1500  # frames
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """What the detector found in a video that has yet to be annotated."""
+
+    video: int
+    recording: int
+    deployment: int
+    frames: int
+    unknown: int  # likely tracks that the model could not name
+    doubtful: int
+    species: Mapping[str, int]  # likely tracks
+
+
+@dataclass(frozen=True)
+class Known:
+    """What the ground truth has already."""
+
+    tracks: Mapping[str, int]  # of each species
+    recordings: frozenset[int]
+    deployments: frozenset[int]
+
+
+def suggest(candidates: Sequence[Candidate], known: Known, count: int) -> list[tuple[int, list[str]]]:
+    """Videos, best first, each with its reasons in words. Each choice marks down others like it."""
+    worths = {each.video: _worth(each, known) for each in candidates}
+    left = [each for each in candidates if worths[each.video]]
+    recordings, places = Counter(known.recordings), set(known.deployments)
+
+    def worth_now(each: Candidate) -> float:
+        novelty = 1 if each.deployment in places else NEW_PLACE
+        return worths[each.video] * novelty * SAME_RECORDING ** recordings[each.recording]
+
+    chosen: list[tuple[int, list[str]]] = []
+    while left and len(chosen) < count:
+        best = max(left, key=worth_now)
+        left.remove(best)
+        recordings[best.recording] += 1
+        places.add(best.deployment)
+        chosen.append((best.video, _reasons(best, known)))
+    return chosen
+
+
+def _rare(candidate: Candidate, known: Known) -> dict[str, int]:
+    return {name: n for name, n in candidate.species.items() if known.tracks.get(name, 0) < RARE}
+
+
+def _worth(candidate: Candidate, known: Known) -> float:
+    """A long video has more to teach, but it also takes longer to annotate."""
+    lessons = candidate.unknown + sum(_rare(candidate, known).values()) + DOUBTFUL_WORTH * candidate.doubtful
+    return lessons / sqrt(max(candidate.frames / MINUTE, 1))
+
+
+def _reasons(candidate: Candidate, known: Known) -> list[str]:
+    reasons = []
+    if candidate.unknown:
+        reasons.append(f"{counted(candidate.unknown, 'track')} of unknown species")
+    if rare := Counter(_rare(candidate, known)).most_common(2):
+        reasons.append(f"may hold {' and '.join(name for name, _ in rare)}, with few examples so far")
+    if candidate.doubtful:
+        reasons.append(counted(candidate.doubtful, "uncertain track"))
+    if candidate.deployment not in known.deployments:
+        reasons.append("its deployment has no ground truth")
+    return reasons

@@ -1,0 +1,75 @@
+"""What a project has to learn from: its best ground truth, by recording, and its named crops."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotator.assist.selectors import ready_videos
+from annotator.best.models import BestGroundTruth
+from annotator.best.selectors import current_annotation
+from annotator.core.errors import InputError
+from annotator.core.learning import Example, LabelledCrop
+from annotator.core.learning.holdout import Recording, mark
+from annotator.core.video.recordings import grouped, signs
+from annotator.projects.models import Project
+from annotator.species import selectors as species
+from annotator.species.models import SUREST_FIRST, Crop
+from annotator.species.store import pixels_of
+from annotator.videos.frames import footage_of
+from annotator.videos.models import Video
+
+CROPS_PER_SPECIES = 400
+
+
+def bests(project: Project) -> QuerySet[BestGroundTruth]:
+    """The current best ground truth of each video that has footage, and that somebody looked at."""
+    newer = BestGroundTruth.objects.filter(video=OuterRef("video"), version__gt=OuterRef("version"))
+    current = BestGroundTruth.objects.filter(~Exists(newer), video__in=ready_videos(project), people__gt=0)
+    return current.exclude(coverage=[])
+
+
+def recordings(project: Project) -> list[Recording]:
+    """Of all the videos, since one with no ground truth may still have given crops."""
+    boxes = dict(bests(project).values_list("video", "object_count"))
+    rows = project.videos.values_list("pk", "name", "fingerprint", "deployment__name", "recorded_at")
+    known = {pk: signs(*about) for pk, *about in rows}
+    return [
+        Recording(
+            tuple(videos),
+            frozenset(mark(sign) for video in videos for sign in known[video]),
+            sum(boxes.get(video, 0) for video in videos),
+        )
+        for videos in grouped(known)
+    ]
+
+
+def annotated(project: Project, among: Iterable[Recording]) -> list[Video]:
+    """In the order of the recordings."""
+    videos = {video.pk: video for video in project.videos.filter(pk__in=bests(project).values("video"))}
+    return [videos[pk] for recording in among for pk in recording.videos if pk in videos]
+
+
+def examples(videos: Iterable[Video], notes: list[str]) -> Iterator[tuple[Video, Example]]:
+    """A video whose file has gone is left out, with a note."""
+    for video in videos:
+        try:
+            footage = footage_of(video)
+        except InputError as error:
+            notes.append(f"Left out {error}")
+            continue
+        if annotation := current_annotation(video):
+            yield video, Example(video.name, footage, annotation)
+
+
+def named_crops(project: Project) -> QuerySet[Crop]:
+    """Those settled as one taxon, and not as "this or that"."""
+    named = species.crops(project).filter(label__taxon__isnull=False, alternative=None)
+    return named.filter(bad=False, doubtful=False)
+
+
+def crops(project: Project, without: Collection[int]) -> Iterator[tuple[int | None, LabelledCrop]]:
+    """The surest of each species, each with its video's id. None comes from the videos in `without`."""
+    usable = named_crops(project).exclude(video__in=without)
+    for label, name in usable.values_list("label", "label__taxon__name").distinct().order_by("label"):
+        for crop in usable.filter(label=label).order_by(*SUREST_FIRST)[:CROPS_PER_SPECIES]:
+            yield crop.video_id, LabelledCrop(pixels_of(crop), name)

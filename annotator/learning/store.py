@@ -1,0 +1,115 @@
+"""A project's models: keeping their files, and choosing the one that pre-annotates."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+from uuid import uuid4
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import Max
+
+from annotator.assist import detectors
+from annotator.core import learning
+from annotator.core.errors import InputError
+from annotator.core.learning import files
+from annotator.core.video.identity import fingerprint
+from annotator.learning.models import TrainedModel
+from annotator.projects.models import Project, User
+from annotator.projects.taxa import taxon_names
+
+
+@contextmanager
+def scratch_file(content: IO[bytes] | None = None) -> Iterator[Path]:
+    with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+        path = Path(folder) / detectors.FILE_IN_FOLDER
+        if content is not None:
+            with path.open("wb") as file:
+                copyfileobj(content, file)
+        yield path
+
+
+def add(project: Project, path: Path, **fields: Any) -> TrainedModel:
+    contents = files.read(path)
+    ids = {name: pk for pk, name in taxon_names(project.pk).items()}
+    model = TrainedModel(
+        project=project,
+        kind=contents.kind,
+        size=path.stat().st_size,
+        fingerprint=fingerprint(path),
+        species={name: ids.get(name) for name in contents.species},
+        seen=sorted(contents.seen),
+        **fields,
+    )
+    with path.open("rb") as file:
+        model.file.save(f"models/{project.pk}/{uuid4().hex}.safetensors", File(file), save=False)
+    with transaction.atomic():
+        _lock(project)
+        earlier = TrainedModel.with_deleted.filter(project=project)
+        model.number = earlier.aggregate(last=Max("number", default=0))["last"] + 1
+        model.save()
+    return model
+
+
+def add_upload(project: Project, upload: UploadedFile, user: User) -> TrainedModel:
+    name = str(upload.name)
+    if (upload.size or 0) > files.MAX_BYTES:
+        raise InputError(f"{name}: it is larger than any model, at over {files.MAX_BYTES // 1024**2} MB.")
+    with scratch_file(upload) as path:
+        learning.load(path, name)
+        if twin := project.trained_models.filter(fingerprint=fingerprint(path)).first():
+            raise InputError(f"{name}: this project has it already, as {twin.name}.")
+        return add(project, path, origin=f"Uploaded as {name}", created_by=user)
+
+
+def promoted(project: Project) -> TrainedModel | None:
+    return project.trained_models.filter(promoted=True).first()
+
+
+@transaction.atomic
+def promote(project: Project, model: TrainedModel | None) -> None:
+    """None goes back to the motion detector."""
+    _lock(project)
+    project.trained_models.filter(promoted=True).update(promoted=False)
+    if model:
+        project.trained_models.filter(pk=model.pk).update(promoted=True)
+
+
+def delete(model: TrainedModel) -> None:
+    if not TrainedModel.objects.filter(pk=model.pk, promoted=False).update(file="", seen=[], report=None):
+        raise InputError(f"{model.name} is in use. Promote another model, or stop using it, first.")
+    model.file.delete(save=False)
+
+
+def _lock(project: Project) -> None:
+    Project.objects.select_for_update().get(pk=project.pk)
+
+
+def renamed(model: TrainedModel) -> dict[str, str]:
+    """Each of the model's species, and what the species list calls it today."""
+    names = taxon_names(model.project_id)
+    return {name: names.get(pk, name) for name, pk in model.species.items()}
+
+
+def detector_of(model: TrainedModel) -> detectors.Detector:
+    loaded = _loaded(str(model.file.name), model.name)
+    return detectors.of_model(loaded, model.name, model.fingerprint, renamed(model))
+
+
+def promoted_detector(project: Project) -> detectors.Detector | None:
+    model = promoted(project)
+    return detector_of(model) if model else None
+
+
+@lru_cache(maxsize=2)
+def _loaded(stored: str, name: str) -> learning.Model:
+    """Kept from one video's job to the next. A stored file never changes, and its name is never reused."""
+    with default_storage.open(stored) as file, scratch_file(file) as path:
+        return learning.load(path, name)

@@ -1,0 +1,90 @@
+"""Which videos are learned from, held out, and suggested."""
+
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotator.core.coverage import Coverage
+from annotator.core.learning.holdout import Recording, fair_test, held_out, mark
+from annotator.core.learning.stretches import stretches
+from annotator.core.learning.suggesting import Candidate, Known, suggest
+from annotator.core.video.recordings import grouped, signs
+
+NOON = datetime(2024, 6, 8, 12, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "together"),
+    [
+        (("0b21f0#201205251240_1", "x", "A", None), ("sub_0B21F0#201205251240_s3_2", "y", "B", None), True),
+        (("0b21f0#201205251240", "x", "A", NOON), ("9c3338#201205251240", "y", "A", NOON), False),
+        (("dive", "x", "A", None), ("copy of dive", "x", "B", None), True),
+        (("GOPR0042", "x", "A", None), ("GP010042", "y", "A", None), True),
+        (("GX010042", "x", "A", None), ("GX020042", "y", "B", None), False),
+        (("left", "x", "A", NOON), ("right", "y", "A", NOON), True),
+        (("clip_1", "", "A", None), ("clip_2", "", "A", None), False),
+    ],
+)
+def test_videos_of_one_recording_are_grouped(a, b, together):
+    assert grouped({1: signs(*a), 2: signs(*b)}) == ([[1, 2]] if together else [[1], [2]])
+
+
+def recordings(*boxes):
+    return [Recording((n,), frozenset({mark(str(n))}), count) for n, count in enumerate(boxes)]
+
+
+def marks(some):
+    return frozenset().union(*(each.marks for each in some))
+
+
+@given(st.lists(st.integers(0, 500), max_size=30), st.sets(st.integers(0, 29)))
+def test_both_sides_have_fish_and_what_the_current_model_saw_is_held_out_last(boxes, saw):
+    every = recordings(*boxes)
+    seen = marks(each for n, each in enumerate(every) if n in saw)
+    held, with_fish = held_out(every, seen), [each for each in every if each.boxes]
+    assert bool(held) == (len(with_fish) > 1)
+    assert set(held) < set(with_fish) or not with_fish
+    if any(not each.is_among(seen) for each in with_fish):
+        assert not any(each.is_among(seen) for each in held)
+
+
+def test_the_same_recordings_stay_held_out_from_one_model_to_the_next():
+    every = recordings(*[100] * 20)
+    held = held_out(every)
+    assert len(held) == 3
+    assert held_out(every[::-1], marks(set(every) - set(held))) == held
+
+
+def test_a_rival_is_compared_only_on_what_it_has_not_seen():
+    a, b, c, empty = every = recordings(10, 10, 10, 0)
+    assert fair_test(every, a.marks, b.marks) == ([c, empty], True)
+    assert fair_test(every, marks([a, b]), c.marks) == ([c, empty], False)
+    assert fair_test(every, marks([a, b, c]), ()) == ([], False)
+
+
+@pytest.mark.parametrize(
+    ("ranges", "budget", "expected"),
+    [
+        ([], 500, []),
+        ([(10, 11), (60, 61), (400, 450)], 500, [(10, 61), (400, 450)]),
+        ([(0, 10_000)], 2000, [(2000, 3000), (7000, 8000)]),
+        ([(0, 300)], 100, [(100, 200)]),
+    ],
+)
+def test_stretches_keep_to_their_budget(ranges, budget, expected):
+    assert stretches(Coverage.of(ranges), budget) == expected
+
+
+def test_suggestions_favour_doubt_and_rare_species_and_spread_over_recordings():
+    def candidate(video, recording, unknown=0, **species):
+        return Candidate(video, recording, 1, 300, unknown, 0, species)
+
+    candidates = [candidate(1, 1, 8), candidate(2, 1, 7), candidate(3, 2, Rare=3), candidate(4, 3, Common=50)]
+    known = Known({"Common": 40, "Rare": 1}, frozenset(), frozenset({1}))
+    assert suggest(candidates, known, 5) == [
+        (1, ["8 tracks of unknown species"]),
+        (3, ["may hold Rare, with few examples so far"]),
+        (2, ["7 tracks of unknown species"]),
+    ]
