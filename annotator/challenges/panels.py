@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.http import HttpRequest
+
+from annotator.best.releases.models import Release
+from annotator.challenges.access import ROLE
+from annotator.challenges.models import Challenge
+from annotator.projects.access import role_of
+from annotator.projects.models import User
+from annotator.projects.slots import panel
+
+
+@panel("projects", "challenges/joined_panel.html", order=1)
+def joined(request: HttpRequest, user: User) -> dict[str, Any] | None:
+    """The way back for a participant, who may be in no project."""
+    challenges = Challenge.objects.filter(participants__user=user, participants__barred=False)
+    return {"challenges": challenges} if challenges else None
+
+
+@panel("release", "challenges/release_panel.html", order=50)
+def release_panel(request: HttpRequest, release: Release) -> dict[str, Any] | None:
+    if role_of(request.user, release.project_id) != ROLE:
+        return None
+    return {"release": release, "challenges": release.challenges.all()}

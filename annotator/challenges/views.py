@@ -1,0 +1,102 @@
+"""The participants' pages. None has `project` in its context, so none names it or links to it."""
+
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
+from django.views.decorators.http import require_GET, require_POST
+
+from annotator.challenges import access, runs, selectors
+from annotator.challenges.forms import RunForm
+from annotator.challenges.models import Challenge
+from annotator.challenges.publishing import SIDES
+from annotator.core.errors import InputError
+from annotator.projects.access import user_of
+from annotator.projects.accounts.forms import SignUpForm
+from annotator.projects.views import require_form
+
+LATEST_REFUSED = 5
+
+
+@login_not_required
+@require_form
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    challenge = Challenge.objects.exclude(test="").filter(token=token).first()
+    if challenge is None:
+        why = "This challenge has another link now, or was withdrawn. Ask its organiser."
+        return render(request, "accounts/dead_link.html", {"why": why}, status=404)
+    signed_in = request.user.is_authenticated
+    if signed_in and access.participant_of(user_of(request), challenge):
+        return redirect(challenge)
+    form = SignUpForm(request.POST or None)
+    if request.method == "POST" and (signed_in or form.is_valid()):
+        if not signed_in:
+            login(request, form.save())
+        participant, _ = challenge.participants.get_or_create(user=user_of(request))
+        if participant.barred:
+            raise PermissionDenied("The organiser has taken you out of this challenge.")
+        return redirect(challenge)
+    return render(request, "challenges/join.html", {"form": form, "challenge": challenge})
+
+
+@require_GET
+def detail(request: HttpRequest, challenge_id: int) -> HttpResponse:
+    challenge = access.get_challenge(user_of(request), challenge_id)
+    return _detail(request, challenge, RunForm(challenge))
+
+
+def _detail(request: HttpRequest, challenge: Challenge, form: RunForm) -> HttpResponse:
+    page = Paginator(selectors.leaderboard(challenge), 50).get_page(request.GET.get("page"))
+    context = {
+        "challenge": challenge,
+        "form": form,
+        "page": page,
+        "rows": [(standing, standing.run.shown(challenge.rules.figures)) for standing in page],
+        "organiser": access.is_organiser(request.user, challenge),
+    }
+    if participant := access.participant_of(user_of(request), challenge):
+        mine = participant.runs.select_related("job")
+        shown = [*mine.filter(attempt__isnull=False), *mine.filter(attempt=None)[:LATEST_REFUSED]]
+        context |= {
+            "participant": participant,
+            "left": selectors.runs_left(participant),
+            "mine": sorted(shown, key=lambda run: -run.pk),
+        }
+    return render(request, "challenges/detail.html", context, status=400 if form.is_bound else 200)
+
+
+@require_POST
+def submit(request: HttpRequest, challenge_id: int) -> HttpResponse:
+    participant = access.get_participant(user_of(request), challenge_id)
+    form = RunForm(participant.challenge, request.POST, request.FILES)
+    if form.is_valid():
+        try:
+            return redirect(runs.submit(participant, form.cleaned_data["name"], form.cleaned_data["files"]))
+        except InputError as error:
+            form.add_error(None, str(error))
+    return _detail(request, participant.challenge, form)
+
+
+@require_GET
+def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = access.get_run(user_of(request), run_id)
+    challenge = run.participant.challenge
+    context = {
+        "challenge": challenge,
+        "run": run,
+        "figures": run.shown(challenge.rules.figures) if run.attempt else [],
+        "by_species": run.by_species if access.is_organiser(request.user, challenge) else {},
+    }
+    return render(request, "challenges/run.html", context)
+
+
+@require_GET
+def download(request: HttpRequest, challenge_id: int, side: str) -> FileResponse:
+    challenge = access.get_challenge(user_of(request), challenge_id)
+    if side not in SIDES:
+        raise Http404
+    name = f"{slugify(challenge.title) or 'challenge'}-{side}.zip"
+    return FileResponse(getattr(challenge, side).open("rb"), as_attachment=True, filename=name)

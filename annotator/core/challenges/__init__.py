@@ -1,0 +1,1 @@
+"""LifeCLEF's three tasks: how their data is split, and how runs are read and scored."""

@@ -1,0 +1,156 @@
+"""A run for the fish task: LifeCLEF XML for each test video, as files or in a zip.
+
+It is checked against what participants already have (names, lengths and species), and never the truth.
+"""
+
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import BinaryIO, cast
+from unicodedata import normalize
+
+from annotator.core.annotation import Annotation
+from annotator.core.challenges.faults import Faults, SpeciesList, collecting
+from annotator.core.coverage import Coverage
+from annotator.core.errors import InputError
+from annotator.core.formats import lifeclef, xmlfile
+from annotator.core.formats.base import Source
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.rows import check_box, check_frame
+from annotator.core.metrics.scores import Pair, score
+from annotator.core.progress import Progress, silent
+
+MAX_XML_BYTES = 256 * 1024**2  # of a whole run, once unzipped
+MAX_ZIPPED_FILES = 20_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Zipped(Source):
+    archive: zipfile.ZipFile
+    member: zipfile.ZipInfo
+
+    def open(self) -> BinaryIO:
+        return cast(BinaryIO, self.archive.open(self.member))
+
+
+def read_run(
+    sources: Sequence[Source],
+    videos: Mapping[str, int],
+    species: Mapping[str, Iterable[str]],
+    notes: Notes,
+    progress: Progress = silent,
+) -> dict[str, Annotation]:
+    """`videos` has each test video's frame count, under its path in the download, with no suffix."""
+    listed, run = SpeciesList(species), {}
+    with collecting() as faults, _unzipped(sources) as files:
+        for name, source in _by_video(files, videos, faults, notes).items():
+            progress(len(run) / len(videos), f"Reading {source.name}")
+            try:
+                _check(source, videos[name], listed, faults)
+                if not faults.lines:
+                    [reading] = lifeclef.read(source, notes)
+                    names = {label: listed.name_of(label) for label in reading.rows.labels()}
+                    run[name] = Annotation(reading.rows.tracks(notes, names), Coverage.whole(videos[name]))
+            except InputError as error:
+                faults.add(error)
+            except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+                faults.add(source.error("it is damaged inside the zip; zip it again"))
+    return run
+
+
+def score_run(
+    truth: Mapping[str, Annotation], run: Mapping[str, Annotation], species: Sequence[str] | None
+) -> tuple[dict[str, float], dict[str, float]]:
+    """The leaderboard's figures, and NCS by species. The latter tells which species the truth has."""
+    scores = score((Pair(name, truth[name], run[name]) for name in truth), species=species)
+    boxes = sum(annotation.object_count for annotation in run.values())
+    figures = {
+        "ncs": scores.ncs or 0,
+        "cs": scores.cs or 0,
+        "precision": scores.pair_precision or 0,
+        "f1": scores.f1,
+        "false_species": sum(scores.false_species.values()) / max(boxes, 1),
+    }
+    return figures, {name: each.ncs for name, each in scores.species.items() if each.ncs is not None}
+
+
+@contextmanager
+def _unzipped(sources: Sequence[Source]) -> Iterator[list[Source]]:
+    """Zips are read where they lie. Nothing in one is written to disk."""
+    files: list[Source] = []
+    size = 0
+    with ExitStack() as stack:
+        for source in sources:
+            if not source.name.lower().endswith(".zip"):
+                files.append(source)
+                continue
+            try:
+                archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.open())))
+            except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+                raise source.error("this is not a zip archive, or it is cut short") from error
+            if len(archive.filelist) > MAX_ZIPPED_FILES:
+                raise source.error(f"it holds more than {MAX_ZIPPED_FILES:,} files")
+            for member in filter(_is_xml, archive.filelist):
+                if member.flag_bits & 1 or member.compress_type not in (
+                    zipfile.ZIP_STORED,
+                    zipfile.ZIP_DEFLATED,
+                ):
+                    raise source.error("zip it with no password and with ordinary (deflate) compression")
+                size += member.file_size
+                files.append(_Zipped(member.filename, source.path, archive=archive, member=member))
+            if size > MAX_XML_BYTES:
+                raise source.error(f"it holds more than {MAX_XML_BYTES // 1024**2} MB of XML")
+        yield files
+
+
+def _is_xml(member: zipfile.ZipInfo) -> bool:
+    path = PurePosixPath(member.filename)
+    return path.suffix.lower() == ".xml" and not path.name.startswith("._")  # macOS adds those
+
+
+def _key(name: str) -> str:
+    return normalize("NFC", name).casefold().replace("\\", "/")
+
+
+def _by_video(
+    files: Sequence[Source], videos: Iterable[str], faults: Faults, notes: Notes
+) -> dict[str, Source]:
+    wanted = {_key(name): name for name in videos}
+    found: dict[str, Source] = {}
+    for source in files:
+        *folders, stem = _key(source.name).removesuffix(".xml").split("/")
+        name = wanted.get("/".join([*folders[-1:], stem])) or wanted.get(stem)
+        if name is None:
+            notes.add("Files that are not for a test video were skipped", 1, "file", source.name[:200])
+        elif name in found:
+            faults.add(source.error(f"{found[name].name} is for the same video; send only one"))
+        else:
+            found[name] = source
+    if missing := sorted(f"{name}.xml" for name in wanted.values() if name not in found):
+        more = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
+        cause = "A run needs a file for each test video, even where it found no fish"
+        faults.add(InputError(f"Missing: {', '.join(missing[:5])}{more}. {cause}."))
+    return found
+
+
+def _check(source: Source, frame_count: int, species: SpeciesList, faults: Faults) -> None:
+    """The reader stops at a file's first fault. This finds those that can be read past."""
+
+    def visit(path: list[str], attributes: dict[str, str], line: int) -> None:
+        try:
+            if path == ["video", "frame"]:
+                if (frame := check_frame(xmlfile.number(attributes, "id", "frame"))) >= frame_count:
+                    raise InputError(f"there is no frame {frame}; they run from 0 to {frame_count - 1}")
+            elif path == ["video", "frame", "object"]:
+                check_box([xmlfile.number(attributes, name, "object") for name in "xywh"])
+                label = attributes.get("fish_species", attributes.get("species_name"))
+                if label is None:
+                    raise InputError(f"<object> has no fish_species; write {lifeclef.NO_SPECIES} for none")
+                species.name_of(label)
+        except InputError as error:
+            faults.at(source, line, error)
+
+    xmlfile.walk(source, visit)

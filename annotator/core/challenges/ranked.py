@@ -1,0 +1,132 @@
+"""Runs for the plant and bird tasks: a ranked list of species for each query, and their scores."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from annotator.core.challenges.faults import SpeciesList, collecting
+from annotator.core.challenges.tables import OBSERVATION, RECORDING, SPECIES, Columns, Query, found, rows_of
+from annotator.core.errors import InputError
+from annotator.core.formats.base import Source
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.table import Table, open_table
+from annotator.core.progress import Progress, silent
+
+Lists = Mapping[str, Sequence[str]]
+"""For each query, its species from the likeliest down."""
+
+_COLUMNS: Columns = {
+    "query": ("query", *OBSERVATION, *RECORDING),
+    "species": SPECIES,
+    "rank": ("rank",),
+    "score": ("score", "probability", "confidence"),
+}
+_HEADLESS = {3: ("query", "species", "score"), 4: ("query", "species", "rank", "score")}
+_EXPECTED = "a header such as query,species,score, or rows of a test query, a species and a score"
+
+
+def read_run(
+    source: Source,
+    queries: Collection[str],
+    species: Sequence[str],
+    notes: Notes,
+    progress: Progress = silent,
+) -> Lists:
+    """Ordered by rank, or else by falling score. Ties keep the order of the file."""
+    names = {name.casefold(): name for name in queries}
+    listed, codes = SpeciesList(dict.fromkeys(species, ())), {name: n for n, name in enumerate(species)}
+    # Packed, since ranking a thousand species for every query makes millions of rows.
+    entries = defaultdict[str, tuple["array[int]", "array[float]", bytearray]](
+        lambda: (array("i"), array("d"), bytearray(len(species)))
+    )
+
+    def starts(cells: list[str]) -> bool:
+        return _is_header(cells) or (len(cells) in _HEADLESS and _is_row(cells, names))
+
+    with collecting() as faults, open_table(source, starts, _EXPECTED) as table:
+        for row in _rows(table):
+            try:
+                if not row:
+                    raise InputError(f"this row does not have {len(table.first)} cells, as the first has")
+                if (query := names.get(row["query"].casefold())) is None:
+                    raise InputError(f"'{row['query'][:60]}' is not in queries.csv")
+                if (name := listed.name_of(row["species"])) is None:
+                    raise InputError("this row names no species; leave it out")
+                if query not in entries:
+                    progress(len(entries) / len(names))
+                given, keys, seen = entries[query]
+                if seen[codes[name]]:
+                    raise InputError(f"{name} is listed twice for '{query}'")
+                keys.append(_place(row, table))
+                given.append(codes[name])
+                seen[codes[name]] = True
+            except InputError as error:
+                faults.at(source, table.line, error)
+        if not entries and not faults.lines:
+            raise InputError("there are no rows under the header")
+    notes.add("A query with no list scores 0", len(names) - len(entries), "list")
+    return {
+        query: [species[given[n]] for n in np.argsort(keys, kind="stable").tolist()]
+        for query, (given, keys, _) in entries.items()
+    }
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    return found(cells, _COLUMNS).keys() >= {"query", "species"}
+
+
+def _is_row(cells: Sequence[str], names: Collection[str]) -> bool:
+    """A faulty first row must be reported, and not be taken for a title."""
+    return cells[0].casefold() in names or (
+        all(cells) and cells[-1].replace(".", "", 1).isdigit() and "." in cells[-1]
+    )
+
+
+def _rows(table: Table) -> Iterator[dict[str, str]]:
+    if _is_header(table.first):
+        return rows_of(table, _COLUMNS)
+    keys = _HEADLESS[len(table.first)]
+    return (dict(zip(keys, cells, strict=True)) if len(cells) == len(keys) else {} for cells in table.rows())
+
+
+def _place(row: Mapping[str, str], table: Table) -> float:
+    """Lower is likelier."""
+    if "rank" in row:
+        if not (row["rank"].isdecimal() and len(row["rank"]) < 10):
+            raise InputError(f"the rank is '{row['rank'][:40]}', and must be a whole number")
+        return int(row["rank"])
+    if "score" not in row:
+        return 0
+    # A score has no thousands, so its comma can only be a decimal mark.
+    [score] = table.numbers([row["score"].replace(",", ".")], ["the score"])
+    if not 0 <= score <= 1:
+        raise InputError(f"the score is {score:g}, and must be from 0 to 1; head a column of ranks 'rank'")
+    return -score
+
+
+def average_precision(ranked: Sequence[str], true: Collection[str]) -> float:
+    """With one true species, this is its reciprocal rank. A species that is missing adds 0."""
+    ranks = [rank for rank, name in enumerate(ranked, 1) if name in true]
+    return sum(hits / rank for hits, rank in enumerate(ranks, 1)) / len(true)
+
+
+def score_plants(truth: Sequence[Query], run: Lists) -> dict[str, float]:
+    """Equation 1: reciprocal ranks are averaged for each author, and then over the authors."""
+    by_author = defaultdict(list)
+    for query in truth:
+        by_author[query.author].append(average_precision(run.get(query.name, ()), {query.species}))
+    return {"mrr": fmean(map(fmean, by_author.values()))}
+
+
+def score_birds(truth: Sequence[Query], run: Lists) -> dict[str, float]:
+    """Section 3.4's MAP 1, of the foreground species alone, and MAP 2."""
+    lists = [(query, run.get(query.name, ())) for query in truth]
+    return {
+        "map": fmean(average_precision(ranked, {query.species}) for query, ranked in lists),
+        "map_background": fmean(
+            average_precision(ranked, {query.species, *query.background}) for query, ranked in lists
+        ),
+    }
