@@ -102,3 +102,10 @@ def test_bad_experts_labels_are_refused(tmp_path, answers, experts, out, message
     (tmp_path / "experts.csv").write_text(experts)
     with pytest.raises(CommandError, match=message):
         aggregate(tmp_path, answers, "--experts", str(tmp_path / "experts.csv"), out=out)
+
+
+@pytest.mark.parametrize(("other", "warned"), [("Ana", True), ("ana.", True), ("anna", False)])
+def test_workers_with_nearly_one_name_are_pointed_out(tmp_path, other, warned):
+    (answers := tmp_path / "in.csv").write_text(f"item,worker,label\np,ana,cod\nq,{other},cod")
+    call_command("aggregate", answers, "--out", tmp_path / "out.csv", stderr=(said := StringIO()))
+    assert ("kept apart" in said.getvalue()) == warned

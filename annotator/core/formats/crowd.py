@@ -133,7 +133,17 @@ def read_answers(source: Source, notes: Notes) -> tuple[Kind[Any, Any], list[Any
                 answers.append(answer)
     if not answers:
         raise source.error("there are no answers under the header")
+    _note_namesakes({answer.worker for answer in answers}, notes)
     return kind, answers
+
+
+def _note_namesakes(workers: Collection[str], notes: Notes) -> None:
+    """They are not merged, since some platforms' ids differ only in capitals."""
+    first: dict[str, str] = {}
+    for worker in sorted(workers):
+        if (other := first.setdefault(name_key(worker).rstrip("."), worker)) != worker:
+            pair = f"'{other[:40]}' and '{worker[:40]}'"
+            notes.add("Workers whose names are nearly the same were kept apart", 1, "worker", pair)
 
 
 def read_experts(source: Source, votes: Sequence[named.Vote], notes: Notes) -> list[named.Vote]:
