@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from annotator.core.crops.verdicts import Ballot, Standing, settle
@@ -43,3 +44,13 @@ def test_verdict(ballots, label, alternative, flags):
     verdict = settle({7: ballots}, ABOVE)[7]
     assert (verdict.label, verdict.alternative) == (label, alternative)
     assert {flag for flag in ("gold", "bad", "doubtful") if getattr(verdict, flag)} == set(flags.split())
+
+
+def test_someone_whose_answers_meet_nobody_elses_is_just_counted():
+    def distrustful(crop, person, label, weight, known):
+        return label[np.unique(crop, return_index=True)[1]], np.full(crop.max() + 1, 0.3)
+
+    ballots = {1: [says(1, A)], 2: [says(2, A)], 3: [says(2, B), says(3, B)]}
+    verdicts = settle(ballots, ABOVE, distrustful)
+    assert verdicts[1] == settle(ballots, ABOVE)[1]
+    assert [verdicts[crop].doubtful for crop in ballots] == [False, True, True]

@@ -37,7 +37,7 @@ WIDTH = sum(WIDTHS)
 def describe(image: RGB) -> Plane:
     small = cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     lab = cv2.cvtColor(small, cv2.COLOR_RGB2LAB).astype(np.float32)
-    colour = (small.astype(np.int64) * LEVELS // 256) @ [LEVELS**2, LEVELS, 1]
+    colour = np.dot(small.astype(np.int64) * LEVELS // 256, [LEVELS**2, LEVELS, 1])
     inside, outside = _shares(colour, CORE, LEVELS**3), _shares(colour, RIM, LEVELS**3)
     # A colour that is commoner in the middle than at the rim is probably the fish's.
     fish = cv2.GaussianBlur((inside / (inside + outside + 1e-9))[colour], (0, 0), 1) ** 2 * BODY + 1e-9

@@ -68,7 +68,7 @@ def _steady_axes(rows: Rows, axes: int) -> Projection:
     """
     near = nearest(rows, rows, min(VIEWS, neighbours_for(len(rows))) + 1)
     gaps = (rows - rows[column] for column in near.T)
-    within = np.sum([gap.T @ gap for gap in gaps], axis=0, dtype=np.float64)
+    within = np.array([gap.T @ gap for gap in gaps], dtype=np.float64).sum(axis=0)
     # With few crops for its size the estimate is noise, and is trusted less.
     shrinkage = SHRINKAGE + len(within) / len(rows)
     within += (shrinkage * within.diagonal().mean() + 1e-6) * np.eye(len(within))

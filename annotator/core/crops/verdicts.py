@@ -193,10 +193,12 @@ def _aggregated(
     known = dict(zip(known, codes[len(label) :].tolist(), strict=True))
     people = np.unique(person, return_inverse=True)[1]
     winner, confidence = aggregate(item, people, codes[: len(label)], weight, known)
+    # No method can tell how good someone is whose answers never meet another's, so theirs are just counted.
+    compared = set(person[(np.bincount(item)[item] > 1) | np.isin(item, list(known))].tolist())
     found = {}
     for crop, best, sure in zip(polls, labels[winner].tolist(), confidence.tolist(), strict=True):
         # A method may prefer a label that nobody gave this crop, and the others' answers must not name it.
-        if any(best == voted for _, voted, _ in polls[crop].votes):
+        if any(best == voted and voter in compared for voter, voted, _ in polls[crop].votes):
             found[crop] = best, min(sure, _ceiling(polls[crop]))
     return found
 
