@@ -5,6 +5,8 @@ from django.db import models
 from annotator.projects.models import Project, Taxon, User
 from annotator.videos.models import Video
 
+SUREST_FIRST = ("-gold", "-confidence", "id")  # of a label's crops
+
 
 class Setup(models.Model):
     """A project's choices about species work."""
@@ -81,7 +83,13 @@ class Crop(models.Model):
     doubtful = models.BooleanField(default=False)
 
     class Meta:
-        indexes = [models.Index(fields=["project", "cluster"]), models.Index(fields=["project", "digest"])]
+        indexes = [
+            models.Index(fields=["project", "cluster"]),
+            models.Index(fields=["project", "digest"]),
+            models.Index(fields=["label", *SUREST_FIRST]),
+            models.Index(fields=["project"], condition=models.Q(bad=True), name="bad_crops"),
+            models.Index(fields=["project"], condition=models.Q(gold=True), name="gold_crops"),
+        ]
 
 
 class Embedding(models.Model):
@@ -138,6 +146,9 @@ class Vote(models.Model):
     mode = models.CharField(max_length=10, choices=GameMode, blank=True)
     candidates = models.JSONField(null=True)  # the ids of the labels on offer
     created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["label", "answer", "crop"])]
 
 
 from annotator.species.cleaning.models import CleaningScreen as CleaningScreen  # noqa: E402

@@ -6,14 +6,13 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Count, F, Max, QuerySet, Window
-from django.db.models.functions import RowNumber
+from django.db.models import Count, Max, OuterRef, QuerySet, Subquery
 from django.urls import reverse
 from numpy.typing import NDArray
 
 from annotator.jobs.models import UNFINISHED, Job
 from annotator.projects.models import Project
-from annotator.species.models import Crop, CropKind, Label, Reference, Setup
+from annotator.species.models import SUREST_FIRST, Crop, CropKind, Label, Reference, Setup
 from annotator.species.queueing import crops_key
 
 FLOATS = "<f4"
@@ -40,11 +39,6 @@ def crops(project: Project) -> QuerySet[Crop]:
 
 def labels(project: Project) -> QuerySet[Label]:
     return project.labels.filter(merged_into=None).select_related("taxon").order_by("pk")
-
-
-def doubtful(project: Project) -> QuerySet[Crop]:
-    """The crops that should go to an expert, least certain first."""
-    return project.crops.filter(doubtful=True).order_by("confidence", "pk")
 
 
 def unpack(rows: Iterable[Any]) -> NDArray[np.float32]:
@@ -75,15 +69,18 @@ def pictures_of(wanted: Iterable[Label], count: int = 3) -> defaultdict[int, lis
     made_from = {label.pk: label.representative_id for label in wanted}
     chosen = Reference.objects.filter(label__in=made_from).select_related("crop")
     first = Crop.objects.filter(pk__in=[pk for pk in made_from.values() if pk], bad=False)
-    place = Window(RowNumber(), partition_by=F("label"), order_by=["-gold", "-confidence", "pk"])
-    ranked = Crop.objects.filter(label__in=made_from).annotate(place=place).filter(place__lte=count)
-    surest = Crop.objects.filter(pk__in=list(ranked.values_list("pk", flat=True)))
+    # One index lookup for each label and place. A window function would sort every labelled crop.
+    ranked = Crop.objects.filter(label=OuterRef("pk")).order_by(*SUREST_FIRST).values("pk")
+    places = Label.objects.filter(pk__in=made_from).values_list(
+        *(Subquery(ranked[n : n + 1]) for n in range(count))
+    )
+    surest = Crop.objects.filter(pk__in=[pk for row in places for pk in row if pk])
     by_id = first.in_bulk()
     candidates: list[tuple[int | None, Crop]] = [(each.label_id, each.crop) for each in chosen]
     candidates += [
         (pk, crop) for pk, at in made_from.items() if (crop := by_id.get(at)) and crop.label_id in (None, pk)
     ]
-    candidates += [(crop.label_id, crop) for crop in surest.order_by("-gold", "-confidence", "pk")]
+    candidates += [(crop.label_id, crop) for crop in surest.order_by(*SUREST_FIRST)]
     found: defaultdict[int, list[Crop]] = defaultdict(list)
     for pk, crop in candidates:
         if pk and len(found[pk]) < count and crop not in found[pk]:

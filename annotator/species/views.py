@@ -10,7 +10,7 @@ from annotator.core.crops import pictures
 from annotator.core.errors import InputError
 from annotator.core.formats.base import safe_name
 from annotator.core.labels import METHODS
-from annotator.core.pictures import MAX_PIXELS, SUFFIXES
+from annotator.core.pictures import LONGEST_SIDE, MAX_PIXELS, SUFFIXES
 from annotator.projects.access import get_project, role_of, user_of
 from annotator.projects.models import Role
 from annotator.species import exporting, intake, overview, queueing, selectors
@@ -68,7 +68,7 @@ def add(request: HttpRequest, project_id: int) -> HttpResponse:
         "bytes": pictures.MAX_BYTES,
         "pixels": MAX_PIXELS,
         "expansion": pictures.MAX_EXPANSION,
-        "side": pictures.LONGEST_SIDE,
+        "side": LONGEST_SIDE,
     }
     context = {"project": project, "tab": "Crops", "props": props, "limits": limits}
     return render(request, "species/add.html", context)

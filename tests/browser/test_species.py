@@ -89,12 +89,9 @@ def test_species_given_to_video_crops_reach_the_export(page_for, project, annota
         page.get_by_role("link", name="Download").click()
     coco = COCO(download.value.path())
     assert len(coco.anns) == len(tracks) * reef.frame_count
-    # Crops that the cleaner moved out of their cluster are named through their label, not on these sheets.
-    named = {truth[crop.pk] for crop in project.crops.filter(gold=True)}
-    assert len(named) > 3
     for each in coco.anns.values():
         species = species_at(tracks, coco.imgs[each["image_id"]]["frame_index"], each["bbox"])
-        assert coco.cats[each["category_id"]]["name"] == (species if species in named else "unidentified")
+        assert coco.cats[each["category_id"]]["name"] == species
 
 
 def test_marks_outlast_a_dead_network_and_can_be_taken_back(page_for, project, annotator, clusters):

@@ -14,7 +14,7 @@ from annotator.core.errors import InputError
 from annotator.projects.models import Project, User
 from annotator.species.cleaning import selectors
 from annotator.species.cleaning.models import CleaningMode
-from annotator.species.cleaning.state import Mask, State, read_state
+from annotator.species.cleaning.state import Mask, State, ids_of, read_state
 from annotator.species.models import Crop
 
 LEASE = timedelta(minutes=10)  # how long an open screen steers other people elsewhere
@@ -79,6 +79,6 @@ def _least_seen(project: Project, user: User, state: State, usable: Mask) -> Int
     leased = state.mask(chain.from_iterable(others.exclude(user=user).values_list("crops", flat=True)))
     seen, usable = state.opinions + leased, usable & ~state.mine
     if seen[usable].all():
-        usable &= ~state.mask(project.crops.filter(gold=True).values_list("pk", flat=True))
+        usable &= ~np.isin(state.ids, ids_of(project.crops.filter(gold=True)))
     rows = np.flatnonzero(usable)
     return rows[seen[rows] == seen[rows].min()] if len(rows) else rows

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
+from django.db.models import Aggregate, QuerySet, TextField
 from numpy.typing import NDArray
 
 from annotator.core.annotation import Ints
@@ -41,23 +41,46 @@ class State:
 def read_state(project: Project, user: User) -> State:
     ids, points = selectors.points(project)
     labels = list(project.labels.values_list("pk", flat=True))
-    labelled = _by_row(ids, Crop.objects.filter(label__in=labels).values_list("pk", "label"))
+    labelled = _by_row(ids, Crop.objects.filter(label__in=labels), "pk")
     label = np.full(len(ids), UNLABELLED)
     label[labelled[:, 0]] = labelled[:, 1]
-    refusals = Vote.objects.filter(label__in=labels, answer=Answer.IS_NOT).values_list("crop", "label")
-    bad = np.isin(ids, list(project.crops.filter(bad=True).values_list("pk", flat=True)))
+    refused = _by_row(ids, Vote.objects.filter(label__in=labels, answer=Answer.IS_NOT), "crop")
+    bad = np.isin(ids, ids_of(project.crops.filter(bad=True)))
 
     screens = list(project.cleaning_screens.exclude(answered_at=None).values_list("user", "settled"))
     everyone = np.sort(np.frombuffer(b"".join(settled for _, settled in screens), IDS))
     mine = np.frombuffer(b"".join(settled for who, settled in screens if who == user.pk), IDS)
     opinions = np.searchsorted(everyone, ids, "right") - np.searchsorted(everyone, ids)
     opinions = np.maximum(opinions, bad | (label != UNLABELLED))
-    return State(ids, Known(points, label, _by_row(ids, refusals)), bad, opinions, np.isin(ids, mine))
+    return State(ids, Known(points, label, refused), bad, opinions, np.isin(ids, mine))
 
 
-def _by_row(ids: Ints, pairs: Iterable[Any]) -> Ints:
-    """(crop id, value) pairs as (row, value), without the crops that wait to be clustered."""
-    table = np.fromiter(chain.from_iterable(pairs), np.int64).reshape(-1, 2)
+class _Joined(Aggregate):
+    """Ids as one text. Handing 100,000 rows to Python takes longer than all the rest of a screen."""
+
+    function = "GROUP_CONCAT"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template="STRING_AGG(%(expressions)s::text, ',')")
+
+
+def _split(joined: str | None) -> Ints:
+    return np.fromstring(joined or "", np.int64, sep=",")
+
+
+def ids_of(crops: QuerySet[Crop]) -> Ints:
+    return _split(crops.aggregate(ids=_Joined("pk"))["ids"])
+
+
+def _by_row(ids: Ints, labelled: QuerySet[Crop] | QuerySet[Vote], crop: str) -> Ints:
+    """(row, label) pairs, without the crops that wait to be clustered."""
+    groups = [
+        (_split(joined), pk) for pk, joined in labelled.values_list("label").annotate(ids=_Joined(crop))
+    ]
+    table = np.vstack(
+        [np.zeros((0, 2), np.int64), *(np.column_stack(np.broadcast_arrays(*each)) for each in groups)]
+    )
     table = table[np.isin(table[:, 0], ids)]
     table[:, 0] = np.searchsorted(ids, table[:, 0])
     return table

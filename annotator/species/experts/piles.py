@@ -10,7 +10,6 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotator.projects.models import Project, User
-from annotator.species import selectors
 from annotator.species.experts.models import MOST_SHOWN, Pile, Sheet
 from annotator.species.models import Answer, Crop, Source, Vote
 
@@ -24,6 +23,13 @@ def unnamed(project: Project) -> QuerySet[Crop]:
     reached = Q(expert=True) | Q(source=Source.INHERITED) | Q(source=Source.CLEANING, answer=Answer.IS_NOT)
     votes = Vote.objects.filter(reached, crop=OuterRef("pk"))
     return project.crops.filter(~Exists(votes), cluster__isnull=False, bad=False)
+
+
+def _doubtful(project: Project) -> QuerySet[Crop]:
+    """Least certain first. Those moved to a nameless label count, since no cluster's sheet has them."""
+    moved = Vote.objects.filter(source=Source.CLEANING, answer=Answer.IS_NOT, crop=OuterRef("pk"))
+    nameless = Q(Exists(moved), label__isnull=False, label__taxon=None)
+    return project.crops.filter(Q(doubtful=True) | nameless).order_by("confidence", "pk")
 
 
 def _new_to(expert: User, crops: QuerySet[Crop]) -> QuerySet[Crop]:
@@ -50,7 +56,7 @@ def _sizes(crops: QuerySet[Crop], field: str) -> list[tuple[int | None, int]]:
 
 
 def left(project: Project, expert: User) -> dict[str, int]:
-    doubts = _sizes(_new_to(expert, selectors.doubtful(project)), "label")
+    doubts = _sizes(_new_to(expert, _doubtful(project)), "label")
     return {
         Pile.CLUSTERS: len(_sizes(_new_to(expert, unnamed(project)), "cluster")),
         Pile.DOUBTFUL: sum(math.ceil(count / MOST_SHOWN) for _, count in doubts),
@@ -110,7 +116,7 @@ def _deal_cluster(project: Project, expert: User) -> Sheet | None:
 
 def _deal_doubtful(project: Project, expert: User) -> Sheet | None:
     """Doubtful crops with the same likeliest label, so that one name still does for most of them."""
-    crops = _free(project, expert, selectors.doubtful(project))
+    crops = _free(project, expert, _doubtful(project))
     if not (sizes := _sizes(crops, "label")):
         return None
     alike = crops.filter(label=sizes[0][0]).values_list("pk", flat=True)[:MOST_SHOWN]
