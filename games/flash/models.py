@@ -1,5 +1,6 @@
 from django.db import models
 
+from annotator.challenges.selectors import hidden_videos
 from annotator.core.annotation import Ints
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project
@@ -35,7 +36,8 @@ class Opening(models.Model):
 
 class Servable(models.Manager["Clip"]):
     def get_queryset(self) -> models.QuerySet["Clip"]:
-        return super().get_queryset().filter(video__flash_opening__isnull=False).exclude(pack="")
+        opened = super().get_queryset().filter(video__flash_opening__isnull=False)
+        return opened.exclude(pack="").exclude(video__in=hidden_videos())
 
 
 class Clip(models.Model):

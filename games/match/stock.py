@@ -6,6 +6,7 @@ from collections.abc import Collection
 from django.db.models import F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
+from annotator.challenges.selectors import hidden_videos
 from annotator.projects.ancestry import ancestry
 from annotator.projects.models import Project, Rank
 from annotator.species.models import Crop, CropKind, Label, Reference
@@ -27,7 +28,7 @@ def showable(project: Project) -> QuerySet[Crop]:
         allowed |= UPLOADED
     if showing.videos:
         allowed |= OF_OPEN_VIDEOS
-    return project.crops.filter(allowed)
+    return project.crops.filter(allowed).exclude(video__in=hidden_videos())
 
 
 def species(project: Project) -> QuerySet[Label]:
