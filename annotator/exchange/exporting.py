@@ -12,7 +12,7 @@ from annotator.best.releases import selectors as releases
 from annotator.core import formats
 from annotator.core.annotation import Annotation
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Clip, image_name
+from annotator.core.formats.base import Clip, Format
 from annotator.core.formats.events import FILE_NAME, EventTable
 from annotator.core.formats.notes import Notes, counted
 from annotator.core.progress import Progress, share, silent
@@ -93,7 +93,7 @@ def export(
             totals.update(video=1, object=clip.annotation.object_count)
             yield clip
             if options.images:
-                totals["frame"] += _extract(video, clip, folder, notes, step)
+                totals["frame"] += _extract(video, clip, chosen, folder, notes, step)
 
     remaining = clips()
     first = next(remaining, None)
@@ -113,11 +113,10 @@ def export(
     )
 
 
-def _extract(video: Video, clip: Clip, folder: Path, notes: Notes, progress: Progress) -> int:
+def _extract(video: Video, clip: Clip, chosen: Format, folder: Path, notes: Notes, progress: Progress) -> int:
     if video.state != VideoState.READY:
         notes.add("Videos without footage have no frames to extract", 1, "video")
         return 0
     wanted = clip.frames().tolist()
-    pictures = folder / clip.image_folder()
-    frames.write_jpegs(video, wanted, lambda frame: pictures / image_name(frame), progress)
+    frames.write_jpegs(video, wanted, lambda frame: folder / chosen.image_path(clip, frame), progress)
     return len(wanted)

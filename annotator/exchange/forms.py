@@ -29,7 +29,7 @@ class ImportForm(forms.Form):
         widget=FilesInput(
             {"accept": ",".join([*formats.SUFFIXES, *(Path(name).suffix for name in formats.COMPANIONS)])}
         ),
-        help_text=f"{' or '.join(each.title for each in formats.FORMATS.values())}, up to "
+        help_text=f"{formats.titles()}, up to "
         f"{settings.DATA_UPLOAD_MAX_NUMBER_FILES} files at once. Videos are matched by name. "
         f"With a gt.txt, also choose its {' and '.join(formats.COMPANIONS)}.",
     )  # type: ignore[assignment]

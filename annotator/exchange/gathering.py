@@ -10,7 +10,7 @@ from annotator.core import formats
 from annotator.core.errors import InputError
 from annotator.core.formats.base import Source
 
-PLAIN_TEXT = ".txt"
+PLAIN_TEXT = (".txt", ".csv")
 
 
 def sources_at(paths: Iterable[Path]) -> list[Source]:
@@ -73,8 +73,8 @@ def _annotation_files(folder: Path) -> list[Path]:
 
 
 def _is_prose(path: Path) -> bool:
-    """Data sets come with text that is not annotation, such as a licence."""
-    if path.suffix.lower() != PLAIN_TEXT or path.stem.lower() in formats.FOLDERS:
+    """Data sets come with text that is not annotation, such as a licence or a table of events."""
+    if path.suffix.lower() not in PLAIN_TEXT or path.stem.lower() in formats.FOLDERS:
         return False
     try:
         formats.recognise(Source(str(path), path))

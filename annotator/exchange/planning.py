@@ -145,6 +145,9 @@ def _annotation(
         frames = np.minimum(np.rint(frames * step), MAX_FRAME).astype(np.int64)
         if coverage is not None:
             coverage = Coverage.of_frames(np.minimum(np.rint(coverage.frames() * step), MAX_FRAME))
+        elif step > 1:  # its author saw only the frames that this rate picks
+            last = max(video.frame_count - 1, int(frames.max(initial=0)))
+            coverage = Coverage.of_frames(np.rint(np.arange(0, last + 0.5, step)))
     coverage = coverage if looked is None else looked
 
     length = video.frame_count

@@ -38,8 +38,8 @@ def release(project, best, expert, run_jobs):
 
 def files(folder, *arguments):
     for name in formats.WRITABLE:
-        exported(folder, name, *arguments)
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+        exported(folder / name, name, *arguments)
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_a_release_downloads_the_same_whatever_happens_later(project, video, release, tmp_path):

@@ -3,21 +3,27 @@
 import codecs
 
 from annotator.core.errors import InputError
-from annotator.core.formats import coco, lifeclef, mot
-from annotator.core.formats.base import Format, Source
+from annotator.core.formats import coco, cvat, dive, lifeclef, mot, tidy, viame
+from annotator.core.formats.base import HEAD_BYTES, Format, Source
 
-FORMATS = {each.name: each for each in (coco.FORMAT, lifeclef.FORMAT, mot.FORMAT)}
-WRITABLE = {name: each for name, each in FORMATS.items() if each.write}
+_READ = (coco.FORMAT, lifeclef.FORMAT, tidy.FORMAT, cvat.FORMAT, viame.FORMAT, dive.FORMAT, mot.FORMAT)
+_ONLY_WRITTEN = (mot.SINGLE_CLASS,)
+FORMATS = {each.name: each for each in _READ}  # the first that recognises a file reads it
+WRITABLE = {each.name: each for each in (*_READ, *_ONLY_WRITTEN) if each.write}
 SUFFIXES = sorted({suffix for each in FORMATS.values() for suffix in each.suffixes})
 COMPANIONS = [name for each in FORMATS.values() for name in each.companions]
 FOLDERS = [name for each in FORMATS.values() for name in each.folders]
-HEAD_BYTES = 256 * 1024
 
 
 def named(name: str, among: dict[str, Format] = FORMATS) -> Format:
     if name.lower() not in among:
         raise InputError(f"There is no format called {name!r}. Choose from: {', '.join(among)}.")
     return among[name.lower()]
+
+
+def titles() -> str:
+    *others, last = (each.title for each in FORMATS.values())
+    return f"{', '.join(others)} or {last}"
 
 
 def recognise(source: Source) -> Format:
@@ -33,4 +39,4 @@ def recognise(source: Source) -> Format:
         raise source.error("this is a zip archive; unzip it and import the files inside")
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise source.error("the text is UTF-16; save the file as UTF-8")
-    raise source.error(f"this is not {' or '.join(each.title for each in FORMATS.values())}", "line 1")
+    raise source.error(f"this is not {titles()}", "line 1")

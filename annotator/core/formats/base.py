@@ -1,7 +1,6 @@
 """What every format reads from and writes to."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +17,11 @@ from annotator.core.formats.rows import Rows
 
 MAX_FILE_BYTES = 1024**3
 MAX_DEPTH = 32
+HEAD_BYTES = 256 * 1024  # a format is recognised from this much
+MIN_RATE, MAX_RATE = 0.001, 10_000  # frames a second
+NO_RATE = "The file gives no fps, so its frames were assumed to be counted at the video's own rate"
 NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
+_AFTER_VIDEO_NAME = re.compile(r"((^|[._-])(annotations|tracks|detections|viame|dive)){1,2}$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,12 @@ class Source:
     @property
     def stem(self) -> str:
         return Path(self.name).stem
+
+    def video_names(self) -> tuple[str, ...]:
+        """What the video may be called, going by the file's name: `reef_tracks.csv` is about reef."""
+        bare = _AFTER_VIDEO_NAME.sub("", self.stem)
+        names = (self.stem, bare) if bare else (self.home, self.stem)
+        return tuple(dict.fromkeys(filter(None, names)))
 
     def open(self) -> BinaryIO:
         try:
@@ -112,6 +121,9 @@ class Clip:
     def image_folder(self) -> str:
         return f"images/{self.path}"
 
+    def image_path(self, frame: int) -> str:
+        return f"{self.image_folder()}/{image_name(frame)}"
+
 
 @dataclass(frozen=True)
 class Format:
@@ -125,6 +137,7 @@ class Format:
     write: Callable[[Iterable[Clip], Sequence[str], Path, Notes], Iterator[Path]] | None = None
     companions: tuple[str, ...] = ()  # files that describe an annotation file and are not one
     folders: tuple[str, ...] = ()  # where a video's own folder keeps annotation files, the best first
+    image_path: Callable[[Clip, int], str] = Clip.image_path  # where an export puts a frame's picture
 
 
 def image_name(frame: int) -> str:
@@ -139,16 +152,3 @@ def safe_name(name: str) -> str:
 def plain_number(value: float) -> int | float:
     """A coordinate as it was given: 12 and not 12.0, with nothing rounded."""
     return int(value) if value.is_integer() else value
-
-
-def count_features(annotation: Annotation) -> Counter[str]:
-    """How many objects have each thing that some formats cannot hold."""
-    found: Counter[str] = Counter()
-    for track in annotation.tracks:
-        found["track identities"] += len(track) if len(track) > 1 else 0
-        found["contours"] += sum(contour is not None for contour in track.contours)
-        found["occlusion"] += int(track.occluded.sum())
-        found["confidence"] += int(np.isfinite(track.certainty).sum())
-        found["counts of several fish"] += int((track.counts != 1).sum())
-        found["support or other attributes"] += sum(map(bool, track.object_attributes))
-    return +found

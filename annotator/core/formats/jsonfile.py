@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import msgspec
@@ -39,6 +41,22 @@ def load(source: Source, shape: type[T]) -> T:
         raise source.error(NOT_UTF8) from error
     except RecursionError as error:
         raise source.error(TOO_DEEP) from error
+
+
+@contextmanager
+def within(source: Source, where: str) -> Iterator[None]:
+    """Names the record in any error from decoding or reading it."""
+    try:
+        yield
+    except msgspec.ValidationError as error:
+        cause, path = explain(error)
+        raise source.error(cause, where + path) from error
+    except UnicodeDecodeError as error:
+        raise source.error(NOT_UTF8, where) from error
+    except (InputError, msgspec.DecodeError) as error:
+        raise source.error(str(error), where) from error
+    except RecursionError as error:
+        raise source.error(TOO_DEEP, where) from error
 
 
 def explain(error: msgspec.ValidationError) -> tuple[str, str]:

@@ -7,7 +7,8 @@ from pathlib import Path
 from annotator.core.annotation import Scope
 from annotator.core.errors import InputError
 from annotator.core.formats import xmlfile
-from annotator.core.formats.base import Clip, Format, Reading, Source, count_features, plain_number
+from annotator.core.formats.base import Clip, Format, Reading, Source, plain_number
+from annotator.core.formats.losses import Feature, note_losses
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import check_frame
 from annotator.core.formats.xmlfile import number, quoted
@@ -62,10 +63,7 @@ def write(clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: No
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(_lines(clip))
-        for feature, count in count_features(clip.annotation).items():
-            notes.add(f"LifeCLEF XML cannot hold {feature}", count, "object")
-        if len(clip.annotation.coverage) < clip.frame_count:
-            notes.add("LifeCLEF XML cannot tell frames that nobody looked at from empty ones", 1, "video")
+        note_losses(clip, FORMAT.title, notes, *Feature, implied=Scope.IDENTIFIABLE)
         yield path
 
 

@@ -20,6 +20,7 @@ MAX_COUNT = 1_000_000
 MAX_LABELS = 2000
 MAX_LABEL_LENGTH = 120
 UNTRACKED = -1
+DECIMALS = 10  # sums of coordinates are rounded to this, so that 0.1 + 0.2 is written as 0.3
 
 
 def check_frame(frame: float) -> int:
@@ -37,6 +38,14 @@ def check_box(box: Sequence[float]) -> None:
         raise InputError(f"a box's width and height cannot be negative, but are {w:g} and {h:g}")
 
 
+def from_corners(corners: Sequence[float], notes: Notes, where: str) -> tuple[float, float, float, float]:
+    left, top, right, bottom = corners
+    if right < left or bottom < top:
+        notes.add("Boxes with their corners the wrong way round were put right", 1, "object", where)
+        (left, right), (top, bottom) = sorted((left, right)), sorted((top, bottom))
+    return left, top, round(right - left, DECIMALS), round(bottom - top, DECIMALS)
+
+
 class Rows:
     def __init__(self) -> None:
         self._frames, self._labels, self._tracks, self._counts = (array("q") for _ in range(4))
@@ -45,6 +54,7 @@ class Rows:
         self._attributes: list[Mapping[str, Any] | None] = []
         self._label_codes: dict[str, int] = {}
         self._track_codes: dict[Hashable, int] = {}
+        self._track_attributes: dict[int, dict[str, Any]] = {}
         self._per_frame: Counter[int] = Counter()
 
     def __len__(self) -> int:
@@ -78,6 +88,24 @@ class Rows:
         self._certainty.append(certainty)
         self._counts.append(count)
         self._attributes.append(attributes or None)
+
+    def describe(self, track: Hashable, attributes: Mapping[str, Any]) -> None:
+        """Add to the attributes of a whole track."""
+        if attributes:
+            code = self._track_codes.setdefault(track, len(self._track_codes))
+            self._track_attributes.setdefault(code, {}).update(attributes)
+
+    def name_tracks_as_they_end(self) -> int:
+        """Give each track the label on its last frame, and say how many objects that renamed."""
+        ids, labels = np.asarray(self._tracks), np.asarray(self._labels)
+        order = np.lexsort((self.frames, ids))
+        ends = order[np.searchsorted(ids[order], ids, side="right") - 1]
+        settled = np.where(ids == UNTRACKED, labels, labels[ends])
+        used, codes = np.unique(settled, return_inverse=True)
+        names = list(self._label_codes)
+        self._label_codes = {names[old]: new for new, old in enumerate(used.tolist())}
+        self._labels = array("q", codes.astype(np.int64).tobytes())
+        return int((settled != labels).sum())
 
     def _new(self, label: str) -> int:
         if len(label) > MAX_LABEL_LENGTH or "\x00" in label:
@@ -123,6 +151,7 @@ class Rows:
                 counts=np.asarray(self._counts)[rows],
                 object_attributes=[self._attributes[row] for row in rows.tolist()],
                 taxon=species[taxa[rows[0]]],
+                attributes=self._track_attributes.get(self._tracks[rows[0]]),
             )
             for rows in members
         )
@@ -132,6 +161,9 @@ class Rows:
         members = []
         for track in groups(ids):
             if ids[track[0]] == UNTRACKED:
+                continue
+            if len(track) == 1:  # a detector's file may be a million of these
+                members.append(track)
                 continue
             parts = [track[part] for part in groups(taxa[track])]
             notes.add("Tracks that change species were split, one for each species", len(parts) > 1, "track")

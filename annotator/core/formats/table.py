@@ -47,6 +47,13 @@ def find_start(lines: Iterable[str], start: Start) -> tuple[int, str] | None:
     return None
 
 
+def starts_table(head: bytes, start: Start) -> bool:
+    """Whether a file's first bytes hold such a first row."""
+    lines = io.StringIO(head.decode("utf-8-sig", errors="replace"), newline="")
+    is_markup = head.lstrip().startswith((b"<", b"{", b"["))
+    return not is_markup and find_start(lines, start) is not None
+
+
 class Table:
     """Read it once, by `rows` or, if it has a header, by `records`."""
 
@@ -159,6 +166,11 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(map(_written, row) for row in chain([header], rows))
+
+
+def unguarded(cell: str) -> str:
+    """Text as it was before `write_table` kept a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
 def _written(cell: Cell) -> Cell:

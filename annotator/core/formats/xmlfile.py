@@ -21,29 +21,43 @@ class _RootFound(Exception):
     pass
 
 
-def walk(source: Source, visit: Visitor) -> None:
-    """Visit each element in order. An InputError from the visitor gets the file's name and line."""
+def walk(source: Source, visit: Visitor, leave: Callable[[list[str], str], None] | None = None) -> None:
+    """Visit each element in order. An InputError from the visitor gets the file's name and line.
+
+    `leave` is called at each element's end, with the text that came since the tag before.
+    """
     parser = expat.ParserCreate()
     path: list[str] = []
+    text: list[str] = []
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         path.append(tag)
         if len(path) > MAX_DEPTH:
             raise InputError(f"elements are nested more than {MAX_DEPTH} deep")
         visit(path, attributes, parser.CurrentLineNumber)
+        text.clear()
+
+    def end(tag: str) -> None:
+        if leave:
+            leave(path, "".join(text))
+            text.clear()
+        path.pop()
 
     def doctype(name: str, system_id: str | None, public_id: str | None, has_definitions: int) -> None:
         if system_id or has_definitions:
             raise InputError("XML entities and DTDs are not accepted; remove the <!DOCTYPE> declaration")
 
     parser.StartElementHandler = start
-    parser.EndElementHandler = lambda tag: path.pop()
+    parser.EndElementHandler = end
+    if leave:
+        parser.buffer_text = True
+        parser.CharacterDataHandler = text.append
     parser.StartDoctypeDeclHandler = doctype
     with source.open() as file:
         try:
             while chunk := file.read(CHUNK_BYTES):
                 parser.Parse(chunk)
-                if file.tell() - parser.CurrentByteIndex > 2 * CHUNK_BYTES:
+                if max(file.tell() - parser.CurrentByteIndex, sum(map(len, text))) > 2 * CHUNK_BYTES:
                     raise InputError("a single tag is longer than 2 MB")
             parser.Parse(b"", True)
         except expat.ExpatError as error:
@@ -80,4 +94,8 @@ def number(attributes: dict[str, str], name: str, tag: str) -> float:
 
 def quoted(text: str) -> str:
     """Any text as an attribute's value, with its quotes."""
-    return '"' + escape(_NOT_XML.sub(" ", text), {'"': "&quot;"}) + '"'
+    return f'"{escaped(text)}"'
+
+
+def escaped(text: str) -> str:
+    return escape(_NOT_XML.sub(" ", text), {'"': "&quot;"})

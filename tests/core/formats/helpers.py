@@ -17,8 +17,9 @@ def clip(*tracks, name="reef", looked=((0, 10),), **options):
 
 
 def write(name, folder, *clips):
+    folder.mkdir(exist_ok=True)
     notes = Notes()
-    paths = list(formats.named(name).write(clips, [], folder, notes))
+    paths = list(formats.WRITABLE[name].write(clips, [], folder, notes))
     return paths, "\n".join(notes.lines())
 
 
@@ -29,3 +30,15 @@ def objects(tracks):
         for track in tracks
         for frame, box in zip(track.frames.tolist(), track.boxes.tolist(), strict=True)
     )
+
+
+def read_text(folder, name, text):
+    (folder / name).write_text(text, encoding="utf-8")
+    return read(folder / name)
+
+
+def source_of(path):
+    """With the companions that an export put beside it, or above its folder."""
+    nearby = [*path.parent.iterdir(), *path.parent.parent.iterdir()]
+    beside = {each.name: Source(each.name, each) for each in nearby if each.name in formats.COMPANIONS}
+    return Source(path.name, path, beside=beside)

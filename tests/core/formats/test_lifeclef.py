@@ -63,7 +63,7 @@ BAD = {
     "long name": (xml(FISH.replace("Récif", "x" * 200)), "line 3: a species name"),
     "crowded": (xml(*[FISH] * 2001), "line 2003: frame 7 has more than"),
     "unknown encoding": ('<?xml version="1.0" encoding="nope"?><video/>', "line 1: unknown encoding"),
-    "other XML": ("<html/>", "is not COCO JSON or LifeCLEF XML"),
+    "other XML": ("<html/>", "is not COCO JSON, LifeCLEF XML, "),
     "empty": ("", "the file is empty"),
 }
 

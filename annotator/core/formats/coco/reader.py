@@ -4,7 +4,7 @@ import msgspec
 
 from annotator.core.errors import InputError
 from annotator.core.formats import jsonfile
-from annotator.core.formats.base import NOT_UTF8, Reading, Source
+from annotator.core.formats.base import Reading, Source
 from annotator.core.formats.coco.images import place_images
 from annotator.core.formats.coco.records import Document, Instance
 from annotator.core.formats.coco.shapes import contour_of
@@ -25,7 +25,7 @@ def read(source: Source, notes: Notes) -> list[Reading]:
             raise source.error(f"another category also has the id {category.id}", f"categories[{index}]")
     for index, raw in enumerate(document.annotations):
         where = f"annotations[{index}]"
-        try:
+        with jsonfile.within(source, where):
             if len(raw) > MAX_RECORD_BYTES:
                 raise InputError(f"one annotation is larger than {MAX_RECORD_BYTES // 1024**2} MB")
             instance = _INSTANCE.decode(raw)
@@ -35,15 +35,6 @@ def read(source: Source, notes: Notes) -> list[Reading]:
             if label is None:
                 raise InputError(f"no category has the id {instance.category_id}")
             _add(place[0].rows, place[1], label, instance, notes, where)
-        except msgspec.ValidationError as error:
-            cause, path = jsonfile.explain(error)
-            raise source.error(cause, where + path) from error
-        except UnicodeDecodeError as error:
-            raise source.error(NOT_UTF8, where) from error
-        except (InputError, msgspec.DecodeError) as error:
-            raise source.error(str(error), where) from error
-        except RecursionError as error:
-            raise source.error(jsonfile.TOO_DEEP, where) from error
     return readings
 
 

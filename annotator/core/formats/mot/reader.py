@@ -1,19 +1,17 @@
-"""MOTChallenge text: a box on each line, with frames and pixels counted from 1."""
-
 import configparser
-import io
 import math
 import re
 from collections.abc import Sequence
 
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
-from annotator.core.formats.base import NOT_UTF8, Format, Reading, Source
+from annotator.core.formats.base import NOT_UTF8, Reading, Source
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import MAX_COORDINATE, MAX_FRAME
-from annotator.core.formats.table import find_start, open_table
+from annotator.core.formats.rows import DECIMALS, MAX_COORDINATE, MAX_FRAME
+from annotator.core.formats.table import open_table, starts_table
 
 INFO, LABELS = "seqinfo.ini", "labels.txt"
+FOLDERS = ("gt", "det")
 COLUMNS = ("frame", "id", "left", "top", "width", "height", "column 7", "column 8", "column 9", "column 10")
 BOX_END = 6
 WITH_CLASS = (8, 9)  # how many columns the layout has that ends in consider, class, visibility
@@ -28,13 +26,21 @@ def _is_row(cells: list[str]) -> bool:
 
 
 def recognises(source: Source, head: bytes) -> bool:
-    lines = io.StringIO(head.decode("utf-8-sig", errors="replace"), newline="")
-    is_markup = head.lstrip().startswith((b"<", b"{", b"["))
-    return not is_markup and bool(find_start(lines, lambda cells: len(cells) >= BOX_END and _is_row(cells)))
+    return _has_no_fish(source) or starts_table(head, lambda cells: len(cells) >= BOX_END and _is_row(cells))
+
+
+def _has_no_fish(source: Source) -> bool:
+    """An empty file means something only within a sequence."""
+    if INFO not in source.beside or source.stem.lower() not in FOLDERS:
+        return False
+    with source.open() as file:
+        return not file.read(1)
 
 
 def read(source: Source, notes: Notes) -> list[Reading]:
     reading = _sequence(source)
+    if _has_no_fish(source):
+        return [reading]
     labels = _text(source.beside[LABELS]).splitlines() if LABELS in source.beside else None
     is_truth = source.stem.lower() == "gt"
     width, classes = 0, set()
@@ -64,7 +70,7 @@ def read(source: Source, notes: Notes) -> list[Reading]:
             visibility = rest[2] if width == max(WITH_CLASS) else 1
             reading.rows.add(
                 int(frame) - 1,
-                (round(x - 1, 10), round(y - 1, 10), w, h),  # rounded so that 1.1 gives exactly 0.1
+                (round(x - 1, DECIMALS), round(y - 1, DECIMALS), w, h),
                 _label(kind, labels),
                 track=track if track >= 0 else None,
                 occluded=0 <= visibility < OCCLUDED_BELOW,
@@ -105,7 +111,7 @@ def _sequence(source: Source) -> Reading:
         return value
 
     sequence = [name for name in (info.get("name"), source.home) if name]
-    is_generic = source.stem.lower() in FORMAT.folders
+    is_generic = source.stem.lower() in FOLDERS
     width, height = (int(number(key, MAX_COORDINATE)) for key in ("imWidth", "imHeight"))
     length = int(number("seqLength", MAX_FRAME))
     return Reading(
@@ -126,15 +132,3 @@ def _info(source: Source) -> dict[str, str]:
             f"expected [Sequence] and lines such as seqLength=300. {error.message[:200]}"
         ) from error
     return {key: value for section in parser.values() for key, value in section.items()}
-
-
-FORMAT = Format(
-    name="mot",
-    title="MOTChallenge text",
-    summary="a file for each video, with boxes and tracks.",
-    suffixes=(".txt",),
-    recognises=recognises,
-    read=read,
-    companions=(INFO, LABELS),
-    folders=("gt", "det"),
-)

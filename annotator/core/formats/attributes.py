@@ -1,0 +1,44 @@
+"""Named values on an object, for formats that have no other place for its count, score or occlusion."""
+
+import math
+import re
+from typing import Any
+
+import msgspec
+
+from annotator.core.formats.jsonfile import check_storable
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.rows import MAX_COUNT
+
+_JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,30})?(e[-+]?[0-9]{1,2})?")
+
+
+def from_text(text: str) -> Any:
+    """`true` and `2.5` are what they look like. `007` stays text, since it would not come back the same."""
+    return msgspec.json.decode(text) if _JSON_SCALAR.fullmatch(text) else text
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def fields_of(attributes: dict[str, Any]) -> dict[str, Any]:
+    """Arguments for `Rows.add`, with the attributes that an object has a field for taken out of the rest."""
+    if not attributes:
+        return {}
+    fields: dict[str, Any] = {"attributes": attributes}
+    if type(count := attributes.get("count")) is int and 1 <= count <= MAX_COUNT:
+        fields["count"] = attributes.pop("count")
+    if type(attributes.get("occluded")) is bool:
+        fields["occluded"] = attributes.pop("occluded")
+    if type(score := attributes.get("score")) in (int, float) and 0 <= score <= 1:  # type: ignore[operator]
+        fields["certainty"] = attributes.pop("score")
+    check_storable(attributes)
+    return fields
+
+
+def certainty_of(score: float, notes: Notes, where: str) -> float:
+    """VIAME and DIVE give 1 to whatever a person drew, so 1 is no score at all."""
+    if not 0 <= score <= 1:
+        notes.add("Scores outside 0 to 1 were left out", 1, "object", where)
+    return score if 0 <= score < 1 else math.nan

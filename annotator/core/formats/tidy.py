@@ -1,0 +1,161 @@
+"""A plain table for R, pandas or a spreadsheet: one object on each row, and every video in one file."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from annotator.core.errors import InputError
+from annotator.core.formats.attributes import as_text, from_text
+from annotator.core.formats.base import Clip, Format, Reading, Source
+from annotator.core.formats.coco.shapes import contour_of
+from annotator.core.formats.jsonfile import check_storable
+from annotator.core.formats.losses import note_losses
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.objects import numbered, objects_of
+from annotator.core.formats.rows import MAX_COUNT, Rows, check_frame
+from annotator.core.formats.table import (
+    Cell,
+    Table,
+    header_with,
+    heading,
+    open_table,
+    starts_table,
+    unguarded,
+    write_table,
+)
+
+FILE_NAME = "annotations.csv"
+HEADER = (
+    *("video", "site", "camera", "frame", "seconds", "track_id", "species", "x", "y", "w", "h"),
+    *("count", "occluded", "score", "support", "polygon", "attributes", "track_attributes"),
+)
+REQUIRED = ("frame", "x", "y")
+NUMBERS = (*REQUIRED, "w", "h", "count")
+OTHER_NAMES = {"track_id": "track", "species": "label", "w": "width", "h": "height", "score": "confidence"}
+MISSING = ("", "NA")  # R writes NA for an empty cell
+FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "": False}
+MAX_VIDEOS = 100_000
+_HAS_HEADER = header_with(*REQUIRED)
+
+
+def recognises(source: Source, head: bytes) -> bool:
+    return starts_table(head, _HAS_HEADER)
+
+
+def read(source: Source, notes: Notes) -> list[Reading]:
+    readings: dict[str, Reading] = {}
+    with open_table(source, _HAS_HEADER, f"a header with {', '.join(REQUIRED)}") as table:
+        columns = _columns(table, notes)
+        for cells in table.records(*columns.values()):
+            row = {name: cell for name, cell in zip(columns, cells, strict=True) if cell not in MISSING}
+            name = unguarded(row.get("video", ""))
+            if name not in readings:
+                if "video" in columns and not name:
+                    raise InputError("video is empty")
+                if len(readings) == MAX_VIDEOS:
+                    raise InputError(f"there are more than {MAX_VIDEOS:,} videos")
+                known = {key: unguarded(row[key]) for key in ("site", "camera") if key in row}
+                names = tuple(dict.fromkeys([name, Path(name).stem])) if name else source.video_names()
+                readings[name] = Reading(names=names, metadata=known)
+            _add(row, table, readings[name].rows, notes)
+    if not readings:
+        raise source.error("there are no rows under the header")
+    return list(readings.values())
+
+
+def _columns(table: Table, notes: Notes) -> dict[str, str]:
+    """What this file calls each of our columns that it has."""
+    columns = {}
+    for ours in HEADER:
+        if found := next(filter(table.has, (ours, OTHER_NAMES.get(ours, ours))), None):
+            columns[ours] = found
+    if ("w" in columns) != ("h" in columns):
+        raise InputError("boxes need both a w and an h column; for clicks, give neither")
+    known = {"", *map(heading, columns.values())}
+    if others := [cell[:40] for cell in table.first if heading(cell) not in known]:
+        notes.add(f"These columns were not read: {', '.join(others[:20])}")
+    return columns
+
+
+def _add(row: dict[str, str], table: Table, rows: Rows, notes: Notes) -> None:
+    where = f"line {table.line}"
+    no_size = "" if "w" in row or "h" in row else "0"
+    defaults = ("", "", "", no_size, no_size, "1")
+    frame, *box, count = table.numbers(list(map(row.get, NUMBERS, defaults)), NUMBERS)
+    if not (1 <= count <= MAX_COUNT and count.is_integer()):
+        raise InputError(f"count must be a whole number from 1 to {MAX_COUNT:,}, not {count:g}")
+    if (occluded := FLAGS.get(row.get("occluded", "").lower())) is None:
+        raise InputError(f"occluded is '{row['occluded'][:40]}'; write true or false")
+    (score,) = table.numbers([row["score"]], ["score"]) if "score" in row else [math.nan]
+    if score < 0 or score > 1:
+        notes.add("Scores outside 0 to 1 were left out", 1, "object", where)
+        score = math.nan
+    attributes = _json(row, "attributes", dict[str, Any], '{"stage": "adult"}') or {}
+    if "support" in row:
+        attributes["support"] = from_text(row["support"])
+    described = _json(row, "track_attributes", dict[str, Any], '{"sex": "male"}')
+    if attributes or described:
+        check_storable([attributes, described])
+    track = None if row.get("track_id") == "-1" else row.get("track_id")
+    if described and track:
+        rows.describe(track, described)
+    ring = _json(row, "polygon", list[tuple[float, float]], "[[0, 0], [9, 0], [9, 9]]")
+    rows.add(
+        check_frame(frame),
+        box,
+        unguarded(row.get("species", "")),
+        track=track,
+        contour=contour_of([[value for xy in ring for value in xy]], notes, where) if ring else None,
+        occluded=occluded,
+        certainty=score,
+        count=int(count),
+        attributes=attributes,
+    )
+
+
+def _json(row: dict[str, str], name: str, shape: Any, example: str) -> Any:
+    try:
+        return msgspec.json.decode(row[name], type=shape) if name in row else None
+    except (msgspec.DecodeError, RecursionError):
+        raise InputError(f"{name} must be JSON such as {example}") from None
+
+
+def write(clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: Notes) -> Iterator[Path]:
+    write_table(folder / FILE_NAME, HEADER, _rows(clips, notes))
+    yield folder / FILE_NAME
+
+
+def _rows(clips: Iterable[Clip], notes: Notes) -> Iterator[list[Cell]]:
+    for clip, before in numbered(clips):
+        note_losses(clip, FORMAT.title, notes)
+        notes.add(
+            f"{FORMAT.title} has no row for a video with no fish", not clip.annotation.object_count, "video"
+        )
+        video = (clip.full_name, clip.metadata.get("site"), clip.metadata.get("camera"))
+        for each in objects_of(clip, before, by_frame=True):
+            attributes = dict(each.attributes or {})
+            support = attributes.pop("support") if type(attributes.get("support")) is int else None
+            yield [
+                *video,
+                *(each.frame, round(each.frame / clip.rate, 3) if clip.rate else None),
+                *(each.number, each.track.taxon, *each.box),
+                *(each.fish, "true" if each.occluded else "false"),
+                *(None if math.isnan(each.certainty) else each.certainty, support),
+                None if each.contour is None else as_text(each.contour.tolist()),
+                as_text(attributes) if attributes else None,
+                as_text(dict(each.track.attributes)) if each.track.attributes else None,
+            ]
+
+
+FORMAT = Format(
+    name="csv",
+    title="Tidy CSV",
+    summary="one table with a row for each object, for R or a spreadsheet.",
+    suffixes=(".csv",),
+    recognises=recognises,
+    read=read,
+    write=write,
+)

@@ -1,0 +1,85 @@
+from xml.etree import ElementTree
+
+import pytest
+
+from annotator.core.annotation import Track
+from annotator.core.errors import InputError
+from annotator.core.formats import cvat
+from annotator.core.formats.base import Source
+from annotator.core.formats.notes import Notes
+from tests.core.formats.helpers import clip, objects, read_text, write
+
+TEN_FRAMES = "<task><size>10</size></task>"
+
+
+def box(frame, x=0, outside=0, more=""):
+    return f'<box frame="{frame}" outside="{outside}" xtl="{x}" ytl="0" xbr="{x + 5}" ybr="5" {more}/>'
+
+
+def document(*tracks, meta=TEN_FRAMES):
+    body = "".join(f'\n<track id="0" label="goby">{shapes}</track>' for shapes in tracks)
+    return f"<annotations><meta>{meta}</meta>{body}</annotations>"
+
+
+STEP_3 = (
+    "<task><start_frame>10</start_frame><stop_frame>19</stop_frame><frame_filter>step=3</frame_filter></task>"
+)
+
+
+@pytest.mark.parametrize(
+    ("shapes", "meta", "expected"),
+    [
+        (box(0) + box(2, 10) + box(3, 99, 1), TEN_FRAMES, {0: 0, 1: 5, 2: 10}),
+        (box(0) + box(2, 99, 1) + box(8, 3), TEN_FRAMES, {0: 0, 1: 0, 8: 3, 9: 3}),
+        (box(9, 4) + box(7), TEN_FRAMES, {7: 0, 8: 2, 9: 4}),
+        (box(10) + box(13, 3) + box(16, 9, 1), STEP_3, {10: 0, 13: 3}),
+        (box(10) + box(16, 6), STEP_3, {10: 0, 13: 3, 16: 6, 19: 6}),
+        (box(4), "", {4: 0}),
+    ],
+)
+def test_a_track_is_on_the_frames_that_cvat_shows_it_on(tmp_path, shapes, meta, expected):
+    _, tracks, _ = read_text(tmp_path, "a.xml", document(shapes, meta=meta))
+    assert {frame: box[0] for frame, box, _ in objects(tracks)} == expected
+
+
+def test_polygons_move_between_keyframes_and_one_point_is_a_click(tmp_path):
+    polygons = '<polygon frame="7" points="0,0;4,0;4,4"/><polygon frame="9" points="2,0;6,0;6,4"/>'
+    _, (fish, click), _ = read_text(tmp_path, "a.xml", document(polygons, '<points frame="9" points="3,4"/>'))
+    assert sorted(fish.contours[1].tolist()) == [[1, 0], [5, 0], [5, 4]]
+    assert click.boxes.tolist() == [[3, 4, 0, 0]]
+
+
+def test_a_projects_tasks_are_videos_whose_frames_start_again(tmp_path):
+    tasks = "".join(f"<task><id>{n}</id><size>10</size><source>v{n}.MP4</source></task>" for n in (1, 2))
+    text = document(box(19), meta=f"<project><tasks>{tasks}</tasks></project>")
+    (tmp_path / "a.xml").write_text(text.replace('id="0"', 'task_id="2"'))
+    readings = cvat.read(Source("a.xml", tmp_path / "a.xml"), Notes())
+    assert [(each.names[0], each.rows.frames.tolist()) for each in readings] == [("v1", []), ("v2", [9])]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (document('<box frame="1"/>'), "line 2: <box> has no xtl"),
+        (document(box(-1)), "line 2: a frame number"),
+        (document('<polygon frame="1" points="a"/>'), "line 2: <polygon> needs points"),
+        (document(meta="<task><size>many</size></task>"), "<size> must be a whole number"),
+        (document(box(0), meta="<task><size>9000000</size></task>"), "more than 2,000,000 objects"),
+        ('<annotations><image id="0"/></annotations>', "export the task again as 'CVAT for video"),
+    ],
+)
+def test_a_bad_file_is_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read_text(tmp_path, "a.xml", text)
+
+
+def test_every_track_but_one_on_the_last_frame_is_ended_and_attributes_are_declared(tmp_path):
+    tracks = [Track.of(frames, [[0, 0, 5, 5]] * 2, counts=2) for frames in ([0, 3], [8, 9])]
+    root = ElementTree.parse(write("cvat", tmp_path, clip(*tracks))[0][0]).getroot()
+    shapes = [[(each.get("frame"), each.get("outside")) for each in track] for track in root.iter("track")]
+    assert shapes == [[("0", "0"), ("1", "1"), ("3", "0"), ("4", "1")], [("8", "0"), ("9", "0")]]
+    assert {each.get("keyframe") for each in root.iter("box")} == {"1"}
+    used = {each.get("name") for each in root.iterfind("track/box/attribute")}
+    assert (
+        used == {each.text for each in root.iterfind("meta//attribute/name")} == {"count", "shoalmark_track"}
+    )

@@ -1,0 +1,168 @@
+"""What holds of all formats. A format that is both read and written joins by a row in KEEPS."""
+
+import math
+import random
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from annotator.core import formats
+from annotator.core.annotation import Track
+from annotator.core.errors import InputError
+from annotator.core.formats.notes import Notes
+from annotator.core.geometry.boxes import bounds
+from annotator.core.names import NO_SPECIES
+from tests.core.formats.helpers import clip, source_of, write
+
+ALL = {"tracks", "contours", "occlusion", "confidence", "counts", "attributes", "fractions"}
+KEEPS = {
+    "coco": ALL,
+    "csv": ALL,
+    "cvat": ALL,
+    "viame": ALL,
+    "dive": ALL - {"fractions"},
+    "mot": {"tracks", "occlusion", "fractions"},
+    "lifeclef": {"fractions"},
+}
+SAYS = {"tracks": "track identities", "attributes": "support or other attributes"}
+SPECIES = [None, "Zebrasoma scopas", "=1+1", "<b>x</b>", 'Goby, "small"', "(sp) récif 测试"]
+TRIANGLE = np.array([[-5, 10], [20.5, 10], [20.5, 30.25]])
+RICH = (
+    Track.of(
+        [0, 1, 5],
+        [bounds(TRIANGLE), [1.5, 2, 3, 4], [7, 8, 9, 10]],
+        [TRIANGLE, None, None],
+        occluded=[False, True, False],
+        certainty=[0.5, 0.25, math.nan],
+        counts=[1, 3, 1],
+        object_attributes=[{"support": 2, "stage": "young adult"}, None, None],
+        attributes={"sex": "male"},
+        taxon="Zebrasoma scopas",
+    ),
+    Track.of([8, 9], [[30, 30, 5, 5], [31, 30, 5, 5]]),
+)
+each_format = pytest.mark.parametrize("name", KEEPS)
+
+
+@st.composite
+def tracks(draw):
+    frames = sorted(draw(st.sets(st.integers(0, 9), min_size=1, max_size=5)))
+
+    def column(values):
+        return draw(st.lists(values, min_size=len(frames), max_size=len(frames)))
+
+    place, side = (st.integers(low, 9000).map(lambda n: n / 100) for low in (-900, 0))
+    boxes = np.array(column(st.tuples(place, place, side, side)))
+    shaped = [
+        is_shaped and box[2:].all() for is_shaped, box in zip(column(st.booleans()), boxes, strict=True)
+    ]
+    rings = [(box[:2] + box[2:] * [[0, 0], [1, 0], [0, 1]]).round(2) for box in boxes]
+    return Track.of(
+        frames,
+        boxes,
+        [ring if is_shaped else None for ring, is_shaped in zip(rings, shaped, strict=True)],
+        occluded=column(st.booleans()),
+        certainty=column(st.sampled_from([math.nan, 0, 0.125, 1])),
+        counts=column(st.sampled_from([1, 40])),
+        object_attributes=column(st.sampled_from([None, {"support": 3}, {"tag": "007", "a<b": True}])),
+        taxon=draw(st.sampled_from(SPECIES)),
+    )
+
+
+def content(tracks, kept):
+    """Whatever a format keeps of these tracks, in a fixed order."""
+    found = []
+    for track in tracks:
+        species = "" if (track.taxon or "").lower() in NO_SPECIES else track.taxon
+        corners = np.hstack([track.boxes[:, :2], track.boxes[:, :2] + track.boxes[:, 2:]]).round(8)
+        columns = {
+            "contours": [None if ring is None else ring.tolist() for ring in track.contours],
+            "occlusion": track.occluded.tolist(),
+            "confidence": track.certainty.tolist(),
+            "counts": track.counts.tolist(),
+            "attributes": [sorted((each or {}).items()) for each in track.object_attributes],
+        }
+        boxes = ((corners if "fractions" in kept else corners.round()) + 0.0).tolist()
+        values = [column for key, column in columns.items() if key in kept]
+        rows = [repr((species, *row)) for row in zip(track.frames.tolist(), boxes, *values, strict=True)]
+        found += [rows] if "tracks" in kept else [[row] for row in rows]
+    return sorted(found)
+
+
+def read_back(path, name=None):
+    source, notes = source_of(path), Notes()
+    chosen = formats.named(name) if name else formats.recognise(source)
+    return chosen.name, [reading.rows.tracks(notes) for reading in chosen.read(source, notes)]
+
+
+def test_no_format_is_left_out_of_these_tests():
+    assert set(KEEPS) == set(formats.FORMATS) & set(formats.WRITABLE)
+
+
+@each_format
+@settings(max_examples=25)
+@given(st.lists(tracks(), min_size=1, max_size=3))
+def test_what_is_written_is_recognised_and_read_back(tmp_path_factory, name, given_tracks):
+    (path,), _ = write(name, tmp_path_factory.mktemp(name) / "out", clip(*given_tracks, rate=25.0))
+    recognised, (found,) = read_back(path)
+    assert (recognised, content(found, KEEPS[name])) == (name, content(given_tracks, KEEPS[name]))
+
+
+@each_format
+def test_an_export_says_what_it_cannot_hold_and_nothing_that_it_can(tmp_path, name):
+    _, warnings = write(name, tmp_path / "out", clip(*RICH))
+    assert {key for key in ALL if f"cannot hold {SAYS.get(key, key)}" in warnings} == ALL - KEEPS[name]
+
+
+@pytest.mark.parametrize("name", ["csv", "cvat", "viame", "dive"])
+def test_a_tracks_own_attributes_come_back(tmp_path, name):
+    (path,), _ = write(name, tmp_path / "out", clip(*RICH))
+    assert [track.attributes for track in read_back(path)[1][0]] == [{"sex": "male"}, {}]
+
+
+@pytest.mark.parametrize("name", sorted(KEEPS.keys() - {"coco"}))
+def test_a_format_that_cannot_list_the_frames_looked_at_says_so(tmp_path, name):
+    assert "nobody looked at" in write(name, tmp_path / "out", clip(*RICH, looked=[(0, 3)]))[1]
+
+
+@pytest.mark.parametrize("name", sorted(KEEPS.keys() - {"csv"}))
+def test_a_video_with_no_fish_comes_back_empty(tmp_path, name):
+    (path,), _ = write(name, tmp_path / "out", clip())
+    assert read_back(path) == (name, [()])
+
+
+DEBRIS = [
+    *(b"", b"-1", b"0", b"1e999", b"NaN", b"-inf", b"99999999999999999999", b"9999999", b"1,5", b"null"),
+    *(b"[]", b"{}", b'"', b'""', b",", b";", b"\n", b"\x00", b"\xff", b"\\u0000", b"<a>", b"&", b"(poly)"),
+    b"[" * 2000,
+]
+
+
+def damaged(data, chance):
+    pieces = re.findall(rb"[\w.]+|.", data, re.DOTALL)
+    words = [place for place, piece in enumerate(pieces) if piece[:1].isalnum()]
+    for _ in range(chance.randint(1, 3)):
+        place = chance.choice(words) if chance.random() < 0.8 else chance.randrange(len(pieces))
+        pieces[place] = chance.choice(DEBRIS if chance.random() < 0.7 else pieces)
+    return b"".join(pieces[: chance.randrange(len(pieces))] if chance.random() < 0.05 else pieces)
+
+
+@each_format
+def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, name):
+    (path,), _ = write(name, tmp_path / "out", replace(clip(*RICH), rate=25.0))
+    whole, chance, refusals = path.read_bytes(), random.Random(9), []
+    for _ in range(250):
+        path.write_bytes(damaged(whole, chance))
+        with suppress(InputError):
+            formats.recognise(source_of(path))
+        try:
+            read_back(path, name)
+        except InputError as error:
+            refusals.append(str(error))
+    assert 0 < len(refusals) < 250
+    assert all(each.startswith(path.name) and "\n" not in each for each in refusals)
