@@ -14,6 +14,7 @@ from annotator.core.metrics.ranking import Detection, Point, Ranking, detection,
 from annotator.core.metrics.sheets import Confusion, Sheet, sheet
 from annotator.core.metrics.tracking import Tracking, combine
 from annotator.core.names import Match, SpeciesMatcher
+from annotator.core.progress import Progress, silent
 
 
 class Pair(NamedTuple):
@@ -51,11 +52,20 @@ class Scores(Summary):
     confusion: list[tuple[str | None, str | None, int]]  # the cells of a `Confusion`
 
 
-def score(pairs: Iterable[Pair], *, species: Collection[str] | None = None, tracking: bool = False) -> Scores:
+def score(
+    pairs: Iterable[Pair],
+    *,
+    species: Collection[str] | None = None,
+    tracking: bool = False,
+    progress: Progress = silent,
+) -> Scores:
     """`species` limits the scores that need a name. Those that leave species aside count every fish."""
     pairs = list(pairs)
-    spelling = _spelling(pairs, species or ())
-    return total({p.name: sheet(compare(p.truth, p.run, spelling), species, tracking) for p in pairs})
+    spelling, sheets = _spelling(pairs, species or ()), {}
+    for done, (name, truth, run) in enumerate(pairs):
+        progress(done / len(pairs), f"Scoring {name}")
+        sheets[name] = sheet(compare(truth, run, spelling), species, tracking)
+    return total(sheets)
 
 
 def total(sheets: Mapping[str, Sheet]) -> Scores:

@@ -1,0 +1,136 @@
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from annotator.best.releases.models import Release
+from annotator.best.releases.selectors import current_versions
+from annotator.best.selectors import current
+from annotator.core.errors import InputError
+from annotator.core.formats.table import write_table
+from annotator.evaluation import figures, reports, runs, services
+from annotator.evaluation.access import ROLE, get_evaluation, may_delete
+from annotator.evaluation.forms import EvaluateForm
+from annotator.evaluation.models import Evaluation
+from annotator.groundtruth.access import ground_truths_of
+from annotator.projects.access import get_project, role_of, user_of
+from annotator.projects.slots import panel
+from annotator.videos.access import get_video
+from annotator.videos.models import Video
+
+SUGGESTIONS = 1000
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def index(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, ROLE)
+    posted = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = EvaluateForm(project, *posted, initial={"release": request.GET.get("release")})
+    if form.is_valid():
+        data = form.cleaned_data
+        video = data["video"] and data["video"].pk
+        options = services.Options(data["source"], video, data["species"], data["strict"])
+        return redirect(
+            services.start(project, user_of(request), data["title"], options, data["release"], data["files"])
+        )
+    rows = project.evaluations.select_related("job__created_by", "release")
+    page = Paginator(rows, 20).get_page(request.GET.get("page"))
+    versions = current_versions(project)
+    context = {
+        "project": project,
+        "form": form,
+        "page": page,
+        "live": not posted and any(each.job.active for each in page),
+        "has_truth": versions.exists() or project.releases.exists(),
+        "video_names": versions.values_list("video__name", flat=True)[:SUGGESTIONS],
+    }
+    return render(request, "evaluation/index.html", context, status=400 if posted else 200)
+
+
+@require_POST
+def score_ground_truth(request: HttpRequest, video_id: int) -> HttpResponse:
+    user, video = user_of(request), get_video(request.user, video_id, ROLE)
+    given = request.POST.get("ground_truth", "")
+    if not given.isdecimal() or len(given) > 18:
+        raise InputError("Choose a ground truth to score.")
+    row = get_object_or_404(ground_truths_of(user, video), pk=given)
+    options = services.Options(f"{runs.GROUND_TRUTH}:{row.pk}", video.pk)
+    return redirect(services.start(video.project, user, f"{row.label} on {video.name}", options))
+
+
+@require_safe
+def detail(request: HttpRequest, evaluation_id: int) -> HttpResponse:
+    evaluation = get_evaluation(user_of(request), evaluation_id)
+    context = {
+        "project": evaluation.project,
+        "evaluation": evaluation,
+        "job": evaluation.job,
+        "may_delete": may_delete(user_of(request), evaluation),
+    }
+    if scores := evaluation.scores:
+        videos = evaluation.videos.order_by("-wrong", "name")
+        context |= {
+            "scores": scores,
+            "curve": figures.precision_by_recall(scores["curve"]),
+            "threshold": figures.best_threshold(scores["curve"]),
+            "confusion": figures.confusion(scores["confusion"]),
+            "species": sorted(scores["species"].items(), key=lambda row: (-row[1]["true"], row[0])),
+            "page": Paginator(videos, 20).get_page(request.GET.get("page")),
+        }
+    return render(request, "evaluation/detail.html", context)
+
+
+def _report(evaluation: Evaluation) -> reports.Json:
+    if evaluation.scores is None:
+        raise InputError("This evaluation has no scores yet.")
+    videos = dict(evaluation.videos.order_by("name").values_list("name", "scores"))
+    return evaluation.scores | {"videos": videos, "notes": evaluation.notes}
+
+
+def _attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+@require_safe
+def as_json(request: HttpRequest, evaluation_id: int) -> HttpResponse:
+    report = _report(get_evaluation(user_of(request), evaluation_id))
+    return JsonResponse(report, headers=_attachment(f"scores-{evaluation_id}.json"))
+
+
+@require_safe
+def as_csv(request: HttpRequest, evaluation_id: int) -> HttpResponse:
+    header, *rows = reports.as_rows(_report(get_evaluation(user_of(request), evaluation_id)))
+    with TemporaryDirectory() as folder:
+        path = Path(folder, f"scores-{evaluation_id}.csv")
+        write_table(path, header, rows)
+        return HttpResponse(
+            path.read_bytes(), content_type="text/csv; charset=utf-8", headers=_attachment(path.name)
+        )
+
+
+@require_POST
+def delete(request: HttpRequest, evaluation_id: int) -> HttpResponse:
+    evaluation = get_evaluation(user_of(request), evaluation_id)
+    if not may_delete(user_of(request), evaluation):
+        raise PermissionDenied("Only whoever started an evaluation, or an admin, can delete it.")
+    services.delete(evaluation)
+    return redirect("evaluation:index", evaluation.project_id)
+
+
+@panel("video", "evaluation/video_panel.html", order=55)
+def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
+    if (role_of(request.user, video.project_id) or 0) < ROLE or not (
+        (best := current(video)) and best.people
+    ):
+        return None
+    return {"video": video, "ground_truths": ground_truths_of(user_of(request), video)}
+
+
+@panel("release", "evaluation/release_panel.html", order=20)
+def release_panel(request: HttpRequest, release: Release) -> dict[str, Any]:
+    return {"release": release}
