@@ -16,18 +16,18 @@ from annotator.projects.models import User
 
 @require_POST
 def train(request: HttpRequest, dataset_id: int) -> HttpResponse:
-    return _start(request, dataset_id, tasks.queue_training)
+    return redirect(_start(request, dataset_id, tasks.queue_training))
 
 
 @require_POST
 def detect(request: HttpRequest, dataset_id: int) -> HttpResponse:
-    return _start(request, dataset_id, tasks.queue_detection)
+    return redirect(f"{_start(request, dataset_id, tasks.queue_detection).get_absolute_url()}#events")
 
 
-def _start(request: HttpRequest, dataset_id: int, queue: Callable[[Dataset, User], Job]) -> HttpResponse:
+def _start(request: HttpRequest, dataset_id: int, queue: Callable[[Dataset, User], Job]) -> Dataset:
     dataset = get_dataset(request.user, dataset_id)
     try:
         queue(dataset, user_of(request))
     except InputError as error:
         messages.error(request, str(error))
-    return redirect(dataset)
+    return dataset

@@ -17,7 +17,7 @@ export function EventsPanel({ editor, commands }: PanelProps) {
   const fishOf = (event: MarkedEvent) => {
     const numbers = marker.fishOf(event).map(({ key }) => store.numberOf(key));
     if (numbers.length) return `Fish ${numbers.join(", ")}`;
-    return event.fish.length ? `${event.fish.length} fish with no track here` : "No fish";
+    return event.fish.length ? `${event.fish.length} fish, untracked` : "No fish";
   };
   const action = (label: string, icon: "redraw" | "trash", run: () => void) => (
     <CommandButton command={{ id: icon, label, icon, group: "Edit", run }} />
