@@ -9,8 +9,7 @@ from annotator.best.models import BestGroundTruth
 from annotator.best.selectors import current_annotation
 from annotator.core.errors import InputError
 from annotator.core.learning import Example, LabelledCrop
-from annotator.core.learning.holdout import Recording, mark
-from annotator.core.video.recordings import grouped, signs
+from annotator.core.learning.holdout import Clip, Recording, recordings_of
 from annotator.projects.models import Project
 from annotator.species import selectors as species
 from annotator.species.models import SUREST_FIRST, Crop
@@ -31,16 +30,12 @@ def bests(project: Project) -> QuerySet[BestGroundTruth]:
 def recordings(project: Project) -> list[Recording]:
     """Of all the videos, since one with no ground truth may still have given crops."""
     boxes = dict(bests(project).values_list("video", "object_count"))
-    rows = project.videos.values_list("pk", "name", "fingerprint", "deployment__name", "recorded_at")
-    known = {pk: signs(*about) for pk, *about in rows}
-    return [
-        Recording(
-            tuple(videos),
-            frozenset(mark(sign) for video in videos for sign in known[video]),
-            sum(boxes.get(video, 0) for video in videos),
-        )
-        for videos in grouped(known)
+    columns = ("pk", "name", "file_name", "fingerprint", "deployment__name", "recorded_at")
+    clips = [
+        Clip(pk, (name, file.rpartition(".")[0]), fingerprint, deployment, recorded_at, boxes.get(pk, 0))
+        for pk, name, file, fingerprint, deployment, recorded_at in project.videos.values_list(*columns)
     ]
+    return recordings_of(clips)
 
 
 def annotated(project: Project, among: Iterable[Recording]) -> list[Video]:

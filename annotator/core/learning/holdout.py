@@ -1,8 +1,13 @@
 """Which videos a model has seen, and which to keep from the next one so that it can be scored."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+
+from annotator.core.challenges.splitting import recording_of, together
+from annotator.core.video.identity import time_in_name
 
 HELD_SHARE = 0.15  # of the boxes: enough to stop at
 MOST_HELD = 0.35  # of the boxes: too many to do without
@@ -19,6 +24,42 @@ class Recording:
 
     def is_among(self, seen: Collection[str]) -> bool:
         return not self.marks.isdisjoint(seen)
+
+
+@dataclass(frozen=True)
+class Clip:
+    video: int
+    names: tuple[str, ...]  # its own and its file's, which still tells the recording after a renaming
+    fingerprint: str
+    deployment: str
+    recorded_at: datetime | None
+    boxes: int
+
+
+def recordings_of(clips: Sequence[Clip]) -> list[Recording]:
+    marks = [frozenset(map(mark, _signs(clip))) for clip in clips]
+    parts = defaultdict(list)
+    for n, group in enumerate(together(marks)):
+        parts[group].append(n)
+    return [
+        Recording(
+            tuple(clips[n].video for n in own),
+            frozenset(each for n in own for each in marks[n]),
+            sum(clips[n].boxes for n in own),
+        )
+        for own in parts.values()
+    ]
+
+
+def _signs(clip: Clip) -> Iterator[str]:
+    """Clips that have a sign in common are of one recording."""
+    yield f"file {clip.fingerprint}" if clip.fingerprint else f"video {clip.deployment}/{clip.names[0]}"
+    # A LifeCLEF name is the same everywhere and says all. Any camera may number its files as another did.
+    lifeclef = any(map(time_in_name, clip.names))
+    for recording in filter(None, map(recording_of, clip.names)):
+        yield f"name {'' if lifeclef else clip.deployment}/{recording}"
+    if clip.recorded_at and not lifeclef:
+        yield f"start {clip.deployment}/{clip.recorded_at.timestamp()}"
 
 
 def mark(text: str) -> str:
