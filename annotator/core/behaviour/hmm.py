@@ -13,10 +13,7 @@ from annotator.core.annotation import Floats
 
 STATES = MIXTURES = 4  # the paper's
 ITERATIONS = 8
-MAX_SEQUENCES, MAX_STEPS = (
-    200,
-    75,
-)  # for one fit, so that neither a long excerpt nor a large dataset swamps it
+MAX_SEQUENCES, MAX_STEPS = 200, 75  # so that neither a large dataset nor a long excerpt swamps a fit
 MIN_VARIANCE = 0.5  # of standardised features: a still fish would otherwise shrink a mixture to a point
 PRIOR_STEPS = 4.0  # each mixture starts with this many average steps, so that none is ever empty
 MIN_SPREAD, MAX_DEVIATIONS = 0.05, 4.0
