@@ -18,6 +18,7 @@ from annotator.core.reruns import with_lineages, within
 from annotator.core.vision.detection import Detected, at_least, stitch
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.jobs.registry import announce
 from annotator.videos.files import scratch
 from annotator.videos.frames import footage_of
 from annotator.videos.models import Video
@@ -61,6 +62,7 @@ def preannotate(
     with FileLock(scratch(f"proposals-{video.pk}.lock")):
         run = _replace_run(video, chunks, detector, share(progress, DETECTING, 1, "Storing"))
     Chunk.objects.filter(video=video, start__gte=start, stop__lte=stop).delete()
+    announce("assist.detected", run)  # a higher app keeps a table of each run
     return run
 
 

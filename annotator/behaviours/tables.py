@@ -1,15 +1,18 @@
-"""The compact table of each video's tracks that rules run over. It is made once, when first needed."""
+"""The compact table of each video's tracks that rules run over. It is made once, ahead if possible."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
+from numpy.typing import NDArray
 
 from annotator.behaviours.models import PresenceTable, Source
 from annotator.best import store as best_store
-from annotator.best.models import BestGroundTruth
+from annotator.best.models import BestGroundTruth, BestObject, BestTrack
 from annotator.core.annotation import Track
 from annotator.core.behaviour.rules import ROW, Presence, by_frame
 from annotator.core.errors import InputError
@@ -49,31 +52,56 @@ def tracked(project: Project, source: Source, videos: Sequence[Video]) -> Iterat
     wanted = [(video, current[video.pk]) for video in videos if video.pk in current]
     for first in range(0, len(wanted), AT_ONCE):
         batch = wanted[first : first + AT_ONCE]
-        kept = PresenceTable.objects.filter(**{f"{source}__in": [owner for _, owner in batch]})
-        tables = {table.best_id or table.detector_id: table for table in kept}
+        tables = _tables(source, [owner for _, owner in batch])
         for video, owner in batch:
-            table = tables.get(owner) or _make(source, owner)
+            table = tables[owner]
             presence = Presence(np.frombuffer(table.rows, ROW), [names.get(pk) for _, pk in table.tracks])
             yield Tracked(video, source, owner, [key for key, _ in table.tracks], presence)
 
 
-def _make(source: Source, owner: int) -> PresenceTable:
-    table = _of_best(owner) if source == Source.BEST else _of_run(owner)
-    # Another request may have stored it meanwhile, or a rerun may have taken its tracks away.
+def prepare(source: Source, owner: int) -> None:
+    """Make this table now, so that the first rule need not read every object."""
+    with suppress(InputError):  # newer tracks have replaced these
+        _tables(source, [owner])
+
+
+def _tables(source: Source, wanted: Sequence[int]) -> dict[int, PresenceTable]:
+    owner_of = attrgetter(f"{source}_id")
+    tables = {owner_of(table): table for table in PresenceTable.objects.filter(**{f"{source}__in": wanted})}
+    if missing := [owner for owner in wanted if owner not in tables]:
+        tables |= {owner_of(table): table for table in _make(source, missing)}
+    return tables
+
+
+def _make(source: Source, missing: Sequence[int]) -> list[PresenceTable]:
+    made = list(_of_best(missing) if source == Source.BEST else map(_of_run, missing))
+    # Another request may have stored them meanwhile, or a rerun may have taken their tracks away.
     with suppress(IntegrityError), transaction.atomic():
-        table.save()
-    return table
+        PresenceTable.objects.bulk_create(made)
+    return made
 
 
-def _of_best(owner: int) -> PresenceTable:
+def _of_best(missing: Sequence[int]) -> Iterator[PresenceTable]:
     """Straight from four columns, which is several times quicker than building the tracks."""
-    best = BestGroundTruth(pk=owner)
-    rows = np.fromiter(best.best_objects.values_list("frame", "track", "count", "confidence").iterator(), ROW)
-    tracks = list(best.tracks.order_by("pk").values_list("pk", "key", "taxon"))
-    if not BestGroundTruth.objects.contains(best):
+    tracks = BestTrack.objects.filter(best__in=missing).order_by("pk")
+    ids, listed = defaultdict(list), defaultdict(list)
+    for owner, pk, key, taxon in tracks.values_list("best", "pk", "key", "taxon"):
+        ids[owner].append(pk)
+        listed[owner].append((key, taxon))
+    for owner in missing:
+        rows = _objects(owner)
+        rows["track"] = np.searchsorted(ids[owner], rows["track"])
+        yield PresenceTable(best_id=owner, tracks=listed[owner], rows=by_frame(rows).tobytes())
+    if BestGroundTruth.objects.filter(pk__in=missing).count() < len(missing):
         raise InputError(CHANGED)
-    rows["track"] = np.searchsorted([pk for pk, _, _ in tracks], rows["track"])
-    return PresenceTable(best=best, tracks=[each[1:] for each in tracks], rows=by_frame(rows).tobytes())
+
+
+def _objects(owner: int) -> NDArray[np.void]:
+    objects = BestObject.objects.filter(best=owner).order_by()
+    sql, params = objects.values_list("frame", "track", "count", "confidence").query.sql_with_params()
+    with connection.cursor() as cursor:  # the ORM would spend as long again on each row
+        cursor.execute(sql, params)
+        return np.fromiter(cursor.cursor, ROW)
 
 
 def _of_run(owner: int) -> PresenceTable:

@@ -1,20 +1,34 @@
-"""Exporting a dataset, as a job."""
+"""Background work: making the tables that rules read, and exporting a dataset."""
 
 from typing import Any
 
 from django.core.files.storage import default_storage
 
-from annotator.behaviours import exporting
-from annotator.behaviours.models import Dataset
+from annotator.behaviours import exporting, tables
+from annotator.behaviours.models import Dataset, Source
+from annotator.best.selectors import current
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import counted
 from annotator.core.progress import Progress
+from annotator.groundtruth.models import GroundTruth
 from annotator.jobs.models import Job, JobState
-from annotator.jobs.registry import job_kind
+from annotator.jobs.registry import follow_up, job_kind
 from annotator.jobs.services import enqueue, latest_job
 from annotator.projects.models import User
+from annotator.videos.models import Video
 
 EXPORT = "behaviours.export"
+
+
+@follow_up("best.built")
+def prepare_best(video: Video) -> None:
+    if best := current(video):
+        tables.prepare(Source.BEST, best.pk)
+
+
+@follow_up("assist.detected")
+def prepare_detected(run: GroundTruth) -> None:
+    tables.prepare(Source.DETECTOR, run.pk)
 
 
 def _key(dataset: Dataset) -> str:

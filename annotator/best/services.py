@@ -17,6 +17,7 @@ from annotator.core.errors import InputError
 from annotator.core.progress import Progress, share, silent
 from annotator.groundtruth.models import GroundTruth
 from annotator.jobs.models import Job, JobState
+from annotator.jobs.registry import announce
 from annotator.jobs.services import enqueue, latest_job
 from annotator.projects.ancestry import ids_with_higher_taxa
 from annotator.projects.models import Project, User
@@ -42,6 +43,7 @@ def consolidate(
     if moved or inputs.is_stale(last, ground_truths, review):
         _build(video, ground_truths, review, known, progress)
         _prune(video)
+        announce("best.built", video)  # a higher app keeps a table of each version
     elif last:
         census.refresh(last)
     return selectors.current(video)

@@ -129,10 +129,11 @@ def read(best: BestGroundTruth, keys: Sequence[str] | None = None) -> Annotation
     With `keys`, only those tracks are read.
     """
     names = taxon_names(best.video.project_id)
-    objects = best.best_objects.all()
+    rows, objects = best.tracks.all(), best.best_objects.all()
     if keys is not None:
-        objects = BestObject.objects.filter(track__in=best.tracks.filter(key__in=keys))
-    tracks = _tracks(best, objects, names)
+        rows = rows.filter(key__in=keys)
+        objects = BestObject.objects.filter(track__in=rows)
+    tracks = _tracks(rows, objects, names)
     scope_taxa = frozenset(names[pk] for pk in best.scope_taxa if pk in names)
     return Annotation(tuple(tracks), Coverage.of(best.coverage), Scope(best.scope), scope_taxa)
 
@@ -140,7 +141,8 @@ def read(best: BestGroundTruth, keys: Sequence[str] | None = None) -> Annotation
 def read_tracks(best: BestGroundTruth, start: int, stop: int) -> list[Track]:
     """The fish on some frames, without their votes."""
     objects = best.best_objects.filter(frame__gte=start, frame__lt=stop)
-    return [without_vote(track) for track in _tracks(best, objects, taxon_names(best.video.project_id))]
+    names = taxon_names(best.video.project_id)
+    return [without_vote(track) for track in _tracks(best.tracks.all(), objects, names)]
 
 
 def without_vote(track: Track) -> Track:
@@ -153,8 +155,8 @@ def without_vote(track: Track) -> Track:
     )
 
 
-def _tracks(best: BestGroundTruth, objects: QuerySet[BestObject], names: dict[int, str]) -> list[Track]:
-    rows = {row.pk: row for row in best.tracks.all()}
+def _tracks(fish: QuerySet[BestTrack], objects: QuerySet[BestObject], names: dict[int, str]) -> list[Track]:
+    rows = {row.pk: row for row in fish}
     columns = ("frame", "x", "y", "w", "h", "contour", "origin", "occluded", "count", "confidence", "support")
     values = objects.order_by("track_id", "frame").values_list("track_id", *columns, "attributes")
     tracks = []

@@ -12,7 +12,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotator.behaviours import presets
-from annotator.behaviours.models import Dataset
+from annotator.behaviours.models import Dataset, PresenceTable
 from annotator.best.services import consolidate
 from annotator.core.video import write_video
 from annotator.groundtruth.models import Kind
@@ -75,6 +75,14 @@ def test_detected_tracks_are_searched_by_certainty(send, video):
     assert send("count", source="detector").json()["count"] == 2
     found = send("matches", source="detector", rule=PAIRS | {"min_certainty": 0.5}).json()
     assert [(each["start"], len(each["tracks"])) for each in found["samples"]] == [(0, 2)]
+
+
+def test_consolidation_makes_the_table_that_rules_read_and_a_rule_can_too(send, video):
+    with_pairs(video)
+    made = bytes(PresenceTable.objects.get().rows)
+    PresenceTable.objects.all().delete()
+    assert send("count").json()["count"] == 2
+    assert bytes(PresenceTable.objects.get().rows) == made
 
 
 def test_a_synonym_finds_its_species(send, project, video):
