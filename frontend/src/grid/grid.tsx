@@ -69,8 +69,9 @@ export function Grid<Mark>({ tiles, marks, view, look, onPress, zoomTools }: Pro
   }, [marks]);
   useLayoutEffect(() => {
     // Scrolling to a tile under the pointer would put another there.
-    if (marks.cursor !== pointed.current)
-      room.current?.children[marks.cursor]?.scrollIntoView({ block: "nearest" });
+    if (marks.cursor === pointed.current) return;
+    pointed.current = -1;
+    room.current?.children[marks.cursor]?.scrollIntoView({ block: "nearest" });
   }, [marks, marks.cursor]);
 
   const lookAt = (place: number) => {
