@@ -29,7 +29,12 @@ export function closeUp(fish: Excerpt["fish"], width: number, height: number, sh
   }
   const wanted = Math.max(MARGIN * (right - left), MARGIN * (bottom - top) * shape, LEAST_SHARE * width);
   const [w, h] = [Math.min(wanted, width), Math.min(wanted / shape, height)];
-  return { x: clamp((left + right - w) / 2, 0, width - w), y: clamp((top + bottom - h) / 2, 0, height - h), w, h };
+  return {
+    x: clamp((left + right - w) / 2, 0, width - w),
+    y: clamp((top + bottom - h) / 2, 0, height - h),
+    w,
+    h,
+  };
 }
 
 /** A fish's box on a frame, between its sightings. It has none before the first or after the last. */

@@ -6,7 +6,8 @@ function advice({ shown, count }: Finder, { sources }: Props): [string, string] 
     return shown.source === "best"
       ? ["No best ground truth yet", "Annotate a video or import annotations, or search the detected tracks."]
       : ["No detected tracks yet", "Pre-annotate some videos, or search the best ground truth."];
-  if (!count?.searched) return ["No tracked video in this period", "Widen the period, or leave its days empty."];
+  if (!count?.searched)
+    return ["No tracked video in this period", "Widen the period, or leave its days empty."];
   const unnamed = shown.source === "detector" && shown.rule.species;
   return [
     "Nothing matches this rule",

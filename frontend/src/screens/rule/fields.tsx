@@ -65,7 +65,9 @@ interface SpeciesProps {
 export function SpeciesChoice({ label, value, taxa, onChange }: SpeciesProps) {
   const names = [...new Set([...taxa.map((taxon) => taxon.name), ...(value ? [value] : [])])].sort();
   const options = [["", "any species"] as const, ...names.map((name) => [name, name] as const)];
-  return <Choice label={label} value={value ?? ""} options={options} onChange={(name) => onChange(name || null)} />;
+  return (
+    <Choice label={label} value={value ?? ""} options={options} onChange={(name) => onChange(name || null)} />
+  );
 }
 
 interface DayProps {

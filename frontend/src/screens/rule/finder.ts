@@ -116,7 +116,8 @@ export class Finder extends Emitter {
   }
 
   private lay(samples: Sample[]): void {
-    if (samples.length === this.samples.length && samples.every((each, i) => each === this.samples[i])) return;
+    if (samples.length === this.samples.length && samples.every((each, i) => each === this.samples[i]))
+      return;
     const { verdicts } = this.picks;
     const given = samples.flatMap(({ key }, place) => {
       const verdict = verdicts.get(key);

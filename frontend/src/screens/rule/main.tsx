@@ -123,7 +123,7 @@ function RuleScreen(props: Props) {
                 disabled={!passed.length}
                 onClick={() => marks.set(passed, "discarded")}
               >
-                Discard the other {passed.length || ""} seen
+                Discard the rest{passed.length > 0 && ` (${passed.length} seen)`}
               </button>
               {shown.sampling.number < Math.min(count?.count ?? 0, MOST_SAMPLES) && (
                 <button

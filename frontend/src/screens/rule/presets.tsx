@@ -13,7 +13,9 @@ export function PresetBar({ finder, project, presetsUrl, ...given }: { finder: F
   const [name, setName] = useState<string | null>(null);
   const [error, setError] = useState("");
   const { query } = finder;
-  const same = presets.rules.filter(({ rule }) => signature({ ...query, rule: rule as Rule }) === signature(query));
+  const same = presets.rules.filter(
+    ({ rule }) => signature({ ...query, rule: rule as Rule }) === signature(query),
+  );
   const current = same.find((each) => each.name === chosen?.name) ?? same[0];
   const meaning = meaningOf(query.rule, presets);
 
@@ -30,7 +32,10 @@ export function PresetBar({ finder, project, presetsUrl, ...given }: { finder: F
   };
   const keep = (event: Event) => {
     event.preventDefault();
-    const request = { params: { path: { project_id: project } }, body: { name: name ?? "", rule: query.rule } };
+    const request = {
+      params: { path: { project_id: project } },
+      body: { name: name ?? "", rule: query.rule },
+    };
     unwrap(api.POST("/api/projects/{project_id}/behaviour/presets/", request)).then(
       (stored) => {
         setPresets(stored);

@@ -2,7 +2,7 @@ import type { Schemas } from "../../api/client";
 
 export type Rule = Required<Schemas["BehaviourRule"]>;
 export type Sampling = Required<Schemas["BehaviourSampling"]>;
-export type Source = NonNullable<Schemas["BehaviourQuery"]["source"]>;
+export type Source = NonNullable<Schemas["BehaviourSaved"]["source"]>;
 export type Presets = Schemas["BehaviourPresets"];
 
 export interface Query {

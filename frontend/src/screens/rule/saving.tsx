@@ -41,7 +41,7 @@ export function Saving({ finder, toTrain }: { finder: Finder } & Props) {
       </p>
       {(accepted < toTrain.accepted || discarded < toTrain.discarded) && (
         <p class="muted">
-          Training needs {toTrain.accepted} accepted and {toTrain.discarded} discarded, from several videos.
+          Training needs at least {toTrain.accepted} accepted and {toTrain.discarded} discarded.
         </p>
       )}
       <label class="row">
@@ -57,7 +57,11 @@ export function Saving({ finder, toTrain }: { finder: Finder } & Props) {
       {error && (
         <p class="notice error" role="alert">
           Not saved. {error}{" "}
-          <button type="button" class="small" onClick={() => void finder.findAgain().then(() => setError(""))}>
+          <button
+            type="button"
+            class="small"
+            onClick={() => void finder.findAgain().then(() => setError(""))}
+          >
             Find samples again
           </button>
         </p>

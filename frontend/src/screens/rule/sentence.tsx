@@ -28,14 +28,21 @@ export function RuleSentence({ finder, taxa, sources }: { finder: Finder } & Pro
     />
   );
   const species = (field: "species" | "other_species", label: string) => (
-    <SpeciesChoice label={label} taxa={taxa} value={rule[field]} onChange={(name) => set({ [field]: name })} />
+    <SpeciesChoice
+      label={label}
+      taxa={taxa}
+      value={rule[field]}
+      onChange={(name) => set({ [field]: name })}
+    />
   );
   return (
     <p class="sentence">
       <span>
         Find <Choice label="Behaviour" value={rule.kind} options={KINDS} onChange={(kind) => set({ kind })} />
       </span>{" "}
-      {rule.kind === "group" && <span>of at least {blank("at_least", "Fish in the group", 2, MOST_FISH)} </span>}
+      {rule.kind === "group" && (
+        <span>of at least {blank("at_least", "Fish in the group", 2, MOST_FISH)} </span>
+      )}
       <span>of {species("species", "Species")}</span>{" "}
       {rule.kind === "together" && <span>and {species("other_species", "Other species")} </span>}
       <span>on at least {blank("min_frames", "Least frames", 1, MOST_FRAMES)} frames</span>{" "}
@@ -90,7 +97,9 @@ export function SamplingSentence({ finder, period }: { finder: Finder } & Props)
         </span>
       </p>
       <p class="muted">
-        Leave the days empty for all videos.{period.first && ` They run from ${period.first} to ${period.last}.`}
+        Leave the days empty to search all videos.
+        <br />
+        {period.first && `They were recorded from ${period.first} to ${period.last}.`}
       </p>
     </div>
   );
