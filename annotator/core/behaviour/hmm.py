@@ -12,10 +12,11 @@ from sklearn.cluster import kmeans_plusplus
 from annotator.core.annotation import Floats
 
 STATES = MIXTURES = 4  # the paper's
-ITERATIONS = 8
+ITERATIONS = 4  # more only fit the few samples' noise
 MAX_SEQUENCES, MAX_STEPS = 200, 75  # so that neither a large dataset nor a long excerpt swamps a fit
 MIN_VARIANCE = 0.5  # of standardised features: a still fish would otherwise shrink a mixture to a point
 PRIOR_STEPS = 4.0  # each mixture starts with this many average steps, so that none is ever empty
+SHRINKAGE_STEPS = 16.0  # a mixture's mean is pulled to the overall mean with the weight of this many steps
 MIN_SPREAD, MAX_DEVIATIONS = 0.05, 4.0
 PARAMETERS = ("startprob_", "transmat_", "weights_", "means_", "covars_")
 
@@ -55,7 +56,7 @@ def fit_hmm(sequences: Sequence[Floats], seed: int) -> GMMHMM:
         transmat_prior=2.0,
         weights_prior=2.0,
         means_prior=steps.mean(axis=0),
-        means_weight=1.0,
+        means_weight=SHRINKAGE_STEPS,
         covars_prior=(PRIOR_STEPS - 3) / 2,  # hmmlearn divides by steps + 2 * covars_prior + 3
         covars_weight=PRIOR_STEPS / 2,
         n_iter=ITERATIONS,

@@ -86,6 +86,17 @@ def test_training_survives_awkward_and_repeated_trajectories(name):
     assert recogniser.margin(features) > 0 > recogniser.margin(other)
 
 
+def test_the_order_of_steps_tells_apart_behaviours_with_the_same_averages():
+    rng = np.random.default_rng(0)
+
+    def switching(every):
+        phases = (np.arange(32) + rng.integers(16)) // every % 2
+        return [phases[:, None] + rng.normal(0, 0.2, (32, 4)) for _ in range(8)]
+
+    recogniser = Recogniser.fit(switching(1), switching(8), seed=0)
+    assert min(map(recogniser.margin, switching(1))) > 0 > max(map(recogniser.margin, switching(8)))
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_any_dataset_large_enough_is_split_with_both_kinds_on_both_sides(seed):
     rng = np.random.default_rng(seed)
