@@ -42,8 +42,8 @@ def save(
         raise InputError(another_rule if dataset.pk and not same_rule else CHANGED)
     dataset.label, dataset.rule, dataset.source, dataset.sampling = label, asdict(rule), source, sampling
     with transaction.atomic():
-        stored = Dataset.objects.select_for_update().filter(pk=dataset.pk, updated_at=read_at)
-        if dataset.pk and read_at and not stored.exists():
+        stored = Dataset.objects.select_for_update().filter(pk=dataset.pk)
+        if dataset.pk and read_at and not stored.filter(updated_at=read_at).exists():
             raise InputError("Somebody has saved this dataset since you opened it. Save yours as a new one.")
         dataset.save()
         held = {(s.video_id, s.start, s.stop): s.pk for s in dataset.samples.defer("packed")}

@@ -85,7 +85,7 @@ def sample(results: Sequence[Found], sampling: Sampling) -> list[tuple[Video, Ex
     by_result = defaultdict(list)
     for position in chosen:
         by_result[int(firsts.searchsorted(position, side="right")) - 1].append(position)
-    picked = {}
+    picked: dict[int, tuple[Video, Excerpt]] = {}
     for index, positions in by_result.items():
         found, spans = results[index], results[index].spans
         excerpts = found.excerpts(spans[position - firsts[index]] for position in positions)
