@@ -30,8 +30,12 @@ class Contents:
 
 
 def write(contents: Contents, path: Path) -> None:
-    about = {"version": VERSION, "kind": contents.kind, "species": contents.species}
-    about["seen"] = sorted(contents.seen)
+    about = {
+        "version": VERSION,
+        "kind": contents.kind,
+        "species": contents.species,
+        "seen": sorted(contents.seen),
+    }
     arrays = {name: np.array(array, order="C") for name, array in contents.arrays.items()}
     path.write_bytes(packed(arrays, {ENTRY: json.dumps(about)}))
 
