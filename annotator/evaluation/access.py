@@ -6,11 +6,13 @@ Its errors also show a machine's boxes, which are kept from anyone with a blind 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
-from annotator.best.access import ROLE
+from annotator.best import access as best
 from annotator.evaluation.models import Evaluation, Mistake
 from annotator.groundtruth.access import blind_tasks
 from annotator.projects.access import require, role_of
 from annotator.projects.models import Role, User
+
+ROLE = best.ROLE
 
 
 def get_evaluation(user: User, evaluation_id: int) -> Evaluation:

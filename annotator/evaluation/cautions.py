@@ -21,6 +21,6 @@ def note_scores(scores: Scores, notes: Notes) -> None:
         notes.add(text, video.true > 0 and video.tracking is None, "video", name)
     notes.add("The truth has no fish, so every score is 0", not scores.true)
     notes.add(
-        "The run names no species, so it can earn no species scores",
+        "The run names no species, so its NCS is 0",
         scores.cs is not None and scores.given > 0 and not any(given for _, given, _ in scores.confusion),
     )

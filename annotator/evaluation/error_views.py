@@ -15,7 +15,6 @@ from annotator.groundtruth.access import blind_tasks
 from annotator.projects.access import user_of
 
 PER_PAGE = 50
-LINES_OF_TEXT = 38  # labels that would fill the picture from top to bottom
 
 
 @require_safe
@@ -45,8 +44,8 @@ def error(request: HttpRequest, evaluation_id: int, mistake_id: int) -> HttpResp
     last = max(video.frame_count - 1, mistake.last)
     frame = min(int(asked[:12]), last) if asked.isdecimal() else mistake.frame
     shapes = shapes_on(mistake.scored, frame)
-    marks = figures.marks(shapes, mistake)
     width, height = figures.picture_size(video, shapes)
+    marks = figures.marks(shapes, mistake, height)
     others = MistakeFilter(evaluation, request.GET).narrow(visible).exclude(pk=mistake.pk)
     earlier = Q(boxes__gt=mistake.boxes) | Q(boxes=mistake.boxes, pk__lt=mistake.pk)
     context = {
@@ -61,7 +60,7 @@ def error(request: HttpRequest, evaluation_id: int, mistake_id: int) -> HttpResp
         "close_up": figures.close_up(marks),
         "width": width,
         "height": height,
-        "letter": round(height / LINES_OF_TEXT, 1),
+        "letter": round(height / figures.LINES_OF_TEXT, 1),
         "shown_width": width * video.pixel_aspect,
         "previous": others.filter(earlier).last(),
         "next": others.exclude(earlier).first(),

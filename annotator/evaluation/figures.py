@@ -10,9 +10,9 @@ from annotator.evaluation.reports import Json
 from annotator.videos.models import Video
 
 RECALL_STEPS = 40
+LINES_OF_TEXT = 38  # labels that would fill the picture from top to bottom
 CLOSE_UP = 3  # times the size of the fish
 SMALLEST_CLOSE_UP = 48  # pixels
-_NAMES = {None: "(no fish)", UNNAMED: "(unnamed)"}
 
 
 def precision_by_recall(curve: list[Json]) -> list[tuple[str, float | None]]:
@@ -33,7 +33,10 @@ def best_threshold(curve: list[Json]) -> Json | None:
 
 
 def confusion(cells: list[Json]) -> dict[tuple[str, str], int]:
-    return {(_NAMES.get(c["truth"], c["truth"]), _NAMES.get(c["run"], c["run"])): c["boxes"] for c in cells}
+    def heading(name: str | None) -> str:
+        return "(no fish)" if name is None else name or "(unnamed)"
+
+    return {(heading(cell["truth"]), heading(cell["run"])): cell["boxes"] for cell in cells}
 
 
 @dataclass(frozen=True)
@@ -41,23 +44,18 @@ class Mark:
     shape: Shape
     verdict: str
     chosen: bool  # it belongs to the error that was opened
+    baseline: float  # of its label
 
     @property
     def points(self) -> str:
         return " ".join(f"{x},{y}" for x, y in self.shape.contour or ())
 
     @property
-    def label_y(self) -> float:
-        """The truth's label goes above its box and the run's below, since the two often coincide."""
-        _, y, _, h = self.shape.box
-        return y if self.shape.is_truth else y + h
-
-    @property
     def is_click(self) -> bool:
         return not any(self.shape.box[2:])
 
 
-def marks(shapes: list[Shape], mistake: Mistake) -> list[Mark]:
+def marks(shapes: list[Shape], mistake: Mistake, height: float) -> list[Mark]:
     """The chosen ones come last, to be drawn on top."""
     taxa = {(shape.is_truth, shape.track): shape.taxon for shape in shapes}
 
@@ -68,7 +66,11 @@ def marks(shapes: list[Shape], mistake: Mistake) -> list[Mark]:
             names = {shape.taxon, taxa[not shape.is_truth, shape.partner]} - {UNNAMED}
             verdict = "wrong species" if len(names) > 1 else "found"
         own_side = shape.is_truth != (mistake.fault == Fault.FALSE)
-        return Mark(shape, verdict, (shape.track if own_side else shape.partner) == mistake.track)
+        chosen = (shape.track if own_side else shape.partner) == mistake.track
+        # The truth's label goes above its box and the run's below, since the two often coincide.
+        (_, y, _, h), line = shape.box, height / LINES_OF_TEXT
+        baseline = y - line / 2 if shape.is_truth else y + h + line * 1.2
+        return Mark(shape, verdict, chosen, min(max(baseline, line), height - line / 2))
 
     return sorted(map(mark, shapes), key=lambda each: each.chosen)
 

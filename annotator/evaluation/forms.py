@@ -22,7 +22,7 @@ class EvaluateForm(forms.Form):
         widget=ImportForm.base_fields["files"].widget,
         help_text="Any format that can be imported, matched to videos by name. They join no ground truth.",
     )  # type: ignore[assignment]
-    release = forms.ModelChoiceField(
+    release: forms.ModelChoiceField = forms.ModelChoiceField(
         None, label="Against", required=False, empty_label="The current best ground truth"
     )
     title = forms.CharField(
@@ -39,7 +39,11 @@ class EvaluateForm(forms.Form):
         required=False,
         help_text="For the scores that need a species. With none chosen, all count.",
     )
-    strict = forms.BooleanField(label="Videos and frames that the run skips count as missed", required=False)
+    strict = forms.BooleanField(
+        label="Count what it skips as missed",
+        help_text="Otherwise videos and frames that the run never looked at are left out.",
+        required=False,
+    )
 
     def __init__(self, project: Project, *given: Any, **options: Any) -> None:
         super().__init__(*given, **options)

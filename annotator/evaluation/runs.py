@@ -44,7 +44,7 @@ def choices(project: Project) -> dict[str, str]:
         .distinct()
         .order_by()
     )
-    found = {}
+    found: dict[str, str] = {}
     if Kind.DETECTED in kinds:
         found |= {DETECTOR: "The detector", EVERY_TRACK: "The detector, with its less certain tracks"}
     if Kind.CROWD in kinds:

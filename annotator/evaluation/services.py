@@ -116,8 +116,8 @@ def _pairs(
     """Each video with its truth and the run, one in memory at a time."""
     project, release = evaluation.project, evaluation.release
     frozen = {row.video_id: row for row in releases.videos_of(release)} if release else {}
-    ids = list(frozen) if release else releases.current_versions(project).values("video")
-    videos = project.videos.filter(pk__in=ids).select_related("deployment")
+    truths = release.videos.all() if release else releases.current_versions(project)
+    videos = project.videos.filter(pk__in=truths.values("video")).select_related("deployment")
     if options.video:
         videos = videos.filter(pk=options.video)
     if not videos:

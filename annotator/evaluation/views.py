@@ -66,13 +66,14 @@ def score_ground_truth(request: HttpRequest, video_id: int) -> HttpResponse:
 @require_safe
 def detail(request: HttpRequest, evaluation_id: int) -> HttpResponse:
     evaluation = get_evaluation(user_of(request), evaluation_id)
-    context = {
+    context: dict[str, Any] = {
         "project": evaluation.project,
         "evaluation": evaluation,
         "job": evaluation.job,
         "may_delete": may_delete(user_of(request), evaluation),
     }
-    if scores := evaluation.scores:
+    if evaluation.scores:
+        scores: reports.Json = evaluation.scores
         videos = evaluation.videos.order_by("-wrong", "name")
         context |= {
             "scores": scores,

@@ -75,10 +75,7 @@ def total(sheets: Mapping[str, Sheet]) -> Scores:
         confusion.update(each.confusion)
     return Scores(
         **vars(_summary(every)),
-        species={
-            name: Counting(**vars(detection(pooled(videos))), **_counting(videos))
-            for name, videos in _by_species(every).items()
-        },
+        species={name: _counting(videos, videos) for name, videos in _by_species(every).items()},
         videos={name: _summary([each]) for name, each in sheets.items()},
         curve=ranking.curve(pooled([each.boxes for each in every])),
         confusion=[(true, given, count) for (true, given), count in confusion.items()],
@@ -90,12 +87,14 @@ def counting_score(true: int, given: int) -> float:
     return math.exp(-abs(given - true) / true)
 
 
-def _counting(pairs: Sequence[Ranking]) -> dict[str, float | None]:
+def _counting(boxes: Sequence[Ranking], pairs: Sequence[Ranking]) -> Counting:
     present = [pair for pair in pairs if pair.true]
     cs = [counting_score(pair.true, len(pair.hit)) for pair in present]
     precision = [int(pair.hit.sum()) / max(len(pair.hit), 1) for pair in present]
     ncs = [a * b for a, b in zip(cs, precision, strict=True)]
-    return {"cs": _mean(cs), "ncs": _mean(ncs), "pair_precision": _mean(precision)}
+    return Counting(
+        **vars(detection(pooled(boxes))), cs=_mean(cs), ncs=_mean(ncs), pair_precision=_mean(precision)
+    )
 
 
 def _summary(sheets: Sequence[Sheet]) -> Summary:
@@ -104,8 +103,7 @@ def _summary(sheets: Sequence[Sheet]) -> Summary:
     each_species = [detection(pooled(videos)) for videos in species.values()]
     false = {name: sum(len(v.hit) for v in videos if not v.true) for name, videos in species.items()}
     return Summary(
-        **vars(detection(pooled([each.boxes for each in sheets]))),
-        **_counting(pairs),
+        **vars(_counting([each.boxes for each in sheets], pairs)),
         with_species=detection(pooled(pairs)),
         mean_average_precision=_mean([each.average_precision for each in each_species if each.true]),
         box_overlap=_mean([overlap for each in sheets for overlap in each.box_overlaps.tolist()]),
