@@ -36,14 +36,19 @@ export const proposals: Layer = (painter, { review, frame, viewport, species }) 
   const margin = BRACKET_MARGIN_PIXELS / viewport.scaleY;
   const dotted = { colour: PROPOSED, dash: [2, 4], width: 1 };
   const unnamed = review.detector.offer?.names_species ? "Unknown species" : null;
-  const nameOf = ({ track }: Proposal) => (track.taxon === null ? unnamed : `${species.nameOf(track.taxon)}?`);
+  const nameOf = ({ track }: Proposal) =>
+    track.taxon === null ? unnamed : `${species.nameOf(track.taxon)}?`;
   for (const object of shown) {
     if (object === picked) continue;
     const opacity = picked ? 0.6 : 1;
     painter.shape(object, { ...dotted, opacity });
     drawBrackets(painter, grown(object.box, margin), { colour: PROPOSED, width: 1.25, opacity });
     if (!picked && shown.length <= MOST_LABELS)
-      painter.label(object, `${nameOf(object.proposal) ?? "?"} ${percent(object.proposal.certainty)}`, PROPOSED);
+      painter.label(
+        object,
+        `${nameOf(object.proposal) ?? "?"} ${percent(object.proposal.certainty)}`,
+        PROPOSED,
+      );
   }
   if (!picked) return;
   // The fish is what is being judged, so as little as possible is drawn over it.
