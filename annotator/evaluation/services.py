@@ -117,7 +117,7 @@ def _pairs(
     project, release = evaluation.project, evaluation.release
     frozen = {row.video_id: row for row in releases.videos_of(release)} if release else {}
     truths = release.videos.all() if release else releases.current_versions(project)
-    videos = project.videos.filter(pk__in=truths.values("video")).select_related("deployment")
+    videos = project.videos.filter(pk__in=truths.values_list("video", flat=True)).select_related("deployment")
     if options.video:
         videos = videos.filter(pk=options.video)
     if not videos:
