@@ -17,7 +17,7 @@ __all__ = ["fit", "restore"]
 
 SEED = 0
 # At an effort of 1, with this many boxes or more. Fewer are soon learned, and get fewer steps.
-FINDING_STEPS, NAMING_STEPS, ENOUGH = 4000, 1500, 9000
+FINDING_STEPS, NAMING_STEPS, ENOUGH = 2800, 1400, 9000
 LEAST_SHARE = 0.15
 SCENES_PER_STEP, PATCHES_PER_STEP = 2, 8  # to draw: each is shown several times
 NO_BOXES = "There are no boxes to learn from. Draw boxes or contours on some fish first."

@@ -2,9 +2,11 @@
 
 import numpy as np
 import torch
+from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
 from annotator.core.annotation import Floats, Origin, Track
+from annotator.core.coverage import Coverage
 from annotator.core.geometry.boxes import centres, iou_matrix
 from annotator.core.learning.network import layers
 from annotator.core.learning.network.pictures import motion
@@ -14,9 +16,12 @@ from annotator.core.vision.detection.sightings import Sighting
 MIN_SCORE = 0.2
 MAX_CELLS = 1500  # the likeliest are kept, which bounds the work on a frame of noise
 SAME_FISH, AGREEING = 0.4, 0.55  # IoUs with a fish's best box: to be dropped, and to be averaged with it
-EVEN_SCORE, ODDS_PER_SCORE = 0.42, 12  # the score of a fish as likely as not, and the slope there
-CLEAR_SCORE = 0.38
-SMOOTHING = 0.6
+EVEN_SCORE, ODDS_PER_SCORE = 0.48, 10  # the score that is a certainty of a half, and the slope there
+MISSED_ODDS = -2.0  # on a step of a chain with no sighting
+BRIEF = 1.5  # log odds against a chain of one step, and a tenth of that against one of ten
+FADING = 0.7  # log odds under its best, at which a chain that is never likely is cut off
+SMOOTHING, PATH_SMOOTHING = 1.0, 0.4  # steps
+MAX_DIP = 2  # steps for which a fish may be unclear and leave no gap
 MIN_CERTAINTY = 0.1
 NO_OUTLINE = np.empty((0, 2), np.int32)
 
@@ -52,18 +57,30 @@ def distinct(corners: Floats, scores: Floats, size: tuple[int, ...]) -> tuple[li
 def track_of(
     chain: list[Sighting], stride: int, working: tuple[int, int], size: tuple[int, int]
 ) -> Track | None:
-    odds = np.array([each.odds for each in chain])
-    clear = np.flatnonzero(odds >= min(odds.max(), 0) - 0.5)
-    chain = chain[clear[0] : clear[-1] + 1]
-    seen = np.array([each.step for each in chain]) * stride
-    frames = np.arange(seen[0], seen[-1] + stride)
-    boxes = np.column_stack([np.interp(frames, seen, c) for c in np.array([each.box for each in chain]).T])
-    certainty = expit(np.interp(frames, seen, [each.odds for each in chain]))
+    """The fish on the frames where it is clear, in pixels of the full frame, or None if it is unlikely."""
+    seen, boxes = np.array([each.step for each in chain]), np.array([each.box for each in chain])
+    steps = np.arange(seen[0], seen[-1] + 1)
+    odds = np.full(len(steps), MISSED_ODDS)
+    odds[seen - seen[0]] = [each.odds for each in chain]
+    odds = _smooth(odds, SMOOTHING) - BRIEF / len(steps)
+    clear = np.flatnonzero(odds >= (0 if odds.max() >= 0 else odds.max() - FADING))
+    runs = np.split(clear + seen[0], np.flatnonzero(np.diff(clear) > MAX_DIP + 1) + 1)
+    frames = Coverage.of((run[0] * stride, (run[-1] + 1) * stride) for run in runs).frames()
+    certainty = expit(np.interp(frames, steps * stride, odds))
     if certainty.mean() < MIN_CERTAINTY:
         return None
-    return Track.of(
-        frames, boxes * np.tile(np.divide(size, working), 2), origins=Origin.MACHINE, certainty=certainty
-    )
+
+    def along(columns: Floats, smoothing: float) -> Floats:
+        smooth = (_smooth(np.interp(steps, seen, column), smoothing) for column in columns.T)
+        return np.column_stack([np.interp(frames, steps * stride, each) for each in smooth]) * size / working
+
+    middles, sides = along(centres(boxes), PATH_SMOOTHING), along(boxes[:, 2:], SMOOTHING)
+    low, high = np.maximum(middles - sides / 2, 0), np.minimum(middles + sides / 2, size)
+    return Track.of(frames, np.hstack([low, high - low]), origins=Origin.MACHINE, certainty=certainty)
+
+
+def _smooth(values: Floats, steps: float) -> Floats:
+    return gaussian_filter1d(values, steps, mode="nearest")
 
 
 def _colour(seen: Foreground, box: Floats) -> Floats:

@@ -14,7 +14,7 @@ from annotator.core.video.reader import RGB
 
 VIEWS = 8  # of each track
 BATCH = 16
-SURE = 0.4  # the least mean probability for a name to be given
+SURE = 0.45  # the least mean probability for a name to be given
 
 
 def beliefs(

@@ -44,7 +44,7 @@ def view(patch: RGB, rng: np.random.Generator) -> RGB:
     picture = _warped(patch, matrix, VIEW / 2 - matrix @ middle, VIEW)
     if rng.random() < 0.3:  # further away
         picture = np.asarray(cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.8)))
-    return _recoloured(picture, 0.2, rng)
+    return _recoloured(picture, 0.12, rng)
 
 
 def _spot(scene: Scene, rng: np.random.Generator) -> Floats:

@@ -1,0 +1,175 @@
+"""The network, on a generated scene with a dark fish and a yellow one."""
+
+import os
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from annotator.core import learning
+from annotator.core.annotation import Annotation, Track
+from annotator.core.coverage import Coverage
+from annotator.core.errors import InputError
+from annotator.core.geometry.boxes import bounds, iou
+from annotator.core.learning import Example, LabelledCrop, files
+from annotator.core.metrics.scores import Pair, score
+from annotator.core.video import Footage
+from annotator.core.vision import models
+from annotator.core.vision.detection import at_least
+from tests.core.video.clips import make_clip
+
+torch = pytest.importorskip("torch", reason="the ai extra is not installed")
+
+from annotator.core.learning.network import finding, material, naming, training, variation  # noqa: E402
+
+FRAMES = 24
+COLOURS = {"Dark fish": (40, 30, 20), "Yellow fish": (240, 220, 40)}
+
+
+def film(path, seed, rows=(20, 70), size=(162, 114)):
+    """The size is no multiple of the network's cells."""
+    noise = np.random.default_rng(seed).normal(0, 90, size[::-1])
+    seabed = (cv2.GaussianBlur(noise, (0, 0), 2)[..., None] + [70, 140, 150]).astype(np.uint8)
+    pictures, tracks = [seabed.copy() for _ in range(FRAMES)], []
+    for (taxon, colour), y in zip(COLOURS.items(), rows, strict=True):
+        boxes = [(5 + 5 * frame, y, 33, 21) for frame in range(FRAMES)]
+        for picture, (x, *_) in zip(pictures, boxes, strict=True):
+            cv2.ellipse(picture, (x + 16, y + 10), (16, 10), 0, 0, 360, colour, -1)
+        tracks.append(Track.of(range(FRAMES), boxes, taxon=taxon))
+    footage = Footage.of(make_clip(path, pictures, options={"preset": "ultrafast", "crf": "15"}))
+    return Example(path.name, footage, Annotation(tuple(tracks), Coverage.whole(FRAMES)))
+
+
+def changed(example, **fields):
+    return replace(example, annotation=replace(example.annotation, **fields))
+
+
+def f1(model, example):
+    run = at_least(model.detect(example.footage).annotation)
+    return score([Pair("clip", example.annotation, run)]).with_species.f1
+
+
+@pytest.fixture(scope="module")
+def backbone():
+    try:
+        return models.locate(learning.BACKBONE)
+    except models.ModelMissing as missing:
+        (pytest.fail if os.environ.get("SHOALMARK_REQUIRE_SERVERS") else pytest.skip)(str(missing))
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    return film(tmp_path_factory.mktemp("taught") / "a.mp4", seed=0)
+
+
+@pytest.fixture(scope="module")
+def unseen(tmp_path_factory):
+    return film(tmp_path_factory.mktemp("unseen") / "b.mp4", seed=1, rows=(80, 35))
+
+
+@pytest.fixture(scope="module")
+def reported():
+    return []
+
+
+@pytest.fixture(scope="module")
+def model(backbone, taught, reported):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(training, "WINDOWS", ((6, 64),))
+        patch.setattr(training, "VIEWS", 8)
+        return learning.fit([taught], (), lambda share, message="": reported.append(share), effort=0.08)
+
+
+def test_it_finds_and_names_the_fish_of_another_video(model, unseen):
+    assert model.species == tuple(COLOURS)
+    assert f1(model, unseen) > 0.9
+
+
+def test_progress_rises_to_the_end(model, reported):
+    assert (np.diff(reported) > -1e-9).all()
+    assert reported[-1] == 1
+
+
+def test_it_moves_to_a_machine_without_bfloat16(model, unseen, tmp_path, monkeypatch):
+    learning.save(model, tmp_path / "model")
+    monkeypatch.setattr(models, "fast_dtype", lambda: torch.float32)
+    assert f1(learning.load(tmp_path / "model"), unseen) > 0.9
+
+
+def test_it_learns_without_bfloat16_or_names(backbone, taught, tmp_path, monkeypatch):
+    monkeypatch.setattr(models, "fast_dtype", lambda: torch.float32)
+    monkeypatch.setattr(training, "WINDOWS", ((2, 64),))
+    nameless = changed(taught, tracks=tuple(replace(each, taxon=None) for each in taught.annotation.tracks))
+    learning.save(learning.fit([nameless], effort=0), tmp_path / "model")
+    loaded = learning.load(tmp_path / "model")
+    assert loaded.species == ()
+    assert loaded.detect(taught.footage, 2, 5).annotation.coverage.ranges == ((2, 5),)
+
+
+@pytest.mark.parametrize("fault", ["a species more", "no species", "an array fewer"])
+def test_arrays_that_are_not_its_own_are_refused(model, tmp_path, fault):
+    species = {"a species more": (*model.species, "Third"), "no species": ()}.get(fault, model.species)
+    arrays = dict(list(model.arrays().items())[fault == "an array fewer" :])
+    files.write(files.Contents("network", species, arrays), tmp_path / "model")
+    with pytest.raises(InputError, match="model: it is damaged"):
+        learning.load(tmp_path / "model")
+
+
+def test_another_backbone_is_refused(backbone, taught, tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    files.write(files.Contents("network", (), {"other": np.zeros(3)}), tmp_path / "model.safetensors")
+    with pytest.raises(InputError, match="not timm's ResNet-18"):
+        learning.fit([taught], effort=0, backbone=str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "fields", [{"tracks": ()}, {"coverage": Coverage()}, {"tracks": (Track.of([3], [50, 50, 0, 0]),)}]
+)
+def test_with_no_box_in_view_there_is_nothing_to_learn(backbone, taught, fields):
+    with pytest.raises(InputError, match="no boxes to learn from"):
+        learning.fit([changed(taught, **fields)], effort=0)
+
+
+def test_only_covered_frames_with_no_bare_click_are_taught(taught):
+    tracks = (*taught.annotation.tracks, Track.of([3], [50, 50, 0, 0]))
+    example = changed(taught, tracks=tracks, coverage=Coverage.of([(2, 5), (FRAMES, FRAMES + 9)]))
+    scenes = material.scenes([example], 100, np.random.default_rng(0), learning.silent)
+    assert [scene.boxes[0, 0] for scene in scenes] == [15, 25]
+
+
+def test_a_rare_species_from_crops_is_drawn_and_counts_for_more(taught):
+    crops = [LabelledCrop(np.zeros((9, 40, 3), np.uint8), "Rare fish")]
+    patches = material.patches([taught], crops, 100, np.random.default_rng(0), learning.silent)
+    weights = {patch.taxon: patch.weight for patch in patches}
+    assert weights["Rare fish"] > 5 * weights["Dark fish"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_window_keeps_its_box_and_motion_on_the_fish(seed):
+    picture, motion = np.zeros((240, 320, 3), np.uint8), np.zeros((120, 160, 4), np.uint8)
+    picture[100:130, 60:110] = motion[50:65, 30:55] = 255
+    scene = material.Scene(picture, motion, np.array([[60.0, 100, 50, 30]]))
+    shown = variation.window(scene, 256, np.random.default_rng(seed))
+    for image, scale in ((shown.picture[..., 0], 1), (shown.motion[..., 3], 2)):
+        lit = bounds(np.argwhere(image > (int(image.max()) + int(image.min())) / 2)[:, ::-1]) + [0, 0, 1, 1]
+        assert iou(lit * scale, shown.boxes[0]) > 0.88
+
+
+def test_every_fish_gets_cells_however_small():
+    wanted = training.targets(np.array([[14.0, 14, 4, 4], [20, 20, 40, 40]]), 64)
+    owned = wanted[wanted[:, 4] > 0]
+    assert np.unique(owned[:, :4], axis=0).tolist() == [[14, 14, 18, 18], [20, 20, 60, 60]]
+    assert owned[:, 4].sum() == pytest.approx(2)
+
+
+def test_cells_that_saw_one_fish_give_one_box():
+    corners = np.array([[10, 10, 30, 30], [12, 10, 32, 30], [90, 0, 120, 20], [50, 50, 60, 60.0]])
+    boxes, scores = finding.distinct(corners, np.array([0.8, 0.8, 0.5, 0.01]), (100, 100))
+    assert np.allclose(boxes, [[11, 10, 20, 20], [90, 0, 10, 20]])
+    assert scores == [0.8, 0.5]
+
+
+@pytest.mark.parametrize(("belief", "taxon"), [([0.1, 0.8, 0.1, 0], "b"), ([0.3, 0.3, 0.2, 0.2], None)])
+def test_a_doubtful_fish_has_no_name(belief, taxon):
+    assert naming.name(np.array(belief), "abcd") == taxon
