@@ -25,7 +25,8 @@ def missing(project: Project) -> list[str]:
     if len(pictured) < LEAST_SPECIES:
         return [
             f"The game needs pictures of {LEAST_SPECIES} species, and has {len(pictured)}. "
-            "Have an expert name some of the crops that it may show, under Identify."
+            "Have an expert name crops that it may show under Identify → Name, "
+            "or choose reference pictures under Identify → Labels."
         ]
     if not stock.askable(project, pictured).exists():
         return ["There is no fish to ask about, besides those that picture the species. Add more crops."]

@@ -77,6 +77,7 @@ export class Cleaning {
   }
 
   private async fetch(wish: Wish, holding: number[], signal: AbortSignal): Promise<Turn | null> {
+    const before = this.progress;
     const { screen, progress } = await unwrap(
       api.POST("/api/projects/{project_id}/cleaning/", {
         params: { path: { project_id: this.props.project } },
@@ -84,7 +85,8 @@ export class Cleaning {
         signal,
       }),
     );
-    this.progress = progress;
+    // An answer that was saved meanwhile has brought a newer count.
+    if (this.progress === before) this.progress = progress;
     if (!screen) return null;
     const crops = [screen.representative, ...screen.crops].map(({ url }) => url);
     const labels = screen.labels.slice(0, DIGITS.length).flatMap(({ pictures }) => pictures);

@@ -45,7 +45,7 @@ function Pictures({ cleaning, turn, commands }: { cleaning: Cleaning; turn: Turn
         <span class="grow" />
         {screen.second_opinion && <span class="badge accent">Second opinion</span>}
         <span class="muted">
-          {marks.count} {screen.mode === "neighbours" ? "neighbours" : "pictures"}, likest first
+          {marks.count} {screen.mode === "neighbours" ? "neighbours" : "pictures"}, most alike first
         </span>
       </div>
       <Grid
