@@ -27,11 +27,12 @@ def fields_of(attributes: dict[str, Any]) -> dict[str, Any]:
     if not attributes:
         return {}
     fields: dict[str, Any] = {"attributes": attributes}
-    if type(count := attributes.get("count")) is int and 1 <= count <= MAX_COUNT:
-        fields["count"] = attributes.pop("count")
+    count, score = attributes.get("count", ""), attributes.get("score", "")
+    if type(count) in (int, float) and 1 <= count <= MAX_COUNT and not count % 1:
+        fields["count"] = int(attributes.pop("count"))
     if type(attributes.get("occluded")) is bool:
         fields["occluded"] = attributes.pop("occluded")
-    if type(score := attributes.get("score")) in (int, float) and 0 <= score <= 1:  # type: ignore[operator]
+    if type(score) in (int, float) and 0 <= score <= 1:
         fields["certainty"] = attributes.pop("score")
     check_storable(attributes)
     return fields

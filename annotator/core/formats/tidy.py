@@ -1,6 +1,7 @@
 """A plain table for R, pandas or a spreadsheet: one object on each row, and every video in one file."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,8 @@ from typing import Any
 import msgspec
 
 from annotator.core.errors import InputError
-from annotator.core.formats.attributes import as_text, from_text
-from annotator.core.formats.base import Clip, Format, Reading, Source
+from annotator.core.formats.attributes import as_text
+from annotator.core.formats.base import Clip, Format, Reading, Source, plain_number
 from annotator.core.formats.coco.shapes import contour_of
 from annotator.core.formats.jsonfile import check_storable
 from annotator.core.formats.losses import note_losses
@@ -51,13 +52,15 @@ def read(source: Source, notes: Notes) -> list[Reading]:
         columns = _columns(table, notes)
         for cells in table.records(*columns.values()):
             row = {name: cell for name, cell in zip(columns, cells, strict=True) if cell not in MISSING}
-            name = unguarded(row.get("video", ""))
+            name = unicodedata.normalize("NFC", unguarded(row.get("video", "")))
             if name not in readings:
                 if "video" in columns and not name:
                     raise InputError("video is empty")
+                if name.casefold() in ("total", "totals"):
+                    raise InputError("this is a row of totals, not a fish; delete it")
                 if len(readings) == MAX_VIDEOS:
                     raise InputError(f"there are more than {MAX_VIDEOS:,} videos")
-                known = {key: unguarded(row[key]) for key in ("site", "camera") if key in row}
+                known = {key: unguarded(cell) for key, cell in row.items() if key in ("site", "camera")}
                 names = tuple(dict.fromkeys([name, Path(name).stem])) if name else source.video_names()
                 readings[name] = Reading(names=names, metadata=known)
             _add(row, table, readings[name].rows, notes)
@@ -95,7 +98,7 @@ def _add(row: dict[str, str], table: Table, rows: Rows, notes: Notes) -> None:
         score = math.nan
     attributes = _json(row, "attributes", dict[str, Any], '{"stage": "adult"}') or {}
     if "support" in row:
-        attributes["support"] = from_text(row["support"])
+        attributes["support"] = plain_number(*table.numbers([row["support"]], ["support"]))
     described = _json(row, "track_attributes", dict[str, Any], '{"sex": "male"}')
     if attributes or described:
         check_storable([attributes, described])

@@ -34,6 +34,7 @@ def test_rows_with_no_size_are_clicks_and_unread_columns_are_named(tmp_path):
         ("frame,x,y,count\n0,1,1,0", "count must be a whole number"),
         ("frame,x,y,occluded\n0,1,1,half", "write true or false"),
         ("frame,x,y,polygon\n0,1,1,1 2 3", "polygon must be JSON"),
+        ("video,frame,x,y\na,1,1,1\nTotal,1,1,1", "line 3: this is a row of totals"),
         ("frame,x,y", "no rows"),
     ],
 )
