@@ -3,6 +3,8 @@ from django.db import models
 
 from annotator.projects.models import Project, User
 
+MAX_SECONDS = 10**9
+
 
 def _between(low: float, high: float) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(low), MaxValueValidator(high)]
@@ -18,6 +20,10 @@ class Deployment(models.Model):
     latitude = models.FloatField(null=True, blank=True, validators=_between(-90, 90))
     longitude = models.FloatField(null=True, blank=True, validators=_between(-180, 180))
     depth = models.FloatField("depth (m)", null=True, blank=True, validators=_between(0, 11_000))
+    started_at = models.DateTimeField(null=True, blank=True)  # dates videos with no time of their own
+    # The analysed period, in seconds on the deployment's clock: see `core.survey.timeline`. None is no limit.
+    period_start = models.FloatField(null=True, blank=True, validators=_between(0, MAX_SECONDS))
+    period_end = models.FloatField(null=True, blank=True, validators=_between(0, MAX_SECONDS))
 
     class Meta:
         ordering = ["name"]
@@ -38,6 +44,9 @@ class Video(models.Model):
     state = models.CharField(max_length=10, choices=VideoState, default=VideoState.PENDING)
     is_generated = models.BooleanField(default=False)
     recorded_at = models.DateTimeField(null=True, blank=True)
+    position = models.PositiveIntegerField(null=True, blank=True)  # among its deployment's files, from 1
+    # Seconds on the deployment's clock at frame 0. With None, it follows the file before it.
+    offset = models.FloatField(null=True, blank=True, validators=_between(0, MAX_SECONDS))
     width = models.PositiveIntegerField(default=0)
     height = models.PositiveIntegerField(default=0)
     pixel_aspect = models.FloatField(default=1)
