@@ -20,7 +20,7 @@ from annotator.videos.models import Video
 
 
 class Keep(models.TextChoices):
-    DAY = "day", "Each recording, and all that one deployment filmed on one day"
+    DAY = "day", "Each recording, and each deployment's day"
     RECORDING = "recording", "Each recording only"
     DEPLOYMENT = "deployment", "Each deployment, to test on new places"
 

@@ -41,10 +41,10 @@ class DraftForm(TermsForm):
         label="Share to test on (%)", min_value=5, max_value=95, initial=round(100 * TEST_SHARE)
     )
 
-    def __init__(self, challenge: Challenge, *args: Any) -> None:
+    def __init__(self, challenge: Challenge, data: Any, files: Any = None) -> None:
         challenge.run_limit = challenge.rules.runs
         challenge.deadline = (timezone.now() + timedelta(days=30)).replace(hour=23, minute=59)
-        super().__init__(*args, instance=challenge)
+        super().__init__(data, files, instance=challenge)
 
     @property
     def share(self) -> float:
@@ -84,12 +84,12 @@ class MoveForm(forms.Form):
 
 
 class RunForm(forms.Form):
-    files = FilesField(allow_empty_file=True)  # the check names an empty one
+    uploads = FilesField(label="Files", allow_empty_file=True)  # the check names an empty one
     name = forms.CharField(required=False, max_length=80, help_text="Optional. Shown on the leaderboard.")
 
     def __init__(self, challenge: Challenge, *args: Any) -> None:
         super().__init__(*args)
-        files = self.fields["files"]
+        files = self.fields["uploads"]
         if challenge.task == Task.FISH:
             files.widget, files.help_text = (
                 FilesInput({"accept": ".xml,.zip"}),

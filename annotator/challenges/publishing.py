@@ -109,7 +109,7 @@ def _write_species(challenge: Challenge, folder: Path) -> None:
 def _write_fish(
     challenge: Challenge, in_test: bool, folder: Path, archive: zipfile.ZipFile, progress: Progress
 ) -> int:
-    entries, rows = list(entries_of(challenge).filter(in_test=in_test)), []
+    entries, rows = list(entries_of(challenge).filter(in_test=in_test)), list[list[Any]]()
     for done, entry in enumerate(entries):
         progress(done / len(entries), entry.path)
         video, fields = entry.released.video, entry.released.clip

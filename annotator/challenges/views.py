@@ -74,7 +74,7 @@ def submit(request: HttpRequest, challenge_id: int) -> HttpResponse:
     form = RunForm(participant.challenge, request.POST, request.FILES)
     if form.is_valid():
         try:
-            return redirect(runs.submit(participant, form.cleaned_data["name"], form.cleaned_data["files"]))
+            return redirect(runs.submit(participant, form.cleaned_data["name"], form.cleaned_data["uploads"]))
         except InputError as error:
             form.add_error(None, str(error))
     return _detail(request, participant.challenge, form)

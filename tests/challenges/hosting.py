@@ -98,7 +98,7 @@ def xml(frames=(), species=COMMON, x=HIDDEN_X):
 
 def send(client, challenge, files, name=""):
     uploads = [SimpleUploadedFile(file, text.encode()) for file, text in files.items()]
-    return client.post(reverse("challenges:submit", args=[challenge.pk]), {"files": uploads, "name": name})
+    return client.post(reverse("challenges:submit", args=[challenge.pk]), {"uploads": uploads, "name": name})
 
 
 def enter(client, challenge, hidden=None, empty=None, name=""):

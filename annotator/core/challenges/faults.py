@@ -14,7 +14,7 @@ MOST_SPELLINGS = 30_000
 class Refused(InputError):
     def __init__(self, lines: list[str]) -> None:
         super().__init__(lines[0])
-        self.lines = lines
+        self.lines = [line.replace("\x00", "\\0") for line in lines]  # PostgreSQL cannot store a NUL
 
 
 class _Enough(Exception):

@@ -44,7 +44,7 @@ def read_run(
     progress: Progress = silent,
 ) -> dict[str, Annotation]:
     """`videos` has each test video's frame count, under its path in the download, with no suffix."""
-    listed, run = SpeciesList(species), {}
+    listed, run = SpeciesList(species), dict[str, Annotation]()
     with collecting() as faults, _unzipped(sources) as files:
         for name, source in _by_video(files, videos, faults, notes).items():
             progress(len(run) / len(videos), f"Reading {source.name}")
@@ -58,6 +58,8 @@ def read_run(
                 faults.add(error)
             except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
                 faults.add(source.error("it is damaged inside the zip; zip it again"))
+    unnamed = sum(len(track) for each in run.values() for track in each.tracks if not track.taxon)
+    notes.add("Fish with no species count only toward F1", unnamed, "object")
     return run
 
 

@@ -8,7 +8,16 @@ from statistics import fmean
 import numpy as np
 
 from annotator.core.challenges.faults import SpeciesList, collecting
-from annotator.core.challenges.tables import OBSERVATION, RECORDING, SPECIES, Columns, Query, found, rows_of
+from annotator.core.challenges.tables import (
+    OBSERVATION,
+    RECORDING,
+    SPECIES,
+    Columns,
+    Query,
+    found,
+    id_key,
+    rows_of,
+)
 from annotator.core.errors import InputError
 from annotator.core.formats.base import Source
 from annotator.core.formats.notes import Notes
@@ -36,7 +45,7 @@ def read_run(
     progress: Progress = silent,
 ) -> Lists:
     """Ordered by rank, or else by falling score. Ties keep the order of the file."""
-    names = {name.casefold(): name for name in queries}
+    names = {id_key(name): name for name in queries}
     listed, codes = SpeciesList(dict.fromkeys(species, ())), {name: n for n, name in enumerate(species)}
     # Packed, since ranking a thousand species for every query makes millions of rows.
     entries = defaultdict[str, tuple["array[int]", "array[float]", bytearray]](
@@ -51,7 +60,7 @@ def read_run(
             try:
                 if not row:
                     raise InputError(f"this row does not have {len(table.first)} cells, as the first has")
-                if (query := names.get(row["query"].casefold())) is None:
+                if (query := names.get(id_key(row["query"]))) is None:
                     raise InputError(f"'{row['query'][:60]}' is not in queries.csv")
                 if (name := listed.name_of(row["species"])) is None:
                     raise InputError("this row names no species; leave it out")
@@ -80,7 +89,7 @@ def _is_header(cells: Sequence[str]) -> bool:
 
 def _is_row(cells: Sequence[str], names: Collection[str]) -> bool:
     """A faulty first row must be reported, and not be taken for a title."""
-    return cells[0].casefold() in names or (
+    return id_key(cells[0]) in names or (
         all(cells) and cells[-1].replace(".", "", 1).isdigit() and "." in cells[-1]
     )
 
@@ -95,9 +104,9 @@ def _rows(table: Table) -> Iterator[dict[str, str]]:
 def _place(row: Mapping[str, str], table: Table) -> float:
     """Lower is likelier."""
     if "rank" in row:
-        if not (row["rank"].isdecimal() and len(row["rank"]) < 10):
+        if not ((rank := id_key(row["rank"])).isdecimal() and len(rank) < 10):
             raise InputError(f"the rank is '{row['rank'][:40]}', and must be a whole number")
-        return int(row["rank"])
+        return int(rank)
     if "score" not in row:
         return 0
     # A score has no thousands, so its comma can only be a decimal mark.

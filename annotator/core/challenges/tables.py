@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
+from unicodedata import normalize
 
 from annotator.core.challenges.faults import collecting
 from annotator.core.challenges.splitting import split_observations
@@ -32,6 +33,7 @@ _BIRDS: Columns = {
     **_SHARED,
 }
 _SIDES = {"train": False, "training": False, "test": True, "testing": True}
+_WHOLE = re.compile(r"^(\d+)[.,]0$")
 _TIME_OF_DAY = re.compile(r"[ T]+\d{1,2}:\d\d.*")
 
 
@@ -45,6 +47,11 @@ class Query:
     background: Sequence[str] = ()
     files: Sequence[str] = ()
     in_test: bool = False
+
+
+def id_key(cell: str) -> str:
+    """What is left of an id when capitals do not matter, nor a spreadsheet's writing 12 as 12.0."""
+    return _WHOLE.sub(r"\1", normalize("NFKC", cell).casefold())
 
 
 def found(cells: Sequence[str], columns: Columns) -> dict[str, str]:
@@ -89,6 +96,7 @@ class _Truth:
     def __init__(self, unit: str, needed: Sequence[str]) -> None:
         self._unit, self._needed = unit, needed
         self.spelling: dict[str, str] = {}
+        self._authors: dict[str, str] = {}
         self._queries: dict[str, tuple[Query, int]] = {}
         self._files: dict[str, dict[str, None]] = {}
         self._owners: dict[str, str] = {}
@@ -96,13 +104,16 @@ class _Truth:
         self._sides: dict[str, tuple[bool, int]] = {}
 
     def add(self, row: dict[str, str], line: int) -> None:
+        if "\x00" in "".join(row.values()):
+            raise InputError("this row holds a NUL character; save the file as UTF-8")
         for key in self._needed:
             if not 0 < len(row[key]) <= MAX_CELL:
                 raise InputError(f"the {key.replace('query', self._unit)} is empty or too long")
         species = self._name(row["species"])
         others = {self._name(each) for each in re.split(r"[,;|]", row.get("background", "")) if each.strip()}
-        query = Query(row["query"], species, name_key(row.get("author", "")), sorted(others - {species}))
-        key = query.name.casefold()
+        author = self._authors.setdefault(name_key(row.get("author", "")).rstrip("."), row.get("author", ""))
+        query = Query(row["query"], species, author, sorted(others - {species}))
+        key = id_key(query.name)
         first, first_line = self._queries.setdefault(key, (query, line))
         if replace(query, name=first.name) != first:
             raise InputError(f"line {first_line} gives {self._unit} '{query.name}' another species or author")
@@ -136,7 +147,7 @@ class _Truth:
 def _observation(query: Query, row: dict[str, str]) -> str:
     """Section 3.3: recordings of one species by one person on one day are one observation."""
     if row.get("observation"):
-        return f"named {row['observation'].casefold()}"
+        return f"named {id_key(row['observation'])}"
     if query.author and row.get("date"):
         return repr((query.species, query.author, _TIME_OF_DAY.sub("", row["date"])))
-    return f"alone {query.name.casefold()}"
+    return f"alone {id_key(query.name)}"

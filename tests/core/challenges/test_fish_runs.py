@@ -49,7 +49,10 @@ def test_files_are_found_in_any_folder_and_others_are_skipped(zipped):
     run = read(zipped(files), ("a", "north/b", "south/b"), notes)
     assert [track.taxon for track in run["a"].tracks] == ["Chromis chrysura", None]
     assert (run["north/b"].object_count, run["south/b"].object_count) == (0, 2)
-    assert notes.lines() == ["Files that are not for a test video were skipped (1 file, t.xml)."]
+    assert notes.lines() == [
+        "Files that are not for a test video were skipped (1 file, t.xml).",
+        "Fish with no species count only toward F1 (2 objects).",
+    ]
 
 
 def test_every_fault_is_given_by_file_and_line(zipped):

@@ -72,6 +72,11 @@ def test_a_run_reads_the_same_however_it_is_written(file, text):
     assert notes.lines() == ["A query with no list scores 0 (1 list)."]
 
 
+def test_a_spreadsheets_whole_numbers_are_the_same_ids_and_ranks(file):
+    text = f"query,species,rank\n12.0,{ASH},2.0\n12,{OAK},1.0\n"
+    assert read_run(file(text), ["12"], SPECIES, Notes()) == {"12": [OAK, ASH]}
+
+
 def test_every_fault_in_a_run_is_given_by_line(file):
     text = f"q9,{OAK},0.5\nq1,{OAK},0.5\n\nq1,{OAK},0.4\nq1,Pinus,0.3\nq1,{ASH},2\nq1,{ELM},high\nq1,{ELM}\n"
     assert faults(lambda: read_run(file(text), ["q1"], SPECIES, Notes())) == [
@@ -106,8 +111,8 @@ def test_a_plant_is_one_query_however_many_images_it_has(file):
         f"2,a.jpg,quercus robur,a,test\n1,c.jpg,{OAK},B,train"
     )
     assert truth(file(text), birds=False) == [
-        Query("1", OAK, "b", [], ["c.jpg"], False),
-        Query("2", OAK, "a", [], ["a.jpg", "b.jpg"], True),
+        Query("1", OAK, "B", [], ["c.jpg"], False),
+        Query("2", OAK, "A", [], ["a.jpg", "b.jpg"], True),
     ]
 
 
