@@ -21,7 +21,10 @@ class TaxonSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Taxon
-        fields = ["id", "name", "common_name", "rank", "genus", "family", "synonyms", "fishbase_url"]
+        fields = [
+            *("id", "name", "common_name", "rank", "genus", "family", "synonyms"),
+            *("fishbase_url", "aphia_id"),
+        ]
 
 
 class Projects(generics.ListCreateAPIView):

@@ -57,4 +57,5 @@ class TaxonForm(forms.ModelForm):
 
     class Meta:
         model = Taxon
-        fields = ["name", "common_name", "rank", "genus", "family", "synonyms", "fishbase_url"]
+        fields = ["name", "common_name", "rank", "genus", "family", "synonyms", "fishbase_url", "aphia_id"]
+        help_texts = {"aphia_id": "The name's number in the World Register of Marine Species (WoRMS)."}

@@ -1,6 +1,7 @@
 import secrets
 
 from django.contrib.auth.models import AbstractUser
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models.functions import Lower
 
@@ -74,6 +75,9 @@ class Taxon(models.Model):
     family = models.CharField(max_length=200, blank=True)
     synonyms = models.JSONField(default=list, blank=True)
     fishbase_url = models.URLField("FishBase link", max_length=500, blank=True)
+    aphia_id = models.PositiveIntegerField(
+        "AphiaID", null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(2**31 - 1)]
+    )
 
     class Meta:
         ordering = ["name"]
