@@ -1,9 +1,8 @@
 """Whole ground truths to and from the core's `Annotation`."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from django.db import transaction
@@ -12,8 +11,9 @@ from django.db.models import QuerySet
 from annotator.core import annotation as core
 from annotator.core.coverage import Coverage
 from annotator.core.keyframes import Keyframes
-from annotator.core.packing import pack_annotation, pack_contour, unpack_annotation
+from annotator.core.packing import pack_annotation, unpack_annotation
 from annotator.core.progress import Progress, silent
+from annotator.groundtruth import inserting
 from annotator.groundtruth.models import GroundTruth, Kind, Object, Submission, Track
 from annotator.groundtruth.rows import core_keyframes
 from annotator.groundtruth.selectors import ceded_frames
@@ -67,10 +67,10 @@ def write(
             ),
             BATCH,
         )
-        objects = (o for row, keyframes in zip(rows, stored, strict=True) for o in _rows(row, keyframes))
+        objects = chain.from_iterable(map(inserting.rows_of, rows, stored))
         written, total = 0, max(annotation.object_count, 1)
         while batch := list(islice(objects, BATCH)):
-            Object.objects.bulk_create(batch)
+            inserting.insert(batch)
             written += len(batch)
             progress(min(written / total, 1))
         if submitted:
@@ -79,27 +79,6 @@ def write(
         discard([ground_truth])
         raise
     return ground_truth
-
-
-def _rows(row: Track, keyframes: Keyframes) -> Iterator[Object]:
-    track = keyframes.track
-    for i, (frame, (x, y, w, h)) in enumerate(zip(track.frames.tolist(), track.boxes.tolist(), strict=True)):
-        yield Object(
-            ground_truth_id=row.ground_truth_id,
-            track_id=row.pk,
-            frame=frame,
-            x=x,
-            y=y,
-            w=w,
-            h=h,
-            contour=pack_contour(track.contours[i]),
-            origin=int(track.origins[i]),
-            outside=bool(keyframes.outside[i]),
-            occluded=bool(track.occluded[i]),
-            certainty=None if math.isnan(track.certainty[i]) else float(track.certainty[i]),
-            count=int(track.counts[i]),
-            attributes=track.object_attributes[i] or None,
-        )
 
 
 def publish(ground_truths: Iterable[GroundTruth]) -> None:
