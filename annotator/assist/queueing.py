@@ -1,10 +1,11 @@
 """Pre-annotation as jobs: one for each video, behind every other kind of work."""
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotator.assist import selectors
 from annotator.assist.models import Preferences
+from annotator.best.models import BestGroundTruth
 from annotator.core.errors import InputError
 from annotator.jobs.models import UNFINISHED, Job, JobState
 from annotator.jobs.services import enqueue
@@ -40,7 +41,10 @@ def queue(
 def queue_all(project: Project, user: User, again: bool = False, by: str = "") -> int:
     """Queue the videos that no detector, or not the one named `by`, has analysed in full."""
     done = set() if again else selectors.analysed_in_full(project, by)
-    videos = [video for video in selectors.ready_videos(project) if video.pk not in done]
+    # Those that nobody has annotated go first, since that is where proposals help.
+    annotated = Exists(BestGroundTruth.objects.filter(video=OuterRef("pk")))
+    ready = selectors.ready_videos(project).order_by(annotated.asc(), "name", "pk")
+    videos = [video for video in ready if video.pk not in done]
     for video in videos:
         queue(video, user, priority=BACKGROUND)
     return len(videos)

@@ -26,4 +26,5 @@ def test_an_admin_trains_promotes_and_pre_annotates_with_species(page_for, admin
 
     page.goto(f"/ground-truths/{start(admin, fresh).pk}/")
     page.locator("[data-command=next-proposal]").click()
-    expect(page.get_by_label("Selected fish")).to_contain_text(re.compile(f"Accept as: ({YELLOW}|{BLUE})"))
+    selected = page.get_by_role("region", name="Selected fish")
+    expect(selected).to_contain_text(re.compile(f"Accept as: ({YELLOW}|{BLUE})"))
