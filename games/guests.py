@@ -13,6 +13,7 @@ from rest_framework.exceptions import Throttled
 from rest_framework.request import Request
 
 from annotator.jobs.registry import announce
+from annotator.projects.clients import client_address
 from annotator.projects.models import User
 from games.models import Tally
 
@@ -36,7 +37,7 @@ def throttle(request: HttpRequest | Request, bucket: str) -> None:
     """Count this request, and answer 429 once its bucket is full."""
     limit = LIMITS.get(bucket, IN_GAME)
     by_address = limit.per_address or not request.user.is_authenticated
-    key = f"{bucket} {request.META['REMOTE_ADDR'] if by_address else request.user.pk}"
+    key = f"{bucket} {client_address(request) if by_address else request.user.pk}"
     now = timezone.now()
     has_room = Tally.objects.filter(key=key, expires_at__gt=now, count__lt=limit.requests)
     if has_room.update(count=F("count") + 1):

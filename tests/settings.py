@@ -11,6 +11,9 @@ atexit.register(shutil.rmtree, os.environ["SHOALMARK_DATA"], ignore_errors=True)
 for name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "SHOALMARK_URL", "SHOALMARK_VIDEO_ROOTS"):
     os.environ.pop(name, None)
 os.environ.pop("SHOALMARK_INFERENCE_URL", None)
+for name in list(os.environ):
+    if name.startswith(("SHOALMARK_S3_", "DATABASE_URL_", "REDIS_URL_", "EMAIL_URL_")):
+        del os.environ[name]
 os.environ["SHOALMARK_OUTLINE_MODEL"] = "off"  # so that no server under test spends its time loading one
 os.environ["SHOALMARK_CROP_MODEL"] = "off"
 os.environ["SHOALMARK_BACKBONE_MODEL"] = "off"

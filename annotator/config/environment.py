@@ -23,9 +23,19 @@ def data_folder() -> Path:
     return folder
 
 
+def secret(name: str) -> str:
+    """The variable, or the contents of the file that NAME_FILE names, as containers are given secrets."""
+    if os.environ.get(name) or not (path := os.environ.get(f"{name}_FILE")):
+        return os.environ.get(name, "")
+    try:
+        return Path(path).read_text().strip()
+    except OSError as error:
+        raise ImproperlyConfigured(f"{name}_FILE: {path}: {error.strerror}.") from error
+
+
 def secret_key(folder: Path) -> str:
     """SHOALMARK_SECRET_KEY, or one made on first start and kept in the data folder."""
-    if given := os.environ.get("SHOALMARK_SECRET_KEY"):
+    if given := secret("SHOALMARK_SECRET_KEY"):
         return given
     path = folder / "secret-key"
     with FileLock(folder / "secret-key.lock"):
@@ -35,15 +45,22 @@ def secret_key(folder: Path) -> str:
         return path.read_text().strip()
 
 
-def whole_number(name: str, default: int) -> int:
+def whole_number(name: str, default: int, least: int = 1) -> int:
     text = os.environ.get(name) or str(default)
-    if not text.isdecimal() or int(text) < 1:
-        raise ImproperlyConfigured(f"{name} must be a whole number above 0, not {text!r}.")
+    if not text.isdecimal() or int(text) < least:
+        raise ImproperlyConfigured(f"{name} must be a whole number of at least {least}, not {text!r}.")
     return int(text)
 
 
 def listed(name: str, separator: str = ",") -> list[str]:
     return [part.strip() for part in os.environ.get(name, "").split(separator) if part.strip()]
+
+
+def public_url() -> str:
+    url = os.environ.get("SHOALMARK_URL", "").rstrip("/")
+    if url and not re.fullmatch(r"https?://[^/\s]+", url):
+        raise ImproperlyConfigured("SHOALMARK_URL must look like https://fish.example.org, with no path.")
+    return url
 
 
 def inference_url() -> str:
@@ -54,7 +71,7 @@ def inference_url() -> str:
 
 
 def database(folder: Path) -> dict[str, Any]:
-    if url := os.environ.get("DATABASE_URL"):
+    if url := secret("DATABASE_URL"):
         if not url.startswith(("postgres://", "postgresql://")):
             raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host/name.")
         return dict(dj_database_url.parse(url, conn_max_age=60, conn_health_checks=True))
@@ -72,7 +89,7 @@ def database(folder: Path) -> dict[str, Any]:
 
 def broker(folder: Path) -> tuple[str, dict[str, Any]]:
     """Celery's broker URL and transport options."""
-    if url := os.environ.get("REDIS_URL"):
+    if url := secret("REDIS_URL"):
         return url, {"socket_connect_timeout": 2}
     messages = str(folder / "broker")
     return "filesystem://", {
@@ -83,9 +100,43 @@ def broker(folder: Path) -> tuple[str, dict[str, Any]]:
     }
 
 
+def file_storage() -> dict[str, Any]:
+    """The data folder, or an S3-compatible store. Its keys must be given: none are looked for elsewhere."""
+    names = [f"SHOALMARK_S3_{part}" for part in ("ENDPOINT", "BUCKET", "ACCESS_KEY", "SECRET_KEY")]
+    endpoint, bucket, access_key, key = given = [secret(name) for name in names]
+    if not any(given):
+        return {"BACKEND": "django.core.files.storage.FileSystemStorage"}
+    if missing := [name for name, value in zip(names, given, strict=True) if not value]:
+        raise ImproperlyConfigured(f"An S3 store also needs {', '.join(missing)}.")
+    if not endpoint.startswith(("http://", "https://")):
+        raise ImproperlyConfigured("SHOALMARK_S3_ENDPOINT must look like https://host:8333.")
+    from botocore.config import Config
+
+    return {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {
+            "endpoint_url": endpoint,
+            "bucket_name": bucket,
+            "access_key": access_key,
+            "secret_key": key,
+            "region_name": os.environ.get("SHOALMARK_S3_REGION") or "us-east-1",
+            "file_overwrite": False,  # as in a folder, where a name that is taken gives another
+            "max_memory_size": 8 * 1024**2,  # a larger file is read by way of the disk
+            "client_config": Config(
+                s3={"addressing_style": "path"},
+                connect_timeout=5,
+                retries={"mode": "standard"},
+                # Not every compatible store has Amazon's optional checksums.
+                request_checksum_calculation="when_required",
+                response_checksum_validation="when_required",
+            ),
+        },
+    }
+
+
 def mail_server() -> dict[str, Any]:
     """Django's EMAIL_* settings from EMAIL_URL. Without it, no mail is sent."""
-    url = urlsplit(os.environ.get("EMAIL_URL", ""))
+    url = urlsplit(secret("EMAIL_URL"))
     ports = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
     if url.geturl() and (url.scheme not in ports or not url.hostname):
         raise ImproperlyConfigured("EMAIL_URL must look like smtp+tls://user:password@host:587.")

@@ -15,13 +15,20 @@ SECRET_KEY = environment.secret_key(DATA)
 DEBUG = False
 
 # The address that people type, when a proxy stands in front. Links in mail use it and nothing else.
-PUBLIC_URL = os.environ.get("SHOALMARK_URL", "").rstrip("/")
+PUBLIC_URL = environment.public_url()
 LISTENING = os.environ.get("SHOALMARK_LISTENING", "")  # `serve` tells its processes where it listens
 ALLOWED_HOSTS = environment.listed("SHOALMARK_HOSTS") or ["*"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
 SESSION_COOKIE_NAME = "shoalmark_session"
 CSRF_COOKIE_NAME = "shoalmark_csrf"
+if PUBLIC_URL.startswith("https://"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_REDIRECT_EXEMPT = ["^health/$"]  # asked for from inside, over plain HTTP
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # HSTS for subdomains, and browsers' preload lists, bind hosts that are not ours to speak for.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 VIDEO_ROOTS = [
     Path(p).expanduser().resolve() for p in environment.listed("SHOALMARK_VIDEO_ROOTS", os.pathsep)
@@ -124,6 +131,12 @@ EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM", "shoalmark@localhost")
 
 MEDIA_ROOT = DATA / "media"  # never served by URL: every file goes out through a view that checks the user
+STORAGES = {
+    "default": environment.file_storage(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+MAX_COPIES_BYTES = environment.whole_number("SHOALMARK_S3_CACHE_GB", 20) * 1024**3
+ACCEL_REDIRECT = os.environ.get("SHOALMARK_ACCEL_REDIRECT", "").rstrip("/")  # nginx's name for MEDIA_ROOT
 FILE_UPLOAD_TEMP_DIR = DATA / "tmp"
 DATA_UPLOAD_MAX_NUMBER_FILES = 500  # an import takes one file for each video
 STATIC_URL = "/static/"
@@ -157,6 +170,7 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "annotator.projects.errors.api_error",
     "URL_FORMAT_OVERRIDE": None,
+    "NUM_PROXIES": environment.whole_number("SHOALMARK_PROXIES", 0, least=0),
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Shoalmark API",

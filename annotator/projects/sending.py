@@ -1,0 +1,33 @@
+"""Sending a large file, once a view has checked who is asking."""
+
+from pathlib import Path
+from urllib.parse import quote
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils.http import content_disposition_header
+from rest_framework.request import Request
+from whitenoise.middleware import WhiteNoiseMiddleware
+from whitenoise.responders import StaticFile
+
+_BLOCK_BYTES = 256 * 1024
+
+
+def send_file(
+    request: HttpRequest | Request,
+    path: Path,
+    content_type: str = "application/octet-stream",
+    *,
+    save_as: str = "",
+) -> HttpResponseBase:
+    """With Range and ETag support. Browsers must ask again each time, so that access is checked each time."""
+    headers = {"Content-Type": content_type, "Cache-Control": "private, no-cache"}
+    if save_as:
+        headers["Content-Disposition"] = str(content_disposition_header(True, save_as))
+    if settings.ACCEL_REDIRECT and path.is_relative_to(settings.MEDIA_ROOT):
+        inside = quote(path.relative_to(settings.MEDIA_ROOT).as_posix())
+        return HttpResponse(headers={**headers, "X-Accel-Redirect": f"{settings.ACCEL_REDIRECT}/{inside}"})
+    file = StaticFile(str(path), [("Accept-Ranges", "bytes"), *headers.items()])
+    response = WhiteNoiseMiddleware.serve(file, request)
+    response.block_size = _BLOCK_BYTES
+    return response

@@ -1,0 +1,105 @@
+"""Stored files by name, the same whether storage is the data folder or an S3-compatible store."""
+
+import hashlib
+import os
+import time
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, default_storage
+from filelock import FileLock
+
+from annotator.core.errors import InputError
+
+IN_USE_FOR = timedelta(hours=2)  # a job may open a copy again long after it asked for it
+
+
+class _Movable(File):
+    """Local storage moves a file that says it is temporary, instead of copying it."""
+
+    def temporary_file_path(self) -> str:
+        return str(self.name)
+
+
+def is_local() -> bool:
+    return isinstance(default_storage, FileSystemStorage)
+
+
+def check_store() -> None:
+    if is_local():
+        return
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    store: Any = default_storage
+    try:
+        store.connection.meta.client.head_bucket(Bucket=store.bucket_name)
+    except (BotoCoreError, ClientError) as error:
+        hint = "Create it, and check the SHOALMARK_S3_ settings."
+        raise InputError(f"The bucket {store.bucket_name} cannot be opened: {error}. {hint}") from error
+
+
+def keep(name: str, path: Path, *, move: bool = True) -> str:
+    """Store a local file in place of any with that name, and give its name in storage."""
+    default_storage.delete(name)
+    with path.open("rb") as file:
+        name = default_storage.save(name, _Movable(file) if move else File(file))
+    if move:
+        path.unlink(missing_ok=True)
+    return name
+
+
+def listing(folder: str) -> tuple[list[str], list[str]]:
+    """The full names of a folder's folders and of its files, in order."""
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return [], []
+    return sorted(f"{folder}/{name}" for name in folders), sorted(f"{folder}/{name}" for name in files)
+
+
+def delete_folder(folder: str) -> None:
+    folders, files = listing(folder)
+    for inner in folders:
+        delete_folder(inner)
+    for name in (*files, folder):
+        default_storage.delete(name)
+
+
+def local_path(name: str) -> Path:
+    """A path to read a stored file at: the file itself, or this machine's copy. Raises FileNotFoundError."""
+    if is_local():
+        path = Path(default_storage.path(name))
+        path.stat()
+        return path
+    opened: Any = default_storage.open(name)  # fetches only its headers
+    path = _copies() / hashlib.sha256(f"{name} {opened.obj.e_tag}".encode()).hexdigest()
+    with FileLock(_copies() / "locks" / path.name[:2]):
+        if not path.exists():
+            _make_room(opened.size)
+            opened.obj.download_file(str(path))  # renamed into place once complete
+        # Its access time says when it was last wanted. Browsers' caches go by the other.
+        os.utime(path, (time.time(), opened.obj.last_modified.timestamp()))
+    return path
+
+
+def _copies() -> Path:
+    return Path(settings.MEDIA_ROOT) / "copies"
+
+
+def _make_room(needed: int) -> None:
+    """Drop the copies that have gone unused for longest."""
+    copies = []
+    for path in _copies().iterdir():
+        with suppress(FileNotFoundError):
+            if path.is_file():
+                copies.append((path.stat(), path))
+    excess = needed + sum(stat.st_size for stat, _ in copies) - settings.MAX_COPIES_BYTES
+    for stat, path in sorted(copies, key=lambda each: each[0].st_atime):
+        if excess <= 0 or stat.st_atime > time.time() - IN_USE_FOR.total_seconds():
+            return
+        path.unlink(missing_ok=True)
+        excess -= stat.st_size
