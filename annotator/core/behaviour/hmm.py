@@ -14,9 +14,9 @@ from annotator.core.annotation import Floats
 STATES = MIXTURES = 4  # the paper's
 ITERATIONS = 4  # more only fit the few samples' noise
 MAX_SEQUENCES, MAX_STEPS = 200, 75  # so that neither a large dataset nor a long excerpt swamps a fit
-MIN_VARIANCE = 0.5  # of standardised features: a still fish would otherwise shrink a mixture to a point
+MIN_VARIANCE = 1.0  # of standardised features: a still fish would otherwise shrink a mixture to a point
 PRIOR_STEPS = 4.0  # each mixture starts with this many average steps, so that none is ever empty
-SHRINKAGE_STEPS = 16.0  # a mixture's mean is pulled to the overall mean with the weight of this many steps
+SHRINKAGE_STEPS = 64.0  # a mixture's mean is pulled to the overall mean with the weight of this many steps
 MIN_SPREAD, MAX_DEVIATIONS = 0.05, 4.0
 PARAMETERS = ("startprob_", "transmat_", "weights_", "means_", "covars_")
 
