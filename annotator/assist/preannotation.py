@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import pairwise
 
 from django.db import transaction
-from filelock import FileLock
 
 from annotator.assist.detectors import Detector, detector_of
 from annotator.assist.models import Chunk, Findings
@@ -19,7 +18,7 @@ from annotator.core.vision.detection import Detected, at_least, stitch
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.jobs.registry import announce
-from annotator.videos.files import scratch
+from annotator.projects.locks import exclusive
 from annotator.videos.frames import footage_of
 from annotator.videos.models import Video
 from annotator.videos.registering import naming
@@ -59,7 +58,7 @@ def preannotate(
                 between_chunks()
         chunks.append(chunk)
     # A command and a worker may both come to one video.
-    with FileLock(scratch(f"proposals-{video.pk}.lock")):
+    with exclusive(f"proposals-{video.pk}"):
         run = _replace_run(video, chunks, detector, share(progress, DETECTING, 1, "Storing"))
     Chunk.objects.filter(video=video, start__gte=start, stop__lte=stop).delete()
     announce("assist.detected", run)  # a higher app keeps a table of each run

@@ -4,7 +4,7 @@ from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 from django.views.decorators.http import require_GET, require_POST
@@ -16,6 +16,8 @@ from annotator.challenges.publishing import SIDES
 from annotator.core.errors import InputError
 from annotator.projects.access import user_of
 from annotator.projects.accounts.forms import SignUpForm
+from annotator.projects.sending import send_file
+from annotator.projects.storage import local_path
 from annotator.projects.views import require_form
 
 LATEST_REFUSED = 5
@@ -94,9 +96,9 @@ def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
 
 
 @require_GET
-def download(request: HttpRequest, challenge_id: int, side: str) -> FileResponse:
+def download(request: HttpRequest, challenge_id: int, side: str) -> HttpResponseBase:
     challenge = access.get_challenge(user_of(request), challenge_id)
     if side not in SIDES:
         raise Http404
     name = f"{slugify(challenge.title) or 'challenge'}-{side}.zip"
-    return FileResponse(getattr(challenge, side).open("rb"), as_attachment=True, filename=name)
+    return send_file(request, local_path(getattr(challenge, side).name), "application/zip", save_as=name)

@@ -1,4 +1,4 @@
-from django.http import FileResponse
+from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -17,6 +17,8 @@ from annotator.jobs.api import JobSerializer
 from annotator.jobs.models import JobState
 from annotator.projects.access import get_project, user_of
 from annotator.projects.models import User
+from annotator.projects.sending import send_file
+from annotator.projects.storage import local_path
 
 
 class ImportSerializer(serializers.Serializer):
@@ -74,18 +76,13 @@ class Exports(APIView):
 
 class Download(APIView):
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
-    def get(self, request: Request, job_id: int) -> FileResponse:
+    def get(self, request: Request, job_id: int) -> HttpResponseBase:
         """A finished export: its one file, or a zip."""
         job = get_exchange_job(user_of(request), job_id, (jobs.EXPORT,))
         if job.state != JobState.DONE:
             raise InputError(f"There is nothing to download: this export is {job.state}.")
-        if (path := jobs.download_of(job)) is None:
+        if (stored := jobs.download_of(job)) is None:
             raise InputError(
                 f"Exports are kept for {jobs.KEPT_DAYS} days, and this one is gone. Export again."
             )
-        return FileResponse(
-            path.open("rb"),
-            as_attachment=True,
-            filename=job.result["file_name"],
-            content_type="application/octet-stream",
-        )
+        return send_file(request, local_path(stored), save_as=job.result["file_name"])

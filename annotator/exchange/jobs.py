@@ -1,17 +1,19 @@
-"""Imports and exports as background jobs. Each job has a folder of its own, which is kept for a week."""
+"""Imports and exports as background jobs. Each job has a folder in storage, which is kept for a week."""
 
 import shutil
-import time
 import uuid
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.urls import reverse
+from django.utils import timezone
 
 from annotator.core import formats
 from annotator.core.errors import InputError
@@ -27,27 +29,27 @@ from annotator.exchange.sources import work_named
 from annotator.jobs.models import Job, JobState
 from annotator.jobs.registry import announce, job_kind
 from annotator.jobs.services import enqueue
+from annotator.projects import storage
 from annotator.projects.models import Project, User
 from annotator.projects.services import member_named
+from annotator.videos.files import scratch
 
 IMPORT, EXPORT = "exchange.import", "exchange.export"
 KEPT_DAYS = 7
-DOWNLOAD = "download"
+ROOT, DOWNLOAD = "exchange", "download"
 
 
-def _root() -> Path:
-    return Path(settings.MEDIA_ROOT) / "exchange"
-
-
-def _folder(job: Job) -> Path:
-    return _root() / job.input["folder"]
+def _stored(job: Job, name: int | str) -> str:
+    return f"{ROOT}/{job.input['folder']}/{name}"
 
 
 def _sweep() -> None:
-    oldest = time.time() - KEPT_DAYS * 24 * 3600
-    for folder in _root().glob("*"):
-        if folder.exists() and folder.stat().st_mtime < oldest:
-            shutil.rmtree(folder, ignore_errors=True)
+    oldest = timezone.now() - timedelta(days=KEPT_DAYS)
+    for folder in storage.listing(ROOT)[0]:
+        with suppress(FileNotFoundError):  # another worker is sweeping too
+            names = storage.listing(folder)[1]
+            if names and default_storage.get_modified_time(names[0]) < oldest:
+                storage.delete_folder(folder)
 
 
 def start_import(
@@ -60,10 +62,8 @@ def start_import(
     if known and known != user and not known.memberships.filter(project=project).exists():
         raise InputError(f"'{author}' is someone outside this project. Invite them, or use another name.")
     token = uuid.uuid4().hex
-    (_root() / token).mkdir(parents=True)
     for n, upload in enumerate(uploads):
-        with (_root() / token / str(n)).open("wb") as file:
-            file.writelines(upload.chunks())
+        default_storage.save(f"{ROOT}/{token}/{n}", upload)
     names = [upload.name or "upload" for upload in uploads]
     return enqueue(
         IMPORT,
@@ -78,12 +78,14 @@ def start_import(
 @job_kind(IMPORT)
 def run_import(job: Job, progress: Progress) -> dict[str, Any]:
     _sweep()
-    if not _folder(job).exists():
+    try:
+        names = enumerate(job.input["files"])
+        sources = [Source(name, storage.local_path(_stored(job, n))) for n, name in names]
+    except FileNotFoundError as error:
         raise InputError(
             f"Uploaded files are kept for {KEPT_DAYS} days, and these are gone. Import them again."
-        )
+        ) from error
     options = ImportOptions(**job.input["options"])
-    sources = [Source(name, _folder(job) / str(n)) for n, name in enumerate(job.input["files"])]
     files = read_files(uploaded(sources), options.format, share(progress, 0, 0.25))
     plan = plan_import(job.project, files, options, share(progress, 0.25, 0.3))
     report, changed = store_import(
@@ -119,11 +121,12 @@ def start_export(project: Project, user: User, options: ExportOptions) -> Job:
 def run_export(job: Job, progress: Progress) -> dict[str, Any]:
     _sweep()
     options = ExportOptions(**job.input["options"])
-    staging, download = _folder(job) / "files", _folder(job) / DOWNLOAD
+    work = scratch(f"export-{job.pk}")
+    staging, download = work / "files", work / DOWNLOAD
     stem = safe_name(
         f"{job.input['subject']}-{'release' if options.release else options.source}-{options.format}"
     )
-    shutil.rmtree(staging, ignore_errors=True)
+    shutil.rmtree(work, ignore_errors=True)
     try:
         report = export(job.project, options, staging, share(progress, 0, 0.9))
         files = sorted(path for path in staging.rglob("*") if path.is_file())
@@ -134,14 +137,16 @@ def run_export(job: Job, progress: Progress) -> dict[str, Any]:
         else:
             name = f"{stem}.zip"
             _zip(files, staging, download, share(progress, 0.9, 1, "Packing the zip"))
+        size = download.stat().st_size
+        storage.keep(_stored(job, DOWNLOAD), download)
     finally:
-        shutil.rmtree(staging, ignore_errors=True)
+        shutil.rmtree(work, ignore_errors=True)
     return {
         **report,
         "url": reverse("exchange:job", args=[job.pk]),
         "download": reverse("exchange:api-download", args=[job.pk]),
         "file_name": name,
-        "size": download.stat().st_size,
+        "size": size,
     }
 
 
@@ -153,7 +158,7 @@ def _zip(files: list[Path], root: Path, target: Path, progress: Progress) -> Non
             path.unlink()  # or the frames would take twice their room on the disk
 
 
-def download_of(job: Job) -> Path | None:
-    """A finished export's file, for as long as it is kept."""
-    path = _folder(job) / DOWNLOAD
-    return path if job.state == JobState.DONE and path.exists() else None
+def download_of(job: Job) -> str | None:
+    """A finished export's name in storage, for as long as it is kept."""
+    name = _stored(job, DOWNLOAD)
+    return name if job.state == JobState.DONE and default_storage.exists(name) else None

@@ -5,23 +5,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
 from tqdm import tqdm
 
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress
+from annotator.projects.locks import exclusive
 
 
 def migrate() -> None:
-    with FileLock(settings.DATA / "migrate.lock"):
-        try:
-            executor = MigrationExecutor(connection)
-        except OperationalError as error:
-            raise InputError(f"The database cannot be opened: {error}") from error
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        raise InputError(f"The database cannot be opened: {error}") from error
+    with exclusive("migrate"):
+        executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)
 

@@ -4,13 +4,13 @@ import zipfile
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from django.conf import settings
-
 from annotator.core.formats.base import safe_name
 from annotator.core.formats.table import write_table
 from annotator.core.progress import Progress, silent
+from annotator.projects import storage
 from annotator.projects.models import Project
 from annotator.species import selectors
+from annotator.videos.files import scratch
 
 TABLE = "crops.csv"
 HEADER = (
@@ -19,19 +19,19 @@ HEADER = (
 )
 
 
-def zip_of(project: Project) -> Path:
-    """Only the latest export is kept."""
-    return Path(settings.MEDIA_ROOT) / "crops" / str(project.pk) / "export.zip"
+def zip_of(project: Project) -> str:
+    """In storage. Only the latest export is kept."""
+    return f"crops/{project.pk}/export.zip"
 
 
 def export(project: Project, progress: Progress = silent) -> int:
     """Write every crop but the bad images, and say how many."""
     crops = selectors.crops(project).filter(bad=False).order_by("pk")
     crops = crops.select_related("label__taxon", "alternative__taxon", "video__deployment")
-    total, rows, target = crops.count(), [], zip_of(project)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=target.parent) as folder:
-        with zipfile.ZipFile(Path(folder) / target.name, "w") as archive:
+    total, rows = crops.count(), []
+    with TemporaryDirectory(dir=scratch("")) as folder:
+        target = Path(folder) / "export.zip"
+        with zipfile.ZipFile(target, "w") as archive:
             for done, crop in enumerate(crops.iterator(1000)):
                 progress(done / max(total, done + 1), f"{done:,} of {total:,} crops")
                 label, other, video = crop.label, crop.alternative, crop.video
@@ -49,5 +49,5 @@ def export(project: Project, progress: Progress = silent) -> int:
                 rows.append((name, *named, *marks, *anchor, *(crop.box or [None] * 4)))
             write_table(Path(folder) / TABLE, HEADER, rows)
             archive.write(Path(folder) / TABLE, TABLE, zipfile.ZIP_DEFLATED)
-        (Path(folder) / target.name).replace(target)
+        storage.keep(zip_of(project), target)
     return len(rows)

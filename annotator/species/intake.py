@@ -1,13 +1,14 @@
 """Crops from an uploaded folder or zip. An upload waits as zips, which are read but never unpacked."""
 
 import re
-import shutil
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.conf import settings
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import models, transaction
 
@@ -16,6 +17,7 @@ from annotator.core.errors import InputError
 from annotator.core.names import Match, SpeciesMatcher, name_key
 from annotator.core.progress import Progress, silent
 from annotator.core.video import RGB
+from annotator.projects import storage
 from annotator.species import labels, organising, queueing, selectors, store, votes
 from annotator.species.models import Batch, Crop, Label, Source, Vote
 from annotator.videos.files import scratch
@@ -30,8 +32,12 @@ class Folders(models.TextChoices):
     TRUSTED = "trusted", "Labels that I trust"
 
 
-def _folder(batch: Batch) -> Path:
-    return scratch(f"crops-{batch.pk}")
+def _folder(batch: Batch) -> str:
+    return f"crop-uploads/{batch.pk}"
+
+
+def _parts(batch: Batch) -> list[str]:
+    return storage.listing(_folder(batch))[1]
 
 
 def receive(batch: Batch, part: int, files: Sequence[UploadedFile], paths: Sequence[str]) -> None:
@@ -40,12 +46,12 @@ def receive(batch: Batch, part: int, files: Sequence[UploadedFile], paths: Seque
         raise InputError("This upload has already been read. Start another.")
     if len(files) != len(paths):
         raise InputError("Give one path for each file.")
-    _folder(batch).mkdir(exist_ok=True)
-    target, arriving = _folder(batch) / f"{part:06}.zip", _folder(batch) / f"{part:06}.part"
-    held = sum(path.stat().st_size for path in _folder(batch).glob("*.zip") if path != target)
+    target = f"{_folder(batch)}/{part:06}.zip"
+    held = sum(default_storage.size(name) for name in _parts(batch) if name != target)
     if held + sum(file.size or 0 for file in files) > settings.MAX_UPLOAD_BYTES:
         raise InputError(f"An upload holds at most {settings.MAX_UPLOAD_BYTES // 1024**3} GB.")
-    try:
+    with TemporaryDirectory(dir=scratch("")) as folder:
+        arriving = Path(folder) / "part.zip"
         if len(files) == 1 and paths[0].lower().endswith(".zip"):
             with arriving.open("wb") as out:
                 out.writelines(files[0].chunks())
@@ -56,9 +62,7 @@ def receive(batch: Batch, part: int, files: Sequence[UploadedFile], paths: Seque
                         member.writelines(file.chunks())
         with pictures.open_zip(arriving, paths[0]):  # so that a bad zip is refused now
             pass
-        arriving.replace(target)
-    finally:
-        arriving.unlink(missing_ok=True)
+        storage.keep(target, arriving)
 
 
 def read(batch: Batch, progress: Progress = silent) -> dict[str, Any]:
@@ -92,12 +96,12 @@ def read(batch: Batch, progress: Progress = silent) -> dict[str, Any]:
     _save(batch, waiting)
     batch.report = {**report, "folders": folders.report}
     batch.save(update_fields=["report"])
-    shutil.rmtree(_folder(batch), ignore_errors=True)
+    storage.delete_folder(_folder(batch))
     return batch.report
 
 
 def _pictures(batch: Batch, progress: Progress) -> Iterator[tuple[PurePosixPath, RGB | InputError]]:
-    parts, total, done = sorted(_folder(batch).glob("*.zip")), 0, 0
+    parts, total, done = [storage.local_path(name) for name in _parts(batch)], 0, 0
     for part in parts:
         with pictures.open_zip(part, batch.name) as (_, members):
             total += len(members)
@@ -165,7 +169,7 @@ def remove(batch: Batch) -> None:
     used = list(Vote.objects.filter(crop__batch=batch).values_list("label", flat=True).distinct())
     store.delete(batch.crops.all())
     selectors.labels(project).filter(pk__in=used, taxon=None, votes=None, references=None).delete()
-    shutil.rmtree(_folder(batch), ignore_errors=True)
+    storage.delete_folder(_folder(batch))
     batch.delete()
     organising.describe_clusters(project)
     queueing.aggregation(project)

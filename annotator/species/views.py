@@ -1,6 +1,7 @@
 from django.contrib import messages
+from django.core.files.storage import default_storage
 from django.core.paginator import Paginator
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import cache_control
@@ -13,6 +14,8 @@ from annotator.core.labels import METHODS
 from annotator.core.pictures import LONGEST_SIDE, MAX_PIXELS, SUFFIXES
 from annotator.projects.access import get_project, role_of, user_of
 from annotator.projects.models import Role
+from annotator.projects.sending import send_file
+from annotator.projects.storage import local_path
 from annotator.species import exporting, intake, overview, queueing, selectors
 from annotator.species.access import get_batch, get_crop
 from annotator.species.models import Setup
@@ -109,11 +112,12 @@ def act(request: HttpRequest, project_id: int) -> HttpResponse:
 
 
 @require_GET
-def download(request: HttpRequest, project_id: int) -> FileResponse:
+def download(request: HttpRequest, project_id: int) -> HttpResponseBase:
     project = get_project(request.user, project_id, Role.ADMIN)
-    if not (path := exporting.zip_of(project)).exists():
+    if not default_storage.exists(stored := exporting.zip_of(project)):
         raise InputError("Export the crops first, on the Crops page.")
-    return FileResponse(path.open("rb"), as_attachment=True, filename=f"{safe_name(project.name)}-crops.zip")
+    name = f"{safe_name(project.name)}-crops.zip"
+    return send_file(request, local_path(stored), "application/zip", save_as=name)
 
 
 @require_GET

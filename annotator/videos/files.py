@@ -1,33 +1,24 @@
 """Where a video's files are kept."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
-from django.core.files import File
 from django.db.models.fields.files import FieldFile
 
 from annotator.core.errors import InputError
+from annotator.projects import storage
 from annotator.videos.models import Video
-
-
-class _Movable(File):
-    """Local storage moves a file that says it is temporary, instead of copying it."""
-
-    def temporary_file_path(self) -> str:
-        return str(self.name)
 
 
 def store(field: FieldFile, path: Path, name: str, *, move: bool) -> None:
     """Put a local file into storage for one of a video's file fields. The row is not saved."""
-    target = f"videos/{field.instance.pk}/{name}"
-    field.storage.delete(target)
-    with path.open("rb") as file:
-        field.save(target, _Movable(file) if move else File(file), save=False)
+    field.name = storage.keep(f"videos/{field.instance.pk}/{name}", path, move=move)
 
 
 def scratch(name: str) -> Path:
-    """A path for unfinished work, on the same disk as local storage so that finishing is a rename."""
+    """For unfinished work that no other machine needs. With local storage, finishing is then a rename."""
     folder = Path(settings.MEDIA_ROOT) / "unfinished"
     folder.mkdir(parents=True, exist_ok=True)
     return folder / name
@@ -42,14 +33,23 @@ def free_bytes() -> int:
 
 
 def original_path(video: Video) -> Path:
+    """With an S3 store, the first call on a machine waits for a copy."""
     if not video.has_original:
         raise InputError(f"{video.name}: this video has no file. Add a file of the same name.")
-    path = Path(video.source_path or video.original.path)
-    if not path.is_file():
-        raise InputError(
-            f"{video.name}: the original file has gone. Put it back, or add it from its new place."
-        )
-    return path
+    with suppress(FileNotFoundError):
+        path = Path(video.source_path or storage.local_path(str(video.original.name)))
+        if path.is_file():
+            return path
+    raise InputError(f"{video.name}: the original file has gone. Put it back, or add it from its new place.")
+
+
+def original_is_there(video: Video) -> bool:
+    try:
+        if video.original and not video.source_path:
+            return video.original.size == video.size
+        return original_path(video).stat().st_size == video.size
+    except (InputError, FileNotFoundError):
+        return False
 
 
 def delete_files(video: Video) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.urls import reverse
-from filelock import FileLock
 
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress
@@ -14,6 +13,7 @@ from annotator.core.video.identity import fingerprint
 from annotator.jobs.models import UNFINISHED, Job
 from annotator.jobs.registry import job_kind
 from annotator.jobs.services import enqueue
+from annotator.projects.locks import exclusive
 from annotator.projects.models import User
 from annotator.videos import files
 from annotator.videos.models import Video, VideoState
@@ -35,7 +35,7 @@ def ingest(video: Video, progress: Progress) -> None:
         progress(min(done / expected, 0.99) if expected else 0, f"{done:,} frames")
 
     # A command and a worker may both come to one video.
-    with FileLock(folder.with_suffix(".lock")):
+    with exclusive(f"ingest-{video.pk}"):
         video.refresh_from_db()
         if video.state == VideoState.READY:
             return

@@ -58,7 +58,7 @@ def add_file(
         # Until a video is ready, its file may grow: it may have been still arriving in its folder.
         growing = Q(source_path=str(path.resolve()), state=VideoState.PENDING)
         video = project.videos.filter(same_name, Q(fingerprint=mark) | growing).first()
-        if video and _original_is_there(video):
+        if video and files.original_is_there(video):
             return video
         video = video or _row_for(project, deployment, name, mark, user)
     video.file_name, video.size, video.source_path = file_name[-255:], path.stat().st_size, ""
@@ -96,13 +96,6 @@ def _check_text(name: str, path: Path) -> None:
         f"{name}{path}".encode()
     except UnicodeEncodeError as error:
         raise InputError("the name is not UTF-8 text. Rename the file or its folder") from error
-
-
-def _original_is_there(video: Video) -> bool:
-    try:
-        return files.original_path(video).stat().st_size == video.size
-    except InputError:
-        return False
 
 
 def _namesakes(project: Project, deployment: Deployment | None, name: str) -> QuerySet[Video]:

@@ -11,6 +11,7 @@ from annotator.clicks.selectors import watchers
 from annotator.core.annotation import Ints, Scope
 from annotator.core.coverage import Coverage
 from annotator.core.progress import Progress, silent
+from annotator.projects.storage import local_path
 from annotator.videos.frames import read_frames
 from annotator.videos.models import Video
 from games.flash.models import Clip
@@ -85,6 +86,6 @@ def drop_pack(clip: Clip) -> None:
 def pictures(clip: Clip, skip: int, count: int) -> list[bytes]:
     """Some of a clip's JPEGs."""
     sizes = clip.sizes[skip : skip + count]
-    with clip.pack.storage.open(str(clip.pack.name)) as file:
+    with local_path(str(clip.pack.name)).open("rb") as file:
         file.seek(sum(clip.sizes[:skip]))
         return [file.read(size) for size in sizes]

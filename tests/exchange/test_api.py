@@ -72,8 +72,8 @@ def test_another_projects_videos_and_people_cannot_be_named(api, project, video,
 def test_an_old_export_is_removed_and_says_so(api, finish, project, video, tmp_path, settings):
     imported(lifeclef(tmp_path / "clip.xml", (0, 1, "x")))
     old = finish(export(api, project, format="coco", source="ana"))["result"]["download"]
-    for folder in (settings.MEDIA_ROOT / "exchange").iterdir():
-        os.utime(folder, (0, 0))
+    for path in (settings.MEDIA_ROOT / "exchange").glob("*/*"):
+        os.utime(path, (0, 0))
     new = finish(export(api, project, format="coco", source="ana"))["result"]["download"]
     assert "kept for 7 days" in api.get(old).json()["detail"]
     assert b"annotations" in api.get(new).getvalue()

@@ -8,6 +8,7 @@ from annotator.best.services import consolidate
 from annotator.core.labels import METHODS
 from annotator.exchange.exporting import ExportOptions, export
 from annotator.groundtruth.models import Kind
+from annotator.projects.storage import local_path
 from annotator.projects.taxa import taxon_named
 from annotator.species import cropping, exporting, labels, organising, votes
 from annotator.species.models import Setup, Source, Vote
@@ -59,7 +60,7 @@ def test_a_species_given_to_a_cluster_is_in_the_exported_best_ground_truth(
     assert list(clip.crops.all()) == crops
 
     exporting.export(project)
-    with zipfile.ZipFile(exporting.zip_of(project)) as archive:
+    with zipfile.ZipFile(local_path(exporting.zip_of(project))) as archive:
         rows = list(csv.DictReader(archive.read("crops.csv").decode().splitlines()))
         assert {row["file"] for row in rows} == set(archive.namelist()) - {"crops.csv"}
     assert sum(row["file"].startswith(f"{DAMSEL}/") for row in rows) == len(members)

@@ -16,6 +16,7 @@ from annotator.core.video import RGB, Footage
 from annotator.core.vision.models import ModelMissing
 from annotator.core.vision.outline import ClassicalOutliner, Outliner, Prompt, SamOutliner
 from annotator.core.vision.propagation import Propagator, Sighting, Step
+from annotator.videos.files import original_path
 from annotator.videos.frames import footage_of
 from annotator.videos.models import Video
 
@@ -53,6 +54,7 @@ class Engine:
     def answer(self, task: str, video: Video, asked: Json) -> Lines:
         """A failure is an ending too, since by then steps may have been sent."""
         try:
+            original_path(video)  # a video that is kept open here may have lost its local copy since
             yield from {"outline": self._outline, "propagate": self._propagate, "refit": self._refit}[task](
                 video, asked
             )

@@ -1,38 +1,26 @@
 """A video's files and frames."""
 
-from pathlib import Path
 from typing import Any
 
 from django.db.models.fields.files import FieldFile
 from django.http import Http404, HttpResponse, HttpResponseBase
-from django.utils.http import content_disposition_header
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
-from whitenoise.middleware import WhiteNoiseMiddleware
-from whitenoise.responders import StaticFile
 
+from annotator.projects.sending import send_file
+from annotator.projects.storage import local_path
 from annotator.videos import frames
 from annotator.videos.access import get_video
 from annotator.videos.files import original_path
-
-_BLOCK_BYTES = 256 * 1024
-
-
-def _serve(request: Request, path: Path, headers: dict[str, str]) -> HttpResponseBase:
-    """With Range and ETag support. Browsers must ask again each time, so that access is checked each time."""
-    headers = {"Accept-Ranges": "bytes", "Cache-Control": "private, no-cache", **headers}
-    response = WhiteNoiseMiddleware.serve(StaticFile(str(path), list(headers.items())), request)
-    response.block_size = _BLOCK_BYTES
-    return response
 
 
 def _serve_derived(request: Request, file: FieldFile, content_type: str) -> HttpResponseBase:
     if not file or not file.storage.exists(str(file.name)):
         raise Http404("The video is not ready.")
-    return _serve(request, Path(file.path), {"Content-Type": content_type})
+    return send_file(request, local_path(str(file.name)), content_type)
 
 
 class MediaView(APIView):
@@ -59,11 +47,7 @@ class Original(MediaView):
     def get(self, request: Request, video_id: int) -> HttpResponseBase:
         """The file as it was added, under the name that it had."""
         video = get_video(request.user, video_id)
-        headers = {
-            "Content-Type": "application/octet-stream",
-            "Content-Disposition": str(content_disposition_header(True, video.file_name)),
-        }
-        return _serve(request, original_path(video), headers)
+        return send_file(request, original_path(video), save_as=video.file_name)
 
 
 class Frame(MediaView):
