@@ -15,6 +15,8 @@ from urllib.request import urlopen
 
 import pytest
 
+from tests.paths import ROOT
+
 START_SECONDS = 180
 
 
@@ -25,8 +27,9 @@ def free_port():
 
 def program(name):
     """A program's path. Without it the test skips, unless SHOALMARK_REQUIRE_SERVERS makes that a failure."""
-    debian = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
-    if found := shutil.which(name) or (debian and str(debian[-1])):
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+    folders = [*os.get_exec_path(), "/usr/sbin", *debian, ROOT / ".programs" / "bin"]
+    if found := shutil.which(name, path=os.pathsep.join(map(str, folders))):
         return found
     stop = pytest.fail if os.environ.get("SHOALMARK_REQUIRE_SERVERS") else pytest.skip
     return stop(f"{name} is not installed")

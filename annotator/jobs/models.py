@@ -50,3 +50,9 @@ class Job(models.Model):
     def active(self) -> bool:
         """Whether it will move on by itself."""
         return self.state in (JobState.QUEUED, JobState.RUNNING)
+
+
+class Pulse(models.Model):
+    """One row: when a worker, on any machine, last looked for work."""
+
+    beat_at = models.DateTimeField()

@@ -1,16 +1,21 @@
 """Whether any worker is running, even an idle one."""
 
-import time
+from datetime import timedelta
+from pathlib import Path
 
 from django.conf import settings
+from django.utils import timezone
 
-SILENCE_SECONDS = 20
+from annotator.jobs.models import Pulse
+
+SILENCE = timedelta(seconds=20)
 
 
 def beat() -> None:
-    (settings.DATA / "worker.pulse").touch()
+    Pulse.objects.update_or_create(pk=1, defaults={"beat_at": timezone.now()})
+    if settings.PULSE_FILE:
+        Path(settings.PULSE_FILE).touch()
 
 
 def worker_is_alive() -> bool:
-    pulse = settings.DATA / "worker.pulse"
-    return pulse.exists() and time.time() - pulse.stat().st_mtime < SILENCE_SECONDS
+    return Pulse.objects.filter(beat_at__gt=timezone.now() - SILENCE).exists()

@@ -1,12 +1,13 @@
-import os
 import socket
 from types import SimpleNamespace
 
 import psutil
 import pytest
+from django.db.models import F
 from django.urls import reverse
 
 from annotator.jobs import pulse
+from annotator.jobs.models import Pulse
 from games import network, readiness
 from games.models import Arcade, Session
 from games.scores import board
@@ -65,7 +66,7 @@ def test_each_readiness_check_can_pass_and_fail(project, monkeypatch):
     assert [check.ready for check in readiness.checks(project, network.Reach("x"))] == [True] * 4
     only_game(monkeypatch, ["Open a video."])
     monkeypatch.setattr(readiness, "LEAST_FREE_BYTES", 2**70)
-    os.utime(pulse.settings.DATA / "worker.pulse", (0, 0))
+    Pulse.objects.update(beat_at=F("beat_at") - pulse.SILENCE)
     assert [check.ready for check in readiness.checks(project, network.Reach("x", "No."))] == [False] * 4
 
 

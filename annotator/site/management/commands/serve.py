@@ -9,6 +9,7 @@ from django.db import connection
 from annotator.core.progress import share
 from annotator.projects.accounts.links import needs_setup, setup_path
 from annotator.projects.commands import ShoalmarkCommand
+from annotator.projects.storage import check_store
 from annotator.site import processes
 from games.network import EVERY_INTERFACE
 
@@ -20,8 +21,10 @@ class Command(ShoalmarkCommand):
         parser.add_argument("--demo", action="store_true", help="add a project of generated reef footage")
         parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 opens it to your network")
         parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--web-only", action="store_true", help="leave out the worker and inference")
 
-    def handle(self, *args: Any, demo: bool, host: str, port: int, **options: Any) -> None:
+    def handle(self, *args: Any, demo: bool, host: str, port: int, web_only: bool, **options: Any) -> None:
+        check_store()
         listener = processes.listen(host, port)
         os.environ["SHOALMARK_LISTENING"] = _url(*listener.getsockname()[:2])
         if demo:
@@ -43,8 +46,12 @@ class Command(ShoalmarkCommand):
             self.stdout.write("Sign in with your account. `shoalmark changepassword NAME` resets a password.")
         self.stdout.flush()
         connection.close()
-        services = [processes.web(listener), processes.worker()]
-        processes.supervise(services if settings.INFERENCE_URL else [*services, processes.inference()])
+        services = [processes.web(listener)]
+        if not web_only:
+            services.append(processes.worker())
+        if not web_only and not settings.INFERENCE_URL:
+            services.append(processes.inference())
+        processes.supervise(services)
 
 
 def _address(host: str, port: int) -> str:
