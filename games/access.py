@@ -33,9 +33,11 @@ def get_arcade(user: Visitor, project_id: int, role: Role) -> Arcade:
 
 
 def open_link(token: str) -> Link | None:
-    if event := Event.objects.select_related("arcade__project").filter(token=token, open=True).first():
+    events = Event.objects.filter(arcade__project__hidden=False).select_related("arcade__project")
+    if event := events.filter(token=token, open=True).first():
         return Link(event.arcade, event)
-    arcade = Arcade.objects.select_related("project").filter(token=token, open=True).first()
+    arcades = Arcade.objects.filter(project__hidden=False).select_related("project")
+    arcade = arcades.filter(token=token, open=True).first()
     return Link(arcade) if arcade else None
 
 
@@ -55,7 +57,7 @@ def lobby_link(session: Session) -> Link | None:
 def get_session(request: HttpRequest | Request, session_id: int) -> Session:
     """A session exists only for its own player, who must be a member or have come by a link still open."""
     sessions = Session.objects.select_related("arcade__project", "event", "user")
-    session = get_object_or_404(sessions, pk=session_id, user=user_of(request))
+    session = get_object_or_404(sessions, pk=session_id, user=user_of(request), arcade__project__hidden=False)
     if not link_of(session) and not role_of(session.user, session.arcade.project_id):
         raise PermissionDenied("This game has been closed. Thank you for playing!")
     return session

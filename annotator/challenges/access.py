@@ -33,14 +33,15 @@ def participant_of(user: User, challenge: Challenge) -> Participant | None:
 
 
 def get_challenge(user: User, challenge_id: int) -> Challenge:
-    challenge = get_object_or_404(Challenge.objects.exclude(test=""), pk=challenge_id)
+    challenge = get_object_or_404(Challenge.objects.exclude(test=""), pk=challenge_id, project__hidden=False)
     if not participant_of(user, challenge) and not is_organiser(user, challenge):
         raise Http404
     return challenge
 
 
 def get_participant(user: User, challenge_id: int) -> Participant:
-    return get_object_or_404(Participant, challenge=challenge_id, user=user, barred=False)
+    participants = Participant.objects.filter(challenge__project__hidden=False)
+    return get_object_or_404(participants, challenge=challenge_id, user=user, barred=False)
 
 
 def get_managed_participant(user: Visitor, participant_id: int) -> Participant:

@@ -13,7 +13,9 @@ from annotator.projects.slots import panel
 @panel("projects", "challenges/joined_panel.html", order=1)
 def joined(request: HttpRequest, user: User) -> dict[str, Any] | None:
     """The way back for a participant, who may be in no project."""
-    challenges = Challenge.objects.filter(participants__user=user, participants__barred=False)
+    challenges = Challenge.objects.filter(
+        participants__user=user, participants__barred=False, project__hidden=False
+    )
     return {"challenges": challenges} if challenges else None
 
 

@@ -26,7 +26,7 @@ LATEST_REFUSED = 5
 @login_not_required
 @require_form
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    challenge = Challenge.objects.exclude(test="").filter(token=token).first()
+    challenge = Challenge.objects.exclude(test="").filter(token=token, project__hidden=False).first()
     if challenge is None:
         why = "This challenge has another link now, or was withdrawn. Ask its organiser."
         return render(request, "accounts/dead_link.html", {"why": why}, status=404)

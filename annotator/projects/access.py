@@ -22,8 +22,9 @@ def role_of(user: Visitor, project_id: int) -> Role | None:
     if not isinstance(user, User):
         return None
     if user.is_superuser:
-        return Role.ADMIN
-    role = Membership.objects.filter(project_id=project_id, user=user).values_list("role", flat=True).first()
+        return Role.ADMIN if Project.objects.filter(pk=project_id).exists() else None
+    held = Membership.objects.filter(project_id=project_id, project__hidden=False, user=user)
+    role = held.values_list("role", flat=True).first()
     return Role(role) if role else None
 
 

@@ -28,10 +28,20 @@ class Role(models.IntegerChoices):
     ADMIN = 4
 
 
+class Listed(models.Manager["Project"]):
+    def get_queryset(self) -> models.QuerySet["Project"]:
+        return super().get_queryset().filter(hidden=False)
+
+
 class Project(models.Model):
     name = models.CharField(max_length=100, unique=True)
     description = models.TextField(blank=True, max_length=2000)
+    # Nobody has a role in a hidden project. It is deleted, or holds a deleted video or the site's own jobs.
+    hidden = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = Listed()
+    with_hidden = models.Manager()  # noqa: DJ012 (ruff takes `Listed()` for a field)
 
     class Meta:
         ordering = ["name"]
