@@ -35,13 +35,13 @@ def program(name):
     return stop(f"{name} is not installed")
 
 
-def wait_for(ready, what):
+def wait_for(ready, what, every=0.1):
     deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline:
         with suppress(OSError):
             if found := ready():
                 return found
-        time.sleep(0.1)
+        time.sleep(every)
     raise TimeoutError(f"{what} did not start")
 
 
