@@ -6,7 +6,8 @@ from pathlib import Path
 
 from annotator.core.annotation import Annotation
 from annotator.core.coverage import Coverage
-from annotator.core.formats.base import Reading
+from annotator.core.errors import InputError
+from annotator.core.formats.base import Reading, Target
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import MAX_FRAME
 from annotator.core.metrics.scores import Pair
@@ -75,6 +76,11 @@ def _entries(path: Path, progress: Progress) -> dict[str, Entry]:
     named: dict[str, Entry] = {}
     taken: dict[str, Entry] = {}
     for entry in entries:
+        if place := entry.reading.place:
+            try:
+                place(Target())
+            except InputError as error:
+                raise entry.file.source.error(str(error)) from error
         name = entry.reading.names[0]
         name = name if uses[name_key(name)] == 1 else entry.name_in_folder
         if (other := taken.setdefault(name_key(name), entry)) is not entry:

@@ -17,7 +17,8 @@ from annotator.core.formats.notes import Notes
 from annotator.core.progress import Progress, share
 from annotator.evaluation.cautions import LINKED
 from annotator.exchange.gathering import uploaded
-from annotator.exchange.planning import ImportOptions, plan_import
+from annotator.exchange.matching import ImportOptions
+from annotator.exchange.planning import plan_import
 from annotator.exchange.reading import read_files
 from annotator.exchange.sources import BEST, DETECTOR, authors, work_named
 from annotator.groundtruth import store

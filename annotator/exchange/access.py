@@ -6,7 +6,7 @@ Whoever can see a release can download it.
 from django.http import Http404
 
 from annotator.best import access as best
-from annotator.exchange.jobs import EXPORT, IMPORT
+from annotator.exchange.jobs import EXPORT, KINDS
 from annotator.jobs.access import get_job
 from annotator.jobs.models import Job
 from annotator.projects.access import require
@@ -15,7 +15,7 @@ from annotator.projects.models import Role, User
 ROLE = Role.ADMIN
 
 
-def get_exchange_job(user: User, job_id: int, kinds: tuple[str, ...] = (IMPORT, EXPORT)) -> Job:
+def get_exchange_job(user: User, job_id: int, kinds: tuple[str, ...] = KINDS) -> Job:
     job = get_job(user, job_id)
     is_release = job.kind == EXPORT and job.input["options"].get("release")
     require(user, job.project_id, best.ROLE if is_release else ROLE)

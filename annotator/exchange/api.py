@@ -12,7 +12,9 @@ from annotator.core.errors import InputError
 from annotator.exchange import jobs
 from annotator.exchange.access import ROLE, get_exchange_job
 from annotator.exchange.exporting import ExportOptions
-from annotator.exchange.planning import SCOPES, ImportOptions
+from annotator.exchange.keeping import KEPT_DAYS
+from annotator.exchange.matching import ImportOptions
+from annotator.exchange.planning import SCOPES
 from annotator.jobs.api import JobSerializer
 from annotator.jobs.models import JobState
 from annotator.projects.access import get_project, user_of
@@ -32,6 +34,8 @@ class ImportSerializer(serializers.Serializer):
     scope = serializers.ChoiceField(list(SCOPES), required=False)
     gold = serializers.BooleanField(default=False)
     add_videos = serializers.BooleanField(default=False)
+    skip_missing = serializers.BooleanField(default=False)
+    preview = serializers.BooleanField(default=False, help_text="Report, and store nothing until confirmed.")
 
 
 class ExportSerializer(serializers.Serializer):
@@ -59,7 +63,17 @@ class Imports(APIView):
         body.is_valid(raise_exception=True)
         options = dict(body.validated_data)
         uploads, author = options.pop("files"), options.pop("author", "")
-        job = jobs.start_import(project, user_of(request), uploads, ImportOptions(**options), author)
+        kind = jobs.PREVIEW if options.pop("preview") else jobs.IMPORT
+        job = jobs.start_import(project, user_of(request), uploads, ImportOptions(**options), author, kind)
+        return Response(JobSerializer(job).data, status=202)
+
+
+class Confirm(APIView):
+    @extend_schema(request=None, responses={202: JobSerializer})
+    def post(self, request: Request, job_id: int) -> Response:
+        """Import what a finished preview showed. Asking again gives the same job."""
+        user = user_of(request)
+        job = jobs.confirm(get_exchange_job(user, job_id, (jobs.PREVIEW,)), user)
         return Response(JobSerializer(job).data, status=202)
 
 
@@ -82,7 +96,5 @@ class Download(APIView):
         if job.state != JobState.DONE:
             raise InputError(f"There is nothing to download: this export is {job.state}.")
         if (stored := jobs.download_of(job)) is None:
-            raise InputError(
-                f"Exports are kept for {jobs.KEPT_DAYS} days, and this one is gone. Export again."
-            )
+            raise InputError(f"Exports are kept for {KEPT_DAYS} days, and this one is gone. Export again.")
         return send_file(request, local_path(stored), save_as=job.result["file_name"])

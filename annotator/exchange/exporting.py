@@ -90,6 +90,12 @@ def export(
             step(0)
             if (clip := read()) is None:
                 continue
+            if chosen.needs_frames and not clip.width:
+                notes.add(
+                    f"{chosen.title} needs the frame size, so videos without one were left out", 1, "video"
+                )
+                totals["sizeless"] += 1
+                continue
             totals.update(video=1, object=clip.annotation.object_count)
             yield clip
             if options.images:
@@ -97,10 +103,16 @@ def export(
 
     remaining = clips()
     first = next(remaining, None)
+    if first is None and totals["sizeless"]:
+        raise InputError(
+            f"{chosen.title} needs the frame size, which is unknown. Add the videos' files first."
+        )
     if first is None:
         raise InputError(contents.when_empty)
     folder.mkdir(parents=True, exist_ok=True)
     files = list(chosen.write(chain([first], remaining), contents.species, folder, notes))
+    if chosen.needs_frames and not options.images:
+        notes.add("Training needs the pictures too: export again with the frames (--images)")
     if table.rows:
         table.write(folder)
     notes.add("Some events have fish that no exported track follows", table.untracked, "event")
@@ -108,7 +120,7 @@ def export(
     pictures = f" and {counted(totals['frame'], 'frame')}" if options.images else ""
     return ExportReport(
         summary=f"Exported {counted(totals['object'], 'object')} on {counted(totals['video'], 'video')}: "
-        f"{counted(len(files), f'{chosen.title} file')}{pictures}.{events}",
+        f"{counted(len(files), f'{chosen.title} {chosen.unit}')}{pictures}.{events}",
         warnings=notes.lines(),
     )
 

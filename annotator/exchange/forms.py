@@ -23,22 +23,14 @@ class FilesField(forms.FileField):
         return [one(each, initial) for each in data or [None]]
 
 
-class ImportForm(forms.Form):
-    files = FilesField(
-        allow_empty_file=True,  # the import names it, in the same words as the command
-        widget=FilesInput(
-            {"accept": ",".join([*formats.SUFFIXES, *(Path(name).suffix for name in formats.COMPANIONS)])}
-        ),
-        help_text=f"{formats.titles()}, up to "
-        f"{settings.DATA_UPLOAD_MAX_NUMBER_FILES} files at once. Videos are matched by name. "
-        f"With a gt.txt, also choose its {' and '.join(formats.COMPANIONS)}.",
-    )  # type: ignore[assignment]
+class ImportOptionsForm(forms.Form):
     author = forms.CharField(
         label="Whose work is it?",
         max_length=150,
         validators=[User.username_validator],
         widget=forms.TextInput({"list": "people", "autocomplete": "off"}),
-        help_text="Each person has one vote in the best ground truth. A new name needs no account.",
+        help_text="Each person has one vote in the best ground truth. A new name needs no account. "
+        "A BIIGLE report names its own people.",
     )
     gold = forms.BooleanField(label="Gold: it prevails over everyone else's work", required=False)
     video = forms.CharField(
@@ -64,6 +56,7 @@ class ImportForm(forms.Form):
     add_videos = forms.BooleanField(
         label="Add videos that the project lacks, without footage", required=False
     )
+    skip_missing = forms.BooleanField(label="Skip videos that the project lacks", required=False)
 
     def clean_frames(self) -> str:
         try:
@@ -71,6 +64,17 @@ class ImportForm(forms.Form):
         except InputError as error:
             raise forms.ValidationError(str(error)) from error
         return self.cleaned_data["frames"]
+
+
+class ImportForm(ImportOptionsForm):
+    files = FilesField(
+        allow_empty_file=True,  # the import names it, in the same words as the command
+        widget=FilesInput(
+            {"accept": ",".join([*formats.SUFFIXES, *(Path(name).suffix for name in formats.COMPANIONS)])}
+        ),
+        help_text=f"{formats.titles()}. Choose up to {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files, or zip "
+        "a folder, as YOLO and MOT need. Videos are matched by name.",
+    )  # type: ignore[assignment]
 
 
 class DownloadForm(forms.Form):
@@ -97,9 +101,6 @@ class ExportForm(DownloadForm):
             user.username: user.label for user in authors(project) if user.username not in (BEST, DETECTOR)
         }
         self.fields["source"].choices = choices | people  # type: ignore[attr-defined]
-        self.fields["format"].help_text = " ".join(
-            f"{f.title}: {f.summary}" for f in formats.WRITABLE.values()
-        )
 
     def clean_video(self) -> list[int]:
         name = self.cleaned_data["video"]

@@ -1,48 +1,82 @@
-"""Which files an import reads, each with the companions that describe it."""
+"""Which files an import reads, each with the companions that describe it. An archive counts as a folder."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath, PurePosixPath
+from typing import TypeVar
 
 from annotator.core import formats
 from annotator.core.errors import InputError
+from annotator.core.formats import archives, yolo
 from annotator.core.formats.base import Source
+from annotator.core.formats.yolo.reader import is_label
 
-PLAIN_TEXT = (".txt", ".csv")
+PLAIN_TEXT = (".txt", ".csv", *yolo.FORMAT.suffixes)
+
+Tree = Mapping[PurePosixPath, Source]  # by the path within a folder
+P = TypeVar("P", bound=PurePath)
 
 
 def sources_at(paths: Iterable[Path]) -> list[Source]:
     """The files named, and the annotation files anywhere within the folders named."""
-    files: dict[Path, Path] = {}
+    files: dict[Path, tuple[Path, Source]] = {}
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: there is no such file or folder")
-        within = _annotation_files(path) if path.is_dir() else [path]
-        if not within:
+        if path.is_dir():
+            found = list(_annotation_files(_tree(path)).values())
+        else:
+            source = Source(str(path), path)
+            found = [replace(source, within=_tree(path.parent)) if _is_data_set(source) else source]
+        if not found:
             raise InputError(f"{path}: this folder has no {' or '.join(formats.SUFFIXES)} files to import")
-        files.update({file.resolve(): file for file in within})
-
-    @cache
-    def companions_in(folder: Path) -> dict[str, Source]:
-        return _companions(Source(str(path), path) for path in folder.iterdir())
-
-    sources = []
-    for file in files.values():
-        folder = file.parent.resolve()
-        home = folder.parent if folder.name.lower() in formats.FOLDERS else folder
-        sources.append(Source(str(file), file, home.name, companions_in(home) | companions_in(folder)))
-    return _without_companions(sources)
+        files.update({each.path.resolve(): (each.path.parent.resolve(), each) for each in found})
+    return _housed(files.values(), lambda folder: (Source(str(path), path) for path in folder.iterdir()))
 
 
 def uploaded(sources: Sequence[Source]) -> list[Source]:
     """A browser sends no folders, so a companion describes every file that came with it."""
     for name, count in Counter(map(_name, sources)).items():
         if count > 1 and name in formats.COMPANIONS:
-            raise InputError(f"{count} files are called {name}; import one sequence at a time")
+            raise InputError(f"{count} files are called {name}; zip their folders, or import one at a time")
     beside = _companions(sources)
     return [replace(source, beside=beside) for source in _without_companions(sources)]
+
+
+@contextmanager
+def unpacked(archive: Source) -> Iterator[list[Source]]:
+    """The annotation files in an archive, which is the home of those at its top."""
+    with archives.opened(archive, formats.SUFFIXES) as tree:
+        top = PurePosixPath(archive.stem)
+        folders = defaultdict(list)
+        for path, source in tree.items():
+            folders[top / path.parent].append(source)
+        found = [(top / path.parent, source) for path, source in _annotation_files(tree).items()]
+        yield _housed(found, folders.__getitem__) if found else []
+
+
+def _tree(folder: Path) -> dict[PurePosixPath, Source]:
+    tree = {}
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        here = Path(parent)
+        inside = PurePosixPath(here.relative_to(folder))
+        paths = (here / name for name in names if not name.startswith("."))
+        tree.update({inside / path.name: Source(str(path), path) for path in paths if path.is_file()})
+    return tree
+
+
+def _housed(found: Iterable[tuple[P, Source]], listing: Callable[[P], Iterable[Source]]) -> list[Source]:
+    companions_in = cache(lambda folder: _companions(listing(folder)))
+    sources = []
+    for folder, source in found:
+        home = folder.parent if folder.name.lower() in formats.FOLDERS else folder
+        sources.append(replace(source, home=home.name, beside=companions_in(home) | companions_in(folder)))
+    return _without_companions(sources)
 
 
 def _name(source: Source) -> str:
@@ -60,30 +94,45 @@ def _without_companions(sources: Sequence[Source]) -> list[Source]:
     return kept
 
 
-def _annotation_files(folder: Path) -> list[Path]:
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in formats.SUFFIXES
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not _is_prose(path)
-        and (path.parent == folder or not _is_second_best(path.parent))
-    ]
+def _annotation_files(tree: Tree) -> dict[PurePosixPath, Source]:
+    files = {path: source for path, source in tree.items() if path.suffix.lower() in formats.SUFFIXES}
+    for path in [path for path in files if path.suffix.lower() in yolo.FORMAT.suffixes]:
+        if _is_data_set(files[path]):
+            within = _under(tree, path.parent)
+            files[path] = replace(files[path], within=within)
+            for label in filter(is_label, within):
+                files.pop(path.parent / label, None)
+    folders = {path.parent for path in files}
+    return {
+        path: source
+        for path, source in sorted(files.items())
+        if not _is_prose(source) and not _is_second_best(path.parent, folders)
+    }
 
 
-def _is_prose(path: Path) -> bool:
+def _under(tree: Tree, folder: PurePosixPath) -> Tree:
+    if not (depth := len(folder.parts)):
+        return tree
+    return {
+        PurePosixPath(*path.parts[depth:]): source
+        for path, source in tree.items()
+        if path.parts[:depth] == folder.parts
+    }
+
+
+def _is_data_set(source: Source) -> bool:
+    return Path(source.name).suffix.lower() in yolo.FORMAT.suffixes and not _is_prose(source)
+
+
+def _is_prose(source: Source) -> bool:
     """Data sets come with text that is not annotation, such as a licence or a table of events."""
-    if path.suffix.lower() not in PLAIN_TEXT or path.stem.lower() in formats.FOLDERS:
+    if Path(source.name).suffix.lower() not in PLAIN_TEXT or source.stem.lower() in formats.FOLDERS:
         return False
-    try:
-        formats.recognise(Source(str(path), path))
-    except InputError:
-        return True
-    return False
+    head = source.head()  # a file that cannot be opened is an error, and never prose
+    return not any(each.recognises(source, head) for each in formats.FORMATS.values())
 
 
-def _is_second_best(folder: Path) -> bool:
+def _is_second_best(folder: PurePosixPath, folders: set[PurePosixPath]) -> bool:
     """Such as a sequence's detections, beside its ground truth."""
     better = formats.FOLDERS[: formats.FOLDERS.index(folder.name)] if folder.name in formats.FOLDERS else []
-    return any((folder.parent / name).is_dir() for name in better)
+    return any(folder.parent / name in folders for name in better)

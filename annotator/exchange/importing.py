@@ -4,29 +4,44 @@ from dataclasses import replace
 from pathlib import Path
 
 from django.db import transaction
+from django.db.models import Model
 
 from annotator.core.annotation import Annotation
 from annotator.core.names import Match
 from annotator.core.packing import pack_annotation
 from annotator.core.progress import Progress, share, silent
+from annotator.exchange import people
 from annotator.exchange.planning import Item, Plan
 from annotator.exchange.reports import ImportReport, import_report
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
-from annotator.projects.models import Taxon, User
+from annotator.projects.models import User
 from annotator.projects.taxa import taxon_named
 from annotator.videos.metadata import UNSORTED
 from annotator.videos.models import Deployment, Video, VideoState
 from annotator.videos.services import fill_metadata
 
 
+def preview_import(plan: Plan, author: str) -> ImportReport:
+    """What `store_import` would report. It stores nothing."""
+    outcomes = []
+    for item in plan.items:
+        user = people.known(item.author or author)
+        twin = _imported_before(item, user) if user and item.video.pk else None
+        outcomes.append((twin, twin is None))
+    return import_report(plan, author, outcomes, stored=False)
+
+
 def store_import(
-    plan: Plan, author: User, progress: Progress = silent
+    plan: Plan, author: str, progress: Progress = silent
 ) -> tuple[ImportReport, list[GroundTruth]]:
-    """The report, and the ground truths that now count differently. Running it twice adds nothing."""
+    """The report, and the ground truths that now count differently. Running it twice adds nothing.
+
+    `author` is the username for all work that its file gives to nobody.
+    """
     written: list[GroundTruth] = []
     gilded: list[GroundTruth] = []
-    added: list[Taxon | Deployment | Video] = []
+    added: list[Model] = []
     outcomes: list[tuple[GroundTruth, bool]] = []
     try:
         listed = set(plan.project.taxa.values_list("pk", flat=True))
@@ -42,10 +57,11 @@ def store_import(
             step(0)
             if item.video.pk is None:
                 added += _add_video(item)
-            if twin := _imported_before(item, author):
+            user = people.enrol(plan.project, item.author or author, added)
+            if twin := _imported_before(item, user):
                 gilded += [twin] if plan.options.gold and not twin.gold else []
             else:
-                written.append(_write(item, author, plan.options.gold, step))
+                written.append(_write(item, user, plan.options.gold, step))
             outcomes.append((twin or written[-1], twin is None))
         with transaction.atomic():
             for item in plan.items:
@@ -57,7 +73,7 @@ def store_import(
         for row in reversed(added):
             row.delete()
         raise
-    return import_report(plan, author, outcomes), written + gilded
+    return import_report(plan, author, outcomes, stored=True), written + gilded
 
 
 def _add_video(item: Item) -> list[Deployment | Video]:
@@ -106,6 +122,8 @@ def _describe_video(item: Item) -> None:
     video = item.video
     if video.state == VideoState.NO_FILE:
         video.frame_count = max([video.frame_count, *(stop for _, stop in item.annotation.coverage.ranges)])
-        video.save(update_fields=["frame_count"])
+        if not video.width and item.reading.size:
+            video.width, video.height = item.reading.size
+        video.save(update_fields=["frame_count", "width", "height"])
     if known := item.reading.metadata:
         fill_metadata(video, site=known.get("site", ""), camera=known.get("camera", ""))

@@ -1,29 +1,27 @@
-"""Imports and exports as background jobs. Each job has a folder in storage, which is kept for a week."""
+"""Imports, their previews, and exports as background jobs."""
 
 import shutil
-import uuid
 import zipfile
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.urls import reverse
-from django.utils import timezone
 
 from annotator.core import formats
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source, safe_name
+from annotator.core.formats.base import safe_name
 from annotator.core.formats.notes import counted
 from annotator.core.progress import Progress, share
+from annotator.exchange import keeping, people
 from annotator.exchange.exporting import ExportOptions, export
 from annotator.exchange.gathering import uploaded
-from annotator.exchange.importing import store_import
-from annotator.exchange.planning import ImportOptions, parse_frames, plan_import
+from annotator.exchange.importing import preview_import, store_import
+from annotator.exchange.matching import ImportOptions
+from annotator.exchange.planning import Plan, parse_frames, plan_import
 from annotator.exchange.reading import read_files
 from annotator.exchange.sources import work_named
 from annotator.jobs.models import Job, JobState
@@ -31,66 +29,80 @@ from annotator.jobs.registry import announce, job_kind
 from annotator.jobs.services import enqueue
 from annotator.projects import storage
 from annotator.projects.models import Project, User
-from annotator.projects.services import member_named
 from annotator.videos.files import scratch
 
-IMPORT, EXPORT = "exchange.import", "exchange.export"
-KEPT_DAYS = 7
-ROOT, DOWNLOAD = "exchange", "download"
-
-
-def _stored(job: Job, name: int | str) -> str:
-    return f"{ROOT}/{job.input['folder']}/{name}"
-
-
-def _sweep() -> None:
-    oldest = timezone.now() - timedelta(days=KEPT_DAYS)
-    for folder in storage.listing(ROOT)[0]:
-        with suppress(FileNotFoundError):  # another worker is sweeping too
-            names = storage.listing(folder)[1]
-            if names and default_storage.get_modified_time(names[0]) < oldest:
-                storage.delete_folder(folder)
+IMPORT, PREVIEW, EXPORT = KINDS = ("exchange.import", "exchange.preview", "exchange.export")
+DOWNLOAD = "download"
+WATCHED = 10  # the priority of a preview, which someone is waiting to read
 
 
 def start_import(
-    project: Project, user: User, uploads: Sequence[UploadedFile], options: ImportOptions, author: str = ""
+    project: Project,
+    user: User,
+    uploads: Sequence[UploadedFile],
+    options: ImportOptions,
+    author: str = "",
+    kind: str = IMPORT,
 ) -> Job:
     """`author` is a member, or a new name for someone who has no account. It is `user` unless given."""
-    parse_frames(options.frames)
-    author = author or user.username
-    known = User.objects.filter(username__iexact=author).first()
-    if known and known != user and not known.memberships.filter(project=project).exists():
-        raise InputError(f"'{author}' is someone outside this project. Invite them, or use another name.")
-    token = uuid.uuid4().hex
-    for n, upload in enumerate(uploads):
-        default_storage.save(f"{ROOT}/{token}/{n}", upload)
-    names = [upload.name or "upload" for upload in uploads]
-    return enqueue(
-        IMPORT,
-        project,
-        title=f"Import {names[0] if len(names) == 1 else counted(len(names), 'file')}",
-        input={"folder": token, "files": names, "author": author, "options": asdict(options)},
-        user=user,
-        key=f"{IMPORT}:{project.pk}",  # one at a time, so that two of the same file cannot both be stored
+    given = _checked(project, user, options, author or user.username)
+    files = [upload.name or "upload" for upload in uploads]
+    return _queue(kind, project, user, {**given, "files": files, "folder": keeping.new_folder(uploads)})
+
+
+def preview_again(preview: Job, user: User, options: ImportOptions, author: str) -> Job:
+    """The same files with other options."""
+    given = _checked(preview.project, user, options, author)
+    return _queue(PREVIEW, preview.project, user, {**preview.input, **given})
+
+
+def import_of(preview: Job) -> Job | None:
+    """The import that a preview led to, unless that came to nothing."""
+    imports = preview.project.jobs.filter(kind=IMPORT, input__preview=preview.pk)
+    return imports.exclude(state__in=[JobState.FAILED, JobState.CANCELLED]).first()
+
+
+def confirm(preview: Job, user: User) -> Job:
+    if preview.state != JobState.DONE:
+        raise InputError(f"There is nothing to import: this preview is {preview.state}.")
+    return import_of(preview) or _queue(
+        IMPORT, preview.project, user, {**preview.input, "preview": preview.pk}
     )
+
+
+def _checked(project: Project, user: User, options: ImportOptions, author: str) -> dict[str, Any]:
+    parse_frames(options.frames)
+    if people.known(author) != user:
+        people.refuse_outsider(project, author)
+    return {"author": author, "options": asdict(options)}
+
+
+def _queue(kind: str, project: Project, user: User, given: dict[str, Any]) -> Job:
+    files = given["files"]
+    what = files[0] if len(files) == 1 else counted(len(files), "file")
+    if kind == PREVIEW:
+        return enqueue(kind, project, title=f"Preview of {what}", input=given, user=user, priority=WATCHED)
+    # One at a time, so that two of the same file cannot both be stored.
+    return enqueue(kind, project, title=f"Import {what}", input=given, user=user, key=f"{kind}:{project.pk}")
+
+
+def _plan(job: Job, progress: Progress) -> Plan:
+    keeping.sweep()
+    options = ImportOptions(**job.input["options"])
+    files = read_files(uploaded(keeping.uploads_of(job)), options.format, share(progress, 0, 0.8))
+    return plan_import(job.project, files, options, share(progress, 0.8, 1))
+
+
+@job_kind(PREVIEW)
+def run_preview(job: Job, progress: Progress) -> dict[str, Any]:
+    report = preview_import(_plan(job, progress), job.input["author"])
+    return {**report, "url": reverse("exchange:job", args=[job.pk])}
 
 
 @job_kind(IMPORT)
 def run_import(job: Job, progress: Progress) -> dict[str, Any]:
-    _sweep()
-    try:
-        names = enumerate(job.input["files"])
-        sources = [Source(name, storage.local_path(_stored(job, n))) for n, name in names]
-    except FileNotFoundError as error:
-        raise InputError(
-            f"Uploaded files are kept for {KEPT_DAYS} days, and these are gone. Import them again."
-        ) from error
-    options = ImportOptions(**job.input["options"])
-    files = read_files(uploaded(sources), options.format, share(progress, 0, 0.25))
-    plan = plan_import(job.project, files, options, share(progress, 0.25, 0.3))
-    report, changed = store_import(
-        plan, member_named(job.project, job.input["author"]), share(progress, 0.3, 1)
-    )
+    plan = _plan(job, share(progress, 0, 0.4))
+    report, changed = store_import(plan, job.input["author"], share(progress, 0.4, 1))
     for ground_truth in changed:
         announce("groundtruth.submitted", ground_truth)
     return {**report, "url": reverse("exchange:job", args=[job.pk])}
@@ -112,14 +124,14 @@ def start_export(project: Project, user: User, options: ExportOptions) -> Job:
         EXPORT,
         project,
         title=f"Export {subject}: {what} as {title}{', with frames' if options.images else ''}",
-        input={"folder": uuid.uuid4().hex, "subject": subject, "options": asdict(options)},
+        input={"folder": keeping.new_folder(), "subject": subject, "options": asdict(options)},
         user=user,
     )
 
 
 @job_kind(EXPORT)
 def run_export(job: Job, progress: Progress) -> dict[str, Any]:
-    _sweep()
+    keeping.sweep()
     options = ExportOptions(**job.input["options"])
     work = scratch(f"export-{job.pk}")
     staging, download = work / "files", work / DOWNLOAD
@@ -138,7 +150,7 @@ def run_export(job: Job, progress: Progress) -> dict[str, Any]:
             name = f"{stem}.zip"
             _zip(files, staging, download, share(progress, 0.9, 1, "Packing the zip"))
         size = download.stat().st_size
-        storage.keep(_stored(job, DOWNLOAD), download)
+        storage.keep(keeping.stored(job, DOWNLOAD), download)
     finally:
         shutil.rmtree(work, ignore_errors=True)
     return {
@@ -160,5 +172,5 @@ def _zip(files: list[Path], root: Path, target: Path, progress: Progress) -> Non
 
 def download_of(job: Job) -> str | None:
     """A finished export's name in storage, for as long as it is kept."""
-    name = _stored(job, DOWNLOAD)
+    name = keeping.stored(job, DOWNLOAD)
     return name if job.state == JobState.DONE and default_storage.exists(name) else None

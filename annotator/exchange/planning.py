@@ -16,23 +16,14 @@ from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import MAX_FRAME
 from annotator.core.names import Resolution, SpeciesMatcher
 from annotator.core.progress import Progress, silent
-from annotator.exchange.finding import VideoFinder
+from annotator.exchange import people
+from annotator.exchange.matching import ImportOptions, match_videos
 from annotator.exchange.reading import ReadFile
 from annotator.projects.models import Project
 from annotator.videos.models import Video, VideoState
 
 SCOPES = {Scope.ALL.value: "All fish", Scope.IDENTIFIABLE.value: "Only fish whose species is clear"}
 SAME_RATE = 0.002  # 29.97 and 30 frames a second are one rate, as people write them
-
-
-@dataclass(frozen=True)
-class ImportOptions:
-    format: str = ""  # recognised, unless given
-    video: str = ""  # matched by name, unless given
-    frames: str = ""  # the frames looked at, such as "0-299, 600-899"
-    scope: str = ""
-    gold: bool = False
-    add_videos: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,6 +34,7 @@ class Item:
     reading: Reading
     video: Video  # unsaved, if it is to be added
     annotation: Annotation
+    author: str = ""  # a username, where the file names one
 
 
 @dataclass(frozen=True)
@@ -70,63 +62,21 @@ def plan_import(
     project: Project, files: Sequence[ReadFile], options: ImportOptions, progress: Progress = silent
 ) -> Plan:
     looked = parse_frames(options.frames)
-    finder = VideoFinder(project)
     species = SpeciesMatcher({t.name: [t.common_name, *t.synonyms] for t in project.taxa.all()})
     plan = Plan(project, options, files, [], {}, Counter())
-    taken: dict[int | str, ReadFile] = {}
-    for done, file in enumerate(files):
-        progress(done / len(files), "Linking boxes into tracks")
-        for reading in _chosen(file, options):
-            try:
-                video = _video_for(reading, project, finder, options)
-            except InputError as error:
-                raise file.source.error(str(error)) from error
-            if other := taken.get(video.pk or video.name):
-                raise file.source.error(
-                    f"{other.source.name} also annotates the video '{video.name}'. "
-                    "If two people made them, import each under that person's name"
-                )
-            taken[video.pk or video.name] = file
-            labels = reading.rows.labels()
-            plan.label_counts.update(labels)
-            for label in (*labels, *sorted(reading.scope_taxa)):
-                plan.names[label] = plan.names.get(label) or species.resolve(label)
-            annotation = _annotation(reading, video, plan.names, looked, file.notes)
-            if options.scope:
-                annotation = replace(annotation, scope=Scope(options.scope), scope_taxa=frozenset())
-            plan.items.append(Item(file, reading, video, annotation))
+    matches = match_videos(project, files, options)
+    for done, (file, reading, video) in enumerate(matches):
+        progress(done / len(matches), "Linking boxes into tracks")
+        labels = reading.rows.labels()
+        plan.label_counts.update(labels)
+        for label in (*labels, *sorted(reading.scope_taxa)):
+            plan.names[label] = plan.names.get(label) or species.resolve(label)
+        annotation = _annotation(reading, video, plan.names, looked, file.notes)
+        if options.scope:
+            annotation = replace(annotation, scope=Scope(options.scope), scope_taxa=frozenset())
+        author = reading.author and people.named_by_file(project, reading.author)
+        plan.items.append(Item(file, reading, video, annotation, author))
     return plan
-
-
-def _chosen(file: ReadFile, options: ImportOptions) -> list[Reading]:
-    """Naming a video picks it out of a file that holds several."""
-    if not options.video or len(file.readings) == 1:
-        return file.readings
-    named = [reading for reading in file.readings if options.video in reading.names]
-    if not named:
-        raise file.source.error(f"it holds {len(file.readings)} videos, and none is called '{options.video}'")
-    file.notes.add("The file's other videos were skipped", len(file.readings) - len(named), "video")
-    return named
-
-
-def _video_for(reading: Reading, project: Project, finder: VideoFinder, options: ImportOptions) -> Video:
-    video = finder.typed(options.video) if options.video else finder.find(reading.names)
-    if video is None:
-        name = options.video or reading.names[0]
-        # Beside real footage, a name that matches nothing is far more often a slip than a new video.
-        if finder.has_footage and not options.add_videos:
-            raise InputError(
-                f"the project has no video called '{name[:255]}'. Add that video first, name the right one, "
-                "or ask for missing videos to be added without footage"
-            )
-        if len(name) > 255 or not name.isprintable():
-            raise InputError("a video's name must be plain text of at most 255 characters")
-        video = Video(project=project, name=name, state=VideoState.NO_FILE)
-        video.width, video.height = reading.size or (0, 0)
-        video.frame_rate = reading.annotation_rate or reading.video_rate or video.frame_rate
-    elif video.state != VideoState.NO_FILE and not video.frame_count:
-        raise InputError(f"the video '{video.name}' is not ready: it is {video.state}")
-    return video
 
 
 def _annotation(

@@ -1,5 +1,6 @@
 """What an import or an export tells its user. Pages, commands and the API all show these."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypedDict
@@ -8,7 +9,6 @@ from annotator.core.formats.notes import counted
 from annotator.core.names import Match, Resolution
 from annotator.exchange.planning import Plan
 from annotator.groundtruth.models import GroundTruth
-from annotator.projects.models import User
 
 VERDICTS = {
     Match.MISSPELLING: "misspelling",
@@ -16,14 +16,17 @@ VERDICTS = {
     Match.SYNONYM: "synonym or common name",
     Match.NO_SPECIES: "no species",
     Match.CASE: "capitals, spacing or hyphens",
+    Match.EXACT: "as listed",
 }
 
 
 class VideoLine(TypedDict):
-    id: int
+    id: int | None  # a preview has none for a video that is yet to be added
     name: str
     file: str
-    ground_truth: int
+    format: str
+    author: str
+    ground_truth: int | None
     objects: int
     tracks: int
     linked: bool  # whether some tracks were made from boxes with no track id
@@ -52,13 +55,17 @@ class ExportReport(TypedDict):
     warnings: list[str]
 
 
-def import_report(plan: Plan, author: User, outcomes: Sequence[tuple[GroundTruth, bool]]) -> ImportReport:
+def import_report(
+    plan: Plan, author: str, outcomes: Sequence[tuple[GroundTruth | None, bool]], *, stored: bool
+) -> ImportReport:
     videos = [
         VideoLine(
             id=item.video.pk,
             name=item.video.name,
             file=Path(item.file.source.name).name,
-            ground_truth=ground_truth.pk,
+            format=item.file.format,
+            author=item.author or author,
+            ground_truth=ground_truth.pk if ground_truth else None,
             objects=item.annotation.object_count,
             tracks=len(item.annotation.tracks),
             linked=bool(item.reading.rows.untracked),
@@ -81,40 +88,60 @@ def import_report(plan: Plan, author: User, outcomes: Sequence[tuple[GroundTruth
         if each.match is match
     ]
     warnings = [
-        f"{Path(file.source.name).name}: {line}" for file in plan.files for line in file.notes.lines()
+        f"{Path(file.source.name).name}: {line if stored else _foretold(line)}"
+        for file in plan.files
+        for line in file.notes.lines()
     ]
     return ImportReport(
-        summary=_summary(videos, author, plan.options.gold), videos=videos, names=names, warnings=warnings
+        summary=_summary(videos, plan.options.gold, stored), videos=videos, names=names, warnings=warnings
     )
+
+
+def _foretold(warning: str) -> str:
+    """Readers word their warnings for a finished import."""
+    return re.sub(r" (was|were) ", " will be ", warning)
 
 
 def _verdict(found: Resolution) -> str:
     return VERDICTS[found.match] + (f"; kept apart from {found.lookalike}" if found.lookalike else "")
 
 
-def _summary(videos: list[VideoLine], author: User, gold: bool) -> str:
-    new = [video for video in videos if video["is_new"]]
+def _summary(videos: list[VideoLine], gold: bool, stored: bool) -> str:
+    new, same = ([video for video in videos if video["is_new"] is wanted] for wanted in (True, False))
     sentences = []
     if new:
         objects, tracks = sum(video["objects"] for video in new), sum(video["tracks"] for video in new)
+        whose = f"{_who(new)}'s {'gold ' if gold else ''}work"
         sentences.append(
-            f"Imported {counted(objects, 'object')} in {counted(tracks, 'track')} "
-            f"on {counted(len(new), 'video')}, "
-            f"as {author.label}'s {'gold ' if gold else ''}work."
+            f"{'Imported' if stored else 'Ready to import'} {counted(objects, 'object')} "
+            f"in {counted(tracks, 'track')} on {_how_many(new)}, as {whose}."
         )
     if skipped := sum(video["skipped"] for video in new):
-        sentences.append(f"Skipped {counted(skipped, 'object')} past a video's end.")
-    if same := len(videos) - len(new):
-        marked = "It now counts as gold" if gold else "Nothing was added there"
+        verb = "Skipped" if stored else "It will skip"
+        sentences.append(f"{verb} {counted(skipped, 'object')} past a video's end.")
+    if same:
+        done = "It now counts as gold" if gold else "Nothing was added there"
+        planned = "It will count as gold" if gold else "Nothing will be added there"
         sentences.append(
-            f"{author.label} already had exactly this work on {counted(same, 'video')}. {marked}."
+            f"{_who(same)} already had exactly this work on {_how_many(same)}. {done if stored else planned}."
         )
     return " ".join(sentences)
+
+
+def _who(lines: list[VideoLine]) -> str:
+    authors = {line["author"] for line in lines}
+    return f"{len(authors):,} people" if len(authors) > 1 else authors.pop()
+
+
+def _how_many(lines: list[VideoLine]) -> str:
+    return counted(len({line["id"] or line["name"] for line in lines}), "video")
 
 
 def import_lines(report: ImportReport) -> Iterator[str]:
     """The report as a terminal shows it."""
     for line in report["names"]:
+        if line["match"] == Match.EXACT:
+            continue
         prefix = "Warning: " if line["match"] == Match.NEW else ""
         read_as = f" read as {line['name']!r}" if line["name"] not in (None, line["label"]) else ""
         yield f"{prefix}{line['label']!r}{read_as}: {line['verdict']} ({counted(line['objects'], 'object')})."

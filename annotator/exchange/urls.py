@@ -10,7 +10,10 @@ urlpatterns = [
     path("videos/<int:video_id>/export/", views.export_video, name="export-video"),
     path("releases/<int:release_id>/export/", views.export_release, name="export-release"),
     path("exchange/<int:job_id>/", views.job_page, name="job"),
+    path("exchange/<int:job_id>/confirm/", views.confirm, name="confirm"),
+    path("exchange/<int:job_id>/again/", views.preview_again, name="again"),
     path("api/projects/<int:project_id>/imports/", api.Imports.as_view(), name="api-imports"),
+    path("api/imports/<int:job_id>/confirm/", api.Confirm.as_view(), name="api-confirm"),
     path("api/projects/<int:project_id>/exports/", api.Exports.as_view(), name="api-exports"),
     path("api/exports/<int:job_id>/file/", api.Download.as_view(), name="api-download"),
 ]

@@ -13,8 +13,10 @@ from annotator.core.errors import InputError
 from annotator.exchange import jobs
 from annotator.exchange.access import ROLE, get_exchange_job
 from annotator.exchange.exporting import ExportOptions
-from annotator.exchange.forms import DownloadForm, ExportForm, ImportForm
-from annotator.exchange.planning import ImportOptions
+from annotator.exchange.forms import DownloadForm, ExportForm, ImportForm, ImportOptionsForm
+from annotator.exchange.keeping import KEPT_DAYS
+from annotator.exchange.matching import ImportOptions
+from annotator.jobs.models import Job
 from annotator.jobs.services import actions_for
 from annotator.projects.access import get_project, role_of, user_of
 from annotator.projects.models import Project
@@ -23,10 +25,18 @@ from annotator.videos.access import get_video
 from annotator.videos.models import Video
 
 SUGGESTIONS = 1000
+VIDEOS_A_PAGE = 50
+
+
+def _suggestions(project: Project) -> dict[str, Any]:
+    return {
+        "video_names": project.videos.values_list("name", flat=True)[:SUGGESTIONS],
+        "usernames": project.memberships.values_list("user__username", flat=True)[:SUGGESTIONS],
+    }
 
 
 def _page(request: HttpRequest, project: Project, **forms: ImportForm | ExportForm) -> HttpResponse:
-    history = project.jobs.filter(kind__in=[jobs.IMPORT, jobs.EXPORT]).select_related("created_by")
+    history = project.jobs.filter(kind__in=jobs.KINDS).select_related("created_by")
     page = Paginator(history, 10).get_page(request.GET.get("page"))
     context = {
         "project": project,
@@ -35,8 +45,8 @@ def _page(request: HttpRequest, project: Project, **forms: ImportForm | ExportFo
         "page": page,
         "rows": [(job, job.kind == jobs.EXPORT and jobs.download_of(job)) for job in page],
         "live": not forms and any(job.active for job in page),
-        "video_names": project.videos.values_list("name", flat=True)[:SUGGESTIONS],
-        "usernames": project.memberships.values_list("user__username", flat=True)[:SUGGESTIONS],
+        "formats": formats.WRITABLE.values(),
+        **_suggestions(project),
         **forms,
     }
     return render(request, "exchange/index.html", context, status=400 if forms else 200)
@@ -55,11 +65,33 @@ def start_import(request: HttpRequest, project_id: int) -> HttpResponse:
         options = dict(form.cleaned_data)
         uploads, author = options.pop("files"), options.pop("author")
         try:
-            job = jobs.start_import(project, user_of(request), uploads, ImportOptions(**options), author)
+            job = jobs.start_import(
+                project, user_of(request), uploads, ImportOptions(**options), author, jobs.PREVIEW
+            )
             return redirect("exchange:job", job.pk)
         except InputError as error:
             form.add_error(None, str(error))
     return _page(request, project, import_form=form)
+
+
+@require_POST
+def confirm(request: HttpRequest, job_id: int) -> HttpResponse:
+    user = user_of(request)
+    return redirect("exchange:job", jobs.confirm(get_exchange_job(user, job_id, (jobs.PREVIEW,)), user).pk)
+
+
+@require_POST
+def preview_again(request: HttpRequest, job_id: int) -> HttpResponse:
+    job, form = get_exchange_job(user_of(request), job_id, (jobs.PREVIEW,)), ImportOptionsForm(request.POST)
+    if form.is_valid():
+        options = dict(form.cleaned_data)
+        author = options.pop("author")
+        try:
+            again = jobs.preview_again(job, user_of(request), ImportOptions(**options), author)
+            return redirect("exchange:job", again.pk)
+        except InputError as error:
+            form.add_error(None, str(error))
+    return _job_page(request, job, form)
 
 
 @require_POST
@@ -95,17 +127,25 @@ def _download(request: HttpRequest, project: Project, **what: Any) -> HttpRespon
 
 @require_safe
 def job_page(request: HttpRequest, job_id: int) -> HttpResponse:
-    job = get_exchange_job(user_of(request), job_id)
+    return _job_page(request, get_exchange_job(user_of(request), job_id))
+
+
+def _job_page(request: HttpRequest, job: Job, refused: ImportOptionsForm | None = None) -> HttpResponse:
     context = {
         "project": job.project,
         "job": job,
         "report": job.result,
-        "is_import": job.kind == jobs.IMPORT,
+        "page": Paginator(job.result.get("videos", []), VIDEOS_A_PAGE).get_page(request.GET.get("page")),
+        "is_import": job.kind != jobs.EXPORT,
         "can_cancel": "cancel" in actions_for(job),
-        "download": job.kind == jobs.EXPORT and jobs.download_of(job),
-        "kept_days": jobs.KEPT_DAYS,
+        "download": jobs.download_of(job),
+        "kept_days": KEPT_DAYS,
     }
-    return render(request, "exchange/job.html", context)
+    if job.kind == jobs.PREVIEW:
+        form = refused or ImportOptionsForm(initial={**job.input["options"], "author": job.input["author"]})
+        context |= {"is_preview": True, "imported": jobs.import_of(job), "form": form}
+        context |= _suggestions(job.project)
+    return render(request, "exchange/job.html", context, status=400 if refused else 200)
 
 
 @panel("video", "exchange/video_panel.html", order=60)

@@ -5,6 +5,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 from pycocotools.coco import COCO
 
+from annotator.groundtruth.models import GroundTruth
 from tests.exchange.files import coco, imported, lifeclef, mot_sequence, run
 from tests.exchange.footage import grey_ramp
 from tests.factories import ingest_file, make_video
@@ -30,16 +31,19 @@ def test_an_admin_imports_files_reads_the_report_and_exports(page_for, worker, p
         page.get_by_role("link", name="Import and export", exact=True).click()
         page.get_by_label("Files").set_input_files([north, south])
         page.get_by_label("Whose work is it?").fill("ana")
-        page.get_by_role("button", name="Import").click()
+        page.get_by_role("button", name="Preview the import").click()
 
     submit()
     expect(page.get_by_role("alert")).to_contain_text("south.xml, line 2")
     lifeclef(south, (0, 1, "<b>x</b>"))
     submit()
-    expect(page.get_by_role("status")).to_contain_text("Imported 2 objects")
+    expect(page.get_by_role("status")).to_contain_text("Ready to import 2 objects")
     expect(page.get_by_role("row", name="Chaetodon Lununatus")).to_contain_text("misspelling")
     expect(page.get_by_role("row", name="<b>x</b>")).to_contain_text("added to the species list")
-    expect(page.get_by_text("past the end of north")).to_be_visible()
+    expect(page.get_by_text("past the end of north")).to_contain_text("will be skipped")
+    assert not GroundTruth.with_hidden.exists()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_role("status")).to_contain_text("Imported 2 objects")
 
     page.get_by_role("link", name="Back to import and export").click()
     page.get_by_label("Whose work", exact=True).select_option("ana")
@@ -61,10 +65,14 @@ def test_a_videos_best_ground_truth_downloads_from_its_page_with_frames(
     assert names == ["annotations.json", "images/clip/000003.jpg", "images/clip/000004.jpg"]
 
 
-def test_a_mot_sequence_is_uploaded_with_its_companions(page_for, worker, project, admin, video, tmp_path):
+def test_a_mot_sequence_is_uploaded_once_and_put_on_another_video(page_for, worker, project, admin, video, tmp_path):
     page = page_for(admin)
     page.goto(reverse("exchange:index", args=[project.pk]))
-    page.get_by_label("Files").set_input_files(mot_sequence(tmp_path / "seq", video.name))
-    page.get_by_role("button", name="Import").click()
+    page.get_by_label("Files").set_input_files(mot_sequence(tmp_path / "seq", "elsewhere"))
+    page.get_by_role("button", name="Preview the import").click()
+    expect(page.get_by_role("alert")).to_contain_text("no video called 'elsewhere'")
+    page.get_by_label("Put it on this video").fill(video.name)
+    page.get_by_role("button", name="Preview again").click()
+    page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_role("status")).to_contain_text("Imported 2 objects in 1 track")
     assert video.ground_truths.get().tracks.get().taxon.name == "Zebrasoma scopas"

@@ -3,14 +3,17 @@
 import codecs
 
 from annotator.core.errors import InputError
-from annotator.core.formats import coco, cvat, dive, lifeclef, mot, tidy, viame
-from annotator.core.formats.base import HEAD_BYTES, Format, Source
+from annotator.core.formats import archives, biigle, coco, cvat, dive, lifeclef, mot, tidy, viame, yolo
+from annotator.core.formats.base import Format, Source
 
-_READ = (coco.FORMAT, lifeclef.FORMAT, tidy.FORMAT, cvat.FORMAT, viame.FORMAT, dive.FORMAT, mot.FORMAT)
-_ONLY_WRITTEN = (mot.SINGLE_CLASS,)
+_READ = (
+    *(coco.FORMAT, lifeclef.FORMAT, biigle.FORMAT, tidy.FORMAT, cvat.FORMAT),
+    *(yolo.FORMAT, viame.FORMAT, dive.FORMAT, mot.FORMAT),
+)
+_VARIANTS = {"coco": [coco.RUN_LENGTHS], "yolo": [yolo.SEGMENT], "mot": [mot.SINGLE_CLASS]}
 FORMATS = {each.name: each for each in _READ}  # the first that recognises a file reads it
-WRITABLE = {each.name: each for each in (*_READ, *_ONLY_WRITTEN) if each.write}
-SUFFIXES = sorted({suffix for each in FORMATS.values() for suffix in each.suffixes})
+WRITABLE = {each.name: each for main in _READ for each in (main, *_VARIANTS.get(main.name, ())) if each.write}
+SUFFIXES = sorted({archives.SUFFIX, *(suffix for each in FORMATS.values() for suffix in each.suffixes)})
 COMPANIONS = [name for each in FORMATS.values() for name in each.companions]
 FOLDERS = [name for each in FORMATS.values() for name in each.folders]
 
@@ -28,15 +31,14 @@ def titles() -> str:
 
 def recognise(source: Source) -> Format:
     """The format that a file's content shows, whatever the file is called."""
-    with source.open() as file:
-        head = file.read(HEAD_BYTES)
+    head = source.head()
     for each in FORMATS.values():
         if each.recognises(source, head):
             return each
     if not head.strip():
         raise source.error("the file is empty")
     if head.startswith(b"PK\x03\x04"):
-        raise source.error("this is a zip archive; unzip it and import the files inside")
+        raise source.error("this is a zip archive; give it a name that ends in .zip")
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise source.error("the text is UTF-16; save the file as UTF-8")
     raise source.error(f"this is not {titles()}", "line 1")

@@ -1,15 +1,16 @@
 """What every format reads from and writes to."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 import numpy as np
 
 from annotator.core.anchors import Anchor
-from annotator.core.annotation import Annotation, Ints, Scope, Track
+from annotator.core.annotation import Annotation, Floats, Ints, Scope, Track
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
@@ -19,6 +20,7 @@ MAX_FILE_BYTES = 1024**3
 MAX_DEPTH = 32
 HEAD_BYTES = 256 * 1024  # a format is recognised from this much
 MIN_RATE, MAX_RATE = 0.001, 10_000  # frames a second
+EARLY = 0.001  # seconds by which a rounded time may fall short of its frame
 NO_RATE = "The file gives no fps, so its frames were assumed to be counted at the video's own rate"
 NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
 _AFTER_VIDEO_NAME = re.compile(r"((^|[._-])(annotations|tracks|detections|viame|dive)){1,2}$", re.IGNORECASE)
@@ -32,6 +34,9 @@ class Source:
     path: Path
     home: str = ""  # the name of the folder that it belongs to, where that is known
     beside: Mapping[str, "Source"] = field(default_factory=dict)  # its companions, by their lower-case names
+    within: Mapping[PurePosixPath, "Source"] = field(
+        default_factory=dict
+    )  # for a data set: its folder's files
 
     @property
     def stem(self) -> str:
@@ -43,16 +48,43 @@ class Source:
         names = (self.stem, bare) if bare else (self.home, self.stem)
         return tuple(dict.fromkeys(filter(None, names)))
 
-    def open(self) -> BinaryIO:
+    def size(self) -> int:
+        return self.path.stat().st_size
+
+    def stream(self) -> BinaryIO:
+        return self.path.open("rb")
+
+    def open(self, *, limited: bool = True) -> BinaryIO:
         try:
-            if self.path.stat().st_size > MAX_FILE_BYTES:
+            if limited and self.size() > MAX_FILE_BYTES:
                 raise self.error(f"the file is larger than {MAX_FILE_BYTES // 1024**2} MB; split it by video")
-            return self.path.open("rb")
+            return self.stream()
         except OSError as error:
             raise self.error(f"cannot be read: {error.strerror}") from error
 
+    def head(self) -> bytes:
+        with self.open() as file:
+            return file.read(HEAD_BYTES)
+
     def error(self, cause: str, where: str = "") -> InputError:
         return InputError(" ".join(f"{self.name}{', ' if where else ''}{where}: {cause}".splitlines()))
+
+
+@dataclass(frozen=True)
+class Target:
+    """What is known of the video that a reading goes on."""
+
+    size: tuple[int, int] | None = None
+    rate: float = 25
+    times: Floats | None = None  # when each frame starts by the file's own clock, if there is a file
+
+    def frame_at(self, seconds: float) -> int:
+        """The frame that a player shows then, or would show if the video went on."""
+        if self.times is None:
+            return math.floor((seconds + EARLY) * self.rate)
+        frame = max(int(np.searchsorted(self.times, seconds + EARLY, side="right")) - 1, 0)
+        after = (seconds + EARLY - self.times[-1]) * self.rate
+        return frame + max(math.floor(after), 0)
 
 
 @dataclass
@@ -69,6 +101,9 @@ class Reading:
     video_rate: float | None = None
     annotation_rate: float | None = None  # set when frames are counted at this rate, not the video's
     metadata: dict[str, str] = field(default_factory=dict)  # site, camera
+    author: str = ""  # a username, where the file says whose work it is
+    # For a file in seconds or in fractions of the frame: `rows` is ready only once this has been called.
+    place: Callable[[Target], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -138,6 +173,10 @@ class Format:
     companions: tuple[str, ...] = ()  # files that describe an annotation file and are not one
     folders: tuple[str, ...] = ()  # where a video's own folder keeps annotation files, the best first
     image_path: Callable[[Clip, int], str] = Clip.image_path  # where an export puts a frame's picture
+    unit: str = "file"  # what `write` yields
+    needs_frames: bool = (
+        False  # it is of no use without the pictures, and cannot be written without their size
+    )
 
 
 def image_name(frame: int) -> str:

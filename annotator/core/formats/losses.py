@@ -33,13 +33,20 @@ _OBJECTS_WITH: dict[Feature, Callable[[Track], int]] = {
 }
 
 
-def note_losses(clip: Clip, title: str, notes: Notes, *lost: Feature, implied: Scope = Scope.ALL) -> None:
-    """For a format that lacks these features, and records neither the frames nor the fish looked for."""
+def note_losses(
+    clip: Clip,
+    title: str,
+    notes: Notes,
+    *lost: Feature,
+    implied: Scope = Scope.ALL,
+    lists_frames: bool = False,
+) -> None:
+    """For a format that lacks these features, and does not record which fish were looked for."""
     annotation = clip.annotation
     for feature in lost:
         count = sum(map(_OBJECTS_WITH[feature], annotation.tracks))
         notes.add(f"{title} cannot hold {feature}", count, "object")
-    if len(annotation.coverage) < clip.frame_count:
+    if not lists_frames and len(annotation.coverage) < clip.frame_count:
         notes.add(f"{title} cannot tell frames that nobody looked at from empty ones", 1, "video")
     if annotation.scope not in (Scope.ALL, implied):
         notes.add(f"{title} cannot say that only some fish were looked for", 1, "video")

@@ -107,6 +107,15 @@ class Rows:
         self._labels = array("q", codes.astype(np.int64).tobytes())
         return int((settled != labels).sum())
 
+    def scale(self, width: int, height: int) -> None:
+        """Turn fractions of the frame into pixels, to the hundredth that such fractions can tell."""
+        boxes = np.asarray(self._boxes).reshape(-1, 2, 2)
+        corners = (boxes.cumsum(axis=1) * (width, height)).round(2) + 0.0
+        boxes[:, 0], boxes[:, 1] = corners[:, 0], (corners[:, 1] - corners[:, 0]).round(2)
+        self._contours = [
+            None if ring is None else (ring * (width, height)).round(2) for ring in self._contours
+        ]
+
     def _new(self, label: str) -> int:
         if len(label) > MAX_LABEL_LENGTH or "\x00" in label:
             raise InputError(f"a species name must be plain text of at most {MAX_LABEL_LENGTH} characters")

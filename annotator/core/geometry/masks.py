@@ -13,7 +13,7 @@ def join_rings(rings: Sequence[Contour]) -> Contour | None:
     """One ring that covers all of these, or None if they have no area. A lone ring is kept as given."""
     if len(rings) == 1:
         return rings[0]
-    return _outline(shapely.make_valid([shapely.Polygon(ring) for ring in rings], method="structure"))
+    return outline(shapely.make_valid([shapely.Polygon(ring) for ring in rings], method="structure"))
 
 
 def runs_to_ring(runs: Ints, height: int) -> Contour | None:
@@ -27,7 +27,23 @@ def runs_to_ring(runs: Ints, height: int) -> Contour | None:
     run = np.repeat(np.arange(len(starts)), spans)
     x = starts[run] // height + np.arange(len(run)) - (np.cumsum(spans) - spans)[run]
     top, bottom = np.maximum(starts[run] - x * height, 0), np.minimum(stops[run] - x * height, height)
-    return _outline(shapely.box(x, top, x + 1, bottom))
+    return outline(shapely.box(x, top, x + 1, bottom))
+
+
+def ring_to_runs(ring: Contour, height: int, width: int) -> Ints:
+    """The pixels whose centres lie inside, as alternating off and on runs down the columns."""
+    ends = np.stack([ring, np.roll(ring, -1, axis=0)], axis=1)
+    backwards = ends[:, 0, 0] > ends[:, 1, 0]
+    ends[backwards] = ends[backwards, ::-1]  # so that the two sides of a bridge cancel exactly
+    first, stop = np.ceil(ends[..., 0] - 0.5).clip(0, width).astype(np.int64).T
+    spans = stop - first
+    edge = np.repeat(np.arange(len(ring)), spans)
+    x = first[edge] + np.arange(len(edge)) - (np.cumsum(spans) - spans)[edge]
+    (x0, y0), (x1, y1) = ends[edge, 0].T, ends[edge, 1].T
+    y = np.ceil(y0 + (x + 0.5 - x0) * (y1 - y0) / (x1 - x0) - 0.5).clip(0, height).astype(np.int64)
+    places, crossings = np.unique(x * height + y, return_counts=True)
+    changes = places[(crossings % 2 == 1) & (places < height * width)]
+    return np.diff(changes, prepend=0, append=height * width)
 
 
 def thin(ring: Contour) -> Contour:
@@ -40,7 +56,8 @@ def thin(ring: Contour) -> Contour:
     return ring
 
 
-def _outline(shapes: Sequence[shapely.Geometry]) -> Contour | None:
+def outline(shapes: Sequence[shapely.Geometry]) -> Contour | None:
+    """One ring around all of these, or None if they have no area."""
     # Holes are filled, and the second union swallows any island that lay in one.
     filled = [shapely.Polygon(part.exterior) for part in _polygons(shapely.union_all(shapes))]
     parts = shapely.orient_polygons(shapely.simplify(_polygons(shapely.union_all(filled)), 0))

@@ -1,5 +1,8 @@
+from django.core.files.uploadedfile import SimpleUploadedFile
+
 from annotator.exchange.exporting import ExportOptions
-from annotator.exchange.jobs import start_export
+from annotator.exchange.jobs import PREVIEW, start_export, start_import
+from annotator.exchange.matching import ImportOptions
 from tests.access.table import ADMIN
 
 ROUTES = {
@@ -8,6 +11,9 @@ ROUTES = {
     "exchange:export": {"POST": ADMIN},
     "exchange:export-video": {"POST": ADMIN},
     "exchange:job": {"GET": ADMIN},
+    "exchange:confirm": {"POST": ADMIN},
+    "exchange:again": {"POST": ADMIN},
+    "exchange:api-confirm": {"POST": ADMIN},
     "exchange:api-imports": {"POST": ADMIN},
     "exchange:api-exports": {"POST": ADMIN},
     "exchange:api-download": {"GET": ADMIN},
@@ -18,3 +24,7 @@ def populate(world):
     job = start_export(world.project, world.users[ADMIN], ExportOptions("coco"))
     for name in ("exchange:job", "exchange:api-download"):
         world.arguments[name, "job_id"] = job.pk
+    upload = SimpleUploadedFile("clip.xml", b"<video/>")
+    preview = start_import(world.project, world.users[ADMIN], [upload], ImportOptions(), kind=PREVIEW)
+    for name in ("exchange:confirm", "exchange:again", "exchange:api-confirm"):
+        world.arguments[name, "job_id"] = preview.pk

@@ -101,7 +101,8 @@ def read_back(path, name=None):
 
 
 def test_no_format_is_left_out_of_these_tests():
-    assert set(KEEPS) == set(formats.FORMATS) & set(formats.WRITABLE)
+    # YOLO is a folder of files, and has these tests in test_yolo.py.
+    assert {*KEEPS, "yolo"} == set(formats.FORMATS) & set(formats.WRITABLE)
 
 
 @each_format
@@ -119,7 +120,7 @@ def test_an_export_says_what_it_cannot_hold_and_nothing_that_it_can(tmp_path, na
     assert {key for key in ALL if f"cannot hold {SAYS.get(key, key)}" in warnings} == ALL - KEEPS[name]
 
 
-@pytest.mark.parametrize("name", ["csv", "cvat", "viame", "dive"])
+@pytest.mark.parametrize("name", ["coco", "csv", "cvat", "viame", "dive"])
 def test_a_tracks_own_attributes_come_back(tmp_path, name):
     (path,), _ = write(name, tmp_path / "out", clip(*RICH))
     assert [track.attributes for track in read_back(path)[1][0]] == [{"sex": "male"}, {}]

@@ -1,5 +1,8 @@
 """COCO instances, with the video and track fields that kwcoco, VIAME, DIVE and CVAT add to it."""
 
+from dataclasses import replace
+from functools import partial
+
 from annotator.core.formats import jsonfile
 from annotator.core.formats.base import Format, Source
 from annotator.core.formats.coco.reader import read
@@ -18,4 +21,11 @@ FORMAT = Format(
     recognises=recognises,
     read=read,
     write=write,
+)
+RUN_LENGTHS = replace(
+    FORMAT,
+    name="coco-rle",
+    title="COCO RLE",
+    summary="the same with each contour as a run-length mask.",
+    write=partial(write, masks=True),
 )

@@ -1,17 +1,13 @@
 """Works out which video and frame each COCO image shows."""
 
-import re
 from collections import defaultdict
 from pathlib import PurePosixPath
 
 from annotator.core.coverage import Coverage
+from annotator.core.formats import stills
 from annotator.core.formats.base import Reading, Source
 from annotator.core.formats.coco.records import Document, Image, Video
 from annotator.core.formats.notes import Notes
-
-_NUMBERED = re.compile(r"(.*?)[-_. ]*(?:frame|image|img)?[-_. ]*(?<!\d)(\d{1,8})", re.IGNORECASE)
-_PLAIN_FOLDERS = {"images", "frames", "img", "img1", "data", "default", "train", "val", "test"}
-_LONGEST_NAME = 255
 
 
 def place_images(
@@ -32,7 +28,7 @@ def place_images(
         elif len(videos) == 1:
             grouped[next(iter(videos)), ""].append(image)
         else:
-            grouped[None, _split_name(image)[0]].append(image)
+            grouped[None, stills.split_name(image.file_name)[0]].append(image)
 
     readings, places = [], {}
     for (video_id, _), images in grouped.items():
@@ -48,7 +44,7 @@ def place_images(
 
 def _describe(video: Video, image: Image, file_stem: str) -> Reading:
     given = video.name or video.file_name.replace("\\", "/").rpartition("/")[2]
-    name = given or _split_name(image)[0]
+    name = given or stills.split_name(image.file_name)[0]
     # A file that names its video is never put on another one for the sake of its own name.
     names = (name, PurePosixPath(name).stem, "" if given else file_stem)
     return Reading(
@@ -73,19 +69,12 @@ def _frames(images: list[Image], notes: Notes) -> list[int]:
             stated.count(None),
             "image",
         )
-    frames = [_split_name(image)[1] if n is None else n for image, n in zip(images, stated, strict=True)]
+    frames = [
+        stills.split_name(image.file_name)[1] if n is None else n
+        for image, n in zip(images, stated, strict=True)
+    ]
     unknown = frames.count(None)
-    notes.add(
-        "Images with no number in their name were taken as frames in the order listed", unknown, "image"
-    )
+    notes.add(stills.UNNUMBERED, unknown, "image")
     numbered = [position if frame is None else frame for position, frame in enumerate(frames)]
-    notes.add("Images that show the same frame were merged", len(numbered) - len(set(numbered)), "image")
+    notes.add(stills.MERGED, len(numbered) - len(set(numbered)), "image")
     return numbered
-
-
-def _split_name(image: Image) -> tuple[str, int | None]:
-    """`reef_000012.jpg` and `images/reef/frame_12.png` are both frame 12 of reef."""
-    path = PurePosixPath(image.file_name[-_LONGEST_NAME:].replace("\\", "/"))
-    folder = "" if path.parent.name.lower() in _PLAIN_FOLDERS else path.parent.name
-    found = _NUMBERED.fullmatch(path.stem)
-    return (found[1] or folder, int(found[2])) if found else (folder, None)

@@ -23,6 +23,9 @@ def read(source: Source, notes: Notes) -> list[Reading]:
     for index, category in enumerate(document.categories):
         if labels.setdefault(str(category.id), category.name) != category.name:
             raise source.error(f"another category also has the id {category.id}", f"categories[{index}]")
+    described = {str(track.id): track.attributes for track in document.tracks or () if track.attributes}
+    with jsonfile.within(source, "tracks"):
+        jsonfile.check_storable(described)
     for index, raw in enumerate(document.annotations):
         where = f"annotations[{index}]"
         with jsonfile.within(source, where):
@@ -35,6 +38,8 @@ def read(source: Source, notes: Notes) -> list[Reading]:
             if label is None:
                 raise InputError(f"no category has the id {instance.category_id}")
             _add(place[0].rows, place[1], label, instance, notes, where)
+            if described and (attributes := described.get(str(instance.track_id))):
+                place[0].rows.describe(str(instance.track_id), attributes)
     return readings
 
 

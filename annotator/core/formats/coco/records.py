@@ -58,8 +58,14 @@ class Instance(Struct, gc=False):
     attributes: dict[str, Any] | None = None
 
 
+class Track(Struct):
+    id: Id | None = None
+    attributes: dict[str, Any] | None = None
+
+
 class Document(Struct):
     images: list[Image]
     annotations: list[Raw]  # decoded one at a time: as Python lists, polygons take ten times the memory
     categories: list[Category] = []
     videos: list[Video] | None = None
+    tracks: list[Track] | None = None

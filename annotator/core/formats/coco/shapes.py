@@ -1,4 +1,4 @@
-"""A COCO segmentation, as polygons or as run lengths, turned into one contour."""
+"""A COCO segmentation, as polygons or as run lengths, turned into one contour. Also packs run lengths."""
 
 import numpy as np
 
@@ -52,6 +52,18 @@ def _traced(mask: Mask, notes: Notes, where: str) -> Contour | None:
         return None
     notes.add("Masks were traced into contours, with any holes filled", 1, "object", where)
     return masks.runs_to_ring(np.array(runs, dtype=np.int64), height)
+
+
+def pack(runs: list[int]) -> str:
+    """The compressed form that `_unpack` reads."""
+    characters = []
+    for place, run in enumerate(runs):
+        value, more = run - (runs[place - 2] if place > 2 else 0), True
+        while more:
+            bits, value = value & 0x1F, value >> 5
+            more = value != (-1 if bits & 0x10 else 0)
+            characters.append(chr(48 + bits + 0x20 * more))
+    return "".join(characters)
 
 
 def _unpack(text: str) -> list[int]:

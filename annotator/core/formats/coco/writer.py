@@ -1,18 +1,21 @@
 import math
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 import msgspec
 
-from annotator.core.annotation import Track
+from annotator.core.annotation import Contour, Track
 from annotator.core.formats import events
 from annotator.core.formats.base import Clip, image_name, plain_number
+from annotator.core.formats.coco.shapes import pack
 from annotator.core.formats.notes import Notes
 from annotator.core.geometry.contours import area
+from annotator.core.geometry.masks import ring_to_runs
 
 FILE_NAME = "annotations.json"
 NO_SPECIES = "unidentified"
@@ -33,7 +36,9 @@ class _Section:
         return self.count
 
 
-def write(clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: Notes) -> Iterator[Path]:
+def write(
+    clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: Notes, *, masks: bool = False
+) -> Iterator[Path]:
     with ExitStack() as stack:
         sections = {name: _Section(stack.enter_context(TemporaryFile(dir=folder))) for name in SECTIONS}
         categories = {name: sections["categories"].add(name=name, supercategory="fish") for name in species}
@@ -57,8 +62,12 @@ def write(clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: No
                 name = track.taxon or NO_SPECIES
                 if name not in categories:
                     categories[name] = sections["categories"].add(name=name, supercategory="fish")
-                track_id = sections["tracks"].add(name=str(sections["tracks"].count + 1), video_id=video_id)
-                for frame, record in zip(track.frames.tolist(), _objects(track, track_id), strict=True):
+                own = {"attributes": dict(track.attributes)} if track.attributes else {}
+                track_id = sections["tracks"].add(
+                    name=str(sections["tracks"].count + 1), video_id=video_id, **own
+                )
+                records = _objects(track, track_id, partial(_shape, clip, masks, notes))
+                for frame, record in zip(track.frames.tolist(), records, strict=True):
                     sections["annotations"].add(
                         image_id=image_ids[frame], category_id=categories[name], **record
                     )
@@ -106,7 +115,21 @@ def _video(clip: Clip) -> dict[str, Any]:
     }
 
 
-def _objects(track: Track, track_id: int) -> Iterator[dict[str, Any]]:
+def _shape(clip: Clip, masks: bool, notes: Notes, contour: Contour, is_crowd: bool) -> tuple[float, Any]:
+    """The area and the segmentation. COCO has a crowd's runs as a list, and one object's compressed."""
+    if masks or is_crowd:
+        if clip.width and clip.height:
+            runs = ring_to_runs(contour, clip.height, clip.width).tolist()
+            notes.add("Masks cannot hold fractions of a pixel, or what lies past the edge", masks, "object")
+            counts = runs if is_crowd else pack(runs)
+            return sum(runs[1::2]), {"size": [clip.height, clip.width], "counts": counts}
+        notes.add("Masks need the frame size, so polygons were written in their place", 1, "object")
+    return area(contour), [contour.ravel().tolist()]
+
+
+def _objects(
+    track: Track, track_id: int, shape: Callable[[Contour, bool], tuple[float, Any]]
+) -> Iterator[dict[str, Any]]:
     for box, contour, occluded, certainty, count, extra in zip(
         track.boxes.tolist(),
         track.contours,
@@ -120,12 +143,14 @@ def _objects(track: Track, track_id: int) -> Iterator[dict[str, Any]]:
         attributes = {**(extra or {}), "track_id": track_id, "keyframe": True, "occluded": occluded}
         if count != 1:
             attributes["count"] = count
+        is_crowd = bool(attributes.pop("iscrowd", 0))
+        size, segmentation = (box[2] * box[3], []) if contour is None else shape(contour, is_crowd)
         yield {
             "track_id": track_id,
             "bbox": [plain_number(value) for value in box],
-            "area": box[2] * box[3] if contour is None else area(contour),
-            "segmentation": [] if contour is None else [contour.ravel().tolist()],
-            "iscrowd": int(bool(attributes.pop("iscrowd", 0))),
+            "area": size,
+            "segmentation": segmentation,
+            "iscrowd": int(is_crowd),
             **({} if math.isnan(certainty) else {"score": certainty}),
             "attributes": attributes,
         }

@@ -6,8 +6,9 @@ from typing import Any
 from annotator.core import formats
 from annotator.core.progress import share
 from annotator.exchange.gathering import sources_at
-from annotator.exchange.importing import store_import
-from annotator.exchange.planning import SCOPES, ImportOptions, plan_import
+from annotator.exchange.importing import preview_import, store_import
+from annotator.exchange.matching import ImportOptions
+from annotator.exchange.planning import SCOPES, plan_import
 from annotator.exchange.reading import read_files
 from annotator.exchange.reports import import_lines
 from annotator.projects.commands import ShoalmarkCommand
@@ -15,11 +16,11 @@ from annotator.projects.services import member_named, project_named
 
 
 class Command(ShoalmarkCommand):
-    help = "Add one person's ground truths from annotation files, all or nothing."
+    help = "Add ground truths from annotation files, all or nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
-        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file, zip or folder")
         parser.add_argument("--user", required=True, help="whose work it is")
         parser.add_argument(
             "--format", default="", help=f"{', '.join(formats.FORMATS)}; recognised unless given"
@@ -29,12 +30,18 @@ class Command(ShoalmarkCommand):
         parser.add_argument("--frames", default="", help="the frames looked at, such as 0-299,600-899")
         parser.add_argument("--scope", default="", choices=list(SCOPES), help="the fish looked for")
         parser.add_argument("--add-videos", action="store_true", help="add missing videos, without footage")
+        parser.add_argument("--skip-missing", action="store_true", help="leave out missing videos")
+        parser.add_argument("--preview", action="store_true", help="report, and store nothing")
 
     def handle(self, *args: Any, **given: Any) -> None:
         options = ImportOptions(**{field.name: given[field.name] for field in fields(ImportOptions)})
         with self.progress("Importing") as progress:
             files = read_files(sources_at(given["paths"]), options.format, share(progress, 0, 0.25))
             plan = plan_import(project_named(given["project"]), files, options, share(progress, 0.25, 0.3))
-            report, _ = store_import(plan, member_named(plan.project, given["user"]), share(progress, 0.3, 1))
+            if given["preview"]:
+                report = preview_import(plan, given["user"])
+            else:
+                author = member_named(plan.project, given["user"]).username
+                report, _ = store_import(plan, author, share(progress, 0.3, 1))
         for line in import_lines(report):
             self.stdout.write(line)

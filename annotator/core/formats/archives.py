@@ -1,0 +1,130 @@
+"""Zip archives, read where they lie. A member's path is only ever a name: nothing is unpacked by it."""
+
+import io
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from tempfile import TemporaryFile
+from typing import IO, BinaryIO, cast
+
+from annotator.core.formats.base import Source
+
+SUFFIX = ".zip"
+MAX_MEMBERS = 250_000
+MAX_DIRECTORY_BYTES = 48 * 1024**2
+MAX_NAME_LENGTH = 1000
+MAX_EXPANDED_BYTES = 4 * 1024**3
+MAX_EXPANSION = 200  # annotation text shrinks 5 to 50 times, and a run of one byte 1,000 times
+ALWAYS_ALLOWED_BYTES = 16 * 1024**2
+MAX_NESTING = 2  # a BIIGLE project's report is a zip of its volumes' zips
+_TOO_MANY = f"the archive has more than {MAX_MEMBERS:,} files; split it"
+_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Member(Source):
+    """`path` is that of the outermost archive."""
+
+    archive: zipfile.ZipFile = field(repr=False)
+    entry: zipfile.ZipInfo
+
+    def size(self) -> int:
+        return self.entry.file_size  # zipfile stops there, whatever the data holds
+
+    def stream(self) -> BinaryIO:
+        if self.entry.flag_bits & 1:
+            raise self.error("it needs a password; zip it again without one")
+        if self.entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise self.error("it is packed in an unusual way; zip it again with standard compression")
+        try:
+            return cast(BinaryIO, self.archive.open(self.entry))
+        except ValueError as error:
+            raise zipfile.BadZipFile from error
+
+
+class _Guarded(io.BufferedReader):
+    """zipfile takes the whole directory in one read, and needs a minute for a million names."""
+
+    opening: Source | None = None
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if self.opening and (size or 0) > MAX_DIRECTORY_BYTES:
+            raise self.opening.error(_TOO_MANY)
+        return super().read(size)
+
+
+def is_archive(source: Source) -> bool:
+    with source.open(limited=False) as file:
+        return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+
+
+@contextmanager
+def opened(source: Source, wanted: list[str]) -> Iterator[dict[PurePosixPath, Source]]:
+    """Every file in the archive and in those within it. Those with a `wanted` suffix count to the limits."""
+    with ExitStack() as stack:
+        unpacker = _Unpacker(source, wanted, stack)
+        try:
+            unpacker.add(source, stack.enter_context(source.open(limited=False)), PurePosixPath(), 1)
+            yield unpacker.files
+        except _DAMAGED as error:
+            raise source.error("the archive is damaged or cut short; zip or download it again") from error
+
+
+class _Unpacker:
+    def __init__(self, outermost: Source, wanted: list[str], stack: ExitStack) -> None:
+        self.files: dict[PurePosixPath, Source] = {}
+        self._wanted, self._stack = {SUFFIX, *wanted}, stack
+        self._members = self._expanded = 0
+        self._allowed = min(max(MAX_EXPANSION * outermost.size(), ALWAYS_ALLOWED_BYTES), MAX_EXPANDED_BYTES)
+
+    def add(self, source: Source, file: IO[bytes], folder: PurePosixPath, depth: int) -> None:
+        inner = []
+        for path, member in self._list(source, file):
+            if path.suffix.lower() == SUFFIX:
+                inner.append((folder / path.with_suffix(""), member))
+            elif self.files.setdefault(folder / path, member) is not member:
+                raise member.error("the archive has two files of this name")
+        for path, member in inner:
+            if depth == MAX_NESTING:
+                raise member.error(f"archives are nested more than {MAX_NESTING} deep; unzip the outer one")
+            copy = self._stack.enter_context(TemporaryFile())  # noqa: SIM115  (the stack closes it)
+            with member.open(limited=False) as packed:
+                shutil.copyfileobj(packed, copy)  # zipfile seeks, which is slow in compressed data
+            self.add(member, copy, path, depth + 1)
+
+    def _list(self, source: Source, file: IO[bytes]) -> Iterator[tuple[PurePosixPath, Member]]:
+        guarded = _Guarded(cast(io.RawIOBase, file))
+        guarded.opening = source
+        try:
+            archive = self._stack.enter_context(zipfile.ZipFile(self._stack.enter_context(guarded)))
+        except ValueError as error:
+            raise zipfile.BadZipFile from error
+        guarded.opening = None
+        self._members += len(archive.filelist)
+        if self._members > MAX_MEMBERS:
+            raise source.error(_TOO_MANY)
+        if "xl/workbook.xml" in archive.NameToInfo:
+            raise source.error("this is an Excel workbook; save it as CSV")
+        for entry in archive.filelist:
+            if len(entry.filename) > MAX_NAME_LENGTH:
+                raise source.error(f"a file in it has a name of more than {MAX_NAME_LENGTH:,} characters")
+            name = entry.filename.replace("\\", "/")
+            path = PurePosixPath(name.lstrip("/"))
+            if name.endswith("/") or not path.name or is_hidden(path):
+                continue
+            self._expanded += entry.file_size if path.suffix.lower() in self._wanted else 0
+            if self._expanded > self._allowed:
+                raise source.error(
+                    f"it would expand to more than {self._allowed // 1024**2:,} MB; "
+                    "unzip it and import the files inside"
+                )
+            yield path, Member(f"{source.name}/{path}", source.path, archive=archive, entry=entry)
+
+
+def is_hidden(path: PurePosixPath) -> bool:
+    """Such as what macOS adds to a folder."""
+    return any(part.startswith(".") for part in path.parts)

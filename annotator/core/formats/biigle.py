@@ -1,0 +1,192 @@
+"""BIIGLE's video annotation CSV report: a row for each label, with keyframes at times in seconds."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
+from pathlib import PurePosixPath
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from annotator.core.errors import InputError
+from annotator.core.formats.base import Format, Reading, Source, Target
+from annotator.core.formats.coco.records import Side
+from annotator.core.formats.coco.shapes import contour_of
+from annotator.core.formats.filling import Filler, Keyframe
+from annotator.core.formats.jsonfile import check_storable
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.rows import DECIMALS, MAX_COORDINATE, check_frame
+from annotator.core.formats.table import header_with, open_table, starts_table
+from annotator.core.geometry.boxes import bounds
+
+COLUMNS = (
+    *("video_filename", "user_id", "firstname", "lastname"),
+    *("annotation_id", "label_name", "shape_name", "points", "frames"),
+)
+NUMBERS = {"point": 2, "circle": 3, "rectangle": 8, "polygon": None}  # in a keyframe of each shape
+SKIPPED = {"linestring": "Lines", "wholeframe": "Labels of the whole frame"}
+MAX_PEOPLE = 1000
+_HAS_HEADER = header_with("label_name", "shape_name", "points")
+
+Points = list[list[Annotated[float, msgspec.Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]]]
+Seconds = list[Annotated[float, msgspec.Meta(ge=0, le=1e7)] | None]
+
+
+class Size(msgspec.Struct):
+    width: Side | None = None
+    height: Side | None = None
+
+
+@dataclass
+class Sighting:
+    """One annotation, as one person labelled it. A key of None is a gap."""
+
+    line: int
+    label: str
+    keys: list[tuple[float, Keyframe] | None]
+    other_labels: list[str] = field(default_factory=list)
+
+
+def recognises(source: Source, head: bytes) -> bool:
+    return starts_table(head, _HAS_HEADER)
+
+
+def read(source: Source, notes: Notes) -> list[Reading]:
+    found: dict[tuple[str, str], tuple[Reading, dict[str, Sighting]]] = {}
+    people: dict[str, str] = {}
+    filler = Filler()
+    with open_table(source, _HAS_HEADER, f"a header with {', '.join(COLUMNS)}") as table:
+        if table.has("image_id"):
+            raise InputError("this is a report of images; ask BIIGLE for a video annotation report")
+        columns = (*COLUMNS, "attributes") if table.has("attributes") else COLUMNS
+        for video, user, first, last, key, label, shape, points, times, *rest in table.records(*columns):
+            if not video or not key:
+                raise InputError(f"{'annotation_id' if video else 'video_filename'} is empty")
+            if (keys := _keys(shape, points, times, notes, f"line {table.line}")) is None:
+                continue
+            if user not in people:
+                people[user] = _username(user, first, last)
+                if len(people) > MAX_PEOPLE:
+                    raise InputError(f"there are more than {MAX_PEOPLE:,} users")
+            if (video, user) not in found:
+                reading, sightings = found[video, user] = _reading(video, people[user], "".join(rest)), {}
+                reading.place = partial(_place, reading, sightings, filler, notes)
+            sighting = found[video, user][1].setdefault(key, Sighting(table.line, label, keys))
+            if label != sighting.label:
+                check_storable(label)
+                sighting.other_labels.append(label)
+    return [reading for reading, _ in found.values()]
+
+
+def _username(user: str, first: str, last: str) -> str:
+    """With BIIGLE's id, so that namesakes stay apart and nobody's account here is spoken for."""
+    if not user:  # a deleted account
+        return ""
+    if not re.fullmatch("[0-9]{1,12}", user):
+        raise InputError(f"user_id is '{user[:40]}', which is not a whole number")
+    words = re.findall(r"\w+", unicodedata.normalize("NFKC", f"{first} {last}").lower())
+    return f"{'.'.join(words)[:100]}-biigle{user}".lstrip("-")
+
+
+def _reading(video: str, author: str, attributes: str) -> Reading:
+    name = PurePosixPath(video.replace("\\", "/"))
+    size = _json("attributes", attributes or "null", Size | None, '{"width": 1920, "height": 1080}') or Size()
+    return Reading(
+        (name.stem or video, name.name),
+        size=(size.width, size.height) if size.width and size.height else None,
+        author=author,
+    )
+
+
+def _json(name: str, text: str, shape: Any, example: str) -> Any:
+    try:
+        return msgspec.json.decode(text, type=shape, strict=False)
+    except (msgspec.DecodeError, RecursionError):
+        raise InputError(f"{name} must be JSON such as {example}") from None
+
+
+def _keys(
+    shape: str, points: str, times: str, notes: Notes, where: str
+) -> list[tuple[float, Keyframe] | None] | None:
+    kind = shape.lower()
+    if kind not in NUMBERS:
+        notes.add(f"{SKIPPED.get(kind, 'Shapes of other kinds')} were skipped", 1, "annotation", where)
+        return None
+    shapes = _json("points", points, Points, "[[10, 20], [30, 40]]")
+    seconds = _json("frames", times, Seconds, "[1.5, 2.25]")
+    if len(shapes) != len(seconds):
+        raise InputError(f"points has {len(shapes)} keyframes, and frames has {len(seconds)}")
+    if any(a > b for a, b in pairwise(time for time in seconds if time is not None)):
+        raise InputError("the times in frames must rise")
+    return [
+        None if time is None else (time, _shape(kind, values, notes, where))
+        for time, values in zip(seconds, shapes, strict=True)
+    ]
+
+
+def _shape(kind: str, values: list[float], notes: Notes, where: str) -> Keyframe:
+    if kind == "polygon":
+        if len(values) % 2 or not values:
+            raise InputError("a polygon must be x, y pairs")
+        box = bounds(np.reshape(values, (-1, 2))).round(DECIMALS).tolist()
+        return Keyframe(0, box, contour_of([values], notes, where), {})
+    if len(values) != NUMBERS[kind]:
+        raise InputError(f"a {kind} has {NUMBERS[kind]} numbers, and this has {len(values)}")
+    xs, ys = values[0::2], values[1::2]
+    if kind == "circle":
+        x, y, radius = values
+        xs, ys = [x - radius, x + radius], [y - radius, y + radius]
+        notes.add("Circles became the boxes around them", 1, "keyframe", where)
+    elif len(set(xs)) > 2 or len(set(ys)) > 2:
+        notes.add("Rotated rectangles became the upright boxes around them", 1, "keyframe", where)
+    edges = (min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
+    return Keyframe(0, [round(value, DECIMALS) for value in edges], None, {})
+
+
+def _place(
+    reading: Reading, sightings: dict[str, Sighting], filler: Filler, notes: Notes, target: Target
+) -> None:
+    if target.times is None:
+        notes.add(
+            f"BIIGLE gives seconds, and with no footage {target.rate:g} frames a second was assumed. "
+            "Import again once the footage is here"
+        )
+    for key, sighting in sightings.items():
+        try:
+            for start, towards in _stretches(sighting, target):
+                between = range(start.frame + 1, towards.frame) if towards else range(0)
+                filler.add(reading.rows, sighting.label, key, start, between, towards)
+        except InputError as error:
+            raise InputError(f"line {sighting.line}: {error}") from error
+        if sighting.other_labels:
+            text = "Of one person's labels on a fish, the first is its species and the rest are an attribute"
+            notes.add(text, 1, "annotation", f"line {sighting.line}")
+            reading.rows.describe(key, {"other_labels": "; ".join(sighting.other_labels)[:1000]})
+    sightings.clear()
+
+
+def _stretches(sighting: Sighting, target: Target) -> Iterator[tuple[Keyframe, Keyframe | None]]:
+    """Each keyframe, and the one that it moves towards. Of several within one frame, the first stands."""
+    keys: list[Keyframe | None] = []
+    last = -1
+    for key in sighting.keys:
+        if key is None:
+            keys.append(None)
+        elif (frame := check_frame(target.frame_at(key[0]))) > last:
+            keys.append(key[1]._replace(frame=frame))
+            last = frame
+    return ((start, towards) for start, towards in pairwise([*keys, None]) if start)
+
+
+FORMAT = Format(
+    name="biigle",
+    title="BIIGLE video report",
+    summary="each user's points, boxes and polygons.",
+    suffixes=(".csv",),
+    recognises=recognises,
+    read=read,
+)
