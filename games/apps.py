@@ -8,8 +8,8 @@ class GamesConfig(AppConfig):
 
     def ready(self) -> None:
         from annotator.projects.models import Role
-        from annotator.projects.slots import add_nav, homes
+        from annotator.projects.slots import Section, add_nav, homes
 
-        add_nav("Games", "games:index", role=Role.PLAYER, order=40)
+        add_nav("Games", "games:index", role=Role.PLAYER, order=40, section=Section.ANNOTATE)
         homes[Role.PLAYER] = "games:index"
         import_module("games.panels")

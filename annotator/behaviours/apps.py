@@ -8,9 +8,9 @@ class BehavioursConfig(AppConfig):
 
     def ready(self) -> None:
         from annotator.projects.models import Role
-        from annotator.projects.slots import add_nav
+        from annotator.projects.slots import Section, add_nav
 
         import_module("annotator.behaviours.tasks")
         import_module("annotator.behaviours.events.marking")
         import_module("annotator.behaviours.classifiers.panels")
-        add_nav("Behaviour", "behaviours:home", role=Role.EXPERT, order=34)
+        add_nav("Behaviour", "behaviours:home", role=Role.EXPERT, order=34, section=Section.ANNOTATE)

@@ -8,11 +8,11 @@ class BestConfig(AppConfig):
 
     def ready(self) -> None:
         from annotator.best.access import ROLE
-        from annotator.projects.slots import add_nav
+        from annotator.projects.slots import Section, add_nav
 
         import_module("annotator.best.tasks")
         import_module("annotator.best.panels")
         import_module("annotator.best.quality.panels")
         import_module("annotator.best.releases.views")
-        add_nav("Best ground truth", "best:list", role=ROLE, order=30)
-        add_nav("Dashboard", "quality:dashboard", role=ROLE, order=35)
+        add_nav("Best ground truth", "best:list", role=ROLE, order=30, section=Section.CHECK)
+        add_nav("Dashboard", "quality:dashboard", role=ROLE, order=35, section=Section.CHECK)

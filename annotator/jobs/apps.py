@@ -6,6 +6,6 @@ class JobsConfig(AppConfig):
 
     def ready(self) -> None:
         from annotator.projects.models import Role
-        from annotator.projects.slots import add_nav
+        from annotator.projects.slots import Section, add_nav
 
-        add_nav("Jobs", "jobs:list", role=Role.EXPERT, order=90)
+        add_nav("Jobs", "jobs:list", role=Role.EXPERT, order=90, section=Section.MANAGE)

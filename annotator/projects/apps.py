@@ -6,8 +6,8 @@ class ProjectsConfig(AppConfig):
 
     def ready(self) -> None:
         from annotator.projects.models import Role
-        from annotator.projects.slots import add_nav
+        from annotator.projects.slots import Section, add_nav
 
-        add_nav("Overview", "projects:home", role=Role.ANNOTATOR, order=0)
-        add_nav("Species", "projects:species", role=Role.PLAYER, order=70)
-        add_nav("People", "projects:people", role=Role.ADMIN, order=80)
+        add_nav("Overview", "projects:home", role=Role.ANNOTATOR, order=0, section=Section.START)
+        add_nav("Species", "projects:species", role=Role.PLAYER, order=70, section=Section.START)
+        add_nav("People", "projects:people", role=Role.ADMIN, order=80, section=Section.MANAGE)

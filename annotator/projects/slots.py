@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any
 
 from django.http import HttpRequest
@@ -12,8 +13,19 @@ from annotator.projects.models import Role
 PanelContext = Callable[[HttpRequest, Any], dict[str, Any] | None]
 
 
+class Section(IntEnum):
+    """The headings of a project's navigation, in the order of the work."""
+
+    START = 0
+    ANNOTATE = 1
+    CHECK = 2
+    RESULTS = 3
+    MANAGE = 4
+
+
 @dataclass(frozen=True)
 class NavLink:
+    section: Section
     order: int
     label: str
     url_name: str  # reversed with the project's id
@@ -32,10 +44,10 @@ homes: dict[Role, str] = {}  # the page that a role gets in place of the overvie
 panels: defaultdict[str, list[Panel]] = defaultdict(list)
 
 
-def add_nav(label: str, url_name: str, *, role: Role, order: int) -> None:
+def add_nav(label: str, url_name: str, *, role: Role, order: int, section: Section = Section.RESULTS) -> None:
     """Add a link to a project's navigation, for `role` and above."""
-    nav_links.append(NavLink(order, label, url_name, role))
-    nav_links.sort(key=lambda link: link.order)
+    nav_links.append(NavLink(section, order, label, url_name, role))
+    nav_links.sort(key=lambda link: (link.section, link.order))
 
 
 def panel(slot: str, template: str, *, order: int) -> Callable[[PanelContext], PanelContext]:

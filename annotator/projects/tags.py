@@ -25,9 +25,13 @@ def project_nav(context: Context, project: Project) -> dict[str, Any]:
     role = role_of(request.user, project.pk) or 0
     links = [link for link in slots.nav_links if role >= link.role]
     urls = [reverse(link.url_name, args=[project.pk]) for link in links]
+    # A page below a link's own, such as one dataset, keeps that link marked. The overview is above them all.
+    home = reverse("projects:home", args=[project.pk])
+    above = [url for url in urls if request.path == url or (url != home and request.path.startswith(url))]
+    current = max(above, key=len, default=None)
     return {
         "links": [
-            {"label": link.label, "url": url, "current": request.path == url}
+            {"label": link.label, "url": url, "current": url == current, "section": link.section}
             for link, url in zip(links, urls, strict=True)
         ]
     }

@@ -9,9 +9,9 @@ class SpeciesConfig(AppConfig):
     def ready(self) -> None:
         from annotator.best.inputs import species_sources
         from annotator.projects.models import Role
-        from annotator.projects.slots import add_nav
+        from annotator.projects.slots import Section, add_nav
         from annotator.species.flowback import named_crops
 
         import_module("annotator.species.tasks")
         species_sources.append(named_crops)
-        add_nav("Identify", "species:home", role=Role.ANNOTATOR, order=32)
+        add_nav("Identify", "species:home", role=Role.ANNOTATOR, order=32, section=Section.ANNOTATE)

@@ -8,8 +8,8 @@ class WorkConfig(AppConfig):
 
     def ready(self) -> None:
         from annotator.projects.models import Role
-        from annotator.projects.slots import add_nav
+        from annotator.projects.slots import Section, add_nav
 
         import_module("annotator.work.followups")
         import_module("annotator.work.panels")
-        add_nav("Next task", "work:tasks", role=Role.ANNOTATOR, order=5)
+        add_nav("Next task", "work:tasks", role=Role.ANNOTATOR, order=5, section=Section.ANNOTATE)
