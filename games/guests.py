@@ -2,52 +2,32 @@
 
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import timedelta
 
 from django.db import IntegrityError, transaction
-from django.db.models import F, ManyToOneRel
+from django.db.models import ManyToOneRel
 from django.http import HttpRequest
-from django.utils import timezone
-from rest_framework.exceptions import Throttled
 from rest_framework.request import Request
 
 from annotator.jobs.registry import announce
 from annotator.projects.clients import client_address
 from annotator.projects.models import User
-from games.models import Tally
+from annotator.projects.rates import Rate
+from games.sweeping import sweep_if_due
 
-
-@dataclass(frozen=True)
-class Limit:
-    requests: int
-    seconds: int
-    per_address: bool = False  # else per player, so that a crowd behind one address does not share it
-
-
-LIMITS = {
-    "guest": Limit(600, 600, per_address=True),
-    "account": Limit(60, 600, per_address=True),
-    "session": Limit(30, 600),
-}
-IN_GAME = Limit(600, 60)  # for each bucket that a game names
+NEW_GUESTS = Rate("guests", 600, 600)  # by address. The others are by player, so a crowd does not share them.
+SESSIONS = Rate("sessions", 30, 600)
+IN_GAME = Rate("in game", 600, 60)
 
 
 def throttle(request: HttpRequest | Request, bucket: str) -> None:
-    """Count this request, and answer 429 once its bucket is full."""
-    limit = LIMITS.get(bucket, IN_GAME)
-    by_address = limit.per_address or not request.user.is_authenticated
-    key = f"{bucket} {client_address(request) if by_address else request.user.pk}"
-    now = timezone.now()
-    has_room = Tally.objects.filter(key=key, expires_at__gt=now, count__lt=limit.requests)
-    if has_room.update(count=F("count") + 1):
-        return
-    Tally.objects.filter(expires_at__lte=now).delete()
-    tally, _ = Tally.objects.get_or_create(
-        key=key, defaults={"expires_at": now + timedelta(seconds=limit.seconds)}
-    )
-    if not has_room.update(count=F("count") + 1):
-        raise Throttled((tally.expires_at - now).total_seconds(), "That is too much at once.")
+    """Count a player's request, and answer 429 once the bucket that the game names is full."""
+    IN_GAME.count(request.user.pk, bucket)
+
+
+def admit(request: HttpRequest) -> User:
+    NEW_GUESTS.count(client_address(request))
+    sweep_if_due()
+    return create_guest()
 
 
 def create_guest() -> User:

@@ -78,11 +78,3 @@ class Session(models.Model):
     def lobby_path(self) -> str:
         """Where a game sends its player when they leave it."""
         return reverse("games:leave", args=[self.pk])
-
-
-class Tally(models.Model):
-    """Requests counted against one limit. It is a row, so that every web process sees the same count."""
-
-    key = models.CharField(max_length=100, primary_key=True)
-    count = models.PositiveIntegerField(default=0)
-    expires_at = models.DateTimeField(db_index=True)

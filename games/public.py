@@ -12,6 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from annotator.projects.access import user_of
+from annotator.projects.accounts.attempts import count_form
 from annotator.projects.accounts.forms import SignInForm, SignUpForm
 from annotator.projects.models import Role, User
 from annotator.projects.views import require_form
@@ -71,9 +72,8 @@ def play(request: HttpRequest, link: Link) -> HttpResponse:
     if _staff_at_event(_user(request), link):
         logout(request)
     if not request.user.is_authenticated:
-        guests.throttle(request, "guest")
-        login(request, guests.create_guest())
-    guests.throttle(request, "session")
+        login(request, guests.admit(request))
+    guests.SESSIONS.count(request.user.pk)
     session = sessions.start_session(link.arcade, user_of(request), game.name, link.event)
     return redirect(game.url_name, session.pk)
 
@@ -93,8 +93,7 @@ def sign_up(request: HttpRequest, link: Link) -> HttpResponse:
         return redirect("games:landing", link.token)
     # The guest's own row becomes the account, so everything that they did stays theirs.
     form = SignUpForm(request.POST or None, instance=guest, initial={"username": ""})
-    if form.is_bound:
-        guests.throttle(request, "account")
+    count_form(request)
     if form.is_valid():
         guest.is_guest = False
         login(request, form.save())
@@ -107,8 +106,6 @@ def sign_up(request: HttpRequest, link: Link) -> HttpResponse:
 @by_link
 def sign_in(request: HttpRequest, link: Link) -> HttpResponse:
     form = SignInForm(request, request.POST or None)
-    if form.is_bound:
-        guests.throttle(request, "account")
     if form.is_valid():
         guest = _guest(request)
         login(request, form.get_user())

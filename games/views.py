@@ -44,7 +44,7 @@ def index(request: HttpRequest, project_id: int) -> HttpResponse:
 def start(request: HttpRequest, project_id: int) -> HttpResponse:
     arcade = access.get_arcade(request.user, project_id, Role.PLAYER)
     game = sessions.playable(arcade, request.POST.get("game", ""))
-    guests.throttle(request, "session")
+    guests.SESSIONS.count(request.user.pk)
     return redirect(game.url_name, sessions.start_session(arcade, user_of(request), game.name).pk)
 
 

@@ -24,10 +24,12 @@ from annotator.core.progress import Progress, share
 from annotator.jobs.models import Job
 from annotator.jobs.registry import job_kind
 from annotator.jobs.services import enqueue
+from annotator.projects.rates import Rate
 from annotator.videos.files import scratch
 
 SCORE = "challenges.score"
 MAX_RUN_BYTES = 256 * 1024**2
+RUNS_SENT = Rate("runs sent", 30, 3600)  # by person: a refused run uses no attempt, but it does use a worker
 
 
 def submit(participant: Participant, name: str, uploads: Sequence[UploadedFile]) -> Run:
@@ -39,6 +41,7 @@ def submit(participant: Participant, name: str, uploads: Sequence[UploadedFile])
     if challenge.task != Task.FISH and len(uploads) > 1:
         raise InputError("A run is one file, with the lists for all the queries.")
     _require_attempt(participant)
+    RUNS_SENT.count(participant.user_id)
     folder = f"challenges/{challenge.pk}/runs/{uuid.uuid4().hex}"
     stored = [(each.name, default_storage.save(f"{folder}/{n}", each)) for n, each in enumerate(uploads)]
     run = Run(participant=participant, name=name or str(uploads[0].name)[:80], files=stored)

@@ -15,6 +15,7 @@ from annotator.challenges.models import Challenge
 from annotator.challenges.publishing import SIDES
 from annotator.core.errors import InputError
 from annotator.projects.access import user_of
+from annotator.projects.accounts.attempts import secret_link
 from annotator.projects.accounts.forms import SignUpForm
 from annotator.projects.sending import send_file
 from annotator.projects.storage import local_path
@@ -25,6 +26,7 @@ LATEST_REFUSED = 5
 
 @login_not_required
 @require_form
+@secret_link
 def join(request: HttpRequest, token: str) -> HttpResponse:
     challenge = Challenge.objects.exclude(test="").filter(token=token, project__hidden=False).first()
     if challenge is None:

@@ -82,6 +82,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "annotator.projects.screening.ScreeningMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "games.middleware.GuestMiddleware",
@@ -139,6 +140,7 @@ STORAGES = {
 MAX_COPIES_BYTES = environment.whole_number("SHOALMARK_S3_CACHE_GB", 20) * 1024**3
 ACCEL_REDIRECT = os.environ.get("SHOALMARK_ACCEL_REDIRECT", "").rstrip("/")  # nginx's name for MEDIA_ROOT
 FILE_UPLOAD_TEMP_DIR = DATA / "tmp"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 2560 * 1024  # of a request, its files aside
 DATA_UPLOAD_MAX_NUMBER_FILES = 500  # an import takes one file for each video
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [PACKAGE / "static"]
@@ -160,7 +162,7 @@ CONTENT_SECURITY_POLICY = {
 REST_FRAMEWORK = {
     # Tokens come first, so that an expired sign-in is a 401 and a forbidden act a 403.
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "rest_framework.authentication.TokenAuthentication",
+        "annotator.projects.accounts.attempts.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],

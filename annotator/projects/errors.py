@@ -1,10 +1,11 @@
 """How a refusal reaches a person: as a page, or as JSON whose `detail` is one readable line."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 from rest_framework.exceptions import ValidationError
@@ -12,12 +13,23 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from annotator.core.errors import InputError
+from annotator.projects.rates import TooOften
+
+
+def refusal(request: HttpRequest, cause: str, status: int = 400) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": cause}, status=status)
+    return render(request, "400.html", {"exception": cause}, status=status)
 
 
 class InputErrorMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, InputError):
-            return render(request, "400.html", {"exception": str(error)}, status=400)
+            return refusal(request, str(error))
+        if isinstance(error, TooOften):
+            response = render(request, "429.html", {"minutes": math.ceil(error.seconds / 60)}, status=429)
+            response["Retry-After"] = math.ceil(error.seconds)
+            return response
         return None
 
 

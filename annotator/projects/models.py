@@ -92,3 +92,11 @@ class Taxon(models.Model):
     class Meta:
         ordering = ["name"]
         constraints = [models.UniqueConstraint("project", Lower("name"), name="one_taxon_per_name")]
+
+
+class Tally(models.Model):
+    """Requests counted against one rate limit."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    count = models.PositiveIntegerField(default=0)
+    expires_at = models.DateTimeField(db_index=True)

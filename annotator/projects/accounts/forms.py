@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth import forms as auth_forms
 
+from annotator.projects.accounts.attempts import trying_password
 from annotator.projects.models import User
 
 
@@ -12,6 +13,13 @@ class SignInForm(auth_forms.AuthenticationForm):
         typed = self.cleaned_data["username"]
         user = User.objects.filter(username__iexact=typed).first()
         return user.username if user else typed
+
+    def clean(self) -> dict[str, Any]:
+        if self.errors:  # no password is tried, so this must not count as a right one
+            return self.cleaned_data
+        assert self.request
+        with trying_password(self.request, self.cleaned_data["username"]):
+            return super().clean()
 
 
 class SignUpForm(auth_forms.UserCreationForm):

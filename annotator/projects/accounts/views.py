@@ -12,14 +12,16 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
+from django.utils.decorators import method_decorator
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from rest_framework.authtoken.models import Token
 
 from annotator.projects import services
 from annotator.projects.access import user_of
-from annotator.projects.accounts import links
+from annotator.projects.accounts import attempts, links
 from annotator.projects.accounts.forms import EmailForm, SignInForm, SignUpForm
+from annotator.projects.clients import client_address
 from annotator.projects.views import require_form
 
 
@@ -37,12 +39,20 @@ class ChangePassword(SuccessMessageMixin, auth_views.PasswordChangeView):
     success_url = reverse_lazy("accounts:account")
     success_message = "Your password is changed."
 
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        attempts.count_password(request, user_of(request).username)
+        return super().post(request, *args, **kwargs)
 
+
+@method_decorator(attempts.secret_link, name="dispatch")
 class ChooseNewPassword(auth_views.PasswordResetConfirmView):
     template_name = "accounts/reset_confirm.html"
     http_method_names = ["get", "post"]
     post_reset_login = True
     success_url = reverse_lazy("projects:list")
+
+    def render_to_response(self, context: dict[str, Any], **options: Any) -> HttpResponse:
+        return super().render_to_response(context, status=200 if self.validlink else 404, **options)
 
 
 @login_not_required
@@ -52,6 +62,8 @@ def ask_for_reset(request: HttpRequest) -> HttpResponse:
     can_mail = bool(settings.EMAIL_HOST and settings.PUBLIC_URL)
     form = PasswordResetForm(request.POST or None)
     if can_mail and form.is_valid():
+        attempts.RESETS_ASKED.count(client_address(request))
+        attempts.RESETS_MAILED.count(form.cleaned_data["email"].casefold())
         address = urlsplit(settings.PUBLIC_URL)
         form.save(
             domain_override=address.netloc,
@@ -70,6 +82,7 @@ def _dead_link(request: HttpRequest, why: str) -> HttpResponse:
 
 @login_not_required
 @require_form
+@attempts.secret_link
 def setup(request: HttpRequest, token: str) -> HttpResponse:
     if not links.opens_setup(token):
         return _dead_link(request, "A set-up link works once, to create the first admin.")
@@ -89,6 +102,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
 
 @login_not_required
 @require_form
+@attempts.secret_link
 def join(request: HttpRequest, token: str) -> HttpResponse:
     invitation = services.open_invitations().filter(token=token).first()
     if invitation is None:

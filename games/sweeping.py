@@ -1,0 +1,41 @@
+"""Clearing away guests who have long gone."""
+
+from datetime import timedelta
+
+from django.contrib.sessions.backends.db import SessionStore
+from django.db import transaction
+from django.db.models import ManyToOneRel
+from django.utils import timezone
+
+from annotator.projects.models import User
+from annotator.projects.rates import Rate, TooOften
+from games.models import Player, Session
+
+IDLE_DAYS = 30  # longer than a sign-in lasts, so none of them can come back
+AT_ONCE = 100
+SWEEPS = Rate("guest sweeps", 1, 60)
+
+
+def sweep_if_due() -> None:
+    try:
+        SWEEPS.count()
+    except TooOften:
+        return
+    SessionStore.clear_expired()
+    since = timezone.now() - timedelta(days=IDLE_DAYS)
+    old = User.objects.filter(is_guest=True, is_active=True, date_joined__lt=since)
+    idle = old.exclude(game_sessions__created_at__gte=since)
+    if ids := list(idle.values_list("pk", flat=True)[:AT_ONCE]):
+        _retire(ids)
+
+
+@transaction.atomic
+def _retire(ids: list[int]) -> None:
+    """One who left a score, a vote or a play stays as its author, since each is weighed by who gave it."""
+    authors = set(Session.objects.filter(user__in=ids, score__gt=0).values_list("user", flat=True))
+    for relation in User._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ManyToOneRel) and relation.field.model not in (Player, Session):
+            rows, field = relation.field.model._base_manager, relation.field.name
+            authors.update(rows.filter(**{f"{field}__in": ids}).values_list(field, flat=True))
+    User.objects.filter(pk__in=authors).update(is_active=False)
+    User.objects.filter(pk__in=set(ids) - authors).delete()
