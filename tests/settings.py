@@ -15,6 +15,7 @@ for name in list(os.environ):
     if name.startswith(("SHOALMARK_S3_", "DATABASE_URL_", "REDIS_URL_", "EMAIL_URL_")):
         del os.environ[name]
 os.environ["SHOALMARK_OUTLINE_MODEL"] = "off"  # so that no server under test spends its time loading one
+os.environ["SHOALMARK_WORMS_URL"] = "off"
 os.environ["SHOALMARK_CROP_MODEL"] = "off"
 os.environ["SHOALMARK_BACKBONE_MODEL"] = "off"
 if url := os.environ.get("SHOALMARK_TEST_DATABASE_URL"):

@@ -70,6 +70,14 @@ def inference_url() -> str:
     return url
 
 
+def worms_url() -> str:
+    """Empty if matching is switched off."""
+    url = os.environ.get("SHOALMARK_WORMS_URL") or "https://www.marinespecies.org/rest"
+    if url != "off" and not re.fullmatch(r"https?://[\w.-]+(:\d{1,5})?(/[\w./-]*)?", url, re.ASCII):
+        raise ImproperlyConfigured("SHOALMARK_WORMS_URL must look like https://host/rest, or be off.")
+    return "" if url == "off" else url.rstrip("/")
+
+
 def database(folder: Path) -> dict[str, Any]:
     if url := secret("DATABASE_URL"):
         if not url.startswith(("postgres://", "postgresql://")):

@@ -41,6 +41,7 @@ OUTLINE_MODEL = os.environ.get("SHOALMARK_OUTLINE_MODEL", "")  # a name, a folde
 CROP_MODEL = os.environ.get("SHOALMARK_CROP_MODEL", "")  # likewise
 BACKBONE_MODEL = os.environ.get("SHOALMARK_BACKBONE_MODEL", "")  # likewise
 INFERENCE_URL = environment.inference_url()
+WORMS_URL = environment.worms_url()
 FLASH_TIME_SCALE = 1.0  # of each level's length; only the tests change it
 
 INSTALLED_APPS = [

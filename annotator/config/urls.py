@@ -17,6 +17,7 @@ urlpatterns = [
     path("", include("annotator.species.cleaning.urls")),
     path("", include("annotator.species.experts.urls")),
     path("", include("annotator.species.agreement.urls")),
+    path("", include("annotator.species.worms.urls")),
     path("", include("annotator.work.urls")),
     path("", include("annotator.clicks.urls")),
     path("", include("annotator.assist.urls")),

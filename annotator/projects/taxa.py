@@ -1,6 +1,7 @@
 """A project's species list."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -11,49 +12,74 @@ from annotator.core.errors import InputError
 from annotator.projects.models import Project, Rank, Taxon
 from annotator.projects.starter import STARTER_SPECIES
 
-_BINOMIAL = re.compile(r"([A-Z][a-z]+) ([a-z]{3,})")
+_BINOMIAL = re.compile(r"([A-Z][a-z]+) (?!spp$)[a-z]{3,}")
 
 
-def save_taxon(taxon: Taxon) -> Taxon:
-    """Check and store a taxon, filling in what its name implies."""
+class Names:
+    """A name or synonym stands for one taxon, or an import could not tell which is meant."""
+
+    def __init__(self, taxa: Iterable[Taxon]) -> None:
+        self._taxa = {name.casefold(): taxon for taxon in taxa for name in (taxon.name, *taxon.synonyms)}
+
+    def get(self, name: str) -> Taxon | None:
+        return self._taxa.get(" ".join(name.split()).casefold())
+
+    def add(self, taxon: Taxon) -> None:
+        for name in (taxon.name, *taxon.synonyms):
+            owner = self._taxa.setdefault(name.casefold(), taxon)
+            if owner is taxon:
+                continue
+            if owner.name.casefold() == name.casefold():
+                raise InputError(f"{owner.name} is already in the species list.")
+            raise InputError(f"{name} is already a synonym of {owner.name}.")
+
+
+def _fishbase_url(name: str) -> str:
+    return f"https://www.fishbase.se/summary/{name.replace(' ', '-')}.html"
+
+
+def fill_from_name(taxon: Taxon) -> None:
     taxon.name = " ".join(taxon.name.split())
     if taxon.rank == Rank.GENUS:
         taxon.genus = taxon.genus or taxon.name
     elif taxon.rank == Rank.FAMILY:
         taxon.family = taxon.family or taxon.name
     elif binomial := _BINOMIAL.fullmatch(taxon.name):
-        genus, epithet = binomial.groups()
-        taxon.genus = taxon.genus or genus
-        taxon.fishbase_url = taxon.fishbase_url or f"https://www.fishbase.se/summary/{genus}-{epithet}.html"
+        taxon.genus = taxon.genus or binomial[1]
+        taxon.fishbase_url = taxon.fishbase_url or _fishbase_url(taxon.name)
+
+
+def rank_by_name(name: str) -> Rank:
+    return Rank.FAMILY if re.fullmatch(r"[a-z]+idae", name.strip().casefold()) else Rank.SPECIES
+
+
+def save_taxon(taxon: Taxon) -> Taxon:
+    """Check and store a taxon, filling in what its name implies."""
+    fill_from_name(taxon)
     try:
         taxon.clean_fields()
     except ValidationError as error:
         field, reasons = next(iter(error.message_dict.items()))
         raise InputError(f"Species {taxon.name[:60]!r}, {field}: {reasons[0]}") from error
     with transaction.atomic():
-        _refuse_shared_names(taxon)
+        Names(taxon.project.taxa.exclude(pk=taxon.pk).only("project", "name", "synonyms")).add(taxon)
         taxon.save()
     return taxon
 
 
-def _refuse_shared_names(taxon: Taxon) -> None:
-    """A name or synonym stands for one taxon, or an import could not tell which is meant."""
-    mine = {name.casefold() for name in (taxon.name, *taxon.synonyms)}
-    for name, synonyms in taxon.project.taxa.exclude(pk=taxon.pk).values_list("name", "synonyms"):
-        if name.casefold() in mine:
-            raise InputError(f"{name} is already in the species list.")
-        if shared := [synonym for synonym in synonyms if synonym.casefold() in mine]:
-            raise InputError(f"{shared[0]} is already a synonym of {name}.")
+def rename(taxon: Taxon, name: str) -> None:
+    """The old name becomes a synonym, so that files which use it still import. `save_taxon` stores it."""
+    if name != taxon.name:
+        if taxon.fishbase_url == _fishbase_url(taxon.name):
+            taxon.fishbase_url = ""
+        others = [each for each in (*taxon.synonyms, taxon.name) if each.casefold() != name.casefold()]
+        taxon.name, taxon.synonyms = name, others
 
 
 def taxon_named(project: Project, name: str) -> Taxon:
     """The taxon with this name or synonym, case aside. One that is not in the list is added."""
-    wanted = " ".join(name.split()).casefold()
-    for taxon in project.taxa.all():
-        if wanted in (each.casefold() for each in (taxon.name, *taxon.synonyms)):
-            return taxon
-    rank = Rank.FAMILY if re.fullmatch(r"[a-z]+idae", wanted) else Rank.SPECIES
-    return save_taxon(Taxon(project=project, name=name, rank=rank))
+    known = Names(project.taxa.all()).get(name)
+    return known or save_taxon(Taxon(project=project, name=name, rank=rank_by_name(name)))
 
 
 def delete_taxon(taxon: Taxon) -> None:

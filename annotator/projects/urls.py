@@ -1,6 +1,7 @@
 from django.urls import path
 
 from annotator.projects import api, views
+from annotator.projects.tables import views as tables
 
 app_name = "projects"
 urlpatterns = [
@@ -16,6 +17,8 @@ urlpatterns = [
     path("projects/<int:project_id>/species/", views.species, name="species"),
     path("projects/<int:project_id>/species/new/", views.new_taxon, name="new-taxon"),
     path("projects/<int:project_id>/species/starter/", views.add_starter_species, name="starter-species"),
+    path("projects/<int:project_id>/species/import/", tables.import_species, name="import-species"),
+    path("projects/<int:project_id>/species/download/", tables.download_species, name="download-species"),
     path("taxa/<int:taxon_id>/", views.edit_taxon, name="edit-taxon"),
     path("taxa/<int:taxon_id>/delete/", views.delete_taxon, name="delete-taxon"),
     path("api/projects/", api.Projects.as_view(), name="api-projects"),

@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
@@ -106,7 +107,8 @@ def revoke_invitation(request: HttpRequest, invitation_id: int) -> HttpResponse:
 def species(request: HttpRequest, project_id: int) -> HttpResponse:
     project = access.get_project(request.user, project_id, Role.PLAYER)
     can_edit = access.require(request.user, project.pk, Role.PLAYER) >= Role.EXPERT
-    return render(request, "projects/species.html", {"project": project, "can_edit": can_edit})
+    page = Paginator(project.taxa.all(), 200).get_page(request.GET.get("page"))
+    return render(request, "projects/species.html", {"project": project, "page": page, "can_edit": can_edit})
 
 
 @require_POST

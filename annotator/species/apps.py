@@ -13,5 +13,6 @@ class SpeciesConfig(AppConfig):
         from annotator.species.flowback import named_crops
 
         import_module("annotator.species.tasks")
+        import_module("annotator.species.worms.views")
         species_sources.append(named_crops)
         add_nav("Identify", "species:home", role=Role.ANNOTATOR, order=32, section=Section.ANNOTATE)

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from annotator.videos.api import media, records, uploading
-from annotator.videos.views import adding, deployments, videos
+from annotator.videos.views import adding, deployments, table, videos
 
 app_name = "videos"
 urlpatterns = [
@@ -14,6 +14,10 @@ urlpatterns = [
     path("videos/<int:video_id>/remove/", videos.remove, name="remove"),
     path("projects/<int:project_id>/deployments/", deployments.deployment_list, name="deployments"),
     path("projects/<int:project_id>/deployments/new/", deployments.new, name="new-deployment"),
+    path("projects/<int:project_id>/deployments/import/", table.import_table, name="import-deployments"),
+    path(
+        "projects/<int:project_id>/deployments/download/", table.download_table, name="download-deployments"
+    ),
     path("deployments/<int:deployment_id>/", deployments.edit, name="edit-deployment"),
     path("deployments/<int:deployment_id>/delete/", deployments.delete, name="delete-deployment"),
     path("api/projects/<int:project_id>/videos/", records.Videos.as_view(), name="api-videos"),

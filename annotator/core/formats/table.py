@@ -5,7 +5,7 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -37,12 +37,17 @@ def header_with(*names: str) -> Start:
     return lambda cells: wanted <= set(map(heading, cells))
 
 
+def cells_of(line: str, separator: str) -> list[str]:
+    """A line's first cells, for telling whether it starts a table."""
+    cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
 def find_start(lines: Iterable[str], start: Start) -> tuple[int, str] | None:
     """How many lines come before the table, and its separator."""
     for skipped, line in enumerate(islice(lines, MAX_TITLE_LINES + 1)):
         for separator in SEPARATORS:
-            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
-            if start([cell.strip() for cell in cells]):
+            if start(cells_of(line, separator)):
                 return skipped, separator
     return None
 
@@ -140,13 +145,20 @@ class Table:
         return value
 
 
-@contextmanager
-def open_table(source: Source, start: Start, expected: str) -> Iterator[Table]:
+def open_table(source: Source, start: Start, expected: str) -> AbstractContextManager[Table]:
     """An InputError raised within gets the file's name and the line. `expected` describes the first row."""
+    return table_at(source, lambda head: find_start(head, start), expected)
+
+
+@contextmanager
+def table_at(
+    source: Source, find: Callable[[list[str]], tuple[int, str] | None], expected: str
+) -> Iterator[Table]:
+    """As `open_table`, where `find` answers as `find_start` does from the file's first lines."""
     with io.TextIOWrapper(source.open(), encoding="utf-8-sig", newline="") as text:
         try:
             head = list(islice(text, MAX_TITLE_LINES + 1))
-            if (found := find_start(head, start)) is None:
+            if (found := find(head)) is None:
                 raise source.error(f"expected {expected}" if "".join(head).strip() else "the file is empty")
             skipped, separator = found
             table = Table(chain(head[skipped:], text), separator, skipped)

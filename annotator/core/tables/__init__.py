@@ -1,0 +1,1 @@
+"""Species lists and deployment metadata, as people keep them in spreadsheets."""

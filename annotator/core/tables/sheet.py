@@ -1,0 +1,132 @@
+"""A table in CSV or Excel whose columns go by several names, and the entries read from it."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any
+
+from annotator.core.errors import InputError
+from annotator.core.formats.base import Source
+from annotator.core.formats.table import MAX_TITLE_LINES, Table, cells_of, heading, table_at, unguarded
+from annotator.core.tables.workbook import sheets_of
+
+MAX_MB = 10
+MAX_ROWS = 10_000
+MAX_CELL = 2000
+_SEPARATORS = ",;\t|"  # not the space, or the title "Species list" would be a header
+_MISSING = {"na", "n/a", "#n/a", "nan", "null", "-", "–", "?"}
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+@dataclass
+class Entry:
+    """What one row says. An empty cell says nothing."""
+
+    line: int
+    name: str
+    values: dict[str, Any] = field(default_factory=dict)
+    skip: str = ""  # why it cannot be used
+
+
+@dataclass
+class Listing:
+    place: str  # the file, and the sheet of a workbook
+    read: list[str]  # the headers that were used
+    ignored: list[str]
+    entries: list[Entry] = field(default_factory=list)
+
+
+def _plain(header: str) -> str:
+    return heading(re.sub(r"[.,()\[\]/°*:#]", "", header))
+
+
+class Columns:
+    """Each field's headers, the most telling first. A table has at least one of the `keys`."""
+
+    def __init__(self, headers: Mapping[str, str], keys: set[str], expected: str) -> None:
+        self._headers = {name: list(map(_plain, each.split(","))) for name, each in headers.items()}
+        self._keys = keys
+        self.expected = expected
+
+    def among(self, cells: list[str]) -> dict[str, str]:
+        """The cell that heads each field."""
+        given = {_plain(cell): cell for cell in cells}
+        found = {
+            name: given[header]
+            for name, headers in self._headers.items()
+            for header in reversed(headers)
+            if header in given
+        }
+        return found if self._keys & found.keys() else {}
+
+    def best(self, head: list[str]) -> tuple[int, int, str]:
+        """The line that names most fields: how many it names, the lines above it, and its separator."""
+        tries = (
+            (len(self.among(cells_of(line, separator))), skipped, separator)
+            for skipped, line in enumerate(head)
+            for separator in _SEPARATORS
+        )
+        return max(tries, key=lambda each: each[0], default=(0, 0, ","))
+
+    def find(self, head: list[str]) -> tuple[int, str] | None:
+        named, skipped, separator = self.best(head)
+        return (skipped, separator) if named else None
+
+
+class Sheet:
+    def __init__(self, table: Table, columns: Columns, place: str) -> None:
+        self.table = table
+        self.headers = columns.among(table.first)
+        used = self.headers.values()
+        self.listing = Listing(
+            place, [c for c in table.first if c in used], [c[:60] for c in table.first if c and c not in used]
+        )
+
+    def read(self, entry_of: Callable[[int, dict[str, str]], Entry]) -> Listing:
+        """`entry_of` takes a row's line, and its filled cells by field."""
+        entries = self.listing.entries
+        for cells in self.table.records(*self.headers.values()):
+            if len(entries) == MAX_ROWS:
+                raise InputError(f"a table can have {MAX_ROWS:,} rows; split the file")
+            if max(map(len, cells)) > MAX_CELL:
+                raise InputError(f"a cell is longer than {MAX_CELL:,} characters")
+            if any("\0" in cell for cell in cells):
+                raise InputError("a cell holds a null character; save the file again as UTF-8")
+            row = zip(self.headers, map(unguarded, cells), strict=True)
+            filled = {name: cell for name, cell in row if cell and cell.casefold() not in _MISSING}
+            entries.append(entry_of(self.table.line, filled))
+        if not entries:
+            raise InputError("there are no rows under the header")
+        return self.listing
+
+
+@contextmanager
+def open_sheet(source: Source, columns: Columns) -> Iterator[Sheet]:
+    """Of a workbook, the sheet that names most fields. An InputError raised within gets the file and line."""
+    with source.open() as file:
+        if source.path.stat().st_size > MAX_MB * 1024**2:
+            raise source.error(f"the file is larger than {MAX_MB} MB")
+        if file.read(4) not in (_ZIP, _OLD_EXCEL):
+            with table_at(source, columns.find, columns.expected) as table:
+                yield Sheet(table, columns, source.name)
+            return
+        sheets = sheets_of(source, file)
+        try:
+            heads = {title: list(islice(lines, MAX_TITLE_LINES + 1)) for title, lines in sheets.items()}
+        except InputError as error:
+            raise source.error(str(error)) from error
+        title = max(heads, key=lambda each: columns.best(heads[each])[0], default="")
+        if (found := columns.find(heads.get(title, []))) is None:
+            raise source.error(f"expected {columns.expected}")
+        table = Table(chain(heads[title][found[0] :], sheets[title]), ",", found[0])
+        try:
+            yield Sheet(table, columns, f"{source.name}, sheet {title}")
+        except (InputError, csv.Error) as error:
+            raise source.error(str(error), f"sheet {title}, line {table.line}") from error
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,82 @@
+"""Names in the World Register of Marine Species, through its REST service."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from http.client import HTTPException
+from typing import Annotated, TypeVar
+from urllib.error import HTTPError
+from urllib.parse import urlencode
+from urllib.request import Request, urlopen
+
+import msgspec
+
+from annotator.core.errors import InputError
+from annotator.core.progress import Progress
+
+BATCH = 50  # the most names that AphiaRecordsByMatchNames takes
+MAX_CANDIDATES = 5
+MAX_REPLY_BYTES = 8 * 1024**2
+TIMEOUT_SECONDS = 120  # a batch of inexact names is slow
+T = TypeVar("T")
+
+
+class Record(msgspec.Struct):
+    """The part of an AphiaRecord that we use. A deleted or quarantined record has no name."""
+
+    aphia_id: int = msgspec.field(name="AphiaID")
+    valid_id: int | None = msgspec.field(name="valid_AphiaID", default=None)
+    name: Annotated[str, msgspec.Meta(max_length=1000)] | None = msgspec.field(
+        name="scientificname", default=None
+    )
+    authority: str | None = None
+    status: str | None = None
+    rank: str | None = None
+    genus: str | None = None
+    family: str | None = None
+
+
+@dataclass(frozen=True)
+class Match:
+    found: Record
+    accepted: Record  # the same record, unless that name has given way to another
+
+
+def match_names(base_url: str, names: Sequence[str], progress: Progress) -> list[list[Match]]:
+    """Each name's candidates, near spellings included."""
+    matches: list[list[Match]] = []
+    for start in range(0, len(names), BATCH):
+        batch = names[start : start + BATCH]
+        progress(start / len(names), f"{start} of {len(names)} names")
+        query = urlencode([*(("scientificnames[]", name) for name in batch), ("marine_only", "false")])
+        groups = _get(f"{base_url}/AphiaRecordsByMatchNames?{query}", list[list[Record] | None])
+        if groups and len(groups) != len(batch):
+            raise InputError(f"WoRMS answered for {len(groups)} names of {len(batch)}. Try again later.")
+        for group in groups or [None] * len(batch):
+            progress(len(matches) / len(names), f"{len(matches)} of {len(names)} names")
+            named = [record for record in group or [] if record.name][:MAX_CANDIDATES]
+            matches.append([Match(record, _accepted(base_url, record)) for record in named])
+    return matches
+
+
+def _accepted(base_url: str, record: Record) -> Record:
+    """A synonym's record carries its own genus and family, so the accepted one is fetched."""
+    if record.valid_id in (None, 0, record.aphia_id):
+        return record
+    valid = _get(f"{base_url}/AphiaRecordByAphiaID/{record.valid_id}", Record)
+    return valid if valid and valid.name else record
+
+
+def _get(url: str, shape: type[T]) -> T | None:
+    """None is the service's 204, for nothing found."""
+    request = Request(url, headers={"Accept": "application/json", "User-Agent": "Shoalmark"})
+    try:
+        with urlopen(request, timeout=TIMEOUT_SECONDS) as reply:
+            if reply.status == 204:
+                return None
+            return msgspec.json.decode(reply.read(MAX_REPLY_BYTES), type=shape)
+    except HTTPError as error:
+        raise InputError(f"WoRMS answered with error {error.code}. Try again later.") from error
+    except (OSError, HTTPException) as error:
+        raise InputError("WoRMS could not be reached. Try again when this server is online.") from error
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError("The answer did not come from WoRMS. Does this network need a sign-in?") from error

@@ -1,0 +1,148 @@
+"""Matching the species list against WoRMS. The job only gathers options: a person chooses among them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.urls import reverse
+
+from annotator.core.errors import InputError
+from annotator.core.progress import Progress
+from annotator.core.worms import Match, Record, match_names
+from annotator.jobs.models import Job
+from annotator.jobs.registry import job_kind
+from annotator.jobs.services import enqueue, latest_job
+from annotator.projects.models import Project, Rank, Taxon, User
+from annotator.projects.taxa import rename, save_taxon
+
+KIND = "match_worms"
+# "Coris sp2" is nobody's name, and its nearest spelling would only mislead.
+_OPEN_NAME = re.compile(r"\b(spp?|cf|aff|unknown|unidentified)\d*\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    aphia_id: int
+    authority: str
+    rank: str
+    genus: str
+    family: str
+    note: str  # empty for an accepted name, spelt as it was asked
+
+    def holds_for(self, taxon: Taxon) -> bool:
+        return (taxon.name, taxon.aphia_id) == (self.name, self.aphia_id) and self.family in (
+            "",
+            taxon.family,
+        )
+
+
+@dataclass(frozen=True)
+class Question:
+    taxon: Taxon
+    options: list[Option]
+
+    @property
+    def suggestion(self) -> str:
+        """The AphiaID that starts out chosen: that of a lone answer which only fills blanks."""
+        only, *others = self.options
+        agrees = self.taxon.aphia_id in (None, only.aphia_id) and self.taxon.family in ("", only.family)
+        plain = not others and not only.note and only.name == self.taxon.name and agrees
+        return str(only.aphia_id) if plain else ""
+
+
+@dataclass(frozen=True)
+class Review:
+    questions: list[Question]
+    unmatched: list[str]
+    settled: int
+
+
+def _base_url() -> str:
+    if not settings.WORMS_URL:
+        raise InputError("Matching against WoRMS is switched off on this server.")
+    return settings.WORMS_URL
+
+
+def last_match(project: Project) -> Job | None:
+    return latest_job(KIND, str(project.pk))
+
+
+def start_match(project: Project, user: User) -> None:
+    _base_url()
+    if not ((job := last_match(project)) and job.active):
+        enqueue(KIND, project, title="Match names against WoRMS", input={}, user=user, key=str(project.pk))
+
+
+@job_kind(KIND)
+def _match(job: Job, progress: Progress) -> dict[str, Any]:
+    every = list(job.project.taxa.values_list("name", flat=True))
+    names = [name for name in every if not _OPEN_NAME.search(name)]
+    found = dict(zip(names, match_names(_base_url(), names, progress), strict=True))
+    return {
+        "summary": f"{sum(map(bool, found.values())):,} of {len(every):,} names found.",
+        "url": reverse("worms:review", args=[job.project_id]),
+        "options": {name: list(map(asdict, _options(name, found.get(name, [])))) for name in every},
+    }
+
+
+def _options(asked: str, matches: list[Match]) -> list[Option]:
+    options: dict[int, Option] = {}
+    for match in matches:
+        found, accepted = match.found, match.accepted
+        exact = (found.name or "").casefold() == asked.casefold()
+        if accepted is not found:
+            note = f"the accepted name for {found.name}"
+            options.setdefault(accepted.aphia_id, _option(accepted, note))
+        if exact or accepted is found:
+            notes = ["" if exact else "a near spelling", "" if found.status == "accepted" else found.status]
+            options[found.aphia_id] = _option(found, ", ".join(filter(None, notes)))
+    return list(options.values())
+
+
+def _option(record: Record, note: str) -> Option:
+    texts = (record.authority, record.rank, record.genus, record.family)
+    authority, rank, genus, family = (text or "" for text in texts)
+    return Option(record.name or "", record.aphia_id, authority, rank.lower(), genus, family, note)
+
+
+def review_of(job: Job) -> Review:
+    """The job's findings against the list as it is now. Names that need thought come first."""
+    found = {name: [Option(**each) for each in options] for name, options in job.result["options"].items()}
+    offered: dict[str, list[Option]] = {}
+    for options in found.values():
+        for option in options:
+            offered.setdefault(option.name, []).append(option)
+    questions, unmatched, settled = [], [], 0
+    for taxon in job.project.taxa.all():
+        if any(option.holds_for(taxon) for option in offered.get(taxon.name, [])):
+            settled += 1
+        elif options := found.get(taxon.name, []):
+            questions.append(Question(taxon, options))
+        elif taxon.name in found:
+            unmatched.append(taxon.name)
+    return Review(sorted(questions, key=lambda question: bool(question.suggestion)), unmatched, settled)
+
+
+@transaction.atomic
+def accept(job: Job, chosen: Mapping[str, str]) -> int:
+    """Apply the AphiaID chosen under each `taxon-<id>`, all or nothing. Returns how many taxa changed."""
+    count = 0
+    for question in review_of(job).questions:
+        taxon = question.taxon
+        for option in question.options:
+            if chosen.get(f"taxon-{taxon.pk}") == str(option.aphia_id):
+                old_name = taxon.name
+                rename(taxon, option.name)
+                taxon.aphia_id = option.aphia_id
+                taxon.genus, taxon.family = option.genus or taxon.genus, option.family or taxon.family
+                taxon.rank = option.rank if option.rank in Rank.values else taxon.rank
+                try:
+                    save_taxon(taxon)
+                except InputError as error:
+                    raise InputError(f"Nothing was saved, because of {old_name}: {error}") from error
+                count += 1
+    return count
