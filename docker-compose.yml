@@ -21,6 +21,7 @@ x-app: &app
     REDIS_URL_FILE: /secrets/redis-url
     SHOALMARK_INFERENCE_URL: http://inference:8001
     SHOALMARK_ACCEL_REDIRECT: /_media
+    SHOALMARK_PULSE_FILE: /tmp/pulse
     SHOALMARK_URL: ${SHOALMARK_URL:-http://localhost:8000}
     SHOALMARK_PROXIES: ${SHOALMARK_PROXIES:-1}
     SHOALMARK_HOSTS: ${SHOALMARK_HOSTS:-*},127.0.0.1 # the health checks ask for 127.0.0.1
@@ -83,7 +84,7 @@ services:
 
   worker:
     <<: *app
-    command: [shoalmark, worker, --pulse=/tmp/pulse]
+    command: [shoalmark, worker]
     healthcheck:
       <<: *checked
       test: [CMD-SHELL, "find /tmp/pulse -mmin -1 | grep -q ."]

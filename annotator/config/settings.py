@@ -17,7 +17,7 @@ DEBUG = False
 # The address that people type, when a proxy stands in front. Links in mail use it and nothing else.
 PUBLIC_URL = environment.public_url()
 LISTENING = os.environ.get("SHOALMARK_LISTENING", "")  # `serve` tells its processes where it listens
-PULSE_FILE = os.environ.get("SHOALMARK_PULSE", "")  # `worker` tells its processes what to touch
+PULSE_FILE = os.environ.get("SHOALMARK_PULSE_FILE", "")  # a worker touches it, for a health check
 ALLOWED_HOSTS = environment.listed("SHOALMARK_HOSTS") or ["*"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_NAME = "shoalmark_session"

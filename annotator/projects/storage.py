@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,8 @@ def check_store() -> None:
 
     store: Any = default_storage
     try:
-        store.connection.meta.client.head_bucket(Bucket=store.bucket_name)
+        with closing(store.connection.meta.client) as client:  # or forked processes would share its sockets
+            client.head_bucket(Bucket=store.bucket_name)
     except (BotoCoreError, ClientError) as error:
         hint = "Create it, and check the SHOALMARK_S3_ settings."
         raise InputError(f"The bucket {store.bucket_name} cannot be opened: {error}. {hint}") from error

@@ -1,5 +1,6 @@
 """The processes behind `serve`, started together and stopped together."""
 
+import runpy
 import signal
 import socket
 import subprocess
@@ -32,6 +33,11 @@ class Service:
     def start(self) -> None:
         self.process = subprocess.Popen([sys.executable, "-m", *self.arguments], pass_fds=self.keep_open)
         self.started = time.monotonic()
+
+    def run_here(self) -> None:
+        """In this process, for when something else, such as Docker, does the supervising."""
+        sys.argv = self.arguments
+        runpy.run_module(self.arguments[0], run_name="__main__")
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -26,7 +26,7 @@ class Command(ShoalmarkCommand):
     def handle(self, *args: Any, demo: bool, host: str, port: int, web_only: bool, **options: Any) -> None:
         check_store()
         listener = processes.listen(host, port)
-        os.environ["SHOALMARK_LISTENING"] = _url(*listener.getsockname()[:2])
+        settings.LISTENING = os.environ["SHOALMARK_LISTENING"] = _url(*listener.getsockname()[:2])
         if demo:
             from annotator.site.demo import create_demo
             from annotator.site.demo_games import open_games
@@ -46,12 +46,11 @@ class Command(ShoalmarkCommand):
             self.stdout.write("Sign in with your account. `shoalmark changepassword NAME` resets a password.")
         self.stdout.flush()
         connection.close()
-        services = [processes.web(listener)]
-        if not web_only:
-            services.append(processes.worker())
-        if not web_only and not settings.INFERENCE_URL:
-            services.append(processes.inference())
-        processes.supervise(services)
+        if web_only:
+            processes.web(listener).run_here()
+            return
+        services = [processes.web(listener), processes.worker()]
+        processes.supervise(services if settings.INFERENCE_URL else [*services, processes.inference()])
 
 
 def _address(host: str, port: int) -> str:
