@@ -53,6 +53,7 @@ INSTALLED_APPS = [
     "annotator.challenges",
     "annotator.evaluation",
     "annotator.exchange",
+    "annotator.surveys",
     "annotator.learning",
     "annotator.behaviours",
     "annotator.species",

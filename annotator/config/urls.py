@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("annotator.challenges.urls")),
     path("", include("annotator.evaluation.urls")),
     path("", include("annotator.exchange.urls")),
+    path("", include("annotator.surveys.urls")),
     path("", include("annotator.learning.urls")),
     path("", include("annotator.behaviours.urls")),
     path("", include("annotator.behaviours.events.urls")),

@@ -17,6 +17,7 @@ from annotator.projects.taxa import taxon_props
 from annotator.videos.access import get_video
 from annotator.videos.models import Video, VideoState
 from annotator.videos.selectors import player_props
+from annotator.videos.timeline import window_of
 
 
 def _video_page(video: Video) -> str:
@@ -65,6 +66,7 @@ def edit(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
         "others": [{"id": other.pk, "label": other.label} for other in others],
         "task": task,
         "ceded": selectors.ceded_frames(ground_truth).as_lists(),
+        "analysed": window_of(video),
         "backUrl": reverse("work:tasks", args=[video.project_id]) if task else _video_page(video),
         "signInUrl": reverse("accounts:sign-in"),
         "userId": user.pk,

@@ -26,6 +26,8 @@ export interface EditorProps {
   task: Task | null;
   /** Frames that a submission leaves out. */
   ceded: Coverage;
+  /** The frames within the deployment's analysed period. With no stop, they run to the end. */
+  analysed: [start: number, stop: number | null];
   backUrl: string;
   signInUrl: string;
   userId: number;

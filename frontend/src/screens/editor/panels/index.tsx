@@ -8,6 +8,7 @@ import { percentOf } from "../words";
 import { Compare } from "./compare";
 import { CoveragePanel } from "./coverage";
 import { FishList } from "./fish-list";
+import { MaxNPanel } from "./maxn";
 import type { PanelProps } from "./panel";
 import { QuickSpecies } from "./quick-species";
 import { SelectedFish } from "./selected";
@@ -42,6 +43,7 @@ const PANELS: Panel[] = [
     figure: ({ store, session }) =>
       `${store.tracks().length.toLocaleString("en")}${session.loading ? "…" : ""}`,
   },
+  { id: "maxn", title: "MaxN", Body: MaxNPanel },
   {
     id: "events",
     title: "Events",

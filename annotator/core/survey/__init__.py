@@ -1,0 +1,1 @@
+"""Survey results: MaxN, effort and richness for each sample, and the files that carry them."""

@@ -1,0 +1,145 @@
+"""A Darwin Core Archive: an event for each sample, and an occurrence for each taxon in it.
+
+Tracks are not individuals, since a fish may leave and come back, so the quantity is MaxN.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from uuid import UUID, uuid5
+from xml.etree.ElementTree import Element, SubElement
+
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.table import Cell, write_table
+from annotator.core.survey import eml
+from annotator.core.survey.eml import Dataset
+from annotator.core.survey.samples import Sample, taxa_seen
+from annotator.core.survey.taxa import Species
+
+TERMS = "http://rs.tdwg.org/dwc/terms/"
+BASIS = "MachineObservation"  # a camera made the record, whoever then named the fish
+PROTOCOL = "Underwater video, MaxN"
+EVENT = (
+    *("eventID", "fieldNumber", "eventDate", "locality", "decimalLatitude", "decimalLongitude"),
+    *("geodeticDatum", "coordinateUncertaintyInMeters", "minimumDepthInMeters", "maximumDepthInMeters"),
+    *("samplingProtocol", "sampleSizeValue", "sampleSizeUnit", "samplingEffort", "eventRemarks"),
+)
+OCCURRENCE = (
+    *("eventID", "occurrenceID", "basisOfRecord", "eventDate", "decimalLatitude", "decimalLongitude"),
+    *("occurrenceStatus", "organismQuantity", "organismQuantityType", "occurrenceRemarks"),
+    *("scientificName", "scientificNameID", "identificationQualifier", "verbatimIdentification"),
+    *("taxonRank", "kingdom", "family", "vernacularName"),
+    *("identifiedBy", "identificationVerificationStatus", "identificationReferences"),
+)
+REQUIRED = {
+    "title": "title",
+    "description": "description",
+    "publisher": "publisher",
+    "licence": "licence",
+    "creators": "creators",
+    "contact": "contact",
+    "email": "contact's email",
+    "identified_by": "who identified the fish",
+    "references": "identification guides",
+}
+MOST_NAMED = 20
+_FILL_IN = "Fill that in under Survey, Darwin Core"
+
+
+def missing_from_dataset(about: Dataset) -> list[str]:
+    return [words for field, words in REQUIRED.items() if not getattr(about, field).strip()]
+
+
+def missing_from_sample(sample: Sample) -> list[str]:
+    has = {"date": sample.dates, "position": None not in (sample.place.latitude, sample.place.longitude)}
+    return [what for what, known in has.items() if not known]
+
+
+def write(
+    samples: Sequence[Sample],
+    species: Mapping[str, Species],
+    about: Dataset,
+    folder: Path,
+    notes: Notes,
+    *,
+    by_machine: bool = False,
+) -> list[Path]:
+    events = [sample for sample in samples if sample.surveyed]
+    _note_gaps(events, species, about, notes)
+    notes.add("Samples that were not surveyed were left out", len(samples) - len(events), "sample")
+    paths = [folder / name for name in ("meta.xml", "eml.xml", "event.csv", "occurrence.csv")]
+    write_table(paths[2], EVENT, (_event(sample, about) for sample in events))
+    write_table(paths[3], OCCURRENCE, _occurrences(events, species, about, by_machine))
+    eml.write(about, events, paths[1])
+    archive = Element("archive", xmlns="http://rs.tdwg.org/dwc/text/", metadata=paths[1].name)
+    _describe(SubElement(archive, "core"), "Event", paths[2], "id", EVENT)
+    _describe(SubElement(archive, "extension"), "Occurrence", paths[3], "coreid", OCCURRENCE)
+    eml.write_xml(archive, paths[0])
+    return paths
+
+
+def _note_gaps(
+    events: Sequence[Sample], species: Mapping[str, Species], about: Dataset, notes: Notes
+) -> None:
+    def listed(names: list[str]) -> str:
+        more = len(names) - MOST_NAMED
+        return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+    for what in ("date", "position"):
+        if names := [each.name for each in events if what in missing_from_sample(each)]:
+            notes.add(f"Not ready to publish: there is no {what} for {listed(names)}. {_FILL_IN}")
+    if missing := missing_from_dataset(about):
+        notes.add(f"Not ready to publish: the data set lacks its {', '.join(missing)}. {_FILL_IN}")
+    if names := [n for n in taxa_seen(events) if n and not (n in species and species[n].aphia_id)]:
+        notes.add(f"OBIS asks for an AphiaID, which the species list lacks for {listed(names)}")
+    notes.add("Unidentified fish were left out", sum(None in each.results for each in events), "sample")
+
+
+def _describe(table: Element, row_type: str, path: Path, key: str, terms: Sequence[str]) -> None:
+    table.attrib.update(
+        rowType=TERMS + row_type,
+        encoding="UTF-8",
+        fieldsTerminatedBy=",",
+        linesTerminatedBy="\\r\\n",
+        fieldsEnclosedBy='"',
+        ignoreHeaderLines="1",
+    )
+    SubElement(SubElement(table, "files"), "location").text = path.name
+    SubElement(table, key, index="0")
+    for index, term in enumerate(terms):
+        SubElement(table, "field", index=str(index), term=TERMS + term)
+
+
+def _event_id(sample: Sample, about: Dataset) -> UUID:
+    """It outlasts a renaming and a new export, so that a portal updates its record."""
+    subject = f"video {sample.parts[0].placed.file.id}" if sample.is_video else str(sample.place.id)
+    return uuid5(about.key, subject)
+
+
+def _event(sample: Sample, about: Dataset) -> list[Cell]:
+    place = sample.place
+    return [
+        *(str(_event_id(sample, about)), sample.name, sample.date, place.site),
+        *(place.latitude, place.longitude, "EPSG:4326", about.uncertainty, place.depth, place.depth),
+        *(about.protocol or PROTOCOL, round(sample.surveyed / 60, 4), "minute", sample.effort),
+        f"Looked for {sample.scope}. Frames chosen: {sample.selection}.",
+    ]
+
+
+def _occurrences(
+    events: Sequence[Sample], species: Mapping[str, Species], about: Dataset, by_machine: bool
+) -> Iterator[list[Cell]]:
+    people, guides = (" | ".join(eml.lines(text)) for text in (about.identified_by, about.references))
+    named_by = ("Shoalmark detector", "PredictedByMachine") if by_machine else (people, "ValidatedByHuman")
+    for sample in events:
+        event, date = _event_id(sample, about), sample.date
+        for name in filter(None, taxa_seen([sample])):
+            taxon = species.get(name) or Species(name)
+            partial = "A lower bound: only part of the video was searched." * sample.is_partial_for(name)
+            yield [
+                *(str(event), str(uuid5(event, name)), BASIS, date),
+                *(sample.place.latitude, sample.place.longitude),
+                *("present", sample.results[name].maxn, "MaxN", partial, taxon.scientific_name),
+                f"urn:lsid:marinespecies.org:taxname:{taxon.aphia_id}" if taxon.aphia_id else None,
+                *(taxon.qualifier, name, taxon.known_rank, "Animalia", taxon.family, taxon.common_name),
+                *(*named_by, guides),
+            ]

@@ -1,0 +1,204 @@
+"""A sample is what one MaxN is taken over: a deployment's analysed period, or one video's share of it."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from annotator.core.annotation import Annotation, Scope
+from annotator.core.survey.maxn import Peak, Window, peaks, sightings
+from annotator.core.survey.timeline import Period, Placed
+
+SCOPES = {Scope.ALL: "all fish", Scope.IDENTIFIABLE: "identifiable fish", Scope.LISTED: "listed species"}
+
+
+class Count(NamedTuple):
+    """What one video shows within its window. The taxon None is fish that nobody has named."""
+
+    frames: int  # that were looked at
+    peaks: Mapping[str | None, Peak]
+    scope: Scope = Scope.ALL
+    scope_taxa: Collection[str] = ()
+
+    @classmethod
+    def of(cls, annotation: Annotation, window: Window) -> "Count":
+        frames = window.frames_among(annotation.coverage.ranges)
+        found = peaks(sightings(annotation.tracks), window)
+        return cls(frames, found, annotation.scope, annotation.scope_taxa)
+
+    def sought(self, taxon: str | None) -> bool:
+        if self.scope == Scope.LISTED:
+            return taxon in self.scope_taxa
+        return self.scope == Scope.ALL or taxon is not None
+
+
+class Stretch(NamedTuple):
+    """Frames [start, stop) that a plan chose, and that somebody has done."""
+
+    start: int
+    stop: int
+    method: str
+    stratum: str = ""
+    chance: float | None = None
+    plan: str = ""
+    seed: int | None = None
+
+
+class Part(NamedTuple):
+    placed: Placed
+    counted: Count | None = None
+    stretches: Sequence[Stretch] = ()
+
+
+class Place(NamedTuple):
+    """The deployment that a sample is from."""
+
+    id: int
+    name: str
+    site: str = ""
+    latitude: float | None = None
+    longitude: float | None = None
+    depth: float | None = None
+
+
+class Result(NamedTuple):
+    """Both times are seconds from the start of the sample."""
+
+    maxn: int
+    placed: Placed
+    frame: int
+    seconds: float
+    arrival: float
+
+
+@dataclass(frozen=True)
+class Sample:
+    place: Place
+    parts: Sequence[Part]  # in order of time
+    period: Period | None = None  # None where the sample is one video
+
+    @property
+    def is_video(self) -> bool:
+        return self.period is None
+
+    @property
+    def name(self) -> str:
+        return self.parts[0].placed.file.name if self.is_video else self.place.name
+
+    @cached_property
+    def origin(self) -> float:
+        if self.period and self.period.start is not None:
+            return self.period.start
+        first = self.parts[0].placed
+        return first.clock(first.window.start)
+
+    @cached_property
+    def seconds(self) -> float:
+        """How long it is. A file that is missing from a period with an end still counts."""
+        if self.period and self.period.end is not None:
+            return self.period.end - self.origin
+        return sum(part.placed.seconds for part in self.parts)
+
+    @cached_property
+    def _counted(self) -> list[tuple[Count, float]]:
+        return [(count, count.frames / placed.file.rate) for placed, count, _ in self.parts if count]
+
+    @cached_property
+    def surveyed(self) -> float:
+        return sum(seconds for _, seconds in self._counted)
+
+    def surveyed_for(self, taxon: str | None) -> float:
+        return sum(seconds for count, seconds in self._counted if count.sought(taxon))
+
+    @cached_property
+    def _enough(self) -> float:
+        # A period's ends fall between frames.
+        return self.seconds - sum(1 / part.placed.file.rate for part in self.parts)
+
+    @property
+    def is_partial(self) -> bool:
+        return self.surveyed < self._enough
+
+    def is_partial_for(self, taxon: str | None) -> bool:
+        """Whether the true MaxN may be higher, because some frames were not searched for this taxon."""
+        return self.surveyed_for(taxon) < self._enough
+
+    @cached_property
+    def maxns(self) -> dict[str | None, int]:
+        """Of the taxa that were seen. Quicker than `results`, for figures over every sample."""
+        found: dict[str | None, int] = {}
+        for count, _ in self._counted:
+            for taxon, peak in count.peaks.items():
+                if peak.maxn > found.get(taxon, 0):
+                    found[taxon] = peak.maxn
+        return found
+
+    @cached_property
+    def results(self) -> dict[str | None, Result]:
+        found: dict[str | None, Result] = {}
+        for placed, count, _ in self.parts:
+            for taxon, (maxn, frame, first) in count.peaks.items() if count else ():
+                earlier = found.get(taxon)
+                if earlier is None or maxn > earlier.maxn:
+                    arrival = earlier.arrival if earlier else self._since_start(placed, first)
+                    found[taxon] = Result(maxn, placed, frame, self._since_start(placed, frame), arrival)
+        return found
+
+    def _since_start(self, placed: Placed, frame: int) -> float:
+        return max(0.0, placed.clock(frame) - self.origin)
+
+    def maxn(self, taxon: str | None) -> int | None:
+        """0 is "looked for and not seen", and None is "not surveyed"."""
+        return self.maxns.get(taxon) or (0 if self.surveyed_for(taxon) else None)
+
+    @cached_property
+    def dates(self) -> list[datetime]:
+        """When the analysed part of each file begins, where that is known."""
+        return [
+            placed.when + timedelta(seconds=placed.window.start / placed.file.rate)
+            for placed, _, _ in self.parts
+            if placed.when and not placed.is_outside
+        ]
+
+    @property
+    def date(self) -> str:
+        """In ISO 8601: a day, an interval of days, or nothing."""
+        days = sorted({when.date().isoformat() for when in self.dates})
+        return "/".join(dict.fromkeys(days[:1] + days[-1:]))
+
+    @property
+    def scope(self) -> str:
+        return "; ".join(dict.fromkeys(SCOPES[count.scope] for count, seconds in self._counted if seconds))
+
+    @property
+    def selection(self) -> str:
+        """How the frames that were looked at came to be chosen."""
+        if not self.surveyed:
+            return "Not surveyed"
+        if not self.is_partial:
+            return "All frames"
+        kinds: Counter[str] = Counter()
+        planned = 0.0
+        for placed, _, stretches in self.parts:
+            for each in stretches:
+                if frames := placed.window.frames_among([(each.start, each.stop)]):
+                    planned += frames / placed.file.rate
+                    drawn = "" if each.chance is None else f" ({each.stratum}; chance {each.chance:.3g})"
+                    kinds[f"{each.method}{drawn}"] += 1
+        ways = [f"{kind}: {n} stretch{'es' * (n != 1)}" for kind, n in kinds.items()]
+        return "; ".join(ways + ["Annotators' own choice"] * (self.surveyed > planned + 1e-6))
+
+    @property
+    def effort(self) -> str:
+        return f"{self.surveyed / 60:.2f} of {self.seconds / 60:.2f} minutes"
+
+    def by_video(self) -> list["Sample"]:
+        return [Sample(self.place, [part]) for part in self.parts if not part.placed.is_outside]
+
+
+def taxa_seen(samples: Sequence[Sample]) -> list[str | None]:
+    """In order of name, with unnamed fish last."""
+    seen = set[str | None]().union(*(sample.maxns for sample in samples))
+    return sorted(seen, key=lambda name: (name is None, (name or "").casefold()))

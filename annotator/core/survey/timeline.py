@@ -1,0 +1,73 @@
+"""A deployment's files on one clock, which counts seconds from the start of the first."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from annotator.core.survey.maxn import WHOLE, Window
+
+
+class File(NamedTuple):
+    id: int
+    name: str
+    frame_count: int
+    rate: float
+    position: int | None = None
+    offset: float | None = None
+    recorded_at: datetime | None = None
+
+
+class Period(NamedTuple):
+    """The seconds on the clock that are analysed. None is no limit."""
+
+    start: float | None = None
+    end: float | None = None
+
+
+class Placed(NamedTuple):
+    file: File
+    start: float  # on the clock
+    window: Window
+    when: datetime | None  # of frame 0
+
+    def clock(self, frame: int) -> float:
+        return self.start + frame / self.file.rate
+
+    @property
+    def seconds(self) -> float:
+        """How much of it is within the period."""
+        return self.window.frames_among([(0, self.file.frame_count)]) / self.file.rate
+
+    @property
+    def is_outside(self) -> bool:
+        return self.window != WHOLE and not self.seconds
+
+
+def lay_out(files: Iterable[File], period: Period, started_at: datetime | None = None) -> list[Placed]:
+    """The files in order. One with no offset follows the last, after any pause that their times show."""
+    placed: list[Placed] = []
+    for file in sorted(files, key=_order):
+        last = placed[-1] if placed else None
+        start = last.clock(last.file.frame_count) if last else 0.0
+        if file.offset is not None:
+            start = file.offset
+        elif last and last.file.recorded_at and file.recorded_at:
+            start = max(start, last.start + (file.recorded_at - last.file.recorded_at).total_seconds())
+        since, origin = (last.when, last.start) if last and last.when else (started_at, 0.0)
+        when = file.recorded_at or (since + timedelta(seconds=start - origin) if since else None)
+        first, stop = (None if at is None else max(0, round((at - start) * file.rate)) for at in period)
+        placed.append(Placed(file, start, Window(first or 0, stop), when))
+    return placed
+
+
+def _order(file: File) -> tuple[bool, int, bool, float, str]:
+    when = file.recorded_at.timestamp() if file.recorded_at else 0
+    return file.position is None, file.position or 0, file.recorded_at is None, when, file.name
+
+
+def clock(seconds: float, decimals: int = 1) -> str:
+    """Such as 5:07.2, or 1:05:07.2."""
+    whole, fraction = divmod(round(seconds * 10**decimals), 10**decimals)
+    hours, minutes = divmod(whole // 60, 60)
+    leading = f"{hours}:{minutes:02}" if hours else str(minutes)
+    return f"{leading}:{whole % 60:02}" + (f".{fraction:0{decimals}}" if decimals else "")

@@ -1,0 +1,63 @@
+"""The exports that hold a survey's results, and not its objects."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from annotator.core.annotation import Annotation
+from annotator.core.formats.notes import Notes, counted
+from annotator.core.survey import darwin, tables
+from annotator.core.survey.samples import Count, Sample, Stretch
+from annotator.projects.models import Project
+from annotator.surveys import selectors
+from annotator.surveys.layout import lay_out_samples
+from annotator.videos.models import Video
+
+
+@dataclass(frozen=True)
+class SurveyFormat:
+    name: str
+    title: str
+    summary: str
+
+
+MAXN = SurveyFormat("maxn", "MaxN tables", "MaxN, first arrival, richness and effort, for a paper.")
+DWCA = SurveyFormat("dwca", "Darwin Core Archive", "each deployment's species and MaxN, for OBIS and GBIF.")
+FORMATS = {each.name: each for each in (MAXN, DWCA)}
+
+
+def samples_from(
+    project: Project,
+    work: Iterable[tuple[Video, Annotation | None]],
+    stretches: Mapping[int, Sequence[Stretch]],
+    only: Sequence[int],
+) -> list[Sample]:
+    """Every sample, or each of the videos in `only` as a sample of its own."""
+    samples = lay_out_samples(project)
+    if only:
+        videos = (replace(each, parts=[part], period=None) for each in samples for part in each.parts)
+        samples = [each for each in videos if each.parts[0].placed.file.id in only]
+    windows = {placed.file.id: placed.window for sample in samples for placed, _, _ in sample.parts}
+    counts = {video.pk: Count.of(found, windows[video.pk]) for video, found in work if found is not None}
+    return selectors.filled(samples, counts, stretches)
+
+
+def write(
+    project: Project, name: str, samples: Sequence[Sample], folder: Path, notes: Notes, *, by_machine: bool
+) -> str:
+    """Returns what was written, in a sentence."""
+    species, done = selectors.species_of(project), [sample for sample in samples if sample.surveyed]
+    partial = sum(any(map(each.is_partial_for, each.results)) for each in done)
+    notes.add("MaxN is a lower bound where only some frames were searched", partial, "sample")
+    if name == MAXN.name:
+        files = tables.write(samples, species, folder)
+        notes.add("Samples that were not surveyed are NA in samples.csv", len(samples) - len(done), "sample")
+        what = counted(sum(len(each.results) for each in samples), "MaxN value")
+    else:
+        about = selectors.dataset_of(project)
+        files = darwin.write(samples, species, about, folder, notes, by_machine=by_machine)
+        used = {placed.file.id for each in done for placed, count, _ in each.parts if count}
+        generated = used.intersection(project.videos.filter(is_generated=True).values_list("pk", flat=True))
+        notes.add("Generated footage shows no real fish, so do not publish this", len(generated), "video")
+        what = counted(sum(bool(taxon) for each in done for taxon in each.results), "occurrence")
+    return f"Exported {what} from {counted(len(done), 'sample')}: {', '.join(file.name for file in files)}."

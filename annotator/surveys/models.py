@@ -1,0 +1,38 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from annotator.best.models import BestGroundTruth
+from annotator.core.survey.eml import LICENCES
+from annotator.projects.models import Project
+
+
+class Tally(models.Model):
+    """A version's peaks within its analysed frames, so that no page has to count objects."""
+
+    best = models.OneToOneField(BestGroundTruth, models.CASCADE, related_name="tally")
+    start = models.BigIntegerField()
+    stop = models.BigIntegerField(null=True)
+    frames = models.PositiveIntegerField()  # of those, how many were looked at
+    peaks = models.JSONField()  # [taxon id or None, MaxN, its frame, the first frame with any]
+
+
+class Publication(models.Model):
+    """What GBIF and OBIS need to know of a project as a whole."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="publication")
+    title = models.CharField(max_length=300, blank=True)
+    description = models.TextField(max_length=5000, blank=True)
+    publisher = models.CharField(max_length=200, blank=True)
+    licence = models.CharField(max_length=20, blank=True, choices=[(name, name) for name in LICENCES])
+    creators = models.TextField(max_length=5000, blank=True)
+    contact = models.CharField(max_length=200, blank=True)
+    email = models.EmailField("contact's email", blank=True)
+    identified_by = models.TextField("who identified the fish", max_length=1000, blank=True)
+    references = models.TextField("identification guides", max_length=1000, blank=True)
+    protocol = models.CharField("sampling protocol", max_length=200, blank=True)
+    uncertainty = models.FloatField(
+        "uncertainty of positions (m)",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0.01), MaxValueValidator(20_000_000)],
+    )

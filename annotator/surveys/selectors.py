@@ -1,0 +1,86 @@
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from uuid import NAMESPACE_URL, uuid5
+
+from django.forms import model_to_dict
+from django.utils import timezone
+
+from annotator.best.models import BestGroundTruth
+from annotator.best.selectors import videos_with_work
+from annotator.core.survey.eml import Dataset
+from annotator.core.survey.samples import Count, Part, Sample, Stretch
+from annotator.core.survey.taxa import Species
+from annotator.projects.ancestry import higher_names
+from annotator.projects.models import Project, Rank
+from annotator.surveys import tallies
+from annotator.surveys.layout import lay_out_samples
+from annotator.surveys.models import Publication
+from annotator.videos.models import Deployment
+from annotator.work import models as work
+
+
+def best_samples(project: Project, only: Deployment | None = None) -> list[Sample]:
+    """By the current best ground truth, in the same few queries however many videos there are."""
+    samples = lay_out_samples(project, only)
+    return filled(samples, tallies.counts(project, samples, only), done_stretches(project))
+
+
+def filled(
+    samples: Sequence[Sample], counts: Mapping[int, Count], stretches: Mapping[int, Sequence[Stretch]]
+) -> list[Sample]:
+    return [
+        replace(
+            sample,
+            parts=[
+                Part(placed, counts.get(placed.file.id), stretches.get(placed.file.id, ()))
+                for placed, _, _ in sample.parts
+            ],
+        )
+        for sample in samples
+    ]
+
+
+def done_stretches(project: Project, username: str = "") -> dict[int, list[Stretch]]:
+    """By video: those that anyone has submitted, or one person has. Gold ones only test their annotator."""
+    tasks = work.Task.objects.filter(ground_truth__submitted_revision__isnull=False)
+    tasks = tasks.filter(user__username__iexact=username) if username else tasks
+    rows = work.Stretch.objects.filter(plan__project=project, pk__in=tasks.values("stretch"))
+    plans = {plan.pk: (plan.name, plan.design.get("seed")) for plan in project.plans.all()}
+    labels, found = dict(work.Method.choices), defaultdict(list)
+    for video, plan, start, stop, method, stratum, chance in rows.exclude(
+        method=work.Method.GOLD
+    ).values_list("video", "plan", "start", "stop", "method", "stratum", "chance"):
+        found[video].append(Stretch(start, stop, str(labels[method]), stratum, chance, *plans[plan]))
+    return found
+
+
+def species_of(project: Project) -> dict[str, Species]:
+    higher = higher_names(project)
+    return {
+        taxon.name: Species(
+            taxon.name,
+            taxon.rank,
+            taxon.genus,
+            higher.get(taxon.name, {}).get(Rank.FAMILY, taxon.family),
+            taxon.common_name,
+            taxon.aphia_id,
+        )
+        for taxon in project.taxa.all()
+    }
+
+
+def unconsolidated(project: Project) -> int:
+    """How many videos have submitted work and no best ground truth."""
+    return videos_with_work(project).exclude(pk__in=BestGroundTruth.objects.values("video")).count()
+
+
+def publication_of(project: Project) -> Publication:
+    blank = Publication(project=project, title=project.name, description=project.description)
+    return Publication.objects.filter(project=project).first() or blank
+
+
+def dataset_of(project: Project) -> Dataset:
+    key = uuid5(NAMESPACE_URL, f"shoalmark:{project.pk}:{project.created_at.isoformat()}")
+    fields = model_to_dict(publication_of(project), exclude=["id", "project"])
+    return Dataset(key, timezone.now().date(), **fields)

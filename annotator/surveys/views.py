@@ -1,0 +1,145 @@
+"""Reading a survey's results."""
+
+from functools import partial
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from annotator.core.survey import plots
+from annotator.core.survey.samples import Sample, taxa_seen
+from annotator.core.survey.taxa import UNIDENTIFIED, richness
+from annotator.projects.access import get_project, role_of
+from annotator.projects.models import Project, Role
+from annotator.projects.slots import panel
+from annotator.surveys import rows, selectors
+from annotator.videos.access import get_deployment, get_video
+from annotator.videos.models import Video
+from annotator.videos.timeline import period_of
+
+ROLE = Role.EXPERT
+PAGE = 50
+MOST_SITES = 40
+
+
+def _is_admin(request: HttpRequest, project: Project) -> bool:
+    return role_of(request.user, project.pk) == Role.ADMIN
+
+
+def _chosen(request: HttpRequest, project: Project) -> tuple[list[Sample], dict[str, Any]]:
+    """The samples that the filters leave, and what the filters show."""
+    samples = selectors.best_samples(project)
+    sites, names = sorted({each.place.site for each in samples} - {""}), taxa_seen(samples)
+    site, taxon = request.GET.get("site", ""), request.GET.get("species", "")
+    context = {
+        "project": project,
+        "is_admin": _is_admin(request, project),
+        "any_surveyed": any(each.surveyed for each in samples),
+        "waiting": selectors.unconsolidated(project),
+        "sites": sites,
+        "site": site if site in sites else "",
+        "names": [name for name in names if name],
+        "taxon": taxon if taxon in names else "",
+        "by_video": request.GET.get("by") == "video",
+    }
+    samples = [each for each in samples if site not in sites or each.place.site == site]
+    return [one for each in samples for one in each.by_video()] if context["by_video"] else samples, context
+
+
+@require_safe
+def table(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, ROLE)
+    (samples, context), species = _chosen(request, project), selectors.species_of(project)
+    page, taxa = Paginator(samples, PAGE).get_page(request.GET.get("page")), taxa_seen(samples)
+    lines, columns = [rows.sample_row(each, species) for each in page], taxa_seen(list(page))
+    if taxon := context["taxon"]:
+        for line, found in zip(lines, rows.sightings(project, [(each, taxon) for each in page]), strict=True):
+            line["found"] = found
+    else:
+        for line in lines:
+            line["cells"] = [rows.cell(line["sample"], name) for name in columns]
+    values = [maxn for each in samples for name, maxn in each.maxns.items() if taxon in ("", name)]
+    context |= {
+        "page": page,
+        "lines": lines,
+        "columns": [name or UNIDENTIFIED for name in columns],
+        "surveyed": sum(bool(each.surveyed) for each in samples),
+        "minutes": sum(each.surveyed for each in samples) / 60,
+        "richness": richness(taxa, species),
+        "values": len(values),
+        "total": sum(values),
+    }
+    return render(request, "surveys/table.html", context)
+
+
+@require_safe
+def charts(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, ROLE)
+    (samples, context), species = _chosen(request, project), selectors.species_of(project)
+    taxon = context["taxon"]
+
+    def total(sample: Sample) -> float | None:
+        return sum(sample.maxns.values()) if sample.surveyed else None
+
+    def species_count(sample: Sample) -> float | None:
+        return richness(sample.maxns, species) if sample.surveyed else None
+
+    def arrival(sample: Sample) -> float | None:
+        return sample.results[taxon].arrival / 60 if taxon in sample.maxns else None
+
+    measures: dict[str, plots.Measure] = (
+        {"Mean MaxN": partial(Sample.maxn, taxon=taxon), "Mean minutes to first arrival": arrival}
+        if taxon
+        else {"Mean species richness": species_count, "Mean total MaxN": total}
+    )
+    figures = []
+    for y, measure in measures.items():
+        for x, means in {"Site": plots.by_site, "Date": plots.by_date}.items():
+            found = means(samples, measure)
+            kept = sorted(sorted(found, key=lambda m: -m.samples)[:MOST_SITES]) if x == "Site" else found
+            bars = [(f"{mean.label} (n={mean.samples})", mean.value) for mean in kept]
+            figures.append({"x": x, "y": y, "bars": bars, "left_out": len(found) - len(kept)})
+    done = [each for each in samples if each.surveyed]
+    context |= {
+        "figures": figures,
+        "undated": sum(not each.dates for each in done),
+        "partial": sum(each.is_partial_for(taxon) if taxon else each.is_partial for each in done),
+    }
+    return render(request, "surveys/plots.html", context)
+
+
+def _sample_page(request: HttpRequest, project: Project, sample: Sample | None, **extra: Any) -> HttpResponse:
+    context = {"project": project, "is_admin": _is_admin(request, project), **extra}
+    context["has_period"] = period_of(extra["deployment"]) is not None
+    if sample:
+        taxa = sorted(taxa_seen([sample]), key=lambda name: -sample.maxns[name])
+        page = Paginator(taxa, PAGE).get_page(request.GET.get("page"))
+        context |= rows.sample_row(sample, selectors.species_of(project))
+        context |= {"page": page, "found": rows.sightings(project, [(sample, name) for name in page])}
+    return render(request, "surveys/sample.html", context)
+
+
+@require_safe
+def deployment_page(request: HttpRequest, deployment_id: int) -> HttpResponse:
+    deployment = get_deployment(request.user, deployment_id, ROLE)
+    samples = selectors.best_samples(deployment.project, deployment)
+    whole = next((each for each in samples if not each.is_video), None)
+    return _sample_page(request, deployment.project, whole, deployment=deployment, title=deployment.name)
+
+
+@require_safe
+def video_page(request: HttpRequest, video_id: int) -> HttpResponse:
+    video = get_video(request.user, video_id, ROLE)
+    videos = (
+        one for each in selectors.best_samples(video.project, video.deployment) for one in each.by_video()
+    )
+    own = next((each for each in videos if each.parts[0].placed.file.id == video.pk), None)
+    return _sample_page(request, video.project, own, deployment=video.deployment, title=video.name, one=video)
+
+
+@panel("video", "surveys/video_panel.html", order=55)
+def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
+    may_see = (role_of(request.user, video.project_id) or 0) >= ROLE
+    return {"video": video} if may_see and video.best_ground_truths.exists() else None

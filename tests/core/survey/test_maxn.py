@@ -1,0 +1,142 @@
+import json
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotator.core.annotation import Annotation, Scope, Track
+from annotator.core.coverage import Coverage
+from annotator.core.keyframes import Keyframes
+from annotator.core.survey import plots
+from annotator.core.survey.maxn import Peak, Window, peaks, sightings
+from annotator.core.survey.samples import Count, Part, Place, Sample, Stretch
+from annotator.core.survey.taxa import Species, richness
+from annotator.core.survey.timeline import File, Period, clock, lay_out
+from tests.paths import ROOT
+
+NOON = datetime(2024, 3, 1, 12, tzinfo=UTC)
+
+
+def fish(taxon, *frames, counts=1):
+    return Track.of(frames, [[0, 0, 1, 1]] * len(frames), counts=counts, taxon=taxon)
+
+
+def sample(*annotations, period=Period(), site="", days=None, stretches=()):  # noqa: B008
+    """Files of ten seconds, at ten frames a second."""
+    times = [NOON + timedelta(days=day) for day in days] if days else [None] * len(annotations)
+    placed = lay_out([File(n, str(n), 100, 10, recorded_at=at) for n, at in enumerate(times)], period)
+    parts = [
+        Part(p, a and Count.of(a, p.window), stretches) for p, a in zip(placed, annotations, strict=True)
+    ]
+    return Sample(Place(1, "drop", site), parts, period)
+
+
+def seen(*tracks, looked=((0, 100),), **scope):
+    return Annotation(tracks, Coverage.of(looked), **scope)
+
+
+@pytest.mark.parametrize(
+    "case", json.loads((ROOT / "tests/cases/maxn.json").read_text()), ids=lambda c: c["name"]
+)
+def test_maxn_is_what_the_editor_shows(case):
+    tracks = [
+        Keyframes(
+            fish(each["taxon"], *(k["frame"] for k in rows), counts=[k.get("count", 1) for k in rows]),
+            np.array([k.get("outside", False) for k in rows]),
+        ).dense()
+        for each in case["tracks"]
+        for rows in [each["keyframes"]]
+    ]
+    expected = {each["taxon"]: Peak(each["maxn"], each["frame"], each["first"]) for each in case["peaks"]}
+    assert peaks(sightings(tracks), Window(*case.get("window", ()))) == expected
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 299), st.integers(1, 5))), st.integers(0, 149), st.integers(150, 300)
+)
+def test_cutting_a_recording_into_files_changes_no_result(points, start, stop):
+    files = [seen(*(fish("a", at % 100, counts=n) for at, n in points if at // 100 == i)) for i in range(3)]
+    whole = sample(*files, period=Period(start / 10, stop / 10))
+    totals = [sum(n for at, n in points if at == frame) for frame in range(start, stop)]
+    assert (whole.maxn("a"), whole.is_partial) == (max(totals), False)
+    assert whole.surveyed == pytest.approx((stop - start) / 10)
+    if any(totals):
+        found = whole.results["a"]
+        times = np.argmax(totals) / 10, np.flatnonzero(totals)[0] / 10
+        assert (found.maxn, found.seconds, found.arrival) == pytest.approx((max(totals), *times))
+
+
+@pytest.mark.parametrize(
+    ("files", "taxon", "maxn", "partial"),
+    [
+        ([seen()], "a", 0, False),
+        ([None], "a", None, True),
+        ([seen(looked=())], "a", None, True),
+        ([seen(), None], "a", 0, True),
+        ([seen(fish("a", 5), looked=[(0, 50)])], "a", 1, True),
+        ([seen(scope=Scope.LISTED, scope_taxa={"a"})], "a", 0, False),
+        ([seen(scope=Scope.LISTED, scope_taxa={"a"})], "b", None, True),
+        ([seen(fish("b", 5), scope=Scope.LISTED, scope_taxa={"a"})], "b", 1, True),
+        ([seen(scope=Scope.IDENTIFIABLE)], "a", 0, False),
+        ([seen(scope=Scope.IDENTIFIABLE)], None, None, True),
+    ],
+)
+def test_zero_is_told_from_not_surveyed(files, taxon, maxn, partial):
+    assert (sample(*files).maxn(taxon), sample(*files).is_partial_for(taxon)) == (maxn, partial)
+
+
+def test_a_missing_file_leaves_a_period_partial():
+    assert sample(seen(), period=Period(0, 20)).is_partial
+
+
+def test_frames_beyond_the_plan_are_called_the_annotators_choice():
+    drawn = [Stretch(0, 20, "Random sample", "Reef", 0.2)]
+    planned = "Random sample (Reef; chance 0.2): 1 stretch"
+    assert sample(seen(looked=[(0, 20)]), stretches=drawn).selection == planned
+    assert sample(seen(looked=[(0, 30)]), stretches=drawn).selection == f"{planned}; Annotators' own choice"
+
+
+def test_files_go_by_order_then_time_then_name():
+    files = [
+        File(1, "a", 100, 10),
+        File(2, "b", 100, 10, recorded_at=NOON + timedelta(seconds=60)),
+        File(3, "c", 100, 10, recorded_at=NOON),
+        File(4, "d", 100, 10, position=1, offset=5),
+    ]
+    placed = lay_out(files, Period(10, 80), NOON - timedelta(days=1))
+    assert [(p.file.name, p.start, p.seconds) for p in placed] == [
+        *(("d", 5, 5), ("c", 15, 10), ("b", 75, 5), ("a", 85, 0))
+    ]
+    assert [p.when - NOON for p in placed[::3]] == [timedelta(days=-1, seconds=5), timedelta(seconds=70)]
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ([None], 0),
+        (["Labridae"], 1),
+        (["Labridae", "Coris gaimard"], 1),
+        (["Coris spp", "Coris gaimard"], 1),
+        (["Coris spp", "Coris sp."], 1),
+        (["Coris sp1", "Coris gaimard", "Parma spp"], 3),
+    ],
+)
+def test_richness_counts_no_fish_twice(names, expected):
+    listed = [Species("Labridae", "family", family="Labridae"), Species("Coris gaimard", family="Labridae")]
+    assert richness(names, {each.name: each for each in listed}) == expected
+
+
+def test_means_count_zeros_and_leave_out_what_was_not_surveyed():
+    samples = [
+        sample(seen(fish("a", 1, counts=4)), seen(fish("a", 1, counts=2)), site="Reef", days=[0, 2]),
+        sample(seen(), site="Reef", days=[0]),
+        sample(None, site="Reef", days=[0]),
+    ]
+    assert plots.by_site(samples, lambda each: each.maxn("a")) == [("Reef", 2, 2)]
+    assert plots.by_date(samples, lambda each: each.maxn("a")) == [("2024-03-01", 2, 2), ("2024-03-03", 2, 1)]
+
+
+def test_a_time_that_rounds_up_carries():
+    assert [clock(59.96), clock(3599.6, 0), clock(61.5, 3)] == ["1:00.0", "1:00:00", "1:01.500"]
