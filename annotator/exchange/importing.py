@@ -10,7 +10,7 @@ from annotator.core.annotation import Annotation
 from annotator.core.names import Match
 from annotator.core.packing import pack_annotation
 from annotator.core.progress import Progress, share, silent
-from annotator.exchange import people
+from annotator.exchange import people, placing
 from annotator.exchange.planning import Item, Plan
 from annotator.exchange.reports import ImportReport, import_report
 from annotator.groundtruth import store
@@ -66,6 +66,8 @@ def store_import(
         with transaction.atomic():
             for item in plan.items:
                 _describe_video(item)
+            families = {name: each for item in plan.items for name, each in item.reading.families.items()}
+            placing.fill_families(plan.project, families, plan.names)
             GroundTruth.objects.filter(pk__in=[each.pk for each in gilded]).update(gold=True)
             store.publish(written)
     except BaseException:
@@ -79,7 +81,8 @@ def store_import(
 def _add_video(item: Item) -> list[Deployment | Video]:
     """The rows that it took."""
     video = item.video
-    video.deployment, is_new = video.project.deployments.get_or_create(name=UNSORTED)
+    home = item.reading.placement.deployment if item.reading.placement else UNSORTED
+    video.deployment, is_new = video.project.deployments.get_or_create(name=home)
     video.save()
     item.file.notes.add("Videos that the project lacked were added without footage", 1, "video")
     return [video.deployment, video] if is_new else [video]
@@ -125,5 +128,7 @@ def _describe_video(item: Item) -> None:
         if not video.width and item.reading.size:
             video.width, video.height = item.reading.size
         video.save(update_fields=["frame_count", "width", "height"])
+    if item.reading.placement:
+        placing.place(video, item.reading.placement, item.reading.frame_count or 0)
     if known := item.reading.metadata:
         fill_metadata(video, site=known.get("site", ""), camera=known.get("camera", ""))

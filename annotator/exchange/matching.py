@@ -10,6 +10,7 @@ from annotator.exchange.reading import ReadFile
 from annotator.projects.models import Project
 from annotator.videos.clips import name_key
 from annotator.videos.frames import frame_index
+from annotator.videos.metadata import UNSORTED
 from annotator.videos.models import Video, VideoState
 
 
@@ -79,7 +80,7 @@ def _chosen(file: ReadFile, options: ImportOptions) -> list[Reading]:
 def _video_for(
     reading: Reading, project: Project, finder: VideoFinder, options: ImportOptions
 ) -> Video | None:
-    video = finder.typed(options.video) if options.video else finder.find(reading.names)
+    video = finder.typed(options.video) if options.video else finder.find(_names(reading))
     if video is None:
         if options.skip_missing:
             return None
@@ -92,12 +93,19 @@ def _video_for(
             )
         if len(name) > 255 or not name.isprintable():
             raise InputError("a video's name must be plain text of at most 255 characters")
+        name = reading.placement.video if reading.placement and not options.video else name
         video = Video(project=project, name=name, state=VideoState.NO_FILE)
         video.width, video.height = reading.size or (0, 0)
         video.frame_rate = reading.annotation_rate or reading.video_rate or video.frame_rate
     elif video.state != VideoState.NO_FILE and not video.frame_count:
         raise InputError(f"the video '{video.name}' is not ready: it is {video.state}")
     return video
+
+
+def _names(reading: Reading) -> Sequence[str]:
+    """Cameras reuse file names, so a file that knows its deployment never matches another's video."""
+    first, *bare = reading.names
+    return [first, *(f"{UNSORTED}/{name}" for name in bare)] if reading.placement else reading.names
 
 
 def _target(video: Video) -> Target:

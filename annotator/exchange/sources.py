@@ -19,6 +19,7 @@ from annotator.projects.models import Project, User
 from annotator.videos.models import Video
 
 BEST, DETECTOR = "best", "detector"
+STALE = "The best ground truth is older than the latest submitted work; consolidate again"
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,7 @@ def work_named(project: Project, source: str) -> Work:
 def _best(video: Video, notes: Notes) -> Annotation | None:
     annotation = current_annotation(video)
     stale = annotation is not None and statuses([video])[0].stale
-    notes.add(
-        "The best ground truth is older than the latest submitted work; consolidate again", stale, "video"
-    )
+    notes.add(STALE, stale, "video")
     return annotation
 
 

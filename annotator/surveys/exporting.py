@@ -1,7 +1,7 @@
 """The exports that hold a survey's results, and not its objects."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from annotator.core.annotation import Annotation
@@ -30,13 +30,9 @@ def samples_from(
     project: Project,
     work: Iterable[tuple[Video, Annotation | None]],
     stretches: Mapping[int, Sequence[Stretch]],
-    only: Sequence[int],
 ) -> list[Sample]:
-    """Every sample, or each of the videos in `only` as a sample of its own."""
+    """Every sample, counted from annotations that have no tally."""
     samples = lay_out_samples(project)
-    if only:
-        videos = (replace(each, parts=[part], period=None) for each in samples for part in each.parts)
-        samples = [each for each in videos if each.parts[0].placed.file.id in only]
     windows = {placed.file.id: placed.window for sample in samples for placed, _, _ in sample.parts}
     counts = {video.pk: Count.of(found, windows[video.pk]) for video, found in work if found is not None}
     return selectors.filled(samples, counts, stretches)

@@ -3,11 +3,23 @@
 import codecs
 
 from annotator.core.errors import InputError
-from annotator.core.formats import archives, biigle, coco, cvat, dive, lifeclef, mot, tidy, viame, yolo
+from annotator.core.formats import (
+    archives,
+    biigle,
+    coco,
+    cvat,
+    dive,
+    eventmeasure,
+    lifeclef,
+    mot,
+    tidy,
+    viame,
+    yolo,
+)
 from annotator.core.formats.base import Format, Source
 
 _READ = (
-    *(coco.FORMAT, lifeclef.FORMAT, biigle.FORMAT, tidy.FORMAT, cvat.FORMAT),
+    *(coco.FORMAT, lifeclef.FORMAT, biigle.FORMAT, eventmeasure.FORMAT, tidy.FORMAT, cvat.FORMAT),
     *(yolo.FORMAT, viame.FORMAT, dive.FORMAT, mot.FORMAT),
 )
 _VARIANTS = {"coco": [coco.RUN_LENGTHS], "yolo": [yolo.SEGMENT], "mot": [mot.SINGLE_CLASS]}
@@ -22,6 +34,11 @@ def named(name: str, among: dict[str, Format] = FORMATS) -> Format:
     if name.lower() not in among:
         raise InputError(f"There is no format called {name!r}. Choose from: {', '.join(among)}.")
     return among[name.lower()]
+
+
+def is_companion(name: str) -> bool:
+    """Whether a file with this lower-case name only describes another."""
+    return name in COMPANIONS or name.endswith(eventmeasure.ENDINGS)
 
 
 def titles() -> str:

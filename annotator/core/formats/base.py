@@ -87,6 +87,17 @@ class Target:
         return frame + max(math.floor(after), 0)
 
 
+@dataclass(frozen=True)
+class Placement:
+    """Where a video belongs among a deployment's files. Times are seconds from the start of the first."""
+
+    deployment: str
+    video: str
+    position: int
+    offset: float
+    period: tuple[float, float | None]  # that was analysed
+
+
 @dataclass
 class Reading:
     """What a file says about one video. Labels are as written, and None means that the file is silent."""
@@ -101,6 +112,8 @@ class Reading:
     video_rate: float | None = None
     annotation_rate: float | None = None  # set when frames are counted at this rate, not the video's
     metadata: dict[str, str] = field(default_factory=dict)  # site, camera
+    placement: Placement | None = None
+    families: Mapping[str, str] = field(default_factory=dict)  # by label
     author: str = ""  # a username, where the file says whose work it is
     # For a file in seconds or in fractions of the frame: `rows` is ready only once this has been called.
     place: Callable[[Target], None] | None = None
