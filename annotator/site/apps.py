@@ -8,3 +8,6 @@ class SiteConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("annotator.site.overview")
+        import_module("annotator.site.links")
+        import_module("annotator.site.backup.tasks")
+        import_module("annotator.site.deletion.services")

@@ -68,4 +68,5 @@ def _live(label: Label) -> Label:
 
 
 def _voted_on(label: Label) -> set[int]:
-    return set(Vote.objects.filter(Q(label=label) | Q(alternative=label)).values_list("crop", flat=True))
+    votes = Vote.objects.filter(Q(label=label) | Q(alternative=label))
+    return set(votes.filter(crop__project=label.project_id).values_list("crop", flat=True))  # not the deleted

@@ -50,10 +50,3 @@ def original_is_there(video: Video) -> bool:
         return original_path(video).stat().st_size == video.size
     except (InputError, FileNotFoundError):
         return False
-
-
-def delete_files(video: Video) -> None:
-    """Everything that we made or were sent. An original in a server folder is not ours to delete."""
-    for field in (video.original, video.index, video.playback, video.thumbnail):
-        field.delete(save=False)
-    shutil.rmtree(work_folder(video), ignore_errors=True)

@@ -1,4 +1,4 @@
-"""Giving a file its Video row, and taking the row away again."""
+"""Giving a file its Video row."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,13 +11,10 @@ from django.db.models import Q, QuerySet
 from annotator.core.errors import InputError
 from annotator.core.video import probe
 from annotator.core.video.identity import fingerprint, time_in_name
-from annotator.jobs.models import UNFINISHED
-from annotator.jobs.services import act
 from annotator.projects.models import Project, User
 from annotator.videos import files
 from annotator.videos.metadata import UNSORTED, deployment_named
 from annotator.videos.models import Deployment, Video, VideoState
-from annotator.videos.selectors import ingest_jobs
 
 # A video in one of these states takes the next file of its name.
 _AWAITING_A_FILE = (VideoState.NO_FILE, VideoState.FAILED)
@@ -75,18 +72,6 @@ def add_file(
 def check_name_is_free(project: Project, deployment: Deployment | None, name: str, size: int) -> None:
     """Refuse, before it is sent, a file whose size alone shows that it will clash."""
     _refuse_clash(_namesakes(project, deployment, name).exclude(size=size))
-
-
-def remove_video(video: Video) -> None:
-    """Only a video that nobody has worked on can go."""
-    with transaction.atomic():
-        for relation in Video._meta.related_objects:
-            if relation.field.model._base_manager.filter(**{relation.field.name: video}).exists():
-                raise InputError(f"{video.name} has annotations, so it cannot be removed.")
-        for job in ingest_jobs([video]).filter(state__in=UNFINISHED):
-            act(job, "cancel")
-        Video.objects.filter(pk=video.pk).delete()
-        transaction.on_commit(lambda: files.delete_files(video))
 
 
 def _check_text(name: str, path: Path) -> None:

@@ -11,7 +11,6 @@ urlpatterns = [
     path("videos/<int:video_id>/", videos.detail, name="detail"),
     path("videos/<int:video_id>/details/", videos.edit, name="edit"),
     path("videos/<int:video_id>/prepare/", videos.prepare, name="prepare"),
-    path("videos/<int:video_id>/remove/", videos.remove, name="remove"),
     path("projects/<int:project_id>/deployments/", deployments.deployment_list, name="deployments"),
     path("projects/<int:project_id>/deployments/new/", deployments.new, name="new-deployment"),
     path("projects/<int:project_id>/deployments/import/", table.import_table, name="import-deployments"),

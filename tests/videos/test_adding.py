@@ -8,14 +8,12 @@ from django.core.management import CommandError, call_command
 
 from annotator.core.errors import InputError
 from annotator.core.progress import silent
-from annotator.groundtruth.models import GroundTruth
 from annotator.jobs import runner
 from annotator.jobs.models import Job
 from annotator.jobs.services import act
 from annotator.videos import frames, ingesting
 from annotator.videos.metadata import edit_video
 from annotator.videos.models import Video
-from annotator.videos.registering import remove_video
 from annotator.videos.services import add_file, deployment_named, ingest, queue_ingest
 from tests.core.video.clips import number_on
 from tests.factories import ingest_file, make_video
@@ -149,20 +147,6 @@ def test_footage_joins_annotations_that_came_first_and_says_if_it_differs(projec
 )
 def test_the_recording_time_comes_from_a_lifeclef_name(project, footage, name, expected):
     assert add_file(project, footage(name)).recorded_at == expected
-
-
-def test_removing_a_video_spares_its_original_and_anyones_work(
-    project, admin, footage, settings, django_capture_on_commit_callbacks
-):
-    path = footage()
-    video = ingest_file(project, path)
-    work = GroundTruth.objects.create(video=video, author=admin)
-    with pytest.raises(InputError, match="has annotations"):
-        remove_video(video)
-    work.delete()
-    with django_capture_on_commit_callbacks(execute=True):
-        remove_video(video)
-    assert (Video.objects.count(), stored_files(settings), path.exists()) == (0, [], True)
 
 
 def test_the_command_adds_a_folder_once_and_queues_nothing(db, footage):

@@ -7,12 +7,12 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator.projects.access import get_project
+from annotator.jobs.registry import announce
+from annotator.projects.access import get_project, user_of
 from annotator.projects.models import Role
 from annotator.videos import metadata
 from annotator.videos.access import get_deployment, get_video
 from annotator.videos.models import Deployment, Video
-from annotator.videos.registering import remove_video
 from annotator.videos.selectors import search_videos
 
 
@@ -62,7 +62,8 @@ class OneVideo(generics.RetrieveUpdateDestroyAPIView):
         metadata.edit_video(serializer.instance, **serializer.validated_data)
 
     def perform_destroy(self, instance: Video) -> None:
-        remove_video(instance)
+        # Only the site knows all that hangs from a video.
+        announce("videos.delete", (instance, user_of(self.request)))
 
 
 class Deployments(generics.ListCreateAPIView):

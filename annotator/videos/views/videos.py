@@ -1,4 +1,3 @@
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -14,7 +13,6 @@ from annotator.videos.forms import VideoForm
 from annotator.videos.ingesting import queue_ingest
 from annotator.videos.metadata import edit_video
 from annotator.videos.models import Video, VideoState
-from annotator.videos.registering import remove_video
 from annotator.videos.selectors import ingest_jobs, player_props, search_videos
 
 PAGE_SIZE = 24
@@ -94,15 +92,3 @@ def prepare(request: HttpRequest, video_id: int) -> HttpResponse:
     if video.state != VideoState.READY:
         queue_ingest(video, user_of(request))
     return redirect("videos:detail", video.pk)
-
-
-@require_POST
-def remove(request: HttpRequest, video_id: int) -> HttpResponse:
-    video = get_video(request.user, video_id, Role.ADMIN)
-    try:
-        remove_video(video)
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect("videos:detail", video.pk)
-    messages.success(request, f"{video.name} was removed.")
-    return redirect("videos:list", video.project_id)

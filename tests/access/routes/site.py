@@ -1,7 +1,29 @@
-from tests.access.table import ANYONE
+from annotator.site.deletion.services import delete_video
+from annotator.site.models import Deletion
+from tests.access.table import ADMIN, ANYONE, SIGNED_IN, SITE_ADMIN
+from tests.factories import make_member, make_video
 
 ROUTES = {
     "site:health": {"GET": ANYONE},
     "site:api-docs": {"GET": ANYONE},
     "site:schema": {"GET": ANYONE},
+    "site:backup": {"GET": SITE_ADMIN, "POST": SITE_ADMIN},
+    "site:download-backup": {"GET": SITE_ADMIN},
+    "site:cancel-backup": {"POST": SITE_ADMIN},
+    "site:discard-backup": {"POST": SITE_ADMIN},
+    "site:delete-video": {"GET": ADMIN, "POST": ADMIN},
+    "site:delete-project": {"GET": ADMIN, "POST": ADMIN},
+    "site:deleted": {"GET": SIGNED_IN},
+    "site:restore": {"POST": ADMIN},
+    "site:purge": {"POST": ADMIN},
+    "site:remove-own-account": {"GET": SIGNED_IN, "POST": SIGNED_IN},
+    "site:accounts": {"GET": SITE_ADMIN},
+    "site:remove-account": {"GET": SITE_ADMIN, "POST": SITE_ADMIN},
+    "site:make-site-admin": {"POST": SITE_ADMIN},
 }
+
+
+def populate(world):
+    delete_video(make_video(world.project, "deleted"), world.users[ADMIN])
+    world.arguments["deletion_id"] = Deletion.objects.get().pk
+    world.arguments["user_id"] = make_member(world.project, "leaving").pk

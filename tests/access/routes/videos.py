@@ -31,7 +31,6 @@ ROUTES = {
     "videos:api-finish-upload": {"POST": SENDER},
     "videos:api-upload": {"PUT": SENDER, "DELETE": SENDER},
     "videos:api-video": {"GET": ANNOTATOR, "PATCH": ADMIN, "DELETE": ADMIN},
-    "videos:remove": {"POST": ADMIN},
 }
 
 
