@@ -5,7 +5,7 @@ import re
 from annotator.core.errors import InputError
 
 _AXES = {"latitude": ("NS", 90), "longitude": ("EW", 180)}
-_NUMBER = r"\d{1,3}(?:\.\d+)?(?:E-\d+)?"
+_NUMBER = r"\d{1,3}(?:\.\d+)?(?:E[-+]\d\d?)?"
 _ANGLE = re.compile(rf"([NSEW]?) ?([-+]?) ?({_NUMBER})(?: ({_NUMBER}))?(?: ({_NUMBER}))? ?([NSEW]?)")
 _MARKS = re.compile(r"[\s°º˚'′’‘\"″”:]+")
 _PAIRS = [

@@ -92,6 +92,8 @@ def _seconds(sheet: Sheet, cell: str, header: str) -> float:
         if clock[1] or unit or not (minutes or seconds):
             return round(3600 * hours + 60 * minutes + seconds, 6)
         raise InputError(f"{header} is '{cell}', which could be hours or minutes; write it as h:mm:ss")
+    if stated := re.fullmatch(rf"(.*\d) ?({'|'.join(_UNITS)})", cell):
+        cell, unit = stated[1], _UNITS[stated[2]]
     [number] = sheet.table.numbers([cell], [header])
     if number and not unit:
         raise InputError(

@@ -49,7 +49,9 @@ def readings(text: str) -> dict[str, date]:
                     found[order] = day
                     break
     if not found:
-        raise InputError(f"the date is '{text[:40]}'; write it like 2024-03-21 or 21 March 2024")
+        is_serial = re.fullmatch(r"\d{5}([.,]\d+)?", text)
+        fix = "format the column as dates" if is_serial else "write it like 2024-03-21 or 21 March 2024"
+        raise InputError(f"the date is '{text[:40]}'; {fix}")
     return found
 
 

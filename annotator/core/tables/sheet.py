@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ MAX_ROWS = 10_000
 MAX_CELL = 2000
 _SEPARATORS = ",;\t|"  # not the space, or the title "Species list" would be a header
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "-", "–", "?"}
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -40,7 +42,7 @@ class Listing:
 
 
 def _plain(header: str) -> str:
-    return heading(re.sub(r"[.,()\[\]/°*:#]", "", header))
+    return heading(re.sub(r"[.,()\[\]/°*:#]", "", unicodedata.normalize("NFKC", header)))
 
 
 class Columns:
@@ -62,17 +64,17 @@ class Columns:
         }
         return found if self._keys & found.keys() else {}
 
-    def best(self, head: list[str]) -> tuple[int, int, str]:
+    def best(self, head: list[str], separators: str) -> tuple[int, int, str]:
         """The line that names most fields: how many it names, the lines above it, and its separator."""
         tries = (
             (len(self.among(cells_of(line, separator))), skipped, separator)
             for skipped, line in enumerate(head)
-            for separator in _SEPARATORS
+            for separator in separators
         )
         return max(tries, key=lambda each: each[0], default=(0, 0, ","))
 
-    def find(self, head: list[str]) -> tuple[int, str] | None:
-        named, skipped, separator = self.best(head)
+    def find(self, head: list[str], separators: str = _SEPARATORS) -> tuple[int, str] | None:
+        named, skipped, separator = self.best(head, separators)
         return (skipped, separator) if named else None
 
 
@@ -95,9 +97,12 @@ class Sheet:
                 raise InputError(f"a cell is longer than {MAX_CELL:,} characters")
             if any("\0" in cell for cell in cells):
                 raise InputError("a cell holds a null character; save the file again as UTF-8")
-            row = zip(self.headers, map(unguarded, cells), strict=True)
+            row = zip(self.headers, (unguarded(cell).replace("\xa0", " ") for cell in cells), strict=True)
             filled = {name: cell for name, cell in row if cell and cell.casefold() not in _MISSING}
-            entries.append(entry_of(self.table.line, filled))
+            if any(_TOTAL.fullmatch(cell) for cell in filled.values()):
+                entries.append(Entry(self.table.line, "", skip="It is a row of totals."))
+            else:
+                entries.append(entry_of(self.table.line, filled))
         if not entries:
             raise InputError("there are no rows under the header")
         return self.listing
@@ -118,8 +123,8 @@ def open_sheet(source: Source, columns: Columns) -> Iterator[Sheet]:
             heads = {title: list(islice(lines, MAX_TITLE_LINES + 1)) for title, lines in sheets.items()}
         except InputError as error:
             raise source.error(str(error)) from error
-        title = max(heads, key=lambda each: columns.best(heads[each])[0], default="")
-        if (found := columns.find(heads.get(title, []))) is None:
+        title = max(heads, key=lambda each: columns.best(heads[each], ",")[0], default="")
+        if (found := columns.find(heads.get(title, []), ",")) is None:
             raise source.error(f"expected {columns.expected}")
         table = Table(chain(heads[title][found[0] :], sheets[title]), ",", found[0])
         try:

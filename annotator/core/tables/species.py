@@ -33,9 +33,13 @@ def read_species(source: Source) -> Listing:
 
 def _entry(line: int, cells: dict[str, str]) -> Entry:
     text = {name: one_line(cell) for name, cell in cells.items()}
+    if "name" not in text:  # EventMeasure's lists fill the ranks that nobody could tell with this word
+        text = {name: cell for name, cell in text.items() if cell.casefold() != "unknown"}
     genus, species = text.get("genus", ""), text.get("species", "")
+    if not genus and re.fullmatch(r"spp?\.? ?\d*", species):
+        genus = text.get("family", "")
     name = text.get("name") or _joined(genus, species) or text.get("family", "")
-    if not name:
+    if not any(map(str.isalnum, name)):
         return Entry(line, "", skip="It has no scientific name.")
     if "name" not in text and not genus and species.islower() and " " not in species:
         return Entry(line, name, skip="It has an epithet and no genus.")
@@ -59,7 +63,7 @@ def _entry(line: int, cells: dict[str, str]) -> Entry:
 
 def _joined(genus: str, species: str) -> str:
     """A Species column holds the epithet in some lists, and the whole name in others."""
-    if not (genus and species):
+    if not (genus and species) or species == genus:
         return species or genus
     first, _, rest = species.partition(" ")
     if first.casefold() == genus.casefold() and rest:

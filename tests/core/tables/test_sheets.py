@@ -1,0 +1,164 @@
+import io
+import random
+import re
+import zipfile
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+
+import pytest
+
+from annotator.core.errors import InputError
+from annotator.core.formats.base import Source
+from annotator.core.tables.degrees import degrees, halves
+from annotator.core.tables.deployments import read_deployments
+from annotator.core.tables.species import read_species
+from tests.spreadsheets import as_bytes, workbook
+
+
+@pytest.fixture
+def file(tmp_path):
+    def make(content):
+        (tmp_path / "t").write_bytes(as_bytes(content))
+        return Source("t", tmp_path / "t")
+
+    return make
+
+
+CLEAN = (
+    "Deployment,Site,Latitude,Depth,Date,Time,Period start (s),Period end (s)\n"
+    "10,Cape,-33.5,12.5,2023-03-21,14:30,90,3690\n"
+)
+HEADER = ["OpCode", "Site", "Lat", "Depth\n(m)", "Date", "Time", "Period start", "Period end"]
+ROW = [10, "Cape", -33.5, 12.5, datetime(2023, 3, 21), time(14, 30), time(0, 1, 30), timedelta(seconds=3690)]
+SAVED = {
+    "clean": CLEAN,
+    "european": "Sample list\n\n"
+    "SAMPLE;Location;LAT.;depth_m;Date;Time;Period start (minutes);period_end_min\n"
+    ";;;\n10;Cape;33,5 S;12,5 m;21.03.2023;14h30;1,5;61:30\n\n",
+    "american": "name\tsite\tlat\tdepth\tdate\tperiod start\tperiod end\tcam\n"
+    "10\tCape\tS 33° 30'\t12.5\t3/21/23 2:30 PM\t90 s\t1:01:30\tNA\n",
+    "excel": workbook(Notes=[["Name"], ["x"]], Drops=[["Survey"], [], HEADER, [], ROW]),
+}
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_deployments_read_the_same_however_they_were_saved(file, content):
+    [entry] = read_deployments(file(content)).entries
+    assert entry.name == "10"
+    assert entry.values == {
+        **{"site": "Cape", "latitude": -33.5, "depth": 12.5, "started_at": "2023-03-21T14:30:00"},
+        **{"period_start": 90, "period_end": 3690},
+    }
+
+
+@pytest.mark.parametrize(
+    ("cells", "order", "first"),
+    [
+        (["03/04/2024"], "day", "2024-04-03"),
+        (["03/04/2024"], "month", "2024-03-04"),
+        (["03/04/2024", "21/04/2024"], "", "2024-04-03"),
+        (["03/04/2024", "04/21/2024"], "", "2024-03-04"),
+        (["03/03/2024"], "", "2024-03-03"),
+        (["2024-03-04"], "day", "2024-03-04"),
+        (["20240304"], "", "2024-03-04"),
+        (["4-Sept-24"], "", "2024-09-04"),
+        (["Monday, March 4th, 2024 12:05 am"], "", "2024-03-04T00:05:00"),
+        (["2024-03-04T08:30:15+08:00"], "", "2024-03-04T08:30:15"),
+    ],
+)
+def test_dates(file, cells, order, first):
+    content = "name;date\n" + "".join(f"a;{cell}\n" for cell in cells)
+    assert read_deployments(file(content), order).entries[0].values["started_at"] == first
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("-33,865", -33.865), ("33°51.9'S", -33.865), ("s33 51 54", -33.865), ("−0 30", -0.5), ("1e-05", 1e-5)],
+)
+def test_degrees(text, value):
+    assert degrees(text, "latitude") == value
+
+
+@pytest.mark.parametrize("text", ["-33.5,115.25", "-33,5; 115,25", "33°30'S 115°15'E", "S33.5, E115.25"])
+def test_a_position_in_one_cell(text):
+    assert list(map(degrees, halves(text), ["latitude", "longitude"])) == [-33.5, 115.25]
+
+
+def zipped(size):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(size))
+    return file.getvalue()
+
+
+REFUSED = [
+    ("name;date\n\na;03/04/2024\nb;", "line 3: '03/04/2024' could be 3 April 2024 or 4 March 2024; choose"),
+    ("name;date\na;21/04/2024\nb;04/21/2024", "line 3: the date '04/21/2024' does not have the day first"),
+    ("name;date\na;March 2024\nb;", "line 2: the date is 'March 2024'"),
+    ("name;date\na;45372", "the date is '45372'; format the column as dates"),
+    ("name;date;time\na;2024-03-04;25:00", "the time is '25:00'"),
+    ("name;time\na;08:00", "has no date"),
+    ("name;depth\na;1,250\nb;3", "line 2: '1,250' could be 1.250 or 1250"),
+    ("name;lat\na;115.2", "beyond 90°"),
+    ("name;lat\na;33.5 E", "not N or S"),
+    ("name;lat\na;-33.5 N", "sign and letter disagree"),
+    ("name;lat\na;33 75", "not degrees, minutes and seconds"),
+    ("name;period end\na;60", "could be seconds or minutes"),
+    ("name;period end\na;1:00", "could be hours or minutes"),
+    ("site;depth\na;1", "expected a header with a column called Deployment"),
+    ("name;site\n", "no rows under the header"),
+    ("name\n" + "a\n" * 10_001, "10,000 rows"),
+    (workbook(Drops=[["name", "lat"], [], ["a", "north"]]), "sheet Drops, line 3: the latitude is 'north'"),
+    (zipped(10), "not a readable Excel workbook"),
+    (b"\xd0\xcf\x11\xe0" + bytes(600), "save it as .xlsx"),
+    (zipped(41 * 1024**2), "unpacks to over 40 MB"),
+]
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED, ids=[message for _, message in REFUSED])
+def test_a_refusal_names_its_cause(file, content, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        read_deployments(file(content))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Species list\nSpecies\nCoris  auricularis",
+        "Species\n\nScientific_Name;Name\nCoris auricularis;King wrasse",
+        "GENUS,SPECIES\nCoris,auricularis",
+        "Genus,Species\nCoris,Auricularis",
+        "Genus,Species\nCoris,Coris auricularis",
+        "Genus,Species\nCoris,C. auricularis",
+    ],
+)
+def test_a_species_name(file, content):
+    assert [entry.name for entry in read_species(file(content)).entries] == ["Coris auricularis"]
+
+
+def test_names_above_the_species(file):
+    rows = [
+        "Sparidae,Boops,boops",
+        "Labridae,Coris,Coris",
+        "Labridae,Unknown,spp",
+        "Labridae,Unknown,Unknown",
+    ]
+    entries = read_species(file("\n".join(["Family,Genus,Species", *rows, "Total,,4"]))).entries
+    assert [entry.name for entry in entries] == ["Boops boops", "Coris", "Labridae spp", "Labridae", ""]
+
+
+def test_synonyms_and_lsids(file):
+    content = 'taxon,synonyms,scientificNameID\nA b,"C d (E, 1839), F g",urn:lsid:marinespecies.org:taxname:7'
+    [entry] = read_species(file(content)).entries
+    assert entry.values == {"synonyms": ["C d (E, 1839)", "F g"], "aphia_id": 7}
+
+
+def test_a_damaged_file_is_read_or_refused(file):
+    rng = random.Random(0)
+    species = "Genus,Species,Rank,Synonyms,AphiaID\nCoris,julis,species,A b; C d,12\n"
+    for content in [*SAVED.values(), species]:
+        for _ in range(60):
+            damaged = bytearray(as_bytes(content))
+            for _ in range(rng.randint(1, 4)):
+                damaged[rng.randrange(len(damaged))] = rng.choice(b'0159,;:."-/ \n\r\0e')
+            with suppress(InputError):
+                (read_species if content is species else read_deployments)(file(bytes(damaged)))

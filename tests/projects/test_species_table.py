@@ -1,0 +1,71 @@
+import pytest
+
+from annotator.projects.taxa import taxon_named
+from tests.spreadsheets import confirm, preview
+
+
+@pytest.fixture
+def url(client, project, expert):
+    client.force_login(expert)
+    return f"/projects/{project.pk}/species/import/"
+
+
+LIST = """Family,Genus,Species,Common name,Synonyms,Notes
+Labridae,Coris,auricularis,<b>King</b>,Julis auricularis,seen
+,Zebrasoma,scopas,Brown tang,,
+,Dascyllus,aruanus,,,
+Labridae,Coris,auricularis,,,
+,Julis,auricularis,,,
+Labridae,Coris,,,,
+Mullidae,,,,,
+,,,Mystery,,
+"""
+
+
+def test_a_preview_stores_nothing_and_its_import_does_what_it_showed(client, url, project):
+    tang = project.taxa.get(name="Zebrasoma scopas")
+    page = preview(client, url, LIST)
+    assert "3 to add, 1 to change, 3 to skip, 1 already up to date" in page.text
+    assert "<b>King" not in page.text
+    assert [entry.line for entry in page.context["plan"].skipped] == [5, 6, 9]
+    assert (page.context["listing"].ignored, project.taxa.count()) == (["Notes"], 15)
+    confirm(client, url, page)
+    tang.refresh_from_db()
+    assert (tang.common_name, tang.family, project.taxa.count()) == ("Brown tang", "Acanthuridae", 18)
+    assert taxon_named(project, "Julis auricularis").name == "Coris auricularis"
+    assert [project.taxa.get(name=name).rank for name in ("Coris", "Mullidae")] == ["genus", "family"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("C d,,Zebrasoma scopas,", "line 3: Zebrasoma scopas is already in the species list"),
+        ("a B,Other,,", "line 3: a B is also on line 2, and Common name differs"),
+        ("C d,,,0", "line 3: AphiaID is '0'"),
+        ("X" * 201, "line 3: The name is"),
+    ],
+)
+def test_one_bad_row_stops_the_import(client, url, project, rows, message):
+    page = preview(client, url, f"Species,Common name,Synonyms,AphiaID\nA b,One,,\n{rows}")
+    assert message in page.context["problem"]
+    assert project.taxa.count() == 15
+
+
+def test_a_stale_preview_is_shown_again(client, url, project):
+    page = preview(client, url, "Species,Common name\nZebrasoma scopas,Brown tang")
+    project.taxa.filter(name="Zebrasoma scopas").update(common_name="Newer")
+    assert "changed after your preview" in confirm(client, url, page).text
+    assert project.taxa.filter(common_name="Newer").exists()
+    assert "cannot be used" in client.post(url, {"listing": "x"}).text
+
+
+def test_the_download_imports_back(client, url, project):
+    project.taxa.create(name="=Odd, é", common_name="@x", synonyms=["A b", "C d"], aphia_id=7, rank="species")
+    columns = ("name", "common_name", "rank", "genus", "family", "synonyms", "aphia_id", "fishbase_url")
+    before = list(project.taxa.values_list(*columns))
+    content = client.get(url.replace("import", "download")).content
+    assert b"'=Odd" in content
+    assert preview(client, url, content).context["plan"].unchanged == 16
+    project.taxa.all().delete()
+    confirm(client, url, preview(client, url, content))
+    assert list(project.taxa.values_list(*columns)) == before
