@@ -9,6 +9,7 @@ import os
 import re
 import secrets
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -52,11 +53,11 @@ def composed(folder, settings, *more_files):
 
 
 class Stack:
-    def __init__(self, folder, cleanup, settings):
+    def __init__(self, folder, cleanup):
         self.folder, self.cleanup, self.processes, self.checks = folder, cleanup, {}, {}
         self.ports = {port: str(free_port()) for port in ("5432", "6379", "8000", "8001", "8080")}
         self.address = f"http://127.0.0.1:{self.ports['8080']}"
-        self.services = composed(folder, {"SHOALMARK_URL": self.address, **settings})
+        self.configure({})
         path = [Path(sys.executable).parent, *(Path(program(name)).parent for name in PROGRAMS)]
         self.environment = {
             "PATH": os.pathsep.join([*map(str, path), os.defpath]),
@@ -64,6 +65,34 @@ class Stack:
             **{f"SHOALMARK_{name}_MODEL": "off" for name in ("OUTLINE", "CROP", "BACKBONE")},
             **ISOLATED,
         }
+
+    def configure(self, settings):
+        self.services = composed(
+            self.folder,
+            {
+                "SHOALMARK_URL": self.address,
+                "SHOALMARK_JOB_WORKERS": 1,
+                "SHOALMARK_WEB_WORKERS": 1,
+                **settings,
+            },
+        )
+
+    @contextmanager
+    def site(self, **settings):
+        """An empty site behind its proxy. The test starts the workers and inference that it needs."""
+        self.configure(settings)
+        servers = set(self.processes)
+        try:
+            for service in ("web", "proxy"):
+                self.start(service)
+                self.wait(service)
+            yield self
+        finally:
+            for name in set(self.processes) - servers:
+                self.stop(name)
+                del self.processes[name]
+            shutil.rmtree(self.folder / "data")
+            self.sql("TRUNCATE projects_user, projects_project RESTART IDENTITY CASCADE; SELECT 1")
 
     def start(self, service, name=None, *, own_data=False):
         """With `own_data` it is as on another machine, which shares no volume but the secrets."""
@@ -105,7 +134,7 @@ class Stack:
             shutil.chown(home, user)
         account = ["-U", environment["POSTGRES_USER"], "--pwfile", environment["POSTGRES_PASSWORD_FILE"]]
         initdb = [program("initdb"), "db", *account, "-A", "scram-sha-256", "-E", "UTF8", "--locale=C", "-N"]
-        options = {"user": user, "cwd": home, "check": True, "stdout": subprocess.DEVNULL}
+        options = {"user": user, "cwd": home, "check": True, "capture_output": True}
         subprocess.run(initdb, **options)
         create = f"CREATE DATABASE {environment['POSTGRES_DB']}".encode()
         subprocess.run(
@@ -125,9 +154,11 @@ class Stack:
 
             def ready(name=name):
                 assert self.processes[name].poll() is None, self.log(name)
+                if port := {"web": "8000", "inference": "8001"}.get(name):  # their checks each start Python
+                    socket.create_connection(("127.0.0.1", self.ports[port])).close()
                 return self.healthy(name)
 
-            wait_for(ready, name, every=0.7)
+            wait_for(ready, name, every=0.5)
 
     def stop(self, name):
         self.processes[name].terminate()
@@ -145,17 +176,16 @@ class Stack:
 
 
 @contextmanager
-def stack(**settings):
-    """Everything up to the proxy. The test starts the workers and the inference process that it needs."""
+def stack():
+    """With its secrets made, and PostgreSQL and Redis running."""
     with tempfile.TemporaryDirectory(prefix="shoalmark-") as folder, ExitStack() as cleanup:
         Path(folder).chmod(0o755)  # PostgreSQL and nginx run as other users
-        services = Stack(Path(folder).resolve(), cleanup, {"SHOALMARK_JOB_WORKERS": 1, **settings})
+        services = Stack(Path(folder).resolve(), cleanup)
         services.start("secrets")
         assert services.processes["secrets"].wait() == 0, services.log("secrets")
-        for stage in (("postgres", "redis"), ("web",), ("proxy",)):
-            for service in stage:
-                services.start(service)
-            services.wait(*stage)
+        for service in ("postgres", "redis"):
+            services.start(service)
+        services.wait("postgres", "redis")
         yield services
 
 

@@ -5,8 +5,7 @@ import pytest
 import redis
 import requests
 
-from games.guests import LIMITS
-from tests.deploy.stack import composed, stack
+from tests.deploy.stack import composed
 from tests.deploy.visitor import Visitor
 from tests.exchange.files import lifeclef
 from tests.paths import ROOT
@@ -41,9 +40,9 @@ def test_secrets_are_made_once_and_differ_between_installations(tmp_path):
     assert len(first | made("another")) == 12
 
 
-def test_the_composed_services_work_together(tmp_path):
+def test_the_composed_services_work_together(servers, tmp_path):
     """One test, because the stack is costly to start."""
-    with stack() as services:
+    with servers.site() as services:
         for name in ("worker", "inference"):
             services.start(name)
         admin = Visitor(services).set_up()
@@ -55,12 +54,11 @@ def test_the_composed_services_work_together(tmp_path):
         outline = admin.api("POST", f"videos/{video}/outline/", json={"frame": 3, "box": [20, 20, 40, 40]})
         assert "turned off" in outline["notice"]  # which only the inference process says
         a_large_upload_passes(admin, tmp_path)
-        each_address_has_its_own_limit(services, admin)
+        each_address_has_its_own_limit(services)
         the_servers_need_their_passwords(services)
 
-        services.stop("redis")
         services.stop("web")
-        assert [services.healthy(name) for name in ("redis", "web", "proxy")] == [False] * 3
+        assert [services.healthy(name) for name in ("web", "proxy")] == [False, False]
 
 
 def nginx_sends_video_to_members_only(services, admin, video, sent):
@@ -87,14 +85,14 @@ def a_large_upload_passes(admin, tmp_path):
     admin.result(job)
 
 
-def each_address_has_its_own_limit(services, admin):
-    admin.post("/projects/1/games/link/", {"action": "open"})
-    [(token,)] = services.sql("SELECT token FROM games_arcade")
-    url, busy = f"/play/{token}/sign-in/", Visitor(services, "127.0.0.2")
-    claims = ({"X-Forwarded-For": f"127.0.1.{n}"} for n in range(LIMITS["account"].requests + 1))
-    statuses = [busy.post(url, {"username": ""}, headers=claim).status_code for claim in claims]
-    assert (statuses[0], statuses[-1]) == (200, 429)
-    assert Visitor(services, "127.0.0.3").post(url, {"username": ""}).status_code == 200
+def each_address_has_its_own_limit(services):
+    def status(visitor, claimed):
+        headers = {"Authorization": "Token mistyped", "X-Forwarded-For": f"2001:db8::{claimed}"}
+        return visitor.get("/api/projects/", headers=headers).status_code
+
+    busy, other = Visitor(services, "127.0.0.2"), Visitor(services, "127.0.0.3")
+    assert 429 in (status(busy, claimed) for claimed in range(1000))
+    assert status(other, 0) == 401
 
 
 def the_servers_need_their_passwords(services):

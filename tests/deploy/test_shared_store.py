@@ -13,7 +13,7 @@ from annotator.config import environment
 from annotator.core.errors import InputError
 from annotator.projects import storage
 from tests.core.video.clips import number_on, numbered
-from tests.deploy.stack import s3_store, stack
+from tests.deploy.stack import s3_store
 from tests.deploy.visitor import Visitor
 from tests.exchange.files import lifeclef
 
@@ -38,9 +38,9 @@ def number_in(jpeg):
     return number_on(np.asarray(Image.open(io.BytesIO(jpeg))))
 
 
-def test_two_workers_with_their_own_folders_carry_on_each_others_work(store, tmp_path):
+def test_two_workers_with_their_own_folders_carry_on_each_others_work(servers, store, tmp_path):
     settings, bucket = store
-    with stack(**settings) as services:
+    with servers.site(**settings) as services:
         services.start("worker", "first", own_data=True)
         admin = Visitor(services).set_up()
         video = admin.add_video(tmp_path / "dive.mp4")
