@@ -11,7 +11,7 @@ from annotator.core import formats
 from annotator.core.errors import InputError
 from annotator.exchange import jobs
 from annotator.exchange.access import ROLE, get_exchange_job
-from annotator.exchange.exporting import ExportOptions
+from annotator.exchange.exporting import OFFERED, ExportOptions, require_open_to
 from annotator.exchange.keeping import KEPT_DAYS
 from annotator.exchange.matching import ImportOptions
 from annotator.exchange.planning import SCOPES
@@ -39,7 +39,7 @@ class ImportSerializer(serializers.Serializer):
 
 
 class ExportSerializer(serializers.Serializer):
-    format = serializers.ChoiceField(list(formats.WRITABLE))
+    format = serializers.ChoiceField(list(OFFERED))
     source = serializers.CharField(  # type: ignore[assignment]
         required=False, max_length=150, help_text="`best` (the default), `detector` or a username."
     )
@@ -93,6 +93,7 @@ class Download(APIView):
     def get(self, request: Request, job_id: int) -> HttpResponseBase:
         """A finished export: its one file, or a zip."""
         job = get_exchange_job(user_of(request), job_id, (jobs.EXPORT,))
+        require_open_to(user_of(request), job.project, ExportOptions(**job.input["options"]))
         if job.state != JobState.DONE:
             raise InputError(f"There is nothing to download: this export is {job.state}.")
         if (stored := jobs.download_of(job)) is None:

@@ -17,11 +17,16 @@ from annotator.core.formats.events import FILE_NAME, EventTable
 from annotator.core.formats.notes import Notes, counted
 from annotator.core.progress import Progress, share, silent
 from annotator.exchange.reports import ExportReport
-from annotator.exchange.sources import BEST, work_named
-from annotator.projects.models import Project
+from annotator.exchange.results import export_results
+from annotator.exchange.sources import BEST, DETECTOR, work_named
+from annotator.groundtruth.access import require_sighted
+from annotator.projects.models import Project, User
+from annotator.surveys.exporting import SURVEY_FORMATS, SurveyFormat
 from annotator.videos import frames
 from annotator.videos.clips import clip_fields, shared_names
 from annotator.videos.models import Video, VideoState
+
+OFFERED: dict[str, Format | SurveyFormat] = {**formats.WRITABLE, **SURVEY_FORMATS}
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,15 @@ class Contents:
     videos: list[tuple[Video, Callable[[], Clip | None]]]  # each is read only when its turn comes
     species: list[str]
     when_empty: str
+
+
+def require_open_to(user: User, project: Project, options: ExportOptions) -> None:
+    """Someone with a blind task on one of its videos may take only their own work."""
+    videos = project.videos.filter(pk__in=options.videos) if options.videos else project.videos.all()
+    if options.release:
+        require_sighted(user, videos.filter(released__release=options.release))
+    elif options.source in (BEST, DETECTOR) or options.source.lower() != user.username.lower():
+        require_sighted(user, videos)
 
 
 def _living(project: Project, options: ExportOptions, notes: Notes, table: EventTable) -> Contents:
@@ -78,7 +92,13 @@ def _released(project: Project, options: ExportOptions) -> Contents:
 def export(
     project: Project, options: ExportOptions, folder: Path, progress: Progress = silent
 ) -> ExportReport:
-    chosen = formats.named(options.format, formats.WRITABLE)
+    chosen = formats.named(options.format, OFFERED)
+    if isinstance(chosen, SurveyFormat):
+        report = export_results(
+            project, chosen.name, options.source, options.release, options.videos, folder, progress
+        )
+        report["warnings"] += [f"No frames come with the {chosen.title}."] * options.images
+        return report
     assert chosen.write
     notes, table = Notes(), EventTable()
     totals: Counter[str] = Counter()

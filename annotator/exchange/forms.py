@@ -6,6 +6,7 @@ from django.conf import settings
 
 from annotator.core import formats
 from annotator.core.errors import InputError
+from annotator.exchange.exporting import OFFERED
 from annotator.exchange.finding import VideoFinder
 from annotator.exchange.planning import SCOPES, parse_frames
 from annotator.exchange.sources import BEST, DETECTOR, authors
@@ -78,7 +79,7 @@ class ImportForm(ImportOptionsForm):
 
 
 class DownloadForm(forms.Form):
-    format = forms.ChoiceField(choices={name: each.title for name, each in formats.WRITABLE.items()})
+    format = forms.ChoiceField(choices={name: each.title for name, each in OFFERED.items()})
     images = forms.BooleanField(label="Include the frames, as JPEG", required=False)
 
 

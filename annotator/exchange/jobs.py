@@ -17,7 +17,7 @@ from annotator.core.formats.base import safe_name
 from annotator.core.formats.notes import counted
 from annotator.core.progress import Progress, share
 from annotator.exchange import keeping, people
-from annotator.exchange.exporting import ExportOptions, export
+from annotator.exchange.exporting import OFFERED, ExportOptions, export, require_open_to
 from annotator.exchange.gathering import uploaded
 from annotator.exchange.importing import preview_import, store_import
 from annotator.exchange.matching import ImportOptions
@@ -109,10 +109,11 @@ def run_import(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 def start_export(project: Project, user: User, options: ExportOptions) -> Job:
-    title = formats.named(options.format, formats.WRITABLE).title
+    title = formats.named(options.format, OFFERED).title
     names = list(project.videos.filter(pk__in=options.videos).values_list("name", flat=True))
     if len(names) != len(set(options.videos)):
         raise InputError("One of those videos is not in this project.")
+    require_open_to(user, project, options)
     if options.release:
         subject, what = project.releases.get(pk=options.release).title, "release"
     else:

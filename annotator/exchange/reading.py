@@ -25,7 +25,7 @@ class ReadFile:
 def read_files(
     sources: Sequence[Source], format_name: str = "", progress: Progress = silent
 ) -> list[ReadFile]:
-    given = formats.named(format_name) if format_name else None
+    given = formats.named(format_name, formats.FORMATS) if format_name else None
     files = []
     for done, source in enumerate(sources):
         step = share(progress, done / len(sources), (done + 1) / len(sources))

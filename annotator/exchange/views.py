@@ -8,11 +8,10 @@ from django.views.decorators.http import require_POST, require_safe
 from annotator.best.releases.access import get_release
 from annotator.best.releases.models import Release
 from annotator.best.selectors import current
-from annotator.core import formats
 from annotator.core.errors import InputError
 from annotator.exchange import jobs
 from annotator.exchange.access import ROLE, get_exchange_job
-from annotator.exchange.exporting import ExportOptions
+from annotator.exchange.exporting import OFFERED, ExportOptions
 from annotator.exchange.forms import DownloadForm, ExportForm, ImportForm, ImportOptionsForm
 from annotator.exchange.keeping import KEPT_DAYS
 from annotator.exchange.matching import ImportOptions
@@ -45,7 +44,7 @@ def _page(request: HttpRequest, project: Project, **forms: ImportForm | ExportFo
         "page": page,
         "rows": [(job, job.kind == jobs.EXPORT and jobs.download_of(job)) for job in page],
         "live": not forms and any(job.active for job in page),
-        "formats": formats.WRITABLE.values(),
+        "formats": OFFERED.values(),
         **_suggestions(project),
         **forms,
     }
@@ -153,9 +152,9 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
     if (role_of(request.user, video.project_id) or 0) < ROLE:
         return None
     best = current(video)
-    return {"video": video, "has_best": bool(best and best.people), "formats": formats.WRITABLE.values()}
+    return {"video": video, "has_best": bool(best and best.people), "formats": OFFERED.values()}
 
 
 @panel("release", "exchange/release_panel.html", order=10)
 def release_panel(request: HttpRequest, release: Release) -> dict[str, Any]:
-    return {"release": release, "formats": formats.WRITABLE.values()}
+    return {"release": release, "formats": OFFERED.values()}

@@ -23,7 +23,7 @@ class SurveyFormat:
 
 MAXN = SurveyFormat("maxn", "MaxN tables", "MaxN, first arrival, richness and effort, for a paper.")
 DWCA = SurveyFormat("dwca", "Darwin Core Archive", "each deployment's species and MaxN, for OBIS and GBIF.")
-FORMATS = {each.name: each for each in (MAXN, DWCA)}
+SURVEY_FORMATS = {each.name: each for each in (MAXN, DWCA)}
 
 
 def samples_from(

@@ -1,6 +1,8 @@
 """Annotation file formats. To add one, write a module with a `FORMAT` and list it here."""
 
 import codecs
+from collections.abc import Mapping
+from typing import TypeVar
 
 from annotator.core.errors import InputError
 from annotator.core.formats import (
@@ -29,8 +31,10 @@ SUFFIXES = sorted({archives.SUFFIX, *(suffix for each in FORMATS.values() for su
 COMPANIONS = [name for each in FORMATS.values() for name in each.companions]
 FOLDERS = [name for each in FORMATS.values() for name in each.folders]
 
+Choice = TypeVar("Choice")
 
-def named(name: str, among: dict[str, Format] = FORMATS) -> Format:
+
+def named(name: str, among: Mapping[str, Choice]) -> Choice:
     if name.lower() not in among:
         raise InputError(f"There is no format called {name!r}. Choose from: {', '.join(among)}.")
     return among[name.lower()]

@@ -2,7 +2,6 @@
 
 import math
 import random
-import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -17,7 +16,7 @@ from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.geometry.boxes import bounds
 from annotator.core.names import NO_SPECIES
-from tests.core.formats.helpers import clip, source_of, write
+from tests.core.formats.helpers import clip, damaged, source_of, write
 
 ALL = {"tracks", "contours", "occlusion", "confidence", "counts", "attributes", "fractions"}
 KEEPS = {
@@ -96,7 +95,7 @@ def content(tracks, kept):
 
 def read_back(path, name=None):
     source, notes = source_of(path), Notes()
-    chosen = formats.named(name) if name else formats.recognise(source)
+    chosen = formats.FORMATS[name] if name else formats.recognise(source)
     return chosen.name, [reading.rows.tracks(notes) for reading in chosen.read(source, notes)]
 
 
@@ -135,22 +134,6 @@ def test_a_format_that_cannot_list_the_frames_looked_at_says_so(tmp_path, name):
 def test_a_video_with_no_fish_comes_back_empty(tmp_path, name):
     (path,), _ = write(name, tmp_path / "out", clip())
     assert read_back(path) == (name, [()])
-
-
-DEBRIS = [
-    *(b"", b"-1", b"0", b"1e999", b"NaN", b"-inf", b"99999999999999999999", b"9999999", b"1,5", b"null"),
-    *(b"[]", b"{}", b'"', b'""', b",", b";", b"\n", b"\x00", b"\xff", b"\\u0000", b"<a>", b"&", b"(poly)"),
-    b"[" * 2000,
-]
-
-
-def damaged(data, chance):
-    pieces = re.findall(rb"[\w.]+|.", data, re.DOTALL)
-    words = [place for place, piece in enumerate(pieces) if piece[:1].isalnum()]
-    for _ in range(chance.randint(1, 3)):
-        place = chance.choice(words) if chance.random() < 0.8 else chance.randrange(len(pieces))
-        pieces[place] = chance.choice(DEBRIS if chance.random() < 0.7 else pieces)
-    return b"".join(pieces[: chance.randrange(len(pieces))] if chance.random() < 0.05 else pieces)
 
 
 @each_format

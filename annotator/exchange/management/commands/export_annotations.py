@@ -2,9 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotator.core import formats
 from annotator.core.errors import InputError
-from annotator.exchange.exporting import ExportOptions, export
+from annotator.exchange.exporting import OFFERED, ExportOptions, export
 from annotator.exchange.finding import VideoFinder
 from annotator.exchange.reports import report_lines
 from annotator.exchange.sources import BEST
@@ -17,7 +16,7 @@ class Command(ShoalmarkCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
-        parser.add_argument("--format", required=True, help=", ".join(formats.WRITABLE))
+        parser.add_argument("--format", required=True, help=", ".join(OFFERED))
         parser.add_argument("--out", required=True, type=Path, metavar="DIR")
         whose = parser.add_mutually_exclusive_group()
         whose.add_argument("--source", default=BEST, metavar="best|detector|USER", help="whose work")
