@@ -4,8 +4,9 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
+from annotator.core.errors import InputError
 from annotator.groundtruth.models import GroundTruth, Kind
-from annotator.projects.access import require, role_of
+from annotator.projects.access import Visitor, require, role_of
 from annotator.projects.models import Role, User
 from annotator.videos.models import Video
 
@@ -19,13 +20,19 @@ def ground_truths_of(user: User, video: Video) -> QuerySet[GroundTruth]:
     return ground_truths.filter(Q(author=user) if blind else Q(author=user) | Q(shared=True), gold=False)
 
 
-def blind_tasks(user: User) -> QuerySet[GroundTruth]:
-    return GroundTruth.objects.filter(author=user, blind=True, submitted_revision=None)
+def blind_tasks(user: Visitor) -> QuerySet[GroundTruth]:
+    return GroundTruth.objects.filter(author=user.pk or 0, blind=True, submitted_revision=None)
 
 
 def has_blind_task(user: User, video: Video) -> bool:
     """Whether the detector's work on this video must be kept from the user for now."""
     return blind_tasks(user).filter(video=video).exists()
+
+
+def require_sighted(user: Visitor, videos: QuerySet[Video]) -> None:
+    """For whatever would show the detector's work, or work that may rest on it, on these videos."""
+    if task := blind_tasks(user).filter(video__in=videos).select_related("video").first():
+        raise InputError(f"Your task on {task.video.name} is done blind. Submit or skip it first.")
 
 
 def get_ground_truth(user: User, ground_truth_id: int) -> GroundTruth:

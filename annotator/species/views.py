@@ -12,6 +12,7 @@ from annotator.core.errors import InputError
 from annotator.core.formats.base import safe_name
 from annotator.core.labels import METHODS
 from annotator.core.pictures import LONGEST_SIDE, MAX_PIXELS, SUFFIXES
+from annotator.groundtruth.access import require_sighted
 from annotator.projects.access import get_project, role_of, user_of
 from annotator.projects.models import Role
 from annotator.projects.sending import send_file
@@ -114,6 +115,7 @@ def act(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_GET
 def download(request: HttpRequest, project_id: int) -> HttpResponseBase:
     project = get_project(request.user, project_id, Role.ADMIN)
+    require_sighted(request.user, project.videos.filter(crops__isnull=False))
     if not default_storage.exists(stored := exporting.zip_of(project)):
         raise InputError("Export the crops first, on the Crops page.")
     name = f"{safe_name(project.name)}-crops.zip"
@@ -132,4 +134,5 @@ def moment(request: HttpRequest, crop_id: int) -> HttpResponse:
     crop = get_crop(request.user, crop_id)
     if crop.video_id is None:
         raise Http404
+    require_sighted(request.user, crop.project.videos.filter(pk=crop.video_id))
     return redirect(f"{reverse('videos:detail', args=[crop.video_id])}?frame={crop.frame}")

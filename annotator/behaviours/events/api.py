@@ -8,7 +8,7 @@ from rest_framework.views import APIView
 from annotator.behaviours.events import selectors, serializers, services
 from annotator.behaviours.events.access import get_detection
 from annotator.behaviours.events.models import Event
-from annotator.groundtruth.access import get_ground_truth
+from annotator.groundtruth.access import blind_tasks, get_ground_truth
 from annotator.projects.access import get_project, user_of
 from annotator.projects.models import Role
 
@@ -26,6 +26,7 @@ class Detections(generics.ListAPIView):
         query.is_valid(raise_exception=True)
         wanted = {name: value for name, value in query.validated_data.items() if value}
         events = selectors.detections(project).filter(**wanted).select_related("video", "author")
+        events = events.exclude(video__in=blind_tasks(self.request.user).values("video"))
         return events.order_by(F("score").desc(nulls_last=True), "pk")
 
 

@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from typing import BinaryIO, cast
 from unicodedata import normalize
 
+from annotator.core import zips
 from annotator.core.annotation import Annotation
 from annotator.core.challenges.faults import Faults, SpeciesList, collecting
 from annotator.core.coverage import Coverage
@@ -89,12 +90,11 @@ def _unzipped(sources: Sequence[Source]) -> Iterator[list[Source]]:
             if not source.name.lower().endswith(".zip"):
                 files.append(source)
                 continue
+            too_many = source.error(f"it holds more than {MAX_ZIPPED_FILES:,} files")
             try:
-                archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.open())))
-            except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+                archive = stack.enter_context(zips.listed(source.open(), MAX_ZIPPED_FILES, too_many))
+            except zipfile.BadZipFile as error:
                 raise source.error("this is not a zip archive, or it is cut short") from error
-            if len(archive.filelist) > MAX_ZIPPED_FILES:
-                raise source.error(f"it holds more than {MAX_ZIPPED_FILES:,} files")
             for member in filter(_is_xml, archive.filelist):
                 if member.flag_bits & 1 or member.compress_type not in (
                     zipfile.ZIP_STORED,

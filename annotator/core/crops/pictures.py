@@ -4,13 +4,14 @@ import hashlib
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 from PIL import Image
 
+from annotator.core import zips
 from annotator.core.errors import InputError
 from annotator.core.pictures import LONGEST_SIDE, read_picture
 from annotator.core.video import RGB
@@ -56,14 +57,13 @@ def path_of(member: zipfile.ZipInfo) -> PurePosixPath:
 @contextmanager
 def open_zip(path: Path, name: str) -> Iterator[tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]]:
     """The zip and its files in order of name, without what operating systems leave in folders."""
-    try:
-        archive = zipfile.ZipFile(path)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise InputError(f"{name}: it is damaged, or is not a zip.") from error
-    with archive:
+    too_many = InputError(f"{name}: it holds more than {MAX_FILES:,} files. Split it.")
+    with ExitStack() as stack:
+        try:
+            archive = stack.enter_context(zips.listed(path.open("rb"), MAX_FILES, too_many))
+        except zipfile.BadZipFile as error:
+            raise InputError(f"{name}: it is damaged, or is not a zip.") from error
         members = [each for each in archive.infolist() if not each.is_dir() and not _litter(path_of(each))]
-        if len(members) > MAX_FILES:
-            raise InputError(f"{name}: it holds more than {MAX_FILES:,} files. Split it.")
         if sum(each.file_size for each in members) > max(MAX_EXPANSION * path.stat().st_size, MAX_BYTES):
             raise InputError(f"{name}: it would unpack to more than {MAX_EXPANSION} times its size.")
         if any(each.flag_bits & 1 for each in members):

@@ -1,6 +1,5 @@
 """Zip archives, read where they lie. A member's path is only ever a name: nothing is unpacked by it."""
 
-import io
 import shutil
 import zipfile
 import zlib
@@ -11,11 +10,11 @@ from pathlib import PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, BinaryIO, cast
 
+from annotator.core import zips
 from annotator.core.formats.base import Source
 
 SUFFIX = ".zip"
 MAX_MEMBERS = 250_000
-MAX_DIRECTORY_BYTES = 48 * 1024**2
 MAX_NAME_LENGTH = 1000
 MAX_EXPANDED_BYTES = 4 * 1024**3
 MAX_EXPANSION = 200  # annotation text shrinks 5 to 50 times, and a run of one byte 1,000 times
@@ -44,17 +43,6 @@ class Member(Source):
             return cast(BinaryIO, self.archive.open(self.entry))
         except ValueError as error:
             raise zipfile.BadZipFile from error
-
-
-class _Guarded(io.BufferedReader):
-    """zipfile takes the whole directory in one read, and needs a minute for a million names."""
-
-    opening: Source | None = None
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        if self.opening and (size or 0) > MAX_DIRECTORY_BYTES:
-            raise self.opening.error(_TOO_MANY)
-        return super().read(size)
 
 
 def is_archive(source: Source) -> bool:
@@ -97,13 +85,7 @@ class _Unpacker:
             self.add(member, copy, path, depth + 1)
 
     def _list(self, source: Source, file: IO[bytes]) -> Iterator[tuple[PurePosixPath, Member]]:
-        guarded = _Guarded(cast(io.RawIOBase, file))
-        guarded.opening = source
-        try:
-            archive = self._stack.enter_context(zipfile.ZipFile(self._stack.enter_context(guarded)))
-        except ValueError as error:
-            raise zipfile.BadZipFile from error
-        guarded.opening = None
+        archive = self._stack.enter_context(zips.listed(file, MAX_MEMBERS, source.error(_TOO_MANY)))
         self._members += len(archive.filelist)
         if self._members > MAX_MEMBERS:
             raise source.error(_TOO_MANY)
