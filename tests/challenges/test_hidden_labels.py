@@ -16,7 +16,8 @@ from games.flash.models import Clip, Opening
 from games.match.models import Showing
 from games.match.stock import showable
 from tests.access.table import SIGNED_IN
-from tests.access.test_routes import LISTED, SERVED, is_refusal, world  # noqa: F401
+from tests.access.test_routes import is_refusal
+from tests.access.world import LISTED, make_world, url_of
 from tests.challenges.hosting import COMMON, HIDDEN_X, SECRET, client_of, downloaded, enter, joined, xml
 from tests.factories import make_member
 
@@ -63,18 +64,18 @@ def test_a_failure_while_scoring_tells_a_participant_nothing(challenge):
     assert "2 of 2 left" in client.get(challenge.get_absolute_url()).text
 
 
-def test_taking_part_opens_no_other_route(world):  # noqa: F811
+def test_taking_part_opens_no_other_route(project, tmp_path):
     """The access tests prove what an outsider gets. A participant gets no more, by cookie or by token."""
-    user, given = world.users[SIGNED_IN], world.arguments
-    Participant.objects.create(challenge_id=given["challenge_id"], user=user)
+    world = make_world(project, tmp_path)
+    user = world.users[SIGNED_IN]
+    Participant.objects.create(challenge_id=world.arguments["challenge_id"], user=user)
     client = client_of(user)
     client.defaults["HTTP_AUTHORIZATION"] = f"Token {Token.objects.create(user=user).key}"
     opened = {
         name
         for name, methods in LISTED.items()
         if "GET" in methods and not (isinstance(methods["GET"], int) and methods["GET"] <= SIGNED_IN)
-        for kwargs in [{each: given.get((name, each)) or given[each] for each in SERVED[name]}]
-        if not is_refusal(client.get(reverse(name, kwargs=kwargs)))
+        if not is_refusal(client.get(url_of(world, name)))
     }
     assert opened == {"challenges:detail", "challenges:download"}
 
