@@ -1,6 +1,6 @@
 """Each format's writer and reader on generated tracks of one video, each in a process of its own.
 
-`python -m benchmarks.formats [FORMAT...]`. With `--commands`, also the two commands and their database.
+`python -m benchmarks.formats [FORMAT...]`. With `--commands`, the two commands and their database.
 """
 
 import argparse
@@ -18,8 +18,9 @@ import numpy as np
 from annotator.core import formats
 from annotator.core.annotation import Annotation, Track
 from annotator.core.coverage import Coverage
-from annotator.core.formats.base import Clip, Source
+from annotator.core.formats.base import Clip, Target
 from annotator.core.formats.notes import Notes
+from annotator.exchange.gathering import sources_at
 
 USUAL, LARGE = 100_000, 1_000_000
 TRACK_LENGTH, FISH_AT_ONCE, VERTICES = 100, 10, 12
@@ -52,13 +53,16 @@ def peak() -> float:
 
 def writing(name: str, count: int, folder: Path) -> tuple[float, float, Path]:
     clip, began = generated(count), time.process_time()
-    (path,) = formats.WRITABLE[name].write([clip], [], folder, Notes())
+    (folder / "given").mkdir()
+    (path,) = formats.WRITABLE[name].write([clip], [], folder / "given", Notes())
     return time.process_time() - began, peak(), path
 
 
 def reading(path: Path, count: int) -> tuple[float, float]:
-    source, notes, began = Source(path.name, path), Notes(), time.process_time()
+    began, notes, (source,) = time.process_time(), Notes(), sources_at([path])
     (found,) = formats.recognise(source).read(source, notes)
+    if found.place:
+        found.place(Target())
     assert sum(map(len, found.rows.tracks(notes))) == count
     return time.process_time() - began, peak()
 
@@ -83,13 +87,14 @@ def measure(name: str, count: int, with_commands: bool) -> dict[str, tuple[float
     with tempfile.TemporaryDirectory() as made:
         folder = Path(made)
         *written, path = apart(writing, name, count, folder)
-        costs = {"write": tuple(written), "read": apart(reading, path, count)}
-        if with_commands:
-            command(folder, "migrate")
-            costs["import"] = command(folder, "import_annotations", "Reef", path, "--user", "ana")
-            options = ("--format", name, "--source", "ana", "--out", folder / "out")
-            costs["export"] = command(folder, "export_annotations", "Reef", *options)
-        return costs
+        if not with_commands:
+            return {"write": tuple(written), "read": apart(reading, path, count)}
+        command(folder, "migrate")
+        options = ("--format", name, "--source", "ana", "--out", folder / "out")
+        return {
+            "import": command(folder, "import_annotations", "Reef", path, "--user", "ana"),
+            "export": command(folder, "export_annotations", "Reef", *options),
+        }
 
 
 def main() -> None:

@@ -51,7 +51,7 @@ def match_videos(
                     "If two people made them, import each under that person's name"
                 )
             taken[key, reading.author] = file
-            if reading.author and video.state == VideoState.NO_FILE:  # they all watched the same length
+            if reading.place and video.state == VideoState.NO_FILE:  # its people all watched the same length
                 video.frame_count = max(video.frame_count, int(reading.rows.frames.max(initial=-1)) + 1)
             matches.append((file, reading, video))
         first = next(iter(missing), "")[:255]

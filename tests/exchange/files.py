@@ -1,4 +1,6 @@
+import csv
 import json
+import zipfile
 from io import StringIO
 from xml.etree import ElementTree
 from xml.sax.saxutils import quoteattr
@@ -44,6 +46,31 @@ def mot_sequence(folder, name):
     for path, text in files.items():
         path.write_text(text)
     return list(files)
+
+
+def zipped(path, members, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(path, "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+def biigle(path, *rows):
+    """A report in BIIGLE's layout. Each row gives what differs from user 1's box at 0 s on clip.mp4."""
+    usual = {
+        **{"video_annotation_label_id": 1, "label_id": 5, "label_name": "Zebrasoma scopas"},
+        **{"label_hierarchy": "Fish > Zebrasoma scopas", "user_id": 1, "firstname": "Ana", "lastname": "B"},
+        **{"video_id": 3, "video_filename": "clip.mp4", "shape_id": 5, "shape_name": "Rectangle"},
+        **{"points": [[10, 10, 30, 10, 30, 20, 10, 20]], "frames": [0], "annotation_id": None},
+        **{"created_at": "2024-01-01 10:00:00", "attributes": {"width": 320, "height": 240}},
+    }
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(usual)
+        for number, row in enumerate(rows, 1):
+            cells = {**usual, "annotation_id": number, **row}.values()
+            writer.writerow(json.dumps(cell) if isinstance(cell, list | dict) else cell for cell in cells)
+    return path
 
 
 def xml_boxes(path):

@@ -6,7 +6,9 @@ import pytest
 from rest_framework.test import APIClient
 
 from annotator.groundtruth.models import GroundTruth
+from annotator.projects.models import Taxon, User
 from annotator.projects.services import create_project
+from annotator.videos.models import Deployment, Video
 from tests.exchange.files import imported, lifeclef
 from tests.factories import make_member, make_video
 
@@ -52,6 +54,37 @@ def test_many_files_go_in_and_come_back_as_a_zip_or_one_file(api, finish, projec
     one = api.get(job["result"]["download"])
     assert one["Content-Disposition"] == 'attachment; filename="a#1.xml"'
     assert b'fish_species="Chaetodon lunulatus"' in one.getvalue()
+
+
+def test_a_preview_stores_nothing_and_is_confirmed_once(api, finish, project, video, tmp_path):
+    names = ("New fish", "Zebrasoma scopas")
+    paths = [
+        lifeclef(tmp_path / f"{name}.xml", (0, 1, names[0]), (100, 1, names[1])) for name in ("clip", "far")
+    ]
+    before = [model.objects.count() for model in (Taxon, User, Video, Deployment)]
+    preview = finish(upload(api, project, *paths, author="ana", add_videos=True, preview=True))
+    report = preview["result"]
+    assert [(line["id"], line["objects"], line["skipped"]) for line in report["videos"]] == [
+        (video.pk, 1, 1),
+        (None, 2, 0),
+    ]
+    assert [(line["name"], line["match"]) for line in report["names"]] == [
+        (names[0], "new"),
+        (names[1], "exact"),
+    ]
+    assert [model.objects.count() for model in (Taxon, User, Video, Deployment)] == before
+    assert not GroundTruth.with_hidden.exists()
+
+    first, second = (finish(api.post(f"/api/imports/{preview['id']}/confirm/")) for _ in range(2))
+    assert (first["id"], GroundTruth.objects.count()) == (second["id"], 2)
+    assert "Imported 3 objects" in first["result"]["summary"]
+    again = finish(upload(api, project, *paths, author="ana", preview=True))["result"]
+    assert "Nothing will be added" in again["summary"]
+
+
+def test_a_failed_preview_cannot_be_confirmed(api, finish, project, video, tmp_path):
+    preview = finish(upload(api, project, lifeclef(tmp_path / "clip.xml", (-1, 1, "x")), preview=True))
+    assert api.post(f"/api/imports/{preview['id']}/confirm/").status_code == 400
 
 
 def test_a_bad_upload_fails_under_its_own_name(api, finish, project, video, tmp_path):

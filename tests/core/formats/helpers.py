@@ -1,3 +1,5 @@
+import re
+
 from annotator.core import formats
 from annotator.core.annotation import Annotation
 from annotator.core.coverage import Coverage
@@ -42,3 +44,19 @@ def source_of(path):
     nearby = [*path.parent.iterdir(), *path.parent.parent.iterdir()]
     beside = {each.name: Source(each.name, each) for each in nearby if each.name in formats.COMPANIONS}
     return Source(path.name, path, beside=beside)
+
+
+DEBRIS = [
+    *(b"", b"-1", b"0", b"1e999", b"NaN", b"-inf", b"99999999999999999999", b"9999999", b"1,5", b"null"),
+    *(b"[]", b"{}", b'"', b'""', b",", b";", b"\n", b"\x00", b"\xff", b"\\u0000", b"<a>", b"&", b"(poly)"),
+    b"[" * 2000,
+]
+
+
+def damaged(data, chance):
+    pieces = re.findall(rb"[\w.]+|.", data, re.DOTALL)
+    words = [place for place, piece in enumerate(pieces) if piece[:1].isalnum()]
+    for _ in range(chance.randint(1, 3)):
+        place = chance.choice(words) if chance.random() < 0.8 else chance.randrange(len(pieces))
+        pieces[place] = chance.choice(DEBRIS if chance.random() < 0.7 else pieces)
+    return b"".join(pieces[: chance.randrange(len(pieces))] if chance.random() < 0.05 else pieces)

@@ -2,6 +2,9 @@ import json
 
 import numpy as np
 import pytest
+import shapely
+from hypothesis import assume, given
+from hypothesis import strategies as st
 from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 
@@ -9,8 +12,10 @@ from annotator.core.annotation import MAX_VERTICES, Track
 from annotator.core.errors import InputError
 from annotator.core.formats import coco
 from annotator.core.formats.base import Source
+from annotator.core.formats.coco.shapes import pack
 from annotator.core.formats.notes import Notes
 from annotator.core.geometry import contours
+from annotator.core.geometry.masks import ring_to_runs
 from tests.core.formats.helpers import clip, objects, read, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
@@ -200,6 +205,29 @@ def test_export_import_export_gives_the_same_file(tmp_path):
     reading, tracks, warnings = read(path)
     write("coco", tmp_path, clip(*tracks[::-1], looked=reading.coverage.ranges))
     assert (path.read_bytes(), warnings) == (first, "")
+
+
+@given(st.lists(st.tuples(*[st.integers(-200, 900)] * 2), min_size=3, max_size=7, unique=True))
+def test_a_mask_holds_the_pixels_whose_centres_are_inside(corners):
+    ring = np.array(corners) / 10 + [0.013, 0.007]
+    assume(shapely.Polygon(ring).is_valid)
+    runs = {"size": [48, 64], "counts": pack(ring_to_runs(ring, 48, 64).tolist()).encode()}
+    y, x = np.indices((48, 64)) + 0.5
+    off_the_line = shapely.distance(shapely.LinearRing(ring), shapely.points(x, y)) > 1e-6
+    inside = shapely.contains_xy(shapely.Polygon(ring), x, y)
+    assert (coco_mask.decode(runs) == inside)[off_the_line].all()
+
+
+@pytest.mark.parametrize(("name", "crowd", "kind"), [("coco-rle", 0, str), ("coco", 1, list)])
+def test_a_mask_in_several_parts_goes_in_and_out_with_the_same_pixels(saved, tmp_path, name, crowd, kind):
+    mask = np.zeros((48, 64), np.uint8, order="F")
+    mask[:, 0:2] = mask[10:30, 2:40] = mask[2:5, 50:52] = mask[40:, 60:] = 1
+    runs = {"size": [48, 64], "counts": coco_mask.encode(mask)["counts"].decode()}
+    [path], _ = write(name, tmp_path / "out", clip(*read(saved({"segmentation": runs, "iscrowd": crowd}))[1]))
+    data = COCO(path)
+    (fish,) = data.anns.values()
+    assert (type(fish["segmentation"]["counts"]), fish["iscrowd"], fish["area"]) == (kind, crowd, mask.sum())
+    assert (data.annToMask(fish) == mask).all()
 
 
 def test_the_datumaro_files_give_their_stated_answers(samples):
