@@ -6,17 +6,20 @@ at either end. The key that starts a propagation is counted apart. Looking and s
 
 import argparse
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+from annotator.core import learning
 from annotator.core.annotation import Annotation, Floats, Track
 from annotator.core.geometry.boxes import iou
 from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least, detect
 from annotator.core.vision.propagation import Propagator, Sighting
 from benchmarks.lifeclef import Clip, clips
 
+TARGET, TRAINED_TARGET = 70, 50  # actions per 1,000 boxes
 FITS = 0.5
 WORTH_ACCEPTING = 0.5  # the share of a true track that a proposal must fit
 SAME_FISH, COVERED = 0.3, 2 / 3  # an IoU and a share of frames, as in frontend/src/model/proposals.ts
@@ -153,7 +156,7 @@ def with_proposals(propose: Proposer) -> Callable[[Clip], Costs]:
     return lambda clip: by_propagation(clip, propose(clip).tracks)
 
 
-def report(name: str, strategy: Callable[[Clip], Costs], chosen: Iterable[Clip]) -> None:
+def report(name: str, strategy: Callable[[Clip], Costs], chosen: Iterable[Clip], target: int) -> None:
     costs, boxes = Costs(), 0
     for clip in chosen:
         costs += strategy(clip)
@@ -161,7 +164,15 @@ def report(name: str, strategy: Callable[[Clip], Costs], chosen: Iterable[Clip])
     parts = ", ".join(f"{each} {1000 * costs[each] / boxes:.1f}" for each in (*ACTIONS, "propagate keys"))
     total = 1000 * sum(costs[each] for each in ACTIONS) / boxes
     but_ends = total - 1000 * costs["ended"] / boxes
-    print(f"{name}: {total:.1f} per 1,000 boxes (target 70), {but_ends:.1f} without the ends. {parts}")
+    print(f"{name}: {total:.1f} per 1,000 boxes (target {target}), {but_ends:.1f} without ends. {parts}")
+
+
+def report_proposals(
+    found: Mapping[str, Annotation], certainties: Iterable[float], chosen: Sequence[Clip], target: int
+) -> None:
+    for certainty in certainties:
+        shown = {name: at_least(each, certainty) for name, each in found.items()}
+        report(f"Proposals from {certainty}", with_proposals(partial(_proposed, shown)), chosen, target)
 
 
 def _proposed(by_name: dict[str, Annotation], clip: Clip) -> Annotation:
@@ -172,14 +183,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=["train", "test"], default="test")
     parser.add_argument("--certainty", type=float, nargs="+", default=[DEFAULT_CERTAINTY, STRICT])
+    parser.add_argument("--model", type=Path, help="propose with this trained model")
     arguments = parser.parse_args()
     chosen = list(clips(arguments.split))
-    report("Interpolation", by_interpolation, chosen)
-    report("Propagation", by_propagation, chosen)
-    found = {clip.name: detect(clip.footage).annotation for clip in chosen}
-    for certainty in arguments.certainty:
-        shown = {name: at_least(each, certainty) for name, each in found.items()}
-        report(f"Proposals from {certainty}", with_proposals(partial(_proposed, shown)), chosen)
+    if arguments.model:
+        propose, target = learning.load(arguments.model).detect, TRAINED_TARGET
+    else:
+        propose, target = detect, TARGET
+        report("Interpolation", by_interpolation, chosen, target)
+        report("Propagation", by_propagation, chosen, target)
+    found = {clip.name: propose(clip.footage).annotation for clip in chosen}
+    report_proposals(found, arguments.certainty, chosen, target)
 
 
 if __name__ == "__main__":

@@ -11,12 +11,13 @@ from annotator.core import learning
 from annotator.core.annotation import Annotation, Track
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
-from annotator.core.geometry.boxes import bounds, iou
+from annotator.core.geometry.boxes import iou
 from annotator.core.learning import Example, LabelledCrop, files
 from annotator.core.metrics.scores import Pair, score
 from annotator.core.video import Footage
 from annotator.core.vision import models
 from annotator.core.vision.detection import at_least
+from annotator.core.vision.detection.sightings import Sighting
 from tests.core.video.clips import make_clip
 
 torch = pytest.importorskip("torch", reason="the ai extra is not installed")
@@ -138,6 +139,12 @@ def test_only_covered_frames_with_no_bare_click_are_taught(taught):
     assert [scene.boxes[0, 0] for scene in scenes] == [15, 25]
 
 
+def test_empty_water_does_not_swamp_a_few_fish():
+    empty = np.arange(1000) >= 10
+    weights = material.favouring_fish(np.ones(1000), empty)
+    assert weights[empty].sum() == pytest.approx(5)
+
+
 def test_a_rare_species_from_crops_is_drawn_and_counts_for_more(taught):
     crops = [LabelledCrop(np.zeros((9, 40, 3), np.uint8), "Rare fish")]
     patches = material.patches([taught], crops, 100, np.random.default_rng(0), learning.silent)
@@ -152,7 +159,7 @@ def test_a_window_keeps_its_box_and_motion_on_the_fish(seed):
     scene = material.Scene(picture, motion, np.array([[60.0, 100, 50, 30]]))
     shown = variation.window(scene, 256, np.random.default_rng(seed))
     for image, scale in ((shown.picture[..., 0], 1), (shown.motion[..., 3], 2)):
-        lit = bounds(np.argwhere(image > (int(image.max()) + int(image.min())) / 2)[:, ::-1]) + [0, 0, 1, 1]
+        lit = np.array(cv2.boundingRect(np.uint8(image > (int(image.max()) + int(image.min())) / 2)))
         assert iou(lit * scale, shown.boxes[0]) > 0.88
 
 
@@ -170,6 +177,27 @@ def test_cells_that_saw_one_fish_give_one_box():
     assert scores == [0.8, 0.5]
 
 
-@pytest.mark.parametrize(("belief", "taxon"), [([0.1, 0.8, 0.1, 0], "b"), ([0.3, 0.3, 0.2, 0.2], None)])
+@pytest.mark.parametrize(
+    ("odds", "frames", "likely"),
+    [
+        ([-2.5] * 3 + [2] * 6 + [-2.5] * 3, range(3, 9), True),
+        ([2] * 4 + [-2] * 2 + [2] * 4, range(10), True),
+        ([2] * 4 + [-2.5] * 5 + [2] * 4, [0, 1, 2, 3, 9, 10, 11, 12], True),
+        ([-1] * 8, range(8), False),
+        ([1], [0], False),
+    ],
+)
+def test_a_track_holds_the_frames_on_which_its_fish_is_clear(odds, frames, likely):
+    box = np.array([10.0, 20, 30, 40])
+    chain = [Sighting(step, box, finding.NO_OUTLINE, np.zeros(3), each) for step, each in enumerate(odds)]
+    track = finding.track_of(chain, 2, (320, 240), (640, 480))
+    assert track.frames.tolist() == [2 * frame + half for frame in frames for half in (0, 1)]
+    assert np.allclose(track.boxes, 2 * box)
+    assert (track.certainty.mean() >= 0.5) == likely
+
+
+@pytest.mark.parametrize(
+    ("belief", "taxon"), [([0.1, 0.8, 0.1], "b"), ([0.4, 0.3, 0.3], None), ([0.6, 0.4], None), ([1], "a")]
+)
 def test_a_doubtful_fish_has_no_name(belief, taxon):
-    assert naming.name(np.array(belief), "abcd") == taxon
+    assert naming.name(np.array(belief), "abc"[: len(belief)]) == taxon

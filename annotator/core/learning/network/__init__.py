@@ -19,8 +19,8 @@ SEED = 0
 # At an effort of 1, with this many boxes or more. Fewer are soon learned, and get fewer steps.
 FINDING_STEPS, NAMING_STEPS, ENOUGH = 2800, 1400, 9000
 LEAST_SHARE = 0.15
+LEAST_SCENES = 24
 SCENES_PER_STEP, PATCHES_PER_STEP = 2, 8  # to draw: each is shown several times
-NO_BOXES = "There are no boxes to learn from. Draw boxes or contours on some fish first."
 
 restore = Network.restore
 
@@ -34,14 +34,12 @@ def fit(
 ) -> Network:
     boxes = sum(example.annotation.object_count for example in examples)
     if not boxes:
-        raise InputError(NO_BOXES)
+        raise InputError(material.NO_BOXES)
     rng = np.random.default_rng(SEED)
     torch.manual_seed(SEED)
     steps = _steps(FINDING_STEPS, boxes, effort)
     reading = share(progress, 0, 0.03, "Reading frames")
-    scenes = material.scenes(examples, SCENES_PER_STEP * steps, rng, reading)
-    if not any(len(scene.boxes) for scene in scenes):
-        raise InputError(NO_BOXES)
+    scenes = material.scenes(examples, max(SCENES_PER_STEP * steps, LEAST_SCENES), rng, reading)
     finding = share(progress, 0.03, 0.8, "Learning to find fish")
     finder = training.fit_finder(scenes, steps, backbone, rng, finding)
     del scenes

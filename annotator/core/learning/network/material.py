@@ -1,12 +1,14 @@
 """Draws the frames and fish to learn from, as many as fit in memory whatever the amount of footage."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from annotator.core.annotation import Floats, Ints
+from annotator.core.annotation import Bools, Floats, Ints
+from annotator.core.errors import InputError
 from annotator.core.learning.network.pictures import PATCH, close_view, motion
 from annotator.core.learning.values import Example, LabelledCrop
 from annotator.core.progress import Progress, share
@@ -16,8 +18,11 @@ from annotator.core.vision.detection.background import Image, foregrounds, worki
 MAX_PIXELS = 3000 * 320 * 240  # of all the frames kept, at four bytes each
 MAX_PATCHES = 9000
 EMPTY_WEIGHT = 0.3  # of a frame with no fish, against one with some
+MOST_EMPTY = 0.5  # the weight of all frames with no fish, against all those with some
 CROP_FISH = 0.55  # the share of a labelled crop's sides that its fish usually spans
 EVENNESS = 0.6  # 0 draws species as often as they were seen, and 1 all equally
+SAME_VIDEO = 0.4  # the same, for the videos in which one species was seen
+NO_BOXES = "There are no boxes to learn from. Draw boxes or contours on some fish first."
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +46,10 @@ def scenes(
 ) -> list[Scene]:
     marked = [_boxes_by_frame(example) for example in examples]
     frames = [_teachable(example, boxes) for example, boxes in zip(examples, marked, strict=True)]
-    weights = [np.where(np.isin(f, list(b)), 1, EMPTY_WEIGHT) for f, b in zip(frames, marked, strict=True)]
+    empty = np.concatenate([~np.isin(each, list(boxes)) for each, boxes in zip(frames, marked, strict=True)])
+    if empty.all():
+        raise InputError(NO_BOXES)
+    weights = _divided(favouring_fish(np.where(empty, EMPTY_WEIGHT, 1), empty), frames)
     pixels = max(np.prod(working_size(example.footage.size)) for example in examples)
     drawn = _drawn(weights, min(most, int(MAX_PIXELS // pixels)), rng)
     found, total = [], sum(map(len, drawn))
@@ -81,6 +89,12 @@ def patches(
     ]
 
 
+def favouring_fish(weights: Floats, empty: Bools) -> Floats:
+    """The weights of frames, changed if need be so that hours of empty water do not swamp a few fish."""
+    excess = weights[empty].sum() / (MOST_EMPTY * weights[~empty].sum())
+    return np.where(empty, weights / max(excess, 1), weights)
+
+
 def _boxes_by_frame(example: Example) -> dict[int, list[Floats]]:
     boxes = defaultdict(list)
     for track in example.annotation.tracks:
@@ -116,10 +130,10 @@ def _crop_view(picture: RGB) -> RGB:
 
 def _evened(sources: Sequence[Sequence[str]]) -> list[Floats]:
     """A weight for each of the taxa of each source."""
-    weights = [_counts(np.ones(len(taxa)), taxa) ** -0.4 for taxa in sources]
+    weights = [_counts(np.ones(len(taxa)), taxa) ** -SAME_VIDEO for taxa in sources]
     every = np.concatenate(weights)
     every /= _counts(every, [taxon for taxa in sources for taxon in taxa]) ** EVENNESS
-    return np.split(every, np.cumsum([len(taxa) for taxa in sources])[:-1])
+    return _divided(every, sources)
 
 
 def _counts(weights: Floats, taxa: Sequence[str]) -> Floats:
@@ -133,6 +147,8 @@ def _drawn(weights: Sequence[Floats], count: int, rng: np.random.Generator) -> l
     every = np.concatenate(weights)
     chosen = np.zeros(len(every), bool)
     chosen[np.argsort(rng.exponential(size=len(every)) / every)[:count]] = True
-    return [
-        np.flatnonzero(part) for part in np.split(chosen, np.cumsum([len(each) for each in weights])[:-1])
-    ]
+    return [np.flatnonzero(part) for part in _divided(chosen, weights)]
+
+
+def _divided(every: NDArray, sources: Sequence[Sized]) -> list[NDArray]:
+    return np.split(every, np.cumsum([len(each) for each in sources])[:-1])

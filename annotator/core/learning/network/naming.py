@@ -14,7 +14,7 @@ from annotator.core.video.reader import RGB
 
 VIEWS = 8  # of each track
 BATCH = 16
-SURE = 0.45  # the least mean probability for a name to be given
+SURE = 0.46  # of the way from chance to certainty, for a name to be given
 
 
 def beliefs(
@@ -44,7 +44,8 @@ def probabilities(namer: layers.Namer, views: Sequence[RGB]) -> Floats:
 
 
 def name(belief: Floats, species: Sequence[str]) -> str | None:
-    return species[belief.argmax()] if belief.max() >= SURE else None
+    chance = 1 / len(species)
+    return species[belief.argmax()] if belief.max() - chance >= SURE * (1 - chance) else None
 
 
 def _best_rows(track: Track) -> list[int]:

@@ -13,7 +13,7 @@ from annotator.core.annotation import Floats
 from annotator.core.geometry.boxes import centres
 from annotator.core.learning.network import layers, variation
 from annotator.core.learning.network.layers import CELL, Finder, Namer, tensor
-from annotator.core.learning.network.material import Patch, Scene
+from annotator.core.learning.network.material import Patch, Scene, favouring_fish
 from annotator.core.progress import Progress
 
 # Windows in a step, and their side. Small ones hold more fish for the work, and large ones whole large fish.
@@ -32,7 +32,8 @@ def fit_finder(
     scenes: Sequence[Scene], steps: int, backbone: Path, rng: np.random.Generator, progress: Progress
 ) -> Finder:
     finder = Finder()
-    weights = np.sqrt([len(scene.boxes) + 0.5 for scene in scenes])
+    fish = np.array([len(scene.boxes) for scene in scenes])
+    weights = favouring_fish(np.sqrt(fish + 0.5), fish == 0)
 
     def loss(step: int) -> Tensor:
         count, side = WINDOWS[step % len(WINDOWS)]
