@@ -45,7 +45,7 @@ class ImportOptionsForm(forms.Form):
         required=False,
         max_length=2000,
         widget=forms.TextInput({"placeholder": "Such as 0-299, 600-899"}),
-        help_text="Left empty: the whole video, or the images that a COCO file lists.",
+        help_text="Left empty: the whole video, or the images that a COCO or YOLO data set lists.",
     )
     scope = forms.ChoiceField(
         label="Fish looked for", required=False, choices={"": "As the format implies", **SCOPES}

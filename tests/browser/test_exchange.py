@@ -60,7 +60,7 @@ def test_a_videos_best_ground_truth_downloads_from_its_page_with_frames(
     page = page_for(admin)
     page.goto(reverse("videos:detail", args=[video.pk]))
     page.get_by_label("Include the frames").check()
-    page.get_by_role("button", name="Export as COCO JSON").click()
+    page.get_by_role("button", name="Export", exact=True).click()
     names = zipfile.ZipFile(download(page)).namelist()
     assert names == ["annotations.json", "images/clip/000003.jpg", "images/clip/000004.jpg"]
 

@@ -105,7 +105,7 @@ def test_guests_dive_to_the_bottom_and_an_admin_exports_tracks_that_nobody_drew(
     page.get_by_role("link", name="Heatmap").click()
     expect(page.locator("canvas").first).to_be_visible()
     page.go_back()
-    page.get_by_role("button", name="Export as COCO JSON").click()
+    page.get_by_role("button", name="Export", exact=True).click()
     run_jobs()
     with page.expect_download() as started:
         page.get_by_role("link", name="Download").click()

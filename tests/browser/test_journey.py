@@ -101,7 +101,7 @@ def test_two_people_follow_a_fish_and_an_admin_downloads_the_best_ground_truth(s
     open_the_video(admin)
     admin.get_by_role("button", name="Consolidate").click()
     expect(admin.locator("#best")).to_contain_text("from 2 people")
-    admin.get_by_role("button", name="Export as COCO JSON").click()
+    admin.get_by_role("button", name="Export", exact=True).click()
     with admin.expect_download() as download:
         admin.get_by_role("link", name="Download").click()
 

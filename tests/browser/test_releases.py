@@ -31,5 +31,5 @@ def test_an_expert_compares_versions_freezes_the_older_and_downloads_it(page_for
     page.get_by_role("button", name="Freeze").click()
     cited = r"Reef group; Dive club \(\d{4}\)\. <b>Survey</b> .*/releases/\d+/ \(SHA-256 [0-9a-f]{64}\)"
     expect(page.get_by_label("Citation")).to_have_value(re.compile(cited))
-    page.get_by_role("button", name="Export as COCO JSON").click()
+    page.get_by_role("button", name="Export", exact=True).click()
     assert len(COCO(download(page)).anns) == 20

@@ -13,7 +13,7 @@ from annotator.core.annotation import Contour, Ints
 from annotator.core.challenges.splitting import Group, recording_of, split_videos, together
 from annotator.core.formats.base import Clip
 from annotator.core.formats.losses import Feature, note_losses
-from annotator.core.formats.notes import Notes, counted
+from annotator.core.formats.notes import Notes
 from annotator.core.formats.objects import UNIDENTIFIED, Object, objects_of
 from annotator.core.formats.yolo import settings
 from annotator.core.formats.yolo.reader import IMAGES, LABELS
@@ -149,7 +149,7 @@ def _held_out(videos: list[Written], notes: Notes) -> set[str]:
         notes.add("One recording cannot be split, so val is the training set and its scores will be too high")
     trained = {name for number, group in enumerate(groups) if number not in chosen for name in group.species}
     if unseen := sorted({name for number in chosen for name in groups[number].species} - trained):
-        notes.add(f"Only the validation videos have {counted(len(unseen), 'name')}: {', '.join(unseen[:10])}")
+        notes.add(f"Some species are only in the validation videos: {', '.join(unseen[:10])}")
     return {video.prefix for number in chosen for video in members[number]}
 
 
