@@ -1,5 +1,6 @@
 """What every API view shares."""
 
+import json
 from collections.abc import Mapping
 from typing import IO, Any
 
@@ -15,7 +16,7 @@ class Pages(PageNumberPagination):
 
 
 class JSONParser(parsers.JSONParser):
-    """Refuses a body that is too large (DATA_UPLOAD_MAX_MEMORY_SIZE) or nested too deeply."""
+    """Refuses a body that is too large (DATA_UPLOAD_MAX_MEMORY_SIZE), nested too deeply or unwritable."""
 
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
@@ -23,6 +24,11 @@ class JSONParser(parsers.JSONParser):
         # Django applies its size limit to `body`, and not to reads from the stream.
         getattr(stream, "body", None)
         try:
-            return super().parse(stream, media_type, parser_context)
+            data = super().parse(stream, media_type, parser_context)
+            # 1e999 and half a surrogate pair can be read, but neither stored nor quoted in a refusal.
+            json.dumps(data, ensure_ascii=False, allow_nan=False).encode()
         except RecursionError as error:
             raise ParseError("The JSON is nested too deeply.") from error
+        except ValueError as error:
+            raise ParseError("Give only finite numbers and valid text.") from error
+        return data

@@ -10,6 +10,14 @@ class Renderer(TemplatesSetting):
     field_template_name = "parts/field.html"
 
 
+class RowsField(forms.ModelMultipleChoiceField):
+    def clean(self, value: Any) -> Any:
+        try:
+            return super().clean(value)
+        except OverflowError:  # Django guards `exact` against ids too large for SQLite, but not `in`
+            raise forms.ValidationError("Choose among those that the page offers.") from None
+
+
 class ProjectForm(forms.ModelForm):
     class Meta:
         model = Project

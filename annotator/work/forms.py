@@ -4,6 +4,7 @@ from typing import Any
 from django import forms
 
 from annotator.assist.selectors import ready_videos
+from annotator.projects.forms import RowsField
 from annotator.projects.models import Project
 from annotator.videos.models import Video
 from annotator.videos.positions import frame_of
@@ -60,7 +61,7 @@ class SampleForm(PlanForm):
         )
 
 
-class VideosField(forms.ModelMultipleChoiceField):
+class VideosField(RowsField):
     def label_from_instance(self, video: Any) -> str:
         return f"{video.name} ({video.deployment.name})"
 

@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
+from annotator.projects.forms import RowsField
 from annotator.videos.models import Video
 from games.flash.models import MEASURES
 
@@ -13,13 +14,13 @@ class VideosForm(forms.Form):
     """What to do with the ticked videos, or with every video that the page's search finds."""
 
     action = forms.ChoiceField(choices=[(name + reach,) * 2 for name in ACTIONS for reach in ("", "-all")])
-    videos = forms.ModelMultipleChoiceField(Video.objects.none(), required=False)
+    videos = RowsField(Video.objects.none(), required=False)
     rate = forms.FloatField(required=False, error_messages={"invalid": "The true rate must be a number."})
 
     def __init__(self, found: QuerySet[Video], data: Any) -> None:
         super().__init__(data)
         field = self.fields["videos"]
-        assert isinstance(field, forms.ModelMultipleChoiceField)
+        assert isinstance(field, RowsField)
         field.queryset = self.found = found
         field.error_messages["invalid_choice"] = "One of those videos is no longer here. Nothing has changed."
 

@@ -30,7 +30,8 @@ def probe(path: Path) -> Probe:
     with open_source(path) as source:
         first = next(source.decode(), None)
         if first is None:
-            raise InputError("no frame of the video can be decoded")
+            # FFmpeg forgets a size that is past its limit, so the two causes look alike.
+            raise InputError("no frame of the video can be decoded: it is damaged, or over the limit of 8K")
         return Probe(
             picture=Picture.of(first.frame, source.stream),
             codec=source.stream.codec_context.name,

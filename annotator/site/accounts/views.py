@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
 from annotator.projects.access import require_site_admin, user_of
+from annotator.projects.accounts.attempts import count_password
 from annotator.projects.models import User
 from annotator.projects.views import require_form
 from annotator.site.accounts import removal
@@ -64,6 +65,8 @@ def remove(request: HttpRequest, user_id: int) -> HttpResponse:
 def _remove(request: HttpRequest, person: User) -> HttpResponse:
     user, name = user_of(request), person.label
     form = PasswordForm(user, request.POST if request.method == "POST" else None)
+    if form.is_bound:
+        count_password(request, user.username)
     obstacle = removal.obstacle(person, user)
     if obstacle or not form.is_valid():
         context = {"form": form, "person": person, "own": person == user, "obstacle": obstacle}
