@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import urlopen
@@ -55,33 +55,27 @@ def running(arguments, **options):
 
 
 @contextmanager
-def postgresql():
-    """Yields a DATABASE_URL."""
+def postgresql(kept=None):
+    """Yields a DATABASE_URL. Its files go when it stops, unless they are `kept` in a given folder."""
     initdb, pg_ctl, port = program("initdb"), program("pg_ctl"), free_port()
     owner = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-    with tempfile.TemporaryDirectory(prefix="shoalmark-pg-") as folder:
+    with nullcontext(kept) if kept else tempfile.TemporaryDirectory(prefix="shoalmark-pg-") as folder:
+        os.makedirs(folder, exist_ok=True)
         if owner:
             shutil.chown(folder, owner)
 
         def run(*arguments):
             subprocess.run(arguments, user=owner, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
-        run(
-            initdb,
-            "--pgdata=db",
-            "--username=shoalmark",
-            "--auth=trust",
-            "-E",
-            "UTF8",
-            "--locale=C",
-            "--no-sync",
-        )
+        if not Path(folder, "db").exists():
+            settings = ["--username=shoalmark", "--auth=trust", "-E", "UTF8", "--locale=C", "--no-sync"]
+            run(initdb, "--pgdata=db", *settings)
         options = f"-h 127.0.0.1 -p {port} -k {folder} -c fsync=off"
         run(pg_ctl, "start", "--pgdata=db", "--log=log", "--wait", "-o", options)
         try:
             yield f"postgresql://shoalmark@127.0.0.1:{port}/postgres"
         finally:
-            run(pg_ctl, "stop", "--pgdata=db", "--mode=immediate")
+            run(pg_ctl, "stop", "--pgdata=db", "--mode=fast" if kept else "--mode=immediate")
 
 
 @contextmanager
