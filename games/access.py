@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 
 from annotator.projects.access import Visitor, get_project, require, role_of, user_of
 from annotator.projects.models import Project, Role
+from annotator.projects.prepared import PreparedQuery
 from games.models import Arcade, Event, Player, Session
 
 
@@ -54,10 +56,16 @@ def lobby_link(session: Session) -> Link | None:
     return link if link and (link.event or not role_of(session.user, session.arcade.project_id)) else None
 
 
+@PreparedQuery
+def _own_session(pk: int, user: int) -> QuerySet[Session]:
+    sessions = Session.objects.select_related("arcade__project", "event")
+    return sessions.filter(pk=pk, user=user, arcade__project__hidden=False)
+
+
 def get_session(request: HttpRequest | Request, session_id: int) -> Session:
     """A session exists only for its own player, who must be a member or have come by a link still open."""
-    sessions = Session.objects.select_related("arcade__project", "event", "user")
-    session = get_object_or_404(sessions, pk=session_id, user=user_of(request), arcade__project__hidden=False)
+    session = _own_session.or_404(session_id, user_of(request).pk)
+    session.user = user_of(request)
     if not link_of(session) and not role_of(session.user, session.arcade.project_id):
         raise PermissionDenied("This game has been closed. Thank you for playing!")
     return session

@@ -1,10 +1,12 @@
 """Points and leaderboards."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Aggregate, F, Max, Min, Q, Sum
+from django.db.models import Aggregate, F, Max, Min, Q, QuerySet, Sum
 
 from annotator.projects.models import User
+from annotator.projects.prepared import PreparedQuery, PreparedUpdate
 from games.models import Arcade, Event, Session
 
 TOP = 10
@@ -31,9 +33,20 @@ class Board:
     players: int
 
 
+@PreparedUpdate
+def _add_points(session: int, points: int) -> tuple[QuerySet[Session], dict[str, Any]]:
+    return Session.objects.filter(pk=session), {"score": F("score") + points}
+
+
+@PreparedQuery
+def _score(session: int) -> QuerySet[Session, int]:
+    return Session.objects.filter(pk=session).values_list("score", flat=True)
+
+
 def add_points(session: Session, points: int) -> None:
-    Session.objects.filter(pk=session.pk).update(score=F("score") + points)
-    session.refresh_from_db(fields=["score"])
+    if points:
+        _add_points(session.pk, points)
+    session.score = _score.or_404(session.pk)
 
 
 def board(arcade: Arcade, game: str, event: Event | None = None, user: User | None = None) -> Board:

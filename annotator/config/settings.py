@@ -124,6 +124,8 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 AUTH_USER_MODEL = "projects.User"
+AUTHENTICATION_BACKENDS = ["annotator.projects.accounts.sessions.ModelBackend"]
+SESSION_ENGINE = "annotator.projects.accounts.sessions"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},

@@ -1,16 +1,19 @@
 """Applying edits: each exactly once, at a cost that does not grow with the ground truth. See docs/api.md."""
 
 from dataclasses import dataclass
+from typing import Any
 from uuid import uuid4
 
 from django.db import transaction
-from django.shortcuts import get_object_or_404
+from django.db.models import IntegerField, QuerySet
+from django.db.models.functions import Coalesce
 
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
-from annotator.groundtruth.models import DeletedTrack, GroundTruth, Object, Track
+from annotator.groundtruth.models import Client, DeletedTrack, GroundTruth, Object, Track
 from annotator.groundtruth.rows import Json, object_count, object_row, tracks_json
 from annotator.jobs.registry import announce
+from annotator.projects.prepared import PreparedQuery
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
 
@@ -26,8 +29,8 @@ def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Js
     """All or none of `edits`, as EditSerializer has checked them. Those applied before are skipped."""
     _check(ground_truth.video, edits)
     with transaction.atomic():
-        locked = get_object_or_404(GroundTruth.objects.select_for_update(), pk=ground_truth.pk)
-        sender, _ = locked.clients.get_or_create(name=client)
+        locked = _locked.or_404(ground_truth.pk)
+        sender = _sender.first(locked.pk, client) or locked.clients.create(name=client)
         start = locked.revision
         for edit in edits:
             if edit["sequence"] > sender.sequence:
@@ -38,8 +41,7 @@ def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Js
             locked.save(update_fields=["revision", "coverage", "scope", "scope_taxa", "updated_at"])
         # Read back and not collected, so that a request sent again is told of its conflicts too.
         keys = {change["key"] for edit in edits for change in edit.get("tracks", ())}
-        rivals = locked.tracks.exclude(conflict_of="").filter(conflict_of__in=keys)
-        conflicts = list(rivals.values("key", "conflict_of"))
+        conflicts = [each for each in _conflicts(locked.pk) if each["conflict_of"] in keys]
     return {"revision": locked.revision, "state": locked.state, "conflicts": conflicts}
 
 
@@ -85,7 +87,7 @@ class _TrackEditor:
 
     def apply(self, change: Json) -> None:
         key = change["key"]
-        track = self.ground_truth.tracks.filter(key=key).first()
+        track = _track.first(self.ground_truth.pk, key)
         last = track or self.ground_truth.deleted_tracks.filter(key=key).defer("remains").first()
         if last and last.revision > self.base_revision and last.client != self.client:
             self._keep_both(last, change)
@@ -120,7 +122,7 @@ class _TrackEditor:
     def _change(self, track: Track, change: Json) -> None:
         put = {keyframe["frame"]: keyframe for keyframe in change.get("put", ())}
         touched = put.keys() | change.get("remove", ())
-        before = _around(track, min(touched), max(touched)) if touched and track.pk else {}
+        before = dict(_around(track.pk, min(touched), max(touched))) if touched and track.pk else {}
         after = {frame: outside for frame, outside in before.items() if frame not in touched}
         after |= {frame: keyframe.get("outside", False) for frame, keyframe in put.items()}
         if change.get("delete") or (touched and not after):
@@ -138,7 +140,8 @@ class _TrackEditor:
             setattr(track, TRACK_FIELDS[name], change[name])
         track.revision, track.client = self.ground_truth.revision, self.client
         track.save()
-        track.keyframes.filter(frame__in=touched & before.keys()).delete()
+        if replaced := touched & before.keys():
+            track.keyframes.filter(frame__in=replaced).delete()
         Object.objects.bulk_create(object_row(track, keyframe) for keyframe in put.values())
 
     def _bury(self, track: Track) -> None:
@@ -151,13 +154,33 @@ class _TrackEditor:
         track.delete()
 
 
-def _around(track: Track, first: int, last: int) -> dict[int, bool]:
+@PreparedQuery
+def _around(track: int, first: int, last: int) -> QuerySet[Object, tuple[int, bool]]:
     """Whether each keyframe is outside, from the one before `first` to the one after `last`."""
-    keyframes = track.keyframes.values_list("frame", "outside")
-    return dict(
-        [
-            *keyframes.filter(frame__lt=first).order_by("-frame")[:1],
-            *keyframes.filter(frame__range=(first, last)),
-            *keyframes.filter(frame__gt=last).order_by("frame")[:1],
-        ]
+    own = Object.objects.filter(track=track)
+    before = own.filter(frame__lt=first).order_by("-frame").values("frame")[:1]
+    after = own.filter(frame__gt=last).order_by("frame").values("frame")[:1]
+    start, end = (
+        Coalesce(near, at, output_field=IntegerField()) for near, at in ((before, first), (after, last))
     )
+    return own.filter(frame__gte=start, frame__lte=end).values_list("frame", "outside")
+
+
+@PreparedQuery
+def _locked(ground_truth: int) -> QuerySet[GroundTruth]:
+    return GroundTruth.objects.select_for_update().filter(pk=ground_truth)
+
+
+@PreparedQuery
+def _sender(ground_truth: int, name: str) -> QuerySet[Client]:
+    return Client.objects.filter(ground_truth=ground_truth, name=name)
+
+
+@PreparedQuery
+def _track(ground_truth: int, key: str) -> QuerySet[Track]:
+    return Track.objects.filter(ground_truth=ground_truth, key=key)
+
+
+@PreparedQuery
+def _conflicts(ground_truth: int) -> QuerySet[Track, Any]:
+    return Track.objects.filter(ground_truth=ground_truth, conflict_of__gt="").values("key", "conflict_of")

@@ -4,13 +4,14 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from annotator.config.celery import app
 from annotator.core.errors import InputError
 from annotator.jobs.models import UNFINISHED, Job, JobState
 from annotator.projects.models import Project, User
+from annotator.projects.prepared import PreparedQuery
 
 WORK_TASK = "shoalmark.work"
 
@@ -33,7 +34,17 @@ def wake_worker() -> None:
     transaction.on_commit(send, robust=True)
 
 
-@transaction.atomic
+@PreparedQuery
+def _waiting(project: int, kind: str, key: str) -> QuerySet[Job]:
+    return Job.objects.filter(project=project, kind=kind, key=key, state=JobState.QUEUED, progress=0)
+
+
+@PreparedQuery
+def _state(job: int) -> QuerySet[Job, str]:
+    return Job.objects.filter(pk=job).values_list("state", flat=True)
+
+
+@transaction.atomic(savepoint=False)
 def enqueue(
     kind: str,
     project: Project,
@@ -46,12 +57,30 @@ def enqueue(
     due_at: datetime | None = None,
 ) -> Job:
     """Queue a job. With a key, an identical job that has yet to start is returned instead."""
-    waiting = project.jobs.filter(kind=kind, key=key, state=JobState.QUEUED, progress=0) if key else ()
-    job = next((each for each in waiting if each.input == input), None) or project.jobs.create(
+    waiting = _waiting(project.pk, kind, key) if key else ()
+    if twin := next((each for each in waiting if each.input == input), None):
+
+        def again_if_missed() -> None:
+            """A worker may have started it before the caller's changes could be seen."""
+            if _state.first(twin.pk) != JobState.QUEUED:
+                enqueue(
+                    kind,
+                    project,
+                    title=title,
+                    input=input,
+                    user=user,
+                    key=key,
+                    priority=priority,
+                    due_at=due_at,
+                )
+
+        transaction.on_commit(again_if_missed, robust=True)
+        return twin
+    if not due_at or due_at <= timezone.now():  # the sweep finds the others when they fall due
+        wake_worker()
+    return project.jobs.create(
         kind=kind, key=key, title=title, input=input, created_by=user, priority=priority, due_at=due_at
     )
-    wake_worker()
-    return job
 
 
 def act(job: Job, action: str) -> None:

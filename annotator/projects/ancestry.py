@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotator.projects.models import Project, Rank, Taxon
+from annotator.projects.prepared import PreparedQuery
 from annotator.projects.taxa import save_taxon, taxon_names
 
 
@@ -12,9 +14,14 @@ def _folded(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
+@PreparedQuery
+def _taxa(project: int) -> QuerySet[Taxon]:
+    return Taxon.objects.filter(project=project)
+
+
 def higher_names(project: Project) -> dict[str, dict[Rank, str]]:
     """Each name's genus and family, where they are known."""
-    taxa = list(project.taxa.all())
+    taxa = _taxa(project.pk)
     # One spelling for each name, whichever way it was typed: the list's own, or else the first met.
     spelling = {_folded(name): taxon.name for taxon in taxa for name in (taxon.name, *taxon.synonyms)}
 

@@ -2,19 +2,26 @@
 
 import hashlib
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from rest_framework.exceptions import Throttled
 
 from annotator.projects.models import Tally
+from annotator.projects.prepared import PreparedUpdate
 
 
 class TooOften(Throttled):
     def __init__(self, tally: Tally) -> None:
         self.seconds = max((tally.expires_at - timezone.now()).total_seconds(), 1)
         super().__init__(self.seconds, "That has been tried too often.")
+
+
+@PreparedUpdate
+def _count_if_room(key: str, now: datetime, most: int) -> tuple[QuerySet[Tally], dict[str, Any]]:
+    return Tally.objects.filter(key=key, expires_at__gt=now, count__lt=most), {"count": F("count") + 1}
 
 
 @dataclass(frozen=True)
@@ -33,16 +40,15 @@ class Rate:
 
     def count(self, *who: object) -> None:
         """Count one more, or raise `TooOften`."""
-        has_room = self._current(who).filter(count__lt=self.requests)
-        if has_room.update(count=F("count") + 1):
+        now = timezone.now()
+        if _count_if_room(self._key(who), now, self.requests):
             return
         self.check(*who)
-        now = timezone.now()
         Tally.objects.filter(expires_at__lte=now).delete()
         tally, _ = Tally.objects.get_or_create(
             key=self._key(who), defaults={"expires_at": now + timedelta(seconds=self.seconds)}
         )
-        if not has_room.update(count=F("count") + 1):
+        if not _count_if_room(self._key(who), now, self.requests):
             raise TooOften(tally)
 
     def check(self, *who: object) -> None:

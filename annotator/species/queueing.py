@@ -1,5 +1,9 @@
 """The jobs of species work. Asking for one that is already waiting adds nothing."""
 
+from datetime import timedelta
+
+from django.utils import timezone
+
 from annotator.jobs.models import Job
 from annotator.jobs.services import enqueue
 from annotator.projects.models import Project, User
@@ -7,6 +11,7 @@ from annotator.species.models import Batch
 
 AGGREGATE, CROP, EXPORT = "species.aggregate", "species.crop", "species.export"
 INTAKE, ORGANISE = "species.intake", "species.organise"
+GATHERING = timedelta(seconds=15)
 
 
 def crops_key(project: Project) -> str:
@@ -14,8 +19,10 @@ def crops_key(project: Project) -> str:
     return f"crops:{project.pk}"
 
 
-def aggregation(project: Project) -> Job:
-    return enqueue(AGGREGATE, project, title="Combine species votes", input={}, key=f"votes:{project.pk}")
+def aggregation(project: Project, *, gather: bool = False) -> Job:
+    """A run reads every vote. With `gather` it waits, so that a crowd's answers share one."""
+    key, due_at = f"votes:{project.pk}", timezone.now() + GATHERING if gather else None
+    return enqueue(AGGREGATE, project, title="Combine species votes", input={}, key=key, due_at=due_at)
 
 
 def cropping(project: Project, user: User | None, *, detected: bool, video: int | None = None) -> Job:

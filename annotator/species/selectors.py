@@ -37,8 +37,8 @@ def crops(project: Project) -> QuerySet[Crop]:
     return project.crops.exclude(kind=CropKind.REFERENCE)
 
 
-def labels(project: Project) -> QuerySet[Label]:
-    return project.labels.filter(merged_into=None).select_related("taxon").order_by("pk")
+def labels(project: Project | int) -> QuerySet[Label]:
+    return Label.objects.filter(project=project, merged_into=None).select_related("taxon").order_by("pk")
 
 
 def unpack(rows: Iterable[Any]) -> NDArray[np.float32]:

@@ -27,7 +27,7 @@ def cast(user: User | None, votes: Iterable[Vote], screen: str) -> None:
         vote.expert = vote.expert or vote.source == Source.EXPERT
     Vote.objects.filter(user=user, screen=screen, crop__in=crop_ids).delete()
     Vote.objects.bulk_create(votes, batch_size=500)
-    consensus.refresh(project, crop_ids)
+    consensus.refresh(project, crop_ids, gather=votes[0].source == Source.GAME)
 
 
 @transaction.atomic

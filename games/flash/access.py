@@ -1,12 +1,24 @@
 """A try exists only for its own player."""
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
-from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 
+from annotator.projects.prepared import PreparedQuery
 from games.access import get_session
 from games.flash.models import GAME, Attempt, Clip, Segment
 from games.models import Session
+
+
+@PreparedQuery
+def _attempt(pk: int) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(pk=pk).order_by()
+
+
+@PreparedQuery
+def _servable_segment(pk: int) -> QuerySet[Segment]:
+    segments = Segment.objects.filter(pk=pk, clip__in=Clip.servable.all()).select_related("attempt", "clip")
+    return segments.defer("packed_reference", "clip__packed_reference", "clip__packed_gold")
 
 
 def get_flash_session(request: HttpRequest | Request, session_id: int) -> Session:
@@ -17,14 +29,13 @@ def get_flash_session(request: HttpRequest | Request, session_id: int) -> Sessio
 
 
 def get_attempt(request: Request, attempt_id: int) -> Attempt:
-    attempt = get_object_or_404(Attempt, pk=attempt_id)
+    attempt = _attempt.or_404(attempt_id)
     attempt.session = get_session(request, attempt.session_id)
     return attempt
 
 
 def get_segment(request: Request, segment_id: int) -> Segment:
     """Only while its video is open to the game."""
-    segments = Segment.objects.filter(clip__in=Clip.servable.all()).select_related("attempt", "clip")
-    segment = get_object_or_404(segments, pk=segment_id)
+    segment = _servable_segment.or_404(segment_id)
     get_session(request, segment.attempt.session_id)
     return segment

@@ -13,6 +13,9 @@ from games.flash import serializers as shapes
 from games.flash.access import get_attempt, get_flash_session, get_segment
 from games.guests import throttle
 
+# Made once, since building a serializer's fields costs more than scoring a click.
+_CLICKS, _PHOTO = shapes.FlashClicksSerializer(), shapes.FlashPhotoSerializer()
+
 
 def _read(shape: type[Serializer], request: Request) -> dict[str, Any]:
     given = shape(data=request.data)
@@ -105,5 +108,5 @@ class Clicks(APIView):
         Sending a click again is harmless. One that arrives more than 5 s late earns nothing.
         """
         attempt = get_attempt(request, attempt_id)
-        photos = clicking.take(attempt, _read(shapes.FlashClicksSerializer, request)["clicks"])
-        return Response(shapes.FlashScoredSerializer({"photos": photos, "score": attempt.score}).data)
+        photos = clicking.take(attempt, _CLICKS.run_validation(request.data)["clicks"])
+        return Response({"photos": list(map(_PHOTO.to_representation, photos)), "score": attempt.score})

@@ -1,13 +1,15 @@
 """A try's life: dealt, started, paused, ended. Doing any step twice is harmless."""
 
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from annotator.core.errors import InputError
 from annotator.projects.models import Project
+from annotator.projects.prepared import PreparedQuery, PreparedUpdate
 from games.flash import dealing, players, queueing
 from games.flash.models import UNDER_WAY, Attempt, AttemptState, Segment
 from games.flash.rules import clock
@@ -42,8 +44,23 @@ def begin(session: Session, level: int) -> Attempt:
     return attempt
 
 
+@PreparedQuery
+def _locked(pk: int) -> QuerySet[Attempt, Any]:
+    return Attempt.objects.select_for_update(no_key=True).filter(pk=pk).order_by().values(*_CHANGING)
+
+
+@PreparedUpdate
+def _progress(pk: int, shown: int, score: int, clicks: int) -> tuple[QuerySet[Attempt], dict[str, Any]]:
+    return Attempt.objects.filter(pk=pk), {"shown": shown, "score": score, "click_count": clicks}
+
+
 def lock(attempt: Attempt) -> None:
-    attempt.refresh_from_db(fields=_CHANGING, from_queryset=Attempt.objects.select_for_update(no_key=True))
+    for name, value in _locked.or_404(attempt.pk).items():
+        setattr(attempt, name, value)
+
+
+def save_progress(attempt: Attempt) -> None:
+    _progress(attempt.pk, attempt.shown, attempt.score, attempt.click_count)
 
 
 def elapsed(attempt: Attempt, now: datetime) -> float:
@@ -69,12 +86,12 @@ def start(attempt: Attempt) -> Attempt:
     return attempt
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def tick(attempt: Attempt, shown: int) -> Attempt:
     lock(attempt)
     if attempt.state in UNDER_WAY:
         _reach(attempt, shown, timezone.now())
-        attempt.save(update_fields=["shown"])
+        save_progress(attempt)
     return attempt
 
 

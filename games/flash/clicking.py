@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotator.core.errors import InputError
+from annotator.projects.prepared import PreparedQuery
 from games.flash import attempts
 from games.flash.models import Attempt, AttemptState, Click, Segment
 from games.flash.rules import clock
@@ -17,12 +19,24 @@ MAX_CLICKS = 600  # in one try: over 17 a second
 _PHOTO = ("number", "index", "x", "y", "fish", "outcome", "points")
 
 
+@PreparedQuery
+def _photos(attempt: int) -> QuerySet[Click, Any]:
+    return Click.objects.filter(attempt=attempt).values_list(*_PHOTO, named=True)
+
+
+@PreparedQuery
+def _segments(attempt: int, first: int, last: int) -> QuerySet[Segment]:
+    """Those that show any of these pictures, the latest first."""
+    begun = Segment.objects.filter(attempt=attempt, first__lte=last).alias(stop=F("first") + F("count"))
+    return begun.filter(stop__gt=first).only("first", "packed_reference").order_by("-first")
+
+
 @transaction.atomic
 def take(attempt: Attempt, sent: Sequence[Mapping[str, Any]]) -> list[Any]:
     """A click whose number is known gets its first answer again, and changes nothing."""
     now = timezone.now()
     attempts.lock(attempt)
-    known: dict[int, Any] = {row.number: row for row in attempt.clicks.values_list(*_PHOTO, named=True)}
+    known: dict[int, Any] = {row.number: row for row in _photos(attempt.pk)}
     earlier = [
         Shot(c.index / attempt.rate, c.x, c.y, c.fish) for c in known.values() if c.outcome != Outcome.TIMING
     ]
@@ -33,9 +47,8 @@ def take(attempt: Attempt, sent: Sequence[Mapping[str, Any]]) -> list[Any]:
         paused_for = (
             None if attempt.state == AttemptState.PLAYING else (now - attempt.clock_at).total_seconds()
         )
-        segments = list(
-            attempt.segments.filter(first__lte=max(each.index for each in new)).order_by("-first")
-        )
+        indexes = [each.index for each in new]
+        segments = _segments(attempt.pk, min(indexes), max(indexes))
         for click in new:
             click.segment = next(each for each in segments if each.first <= click.index)
             if clock.is_possible(click.index, attempt.rate, elapsed, paused_for):
@@ -46,7 +59,7 @@ def take(attempt: Attempt, sent: Sequence[Mapping[str, Any]]) -> list[Any]:
         Click.objects.bulk_create(new)
         attempt.score += sum(each.points for each in new)
         attempt.click_count += len(new)
-        attempt.save(update_fields=["score", "shown", "click_count"])
+        attempts.save_progress(attempt)
     return [known[each["number"]] for each in sent]
 
 

@@ -1,16 +1,31 @@
 """A hand exists only for its own player, and a picture only while the admin lets it be shown."""
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
-from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 
+from annotator.projects.prepared import PreparedQuery
 from annotator.species.models import Crop
 from games.access import get_session
 from games.match import stock
-from games.match.dealing import unanswered
+from games.match.dealing import coming
 from games.match.models import GAME, Card, Query
-from games.match.selectors import AHEAD
 from games.models import Session
+
+
+@PreparedQuery
+def _query(pk: int) -> QuerySet[Query]:
+    return Query.objects.filter(pk=pk).select_related("hand")
+
+
+@PreparedQuery
+def _card(pk: int) -> QuerySet[Card]:
+    return Card.objects.filter(pk=pk).select_related("hand")
+
+
+@PreparedQuery
+def _showable(crop: int, project: int) -> QuerySet[Crop]:
+    return stock.showable(project).filter(pk=crop).only("image")
 
 
 def get_match_session(request: HttpRequest | Request, session_id: int) -> Session:
@@ -22,18 +37,18 @@ def get_match_session(request: HttpRequest | Request, session_id: int) -> Sessio
 
 def get_query(request: Request, query_id: int) -> Query:
     """Only once the player has been sent it."""
-    query = get_object_or_404(Query.objects.select_related("hand"), pk=query_id)
+    query = _query.or_404(query_id)
     query.hand.session = get_session(request, query.hand.session_id)
-    if unanswered(query.hand).filter(number__lt=query.number).count() >= AHEAD:
+    if query.verdict is None and query.pk not in coming(query.hand_id):
         raise Http404
     return query
 
 
 def get_card(request: Request, card_id: int) -> Card:
-    card = get_object_or_404(Card.objects.select_related("hand"), pk=card_id)
+    card = _card.or_404(card_id)
     card.hand.session = get_session(request, card.hand.session_id)
     return card
 
 
 def crop_of(shown: Query | Card) -> Crop:
-    return get_object_or_404(stock.showable(shown.hand.session.arcade.project), pk=shown.crop_id)
+    return _showable.or_404(shown.crop_id or 0, shown.hand.session.arcade.project_id)

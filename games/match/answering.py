@@ -3,9 +3,11 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import Http404
 
 from annotator.core.errors import InputError
+from annotator.projects.prepared import PreparedQuery
 from annotator.species.models import Answer, Source, Vote
 from annotator.species.votes import cast
 from games.match import dealing, judges, selectors, stock
@@ -15,26 +17,41 @@ from games.models import Session
 from games.scores import add_points
 
 
+@PreparedQuery
+def _lock(session: int) -> QuerySet[Session, int]:
+    return Session.objects.select_for_update().filter(pk=session).values_list("pk", flat=True)
+
+
+@PreparedQuery
+def _stored(query: int) -> QuerySet[Query]:
+    return Query.objects.filter(pk=query).select_related("crop").only("verdict", "crop__fish")
+
+
+@PreparedQuery
+def _met(user: int, arcade: int, fish: str) -> QuerySet[Query, int]:
+    return dealing.answered_by(user, arcade).filter(crop__fish=fish).values_list("pk", flat=True)
+
+
 @transaction.atomic
 def answer(query: Query, card: int | None) -> dict[str, Any]:
     """The verdict on choosing a card, or None for "others". The first answer to a query stands."""
     hand, session = query.hand, query.hand.session
-    Session.objects.select_for_update().get(pk=session.pk)
-    stored = Query.objects.filter(pk=query.pk).first()
+    _lock(session.pk)
+    stored = _stored.first(query.pk)
     if stored and stored.verdict is not None:
         return dict(stored.verdict)
     if not stored or not stored.crop or dealing.is_stale(hand):
         raise Http404
-    if dealing.unanswered(hand).first() != query:
+    if dealing.coming.first(hand.pk) != query.pk:
         raise InputError("Answer the fish before this one first.")
     if card is not None and card not in query.candidates:
         raise InputError("Choose one of the species on offer, or Others.")
-    cards = {each.label_id: each for each in hand.cards.select_related("label__taxon") if each.label_id}
+    cards = {each.label_id: each for each in selectors.cards_of(hand.pk) if each.label_id}
     label_of: dict[int | None, int] = {each.pk: label for label, each in cards.items()}
     offered, choice = [label_of[pk] for pk in query.candidates], label_of.get(card)
     query.verdict = {"choice": card, **_judge(session, stored.crop.pk, cards, offered, choice)}
     # Someone who has been told what this fish is no longer gives evidence about it.
-    if not dealing.answered_by_player(session).filter(crop__fish=stored.crop.fish).exists():
+    if not _met(session.user_id, session.arcade_id, stored.crop.fish):
         vote = Vote(
             crop=stored.crop,
             answer=Answer.IS if choice else Answer.NONE,

@@ -35,9 +35,10 @@ class Answers(APIView):
         throttle(request, "match answer")
         given = shapes.QuizChoiceSerializer(data=request.data)
         given.is_valid(raise_exception=True)
+        # Only a hand that is fit to play takes a new answer.
+        hand = query.hand if query.verdict is None else dealing.deal(query.hand.session, Random())
         verdict = answering.answer(query, given.validated_data["card"])
-        state = selectors.state(dealing.deal(query.hand.session, Random()))
-        return Response(shapes.QuizAnsweredSerializer({"verdict": verdict, "state": state}).data)
+        return Response({"verdict": verdict, "state": selectors.state(hand)})
 
 
 class QueryPicture(MediaView):

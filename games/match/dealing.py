@@ -3,40 +3,48 @@
 from random import Random
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
+from annotator.projects.prepared import PreparedQuery
 from annotator.species.models import GameMode, Source, Vote
 from games.match import judges, likeness, stock
 from games.match.models import Card, Hand, Query
 from games.match.rules import candidates, queries
 from games.match.rules.scoring import right_answers
+from games.match.selectors import AHEAD
 from games.models import Session
 
 LEAST_SPECIES = 2
 
 
-def unanswered(hand: Hand) -> QuerySet[Query]:
-    return hand.queries.filter(verdict__isnull=True)
+def unanswered(hand: Hand | int) -> QuerySet[Query]:
+    return Query.objects.filter(hand=hand, verdict__isnull=True)
 
 
-def answered_by_player(session: Session) -> QuerySet[Query]:
-    """In this session and their others in the project."""
-    theirs = Query.objects.filter(
-        hand__session__user=session.user_id, hand__session__arcade=session.arcade_id
-    )
+@PreparedQuery
+def coming(hand: int) -> QuerySet[Query, int]:
+    """The ids of the open queries that the player has been sent."""
+    return unanswered(hand).values_list("pk", flat=True)[:AHEAD]
+
+
+def answered_by(user: int, arcade: int) -> QuerySet[Query]:
+    """In any of their sessions."""
+    theirs = Query.objects.filter(hand__session__user=user, hand__session__arcade=arcade)
     return theirs.filter(verdict__isnull=False)
+
+
+@PreparedQuery
+def _stale(hand: int, project: int) -> QuerySet[Hand, int]:
+    withdrawn = ~Exists(stock.showable(project).filter(pk=OuterRef("crop")))
+    gone = ~Exists(stock.species(project).filter(pk=OuterRef("label")))
+    cards, left = Card.objects.filter(hand=hand), unanswered(hand)
+    spoilt = Exists(left.filter(withdrawn)) | Exists(cards.filter(withdrawn | gone))
+    return Hand.objects.filter(Exists(left), spoilt, pk=hand).values_list("pk", flat=True)
 
 
 def is_stale(hand: Hand) -> bool:
     """Whether what is left to play has a picture that may not be shown, or a species that has gone."""
-    project = hand.session.arcade.project
-    showable = stock.showable(project)
-    crops = list(unanswered(hand).values_list("crop", flat=True))
-    if not crops:
-        return False
-    crops += hand.cards.values_list("crop", flat=True)
-    gone = hand.cards.exclude(label__in=stock.species(project))
-    return showable.filter(pk__in=crops).count() < len(set(crops)) or gone.exists()
+    return bool(_stale(hand.pk, hand.session.arcade.project_id))
 
 
 def deal(session: Session, rng: Random) -> Hand:
@@ -79,7 +87,7 @@ def _offers(session: Session, pictured: dict[int, int], mode: str, rng: Random) 
 
 def _crops(session: Session, pictured: dict[int, int], rng: Random) -> list[int]:
     project = session.arcade.project
-    earlier = list(answered_by_player(session).values_list("hand__session", "crop__fish"))
+    earlier = list(answered_by(session.user_id, session.arcade_id).values_list("hand__session", "crop__fish"))
     done = [fish for played_in, fish in earlier if played_in == session.pk]
     played = Vote.objects.filter(crop__project=project, source=Source.GAME)
     votes = dict(played.values_list("crop").annotate(Count("pk")))

@@ -2,12 +2,25 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.urls import reverse
 
-from games.match.models import Card, Hand
+from annotator.projects.prepared import PreparedQuery
+from games.match.models import Card, Hand, Query
 from games.match.rules.scoring import MOST_POINTS
 
 AHEAD = 2  # the query in play, and the next for preloading
+
+
+@PreparedQuery
+def _queries(hand: int) -> QuerySet[Query, Any]:
+    return Query.objects.filter(hand=hand).values_list("pk", "number", "candidates", "verdict", named=True)
+
+
+@PreparedQuery
+def cards_of(hand: int) -> QuerySet[Card]:
+    shown = (f"label__taxon__{field}" for field in ("name", "common_name", "family"))
+    return Card.objects.filter(hand=hand).select_related("label__taxon").only(*shown)
 
 
 def card_json(card: Card) -> dict[str, Any]:
@@ -23,12 +36,10 @@ def card_json(card: Card) -> dict[str, Any]:
 
 
 def state(hand: Hand) -> dict[str, Any]:
-    queries = list(hand.queries.all())
+    queries = _queries(hand.pk)
     verdicts = [query.verdict for query in queries if query.verdict is not None]
     coming = queries[len(verdicts) :][:AHEAD]
-    cards = hand.cards.select_related("label__taxon").in_bulk(
-        [pk for each in coming for pk in each.candidates]
-    )
+    cards = {card.pk: card for card in cards_of(hand.pk)}
     known = [each for each in verdicts if each["by_experts"] and each["choice"] and each["species"]]
     return {
         "total": len(queries),

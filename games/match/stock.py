@@ -2,36 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from typing import Any
 
-from django.db.models import F, Q, QuerySet, Window
+from django.db.models import Exists, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from annotator.challenges.selectors import hidden_videos
 from annotator.projects.ancestry import ancestry
 from annotator.projects.models import Project, Rank
+from annotator.projects.prepared import PreparedQuery
 from annotator.species.models import Crop, CropKind, Label, Reference
 from annotator.species.selectors import labels
+from games.flash.models import Opening
 from games.match.models import Showing
 
 UPLOADED = Q(kind__in=[CropKind.UPLOADED, CropKind.REFERENCE])
-OF_OPEN_VIDEOS = Q(video__flash_opening__isnull=False)
+OF_OPEN_VIDEOS = Q(video__in=Opening.objects.values("video"))
 
 
 def showing_of(project: Project) -> Showing:
     return Showing.objects.filter(project=project).first() or Showing(project=project)
 
 
-def showable(project: Project) -> QuerySet[Crop]:
+def showable(project: Project | int) -> QuerySet[Crop]:
     """Every picture that a player gets has passed through this."""
-    showing, allowed = showing_of(project), Q(pk__in=[])
-    if showing.uploads:
-        allowed |= UPLOADED
-    if showing.videos:
-        allowed |= OF_OPEN_VIDEOS
-    return project.crops.filter(allowed).exclude(video__in=hidden_videos())
+    showing = Showing.objects.filter(project=project)
+    uploads, videos = Exists(showing.filter(uploads=True)), Exists(showing.filter(videos=True))
+    allowed = Crop.objects.filter(Q(uploads, UPLOADED) | Q(videos, OF_OPEN_VIDEOS), project=project)
+    return allowed.exclude(video__in=hidden_videos())
 
 
-def species(project: Project) -> QuerySet[Label]:
+def species(project: Project | int) -> QuerySet[Label]:
     return labels(project).filter(taxon__rank=Rank.SPECIES)
 
 
@@ -58,9 +59,14 @@ def askable(project: Project, pictured: dict[int, int]) -> QuerySet[Crop]:
     )
 
 
+@PreparedQuery
+def _label_names(project: int) -> QuerySet[Label, tuple[int, Any]]:
+    return labels(project).exclude(taxon=None).values_list("pk", "taxon__name")
+
+
 def meanings(project: Project, among: Collection[int]) -> dict[int | None, frozenset[int]]:
     """For each named label, the species `among` these that it stands for: a genus or family has several."""
-    names = dict(labels(project).exclude(taxon=None).values_list("pk", "taxon__name"))
+    names = dict(_label_names(project.pk))
     higher = ancestry(project)
     under = defaultdict(set)
     for pk in names.keys() & among:

@@ -21,6 +21,8 @@ export class Take extends Emitter {
   phase: "countdown" | "playing" | "paused" | "over" = "paused";
   count = COUNTDOWN;
   private countdowns = 0;
+  /** The last picture that the server was told of, by a report or a click. */
+  private told: number;
   private errands: Promise<unknown> = Promise.resolve();
   private resolve!: (summary: Summary) => void;
   private reject!: (error: unknown) => void;
@@ -32,12 +34,13 @@ export class Take extends Emitter {
   ) {
     super();
     this.album = new Album(deal.photos);
+    this.told = reel.index;
     this.summary = new Promise((resolve, reject) => {
       [this.resolve, this.reject] = [resolve, reject];
     });
     reel.subscribe(() => {
       if (reel.ended) return this.end();
-      if (reel.index % (REPORT_SECONDS * reel.rate) === 0 && !server.line.down) this.report("tick");
+      if (reel.index - this.told >= REPORT_SECONDS * reel.rate && !server.line.down) this.report("tick");
       this.emit();
     });
   }
@@ -75,6 +78,7 @@ export class Take extends Emitter {
   shoot({ x, y }: Spot): void {
     if (this.phase !== "playing") return;
     this.album.add({ index: this.reel.index, x, y });
+    this.told = this.reel.index;
     this.cues.emit("shutter");
     this.emit();
     void this.send(() => this.deliver());
@@ -89,6 +93,7 @@ export class Take extends Emitter {
   }
 
   private report(what: "tick" | "pause"): void {
+    this.told = this.reel.index;
     const shown = this.reel.index + 1;
     void this.send(async () => this.heed(await this.server.report(what, this.deal.id, shown)));
   }
