@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+handler500 = "annotator.projects.errors.server_error"
 urlpatterns = [
     path("", include("annotator.site.urls")),
     path("", include("games.urls")),

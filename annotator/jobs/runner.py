@@ -5,7 +5,7 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
@@ -17,6 +17,7 @@ from annotator.core.errors import InputError
 from annotator.core.progress import Progress
 from annotator.jobs import registry
 from annotator.jobs.models import Job, JobState
+from annotator.projects.outages import Outage, outage_behind
 
 logger = logging.getLogger(__name__)
 
@@ -71,13 +72,35 @@ def _run(job: Job) -> None:
     except Exception as error:
         if not isinstance(error, InputError):
             logger.exception("Job %s (%s) failed", job.pk, job.kind)
-        running.update(state=JobState.FAILED, error=_explain(error), finished_at=timezone.now())
+        if outage_behind(error) is Outage.DATABASE:
+            _await_database()
+            _start_again(running, f"The database stopped answering {MAX_CRASHES} times in this job.")
+        else:
+            running.update(state=JobState.FAILED, error=_explain(error), finished_at=timezone.now())
     mine.update(claim="")
+
+
+def _await_database() -> None:
+    """For no longer than it takes the sweep to count this job as abandoned."""
+    deadline = time.monotonic() + SILENCE_MEANS_DEAD.total_seconds()
+    while not connection.is_usable() and time.monotonic() < deadline:
+        connection.close()
+        time.sleep(1)
+        with suppress(DatabaseError):
+            connection.ensure_connection()
+
+
+def _start_again(stopped: QuerySet[Job], last_words: str) -> None:
+    spent = stopped.filter(crashes__gte=MAX_CRASHES - 1)
+    spent.update(state=JobState.FAILED, error=last_words, finished_at=timezone.now())
+    stopped.update(state=JobState.QUEUED, crashes=F("crashes") + 1)
 
 
 def _explain(error: Exception) -> str:
     if isinstance(error, InputError):
         return str(error)
+    if outage := outage_behind(error):
+        return outage.explanation
     if isinstance(error, OSError) and error.strerror:
         return f"The server could not read or write a file: {error.strerror}."
     return f"Something went wrong ({type(error).__name__}). The server's log has the details."
@@ -121,13 +144,8 @@ def _heartbeat(mine: QuerySet[Job]) -> Iterator[None]:
 def recover_abandoned() -> None:
     """Queue again the jobs whose worker died. One that keeps killing its worker fails instead."""
     dead = _claimed().filter(heartbeat_at__lt=timezone.now() - SILENCE_MEANS_DEAD)
-    crashed = dead.filter(state=JobState.RUNNING)
-    crashed.filter(crashes__gte=MAX_CRASHES - 1).update(
-        state=JobState.FAILED,
-        error=f"The worker stopped {MAX_CRASHES} times in this job. The input may be damaged or too large.",
-        finished_at=timezone.now(),
-    )
-    crashed.update(state=JobState.QUEUED, crashes=F("crashes") + 1)
+    why = f"The worker stopped {MAX_CRASHES} times in this job. The input may be damaged or too large."
+    _start_again(dead.filter(state=JobState.RUNNING), why)
     dead.update(claim="")
 
 

@@ -1,6 +1,7 @@
 """How a refusal reaches a person: as a page, or as JSON whose `detail` is one readable line."""
 
 import math
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,11 +9,13 @@ from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
+from django.views import defaults
 from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from annotator.core.errors import InputError
+from annotator.projects.outages import outage_behind
 from annotator.projects.rates import TooOften
 
 
@@ -31,6 +34,12 @@ class InputErrorMiddleware(MiddlewareMixin):
             response["Retry-After"] = math.ceil(error.seconds)
             return response
         return None
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django's `handler500`, which also gets what middleware raises."""
+    outage = outage_behind(sys.exception())
+    return outage.response(request) if outage else defaults.server_error(request)
 
 
 def api_error(error: Exception, context: dict[str, Any]) -> Response | None:

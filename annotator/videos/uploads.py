@@ -1,6 +1,8 @@
 """Receiving a large file in pieces. Every step is harmless to repeat, so a sender can simply try again."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from django.utils import timezone
 from filelock import FileLock
 
 from annotator.core.errors import InputError
+from annotator.jobs.runner import MAX_CRASHES
 from annotator.projects.models import Project, User
 from annotator.videos import files
 from annotator.videos.ingesting import queue_ingest
@@ -79,13 +82,10 @@ def append(upload: Upload, offset: int, piece: bytes) -> None:
     with _lock(upload):
         if offset != received(upload):
             return
-        try:
-            with _path(upload).open("ab") as file:
-                file.write(piece)
-                file.flush()
-                os.fsync(file.fileno())
-        except OSError as error:
-            raise InputError(f"{upload.name}: the server could not store it ({error.strerror})") from error
+        with _path(upload).open("ab") as file:
+            file.write(piece)
+            file.flush()
+            os.fsync(file.fileno())
     Upload.objects.filter(pk=upload.pk).update(touched_at=timezone.now())
 
 
@@ -99,24 +99,56 @@ def finish(upload: Upload) -> Video:
                     f"{upload.name}: only {received(upload)} of {upload.size} bytes have arrived"
                 )
             try:
-                upload.video = add_file(
-                    upload.project,
-                    _path(upload),
-                    user=upload.user,
-                    deployment=upload.deployment,
-                    uploaded_as=upload.name,
-                )
+                with _counting_crashes(upload):
+                    upload.video = add_file(
+                        upload.project,
+                        _to_give_away(upload),
+                        user=upload.user,
+                        deployment=upload.deployment,
+                        uploaded_as=upload.name,
+                    )
             except InputError:
                 discard(upload)
                 raise
             upload.save()
-            _path(upload).unlink(missing_ok=True)  # still here if the project already had this file
+        _remove(upload, "", ".link")
         if upload.video.state != VideoState.READY:
             queue_ingest(upload.video, upload.user)
         return upload.video
 
 
+def _to_give_away(upload: Upload) -> Path:
+    """Storing moves a file. A second name keeps what was received until the database has the video."""
+    link = _path(upload).with_suffix(".link")
+    link.unlink(missing_ok=True)
+    try:
+        link.hardlink_to(_path(upload))
+    except OSError:  # FAT has no links
+        return _path(upload)
+    return link
+
+
+@contextmanager
+def _counting_crashes(upload: Upload) -> Iterator[None]:
+    """A file that kills the decoder leaves its sender with no reply, and they would try for ever."""
+    tries = _path(upload).with_suffix(".tries")
+    with tries.open("ab") as file:
+        if file.tell() >= MAX_CRASHES:
+            raise InputError(
+                f"{upload.name}: the server stopped {MAX_CRASHES} times while opening it. It may be damaged."
+            )
+        file.write(b".")
+    try:
+        yield
+    finally:
+        tries.unlink()
+
+
+def _remove(upload: Upload, *suffixes: str) -> None:
+    for suffix in suffixes:
+        _path(upload).with_suffix(suffix).unlink(missing_ok=True)
+
+
 def discard(upload: Upload) -> None:
-    _path(upload).unlink(missing_ok=True)
-    _path(upload).with_suffix(".lock").unlink(missing_ok=True)
+    _remove(upload, "", ".link", ".tries", ".lock")
     Upload.objects.filter(pk=upload.pk).delete()

@@ -81,7 +81,8 @@ def test_a_cancelled_job_stops(queue, run_jobs):
     ("error", "shown"),
     [
         (InputError("clip.mp4: no picture"), "clip.mp4: no picture"),
-        (OSError(28, "No space left on device"), "No space left on device"),
+        (OSError(28, "No space left on device"), "disk is full"),
+        (OSError(13, "Permission denied"), "Permission denied"),
         (KeyError("internal"), "The server's log"),
     ],
 )
