@@ -6,17 +6,35 @@ result would depend on the order of its videos, and every run would move it agai
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple, replace
 from itertools import accumulate
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Count, QuerySet, Sum
 
 from annotator.best import inputs
-from annotator.best.quality.models import VideoRecords
-from annotator.core.consensus import METHOD, Record
+from annotator.best.quality.models import PersonEvidence, VideoRecords
+from annotator.core.consensus import METHOD, Evidence, Record
 from annotator.groundtruth.models import GroundTruth
-from annotator.projects.models import Project
+from annotator.projects.models import Project, User
 from annotator.videos.models import Video
+
+COUNTS = ("found", "missed", "invented", "shapes", "error", "judged")  # in the order of Evidence's fields
+
+
+def _evidence(project: Project) -> QuerySet[PersonEvidence, Any]:
+    return PersonEvidence.objects.filter(records__video__project=project, records__method=METHOD)
+
+
+def totals(project: Project, only: User | None = None) -> defaultdict[int, tuple[Record, int]]:
+    """By user id, the whole record and its number of videos. For pages: the last digits may vary."""
+    rows = _evidence(project).filter(author=only) if only else _evidence(project)
+    sums = rows.values_list("author", "part").annotate(Count("pk"), *map(Sum, COUNTS))
+    found: defaultdict[int, tuple[Record, int]] = defaultdict(lambda: (Record(), 0))
+    for author, part, videos, *counts in sums:
+        found[author] = replace(found[author][0], **{part: Evidence(*counts)}), videos
+    return found
 
 
 class Ledger:
@@ -25,13 +43,12 @@ class Ledger:
     def __init__(self, project: Project) -> None:
         self._records: defaultdict[int, dict[int, Record]] = defaultdict(dict)
         self._without: dict[int, dict[int | None, Record]] = {}
-        rows = VideoRecords.objects.filter(video__project=project, method=METHOD)
-        for video, by_author in rows.values_list("video", "by_author"):
-            for author, record in by_author.items():
-                self._records[int(author)][video] = Record.from_json(record)
-
-    def videos(self, author: int) -> Mapping[int, Record]:
-        return self._records[author]
+        parts: defaultdict[tuple[int, int], dict[str, Evidence]] = defaultdict(dict)
+        rows = _evidence(project).values_list("author", "records__video", "part", *COUNTS)
+        for author, video, part, *counts in rows:
+            parts[author, video][part] = Evidence(*counts)
+        for (author, video), each in parts.items():
+            self._records[author][video] = Record(**each)
 
     def total(self, author: int, *, without: Video | None = None) -> Record:
         if author not in self._without:
@@ -69,9 +86,17 @@ def remember(video: Video, ground_truths: Sequence[GroundTruth], records: Mappin
     judged = {
         row: record for row in ground_truths if (record := records.get(inputs.person(row))) and record.objects
     }
-    by_author = {str(row.author_id): record.to_json() for row, record in judged.items() if row.author_id}
-    fields = {"method": METHOD, "inputs": described, "by_author": by_author}
-    VideoRecords.objects.update_or_create(video=video, defaults=fields)
+    fields = {"method": METHOD, "inputs": described}
+    stored, _ = VideoRecords.objects.update_or_create(video=video, defaults=fields)
+    stored.evidence.all().delete()
+    by_author = {row.author_id: record for row, record in judged.items() if row.author_id}
+    PersonEvidence.objects.bulk_create(
+        PersonEvidence(
+            records=stored, author_id=author, part=part, **dict(zip(COUNTS, astuple(evidence), strict=True))
+        )
+        for author, record in by_author.items()
+        for part, evidence in vars(record).items()
+    )
     for row in ground_truths:
         quality = _f1(judged[row]) if row in judged and not row.gold else None
         GroundTruth.objects.filter(pk=row.pk).update(quality=quality)

@@ -1,5 +1,6 @@
 from django.db import models
 
+from annotator.projects.models import User
 from annotator.videos.models import Video
 
 
@@ -9,7 +10,20 @@ class VideoRecords(models.Model):
     video = models.OneToOneField(Video, models.CASCADE, related_name="records")
     method = models.CharField(max_length=50)
     inputs = models.JSONField()  # see `inputs.describe`
-    by_author = models.JSONField()  # each person's Record, by user id
+
+
+class PersonEvidence(models.Model):
+    """One part of one person's Record on a video, in columns so that the database can add them up."""
+
+    records = models.ForeignKey(VideoRecords, models.CASCADE, related_name="evidence")
+    author = models.ForeignKey(User, models.CASCADE, related_name="+")
+    part = models.CharField(max_length=10)  # a field of Record; the rest are the fields of Evidence
+    found = models.FloatField()
+    missed = models.FloatField()
+    invented = models.FloatField()
+    shapes = models.FloatField()
+    error = models.FloatField()
+    judged = models.PositiveIntegerField()  # its `objects`, a name that Django has taken
 
 
 class Census(models.Model):

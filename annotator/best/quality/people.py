@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from annotator.best.quality.ledger import Ledger
+from annotator.best.quality.ledger import totals
 from annotator.core.consensus import Evidence, Record
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Membership, Project, Role, User
@@ -43,11 +43,11 @@ class Standing:
 
 def everyone(project: Project) -> list[Standing]:
     """Annotators and whoever has a record, the least weight first and the unmeasured last."""
-    ledger = Ledger(project)
+    records = totals(project)
     members = Membership.objects.filter(project=project, role=Role.ANNOTATOR).values("user")
     work = GroundTruth.objects.filter(video__project=project, submitted_revision__isnull=False)
     users = User.objects.filter(Q(pk__in=members) | Q(pk__in=work.values("author")))
-    found = [Standing(user, ledger.total(user.pk), len(ledger.videos(user.pk))) for user in users]
+    found = [Standing(user, *records[user.pk]) for user in users]
     return sorted(
         found, key=lambda each: (not each.record.objects, each.record.weight or 0, each.user.username)
     )
@@ -66,7 +66,7 @@ class OwnFigures:
 
 
 def own(project: Project, user: User) -> OwnFigures:
-    record = Ledger(project).total(user.pk)
+    record, _ = totals(project, user)[user.pk]
     rates = record.miss_rate, record.false_rate, record.precision, record.weight
     miss, false, precision, weight = (None if rate is None else round(rate, 2) for rate in rates)
     objects = round(record.objects, 1 - len(str(record.objects)))
