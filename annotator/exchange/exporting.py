@@ -16,6 +16,7 @@ from annotator.core.formats.base import Clip, Format
 from annotator.core.formats.events import FILE_NAME, EventTable
 from annotator.core.formats.notes import Notes, counted
 from annotator.core.progress import Progress, share, silent
+from annotator.exchange.ordering import with_ordered_attributes
 from annotator.exchange.reports import ExportReport
 from annotator.exchange.results import export_results
 from annotator.exchange.sources import BEST, DETECTOR, work_named
@@ -63,7 +64,7 @@ def _living(project: Project, options: ExportOptions, notes: Notes, table: Event
     def read(video: Video) -> Clip | None:
         annotation, events = work.read(video, notes), clip_events(video, work.events(video))
         fields = clip_fields(video, in_folder=video in shared)
-        clip = Clip(annotation=annotation or Annotation(), events=events, **fields)
+        clip = Clip(annotation=with_ordered_attributes(annotation or Annotation()), events=events, **fields)
         table.add(clip)
         if annotation is None:
             notes.add(f"Events on videos with no {work.title} are only in {FILE_NAME}", len(events), "event")

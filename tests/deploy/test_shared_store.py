@@ -12,6 +12,8 @@ from PIL import Image
 from annotator.config import environment
 from annotator.core.errors import InputError
 from annotator.projects import storage
+from annotator.site.backup.restoring import restore
+from annotator.site.backup.writing import back_up
 from tests.core.video.clips import number_on, numbered
 from tests.deploy.stack import s3_store
 from tests.deploy.visitor import Visitor
@@ -108,6 +110,15 @@ def test_copies_that_are_long_unused_make_room(use_store, settings):
     storage.local_path(names[0])
     paths.append(storage.local_path(names[3]))  # over the limit, but all are in use
     assert [path.exists() for path in paths] == [True, False, True, True]
+
+
+def test_a_backup_reads_the_store_and_a_restore_fills_it(transactional_db, use_store, tmp_path):
+    use_store()
+    names = [default_storage.save(name, ContentFile(name.encode())) for name in ("top", "kept/deep/récif")]
+    back_up(tmp_path / "backup.zip")
+    default_storage.delete(names[1])
+    restore(tmp_path / "backup.zip")
+    assert [storage.local_path(name).read_text() for name in names] == names
 
 
 @pytest.mark.parametrize("name", ["SHOALMARK_S3_BUCKET", "SHOALMARK_S3_SECRET_KEY"])

@@ -16,7 +16,10 @@ Table = type[models.Model]
 Row = tuple[Any, ...]
 
 # Migrating makes the first two again. Groups are unused, and the rest describe one running server.
-LEFT_OUT = ("contenttypes.contenttype", "auth.permission", "auth.group", "sessions.session", "jobs.pulse")
+LEFT_OUT = (
+    *("contenttypes.contenttype", "auth.permission", "auth.group"),
+    *("sessions.session", "jobs.pulse", "projects.tally"),
+)
 _PLAIN = (
     *(models.IntegerField, models.FloatField, models.BooleanField, models.ForeignKey),
     *(models.CharField, models.TextField, models.FileField, models.JSONField),
@@ -29,7 +32,7 @@ def tables() -> dict[str, Table]:
         return not any(each._meta.label_lower in LEFT_OUT for each in (model, *linked))
 
     every = apps.get_models(include_auto_created=True)
-    return {model._meta.label_lower: model for model in every if wanted(model)}
+    return {model._meta.label_lower: model for model in every if wanted(model) and not model._meta.proxy}
 
 
 def columns(table: Table) -> list[str]:
