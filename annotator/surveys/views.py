@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from annotator.core.survey import plots
 from annotator.core.survey.samples import Sample, taxa_seen
-from annotator.core.survey.taxa import UNIDENTIFIED, richness
+from annotator.core.survey.taxa import richness
 from annotator.projects.access import get_project, role_of
 from annotator.projects.models import Project, Role
 from annotator.projects.slots import panel
@@ -64,7 +64,7 @@ def table(request: HttpRequest, project_id: int) -> HttpResponse:
     context |= {
         "page": page,
         "lines": lines,
-        "columns": [name or UNIDENTIFIED for name in columns],
+        "columns": columns,
         "surveyed": sum(bool(each.surveyed) for each in samples),
         "minutes": sum(each.surveyed for each in samples) / 60,
         "richness": richness(taxa, species),

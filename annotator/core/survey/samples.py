@@ -177,8 +177,6 @@ class Sample:
         """How the frames that were looked at came to be chosen."""
         if not self.surveyed:
             return "Not surveyed"
-        if not self.is_partial:
-            return "All frames"
         kinds: Counter[str] = Counter()
         planned = 0.0
         for placed, _, stretches in self.parts:
@@ -188,7 +186,11 @@ class Sample:
                     drawn = "" if each.chance is None else f" ({each.stratum}; chance {each.chance:.3g})"
                     kinds[f"{each.method}{drawn}"] += 1
         ways = [f"{kind}: {n} stretch{'es' * (n != 1)}" for kind, n in kinds.items()]
-        return "; ".join(ways + ["Annotators' own choice"] * (self.surveyed > planned + 1e-6))
+        if not self.is_partial:
+            ways.insert(0, "All frames")
+        elif self.surveyed > planned + 1e-6:
+            ways.append("Annotators' own choice")
+        return "; ".join(ways)
 
     @property
     def effort(self) -> str:

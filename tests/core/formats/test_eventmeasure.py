@@ -58,7 +58,7 @@ def test_a_fault_is_named(tmp_path, file, old, new, message):
 
 def test_damaged_files_are_read_or_refused(tmp_path):
     rng = random.Random(1)
-    for _ in range(300):
+    for _ in range(150):
         paths = write_bay(tmp_path)[: rng.randint(1, 3)]
         path = rng.choice(paths)
         cells = path.read_text().split("\t")

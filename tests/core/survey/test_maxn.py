@@ -94,6 +94,7 @@ def test_a_missing_file_leaves_a_period_partial():
 def test_frames_beyond_the_plan_are_called_the_annotators_choice():
     drawn = [Stretch(0, 20, "Random sample", "Reef", 0.2)]
     planned = "Random sample (Reef; chance 0.2): 1 stretch"
+    assert sample(seen(), stretches=drawn).selection == f"All frames; {planned}"
     assert sample(seen(looked=[(0, 20)]), stretches=drawn).selection == planned
     assert sample(seen(looked=[(0, 30)]), stretches=drawn).selection == f"{planned}; Annotators' own choice"
 

@@ -31,10 +31,11 @@ class Moment(NamedTuple):
     seconds: float
 
 
-def check_opcode(opcode: str) -> str:
+def deployment_name(opcode: str) -> str:
+    """A column of whole numbers may come back from a data frame as 10.0."""
     if not 0 < len(opcode) <= MAX_OPCODE or not opcode.isprintable():
         raise InputError(f"OpCode must be plain text of 1 to {MAX_OPCODE} characters")
-    return opcode
+    return re.sub(r"^([0-9]+)\.0$", r"\1", opcode)
 
 
 def movie_name(filename: str) -> str:
@@ -69,7 +70,7 @@ def read_movies(points: Source) -> dict[str, dict[str, Movie]]:
                 raise InputError(f"Rate must be from {MIN_RATE} to {MAX_RATE:,}, not {rate:g}")
             if camera == 0:
                 movie = Movie(seconds(offset) + elapsed[opcode, sequence], rate, check_frame(frames))
-                movies[opcode].setdefault(movie_name(filename), movie)
+                movies[deployment_name(opcode)].setdefault(movie_name(filename), movie)
                 elapsed[opcode, sequence] += frames / rate
     return movies
 
@@ -91,5 +92,5 @@ def read_periods(points: Source) -> dict[str, list[tuple[Moment, Moment | None]]
             end = moment(last, cells[2:4], _PERIODS[5:]) if has_end else None
             if end and end.seconds < start.seconds:
                 raise InputError("the period ends before it starts")
-            periods[check_opcode(opcode)].append((start, end))
+            periods[deployment_name(opcode)].append((start, end))
     return periods

@@ -41,11 +41,11 @@ def read(source: Source, notes: Notes) -> list[Reading]:
         named: set[tuple[str, str]] = set()
         for cells in table.records(*columns):
             row = {name: "" if cell in MISSING else cell for name, cell in zip(columns, cells, strict=True)}
-            companions.check_opcode(row["OpCode"])
-            named.add((row["OpCode"], row["Filename"]))
+            opcode = companions.deployment_name(row["OpCode"])
+            named.add((opcode, row["Filename"]))
             if len(named) > MAX_MOVIES:
                 raise InputError(f"there are more than {MAX_MOVIES:,} movies")
-            _add(row, table, deployments[row["OpCode"]], families, notes)
+            _add(row, table, deployments[opcode], families, notes)
     if not deployments:
         raise source.error("there are no points under the header")
     movies, periods = companions.read_movies(source), companions.read_periods(source)
