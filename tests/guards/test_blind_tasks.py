@@ -1,0 +1,80 @@
+"""While someone has a blind task on a video, nothing hands them the detector's work on it."""
+
+from dataclasses import asdict
+
+import pytest
+from django.urls import reverse
+
+from annotator.behaviours.events.services import propose
+from annotator.best.releases.services import freeze
+from annotator.best.services import consolidate
+from annotator.core.behaviour.rules import Kind as Behaviour
+from annotator.core.behaviour.rules import Rule
+from annotator.exchange.exporting import ExportOptions
+from annotator.exchange.jobs import start_export
+from annotator.groundtruth.models import Kind
+from tests.best.work import submit
+from tests.core.consensus.scenes import swim
+from tests.factories import make_video
+from tests.species.crops import make_crop
+
+REFUSAL = "Your task on clip is done blind"
+
+
+@pytest.fixture
+def worked(video, admin, annotator, client):
+    for name in ("admin", "annotator"):
+        submit(video, name, swim())
+    submit(video, None, swim(), kind=Kind.DETECTED, submitted=False)
+    client.force_login(admin)
+    return consolidate(video)
+
+
+def blindfold(video, user):
+    return video.ground_truths.create(author=user, blind=True, task_start=0, task_stop=50)
+
+
+def post(client, name, project, **body):
+    return client.post(reverse(name, args=[project.pk]), body, "application/json")
+
+
+def test_only_their_own_work_and_other_videos_can_be_exported(
+    worked, client, project, video, admin, run_jobs
+):
+    release = freeze(project, [worked], admin, title="Survey", creators=["Reef group"])
+    run_jobs()
+    others = [{"source": "best"}, {"source": "detector"}, {"source": "annotator"}, {"release": release.pk}]
+    earlier = [start_export(project, admin, ExportOptions("coco", **each)) for each in others]
+    run_jobs()
+    downloads = [reverse("exchange:api-download", args=[job.pk]) for job in earlier]
+    task = blindfold(video, admin)
+    assert all(REFUSAL in client.get(url).text for url in downloads)
+    assert REFUSAL in post(client, "exchange:api-exports", project, format="coco", source="detector").text
+    for allowed in ({"source": "admin"}, {"videos": [make_video(project, "other").pk]}):
+        assert post(client, "exchange:api-exports", project, format="coco", **allowed).status_code == 202
+    task.delete()
+    assert {client.get(url).status_code for url in downloads} == {200}
+
+
+def test_behaviours_and_crops_show_nothing_of_that_video(worked, client, project, video, admin):
+    search = {"rule": asdict(Rule(Behaviour.SOLITARY, min_frames=1)), "source": "detector"}
+    samples = [{"video": video.pk, "start": 0, "stop": 20, "accepted": True}]
+    dataset = post(
+        client, "behaviours:api-datasets", project, label="Alone", samples=samples, **search
+    ).json()
+    propose(video, 0, 10, "Alone", [swim()], 1)
+    crop = make_crop(project, video=video, frame=0, box=[1, 1, 9, 9])
+    pages = [
+        ("behaviours:api-dataset", dataset["id"]),
+        ("species:moment", crop.pk),
+        ("species:download", project.pk),
+    ]
+
+    def seen():
+        matches = post(client, "behaviours:api-matches", project, **search).json()["count"]
+        events = client.get(reverse("events:api-list", args=[project.pk])).json()["count"]
+        return [matches, events, *(REFUSAL not in client.get(reverse(n, args=[pk])).text for n, pk in pages)]
+
+    assert all(seen())
+    blindfold(video, admin)
+    assert not any(seen())
