@@ -24,10 +24,8 @@ USUAL_REACH = 16  # pixels from a fish's middle to its box
 EMPTY_ODDS = -4.0  # where a cell's log odds start, as most hold no fish
 WIDTH = 64
 
-Module: Any = nn.Module  # torch is optional, so it has no types here
 
-
-class Layer(Module):
+class Layer(nn.Module):  # type: ignore[misc]
     """A convolution and its batch normalisation."""
 
     def __init__(self, before: int, after: int, side: int = 3, stride: int = 1) -> None:
@@ -46,7 +44,7 @@ class Layer(Module):
             module.load_state_dict({name: weights[f"{prefix}.{name}"] for name in module.state_dict()})
 
 
-class Block(Module):
+class Block(nn.Module):  # type: ignore[misc]
     def __init__(self, before: int, after: int) -> None:
         super().__init__()
         stride = after // before
@@ -63,7 +61,7 @@ class Block(Module):
             self.shortcut.load(weights, f"{name}.downsample.0", f"{name}.downsample.1")
 
 
-class Backbone(Module):
+class Backbone(nn.Module):  # type: ignore[misc]
     """The stem and first stage, which see edges and colours, are left as they were pretrained."""
 
     def __init__(self) -> None:
@@ -93,7 +91,7 @@ class Backbone(Module):
         return fine, self.stages[2](fine)
 
 
-class Finder(Module):
+class Finder(nn.Module):  # type: ignore[misc]
     """For each cell of a picture, the log odds of a fish there, and the box of that fish."""
 
     def __init__(self) -> None:
@@ -125,7 +123,7 @@ class Finder(Module):
         return out[..., 0], torch.cat([middles - reach[..., :2], middles + reach[..., 2:]], dim=2)
 
 
-class Namer(Module):
+class Namer(nn.Module):  # type: ignore[misc]
     """For each close view of a fish, a score for every species."""
 
     def __init__(self, species: int) -> None:

@@ -45,7 +45,7 @@ def probabilities(namer: layers.Namer, views: Sequence[RGB]) -> Floats:
 
 def name(belief: Floats, species: Sequence[str]) -> str | None:
     chance = 1 / len(species)
-    return species[belief.argmax()] if belief.max() - chance >= SURE * (1 - chance) else None
+    return species[int(belief.argmax())] if belief.max() - chance >= SURE * (1 - chance) else None
 
 
 def _best_rows(track: Track) -> list[int]:
