@@ -1,0 +1,92 @@
+"""A project to play and work in. Its footage and crops are generated, and its people are simulated."""
+
+import subprocess
+from dataclasses import dataclass
+from itertools import cycle
+
+from django.test import Client
+
+from annotator.core.demo import Reef
+from annotator.core.video import write_video
+from annotator.groundtruth import services, store
+from annotator.groundtruth.models import Kind
+from annotator.projects.models import Project, Role
+from annotator.projects.services import create_project, grant, member_named
+from annotator.videos.services import add_file, ingest
+from games.access import arcade_of
+from games.flash import clips
+from games.flash.models import Clip, Opening
+from tests.games.match.stocking import stock_game
+from tests.servers import program
+
+REEF = Reef(7, frame_count=250, width=640, height=360, rate=5)
+SPECIES = 23  # as in the Fish4Knowledge crops
+LOOP_FRAMES = 24
+
+
+def glance(jpeg):
+    """What tells one picture from the others."""
+    return len(jpeg), bytes(jpeg[-32:])
+
+
+@dataclass
+class Stock:
+    project: Project
+    videos: list
+    link: str
+    fish: dict  # the centres of the fish in each picture of the game, by its `glance`
+
+    def member(self, name, role=Role.ANNOTATOR):
+        """A new member, and the cookie of their sign-in."""
+        user, client = member_named(self.project, name, simulated=True), Client()
+        grant(self.project, user, role)
+        client.force_login(user)
+        return user, client.session.session_key
+
+    def drafts(self, count):
+        """For each of these annotators, a cookie and a draft that starts from the fish of the reef."""
+        truth = REEF.truth()
+        for number, video in zip(range(count), cycle(self.videos)):
+            user, cookie = self.member(f"annotator-{number}")
+            store.publish([store.write(video, truth, author=user, kind=Kind.DRAWN)])
+            yield cookie, services.start(user, video)
+
+
+def stock(folder, videos, crops_per_species):
+    project = create_project("Generated reef")
+    expert, truth, rows = member_named(project, "expert", simulated=True), REEF.truth(), []
+    write_video(folder / "reef.mp4", REEF.frames(), REEF.rate)
+    for number in range(videos):
+        video = add_file(project, folder / "reef.mp4", name=f"reef-{number}")
+        ingest(video, lambda *_: None)
+        gold = number == 0
+        store.publish(
+            [store.write(video, truth, author=expert, kind=Kind.IMPORTED, submitted=True, gold=gold)]
+        )
+        Opening.objects.create(video=video)
+        clips.prepare(video)
+        rows.append(video)
+    stock_game(project, expert, SPECIES, crops_per_species, mode="")
+    arcade = arcade_of(project)
+    arcade.open = True
+    arcade.save()
+    return Stock(project, rows, arcade.events.create(name="Open day").path, _fish_by_picture())
+
+
+def _fish_by_picture():
+    found = {}
+    for clip in Clip.servable.all():
+        reference = clip.reference
+        for position, jpeg in enumerate(clips.pictures(clip, 0, clip.count)):
+            found[glance(jpeg)] = reference.centres[reference.positions == position].clip(0, 1).tolist()
+    return found
+
+
+def footage(path, width, height, loops, comment=""):
+    """Write a second of reef, repeated. Gives its number of frames."""
+    once = path.with_name(f"once-{width}.mp4")
+    if not once.exists():
+        write_video(once, Reef(3, LOOP_FRAMES, width, height).frames(), 25)
+    repeat = ["-stream_loop", str(loops - 1), "-i", once, "-c", "copy", "-metadata", f"comment={comment}"]
+    subprocess.run([program("ffmpeg"), "-y", "-loglevel", "error", *repeat, path], check=True)
+    return LOOP_FRAMES * loops
