@@ -7,7 +7,7 @@ from django.utils.dateparse import parse_duration
 
 from annotator.core.survey.darwin import PROTOCOL, missing_from_sample
 from annotator.core.survey.samples import Sample
-from annotator.core.survey.timeline import Placed, clock
+from annotator.core.survey.timeline import Period, Placed, clock
 from annotator.surveys.models import Publication
 from annotator.videos.models import MAX_SECONDS, Deployment
 
@@ -57,8 +57,8 @@ class PeriodForm(forms.Form):
 
     def clean(self) -> None:
         start, end = self.cleaned_data.get("period_start"), self.cleaned_data.get("period_end")
-        if end is not None and end <= (start or 0):
-            self.add_error("period_end", "The period must end after it starts.")
+        if fault := Period(start, end).fault():
+            self.add_error("period_end", fault)
 
 
 class GapForm(forms.Form):

@@ -7,6 +7,7 @@ from typing import Any
 from annotator.core.errors import InputError
 from annotator.core.formats.base import plain_number
 from annotator.core.formats.table import Cell
+from annotator.core.survey.timeline import Period
 from annotator.core.tables.sheet import Entry, Listing
 from annotator.projects.models import Project
 from annotator.projects.tables.plan import Plan
@@ -63,5 +64,5 @@ def _edit(deployment: Deployment, values: dict[str, Any]) -> None:
         # A date alone says nothing against the time that is known for that day.
         elif not (deployment.started_at and deployment.started_at.date().isoformat() == value):
             deployment.started_at = datetime.fromisoformat(value).replace(tzinfo=UTC)
-    if deployment.period_end is not None and deployment.period_end <= (deployment.period_start or 0):
-        raise InputError("The analysed period must end after it starts.")
+    if fault := Period(deployment.period_start, deployment.period_end).fault():
+        raise InputError(fault)

@@ -23,6 +23,10 @@ class Period(NamedTuple):
     start: float | None = None
     end: float | None = None
 
+    def fault(self) -> str | None:
+        backwards = self.end is not None and self.end <= (self.start or 0)
+        return "The analysed period must end after it starts." if backwards else None
+
 
 class Placed(NamedTuple):
     file: File

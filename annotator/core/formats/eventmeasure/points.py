@@ -77,7 +77,7 @@ def _add(
     (number,) = table.numbers([row["Number"] or "0"], ["Number"])
     if not (0 <= number <= MAX_COUNT and number.is_integer()):
         raise InputError(f"Number must be a whole number from 0 to {MAX_COUNT:,}, not {number:g}")
-    label = _label(row["Family"], row["Genus"], row["Species"])
+    label = taxon_label(row["Family"], row["Genus"], row["Species"])
     if not number or not label:
         lacks = "neither Family nor Genus" if number else "no Number"
         notes.add(f"Points with {lacks} were skipped", 1, "point", where)
@@ -93,12 +93,13 @@ def _add(
     )
 
 
-def _label(family: str, genus: str, epithet: str) -> str:
+def taxon_label(family: str, genus: str, epithet: str) -> str:
     """People fill the ranks that they cannot tell with `Unknown`, or repeat one word in all three."""
     known = [word for word in (family, genus) if word and word.lower() != "unknown"]
     if not known:
         return genus or family
-    if epithet.lower() in ("", "unknown", known[-1].lower()):
+    # An epithet may repeat its genus, as in Mola mola, but never its family.
+    if epithet.lower() in ("", "unknown", family.lower()):
         return known[-1]
     return f"{known[-1]} {epithet}"
 
