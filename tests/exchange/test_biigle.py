@@ -125,7 +125,7 @@ def test_a_projects_report_gives_each_user_a_ground_truth_ready_for_consensus(pr
 
 
 def test_without_footage_everyone_shares_one_new_video_of_one_length(db, tmp_path):
-    imported(biigle(tmp_path / "a.csv", {}, {"user_id": "", "frames": [2]}))
+    imported(biigle(tmp_path / "a.csv", {"user_id": "1.0"}, {"user_id": "", "frames": [2]}))
     assert Video.objects.values_list("name", "width", "frame_count").get() == ("clip", 320, 51)
     assert list(GroundTruth.objects.values_list("author__username", "coverage").order_by("pk")) == [
         ("ana.b-biigle1", [[0, 51]]),

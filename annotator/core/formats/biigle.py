@@ -30,7 +30,7 @@ COLUMNS = (
 NUMBERS = {"point": 2, "circle": 3, "rectangle": 8, "polygon": None}  # in a keyframe of each shape
 SKIPPED = {"linestring": "Lines", "wholeframe": "Labels of the whole frame"}
 MAX_PEOPLE = 1000
-_HAS_HEADER = header_with("label_name", "shape_name", "points")
+_HAS_HEADER = header_with("shape_name", "points")
 
 Points = list[list[Annotated[float, msgspec.Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]]]
 Seconds = list[Annotated[float, msgspec.Meta(ge=0, le=1e7)] | None]
@@ -68,6 +68,7 @@ def read(source: Source, notes: Notes) -> list[Reading]:
                 raise InputError(f"{'annotation_id' if video else 'video_filename'} is empty")
             if (keys := _keys(shape, points, times, notes, f"line {table.line}")) is None:
                 continue
+            user = user.removesuffix(".0")  # as pandas saves a column that has a blank
             if user not in people:
                 people[user] = _username(user, first, last)
                 if len(people) > MAX_PEOPLE:
