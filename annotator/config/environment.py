@@ -98,7 +98,8 @@ def database(folder: Path) -> dict[str, Any]:
 def broker(folder: Path) -> tuple[str, dict[str, Any]]:
     """Celery's broker URL and transport options."""
     if url := secret("REDIS_URL"):
-        return url, {"socket_connect_timeout": 2}
+        # No request waits for Redis to come back: the sweep sends a lost message again.
+        return url, {"socket_connect_timeout": 2, "max_retries": 0}
     messages = str(folder / "broker")
     return "filesystem://", {
         "data_folder_in": messages,
