@@ -15,6 +15,7 @@ from annotator.exchange.planning import Item, Plan
 from annotator.exchange.reports import ImportReport, import_report
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.projects.locks import exclusive
 from annotator.projects.models import User
 from annotator.projects.taxa import taxon_named
 from annotator.videos.metadata import UNSORTED
@@ -39,6 +40,15 @@ def store_import(
 
     `author` is the username for all work that its file gives to nobody.
     """
+    with exclusive(f"import-{plan.project.pk}"):
+        # An import of these files that was killed has left what it had written.
+        hidden = GroundTruth.with_hidden.filter(video__project=plan.project, kind=Kind.IMPORTED, hidden=True)
+        names = set(map(_name, plan.items))
+        store.discard(each for each in hidden if each.name in names)
+        return _store(plan, author, progress)
+
+
+def _store(plan: Plan, author: str, progress: Progress) -> tuple[ImportReport, list[GroundTruth]]:
     written: list[GroundTruth] = []
     gilded: list[GroundTruth] = []
     added: list[Model] = []
@@ -108,6 +118,10 @@ def _content(annotation: Annotation) -> bytes:
     return pack_annotation(replace(annotation, tracks=tuple(replace(t, key="") for t in annotation.tracks)))
 
 
+def _name(item: Item) -> str:
+    return Path(item.file.source.name).name[:255]
+
+
 def _write(item: Item, author: User, gold: bool, progress: Progress) -> GroundTruth:
     return store.write(
         item.video,
@@ -116,7 +130,7 @@ def _write(item: Item, author: User, gold: bool, progress: Progress) -> GroundTr
         kind=Kind.IMPORTED,
         submitted=True,
         progress=progress,
-        name=Path(item.file.source.name).name[:255],
+        name=_name(item),
         gold=gold,
     )
 

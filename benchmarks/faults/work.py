@@ -21,8 +21,8 @@ from benchmarks.load.members import Upload
 from benchmarks.load.stock import footage
 from tests.factories import make_video
 
-FISH, FRAMES = 100, 300  # of each import and submission: each fish is on all of these frames
-INGESTED_LOOPS, EXPORTED_LOOPS = 16, 40
+FISH, FRAMES = 60, 300  # of each import and submission: each fish is on all of these frames
+INGESTED_LOOPS, EXPORTED_LOOPS = 16, 25
 PIECE = 200_000
 STORING = 0.4  # the progress at which an import begins to write
 

@@ -1,7 +1,6 @@
 """Simulated annotators, who make the requests of frontend/src/sync, and an admin who adds video."""
 
 import json
-import time
 
 from annotator.groundtruth.models import GroundTruth, Object
 from annotator.videos.files import original_path
@@ -104,15 +103,14 @@ class Uploader(Person):
     def __init__(self, project, content, frame_count, *arguments):
         super().__init__(*arguments)
         self.project, self.content, self.frame_count = project, content, frame_count
-        self.uploads, self.ingest_seconds = [], 0
+        self.uploads = []
 
     def act(self):
         name = f"dive-{len(self.uploads)}"
         self.uploads.append(Upload(self.browser, self.project, name, self.content, self.frame_count))
-        video, began = self.uploads[-1].finish(), time.monotonic()
+        video = self.uploads[-1].finish()
         while self.pause(1.2, 1.2) and self.browser.get(f"/api/videos/{video}/")["state"] == "pending":
             self.browser.visit(f"/videos/{video}/")  # its progress bar
-        self.ingest_seconds += time.monotonic() - began
 
     def audit(self):
         for upload in self.uploads:

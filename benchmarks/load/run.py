@@ -9,8 +9,9 @@ import numpy as np
 import psutil
 from django.db import connection
 
-from annotator.jobs.models import Job
+from annotator.jobs.models import Job, JobState
 from annotator.projects.models import Role
+from annotator.videos.selectors import INGEST
 from benchmarks.load.browser import by_route
 from benchmarks.load.crowd import Crowd, failed_jobs, settle
 from benchmarks.load.members import BigScreen, Uploader
@@ -37,13 +38,13 @@ def run(site, players, annotators, given):
 
     seconds, before = ARRIVAL_SECONDS + given.seconds, _processor_seconds(site)
     crowd.start()
-    connections = _watch_connections(site, seconds)
+    connections, ingesting = _watch(site, seconds)
     used, timed = _processor_seconds(site) - before, list(crowd.requests)
     crowd.stop()  # everyone ends their level in one instant, which is checked and not timed
 
     p95 = _report(timed, seconds)
     print("Cores used:", ", ".join(f"{name} {spent / seconds:.2f}" for name, spent in used.items()))
-    print(f"{len(uploader.uploads)} 1080p videos were ingesting for {uploader.ingest_seconds:.0f} s")
+    print(f"An ingest of 1080p was running {ingesting:.0%} of the time: {len(uploader.uploads)} videos")
     if connections:
         print(f"At most {connections} connections to PostgreSQL, of its default 100")
     print("Acknowledged:", ", ".join(f"{count:,} {what}" for what, count in crowd.acknowledged().items()))
@@ -61,15 +62,17 @@ def run(site, players, annotators, given):
     return problems
 
 
-def _watch_connections(site, seconds):
-    most, until = 0, time.monotonic() + seconds
+def _watch(site, seconds):
+    """The most connections to PostgreSQL, and the share of the time in which an ingest ran."""
+    most, ingesting, until = 0, [], time.monotonic() + seconds
     while (left := until - time.monotonic()) > 0:
         time.sleep(min(left, 2))
+        ingesting.append(Job.objects.filter(kind=INGEST, state=JobState.RUNNING).exists())
         if site.postgresql:
             with connection.cursor() as cursor:
                 cursor.execute("SELECT sum(numbackends) FROM pg_stat_database")
                 most = max(most, cursor.fetchone()[0])
-    return most
+    return most, np.mean(ingesting)
 
 
 def _processor_seconds(site):

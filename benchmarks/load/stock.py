@@ -6,6 +6,7 @@ from itertools import cycle
 
 from django.test import Client
 
+from annotator.assist.models import Preferences
 from annotator.core.demo import Reef
 from annotator.core.video import write_video
 from annotator.groundtruth import services, store
@@ -54,6 +55,7 @@ class Stock:
 
 def stock(folder, videos, crops_per_species):
     project = create_project("Generated reef")
+    Preferences.objects.create(project=project, preannotate_new_videos=False)
     expert, truth, rows = member_named(project, "expert", simulated=True), REEF.truth(), []
     write_video(folder / "reef.mp4", REEF.frames(), REEF.rate)
     for number in range(videos):

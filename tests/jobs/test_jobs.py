@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db import OperationalError
 from django.utils import timezone
 
 from annotator.core.errors import InputError
@@ -152,3 +153,25 @@ def test_people_see_only_their_own_jobs_and_admins_all(queue, client, project, a
     page = client.get(f"/projects/{project.pk}/jobs/").text
     assert "Mine" in page
     assert "&lt;b&gt;Theirs" in page
+
+
+@pytest.mark.parametrize(("outages", "state"), [(2, "done"), (3, "failed")])
+def test_a_job_starts_again_after_losing_the_database_but_not_for_ever(queue, run_jobs, outages, state):
+    def cut_off(job, progress):
+        if job.crashes < outages:
+            raise OperationalError
+
+    job = queue(cut_off)
+    run_jobs()
+    assert (fresh(job).state, "database stopped answering" in fresh(job).error) == (state, state == "failed")
+
+
+@pytest.mark.parametrize(("state", "jobs"), [("queued", 1), ("running", 2)])
+def test_a_waiting_job_that_starts_before_the_commit_is_queued_again(
+    queue, django_capture_on_commit_callbacks, state, jobs
+):
+    queue(nothing, key="v1")
+    with django_capture_on_commit_callbacks(execute=True):
+        queue(nothing, key="v1")
+        Job.objects.update(state=state)
+    assert Job.objects.count() == jobs

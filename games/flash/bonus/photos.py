@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from io import BytesIO
 
 import cv2
@@ -23,6 +23,14 @@ from games.models import Session
 
 MARGIN = 1.5  # a photo's side, in lengths of its fish
 ALBUM_CLIPS = 12
+KEPT_PHOTOS = 200  # every player is dealt from the same album, and SIFT is most of the cost of a deal
+
+
+@lru_cache(KEPT_PHOTOS)
+def _develop(jpeg: bytes, x: float, y: float, w: float, h: float) -> tuple[RGB, Look]:
+    picture, side = np.asarray(Image.open(BytesIO(jpeg)).convert("RGB")), round(MARGIN * max(w, h))
+    pixels = np.asarray(cv2.getRectSubPix(picture, (side, side), (x + w / 2, y + h / 2)), np.uint8)
+    return pixels, look_of(pixels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +51,16 @@ class Photo:
         return self.clip.pk, self.fish
 
     @cached_property
-    def pixels(self) -> RGB:
-        picture = np.asarray(Image.open(BytesIO(pictures(self.clip, self.position, 1)[0])).convert("RGB"))
-        x, y, w, h = self.box.tolist()
-        side = round(MARGIN * max(w, h))
-        return np.asarray(cv2.getRectSubPix(picture, (side, side), (x + w / 2, y + h / 2)), np.uint8)
+    def _developed(self) -> tuple[RGB, Look]:
+        return _develop(pictures(self.clip, self.position, 1)[0], *self.box.tolist())
 
-    @cached_property
+    @property
+    def pixels(self) -> RGB:
+        return self._developed[0]
+
+    @property
     def look(self) -> Look:
-        return look_of(self.pixels)
+        return self._developed[1]
 
     @property
     def anchor(self) -> dict[str, float]:
