@@ -34,7 +34,7 @@ class ClockField(forms.Field):
 class PeriodForm(forms.Form):
     def __init__(self, deployment: Deployment, files: Sequence[Placed], data: Any = None) -> None:
         super().__init__(data)
-        self.deployment, self.files = deployment, files
+        self.deployment, self.placed = deployment, files
         self.fields["period_start"] = ClockField("Analyse from", deployment.period_start, "The start")
         self.fields["period_end"] = ClockField("Analyse until", deployment.period_end, "The end")
         for file, start, _, _ in files:
@@ -48,7 +48,7 @@ class PeriodForm(forms.Form):
             self.fields[f"offset-{file.id}"] = ClockField(f"Start of {file.name}", file.offset, clock(start))
 
     def rows(self) -> list[tuple[Placed, forms.BoundField, forms.BoundField]]:
-        return [(p, self[f"position-{p.file.id}"], self[f"offset-{p.file.id}"]) for p in self.files]
+        return [(p, self[f"position-{p.file.id}"], self[f"offset-{p.file.id}"]) for p in self.placed]
 
     def changes(self, *fields: str, of: int | None = None) -> dict[str, Any]:
         """Only what was edited, since a time is shown rounded."""

@@ -54,7 +54,7 @@ def sightings(project: Project, found: Sequence[tuple[Sample, str | None]]) -> l
     for result in results:
         if result and result.placed.file.id in versions:
             frames |= Q(best=versions[result.placed.file.id], frame=result.frame)
-    boxes = defaultdict(list)
+    boxes: defaultdict[tuple[int, int, str | None], list[list[float]]] = defaultdict(list)
     for video, frame, name, *box in BestObject.objects.filter(frames).values_list(
         "best__video", "frame", "track__taxon__name", "x", "y", "w", "h"
     ):

@@ -23,12 +23,13 @@ from annotator.videos.timeline import window_of
 
 def _take(best: BestGroundTruth, window: Window) -> Tally:
     seen = BestObject.objects.filter(best=best).values_list("track__taxon", "frame").annotate(Sum("count"))
+    found: dict[int | None, Peak] = peaks(seen.iterator(), window)
     return Tally(
         best=best,
         start=window.start,
         stop=window.stop,
         frames=window.frames_among(best.coverage),
-        peaks=[[taxon, *peak] for taxon, peak in peaks(seen.iterator(), window).items()],
+        peaks=[[taxon, *peak] for taxon, peak in found.items()],
     )
 
 

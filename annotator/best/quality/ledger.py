@@ -30,7 +30,7 @@ def _evidence(project: Project) -> QuerySet[PersonEvidence, Any]:
 def totals(project: Project, only: User | None = None) -> defaultdict[int, tuple[Record, int]]:
     """By user id, the whole record and its number of videos. For pages: the last digits may vary."""
     rows = _evidence(project).filter(author=only) if only else _evidence(project)
-    sums = rows.values_list("author", "part").annotate(Count("pk"), *map(Sum, COUNTS))
+    sums = rows.values_list("author", "part").annotate(Count("pk"), *(Sum(name) for name in COUNTS))
     found: defaultdict[int, tuple[Record, int]] = defaultdict(lambda: (Record(), 0))
     for author, part, videos, *counts in sums:
         found[author] = replace(found[author][0], **{part: Evidence(*counts)}), videos

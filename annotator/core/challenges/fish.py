@@ -33,7 +33,10 @@ class _Zipped(Source):
     archive: zipfile.ZipFile
     member: zipfile.ZipInfo
 
-    def open(self) -> BinaryIO:
+    def size(self) -> int:
+        return self.member.file_size
+
+    def stream(self) -> BinaryIO:
         return cast(BinaryIO, self.archive.open(self.member))
 
 
