@@ -12,7 +12,10 @@ export class GridView extends Emitter {
   private readonly steps: Preference<number>;
 
   /** `name` keeps the chosen size in this browser. `scale` is the size of these tiles beside that of crops. */
-  constructor(name = "grid size", readonly scale = 1) {
+  constructor(
+    name = "grid size",
+    readonly scale = 1,
+  ) {
     super();
     this.steps = new Preference(name, 0);
   }
