@@ -13,6 +13,11 @@ class Published(models.Manager["BestGroundTruth"]):
     def get_queryset(self) -> models.QuerySet["BestGroundTruth"]:
         return super().get_queryset().filter(version__isnull=False)
 
+    def current(self) -> models.QuerySet["BestGroundTruth"]:
+        """Each video's newest. "None is newer" is one join, where "the newest" is a search for each video."""
+        newer = self.filter(video=models.OuterRef("video"), version__gt=models.OuterRef("version"))
+        return self.filter(~models.Exists(newer))
+
 
 class BestGroundTruth(models.Model):
     """One version of a video's consensus. Once published, its tracks never change."""

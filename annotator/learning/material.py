@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from annotator.assist.selectors import ready_videos
 from annotator.best.models import BestGroundTruth
@@ -22,8 +22,7 @@ CROPS_PER_SPECIES = 400
 
 def bests(project: Project) -> QuerySet[BestGroundTruth]:
     """The current best ground truth of each video that has footage, and that somebody looked at."""
-    newer = BestGroundTruth.objects.filter(video=OuterRef("video"), version__gt=OuterRef("version"))
-    current = BestGroundTruth.objects.filter(~Exists(newer), video__in=ready_videos(project), people__gt=0)
+    current = BestGroundTruth.objects.current().filter(video__in=ready_videos(project), people__gt=0)
     return current.exclude(coverage=[])
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from annotator.best.models import BestGroundTruth
 from annotator.best.quality.models import Census
@@ -26,8 +26,7 @@ def _videos(subject: Project | Video) -> QuerySet[Video]:
 
 def current_versions(subject: Project | Video) -> QuerySet[BestGroundTruth]:
     """Those that rest on somebody's work."""
-    newer = BestGroundTruth.objects.filter(video=OuterRef("video"), version__gt=OuterRef("version"))
-    return BestGroundTruth.objects.filter(~Exists(newer), video__in=_videos(subject), people__gt=0)
+    return BestGroundTruth.objects.current().filter(video__in=_videos(subject), people__gt=0)
 
 
 @dataclass(frozen=True)
@@ -72,9 +71,9 @@ def _added(histograms: Iterable[Sequence[int]]) -> list[int]:
 def summary(subject: Project | Video) -> Summary:
     versions = current_versions(subject)
     columns = ("track_count", "object_count", "agreement", "census__by_objects", "census__by_coverage")
-    rows = list(versions.values_list("video", *columns, named=True))
+    rows = list(versions.order_by().values_list("video", *columns, named=True))
     surveyed = {row.video: sum(row.census__by_objects or []) for row in rows}
-    lengths = dict(_videos(subject).values_list("pk", "frame_count"))
+    lengths = dict(_videos(subject).order_by().values_list("pk", "frame_count"))
     # A video where people agree on nothing may have no objects left, and must still count.
     rated = [(row.agreement, max(row.object_count, 1)) for row in rows if row.agreement is not None]
     return Summary(

@@ -1,7 +1,7 @@
 import zlib
 from collections.abc import Iterator
 
-from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import Count, QuerySet, Sum
 
 from annotator.best.models import BestGroundTruth
 from annotator.best.releases.models import Release, ReleasedVideo
@@ -44,10 +44,13 @@ def with_totals(project: Project) -> QuerySet[Release]:
 
 def versions_of(project: Project) -> QuerySet[BestGroundTruth]:
     """The versions that can be released: those that rest on somebody's work."""
-    versions = BestGroundTruth.objects.filter(video__project=project, people__gt=0)
+    return _releasable(BestGroundTruth.objects.all(), project)
+
+
+def _releasable(versions: QuerySet[BestGroundTruth], project: Project) -> QuerySet[BestGroundTruth]:
+    versions = versions.filter(video__project=project, people__gt=0)
     return versions.select_related("video__deployment").order_by("video__name", "video_id", "-version")
 
 
 def current_versions(project: Project) -> QuerySet[BestGroundTruth]:
-    newest = BestGroundTruth.objects.filter(video=OuterRef("video")).values("version")[:1]
-    return versions_of(project).filter(version=Subquery(newest))
+    return _releasable(BestGroundTruth.objects.current(), project)

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from django.db.models import Count, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Exists, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.http import Http404
 
@@ -16,28 +16,35 @@ from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
 
 
+def _answers() -> QuerySet[Ruling]:
+    return Ruling.objects.filter(withdrawn_at=None, video=OuterRef("best__video"), dispute=OuterRef("key"))
+
+
 def _with_ruling(rows: QuerySet[Dispute]) -> QuerySet[Dispute]:
     """A ruling, or taking one back, shows at once, before there is a version that knows of it."""
-    standing = Ruling.objects.filter(withdrawn_at=None).values("pk")
-    answer = standing.filter(video=OuterRef("best__video"), dispute=OuterRef("key"))
-    earlier = standing.filter(pk=OuterRef("settled_by"))
-    return rows.annotate(
-        ruling=Coalesce(Subquery(answer[:1]), Subquery(earlier), output_field=IntegerField())
-    )
+    earlier = Ruling.objects.filter(withdrawn_at=None, pk=OuterRef("settled_by")).values("pk")
+    answer = _answers().values("pk")[:1]
+    return rows.annotate(ruling=Coalesce(Subquery(answer), Subquery(earlier), output_field=IntegerField()))
+
+
+def _that_are(rows: QuerySet[Dispute], *, settled: bool) -> QuerySet[Dispute]:
+    """Those with a `ruling`, or without, as joins: filtering on it would search once for each dispute."""
+    if settled:
+        return rows.filter(Q(settled_by__isnull=False, settled_by__withdrawn_at=None) | Exists(_answers()))
+    return rows.filter(Q(settled_by=None) | Q(settled_by__withdrawn_at__isnull=False), ~Exists(_answers()))
 
 
 def disputes(subject: Video | Project, *, settled: bool | None = None) -> QuerySet[Dispute]:
     """In each video's current version, worst first. `ruling` is the id of the one that settles each."""
-    videos = Video.objects.filter(pk=subject.pk) if isinstance(subject, Video) else subject.videos.all()
-    newest = BestGroundTruth.objects.filter(video=OuterRef("pk")).values("pk")[:1]
-    rows = Dispute.objects.filter(best__in=videos.annotate(best=Subquery(newest)).values("best"))
-    rows = _with_ruling(rows).select_related("best__video").defer("packed", "people")
-    return rows if settled is None else rows.filter(ruling__isnull=not settled)  # type: ignore[misc]
+    within = Q(video=subject) if isinstance(subject, Video) else Q(video__project=subject)
+    rows = Dispute.objects.filter(best__in=BestGroundTruth.objects.current().filter(within))
+    rows = rows if settled is None else _that_are(rows, settled=settled)
+    return _with_ruling(rows).select_related("best__video").defer("packed", "people")
 
 
 def open_counts(versions: Sequence[BestGroundTruth]) -> dict[int, int]:
     """By video id."""
-    rows = _with_ruling(Dispute.objects.filter(best__in=versions)).filter(ruling=None)  # type: ignore[misc]
+    rows = _that_are(Dispute.objects.filter(best__in=versions), settled=False)
     return dict(rows.order_by().values_list("best__video").annotate(Count("pk")))
 
 
