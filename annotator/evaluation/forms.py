@@ -10,6 +10,7 @@ from annotator.evaluation.models import FAULTS, Evaluation, Mistake
 from annotator.exchange.finding import VideoFinder
 from annotator.exchange.forms import FilesField, ImportForm
 from annotator.projects.models import Project
+from annotator.videos.choosing import MOST_LISTED
 from annotator.videos.models import Video
 
 
@@ -87,7 +88,10 @@ class MistakeFilter(forms.Form):
         names = sorted({name for cell in cells for name in (cell["truth"], cell["run"]) if name})
         fields: dict[str, Any] = self.fields
         fields["species"].choices = {"": "Any", **{name: name for name in names}}
-        fields["video"].choices = [("", "Any"), *evaluation.videos.order_by("name").values_list("pk", "name")]
+        asked = data.get("video", "")[:18]
+        worst = evaluation.videos.order_by("-wrong", "name").values("pk")[:MOST_LISTED]
+        listed = evaluation.videos.filter(Q(pk__in=worst) | Q(pk=asked if asked.isdecimal() else None))
+        fields["video"].choices = [("", "Any"), *listed.order_by("name").values_list("pk", "name")]
 
     def narrow(self, mistakes: QuerySet[Mistake]) -> QuerySet[Mistake]:
         if not self.is_valid():

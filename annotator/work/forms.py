@@ -4,8 +4,8 @@ from typing import Any
 from django import forms
 
 from annotator.assist.selectors import ready_videos
-from annotator.projects.forms import RowsField
 from annotator.projects.models import Project
+from annotator.videos.choosing import VideosField
 from annotator.videos.models import Video
 from annotator.videos.positions import frame_of
 from annotator.work import planning
@@ -48,7 +48,8 @@ class SampleForm(PlanForm):
 
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data, instance=Plan(project=project, name="Sample"))
-        sites = {planning.site_of(video) for video in ready_videos(project).select_related("deployment")}
+        named = ready_videos(project).order_by().values_list("deployment__site", flat=True).distinct()
+        sites = {site or planning.NO_SITE for site in named}
         field = self.fields["sites"]
         assert isinstance(field, forms.MultipleChoiceField)
         field.choices = [(site, site) for site in sorted(sites)]
@@ -61,13 +62,8 @@ class SampleForm(PlanForm):
         )
 
 
-class VideosField(RowsField):
-    def label_from_instance(self, video: Any) -> str:
-        return f"{video.name} ({video.deployment.name})"
-
-
 class StretchForm(forms.Form):
-    videos = VideosField(Video.objects.none(), widget=forms.SelectMultiple({"size": 6}))
+    videos = VideosField(size=6)
     first = forms.CharField(
         label="From", required=False, widget=forms.TextInput({"size": 6, "placeholder": "start"})
     )
@@ -76,11 +72,11 @@ class StretchForm(forms.Form):
     )
     seconds = forms.FloatField(label="Cut every (s)", required=False, min_value=0.1, max_value=86_400)
 
-    def __init__(self, project: Project, data: Any = None) -> None:
+    def __init__(self, project: Project, data: Any = None, search: str = "") -> None:
         super().__init__(data)
         field = self.fields["videos"]
         assert isinstance(field, VideosField)
-        field.queryset = ready_videos(project).select_related("deployment")
+        field.offer(project, ready_videos(project), search)
 
     def spans(self) -> list[tuple[Video, int, int]]:
         first, last = self.cleaned_data["first"], self.cleaned_data["last"]

@@ -58,7 +58,7 @@ def _gold_like(model: Stretch, user: User, project: Project, rng: random.Random)
     pieces = []
     for gold in golds.select_related("video"):
         length = max(1, round(model.seconds * gold.video.frame_rate))
-        for span in (Coverage.of(gold.coverage) - spent[gold.video_id]).ranges:
+        for span in (Coverage.of(gold.coverage) - Coverage.of(spent[gold.video_id])).ranges:
             pieces += [(gold.video, a, b, min(1, (b - a) / length)) for a, b in cut(*span, length)]
     if not pieces:
         return None

@@ -84,17 +84,20 @@ def plan(request: HttpRequest, plan_id: int) -> HttpResponse:
         form.save()
         messages.success(request, "Saved. It applies to the tasks handed out from now on.")
         return redirect("work:plan", plan.pk)
-    rows = selectors.counted(plan.stretches.all()).order_by("video__name", "video", "start")
-    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    order = ("video__name", "video", "start")
+    ids = plan.stretches.exclude(method=Method.GOLD).order_by(*order).values_list("pk", flat=True)
+    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = selectors.counted(plan.stretches.filter(pk__in=list(page))).select_related("video")
+    adding = StretchForm(plan.project, search=request.GET.get("q", ""))
     context = {
         "project": plan.project,
         "plan": plan,
         "total": selectors.progress(Plan.objects.filter(pk=plan.pk))[0],
         "strata": planning.STRATA.get(plan.design.get("strata")),
         "form": form,
-        "adding": StretchForm(plan.project) if plan.method == Method.CHOSEN else None,
+        "adding": adding if plan.method == Method.CHOSEN else None,
         "page": page,
-        "rows": [selectors.standing(row) for row in page],
+        "rows": [(row, selectors.standing(row)) for row in rows.order_by(*order)],
     }
     return render(request, "work/plan.html", context)
 

@@ -1,15 +1,14 @@
 """Where stretches and plans stand."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet, Sum
 from django.utils import timezone
 
-from annotator.core.coverage import Coverage
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
 from annotator.videos.models import VideoState
@@ -38,21 +37,23 @@ def tasks_of(user: User, project: Project) -> QuerySet[Task]:
     return tasks.select_related("stretch__video", "ground_truth")
 
 
-@dataclass(frozen=True)
-class Standing:
-    stretch: Stretch
+class Standing(NamedTuple):
+    """Of one stretch."""
+
+    plan: Plan
+    judged: int
+    disagreement: float | None
     done: int
     held: int  # being worked on
 
     @property
     def disputed(self) -> bool:
-        return self.stretch.judged >= self.stretch.plan.people and (self.stretch.disagreement or 0) > DISPUTED
+        return self.judged >= self.plan.people and (self.disagreement or 0) > DISPUTED
 
     @property
     def wanted(self) -> int:
         """More people are asked one at a time, each after the last one's work has been weighed."""
-        plan = self.stretch.plan
-        return min(self.stretch.judged + 1, plan.most) if self.disputed else plan.people
+        return min(self.judged + 1, self.plan.most) if self.disputed else self.plan.people
 
     @property
     def finished(self) -> bool:
@@ -64,43 +65,40 @@ class Standing:
 
 
 def counted(stretches: QuerySet[Stretch]) -> QuerySet[Any]:
-    return (
-        stretches.exclude(method=Method.GOLD)
-        .select_related("plan", "video")
-        .annotate(
-            done=Count("tasks", filter=submitted("tasks__")),
-            held=Count("tasks", filter=unfinished("tasks__") & fresh("tasks__")),
-        )
+    return stretches.exclude(method=Method.GOLD).annotate(
+        done=Count("tasks", filter=submitted("tasks__")),
+        held=Count("tasks", filter=unfinished("tasks__") & fresh("tasks__")),
     )
 
 
 def standing(row: Any) -> Standing:
     """Of a row from `counted`."""
-    return Standing(row, row.done, row.held)
+    return Standing(row.plan, row.judged, row.disagreement, row.done, row.held)
 
 
-def spent_frames(user: User, project: Project) -> defaultdict[int, Coverage]:
-    """By video, the frames that the user has been handed before, or has submitted as free work."""
+def spent_frames(user: User, project: Project) -> defaultdict[int, list[tuple[int, int]]]:
+    """By video, the spans that the user has been handed before, or has submitted as free work."""
     spans = defaultdict(list)
     handed = tasks_of(user, project).values_list("stretch__video", "stretch__start", "stretch__stop")
-    for video, start, stop in handed:
+    for video, start, stop in handed.order_by():
         spans[video].append((start, stop))
     own = GroundTruth.objects.filter(video__project=project, author=user, submitted_revision__isnull=False)
-    for video, coverage in own.values_list("video", "coverage"):
+    for video, coverage in own.order_by().values_list("video", "coverage"):
         spans[video] += coverage
-    return defaultdict(Coverage, {video: Coverage.of(ranges) for video, ranges in spans.items()})
+    return spans
 
 
 def open_to(user: User, project: Project) -> Iterator[Stretch]:
     """What the user could be handed. Begun stretches come first, so that results arrive early."""
-    spent = spent_frames(user, project)
-    stretches = Stretch.objects.filter(
-        plan__project=project, plan__paused=False, plan__removed=False, video__state=VideoState.READY
-    )
-    for row in counted(stretches).order_by("-done", "-held", "pk").iterator(200):
-        seen = any(start < row.stop and row.start < stop for start, stop in spent[row.video_id].ranges)
-        if standing(row).has_room and not seen:
-            yield row
+    spent, plans = spent_frames(user, project), project.plans.filter(paused=False, removed=False).in_bulk()
+    stretches = Stretch.objects.filter(plan__in=list(plans), video__state=VideoState.READY)
+    rows = counted(stretches).order_by("-done", "-held", "pk")
+    columns = ("pk", "video", "start", "stop", "plan", *Standing._fields[1:])
+    for pk, video, start, stop, plan, *state in rows.values_list(*columns).iterator():
+        if Standing(plans[plan], *state).has_room and not any(
+            a < stop and start < b for a, b in spent[video]
+        ):
+            yield from stretches.filter(pk=pk).select_related("plan", "video")
 
 
 def waiting_for(user: User, project: Project) -> dict[str, Any]:
@@ -123,13 +121,17 @@ class Progress:
 
 def progress(plans: QuerySet[Plan]) -> list[Progress]:
     totals = {plan.pk: Progress(plan) for plan in plans.filter(removed=False)}
-    for each in map(standing, counted(Stretch.objects.filter(plan__in=list(totals))).iterator(500)):
-        total = totals[each.stretch.plan_id]
-        total.stretches += 1
-        total.finished += each.finished
-        total.disputed += each.disputed
-        total.seconds += each.stretch.seconds
-        total.wanted += max(each.wanted, each.done)
-        total.done += each.done
-        total.held += each.held
+    stretches = Stretch.objects.filter(plan__in=list(totals)).exclude(method=Method.GOLD).order_by()
+    seconds = Sum((F("stop") - F("start")) / F("video__frame_rate"))
+    for plan, length in stretches.values_list("plan").annotate(length=seconds):
+        totals[plan].seconds = length
+    for (plan, *state), alike in Counter(counted(stretches).values_list(*Standing._fields)).items():
+        total = totals[plan]
+        each = Standing(total.plan, *state)
+        total.stretches += alike
+        total.finished += alike * each.finished
+        total.disputed += alike * each.disputed
+        total.wanted += alike * max(each.wanted, each.done)
+        total.done += alike * each.done
+        total.held += alike * each.held
     return list(totals.values())

@@ -5,6 +5,7 @@ from django import forms
 from annotator.best.models import BestGroundTruth
 from annotator.best.releases import selectors
 from annotator.projects.models import Project
+from annotator.videos.choosing import VideosField
 
 
 class ReleaseForm(forms.Form):
@@ -22,19 +23,19 @@ class ReleaseForm(forms.Form):
         widget=forms.Textarea({"rows": 3}),
         help_text="Such as where and how it was filmed, and under which licence it may be used.",
     )
-    videos = forms.TypedMultipleChoiceField(
-        coerce=int,
-        required=False,
-        widget=forms.SelectMultiple({"size": 5}),
-        help_text="Choose none to release them all. Ctrl or Shift chooses several.",
+    videos = VideosField(
+        size=5, required=False, help_text="Choose none to release them all. Ctrl or Shift chooses several."
     )
 
-    def __init__(self, project: Project, only: BestGroundTruth | None, *args: Any, **options: Any) -> None:
+    def __init__(
+        self, project: Project, only: BestGroundTruth | None, *args: Any, search: str = "", **options: Any
+    ) -> None:
         super().__init__(*args, **options)
-        self.offered = [only] if only else list(selectors.current_versions(project))
-        self.fields["videos"].choices = [  # type: ignore[attr-defined]
-            (best.video_id, f"{best.video.name} ({best.video.deployment.name})") for best in self.offered
-        ]
+        self._versions = (
+            selectors.versions_of(project).filter(pk=only.pk) if only else selectors.current_versions(project)
+        )
+        self.on_offer = project.videos.filter(pk__in=self._versions.values("video"))
+        self.fields["videos"].offer(project, self.on_offer, search)  # type: ignore[attr-defined]
         if only:
             del self.fields["videos"]
 
@@ -42,5 +43,5 @@ class ReleaseForm(forms.Form):
         return [" ".join(line.split()) for line in self.cleaned_data["creators"].splitlines() if line.strip()]
 
     def versions(self) -> list[BestGroundTruth]:
-        wanted = set(self.cleaned_data.get("videos", ()))
-        return [best for best in self.offered if not wanted or best.video_id in wanted]
+        wanted = self.cleaned_data.get("videos")
+        return list(self._versions.filter(video__in=wanted) if wanted else self._versions)

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.db.models import F, Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
@@ -17,6 +18,8 @@ from annotator.projects.models import Project
 from annotator.projects.slots import panel
 from annotator.projects.tags import absolute
 from annotator.videos.models import Video
+
+CHECKED_FOR_NEWER_WORK = 100  # of the videos with the latest submissions
 
 
 @require_GET
@@ -42,15 +45,26 @@ def freeze_version(request: HttpRequest, best_id: int) -> HttpResponse:
 def _freeze(request: HttpRequest, project: Project, only: BestGroundTruth | None) -> HttpResponse:
     user = user_of(request)
     data = request.POST if request.method == "POST" else None
-    form = ReleaseForm(project, only, data, initial={"creators": user.label})
+    form = ReleaseForm(project, only, data, initial={"creators": user.label}, search=request.GET.get("q", ""))
     if form.is_valid():
         words = {name: form.cleaned_data[name] for name in ("title", "creators", "description")}
         try:
             return redirect(services.freeze(project, form.versions(), user, **words))
         except InputError as error:
             form.add_error(None, str(error))
-    stale = sum(status.stale for status in statuses([best.video for best in form.offered]))
-    context = {"project": project, "form": form, "only": only, "stale": stale}
+    dated = form.on_offer.alias(at=Max("ground_truths__submission__submitted_at"))
+    ids = list(
+        dated.order_by(F("at").desc(nulls_last=True)).values_list("pk", flat=True)[:CHECKED_FOR_NEWER_WORK]
+    )
+    checked = statuses(list(project.videos.filter(pk__in=ids)))
+    context = {
+        "project": project,
+        "form": form,
+        "only": only,
+        "offered": bool(checked),
+        "stale": sum(status.stale for status in checked),
+        "at_least": len(checked) == CHECKED_FOR_NEWER_WORK,
+    }
     return render(request, "releases/freeze.html", context, status=400 if form.is_bound else 200)
 
 
