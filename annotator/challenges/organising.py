@@ -93,16 +93,16 @@ def manage(request: HttpRequest, challenge_id: int) -> HttpResponse:
 
 
 def _videos(request: HttpRequest, challenge: Challenge) -> dict[str, Any]:
-    entries = sorted(selectors.entries_of(challenge), key=lambda entry: (not entry.in_test, entry.group))
-    test = [entry for entry in entries if entry.in_test]
-    tested = {name for entry in test for name in entry.species}
+    entries = selectors.entries_of(challenge).order_by("-in_test", "group", "path")
+    page, test = Paginator(entries, PAGE).get_page(request.GET.get("page")), entries.filter(in_test=True)
+    lists, count = test.order_by().values_list("species", flat=True), page.paginator.count
     return {
-        "page": Paginator(entries, PAGE).get_page(request.GET.get("page")),
-        "test_count": len(test),
-        "training_count": len(entries) - len(test),
-        "fishless": sum(not entry.released.object_count for entry in test),
-        "untrained": sorted(tested.difference(drafting.trained_species(challenge))),
-        "left_out": challenge.release.videos.count() - len(entries) if challenge.release else 0,
+        "page": page,
+        "test_count": len(lists),
+        "training_count": count - len(lists),
+        "fishless": test.filter(released__object_count=0).count(),
+        "untrained": sorted(set[str]().union(*lists).difference(drafting.trained_species(challenge))),
+        "left_out": challenge.release.videos.count() - count if challenge.release else 0,
     }
 
 

@@ -12,3 +12,4 @@ application = get_wsgi_application()
 # collector to walk through them.
 import_module(settings.ROOT_URLCONF)
 gc.freeze()
+gc.set_threshold(20_000)  # at the usual 700, it interrupts a page of many rows hundreds of times

@@ -3,6 +3,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from uuid import NAMESPACE_URL, uuid5
 
+from django.db.models import Exists, OuterRef
 from django.forms import model_to_dict
 from django.utils import timezone
 
@@ -72,7 +73,11 @@ def species_of(project: Project) -> dict[str, Species]:
 
 def unconsolidated(project: Project) -> int:
     """How many videos have submitted work and no best ground truth."""
-    return videos_with_work(project).exclude(pk__in=BestGroundTruth.objects.values("video")).count()
+    return (
+        videos_with_work(project)
+        .filter(~Exists(BestGroundTruth.objects.filter(video=OuterRef("pk"))))
+        .count()
+    )
 
 
 def publication_of(project: Project) -> Publication:

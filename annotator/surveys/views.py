@@ -1,6 +1,6 @@
 """Reading a survey's results."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -83,8 +83,10 @@ def charts(request: HttpRequest, project_id: int) -> HttpResponse:
     def total(sample: Sample) -> float | None:
         return sum(sample.maxns.values()) if sample.surveyed else None
 
+    richness_of = cache(partial(richness, species=species))
+
     def species_count(sample: Sample) -> float | None:
-        return richness(sample.maxns, species) if sample.surveyed else None
+        return richness_of(frozenset(sample.maxns)) if sample.surveyed else None
 
     def arrival(sample: Sample) -> float | None:
         return sample.results[taxon].arrival / 60 if taxon in sample.maxns else None

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
-from statistics import fmean
+from statistics import fmean, multimode
 from typing import NamedTuple
 
 import numpy as np
@@ -39,11 +39,12 @@ def by_family(answers: Answers, family: Mapping[int, int]) -> Answers:
 
 def majority(votes: Answers) -> Answers:
     """Each image's most voted labels: several where they tie."""
-    counts = {image: Counter(labels) for image, labels in votes.items() if labels}
-    return {
-        image: [label for label, n in count.items() if n == max(count.values())]
-        for image, count in counts.items()
-    }
+
+    @cache
+    def most_voted(labels: tuple[int, ...]) -> list[int]:
+        return multimode(labels)
+
+    return {image: list(most_voted(tuple(labels))) for image, labels in votes.items() if labels}
 
 
 def kappa(first: Answers, second: Answers) -> Kappa | None:
@@ -83,16 +84,18 @@ def ndcg(
     The majority ranks labels by their votes. A random player ranks only their own choice; the score is the
     exact mean over the players, which random draws would approach. Leave "others" out of `votes`.
     """
-    gains: dict[int, Counter[int]] = {}
+    allowed: dict[int, list[int]] = {}
     for answers in experts:
         for image in _shared(answers, votes):
-            gains.setdefault(image, Counter()).update(set(answers[image]))
-    return {
-        image: fmean(_ndcg(Counter([label]), gain, k) for label in votes[image])
-        if random_player
-        else _ndcg(Counter(votes[image]), gain, k)
-        for image, gain in sorted(gains.items())
-    }
+            allowed.setdefault(image, []).extend(set(answers[image]))
+
+    @cache
+    def score(given: tuple[int, ...], right: tuple[int, ...]) -> float:
+        if random_player:
+            return fmean(_ndcg(Counter([label]), Counter(right), k) for label in given)
+        return _ndcg(Counter(given), Counter(right), k)
+
+    return {image: score(tuple(votes[image]), tuple(allowed[image])) for image in sorted(allowed)}
 
 
 def _ndcg(votes: Counter[int], gains: Counter[int], k: int) -> float:

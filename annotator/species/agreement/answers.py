@@ -91,14 +91,15 @@ def gather(project: Project) -> Evidence:
     found.simulated = (gold | crowd).filter(user__is_simulated=True).exists()
     asked = {sheet.screen for sheet in project.sheets.filter(pile=Pile.DOUBTFUL)}
     own = set()
-    for vote in gold.order_by("pk"):
-        person = people[vote.user_id].label if vote.user_id else "Former experts"
-        who = FOLDERS if vote.source == Source.FOLDER else person
-        found.experts.setdefault(who, {})[vote.crop_id] = taxonomy.of(vote.label_id, vote.alternative_id)
-        if vote.screen in asked:
-            found.doubtful.add((who, vote.crop_id))
-        if vote.user_id and who != FOLDERS:
-            own.add((vote.user_id, vote.crop_id))
+    named = gold.values_list("user", "crop", "source", "label", "alternative", "screen").order_by("pk")
+    for user, crop, source, label, alternative, screen in named:
+        person = people[user].label if user else "Former experts"
+        who = FOLDERS if source == Source.FOLDER else person
+        found.experts.setdefault(who, {})[crop] = taxonomy.of(label, alternative)
+        if screen in asked:
+            found.doubtful.add((who, crop))
+        if user and who != FOLDERS:
+            own.add((user, crop))
     sessions = _sessions(project)
     rows = crowd.values_list("user", "crop", "source", "label", "screen", "candidates").order_by("pk")
     for user, crop, source, label, screen, offered in rows:
