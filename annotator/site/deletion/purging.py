@@ -1,16 +1,16 @@
 """Removing a hidden project for good, in short batches, with its files."""
 
-import re
 import shutil
 from collections import defaultdict
 from graphlib import TopologicalSorter
-from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db.models import CASCADE, SET_NULL, FileField, Model
 
 from annotator.behaviours.exporting import archive_name
 from annotator.core.progress import Progress, silent
+from annotator.evaluation import services as evaluation
+from annotator.exchange import keeping
 from annotator.jobs.models import Job
 from annotator.jobs.registry import job_kind
 from annotator.projects import storage
@@ -22,7 +22,6 @@ from annotator.videos.uploads import discard
 
 JOB_KIND = "site.purge"
 BATCH = 900
-_KEPT = re.compile(r"(evaluations|exchange)/[0-9a-f-]{32,}")
 
 
 @job_kind(JOB_KIND)
@@ -79,21 +78,15 @@ def _delete_loose_files(project: Project) -> None:
         storage.delete_folder(f"videos/{video.pk}")
     for dataset in project.behaviour_datasets.all():
         default_storage.delete(archive_name(dataset))
-    for given, result in project.jobs.values_list("input", "result").iterator():
-        for name in _kept_files([given, result]):
+    for job in project.jobs.filter(kind=evaluation.JOB_KIND):
+        for _, name in job.input["files"]:
             default_storage.delete(name)
+    exchanges = project.jobs.filter(kind__startswith="exchange.", input__has_key="folder")
     folders = [
+        *(f"{keeping.ROOT}/{job.input['folder']}" for job in exchanges),
         f"crops/{project.pk}",
         *(f"crop-uploads/{batch.pk}" for batch in project.crop_batches.all()),
         *(f"challenges/{challenge.pk}" for challenge in project.challenges.all()),
     ]
     for folder in folders:
         storage.delete_folder(folder)
-
-
-def _kept_files(value: Any) -> list[str]:
-    """The uploads and downloads that a job names."""
-    if isinstance(value, dict | list):
-        inner = value.values() if isinstance(value, dict) else value
-        return [name for each in inner for name in _kept_files(each)]
-    return [value] if isinstance(value, str) and _KEPT.fullmatch(value) else []
