@@ -40,8 +40,8 @@ def sources_at(paths: Iterable[Path]) -> list[Source]:
 
 def uploaded(sources: Sequence[Source]) -> list[Source]:
     """A browser sends no folders, so a companion describes every file that came with it."""
-    for name, count in Counter(map(_name, sources)).items():
-        if count > 1 and formats.is_companion(name):
+    for name, count in Counter(map(_name, filter(formats.is_companion, sources))).items():
+        if count > 1:
             raise InputError(f"{count} files are called {name}; zip their folders, or import one at a time")
     beside = _companions(sources)
     return [replace(source, beside=beside) for source in _without_companions(sources)]
@@ -84,11 +84,11 @@ def _name(source: Source) -> str:
 
 
 def _companions(sources: Iterable[Source]) -> dict[str, Source]:
-    return {_name(source): source for source in sources if formats.is_companion(_name(source))}
+    return {_name(source): source for source in sources if formats.may_be_companion(_name(source))}
 
 
 def _without_companions(sources: Sequence[Source]) -> list[Source]:
-    kept = [source for source in sources if not formats.is_companion(_name(source))]
+    kept = [source for source in sources if not formats.is_companion(source)]
     if not kept:
         raise sources[0].error("this only describes an annotation file; import that file with it")
     return kept

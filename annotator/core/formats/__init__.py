@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import TypeVar
 
 from annotator.core.errors import InputError
@@ -40,9 +41,15 @@ def named(name: str, among: Mapping[str, Choice]) -> Choice:
     return among[name.lower()]
 
 
-def is_companion(name: str) -> bool:
-    """Whether a file with this lower-case name only describes another."""
+def may_be_companion(name: str) -> bool:
+    """Whether a reader may look beside its file for one with this lower-case name."""
     return name in COMPANIONS or name.endswith(eventmeasure.ENDINGS)
+
+
+def is_companion(source: Source) -> bool:
+    """Whether the file only describes another."""
+    name = PurePath(source.name).name.lower()
+    return name in COMPANIONS or (may_be_companion(name) and eventmeasure.is_companion(source))
 
 
 def titles() -> str:

@@ -12,3 +12,4 @@ FORMAT = Format(
     read=points.read,
 )
 ENDINGS = companions.ENDINGS
+is_companion = companions.recognises

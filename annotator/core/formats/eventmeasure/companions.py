@@ -9,7 +9,7 @@ from typing import NamedTuple
 from annotator.core.errors import InputError
 from annotator.core.formats.base import MAX_RATE, MIN_RATE, Source
 from annotator.core.formats.rows import check_frame
-from annotator.core.formats.table import header_with, open_table
+from annotator.core.formats.table import header_with, open_table, starts_table
 
 ENDINGS = tuple(f"{kind}.{suffix}" for kind in ("period", "movieseq") for suffix in ("txt", "csv"))
 _MOVIES = ("OpCode", "Filename", "Camera", "MovieSeqIndex", "StartTimeOffset", "Frames", "Rate")
@@ -29,6 +29,12 @@ class Moment(NamedTuple):
     movie: str
     frame: int
     seconds: float
+
+
+def recognises(source: Source) -> bool:
+    """The name is not enough: `wet_period.csv` may hold anyone's annotations."""
+    starts = (header_with("OpCode", "FilenameStart"), header_with("OpCode", "MovieSeqIndex"))
+    return any(starts_table(source.head(), start) for start in starts)
 
 
 def deployment_name(opcode: str) -> str:
