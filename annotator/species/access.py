@@ -2,19 +2,13 @@ from django.shortcuts import get_object_or_404
 
 from annotator.projects.access import Visitor, require
 from annotator.projects.models import Role
-from annotator.species.models import Batch, Cluster, Crop, Label
+from annotator.species.models import Batch, Crop, Label
 
 
 def get_crop(user: Visitor, crop_id: int, role: Role = Role.ANNOTATOR) -> Crop:
     crop = get_object_or_404(Crop.objects.select_related("project"), pk=crop_id)
     require(user, crop.project_id, role)
     return crop
-
-
-def get_cluster(user: Visitor, cluster_id: int, role: Role = Role.ANNOTATOR) -> Cluster:
-    cluster = get_object_or_404(Cluster.objects.select_related("project"), pk=cluster_id)
-    require(user, cluster.project_id, role)
-    return cluster
 
 
 def get_label(user: Visitor, label_id: int, role: Role = Role.ANNOTATOR) -> Label:
