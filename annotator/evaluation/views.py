@@ -1,5 +1,3 @@
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -12,13 +10,13 @@ from annotator.best.releases.models import Release
 from annotator.best.releases.selectors import current_versions
 from annotator.best.selectors import current
 from annotator.core.errors import InputError
-from annotator.core.formats.table import write_table
 from annotator.evaluation import figures, reports, runs, services
 from annotator.evaluation.access import ROLE, get_evaluation, may_delete
 from annotator.evaluation.forms import EvaluateForm
 from annotator.evaluation.models import Evaluation
 from annotator.groundtruth.access import ground_truths_of
 from annotator.projects.access import get_project, role_of, user_of
+from annotator.projects.sending import attachment, send_table
 from annotator.projects.slots import panel
 from annotator.videos.access import get_video
 from annotator.videos.models import Video
@@ -93,25 +91,16 @@ def _report(evaluation: Evaluation) -> reports.Json:
     return evaluation.scores | {"videos": videos, "notes": evaluation.notes}
 
 
-def _attachment(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
-
-
 @require_safe
 def as_json(request: HttpRequest, evaluation_id: int) -> HttpResponse:
     report = _report(get_evaluation(user_of(request), evaluation_id))
-    return JsonResponse(report, headers=_attachment(f"scores-{evaluation_id}.json"))
+    return JsonResponse(report, headers=attachment(f"scores-{evaluation_id}.json"))
 
 
 @require_safe
 def as_csv(request: HttpRequest, evaluation_id: int) -> HttpResponse:
     header, *rows = reports.as_rows(_report(get_evaluation(user_of(request), evaluation_id)))
-    with TemporaryDirectory() as folder:
-        path = Path(folder, f"scores-{evaluation_id}.csv")
-        write_table(path, header, rows)
-        return HttpResponse(
-            path.read_bytes(), content_type="text/csv; charset=utf-8", headers=_attachment(path.name)
-        )
+    return send_table(f"scores-{evaluation_id}.csv", header, rows)
 
 
 @require_POST

@@ -12,13 +12,13 @@ from django.core import signing
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
 
 from annotator.core.errors import InputError
 from annotator.core.formats.base import Source
-from annotator.core.formats.table import Cell, write_table
+from annotator.core.formats.table import Cell
 from annotator.core.tables.sheet import MAX_MB, MAX_ROWS, Entry, Listing
 from annotator.projects.models import Project
+from annotator.projects.sending import send_table
 from annotator.projects.tables.plan import Plan
 
 SHOWN = 300  # rows in each part of a preview
@@ -107,10 +107,5 @@ def _confirm(request: HttpRequest, project: Project, kind: TableKind) -> HttpRes
 def download(name: str, rows: Iterable[Sequence[Cell]]) -> HttpResponse:
     """The first row is the header."""
     header, *body = rows
-    with TemporaryDirectory() as folder:
-        path = Path(folder, name)
-        write_table(path, list(map(str, header)), body)
-        # Excel reads accents rightly only after a byte-order mark.
-        content = path.read_text(encoding="utf-8").encode("utf-8-sig")
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(content, content_type="text/csv; charset=utf-8", headers=headers)
+    # Excel reads accents rightly only after a byte-order mark.
+    return send_table(name, list(map(str, header)), body, "utf-8-sig")

@@ -1,13 +1,12 @@
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_GET
 
-from annotator.core.formats.table import Cell, write_table
+from annotator.core.formats.table import Cell
 from annotator.projects.access import get_project, role_of
 from annotator.projects.models import Project, Role
+from annotator.projects.sending import send_table
 from annotator.projects.slots import panel
 from games.flash.bonus.models import Picture, SameSpeciesVote
 from games.flash.bonus.selectors import same_species_votes
@@ -32,11 +31,7 @@ def _row(vote: SameSpeciesVote) -> list[Cell]:
 @require_GET
 def download_votes(request: HttpRequest, project_id: int) -> HttpResponse:
     votes = same_species_votes(get_project(request.user, project_id, Role.ADMIN))
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "same-species-votes.csv")
-        write_table(path, HEADER, map(_row, votes.iterator()))
-        headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
-        return HttpResponse(path.read_bytes(), content_type="text/csv; charset=utf-8", headers=headers)
+    return send_table("same-species-votes.csv", HEADER, map(_row, votes.iterator()))
 
 
 @panel("project", "bonus/votes.html", order=90)
