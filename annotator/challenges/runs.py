@@ -1,10 +1,7 @@
 """Taking a run, and the job that checks and scores it."""
 
-import shutil
 import uuid
 from collections.abc import Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.core.files.storage import default_storage
@@ -18,14 +15,13 @@ from annotator.challenges.selectors import entries_of, queries_of, runs_left
 from annotator.core.challenges import fish, ranked
 from annotator.core.challenges.faults import Refused
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source
 from annotator.core.formats.notes import Notes, counted
 from annotator.core.progress import Progress, share
 from annotator.jobs.models import Job
 from annotator.jobs.registry import job_kind
 from annotator.jobs.services import enqueue
 from annotator.projects.rates import Rate
-from annotator.videos.files import scratch
+from annotator.projects.storage import fetched
 
 SCORE = "challenges.score"
 MAX_RUN_BYTES = 256 * 1024**2
@@ -99,11 +95,7 @@ def check_and_score(job: Job, progress: Progress) -> dict[str, Any]:
 
 def _score(run: Run, progress: Progress) -> None:
     challenge, notes = run.participant.challenge, Notes()
-    with TemporaryDirectory(dir=scratch("")) as folder:
-        sources = [Source(name, Path(folder) / str(n)) for n, (name, _) in enumerate(run.files)]
-        for source, (_, stored) in zip(sources, run.files, strict=True):
-            with default_storage.open(stored) as upload, source.path.open("wb") as copy:
-                shutil.copyfileobj(upload, copy)
+    with fetched(run.files) as sources:
         reading = share(progress, 0, 0.7)
         if challenge.task == Task.FISH:
             entries = list(entries_of(challenge).filter(in_test=True))

@@ -1,18 +1,12 @@
 """What can be scored: uploaded files, the detector's work, the players', a person's, or one ground truth."""
 
-import shutil
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db.models import Q, QuerySet
 
 from annotator.assist.selectors import latest_run
 from annotator.core.annotation import Annotation
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source
 from annotator.core.formats.notes import Notes
 from annotator.core.progress import Progress, share
 from annotator.evaluation.cautions import LINKED
@@ -24,6 +18,7 @@ from annotator.exchange.sources import BEST, DETECTOR, authors, work_named
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.models import Project
+from annotator.projects.storage import fetched
 from annotator.videos.models import Video
 
 FILES, EVERY_TRACK, PLAYERS, PERSON, GROUND_TRUTH = (
@@ -80,12 +75,8 @@ def among(source: str, ground_truths: QuerySet[GroundTruth]) -> bool:
 def from_files(
     project: Project, files: Sequence[Sequence[str]], video: Video | None, notes: Notes, progress: Progress
 ) -> Run:
-    """`files` holds each one's own name and its name in storage. They are read as an import would be."""
-    with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
-        sources = [Source(name, Path(folder, str(n))) for n, (name, _) in enumerate(files)]
-        for source, (_, kept) in zip(sources, files, strict=True):
-            with default_storage.open(kept) as original, source.path.open("wb") as copy:
-                shutil.copyfileobj(original, copy)
+    """The files are read as an import would be."""
+    with fetched(files) as sources:
         read = read_files(uploaded(sources), progress=share(progress, 0, 0.7))
     # One file on one video needs no matching name.
     named = (

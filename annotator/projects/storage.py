@@ -2,10 +2,13 @@
 
 import hashlib
 import os
+import shutil
 import time
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.conf import settings
@@ -14,6 +17,7 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from filelock import FileLock
 
 from annotator.core.errors import InputError
+from annotator.core.formats.base import Source
 
 IN_USE_FOR = timedelta(hours=2)  # a job may open a copy again long after it asked for it
 
@@ -85,6 +89,17 @@ def local_path(name: str) -> Path:
         # Its access time says when it was last wanted. Browsers' caches go by the other.
         os.utime(path, (time.time(), opened.obj.last_modified.timestamp()))
     return path
+
+
+@contextmanager
+def fetched(files: Sequence[Sequence[str]]) -> Iterator[list[Source]]:
+    """Copies that leave nothing behind. `files` holds each one's own name and its name in storage."""
+    with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+        sources = [Source(name, Path(folder, str(n))) for n, (name, _) in enumerate(files)]
+        for source, (_, stored) in zip(sources, files, strict=True):
+            with default_storage.open(stored) as original, source.path.open("wb") as copy:
+                shutil.copyfileobj(original, copy)
+        yield sources
 
 
 def _copies() -> Path:
