@@ -1,13 +1,14 @@
 from django import template
 
+from annotator.core.survey import timeline
+
 register = template.Library()
 
 
 @register.filter
 def clock(seconds: float) -> str:
     """As m:ss, with hours in front when there are any."""
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+    return timeline.clock(seconds, decimals=0)
 
 
 @register.filter
