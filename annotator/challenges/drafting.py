@@ -12,7 +12,7 @@ from annotator.best.releases.selectors import clip_of, videos_of
 from annotator.challenges.models import Challenge, Entry, TruthTable
 from annotator.challenges.rules import Task
 from annotator.challenges.selectors import entries_of, hidden_videos
-from annotator.core.challenges import splitting
+from annotator.core import splitting
 from annotator.core.challenges.tables import read_truth
 from annotator.core.errors import InputError
 from annotator.core.formats.base import Source

@@ -7,7 +7,7 @@ from django.utils import timezone
 from annotator.challenges.drafting import Keep
 from annotator.challenges.models import Challenge
 from annotator.challenges.rules import Task
-from annotator.core.challenges.splitting import TEST_SHARE
+from annotator.core.splitting import TEST_SHARE
 from annotator.exchange.forms import FilesField, FilesInput
 
 MAX_TABLE_BYTES = 50 * 1024**2

@@ -7,11 +7,11 @@ from random import Random
 from unicodedata import normalize
 
 from annotator.core.challenges.faults import collecting
-from annotator.core.challenges.splitting import split_observations
 from annotator.core.errors import InputError
 from annotator.core.formats.base import Source
 from annotator.core.formats.table import Table, heading, open_table
 from annotator.core.names import NO_SPECIES, name_key
+from annotator.core.splitting import split_observations
 
 MAX_ROWS = 500_000
 MAX_SPECIES = 10_000

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from annotator.core.challenges.splitting import recording_of, together
+from annotator.core.splitting import recording_of, together
 from annotator.core.video.identity import time_in_name
 
 HELD_SHARE = 0.15  # of the boxes: enough to stop at

@@ -10,7 +10,6 @@ import shapely
 import yaml
 
 from annotator.core.annotation import Contour, Ints
-from annotator.core.challenges.splitting import Group, recording_of, split_videos, together
 from annotator.core.formats.base import Clip
 from annotator.core.formats.losses import Feature, note_losses
 from annotator.core.formats.notes import Notes
@@ -18,6 +17,7 @@ from annotator.core.formats.objects import UNIDENTIFIED, Object, objects_of
 from annotator.core.formats.yolo import settings
 from annotator.core.formats.yolo.reader import IMAGES, LABELS
 from annotator.core.geometry import masks
+from annotator.core.splitting import Group, recording_of, split_videos, together
 
 TRAIN, VAL = "train", "val"
 VAL_SHARE = 0.2

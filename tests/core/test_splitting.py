@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.core.challenges.splitting import (
+from annotator.core.splitting import (
     Group,
     recording_of,
     split_observations,
