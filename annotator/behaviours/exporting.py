@@ -5,12 +5,9 @@ import shutil
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from django.core.files import File
-from django.core.files.storage import default_storage
 
 from annotator.behaviours.models import Dataset, Sample
 from annotator.behaviours.selectors import Json, trajectory_json
@@ -18,7 +15,7 @@ from annotator.core.errors import InputError
 from annotator.core.formats.table import Cell, write_table
 from annotator.core.progress import Progress, share
 from annotator.core.video import RGB, write_video
-from annotator.videos.files import scratch
+from annotator.projects import storage
 from annotator.videos.frames import frame_times, read_frames
 
 SAMPLE_COLUMNS = (
@@ -36,14 +33,12 @@ def archive_name(dataset: Dataset) -> str:
 def export(dataset: Dataset, *, with_clips: bool, progress: Progress) -> tuple[int, list[str]]:
     """Store the zip. Returns how many samples it has, and why any of them has no clip."""
     samples = list(dataset.samples.select_related("video__deployment").order_by("video", "start"))
-    with TemporaryDirectory(dir=scratch("")) as work:
+    with storage.scratch_folder() as work:
         folder = Path(work) / "dataset"
         clips, problems = _write_clips(samples if with_clips else [], folder, share(progress, 0, 0.9))
         progress(0.9, "Packing the zip")
         _write_tables(dataset, list(_records(dataset, samples, clips)), folder)
-        with Path(shutil.make_archive(str(folder), "zip", folder)).open("rb") as file:
-            default_storage.delete(archive_name(dataset))
-            default_storage.save(archive_name(dataset), File(file))
+        storage.keep(archive_name(dataset), Path(shutil.make_archive(str(folder), "zip", folder)))
     return len(samples), problems
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.contrib import messages
@@ -20,8 +19,8 @@ from annotator.core.errors import InputError
 from annotator.core.formats.base import Source
 from annotator.projects.access import get_project, user_of
 from annotator.projects.models import User
+from annotator.projects.storage import scratch_folder
 from annotator.projects.views import require_form
-from annotator.videos.files import scratch
 
 PAGE = 50
 
@@ -58,7 +57,7 @@ def new_ranked(request: HttpRequest, project_id: int, task: str) -> HttpResponse
 
     def draft() -> Challenge:
         upload = form.cleaned_data["table"]
-        with TemporaryDirectory(dir=scratch("")) as folder:
+        with scratch_folder() as folder:
             source = Source(upload.name, Path(folder) / "table")
             source.path.write_bytes(upload.read())
             return drafting.draft_ranked(challenge, source, form.share)

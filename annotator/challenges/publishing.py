@@ -2,10 +2,8 @@
 
 import zipfile
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from django.core.files import File
 from django.db import transaction
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -25,6 +23,7 @@ from annotator.core.progress import Progress, share
 from annotator.jobs.models import Job
 from annotator.jobs.registry import job_kind
 from annotator.jobs.services import enqueue
+from annotator.projects import storage
 from annotator.projects.models import Project, User, new_token
 from annotator.videos import files
 
@@ -77,7 +76,7 @@ def pack(job: Job, progress: Progress) -> dict[str, Any]:
     if challenge is None:
         raise InputError("This challenge has been deleted.")
     for n, side in enumerate(SIDES):
-        with TemporaryDirectory(dir=files.scratch("")) as scratch:
+        with storage.scratch_folder() as scratch:
             folder, target = Path(scratch) / side, Path(scratch) / f"{side}.zip"
             with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
                 if challenge.task == Task.FISH:
@@ -92,10 +91,7 @@ def pack(job: Job, progress: Progress) -> dict[str, Any]:
                 for path in sorted(path for path in folder.rglob("*") if path.is_file()):
                     archive.write(path, path.relative_to(scratch))
             challenge.sizes[side] = {"count": count, "bytes": target.stat().st_size}
-            field, name = getattr(challenge, side), f"challenges/{challenge.pk}/{side}.zip"
-            field.storage.delete(name)
-            with target.open("rb") as file:
-                field.save(name, File(file), save=False)
+            getattr(challenge, side).name = storage.keep(f"challenges/{challenge.pk}/{side}.zip", target)
     challenge.save(update_fields=[*SIDES, "sizes"])
     return {"url": reverse("challenges:manage", args=[challenge.pk])}
 

@@ -29,7 +29,6 @@ from annotator.jobs.registry import announce, job_kind
 from annotator.jobs.services import enqueue
 from annotator.projects import storage
 from annotator.projects.models import Project, User
-from annotator.videos.files import scratch
 
 IMPORT, PREVIEW, EXPORT = KINDS = ("exchange.import", "exchange.preview", "exchange.export")
 DOWNLOAD = "download"
@@ -134,7 +133,7 @@ def start_export(project: Project, user: User, options: ExportOptions) -> Job:
 def run_export(job: Job, progress: Progress) -> dict[str, Any]:
     keeping.sweep()
     options = ExportOptions(**job.input["options"])
-    work = scratch(f"export-{job.pk}")
+    work = storage.scratch(f"export-{job.pk}")
     staging, download = work / "files", work / DOWNLOAD
     stem = safe_name(
         f"{job.input['subject']}-{'release' if options.release else options.source}-{options.format}"

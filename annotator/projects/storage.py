@@ -57,6 +57,17 @@ def keep(name: str, path: Path, *, move: bool = True) -> str:
     return name
 
 
+def scratch(name: str) -> Path:
+    """For unfinished work that no other machine needs. With local storage, finishing is then a rename."""
+    folder = Path(settings.MEDIA_ROOT) / "unfinished"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / name
+
+
+def scratch_folder() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(dir=scratch(""))
+
+
 def listing(folder: str) -> tuple[list[str], list[str]]:
     """The full names of a folder's folders and of its files, in order."""
     try:

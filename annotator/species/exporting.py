@@ -2,7 +2,6 @@
 
 import zipfile
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
 from annotator.core.formats.base import safe_name
 from annotator.core.formats.table import write_table
@@ -10,7 +9,6 @@ from annotator.core.progress import Progress, silent
 from annotator.projects import storage
 from annotator.projects.models import Project
 from annotator.species import selectors
-from annotator.videos.files import scratch
 
 TABLE = "crops.csv"
 HEADER = (
@@ -29,7 +27,7 @@ def export(project: Project, progress: Progress = silent) -> int:
     crops = selectors.crops(project).filter(bad=False).order_by("pk")
     crops = crops.select_related("label__taxon", "alternative__taxon", "video__deployment")
     total, rows = crops.count(), []
-    with TemporaryDirectory(dir=scratch("")) as folder:
+    with storage.scratch_folder() as folder:
         target = Path(folder) / "export.zip"
         with zipfile.ZipFile(target, "w") as archive:
             for done, crop in enumerate(crops.iterator(1000)):

@@ -4,7 +4,6 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.conf import settings
@@ -20,7 +19,6 @@ from annotator.core.video import RGB
 from annotator.projects import storage
 from annotator.species import labels, organising, queueing, selectors, store, votes
 from annotator.species.models import Batch, Crop, Label, Source, Vote
-from annotator.videos.files import scratch
 
 LISTED = 100  # files that a report names
 _TRAJECTORY = re.compile(r"(fish_\d{1,30})_\d+")  # as Fish4Knowledge names the views of one fish
@@ -50,7 +48,7 @@ def receive(batch: Batch, part: int, files: Sequence[UploadedFile], paths: Seque
     held = sum(default_storage.size(name) for name in _parts(batch) if name != target)
     if held + sum(file.size or 0 for file in files) > settings.MAX_UPLOAD_BYTES:
         raise InputError(f"An upload holds at most {settings.MAX_UPLOAD_BYTES // 1024**3} GB.")
-    with TemporaryDirectory(dir=scratch("")) as folder:
+    with storage.scratch_folder() as folder:
         arriving = Path(folder) / "part.zip"
         if len(files) == 1 and paths[0].lower().endswith(".zip"):
             with arriving.open("wb") as out:

@@ -4,7 +4,6 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from django.conf import settings
 from django.db.models.fields.files import FieldFile
 
 from annotator.core.errors import InputError
@@ -17,19 +16,12 @@ def store(field: FieldFile, path: Path, name: str, *, move: bool) -> None:
     field.name = storage.keep(f"videos/{field.instance.pk}/{name}", path, move=move)
 
 
-def scratch(name: str) -> Path:
-    """For unfinished work that no other machine needs. With local storage, finishing is then a rename."""
-    folder = Path(settings.MEDIA_ROOT) / "unfinished"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder / name
-
-
 def work_folder(video: Video) -> Path:
-    return scratch(f"video-{video.pk}")
+    return storage.scratch(f"video-{video.pk}")
 
 
 def free_bytes() -> int:
-    return shutil.disk_usage(scratch("")).free
+    return shutil.disk_usage(storage.scratch("")).free
 
 
 def original_path(video: Video) -> Path:

@@ -15,6 +15,7 @@ from filelock import FileLock
 from annotator.core.errors import InputError
 from annotator.jobs.runner import MAX_CRASHES
 from annotator.projects.models import Project, User
+from annotator.projects.storage import scratch
 from annotator.videos import files
 from annotator.videos.ingesting import queue_ingest
 from annotator.videos.models import Deployment, Upload, Video, VideoState
@@ -25,7 +26,7 @@ KEPT_FOR = timedelta(days=7)
 
 
 def _path(upload: Upload) -> Path:
-    return files.scratch(f"upload-{upload.pk}")
+    return scratch(f"upload-{upload.pk}")
 
 
 def _lock(upload: Upload) -> FileLock:

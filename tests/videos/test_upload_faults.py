@@ -3,6 +3,7 @@ from django.db import OperationalError
 
 from annotator.core.errors import InputError
 from annotator.jobs.runner import MAX_CRASHES
+from annotator.projects.storage import scratch
 from annotator.videos import files, registering, uploads
 from annotator.videos.models import Upload, Video
 
@@ -30,14 +31,14 @@ def test_an_upload_outlasts_losing_the_database_once_its_file_is_stored(received
         uploads.finish(upload)
     assert uploads.finish(upload) == Video.objects.get()
     assert files.original_path(upload.video).read_bytes() == content
-    assert {path.suffix for path in files.scratch("").iterdir()} <= {".lock"}
+    assert {path.suffix for path in scratch("").iterdir()} <= {".lock"}
 
 
 def test_a_file_that_keeps_killing_the_server_is_refused(received, monkeypatch):
     upload, _ = received
 
     def die(path):
-        left.update({each: each.read_bytes() for each in files.scratch("").iterdir()})
+        left.update({each: each.read_bytes() for each in scratch("").iterdir()})
         raise SystemExit
 
     monkeypatch.setattr(registering, "probe", die)

@@ -17,7 +17,6 @@ from annotator.projects.models import User
 from annotator.site.backup.layout import BACKUPS
 from annotator.site.backup.writing import back_up
 from annotator.site.housekeeping import site_project
-from annotator.videos.files import scratch
 
 JOB_KIND = "site.backup"
 
@@ -43,7 +42,7 @@ def start(user: User, *, originals: bool) -> Job:
 
 @job_kind(JOB_KIND)
 def run(job: Job, progress: Progress) -> dict[str, Any]:
-    folder = scratch("backup")
+    folder = storage.scratch("backup")
     shutil.rmtree(folder, ignore_errors=True)  # what a killed worker left
     folder.mkdir()
     report = back_up(folder / "backup.zip", share(progress, 0, 0.95), originals=job.input["originals"])
