@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, cast
@@ -9,6 +10,7 @@ from typing import IO, cast
 from annotator.core.errors import InputError
 
 DIRECTORY_BYTES_PER_FILE = 200  # 46 and its path
+DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)  # what reading a member may raise
 
 
 class _Guarded(io.BufferedReader):
@@ -39,3 +41,12 @@ def listed(file: IO[bytes], most_files: int, too_many: InputError) -> Iterator[z
             if len(archive.filelist) > most_files:
                 raise too_many
             yield archive
+
+
+def has_password(member: zipfile.ZipInfo) -> bool:
+    return bool(member.flag_bits & 1)
+
+
+def is_unusual(member: zipfile.ZipInfo) -> bool:
+    """Packed in a way for which zipfile does not bound what a read unpacks."""
+    return member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)

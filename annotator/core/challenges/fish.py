@@ -4,7 +4,6 @@ It is checked against what participants already have (names, lengths and species
 """
 
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -60,7 +59,7 @@ def read_run(
                     run[name] = Annotation(reading.rows.tracks(notes, names), Coverage.whole(videos[name]))
             except InputError as error:
                 faults.add(error)
-            except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+            except zips.DAMAGED:
                 faults.add(source.error("it is damaged inside the zip; zip it again"))
     unnamed = sum(len(track) for each in run.values() for track in each.tracks if not track.taxon)
     notes.add("Fish with no species count only toward F1", unnamed, "object")
@@ -99,10 +98,7 @@ def _unzipped(sources: Sequence[Source]) -> Iterator[list[Source]]:
             except zipfile.BadZipFile as error:
                 raise source.error("this is not a zip archive, or it is cut short") from error
             for member in filter(_is_xml, archive.filelist):
-                if member.flag_bits & 1 or member.compress_type not in (
-                    zipfile.ZIP_STORED,
-                    zipfile.ZIP_DEFLATED,
-                ):
+                if zips.has_password(member) or zips.is_unusual(member):
                     raise source.error("zip it with no password and with ordinary (deflate) compression")
                 size += member.file_size
                 files.append(_Zipped(member.filename, source.path, archive=archive, member=member))

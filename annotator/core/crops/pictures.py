@@ -2,7 +2,6 @@
 
 import hashlib
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from io import BytesIO
@@ -66,7 +65,7 @@ def open_zip(path: Path, name: str) -> Iterator[tuple[zipfile.ZipFile, list[zipf
         members = [each for each in archive.infolist() if not each.is_dir() and not _litter(path_of(each))]
         if sum(each.file_size for each in members) > max(MAX_EXPANSION * path.stat().st_size, MAX_BYTES):
             raise InputError(f"{name}: it would unpack to more than {MAX_EXPANSION} times its size.")
-        if any(each.flag_bits & 1 for each in members):
+        if any(map(zips.has_password, members)):
             raise InputError(f"{name}: it has a password. Zip the pictures again without one.")
         yield archive, sorted(members, key=lambda each: each.filename)
 
@@ -79,12 +78,11 @@ def _litter(path: PurePosixPath) -> bool:
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> RGB:
     if member.file_size > MAX_BYTES:
         raise InputError(f"It is larger than {MAX_BYTES // 1024**2} MB.")
-    # zipfile bounds what a read unpacks only for these.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    if zips.is_unusual(member):
         raise InputError("It is packed in an unusual way. Zip it again with ordinary compression.")
     try:
         with archive.open(member) as file:
             content = file.read(MAX_BYTES + 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError) as error:
+    except (*zips.DAMAGED, OSError) as error:
         raise InputError("Its part of the zip is damaged.") from error
     return decode(content)

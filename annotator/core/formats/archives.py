@@ -2,7 +2,6 @@
 
 import shutil
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -21,7 +20,6 @@ MAX_EXPANSION = 200  # annotation text shrinks 5 to 50 times, and a run of one b
 ALWAYS_ALLOWED_BYTES = 16 * 1024**2
 MAX_NESTING = 2  # a BIIGLE project's report is a zip of its volumes' zips
 _TOO_MANY = f"the archive has more than {MAX_MEMBERS:,} files; split it"
-_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,9 +33,9 @@ class Member(Source):
         return self.entry.file_size  # zipfile stops there, whatever the data holds
 
     def stream(self) -> BinaryIO:
-        if self.entry.flag_bits & 1:
+        if zips.has_password(self.entry):
             raise self.error("it needs a password; zip it again without one")
-        if self.entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        if zips.is_unusual(self.entry):
             raise self.error("it is packed in an unusual way; zip it again with standard compression")
         try:
             return cast(BinaryIO, self.archive.open(self.entry))
@@ -58,7 +56,7 @@ def opened(source: Source, wanted: list[str]) -> Iterator[dict[PurePosixPath, So
         try:
             unpacker.add(source, stack.enter_context(source.open(limited=False)), PurePosixPath(), 1)
             yield unpacker.files
-        except _DAMAGED as error:
+        except (*zips.DAMAGED, OSError) as error:
             raise source.error("the archive is damaged or cut short; zip or download it again") from error
 
 

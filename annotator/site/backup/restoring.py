@@ -14,6 +14,7 @@ from django.core.files.storage import default_storage
 from django.core.files.utils import validate_file_name
 from django.db import DatabaseError, connection, transaction
 
+from annotator.core import zips
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import counted
 from annotator.core.progress import Progress, share, silent
@@ -62,7 +63,7 @@ def _require_no_data() -> None:
 @contextmanager
 def _readable() -> Iterator[None]:
     # zipfile answers a damaged header with any of these.
-    damage = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, OSError, UnicodeError)
+    damage = (*zips.DAMAGED, KeyError, RuntimeError, OSError, UnicodeError)
     try:
         yield
     except (*damage, msgspec.DecodeError, SuspiciousFileOperation) as error:
