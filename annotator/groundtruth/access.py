@@ -8,6 +8,7 @@ from annotator.core.errors import InputError
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.access import Visitor, require, role_of
 from annotator.projects.models import Role, User
+from annotator.projects.prepared import PreparedQuery
 from annotator.videos.models import Video
 
 
@@ -35,8 +36,13 @@ def require_sighted(user: Visitor, videos: QuerySet[Video]) -> None:
         raise InputError(f"Your task on {task.video.name} is done blind. Submit or skip it first.")
 
 
+@PreparedQuery
+def _video_of(ground_truth: int) -> QuerySet[Video]:
+    return Video.objects.select_related("project").filter(ground_truths=ground_truth)
+
+
 def get_ground_truth(user: User, ground_truth_id: int) -> GroundTruth:
-    video = get_object_or_404(Video.objects.select_related("project"), ground_truths=ground_truth_id)
+    video = _video_of.or_404(ground_truth_id)
     return get_object_or_404(ground_truths_of(user, video), pk=ground_truth_id)
 
 

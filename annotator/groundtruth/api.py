@@ -23,6 +23,8 @@ from annotator.groundtruth.windows import WindowQuerySerializer, WindowSerialize
 from annotator.projects.access import user_of
 from annotator.videos.access import get_video
 
+_EDITS = EditBatchSerializer()  # made once, since building its fields costs more than checking an edit
+
 
 def _checked(serializer: type[Serializer], data: Any) -> dict[str, Any]:
     given = serializer(data=data)
@@ -82,7 +84,7 @@ class Edits(APIView):
     def post(self, request: Request, ground_truth_id: int) -> Response:
         """Apply all of these edits or none. Sending them again is harmless."""
         ground_truth = access.get_own_ground_truth(user_of(request), ground_truth_id)
-        return Response(apply_edits(ground_truth, **_checked(EditBatchSerializer, request.data)))
+        return Response(apply_edits(ground_truth, **_EDITS.run_validation(request.data)))
 
 
 class Submit(APIView):
