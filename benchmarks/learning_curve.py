@@ -21,8 +21,6 @@ def plot(scores: Mapping[int, Scores], untrained: float, title: str) -> None:
     aside, named = [each.f1 for each in scores.values()], [each.with_species.f1 for each in scores.values()]
     for values, style, label in ((aside, "o-", "Species aside"), (named, "s--", "With the right species")):
         axes.plot(list(scores), values, style, label=label)
-        for point in zip(scores, values, strict=True):
-            axes.annotate(f"{point[1]:.2f}", point, (0, 7), textcoords="offset points", ha="center")
     axes.axhline(untrained, color="grey", linestyle=":", label="Untrained detector, species aside")
     axes.set(xlabel="Training clips", ylabel="F1", xticks=list(scores), ylim=(0, 1), title=title)
     axes.spines[["top", "right"]].set_visible(False)
