@@ -44,6 +44,7 @@ class Diver(Guest):
     def __init__(self, clicks_a_second, *arguments):
         super().__init__(*arguments)
         self.clicks_a_second, self.clicks, self.scores = clicks_a_second, {}, {}
+        self.waits = []  # from each click to its points
 
     def act(self):
         session = self.enter("flash")
@@ -68,18 +69,20 @@ class Diver(Guest):
     def _play(self, deal, views):
         """Says whether the level was passed. One request is in flight at a time, as in the browser."""
         url, rate = f"/api/flash/attempts/{deal['id']}/", deal["rate"]
-        self.browser.post(f"{url}start/")
+        gap = self.browser.post(f"{url}start/")["click_gap"]
         began, seconds = time.monotonic() + BEAT_SECONDS, len(views) / rate
-        shots, tick, now = self._shots(views, rate), TICK_SECONDS, 0
+        shots, tick, now, free = self._shots(views, rate), TICK_SECONDS, 0, 0
+        made = [at for at, _ in shots]
         while (now < seconds or shots) and not self.closing.is_set():
-            due = min(tick, seconds, *(at for at, _ in shots[:1]))
+            due = min(tick, seconds, *(max(at, free) for at, _ in shots[:1]))
             time.sleep(max(began + due - time.monotonic(), 0))
             now = time.monotonic() - began
             if waiting := [click for at, click in shots[:MAX_BATCH] if at <= now]:
                 del shots[: len(waiting)]
                 for photo in self.browser.post(f"{url}clicks/", {"clicks": waiting})["photos"]:
                     self.clicks[deal["id"], photo["number"]] = photo["index"], photo["x"], photo["points"]
-                tick = now + TICK_SECONDS
+                    self.waits.append(time.monotonic() - began - made[photo["number"]])
+                tick, free = now + TICK_SECONDS, now + gap
             if tick <= now < seconds:
                 self.browser.post(f"{url}tick/", {"shown": int(now * rate) + 1})
                 tick = now + TICK_SECONDS

@@ -20,7 +20,7 @@ from benchmarks.load.stock import footage, stock
 from games.flash.models import Click
 
 TARGET_MS = 250
-ARRIVAL_SECONDS = 30  # about one level, so that levels do not all end together
+ARRIVAL_SECONDS = 60
 VIDEOS, CROPS_PER_SPECIES, HD_LOOPS = 4, 100, 30
 
 
@@ -43,6 +43,8 @@ def run(site, players, annotators, given):
     crowd.stop()  # everyone ends their level in one instant, which is checked and not timed
 
     p95 = _report(timed, seconds)
+    median, late = np.percentile([wait for each in crowd.divers for wait in each.waits], [50, 95])
+    print(f"From a click to its points: median {median:.2f} s, p95 {late:.2f} s")
     print("Cores used:", ", ".join(f"{name} {spent / seconds:.2f}" for name, spent in used.items()))
     print(f"An ingest of 1080p was running {ingesting:.0%} of the time: {len(uploader.uploads)} videos")
     if connections:

@@ -67,10 +67,11 @@ class Pictures(MediaView):
 
 
 class Start(APIView):
-    @extend_schema(request=None, responses=shapes.FlashAttemptSerializer)
+    @extend_schema(request=None, responses=shapes.FlashStartedSerializer)
     def post(self, request: Request, attempt_id: int) -> Response:
         """Start or resume the clock. When this answers, show picture `shown` and go on at `rate`."""
-        return Response(shapes.FlashAttemptSerializer(attempts.start(get_attempt(request, attempt_id))).data)
+        started = shapes.FlashAttemptSerializer(attempts.start(get_attempt(request, attempt_id))).data
+        return Response({**started, "click_gap": attempts.click_gap()})
 
 
 class Tick(APIView):

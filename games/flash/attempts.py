@@ -1,8 +1,9 @@
 """A try's life: dealt, started, paused, ended. Doing any step twice is harmless."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
@@ -12,16 +13,17 @@ from annotator.projects.models import Project
 from annotator.projects.prepared import PreparedQuery, PreparedUpdate
 from games.flash import dealing, players, queueing
 from games.flash.models import UNDER_WAY, Attempt, AttemptState, Segment
-from games.flash.rules import clock
-from games.flash.rules.levels import LEVEL_COUNT
+from games.flash.rules import clock, levels
 from games.models import Session
 from games.scores import add_points
 
+CLICK_REQUESTS_A_SECOND = 30  # for each web process, which leaves it time for everything else
+LONGEST_LEVEL = timedelta(seconds=levels.level(1).seconds)
 _CHANGING = ["state", "shown", "clock", "clock_at", "pauses", "score", "click_count"]
 
 
 def open_level(attempts: list[Attempt]) -> int:
-    return min(max((each.level for each in attempts if each.passed), default=0) + 1, LEVEL_COUNT)
+    return min(max((each.level for each in attempts if each.passed), default=0) + 1, levels.LEVEL_COUNT)
 
 
 def begin(session: Session, level: int) -> Attempt:
@@ -84,6 +86,13 @@ def start(attempt: Attempt) -> Attempt:
         attempt.clock, attempt.clock_at = attempt.shown / attempt.rate, timezone.now()
         attempt.save(update_fields=_CHANGING)
     return attempt
+
+
+def click_gap() -> float:
+    """Counted over the whole server. A try that was left stays "playing", so only recent ones count."""
+    begun = Attempt.objects.filter(stored=False, clock_at__gt=timezone.now() - LONGEST_LEVEL)
+    playing = begun.filter(state=AttemptState.PLAYING).count()
+    return clock.click_gap(playing, CLICK_REQUESTS_A_SECOND * settings.WEB_WORKERS)
 
 
 @transaction.atomic(savepoint=False)

@@ -51,6 +51,12 @@ class FlashAttemptSerializer(serializers.Serializer):
     passed = serializers.BooleanField()
 
 
+class FlashStartedSerializer(FlashAttemptSerializer):
+    click_gap = serializers.FloatField(
+        help_text="Seconds to leave between requests of clicks. It is 0 unless a crowd is playing."
+    )
+
+
 class FlashDealSerializer(FlashAttemptSerializer):
     segments = FlashSegmentSerializer(many=True)
     photos = FlashPhotoSerializer(many=True, help_text="Clicks made so far. Number new ones after these.")

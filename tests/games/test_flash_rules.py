@@ -161,3 +161,8 @@ def test_an_event_deals_unseen_clips_nearest_to_a_consensus(seeded, order):
 
 def test_part_of_a_clip_is_where_fish_need_eyes():
     assert dealing.best_window(np.array([0, 0, 1, 1, 1, 1], bool), np.array([0, 0, 3, 3, 1, 1]), 2) == 4
+
+
+@pytest.mark.parametrize(("playing", "gap"), [(1, 0), (17, 0), (30, 0.5), (120, 2), (1000, clock.LATE / 2)])
+def test_only_a_crowd_is_asked_to_space_its_clicks(playing, gap):
+    assert clock.click_gap(playing, 60) == gap

@@ -5,7 +5,14 @@ import math
 EARLY = 0.5  # seconds: a browser starts its clock after ours, so it is never really ahead
 LATE = 5.0  # seconds that a click may spend on a poor network, retries included
 IN_FLIGHT = 1.0  # seconds after a pause in which a click made before it may still arrive
+SHORTEST_GAP, LONGEST_GAP = 0.3, LATE / 2
 MAX_PAUSES = 20  # more would be a way to play frame by frame
+
+
+def click_gap(playing: int, requests_a_second: float) -> float:
+    """Seconds between one browser's requests of clicks, so that a crowd keeps to this rate."""
+    gap = playing / requests_a_second
+    return min(gap, LONGEST_GAP) if gap >= SHORTEST_GAP else 0
 
 
 def reachable(elapsed: float, rate: float) -> int:

@@ -46,7 +46,7 @@ export class Server {
     return this.line.persist(() => loadPack(pack, onBytes));
   }
 
-  start(id: number): Promise<Attempt> {
+  start(id: number): Promise<Schemas["FlashStarted"]> {
     return this.line.persist((signal) =>
       unwrap(api.POST("/api/flash/attempts/{attempt_id}/start/", { params: attemptPath(id), signal })),
     );

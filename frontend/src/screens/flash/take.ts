@@ -23,6 +23,10 @@ export class Take extends Emitter {
   private countdowns = 0;
   /** The last picture that the server was told of, by a report or a click. */
   private told: number;
+  /** In a crowd the server asks for a gap between requests, and the clicks of a gap travel together. */
+  private gapMs = 0;
+  private sentAt = -Infinity;
+  private gapTimer: ReturnType<typeof setTimeout> | undefined;
   private errands: Promise<unknown> = Promise.resolve();
   private resolve!: (summary: Summary) => void;
   private reject!: (error: unknown) => void;
@@ -58,7 +62,7 @@ export class Take extends Emitter {
       this.enter("countdown");
       this.cues.emit("tick");
       // The server's clock must start first, and the last beat hides the wait for it.
-      const started = count === 1 && this.send(async () => this.heed(await this.server.start(this.deal.id)));
+      const started = count === 1 && this.send(() => this.start());
       await Promise.all([started, new Promise((resolve) => setTimeout(resolve, BEAT_MS))]);
       if (interrupted()) return;
     }
@@ -72,6 +76,7 @@ export class Take extends Emitter {
     const started = this.phase === "playing" || this.count === 1;
     this.reel.pause();
     this.enter("paused");
+    this.sendClicks();
     if (started) this.report("pause");
   }
 
@@ -81,7 +86,9 @@ export class Take extends Emitter {
     this.told = this.reel.index;
     this.cues.emit("shutter");
     this.emit();
-    void this.send(() => this.deliver());
+    const wait = this.sentAt + this.gapMs - performance.now();
+    if (wait > 0) this.gapTimer ??= setTimeout(() => this.sendClicks(), wait);
+    else this.sendClicks();
   }
 
   end(): void {
@@ -89,7 +96,20 @@ export class Take extends Emitter {
     const shown = this.reel.index + 1;
     this.reel.pause();
     this.enter("over");
+    this.sendClicks();
     void this.send(async () => this.resolve(await this.server.end(this.deal.id, shown)));
+  }
+
+  private async start(): Promise<void> {
+    const started = await this.server.start(this.deal.id);
+    this.gapMs = 1000 * started.click_gap;
+    this.heed(started);
+  }
+
+  private sendClicks(): void {
+    clearTimeout(this.gapTimer);
+    [this.gapTimer, this.sentAt] = [undefined, performance.now()];
+    void this.send(() => this.deliver());
   }
 
   private report(what: "tick" | "pause"): void {
