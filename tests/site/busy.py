@@ -64,6 +64,8 @@ def add_work(world, length=20):
     submit(video, users[Rank.ADMIN].username, *fish[:2])
     run = submit(video, None, *fish[1:], kind=Kind.DETECTED, submitted=False)
     Findings.objects.create(ground_truth=run, likely=3)
+    unseen = submit(make_video(project, "to-suggest"), None, fish[0], kind=Kind.DETECTED, submitted=False)
+    Findings.objects.create(ground_truth=unseen, doubtful=1)
     simulate_players(video, *fish[:2], seeds=range(2), step=10)
     clicks.consolidate(video)
     consolidate(video)
