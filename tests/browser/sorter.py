@@ -6,6 +6,11 @@ from itertools import groupby
 
 from playwright.sync_api import expect
 
+PICTURES_ARRIVED = """async () => {
+  await Promise.allSettled([...document.querySelectorAll(".tile img")].map((picture) => picture.decode()));
+  await new Promise(requestAnimationFrame);
+}"""
+
 
 class Sorter:
     def __init__(self, page, truth):
@@ -17,6 +22,7 @@ class Sorter:
         self.page.wait_for_selector(
             ".sorting:has(.badge.good):is([data-screen], :has(.sorting-over h2))", state="attached"
         )
+        self.page.evaluate(PICTURES_ARRIVED)
         return self.page.locator(".sorting").get_attribute("data-screen")
 
     def species(self):

@@ -178,3 +178,16 @@ def test_pictures_never_scrolled_into_view_get_no_label(page_for, project, annot
     page.keyboard.press("n")
     expect(page.get_by_text(f"{1 + len(crops) - unseen} of 30 done")).to_be_visible()
     assert not Vote.objects.filter(crop__in=crops[-unseen:]).exists()
+
+
+def test_a_picture_that_has_not_loaded_gets_no_label(page_for, project, annotator, clusters):
+    page = page_for(annotator)
+    sorter = Sorter(page, {})
+    page.goto(f"/projects/{project.pk}/identify/clean/?cluster={clusters[0].pk}")
+    crops = sorter.screen() and ids(sorter.tiles)
+    page.route(f"**/crops/{crops[2]}/picture/*", lambda route: route.abort())
+    page.reload()
+    expect(page.get_by_text("Choose a label for these 8 fish")).to_be_visible()
+    page.keyboard.press("n")
+    expect(page.get_by_text("8 of 13 done")).to_be_visible()
+    assert not Vote.objects.filter(crop=crops[2]).exists()

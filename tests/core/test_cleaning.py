@@ -28,6 +28,7 @@ def knowing(points, label=UNLABELLED, refused=()):
         ({"different": [2], "bad": [2, 9]}, [1, 3], [], [9, 2]),
         ({"ignore_from": 2, "different": [2], "bad": [3]}, [9, 1], [], []),
         ({"ignore_from": 1}, [9], [], []),
+        ({"unloaded": [9, 2, 3], "bad": [3]}, [1], [], [3]),
     ],
 )
 def test_marks(given, same, different, bad):

@@ -21,12 +21,13 @@ def read_marks(
     different: Collection[int] = (),
     bad: Collection[int] = (),
     ignore_from: int | None = None,
+    unloaded: Collection[int] = (),
 ) -> Sorted:
-    """Yellow outranks black, and black outranks red."""
+    """Yellow outranks black, and black outranks red. A picture that never loaded gets no label."""
     red, black = set(different), set(bad)
     if representative in red or representative == ignore_from:
         raise InputError("The representative can only be marked as a bad image.")
-    marked = red | black | (set() if ignore_from is None else {ignore_from})
+    marked = red | black | set(unloaded) | (set() if ignore_from is None else {ignore_from})
     if strays := marked - {representative, *grid}:
         raise InputError(f"Crop {min(strays)} is not on this screen.")
     seen = [representative, *grid[: None if ignore_from is None else grid.index(ignore_from)]]

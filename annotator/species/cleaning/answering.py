@@ -20,6 +20,7 @@ def answer(
     different: Sequence[int] = (),
     bad: Sequence[int] = (),
     ignore_from: int | None = None,
+    unloaded: Sequence[int] = (),
     label: int | None = None,
     new_label: str | None = None,
     clicks: int = 0,
@@ -27,7 +28,7 @@ def answer(
 ) -> Label | None:
     """Replace whatever was said on this screen, and return the label that its unmarked crops got."""
     screen = _locked(screen)
-    said = read_marks(screen.crops[0], screen.crops[1:], different, bad, ignore_from)
+    said = read_marks(screen.crops[0], screen.crops[1:], different, bad, ignore_from, unloaded)
     present = set(Crop.objects.filter(pk__in=screen.crops).values_list("pk", flat=True))
     same = [crop for crop in said.same if crop in present]
     chosen = _chosen(screen, label, new_label, same[0]) if same else None

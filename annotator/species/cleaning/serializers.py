@@ -74,6 +74,12 @@ class CleaningAnswerSerializer(serializers.Serializer):
         default=None,
         help_text="Yellow: this crop and all after it are not saved, whatever their marks. They come back.",
     )
+    unloaded = serializers.ListField(
+        child=_id(),
+        max_length=GRID,
+        default=list,
+        help_text="Crops whose pictures had not arrived. They get no label, and come back.",
+    )
     label = _id(  # type: ignore[assignment]
         allow_null=True, default=None, help_text="The label of every crop without a mark."
     )

@@ -64,7 +64,7 @@ export class Cleaning {
 
   link(label: number | string): void {
     const turn = this.deck.current;
-    if (!turn) return;
+    if (!turn || turn.waiting) return;
     const answer = turn.answer(label, this.deck.seconds);
     this.effort.set(turn.id, { crops: turn.kept + (answer.bad?.length ?? 0), clicks: answer.clicks });
     this.view.zoom(false);

@@ -65,7 +65,11 @@ export function Labels({ cleaning, turn, field }: Props) {
         data-id={representative.id}
         data-tone={badRepresentative ? "black" : undefined}
       >
-        <img src={representative.url} alt="The representative" />
+        <img
+          src={representative.url}
+          alt="The representative"
+          onLoad={() => turn.arrive(representative.id)}
+        />
         {badRepresentative && <Tag look={LOOKS.bad} />}
       </div>
       {kept ? (
@@ -87,6 +91,8 @@ export function Labels({ cleaning, turn, field }: Props) {
             <kbd>N</kbd> {labels.length ? "None of these: new label" : "New label"}
           </button>
         </>
+      ) : turn.waiting ? (
+        <p class="muted">Waiting for the pictures…</p>
       ) : (
         <button type="button" class="primary" onClick={() => cleaning.link("")}>
           <kbd>Enter</kbd> Save the marks
