@@ -81,7 +81,7 @@ def test_an_admin_opens_the_game_and_a_guest_plays_a_whole_session_on_a_phone(
         page.locator(".big").tap()
     # Three for each gold fish, and one for being the first to name each of the others.
     score = 25 * 3 + 25
-    expect(page.locator(".tally")).to_have_text(f"{score} of 150 points")
+    expect(page.locator(".tally")).to_have_text(f"{score} points")
     for board in ("Best game", "All games"):
         page.get_by_role("button", name=board).tap()
         expect(page.locator(".leaders li")).to_contain_text([f"(you){score}"])
@@ -107,5 +107,5 @@ def test_keys_alone_play_it_and_a_dropped_answer_is_sent_again(page_for, project
         expect(page.locator(".quiz footer i")).to_have_text(Query.objects.get(number=number).crop.label.title)
     expect(page.get_by_role("button", name="Finish")).to_be_focused()
     page.keyboard.press("Enter")
-    expect(page.locator(".tally")).to_have_text("6 of 9 points")
+    expect(page.locator(".tally")).to_have_text("6 points")
     assert Vote.objects.filter(source=Source.GAME).count() == 3

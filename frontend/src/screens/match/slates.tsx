@@ -45,7 +45,7 @@ export function Finale({ state, player }: { state: State; player: Player }) {
         <p class="kicker">Well spotted, {player.name}</p>
         <h1>{state.answered ? "Game complete!" : "No fish to show"}</h1>
         <p class="tally">
-          <b>{state.score}</b> of {MOST_POINTS * state.answered} points
+          <b>{state.score}</b> {state.score === 1 ? "point" : "points"}
         </p>
         <Chips
           facts={[
