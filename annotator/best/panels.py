@@ -10,7 +10,7 @@ from annotator.projects.slots import panel
 from annotator.videos.models import Video
 
 
-@panel("video", "best/panel.html", order=30)
+@panel("video-results", "best/panel.html", order=30)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
     if (role_of(request.user, video.project_id) or 0) < ROLE:
         return None

@@ -147,7 +147,7 @@ def _job_page(request: HttpRequest, job: Job, refused: ImportOptionsForm | None 
     return render(request, "exchange/job.html", context, status=400 if refused else 200)
 
 
-@panel("video", "exchange/video_panel.html", order=60)
+@panel("video-results", "exchange/video_panel.html", order=60)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
     if (role_of(request.user, video.project_id) or 0) < ROLE:
         return None

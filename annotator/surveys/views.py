@@ -141,7 +141,7 @@ def video_page(request: HttpRequest, video_id: int) -> HttpResponse:
     return _sample_page(request, video.project, own, deployment=video.deployment, title=video.name, one=video)
 
 
-@panel("video", "surveys/video_panel.html", order=55)
+@panel("video-results", "surveys/video_panel.html", order=55)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
     may_see = (role_of(request.user, video.project_id) or 0) >= ROLE
     return {"video": video} if may_see and video.best_ground_truths.exists() else None

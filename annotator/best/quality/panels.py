@@ -18,7 +18,7 @@ def own_figures(request: HttpRequest, project: Project) -> dict[str, Any] | None
     return {"project": project, "own": people.own(project, user_of(request))}
 
 
-@panel("video", "quality/video_panel.html", order=35)
+@panel("video-results", "quality/video_panel.html", order=35)
 def objects_over_time(request: HttpRequest, video: Video) -> dict[str, Any] | None:
     if (role_of(request.user, video.project_id) or 0) < ROLE:
         return None

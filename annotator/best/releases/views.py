@@ -84,7 +84,7 @@ def detail(request: HttpRequest, release_id: int) -> HttpResponse:
     return render(request, "releases/detail.html", context)
 
 
-@panel("video", "releases/panel.html", order=35)
+@panel("video-results", "releases/panel.html", order=35)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
     if (role_of(request.user, video.project_id) or 0) < ROLE:
         return None
