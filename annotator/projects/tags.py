@@ -27,7 +27,9 @@ def project_nav(context: Context, project: Project) -> dict[str, Any]:
     urls = [reverse(link.url_name, args=[project.pk]) for link in links]
     # A page below a link's own, such as one dataset, keeps that link marked. The overview is above them all.
     home = reverse("projects:home", args=[project.pk])
-    above = [url for url in urls if request.path == url or (url != home and request.path.startswith(url))]
+    # One video or plan has an address outside the project's, such as /videos/7/.
+    path = request.path if request.path.startswith(home) else home + request.path.removeprefix("/")
+    above = [url for url in urls if path == url or (url != home and path.startswith(url))]
     current = max(above, key=len, default=None)
     return {
         "links": [

@@ -66,7 +66,7 @@ def steps(now: Standing) -> list[Step]:
     could_help = not now.models and VIDEOS_TO_TRAIN <= now.merged < now.videos
     return [
         Step(
-            "Gather",
+            "Set up",
             "Add video",
             "videos:list",
             Role.ADMIN,
@@ -76,7 +76,7 @@ def steps(now: Standing) -> list[Step]:
             urgency=6 * (not now.videos),
         ),
         Step(
-            "Gather",
+            "Set up",
             "Invite",
             "projects:people",
             Role.ADMIN,
@@ -85,7 +85,7 @@ def steps(now: Standing) -> list[Step]:
             ("person", "people"),
         ),
         Step(
-            "Gather",
+            "Set up",
             "Plan",
             "work:plans",
             Role.ADMIN,
@@ -94,8 +94,8 @@ def steps(now: Standing) -> list[Step]:
             ("stretch to hand out", "stretches to hand out"),
         ),
         Step(
-            "Mark",
             "Annotate",
+            "Mark",
             "videos:list",
             Role.ANNOTATOR,
             "Outline and follow the fish, then submit.",
@@ -105,7 +105,7 @@ def steps(now: Standing) -> list[Step]:
             urgency=2 * (now.annotated < now.videos),
         ),
         Step(
-            "Mark",
+            "Annotate",
             "Play",
             "games:index",
             Role.ANNOTATOR,
@@ -114,7 +114,7 @@ def steps(now: Standing) -> list[Step]:
             ("player", "players"),
         ),
         Step(
-            "Mark",
+            "Annotate",
             "Name",
             "species:home",
             Role.ANNOTATOR,
@@ -129,24 +129,24 @@ def steps(now: Standing) -> list[Step]:
             "Merge",
             "best:list",
             Role.EXPERT,
-            "Submitted work is merged by itself.",
+            "Submitted work becomes the best ground truth by itself.",
             now.merged,
-            ("videos with a best ground truth",),
+            ("videos merged",),
             now.videos,
         ),
         Step(
             "Check",
             "Review",
-            "best:list",
+            "best:disputes",
             Role.EXPERT,
             "Settle what people disagree on." if now.disputes else "No dispute is open.",
             now.disputes,
             ("open dispute", "open disputes"),
             urgency=5 * bool(now.disputes),
         ),
-        Step("Use", "Count", "surveys:table", Role.EXPERT, "MaxN, richness and Darwin Core."),
+        Step("Results", "Count", "surveys:table", Role.EXPERT, "MaxN, richness and Darwin Core."),
         Step(
-            "Use",
+            "Results",
             "Export",
             "exchange:index",
             Role.ADMIN,
@@ -154,7 +154,7 @@ def steps(now: Standing) -> list[Step]:
             urgency=int(bool(now.merged)),
         ),
         Step(
-            "Use",
+            "Results",
             "Train",
             "learning:list",
             Role.ADMIN,

@@ -24,12 +24,15 @@ def overview(request: HttpRequest, project: Project) -> dict[str, Any]:
     recent = mine.select_related("video").order_by("-updated_at")[:SHOWN_VIDEOS]
     untouched = project.videos.filter(state=VideoState.READY).exclude(pk__in=mine.values("video"))
     waiting = waiting_for(user, project)
-    has_task = role == Role.ANNOTATOR and waiting["available"]
+    due = loop.next_step(steps)
+    # One thing comes next. A task is it for an annotator, but an expert's time is better spent elsewhere.
+    task_first = waiting["available"] and (role == Role.ANNOTATOR or waiting["current"] or not due)
     return {
         **waiting,
         "project": project,
         "steps": steps,
-        "next": None if has_task else loop.next_step(steps),
+        "task_first": task_first,
+        "next": None if task_first else due,
         "recent": recent,
         "untouched": untouched[:SHOWN_VIDEOS],
     }

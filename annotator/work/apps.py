@@ -13,3 +13,4 @@ class WorkConfig(AppConfig):
         import_module("annotator.work.followups")
         import_module("annotator.work.panels")
         add_nav("Next task", "work:tasks", role=Role.ANNOTATOR, order=5, section=Section.ANNOTATE)
+        add_nav("Plans", "work:plans", role=Role.ADMIN, order=85, section=Section.MANAGE)
