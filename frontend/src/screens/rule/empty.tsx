@@ -8,13 +8,15 @@ function advice({ shown, count }: Finder, { sources }: Props): [string, string] 
       : ["No detected tracks yet", "Pre-annotate some videos, or search the best ground truth."];
   if (!count?.searched)
     return ["No tracked video in this period", "Widen the period, or leave its days empty."];
-  const unnamed = shown.source === "detector" && shown.rule.species;
-  return [
-    "Nothing matches this rule",
-    unnamed
-      ? "Only a trained detector names species. Try any species, fewer frames or a wider certainty."
-      : "Try fewer frames, a longer timespan, a wider certainty or another species.",
-  ];
+  return ["Nothing matches this rule", widening(shown)];
+}
+
+function widening({ source, rule }: Finder["shown"]): string {
+  if (source === "detector" && rule.species)
+    return "Only a trained detector names species. Try any species, fewer frames or a wider certainty.";
+  if (source === "best" && !rule.species)
+    return "With any species, every fish on the frame counts. In a busy scene, choose one species.";
+  return "Try fewer frames, a longer timespan, a wider certainty or another species.";
 }
 
 export function Empty({ finder, ...props }: { finder: Finder } & Props) {
