@@ -15,7 +15,7 @@ from annotator.best.review.store import write_disputes
 from annotator.core.consensus import disputes
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress, share, silent
-from annotator.groundtruth.models import GroundTruth
+from annotator.groundtruth.models import GroundTruth, Submission
 from annotator.jobs.models import Job, JobState
 from annotator.jobs.registry import announce
 from annotator.jobs.services import enqueue, latest_job
@@ -41,7 +41,12 @@ def consolidate(
     ground_truths, review, last = inputs.of(video), inputs.review_of(video), selectors.current(video)
     moved = known and last and known.has_moved(last, ground_truths)
     if moved or inputs.is_stale(last, ground_truths, review):
-        _build(video, ground_truths, review, known, progress)
+        try:
+            _build(video, ground_truths, review, known, progress)
+        except Submission.DoesNotExist:
+            if inputs.of(video) == ground_truths:
+                raise
+            return consolidate(video, progress, known)  # the players' was replaced, or one was deleted
         _prune(video)
         announce("best.built", video)  # a higher app keeps a table of each version
     elif last:

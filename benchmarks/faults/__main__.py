@@ -28,7 +28,7 @@ def main():
     with installation(
         embedded=given.embedded,
         disk_megabytes=DISK_MEGABYTES if any("disk" in name for name in names) else None,
-        SHOALMARK_JOB_WORKERS="5",  # four jobs in flight, and the games' own
+        SHOALMARK_JOB_WORKERS="8",  # four jobs in flight, and those that the crowd brings
         PYTHONPATH=os.pathsep.join([str(Path(__file__).with_name("crashing")), str(ROOT)]),
     ) as site:
         from benchmarks.faults.run import run  # its models need the installation's settings

@@ -60,6 +60,7 @@ def database_disk(site, work):
     with _full(site.database) as top_up:
         top_up(FULL_SECONDS)
     site.postgresql.start()  # it stops itself if it cannot write its log
+    return ()
 
 
 def _refused(work, status, cause):

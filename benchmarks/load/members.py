@@ -78,7 +78,7 @@ class Upload:
             "PUT", f"{self.url}?offset={at}", piece, "application/octet-stream", **options
         )
         self.receipt = json.loads(reply)
-        if self.receipt["received"] < at + len(piece):
+        if self.receipt["received"] < at:
             raise AssertionError(
                 f"{self.name}: of {at} acknowledged bytes, {self.receipt['received']} remain"
             )

@@ -181,3 +181,10 @@ def test_two_real_annotations_of_one_clip_merge_with_no_box_lost_or_doubled(proj
     best = consolidate(video)
     assert sum(best.best_objects.values_list("support", flat=True)) == 247 + 339
     assert best.best_objects.filter(support=2).count() > 0.85 * 247
+
+
+def test_an_input_that_goes_while_it_is_being_read_is_left_out(video):
+    kept, going = submit(video, "a", swim()), [submit(video, "b", swim())]
+    best = consolidate(video, lambda *_: going and store.discard([going.pop()]))
+    assert (best.people, versions(video)) == (1, [1])
+    assert store.submitted(video).get() == kept
