@@ -60,7 +60,7 @@ def postgresql(kept=None):
     initdb, pg_ctl, port = program("initdb"), program("pg_ctl"), free_port()
     owner = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
     with nullcontext(kept) if kept else tempfile.TemporaryDirectory(prefix="shoalmark-pg-") as folder:
-        os.makedirs(folder, exist_ok=True)
+        Path(folder).mkdir(parents=True, exist_ok=True)
         if owner:
             shutil.chown(folder, owner)
 

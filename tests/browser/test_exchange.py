@@ -65,7 +65,9 @@ def test_a_videos_best_ground_truth_downloads_from_its_page_with_frames(
     assert names == ["annotations.json", "images/clip/000003.jpg", "images/clip/000004.jpg"]
 
 
-def test_a_mot_sequence_is_uploaded_once_and_put_on_another_video(page_for, worker, project, admin, video, tmp_path):
+def test_a_mot_sequence_is_uploaded_once_and_put_on_another_video(
+    page_for, worker, project, admin, video, tmp_path
+):
     page = page_for(admin)
     page.goto(reverse("exchange:index", args=[project.pk]))
     page.get_by_label("Files").set_input_files(mot_sequence(tmp_path / "seq", "elsewhere"))
