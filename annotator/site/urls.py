@@ -9,7 +9,7 @@ from annotator.site.deletion import views as deletion
 
 # Swagger UI styles its own elements inline. Scripts stay as strict as on every other page.
 api_page = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
-    SpectacularSwaggerSplitView.as_view(url_name="site:schema")
+    SpectacularSwaggerSplitView.as_view(url_name="site:schema", template_name="site/api.html")
 )
 
 app_name = "site"

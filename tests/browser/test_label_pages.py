@@ -16,7 +16,7 @@ def test_an_expert_merges_names_and_pictures_the_cleaners_labels(page_for, proje
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(reverse("experts:labels", args=[project.pk]))
     page.get_by_role("link", name="stripy").click()
-    page.get_by_role("button", name="Merge into striped").click()
+    page.get_by_role("button", name="Merge into this: striped").click()
     page.get_by_label("Name for striped").fill("abudefduf vaigiensis")
     page.keyboard.press("Enter")
     page.get_by_role("link", name="Abudefduf vaigiensis").click()

@@ -110,7 +110,6 @@ export function Grid<Mark>({ tiles, marks, view, look, onPress, zoomTools }: Pro
               class="tile"
               role="option"
               tabIndex={-1}
-              aria-label={`Picture ${place + 1}${shown ? `: ${shown.word}` : ""}`}
               aria-selected={Boolean(shown)}
               data-id={tile.id}
               data-tone={shown?.tone}
@@ -121,16 +120,10 @@ export function Grid<Mark>({ tiles, marks, view, look, onPress, zoomTools }: Pro
               }}
               onPointerMove={() => point(place)}
             >
+              <span role="img" aria-label={`Picture ${place + 1}`} />
               {tile.content}
               {shown && <Tag look={shown} />}
-              {place === marks.cursor && (
-                <span class="tile-tools">
-                  <Moment tile={tile} />
-                  <button type="button" class="tool" title="Zoom (Z)" onClick={() => view.zoom(true)}>
-                    <Icon name="search" />
-                  </button>
-                </span>
-              )}
+              {place === marks.cursor && <Shortcuts tile={tile} view={view} />}
             </div>
           );
         })}
@@ -155,7 +148,12 @@ export function Grid<Mark>({ tiles, marks, view, look, onPress, zoomTools }: Pro
               {marks.cursor + 1} of {tiles.length}. The arrows and the marking keys work here too.
             </span>
             {zoomTools}
-            <Moment tile={zoomed}>See it in its video</Moment>
+            {zoomed.moment && (
+              <a class="tool" href={zoomed.moment} target="_blank" rel="noopener">
+                <Icon name="play" />
+                See it in its video <kbd>V</kbd>
+              </a>
+            )}
             <button type="button" onClick={() => view.zoom(false)}>
               Close <kbd>Z</kbd>
             </button>
@@ -166,13 +164,19 @@ export function Grid<Mark>({ tiles, marks, view, look, onPress, zoomTools }: Pro
   );
 }
 
-function Moment({ tile, children }: { tile: Tile; children?: string }) {
-  return tile.moment ? (
-    <a class="tool" href={tile.moment} target="_blank" rel="noopener" title="See it in its video (V)">
-      <Icon name="play" />
-      {children}
-    </a>
-  ) : null;
+/** For the pointer only, since an option may hold no control. The keyboard has V and Z. */
+function Shortcuts({ tile: { moment }, view }: { tile: Tile; view: GridView }) {
+  const shortcut = (icon: IconName, title: string, run: () => void) => (
+    <span class="tool" title={title} aria-hidden="true" onClick={run}>
+      <Icon name={icon} />
+    </span>
+  );
+  return (
+    <span class="tile-tools">
+      {moment && shortcut("play", "See it in its video (V)", () => open(moment, "_blank", "noopener"))}
+      {shortcut("search", "Zoom (Z)", () => view.zoom(true))}
+    </span>
+  );
 }
 
 export function SizeControl({ view }: { view: GridView }) {

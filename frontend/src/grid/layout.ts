@@ -13,7 +13,9 @@ export function columnsFor(count: number, width: number, height: number, larger 
   const most = (smallest: number) => Math.max(1, Math.floor((width + GAP) / (smallest * scale + GAP)));
   const fits = (columns: number) => {
     const tile = tileWidth(width, columns);
-    return tile <= LARGEST_FITTED * scale && Math.ceil(count / columns) * (tile * SHAPE + GAP) - GAP <= height;
+    return (
+      tile <= LARGEST_FITTED * scale && Math.ceil(count / columns) * (tile * SHAPE + GAP) - GAP <= height
+    );
   };
   let columns = 1;
   while (columns < most(SMALLEST_FITTED) && !fits(columns)) columns++;

@@ -28,7 +28,10 @@ export class Marks<Mark> extends Emitter {
   private readonly past: State<Mark>[] = [];
   private future: State<Mark>[] = [];
 
-  constructor(readonly count: number, marks: ReadonlyMap<number, Mark> = new Map()) {
+  constructor(
+    readonly count: number,
+    marks: ReadonlyMap<number, Mark> = new Map(),
+  ) {
     super();
     this.state = { marks, cut: count };
   }
