@@ -16,7 +16,7 @@ def test_an_admin_plans_and_an_annotator_works_through_the_tasks(
     written(video, 10, author=None, kind=Kind.DETECTED, shared=True)
     page = page_for(admin)
     page.goto(reverse("projects:home", args=[project.pk]))
-    page.get_by_role("link", name="Draw a sample, or choose").click()
+    page.get_by_role("link", name="Plans").click()
     page.get_by_role("link", name="Choose by hand").click()
     page.get_by_label("Name").fill("Pilot")
     page.get_by_label("Tasks without proposals").fill("0")
