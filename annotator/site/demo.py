@@ -28,8 +28,8 @@ from annotator.work import planning
 
 NAME = "Demo reef (generated footage)"
 DESCRIPTION = (
-    "The footage is generated and the annotators are simulated. Open the first clip's best ground truth to "
-    "see four imperfect versions merged, then choose Next task to annotate part of the third clip yourself."
+    "The footage is generated and the annotators are simulated. Choose Next task to annotate part of the "
+    "third clip. Experts can open the first clip's best ground truth to see four imperfect versions merged."
 )
 # The project has this description until its last step is done.
 UNFINISHED = "This demo is not complete yet. Start Shoalmark with --demo to finish it."
