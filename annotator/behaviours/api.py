@@ -1,6 +1,7 @@
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
+from rest_framework import generics
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -8,11 +9,12 @@ from rest_framework.views import APIView
 
 from annotator.behaviours import datasets, matching, presets, schemas, selectors
 from annotator.behaviours.access import get_dataset
-from annotator.behaviours.models import Dataset, Source
+from annotator.behaviours.models import Dataset, Sample, Source
 from annotator.core.behaviour.rules import Rule
 from annotator.core.behaviour.sampling import Sampling
 from annotator.groundtruth.access import blind_tasks
 from annotator.projects.access import get_project, user_of
+from annotator.projects.api_base import Pages
 from annotator.projects.models import Project, Role
 
 
@@ -84,13 +86,36 @@ class Datasets(APIView):
 class OneDataset(APIView):
     @extend_schema(responses=schemas.BehaviourDatasetSerializer)
     def get(self, request: Request, dataset_id: int) -> Response:
-        """A dataset with its samples."""
+        """A dataset with the verdict on each sample. Their trajectories are in its excerpts."""
         return Response(selectors.dataset_json(get_dataset(request.user, dataset_id)))
 
     @extend_schema(request=schemas.BehaviourDraftSerializer, responses=schemas.BehaviourSavedSerializer)
     def put(self, request: Request, dataset_id: int) -> Response:
         """Replace a dataset. While the rule stays the same, the samples that it had keep their tracks."""
         return Response(_save(request, get_dataset(request.user, dataset_id)))
+
+
+class ExcerptPages(Pages):
+    page_size = 25
+    max_page_size = 100  # each has to be unpacked
+
+
+@extend_schema(parameters=[schemas.BehaviourExcerptQuerySerializer])
+class Excerpts(generics.ListAPIView):
+    """A dataset's samples with their trajectories, in the dataset's order."""
+
+    serializer_class = schemas.BehaviourExcerptSerializer
+    pagination_class = ExcerptPages
+    queryset = Sample.objects.none()
+
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        samples = get_dataset(request.user, kwargs["dataset_id"]).samples.select_related("video")
+        query = schemas.BehaviourExcerptQuerySerializer(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        if only := query.validated_data.get("sample"):
+            samples = samples.filter(pk=only)
+        page = self.paginate_queryset(samples) or ()
+        return self.get_paginated_response([selectors.sample_json(sample) for sample in page])
 
 
 def _presets(project: Project) -> Response:

@@ -31,13 +31,17 @@ def save(
 ) -> Dataset:
     """`verdicts` has all its samples. While the rule stays the same, those it had keep their tracks."""
     same_rule = bool(dataset.pk) and (dataset.as_rule(), dataset.source) == (rule, source)
-    packed = {(s.video_id, s.start, s.stop): s.packed for s in dataset.samples.all()} if same_rule else {}
-    new = verdicts.keys() - packed.keys()
+    kept = dataset.samples.all() if same_rule else ()
+    copies = {(s.video_id, s.start, s.stop): {"packed": s.packed, "taxa": s.taxa} for s in kept}
+    new = verdicts.keys() - copies.keys()
     videos = dataset.project.videos.filter(pk__in={video for video, _, _ in new})
     for found in matching.search(dataset.project, rule, source, videos):
         for excerpt in found.excerpts(span for span in found.spans if (found.video.pk, *span) in new):
-            packed[found.video.pk, excerpt.start, excerpt.stop] = pack_annotation(Annotation(excerpt.tracks))
-    if verdicts.keys() - packed.keys():
+            copies[found.video.pk, excerpt.start, excerpt.stop] = {
+                "packed": pack_annotation(Annotation(excerpt.tracks)),
+                "taxa": [track.taxon for track in excerpt.tracks],
+            }
+    if verdicts.keys() - copies.keys():
         another_rule = "Some samples do not match the new rule. Find samples again, or put the old rule back."
         raise InputError(another_rule if dataset.pk and not same_rule else CHANGED)
     dataset.label, dataset.rule, dataset.source, dataset.sampling = label, asdict(rule), source, sampling
@@ -56,7 +60,7 @@ def save(
                 start=start,
                 stop=stop,
                 accepted=accepted,
-                packed=packed[video, start, stop],
+                **copies[video, start, stop],
             )
             for (video, start, stop), accepted in verdicts.items()
         )

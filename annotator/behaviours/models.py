@@ -63,6 +63,7 @@ class Sample(models.Model):
     stop = models.PositiveIntegerField()
     accepted = models.BooleanField()
     packed = models.BinaryField()  # see `core.packing.pack_annotation`
+    taxa = models.JSONField(default=list)  # each track's, so that samples are listed without unpacking
 
     class Meta:
         ordering = ["pk"]

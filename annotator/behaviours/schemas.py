@@ -101,8 +101,15 @@ class BehaviourDraftSerializer(BehaviourQuerySerializer):
     )
 
 
-class BehaviourSampleSerializer(BehaviourExcerptSerializer):
-    accepted = serializers.BooleanField()
+class BehaviourSampleSerializer(BehaviourVerdictSerializer):
+    id = serializers.IntegerField()
+    taxa = serializers.ListField(child=serializers.CharField(allow_null=True), help_text="Each track's.")
+
+
+class BehaviourExcerptQuerySerializer(serializers.Serializer):
+    sample = serializers.IntegerField(
+        min_value=1, max_value=2**63 - 1, required=False, help_text="Only the sample with this id."
+    )
 
 
 class BehaviourSavedSerializer(BehaviourQuerySerializer):

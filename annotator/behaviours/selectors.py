@@ -5,7 +5,7 @@ from django.db.models.functions import TruncDate
 from django.urls import reverse
 
 from annotator.behaviours import presets, schemas, tables
-from annotator.behaviours.models import Dataset, Source
+from annotator.behaviours.models import Dataset, Sample, Source
 from annotator.core.annotation import Track
 from annotator.core.behaviour import splitting
 from annotator.core.behaviour.rules import Excerpt
@@ -45,11 +45,12 @@ def excerpt_json(video: Video, excerpt: Excerpt) -> Json:
 
 
 def dataset_json(dataset: Dataset) -> Json:
-    samples = [
-        excerpt_json(s.video, Excerpt(s.start, s.stop, s.tracks())) | {"accepted": s.accepted}
-        for s in dataset.samples.select_related("video")
-    ]
-    return {**schemas.BehaviourSavedSerializer(dataset).data, "samples": samples}
+    samples = dataset.samples.values("id", "video", "start", "stop", "accepted", "taxa")
+    return {**schemas.BehaviourSavedSerializer(dataset).data, "samples": list(samples)}
+
+
+def sample_json(sample: Sample) -> Json:
+    return excerpt_json(sample.video, Excerpt(sample.start, sample.stop, sample.tracks()))
 
 
 def screen_props(project: Project, dataset: Dataset | None) -> Json:

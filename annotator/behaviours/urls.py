@@ -19,4 +19,5 @@ urlpatterns = [
     path(f"api/{PROJECT}datasets/", api.Datasets.as_view(), name="api-datasets"),
     path(f"api/{PROJECT}presets/", api.ProjectPresets.as_view(), name="api-presets"),
     path(f"api/{DATASET}", api.OneDataset.as_view(), name="api-dataset"),
+    path(f"api/{DATASET}excerpts/", api.Excerpts.as_view(), name="api-excerpts"),
 ]

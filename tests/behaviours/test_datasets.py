@@ -108,18 +108,21 @@ def test_a_bad_query_is_explained(send, body, cause):
 
 def test_a_dataset_outlives_consolidation_and_can_still_be_edited(client, send, video, saved):
     url = f"/api/behaviour-datasets/{saved['id']}/"
-    before = client.get(url).json()
+    before, excerpts = client.get(url).json(), client.get(f"{url}excerpts/").json()["results"]
+    assert [(each["start"], len(each["tracks"])) for each in excerpts] == [(0, 2), (50, 2)]
     for name in ("second", "third", "fourth"):
         submit(video, name, *pairs((30, 45), x=100))
         consolidate(video)
     assert [each["start"] for each in send("matches").json()["samples"]] == [30]
     assert client.get(url).json() == before
+    assert client.get(f"{url}excerpts/").json()["results"] == excerpts
 
     changed = saved | {"samples": verdicts(video, (0, 20, False), (30, 45, True))}
     assert client.put(url, changed, "application/json").status_code == 200
     kept, added = client.get(url).json()["samples"]
     assert kept == before["samples"][0] | {"accepted": False}
-    assert (added["start"], added["accepted"]) == (30, True)
+    assert (added["start"], added["accepted"], added["taxa"]) == (30, True, [SPECIES] * 2)
+    assert client.get(f"{url}excerpts/", {"sample": kept["id"]}).json()["results"] == excerpts[:1]
 
 
 def test_a_save_over_somebody_elses_is_refused(client, video, saved):

@@ -80,6 +80,7 @@ def test_an_expert_finds_pairs_saves_them_trains_and_confirms_an_event(page, run
     click("Watch and edit samples", "link")
     page.get_by_label("Number of samples").fill("12")
     expect(tiles).to_have_count(12)
+    expect(tiles.nth(7).locator("canvas")).to_have_attribute("data-frame", re.compile(r"\d"))  # a saved one
     page.keyboard.press("Enter")
     page.keyboard.type("axax")
     click("Save changes")

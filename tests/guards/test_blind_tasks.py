@@ -66,6 +66,7 @@ def test_behaviours_and_crops_show_nothing_of_that_video(worked, client, project
     crop = make_crop(project, video=video, frame=0, box=[1, 1, 9, 9])
     pages = [
         ("behaviours:api-dataset", dataset["id"]),
+        ("behaviours:api-excerpts", dataset["id"]),
         ("species:moment", crop.pk),
         ("species:download", project.pk),
     ]

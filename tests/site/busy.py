@@ -81,7 +81,7 @@ def add_work(world, length=20):
     propose(video, 0, 10, "Pairing", fish[:2], 1)
     packed = pack_annotation(Annotation(tuple(fish[:2])))
     project.behaviour_datasets.get().samples.create(
-        video=video, start=0, stop=9, accepted=True, packed=packed
+        video=video, start=0, stop=9, accepted=True, packed=packed, taxa=[each.taxon for each in fish[:2]]
     )
 
     versions = [best, current(project.videos.get(name="released"))]

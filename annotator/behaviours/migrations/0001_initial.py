@@ -97,6 +97,7 @@ class Migration(migrations.Migration):
                 ('stop', models.PositiveIntegerField()),
                 ('accepted', models.BooleanField()),
                 ('packed', models.BinaryField()),
+                ('taxa', models.JSONField(default=list)),
                 ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='samples', to='behaviours.dataset')),
                 ('video', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='videos.video')),
             ],

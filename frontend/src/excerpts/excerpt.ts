@@ -54,4 +54,5 @@ export function sightingsOf({ frames, boxes }: { frames: number[]; boxes: number
   });
 }
 
-export const momentOf = ({ video, start }: Excerpt): string => `/videos/${video.id}/?frame=${start}`;
+export const momentOf = ({ video, start }: { video: { id: number }; start: number }): string =>
+  `/videos/${video.id}/?frame=${start}`;

@@ -7,7 +7,7 @@ import { Loop } from "./loop";
 import type { ExcerptView } from "./view";
 
 /** A tile that is only scrolled past loads nothing. */
-const SETTLE_MS = 120;
+export const SETTLE_MS = 120;
 
 interface Props {
   excerpt: Excerpt;

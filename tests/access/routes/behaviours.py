@@ -17,6 +17,7 @@ ROUTES = {
     "behaviours:api-datasets": {"POST": EXPERT},
     "behaviours:api-presets": {"GET": EXPERT, "POST": EXPERT, "PUT": EXPERT},
     "behaviours:api-dataset": {"GET": EXPERT, "PUT": EXPERT},
+    "behaviours:api-excerpts": {"GET": EXPERT},
 }
 
 

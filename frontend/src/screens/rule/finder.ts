@@ -1,7 +1,8 @@
 import { api, type Schemas, unwrap } from "../../api/client";
+import type { Excerpt } from "../../excerpts/excerpt";
 import { Marks } from "../../grid/marks";
 import { Emitter } from "../../ui/emitter";
-import { Picks, type Sample, sampleOf, type Verdict } from "./picks";
+import { excerptOf, Picks, type Sample, sampleOf, savedSample, type Verdict } from "./picks";
 import { type Query, signature } from "./query";
 
 export type Dataset = Schemas["BehaviourDataset"] & Query;
@@ -11,6 +12,13 @@ const COUNT_AFTER_MS = 120;
 const SAMPLES_AFTER_MS = 350;
 
 const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+
+async function fetchExcerpt(dataset: number, sample: number): Promise<Excerpt> {
+  const params = { path: { dataset_id: dataset }, query: { sample } };
+  const { results } = await unwrap(api.GET("/api/behaviour-datasets/{dataset_id}/excerpts/", { params }));
+  if (!results[0]) throw new Error("Somebody has taken this sample out of the dataset.");
+  return excerptOf(results[0]);
+}
 
 /** A rule as it is typed, the samples that it finds, and the verdicts on them. */
 export class Finder extends Emitter {
@@ -25,6 +33,7 @@ export class Finder extends Emitter {
   error = "";
   unsaved = false;
   private readonly picks = new Picks();
+  private readonly saved: Sample[] = [];
   private asking = new AbortController();
 
   constructor(
@@ -34,8 +43,12 @@ export class Finder extends Emitter {
   ) {
     super();
     this.shown = this.judgedUnder = query;
-    for (const row of dataset?.samples ?? [])
-      this.picks.verdicts.set(sampleOf(row).key, row.accepted ? "accepted" : "discarded");
+    if (dataset)
+      for (const row of dataset.samples) {
+        const sample = savedSample(row, () => fetchExcerpt(dataset.id, row.id));
+        this.saved.push(sample);
+        this.picks.verdicts.set(sample.key, row.accepted ? "accepted" : "discarded");
+      }
     this.lay(this.showSaved());
   }
 
@@ -107,7 +120,7 @@ export class Finder extends Emitter {
   }
 
   private showSaved(): Sample[] {
-    return this.dataset ? this.picks.show(signature(this.dataset), this.dataset.samples.map(sampleOf)) : [];
+    return this.dataset ? this.picks.show(signature(this.dataset), this.saved) : [];
   }
 
   private wait(what: Finder["waitingFor"]): void {

@@ -1,7 +1,6 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { ExcerptHeader, excerptCommands } from "../../excerpts/controls";
 import { momentOf } from "../../excerpts/excerpt";
-import { ExcerptTile } from "../../excerpts/tile";
 import { ExcerptView } from "../../excerpts/view";
 import { Grid, type Look } from "../../grid/grid";
 import { CommandButton } from "../../ui/command-button";
@@ -16,6 +15,7 @@ import type { Props } from "./props";
 import { counted, firstQuery, MORE_SAMPLES, MOST_SAMPLES, type Query, type Rule } from "./query";
 import { Saving } from "./saving";
 import { Count, RuleSentence, SamplingSentence } from "./sentence";
+import { SampleTile } from "./tile";
 
 const LOOKS: Record<Verdict, Look> = {
   accepted: { tone: "green", icon: "check", word: "Accepted" },
@@ -50,7 +50,7 @@ function RuleScreen(props: Props) {
     () =>
       samples.map((sample, id) => ({
         id,
-        content: <ExcerptTile key={sample.key} excerpt={sample} view={view} />,
+        content: <SampleTile key={sample.key} sample={sample} view={view} />,
         moment: momentOf(sample),
       })),
     [samples],

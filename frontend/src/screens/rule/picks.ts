@@ -4,20 +4,38 @@ import type { VideoInfo } from "../../player/video";
 
 export type Verdict = "accepted" | "discarded";
 
-export interface Sample extends Excerpt {
+export interface Sample {
   /** The same for the same species on the same frames, whichever rule found them. */
   key: string;
+  video: { id: number };
+  start: number;
+  stop: number;
+  /** A saved sample has a way to fetch it, until it is first shown. */
+  excerpt: Excerpt | (() => Promise<Excerpt>);
 }
 
-export function sampleOf({ video, playable, start, stop, tracks }: Schemas["BehaviourExcerpt"]): Sample {
+function placed(id: number, start: number, stop: number, taxa: readonly (string | null)[]) {
+  return { key: JSON.stringify([id, start, stop, [...taxa].sort()]), video: { id }, start, stop };
+}
+
+export function excerptOf({ video, playable, start, stop, tracks }: Schemas["BehaviourExcerpt"]): Excerpt {
   const info = video as unknown as VideoInfo;
   return {
-    key: JSON.stringify([info.id, start, stop, tracks.map((track) => track.taxon).sort()]),
     video: playable ? info : { ...info, playbackUrl: "" },
     start,
     stop,
     fish: tracks.map(sightingsOf),
   };
+}
+
+export function sampleOf(found: Schemas["BehaviourExcerpt"]): Sample {
+  const excerpt = excerptOf(found);
+  const taxa = found.tracks.map((track) => track.taxon);
+  return { ...placed(excerpt.video.id, found.start, found.stop, taxa), excerpt };
+}
+
+export function savedSample(row: Schemas["BehaviourSample"], excerpt: () => Promise<Excerpt>): Sample {
+  return { ...placed(row.video, row.start, row.stop, row.taxa), excerpt };
 }
 
 const overlap = (a: Sample, b: Sample) => a.video.id === b.video.id && a.start < b.stop && b.start < a.stop;
