@@ -44,6 +44,8 @@ class BestGroundTruth(models.Model):
     class Meta:
         ordering = ["-version"]
         constraints = [models.UniqueConstraint(fields=["video", "version"], name="one_best_per_version")]
+        # The rows are wide, and `current` can be answered from this alone.
+        indexes = [models.Index(fields=["video", "version", "id"], name="best_versions")]
 
     @property
     def makers(self) -> str:

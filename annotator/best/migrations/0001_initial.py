@@ -482,4 +482,12 @@ class Migration(migrations.Migration):
             model_name="dispute",
             constraint=models.UniqueConstraint(fields=("best", "key"), name="one_dispute_per_key"),
         ),
+        migrations.AddIndex(
+            model_name="bestgroundtruth",
+            index=models.Index(fields=["video", "version", "id"], name="best_versions"),
+        ),
+        migrations.AddIndex(
+            model_name="dispute",
+            index=models.Index(fields=["best", "key", "settled_by", "severity", "id"], name="open_disputes"),
+        ),
     ]

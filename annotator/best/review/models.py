@@ -65,6 +65,8 @@ class Dispute(models.Model):
     class Meta:
         ordering = ["-severity", "pk"]
         constraints = [models.UniqueConstraint(fields=["best", "key"], name="one_dispute_per_key")]
+        # The rows are wide, and a project's open disputes can be counted and ranked from this alone.
+        indexes = [models.Index(fields=["best", "key", "settled_by", "severity", "id"], name="open_disputes")]
 
 
 class GoldStretch(models.Model):

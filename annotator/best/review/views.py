@@ -8,7 +8,7 @@ from annotator.best import screen
 from annotator.best.access import ROLE
 from annotator.best.review import gold, selectors
 from annotator.best.review.access import get_for_review
-from annotator.best.review.models import Question
+from annotator.best.review.models import Dispute, Question
 from annotator.best.selectors import statuses
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.access import get_project, user_of
@@ -19,15 +19,20 @@ from annotator.videos.models import VideoState
 @require_GET
 def dispute_list(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
-    disputes = selectors.disputes(project, settled=False).select_related("taxon")
+    unsettled = disputes = selectors.disputes(project, settled=False)
     if (kind := request.GET.get("kind")) in Question.values:
         disputes = disputes.filter(kind=kind)
+    # Sorting ids alone is quicker, and so is counting every dispute than finding the settled ones.
+    page = Paginator(disputes.values_list("pk", flat=True), 50).get_page(request.GET.get("page"))
+    shown = Dispute.objects.filter(pk__in=list(page)).select_related("best__video", "taxon")
+    still_open = page.paginator.count if disputes is unsettled else unsettled.count()
     context = {
         "project": project,
-        "page": Paginator(disputes, 50).get_page(request.GET.get("page")),
+        "page": page,
+        "disputes": shown.defer("packed", "people"),
         "kinds": Question.choices,
         "kind": kind,
-        "settled": selectors.disputes(project, settled=True).count(),
+        "settled": selectors.disputes(project).count() - still_open,
     }
     return render(request, "best/disputes.html", context)
 
