@@ -63,6 +63,19 @@ def test_kappa_among_experts_at_both_levels(say, page):
     assert "include simulated people" in response.text
 
 
+def test_kept_figures_follow_votes_names_and_the_species_list(project, say, page):
+    say("one", TRUTH, Source.EXPERT), say("two", TRUTH, Source.EXPERT, "sheet")
+    first = page().context["among"]
+    assert page().context["among"] is first
+    say("two", MUDDLED, Source.EXPERT, "sheet")
+    assert page().context["among"][0].species.mean < first[0].species.mean
+    assert page().context["among"][0].family.mean == 1
+    project.taxa.filter(name=DAMSEL).update(family="Otheridae")
+    assert page().context["among"][0].family.mean < 1
+    User.objects.filter(username="two").update(username="second")
+    assert page().context["among"][0].second == "second (simulated)"
+
+
 def test_one_species_throughout_has_no_kappa(say, page):
     say("one", [CLOWN] * 8, Source.EXPERT), say("two", [CLOWN] * 8, Source.EXPERT)
     assert "Needs images of two species" in page().text

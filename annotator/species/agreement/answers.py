@@ -1,9 +1,10 @@
 """The votes on crops that experts have named, in the form that `core.metrics.agreement` takes."""
 
 from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from django.db.models import Min
+from django.db.models import Count, Min, Sum
 
 from annotator.projects.ancestry import higher_names
 from annotator.projects.models import Project, Rank, User
@@ -74,6 +75,21 @@ def choices(plays: list[Play]) -> ByCrop:
         if play.species:
             found.setdefault(play.crop, []).extend(play.species)
     return found
+
+
+def state(project: Project) -> Hashable:
+    """Changes with what `gather` reads. A vote is replaced, not edited, unless its person or label goes."""
+    votes = Vote.objects.filter(crop__project=project)
+    sums = votes.aggregate(Count("pk"), Sum("pk"), Sum("user"), Sum("label"), Sum("alternative"))
+    experts = User.objects.filter(pk__in=votes.filter(expert=True).values("user")).order_by("pk")
+    return (
+        project.created_at,
+        tuple(sums.values()),
+        tuple(experts.values_list("pk", "username", "is_simulated")),
+        str(list(project.taxa.order_by("pk").values_list("name", "rank", "genus", "family", "synonyms"))),
+        tuple(project.labels.order_by("pk").values_list("pk", "taxon__name", "merged_into")),
+        project.sheets.filter(pile=Pile.DOUBTFUL).count(),
+    )
 
 
 def gather(project: Project) -> Evidence:
