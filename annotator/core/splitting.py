@@ -39,7 +39,8 @@ def together(keys: Sequence[Iterable[Hashable]]) -> list[int]:
     first: dict[Hashable, int] = {}
     for item, own in enumerate(keys):
         for key in own:
-            sets.merge(item, first.setdefault(key, item))
+            if (other := first.setdefault(key, item)) != item:
+                sets.merge(item, other)
     numbers: dict[int, int] = {}
     return [numbers.setdefault(sets[item], len(numbers)) for item in range(len(keys))]
 

@@ -1,6 +1,6 @@
 """What a project has to learn from: its best ground truth, by recording, and its named crops."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from django.db.models import QuerySet
 
@@ -28,13 +28,15 @@ def bests(project: Project) -> QuerySet[BestGroundTruth]:
 
 def recordings(project: Project) -> list[Recording]:
     """Of all the videos, since one with no ground truth may still have given crops."""
-    boxes = dict(bests(project).values_list("video", "object_count"))
+    return recordings_of(clips(project, dict(bests(project).values_list("video", "object_count"))))
+
+
+def clips(project: Project, boxes: Mapping[int, int]) -> list[Clip]:
     columns = ("pk", "name", "file_name", "fingerprint", "deployment__name", "recorded_at")
-    clips = [
+    return [
         Clip(pk, (name, file.rpartition(".")[0]), fingerprint, deployment, recorded_at, boxes.get(pk, 0))
         for pk, name, file, fingerprint, deployment, recorded_at in project.videos.values_list(*columns)
     ]
-    return recordings_of(clips)
 
 
 def annotated(project: Project, among: Iterable[Recording]) -> list[Video]:

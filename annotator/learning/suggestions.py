@@ -6,6 +6,7 @@ from annotator.assist.models import Findings
 from annotator.assist.selectors import ready_videos
 from annotator.best.models import BestTrack
 from annotator.core.coverage import Coverage
+from annotator.core.learning.holdout import recording_numbers
 from annotator.core.learning.suggesting import Candidate, Known, suggest
 from annotator.learning import material
 from annotator.projects.models import Project
@@ -28,8 +29,9 @@ def videos_to_annotate(project: Project) -> list[tuple[Video, list[str]]]:
     left = [row for row in columns if row[0] not in done]
     if not left:
         return []
-    recording_of = {pk: n for n, each in enumerate(material.recordings(project)) for pk in each.videos}
-    named = BestTrack.objects.filter(best__in=bests, taxon__isnull=False).order_by()
+    recording_of = recording_numbers(material.clips(project, {}))
+    found = {name for *_, species in left for name in species or ()}
+    named = BestTrack.objects.filter(best__in=bests, taxon__name__in=found).order_by()
     known = Known(
         dict(named.values_list("taxon__name").annotate(Count("pk"))),
         frozenset(recording_of.get(video, -1) for video, *_ in rows),

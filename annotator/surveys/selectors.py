@@ -8,10 +8,10 @@ from django.forms import model_to_dict
 from django.utils import timezone
 
 from annotator.best.models import BestGroundTruth
-from annotator.best.selectors import videos_with_work
 from annotator.core.survey.eml import Dataset
 from annotator.core.survey.samples import Count, Part, Sample, Stretch
 from annotator.core.survey.taxa import Species
+from annotator.groundtruth.models import GroundTruth
 from annotator.projects.ancestry import higher_names
 from annotator.projects.models import Project, Rank
 from annotator.surveys import tallies
@@ -73,11 +73,9 @@ def species_of(project: Project) -> dict[str, Species]:
 
 def unconsolidated(project: Project) -> int:
     """How many videos have submitted work and no best ground truth."""
-    return (
-        videos_with_work(project)
-        .filter(~Exists(BestGroundTruth.objects.filter(video=OuterRef("pk"))))
-        .count()
-    )
+    submitted = GroundTruth.objects.filter(video=OuterRef("pk"), submitted_revision__isnull=False)
+    merged = BestGroundTruth.objects.filter(video=OuterRef("pk"))
+    return project.videos.filter(~Exists(merged), Exists(submitted)).count()
 
 
 def publication_of(project: Project) -> Publication:

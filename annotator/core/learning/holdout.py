@@ -51,12 +51,19 @@ def recordings_of(clips: Sequence[Clip]) -> list[Recording]:
     ]
 
 
+def recording_numbers(clips: Sequence[Clip]) -> dict[int, int]:
+    """By video: the place of its recording among `recordings_of`, without the cost of the marks."""
+    groups = together([_signs(clip) for clip in clips])
+    return {clip.video: group for clip, group in zip(clips, groups, strict=True)}
+
+
 def _signs(clip: Clip) -> Iterator[str]:
     """Clips that have a sign in common are of one recording."""
     yield f"file {clip.fingerprint}" if clip.fingerprint else f"video {clip.deployment}/{clip.names[0]}"
     # A LifeCLEF name is the same everywhere and says all. Any camera may number its files as another did.
-    lifeclef = any(map(time_in_name, clip.names))
-    for recording in filter(None, map(recording_of, clip.names)):
+    names = dict.fromkeys(clip.names)
+    lifeclef = any(map(time_in_name, names))
+    for recording in filter(None, map(recording_of, names)):
         yield f"name {'' if lifeclef else clip.deployment}/{recording}"
     if clip.recorded_at and not lifeclef:
         yield f"start {clip.deployment}/{clip.recorded_at.timestamp()}"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from itertools import groupby
 from statistics import fmean
 from typing import NamedTuple
@@ -34,14 +35,15 @@ def by_site(samples: Iterable[Sample], measure: Measure) -> list[Mean]:
 
 
 def by_date(samples: Sequence[Sample], measure: Measure) -> list[Mean]:
-    values = [(day.date[:10], measure(day)) for sample in samples for day in _days(sample) if day.dates]
+    days = [day for sample in samples for day in _days(sample) if day.dates]
+    values = [(min(map(datetime.date, day.dates)).isoformat(), measure(day)) for day in days]
     length = next((n for n in (10, 7) if len({day[:n] for day, _ in values}) <= MOST_DATES), 4)
     return _means((day[:length], value) for day, value in values)
 
 
 def _days(sample: Sample) -> Iterator[Sample]:
     """A camera that is left out for days gives a sample on each. One that runs past midnight does not."""
-    if not sample.dates or (max(sample.dates) - min(sample.dates)).days < 1:
+    if len(sample.dates) < 2 or (max(sample.dates) - min(sample.dates)).days < 1:
         yield sample
         return
 
