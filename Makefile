@@ -26,7 +26,8 @@ setup: $(INSTALLED) $(BUNDLE)
 
 test: lint browser readers
 	cd frontend && npm test
-	$(BIN)/pytest -n 2 $(PYTEST_ARGS)
+	$(BIN)/python -m compileall -q annotator games
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 $(PYTEST_ARGS)
 
 lint: setup api-types
 	$(BIN)/ruff check .

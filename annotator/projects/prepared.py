@@ -53,8 +53,9 @@ class PreparedQuery(Generic[Row]):
     def __call__(self, *arguments: object) -> list[Row]:
         if self._built is None:
             queryset = self._build(*_slots(arguments))
-            compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-            self._built = queryset, compiler, *compiler.as_sql()
+            compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+            sql, parameters = compiler.as_sql()
+            self._built = queryset, compiler, sql, parameters
         queryset, shared, sql, parameters = self._built
         compiler, rows = copy(shared), queryset.all()
         compiler.connection = connections[DEFAULT_DB_ALIAS]  # this thread's

@@ -8,3 +8,9 @@ ROUTES = {
     "surveys:period": {"GET": ADMIN, "POST": ADMIN},
     "surveys:publish": {"GET": ADMIN, "POST": ADMIN},
 }
+
+
+def populate(world):
+    """Unsorted videos have no period to edit."""
+    bay = world.project.deployments.create(name="Bay")
+    world.arguments["surveys:period", "deployment_id"] = bay.pk
