@@ -14,7 +14,7 @@ READERS := .venv/readers
 NODE_MODULES := frontend/node_modules/.package-lock.json
 BUNDLE := annotator/static/dist/site.js
 
-.PHONY: run setup test lint api-types format browser readers
+.PHONY: run setup test lint lint-python lint-frontend api-types format browser readers
 
 run: setup
 ifdef VIDEOS
@@ -27,16 +27,20 @@ setup: $(INSTALLED) $(BUNDLE)
 test: lint browser readers
 	cd frontend && npm test
 	$(BIN)/python -m compileall -q annotator games
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --maxschedchunk 6 $(PYTEST_ARGS)
 
-lint: setup api-types
+lint: setup lint-python lint-frontend
+
+lint-python: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+lint-frontend: api-types
 	cd frontend && npm run lint
 
-api-types:
+api-types: $(INSTALLED) $(NODE_MODULES)
 	$(BIN)/python -m django spectacular --settings tests.settings --format openapi-json --file frontend/openapi.json
 	cd frontend && npm run types
 

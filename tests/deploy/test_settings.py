@@ -15,6 +15,7 @@ from tests.paths import ROOT
 def test_check_deploy_is_clean_over_https():
     command = [sys.executable, ROOT / "manage.py", "check", "--deploy", "--fail-level=WARNING"]
     given = {**os.environ, "DATABASE_URL": "", "SHOALMARK_URL": "https://fish.example.org"}
+    given.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)  # the browser tests set it for themselves
     done = subprocess.run(command, env=given, capture_output=True, text=True)
     assert (done.stderr, done.stdout) == ("", "System check identified no issues (2 silenced).\n")
 
