@@ -1,10 +1,11 @@
 """Who may play, and who may run an event."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.db.models import Model, QuerySet
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 
@@ -12,6 +13,8 @@ from annotator.projects.access import Visitor, get_project, require, role_of, us
 from annotator.projects.models import Project, Role
 from annotator.projects.prepared import PreparedQuery
 from games.models import Arcade, Event, Player, Session
+
+Row = TypeVar("Row", bound=Model)
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,14 @@ def get_arcade(user: Visitor, project_id: int, role: Role) -> Arcade:
     return arcade_of(get_project(user, project_id, role))
 
 
+@PreparedQuery
+def _open_event(token: str) -> QuerySet[Event]:
+    events = Event.objects.filter(token=token, open=True, arcade__project__hidden=False)
+    return events.select_related("arcade__project")
+
+
 def open_link(token: str) -> Link | None:
-    events = Event.objects.filter(arcade__project__hidden=False).select_related("arcade__project")
-    if event := events.filter(token=token, open=True).first():
+    if event := _open_event.first(token):
         return Link(event.arcade, event)
     arcades = Arcade.objects.filter(project__hidden=False).select_related("project")
     arcade = arcades.filter(token=token, open=True).first()
@@ -56,19 +64,29 @@ def lobby_link(session: Session) -> Link | None:
     return link if link and (link.event or not role_of(session.user, session.arcade.project_id)) else None
 
 
+def with_session(rows: QuerySet[Row], path: str) -> QuerySet[Row]:
+    """Loads what `require_own` reads of the session at this path."""
+    return rows.select_related(f"{path}__arcade__project", f"{path}__event")
+
+
+def require_own(request: HttpRequest | Request, session: Session) -> Session:
+    """A session exists only for its own player, who must be a member or have come by a link still open."""
+    user = user_of(request)
+    if session.user_id != user.pk or session.arcade.project.hidden:
+        raise Http404
+    session.user = user
+    if not link_of(session) and not role_of(user, session.arcade.project_id):
+        raise PermissionDenied("This game has been closed. Thank you for playing!")
+    return session
+
+
 @PreparedQuery
-def _own_session(pk: int, user: int) -> QuerySet[Session]:
-    sessions = Session.objects.select_related("arcade__project", "event")
-    return sessions.filter(pk=pk, user=user, arcade__project__hidden=False)
+def _session(pk: int) -> QuerySet[Session]:
+    return Session.objects.select_related("arcade__project", "event").filter(pk=pk)
 
 
 def get_session(request: HttpRequest | Request, session_id: int) -> Session:
-    """A session exists only for its own player, who must be a member or have come by a link still open."""
-    session = _own_session.or_404(session_id, user_of(request).pk)
-    session.user = user_of(request)
-    if not link_of(session) and not role_of(session.user, session.arcade.project_id):
-        raise PermissionDenied("This game has been closed. Thank you for playing!")
-    return session
+    return require_own(request, _session.or_404(session_id))
 
 
 def get_event(user: Visitor, event_id: int) -> Event:

@@ -4,6 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotator.projects.api_base import written
 from games import access, guests, scores
 
 
@@ -31,4 +32,4 @@ class SessionBoard(APIView):
         session = access.get_session(request, session_id)
         guests.throttle(request, "board")
         board = scores.board(session.arcade, session.game, session.event, session.user)
-        return Response(BoardSerializer(board).data)
+        return Response(written(BoardSerializer, board))

@@ -11,12 +11,12 @@ from rest_framework.request import Request
 from annotator.jobs.registry import announce
 from annotator.projects.clients import client_address
 from annotator.projects.models import User
-from annotator.projects.rates import Rate
+from annotator.projects.rates import LocalRate, Rate
 from games.sweeping import sweep_if_due
 
 NEW_GUESTS = Rate("guests", 600, 600)  # by address. The others are by player, so a crowd does not share them.
 SESSIONS = Rate("sessions", 30, 600)
-IN_GAME = Rate("in game", 600, 60)
+IN_GAME = LocalRate("in game", 600, 60)
 
 
 def throttle(request: HttpRequest | Request, bucket: str) -> None:

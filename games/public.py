@@ -48,6 +48,8 @@ def _staff_at_event(user: User | None, link: Link) -> bool:
     """Devices are passed around at an event, so nobody plays there with an account that can do more."""
     if user is None or link.event is None:
         return False
+    if user.is_guest:
+        return False
     return user.is_superuser or user.memberships.filter(role__gt=Role.PLAYER).exists()
 
 
@@ -55,7 +57,7 @@ def _staff_at_event(user: User | None, link: Link) -> bool:
 @by_link
 def landing(request: HttpRequest, link: Link) -> HttpResponse:
     user = _user(request)
-    player = link.arcade.players.filter(user=user).first() if user else None
+    player = sessions.player_of.first(link.arcade.pk, user.pk) if user else None
     context = {
         "link": link,
         "shelf": [each for each in shelf(link.arcade, link.event, user) if not each.missing],

@@ -3,7 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from django.core.cache import cache
+
 from annotator.projects.models import Project
+
+READY_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,15 @@ class Game:
     url_name: str  # reversed with a session's id
     missing: Callable[[Project], list[str]]  # what stops play, in sentences for an admin
     admin_url_name: str  # reversed with the project's id
+
+    def recently_missing(self, project: Project) -> list[str]:
+        """For a crowd's requests: a game that was ready a moment ago is taken to be so still."""
+        key = f"game-ready:{project.pk}:{self.name}"
+        if cache.get(key):
+            return []
+        missing = self.missing(project)
+        cache.set(key, not missing, READY_SECONDS)
+        return missing
 
 
 games: dict[str, Game] = {}

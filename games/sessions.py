@@ -1,9 +1,10 @@
 """Starting a game."""
 
-from django.db import transaction
+from django.db.models import QuerySet
 
 from annotator.core.errors import InputError
 from annotator.projects.models import User
+from annotator.projects.prepared import PreparedQuery
 from games.models import Arcade, Event, Player, Session
 from games.nicknames import nickname
 from games.registry import Game, games
@@ -13,16 +14,24 @@ def playable(arcade: Arcade, name: str) -> Game:
     game = games.get(name)
     if game is None:
         raise InputError("There is no such game.")
-    if game.missing(arcade.project):
+    if game.recently_missing(arcade.project):
         raise InputError(f"{game.title} is not ready to be played yet.")
     return game
 
 
-@transaction.atomic
+@PreparedQuery
+def player_of(arcade: int, user: int) -> QuerySet[Player]:
+    return Player.objects.filter(arcade=arcade, user=user).select_related("user")
+
+
+@PreparedQuery
+def _nicknames(arcade: int) -> QuerySet[Player, str]:
+    return Player.objects.filter(arcade=arcade).values_list("nickname", flat=True)
+
+
 def start_session(arcade: Arcade, user: User, game: str, event: Event | None = None) -> Session:
-    # The lock makes two newcomers take turns at choosing a nickname.
-    players = Arcade.objects.select_for_update().get(pk=arcade.pk).players
-    if not players.filter(user=user).exists():
-        taken = set(players.values_list("nickname", flat=True))
-        Player.objects.create(arcade=arcade, user=user, nickname=nickname(taken))
+    while not player_of(arcade.pk, user.pk):
+        name = nickname(set(_nicknames(arcade.pk)))
+        # Another newcomer may take that name first.
+        Player.objects.bulk_create([Player(arcade=arcade, user=user, nickname=name)], ignore_conflicts=True)
     return Session.objects.create(arcade=arcade, user=user, game=game, event=event)

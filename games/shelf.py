@@ -17,6 +17,6 @@ class Shelved:
 
 def shelf(arcade: Arcade, event: Event | None = None, user: User | None = None) -> list[Shelved]:
     return [
-        Shelved(game, game.missing(arcade.project), scores.board(arcade, game.name, event, user))
+        Shelved(game, game.recently_missing(arcade.project), scores.board(arcade, game.name, event, user))
         for game in games.values()
     ]

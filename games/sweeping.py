@@ -8,12 +8,12 @@ from django.db.models import ManyToOneRel
 from django.utils import timezone
 
 from annotator.projects.models import User
-from annotator.projects.rates import Rate, TooOften
+from annotator.projects.rates import LocalRate, TooOften
 from games.models import Player, Session
 
 IDLE_DAYS = 30  # longer than a sign-in lasts, so none of them can come back
 AT_ONCE = 100
-SWEEPS = Rate("guest sweeps", 1, 60)
+SWEEPS = LocalRate("guest sweeps", 1, 60)
 
 
 def sweep_if_due() -> None:

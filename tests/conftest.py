@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+from django.core.cache import cache
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
@@ -54,6 +55,11 @@ def independent():
 def own_media_folder(settings, tmp_path_factory):
     """Row ids repeat from test to test, so files must not be shared."""
     settings.MEDIA_ROOT = tmp_path_factory.mktemp("media")
+
+
+@pytest.fixture(autouse=True)
+def empty_cache():
+    cache.clear()
 
 
 @pytest.fixture

@@ -119,6 +119,10 @@ TEMPLATES = [
 ]
 
 DATABASES = {"default": environment.database(DATA)}
+# Each process's own memory, for what may be a few seconds out of date.
+CACHES = {
+    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 5000}}
+}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -170,7 +174,7 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["annotator.projects.api_base.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["annotator.projects.api_base.JSONParser"],
     "DEFAULT_PAGINATION_CLASS": "annotator.projects.api_base.Pages",
     "DEFAULT_METADATA_CLASS": None,

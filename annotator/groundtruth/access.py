@@ -2,7 +2,7 @@
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
-from django.shortcuts import get_object_or_404
+from django.http import Http404
 
 from annotator.core.errors import InputError
 from annotator.groundtruth.models import GroundTruth, Kind
@@ -37,13 +37,17 @@ def require_sighted(user: Visitor, videos: QuerySet[Video]) -> None:
 
 
 @PreparedQuery
-def _video_of(ground_truth: int) -> QuerySet[Video]:
-    return Video.objects.select_related("project").filter(ground_truths=ground_truth)
+def _ground_truth(pk: int) -> QuerySet[GroundTruth]:
+    return GroundTruth.objects.select_related("video__project", "author").filter(pk=pk)
 
 
 def get_ground_truth(user: User, ground_truth_id: int) -> GroundTruth:
-    video = _video_of.or_404(ground_truth_id)
-    return get_object_or_404(ground_truths_of(user, video), pk=ground_truth_id)
+    found = _ground_truth.or_404(ground_truth_id)
+    if may_edit(user, found) and not found.gold and found.kind != Kind.DETECTED:
+        require(user, found.video.project_id, Role.ANNOTATOR)  # the autosave's case, which needs no more
+    elif not ground_truths_of(user, found.video).filter(pk=found.pk).exists():
+        raise Http404
+    return found
 
 
 def may_edit(user: User, ground_truth: GroundTruth) -> bool:

@@ -1,11 +1,8 @@
-from typing import Any
-
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, status
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from annotator.groundtruth import access, selectors, services, store
@@ -21,15 +18,8 @@ from annotator.groundtruth.serializers import (
 )
 from annotator.groundtruth.windows import WindowQuerySerializer, WindowSerializer, read_window
 from annotator.projects.access import user_of
+from annotator.projects.api_base import checked
 from annotator.videos.access import get_video
-
-_EDITS = EditBatchSerializer()  # made once, since building its fields costs more than checking an edit
-
-
-def _checked(serializer: type[Serializer], data: Any) -> dict[str, Any]:
-    given = serializer(data=data)
-    given.is_valid(raise_exception=True)
-    return given.validated_data
 
 
 def _summary(request: Request, ground_truth: GroundTruth, code: int = status.HTTP_200_OK) -> Response:
@@ -67,7 +57,7 @@ class Tracks(APIView):
         """Whole tracks as keyframes, in order of first frame. Fields at their default are left out."""
         ground_truth = access.get_ground_truth(user_of(request), ground_truth_id)
         return Response(
-            selectors.track_page(ground_truth, **_checked(TrackQuerySerializer, request.query_params))
+            selectors.track_page(ground_truth, **checked(TrackQuerySerializer, request.query_params))
         )
 
 
@@ -76,7 +66,7 @@ class Objects(APIView):
     def get(self, request: Request, ground_truth_id: int) -> Response:
         """Every object in a window of frames, interpolated ones included, to a hundredth of a pixel."""
         ground_truth = access.get_ground_truth(user_of(request), ground_truth_id)
-        return Response(read_window(ground_truth, **_checked(WindowQuerySerializer, request.query_params)))
+        return Response(read_window(ground_truth, **checked(WindowQuerySerializer, request.query_params)))
 
 
 class Edits(APIView):
@@ -84,7 +74,7 @@ class Edits(APIView):
     def post(self, request: Request, ground_truth_id: int) -> Response:
         """Apply all of these edits or none. Sending them again is harmless."""
         ground_truth = access.get_own_ground_truth(user_of(request), ground_truth_id)
-        return Response(apply_edits(ground_truth, **_EDITS.run_validation(request.data)))
+        return Response(apply_edits(ground_truth, **checked(EditBatchSerializer, request.data)))
 
 
 class Submit(APIView):
@@ -101,7 +91,7 @@ class Share(APIView):
     def post(self, request: Request, ground_truth_id: int) -> Response:
         """Let the project's annotators see, overlay and fork it, or stop that."""
         ground_truth = access.get_managed_ground_truth(user_of(request), ground_truth_id)
-        services.share(ground_truth, **_checked(SharingSerializer, request.data))
+        services.share(ground_truth, **checked(SharingSerializer, request.data))
         return _summary(request, ground_truth)
 
 

@@ -13,6 +13,7 @@ from annotator.core.errors import InputError
 from annotator.groundtruth.models import Client, DeletedTrack, GroundTruth, Object, Track
 from annotator.groundtruth.rows import Json, object_count, object_row, tracks_json
 from annotator.jobs.registry import announce
+from annotator.projects import writing
 from annotator.projects.prepared import PreparedQuery
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
@@ -37,8 +38,8 @@ def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Js
                 sender.sequence = edit["sequence"]
                 _apply(locked, client, edit)
         if locked.revision > start:
-            sender.save(update_fields=["sequence"])
-            locked.save(update_fields=["revision", "coverage", "scope", "scope_taxa", "updated_at"])
+            writing.update(sender, "sequence")
+            writing.update(locked, "revision", "coverage", "scope", "scope_taxa", "updated_at")
         # Read back and not collected, so that a request sent again is told of its conflicts too.
         keys = {change["key"] for edit in edits for change in edit.get("tracks", ())}
         conflicts = [each for each in _conflicts(locked.pk) if each["conflict_of"] in keys]
@@ -139,10 +140,13 @@ class _TrackEditor:
         for name in TRACK_FIELDS.keys() & change.keys():
             setattr(track, TRACK_FIELDS[name], change[name])
         track.revision, track.client = self.ground_truth.revision, self.client
-        track.save()
+        if track.pk:
+            writing.update(track)
+        else:
+            track.save()
         if replaced := touched & before.keys():
             track.keyframes.filter(frame__in=replaced).delete()
-        Object.objects.bulk_create(object_row(track, keyframe) for keyframe in put.values())
+        writing.insert([object_row(track, keyframe) for keyframe in put.values()])
 
     def _bury(self, track: Track) -> None:
         self.ground_truth.deleted_tracks.create(

@@ -3,16 +3,17 @@
 import json
 import math
 from collections.abc import Iterator, Sequence
-from itertools import chain, repeat
+from itertools import repeat
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from annotator.core.keyframes import Keyframes
 from annotator.core.packing import pack_contour
 from annotator.groundtruth.models import Object, Track
+from annotator.projects.writing import columns_of, insert_values
 
-FIELDS = [field for field in Object._meta.fields if not field.primary_key]
+FIELDS = columns_of(Object)
 
 Row = tuple[Any, ...]
 
@@ -35,14 +36,6 @@ def rows_of(row: Track, keyframes: Keyframes) -> Iterator[Row]:
     return zip(*(columns[field.name] for field in FIELDS), strict=True)
 
 
+@transaction.atomic
 def insert(rows: Sequence[Row]) -> None:
-    """All in one transaction."""
-    quote = connection.ops.quote_name
-    names = ", ".join(quote(str(field.column)) for field in FIELDS)
-    statement = f"INSERT INTO {quote(Object._meta.db_table)} ({names}) VALUES "
-    places = f"({', '.join(['%s'] * len(FIELDS))})"
-    at_once = connection.ops.bulk_batch_size(FIELDS, rows)
-    with transaction.atomic(), connection.cursor() as cursor:
-        for start in range(0, len(rows), at_once):
-            part = rows[start : start + at_once]
-            cursor.execute(statement + ", ".join([places] * len(part)), list(chain.from_iterable(part)))
+    insert_values(Object, rows)

@@ -1,6 +1,7 @@
 """The genus and family above each name in a project's species list."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -15,8 +16,10 @@ def _folded(name: str) -> str:
 
 
 @PreparedQuery
-def _taxa(project: int) -> QuerySet[Taxon]:
-    return Taxon.objects.filter(project=project)
+def _taxa(project: int) -> QuerySet[Taxon, Any]:
+    return Taxon.objects.filter(project=project).values_list(
+        "name", "rank", "genus", "family", "synonyms", named=True
+    )
 
 
 def higher_names(project: Project) -> dict[str, dict[Rank, str]]:

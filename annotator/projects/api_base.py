@@ -2,11 +2,40 @@
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from typing import IO, Any
 
-from rest_framework import parsers
+import msgspec
+from rest_framework import parsers, renderers
 from rest_framework.exceptions import ParseError
 from rest_framework.pagination import PageNumberPagination
+from rest_framework.serializers import Serializer
+from rest_framework.utils.encoders import JSONEncoder
+
+
+@cache
+def _shared(shape: type[Serializer]) -> Serializer:
+    """Building a serializer's fields costs more than using them. This one has no context."""
+    return shape()
+
+
+def checked(shape: type[Serializer], given: Any) -> dict[str, Any]:
+    return dict(_shared(shape).run_validation(given))
+
+
+def written(shape: type[Serializer], value: Any) -> dict[str, Any]:
+    return dict(_shared(shape).to_representation(value))
+
+
+def _plain(value: Any) -> Any:
+    return "".join(value) if isinstance(value, str) else JSONEncoder().default(value)
+
+
+class JSONRenderer(renderers.JSONRenderer):
+    """The standard library takes ten times as long over the numbers of an outline."""
+
+    def render(self, data: Any, accepted_media_type: Any = None, renderer_context: Any = None) -> bytes:
+        return b"" if data is None else msgspec.json.encode(data, enc_hook=_plain)
 
 
 class Pages(PageNumberPagination):

@@ -1,18 +1,34 @@
-"""Queries whose SQL is built once, for the few that run on every click, answer or autosave.
+"""Queries that are built once, for the few that run on every click, answer or autosave.
 
-Django takes several times longer to build a small query than the database takes to run it.
+Django takes several times longer to build a small query, and PostgreSQL to plan it, than it takes to run.
 """
 
-from collections.abc import Callable, Sequence
-from copy import copy
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from itertools import count
 from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import QuerySet, Value
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Expression, QuerySet, Value
+from django.db.models.query import (
+    FlatValuesListIterable,
+    ModelIterable,
+    NamedValuesListIterable,
+    ValuesIterable,
+    get_related_populators,  # type: ignore[attr-defined]
+)
 from django.db.models.sql import UpdateQuery
+from django.db.models.utils import create_namedtuple_class
 from django.http import Http404
 
 Row = TypeVar("Row")
+
+LONGEST_LIST = 25  # each length of a list is a statement of its own, so a longer one is not prepared
+_LISTS = (list, tuple, set)
+_TYPES = {int: "bigint", float: "double precision", str: "text", datetime: "timestamptz"}
+_numbers = count()
+_planned: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # for each connection to PostgreSQL
 
 
 class _Slot(Value):
@@ -26,42 +42,136 @@ class _Slot(Value):
         return "%s", [self]
 
 
-def _slots(arguments: Sequence[object]) -> list[_Slot]:
-    return [_Slot(value, position) for position, value in enumerate(arguments)]
+class _Slots(Expression):
+    """The right side of an `in` lookup."""
+
+    def __init__(self, slots: Sequence[_Slot]) -> None:
+        super().__init__(slots[0].output_field)
+        self.slots = slots
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        return f"({', '.join(['%s'] * len(self.slots))})", list(self.slots)
 
 
-def _filled(parameters: Sequence[Any], arguments: Sequence[object]) -> tuple[Any, ...]:
+def _stand_ins(arguments: Sequence[Any]) -> Iterator[Any]:
+    positions = count()
+    for each in arguments:
+        if isinstance(each, _LISTS):
+            yield _Slots([_Slot(item, next(positions)) for item in each])
+        else:
+            yield None if each is None else _Slot(each, next(positions))
+
+
+def _shape(arguments: Sequence[Any]) -> tuple[int | None, ...]:
     return tuple(
-        each.output_field.get_db_prep_value(arguments[each.position], connection)
-        if isinstance(each, _Slot)
-        else each
-        for each in parameters
+        [len(each) if isinstance(each, _LISTS) else None if each is None else -1 for each in arguments]
     )
 
 
-class PreparedQuery(Generic[Row]):
-    """Decorates a function that builds a QuerySet from numbers, text or times, and gives the rows.
+def _values(arguments: Sequence[Any]) -> list[Any]:
+    given = [each for each in arguments if each is not None]
+    return [item for each in given for item in (each if isinstance(each, _LISTS) else [each])]
 
-    The function runs once, on stand-ins. So it may only pass its arguments to lookups, and it must not read
-    the clock or the database.
+
+class _Statement:
+    def __init__(self, sql: str, parameters: Sequence[Any]) -> None:
+        self.sql, self.parameters = sql, parameters
+        self.slots = [each for each in parameters if isinstance(each, _Slot)]
+        self.name = f"prepared_{next(_numbers)}"
+        self.call = f"EXECUTE {self.name}" + (
+            f"({', '.join(['%s'] * len(self.slots))})" if self.slots else ""
+        )
+
+    def run(self, arguments: Sequence[Any]) -> tuple[list[Any], int]:
+        """The rows that it gives, and the number that it changed."""
+        connection, values = connections[DEFAULT_DB_ALIAS], _values(arguments)
+        with connection.cursor() as cursor:
+            if connection.vendor == "postgresql":
+                self._plan(connection, cursor.cursor)
+                cursor.execute(self.call, [values[slot.position] for slot in self.slots])
+            else:
+                filled = [
+                    each.output_field.get_db_prep_value(values[each.position], connection)
+                    if isinstance(each, _Slot)
+                    else each
+                    for each in self.parameters
+                ]
+                cursor.execute(self.sql, filled)
+            return cursor.fetchall() if cursor.description else [], cursor.rowcount
+
+    def _plan(self, connection: Any, cursor: Any) -> None:
+        planned = _planned.setdefault(connection.connection, set())
+        if self.name in planned:
+            return
+        numbers = count(1)
+        places = tuple(
+            f"${next(numbers)}::{next(_TYPES[kind] for kind in _TYPES if isinstance(each.value, kind))}"
+            if isinstance(each, _Slot)
+            else cursor.mogrify("%s", [each]).decode()
+            for each in self.parameters
+        )
+        with connection.wrap_database_errors:
+            cursor.execute(f"PREPARE {self.name} AS {self.sql % places}")
+        planned.add(self.name)
+
+
+def _row_maker(queryset: Any, compiler: Any) -> Callable[[Sequence[Any]], Any]:
+    """What the queryset's own iterable does to each row."""
+    kind = queryset._iterable_class
+    if kind is FlatValuesListIterable:
+        return lambda row: row[0]
+    if kind is NamedValuesListIterable:
+        return create_namedtuple_class(*queryset._fields)._make  # type: ignore[attr-defined]
+    if kind is ValuesIterable:
+        return lambda row: dict(zip(queryset._fields, row, strict=True))
+    if kind is not ModelIterable:
+        return tuple
+    columns = compiler.klass_info["select_fields"]
+    own = slice(columns[0], columns[-1] + 1)
+    names = [column.target.attname for column, *_ in compiler.select[own]]
+    related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+
+    def make(row: Sequence[Any]) -> Any:
+        made = queryset.model.from_db(DEFAULT_DB_ALIAS, names, row[own])
+        for each in related:
+            each.populate(row, made)
+        for name, column in compiler.annotation_col_map.items():
+            setattr(made, name, row[column])
+        return made
+
+    return make
+
+
+def _reader(queryset: QuerySet[Any, Row]) -> Callable[[Sequence[Any]], list[Row]]:
+    compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+    statement, make = _Statement(*compiler.as_sql()), _row_maker(queryset, compiler)
+    converters = compiler.get_converters([column for column, *_ in compiler.select])
+
+    def read(arguments: Sequence[Any]) -> list[Row]:
+        rows, _ = statement.run(arguments)
+        return list(map(make, compiler.apply_converters(rows, converters) if converters else rows))
+
+    return read
+
+
+class PreparedQuery(Generic[Row]):
+    """Decorates a function that builds a QuerySet, and gives the rows.
+
+    Its arguments are numbers, text, times, lists of those, or None. It runs once, on stand-ins. So it may
+    only pass them to lookups or ask whether they are None, and it must not read the clock or the database.
     """
 
     def __init__(self, build: Callable[..., QuerySet[Any, Row]]) -> None:
         self._build = build
-        self._built: tuple[QuerySet[Any, Row], Any, str, Sequence[Any]] | None = None
+        self._readers: dict[object, Callable[[Sequence[Any]], list[Row]]] = {}
 
     def __call__(self, *arguments: object) -> list[Row]:
-        if self._built is None:
-            queryset = self._build(*_slots(arguments))
-            compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-            sql, parameters = compiler.as_sql()
-            self._built = queryset, compiler, sql, parameters
-        queryset, shared, sql, parameters = self._built
-        compiler, rows = copy(shared), queryset.all()
-        compiler.connection = connections[DEFAULT_DB_ALIAS]  # this thread's
-        compiler.as_sql = lambda: (sql, _filled(parameters, arguments))
-        rows.query.get_compiler = lambda *_, **__: compiler  # type: ignore[method-assign]
-        return list(rows)
+        shape = _shape(arguments)
+        if shape not in self._readers:
+            if any(length == 0 or (length or 0) > LONGEST_LIST for length in shape):
+                return list(self._build(*arguments))
+            self._readers[shape] = _reader(self._build(*_stand_ins(arguments)))
+        return self._readers[shape](arguments)
 
     def first(self, *arguments: object) -> Row | None:
         return next(iter(self(*arguments)), None)
@@ -77,15 +187,13 @@ class PreparedUpdate:
 
     def __init__(self, build: Callable[..., tuple[QuerySet[Any], dict[str, Any]]]) -> None:
         self._build = build
-        self._built: tuple[str, Sequence[Any]] | None = None
+        self._statements: dict[object, _Statement] = {}
 
     def __call__(self, *arguments: object) -> int:
-        if self._built is None:
-            rows, values = self._build(*_slots(arguments))
+        shape = _shape(arguments)
+        if shape not in self._statements:
+            rows, values = self._build(*_stand_ins(arguments))
             query: Any = rows.query.chain(UpdateQuery)
             query.add_update_values(values)
-            self._built = query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
-        sql, parameters = self._built
-        with connection.cursor() as cursor:
-            cursor.execute(sql, _filled(parameters, arguments))
-            return cursor.rowcount
+            self._statements[shape] = _Statement(*query.get_compiler(DEFAULT_DB_ALIAS).as_sql())
+        return self._statements[shape].run(arguments)[1]

@@ -1,10 +1,11 @@
-"""Rate limits. Counts are rows, so they hold across web processes and machines."""
+"""Rate limits."""
 
 import hashlib
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.core.cache import cache
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from rest_framework.exceptions import Throttled
@@ -14,8 +15,8 @@ from annotator.projects.prepared import PreparedUpdate
 
 
 class TooOften(Throttled):
-    def __init__(self, tally: Tally) -> None:
-        self.seconds = max((tally.expires_at - timezone.now()).total_seconds(), 1)
+    def __init__(self, until: datetime) -> None:
+        self.seconds = max((until - timezone.now()).total_seconds(), 1)
         super().__init__(self.seconds, "That has been tried too often.")
 
 
@@ -26,7 +27,10 @@ def _count_if_room(key: str, now: datetime, most: int) -> tuple[QuerySet[Tally],
 
 @dataclass(frozen=True)
 class Rate:
-    """Its methods take whatever is counted apart, such as an address or a user's id."""
+    """Counts are rows, so they hold across web processes and machines.
+
+    Its methods take whatever is counted apart, such as an address or a user's id.
+    """
 
     name: str
     requests: int
@@ -49,12 +53,28 @@ class Rate:
             key=self._key(who), defaults={"expires_at": now + timedelta(seconds=self.seconds)}
         )
         if not _count_if_room(self._key(who), now, self.requests):
-            raise TooOften(tally)
+            raise TooOften(tally.expires_at)
 
     def check(self, *who: object) -> None:
         """Raise `TooOften` if there is no room, but count nothing."""
         if full := self._current(who).filter(count__gte=self.requests).first():
-            raise TooOften(full)
+            raise TooOften(full.expires_at)
 
     def refund(self, *who: object) -> None:
         self._current(who).filter(count__gt=0).update(count=F("count") - 1)
+
+
+@dataclass(frozen=True)
+class LocalRate:
+    """Each web process counts for itself, which suits requests that are too many to write a row for each."""
+
+    name: str
+    requests: int
+    seconds: int
+
+    def count(self, *who: object) -> None:
+        key, now = ":".join(map(str, ("rate", self.name, *who))).replace(" ", "-"), timezone.now()
+        used, until = cache.get(key) or (0, now + timedelta(seconds=self.seconds))
+        if used >= self.requests:
+            raise TooOften(until)
+        cache.set(key, (used + 1, until), (until - now).total_seconds())

@@ -16,6 +16,7 @@ from django.conf import settings
 from annotator.core.errors import InputError
 
 WEB_THREADS = 8
+KEEP_ALIVE_SECONDS = 10  # longer than a player's pauses
 STOP_SECONDS = 4
 SHORTEST_LIFE_SECONDS = 10  # a process that ends sooner than this will not start, so is not restarted
 RETRY_SECONDS = 30  # between the starts of a service that is not essential
@@ -54,7 +55,7 @@ def web(listener: socket.socket) -> Service:
         *("gunicorn", "annotator.config.wsgi", f"--bind=fd://{listener.fileno()}", "--preload"),
         *(f"--workers={settings.WEB_WORKERS}", f"--threads={WEB_THREADS}", "--worker-class=gthread"),
         *("--timeout=120", f"--graceful-timeout={STOP_SECONDS - 1}", "--log-level=warning"),
-        "--no-control-socket",
+        *("--no-control-socket", f"--keep-alive={KEEP_ALIVE_SECONDS}"),
     ]
     return Service("web server", arguments, (listener.fileno(),))
 

@@ -20,14 +20,14 @@ HINTS = {Source.INHERITED.value: 0.5, Source.FOLDER.value: 0.3}  # the weight of
 SHARED = 0.4  # the part of a cleaning vote that is one decision for its whole screen
 
 
-def refresh(project: Project, crop_ids: Collection[int], *, gather: bool = False) -> None:
+def refresh(project: Project, crop_ids: Collection[int]) -> None:
     """Settle these crops at once by a plain count, and queue the aggregation that weighs each person."""
     ids, above = sorted(crop_ids), _above(project)
     for start in range(0, len(ids), store.BATCH):
         some = ids[start : start + store.BATCH]
         verdicts = settle(_ballots(Vote.objects.filter(crop__in=some)), above)
         store.update(COLUMNS, ((*verdicts.get(pk, Verdict()), pk) for pk in some))
-    queueing.aggregation(project, gather=gather)
+    queueing.aggregation(project)
 
 
 def aggregate(project: Project, progress: Progress = silent) -> int:

@@ -3,11 +3,19 @@
 from collections.abc import Iterable, Sequence
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotator.core.errors import InputError
+from annotator.projects import writing
 from annotator.projects.models import Project, User
-from annotator.species import consensus
-from annotator.species.models import Answer, Crop, Label, Source, Vote
+from annotator.projects.prepared import PreparedQuery
+from annotator.species import consensus, queueing
+from annotator.species.models import Answer, Label, Source, Vote
+
+
+@PreparedQuery
+def _earlier(user: int | None, screen: str, crops: set[int]) -> QuerySet[Vote, int]:
+    return Vote.objects.filter(user=user, screen=screen, crop__in=crops).values_list("pk", flat=True)
 
 
 @transaction.atomic
@@ -25,9 +33,13 @@ def cast(user: User | None, votes: Iterable[Vote], screen: str) -> None:
     for vote in votes:
         vote.pk, vote.user, vote.screen = None, user, screen
         vote.expert = vote.expert or vote.source == Source.EXPERT
-    Vote.objects.filter(user=user, screen=screen, crop__in=crop_ids).delete()
-    Vote.objects.bulk_create(votes, batch_size=500)
-    consensus.refresh(project, crop_ids, gather=votes[0].source == Source.GAME)
+    if earlier := _earlier(user and user.pk, screen, crop_ids):
+        Vote.objects.filter(pk__in=earlier).delete()
+    writing.insert(votes)
+    if votes[0].source == Source.GAME:  # no player waits to see a consensus
+        queueing.aggregation(project, gather=True)
+    else:
+        consensus.refresh(project, crop_ids)
 
 
 @transaction.atomic
@@ -40,18 +52,28 @@ def retract(user: User | None, screen: str) -> None:
         consensus.refresh(project, {crop for project_id, crop in crops if project_id == project.pk})
 
 
+@PreparedQuery
+def _owners(crops: set[int]) -> QuerySet[Project]:
+    """Once for each crop."""
+    return Project.objects.filter(crops__in=crops).order_by()
+
+
 def _project_of(crop_ids: set[int]) -> Project:
-    owners = list(Crop.objects.filter(pk__in=crop_ids).values_list("project", flat=True))
+    owners = _owners(crop_ids)
     if len(owners) != len(crop_ids) or len(set(owners)) != 1:
         raise InputError("Some of these crops are no longer in the project. Reload the page.")
-    return Project.objects.get(pk=owners[0])
+    return owners[0]
+
+
+@PreparedQuery
+def _labels(project: int, pks: set[int]) -> QuerySet[Label, tuple[int, int | None]]:
+    return Label.objects.filter(project=project, pk__in=pks).values_list("pk", "merged_into")
 
 
 def _check_labels(project: Project, votes: Sequence[Vote]) -> None:
     """A label that was merged while the screen was open stands for the one that it went into."""
     named = {pk for vote in votes for pk in (vote.label_id, vote.alternative_id) if pk}
-    rows = Label.objects.filter(project=project, pk__in=named).values_list("pk", "merged_into")
-    now: dict[int | None, int] = {pk: merged_into or pk for pk, merged_into in rows}
+    now: dict[int | None, int] = {pk: merged_into or pk for pk, merged_into in _labels(project.pk, named)}
     if len(now) != len(named):
         raise InputError("That label is not in this project. Reload the page.")
     for vote in votes:

@@ -5,20 +5,21 @@ from django.http import Http404, HttpRequest
 from rest_framework.request import Request
 
 from annotator.projects.prepared import PreparedQuery
-from games.access import get_session
+from games.access import get_session, require_own, with_session
 from games.flash.models import GAME, Attempt, Clip, Segment
 from games.models import Session
 
 
 @PreparedQuery
 def _attempt(pk: int) -> QuerySet[Attempt]:
-    return Attempt.objects.filter(pk=pk).order_by()
+    return with_session(Attempt.objects.filter(pk=pk).order_by(), "session")
 
 
 @PreparedQuery
 def _servable_segment(pk: int) -> QuerySet[Segment]:
-    segments = Segment.objects.filter(pk=pk, clip__in=Clip.servable.all()).select_related("attempt", "clip")
-    return segments.defer("packed_reference", "clip__packed_reference", "clip__packed_gold")
+    segments = Segment.objects.filter(pk=pk, clip__in=Clip.servable.all()).select_related("clip")
+    large = "packed_reference", "clip__packed_reference", "clip__packed_gold", "clip__watched"
+    return with_session(segments.defer(*large), "attempt__session")
 
 
 def get_flash_session(request: HttpRequest | Request, session_id: int) -> Session:
@@ -30,12 +31,12 @@ def get_flash_session(request: HttpRequest | Request, session_id: int) -> Sessio
 
 def get_attempt(request: Request, attempt_id: int) -> Attempt:
     attempt = _attempt.or_404(attempt_id)
-    attempt.session = get_session(request, attempt.session_id)
+    require_own(request, attempt.session)
     return attempt
 
 
 def get_segment(request: Request, segment_id: int) -> Segment:
     """Only while its video is open to the game."""
     segment = _servable_segment.or_404(segment_id)
-    get_session(request, segment.attempt.session_id)
+    require_own(request, segment.attempt.session)
     return segment

@@ -1,30 +1,19 @@
-from typing import Any
-
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
+from annotator.projects.api_base import checked, written
 from annotator.videos.api.media import MediaView
 from games.flash import attempts, clicking, clips, confirming, selectors
 from games.flash import serializers as shapes
 from games.flash.access import get_attempt, get_flash_session, get_segment
 from games.guests import throttle
 
-# Made once, since building a serializer's fields costs more than scoring a click.
-_CLICKS, _PHOTO = shapes.FlashClicksSerializer(), shapes.FlashPhotoSerializer()
-
-
-def _read(shape: type[Serializer], request: Request) -> dict[str, Any]:
-    given = shape(data=request.data)
-    given.is_valid(raise_exception=True)
-    return dict(given.validated_data)
-
 
 def _shown(request: Request) -> int:
-    return int(_read(shapes.FlashProgressSerializer, request)["shown"])
+    return int(checked(shapes.FlashProgressSerializer, request.data)["shown"])
 
 
 class State(APIView):
@@ -32,7 +21,7 @@ class State(APIView):
     def get(self, request: Request, session_id: int) -> Response:
         """Where a player stands in a session of Flash the Fish."""
         state = selectors.state(get_flash_session(request, session_id))
-        return Response(shapes.FlashStateSerializer(state).data)
+        return Response(written(shapes.FlashStateSerializer, state))
 
 
 class News(APIView):
@@ -52,8 +41,8 @@ class Attempts(APIView):
         """
         session = get_flash_session(request, session_id)
         throttle(request, "flash deal")
-        attempt = attempts.begin(session, _read(shapes.FlashChoiceSerializer, request)["level"])
-        return Response(shapes.FlashDealSerializer(selectors.deal(attempt)).data)
+        attempt = attempts.begin(session, checked(shapes.FlashChoiceSerializer, request.data)["level"])
+        return Response(written(shapes.FlashDealSerializer, selectors.deal(attempt)))
 
 
 class Pictures(MediaView):
@@ -70,7 +59,7 @@ class Start(APIView):
     @extend_schema(request=None, responses=shapes.FlashStartedSerializer)
     def post(self, request: Request, attempt_id: int) -> Response:
         """Start or resume the clock. When this answers, show picture `shown` and go on at `rate`."""
-        started = shapes.FlashAttemptSerializer(attempts.start(get_attempt(request, attempt_id))).data
+        started = written(shapes.FlashAttemptSerializer, attempts.start(get_attempt(request, attempt_id)))
         return Response({**started, "click_gap": attempts.click_gap()})
 
 
@@ -82,7 +71,7 @@ class Tick(APIView):
         Stop if `state` is no longer "playing": an admin may have closed a video.
         """
         attempt = attempts.tick(get_attempt(request, attempt_id), _shown(request))
-        return Response(shapes.FlashAttemptSerializer(attempt).data)
+        return Response(written(shapes.FlashAttemptSerializer, attempt))
 
 
 class Pause(APIView):
@@ -90,7 +79,7 @@ class Pause(APIView):
     def post(self, request: Request, attempt_id: int) -> Response:
         """Stop the clock, after sending any waiting clicks. The 21st pause ends the try."""
         attempt = attempts.pause(get_attempt(request, attempt_id), _shown(request))
-        return Response(shapes.FlashAttemptSerializer(attempt).data)
+        return Response(written(shapes.FlashAttemptSerializer, attempt))
 
 
 class End(APIView):
@@ -98,7 +87,7 @@ class End(APIView):
     def post(self, request: Request, attempt_id: int) -> Response:
         """End a try, after sending any waiting clicks. It is finished if all its pictures were shown."""
         attempt = attempts.end(get_attempt(request, attempt_id), _shown(request))
-        return Response(shapes.FlashSummarySerializer(selectors.summary(attempt)).data)
+        return Response(written(shapes.FlashSummarySerializer, selectors.summary(attempt)))
 
 
 class Clicks(APIView):
@@ -109,5 +98,6 @@ class Clicks(APIView):
         Sending a click again is harmless. One that arrives more than 5 s late earns nothing.
         """
         attempt = get_attempt(request, attempt_id)
-        photos = clicking.take(attempt, _CLICKS.run_validation(request.data)["clicks"])
-        return Response({"photos": list(map(_PHOTO.to_representation, photos)), "score": attempt.score})
+        throttle(request, "flash clicks")
+        photos = clicking.take(attempt, checked(shapes.FlashClicksSerializer, request.data)["clicks"])
+        return Response(written(shapes.FlashScoredSerializer, {"photos": photos, "score": attempt.score}))

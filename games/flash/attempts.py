@@ -5,17 +5,18 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from annotator.core.errors import InputError
+from annotator.projects import writing
 from annotator.projects.models import Project
 from annotator.projects.prepared import PreparedQuery, PreparedUpdate
+from games import scores
 from games.flash import dealing, players, queueing
 from games.flash.models import UNDER_WAY, Attempt, AttemptState, Segment
 from games.flash.rules import clock, levels
 from games.models import Session
-from games.scores import add_points
 
 CLICK_REQUESTS_A_SECOND = 30  # for each web process, which leaves it time for everything else
 LONGEST_LEVEL = timedelta(seconds=levels.level(1).seconds)
@@ -26,22 +27,37 @@ def open_level(attempts: list[Attempt]) -> int:
     return min(max((each.level for each in attempts if each.passed), default=0) + 1, levels.LEVEL_COUNT)
 
 
+@PreparedQuery
+def tries_of(session: int) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(session=session)
+
+
+@PreparedQuery
+def _under_way(session: int) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(session=session, state__in=UNDER_WAY)
+
+
 def begin(session: Session, level: int) -> Attempt:
     """A new try, or the one under way at this level, paused. One under way at another level ends."""
-    if level > open_level(list(session.flash_attempts.all())):
+    earlier = tries_of(session.pk)
+    if level > open_level(earlier):
         raise InputError(f"Level {level} is not open yet. Pass level {level - 1} first.")
-    for current in session.flash_attempts.filter(state__in=UNDER_WAY):
+    for current in (each for each in earlier if each.state in UNDER_WAY):
+        current.session = session
         if current.level != level or current.segments.filter(clip__pack="").exists():
             end(current)
         elif pause(current).state in UNDER_WAY:
             return current
-    attempt, segments = dealing.deal(session, level)
+    failures = sum(a.level == level and a.state == AttemptState.FINISHED and not a.passed for a in earlier)
+    attempt, segments = dealing.deal(session, level, failures)
     with transaction.atomic():
-        Session.objects.select_for_update(no_key=True).get(pk=session.pk)
-        if twin := session.flash_attempts.filter(state__in=UNDER_WAY).first():
+        scores.lock(session)
+        if twin := _under_way.first(session.pk):
             return twin  # dealt to the same request, sent twice
         attempt.save()
-        Segment.objects.bulk_create(segments)
+        for segment in segments:
+            segment.attempt = attempt
+        writing.insert(segments)
         queueing.expire(session.arcade.project)
     return attempt
 
@@ -84,14 +100,19 @@ def start(attempt: Attempt) -> Attempt:
     if attempt.state in (AttemptState.READY, AttemptState.PAUSED):
         attempt.state = AttemptState.PLAYING
         attempt.clock, attempt.clock_at = attempt.shown / attempt.rate, timezone.now()
-        attempt.save(update_fields=_CHANGING)
+        writing.update(attempt, *_CHANGING)
     return attempt
+
+
+@PreparedQuery
+def _playing(since: datetime) -> QuerySet[Attempt, int]:
+    begun = Attempt.objects.filter(stored=False, clock_at__gt=since, state=AttemptState.PLAYING)
+    return begun.order_by().values("state").annotate(count=Count("pk")).values_list("count", flat=True)
 
 
 def click_gap() -> float:
     """Counted over the whole server. A try that was left stays "playing", so only recent ones count."""
-    begun = Attempt.objects.filter(stored=False, clock_at__gt=timezone.now() - LONGEST_LEVEL)
-    playing = begun.filter(state=AttemptState.PLAYING).count()
+    playing = _playing.first(timezone.now() - LONGEST_LEVEL) or 0
     return clock.click_gap(playing, CLICK_REQUESTS_A_SECOND * settings.WEB_WORKERS)
 
 
@@ -114,8 +135,14 @@ def pause(attempt: Attempt, shown: int = 0) -> Attempt:
     now = timezone.now()
     attempt.clock, attempt.clock_at = elapsed(attempt, now), now
     attempt.state, attempt.pauses = AttemptState.PAUSED, attempt.pauses + 1
-    attempt.save(update_fields=_CHANGING)
+    writing.update(attempt, *_CHANGING)
     return attempt
+
+
+@PreparedQuery
+def _fresh_gold(attempt: int) -> QuerySet[Segment]:
+    segments = Segment.objects.filter(attempt=attempt, fresh=True, clip__packed_gold__isnull=False)
+    return segments.select_related("clip").defer("packed_reference", "clip__packed_reference")
 
 
 @transaction.atomic
@@ -124,11 +151,12 @@ def end(attempt: Attempt, shown: int = 0) -> Attempt:
     tick(attempt, shown)
     if attempt.state not in UNDER_WAY:
         return attempt
-    ended = attempt.session.flash_attempts.filter(level=attempt.level).exclude(state__in=UNDER_WAY)
-    add_points(attempt.session, max(attempt.score - ended.aggregate(best=Max("score", default=0))["best"], 0))
+    ended = (a for a in tries_of(attempt.session_id) if a.level == attempt.level and a.state not in UNDER_WAY)
+    scores.add_points(attempt.session, max(attempt.score - max((a.score for a in ended), default=0), 0))
     attempt.state = AttemptState.FINISHED if attempt.shown == attempt.frame_count else AttemptState.ABANDONED
-    attempt.save(update_fields=["state"])
-    for segment in attempt.segments.filter(fresh=True).exclude(clip__packed_gold=None).select_related("clip"):
+    writing.update(attempt, "state")
+    for segment in _fresh_gold(attempt.pk):
+        segment.attempt = attempt
         players.measure(segment)
     queueing.store(attempt.session.arcade.project)
     return attempt

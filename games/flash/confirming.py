@@ -1,12 +1,16 @@
 """What other players make of a click: a bonus for a fish that the reference missed, and a truer quality."""
 
+from typing import Any
+
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotator.clicks.selectors import verdicts
 from annotator.core.clicks import Verdict
+from annotator.projects.prepared import PreparedUpdate
 from annotator.videos.models import Video
 from games.flash import players
-from games.flash.models import Click, Segment
+from games.flash.models import Attempt, Click, Segment
 from games.flash.rules.scoring import CONFIRMED_POINTS, Outcome
 from games.models import Session
 from games.scores import add_points
@@ -21,7 +25,7 @@ def apply_verdicts(video: Video) -> None:
     for segment in segments.exclude(play=None):
         assert segment.play
         changed = []
-        for click, verdict in zip(players.real_clicks(segment), verdicts(segment.play), strict=True):
+        for click, verdict in zip(players.real_clicks(segment.pk), verdicts(segment.play), strict=True):
             if click.fish is None and click.confirmed != _CONFIRMED[verdict]:
                 click.confirmed = _CONFIRMED[verdict]
                 changed.append(click)
@@ -41,8 +45,13 @@ def _record(segment: Segment, clicks: list[Click], video: Video) -> None:
         players.publish(video.project, segment.attempt.session.user)
 
 
+@PreparedUpdate
+def _tell(arcade: int, user: int) -> tuple[QuerySet[Click], dict[str, Any]]:
+    theirs = Attempt.objects.filter(session__arcade=arcade, session__user=user)
+    return Click.objects.filter(attempt__in=theirs, bonus__gt=0, told=False), {"told": True}
+
+
 def tell(session: Session) -> dict[str, int]:
     """The bonuses that the player has not heard of yet, from any of their sessions in this project."""
-    sessions = session.arcade.sessions.filter(user=session.user_id)
-    photos = Click.objects.filter(attempt__session__in=sessions, bonus__gt=0, told=False).update(told=True)
+    photos = _tell(session.arcade_id, session.user_id)
     return {"photos": photos, "points": photos * CONFIRMED_POINTS}

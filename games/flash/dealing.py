@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from random import Random
+from typing import Any
 
 import numpy as np
 from django.conf import settings
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from annotator.core.errors import InputError
 from annotator.projects.models import Project
-from games.flash.models import Attempt, AttemptState, Clip, Segment
+from annotator.projects.prepared import PreparedQuery
+from games.flash.models import Attempt, Clip, Segment
 from games.flash.rules import dealing, levels
 from games.flash.rules.reference import Source
 from games.models import Session
@@ -22,12 +24,12 @@ def level_of(number: int) -> levels.Level:
     return levels.level(number, settings.FLASH_TIME_SCALE)
 
 
-def playable_clips(project: Project) -> QuerySet[Clip]:
+def playable_clips(project: Project | int) -> QuerySet[Clip]:
     return Clip.servable.filter(video__project=project, fish_share__gte=dealing.FEWEST_FISH)
 
 
-def deal(session: Session, number: int) -> tuple[Attempt, list[Segment]]:
-    """Nothing is saved."""
+def deal(session: Session, number: int, failures: int) -> tuple[Attempt, list[Segment]]:
+    """Nothing is saved. `failures` counts the session's failed tries at this level."""
     level, seen = level_of(number), _seen(session)
     candidates = _candidates(session.arcade.project, seen)
     if not candidates:
@@ -35,15 +37,16 @@ def deal(session: Session, number: int) -> tuple[Attempt, list[Segment]]:
     dealt = dealing.deal(
         candidates, level.frame_count, seeded=number == 1, event=session.event is not None, random=Random()
     )
-    clips = Clip.objects.defer("packed_gold", "sizes").in_bulk([key for key, _ in dealt])
+    clips = {clip.pk: clip for clip in _clips({key for key, _ in dealt})}
     attempt = Attempt(
         session=session, level=number, rate=level.rate, frame_count=level.frame_count, clock_at=timezone.now()
     )
     segments, first, fish_seconds = [], 0, 0.0
     for key, count in dealt:
         clip = clips[key]
-        skip = dealing.best_window(clip.reference.occupied(clip.count), np.array(clip.watched), count)
-        reference = clip.reference.window(skip, skip + count)
+        whole = clip.reference
+        skip = dealing.best_window(whole.occupied(clip.count), np.array(clip.watched), count)
+        reference = whole.window(skip, skip + count)
         span = _span(clip.start, clip.step, skip, count)
         fresh = not _overlaps(seen[clip.video_id], span)
         seen[clip.video_id].append(span)
@@ -52,36 +55,47 @@ def deal(session: Session, number: int) -> tuple[Attempt, list[Segment]]:
             Segment(attempt=attempt, clip=clip, packed_reference=reference.pack(), fresh=fresh, **place)
         )
         first, fish_seconds = first + count, fish_seconds + reference.fish_seconds(level.rate)
-    failed = session.flash_attempts.filter(level=number, state=AttemptState.FINISHED, score__lt=F("target"))
-    attempt.target = levels.target(number, fish_seconds, failed.count())
+    attempt.target = levels.target(number, fish_seconds, failures)
     return attempt, segments
 
 
+@PreparedQuery
+def _clips(pks: set[int]) -> QuerySet[Clip]:
+    return Clip.objects.filter(pk__in=pks).defer("packed_gold", "sizes")
+
+
+@PreparedQuery
+def _playable(project: int) -> QuerySet[Clip, Any]:
+    columns = "pk", "video", "start", "step", "count", "fish_share", "watchers", "source", "gold"
+    return playable_clips(project).annotate(gold=Q(packed_gold__isnull=False)).values_list(*columns)
+
+
+@PreparedQuery
+def _shown(user: int) -> QuerySet[Segment, Any]:
+    shown = Segment.objects.filter(attempt__session__user=user, first__lt=F("attempt__shown")).order_by()
+    reached = F("attempt__shown") - F("first")
+    return shown.values_list("clip__video", "clip__start", "clip__step", "skip", "count", reached)
+
+
 def _candidates(project: Project, seen: Spans) -> list[dealing.Candidate]:
-    clips = playable_clips(project)
-    gold = set(clips.exclude(packed_gold=None).values_list("pk", flat=True))
-    columns = "pk", "video", "start", "step", "count", "fish_share", "watchers", "source"
     return [
         dealing.Candidate(
             pk,
             count,
             fish_share,
             watchers,
-            gold=pk in gold,
+            gold=gold,
             drawn=source == Source.DRAWN,
             seen=_overlaps(seen[video], _span(start, step, 0, count)),
         )
-        for pk, video, start, step, count, fish_share, watchers, source in clips.values_list(*columns)
+        for pk, video, start, step, count, fish_share, watchers, source, gold in _playable(project.pk)
     ]
 
 
 def _seen(session: Session) -> Spans:
     """By video and frame, so that it holds when a video is cut anew."""
-    shown = Segment.objects.filter(attempt__session__user=session.user_id, first__lt=F("attempt__shown"))
     spans: Spans = defaultdict(list)
-    for video, start, step, skip, count, reached in shown.order_by().values_list(
-        "clip__video", "clip__start", "clip__step", "skip", "count", F("attempt__shown") - F("first")
-    ):
+    for video, start, step, skip, count, reached in _shown(session.user_id):
         spans[video].append(_span(start, step, skip, min(count, reached)))
     return spans
 

@@ -7,7 +7,9 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from annotator.clicks.plays import set_quality
+from annotator.projects import writing
 from annotator.projects.models import Project, User
+from annotator.projects.prepared import PreparedQuery
 from games.flash.models import Click, Preferences, Segment
 from games.flash.rules import quality
 from games.flash.rules.quality import Mark, Measure
@@ -22,9 +24,10 @@ class Quality:
     by_measure: dict[str, float | None]  # S_u
 
 
-def real_clicks(segment: Segment) -> QuerySet[Click]:
+@PreparedQuery
+def real_clicks(segment: int) -> QuerySet[Click]:
     """Those on a frame that was on screen, in the order of the segment's play."""
-    return segment.clicks.exclude(outcome=Outcome.TIMING)
+    return Click.objects.filter(segment=segment).exclude(outcome=Outcome.TIMING)
 
 
 def measure(segment: Segment) -> None:
@@ -33,19 +36,24 @@ def measure(segment: Segment) -> None:
         return
     gold = Reference.unpack(clip.packed_gold).window(segment.skip, segment.skip + segment.shown)
     marks = [
-        Mark(each.index - segment.first, each.x, each.y, each.confirmed) for each in real_clicks(segment)
+        Mark(each.index - segment.first, each.x, each.y, each.confirmed) for each in real_clicks(segment.pk)
     ]
     segment.quality = quality.measure(gold, marks, segment.attempt.rate, all_fish=clip.all_fish)
     segment.gold_objects = len(gold)
-    segment.save(update_fields=["quality", "gold_objects"])
+    writing.update(segment, "quality", "gold_objects")
+
+
+@PreparedQuery
+def _measured(project: int, user: int | None) -> QuerySet[Segment, Any]:
+    whose = Q(attempt__session__user=user) if user else Q()
+    rows = Segment.objects.filter(whose, attempt__session__arcade__project=project, gold_objects__gt=0)
+    return rows.values_list("attempt__session__user", "quality", "gold_objects")
 
 
 def qualities(project: Project, user: User | None = None) -> dict[int, Quality]:
     """By user id, for those who have played some gold."""
-    whose = Q(attempt__session__user=user) if user else Q()
-    rows = Segment.objects.filter(whose, attempt__session__arcade__project=project, gold_objects__gt=0)
     plays: defaultdict[int, list[tuple[Any, int]]] = defaultdict(list)
-    for player, scores, objects in rows.values_list("attempt__session__user", "quality", "gold_objects"):
+    for player, scores, objects in _measured(project.pk, user and user.pk):
         plays[player].append((scores, objects))
     return {
         player: Quality(

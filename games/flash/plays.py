@@ -38,7 +38,7 @@ def _store(attempt: Attempt, project: Project) -> None:
 
 
 def _store_segment(segment: Segment, weight: float | None) -> None:
-    video, attempt, clicks = segment.clip.video, segment.attempt, list(players.real_clicks(segment))
+    video, attempt, clicks = segment.clip.video, segment.attempt, players.real_clicks(segment.pk)
     shown = segment.frames[: segment.shown]
     frames = shown[[each.index - segment.first for each in clicks]]
     points = np.reshape([(each.x, each.y) for each in clicks], (-1, 2)) * (video.width, video.height)

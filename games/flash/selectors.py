@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from django.db.models import Count, Max, Q
+from django.db.models import QuerySet
 from django.urls import reverse
 
+from annotator.projects.api_base import written
+from annotator.projects.prepared import PreparedQuery
 from games.flash import players
-from games.flash.attempts import open_level
+from games.flash.attempts import open_level, tries_of
+from games.flash.clicking import photos_of
 from games.flash.dealing import level_of
-from games.flash.models import UNDER_WAY, Attempt
+from games.flash.models import UNDER_WAY, Attempt, Segment
 from games.flash.rules.levels import LEVEL_COUNT
 from games.flash.rules.quality import Measure, in_words
 from games.flash.rules.scoring import Outcome
@@ -19,7 +22,7 @@ Json = dict[str, Any]
 
 
 def state(session: Session) -> Json:
-    attempts = list(session.flash_attempts.all())
+    attempts = tries_of(session.pk)
     highest, passed = open_level(attempts), {each.level for each in attempts if each.passed}
     eye = players.quality_of(session.arcade.project, session.user, Measure.POOLED)
     return {
@@ -45,6 +48,12 @@ def state(session: Session) -> Json:
     }
 
 
+@PreparedQuery
+def _segments(attempt: int) -> QuerySet[Segment]:
+    large = "packed_reference", "clip__packed_reference", "clip__packed_gold", "clip__watched"
+    return Segment.objects.filter(attempt=attempt).select_related("clip__video").defer(*large)
+
+
 def deal(attempt: Attempt) -> Json:
     segments = [
         {
@@ -55,16 +64,18 @@ def deal(attempt: Attempt) -> Json:
             "height": segment.clip.height,
             "generated": segment.clip.video.is_generated,
         }
-        for segment in attempt.segments.select_related("clip__video")
+        for segment in _segments(attempt.pk)
     ]
-    return {**FlashAttemptSerializer(attempt).data, "segments": segments, "photos": attempt.clicks.all()}
+    return {**written(FlashAttemptSerializer, attempt), "segments": segments, "photos": photos_of(attempt.pk)}
 
 
 def summary(attempt: Attempt) -> Json:
-    counts = attempt.clicks.aggregate(
-        photos=Count("pk"),
-        hits=Count("pk", filter=Q(outcome=Outcome.HIT)),
-        unconfirmed=Count("pk", filter=Q(outcome=Outcome.MISS, confirmed=None)),
-        best_photo=Max("points", default=0),
-    )
-    return {"attempt": attempt, **counts, "game": state(attempt.session)}
+    photos = photos_of(attempt.pk)
+    return {
+        "attempt": attempt,
+        "photos": len(photos),
+        "hits": sum(each.outcome == Outcome.HIT for each in photos),
+        "unconfirmed": sum(each.outcome == Outcome.MISS and each.confirmed is None for each in photos),
+        "best_photo": max((each.points for each in photos), default=0),
+        "game": state(attempt.session),
+    }

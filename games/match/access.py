@@ -6,7 +6,7 @@ from rest_framework.request import Request
 
 from annotator.projects.prepared import PreparedQuery
 from annotator.species.models import Crop
-from games.access import get_session
+from games.access import get_session, require_own, with_session
 from games.match import stock
 from games.match.dealing import coming
 from games.match.models import GAME, Card, Query
@@ -15,12 +15,12 @@ from games.models import Session
 
 @PreparedQuery
 def _query(pk: int) -> QuerySet[Query]:
-    return Query.objects.filter(pk=pk).select_related("hand")
+    return with_session(Query.objects.filter(pk=pk), "hand__session")
 
 
 @PreparedQuery
 def _card(pk: int) -> QuerySet[Card]:
-    return Card.objects.filter(pk=pk).select_related("hand")
+    return with_session(Card.objects.filter(pk=pk), "hand__session")
 
 
 @PreparedQuery
@@ -38,7 +38,7 @@ def get_match_session(request: HttpRequest | Request, session_id: int) -> Sessio
 def get_query(request: Request, query_id: int) -> Query:
     """Only once the player has been sent it."""
     query = _query.or_404(query_id)
-    query.hand.session = get_session(request, query.hand.session_id)
+    require_own(request, query.hand.session)
     if query.verdict is None and query.pk not in coming(query.hand_id):
         raise Http404
     return query
@@ -46,7 +46,7 @@ def get_query(request: Request, query_id: int) -> Query:
 
 def get_card(request: Request, card_id: int) -> Card:
     card = _card.or_404(card_id)
-    card.hand.session = get_session(request, card.hand.session_id)
+    require_own(request, card.hand.session)
     return card
 
 

@@ -7,19 +7,15 @@ from django.db.models import QuerySet
 from django.http import Http404
 
 from annotator.core.errors import InputError
+from annotator.projects import writing
 from annotator.projects.prepared import PreparedQuery
 from annotator.species.models import Answer, Source, Vote
 from annotator.species.votes import cast
 from games.match import dealing, judges, selectors, stock
-from games.match.models import Card, Query
+from games.match.models import Query
 from games.match.rules import scoring
 from games.models import Session
-from games.scores import add_points
-
-
-@PreparedQuery
-def _lock(session: int) -> QuerySet[Session, int]:
-    return Session.objects.select_for_update().filter(pk=session).values_list("pk", flat=True)
+from games.scores import add_points, lock
 
 
 @PreparedQuery
@@ -36,7 +32,7 @@ def _met(user: int, arcade: int, fish: str) -> QuerySet[Query, int]:
 def answer(query: Query, card: int | None) -> dict[str, Any]:
     """The verdict on choosing a card, or None for "others". The first answer to a query stands."""
     hand, session = query.hand, query.hand.session
-    _lock(session.pk)
+    lock(session)
     stored = _stored.first(query.pk)
     if stored and stored.verdict is not None:
         return dict(stored.verdict)
@@ -46,7 +42,7 @@ def answer(query: Query, card: int | None) -> dict[str, Any]:
         raise InputError("Answer the fish before this one first.")
     if card is not None and card not in query.candidates:
         raise InputError("Choose one of the species on offer, or Others.")
-    cards = {each.label_id: each for each in selectors.cards_of(hand.pk) if each.label_id}
+    cards = {each.label: each for each in selectors.cards_of(hand.pk) if each.label}
     label_of: dict[int | None, int] = {each.pk: label for label, each in cards.items()}
     offered, choice = [label_of[pk] for pk in query.candidates], label_of.get(card)
     query.verdict = {"choice": card, **_judge(session, stored.crop.pk, cards, offered, choice)}
@@ -61,13 +57,13 @@ def answer(query: Query, card: int | None) -> dict[str, Any]:
             candidates=offered,
         )
         cast(session.user, [vote], f"match-{session.pk}")
-    query.save(update_fields=["verdict"])
+    writing.update(query, "verdict")
     add_points(session, query.verdict["points"])
     return dict(query.verdict)
 
 
 def _judge(
-    session: Session, crop: int, cards: dict[int, Card], offered: list[int], choice: int | None
+    session: Session, crop: int, cards: dict[int, Any], offered: list[int], choice: int | None
 ) -> dict[str, Any]:
     meanings = stock.meanings(session.arcade.project, cards)
     experts = judges.experts([crop], meanings)[crop]

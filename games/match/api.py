@@ -1,6 +1,8 @@
+from functools import partial
 from io import BytesIO
 from random import Random
 
+from django.core.cache import cache
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from PIL import Image, ImageOps
@@ -8,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotator.projects.api_base import checked, written
 from annotator.species.models import Crop
 from annotator.videos.api.media import MediaView
 from games.guests import throttle
@@ -16,6 +19,7 @@ from games.match import serializers as shapes
 
 SIDE = 320
 MAT = "#06202f"
+KEPT_SECONDS = 300
 
 
 class Deal(APIView):
@@ -24,7 +28,7 @@ class Deal(APIView):
         """Start or resume a session of the matching game. Ask again after a 404 from a query or a picture."""
         session = access.get_match_session(request, session_id)
         throttle(request, "match deal")
-        return Response(shapes.QuizStateSerializer(selectors.state(dealing.deal(session, Random()))).data)
+        return Response(written(shapes.QuizStateSerializer, selectors.state(dealing.deal(session, Random()))))
 
 
 class Answers(APIView):
@@ -33,11 +37,10 @@ class Answers(APIView):
         """Answer the first open query. Answering again gives the first verdict, and earns nothing."""
         query = access.get_query(request, query_id)
         throttle(request, "match answer")
-        given = shapes.QuizChoiceSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
+        card = checked(shapes.QuizChoiceSerializer, request.data)["card"]
         # Only a hand that is fit to play takes a new answer.
         hand = query.hand if query.verdict is None else dealing.deal(query.hand.session, Random())
-        verdict = answering.answer(query, given.validated_data["card"])
+        verdict = answering.answer(query, card)
         return Response({"verdict": verdict, "state": selectors.state(hand)})
 
 
@@ -45,21 +48,28 @@ class QueryPicture(MediaView):
     @extend_schema(responses={(200, "image/jpeg"): bytes})
     def get(self, request: Request, query_id: int) -> HttpResponse:
         """The fish to be matched."""
-        return _picture(request, access.crop_of(access.get_query(request, query_id)))
+        crop = access.crop_of(access.get_query(request, query_id))
+        throttle(request, "match picture")
+        return _picture(_encoded(crop))
 
 
 class CardPicture(MediaView):
     @extend_schema(responses={(200, "image/jpeg"): bytes})
     def get(self, request: Request, card_id: int) -> HttpResponse:
         """A candidate species."""
-        return _picture(request, access.crop_of(access.get_card(request, card_id)))
+        crop = access.crop_of(access.get_card(request, card_id))
+        throttle(request, "match picture")
+        return _picture(cache.get_or_set(f"match-card:{crop.pk}", partial(_encoded, crop), KEPT_SECONDS))
 
 
-def _picture(request: Request, crop: Crop) -> HttpResponse:
+def _encoded(crop: Crop) -> bytes:
     """Encoded afresh at one size, so that no name, date, metadata or size tells where it came from."""
-    throttle(request, "match picture")
     with crop.image.open() as file, Image.open(file) as image:
         square = ImageOps.pad(image.convert("RGB"), (SIDE, SIDE), color=MAT)
     square.info.clear()
     square.save(body := BytesIO(), "JPEG", quality=88)
-    return HttpResponse(body.getvalue(), "image/jpeg", headers={"Cache-Control": "no-store"})
+    return body.getvalue()
+
+
+def _picture(jpeg: bytes | None) -> HttpResponse:
+    return HttpResponse(jpeg, "image/jpeg", headers={"Cache-Control": "no-store"})

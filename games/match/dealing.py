@@ -5,6 +5,7 @@ from random import Random
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
+from annotator.projects import writing
 from annotator.projects.prepared import PreparedQuery
 from annotator.species.models import GameMode, Source, Vote
 from games.match import judges, likeness, stock
@@ -13,6 +14,7 @@ from games.match.rules import candidates, queries
 from games.match.rules.scoring import right_answers
 from games.match.selectors import AHEAD
 from games.models import Session
+from games.scores import lock
 
 LEAST_SPECIES = 2
 
@@ -57,7 +59,7 @@ def deal(session: Session, rng: Random) -> Hand:
     pictured = stock.portraits(project)
     offers = _offers(session, pictured, mode, rng) if len(pictured) >= LEAST_SPECIES else {}
     with transaction.atomic():
-        Session.objects.select_for_update().get(pk=session.pk)
+        lock(session)
         hand, is_new = Hand.objects.get_or_create(session=session, defaults={"mode": mode})
         if is_new or is_stale(hand):
             _store(hand, pictured, offers, rng)
@@ -109,7 +111,11 @@ def _store(hand: Hand, pictured: dict[int, int], offers: dict[int, list[int]], r
     cards = Card.objects.bulk_create(Card(hand=hand, label_id=pk, crop_id=pictured[pk]) for pk in labels)
     card_of = {card.label_id: card.pk for card in cards}
     first = hand.queries.count() + 1
-    Query.objects.bulk_create(
-        Query(hand=hand, number=number, crop_id=crop, candidates=[card_of[pk] for pk in offered])
-        for number, (crop, offered) in enumerate(list(offers.items())[: queries.QUERIES + 1 - first], first)
+    writing.insert(
+        [
+            Query(hand=hand, number=number, crop_id=crop, candidates=[card_of[pk] for pk in offered])
+            for number, (crop, offered) in enumerate(
+                list(offers.items())[: queries.QUERIES + 1 - first], first
+            )
+        ]
     )

@@ -5,9 +5,12 @@ from collections.abc import Collection
 from random import Random
 
 import numpy as np
-from django.db.models import Count, F, Window
+from django.db.models import Count, F, QuerySet, Window
 from django.db.models.functions import RowNumber
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
+from annotator.core.annotation import Ints
 from annotator.projects.models import Project
 from annotator.species.models import Crop
 from annotator.species.selectors import unpack
@@ -25,21 +28,29 @@ def cluster_shares(crops: Collection[int], species: Collection[int]) -> dict[int
     return {crop: shares[cluster] for crop, cluster in cluster_of.items()}
 
 
+def _placed(project: Project) -> QuerySet[Crop]:
+    return project.crops.filter(cluster__isnull=False, bad=False)
+
+
+def _exemplars(project: Project, species: Collection[int]) -> tuple[Ints, NDArray[np.float32]]:
+    """Their species, and their points."""
+    # A digest is as good as a random number, and spreads the exemplars over many fish.
+    place = Window(RowNumber(), partition_by=F("label"), order_by=["-gold", "digest"])
+    named = _placed(project).filter(label__in=species)
+    ids = list(named.annotate(place=place).filter(place__lte=EXEMPLARS).values_list("pk", flat=True))
+    rows = list(named.filter(pk__in=ids).values_list("label", "point"))
+    return np.array([label for label, _ in rows], np.int64), unpack(point for _, point in rows)
+
+
 def rankings(
     project: Project, crops: Collection[int], species: Collection[int], rng: Random
 ) -> dict[int, list[int]]:
     """For each crop, all the species by their nearest exemplar. What has no point yet ranks at random."""
-    placed = project.crops.filter(cluster__isnull=False, bad=False)
-    # A digest is as good as a random number, and spreads the exemplars over many fish.
-    place = Window(RowNumber(), partition_by=F("label"), order_by=["-gold", "digest"])
-    sample = placed.filter(label__in=species).annotate(place=place).filter(place__lte=EXEMPLARS)
-    ids = list(sample.values_list("pk", flat=True))
-    exemplars = list(placed.filter(pk__in=ids, label__in=species).values_list("label", "point"))
-    points = unpack(point for _, point in exemplars)
-    asked = dict(placed.filter(pk__in=crops).values_list("pk", "point")) if exemplars else {}
+    labels, points = _exemplars(project, species)
+    asked = dict(_placed(project).filter(pk__in=crops).values_list("pk", "point")) if len(labels) else {}
+    distances = dict(zip(asked, cdist(unpack(asked.values()), points), strict=True)) if asked else {}
     found = {}
     for crop in crops:
-        order = np.linalg.norm(points - unpack([asked[crop]]), axis=1).argsort() if crop in asked else []
-        nearest = [exemplars[row][0] for row in order]
+        nearest = labels[distances[crop].argsort()].tolist() if crop in asked else []
         found[crop] = list(dict.fromkeys(nearest + rng.sample(sorted(species), len(species))))
     return found

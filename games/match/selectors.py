@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.urls import reverse
 
 from annotator.projects.prepared import PreparedQuery
@@ -18,20 +18,19 @@ def _queries(hand: int) -> QuerySet[Query, Any]:
 
 
 @PreparedQuery
-def cards_of(hand: int) -> QuerySet[Card]:
-    shown = (f"label__taxon__{field}" for field in ("name", "common_name", "family"))
-    return Card.objects.filter(hand=hand).select_related("label__taxon").only(*shown)
+def cards_of(hand: int) -> QuerySet[Card, Any]:
+    taxon = {field: F(f"label__taxon__{field}") for field in ("name", "common_name", "family")}
+    return Card.objects.filter(hand=hand).annotate(**taxon).values_list("pk", "label", *taxon, named=True)
 
 
-def card_json(card: Card) -> dict[str, Any]:
-    assert card.label and card.label.taxon, "a hand with such a card is stale"
-    taxon = card.label.taxon
+def card_json(card: Any) -> dict[str, Any]:
+    """For a row of `cards_of`."""
     return {
         "id": card.pk,
         "picture": reverse("match:api-card-picture", args=[card.pk]),
-        "name": taxon.name,
-        "common_name": taxon.common_name,
-        "family": taxon.family,
+        "name": card.name,
+        "common_name": card.common_name,
+        "family": card.family,
     }
 
 

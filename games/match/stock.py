@@ -36,13 +36,24 @@ def species(project: Project | int) -> QuerySet[Label]:
     return labels(project).filter(taxon__rank=Rank.SPECIES)
 
 
+@PreparedQuery
+def _surest(project: int) -> QuerySet[Crop, tuple[Any, int]]:
+    place = Window(RowNumber(), partition_by=F("label"), order_by=["-confidence", "pk"])
+    sure = showable(project).filter(bad=False, gold=True, alternative=None, label__in=species(project))
+    return sure.annotate(place=place).filter(place=1).values_list("label", "pk")
+
+
+@PreparedQuery
+def _chosen(project: int) -> QuerySet[Reference, tuple[Any, int]]:
+    chosen = Reference.objects.filter(
+        label__in=species(project), crop__in=showable(project).filter(bad=False)
+    )
+    return chosen.order_by("-pk").values_list("label", "crop")
+
+
 def portraits(project: Project) -> dict[int, int]:
     """A crop for each species in the game: its first reference picture, or else the experts' surest."""
-    crops, named = showable(project).filter(bad=False), species(project)
-    place = Window(RowNumber(), partition_by=F("label"), order_by=["-confidence", "pk"])
-    surest = crops.filter(gold=True, alternative=None, label__in=named).annotate(place=place).filter(place=1)
-    chosen = Reference.objects.filter(label__in=named, crop__in=crops).order_by("-pk")
-    return dict(surest.values_list("label", "pk")) | dict(chosen.values_list("label", "crop"))
+    return dict(_surest(project.pk)) | dict(_chosen(project.pk))
 
 
 def askable(project: Project, pictured: dict[int, int]) -> QuerySet[Crop]:

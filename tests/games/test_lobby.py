@@ -12,7 +12,7 @@ from annotator.core.annotation import Annotation
 from annotator.groundtruth import store
 from annotator.groundtruth.models import Kind
 from annotator.projects.models import Role, Tally, User
-from annotator.projects.rates import Rate
+from annotator.projects.rates import LocalRate, Rate
 from games import guests
 from games.models import Arcade, Session
 from games.nicknames import CREATURES, MOODS, nickname
@@ -135,7 +135,7 @@ def test_nicknames_never_run_out():
 
 def test_a_crowd_shares_an_address_up_to_the_limit_which_then_lapses(arcade, monkeypatch):
     monkeypatch.setattr(guests, "NEW_GUESTS", Rate("guests", 3, 600))
-    monkeypatch.setattr(guests, "IN_GAME", Rate("in game", 2, 60))
+    monkeypatch.setattr(guests, "IN_GAME", LocalRate("in game", 2, 60))
     crowd = [guest_plays(arcade) for _ in range(3)]
     assert Client().post(f"{arcade.path}start/", {"game": "tag"}).status_code == 429
     assert Session.objects.count() == User.objects.count() == 3

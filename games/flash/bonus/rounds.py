@@ -12,7 +12,7 @@ from games.flash.bonus import rules
 from games.flash.bonus.models import Kind, Round
 from games.flash.models import AttemptState, Opening
 from games.models import Session
-from games.scores import add_points
+from games.scores import add_points, lock
 
 Json = dict[str, Any]
 TOO_QUICK = "That was quicker than anyone can play it, so it earns nothing."
@@ -30,14 +30,10 @@ def standing_offer(session: Session, kind: Kind) -> int:
     return played + 1
 
 
-def _lock(session: Session) -> None:
-    Session.objects.select_for_update().get(pk=session.pk)
-
-
 @transaction.atomic
 def begin(session: Session, kind: Kind, key: Json) -> Round:
     """A round that was never answered, as after a reload, gives way. `key["videos"]` are those on show."""
-    _lock(session)
+    lock(session)
     offer = standing_offer(session, kind)
     session.bonus_rounds.filter(kind=kind, offer=offer).delete()
     return session.bonus_rounds.create(kind=kind, offer=offer, key=key)
@@ -46,7 +42,7 @@ def begin(session: Session, kind: Kind, key: Json) -> Round:
 @transaction.atomic
 def settle(session: Session, kind: Kind, round_id: int, judge: Callable[[Json, float], Json]) -> Json:
     """`judge` takes the key and the seconds since it was dealt. A second answer gets the first's verdict."""
-    _lock(session)
+    lock(session)
     dealt = session.bonus_rounds.filter(kind=kind, pk=round_id).first()
     if dealt is None:
         raise InputError("This round is over: the bonus level has been opened again, perhaps in another tab.")

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-import numpy as np
-
 from games.flash.rules.reference import Reference
 
 FULL_POINTS = 100
@@ -39,13 +37,16 @@ class Shot:
 
 def aim(reference: Reference, position: int, x: float, y: float, rate: float) -> tuple[int | None, int]:
     """The fish in whose box a click lands, and the points that the Gaussian on that box gives."""
-    age = position - reference.rows[:, 0]
-    offsets = np.abs(reference.centres - (x, y)) / reference.sizes
-    inside = np.flatnonzero((age >= 0) & (age <= math.ceil(LAG * rate)) & (offsets <= 0.5).all(axis=1))
-    if not len(inside):
-        return None, 0
-    worth = np.exp(-0.5 * ((offsets[inside] / SIGMA) ** 2).sum(axis=1)) * np.where(age[inside], LAG_SHARE, 1)
-    return int(reference.rows[inside[worth.argmax()], 1]), round(FULL_POINTS * float(worth.max()))
+    shown = reference.rows[:, 0]
+    recent = reference.rows[(shown <= position) & (shown >= position - math.ceil(LAG * rate))]
+    found, most = None, 0.0
+    for at, fish, _, centre_x, centre_y, width, height in recent.tolist():
+        across, down = abs(centre_x - x) / width, abs(centre_y - y) / height
+        if across <= 0.5 and down <= 0.5:
+            worth = math.exp(-0.5 * (across**2 + down**2) / SIGMA**2) * (1 if at == position else LAG_SHARE)
+            if worth > most:
+                found, most = int(fish), worth
+    return found, round(FULL_POINTS * most)
 
 
 def judge(shot: Shot, earlier: Sequence[Shot]) -> Outcome:
