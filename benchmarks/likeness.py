@@ -85,7 +85,7 @@ def main():
     paths = [path for each in species for _, path in each]
     print(f"{len(paths)} crops of {len(species)} species; chance is {1 / (OTHERS + 1):.0%}")
     print(f"no keypoint with OpenCV's defaults: {np.mean([plain(path) is None for path in paths]):.0%}")
-    print(f"no keypoint with ours: {np.mean([not len(look(path).keypoints[0]) for path in paths]):.0%}")
+    print(f"no keypoint with ours: {np.mean([not len(look(path).keypoints) for path in paths]):.0%}")
     for name, results in sorted(wins.items()):
         print(f"{name}: {np.mean(results):.1%} of {len(results)} rounds")
 

@@ -82,7 +82,11 @@ def database(folder: Path) -> dict[str, Any]:
     if url := secret("DATABASE_URL"):
         if not url.startswith(("postgres://", "postgresql://")):
             raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host/name.")
-        return dict(dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True))
+        return dict(
+            dj_database_url.parse(
+                url, "annotator.config.postgresql", conn_max_age=600, conn_health_checks=True
+            )
+        )
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": folder / "shoalmark.sqlite3",

@@ -17,7 +17,7 @@ from annotator.jobs.services import WORK_TASK, wake_worker
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 5
-NICENESS = 10  # batch work yields the processor to people who are waiting for a page
+NICENESS = 19  # batch work yields the processor to people who are waiting for a page
 
 
 def _lower_priority(**_: object) -> None:

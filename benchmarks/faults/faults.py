@@ -112,7 +112,7 @@ def decoder(admin):
     yield from settle(jobs)
     if f"stopped {MAX_CRASHES} times" not in admin.browser.fetch("GET", f"/videos/{video}/").decode():
         yield "The page of a video that crashes the decoder does not say so"
-    admin.browser.submit(f"/videos/{video}/remove/")
+    admin.browser.submit(f"/videos/{video}/delete/")
     jobs.delete()
 
 

@@ -6,8 +6,9 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlencode
+
+from benchmarks.load.connection import Connection
 
 FIRST_WAIT, LONGEST_WAIT, GIVE_UP_SECONDS = 0.3, 3, 120
 NO_REPLY = 0
@@ -39,7 +40,7 @@ class Browser:
     """Every request that it makes, and every repeat of one, is added to `log`."""
 
     def __init__(self, port, log, session=None):
-        self.connection, self.log = HTTPConnection("127.0.0.1", port, timeout=60), log
+        self.connection, self.log = Connection(port), log
         self.cookies = {"shoalmark_csrf": CSRF} | ({"shoalmark_session": session} if session else {})
         self.cached = set()
 
@@ -79,14 +80,13 @@ class Browser:
         headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
         headers["X-CSRFToken"] = self.cookies["shoalmark_csrf"]
         # A browser quietly opens a new connection if the server has closed an idle one.
-        for _ in range(2 if self.connection.sock else 1):
-            with suppress(OSError, HTTPException):
-                self.connection.request(method, path, body, headers)
-                reply = self.connection.getresponse()
-                for cookie in reply.headers.get_all("Set-Cookie", ()):
-                    name, _, value = cookie.partition(";")[0].partition("=")
-                    self.cookies[name] = value
-                self.location = reply.headers["Location"]
-                return reply.status, reply.read()
+        for _ in range(2 if self.connection.is_open else 1):
+            with suppress(OSError):
+                reply = self.connection.ask(method, path, body or b"", headers)
+                for name, value in reply.headers:
+                    if name == "set-cookie":
+                        cookie, _, self.cookies[cookie] = value.partition(";")[0].partition("=")
+                self.location = dict(reply.headers).get("location")
+                return reply.status, reply.body
             self.connection.close()
         return NO_REPLY, b""

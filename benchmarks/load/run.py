@@ -38,7 +38,7 @@ def run(site, players, annotators, given):
 
     seconds, before = ARRIVAL_SECONDS + given.seconds, _processor_seconds(site)
     crowd.start()
-    connections, ingesting = _watch(site, seconds)
+    connections, ingesting, speed = _watch(site, seconds)
     used, timed = _processor_seconds(site) - before, list(crowd.requests)
     crowd.stop()  # everyone ends their level in one instant, which is checked and not timed
 
@@ -46,6 +46,7 @@ def run(site, players, annotators, given):
     median, late = np.percentile([wait for each in crowd.divers for wait in each.waits], [50, 95])
     print(f"From a click to its points: median {median:.2f} s, p95 {late:.2f} s")
     print("Cores used:", ", ".join(f"{name} {spent / seconds:.2f}" for name, spent in used.items()))
+    print(f"This machine's speed: the yardstick took {1000 * speed:.1f} ms of processor time")
     print(f"An ingest of 1080p was running {ingesting:.0%} of the time: {len(uploader.uploads)} videos")
     if connections:
         print(f"At most {connections} connections to PostgreSQL, of its default 100")
@@ -65,16 +66,24 @@ def run(site, players, annotators, given):
 
 
 def _watch(site, seconds):
-    """The most connections to PostgreSQL, and the share of the time in which an ingest ran."""
-    most, ingesting, until = 0, [], time.monotonic() + seconds
+    """The most connections to PostgreSQL, the share of the time in which an ingest ran, and the yardstick."""
+    most, ingesting, speeds, until = 0, [], [], time.monotonic() + seconds
     while (left := until - time.monotonic()) > 0:
         time.sleep(min(left, 2))
         ingesting.append(Job.objects.filter(kind=INGEST, state=JobState.RUNNING).exists())
+        speeds.append(_yardstick())
         if site.postgresql:
             with connection.cursor() as cursor:
                 cursor.execute("SELECT sum(numbackends) FROM pg_stat_database")
                 most = max(most, cursor.fetchone()[0])
-    return most, np.mean(ingesting)
+    return most, np.mean(ingesting), np.median(speeds)
+
+
+def _yardstick():
+    """Seconds for a fixed piece of Python, by which runs on different machines can be compared."""
+    began = time.thread_time()
+    sorted(str(number) for number in range(20_000))
+    return time.thread_time() - began
 
 
 def _processor_seconds(site):

@@ -51,7 +51,7 @@ class Pictures(MediaView):
         """A segment's JPEGs, end to end: cut them apart by its `sizes`."""
         segment = get_segment(request, segment_id)
         throttle(request, "flash pictures")
-        body = b"".join(clips.pictures(segment.clip, segment.skip, segment.count))
+        body = clips.packed_pictures(segment.clip, segment.skip, segment.count)
         return HttpResponse(body, "application/octet-stream", headers={"Cache-Control": "no-store"})
 
 

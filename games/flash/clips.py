@@ -83,9 +83,13 @@ def drop_pack(clip: Clip) -> None:
     clip.pack.delete(save=False)
 
 
-def pictures(clip: Clip, skip: int, count: int) -> list[bytes]:
-    """Some of a clip's JPEGs."""
-    sizes = clip.sizes[skip : skip + count]
+def packed_pictures(clip: Clip, skip: int, count: int) -> bytes:
+    """Some of a clip's JPEGs, end to end."""
     with local_path(str(clip.pack.name)).open("rb") as file:
         file.seek(sum(clip.sizes[:skip]))
-        return [file.read(size) for size in sizes]
+        return file.read(sum(clip.sizes[skip : skip + count]))
+
+
+def pictures(clip: Clip, skip: int, count: int) -> list[bytes]:
+    pack = BytesIO(packed_pictures(clip, skip, count))
+    return [pack.read(size) for size in clip.sizes[skip : skip + count]]

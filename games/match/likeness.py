@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from functools import partial
 from random import Random
 
 import numpy as np
+from django.core.cache import cache
 from django.db.models import Count, F, QuerySet, Window
 from django.db.models.functions import RowNumber
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ from annotator.species.models import Crop
 from annotator.species.selectors import unpack
 
 EXEMPLARS = 40  # of each species, so that a common one is not nearest to everything
+KEPT_SECONDS = 30
 
 
 def cluster_shares(crops: Collection[int], species: Collection[int]) -> dict[int, Counter[int]]:
@@ -46,7 +49,8 @@ def rankings(
     project: Project, crops: Collection[int], species: Collection[int], rng: Random
 ) -> dict[int, list[int]]:
     """For each crop, all the species by their nearest exemplar. What has no point yet ranks at random."""
-    labels, points = _exemplars(project, species)
+    key = f"match-exemplars:{project.pk}:{hash(frozenset(species))}"
+    labels, points = cache.get_or_set(key, partial(_exemplars, project, species), KEPT_SECONDS) or ()
     asked = dict(_placed(project).filter(pk__in=crops).values_list("pk", "point")) if len(labels) else {}
     distances = dict(zip(asked, cdist(unpack(asked.values()), points), strict=True)) if asked else {}
     found = {}

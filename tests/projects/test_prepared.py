@@ -1,12 +1,14 @@
 from datetime import timedelta
 
 import pytest
+from django.db import transaction
 from django.db.models import F
 from django.http import Http404
 from django.utils import timezone
 
-from annotator.projects.models import Membership, Role, User
-from annotator.projects.prepared import PreparedQuery, PreparedUpdate
+from annotator.projects import writing
+from annotator.projects.models import Membership, Role, Tally, User
+from annotator.projects.prepared import LONGEST_LIST, PreparedQuery, PreparedUpdate
 
 
 def test_a_query_is_built_once_and_takes_each_calls_arguments(project, admin, annotator):
@@ -47,3 +49,55 @@ def test_a_sign_in_ends_with_its_session_or_its_account(client, admin):
     client.force_login(admin)
     User.objects.update(is_active=False)
     assert not signed_in()
+
+
+@pytest.mark.parametrize("padding", [0, 1, LONGEST_LIST])
+def test_a_list_of_any_length_finds_what_django_finds(project, admin, annotator, expert, padding):
+    def build(ids, name):
+        rows = User.objects.filter(pk__in=ids).order_by("pk").values_list("username", flat=True)
+        return rows if name is None else rows.exclude(username=name)
+
+    names = PreparedQuery(build)
+    for ids in ([], [admin.pk], [expert.pk, annotator.pk], [admin.pk, expert.pk]):
+        for name in (None, admin.username):
+            padded = [*ids, *range(-padding, 0)]
+            assert names(padded, name) == list(build(padded, name))
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda rows: rows.values("role", "user__date_joined"),
+        lambda rows: rows.values_list("role", "user__is_active"),
+        lambda rows: rows.values_list("role", "user__username", named=True),
+        lambda rows: rows.filter(user__username__startswith="ad").annotate(twice=F("role") * 2),
+    ],
+)
+def test_rows_come_in_the_shape_that_django_gives(project, admin, shape):
+    def build(user):
+        return shape(Membership.objects.filter(user=user))
+
+    (row,), (expected,) = PreparedQuery(build)(admin.pk), build(admin.pk)
+    assert (row, getattr(row, "twice", None)) == (expected, getattr(expected, "twice", None))
+
+
+def test_a_query_works_after_the_transaction_of_its_first_call_is_undone(admin):
+    find = PreparedQuery(lambda pk: User.objects.filter(pk=pk))
+    with transaction.atomic():
+        find(admin.pk)
+        transaction.set_rollback(True)
+    assert find(admin.pk) == [admin]
+
+
+def test_plain_writes_store_what_saving_would(db):
+    until = timezone.now()
+    writing.insert([Tally(key=f"it's %s {n}", count=n, expires_at=until) for n in range(1200)])
+    assert list(Tally.objects.order_by("count").values_list("key", "expires_at")) == [
+        (f"it's %s {n}", until) for n in range(1200)
+    ]
+    row = Tally.objects.get(count=7)
+    row.count, row.key = 5000, "unsaved"
+    writing.update(row, "count")
+    assert Tally.objects.get(count=5000).key == "it's %s 7"
+    writing.update(row)
+    assert Tally.objects.get(key="unsaved") == row

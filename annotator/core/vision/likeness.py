@@ -1,6 +1,7 @@
 """How alike two small pictures of fish are: by their SIFT keypoints and their colours."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -24,8 +25,17 @@ _FISH = (_FROM_CENTRE < 2.5).astype(np.uint8)
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    keypoints: tuple[NDArray[np.float32], ...]  # descriptors of the picture, and of its mirror image
+    grey: NDArray[np.generic]
     colours: Floats  # the square root of a histogram that sums to 1
+
+    @cached_property
+    def keypoints(self) -> NDArray[np.float32]:
+        return _describe(self.grey)
+
+    @cached_property
+    def mirrored(self) -> NDArray[np.float32]:
+        """SIFT does not know a fish that has turned round."""
+        return _describe(self.grey[:, ::-1].copy())
 
 
 @dataclass(frozen=True)
@@ -46,8 +56,7 @@ def look_of(picture: RGB) -> Look:
     low, high = np.transpose(COLOUR_RANGES)
     pixels = lab.reshape(-1, 3).clip(low, high)
     counts = np.histogramdd(pixels, COLOUR_BINS, COLOUR_RANGES, weights=_WEIGHTS)[0].ravel()
-    # SIFT does not know a fish that has turned round.
-    return Look((_describe(grey), _describe(grey[:, ::-1].copy())), np.sqrt(counts / counts.sum()))
+    return Look(grey, np.sqrt(counts / counts.sum()))
 
 
 def _describe(grey: NDArray[np.generic]) -> NDArray[np.float32]:
@@ -59,7 +68,8 @@ def _describe(grey: NDArray[np.generic]) -> NDArray[np.float32]:
 
 
 def compare(one: Look, other: Look) -> Likeness:
-    keypoints = max(_matches(one.keypoints[0], facing) for facing in other.keypoints)
+    """Only `one` is also mirrored, so it should be the picture that is compared with many."""
+    keypoints = max(_matches(facing, other.keypoints) for facing in (one.keypoints, one.mirrored))
     return Likeness(keypoints, float(one.colours @ other.colours))
 
 

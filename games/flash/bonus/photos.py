@@ -18,6 +18,7 @@ from games.flash.bonus import clips
 from games.flash.bonus.rules import boxes_of
 from games.flash.clips import pictures
 from games.flash.models import AttemptState, Click, Clip
+from games.flash.rules.reference import Reference
 from games.flash.rules.scoring import Outcome, aim
 from games.models import Session
 
@@ -41,10 +42,9 @@ class Photo:
     box: Floats  # in pixels of the clip's pictures
 
     @classmethod
-    def of(cls, clip: Clip, row: int) -> "Photo":
-        reference = clip.reference
-        box = boxes_of(reference, (clip.width, clip.height))[row]
-        return cls(clip, int(reference.fish[row]), int(reference.positions[row]), box)
+    def of(cls, clip: Clip, reference: Reference, row: int) -> "Photo":
+        own = Reference(reference.rows[[row]])
+        return cls(clip, int(own.fish[0]), int(own.positions[0]), boxes_of(own, (clip.width, clip.height))[0])
 
     @property
     def subject(self) -> tuple[int, int]:
@@ -87,7 +87,9 @@ def taken(session: Session) -> Iterator[Photo]:
         fish, _ = aim(reference, position, x, y, rate)
         if fish is not None:
             yield Photo.of(
-                clip, np.flatnonzero((reference.fish == fish) & (reference.positions <= position))[-1]
+                clip,
+                reference,
+                np.flatnonzero((reference.fish == fish) & (reference.positions <= position))[-1],
             )
 
 
@@ -97,7 +99,7 @@ def album(session: Session) -> list[Photo]:
     for clip in clips.with_fish(session)[:ALBUM_CLIPS]:
         reference = clip.reference
         areas = reference.sizes.prod(axis=1)
-        found += [Photo.of(clip, rows[areas[rows].argmax()]) for rows in groups(reference.fish)]
+        found += [Photo.of(clip, reference, rows[areas[rows].argmax()]) for rows in groups(reference.fish)]
     return sorted(found, key=lambda photo: random.expovariate(photo.box[2:].prod()))
 
 
