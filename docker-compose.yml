@@ -85,6 +85,7 @@ services:
   worker:
     <<: *app
     command: [shoalmark, worker]
+    cpu_shares: 32  # of the usual 1024: jobs yield the processors to pages
     healthcheck:
       <<: *checked
       test: [CMD-SHELL, "find /tmp/pulse -mmin -1 | grep -q ."]

@@ -82,7 +82,7 @@ class _Table:
     """Players in order of some aggregate of their sessions' scores."""
 
     def __init__(self, points: Aggregate) -> None:
-        def rows(*where: Any) -> QuerySet[Session, Any]:
+        def rows(*where: Any) -> QuerySet[Any, Any]:
             return _scored(*where).values_list("user").annotate(points=points)
 
         def top(*where: Any) -> QuerySet[Session, Any]:

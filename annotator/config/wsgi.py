@@ -2,11 +2,14 @@ import gc
 import os
 from importlib import import_module
 
+import django
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
+
+from annotator.config.handler import WSGIHandler
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.config.settings")
-application = get_wsgi_application()
+django.setup(set_prefix=False)
+application = WSGIHandler()
 
 # Before the server forks, so that no first request waits for imports, and no later one for the garbage
 # collector to walk through them.

@@ -16,7 +16,7 @@ from django.db.models.query import (
     ModelIterable,
     NamedValuesListIterable,
     ValuesIterable,
-    get_related_populators,  # type: ignore[attr-defined]
+    get_related_populators,
 )
 from django.db.models.sql import UpdateQuery
 from django.db.models.utils import create_namedtuple_class
@@ -121,7 +121,7 @@ def _row_maker(queryset: Any, compiler: Any) -> Callable[[Sequence[Any]], Any]:
     if kind is FlatValuesListIterable:
         return lambda row: row[0]
     if kind is NamedValuesListIterable:
-        return create_namedtuple_class(*queryset._fields)._make  # type: ignore[attr-defined]
+        return create_namedtuple_class(*queryset._fields)._make
     if kind is ValuesIterable:
         return lambda row: dict(zip(queryset._fields, row, strict=True))
     if kind is not ModelIterable:
@@ -129,7 +129,7 @@ def _row_maker(queryset: Any, compiler: Any) -> Callable[[Sequence[Any]], Any]:
     columns = compiler.klass_info["select_fields"]
     own = slice(columns[0], columns[-1] + 1)
     names = [column.target.attname for column, *_ in compiler.select[own]]
-    related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+    related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
 
     def make(row: Sequence[Any]) -> Any:
         made = queryset.model.from_db(DEFAULT_DB_ALIAS, names, row[own])

@@ -1,6 +1,6 @@
 """Rows written in plain SQL, for the hottest paths: `save` and `bulk_create` cost several times more.
 
-No signal is sent, and no model's own `save` runs.
+The models have an `id` that the database gives. No signal is sent, and no model's own `save` runs.
 """
 
 from collections.abc import Sequence

@@ -16,6 +16,12 @@ def _attempt(pk: int) -> QuerySet[Attempt]:
 
 
 @PreparedQuery
+def _locked_attempt(pk: int) -> QuerySet[Attempt]:
+    locked = Attempt.objects.select_for_update(of=["self"], no_key=True)
+    return with_session(locked.filter(pk=pk).order_by(), "session")
+
+
+@PreparedQuery
 def _servable_segment(pk: int) -> QuerySet[Segment]:
     segments = Segment.objects.filter(pk=pk, clip__in=Clip.servable.all()).select_related("clip")
     large = "packed_reference", "clip__packed_reference", "clip__packed_gold", "clip__watched"
@@ -29,8 +35,8 @@ def get_flash_session(request: HttpRequest | Request, session_id: int) -> Sessio
     return session
 
 
-def get_attempt(request: Request, attempt_id: int) -> Attempt:
-    attempt = _attempt.or_404(attempt_id)
+def get_attempt(request: Request, attempt_id: int, *, locked: bool = False) -> Attempt:
+    attempt = (_locked_attempt if locked else _attempt).or_404(attempt_id)
     require_own(request, attempt.session)
     return attempt
 

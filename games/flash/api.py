@@ -1,3 +1,4 @@
+from django.db import transaction
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -97,7 +98,9 @@ class Clicks(APIView):
 
         Sending a click again is harmless. One that arrives more than 5 s late earns nothing.
         """
-        attempt = get_attempt(request, attempt_id)
         throttle(request, "flash clicks")
-        photos = clicking.take(attempt, checked(shapes.FlashClicksSerializer, request.data)["clicks"])
+        body = request.data  # read before the lock is taken
+        with transaction.atomic():
+            attempt = get_attempt(request, attempt_id, locked=True)
+            photos = clicking.take(attempt, checked(shapes.FlashClicksSerializer, body)["clicks"])
         return Response(written(shapes.FlashScoredSerializer, {"photos": photos, "score": attempt.score}))

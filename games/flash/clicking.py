@@ -5,7 +5,6 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -46,11 +45,9 @@ def _answer_keys(attempt: int, since: datetime) -> list[tuple[int, int, Referenc
     return [(pk, first, Reference.unpack(packed)) for pk, first, packed in _segments(attempt)]
 
 
-@transaction.atomic
 def take(attempt: Attempt, sent: Sequence[Mapping[str, Any]]) -> list[Any]:
-    """A click whose number is known gets its first answer again, and changes nothing."""
+    """For a locked try. A click whose number is known gets its first answer again, and changes nothing."""
     now = timezone.now()
-    attempts.lock(attempt)
     known: dict[int, Any] = {row.number: row for row in photos_of(attempt.pk)}
     earlier = [
         Shot(c.index / attempt.rate, c.x, c.y, c.fish) for c in known.values() if c.outcome != Outcome.TIMING

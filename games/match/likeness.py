@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from functools import partial
 from random import Random
+from typing import Any
 
 import numpy as np
 from django.core.cache import cache
@@ -50,7 +51,8 @@ def rankings(
 ) -> dict[int, list[int]]:
     """For each crop, all the species by their nearest exemplar. What has no point yet ranks at random."""
     key = f"match-exemplars:{project.pk}:{hash(frozenset(species))}"
-    labels, points = cache.get_or_set(key, partial(_exemplars, project, species), KEPT_SECONDS) or ()
+    exemplars: Any = cache.get_or_set(key, partial(_exemplars, project, species), KEPT_SECONDS)
+    labels, points = exemplars
     asked = dict(_placed(project).filter(pk__in=crops).values_list("pk", "point")) if len(labels) else {}
     distances = dict(zip(asked, cdist(unpack(asked.values()), points), strict=True)) if asked else {}
     found = {}

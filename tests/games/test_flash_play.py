@@ -6,6 +6,8 @@ from PIL import Image
 
 from annotator.clicks.selectors import plays_of
 from annotator.groundtruth.models import GroundTruth
+from annotator.projects.rates import LocalRate
+from games import guests
 from games.flash import opening, players
 from games.flash.models import Attempt, Click
 from games.flash.rules.quality import Measure
@@ -153,3 +155,11 @@ def test_a_fish_that_the_reference_missed_earns_a_bonus_once_others_confirm_it(
     news = first.post("news", first.session.pk)
     assert news["photos"] >= 10 and first.state()["score"] == before + news["points"]
     assert first.post("news", first.session.pk)["points"] == 0
+
+
+def test_clicks_past_the_rate_limit_are_refused_and_not_stored(diver, monkeypatch):
+    diver.begin()
+    monkeypatch.setattr(guests, "IN_GAME", LocalRate("in game", 1, 60))
+    diver.click(5)
+    diver.post("clicks", status=429, clicks=[{**diver.sent, "number": 99}])
+    assert Click.objects.count() == 1

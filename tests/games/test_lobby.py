@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.core.cache import cache
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -13,7 +14,7 @@ from annotator.groundtruth import store
 from annotator.groundtruth.models import Kind
 from annotator.projects.models import Role, Tally, User
 from annotator.projects.rates import LocalRate, Rate
-from games import guests
+from games import guests, registry
 from games.models import Arcade, Session
 from games.nicknames import CREATURES, MOODS, nickname
 from games.scores import board
@@ -165,3 +166,16 @@ def test_queries_do_not_grow_with_players_or_events(arcade, admin, client):
             client.get(arcade.path)
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_a_game_is_checked_each_time_until_it_is_ready_and_then_trusted_for_a_while(project, monkeypatch):
+    missing = ["Open a video."]
+    only_game(monkeypatch, missing)
+    game = registry.games["tag"]
+    assert game.recently_missing(project) == ["Open a video."]
+    missing.clear()
+    assert game.recently_missing(project) == []
+    missing.append("Open another.")
+    assert game.recently_missing(project) == []
+    cache.clear()
+    assert game.recently_missing(project) == ["Open another."]

@@ -7,7 +7,7 @@ from django.http import Http404
 from django.utils import timezone
 
 from annotator.projects import writing
-from annotator.projects.models import Membership, Role, Tally, User
+from annotator.projects.models import Membership, Role, Taxon, User
 from annotator.projects.prepared import LONGEST_LIST, PreparedQuery, PreparedUpdate
 
 
@@ -89,15 +89,14 @@ def test_a_query_works_after_the_transaction_of_its_first_call_is_undone(admin):
     assert find(admin.pk) == [admin]
 
 
-def test_plain_writes_store_what_saving_would(db):
-    until = timezone.now()
-    writing.insert([Tally(key=f"it's %s {n}", count=n, expires_at=until) for n in range(1200)])
-    assert list(Tally.objects.order_by("count").values_list("key", "expires_at")) == [
-        (f"it's %s {n}", until) for n in range(1200)
-    ]
-    row = Tally.objects.get(count=7)
-    row.count, row.key = 5000, "unsaved"
-    writing.update(row, "count")
-    assert Tally.objects.get(count=5000).key == "it's %s 7"
+def test_plain_writes_store_what_saving_would(project):
+    Taxon.objects.all().delete()
+    names = [f"it's %s {n}" for n in range(1200)]
+    writing.insert([Taxon(project=project, name=name, synonyms=[name]) for name in names])
+    assert list(Taxon.objects.order_by("pk").values_list("name", "synonyms")) == [(n, [n]) for n in names]
+    row = Taxon.objects.get(name=names[7])
+    row.aphia_id, row.name = 5000, "unsaved"
+    writing.update(row, "aphia_id")
+    assert Taxon.objects.get(aphia_id=5000).name == names[7]
     writing.update(row)
-    assert Tally.objects.get(key="unsaved") == row
+    assert Taxon.objects.get(name="unsaved") == row
