@@ -2,8 +2,10 @@ import gc
 import os
 from importlib import import_module
 
+import cv2
 import django
 from django.conf import settings
+from threadpoolctl import threadpool_limits
 
 from annotator.config.handler import WSGIHandler
 
@@ -16,3 +18,7 @@ application = WSGIHandler()
 import_module(settings.ROOT_URLCONF)
 gc.freeze()
 gc.set_threshold(20_000)  # at the usual 700, it interrupts a page of many rows hundreds of times
+
+# On a busy machine, a small product of matrices spends thirty times its own time waiting for helper threads.
+threadpool_limits(1)
+cv2.setNumThreads(1)

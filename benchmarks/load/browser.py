@@ -63,7 +63,7 @@ class Browser:
 
     def fetch(self, method, path, body=None, kind="application/json", *, patient=True, **headers):
         """Tries until the server answers with a success or a refusal, unless it is not `patient`."""
-        route = f"{method} " + re.sub(r"\d+|(?<=^/play/)[^/]+|(?<=^/static/).*", "*", path.partition("?")[0])
+        route = f"{method} " + re.sub(r"(?<=^/play/)[^/]+|(?<=^/static/).*|\d+", "*", path.partition("?")[0])
         began, wait = time.monotonic(), 0
         while True:
             sent = time.monotonic()
