@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
-from django.db.models import QuerySet, Sum
+from django.db.models import QuerySet, Sum, TextField
+from django.db.models.functions import Cast
+from msgspec.json import decode
 
 from annotator.best.models import BestGroundTruth, BestObject
 from annotator.best.releases.selectors import current_versions
@@ -75,15 +77,19 @@ preparations.append(_prepare)
 def counts(project: Project, samples: Iterable[Sample], deployment: Deployment | None) -> dict[int, Count]:
     """By video. A tally of other frames, as after a change of frame rate, is passed over for the objects."""
     windows, names = _windows(samples), taxon_names(project.pk)
-    columns = ("tally__start", "tally__stop", "tally__frames", "tally__peaks")
-    rows = _versions(project, deployment).values_list("pk", "video", "scope", "scope_taxa", *columns)
-    found = {}
-    for pk, video, scope, listed, start, stop, frames, seen in rows:
+    # Read as text, since Django would spend a fifth of a large project's page on decoding them.
+    texts = (Cast(name, TextField()) for name in ("scope_taxa", "tally__peaks"))
+    columns = ("pk", "video", "scope", "tally__start", "tally__stop", "tally__frames", *texts)
+    found, rows = {}, _versions(project, deployment).values_list(*columns)
+    for pk, video, scope, start, stop, frames, listed, written in rows:
         if video not in windows:
             continue
-        if (start, stop) != windows[video]:
+        if (start, stop) == windows[video]:
+            seen = decode(written)
+        else:
             tally = _take(BestGroundTruth.with_hidden.get(pk=pk), windows[video])
             frames, seen = tally.frames, tally.peaks
         named = {names.get(taxon): Peak(maxn, frame, first) for taxon, maxn, frame, first in seen}
-        found[video] = Count(frames, named, Scope(scope), {names[each] for each in listed if each in names})
+        sought = {names[each] for each in decode(listed) if each in names}
+        found[video] = Count(frames, named, Scope(scope), sought)
     return found
