@@ -1,7 +1,6 @@
 from django.contrib import messages
-from django.core.files.storage import default_storage
 from django.core.paginator import Paginator
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -14,6 +13,8 @@ from annotator.core.errors import InputError
 from annotator.core.formats.base import safe_name
 from annotator.projects.access import get_project, user_of
 from annotator.projects.models import Role
+from annotator.projects.sending import send_file
+from annotator.projects.storage import local_path
 
 PAGE_SIZE = 25
 
@@ -76,12 +77,12 @@ def export(request: HttpRequest, dataset_id: int) -> HttpResponse:
 
 
 @require_safe
-def download(request: HttpRequest, dataset_id: int) -> FileResponse:
+def download(request: HttpRequest, dataset_id: int) -> HttpResponseBase:
     dataset = get_dataset(request.user, dataset_id)
     if not tasks.has_archive(dataset):
         raise InputError("There is no export of this dataset as it now stands. Choose Export on its page.")
-    file = default_storage.open(exporting.archive_name(dataset))
-    return FileResponse(file, as_attachment=True, filename=f"{safe_name(dataset.label)}.zip")
+    path = local_path(exporting.archive_name(dataset))
+    return send_file(request, path, "application/zip", save_as=f"{safe_name(dataset.label)}.zip")
 
 
 @require_http_methods(["GET", "POST"])

@@ -3,7 +3,7 @@ from datetime import datetime
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Sum
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 from django.views.decorators.http import require_GET, require_POST
@@ -18,6 +18,8 @@ from annotator.learning import material, queueing, store, training
 from annotator.learning.access import ROLE, get_model
 from annotator.learning.suggestions import videos_to_annotate
 from annotator.projects.access import get_project, user_of
+from annotator.projects.sending import send_file
+from annotator.projects.storage import local_path
 
 MEASURES = {
     "f1": ("F1", "Finding fish, species aside: the balance of precision and recall"),
@@ -124,10 +126,10 @@ def detail(request: HttpRequest, model_id: int) -> HttpResponse:
 
 
 @require_GET
-def download(request: HttpRequest, model_id: int) -> FileResponse:
+def download(request: HttpRequest, model_id: int) -> HttpResponseBase:
     model = get_model(request.user, model_id)
     name = slugify(f"{model.project.name} {model.name}", allow_unicode=True)
-    return FileResponse(model.file.open(), as_attachment=True, filename=f"{name}.safetensors")
+    return send_file(request, local_path(str(model.file.name)), save_as=f"{name}.safetensors")
 
 
 @require_POST

@@ -1,5 +1,5 @@
 from django.db.models import Count, Sum
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
@@ -9,6 +9,7 @@ from annotator.jobs.models import UNFINISHED, JobState
 from annotator.jobs.services import act
 from annotator.projects import storage
 from annotator.projects.access import require_site_admin, user_of
+from annotator.projects.sending import send_file
 from annotator.projects.views import require_form
 from annotator.site.backup import tasks
 from annotator.videos.models import Video
@@ -32,8 +33,8 @@ def download(request: HttpRequest) -> HttpResponseBase:
     job = tasks.latest()
     if job is None:
         raise InputError("There is no backup to download. Make one first.")
-    file = storage.local_path(tasks.name_in_storage(job)).open("rb")
-    return FileResponse(file, as_attachment=True, filename=f"shoalmark-{job.finished_at:%Y-%m-%d-%H%M}.zip")
+    name = f"shoalmark-{job.finished_at:%Y-%m-%d-%H%M}.zip"
+    return send_file(request, storage.local_path(tasks.name_in_storage(job)), "application/zip", save_as=name)
 
 
 @require_POST

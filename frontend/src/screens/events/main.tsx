@@ -1,11 +1,10 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
-import { ExcerptHeader, excerptCommands } from "../../excerpts/controls";
+import { useEffect, useMemo } from "preact/hooks";
+import { ExcerptHeader } from "../../excerpts/controls";
 import { momentOf } from "../../excerpts/excerpt";
+import { type Choices, useJudging } from "../../excerpts/judging";
 import { ExcerptTile } from "../../excerpts/tile";
 import { ExcerptView } from "../../excerpts/view";
-import { Grid, type Look } from "../../grid/grid";
-import { CommandButton } from "../../ui/command-button";
-import { type Command, useKeys } from "../../ui/commands";
+import { useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
 import { mount } from "../../ui/mount";
 import { Filters } from "./filters";
@@ -16,25 +15,20 @@ interface Props {
   label: string;
 }
 
-const LOOKS: Record<Verdict, Look> = {
-  confirmed: { tone: "green", icon: "check", word: "Confirmed" },
-  dismissed: { tone: "black", icon: "close", word: "Dismissed" },
+const CHOICES: Choices<Verdict> = {
+  group: "Events",
+  yes: { verdict: "confirmed", verb: "Confirm", done: "Confirmed", keys: ["C"] },
+  no: { verdict: "dismissed", verb: "Dismiss", done: "Dismissed", keys: ["X"] },
 };
-const VERDICTS = [
-  ["confirmed", "Confirm", "C"],
-  ["dismissed", "Dismiss", "X"],
-] as const;
 const GESTURES = [
   ["Click", "Confirm an event, or take that back"],
   ["Right-click", "Dismiss an event, or take that back"],
   ["Drag", "Judge a run of events"],
 ] as const;
-const RIGHT_BUTTON = 2;
 
 function Events({ project, label }: Props) {
   const review = useMemo(() => new Review(project, { label, state: "proposed", page: 1 }), []);
   const view = useMemo(() => new ExcerptView(), []);
-  const [brush, setBrush] = useState<Verdict>("confirmed");
   useUpdates(review, view);
   useEffect(() => void review.show({}), []);
   const { events, marks, saves, filter, loading, error } = review;
@@ -55,21 +49,7 @@ function Events({ project, label }: Props) {
       })),
     [events],
   );
-  const verdicts = VERDICTS.map(
-    ([verdict, verb, key]): Command => ({
-      id: verdict,
-      label: `${verb} and go on`,
-      group: "Events",
-      keys: [key],
-      icon: LOOKS[verdict].icon,
-      enabled: () => marks.count > 0 && !review.loading,
-      run: () => {
-        marks.set([marks.cursor], verdict);
-        marks.moveTo(marks.cursor + 1);
-      },
-    }),
-  );
-  const commands = [...verdicts, ...excerptCommands(marks, view, brush, () => tiles[marks.cursor]?.moment)];
+  const { commands, brushes, grid } = useJudging(CHOICES, tiles, marks, view, () => !review.loading);
   useKeys(loading ? [] : commands);
 
   const unsent = saves.screens.length;
@@ -103,18 +83,7 @@ function Events({ project, label }: Props) {
         ) : tiles.length ? (
           <>
             <div class="sorting-bar row">
-              <span class="muted">A click will</span>
-              {VERDICTS.map(([verdict, verb, key]) => (
-                <button
-                  key={verdict}
-                  type="button"
-                  class="small"
-                  aria-pressed={verdict === brush}
-                  onClick={() => setBrush(verdict)}
-                >
-                  {verb} <kbd>{key}</kbd>
-                </button>
-              ))}
+              {brushes}
               <span class="muted grow">The likeliest come first. A right-click always dismisses.</span>
               {filter.page > 1 && (
                 <button
@@ -131,20 +100,7 @@ function Events({ project, label }: Props) {
                 </button>
               )}
             </div>
-            <Grid
-              tiles={tiles}
-              marks={marks}
-              view={view}
-              look={(verdict) => LOOKS[verdict]}
-              onPress={(place, { button, shiftKey }) =>
-                marks.press(place, button === RIGHT_BUTTON ? "dismissed" : brush, shiftKey)
-              }
-              zoomTools={verdicts.map((command) => (
-                <CommandButton key={command.id} command={command}>
-                  {command.label}
-                </CommandButton>
-              ))}
-            />
+            {grid}
           </>
         ) : (
           !error && (

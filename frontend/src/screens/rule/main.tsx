@@ -1,10 +1,9 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
-import { ExcerptHeader, excerptCommands } from "../../excerpts/controls";
+import { useEffect, useMemo } from "preact/hooks";
+import { ExcerptHeader } from "../../excerpts/controls";
 import { momentOf } from "../../excerpts/excerpt";
+import { type Choices, useJudging } from "../../excerpts/judging";
 import { ExcerptView } from "../../excerpts/view";
-import { Grid, type Look } from "../../grid/grid";
-import { CommandButton } from "../../ui/command-button";
-import { type Command, useKeys } from "../../ui/commands";
+import { useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
 import { mount } from "../../ui/mount";
 import { Empty } from "./empty";
@@ -17,20 +16,16 @@ import { Saving } from "./saving";
 import { Count, RuleSentence, SamplingSentence } from "./sentence";
 import { SampleTile } from "./tile";
 
-const LOOKS: Record<Verdict, Look> = {
-  accepted: { tone: "green", icon: "check", word: "Accepted" },
-  discarded: { tone: "black", icon: "close", word: "Discarded" },
+const CHOICES: Choices<Verdict> = {
+  group: "Samples",
+  yes: { verdict: "accepted", verb: "Accept", done: "Accepted", keys: ["A", "C"] },
+  no: { verdict: "discarded", verb: "Discard", done: "Discarded", keys: ["X"] },
 };
-const VERDICTS = [
-  ["accepted", "Accept", ["A", "C"]],
-  ["discarded", "Discard", ["X"]],
-] as const;
 const GESTURES = [
   ["Click", "Accept a sample, or take that back"],
   ["Right-click", "Discard a sample, or take that back"],
   ["Drag", "Judge a run of samples"],
 ] as const;
-const RIGHT_BUTTON = 2;
 
 function startingQuery({ dataset, sources, presets, preset }: Props): Query {
   if (dataset) return { rule: dataset.rule, source: dataset.source, sampling: dataset.sampling };
@@ -42,7 +37,6 @@ function startingQuery({ dataset, sources, presets, preset }: Props): Query {
 function RuleScreen(props: Props) {
   const finder = useMemo(() => new Finder(props.project, startingQuery(props), props.dataset), []);
   const view = useMemo(() => new ExcerptView(), []);
-  const [brush, setBrush] = useState<Verdict>("accepted");
   useUpdates(finder, view);
   useEffect(() => void finder.ask({}), []);
   const { samples, marks, setAside, judgedUnder, shown, count } = finder;
@@ -55,21 +49,7 @@ function RuleScreen(props: Props) {
       })),
     [samples],
   );
-  const verdicts = VERDICTS.map(
-    ([verdict, verb, keys]): Command => ({
-      id: verdict,
-      label: `${verb} and go on`,
-      group: "Samples",
-      keys: [...keys],
-      icon: LOOKS[verdict].icon,
-      enabled: () => marks.count > 0,
-      run: () => {
-        marks.set([marks.cursor], verdict);
-        marks.moveTo(marks.cursor + 1);
-      },
-    }),
-  );
-  const commands = [...verdicts, ...excerptCommands(marks, view, brush, () => tiles[marks.cursor]?.moment)];
+  const { commands, brushes, grid } = useJudging(CHOICES, tiles, marks, view);
   useKeys(commands);
 
   const passed = marks.where(undefined).filter((place) => place < marks.seen);
@@ -103,18 +83,7 @@ function RuleScreen(props: Props) {
         {tiles.length ? (
           <>
             <div class="sorting-bar row">
-              <span class="muted">A click will</span>
-              {VERDICTS.map(([verdict, verb, [key]]) => (
-                <button
-                  key={verdict}
-                  type="button"
-                  class="small"
-                  aria-pressed={verdict === brush}
-                  onClick={() => setBrush(verdict)}
-                >
-                  {verb} <kbd>{key}</kbd>
-                </button>
-              ))}
+              {brushes}
               <span class="muted grow">A right-click always discards.</span>
               <button
                 type="button"
@@ -135,20 +104,7 @@ function RuleScreen(props: Props) {
                 </button>
               )}
             </div>
-            <Grid
-              tiles={tiles}
-              marks={marks}
-              view={view}
-              look={(verdict) => LOOKS[verdict]}
-              onPress={(place, { button, shiftKey }) =>
-                marks.press(place, button === RIGHT_BUTTON ? "discarded" : brush, shiftKey)
-              }
-              zoomTools={verdicts.map((command) => (
-                <CommandButton key={command.id} command={command}>
-                  {command.label}
-                </CommandButton>
-              ))}
-            />
+            {grid}
           </>
         ) : (
           <Empty finder={finder} {...props} />
