@@ -53,7 +53,7 @@ def test_a_deleted_video_is_absent_everywhere_and_comes_back_whole(full, origina
     owner, video = User.objects.get(username="owner"), full.videos.get(name=WORKED_ON)
     client, before = client_of(owner), contents.rows()
     exported = contents.only(original.contents["exports"], FORMATS)
-    crops = list(video.crops.values("pk", "project", "label"))
+    crops = list(video.crops.order_by("pk").values("pk", "project", "label"))
     own = [
         reverse("videos:detail", args=[video.pk]),
         reverse("videos:api-playback", args=[video.pk]),
@@ -74,7 +74,7 @@ def test_a_deleted_video_is_absent_everywhere_and_comes_back_whole(full, origina
     client.post(reverse("site:restore", args=[Deletion.objects.first().pk]))
     after = contents.rows()
     assert [table for table in before if table not in REMADE and before[table] != after[table]] == []
-    assert list(video.crops.values("pk", "project", "label")) == crops
+    assert list(video.crops.order_by("pk").values("pk", "project", "label")) == crops
     assert contents.exports(full, PERSON, FORMATS) == exported
 
 
