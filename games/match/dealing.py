@@ -1,9 +1,11 @@
 """Dealing a session its queries, and dealing the rest again if the game's stock changes under it."""
 
 from random import Random
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from annotator.projects import writing
 from annotator.projects.prepared import PreparedQuery
@@ -35,10 +37,14 @@ def answered_by(user: int, arcade: int) -> QuerySet[Query]:
     return theirs.filter(verdict__isnull=False)
 
 
+def _not_among(rows: QuerySet[Any], field: str) -> IsNull:
+    """Looks up one row at a time. Given NOT EXISTS, PostgreSQL would read every crop of the project."""
+    return IsNull(Subquery(rows.filter(pk=OuterRef(field)).order_by().values("pk")), True)
+
+
 @PreparedQuery
 def _stale(hand: int, project: int) -> QuerySet[Hand, int]:
-    withdrawn = ~Exists(stock.showable(project).filter(pk=OuterRef("crop")))
-    gone = ~Exists(stock.species(project).filter(pk=OuterRef("label")))
+    withdrawn, gone = _not_among(stock.showable(project), "crop"), _not_among(stock.species(project), "label")
     cards, left = Card.objects.filter(hand=hand), unanswered(hand)
     spoilt = Exists(left.filter(withdrawn)) | Exists(cards.filter(withdrawn | gone))
     return Hand.objects.filter(Exists(left), spoilt, pk=hand).values_list("pk", flat=True)
