@@ -56,6 +56,7 @@ def web(listener: socket.socket) -> Service:
         *(f"--workers={settings.WEB_WORKERS}", f"--threads={WEB_THREADS}", "--worker-class=gthread"),
         *("--timeout=120", f"--graceful-timeout={STOP_SECONDS - 1}", "--log-level=warning"),
         *("--no-control-socket", f"--keep-alive={KEEP_ALIVE_SECONDS}"),
+        "--config=python:annotator.site.cores",
     ]
     return Service("web server", arguments, (listener.fileno(),))
 
