@@ -105,16 +105,17 @@ class Track:
     def take(self, rows: Bools | Ints | slice) -> Track:
         """The same fish on some of its rows: a mask, rising indices or a slice."""
         index = np.arange(len(self))[rows]
+        listed = index.tolist()
         return replace(
             self,
             frames=self.frames[index],
             boxes=self.boxes[index],
-            contours=tuple(self.contours[i] for i in index.tolist()),
+            contours=tuple(map(self.contours.__getitem__, listed)),
             origins=self.origins[index],
             occluded=self.occluded[index],
             certainty=self.certainty[index],
             counts=self.counts[index],
-            object_attributes=tuple(self.object_attributes[i] for i in index.tolist()),
+            object_attributes=tuple(map(self.object_attributes.__getitem__, listed)),
         )
 
 

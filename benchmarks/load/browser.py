@@ -1,12 +1,13 @@
 """A light stand-in for a browser: one kept-alive connection, cookies, and the real clients' retries."""
 
-import json
 import re
 import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlencode
+
+from msgspec.json import decode, encode
 
 from benchmarks.load.connection import Connection
 
@@ -45,10 +46,10 @@ class Browser:
         self.cached = set()
 
     def get(self, path, **query):
-        return json.loads(self.fetch("GET", f"{path}?{urlencode(query)}" if query else path))
+        return decode(self.fetch("GET", f"{path}?{urlencode(query)}" if query else path))
 
     def post(self, path, body=None):
-        return json.loads(self.fetch("POST", path, json.dumps(body or {}).encode()))
+        return decode(self.fetch("POST", path, encode(body or {})))
 
     def submit(self, path, **fields):
         """Send a form, and give the address that it leads to."""

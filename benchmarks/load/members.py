@@ -51,7 +51,7 @@ class Annotator(Person):
         self.browser.post(f"{self.url}edits/", {"client": "tab", "edits": [edit]})
         self.boxes[key, frame], self.edits = tuple(box), self.edits + 1
         if self.edits % EDITS_A_WINDOW == 0:
-            self.browser.get(f"{self.url}objects/", start=frame)
+            self.browser.fetch("GET", f"{self.url}objects/?start={frame}")
 
     def audit(self):
         drawn = Object.objects.filter(ground_truth=self.draft, track__key__startswith="new-")
