@@ -34,9 +34,9 @@ def object_json(
     if contour is not None:
         written["contour"] = contour.ravel().tolist()
     if rest != _USUAL:
-        written |= {
-            name: value for name, value in zip(DEFAULTS, rest, strict=True) if value != DEFAULTS[name]
-        }
+        for name, value, usual in zip(DEFAULTS, rest, _USUAL):  # noqa: B905, since `strict` doubles its cost
+            if value != usual:
+                written[name] = value
     return written
 
 

@@ -152,7 +152,7 @@ def _snapshot(ground_truth: GroundTruth, annotation: core.Annotation, ids: dict[
         "packed": pack_annotation(_rename(annotation, lambda name: str(ids[name]))),
     }
     with transaction.atomic():
-        Submission.objects.update_or_create(ground_truth=ground_truth, defaults=values)
+        Submission.objects.defer("packed").update_or_create(ground_truth=ground_truth, defaults=values)
         GroundTruth.with_hidden.filter(pk=ground_truth.pk).update(submitted_revision=ground_truth.revision)
     ground_truth.submitted_revision = ground_truth.revision
 

@@ -26,7 +26,7 @@ REMARKS = ((0.85, "Like its shadow!"), (0.5, "Good tracking."), (rules.WORTH_KEE
 def _choose(session: Session) -> tuple[Clip, rules.Swim]:
     """A swim that the player has already followed is a last resort."""
     found: list[tuple[Clip, rules.Swim]] = []
-    for clip in clips.with_fish(session)[:CLIPS_SEARCHED]:
+    for clip in clips.with_fish(session).defer("packed_reference")[:CLIPS_SEARCHED]:
         found += [(clip, swim) for swim in rules.swims(clip.reference, (clip.width, clip.height))]
         if len(found) >= ENOUGH_SWIMS:
             break
