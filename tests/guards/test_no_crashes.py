@@ -9,15 +9,14 @@ from urllib.parse import urljoin
 
 import pytest
 import schemathesis
-from django.core import signals
-from django.core.handlers.wsgi import WSGIHandler
-from django.db import close_old_connections, transaction
+from django.db import transaction
 from django.urls import resolve, reverse
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from rest_framework.authtoken.models import Token
 from schemathesis import GenerationMode
 from schemathesis.config import SchemathesisConfig
 
+from annotator.config.handler import WSGIHandler
 from tests.access.world import LISTED, SERVED, arguments_of, highest, url_of
 from tests.guards import bodies
 from tests.guards.crawling import Page, crash, is_page, readable
@@ -38,17 +37,6 @@ def some(values, random, count):
 def assert_none(faults):
     if faults:
         pytest.fail("\n".join(" ".join(map(str, [sent, *where])) for where, sent in faults.items()), False)
-
-
-@pytest.fixture
-def open_connection():
-    """As Django's test client does, so that each request can be rolled back."""
-    ends = (signals.request_started, signals.request_finished)
-    for signal in ends:
-        signal.disconnect(close_old_connections)
-    yield
-    for signal in ends:
-        signal.connect(close_old_connections)
 
 
 def plausible(value, ids, name=""):
