@@ -79,8 +79,8 @@ def counts(project: Project, samples: Iterable[Sample], deployment: Deployment |
     windows, names = _windows(samples), taxon_names(project.pk)
     # Read as text, since Django would spend a fifth of a large project's page on decoding them.
     texts = (Cast(name, TextField()) for name in ("scope_taxa", "tally__peaks"))
-    columns = ("pk", "video", "scope", "tally__start", "tally__stop", "tally__frames", *texts)
-    found, rows = {}, _versions(project, deployment).values_list(*columns)
+    columns = ("pk", "video", "scope", "tally__start", "tally__stop", "tally__frames")
+    found, rows = {}, _versions(project, deployment).values_list(*columns, *texts)
     for pk, video, scope, start, stop, frames, listed, written in rows:
         if video not in windows:
             continue
