@@ -1,7 +1,6 @@
 """How alike two small pictures of fish are: by their SIFT keypoints and their colours."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from annotator.core.annotation import Floats
 from annotator.core.video import RGB
 
-SIDE = 128  # pictures are scaled to this first: at their own 30 or 40 px, SIFT finds next to nothing
+SIDE = 80  # pictures are scaled to this first: at their own 30 or 40 px, SIFT finds next to nothing
 CONTRAST = 0.02  # half of OpenCV's threshold, since water takes the contrast out of a picture
 RATIO = 0.8  # Lowe's test: the nearest keypoint must be this much nearer than the second
 FISH_SPREAD = 0.16  # of the side. The fish is in the middle, and the rest is scenery.
@@ -21,21 +20,14 @@ COLOUR_RANGES = ((0, 256), (80, 176), (80, 176))  # in OpenCV's 8-bit Lab, where
 _FROM_CENTRE = np.hypot(*np.meshgrid(*[np.linspace(-0.5, 0.5, SIDE)] * 2)) / FISH_SPREAD
 _WEIGHTS = np.exp(-(_FROM_CENTRE**2) / 2).ravel()
 _FISH = (_FROM_CENTRE < 2.5).astype(np.uint8)
+# A descriptor is 4 by 4 cells of 8 directions. A mirror turns over both its rows and its directions.
+_MIRRORED = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
 
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    grey: NDArray[np.generic]
+    keypoints: NDArray[np.float32]
     colours: Floats  # the square root of a histogram that sums to 1
-
-    @cached_property
-    def keypoints(self) -> NDArray[np.float32]:
-        return _describe(self.grey)
-
-    @cached_property
-    def mirrored(self) -> NDArray[np.float32]:
-        """SIFT does not know a fish that has turned round."""
-        return _describe(self.grey[:, ::-1].copy())
 
 
 @dataclass(frozen=True)
@@ -56,7 +48,7 @@ def look_of(picture: RGB) -> Look:
     low, high = np.transpose(COLOUR_RANGES)
     pixels = lab.reshape(-1, 3).clip(low, high)
     counts = np.histogramdd(pixels, COLOUR_BINS, COLOUR_RANGES, weights=_WEIGHTS)[0].ravel()
-    return Look(grey, np.sqrt(counts / counts.sum()))
+    return Look(_describe(grey), np.sqrt(counts / counts.sum()))
 
 
 def _describe(grey: NDArray[np.generic]) -> NDArray[np.float32]:
@@ -68,8 +60,9 @@ def _describe(grey: NDArray[np.generic]) -> NDArray[np.float32]:
 
 
 def compare(one: Look, other: Look) -> Likeness:
-    """Only `one` is also mirrored, so it should be the picture that is compared with many."""
-    keypoints = max(_matches(facing, other.keypoints) for facing in (one.keypoints, one.mirrored))
+    """SIFT does not know a fish that has turned round, so `one` is tried both ways."""
+    facings = one.keypoints, one.keypoints[:, _MIRRORED]
+    keypoints = max(_matches(facing, other.keypoints) for facing in facings)
     return Likeness(keypoints, float(one.colours @ other.colours))
 
 
