@@ -6,6 +6,7 @@ from threading import Thread
 
 import pytest
 from django.contrib.sessions.models import Session as SignIn
+from django.core.cache import cache
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
@@ -155,7 +156,7 @@ def test_old_guests_go_but_not_what_they_gave(arcade, video):
     User.objects.update(date_joined=long_ago)
     Session.objects.exclude(user=back).update(created_at=long_ago)
     SignIn.objects.update(expire_date=long_ago)
-    Tally.objects.all().delete()
+    cache.clear()  # where the last sweep is noted
     new = guest_plays(arcade)[1].user
     left = dict(User.objects.values_list("pk", "is_active"))
     assert left == {scorer.pk: False, voter.pk: False, player.pk: False, back.pk: True, new.pk: True}

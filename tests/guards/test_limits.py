@@ -10,7 +10,7 @@ import pytest
 from django.urls import reverse
 
 from annotator.challenges.runs import MAX_RUN_BYTES
-from annotator.projects.rates import Rate
+from annotator.projects.rates import LocalRate, Rate
 from annotator.projects.screening import MAX_ACCOUNT_BYTES
 from tests.paths import ROOT
 
@@ -41,8 +41,9 @@ def constant(name):
 
 
 def spelt(name, value):
-    if isinstance(value, Rate):
-        return f"{value.requests:,} {SPANS[value.seconds]}"
+    if isinstance(value, Rate | LocalRate):
+        where = ", in each web process" * isinstance(value, LocalRate)
+        return f"{value.requests:,} {SPANS[value.seconds]}{where}"
     if re.search("BYTES|SIZE|CELL_LENGTH", name):
         return f"{value / 1024**3:g} GB" if value >= 1024**3 else f"{value / 1024**2:g} MB"
     return f"{value:,}"
@@ -57,7 +58,9 @@ def test_every_rate_limit_is_in_the_table():
     sources = (
         path.read_text() for folder in ("annotator", "games") for path in (ROOT / folder).rglob("*.py")
     )
-    rates = {name for text in sources for name in re.findall(r"^(\w+) = Rate\(", text, re.MULTILINE)}
+    rates = {
+        name for text in sources for name in re.findall(r"^(\w+) = (?:Local)?Rate\(", text, re.MULTILINE)
+    }
     assert rates - {name.rpartition(".")[2] for _, name in ROWS} == {"SWEEPS"}
 
 
