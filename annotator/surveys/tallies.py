@@ -1,6 +1,7 @@
 """Counting each version of the best ground truth once."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from django.db.models import QuerySet, Sum, TextField
 from django.db.models.functions import Cast
@@ -80,6 +81,11 @@ def counts(project: Project, samples: Iterable[Sample], deployment: Deployment |
     # Read as text, since Django would spend a fifth of a large project's page on decoding them.
     texts = (Cast(name, TextField()) for name in ("scope_taxa", "tally__peaks"))
     columns = ("pk", "video", "scope", "tally__start", "tally__stop", "tally__frames")
+
+    @cache
+    def sought(scope: str, listed: str) -> tuple[Scope, set[str]]:
+        return Scope(scope), {names[each] for each in decode(listed) if each in names}
+
     found, rows = {}, _versions(project, deployment).values_list(*columns, *texts)
     for pk, video, scope, start, stop, frames, listed, written in rows:
         if video not in windows:
@@ -90,6 +96,5 @@ def counts(project: Project, samples: Iterable[Sample], deployment: Deployment |
             tally = _take(BestGroundTruth.with_hidden.get(pk=pk), windows[video])
             frames, seen = tally.frames, tally.peaks
         named = {names.get(taxon): Peak(maxn, frame, first) for taxon, maxn, frame, first in seen}
-        sought = {names[each] for each in decode(listed) if each in names}
-        found[video] = Count(frames, named, Scope(scope), sought)
+        found[video] = Count(frames, named, *sought(scope, listed))
     return found

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from annotator.best.models import BestGroundTruth
 from annotator.best.quality.models import Census
@@ -26,7 +26,8 @@ def _videos(subject: Project | Video) -> QuerySet[Video]:
 
 def current_versions(subject: Project | Video) -> QuerySet[BestGroundTruth]:
     """Those that rest on somebody's work."""
-    return BestGroundTruth.objects.current().filter(video__in=_videos(subject), people__gt=0)
+    within = Q(video=subject) if isinstance(subject, Video) else Q(video__project=subject)
+    return BestGroundTruth.objects.current().filter(within, people__gt=0)
 
 
 @dataclass(frozen=True)

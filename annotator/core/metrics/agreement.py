@@ -53,7 +53,7 @@ def kappa(first: Answers, second: Answers) -> Kappa | None:
     Given all the players' votes, a side is a random player. None where kappa is undefined: fewer than two
     images in common, or a single label throughout.
     """
-    images = _shared(first, second)
+    images = shared(first, second)
     if len(images) < 2:
         return None
     rng = np.random.default_rng(0)
@@ -66,14 +66,18 @@ def kappa(first: Answers, second: Answers) -> Kappa | None:
     return Kappa(float(scores.mean()), float(scores.std()), len(images))
 
 
-def _shared(first: Answers, second: Answers) -> list[int]:
-    return sorted(image for image, labels in first.items() if labels and second.get(image))
+def shared(first: Answers, second: Answers) -> list[int]:
+    """The images that both answered."""
+    return [image for image in sorted(first.keys() & second.keys()) if first[image] and second[image]]
 
 
 def _drawn(options: list[Sequence[int]], rng: np.random.Generator) -> Ints:
     sizes = np.array(list(map(len, options)))
     labels = np.array(list(chain.from_iterable(map(sorted, options))), dtype=np.int64)
-    return labels[np.cumsum(sizes) - sizes + rng.integers(sizes, size=(DRAWS, len(sizes)))]
+    firsts, torn = np.cumsum(sizes) - sizes, np.flatnonzero(sizes > 1)
+    drawn = np.tile(labels[firsts], (DRAWS, 1))
+    drawn[:, torn] = labels[firsts[torn] + rng.integers(sizes[torn], size=(DRAWS, len(torn)))]
+    return drawn
 
 
 def ndcg(
@@ -86,7 +90,7 @@ def ndcg(
     """
     allowed: dict[int, list[int]] = {}
     for answers in experts:
-        for image in _shared(answers, votes):
+        for image in shared(answers, votes):
             allowed.setdefault(image, []).extend(set(answers[image]))
 
     @cache

@@ -27,6 +27,13 @@ class Period(NamedTuple):
         backwards = self.end is not None and self.end <= (self.start or 0)
         return "The analysed period must end after it starts." if backwards else None
 
+    def window(self, start: float, rate: float) -> Window:
+        """Its frames, in a file that starts at this time on the clock."""
+        if self == (None, None):
+            return WHOLE
+        first, stop = (None if at is None else max(0, round((at - start) * rate)) for at in self)
+        return Window(first or 0, stop)
+
 
 class Placed(NamedTuple):
     file: File
@@ -40,7 +47,8 @@ class Placed(NamedTuple):
     @property
     def seconds(self) -> float:
         """How much of it is within the period."""
-        return self.window.frames_among([(0, self.file.frame_count)]) / self.file.rate
+        count = self.file.frame_count
+        return (count if self.window == WHOLE else self.window.frames_among([(0, count)])) / self.file.rate
 
     @property
     def is_outside(self) -> bool:
@@ -59,8 +67,7 @@ def lay_out(files: Iterable[File], period: Period, started_at: datetime | None =
             start = max(start, last.start + (file.recorded_at - last.file.recorded_at).total_seconds())
         since, origin = (last.when, last.start) if last and last.when else (started_at, 0.0)
         when = file.recorded_at or (since + timedelta(seconds=start - origin) if since else None)
-        first, stop = (None if at is None else max(0, round((at - start) * file.rate)) for at in period)
-        placed.append(Placed(file, start, Window(first or 0, stop), when))
+        placed.append(Placed(file, start, period.window(start, file.rate), when))
     return placed
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cache
 
 from django.db.models import Count, Min, Sum
 
@@ -104,14 +105,16 @@ def gather(project: Project) -> Evidence:
         expert=False,
     )
     people = {user.pk: user for user in User.objects.filter(pk__in=gold.values("user"))}
-    found.simulated = (gold | crowd).filter(user__is_simulated=True).exists()
+    simulated = set(User.objects.filter(is_simulated=True).values_list("pk", flat=True))
+    taxa_of = cache(taxonomy.of)
     asked = {sheet.screen for sheet in project.sheets.filter(pile=Pile.DOUBTFUL)}
     own = set()
     named = gold.values_list("user", "crop", "source", "label", "alternative", "screen").order_by("pk")
     for user, crop, source, label, alternative, screen in named:
         person = people[user].label if user else "Former experts"
         who = FOLDERS if source == Source.FOLDER else person
-        found.experts.setdefault(who, {})[crop] = taxonomy.of(label, alternative)
+        found.experts.setdefault(who, {})[crop] = taxa_of(label, alternative)
+        found.simulated |= user in simulated
         if screen in asked:
             found.doubtful.add((who, crop))
         if user and who != FOLDERS:
@@ -119,13 +122,14 @@ def gather(project: Project) -> Evidence:
     sessions = _sessions(project)
     rows = crowd.values_list("user", "crop", "source", "label", "screen", "candidates").order_by("pk")
     for user, crop, source, label, screen, offered in rows:
+        found.simulated |= user in simulated
         if (user, crop) in own:
             continue
-        species = taxonomy.of(label)
+        species = taxa_of(label)
         if label and not species:
             found.unnamed += 1
         elif source == Source.GAME:
-            found.plays.append(Play(crop, sessions[user, screen], species, taxonomy.of(*offered or ())))
+            found.plays.append(Play(crop, sessions[user, screen], species, taxa_of(*offered or ())))
         elif species:
             found.cleaners.setdefault(crop, []).extend(species)
     found.experts = dict(sorted(found.experts.items()))

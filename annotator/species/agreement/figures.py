@@ -40,14 +40,11 @@ def _pair(
     found: Evidence, first: tuple[str, Answers], second: tuple[str, Answers], vote: bool = False
 ) -> Pair:
     """With `vote`, the first side is its majority, taken at each level."""
-    family = found.taxonomy.family
-    levels = [
-        (first[1], second[1]),
-        (agreement.by_family(first[1], family), agreement.by_family(second[1], family)),
-    ]
+    crops = agreement.shared(first[1], second[1])
+    sides = [{crop: answers[crop] for crop in crops} for _, answers in (first, second)]
+    levels = ([_level(found, side, family) for side in sides] for family in (False, True))
     kappas = [agreement.kappa(agreement.majority(a) if vote else a, b) for a, b in levels]
-    shared = sum(bool(labels and second[1].get(crop)) for crop, labels in first[1].items())
-    return Pair(first[0], second[0], shared, *kappas)
+    return Pair(first[0], second[0], len(crops), *kappas)
 
 
 def among_experts(found: Evidence) -> list[Pair]:
@@ -79,16 +76,20 @@ def _level(found: Evidence, answers: Answers, family: bool) -> Answers:
     return agreement.by_family(answers, found.taxonomy.family) if family else answers
 
 
-def _ndcg(found: Evidence, votes: Answers, k: int, random: bool, family: bool = False) -> dict[int, float]:
-    experts = [_level(found, answers, family) for answers in found.experts.values()]
-    return agreement.ndcg(_level(found, votes, family), experts, k, random_player=random)
+def _ndcg(found: Evidence, votes: Answers, k: int, random: bool) -> dict[int, float]:
+    return agreement.ndcg(votes, found.experts.values(), k, random_player=random)
 
 
 def rankings(found: Evidence) -> list[tuple[str, list[float]]]:
     """For each method: NDCG@1 and @5 at species level, then at family level."""
-    votes = choices(found.plays)
+    sides = (choices(found.plays), *found.experts.values())
+    levels = [[_level(found, side, family) for side in sides] for family in (False, True)]
     scores = {
-        name: [_ndcg(found, votes, k, random, family) for family in (False, True) for k in RANKS]
+        name: [
+            agreement.ndcg(votes, experts, k, random_player=random)
+            for votes, *experts in levels
+            for k in RANKS
+        ]
         for name, random in METHODS.items()
     }
     return [(name, [fmean(each.values()) for each in row]) for name, row in scores.items() if all(row)]
