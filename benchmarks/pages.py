@@ -15,6 +15,7 @@ from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
 
+from benchmarks.yardstick import speed, yardstick
 from tests.servers import postgresql
 
 TARGET_MS = 500
@@ -83,12 +84,14 @@ def report(world, given):
     counts = world.project.videos.count(), Object.objects.count(), BestObject.objects.count()
     print("{:,} videos, {:,} objects and {:,} best objects".format(*counts))
     print("Page | As | Status | First, CPU ms | Warm, CPU ms | Warm, clock ms | Queries | kB")
-    rows = []
+    rows, speeds = [], []
     for row in measure(world, given.only, given.rounds):
         rows.append(row)
+        speeds.append(yardstick())
         print(*row, sep=" | ", flush=True)
     slow = [row for row in rows if max(row.first, row.warm) > TARGET_MS]
     print(f"\nThe median of {len(rows)} is {statistics.median(row.warm for row in rows):.0f} ms warm.")
+    print(speed(speeds))
     print(f"{len(slow)} took over {TARGET_MS} ms of CPU, at first or warm:")
     for row in sorted(slow, key=lambda row: -row.warm):
         print(*row, sep=" | ")

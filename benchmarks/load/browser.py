@@ -27,6 +27,7 @@ class Refused(Exception):
 class Request:
     route: str
     status: int
+    sent: float  # by `time.monotonic`
     seconds: float
 
 
@@ -69,7 +70,7 @@ class Browser:
         while True:
             sent = time.monotonic()
             status, content = self._exchange(method, path, body, {"Content-Type": kind, **headers})
-            self.log.append(Request(route, status, time.monotonic() - sent))
+            self.log.append(Request(route, status, sent, time.monotonic() - sent))
             if 200 <= status < 400:
                 return content
             passing = status in (NO_REPLY, 429) or status >= 500

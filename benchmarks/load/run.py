@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 
 import numpy as np
@@ -17,6 +17,7 @@ from benchmarks.load.crowd import Crowd, failed_jobs, settle
 from benchmarks.load.members import BigScreen, Uploader
 from benchmarks.load.servers import family
 from benchmarks.load.stock import footage, stock
+from benchmarks.yardstick import speed, yardstick
 from games.flash.models import Click
 
 TARGET_MS = 250
@@ -38,7 +39,7 @@ def run(site, players, annotators, given):
 
     seconds, before = ARRIVAL_SECONDS + given.seconds, _processor_seconds(site)
     crowd.start()
-    connections, ingesting, speed = _watch(site, seconds)
+    connections, ingesting, speeds = _watch(site, seconds)
     used, timed = _processor_seconds(site) - before, list(crowd.requests)
     crowd.stop()  # everyone ends their level in one instant, which is checked and not timed
 
@@ -46,7 +47,7 @@ def run(site, players, annotators, given):
     median, late = np.percentile([wait for each in crowd.divers for wait in each.waits], [50, 95])
     print(f"From a click to its points: median {median:.2f} s, p95 {late:.2f} s")
     print("Cores used:", ", ".join(f"{name} {spent / seconds:.2f}" for name, spent in used.items()))
-    print(f"This machine's speed: the yardstick took {1000 * speed:.1f} ms of processor time")
+    print(speed(speeds))
     print(f"An ingest of 1080p was running {ingesting:.0%} of the time: {len(uploader.uploads)} videos")
     if connections:
         print(f"At most {connections} connections to PostgreSQL, of its default 100")
@@ -66,24 +67,17 @@ def run(site, players, annotators, given):
 
 
 def _watch(site, seconds):
-    """The most connections to PostgreSQL, the share of the time in which an ingest ran, and the yardstick."""
+    """The most connections to PostgreSQL, the share of the time in which an ingest ran, and yardsticks."""
     most, ingesting, speeds, until = 0, [], [], time.monotonic() + seconds
     while (left := until - time.monotonic()) > 0:
         time.sleep(min(left, 2))
         ingesting.append(Job.objects.filter(kind=INGEST, state=JobState.RUNNING).exists())
-        speeds.append(_yardstick())
+        speeds.append(yardstick())
         if site.postgresql:
             with connection.cursor() as cursor:
                 cursor.execute("SELECT sum(numbackends) FROM pg_stat_database")
                 most = max(most, cursor.fetchone()[0])
-    return most, np.mean(ingesting), np.median(speeds)
-
-
-def _yardstick():
-    """Seconds for a fixed piece of Python, by which runs on different machines can be compared."""
-    began = time.thread_time()
-    sorted(str(number) for number in range(20_000))
-    return time.thread_time() - began
+    return most, np.mean(ingesting), speeds
 
 
 def _processor_seconds(site):
@@ -108,4 +102,8 @@ def _report(requests, seconds):
         median, p95, p99, most = np.percentile([1000 * each.seconds for each in some], [50, 95, 99, 100])
         print(f"{route:58} {len(some):8,} {median:7.0f} {p95:6.0f} {p99:6.0f} {most:6.0f}")
     print(f"{len(requests) / seconds:.0f} requests a second")
+    began, halves = min(each.sent for each in requests), defaultdict(list)
+    for each in requests:
+        halves[(each.sent - began) // 30].append(1000 * each.seconds)
+    print("p95 of each half minute:", *(f"{np.percentile(halves[n], 95):.0f}" for n in sorted(halves)))
     return p95
