@@ -5,7 +5,8 @@ import sqlite3
 from enum import Enum
 from http import HTTPStatus
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
+from django.db.transaction import TransactionManagementError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
@@ -32,6 +33,12 @@ class Outage(Enum):
 def outage_behind(error: BaseException | None) -> Outage | None:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return Outage.DISK
+    if isinstance(error, TransactionManagementError | InternalError):
+        # Tidying up in a transaction that has already failed raises one of these, over the real cause.
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, OperationalError | InterfaceError):
+            cause = cause.__context__
+        error = cause
     if not isinstance(error, OperationalError | InterfaceError):
         return None
     code = getattr(error.__cause__, "pgcode", None) or getattr(error.__cause__, "sqlite_errorcode", None)
