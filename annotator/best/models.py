@@ -5,7 +5,7 @@ from annotator.best.releases.models import Release, ReleasedVideo  # noqa: F401
 from annotator.best.review.models import Dispute, GoldStretch, Ruling  # noqa: F401
 from annotator.core.annotation import Scope
 from annotator.core.coverage import Coverage
-from annotator.projects.models import Taxon
+from annotator.projects.models import Project, Taxon
 from annotator.videos.models import Video
 
 
@@ -17,6 +17,9 @@ class Published(models.Manager["BestGroundTruth"]):
         """Each video's newest. "None is newer" is one join, where "the newest" is a search for each video."""
         newer = self.filter(video=models.OuterRef("video"), version__gt=models.OuterRef("version"))
         return self.filter(~models.Exists(newer))
+
+    def current_in(self, subject: Video | Project) -> models.QuerySet["BestGroundTruth"]:
+        return self.current().filter(**{"video" if isinstance(subject, Video) else "video__project": subject})
 
 
 class BestGroundTruth(models.Model):

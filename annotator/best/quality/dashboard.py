@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from annotator.best.models import BestGroundTruth
 from annotator.best.quality.models import Census
@@ -26,8 +26,7 @@ def _videos(subject: Project | Video) -> QuerySet[Video]:
 
 def current_versions(subject: Project | Video) -> QuerySet[BestGroundTruth]:
     """Those that rest on somebody's work."""
-    within = Q(video=subject) if isinstance(subject, Video) else Q(video__project=subject)
-    return BestGroundTruth.objects.current().filter(within, people__gt=0)
+    return BestGroundTruth.objects.current_in(subject).filter(people__gt=0)
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,7 @@ def _that_are(rows: QuerySet[Dispute], *, settled: bool) -> QuerySet[Dispute]:
 
 def disputes(subject: Video | Project, *, settled: bool | None = None) -> QuerySet[Dispute]:
     """In each video's current version, worst first. `ruling` is the id of the one that settles each."""
-    within = Q(video=subject) if isinstance(subject, Video) else Q(video__project=subject)
-    rows = Dispute.objects.filter(best__in=BestGroundTruth.objects.current().filter(within))
+    rows = Dispute.objects.filter(best__in=BestGroundTruth.objects.current_in(subject))
     rows = rows if settled is None else _that_are(rows, settled=settled)
     return _with_ruling(rows).select_related("best__video").defer("packed", "people")
 
