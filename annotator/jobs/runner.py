@@ -5,6 +5,7 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
@@ -25,6 +26,8 @@ HEARTBEAT_SECONDS = 5
 SILENCE_MEANS_DEAD = timedelta(seconds=45)
 MAX_CRASHES = 3
 REPORT_SECONDS = 0.4
+
+heart = ThreadPoolExecutor(1)  # one thread, which beats for each job in turn
 
 
 class Interrupted(BaseException):
@@ -133,7 +136,7 @@ def _heartbeat(mine: QuerySet[Job]) -> Iterator[None]:
             finally:
                 connection.close()
 
-    threading.Thread(target=beat, daemon=True).start()
+    heart.submit(beat)
     try:
         yield
     finally:

@@ -20,8 +20,17 @@ SWEEP_SECONDS = 5
 NICENESS = 19  # batch work yields the processor to people who are waiting for a page
 
 
-def _lower_priority(**_: object) -> None:
+def lower_priority(**_: object) -> None:
+    """On Linux it holds for this thread and those that it starts, so the heartbeat's is started first.
+
+    On a full machine a job hardly runs, and must not be taken for dead.
+    """
+    runner.heart.submit(int).result()
     os.nice(NICENESS)
+    if hasattr(os, "SCHED_IDLE"):
+        # Linux then counts this core as free, and hands it over at once. At any niceness, a request
+        # waits for the end of the job's turn each time that it wakes, which is after every query.
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 def _sweep_for_ever() -> None:
@@ -43,5 +52,5 @@ def _start_sweep(**_: object) -> None:
 
 
 app.task(name=WORK_TASK)(runner.run_waiting)
-signals.worker_process_init.connect(_lower_priority)
+signals.worker_process_init.connect(lower_priority)
 signals.worker_ready.connect(_start_sweep)

@@ -1,3 +1,4 @@
+import time
 from datetime import timedelta
 
 import pytest
@@ -119,6 +120,21 @@ def test_jobs_with_one_key_take_turns(queue, run_jobs):
     second, other = queue(nothing, key="v1"), queue(nothing, key="v2")
     run_jobs()
     assert (fresh(second).state, fresh(other).state) == ("queued", "done")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_each_running_job_beats(queue, run_jobs, monkeypatch):
+    monkeypatch.setattr(runner, "HEARTBEAT_SECONDS", 0.01)
+
+    def until_it_beats(job, progress):
+        deadline = time.monotonic() + 10
+        while fresh(job).heartbeat_at == job.heartbeat_at and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return {"beat": fresh(job).heartbeat_at > job.heartbeat_at}
+
+    jobs = [queue(until_it_beats), queue(until_it_beats)]
+    run_jobs()
+    assert [fresh(job).result for job in jobs] == [{"beat": True}] * 2
 
 
 def test_a_job_whose_worker_dies_is_queued_again_but_not_for_ever(queue):
