@@ -63,6 +63,7 @@ def object_count(keyframes: Iterable[tuple[int, bool]]) -> int:
 
 
 def tracks_json(tracks: Sequence[Track]) -> list[Json]:
+    values = object_values(Object.objects.filter(track__in=tracks)).iterator()
     written = {
         track.pk: {
             "key": track.key,
@@ -72,15 +73,16 @@ def tracks_json(tracks: Sequence[Track]) -> list[Json]:
             "conflict_of": track.conflict_of,
             "keyframes": [object_json(row[1], row[2:6], unpack_contour(row[6]), row[7:]) for row in rows],
         }
-        for track, rows in _by_track(tracks, Object.objects.filter(track__in=tracks))
+        for track, rows in _by_track(tracks, values)
     }
     return [written[track.pk] for track in tracks if track.pk in written]
 
 
 def core_keyframes(
-    tracks: Sequence[Track], objects: QuerySet[Object], names: Mapping[int, str]
+    tracks: Sequence[Track], values: Iterable[Any], names: Mapping[int, str]
 ) -> Iterator[Keyframes]:
-    for track, rows in _by_track(tracks, objects):
+    """`values` are rows of `object_values`."""
+    for track, rows in _by_track(tracks, values):
         _, frames, x, y, w, h, contours, origins, outside, occluded, certainty, counts, attributes = zip(
             *rows, strict=True
         )
@@ -101,9 +103,12 @@ def core_keyframes(
         yield Keyframes(keyframes, np.array(outside))
 
 
-def _by_track(tracks: Sequence[Track], objects: QuerySet[Object]) -> Iterator[tuple[Track, Iterator[Any]]]:
-    """A track drawn or deleted between the reading of `tracks` and of `objects` is left out."""
-    by_id = {track.pk: track for track in tracks}
+def object_values(objects: QuerySet[Object]) -> QuerySet[Object, Any]:
     columns = ("track_id", "frame", "x", "y", "w", "h", "contour", *DEFAULTS)
-    values = objects.order_by("track_id", "frame").values_list(*columns).iterator()
+    return objects.order_by("track_id", "frame").values_list(*columns)
+
+
+def _by_track(tracks: Sequence[Track], values: Iterable[Any]) -> Iterator[tuple[Track, Iterator[Any]]]:
+    """A track drawn or deleted between the reading of `tracks` and of `values` is left out."""
+    by_id = {track.pk: track for track in tracks}
     return ((by_id[pk], rows) for pk, rows in groupby(values, key=itemgetter(0)) if pk in by_id)

@@ -15,7 +15,7 @@ from annotator.core.packing import pack_annotation, unpack_annotation
 from annotator.core.progress import Progress, silent
 from annotator.groundtruth import inserting
 from annotator.groundtruth.models import GroundTruth, Kind, Object, Submission, Track
-from annotator.groundtruth.rows import core_keyframes
+from annotator.groundtruth.rows import core_keyframes, object_values
 from annotator.groundtruth.selectors import ceded_frames
 from annotator.projects.models import User
 from annotator.projects.taxa import taxon_named, taxon_names
@@ -106,7 +106,8 @@ def read(ground_truth: GroundTruth, keys: Sequence[str] | None = None) -> core.A
     if keys is not None:
         rows = rows.filter(key__in=keys)
         keyframes = Object.objects.filter(track__in=rows)
-    tracks = (each.dense() for each in core_keyframes(list(rows), keyframes, names))
+    values = object_values(keyframes).iterator()
+    tracks = (each.dense() for each in core_keyframes(list(rows), values, names))
     return core.Annotation(
         tuple(filter(len, tracks)),
         Coverage.of(ground_truth.coverage),

@@ -9,13 +9,14 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from rest_framework import serializers
 
 from annotator.core import annotation as core
 from annotator.groundtruth.edit_serializers import KeyframeSerializer, whole_number
-from annotator.groundtruth.models import GroundTruth, Object
-from annotator.groundtruth.rows import Json, core_keyframes, object_json
+from annotator.groundtruth.models import GroundTruth, Object, Track
+from annotator.groundtruth.rows import Json, core_keyframes, object_json, object_values
+from annotator.projects.prepared import PreparedQuery
 from annotator.projects.taxa import taxon_names
 
 MAX_WINDOW = 1000
@@ -54,21 +55,27 @@ def window_of(tracks: Iterable[core.Track], start: int, stop: int) -> Json:
     return {"start": start, "stop": stop, "tracks": written}
 
 
-def read_window(ground_truth: GroundTruth, start: int, stop: int) -> Json:
-    """Reads only the keyframes in the window, and each track's nearest on either side."""
+def _tracks_within(ground_truth: int, start: int, stop: int) -> QuerySet[Track]:
+    return Track.objects.filter(ground_truth=ground_truth, first_frame__lt=stop, last_frame__gte=start)
+
+
+_tracks = PreparedQuery(_tracks_within)
+
+
+@PreparedQuery
+def _keyframes(ground_truth: int, start: int, stop: int) -> QuerySet[Object, Any]:
+    """Those in the window, and each track's nearest on either side."""
     own = Object.objects.filter(track=OuterRef("pk")).values("pk")
-    tracks = list(
-        ground_truth.tracks.filter(first_frame__lt=stop, last_frame__gte=start).annotate(
-            before=Subquery(own.filter(frame__lt=start).order_by("-frame")[:1]),
-            after=Subquery(own.filter(frame__gte=stop).order_by("frame")[:1]),
-        )
-    )
-    inside = ground_truth.keyframes.filter(frame__gte=start, frame__lt=stop).values("pk")
-    edges = Object.objects.filter(pk__in=[pk for t in tracks for pk in (t.before, t.after) if pk]).values(
-        "pk"
-    )
-    objects = Object.objects.filter(pk__in=inside.union(edges))
-    keyframes = core_keyframes(tracks, objects, taxon_names(ground_truth.video.project_id))
+    sides = own.filter(frame__lt=start).order_by("-frame"), own.filter(frame__gte=stop).order_by("frame")
+    tracks = _tracks_within(ground_truth, start, stop).order_by()
+    edges = (tracks.annotate(edge=Subquery(side[:1])).values("edge") for side in sides)
+    inside = Object.objects.filter(ground_truth=ground_truth, frame__gte=start, frame__lt=stop)
+    return object_values(Object.objects.filter(pk__in=inside.values("pk").union(*edges, all=True)))
+
+
+def read_window(ground_truth: GroundTruth, start: int, stop: int) -> Json:
+    where, names = (ground_truth.pk, start, stop), taxon_names(ground_truth.video.project_id)
+    keyframes = core_keyframes(_tracks(*where), _keyframes(*where), names)
     return window_of((each.dense(start, stop) for each in keyframes), start, stop)
 
 

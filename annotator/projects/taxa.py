@@ -6,10 +6,11 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import RestrictedError
+from django.db.models import QuerySet, RestrictedError
 
 from annotator.core.errors import InputError
 from annotator.projects.models import Project, Rank, Taxon
+from annotator.projects.prepared import PreparedQuery
 from annotator.projects.starter import STARTER_SPECIES
 
 _BINOMIAL = re.compile(r"([A-Z][a-z]+) (?!spp$)[a-z]{3,}")
@@ -98,8 +99,13 @@ def add_starter_species(project: Project) -> None:
         taxon.save()
 
 
+@PreparedQuery
+def _names(project: int) -> QuerySet[Taxon, tuple[int, str]]:
+    return Taxon.objects.filter(project=project).values_list("pk", "name")
+
+
 def taxon_names(project_id: int) -> dict[int, str]:
-    return dict(Taxon.objects.filter(project_id=project_id).values_list("pk", "name"))
+    return dict(_names(project_id))
 
 
 def taxon_props(project: Project) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """How alike two small pictures of fish are: by their SIFT keypoints and their colours."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -26,8 +27,12 @@ _MIRRORED = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    keypoints: NDArray[np.float32]
+    grey: NDArray[np.generic]
     colours: Floats  # the square root of a histogram that sums to 1
+
+    @cached_property
+    def keypoints(self) -> NDArray[np.float32]:
+        return _describe(self.grey)
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ def look_of(picture: RGB) -> Look:
     low, high = np.transpose(COLOUR_RANGES)
     pixels = lab.reshape(-1, 3).clip(low, high)
     counts = np.histogramdd(pixels, COLOUR_BINS, COLOUR_RANGES, weights=_WEIGHTS)[0].ravel()
-    return Look(_describe(grey), np.sqrt(counts / counts.sum()))
+    return Look(grey, np.sqrt(counts / counts.sum()))
 
 
 def _describe(grey: NDArray[np.generic]) -> NDArray[np.float32]:
@@ -63,7 +68,11 @@ def compare(one: Look, other: Look) -> Likeness:
     """SIFT does not know a fish that has turned round, so `one` is tried both ways."""
     facings = one.keypoints, one.keypoints[:, _MIRRORED]
     keypoints = max(_matches(facing, other.keypoints) for facing in facings)
-    return Likeness(keypoints, float(one.colours @ other.colours))
+    return Likeness(keypoints, colour_overlap(one, other))
+
+
+def colour_overlap(one: Look, other: Look) -> float:
+    return float(one.colours @ other.colours)
 
 
 def _matches(ours: NDArray[np.float32], theirs: NDArray[np.float32]) -> int:

@@ -5,12 +5,11 @@ from django.db.models import Q, QuerySet
 
 from annotator.core.annotation import Floats
 from games.flash.models import Clip
-from games.models import Session
 
 
-def with_fish(session: Session) -> QuerySet[Clip]:
+def with_fish(project: int) -> QuerySet[Clip]:
     """The most trusted references first. Gold comes last, since players are tested on it."""
-    clips = Clip.servable.filter(video__project=session.arcade.project_id, fish_share__gt=0)
+    clips = Clip.servable.filter(video__project=project, fish_share__gt=0)
     gold_last = clips.alias(gold=Q(packed_gold__isnull=False)).order_by("gold", "source", "?")
     return gold_last.select_related("video").defer("packed_gold", "watched", "video__warnings")
 

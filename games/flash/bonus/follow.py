@@ -5,10 +5,12 @@ from base64 import b64encode
 from collections.abc import Sequence
 
 import numpy as np
+from django.db.models import QuerySet
 
 from annotator.clicks.plays import store_play
 from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import centres
+from annotator.projects.prepared import PreparedQuery
 from annotator.videos.models import Video
 from games.flash.bonus import clips, rounds, rules
 from games.flash.bonus.models import Kind
@@ -23,10 +25,15 @@ CLOCK_SLACK = 0.9
 REMARKS = ((0.85, "Like its shadow!"), (0.5, "Good tracking."), (rules.WORTH_KEEPING, "It gave you a chase."))
 
 
+@PreparedQuery
+def _searched(project: int) -> QuerySet[Clip]:
+    return clips.with_fish(project).defer("packed_reference")[:CLIPS_SEARCHED]
+
+
 def _choose(session: Session) -> tuple[Clip, rules.Swim]:
     """A swim that the player has already followed is a last resort."""
     found: list[tuple[Clip, rules.Swim]] = []
-    for clip in clips.with_fish(session).defer("packed_reference")[:CLIPS_SEARCHED]:
+    for clip in _searched(session.arcade.project_id):
         found += [(clip, swim) for swim in rules.swims(clip.reference, (clip.width, clip.height))]
         if len(found) >= ENOUGH_SWIMS:
             break

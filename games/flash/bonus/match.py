@@ -4,7 +4,7 @@ import random
 from base64 import b64encode
 
 from annotator.core.errors import InputError
-from annotator.core.vision.likeness import Likeness, compare
+from annotator.core.vision.likeness import Likeness, colour_overlap, compare
 from annotator.videos.frames import jpeg
 from games.flash.bonus import photos, rounds, rules
 from games.flash.bonus.models import Kind, Picture, SameSpeciesVote
@@ -22,10 +22,10 @@ def _data_url(photo: Photo) -> str:
 
 
 def _reference(album: list[Photo], choices: list[Photo]) -> Photo | None:
-    """Another fish, since a vote on one fish twice teaches nothing; and one that some photo is much like."""
+    """Another fish, since a vote on one fish twice teaches nothing; and one coloured like some photo."""
     on_show = {photo.subject for photo in choices}
     others = [photo for photo in album if photo.subject not in on_show][:REFERENCES_TRIED]
-    return max(others, key=lambda each: max(compare(each.look, c.look).value for c in choices), default=None)
+    return max(others, key=lambda each: max(colour_overlap(each.look, c.look) for c in choices), default=None)
 
 
 def deal(session: Session) -> Json:

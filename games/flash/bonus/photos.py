@@ -3,17 +3,21 @@
 import random
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from io import BytesIO
+from typing import Any
 
 import cv2
 import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from annotator.core.annotation import Floats
 from annotator.core.linking import groups
 from annotator.core.video import RGB
 from annotator.core.vision.likeness import Look, look_of
+from annotator.projects.prepared import PreparedQuery
 from games.flash.bonus import clips
 from games.flash.bonus.rules import boxes_of
 from games.flash.clips import pictures
@@ -42,9 +46,10 @@ class Photo:
     box: Floats  # in pixels of the clip's pictures
 
     @classmethod
-    def of(cls, clip: Clip, reference: Reference, row: int) -> "Photo":
-        own = Reference(reference.rows[[row]])
-        return cls(clip, int(own.fish[0]), int(own.positions[0]), boxes_of(own, (clip.width, clip.height))[0])
+    def of(cls, clip: Clip, reference: Reference, rows: ArrayLike) -> Iterator["Photo"]:
+        own = Reference(reference.rows[np.asarray(rows, np.int64)])
+        boxes = boxes_of(own, (clip.width, clip.height))
+        return map(partial(cls, clip), own.fish.tolist(), own.positions.tolist(), boxes)
 
     @property
     def subject(self) -> tuple[int, int]:
@@ -70,37 +75,47 @@ class Photo:
         return {"video_id": self.clip.video_id, "frame": frame, **dict(zip("xywh", box, strict=True))}
 
 
-def taken(session: Session) -> Iterator[Photo]:
-    """The player's hits: the last level's first, and within a level the best first."""
+@PreparedQuery
+def _hits(session: int) -> QuerySet[Click, Any]:
     hits = Click.objects.filter(
         attempt__session=session, attempt__state=AttemptState.FINISHED, outcome=Outcome.HIT
     )
-    still_open = clips.with_fish(session).order_by().filter(pk__in=hits.values("segment__clip")).in_bulk()
     columns = "segment__clip", "segment__skip", "segment__first", "attempt__rate", "index", "x", "y"
-    for clip_id, skip, first, rate, index, x, y in hits.order_by("-attempt_id", "-points").values_list(
-        *columns
-    ):
-        if (clip := still_open.get(clip_id)) is None:
+    return hits.order_by("-attempt_id", "-points").values_list(*columns)
+
+
+@PreparedQuery
+def _open_clip(project: int, pk: int) -> QuerySet[Clip]:
+    return clips.with_fish(project).order_by().filter(pk=pk)
+
+
+@PreparedQuery
+def _album_clips(project: int) -> QuerySet[Clip]:
+    return clips.with_fish(project)[:ALBUM_CLIPS]
+
+
+def taken(session: Session) -> Iterator[Photo]:
+    """The player's hits: the last level's first, and within a level the best first."""
+    still_open = cache(partial(_open_clip.first, session.arcade.project_id))
+    for clip_id, skip, first, rate, index, x, y in _hits(session.pk):
+        if (clip := still_open(clip_id)) is None:
             continue
         # The reference may have been rebuilt since the click, with its fish numbered anew.
         reference, position = clip.reference, skip + index - first
         fish, _ = aim(reference, position, x, y, rate)
         if fish is not None:
-            yield Photo.of(
-                clip,
-                reference,
-                np.flatnonzero((reference.fish == fish) & (reference.positions <= position))[-1],
-            )
+            so_far = np.flatnonzero((reference.fish == fish) & (reference.positions <= position))
+            yield from Photo.of(clip, reference, so_far[-1:])
 
 
 def album(session: Session) -> list[Photo]:
     """Each fish of some open clips, at its largest. The order is random, with large fish likelier first."""
-    found = []
-    for clip in clips.with_fish(session)[:ALBUM_CLIPS]:
+    found: list[Photo] = []
+    for clip in _album_clips(session.arcade.project_id):
         reference = clip.reference
         areas = reference.sizes.prod(axis=1)
-        found += [Photo.of(clip, reference, rows[areas[rows].argmax()]) for rows in groups(reference.fish)]
-    return sorted(found, key=lambda photo: random.expovariate(photo.box[2:].prod()))
+        found += Photo.of(clip, reference, [rows[areas[rows].argmax()] for rows in groups(reference.fish)])
+    return sorted(found, key=lambda photo: random.expovariate(photo.box[2] * photo.box[3]))
 
 
 def of_different_fish(photos: Iterable[Photo], count: int) -> list[Photo]:
