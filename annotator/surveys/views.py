@@ -96,17 +96,17 @@ def charts(request: HttpRequest, project_id: int) -> HttpResponse:
         if taxon
         else {"Mean species richness": species_count, "Mean total MaxN": total}
     )
-    figures = []
+    figures, groupings = [], {"Site": plots.by_site(samples), "Date": plots.by_date(samples)}
     for y, measure in measures.items():
-        for x, means in {"Site": plots.by_site, "Date": plots.by_date}.items():
-            found = means(samples, measure)
+        for x, groups in groupings.items():
+            found = plots.means(groups, measure)
             kept = sorted(sorted(found, key=lambda m: -m.samples)[:MOST_SITES]) if x == "Site" else found
             bars = [(f"{mean.label} (n={mean.samples})", mean.value) for mean in kept]
             figures.append({"x": x, "y": y, "bars": bars, "left_out": len(found) - len(kept)})
     done = [each for each in samples if each.surveyed]
     context |= {
         "figures": figures,
-        "undated": sum(not each.dates for each in done),
+        "undated": sum(not each.is_dated for each in done),
         "partial": sum(each.is_partial_for(taxon) if taxon else each.is_partial for each in done),
     }
     return render(request, "surveys/plots.html", context)

@@ -1,6 +1,9 @@
 from math import log2
 
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from sklearn.metrics import cohen_kappa_score
 
 from annotator.core.metrics.agreement import by_family, compare_modes, kappa, majority, ndcg
 
@@ -26,6 +29,13 @@ def single(labels):
 def test_kappa(first, second, expected):
     assert kappa(single(first), single(second)) == pytest.approx(expected)
     assert kappa(single(second), single(first)) == pytest.approx(expected)
+
+
+@given(st.lists(st.tuples(st.integers(-2, 5), st.integers(-2, 5)), min_size=2, max_size=30))
+def test_kappa_is_that_of_scikit_learn(pairs):
+    first, second = zip(*pairs, strict=True)
+    assume(len({*first, *second}) > 1)
+    assert kappa(single(first), single(second)).mean == pytest.approx(cohen_kappa_score(first, second))
 
 
 def test_a_or_b_is_drawn_at_random_and_agrees_at_family_level():

@@ -30,12 +30,16 @@ def _page(request: HttpRequest, project: Project, template: str, **context: Any)
 @require_GET
 def project_dashboard(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
-    versions = dashboard.current_versions(project).select_related("video")
+    versions = dashboard.current_versions(project).only(
+        "video", "people", "object_count", "agreement", "coverage"
+    )
     worst_first = versions.order_by(F("agreement").asc(nulls_last=True), "video__name", "pk")
-    page = Paginator(worst_first, 20).get_page(request.GET.get("page"))
+    summary, pages = dashboard.summary(project), Paginator(worst_first.prefetch_related("video"), 20)
+    pages.count = summary.consolidated
+    page = pages.get_page(request.GET.get("page"))
     disputes = open_counts(list(page))
     rows = [(best, disputes.get(best.video_id, 0)) for best in page]
-    return _page(request, project, "dashboard.html", summary=dashboard.summary(project), page=page, rows=rows)
+    return _page(request, project, "dashboard.html", summary=summary, page=page, rows=rows)
 
 
 @require_GET

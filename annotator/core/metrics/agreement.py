@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import chain
 from statistics import fmean, multimode
 from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import wilcoxon
-from sklearn.metrics import cohen_kappa_score, ndcg_score
+from sklearn.metrics import ndcg_score
 
 from annotator.core.annotation import Ints
 
@@ -17,6 +17,8 @@ DRAWS = 100
 
 Answers = Mapping[int, Sequence[int]]
 """Labels by image. An expert's are every species that the answer allows; the crowd's, one for each vote."""
+Case = tuple[tuple[int, ...], tuple[int, ...]]
+"""An image's votes, and the labels that experts allow it, once for each expert."""
 
 
 class Kappa(NamedTuple):
@@ -57,13 +59,18 @@ def kappa(first: Answers, second: Answers) -> Kappa | None:
     if len(images) < 2:
         return None
     rng = np.random.default_rng(0)
-    draws = np.stack([_drawn([side[image] for image in images], rng) for side in (first, second)], axis=1)
-    repeats = Counter(draw.tobytes() for draw in draws if draw.min() < draw.max())
-    if not repeats:
-        return None
-    distinct = [cohen_kappa_score(*np.frombuffer(draw, dtype=np.int64).reshape(2, -1)) for draw in repeats]
-    scores = np.repeat(distinct, list(repeats.values()))
-    return Kappa(float(scores.mean()), float(scores.std()), len(images))
+    ours, theirs = (_drawn([side[image] for image in images], rng) for side in (first, second))
+    scores = [score for score in map(_cohen, *np.broadcast_arrays(ours, theirs)) if score is not None]
+    return Kappa(float(np.mean(scores)), float(np.std(scores)), len(images)) if scores else None
+
+
+def _cohen(ours: Ints, theirs: Ints) -> float | None:
+    """scikit-learn's takes dozens of times as long, and a page asks for it thousands of times."""
+    both = np.stack([ours, theirs])
+    both -= both.min()
+    our_counts, their_counts = (np.bincount(side, minlength=both.max() + 1) for side in both)
+    by_chance = our_counts @ their_counts / len(ours) ** 2
+    return float(((ours == theirs).mean() - by_chance) / (1 - by_chance)) if by_chance < 1 else None
 
 
 def shared(first: Answers, second: Answers) -> list[int]:
@@ -72,11 +79,12 @@ def shared(first: Answers, second: Answers) -> list[int]:
 
 
 def _drawn(options: list[Sequence[int]], rng: np.random.Generator) -> Ints:
+    """A row for each draw, or only one if no image has a choice."""
     sizes = np.array(list(map(len, options)))
     labels = np.array(list(chain.from_iterable(map(sorted, options))), dtype=np.int64)
     firsts, torn = np.cumsum(sizes) - sizes, np.flatnonzero(sizes > 1)
-    drawn = np.tile(labels[firsts], (DRAWS, 1))
-    drawn[:, torn] = labels[firsts[torn] + rng.integers(sizes[torn], size=(DRAWS, len(torn)))]
+    drawn = np.tile(labels[firsts], (DRAWS if len(torn) else 1, 1))
+    drawn[:, torn] = labels[firsts[torn] + rng.integers(sizes[torn], size=(len(drawn), len(torn)))]
     return drawn
 
 
@@ -88,18 +96,28 @@ def ndcg(
     The majority ranks labels by their votes. A random player ranks only their own choice; the score is the
     exact mean over the players, which random draws would approach. Leave "others" out of `votes`.
     """
+    score = cache(partial(_case_ndcg, k=k, random_player=random_player))
+    return {image: score(case) for image, case in cases(votes, experts).items()}
+
+
+def cases(votes: Answers, experts: Iterable[Answers]) -> dict[int, Case]:
     allowed: dict[int, list[int]] = {}
     for answers in experts:
         for image in shared(answers, votes):
             allowed.setdefault(image, []).extend(set(answers[image]))
+    return {image: (tuple(votes[image]), tuple(allowed[image])) for image in sorted(allowed)}
 
-    @cache
-    def score(given: tuple[int, ...], right: tuple[int, ...]) -> float:
-        if random_player:
-            return fmean(_ndcg(Counter([label]), Counter(right), k) for label in given)
-        return _ndcg(Counter(given), Counter(right), k)
 
-    return {image: score(tuple(votes[image]), tuple(allowed[image])) for image in sorted(allowed)}
+def mean_ndcg(counts: Counter[Case], k: int, *, random_player: bool = False) -> float:
+    """The mean of `ndcg`, from how many images are each of the `cases`."""
+    return fmean([_case_ndcg(case, k, random_player) for case in counts], list(counts.values()))
+
+
+def _case_ndcg(case: Case, k: int, random_player: bool) -> float:
+    given, right = case
+    if random_player:
+        return fmean(_ndcg(Counter([label]), Counter(right), k) for label in given)
+    return _ndcg(Counter(given), Counter(right), k)
 
 
 def _ndcg(votes: Counter[int], gains: Counter[int], k: int) -> float:

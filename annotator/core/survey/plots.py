@@ -1,9 +1,9 @@
 """Means over samples, by site and by date. A sample that was not surveyed is in no mean."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 from itertools import groupby
 from statistics import fmean
 from typing import NamedTuple
@@ -14,6 +14,7 @@ NO_SITE = "No site"
 MOST_DATES = 60  # beyond which days are joined into months, and months into years
 
 Measure = Callable[[Sample], float | None]
+Groups = Mapping[str, Sequence[Sample]]
 
 
 class Mean(NamedTuple):
@@ -22,33 +23,44 @@ class Mean(NamedTuple):
     samples: int
 
 
-def _means(values: Iterable[tuple[str, float | None]]) -> list[Mean]:
+def means(groups: Groups, measure: Measure) -> list[Mean]:
+    measured = {
+        label: [value for value in map(measure, group) if value is not None]
+        for label, group in groups.items()
+    }
+    return [Mean(label, fmean(values), len(values)) for label, values in sorted(measured.items()) if values]
+
+
+def by_site(samples: Iterable[Sample]) -> Groups:
     groups = defaultdict(list)
-    for label, value in values:
-        if value is not None:
-            groups[label].append(value)
-    return [Mean(label, fmean(group), len(group)) for label, group in sorted(groups.items())]
+    for sample in samples:
+        groups[sample.place.site or NO_SITE].append(sample)
+    return groups
 
 
-def by_site(samples: Iterable[Sample], measure: Measure) -> list[Mean]:
-    return _means((sample.place.site or NO_SITE, measure(sample)) for sample in samples)
+def by_date(samples: Iterable[Sample]) -> Groups:
+    days = defaultdict(list)
+    for sample in samples:
+        for day, share in _days(sample):
+            days[day].append(share)
+    length = next((n for n in (10, 7) if len({day.isoformat()[:n] for day in days}) <= MOST_DATES), 4)
+    groups: defaultdict[str, list[Sample]] = defaultdict(list)
+    for day, shares in days.items():
+        groups[day.isoformat()[:length]] += shares
+    return groups
 
 
-def by_date(samples: Sequence[Sample], measure: Measure) -> list[Mean]:
-    days = [day for sample in samples for day in _days(sample) if day.dates]
-    values = [(min(map(datetime.date, day.dates)).isoformat(), measure(day)) for day in days]
-    length = next((n for n in (10, 7) if len({day[:n] for day, _ in values}) <= MOST_DATES), 4)
-    return _means((day[:length], value) for day, value in values)
-
-
-def _days(sample: Sample) -> Iterator[Sample]:
+def _days(sample: Sample) -> Iterator[tuple[date, Sample]]:
     """A camera that is left out for days gives a sample on each. One that runs past midnight does not."""
-    if len(sample.dates) < 2 or (max(sample.dates) - min(sample.dates)).days < 1:
-        yield sample
+    if not (dates := sample.dates):
+        return
+    if len(dates) == 1 or (max(dates) - min(dates)).days < 1:
+        yield min(map(datetime.date, dates)), sample
         return
 
     def day(part: Part) -> object:
         return part.placed.when and part.placed.when.date()
 
     for _, parts in groupby(sample.parts, day):
-        yield replace(sample, parts=list(parts))
+        if (share := replace(sample, parts=list(parts))).dates:
+            yield min(map(datetime.date, share.dates)), share

@@ -94,28 +94,28 @@ class Sample:
         first = self.parts[0].placed
         return first.clock(first.window.start)
 
-    @cached_property
+    @property
     def seconds(self) -> float:
         """How long it is. A file that is missing from a period with an end still counts."""
         if self.period and self.period.end is not None:
             return self.period.end - self.origin
-        return sum(part.placed.seconds for part in self.parts)
+        return sum([part.placed.seconds for part in self.parts])
 
-    @cached_property
+    @property
     def _counted(self) -> list[tuple[Count, float]]:
         return [(count, count.frames / placed.file.rate) for placed, count, _ in self.parts if count]
 
     @cached_property
     def surveyed(self) -> float:
-        return sum(seconds for _, seconds in self._counted)
+        return sum([seconds for _, seconds in self._counted])
 
     def surveyed_for(self, taxon: str | None) -> float:
         return sum(seconds for count, seconds in self._counted if count.sought(taxon))
 
-    @cached_property
+    @property
     def _enough(self) -> float:
         # A period's ends fall between frames.
-        return self.seconds - sum(1 / part.placed.file.rate for part in self.parts)
+        return self.seconds - sum([1 / part.placed.file.rate for part in self.parts])
 
     @property
     def is_partial(self) -> bool:
@@ -129,8 +129,8 @@ class Sample:
     def maxns(self) -> dict[str | None, int]:
         """Of the taxa that were seen. Quicker than `results`, for figures over every sample."""
         found: dict[str | None, int] = {}
-        for count, _ in self._counted:
-            for taxon, peak in count.peaks.items():
+        for _, count, _ in self.parts:
+            for taxon, peak in count.peaks.items() if count else ():
                 if peak.maxn > found.get(taxon, 0):
                     found[taxon] = peak.maxn
         return found
@@ -153,7 +153,7 @@ class Sample:
         """0 is "looked for and not seen", and None is "not surveyed"."""
         return self.maxns.get(taxon) or (0 if self.surveyed_for(taxon) else None)
 
-    @cached_property
+    @property
     def dates(self) -> list[datetime]:
         """When the analysed part of each file begins, where that is known."""
         return [
@@ -161,6 +161,10 @@ class Sample:
             for placed, _, _ in self.parts
             if placed.when and not placed.is_outside
         ]
+
+    @property
+    def is_dated(self) -> bool:
+        return any(placed.when and not placed.is_outside for placed, _, _ in self.parts)
 
     @property
     def date(self) -> str:

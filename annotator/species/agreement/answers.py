@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cache
 
-from django.db.models import Count, Min, Sum
+from django.db.models import Case, Count, Min, Sum, When
 
 from annotator.projects.ancestry import higher_names
 from annotator.projects.models import Project, Rank, User
@@ -81,11 +81,12 @@ def choices(plays: list[Play]) -> ByCrop:
 def state(project: Project) -> Hashable:
     """Changes with what `gather` reads. A vote is replaced, not edited, unless its person or label goes."""
     votes = Vote.objects.filter(crop__project=project)
-    sums = votes.aggregate(Count("pk"), Sum("pk"), Sum("user"), Sum("label"), Sum("alternative"))
-    experts = User.objects.filter(pk__in=votes.filter(expert=True).values("user")).order_by("pk")
+    by_expert = votes.annotate(who=Case(When(expert=True, then="user"))).values_list("who").order_by("who")
+    sums = tuple(by_expert.annotate(Count("pk"), Sum("pk"), Sum("user"), Sum("label"), Sum("alternative")))
+    experts = User.objects.filter(pk__in=[who for who, *_ in sums]).order_by("pk")
     return (
         project.created_at,
-        tuple(sums.values()),
+        sums,
         tuple(experts.values_list("pk", "username", "is_simulated")),
         str(list(project.taxa.order_by("pk").values_list("name", "rank", "genus", "family", "synonyms"))),
         tuple(project.labels.order_by("pk").values_list("pk", "taxon__name", "merged_into")),
@@ -104,14 +105,14 @@ def gather(project: Project) -> Evidence:
         answer__in=[Answer.IS, Answer.NONE],
         expert=False,
     )
-    people = {user.pk: user for user in User.objects.filter(pk__in=gold.values("user"))}
+    named = list(gold.values_list("user", "crop", "source", "label", "alternative", "screen").order_by("pk"))
+    people = {user.pk: user.label for user in User.objects.filter(pk__in={row[0] for row in named})}
     simulated = set(User.objects.filter(is_simulated=True).values_list("pk", flat=True))
     taxa_of = cache(taxonomy.of)
     asked = {sheet.screen for sheet in project.sheets.filter(pile=Pile.DOUBTFUL)}
     own = set()
-    named = gold.values_list("user", "crop", "source", "label", "alternative", "screen").order_by("pk")
     for user, crop, source, label, alternative, screen in named:
-        person = people[user].label if user else "Former experts"
+        person = people[user] if user else "Former experts"
         who = FOLDERS if source == Source.FOLDER else person
         found.experts.setdefault(who, {})[crop] = taxa_of(label, alternative)
         found.simulated |= user in simulated

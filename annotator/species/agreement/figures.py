@@ -76,23 +76,26 @@ def _level(found: Evidence, answers: Answers, family: bool) -> Answers:
     return agreement.by_family(answers, found.taxonomy.family) if family else answers
 
 
+def _experts_on(found: Evidence, votes: Answers) -> list[Answers]:
+    """Each expert's answers on the crops that have these votes."""
+    return [{crop: answers[crop] for crop in votes.keys() & answers} for answers in found.experts.values()]
+
+
 def _ndcg(found: Evidence, votes: Answers, k: int, random: bool) -> dict[int, float]:
     return agreement.ndcg(votes, found.experts.values(), k, random_player=random)
 
 
 def rankings(found: Evidence) -> list[tuple[str, list[float]]]:
     """For each method: NDCG@1 and @5 at species level, then at family level."""
-    sides = (choices(found.plays), *found.experts.values())
+    played = choices(found.plays)
+    sides = (played, *_experts_on(found, played))
     levels = [[_level(found, side, family) for side in sides] for family in (False, True)]
-    scores = {
-        name: [
-            agreement.ndcg(votes, experts, k, random_player=random)
-            for votes, *experts in levels
-            for k in RANKS
-        ]
+    counts = [Counter(agreement.cases(votes, experts).values()) for votes, *experts in levels]
+    return [
+        (name, [agreement.mean_ndcg(each, k, random_player=random) for each in counts for k in RANKS])
         for name, random in METHODS.items()
-    }
-    return [(name, [fmean(each.values()) for each in row]) for name, row in scores.items() if all(row)]
+        if all(counts)
+    ]
 
 
 @dataclass(frozen=True)
@@ -168,7 +171,7 @@ def others(found: Evidence) -> list[tuple[str, float, int]]:
 def confusion(found: Evidence, votes: Answers, family: bool) -> dict[tuple[str, str], int]:
     """Images by the experts' majority and the crowd's. Those on which either is tied are left out."""
     pooled: dict[int, list[int]] = {}
-    for answers in found.experts.values():
+    for answers in _experts_on(found, votes):
         for crop, labels in _level(found, answers, family).items():
             pooled.setdefault(crop, []).extend(set(labels))
     truth, names = agreement.majority(pooled), found.taxonomy.names

@@ -135,8 +135,11 @@ def test_means_count_zeros_and_leave_out_what_was_not_surveyed():
         sample(seen(), site="Reef", days=[0]),
         sample(None, site="Reef", days=[0]),
     ]
-    assert plots.by_site(samples, lambda each: each.maxn("a")) == [("Reef", 2, 2)]
-    assert plots.by_date(samples, lambda each: each.maxn("a")) == [("2024-03-01", 2, 2), ("2024-03-03", 2, 1)]
+    assert plots.means(plots.by_site(samples), lambda each: each.maxn("a")) == [("Reef", 2, 2)]
+    assert plots.means(plots.by_date(samples), lambda each: each.maxn("a")) == [
+        ("2024-03-01", 2, 2),
+        ("2024-03-03", 2, 1),
+    ]
 
 
 def test_a_time_that_rounds_up_carries():
