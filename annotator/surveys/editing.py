@@ -45,7 +45,7 @@ def period(request: HttpRequest, deployment_id: int) -> HttpResponse:
 def publish(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ADMIN)
     sent = request.POST.get("save")
-    samples = [each for each in selectors.best_samples(project) if each.surveyed]
+    samples = [each for each in selectors.tallied_samples(project) if each.surveyed]
     lacking = list(filter(darwin.missing_from_sample, samples))
     page = Paginator(lacking, PAGE).get_page(request.GET.get("page"))
     gaps = [GapForm(each, request.POST if sent == "gaps" else None) for each in page]

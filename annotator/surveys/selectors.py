@@ -1,5 +1,5 @@
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from uuid import NAMESPACE_URL, uuid5
 
@@ -23,8 +23,20 @@ from annotator.work import models as work
 
 def best_samples(project: Project, only: Deployment | None = None) -> list[Sample]:
     """By the current best ground truth, in the same few queries however many videos there are."""
+    return with_stretches(project, tallied_samples(project, only), [only.pk] if only else None)
+
+
+def tallied_samples(project: Project, only: Deployment | None = None) -> list[Sample]:
+    """For figures over many samples. Their `selection` is wrong until they are given `with_stretches`."""
     samples = lay_out_samples(project, only)
-    return filled(samples, tallies.counts(project, samples, only), done_stretches(project))
+    return filled(samples, tallies.counts(project, samples, only), {})
+
+
+def with_stretches(
+    project: Project, samples: Sequence[Sample], deployments: Collection[int] | None
+) -> list[Sample]:
+    counts = {placed.file.id: count for each in samples for placed, count, _ in each.parts if count}
+    return filled(samples, counts, done_stretches(project, deployments=deployments))
 
 
 def filled(
@@ -42,11 +54,14 @@ def filled(
     ]
 
 
-def done_stretches(project: Project, username: str = "") -> dict[int, list[Stretch]]:
+def done_stretches(
+    project: Project, username: str = "", deployments: Collection[int] | None = None
+) -> dict[int, list[Stretch]]:
     """By video: those that anyone has submitted, or one person has. Gold ones only test their annotator."""
     tasks = work.Task.objects.filter(ground_truth__submitted_revision__isnull=False)
     tasks = tasks.filter(user__username__iexact=username) if username else tasks
     rows = work.Stretch.objects.filter(plan__project=project, pk__in=tasks.values("stretch"))
+    rows = rows if deployments is None else rows.filter(video__deployment__in=deployments)
     plans = {plan.pk: (plan.name, plan.design.get("seed")) for plan in project.plans.all()}
     labels, found = dict(work.Method.choices), defaultdict(list)
     for video, plan, start, stop, method, stratum, chance in rows.exclude(

@@ -30,7 +30,7 @@ def _is_admin(request: HttpRequest, project: Project) -> bool:
 
 def _chosen(request: HttpRequest, project: Project) -> tuple[list[Sample], dict[str, Any]]:
     """The samples that the filters leave, and what the filters show."""
-    samples = selectors.best_samples(project)
+    samples = selectors.tallied_samples(project)
     sites, names = sorted({each.place.site for each in samples} - {""}), taxa_seen(samples)
     site, taxon = request.GET.get("site", ""), request.GET.get("species", "")
     context = {
@@ -53,7 +53,8 @@ def table(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
     (samples, context), species = _chosen(request, project), selectors.species_of(project)
     page, taxa = Paginator(samples, PAGE).get_page(request.GET.get("page")), taxa_seen(samples)
-    lines, columns = [rows.sample_row(each, species) for each in page], taxa_seen(list(page))
+    shown = selectors.with_stretches(project, list(page), {each.place.id for each in page})
+    lines, columns = [rows.sample_row(each, species) for each in shown], taxa_seen(shown)
     if taxon := context["taxon"]:
         for line, found in zip(lines, rows.sightings(project, [(each, taxon) for each in page]), strict=True):
             line["found"] = found
@@ -98,6 +99,7 @@ def charts(request: HttpRequest, project_id: int) -> HttpResponse:
     )
     figures, groupings = [], {"Site": plots.by_site(samples), "Date": plots.by_date(samples)}
     for y, measure in measures.items():
+        measure = cache(measure)
         for x, groups in groupings.items():
             found = plots.means(groups, measure)
             kept = sorted(sorted(found, key=lambda m: -m.samples)[:MOST_SITES]) if x == "Site" else found

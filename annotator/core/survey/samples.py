@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
@@ -73,11 +73,24 @@ class Result(NamedTuple):
     arrival: float
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Sample:
+    """Do not change one: `replace` it."""
+
     place: Place
     parts: Sequence[Part]  # in order of time
     period: Period | None = None  # None where the sample is one video
+    surveyed: float = field(init=False)  # seconds
+    maxns: dict[str | None, int] = field(init=False)  # of the taxa that were seen
+
+    def __post_init__(self) -> None:
+        self.surveyed, self.maxns = 0, {}
+        for placed, count, _ in self.parts:
+            if count:
+                self.surveyed += count.frames / placed.file.rate
+                for taxon, peak in count.peaks.items():
+                    if peak.maxn > self.maxns.get(taxon, 0):
+                        self.maxns[taxon] = peak.maxn
 
     @property
     def is_video(self) -> bool:
@@ -105,10 +118,6 @@ class Sample:
     def _counted(self) -> list[tuple[Count, float]]:
         return [(count, count.frames / placed.file.rate) for placed, count, _ in self.parts if count]
 
-    @cached_property
-    def surveyed(self) -> float:
-        return sum([seconds for _, seconds in self._counted])
-
     def surveyed_for(self, taxon: str | None) -> float:
         return sum(seconds for count, seconds in self._counted if count.sought(taxon))
 
@@ -124,16 +133,6 @@ class Sample:
     def is_partial_for(self, taxon: str | None) -> bool:
         """Whether the true MaxN may be higher, because some frames were not searched for this taxon."""
         return self.surveyed_for(taxon) < self._enough
-
-    @cached_property
-    def maxns(self) -> dict[str | None, int]:
-        """Of the taxa that were seen. Quicker than `results`, for figures over every sample."""
-        found: dict[str | None, int] = {}
-        for _, count, _ in self.parts:
-            for taxon, peak in count.peaks.items() if count else ():
-                if peak.maxn > found.get(taxon, 0):
-                    found[taxon] = peak.maxn
-        return found
 
     @cached_property
     def results(self) -> dict[str | None, Result]:
