@@ -6,7 +6,9 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from scipy.cluster.hierarchy import DisjointSet
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 TEST_SHARE = 1 / 3  # LifeCLEF 2015, section 3.3
 
@@ -35,14 +37,11 @@ def recording_of(name: str) -> str | None:
 
 def together(keys: Sequence[Iterable[Hashable]]) -> list[int]:
     """A group number for each item. Items that share a key are in one group, even by way of others."""
-    sets = DisjointSet(range(len(keys)))
     first: dict[Hashable, int] = {}
-    for item, own in enumerate(keys):
-        for key in own:
-            if (other := first.setdefault(key, item)) != item:
-                sets.merge(item, other)
-    numbers: dict[int, int] = {}
-    return [numbers.setdefault(sets[item], len(numbers)) for item in range(len(keys))]
+    links = [(item, first.setdefault(key, item)) for item, own in enumerate(keys) for key in own]
+    ends = np.array(links, np.int64).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(len(keys), len(keys)))
+    return list(connected_components(graph, directed=False)[1].tolist())
 
 
 def split_videos(groups: Sequence[Group], share: float, random: Random) -> set[int]:

@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
-from django.db.models import Case, Count, Min, Sum, When
+from django.db.models import Case, Count, Min, Sum, TextField, When
+from django.db.models.functions import Cast
+from msgspec.json import decode
 
 from annotator.projects.ancestry import higher_names
 from annotator.projects.models import Project, Rank, User
@@ -49,8 +52,7 @@ class Session:
     earlier: frozenset[str]  # the modes that its player had played before it
 
 
-@dataclass(frozen=True)
-class Play:
+class Play(NamedTuple):
     """One answer in the game."""
 
     crop: int
@@ -121,7 +123,8 @@ def gather(project: Project) -> Evidence:
         if user and who != FOLDERS:
             own.add((user, crop))
     sessions = _sessions(project)
-    rows = crowd.values_list("user", "crop", "source", "label", "screen", "candidates").order_by("pk")
+    written = Cast("candidates", TextField())  # Django is several times slower to decode it
+    rows = crowd.values_list("user", "crop", "source", "label", "screen", written).order_by("pk")
     for user, crop, source, label, screen, offered in rows:
         found.simulated |= user in simulated
         if (user, crop) in own:
@@ -130,7 +133,8 @@ def gather(project: Project) -> Evidence:
         if label and not species:
             found.unnamed += 1
         elif source == Source.GAME:
-            found.plays.append(Play(crop, sessions[user, screen], species, taxa_of(*offered or ())))
+            candidates = taxa_of(*decode(offered or "[]"))
+            found.plays.append(Play(crop, sessions[user, screen], species, candidates))
         elif species:
             found.cleaners.setdefault(crop, []).extend(species)
     found.experts = dict(sorted(found.experts.items()))
