@@ -15,6 +15,8 @@ from tests.servers import postgresql
 
 PREPARED = (
     "tests/projects/test_prepared.py",
+    "tests/groundtruth/test_reading.py",
+    "tests/games/test_bonus.py",
     "tests/games/test_flash_play.py",
     "tests/games/test_lobby.py",
     "tests/games/match",
