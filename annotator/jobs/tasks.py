@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 import time
+from contextlib import suppress
 
 from celery import signals
 from celery.worker import state as worker_state
@@ -30,7 +31,8 @@ def lower_priority(**_: object) -> None:
     if hasattr(os, "SCHED_IDLE"):
         # Linux then counts this core as free, and hands it over at once. At any niceness, a request
         # waits for the end of the job's turn each time that it wakes, which is after every query.
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+        with suppress(OSError):  # some sandboxes refuse it
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 def _sweep_for_ever() -> None:
