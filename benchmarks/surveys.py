@@ -9,9 +9,10 @@ import tempfile
 import time
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
-import django
+from benchmarks.yardstick import speed, yardstick
 
 VIDEOS, FILES_EACH, TAXA, SEEN_EACH, FRAMES = 10_000, 4, 90, 8, 15_000
 
@@ -81,13 +82,14 @@ def measure(folder):
         start = time.process_time()
         step()
         print(f"{name}: {time.process_time() - start:.2f} s of CPU")
+    print(speed([yardstick() for _ in range(20)]))
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
         os.environ.pop("DATABASE_URL", None)
         os.environ.update(SHOALMARK_DATA=folder, DJANGO_SETTINGS_MODULE="annotator.config.settings")
-        django.setup()
+        import_module("annotator.config.wsgi")  # starts Django as the web server does
         measure(Path(folder))
 
 

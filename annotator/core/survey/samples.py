@@ -114,7 +114,7 @@ class Sample:
             return self.period.end - self.origin
         return sum([part.placed.seconds for part in self.parts])
 
-    @property
+    @cached_property
     def _counted(self) -> list[tuple[Count, float]]:
         return [(count, count.frames / placed.file.rate) for placed, count, _ in self.parts if count]
 
