@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from annotator.core.annotation import Floats, Ints
 from annotator.core.geometry.boxes import iou
@@ -52,6 +54,12 @@ def groups(keys: Ints) -> list[Ints]:
     """The positions of each distinct key, in the order of the keys."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
+
+
+def components(count: int, a: Ints, b: Ints) -> Ints:
+    """A group number for each of `count` items, where each of `a` is tied to its counterpart in `b`."""
+    graph = coo_array((np.ones(len(a)), (a, b)), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 
 
 def _candidates(slots: Ints, ends: Ints, starts: Ints, step: int) -> Iterator[tuple[Ints, Ints]]:

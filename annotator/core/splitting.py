@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from random import Random
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+
+from annotator.core.linking import components
 
 TEST_SHARE = 1 / 3  # LifeCLEF 2015, section 3.3
 
@@ -39,9 +39,8 @@ def together(keys: Sequence[Iterable[Hashable]]) -> list[int]:
     """A group number for each item. Items that share a key are in one group, even by way of others."""
     first: dict[Hashable, int] = {}
     links = [(item, first.setdefault(key, item)) for item, own in enumerate(keys) for key in own]
-    ends = np.array(links, np.int64).reshape(-1, 2).T
-    graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(len(keys), len(keys)))
-    return list(connected_components(graph, directed=False)[1].tolist())
+    items, firsts = np.array(links, np.int64).reshape(-1, 2).T
+    return list(components(len(keys), items, firsts).tolist())
 
 
 def split_videos(groups: Sequence[Group], share: float, random: Random) -> set[int]:

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from annotator.core.annotation import Bools, Floats, Ints, Origin
 from annotator.core.consensus.arrays import first_in_group, sums
 from annotator.core.consensus.marks import Marks
+from annotator.core.linking import components
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,5 +60,4 @@ def _alike(marks: Marks, rows: Ints, candidate: Ints, family: Ints, machine: Boo
         same = np.all([key[order[1:]] == key[order[:-1]] for key in keys], axis=0)
         ties.append((order[1:][same], order[:-1][same]))
     a, b = np.concatenate(ties, axis=1)
-    graph = coo_array((np.ones(len(a)), (a, b)), shape=(len(rows), len(rows)))
-    return connected_components(graph, directed=False)[1].astype(np.int64)
+    return components(len(rows), a, b)

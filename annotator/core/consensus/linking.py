@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from annotator.core.annotation import Bools, Floats, Ints
 from annotator.core.consensus.arrays import distinct_pairs, first_in_group, run_starts, sums
 from annotator.core.consensus.likeness import CLICK_SIZE, grown, neighbours, overlap
 from annotator.core.consensus.marks import Marks
 from annotator.core.geometry.boxes import centres, iou
+from annotator.core.linking import components
 
 LOOK_AHEAD = 6  # stretches ahead that a track vouches for, so that one muddled frame cannot cut a fish
 HANDOVER_IOU = 0.3  # between where one person left a fish and the next took it up
@@ -87,8 +86,7 @@ def _undisputed_stretches(marks: Marks, candidate: Ints) -> Ints:
     a, b, which = distinct_pairs(candidate[steps], candidate[steps + 1])
     through = np.bincount(which, minlength=len(a))
     plain = (through == size[a]) & (through == size[b])
-    graph = coo_array((np.ones(plain.sum()), (a[plain], b[plain])), shape=(len(size), len(size)))
-    return connected_components(graph, directed=False)[1].astype(np.int64)
+    return components(len(size), a[plain], b[plain])
 
 
 def _votes(marks: Marks, stretch: Ints) -> Iterator[tuple[int, int, bool]]:
