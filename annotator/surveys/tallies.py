@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
-from django.db.models import QuerySet, Sum, TextField
-from django.db.models.functions import Cast
-from msgspec.json import decode
+from django.db.models import QuerySet, Sum
 
 from annotator.best.models import BestGroundTruth, BestObject
 from annotator.best.releases.selectors import current_versions
@@ -16,6 +14,7 @@ from annotator.core.progress import Progress
 from annotator.core.survey.maxn import Peak, Window, peaks
 from annotator.core.survey.samples import Count, Sample
 from annotator.jobs.registry import follow_up
+from annotator.projects.decoding import Decoded
 from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_names
 from annotator.surveys.layout import lay_out_samples
@@ -78,23 +77,20 @@ preparations.append(_prepare)
 def counts(project: Project, samples: Iterable[Sample], deployment: Deployment | None) -> dict[int, Count]:
     """By video. A tally of other frames, as after a change of frame rate, is passed over for the objects."""
     windows, names = _windows(samples), taxon_names(project.pk)
-    # Read as text, since Django would spend a fifth of a large project's page on decoding them.
-    texts = (Cast(name, TextField()) for name in ("scope_taxa", "tally__peaks"))
+    lists = Decoded("scope_taxa"), Decoded("tally__peaks")
     columns = ("pk", "video", "scope", "tally__start", "tally__stop", "tally__frames")
 
     @cache
-    def sought(scope: str, listed: str) -> tuple[Scope, set[str]]:
-        return Scope(scope), {names[each] for each in decode(listed) if each in names}
+    def sought(scope: str, *listed: int) -> tuple[Scope, set[str]]:
+        return Scope(scope), {names[each] for each in listed if each in names}
 
-    found, rows = {}, _versions(project, deployment).values_list(*columns, *texts)
-    for pk, video, scope, start, stop, frames, listed, written in rows:
+    found, rows = {}, _versions(project, deployment).values_list(*columns, *lists)
+    for pk, video, scope, start, stop, frames, listed, seen in rows:
         if video not in windows:
             continue
-        if (start, stop) == windows[video]:
-            seen = decode(written)
-        else:
+        if (start, stop) != windows[video]:
             tally = _take(BestGroundTruth.with_hidden.get(pk=pk), windows[video])
             frames, seen = tally.frames, tally.peaks
         named = {names.get(taxon): Peak(maxn, frame, first) for taxon, maxn, frame, first in seen}
-        found[video] = Count(frames, named, *sought(scope, listed))
+        found[video] = Count(frames, named, *sought(scope, *listed))
     return found

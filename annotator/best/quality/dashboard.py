@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
-from msgspec.json import decode
+from django.db.models import QuerySet
 
 from annotator.best.models import BestGroundTruth
 from annotator.best.quality.models import Census
 from annotator.best.review.selectors import disputes
 from annotator.core.metrics.census import COVERAGE_EDGES
+from annotator.projects.decoding import Decoded
 from annotator.projects.models import Project
 from annotator.videos.models import Video
 from annotator.videos.templatetags.video_tags import clock
@@ -72,12 +71,10 @@ def _added(histograms: Iterable[Sequence[int]]) -> list[int]:
 
 def summary(subject: Project | Video) -> Summary:
     versions = current_versions(subject)
-    # Read as text, since Django takes several times as long to decode them.
-    texts = {name: Cast(f"census__{name}", TextField()) for name in ("by_objects", "by_coverage")}
-    columns = ("video", "track_count", "object_count", "agreement", *texts)
-    rows = list(versions.order_by().annotate(**texts).values_list(*columns, named=True))
-    by_objects = [decode(row.by_objects or "[]") for row in rows]
-    surveyed = {row.video: sum(frames) for row, frames in zip(rows, by_objects, strict=True)}
+    census = {name: Decoded(f"census__{name}") for name in ("by_objects", "by_coverage")}
+    columns = ("video", "track_count", "object_count", "agreement", *census)
+    rows = list(versions.order_by().annotate(**census).values_list(*columns, named=True))
+    surveyed = {row.video: sum(row.by_objects or []) for row in rows}
     lengths = dict(_videos(subject).order_by().values_list("pk", "frame_count"))
     # A video where people agree on nothing may have no objects left, and must still count.
     rated = [(row.agreement, max(row.object_count, 1)) for row in rows if row.agreement is not None]
@@ -89,8 +86,8 @@ def summary(subject: Project | Video) -> Summary:
         objects=sum(row.object_count for row in rows),
         agreement=sum(share * n for share, n in rated) / sum(n for _, n in rated) if rated else None,
         open_disputes=disputes(subject, settled=False).count(),
-        by_objects=_added(by_objects),
-        by_coverage=_added(decode(row.by_coverage or "[]") for row in rows),
+        by_objects=_added(row.by_objects or [] for row in rows),
+        by_coverage=_added(row.by_coverage or [] for row in rows),
     )
 
 

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from django.db.models import Case, Count, Min, Sum, TextField, When
-from django.db.models.functions import Cast
-from msgspec.json import decode
+from django.db.models import Case, Count, Min, Sum, When
 
 from annotator.projects.ancestry import higher_names
+from annotator.projects.decoding import Decoded
 from annotator.projects.models import Project, Rank, User
 from annotator.species.experts.models import Pile
 from annotator.species.models import Answer, Source, Vote
@@ -123,8 +122,9 @@ def gather(project: Project) -> Evidence:
         if user and who != FOLDERS:
             own.add((user, crop))
     sessions = _sessions(project)
-    written = Cast("candidates", TextField())  # Django is several times slower to decode it
-    rows = crowd.values_list("user", "crop", "source", "label", "screen", written).order_by("pk")
+    rows = crowd.values_list("user", "crop", "source", "label", "screen", Decoded("candidates")).order_by(
+        "pk"
+    )
     for user, crop, source, label, screen, offered in rows:
         found.simulated |= user in simulated
         if (user, crop) in own:
@@ -133,8 +133,7 @@ def gather(project: Project) -> Evidence:
         if label and not species:
             found.unnamed += 1
         elif source == Source.GAME:
-            candidates = taxa_of(*decode(offered or "[]"))
-            found.plays.append(Play(crop, sessions[user, screen], species, candidates))
+            found.plays.append(Play(crop, sessions[user, screen], species, taxa_of(*offered or ())))
         elif species:
             found.cleaners.setdefault(crop, []).extend(species)
     found.experts = dict(sorted(found.experts.items()))
