@@ -23,20 +23,20 @@ from annotator.work import models as work
 
 def best_samples(project: Project, only: Deployment | None = None) -> list[Sample]:
     """By the current best ground truth, in the same few queries however many videos there are."""
-    return with_stretches(project, tallied_samples(project, only), [only.pk] if only else None)
-
-
-def tallied_samples(project: Project, only: Deployment | None = None) -> list[Sample]:
-    """For figures over many samples. Their `selection` is wrong until they are given `with_stretches`."""
     samples = lay_out_samples(project, only)
-    return filled(samples, tallies.counts(project, samples, only), {})
+    stretches = done_stretches(project, deployments=[only.pk] if only else None)
+    return filled(samples, tallies.counts(project, samples, only), stretches)
 
 
-def with_stretches(
-    project: Project, samples: Sequence[Sample], deployments: Collection[int] | None
-) -> list[Sample]:
+def tallied_samples(project: Project) -> list[Sample]:
+    """For figures over many samples. Their `selection` is wrong until they are given `with_stretches`."""
+    samples = lay_out_samples(project)
+    return filled(samples, tallies.counts(project, samples, None), {})
+
+
+def with_stretches(project: Project, samples: Sequence[Sample]) -> list[Sample]:
     counts = {placed.file.id: count for each in samples for placed, count, _ in each.parts if count}
-    return filled(samples, counts, done_stretches(project, deployments=deployments))
+    return filled(samples, counts, done_stretches(project, deployments={each.place.id for each in samples}))
 
 
 def filled(

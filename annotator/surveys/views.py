@@ -53,7 +53,7 @@ def table(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
     (samples, context), species = _chosen(request, project), selectors.species_of(project)
     page, taxa = Paginator(samples, PAGE).get_page(request.GET.get("page")), taxa_seen(samples)
-    shown = selectors.with_stretches(project, list(page), {each.place.id for each in page})
+    shown = selectors.with_stretches(project, list(page))
     lines, columns = [rows.sample_row(each, species) for each in shown], taxa_seen(shown)
     if taxon := context["taxon"]:
         for line, found in zip(lines, rows.sightings(project, [(each, taxon) for each in page]), strict=True):
@@ -108,7 +108,7 @@ def charts(request: HttpRequest, project_id: int) -> HttpResponse:
     done = [each for each in samples if each.surveyed]
     context |= {
         "figures": figures,
-        "undated": sum(not each.is_dated for each in done),
+        "undated": sum(not each.dates for each in done),
         "partial": sum(each.is_partial_for(taxon) if taxon else each.is_partial for each in done),
     }
     return render(request, "surveys/plots.html", context)

@@ -121,7 +121,7 @@ class Sample:
     def surveyed_for(self, taxon: str | None) -> float:
         return sum(seconds for count, seconds in self._counted if count.sought(taxon))
 
-    @property
+    @cached_property
     def _enough(self) -> float:
         # A period's ends fall between frames.
         return self.seconds - sum([1 / part.placed.file.rate for part in self.parts])
@@ -152,7 +152,7 @@ class Sample:
         """0 is "looked for and not seen", and None is "not surveyed"."""
         return self.maxns.get(taxon) or (0 if self.surveyed_for(taxon) else None)
 
-    @property
+    @cached_property
     def dates(self) -> list[datetime]:
         """When the analysed part of each file begins, where that is known."""
         return [
@@ -160,10 +160,6 @@ class Sample:
             for placed, _, _ in self.parts
             if placed.when and not placed.is_outside
         ]
-
-    @property
-    def is_dated(self) -> bool:
-        return any(placed.when and not placed.is_outside for placed, _, _ in self.parts)
 
     @property
     def date(self) -> str:
