@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotator.behaviours.events.models import Event
+from annotator.behaviours.events.services import propose
 from annotator.behaviours.models import Dataset
 from annotator.best.services import consolidate
 from annotator.core.annotation import Track
@@ -33,6 +34,7 @@ def add_clip(project, folder, number):
     video = ingest_file(project, folder / f"generated-{number}.mp4")
     submit(video, "simulated", *tracks, looked=((0, FRAMES),))
     consolidate(video)
+    return video
 
 
 @pytest.fixture
@@ -100,3 +102,25 @@ def test_an_expert_finds_pairs_saves_them_trains_and_confirms_an_event(page, run
     with page.expect_response("**/verdict/"):
         tiles.first.click()
     assert Event.objects.get(state="confirmed").start in {0, 100}
+
+
+def test_a_gesture_saves_only_the_verdicts_that_it_ends_with(page_for, project, expert, tmp_path):
+    video = add_clip(project, tmp_path, 0)
+    events = [propose(video, start, start + 20, "Pairing", [], 1 - start / FRAMES).pk for start in STARTS]
+    page, sent = page_for(expert), []
+    page.on("request", lambda request: request.method == "PUT" and sent.append(request))
+    page.goto(f"/projects/{project.pk}/behaviour/events/")
+    tiles = page.locator(".tile")
+
+    tiles.nth(0).click()
+    tiles.nth(1).hover()
+    page.mouse.down(button="right")
+    for place in (3, 2):  # too far, and back
+        tiles.nth(place).hover()
+    page.mouse.up(button="right")
+
+    expect(page.get_by_role("button", name="Dismissed 2")).to_be_visible()
+    expect(page.get_by_role("status")).to_have_text("Saved")
+    states = ["confirmed", "dismissed", "dismissed"]
+    assert [request.post_data_json["state"] for request in sent] == states
+    assert [Event.objects.get(pk=pk).state for pk in events] == [*states, "proposed"]

@@ -34,6 +34,21 @@ describe("marks", () => {
     expect(shown(marks)).toBe(expected);
   });
 
+  it.each<[string, (marks: Marks<Mark>) => unknown, string[]]>([
+    ["a click", (m) => m.toggle(1, "d"), ["....", ".d.."]],
+    ["a drag that went too far", (m) => drag(m, "d", 0, 3, 1), ["....", "dd.."]],
+    ["a cancelled drag", (m) => [m.press(1, "d"), m.drag(3), m.cancel()], ["...."]],
+    ["a key during a drag", (m) => [m.press(1, "d"), m.set([3], "b"), m.drag(2)], ["....", ".d.b"]],
+  ])("settles only on what is left by %s", (_, act, expected) => {
+    const [marks, heard] = [new Marks<Mark>(4), [] as string[]];
+    marks.subscribe(() => {
+      const settled = [0, 1, 2, 3].map((place) => marks.settledAt(place) ?? ".").join("");
+      if (settled !== heard.at(-1)) heard.push(settled);
+    });
+    act(marks);
+    expect(heard).toEqual(expected);
+  });
+
   it("undoes and redoes one gesture at a time", () => {
     const place = fc.nat(7);
     const gestures = fc.array(fc.tuple(fc.constantFrom("d", "b", "cut"), place, place));

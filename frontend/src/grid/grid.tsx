@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { useSize, useUpdates } from "../ui/hooks";
 import { Icon, type IconName } from "../ui/icons";
 import { columnsFor, GAP, SHAPE, tileWidth } from "./layout";
@@ -61,7 +61,8 @@ export function Grid<Mark>({ tiles, marks, view, look, onPress, zoomTools }: Pro
     if (width) marks.see(columns * Math.floor(bottom / (rowHeight + GAP) + HIDDEN_SHARE));
   };
   useLayoutEffect(noteSeen);
-  useEffect(() => {
+  // Before the tiles show, or the first click could miss its release.
+  useLayoutEffect(() => {
     const lifetime = new AbortController();
     addEventListener("pointerup", () => marks.release(), { signal: lifetime.signal });
     addEventListener("pointercancel", () => marks.cancel(), { signal: lifetime.signal });

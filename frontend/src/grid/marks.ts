@@ -13,6 +13,10 @@ interface Stroke<Mark> {
   mark: Mark | undefined;
 }
 
+function markIn<Mark>({ marks, cut }: State<Mark>, place: number): Mark | undefined {
+  return place < cut ? marks.get(place) : undefined;
+}
+
 /** What a person has marked on one grid of tiles, each known by its place. One gesture is one undo step. */
 export class Marks<Mark> extends Emitter {
   /** The tile that keys act on. */
@@ -49,7 +53,12 @@ export class Marks<Mark> extends Emitter {
   }
 
   at(place: number): Mark | undefined {
-    return place < this.cut ? this.state.marks.get(place) : undefined;
+    return markIn(this.state, place);
+  }
+
+  /** The mark as the last finished gesture left it. Save this one: a stroke may yet shrink or be cancelled. */
+  settledAt(place: number): Mark | undefined {
+    return markIn(this.stroke?.before ?? this.state, place);
   }
 
   /** The places above the cut that bear this mark, or none. */
@@ -147,7 +156,8 @@ export class Marks<Mark> extends Emitter {
   }
 
   private commit(state: State<Mark>): void {
-    this.past.push(this.state);
+    this.past.push(this.stroke?.before ?? this.state);
+    this.stroke = null; // a key ends a stroke, and keeps what it had covered
     this.future = [];
     this.state = state;
     this.gestures++;

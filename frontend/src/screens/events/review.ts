@@ -107,7 +107,7 @@ export class Review extends Emitter {
 
   private send(): void {
     for (const [place, event] of this.events.entries()) {
-      const state = this.marks.at(place) ?? "proposed";
+      const state = this.marks.settledAt(place) ?? "proposed";
       if (state === event.state) continue;
       const counts = this.tally.find(({ label }) => label === event.label);
       if (counts) {

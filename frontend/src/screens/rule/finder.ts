@@ -140,7 +140,7 @@ export class Finder extends Emitter {
     marks.moveTo(marks.where(undefined)[0] ?? 0);
     marks.subscribe(() => {
       for (const [place, { key }] of samples.entries()) {
-        const verdict = marks.at(place);
+        const verdict = marks.settledAt(place);
         if (verdict === verdicts.get(key)) continue;
         if (verdict) verdicts.set(key, verdict);
         else verdicts.delete(key);
