@@ -74,6 +74,11 @@ class Sorter:
         for other in others:
             self.mark([each == other for each in species])
             self.type_name(other)
+        self.save_names()
+
+    def save_names(self):
+        self.page.get_by_role("listbox", name="Pictures").press("End")
+        expect(self.page.get_by_role("button", name="Save and go on")).to_be_enabled()
         self.page.keyboard.press("Enter")
 
     def until_done(self, work, most):

@@ -191,3 +191,28 @@ def test_a_picture_that_has_not_loaded_gets_no_label(page_for, project, annotato
     page.keyboard.press("n")
     expect(page.get_by_text("8 of 13 done")).to_be_visible()
     assert not Vote.objects.filter(crop=crops[2]).exists()
+
+
+def test_a_sheet_is_not_saved_until_all_its_pictures_were_shown(page_for, project, expert, transactional_db):
+    make_cluster(project, [(x, 0) for x in range(30)])
+    page = page_for(expert, viewport={"width": 800, "height": 600})
+    sorter, held = Sorter(page, {}), []
+    page.route("**/crops/*/picture/*", lambda route: route.continue_() if held else held.append(route))
+    page.goto(f"/projects/{project.pk}/identify/name/", wait_until="domcontentloaded")
+    expect(page.get_by_role("button", name="more below")).to_be_visible()
+    sorter.type_name("Scaridae")
+    more, save = (page.get_by_role("button", name=name) for name in ("See the other", "Save and go on"))
+    expect(more).to_be_visible()
+    before = more.inner_text()
+    page.keyboard.press("Enter")
+    expect(more.or_(save)).not_to_have_text(before, use_inner_text=True)
+    page.keyboard.press("End")
+    expect(page.get_by_text("A picture has not loaded")).to_be_visible()
+    expect(save).to_be_disabled()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_have_text("Saved")
+    assert not Vote.objects.exists()
+
+    held[0].continue_()
+    sorter.save_names()
+    expect(page.get_by_text("1 of 1 named")).to_be_visible()

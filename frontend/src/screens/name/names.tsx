@@ -16,7 +16,8 @@ interface Props {
 /** The cluster's name with its reference pictures, and the names to choose from. */
 export function Names({ naming, turn, field }: Props) {
   const [query, setQuery] = useState("");
-  const { names, either, selected, sheet } = turn;
+  const { names, either, selected, sheet, marks, missing } = turn;
+  const below = marks.count - marks.seen;
   const typed = query.trim();
   const offer = (name: string) => {
     turn.offer(name);
@@ -78,8 +79,18 @@ export function Names({ naming, turn, field }: Props) {
         onQuery={onQuery}
         choices={choices}
       />
-      <button type="button" class="primary" disabled={!turn.complete} onClick={() => naming.submit()}>
-        <kbd>Enter</kbd> Save and go on
+      {turn.complete && missing > 0 && (
+        <p class="notice warning" role="alert">
+          {missing === 1 ? "A picture has" : `${missing} pictures have`} not loaded. Wait, or skip this sheet.
+        </p>
+      )}
+      <button
+        type="button"
+        class="primary"
+        disabled={!turn.complete || (missing > 0 && !below)}
+        onClick={() => naming.submit()}
+      >
+        <kbd>Enter</kbd> {turn.complete && below ? `See the other ${below}` : "Save and go on"}
       </button>
     </aside>
   );

@@ -60,11 +60,14 @@ export class Naming {
     return [...new Set([...first.flatMap((name) => this.taxon(name) ?? []), ...found])];
   }
 
+  /** Every picture on a sheet becomes gold, so any that are still below the edge are shown first. */
   submit(): void {
     const turn = this.deck.current;
     if (!turn?.complete) return;
+    const { marks } = turn;
     this.view.zoom(false);
-    void this.deck.submit(turn.answer(this.deck.seconds));
+    if (marks.seen < marks.count) marks.moveTo(marks.seen + this.view.page - 1);
+    else if (!turn.missing) void this.deck.submit(turn.answer(this.deck.seconds));
   }
 
   private async fetch(skip: number[], signal: AbortSignal): Promise<Turn | null> {

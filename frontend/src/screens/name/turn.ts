@@ -18,6 +18,7 @@ export class Turn {
   names: Names | null = null;
   /** The A of "A or B", while B is being chosen. */
   either: string | null = null;
+  private readonly loaded = new Set<number>();
 
   constructor(
     readonly sheet: Sheet,
@@ -34,6 +35,17 @@ export class Turn {
   get complete(): boolean {
     const named = this.names !== null || !this.marks.where(undefined).length;
     return named && !this.selected.length && this.either === null;
+  }
+
+  /** How many pictures have not arrived, and are not marked bad. Nobody can vouch for those. */
+  get missing(): number {
+    const { crops } = this.sheet;
+    return crops.filter(({ id }, place) => !this.loaded.has(id) && this.marks.at(place) !== BAD).length;
+  }
+
+  arrive(crop: number): void {
+    this.loaded.add(crop);
+    this.marks.emit();
   }
 
   offer(either: string | null): void {
