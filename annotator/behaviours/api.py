@@ -9,7 +9,7 @@ from rest_framework.views import APIView
 
 from annotator.behaviours import datasets, matching, presets, schemas, selectors
 from annotator.behaviours.access import get_dataset
-from annotator.behaviours.models import Dataset, Sample, Source
+from annotator.behaviours.models import Dataset, Sample
 from annotator.core.behaviour.rules import Rule
 from annotator.core.behaviour.sampling import Sampling
 from annotator.groundtruth.access import blind_tasks
@@ -28,9 +28,8 @@ def _search(request: Request, project_id: int) -> tuple[list[matching.Found], Sa
     project = get_project(request.user, project_id, Role.EXPERT)
     query = _valid(schemas.BehaviourQuerySerializer, request)
     sampling, videos = Sampling(**query["sampling"]), matching.in_time_order(project)
-    if query["source"] == Source.DETECTOR:
-        blind = set(blind_tasks(request.user).values_list("video", flat=True))
-        videos = [video for video in videos if video.pk not in blind]
+    blind = set(blind_tasks(request.user).values_list("video", flat=True))
+    videos = [video for video in videos if video.pk not in blind]
     within = matching.in_period(videos, sampling)
     results = list(matching.search(project, Rule(**query["rule"]), query["source"], within))
     counts = [len(found.matches.spans) for found in results]

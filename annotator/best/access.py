@@ -3,8 +3,11 @@
 from django.shortcuts import get_object_or_404
 
 from annotator.best.models import BestGroundTruth
+from annotator.groundtruth.access import require_sighted
 from annotator.projects.access import Visitor, require
 from annotator.projects.models import Role
+from annotator.videos.access import get_video
+from annotator.videos.models import Video
 
 ROLE = Role.EXPERT
 
@@ -12,4 +15,12 @@ ROLE = Role.EXPERT
 def get_best(user: Visitor, best_id: int) -> BestGroundTruth:
     best = get_object_or_404(BestGroundTruth.objects.select_related("video"), pk=best_id)
     require(user, best.video.project_id, ROLE)
+    require_sighted(user, Video.objects.filter(pk=best.video_id))
     return best
+
+
+def get_video_to_judge(user: Visitor, video_id: int) -> Video:
+    """For whatever shows where others found a video's fish."""
+    video = get_video(user, video_id, ROLE)
+    require_sighted(user, Video.objects.filter(pk=video.pk))
+    return video

@@ -5,7 +5,8 @@ from django.http import HttpRequest
 from annotator.best import selectors, services
 from annotator.best.access import ROLE
 from annotator.groundtruth import store
-from annotator.projects.access import role_of
+from annotator.groundtruth.access import has_blind_task
+from annotator.projects.access import role_of, user_of
 from annotator.projects.slots import panel
 from annotator.videos.models import Video
 
@@ -14,6 +15,8 @@ from annotator.videos.models import Video
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
     if (role_of(request.user, video.project_id) or 0) < ROLE:
         return None
+    if has_blind_task(user_of(request), video):
+        return {"blind": True}
     submitted = list(store.submitted(video).select_related("gold_stretch").defer("gold_stretch__packed"))
     return {
         "video": video,

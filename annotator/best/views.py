@@ -6,7 +6,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET, require_POST
 
 from annotator.best import screen, selectors, services
-from annotator.best.access import ROLE
+from annotator.best.access import ROLE, get_video_to_judge
 from annotator.best.review.selectors import disputes
 from annotator.projects.access import get_project, user_of
 from annotator.videos.access import get_video
@@ -32,7 +32,7 @@ def video_list(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_GET
 def play(request: HttpRequest, video_id: int) -> HttpResponse:
     """The current version, or a kept one named by `?version=N`."""
-    video = get_video(request.user, video_id, ROLE)
+    video = get_video_to_judge(request.user, video_id)
     (status,) = selectors.statuses([video])
     versions = {str(best.version): best for best in video.best_ground_truths.all()}
     best = versions.get(request.GET.get("version", ""), status.best)

@@ -4,12 +4,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotator.best.access import ROLE
+from annotator.best.access import get_video_to_judge
 from annotator.clicks import heatmap, selectors
 from annotator.clicks.models import Method
 from annotator.groundtruth.windows import WindowQuerySerializer, WindowTrackSerializer
 from annotator.projects.access import user_of
-from annotator.videos.access import get_video
 
 
 class ClicksQuerySerializer(WindowQuerySerializer):
@@ -33,7 +32,7 @@ class Clicks(APIView):
     @extend_schema(parameters=[ClicksQuerySerializer], responses=ClicksWindowSerializer)
     def get(self, request: Request, video_id: int) -> Response:
         """Players' clicks from frame `start` up to, but not including, `stop`, and what they come to."""
-        video = get_video(user_of(request), video_id, ROLE)
+        video = get_video_to_judge(user_of(request), video_id)
         query = ClicksQuerySerializer(data=request.query_params)
         query.is_valid(raise_exception=True)
         asked = {"method": selectors.method_of(video.project), **query.validated_data}

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
-from annotator.best.access import ROLE
+from annotator.best.access import ROLE, get_video_to_judge
 from annotator.clicks import heatmap, queueing, selectors, services
 from annotator.clicks.models import Method
 from annotator.core.errors import InputError
@@ -18,7 +18,7 @@ from annotator.videos.models import Video, VideoState
 
 @require_GET
 def show(request: HttpRequest, video_id: int) -> HttpResponse:
-    video = get_video(request.user, video_id, ROLE)
+    video = get_video_to_judge(request.user, video_id)
     if video.state != VideoState.READY:
         raise InputError("The heatmap is shown over the video, which is not ready to play.")
     return render(request, "clicks/heatmap.html", {"video": video, "props": heatmap.props(video)})

@@ -14,11 +14,11 @@ from annotator.videos.models import Video
 
 def ground_truths_of(user: User, video: Video) -> QuerySet[GroundTruth]:
     ground_truths = video.ground_truths.select_related("author")
-    role, blind = require(user, video.project_id, Role.ANNOTATOR), has_blind_task(user, video)
-    if role >= Role.EXPERT:
-        return ground_truths.exclude(kind=Kind.DETECTED) if blind else ground_truths
-    # What others share may be made of accepted proposals, so a blind task hides that too.
-    return ground_truths.filter(Q(author=user) if blind else Q(author=user) | Q(shared=True), gold=False)
+    if require(user, video.project_id, Role.ANNOTATOR) < Role.EXPERT:
+        ground_truths = ground_truths.filter(Q(author=user) | Q(shared=True), gold=False)
+    if has_blind_task(user, video):  # others' work may be made of accepted proposals
+        return ground_truths.filter(author=user).exclude(kind=Kind.DETECTED)
+    return ground_truths
 
 
 def blind_tasks(user: Visitor) -> QuerySet[GroundTruth]:

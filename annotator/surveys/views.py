@@ -8,14 +8,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from annotator.best.access import get_video_to_judge
 from annotator.core.survey import plots
 from annotator.core.survey.samples import Sample, taxa_seen
 from annotator.core.survey.taxa import richness
+from annotator.groundtruth.access import require_sighted
 from annotator.projects.access import get_project, role_of
 from annotator.projects.models import Project, Role
 from annotator.projects.slots import panel
 from annotator.surveys import rows, selectors
-from annotator.videos.access import get_deployment, get_video
+from annotator.videos.access import get_deployment
 from annotator.videos.models import Video
 from annotator.videos.timeline import period_of
 
@@ -128,6 +130,7 @@ def _sample_page(request: HttpRequest, project: Project, sample: Sample | None, 
 @require_safe
 def deployment_page(request: HttpRequest, deployment_id: int) -> HttpResponse:
     deployment = get_deployment(request.user, deployment_id, ROLE)
+    require_sighted(request.user, deployment.videos.all())
     samples = selectors.best_samples(deployment.project, deployment)
     whole = next((each for each in samples if not each.is_video), None)
     return _sample_page(request, deployment.project, whole, deployment=deployment, title=deployment.name)
@@ -135,7 +138,7 @@ def deployment_page(request: HttpRequest, deployment_id: int) -> HttpResponse:
 
 @require_safe
 def video_page(request: HttpRequest, video_id: int) -> HttpResponse:
-    video = get_video(request.user, video_id, ROLE)
+    video = get_video_to_judge(request.user, video_id)
     videos = (
         one for each in selectors.best_samples(video.project, video.deployment) for one in each.by_video()
     )

@@ -56,8 +56,9 @@ def test_only_their_own_work_and_other_videos_can_be_exported(
     assert {client.get(url).status_code for url in downloads} == {200}
 
 
-def test_behaviours_and_crops_show_nothing_of_that_video(worked, client, project, video, admin):
-    search = {"rule": asdict(Rule(Behaviour.SOLITARY, min_frames=1)), "source": "detector"}
+@pytest.mark.parametrize("source", ["detector", "best"])
+def test_behaviours_and_crops_show_nothing_of_that_video(worked, client, project, video, admin, source):
+    search = {"rule": asdict(Rule(Behaviour.SOLITARY, min_frames=1)), "source": source}
     samples = [{"video": video.pk, "start": 0, "stop": 20, "accepted": True}]
     dataset = post(
         client, "behaviours:api-datasets", project, label="Alone", samples=samples, **search
@@ -79,3 +80,21 @@ def test_behaviours_and_crops_show_nothing_of_that_video(worked, client, project
     assert all(seen())
     blindfold(video, admin)
     assert not any(seen())
+
+
+def test_an_expert_sees_nobody_elses_fish_in_the_browser(worked, client, video, admin, annotator):
+    of_video = ("best:play", "best:review", "best:api-disputes", "best:api-rulings", "releases:compare")
+    urls = [reverse(name, args=[video.pk]) for name in (*of_video, "clicks:heatmap", "surveys:video")]
+    urls += [reverse(name, args=[worked.pk]) for name in ("best:api-tracks", "best:api-objects")]
+    urls.append(reverse("surveys:deployment", args=[video.deployment_id]))
+    own, other = (
+        reverse("groundtruth:api-tracks", args=[video.ground_truths.get(author=author).pk])
+        for author in (admin, annotator)
+    )
+    task = blindfold(video, admin)
+    assert [url for url in urls if REFUSAL not in client.get(url).text] == []
+    assert (client.get(own).status_code, client.get(other).status_code) == (200, 404)
+    assert "done blind" in client.get(reverse("videos:detail", args=[video.pk])).text
+    task.delete()
+    assert [url for url in urls if REFUSAL in client.get(url).text] == []
+    assert client.get(other).status_code == 200

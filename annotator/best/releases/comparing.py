@@ -9,18 +9,17 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from annotator.best import store
-from annotator.best.access import ROLE
+from annotator.best.access import get_video_to_judge
 from annotator.best.models import BestGroundTruth
 from annotator.best.releases import provenance
 from annotator.core.changes import Kind, changes
 from annotator.core.errors import InputError
-from annotator.videos.access import get_video
 
 
 @require_GET
 def compare(request: HttpRequest, video_id: int) -> HttpResponse:
     """The two newest versions, or those named by `?old=N&new=N`."""
-    video = get_video(request.user, video_id, ROLE)
+    video = get_video_to_judge(request.user, video_id)
     versions = list(video.best_ground_truths.all())
     context: dict[str, Any] = {"project": video.project, "video": video, "versions": versions}
     if len(versions) > 1:

@@ -9,13 +9,12 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from annotator.best import services as consolidation
-from annotator.best.access import ROLE
+from annotator.best.access import ROLE, get_video_to_judge
 from annotator.best.review import gold, selectors, serializers, services
 from annotator.best.review.access import get_for_review
 from annotator.best.review.models import Dispute, GoldStretch, Ruling
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.access import get_project, user_of
-from annotator.videos.access import get_video
 
 
 def _checked(serializer: type[Serializer], data: Any) -> Any:
@@ -34,7 +33,7 @@ class Disputes(generics.ListAPIView):
     def get_queryset(self) -> QuerySet[Dispute]:
         user, where = user_of(self.request), self.kwargs
         subject = (
-            get_video(user, where["video_id"], ROLE)
+            get_video_to_judge(user, where["video_id"])
             if "video_id" in where
             else get_project(user, where["project_id"], ROLE)
         )
@@ -46,7 +45,7 @@ class DisputeDetail(APIView):
     @extend_schema(responses=serializers.DisputeDetailSerializer)
     def get(self, request: Request, video_id: int, dispute_key: str) -> Response:
         """A dispute with the fused shapes and each person's version."""
-        dispute = selectors.dispute(get_video(user_of(request), video_id, ROLE), dispute_key)
+        dispute = selectors.dispute(get_video_to_judge(user_of(request), video_id), dispute_key)
         summary = serializers.DisputeSerializer(dispute).data
         return Response({"dispute": summary, **selectors.versions(dispute)})
 
@@ -63,13 +62,13 @@ class Rulings(generics.ListAPIView):
     queryset = Ruling.objects.none()
 
     def get_queryset(self) -> QuerySet[Ruling]:
-        video = get_video(user_of(self.request), self.kwargs["video_id"], ROLE)
+        video = get_video_to_judge(user_of(self.request), self.kwargs["video_id"])
         return video.rulings.filter(withdrawn_at=None).select_related("expert").defer("packed")
 
     @extend_schema(request=serializers.NewRulingSerializer, responses={201: serializers.RuledSerializer})
     def post(self, request: Request, video_id: int) -> Response:
         """Rule on a fish. It overrides earlier rulings on it, and is harmless to repeat."""
-        video = get_video(user_of(request), video_id, ROLE)
+        video = get_video_to_judge(user_of(request), video_id)
         asked = _checked(serializers.NewRulingSerializer, request.data)
         return _ruled(services.rule(video, user_of(request), **asked), 201)
 
@@ -90,7 +89,7 @@ class GoldStretches(generics.ListAPIView):
     queryset = GoldStretch.objects.none()
 
     def get_queryset(self) -> QuerySet[GoldStretch]:
-        video = get_video(user_of(self.request), self.kwargs["video_id"], ROLE)
+        video = get_video_to_judge(user_of(self.request), self.kwargs["video_id"])
         return video.gold_stretches.select_related("expert").defer("packed")
 
     @extend_schema(
@@ -99,7 +98,7 @@ class GoldStretches(generics.ListAPIView):
     )
     def post(self, request: Request, video_id: int) -> Response:
         """Copy a stretch of the best ground truth as gold. Open disputes in it are pointed out first."""
-        video = get_video(user_of(request), video_id, ROLE)
+        video = get_video_to_judge(user_of(request), video_id)
         asked = _checked(serializers.NewGoldStretchSerializer, request.data)
         try:
             stretch = gold.mark_stretch(video, user_of(request), **asked)

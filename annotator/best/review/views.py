@@ -5,14 +5,13 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from annotator.best import screen
-from annotator.best.access import ROLE
+from annotator.best.access import ROLE, get_video_to_judge
 from annotator.best.review import gold, selectors
 from annotator.best.review.access import get_for_review
 from annotator.best.review.models import Dispute, Question
 from annotator.best.selectors import statuses
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.access import get_project, user_of
-from annotator.videos.access import get_video
 from annotator.videos.models import VideoState
 
 
@@ -40,7 +39,7 @@ def dispute_list(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_GET
 def review(request: HttpRequest, video_id: int) -> HttpResponse:
     """`?dispute=KEY` opens on that one."""
-    video = get_video(request.user, video_id, ROLE)
+    video = get_video_to_judge(request.user, video_id)
     (status,) = statuses([video])
     if not (status.best and status.best.people and video.state == VideoState.READY):
         return redirect("best:play", video.pk)  # which says what is missing
