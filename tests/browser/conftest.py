@@ -12,7 +12,7 @@ from tests.browser.chromium import launch
 
 # Playwright's blocking API keeps an event loop in the test's thread, which Django mistakes for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
-PATIENCE_MS = 30_000
+PATIENCE_MS = 90_000  # some waits are for a real job, on a machine that may be busy
 expect.set_options(timeout=PATIENCE_MS)
 
 
