@@ -106,6 +106,7 @@ def test_guests_dive_to_the_bottom_and_an_admin_exports_tracks_that_nobody_drew(
     expect(page.locator("canvas").first).to_be_visible()
     page.go_back()
     page.get_by_role("button", name="Export", exact=True).click()
+    page.wait_for_url("**/exchange/*/")  # the job exists by then
     run_jobs()
     with page.expect_download() as started:
         page.get_by_role("link", name="Download").click()

@@ -83,7 +83,7 @@ def test_species_given_to_video_crops_reach_the_export(page_for, project, annota
     run_waiting()
     page.goto(f"/videos/{video.pk}/")
     page.get_by_role("button", name="Export", exact=True).click()
-    page.wait_for_load_state()
+    page.wait_for_url("**/exchange/*/")  # the job exists by then
     run_waiting()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
