@@ -5,9 +5,10 @@ from django.urls import get_resolver, reverse
 
 from annotator.jobs.models import Job
 from tests.access.table import Rank
-from tests.access.world import LISTED, NAMES, TABLES, Visitors, make_world, may, url_of, walk
+from tests.access.world import LISTED, TABLES, Visitors, make_world, may, url_of, walk
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+SHARES = 4  # enough to spread the walk over the test processes; each builds a world, which is slow
 
 
 def test_every_route_is_listed_once():
@@ -38,8 +39,9 @@ def faults_of(world, visitors, name):
                 yield f"{method} {name} as {rank.name} started a job"
 
 
-@pytest.mark.parametrize("table", TABLES, ids=NAMES)
-def test_each_visitor_gets_what_the_table_says(project, tmp_path, table):
+@pytest.mark.parametrize("share", range(SHARES))
+def test_each_visitor_gets_what_the_table_says(project, tmp_path, share):
     world = make_world(project, tmp_path)
     visitors = Visitors(world)
-    assert [fault for name in table.ROUTES for fault in faults_of(world, visitors, name)] == []
+    names = [name for table in TABLES[share::SHARES] for name in table.ROUTES]
+    assert [fault for name in names for fault in faults_of(world, visitors, name)] == []
