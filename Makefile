@@ -5,6 +5,8 @@ HOST ?= 127.0.0.1
 PORT ?= 8000
 PROJECT ?= My videos
 export SHOALMARK_DATA ?= $(CURDIR)/data
+# Python compiles the few modules that are used, once each. pip would compile them all, which takes minutes.
+unexport PYTHONDONTWRITEBYTECODE
 
 BIN := .venv/bin
 COMMA := ,
@@ -14,7 +16,7 @@ READERS := .venv/readers
 NODE_MODULES := frontend/node_modules/.package-lock.json
 BUNDLE := annotator/static/dist/site.js
 
-.PHONY: run setup test lint lint-python lint-frontend api-types format browser readers
+.PHONY: run setup test test-frontend lint lint-python lint-frontend api-types format browser readers
 
 run: setup
 ifdef VIDEOS
@@ -24,10 +26,11 @@ endif
 
 setup: $(INSTALLED) $(BUNDLE)
 
-test: lint browser readers
-	cd frontend && npm test
-	$(BIN)/python -m compileall -q annotator games
+test: setup test-frontend lint browser readers
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --maxschedchunk 6 $(PYTEST_ARGS)
+
+test-frontend: $(NODE_MODULES)
+	cd frontend && npm test
 
 lint: setup lint-python lint-frontend
 
@@ -63,7 +66,7 @@ $(READERS)/installed: tests/readers/requirements.txt | $(INSTALLED)
 $(INSTALLED): pyproject.toml requirements.txt
 	$(PYTHON) -c 'import sys; sys.exit("Shoalmark needs Python 3.11 or later." if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint requirements.txt --editable ".[$(EXTRAS)]"
+	$(BIN)/pip install --quiet --no-compile --constraint requirements.txt --editable ".[$(EXTRAS)]"
 	touch $@
 
 $(NODE_MODULES): frontend/package-lock.json
