@@ -27,7 +27,7 @@ endif
 setup: $(INSTALLED) $(BUNDLE)
 
 test: setup test-frontend lint browser readers
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --maxschedchunk 6 $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal $(PYTEST_ARGS)
 
 test-frontend: $(NODE_MODULES)
 	cd frontend && npm test

@@ -25,7 +25,6 @@ hypothesis_settings.load_profile("seeded")
 def pytest_collection_finish():
     """The garbage collector would otherwise walk every imported module again and again."""
     gc.freeze()
-    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,12 @@
 """The real settings, on a throwaway data folder, with a quick password hash and no broker."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
 
+gc.set_threshold(20_000)  # as in the web server, and before the imports that it speeds up
 os.environ["SHOALMARK_DATA"] = tempfile.mkdtemp(prefix="shoalmark-tests-")
 atexit.register(shutil.rmtree, os.environ["SHOALMARK_DATA"], ignore_errors=True)
 # Tests never touch the servers of whoever runs them.
