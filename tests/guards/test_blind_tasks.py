@@ -84,7 +84,8 @@ def test_behaviours_and_crops_show_nothing_of_that_video(worked, client, project
 
 def test_an_expert_sees_nobody_elses_fish_in_the_browser(worked, client, video, admin, annotator):
     of_video = ("best:play", "best:review", "best:api-disputes", "best:api-rulings", "releases:compare")
-    urls = [reverse(name, args=[video.pk]) for name in (*of_video, "clicks:heatmap", "surveys:video")]
+    of_video += ("clicks:heatmap", "surveys:video", "quality:video", "quality:api-video")
+    urls = [reverse(name, args=[video.pk]) for name in of_video]
     urls += [reverse(name, args=[worked.pk]) for name in ("best:api-tracks", "best:api-objects")]
     urls.append(reverse("surveys:deployment", args=[video.deployment_id]))
     own, other = (
@@ -94,7 +95,9 @@ def test_an_expert_sees_nobody_elses_fish_in_the_browser(worked, client, video, 
     task = blindfold(video, admin)
     assert [url for url in urls if REFUSAL not in client.get(url).text] == []
     assert (client.get(own).status_code, client.get(other).status_code) == (200, 404)
-    assert "done blind" in client.get(reverse("videos:detail", args=[video.pk])).text
+    page = reverse("videos:detail", args=[video.pk])
+    assert "done blind" in client.get(page).text and "Objects over time" not in client.get(page).text
     task.delete()
+    assert "Objects over time" in client.get(page).text
     assert [url for url in urls if REFUSAL in client.get(url).text] == []
     assert client.get(other).status_code == 200

@@ -4,12 +4,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotator.best.access import ROLE
+from annotator.best.access import ROLE, get_video_to_judge
 from annotator.best.quality import dashboard, people
 from annotator.core.metrics.census import COVERAGE_EDGES
 from annotator.projects.access import get_project, user_of
 from annotator.projects.models import Role
-from annotator.videos.access import get_video
 
 
 def _share(meaning: str) -> serializers.FloatField:
@@ -77,5 +76,5 @@ class ProjectDashboard(APIView):
 class VideoDashboard(APIView):
     @extend_schema(responses=DashboardSerializer)
     def get(self, request: Request, video_id: int) -> Response:
-        video = get_video(user_of(request), video_id, ROLE)
+        video = get_video_to_judge(user_of(request), video_id)
         return Response(DashboardSerializer(dashboard.summary(video)).data)

@@ -7,12 +7,11 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_GET
 
-from annotator.best.access import ROLE
+from annotator.best.access import ROLE, get_video_to_judge
 from annotator.best.quality import dashboard, people
 from annotator.best.review.selectors import open_counts
 from annotator.projects.access import get_project, role_of, user_of
 from annotator.projects.models import Project, Role
-from annotator.videos.access import get_video
 
 TABS = [
     ("Project", "quality:dashboard", ROLE),
@@ -44,7 +43,7 @@ def project_dashboard(request: HttpRequest, project_id: int) -> HttpResponse:
 
 @require_GET
 def video_dashboard(request: HttpRequest, video_id: int) -> HttpResponse:
-    video = get_video(request.user, video_id, ROLE)
+    video = get_video_to_judge(request.user, video_id)
     summary = dashboard.summary(video)
     timeline = dashboard.timeline(video)
     return _page(request, video.project, "video.html", video=video, summary=summary, timeline=timeline)
