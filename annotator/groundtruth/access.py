@@ -1,4 +1,4 @@
-"""Annotators work blind: they see their own and shared ground truths, but never gold. Experts see all."""
+"""Annotators see their own and shared ground truths, never gold. Experts see all, except in a blind task."""
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
