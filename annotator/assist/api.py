@@ -3,7 +3,6 @@ from typing import Any
 from django.http import StreamingHttpResponse
 from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
 from rest_framework import status
-from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -35,12 +34,6 @@ def _stream(lines: Lines) -> StreamingHttpResponse:
     return StreamingHttpResponse(lines, content_type=NDJSON, headers={"X-Accel-Buffering": "no"})
 
 
-class StreamView(APIView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[BaseRenderer, str]:
-        """Only refusals are rendered, so a caller who accepts just NDJSON is not turned away."""
-        return super().perform_content_negotiation(request, force=True)
-
-
 class Outline(APIView):
     @extend_schema(request=serializers.PromptSerializer, responses=serializers.OutlineSerializer)
     def post(self, request: Request, video_id: int) -> Response:
@@ -49,7 +42,7 @@ class Outline(APIView):
         return Response(client.outline(video, _checked(serializers.PromptSerializer, request, video)))
 
 
-class Propagate(StreamView):
+class Propagate(APIView):
     @extend_schema(request=serializers.PropagationSerializer, responses=STREAM)
     def post(self, request: Request, video_id: int) -> StreamingHttpResponse:
         """Follow a fish: a line for each frame after `start`, then an ending. Hang up to stop it."""
@@ -58,7 +51,7 @@ class Propagate(StreamView):
         return _stream(client.stream("propagate", video, asked))
 
 
-class Refit(StreamView):
+class Refit(APIView):
     @extend_schema(request=serializers.RefitSerializer, responses=STREAM)
     def post(self, request: Request, video_id: int) -> StreamingHttpResponse:
         """Fit a fish between two keyframes: a line for each frame between them, then an ending."""

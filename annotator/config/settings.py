@@ -81,12 +81,12 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "annotator.projects.policy.PolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "annotator.projects.screening.ScreeningMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "annotator.projects.accounts.sessions.AuthenticationMiddleware",
     "games.middleware.GuestMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -128,8 +128,6 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 AUTH_USER_MODEL = "projects.User"
-AUTHENTICATION_BACKENDS = ["annotator.projects.accounts.sessions.ModelBackend"]
-SESSION_ENGINE = "annotator.projects.accounts.sessions"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
@@ -155,18 +153,6 @@ STATICFILES_DIRS = [PACKAGE / "static"]
 WHITENOISE_USE_FINDERS = True  # so that an installed package needs no collectstatic
 WHITENOISE_MAX_AGE = 0
 
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": ["'self'"],
-        "img-src": ["'self'", "data:", "blob:"],
-        "media-src": ["'self'", "blob:"],
-        "object-src": ["'none'"],
-        "base-uri": ["'none'"],
-        "form-action": ["'self'"],
-        "frame-ancestors": ["'none'"],
-    }
-}
-
 REST_FRAMEWORK = {
     # Tokens come first, so that an expired sign-in is a 401 and a forbidden act a 403.
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -175,6 +161,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["annotator.projects.api_base.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotator.projects.api_base.Negotiation",
     "DEFAULT_PARSER_CLASSES": ["annotator.projects.api_base.JSONParser"],
     "DEFAULT_PAGINATION_CLASS": "annotator.projects.api_base.Pages",
     "DEFAULT_METADATA_CLASS": None,

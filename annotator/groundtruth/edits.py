@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
+import msgspec
+import numpy as np
 from django.db import transaction
 from django.db.models import IntegerField, QuerySet
 from django.db.models.functions import Coalesce
@@ -153,7 +155,7 @@ class _TrackEditor:
             key=track.key,
             revision=self.ground_truth.revision,
             client=self.client,
-            remains=tracks_json([track])[0],
+            remains=msgspec.to_builtins(tracks_json([track])[0], enc_hook=np.ndarray.tolist),
         )
         track.delete()
 

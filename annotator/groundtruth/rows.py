@@ -29,10 +29,13 @@ _USUAL = tuple(DEFAULTS.values())
 def object_json(
     frame: int, box: Sequence[float], contour: core.Contour | None, rest: tuple[Any, ...]
 ) -> Json:
-    """`rest` holds the fields of DEFAULTS. Those at their default are left out."""
+    """`rest` holds the fields of DEFAULTS. Those at their default are left out.
+
+    The contour stays an array, which the API's renderer writes several times faster than a list.
+    """
     written: Json = {"frame": frame, "box": box}
     if contour is not None:
-        written["contour"] = contour.ravel().tolist()
+        written["contour"] = contour.ravel()
     if rest != _USUAL:
         for name, value, usual in zip(DEFAULTS, rest, _USUAL):  # noqa: B905, since `strict` doubles its cost
             if value != usual:

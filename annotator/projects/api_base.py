@@ -6,8 +6,11 @@ from functools import cache
 from typing import IO, Any
 
 import msgspec
+import numpy as np
+import orjson
 from rest_framework import parsers, renderers
 from rest_framework.exceptions import ParseError
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.serializers import Serializer
 from rest_framework.utils.encoders import JSONEncoder
@@ -28,6 +31,8 @@ def written(shape: type[Serializer], value: Any) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray):  # orjson writes its numbers without making a Python object of each
+        return msgspec.Raw(orjson.dumps(value, np.ndarray.tolist, orjson.OPT_SERIALIZE_NUMPY))
     return "".join(value) if isinstance(value, str) else JSONEncoder().default(value)
 
 
@@ -36,6 +41,14 @@ class JSONRenderer(renderers.JSONRenderer):
 
     def render(self, data: Any, accepted_media_type: Any = None, renderer_context: Any = None) -> bytes:
         return b"" if data is None else msgspec.json.encode(data, enc_hook=_plain)
+
+
+class Negotiation(DefaultContentNegotiation):
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> tuple[Any, str]:
+        """A view with one form of answer gives it, whatever is asked for: a picture's errors are JSON too."""
+        if len(renderers) == 1:
+            return renderers[0], renderers[0].media_type
+        return super().select_renderer(request, renderers, format_suffix)
 
 
 class Pages(PageNumberPagination):

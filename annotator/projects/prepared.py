@@ -11,16 +11,18 @@ from weakref import WeakKeyDictionary
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, QuerySet, Value
+from django.db.models.base import ModelState
 from django.db.models.query import (
     FlatValuesListIterable,
     ModelIterable,
     NamedValuesListIterable,
     ValuesIterable,
-    get_related_populators,
 )
 from django.db.models.sql import UpdateQuery
 from django.db.models.utils import create_namedtuple_class
 from django.http import Http404
+
+from annotator.projects.writing import execute
 
 Row = TypeVar("Row")
 
@@ -85,34 +87,53 @@ class _Statement:
     def run(self, arguments: Sequence[Any]) -> tuple[list[Any], int]:
         """The rows that it gives, and the number that it changed."""
         connection, values = connections[DEFAULT_DB_ALIAS], _values(arguments)
-        with connection.cursor() as cursor:
-            if connection.vendor == "postgresql":
-                self._plan(connection, cursor.cursor)
-                cursor.execute(self.call, [values[slot.position] for slot in self.slots])
-            else:
-                filled = [
-                    each.output_field.get_db_prep_value(values[each.position], connection)
-                    if isinstance(each, _Slot)
-                    else each
-                    for each in self.parameters
-                ]
-                cursor.execute(self.sql, filled)
-            return cursor.fetchall() if cursor.description else [], cursor.rowcount
+        if connection.vendor == "postgresql":
+            self._plan(connection)
+            return execute(connection, self.call, [values[slot.position] for slot in self.slots])
+        filled = [
+            each.output_field.get_db_prep_value(values[each.position], connection)
+            if isinstance(each, _Slot)
+            else each
+            for each in self.parameters
+        ]
+        return execute(connection, self.sql, filled)
 
-    def _plan(self, connection: Any, cursor: Any) -> None:
-        planned = _planned.setdefault(connection.connection, set())
-        if self.name in planned:
+    def _plan(self, connection: Any) -> None:
+        connection.close_if_health_check_failed()
+        if connection.connection and self.name in _planned.get(connection.connection, ()):
             return
         numbers = count(1)
-        places = tuple(
-            f"${next(numbers)}::{next(_TYPES[kind] for kind in _TYPES if isinstance(each.value, kind))}"
-            if isinstance(each, _Slot)
-            else cursor.mogrify("%s", [each]).decode()
-            for each in self.parameters
-        )
-        with connection.wrap_database_errors:
-            cursor.execute(f"PREPARE {self.name} AS {self.sql % places}")
-        planned.add(self.name)
+        with connection.cursor() as cursor, connection.wrap_database_errors:
+            places = tuple(
+                f"${next(numbers)}::{next(_TYPES[kind] for kind in _TYPES if isinstance(each.value, kind))}"
+                if isinstance(each, _Slot)
+                else cursor.mogrify("%s", [each]).decode()
+                for each in self.parameters
+            )
+            cursor.cursor.execute(f"PREPARE {self.name} AS {self.sql % places}")
+        _planned.setdefault(connection.connection, set()).add(self.name)
+
+
+def _model_maker(described: dict[str, Any], select: Sequence[Any]) -> Callable[[Sequence[Any]], Any]:
+    """Fills in an object and its `select_related` ones as unpickling does, with no `__init__` or signal."""
+    model, columns = described["model"], described["select_fields"]
+    names, own = [select[at][0].target.attname for at in columns], slice(columns[0], columns[-1] + 1)
+    key = columns[names.index(model._meta.pk.attname)]
+    related = [(each, _model_maker(each, select)) for each in described.get("related_klass_infos", ())]
+
+    def make(row: Sequence[Any]) -> Any:
+        if row[key] is None:
+            return None
+        made, state = object.__new__(model), ModelState()
+        state.adding, state.db = False, DEFAULT_DB_ALIAS
+        vars(made).update(zip(names, row[own], strict=True), _state=state)
+        for link, make_other in related:
+            link["local_setter"](made, other := make_other(row))
+            if other is not None:
+                link["remote_setter"](other, made)
+        return made
+
+    return make
 
 
 def _row_maker(queryset: Any, compiler: Any) -> Callable[[Sequence[Any]], Any]:
@@ -126,15 +147,10 @@ def _row_maker(queryset: Any, compiler: Any) -> Callable[[Sequence[Any]], Any]:
         return lambda row: dict(zip(queryset._fields, row, strict=True))
     if kind is not ModelIterable:
         return tuple
-    columns = compiler.klass_info["select_fields"]
-    own = slice(columns[0], columns[-1] + 1)
-    names = [column.target.attname for column, *_ in compiler.select[own]]
-    related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
+    make_model = _model_maker(compiler.klass_info, compiler.select)
 
     def make(row: Sequence[Any]) -> Any:
-        made = queryset.model.from_db(DEFAULT_DB_ALIAS, names, row[own])
-        for each in related:
-            each.populate(row, made)
+        made = make_model(row)
         for name, column in compiler.annotation_col_map.items():
             setattr(made, name, row[column])
         return made

@@ -4,11 +4,26 @@ The models have an `id` that the database gives. No signal is sent, and no model
 """
 
 from collections.abc import Sequence
+from contextlib import closing
 from itertools import chain
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
+
+
+def execute(connection: Any, statement: str, values: Sequence[Any]) -> tuple[list[Any], int]:
+    """The rows that it gives, and the number that it changed.
+
+    Django's own cursor costs as much as a small query does, so it is used only while queries are watched.
+    """
+    connection.close_if_health_check_failed()
+    connection.validate_no_broken_transaction()
+    direct = connection.connection and not connection.queries_logged and not connection.execute_wrappers
+    open_cursor = connection.create_cursor if direct else connection.cursor
+    with connection.wrap_database_errors, closing(open_cursor()) as cursor:
+        cursor.execute(statement, values)
+        return cursor.fetchall() if cursor.description else [], cursor.rowcount
 
 
 def columns_of(model: type[Model]) -> list[Any]:
@@ -22,10 +37,9 @@ def insert_values(model: type[Model], rows: Sequence[Sequence[Any]]) -> None:
     statement = f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES '
     places = f"({', '.join(['%s'] * len(fields))})"
     at_once = max(connection.ops.bulk_batch_size(fields, rows), 1)
-    with connection.cursor() as cursor:
-        for start in range(0, len(rows), at_once):
-            part = rows[start : start + at_once]
-            cursor.execute(statement + ", ".join([places] * len(part)), list(chain.from_iterable(part)))
+    for start in range(0, len(rows), at_once):
+        part = rows[start : start + at_once]
+        execute(connection, statement + ", ".join([places] * len(part)), list(chain.from_iterable(part)))
 
 
 def _stored(row: Model, fields: Sequence[Any], *, adding: bool) -> list[Any]:
@@ -44,6 +58,5 @@ def update(row: Model, *names: str) -> None:
     """These fields of a saved row, or else all of them."""
     fields: list[Any] = [row._meta.get_field(name) for name in names] or columns_of(type(row))
     assignments = ", ".join(f'"{field.column}" = %s' for field in fields)
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        statement = f'UPDATE "{row._meta.db_table}" SET {assignments} WHERE id = %s'
-        cursor.execute(statement, [*_stored(row, fields, adding=False), row.pk])
+    statement = f'UPDATE "{row._meta.db_table}" SET {assignments} WHERE id = %s'
+    execute(connections[DEFAULT_DB_ALIAS], statement, [*_stored(row, fields, adding=False), row.pk])

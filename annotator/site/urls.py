@@ -1,21 +1,15 @@
-from csp.decorators import csp_update
 from django.urls import path
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from drf_spectacular.views import SpectacularAPIView
 
 from annotator.site import views
 from annotator.site.accounts import views as accounts
 from annotator.site.backup import views as backup
 from annotator.site.deletion import views as deletion
 
-# Swagger UI styles its own elements inline. Scripts stay as strict as on every other page.
-api_page = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
-    SpectacularSwaggerSplitView.as_view(url_name="site:schema", template_name="site/api.html")
-)
-
 app_name = "site"
 urlpatterns = [
     path("health/", views.health, name="health"),
-    path("api/", api_page, name="api-docs"),
+    path("api/", views.ApiPage.as_view(), name="api-docs"),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("backup/", backup.backups, name="backup"),
     path("backup/download/", backup.download, name="download-backup"),

@@ -6,7 +6,6 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotator.projects.api_base import checked, written
-from annotator.videos.api.media import MediaView
 from games.flash import attempts, clicking, clips, confirming, selectors
 from games.flash import serializers as shapes
 from games.flash.access import get_attempt, get_flash_session, get_segment
@@ -46,7 +45,7 @@ class Attempts(APIView):
         return Response(written(shapes.FlashDealSerializer, selectors.deal(attempt)))
 
 
-class Pictures(MediaView):
+class Pictures(APIView):
     @extend_schema(responses={(200, "application/octet-stream"): bytes})
     def get(self, request: Request, segment_id: int) -> HttpResponse:
         """A segment's JPEGs, end to end: cut them apart by its `sizes`."""

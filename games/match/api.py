@@ -12,7 +12,6 @@ from rest_framework.views import APIView
 
 from annotator.projects.api_base import checked, written
 from annotator.species.models import Crop
-from annotator.videos.api.media import MediaView
 from games.guests import throttle
 from games.match import access, answering, dealing, selectors
 from games.match import serializers as shapes
@@ -44,7 +43,7 @@ class Answers(APIView):
         return Response({"verdict": verdict, "state": selectors.state(hand)})
 
 
-class QueryPicture(MediaView):
+class QueryPicture(APIView):
     @extend_schema(responses={(200, "image/jpeg"): bytes})
     def get(self, request: Request, query_id: int) -> HttpResponse:
         """The fish to be matched."""
@@ -53,7 +52,7 @@ class QueryPicture(MediaView):
         return _picture(_encoded(crop))
 
 
-class CardPicture(MediaView):
+class CardPicture(APIView):
     @extend_schema(responses={(200, "image/jpeg"): bytes})
     def get(self, request: Request, card_id: int) -> HttpResponse:
         """A candidate species."""

@@ -1,13 +1,15 @@
 from datetime import timedelta
 
 import pytest
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import F
 from django.http import Http404
 from django.utils import timezone
 
+from annotator.jobs.models import Job
 from annotator.projects import writing
-from annotator.projects.models import Membership, Role, Taxon, User
+from annotator.projects.accounts import sessions
+from annotator.projects.models import Membership, Project, Role, Taxon, User
 from annotator.projects.prepared import LONGEST_LIST, PreparedQuery, PreparedUpdate
 
 
@@ -38,17 +40,61 @@ def test_an_update_changes_and_counts_its_own_rows(project, admin, annotator):
     assert set(Membership.objects.values_list("role", flat=True)) == {Role.EXPERT, Role.ANNOTATOR}
 
 
-def test_a_sign_in_ends_with_its_session_or_its_account(client, admin):
-    def signed_in():
-        return client.get("/api/projects/").status_code == 200
+def change_password(client):
+    user = User.objects.get()
+    user.set_password("another one")
+    user.save()
 
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        lambda client: client.session.model.objects.update(expire_date=timezone.now()),
+        lambda client: client.session.model.objects.all().delete(),
+        lambda client: User.objects.update(is_active=False),
+        change_password,
+    ],
+)
+@pytest.mark.parametrize("elsewhere", [False, True], ids=["here", "in another process"])
+def test_a_sign_in_ends_at_once_with_its_session_account_or_password(client, admin, end, elsewhere):
     client.force_login(admin)
-    assert signed_in()
-    client.session.model.objects.update(expire_date=timezone.now())
-    assert not signed_in()
-    client.force_login(admin)
-    User.objects.update(is_active=False)
-    assert not signed_in()
+    if elsewhere:
+        sessions._verified.clear()
+    for _ in range(2):
+        response = client.get("/api/projects/")
+        assert response.status_code == 200 and "Cookie" in response["Vary"]
+    end(client)
+    assert client.get("/api/projects/").status_code == 401
+
+
+def test_related_rows_come_with_their_row_and_can_be_saved(project, admin, django_assert_num_queries):
+    jobs = [project.jobs.create(kind="any", input={"n": 1}, created_by=user) for user in (admin, None)]
+    find = PreparedQuery(lambda pk: Job.objects.filter(pk=pk).select_related("project", "created_by"))
+    with django_assert_num_queries(2):
+        mine, nobodys = (find.first(each.pk) for each in jobs)
+        assert (mine.created_by.username, nobodys.created_by) == (admin.username, None)
+        assert (mine.project.name, mine.input, mine.created_at) == (
+            project.name,
+            {"n": 1},
+            jobs[0].created_at,
+        )
+    mine.project.name = "Renamed"
+    mine.project.save()
+    assert list(Project.objects.values_list("name", flat=True)) == ["Renamed"]
+
+
+def test_a_column_that_was_left_out_is_fetched_when_it_is_read(admin):
+    found = PreparedQuery(lambda pk: User.objects.filter(pk=pk).only("is_active")).first(admin.pk)
+    assert "username" in found.get_deferred_fields() and found.username == admin.username
+
+
+def test_a_failed_write_raises_djangos_error_and_a_spoilt_transaction_takes_no_more(project):
+    with pytest.raises(IntegrityError), transaction.atomic():
+        writing.insert([Taxon(project=project, name="Twin") for _ in range(2)])
+    with transaction.atomic():
+        transaction.set_rollback(True)
+        with pytest.raises(transaction.TransactionManagementError):
+            writing.insert([Taxon(project=project, name="Twin")])
 
 
 @pytest.mark.parametrize("padding", [0, 1, LONGEST_LIST])

@@ -1,7 +1,5 @@
 """A video's files and frames."""
 
-from typing import Any
-
 from django.db.models.fields.files import FieldFile
 from django.http import Http404, HttpResponse, HttpResponseBase
 from drf_spectacular.utils import extend_schema
@@ -23,26 +21,20 @@ def _serve_derived(request: Request, file: FieldFile, content_type: str) -> Http
     return send_file(request, local_path(str(file.name)), content_type)
 
 
-class MediaView(APIView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # The JSON renderer is only for errors here, so an Accept header without JSON is no reason to refuse.
-        return super().perform_content_negotiation(request, force=True)
-
-
-class Playback(MediaView):
+class Playback(APIView):
     @extend_schema(responses={(200, "video/mp4"): bytes})
     def get(self, request: Request, video_id: int) -> HttpResponseBase:
         """The copy for browsers, in which frame n is shown at n / playback_rate seconds."""
         return _serve_derived(request, get_video(request.user, video_id).playback, "video/mp4")
 
 
-class Thumbnail(MediaView):
+class Thumbnail(APIView):
     @extend_schema(responses={(200, "image/jpeg"): bytes})
     def get(self, request: Request, video_id: int) -> HttpResponseBase:
         return _serve_derived(request, get_video(request.user, video_id).thumbnail, "image/jpeg")
 
 
-class Original(MediaView):
+class Original(APIView):
     @extend_schema(responses={(200, "application/octet-stream"): bytes})
     def get(self, request: Request, video_id: int) -> HttpResponseBase:
         """The file as it was added, under the name that it had."""
@@ -50,7 +42,7 @@ class Original(MediaView):
         return send_file(request, original_path(video), save_as=video.file_name)
 
 
-class Frame(MediaView):
+class Frame(APIView):
     @extend_schema(responses={(200, "image/jpeg"): bytes})
     def get(self, request: Request, video_id: int, frame: int) -> HttpResponse:
         """One frame of the original, upright and at full size. Frames count from 0."""
