@@ -79,7 +79,9 @@ class Diver(Guest):
             now = time.monotonic() - began
             if waiting := [click for at, click in shots[:MAX_BATCH] if at <= now]:
                 del shots[: len(waiting)]
-                for photo in self.browser.post(f"{url}clicks/", {"clicks": waiting})["photos"]:
+                scored = self.browser.post(f"{url}clicks/", {"clicks": waiting})
+                gap = scored["click_gap"]
+                for photo in scored["photos"]:
                     self.clicks[deal["id"], photo["number"]] = photo["index"], photo["x"], photo["points"]
                     self.waits.append(time.monotonic() - began - made[photo["number"]])
                 tick, free = now + TICK_SECONDS, now + gap

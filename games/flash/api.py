@@ -6,7 +6,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotator.projects.api_base import checked, written
-from games.flash import attempts, clicking, clips, confirming, selectors
+from games.flash import attempts, clicking, clips, confirming, pacing, selectors
 from games.flash import serializers as shapes
 from games.flash.access import get_attempt, get_flash_session, get_segment
 from games.guests import throttle
@@ -60,7 +60,7 @@ class Start(APIView):
     def post(self, request: Request, attempt_id: int) -> Response:
         """Start or resume the clock. When this answers, show picture `shown` and go on at `rate`."""
         started = written(shapes.FlashAttemptSerializer, attempts.start(get_attempt(request, attempt_id)))
-        return Response({**started, "click_gap": attempts.click_gap()})
+        return Response({**started, "click_gap": pacing.click_gap()})
 
 
 class Tick(APIView):
@@ -99,7 +99,8 @@ class Clicks(APIView):
         """
         throttle(request, "flash clicks")
         body = request.data  # read before the lock is taken
-        with transaction.atomic():
+        with pacing.scoring(), transaction.atomic():
             attempt = get_attempt(request, attempt_id, locked=True)
             photos = clicking.take(attempt, checked(shapes.FlashClicksSerializer, body)["clicks"])
-        return Response(written(shapes.FlashScoredSerializer, {"photos": photos, "score": attempt.score}))
+        scored = {"photos": photos, "score": attempt.score, "click_gap": pacing.click_gap()}
+        return Response(written(shapes.FlashScoredSerializer, scored))

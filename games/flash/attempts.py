@@ -1,11 +1,10 @@
 """A try's life: dealt, started, paused, ended. Doing any step twice is harmless."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotator.core.errors import InputError
@@ -18,8 +17,6 @@ from games.flash.models import UNDER_WAY, Attempt, AttemptState, Segment
 from games.flash.rules import clock, levels
 from games.models import Session
 
-CLICK_REQUESTS_A_SECOND = 30  # for each web process, which leaves it time for everything else
-LONGEST_LEVEL = timedelta(seconds=levels.level(1).seconds)
 _CHANGING = ["state", "shown", "clock", "clock_at", "pauses", "score", "click_count"]
 
 
@@ -102,18 +99,6 @@ def start(attempt: Attempt) -> Attempt:
         attempt.clock, attempt.clock_at = attempt.shown / attempt.rate, timezone.now()
         writing.update(attempt, *_CHANGING)
     return attempt
-
-
-@PreparedQuery
-def _playing(since: datetime) -> QuerySet[Attempt, int]:
-    begun = Attempt.objects.filter(stored=False, clock_at__gt=since, state=AttemptState.PLAYING)
-    return begun.order_by().values("state").annotate(count=Count("pk")).values_list("count", flat=True)
-
-
-def click_gap() -> float:
-    """Counted over the whole server. A try that was left stays "playing", so only recent ones count."""
-    playing = _playing.first(timezone.now() - LONGEST_LEVEL) or 0
-    return clock.click_gap(playing, CLICK_REQUESTS_A_SECOND * settings.WEB_WORKERS)
 
 
 @transaction.atomic(savepoint=False)

@@ -51,10 +51,14 @@ class FlashAttemptSerializer(serializers.Serializer):
     passed = serializers.BooleanField()
 
 
-class FlashStartedSerializer(FlashAttemptSerializer):
+class FlashPaceSerializer(serializers.Serializer):
     click_gap = serializers.FloatField(
         help_text="Seconds to leave between requests of clicks. It is 0 unless a crowd is playing."
     )
+
+
+class FlashStartedSerializer(FlashAttemptSerializer, FlashPaceSerializer):
+    pass
 
 
 class FlashDealSerializer(FlashAttemptSerializer):
@@ -106,7 +110,7 @@ class FlashClicksSerializer(serializers.Serializer):
     clicks = serializers.ListField(child=FlashClickSerializer(), min_length=1, max_length=MAX_BATCH)
 
 
-class FlashScoredSerializer(serializers.Serializer):
+class FlashScoredSerializer(FlashPaceSerializer):
     photos = FlashPhotoSerializer(many=True)
     score = serializers.IntegerField(help_text="Of this try.")
 

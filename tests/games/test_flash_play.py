@@ -2,13 +2,14 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+from django.core.cache import cache
 from PIL import Image
 
 from annotator.clicks.selectors import plays_of
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.rates import LocalRate
 from games import guests
-from games.flash import opening, players
+from games.flash import opening, pacing, players
 from games.flash.models import Attempt, Click
 from games.flash.rules.quality import Measure
 from tests.core.video.clips import number_on
@@ -48,10 +49,24 @@ def test_the_pictures_are_the_frames_that_clicks_are_tied_to_and_nothing_else_is
     assert set(diver.click(3)) == {"number", "index", "x", "y", "outcome", "points"}
 
 
+def test_a_player_in_mid_level_is_told_to_slow_down_as_a_crowd_arrives(project, clock, diver, monkeypatch):
+    def gap(cost):
+        monkeypatch.setattr(pacing, "_costs", [cost] * 9)
+        cache.clear()
+        return diver.post("clicks", clicks=[diver.sent])["click_gap"]
+
+    diver.begin().click(10)
+    assert gap(0.02) == 0
+    for number in range(4):
+        Diver(project, clock, f"diver-{number}").begin()
+    assert [gap(cost) for cost in (0.002, 0.02, 0.04)] == pytest.approx([0, 1, 2])
+
+
 def test_a_retried_request_is_harmless_and_a_replayed_click_earns_nothing(diver):
     first = diver.begin().click(10)
     assert first["points"] == 100
-    assert diver.post("clicks", clicks=[diver.sent] * 2) == {"photos": [first] * 2, "score": 100}
+    again = diver.post("clicks", clicks=[diver.sent] * 2)
+    assert (again["photos"], again["score"]) == ([first] * 2, 100)
     assert diver.click(10)["outcome"] == "repeat"
     diver.post("start")
     assert diver.click(100)["points"] == 100

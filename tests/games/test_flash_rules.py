@@ -165,4 +165,4 @@ def test_part_of_a_clip_is_where_fish_need_eyes():
 
 @pytest.mark.parametrize(("playing", "gap"), [(1, 0), (17, 0), (30, 0.5), (120, 2), (1000, clock.LATE / 2)])
 def test_only_a_crowd_is_asked_to_space_its_clicks(playing, gap):
-    assert clock.click_gap(playing, 60) == gap
+    assert clock.click_gap(playing, cost=0.002, cores=0.12) == pytest.approx(gap)

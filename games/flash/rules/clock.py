@@ -9,9 +9,9 @@ SHORTEST_GAP, LONGEST_GAP = 0.3, LATE / 2
 MAX_PAUSES = 20  # more would be a way to play frame by frame
 
 
-def click_gap(playing: int, requests_a_second: float) -> float:
-    """Seconds between one browser's requests of clicks, so that a crowd keeps to this rate."""
-    gap = playing / requests_a_second
+def click_gap(playing: int, cost: float, cores: float) -> float:
+    """Seconds between a browser's requests, each of `cost` seconds, so that a crowd keeps to these cores."""
+    gap = playing * cost / cores
     return min(gap, LONGEST_GAP) if gap >= SHORTEST_GAP else 0
 
 

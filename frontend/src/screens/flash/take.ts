@@ -128,7 +128,9 @@ export class Take extends Emitter {
     const clicks = this.album.waiting.slice(0, MAX_BATCH);
     if (clicks.length === 0) return;
     const before = this.album.score;
-    this.album.settle((await this.server.shoot(this.deal.id, clicks)).photos);
+    const scored = await this.server.shoot(this.deal.id, clicks);
+    this.gapMs = 1000 * scored.click_gap;
+    this.album.settle(scored.photos);
     const { score } = this.album;
     this.cues.emit(
       score === before ? "miss" : before < this.deal.target && score >= this.deal.target ? "opened" : "hit",

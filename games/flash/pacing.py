@@ -1,0 +1,45 @@
+"""How often browsers may send clicks, given the size of the crowd and the speed of this machine."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from statistics import median
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+
+from annotator.projects.prepared import PreparedQuery
+from games.flash.models import Attempt, AttemptState
+from games.flash.rules import clock, levels
+
+SCORING_SHARE = 0.05  # of a web process's time. HTTP, signing in and the database make it four times that.
+LONGEST_LEVEL = timedelta(seconds=levels.level(1).seconds)
+KEPT_SECONDS = 1
+_costs = deque([0.001], 100)  # processor seconds of the latest requests, after a first guess
+
+
+@contextmanager
+def scoring() -> Iterator[None]:
+    began = time.thread_time()
+    yield
+    _costs.append(time.thread_time() - began)
+
+
+@PreparedQuery
+def _playing(since: datetime) -> QuerySet[Attempt, int]:
+    """Over the whole server. A try that was left stays "playing", so only recent ones count."""
+    begun = Attempt.objects.filter(stored=False, clock_at__gt=since, state=AttemptState.PLAYING)
+    return begun.order_by().values("state").annotate(count=Count("pk")).values_list("count", flat=True)
+
+
+def _work_out_gap() -> float:
+    playing = _playing.first(timezone.now() - LONGEST_LEVEL) or 0
+    return clock.click_gap(playing, median(_costs), SCORING_SHARE * settings.WEB_WORKERS)
+
+
+def click_gap() -> float:
+    return cache.get_or_set("flash-click-gap", _work_out_gap, KEPT_SECONDS) or 0
