@@ -19,6 +19,8 @@ from tests.paths import ROOT
 
 START_SECONDS = 180
 
+COMMAND = sys.executable, "-m", "annotator"
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -95,11 +97,20 @@ class Site:
     log: Path
 
 
+def _settings(folder, environment):
+    return {**os.environ, "DATABASE_URL": "", "SHOALMARK_DATA": str(folder / "data"), **environment}
+
+
+def run_command(folder, *arguments, **environment):
+    """Any other command, on the data of `shoalmark(folder)`."""
+    given = _settings(folder, environment)
+    return subprocess.run([*COMMAND, *arguments], env=given, capture_output=True, text=True)
+
+
 @contextmanager
-def shoalmark(folder, *options, command=(sys.executable, "-m", "annotator"), **environment):
+def shoalmark(folder, *options, command=COMMAND, **environment):
     """`shoalmark serve` on an empty data folder, as a user starts it."""
-    log = folder / "serve.log"
-    environment = {**os.environ, "DATABASE_URL": "", "SHOALMARK_DATA": str(folder / "data"), **environment}
+    log, environment = folder / "serve.log", _settings(folder, environment)
     arguments = [*command, "serve", "--port", "0", *options]
     with (
         log.open("w") as output,

@@ -1,9 +1,5 @@
 """An expert settles disputes in the browser."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -197,8 +193,8 @@ def test_rulings_on_two_annotations_stand_after_a_third_person_submits(two_annot
     clip, *files = two_annotations
 
     def command(*arguments):
-        environment = {**os.environ, "DATABASE_URL": "", "SHOALMARK_DATA": str(tmp_path / "data")}
-        subprocess.run([sys.executable, "-m", "annotator", *arguments], env=environment, check=True)
+        done = servers.run_command(tmp_path, *arguments)
+        assert done.returncode == 0, done.stderr
 
     with servers.shoalmark(tmp_path) as site:
         page = new_page(site.address)
