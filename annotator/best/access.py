@@ -3,9 +3,9 @@
 from django.shortcuts import get_object_or_404
 
 from annotator.best.models import BestGroundTruth
-from annotator.groundtruth.access import require_sighted
-from annotator.projects.access import Visitor, require
-from annotator.projects.models import Role
+from annotator.groundtruth.access import has_blind_task, require_sighted
+from annotator.projects.access import Visitor, require, role_of
+from annotator.projects.models import Role, User
 from annotator.videos.access import get_video
 from annotator.videos.models import Video
 
@@ -24,3 +24,8 @@ def get_video_to_judge(user: Visitor, video_id: int) -> Video:
     video = get_video(user, video_id, ROLE)
     require_sighted(user, Video.objects.filter(pk=video.pk))
     return video
+
+
+def may_judge(user: User, video: Video) -> bool:
+    """Whether `get_video_to_judge` would let them in, for a panel that shows or links to such things."""
+    return (role_of(user, video.project_id) or 0) >= ROLE and not has_blind_task(user, video)

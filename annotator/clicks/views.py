@@ -5,11 +5,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
-from annotator.best.access import ROLE, get_video_to_judge
+from annotator.best.access import ROLE, get_video_to_judge, may_judge
 from annotator.clicks import heatmap, queueing, selectors, services
 from annotator.clicks.models import Method
 from annotator.core.errors import InputError
-from annotator.projects.access import role_of, user_of
+from annotator.groundtruth.access import is_admin
+from annotator.projects.access import user_of
 from annotator.projects.models import Role
 from annotator.projects.slots import panel
 from annotator.videos.access import get_video
@@ -43,8 +44,7 @@ def choose_method(request: HttpRequest, video_id: int) -> HttpResponse:
 
 @panel("video", "clicks/panel.html", order=35)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    role = role_of(request.user, video.project_id) or 0
-    if role < ROLE or not (totals := heatmap.totals(video))["plays"]:
+    if not may_judge(user_of(request), video) or not (totals := heatmap.totals(video))["plays"]:
         return None
     last = selectors.last_run(video)
     return {
@@ -54,5 +54,5 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
         "fish": last.ground_truth.tracks.count() if last and last.ground_truth else 0,
         "job": queueing.last_job(video),
         "method": selectors.method_of(video.project),
-        "methods": Method.choices if role == Role.ADMIN else (),
+        "methods": Method.choices if is_admin(user_of(request), video) else (),
     }

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from annotator.best.access import may_judge
 from annotator.best.releases.models import Release
 from annotator.best.releases.selectors import current_versions
 from annotator.best.selectors import current
@@ -15,7 +16,7 @@ from annotator.evaluation.access import ROLE, get_evaluation, may_delete
 from annotator.evaluation.forms import EvaluateForm
 from annotator.evaluation.models import Evaluation
 from annotator.groundtruth.access import ground_truths_of
-from annotator.projects.access import get_project, role_of, user_of
+from annotator.projects.access import get_project, user_of
 from annotator.projects.sending import attachment, send_table
 from annotator.projects.slots import panel
 from annotator.videos.access import get_video
@@ -114,9 +115,7 @@ def delete(request: HttpRequest, evaluation_id: int) -> HttpResponse:
 
 @panel("video", "evaluation/video_panel.html", order=55)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    if (role_of(request.user, video.project_id) or 0) < ROLE or not (
-        (best := current(video)) and best.people
-    ):
+    if not may_judge(user_of(request), video) or not ((best := current(video)) and best.people):
         return None
     return {"video": video, "ground_truths": ground_truths_of(user_of(request), video)}
 

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from annotator.best.access import may_judge
 from annotator.best.releases.access import get_release
 from annotator.best.releases.models import Release
 from annotator.best.selectors import current
@@ -149,7 +150,7 @@ def _job_page(request: HttpRequest, job: Job, refused: ImportOptionsForm | None 
 
 @panel("video-results", "exchange/video_panel.html", order=60)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    if (role_of(request.user, video.project_id) or 0) < ROLE:
+    if (role_of(request.user, video.project_id) or 0) < ROLE or not may_judge(user_of(request), video):
         return None
     best = current(video)
     return {"video": video, "has_best": bool(best and best.people), "formats": OFFERED.values()}

@@ -8,12 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from annotator.best.access import get_video_to_judge
+from annotator.best.access import get_video_to_judge, may_judge
 from annotator.core.survey import plots
 from annotator.core.survey.samples import Sample, taxa_seen
 from annotator.core.survey.taxa import richness
 from annotator.groundtruth.access import require_sighted
-from annotator.projects.access import get_project, role_of
+from annotator.projects.access import get_project, role_of, user_of
 from annotator.projects.models import Project, Role
 from annotator.projects.slots import panel
 from annotator.surveys import rows, selectors
@@ -148,5 +148,5 @@ def video_page(request: HttpRequest, video_id: int) -> HttpResponse:
 
 @panel("video-results", "surveys/video_panel.html", order=55)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    may_see = (role_of(request.user, video.project_id) or 0) >= ROLE
+    may_see = may_judge(user_of(request), video)
     return {"video": video} if may_see and video.best_ground_truths.exists() else None

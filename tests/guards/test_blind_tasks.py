@@ -1,5 +1,6 @@
 """While someone has a blind task on a video, nothing hands them the detector's work on it."""
 
+import re
 from dataclasses import asdict
 
 import pytest
@@ -101,3 +102,31 @@ def test_an_expert_sees_nobody_elses_fish_in_the_browser(worked, client, video, 
     assert "Objects over time" in client.get(page).text
     assert [url for url in urls if REFUSAL in client.get(url).text] == []
     assert client.get(other).status_code == 200
+
+
+def test_the_videos_page_links_to_nothing_that_refuses(worked, client, video, admin):
+    blindfold(video, admin)
+    page = client.get(reverse("videos:detail", args=[video.pk])).text
+    links = set(re.findall(r'<a [^>]*href="(/(?!api/)[^"#]*)', page))
+    assert len(links) > 10
+    assert [link for link in links if REFUSAL in client.get(link).text] == []
+    assert "Download the best ground truth" not in page
+
+
+def test_the_projects_disputes_leave_that_video_out(client, project, video, admin, annotator):
+    other = make_video(project, "other")
+    for each in (video, other):
+        submit(each, "admin", swim())
+        submit(each, "annotator")
+        consolidate(each)
+    client.force_login(admin)
+
+    def listed():
+        rows = client.get(reverse("best:api-project-disputes", args=[project.pk])).json()["results"]
+        shown = client.get(reverse("best:disputes", args=[project.pk])).context["disputes"]
+        assert {row["video"] for row in rows} == {each.best.video_id for each in shown}
+        return {row["video"] for row in rows}
+
+    assert listed() == {video.pk, other.pk}
+    blindfold(video, admin)
+    assert listed() == {other.pk}

@@ -2,9 +2,8 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from annotator.best.access import ROLE
+from annotator.best.access import may_judge
 from annotator.best.quality import dashboard, people
-from annotator.groundtruth.access import has_blind_task
 from annotator.projects.access import role_of, user_of
 from annotator.projects.models import Project, Role
 from annotator.projects.slots import panel
@@ -21,7 +20,7 @@ def own_figures(request: HttpRequest, project: Project) -> dict[str, Any] | None
 
 @panel("video-results", "quality/video_panel.html", order=35)
 def objects_over_time(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    if (role_of(request.user, video.project_id) or 0) < ROLE or has_blind_task(user_of(request), video):
+    if not may_judge(user_of(request), video):
         return None
     timeline = dashboard.timeline(video)
     return {"video": video, "timeline": timeline} if timeline else None

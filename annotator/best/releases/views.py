@@ -6,14 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 
-from annotator.best.access import ROLE, get_best
+from annotator.best.access import ROLE, get_best, may_judge
 from annotator.best.models import BestGroundTruth
 from annotator.best.releases import citation, selectors, services
 from annotator.best.releases.access import get_release
 from annotator.best.releases.forms import ReleaseForm
 from annotator.best.selectors import statuses
 from annotator.core.errors import InputError
-from annotator.projects.access import get_project, role_of, user_of
+from annotator.projects.access import get_project, user_of
 from annotator.projects.models import Project
 from annotator.projects.slots import panel
 from annotator.projects.tags import absolute
@@ -86,7 +86,7 @@ def detail(request: HttpRequest, release_id: int) -> HttpResponse:
 
 @panel("video-results", "releases/panel.html", order=35)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    if (role_of(request.user, video.project_id) or 0) < ROLE:
+    if not may_judge(user_of(request), video):
         return None
     versions = list(video.best_ground_truths.filter(people__gt=0)[:2])
     released = video.released.select_related("release").defer("packed").order_by("-pk")

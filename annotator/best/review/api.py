@@ -38,7 +38,7 @@ class Disputes(generics.ListAPIView):
             else get_project(user, where["project_id"], ROLE)
         )
         query = _checked(serializers.DisputeQuerySerializer, self.request.query_params)
-        return selectors.disputes(subject, settled=query["settled"])
+        return selectors.disputes_for(user, subject, settled=query["settled"])
 
 
 class DisputeDetail(APIView):

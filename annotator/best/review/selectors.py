@@ -8,9 +8,11 @@ from annotator.best.models import BestGroundTruth
 from annotator.best.review import store
 from annotator.best.review.models import Dispute, Ruling
 from annotator.core.annotation import Track
+from annotator.groundtruth.access import blind_tasks
 from annotator.groundtruth.edit_serializers import MAX_INTEGER
 from annotator.groundtruth.rows import Json
 from annotator.groundtruth.windows import window_of
+from annotator.projects.access import Visitor
 from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
@@ -39,6 +41,14 @@ def disputes(subject: Video | Project, *, settled: bool | None = None) -> QueryS
     rows = Dispute.objects.filter(best__in=BestGroundTruth.objects.current_in(subject))
     rows = rows if settled is None else _that_are(rows, settled=settled)
     return _with_ruling(rows).select_related("best__video").defer("packed", "people")
+
+
+def disputes_for(
+    user: Visitor, subject: Video | Project, *, settled: bool | None = None
+) -> QuerySet[Dispute]:
+    """Less those of any video on which this user has a blind task."""
+    blind = list(blind_tasks(user).values_list("video", flat=True))
+    return disputes(subject, settled=settled).exclude(best__video__in=blind)
 
 
 def open_counts(versions: Sequence[BestGroundTruth]) -> dict[int, int]:

@@ -10,6 +10,7 @@ from annotator.best.review import gold, selectors
 from annotator.best.review.access import get_for_review
 from annotator.best.review.models import Dispute, Question
 from annotator.best.selectors import statuses
+from annotator.groundtruth.access import blind_tasks
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.access import get_project, user_of
 from annotator.videos.models import VideoState
@@ -18,7 +19,7 @@ from annotator.videos.models import VideoState
 @require_GET
 def dispute_list(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
-    unsettled = disputes = selectors.disputes(project, settled=False)
+    unsettled = disputes = selectors.disputes_for(request.user, project, settled=False)
     if (kind := request.GET.get("kind")) in Question.values:
         disputes = disputes.filter(kind=kind)
     # Sorting ids alone is quicker, and so is counting every dispute than finding the settled ones.
@@ -31,7 +32,8 @@ def dispute_list(request: HttpRequest, project_id: int) -> HttpResponse:
         "disputes": shown.defer("packed", "people"),
         "kinds": Question.choices,
         "kind": kind,
-        "settled": selectors.disputes(project).count() - still_open,
+        "blind": blind_tasks(request.user).filter(video__project=project).exists(),
+        "settled": selectors.disputes_for(request.user, project).count() - still_open,
     }
     return render(request, "best/disputes.html", context)
 
@@ -43,7 +45,7 @@ def review(request: HttpRequest, video_id: int) -> HttpResponse:
     (status,) = statuses([video])
     if not (status.best and status.best.people and video.state == VideoState.READY):
         return redirect("best:play", video.pk)  # which says what is missing
-    others = selectors.disputes(video.project, settled=False).exclude(best=status.best)
+    others = selectors.disputes_for(request.user, video.project, settled=False).exclude(best=status.best)
     worst = others.filter(best__video__state=VideoState.READY).first()
     props = screen.props(status.best, status, [status.best]) | {
         "dispute": request.GET.get("dispute"),
