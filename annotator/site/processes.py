@@ -53,10 +53,10 @@ def listen(host: str, port: int) -> socket.socket:
 def web(listener: socket.socket) -> Service:
     arguments = [
         *("gunicorn", "annotator.config.wsgi", f"--bind=fd://{listener.fileno()}", "--preload"),
-        *(f"--workers={settings.WEB_WORKERS}", f"--threads={WEB_THREADS}", "--worker-class=gthread"),
+        *(f"--workers={settings.WEB_WORKERS}", f"--threads={WEB_THREADS}"),
         *("--timeout=120", f"--graceful-timeout={STOP_SECONDS - 1}", "--log-level=warning"),
         *("--no-control-socket", f"--keep-alive={KEEP_ALIVE_SECONDS}"),
-        "--config=python:annotator.site.cores",
+        *("--config=python:annotator.site.cores", "--worker-class=annotator.site.connections.Worker"),
     ]
     return Service("web server", arguments, (listener.fileno(),))
 
