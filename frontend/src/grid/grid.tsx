@@ -129,13 +129,13 @@ export function Grid<Mark>({ tiles, marks, view, look, onPress, zoomTools }: Pro
           );
         })}
       </div>
-      {marks.seen > 0 && marks.seen < marks.cut && (
+      {marks.seen > 0 && marks.below > 0 && (
         <button
           type="button"
           class="tiles-more"
           onClick={() => room.current?.scrollBy(0, height - rowHeight)}
         >
-          ↓ {marks.cut - marks.seen} more below
+          ↓ {marks.below} more below
         </button>
       )}
       {zoomed && (

@@ -25,6 +25,8 @@ export class Marks<Mark> extends Emitter {
   gestures = 0;
   /** How many tiles have been scrolled into view. */
   seen = 0;
+  /** The ids of the pictures that have arrived. Nobody has judged any other. */
+  readonly loaded = new Set<number>();
   private state: State<Mark>;
   private stroke: Stroke<Mark> | null = null;
   /** Where Shift extends from. */
@@ -52,6 +54,11 @@ export class Marks<Mark> extends Emitter {
     return this.state.cut;
   }
 
+  /** How many tiles above the cut have yet to be scrolled into view. */
+  get below(): number {
+    return Math.max(this.cut - this.seen, 0);
+  }
+
   at(place: number): Mark | undefined {
     return markIn(this.state, place);
   }
@@ -70,6 +77,11 @@ export class Marks<Mark> extends Emitter {
     const seen = Math.min(count, this.count);
     if (seen <= this.seen) return;
     this.seen = seen;
+    this.emit();
+  }
+
+  arrive(picture: number): void {
+    this.loaded.add(picture);
     this.emit();
   }
 

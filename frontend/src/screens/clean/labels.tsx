@@ -68,7 +68,7 @@ export function Labels({ cleaning, turn, field }: Props) {
         <img
           src={representative.url}
           alt="The representative"
-          onLoad={() => turn.arrive(representative.id)}
+          onLoad={() => turn.marks.arrive(representative.id)}
         />
         {badRepresentative && <Tag look={LOOKS.bad} />}
       </div>

@@ -52,7 +52,7 @@ function Pictures({ cleaning, turn, commands }: { cleaning: Cleaning; turn: Turn
         tiles={screen.crops.map(({ id, url, moment }) => ({
           id,
           moment,
-          content: <img src={url} alt="" onLoad={() => turn.arrive(id)} />,
+          content: <img src={url} alt="" onLoad={() => turn.marks.arrive(id)} />,
         }))}
         marks={marks}
         view={cleaning.view}

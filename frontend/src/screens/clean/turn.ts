@@ -10,7 +10,6 @@ export class Turn {
   readonly id: number;
   readonly marks: Marks<Mark>;
   badRepresentative = false;
-  private readonly loaded = new Set<number>();
 
   constructor(
     public screen: Screen,
@@ -27,7 +26,7 @@ export class Turn {
 
   /** How many crops the label will go to. */
   get kept(): number {
-    return this.unmarked.filter((id) => this.loaded.has(id)).length;
+    return this.unmarked.filter((id) => this.marks.loaded.has(id)).length;
   }
 
   private get unmarked(): number[] {
@@ -35,12 +34,6 @@ export class Turn {
     const places = this.marks.where(undefined).filter((place) => place < this.judged);
     const ids = places.flatMap((place) => crops[place]?.id ?? []);
     return this.badRepresentative ? ids : [representative.id, ...ids];
-  }
-
-  /** Nobody has judged a crop whose picture has not arrived. */
-  arrive(crop: number): void {
-    this.loaded.add(crop);
-    this.marks.emit();
   }
 
   /** Whether there is nothing to save yet, because no picture has arrived. */
@@ -72,7 +65,7 @@ export class Turn {
       different: marked("different"),
       bad: [...(this.badRepresentative ? [representative.id] : []), ...marked("bad")],
       ignore_from: crops[this.judged]?.id ?? null,
-      unloaded: this.unmarked.filter((id) => !this.loaded.has(id)),
+      unloaded: this.unmarked.filter((id) => !this.marks.loaded.has(id)),
       label: this.kept && typeof label === "number" ? label : null,
       new_label: this.kept && typeof label === "string" ? label : null,
       clicks: this.marks.gestures + 1,

@@ -31,7 +31,7 @@ function Pictures({ naming, turn }: { naming: Naming; turn: Turn }) {
         tiles={sheet.crops.map(({ id, url, moment }) => ({
           id,
           moment,
-          content: <img src={url} alt="" onLoad={() => turn.arrive(id)} />,
+          content: <img src={url} alt="" onLoad={() => turn.marks.arrive(id)} />,
         }))}
         marks={marks}
         view={naming.view}

@@ -17,7 +17,7 @@ interface Props {
 export function Names({ naming, turn, field }: Props) {
   const [query, setQuery] = useState("");
   const { names, either, selected, sheet, marks, missing } = turn;
-  const below = marks.count - marks.seen;
+  const { below } = marks;
   const typed = query.trim();
   const offer = (name: string) => {
     turn.offer(name);

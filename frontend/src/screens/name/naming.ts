@@ -66,7 +66,7 @@ export class Naming {
     if (!turn?.complete) return;
     const { marks } = turn;
     this.view.zoom(false);
-    if (marks.seen < marks.count) marks.moveTo(marks.seen + this.view.page - 1);
+    if (marks.below) marks.moveTo(marks.seen + this.view.page - 1);
     else if (!turn.missing) void this.deck.submit(turn.answer(this.deck.seconds));
   }
 

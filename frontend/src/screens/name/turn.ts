@@ -18,7 +18,6 @@ export class Turn {
   names: Names | null = null;
   /** The A of "A or B", while B is being chosen. */
   either: string | null = null;
-  private readonly loaded = new Set<number>();
 
   constructor(
     readonly sheet: Sheet,
@@ -40,12 +39,7 @@ export class Turn {
   /** How many pictures have not arrived, and are not marked bad. Nobody can vouch for those. */
   get missing(): number {
     const { crops } = this.sheet;
-    return crops.filter(({ id }, place) => !this.loaded.has(id) && this.marks.at(place) !== BAD).length;
-  }
-
-  arrive(crop: number): void {
-    this.loaded.add(crop);
-    this.marks.emit();
+    return crops.filter(({ id }, place) => !this.marks.loaded.has(id) && this.marks.at(place) !== BAD).length;
   }
 
   offer(either: string | null): void {
