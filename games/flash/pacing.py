@@ -1,5 +1,6 @@
 """How often browsers may send clicks, given the size of the crowd and the speed of this machine."""
 
+import os
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -38,7 +39,8 @@ def _playing(since: datetime) -> QuerySet[Attempt, int]:
 
 def _work_out_gap() -> float:
     playing = _playing.first(timezone.now() - LONGEST_LEVEL) or 0
-    return clock.click_gap(playing, median(_costs), SCORING_SHARE * settings.WEB_WORKERS)
+    cores = min(settings.WEB_WORKERS, os.cpu_count() or 1)
+    return clock.click_gap(playing, median(_costs), SCORING_SHARE * cores)
 
 
 def click_gap() -> float:

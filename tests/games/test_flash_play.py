@@ -1,3 +1,4 @@
+import os
 from io import BytesIO
 
 import numpy as np
@@ -55,6 +56,7 @@ def test_a_player_in_mid_level_is_told_to_slow_down_as_a_crowd_arrives(project, 
         cache.clear()
         return diver.post("clicks", clicks=[diver.sent])["click_gap"]
 
+    monkeypatch.setattr(os, "cpu_count", lambda: 16)  # more than the two web processes
     diver.begin().click(10)
     assert gap(0.02) == 0
     for number in range(4):
