@@ -67,6 +67,8 @@ def detail(request: HttpRequest, video_id: int) -> HttpResponse:
         "project": video.project,
         "video": video,
         "job": job,
+        # Until then the page is fetched every second, so it leaves its panels for the reload at the end.
+        "settled": bool(video.playback) or not (job and job.active),
         "props": {"video": player_props(video)},
         "can_edit": role_of(request.user, video.project_id) == Role.ADMIN,
     }
