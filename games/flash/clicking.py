@@ -49,9 +49,8 @@ def take(attempt: Attempt, sent: Sequence[Mapping[str, Any]]) -> list[Any]:
     """For a locked try. A click whose number is known gets its first answer again, and changes nothing."""
     now = timezone.now()
     known: dict[int, Any] = {row.number: row for row in photos_of(attempt.pk)}
-    earlier = [
-        Shot(c.index / attempt.rate, c.x, c.y, c.fish) for c in known.values() if c.outcome != Outcome.TIMING
-    ]
+    real = [each for each in known.values() if each.outcome != Outcome.TIMING]
+    earlier = [Shot(each.index / attempt.rate, each.x, each.y, each.fish) for each in real[-MEMORY:]]
     new = [Click(attempt_id=attempt.pk, **each) for each in sent]
     if new := [each for each in new if known.setdefault(each.number, each) is each]:
         _check(attempt, new)

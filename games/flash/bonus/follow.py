@@ -3,6 +3,7 @@
 import random
 from base64 import b64encode
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from django.db.models import QuerySet
@@ -17,6 +18,7 @@ from games.flash.bonus.models import Kind
 from games.flash.bonus.rounds import Json
 from games.flash.clips import pictures
 from games.flash.models import Clip
+from games.flash.rules.reference import Reference
 from games.models import Session
 
 CLIPS_SEARCHED, ENOUGH_SWIMS = 60, 30
@@ -30,11 +32,17 @@ def _searched(project: int) -> QuerySet[Clip]:
     return clips.with_fish(project).defer("packed_reference")[:CLIPS_SEARCHED]
 
 
+@lru_cache(CLIPS_SEARCHED)
+def _swims(packed: bytes, size: tuple[int, int]) -> list[rules.Swim]:
+    """A crowd that began together reaches this level together, and is dealt from the same clips."""
+    return rules.swims(Reference.unpack(packed), size)
+
+
 def _choose(session: Session) -> tuple[Clip, rules.Swim]:
     """A swim that the player has already followed is a last resort."""
     found: list[tuple[Clip, rules.Swim]] = []
     for clip in _searched(session.arcade.project_id):
-        found += [(clip, swim) for swim in rules.swims(clip.reference, (clip.width, clip.height))]
+        found += [(clip, swim) for swim in _swims(bytes(clip.packed_reference), (clip.width, clip.height))]
         if len(found) >= ENOUGH_SWIMS:
             break
     if not found:
