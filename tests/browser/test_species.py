@@ -1,6 +1,7 @@
 """Cleaning and naming, on generated footage and with a scripted person."""
 
 from dataclasses import replace
+from threading import Event
 
 import numpy as np
 import pytest
@@ -97,6 +98,9 @@ def test_species_given_to_video_crops_reach_the_export(page_for, project, annota
 def test_marks_outlast_a_dead_network_and_can_be_taken_back(page_for, project, annotator, clusters):
     page = page_for(annotator)
     sorter = Sorter(page, {})
+    # Routed before the page loads: a request made just after a page's first route can slip past it.
+    offline = Event()
+    page.route(ANSWERS, lambda route: route.abort() if offline.is_set() else route.continue_())
     page.goto(f"/projects/{project.pk}/identify/clean/?cluster={clusters[0].pk}")
     first, crops = sorter.screen(), ids(sorter.tiles)
     sorter.tiles.nth(0).click()
@@ -111,11 +115,11 @@ def test_marks_outlast_a_dead_network_and_can_be_taken_back(page_for, project, a
     marks = ["", "Different", "Different", "Different", "Bad image", "", "Ignored", "Ignored"]
     expect(sorter.tiles).to_have_text(marks)
 
-    page.route(ANSWERS, lambda route: route.abort())
+    offline.set()
     page.keyboard.press("n")
     expect(page.get_by_text("1 not saved yet")).to_be_visible()
     assert not Vote.objects.exists()
-    page.unroute(ANSWERS)
+    offline.clear()
     assert sorter.screen() != first
     answers = dict(Vote.objects.values_list("crop", "answer"))
     assert [answers.get(crop) for crop in crops] == ["is", *["is_not"] * 3, "bad", "is", None, None]
@@ -126,13 +130,13 @@ def test_marks_outlast_a_dead_network_and_can_be_taken_back(page_for, project, a
     assert sorter.screen() == first
     assert not Vote.objects.exists()
 
-    page.route(ANSWERS, lambda route: route.abort())
+    offline.set()
     page.keyboard.press("/")
     page.keyboard.type("<b>striped")
     page.keyboard.press("Enter")
     expect(page.get_by_text("1 not saved yet")).to_be_visible()
     page.goto("/")
-    page.unroute(ANSWERS)
+    offline.clear()
     page.goto(f"/projects/{project.pk}/identify/clean/")
     expect(page.locator(".choice")).to_contain_text("<b>striped")
     assert Vote.objects.filter(label__name="<b>striped", answer="is").count() == 3
