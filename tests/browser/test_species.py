@@ -98,7 +98,7 @@ def test_species_given_to_video_crops_reach_the_export(page_for, project, annota
 def test_marks_outlast_a_dead_network_and_can_be_taken_back(page_for, project, annotator, clusters):
     page = page_for(annotator)
     sorter = Sorter(page, {})
-    # Routed before the page loads: a request made just after a page's first route can slip past it.
+    # Routed before the page loads: a route added just before a request may not catch it.
     offline = Event()
     page.route(ANSWERS, lambda route: route.abort() if offline.is_set() else route.continue_())
     page.goto(f"/projects/{project.pk}/identify/clean/?cluster={clusters[0].pk}")
