@@ -1,24 +1,27 @@
 """Accuracy, time and memory of consensus, with simulated annotators.
 
-`python -m benchmarks.consensus [accuracy] [speed]`
+`python -m benchmarks.consensus [accuracy] [ways] [speed] [--train]`
 """
 
+import argparse
 import resource
-import sys
 import time
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from annotator.core.annotation import Annotation, Scope, Track
-from annotator.core.consensus import Opinion, fuse
+from annotator.core.consensus import Opinion, disputes, fuse, rulings
 from annotator.core.consensus.crowd import Answer, aggregate_shapes
 from annotator.core.coverage import Coverage
 from annotator.core.demo import PROFILES, Reef, simulate
+from annotator.core.demo.annotators import Profile
 from annotator.core.linking import link
 from annotator.core.metrics.boxes import Tally, tally
-from benchmarks import lifeclef
+from annotator.core.survey.maxn import peaks, sightings
+from benchmarks import lifeclef, ways
 
 PEOPLE, FISH_IN_VIEW, TRACK_FRAMES = 5, 10, 200
 ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
@@ -95,23 +98,77 @@ def accuracy(label: str, scenes: Sequence[Scene], crowd: Sequence[str]) -> None:
     print(f"  mean confidence {stated / ours.given:.3f}, share that are right {ours.precision:.3f}")
 
 
+def maxns(annotation: Annotation) -> Counter[str | None]:
+    return Counter({taxon: peak.maxn for taxon, peak in peaks(sightings(annotation.tracks)).items()})
+
+
+def way_of_working(team: str, scenes: Sequence[Scene], profiles: Sequence[Profile], guessed: bool) -> str:
+    """Nobody states how they worked. `guessed` is work that comes as files which name no frames looked at.
+
+    People beyond the team's three work as its first does. Where nobody tracks, F1 is against the true boxes
+    of the species and frames that they chose.
+    """
+    boxes, errors, doubted, asked = Tally(), [], [], 0
+    for seed, (truth, size) in enumerate(scenes):
+        opinions, due = [], defaultdict(set)
+        team_ways = ways.teams(sorted(maxns(truth), key=str))[team]
+        for n, (profile, way) in enumerate(zip(profiles, [*team_ways, team_ways[0]], strict=False)):
+            tracks = way(simulate(truth, profile, 10 * seed + n, size), np.random.default_rng([seed, n]))
+            work = replace(truth, tracks=tuple(tracks), coverage_is_guess=guessed)
+            opinions.append(Opinion(str(n), str(n), work))
+            for track in tracks if profile != PROFILES["spammer"] else ():
+                due[track.taxon].update(track.frames.tolist())
+        consensus = fuse(opinions)
+        found = disputes.find(consensus, opinions, rulings.apply(consensus))
+        true, merged = maxns(truth), maxns(consensus.annotation)
+        for taxon in true | merged:
+            errors.append(abs(merged[taxon] - true[taxon]))
+            doubted.append(taxon in found.unsettled)
+        asked += len(found.disputes)
+        marked = tuple(track.take(np.isin(track.frames, [*due[track.taxon]])) for track in truth.tracks)
+        boxes += tally(
+            truth if ways.tracks_everything(team) else replace(truth, tracks=marked), consensus.annotation
+        )
+    wrong, unsettled = np.array(errors) > 0, np.array(doubted)
+    f1 = "-" if "dots" in team else f"{boxes.f1:.3f}"  # a dot has no overlap to score
+    return (
+        f"F1 {f1}, MaxN right for {(~wrong).sum()} of {len(wrong)}, error {np.mean(errors):.2f}, "
+        f"{unsettled.sum()} unsettled, {(wrong & ~unsettled).sum()} wrong and settled, {asked} disputes"
+    )
+
+
+def ways_of_working(split: str) -> None:
+    scenes = list(real_tracks(split))
+    crowds = {
+        "entirely correct": [Profile()] * 3,
+        "typical": [PROFILES["typical"]] * 3,
+        "careful, and a spammer": [*[PROFILES["careful"]] * 3, PROFILES["spammer"]],
+    }
+    for label, profiles in crowds.items():
+        for guessed in (True, False):
+            print(f"Three simulated people, {label}, {'by import' if guessed else 'who watched it all'}:")
+            for team in ways.teams([]):
+                print(f"  {team}: {way_of_working(team, scenes, profiles, guessed)}")
+
+
 def real_tracks(split: str) -> Iterator[Scene]:
     for clip in lifeclef.clips(split):
         # These boxes are all the fish there are for a simulated person, named or not.
-        yield replace(clip.truth, scope=Scope.ALL), clip.footage.size
+        tracks = (replace(track, key=str(number)) for number, track in enumerate(clip.truth.tracks))
+        yield replace(clip.truth, tracks=tuple(tracks), scope=Scope.ALL), clip.footage.size
 
 
-def accuracies() -> None:
+def accuracies(split: str) -> None:
     reefs = [Reef(seed, frame_count=300) for seed in range(5)]
     generated = [(reef.truth(), reef.size) for reef in reefs]
-    real = list(real_tracks("test"))
+    real = list(real_tracks(split))
     for crowd in CROWDS:
         accuracy("LifeCLEF tracks", real, crowd)
     for crowd in CROWDS[:2]:
         accuracy("Generated contours", generated, crowd)
 
 
-def speed() -> None:
+def speed(split: str) -> None:
     for contours in (False, True):
         small, large = seconds(1_000, contours), seconds(10_000, contours)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
@@ -123,5 +180,10 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("speed", "accuracy"):
-        {"speed": speed, "accuracy": accuracies}[part]()
+    parts = {"speed": speed, "accuracy": accuracies, "ways": ways_of_working}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--train", action="store_true", help="the clips that settings are chosen on")
+    given = parser.parse_args()
+    for part in given.parts:
+        parts[part]("train" if given.train else "test")

@@ -19,25 +19,28 @@ SHAPES = (1, 1000)  # how many videos share the objects
 def add_video(project, name, objects, taxa, chance):
     from django.db import connection
 
-    from annotator.best.models import BestObject, BestTrack
+    from annotator.best.models import BestObject, BestTrack, Listing
     from tests.factories import make_video
 
     frames = objects // FISH_IN_VIEW
     video = make_video(project, name, frame_count=frames + TRACK_FRAMES)
     best = video.best_ground_truths.create(version=1, object_count=objects)
     tracks = BestTrack.objects.bulk_create(
-        BestTrack(best=best, key=f"t{n}", taxon_id=taxon)
-        for n, taxon in enumerate(chance.choice(taxa, objects // TRACK_FRAMES).tolist())
+        BestTrack(video=video, taxon_id=taxon, stop=video.frame_count)
+        for taxon in chance.choice(taxa, objects // TRACK_FRAMES).tolist()
+    )
+    Listing.objects.bulk_create(
+        Listing(best=best, track=track, key=f"t{n}") for n, track in enumerate(tracks)
     )
     rows = (
-        (best.pk, track.pk, start + n, n, chance.random(), False, False, b"")
+        (track.pk, start + n, n, chance.random(), False, False, b"")
         for track, start in zip(tracks, chance.integers(frames, size=len(tracks)).tolist(), strict=True)
         for n in range(TRACK_FRAMES)
     )
     connection.cursor().executemany(
-        f"INSERT INTO {BestObject._meta.db_table} (best_id, track_id, frame, x, confidence, occluded, ruled,"
+        f"INSERT INTO {BestObject._meta.db_table} (track_id, frame, x, confidence, occluded, ruled,"
         " sources, y, w, h, origin, count, support, looked)"
-        " VALUES (%s, %s, %s, %s, %s, %s, %s, %s, 9, 40, 20, 0, 1, 1, 1)",
+        " VALUES (%s, %s, %s, %s, %s, %s, %s, 9, 40, 20, 0, 1, 1, 1)",
         rows,
     )
 
@@ -46,7 +49,8 @@ def measure(videos):
     from django.db import transaction
     from django.test import Client
 
-    from annotator.jobs.registry import announce
+    from annotator.behaviours import tables
+    from annotator.behaviours.models import Source
     from annotator.projects.models import Role
     from annotator.projects.services import create_project
     from tests.factories import make_member
@@ -72,7 +76,7 @@ def measure(videos):
 
     began = time.process_time()
     for video in project.videos.all():
-        announce("best.built", video)  # as consolidation does
+        tables.prepare(Source.BEST, video.best_ground_truths.get().pk)  # consolidation makes this table
     times = (time.process_time() - began, timed("count", "pair"), slowest("count"), slowest("matches"))
     print(f"| {videos:,} | {' | '.join(f'{seconds:.2f} s' for seconds in times)} |", flush=True)
 

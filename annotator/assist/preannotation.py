@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
+import numpy as np
 from django.db import transaction
 
 from annotator.assist.detectors import Detector, detector_of
 from annotator.assist.models import Chunk, Findings
 from annotator.assist.selectors import findings_of, latest_run
-from annotator.core.annotation import Annotation
+from annotator.core.annotation import Annotation, Origin
 from annotator.core.packing import pack_annotation, unpack_annotation
 from annotator.core.progress import Progress, share, silent
 from annotator.core.reruns import with_lineages, within
@@ -59,13 +61,13 @@ def preannotate(
         chunks.append(chunk)
     # A command and a worker may both come to one video.
     with exclusive(f"proposals-{video.pk}"):
-        run = _replace_run(video, chunks, detector, share(progress, DETECTING, 1, "Storing"))
+        run = _write_found(video, chunks, detector, share(progress, DETECTING, 1, "Storing"))
+        make_current(run)
     Chunk.objects.filter(video=video, start__gte=start, stop__lte=stop).delete()
-    announce("assist.detected", run)  # a higher app keeps a table of each run
     return run
 
 
-def _replace_run(
+def _write_found(
     video: Video, chunks: Sequence[Chunk], detector: Detector, progress: Progress
 ) -> GroundTruth:
     start, stop = chunks[0].start, chunks[-1].stop
@@ -77,30 +79,63 @@ def _replace_run(
         within(earlier, stop, video.frame_count),
     ]
     joined = stitch([Detected(part, []) for part in parts if part.coverage]).annotation
-    tracks = tuple(replace(track, key="") for track in with_lineages(joined.tracks, earlier.tracks))
     cautions = findings_of(previous).cautions if previous else []
     cautions = [[first, end, warning] for first, end, warning in cautions if first < start or end > stop]
     cautions += [[chunk.start, chunk.stop, warning] for chunk in chunks for warning in chunk.warnings]
+    return _write_run(video, joined, earlier, detector.name, detector.names_species, cautions, progress)
+
+
+def write_imported_run(video: Video, found: Annotation, name: str, progress: Progress) -> GroundTruth:
+    """Another program's detections, hidden until `make_current`. One with no score is taken as certain."""
+    previous = latest_run(video)
+    tracks = tuple(
+        replace(
+            track,
+            origins=np.full_like(track.origins, Origin.MACHINE),
+            certainty=np.nan_to_num(track.certainty, nan=1).clip(0, 1),
+        )
+        for track in found.tracks
+    )
+    earlier, names_species = store.read(previous) if previous else Annotation(), any(t.taxon for t in tracks)
+    return _write_run(video, Annotation(tracks, found.coverage), earlier, name, names_species, [], progress)
+
+
+def _write_run(
+    video: Video,
+    found: Annotation,
+    earlier: Annotation,
+    name: str,
+    names_species: bool,
+    cautions: list[list[Any]],
+    progress: Progress,
+) -> GroundTruth:
+    previous = latest_run(video)
+    tracks = tuple(replace(track, key="") for track in with_lineages(found.tracks, earlier.tracks))
     run = store.write(
         video,
-        replace(joined, tracks=tracks),
+        replace(found, tracks=tracks),
         author=None,
         kind=Kind.DETECTED,
-        name=detector.name,
+        name=name,
         shared=previous.shared if previous else True,
         progress=progress,
     )
-    likely = at_least(joined).tracks
+    likely = at_least(found).tracks
     Findings.objects.create(
         ground_truth=run,
         likely=len(likely),
         doubtful=len(tracks) - len(likely),
-        species=Counter(track.taxon for track in likely if track.taxon) if detector.names_species else None,
+        species=Counter(track.taxon for track in likely if track.taxon) if names_species else None,
         cautions=cautions,
     )
-    others = GroundTruth.with_hidden.filter(video=video, kind=Kind.DETECTED).exclude(pk=run.pk)
+    return run
+
+
+def make_current(run: GroundTruth) -> None:
+    """Show a written run in place of its video's earlier ones."""
+    others = GroundTruth.with_hidden.filter(video=run.video, kind=Kind.DETECTED, pk__lt=run.pk)
     with transaction.atomic():
         others.update(hidden=True)
         store.publish([run])
     store.discard(others)
-    return run
+    announce("assist.detected", run)  # a higher app keeps a table of each run

@@ -6,9 +6,9 @@ from django.urls import reverse
 from annotator.assist import queueing, selectors
 from annotator.assist.preannotation import preannotate
 from annotator.core.progress import Progress
-from annotator.jobs.models import Job, JobState
+from annotator.jobs.models import Job
 from annotator.jobs.registry import follow_up, job_kind
-from annotator.jobs.runner import Interrupted
+from annotator.jobs.runner import give_way
 from annotator.videos.selectors import INGEST
 
 
@@ -18,20 +18,12 @@ def preannotate_video(job: Job, progress: Progress) -> dict[str, Any]:
     if video is None:
         return {"summary": "The video has been deleted."}
     start, stop = job.input["start"], job.input["stop"]
-    run = preannotate(video, progress, start=start, stop=stop, between_chunks=partial(_give_way, job))
+    run = preannotate(video, progress, start=start, stop=stop, between_chunks=partial(give_way, job))
     return {
         "summary": selectors.findings_of(run).summary,
         "url": reverse("videos:detail", args=[video.pk]),
         "ground_truth": run.pk,
     }
-
-
-def _give_way(job: Job) -> None:
-    """Go back into the queue if more urgent work is waiting, so that hours of footage hold nothing up."""
-    job.refresh_from_db(fields=["priority"])
-    if Job.objects.filter(state=JobState.QUEUED, priority__gt=job.priority).exists():
-        Job.objects.filter(pk=job.pk, claim=job.claim, state=JobState.RUNNING).update(state=JobState.QUEUED)
-        raise Interrupted
 
 
 @follow_up(INGEST)

@@ -1,7 +1,7 @@
 """The compact table of each video's tracks that rules run over. It is made once, ahead if possible."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from operator import attrgetter
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from annotator.behaviours.models import PresenceTable, Source
 from annotator.best import store as best_store
-from annotator.best.models import BestGroundTruth, BestObject, BestTrack
+from annotator.best.models import BestGroundTruth, Listing
 from annotator.core.annotation import Track
 from annotator.core.behaviour.rules import ROW, Presence, by_frame
 from annotator.core.errors import InputError
@@ -65,6 +65,12 @@ def prepare(source: Source, owner: int) -> None:
         _tables(source, [owner])
 
 
+def keep_best(owner: int, tracks: Sequence[Track], taxa: Mapping[str, int]) -> None:
+    """The same for a new version, whose tracks are at hand."""
+    listed = [(track.key, taxa.get(track.taxon or "")) for track in tracks]
+    _keep([PresenceTable(best_id=owner, tracks=listed, rows=Presence.of(tracks).rows.tobytes())])
+
+
 def _tables(source: Source, wanted: Sequence[int]) -> dict[int, PresenceTable]:
     owner_of = attrgetter(f"{source}_id")
     tables = {owner_of(table): table for table in PresenceTable.objects.filter(**{f"{source}__in": wanted})}
@@ -75,17 +81,21 @@ def _tables(source: Source, wanted: Sequence[int]) -> dict[int, PresenceTable]:
 
 def _make(source: Source, missing: Sequence[int]) -> list[PresenceTable]:
     made = list(_of_best(missing) if source == Source.BEST else map(_of_run, missing))
+    _keep(made)
+    return made
+
+
+def _keep(made: Sequence[PresenceTable]) -> None:
     # Another request may have stored them meanwhile, or a rerun may have taken their tracks away.
     with suppress(IntegrityError), transaction.atomic():
         PresenceTable.objects.bulk_create(made)
-    return made
 
 
 def _of_best(missing: Sequence[int]) -> Iterator[PresenceTable]:
     """Straight from four columns, which is several times quicker than building the tracks."""
-    tracks = BestTrack.objects.filter(best__in=missing).order_by("pk")
+    tracks = Listing.objects.filter(best__in=missing).order_by("track")
     ids, listed = defaultdict(list), defaultdict(list)
-    for owner, pk, key, taxon in tracks.values_list("best", "pk", "key", "taxon"):
+    for owner, pk, key, taxon in tracks.values_list("best", "track", "key", "track__taxon"):
         ids[owner].append(pk)
         listed[owner].append((key, taxon))
     for owner in missing:
@@ -97,7 +107,7 @@ def _of_best(missing: Sequence[int]) -> Iterator[PresenceTable]:
 
 
 def _objects(owner: int) -> NDArray[np.void]:
-    objects = BestObject.objects.filter(best=owner).order_by()
+    objects = BestGroundTruth(pk=owner).best_objects
     sql, params = objects.values_list("frame", "track", "count", "confidence").query.sql_with_params()
     with connection.cursor() as cursor:  # the ORM would spend as long again on each row
         cursor.execute(sql, params)

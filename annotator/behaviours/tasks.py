@@ -6,7 +6,7 @@ from django.core.files.storage import default_storage
 
 from annotator.behaviours import exporting, tables
 from annotator.behaviours.models import Dataset, Source
-from annotator.best.selectors import current
+from annotator.best.services import Built
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import counted
 from annotator.core.progress import Progress
@@ -15,15 +15,13 @@ from annotator.jobs.models import Job, JobState
 from annotator.jobs.registry import follow_up, job_kind
 from annotator.jobs.services import enqueue, latest_job
 from annotator.projects.models import User
-from annotator.videos.models import Video
 
 EXPORT = "behaviours.export"
 
 
 @follow_up("best.built")
-def prepare_best(video: Video) -> None:
-    if best := current(video):
-        tables.prepare(Source.BEST, best.pk)
+def prepare_best(built: Built) -> None:
+    tables.keep_best(built.best.pk, built.annotation.tracks, built.taxa)
 
 
 @follow_up("assist.detected")

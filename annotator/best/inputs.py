@@ -11,6 +11,8 @@ from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.videos.models import Video
 
+BATCH = 500  # videos whose inputs are fetched at once
+
 Review = dict[str, list[Any]]
 """The ids of a video's standing "rulings" and "gold" stretches, and its crops' "species", if any."""
 
@@ -72,10 +74,7 @@ def is_stale(best: BestGroundTruth | None, ground_truths: Sequence[GroundTruth],
 
 
 def person(ground_truth: GroundTruth) -> str:
-    """A name and not an id, so that ties fall the same way whoever signed up first."""
-    if ground_truth.kind == Kind.CROWD:
-        return "#players"
-    return ground_truth.author.username if ground_truth.author else f"#{ground_truth.pk}"
+    return str(ground_truth.author_id or f"#{ground_truth.pk}")
 
 
 def drawn(ground_truths: Sequence[GroundTruth]) -> list[GroundTruth]:
@@ -92,6 +91,7 @@ def opinions(ground_truths: Sequence[GroundTruth]) -> list[Opinion]:
             gold=row.gold,
             recency=position,
             players=row.kind == Kind.CROWD,
+            assigned=row.stretch is not None,
         )
         for position, row in enumerate(ground_truths)
     ]

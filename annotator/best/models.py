@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 
 from annotator.best.quality.models import Census, VideoRecords  # noqa: F401 (registers them)
@@ -32,7 +34,10 @@ class BestGroundTruth(models.Model):
     inputs = models.JSONField(default=list)  # see `inputs.describe`
     priors = models.JSONField(default=dict)  # the history and ancestry used: see `quality.priors`
     review = models.JSONField(default=dict)  # the rulings, gold and named crops used: see `inputs.Review`
-    coverage = models.JSONField(default=list)  # the frames that anybody looked at, as [start, stop) pairs
+    coverage = models.JSONField(default=list)  # the frames that were marked in full, as [start, stop) pairs
+    watched_only = models.JSONField(default=list)  # the others that somebody watched
+    contributions = models.JSONField(default=dict)  # the part that each ground truth did: see `store.summary`
+    unsettled = models.JSONField(default=list)  # [taxon id or None, least, most] of each MaxN in dispute
     scope = models.CharField(max_length=15, default=Scope.ALL.value)
     scope_taxa = models.JSONField(default=list)  # taxon ids
     people = models.PositiveIntegerField(default=0)
@@ -59,15 +64,38 @@ class BestGroundTruth(models.Model):
         return " and ".join([people] * bool(count) + ["the players"] * played)
 
     @property
+    def watched(self) -> Coverage:
+        return Coverage.of(self.coverage + self.watched_only)
+
+    @property
     def surveyed(self) -> float | None:
         """The share of the video's frames that anybody looked at."""
         frames = self.video.frame_count
-        return min(len(Coverage.of(self.coverage)) / frames, 1) if frames else None
+        return min(len(self.watched) / frames, 1) if frames else None
+
+    @property
+    def tracks(self) -> models.QuerySet[Any]:
+        """Its BestTracks in order of arrival, each with the `key` that it has in this version."""
+        listed = BestTrack.objects.filter(listings__best=self)
+        return listed.annotate(key=models.F("listings__key")).order_by("listings__pk")
+
+    @property
+    def best_objects(self) -> models.QuerySet["BestObject"]:
+        return BestObject.objects.filter(track__in=self.listings.values("track"))
+
+    def objects_on(self, start: int, stop: int) -> models.QuerySet["BestObject"]:
+        there = self.listings.filter(track__start__lt=stop, track__stop__gt=start)
+        return BestObject.objects.filter(track__in=there.values("track"), frame__gte=start, frame__lt=stop)
 
 
 class BestTrack(models.Model):
-    best = models.ForeignKey(BestGroundTruth, models.CASCADE, related_name="tracks")
-    key = models.CharField(max_length=64)
+    """One fish. It never changes, so every version in which it is the same lists this one row."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="best_tracks")
+    digest = models.CharField(max_length=32, blank=True)  # of all but its confidence and `taxon_share`
+    least_confidence = models.FloatField(default=1)
+    start = models.PositiveIntegerField(default=0)
+    stop = models.PositiveIntegerField(default=0)
     taxon = models.ForeignKey(Taxon, models.RESTRICT, null=True, related_name="+")
     taxon_share = models.FloatField(null=True)  # of the vote on its species
     spans = models.JSONField(default=list)  # the frames that it is on, as [start, stop) pairs
@@ -75,16 +103,24 @@ class BestTrack(models.Model):
     sources = models.JSONField(default=list)  # {ground_truth, track, taxon} of each track that went into it
     attributes = models.JSONField(default=dict)
     ruled = models.JSONField(default=list)  # the frames on which an expert ruled on it
+    fields_differ = models.JSONField(default=list)  # those with differing counts, occlusion or attributes
+
+
+class Listing(models.Model):
+    """A fish's place in one version."""
+
+    best = models.ForeignKey(BestGroundTruth, models.CASCADE, related_name="listings", db_index=False)
+    track = models.ForeignKey(BestTrack, models.CASCADE, related_name="listings")
+    key = models.CharField(max_length=64)
 
     class Meta:
-        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["best", "track"], name="one_listing_per_track")]
 
 
 class BestObject(models.Model):
     """One fish on one frame. Unlike a person's ground truth, every frame has a row."""
 
-    best = models.ForeignKey(BestGroundTruth, models.CASCADE, related_name="best_objects", db_index=False)
-    track = models.ForeignKey(BestTrack, models.CASCADE, related_name="best_objects")
+    track = models.ForeignKey(BestTrack, models.CASCADE, related_name="best_objects", db_index=False)
     frame = models.PositiveIntegerField()
     x = models.FloatField()
     y = models.FloatField()
@@ -102,4 +138,24 @@ class BestObject(models.Model):
     sources = models.BinaryField()  # positions in its track's sources: see `store.pack_sources`
 
     class Meta:
-        indexes = [models.Index(fields=["best", "frame"])]
+        constraints = [models.UniqueConstraint(fields=["track", "frame"], name="one_best_object_per_frame")]
+
+
+class Pending(models.Model):
+    """An input has changed, and no rebuild has caught up with it: see `pending`."""
+
+    changes = models.PositiveBigIntegerField(default=0)
+    queued = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+
+class PendingVideo(Pending):
+    video = models.OneToOneField(Video, models.CASCADE, related_name="+")
+
+
+class PendingProject(Pending):
+    """Something that any of its videos may depend on: the species list, a period, or somebody's record."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")

@@ -7,8 +7,22 @@ from django.urls import reverse
 
 from annotator.best.models import BestGroundTruth
 from annotator.best.selectors import Status
+from annotator.core.annotation import Marking
+from annotator.groundtruth.models import GroundTruth
 from annotator.projects.taxa import taxon_props
 from annotator.videos.selectors import player_props
+
+
+def _part(best: BestGroundTruth, row: GroundTruth) -> dict[str, Any]:
+    """What the merge took this ground truth to have done. The players' has only its frames."""
+    part = best.contributions.get(str(row.pk), {"marked": row.coverage})
+    return {
+        "follows": part.get("follows", True),
+        "marked": part["marked"],
+        "onlyTaxa": part.get("only_taxa", []),
+        "ignored": part.get("ignored", False),
+        "adds": row.marking == Marking.ADDITIONS,
+    }
 
 
 def props(best: BestGroundTruth, status: Status, versions: Sequence[BestGroundTruth]) -> dict[str, Any]:
@@ -27,6 +41,7 @@ def props(best: BestGroundTruth, status: Status, versions: Sequence[BestGroundTr
         "agreement": best.agreement,
         "surveyed": best.surveyed,
         "coverage": best.coverage,
+        "watched": best.watched.as_lists(),
         "inputs": [
             {
                 "id": row.pk,
@@ -34,6 +49,7 @@ def props(best: BestGroundTruth, status: Status, versions: Sequence[BestGroundTr
                 "name": row.name,
                 "gold": used["gold"],
                 "coverage": row.coverage,
+                "part": _part(best, row),
                 "scope": row.scope,
                 "edited": row.revision != used["revision"],
             }

@@ -1,18 +1,24 @@
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, groupby
+from itertools import combinations
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from annotator.best import inputs, store
+from annotator.best import inputs, pending, store
 from annotator.best.models import BestGroundTruth, BestObject, BestTrack
+from annotator.best.quality import census
+from annotator.best.quality.priors import Knowledge
 from annotator.best.review import selectors as review
 from annotator.core.annotation import Annotation
+from annotator.core.consensus import METHOD
 from annotator.core.coverage import Coverage
 from annotator.core.packing import unpack_contour
+from annotator.core.survey.maxn import Bounds
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.rows import Json, object_json
+from annotator.groundtruth.windows import track_json
 from annotator.projects.models import Project
 from annotator.videos.models import Video
 
@@ -32,16 +38,14 @@ def current_annotation(video: Video) -> Annotation | None:
 
 def window(best: BestGroundTruth, start: int, stop: int) -> Json:
     """The objects on some frames, in the form that a ground truth's window has, with their votes."""
-    objects = best.best_objects.filter(frame__gte=start, frame__lt=stop)
-    rows = BestTrack.objects.filter(pk__in=objects.values("track")).select_related("taxon")
-    tracks = {row.pk: row for row in rows}
+    rows = best.tracks.filter(start__lt=stop, stop__gt=start).select_related("taxon")
+    tracks, found = {row.pk: row for row in rows}, defaultdict(list)
+    for row in best.objects_on(start, stop).order_by("track_id", "frame"):
+        found[row.track_id].append(_object_json(row, tracks[row.track_id]))
     written = [
-        {
-            "key": track.key,
-            "taxon": track.taxon.name if track.taxon else None,
-            "objects": [_object_json(row, track) for row in group],
-        }
-        for track, group in groupby(objects.order_by("track_id", "frame"), lambda row: tracks[row.track_id])
+        track_json(track.key, track.taxon.name if track.taxon else None, track.attributes, found[pk])
+        for pk, track in tracks.items()
+        if pk in found
     ]
     return {"start": start, "stop": stop, "tracks": written}
 
@@ -68,7 +72,7 @@ def disagreement(video: Video, start: int, stop: int) -> float | None:
     for dispute in review.disputes(video, settled=False).filter(start__lt=stop, stop__gt=start):
         frames = len(Coverage.of(dispute.spans) & stretch)
         disputed, lost = disputed + frames, lost + frames * (not dispute.kept)
-    objects = lost + best.best_objects.filter(frame__gte=start, frame__lt=stop, looked__gt=1).count()
+    objects = lost + best.objects_on(start, stop).filter(looked__gt=1).count()
     if objects or disputed:
         return disputed / max(objects, disputed)
     seen: defaultdict[int | None, Coverage] = defaultdict(Coverage)
@@ -92,19 +96,66 @@ class Status:
     disputes: int  # that are open
 
 
+Inputs = tuple[Video, BestGroundTruth | None, list[GroundTruth], bool]
+
+
+def _inputs_of(videos: Sequence[Video]) -> Iterator[Inputs]:
+    """Each video with its current version, its submissions, and whether that version lacks any input."""
+    for start in range(0, len(videos), inputs.BATCH):
+        batch = videos[start : start + inputs.BATCH]
+        versions = BestGroundTruth.objects.current().filter(video__in=batch).select_related("video")
+        newest = {best.video_id: best for best in versions}
+        submitted, reviews = inputs.by_video(batch), inputs.reviews(batch)
+        for video in batch:
+            best, rows = newest.get(video.pk), submitted[video.pk]
+            yield video, best, rows, inputs.is_stale(best, rows, reviews[video.pk])
+
+
+def with_new_inputs(videos: Sequence[Video]) -> list[Video]:
+    return [video for video, _, _, stale in _inputs_of(videos) if stale]
+
+
+def in_need_of_consolidating(project: Project, videos: Sequence[Video], known: Knowledge) -> list[Video]:
+    marked = pending.videos_in(project) | census.out_of_date(project)
+    return [
+        video
+        for video, best, _, stale in _inputs_of(videos)
+        if stale or video.pk in marked or (best and known.has_moved(best))
+    ]
+
+
+def _knowledge_if_changed(project: Project, only: Video | None = None) -> Knowledge | None:
+    return Knowledge(project, only) if pending.marks_on(project).exists() else None
+
+
 def statuses(videos: Sequence[Video]) -> list[Status]:
-    """In the same few queries however many videos there are."""
-    versions = BestGroundTruth.objects.filter(video__in=videos).select_related("video")
-    newest = {best.video_id: best for best in versions.order_by("version")}
-    submitted, reviews = inputs.by_video(videos), inputs.reviews(videos)
-    disputes = review.open_counts(list(newest.values()))
+    """Of videos of one project, in the same few queries however many there are."""
+    found = list(_inputs_of(videos))
+    known = _knowledge_if_changed(videos[0].project, None if videos[1:] else videos[0]) if videos else None
+    disputes = review.open_counts([best for _, best, _, _ in found if best])
     return [
         Status(
             video,
-            newest.get(video.pk),
-            len(set(map(inputs.person, submitted[video.pk]))),
-            inputs.is_stale(newest.get(video.pk), submitted[video.pk], reviews[video.pk]),
+            best,
+            len(set(map(inputs.person, rows))),
+            stale or bool(known and best and known.has_moved(best)),
             disputes.get(video.pk, 0),
         )
-        for video in videos
+        for video, best, rows, stale in found
     ]
+
+
+def out_of_date(project: Project) -> set[int]:
+    """The ids of the videos whose result lags behind their inputs. It is quick when there are none."""
+    versions = BestGroundTruth.objects.current_in(project).order_by()
+    found = pending.videos_in(project) | set(versions.exclude(method=METHOD).values_list("video", flat=True))
+    if known := _knowledge_if_changed(project):
+        found.update(
+            best.video_id for best in versions.only("video", "priors", "inputs") if known.has_moved(best)
+        )
+    return found
+
+
+def named_bounds(unsettled: Sequence[Sequence[Any]], names: Mapping[int, str]) -> dict[str | None, Bounds]:
+    """A version's `unsettled`, by name."""
+    return {names.get(taxon): Bounds(low, high) for taxon, low, high in unsettled}

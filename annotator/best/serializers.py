@@ -26,14 +26,20 @@ class BestGroundTruthSerializer(serializers.ModelSerializer):
     version = serializers.IntegerField()
     inputs = BestInputSerializer(many=True)
     review = BestReviewSerializer()
-    coverage = _spans("The frames that anybody looked at")
+    coverage = _spans("The frames on which somebody marked every fish")
+    watched_only = _spans("The other frames that somebody watched")
+    unsettled = serializers.ListField(
+        child=serializers.ListField(child=serializers.IntegerField(allow_null=True)),
+        help_text="Each MaxN that open disputes could change: its taxon, its least and its most.",
+    )
     scope_taxa = serializers.ListField(child=serializers.IntegerField())
 
     class Meta:
         model = BestGroundTruth
         fields = read_only_fields = [
             *("id", "video", "version", "frozen", "method", "inputs", "coverage", "scope", "scope_taxa"),
-            *("review", "people", "track_count", "object_count", "agreement", "created_at"),
+            *("watched_only", "unsettled", "review", "people", "track_count", "object_count"),
+            *("agreement", "created_at"),
         ]
 
 
@@ -44,7 +50,9 @@ class BestSourceSerializer(serializers.Serializer):
 
 
 class BestTrackSerializer(serializers.ModelSerializer):
+    key = serializers.CharField()
     spans = _spans("The frames that the fish is on")
+    fields_differ = _spans("Those on which people's counts, occlusion or attributes differ")
     disputed = _spans("Those on which somebody who looked did not mark it, and no expert has ruled")
     ruled = _spans("Those on which an expert ruled on it")
     sources = BestSourceSerializer(many=True)
@@ -52,14 +60,8 @@ class BestTrackSerializer(serializers.ModelSerializer):
     class Meta:
         model = BestTrack
         fields = read_only_fields = [
-            "id",
-            "key",
-            "taxon",
-            "taxon_share",
-            "spans",
-            "disputed",
-            "ruled",
-            "sources",
+            *("id", "key", "taxon", "taxon_share"),
+            *("spans", "disputed", "ruled", "fields_differ", "sources"),
         ]
 
 

@@ -1,20 +1,24 @@
 """Building best ground truths, now or as a job."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
-from annotator.best import inputs, selectors, store
-from annotator.best.models import BestGroundTruth
+from annotator.best import inputs, memos, pending, selectors, store
+from annotator.best.models import BestGroundTruth, PendingProject, PendingVideo
 from annotator.best.quality import census, priors
 from annotator.best.review import applying
-from annotator.best.review.store import write_disputes
-from annotator.core.consensus import disputes
+from annotator.best.review.store import carry_disputes_over, stored_disputes, write_disputes
+from annotator.core.annotation import Annotation
+from annotator.core.consensus import METHOD, disputes
+from annotator.core.consensus.fusion import Fusion
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress, share, silent
+from annotator.core.survey.maxn import WHOLE, Window
 from annotator.groundtruth.models import GroundTruth, Submission
 from annotator.jobs.models import Job, JobState
 from annotator.jobs.registry import announce
@@ -24,6 +28,7 @@ from annotator.projects.models import Project, User
 from annotator.videos.models import Video
 
 JOB_KIND = "best.consolidate"
+BACKGROUND = -2  # the priority of a project that nobody asked for: behind submissions, rulings and plays
 KEPT_VERSIONS = 2  # the current and the previous, besides frozen ones
 ABANDONED_AFTER = timedelta(hours=6)  # a hidden version this old was left by a worker that died
 
@@ -31,82 +36,121 @@ preparations: list[Callable[[Project, Progress], list[str]]] = []
 """Higher apps' steps that bring a project's inputs up to date first. Each returns its refusals."""
 
 
+@dataclass(frozen=True, eq=False)
+class Built:
+    """The subject of "best.built": a new version with its content, so that nobody has to read it back."""
+
+    best: BestGroundTruth
+    annotation: Annotation
+    taxa: dict[str, int]
+
+
 def consolidate(
     video: Video, progress: Progress = silent, known: priors.Knowledge | None = None
 ) -> BestGroundTruth | None:
-    """Bring the video's best ground truth up to date and return it, or None if nobody has submitted.
-
-    Only with `known` does a change in people's records or in the species list call for a new version.
-    """
-    ground_truths, review, last = inputs.of(video), inputs.review_of(video), selectors.current(video)
-    moved = known and last and known.has_moved(last, ground_truths)
-    if moved or inputs.is_stale(last, ground_truths, review):
-        try:
-            _build(video, ground_truths, review, known, progress)
-        except Submission.DoesNotExist:
-            if inputs.of(video) == ground_truths:
-                raise
-            return consolidate(video, progress, known)  # the players' was replaced, or one was deleted
-        _prune(video)
-        announce("best.built", video)  # a higher app keeps a table of each version
-    elif last:
-        census.refresh(last)
+    """Bring the video's best ground truth up to date and return it, or None if nobody has submitted."""
+    with pending.clearing(video):
+        while not _catch_up(video, known or priors.Knowledge(video.project, video), progress):
+            pass
     return selectors.current(video)
+
+
+def _catch_up(video: Video, known: priors.Knowledge, progress: Progress) -> bool:
+    """False if it was overtaken, and must look again."""
+    ground_truths, review, last = inputs.of(video), inputs.review_of(video), selectors.current(video)
+    if last and not inputs.is_stale(last, ground_truths, review) and not known.has_moved(last):
+        census.refresh(last)
+        return True
+    try:
+        return (last is None and not ground_truths) or _build(
+            video, ground_truths, review, last, known, progress
+        )
+    except Submission.DoesNotExist:
+        if inputs.of(video) == ground_truths:
+            raise
+        return False  # the players' was replaced, or one was deleted
 
 
 def _build(
     video: Video,
     ground_truths: Sequence[GroundTruth],
     review: inputs.Review,
-    known: priors.Knowledge | None,
+    last: BestGroundTruth | None,
+    known: priors.Knowledge,
     progress: Progress,
-) -> None:
+) -> bool:
     progress(0, "Reading submissions")
-    opinions, matching = inputs.opinions(ground_truths), share(progress, 0.05, 0.5, "Matching tracks")
-    consensus, used = priors.consult(video, ground_truths, opinions, known, matching)
+    opinions, memo = inputs.opinions(ground_truths), memos.load(video)
+    fusion = Fusion(opinions, share(progress, 0.05, 0.3, "Matching tracks"), memo)
+    used = known.priors(video, ground_truths, opinions, review)
+    earlier = last.priors if last and last.method == METHOD else {}
+    consensus, used = priors.fuse_with(fusion, used, earlier, share(progress, 0.3, 0.5, "Merging shapes"))
+    memos.save(video, fusion.memo, memo)
+
     progress(0.5, "Applying rulings and finding disputes")
     reviewed = applying.apply(video, consensus, review)
-    found, kept = disputes.find(consensus, opinions, reviewed, used["ancestry"]), reviewed.kept()
-    result = as_ruled = replace(consensus.annotation, tracks=tuple(fused.track for fused, _ in kept))
+    priors.measure(video, ground_truths, review, fusion, consensus, reviewed)
+    kept = as_ruled = reviewed.kept()
     if "species" in review:  # gold is copied from `as_ruled`, since nobody vouched for these names
         kept = applying.with_species(video, reviewed, review, opinions)
-        result = replace(result, tracks=tuple(fused.track for fused, _ in kept))
-    tracks = (*result.tracks, *(dispute.fish for dispute in found))
-    taxa = ids_with_higher_taxa(video.project, (track.taxon for track in tracks))
-    best = store.write(
-        video,
-        result,
-        kept,
-        taxa,
-        share(progress, 0.6, 1, "Saving"),
-        inputs=inputs.describe(ground_truths),
-        review=review,
-        priors=used,
-        people=len(set(map(inputs.person, ground_truths)))
-        or int(bool(kept)),  # or only an expert's word is left
-        agreement=consensus.agreement,
+    window = Window(*used.get("window", WHOLE))
+    found, unsettled = disputes.find(
+        consensus, opinions, reviewed, used["ancestry"], final=kept, window=window
     )
-    write_disputes(best, found, taxa, {str(row.pk): row.author_label for row in ground_truths})
-    census.take(best, result)
-    if applying.update_gold(video, as_ruled, review):
-        priors.measure(video, ground_truths, opinions)
-    if not _publish(best):
+    result = replace(consensus.survey, tracks=tuple(fused.track for fused in kept))
+    shown = (*result.tracks, *(dispute.fish for dispute in found))
+    taxa = ids_with_higher_taxa(video.project, {track.taxon for track in shown} | unsettled.keys())
+
+    summary = store.summary(result, consensus, unsettled, taxa)
+    tracks, questions = store.stored_tracks(last, kept, taxa), stored_disputes(last, found)
+    if (
+        last
+        and not inputs.is_stale(last, ground_truths, review)
+        and store.holds(last, summary, tracks)
+        and None not in questions
+        and len(questions) == last.disputes.count()
+    ):  # the priors have moved, but not far enough to change anything
+        BestGroundTruth.objects.filter(pk=last.pk).update(priors=used)
+        return True
+
+    made_from: dict[str, Any] = {"inputs": inputs.describe(ground_truths), "review": review, "priors": used}
+    # With nobody's work left, an expert's word may still be.
+    people = len(set(map(inputs.person, ground_truths))) or int(bool(kept))
+    best = BestGroundTruth.with_hidden.create(
+        video=video, method=METHOD, people=people, agreement=consensus.agreement, **made_from, **summary
+    )
+    try:
+        published = store.write(best, last, tracks, taxa, share(progress, 0.6, 1, "Saving"))
+        if published:
+            authors = {str(row.pk): row.author_label for row in ground_truths}
+            write_disputes(
+                best, (each for each, pk in zip(found, questions, strict=True) if pk is None), taxa, authors
+            )
+            census.take(best, result)
+            vouched = replace(result, tracks=tuple(fused.track for fused in as_ruled))
+            if applying.update_gold(video, vouched, review):
+                priors.measure(video, ground_truths, review, fusion, consensus, reviewed)
+            published = _publish(best, last, [pk for pk in questions if pk])
+    except BaseException:
         store.discard(BestGroundTruth.with_hidden.filter(pk=best.pk))
+        raise
+    if not published:
+        store.discard(BestGroundTruth.with_hidden.filter(pk=best.pk))
+        return False
+    _prune(video)
+    announce("best.built", Built(best, result, taxa))  # a higher app keeps a table of each version
+    return True
 
 
 @transaction.atomic
-def _publish(best: BestGroundTruth) -> bool:
-    """Give it the next version, unless a run beside this one has published the same or newer work."""
+def _publish(best: BestGroundTruth, last: BestGroundTruth | None, unchanged_disputes: Sequence[int]) -> bool:
+    """Give it the next version, unless a run beside this one has published since `last`."""
     video = Video.objects.select_for_update(no_key=True).get(pk=best.video_id)
-    last, now = selectors.current(video), (inputs.of(video), inputs.review_of(video))
-    if last and (
-        (last.method, last.inputs, last.review, last.priors)
-        == (best.method, best.inputs, best.review, best.priors)
-        or (inputs.is_stale(best, *now) and not inputs.is_stale(last, *now))
-    ):
+    if selectors.current(video) != last:
         return False
-    number = last.version if last and last.version else 0
-    return bool(BestGroundTruth.with_hidden.filter(pk=best.pk).update(version=number + 1))
+    carry_disputes_over(unchanged_disputes, best)
+    best.version = (last.version or 0) + 1 if last else 1
+    return bool(BestGroundTruth.with_hidden.filter(pk=best.pk).update(version=best.version))
 
 
 def _prune(video: Video) -> None:
@@ -116,21 +160,29 @@ def _prune(video: Video) -> None:
     store.discard(versions.filter(version=None, created_at__lt=timezone.now() - ABANDONED_AFTER))
 
 
-def consolidate_project(project: Project, progress: Progress = silent) -> str:
-    """Consolidate every video that needs it, and say what was done."""
+def consolidate_project(
+    project: Project, progress: Progress = silent, between_videos: Callable[[], None] = lambda: None
+) -> str:
+    """Consolidate every video that needs it, and say what was done. `between_videos` may raise, to pause."""
     refusals = [each for prepare in preparations for each in prepare(project, share(progress, 0, 0.2))]
-    videos = list(selectors.videos_with_work(project))
-    known = priors.learn(project, videos, share(progress, 0.2, 0.3, "Measuring each person's work"))
-    progress = share(progress, 0.3, 1)
-    built = 0
-    for done, video in enumerate(videos):
-        step = share(progress, done / len(videos), (done + 1) / len(videos), video.name)
-        step(0)
-        before = selectors.current(video)
-        try:
-            built += consolidate(video, step, known) != before
-        except InputError as error:  # one bad video must not hold up the rest
-            refusals.append(f"{video.name}: {error}")
+    videos, built = list(selectors.videos_with_work(project)), 0
+    priors.learn(videos, share(progress, 0.2, 0.3, "Measuring each person's work"))
+    with pending.clearing(project):
+        known = priors.Knowledge(project)
+        due = selectors.in_need_of_consolidating(project, videos, known)
+        progress = share(progress, 0.3, 1)
+        for done, video in enumerate(due):
+            step = share(progress, done / len(due), (done + 1) / len(due), video.name)
+            step(0)
+            before = selectors.current(video)
+            try:
+                built += consolidate(video, step, known) != before
+            except InputError as error:  # one bad video must not hold up the rest
+                pending.mark_videos([video.pk])
+                pending.marks_on(video).update(queued=True)
+                refusals.append(f"{video.name}: {error}")
+            if done + 1 < len(due):
+                between_videos()
     if refusals:
         raise InputError(" ".join(refusals))
     if not videos:
@@ -138,18 +190,45 @@ def consolidate_project(project: Project, progress: Progress = silent) -> str:
     return f"{built} of {len(videos)} video{'s' * (len(videos) != 1)} got a new version."
 
 
-def queue(subject: Video | Project, user: User | None = None) -> Job:
+def is_behind(project: Project) -> bool:
+    return pending.marks_on(project).exists() or PendingVideo.objects.filter(video__project=project).exists()
+
+
+def queue(subject: Video | Project, user: User | None = None, priority: int = 0) -> Job:
     """Consolidate one video, or a whole project, in the background."""
     if isinstance(subject, Video):
         project, title, what = subject.project, f"Consolidate {subject.name}", {"video": subject.pk}
     else:
         project, title, what = subject, "Consolidate every video", {}
-    return enqueue(JOB_KIND, project, title=title, input=what, user=user, key=_job_key(subject))
+    pending.marks_on(subject).update(queued=True)
+    job = enqueue(
+        JOB_KIND, project, title=title, input=what, user=user, key=_job_key(subject), priority=priority
+    )
+    if job.priority < priority:
+        Job.objects.filter(pk=job.pk).update(priority=priority)
+    return job
+
+
+def rebuild(video: Video, user: User | None = None) -> Job:
+    """After a change to one of its inputs."""
+    pending.mark_videos([video.pk])
+    return queue(video, user)
+
+
+def queue_pending() -> None:
+    """Every project with a change that no job knows of."""
+    videos = PendingVideo.objects.filter(queued=False, video__project__hidden=False)
+    projects = PendingProject.objects.filter(queued=False, project__hidden=False)
+    ids = {*videos.values_list("video__project", flat=True), *projects.values_list("project", flat=True)}
+    for project in Project.objects.filter(pk__in=ids) if ids else ():
+        with transaction.atomic():
+            videos.filter(video__project=project).update(queued=True)
+            queue(project, priority=BACKGROUND)
 
 
 def queue_if_stale(video: Video) -> None:
     if inputs.is_stale(selectors.current(video), inputs.of(video), inputs.review_of(video)):
-        queue(video)
+        rebuild(video)
 
 
 def last_job(subject: Video | Project) -> Job | None:

@@ -35,6 +35,7 @@ class Showing(models.Model):
     watched = models.JSONField()  # [start, stop) pairs, with the frames that subsampling skipped
     rate = models.FloatField()  # frames shown a second
     trail = models.BooleanField(default=False)  # one fish was followed with the pointer
+    stayed = models.BooleanField(default=False)  # the player tapped on a later clip of the same level
     verdicts = models.JSONField(null=True)  # on each click, by the last consolidation
 
 

@@ -25,6 +25,7 @@ def store_play(
     points: ArrayLike,
     quality: float | None = None,
     trail: bool = False,
+    stayed: bool = False,
 ) -> GroundTruth:
     """`shown` has the frames in the order shown, at `rate` a second. `frames` and `points` are the clicks."""
     seen, on = np.asarray(shown, dtype=np.int64), np.asarray(frames, dtype=np.int64)
@@ -36,9 +37,14 @@ def store_play(
     annotation = Annotation(_tracks(on, at, trail), Coverage.of_frames(seen))
     with transaction.atomic():
         play = store.write(video, annotation, author=user, kind=Kind.PLAYED, submitted=True, quality=quality)
-        watched = Coverage() if trail else Play("", "", seen, rate, on, at).watched
+        watched = Coverage() if trail else Play("", "", seen, rate, on, at, stayed=stayed).watched
         Showing.objects.create(
-            ground_truth=play, shown=seen.tolist(), watched=watched.as_lists(), rate=rate, trail=trail
+            ground_truth=play,
+            shown=seen.tolist(),
+            watched=watched.as_lists(),
+            rate=rate,
+            trail=trail,
+            stayed=stayed,
         )
         store.publish([play])
         queueing.queue(video)

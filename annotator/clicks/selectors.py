@@ -15,6 +15,8 @@ from annotator.groundtruth.models import GroundTruth, Kind, Object, Submission
 from annotator.projects.models import Project
 from annotator.videos.models import Video
 
+RULES = 2  # change it whenever the same plays would consolidate differently
+
 
 def method_of(project: Project) -> str:
     chosen = Preferences.objects.filter(project=project).values_list("method", flat=True).first()
@@ -34,7 +36,7 @@ def _weighed(video: Video) -> dict[int, float | None]:
 
 def digest(video: Video) -> str:
     """Changes whenever consolidating the plays could give something else."""
-    facts = method_of(video.project), video.fingerprint, video.has_original, _weighed(video)
+    facts = RULES, method_of(video.project), video.fingerprint, video.has_original, _weighed(video)
     return hashlib.sha256(repr(facts).encode()).hexdigest()
 
 
@@ -48,14 +50,14 @@ def plays_of(video: Video) -> list[Play]:
         clicks[play].append(click)
     showings = Showing.objects.filter(ground_truth__video=video).order_by("ground_truth_id")
     found = []
-    for pk, author, shown, rate, trail in showings.values_list(
-        "ground_truth", "ground_truth__author", "shown", "rate", "trail"
+    for pk, author, shown, rate, trail, stayed in showings.values_list(
+        "ground_truth", "ground_truth__author", "shown", "rate", "trail", "stayed"
     ):
         if pk in weights:  # else it came in just now
             table = np.array(clicks[pk], dtype=np.float64).reshape(-1, 3)
             frames, points = table[:, 0].astype(np.int64), table[:, 1:]
             found.append(
-                Play(str(pk), str(author), np.array(shown), rate, frames, points, weights[pk], trail)
+                Play(str(pk), str(author), np.array(shown), rate, frames, points, weights[pk], trail, stayed)
             )
     return found
 

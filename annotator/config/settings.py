@@ -186,6 +186,7 @@ SPECTACULAR_SETTINGS = {
         "Question": "annotator.best.review.models.Question",
         "GroundTruthKind": "annotator.groundtruth.models.Kind",
         "Scope": "annotator.groundtruth.models.SCOPES",
+        "Marking": "annotator.groundtruth.models.MARKINGS",
         "CleaningMode": "annotator.species.cleaning.models.CleaningMode",
     },
 }

@@ -6,9 +6,13 @@ A frame is its 0-based index in decoding.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import hashlib
+import json
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -23,6 +27,7 @@ Contour = Floats
 """One closed ring of at least three vertices, shape (k, 2). The first vertex is not repeated."""
 
 MAX_VERTICES = 5000
+ARRAY_COLUMNS = ("frames", "boxes", "origins", "occluded", "certainty", "counts")  # of a Track
 
 
 class Origin(IntEnum):
@@ -38,6 +43,21 @@ class Scope(StrEnum):
     ALL = "all"
     LISTED = "listed"
     IDENTIFIABLE = "identifiable"
+
+    def includes(self, taxon: str | None, listed: Collection[str]) -> bool:
+        if self == Scope.LISTED:
+            return taxon in listed
+        return self == Scope.ALL or taxon is not None
+
+
+class Marking(StrEnum):
+    """How an author worked, if they or their file said so. Otherwise it is judged from the marks."""
+
+    UNSTATED = "unstated"
+    EVERY_FISH = "every"  # in scope, on every frame that they looked at
+    PEAKS = "peaks"  # each species on the frames with most of it
+    ADDITIONS = "additions"  # they saw other people's marks, and added what those lacked
+    PICTURES = "pictures"  # a data set's listed pictures, each labelled in full
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +123,7 @@ class Track:
         return len(self.frames)
 
     def take(self, rows: Bools | Ints | slice) -> Track:
-        """The same fish on some of its rows: a mask, rising indices or a slice."""
+        """The same fish on some of its rows: a mask, indices in order of frame, or a slice."""
         index = np.arange(len(self))[rows]
         listed = index.tolist()
         return replace(
@@ -118,16 +138,63 @@ class Track:
             object_attributes=tuple(map(self.object_attributes.__getitem__, listed)),
         )
 
+    def with_rows_of(self, *others: Track) -> Track:
+        """The same fish on the others' frames too. Where several have a frame, the first of them stands."""
+        parts = (self, *others)
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in ARRAY_COLUMNS
+        }
+        for name in ("contours", "object_attributes"):
+            columns[name] = tuple(chain.from_iterable(getattr(part, name) for part in parts))
+        return replace(self, **columns).take(np.unique(columns["frames"], return_index=True)[1])
+
+    @cached_property
+    def shape_digest(self) -> bytes:
+        """The same for tracks with the same boxes and contours on the same frames."""
+        digest = hashlib.sha256(self.frames.tobytes() + self.boxes.tobytes())
+        if outlined := [row for row, ring in enumerate(self.contours) if ring is not None]:
+            rings = [ring for ring in self.contours if ring is not None]
+            digest.update(
+                np.array([outlined, [*map(len, rings)]]).tobytes() + np.concatenate(rings).tobytes()
+            )
+        return digest.digest()
+
+    @cached_property
+    def digest(self) -> bytes:
+        """The same for tracks that differ at most in their key and certainty."""
+        described = self.attributes or any(self.object_attributes)
+        attributes = (
+            json.dumps([self.attributes, self.object_attributes], sort_keys=True) if described else ""
+        )
+        columns = self.origins.tobytes() + self.occluded.tobytes() + self.counts.tobytes()
+        words = repr((self.taxon, self.lineage, attributes)).encode()
+        return hashlib.sha256(self.shape_digest + columns + words).digest()
+
 
 @dataclass(frozen=True, eq=False)
 class Annotation:
-    """One author's tracks on one video, with what they looked at and what they looked for."""
+    """One author's tracks on one video, with what they looked at and what they looked for.
+
+    In a person's work as it is stored, `coverage` is the frames that they looked at. In a merged result, and
+    in whatever is exported, trained on or scored, it is the frames on which no mark means no fish.
+    """
 
     tracks: tuple[Track, ...] = ()
     coverage: Coverage = field(default_factory=Coverage)
     scope: Scope = Scope.ALL
     scope_taxa: frozenset[str] = frozenset()  # the names meant by Scope.LISTED
+    marking: Marking = Marking.UNSTATED
+    coverage_is_guess: bool = False  # an importer assumed it, and nobody said so
+    watched_only: Coverage = field(default_factory=Coverage)  # frames watched, but not marked in full
+
+    @property
+    def watched(self) -> Coverage:
+        """The effort behind a count."""
+        return self.coverage | self.watched_only
 
     @property
     def object_count(self) -> int:
         return sum(len(track) for track in self.tracks)
+
+    def seeks(self, taxon: str | None) -> bool:
+        return self.scope.includes(taxon, self.scope_taxa)

@@ -32,9 +32,22 @@ class Coverage:
 
     @classmethod
     def of_frames(cls, frames: ArrayLike) -> Coverage:
-        unique = np.unique(np.asarray(frames, dtype=np.int64))
-        runs = np.split(unique, np.flatnonzero(np.diff(unique) > 1) + 1)
-        return cls(tuple((int(run[0]), int(run[-1]) + 1) for run in runs if len(run)))
+        rising = np.sort(np.asarray(frames, dtype=np.int64), axis=None)
+        if not len(rising):
+            return cls()
+        last = np.flatnonzero(rising[1:] > rising[:-1] + 1)
+        starts = [int(rising[0]), *rising[last + 1].tolist()]
+        stops = [*(rising[last] + 1).tolist(), int(rising[-1]) + 1]
+        return cls(tuple(zip(starts, stops, strict=True)))
+
+    @classmethod
+    def union(cls, parts: Iterable[Coverage]) -> Coverage:
+        return cls.of(span for part in parts for span in part.ranges)
+
+    @property
+    def hull(self) -> Coverage:
+        """Every frame from its first to its last."""
+        return Coverage(((self.ranges[0][0], self.ranges[-1][1]),)) if self.ranges else self
 
     def __len__(self) -> int:
         return sum(stop - start for start, stop in self.ranges)

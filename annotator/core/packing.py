@@ -2,15 +2,18 @@
 
 import io
 import json
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Contour, Scope, Track
+from annotator.core.annotation import ARRAY_COLUMNS, Annotation, Contour, Scope, Track
 from annotator.core.coverage import Coverage
 
 VERSION = 1
-_COLUMNS = ("frames", "boxes", "origins", "occluded", "certainty", "counts")
+
+Rename = Callable[[str], str | None]
+"""Turns each taxon's name into what is stored for it, such as its id, or back."""
 
 
 def pack_contour(contour: Contour | None) -> bytes | None:
@@ -21,17 +24,17 @@ def unpack_contour(packed: bytes | memoryview | None) -> Contour | None:
     return None if packed is None else np.frombuffer(packed, dtype="<f8").reshape(-1, 2)
 
 
-def pack_annotation(annotation: Annotation) -> bytes:
+def pack_annotation(annotation: Annotation, rename: Rename = str) -> bytes:
     """A NumPy archive: every track's columns end to end, and a JSON header."""
     tracks = annotation.tracks
     header = {
         "version": VERSION,
         "coverage": annotation.coverage.as_lists(),
         "scope": annotation.scope.value,
-        "scope_taxa": sorted(annotation.scope_taxa),
+        "scope_taxa": sorted(filter(None, map(rename, annotation.scope_taxa))),
         "tracks": [
             {
-                "taxon": track.taxon,
+                "taxon": rename(track.taxon) if track.taxon else None,
                 "key": track.key,
                 "lineage": track.lineage,
                 "attributes": track.attributes,
@@ -40,10 +43,12 @@ def pack_annotation(annotation: Annotation) -> bytes:
             for track in tracks
         ],
     }
+    if annotation.watched_only:
+        header["watched_only"] = annotation.watched_only.as_lists()
     contours = [contour for track in tracks for contour in track.contours]
     columns = {
         name: np.concatenate([getattr(track, name) for track in (Track.of([], []), *tracks)])
-        for name in _COLUMNS
+        for name in ARRAY_COLUMNS
     }
     buffer = io.BytesIO()
     np.savez(
@@ -58,16 +63,28 @@ def pack_annotation(annotation: Annotation) -> bytes:
     return buffer.getvalue()
 
 
-def unpack_annotation(packed: bytes | memoryview) -> Annotation:
+def unpack_annotation(packed: bytes | memoryview, rename: Rename = str) -> Annotation:
     with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
         arrays = dict(archive)
     header = json.loads(arrays["header"].tobytes())
-    vertices = arrays["vertices"]
-    contours = [vertices[a:b] if b > a else None for a, b in pairwise(arrays["contour_ends"].tolist())]
+    vertices, ends = arrays["vertices"], arrays["contour_ends"]
+    contours: list[Contour | None] = [None] * (len(ends) - 1)
+    if len(vertices):
+        contours = [vertices[a:b] if b > a else None for a, b in pairwise(ends.tolist())]
     tracks = tuple(
-        Track.of(contours=contours[a:b], **{name: arrays[name][a:b] for name in _COLUMNS}, **fields)
+        Track(  # checked before it was packed
+            taxon=rename(taxon) if (taxon := fields.pop("taxon")) else None,
+            contours=tuple(contours[a:b]),
+            object_attributes=tuple(fields.pop("object_attributes") or (None,) * (b - a)),
+            **{name: arrays[name][a:b] for name in ARRAY_COLUMNS},
+            **fields,
+        )
         for fields, (a, b) in zip(header["tracks"], pairwise(arrays["track_ends"].tolist()), strict=True)
     )
     return Annotation(
-        tracks, Coverage.of(header["coverage"]), Scope(header["scope"]), frozenset(header["scope_taxa"])
+        tracks,
+        Coverage.of(header["coverage"]),
+        Scope(header["scope"]),
+        frozenset(filter(None, map(rename, header["scope_taxa"]))),
+        watched_only=Coverage.of(header.get("watched_only", ())),
     )

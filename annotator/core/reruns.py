@@ -17,7 +17,12 @@ SAME_FISH = 0.5  # the share of two tracks' frames, taken together, on which the
 def within(annotation: Annotation, start: int, stop: int) -> Annotation:
     frames = Coverage.of([(start, stop)])
     tracks = (track.take(frames.contains(track.frames)) for track in annotation.tracks)
-    return replace(annotation, tracks=tuple(filter(len, tracks)), coverage=annotation.coverage & frames)
+    return replace(
+        annotation,
+        tracks=tuple(filter(len, tracks)),
+        coverage=annotation.coverage & frames,
+        watched_only=annotation.watched_only & frames,
+    )
 
 
 def with_lineages(tracks: Sequence[Track], earlier: Sequence[Track]) -> tuple[Track, ...]:

@@ -14,7 +14,7 @@ from annotator.exchange.access import ROLE, get_exchange_job
 from annotator.exchange.exporting import OFFERED, ExportOptions, require_open_to
 from annotator.exchange.keeping import KEPT_DAYS
 from annotator.exchange.matching import ImportOptions
-from annotator.exchange.planning import SCOPES
+from annotator.exchange.planning import MARKINGS, SCOPES
 from annotator.jobs.api import JobSerializer
 from annotator.jobs.models import JobState
 from annotator.projects.access import get_project, user_of
@@ -32,6 +32,12 @@ class ImportSerializer(serializers.Serializer):
     video = serializers.CharField(required=False, max_length=500, help_text="A video's name.")
     frames = serializers.CharField(required=False, max_length=2000, help_text="Such as 0-299,600-899.")
     scope = serializers.ChoiceField(list(SCOPES), required=False)
+    marking = serializers.ChoiceField(list(MARKINGS), required=False, help_text="How its author worked.")
+    proposals = serializers.BooleanField(
+        allow_null=True,
+        default=None,
+        help_text="Whether it is a detector's run. It must be given for a file of mostly uncertain scores.",
+    )
     gold = serializers.BooleanField(default=False)
     add_videos = serializers.BooleanField(default=False)
     skip_missing = serializers.BooleanField(default=False)

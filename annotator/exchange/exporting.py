@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from annotator.behaviours.events.clips import clip_events
+from annotator.best import services as consolidation
 from annotator.best.releases import selectors as releases
 from annotator.core import formats
 from annotator.core.annotation import Annotation
@@ -94,6 +96,10 @@ def export(
     project: Project, options: ExportOptions, folder: Path, progress: Progress = silent
 ) -> ExportReport:
     chosen = formats.named(options.format, OFFERED)
+    if options.source == BEST and not options.release and consolidation.is_behind(project):
+        with suppress(InputError):  # a video that cannot be merged stays out of date, and the report says so
+            consolidation.consolidate_project(project, share(progress, 0, 0.5))
+        progress = share(progress, 0.5, 1)
     if isinstance(chosen, SurveyFormat):
         report = export_results(
             project, chosen.name, options.source, options.release, options.videos, folder, progress

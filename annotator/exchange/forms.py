@@ -8,7 +8,7 @@ from annotator.core import formats
 from annotator.core.errors import InputError
 from annotator.exchange.exporting import OFFERED
 from annotator.exchange.finding import VideoFinder
-from annotator.exchange.planning import SCOPES, parse_frames
+from annotator.exchange.planning import MARKINGS, SCOPES, parse_frames
 from annotator.exchange.sources import BEST, DETECTOR, authors
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.models import Project, User
@@ -33,6 +33,14 @@ class ImportOptionsForm(forms.Form):
         help_text="Each person has one vote in the best ground truth. A new name needs no account. "
         "A BIIGLE report names its own people.",
     )
+    proposals = forms.TypedChoiceField(
+        label="Who made it?",
+        required=False,
+        choices={"": "Ask me if it looks like a detector's", "False": "A person", "True": "A detector"},
+        coerce="True".__eq__,
+        empty_value=None,
+        help_text="A detector's output becomes proposals for people to accept, and is nobody's vote.",
+    )
     gold = forms.BooleanField(label="Gold: it prevails over everyone else's work", required=False)
     video = forms.CharField(
         label="Put it on this video",
@@ -49,6 +57,9 @@ class ImportOptionsForm(forms.Form):
     )
     scope = forms.ChoiceField(
         label="Fish looked for", required=False, choices={"": "As the format implies", **SCOPES}
+    )
+    marking = forms.ChoiceField(
+        label="What was marked", required=False, choices={"": "Work it out from the marks", **MARKINGS}
     )
     format = forms.ChoiceField(
         required=False,

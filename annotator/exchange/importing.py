@@ -6,6 +6,7 @@ from pathlib import Path
 from django.db import transaction
 from django.db.models import Model
 
+from annotator.assist.preannotation import make_current, write_imported_run
 from annotator.core.annotation import Annotation
 from annotator.core.names import Match
 from annotator.core.packing import pack_annotation
@@ -16,7 +17,8 @@ from annotator.exchange.reports import ImportReport, import_report
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.locks import exclusive
-from annotator.projects.models import User
+from annotator.projects.models import Project, User
+from annotator.projects.signals import context_changed
 from annotator.projects.taxa import taxon_named
 from annotator.videos.metadata import UNSORTED
 from annotator.videos.models import Deployment, Video, VideoState
@@ -27,7 +29,7 @@ def preview_import(plan: Plan, author: str) -> ImportReport:
     """What `store_import` would report. It stores nothing."""
     outcomes = []
     for item in plan.items:
-        user = people.known(item.author or author)
+        user = None if plan.options.proposals else people.known(item.author or author)
         twin = _imported_before(item, user) if user and item.video.pk else None
         outcomes.append((twin, twin is None))
     return import_report(plan, author, outcomes, stored=False)
@@ -42,7 +44,8 @@ def store_import(
     """
     with exclusive(f"import-{plan.project.pk}"):
         # An import of these files that was killed has left what it had written.
-        hidden = GroundTruth.with_hidden.filter(video__project=plan.project, kind=Kind.IMPORTED, hidden=True)
+        kinds = [Kind.IMPORTED, Kind.DETECTED]
+        hidden = GroundTruth.with_hidden.filter(video__project=plan.project, kind__in=kinds, hidden=True)
         names = set(map(_name, plan.items))
         store.discard(each for each in hidden if each.name in names)
         return _store(plan, author, progress)
@@ -67,6 +70,10 @@ def _store(plan: Plan, author: str, progress: Progress) -> tuple[ImportReport, l
             step(0)
             if item.video.pk is None:
                 added += _add_video(item)
+            if plan.options.proposals:
+                written.append(write_imported_run(item.video, item.annotation, _name(item), step))
+                outcomes.append((written[-1], True))
+                continue
             user = people.enrol(plan.project, item.author or author, added)
             if twin := _imported_before(item, user):
                 gilded += [twin] if plan.options.gold and not twin.gold else []
@@ -79,12 +86,15 @@ def _store(plan: Plan, author: str, progress: Progress) -> tuple[ImportReport, l
             families = {name: each for item in plan.items for name, each in item.reading.families.items()}
             placing.fill_families(plan.project, families, plan.names)
             GroundTruth.objects.filter(pk__in=[each.pk for each in gilded]).update(gold=True)
-            store.publish(written)
+            store.publish(written + gilded)
+            context_changed.send(Project, project_id=plan.project.pk)  # by a period or a family
     except BaseException:
         store.discard(written)
         for row in reversed(added):
             row.delete()
         raise
+    for run in written if plan.options.proposals else ():
+        make_current(run)
     return import_report(plan, author, outcomes, stored=True), written + gilded
 
 
@@ -114,8 +124,9 @@ def _imported_before(item: Item, author: User) -> GroundTruth | None:
     return None
 
 
-def _content(annotation: Annotation) -> bytes:
-    return pack_annotation(replace(annotation, tracks=tuple(replace(t, key="") for t in annotation.tracks)))
+def _content(annotation: Annotation) -> tuple[object, ...]:
+    unkeyed = replace(annotation, tracks=tuple(replace(track, key="") for track in annotation.tracks))
+    return pack_annotation(unkeyed), annotation.marking, annotation.coverage_is_guess
 
 
 def _name(item: Item) -> str:

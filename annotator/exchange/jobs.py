@@ -1,6 +1,7 @@
 """Imports, their previews, and exports as background jobs."""
 
 import shutil
+import stat
 import zipfile
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -11,6 +12,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.urls import reverse
 
+from annotator.assist.queueing import JOB_KIND as DETECTION
 from annotator.core import formats
 from annotator.core.errors import InputError
 from annotator.core.formats.base import safe_name
@@ -71,7 +73,7 @@ def confirm(preview: Job, user: User) -> Job:
 
 def _checked(project: Project, user: User, options: ImportOptions, author: str) -> dict[str, Any]:
     parse_frames(options.frames)
-    if people.known(author) != user:
+    if people.known(author) != user and not options.proposals:
         people.refuse_outsider(project, author)
     return {"author": author, "options": asdict(options)}
 
@@ -102,8 +104,10 @@ def run_preview(job: Job, progress: Progress) -> dict[str, Any]:
 def run_import(job: Job, progress: Progress) -> dict[str, Any]:
     plan = _plan(job, share(progress, 0, 0.4))
     report, changed = store_import(plan, job.input["author"], share(progress, 0.4, 1))
-    for ground_truth in changed:
+    for ground_truth in () if plan.options.proposals else changed:
         announce("groundtruth.submitted", ground_truth)
+    if plan.options.proposals:
+        announce(DETECTION, job)  # whatever follows a detector's job follows this one
     return {**report, "url": reverse("exchange:job", args=[job.pk])}
 
 
@@ -166,7 +170,12 @@ def _zip(files: list[Path], root: Path, target: Path, progress: Progress) -> Non
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         for n, path in enumerate(files):
             progress(n / len(files))
-            archive.write(path, path.relative_to(root), zipfile.ZIP_STORED if path.suffix == ".jpg" else None)
+            # Undated, so that the same files give the same zip.
+            entry = zipfile.ZipInfo(path.relative_to(root).as_posix())
+            entry.compress_type = zipfile.ZIP_STORED if path.suffix == ".jpg" else zipfile.ZIP_DEFLATED
+            entry.file_size, entry.external_attr = path.stat().st_size, (stat.S_IFREG | 0o644) << 16
+            with path.open("rb") as source, archive.open(entry, "w") as copy:
+                shutil.copyfileobj(source, copy)
             path.unlink()  # or the frames would take twice their room on the disk
 
 

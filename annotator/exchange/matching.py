@@ -20,6 +20,8 @@ class ImportOptions:
     video: str = ""  # matched by name, unless given
     frames: str = ""  # the frames looked at, such as "0-299, 600-899"
     scope: str = ""
+    marking: str = ""  # how its author worked; from the format and the marks, unless given
+    proposals: bool | None = None  # whether it is a detector's run; None asks, if it looks like one
     gold: bool = False
     add_videos: bool = False
     skip_missing: bool = False  # leave out the videos that the project lacks

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Scope
+from annotator.core.annotation import Annotation, Marking, Scope
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.core.formats.base import Reading
@@ -23,6 +24,11 @@ from annotator.projects.models import Project
 from annotator.videos.models import Video, VideoState
 
 SCOPES = {Scope.ALL.value: "All fish", Scope.IDENTIFIABLE.value: "Only fish whose species is clear"}
+MARKINGS = {
+    Marking.EVERY_FISH.value: "Every fish, on all the frames looked at",
+    Marking.PEAKS.value: "Only the frames with most fish, for MaxN",
+    Marking.ADDITIONS.value: "Only fish that other people had left unmarked",
+}
 SAME_RATE = 0.002  # 29.97 and 30 frames a second are one rate, as people write them
 
 
@@ -64,7 +70,14 @@ def plan_import(
     looked = parse_frames(options.frames)
     species = SpeciesMatcher({t.name: [t.common_name, *t.synonyms] for t in project.taxa.all()})
     plan = Plan(project, options, files, [], {}, Counter())
+    _check_maker(files, options)
     matches = match_videos(project, files, options)
+    together = defaultdict(list)
+    for file, reading, video in matches:
+        together[file.settle, id(video)].append(reading)
+    for (settle, _), readings in together.items():
+        if settle:
+            settle(readings)
     for done, (file, reading, video) in enumerate(matches):
         progress(done / len(matches), "Linking boxes into tracks")
         labels = reading.rows.labels()
@@ -74,9 +87,25 @@ def plan_import(
         annotation = _annotation(reading, video, plan.names, looked, file.notes)
         if options.scope:
             annotation = replace(annotation, scope=Scope(options.scope), scope_taxa=frozenset())
+        if options.marking:
+            annotation = replace(annotation, marking=Marking(options.marking), coverage_is_guess=False)
         author = reading.author and people.named_by_file(project, reading.author)
         plan.items.append(Item(file, reading, video, annotation, author))
     return plan
+
+
+def _check_maker(files: Sequence[ReadFile], options: ImportOptions) -> None:
+    if options.proposals and (options.gold or options.marking):
+        raise InputError("A detector's run is nobody's work, so it cannot be gold or have a way of marking.")
+    for file in files if options.proposals is None else ():
+        uncertain, total = (
+            sum(map(count, (each.rows for each in file.readings))) for count in (attrgetter("uncertain"), len)
+        )
+        if 2 * uncertain > total:
+            raise file.source.error(
+                f"{uncertain:,} of its {total:,} objects have an uncertain score, as a detector's do. "
+                "Say who made it: a detector (--proposals) or a person (--no-proposals)"
+            )
 
 
 def _annotation(
@@ -109,12 +138,17 @@ def _annotation(
         notes.add(text, len(late), "object", f"frame {late.min()}")
     whole = Coverage.whole(length)
     tracks = reading.rows.tracks(notes, {label: found.name for label, found in names.items()}, frames)
+    # Whoever marked a fish on a frame looked at that frame.
+    seen = whole if coverage is None else (coverage | Coverage.of_frames(frames)) & whole
+    # A file that names every frame has only given the video's length, unless that is an analysed period.
+    named_all = reading.coverage is None or (seen == whole and reading.marking != Marking.PEAKS)
     return Annotation(
         tuple(filter(len, (track.take(track.frames < length) if len(late) else track for track in tracks))),
-        # Whoever marked a fish on a frame looked at that frame.
-        whole if coverage is None else (coverage | Coverage.of_frames(frames)) & whole,
+        seen,
         reading.scope,
         frozenset(filter(None, (names[label].name for label in reading.scope_taxa))),
+        Marking.UNSTATED if named_all and reading.marking == Marking.PICTURES else reading.marking,
+        coverage_is_guess=named_all and looked is None,
     )
 
 

@@ -1,6 +1,6 @@
 """The first step of an import: files into memory. It needs no project and stores nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,7 @@ class ReadFile:
     readings: list[Reading]
     notes: Notes
     format: str = ""  # its title
+    settle: Callable[[Sequence[Reading]], None] | None = None  # see `Format`
 
 
 def read_files(
@@ -46,5 +47,5 @@ def _read(sources: Sequence[Source], given: Format | None, progress: Progress) -
     for done, source in enumerate(sources):
         progress(done / len(sources), f"Reading {Path(source.name).name}")
         notes, chosen = Notes(), given or formats.recognise(source)
-        files.append(ReadFile(source, list(chosen.read(source, notes)), notes, chosen.title))
+        files.append(ReadFile(source, list(chosen.read(source, notes)), notes, chosen.title, chosen.settle))
     return files

@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypedDict
 
+from annotator.core.annotation import Annotation, Marking
+from annotator.core.consensus.footprints import Footprint
 from annotator.core.formats.notes import counted
 from annotator.core.names import Match, Resolution
 from annotator.exchange.planning import Plan
 from annotator.groundtruth.models import GroundTruth
 
+DETECTOR = "a detector"
 VERDICTS = {
     Match.MISSPELLING: "misspelling",
     Match.NEW: "added to the species list",
@@ -26,6 +29,7 @@ class VideoLine(TypedDict):
     file: str
     format: str
     author: str
+    worked: str  # how the marks look to have been made, where that is not every fish on every frame
     ground_truth: int | None
     objects: int
     tracks: int
@@ -64,7 +68,8 @@ def import_report(
             name=item.video.name,
             file=Path(item.file.source.name).name,
             format=item.file.format,
-            author=item.author or author,
+            author=DETECTOR if plan.options.proposals else item.author or author,
+            worked=_worked(item.annotation) if not plan.options.proposals else "",
             ground_truth=ground_truth.pk if ground_truth else None,
             objects=item.annotation.object_count,
             tracks=len(item.annotation.tracks),
@@ -97,6 +102,13 @@ def import_report(
     )
 
 
+def _worked(annotation: Annotation) -> str:
+    if annotation.marking == Marking.ADDITIONS:
+        return "Adds to other people's marks"
+    footprint = Footprint.of(annotation)
+    return "" if footprint.follows else f"Counts on {counted(len(footprint.marked), 'frame')}"
+
+
 def _foretold(warning: str) -> str:
     """Readers word their warnings for a finished import."""
     return re.sub(r" (was|were) ", " will be ", warning)
@@ -112,6 +124,8 @@ def _summary(videos: list[VideoLine], gold: bool, stored: bool) -> str:
     if new:
         objects, tracks = sum(video["objects"] for video in new), sum(video["tracks"] for video in new)
         whose = f"{_who(new)}'s {'gold ' if gold else ''}work"
+        if _who(new) == DETECTOR:
+            whose = "a detector's proposals, in place of any earlier ones"
         sentences.append(
             f"{'Imported' if stored else 'Ready to import'} {counted(objects, 'object')} "
             f"in {counted(tracks, 'track')} on {_how_many(new)}, as {whose}."

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from annotator.best.releases import selectors as releases
-from annotator.best.selectors import statuses, videos_with_work
+from annotator.best.selectors import out_of_date
 from annotator.core.annotation import Annotation
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
@@ -14,9 +13,8 @@ from annotator.exchange.reports import ExportReport
 from annotator.exchange.sources import BEST, DETECTOR, STALE, work_named
 from annotator.projects.models import Project
 from annotator.surveys import exporting, selectors
+from annotator.surveys.releases import samples_of, survey_of
 from annotator.videos.models import Video
-
-BATCH = 500
 
 
 def export_results(
@@ -37,21 +35,22 @@ def export_results(
             yield video, work.read(video, notes)
 
     samples: Sequence[Sample]
+    frozen = None
     if release:
-        frozen = releases.annotations(project.releases.get(pk=release))
-        samples = exporting.samples_from(project, frozen, selectors.done_stretches(project))
-        notes.add("A release freezes the fish alone. Periods, dates and places are as they now stand")
+        row = project.releases.get(pk=release)
+        frozen = survey_of(row)
+        samples = samples_of(row, frozen)
     elif source == BEST:
-        samples, worked = selectors.best_samples(project), list(videos_with_work(project) & videos)
-        for at in range(0, len(worked), BATCH):
-            progress(at / len(worked))
-            notes.add(STALE, sum(each.stale for each in statuses(worked[at : at + BATCH])), "video")
+        samples, behind = selectors.best_samples(project), out_of_date(project)
+        notes.add(STALE, len(behind.intersection(only) if only else behind), "video")
     else:
         stretches = {} if source == DETECTOR else selectors.done_stretches(project, source)
         samples = exporting.samples_from(project, read(), stretches)
     if only:
         samples = [one for each in samples for one in each.by_video() if one.parts[0].placed.file.id in only]
-    if not any(each.surveyed for each in samples):
+    if not any(each.surveyed or each.unsettled for each in samples):
         raise InputError(f"There is no {work.title} within an analysed period yet. {work.advice}")
-    summary = exporting.write(project, name, samples, folder, notes, by_machine=source == DETECTOR)
+    summary = exporting.write(
+        project, name, samples, folder, notes, by_machine=source == DETECTOR, frozen=frozen
+    )
     return ExportReport(summary=summary, warnings=notes.lines())

@@ -10,16 +10,18 @@ from annotator.behaviours.events import selectors as events
 from annotator.behaviours.events.models import Event
 from annotator.best.selectors import current_annotation, statuses
 from annotator.core.annotation import Annotation
+from annotator.core.consensus.footprints import as_surveyed
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.vision.detection import at_least
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.models import Project, User
+from annotator.surveys.exporting import UNSETTLED
 from annotator.videos.models import Video
 
 BEST, DETECTOR = "best", "detector"
-STALE = "The best ground truth is older than the latest submitted work; consolidate again"
+STALE = "The best ground truth is out of date; consolidate, and export again"
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def _by_people(project: Project) -> QuerySet[GroundTruth]:
 
 def work_named(project: Project, source: str) -> Work:
     if source == BEST:
-        advice = "Consolidate first, or export one person's work."
+        advice = "Submit or import some work first, or export a draft by its author's name."
         return Work("best ground truth", _best, events.counting, advice)
     if source == DETECTOR:
         return Work(
@@ -64,20 +66,25 @@ def work_named(project: Project, source: str) -> Work:
     def read(video: Video, notes: Notes) -> Annotation | None:
         latest, *older = free_work(video) or [None]
         if latest is None:
-            return store.with_tasks(None, video, author)
+            return _as_surveyed(store.with_tasks(None, video, author))
         notes.add(
             f"Of {author.label}'s several ground truths, the last submitted was used", bool(older), "video"
         )
         notes.add("Drafts were exported as they now stand", latest.state == "draft", "video")
-        return store.with_tasks(store.read(latest), video, author)
+        return _as_surveyed(store.with_tasks(store.read(latest), video, author))
 
     return Work(f"work by {author.label}", read, marked, "Choose another video or person.")
 
 
+def _as_surveyed(work: Annotation | None) -> Annotation | None:
+    return work and as_surveyed(work)
+
+
 def _best(video: Video, notes: Notes) -> Annotation | None:
-    annotation = current_annotation(video)
-    stale = annotation is not None and statuses([video])[0].stale
-    notes.add(STALE, stale, "video")
+    if (annotation := current_annotation(video)) is not None:
+        (status,) = statuses([video])
+        notes.add(STALE, status.stale, "video")
+        notes.add(UNSETTLED, len(status.best.unsettled) if status.best else 0, "value")
     return annotation
 
 

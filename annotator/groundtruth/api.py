@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotator.groundtruth import access, selectors, services, store
+from annotator.groundtruth import access, selectors, services
 from annotator.groundtruth.edit_serializers import EditBatchSerializer
 from annotator.groundtruth.edits import apply_edits
 from annotator.groundtruth.models import GroundTruth
@@ -47,7 +47,7 @@ class OneGroundTruth(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, ground_truth_id: int) -> Response:
-        store.discard([access.get_managed_ground_truth(user_of(request), ground_truth_id)])
+        services.delete(access.get_managed_ground_truth(user_of(request), ground_truth_id))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 

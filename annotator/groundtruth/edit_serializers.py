@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from annotator.core.anchors import MAX_SIGHTINGS
 from annotator.core.annotation import MAX_VERTICES, Origin
-from annotator.groundtruth.models import SCOPES
+from annotator.groundtruth.models import MARKINGS, SCOPES
 
 MAX_EDITS = 100
 MAX_COORDINATE = 1_000_000
@@ -149,6 +149,7 @@ class EditSerializer(serializers.Serializer):
     tracks = TrackEditSerializer(many=True, required=False)
     cover = frame_ranges(required=False)
     uncover = frame_ranges(required=False)
+    marking = serializers.ChoiceField(MARKINGS, required=False, help_text="How its author works.")
     scope = serializers.ChoiceField(SCOPES, required=False)
     scope_taxa = serializers.ListField(child=whole_number(), required=False)
     put_events = MarkedEventSerializer(many=True, required=False)

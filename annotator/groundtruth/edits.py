@@ -20,6 +20,7 @@ from annotator.projects.prepared import PreparedQuery
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
 
+STATEMENTS = ("coverage", "coverage_is_guess", "marking", "scope", "scope_taxa")
 TRACK_FIELDS = {
     "taxon": "taxon_id",
     "attributes": "attributes",
@@ -41,7 +42,7 @@ def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Js
                 _apply(locked, client, edit)
         if locked.revision > start:
             writing.update(sender, "sequence")
-            writing.update(locked, "revision", "coverage", "scope", "scope_taxa", "updated_at")
+            writing.update(locked, "revision", "updated_at", *STATEMENTS)
         # Read back and not collected, so that a request sent again is told of its conflicts too.
         keys = {change["key"] for edit in edits for change in edit.get("tracks", ())}
         conflicts = [each for each in _conflicts(locked.pk) if each["conflict_of"] in keys]
@@ -73,6 +74,8 @@ def _apply(ground_truth: GroundTruth, client: str, edit: Json) -> None:
         if ground_truth.stretch:
             covered &= Coverage.of([ground_truth.stretch])
         ground_truth.coverage = covered.as_lists()
+        ground_truth.coverage_is_guess &= not edit.get("uncover")
+    ground_truth.marking = edit.get("marking", ground_truth.marking)
     ground_truth.scope = edit.get("scope", ground_truth.scope)
     ground_truth.scope_taxa = sorted(set(edit.get("scope_taxa", ground_truth.scope_taxa)))
     editor = _TrackEditor(ground_truth, client, base_revision)

@@ -1,10 +1,11 @@
 from django.db import models
 
-from annotator.core.annotation import Origin, Scope
+from annotator.core.annotation import Marking, Origin, Scope
 from annotator.projects.models import Taxon, User
 from annotator.videos.models import Video
 
 SCOPES = [(scope.value, scope.value) for scope in Scope]
+MARKINGS = [(marking.value, marking.value) for marking in Marking]
 PLAYERS = "Players"
 
 
@@ -45,6 +46,8 @@ class GroundTruth(models.Model):
     shared = models.BooleanField(default=False)
     gold = models.BooleanField(default=False)
     coverage = models.JSONField(default=list)  # the frames looked at, as [start, stop) pairs
+    coverage_is_guess = models.BooleanField(default=False)  # its file did not say, so an import assumed it
+    marking = models.CharField(max_length=10, choices=MARKINGS, default=Marking.UNSTATED.value)
     scope = models.CharField(max_length=15, choices=SCOPES, default=Scope.ALL.value)
     scope_taxa = models.JSONField(default=list)  # taxon ids
     # A task's ground truth speaks for frames [task_start, task_stop) alone. Free work has neither.
@@ -165,4 +168,6 @@ class Submission(models.Model):
     revision = models.PositiveIntegerField()
     object_count = models.PositiveIntegerField()
     packed = models.BinaryField()  # with taxon ids in place of names, so that it follows a renaming
+    coverage_is_guess = models.BooleanField(default=False)
+    marking = models.CharField(max_length=10, choices=MARKINGS, default=Marking.UNSTATED.value)
     submitted_at = models.DateTimeField(auto_now=True)

@@ -31,7 +31,7 @@ class GroundTruthSerializer(serializers.ModelSerializer):
                 "derived_from",
             ),
             *("revision", "submitted_revision", "state", "shared", "gold", "coverage", "scope", "scope_taxa"),
-            *("task_start", "task_stop", "created_at", "updated_at"),
+            *("marking", "task_start", "task_stop", "created_at", "updated_at"),
         ]
 
     def get_editable(self, ground_truth: GroundTruth) -> bool:

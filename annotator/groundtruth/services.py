@@ -36,6 +36,12 @@ def submit(ground_truth: GroundTruth) -> None:
     announce("groundtruth.submitted", ground_truth)
 
 
+def delete(ground_truth: GroundTruth) -> None:
+    store.discard([ground_truth])
+    if ground_truth.submitted_revision is not None:
+        announce("groundtruth.withdrawn", ground_truth.video)
+
+
 def share(ground_truth: GroundTruth, shared: bool) -> None:
     source: GroundTruth | None = ground_truth
     while shared and source:

@@ -1,6 +1,6 @@
 """Whole ground truths to and from the core's `Annotation`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -17,6 +17,7 @@ from annotator.groundtruth import inserting
 from annotator.groundtruth.models import GroundTruth, Kind, Object, Submission, Track
 from annotator.groundtruth.rows import core_keyframes, object_values
 from annotator.groundtruth.selectors import ceded_frames
+from annotator.jobs.registry import announce
 from annotator.projects.models import User
 from annotator.projects.taxa import taxon_named, taxon_names
 from annotator.videos.models import Video
@@ -44,6 +45,8 @@ def write(
         kind=kind,
         hidden=True,
         coverage=annotation.coverage.as_lists(),
+        coverage_is_guess=annotation.coverage_is_guess,
+        marking=annotation.marking.value,
         scope=annotation.scope.value,
         scope_taxa=sorted(ids[name] for name in annotation.scope_taxa),
         **fields,
@@ -87,12 +90,24 @@ def publish(ground_truths: Iterable[GroundTruth]) -> None:
     GroundTruth.with_hidden.filter(pk__in=[each.pk for each in ground_truths]).update(hidden=False)
     for each in ground_truths:
         each.hidden = False
+    _announce_change(ground_truths)
+
+
+def _announce_change(ground_truths: Iterable[GroundTruth]) -> None:
+    """However submitted work comes or goes, whatever is made from it hears of that."""
+    counting = (
+        each for each in ground_truths if each.submitted_revision is not None and each.kind != Kind.PLAYED
+    )
+    if videos := {each.video_id for each in counting}:
+        announce("groundtruth.changed", list(videos))
 
 
 def discard(ground_truths: Iterable[GroundTruth]) -> None:
     """Delete ground truths: hidden first, and then in short batches."""
+    ground_truths = list(ground_truths)
     doomed = GroundTruth.with_hidden.filter(pk__in=[each.pk for each in ground_truths])
     doomed.update(hidden=True)
+    _announce_change(each for each in ground_truths if not each.hidden)
     objects = Object.objects.filter(ground_truth__in=doomed)
     while Object.objects.filter(pk__in=objects.values("pk")[: BATCH * 5]).delete()[0]:
         pass
@@ -113,6 +128,8 @@ def read(ground_truth: GroundTruth, keys: Sequence[str] | None = None) -> core.A
         Coverage.of(ground_truth.coverage),
         core.Scope(ground_truth.scope),
         frozenset(names[pk] for pk in ground_truth.scope_taxa if pk in names),
+        core.Marking(ground_truth.marking),
+        ground_truth.coverage_is_guess,
     )
 
 
@@ -126,6 +143,7 @@ def submit(ground_truth: GroundTruth) -> None:
     annotation = _without(annotation, ceded_frames(ground_truth))
     ids = {name: pk for pk, name in taxon_names(ground_truth.video.project_id).items()}
     _snapshot(ground_truth, annotation, ids)
+    _announce_change([ground_truth])
 
 
 def _without(annotation: core.Annotation, frames: Coverage) -> core.Annotation:
@@ -150,7 +168,9 @@ def _snapshot(ground_truth: GroundTruth, annotation: core.Annotation, ids: dict[
     values = {
         "revision": ground_truth.revision,
         "object_count": annotation.object_count,
-        "packed": pack_annotation(_rename(annotation, lambda name: str(ids[name]))),
+        "marking": annotation.marking.value,
+        "coverage_is_guess": annotation.coverage_is_guess,
+        "packed": pack_annotation(annotation, lambda name: str(ids[name])),
     }
     with transaction.atomic():
         Submission.objects.defer("packed").update_or_create(ground_truth=ground_truth, defaults=values)
@@ -166,13 +186,6 @@ def submitted(video: Video) -> QuerySet[GroundTruth]:
 
 def read_submitted(ground_truth: GroundTruth) -> core.Annotation:
     names = taxon_names(ground_truth.video.project_id)
-    packed = Submission.objects.values_list("packed", flat=True).get(ground_truth=ground_truth)
-    return _rename(unpack_annotation(packed), lambda pk: names.get(int(pk)))
-
-
-def _rename(annotation: core.Annotation, new_name: Callable[[str], str | None]) -> core.Annotation:
-    return replace(
-        annotation,
-        tracks=tuple(replace(t, taxon=new_name(t.taxon) if t.taxon else None) for t in annotation.tracks),
-        scope_taxa=frozenset(filter(None, map(new_name, annotation.scope_taxa))),
-    )
+    row = Submission.objects.get(ground_truth=ground_truth)
+    annotation = unpack_annotation(row.packed, lambda pk: names.get(int(pk)))
+    return replace(annotation, marking=core.Marking(row.marking), coverage_is_guess=row.coverage_is_guess)

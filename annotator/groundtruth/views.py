@@ -8,7 +8,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
-from annotator.groundtruth import access, selectors, services, store
+from annotator.groundtruth import access, selectors, services
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.access import role_of, user_of
 from annotator.projects.models import Role
@@ -93,7 +93,7 @@ def fork(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
     ground_truth = access.get_managed_ground_truth(user_of(request), ground_truth_id)
-    store.discard([ground_truth])
+    services.delete(ground_truth)
     messages.success(request, f"Deleted the ground truth by {ground_truth.label}.")
     return redirect(_video_page(ground_truth.video))
 

@@ -5,7 +5,7 @@ or `window_of` for any core tracks, which `WindowSerializer` describes.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from rest_framework import serializers
 
 from annotator.core import annotation as core
-from annotator.groundtruth.edit_serializers import KeyframeSerializer, whole_number
+from annotator.groundtruth.edit_serializers import Attributes, KeyframeSerializer, whole_number
 from annotator.groundtruth.models import GroundTruth, Object, Track
 from annotator.groundtruth.rows import Json, core_keyframes, object_json, object_values
 from annotator.projects.prepared import PreparedQuery
@@ -37,6 +37,7 @@ class WindowQuerySerializer(serializers.Serializer):
 class WindowTrackSerializer(serializers.Serializer):
     key = serializers.CharField()
     taxon = serializers.CharField(allow_null=True, help_text="The scientific name.")
+    attributes = Attributes(required=False, help_text="Those of the whole fish, if it has any.")
     objects = KeyframeSerializer(many=True, help_text="One for each frame on which the fish is present.")
 
 
@@ -50,9 +51,15 @@ def window_of(tracks: Iterable[core.Track], start: int, stop: int) -> Json:
     near = (t for t in tracks if len(t) and t.frames[0] < stop and t.frames[-1] >= start)
     parts = (track.take(slice(*np.searchsorted(track.frames, [start, stop]))) for track in near)
     written = [
-        {"key": part.key, "taxon": part.taxon, "objects": _objects(part)} for part in parts if len(part)
+        track_json(part.key, part.taxon, part.attributes, _objects(part)) for part in parts if len(part)
     ]
     return {"start": start, "stop": stop, "tracks": written}
+
+
+def track_json(key: str, taxon: str | None, attributes: Mapping[str, Any], objects: list[Json]) -> Json:
+    return {"key": key, "taxon": taxon, "objects": objects} | (
+        {"attributes": attributes} if attributes else {}
+    )
 
 
 def _tracks_within(ground_truth: int, start: int, stop: int) -> QuerySet[Track]:

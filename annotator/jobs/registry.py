@@ -42,6 +42,6 @@ def follow_up(event: str) -> Callable[[FollowUp], FollowUp]:
 
 
 def announce(event: str, subject: object) -> None:
-    """Commands never announce: they return when their own work is done."""
+    """A command announces nothing that queues a job: it returns when its own work is done."""
     for queue_work in _follow_ups[event]:
         queue_work(subject)

@@ -83,6 +83,14 @@ def _run(job: Job) -> None:
     mine.update(claim="")
 
 
+def give_way(job: Job) -> None:
+    """Go back into the queue if more urgent work is waiting. For a long job that can carry on later."""
+    job.refresh_from_db(fields=["priority"])
+    if _claimable().filter(priority__gt=job.priority).exists():
+        Job.objects.filter(pk=job.pk, claim=job.claim, state=JobState.RUNNING).update(state=JobState.QUEUED)
+        raise Interrupted
+
+
 def _await_database() -> None:
     """For no longer than it takes the sweep to count this job as abandoned."""
     deadline = time.monotonic() + SILENCE_MEANS_DEAD.total_seconds()

@@ -13,6 +13,7 @@ from django.db import connection
 
 from annotator.config.celery import app
 from annotator.jobs import pulse, runner
+from annotator.jobs.registry import announce
 from annotator.jobs.services import WORK_TASK, wake_worker
 
 logger = logging.getLogger(__name__)
@@ -36,9 +37,14 @@ def lower_priority(**_: object) -> None:
 
 
 def _sweep_for_ever() -> None:
+    started = False
     while True:
         try:
             pulse.beat()
+            if not started:
+                announce("worker.started", None)
+                started = True
+            announce("worker.sweeping", None)
             runner.recover_abandoned()
             if len(worker_state.active_requests) < settings.JOB_WORKERS and runner.work_is_waiting():
                 wake_worker()

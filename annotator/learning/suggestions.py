@@ -34,7 +34,7 @@ def videos_to_annotate(project: Project) -> list[tuple[Video, list[str]]]:
         return []
     recording_of = recording_numbers(material.clips(project, {}))
     found = {name for *_, species in left for name in species or ()}
-    named = BestTrack.objects.filter(best__in=bests, taxon__name__in=found).order_by()
+    named = BestTrack.objects.filter(listings__best__in=bests, taxon__name__in=found).order_by()
     known = Known(
         dict(named.values_list("taxon__name").annotate(Count("pk"))),
         frozenset(recording_of.get(video, -1) for video, *_ in rows),

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from annotator.core.errors import InputError
 from annotator.projects.models import Invitation, Membership, Project, Role, User
+from annotator.projects.signals import access_reduced
 from annotator.projects.taxa import add_starter_species
 
 
@@ -72,6 +73,8 @@ def change_role(membership: Membership, role: Role | None) -> None:
     else:
         membership.role = role
         membership.save()
+    if role is None or role < Role.ANNOTATOR:
+        access_reduced.send(Project, project_id=membership.project_id, user=membership.user)
 
 
 def invite(project: Project, role: Role, *, uses: int, days: int) -> Invitation:

@@ -11,6 +11,7 @@ from django.db.models import QuerySet, RestrictedError
 from annotator.core.errors import InputError
 from annotator.projects.models import Project, Rank, Taxon
 from annotator.projects.prepared import PreparedQuery
+from annotator.projects.signals import context_changed
 from annotator.projects.starter import STARTER_SPECIES
 
 _BINOMIAL = re.compile(r"([A-Z][a-z]+) (?!spp$)[a-z]{3,}")
@@ -64,6 +65,8 @@ def save_taxon(taxon: Taxon) -> Taxon:
         raise InputError(f"Species {taxon.name[:60]!r}, {field}: {reasons[0]}") from error
     with transaction.atomic():
         Names(taxon.project.taxa.exclude(pk=taxon.pk).only("project", "name", "synonyms")).add(taxon)
+        if taxon.pk or (taxon.genus and taxon.family):  # a new species lends its family to its genus
+            context_changed.send(Project, project_id=taxon.project_id)
         taxon.save()
     return taxon
 

@@ -33,4 +33,4 @@ def queue_stale(project: Project) -> None:
     for start in range(0, len(videos), BATCH):
         for status in statuses(videos[start : start + BATCH]):
             if status.stale:
-                best.queue(status.video)
+                best.rebuild(status.video)

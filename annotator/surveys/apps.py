@@ -11,4 +11,5 @@ class SurveysConfig(AppConfig):
         from annotator.projects.slots import add_nav
 
         import_module("annotator.surveys.tallies")
+        import_module("annotator.surveys.releases")
         add_nav("Survey", "surveys:table", role=Role.EXPERT, order=33)

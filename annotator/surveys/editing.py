@@ -7,6 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
+from annotator.best.selectors import out_of_date
 from annotator.core.errors import InputError
 from annotator.core.survey import darwin
 from annotator.core.survey.samples import taxa_seen
@@ -69,6 +70,8 @@ def publish(request: HttpRequest, project_id: int) -> HttpResponse:
         "project": project,
         "is_admin": True,
         "any_surveyed": bool(samples),
+        "out_of_date": out_of_date(project),
+        "unsettled": sum(len(each.unsettled) for each in samples),
         "form": form,
         "page": page,
         "gaps": gaps,

@@ -11,7 +11,10 @@ from annotator.core.survey.samples import Count, Sample, Stretch
 from annotator.projects.models import Project
 from annotator.surveys import selectors
 from annotator.surveys.layout import lay_out_samples
+from annotator.surveys.releases import FrozenSurvey
 from annotator.videos.models import Video
+
+UNSETTLED = "Some MaxN values are unsettled: people disagree, and no expert has ruled"
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,19 @@ def samples_from(
 
 
 def write(
-    project: Project, name: str, samples: Sequence[Sample], folder: Path, notes: Notes, *, by_machine: bool
+    project: Project,
+    name: str,
+    samples: Sequence[Sample],
+    folder: Path,
+    notes: Notes,
+    *,
+    by_machine: bool,
+    frozen: FrozenSurvey | None,
 ) -> str:
     """Returns what was written, in a sentence."""
-    species, done = selectors.species_of(project), [sample for sample in samples if sample.surveyed]
+    species = frozen.species if frozen else selectors.species_of(project)
+    done = [sample for sample in samples if sample.surveyed]
+    notes.add(UNSETTLED, sum(len(sample.unsettled) for sample in samples), "value")
     partial = sum(any(map(each.is_partial_for, each.results)) for each in done)
     notes.add("MaxN is a lower bound where only some frames were searched", partial, "sample")
     if name == MAXN.name:
@@ -50,8 +62,10 @@ def write(
         notes.add("Samples that were not surveyed are NA in samples.csv", len(samples) - len(done), "sample")
         what = counted(sum(len(each.results) for each in samples), "MaxN value")
     else:
-        about = selectors.dataset_of(project)
+        about = frozen.dataset if frozen else selectors.dataset_of(project)
         files = darwin.write(samples, species, about, folder, notes, by_machine=by_machine)
+        if frozen and (darwin.missing_from_dataset(about) or any(map(darwin.missing_from_sample, done))):
+            notes.add("A release keeps what was known when it was made, so then make a new one")
         used = {placed.file.id for each in done for placed, count, _ in each.parts if count}
         generated = used.intersection(project.videos.filter(is_generated=True).values_list("pk", flat=True))
         notes.add("Generated footage shows no real fish, so do not publish this", len(generated), "video")

@@ -2,6 +2,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from annotator.best.models import BestGroundTruth
+from annotator.best.releases.models import Release
 from annotator.core.survey.eml import LICENCES
 from annotator.projects.models import Project
 
@@ -14,6 +15,13 @@ class Tally(models.Model):
     stop = models.BigIntegerField(null=True)
     frames = models.PositiveIntegerField()  # of those, how many were looked at
     peaks = models.JSONField()  # [taxon id or None, MaxN, its frame, the first frame with any]
+
+
+class ReleasedSurvey(models.Model):
+    """The places, periods, species and description that go with a release."""
+
+    release = models.OneToOneField(Release, models.CASCADE, related_name="survey")
+    content = models.TextField()  # `releases.FrozenSurvey`. Text, since PostgreSQL would rewrite JSON.
 
 
 class Publication(models.Model):

@@ -1,14 +1,15 @@
 """Samples as the pages show them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from django.db.models import Q
 from django.urls import reverse
 
 from annotator.best.models import BestObject
 from annotator.best.releases.selectors import current_versions
+from annotator.core.survey.maxn import Bounds
 from annotator.core.survey.samples import Result, Sample
 from annotator.core.survey.taxa import UNIDENTIFIED, Species, richness
 from annotator.core.survey.timeline import clock
@@ -19,28 +20,46 @@ Row = dict[str, Any]
 POINT_SIZE = 0.025  # of the frame's width: the square drawn round a click
 
 
-def sample_row(sample: Sample, species: Mapping[str, Species]) -> Row:
+def sample_row(sample: Sample, species: Mapping[str, Species], out_of_date: Collection[int]) -> Row:
     page = ("video", sample.parts[0].placed.file.id) if sample.is_video else ("deployment", sample.place.id)
+    count = richness(sample.maxns, species) if sample.surveyed else None
     return {
         "sample": sample,
         "url": reverse(f"surveys:{page[0]}", args=[page[1]]),
         "surveyed": clock(sample.surveyed, 0),
         "length": clock(sample.seconds, 0),
-        "richness": _figure(richness(sample.maxns, species) if sample.surveyed else None, sample.is_partial)[
-            0
-        ],
+        "richness": _figure(count, sample.is_partial, sample.unsettled_richness(species)),
+        "out_of_date": any(part.placed.file.id in out_of_date for part in sample.parts),
     }
 
 
-def _figure(value: int | None, is_partial: bool) -> tuple[str, str]:
-    """A count as legend.html explains it, and its class."""
-    if value is None:
-        return "n/s", "muted"
-    return ("≥" * is_partial + str(value), "survey-seen") if value else ("0" + "*" * is_partial, "muted")
+class Figure(NamedTuple):
+    """A count as legend.html explains it."""
+
+    text: str
+    kind: str  # its class
+    unsettled: Bounds | None
 
 
-def cell(sample: Sample, taxon: str | None) -> tuple[str, str]:
-    return _figure(sample.maxn(taxon), sample.is_partial_for(taxon))
+def _figure(value: int | None, is_partial: bool, unsettled: Bounds | None) -> Figure:
+    text = "n/s" if value is None else "≥" * is_partial + str(value) if value else "0" + "*" * is_partial
+    if unsettled:
+        return Figure(f"{text}?", "survey-unsettled", unsettled)
+    return Figure(text, "survey-seen" if value else "muted", None)
+
+
+def cell(sample: Sample, taxon: str | None) -> Figure:
+    return _figure(sample.maxn(taxon), sample.is_partial_for(taxon), sample.unsettled.get(taxon))
+
+
+def _review_url(sample: Sample, taxon: str | None) -> str | None:
+    """Of the video whose disputes could raise the MaxN most."""
+    parts = [
+        (count.unsettled[taxon].high, placed.file.id)
+        for placed, count, _ in sample.parts
+        if count and taxon in count.unsettled
+    ]
+    return reverse("best:review", args=[max(parts)[1]]) if taxon in sample.unsettled else None
 
 
 def sightings(project: Project, found: Sequence[tuple[Sample, str | None]]) -> list[Row]:
@@ -52,11 +71,11 @@ def sightings(project: Project, found: Sequence[tuple[Sample, str | None]]) -> l
     versions = dict(current_versions(project).filter(video__in=list(footage)).values_list("video", "pk"))
     frames = Q(pk__in=[])
     for result in results:
-        if result and result.placed.file.id in versions:
-            frames |= Q(best=versions[result.placed.file.id], frame=result.frame)
+        if result and (best := versions.get(result.placed.file.id)):
+            frames |= Q(track__listings__best=best, frame=result.frame)
     boxes: defaultdict[tuple[int, int, str | None], list[list[float]]] = defaultdict(list)
     for video, frame, name, *box in BestObject.objects.filter(frames).values_list(
-        "best__video", "frame", "track__taxon__name", "x", "y", "w", "h"
+        "track__video", "frame", "track__taxon__name", "x", "y", "w", "h"
     ):
         boxes[video, frame, name].append(box)
 
@@ -72,7 +91,12 @@ def sightings(project: Project, found: Sequence[tuple[Sample, str | None]]) -> l
         return {**row, "video": video, "shown_width": video.width * video.pixel_aspect, "boxes": marks}
 
     return [
-        {"name": taxon or UNIDENTIFIED, "cell": cell(sample, taxon), "result": result}
+        {
+            "name": taxon or UNIDENTIFIED,
+            "cell": cell(sample, taxon),
+            "result": result,
+            "review_url": _review_url(sample, taxon),
+        }
         | (details(result, taxon) if result else {})
         for (sample, taxon), result in zip(found, results, strict=True)
     ]

@@ -1,17 +1,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from uuid import NAMESPACE_URL, uuid5
 
-from django.db.models import Exists, OuterRef
 from django.forms import model_to_dict
 from django.utils import timezone
 
-from annotator.best.models import BestGroundTruth
 from annotator.core.survey.eml import Dataset
 from annotator.core.survey.samples import Count, Part, Sample, Stretch
 from annotator.core.survey.taxa import Species
-from annotator.groundtruth.models import GroundTruth
 from annotator.projects.ancestry import higher_names
 from annotator.projects.models import Project, Rank
 from annotator.surveys import tallies
@@ -55,19 +53,30 @@ def filled(
 
 
 def done_stretches(
-    project: Project, username: str = "", deployments: Collection[int] | None = None
+    project: Project,
+    username: str = "",
+    deployments: Collection[int] | None = None,
+    only: Collection[int] | None = None,
 ) -> dict[int, list[Stretch]]:
-    """By video: those that anyone has submitted, or one person has. Gold ones only test their annotator."""
+    """By video: those that were watched through. Gold ones only test their annotator.
+
+    With `username`, those that one person had a part in, and with `only`, those of these ground truths.
+    """
     tasks = work.Task.objects.filter(ground_truth__submitted_revision__isnull=False)
     tasks = tasks.filter(user__username__iexact=username) if username else tasks
-    rows = work.Stretch.objects.filter(plan__project=project, pk__in=tasks.values("stretch"))
+    rows = work.Stretch.objects.filter(plan__project=project, done__gt=0, pk__in=tasks.values("stretch"))
+    if only is not None:
+        given = tasks.filter(stretch__plan__project=project).values_list("stretch", "ground_truth")
+        held = {stretch for stretch, ground_truth in given if ground_truth in only}
     rows = rows if deployments is None else rows.filter(video__deployment__in=deployments)
     plans = {plan.pk: (plan.name, plan.design.get("seed")) for plan in project.plans.all()}
     labels, found = dict(work.Method.choices), defaultdict(list)
-    for video, plan, start, stop, method, stratum, chance in rows.exclude(
+    columns = ("pk", "video", "plan", "start", "stop", "method", "stratum", "chance")
+    for pk, video, plan, start, stop, method, stratum, chance in rows.exclude(
         method=work.Method.GOLD
-    ).values_list("video", "plan", "start", "stop", "method", "stratum", "chance"):
-        found[video].append(Stretch(start, stop, str(labels[method]), stratum, chance, *plans[plan]))
+    ).values_list(*columns):
+        if only is None or pk in held:
+            found[video].append(Stretch(start, stop, str(labels[method]), stratum, chance, *plans[plan]))
     return found
 
 
@@ -86,19 +95,12 @@ def species_of(project: Project) -> dict[str, Species]:
     }
 
 
-def unconsolidated(project: Project) -> int:
-    """How many videos have submitted work and no best ground truth."""
-    submitted = GroundTruth.objects.filter(video=OuterRef("pk"), submitted_revision__isnull=False)
-    merged = BestGroundTruth.objects.filter(video=OuterRef("pk"))
-    return project.videos.filter(~Exists(merged), Exists(submitted)).count()
-
-
 def publication_of(project: Project) -> Publication:
     blank = Publication(project=project, title=project.name, description=project.description)
     return Publication.objects.filter(project=project).first() or blank
 
 
-def dataset_of(project: Project) -> Dataset:
+def dataset_of(project: Project, published: date | None = None) -> Dataset:
     key = uuid5(NAMESPACE_URL, f"shoalmark:{project.pk}:{project.created_at.isoformat()}")
     fields = model_to_dict(publication_of(project), exclude=["id", "project"])
-    return Dataset(key, timezone.now().date(), **fields)
+    return Dataset(key, published or timezone.now().date(), **fields)

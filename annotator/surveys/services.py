@@ -9,6 +9,7 @@ from django.db import transaction
 from annotator.core.errors import InputError
 from annotator.core.survey.samples import Sample
 from annotator.projects.models import Project
+from annotator.projects.signals import context_changed
 from annotator.surveys import tallies
 from annotator.videos.metadata import edit_video, save_deployment
 from annotator.videos.models import Deployment
@@ -22,6 +23,7 @@ def set_period(
         Deployment.objects.filter(pk=deployment.pk).update(**period)
         for video, changes in files.items():
             deployment.videos.filter(pk=video).update(**changes)
+        context_changed.send(Project, project_id=deployment.project_id)
     deployment.refresh_from_db()
     tallies.refresh(deployment.project, deployment)
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 
 from django.db.models import QuerySet, Sum
+from numpy.typing import ArrayLike
 
-from annotator.best.models import BestGroundTruth, BestObject
+from annotator.best.models import BestGroundTruth
 from annotator.best.releases.selectors import current_versions
-from annotator.best.selectors import current
-from annotator.best.services import preparations
+from annotator.best.selectors import named_bounds
+from annotator.best.services import Built, preparations
 from annotator.core.annotation import Scope
 from annotator.core.progress import Progress
 from annotator.core.survey.maxn import Peak, Window, peaks
@@ -19,33 +22,41 @@ from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_names
 from annotator.surveys.layout import lay_out_samples
 from annotator.surveys.models import Tally
-from annotator.videos.models import Deployment, Video
+from annotator.videos.models import Deployment
 from annotator.videos.timeline import window_of
 
+Seen = Iterable[tuple[int | None, ArrayLike, ArrayLike]]
 
-def _take(best: BestGroundTruth, window: Window) -> Tally:
-    seen = BestObject.objects.filter(best=best).values_list("track__taxon", "frame").annotate(Sum("count"))
-    found: dict[int | None, Peak] = peaks(seen.iterator(), window)
+
+def _stored_fish(best: BestGroundTruth) -> Seen:
+    rows = (
+        best.best_objects.values_list("track__taxon", "frame").annotate(Sum("count")).order_by("track__taxon")
+    )
+    for taxon, own in groupby(rows.iterator(), itemgetter(0)):
+        _, frames, fish = zip(*own, strict=True)
+        yield taxon, frames, fish
+
+
+def _take(best: BestGroundTruth, window: Window, seen: Seen | None = None) -> Tally:
+    found = peaks(_stored_fish(best) if seen is None else seen, window)
     return Tally(
         best=best,
         start=window.start,
         stop=window.stop,
-        frames=window.frames_among(best.coverage),
+        frames=window.frames_among(best.watched.ranges),
         peaks=[[taxon, *peak] for taxon, peak in found.items()],
     )
 
 
-def _keep(best: BestGroundTruth, window: Window) -> None:
+def _keep(tally: Tally) -> None:
     fields = ["start", "stop", "frames", "peaks"]
-    Tally.objects.bulk_create(
-        [_take(best, window)], update_conflicts=True, unique_fields=["best"], update_fields=fields
-    )
+    Tally.objects.bulk_create([tally], update_conflicts=True, unique_fields=["best"], update_fields=fields)
 
 
 @follow_up("best.built")
-def count_new_version(video: Video) -> None:
-    if best := current(video):
-        _keep(best, window_of(video))
+def count_new_version(built: Built) -> None:
+    seen = ((built.taxa.get(each.taxon or ""), each.frames, each.counts) for each in built.annotation.tracks)
+    _keep(_take(built.best, window_of(built.best.video), seen))
 
 
 def _versions(project: Project, deployment: Deployment | None) -> QuerySet[BestGroundTruth]:
@@ -63,7 +74,7 @@ def refresh(project: Project, deployment: Deployment | None = None) -> None:
     rows = _versions(project, deployment).values_list("pk", "video", "tally__start", "tally__stop")
     stale = [pk for pk, video, start, stop in rows if video in windows and (start, stop) != windows[video]]
     for best in BestGroundTruth.objects.in_bulk(stale).values():
-        _keep(best, windows[best.video_id])
+        _keep(_take(best, windows[best.video_id]))
 
 
 def _prepare(project: Project, progress: Progress) -> list[str]:
@@ -77,7 +88,7 @@ preparations.append(_prepare)
 def counts(project: Project, samples: Iterable[Sample], deployment: Deployment | None) -> dict[int, Count]:
     """By video. A tally of other frames, as after a change of frame rate, is passed over for the objects."""
     windows, names = _windows(samples), taxon_names(project.pk)
-    lists = Decoded("scope_taxa"), Decoded("tally__peaks")
+    lists = Decoded("scope_taxa"), Decoded("tally__peaks"), Decoded("unsettled")
     columns = ("pk", "video", "scope", "tally__start", "tally__stop", "tally__frames")
 
     @cache
@@ -85,12 +96,12 @@ def counts(project: Project, samples: Iterable[Sample], deployment: Deployment |
         return Scope(scope), {names[each] for each in listed if each in names}
 
     found, rows = {}, _versions(project, deployment).values_list(*columns, *lists)
-    for pk, video, scope, start, stop, frames, listed, seen in rows:
+    for pk, video, scope, start, stop, frames, listed, seen, unsettled in rows:
         if video not in windows:
             continue
         if (start, stop) != windows[video]:
             tally = _take(BestGroundTruth.with_hidden.get(pk=pk), windows[video])
             frames, seen = tally.frames, tally.peaks
         named = {names.get(taxon): Peak(maxn, frame, first) for taxon, maxn, frame, first in seen}
-        found[video] = Count(frames, named, *sought(scope, *listed))
+        found[video] = Count(frames, named, *sought(scope, *listed), named_bounds(unsettled, names))
     return found

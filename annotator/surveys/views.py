@@ -1,5 +1,6 @@
 """Reading a survey's results."""
 
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from annotator.best.access import get_video_to_judge, may_judge
+from annotator.best.selectors import out_of_date
 from annotator.core.survey import plots
 from annotator.core.survey.samples import Sample, taxa_seen
 from annotator.core.survey.taxa import richness
@@ -38,8 +40,8 @@ def _chosen(request: HttpRequest, project: Project) -> tuple[list[Sample], dict[
     context = {
         "project": project,
         "is_admin": _is_admin(request, project),
-        "any_surveyed": any(each.surveyed for each in samples),
-        "waiting": selectors.unconsolidated(project),
+        "any_surveyed": any(each.surveyed or each.unsettled for each in samples),
+        "out_of_date": out_of_date(project),
         "sites": sites,
         "site": site if site in sites else "",
         "names": [name for name in names if name],
@@ -50,13 +52,20 @@ def _chosen(request: HttpRequest, project: Project) -> tuple[list[Sample], dict[
     return [one for each in samples for one in each.by_video()] if context["by_video"] else samples, context
 
 
+def _unsettled(samples: Sequence[Sample], taxon: str) -> int:
+    return sum(taxon in ("", name) for each in samples for name in each.unsettled)
+
+
 @require_safe
 def table(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
     (samples, context), species = _chosen(request, project), selectors.species_of(project)
-    page, taxa = Paginator(samples, PAGE).get_page(request.GET.get("page")), taxa_seen(samples)
+    page = Paginator(samples, PAGE).get_page(request.GET.get("page"))
     shown = selectors.with_stretches(project, list(page))
-    lines, columns = [rows.sample_row(each, species) for each in shown], taxa_seen(shown)
+    lines, columns = (
+        [rows.sample_row(each, species, context["out_of_date"]) for each in shown],
+        taxa_seen(shown),
+    )
     if taxon := context["taxon"]:
         for line, found in zip(lines, rows.sightings(project, [(each, taxon) for each in page]), strict=True):
             line["found"] = found
@@ -70,7 +79,8 @@ def table(request: HttpRequest, project_id: int) -> HttpResponse:
         "columns": columns,
         "surveyed": sum(bool(each.surveyed) for each in samples),
         "minutes": sum(each.surveyed for each in samples) / 60,
-        "richness": richness(taxa, species),
+        "richness": richness({name for each in samples for name in each.maxns}, species),
+        "unsettled": _unsettled(samples, taxon),
         "values": len(values),
         "total": sum(values),
     }
@@ -110,6 +120,7 @@ def charts(request: HttpRequest, project_id: int) -> HttpResponse:
     done = [each for each in samples if each.surveyed]
     context |= {
         "figures": figures,
+        "unsettled": _unsettled(samples, taxon),
         "undated": sum(not each.dates for each in done),
         "partial": sum(each.is_partial_for(taxon) if taxon else each.is_partial for each in done),
     }
@@ -120,9 +131,9 @@ def _sample_page(request: HttpRequest, project: Project, sample: Sample | None, 
     context = {"project": project, "is_admin": _is_admin(request, project), **extra}
     context["has_period"] = period_of(extra["deployment"]) is not None
     if sample:
-        taxa = sorted(taxa_seen([sample]), key=lambda name: -sample.maxns[name])
+        taxa = sorted(taxa_seen([sample]), key=lambda name: -sample.maxns.get(name, 0))
         page = Paginator(taxa, PAGE).get_page(request.GET.get("page"))
-        context |= rows.sample_row(sample, selectors.species_of(project))
+        context |= rows.sample_row(sample, selectors.species_of(project), out_of_date(project))
         context |= {"page": page, "found": rows.sightings(project, [(sample, name) for name in page])}
     return render(request, "surveys/sample.html", context)
 

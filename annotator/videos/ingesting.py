@@ -8,17 +8,20 @@ from django.urls import reverse
 
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress
+from annotator.core.survey.timeline import Period
 from annotator.core.video import Transcoded, transcode
 from annotator.core.video.identity import fingerprint
 from annotator.jobs.models import UNFINISHED, Job
 from annotator.jobs.registry import job_kind
 from annotator.jobs.services import enqueue
 from annotator.projects.locks import exclusive
-from annotator.projects.models import User
+from annotator.projects.models import Project, User
+from annotator.projects.signals import context_changed
 from annotator.videos import files
 from annotator.videos.models import Video, VideoState
 from annotator.videos.registering import naming
 from annotator.videos.selectors import INGEST, ingest_jobs, ingest_key
+from annotator.videos.timeline import period_of
 
 # People may edit the other fields while the work goes on.
 _RESULT_FIELDS = [
@@ -69,6 +72,8 @@ def _publish(video: Video, result: Transcoded) -> None:
     video.frame_rate = video.file_rate = result.index.rate
     video.state, video.error, video.warnings = VideoState.READY, "", warnings
     video.save(update_fields=_RESULT_FIELDS)
+    if period_of(video.deployment) not in (None, Period()):  # its length moves the files that follow it
+        context_changed.send(Project, project_id=video.project_id)
 
 
 def _surprises(video: Video, result: Transcoded) -> Iterator[str]:

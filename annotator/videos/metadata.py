@@ -10,6 +10,7 @@ from django.db import transaction
 
 from annotator.core.errors import InputError
 from annotator.projects.models import Project
+from annotator.projects.signals import context_changed
 from annotator.videos.models import Deployment, Video
 
 UNSORTED = "Unsorted"
@@ -26,6 +27,7 @@ def save_deployment(deployment: Deployment) -> Deployment:
     if deployment.project.deployments.filter(name=deployment.name).exclude(pk=deployment.pk).exists():
         raise InputError(f'There is already a deployment called "{deployment.name}".')
     deployment.save()
+    context_changed.send(Project, project_id=deployment.project_id)
     return deployment
 
 
@@ -52,6 +54,7 @@ def edit_video(video: Video, **changes: Any) -> None:
     if deployment.videos.filter(name=video.name).exclude(pk=video.pk).exists():
         raise InputError(f'The deployment "{deployment.name}" already has a video called "{video.name}".')
     video.save(update_fields=list(changes))
+    context_changed.send(Project, project_id=video.project_id)
 
 
 @transaction.atomic

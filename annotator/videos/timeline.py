@@ -1,7 +1,10 @@
 """Where a video lies in its deployment's analysed period."""
 
+from collections import defaultdict
+
 from annotator.core.survey.maxn import WHOLE, Window
 from annotator.core.survey.timeline import File, Period, Placed, lay_out
+from annotator.projects.models import Project
 from annotator.videos.metadata import UNSORTED
 from annotator.videos.models import Deployment, Video
 
@@ -18,7 +21,18 @@ def placed_files(deployment: Deployment) -> list[Placed]:
     return lay_out(files, period_of(deployment) or Period(), deployment.started_at)
 
 
+def windows_in(project: Project, only: Deployment | None = None) -> dict[int, Window]:
+    """By video, for those whose deployment has an analysed period."""
+    deployments = [only] if only else project.deployments.exclude(period_start=None, period_end=None)
+    limited = {each.pk: period for each in deployments if (period := period_of(each)) and period != Period()}
+    files = defaultdict(list)
+    if limited:
+        for home, *fields in (only or project).videos.order_by().values_list("deployment", *FILE_FIELDS):
+            files[home].append(File(*fields))
+    return {
+        each.file.id: each.window for pk, period in limited.items() for each in lay_out(files[pk], period)
+    }
+
+
 def window_of(video: Video) -> Window:
-    if period_of(video.deployment) in (None, Period()):
-        return WHOLE
-    return next((each.window for each in placed_files(video.deployment) if each.file.id == video.pk), WHOLE)
+    return windows_in(video.project, video.deployment).get(video.pk, WHOLE)

@@ -24,3 +24,9 @@ def get_stretch(user: Visitor, stretch_id: int) -> Stretch:
 
 def get_own_task(user: User, ground_truth_id: int) -> Task:
     return get_object_or_404(Task, ground_truth=get_own_ground_truth(user, ground_truth_id))
+
+
+def get_task(user: Visitor, task_id: int) -> Task:
+    task = get_object_or_404(Task.objects.select_related("stretch", "user"), pk=task_id)
+    get_plan(user, task.stretch.plan_id)
+    return task

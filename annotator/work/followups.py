@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.dispatch import receiver
 
 from annotator.assist import queueing
 from annotator.assist.selectors import latest_run
@@ -13,9 +14,11 @@ from annotator.groundtruth.models import GroundTruth
 from annotator.jobs.models import Job
 from annotator.jobs.registry import follow_up, job_kind
 from annotator.jobs.services import enqueue
+from annotator.projects.models import User
+from annotator.projects.signals import access_reduced
 from annotator.videos.models import Video
-from annotator.work import measuring
-from annotator.work.models import Task
+from annotator.work import handing, measuring
+from annotator.work.models import Stretch, Task
 
 JOB_KIND = "work.misses"
 
@@ -45,9 +48,20 @@ def after_submission(ground_truth: GroundTruth) -> None:
     run = latest_run(ground_truth.video)
     offered = run and run.shared and not Coverage.of([ground_truth.stretch]) - Coverage.of(run.coverage)
     Task.objects.filter(ground_truth=ground_truth).update(
-        had_proposals=bool(offered) and not ground_truth.blind
+        had_proposals=bool(offered) and not ground_truth.blind, watched=ground_truth.coverage
     )
+    handing.recount(Stretch.objects.filter(tasks__ground_truth=ground_truth))
     _queue_misses(ground_truth.video)
+
+
+@follow_up("groundtruth.withdrawn")
+def after_withdrawal(video: Video) -> None:
+    handing.recount(video.stretches.filter(done__gt=0))
+
+
+@receiver(access_reduced)
+def after_leaving(project_id: int, user: User, **_: object) -> None:
+    handing.take_back(Task.objects.filter(user=user, stretch__plan__project=project_id))
 
 
 @follow_up(best.JOB_KIND)

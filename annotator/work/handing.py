@@ -12,6 +12,7 @@ from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
 from annotator.videos.models import VideoState
 from annotator.work import selectors
+from annotator.work.coverage import least_watched, times_watched
 from annotator.work.models import Method, Release, Stretch, Task
 
 NEWCOMER_GOLD_TASKS = 3  # someone is a newcomer until they have submitted this many
@@ -29,19 +30,39 @@ def next_task(user: User, project: Project, rng: random.Random = UNPREDICTABLE) 
         return task
     stretch = next(selectors.open_to(user, project), None)
     if stretch is None:
-        return None  # and no gold either, or the end of the queue would give it away
-    if rng.random() < _gold_share(user, project):
-        stretch = _gold_like(stretch, user, project, rng) or stretch
+        return selectors.left_unfinished(user, project)  # no gold, or the end of the queue would give it away
+    start, stop = _frames_wanted(stretch)
+    if rng.random() < _gold_share(user, project) and (gold := _gold_like(stretch, user, project, rng)):
+        stretch, start, stop = gold, gold.start, gold.stop
     # Whoever has worked freely on a video has had its proposals already.
     unspoilt = not stretch.video.ground_truths.filter(author=user, task_start=None).exists()
     ground_truth = stretch.video.ground_truths.create(
         author=user,
-        name=f"task, frames {stretch.start}–{stretch.last}",
-        task_start=stretch.start,
-        task_stop=stretch.stop,
+        name=f"task, frames {start}–{stop - 1}",
+        task_start=start,
+        task_stop=stop,
         blind=unspoilt and 100 * rng.random() < stretch.plan.blind_percent,
     )
     return stretch.tasks.create(user=user, ground_truth=ground_truth)
+
+
+def _watched(stretch: Stretch) -> list[Coverage]:
+    return [*map(Coverage.of, stretch.tasks.filter(selectors.submitted()).values_list("watched", flat=True))]
+
+
+def _frames_wanted(stretch: Stretch) -> tuple[int, int]:
+    """From the first to the last of the frames that fewest people have seen."""
+    people = stretch.done + stretch.tasks.filter(selectors.unfinished()).count() + 1
+    lacking = least_watched(stretch.start, stretch.stop, _watched(stretch), people)
+    return lacking.hull.ranges[0] if lacking else (stretch.start, stretch.stop)
+
+
+@transaction.atomic
+def recount(stretches: QuerySet[Stretch]) -> None:
+    """After a task's submission has come, changed or gone."""
+    for stretch in stretches.select_for_update():
+        stretch.done = times_watched(stretch.start, stretch.stop, _watched(stretch))
+        stretch.save(update_fields=["done"])
 
 
 def _gold_share(user: User, project: Project) -> float:
@@ -70,10 +91,18 @@ def _gold_like(model: Stretch, user: User, project: Project, rng: random.Random)
 @transaction.atomic
 def skip(task: Task) -> None:
     same = Task.objects.filter(pk=task.pk)
-    if same.filter(selectors.submitted()).exists():
-        raise InputError("This task has been submitted, so there is nothing to skip.")
+    if done := same.filter(selectors.submitted()).first():
+        if not done.unseen:
+            raise InputError("This task has been submitted, so there is nothing to skip.")
+        same.update(released=Release.SKIPPED)  # what they submitted stays, and the rest goes to others
+        return
     _release(same, Release.SKIPPED)
     GroundTruth.objects.filter(task=task, tracks=None).delete()
+
+
+def take_back(tasks: QuerySet[Task]) -> None:
+    """Those that are still under way go to whoever asks next."""
+    _release(tasks.filter(selectors.unfinished()), Release.RELEASED)
 
 
 def _release(tasks: QuerySet[Task], why: Release) -> None:

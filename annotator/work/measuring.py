@@ -8,6 +8,7 @@ from annotator.assist.selectors import latest_run
 from annotator.best import inputs
 from annotator.best import selectors as best
 from annotator.core.consensus import fuse
+from annotator.core.coverage import Coverage
 from annotator.core.misses import Misses, count_misses
 from annotator.core.progress import Progress, silent
 from annotator.core.reruns import within
@@ -16,6 +17,7 @@ from annotator.groundtruth import store
 from annotator.projects.models import Project
 from annotator.videos.models import Video
 from annotator.work import selectors
+from annotator.work.coverage import times_watched
 from annotator.work.models import Method, Stretch, Task
 
 
@@ -25,8 +27,10 @@ def weigh(video: Video) -> None:
         return
     merged = [each["ground_truth"] for each in current.inputs if "ground_truth" in each]
     tasks = Task.objects.filter(stretch__video=video, ground_truth__in=merged)
+    video.stretches.filter(judged__gt=0).exclude(tasks__in=tasks).update(judged=0, disagreement=None)
     for stretch in video.stretches.filter(tasks__in=tasks).exclude(method=Method.GOLD).distinct():
-        stretch.judged = tasks.filter(stretch=stretch).count()
+        watched = map(Coverage.of, tasks.filter(stretch=stretch).values_list("watched", flat=True))
+        stretch.judged = times_watched(stretch.start, stretch.stop, watched)
         stretch.disagreement = best.disagreement(video, stretch.start, stretch.stop)
         stretch.save(update_fields=["judged", "disagreement"])
 

@@ -1,9 +1,11 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from annotator.core.coverage import Coverage
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
 from annotator.videos.models import Video
+from annotator.work.coverage import is_watched
 
 PEOPLE = [MinValueValidator(1), MaxValueValidator(20)]
 
@@ -45,7 +47,8 @@ class Stretch(models.Model):
     method = models.CharField(max_length=10, choices=Method)
     stratum = models.CharField(max_length=255, blank=True)
     chance = models.FloatField(null=True)  # of being drawn; None if it was not sampled
-    # From the last consolidation: how many of its tasks that took in, and how far people differed.
+    done = models.PositiveSmallIntegerField(default=0)  # people who have seen it all: see `handing.recount`
+    # From the last consolidation: how many people's worth of it that took in, and how far people differed.
     judged = models.PositiveSmallIntegerField(default=0)
     disagreement = models.FloatField(null=True)
     misses = models.JSONField(null=True)  # core.misses.Misses, once it has been done blind
@@ -65,18 +68,26 @@ class Stretch(models.Model):
 class Release(models.TextChoices):
     SKIPPED = "skipped"
     EXPIRED = "expired"
+    RELEASED = "released"  # by an admin, or when its holder left
 
 
 class Task(models.Model):
-    """One stretch, handed to one person. It is done once its ground truth is submitted."""
+    """One stretch, handed to one person. It counts for the frames that they had seen when they submitted."""
 
     stretch = models.ForeignKey(Stretch, models.CASCADE, related_name="tasks")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     ground_truth = models.OneToOneField(GroundTruth, models.SET_NULL, null=True, related_name="task")
     released = models.CharField(max_length=10, choices=Release, blank=True)
+    watched = models.JSONField(default=list)  # those frames, as [start, stop) pairs
     had_proposals = models.BooleanField(default=False)  # when it was submitted
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["stretch", "user"], name="one_task_per_person")]
+
+    @property
+    def unseen(self) -> int:
+        """How many of its frames were not looked at when it was submitted, if that is too many."""
+        frames, watched = self.ground_truth and self.ground_truth.stretch, Coverage.of(self.watched)
+        return 0 if not frames or is_watched(*frames, watched) else len(Coverage.of([frames]) - watched)

@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
@@ -13,9 +14,9 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from annotator.core.errors import InputError
 from annotator.projects.access import get_project
 from annotator.videos.access import get_video
-from annotator.work import access, planning, selectors
+from annotator.work import access, handing, planning, selectors
 from annotator.work.forms import PlanForm, SampleForm, StretchForm
-from annotator.work.models import Method, Plan, Stretch
+from annotator.work.models import Method, Plan, Stretch, Task
 
 PAGE_SIZE = 50
 form_page = require_http_methods(["GET", "POST"])
@@ -87,7 +88,12 @@ def plan(request: HttpRequest, plan_id: int) -> HttpResponse:
     order = ("video__name", "video", "start")
     ids = plan.stretches.exclude(method=Method.GOLD).order_by(*order).values_list("pk", flat=True)
     page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
-    rows = selectors.counted(plan.stretches.filter(pk__in=list(page))).select_related("video")
+    begun = Exists(Task.objects.filter(selectors.submitted(), stretch=OuterRef("pk")))
+    rows = (
+        selectors.counted(plan.stretches.filter(pk__in=list(page)))
+        .select_related("video")
+        .annotate(begun=begun)
+    )
     adding = StretchForm(plan.project, search=request.GET.get("q", ""))
     context = {
         "project": plan.project,
@@ -97,6 +103,9 @@ def plan(request: HttpRequest, plan_id: int) -> HttpResponse:
         "form": form,
         "adding": adding if plan.method == Method.CHOSEN else None,
         "page": page,
+        "held": Task.objects.filter(selectors.unfinished(), stretch__plan=plan).select_related(
+            "user", "stretch__video", "ground_truth"
+        ),
         "rows": [(row, selectors.standing(row)) for row in rows.order_by(*order)],
     }
     return render(request, "work/plan.html", context)
@@ -138,6 +147,14 @@ def drop(request: HttpRequest, stretch_id: int) -> HttpResponse:
     stretch = access.get_stretch(request.user, stretch_id)
     planning.drop(stretch)
     return redirect("work:plan", stretch.plan_id)
+
+
+@require_POST
+def release(request: HttpRequest, task_id: int) -> HttpResponse:
+    task = access.get_task(request.user, task_id)
+    handing.take_back(Task.objects.filter(pk=task.pk))
+    messages.success(request, f"Released. What {task.user.label} drew stays as their draft.")
+    return redirect("work:plan", task.stretch.plan_id)
 
 
 @require_POST

@@ -66,7 +66,6 @@ class Standing(NamedTuple):
 
 def counted(stretches: QuerySet[Stretch]) -> QuerySet[Any]:
     return stretches.exclude(method=Method.GOLD).annotate(
-        done=Count("tasks", filter=submitted("tasks__")),
         held=Count("tasks", filter=unfinished("tasks__") & fresh("tasks__")),
     )
 
@@ -101,10 +100,27 @@ def open_to(user: User, project: Project) -> Iterator[Stretch]:
             yield from stretches.filter(pk=pk).select_related("plan", "video")
 
 
+def left_unfinished(user: User, project: Project) -> Task | None:
+    """A task that the user submitted without seeing all of it, while its stretch still lacks people."""
+    own = tasks_of(user, project).filter(
+        submitted(), released="", stretch__plan__paused=False, stretch__plan__removed=False
+    )
+    short = {
+        task.stretch_id: task
+        for task in own.exclude(stretch__done__gte=F("stretch__plan__most"))
+        if task.unseen
+    }
+    rows = counted(Stretch.objects.filter(pk__in=list(short))).select_related("plan").order_by("pk")
+    return next((short[row.pk] for row in rows if standing(row).has_room), None)
+
+
 def waiting_for(user: User, project: Project) -> dict[str, Any]:
     """What a Next task button needs."""
     current = tasks_of(user, project).filter(unfinished()).first()
-    return {"current": current, "available": bool(current or next(open_to(user, project), None))}
+    return {
+        "current": current,
+        "available": bool(current or next(open_to(user, project), None) or left_unfinished(user, project)),
+    }
 
 
 @dataclass

@@ -18,4 +18,5 @@ urlpatterns = [
     path(f"{PLAN}remove/", plan_views.remove, name="remove"),
     path("videos/<int:video_id>/stretches/", plan_views.add_from_video, name="add-from-video"),
     path("stretches/<int:stretch_id>/drop/", plan_views.drop, name="drop"),
+    path("tasks/<int:task_id>/release/", plan_views.release, name="release"),
 ]

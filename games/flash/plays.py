@@ -1,5 +1,8 @@
 """Ended tries become plays in the shared schema: one for each clip, on the frames that were shown."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from django.db import transaction
 
@@ -32,15 +35,20 @@ def _store(attempt: Attempt, project: Project) -> None:
     if not Attempt.objects.filter(pk=attempt.pk, stored=False).update(stored=True):
         return
     weight = players.publish(project, attempt.session.user)
-    for segment in attempt.segments.filter(first__lt=attempt.shown).select_related("clip__video"):
-        _store_segment(segment, weight)
+    segments = attempt.segments.filter(first__lt=attempt.shown).select_related("clip__video")
+    clicks = {segment: players.real_clicks(segment.pk) for segment in segments}
+    last_tap = max((segment.first for segment, own in clicks.items() if own), default=0)
+    for segment, own in clicks.items():
+        _store_segment(segment, own, weight, stayed=segment.first < last_tap)
     attempt.segments.update(packed_reference=b"")
 
 
-def _store_segment(segment: Segment, weight: float | None) -> None:
-    video, attempt, clicks = segment.clip.video, segment.attempt, players.real_clicks(segment.pk)
+def _store_segment(segment: Segment, clicks: Sequence[Any], weight: float | None, *, stayed: bool) -> None:
+    video, attempt = segment.clip.video, segment.attempt
     shown = segment.frames[: segment.shown]
     frames = shown[[each.index - segment.first for each in clicks]]
     points = np.reshape([(each.x, each.y) for each in clicks], (-1, 2)) * (video.width, video.height)
-    segment.play = store_play(video, attempt.session.user, shown, attempt.rate, frames, points, weight)
+    segment.play = store_play(
+        video, attempt.session.user, shown, attempt.rate, frames, points, weight, stayed=stayed
+    )
     segment.save(update_fields=["play"])

@@ -15,6 +15,7 @@ from annotator.behaviours import presets
 from annotator.behaviours.models import Dataset, PresenceTable
 from annotator.best.services import consolidate
 from annotator.core.video import write_video
+from annotator.groundtruth import store
 from annotator.groundtruth.models import Kind
 from annotator.projects.services import create_project
 from tests.best.work import submit
@@ -110,6 +111,7 @@ def test_a_dataset_outlives_consolidation_and_can_still_be_edited(client, send, 
     url = f"/api/behaviour-datasets/{saved['id']}/"
     before, excerpts = client.get(url).json(), client.get(f"{url}excerpts/").json()["results"]
     assert [(each["start"], len(each["tracks"])) for each in excerpts] == [(0, 2), (50, 2)]
+    store.discard(list(video.ground_truths.all()))
     for name in ("second", "third", "fourth"):
         submit(video, name, *pairs((30, 45), x=100))
         consolidate(video)

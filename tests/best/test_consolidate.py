@@ -65,7 +65,8 @@ def test_one_person_comes_back_as_given_with_support_and_confidence(video):
     assert (track.contours[0].tolist(), track.contours[1]) == (ring.tolist(), None)
     assert (track.key, track.taxon, track.attributes) == ("k", "Chromis viridis", {"note": "shy"})
     assert track.object_attributes == ({"sex": "f", "support": 1}, {"support": 1})
-    assert (track.certainty.tolist(), annotation.coverage.as_lists()) == ([1, 1], [[0, 20]])
+    assert (track.certainty.tolist(), annotation.watched.as_lists()) == ([1, 1], [[0, 20]])
+    assert annotation.coverage.as_lists() == [[3, 4], [9, 10]]
 
 
 def test_only_a_change_of_inputs_makes_a_version(video):

@@ -2,7 +2,7 @@ import pytest
 from django.core.management import call_command
 
 from annotator.best import selectors
-from annotator.best.quality.ledger import Ledger
+from annotator.best.quality.ledger import totals
 from annotator.best.review import selectors as review
 from annotator.best.review.services import rule
 from annotator.best.services import consolidate
@@ -86,7 +86,7 @@ def test_gold_prevails_follows_later_rulings_and_measures_only_newcomers(api, cl
     run_jobs()
     assert (gold_fish(), fish_count(video), review.disputes(video, settled=False).count()) == (2, 2, 0)
     people = video.ground_truths.filter(gold=False).values_list("author", flat=True)
-    assert [who for who in people if Ledger(video.project).total(who).gold.found] == [newcomer]
+    assert [who for who in people if totals(video.project)[who][0].gold.found] == [newcomer]
     assert client.delete(f"/api/rulings/{accepted}/").status_code == 400
 
     rejected = api("rulings", verdict="reject", dispute=lone(video)).json()["ruling"]["id"]

@@ -121,7 +121,10 @@ def test_a_projects_report_gives_each_user_a_ground_truth_ready_for_consensus(pr
         f"ana.b-biigle{n}" for n in (1, 2, 3)
     ]
     run("consolidate")
-    assert objects(current_annotation(video).tracks) == [(10, (10, 10, 20, 10), TANG)]
+    assert objects(current_annotation(video).tracks) == [
+        (5, (40, 30, 20, 15), TANG),
+        (10, (10, 10, 20, 10), TANG),
+    ]
 
 
 def test_without_footage_everyone_shares_one_new_video_of_one_length(db, tmp_path):

@@ -16,11 +16,12 @@ from tests.factories import ingest_file, make_video
 TANG = "Zebrasoma scopas"
 
 
-def test_best_before_any_consolidation_says_what_to_do(video, tmp_path):
-    imported(lifeclef(tmp_path / "clip.xml", (0, 1, TANG)))
-    with pytest.raises(CommandError, match=r"Reef has no best ground truth yet\. Consolidate first"):
+def test_best_with_nobodys_work_says_what_to_do_and_with_new_work_is_merged_first(video, tmp_path):
+    with pytest.raises(CommandError, match=r"Reef has no best ground truth yet"):
         exported(tmp_path / "out", "coco")
     assert not (tmp_path / "out").exists()
+    imported(lifeclef(tmp_path / "clip.xml", (0, 1, TANG)))
+    assert "Exported 1 object" in exported(tmp_path / "out", "coco")
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,10 @@ def test_best_objects_carry_their_support_and_a_second_import_is_no_second_vote(
     ] == [(2, 1, 1)] * 2
     assert "Videos with no best ground truth were left out (1 video)" in report
     imported(path, user="cy")
-    assert "consolidate again" in exported(tmp_path / "out", "coco")
+    exported(tmp_path / "again", "coco")
+    assert {a["attributes"]["support"] for a in COCO(tmp_path / "again/annotations.json").anns.values()} == {
+        3
+    }
 
 
 def test_the_detector_source_is_its_latest_run(video, tmp_path):

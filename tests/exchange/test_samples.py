@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.django_db, pytest.mark.filterwarnings("ignore::Depreca
 
 def through(path, out):
     """The best ground truth's export, and its objects with a `frame` and a `label`."""
-    imported(path)
+    imported(path, "--no-proposals")
     run("consolidate")
     exported(out, "coco", "--images")
     data = COCO(out / "annotations.json")
@@ -82,7 +82,7 @@ def test_a_crowds_mask_comes_out_as_it_went_in(samples, tmp_path):
 def test_dives_own_viame_cases_give_its_tracks(samples, tmp_path, case):
     rows, expected, *_ = json.loads((samples / "formats/viame/dive_viame.spec.json").read_text())[case]
     (tmp_path / "reef.csv").write_text("\n".join(rows))
-    imported(tmp_path / "reef.csv")
+    imported(tmp_path / "reef.csv", "--no-proposals")
     exported(tmp_path, "dive", "--source", "ana")
 
     def upright(left, top, right, bottom):  # DIVE keeps a box that is upside down, and we put it right

@@ -83,11 +83,11 @@ def test_real_cvat_polygon_with_gaps(project, samples):
 def test_real_files_give_their_answers_and_again_after_an_export(
     project, samples, tmp_path, file, name, species, tracks, contours
 ):
-    imported(samples / "formats" / file)
+    imported(samples / "formats" / file, "--no-proposals")
     first = latest()
     found = Counter(label.lower() for *_, label in objects(first.tracks))
     assert (found if isinstance(species, dict) else found.total(), len(first.tracks)) == (species, tracks)
     exported(tmp_path, name, "--source", "ana")
-    imported(tmp_path, user="ben")
+    imported(tmp_path, "--no-proposals", user="ben")
     assert objects(latest().tracks) == objects(first.tracks)
     assert sum(ring is not None for track in latest().tracks for ring in track.contours) == contours

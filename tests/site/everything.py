@@ -19,7 +19,7 @@ from annotator.behaviours.models import Dataset
 from annotator.best.review import gold, selectors
 from annotator.best.review.services import rule
 from annotator.best.selectors import current
-from annotator.best.services import consolidate
+from annotator.best.services import consolidate, queue_pending
 from annotator.clicks import services as clicks
 from annotator.clicks.plays import set_quality
 from annotator.core.behaviour.rules import Kind, Rule
@@ -88,6 +88,7 @@ def build(folder):
     _find_behaviours(video, person)
     _publish(video, person, owner, folder)
     delete_video(make_video(project, "deleted"), owner)
+    queue_pending()
     run_waiting()
     assert not list(Job.objects.filter(state="failed").values_list("kind", "error"))
     return project

@@ -28,6 +28,8 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 EMPTY = {
     "assist.Chunk": "holds a detector's run only until it ends",
+    "best.PendingVideo": "marks a video only until it is merged again",
+    "best.PendingProject": "and this a project",
     "projects.User_groups": "Django's groups are not used",
     "projects.User_user_permissions": "nor are its permissions",
 }

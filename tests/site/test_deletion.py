@@ -21,7 +21,10 @@ from tests.site import contents
 from tests.site.everything import PERSON, WORKED_ON
 
 # Deleting closes the video to players, and settles the clusters and votes that are left.
-REMADE = ("jobs.Job", "flash.Opening", "species.Cluster", "species.Crop", "species.Sheet")
+REMADE = (
+    *("best.PendingProject", "clicks.Consolidation", "flash.Opening", "jobs.Job"),
+    *("species.Cluster", "species.Crop", "species.Sheet"),
+)
 FORMATS = ("csv", "maxn")
 
 

@@ -105,7 +105,14 @@ def test_the_table_says_how_stretches_were_chosen_and_leaves_out_gold(
     work = submit(video, "ana", school(5, 3), looked=[(0, 25)])
     for method, done in [("random", work), ("gold", submit(video, "ben", looked=())), ("random", None)]:
         stretch = Stretch.objects.create(
-            plan=plan, video=video, start=0, stop=25, method=method, stratum="Reef", chance=0.25
+            plan=plan,
+            video=video,
+            start=0,
+            stop=25,
+            method=method,
+            stratum="Reef",
+            chance=0.25,
+            done=bool(done),
         )
         Task.objects.create(stretch=stretch, user=admin, ground_truth=done)
     consolidate(video)

@@ -5,6 +5,7 @@ from annotator.best.models import BestGroundTruth
 from annotator.best.quality.models import Census
 from annotator.core.annotation import Annotation
 from annotator.core.metrics.census import frames_by_coverage, frames_by_objects, peaks
+from annotator.projects.models import Project
 from annotator.videos.models import Video
 
 MOST_POINTS = 120  # on a video's timeline
@@ -32,3 +33,10 @@ def refresh(best: BestGroundTruth) -> None:
     """Count again if the video's file, and so its size, has arrived since."""
     if Census.objects.filter(best=best).values_list("size", flat=True).first() != _size(best.video):
         take(best, store.read(best))
+
+
+def out_of_date(project: Project) -> set[int]:
+    """The ids of the videos for which `refresh` would count again."""
+    columns = ("video", "census__size", "video__width", "video__height", "video__frame_count")
+    rows = BestGroundTruth.objects.current_in(project).order_by().values_list(*columns)
+    return {video for video, counted, *size in rows if counted != size}

@@ -7,7 +7,6 @@ result would depend on the order of its videos, and every run would move it agai
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, replace
-from itertools import accumulate
 from typing import Any
 
 from django.db import transaction
@@ -28,7 +27,7 @@ def _evidence(project: Project) -> QuerySet[PersonEvidence, Any]:
 
 
 def totals(project: Project, only: User | None = None) -> defaultdict[int, tuple[Record, int]]:
-    """By user id, the whole record and its number of videos. For pages: the last digits may vary."""
+    """By user id, the whole record and its number of videos. The last digits may vary."""
     rows = _evidence(project).filter(author=only) if only else _evidence(project)
     sums = rows.values_list("author", "part").annotate(Count("pk"), *(Sum(name) for name in COUNTS))
     found: defaultdict[int, tuple[Record, int]] = defaultdict(lambda: (Record(), 0))
@@ -38,58 +37,58 @@ def totals(project: Project, only: User | None = None) -> defaultdict[int, tuple
 
 
 class Ledger:
-    """A project's records as they stand now, by user id."""
+    """A project's records as they stand now, for all its videos or for `only` one."""
 
-    def __init__(self, project: Project) -> None:
-        self._records: defaultdict[int, dict[int, Record]] = defaultdict(dict)
-        self._without: dict[int, dict[int | None, Record]] = {}
-        parts: defaultdict[tuple[int, int], dict[str, Evidence]] = defaultdict(dict)
-        rows = _evidence(project).values_list("author", "records__video", "part", *COUNTS)
-        for author, video, part, *counts in rows:
-            parts[author, video][part] = Evidence(*counts)
-        for (author, video), each in parts.items():
-            self._records[author][video] = Record(**each)
+    def __init__(self, project: Project, only: Video | None = None) -> None:
+        self._totals = totals(project)
+        self._own: defaultdict[tuple[int, int], dict[str, Evidence]] = defaultdict(dict)
+        rows = _evidence(project).filter(records__video=only) if only else _evidence(project)
+        for author, video, part, *counts in rows.values_list("author", "records__video", "part", *COUNTS):
+            self._own[author, video][part] = Evidence(*counts)
 
-    def total(self, author: int, *, without: Video | None = None) -> Record:
-        if author not in self._without:
-            self._without[author] = _sums(self._records[author])
-        sums = self._without[author]
-        return sums.get(without.pk if without else None, sums[None])
+    def elsewhere(self, author: int, video_id: int) -> Record:
+        """Somebody's record on all the other videos."""
+        return self._totals[author][0] - Record(**self._own.get((author, video_id), {}))
 
-
-def _sums(by_video: Mapping[int, Record]) -> dict[int | None, Record]:
-    """The sum without each video in turn, and under None with all, in linear time."""
-    # In order of content and not of id, since floats do not add up quite the same in another order.
-    videos = sorted(by_video, key=lambda video: repr(by_video[video]))
-    records = [by_video[video] for video in videos]
-    before = list(accumulate(records, initial=Record()))
-    after = list(accumulate(reversed(records), initial=Record()))[::-1]
-    return {None: before[-1], **{video: before[i] + after[i + 1] for i, video in enumerate(videos)}}
+    def would_change(self, video_id: int, records: Mapping[int, Record]) -> bool:
+        """Whether these records on a video, in place of its present ones, round to other totals."""
+        return any(
+            (self.elsewhere(author, video_id) + records.get(author, Record())).for_voting()
+            != self._totals[author][0].for_voting()
+            for author in {*records, *(author for author, _ in self._own)}
+        )
 
 
-def _describe(video: Video, ground_truths: Sequence[GroundTruth]) -> list[dict[str, Any]]:
-    described = inputs.describe(inputs.drawn(ground_truths))
-    return [*described, *map(dict, video.gold_stretches.values("id", "ground_truth"))]
+def describe(video: Video, ground_truths: Sequence[GroundTruth], review: inputs.Review) -> list[Any]:
+    """All that a video's records are made from."""
+    stretches = video.gold_stretches.values("id", "ground_truth") if "gold" in review else ()
+    return [*inputs.describe(inputs.drawn(ground_truths)), *map(dict, stretches), *review.get("rulings", ())]
 
 
-def is_current(video: Video, ground_truths: Sequence[GroundTruth]) -> bool:
-    stored = VideoRecords.objects.filter(video=video).values_list("method", "inputs").first()
-    return stored == (METHOD, _describe(video, ground_truths))
+def stored_inputs(videos: Sequence[Video]) -> dict[int, list[Any]]:
+    """By video: what its stored records were made from."""
+    return dict(VideoRecords.objects.filter(video__in=videos, method=METHOD).values_list("video", "inputs"))
 
 
 @transaction.atomic
-def remember(video: Video, ground_truths: Sequence[GroundTruth], records: Mapping[str, Record]) -> None:
-    """Store what these submissions show, and score them, unless newer ones have come in meanwhile."""
-    described = _describe(video, ground_truths)
-    if described != _describe(video, inputs.of(video)):
-        return
+def remember(
+    video: Video, ground_truths: Sequence[GroundTruth], described: list[Any], records: Mapping[str, Record]
+) -> bool:
+    """Store what these submissions show, and score them, unless newer ones have come in meanwhile.
+
+    Says whether somebody's whole record has changed enough to weigh on the vote in other videos.
+    """
+    if described != describe(video, inputs.of(video), inputs.review_of(video)):
+        return False
     judged = {
         row: record for row in ground_truths if (record := records.get(inputs.person(row))) and record.objects
     }
-    fields = {"method": METHOD, "inputs": described}
-    stored, _ = VideoRecords.objects.update_or_create(video=video, defaults=fields)
-    stored.evidence.all().delete()
     by_author = {row.author_id: record for row, record in judged.items() if row.author_id}
+    stored, _ = VideoRecords.objects.update_or_create(
+        video=video, defaults={"method": METHOD, "inputs": described}
+    )
+    before = Ledger(video.project, video) if by_author or stored.evidence.exists() else None
+    stored.evidence.all().delete()
     PersonEvidence.objects.bulk_create(
         PersonEvidence(
             records=stored, author_id=author, part=part, **dict(zip(COUNTS, astuple(evidence), strict=True))
@@ -100,6 +99,7 @@ def remember(video: Video, ground_truths: Sequence[GroundTruth], records: Mappin
     for row in ground_truths:
         quality = _f1(judged[row]) if row in judged and not row.gold else None
         GroundTruth.objects.filter(pk=row.pk).update(quality=quality)
+    return before is not None and before.would_change(video.pk, by_author)
 
 
 def _f1(record: Record) -> float | None:

@@ -10,7 +10,6 @@ from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Membership, Project, Role, User
 
 FEW_FISH = 20  # below this, one mistake moves a rate by more than five points
-NO_WEIGHT = 0.05
 
 
 def fish(evidence: Evidence) -> int:
@@ -29,7 +28,7 @@ class Standing:
 
     @property
     def is_ignored(self) -> bool:
-        return self.record.weight is not None and self.record.weight < NO_WEIGHT
+        return self.record.is_spam
 
     @property
     def only_in_pairs(self) -> bool:

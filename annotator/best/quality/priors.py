@@ -1,104 +1,150 @@
-"""What a run knows from outside its video: its people's records elsewhere, and the species list's ancestry.
+"""What a run knows from outside its video, which its version stores as `priors`.
 
-A version stores them as `priors`: {"history": {user id: Record}, "ancestry": {name: higher names}}.
+"history" is each person's record on the other videos, by user id, and "ancestry" each name's genus and
+family. "window" is the frames that MaxN is taken over, and "hands" how each person's shapes were weighed.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
-from annotator.best import inputs
+from annotator.best import inputs, memos, pending
 from annotator.best.models import BestGroundTruth
 from annotator.best.quality import ledger
-from annotator.best.review.applying import measured_by_gold
-from annotator.core.consensus import Consensus, Opinion, Record, fuse, records
+from annotator.best.review import applying
+from annotator.core.consensus import Consensus, Opinion, Record
+from annotator.core.consensus.accuracy import records_after_review
+from annotator.core.consensus.fusion import Fusion
+from annotator.core.consensus.rulings import Reviewed
+from annotator.core.consensus.values import Hand
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.ancestry import ancestry
 from annotator.projects.models import Project
+from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
+from annotator.videos.timeline import windows_in
 
 Priors = dict[str, Any]
 
 
 def _is_shared(ground_truths: Sequence[GroundTruth]) -> bool:
-    """One person alone is taken as given, whatever is known of them, and shows nothing."""
     return len(set(map(inputs.person, inputs.drawn(ground_truths)))) > 1
 
 
 class Knowledge:
-    """A project's priors at one moment."""
+    """A project's priors at one moment, or only those of one video."""
 
-    def __init__(self, project: Project) -> None:
-        self._ledger = ledger.Ledger(project)
-        self._ancestry = ancestry(project)
+    def __init__(self, project: Project, only: Video | None = None) -> None:
+        self._project, self._only = project, only
+        self._ledger = ledger.Ledger(project, only)
 
-    def _history(self, video: Video, ground_truths: Sequence[GroundTruth]) -> dict[str, Any]:
-        authors = {row.author_id for row in ground_truths if row.author_id and _is_shared(ground_truths)}
-        totals = {author: self._ledger.total(author, without=video) for author in authors}
-        return {str(author): record.to_json() for author, record in totals.items() if record.objects}
+    @cached_property
+    def _ancestry(self) -> dict[str, list[str]]:
+        return ancestry(self._project)
 
-    def priors(self, video: Video, ground_truths: Sequence[GroundTruth], given: Sequence[Opinion]) -> Priors:
-        names = {track.taxon for opinion in given for track in opinion.annotation.tracks if track.taxon}
-        differing = names if len(names) > 1 and _is_shared(ground_truths) else ()
+    @cached_property
+    def _windows(self) -> dict[int, list[int | None]]:
+        found = windows_in(self._project, self._only.deployment if self._only else None)
+        return {video: list(window) for video, window in found.items()}
+
+    def _history(self, video_id: int, described: Sequence[dict[str, Any]]) -> dict[str, Any]:
+        """One person alone is taken as given, whatever else is known of them, unless they are a spammer."""
+        authors = {each["author"] for each in described if each["author"]}
+        records = {author: self._ledger.elsewhere(author, video_id).for_voting() for author in authors}
         return {
-            "history": self._history(video, ground_truths),
-            "ancestry": {name: self._ancestry.get(name, []) for name in differing},
+            str(author): record.to_json()
+            for author, record in records.items()
+            if record != Record() and (len(authors) > 1 or record.is_spam)
         }
 
-    def has_moved(self, best: BestGroundTruth, ground_truths: Sequence[GroundTruth]) -> bool:
+    def priors(
+        self,
+        video: Video,
+        ground_truths: Sequence[GroundTruth],
+        given: Sequence[Opinion],
+        review: inputs.Review,
+    ) -> Priors:
+        found: Priors = {"history": self._history(video.pk, inputs.describe(ground_truths)), "ancestry": {}}
+        if len(given) > 1 or found["history"] or "species" in review:  # otherwise nothing can be disputed
+            names = {track.taxon for opinion in given for track in opinion.annotation.tracks if track.taxon}
+            listed = taxon_names(video.project_id)
+            names.update(listed[pk] for _, _, taxa, *_ in review.get("species", ()) for pk in taxa)
+            found["ancestry"] = {name: self._ancestry.get(name, []) for name in names if len(names) > 1}
+            found["window"] = self._windows.get(video.pk, [0, None])
+        return found
+
+    def has_moved(self, best: BestGroundTruth) -> bool:
         """Whether the same submissions would now be fused with other priors."""
-        return best.priors.get("history", {}) != self._history(best.video, ground_truths) or any(
-            self._ancestry.get(name, []) != higher for name, higher in best.priors.get("ancestry", {}).items()
+        used = best.priors
+        return (
+            used.get("history", {}) != self._history(best.video_id, best.inputs)
+            or any(
+                self._ancestry.get(name, []) != higher for name, higher in used.get("ancestry", {}).items()
+            )
+            or ("window" in used and used["window"] != self._windows.get(best.video_id, [0, None]))
         )
 
 
 def fuse_with(
-    priors: Priors, ground_truths: Sequence[GroundTruth], given: Sequence[Opinion], progress: Progress
-) -> Consensus:
-    """The same submissions and a version's `priors` give that version's consensus again."""
-    people = {str(row.author_id): inputs.person(row) for row in ground_truths}
-    history = {people[author]: Record.from_json(record) for author, record in priors["history"].items()}
-    return fuse(given, progress, history=history, ancestry=priors["ancestry"])
-
-
-def consult(
-    video: Video,
-    ground_truths: Sequence[GroundTruth],
-    given: Sequence[Opinion],
-    known: Knowledge | None,
-    progress: Progress,
+    fusion: Fusion, priors: Priors, earlier: Priors, progress: Progress
 ) -> tuple[Consensus, Priors]:
-    """Fuse a video with what is known, and remember what it shows."""
-    priors = (known or Knowledge(video.project)).priors(video, ground_truths, given)
-    consensus = fuse_with(priors, ground_truths, given, progress)
-    if not ledger.is_current(video, ground_truths):
-        measure(video, ground_truths, given, None if priors["history"] else consensus.records)
-    return consensus, priors
+    """The consensus, and `priors` with its hands. A version's own as both give its consensus again."""
+    consensus = fusion.consensus(
+        progress,
+        history={person: Record.from_json(record) for person, record in priors["history"].items()},
+        ancestry=priors["ancestry"],
+        hands={
+            person: Hand(weight, tuple(habit)) for person, (weight, habit) in earlier.get("hands", {}).items()
+        },
+    )
+    return consensus, priors | {
+        "hands": {p: [hand.weight, list(hand.habit)] for p, hand in consensus.hands.items()}
+    }
 
 
 def measure(
     video: Video,
     ground_truths: Sequence[GroundTruth],
-    given: Sequence[Opinion],
-    found: Mapping[str, Record] | None = None,
+    review: inputs.Review,
+    fusion: Fusion,
+    consensus: Consensus,
+    reviewed: Reviewed,
 ) -> None:
-    """Remember what a video shows of its people. `found` is `records(given)`, if that is at hand."""
-    found = records(given) if found is None else found
-    ledger.remember(video, ground_truths, measured_by_gold(video, ground_truths, given, found))
+    """Remember what a video shows of its people, and have the other videos follow if that is news."""
+    described = ledger.describe(video, ground_truths, review)
+    if ledger.stored_inputs([video]).get(video.pk) == described:
+        return
+    found = applying.measured_by_gold(
+        video, ground_truths, fusion, records_after_review(fusion, consensus, reviewed)
+    )
+    if ledger.remember(video, ground_truths, described, found):
+        others = BestGroundTruth.objects.filter(video__project=video.project_id).exclude(video=video)
+        if others.exists():
+            pending.mark_project(video.project_id)
 
 
-def learn(project: Project, videos: Sequence[Video], progress: Progress) -> Knowledge:
+def learn(videos: Sequence[Video], progress: Progress) -> None:
     """Bring the videos' records up to date before any is fused, so that their order does not matter."""
-    submitted = inputs.by_video(videos)
-    shared = {video for video in videos if _is_shared(submitted[video.pk])}
-    for done, video in enumerate(videos):
-        progress(done / len(videos))
-        rows = submitted[video.pk]
-        # The only shared video is nobody's history, and fusing it measures it anyway.
-        if shared != {video} and not ledger.is_current(video, rows):
+    if len(videos) < 2:  # it is nobody's history, and fusing it measures it anyway
+        return
+    for start in range(0, len(videos), inputs.BATCH):
+        batch = videos[start : start + inputs.BATCH]
+        submitted, reviews, stored = (
+            inputs.by_video(batch),
+            inputs.reviews(batch),
+            ledger.stored_inputs(batch),
+        )
+        for done, video in enumerate(batch, start):
+            progress(done / len(videos))
+            rows, review = submitted[video.pk], reviews[video.pk]
+            if stored.get(video.pk) == ledger.describe(video, rows, review):
+                continue
             with suppress(InputError):  # fusing meets it again, and names the video
-                comparable = video in shared or video.gold_stretches.exists()
-                measure(video, rows, inputs.opinions(rows) if comparable else [])
-    return Knowledge(project)
+                comparable = _is_shared(rows) or "gold" in review or "rulings" in review
+                fusion = Fusion(inputs.opinions(rows) if comparable else [], memo=memos.load(video))
+                consensus = fusion.consensus() if "rulings" in review else fusion.without_fish()
+                reviewed = applying.apply(video, consensus, review if "rulings" in review else {})
+                measure(video, rows, review, fusion, consensus, reviewed)

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_GET
 from annotator.best.access import ROLE, get_video_to_judge
 from annotator.best.quality import dashboard, people
 from annotator.best.review.selectors import open_counts
+from annotator.best.selectors import out_of_date
 from annotator.projects.access import get_project, role_of, user_of
 from annotator.projects.models import Project, Role
 
@@ -30,7 +31,7 @@ def _page(request: HttpRequest, project: Project, template: str, **context: Any)
 def project_dashboard(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
     versions = dashboard.current_versions(project).only(
-        "video", "people", "object_count", "agreement", "coverage"
+        "video", "people", "object_count", "agreement", "coverage", "watched_only"
     )
     worst_first = versions.order_by(F("agreement").asc(nulls_last=True), "video__name", "pk")
     summary, pages = dashboard.summary(project), Paginator(worst_first.prefetch_related("video"), 20)
@@ -38,7 +39,15 @@ def project_dashboard(request: HttpRequest, project_id: int) -> HttpResponse:
     page = pages.get_page(request.GET.get("page"))
     disputes = open_counts(list(page))
     rows = [(best, disputes.get(best.video_id, 0)) for best in page]
-    return _page(request, project, "dashboard.html", summary=summary, page=page, rows=rows)
+    return _page(
+        request,
+        project,
+        "dashboard.html",
+        summary=summary,
+        page=page,
+        rows=rows,
+        out_of_date=out_of_date(project),
+    )
 
 
 @require_GET
@@ -46,14 +55,29 @@ def video_dashboard(request: HttpRequest, video_id: int) -> HttpResponse:
     video = get_video_to_judge(request.user, video_id)
     summary = dashboard.summary(video)
     timeline = dashboard.timeline(video)
-    return _page(request, video.project, "video.html", video=video, summary=summary, timeline=timeline)
+    return _page(
+        request,
+        video.project,
+        "video.html",
+        video=video,
+        summary=summary,
+        timeline=timeline,
+        out_of_date=out_of_date(video.project) & {video.pk},
+    )
 
 
 @require_GET
 def everyone(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ADMIN)
     page = Paginator(people.everyone(project), 50).get_page(request.GET.get("page"))
-    return _page(request, project, "everyone.html", page=page, gold_videos=people.gold_videos(project))
+    return _page(
+        request,
+        project,
+        "everyone.html",
+        page=page,
+        gold_videos=people.gold_videos(project),
+        out_of_date=out_of_date(project),
+    )
 
 
 @require_GET

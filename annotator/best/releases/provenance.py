@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from annotator.best.models import BestGroundTruth
-from annotator.core.coverage import Coverage
 from annotator.core.formats.notes import counted
 from annotator.groundtruth.models import PLAYERS, GroundTruth
 
@@ -61,9 +60,11 @@ def differences(old: BestGroundTruth, new: BestGroundTruth) -> Iterator[str]:
         keys = was.keys() | stands.keys() if old.inputs == new.inputs else was.keys() & stands.keys()
         if any(was.get(key) != stands.get(key) for key in keys):
             yield f"{noun} changed."
+    if old.inputs == new.inputs and old.priors.get("window") != new.priors.get("window"):
+        yield "The analysed period changed."
     if old.method != new.method:
         yield f"The method went from {old.method} to {new.method}."
-    then, now = Coverage.of(old.coverage), Coverage.of(new.coverage)
+    then, now = old.watched, new.watched
     for frames, word in ((now - then, "newly"), (then - now, "no longer")):
         if len(frames):
             yield f"{counted(len(frames), 'frame')} {word} surveyed."

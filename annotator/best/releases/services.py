@@ -17,7 +17,7 @@ from annotator.core.formats.base import Clip
 from annotator.core.packing import pack_annotation
 from annotator.core.progress import Progress
 from annotator.jobs.models import Job
-from annotator.jobs.registry import job_kind
+from annotator.jobs.registry import announce, job_kind
 from annotator.jobs.services import enqueue, latest_job
 from annotator.projects.models import Project, User
 from annotator.videos.clips import clip_fields, shared_names
@@ -67,6 +67,7 @@ def freeze(
         for best, inputs in zip(versions, provenance.inputs_of(versions), strict=True)
     )
     ReleasedVideo.objects.bulk_create(rows)
+    announce("best.released", release)  # a higher app keeps what its survey exports need
     enqueue(
         JOB_KIND,
         project,

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import F, Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
@@ -11,15 +10,14 @@ from annotator.best.models import BestGroundTruth
 from annotator.best.releases import citation, selectors, services
 from annotator.best.releases.access import get_release
 from annotator.best.releases.forms import ReleaseForm
-from annotator.best.selectors import statuses
+from annotator.best.selectors import named_bounds, out_of_date
 from annotator.core.errors import InputError
 from annotator.projects.access import get_project, user_of
 from annotator.projects.models import Project
 from annotator.projects.slots import panel
 from annotator.projects.tags import absolute
+from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
-
-CHECKED_FOR_NEWER_WORK = 100  # of the videos with the latest submissions
 
 
 @require_GET
@@ -52,18 +50,22 @@ def _freeze(request: HttpRequest, project: Project, only: BestGroundTruth | None
             return redirect(services.freeze(project, form.versions(), user, **words))
         except InputError as error:
             form.add_error(None, str(error))
-    dated = form.on_offer.alias(at=Max("ground_truths__submission__submitted_at"))
-    ids = list(
-        dated.order_by(F("at").desc(nulls_last=True)).values_list("pk", flat=True)[:CHECKED_FOR_NEWER_WORK]
+    versions = (
+        selectors.versions_of(project).filter(pk=only.pk) if only else selectors.current_versions(project)
     )
-    checked = statuses(list(project.videos.filter(pk__in=ids)))
+    unsettled = versions.exclude(unsettled=[]).values_list("video", "video__name", "unsettled")
+    names, behind = taxon_names(project.pk), out_of_date(project)
     context = {
         "project": project,
         "form": form,
         "only": only,
-        "offered": bool(checked),
-        "stale": sum(status.stale for status in checked),
-        "at_least": len(checked) == CHECKED_FOR_NEWER_WORK,
+        "offered": form.on_offer.exists(),
+        "out_of_date": behind & {only.video_id} if only else behind,
+        "unsettled": [
+            (video, name, taxon, bounds)
+            for video, name, values in unsettled
+            for taxon, bounds in named_bounds(values, names).items()
+        ],
     }
     return render(request, "releases/freeze.html", context, status=400 if form.is_bound else 200)
 

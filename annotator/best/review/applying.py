@@ -8,9 +8,11 @@ from django.db import transaction
 from annotator.best import inputs
 from annotator.best.review import store
 from annotator.best.store import without_vote
-from annotator.core.annotation import Annotation, Bools
+from annotator.core.annotation import Annotation, Marking
 from annotator.core.consensus import Consensus, FusedTrack, Opinion, Record, records, rulings
+from annotator.core.consensus.fusion import Fusion
 from annotator.core.consensus.identified import Identified, name_fish
+from annotator.core.coverage import Coverage
 from annotator.core.reruns import within
 from annotator.groundtruth import store as ground_truths
 from annotator.groundtruth.models import GroundTruth, Kind
@@ -32,7 +34,7 @@ def apply(video: Video, consensus: Consensus, review: inputs.Review) -> rulings.
 
 def with_species(
     video: Video, reviewed: rulings.Reviewed, review: inputs.Review, opinions: Sequence[Opinion]
-) -> list[tuple[FusedTrack, Bools]]:
+) -> list[FusedTrack]:
     """The fish that are kept, named with the help of the votes on their crops."""
     names = taxon_names(video.project_id)
     crops = [
@@ -44,7 +46,8 @@ def with_species(
 
 def as_gold(annotation: Annotation) -> Annotation:
     """Without the vote, which gold is above."""
-    return replace(annotation, tracks=tuple(map(without_vote, annotation.tracks)))
+    tracks = tuple(map(without_vote, annotation.tracks))
+    return replace(annotation, tracks=tracks, marking=Marking.EVERY_FISH, watched_only=Coverage())
 
 
 def write_gold(video: Video, annotation: Annotation, expert: User) -> GroundTruth:
@@ -82,7 +85,7 @@ def update_gold(video: Video, result: Annotation, review: inputs.Review) -> bool
 
 
 def measured_by_gold(
-    video: Video, submitted: Sequence[GroundTruth], given: Sequence[Opinion], found: Mapping[str, Record]
+    video: Video, submitted: Sequence[GroundTruth], fusion: Fusion, found: Mapping[str, Record]
 ) -> Mapping[str, Record]:
     """People's records, with each gold stretch judging only those whose work is not in it."""
     stretches = list(video.gold_stretches.select_related("ground_truth__video").defer("packed"))
@@ -93,5 +96,6 @@ def measured_by_gold(
     found = dict(found)
     for judges, judged in people.items():
         gold = [Opinion(str(g.pk), f"#{g.pk}", ground_truths.read_submitted(g), gold=True) for g in judges]
-        found |= {name: record for name, record in records([*given, *gold]).items() if name in judged}
+        measured = records([*fusion.marks.opinions, *gold], fusion.memo)
+        found |= {name: record for name, record in measured.items() if name in judged}
     return found

@@ -10,7 +10,7 @@ from annotator.best.review import applying, selectors
 from annotator.best.review.models import Dispute, GoldStretch
 from annotator.best.review.store import pack
 from annotator.best.selectors import current
-from annotator.best.services import queue
+from annotator.best.services import rebuild
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.core.reruns import within
@@ -36,7 +36,7 @@ def mark_stretch(
     frames = Coverage.of(best.coverage if best else ()) & Coverage.of([(start, stop)])
     if best is None or not frames:
         raise InputError(
-            "Nobody has surveyed any frame from start to stop, so there is nothing to make gold."
+            "Nobody has marked every fish on any frame from start to stop, so there is nothing to make gold."
         )
     start, stop = frames.ranges[0][0], frames.ranges[-1][1]
     if existing := _existing(video, start, stop):
@@ -66,7 +66,7 @@ def mark_stretch(
             ground_truths.publish([stretch.ground_truth])
     finally:
         ground_truths.discard(GroundTruth.with_hidden.filter(pk=written.pk, hidden=True))
-    queue(video, expert)
+    rebuild(video, expert)
     return stretch
 
 
@@ -112,4 +112,4 @@ def set_gold(ground_truth: GroundTruth, gold: bool) -> None:
     else:
         ground_truth.gold, ground_truth.shared = gold, False  # annotators are measured against it
         ground_truth.save(update_fields=["gold", "shared"])
-    queue(ground_truth.video)
+    rebuild(ground_truth.video)

@@ -4,12 +4,17 @@ from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Taxon, User
 from annotator.videos.models import Video
 
+MAX_SUMMARY = 200
+
 
 class Question(models.TextChoices):
     PRESENCE = "presence", "Is it a fish?"
     SPECIES = "species", "Which species?"
     SHAPE = "shape", "Which shape?"
     IDENTITY = "identity", "Which fish is which?"
+    COUNT = "count", "How many fish?"
+    OCCLUSION = "occlusion", "Is it partly hidden?"
+    ATTRIBUTES = "attributes", "Which attributes?"
 
 
 class Verdict(models.TextChoices):
@@ -17,6 +22,7 @@ class Verdict(models.TextChoices):
     REJECT = "reject"
     EDIT = "edit"
     RENAME = "rename"
+    CORRECT = "correct"  # a count, occlusion or attributes
 
 
 class Ruling(models.Model):
@@ -25,6 +31,7 @@ class Ruling(models.Model):
     video = models.ForeignKey(Video, models.CASCADE, related_name="rulings")
     expert = models.ForeignKey(User, models.PROTECT, related_name="+")
     verdict = models.CharField(max_length=10, choices=Verdict)  # as the expert gave it
+    summary = models.CharField(max_length=MAX_SUMMARY, blank=True)  # what the verdict alone does not say
     dispute = models.CharField(max_length=32, blank=True)  # the key of the one that it answered
     start = models.PositiveIntegerField()
     stop = models.PositiveIntegerField()
@@ -43,12 +50,14 @@ class Ruling(models.Model):
 
 
 class Dispute(models.Model):
-    """One question about one fish, in one version."""
+    """One question about one fish. It moves on to each new version in which it is the same."""
 
     best = models.ForeignKey("best.BestGroundTruth", models.CASCADE, related_name="disputes", db_index=False)
     key = models.CharField(max_length=32)  # the same in every version that has the same dispute
     kind = models.CharField(max_length=10, choices=Question)
+    digest = models.CharField(max_length=32, blank=True)  # the same for as long as it shows the same
     severity = models.FloatField()
+    decides_maxn = models.BooleanField(default=False)  # a MaxN is unsettled because of it
     kept = models.BooleanField()  # by the vote, before any ruling
     spans = models.JSONField()  # the frames in dispute, as [start, stop) pairs
     start = models.PositiveIntegerField()

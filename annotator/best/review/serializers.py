@@ -3,7 +3,14 @@ from typing import Any
 from rest_framework import serializers
 
 from annotator.best.review.models import Dispute, GoldStretch, Ruling, Verdict
-from annotator.groundtruth.edit_serializers import Box, KeyframeSerializer, frame_ranges, whole_number
+from annotator.groundtruth.edit_serializers import (
+    MAX_COUNT,
+    Attributes,
+    Box,
+    KeyframeSerializer,
+    frame_ranges,
+    whole_number,
+)
 from annotator.groundtruth.windows import WindowTrackSerializer
 
 MAX_KEYFRAMES = 1000
@@ -20,6 +27,7 @@ class DisputeSerializer(serializers.ModelSerializer):
     video = serializers.IntegerField(source="best.video_id")
     video_name = serializers.CharField(source="best.video.name")
     severity = serializers.FloatField(help_text="Higher is worse.")
+    decides_maxn = serializers.BooleanField(help_text="Whether a MaxN is unsettled until this is ruled on.")
     kept = serializers.BooleanField(help_text="Whether the vote kept the fish on these frames.")
     spans = frame_ranges(help_text="The frames in dispute, as [start, stop) pairs.")
     frame = serializers.IntegerField(help_text="A telling frame.")
@@ -33,8 +41,8 @@ class DisputeSerializer(serializers.ModelSerializer):
     class Meta:
         model = Dispute
         fields = read_only_fields = [
-            *("key", "video", "video_name", "kind", "severity", "kept", "spans", "start", "stop"),
-            *("frame", "box", "taxon", "support", "looked", "ruling"),
+            *("key", "video", "video_name", "kind", "severity", "decides_maxn", "kept", "spans"),
+            *("start", "stop", "frame", "box", "taxon", "support", "looked", "ruling"),
         ]
 
 
@@ -56,6 +64,7 @@ class DisputeDetailSerializer(serializers.Serializer):
 
 class RulingSerializer(serializers.ModelSerializer):
     expert = serializers.CharField(source="expert.label")
+    summary = serializers.CharField(help_text="What it did, if the verdict alone does not say.")
     dispute = serializers.CharField(help_text="The key of the dispute that it answered, if any.")
     box = serializers.ListField(child=serializers.FloatField(), help_text="The fish on `frame`.")
 
@@ -63,7 +72,7 @@ class RulingSerializer(serializers.ModelSerializer):
         model = Ruling
         fields = read_only_fields = [
             *("id", "video", "verdict", "dispute", "start", "stop", "frame", "box", "taxon"),
-            *("expert", "created_at"),
+            *("summary", "expert", "created_at"),
         ]
 
 
@@ -88,6 +97,13 @@ class NewRulingSerializer(serializers.Serializer):
     )
     ground_truth = whole_number(required=False, help_text="To edit: take this person's version of a dispute.")
 
+    count = whole_number(
+        required=False, min_value=1, max_value=MAX_COUNT, help_text="To correct: how many fish it stands for."
+    )
+    occluded = serializers.BooleanField(required=False, help_text="To correct: whether it is partly hidden.")
+    attributes = Attributes(required=False, help_text="To correct those of the whole fish. Null removes one.")
+    object_attributes = Attributes(required=False, help_text="The same for those of its objects.")
+
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         verdict = attrs["verdict"]
         if ("frame" in attrs) != ("box" in attrs):
@@ -98,6 +114,11 @@ class NewRulingSerializer(serializers.Serializer):
             raise serializers.ValidationError("An edit, and only an edit, takes keyframes or a ground_truth.")
         if "ground_truth" in attrs and "dispute" not in attrs:
             raise serializers.ValidationError("A person's version can be taken only in a dispute.")
+        corrections = attrs.keys() & {"count", "occluded", "attributes", "object_attributes"}
+        if bool(corrections) != (verdict == Verdict.CORRECT):
+            raise serializers.ValidationError(
+                "A correction, and only that, takes a count, occluded or attributes."
+            )
         if verdict == Verdict.RENAME and "taxon" not in attrs:
             raise serializers.ValidationError("To rename a fish, give a taxon.")
         return attrs

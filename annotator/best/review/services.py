@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from django.db import transaction
 from django.utils import timezone
+from django.utils.text import Truncator
 
 from annotator.best.review import selectors, store, subjects
-from annotator.best.review.models import Ruling, Verdict
-from annotator.best.services import queue
+from annotator.best.review.models import MAX_SUMMARY, Ruling, Verdict
+from annotator.best.services import rebuild
 from annotator.core.annotation import Track
 from annotator.core.consensus import rulings, verdicts
 from annotator.core.consensus.disputes import Version
@@ -39,8 +41,9 @@ def rule(
     taxon: int | None = UNCHANGED,
     keyframes: Sequence[Json] = (),
     ground_truth: int | None = None,
+    **fields: Any,
 ) -> Ruling:
-    """The arguments are those of `NewRulingSerializer`."""
+    """The arguments are those of `NewRulingSerializer`, and `fields` those of `verdicts.corrected`."""
     names = taxon_names(video.project_id)
     if taxon not in (UNCHANGED, None, *names):
         raise InputError(f"This project's species list has no taxon {taxon}.")
@@ -59,12 +62,33 @@ def rule(
         raise InputError("The fish is on none of the frames from start to stop.")
 
     ruling = _ruling(matter, Verdict(verdict), drawn, sides, ground_truth)
+    ruling = verdicts.corrected(ruling, matter.frames, **fields)
     if taxon != UNCHANGED and verdict != Verdict.REJECT:
         ruling = verdicts.named(ruling, names.get(taxon or 0))
-    # A ruling on part of a dispute leaves the rest of it open.
-    stored = _store(video, expert, verdict, "" if partial else dispute, frame, ruling, names)
-    queue(video, expert)
+    # A ruling on part of a dispute, or on another of the fish's fields, leaves the rest of it open.
+    beside_the_point = verdict == Verdict.CORRECT and matter.question not in ruling.corrects
+    answered = "" if partial or beside_the_point else dispute
+    summary = "Added" if not dispute and box is None else _summary(**fields)
+    new = Ruling(video=video, expert=expert, verdict=verdict, dispute=answered, summary=summary)
+    stored = _store(new, frame, ruling, names)
+    rebuild(video, expert)
     return stored
+
+
+def _summary(
+    count: int | None = None,
+    occluded: bool | None = None,
+    attributes: Json | None = None,
+    object_attributes: Json | None = None,
+) -> str:
+    changed = (attributes or {}) | (object_attributes or {})
+    parts = [
+        "" if count is None else f"{count:,} fish",
+        "" if occluded is None else "partly hidden" if occluded else "in full view",
+        *(f"no {name}" if value is None else f"{name} {value}" for name, value in changed.items()),
+    ]
+    said = ", ".join(filter(None, parts))
+    return Truncator(f"Corrected to {said}").chars(MAX_SUMMARY) if said else ""
 
 
 def _ruling(
@@ -74,6 +98,8 @@ def _ruling(
     sides: Sequence[Version],
     side: int | None,
 ) -> rulings.Ruling:
+    if verdict == Verdict.CORRECT:
+        return matter.ruling()
     if verdict != Verdict.EDIT:
         return verdicts.reject(matter) if verdict == Verdict.REJECT else verdicts.accept(matter)
     if drawn:
@@ -104,34 +130,20 @@ def _keyframes(video: Video, given: Sequence[Json]) -> Keyframes:
     return Keyframes(track, np.array([keyframe.get("outside", False) for keyframe in given]))
 
 
-def _store(
-    video: Video,
-    expert: User,
-    verdict: str,
-    dispute: str,
-    frame: int | None,
-    ruling: rulings.Ruling,
-    names: Mapping[int, str],
-) -> Ruling:
+def _store(new: Ruling, frame: int | None, ruling: rulings.Ruling, names: Mapping[int, str]) -> Ruling:
     anchor, reach = ruling.anchor, ruling.reach.ranges
     if not reach:
         raise InputError("This ruling would change no frame.")
     shown = int(np.abs(anchor.frames - (reach[0][0] if frame is None else frame)).argmin())
-    new = Ruling(
-        video=video,
-        expert=expert,
-        verdict=verdict,
-        dispute=dispute,
-        start=reach[0][0],
-        stop=reach[-1][1],
-        frame=int(anchor.frames[shown]),
-        box=anchor.boxes[shown].tolist(),
-        **store.ruling_fields(ruling, {name: pk for pk, name in names.items()}),
-    )
+    video = new.video
+    new.start, new.stop = reach[0][0], reach[-1][1]
+    new.frame, new.box = int(anchor.frames[shown]), anchor.boxes[shown].tolist()
+    for name, value in store.ruling_fields(ruling, {name: pk for pk, name in names.items()}).items():
+        setattr(new, name, value)
     with transaction.atomic():
         Video.objects.select_for_update(no_key=True).get(pk=video.pk)  # so that a double key press makes one
         last = video.rulings.filter(withdrawn_at=None, start__lt=new.stop, stop__gt=new.start).first()
-        if last and last.dispute == dispute and store.read_ruling(last, names).repeats(ruling):
+        if last and last.dispute == new.dispute and store.read_ruling(last, names).repeats(ruling):
             return last
         new.save()
     return new
@@ -149,4 +161,4 @@ def take_back(ruling: Ruling, user: User) -> None:
         )
     ruling.withdrawn_at, ruling.withdrawn_by = timezone.now(), user
     ruling.save(update_fields=["withdrawn_at", "withdrawn_by"])
-    queue(ruling.video, user)
+    rebuild(ruling.video, user)

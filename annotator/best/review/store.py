@@ -17,23 +17,27 @@ from annotator.core.consensus.verdicts import Matter
 from annotator.core.coverage import Coverage
 from annotator.core.packing import pack_annotation, unpack_annotation
 
+MOVED_AT_ONCE = 900
 BATCH = 100  # disputes in one transaction; each holds a whole fish several times over
 
 
-def _renamed(annotation: Annotation, names: Mapping[str, str]) -> Annotation:
-    return replace(
-        annotation,
-        tracks=tuple(replace(track, taxon=names.get(track.taxon or "")) for track in annotation.tracks),
-        scope_taxa=frozenset(names[name] for name in annotation.scope_taxa if name in names),
-    )
-
-
 def pack(annotation: Annotation, ids: Mapping[str, int]) -> bytes:
-    return pack_annotation(_renamed(annotation, {name: str(pk) for name, pk in ids.items()}))
+    return pack_annotation(annotation, lambda name: str(ids[name]) if name in ids else None)
 
 
 def unpack(packed: bytes | memoryview, names: Mapping[int, str]) -> Annotation:
-    return _renamed(unpack_annotation(packed), {str(pk): name for pk, name in names.items()})
+    return unpack_annotation(packed, lambda pk: names.get(int(pk)))
+
+
+def stored_disputes(last: BestGroundTruth | None, found: Iterable[disputes.Dispute]) -> list[int | None]:
+    """For each dispute, the id of the row that `last` already has for it."""
+    known = dict(last.disputes.order_by().values_list("digest", "pk")) if last else {}
+    return [known.get(dispute.digest) for dispute in found]
+
+
+def carry_disputes_over(ids: Sequence[int], best: BestGroundTruth) -> None:
+    for start in range(0, len(ids), MOVED_AT_ONCE):
+        Dispute.objects.filter(pk__in=ids[start : start + MOVED_AT_ONCE]).update(best=best)
 
 
 def write_disputes(
@@ -57,7 +61,9 @@ def _dispute_row(
         best=best,
         key=dispute.key,
         kind=dispute.question.value,
+        digest=dispute.digest,
         severity=dispute.severity,
+        decides_maxn=dispute.decides_maxn,
         kept=dispute.kept,
         spans=frames.as_lists(),
         start=frames.ranges[0][0],
@@ -99,6 +105,7 @@ def read_dispute(row: Dispute, names: Mapping[int, str]) -> tuple[Matter, Sequen
 
 def ruling_fields(ruling: rulings.Ruling, ids: Mapping[str, int]) -> dict[str, Any]:
     tracks: tuple[Track, ...] = (ruling.anchor, ruling.shapes, *ruling.bystanders)
+    tracks += (ruling.values,) * bool(ruling.corrects)
     return {
         "taxon_id": ids.get(ruling.anchor.taxon or ""),
         "effect": {
@@ -106,6 +113,7 @@ def ruling_fields(ruling: rulings.Ruling, ids: Mapping[str, int]) -> dict[str, A
             "drop": ruling.drop.as_lists(),
             "renames": ruling.renames,
             "joins": ruling.joins,
+            "corrects": sorted(ruling.corrects),
         },
         "packed": pack(Annotation(tracks), {}),
     }
@@ -113,9 +121,13 @@ def ruling_fields(ruling: rulings.Ruling, ids: Mapping[str, int]) -> dict[str, A
 
 def read_ruling(row: Ruling, names: Mapping[int, str]) -> rulings.Ruling:
     anchor, shapes, *bystanders = unpack(row.packed, {}).tracks
+    corrects = frozenset(map(Question, row.effect.get("corrects", ())))
+    values = bystanders.pop() if corrects else Track.of([], [])
     return rulings.Ruling(
         replace(anchor, taxon=names.get(row.taxon_id or 0)),
         tuple(bystanders),
+        corrects=corrects,
+        values=values,
         keep=Coverage.of(row.effect["keep"]),
         drop=Coverage.of(row.effect["drop"]),
         shapes=shapes,

@@ -16,12 +16,12 @@ from annotator.videos.models import Video
 def fish_at(video: Video, frame: int, box: list[float]) -> Matter:
     """The previous version is tried too, since the expert may be repeating or reversing a rejection."""
     for best in video.best_ground_truths.all()[:2]:
-        there = list(best.best_objects.filter(frame=frame).values_list("track", "x", "y", "w", "h"))
+        there = list(best.objects_on(frame, frame + 1).values_list("track", "x", "y", "w", "h"))
         boxes = np.array(there, dtype=float).reshape(-1, 5)[:, 1:]
         fits = overlap(boxes, np.broadcast_to(np.array(box, dtype=float), boxes.shape))
         if fits.max(initial=0) >= SAME_PATH:
             row = best.tracks.get(pk=there[fits.argmax()][0])
-            around = store.read_tracks(best, row.spans[0][0], row.spans[-1][1])
+            around = store.read_tracks(best, row.start, row.stop)
             fish = next(track for track in around if track.key == row.key)
             return _matter(fish, [track for track in around if track is not fish])
     raise InputError(f"The best ground truth has no fish at that box on frame {frame}.")

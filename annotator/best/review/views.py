@@ -9,11 +9,13 @@ from annotator.best.access import ROLE, get_video_to_judge
 from annotator.best.review import gold, selectors
 from annotator.best.review.access import get_for_review
 from annotator.best.review.models import Dispute, Question
-from annotator.best.selectors import statuses
+from annotator.best.selectors import out_of_date, statuses
 from annotator.groundtruth.access import blind_tasks
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.access import get_project, user_of
 from annotator.videos.models import VideoState
+
+DECIDING = ("maxn", "Those that a MaxN depends on")
 
 
 @require_GET
@@ -22,6 +24,8 @@ def dispute_list(request: HttpRequest, project_id: int) -> HttpResponse:
     unsettled = disputes = selectors.disputes_for(request.user, project, settled=False)
     if (kind := request.GET.get("kind")) in Question.values:
         disputes = disputes.filter(kind=kind)
+    elif kind == DECIDING[0]:
+        disputes = disputes.filter(decides_maxn=True)
     # Sorting ids alone is quicker, and so is counting every dispute than finding the settled ones.
     page = Paginator(disputes.values_list("pk", flat=True), 50).get_page(request.GET.get("page"))
     shown = Dispute.objects.filter(pk__in=list(page)).select_related("best__video", "taxon")
@@ -30,7 +34,8 @@ def dispute_list(request: HttpRequest, project_id: int) -> HttpResponse:
         "project": project,
         "page": page,
         "disputes": shown.defer("packed", "people"),
-        "kinds": Question.choices,
+        "kinds": [DECIDING, *Question.choices],
+        "out_of_date": out_of_date(project),
         "kind": kind,
         "blind": blind_tasks(request.user).filter(video__project=project).exists(),
         "settled": selectors.disputes_for(request.user, project).count() - still_open,

@@ -25,7 +25,7 @@ def consolidate_clicks(plays: Sequence[Play], size: tuple[int, int], method: str
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
     verdicts = {play.key: np.full(len(play.frames), Verdict.UNKNOWN, np.int64) for play in plays}
-    if not (plays := sorted((play for play in plays if len(play.shown)), key=lambda play: play.key)):
+    if not (plays := sorted((play for play in plays if play.watched), key=lambda play: play.key)):
         return Clicked(Annotation(), verdicts)
     pool = Pool.of(plays, size)
     if method == "default":

@@ -14,6 +14,7 @@ from annotator.core.clicks.values import Play
 from annotator.core.coverage import Coverage
 
 MAX_PACE = 3.0  # clicks a second: faster clicking, or a trail, shares the weight of this many
+STILL_TAPPING = 1 / 3  # of the others: if so many went on, a player who stopped had left
 MIN_PACE, USUAL_PACE = 0.5, 1.5
 
 
@@ -28,7 +29,7 @@ class Pool:
     area: float  # of the picture, in that unit
     watching: list[tuple[int, Ints, Floats]]  # for each play but trails: its player, moments and clicks due
     watchers: Ints  # different players at each moment
-    coverage: Coverage  # the frames that two or more players watched
+    coverage: Coverage  # the frames that two or more players surely watched
     qualities: Floats  # of each player, or NaN
     players: Ints
     landed: Floats  # the moment on screen
@@ -47,7 +48,7 @@ class Pool:
         watchers, qualities = np.zeros(length, np.int64), np.full(len(names), np.nan)
         watching, shares, once, twice = [], {}, Coverage(), Coverage()
         for player, name in enumerate(names):
-            own = {play: play.watched for play in plays if play.player == name}
+            own = {play: _until_they_left(play, plays) for play in plays if play.player == name}
             moments = {play: np.unique(seen.frames() // stride) for play, seen in own.items()}
             times = np.bincount(np.concatenate(list(moments.values())), minlength=length).clip(1)
             for play in own:
@@ -61,7 +62,8 @@ class Pool:
                 qualities[player] = np.mean(known)
             seen = Coverage.of(span for play in own if not play.trail for span in own[play].ranges)
             watchers[np.unique(seen.frames() // stride)] += 1
-            once, twice = once | seen, twice | (once & seen)
+            sure = Coverage.union(play.attended for play in own if not play.trail)
+            once, twice = once | sure, twice | (once & sure)
         scale = float(np.hypot(*size))
         return cls(
             plays=plays,
@@ -91,6 +93,16 @@ class Pool:
     def by_play(self, column: Ints) -> dict[str, Ints]:
         parts = np.split(column, np.cumsum([len(play.frames) for play in self.plays])[:-1])
         return {play.key: part for play, part in zip(self.plays, parts, strict=True)}
+
+
+def _until_they_left(play: Play, plays: Sequence[Play]) -> Coverage:
+    """Somebody who stops tapping has walked away or sees no more fish, and the other players show which."""
+    if play.trail or play.attended == play.watched:
+        return play.watched
+    rest = play.watched - play.attended
+    others = [each for each in plays if each.player != play.player and rest.contains(each.shown).any()]
+    tapping = sum(rest.contains(each.frames).any() for each in others)
+    return play.attended if tapping >= STILL_TAPPING * len(others) else play.watched
 
 
 def _pace(play: Play) -> float:

@@ -21,10 +21,11 @@ ROUNDS = 15
 def judge(candidate: Ints, person: Ints, marked: Bools, people: int) -> tuple[Floats, presence.Rates]:
     """Each candidate's chance of being real, from a row for each person who looked at each candidate."""
     count, ones, never = int(candidate.max()) + 1, np.ones(len(person)), np.zeros(len(person), np.bool_)
-    ballots = Ballots(candidate, person, marked, never, ones, ones, marked, np.arange(count))
-    first, _ = presence.estimate(ballots, np.ones(count), [Record()] * people)
-    rates, objects = first, USUAL_OBJECTS
+    ballots = Ballots(candidate, person, person, marked, never, ones, ones, ones, marked, np.arange(count))
     decisive = ballots.counts()[1] >= 3  # of two who differ, either may be the one at fault
+    mass, length, unruled = np.ones(count), np.ones(count, np.int64), np.full(count, np.nan)
+    first, _ = presence.estimate(ballots, mass, length, [Record()] * people, unruled, decisive)
+    rates, objects = first, USUAL_OBJECTS
     for _ in range(ROUNDS):
         kind, unseen = _kinds(ballots, rates, objects / objects.sum())
         real = kind.sum(axis=1)

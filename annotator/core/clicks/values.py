@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
 from annotator.core.annotation import Annotation, Floats, Ints
 from annotator.core.coverage import Coverage
+
+ATTENTIVE_SECONDS = 5  # after their last tap, for which a player is taken to be there
 
 
 class Verdict(IntEnum):
@@ -28,6 +31,7 @@ class Play:
     points: Floats  # (n, 2)
     quality: float | None = None  # the player's S_u, if it is known
     trail: bool = False  # the pointer followed one fish, so this says nothing of any other
+    stayed: bool = False  # they tapped on a later clip of the same level, so they saw this one to its end
 
     def __post_init__(self) -> None:
         if self.points.shape != (len(self.frames), 2) or not np.isfinite(self.points).all():
@@ -41,14 +45,26 @@ class Play:
         gaps = np.diff(np.unique(self.shown)).tolist()
         return round(float(np.median(gaps))) if gaps else 1
 
-    @property
+    @cached_property
     def watched(self) -> Coverage:
-        """The frames shown, and those left out between them by subsampling."""
+        """The frames shown, and those left out between them by subsampling, if anybody was there.
+
+        Only a tap shows that. A game left running has seen nothing, and certainly no empty water.
+        """
+        if not (len(self.frames) or self.stayed):
+            return Coverage()
         shown = np.unique(self.shown)
         gaps = np.diff(shown, append=shown[-1:] + 1)
         return Coverage.of(
             np.column_stack([shown, shown + np.where(gaps <= 2 * self.stride, gaps, 1)]).tolist()
         )
+
+    @cached_property
+    def attended(self) -> Coverage:
+        """Those of them for which the player was surely still there."""
+        if self.stayed or not len(self.frames):
+            return self.watched
+        return self.watched & Coverage.whole(self.frames.max() + ATTENTIVE_SECONDS * self.rate * self.stride)
 
 
 @dataclass(frozen=True, eq=False)

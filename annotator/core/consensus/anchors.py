@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -27,6 +28,10 @@ class Path:
     def of(cls, track: Track) -> "Path":
         return cls(track.frames, (track.boxes,))
 
+    @cached_property
+    def ends(self) -> tuple[int, int]:
+        return int(self.frames[0]), int(self.frames[-1])
+
 
 def locate(anchor: Path, bystanders: Sequence[Path], fish: Sequence[Path]) -> dict[int, int]:
     """Which of `fish` is the anchored one on each frame, in order, where any is.
@@ -35,8 +40,9 @@ def locate(anchor: Path, bystanders: Sequence[Path], fish: Sequence[Path]) -> di
     neighbour is not taken for the anchored fish even when the marks of that one are gone.
     """
     scores: defaultdict[int, dict[int, float]] = defaultdict(dict)  # by frame, then fish
-    for number, path in enumerate(fish):
-        for frame, score in _fit(anchor, path).items():
+    first, last = anchor.ends
+    for number in [n for n, path in enumerate(fish) if path.ends[0] <= last and first <= path.ends[1]]:
+        for frame, score in _fit(anchor, fish[number]).items():
             scores[frame][number] = score
     close = {number for row in scores.values() for number in row}
     claims = [{number: _fit(bystander, fish[number]) for number in close} for bystander in bystanders]

@@ -20,7 +20,7 @@ class Voices:
 
 
 def voices(marks: Marks, candidate: Ints, counted: Bools) -> Voices:
-    authors = (marks.opinions[number].key for number in marks.opinion[marks.starts[:-1]].tolist())
+    authors = (marks.opinions[number].key for number in marks.authors.tolist())
     names = [
         track.lineage or f"{author}:{track.key or f'#{number}'}"
         for number, (author, track) in enumerate(zip(authors, marks.tracks, strict=True))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Contour, Floats, Track
+from annotator.core.annotation import Annotation, Contour, Floats, Marking, Track
 from annotator.core.consensus.fusion import fuse
 from annotator.core.consensus.values import FusedTrack, Opinion
 from annotator.core.coverage import Coverage
@@ -51,7 +51,11 @@ def aggregate_shapes(answers: Iterable[Answer], method: str = "default") -> list
             track = Track.of([frames[item]], box)
             tracks[worker][item, track.boxes.tobytes()] = track
     opinions = (
-        Opinion(worker, worker, Annotation(tuple(tracks[worker].values()), Coverage.of_frames(seen)))
+        Opinion(
+            worker,
+            worker,
+            Annotation(tuple(tracks[worker].values()), Coverage.of_frames(seen), marking=Marking.EVERY_FISH),
+        )
         for worker, seen in looked.items()
     )
     weigh = method == "default"

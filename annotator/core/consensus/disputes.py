@@ -1,23 +1,31 @@
 """What an expert should be asked: one dispute for each fish and question, worst first.
 
 Disputes are found in the vote, before any ruling, so one keeps its key while experts settle the others.
+A vote that is too clear to ask about is asked about after all if a MaxN depends on it.
 """
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from annotator.core.annotation import Bools, Floats, Track
+from annotator.core.consensus import stakes
 from annotator.core.consensus.anchors import SLACK, bystanders
 from annotator.core.consensus.likeness import CLICK_SIZE
-from annotator.core.consensus.questions import Case, cases, doubts
+from annotator.core.consensus.questions import LEAST_DOUBT, Case, cases, doubts
 from annotator.core.consensus.rulings import Reviewed
-from annotator.core.consensus.sightings import BY_GOLD, Question, Sighting, fish_of
-from annotator.core.consensus.values import Consensus, Opinion
+from annotator.core.consensus.sightings import BY_GOLD, Question, Sighting
+from annotator.core.consensus.stakes import Stake
+from annotator.core.consensus.values import Consensus, FusedTrack, Opinion
 from annotator.core.coverage import Coverage
+from annotator.core.survey.maxn import WHOLE, Bounds, Window, sightings
+
+DECIDES_MAXN = 1e6  # added to a dispute's severity, so that these come before all others
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,131 +40,238 @@ class Version:
 
 @dataclass(frozen=True, eq=False)
 class Dispute:
+    """The evidence is gathered only when it is asked for, since most disputes are stored already."""
+
     key: str
     question: Question
     severity: float  # the frames at stake, each weighed by its doubt
+    decides_maxn: bool
     fish: Track  # all of it as fused, voted-down frames included
-    bystanders: tuple[Track, ...]
     frames: Coverage
     kept: bool  # by the vote, on most of these frames
     row: int  # of `fish`: a telling frame
     support: int
     looked: int
-    versions: tuple[Version, ...]
     ruling: int | None  # the number of the one that settles it
+    case: Case = field(repr=False)
+    video: "_Video" = field(repr=False)
+
+    @cached_property
+    def bystanders(self) -> tuple[Track, ...]:
+        found = bystanders(self.case.track, self.video.near(self.case))
+        return tuple(replace(each, contours=(None,) * len(each)) for each in found)
+
+    @cached_property
+    def versions(self) -> tuple[Version, ...]:
+        case, drawn = self.case, defaultdict(list)
+        for source in sorted(case.marks, key=lambda each: -len(case.rows_of(each))):
+            track = case.whole_track(source)
+            # To see a swap, one must see where the person's track goes next.
+            shown = np.isin(track.frames, case.track.frames[case.rows_of(source)])
+            drawn[source.opinion].append(track.take(shown | (self.question == Question.IDENTITY)))
+        against = defaultdict(list)
+        for frame, keys in zip(case.track.frames.tolist(), case.fused.dissent.tolist(), strict=True):
+            for key in keys:
+                against[key].append(frame)
+        found = []
+        for key in (*drawn, *sorted(against.keys() - drawn.keys())):
+            tracks = drawn.get(key, [])
+            seen = np.concatenate([against.get(key, []), *(track.frames for track in tracks)])
+            if (looked := Coverage.of_frames(seen) & self.frames) or tracks:
+                taxon = next((track.taxon for track in tracks if track.taxon), None)
+                found.append(Version(key, tuple(tracks), taxon, looked))
+        return tuple(found)
+
+    @property
+    def digest(self) -> str:
+        """The same for two disputes that show the same, whatever their severity."""
+        case = self.case
+        tracks = (case.track, *map(case.whole_track, case.marks), *self.video.near(case))
+        facts = self.key, self.frames.ranges, self.decides_maxn, self.kept, self.row, self.looked, self.ruling
+        words = repr((facts, self.fish.taxon, sorted(set(case.fused.dissent.tolist())))).encode()
+        return hashlib.sha256(words + b"".join(track.digest for track in tracks)).hexdigest()[:32]
+
+
+class Findings(NamedTuple):
+    disputes: list[Dispute]  # open and settled
+    unsettled: dict[str | None, Bounds]  # the MaxN values that open disputes could change
 
 
 def find(
     consensus: Consensus,
     opinions: Sequence[Opinion],
     reviewed: Reviewed,
-    ancestry: Mapping[str, Sequence[str]] | None = None,
-) -> list[Dispute]:
-    """Open and settled disputes. Nothing is asked where gold speaks."""
-    if len({opinion.person for opinion in opinions}) < 2:
-        return []
-    everyone = cases([fish.whole() for fish in fish_of(consensus)], opinions)
-    outcomes, around = reviewed.outcomes(), _Surroundings([case.track for case in everyone])
-    gold = [opinion for opinion in opinions if opinion.gold]
-    found = []
-    for case, question, doubt in doubts(everyone, ancestry or {}):
-        for opinion in gold:
-            if opinion.looked_for(case.track.taxon):
-                doubt[opinion.annotation.coverage.contains(case.track.frames)] = 0
+    ancestry: Mapping[str, Sequence[str]] = {},
+    *,
+    final: Sequence[FusedTrack] | None = None,
+    window: Window = WHOLE,
+) -> Findings:
+    """`final` is `reviewed.kept()` with any names from crops, and `window` the frames that MaxN is over."""
+    final = reviewed.kept() if final is None else final
+    everyone = cases(consensus.fish, opinions)
+    video, outcomes, named = _Video(everyone), reviewed.outcomes(), {each.track.key: each for each in final}
+    asked = []
+    for case, question, doubt, minor in _questions(everyone, ancestry, named):
+        doubt = doubt * ~case.fused.votes["by_gold"]
         rows, ruling = _left_open(case, question, doubt > 0, outcomes.get(case.track.key, {}))
-        if not rows.any():
-            continue
-        frames, row = Coverage.of_frames(case.track.frames[rows]), _telling(case, question, doubt * rows)
-        found.append(
-            Dispute(
-                key=_key(case, question, doubt > 0),
-                question=question,
-                severity=float(doubt[rows].sum()),
-                fish=case.track,
-                bystanders=around.bystanders(case.track),
-                frames=frames,
-                kept=bool(case.kept[rows].mean() >= 0.5),
-                row=row,
-                support=int(case.fused.support[row]),
-                looked=int(case.fused.looked[row]),
-                versions=tuple(_versions(case, question, frames, opinions)),
-                ruling=ruling,
-            )
-        )
-    return sorted(found, key=lambda dispute: (-dispute.severity, dispute.frames.ranges, dispute.key))
+        if np.count_nonzero(rows):
+            asked.append(_Asked(case, question, doubt, rows, ruling, minor))
+
+    at_stake = [
+        (each, stake)
+        for each in asked
+        if each.ruling is None
+        for stake in _stakes(each, named.get(each.case.track.key, each.case.fused), ancestry)
+        if len(stake.frames)
+    ]
+    counts = stakes.Counts(sightings(each.track for each in final), window)
+    unsettled, matter = stakes.weigh(counts, [stake for _, stake in at_stake])
+    deciding = {each for (each, _), matters in zip(at_stake, matter, strict=True) if matters}
+    found = [
+        _dispute(each, each in deciding, named, video) for each in asked if each in deciding or not each.minor
+    ]
+    return Findings(sorted(found, key=lambda each: (-each.severity, each.frames.ranges)), unsettled)
+
+
+@dataclass(frozen=True, eq=False)
+class _Asked:
+    case: Case
+    question: Question
+    doubt: Floats
+    rows: Bools  # those still open or, if there is a `ruling`, those that it settled
+    ruling: int | None
+    minor: bool  # not worth asking, unless a MaxN depends on it
+
+
+def _questions(
+    everyone: Sequence[Case], ancestry: Mapping[str, Sequence[str]], named: Mapping[str, FusedTrack]
+) -> Iterator[tuple[Case, Question, Floats, bool]]:
+    """Those worth asking, and then as minor ones, every other mark and name that lost its vote."""
+    found = {(case, question): doubt for case, question, doubt in doubts(everyone, ancestry)}
+    for (case, question), doubt in found.items():
+        yield case, question, doubt, False
+    for case in everyone:
+        lost = ~case.fused.kept & (found.get((case, Question.PRESENCE), 0) == 0)
+        if np.count_nonzero(lost):
+            yield case, Question.PRESENCE, LEAST_DOUBT * lost, True
+        if (case, Question.SPECIES) not in found and _rivals(named.get(case.track.key, case.fused), ancestry):
+            yield case, Question.SPECIES, np.full(len(case.track), LEAST_DOUBT), True
+
+
+def _rivals(fused: FusedTrack, ancestry: Mapping[str, Sequence[str]]) -> list[str]:
+    """The other names that were given to a fish, but for the winner's own genus and family."""
+    taxon = fused.track.taxon or ""
+    settled = (taxon, *ancestry.get(taxon, ()))
+    return [] if fused.named_by_expert else [name for name in fused.names if name not in settled]
+
+
+def _stakes(asked: _Asked, final: FusedTrack, ancestry: Mapping[str, Sequence[str]]) -> Iterator[Stake]:
+    """What lost the vote could be added. What won it without a majority could be taken away."""
+    fused, rows, taxon = asked.case.fused, asked.rows, final.track.taxon
+    frames, counts, most = fused.track.frames, fused.track.counts, fused.votes["most"]
+    if asked.question == Question.PRESENCE:
+        lost = rows & ~fused.kept & (most > 0)
+        for name in (taxon, *_rivals(final, ancestry)):
+            yield Stake(name, frames[lost], most[lost])
+        narrow = rows & fused.kept & (2 * fused.support <= fused.looked) & (counts > 0)
+        if final.kept.any() and np.count_nonzero(narrow):
+            narrow &= np.isin(frames, final.track.frames)
+            yield Stake(taxon, frames[narrow], -counts[narrow])
+    elif asked.question == Question.SPECIES and (rivals := _rivals(final, ancestry)):
+        rows = rows & (counts > 0)
+        for name in rivals:
+            yield Stake(name, frames[rows], most[rows])
+        if final.names.get(taxon or "", 0) <= 0.5:
+            yield Stake(taxon, frames[rows], -counts[rows])
+    elif asked.question == Question.COUNT:
+        rows = rows & (most > counts)
+        yield Stake(taxon, frames[rows], (most - counts)[rows])
+
+
+def _dispute(asked: _Asked, decides_maxn: bool, named: Mapping[str, FusedTrack], video: "_Video") -> Dispute:
+    case, question, rows = asked.case, asked.question, asked.rows
+    row, fish = _telling(case, question, asked.doubt * rows), case.track
+    if question == Question.SPECIES and asked.ruling is None and fish.key in named:
+        fish = replace(fish, taxon=named[fish.key].track.taxon)
+    names = sorted(source.taxon or "" for source in case.marks) if question == Question.SPECIES else []
+    facts = question.value, case.identity, names, fish.frames[asked.doubt > 0].tobytes()
+    return Dispute(
+        key=hashlib.sha256(repr(facts).encode()).hexdigest()[:16],
+        question=question,
+        severity=round(float(asked.doubt[rows].sum()), 6) + DECIDES_MAXN * decides_maxn,
+        decides_maxn=decides_maxn,
+        fish=fish,
+        frames=Coverage.of_frames(fish.frames[rows]),
+        kept=bool(2 * np.count_nonzero(case.fused.kept & rows) >= np.count_nonzero(rows)),
+        row=row,
+        support=int(case.fused.support[row]),
+        looked=int(case.fused.looked[row]),
+        ruling=asked.ruling,
+        case=case,
+        video=video,
+    )
 
 
 def _left_open(
     case: Case, question: Question, rows: Bools, outcomes: Mapping[int, Sighting]
 ) -> tuple[Bools, int | None]:
     """The rows still to ask about. If there are none, the rows that a ruling settled, and its number."""
-    kept, answers = case.kept.copy(), np.full(len(rows), -1)
-    for frame, sighting in outcomes.items():
-        row = np.searchsorted(case.track.frames, frame)
-        kept[row] |= sighting.kept
+    if not outcomes:
+        return rows if question == Question.PRESENCE else rows & case.fused.kept, None
+    kept, answers = case.fused.kept.copy(), np.full(len(rows), -1)
+    for sighting in outcomes.values():
+        kept[sighting.fused_row] |= sighting.kept
         moot = -1 if sighting.kept else sighting.answers.get(Question.PRESENCE, -1)
-        answers[row] = sighting.answers.get(question, moot)
+        answers[sighting.fused_row] = sighting.answers.get(question, moot)
     if question != Question.PRESENCE:
         rows = rows & kept
     unanswered, ruling = rows & (answers < 0), int(answers[rows].max(initial=-1))
     left = Coverage.of_frames(case.track.frames[unanswered])
+    slack = 0 if question == Question.COUNT else SLACK  # one frame's count can be a MaxN
     named = question == Question.SPECIES and (kept & (answers > 0) & rows).any()  # a name is for all of it
-    if ruling < 0 or (not named and any(stop - start > SLACK for start, stop in left.ranges)):
+    if ruling < 0 or (not named and any(stop - start > slack for start, stop in left.ranges)):
         return unanswered, None
     return rows & (ruling != BY_GOLD), ruling
 
 
 def _telling(case: Case, question: Question, doubt: Floats) -> int:
-    """The worst frame for a shape, and otherwise the one where the fish is largest, away from the ends."""
-    rows = np.flatnonzero(doubt)
-    if question == Question.SHAPE:
+    """The worst frame for a shape or a count, and otherwise where the fish is largest, away from the ends."""
+    rows = doubt.nonzero()[0]
+    if question in (Question.SHAPE, Question.COUNT):
         return int(doubt.argmax())
     if question == Question.IDENTITY:
         return int(rows[len(rows) // 2])
+    if len(checked := rows[case.fused.looked[rows] > 1]):
+        rows = checked
     rows = rows[len(rows) // 4 : len(rows) - len(rows) // 4]
-    size = case.track.boxes[rows, 2:].prod(axis=1) + 1
-    return int(rows[np.lexsort((size, case.fused.support[rows]))[-1]])
+    boxes = case.track.boxes[rows]
+    return int(rows[np.lexsort((boxes[:, 2] * boxes[:, 3], case.fused.support[rows]))[-1]])
 
 
-def _key(case: Case, question: Question, rows: Bools) -> str:
-    marks = sorted((s.opinion, s.track, int(case.track.frames[on[0]])) for s, (on, _) in case.marks.items())
-    names = sorted(s.taxon or "" for s in case.marks) if question == Question.SPECIES else []
-    facts = question.value, marks, names, Coverage.of_frames(case.track.frames[rows]).ranges
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+class _Video:
+    """Finds the fish near one without comparing it with every other."""
 
+    def __init__(self, everyone: Sequence[Case]) -> None:
+        self._tracks, self._numbers = (
+            [case.track for case in everyone],
+            {c: n for n, c in enumerate(everyone)},
+        )
+        self._near: dict[Case, list[Track]] = {}
 
-def _versions(
-    case: Case, question: Question, frames: Coverage, opinions: Sequence[Opinion]
-) -> Iterator[Version]:
-    drawn: defaultdict[str, list[Track]] = defaultdict(list)
-    for source, (rows, track) in sorted(case.marks.items(), key=lambda item: -len(item[1][0])):
-        # To see a swap, one must see where the person's track goes next.
-        shown = np.isin(track.frames, case.track.frames[rows]) | (question == Question.IDENTITY)
-        drawn[source.opinion].append(track.take(shown))
-    speaking = {opinion.person for opinion in opinions if opinion.key in drawn}
-    for opinion in sorted(opinions, key=lambda each: (each.key not in drawn, each.person, -each.recency)):
-        tracks, looked = drawn.get(opinion.key, []), opinion.annotation.coverage & frames
-        if tracks or (looked and opinion.looked_for(case.track.taxon) and opinion.person not in speaking):
-            speaking.add(opinion.person)
-            taxon = next((track.taxon for track in tracks if track.taxon), None)
-            yield Version(opinion.key, tuple(tracks), taxon, looked)
+    @cached_property
+    def _extents(self) -> tuple[Floats, Floats]:
+        """The least and the greatest frame, x and y of each fish."""
+        frames, boxes = (
+            np.concatenate([getattr(t, name) for t in self._tracks]) for name in ("frames", "boxes")
+        )
+        starts = np.cumsum([0, *map(len, self._tracks[:-1])])
+        far = boxes[:, :2] + np.where(boxes[:, 2:] > 0, boxes[:, 2:], CLICK_SIZE)
+        low = np.minimum.reduceat(np.column_stack([frames, boxes[:, :2]]), starts)
+        return low.T.copy(), np.maximum.reduceat(np.column_stack([frames, far]), starts).T.copy()
 
-
-class _Surroundings:
-    """Finds a fish's bystanders without comparing it with every other."""
-
-    def __init__(self, tracks: Sequence[Track]) -> None:
-        self.tracks = tracks
-        self.extents = np.array([self._extent(track) for track in tracks]).reshape(-1, 2, 3)
-
-    @staticmethod
-    def _extent(track: Track) -> Floats:
-        corners, sizes = track.boxes[:, :2], np.where(track.boxes[:, 2:] > 0, track.boxes[:, 2:], CLICK_SIZE)
-        low, high = corners.min(axis=0), (corners + sizes).max(axis=0)
-        return np.array([[track.frames[0], *low], [track.frames[-1], *high]])
-
-    def bystanders(self, track: Track) -> tuple[Track, ...]:
-        low, high = self._extent(track)
-        near = np.flatnonzero(((self.extents[:, 0] <= high) & (low <= self.extents[:, 1])).all(axis=1))
-        found = bystanders(track, [self.tracks[i] for i in near.tolist() if self.tracks[i] is not track])
-        return tuple(replace(each, contours=(None,) * len(each)) for each in found)
+    def near(self, case: Case) -> list[Track]:
+        if case not in self._near:
+            (low, high), own = self._extents, self._numbers[case]
+            touching = np.flatnonzero(((low <= high[:, own, None]) & (low[:, own, None] <= high)).all(axis=0))
+            self._near[case] = [self._tracks[number] for number in touching.tolist() if number != own]
+        return self._near[case]

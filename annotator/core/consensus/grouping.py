@@ -2,32 +2,47 @@
 
 import numpy as np
 
-from annotator.core.annotation import Ints
-from annotator.core.consensus.arrays import distinct_pairs, sums
-from annotator.core.consensus.likeness import compare
+from annotator.core.annotation import Bools, Ints
+from annotator.core.consensus.arrays import batches, distinct_pairs, sums
+from annotator.core.consensus.likeness import Likeness, Pairs, crowd_size
 from annotator.core.consensus.marks import Marks
+from annotator.core.progress import Progress
 
 SAME_FISH = 0.25  # the mean affinity at which two groups of marks become one
+PAIRS_AT_ONCE = 300_000
 
 
-def group(marks: Marks) -> Ints:
-    """Each mark's candidate, numbered from 0.
+def group(marks: Marks, wanted: Bools, progress: Progress) -> Ints:
+    """For each mark, the row of one mark of its candidate. `wanted` picks the marks of whole frames."""
+    label = np.arange(len(marks))
+    if len(marks.opinions) < 2 or not wanted.any():
+        return label
+    likeness = Likeness(marks, np.flatnonzero(sums(marks.track, wanted)[marks.track] > 0))
+    rows = np.flatnonzero(wanted)
+    rows = rows[np.argsort(marks.frame[rows], kind="stable")]
+    for part in batches(marks.frame[rows], max(2 * PAIRS_AT_ONCE // crowd_size(marks), 1)):
+        own = np.sort(rows[part])
+        pairs = likeness.pairs(own, at_least=SAME_FISH / 2)
+        a, b = np.searchsorted(own, [pairs.a, pairs.b])
+        label[own] = own[_clusters(Pairs(a, b, pairs.affinity, pairs.preference), marks.opinion[own])]
+        progress(part.stop / len(rows))
+    return label
 
-    Average-linkage clustering of all frames at once: each round joins the groups that prefer each other.
-    """
-    pairs = compare(marks, at_least=SAME_FISH / 2)
+
+def _clusters(pairs: Pairs, opinion: Ints) -> Ints:
+    """Average linkage on many frames at once: each round joins the groups that prefer each other."""
     a, b, affinity, preference = pairs.a, pairs.b, pairs.affinity, pairs.preference
-    rows = np.arange(len(marks))
-    label, size = rows, np.ones(len(marks))
-    authors = np.zeros((len(marks), len(marks.opinions) // 8 + 1), dtype=np.uint8)  # one bit an opinion
-    authors[rows, marks.opinion // 8] = 1 << marks.opinion % 8
+    rows, opinion = np.arange(len(opinion)), np.unique(opinion, return_inverse=True)[1]
+    label, size = rows, np.ones(len(rows))
+    authors = np.zeros((len(rows), opinion.max() // 8 + 1), dtype=np.uint8)  # one bit an opinion
+    authors[rows, opinion // 8] = 1 << opinion % 8
     while True:
         links = size[a] * size[b]
         ready = np.flatnonzero(affinity >= SAME_FISH * links)
         if not len(ready):
-            return np.unique(label, return_inverse=True)[1]
+            return label
         ready = ready[np.argsort(-(preference / links)[ready], kind="stable")]
-        rank, favourite = np.arange(len(ready)), np.full(len(marks), len(ready))
+        rank, favourite = np.arange(len(ready)), np.full(len(rows), len(ready))
         np.minimum.at(favourite, a[ready], rank)
         np.minimum.at(favourite, b[ready], rank)
         mutual = ready[(favourite[a[ready]] == rank) & (favourite[b[ready]] == rank)]

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from annotator.core.annotation import Bools
 from annotator.core.consensus.naming import settle
 from annotator.core.consensus.rulings import Reviewed
 from annotator.core.consensus.sightings import Fish, Question
@@ -31,19 +30,19 @@ def name_fish(
     crops: Sequence[Identified],
     gold: Collection[str],
     ancestry: Mapping[str, Sequence[str]],
-) -> list[tuple[FusedTrack, Bools]]:
+) -> list[FusedTrack]:
     """`reviewed.kept()`, renamed wherever no ruling and none of the `gold` opinions has named the fish."""
     kept = reviewed.kept()
-    scene = Scene([fused.track for fused, _ in kept])
+    scene = Scene([fused.track for fused in kept])
     views = defaultdict(list)
     for crop in crops:
         views[scene.owner(crop.frame, crop.box)].append(crop)
     ruled = {fish.key for fish in reviewed.fish if _ruled(fish)}
-    for number, (fused, frames) in enumerate(kept):
+    for number, fused in enumerate(kept):
         if number in views and fused.track.key not in ruled:
             namers = {source.opinion for source in chain.from_iterable(fused.sources) if source.taxon}
             if namers.isdisjoint(gold):
-                kept[number] = _renamed(fused, len(namers), views[number], ancestry), frames
+                kept[number] = _renamed(fused, len(namers), views[number], ancestry)
     return kept
 
 
@@ -75,4 +74,5 @@ def _renamed(
         winner = fused.track.taxon
     shares[winner] = sum(s for name, s in shares.items() if winner in (name, *ancestry.get(name, ())))
     attributes = {**fused.track.attributes, CONFIDENCE: round(shares[winner], 2)}
-    return replace(fused, track=replace(fused.track, taxon=winner, attributes=attributes), names=shares)
+    track = replace(fused.track, taxon=winner, attributes=attributes)
+    return replace(fused, track=track, names=shares, named_by_expert=bool(by_experts))

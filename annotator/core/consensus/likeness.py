@@ -4,18 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from annotator.core.annotation import Floats, Ints
-from annotator.core.consensus.arrays import distinct_pairs, sums
+from annotator.core.annotation import Floats, Ints, Marking
+from annotator.core.consensus.arrays import distinct_pairs
 from annotator.core.consensus.marks import Marks
 from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import centres, iou
 
 WINDOW = 25  # frames either way over which two tracks are compared locally
 CLICK_SIZE = 16.0  # pixels that a click spans when there is no box to lend it a size
+LONE_CLICK_SIZE = 160.0  # the most that it spans towards a click of the same species
+CLICK_SPACINGS = 4.0  # and in a crowd, so many times the distance to its author's nearest other
+OTHER_NAME = 0.6  # what an overlap is worth between marks that their authors took for different species
+PEOPLE_PER_STRIDE = 5  # in a larger crowd, tracks are compared over time on only some frames, to bound memory
 REACH = 1.5  # boxes are grown by this much to find neighbours, so a briefly lagging box is still one
 MAX_NEIGHBOURS = 500  # of the average mark; only a pile of copies has more, and it would fill the memory
 _BATCH = 500_000  # pairs held at once
+_DECIMALS = 7  # a running sum depends a little on what else is in it, which must not break a tie
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +34,12 @@ class Pairs:
     preference: Floats  # which rival to take first
 
 
-def overlap(a: Floats, b: Floats) -> Floats:
+def overlap(a: Floats, b: Floats, click_size: Floats | float = CLICK_SIZE) -> Floats:
     """IoU row by row, where a click takes the size of the box that it is compared with."""
+    if a[:, 2:].all() and b[:, 2:].all():
+        return iou(a, b)
     size = np.maximum(a[:, 2:], b[:, 2:])
-    size[size == 0] = CLICK_SIZE
+    size = np.where(size == 0, click_size, size)
 
     def sized(boxes: Floats) -> Floats:
         sides = np.where(boxes[:, 2:] == 0, size, boxes[:, 2:])
@@ -40,17 +48,19 @@ def overlap(a: Floats, b: Floats) -> Floats:
     return iou(sized(a), sized(b))
 
 
-def grown(boxes: Floats) -> Floats:
-    sides = np.where(boxes[:, 2:] == 0, CLICK_SIZE, boxes[:, 2:]) * REACH
+def grown(boxes: Floats, click_size: Floats | float = CLICK_SIZE) -> Floats:
+    sides = np.where(boxes[:, 2:] == 0, click_size, boxes[:, 2:]) * REACH
     return np.hstack([centres(boxes) - sides / 2, sides])
 
 
-def neighbours(frames: Ints, boxes: Floats, sides: Ints) -> Iterator[tuple[Ints, Ints]]:
+def neighbours(
+    frames: Ints, boxes: Floats, sides: Ints, click_size: Floats | float = CLICK_SIZE
+) -> Iterator[tuple[Ints, Ints]]:
     """Batches of rows on one frame and of different `sides` whose grown boxes touch, lower row first.
 
     A sweep along x, so that a school of fish does not cost the square of its size.
     """
-    reach = grown(boxes)
+    reach = grown(boxes, click_size)
     left, top = reach[:, 0], reach[:, 1]
     right, bottom = left + reach[:, 2], top + reach[:, 3]
     # Complex numbers sort by real and then imaginary part: by frame, then x, with no loss of precision.
@@ -74,46 +84,98 @@ def neighbours(frames: Ints, boxes: Floats, sides: Ints) -> Iterator[tuple[Ints,
         yield np.minimum(a, b)[near], np.maximum(a, b)[near]
 
 
-def compare(marks: Marks, at_least: float) -> Pairs:
-    """The neighbouring pairs whose affinity is `at_least`."""
-    batches = [
-        (a, b, overlap(marks.box[a], marks.box[b]))
-        for a, b in neighbours(marks.frame, marks.box, marks.opinion)
-    ]
-    a, b, now = (np.concatenate(column) for column in zip(*batches, strict=True))
-    del batches
-    one, other, couple = distinct_pairs(marks.track[a], marks.track[b])
-    order = np.lexsort((marks.frame[a], couple))
-    a, b, now, couple = a[order], b[order], now[order], couple[order]
-    del order
+def crowd_size(marks: Marks) -> int:
+    """The most opinions that have marks on one frame."""
+    runs = np.concatenate([np.reshape(each.marked.ranges, (-1, 2)) for each in marks.footprints])
+    starts, stops = np.sort(runs, axis=0).T
+    return int((np.arange(1, len(runs) + 1) - np.searchsorted(stops, starts, side="right")).max())
 
-    span = int(marks.frame.max()) + 1
-    pair_clock, row_clock = couple * span + marks.frame[a], marks.track * span + marks.frame
-    running = np.concatenate([[0], np.cumsum(now)])
-    begins, ends = marks.frame[marks.starts[:-1]], marks.frame[marks.starts[1:] - 1]
-    first, last = np.maximum(begins[one], begins[other]), np.minimum(ends[one], ends[other])
 
-    def between(clock: Ints, who: Ints, low: Ints, high: Ints) -> tuple[Ints, Ints]:
-        return np.searchsorted(clock, who * span + low), np.searchsorted(clock, who * span + high + 1)
+class Likeness:
+    """How well some tracks overlap over time, from which the pairs on any of their frames are scored."""
 
-    def both_present(couples: Ints, low: Ints, high: Ints) -> Ints:
-        rows = [between(row_clock, tracks[couples], low, high) for tracks in (one, other)]
-        return np.minimum(*(stop - start for start, stop in rows))
+    def __init__(self, marks: Marks, rows: Ints) -> None:
+        """`rows` are those of whole tracks."""
+        self._marks, self._span = marks, int(marks.frame.max()) + 1
+        self._stride = -(-crowd_size(marks) // PEOPLE_PER_STRIDE)
+        self._click_size = _click_sizes(marks)
+        self._adds = np.array([o.annotation.marking == Marking.ADDITIONS for o in marks.opinions])
+        self._first, self._last = marks.frame[marks.starts[:-1]], marks.frame[marks.starts[1:] - 1]
+        rows = rows[marks.frame[rows] % self._stride == 0]
+        self._row_clock = marks.track[rows] * self._span + marks.frame[rows]
 
-    def mean_overlap(couples: Ints, low: Ints, high: Ints) -> Floats:
-        low, high = np.maximum(low, first[couples]), np.minimum(high, last[couples])
-        start, stop = between(pair_clock, couples, low, high)
-        return (running[stop] - running[start]) / both_present(couples, low, high)
+        found = [(self._couples(a, b), marks.frame[a], now) for a, b, now in self._overlaps(rows)]
+        couples, clock, now = (np.concatenate(column) for column in zip(*found, strict=True))
+        del found
+        self._known = np.unique(couples)
+        clock += np.searchsorted(self._known, couples) * self._span
+        del couples
+        order = np.argsort(clock)
+        self._pair_clock, self._running = clock[order], np.concatenate([[0], np.cumsum(now[order])])
 
-    whole = sums(couple, now) / both_present(np.arange(len(one)), first, last)
-    affinity, preference = np.empty(len(a)), np.empty(len(a))
-    for start in range(0, len(a), _BATCH):
-        part = slice(start, start + _BATCH)
-        couples, frame = couple[part], marks.frame[a[part]]
-        before = mean_overlap(couples, frame - WINDOW, frame)
-        after = mean_overlap(couples, frame, frame + WINDOW)
+    def pairs(self, rows: Ints, at_least: float) -> Pairs:
+        """The neighbours among `rows`, which are those of whole frames, whose affinity is `at_least`."""
+        marks = self._marks
+        a, b, now = (np.concatenate(column) for column in zip(*self._overlaps(rows), strict=True))
+        one, other, couple = distinct_pairs(marks.track[a], marks.track[b])
+        order = np.argsort(couple * self._span + marks.frame[a])
+        a, b, now, couple = a[order], b[order], now[order], couple[order]
+        frame = marks.frame[a]
+        unsampled = frame % self._stride > 0
+
+        codes = one * len(marks.tracks) + other
+        known = np.where(np.isin(codes, self._known), np.searchsorted(self._known, codes), -1)
+        first = np.maximum(self._first[one], self._first[other])
+        last = np.minimum(self._last[one], self._last[other])
+
+        def between(clock: Ints, who: Ints, low: Ints, high: Ints) -> tuple[Ints, Ints]:
+            at = who * self._span
+            return np.searchsorted(clock, at + low), np.searchsorted(clock, at + high + 1)
+
+        def totals(couples: Ints, low: Ints, high: Ints) -> tuple[Floats, Ints]:
+            """The sum of the overlaps, and the frames on which both tracks are present."""
+            low, high = np.maximum(low, first[couples]), np.minimum(high, last[couples])
+            start, stop = between(self._pair_clock, known[couples], low, high)
+            present = [between(self._row_clock, tracks[couples], low, high) for tracks in (one, other)]
+            return self._running[stop] - self._running[start], np.minimum(*(j - i for i, j in present))
+
+        def mean(total: Floats, frames: Ints) -> Floats:
+            return np.asarray((total + now * unsampled) / (frames + unsampled))
+
+        total, frames = totals(np.arange(len(one)), first, last)
+        whole = mean(total[couple], frames[couple])
+        before = mean(*totals(couple, frame - WINDOW, frame))
+        after = mean(*totals(couple, frame, frame + WINDOW))
         # Agreeing on one side is enough: somebody may have swapped two fish just here.
-        affinity[part] = (whole[couples] + np.maximum(before, after)) / 2
-        preference[part] = whole[couples] + (before + after) / 2 + now[part]
-    kept = affinity >= at_least
-    return Pairs(a[kept], b[kept], affinity[kept], preference[kept])
+        affinity = ((whole + np.maximum(before, after)) / 2).round(_DECIMALS)
+        preference = (whole + (before + after) / 2 + now).round(_DECIMALS)
+        kept = affinity >= at_least
+        return Pairs(a[kept], b[kept], affinity[kept], preference[kept])
+
+    def _couples(self, a: Ints, b: Ints) -> Ints:
+        return self._marks.track[a] * len(self._marks.tracks) + self._marks.track[b]
+
+    def _overlaps(self, rows: Ints) -> Iterator[tuple[Ints, Ints, Floats]]:
+        marks, sizes, names = self._marks, self._click_size, self._marks.name_numbers
+        for i, j in neighbours(marks.frame[rows], marks.box[rows], marks.opinion[rows], sizes[rows, None]):
+            a, b = np.minimum(rows[i], rows[j]), np.maximum(rows[i], rows[j])
+            one, other = names[marks.track[a]], names[marks.track[b]]
+            # Whoever could see a mark and drew another beside it meant another fish.
+            apart = (
+                ((one != other) & (one * other > 0))
+                | self._adds[marks.opinion[a]]
+                | self._adds[marks.opinion[b]]
+            )
+            size = np.where(apart | (one != other), CLICK_SIZE, np.minimum(sizes[a], sizes[b]))
+            yield a, b, overlap(marks.box[a], marks.box[b], size[:, None]) * np.where(apart, OTHER_NAME, 1)
+
+
+def _click_sizes(marks: Marks) -> Floats:
+    """One person dots a fish's head and another its tail, so a click reaches far, and the nearest win."""
+    sizes = np.full(len(marks), CLICK_SIZE)
+    if len(clicks := np.flatnonzero(~marks.box[:, 2:].any(axis=1))):
+        picture = distinct_pairs(marks.opinion[clicks], marks.frame[clicks])[2]
+        points = np.column_stack([marks.box[clicks, :2], 2 * LONE_CLICK_SIZE * picture])
+        spacing = KDTree(points).query(points, k=[2])[0][:, 0]
+        sizes[clicks] = (CLICK_SPACINGS * spacing).clip(CLICK_SIZE, LONE_CLICK_SIZE)
+    return sizes

@@ -1,15 +1,18 @@
 """Join candidates through time into fish. People's tracks vote on which belong together."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from annotator.core.annotation import Bools, Floats, Ints
-from annotator.core.consensus.arrays import distinct_pairs, first_in_group, run_starts, sums
+from annotator.core.consensus.arrays import distinct_pairs, first_in_group, largest, run_starts, sums
 from annotator.core.consensus.likeness import CLICK_SIZE, grown, neighbours, overlap
 from annotator.core.consensus.marks import Marks
-from annotator.core.geometry.boxes import centres, iou
+from annotator.core.consensus.segments import Candidates
+from annotator.core.geometry.boxes import iou
 from annotator.core.linking import components
 
 LOOK_AHEAD = 6  # stretches ahead that a track vouches for, so that one muddled frame cannot cut a fish
@@ -17,45 +20,84 @@ HANDOVER_IOU = 0.3  # between where one person left a fish and the next took it 
 _STRIDE = 3  # rows over which a velocity is measured
 
 
-def link(marks: Marks, candidate: Ints) -> Ints:
-    """Each candidate's fish, numbered from 0. A fish has at most one candidate on a frame."""
-    lead = first_in_group(candidate, ~marks.gold, -marks.weight)
-    stretch = _undisputed_stretches(marks, candidate)
-    fish = _Fish(stretch, marks.frame[lead], marks.gold[lead])
-    for one, other, gold in _votes(marks, stretch[candidate]):
-        fish.join(one, other, gold)
+@dataclass(frozen=True, eq=False)
+class Passes:
+    """One row for each time that a track passes through a stretch, in the order of the marks."""
+
+    enter: Ints  # its first mark there
+    leave: Ints  # and its last
+    track: Ints
+    stretch: Ints
+    roughness: Floats  # of its whole track
+
+    @classmethod
+    def of(cls, marks: Marks, candidates: Candidates) -> Self:
+        stretch = candidates.stretch[candidates.of_mark]
+        enter = np.flatnonzero(run_starts(marks.track, stretch))
+        track = marks.track[enter]
+        return cls(
+            enter, np.append(enter[1:], len(marks)) - 1, track, stretch[enter], _roughness(marks)[track]
+        )
+
+    @property
+    def length(self) -> Ints:
+        return self.leave - self.enter + 1
+
+
+def link(marks: Marks, candidates: Candidates, passes: Passes, weight: Floats) -> Ints:
+    """Each stretch's fish, numbered from 0, by each mark's weight. No fish is twice on one frame."""
+    lead = first_in_group(passes.stretch, ~marks.gold[passes.enter], -weight[passes.enter])
+    gold = marks.gold[passes.enter[lead]]
+    one, other, by_gold = _votes(marks, passes, weight)
+    # Most stretches lead on to each other with no rival, and need no weighing one by one.
+    group = components(len(lead), one, other)
+    plain = _without_clashes(group, candidates) & (sums(group, gold) < 2)
+    fish = _Fish(np.where(plain[group], group, len(lead) + np.arange(len(lead))), candidates, gold)
+    for pair in np.column_stack([one, other, by_gold])[~plain[group[one]]].tolist():
+        fish.join(*pair)
     if len(marks.opinions) > 1:
-        for end, start in _handovers(marks, candidate, lead, fish.labels()):
-            fish.join(int(stretch[end]), int(stretch[start]), gold=False)
+        for end, start in _handovers(marks, passes, lead, fish.labels()):
+            fish.join(end, start, gold=False)
     return fish.labels()
 
 
-def detours(marks: Marks, fish_of_mark: Ints) -> Bools:
-    """Which marks are on a track that has strayed from a fish and will come back to it."""
-    starts = run_starts(marks.track, fish_of_mark)
-    track, fish = marks.track[starts], fish_of_mark[starts]
+def strays(passes: Passes, fish_of_stretch: Ints) -> Bools:
+    """By stretch: whether all its tracks have strayed from a fish, and will come back to it."""
+    fish_of_pass = fish_of_stretch[passes.stretch]
+    starts = run_starts(passes.track, fish_of_pass)
+    track, fish = passes.track[starts], fish_of_pass[starts]
     away = np.zeros(len(track), dtype=np.bool_)
     away[1:-1] = (track[:-2] == track[2:]) & (fish[:-2] == fish[2:])
     # The time spent at home between two detours looks like one too, so home is the longer-lived fish.
-    size = np.bincount(fish_of_mark)[fish]
+    size = sums(fish_of_pass, passes.length)[fish]
     away[1:] &= size[1:] < size[:-1]
-    return away[np.cumsum(starts) - 1]
+    return sums(passes.stretch, ~away[np.cumsum(starts) - 1]) == 0
+
+
+def _without_clashes(group: Ints, candidates: Candidates) -> Bools:
+    """For each group of stretches, whether every one of them ends before the next begins."""
+    starts = run_starts(candidates.stretch)
+    first, last = candidates.frame[starts], candidates.frame[np.roll(starts, -1)]
+    order = np.lexsort((first, group))
+    clash = (group[order][1:] == group[order][:-1]) & (first[order][1:] <= last[order][:-1])
+    return sums(group[order][1:], clash, group.max() + 1) == 0
 
 
 class _Fish:
-    """Stretches joined so far."""
+    """Stretches joined so far. Those with the same `piece` start out joined."""
 
-    def __init__(self, stretch: Ints, frame: Ints, gold: Bools) -> None:
-        self._stretch = stretch
-        self._sorted_frames = frame[np.argsort(stretch, kind="stable")]
-        self._offsets = np.concatenate([[0], np.cumsum(np.bincount(stretch))])
-        self._gold = set(stretch[gold].tolist())
+    def __init__(self, piece: Ints, candidates: Candidates, gold: Bools) -> None:
+        self._piece = np.unique(piece, return_inverse=True)[1]
+        of_candidate = self._piece[candidates.stretch]
+        self._sorted_frames = candidates.frame[np.argsort(of_candidate, kind="stable")]
+        self._offsets = np.concatenate([[0], np.cumsum(np.bincount(of_candidate))])
+        self._gold = set(self._piece[gold].tolist())
         self._sets = DisjointSet(range(len(self._offsets) - 1))
         self._frames: dict[int, set[int]] = {}
 
     def join(self, one: int, other: int, gold: bool) -> None:
         """Refused where the fish would be in two places at once, or where only gold could say so."""
-        one, other = self._sets[one], self._sets[other]
+        one, other = self._sets[int(self._piece[one])], self._sets[int(self._piece[other])]
         if one == other or (not gold and one in self._gold and other in self._gold):
             return
         few, many = sorted((self._frames_of(one), self._frames_of(other)), key=len)
@@ -69,8 +111,8 @@ class _Fish:
             self._gold.add(self._sets[one])
 
     def labels(self) -> Ints:
-        roots = np.array([self._sets[stretch] for stretch in range(len(self._offsets) - 1)])
-        return np.unique(roots, return_inverse=True)[1][self._stretch]
+        roots = np.array([self._sets[piece] for piece in range(len(self._offsets) - 1)])
+        return np.unique(roots, return_inverse=True)[1][self._piece]
 
     def _frames_of(self, root: int) -> set[int]:
         if root not in self._frames:
@@ -79,64 +121,59 @@ class _Fish:
         return self._frames[root]
 
 
-def _undisputed_stretches(marks: Marks, candidate: Ints) -> Ints:
-    """Label runs of candidates through which exactly the same tracks pass."""
-    size = np.bincount(candidate)
-    steps = np.flatnonzero(marks.track[1:] == marks.track[:-1])
-    a, b, which = distinct_pairs(candidate[steps], candidate[steps + 1])
-    through = np.bincount(which, minlength=len(a))
-    plain = (through == size[a]) & (through == size[b])
-    return components(len(size), a[plain], b[plain])
-
-
-def _votes(marks: Marks, stretch: Ints) -> Iterator[tuple[int, int, bool]]:
-    """Pairs of stretches that some track passes through, the best supported first."""
-    enter = np.flatnonzero(run_starts(marks.track, stretch))
-    leave = np.append(enter[1:], len(marks)) - 1
-    source = np.concatenate([leave[:-ahead] for ahead in range(1, LOOK_AHEAD + 1)])
-    target = np.concatenate([enter[ahead:] for ahead in range(1, LOOK_AHEAD + 1)])
-    same_track = marks.track[source] == marks.track[target]
-    source, target = source[same_track], target[same_track]
-    a, b, which = distinct_pairs(stretch[source], stretch[target])
-    support, gold = sums(which, marks.weight[source]), sums(which, marks.weight[source] * marks.gold[source])
-    roughness = _roughness(marks)[marks.track[source]]
-    witness = first_in_group(which, roughness)
-    source, target = source[witness], target[witness]
+def _votes(marks: Marks, passes: Passes, weight: Floats) -> tuple[Ints, Ints, Bools]:
+    """Pairs of stretches that some track passes through, the best supported first, and whether gold does."""
+    rows = np.arange(len(passes.track))
+    earlier = np.concatenate([rows[:-ahead] for ahead in range(1, LOOK_AHEAD + 1)])
+    later = np.concatenate([rows[ahead:] for ahead in range(1, LOOK_AHEAD + 1)])
+    same_track = passes.track[earlier] == passes.track[later]
+    earlier, later = earlier[same_track], later[same_track]
+    a, b, which = distinct_pairs(passes.stretch[earlier], passes.stretch[later])
+    source = passes.leave[earlier]
+    support, gold = sums(which, weight[source]).round(9), sums(which, weight[source] * marks.gold[source])
+    witness = first_in_group(which, passes.roughness[earlier])
+    source, target, roughness = (
+        source[witness],
+        passes.enter[later[witness]],
+        passes.roughness[earlier[witness]],
+    )
 
     # A leap that most of those who saw both ends did not make is somebody's slip, not a track in pieces.
-    present = sums(stretch[enter], marks.weight[enter])
-    outvoted = 2 * support < np.minimum(present[a], present[b]) * (1 - 1e-9)
+    present = sums(passes.stretch, weight[passes.enter])
+    outvoted = 2 * support < np.minimum(present[a], present[b]) * (1 - 1e-6)
     leap = iou(grown(marks.box[source]), grown(marks.box[target])) == 0
-    order = np.lexsort((marks.frame[target] - marks.frame[source], roughness[witness], -support, -gold))
+    order = np.lexsort((marks.frame[target] - marks.frame[source], roughness, -support, -gold))
     order = order[((gold > 0) | ~(outvoted & leap))[order]]
-    return zip(a[order].tolist(), b[order].tolist(), (gold[order] > 0).tolist(), strict=True)
+    return a[order], b[order], gold[order] > 0
 
 
 def _roughness(marks: Marks) -> Floats:
     """Each track's sharpest swerve, in box sizes. On a tied vote the smoother track is believed."""
-    k = _STRIDE
-    at = centres(marks.box)
-    rows = k + np.flatnonzero(marks.track[2 * k :] == marks.track[: -2 * k])
-    swerve = np.linalg.norm(at[rows + k] - 2 * at[rows] + at[rows - k], axis=1)
-    worst = np.zeros(len(marks.tracks))
-    np.maximum.at(worst, marks.track[rows], swerve / np.maximum(marks.box[rows, 2:].max(axis=1), CLICK_SIZE))
-    return worst
+    k, (x, y, w, h) = _STRIDE, marks.box.T
+    at = x + w / 2 + 1j * (y + h / 2)
+    within = marks.track[2 * k :] == marks.track[: -2 * k]
+    inner = slice(k, k + len(within))
+    swerve = (
+        np.abs(at[2 * k :] - 2 * at[inner] + at[: -2 * k]) / np.maximum(np.maximum(w, h), CLICK_SIZE)[inner]
+    )
+    return largest(marks.track[inner], swerve * within, len(marks.tracks))
 
 
-def _handovers(marks: Marks, candidate: Ints, lead: Ints, fish: Ints) -> Iterator[tuple[int, int]]:
-    """Candidates where one fish ends and, on the next frame and in other hands, another begins."""
-    frame, box = marks.frame[lead], marks.box[lead]
-    ends, starts = first_in_group(fish, -frame), first_in_group(fish, frame)
-    tips = np.concatenate([ends, starts])
+def _handovers(marks: Marks, passes: Passes, lead: Ints, fish: Ints) -> Iterator[tuple[int, int]]:
+    """Stretches where one fish ends and, on the next frame and in other hands, another begins."""
+    leave, enter = passes.leave[lead], passes.enter[lead]
+    ends, starts = first_in_group(fish, -marks.frame[leave]), first_in_group(fish, marks.frame[enter])
+    stretch, tips = np.concatenate([ends, starts]), np.concatenate([leave[ends], enter[starts]])
     is_start = (np.arange(len(tips)) >= len(ends)).astype(np.int64)
-    batches = neighbours(frame[tips] - is_start, box[tips], is_start)
-    end, start = (tips[np.concatenate(column)] for column in zip(*batches, strict=True))
-    fit = overlap(box[end], box[start])
-    order = np.argsort(-fit, kind="stable")[: np.count_nonzero(fit >= HANDOVER_IOU)]
+    batches = neighbours(marks.frame[tips] - is_start, marks.box[tips], is_start)
+    end, start = (np.concatenate(column) for column in zip(*batches, strict=True))
+    fit = overlap(marks.box[tips[end]], marks.box[tips[start]])
+    order = np.lexsort((tips[start], tips[end], -fit))[: np.count_nonzero(fit >= HANDOVER_IOU)]
+    end, start = stretch[end[order]], stretch[start[order]]
     authors: dict[int, set[int]] = {}
-    for row in np.flatnonzero(np.isin(candidate, [end[order], start[order]])).tolist():
-        authors.setdefault(int(candidate[row]), set()).add(int(marks.opinion[row]))
-    for one, other in zip(end[order].tolist(), start[order].tolist(), strict=True):
-        names = {marks.tracks[marks.track[lead[tip]]].taxon for tip in (one, other)} - {None}
+    for row in np.flatnonzero(np.isin(passes.stretch, [end, start])).tolist():
+        authors.setdefault(int(passes.stretch[row]), set()).add(int(marks.authors[passes.track[row]]))
+    for one, other in zip(end.tolist(), start.tolist(), strict=True):
+        names = {marks.tracks[passes.track[lead[tip]]].taxon for tip in (one, other)} - {None}
         if authors[one].isdisjoint(authors[other]) and len(names) < 2:
             yield one, other

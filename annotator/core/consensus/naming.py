@@ -7,11 +7,11 @@ import numpy as np
 
 from annotator.core.annotation import Bools, Floats, Ints
 from annotator.core.consensus.arrays import distinct_pairs, first_in_group, sums
+from annotator.core.consensus.linking import Passes
 from annotator.core.consensus.marks import Marks
 
-CLEAR = (
-    0.58  # of the vote for and against a name. Three people to two is clear; a slightly better record is not.
-)
+# Of the vote for and against a name. Three people to two is clear; a slightly better record is not.
+CLEAR = 0.58
 
 
 class Name(NamedTuple):
@@ -19,36 +19,43 @@ class Name(NamedTuple):
     shares: dict[str, float]
 
 
-def votes(marks: Marks, family: Ints, fish_of_mark: Ints, counted: Bools) -> list[dict[str, float]]:
+def votes(
+    marks: Marks, passes: Passes, family: Ints, fish_of_stretch: Ints, counted: Bools, weight: Floats
+) -> list[dict[str, float]]:
     """For each fish, the share of the vote for each taxon, the largest first. No name is no vote.
 
     A person's vote is split between their tracks on the fish, and a track that spends most of its
     time on another fish counts for little here. Copies that kept a name give it one vote between them.
+    `counted` is by mark, and `family` and `weight` by track.
     """
-    fish, track, which = distinct_pairs(fish_of_mark[counted], marks.track[counted])
-    rows, first = np.bincount(which), marks.starts[track]
-    named = np.array([each.taxon is not None for each in marks.tracks])[track]
+    own = counted[passes.enter]
+    fish, track, which = distinct_pairs(fish_of_stretch[passes.stretch[own]], passes.track[own])
+    rows, first = sums(which, passes.length[own]), marks.starts[track]
+    named = marks.name_numbers[track] > 0
     gold = marks.gold[first] & named
     voting = named & (gold | (sums(fish, gold)[fish] == 0))
     voter = distinct_pairs(fish, marks.person[first])[2]
     share = rows / np.maximum(sums(voter, rows * voting)[voter], 1)
-    weight = marks.weight[first] * share * rows / np.diff(marks.starts)[track] * voting
-    taxa = np.unique([each.taxon or "" for each in marks.tracks], return_inverse=True)[1]
-    voice = distinct_pairs(distinct_pairs(fish, family[track])[2], taxa[track])[2]
+    say = weight[track] * share * rows / np.diff(marks.starts)[track] * voting
+    voice = distinct_pairs(distinct_pairs(fish, family[track])[2], marks.name_numbers[track])[2]
 
-    ballots: list[dict[str, Floats]] = [{} for _ in range(fish_of_mark.max() + 1)]
-    speakers = first_in_group(voice, -weight)
-    for i in speakers[voting[speakers]].tolist():
-        ballot, taxon = ballots[fish[i]], marks.tracks[track[i]].taxon or ""
-        ballot[taxon] = ballot.get(taxon, np.zeros(2)) + np.array([weight[i], rows[i]])
+    ballots: list[dict[str, tuple[float, float]]] = [{} for _ in range(fish_of_stretch.max() + 1)]
+    speakers = first_in_group(voice, -say)
+    speakers = speakers[voting[speakers]]
+    for number, of, votes, frames in zip(
+        *(c[speakers].tolist() for c in (fish, track, say, rows)), strict=True
+    ):
+        taxon = marks.tracks[of].taxon or ""
+        so_far = ballots[number].get(taxon, (0, 0))
+        ballots[number][taxon] = so_far[0] + votes, so_far[1] + frames
     return [_ranked(ballot) for ballot in ballots]
 
 
-def _ranked(ballot: dict[str, Floats]) -> dict[str, float]:
+def _ranked(ballot: dict[str, tuple[float, float]]) -> dict[str, float]:
     """By votes; then by frames, since whoever followed the fish longer saw more of it; then by name."""
     total = sum(votes for votes, _ in ballot.values())
     order = sorted(ballot, key=lambda taxon: (-round(ballot[taxon][0], 9), -ballot[taxon][1], taxon))
-    return {taxon: float(ballot[taxon][0] / total) for taxon in order}
+    return {taxon: round(ballot[taxon][0] / total, 9) for taxon in order}
 
 
 def settle(shares: dict[str, float], ancestry: Mapping[str, Sequence[str]]) -> Name:

@@ -5,56 +5,52 @@ is added, but where somebody looked and did not mark it, it is voted down and so
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annotator.core.annotation import Bools, Ints, Track
 from annotator.core.consensus.anchors import SAME_PATH
+from annotator.core.consensus.arrays import objects
 from annotator.core.consensus.likeness import WINDOW, grown, neighbours, overlap
-from annotator.core.consensus.sightings import Fish, fish_of
-from annotator.core.consensus.values import Consensus, FusedTrack, Opinion, Source
+from annotator.core.consensus.values import Consensus, Contribution, FusedTrack, Opinion, Source
 from annotator.core.coverage import Coverage
 from annotator.core.geometry.boxes import centres
 
 LEAST_CHANCE = 0.05  # that an unmarked fish is there after all: never so low that nobody is asked
 
+Work = Sequence[tuple[Opinion, Contribution]]
+
 
 def add_players(drawn: Consensus, people: Sequence[Opinion], players: Opinion) -> Consensus:
-    fish = fish_of(drawn)
-    wholes = [each.whole()[0].track for each in fish]
-    tracks = [track for track in players.annotation.tracks if len(track)]
-    taken = {each.key for each in fish}
+    work = [(each, part) for each in people if not (part := drawn.contributions[each.key]).ignored]
+    fish, tracks = list(drawn.fish), [track for track in players.annotation.tracks if len(track)]
+    taken = {each.track.key for each in fish}
     keys = (key for n in count(1) if (key := f"p{n}") not in taken)
-    credits: defaultdict[int, dict[int, Source]] = defaultdict(dict)  # by fish, then frame
-    added: list[Fish] = []
-    for track, host in zip(tracks, _hosts(tracks, wholes), strict=True):
+    for track, host in zip(tracks, _hosts(tracks, [each.track for each in fish]), strict=True):
         source, rest = Source(players.key, track.key, None), host < 0
-        for number, frame in zip(host[~rest].tolist(), track.frames[~rest].tolist(), strict=True):
-            credits[number][frame] = source
+        for number in np.unique(host[~rest]).tolist():
+            fish[number] = _credited(fish[number], track.frames[host == number], source)
         for start, stop in Coverage.of_frames(np.flatnonzero(rest)).ranges if not rest.all() else ():
             rows, beside = np.arange(start, stop), host[start - 1 if start else stop]
-            rest[_extend(fish[beside], track, rows if start else rows[::-1], source, people)] = False
+            if len(used := _free_rows(fish[beside], track, rows if start else rows[::-1], work)):
+                fish[beside] = fish[beside].with_rows_of(_fused(track.take(used), source, ()))
+                rest[used] = False
             if rest[rows].sum() <= WINDOW:  # a ragged end, and no other fish
                 rest[rows] = False
-        if parts := list(_alone(replace(track.take(rest), key=(key := next(keys))), source, people)):
-            added.append(Fish(key, None, parts=parts))
+        gold = [(opinion, part) for opinion, part in work if opinion.gold]
+        rest &= ~_dissent(gold, track.frames, None).astype(np.bool_)
+        key = next(keys)
+        if rest.any():
+            fish.append(_fused(replace(track.take(rest), key=key), source, work))
 
-    accepted: list[FusedTrack] = []
-    rejected: list[FusedTrack] = []
-    for number, each in enumerate([*fish, *added]):
-        for kept, into in ((True, accepted), (False, rejected)):
-            if parts := [part for part in each.parts if part[1] == kept]:
-                whole = Fish(each.key, each.taxon, each.names, parts).whole()[0]
-                own = replace(whole.track, attributes=parts[0][0].track.attributes)
-                into.append(_credited(replace(whole, track=own), credits[number]))
-    accepted.sort(key=lambda each: each.track.frames[0])
-    survey = drawn.annotation if people else players.annotation
+    survey = drawn.survey if work else replace(players.annotation, tracks=())
     coverage = survey.coverage | players.annotation.coverage
-    best = replace(survey, tracks=tuple(each.track for each in accepted), coverage=coverage)
-    return replace(drawn, annotation=best, accepted=tuple(accepted), rejected=tuple(rejected))
+    survey = replace(survey, coverage=coverage, watched_only=survey.watched_only - coverage)
+    return replace(drawn, survey=survey, fish=tuple(fish))
 
 
 def _hosts(tracks: Sequence[Track], drawn: Sequence[Track]) -> list[Ints]:
@@ -81,49 +77,36 @@ def _hosts(tracks: Sequence[Track], drawn: Sequence[Track]) -> list[Ints]:
     return hosts
 
 
-def _looked(people: Sequence[Opinion], frames: Ints, taxon: str | None) -> Ints:
-    """How many people would have marked such a fish on each frame."""
-    seen: defaultdict[str, Bools] = defaultdict(lambda: np.zeros(len(frames), bool))
-    for opinion in people:
-        if opinion.looked_for(taxon):
-            seen[opinion.person] |= opinion.annotation.coverage.contains(frames)
-    counts: Ints = np.array([np.zeros(len(frames)), *seen.values()], dtype=np.int64).sum(axis=0)
-    return counts
+def _dissent(work: Work, frames: Ints, taxon: str | None) -> NDArray[np.object_]:
+    """For each frame, the opinions that would have marked such a fish there, one for each person."""
+    found: list[dict[str, str]] = [{} for _ in frames]
+    for opinion, part in work:
+        if opinion.annotation.seeks(taxon) and part.takes_in(taxon) and part.follows:
+            for row in np.flatnonzero(part.marked.contains(frames)).tolist():
+                found[row].setdefault(opinion.person, opinion.key)
+    return objects([tuple(each.values()) for each in found])
 
 
-def _extend(fish: Fish, track: Track, rows: Ints, source: Source, people: Sequence[Opinion]) -> Ints:
-    """Carry a drawn fish on along `rows`, up to a frame that somebody looked at. Returns the rows used."""
+def _free_rows(fish: FusedTrack, track: Track, rows: Ints, work: Work) -> Ints:
+    """The `rows` along which a drawn fish can go on: up to a frame that somebody marked in full."""
     frames = track.frames[rows]
-    known = np.concatenate([part.track.frames for part, _ in fish.parts])
-    free = (_looked(people, frames, fish.taxon) == 0) & ~np.isin(frames, known)
-    used = np.sort(rows[np.logical_and.accumulate(free)])
-    if len(used) and any(kept for _, kept in fish.parts):
-        fish.parts.append((_fused(track.take(used), source, np.zeros(len(used), np.int64)), True))
-        return used
-    return used[:0]
+    free: Bools = ~_dissent(work, frames, fish.track.taxon).astype(np.bool_) & ~np.isin(
+        frames, fish.track.frames
+    )
+    return np.sort(rows[np.logical_and.accumulate(free) & fish.kept.any()])
 
 
-def _alone(track: Track, source: Source, people: Sequence[Opinion]) -> Iterator[tuple[FusedTrack, bool]]:
-    track = track.take(_looked([each for each in people if each.gold], track.frames, None) == 0)
-    against = _looked(people, track.frames, None)
-    for kept, rows in ((True, against == 0), (False, against > 0)):
-        if rows.any():
-            yield _fused(track.take(rows), source, against[rows]), kept
-
-
-def _fused(track: Track, source: Source, against: Ints) -> FusedTrack:
+def _fused(track: Track, source: Source, work: Work) -> FusedTrack:
     """The players have one vote between them."""
-    certainty = np.nan_to_num(track.certainty, nan=1.0)
+    dissent = _dissent(work, track.frames, None)
+    against, certainty = np.array([*map(len, dissent)]), np.nan_to_num(track.certainty, nan=1.0)
     chance = np.where(against > 0, np.maximum(certainty / (1 + against), LEAST_CHANCE), certainty)
-    support = np.ones(len(track), np.int64)
-    return FusedTrack(
-        replace(track, certainty=chance), support, support + against, ((source,),) * len(track), {}
-    )
+    fused = replace(FusedTrack.unopposed(replace(track, certainty=chance), source), dissent=dissent)
+    fused.votes["kept"], fused.votes["looked"] = against == 0, 1 + against
+    return fused
 
 
-def _credited(fused: FusedTrack, credits: dict[int, Source]) -> FusedTrack:
-    sources = (
-        (*own, credits[frame]) if frame in credits and credits[frame] not in own else own
-        for frame, own in zip(fused.track.frames.tolist(), fused.sources, strict=True)
-    )
-    return replace(fused, sources=tuple(sources))
+def _credited(fused: FusedTrack, frames: Ints, source: Source) -> FusedTrack:
+    found = np.isin(fused.track.frames, frames).tolist()
+    sources = [(*own, source) if also else own for own, also in zip(fused.sources, found, strict=True)]
+    return replace(fused, sources=objects(sources))

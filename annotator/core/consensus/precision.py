@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from annotator.core.annotation import Bools, Floats, Ints
-from annotator.core.consensus.arrays import distinct_pairs, sums
+from annotator.core.annotation import Floats, Ints
+from annotator.core.consensus.arrays import distinct_pairs, scrambled, sums
 from annotator.core.consensus.marks import Marks
 from annotator.core.consensus.record import USUAL_ERROR, Evidence, Record, say_of_agreement
 from annotator.core.consensus.shapes import contour_overlap
@@ -23,13 +23,13 @@ ROUNDS = 40
 
 
 def estimate(
-    marks: Marks, candidate: Ints, usable: Bools, mass: Floats, history: Sequence[Record]
+    marks: Marks, candidate: Ints, rows: Ints, mass: Floats, history: Sequence[Record]
 ) -> tuple[Floats, list[Record]]:
-    """Each person's mean square of 1 - IoU, and the evidence found here, from the `usable` marks."""
+    """Each person's mean square of 1 - IoU, and the evidence found here, from these `rows` of the marks."""
     people = len(history)
-    rows = np.flatnonzero(usable & (marks.box[:, 2:] > 0).all(axis=1))
+    rows = rows[(marks.box[rows, 2:] > 0).all(axis=1)]
     # Shuffled, so that in a large crowd a person meets different partners.
-    rows = rows[np.lexsort((np.random.default_rng(0).random(len(rows)), ~marks.gold[rows], candidate[rows]))]
+    rows = rows[np.lexsort((scrambled(marks.box[rows]), ~marks.gold[rows], candidate[rows]))]
     on = candidate[rows]
     first, size = np.searchsorted(on, on), np.bincount(on)[on]
     judged = marks.gold[rows[first]]
@@ -72,7 +72,7 @@ def _errors(marks: Marks, a: Ints, b: Ints) -> tuple[Floats, Floats]:
     """Each pair's squared difference, and how many pairs it stands for."""
     overlap, kept = iou(marks.box[a], marks.box[b]), np.ones(len(a))
     outlined = np.flatnonzero(marks.outlined[a] & marks.outlined[b])
-    sample = np.random.default_rng(0).permutation(outlined)[:MOST_OUTLINES]
+    sample = outlined[np.argsort(scrambled(marks.box[a[outlined]] + marks.box[b[outlined]]))[:MOST_OUTLINES]]
     kept[outlined] = 0
     kept[sample] = len(outlined) / max(len(sample), 1)
     for pair in sample.tolist():

@@ -1,18 +1,18 @@
-"""How likely each candidate is a fish, and how often each person misses and invents: each from the other.
+"""How likely each segment is a fish, and how often each person misses and invents: each from the other.
 
 A person finds a real fish with their own chance, and makes false marks at their own rate, on things that
 look like fish. Expectation-maximisation fits both. As in capture-recapture, it allows for the fish that
 nobody marked, so a crowd that marks a third of the fish is seen for what it is.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logit
 
 from annotator.core.annotation import Bools, Floats, Ints
-from annotator.core.consensus.arrays import sums
+from annotator.core.consensus.arrays import largest, sums
 from annotator.core.consensus.ballots import Ballots
 from annotator.core.consensus.record import (
     USUAL_FALSE,
@@ -23,9 +23,8 @@ from annotator.core.consensus.record import (
     say_of_agreement,
 )
 
-DECOYS = (
-    2.0  # things that look like a fish, for each real one. The fewer, the more often two people err alike.
-)
+# Things that look like a fish, for each real one. The fewer, the more often two people err alike.
+DECOYS = 2.0
 LURE = 0.02  # the most that a decoy tempts the usual member of a crowd: a wilder crowd has more decoys
 LEAST_MISS = 0.03  # nobody's silence is proof
 STAYS = 3.0  # times likelier that a mark is true when it continues a real fish
@@ -49,17 +48,20 @@ class Rates:
 
 
 def probability(ballots: Ballots, rates: Rates) -> Floats:
-    """By candidate, from the crowd alone. A spammer's mark counts for nothing, and so does their silence."""
-    mark = np.maximum(np.log((1 - rates.miss) * rates.decoys / rates.false), 0)
-    silence = np.log(rates.miss) * np.minimum(mark, 1)
-    said = np.where(ballots.marked, mark[ballots.person], silence[ballots.person])
+    """By segment, from the crowd alone. A spammer's mark counts for nothing, and so does their silence."""
+    mark = np.maximum(np.log((1 - rates.miss) * rates.decoys / rates.false), 0)[ballots.person]
+    said = np.where(ballots.marked, mark, _log_unmarked(ballots, rates) * np.minimum(mark, 1))
     said *= ballots.weight
     alone = expit(ballots.total(said) - np.log(rates.decoys))
     # Once a fish is real, those who overlooked it altogether know nothing of when it came and went.
-    real = np.zeros(len(alone))
-    np.maximum.at(real, ballots.fish, alone)
+    real = largest(ballots.fish, alone, len(alone))
     there = expit(ballots.total(said * ballots.followed) + np.log(STAYS / rates.decoys))
     return np.asarray(np.maximum(alone, real[ballots.fish] * there))
+
+
+def _log_unmarked(ballots: Ballots, rates: Rates) -> Floats:
+    """By ballot: the log of the chance that its person would leave a real fish there unmarked."""
+    return np.asarray(np.log1p(-ballots.attention * (1 - rates.miss)[ballots.person]))
 
 
 def tempered(chance: Floats, looked: Ints) -> Floats:
@@ -67,33 +69,47 @@ def tempered(chance: Floats, looked: Ints) -> Floats:
     return np.asarray(expit(logit(chance.clip(1e-15, 1 - 1e-15)) / (1 + (looked - 1) * ALIKE)))
 
 
-def estimate(ballots: Ballots, mass: Floats, history: Sequence[Record]) -> tuple[Rates, list[Record]]:
-    """The rates to vote with, and the evidence found here. `mass` is a candidate's part of a fish."""
-    people, verdict = len(history), ballots.verdicts()
+def estimate(
+    ballots: Ballots, mass: Floats, length: Ints, history: Sequence[Record], ruled: Floats, telling: Bools
+) -> tuple[Rates, list[Record]]:
+    """The rates to vote with, and the evidence found here.
+
+    By segment, `mass` is its part of a fish, `length` its objects, `ruled` the share of those that an
+    expert found to be a fish, or NaN, and `telling` whether it shows who was right.
+    """
+    people, is_ruled = len(history), ~np.isnan(ruled)
+    verdict = ballots.verdicts()
     support, looked = ballots.counts()
     judged = ~np.isnan(verdict)
-    worth = ballots.share * mass[ballots.candidate]
 
-    def count(among: Bools, real: Floats, unseen: Floats | float = 0) -> Floats:
-        """Rows of found, missed, invented and objects; a column a person."""
-        rows = np.flatnonzero(among[ballots.candidate] & ~ballots.gold & (ballots.share > 0))
-        on, marked, weight = ballots.candidate[rows], ballots.marked[rows], worth[rows]
-        fish, hidden = weight * real[on], weight * (real * unseen)[on]
-        columns = fish * marked, fish * ~marked + hidden, (weight - fish) * marked, marked | (real[on] >= 0.5)
-        return np.array([sums(ballots.person[rows], column, people) for column in columns])
+    def counter(among: Bools) -> Callable[[Floats, Floats | float], Floats]:
+        rows = np.flatnonzero(among[ballots.segment] & ~ballots.gold & (ballots.share > 0))
+        on, person, marked = ballots.segment[rows], ballots.person[rows], ballots.marked[rows]
+        weight, objects = (ballots.share * ballots.attention)[rows] * mass[on], length[on]
 
-    by_gold = count(judged, np.nan_to_num(verdict))
+        def count(real: Floats, unseen: Floats | float) -> Floats:
+            """Rows of found, missed, invented and objects; a column a person."""
+            fish, hidden = weight * real[on], weight * (real * unseen)[on]
+            columns = fish * marked, fish * ~marked + hidden, (weight - fish) * marked
+            return np.array(
+                [sums(person, c, people) for c in (*columns, objects * (marked | (real[on] >= 0.5)))]
+            )
+
+        return count
+
+    by_gold = counter(judged)(np.where(is_ruled, ruled, np.nan_to_num(verdict)), 0)
     golden = [record.gold + _evidence(here) for record, here in zip(history, by_gold.T, strict=True)]
     known, say = _table(golden), np.array([say_of_agreement(each) for each in golden])
     earlier = _table([record.decisive for record in history])
-    decisive, real, unseen = ~judged & (looked >= 3), np.where(support >= 2, 0.9, 0.5), np.zeros(len(mass))
+    decisive = ~judged & telling
+    real, unseen, count = np.where(support >= 2, 0.9, 0.5), np.zeros(len(mass)), counter(decisive)
     for _ in range(ROUNDS):
-        here = count(decisive, real, unseen)
+        here = count(np.where(is_ruled, ruled, real), unseen)
         rates = _rates(known + say * (earlier + here[:3]))
         real = probability(ballots, rates)
-        nobody = np.minimum(np.exp(ballots.total(np.log(rates.miss)[ballots.person])), MOST_UNSEEN)
-        unseen = nobody / (1 - nobody)
-    agreed = here + count(~judged & (looked == 2), real)
+        nobody = np.minimum(np.exp(ballots.total(_log_unmarked(ballots, rates))), MOST_UNSEEN)
+        unseen = nobody / (1 - nobody) * ~is_ruled
+    agreed = here + counter(~judged & ~decisive & (looked == 2))(real, 0)
     return rates, [Record(*map(_evidence, each)) for each in zip(by_gold.T, agreed.T, here.T, strict=True)]
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from math import sqrt
+from math import expm1, log1p, sqrt
 from typing import Any, Self
 
 # What is expected of a stranger, and how many fish of evidence that expectation is worth.
 USUAL_MISS, USUAL_FALSE, USUAL_ERROR, USUAL_FISH = 0.12, 0.06, 0.15**2, 5.0
+NO_WEIGHT = 0.05  # below this weight, somebody is taken for a spammer
+ROUNDING = 0.05
 GOLD_FISH = 5.0  # so many gold fish halve the say of agreement, which a crowd can get wrong together
 
 
@@ -24,10 +26,24 @@ class Evidence:
     def __add__(self, other: Self) -> Self:
         return type(self)(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
 
+    def __sub__(self, other: Self) -> Self:
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return type(self)(*(max(a - b, 0) for a, b in pairs))
+
     def scaled(self, factor: float) -> "Evidence":
         counts = self.found, self.missed, self.invented, self.shapes, self.error
         found, missed, invented, shapes, error = (factor * count for count in counts)
         return Evidence(found, missed, invented, shapes, error, self.objects)
+
+    def rounded(self) -> "Evidence":
+        """To the nearest step of a few percent, so that a little more work elsewhere seldom changes it."""
+
+        def step(value: float, unit: float = 1) -> float:
+            return round(unit * expm1(round(log1p(value / unit) / ROUNDING) * ROUNDING), 9)
+
+        counts = self.found, self.missed, self.invented, self.shapes
+        found, missed, invented, shapes = map(step, counts)
+        return Evidence(found, missed, invented, shapes, step(self.error, USUAL_ERROR), min(self.objects, 1))
 
     @property
     def miss_rate(self) -> float | None:
@@ -57,12 +73,18 @@ class Evidence:
 class Record:
     gold: Evidence = field(default_factory=Evidence)
     agreement: Evidence = field(default_factory=Evidence)
-    # The part of `agreement` where three or more looked. Of two who differ, either may be the one at fault.
+    # The part of `agreement` where three or more looked, or an expert ruled. Of two who differ, either may
+    # be the one at fault.
     decisive: Evidence = field(default_factory=Evidence)
 
     def __add__(self, other: Self) -> Self:
         return type(self)(
             self.gold + other.gold, self.agreement + other.agreement, self.decisive + other.decisive
+        )
+
+    def __sub__(self, other: Self) -> Self:
+        return type(self)(
+            self.gold - other.gold, self.agreement - other.agreement, self.decisive - other.decisive
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -71,6 +93,16 @@ class Record:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         return cls(**{source: Evidence(**counts) for source, counts in data.items()})
+
+    def for_voting(self) -> Self:
+        """Only the parts that weigh on a vote, rounded."""
+        return type(self)(gold=self.gold.rounded(), decisive=self.decisive.rounded())
+
+    @property
+    def is_spam(self) -> bool:
+        """By gold, rulings, or crowds of three or more. Differing from one other person proves nothing."""
+        weight = (self.gold + self.decisive.scaled(say_of_agreement(self.gold))).weight
+        return weight is not None and weight < NO_WEIGHT
 
     @property
     def overall(self) -> Evidence:

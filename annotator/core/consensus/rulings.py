@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Bools, Track
-from annotator.core.consensus.anchors import SLACK, Path, bystanders, locate
-from annotator.core.consensus.sightings import BY_GOLD, Fish, Question, Sighting, fish_of
-from annotator.core.consensus.values import Consensus, FusedTrack, Opinion
+from annotator.core.annotation import Annotation, Track
+from annotator.core.consensus.anchors import Path, bystanders, locate
+from annotator.core.consensus.sightings import BY_GOLD, FIELDS, Fish, Question, Sighting, amended, fish_of
+from annotator.core.consensus.values import Consensus, FusedTrack
 from annotator.core.coverage import Coverage
 
 Where = dict[int, Fish]  # the fish that is the anchored one, by frame and in order
@@ -27,20 +27,27 @@ class Ruling:
     shapes: Track = field(default_factory=lambda: Track.of([], []))  # these replace the fused ones
     renames: bool = False
     joins: bool = False  # the anchor is one fish from end to end
+    corrects: frozenset[Question] = frozenset()  # the fields that take the place of the vote's, from `values`
+    values: Track = field(default_factory=lambda: Track.of([], []))
     number: int = BY_GOLD  # a later ruling has a higher one
 
     @property
     def reach(self) -> Coverage:
         """The frames that it may change."""
         whole = Coverage.of_frames(self.anchor.frames) if self.renames or self.joins else Coverage()
-        return whole | self.keep | self.drop | Coverage.of_frames(self.shapes.frames)
+        given = (Coverage.of_frames(track.frames) for track in (self.shapes, self.values))
+        return Coverage.union([whole, self.keep, self.drop, *given])
 
     def repeats(self, other: "Ruling") -> bool:
         def said(ruling: Ruling) -> tuple[object, ...]:
-            anchor, shapes = ruling.anchor, ruling.shapes
-            columns = anchor.frames, anchor.boxes, shapes.frames, shapes.boxes, shapes.occluded, shapes.counts
-            drawn = [None if each is None else each.tolist() for each in (*columns, *shapes.contours)]
-            return drawn, anchor.taxon, ruling.keep, ruling.drop, ruling.renames, ruling.joins
+            tracks = (
+                ruling.anchor.boxes.tolist(),
+                ruling.anchor.taxon,
+                ruling.shapes.digest,
+                ruling.values.digest,
+            )
+            effect = ruling.keep, ruling.drop, ruling.renames, ruling.joins, ruling.corrects
+            return ruling.anchor.frames.tolist(), tracks, effect
 
         return said(self) == said(other)
 
@@ -57,9 +64,9 @@ class Gold:
 class Reviewed:
     fish: Sequence[Fish]
 
-    def kept(self) -> list[tuple[FusedTrack, Bools]]:
-        """The fish in order of arrival, each with the objects that an expert ruled on."""
-        return sorted(filter(None, map(Fish.result, self.fish)), key=lambda pair: pair[0].track.frames[0])
+    def kept(self) -> list[FusedTrack]:
+        """The fish in order of arrival."""
+        return sorted(filter(None, map(Fish.result, self.fish)), key=lambda each: each.track.frames[0])
 
     def outcomes(self) -> dict[str, dict[int, Sighting]]:
         """What became of the objects that rulings came near, by their fused track's key and frame."""
@@ -83,14 +90,14 @@ def apply(consensus: Consensus, rulings: Iterable[Ruling] = (), gold: Iterable[G
 
 
 def _vouch(fish: list[Fish], gold: Annotation) -> None:
-    in_scope = Opinion("", "", gold).looked_for
     for each in fish:
-        if in_scope(each.taxon) and (inside := gold.coverage.contains(each.path.frames)).any():
+        if gold.seeks(each.taxon) and (inside := gold.coverage.contains(each.path.frames)).any():
             _drop(each, each.path.frames[inside].tolist(), BY_GOLD)
     for track in gold.tracks:
         others = bystanders(track, [other for other in gold.tracks if other is not track])
         frames = Coverage.of_frames(track.frames)
-        _rule(fish, Ruling(track, others, keep=frames, shapes=track, renames=True, joins=True))
+        whole = Ruling(track, others, keep=frames, shapes=track, renames=True, joins=True)
+        _rule(fish, replace(whole, corrects=FIELDS, values=track))
 
 
 def _rule(fish: list[Fish], ruling: Ruling) -> None:
@@ -102,6 +109,7 @@ def _rule(fish: list[Fish], ruling: Ruling) -> None:
         where = _join(where)
     _keep(fish, where, ruling)
     _reject(where, ruling)
+    _correct(where, ruling)
     if ruling.renames:
         _rename(fish, where, ruling)
     for each in concerned if ruling.joins else ():
@@ -155,35 +163,65 @@ def _keep(fish: list[Fish], where: Where, ruling: Ruling) -> None:
         if frame not in where:  # nobody marks it now, so it comes from the ruling
             host = hosts[int(np.abs(known - frame).argmin())] if hosts else None
             if host is None or frame in host.sightings:
-                host = new = new or _add(fish, anchor.taxon, ruling)
-            host.sightings[frame] = Sighting(track, row, kept=True)
+                host = new = new or _add(fish, anchor, ruling)
+            host.sightings[frame] = Sighting.of(track, row)
             where[frame] = host
         sighting = where[frame].sightings[frame]
         sighting.kept = True
         sighting.settle(Question.PRESENCE, ruling.number)
         if track is shapes:
             sighting.track, sighting.row = track, row
+            # A redrawn shape keeps the count, occlusion and attributes that it does not mention.
+            sighting.count = sighting.count if track.counts[row] == 1 else int(track.counts[row])
+            sighting.occluded |= bool(track.occluded[row])
+            sighting.attributes = amended(sighting.attributes, track.object_attributes[row])
         if len(shapes):  # the expert let stand the shapes that they did not redraw
             sighting.settle(Question.SHAPE, ruling.number)
 
 
-def _add(fish: list[Fish], taxon: str | None, ruling: Ruling) -> Fish:
+def _correct(where: Where, ruling: Ruling) -> None:
+    values, corrects = ruling.values, ruling.corrects
+    for row, frame in enumerate(values.frames.tolist()):
+        if frame not in where:
+            continue
+        fish, sighting = where[frame], where[frame].sightings[frame]
+        if Question.COUNT in corrects:
+            sighting.count = int(values.counts[row])
+        if Question.OCCLUSION in corrects:
+            sighting.occluded = bool(values.occluded[row])
+        if Question.ATTRIBUTES in corrects:
+            sighting.attributes = amended(sighting.attributes, values.object_attributes[row])
+            fish.attributes = amended(fish.attributes, values.attributes)
+        for question in corrects:
+            sighting.settle(question, ruling.number)
+
+
+def _add(fish: list[Fish], like: Track | Fish, ruling: Ruling) -> Fish:
     key, taken = f"r{ruling.number}", {each.key for each in fish}
     key = next(name for n in range(len(fish) + 1) if (name := f"{key}-{n}" if n else key) not in taken)
-    fish.append(Fish(key, taxon, touched=True))
+    fish.append(Fish(key, like.taxon, like.attributes, touched=True))
     return fish[-1]
 
 
 def _reject(where: Where, ruling: Ruling) -> None:
+    """A fish that was rejected up to one of its ends stays rejected when somebody draws it longer."""
+    first, last = Path.of(ruling.anchor).ends
+    from_start, to_end = ruling.drop.contains([first, last]).tolist()
     for each in dict.fromkeys(where.values()):
-        frames = [f for f, host in where.items() if host is each]
-        frames = np.array(frames)[ruling.drop.contains(frames)].tolist()
-        rest = each.sightings.keys() - frames
-        # Somebody who draws a rejected fish a little longer must not leave its ends behind.
-        stubs = Coverage.of_frames(list(rest)).ranges
-        if frames and rest.isdisjoint(where) and all(stop - start <= SLACK for start, stop in stubs):
-            frames += [frame for frame in rest if Question.PRESENCE not in each.sightings[frame].answers]
-        _drop(each, frames, ruling.number)
+        frames = np.array([f for f, host in where.items() if host is each])
+        dropped = sorted(frames[ruling.drop.contains(frames)].tolist())
+        rejected = {source for frame in dropped for source in each.sightings[frame].sources}
+        # A fish that only touches the rejected one, or that other tracks follow, is another fish.
+        same = 2 * len(frames) >= sum(first <= frame <= last for frame in each.sightings)
+        longer = [
+            frame
+            for frame, sighting in (each.sightings.items() if dropped and same else ())
+            if ((from_start and frame < dropped[0]) or (to_end and frame > dropped[-1]))
+            and 2 * len(rejected.intersection(sighting.sources)) >= len(sighting.sources)
+            and frame not in where
+            and Question.PRESENCE not in sighting.answers
+        ]
+        _drop(each, dropped + longer, ruling.number)
 
 
 def _drop(fish: Fish, frames: Iterable[int], number: int) -> None:
@@ -203,7 +241,7 @@ def _rename(fish: list[Fish], where: Where, ruling: Ruling) -> None:
         inside = {s.answers.get(Question.SPECIES) for f, s in each.sightings.items() if where.get(f) is each}
         others = {s.answers.get(Question.SPECIES) for s in each.sightings.values()} - inside - {None, BY_GOLD}
         if others and each.taxon != taxon:  # fusion has merged two fish that experts named apart
-            apart = _add(fish, each.taxon, ruling)
+            apart = _add(fish, each, ruling)
             for frame, sighting in list(each.sightings.items()):
                 if sighting.answers.get(Question.SPECIES) in others:
                     apart.sightings[frame] = each.sightings.pop(frame)

@@ -1,13 +1,15 @@
 """One box or contour from several people's."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from annotator.core.annotation import MAX_VERTICES, Contour, Floats, Ints
-from annotator.core.consensus.arrays import first_in_group, sums, weighted_medians
+from annotator.core.consensus.arrays import first_in_group, run_starts, sums, weighted_medians
+from annotator.core.geometry.boxes import bounds, iou
 
 GRID = (96, 512)  # the fewest and most cells along a contour's longer side when its area is voted on
 OUTLIER = 0.3  # of a box's side: an edge this far from the median has no say
@@ -16,6 +18,46 @@ HABIT_SHAPES = 10  # boxes after which half of a person's habit is believed
 FIT_POWER = 4  # how sharply a contour loses its say as it departs from the majority's
 _SUBPIXEL_BITS = 4
 _COARSE = 64  # cells along each side when two contours are compared
+_PARTNERS = 3  # boxes that each is compared with, to see whether people agree
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """One row for each candidate."""
+
+    boxes: Floats
+    contours: NDArray[np.object_]  # a Contour, or None
+    overlap: Floats  # the mean IoU of the boxes that went in; NaN with fewer than two
+
+
+def fuse_shapes(
+    groups: Ints, boxes: Floats, rings: Sequence[Contour | None], weights: Floats, habits: Floats | None
+) -> Shapes:
+    """For the groups 0..n-1, in order. With no `habits`, which are by row, the plain majority's shape."""
+    blend = habits is not None
+    fused = fuse_boxes(groups, boxes if habits is None else _less(habits, groups, boxes), weights, blend)
+    contours = np.full(len(fused), None)
+    outlined = np.flatnonzero([ring is not None for ring in rings])
+    for members in np.split(outlined, np.flatnonzero(run_starts(groups[outlined])))[1:]:
+        given = [ring for row in members.tolist() if (ring := rings[row]) is not None]
+        number = groups[members[0]]
+        contours[number] = ring = fuse_contours(given, weights[members].tolist(), blend)
+        fused[number] = boxes[members[0]] if ring is given[0] else bounds(ring)
+    return Shapes(fused, contours, _mean_overlap(groups, boxes, len(fused)))
+
+
+def _mean_overlap(groups: Ints, boxes: Floats, count: int) -> Floats:
+    drawn = boxes[:, 2] > 0  # a click has no shape
+    groups, boxes = groups[drawn], boxes[drawn]
+    first = np.searchsorted(groups, groups)
+    size = np.bincount(groups)[groups]
+    total, pairs = np.zeros(count), np.zeros(count)
+    for step in range(1, _PARTNERS + 1):
+        rows = np.flatnonzero(size > step)
+        partners = first[rows] + np.mod(rows - first[rows] + step, size[rows])
+        total += sums(groups[rows], iou(boxes[rows], boxes[partners]), count)
+        pairs += np.bincount(groups[rows], minlength=count)
+    return total / np.where(pairs > 0, pairs, np.nan)
 
 
 def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats, blend: bool) -> Floats:
@@ -42,19 +84,28 @@ def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats, blend: bool) -> Flo
     return np.where(unmoved, boxes[first], np.hstack([fused[:, :2], fused[:, 2:] - fused[:, :2]]))
 
 
-def without_habits(groups: Ints, boxes: Floats, weights: Floats, person: Ints) -> Floats:
-    """The boxes less each person's usual offset of each edge, learnt where three or more drew one."""
+def usual_offsets(groups: Ints, boxes: Floats, weights: Floats, person: Ints, people: int) -> Floats:
+    """Each person's habit: how far they put each edge from the fused one, where three or more drew a box."""
     drawn = (boxes[:, 2] > 0) & (boxes[:, 3] > 0)
     shown = drawn & (sums(groups, drawn)[groups] >= 3)
+    if not shown.any():
+        return np.zeros((people, 4))
     fused = fuse_boxes(groups, boxes, weights, blend=True)[groups]
-    size = np.maximum(np.tile(fused[:, 2:], 2), 1e-9)
     offset = boxes - fused
     offset[:, 2:] += offset[:, :2]
-    offset = (offset / size).clip(-0.5, 0.5) * shown[:, None]
-    seen = sums(person, shown) + HABIT_SHAPES
-    shift = np.column_stack([sums(person, edge) / seen for edge in offset.T])[person] * size
+    offset = (offset / np.maximum(np.tile(fused[:, 2:], 2), 1e-9)).clip(-0.5, 0.5) * shown[:, None]
+    seen = sums(person, shown, people) + HABIT_SHAPES
+    return np.column_stack([sums(person, edge, people) / seen for edge in offset.T])
+
+
+def _less(habits: Floats, groups: Ints, boxes: Floats) -> Floats:
+    """The boxes without their authors' habits, except where everybody drew the same one."""
+    drawn = (boxes[:, 2] > 0) & (boxes[:, 3] > 0)
+    sides = np.column_stack([sums(groups, side * drawn) for side in boxes[:, 2:].T])
+    shift = habits * np.tile(sides / np.maximum(sums(groups, drawn), 1)[:, None], 2)[groups]
     shift[:, 2:] -= shift[:, :2]
-    disputed = sums(groups, drawn & (boxes != fused).any(axis=1))[groups] > 0
+    model = boxes[first_in_group(groups, ~drawn)][groups]
+    disputed = sums(groups, drawn & (boxes != model).any(axis=1))[groups] > 0
     moved = disputed & drawn & (boxes[:, 2:] > shift[:, 2:]).all(axis=1)
     return np.where(moved[:, None], boxes - shift, boxes)
 

@@ -1,14 +1,14 @@
 """A consensus in the form that rulings change: whole fish, with their voted-down frames."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from annotator.core.annotation import Bools, Track
+from annotator.core.annotation import Track
 from annotator.core.consensus.anchors import Path
 from annotator.core.consensus.values import Consensus, FusedTrack, Source
 
@@ -20,6 +20,18 @@ class Question(StrEnum):
     SPECIES = "species"
     SHAPE = "shape"
     IDENTITY = "identity"
+    COUNT = "count"
+    OCCLUSION = "occlusion"
+    ATTRIBUTES = "attributes"
+
+
+FIELDS = frozenset({Question.COUNT, Question.OCCLUSION, Question.ATTRIBUTES})
+
+
+def amended(attributes: Mapping[str, Any] | None, changes: Mapping[str, Any] | None) -> dict[str, Any]:
+    """A change to None takes the attribute away."""
+    merged = {**(attributes or {}), **(changes or {})}
+    return {name: value for name, value in merged.items() if value is not None or name not in (changes or {})}
 
 
 @dataclass(eq=False, slots=True)
@@ -29,19 +41,25 @@ class Sighting:
     track: Track  # with `row`, its shape
     row: int
     kept: bool
+    count: int
+    occluded: bool
+    attributes: Mapping[str, Any] | None
     fused: FusedTrack | None = None  # with `fused_row`, its vote. None if nobody marked it.
     fused_row: int = 0
     answers: dict[Question, int] = field(default_factory=dict)  # the ruling that settles each
+
+    @classmethod
+    def of(cls, track: Track, row: int, fused: FusedTrack | None = None) -> "Sighting":
+        fields = int(track.counts[row]), bool(track.occluded[row]), track.object_attributes[row]
+        return cls(track, row, fused is None or bool(fused.kept[row]), *fields, fused, row)
 
     def settle(self, question: Question, number: int) -> None:
         if number != BY_GOLD or question not in self.answers:
             self.answers[question] = number
 
     @property
-    def vote(self) -> tuple[int, int, tuple[Source, ...]]:
-        """Support, looked and sources."""
-        fused, row = self.fused, self.fused_row
-        return (int(fused.support[row]), int(fused.looked[row]), fused.sources[row]) if fused else (0, 0, ())
+    def sources(self) -> tuple[Source, ...]:
+        return self.fused.sources[self.fused_row] if self.fused else ()
 
     @property
     def as_fused(self) -> tuple[Track, int]:
@@ -54,22 +72,23 @@ class Fish:
 
     key: str
     taxon: str | None
-    names: Mapping[str, float] = field(default_factory=dict)
-    parts: list[tuple[FusedTrack, bool]] = field(default_factory=list)  # as fused, and whether kept
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+    fused: FusedTrack | None = None  # None if it comes from a ruling
     touched: bool = False
 
     @cached_property
     def sightings(self) -> dict[int, Sighting]:
+        if (fused := self.fused) is None:
+            return {}
         return {
-            frame: Sighting(part.track, row, kept, part, row)
-            for part, kept in self.parts
-            for row, frame in enumerate(part.track.frames.tolist())
+            frame: Sighting.of(fused.track, row, fused)
+            for row, frame in enumerate(fused.track.frames.tolist())
         }
 
     @cached_property
     def path(self) -> Path:
-        if not self.touched and len(self.parts) == 1:
-            return Path.of(self.parts[0][0].track)
+        if self.fused and not self.touched:
+            return Path.of(self.fused.track)
         frames = sorted(self.sightings)
         rows = [self.sightings[frame] for frame in frames]
         now = [each.track.boxes[each.row] for each in rows]
@@ -81,55 +100,42 @@ class Fish:
         self.touched = True
         vars(self).pop("path", None)
 
-    def whole(self) -> tuple[FusedTrack, Bools]:
-        """Every frame as it was fused, and which of them the vote kept."""
-        if len(self.parts) == 1:
-            return self.parts[0][0], np.full(len(self.parts[0][0].track), self.parts[0][1])
-        rows = Fish(self.key, self.taxon, parts=self.parts).sightings
-        return self._joined(rows), np.array([rows[frame].kept for frame in sorted(rows)])
-
-    def result(self) -> tuple[FusedTrack, Bools] | None:
-        """The frames that are kept, and which of them an expert ruled on."""
-        if not self.touched:
-            return next(((part, np.zeros(len(part.track), bool)) for part, kept in self.parts if kept), None)
-        rows = {frame: each for frame, each in sorted(self.sightings.items()) if each.kept}
-        ruled = np.array([any(each.answers.values()) for each in rows.values()])
-        return (self._joined(rows), ruled) if rows else None
-
-    def _joined(self, sightings: Mapping[int, Sighting]) -> FusedTrack:
-        frames = sorted(sightings)
-        rows = [sightings[frame] for frame in frames]
-        shapes = [(each.track, each.row) for each in rows]
-        fused = [each.as_fused for each in rows]
+    def result(self) -> FusedTrack | None:
+        """The frames that are kept."""
+        if self.fused and not self.touched:
+            return self.fused.kept_part
+        kept = {frame: each for frame, each in sorted(self.sightings.items()) if each.kept}
+        if not (rows := list(kept.values())):
+            return None
         track = Track.of(
-            frames,
-            [track.boxes[row] for track, row in shapes],
-            [track.contours[row] for track, row in shapes],
-            origins=[track.origins[row] for track, row in shapes],
-            occluded=[track.occluded[row] for track, row in shapes],
+            list(kept),
+            [each.track.boxes[each.row] for each in rows],
+            [each.track.contours[each.row] for each in rows],
+            origins=[each.track.origins[each.row] for each in rows],
+            occluded=[each.occluded for each in rows],
             certainty=[
-                1 if Question.PRESENCE in each.answers else track.certainty[row]
-                for each, (track, row) in zip(rows, fused, strict=True)
+                1 if Question.PRESENCE in each.answers else each.as_fused[0].certainty[each.as_fused[1]]
+                for each in rows
             ],
-            # A redrawn shape keeps the count and attributes that it does not mention.
-            counts=[
-                new.counts[i] if new.counts[i] != 1 else old.counts[j]
-                for (new, i), (old, j) in zip(shapes, fused, strict=True)
-            ],
-            object_attributes=[
-                new.object_attributes[i] or old.object_attributes[j]
-                for (new, i), (old, j) in zip(shapes, fused, strict=True)
-            ],
-            attributes=fused[0][0].attributes,
+            counts=[each.count for each in rows],
+            object_attributes=[each.attributes or None for each in rows],
+            taxon=self.taxon,
+            key=self.key,
+            attributes=self.attributes,
         )
-        support, looked, sources = zip(*(each.vote for each in rows), strict=True)
-        named = replace(track, key=self.key, taxon=self.taxon)
-        return FusedTrack(named, np.array(support), np.array(looked), sources, self.names)
+        result = replace(FusedTrack.unopposed(track), names=self.fused.names if self.fused else {})
+        for row, each in enumerate(rows):
+            if each.fused:
+                result.votes[row], result.sources[row] = each.fused.votes[each.fused_row], each.sources
+                result.dissent[row] = each.fused.dissent[each.fused_row]
+        votes = result.votes
+        votes["kept"], votes["ruled"] = True, [any(each.answers.values()) for each in rows]
+        counted = np.array([Question.COUNT in each.answers for each in rows])
+        votes["fewest"][counted] = votes["most"][counted] = track.counts[counted]
+        votes["occlusion_differs"] &= np.array([Question.OCCLUSION not in each.answers for each in rows])
+        votes["attributes_differ"] &= np.array([Question.ATTRIBUTES not in each.answers for each in rows])
+        return result
 
 
 def fish_of(consensus: Consensus) -> list[Fish]:
-    parts = defaultdict(list)
-    for kept, tracks in ((True, consensus.accepted), (False, consensus.rejected)):
-        for fused in tracks:
-            parts[fused.track.key].append((fused, kept))
-    return [Fish(key, own[0][0].track.taxon, own[0][0].names, own) for key, own in parts.items()]
+    return [Fish(each.track.key, each.track.taxon, each.track.attributes, each) for each in consensus.fish]

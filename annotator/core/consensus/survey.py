@@ -1,29 +1,49 @@
 """What a group of people surveyed between them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from annotator.core.annotation import Annotation, Scope
-from annotator.core.consensus.values import Opinion
+from annotator.core.consensus.values import Contribution, Opinion
 from annotator.core.coverage import Coverage
 
 
-def surveyed(opinions: Sequence[Opinion]) -> Annotation:
-    """No tracks yet: every frame that anybody looked at, and the widest scope that holds on them all."""
-    if len(opinions) == 1:
-        only = opinions[0].annotation
-        return Annotation((), only.coverage, only.scope, only.scope_taxa)
+def surveyed(
+    opinions: Sequence[Opinion], contributions: Mapping[str, Contribution], found: Collection[str | None]
+) -> Annotation:
+    """No tracks yet: the frames that were marked in full, those only watched, and the scope of them all.
 
-    def seen(by: Callable[[Opinion], bool]) -> Coverage:
-        return Coverage.of(span for o in opinions if by(o) for span in o.annotation.coverage.ranges)
+    Where people split the species between them, a frame counts once every species `found` was done on it.
+    """
+    work = [(o.annotation, part) for o in opinions if not (part := contributions[o.key]).ignored]
+    scope, listed = _widest_scope(work)
 
-    coverage = seen(lambda _: True)
+    def frames(of: Callable[[Contribution], Coverage]) -> Coverage:
+        done = Coverage.union(of(part) for _, part in work)
+        for taxon in found if any(part.only_taxa for _, part in work) else ():
+            if taxon and scope.includes(taxon, listed):
+                done &= Coverage.union(of(p) for given, p in work if given.seeks(taxon) and p.takes_in(taxon))
+        return done
 
-    def everywhere(taxon: str | None) -> bool:
-        return seen(lambda opinion: opinion.looked_for(taxon)) == coverage
+    marked = frames(lambda part: part.marked)
+    return Annotation((), marked, scope, listed, watched_only=frames(lambda part: part.watched) - marked)
 
-    if everywhere(None):
-        return Annotation((), coverage)
-    if seen(lambda opinion: opinion.annotation.scope != Scope.LISTED) == coverage:
-        return Annotation((), coverage, Scope.IDENTIFIABLE)
-    listed = {taxon for opinion in opinions for taxon in opinion.annotation.scope_taxa}
-    return Annotation((), coverage, Scope.LISTED, frozenset(filter(everywhere, listed)))
+
+def _widest_scope(work: Sequence[tuple[Annotation, Contribution]]) -> tuple[Scope, frozenset[str]]:
+    """That holds on every frame that anybody watched."""
+    if len(work) == 1:
+        return work[0][0].scope, work[0][0].scope_taxa
+    watched = Coverage.union(part.watched for _, part in work)
+
+    def everywhere(holds: Callable[[Annotation], bool]) -> bool:
+        return Coverage.union(part.watched for given, part in work if holds(given)) == watched
+
+    def sought_everywhere(taxon: str | None) -> bool:
+        return everywhere(lambda given: given.seeks(taxon))
+
+    if sought_everywhere(None):
+        return Scope.ALL, frozenset()
+    if everywhere(lambda given: given.scope != Scope.LISTED):
+        return Scope.IDENTIFIABLE, frozenset()
+    return Scope.LISTED, frozenset(
+        filter(sought_everywhere, {t for given, _ in work for t in given.scope_taxa})
+    )

@@ -1,11 +1,17 @@
-"""What consensus takes and returns."""
+"""What goes into fusion, and what comes out."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
-from annotator.core.annotation import Annotation, Ints, Scope, Track
+import numpy as np
+from numpy.typing import NDArray
+
+from annotator.core.annotation import Annotation, Bools, Ints, Track
+from annotator.core.consensus.arrays import objects
 from annotator.core.consensus.record import Record
+from annotator.core.coverage import Coverage
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,18 +25,11 @@ class Opinion:
     gold: bool = False
     recency: float = 0.0  # where two of one person's opinions speak, the more recent stands
     players: bool = False  # a game's consolidated clicks, which add fish but do not vote: see `players`
+    assigned: bool = False  # a task, so its author did not choose a part of it for themselves
 
     def __post_init__(self) -> None:
         if not 0 < self.weight < float("inf"):
             raise ValueError("an opinion's weight must be positive and finite")
-
-    def looked_for(self, taxon: str | None) -> bool:
-        """Whether this author's silence about such a fish is a vote against it."""
-        if self.players:
-            return False
-        if self.annotation.scope == Scope.LISTED:
-            return taxon in self.annotation.scope_taxa
-        return self.annotation.scope == Scope.ALL or taxon is not None
 
 
 class Source(NamedTuple):
@@ -41,6 +40,44 @@ class Source(NamedTuple):
     taxon: str | None
 
 
+@dataclass(frozen=True)
+class Contribution:
+    """The part of the job that one opinion did, by what its author stated or its marks show."""
+
+    follows: bool  # fish from frame to frame, as against marking single frames
+    marked: Coverage  # the frames on which it marks every fish that it looked for
+    watched: Coverage
+    only_taxa: frozenset[str] | None = None  # if it kept to some species that its scope does not list
+    ignored: bool = False  # its author is a known spammer
+
+    def takes_in(self, taxon: str | None) -> bool:
+        return self.only_taxa is None or taxon in self.only_taxa
+
+
+class Hand(NamedTuple):
+    """How one person's shapes are weighed."""
+
+    weight: float
+    habit: tuple[float, ...]  # the usual offset of their left, top, right and bottom edge, in box sizes
+
+
+VOTE = np.dtype(
+    [
+        ("kept", np.bool_),
+        ("support", np.int64),  # people who marked it, with copies counted once
+        ("looked", np.int64),  # people who marked it or would have
+        ("by_gold", np.bool_),  # gold has settled it
+        ("ruled", np.bool_),  # an expert has ruled on it
+        ("box_overlap", np.float64),  # the mean IoU of people's boxes; NaN with fewer than two
+        ("fewest", np.int64),  # of the counts that people gave
+        ("most", np.int64),
+        ("occlusion_differs", np.bool_),
+        ("attributes_differ", np.bool_),
+        ("segment", np.int64),  # the ballot that decided it (see `segments`), or -1
+    ]
+)
+
+
 @dataclass(frozen=True, eq=False)
 class FusedTrack:
     """One fish, with the vote on each of its objects.
@@ -49,16 +86,73 @@ class FusedTrack:
     """
 
     track: Track
-    support: Ints  # people who marked it, with copies counted once
-    looked: Ints  # people who marked it or would have
-    sources: tuple[tuple[Source, ...], ...]
+    votes: NDArray[np.void]  # of VOTE
+    sources: NDArray[np.object_]  # for each object, a tuple of Source
+    dissent: NDArray[np.object_]  # for each object, the keys of the opinions that voted against it
     names: Mapping[str, float]  # each proposed taxon's share; the winner has that of its own genus and family
+    named_by_expert: bool = False  # on its crops
+
+    @classmethod
+    def unopposed(cls, track: Track, *sources: Source) -> Self:
+        """A fish that did not come from the vote."""
+        votes = np.zeros(len(track), VOTE)
+        votes["kept"], votes["box_overlap"], votes["segment"] = True, np.nan, -1
+        votes["support"] = votes["looked"] = len(sources)
+        votes["fewest"] = votes["most"] = track.counts
+        return cls(track, votes, objects([sources] * len(track)), objects([()] * len(track)), {})
+
+    @property
+    def kept(self) -> Bools:
+        return self.votes["kept"]
+
+    @property
+    def support(self) -> Ints:
+        return self.votes["support"]
+
+    @property
+    def looked(self) -> Ints:
+        return self.votes["looked"]
+
+    @cached_property
+    def kept_part(self) -> Self | None:
+        kept = np.count_nonzero(self.kept)
+        return self if kept == len(self.track) else self.take(self.kept) if kept else None
+
+    def take(self, rows: Bools | Ints) -> Self:
+        return replace(self, track=self.track.take(rows), **self._rows([self], rows))
+
+    def with_rows_of(self, *others: Self) -> Self:
+        parts = (self, *others)
+        rows = np.unique(np.concatenate([part.track.frames for part in parts]), return_index=True)[1]
+        track = self.track.with_rows_of(*(other.track for other in others))
+        return replace(self, track=track, **self._rows(parts, rows))
+
+    @staticmethod
+    def _rows(parts: Sequence["FusedTrack"], rows: Bools | Ints) -> dict[str, Any]:
+        columns = {name: [getattr(part, name) for part in parts] for name in ("votes", "sources", "dissent")}
+        return {name: (np.concatenate(own) if own[1:] else own[0])[rows] for name, own in columns.items()}
 
 
 @dataclass(frozen=True, eq=False)
 class Consensus:
-    annotation: Annotation  # the accepted tracks, with what was surveyed and for which fish
-    accepted: tuple[FusedTrack, ...]
-    rejected: tuple[FusedTrack, ...]  # voted down. The lost part of an accepted fish shares its key.
-    agreement: float | None  # None where no two people looked at the same fish
+    survey: Annotation  # no tracks: what was surveyed, and for which fish
+    fish: tuple[FusedTrack, ...] = ()  # each whole, with the frames on which it was voted down
+    agreement: float | None = None  # None where no two people looked at the same fish
     records: Mapping[str, Record] = field(default_factory=dict)  # by person, from this video alone
+    contributions: Mapping[str, Contribution] = field(default_factory=dict)  # by opinion
+    hands: Mapping[str, Hand] = field(default_factory=dict)  # by person
+
+    @cached_property
+    def accepted(self) -> tuple[FusedTrack, ...]:
+        """In order of arrival."""
+        parts = (part for each in self.fish if (part := each.kept_part))
+        return tuple(sorted(parts, key=lambda part: part.track.frames[0]))
+
+    @cached_property
+    def rejected(self) -> tuple[FusedTrack, ...]:
+        """What was voted down. The lost part of an accepted fish shares its key."""
+        return tuple(each.take(~each.kept) for each in self.fish if not each.kept.all())
+
+    @cached_property
+    def annotation(self) -> Annotation:
+        return replace(self.survey, tracks=tuple(each.track for each in self.accepted))

@@ -1,14 +1,15 @@
-"""What accept, reject, edit and rename mean for each kind of question."""
+"""What accept, reject, edit, rename and correct mean for each kind of question."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from annotator.core.annotation import Track
 from annotator.core.consensus.disputes import Version
 from annotator.core.consensus.rulings import Ruling
-from annotator.core.consensus.sightings import Question
+from annotator.core.consensus.sightings import FIELDS, Question
 from annotator.core.coverage import Coverage
 from annotator.core.keyframes import Keyframes
 
@@ -35,9 +36,41 @@ def accept(matter: Matter) -> Ruling:
         case Question.SPECIES:
             return replace(matter.ruling(), renames=True)
         case Question.SHAPE:
-            return replace(matter.ruling(), shapes=fish.take(matter.frames.contains(fish.frames)))
+            return replace(matter.ruling(), shapes=_shapes_only(_in_one([fish], matter.frames)))
         case Question.IDENTITY:
             return replace(matter.ruling(), joins=True)
+        case field:
+            return replace(
+                matter.ruling(), corrects=frozenset({field}), values=_in_one([fish], matter.frames)
+            )
+
+
+def corrected(
+    ruling: Ruling,
+    frames: Coverage,
+    count: int | None = None,
+    occluded: bool | None = None,
+    attributes: Mapping[str, Any] | None = None,
+    object_attributes: Mapping[str, Any] | None = None,
+) -> Ruling:
+    """With these values on these frames. `attributes` are the whole fish's, and None in them removes one."""
+    given = {
+        Question.COUNT: count is not None,
+        Question.OCCLUSION: occluded is not None,
+        Question.ATTRIBUTES: attributes is not None or object_attributes is not None,
+    }
+    if not any(given.values()):
+        return ruling
+    fish = _in_one([ruling.anchor], frames)
+    values = Track.of(
+        fish.frames,
+        fish.boxes,
+        counts=1 if count is None else count,
+        occluded=bool(occluded),
+        object_attributes=[object_attributes] * len(fish),
+        attributes=attributes,
+    )
+    return replace(ruling, corrects=frozenset(field for field in given if given[field]), values=values)
 
 
 def reject(matter: Matter) -> Ruling:
@@ -68,9 +101,13 @@ def take(matter: Matter, version: Version) -> Ruling:
         return named(matter.ruling(), version.taxon)
     if matter.question == Question.IDENTITY:
         first = matter.frames.ranges[0][0]
-        theirs = min(version.tracks, key=lambda track: _distance(track, matter.fish, first))
-        return Ruling(replace(theirs, taxon=matter.fish.taxon), joins=True)
-    shapes = _in_one(version.tracks, matter.frames)
+        nearest = min(version.tracks, key=lambda track: _distance(track, matter.fish, first))
+        return Ruling(replace(nearest, taxon=matter.fish.taxon), joins=True)
+    theirs = _in_one(version.tracks, matter.frames)
+    if matter.question in FIELDS:  # where they did not mark the fish, the vote stands
+        values = theirs.with_rows_of(_in_one([matter.fish], matter.frames))
+        return replace(matter.ruling(), corrects=frozenset({matter.question}), values=values)
+    shapes = _shapes_only(theirs)
     unmarked = version.looked - Coverage.of_frames(shapes.frames)
     drop = unmarked if matter.question == Question.PRESENCE else Coverage()
     return replace(matter.ruling(), keep=matter.frames - drop, drop=drop, shapes=shapes)
@@ -83,16 +120,9 @@ def _distance(track: Track, fish: Track, frame: int) -> float:
 
 
 def _in_one(pieces: Sequence[Track], within: Coverage) -> Track:
-    rows = {
-        int(piece.frames[i]): (piece, i)
-        for piece in pieces
-        for i in np.flatnonzero(within.contains(piece.frames)).tolist()
-    }
-    chosen = [rows[frame] for frame in sorted(rows)]
-    return Track.of(
-        sorted(rows),
-        [piece.boxes[i] for piece, i in chosen],
-        [piece.contours[i] for piece, i in chosen],
-        origins=[piece.origins[i] for piece, i in chosen],
-        occluded=[piece.occluded[i] for piece, i in chosen],
-    )
+    whole = pieces[0].with_rows_of(*pieces[1:])
+    return replace(whole.take(within.contains(whole.frames)), taxon=None, lineage="")
+
+
+def _shapes_only(track: Track) -> Track:
+    return Track.of(track.frames, track.boxes, track.contours, origins=track.origins)

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import numpy as np
 
 from annotator.core.anchors import Anchor
-from annotator.core.annotation import Annotation, Floats, Ints, Scope, Track
+from annotator.core.annotation import Annotation, Floats, Ints, Marking, Scope, Track
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
@@ -107,6 +107,7 @@ class Reading:
     coverage: Coverage | None = None
     scope: Scope = Scope.ALL
     scope_taxa: frozenset[str] = frozenset()
+    marking: Marking = Marking.UNSTATED  # where the format itself says how its author worked
     size: tuple[int, int] | None = None
     frame_count: int | None = None
     video_rate: float | None = None
@@ -183,6 +184,9 @@ class Format:
     read: Callable[[Source, Notes], Iterable[Reading]]
     # Given clips one at a time, the species list and a folder, it yields each file that it has written.
     write: Callable[[Iterable[Clip], Sequence[str], Path, Notes], Iterator[Path]] | None = None
+    settle: Callable[[Sequence[Reading]], None] | None = (
+        None  # sees all its readings of one video, once placed
+    )
     companions: tuple[str, ...] = ()  # files that describe an annotation file and are not one
     folders: tuple[str, ...] = ()  # where a video's own folder keeps annotation files, the best first
     image_path: Callable[[Clip, int], str] = Clip.image_path  # where an export puts a frame's picture

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
@@ -12,6 +12,8 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
+from annotator.core.annotation import Marking
+from annotator.core.consensus.likeness import neighbours, overlap
 from annotator.core.errors import InputError
 from annotator.core.formats.base import Format, Reading, Source, Target
 from annotator.core.formats.coco.records import Side
@@ -30,6 +32,7 @@ COLUMNS = (
 NUMBERS = {"point": 2, "circle": 3, "rectangle": 8, "polygon": None}  # in a keyframe of each shape
 SKIPPED = {"linestring": "Lines", "wholeframe": "Labels of the whole frame"}
 MAX_PEOPLE = 1000
+DRAWN_AGAIN_IOU, DRAWN_AGAIN_SHARE = 0.3, 1 / 3  # so many of somebody's fish, and they worked blind
 _HAS_HEADER = header_with("shape_name", "points")
 
 Points = list[list[Annotated[float, msgspec.Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]]]
@@ -148,6 +151,28 @@ def _shape(kind: str, values: list[float], notes: Notes, where: str) -> Keyframe
     return Keyframe(0, [round(value, DECIMALS) for value in edges], None, {})
 
 
+def settle_marking(readings: Sequence[Reading]) -> None:
+    """Of one video's users, once placed. They see each other's work, unless they drew the same fish again.
+
+    A second label on somebody's annotation shows the very opposite, so it does not count.
+    """
+    if len(readings) < 2:
+        return
+    frames, boxes, ids = zip(*(reading.rows.objects() for reading in readings), strict=True)
+    user = np.repeat(np.arange(len(readings)), [len(each) for each in frames])
+    frame, box = np.concatenate(frames), np.concatenate(boxes)
+    fish = np.unique([str(key) for own in ids for key in own], return_inverse=True)[1]
+    again = np.zeros(len(frame), dtype=np.bool_)
+    for a, b in neighbours(frame, box, user) if len(frame) else ():
+        same = (fish[a] != fish[b]) & (overlap(box[a], box[b]) >= DRAWN_AGAIN_IOU)
+        again[a[same]] = again[b[same]] = True
+    for number, reading in enumerate(readings):
+        own = np.unique(fish[user == number], return_inverse=True)[1]
+        repeated = 2 * np.bincount(own, again[user == number]) >= np.bincount(own)
+        if repeated.sum() < DRAWN_AGAIN_SHARE * len(repeated):
+            reading.marking = Marking.ADDITIONS
+
+
 def _place(
     reading: Reading, sightings: dict[str, Sighting], filler: Filler, notes: Notes, target: Target
 ) -> None:
@@ -190,4 +215,5 @@ FORMAT = Format(
     suffixes=(".csv",),
     recognises=recognises,
     read=read,
+    settle=settle_marking,
 )

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from annotator.core.annotation import Contour, Ints, Track
+from annotator.core.annotation import Contour, Floats, Ints, Track
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.linking import groups, link
@@ -20,6 +20,7 @@ MAX_COUNT = 1_000_000
 MAX_LABELS = 2000
 MAX_LABEL_LENGTH = 120
 UNTRACKED = -1
+CERTAIN = 0.99  # a lower score is a detector's: people give 1, or none
 DECIMALS = 10  # sums of coordinates are rounded to this, so that 0.1 + 0.2 is written as 0.3
 
 
@@ -126,6 +127,17 @@ class Rows:
     @property
     def frames(self) -> Ints:
         return np.array(self._frames, dtype=np.int64)
+
+    @property
+    def uncertain(self) -> int:
+        """How many objects have a score short of certainty, but for those with a merge's `support`."""
+        doubted = np.flatnonzero(np.asarray(self._certainty) < CERTAIN).tolist()
+        return sum("support" not in (self._attributes[row] or ()) for row in doubted)
+
+    def objects(self) -> tuple[Ints, Floats, list[Hashable | None]]:
+        """Each one's frame, box and track id."""
+        ids = [*self._track_codes, None]
+        return self.frames, np.asarray(self._boxes).reshape(-1, 4), [ids[code] for code in self._tracks]
 
     @property
     def untracked(self) -> int:

@@ -13,6 +13,7 @@ from annotator.core.formats.table import Cell, write_table
 from annotator.core.survey import eml
 from annotator.core.survey.eml import Dataset
 from annotator.core.survey.samples import Sample, taxa_seen
+from annotator.core.survey.tables import describe_unsettled
 from annotator.core.survey.taxa import Species
 
 TERMS = "http://rs.tdwg.org/dwc/terms/"
@@ -67,7 +68,7 @@ def write(
     _note_gaps(events, species, about, notes)
     notes.add("Samples that were not surveyed were left out", len(samples) - len(events), "sample")
     paths = [folder / name for name in ("meta.xml", "eml.xml", "event.csv", "occurrence.csv")]
-    write_table(paths[2], EVENT, (_event(sample, about) for sample in events))
+    write_table(paths[2], EVENT, (_event(sample, species, about) for sample in events))
     write_table(paths[3], OCCURRENCE, _occurrences(events, species, about, by_machine))
     eml.write(about, events, paths[1])
     archive = Element("archive", xmlns="http://rs.tdwg.org/dwc/text/", metadata=paths[1].name)
@@ -115,13 +116,14 @@ def _event_id(sample: Sample, about: Dataset) -> UUID:
     return uuid5(about.key, subject)
 
 
-def _event(sample: Sample, about: Dataset) -> list[Cell]:
-    place = sample.place
+def _event(sample: Sample, species: Mapping[str, Species], about: Dataset) -> list[Cell]:
+    place, unsettled = sample.place, describe_unsettled(sample, species)
     return [
         *(str(_event_id(sample, about)), sample.name, sample.date, place.site),
         *(place.latitude, place.longitude, "EPSG:4326", about.uncertainty, place.depth, place.depth),
         *(about.protocol or PROTOCOL, round(sample.surveyed / 60, 4), "minute", sample.effort),
-        f"Looked for {sample.scope}. Frames chosen: {sample.selection}.",
+        f"Looked for {sample.scope}. Frames chosen: {sample.selection}."
+        + f" Unsettled, until an expert has ruled: {unsettled}." * bool(unsettled),
     ]
 
 
@@ -132,13 +134,15 @@ def _occurrences(
     named_by = ("Shoalmark detector", "PredictedByMachine") if by_machine else (people, "ValidatedByHuman")
     for sample in events:
         event, date = _event_id(sample, about), sample.date
-        for name in filter(None, taxa_seen([sample])):
+        for name in (name for name in taxa_seen([sample]) if name and name in sample.maxns):
             taxon = species.get(name) or Species(name)
-            partial = "A lower bound: only part of the video was searched." * sample.is_partial_for(name)
+            remarks = ["A lower bound: only part of the video was searched."] * sample.is_partial_for(name)
+            if name in sample.unsettled:
+                remarks.append(f"Unsettled: it may be {sample.unsettled[name]}.")
             yield [
                 *(str(event), str(uuid5(event, name)), BASIS, date),
                 *(sample.place.latitude, sample.place.longitude),
-                *("present", sample.results[name].maxn, "MaxN", partial, taxon.scientific_name),
+                *("present", sample.results[name].maxn, "MaxN", " ".join(remarks), taxon.scientific_name),
                 f"urn:lsid:marinespecies.org:taxname:{taxon.aphia_id}" if taxon.aphia_id else None,
                 *(taxon.qualifier, name, taxon.known_rank, "Animalia", taxon.family, taxon.common_name),
                 *(*named_by, guides),

@@ -1,11 +1,13 @@
 """MaxN: the most fish of a taxon on any one frame. frontend/src/model/maxn.ts runs the same cases."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import repeat
 from typing import NamedTuple, TypeVar
 
-from annotator.core.annotation import Track
+import numpy as np
+from numpy.typing import ArrayLike
+
+from annotator.core.annotation import Bools, Ints, Track
 
 Key = TypeVar("Key")
 
@@ -16,8 +18,8 @@ class Window(NamedTuple):
     start: int = 0
     stop: int | None = None
 
-    def holds(self, frame: int) -> bool:
-        return self.start <= frame and (self.stop is None or frame < self.stop)
+    def contains(self, frames: Ints) -> Bools:
+        return (self.start <= frames) & (self.stop is None or frames < self.stop)
 
     def frames_among(self, ranges: Iterable[Iterable[int]]) -> int:
         return sum(
@@ -35,21 +37,38 @@ class Peak(NamedTuple):
     first: int  # the earliest that has any
 
 
-def sightings(tracks: Iterable[Track]) -> Iterator[tuple[str | None, int, int]]:
-    for track in tracks:
-        yield from zip(repeat(track.taxon), track.frames.tolist(), track.counts.tolist())
+class Bounds(NamedTuple):
+    """The least and the most that an unsettled value could turn out to be."""
+
+    low: int
+    high: int
+
+    def __str__(self) -> str:
+        return f"{self.low} to {self.high}"
 
 
-def peaks(seen: Iterable[tuple[Key, int, int]], window: Window = WHOLE) -> dict[Key, Peak]:
-    """Each taxon's peak, from (taxon, frame, fish) in any order."""
-    totals: Counter[tuple[Key, int]] = Counter()
-    for taxon, frame, fish in seen:
-        if fish and window.holds(frame):
-            totals[taxon, frame] += fish
-    found: dict[Key, Peak] = {}
-    for (taxon, frame), fish in sorted(totals.items(), key=lambda total: total[0][1]):
-        if taxon not in found:
-            found[taxon] = Peak(fish, frame, frame)
-        elif fish > found[taxon].maxn:
-            found[taxon] = Peak(fish, frame, found[taxon].first)
+def sightings(tracks: Iterable[Track]) -> Iterator[tuple[str | None, Ints, Ints]]:
+    return ((track.taxon, track.frames, track.counts) for track in tracks)
+
+
+def totals(seen: Iterable[tuple[Key, ArrayLike, ArrayLike]]) -> dict[Key, tuple[Ints, Ints]]:
+    """For each taxon, its frames in order and its fish on each, from (taxon, frames, fish) in any order."""
+    by_taxon = defaultdict(list)
+    for taxon, *columns in seen:
+        by_taxon[taxon].append(columns)
+    found = {}
+    for taxon, own in by_taxon.items():
+        given, fish = (np.concatenate(column, dtype=np.int64) for column in zip(*own, strict=True))
+        if len(given):
+            frames, which = np.unique(given, return_inverse=True)
+            found[taxon] = frames, np.bincount(which, fish).astype(np.int64)
     return found
+
+
+def peaks(seen: Iterable[tuple[Key, ArrayLike, ArrayLike]], window: Window = WHOLE) -> dict[Key, Peak]:
+    """Each taxon's peak, in order of first arrival. `seen` is as for `totals`."""
+    found = {}
+    for taxon, (frames, fish) in totals(seen).items():
+        if (fish := fish * window.contains(frames)).any():
+            found[taxon] = Peak(int(fish.max()), int(frames[fish.argmax()]), int(frames[(fish > 0).argmax()]))
+    return dict(sorted(found.items(), key=lambda item: item[1].first))

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from annotator.core.annotation import Annotation, Scope
-from annotator.core.survey.maxn import Peak, Window, peaks, sightings
+from annotator.core.survey.maxn import Bounds, Peak, Window, peaks, sightings
+from annotator.core.survey.taxa import Species, richness
 from annotator.core.survey.timeline import Period, Placed
 
 SCOPES = {Scope.ALL: "all fish", Scope.IDENTIFIABLE: "identifiable fish", Scope.LISTED: "listed species"}
@@ -21,17 +22,20 @@ class Count(NamedTuple):
     peaks: Mapping[str | None, Peak]
     scope: Scope = Scope.ALL
     scope_taxa: Collection[str] = ()
+    unsettled: Mapping[str | None, Bounds] = {}  # the MaxN values that open disputes could change
 
     @classmethod
     def of(cls, annotation: Annotation, window: Window) -> "Count":
-        frames = window.frames_among(annotation.coverage.ranges)
+        frames = window.frames_among(annotation.watched.ranges)
         found = peaks(sightings(annotation.tracks), window)
         return cls(frames, found, annotation.scope, annotation.scope_taxa)
 
     def sought(self, taxon: str | None) -> bool:
-        if self.scope == Scope.LISTED:
-            return taxon in self.scope_taxa
-        return self.scope == Scope.ALL or taxon is not None
+        return self.scope.includes(taxon, self.scope_taxa)
+
+    def bounds(self, taxon: str | None) -> Bounds:
+        maxn = self.peaks[taxon].maxn if taxon in self.peaks else 0
+        return self.unsettled.get(taxon, Bounds(maxn, maxn))
 
 
 class Stretch(NamedTuple):
@@ -145,6 +149,23 @@ class Sample:
                     found[taxon] = Result(maxn, placed, frame, self._since_start(placed, frame), arrival)
         return found
 
+    @cached_property
+    def unsettled(self) -> dict[str | None, Bounds]:
+        """A dispute in one file matters only if no other file has as many fish beyond dispute."""
+        counts, found = [count for _, count, _ in self.parts if count], {}
+        for taxon in {taxon for count in counts for taxon in count.unsettled}:
+            low, high = map(max, zip(*(count.bounds(taxon) for count in counts), strict=True))
+            if low < high:
+                found[taxon] = Bounds(low, high)
+        return found
+
+    def unsettled_richness(self, species: Mapping[str, Species]) -> Bounds | None:
+        if not any(bounds.low == 0 for bounds in self.unsettled.values()):
+            return None
+        surely = [taxon for taxon in self.maxns if taxon not in self.unsettled or self.unsettled[taxon].low]
+        low, high = richness(surely, species), richness({*self.maxns, *self.unsettled}, species)
+        return Bounds(low, high) if low < high else None
+
     def _since_start(self, placed: Placed, frame: int) -> float:
         return max(0.0, placed.clock(frame) - self.origin)
 
@@ -200,6 +221,8 @@ class Sample:
 
 
 def taxa_seen(samples: Sequence[Sample]) -> list[str | None]:
-    """In order of name, with unnamed fish last."""
-    seen = set[str | None]().union(*(sample.maxns for sample in samples))
+    """By anybody, even if the vote went against them. In order of name, with unnamed fish last."""
+    seen = set[str | None]().union(
+        *(found for sample in samples for found in (sample.maxns, sample.unsettled))
+    )
     return sorted(seen, key=lambda name: (name is None, (name or "").casefold()))

@@ -8,13 +8,15 @@ from annotator.core.survey.samples import Sample, taxa_seen
 from annotator.core.survey.taxa import UNIDENTIFIED, Species, richness
 
 NOT_SURVEYED = "NA"
+UNSETTLED = "unsettled"  # a column that a table has only while disputes could change one of its values
 _MAXN = (
     *("deployment", "site", "date", "species", "family", "maxn", "video", "frame", "video_seconds"),
     *("minutes", "first_arrival_minutes", "surveyed_minutes", "period_minutes", "partial", "selection"),
+    UNSETTLED,
 )
 _SAMPLES = (
     *("deployment", "video", "site", "date", "latitude", "longitude", "depth"),
-    *("surveyed_minutes", "period_minutes", "partial", "looked_for", "selection", "richness"),
+    *("surveyed_minutes", "period_minutes", "partial", "looked_for", "selection", UNSETTLED, "richness"),
 )
 _STRETCHES = (
     *("deployment", "video", "first_frame", "last_frame"),
@@ -35,8 +37,24 @@ def write(samples: Sequence[Sample], species: Mapping[str, Species], folder: Pat
     if stretches := list(_stretches(samples)):
         tables["stretches.csv"] = (_STRETCHES, iter(stretches))
     for name, (header, rows) in tables.items():
-        write_table(folder / name, header, rows)
+        write_table(folder / name, *_without_empty_column(UNSETTLED, header, list(rows)))
     return [folder / name for name in tables]
+
+
+def _without_empty_column(
+    name: str, header: Sequence[str], rows: list[list[Cell]]
+) -> tuple[Sequence[str], list[list[Cell]]]:
+    if name not in header or any(row[header.index(name)] for row in rows):
+        return header, rows
+    at = header.index(name)
+    return [*header[:at], *header[at + 1 :]], [row[:at] + row[at + 1 :] for row in rows]
+
+
+def describe_unsettled(sample: Sample, species: Mapping[str, Species]) -> str:
+    """Such as "richness 2 to 3; Coris julis 0 to 1"."""
+    named = [(taxon or UNIDENTIFIED, sample.unsettled.get(taxon)) for taxon in taxa_seen([sample])]
+    values = [("richness", sample.unsettled_richness(species)), *named]
+    return "; ".join(f"{name} {bounds}" for name, bounds in values if bounds)
 
 
 def _minutes(seconds: float) -> float:
@@ -47,14 +65,21 @@ def _seen(samples: Sequence[Sample], species: Mapping[str, Species]) -> Iterator
     for sample in samples:
         date, selection = sample.date, sample.selection
         for taxon in taxa_seen([sample]):
-            found, known = sample.results[taxon], species.get(taxon or "")
+            known, where = species.get(taxon or ""), list[Cell]([None] * 5)
+            if found := sample.results.get(taxon):  # or else it was voted down, and is unsettled
+                file = found.placed.file
+                where = [file.name, found.frame, round(found.frame / file.rate, 3)]
+                where += map(_minutes, (found.seconds, found.arrival))
             yield [
                 *(sample.place.name, sample.place.site, date),
-                *(taxon or UNIDENTIFIED, known.family if known else None, found.maxn),
-                *(found.placed.file.name, found.frame, round(found.frame / found.placed.file.rate, 3)),
-                *map(_minutes, (found.seconds, found.arrival, sample.surveyed_for(taxon), sample.seconds)),
-                *(str(sample.is_partial_for(taxon)).lower(), selection),
+                *(taxon or UNIDENTIFIED, known.family if known else None, _maxn(sample, taxon), *where),
+                *map(_minutes, (sample.surveyed_for(taxon), sample.seconds)),
+                *(str(sample.is_partial_for(taxon)).lower(), selection, str(sample.unsettled.get(taxon, ""))),
             ]
+
+
+def _maxn(sample: Sample, taxon: str | None) -> Cell:
+    return NOT_SURVEYED if (maxn := sample.maxn(taxon)) is None else maxn
 
 
 def _matrix(
@@ -66,9 +91,9 @@ def _matrix(
             *(place.name, sample.name if sample.is_video else None, place.site, sample.date),
             *(place.latitude, place.longitude, place.depth),
             *(_minutes(sample.surveyed), _minutes(sample.seconds), str(sample.is_partial).lower()),
-            *(sample.scope, sample.selection),
+            *(sample.scope, sample.selection, describe_unsettled(sample, species)),
             richness(sample.results, species) if sample.surveyed else NOT_SURVEYED,
-            *(NOT_SURVEYED if (maxn := sample.maxn(taxon)) is None else maxn for taxon in taxa),
+            *(_maxn(sample, taxon) for taxon in taxa),
         ]
 
 

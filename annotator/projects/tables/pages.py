@@ -19,6 +19,7 @@ from annotator.core.formats.table import Cell
 from annotator.core.tables.sheet import MAX_MB, MAX_ROWS, Entry, Listing
 from annotator.projects.models import Project
 from annotator.projects.sending import send_table
+from annotator.projects.signals import context_changed
 from annotator.projects.tables.plan import Plan
 
 SHOWN = 300  # rows in each part of a preview
@@ -97,6 +98,7 @@ def _confirm(request: HttpRequest, project: Project, kind: TableKind) -> HttpRes
         plan = kind.plan(project, listing)
         if as_previewed := plan.digest == request.POST.get("digest"):
             plan.store()
+            context_changed.send(Project, project_id=project.pk)
     if not as_previewed:
         messages.warning(request, f"The {kind.noun} changed after your preview. Check this one.")
         return _preview(request, project, kind, listing, plan)

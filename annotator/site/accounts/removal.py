@@ -14,6 +14,8 @@ from annotator.site.accounts.mentions import rename
 from annotator.species.experts.models import Questionnaire
 from annotator.videos.models import Upload
 from annotator.videos.uploads import discard
+from annotator.work.handing import take_back
+from annotator.work.models import Task
 from games.models import Player
 
 
@@ -42,6 +44,7 @@ def remove_account(user: User, by: User) -> None:
         user.save()
         rename(old, user.label)
         user.memberships.all().delete()
+        take_back(Task.objects.filter(user=user))
         Token.objects.filter(user=user).delete()
         Questionnaire.objects.filter(expert=user).delete()
         Player.objects.filter(user=user).update(nickname=name, name_hidden=False)

@@ -26,6 +26,7 @@ class Manifest(Heading):
     tables: dict[str, TableEntry]
     files: list[str]  # names in storage
     originals: list[int]  # the videos whose originals were copied from a server folder
+    migrations: dict[str, str] | None = None  # each app's last. The first release's backups do not say.
 
 
 def table_member(label: str) -> str:

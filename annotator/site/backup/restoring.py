@@ -12,7 +12,9 @@ from django.core.exceptions import SuspiciousFileOperation, ValidationError
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.files.utils import validate_file_name
+from django.core.management import call_command
 from django.db import DatabaseError, connection, transaction
+from django.db.migrations.loader import MigrationLoader
 
 from annotator.core import zips
 from annotator.core.errors import InputError
@@ -24,6 +26,13 @@ from annotator.site.backup.writing import Report
 from annotator.videos.models import Video
 from annotator.videos.registering import naming
 
+FIRST_RELEASE = {
+    **dict.fromkeys(("assist", "behaviours", "best", "challenges", "clicks", "evaluation"), "0001_initial"),
+    **dict.fromkeys(("groundtruth", "jobs", "learning", "projects", "site", "species"), "0001_initial"),
+    **dict.fromkeys(("surveys", "videos", "work", "games", "bonus", "match"), "0001_initial"),
+    "flash": "0002_uncompressed_references",
+}
+
 
 def restore(path: Path, progress: Progress = silent) -> Report:
     with naming(str(path)), path.open("rb") as file:
@@ -31,19 +40,22 @@ def restore(path: Path, progress: Progress = silent) -> Report:
         with _readable():
             archive = zipfile.ZipFile(file)
             manifest = _manifest(archive)
+            earlier = _earlier_migrations(manifest)
+            theirs = _tables_of(manifest, earlier)
             _verify(archive, manifest, share(progress, 0, 0.2, "Checking the backup"))
         files = {name: layout.file_member(number) for number, name in enumerate(manifest.files)}
         files |= {_original_name(pk): layout.original_member(pk) for pk in manifest.originals}
         needed = {name: member for name, member in files.items() if not _is_there(name, archive, member)}
-        with ExitStack() as undo:
+        with _migrated_back(earlier), ExitStack() as undo:
             with transaction.atomic():
-                _add_rows(archive, manifest, share(progress, 0.2, 0.7, "Restoring the database"))
+                _add_rows(archive, manifest, theirs, share(progress, 0.2, 0.7, "Restoring the database"))
                 for done, (name, member) in enumerate(needed.items()):
                     progress(0.7 + 0.3 * done / len(needed), "Restoring files")
                     undo.callback(default_storage.delete, name)
                     with archive.open(member) as source:
                         default_storage.save(name, File(source))
             undo.pop_all()
+    Job.objects.filter(kind=tasks.JOB_KIND).delete()  # no backup holds another
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("ANALYZE")
@@ -74,14 +86,50 @@ def _manifest(archive: zipfile.ZipFile) -> layout.Manifest:
     text = archive.read(layout.MANIFEST)
     heading = msgspec.json.decode(text, type=layout.Heading)
     if heading.format == layout.FORMAT:
-        manifest = msgspec.json.decode(text, type=layout.Manifest)
-        ours = {label: tables.columns(table) for label, table in tables.tables().items()}
-        if ours == {label: entry.columns for label, entry in manifest.tables.items()}:
-            return manifest
-    raise InputError(
-        f"this backup was made by Shoalmark {heading.version}, with other tables or another format. "
-        "Restore it with the version that made it, and then upgrade."
+        return msgspec.json.decode(text, type=layout.Manifest)
+    raise _foreign(heading)
+
+
+def _foreign(heading: layout.Heading) -> InputError:
+    return InputError(
+        f"this backup was made by a later Shoalmark ({heading.version}), or has been altered. "
+        "Restore it with the version that made it, or a later one."
     )
+
+
+def _earlier_migrations(manifest: layout.Manifest) -> dict[str, str]:
+    """The last migration that the backup had, for each app that has had more since."""
+    ours, theirs = (
+        tables.last_migrations(),
+        FIRST_RELEASE if manifest.migrations is None else manifest.migrations,
+    )
+    if not MigrationLoader(None).graph.nodes.keys() >= theirs.items():
+        raise _foreign(manifest)
+    return {app: name for app, name in theirs.items() if name != ours[app]}
+
+
+def _tables_of(manifest: layout.Manifest, earlier: dict[str, str]) -> dict[str, tables.Table]:
+    """The models as they were when the backup was made."""
+    found = tables.tables()
+    if earlier:
+        state = MigrationLoader(None).project_state(list((tables.last_migrations() | earlier).items()))
+        found = tables.tables(state.apps)
+    ours = {label: sorted(tables.columns(table)) for label, table in found.items()}
+    if ours != {label: sorted(entry.columns) for label, entry in manifest.tables.items()}:
+        raise _foreign(manifest)
+    return found
+
+
+@contextmanager
+def _migrated_back(earlier: dict[str, str]) -> Iterator[None]:
+    """The empty database takes the backup's shape for a while, so its rows go through the usual upgrade."""
+    try:
+        for app, name in earlier.items():
+            call_command("migrate", app, name, verbosity=0, interactive=False)
+        yield
+    finally:
+        if earlier:
+            call_command("migrate", verbosity=0, interactive=False)
 
 
 def _checksum(file: IO[bytes]) -> int:
@@ -118,7 +166,9 @@ def _is_there(name: str, archive: zipfile.ZipFile, member: str) -> bool:
     return True
 
 
-def _add_rows(archive: zipfile.ZipFile, manifest: layout.Manifest, progress: Progress) -> None:
+def _add_rows(
+    archive: zipfile.ZipFile, manifest: layout.Manifest, models: dict[str, tables.Table], progress: Progress
+) -> None:
     done, total = 0, sum(entry.rows for entry in manifest.tables.values())
 
     def counting(lines: IO[bytes]) -> Iterator[bytes]:
@@ -128,17 +178,16 @@ def _add_rows(archive: zipfile.ZipFile, manifest: layout.Manifest, progress: Pro
                 progress(done / max(total, done))
             yield line
 
-    for label, table in tables.tables().items():
+    for label, table in models.items():
         with _fitting(label), archive.open(layout.table_member(label)) as member:
-            tables.insert(table, counting(member))
+            tables.insert(table, manifest.tables[label].columns, counting(member))
             tables.set_last_id(table, manifest.tables[label].last_id)
     if done != total:
         raise InputError(f"it is damaged: it should have {counted(total, 'row')}, and has {done:,}")
     with _fitting("a table"):
         connection.check_constraints()
     for pk in manifest.originals:
-        Video.objects.filter(pk=pk).update(original=_original_name(pk), source_path="")
-    Job.objects.filter(kind=tasks.JOB_KIND).delete()  # no backup holds another
+        models["videos.video"]._base_manager.filter(pk=pk).update(original=_original_name(pk), source_path="")
 
 
 @contextmanager

@@ -2,14 +2,16 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
 
 from django.apps import apps
+from django.apps.registry import Apps
 from django.db import connection, models
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.migrations.loader import MigrationLoader
 from django.db.models.functions import Cast
 
 Table = type[models.Model]
@@ -26,12 +28,16 @@ _PLAIN = (
 )
 
 
-def tables() -> dict[str, Table]:
+def last_migrations() -> dict[str, str]:
+    return dict(MigrationLoader(None).graph.leaf_nodes())
+
+
+def tables(registry: Apps = apps) -> dict[str, Table]:
     def wanted(model: Table) -> bool:
         linked = [field.related_model for field in model._meta.fields if field.related_model]
         return not any(each._meta.label_lower in LEFT_OUT for each in (model, *linked))
 
-    every = apps.get_models(include_auto_created=True)
+    every = registry.get_models(include_auto_created=True)
     return {model._meta.label_lower: model for model in every if wanted(model) and not model._meta.proxy}
 
 
@@ -95,9 +101,10 @@ def snapshot() -> Iterator[Snapshot]:
         database.close()
 
 
-def insert(table: Table, lines: Iterable[bytes]) -> None:
+def insert(table: Table, attnames: Sequence[str], lines: Iterable[bytes]) -> None:
     """Plain SQL, since saving a model would stamp it with the present time."""
-    fields, quote = list(table._meta.fields), connection.ops.quote_name
+    named = {field.attname: field for field in table._meta.fields}
+    fields, quote = [named[name] for name in attnames], connection.ops.quote_name
     coded = [(place, field) for place, field in enumerate(fields) if not isinstance(field, _PLAIN)]
     names = ", ".join(quote(str(field.column)) for field in fields)
     statement = f"INSERT INTO {quote(table._meta.db_table)} ({names}) VALUES "

@@ -72,7 +72,9 @@ def _write(archive: zipfile.ZipFile, progress: Progress, originals: bool) -> tup
             copied.append(video_id)
         else:
             lost.append(path)
-    manifest = layout.Manifest(layout.FORMAT, version("shoalmark"), made_at, entries, files, copied)
+    manifest = layout.Manifest(
+        layout.FORMAT, version("shoalmark"), made_at, entries, files, copied, tables.last_migrations()
+    )
     archive.writestr(layout.MANIFEST, msgspec.json.encode(manifest))
     warnings = []
     if lost:

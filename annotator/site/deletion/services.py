@@ -6,12 +6,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotator.best import memos, pending
 from annotator.best.releases.models import Release
 from annotator.core.errors import InputError
 from annotator.jobs.models import Job, JobState
 from annotator.jobs.registry import follow_up
 from annotator.jobs.services import enqueue, wake_worker
 from annotator.projects.models import Project, User
+from annotator.projects.signals import context_changed
 from annotator.site.deletion import purging
 from annotator.site.deletion.moving import Move, Mover, move_back
 from annotator.site.housekeeping import site_project
@@ -61,6 +63,8 @@ def delete_video(video: Video, user: User) -> None:
             pk__in=[pk for pk, ids in unanswered if crops.intersection(ids)]
         ).delete()
         _settle_crops(home, user)
+    _leave_or_join(home)
+    memos.forget(video.pk)
     _keep(
         Deletion(
             holder=holder,
@@ -106,6 +110,11 @@ def _keep(deletion: Deletion) -> None:
     deletion.save(update_fields=["job"])
 
 
+def _leave_or_join(project: Project) -> None:
+    """A video is part of its people's records, and has a place in its deployment's period."""
+    context_changed.send(Project, project_id=project.pk)
+
+
 def _settle_crops(project: Project, user: User) -> None:
     describe_clusters(project)
     species_jobs.aggregation(project)
@@ -148,6 +157,8 @@ def _restore_video(deletion: Deletion, home: Project, user: User) -> Video:
     video.save(update_fields=["name", "project", "deployment"])
     move_back(moves)
     deletion.holder.delete()
+    pending.marks_on(video).update(queued=False)
+    _leave_or_join(home)
     if deletion.was_playable:
         Opening.objects.get_or_create(video=video)
     if video.crops.exists():

@@ -14,6 +14,7 @@ ROUTES = {
     "work:pause": {"POST": ADMIN},
     "work:remove": {"POST": ADMIN},
     "work:add-from-video": {"POST": ADMIN},
+    "work:release": {"POST": ADMIN},
     "work:drop": {"POST": ADMIN},
 }
 
@@ -22,5 +23,5 @@ def populate(world):
     plan = world.project.plans.create(name="Plan")
     planning.choose(plan, [(make_video(world.project, "planned"), 0, 100)], seconds=2)
     task = handing.next_task(world.users[ANNOTATOR], world.project)
-    world.arguments.update(plan_id=plan.pk, stretch_id=plan.stretches.first().pk)
+    world.arguments.update(plan_id=plan.pk, stretch_id=plan.stretches.first().pk, task_id=task.pk)
     world.arguments["work:skip", "ground_truth_id"] = task.ground_truth_id

@@ -3,6 +3,7 @@ import pytest
 from annotator.best import inputs, selectors
 from annotator.best.quality import people, priors
 from annotator.best.services import consolidate, consolidate_project
+from annotator.core.consensus.fusion import Fusion
 from annotator.core.progress import silent
 from annotator.groundtruth import store
 from annotator.projects.services import create_project, member_named
@@ -27,11 +28,10 @@ def test_gold_elsewhere_lets_one_careful_person_outvote_two_spammers_once_all_ar
     assert 200 in starts(video)
 
     consolidate(gold_video(project))
-    assert not selectors.statuses([video])[0].stale
-    assert consolidate(video).version == 1
+    assert selectors.statuses([video])[0].stale and selectors.out_of_date(project) == {video.pk}
 
     consolidate_project(project)
-    assert starts(video) == [0]
+    assert starts(video) == [0] and not selectors.out_of_date(project)
 
 
 def test_a_submission_uses_the_records_known_by_then(project):
@@ -65,18 +65,21 @@ def test_a_version_can_be_fused_again_from_what_it_stores_after_the_records_chan
     checked, video = gold_video(project), open_video(project)
     consolidate_project(project)
     checked.delete()
-    rows = inputs.of(video)
-    again = priors.fuse_with(selectors.current(video).priors, rows, inputs.opinions(rows), silent)
+    stored = selectors.current(video).priors
+    again, _ = priors.fuse_with(Fusion(inputs.opinions(inputs.of(video))), stored, stored, silent)
     assert [(t.boxes.tolist(), t.certainty.tolist()) for t in again.annotation.tracks] == result(video)
 
 
-def test_one_person_alone_is_taken_as_given_and_is_not_rerun(project):
-    alone = make_video(project, "alone")
-    submit(alone, "spam-1", *junk(2))
-    consolidate(alone)
+def test_one_person_alone_is_taken_as_given_unless_they_are_a_known_spammer(project):
+    spammed, trusted = make_video(project, "spammed"), make_video(project, "trusted")
+    submit(spammed, "spam-1", *junk(2))
+    submit(trusted, "lazy", *junk(2))
+    consolidate_project(project)
+    assert starts(spammed) == starts(trusted) == [200, 200]
     gold_video(project)
     consolidate_project(project)
-    assert (selectors.current(alone).version, starts(alone)) == (1, [200, 200])
+    assert (selectors.current(trusted).version, starts(trusted)) == (1, [200, 200])
+    assert (starts(spammed), selectors.current(spammed).surveyed) == ([], 0)
 
 
 def test_each_ground_truth_is_scored_and_withdrawn_work_leaves_no_record(project):

@@ -89,7 +89,7 @@ def test_no_page_reads_objects_or_asks_more_as_the_project_grows(project, get, p
     for name in "ab":
         video = open_video(project, name)
         submit(video, f"only-on-{name}", swim())
-        consolidate(video)
+        consolidate_project(project)
         with CaptureQueriesContext(connection) as queries:
             get(page, project)
         assert not [query for query in queries if "bestobject" in query["sql"]]

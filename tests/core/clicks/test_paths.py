@@ -85,13 +85,13 @@ def test_playing_again_and_again_neither_makes_a_fish_nor_confirms_a_click():
     assert (clicked.verdicts["again-0"] == Verdict.UNKNOWN).all()
 
 
-def test_two_players_make_a_fish_but_not_against_twenty_who_saw_nothing():
+@pytest.mark.parametrize(("stayed", "fish"), [(True, 0), (False, 1)])
+def test_twenty_who_saw_nothing_outvote_two_players_only_if_they_were_there(stayed, fish):
     pair = [steady("a", (100, 100)), steady("b", (103, 98))]
-    idle = [
-        replace(steady(f"idle-{n}", (0, 0)), frames=FRAMES[:0], points=np.empty((0, 2))) for n in range(20)
-    ]
+    nothing = {"frames": FRAMES[:0], "points": np.empty((0, 2)), "stayed": stayed}
+    silent = [replace(steady(f"silent-{n}", (0, 0)), **nothing) for n in range(20)]
     assert len(consolidate_clicks(pair, SIZE).annotation.tracks) == 1
-    assert not consolidate_clicks(pair + idle, SIZE).annotation.tracks
+    assert len(consolidate_clicks(pair + silent, SIZE).annotation.tracks) == fish
 
 
 def test_the_better_player_pulls_the_point_their_way():

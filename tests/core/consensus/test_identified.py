@@ -21,5 +21,5 @@ ON_THE_FISH, ELSEWHERE = [10, 0, 40, 20], [200, 200, 40, 20]
 def test_a_crop_names_its_own_fish_unless_a_ruling_has(crop, ruled, expected):
     given = [rulings.Ruling(swim(taxon=taxon), renames=True, number=1) for taxon in ruled]
     reviewed = rulings.apply(fuse([says("ana", swim())]), given)
-    [(fused, _)] = name_fish(reviewed, [crop], (), ANCESTRY)
+    [fused] = name_fish(reviewed, [crop], (), ANCESTRY)
     assert fused.track.taxon == expected

@@ -14,8 +14,8 @@ def players(*tracks):
 def found(*opinions, given=()):
     consensus = fuse(opinions)
     reviewed = rulings.apply(consensus, given)
-    asked = [each for each in disputes.find(consensus, opinions, reviewed) if each.ruling is None]
-    return [fused.track for fused, _ in reviewed.kept()], asked
+    asked = [each for each in disputes.find(consensus, opinions, reviewed).disputes if each.ruling is None]
+    return [fused.track for fused in reviewed.kept()], asked
 
 
 DRAWN = swim(0, 40, key="a", taxon="Chromis viridis")

@@ -20,7 +20,7 @@ def review(people, *given):
     ]
     consensus = fuse(opinions)
     reviewed = rulings.apply(consensus, [replace(each, number=n) for n, each in enumerate(given, 1)])
-    return [fused.track for fused, _ in reviewed.kept()], disputes.find(consensus, opinions, reviewed)
+    return [fused.track for fused in reviewed.kept()], disputes.find(consensus, opinions, reviewed).disputes
 
 
 def worst(people):

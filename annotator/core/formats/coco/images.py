@@ -3,6 +3,7 @@
 from collections import defaultdict
 from pathlib import PurePosixPath
 
+from annotator.core.annotation import Marking
 from annotator.core.coverage import Coverage
 from annotator.core.formats import stills
 from annotator.core.formats.base import Reading, Source
@@ -36,7 +37,7 @@ def place_images(
         reading = _describe(video, images[0], source.stem if len(grouped) == 1 else "")
         reading.names = reading.names or (source.stem,)
         frames = _frames(images, notes)
-        reading.coverage = Coverage.of_frames(frames)
+        reading.coverage, reading.marking = Coverage.of_frames(frames), Marking.PICTURES
         places.update({str(image.id): (reading, frame) for image, frame in zip(images, frames, strict=True)})
         readings.append(reading)
     return readings, places

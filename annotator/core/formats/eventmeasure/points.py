@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from annotator.core.annotation import Marking
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.core.formats.base import MAX_RATE, MIN_RATE, Placement, Reading, Source
@@ -157,6 +158,7 @@ def _readings(
                 names=(f"{opcode}/{name}", name),
                 rows=deployment.rows[name],
                 coverage=looked,
+                marking=Marking.PEAKS,
                 frame_count=length,
                 video_rate=movie.rate,
                 placement=Placement(opcode, name, position, movie.start, period),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageOps
 
+from annotator.core.annotation import Marking
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.core.formats import stills
@@ -72,7 +73,7 @@ def read(source: Source, notes: Notes) -> list[Reading]:
                 raise source.error(f"the number in {still.path} is too large for a frame")
             if still.labels:
                 _add(still.labels, frame, classes, bool(described.kpt_shape), reading.rows, notes)
-        reading.coverage = Coverage.of_frames(frames)
+        reading.coverage, reading.marking = Coverage.of_frames(frames), Marking.PICTURES
         reading.place = partial(_in_pixels, reading, notes)
         readings.append(reading)
     return readings

@@ -1,0 +1,79 @@
+"""What a video shows of each person once experts have ruled on it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from annotator.core.consensus.fusion import Fusion
+from annotator.core.consensus.record import Evidence, Record
+from annotator.core.consensus.rulings import Reviewed
+from annotator.core.consensus.sightings import Question
+from annotator.core.consensus.values import Consensus
+from annotator.core.geometry.boxes import iou
+
+
+def records_after_review(fusion: Fusion, consensus: Consensus, reviewed: Reviewed) -> Mapping[str, Record]:
+    """A ruling takes the place of the vote on its fish. Nothing is known of anybody from other videos."""
+    missed = list(_missed_by(fusion, consensus, reviewed))
+    found: defaultdict[str, Record] = defaultdict(Record)
+    if poll := fusion.poll:
+        real, ruled = np.zeros((2, len(poll.segments)))
+        for sightings in reviewed.outcomes().values():
+            for each in sightings.values():
+                segment = each.fused.votes["segment"][each.fused_row] if each.fused else -1
+                if segment >= 0 and each.answers.get(Question.PRESENCE):
+                    real[segment] += each.kept
+                    ruled[segment] += 1
+        # Experts rule on what is wrong or contested. Counted alone, that would make everybody look bad, so
+        # where they checked the work of one or two people, what they let stand there counts as right.
+        support, looked = poll.ballots.counts()
+        checked = {*looked[ruled > 0].tolist(), *map(len, missed)} & {1, 2}
+        let_stand = np.where((support == looked) & np.isin(looked, list(checked)), 1, np.nan)
+        found |= poll.judge({}, np.where(ruled > 0, real / np.maximum(ruled, 1), let_stand)).records
+    misses = Counter(person for people in missed for person in people)
+    for person, evidence in (
+        *((person, Evidence(missed=count, objects=count)) for person, count in misses.items()),
+        *_redrawn(fusion, reviewed),
+    ):
+        found[person] += Record(agreement=evidence, decisive=evidence)
+    return dict(found)
+
+
+def _missed_by(fusion: Fusion, consensus: Consensus, reviewed: Reviewed) -> Iterator[set[str]]:
+    """For each fish that an expert added, the people who were marking such fish there."""
+    for fish in reviewed.fish:
+        sightings = fish.sightings.values() if fish.fused is None else ()
+        if any(each.kept and each.answers.get(Question.PRESENCE) for each in sightings) and not any(
+            each.fused for each in sightings
+        ):
+            yield {
+                opinion.person
+                for opinion in fusion.marks.opinions
+                if (part := consensus.contributions[opinion.key]).marked.contains(fish.path.frames).any()
+                and opinion.annotation.seeks(fish.taxon)
+                and part.takes_in(fish.taxon)
+                and not opinion.gold
+            }
+
+
+def _redrawn(fusion: Fusion, reviewed: Reviewed) -> Iterator[tuple[str, Evidence]]:
+    """How each person's boxes fit those that an expert chose or drew, for each fish where one did."""
+    people = (opinion for opinion in fusion.marks.opinions if not opinion.gold)
+    tracks = {(o.key, track.key): (o.person, track) for o in people for track in o.annotation.tracks}
+    for fish in reviewed.fish:
+        pairs = defaultdict(list)
+        for frame, each in fish.sightings.items() if fish.touched else ():
+            for source in each.sources if each.kept and each.answers.get(Question.SHAPE) else ():
+                if each.track is not each.as_fused[0] and (source.opinion, source.track) in tracks:
+                    person, track = tracks[source.opinion, source.track]
+                    pairs[person].append(
+                        [track.boxes[track.frames.searchsorted(frame)], each.track.boxes[each.row]]
+                    )
+        for person, own in pairs.items():
+            boxes = np.array(own)
+            if len(boxes := boxes[(boxes[:, :, 2:] > 0).all(axis=(1, 2))]):
+                yield (
+                    person,
+                    Evidence(shapes=1, error=float(np.mean((1 - iou(boxes[:, 0], boxes[:, 1])) ** 2))),
+                )

@@ -1,0 +1,383 @@
+"""What it means that somebody did not mark a fish which somebody else did.
+
+People count peak frames only, split a video by time or by species, walk away, and add to each other's work.
+Silence is a vote for "no fish" only as far as its author was doing the job that would have found the fish.
+Unless they stated how they worked, that is judged from their marks and everybody else's:
+
+- Where they were marking that species, silence is a vote.
+- Between their marks, before and after them, and on species that they never named, it is a weaker vote, and
+  none if they passed over too many likely fish there to have been trying.
+- Somebody who shares no fish with anybody has not shown that they did the same job. They can raise a
+  dispute, but not outvote.
+- Somebody who counts peaks speaks for their own frames, and against a count far above their own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit, logit
+
+from annotator.core.annotation import Bools, Floats, Ints, Marking
+from annotator.core.consensus.arrays import distinct_pairs, largest, ranges, sums
+from annotator.core.consensus.footprints import FOLLOWED_FRAMES
+from annotator.core.consensus.marks import Marks
+from annotator.core.consensus.record import USUAL_MISS
+from annotator.core.consensus.segments import Segments
+from annotator.core.consensus.values import Contribution
+from annotator.core.coverage import Coverage
+from annotator.core.linking import groups
+
+# The chance that somebody was still marking where they have no mark, before others' fish are considered.
+BETWEEN_MARKS, WATCHED_ENDS, GUESSED_ENDS, OTHER_SPECIES = 0.97, 0.95, 0.85, 0.85
+OBJECTION = 0.25  # the attention of a silence that raises a dispute, but is too weak to outvote
+CONFIRMED_SHARE = 0.1  # of somebody's fish that others could check: with so many, they did the common job
+STRANGER = 0.9  # the chance that an unchecked person's mark is a fish
+LEFT_BEHIND = 25  # frames for which others go on following a fish, before that counts as passing it over
+GLIMPSE = 10  # frames: a fish that is in view for fewer is easily missed by somebody who is trying
+WHOLE_FRAMES = 0.75  # of the species on their frames: somebody who marks so many marks them all
+FAR_ABOVE = 1.5  # times everybody else's peak, and one fish more
+TELLING_PEAK = 3  # a lower one is common in any part of a video, so it does not show that all was counted
+
+
+class Silence(NamedTuple):
+    """The segments that one opinion votes against."""
+
+    segments: Ints
+    attention: Floats  # the chance that its author would have marked a fish there
+
+
+class Interpretation(NamedTuple):
+    silences: list[Silence]  # by opinion
+    contributions: list[Contribution]  # by opinion
+    discredited: Bools  # by segment: its marker worked where others agree, and agrees with nobody
+
+
+def interpret(marks: Marks, segments: Segments, fish: Ints, taxa: Sequence[str | None]) -> Interpretation:
+    """`fish` is by segment, and `taxa` by fish."""
+    crowd = _Crowd(marks, segments, fish, taxa)
+    silences, contributions = zip(*(_Reading(crowd, each).result() for each in crowd.unmarked), strict=True)
+    return Interpretation(list(silences), list(contributions), crowd.credibility == 0)
+
+
+@dataclass(frozen=True, eq=False)
+class _Unmarked:
+    """The segments that one opinion's author looked at, within their scope, and did not mark."""
+
+    opinion: int
+    segments: Ints
+    followed: Bools  # they marked this fish on other frames
+    active: Bools  # they marked some fish on this frame
+    own_species: Bools  # they marked this species somewhere
+    counted: Bools  # they marked it on single frames only, or mark only single frames
+    counted_here: Bools  # and this is one of its frames
+    firm: Bools  # so the silence needs no more evidence
+
+
+class _Crowd:
+    """Who marked what, and whose marks others bear out."""
+
+    def __init__(self, marks: Marks, segments: Segments, fish: Ints, taxa: Sequence[str | None]) -> None:
+        self.marks, self.segments, self.fish = marks, segments, fish
+        numbers = {taxon: number for number, taxon in enumerate(dict.fromkeys(taxa))}
+        self.taxa, self.name = list(numbers), np.array([numbers[taxon] for taxon in taxa])[fish]
+        self.people = len(marks.people)
+        self._on, self._by, _ = distinct_pairs(segments.of_row, marks.person[segments.rows])
+        self.markers = np.bincount(self._on)
+        self._by_frame = np.argsort(segments.frame, kind="stable")
+        self._frames = segments.frame[self._by_frame]
+        self.marked = csr_array((np.ones(len(self._on)), (self._on, self._by)), (len(segments), self.people))
+        self._of_person = self.marked.T.tocsr()
+        self.unmarked = [self._unmarked(number) for number in range(len(marks.opinions))]
+
+    def marked_by(self, person: int) -> Ints:
+        return self._of_person.indices[slice(*self._of_person.indptr[person : person + 2])]
+
+    def _unmarked(self, number: int) -> _Unmarked:
+        annotation, footprint = self.marks.opinions[number].annotation, self.marks.footprints[number]
+        own = self.marked_by(self.marks.person_of[number])
+        spans = np.searchsorted(self._frames, np.reshape(annotation.coverage.ranges, (-1, 2)))
+        seen = self._by_frame[ranges(spans[:, 0], spans[:, 1])]
+        sought = np.array([annotation.seeks(taxon) for taxon in self.taxa])
+        seen = seen[sought[self.name[seen]] & ~np.isin(seen, own) & (annotation.marking != Marking.ADDITIONS)]
+        frame, name = self.segments.frame[seen], self.name[seen]
+
+        followed, active = np.isin(self.fish[seen], self.fish[own]), footprint.marked.contains(frame)
+        listed = footprint.taxa | annotation.scope_taxa
+        named = np.array([taxon is None or taxon in listed or not footprint.taxa for taxon in self.taxa])
+        counted = np.array([t in footprint.counted_taxa or not footprint.follows for t in self.taxa])[name]
+        if footprint.follows:  # and may have followed this very fish under another name
+            frames_marked = sums(self.fish[own], self.segments.length[own], self.fish.max() + 1)
+            counted &= frames_marked[self.fish[seen]] < FOLLOWED_FRAMES
+        counted_here = np.zeros(len(seen), dtype=np.bool_)
+        for each in np.unique(name[counted & active]).tolist():
+            counted_here[name == each] = footprint.fish_on(self.taxa[each], frame[name == each]) > 0
+        own_species = named[name] | followed
+        firm = np.where(counted, counted_here, (active & own_species) | self.stated_all(number))
+        return _Unmarked(number, seen, followed, active, own_species, counted, counted_here, firm)
+
+    def stated_all(self, number: int) -> bool:
+        """Whether an opinion is known to be of all its frames and species, and not of a part of them."""
+        opinion = self.marks.opinions[number]
+        vouched = opinion.gold and not opinion.annotation.coverage_is_guess
+        return opinion.annotation.marking == Marking.EVERY_FISH or opinion.assigned or vouched
+
+    def _firm_silences(self, among: Bools) -> Ints:
+        """By segment, from the people `among`."""
+        parts = [
+            each.segments[each.firm] for each in self.unmarked if among[self.marks.person_of[each.opinion]]
+        ]
+        return np.bincount(np.concatenate([np.empty(0, np.int64), *parts]), minlength=len(self.segments))
+
+    @cached_property
+    def _checks(self) -> tuple[Floats, Floats]:
+        """By person: their fish that somebody else marked, and those that somebody marked or denied."""
+        person, _, which = distinct_pairs(self._by, self.fish[self._on])
+        confirmed = sums(which, self.markers[self._on] > 1) > 0
+        denied = sums(which, self._firm_silences(np.ones(self.people, np.bool_))[self._on]) > 0
+        return sums(person, confirmed, self.people), sums(person, confirmed | denied, self.people)
+
+    @cached_property
+    def borne_out(self) -> Bools:
+        """By person: whether they are gold, or found enough of the same fish as others."""
+        confirmed, checked = self._checks
+        gold = sums(self.marks.person_of, np.array([opinion.gold for opinion in self.marks.opinions])) > 0
+        missed = np.zeros(self.people)
+        for each in self.unmarked:
+            missed[self.marks.person_of[each.opinion]] += len(
+                np.unique(self.fish[each.segments[~each.followed]])
+            )
+        # Somebody who found most of the others' fish did their job, however many more they found.
+        return gold | ((confirmed > 0) & ((confirmed >= CONFIRMED_SHARE * checked) | (confirmed >= missed)))
+
+    @cached_property
+    def credibility(self) -> Floats:
+        """By segment: the chance that it is a fish, going by the other marks of those who marked it."""
+        confirmed, checked = self._checks
+        denied = sums(self._by, self._firm_silences(self.borne_out)[self._on], self.people) > 0
+        for each in self.unmarked:  # or they are the ones who deny what others agree on
+            denied[self.marks.person_of[each.opinion]] |= (self.markers[each.segments[each.firm]] > 1).any()
+        own = np.where(
+            denied & ~self.borne_out & self._among_the_others(), 0, (confirmed + STRANGER) / (checked + 1)
+        )
+        return np.asarray(1 - np.exp(self.marked @ np.log1p(-own)))
+
+    def _among_the_others(self) -> Bools:
+        """By person: whether they worked over much the same frames as somebody who is borne out."""
+        marks = self.marks
+        first, stop = np.full(self.people, np.inf), np.zeros(self.people)
+        np.minimum.at(first, marks.person_of[marks.authors], marks.frame[marks.starts[:-1]])
+        np.maximum.at(stop, marks.person_of[marks.authors], marks.frame[marks.starts[1:] - 1] + 1)
+        others = self.borne_out & (stop > 0)
+        shared = np.minimum(stop[:, None], stop[others]) - np.maximum(first[:, None], first[others])
+        return np.asarray(
+            (2 * shared >= np.minimum((stop - first)[:, None], (stop - first)[others])).any(axis=1)
+        )
+
+    @cached_property
+    def surprise(self) -> Floats:
+        """By segment: how unlikely it is that one who was marking would pass it over, as a logarithm.
+
+        Where several pass it over, it may as well be no fish, so they share the surprise.
+        """
+        parts = [
+            each.segments[~each.firm & ~each.counted]
+            for each in self.unmarked
+            if self.borne_out[self.marks.person_of[each.opinion]]
+        ]
+        sharers = np.bincount(np.concatenate([np.empty(0, np.int64), *parts]), minlength=len(self.segments))
+        missed = -np.log1p(-self.credibility * (1 - USUAL_MISS))
+        return np.asarray(missed * self._conspicuous() / np.maximum(sharers, 1))
+
+    def _conspicuous(self) -> Floats:
+        """By segment, from 0 to 1. How long a fish stays is known only if somebody follows it."""
+        marks, segments = self.marks, self.segments
+        follows = np.array([footprint.follows for footprint in marks.footprints])
+        counted = sums(segments.of_row, ~follows[marks.opinion[segments.rows]]) > 0
+        stay = sums(self.fish, np.where(counted, GLIMPSE, segments.length))
+        return np.minimum(stay / GLIMPSE, 1)[self.fish]
+
+    def shares_a_fish(self, person: int, segments: Ints) -> Bools:
+        """For each segment, whether somebody who marked it marked any fish that this person did."""
+        colleagues = self.marked[self.marked_by(person)].sum(axis=0)
+        return np.asarray(self.marked[segments] @ colleagues > 0)
+
+    @cached_property
+    def peaks(self) -> Floats:
+        """By person and name: the most that they have on one frame."""
+        found = np.zeros((self.people, len(self.taxa)))
+        for person, footprint in zip(self.marks.person_of.tolist(), self.marks.footprints, strict=True):
+            found[person] = np.maximum(found[person], [footprint.peak(taxon) for taxon in self.taxa])
+        return found
+
+    @cached_property
+    def lone_counts(self) -> tuple[Floats, Floats, Bools]:
+        """By segment that one person marked: their count, anybody else's highest, and if they follow."""
+        marks, rows, on = self.marks, self.segments.rows, self.segments.of_row
+        count, rival, follows = np.zeros((3, len(self.segments)))
+        rows, on = rows[self.markers[on] == 1], on[self.markers[on] == 1]
+        for own in groups(marks.opinion[rows] * len(self.taxa) + self.name[on]):
+            opinion, name, at = marks.opinion[rows[own[0]]], self.name[on[own[0]]], on[own]
+            count[at] = marks.footprints[opinion].fish_on(self.taxa[name], self.segments.frame[at])
+            rival[at] = np.delete(self.peaks[:, name], marks.person_of[opinion]).max(initial=0)
+            follows[at] = marks.footprints[opinion].follows
+        return count, rival, follows > 0
+
+
+class _Reading:
+    """One opinion's silence, in the light of everybody's marks."""
+
+    def __init__(self, crowd: _Crowd, unmarked: _Unmarked) -> None:
+        self.crowd, self.unmarked = crowd, unmarked
+        self.opinion = crowd.marks.opinions[unmarked.opinion]
+        self.annotation, self.footprint = self.opinion.annotation, crowd.marks.footprints[unmarked.opinion]
+        self.person = int(crowd.marks.person_of[unmarked.opinion])
+        self.seen = unmarked.segments
+        self.frame, self.name = crowd.segments.frame[self.seen], crowd.name[self.seen]
+        self.guessed = self.annotation.coverage_is_guess
+        self.stated = crowd.stated_all(unmarked.opinion)
+
+    def result(self) -> tuple[Silence, Contribution]:
+        if self.unmarked.firm.all() and (self.stated or not len(self.seen)):
+            return Silence(self.seen, np.ones(len(self.seen))), _alone(
+                self.crowd.marks, self.unmarked.opinion
+            )
+        attention = np.where(self.unmarked.counted, self._as_counter(), self._as_follower)
+        return Silence(self.seen[attention > 0], attention[attention > 0]), self._contribution()
+
+    @cached_property
+    def _same_job(self) -> Bools:
+        borne_out = self.crowd.borne_out[self.person]
+        return (self.crowd.shares_a_fish(self.person, self.seen) & borne_out) | self.opinion.gold
+
+    @cached_property
+    def _spam(self) -> Bools:
+        return (self.crowd.credibility[self.seen] == 0) & self.crowd.borne_out[self.person]
+
+    @cached_property
+    def _firm_attention(self) -> float:
+        return 1 if self.stated or self.crowd.borne_out[self.person] else OBJECTION
+
+    @cached_property
+    def _gap(self) -> Ints:
+        """How many of their runs of marked frames lie before each segment."""
+        return np.searchsorted([start for start, _ in self.footprint.marked.ranges], self.frame, side="right")
+
+    @cached_property
+    def _in_time(self) -> Floats:
+        """The chance that they were still marking on each segment's frame, or 0 if they likely were not."""
+        at_end = (self._gap == 0) | (self._gap == len(self.footprint.marked.ranges))
+        prior = np.where(at_end, GUESSED_ENDS if self.guessed else WATCHED_ENDS, BETWEEN_MARKS)
+        outside = (
+            ~self.unmarked.active & ~self.unmarked.counted & (self.annotation.marking != Marking.PICTURES)
+        )
+        return np.where(outside, self._still_marking(outside, self._gap, prior), 1)
+
+    @cached_property
+    def _in_species(self) -> Floats:
+        """The chance that they were marking each segment's species, or 0 if they likely were not."""
+        other = ~self.unmarked.own_species
+        chance = np.where(other, self._still_marking(other, np.zeros_like(self.seen), OTHER_SPECIES), 1)
+        unnamed = np.array([taxon is None for taxon in self.crowd.taxa])[self.name] & ~self.unmarked.followed
+        return np.where(unnamed & (chance == 0).any() & (None not in self.footprint.counts), 0, chance)
+
+    def _still_marking(self, among: Bools, region: Ints, prior: Floats | float) -> Floats:
+        """From the other fish that they passed over in the same region."""
+        crowd = self.crowd
+        of_fish, _, which = distinct_pairs(region, crowd.fish[self.seen])
+        frames = sums(which, crowd.segments.length[self.seen] * among)[which]
+        passed = np.where(self.unmarked.followed, np.minimum(frames / LEFT_BEHIND, 1), 1) * among
+        surprise = largest(which, crowd.surprise[self.seen] * passed, len(of_fish))
+        chance = expit(logit(prior) - (sums(of_fish, surprise)[of_fish] - surprise)[which])
+        # They were following this very fish, so they say that it has gone, unless they may have just stopped.
+        ended = self.unmarked.followed & ((passed < 1) | (not self.guessed))
+        return np.asarray(np.where(ended, 1, chance) * (chance >= 0.5))
+
+    @cached_property
+    def _as_follower(self) -> Floats:
+        unmarked = self.unmarked
+        if self.stated:
+            return np.ones(len(self.seen))
+        if not self.footprint.marked:  # they saw nothing, or nothing of their part
+            return np.maximum(self._in_time, OBJECTION) * (not self.guessed)
+        listed = self.annotation.marking == Marking.PICTURES
+        objects = unmarked.own_species & (self._in_time > 0) & (listed or not self.guessed)
+        return np.select(
+            [unmarked.firm, self._spam, self._same_job, objects],
+            [self._firm_attention, 1, self._in_time * self._in_species, OBJECTION],
+        )
+
+    def _as_counter(self) -> Floats:
+        unmarked = self.unmarked
+        if not unmarked.counted.any():
+            return np.zeros(len(self.seen))
+        attention = self._against_higher_counts() if self.footprint.counts_peaks else np.zeros(len(self.seen))
+        if not self.footprint.follows and self._marks_whole_frames():
+            counted_elsewhere = unmarked.own_species & self.footprint.counts_peaks
+            attention = np.where(unmarked.active & ~counted_elsewhere, self._as_follower, attention)
+        return np.where(unmarked.counted_here, self._firm_attention, attention)
+
+    def _marks_whole_frames(self) -> bool:
+        """As against marking, on each of their frames, only the species that peaks there."""
+        missing = self.unmarked.active & ~self.unmarked.counted_here & ~self._spam
+        passed = len(distinct_pairs(self.frame[missing], self.name[missing])[0])
+        marked = sum(len(frames) for frames, _ in self.footprint.counts.values())
+        return self.annotation.marking != Marking.PEAKS and marked >= WHOLE_FRAMES * (marked + passed)
+
+    def _against_higher_counts(self) -> Floats:
+        """Whoever watched for a peak has bounded it. Only those who did the same job are outvoted by that."""
+        crowd, own = self.crowd, self.crowd.peaks[self.person]
+        counts, rivals, follows = crowd.lone_counts
+        count, rival, by_follower = counts[self.seen], rivals[self.seen], follows[self.seen]
+        peak, far_above = own[self.name], count > FAR_ABOVE * rival + 1
+        # Otherwise they may have counted another part of the video, or other species.
+        amid = self.footprint.marked.hull.contains(self.frame)
+        same_species = crowd.marked[self.seen] @ (crowd.peaks @ own) > 0
+        watched = amid | (not self.guessed)
+        bounded = amid | (watched & ((peak >= TELLING_PEAK) | (self.annotation.marking == Marking.PEAKS)))
+        attention: Floats = np.select(
+            [
+                self._spam & (far_above | (rival == 0)),
+                (peak > 0) & far_above & bounded & ~by_follower,
+                (peak > 0) & (far_above | watched),
+                (rival == 0) & watched & same_species & ~self.unmarked.followed & (self._in_species > 0),
+            ],
+            np.array([1, 1, OBJECTION, OBJECTION]),
+        )
+        return np.asarray(attention * (count > rival))
+
+    def _contribution(self) -> Contribution:
+        unmarked, footprint = self.unmarked, self.footprint
+        whole = _alone(self.crowd.marks, unmarked.opinion)
+        if self.stated:
+            return whole
+        credible = self.crowd.credibility[self.seen] > 0
+        within = footprint.marked.hull.contains(self.frame) if footprint.follows else True
+        passed_over = ~unmarked.own_species & ((self._in_species == 0) | ~self._same_job) & credible
+        only_taxa = footprint.taxa if (passed_over & within).any() else None
+        if not footprint.follows:
+            return Contribution(False, whole.marked, whole.watched, only_taxa)
+
+        skipped = unmarked.own_species & ~unmarked.counted & (self._as_follower == 0) & ~unmarked.active
+        edges = [0, *np.ravel(footprint.marked.ranges).tolist(), np.iinfo(np.int64).max]
+        gaps = set(self._gap[skipped & credible].tolist())
+        last = len(footprint.marked.ranges)
+        if self.guessed and gaps & {0, last}:  # the guess was wrong, so neither end can be relied on
+            gaps |= {0, last}
+        marked = whole.marked - Coverage.of(edges[2 * gap : 2 * gap + 2] for gap in gaps)
+        return Contribution(True, marked, marked if self.guessed else whole.watched, only_taxa)
+
+
+def _alone(marks: Marks, number: int) -> Contribution:
+    """What an opinion contributes when no other casts doubt on it."""
+    footprint, looked = marks.footprints[number], marks.opinions[number].annotation.coverage
+    marked = looked if footprint.follows else footprint.marked
+    return Contribution(footprint.follows, marked, looked | marked)
+
+
+def without_fish(marks: Marks) -> list[Contribution]:
+    """By opinion, if none casts doubt on another."""
+    return [_alone(marks, number) for number in range(len(marks.opinions))]

@@ -1,0 +1,117 @@
+"""What a release's MaxN and Darwin Core need besides its fish, kept as it was when the release was made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from annotator.best.models import BestGroundTruth
+from annotator.best.releases import selectors as releases
+from annotator.best.releases.models import Release
+from annotator.best.selectors import named_bounds
+from annotator.core.survey.eml import Dataset
+from annotator.core.survey.maxn import Bounds
+from annotator.core.survey.samples import Count, Part, Place, Sample, Stretch
+from annotator.core.survey.taxa import Species
+from annotator.core.survey.timeline import Period, Placed
+from annotator.jobs.registry import follow_up
+from annotator.projects.taxa import taxon_names
+from annotator.surveys import selectors
+from annotator.surveys.layout import lay_out_samples
+from annotator.surveys.models import ReleasedSurvey
+from annotator.work.coverage import is_watched
+
+
+@dataclass(frozen=True)
+class FrozenFile:
+    placed: Placed
+    stretches: list[Stretch]
+    unsettled: list[tuple[str | None, Bounds]]
+
+
+@dataclass(frozen=True)
+class FrozenSample:
+    place: Place
+    period: Period | None
+    files: list[FrozenFile]
+
+
+@dataclass(frozen=True)
+class FrozenSurvey:
+    """It is stored as JSON, so a change to these types or theirs needs a migration."""
+
+    samples: list[FrozenSample]
+    species: dict[str, Species]
+    dataset: Dataset
+
+
+@follow_up("best.released")
+def after_release(release: Release) -> None:
+    _freeze(release)
+
+
+def _freeze(release: Release) -> ReleasedSurvey:
+    project, rows = release.project, list(release.videos.defer("packed"))
+    numbers, names = {row.video_id: row.version for row in rows}, taxon_names(release.project_id)
+    pinned = BestGroundTruth.objects.filter(video__released__release=release, frozen=True)
+    versions = {best.video_id: best for best in pinned if best.version == numbers[best.video_id]}
+    used = {each["ground_truth"] for row in rows for each in row.inputs["ground_truths"]}
+    stretches = selectors.done_stretches(project, only=used)
+
+    def frozen(placed: Placed) -> FrozenFile:
+        if (best := versions.get(placed.file.id)) is None:
+            return FrozenFile(placed, [], [])
+        held = [
+            each
+            for each in stretches.get(best.video_id, ())
+            if is_watched(each.start, each.stop, best.watched)
+        ]
+        return FrozenFile(placed, held, list(named_bounds(best.unsettled, names).items()))
+
+    samples = [
+        FrozenSample(sample.place, sample.period, [frozen(part.placed) for part in sample.parts])
+        for sample in lay_out_samples(project)
+        if any(part.placed.file.id in numbers for part in sample.parts)
+    ]
+    survey = FrozenSurvey(samples, _species_as_named(release), selectors.dataset_of(project, release.date))
+    content = msgspec.json.encode(survey).decode()
+    return ReleasedSurvey.objects.get_or_create(release=release, defaults={"content": content})[0]
+
+
+def _species_as_named(release: Release) -> dict[str, Species]:
+    """A taxon that has been renamed since has its old name among its synonyms."""
+    species = selectors.species_of(release.project)
+    for name, synonyms in release.project.taxa.values_list("name", "synonyms"):
+        for old in set(synonyms).intersection(release.species) - species.keys():
+            species[old] = replace(species[name], name=old)
+    return species
+
+
+@follow_up("worker.started")
+def freeze_earlier_surveys(_: None) -> None:
+    """Those of releases that hold their fish alone."""
+    for release in Release.objects.filter(survey=None):
+        _freeze(release)
+
+
+def survey_of(release: Release) -> FrozenSurvey:
+    stored = ReleasedSurvey.objects.filter(release=release).first() or _freeze(release)
+    return msgspec.json.decode(stored.content, type=FrozenSurvey)
+
+
+def samples_of(release: Release, survey: FrozenSurvey) -> Sequence[Sample]:
+    files = {file.placed.file.id: file for sample in survey.samples for file in sample.files}
+    counts = {
+        video.pk: Count.of(annotation, files[video.pk].placed.window)._replace(
+            unsettled=dict(files[video.pk].unsettled)
+        )
+        for video, annotation in releases.annotations(release)
+    }
+    return [
+        Sample(
+            sample.place,
+            [Part(file.placed, counts.get(file.placed.file.id), file.stretches) for file in sample.files],
+            sample.period,
+        )
+        for sample in survey.samples
+    ]

@@ -1,0 +1,29 @@
+"""How much of a stretch has really been looked at. A task counts for the frames that its holder saw."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from annotator.core.annotation import Ints
+from annotator.core.coverage import Coverage
+
+UNSEEN_SHARE = 0.05  # of a stretch, that may be left out without its being handed out again
+
+
+def is_watched(start: int, stop: int, watched: Coverage) -> bool:
+    return times_watched(start, stop, [watched]) > 0
+
+
+def times_watched(start: int, stop: int, watched: Iterable[Coverage]) -> int:
+    """By how many people nearly all of frames [start, stop) have been, whoever saw which."""
+    return int(np.quantile(_watchers(start, stop, watched), UNSEEN_SHARE, method="higher"))
+
+
+def least_watched(start: int, stop: int, watched: Iterable[Coverage], wanted: int) -> Coverage:
+    """The frames that fewer than `wanted` people have seen."""
+    return Coverage.of_frames(start + np.flatnonzero(_watchers(start, stop, watched) < wanted))
+
+
+def _watchers(start: int, stop: int, watched: Iterable[Coverage]) -> Ints:
+    frames = np.arange(start, stop)
+    return np.sum([np.zeros_like(frames), *(each.contains(frames) for each in watched)], axis=0)
