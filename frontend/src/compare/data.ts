@@ -1,15 +1,16 @@
 import { api, type Schemas, unwrap } from "../api/client";
 import { everyPage } from "../api/pages";
 import { type Box, contourFromFlat, type Shape } from "../geometry";
-import type { Coverage } from "../model";
+import { type Coverage, subtract } from "../model";
 import type { Emitter } from "../ui/emitter";
 import { FrameCache } from "./frame-cache";
 
 /** One fish on one frame. */
-export interface Mark extends Shape {
+export interface Mark extends Shape, Pick<Schemas["Keyframe"], "count" | "occluded" | "attributes"> {
   frame: number;
   track: string;
   taxon: string | null;
+  fishAttributes?: Schemas["WindowTrack"]["attributes"];
 }
 
 export type BestMark = Mark &
@@ -24,6 +25,8 @@ export interface Fish {
   disputed: Coverage;
   /** Whether people gave it different names, and no expert has ruled on it. */
   misnamed: boolean;
+  /** Where people's counts, occlusion or attributes differ. */
+  detailsDiffer: Coverage;
 }
 
 export const toBox = ([x = 0, y = 0, w = 0, h = 0]: readonly number[]): Box => ({ x, y, w, h });
@@ -35,10 +38,10 @@ function shapeOf({ box, contour }: Schemas["Keyframe"]): Shape {
 
 /** The objects of some tracks, as the API writes them. */
 export function toMarks<Extra extends Schemas["Keyframe"]>(
-  tracks: readonly { key: string; taxon: string | null; objects: Extra[] }[],
+  tracks: readonly (Omit<Schemas["WindowTrack"], "objects"> & { objects: Extra[] })[],
 ): (Omit<Extra, keyof Shape> & Mark)[] {
-  return tracks.flatMap(({ key, taxon, objects }) =>
-    objects.map((object) => ({ ...object, ...shapeOf(object), track: key, taxon })),
+  return tracks.flatMap(({ key, taxon, attributes: fishAttributes, objects }) =>
+    objects.map((object) => ({ ...object, ...shapeOf(object), track: key, taxon, fishAttributes })),
   );
 }
 
@@ -72,11 +75,12 @@ export async function loadFish(id: number): Promise<Fish[]> {
   const tracks = await everyPage((query) =>
     api.GET("/api/best/{best_id}/tracks/", { params: { path: { best_id: id }, query } }),
   );
-  return tracks.map(({ key, taxon_share, spans, disputed, ruled }) => ({
+  return tracks.map(({ key, taxon_share, spans, disputed, ruled, fields_differ }) => ({
     key,
     taxonShare: taxon_share,
     spans: toCoverage(spans),
     disputed: toCoverage(disputed),
     misnamed: (taxon_share ?? 1) < 1 && !ruled.length,
+    detailsDiffer: subtract(toCoverage(fields_differ), toCoverage(ruled)),
   }));
 }

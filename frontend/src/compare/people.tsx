@@ -4,6 +4,20 @@ import type { Emitter } from "../ui/emitter";
 import { loadMarks, type Mark } from "./data";
 import { FrameCache } from "./frame-cache";
 
+/** What the merge took somebody to have done, from what they said and what they marked. */
+export interface Part {
+  /** Whether they follow fish from frame to frame, and do not only mark single frames. */
+  follows: boolean;
+  /** The frames on which they marked every fish. */
+  marked: Coverage;
+  /** The only species that they marked, if they left others to somebody else. */
+  onlyTaxa: number[];
+  /** Whether their record is too poor for their marks to count unchecked. */
+  ignored: boolean;
+  /** Whether they only added to other people's marks. */
+  adds: boolean;
+}
+
 /** A ground truth that went into the best one. */
 export interface Input {
   id: number;
@@ -11,7 +25,9 @@ export interface Input {
   /** Such as the file that it came from. */
   name: string;
   gold: boolean;
+  /** The frames that they looked at. */
   coverage: Coverage;
+  part: Part;
   scope: Scope["kind"];
   /** Whether it has changed since the revision that was used. */
   edited: boolean;

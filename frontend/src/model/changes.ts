@@ -2,8 +2,9 @@ import type { Coverage } from "./coverage";
 import type { MarkedEvent } from "./events";
 import type { Track } from "./track";
 
-/** Which fish the author set out to mark. `taxa` are the species meant by "listed". */
+/** Which fish the author set out to mark, and on which frames. `taxa` are the species meant by "listed". */
 export interface Scope {
+  readonly marking: "unstated" | "every" | "peaks" | "additions" | "pictures";
   readonly kind: "all" | "listed" | "identifiable";
   readonly taxa: readonly number[];
 }

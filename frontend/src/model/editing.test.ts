@@ -91,7 +91,7 @@ test("undo walks back through every state, and redo forward again", () => {
     (store, key, _, other) => model.mergeTracks(store, key, other, { taxon: 1, prefer: other }),
     (store, key) => model.deleteTrack(store, key),
     (store, _, frame) => model.setCovered(store, frame, frame + 4, frame % 3 > 0),
-    (store, _, frame) => model.setScope(store, { kind: "listed", taxa: [frame] }),
+    (store, _, frame) => model.setScope(store, { kind: "listed", taxa: [frame], marking: "peaks" }),
   ];
   const step = fc.tuple(fc.constantFrom(...edits), fc.nat(9), fc.nat(9), fc.nat(9));
   const property = fc.property(fc.array(step, { size: "medium" }), (steps) => {

@@ -37,7 +37,7 @@ export class Store {
     frameCount,
     readOnly = false,
     coverage = [],
-    scope = { kind: "all", taxa: [] },
+    scope = { kind: "all", taxa: [], marking: "unstated" },
   }: StoreOptions) {
     this.frameCount = frameCount;
     this.readOnly = readOnly;

@@ -1,9 +1,12 @@
+import type { Mark } from "../compare/data";
 import type { Input } from "../compare/people";
 import type { Shape } from "../geometry";
 import { type Player, type VideoInfo, Viewport } from "../player";
 import { SpeciesList, type Taxon } from "../species/species";
 import { Emitter } from "../ui/emitter";
+import { Addition } from "./addition";
 import type { Correction } from "./correction";
+import type { DetailKind } from "./details";
 import { type Entry, type Place, Rulings } from "./rulings";
 import { type NewRuling, rulingServer } from "./server";
 
@@ -21,7 +24,10 @@ export interface Subject {
   anchor: Pick<NewRuling, "dispute" | "frame" | "box">;
   place: Place;
   shape: Shape;
-  shapeAt(frame: number): Shape | undefined;
+  /** The detail that is in dispute, if one is. */
+  asked?: DetailKind;
+  markAt(frame: number): Mark | undefined;
+  peoplesMarksAt(frame: number): Mark[];
 }
 
 /** What the screens on which an expert rules have in common. */
@@ -32,9 +38,9 @@ export abstract class Bench<Props extends BenchProps = BenchProps> {
   readonly rulings: Rulings;
   /** Rises with every change, for what is too dear to work out on every frame of playback. */
   revision = 0;
-  /** The shape being redrawn. */
+  /** The fish being redrawn or added. */
   correction: Correction | null = null;
-  dialog: "keys" | "species" | "gold" | null = null;
+  dialog: "keys" | "species" | "details" | "gold" | null = null;
 
   constructor(
     readonly props: Props,
@@ -50,6 +56,13 @@ export abstract class Bench<Props extends BenchProps = BenchProps> {
 
   abstract get subject(): Subject | undefined;
 
+  /** Whether the version on show can be ruled on. */
+  abstract get canRule(): boolean;
+
+  get addition(): Addition | null {
+    return this.correction instanceof Addition ? this.correction : null;
+  }
+
   set<Self extends Bench>(this: Self, values: Partial<Self>): void {
     Object.assign(this, values);
     this.changed.emit();
@@ -58,7 +71,20 @@ export abstract class Bench<Props extends BenchProps = BenchProps> {
   rule(verdict: Omit<NewRuling, keyof Subject["anchor"]>): void {
     const subject = this.correction?.subject ?? this.subject;
     this.correction = null;
-    if (subject) this.rulings.rule({ ...subject.anchor, ...verdict }, subject.place);
+    if (!subject) return;
+    const { anchor, place } = subject;
+    const { start = place.start, stop = place.stop } = verdict;
+    this.rulings.rule({ ...anchor, ...verdict }, { ...place, start, stop });
+  }
+
+  /** Name the fish being added, which saves it, or rename the one in hand. */
+  name(taxon: number | null): void {
+    const { addition } = this;
+    if (!addition) this.rule({ verdict: "rename", taxon });
+    else if (addition.place) {
+      this.correction = null;
+      this.rulings.rule({ verdict: "edit", keyframes: addition.wire, taxon }, addition.place);
+    }
   }
 
   takeBack(entry: Entry): void {

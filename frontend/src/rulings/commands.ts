@@ -1,4 +1,5 @@
 import type { Command } from "../ui/commands";
+import { Addition } from "./addition";
 import type { Bench } from "./bench";
 import { Correction } from "./correction";
 
@@ -18,6 +19,18 @@ export function rulingCommands(bench: Bench): Command[] {
     bench.player.pause();
     if (subject) bench.set({ correction: new Correction(bench, subject) });
   };
+  const add = () => {
+    bench.player.pause();
+    bench.set({ correction: new Addition(bench) });
+  };
+  const correct = () => {
+    bench.player.pause();
+    bench.set({ dialog: "details" });
+  };
+  const save = () =>
+    bench.addition
+      ? bench.set({ dialog: "species" })
+      : bench.rule({ verdict: "edit", keyframes: bench.correction?.wire });
   return [
     {
       ...{ id: "accept", label: "Accept", group, icon: "check", keys: ["Y"], enabled },
@@ -33,13 +46,22 @@ export function rulingCommands(bench: Bench): Command[] {
       run: () => bench.set({ dialog: "species" }),
     },
     {
+      ...{ id: "details", label: "Correct the count or attributes", group, icon: "tag", keys: ["Q"] },
+      enabled: () => enabled() && !!bench.subject?.markAt(bench.subject.place.frame),
+      run: correct,
+    },
+    {
+      ...{ id: "add", label: "Add a missed fish", group, icon: "plus", keys: ["M"], run: add },
+      enabled: () => bench.canRule && !editing(),
+    },
+    {
       ...{ id: "undo", label: "Undo your last ruling", group, icon: "undo", keys: ["Ctrl+Z"], run: undo },
       enabled: () => !editing() && !!bench.rulings.last,
     },
     {
       ...{ id: "save-edit", label: "Save the edit", group: "Edit", icon: "check", keys: ["Enter", "Y"] },
       enabled: edited,
-      run: () => bench.rule({ verdict: "edit", keyframes: bench.correction?.wire }),
+      run: save,
     },
     {
       ...{ id: "pin", label: "Keep this frame as it is", group: "Edit", icon: "keyframe", keys: ["K"] },

@@ -21,11 +21,12 @@ export class Correction implements StagePointer {
   private drags: Keyframe[] = [];
   private held: (Keyframe & { grip: Grip; from: ImagePoint }) | null = null;
   private preview: Shape | null = null;
-  private hover: Grip | null = null;
+  protected hover: Grip | null = null;
 
   constructor(
-    private readonly scene: { player: Player; viewport: Viewport; changed: Emitter },
-    readonly subject: Subject,
+    readonly scene: { player: Player; viewport: Viewport; changed: Emitter },
+    /** Null for a new fish. */
+    readonly subject: Subject | null,
   ) {}
 
   get keyframes(): Keyframe[] {
@@ -49,7 +50,7 @@ export class Correction implements StagePointer {
     const { keyframes } = this;
     const from = keyframes.findLast((each) => each.frame <= frame);
     const to = keyframes.find((each) => each.frame >= frame);
-    if (!from || !to) return this.subject.shapeAt(frame);
+    if (!from || !to) return this.subject?.markAt(frame);
     return from === to
       ? from.shape
       : tween(from.shape, to.shape)((frame - from.frame) / (to.frame - from.frame));
@@ -57,8 +58,7 @@ export class Correction implements StagePointer {
 
   /** Keep the shape on this frame as it is, so that a correction elsewhere fades out by here. */
   pin(): void {
-    this.drags.push({ frame: this.scene.player.frame, shape: this.shape });
-    this.scene.changed.emit();
+    if (this.shape) this.put(this.shape);
   }
 
   undo(): void {
@@ -68,10 +68,10 @@ export class Correction implements StagePointer {
 
   down(at: ImagePoint): boolean {
     const { player } = this.scene;
-    const grip = this.gripAt(at);
-    if (!grip) return false;
+    const [shape, grip] = [this.shape, this.gripAt(at)];
+    if (!shape || !grip) return false;
     player.pause();
-    this.held = { frame: player.frame, shape: this.shape, grip, from: at };
+    this.held = { frame: player.frame, shape, grip, from: at };
     return true;
   }
 
@@ -82,7 +82,7 @@ export class Correction implements StagePointer {
     this.scene.changed.emit();
   }
 
-  up(): void {
+  up(_at: ImagePoint): void {
     if (this.held && this.preview) this.drags.push({ frame: this.held.frame, shape: this.preview });
     this.cancel();
   }
@@ -94,6 +94,7 @@ export class Correction implements StagePointer {
 
   draw(painter: Painter): void {
     const shape = this.preview ?? this.shape;
+    if (!shape) return;
     const absent = !this.preview && !this.shapeAt(this.scene.player.frame);
     const colour = BEST_COLOUR;
     painter.shape(shape, { colour, width: 2.5, fill: 0.1, dash: absent ? [3, 3] : [] });
@@ -102,16 +103,22 @@ export class Correction implements StagePointer {
     for (const vertex of shape.contour ?? []) painter.dot(vertex, { colour, width: 0.5 }, 2.5);
   }
 
-  private get shape(): Shape {
-    return this.shapeAt(this.scene.player.frame) ?? this.drags.at(-1)?.shape ?? this.subject.shape;
+  protected put(shape: Shape): void {
+    this.drags.push({ frame: this.scene.player.frame, shape });
+    this.scene.changed.emit();
   }
 
-  private get reach(): number {
+  private get shape(): Shape | undefined {
+    return this.shapeAt(this.scene.player.frame) ?? this.drags.at(-1)?.shape ?? this.subject?.shape;
+  }
+
+  protected get reach(): number {
     return REACH_PIXELS / this.scene.viewport.scaleY;
   }
 
   private gripAt(at: ImagePoint): Grip | null {
     const { shape, reach } = this;
+    if (!shape) return null;
     return handleAt(shape, { at, reach }) ?? (boxContains(shape.box, at, reach) ? { kind: "body" } : null);
   }
 }

@@ -1,11 +1,15 @@
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
+import { MAX_COUNT } from "../model";
+import { clamp } from "../player/video";
 import { SpeciesSearch } from "../species/search";
 import { CommandButton } from "../ui/command-button";
 import { type Command, commandById } from "../ui/commands";
+import { Field } from "../ui/field";
 import { Icon } from "../ui/icons";
 import { KeysDialog } from "../ui/keys-dialog";
 import type { Bench } from "./bench";
+import { DetailsDialog } from "./details-dialog";
 import type { Entry } from "./rulings";
 import { counted, framesOf, verdictOf } from "./words";
 
@@ -22,19 +26,43 @@ export function Choice({ command, children }: { command: Command; children?: Com
 }
 
 export function EditPanel({ bench, commands }: { bench: Bench; commands: Command[] }) {
-  const frames = bench.correction?.keyframes.map(({ frame }) => frame) ?? [];
+  const { correction, addition } = bench;
+  const frames = correction?.keyframes.map(({ frame }) => frame) ?? [];
   const [start = 0, last = start] = [frames[0], frames.at(-1)];
+  const stretch = frames.length > 0 && framesOf({ start, stop: last + 1 });
+  const choice = (id: string, label?: string) => <Choice command={commandById(commands, id)}>{label}</Choice>;
+  const stepping = (
+    <>
+      step with <kbd>D</kbd> and <kbd>F</kbd> and drag again: frames in between follow.
+    </>
+  );
+  if (!addition)
+    return (
+      <section aria-label="Edit">
+        <h2>Edit the shape</h2>
+        <p class="muted">Drag the white shape, a side or a vertex. Then {stepping}</p>
+        <p>{stretch ? `This changes ${stretch}.` : "Nothing changed yet."}</p>
+        {["save-edit", "pin", "undo-drag", "cancel-edit"].map((id) => choice(id))}
+      </section>
+    );
   return (
-    <section aria-label="Edit">
-      <h2>Edit the shape</h2>
-      <p class="muted">
-        Drag the white shape, a side or a vertex. Step with <kbd>D</kbd> and <kbd>F</kbd> and drag again:
-        frames in between follow.
+    <section aria-label="Add a fish">
+      <h2>Add a missed fish</h2>
+      <p class="muted">Drag a box round it. To follow it, {stepping}</p>
+      <p class="row">
+        <span class="grow">{stretch ? `On ${stretch}.` : "No box yet."}</span>×
+        <Field
+          label="Fish in this box"
+          value={addition.count}
+          onEnter={(count) => {
+            addition.count = clamp(count, 1, MAX_COUNT);
+            bench.changed.emit();
+          }}
+        />
       </p>
-      <p>{frames.length ? `This changes ${framesOf({ start, stop: last + 1 })}.` : "Nothing changed yet."}</p>
-      {["save-edit", "pin", "undo-drag", "cancel-edit"].map((id) => (
-        <Choice key={id} command={commandById(commands, id)} />
-      ))}
+      {choice("save-edit", "Name it and save…")}
+      {choice("undo-drag")}
+      {choice("cancel-edit", "Cancel")}
     </section>
   );
 }
@@ -44,7 +72,9 @@ export function RulingRow({ bench, entry }: { bench: Bench; entry: Entry }) {
   return (
     <div class="ruling-row">
       <button type="button" class="tool grow" onClick={() => bench.show(entry)}>
-        <span class="truncate">{verdict}</span>
+        <span class="truncate" title={verdict}>
+          {verdict}
+        </span>
         <small class="truncate">
           {entry.expert} · {framesOf(entry)}
           {typeof entry.id === "string" && " · not saved yet"}
@@ -130,12 +160,14 @@ export function RulingDialogs({ bench, commands, gestures }: DialogsProps) {
   const onClose = () => bench.set({ dialog: null });
   if (bench.dialog === "keys")
     return <KeysDialog commands={commands} gestures={gestures} onClose={onClose} />;
+  if (bench.dialog === "details" && bench.subject)
+    return <DetailsDialog bench={bench} subject={bench.subject} />;
   if (bench.dialog !== "species") return null;
   return (
     <SpeciesSearch
       title="Species of this fish"
       species={bench.species}
-      onChoose={(taxon) => bench.rule({ verdict: "rename", taxon })}
+      onChoose={(taxon) => bench.name(taxon)}
       onClose={onClose}
     />
   );

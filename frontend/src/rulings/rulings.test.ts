@@ -15,7 +15,8 @@ class FakeServer implements RulingServer {
 
   async rule({ verdict, dispute = "" }: NewRuling) {
     if (this.failure) throw this.failure;
-    const ruling = { ...PLACE, id: ++this.count, video: 1, verdict, dispute, expert: "eve", created_at: "" };
+    const fixed = { video: 1, expert: "eve", summary: "", created_at: "" };
+    const ruling = { ...PLACE, ...fixed, id: ++this.count, verdict, dispute };
     this.standing = [ruling, ...this.standing];
     return { ruling, job: 1 };
   }

@@ -76,7 +76,7 @@ export class Rulings {
   rule(body: NewRuling, { frame, box, start, stop, taxon }: Place): Entry {
     const key = randomKey();
     const entry = {
-      ...{ id: key, verdict: body.verdict, dispute: body.dispute ?? "", expert: "you" },
+      ...{ id: key, verdict: body.verdict, dispute: body.dispute ?? "", expert: "you", summary: "" },
       ...{ frame, box, start, stop, taxon: body.taxon === undefined ? taxon : body.taxon },
     };
     this.made.push(key);

@@ -1,12 +1,12 @@
 import type { SpeciesList } from "../species/species";
 import type { Entry } from "./rulings";
 
-const DONE = { accept: "Accepted", reject: "Rejected", edit: "Edited" };
+const DONE = { accept: "Accepted", reject: "Rejected", edit: "Edited", correct: "Corrected" };
 
-export function verdictOf({ verdict, taxon }: Entry, species: SpeciesList): string {
-  if (verdict !== "rename")
-    return taxon === null ? DONE[verdict] : `${DONE[verdict]}: ${species.nameOf(taxon)}`;
-  return taxon === null ? "Left unnamed" : `Named ${species.nameOf(taxon)}`;
+export function verdictOf({ verdict, taxon, summary }: Entry, species: SpeciesList): string {
+  if (verdict === "rename") return taxon === null ? "Left unnamed" : `Named ${species.nameOf(taxon)}`;
+  const done = summary || DONE[verdict];
+  return taxon === null ? done : `${done}: ${species.nameOf(taxon)}`;
 }
 
 export function framesOf({ start, stop }: { start: number; stop: number }): string {

@@ -41,7 +41,16 @@ export class FakeServer implements Server {
     const state = submitted === revision ? "submitted" : "draft";
     const fixed = { created_at: "", frame_count: 100_000, editable: true, shared: false, scope_taxa: [] };
     const free = { task_start: null, task_stop: null };
-    return { ...fixed, ...free, scope: "all", revision, coverage, state, submitted_revision: submitted };
+    return {
+      ...fixed,
+      ...free,
+      scope: "all",
+      marking: "unstated",
+      revision,
+      coverage,
+      state,
+      submitted_revision: submitted,
+    };
   }
 
   /** One track a page. */

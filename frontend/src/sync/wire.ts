@@ -20,7 +20,11 @@ export const readRanges = (pairs: number[][] = []): Coverage =>
   pairs.map(([start = 0, stop = 0]) => [start, stop]);
 export const writeRanges = (coverage: Coverage = []): number[][] => coverage.map((range) => [...range]);
 
-export const scopeOf = (summary: Summary): Scope => ({ kind: summary.scope, taxa: summary.scope_taxa });
+export const scopeOf = (summary: Summary): Scope => ({
+  kind: summary.scope,
+  taxa: summary.scope_taxa,
+  marking: summary.marking,
+});
 
 export const readBox = ([x = 0, y = 0, w = 0, h = 0]: number[]): Box => ({ x, y, w, h });
 export const writeBox = ({ x, y, w, h }: Box): number[] => [x, y, w, h];
@@ -105,6 +109,7 @@ export function writeChange({ tracks = [], events, coverage, scope }: ChangeSet)
     cover: writeRanges(coverage?.add),
     uncover: writeRanges(coverage?.remove),
     scope: scope?.after.kind,
+    marking: scope?.after.marking,
     scope_taxa: scope?.after.taxa.slice(),
     put_events: events?.flatMap(({ after }) => (after ? writeEvent(after) : [])),
     remove_events: events?.flatMap(({ key, after }) => (after ? [] : key)),

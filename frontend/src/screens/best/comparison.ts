@@ -10,6 +10,7 @@ import {
 import type { FrameCache } from "../../compare/frame-cache";
 import { type Person, peopleOf } from "../../compare/people";
 import { hitShape, type ImagePoint } from "../../geometry";
+import { covers } from "../../model";
 import type { Player } from "../../player";
 import { Bench, type Subject } from "../../rulings/bench";
 import { Preference } from "../../ui/preference";
@@ -27,7 +28,7 @@ const REACH_PIXELS = 6;
 export class Comparison extends Bench<BestProps> {
   best: FrameCache<BestMark>;
   /** The version shown. After a ruling it is the one that holds it. */
-  version: Pick<BestProps, "version" | "versions" | "agreement">;
+  version: Pick<BestProps, "version" | "versions" | "agreement" | "stale">;
   readonly layers: Layer[];
   readonly sideBySide = new Preference("best.side-by-side", false);
   bestShown = true;
@@ -50,18 +51,33 @@ export class Comparison extends Bench<BestProps> {
     }));
   }
 
-  /** Only the current version can be ruled on. */
+  get canRule(): boolean {
+    return this.version.version === this.version.versions[0];
+  }
+
+  get selectedFish(): Fish | undefined {
+    return this.fish?.find(({ key }) => key === this.selected);
+  }
+
   get subject(): Subject | undefined {
-    const { selected, selectedMark: mark, version } = this;
-    const spans = this.fish?.find(({ key }) => key === selected)?.spans;
-    if (!mark || !spans || version.version !== version.versions[0]) return undefined;
+    const { selected, selectedMark: mark } = this;
+    const spans = this.selectedFish?.spans;
+    if (!mark || !spans || !this.canRule) return undefined;
     const anchor = { frame: mark.frame, box: fromBox(mark.box) };
     return {
       anchor,
       place: { ...anchor, start: spans[0]?.[0] ?? 0, stop: spans.at(-1)?.[1] ?? 0, taxon: null },
       shape: mark,
-      shapeAt: (frame) => this.best.at(frame)?.find(({ track }) => track === selected),
+      markAt: (frame) => this.best.at(frame)?.find(({ track }) => track === selected),
+      peoplesMarksAt: () => this.layers.flatMap((layer) => this.sourcesOf(mark, layer)),
     };
+  }
+
+  /** Somebody's marks of the selected fish. A hidden person's are fetched only where people's details differ. */
+  sourcesOf(mark: BestMark, layer: Layer): Mark[] {
+    const wanted = layer.shown || covers(this.selectedFish?.detailsDiffer ?? [], mark.frame);
+    if (!wanted || !mark.sources.some(({ ground_truth }) => ground_truth === layer.id)) return [];
+    return layer.marks.at(mark.frame)?.filter((each) => isSource(mark, layer, each)) ?? [];
   }
 
   get shownLayers(): Layer[] {
@@ -125,6 +141,7 @@ export class Comparison extends Bench<BestProps> {
       this.version = {
         version: current.version,
         agreement: current.agreement,
+        stale: false,
         versions: kept.map(({ version }) => version),
       };
       this.best = this.load(current.id);

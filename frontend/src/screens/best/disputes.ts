@@ -8,8 +8,10 @@ export interface Dispute {
 /** Where each disagreement begins, in order of time. One about a name begins where the fish does. */
 export function disputesOf(fish: readonly Fish[]): Dispute[] {
   return fish
-    .flatMap(({ key, spans, disputed, misnamed }) => {
-      const starts = [...(misnamed ? spans.slice(0, 1) : []), ...disputed].map(([start]) => start);
+    .flatMap(({ key, spans, disputed, misnamed, detailsDiffer }) => {
+      const starts = [...(misnamed ? spans.slice(0, 1) : []), ...disputed, ...detailsDiffer].map(
+        ([start]) => start,
+      );
       return [...new Set(starts)].map((frame) => ({ frame, key }));
     })
     .sort((a, b) => a.frame - b.frame);

@@ -1,5 +1,6 @@
 import type { Painter } from "../../canvas/painter";
 import type { Mark } from "../../compare/data";
+import { withCount } from "../../compare/details";
 import { BEST_COLOUR, UNNAMED } from "../../compare/people";
 import { type Comparison, isSource, type Layer } from "./comparison";
 
@@ -33,8 +34,10 @@ export function drawOverlaid(painter: Painter, comparison: Comparison, layers: r
   for (const mark of best.toSorted((a, b) => Number(a.track === selected) - Number(b.track === selected))) {
     const votes = mark.ruled ? "✓ Ruled" : `${mark.support}/${mark.looked}`;
     if (mark.track === selected || (wide && best.length <= MOST_NAMES)) {
-      painter.label(mark, `${votes} ${mark.taxon ?? UNNAMED}`, BEST_COLOUR);
-    } else if (wide && (mark.ruled || mark.support < mark.looked)) painter.label(mark, votes, BEST_COLOUR);
+      painter.label(mark, withCount(`${votes} ${mark.taxon ?? UNNAMED}`, mark), BEST_COLOUR);
+    } else if (wide && (mark.ruled || mark.support < mark.looked || (mark.count ?? 1) > 1)) {
+      painter.label(mark, withCount(votes, mark), BEST_COLOUR);
+    }
   }
 }
 
@@ -44,6 +47,6 @@ export function drawAlone(painter: Painter, comparison: Comparison, layer: Layer
   for (const mark of marksOf(comparison, layer, false)) painter.shape(mark, { colour });
   for (const mark of marksOf(comparison, layer, true)) {
     painter.shape(mark, { colour, width: 2.5, fill: 0.15 });
-    painter.label(mark, mark.taxon ?? UNNAMED, colour);
+    painter.label(mark, withCount(mark.taxon ?? UNNAMED, mark), colour);
   }
 }

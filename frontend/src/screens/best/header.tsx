@@ -6,8 +6,8 @@ import type { Comparison } from "./comparison";
 import { percent } from "./words";
 
 export function Header({ comparison, commands }: { comparison: Comparison; commands: Command[] }) {
-  const { video, backUrl, reviewUrl, stale, surveyed } = comparison.props;
-  const { version, versions, agreement } = comparison.version;
+  const { video, backUrl, reviewUrl, surveyed } = comparison.props;
+  const { version, versions, agreement, stale } = comparison.version;
   const figures = [
     agreement !== null && `${percent(agreement)} agreement`,
     surveyed !== null && `${percent(surveyed)} surveyed`,
@@ -34,8 +34,8 @@ export function Header({ comparison, commands }: { comparison: Comparison; comma
         ))}
       </select>
       {stale && (
-        <a class="badge warn" href={backUrl}>
-          Out of date: consolidate
+        <a class="badge warn" href={`?frame=${comparison.player.frame}`}>
+          Out of date: being merged again. Reload
         </a>
       )}
       <span class="grow muted truncate">{figures.filter(Boolean).join(" · ")}</span>

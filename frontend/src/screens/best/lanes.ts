@@ -5,23 +5,25 @@ import type { Lane } from "../../player";
 import type { Comparison } from "./comparison";
 
 const SELECTED = "#3fd6c6";
-const MISNAMED = "#ffb454";
+const DIFFERENT = "#ffb454";
 
 const begins = ({ spans }: Fish): number => spans[0]?.[0] ?? 0;
 const ends = ({ spans }: Fish): number => spans.at(-1)?.[1] ?? 0;
 
-function coverageLane(id: string, label: string, coverage: Coverage, colour: string): Lane {
+/** A thin line where somebody watched, and a bar where they marked every fish. */
+function coverageLane(id: string, label: string, watched: Coverage, marked: Coverage, colour: string): Lane {
   return {
     id,
     label,
     draw(painter) {
-      for (const [start, stop] of coverage) painter.bar(start, stop, colour, 4);
+      for (const [start, stop] of watched) painter.bar(start, stop, colour, 1);
+      for (const [start, stop] of marked) painter.bar(start, stop, colour, 5);
     },
   };
 }
 
 export const surveyedLane = ({ props }: Comparison): Lane =>
-  coverageLane("surveyed", "Surveyed", props.coverage, MUTED);
+  coverageLane("surveyed", "Surveyed", props.watched, props.coverage, MUTED);
 
 /** The fish in as few rows as hold them, and then the frames that each person looked at. */
 export function lanesOf(comparison: Comparison): Lane[] {
@@ -41,7 +43,8 @@ export function lanesOf(comparison: Comparison): Lane[] {
           painter.bar(begins(fish), ends(fish), colour, 1);
           for (const [start, stop] of fish.spans) painter.bar(start, stop, colour);
           for (const [start, stop] of fish.disputed) painter.hatch(start, stop, 6);
-          if (fish.misnamed) painter.diamond(begins(fish), MISNAMED);
+          if (fish.misnamed) painter.diamond(begins(fish), DIFFERENT);
+          for (const [start] of fish.detailsDiffer) painter.diamond(start, DIFFERENT);
         }
       },
       press(frame) {
@@ -51,8 +54,8 @@ export function lanesOf(comparison: Comparison): Lane[] {
       },
     }),
   );
-  const people = comparison.layers.map(({ id, label, coverage, colour }) =>
-    coverageLane(`input-${id}`, label, coverage, colour),
+  const people = comparison.layers.map(({ id, label, coverage, part, colour }) =>
+    coverageLane(`input-${id}`, label, coverage, part.marked, colour),
   );
   return [...fishLanes, ...people];
 }

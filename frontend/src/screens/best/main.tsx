@@ -35,7 +35,7 @@ function BestScreen(props: BestProps) {
           </p>
         )}
         <Transport player={player}>
-          <span class="best-key muted">Striped: not marked by all. ◆ Names differ.</span>
+          <span class="best-key muted">Striped: not marked by all. ◆ Names or counts differ.</span>
           <CommandButton command={commandById(commands, "previous-dispute")} />
           <span>
             {fish &&

@@ -6,6 +6,7 @@ import { useSize } from "../../ui/hooks";
 import type { Comparison } from "./comparison";
 import { drawAlone, drawOverlaid } from "./drawing";
 import { Mirror } from "./mirror";
+import { whyUnmarked } from "./words";
 
 /** The number of columns at which `count` pictures of this aspect come out largest. */
 function columnsFor(count: number, width: number, height: number, aspect: number): number {
@@ -22,14 +23,18 @@ export function Panes({ comparison }: { comparison: Comparison }) {
   const aspect = (props.video.width * props.video.pixelAspect) / props.video.height;
   const columns = columnsFor(1 + apart.length, width, height, aspect);
   const surveyed = covers(props.coverage, player.frame);
+  const caveat = covers(props.watched, player.frame)
+    ? ": watched, but not marked in full here"
+    : ": not surveyed here";
   return (
     <div class="best-panes" ref={root} style={{ gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))` }}>
       <Stage
         player={player}
         viewport={viewport}
-        draw={(painter) =>
-          correction ? correction.draw(painter) : drawOverlaid(painter, comparison, overlaid)
-        }
+        draw={(painter) => {
+          if (!correction || comparison.addition) drawOverlaid(painter, comparison, overlaid);
+          correction?.draw(painter);
+        }}
         cursor={correction?.cursor}
         pointer={
           correction ?? {
@@ -42,7 +47,7 @@ export function Panes({ comparison }: { comparison: Comparison }) {
       >
         <SaveNotices bench={comparison} />
         {(apart.length > 0 || !surveyed) && (
-          <span class="best-caption">Best ground truth{!surveyed && ": not surveyed here"}</span>
+          <span class="best-caption">Best ground truth{!surveyed && caveat}</span>
         )}
       </Stage>
       {apart.map((layer) => (
@@ -56,7 +61,7 @@ export function Panes({ comparison }: { comparison: Comparison }) {
         >
           <span class="best-caption" style={{ color: layer.colour }}>
             {layer.label}
-            {!covers(layer.coverage, player.frame) && ": did not look here"}
+            {!covers(layer.part.marked, player.frame) && `: ${whyUnmarked(layer, player.frame)}`}
           </span>
         </Mirror>
       ))}

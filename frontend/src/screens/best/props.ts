@@ -9,5 +9,7 @@ export interface BestProps extends BenchProps {
   stale: boolean;
   agreement: number | null;
   surveyed: number | null;
+  /** Where somebody marked every fish. */
   coverage: Coverage;
+  watched: Coverage;
 }

@@ -17,8 +17,10 @@ export function Ruling({ comparison, commands }: { comparison: Comparison; comma
           {choice("reject", "Not a fish")}
           {choice("edit")}
           {choice("species", "Another species…")}
+          {choice("details", "Count and attributes…")}
         </section>
       )}
+      {comparison.canRule && <section aria-label="Missed fish">{choice("add")}</section>}
       {here.length > 0 && (
         <section aria-label="Rulings">
           <h2>Rulings on this frame</h2>

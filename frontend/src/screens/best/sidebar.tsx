@@ -1,19 +1,18 @@
 import type { BestMark } from "../../compare/data";
+import { detailsText, withCount } from "../../compare/details";
 import { BEST_COLOUR, Line, UNNAMED } from "../../compare/people";
 import { covers } from "../../model";
 import type { Command } from "../../ui/commands";
 import type { Comparison, Layer } from "./comparison";
 import { Ruling } from "./ruling";
-import { percent } from "./words";
-
-const SCOPES = { all: "", identifiable: "identifiable fish only", listed: "listed species only" };
+import { percent, wayOfWorking, whyUnmarked } from "./words";
 
 export function Sidebar({ comparison, commands }: { comparison: Comparison; commands: Command[] }) {
   const { selectedMark } = comparison;
   return (
     <aside class="best-sidebar">
       <Shown comparison={comparison} />
-      {selectedMark && <Selected comparison={comparison} mark={selectedMark} />}
+      {selectedMark && !comparison.addition && <Selected comparison={comparison} mark={selectedMark} />}
       <Ruling comparison={comparison} commands={commands} />
       <OnThisFrame comparison={comparison} />
     </aside>
@@ -21,8 +20,6 @@ export function Sidebar({ comparison, commands }: { comparison: Comparison; comm
 }
 
 function Shown({ comparison }: { comparison: Comparison }) {
-  const notes = ({ gold, scope, edited }: Layer) =>
-    [gold && "gold", SCOPES[scope], edited && "shown with later edits"].filter(Boolean).join(", ");
   return (
     <section aria-label="Show">
       <h2>Show</h2>
@@ -43,7 +40,7 @@ function Shown({ comparison }: { comparison: Comparison }) {
           <input type="checkbox" checked={layer.shown} onChange={() => comparison.toggle(layer)} />
           <Line colour={layer.colour} dash={layer.dash} />
           <span class="grow wrap">
-            {layer.label} <small>{notes(layer)}</small>
+            {layer.label} <small>{wayOfWorking(layer, comparison.species)}</small>
           </span>
           {index < 9 && <kbd>{index + 1}</kbd>}
         </label>
@@ -53,21 +50,33 @@ function Shown({ comparison }: { comparison: Comparison }) {
 }
 
 function Selected({ comparison, mark }: { comparison: Comparison; mark: BestMark }) {
-  const share = comparison.fish?.find(({ key }) => key === mark.track)?.taxonShare ?? 1;
+  const { selectedFish, props } = comparison;
+  const share = selectedFish?.taxonShare ?? 1;
   const said = (layer: Layer) => {
     const source = mark.sources.find(({ ground_truth }) => ground_truth === layer.id);
-    if (!source) return covers(layer.coverage, mark.frame) ? "✗ Did not mark it" : "– Did not look here";
-    const name = comparison.props.taxa.find(({ id }) => id === source.taxon)?.name;
-    return <>✓ {name ? <i>{name}</i> : "Marked it, with no name"}</>;
+    if (!source)
+      return `– ${whyUnmarked(layer, mark.frame, props.taxa.find(({ name }) => name === mark.taxon)?.id)}`;
+    const name = props.taxa.find(({ id }) => id === source.taxon)?.name;
+    const details = comparison.sourcesOf(mark, layer).map(detailsText).find(Boolean);
+    return (
+      <>
+        ✓ {name ? <i>{name}</i> : "Marked it, with no name"}
+        {details && `, ${details}`}
+      </>
+    );
   };
   return (
     <section aria-label="Selected fish">
       <h2>Fish {mark.track}</h2>
       <p class="best-name wrap">{mark.taxon ? <i>{mark.taxon}</i> : UNNAMED}</p>
+      {detailsText(mark) && <p class="wrap">{detailsText(mark)}</p>}
+      {covers(selectedFish?.detailsDiffer ?? [], mark.frame) && (
+        <p class="best-doubt">People’s counts or attributes differ.</p>
+      )}
       {mark.ruled && <p>✓ An expert has ruled on it.</p>}
       {share < 1 && !mark.ruled && <p class="best-doubt">Names differ: {percent(share)} chose this one.</p>}
       <p>
-        Marked by {mark.support} of {mark.looked} who looked
+        {mark.support ? `Marked by ${mark.support} of ${mark.looked} who looked` : "Nobody else marked it"}
       </p>
       <label class="best-confidence">
         Confidence <progress value={mark.confidence} /> {percent(mark.confidence)}
@@ -88,12 +97,15 @@ function Selected({ comparison, mark }: { comparison: Comparison; mark: BestMark
 
 function OnThisFrame({ comparison }: { comparison: Comparison }) {
   const { here, selected, props, player } = comparison;
-  const nothing = covers(props.coverage, player.frame) ? "No fish." : "Nobody has looked at this frame.";
+  const unmarked = covers(props.watched, player.frame)
+    ? "This frame was watched, but its fish were not marked."
+    : "Nobody has looked at this frame.";
+  const nothing = covers(props.coverage, player.frame) ? "No fish." : unmarked;
   return (
     <section aria-label="On this frame">
       <h2>On this frame</h2>
       {!here?.length && <p class="muted">{here ? nothing : "Loading…"}</p>}
-      {here?.map(({ track, taxon, support, looked, ruled }) => (
+      {here?.map(({ track, taxon, support, looked, ruled, count }) => (
         <button
           key={track}
           type="button"
@@ -103,6 +115,7 @@ function OnThisFrame({ comparison }: { comparison: Comparison }) {
         >
           <span class="muted">{track.slice(0, 6)}</span>
           <span class="grow truncate">{taxon ? <i>{taxon}</i> : UNNAMED}</span>
+          {withCount("", { count })}
           {ruled && <span class="badge good">Ruled</span>}
           <span class={support < looked && !ruled ? "best-doubt" : ""}>
             {support}/{looked}

@@ -1,1 +1,40 @@
+import type { Input } from "../../compare/people";
+import { covers, frameTotal } from "../../model";
+import { counted } from "../../rulings/words";
+import type { SpeciesList } from "../../species/species";
+
 export const percent = (share: number): string => `${Math.round(100 * share)}%`;
+
+const SCOPES = { all: "", identifiable: "identifiable fish only", listed: "listed species only" };
+const MOST_NAMES = 3;
+
+/** How the merge took somebody to have worked, where that is not simply marking every fish they saw. */
+export function wayOfWorking({ gold, scope, edited, part, coverage }: Input, species: SpeciesList): string {
+  const { follows, marked, onlyTaxa, ignored, adds } = part;
+  const frames = counted(frameTotal(marked), "frame");
+  const names =
+    onlyTaxa.length > MOST_NAMES
+      ? `${onlyTaxa.length} species`
+      : onlyTaxa.map((id) => species.nameOf(id)).join(", ");
+  const extent = follows
+    ? frameTotal(marked) < frameTotal(coverage) && `marked ${frames} only`
+    : `counted on ${frames}`;
+  return [
+    gold && "gold",
+    ignored && "poor record, so not counted alone",
+    adds ? "added to others’ marks" : extent,
+    names ? `${names} only` : SCOPES[scope],
+    edited && "shown with later edits",
+  ]
+    .filter(Boolean)
+    .join("; ");
+}
+
+/** Why somebody has no mark on a fish, or on a frame. */
+export function whyUnmarked({ coverage, part }: Input, frame: number, taxon?: number): string {
+  if (!covers(coverage, frame)) return "did not look here";
+  if (part.adds) return "only added to others’ marks";
+  if (!covers(part.marked, frame)) return "was not marking this frame";
+  const leftOut = taxon !== undefined && part.onlyTaxa.length > 0 && !part.onlyTaxa.includes(taxon);
+  return leftOut ? "was not marking this species" : "did not mark it";
+}

@@ -17,3 +17,11 @@ export const SCOPE_NAMES: Record<Scope["kind"], string> = {
   identifiable: "Only fish that can be identified",
   listed: "Only listed species",
 };
+
+export const MARKING_NAMES: Record<Scope["marking"], string> = {
+  unstated: "Judge from my marks",
+  every: "On every frame I looked at",
+  peaks: "On MaxN frames only",
+  additions: "Only where others had not",
+  pictures: "On the listed pictures",
+};

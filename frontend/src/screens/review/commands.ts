@@ -2,7 +2,7 @@ import { playerCommands, viewCommands } from "../../player";
 import { rulingCommands } from "../../rulings/commands";
 import { DIGITS } from "../../species/species";
 import type { Command } from "../../ui/commands";
-import { namesProposed } from "./question";
+import { answerOf, isDetail, namesProposed } from "./question";
 import type { Review } from "./review";
 
 const group = "Disputes";
@@ -24,14 +24,18 @@ export function proposals(review: Review): Command[] {
   }));
   const shapes = versions
     .filter(({ marked }) => marked)
-    .map(({ ground_truth, author }) => ({
+    .map(({ ground_truth, author, marks }) => ({
       id: `take-${ground_truth}`,
-      label: `Take ${author}’s version`,
+      label:
+        current && isDetail(current.kind)
+          ? `As ${author} said: ${answerOf(current, marks)}`
+          : `Take ${author}’s version`,
       icon: "box" as const,
       run: () => review.rule({ verdict: "edit", ground_truth }),
     }));
   const namesFirst = current?.kind === "presence" || current?.kind === "species";
-  return (namesFirst ? [...names, ...shapes] : [...shapes, ...names]).map((each, index) => ({
+  const others = current && isDetail(current.kind) ? [] : names;
+  return (namesFirst ? [...names, ...shapes] : [...shapes, ...others]).map((each, index) => ({
     ...each,
     group,
     keys: DIGITS.slice(index, index + 1),

@@ -1,6 +1,7 @@
 import { MUTED } from "../../canvas/colours";
 import type { Painter } from "../../canvas/painter";
 import { toCoverage } from "../../compare/data";
+import { withCount } from "../../compare/details";
 import { BEST_COLOUR, lineOf, UNNAMED } from "../../compare/people";
 import { iou } from "../../geometry";
 import { covers } from "../../model";
@@ -19,12 +20,16 @@ export function strokeOf({ props }: Review, { ground_truth }: Version) {
 }
 
 export function draw(painter: Painter, review: Review): void {
+  if (!review.hidden) drawMarks(painter, review);
+  review.correction?.draw(painter);
+}
+
+function drawMarks(painter: Painter, review: Review): void {
   const { current, evidence, alone, correction, player } = review;
-  if (review.hidden) return;
   const best = review.best?.at(player.frame) ?? [];
-  if (!current) {
+  if (!current || review.addition) {
     for (const mark of best) painter.shape(mark, { colour: BEST_COLOUR, width: 2 });
-    for (const mark of best) painter.label(mark, mark.taxon ?? UNNAMED, BEST_COLOUR);
+    for (const mark of best) painter.label(mark, withCount(mark.taxon ?? UNNAMED, mark), BEST_COLOUR);
     return;
   }
   const fused = evidence?.fused.get(player.frame)?.[0];
@@ -42,9 +47,10 @@ export function draw(painter: Painter, review: Review): void {
     for (const mark of version.marks.get(player.frame) ?? []) {
       painter.shape(mark, stroke);
       const text =
-        current.kind === "species" ? `${version.author}: ${mark.taxon ?? UNNAMED}` : version.author;
+        current.kind === "species"
+          ? `${version.author}: ${mark.taxon ?? UNNAMED}`
+          : withCount(version.author, mark);
       if (here.length <= SIDES.length && !correction) painter.label(mark, text, stroke.colour, SIDES[index]);
     }
   });
-  correction?.draw(painter);
 }

@@ -17,8 +17,8 @@ export class Excerpt {
   constructor(private readonly bench: Bench) {
     const { player, viewport } = bench;
     player.shown.subscribe(() => {
-      const shape = bench.subject?.shapeAt(player.frame);
-      if (shape) viewport.keepInView(shape.box);
+      const shape = bench.subject?.markAt(player.frame);
+      if (shape && !bench.addition) viewport.keepInView(shape.box);
       if (this.looping && player.playing && player.frame >= this.frames.stop - 1) this.rewind();
     });
   }

@@ -1,13 +1,33 @@
+import type { Mark } from "../../compare/data";
+import { attributesText, fishIn } from "../../compare/details";
+import type { DetailKind } from "../../rulings/details";
 import type { Dispute, Version } from "./server";
 
-type Said = Pick<Version, "author" | "marked" | "taxon">;
+type Said = Pick<Version, "author" | "marked" | "taxon" | "marks">;
 
 export const ASKED: Record<Dispute["kind"], string> = {
   presence: "Is this a fish?",
   species: "Which species is this?",
   shape: "Which shape fits this fish?",
   identity: "Which track follows this fish?",
+  count: "How many fish is this?",
+  occlusion: "Is this fish partly hidden?",
+  attributes: "Which attributes are right?",
 };
+
+const ANSWERS: Record<DetailKind, (marks: readonly Mark[]) => string> = {
+  count: (marks) => `${fishIn(marks)} fish`,
+  occlusion: (marks) => (marks.some(({ occluded }) => occluded) ? "partly hidden" : "in full view"),
+  attributes: (marks) => marks.map(attributesText).find(Boolean) ?? "none",
+};
+
+export const isDetail = (kind: Dispute["kind"]): kind is DetailKind => kind in ANSWERS;
+
+/** What some marks say to a question about a detail, on the dispute's telling frame if they are on it. */
+export function answerOf({ kind, frame }: Dispute, marks: Said["marks"] | undefined): string | undefined {
+  const there = marks?.get(frame) ?? marks?.values().next().value;
+  return there && isDetail(kind) ? ANSWERS[kind](there) : undefined;
+}
 
 const AND = new Intl.ListFormat("en-GB");
 const names = (people: readonly Said[]) => AND.format(new Set(people.map(({ author }) => author)));
@@ -23,12 +43,18 @@ export function namesProposed(people: readonly Said[]): { taxon: number; by: str
 
 /** Who said what, in one sentence. */
 export function account(
-  kind: Dispute["kind"],
+  dispute: Dispute,
   people: readonly Said[],
   nameOf: (taxon: number) => string,
 ): string {
   const [marked, missed] = [people.filter((each) => each.marked), people.filter((each) => !each.marked)];
+  const saying = (answer: string) => marked.filter(({ marks }) => answerOf(dispute, marks) === answer);
+  const answers = [...new Set(marked.flatMap(({ marks }) => answerOf(dispute, marks) ?? []))];
+  const details = answers.map((answer) => `${names(saying(answer))} said ${answer}`);
   const clauses = {
+    count: details,
+    occlusion: details,
+    attributes: details,
     presence: [
       marked.length && `${names(marked)} marked it`,
       missed.length && `${names(missed)} looked and did not`,
@@ -37,5 +63,5 @@ export function account(
     shape: [`${names(marked)} drew it differently`],
     identity: [`${names(marked)} followed it differently`],
   };
-  return `${clauses[kind].filter(Boolean).join("; ")}.`;
+  return `${clauses[dispute.kind].filter(Boolean).join("; ")}.`;
 }

@@ -5,6 +5,7 @@ import type { FrameWindow, Player } from "../../player";
 import { Bench, type BenchProps, type Subject } from "../../rulings/bench";
 import type { Entry } from "../../rulings/rulings";
 import { Excerpt } from "./excerpt";
+import { isDetail } from "./question";
 import { type Dispute, type Evidence, type Gold, loadEvidence, loadVideo, type Version } from "./server";
 
 export interface ReviewProps extends BenchProps {
@@ -56,11 +57,22 @@ export class Review extends Bench<ReviewProps> {
   get subject(): Subject | undefined {
     const { current } = this;
     if (!current) return undefined;
-    const shapeAt = (frame: number) => {
+    const markAt = (frame: number) => {
       const chosen = this.versions.find(({ ground_truth }) => ground_truth === this.alone);
       return (chosen?.marks.get(frame) ?? this.evidence?.fused.get(frame))?.[0];
     };
-    return { anchor: { dispute: current.key }, place: current, shape: boxShape(toBox(current.box)), shapeAt };
+    return {
+      anchor: { dispute: current.key },
+      place: current,
+      shape: boxShape(toBox(current.box)),
+      asked: isDetail(current.kind) ? current.kind : undefined,
+      markAt,
+      peoplesMarksAt: (frame) => this.versions.flatMap(({ marks }) => marks.get(frame) ?? []),
+    };
+  }
+
+  get canRule(): boolean {
+    return !!this.disputes;
   }
 
   get open(): Dispute[] {
@@ -80,8 +92,10 @@ export class Review extends Bench<ReviewProps> {
   }
 
   override rule(verdict: Parameters<Bench["rule"]>[0]): void {
+    // A correction of something that was not asked, or of one frame, leaves the question open.
+    const answers = verdict.verdict !== "correct" || (this.subject?.asked && verdict.start === undefined);
     super.rule(verdict);
-    this.next();
+    if (answers) this.next();
   }
 
   override show(entry: Entry): void {

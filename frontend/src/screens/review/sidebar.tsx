@@ -1,3 +1,4 @@
+import { detailsText } from "../../compare/details";
 import { Line, UNNAMED } from "../../compare/people";
 import { Choice, EditPanel, RulingRow } from "../../rulings/parts";
 import { counted, framesOf, verdictOf } from "../../rulings/words";
@@ -5,7 +6,7 @@ import { type Command, commandById } from "../../ui/commands";
 import { VirtualList } from "../../ui/virtual-list";
 import { proposals } from "./commands";
 import { strokeOf } from "./drawing";
-import { ASKED, account } from "./question";
+import { ASKED, account, answerOf } from "./question";
 import type { Review } from "./review";
 import type { Dispute, Version } from "./server";
 
@@ -23,8 +24,8 @@ export function Sidebar({ review, commands }: Props) {
     <aside class="best-sidebar review-sidebar">
       {correction && <EditPanel bench={review} commands={commands} />}
       {current && !correction && <Question review={review} commands={commands} dispute={current} />}
-      {current && <Versions review={review} />}
-      {!current && disputes && <End review={review} commands={commands} />}
+      {current && !review.addition && <Versions review={review} />}
+      {!current && !correction && disputes && <End review={review} commands={commands} />}
       {!disputes && <section class="muted">Loading the disputes…</section>}
       <section aria-label="Rulings" class="review-rulings">
         <h2>Rulings ({all.length})</h2>
@@ -43,7 +44,11 @@ export function Sidebar({ review, commands }: Props) {
 function Question({ review, commands, dispute }: Props & { dispute: Dispute }) {
   const { species, evidence } = review;
   const ruling = review.rulingOn(dispute);
+  const keep = `Keep the vote: ${answerOf(dispute, evidence?.fused) ?? "…"}`;
   const accept = {
+    count: keep,
+    occlusion: keep,
+    attributes: keep,
     presence: "Yes, a fish",
     species: dispute.taxon === null ? "Keep it unnamed" : `Keep ${species.nameOf(dispute.taxon)}`,
     shape: "Keep the merged shape",
@@ -54,7 +59,7 @@ function Question({ review, commands, dispute }: Props & { dispute: Dispute }) {
     <section aria-label="Dispute" data-kind={dispute.kind}>
       <div aria-live="polite" class="review-question">
         <h2>{ASKED[dispute.kind]}</h2>
-        <p>{evidence ? account(dispute.kind, evidence.versions, (id) => species.nameOf(id)) : "…"}</p>
+        <p>{evidence ? account(dispute, evidence.versions, (id) => species.nameOf(id)) : "…"}</p>
         {ruling ? (
           <p class="review-settled">
             Settled by {ruling.expert}. {verdictOf(ruling, species)}. A new ruling overrides it.
@@ -62,7 +67,8 @@ function Question({ review, commands, dispute }: Props & { dispute: Dispute }) {
         ) : (
           <p class="muted">
             On {framesOf(dispute)}.
-            {dispute.kind === "presence" && ` The vote ${dispute.kept ? "kept" : "dropped"} it.`}
+            {dispute.kind === "presence" && ` The vote ${dispute.kept ? "kept" : "dropped"} it.`}{" "}
+            {dispute.decides_maxn && <span class="badge warn">Decides a MaxN</span>}
           </p>
         )}
       </div>
@@ -71,8 +77,10 @@ function Question({ review, commands, dispute }: Props & { dispute: Dispute }) {
       {proposals(review).map((command) => (
         <Choice key={command.id} command={command} />
       ))}
+      {choice("details", dispute.kind === "count" ? "Another count…" : "Count and attributes…")}
       {choice("species", "Another species…")}
       {choice("edit")}
+      {choice("add")}
     </section>
   );
 }
@@ -81,7 +89,7 @@ function Versions({ review }: { review: Review }) {
   const { versions, alone, player } = review;
   const said = ({ marks, marked }: Version) => {
     const mark = marks.get(player.frame)?.[0];
-    if (mark) return `✓ ${mark.taxon ?? UNNAMED}`;
+    if (mark) return `✓ ${[detailsText(mark), mark.taxon ?? UNNAMED].filter(Boolean).join(", ")}`;
     return marked ? "– Not on this frame" : "✗ Did not mark it";
   };
   return (
@@ -99,7 +107,9 @@ function Versions({ review }: { review: Review }) {
         >
           <Line {...strokeOf(review, version)} />
           <span class="truncate">{version.author}</span>
-          <span class="grow truncate muted">{said(version)}</span>
+          <span class="grow truncate muted" title={said(version)}>
+            {said(version)}
+          </span>
         </button>
       ))}
     </section>
@@ -124,6 +134,7 @@ function End({ review, commands }: Props) {
         ))}
       </div>
       {open.length > 0 && <Choice command={commandById(commands, "skip")}>Go round again</Choice>}
+      <Choice command={commandById(commands, "add")} />
       <Choice command={commandById(commands, "gold")} />
       {props.nextUrl ? (
         <Choice command={commandById(commands, "next-video")} />

@@ -23,6 +23,7 @@ export function keepRegionsLive(): void {
     if (pressed) return;
     const focused = document.activeElement?.id;
     for (const region of document.querySelectorAll("[data-region][id], [data-live][id]")) {
+      if (region.querySelector("select:focus")) continue; // somebody is choosing a filter
       const replacement = fresh.getElementById(region.id);
       if (replacement) region.replaceWith(replacement);
       else region.remove();

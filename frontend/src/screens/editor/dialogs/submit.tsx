@@ -108,7 +108,7 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
           <>
             <p class={task ? "notice warning" : undefined}>
               You have not looked at {counted(frameTotal(unseen), "frame")}. Having no mark there will not
-              count as seeing no fish.
+              count as seeing no fish{task && ", and they will be handed out again"}.
             </p>
             <div class="row">
               <button type="button" onClick={() => setCovered(store, start, stop, true)}>

@@ -2,7 +2,7 @@ import { type Scope, setCovered, setScope } from "../../../model";
 import { clamp } from "../../../player/video";
 import { Field } from "../../../ui/field";
 import type { Editor } from "../editor";
-import { SCOPE_NAMES } from "../words";
+import { MARKING_NAMES, SCOPE_NAMES } from "../words";
 import type { PanelProps } from "./panel";
 
 export function CoveragePanel({ editor }: PanelProps) {
@@ -20,8 +20,8 @@ export function CoveragePanel({ editor }: PanelProps) {
   return (
     <div class="editor-form">
       <p class="muted">
-        On these frames, no mark means no fish. Frames you play or step through are added as you go.
-        Shift+drag on the timeline chooses a stretch.
+        Frames you play or step through count as looked at. If you mark only MaxN frames, the others are not
+        taken to be empty. Shift+drag on the timeline chooses a stretch.
       </p>
       <div class="row">
         Frames
@@ -48,15 +48,15 @@ export function CoveragePanel({ editor }: PanelProps) {
 
 export function ScopeField({ editor }: { editor: Editor }) {
   const { store, species } = editor;
-  const { kind, taxa } = store.scope;
+  const { kind, taxa, marking } = store.scope;
   const toggle = (id: number) =>
     setScope(store, {
-      kind,
+      ...store.scope,
       taxa: taxa.includes(id) ? taxa.filter((listed) => listed !== id) : [...taxa, id],
     });
   const chooseKind = (chosen: Scope["kind"]) => {
     const named = new Set(store.tracks().flatMap(({ taxon }) => taxon ?? []));
-    setScope(store, { kind: chosen, taxa: chosen === "listed" ? [...named] : [] });
+    setScope(store, { marking, kind: chosen, taxa: chosen === "listed" ? [...named] : [] });
   };
   return (
     <>
@@ -83,6 +83,23 @@ export function ScopeField({ editor }: { editor: Editor }) {
           ))}
         </div>
       )}
+      <label class="editor-scope">
+        I marked them
+        <select
+          value={marking}
+          onChange={({ currentTarget }) =>
+            setScope(store, { ...store.scope, marking: currentTarget.value as Scope["marking"] })
+          }
+        >
+          {Object.entries(MARKING_NAMES)
+            .filter(([value]) => value !== "pictures" || value === marking)
+            .map(([value, name]) => (
+              <option key={value} value={value}>
+                {name}
+              </option>
+            ))}
+        </select>
+      </label>
     </>
   );
 }
