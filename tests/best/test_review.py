@@ -2,6 +2,7 @@ import pytest
 from django.core.management import call_command
 
 from annotator.best import selectors
+from annotator.best.quality import people
 from annotator.best.quality.ledger import totals
 from annotator.best.review import selectors as review
 from annotator.best.review.services import rule
@@ -85,8 +86,8 @@ def test_gold_prevails_follows_later_rulings_and_measures_only_newcomers(api, cl
     newcomer = submit(video, "c", FISH, swim(0, 30, y=200)).author_id
     run_jobs()
     assert (gold_fish(), fish_count(video), review.disputes(video, settled=False).count()) == (2, 2, 0)
-    people = video.ground_truths.filter(gold=False).values_list("author", flat=True)
-    assert [who for who in people if totals(video.project)[who][0].gold.found] == [newcomer]
+    authors = video.ground_truths.filter(gold=False).values_list("author", flat=True)
+    assert [who for who in authors if totals(video.project)[who][0].gold.found] == [newcomer]
     assert client.delete(f"/api/rulings/{accepted}/").status_code == 400
 
     rejected = api("rulings", verdict="reject", dispute=lone(video)).json()["ruling"]["id"]
@@ -135,3 +136,59 @@ def test_rulings_on_two_real_annotations_outlive_a_third_person(samples, project
     assert (best.people, {frame for frame, *_ in objects()}) == (3, {frame for frame, *_ in ruled})
     assert not any(best.best_objects.filter(frame=d.frame, x=d.box[0], y=d.box[1]) for d in rejected)
     assert not review.disputes(video, settled=False)
+
+
+def test_a_count_is_settled_by_a_number_or_by_taking_a_persons(client, expert, video, run_jobs):
+    works = [
+        submit(video, name, swim(taxon="Chromis viridis", counts=n)) for name, n in (("a", 5), ("b", 50))
+    ]
+    consolidate(video)
+    client.force_login(expert)
+    dispute = lone(video)
+
+    def count_after(**ruling):
+        url = f"/api/videos/{video.pk}/rulings/"
+        summary = client.post(url, {"dispute": dispute, **ruling}, "application/json").json()["ruling"][
+            "summary"
+        ]
+        run_jobs()
+        [track] = selectors.current_annotation(video).tracks
+        return summary, set(track.counts), review.disputes(video, settled=False).count()
+
+    assert count_after(verdict="correct", occluded=True) == ("Corrected to partly hidden", {5}, 1)
+    assert count_after(verdict="correct", count=17, start=3, stop=4) == ("Corrected to 17 fish", {5, 17}, 1)
+    assert count_after(verdict="edit", ground_truth=works[1].pk) == ("", {17, 50}, 0)
+    assert count_after(verdict="correct", count=20) == ("Corrected to 20 fish", {20}, 0)
+
+
+def test_an_attribute_is_corrected_and_removed(api, video, run_jobs):
+    for attributes, left in (({"stage": "adult", "sex": "f"},) * 2, ({"sex": None}, {"stage": "adult"})):
+        api("rulings", verdict="correct", frame=0, box=[0, 0, 40, 20], attributes=attributes)
+        run_jobs()
+        assert selectors.current_annotation(video).tracks[0].attributes == left
+
+
+def test_the_person_whom_the_expert_upholds_is_ranked_best(project, video, expert, run_jobs):
+    common = [swim(0, 60, y=30 * n) for n in range(3)]
+    hard = [swim(10, 50, x=150, y=30 * n) for n in range(4)]
+    submit(video, "sharp", *common, *hard), submit(video, "b", *common), submit(video, "c", *common)
+    consolidate(video)
+    assert people.everyone(project)[0].user.username == "sharp"
+    for dispute in list(review.disputes(video)):
+        rule(video, expert, "accept", dispute=dispute.key)
+    run_jobs()
+    *others, best = people.everyone(project)
+    assert (best.user.username, round(best.record.overall.invented)) == ("sharp", 0)
+    assert [each.record.miss_rate > 0.4 for each in others] == [True, True]
+
+
+def test_rejecting_one_fish_of_somebody_who_worked_alone_does_not_make_them_a_spammer(
+    project, video, expert, run_jobs
+):
+    fish = [swim(0, 60, y=25 * n) for n in range(8)]
+    submit(video, "alone", *fish)
+    consolidate(video)
+    rule(video, expert, "reject", frame=0, box=fish[0].boxes[0].tolist())
+    run_jobs()
+    [alone] = people.everyone(project)
+    assert (alone.is_ignored, round(alone.record.overall.found), fish_count(video)) == (False, 7, 7)

@@ -18,6 +18,7 @@ from annotator.exchange.sources import authors
 from annotator.groundtruth import store
 from annotator.groundtruth.models import Kind
 from annotator.jobs.models import Job
+from annotator.projects.models import User
 from tests.best.work import submit
 from tests.clicks.simulated import simulate_players
 from tests.core.consensus.scenes import swim
@@ -165,3 +166,25 @@ def test_a_played_video_can_be_deleted(video, run_jobs):
     run_jobs()
     video.delete()
     assert not store.GroundTruth.with_hidden.exists()
+
+
+def idle_guests(video, count):
+    for number in range(count):
+        store_play(video, User.objects.create(username=f"idle-{number}"), range(0, 100, 2), 5, [], [])
+
+
+def test_guests_who_never_tap_survey_nothing(filmed):
+    idle_guests(filmed, 2)
+    call_command("consolidate", filmed.project.name)
+    assert best.current_annotation(filmed) is None
+
+
+def test_guests_who_never_tap_change_nothing_for_those_who_play(filmed):
+    def boxes():
+        call_command("consolidate", filmed.project.name)
+        return [track.boxes.tolist() for track in best.current_annotation(filmed).tracks]
+
+    simulate_players(filmed, FISH, seeds=range(4))
+    before = boxes()
+    idle_guests(filmed, 6)
+    assert boxes() == before and len(before) == 1

@@ -55,7 +55,7 @@ def test_two_workers_with_their_own_folders_carry_on_each_others_work(servers, s
         assert [number_in(admin.get(f"/api/videos/{pk}/frames/7/").content) for pk in others] == [47, 87, 127]
 
         services.stop("first")  # so the second must read what the first made, and what the web server took in
-        marks = lifeclef(tmp_path / "dive.xml", (9, 30, "Zebrasoma scopas"))
+        marks = lifeclef(tmp_path / "dive.xml", *((frame, 30, "Zebrasoma scopas") for frame in range(9, 14)))
         admin.result(
             admin.api("POST", "projects/1/imports/", files={"files": (marks.name, marks.read_bytes())})
         )

@@ -1,5 +1,7 @@
 import zlib
 from copy import copy
+from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from django.core.management import CommandError
@@ -13,11 +15,13 @@ from annotator.core import formats
 from annotator.core.annotation import Annotation
 from annotator.core.errors import InputError
 from annotator.core.packing import pack_annotation
+from annotator.projects.models import Taxon
 from annotator.projects.taxa import taxon_named
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
 from tests.exchange.files import exported
 from tests.factories import make_video
+from tests.work.doing import do, make_plan, take
 
 SPECIES = "Zebrasoma scopas"
 
@@ -118,3 +122,33 @@ def test_a_comparison_says_which_inputs_changed(best, fields, reasons):
     newer = copy(best)
     vars(newer).update(fields)
     assert list(provenance.differences(best, newer)) == reasons
+
+
+def test_a_releases_survey_tables_are_the_same_bytes_for_ever(
+    project, video, annotator, expert, run_jobs, tmp_path
+):
+    Taxon.objects.filter(pk=taxon_named(project, SPECIES).pk).update(family="Acanthuridae")
+    project.deployments.update(started_at=datetime(2024, 3, 1, tzinfo=UTC), latitude=-33.5, longitude=115)
+    make_plan(video, people=1)
+    do(take(annotator, project).ground_truth)
+    submit(video, "ana", swim(taxon=SPECIES), looked=[(0, 50)])
+    freeze(project, [consolidate(video)], expert, title="Survey", creators=["Reef group"])
+    run_jobs()
+
+    def tables(folder):
+        for name in ("maxn", "dwca"):
+            exported(folder / name, name, "--release", "Survey")
+        return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    first = tables(tmp_path / "first")
+    assert (
+        b"Acanthuridae" in first[Path("maxn/maxn.csv")]
+        and first[Path("maxn/stretches.csv")].count(b"\n") == 2
+    )
+    do(take(annotator, project).ground_truth, 10)
+    project.taxa.filter(name=SPECIES).update(name="Zebrasoma flavescens", family="Another")
+    project.deployments.update(name="Moved", latitude=0, period_start=1, period_end=2)
+    project.plans.all().delete()
+    make_video(project, "later", deployment=project.deployments.get())
+    run_jobs()
+    assert tables(tmp_path / "later") == first

@@ -12,6 +12,9 @@ from annotator.core.misses import Misses
 from annotator.exchange.sources import Notes, work_named
 from annotator.groundtruth import services
 from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.projects.services import change_role
+from annotator.site.accounts.removal import remove_account
+from annotator.surveys.selectors import best_samples
 from annotator.work import handing, measuring
 from annotator.work.models import Task
 from tests.factories import make_member, make_video
@@ -142,3 +145,62 @@ def test_blind_tasks_show_what_proposals_hide(client, project, video, people, ad
     page = client.get(reverse("quality:dashboard", args=[project.pk])).text
     assert "2 of 3 fish" in page
     assert "3 of 4 chances" in page
+
+
+def glance(task, frame):
+    do(task.ground_truth, span=(frame, frame + 1))
+
+
+def test_what_was_not_looked_at_is_handed_out_again_and_is_no_zero(project, video, people, run_jobs):
+    plan = make_plan(video, seconds=None, people=2)
+    first, second = take(people[0], project), take(people[1], project)
+    glance(first, 0), glance(second, 0)
+    run_jobs()
+    assert (plan.stretches.get().done, best_samples(project)[0].is_partial) == (0, True)
+    rest = [take(user, project) for user in people[2:4]]
+    assert [task.ground_truth.stretch for task in rest] == [(1, 100)] * 2
+    assert take(people[4], project) is None
+    for task in rest:
+        do(task.ground_truth, 10)
+    run_jobs()
+    assert (plan.stretches.get().done, best_samples(project)[0].maxns) == (2, {None: 1})
+
+
+def test_with_nobody_else_the_rest_comes_back_to_the_same_person(project, video, annotator):
+    make_plan(video, seconds=None, people=1)
+    task = take(annotator, project)
+    glance(task, 0)
+    assert take(annotator, project) == task
+    handing.skip(task)
+    assert take(annotator, project) is None
+
+
+def test_a_stretch_whose_work_is_deleted_is_handed_out_again(project, video, people):
+    make_plan(video, seconds=None, people=1)
+    task = take(people[0], project)
+    do(task.ground_truth, 10)
+    assert take(people[1], project) is None
+    services.delete(task.ground_truth)
+    assert take(people[1], project).stretch == task.stretch
+
+
+def test_an_admin_sees_who_holds_a_task_and_releases_it(project, video, people, admin, client):
+    plan = make_plan(video, seconds=None, people=1)
+    task = take(people[0], project)
+    client.force_login(admin)
+    assert "Release a's task" in client.get(reverse("work:plan", args=[plan.pk])).text
+    for _ in range(2):
+        assert client.post(reverse("work:release", args=[task.pk])).status_code == 302
+    assert take(people[1], project).stretch == task.stretch
+    assert GroundTruth.objects.contains(task.ground_truth)
+
+
+@pytest.mark.parametrize("leaves", ["the site", "the project"])
+def test_the_task_of_somebody_who_leaves_is_released(project, video, people, admin, leaves):
+    make_plan(video, seconds=None, people=1)
+    task = take(people[0], project)
+    if leaves == "the site":
+        remove_account(people[0], admin)
+    else:
+        change_role(project.memberships.get(user=people[0]), None)
+    assert take(people[1], project).stretch == task.stretch

@@ -108,3 +108,25 @@ def test_an_edit_is_interpolated_and_leaves_other_frames():
     keyframes = Keyframes(swim(10, 21, y=8).take(np.array([0, 10])), np.zeros(2, bool))
     (fish,), (dispute,) = review(people, verdicts.redraw(worst(people)[0], keyframes))
     assert (fish.boxes[[9, 10, 15, 20, 21], 1].tolist(), dispute.ruling) == ([0, 8, 8, 8, 0], 1)
+
+
+def test_a_rejected_fish_stays_rejected_when_somebody_draws_it_longer():
+    people = [[RIGHT, swim(10, 41, y=100)], [RIGHT]]
+    rejection = verdicts.reject(worst(people)[0])
+    longer = [RIGHT, swim(3, 56, y=101)]
+    fish, found = review([*people, longer], rejection)
+    assert (spans(fish), [each for each in found if each.ruling is None]) == ([[[0, 60]]], [])
+
+
+def test_a_rejected_stretch_in_the_middle_leaves_the_rest_of_the_fish():
+    people = [[RIGHT], [swim(0, 20), swim(40, 60)]]
+    fish, _ = review([*people, [RIGHT]], verdicts.reject(worst(people)[0]))
+    assert spans(fish) == [[[0, 20], [40, 60]]]
+
+
+def test_a_corrected_count_outlives_more_peoples_counts():
+    people = [[swim(counts=5)], [swim(counts=50)]]
+    matter, _ = worst(people)
+    correction = verdicts.corrected(matter.ruling(), matter.frames, count=17)
+    [fish], [dispute] = review([*people, [swim(counts=50)]], correction)
+    assert (set(fish.counts), dispute.question, dispute.ruling) == ({17}, "count", 1)

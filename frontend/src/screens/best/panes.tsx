@@ -6,7 +6,7 @@ import { useSize } from "../../ui/hooks";
 import type { Comparison } from "./comparison";
 import { drawAlone, drawOverlaid } from "./drawing";
 import { Mirror } from "./mirror";
-import { whyUnmarked } from "./words";
+import { whyNoVote } from "./words";
 
 /** The number of columns at which `count` pictures of this aspect come out largest. */
 function columnsFor(count: number, width: number, height: number, aspect: number): number {
@@ -60,8 +60,7 @@ export function Panes({ comparison }: { comparison: Comparison }) {
           onPick={(at) => comparison.pick(at, layer)}
         >
           <span class="best-caption" style={{ color: layer.colour }}>
-            {layer.label}
-            {!covers(layer.part.marked, player.frame) && `: ${whyUnmarked(layer, player.frame)}`}
+            {[layer.label, whyNoVote(layer, player.frame)?.toLowerCase()].filter(Boolean).join(": ")}
           </span>
         </Mirror>
       ))}

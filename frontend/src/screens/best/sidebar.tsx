@@ -5,7 +5,7 @@ import { covers } from "../../model";
 import type { Command } from "../../ui/commands";
 import type { Comparison, Layer } from "./comparison";
 import { Ruling } from "./ruling";
-import { percent, wayOfWorking, whyUnmarked } from "./words";
+import { percent, wayOfWorking, whyNoVote } from "./words";
 
 export function Sidebar({ comparison, commands }: { comparison: Comparison; commands: Command[] }) {
   const { selectedMark } = comparison;
@@ -54,8 +54,10 @@ function Selected({ comparison, mark }: { comparison: Comparison; mark: BestMark
   const share = selectedFish?.taxonShare ?? 1;
   const said = (layer: Layer) => {
     const source = mark.sources.find(({ ground_truth }) => ground_truth === layer.id);
-    if (!source)
-      return `– ${whyUnmarked(layer, mark.frame, props.taxa.find(({ name }) => name === mark.taxon)?.id)}`;
+    if (!source) {
+      const reason = whyNoVote(layer, mark.frame, props.taxa.find(({ name }) => name === mark.taxon)?.id);
+      return reason ? `– ${reason}` : "✗ Did not mark it";
+    }
     const name = props.taxa.find(({ id }) => id === source.taxon)?.name;
     const details = comparison.sourcesOf(mark, layer).map(detailsText).find(Boolean);
     return (

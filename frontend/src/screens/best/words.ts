@@ -30,11 +30,11 @@ export function wayOfWorking({ gold, scope, edited, part, coverage }: Input, spe
     .join("; ");
 }
 
-/** Why somebody has no mark on a fish, or on a frame. */
-export function whyUnmarked({ coverage, part }: Input, frame: number, taxon?: number): string {
-  if (!covers(coverage, frame)) return "did not look here";
-  if (part.adds) return "only added to others’ marks";
-  if (!covers(part.marked, frame)) return "was not marking this frame";
+/** Why somebody's silence on a frame, or on a species there, says nothing. Undefined if it is a vote. */
+export function whyNoVote({ coverage, part }: Input, frame: number, taxon?: number): string | undefined {
+  if (!covers(coverage, frame)) return "Did not look here";
+  if (part.adds) return "Only added to others’ marks";
+  if (!covers(part.marked, frame)) return "Was not marking this frame";
   const leftOut = taxon !== undefined && part.onlyTaxa.length > 0 && !part.onlyTaxa.includes(taxon);
-  return leftOut ? "was not marking this species" : "did not mark it";
+  return leftOut ? "Was not marking this species" : undefined;
 }
