@@ -11,8 +11,8 @@ export function Sidebar({ comparison, commands }: { comparison: Comparison; comm
   const { selectedMark } = comparison;
   return (
     <aside class="best-sidebar">
-      <Shown comparison={comparison} />
-      {selectedMark && !comparison.addition && <Selected comparison={comparison} mark={selectedMark} />}
+      {!comparison.correction && <Shown comparison={comparison} />}
+      {selectedMark && !comparison.correction && <Selected comparison={comparison} mark={selectedMark} />}
       <Ruling comparison={comparison} commands={commands} />
       <OnThisFrame comparison={comparison} />
     </aside>
@@ -120,7 +120,7 @@ function OnThisFrame({ comparison }: { comparison: Comparison }) {
           {withCount("", { count })}
           {ruled && <span class="badge good">Ruled</span>}
           <span class={support < looked && !ruled ? "best-doubt" : ""}>
-            {support}/{looked}
+            {support > 0 && `${support}/${looked}`}
           </span>
         </button>
       ))}
