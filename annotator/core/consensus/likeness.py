@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from annotator.core.annotation import Floats, Ints, Marking
-from annotator.core.consensus.arrays import distinct_pairs
+from annotator.core.consensus.arrays import distinct_pairs, run_starts
 from annotator.core.consensus.marks import Marks
 from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import centres, iou
@@ -104,45 +104,48 @@ class Likeness:
         rows = rows[marks.frame[rows] % self._stride == 0]
         self._row_clock = marks.track[rows] * self._span + marks.frame[rows]
 
-        found = [(self._couples(a, b), marks.frame[a], now) for a, b, now in self._overlaps(rows)]
-        couples, clock, now = (np.concatenate(column) for column in zip(*found, strict=True))
-        del found
-        self._known = np.unique(couples)
-        clock += np.searchsorted(self._known, couples) * self._span
-        del couples
-        order = np.argsort(clock)
-        self._pair_clock, self._running = clock[order], np.concatenate([[0], np.cumsum(now[order])])
+        clocks, overlaps = [], []
+        for a, b, now in self._overlaps(rows):
+            a, b = a[now > 0], b[now > 0]
+            clocks.append(self._couple_clock(marks.track[a], marks.track[b]) + marks.frame[a])
+            overlaps.append(now[now > 0])
+        # The running sum starts from 0. These are the largest arrays of a fusion, so they are not copied.
+        self._pair_clock, self._running = np.concatenate([[-1], *clocks]), np.concatenate([[0], *overlaps])
+        del clocks, overlaps
+        self._running = self._running[np.argsort(self._pair_clock)]
+        self._running.cumsum(out=self._running)
+        self._pair_clock = self._pair_clock[1:]
+        self._pair_clock.sort()
 
     def pairs(self, rows: Ints, at_least: float) -> Pairs:
         """The neighbours among `rows`, which are those of whole frames, whose affinity is `at_least`."""
         marks = self._marks
         a, b, now = (np.concatenate(column) for column in zip(*self._overlaps(rows), strict=True))
-        one, other, couple = distinct_pairs(marks.track[a], marks.track[b])
-        order = np.argsort(couple * self._span + marks.frame[a])
-        a, b, now, couple = a[order], b[order], now[order], couple[order]
-        frame = marks.frame[a]
-        unsampled = frame % self._stride > 0
-
-        codes = one * len(marks.tracks) + other
-        known = np.where(np.isin(codes, self._known), np.searchsorted(self._known, codes), -1)
+        order = np.argsort(self._couple_clock(marks.track[a], marks.track[b]) + marks.frame[a])
+        a, b, now = a[order], b[order], now[order]
+        starts = run_starts(marks.track[a], marks.track[b])
+        one, other, couple = marks.track[a[starts]], marks.track[b[starts]], np.cumsum(starts) - 1
+        couple_clock = self._couple_clock(one, other)
         first = np.maximum(self._first[one], self._first[other])
         last = np.minimum(self._last[one], self._last[other])
 
-        def between(clock: Ints, who: Ints, low: Ints, high: Ints) -> tuple[Ints, Ints]:
-            at = who * self._span
-            return np.searchsorted(clock, at + low), np.searchsorted(clock, at + high + 1)
-
         def totals(couples: Ints, low: Ints, high: Ints) -> tuple[Floats, Ints]:
             """The sum of the overlaps, and the frames on which both tracks are present."""
-            low, high = np.maximum(low, first[couples]), np.minimum(high, last[couples])
-            start, stop = between(self._pair_clock, known[couples], low, high)
-            present = [between(self._row_clock, tracks[couples], low, high) for tracks in (one, other)]
+            ends = np.maximum(low, first[couples]), np.minimum(high, last[couples]) + 1
+            start, stop = self._pair_clock.searchsorted(couple_clock[couples] + ends)
+            present = (self._row_clock.searchsorted(t[couples] * self._span + ends) for t in (one, other))
             return self._running[stop] - self._running[start], np.minimum(*(j - i for i, j in present))
+
+        total, frames = totals(np.arange(len(one)), first, last)
+        # Most neighbours are other fish, whose boxes hardly ever meet. No window's mean exceeds their sum.
+        possible = total[couple] + now >= at_least
+        a, b, now, couple = a[possible], b[possible], now[possible], couple[possible]
+        frame = marks.frame[a]
+        unsampled = frame % self._stride > 0
 
         def mean(total: Floats, frames: Ints) -> Floats:
             return np.asarray((total + now * unsampled) / (frames + unsampled))
 
-        total, frames = totals(np.arange(len(one)), first, last)
         whole = mean(total[couple], frames[couple])
         before = mean(*totals(couple, frame - WINDOW, frame))
         after = mean(*totals(couple, frame, frame + WINDOW))
@@ -152,8 +155,10 @@ class Likeness:
         kept = affinity >= at_least
         return Pairs(a[kept], b[kept], affinity[kept], preference[kept])
 
-    def _couples(self, a: Ints, b: Ints) -> Ints:
-        return self._marks.track[a] * len(self._marks.tracks) + self._marks.track[b]
+    def _couple_clock(self, one: Ints, other: Ints) -> Ints:
+        """For two tracks, a number that leaves room to add any frame."""
+        tracks = len(self._marks.tracks)
+        return np.asarray(np.ravel_multi_index((one, other, 0), (tracks, tracks, self._span)))
 
     def _overlaps(self, rows: Ints) -> Iterator[tuple[Ints, Ints, Floats]]:
         marks, sizes, names = self._marks, self._click_size, self._marks.name_numbers
