@@ -15,6 +15,7 @@ from annotator.core.geometry.matching import match
 from tests.paths import SAMPLES
 
 SPARSE_PEOPLE, SPARSE_MARKS = 0.8, 1 / 3
+LOOSENESS = 0.15  # of a box's side
 
 
 def read(crowd: str, file: str) -> list[Answer]:
@@ -36,6 +37,18 @@ def thinned(answers: Sequence[Answer]) -> list[Answer]:
     workers = sorted({answer.worker for answer in answers})
     keeps = {worker: SPARSE_MARKS if rng.random() < SPARSE_PEOPLE else 1 for worker in workers}
     return [each if rng.random() < keeps[each.worker] else Answer(each.item, each.worker) for each in answers]
+
+
+def loosened(answers: Sequence[Answer]) -> list[Answer]:
+    """The same crowd, with a simulated error in each box's place and size. Some workers' is larger."""
+    rng = np.random.default_rng(1)
+    errors = {worker: LOOSENESS * rng.lognormal(0, 0.5) for worker in sorted({a.worker for a in answers})}
+
+    def loose(box: Floats, error: float) -> Floats:
+        sides = box[2:] * rng.lognormal(0, error, 2)
+        return np.hstack([box[:2] + box[2:] * rng.normal(0.5, error, 2) - sides / 2, sides])
+
+    return [a if a.box is None else a._replace(box=loose(a.box, errors[a.worker])) for a in answers]
 
 
 def right(truth: Iterable[Answer], found: Sequence[Found]) -> Bools:
@@ -74,6 +87,7 @@ def main() -> None:
     for label, answers, truth, score in (
         ("pedestrians, F1 (target 0.935)", boxes, true_boxes, f1),
         ("pedestrians with most people's marks thinned to a third, F1", thinned(boxes), true_boxes, f1),
+        ("pedestrians with a simulated error added to every box, F1", loosened(boxes), true_boxes, f1),
         ("contours, IoU (target 0.87)", outlines, read("contours", "truth"), mean_iou),
     ):
         print(label)

@@ -68,11 +68,12 @@ def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats, blend: bool) -> Flo
     drawn = boxes[:, 2] + boxes[:, 3] > 0
     kept = drawn | (sums(groups, drawn)[groups] == 0)
     groups, boxes, weights = groups[kept], boxes[kept], weights[kept]
-    if blend:  # an error in pixels grows with the box, so the loose ones have less say
-        weights = weights / np.maximum(boxes[:, 2] * boxes[:, 3], 1)
     edges = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
     fused = np.column_stack([weighted_medians(groups, edge, weights) for edge in edges.T])
     if blend:
+        # An error in pixels grows with the box, so the loose ones have less say. Not in the median, though:
+        # in a crowd whose sizes vary widely, that would choose the smallest boxes.
+        weights = weights / np.maximum(boxes[:, 2] * boxes[:, 3], 1)
         reach = np.maximum(OUTLIER * (fused[:, 2:] - fused[:, :2]), 1e-9)
         for side, edge in enumerate(edges.T):
             away = edge - fused[groups, side]

@@ -3,7 +3,7 @@ import pytest
 from shapely import Polygon
 
 from annotator.core.annotation import Track
-from annotator.core.consensus.shapes import fuse_contours
+from annotator.core.consensus.shapes import fuse_boxes, fuse_contours
 from annotator.core.geometry.boxes import bounds
 from tests.core.consensus.scenes import best, says
 
@@ -59,3 +59,10 @@ def test_a_careless_contour_is_outvoted():
 @pytest.mark.parametrize("other", [ellipse(x=300), np.array([[100.0, 300], [110, 300], [120, 300]])])
 def test_contours_that_share_nothing_give_the_first(other):
     assert fuse_contours([ellipse(), other], [1, 1]).tolist() == ellipse().tolist()
+
+
+def test_a_crowd_whose_sizes_vary_widely_does_not_give_the_smallest_box():
+    sides = np.array([40.0, 60, 100, 100, 100, 150, 250])
+    boxes = np.column_stack([200 - sides / 2] * 2 + [sides] * 2)
+    [fused] = fuse_boxes(np.zeros(len(sides), int), boxes, np.ones(len(sides)), blend=True)
+    assert fused[2:] == pytest.approx([100, 100], rel=0.15)
