@@ -12,7 +12,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
+from operator import is_not
 from typing import Any
 
 import numpy as np
@@ -149,14 +150,17 @@ class Track:
         return replace(self, **columns).take(np.unique(columns["frames"], return_index=True)[1])
 
     @cached_property
+    def has_contours(self) -> bool:
+        return any(map(is_not, self.contours, repeat(None)))
+
+    @cached_property
     def shape_digest(self) -> bytes:
         """The same for tracks with the same boxes and contours on the same frames."""
         digest = hashlib.sha256(self.frames.tobytes() + self.boxes.tobytes())
-        if outlined := [row for row, ring in enumerate(self.contours) if ring is not None]:
+        if self.has_contours:
+            sizes = [0 if ring is None else len(ring) for ring in self.contours]
             rings = [ring for ring in self.contours if ring is not None]
-            digest.update(
-                np.array([outlined, [*map(len, rings)]]).tobytes() + np.concatenate(rings).tobytes()
-            )
+            digest.update(np.array(sizes).tobytes() + np.concatenate(rings).tobytes())
         return digest.digest()
 
     @cached_property

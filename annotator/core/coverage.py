@@ -35,7 +35,9 @@ class Coverage:
         rising = np.sort(np.asarray(frames, dtype=np.int64), axis=None)
         if not len(rising):
             return cls()
-        last = np.flatnonzero(rising[1:] > rising[:-1] + 1)
+        last = (rising[1:] > rising[:-1] + 1).nonzero()[0]
+        if not len(last):
+            return cls(((int(rising[0]), int(rising[-1]) + 1),))
         starts = [int(rising[0]), *rising[last + 1].tolist()]
         stops = [*(rising[last] + 1).tolist(), int(rising[-1]) + 1]
         return cls(tuple(zip(starts, stops, strict=True)))

@@ -20,7 +20,7 @@ def run_starts(*columns: NDArray[Any]) -> Bools:
 
 
 def sums(groups: Ints, values: Floats | Ints | Bools, size: int = 0) -> Floats:
-    return np.bincount(groups, weights=values, minlength=size).astype(np.float64)
+    return np.bincount(groups, weights=values, minlength=size).astype(np.float64, copy=False)
 
 
 def first_in_group(groups: Ints, *ranks: Floats | Ints | Bools) -> Ints:

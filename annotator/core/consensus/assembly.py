@@ -98,29 +98,31 @@ class Assembly:
 
         order = np.lexsort((frame, fish))
         frame, confidence = frame[order], confidence[order]
-        votes, sources, dissent = votes[order], sources[order], dissent[order]
+        votes, sources, dissent = votes.take(order), sources[order], dissent[order]
         spans = list(pairwise([*np.flatnonzero(run_starts(fish[order])).tolist(), len(order)]))
         arrival = np.full(len(spans), np.inf)
         np.minimum.at(arrival, fish[order][votes["kept"]], frame[votes["kept"]].astype(np.float64))
         first = order[[start for start, _ in spans]]
         described = self._track_attributes()
+        boxes, origins = shapes.boxes.take(order, axis=0), fields.origins[order]
+        occluded, counts = fields.occluded[order], fields.counts[order]
+        contours, attributes = (tuple(each[order].tolist()) for each in (shapes.contours, fields.attributes))
 
         found = []
         for place, number in enumerate(np.lexsort((first, arrival)).tolist(), 1):
             rows, name = slice(*spans[number]), self.names[number]
-            at = order[rows]
             own, differ = described.get(number, ({}, False))
             if differ:
                 votes["attributes_differ"][rows] = True
             track = Track(
                 frames=frame[rows],
-                boxes=shapes.boxes[at],
-                contours=tuple(shapes.contours[at].tolist()),
-                origins=fields.origins[at],
-                occluded=fields.occluded[at],
+                boxes=boxes[rows],
+                contours=contours[rows],
+                origins=origins[rows],
+                occluded=occluded[rows],
                 certainty=confidence[rows],
-                counts=fields.counts[at],
-                object_attributes=tuple(fields.attributes[at].tolist()),
+                counts=counts[rows],
+                object_attributes=attributes[rows],
                 taxon=name.taxon,
                 key=(sources[rows][0][0].track if len(marks.opinions) == 1 else "") or str(place),
                 attributes=own,

@@ -48,6 +48,8 @@ class Marks:
 
     @cached_property
     def outlined(self) -> Bools:
+        if not any(track.has_contours for track in self.tracks):
+            return np.zeros(len(self), np.bool_)
         return np.fromiter((contour is not None for contour in self.contours), np.bool_, len(self))
 
     @cached_property

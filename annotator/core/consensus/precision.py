@@ -27,7 +27,7 @@ def estimate(
 ) -> tuple[Floats, list[Record]]:
     """Each person's mean square of 1 - IoU, and the evidence found here, from these `rows` of the marks."""
     people = len(history)
-    rows = rows[(marks.box[rows, 2:] > 0).all(axis=1)]
+    rows = rows[(marks.box[rows, 2] > 0) & (marks.box[rows, 3] > 0)]
     # Shuffled, so that in a large crowd a person meets different partners.
     rows = rows[np.lexsort((scrambled(marks.box[rows]), ~marks.gold[rows], candidate[rows]))]
     on = candidate[rows]
@@ -70,7 +70,7 @@ def estimate(
 
 def _errors(marks: Marks, a: Ints, b: Ints) -> tuple[Floats, Floats]:
     """Each pair's squared difference, and how many pairs it stands for."""
-    overlap, kept = iou(marks.box[a], marks.box[b]), np.ones(len(a))
+    overlap, kept = iou(marks.box.take(a, axis=0), marks.box.take(b, axis=0)), np.ones(len(a))
     outlined = np.flatnonzero(marks.outlined[a] & marks.outlined[b])
     sample = outlined[np.argsort(scrambled(marks.box[a[outlined]] + marks.box[b[outlined]]))[:MOST_OUTLINES]]
     kept[outlined] = 0
