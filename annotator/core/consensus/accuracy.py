@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from annotator.core.annotation import Track
 from annotator.core.consensus.fusion import Fusion
 from annotator.core.consensus.record import Evidence, Record
 from annotator.core.consensus.rulings import Reviewed
-from annotator.core.consensus.sightings import Question
+from annotator.core.consensus.sightings import Question, Sighting
 from annotator.core.consensus.values import Consensus
 from annotator.core.geometry.boxes import iou
 
@@ -35,6 +36,7 @@ def records_after_review(fusion: Fusion, consensus: Consensus, reviewed: Reviewe
     for person, evidence in (
         *((person, Evidence(missed=count, objects=count)) for person, count in misses.items()),
         *_redrawn(fusion, reviewed),
+        *_miscounted(fusion, reviewed),
     ):
         found[person] += Record(agreement=evidence, decisive=evidence)
     return dict(found)
@@ -57,23 +59,36 @@ def _missed_by(fusion: Fusion, consensus: Consensus, reviewed: Reviewed) -> Iter
             }
 
 
-def _redrawn(fusion: Fusion, reviewed: Reviewed) -> Iterator[tuple[str, Evidence]]:
-    """How each person's boxes fit those that an expert chose or drew, for each fish where one did."""
+def _marks_ruled_on(
+    fusion: Fusion, reviewed: Reviewed, question: Question
+) -> Iterator[tuple[str, list[tuple[Sighting, Track, int]]]]:
+    """For each fish and person, what an expert settled on each frame, with the person's track and its row."""
     people = (opinion for opinion in fusion.marks.opinions if not opinion.gold)
     tracks = {(o.key, track.key): (o.person, track) for o in people for track in o.annotation.tracks}
     for fish in reviewed.fish:
-        pairs = defaultdict(list)
+        found = defaultdict(list)
         for frame, each in fish.sightings.items() if fish.touched else ():
-            for source in each.sources if each.kept and each.answers.get(Question.SHAPE) else ():
-                if each.track is not each.as_fused[0] and (source.opinion, source.track) in tracks:
+            for source in each.sources if each.kept and each.answers.get(question) else ():
+                if (source.opinion, source.track) in tracks:
                     person, track = tracks[source.opinion, source.track]
-                    pairs[person].append(
-                        [track.boxes[track.frames.searchsorted(frame)], each.track.boxes[each.row]]
-                    )
-        for person, own in pairs.items():
-            boxes = np.array(own)
-            if len(boxes := boxes[(boxes[:, :, 2:] > 0).all(axis=(1, 2))]):
-                yield (
-                    person,
-                    Evidence(shapes=1, error=float(np.mean((1 - iou(boxes[:, 0], boxes[:, 1])) ** 2))),
-                )
+                    found[person].append((each, track, int(track.frames.searchsorted(frame))))
+        yield from found.items()
+
+
+def _miscounted(fusion: Fusion, reviewed: Reviewed) -> Iterator[tuple[str, Evidence]]:
+    """A shoal is one trial, of which a wrong count has missed or invented a part."""
+    for person, marks in _marks_ruled_on(fusion, reviewed, Question.COUNT):
+        ruled, given = np.array([(each.count, track.counts[row]) for each, track, row in marks]).T
+        error = (given - ruled) / np.maximum(given, ruled)
+        yield person, Evidence(missed=float((-error).clip(0).mean()), invented=float(error.clip(0).mean()))
+
+
+def _redrawn(fusion: Fusion, reviewed: Reviewed) -> Iterator[tuple[str, Evidence]]:
+    """How each person's boxes fit those that an expert chose or drew, for each fish where one did."""
+    for person, marks in _marks_ruled_on(fusion, reviewed, Question.SHAPE):
+        redrawn = (mark for mark in marks if mark[0].track is not mark[0].as_fused[0])
+        boxes = np.reshape(
+            [(track.boxes[row], each.track.boxes[each.row]) for each, track, row in redrawn], (-1, 2, 4)
+        )
+        if len(boxes := boxes[(boxes[:, :, 2:] > 0).all(axis=(1, 2))]):
+            yield person, Evidence(shapes=1, error=float(np.mean((1 - iou(boxes[:, 0], boxes[:, 1])) ** 2)))

@@ -12,9 +12,10 @@ from annotator.core.annotation import Floats, Ints, Track
 from annotator.core.consensus import naming
 from annotator.core.consensus.arrays import batches, distinct_pairs, objects, run_starts, sums
 from annotator.core.consensus.fields import Attributes, Fields, vote_on_attributes, vote_on_fields
+from annotator.core.consensus.marks import name_numbers
 from annotator.core.consensus.memo import Memo
 from annotator.core.consensus.shapes import Shapes, fuse_shapes, usual_offsets
-from annotator.core.consensus.shoals import counted_twice
+from annotator.core.consensus.shoals import choose_readings
 from annotator.core.consensus.values import VOTE, FusedTrack, Hand, Source
 from annotator.core.consensus.voting import Judgement, Linked, Outcome, Poll
 from annotator.core.progress import Progress
@@ -93,8 +94,8 @@ class Assembly:
         fish, confidence = self.linked.of_segment[segment], self.outcome.confidence[segment]
         sources, dissent = self._sources()[self.poll.candidates.stretch], self._dissent()[segment]
         votes = self._votes(shapes)
-        twice = self._counted_twice(votes, shapes, fish, sources)
-        votes["kept"][twice], confidence[twice] = False, OUTVOTED_READING
+        self._choose_readings(votes, shapes, fish, sources)
+        confidence[votes["superseded"]] = OUTVOTED_READING
 
         order = np.lexsort((frame, fish))
         frame, confidence = frame[order], confidence[order]
@@ -142,14 +143,16 @@ class Assembly:
             votes[name] = getattr(self.fields, name)
         return votes
 
-    def _counted_twice(self, votes: NDArray[np.void], shapes: Shapes, fish: Ints, sources: NDArray) -> Ints:
-        rows = np.flatnonzero(votes["kept"] & ~votes["by_gold"])
+    def _choose_readings(self, votes: NDArray[np.void], shapes: Shapes, fish: Ints, sources: NDArray) -> None:
+        """Leaves in `votes` only one of a shoal and its single fish."""
         if len(self.marks.people) < 2 or self.fields.counts.max() < 2:
-            return rows[:0]
-        numbers: dict[str | None, int] = {None: 0}
-        name = np.array([numbers.setdefault(each.taxon, len(numbers)) for each in self.names])[fish]
+            return
+        rows = np.flatnonzero(votes["kept"] & ~votes["by_gold"])
+        name = name_numbers(each.taxon for each in self.names)[fish[rows]]
         frame, boxes, counts = self.poll.candidates.frame[rows], shapes.boxes[rows], self.fields.counts[rows]
-        return rows[counted_twice(frame, boxes, counts, name[rows], votes["support"][rows], sources[rows])]
+        superseded, most = choose_readings(frame, boxes, counts, name, votes["support"][rows], sources[rows])
+        votes["superseded"][rows], votes["kept"][rows] = superseded, ~superseded
+        votes["most"][rows] = np.where(superseded, most, np.maximum(most, votes["most"][rows]))
 
     def _sources(self) -> NDArray[np.object_]:
         """By stretch."""

@@ -23,7 +23,7 @@ from annotator.core.consensus.sightings import BY_GOLD, Question, Sighting
 from annotator.core.consensus.stakes import Stake
 from annotator.core.consensus.values import Consensus, FusedTrack, Opinion
 from annotator.core.coverage import Coverage
-from annotator.core.survey.maxn import WHOLE, Bounds, Window, sightings
+from annotator.core.survey.maxn import WHOLE, Bounds, Window, peaks, sightings
 
 DECIDES_MAXN = 1e6  # added to a dispute's severity, so that these come before all others
 
@@ -36,6 +36,7 @@ class Version:
     tracks: tuple[Track, ...]
     taxon: str | None
     looked: Coverage  # of the frames in dispute
+    own_peak: tuple[int, int] | None = None  # a counter's MaxN of this species, and its frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,7 @@ class Dispute:
             seen = np.concatenate([against.get(key, []), *(track.frames for track in tracks)])
             if (looked := Coverage.of_frames(seen) & self.frames) or tracks:
                 taxon = next((track.taxon for track in tracks if track.taxon), None)
-                found.append(Version(key, tuple(tracks), taxon, looked))
+                found.append(Version(key, tuple(tracks), taxon, looked, self.video.own_peak(key, self.fish)))
         return tuple(found)
 
     @property
@@ -88,7 +89,8 @@ class Dispute:
         case = self.case
         tracks = (case.track, *map(case.whole_track, case.marks), *self.video.near(case))
         facts = self.key, self.frames.ranges, self.decides_maxn, self.kept, self.row, self.looked, self.ruling
-        words = repr((facts, self.fish.taxon, sorted(set(case.fused.dissent.tolist())))).encode()
+        own_peaks = [self.video.own_peak(key, self.fish) for key in self.video.counters]
+        words = repr((facts, self.fish.taxon, sorted(set(case.fused.dissent.tolist())), own_peaks)).encode()
         return hashlib.sha256(words + b"".join(track.digest for track in tracks)).hexdigest()[:32]
 
 
@@ -109,10 +111,12 @@ def find(
     """`final` is `reviewed.kept()` with any names from crops, and `window` the frames that MaxN is over."""
     final = reviewed.kept() if final is None else final
     everyone = cases(consensus.fish, opinions)
-    video, outcomes, named = _Video(everyone), reviewed.outcomes(), {each.track.key: each for each in final}
+    video = _Video(everyone, [each for each in opinions if not _follows(consensus, each)])
+    outcomes, named = reviewed.outcomes(), {each.track.key: each for each in final}
     asked = []
     for case, question, doubt, minor in _questions(everyone, ancestry, named):
-        doubt = doubt * ~case.fused.votes["by_gold"]
+        votes = case.fused.votes
+        doubt = doubt * ~(votes["by_gold"] | (votes["superseded"] & (votes["most"] == 0)))
         rows, ruling = _left_open(case, question, doubt > 0, outcomes.get(case.track.key, {}))
         if np.count_nonzero(rows):
             asked.append(_Asked(case, question, doubt, rows, ruling, minor))
@@ -131,6 +135,10 @@ def find(
         _dispute(each, each in deciding, named, video) for each in asked if each in deciding or not each.minor
     ]
     return Findings(sorted(found, key=lambda each: (-each.severity, each.frames.ranges)), unsettled)
+
+
+def _follows(consensus: Consensus, opinion: Opinion) -> bool:
+    return opinion.key not in consensus.contributions or consensus.contributions[opinion.key].follows
 
 
 @dataclass(frozen=True, eq=False)
@@ -249,13 +257,12 @@ def _telling(case: Case, question: Question, doubt: Floats) -> int:
 
 
 class _Video:
-    """Finds the fish near one without comparing it with every other."""
+    """What is round a fish: the fish near it, and the peaks of the people who count."""
 
-    def __init__(self, everyone: Sequence[Case]) -> None:
-        self._tracks, self._numbers = (
-            [case.track for case in everyone],
-            {c: n for n, c in enumerate(everyone)},
-        )
+    def __init__(self, everyone: Sequence[Case], counters: Sequence[Opinion]) -> None:
+        self.counters = {each.key: peaks(sightings(each.annotation.tracks)) for each in counters}
+        self._tracks = [case.track for case in everyone]
+        self._numbers = {case: number for number, case in enumerate(everyone)}
         self._near: dict[Case, list[Track]] = {}
 
     @cached_property
@@ -268,6 +275,10 @@ class _Video:
         far = boxes[:, :2] + np.where(boxes[:, 2:] > 0, boxes[:, 2:], CLICK_SIZE)
         low = np.minimum.reduceat(np.column_stack([frames, boxes[:, :2]]), starts)
         return low.T.copy(), np.maximum.reduceat(np.column_stack([frames, far]), starts).T.copy()
+
+    def own_peak(self, opinion: str, fish: Track) -> tuple[int, int] | None:
+        peak = self.counters.get(opinion, {}).get(fish.taxon)
+        return (peak.maxn, peak.frame) if peak else None
 
     def near(self, case: Case) -> list[Track]:
         if case not in self._near:

@@ -14,6 +14,7 @@ from annotator.core.consensus.memo import Fingerprints, Memo, describe_hands
 from annotator.core.consensus.players import add_players
 from annotator.core.consensus.record import Record
 from annotator.core.consensus.segments import Candidates
+from annotator.core.consensus.shoals import marked_both_ways
 from annotator.core.consensus.survey import surveyed
 from annotator.core.consensus.values import Consensus, Contribution, Hand, Opinion
 from annotator.core.consensus.voting import Judgement, Poll
@@ -65,9 +66,11 @@ class Fusion:
         self._fingerprints = Fingerprints.of(marks)
         known = memo.candidates_of(marks, self._fingerprints) if memo else np.full(len(marks), -1)
         fresh = known < 0
-        candidates = Candidates.of(marks, np.where(fresh, group(marks, fresh, progress), len(marks) + known))
+        both_ways = marked_both_ways(marks)
+        labels = np.where(fresh, group(marks, fresh, both_ways, progress), len(marks) + known)
+        candidates = Candidates.of(marks, labels)
         self._in_memo = known[candidates.first_mark]
-        self.poll = Poll(marks, candidates)
+        self.poll = Poll(marks, candidates, both_ways)
 
     def consensus(
         self,

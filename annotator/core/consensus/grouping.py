@@ -6,25 +6,32 @@ from annotator.core.annotation import Bools, Ints
 from annotator.core.consensus.arrays import batches, distinct_pairs, sums
 from annotator.core.consensus.likeness import Likeness, Pairs, crowd_size
 from annotator.core.consensus.marks import Marks
+from annotator.core.consensus.shoals import Members
 from annotator.core.progress import Progress
 
 SAME_FISH = 0.25  # the mean affinity at which two groups of marks become one
 PAIRS_AT_ONCE = 300_000
 
 
-def group(marks: Marks, wanted: Bools, progress: Progress) -> Ints:
+def group(marks: Marks, wanted: Bools, both_ways: Members, progress: Progress) -> Ints:
     """For each mark, the row of one mark of its candidate. `wanted` picks the marks of whole frames."""
     label = np.arange(len(marks))
     if len(marks.opinions) < 2 or not wanted.any():
         return label
     likeness = Likeness(marks, np.flatnonzero(sums(marks.track, wanted)[marks.track] > 0))
+    # A shoal is not one of its own fish.
+    apart = np.sort(np.minimum(*both_ways) * len(marks) + np.maximum(*both_ways))
     rows = np.flatnonzero(wanted)
     rows = rows[np.argsort(marks.frame[rows], kind="stable")]
     for part in batches(marks.frame[rows], max(2 * PAIRS_AT_ONCE // crowd_size(marks), 1)):
         own = np.sort(rows[part])
         pairs = likeness.pairs(own, at_least=SAME_FISH / 2)
-        a, b = np.searchsorted(own, [pairs.a, pairs.b])
-        label[own] = own[_clusters(Pairs(a, b, pairs.affinity, pairs.preference), marks.opinion[own])]
+        codes = pairs.a * len(marks) + pairs.b
+        kept = apart.searchsorted(codes) == apart.searchsorted(codes, side="right")
+        a, b = np.searchsorted(own, [pairs.a[kept], pairs.b[kept]])
+        label[own] = own[
+            _clusters(Pairs(a, b, pairs.affinity[kept], pairs.preference[kept]), marks.opinion[own])
+        ]
         progress(part.stop / len(rows))
     return label
 

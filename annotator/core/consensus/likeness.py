@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from annotator.core.annotation import Floats, Ints, Marking
+from annotator.core.annotation import Bools, Floats, Ints, Marking
 from annotator.core.consensus.arrays import distinct_pairs, run_starts
 from annotator.core.consensus.marks import Marks
 from annotator.core.errors import InputError
@@ -15,6 +15,7 @@ from annotator.core.geometry.boxes import centres, iou
 WINDOW = 25  # frames either way over which two tracks are compared locally
 CLICK_SIZE = 16.0  # pixels that a click spans when there is no box to lend it a size
 LONE_CLICK_SIZE = 160.0  # the most that it spans towards a click of the same species
+SHOAL_CLICK_SIZE = 8000.0  # a dot with a count may be on any fish of its shoal
 CLICK_SPACINGS = 4.0  # and in a crowd, so many times the distance to its author's nearest other
 OTHER_NAME = 0.6  # what an overlap is worth between marks that their authors took for different species
 PEOPLE_PER_STRIDE = 5  # in a larger crowd, tracks are compared over time on only some frames, to bound memory
@@ -98,7 +99,8 @@ class Likeness:
         """`rows` are those of whole tracks."""
         self._marks, self._span = marks, int(marks.frame.max()) + 1
         self._stride = -(-crowd_size(marks) // PEOPLE_PER_STRIDE)
-        self._click_size = _click_sizes(marks)
+        self._is_shoal = marks.column("counts") > 1
+        self._click_size = _click_sizes(marks, self._is_shoal)
         self._adds = np.array([o.annotation.marking == Marking.ADDITIONS for o in marks.opinions])
         self._first, self._last = marks.frame[marks.starts[:-1]], marks.frame[marks.starts[1:] - 1]
         rows = rows[marks.frame[rows] % self._stride == 0]
@@ -172,10 +174,15 @@ class Likeness:
                 | self._adds[marks.opinion[b]]
             )
             size = np.where(apart | (one != other), CLICK_SIZE, np.minimum(sizes[a], sizes[b]))
-            yield a, b, overlap(marks.box[a], marks.box[b], size[:, None]) * np.where(apart, OTHER_NAME, 1)
+            fit = overlap(marks.box[a], marks.box[b], size[:, None])
+            shoals = self._is_shoal[a] & self._is_shoal[b] & ~apart
+            if len(dotted := np.flatnonzero(shoals & (np.maximum(sizes[a], sizes[b]) == SHOAL_CLICK_SIZE))):
+                dots = (np.pad(centres(marks.box[each[dotted]]), [(0, 0), (0, 2)]) for each in (a, b))
+                fit[dotted] = overlap(next(dots), next(dots), SHOAL_CLICK_SIZE)
+            yield a, b, fit * np.where(apart, OTHER_NAME, 1)
 
 
-def _click_sizes(marks: Marks) -> Floats:
+def _click_sizes(marks: Marks, is_shoal: Bools) -> Floats:
     """One person dots a fish's head and another its tail, so a click reaches far, and the nearest win."""
     sizes = np.full(len(marks), CLICK_SIZE)
     if len(clicks := np.flatnonzero(~marks.box[:, 2:].any(axis=1))):
@@ -183,4 +190,5 @@ def _click_sizes(marks: Marks) -> Floats:
         points = np.column_stack([marks.box[clicks, :2], 2 * LONE_CLICK_SIZE * picture])
         spacing = KDTree(points).query(points, k=[2])[0][:, 0]
         sizes[clicks] = (CLICK_SPACINGS * spacing).clip(CLICK_SIZE, LONE_CLICK_SIZE)
+        sizes[clicks[is_shoal[clicks]]] = SHOAL_CLICK_SIZE
     return sizes

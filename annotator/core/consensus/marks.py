@@ -54,9 +54,14 @@ class Marks:
 
     @cached_property
     def name_numbers(self) -> Ints:
-        """By track: the same number for the same taxon, and 0 for none."""
-        numbers: dict[str | None, int] = {None: 0}
-        return np.array([numbers.setdefault(track.taxon, len(numbers)) for track in self.tracks])
+        """By track."""
+        return name_numbers(track.taxon for track in self.tracks)
+
+
+def name_numbers(taxa: Iterable[str | None]) -> Ints:
+    """The same number for the same taxon, and 0 for none."""
+    numbers: dict[str | None, int] = {None: 0}
+    return np.array([numbers.setdefault(taxon, len(numbers)) for taxon in taxa], dtype=np.int64)
 
 
 def tabulate(given: Iterable[Opinion]) -> Marks:

@@ -9,6 +9,8 @@ import numpy as np
 
 from annotator.core.annotation import Annotation, Track
 from annotator.core.consensus.anchors import Path, bystanders, locate
+from annotator.core.consensus.marks import name_numbers
+from annotator.core.consensus.shoals import members
 from annotator.core.consensus.sightings import BY_GOLD, FIELDS, Fish, Question, Sighting, amended, fish_of
 from annotator.core.consensus.values import Consensus, FusedTrack
 from annotator.core.coverage import Coverage
@@ -110,6 +112,7 @@ def _rule(fish: list[Fish], ruling: Ruling) -> None:
     _keep(fish, where, ruling)
     _reject(where, ruling)
     _correct(where, ruling)
+    _replace_single_fish(fish, where, ruling)
     if ruling.renames:
         _rename(fish, where, ruling)
     for each in concerned if ruling.joins else ():
@@ -194,6 +197,28 @@ def _correct(where: Where, ruling: Ruling) -> None:
             fish.attributes = amended(fish.attributes, values.attributes)
         for question in corrects:
             sighting.settle(question, ruling.number)
+
+
+def _replace_single_fish(fish: Sequence[Fish], where: Where, ruling: Ruling) -> None:
+    """A shoal that the vote left out for its single fish takes their place when an expert keeps it."""
+    for frame, shoal in where.items():
+        kept = shoal.sightings[frame]
+        superseded = kept.fused is not None and kept.fused.votes["superseded"][kept.fused_row]
+        if not (superseded and kept.kept and kept.answers.get(Question.PRESENCE) == ruling.number):
+            continue
+        there = [each for each in fish if each.path.ends[0] <= frame <= each.path.ends[1]]
+        there = [each for each in there if frame in each.sightings]
+        seen, authors = [each.sightings[frame] for each in there], {source.opinion for source in kept.sources}
+        pairs = members(
+            np.zeros(len(seen), np.int64),
+            np.array([each.track.boxes[each.row] for each in seen]),
+            np.array([each.count for each in seen]),
+            name_numbers(each.taxon for each in there),
+        )
+        for row in pairs.single[pairs.shoal == there.index(shoal)].tolist():
+            if authors.isdisjoint(source.opinion for source in seen[row].sources):
+                seen[row].kept = False
+                there[row].touch()
 
 
 def _add(fish: list[Fish], like: Track | Fish, ruling: Ruling) -> Fish:

@@ -130,7 +130,7 @@ class Fish:
                 result.dissent[row] = each.fused.dissent[each.fused_row]
         votes = result.votes
         votes["kept"], votes["ruled"] = True, [any(each.answers.values()) for each in rows]
-        counted = np.array([Question.COUNT in each.answers for each in rows])
+        counted = np.array([Question.COUNT in each.answers for each in rows]) | votes["superseded"]
         votes["fewest"][counted] = votes["most"][counted] = track.counts[counted]
         votes["occlusion_differs"] &= np.array([Question.OCCLUSION not in each.answers for each in rows])
         votes["attributes_differ"] &= np.array([Question.ATTRIBUTES not in each.answers for each in rows])

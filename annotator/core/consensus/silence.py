@@ -40,6 +40,7 @@ LEFT_BEHIND = 25  # frames for which others go on following a fish, before that 
 GLIMPSE = 10  # frames: a fish that is in view for fewer is easily missed by somebody who is trying
 WHOLE_FRAMES = 0.75  # of the species on their frames: somebody who marks so many marks them all
 FAR_ABOVE = 1.5  # times everybody else's peak, and one fish more
+WELL_ABOVE = 1.25  # the same, for a count that is worth asking about whoever watched what
 TELLING_PEAK = 3  # a lower one is common in any part of a video, so it does not show that all was counted
 
 
@@ -50,15 +51,24 @@ class Silence(NamedTuple):
     attention: Floats  # the chance that its author would have marked a fish there
 
 
+class Otherwise(NamedTuple):
+    """Pairs of a segment and somebody who marked its fish in another way: as a shoal, or one by one."""
+
+    segment: Ints
+    person: Ints
+
+
 class Interpretation(NamedTuple):
     silences: list[Silence]  # by opinion
     contributions: list[Contribution]  # by opinion
     discredited: Bools  # by segment: its marker worked where others agree, and agrees with nobody
 
 
-def interpret(marks: Marks, segments: Segments, fish: Ints, taxa: Sequence[str | None]) -> Interpretation:
+def interpret(
+    marks: Marks, segments: Segments, fish: Ints, taxa: Sequence[str | None], otherwise: Otherwise
+) -> Interpretation:
     """`fish` is by segment, and `taxa` by fish."""
-    crowd = _Crowd(marks, segments, fish, taxa)
+    crowd = _Crowd(marks, segments, fish, taxa, otherwise)
     silences, contributions = zip(*(_Reading(crowd, each).result() for each in crowd.unmarked), strict=True)
     return Interpretation(list(silences), list(contributions), crowd.credibility == 0)
 
@@ -80,8 +90,10 @@ class _Unmarked:
 class _Crowd:
     """Who marked what, and whose marks others bear out."""
 
-    def __init__(self, marks: Marks, segments: Segments, fish: Ints, taxa: Sequence[str | None]) -> None:
-        self.marks, self.segments, self.fish = marks, segments, fish
+    def __init__(
+        self, marks: Marks, segments: Segments, fish: Ints, taxa: Sequence[str | None], otherwise: Otherwise
+    ) -> None:
+        self.marks, self.segments, self.fish, self._otherwise = marks, segments, fish, otherwise
         numbers = {taxon: number for number, taxon in enumerate(dict.fromkeys(taxa))}
         self.taxa, self.name = list(numbers), np.array([numbers[taxon] for taxon in taxa])[fish]
         self.people = len(marks.people)
@@ -103,6 +115,9 @@ class _Crowd:
         seen = self._by_frame[ranges(spans[:, 0], spans[:, 1])]
         sought = np.array([annotation.seeks(taxon) for taxon in self.taxa])
         seen = seen[sought[self.name[seen]] & ~np.isin(seen, own) & (annotation.marking != Marking.ADDITIONS)]
+        seen = seen[
+            ~np.isin(seen, self._otherwise.segment[self._otherwise.person == self.marks.person_of[number]])
+        ]
         frame, name = self.segments.frame[seen], self.name[seen]
 
         followed, active = np.isin(self.fish[seen], self.fish[own]), footprint.marked.contains(frame)
@@ -337,13 +352,21 @@ class _Reading:
         amid = self.footprint.marked.hull.contains(self.frame)
         same_species = crowd.marked[self.seen] @ (crowd.peaks @ own) > 0
         watched = amid | (not self.guessed)
+        # People who split the species between them do not count the same one alike.
+        others = np.delete(crowd.peaks, self.person, axis=0)
+        alike = (np.minimum(others, own) >= TELLING_PEAK) & (
+            np.abs(others - own) <= (WELL_ABOVE - 1) * own + 1
+        )
+        left_out = alike.any() | (
+            watched & ((self.annotation.marking == Marking.PEAKS) | (same_species & (self._in_species > 0)))
+        )
         bounded = amid | (watched & ((peak >= TELLING_PEAK) | (self.annotation.marking == Marking.PEAKS)))
         attention: Floats = np.select(
             [
                 self._spam & (far_above | (rival == 0)),
                 (peak > 0) & far_above & bounded & ~by_follower,
-                (peak > 0) & (far_above | watched),
-                (rival == 0) & watched & same_species & ~self.unmarked.followed & (self._in_species > 0),
+                (peak > 0) & (watched | (count > WELL_ABOVE * rival + 1)),
+                (rival == 0) & left_out & ~self.unmarked.followed,
             ],
             np.array([1, 1, OBJECTION, OBJECTION]),
         )

@@ -67,10 +67,11 @@ VOTE = np.dtype(
         ("support", np.int64),  # people who marked it, with copies counted once
         ("looked", np.int64),  # people who marked it or would have
         ("by_gold", np.bool_),  # gold has settled it
+        ("superseded", np.bool_),  # a shoal whose single fish stand for it, or the reverse
         ("ruled", np.bool_),  # an expert has ruled on it
         ("box_overlap", np.float64),  # the mean IoU of people's boxes; NaN with fewer than two
         ("fewest", np.int64),  # of the counts that people gave
-        ("most", np.int64),
+        ("most", np.int64),  # or, if it is superseded, the fish that it would add
         ("occlusion_differs", np.bool_),
         ("attributes_differ", np.bool_),
         ("segment", np.int64),  # the ballot that decided it (see `segments`), or -1

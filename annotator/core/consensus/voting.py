@@ -9,10 +9,11 @@ import numpy as np
 
 from annotator.core.annotation import Bools, Floats, Ints
 from annotator.core.consensus import ballots, copies, linking, naming, precision, presence, silence
-from annotator.core.consensus.arrays import largest, scrambled, sums
+from annotator.core.consensus.arrays import distinct_pairs, largest, scrambled, sums
 from annotator.core.consensus.marks import Marks
 from annotator.core.consensus.record import Record
 from annotator.core.consensus.segments import Candidates, Segments
+from annotator.core.consensus.shoals import Members
 
 _TRACE = 1e-6  # the weight left to a copy, which must still hold its own track together
 SAMPLED_MARKS = 60_000  # at most, from which people's way of drawing is learnt
@@ -52,7 +53,7 @@ class Linked:
 class Poll:
     """The candidates of one video, and everybody's ballots on them."""
 
-    def __init__(self, marks: Marks, candidates: Candidates) -> None:
+    def __init__(self, marks: Marks, candidates: Candidates, both_ways: Members) -> None:
         self.marks, self.candidates = marks, candidates
         self.passes = linking.Passes.of(marks, candidates)
         self.counted = self._one_for_each_person()
@@ -61,16 +62,20 @@ class Poll:
         self.segments = Segments.of(marks, candidates, self.voices.share)
         self.unweighed = self.link(np.ones(len(marks.people)))
         fish, taxa = self.unweighed.of_segment, [next(iter(shares), None) for shares in self.unweighed.names]
-        silences, self.contributions, self._discredited = silence.interpret(marks, self.segments, fish, taxa)
+        segment, person, _ = distinct_pairs(
+            self.segments.of_candidate[candidates.of_mark[np.concatenate(both_ways)]],
+            marks.person[np.concatenate(both_ways[::-1])],
+        )
+        silences, self.contributions, self._discredited = silence.interpret(
+            marks, self.segments, fish, taxa, silence.Otherwise(segment, person)
+        )
         self.ballots = ballots.collect(marks, self.voices, self.segments, silences, fish)
 
     def _one_for_each_person(self) -> Bools:
         """By mark. Where two of somebody's opinions have one fish, that of the overriding one counts."""
         marks, passes = self.marks, self.passes
         opinion = marks.authors[passes.track]
-        which = np.unique(passes.stretch * len(marks.people) + marks.person_of[opinion], return_inverse=True)[
-            1
-        ]
+        which = distinct_pairs(passes.stretch, marks.person_of[opinion])[2]
         first = np.full(len(which), len(marks.opinions))
         np.minimum.at(first, which, opinion)
         return np.repeat(opinion == first[which], passes.length)

@@ -1,10 +1,12 @@
 """Counts, occlusion and attributes."""
 
+from dataclasses import replace
 from itertools import permutations
 
 import pytest
 
-from annotator.core.consensus import disputes, fuse, rulings
+from annotator.core.annotation import Track
+from annotator.core.consensus import disputes, fuse, rulings, verdicts
 from annotator.core.consensus.fields import vote_on_attributes
 from tests.core.consensus.scenes import says, swim
 
@@ -68,8 +70,58 @@ def test_attributes_of_the_fish_and_of_its_objects_are_both_disputed():
     assert (fish.object_attributes[0], asked) == ({"stage": "adult"}, ["attributes"])
 
 
-def test_a_counted_shoal_and_its_single_fish_are_not_added_up():
-    shoal = swim(taxon=A, size=(200, 200), counts=4)
-    singles = [swim(x=20, y=10 + 40 * n, taxon=A, key=str(n)) for n in range(4)]
-    tracks = fuse([says("ana", shoal), says("ben", *singles)]).annotation.tracks
-    assert sum(track.counts[0] for track in tracks) == 4
+def dot(x, y, count=1):
+    return Track.of([10], [[x, y, 0, 0]], taxon=A, counts=count)
+
+
+def boxed(count):
+    return [swim(10, 11, dx=0, size=(400, 300), taxon=A, counts=count)]
+
+
+def singly(count, size=(30, 20)):
+    return [swim(10, 11, x=20 + 45 * n, y=30 + 30 * n, dx=0, size=size, taxon=A) for n in range(count)]
+
+
+def counted(works, *given):
+    opinions = [
+        says(f"p{n}", *(replace(track, key=str(i)) for i, track in enumerate(tracks)))
+        for n, tracks in enumerate(works)
+    ]
+    consensus = fuse(opinions)
+    reviewed = rulings.apply(consensus, given)
+    found = disputes.find(consensus, opinions, reviewed)
+    return sum(each.track.counts[0] for each in reviewed.kept()), found, consensus.records
+
+
+@pytest.mark.parametrize(
+    "works",
+    [
+        [boxed(8), singly(8)],
+        [boxed(8), singly(8), singly(8)],
+        [boxed(8), boxed(8), singly(8)],
+        [boxed(8), singly(8, (0, 0)), singly(8, (0, 0))],
+        [[dot(20, 30, 8)], singly(8, (0, 0))],
+        [[dot(20, 30, 3), dot(300, 200, 5)], singly(8)],
+        [[dot(20, 30, 8)], [dot(900, 600, 8)]],
+        [[dot(5, 5, 8)], boxed(8)],
+    ],
+)
+def test_people_who_count_eight_in_different_ways_agree(works):
+    total, found, records = counted(works)
+    assert (total, found) == (8, ([], {}))
+    assert all(record.overall.missed < 0.5 for record in records.values())
+
+
+def test_a_shoal_counted_higher_than_its_single_fish_takes_their_place_if_accepted():
+    works = [boxed(11), singly(8), singly(8)]
+    total, ([dispute], unsettled), _ = counted(works)
+    assert (total, unsettled) == (8, {A: (8, 11)})
+    matter = verdicts.Matter(dispute.question, dispute.fish, dispute.bystanders, dispute.frames)
+    for verdict, expected in ((verdicts.accept, 11), (verdicts.reject, 8)):
+        total, found, _ = counted(works, replace(verdict(matter), number=1))
+        assert (total, found.unsettled) == (expected, {})
+
+
+def test_more_single_fish_than_a_shoal_that_outvotes_them_unsettle_its_count():
+    total, found, _ = counted([boxed(5), boxed(5), singly(8)])
+    assert (total, [each.question for each in found.disputes], found.unsettled) == (5, ["count"], {A: (5, 8)})

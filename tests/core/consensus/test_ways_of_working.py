@@ -88,6 +88,25 @@ def test_a_count_far_above_two_others_is_outvoted_and_unsettled():
     assert (maxns(annotation.tracks), found.unsettled) == ({A: 4}, {A: (4, 12)})
 
 
+@pytest.mark.parametrize("guessed", [True, False])
+@pytest.mark.parametrize(
+    ("third", "unsettled"),
+    [
+        (school(8, 44, taxon=B), {B: (0, 8)}),
+        ([*school(8, 44), *school(5, 70, taxon=B)], {B: (0, 5)}),
+        (school(13, 44), {A: (8, 13)}),
+    ],
+)
+def test_what_one_counter_claims_beyond_two_who_agree_is_unsettled(third, unsettled, guessed):
+    _, found = merged(team(school(8, 40), school(8, 42), third, guessed=guessed))
+    assert found.unsettled == unsettled
+
+
+def test_a_dispute_over_a_peak_says_what_the_others_counted():
+    _, found = merged(team(school(3, 40), school(3, 42), school(8, 70), guessed=True))
+    assert [each.own_peak for each in found.disputes[0].versions] == [(8, 70), (3, 40), (3, 42)]
+
+
 def test_people_who_did_the_same_job_still_outvote_a_careless_one():
     fish, stray = school(3, 0, 60), swim(10, 40, x=200, taxon=B)
     annotation, found = merged(team(fish, fish, [*fish, stray]))
