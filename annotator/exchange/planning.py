@@ -104,7 +104,7 @@ def _check_maker(files: Sequence[ReadFile], options: ImportOptions) -> None:
         if 2 * uncertain > total:
             raise file.source.error(
                 f"{uncertain:,} of its {total:,} objects have an uncertain score, as a detector's do. "
-                "Say who made it: a detector (--proposals) or a person (--no-proposals)"
+                "Say who made it, a detector or a person (in a command, --proposals or --no-proposals)"
             )
 
 

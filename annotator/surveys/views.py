@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 from annotator.best.access import get_video_to_judge, may_judge
 from annotator.best.selectors import out_of_date
 from annotator.core.survey import plots
-from annotator.core.survey.samples import Sample, taxa_seen
+from annotator.core.survey.samples import Sample, taxa_seen, unsettled_richness
 from annotator.core.survey.taxa import richness
 from annotator.groundtruth.access import require_sighted
 from annotator.projects.access import get_project, role_of, user_of
@@ -80,6 +80,7 @@ def table(request: HttpRequest, project_id: int) -> HttpResponse:
         "surveyed": sum(bool(each.surveyed) for each in samples),
         "minutes": sum(each.surveyed for each in samples) / 60,
         "richness": richness({name for each in samples for name in each.maxns}, species),
+        "richness_unsettled": unsettled_richness(samples, species),
         "unsettled": _unsettled(samples, taxon),
         "values": len(values),
         "total": sum(values),

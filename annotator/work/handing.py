@@ -46,14 +46,10 @@ def next_task(user: User, project: Project, rng: random.Random = UNPREDICTABLE) 
     return stretch.tasks.create(user=user, ground_truth=ground_truth)
 
 
-def _watched(stretch: Stretch) -> list[Coverage]:
-    return [*map(Coverage.of, stretch.tasks.filter(selectors.submitted()).values_list("watched", flat=True))]
-
-
 def _frames_wanted(stretch: Stretch) -> tuple[int, int]:
     """From the first to the last of the frames that fewest people have seen."""
     people = stretch.done + stretch.tasks.filter(selectors.unfinished()).count() + 1
-    lacking = least_watched(stretch.start, stretch.stop, _watched(stretch), people)
+    lacking = least_watched(stretch.start, stretch.stop, selectors.watched_in(stretch), people)
     return lacking.hull.ranges[0] if lacking else (stretch.start, stretch.stop)
 
 
@@ -61,7 +57,7 @@ def _frames_wanted(stretch: Stretch) -> tuple[int, int]:
 def recount(stretches: QuerySet[Stretch]) -> None:
     """After a task's submission has come, changed or gone."""
     for stretch in stretches.select_for_update():
-        stretch.done = times_watched(stretch.start, stretch.stop, _watched(stretch))
+        stretch.done = times_watched(stretch.start, stretch.stop, selectors.watched_in(stretch))
         stretch.save(update_fields=["done"])
 
 

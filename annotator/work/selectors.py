@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 from django.db.models import Count, F, Q, QuerySet, Sum
 from django.utils import timezone
 
+from annotator.core.coverage import Coverage
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
 from annotator.videos.models import VideoState
+from annotator.work.coverage import least_watched
 from annotator.work.models import Method, Plan, Stretch, Task
 
 PATIENCE = timedelta(hours=24)  # since a task's last edit
@@ -111,7 +113,18 @@ def left_unfinished(user: User, project: Project) -> Task | None:
         if task.unseen
     }
     rows = counted(Stretch.objects.filter(pk__in=list(short))).select_related("plan").order_by("pk")
-    return next((short[row.pk] for row in rows if standing(row).has_room), None)
+    wanted = (row for row in rows if standing(row).has_room)
+    return next((short[row.pk] for row in wanted if _could_fill_in(short[row.pk], row)), None)
+
+
+def watched_in(stretch: Stretch) -> list[Coverage]:
+    return [*map(Coverage.of, stretch.tasks.filter(submitted()).values_list("watched", flat=True))]
+
+
+def _could_fill_in(task: Task, stretch: Stretch) -> bool:
+    lacking = least_watched(stretch.start, stretch.stop, watched_in(stretch), stretch.done + 1)
+    own = task.ground_truth.stretch if task.ground_truth else None
+    return bool(own and (lacking & Coverage.of([own])) - Coverage.of(task.watched))
 
 
 def waiting_for(user: User, project: Project) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from annotator.best.services import consolidate, consolidate_project, queue_pend
 from annotator.best.store import read
 from annotator.core.demo import PROFILES, Reef, simulate
 from annotator.groundtruth import services, store
+from annotator.jobs.runner import run_waiting
 from annotator.site.accounts.removal import remove_account
 from annotator.surveys.selectors import best_samples
 from annotator.surveys.services import set_period
@@ -72,6 +73,22 @@ def test_a_vote_that_decides_a_maxn_is_unsettled_until_an_expert_rules(
     assert pages_saying('id="unsettled"') == []
     assert "unsettled" not in exported(tmp_path / "settled", "maxn")
     assert table(tmp_path / "settled/maxn.csv", "species", "maxn") == [(A, "1"), (B, "1")]
+
+
+def test_a_release_waits_for_the_merge_and_says_what_was_unsettled(project, video, admin, client):
+    submit(video, "ana", FISH)
+    consolidate_project(project)
+    submit(video, "ben", FISH, OTHER)
+    client.force_login(admin)
+    url, form = (
+        reverse("releases:freeze", args=[project.pk]),
+        {"title": "First", "creators": "A lab", "videos": [video.pk]},
+    )
+    assert "Try again in a moment" in client.post(url, form).text and not project.releases.exists()
+    consolidate_project(project)
+    page = client.post(url, form).url
+    run_waiting()
+    assert "1 value was unsettled" in client.get(page).text
 
 
 def test_a_dispute_outside_a_new_period_no_longer_unsettles_it(project, video, run_jobs):

@@ -161,6 +161,30 @@ def test_a_count_is_settled_by_a_number_or_by_taking_a_persons(client, expert, v
     assert count_after(verdict="correct", count=20) == ("Corrected to 20 fish", {20}, 0)
 
 
+def test_a_corrected_count_counts_in_peoples_accuracy(project, video, expert, run_jobs):
+    for name, count in (("right", 5), ("wrong", 50)):
+        submit(video, name, swim(counts=count))
+    consolidate(video)
+    rule(video, expert, "correct", dispute=lone(video), count=5)
+    run_jobs()
+    invented = {each.user.username: each.record.overall.invented for each in people.everyone(project)}
+    assert invented == pytest.approx({"right": 0, "wrong": 0.9}, abs=0.05)
+
+
+def test_counting_a_fish_that_may_not_be_one_accepts_it(api, video, run_jobs):
+    api("rulings", verdict="correct", dispute=lone(video), count=3)
+    run_jobs()
+    counts = [track.counts[0] for track in selectors.current_annotation(video).tracks]
+    assert (counts, review.disputes(video, settled=False).count()) == ([1, 3], 0)
+
+
+def test_a_fish_that_is_added_again_from_another_tab_is_one_fish(api, video, run_jobs):
+    for x in (200, 202):
+        api("rulings", verdict="edit", keyframes=[{"frame": 70, "box": [x, 200, 30, 20]}])
+        run_jobs()
+    assert fish_count(video) == 3
+
+
 def test_an_attribute_is_corrected_and_removed(api, video, run_jobs):
     for attributes, left in (({"stage": "adult", "sex": "f"},) * 2, ({"sex": None}, {"stage": "adult"})):
         api("rulings", verdict="correct", frame=0, box=[0, 0, 40, 20], attributes=attributes)

@@ -175,6 +175,14 @@ def test_with_nobody_else_the_rest_comes_back_to_the_same_person(project, video,
     assert take(annotator, project) is None
 
 
+def test_nobody_is_asked_back_for_frames_that_others_have_done(project, video, people):
+    make_plan(video, seconds=None, people=2)
+    tasks = [take(user, project) for user in people[:2]]
+    do(tasks[0].ground_truth, span=(0, 50)), do(tasks[1].ground_truth, span=(50, 100))
+    do(take(people[2], project).ground_truth, span=(50, 100))
+    assert [take(user, project) for user in people[:2]] == [None, tasks[1]]
+
+
 def test_a_stretch_whose_work_is_deleted_is_handed_out_again(project, video, people):
     make_plan(video, seconds=None, people=1)
     task = take(people[0], project)

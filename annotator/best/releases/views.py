@@ -1,6 +1,8 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
@@ -12,6 +14,7 @@ from annotator.best.releases.access import get_release
 from annotator.best.releases.forms import ReleaseForm
 from annotator.best.selectors import named_bounds, out_of_date
 from annotator.core.errors import InputError
+from annotator.core.survey.maxn import Bounds
 from annotator.projects.access import get_project, user_of
 from annotator.projects.models import Project
 from annotator.projects.slots import panel
@@ -47,27 +50,47 @@ def _freeze(request: HttpRequest, project: Project, only: BestGroundTruth | None
     if form.is_valid():
         words = {name: form.cleaned_data[name] for name in ("title", "creators", "description")}
         try:
-            return redirect(services.freeze(project, form.versions(), user, **words))
+            chosen = form.versions()
+            _check_up_to_date(project, chosen, whole_project=not (only or form.cleaned_data["videos"]))
+            return redirect(services.freeze(project, chosen, user, **words))
         except InputError as error:
             form.add_error(None, str(error))
     versions = (
         selectors.versions_of(project).filter(pk=only.pk) if only else selectors.current_versions(project)
     )
-    unsettled = versions.exclude(unsettled=[]).values_list("video", "video__name", "unsettled")
-    names, behind = taxon_names(project.pk), out_of_date(project)
+    behind = out_of_date(project)
     context = {
         "project": project,
         "form": form,
         "only": only,
         "offered": form.on_offer.exists(),
         "out_of_date": behind & {only.video_id} if only else behind,
-        "unsettled": [
-            (video, name, taxon, bounds)
-            for video, name, values in unsettled
-            for taxon, bounds in named_bounds(values, names).items()
-        ],
+        "unsettled": _unsettled(project, versions),
     }
     return render(request, "releases/freeze.html", context, status=400 if form.is_bound else 200)
+
+
+def _unsettled(
+    project: Project, versions: QuerySet[BestGroundTruth]
+) -> list[tuple[int, str, str | None, Bounds]]:
+    names = taxon_names(project.pk)
+    return [
+        (video, name, taxon, bounds)
+        for video, name, values in versions.exclude(unsettled=[]).values_list(
+            "video", "video__name", "unsettled"
+        )
+        for taxon, bounds in named_bounds(values, names).items()
+    ]
+
+
+def _check_up_to_date(project: Project, versions: Sequence[BestGroundTruth], *, whole_project: bool) -> None:
+    """An earlier version can only have been chosen on purpose."""
+    behind = out_of_date(project)
+    current = selectors.current_versions(project).filter(video__in=behind).values_list("pk", flat=True)
+    if behind if whole_project else {best.pk for best in versions}.intersection(current):
+        raise InputError(
+            "Some of this work has changed, and is being merged again. Try again in a moment, or see Jobs."
+        )
 
 
 @require_GET
@@ -75,9 +98,13 @@ def detail(request: HttpRequest, release_id: int) -> HttpResponse:
     project = get_release(request.user, release_id).project
     release = selectors.with_totals(project).get(pk=release_id)
     url = absolute(release.get_absolute_url(), request)
+    pinned = BestGroundTruth.objects.filter(
+        video__released__release=release, video__released__version=F("version")
+    )
     context = {
         "project": project,
         "release": release,
+        "unsettled": len(_unsettled(project, pinned)),
         "page": Paginator(release.videos.defer("packed"), 50).get_page(request.GET.get("page")),
         "job": None if release.checksum else services.job_of(release),
         "citation": citation.plain(release, url),

@@ -74,6 +74,7 @@ def versions(row: Dispute) -> Json:
             "author": person["author"],
             "marked": bool(side.tracks),
             "taxon": person["taxon"],
+            "own_peak": person.get("own_peak"),
             "tracks": _tracks_json(side.tracks),
         }
         for person, side in zip(row.people, sides, strict=True)

@@ -53,6 +53,11 @@ class PersonsVersionSerializer(serializers.Serializer):
         help_text="False: looked at the frames in dispute, and did not mark it."
     )
     taxon = serializers.IntegerField(allow_null=True, help_text="What this person called the fish.")
+    own_peak = serializers.ListField(
+        child=serializers.IntegerField(),
+        allow_null=True,
+        help_text="If they mark single frames: their MaxN of this species, and its frame.",
+    )
     tracks = WindowTrackSerializer(many=True, help_text="As submitted.")
 
 

@@ -15,6 +15,7 @@ from annotator.best.services import rebuild
 from annotator.core.annotation import Track
 from annotator.core.consensus import rulings, verdicts
 from annotator.core.consensus.disputes import Version
+from annotator.core.consensus.sightings import Question
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.core.keyframes import Keyframes
@@ -66,7 +67,7 @@ def rule(
     if taxon != UNCHANGED and verdict != Verdict.REJECT:
         ruling = verdicts.named(ruling, names.get(taxon or 0))
     # A ruling on part of a dispute, or on another of the fish's fields, leaves the rest of it open.
-    beside_the_point = verdict == Verdict.CORRECT and matter.question not in ruling.corrects
+    beside_the_point = verdict == Verdict.CORRECT and not (matter.question in ruling.corrects or ruling.keep)
     answered = "" if partial or beside_the_point else dispute
     summary = "Added" if not dispute and box is None else _summary(**fields)
     new = Ruling(video=video, expert=expert, verdict=verdict, dispute=answered, summary=summary)
@@ -98,8 +99,8 @@ def _ruling(
     sides: Sequence[Version],
     side: int | None,
 ) -> rulings.Ruling:
-    if verdict == Verdict.CORRECT:
-        return matter.ruling()
+    if verdict == Verdict.CORRECT:  # whoever counts a fish in dispute has said that it is one
+        return verdicts.accept(matter) if sides and matter.question == Question.PRESENCE else matter.ruling()
     if verdict != Verdict.EDIT:
         return verdicts.reject(matter) if verdict == Verdict.REJECT else verdicts.accept(matter)
     if drawn:

@@ -80,6 +80,7 @@ def _dispute_row(
                 "taxon": ids.get(version.taxon or ""),
                 "tracks": len(version.tracks),
                 "looked": version.looked.as_lists(),
+                "own_peak": version.own_peak,
             }
             for version in dispute.versions
         ],

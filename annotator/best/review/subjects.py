@@ -12,6 +12,8 @@ from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.videos.models import Video
 
+ADDED_AGAIN_IOU = 0.6
+
 
 def fish_at(video: Video, frame: int, box: list[float]) -> Matter:
     """The previous version is tried too, since the expert may be repeating or reversing a rejection."""
@@ -34,8 +36,14 @@ def new_fish(video: Video, fish: Track) -> Matter:
     if not len(fish):
         raise InputError("A new fish needs a keyframe on which it is visible.")
     around = store.read_tracks(best, int(fish.frames[0]), int(fish.frames[-1]) + 1)
-    # An earlier ruling's copy of this very fish is no bystander, or repeating it would add another.
-    return _matter(fish, [track for track in around if not np.array_equal(track.boxes, fish.boxes)])
+    # A fish that was added just there is this very one, added again from another tab or by another expert.
+    added = {row.key for row in best.tracks.filter(sources=[])}
+    return _matter(fish, [track for track in around if not (track.key in added and _coincide(track, fish))])
+
+
+def _coincide(one: Track, other: Track) -> bool:
+    _, i, j = np.intersect1d(one.frames, other.frames, return_indices=True)
+    return len(i) > 0 and overlap(one.boxes[i], other.boxes[j]).mean() >= ADDED_AGAIN_IOU
 
 
 def _matter(fish: Track, others: list[Track]) -> Matter:

@@ -160,11 +160,7 @@ class Sample:
         return found
 
     def unsettled_richness(self, species: Mapping[str, Species]) -> Bounds | None:
-        if not any(bounds.low == 0 for bounds in self.unsettled.values()):
-            return None
-        surely = [taxon for taxon in self.maxns if taxon not in self.unsettled or self.unsettled[taxon].low]
-        low, high = richness(surely, species), richness({*self.maxns, *self.unsettled}, species)
-        return Bounds(low, high) if low < high else None
+        return unsettled_richness([self], species)
 
     def _since_start(self, placed: Placed, frame: int) -> float:
         return max(0.0, placed.clock(frame) - self.origin)
@@ -218,6 +214,16 @@ class Sample:
 
     def by_video(self) -> list["Sample"]:
         return [Sample(self.place, [part]) for part in self.parts if not part.placed.is_outside]
+
+
+def unsettled_richness(samples: Sequence[Sample], species: Mapping[str, Species]) -> Bounds | None:
+    """The least and the most species that these samples could have between them, if that is in doubt."""
+    if not any(bounds.low == 0 for each in samples for bounds in each.unsettled.values()):
+        return None
+    surely = {t for each in samples for t in each.maxns if t not in each.unsettled or each.unsettled[t].low}
+    possibly = {taxon for each in samples for taxon in (*each.maxns, *each.unsettled)}
+    low, high = richness(surely, species), richness(possibly, species)
+    return Bounds(low, high) if low < high else None
 
 
 def taxa_seen(samples: Sequence[Sample]) -> list[str | None]:

@@ -16,9 +16,12 @@ export function DetailsDialog({ bench, subject }: { bench: Bench; subject: Subje
   const [before] = useState(() => formFor(subject.markAt(frame) ?? {}, subject.peoplesMarksAt(frame)));
   const [form, setForm] = useState(before);
   const [wholeStretch, setWholeStretch] = useState(true);
-  const corrections = correctionsOf(before, form, subject.asked);
+  const corrections = correctionsOf(form, subject.asked);
   const setRow = (index: number, change: Partial<AttributeRow>) =>
-    setForm({ ...form, rows: form.rows.map((row, i) => (i === index ? { ...row, ...change } : row)) });
+    setForm({
+      ...form,
+      rows: form.rows.map((row, i) => (i === index ? { ...row, ...change, touched: true } : row)),
+    });
   const onClose = () => bench.set({ dialog: null });
   const save = (event: Event) => {
     event.preventDefault();
@@ -42,7 +45,13 @@ export function DetailsDialog({ bench, subject }: { bench: Bench; subject: Subje
             max={MAX_COUNT}
             defaultValue={before.count}
             onFocus={({ currentTarget }) => currentTarget.select()}
-            onInput={({ currentTarget }) => setForm({ ...form, count: currentTarget.valueAsNumber })}
+            onInput={({ currentTarget }) =>
+              setForm({
+                ...form,
+                count: currentTarget.valueAsNumber,
+                touched: { ...form.touched, count: true },
+              })
+            }
           />
         </label>
         <label>
@@ -50,7 +59,13 @@ export function DetailsDialog({ bench, subject }: { bench: Bench; subject: Subje
           <input
             type="checkbox"
             checked={form.occluded}
-            onChange={({ currentTarget }) => setForm({ ...form, occluded: currentTarget.checked })}
+            onChange={({ currentTarget }) =>
+              setForm({
+                ...form,
+                occluded: currentTarget.checked,
+                touched: { ...form.touched, occlusion: true },
+              })
+            }
           />
         </label>
         {form.rows.map((row, index) => (

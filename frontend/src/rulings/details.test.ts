@@ -8,7 +8,7 @@ const before = formFor({ count: 5, fishAttributes: { length: 120 }, attributes: 
 
 const typing = (texts: Record<string, string>): DetailsForm => ({
   ...before,
-  rows: before.rows.map((row) => ({ ...row, text: texts[row.name] ?? row.text })),
+  rows: before.rows.map((row) => ({ ...row, text: texts[row.name] ?? row.text, touched: row.name in texts })),
 });
 
 test("an attribute on which people tied has a blank row", () => {
@@ -22,7 +22,11 @@ test("an attribute on which people tied has a blank row", () => {
 test.each([
   [before, undefined, {}],
   [before, "count", { count: 5 }],
-  [{ ...before, count: 8, occluded: true }, undefined, { count: 8, occluded: true }],
+  [
+    { ...before, occluded: true, touched: { count: true, occlusion: true } },
+    undefined,
+    { count: 5, occluded: true },
+  ],
   [typing({ length: " 125 " }), undefined, { attributes: { length: 125 } }],
   [typing({ length: "", stage: "007" }), undefined, { attributes: { length: null, stage: "007" } }],
   [typing({ feeding: "false" }), undefined, { object_attributes: { feeding: false } }],
@@ -31,6 +35,6 @@ test.each([
     "attributes",
     { attributes: { length: 120, stage: "adult" }, object_attributes: { feeding: true } },
   ],
-] as const)("a correction holds only what was changed or asked (%#)", (after, asked, wanted) => {
-  expect(correctionsOf(before, after, asked)).toEqual(wanted);
+] as const)("a correction holds only what was touched or asked (%#)", (after, asked, wanted) => {
+  expect(correctionsOf(after, asked)).toEqual(wanted);
 });

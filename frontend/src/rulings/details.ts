@@ -12,12 +12,14 @@ export interface AttributeRow {
   text: string;
   /** Every value that the vote or a person gave. */
   given: unknown[];
+  touched?: boolean;
 }
 
 export interface DetailsForm {
   count: number;
   occluded: boolean;
   rows: AttributeRow[];
+  touched?: Partial<Record<DetailKind, boolean>>;
 }
 
 /** An attribute on which people tied has no value, but still has its row. */
@@ -47,17 +49,22 @@ function typedValue({ text, given }: AttributeRow): unknown {
   return typed;
 }
 
-/** Only what was changed or `asked` about, so that everything else still follows the vote. */
-export function correctionsOf(before: DetailsForm, after: DetailsForm, asked?: DetailKind): Corrections {
+/**
+ * Only what was touched or `asked` about, so that everything else still follows the vote. A value that was
+ * typed again counts, since the one on show may not hold the last ruling yet.
+ */
+export function correctionsOf(
+  { count, occluded, rows, touched }: DetailsForm,
+  asked?: DetailKind,
+): Corrections {
   const corrections: Corrections = {};
-  if (after.count !== before.count || asked === "count") corrections.count = after.count;
-  if (after.occluded !== before.occluded || asked === "occlusion") corrections.occluded = after.occluded;
-  after.rows.forEach((row, index) => {
-    const changed = row.text !== (before.rows[index]?.text ?? "");
+  if (touched?.count || asked === "count") corrections.count = count;
+  if (touched?.occlusion || asked === "occlusion") corrections.occluded = occluded;
+  for (const row of rows) {
     const name = row.name.trim();
-    if (!name || !(changed || (asked === "attributes" && row.given.length))) return;
+    if (!name || !(row.touched || (asked === "attributes" && row.given.length))) continue;
     const holder = row.ofFish ? "attributes" : "object_attributes";
     corrections[holder] = { ...corrections[holder], [name]: typedValue(row) };
-  });
+  }
   return corrections;
 }

@@ -3,7 +3,7 @@ import { attributesText, fishIn } from "../../compare/details";
 import type { DetailKind } from "../../rulings/details";
 import type { Dispute, Version } from "./server";
 
-type Said = Pick<Version, "author" | "marked" | "taxon" | "marks">;
+type Said = Pick<Version, "author" | "marked" | "taxon" | "marks" | "own_peak">;
 
 export const ASKED: Record<Dispute["kind"], string> = {
   presence: "Is this a fish?",
@@ -48,6 +48,8 @@ export function account(
   nameOf: (taxon: number) => string,
 ): string {
   const [marked, missed] = [people.filter((each) => each.marked), people.filter((each) => !each.marked)];
+  const silent = missed.filter(({ own_peak }) => !own_peak || own_peak[1] === dispute.frame);
+  const shoal = Math.max(...marked.map(({ marks }) => marks.get(dispute.frame)?.[0]?.count ?? 1));
   const saying = (answer: string) => marked.filter(({ marks }) => answerOf(dispute, marks) === answer);
   const answers = [...new Set(marked.flatMap(({ marks }) => answerOf(dispute, marks) ?? []))];
   const details = answers.map((answer) => `${names(saying(answer))} said ${answer}`);
@@ -56,8 +58,11 @@ export function account(
     occlusion: details,
     attributes: details,
     presence: [
-      marked.length && `${names(marked)} marked it`,
-      missed.length && `${names(missed)} looked and did not`,
+      marked.length && `${names(marked)} marked it${shoal > 1 ? ` as ${shoal} fish` : ""}`,
+      silent.length && `${names(silent)} looked and did not`,
+      ...people.map(
+        ({ author, own_peak: peak }) => peak && `${author} counted ${peak[0]} on frame ${peak[1]}`,
+      ),
     ],
     species: namesProposed(people).map(({ taxon, by }) => `${by} called it ${nameOf(taxon)}`),
     shape: [`${names(marked)} drew it differently`],

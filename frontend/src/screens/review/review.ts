@@ -93,13 +93,19 @@ export class Review extends Bench<ReviewProps> {
 
   override rule(verdict: Parameters<Bench["rule"]>[0]): void {
     // A correction of something that was not asked, or of one frame, leaves the question open.
-    const answers = verdict.verdict !== "correct" || (this.subject?.asked && verdict.start === undefined);
+    const asked = this.subject?.asked || this.current?.kind === "presence";
+    const answers = verdict.verdict !== "correct" || (asked && verdict.start === undefined);
     super.rule(verdict);
     if (answers) this.next();
   }
 
   override show(entry: Entry): void {
     const dispute = this.disputes?.find(({ key, ruling }) => key === entry.dispute || ruling === entry.id);
+    const { current } = this;
+    if (!dispute && current && entry.start < current.stop && current.start < entry.stop) {
+      super.show(entry);
+      return;
+    }
     this.visit(dispute ?? null);
     if (!dispute) this.excerpt.focus(entry);
   }
