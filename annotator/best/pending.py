@@ -6,6 +6,7 @@ result is out of date, and the worker's sweep queues any that nobody has, such a
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 from django.db.models import F, QuerySet
 
@@ -13,11 +14,14 @@ from annotator.best.models import PendingProject, PendingVideo
 from annotator.projects.models import Project
 from annotator.videos.models import Video
 
+BATCH = 500
 
-def mark_videos(video_ids: Iterable[int]) -> None:
-    ids = list(video_ids)
-    PendingVideo.objects.bulk_create([PendingVideo(video_id=pk) for pk in ids], ignore_conflicts=True)
-    PendingVideo.objects.filter(video__in=ids).update(changes=F("changes") + 1, queued=False)
+
+def mark_videos(video_ids: Iterable[int], *, queued: bool = False) -> None:
+    ids = iter(video_ids)
+    while batch := list(islice(ids, BATCH)):
+        PendingVideo.objects.bulk_create([PendingVideo(video_id=pk) for pk in batch], ignore_conflicts=True)
+        PendingVideo.objects.filter(video__in=batch).update(changes=F("changes") + 1, queued=queued)
 
 
 def mark_project(project_id: int) -> None:

@@ -22,6 +22,8 @@ from annotator.groundtruth.windows import track_json
 from annotator.projects.models import Project
 from annotator.videos.models import Video
 
+CHECKED_BY_A_PAGE = 500  # videos, for whether a change elsewhere in the project reaches them
+
 
 def current(video: Video) -> BestGroundTruth | None:
     return video.best_ground_truths.first()
@@ -146,14 +148,18 @@ def statuses(videos: Sequence[Video]) -> list[Status]:
 
 
 def out_of_date(project: Project) -> set[int]:
-    """The ids of the videos whose result lags behind their inputs. It is quick when there are none."""
+    """The ids of the videos whose result lags behind their inputs."""
     versions = BestGroundTruth.objects.current_in(project).order_by()
     found = pending.videos_in(project) | set(versions.exclude(method=METHOD).values_list("video", flat=True))
-    if known := _knowledge_if_changed(project):
-        found.update(
-            best.video_id for best in versions.only("video", "priors", "inputs") if known.has_moved(best)
-        )
-    return found
+    if not pending.marks_on(project).exists():
+        return found
+    every = set(versions.values_list("video", flat=True))
+    if len(every) > CHECKED_BY_A_PAGE:
+        return found | every  # until the job has worked out which
+    known = Knowledge(project)
+    return found | {
+        best.video_id for best in versions.only("video", "priors", "inputs") if known.has_moved(best)
+    }
 
 
 def named_bounds(unsettled: Sequence[Sequence[Any]], names: Mapping[int, str]) -> dict[str | None, Bounds]:

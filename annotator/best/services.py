@@ -170,19 +170,18 @@ def consolidate_project(
     with pending.clearing(project):
         known = priors.Knowledge(project)
         due = selectors.in_need_of_consolidating(project, videos, known)
-        progress = share(progress, 0.3, 1)
-        for done, video in enumerate(due):
-            step = share(progress, done / len(due), (done + 1) / len(due), video.name)
-            step(0)
-            before = selectors.current(video)
-            try:
-                built += consolidate(video, step, known) != before
-            except InputError as error:  # one bad video must not hold up the rest
-                pending.mark_videos([video.pk])
-                pending.marks_on(video).update(queued=True)
-                refusals.append(f"{video.name}: {error}")
-            if done + 1 < len(due):
-                between_videos()
+        pending.mark_videos((video.pk for video in due), queued=True)
+    progress = share(progress, 0.3, 1)
+    for done, video in enumerate(due):
+        step = share(progress, done / len(due), (done + 1) / len(due), video.name)
+        step(0)
+        before = selectors.current(video)
+        try:
+            built += consolidate(video, step, known) != before
+        except InputError as error:  # one bad video must not hold up the rest
+            refusals.append(f"{video.name}: {error}")
+        if done + 1 < len(due):
+            between_videos()
     if refusals:
         raise InputError(" ".join(refusals))
     if not videos:

@@ -19,6 +19,7 @@ from annotator.work.forms import PlanForm, SampleForm, StretchForm
 from annotator.work.models import Method, Plan, Stretch, Task
 
 PAGE_SIZE = 50
+HELD_SHOWN = 250  # tasks under way, the longest idle first
 form_page = require_http_methods(["GET", "POST"])
 
 
@@ -103,9 +104,9 @@ def plan(request: HttpRequest, plan_id: int) -> HttpResponse:
         "form": form,
         "adding": adding if plan.method == Method.CHOSEN else None,
         "page": page,
-        "held": Task.objects.filter(selectors.unfinished(), stretch__plan=plan).select_related(
-            "user", "stretch__video", "ground_truth"
-        ),
+        "held": Task.objects.filter(selectors.unfinished(), stretch__plan=plan)
+        .select_related("user", "stretch__video", "ground_truth")
+        .order_by("ground_truth__updated_at")[:HELD_SHOWN],
         "rows": [(row, selectors.standing(row)) for row in rows.order_by(*order)],
     }
     return render(request, "work/plan.html", context)

@@ -100,6 +100,19 @@ def test_a_dispute_outside_a_new_period_no_longer_unsettles_it(project, video, r
     assert (best_samples(project)[0].unsettled, selectors.out_of_date(project)) == ({}, set())
 
 
+def test_a_large_project_is_all_out_of_date_until_its_job_knows_which_videos(project, video, monkeypatch):
+    monkeypatch.setattr(selectors, "CHECKED_BY_A_PAGE", 1)
+    videos = [video, make_video(project, "second"), make_video(project, "third")]
+    for each, names in zip(videos, ("ab", "ab", "a"), strict=True):
+        for name in names:
+            submit(each, name, FISH)
+    consolidate_project(project)
+    set_period(video.deployment, {"period_start": 2, "period_end": 6}, {})
+    seen = [selectors.out_of_date(project)]
+    consolidate_project(project, between_videos=lambda: seen.append(selectors.out_of_date(project)))
+    assert [*map(len, seen), len(selectors.out_of_date(project))] == [3, 1, 0]
+
+
 def test_removing_an_account_changes_no_count(project, video, admin):
     works = [
         submit(video, name, swim(taxon=A, counts=n)) for name, n in (("ana", 40), ("ben", 12), ("zed", 40))
