@@ -59,6 +59,22 @@ def hold(visitor):
     return process, release
 
 
+def keep_one_process_busy(connect, tries=10):
+    """Gives its id, one more of its connections, and the functions that free its threads."""
+    for _ in range(tries):
+        accepted, ours = defaultdict(list), []
+        while len(ours) <= processes.WEB_THREADS:
+            first = ask(visitor := connect())
+            (ours := accepted[first]).append(visitor)
+        waiting = ours.pop()
+        holders, releases = zip(*map(hold, ours), strict=True)
+        if set(holders) == {first}:
+            return first, waiting, releases
+        for release in releases:  # a thread was still tidying up after its reply, so one was passed on early
+            release()
+    return pytest.fail("A process passed connections on while it had free threads.")
+
+
 def replies_to(visitor):
     with visitor.sock.makefile("rb") as replies:
         return replies.read().count(b"200 OK")
@@ -75,13 +91,7 @@ def test_idle_connections_keep_nobody_waiting(connect, sent):
 
 @pytest.mark.skipif(not connections.SHARING, reason="Only Linux passes connections between processes.")
 def test_a_process_whose_threads_are_busy_passes_a_connection_on(connect):
-    accepted, ours = defaultdict(list), []
-    while len(ours) <= processes.WEB_THREADS:
-        first = ask(visitor := connect())
-        (ours := accepted[first]).append(visitor)
-    waiting = ours.pop()
-    holders, releases = zip(*map(hold, ours), strict=True)
-    assert set(holders) == {first}
+    first, waiting, releases = keep_one_process_busy(connect)
     other = ask(waiting)
     for release in releases:
         release()
