@@ -47,8 +47,9 @@ class Pool:
         counts = [len(play.frames) for play in plays]
         watchers, qualities = np.zeros(length, np.int64), np.full(len(names), np.nan)
         watching, shares, once, twice = [], {}, Coverage(), Coverage()
+        present = _until_they_left(plays)
         for player, name in enumerate(names):
-            own = {play: _until_they_left(play, plays) for play in plays if play.player == name}
+            own = {play: present[play] for play in plays if play.player == name}
             moments = {play: np.unique(seen.frames() // stride) for play, seen in own.items()}
             times = np.bincount(np.concatenate(list(moments.values())), minlength=length).clip(1)
             for play in own:
@@ -60,7 +61,7 @@ class Pool:
                     watching.append((player, moments[play], due / times[moments[play]]))
             if known := [play.quality for play in own if play.quality is not None]:
                 qualities[player] = np.mean(known)
-            seen = Coverage.of(span for play in own if not play.trail for span in own[play].ranges)
+            seen = Coverage.union(own[play] for play in own if not play.trail)
             watchers[np.unique(seen.frames() // stride)] += 1
             sure = Coverage.union(play.attended for play in own if not play.trail)
             once, twice = once | sure, twice | (once & sure)
@@ -95,14 +96,26 @@ class Pool:
         return {play.key: part for play, part in zip(self.plays, parts, strict=True)}
 
 
-def _until_they_left(play: Play, plays: Sequence[Play]) -> Coverage:
+def _until_they_left(plays: Sequence[Play]) -> dict[Play, Coverage]:
     """Somebody who stops tapping has walked away or sees no more fish, and the other players show which."""
-    if play.trail or play.attended == play.watched:
-        return play.watched
-    rest = play.watched - play.attended
-    others = [each for each in plays if each.player != play.player and rest.contains(each.shown).any()]
-    tapping = sum(rest.contains(each.frames).any() for each in others)
-    return play.attended if tapping >= STILL_TAPPING * len(others) else play.watched
+    span = max(int(np.concatenate([play.shown, play.frames]).max()) for play in plays) + 1
+    starts, players = span * np.arange(len(plays)), np.array([play.player for play in plays])
+    # Every play's frames on one clock, so that all the plays are searched at once.
+    shown = np.sort(np.concatenate([start + play.shown for start, play in zip(starts, plays, strict=True)]))
+    taps = np.sort(np.concatenate([start + play.frames for start, play in zip(starts, plays, strict=True)]))
+
+    def has_any(clock: Ints, frames: Coverage) -> Bools:
+        ends = clock.searchsorted(starts[:, None, None] + np.minimum(frames.ranges, span))
+        return np.asarray((ends[..., 1] > ends[..., 0]).any(axis=1))
+
+    found = {}
+    for play in plays:
+        found[play] = play.watched
+        if not play.trail and (rest := play.watched - play.attended):
+            others = (players != play.player) & has_any(shown, rest)
+            if (others & has_any(taps, rest)).sum() >= STILL_TAPPING * others.sum():
+                found[play] = play.attended
+    return found
 
 
 def _pace(play: Play) -> float:
