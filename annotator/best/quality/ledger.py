@@ -65,6 +65,10 @@ def describe(video: Video, ground_truths: Sequence[GroundTruth], review: inputs.
     return [*inputs.describe(inputs.drawn(ground_truths)), *map(dict, stretches), *review.get("rulings", ())]
 
 
+def has_evidence(video: Video) -> bool:
+    return PersonEvidence.objects.filter(records__video=video).exists()
+
+
 def stored_inputs(videos: Sequence[Video]) -> dict[int, list[Any]]:
     """By video: what its stored records were made from."""
     return dict(VideoRecords.objects.filter(video__in=videos, method=METHOD).values_list("video", "inputs"))
@@ -73,13 +77,13 @@ def stored_inputs(videos: Sequence[Video]) -> dict[int, list[Any]]:
 @transaction.atomic
 def remember(
     video: Video, ground_truths: Sequence[GroundTruth], described: list[Any], records: Mapping[str, Record]
-) -> bool:
-    """Store what these submissions show, and score them, unless newer ones have come in meanwhile.
+) -> dict[int, Record] | None:
+    """Store what these submissions show, score them, and give the records by user id.
 
-    Says whether somebody's whole record has changed enough to weigh on the vote in other videos.
+    None if newer submissions have come in meanwhile.
     """
     if described != describe(video, inputs.of(video), inputs.review_of(video)):
-        return False
+        return None
     judged = {
         row: record for row in ground_truths if (record := records.get(inputs.person(row))) and record.objects
     }
@@ -87,7 +91,6 @@ def remember(
     stored, _ = VideoRecords.objects.update_or_create(
         video=video, defaults={"method": METHOD, "inputs": described}
     )
-    before = Ledger(video.project, video) if by_author or stored.evidence.exists() else None
     stored.evidence.all().delete()
     PersonEvidence.objects.bulk_create(
         PersonEvidence(
@@ -99,7 +102,7 @@ def remember(
     for row in ground_truths:
         quality = _f1(judged[row]) if row in judged and not row.gold else None
         GroundTruth.objects.filter(pk=row.pk).update(quality=quality)
-    return before is not None and before.would_change(video.pk, by_author)
+    return by_author
 
 
 def _f1(record: Record) -> float | None:

@@ -4,7 +4,7 @@
 family. "window" is the frames that MaxN is taken over, and "hands" how each person's shapes were weighed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -117,34 +117,53 @@ def measure(
     described = ledger.describe(video, ground_truths, review)
     if ledger.stored_inputs([video]).get(video.pk) == described:
         return
-    found = applying.measured_by_gold(
-        video, ground_truths, fusion, records_after_review(fusion, consensus, reviewed)
-    )
-    if ledger.remember(video, ground_truths, described, found):
+    found = _records(video, ground_truths, fusion, consensus, reviewed)
+    telling = any(record.objects for record in found.values()) or ledger.has_evidence(video)
+    before = ledger.Ledger(video.project, video) if telling else None
+    stored = ledger.remember(video, ground_truths, described, found)
+    if before and stored is not None and before.would_change(video.pk, stored):
         others = BestGroundTruth.objects.filter(video__project=video.project_id).exclude(video=video)
         if others.exists():
             pending.mark_project(video.project_id)
+
+
+def _records(
+    video: Video,
+    ground_truths: Sequence[GroundTruth],
+    fusion: Fusion,
+    consensus: Consensus,
+    reviewed: Reviewed,
+) -> Mapping[str, Record]:
+    return applying.measured_by_gold(
+        video, ground_truths, fusion, records_after_review(fusion, consensus, reviewed)
+    )
 
 
 def learn(videos: Sequence[Video], progress: Progress) -> None:
     """Bring the videos' records up to date before any is fused, so that their order does not matter."""
     if len(videos) < 2:  # it is nobody's history, and fusing it measures it anyway
         return
+    for done, (number, video, rows, review, described) in enumerate(_unmeasured(videos)):
+        progress(number / len(videos))
+        if not done:  # so that the other videos follow, even if this run is cut short
+            pending.mark_project(video.project_id)
+        with suppress(InputError):  # fusing meets it again, and names the video
+            comparable = _is_shared(rows) or "gold" in review or "rulings" in review
+            fusion = Fusion(inputs.opinions(rows), memo=memos.load(video)) if comparable else Fusion([])
+            consensus = fusion.consensus() if "rulings" in review else fusion.without_fish()
+            reviewed = applying.apply(video, consensus, review if "rulings" in review else {})
+            ledger.remember(video, rows, described, _records(video, rows, fusion, consensus, reviewed))
+
+
+def _unmeasured(
+    videos: Sequence[Video],
+) -> Iterator[tuple[int, Video, list[GroundTruth], inputs.Review, list[Any]]]:
+    """Those whose stored records are of other work: each with its place, its work, and that as described."""
     for start in range(0, len(videos), inputs.BATCH):
         batch = videos[start : start + inputs.BATCH]
-        submitted, reviews, stored = (
-            inputs.by_video(batch),
-            inputs.reviews(batch),
-            ledger.stored_inputs(batch),
-        )
-        for done, video in enumerate(batch, start):
-            progress(done / len(videos))
+        submitted, reviews = inputs.by_video(batch), inputs.reviews(batch)
+        stored = ledger.stored_inputs(batch)
+        for number, video in enumerate(batch, start):
             rows, review = submitted[video.pk], reviews[video.pk]
-            if stored.get(video.pk) == ledger.describe(video, rows, review):
-                continue
-            with suppress(InputError):  # fusing meets it again, and names the video
-                comparable = _is_shared(rows) or "gold" in review or "rulings" in review
-                fusion = Fusion(inputs.opinions(rows) if comparable else [], memo=memos.load(video))
-                consensus = fusion.consensus() if "rulings" in review else fusion.without_fish()
-                reviewed = applying.apply(video, consensus, review if "rulings" in review else {})
-                measure(video, rows, review, fusion, consensus, reviewed)
+            if stored.get(video.pk) != (described := ledger.describe(video, rows, review)):
+                yield number, video, rows, review, described
