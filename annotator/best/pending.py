@@ -10,11 +10,10 @@ from itertools import islice
 
 from django.db.models import F, QuerySet
 
+from annotator.best.inputs import BATCH
 from annotator.best.models import PendingProject, PendingVideo
 from annotator.projects.models import Project
 from annotator.videos.models import Video
-
-BATCH = 500
 
 
 def mark_videos(video_ids: Iterable[int], *, queued: bool = False) -> None:

@@ -61,10 +61,10 @@ def _catch_up(video: Video, known: priors.Knowledge, progress: Progress) -> bool
     if last and not inputs.is_stale(last, ground_truths, review) and not known.has_moved(last):
         census.refresh(last)
         return True
+    if last is None and not ground_truths:
+        return True
     try:
-        return (last is None and not ground_truths) or _build(
-            video, ground_truths, review, last, known, progress
-        )
+        return _build(video, ground_truths, review, last, known, progress)
     except Submission.DoesNotExist:
         if inputs.of(video) == ground_truths:
             raise
@@ -119,9 +119,9 @@ def _build(
     best = BestGroundTruth.with_hidden.create(
         video=video, method=METHOD, people=people, agreement=consensus.agreement, **made_from, **summary
     )
+    published = False
     try:
-        published = store.write(best, last, tracks, taxa, share(progress, 0.6, 1, "Saving"))
-        if published:
+        if store.write(best, last, tracks, taxa, share(progress, 0.6, 1, "Saving")):
             authors = {str(row.pk): row.author_label for row in ground_truths}
             write_disputes(
                 best, (each for each, pk in zip(found, questions, strict=True) if pk is None), taxa, authors
@@ -131,15 +131,13 @@ def _build(
             if applying.update_gold(video, vouched, review):
                 priors.measure(video, ground_truths, review, fusion, consensus, reviewed)
             published = _publish(best, last, [pk for pk in questions if pk])
-    except BaseException:
-        store.discard(BestGroundTruth.with_hidden.filter(pk=best.pk))
-        raise
-    if not published:
-        store.discard(BestGroundTruth.with_hidden.filter(pk=best.pk))
-        return False
-    _prune(video)
-    announce("best.built", Built(best, result, taxa))  # a higher app keeps a table of each version
-    return True
+    finally:
+        if not published:
+            store.discard(BestGroundTruth.with_hidden.filter(pk=best.pk))
+    if published:
+        _prune(video)
+        announce("best.built", Built(best, result, taxa))  # a higher app keeps a table of each version
+    return published
 
 
 @transaction.atomic

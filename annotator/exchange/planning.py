@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from operator import attrgetter
 
 import numpy as np
 
@@ -98,9 +97,8 @@ def _check_maker(files: Sequence[ReadFile], options: ImportOptions) -> None:
     if options.proposals and (options.gold or options.marking):
         raise InputError("A detector's run is nobody's work, so it cannot be gold or have a way of marking.")
     for file in files if options.proposals is None else ():
-        uncertain, total = (
-            sum(map(count, (each.rows for each in file.readings))) for count in (attrgetter("uncertain"), len)
-        )
+        uncertain = sum(each.rows.uncertain for each in file.readings)
+        total = sum(len(each.rows) for each in file.readings)
         if 2 * uncertain > total:
             raise file.source.error(
                 f"{uncertain:,} of its {total:,} objects have an uncertain score, as a detector's do. "

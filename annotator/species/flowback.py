@@ -6,11 +6,10 @@ from typing import Any
 from django.db.models import Q
 
 from annotator.best import services as best
-from annotator.best.selectors import statuses
+from annotator.best.selectors import with_new_inputs
 from annotator.core.crops.verdicts import SURE
 from annotator.projects.models import Project
 from annotator.species.models import Crop
-from annotator.species.store import BATCH
 from annotator.videos.models import Video
 
 STEPS = 20  # of confidence: a slight change in somebody's record must not give every video a new version
@@ -30,7 +29,5 @@ def named_crops(videos: Sequence[Video]) -> Iterator[tuple[int, list[Any]]]:
 
 def queue_stale(project: Project) -> None:
     videos = list(project.videos.filter(pk__in=project.crops.values("video")))
-    for start in range(0, len(videos), BATCH):
-        for status in statuses(videos[start : start + BATCH]):
-            if status.stale:
-                best.rebuild(status.video)
+    for video in with_new_inputs(videos):
+        best.rebuild(video)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from annotator.best.models import BestGroundTruth
 from annotator.best.releases import selectors as releases
 from annotator.best.releases.models import Release
 from annotator.best.selectors import named_bounds
@@ -52,9 +51,9 @@ def after_release(release: Release) -> None:
 
 def _freeze(release: Release) -> ReleasedSurvey:
     project, rows = release.project, list(release.videos.defer("packed"))
-    numbers, names = {row.video_id: row.version for row in rows}, taxon_names(release.project_id)
-    pinned = BestGroundTruth.objects.filter(video__released__release=release, frozen=True)
-    versions = {best.video_id: best for best in pinned if best.version == numbers[best.video_id]}
+    names = taxon_names(release.project_id)
+    versions = {best.video_id: best for best in releases.pinned_versions(release)}
+    videos = {row.video_id for row in rows}
     used = {each["ground_truth"] for row in rows for each in row.inputs["ground_truths"]}
     stretches = selectors.done_stretches(project, only=used)
 
@@ -71,7 +70,7 @@ def _freeze(release: Release) -> ReleasedSurvey:
     samples = [
         FrozenSample(sample.place, sample.period, [frozen(part.placed) for part in sample.parts])
         for sample in lay_out_samples(project)
-        if any(part.placed.file.id in numbers for part in sample.parts)
+        if any(part.placed.file.id in videos for part in sample.parts)
     ]
     survey = FrozenSurvey(samples, _species_as_named(release), selectors.dataset_of(project, release.date))
     content = msgspec.json.encode(survey).decode()

@@ -31,10 +31,10 @@ class ReleaseForm(forms.Form):
         self, project: Project, only: BestGroundTruth | None, *args: Any, search: str = "", **options: Any
     ) -> None:
         super().__init__(*args, **options)
-        self._versions = (
+        self.releasable = (
             selectors.versions_of(project).filter(pk=only.pk) if only else selectors.current_versions(project)
         )
-        self.on_offer = project.videos.filter(pk__in=self._versions.values("video"))
+        self.on_offer = project.videos.filter(pk__in=self.releasable.values("video"))
         self.fields["videos"].offer(project, self.on_offer, search)  # type: ignore[attr-defined]
         if only:
             del self.fields["videos"]
@@ -44,4 +44,4 @@ class ReleaseForm(forms.Form):
 
     def versions(self) -> list[BestGroundTruth]:
         wanted = self.cleaned_data.get("videos")
-        return list(self._versions.filter(video__in=wanted) if wanted else self._versions)
+        return list(self.releasable.filter(video__in=wanted) if wanted else self.releasable)

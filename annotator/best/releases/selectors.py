@@ -1,7 +1,7 @@
 import zlib
 from collections.abc import Iterator
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, F, QuerySet, Sum
 
 from annotator.best.models import BestGroundTruth
 from annotator.best.releases.models import Release, ReleasedVideo
@@ -50,6 +50,12 @@ def versions_of(project: Project) -> QuerySet[BestGroundTruth]:
 def _releasable(versions: QuerySet[BestGroundTruth], project: Project) -> QuerySet[BestGroundTruth]:
     versions = versions.filter(video__project=project, people__gt=0)
     return versions.select_related("video__deployment").order_by("video__name", "video_id", "-version")
+
+
+def pinned_versions(release: Release) -> QuerySet[BestGroundTruth]:
+    return BestGroundTruth.objects.filter(
+        video__released__release=release, video__released__version=F("version")
+    )
 
 
 def current_versions(project: Project) -> QuerySet[BestGroundTruth]:

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
@@ -55,9 +55,6 @@ def _freeze(request: HttpRequest, project: Project, only: BestGroundTruth | None
             return redirect(services.freeze(project, chosen, user, **words))
         except InputError as error:
             form.add_error(None, str(error))
-    versions = (
-        selectors.versions_of(project).filter(pk=only.pk) if only else selectors.current_versions(project)
-    )
     behind = out_of_date(project)
     context = {
         "project": project,
@@ -65,7 +62,7 @@ def _freeze(request: HttpRequest, project: Project, only: BestGroundTruth | None
         "only": only,
         "offered": form.on_offer.exists(),
         "out_of_date": behind & {only.video_id} if only else behind,
-        "unsettled": _unsettled(project, versions),
+        "unsettled": _unsettled(project, form.releasable),
     }
     return render(request, "releases/freeze.html", context, status=400 if form.is_bound else 200)
 
@@ -98,13 +95,10 @@ def detail(request: HttpRequest, release_id: int) -> HttpResponse:
     project = get_release(request.user, release_id).project
     release = selectors.with_totals(project).get(pk=release_id)
     url = absolute(release.get_absolute_url(), request)
-    pinned = BestGroundTruth.objects.filter(
-        video__released__release=release, video__released__version=F("version")
-    )
     context = {
         "project": project,
         "release": release,
-        "unsettled": len(_unsettled(project, pinned)),
+        "unsettled": len(_unsettled(project, selectors.pinned_versions(release))),
         "page": Paginator(release.videos.defer("packed"), 50).get_page(request.GET.get("page")),
         "job": None if release.checksum else services.job_of(release),
         "citation": citation.plain(release, url),

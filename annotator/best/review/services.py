@@ -70,8 +70,9 @@ def rule(
     beside_the_point = verdict == Verdict.CORRECT and not (matter.question in ruling.corrects or ruling.keep)
     answered = "" if partial or beside_the_point else dispute
     summary = "Added" if not dispute and box is None else _summary(**fields)
-    new = Ruling(video=video, expert=expert, verdict=verdict, dispute=answered, summary=summary)
-    stored = _store(new, frame, ruling, names)
+    stored = _store(
+        video, frame, ruling, names, expert=expert, verdict=verdict, dispute=answered, summary=summary
+    )
     rebuild(video, expert)
     return stored
 
@@ -131,16 +132,22 @@ def _keyframes(video: Video, given: Sequence[Json]) -> Keyframes:
     return Keyframes(track, np.array([keyframe.get("outside", False) for keyframe in given]))
 
 
-def _store(new: Ruling, frame: int | None, ruling: rulings.Ruling, names: Mapping[int, str]) -> Ruling:
+def _store(
+    video: Video, frame: int | None, ruling: rulings.Ruling, names: Mapping[int, str], **given: Any
+) -> Ruling:
     anchor, reach = ruling.anchor, ruling.reach.ranges
     if not reach:
         raise InputError("This ruling would change no frame.")
     shown = int(np.abs(anchor.frames - (reach[0][0] if frame is None else frame)).argmin())
-    video = new.video
-    new.start, new.stop = reach[0][0], reach[-1][1]
-    new.frame, new.box = int(anchor.frames[shown]), anchor.boxes[shown].tolist()
-    for name, value in store.ruling_fields(ruling, {name: pk for pk, name in names.items()}).items():
-        setattr(new, name, value)
+    new = Ruling(
+        video=video,
+        start=reach[0][0],
+        stop=reach[-1][1],
+        frame=int(anchor.frames[shown]),
+        box=anchor.boxes[shown].tolist(),
+        **given,
+        **store.ruling_fields(ruling, {name: pk for pk, name in names.items()}),
+    )
     with transaction.atomic():
         Video.objects.select_for_update(no_key=True).get(pk=video.pk)  # so that a double key press makes one
         last = video.rulings.filter(withdrawn_at=None, start__lt=new.stop, stop__gt=new.start).first()

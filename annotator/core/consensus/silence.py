@@ -12,9 +12,10 @@ Unless they stated how they worked, that is judged from their marks and everybod
 - Somebody who counts peaks speaks for their own frames, and against a count far above their own.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -140,10 +141,10 @@ class _Crowd:
         vouched = opinion.gold and not opinion.annotation.coverage_is_guess
         return opinion.annotation.marking == Marking.EVERY_FISH or opinion.assigned or vouched
 
-    def _firm_silences(self, among: Bools) -> Ints:
-        """By segment, from the people `among`."""
+    def _silences(self, among: Bools, chosen: Callable[[_Unmarked], Bools] = attrgetter("firm")) -> Ints:
+        """By segment, how many of the people `among` left it unmarked: firmly, unless others are `chosen`."""
         parts = [
-            each.segments[each.firm] for each in self.unmarked if among[self.marks.person_of[each.opinion]]
+            each.segments[chosen(each)] for each in self.unmarked if among[self.marks.person_of[each.opinion]]
         ]
         return np.bincount(np.concatenate([np.empty(0, np.int64), *parts]), minlength=len(self.segments))
 
@@ -152,7 +153,7 @@ class _Crowd:
         """By person: their fish that somebody else marked, and those that somebody marked or denied."""
         person, _, which = distinct_pairs(self._by, self.fish[self._on])
         confirmed = sums(which, self.markers[self._on] > 1) > 0
-        denied = sums(which, self._firm_silences(np.ones(self.people, np.bool_))[self._on]) > 0
+        denied = sums(which, self._silences(np.ones(self.people, np.bool_))[self._on]) > 0
         return sums(person, confirmed, self.people), sums(person, confirmed | denied, self.people)
 
     @cached_property
@@ -172,7 +173,7 @@ class _Crowd:
     def credibility(self) -> Floats:
         """By segment: the chance that it is a fish, going by the other marks of those who marked it."""
         confirmed, checked = self._checks
-        denied = sums(self._by, self._firm_silences(self.borne_out)[self._on], self.people) > 0
+        denied = sums(self._by, self._silences(self.borne_out)[self._on], self.people) > 0
         for each in self.unmarked:  # or they are the ones who deny what others agree on
             denied[self.marks.person_of[each.opinion]] |= (self.markers[each.segments[each.firm]] > 1).any()
         own = np.where(
@@ -198,12 +199,7 @@ class _Crowd:
 
         Where several pass it over, it may as well be no fish, so they share the surprise.
         """
-        parts = [
-            each.segments[~each.firm & ~each.counted]
-            for each in self.unmarked
-            if self.borne_out[self.marks.person_of[each.opinion]]
-        ]
-        sharers = np.bincount(np.concatenate([np.empty(0, np.int64), *parts]), minlength=len(self.segments))
+        sharers = self._silences(self.borne_out, lambda each: ~each.firm & ~each.counted)
         missed = -np.log1p(-self.credibility * (1 - USUAL_MISS))
         return np.asarray(missed * self._conspicuous() / np.maximum(sharers, 1))
 

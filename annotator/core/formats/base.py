@@ -184,9 +184,8 @@ class Format:
     read: Callable[[Source, Notes], Iterable[Reading]]
     # Given clips one at a time, the species list and a folder, it yields each file that it has written.
     write: Callable[[Iterable[Clip], Sequence[str], Path, Notes], Iterator[Path]] | None = None
-    settle: Callable[[Sequence[Reading]], None] | None = (
-        None  # sees all its readings of one video, once placed
-    )
+    # Given all its readings of one video, once they are placed.
+    settle: Callable[[Sequence[Reading]], None] | None = None
     companions: tuple[str, ...] = ()  # files that describe an annotation file and are not one
     folders: tuple[str, ...] = ()  # where a video's own folder keeps annotation files, the best first
     image_path: Callable[[Clip, int], str] = Clip.image_path  # where an export puts a frame's picture
