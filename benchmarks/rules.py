@@ -76,7 +76,7 @@ def measure(videos):
 
     began = time.process_time()
     for video in project.videos.all():
-        tables.prepare(Source.BEST, video.best_ground_truths.get().pk)  # consolidation makes this table
+        tables.prepare(Source.BEST, video.best_ground_truths.get().pk)
     times = (time.process_time() - began, timed("count", "pair"), slowest("count"), slowest("matches"))
     print(f"| {videos:,} | {' | '.join(f'{seconds:.2f} s' for seconds in times)} |", flush=True)
 
@@ -89,6 +89,6 @@ if __name__ == "__main__":
         call_command("migrate", verbosity=0)
         call_command("check", verbosity=0)  # loads every view, which a server has done before it answers
         print(f"CPU time over {OBJECTS:,} generated objects, for the slowest kind of rule (target 2 s)")
-        print("| Videos | Tables, made in consolidation | First count | Later counts | With 24 samples |")
+        print("| Videos | Tables, made from stored objects | First count | Later counts | With 24 samples |")
         for shape in SHAPES:
             measure(shape)
