@@ -11,7 +11,6 @@ from rest_framework.request import Request
 
 from annotator.projects.access import Visitor, get_project, require, role_of, user_of
 from annotator.projects.models import Project, Role
-from annotator.projects.prepared import PreparedQuery
 from games.models import Arcade, Event, Player, Session
 
 Row = TypeVar("Row", bound=Model)
@@ -37,14 +36,9 @@ def get_arcade(user: Visitor, project_id: int, role: Role) -> Arcade:
     return arcade_of(get_project(user, project_id, role))
 
 
-@PreparedQuery
-def _open_event(token: str) -> QuerySet[Event]:
-    events = Event.objects.filter(token=token, open=True, arcade__project__hidden=False)
-    return events.select_related("arcade__project")
-
-
 def open_link(token: str) -> Link | None:
-    if event := _open_event.first(token):
+    events = Event.objects.filter(token=token, open=True, arcade__project__hidden=False)
+    if event := events.select_related("arcade__project").first():
         return Link(event.arcade, event)
     arcades = Arcade.objects.filter(project__hidden=False).select_related("project")
     arcade = arcades.filter(token=token, open=True).first()
@@ -80,13 +74,9 @@ def require_own(request: HttpRequest | Request, session: Session) -> Session:
     return session
 
 
-@PreparedQuery
-def _session(pk: int) -> QuerySet[Session]:
-    return Session.objects.select_related("arcade__project", "event").filter(pk=pk)
-
-
 def get_session(request: HttpRequest | Request, session_id: int) -> Session:
-    return require_own(request, _session.or_404(session_id))
+    sessions = Session.objects.select_related("arcade__project", "event")
+    return require_own(request, get_object_or_404(sessions, pk=session_id))
 
 
 def get_event(user: Visitor, event_id: int) -> Event:

@@ -4,7 +4,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotator.projects.api_base import written
 from games import access, guests, scores
 
 
@@ -32,4 +31,4 @@ class SessionBoard(APIView):
         session = access.get_session(request, session_id)
         guests.throttle(request, "board")
         board = scores.board(session.arcade, session.game, session.event, session.user)
-        return Response(written(BoardSerializer, board))
+        return Response(BoardSerializer(board).data)

@@ -57,7 +57,7 @@ def _staff_at_event(user: User | None, link: Link) -> bool:
 @by_link
 def landing(request: HttpRequest, link: Link) -> HttpResponse:
     user = _user(request)
-    player = sessions.player_of.first(link.arcade.pk, user.pk) if user else None
+    player = sessions.player_of(link.arcade.pk, user.pk).first() if user else None
     context = {
         "link": link,
         "shelf": [each for each in shelf(link.arcade, link.event, user) if not each.missing],

@@ -4,7 +4,6 @@ from django.db.models import QuerySet
 
 from annotator.core.errors import InputError
 from annotator.projects.models import User
-from annotator.projects.prepared import PreparedQuery
 from games.models import Arcade, Event, Player, Session
 from games.nicknames import nickname
 from games.registry import Game, games
@@ -19,19 +18,13 @@ def playable(arcade: Arcade, name: str) -> Game:
     return game
 
 
-@PreparedQuery
 def player_of(arcade: int, user: int) -> QuerySet[Player]:
     return Player.objects.filter(arcade=arcade, user=user).select_related("user")
 
 
-@PreparedQuery
-def _nicknames(arcade: int) -> QuerySet[Player, str]:
-    return Player.objects.filter(arcade=arcade).values_list("nickname", flat=True)
-
-
 def start_session(arcade: Arcade, user: User, game: str, event: Event | None = None) -> Session:
     while not player_of(arcade.pk, user.pk):
-        name = nickname(set(_nicknames(arcade.pk)))
+        name = nickname(set(Player.objects.filter(arcade=arcade).values_list("nickname", flat=True)))
         # Another newcomer may take that name first.
         Player.objects.bulk_create([Player(arcade=arcade, user=user, nickname=name)], ignore_conflicts=True)
     return Session.objects.create(arcade=arcade, user=user, game=game, event=event)

@@ -23,7 +23,6 @@ from annotator.core.survey.maxn import Bounds
 from annotator.groundtruth import inserting
 from annotator.groundtruth.store import BATCH
 from annotator.projects.taxa import taxon_names
-from annotator.projects.writing import columns_of, insert_values
 from annotator.videos.models import Video
 
 STEADY_CONFIDENCE = 0.02  # a fish that is otherwise the same is stored again once its vote has moved by more
@@ -123,14 +122,14 @@ def write(
         if last and not BestGroundTruth.objects.contains(last):
             return False
         made = iter(BestTrack.objects.bulk_create([row for _, row in new], BATCH))
-        insert_values(
+        inserting.insert_rows(
             Listing, [(best.pk, each.stored or next(made).pk, each.fused.track.key) for each in entries]
         )
     objects = chain.from_iterable(_object_rows(row, fused) for fused, row in new)
     written, total = 0, sum(len(fused.track) for fused, _ in new)
     while batch := list(islice(objects, BATCH)):
         with transaction.atomic():
-            insert_values(BestObject, batch)
+            inserting.insert_rows(BestObject, batch)
         written += len(batch)
         progress(written / total)
     return True
@@ -178,7 +177,7 @@ def _object_rows(row: BestTrack, fused: FusedTrack) -> Iterator[tuple[Any, ...]]
         "ruled": fused.votes["ruled"].tolist(),
         "sources": map(packed.__getitem__, fused.sources.tolist()),
     }
-    return zip(*(columns[field.name] for field in columns_of(BestObject)), strict=True)
+    return zip(*(columns[field.name] for field in inserting.columns_of(BestObject)), strict=True)
 
 
 def discard(versions: QuerySet[BestGroundTruth]) -> None:

@@ -3,15 +3,12 @@ import os
 from importlib import import_module
 
 import cv2
-import django
 from django.conf import settings
+from django.core.wsgi import get_wsgi_application
 from threadpoolctl import threadpool_limits
 
-from annotator.config.handler import WSGIHandler
-
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.config.settings")
-django.setup(set_prefix=False)
-application = WSGIHandler()
+application = get_wsgi_application()
 
 # Before the server forks, so that no first request waits for imports, and no later one for the garbage
 # collector to walk through them.

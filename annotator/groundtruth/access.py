@@ -3,12 +3,12 @@
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import Http404
+from django.shortcuts import get_object_or_404
 
 from annotator.core.errors import InputError
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.access import Visitor, require, role_of
 from annotator.projects.models import Role, User
-from annotator.projects.prepared import PreparedQuery
 from annotator.videos.models import Video
 
 
@@ -36,13 +36,10 @@ def require_sighted(user: Visitor, videos: QuerySet[Video]) -> None:
         raise InputError(f"Your task on {task.video.name} is done blind. Submit or skip it first.")
 
 
-@PreparedQuery
-def _ground_truth(pk: int) -> QuerySet[GroundTruth]:
-    return GroundTruth.objects.select_related("video__project", "author").filter(pk=pk)
-
-
 def get_ground_truth(user: User, ground_truth_id: int) -> GroundTruth:
-    found = _ground_truth.or_404(ground_truth_id)
+    found = get_object_or_404(
+        GroundTruth.objects.select_related("video__project", "author"), pk=ground_truth_id
+    )
     if may_edit(user, found) and not found.gold and found.kind != Kind.DETECTED:
         require(user, found.video.project_id, Role.ANNOTATOR)  # the autosave's case, which needs no more
     elif not ground_truths_of(user, found.video).filter(pk=found.pk).exists():

@@ -18,7 +18,7 @@ from annotator.groundtruth.serializers import (
 )
 from annotator.groundtruth.windows import WindowQuerySerializer, WindowSerializer, read_window
 from annotator.projects.access import user_of
-from annotator.projects.api_base import checked
+from annotator.projects.api_base import validate_request
 from annotator.videos.access import get_video
 
 
@@ -57,7 +57,7 @@ class Tracks(APIView):
         """Whole tracks as keyframes, in order of first frame. Fields at their default are left out."""
         ground_truth = access.get_ground_truth(user_of(request), ground_truth_id)
         return Response(
-            selectors.track_page(ground_truth, **checked(TrackQuerySerializer, request.query_params))
+            selectors.track_page(ground_truth, **validate_request(TrackQuerySerializer, request.query_params))
         )
 
 
@@ -66,7 +66,9 @@ class Objects(APIView):
     def get(self, request: Request, ground_truth_id: int) -> Response:
         """Every object in a window of frames, interpolated ones included, to a hundredth of a pixel."""
         ground_truth = access.get_ground_truth(user_of(request), ground_truth_id)
-        return Response(read_window(ground_truth, **checked(WindowQuerySerializer, request.query_params)))
+        return Response(
+            read_window(ground_truth, **validate_request(WindowQuerySerializer, request.query_params))
+        )
 
 
 class Edits(APIView):
@@ -74,7 +76,7 @@ class Edits(APIView):
     def post(self, request: Request, ground_truth_id: int) -> Response:
         """Apply all of these edits or none. Sending them again is harmless."""
         ground_truth = access.get_own_ground_truth(user_of(request), ground_truth_id)
-        return Response(apply_edits(ground_truth, **checked(EditBatchSerializer, request.data)))
+        return Response(apply_edits(ground_truth, **validate_request(EditBatchSerializer, request.data)))
 
 
 class Submit(APIView):
@@ -91,7 +93,7 @@ class Share(APIView):
     def post(self, request: Request, ground_truth_id: int) -> Response:
         """Let the project's annotators see, overlay and fork it, or stop that."""
         ground_truth = access.get_managed_ground_truth(user_of(request), ground_truth_id)
-        services.share(ground_truth, **checked(SharingSerializer, request.data))
+        services.share(ground_truth, **validate_request(SharingSerializer, request.data))
         return _summary(request, ground_truth)
 
 

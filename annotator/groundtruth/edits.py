@@ -1,7 +1,6 @@
 """Applying edits: each exactly once, at a cost that does not grow with the ground truth. See docs/api.md."""
 
 from dataclasses import dataclass
-from typing import Any
 from uuid import uuid4
 
 import msgspec
@@ -9,14 +8,13 @@ import numpy as np
 from django.db import transaction
 from django.db.models import IntegerField, QuerySet
 from django.db.models.functions import Coalesce
+from django.shortcuts import get_object_or_404
 
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
-from annotator.groundtruth.models import Client, DeletedTrack, GroundTruth, Object, Track
+from annotator.groundtruth.models import DeletedTrack, GroundTruth, Object, Track
 from annotator.groundtruth.rows import Json, object_count, object_row, tracks_json
 from annotator.jobs.registry import announce
-from annotator.projects import writing
-from annotator.projects.prepared import PreparedQuery
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
 
@@ -33,19 +31,20 @@ def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Js
     """All or none of `edits`, as EditSerializer has checked them. Those applied before are skipped."""
     _check(ground_truth.video, edits)
     with transaction.atomic():
-        locked = _locked.or_404(ground_truth.pk)
-        sender = _sender.first(locked.pk, client) or locked.clients.create(name=client)
+        locked = get_object_or_404(GroundTruth.objects.select_for_update(), pk=ground_truth.pk)
+        sender, _ = locked.clients.get_or_create(name=client)
         start = locked.revision
         for edit in edits:
             if edit["sequence"] > sender.sequence:
                 sender.sequence = edit["sequence"]
                 _apply(locked, client, edit)
         if locked.revision > start:
-            writing.update(sender, "sequence")
-            writing.update(locked, "revision", "updated_at", *STATEMENTS)
+            sender.save(update_fields=["sequence"])
+            locked.save(update_fields=["revision", "updated_at", *STATEMENTS])
         # Read back and not collected, so that a request sent again is told of its conflicts too.
         keys = {change["key"] for edit in edits for change in edit.get("tracks", ())}
-        conflicts = [each for each in _conflicts(locked.pk) if each["conflict_of"] in keys]
+        copies = locked.tracks.filter(conflict_of__gt="").values("key", "conflict_of")
+        conflicts = [each for each in copies if each["conflict_of"] in keys]
     return {"revision": locked.revision, "state": locked.state, "conflicts": conflicts}
 
 
@@ -93,7 +92,7 @@ class _TrackEditor:
 
     def apply(self, change: Json) -> None:
         key = change["key"]
-        track = _track.first(self.ground_truth.pk, key)
+        track = self.ground_truth.tracks.filter(key=key).first()
         last = track or self.ground_truth.deleted_tracks.filter(key=key).defer("remains").first()
         if last and last.revision > self.base_revision and last.client != self.client:
             self._keep_both(last, change)
@@ -145,13 +144,10 @@ class _TrackEditor:
         for name in TRACK_FIELDS.keys() & change.keys():
             setattr(track, TRACK_FIELDS[name], change[name])
         track.revision, track.client = self.ground_truth.revision, self.client
-        if track.pk:
-            writing.update(track)
-        else:
-            track.save()
+        track.save()
         if replaced := touched & before.keys():
             track.keyframes.filter(frame__in=replaced).delete()
-        writing.insert([object_row(track, keyframe) for keyframe in put.values()])
+        Object.objects.bulk_create(object_row(track, keyframe) for keyframe in put.values())
 
     def _bury(self, track: Track) -> None:
         self.ground_truth.deleted_tracks.create(
@@ -163,7 +159,6 @@ class _TrackEditor:
         track.delete()
 
 
-@PreparedQuery
 def _around(track: int, first: int, last: int) -> QuerySet[Object, tuple[int, bool]]:
     """Whether each keyframe is outside, from the one before `first` to the one after `last`."""
     own = Object.objects.filter(track=track)
@@ -173,23 +168,3 @@ def _around(track: int, first: int, last: int) -> QuerySet[Object, tuple[int, bo
         Coalesce(near, at, output_field=IntegerField()) for near, at in ((before, first), (after, last))
     )
     return own.filter(frame__gte=start, frame__lte=end).values_list("frame", "outside")
-
-
-@PreparedQuery
-def _locked(ground_truth: int) -> QuerySet[GroundTruth]:
-    return GroundTruth.objects.select_for_update().filter(pk=ground_truth)
-
-
-@PreparedQuery
-def _sender(ground_truth: int, name: str) -> QuerySet[Client]:
-    return Client.objects.filter(ground_truth=ground_truth, name=name)
-
-
-@PreparedQuery
-def _track(ground_truth: int, key: str) -> QuerySet[Track]:
-    return Track.objects.filter(ground_truth=ground_truth, key=key)
-
-
-@PreparedQuery
-def _conflicts(ground_truth: int) -> QuerySet[Track, Any]:
-    return Track.objects.filter(ground_truth=ground_truth, conflict_of__gt="").values("key", "conflict_of")

@@ -3,20 +3,38 @@
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
+from django.db.models import Field, Model
 
 from annotator.core import annotation as core
 from annotator.core.keyframes import Keyframes
 from annotator.core.packing import pack_contour
 from annotator.groundtruth.models import Object, Track
-from annotator.projects.writing import columns_of, insert_values
 
-FIELDS = columns_of(Object)
+MOST_PARAMETERS = 999  # in one statement, on the oldest SQLite that Django supports
 
 Row = tuple[Any, ...]
+
+
+def columns_of(model: type[Model]) -> list[Field[Any, Any]]:
+    return [field for field in model._meta.fields if not field.primary_key]
+
+
+def insert_rows(model: type[Model], rows: Sequence[Row]) -> None:
+    """Each row has the database's values for `columns_of(model)`."""
+    fields = columns_of(model)
+    names = ", ".join(f'"{field.column}"' for field in fields)
+    places, at_once = f"({', '.join(['%s'] * len(fields))})", MOST_PARAMETERS // len(fields)
+    with connection.cursor() as cursor:
+        for start in range(0, len(rows), at_once):
+            part = rows[start : start + at_once]
+            statement = (
+                f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES {", ".join([places] * len(part))}'
+            )
+            cursor.execute(statement, list(chain.from_iterable(part)))
 
 
 def shape_columns(track: core.Track) -> dict[str, Iterable[Any]]:
@@ -41,9 +59,9 @@ def rows_of(row: Track, keyframes: Keyframes) -> Iterator[Row]:
         "outside": keyframes.outside.tolist(),
         "certainty": (None if math.isnan(value) else value for value in track.certainty.tolist()),
     }
-    return zip(*(columns[field.name] for field in FIELDS), strict=True)
+    return zip(*(columns[field.name] for field in columns_of(Object)), strict=True)
 
 
 @transaction.atomic
 def insert(rows: Sequence[Row]) -> None:
-    insert_values(Object, rows)
+    insert_rows(Object, rows)

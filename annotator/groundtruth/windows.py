@@ -16,7 +16,6 @@ from annotator.core import annotation as core
 from annotator.groundtruth.edit_serializers import Attributes, KeyframeSerializer, whole_number
 from annotator.groundtruth.models import GroundTruth, Object, Track
 from annotator.groundtruth.rows import Json, core_keyframes, object_json, object_values
-from annotator.projects.prepared import PreparedQuery
 from annotator.projects.taxa import taxon_names
 
 MAX_WINDOW = 1000
@@ -66,10 +65,6 @@ def _tracks_within(ground_truth: int, start: int, stop: int) -> QuerySet[Track]:
     return Track.objects.filter(ground_truth=ground_truth, first_frame__lt=stop, last_frame__gte=start)
 
 
-_tracks = PreparedQuery(_tracks_within)
-
-
-@PreparedQuery
 def _keyframes(ground_truth: int, start: int, stop: int) -> QuerySet[Object, Any]:
     """Those in the window, and each track's nearest on either side."""
     own = Object.objects.filter(track=OuterRef("pk")).values("pk")
@@ -82,7 +77,7 @@ def _keyframes(ground_truth: int, start: int, stop: int) -> QuerySet[Object, Any
 
 def read_window(ground_truth: GroundTruth, start: int, stop: int) -> Json:
     where, names = (ground_truth.pk, start, stop), taxon_names(ground_truth.video.project_id)
-    keyframes = core_keyframes(_tracks(*where), _keyframes(*where), names)
+    keyframes = core_keyframes(list(_tracks_within(*where)), _keyframes(*where), names)
     return window_of((each.dense(start, stop) for each in keyframes), start, stop)
 
 

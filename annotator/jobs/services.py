@@ -4,14 +4,13 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max
 from django.utils import timezone
 
 from annotator.config.celery import app
 from annotator.core.errors import InputError
 from annotator.jobs.models import UNFINISHED, Job, JobState
 from annotator.projects.models import Project, User
-from annotator.projects.prepared import PreparedQuery
 
 WORK_TASK = "shoalmark.work"
 
@@ -34,16 +33,6 @@ def wake_worker() -> None:
     transaction.on_commit(send, robust=True)
 
 
-@PreparedQuery
-def _waiting(project: int, kind: str, key: str) -> QuerySet[Job]:
-    return Job.objects.filter(project=project, kind=kind, key=key, state=JobState.QUEUED, progress=0)
-
-
-@PreparedQuery
-def _state(job: int) -> QuerySet[Job, str]:
-    return Job.objects.filter(pk=job).values_list("state", flat=True)
-
-
 @transaction.atomic(savepoint=False)
 def enqueue(
     kind: str,
@@ -57,12 +46,12 @@ def enqueue(
     due_at: datetime | None = None,
 ) -> Job:
     """Queue a job. With a key, an identical job that has yet to start is returned instead."""
-    waiting = _waiting(project.pk, kind, key) if key else ()
+    waiting = project.jobs.filter(kind=kind, key=key, state=JobState.QUEUED, progress=0) if key else ()
     if twin := next((each for each in waiting if each.input == input), None):
 
         def again_if_missed() -> None:
             """A worker may have started it before the caller's changes could be seen."""
-            if _state.first(twin.pk) != JobState.QUEUED:
+            if not Job.objects.filter(pk=twin.pk, state=JobState.QUEUED).exists():
                 enqueue(
                     kind,
                     project,

@@ -9,7 +9,6 @@ from annotator.core.coverage import Coverage
 from annotator.core.learning.holdout import recording_numbers
 from annotator.core.learning.suggesting import Candidate, Known, suggest
 from annotator.learning import material
-from annotator.projects.decoding import Decoded
 from annotator.projects.models import Project
 from annotator.videos.models import Video
 
@@ -20,9 +19,7 @@ DONE = 0.5  # the share of its frames surveyed, at which a video has little more
 def videos_to_annotate(project: Project) -> list[tuple[Video, list[str]]]:
     """Best first, each with its reasons."""
     bests = material.bests(project)
-    rows = list(
-        bests.order_by().values_list("video", "video__deployment", "video__frame_count", Decoded("coverage"))
-    )
+    rows = list(bests.order_by().values_list("video", "video__deployment", "video__frame_count", "coverage"))
     done = {video for video, _, frames, coverage in rows if len(Coverage.of(coverage)) >= DONE * frames}
     findings = Findings.objects.filter(
         ground_truth__video__in=ready_videos(project), ground_truth__hidden=False

@@ -8,7 +8,6 @@ from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 
 from annotator.projects.models import Invitation, Membership, Project, Role, Taxon, User
-from annotator.projects.prepared import PreparedQuery
 
 Visitor = User | AnonymousUser
 
@@ -19,18 +18,13 @@ def user_of(request: HttpRequest | Request) -> User:
     return request.user
 
 
-@PreparedQuery
-def _held_role(user: int, project: int) -> QuerySet[Membership, int]:
-    held = Membership.objects.filter(project=project, project__hidden=False, user=user)
-    return held.values_list("role", flat=True)
-
-
 def role_of(user: Visitor, project_id: int) -> Role | None:
     if not isinstance(user, User):
         return None
     if user.is_superuser:
         return Role.ADMIN if Project.objects.filter(pk=project_id).exists() else None
-    role = _held_role.first(user.pk, project_id)
+    held = Membership.objects.filter(project=project_id, project__hidden=False, user=user)
+    role = held.values_list("role", flat=True).first()
     return Role(role) if role else None
 
 

@@ -1,13 +1,10 @@
 """The genus and family above each name in a project's species list."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from annotator.projects.models import Project, Rank, Taxon
-from annotator.projects.prepared import PreparedQuery
 from annotator.projects.taxa import save_taxon, taxon_names
 
 
@@ -15,16 +12,9 @@ def _folded(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
-@PreparedQuery
-def _taxa(project: int) -> QuerySet[Taxon, Any]:
-    return Taxon.objects.filter(project=project).values_list(
-        "name", "rank", "genus", "family", "synonyms", named=True
-    )
-
-
 def higher_names(project: Project) -> dict[str, dict[Rank, str]]:
     """Each name's genus and family, where they are known."""
-    taxa = _taxa(project.pk)
+    taxa = list(project.taxa.values_list("name", "rank", "genus", "family", "synonyms", named=True))
     # One spelling for each name, whichever way it was typed: the list's own, or else the first met.
     spelling = {_folded(name): taxon.name for taxon in taxa for name in (taxon.name, *taxon.synonyms)}
 

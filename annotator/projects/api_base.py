@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from functools import cache
 from typing import IO, Any
 
 import msgspec
@@ -16,18 +15,11 @@ from rest_framework.serializers import Serializer
 from rest_framework.utils.encoders import JSONEncoder
 
 
-@cache
-def _shared(shape: type[Serializer]) -> Serializer:
-    """Building a serializer's fields costs more than using them. This one has no context."""
-    return shape()
-
-
-def checked(shape: type[Serializer], given: Any) -> dict[str, Any]:
-    return dict(_shared(shape).run_validation(given))
-
-
-def written(shape: type[Serializer], value: Any) -> dict[str, Any]:
-    return dict(_shared(shape).to_representation(value))
+def validate_request(serializer_class: type[Serializer], given: Any) -> dict[str, Any]:
+    """The checked values of a request's body or query. Bad ones end the request with a 400."""
+    serializer = serializer_class(data=given)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
 
 
 def _plain(value: Any) -> Any:

@@ -1,5 +1,3 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 
 
@@ -10,7 +8,6 @@ class ProjectsConfig(AppConfig):
         from annotator.projects.models import Role
         from annotator.projects.slots import Section, add_nav
 
-        import_module("annotator.projects.accounts.sessions")
         add_nav("Overview", "projects:home", role=Role.ANNOTATOR, order=0, section=Section.START)
         add_nav("Species", "projects:species", role=Role.PLAYER, order=70, section=Section.START)
         add_nav("People", "projects:people", role=Role.ADMIN, order=80, section=Section.MANAGE)

@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
 from django.core.cache import cache
 from django.db.models import F, QuerySet
@@ -11,18 +10,12 @@ from django.utils import timezone
 from rest_framework.exceptions import Throttled
 
 from annotator.projects.models import Tally
-from annotator.projects.prepared import PreparedUpdate
 
 
 class TooOften(Throttled):
     def __init__(self, until: datetime) -> None:
         self.seconds = max((until - timezone.now()).total_seconds(), 1)
         super().__init__(self.seconds, "That has been tried too often.")
-
-
-@PreparedUpdate
-def _count_if_room(key: str, now: datetime, most: int) -> tuple[QuerySet[Tally], dict[str, Any]]:
-    return Tally.objects.filter(key=key, expires_at__gt=now, count__lt=most), {"count": F("count") + 1}
 
 
 @dataclass(frozen=True)
@@ -45,14 +38,15 @@ class Rate:
     def count(self, *who: object) -> None:
         """Count one more, or raise `TooOften`."""
         now = timezone.now()
-        if _count_if_room(self._key(who), now, self.requests):
+        with_room = Tally.objects.filter(key=self._key(who), expires_at__gt=now, count__lt=self.requests)
+        if with_room.update(count=F("count") + 1):
             return
         self.check(*who)
         Tally.objects.filter(expires_at__lte=now).delete()
         tally, _ = Tally.objects.get_or_create(
             key=self._key(who), defaults={"expires_at": now + timedelta(seconds=self.seconds)}
         )
-        if not _count_if_room(self._key(who), now, self.requests):
+        if not with_room.update(count=F("count") + 1):
             raise TooOften(tally.expires_at)
 
     def check(self, *who: object) -> None:

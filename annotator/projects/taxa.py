@@ -6,11 +6,10 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet, RestrictedError
+from django.db.models import RestrictedError
 
 from annotator.core.errors import InputError
 from annotator.projects.models import Project, Rank, Taxon
-from annotator.projects.prepared import PreparedQuery
 from annotator.projects.signals import context_changed
 from annotator.projects.starter import STARTER_SPECIES
 
@@ -102,13 +101,8 @@ def add_starter_species(project: Project) -> None:
         taxon.save()
 
 
-@PreparedQuery
-def _names(project: int) -> QuerySet[Taxon, tuple[int, str]]:
-    return Taxon.objects.filter(project=project).values_list("pk", "name")
-
-
 def taxon_names(project_id: int) -> dict[int, str]:
-    return dict(_names(project_id))
+    return dict(Taxon.objects.filter(project=project_id).values_list("pk", "name"))
 
 
 def taxon_props(project: Project) -> list[dict[str, Any]]:

@@ -3,19 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from annotator.core.errors import InputError
-from annotator.projects import writing
 from annotator.projects.models import Project, User
-from annotator.projects.prepared import PreparedQuery
 from annotator.species import consensus, queueing
-from annotator.species.models import Answer, Label, Source, Vote
-
-
-@PreparedQuery
-def _earlier(user: int | None, screen: str, crops: set[int]) -> QuerySet[Vote, int]:
-    return Vote.objects.filter(user=user, screen=screen, crop__in=crops).values_list("pk", flat=True)
+from annotator.species.models import Answer, Source, Vote
 
 
 @transaction.atomic
@@ -33,9 +25,8 @@ def cast(user: User | None, votes: Iterable[Vote], screen: str) -> None:
     for vote in votes:
         vote.pk, vote.user, vote.screen = None, user, screen
         vote.expert = vote.expert or vote.source == Source.EXPERT
-    if earlier := _earlier(user and user.pk, screen, crop_ids):
-        Vote.objects.filter(pk__in=earlier).delete()
-    writing.insert(votes)
+    Vote.objects.filter(user=user, screen=screen, crop__in=crop_ids).delete()
+    Vote.objects.bulk_create(votes)
     if votes[0].source == Source.GAME:  # no player waits to see a consensus
         queueing.aggregation(project, gather=True)
     else:
@@ -52,28 +43,18 @@ def retract(user: User | None, screen: str) -> None:
         consensus.refresh(project, {crop for project_id, crop in crops if project_id == project.pk})
 
 
-@PreparedQuery
-def _owners(crops: set[int]) -> QuerySet[Project]:
-    """Once for each crop."""
-    return Project.objects.filter(crops__in=crops).order_by()
-
-
 def _project_of(crop_ids: set[int]) -> Project:
-    owners = _owners(crop_ids)
+    owners = list(Project.objects.filter(crops__in=crop_ids).order_by())  # once for each crop
     if len(owners) != len(crop_ids) or len(set(owners)) != 1:
         raise InputError("Some of these crops are no longer in the project. Reload the page.")
     return owners[0]
 
 
-@PreparedQuery
-def _labels(project: int, pks: set[int]) -> QuerySet[Label, tuple[int, int | None]]:
-    return Label.objects.filter(project=project, pk__in=pks).values_list("pk", "merged_into")
-
-
 def _check_labels(project: Project, votes: Sequence[Vote]) -> None:
     """A label that was merged while the screen was open stands for the one that it went into."""
     named = {pk for vote in votes for pk in (vote.label_id, vote.alternative_id) if pk}
-    now: dict[int | None, int] = {pk: merged_into or pk for pk, merged_into in _labels(project.pk, named)}
+    labels = project.labels.filter(pk__in=named).values_list("pk", "merged_into")
+    now: dict[int | None, int] = {pk: merged_into or pk for pk, merged_into in labels}
     if len(now) != len(named):
         raise InputError("That label is not in this project. Reload the page.")
     for vote in votes:

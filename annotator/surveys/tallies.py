@@ -17,7 +17,6 @@ from annotator.core.progress import Progress
 from annotator.core.survey.maxn import Peak, Window, peaks
 from annotator.core.survey.samples import Count, Sample
 from annotator.jobs.registry import follow_up
-from annotator.projects.decoding import Decoded
 from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_names
 from annotator.surveys.layout import lay_out_samples
@@ -88,7 +87,7 @@ preparations.append(_prepare)
 def counts(project: Project, samples: Iterable[Sample], deployment: Deployment | None) -> dict[int, Count]:
     """By video. A tally of other frames, as after a change of frame rate, is passed over for the objects."""
     windows, names = _windows(samples), taxon_names(project.pk)
-    lists = Decoded("scope_taxa"), Decoded("tally__peaks"), Decoded("unsettled")
+    lists = ("scope_taxa", "tally__peaks", "unsettled")
     columns = ("pk", "video", "scope", "tally__start", "tally__stop", "tally__frames")
 
     @cache

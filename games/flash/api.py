@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotator.projects.api_base import checked, written
+from annotator.projects.api_base import validate_request
 from games.flash import attempts, clicking, clips, confirming, pacing, selectors
 from games.flash import serializers as shapes
 from games.flash.access import get_attempt, get_flash_session, get_segment
@@ -13,7 +13,7 @@ from games.guests import throttle
 
 
 def _shown(request: Request) -> int:
-    return int(checked(shapes.FlashProgressSerializer, request.data)["shown"])
+    return int(validate_request(shapes.FlashProgressSerializer, request.data)["shown"])
 
 
 class State(APIView):
@@ -21,7 +21,7 @@ class State(APIView):
     def get(self, request: Request, session_id: int) -> Response:
         """Where a player stands in a session of Flash the Fish."""
         state = selectors.state(get_flash_session(request, session_id))
-        return Response(written(shapes.FlashStateSerializer, state))
+        return Response(shapes.FlashStateSerializer(state).data)
 
 
 class News(APIView):
@@ -41,8 +41,10 @@ class Attempts(APIView):
         """
         session = get_flash_session(request, session_id)
         throttle(request, "flash deal")
-        attempt = attempts.begin(session, checked(shapes.FlashChoiceSerializer, request.data)["level"])
-        return Response(written(shapes.FlashDealSerializer, selectors.deal(attempt)))
+        attempt = attempts.begin(
+            session, validate_request(shapes.FlashChoiceSerializer, request.data)["level"]
+        )
+        return Response(shapes.FlashDealSerializer(selectors.deal(attempt)).data)
 
 
 class Pictures(APIView):
@@ -59,7 +61,7 @@ class Start(APIView):
     @extend_schema(request=None, responses=shapes.FlashStartedSerializer)
     def post(self, request: Request, attempt_id: int) -> Response:
         """Start or resume the clock. When this answers, show picture `shown` and go on at `rate`."""
-        started = written(shapes.FlashAttemptSerializer, attempts.start(get_attempt(request, attempt_id)))
+        started = shapes.FlashAttemptSerializer(attempts.start(get_attempt(request, attempt_id))).data
         return Response({**started, "click_gap": pacing.click_gap()})
 
 
@@ -71,7 +73,7 @@ class Tick(APIView):
         Stop if `state` is no longer "playing": an admin may have closed a video.
         """
         attempt = attempts.tick(get_attempt(request, attempt_id), _shown(request))
-        return Response(written(shapes.FlashAttemptSerializer, attempt))
+        return Response(shapes.FlashAttemptSerializer(attempt).data)
 
 
 class Pause(APIView):
@@ -79,7 +81,7 @@ class Pause(APIView):
     def post(self, request: Request, attempt_id: int) -> Response:
         """Stop the clock, after sending any waiting clicks. The 21st pause ends the try."""
         attempt = attempts.pause(get_attempt(request, attempt_id), _shown(request))
-        return Response(written(shapes.FlashAttemptSerializer, attempt))
+        return Response(shapes.FlashAttemptSerializer(attempt).data)
 
 
 class End(APIView):
@@ -87,7 +89,7 @@ class End(APIView):
     def post(self, request: Request, attempt_id: int) -> Response:
         """End a try, after sending any waiting clicks. It is finished if all its pictures were shown."""
         attempt = attempts.end(get_attempt(request, attempt_id), _shown(request))
-        return Response(written(shapes.FlashSummarySerializer, selectors.summary(attempt)))
+        return Response(shapes.FlashSummarySerializer(selectors.summary(attempt)).data)
 
 
 class Clicks(APIView):
@@ -101,6 +103,6 @@ class Clicks(APIView):
         body = request.data  # read before the lock is taken
         with pacing.scoring(), transaction.atomic():
             attempt = get_attempt(request, attempt_id, locked=True)
-            photos = clicking.take(attempt, checked(shapes.FlashClicksSerializer, body)["clicks"])
+            photos = clicking.take(attempt, validate_request(shapes.FlashClicksSerializer, body)["clicks"])
         scored = {"photos": photos, "score": attempt.score, "click_gap": pacing.click_gap()}
-        return Response(written(shapes.FlashScoredSerializer, scored))
+        return Response(shapes.FlashScoredSerializer(scored).data)

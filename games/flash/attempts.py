@@ -1,16 +1,14 @@
 """A try's life: dealt, started, paused, ended. Doing any step twice is harmless."""
 
 from datetime import datetime
-from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from annotator.core.errors import InputError
-from annotator.projects import writing
 from annotator.projects.models import Project
-from annotator.projects.prepared import PreparedQuery, PreparedUpdate
 from games import scores
 from games.flash import dealing, players, queueing
 from games.flash.models import UNDER_WAY, Attempt, AttemptState, Segment
@@ -24,19 +22,9 @@ def open_level(attempts: list[Attempt]) -> int:
     return min(max((each.level for each in attempts if each.passed), default=0) + 1, levels.LEVEL_COUNT)
 
 
-@PreparedQuery
-def tries_of(session: int) -> QuerySet[Attempt]:
-    return Attempt.objects.filter(session=session)
-
-
-@PreparedQuery
-def _under_way(session: int) -> QuerySet[Attempt]:
-    return Attempt.objects.filter(session=session, state__in=UNDER_WAY)
-
-
 def begin(session: Session, level: int) -> Attempt:
     """A new try, or the one under way at this level, paused. One under way at another level ends."""
-    earlier = tries_of(session.pk)
+    earlier = list(Attempt.objects.filter(session=session))
     if level > open_level(earlier):
         raise InputError(f"Level {level} is not open yet. Pass level {level - 1} first.")
     for current in (each for each in earlier if each.state in UNDER_WAY):
@@ -49,33 +37,24 @@ def begin(session: Session, level: int) -> Attempt:
     attempt, segments = dealing.deal(session, level, failures)
     with transaction.atomic():
         scores.lock(session)
-        if twin := _under_way.first(session.pk):
+        if twin := Attempt.objects.filter(session=session, state__in=UNDER_WAY).first():
             return twin  # dealt to the same request, sent twice
         attempt.save()
         for segment in segments:
             segment.attempt = attempt
-        writing.insert(segments)
+        Segment.objects.bulk_create(segments)
         queueing.expire(session.arcade.project)
     return attempt
 
 
-@PreparedQuery
-def _locked(pk: int) -> QuerySet[Attempt, Any]:
-    return Attempt.objects.select_for_update(no_key=True).filter(pk=pk).order_by().values(*_CHANGING)
-
-
-@PreparedUpdate
-def _progress(pk: int, shown: int, score: int, clicks: int) -> tuple[QuerySet[Attempt], dict[str, Any]]:
-    return Attempt.objects.filter(pk=pk), {"shown": shown, "score": score, "click_count": clicks}
-
-
 def lock(attempt: Attempt) -> None:
-    for name, value in _locked.or_404(attempt.pk).items():
+    locked = Attempt.objects.select_for_update(no_key=True).values(*_CHANGING)
+    for name, value in get_object_or_404(locked, pk=attempt.pk).items():
         setattr(attempt, name, value)
 
 
 def save_progress(attempt: Attempt) -> None:
-    _progress(attempt.pk, attempt.shown, attempt.score, attempt.click_count)
+    attempt.save(update_fields=["shown", "score", "click_count"])
 
 
 def elapsed(attempt: Attempt, now: datetime) -> float:
@@ -97,7 +76,7 @@ def start(attempt: Attempt) -> Attempt:
     if attempt.state in (AttemptState.READY, AttemptState.PAUSED):
         attempt.state = AttemptState.PLAYING
         attempt.clock, attempt.clock_at = attempt.shown / attempt.rate, timezone.now()
-        writing.update(attempt, *_CHANGING)
+        attempt.save(update_fields=_CHANGING)
     return attempt
 
 
@@ -120,11 +99,10 @@ def pause(attempt: Attempt, shown: int = 0) -> Attempt:
     now = timezone.now()
     attempt.clock, attempt.clock_at = elapsed(attempt, now), now
     attempt.state, attempt.pauses = AttemptState.PAUSED, attempt.pauses + 1
-    writing.update(attempt, *_CHANGING)
+    attempt.save(update_fields=_CHANGING)
     return attempt
 
 
-@PreparedQuery
 def _fresh_gold(attempt: int) -> QuerySet[Segment]:
     segments = Segment.objects.filter(attempt=attempt, fresh=True, clip__packed_gold__isnull=False)
     return segments.select_related("clip").defer("packed_reference", "clip__packed_reference")
@@ -136,10 +114,12 @@ def end(attempt: Attempt, shown: int = 0) -> Attempt:
     tick(attempt, shown)
     if attempt.state not in UNDER_WAY:
         return attempt
-    ended = (a for a in tries_of(attempt.session_id) if a.level == attempt.level and a.state not in UNDER_WAY)
+    ended = Attempt.objects.filter(session=attempt.session_id, level=attempt.level).exclude(
+        state__in=UNDER_WAY
+    )
     scores.add_points(attempt.session, max(attempt.score - max((a.score for a in ended), default=0), 0))
     attempt.state = AttemptState.FINISHED if attempt.shown == attempt.frame_count else AttemptState.ABANDONED
-    writing.update(attempt, "state")
+    attempt.save(update_fields=["state"])
     for segment in _fresh_gold(attempt.pk):
         segment.attempt = attempt
         players.measure(segment)

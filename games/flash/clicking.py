@@ -9,8 +9,6 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotator.core.errors import InputError
-from annotator.projects import writing
-from annotator.projects.prepared import PreparedQuery
 from games.flash import attempts
 from games.flash.models import Attempt, AttemptState, Click, Segment
 from games.flash.rules import clock
@@ -22,18 +20,8 @@ KEPT_TRIES = 300
 _PHOTO = ("number", "index", "x", "y", "fish", "outcome", "points", "confirmed")
 
 
-@PreparedQuery
 def photos_of(attempt: int) -> QuerySet[Click, Any]:
     return Click.objects.filter(attempt=attempt).values_list(*_PHOTO, named=True)
-
-
-@PreparedQuery
-def _segments(attempt: int) -> QuerySet[Segment, Any]:
-    return (
-        Segment.objects.filter(attempt=attempt)
-        .order_by("-first")
-        .values_list("pk", "first", "packed_reference")
-    )
 
 
 @lru_cache(KEPT_TRIES)
@@ -42,7 +30,12 @@ def _answer_keys(attempt: int, since: datetime) -> list[tuple[int, int, Referenc
 
     `since` tells apart tries whose ids are the same, as in different databases.
     """
-    return [(pk, first, Reference.unpack(packed)) for pk, first, packed in _segments(attempt)]
+    rows = (
+        Segment.objects.filter(attempt=attempt)
+        .order_by("-first")
+        .values_list("pk", "first", "packed_reference")
+    )
+    return [(pk, first, Reference.unpack(packed)) for pk, first, packed in rows]
 
 
 def take(attempt: Attempt, sent: Sequence[Mapping[str, Any]]) -> list[Any]:
@@ -66,7 +59,7 @@ def take(attempt: Attempt, sent: Sequence[Mapping[str, Any]]) -> list[Any]:
                 attempt.shown = max(attempt.shown, click.index + 1)
             else:
                 click.outcome = Outcome.TIMING
-        writing.insert(new)
+        Click.objects.bulk_create(new)
         attempt.score += sum(each.points for each in new)
         attempt.click_count += len(new)
         attempts.save_progress(attempt)

@@ -1,13 +1,9 @@
 """What other players make of a click: a bonus for a fish that the reference missed, and a truer quality."""
 
-from typing import Any
-
 from django.db import transaction
-from django.db.models import QuerySet
 
 from annotator.clicks.selectors import verdicts
 from annotator.core.clicks import Verdict
-from annotator.projects.prepared import PreparedUpdate
 from annotator.videos.models import Video
 from games.flash import players
 from games.flash.models import Attempt, Click, Segment
@@ -45,13 +41,8 @@ def _record(segment: Segment, clicks: list[Click], video: Video) -> None:
         players.publish(video.project, segment.attempt.session.user)
 
 
-@PreparedUpdate
-def _tell(arcade: int, user: int) -> tuple[QuerySet[Click], dict[str, Any]]:
-    theirs = Attempt.objects.filter(session__arcade=arcade, session__user=user)
-    return Click.objects.filter(attempt__in=theirs, bonus__gt=0, told=False), {"told": True}
-
-
 def tell(session: Session) -> dict[str, int]:
     """The bonuses that the player has not heard of yet, from any of their sessions in this project."""
-    photos = _tell(session.arcade_id, session.user_id)
+    theirs = Attempt.objects.filter(session__arcade=session.arcade_id, session__user=session.user_id)
+    photos = Click.objects.filter(attempt__in=theirs, bonus__gt=0, told=False).update(told=True)
     return {"photos": photos, "points": photos * CONFIRMED_POINTS}

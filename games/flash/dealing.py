@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from annotator.core.errors import InputError
 from annotator.projects.models import Project
-from annotator.projects.prepared import PreparedQuery
 from games.flash.models import Attempt, Clip, Segment
 from games.flash.rules import dealing, levels
 from games.flash.rules.reference import Source
@@ -37,7 +36,7 @@ def deal(session: Session, number: int, failures: int) -> tuple[Attempt, list[Se
     dealt = dealing.deal(
         candidates, level.frame_count, seeded=number == 1, event=session.event is not None, random=Random()
     )
-    clips = {clip.pk: clip for clip in _clips({key for key, _ in dealt})}
+    clips = Clip.objects.defer("packed_gold", "sizes").in_bulk({key for key, _ in dealt})
     attempt = Attempt(
         session=session, level=number, rate=level.rate, frame_count=level.frame_count, clock_at=timezone.now()
     )
@@ -59,18 +58,11 @@ def deal(session: Session, number: int, failures: int) -> tuple[Attempt, list[Se
     return attempt, segments
 
 
-@PreparedQuery
-def _clips(pks: set[int]) -> QuerySet[Clip]:
-    return Clip.objects.filter(pk__in=pks).defer("packed_gold", "sizes")
-
-
-@PreparedQuery
 def _playable(project: int) -> QuerySet[Clip, Any]:
     columns = "pk", "video", "start", "step", "count", "fish_share", "watchers", "source", "gold"
     return playable_clips(project).annotate(gold=Q(packed_gold__isnull=False)).values_list(*columns)
 
 
-@PreparedQuery
 def _shown(user: int) -> QuerySet[Segment, Any]:
     shown = Segment.objects.filter(attempt__session__user=user, first__lt=F("attempt__shown")).order_by()
     reached = F("attempt__shown") - F("first")

@@ -5,15 +5,13 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import timedelta
 from statistics import median
 
 from django.conf import settings
 from django.core.cache import cache
-from django.db.models import Count, QuerySet
 from django.utils import timezone
 
-from annotator.projects.prepared import PreparedQuery
 from games.flash.models import Attempt, AttemptState
 from games.flash.rules import clock, levels
 
@@ -30,15 +28,10 @@ def scoring() -> Iterator[None]:
     _costs.append(time.thread_time() - began)
 
 
-@PreparedQuery
-def _playing(since: datetime) -> QuerySet[Attempt, int]:
-    """Over the whole server. A try that was left stays "playing", so only recent ones count."""
-    begun = Attempt.objects.filter(stored=False, clock_at__gt=since, state=AttemptState.PLAYING)
-    return begun.order_by().values("state").annotate(count=Count("pk")).values_list("count", flat=True)
-
-
 def _work_out_gap() -> float:
-    playing = _playing.first(timezone.now() - LONGEST_LEVEL) or 0
+    # Over the whole server. A try that was left stays "playing", so only recent ones count.
+    since = timezone.now() - LONGEST_LEVEL
+    playing = Attempt.objects.filter(stored=False, clock_at__gt=since, state=AttemptState.PLAYING).count()
     cores = min(settings.WEB_WORKERS, os.cpu_count() or 1)
     return clock.click_gap(playing, median(_costs), SCORING_SHARE * cores)
 

@@ -7,9 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from annotator.clicks.plays import set_quality
-from annotator.projects import writing
 from annotator.projects.models import Project, User
-from annotator.projects.prepared import PreparedQuery
 from games.flash.models import Click, Preferences, Segment
 from games.flash.rules import quality
 from games.flash.rules.quality import Mark, Measure
@@ -24,7 +22,6 @@ class Quality:
     by_measure: dict[str, float | None]  # S_u
 
 
-@PreparedQuery
 def real_clicks(segment: int) -> QuerySet[Click]:
     """Those on a frame that was on screen, in the order of the segment's play."""
     return Click.objects.filter(segment=segment).exclude(outcome=Outcome.TIMING)
@@ -40,10 +37,9 @@ def measure(segment: Segment) -> None:
     ]
     segment.quality = quality.measure(gold, marks, segment.attempt.rate, all_fish=clip.all_fish)
     segment.gold_objects = len(gold)
-    writing.update(segment, "quality", "gold_objects")
+    segment.save(update_fields=["quality", "gold_objects"])
 
 
-@PreparedQuery
 def _measured(project: int, user: int | None) -> QuerySet[Segment, Any]:
     whose = Q(attempt__session__user=user) if user else Q()
     rows = Segment.objects.filter(whose, attempt__session__arcade__project=project, gold_objects__gt=0)
@@ -53,7 +49,7 @@ def _measured(project: int, user: int | None) -> QuerySet[Segment, Any]:
 def qualities(project: Project, user: User | None = None) -> dict[int, Quality]:
     """By user id, for those who have played some gold."""
     plays: defaultdict[int, list[tuple[Any, int]]] = defaultdict(list)
-    for player, scores, objects in _measured(project.pk, user and user.pk):
+    for player, scores, objects in _measured(project.pk, user.pk if user else None):
         plays[player].append((scores, objects))
     return {
         player: Quality(

@@ -5,10 +5,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from annotator.projects.api_base import written
-from annotator.projects.prepared import PreparedQuery
 from games.flash import players
-from games.flash.attempts import open_level, tries_of
+from games.flash.attempts import open_level
 from games.flash.clicking import photos_of
 from games.flash.dealing import level_of
 from games.flash.models import UNDER_WAY, Attempt, Segment
@@ -22,7 +20,7 @@ Json = dict[str, Any]
 
 
 def state(session: Session) -> Json:
-    attempts = tries_of(session.pk)
+    attempts = list(Attempt.objects.filter(session=session))
     highest, passed = open_level(attempts), {each.level for each in attempts if each.passed}
     eye = players.quality_of(session.arcade.project, session.user, Measure.POOLED)
     return {
@@ -48,7 +46,6 @@ def state(session: Session) -> Json:
     }
 
 
-@PreparedQuery
 def _segments(attempt: int) -> QuerySet[Segment]:
     large = "packed_reference", "clip__packed_reference", "clip__packed_gold", "clip__watched"
     return Segment.objects.filter(attempt=attempt).select_related("clip__video").defer(*large)
@@ -66,7 +63,7 @@ def deal(attempt: Attempt) -> Json:
         }
         for segment in _segments(attempt.pk)
     ]
-    return {**written(FlashAttemptSerializer, attempt), "segments": segments, "photos": photos_of(attempt.pk)}
+    return {**FlashAttemptSerializer(attempt).data, "segments": segments, "photos": photos_of(attempt.pk)}
 
 
 def summary(attempt: Attempt) -> Json:

@@ -3,12 +3,9 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.http import Http404
 
 from annotator.core.errors import InputError
-from annotator.projects import writing
-from annotator.projects.prepared import PreparedQuery
 from annotator.species.models import Answer, Source, Vote
 from annotator.species.votes import cast
 from games.match import dealing, judges, selectors, stock
@@ -18,27 +15,17 @@ from games.models import Session
 from games.scores import add_points, lock
 
 
-@PreparedQuery
-def _stored(query: int) -> QuerySet[Query]:
-    return Query.objects.filter(pk=query).select_related("crop").only("verdict", "crop__fish")
-
-
-@PreparedQuery
-def _met(user: int, arcade: int, fish: str) -> QuerySet[Query, int]:
-    return dealing.answered_by(user, arcade).filter(crop__fish=fish).values_list("pk", flat=True)
-
-
 @transaction.atomic
 def answer(query: Query, card: int | None) -> dict[str, Any]:
     """The verdict on choosing a card, or None for "others". The first answer to a query stands."""
     hand, session = query.hand, query.hand.session
     lock(session)
-    stored = _stored.first(query.pk)
+    stored = Query.objects.filter(pk=query.pk).select_related("crop").only("verdict", "crop__fish").first()
     if stored and stored.verdict is not None:
         return dict(stored.verdict)
     if not stored or not stored.crop or dealing.is_stale(hand):
         raise Http404
-    if dealing.coming.first(hand.pk) != query.pk:
+    if dealing.coming(hand.pk)[0] != query.pk:
         raise InputError("Answer the fish before this one first.")
     if card is not None and card not in query.candidates:
         raise InputError("Choose one of the species on offer, or Others.")
@@ -47,7 +34,11 @@ def answer(query: Query, card: int | None) -> dict[str, Any]:
     offered, choice = [label_of[pk] for pk in query.candidates], label_of.get(card)
     query.verdict = {"choice": card, **_judge(session, stored.crop.pk, cards, offered, choice)}
     # Someone who has been told what this fish is no longer gives evidence about it.
-    if not _met(session.user_id, session.arcade_id, stored.crop.fish):
+    if (
+        not dealing.answered_by(session.user_id, session.arcade_id)
+        .filter(crop__fish=stored.crop.fish)
+        .exists()
+    ):
         vote = Vote(
             crop=stored.crop,
             answer=Answer.IS if choice else Answer.NONE,
@@ -57,7 +48,7 @@ def answer(query: Query, card: int | None) -> dict[str, Any]:
             candidates=offered,
         )
         cast(session.user, [vote], f"match-{session.pk}")
-    writing.update(query, "verdict")
+    query.save(update_fields=["verdict"])
     add_points(session, query.verdict["points"])
     return dict(query.verdict)
 

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotator.projects.api_base import checked, written
+from annotator.projects.api_base import validate_request
 from annotator.species.models import Crop
 from games.guests import throttle
 from games.match import access, answering, dealing, selectors
@@ -27,7 +27,7 @@ class Deal(APIView):
         """Start or resume a session of the matching game. Ask again after a 404 from a query or a picture."""
         session = access.get_match_session(request, session_id)
         throttle(request, "match deal")
-        return Response(written(shapes.QuizStateSerializer, selectors.state(dealing.deal(session, Random()))))
+        return Response(shapes.QuizStateSerializer(selectors.state(dealing.deal(session, Random()))).data)
 
 
 class Answers(APIView):
@@ -36,7 +36,7 @@ class Answers(APIView):
         """Answer the first open query. Answering again gives the first verdict, and earns nothing."""
         query = access.get_query(request, query_id)
         throttle(request, "match answer")
-        card = checked(shapes.QuizChoiceSerializer, request.data)["card"]
+        card = validate_request(shapes.QuizChoiceSerializer, request.data)["card"]
         # Only a hand that is fit to play takes a new answer.
         hand = query.hand if query.verdict is None else dealing.deal(query.hand.session, Random())
         verdict = answering.answer(query, card)

@@ -7,8 +7,6 @@ from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 
-from annotator.projects import writing
-from annotator.projects.prepared import PreparedQuery
 from annotator.species.models import GameMode, Source, Vote
 from games.match import judges, likeness, stock
 from games.match.models import Card, Hand, Query
@@ -25,7 +23,6 @@ def unanswered(hand: Hand | int) -> QuerySet[Query]:
     return Query.objects.filter(hand=hand, verdict__isnull=True)
 
 
-@PreparedQuery
 def coming(hand: int) -> QuerySet[Query, int]:
     """The ids of the open queries that the player has been sent."""
     return unanswered(hand).values_list("pk", flat=True)[:AHEAD]
@@ -42,7 +39,6 @@ def _not_among(rows: QuerySet[Any], field: str) -> IsNull:
     return IsNull(Subquery(rows.filter(pk=OuterRef(field)).order_by().values("pk")), True)
 
 
-@PreparedQuery
 def _stale(hand: int, project: int) -> QuerySet[Hand, int]:
     withdrawn, gone = _not_among(stock.showable(project), "crop"), _not_among(stock.species(project), "label")
     cards, left = Card.objects.filter(hand=hand), unanswered(hand)
@@ -117,7 +113,7 @@ def _store(hand: Hand, pictured: dict[int, int], offers: dict[int, list[int]], r
     cards = Card.objects.bulk_create(Card(hand=hand, label_id=pk, crop_id=pictured[pk]) for pk in labels)
     card_of = {card.label_id: card.pk for card in cards}
     first = hand.queries.count() + 1
-    writing.insert(
+    Query.objects.bulk_create(
         [
             Query(hand=hand, number=number, crop_id=crop, candidates=[card_of[pk] for pk in offered])
             for number, (crop, offered) in enumerate(

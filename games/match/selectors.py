@@ -5,19 +5,12 @@ from typing import Any
 from django.db.models import F, QuerySet
 from django.urls import reverse
 
-from annotator.projects.prepared import PreparedQuery
-from games.match.models import Card, Hand, Query
+from games.match.models import Card, Hand
 from games.match.rules.scoring import MOST_POINTS
 
 AHEAD = 2  # the query in play, and the next for preloading
 
 
-@PreparedQuery
-def _queries(hand: int) -> QuerySet[Query, Any]:
-    return Query.objects.filter(hand=hand).values_list("pk", "number", "candidates", "verdict", named=True)
-
-
-@PreparedQuery
 def cards_of(hand: int) -> QuerySet[Card, Any]:
     taxon = {field: F(f"label__taxon__{field}") for field in ("name", "common_name", "family")}
     return Card.objects.filter(hand=hand).annotate(**taxon).values_list("pk", "label", *taxon, named=True)
@@ -35,7 +28,7 @@ def card_json(card: Any) -> dict[str, Any]:
 
 
 def state(hand: Hand) -> dict[str, Any]:
-    queries = _queries(hand.pk)
+    queries = list(hand.queries.values_list("pk", "number", "candidates", "verdict", named=True))
     verdicts = [query.verdict for query in queries if query.verdict is not None]
     coming = queries[len(verdicts) :][:AHEAD]
     cards = {card.pk: card for card in cards_of(hand.pk)}

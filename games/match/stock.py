@@ -10,7 +10,6 @@ from django.db.models.functions import RowNumber
 from annotator.challenges.selectors import hidden_videos
 from annotator.projects.ancestry import ancestry
 from annotator.projects.models import Project, Rank
-from annotator.projects.prepared import PreparedQuery
 from annotator.species.models import Crop, CropKind, Label, Reference
 from annotator.species.selectors import labels
 from games.flash.models import Opening
@@ -36,14 +35,12 @@ def species(project: Project | int) -> QuerySet[Label]:
     return labels(project).filter(taxon__rank=Rank.SPECIES)
 
 
-@PreparedQuery
 def _surest(project: int) -> QuerySet[Crop, tuple[Any, int]]:
     place = Window(RowNumber(), partition_by=F("label"), order_by=["-confidence", "pk"])
     sure = showable(project).filter(bad=False, gold=True, alternative=None, label__in=species(project))
     return sure.annotate(place=place).filter(place=1).values_list("label", "pk")
 
 
-@PreparedQuery
 def _chosen(project: int) -> QuerySet[Reference, tuple[Any, int]]:
     chosen = Reference.objects.filter(
         label__in=species(project), crop__in=showable(project).filter(bad=False)
@@ -70,14 +67,9 @@ def askable(project: Project, pictured: dict[int, int]) -> QuerySet[Crop]:
     )
 
 
-@PreparedQuery
-def _label_names(project: int) -> QuerySet[Label, tuple[int, Any]]:
-    return labels(project).exclude(taxon=None).values_list("pk", "taxon__name")
-
-
 def meanings(project: Project, among: Collection[int]) -> dict[int | None, frozenset[int]]:
     """For each named label, the species `among` these that it stands for: a genus or family has several."""
-    names = dict(_label_names(project.pk))
+    names = dict(labels(project).exclude(taxon=None).values_list("pk", "taxon__name"))
     higher = ancestry(project)
     under = defaultdict(set)
     for pk in names.keys() & among:

@@ -1,4 +1,4 @@
-"""What only PostgreSQL does: planned statements, row locks, and connections that outlive a request."""
+"""What only PostgreSQL does: row locks, and connections that outlive a request."""
 
 import os
 import subprocess
@@ -13,8 +13,7 @@ from annotator.config import environment
 from tests.paths import ROOT
 from tests.servers import postgresql
 
-PREPARED = (
-    "tests/projects/test_prepared.py",
+BUSIEST = (
     "tests/groundtruth/test_reading.py",
     "tests/games/test_bonus.py",
     "tests/games/test_flash_play.py",
@@ -29,8 +28,8 @@ def url():
         yield started
 
 
-def test_the_prepared_queries_pass_their_tests_on_postgresql(url):
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *PREPARED]
+def test_the_busiest_routes_pass_their_tests_on_postgresql(url):
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *BUSIEST]
     given = {**os.environ, "SHOALMARK_TEST_DATABASE_URL": url}
     done = subprocess.run(command, cwd=ROOT, env=given, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:]

@@ -9,6 +9,7 @@ from urllib.parse import urljoin
 
 import pytest
 import schemathesis
+from django.core.handlers.wsgi import WSGIHandler
 from django.db import transaction
 from django.urls import resolve, reverse
 from hypothesis import HealthCheck, Phase, given, seed, settings
@@ -16,7 +17,6 @@ from rest_framework.authtoken.models import Token
 from schemathesis import GenerationMode
 from schemathesis.config import SchemathesisConfig
 
-from annotator.config.handler import WSGIHandler
 from tests.access.world import LISTED, SERVED, arguments_of, highest, url_of
 from tests.guards import bodies
 from tests.guards.crawling import Page, crash, is_page, readable

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from annotator.best.models import BestGroundTruth
 from annotator.best.quality.models import Census
 from annotator.best.review.selectors import disputes
 from annotator.core.metrics.census import COVERAGE_EDGES
-from annotator.projects.decoding import Decoded
 from annotator.projects.models import Project
 from annotator.videos.models import Video
 from annotator.videos.templatetags.video_tags import clock
@@ -71,7 +70,7 @@ def _added(histograms: Iterable[Sequence[int]]) -> list[int]:
 
 def summary(subject: Project | Video) -> Summary:
     versions = current_versions(subject)
-    census = {name: Decoded(f"census__{name}") for name in ("by_objects", "by_coverage")}
+    census = {name: F(f"census__{name}") for name in ("by_objects", "by_coverage")}
     columns = ("video", "track_count", "object_count", "agreement", *census)
     rows = list(versions.order_by().annotate(**census).values_list(*columns, named=True))
     surveyed = {row.video: sum(row.by_objects or []) for row in rows}

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from django.db.models import Case, Count, Min, Sum, When
 
 from annotator.projects.ancestry import higher_names
-from annotator.projects.decoding import Decoded
 from annotator.projects.models import Project, Rank, User
 from annotator.species.experts.models import Pile
 from annotator.species.models import Answer, Source, Vote
@@ -122,9 +121,7 @@ def gather(project: Project) -> Evidence:
         if user and who != FOLDERS:
             own.add((user, crop))
     sessions = _sessions(project)
-    rows = crowd.values_list("user", "crop", "source", "label", "screen", Decoded("candidates")).order_by(
-        "pk"
-    )
+    rows = crowd.values_list("user", "crop", "source", "label", "screen", "candidates").order_by("pk")
     for user, crop, source, label, screen, offered in rows:
         found.simulated |= user in simulated
         if (user, crop) in own:

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from django.db.models import QuerySet
 
 from annotator.clicks.plays import store_play
 from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import centres
-from annotator.projects.prepared import PreparedQuery
 from annotator.videos.models import Video
 from games.flash.bonus import clips, rounds, rules
 from games.flash.bonus.models import Kind
@@ -27,11 +25,6 @@ CLOCK_SLACK = 0.9
 REMARKS = ((0.85, "Like its shadow!"), (0.5, "Good tracking."), (rules.WORTH_KEEPING, "It gave you a chase."))
 
 
-@PreparedQuery
-def _searched(project: int) -> QuerySet[Clip]:
-    return clips.with_fish(project).defer("packed_reference")[:CLIPS_SEARCHED]
-
-
 @lru_cache(CLIPS_SEARCHED)
 def _swims(packed: bytes, size: tuple[int, int]) -> list[rules.Swim]:
     """A crowd that began together reaches this level together, and is dealt from the same clips."""
@@ -41,7 +34,7 @@ def _swims(packed: bytes, size: tuple[int, int]) -> list[rules.Swim]:
 def _choose(session: Session) -> tuple[Clip, rules.Swim]:
     """A swim that the player has already followed is a last resort."""
     found: list[tuple[Clip, rules.Swim]] = []
-    for clip in _searched(session.arcade.project_id):
+    for clip in clips.with_fish(session.arcade.project_id)[:CLIPS_SEARCHED]:
         found += [(clip, swim) for swim in _swims(bytes(clip.packed_reference), (clip.width, clip.height))]
         if len(found) >= ENOUGH_SWIMS:
             break

@@ -17,7 +17,6 @@ from annotator.core.annotation import Floats
 from annotator.core.linking import groups
 from annotator.core.video import RGB
 from annotator.core.vision.likeness import Look, look_of
-from annotator.projects.prepared import PreparedQuery
 from games.flash.bonus import clips
 from games.flash.bonus.rules import boxes_of
 from games.flash.clips import pictures
@@ -75,7 +74,6 @@ class Photo:
         return {"video_id": self.clip.video_id, "frame": frame, **dict(zip("xywh", box, strict=True))}
 
 
-@PreparedQuery
 def _hits(session: int) -> QuerySet[Click, Any]:
     hits = Click.objects.filter(
         attempt__session=session, attempt__state=AttemptState.FINISHED, outcome=Outcome.HIT
@@ -84,19 +82,10 @@ def _hits(session: int) -> QuerySet[Click, Any]:
     return hits.order_by("-attempt_id", "-points").values_list(*columns)
 
 
-@PreparedQuery
-def _open_clip(project: int, pk: int) -> QuerySet[Clip]:
-    return clips.with_fish(project).order_by().filter(pk=pk)
-
-
-@PreparedQuery
-def _album_clips(project: int) -> QuerySet[Clip]:
-    return clips.with_fish(project)[:ALBUM_CLIPS]
-
-
 def taken(session: Session) -> Iterator[Photo]:
     """The player's hits: the last level's first, and within a level the best first."""
-    still_open = cache(partial(_open_clip.first, session.arcade.project_id))
+    open_clips = clips.with_fish(session.arcade.project_id)
+    still_open = cache(lambda pk: open_clips.filter(pk=pk).first())
     for clip_id, skip, first, rate, index, x, y in _hits(session.pk):
         if (clip := still_open(clip_id)) is None:
             continue
@@ -111,7 +100,7 @@ def taken(session: Session) -> Iterator[Photo]:
 def album(session: Session) -> list[Photo]:
     """Each fish of some open clips, at its largest. The order is random, with large fish likelier first."""
     found: list[Photo] = []
-    for clip in _album_clips(session.arcade.project_id):
+    for clip in clips.with_fish(session.arcade.project_id)[:ALBUM_CLIPS]:
         reference = clip.reference
         areas = reference.sizes.prod(axis=1)
         found += Photo.of(clip, reference, [rows[areas[rows].argmax()] for rows in groups(reference.fish)])

@@ -4,15 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotator.core.errors import InputError
-from annotator.projects.prepared import PreparedQuery
-from games.flash.attempts import tries_of
 from games.flash.bonus import rules
 from games.flash.bonus.models import Kind, Round
-from games.flash.models import Opening
+from games.flash.models import Attempt, Opening
 from games.models import Session
 from games.scores import add_points, lock
 
@@ -20,18 +17,12 @@ Json = dict[str, Any]
 TOO_QUICK = "That was quicker than anyone can play it, so it earns nothing."
 
 
-@PreparedQuery
-def _played(session: int, kind: str) -> QuerySet[Round, int]:
-    answered = Round.objects.filter(session=session, kind=kind, verdict__isnull=False)
-    return answered.values_list("pk", flat=True)
-
-
 def standing_offer(session: Session, kind: Kind) -> int:
     """The number of the offer that the player may take up now."""
     level = rules.OFFERED_AFTER[kind]
-    if not any(each.passed and each.level >= level for each in tries_of(session.pk)):
+    if not any(each.passed for each in Attempt.objects.filter(session=session, level__gte=level)):
         raise InputError(f"This bonus level opens when you pass level {level}.")
-    played = len(_played(session.pk, kind))
+    played = session.bonus_rounds.filter(kind=kind, verdict__isnull=False).count()
     if played >= rules.OFFERS:
         raise InputError("You have already played this bonus level twice. Start a new dive for more.")
     return played + 1
