@@ -1,6 +1,13 @@
-"""Joins boxes that have no track id into tracks. It only groups rows, so no box can change."""
+"""Links what was seen on separate frames into tracks. It only groups things, so no box can change.
 
-from collections.abc import Iterator
+`link_by_forecast` goes forward in time and expects each fish to keep its velocity. The detector and the
+consolidation of clicks use it. `link` joins an imported file's boxes by their overlap alone. It makes no
+forecast, so it can work on all the frames at once, which a file of a million boxes needs.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -14,6 +21,65 @@ MIN_IOU = 0.3
 MAX_GAP = 3
 PAIRS_AT_ONCE = 250_000  # bounds memory, whatever the length of the video
 NOBODY = -1
+
+Seen = TypeVar("Seen")
+
+
+@dataclass
+class OpenChain(Generic[Seen]):
+    """What has been linked to one fish so far."""
+
+    items: list[Seen]
+    last_step: int
+    last_position: Floats
+    velocity: Floats = field(default_factory=lambda: np.zeros(2))  # in x and y, for each step
+
+    def extend(self, item: Seen, step: int, position: Floats, momentum: float) -> None:
+        moved = (position - self.last_position) / (step - self.last_step)
+        self.velocity = momentum * self.velocity + (1 - momentum) * moved
+        self.last_step, self.last_position = step, position
+        self.items.append(item)
+
+
+def link_by_forecast(
+    steps: Iterable[tuple[int, Sequence[Seen]]],
+    *,
+    position_of: Callable[[Seen], Floats],
+    score_pairs: Callable[[Sequence[OpenChain[Seen]], Ints, Sequence[Seen]], Floats],
+    min_score: float,
+    max_wait: Callable[[OpenChain[Seen]], float],
+    momentum: float,
+) -> Iterator[list[Seen]]:
+    """Yield each fish's items as soon as the fish is lost. Every item is in exactly one chain.
+
+    `steps` gives rising step numbers, each with the items seen then. `score_pairs` takes the open chains, a
+    column of the steps since each was last seen, and the new items. It returns a row of scores for each
+    chain, and pairs that reach `min_score` are matched one to one. An item left over starts a chain.
+
+    A chain is lost once more than `max_wait` steps have passed since its last item. `momentum` is the share
+    of its velocity that it keeps when it gains an item.
+    """
+    chains: list[OpenChain[Seen]] = []
+    for step, items in steps:
+        waiting = []
+        for chain in chains:
+            if step - chain.last_step > max_wait(chain):
+                yield chain.items
+            else:
+                waiting.append(chain)
+        chains, owners = waiting, {}
+        if chains and items:
+            waits = step - np.array([chain.last_step for chain in chains])[:, None]
+            rows, columns = match(score_pairs(chains, waits, items), min_score)
+            owners = {
+                column: chains[row] for row, column in zip(rows.tolist(), columns.tolist(), strict=True)
+            }
+        for column, item in enumerate(items):
+            if column in owners:
+                owners[column].extend(item, step, position_of(item), momentum)
+            else:
+                chains.append(OpenChain([item], step, position_of(item)))
+    yield from (chain.items for chain in chains)
 
 
 def link(

@@ -31,6 +31,41 @@ def test_boxes_are_linked(rows, tracks):
     assert linked(rows) == tracks
 
 
+def followed(steps, max_wait=3):
+    """`steps` has the places along a line at which something is seen on each step."""
+
+    def nearness(chains, waits, places):
+        forecasts = np.array(
+            [chain.last_position + chain.velocity * wait for chain, wait in zip(chains, waits, strict=True)]
+        )
+        return 1 - abs(forecasts[:, :1] - places) / 5
+
+    return sorted(
+        linking.link_by_forecast(
+            enumerate(steps),
+            position_of=lambda x: np.array([x, 0.0]),
+            score_pairs=nearness,
+            min_score=0.1,
+            max_wait=lambda chain: max_wait,
+            momentum=0,
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    ("steps", "chains"),
+    [
+        pytest.param([[], []], [], id="empty"),
+        pytest.param([[0, 15], [3, 12], [6, 9], [6, 9]], [[0, 3, 6, 9], [15, 12, 9, 6]], id="crossing"),
+        pytest.param([[0], [4], [], [], [16]], [[0, 4, 16]], id="hidden while it swims on"),
+        pytest.param([[0], [4], [], [], [], [20]], [[0, 4], [20]], id="hidden for too long"),
+        pytest.param([[0], [9]], [[0], [9]], id="too far"),
+    ],
+)
+def test_a_fish_is_looked_for_where_it_was_heading(steps, chains):
+    assert followed(steps) == chains
+
+
 ROWS = st.lists(st.tuples(st.integers(0, 12), st.integers(0, 20), st.integers(0, 2)), max_size=60)
 
 

@@ -1,13 +1,12 @@
 """Chains sightings from frame to frame, by where each fish was heading, its size and its colour."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from annotator.core.annotation import Floats
+from annotator.core.annotation import Floats, Ints
 from annotator.core.geometry.boxes import centres
-from annotator.core.geometry.matching import match
+from annotator.core.linking import OpenChain, link_by_forecast
 from annotator.core.vision.detection.sightings import Sighting
 
 MIN_GAP, MAX_GAP = 2, 20  # steps
@@ -21,23 +20,6 @@ MIN_LIKENESS = 0.04
 INERTIA = 0.5
 
 
-@dataclass
-class _Chain:
-    seen: list[Sighting]
-    velocity: Floats = field(default_factory=lambda: np.zeros(4))  # of the box, which keeps its size
-
-    def is_lost(self, step: int) -> bool:
-        """A fish that was followed for long is waited for longer, as it may be behind another."""
-        patience = min(MAX_GAP, MIN_GAP + len(self.seen) * PATIENCE)
-        return step - self.seen[-1].step - 1 > patience
-
-    def add(self, sighting: Sighting) -> None:
-        last = self.seen[-1]
-        step = (centres(sighting.box) - centres(last.box)) / (sighting.step - last.step)
-        self.velocity[:2] = INERTIA * self.velocity[:2] + (1 - INERTIA) * step
-        self.seen.append(sighting)
-
-
 def likeness(a: Floats, b: Floats) -> Floats:
     """From 0 to 1, for each box of `a` with each of `b`. Unlike overlap, it follows fish at 5 frames/s."""
     a, b = a[:, None], b[None, :]
@@ -49,31 +31,31 @@ def likeness(a: Floats, b: Floats) -> Floats:
 
 
 def chains(steps: Iterable[tuple[int, list[Sighting]]]) -> Iterator[list[Sighting]]:
-    """Each fish's sightings, given as soon as it is lost."""
-    live: list[_Chain] = []
-    for step, found in steps:
-        yield from (each.seen for each in live if each.is_lost(step))
-        live = [each for each in live if not each.is_lost(step)]
-        owners = _owners(live, found) if live and found else {}
-        for i, sighting in enumerate(found):
-            if i in owners:
-                owners[i].add(sighting)
-            else:
-                live.append(_Chain([sighting]))
-    yield from (each.seen for each in live)
+    """Yield each fish's sightings as soon as the fish is lost."""
+    return link_by_forecast(
+        steps,
+        position_of=lambda sighting: centres(sighting.box),
+        score_pairs=_score_sightings,
+        min_score=MIN_LIKENESS,
+        max_wait=_max_wait,
+        momentum=INERTIA,
+    )
 
 
-def _owners(live: list[_Chain], found: list[Sighting]) -> dict[int, _Chain]:
-    lasts = [each.seen[-1] for each in live]
-    waits = found[0].step - np.array([each.step for each in lasts])[:, None]
-    forecasts = (
-        np.array([each.box for each in lasts]) + np.array([each.velocity for each in live]) * waits**0.7
-    )
-    recoloured = np.array([each.colour for each in lasts])[:, None] - np.array(
-        [each.colour for each in found]
-    )
-    costs = ((recoloured / RECOLOUR) ** 2).sum(axis=2) / 2 + GAP_COST * np.log(waits)
-    costs += DOUBT_COST * np.maximum(-np.array([each.odds for each in found]) - 1, 0)
-    scores = likeness(forecasts, np.array([each.box for each in found])) * np.exp(-costs)
-    rows, columns = match(scores, MIN_LIKENESS)
-    return {column: live[row] for row, column in zip(rows.tolist(), columns.tolist(), strict=True)}
+def _max_wait(chain: OpenChain[Sighting]) -> float:
+    """A fish that was followed for long is waited for longer, because it may be behind another."""
+    return 1 + min(MAX_GAP, MIN_GAP + len(chain.items) * PATIENCE)
+
+
+def _score_sightings(
+    open_chains: Sequence[OpenChain[Sighting]], waits: Ints, sightings: Sequence[Sighting]
+) -> Floats:
+    """How well each sighting continues each chain, by forecast box, colour, wait and the sighting's odds."""
+    lasts = [chain.items[-1] for chain in open_chains]
+    forecasts = np.array([last.box for last in lasts])
+    forecasts[:, :2] += np.array([chain.velocity for chain in open_chains]) * waits**0.7
+    colours = np.array([each.colour for each in sightings])
+    colour_changes = np.array([last.colour for last in lasts])[:, None] - colours
+    costs = ((colour_changes / RECOLOUR) ** 2).sum(axis=2) / 2 + GAP_COST * np.log(waits)
+    costs += DOUBT_COST * np.maximum(-np.array([each.odds for each in sightings]) - 1, 0)
+    return likeness(forecasts, np.array([each.box for each in sightings])) * np.exp(-costs)
