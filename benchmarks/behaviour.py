@@ -37,7 +37,7 @@ def one_hmm(recogniser, learning, fresh):
 
 def measure(dataset, fresh):
     trained = train(dataset)
-    learning = [each for each in dataset if each.video in trained.videos]
+    learning = [each for each in dataset if each.recording in trained.recordings]
     detected = {
         "Shoalmark": np.array([trained.recogniser.margin(each.features) > 0 for each in fresh]),
         "One HMM": one_hmm(trained.recogniser, learning, fresh),

@@ -46,7 +46,7 @@ def draft_fish(challenge: Challenge, release: Release, share: float, keep: Keep)
         )
     taken = sides_elsewhere(challenge)
     groups = [
-        splitting.Group(
+        splitting.SplitGroup(
             len(own),
             frozenset(name for entry in own for name in entry.species),
             any(not entry.released.object_count for entry in own),
@@ -54,7 +54,9 @@ def draft_fish(challenge: Challenge, release: Release, share: float, keep: Keep)
         )
         for own in members.values()
     ]
-    test = splitting.split_videos(groups, share, SystemRandom())
+    test = splitting.choose_test_groups(
+        groups, share, SystemRandom(), needs=splitting.NAMED_FISH_AND_EMPTY_VIDEO
+    )
     for entry, number in zip(entries, numbers, strict=True):
         entry.group, entry.in_test = number, number in test
     synonyms = {taxon.name: [taxon.common_name, *taxon.synonyms] for taxon in release.project.taxa.all()}

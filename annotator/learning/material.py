@@ -1,6 +1,6 @@
 """What a project has to learn from: its best ground truth, by recording, and its named crops."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 
 from django.db.models import QuerySet
 
@@ -9,13 +9,14 @@ from annotator.best.models import BestGroundTruth
 from annotator.best.selectors import current_annotation
 from annotator.core.errors import InputError
 from annotator.core.learning import Example, LabelledCrop
-from annotator.core.learning.holdout import Clip, Recording, recordings_of
+from annotator.core.learning.holdout import Recording, recordings_of
 from annotator.projects.models import Project
 from annotator.species import selectors as species
 from annotator.species.models import SUREST_FIRST, Crop
 from annotator.species.store import pixels_of
 from annotator.videos.frames import footage_of
 from annotator.videos.models import Video
+from annotator.videos.recordings import video_identities
 
 CROPS_PER_SPECIES = 400
 
@@ -28,15 +29,7 @@ def bests(project: Project) -> QuerySet[BestGroundTruth]:
 
 def recordings(project: Project) -> list[Recording]:
     """Of all the videos, since one with no ground truth may still have given crops."""
-    return recordings_of(clips(project, dict(bests(project).values_list("video", "object_count"))))
-
-
-def clips(project: Project, boxes: Mapping[int, int]) -> list[Clip]:
-    columns = ("pk", "name", "file_name", "fingerprint", "deployment__name", "recorded_at")
-    return [
-        Clip(pk, (name, file.rpartition(".")[0]), fingerprint, deployment, recorded_at, boxes.get(pk, 0))
-        for pk, name, file, fingerprint, deployment, recorded_at in project.videos.values_list(*columns)
-    ]
+    return recordings_of(video_identities(project), dict(bests(project).values_list("video", "object_count")))
 
 
 def annotated(project: Project, among: Iterable[Recording]) -> list[Video]:

@@ -6,11 +6,11 @@ from annotator.assist.models import Findings
 from annotator.assist.selectors import ready_videos
 from annotator.best.models import BestTrack
 from annotator.core.coverage import Coverage
-from annotator.core.learning.holdout import recording_numbers
 from annotator.core.learning.suggesting import Candidate, Known, suggest
 from annotator.learning import material
 from annotator.projects.models import Project
 from annotator.videos.models import Video
+from annotator.videos.recordings import recording_numbers
 
 SHOWN = 5
 DONE = 0.5  # the share of its frames surveyed, at which a video has little more to teach
@@ -29,7 +29,7 @@ def videos_to_annotate(project: Project) -> list[tuple[Video, list[str]]]:
     left = [row for row in columns if row[0] not in done]
     if not left:
         return []
-    recording_of = recording_numbers(material.clips(project, {}))
+    recording_of = recording_numbers(project)
     found = {name for *_, species in left for name in species or ()}
     named = BestTrack.objects.filter(listings__best__in=bests, taxon__name__in=found).order_by()
     known = Known(

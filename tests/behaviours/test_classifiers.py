@@ -64,7 +64,8 @@ def press(client, expert, run_jobs):
 def test_too_few_samples_start_no_job_and_say_how_many_are_needed(project, press):
     dataset = saved(Dataset(project=project), [filmed(project, "only")])
     assert (
-        "5 accepted samples from 2 or more videos (this dataset has 2 from 1)" in press("train", dataset).text
+        "5 accepted samples from 2 or more recordings (this dataset has 2 from 1)"
+        in press("train", dataset).text
     )
     assert "Train the classifier before detecting" in press("detect", dataset).text
     assert not Job.objects.exists()
@@ -97,6 +98,21 @@ def test_training_is_tested_on_other_videos_and_detects_where_rule_and_hmm_agree
     assert review.context["props"]["label"] == "Pairing"
 
     assert "Out of date" in client.get(saved(dataset, [*videos, fresh]).get_absolute_url()).text
+
+
+def test_the_parts_of_one_recording_are_all_trained_on_or_all_tested_on(project, press):
+    north, south = ([filmed(project, f"{dive}_part{n}") for n in (1, 2, 3)] for dive in ("north", "south"))
+    press("train", saved(Dataset(project=project), north + south))
+    classifier = Classifier.objects.get()
+    assert classifier.videos in ([video.pk for video in north], [video.pk for video in south])
+    assert [classifier.counts[side]["videos"] for side in ("training", "test")] == [3, 3]
+
+
+def test_the_chapters_of_a_single_recording_are_not_enough_to_train(project, press):
+    chapters = [filmed(project, name) for name in ("GOPR0042", "GP010042", "GP020042")]
+    page = press("train", saved(Dataset(project=project), chapters)).text
+    assert "5 accepted samples from 2 or more recordings (this dataset has 6 from 1)" in page
+    assert not Job.objects.exists()
 
 
 def test_a_dataset_deleted_before_its_turn_fails_the_job_in_words(client, project, expert, run_jobs):

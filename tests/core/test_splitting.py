@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotator.core.splitting import (
-    Group,
+    NAMED_FISH_AND_EMPTY_VIDEO,
+    SplitGroup,
+    choose_test_groups,
     recording_of,
     split_observations,
-    split_videos,
     together,
 )
 
@@ -34,8 +35,13 @@ def test_items_are_together_by_way_of_others():
     assert together([["a"], ["b"], [], ["a", "b"], ["c"], []]) == [0, 0, 1, 0, 2, 3]
 
 
+def split_videos(groups, share, random):
+    return choose_test_groups(groups, share, random, needs=NAMED_FISH_AND_EMPTY_VIDEO)
+
+
 groups = st.lists(
-    st.builds(Group, st.integers(1, 4), st.frozensets(st.sampled_from("abc")), st.just(False)), min_size=2
+    st.builds(SplitGroup, st.integers(1, 4), st.frozensets(st.sampled_from("abc")), st.just(False)),
+    min_size=2,
 )
 
 
@@ -43,22 +49,22 @@ groups = st.lists(
 def test_both_sides_have_something_and_the_test_has_fish(groups, share, seed):
     test = split_videos(groups, share, Random(seed))
     assert len(test) < len(groups)
-    assert any(groups[n].species for n in test) == any(group.species for group in groups)
+    assert any(groups[n].labels for n in test) == any(group.labels for group in groups)
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_test_gets_its_share_and_an_empty_video_but_no_species_that_training_lacks(seed):
     common, rare, empty = (
-        Group(1, frozenset("a"), False),
-        Group(1, frozenset("b"), False),
-        Group(1, frozenset(), True),
+        SplitGroup(1, frozenset("a"), False),
+        SplitGroup(1, frozenset("b"), False),
+        SplitGroup(1, frozenset(), True),
     )
     test = split_videos([rare, empty, *[common] * 10], 1 / 3, Random(seed))
     assert (len(test), 0 in test, 1 in test) == (4, False, True)
 
 
 def test_a_settled_group_stays_on_its_side():
-    groups = [Group(1, frozenset("a"), False, side) for side in (True, False, False, None)]
+    groups = [SplitGroup(1, frozenset("a"), False, side) for side in (True, False, False, None)]
     assert split_videos(groups, 0.95, Random(0)) == {0, 3}
 
 

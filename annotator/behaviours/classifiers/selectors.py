@@ -4,6 +4,7 @@ from hashlib import sha256
 from annotator.behaviours.classifiers.models import Classifier
 from annotator.behaviours.models import Dataset
 from annotator.core.behaviour import splitting
+from annotator.videos.recordings import recording_numbers
 
 
 def classifier_of(dataset: Dataset) -> Classifier | None:
@@ -17,4 +18,5 @@ def fingerprint(dataset: Dataset) -> str:
 
 
 def shortfall(dataset: Dataset) -> str:
-    return splitting.shortfall(list(dataset.samples.values_list("video", "accepted")))
+    recordings, samples = recording_numbers(dataset.project), dataset.samples.values_list("video", "accepted")
+    return splitting.describe_missing_samples([(recordings[video], accepted) for video, accepted in samples])

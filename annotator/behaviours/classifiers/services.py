@@ -1,7 +1,7 @@
 """Training a dataset's classifier, and proposing events with it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 
 from django.db.models import QuerySet
@@ -18,8 +18,10 @@ from annotator.core.behaviour.features import describe
 from annotator.core.behaviour.hmm import Recogniser
 from annotator.core.behaviour.training import Example
 from annotator.core.progress import Progress, share
+from annotator.videos.recordings import recording_numbers
 
 Span = matching.Span
+VideoExample = tuple[int, Example]  # with the id of its video
 PASSED_OVER_PER_VIDEO = 20
 
 
@@ -27,33 +29,37 @@ def train(dataset: Dataset, progress: Progress) -> Classifier:
     progress(0, "Reading the samples")
     fingerprint = selectors.fingerprint(dataset)
     samples = list(dataset.samples.select_related("video").order_by("video", "start", "stop"))
-    judged = [Example(s.video_id, describe(s.tracks(), s.video.frame_rate), s.accepted) for s in samples]
-    examples = [*judged, *_passed_over(dataset, samples)]
-    trained = training.train(examples, progress=share(progress, 0.1, 1))
-    counts = {
-        "training": _count([each for each in judged if each.video in trained.videos]),
-        "test": _count([each for each in examples if each.video not in trained.videos]),
-    }
+    recordings = recording_numbers(dataset.project)
+    examples = [
+        (s.video_id, Example(recordings[s.video_id], describe(s.tracks(), s.video.frame_rate), s.accepted))
+        for s in samples
+    ]
+    examples += _passed_over(dataset, samples, recordings)
+    trained = training.train([each for _, each in examples], progress=share(progress, 0.1, 1))
+    learnt = [(video, e) for video, e in examples if e.recording in trained.recordings and e.matches_rule]
+    tested = [(video, e) for video, e in examples if e.recording not in trained.recordings]
     fields = {
         "recogniser": trained.recogniser.to_json(),
-        "videos": sorted(trained.videos),
-        "counts": counts,
+        "videos": sorted({video for video, _ in learnt}),
+        "counts": {"training": _count(learnt), "test": _count(tested)},
         "outcomes": {name: asdict(outcome) for name, outcome in trained.outcomes.items()},
         "fingerprint": fingerprint,
     }
     return Classifier.objects.update_or_create(dataset=dataset, defaults=fields)[0]
 
 
-def _count(examples: Sequence[Example]) -> dict[str, int]:
+def _count(examples: Sequence[VideoExample]) -> dict[str, int]:
     return {
-        "videos": len({each.video for each in examples}),
-        "accepted": sum(each.accepted for each in examples),
-        "discarded": sum(each.matches_rule and not each.accepted for each in examples),
-        "passed_over": sum(not each.matches_rule for each in examples),
+        "videos": len({video for video, _ in examples}),
+        "accepted": sum(each.accepted for _, each in examples),
+        "discarded": sum(each.matches_rule and not each.accepted for _, each in examples),
+        "passed_over": sum(not each.matches_rule for _, each in examples),
     }
 
 
-def _passed_over(dataset: Dataset, samples: Sequence[Sample]) -> Iterator[Example]:
+def _passed_over(
+    dataset: Dataset, samples: Sequence[Sample], recordings: Mapping[int, int]
+) -> Iterator[VideoExample]:
     """As many fish as the rule asks for, of any species, where it does not match.
 
     Without them the HMM alone would be tested only on what the rule had already let through.
@@ -67,7 +73,8 @@ def _passed_over(dataset: Dataset, samples: Sequence[Sample]) -> Iterator[Exampl
         video = found.video
         free = [span for span in found.spans if not _shared_frames(span, taken[video.pk])]
         for excerpt in found.excerpts(free[:PASSED_OVER_PER_VIDEO]):
-            yield Example(video.pk, describe(excerpt.tracks, video.frame_rate), False, matches_rule=False)
+            features = describe(excerpt.tracks, video.frame_rate)
+            yield video.pk, Example(recordings[video.pk], features, False, matches_rule=False)
 
 
 def detect(classifier: Classifier, progress: Progress) -> Counter[str]:

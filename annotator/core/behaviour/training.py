@@ -1,4 +1,4 @@
-"""Train a behaviour's recogniser on some videos, and test it on the others."""
+"""Train a behaviour's recogniser on some recordings, and test it on the others."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,13 +8,17 @@ import numpy as np
 from annotator.core.annotation import Floats
 from annotator.core.behaviour.costs import Outcome
 from annotator.core.behaviour.hmm import Recogniser
-from annotator.core.behaviour.splitting import Judgement, folds, training_videos
+from annotator.core.behaviour.splitting import (
+    SampleVerdict,
+    choose_training_recordings,
+    cross_validation_folds,
+)
 from annotator.core.progress import Progress, share, silent
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    video: int
+    recording: int  # shared by all the videos of one recording
     features: Floats
     accepted: bool
     matches_rule: bool = True  # what the rule passed over was never judged, so it is only tested on
@@ -23,23 +27,25 @@ class Example:
 @dataclass(frozen=True)
 class Trained:
     recogniser: Recogniser
-    videos: frozenset[int]  # those it learnt from
-    outcomes: dict[str, Outcome]  # on the other videos, for "rule", "hmm", "both" and "nothing"
+    recordings: frozenset[int]  # those it learnt from
+    outcomes: dict[str, Outcome]  # on the other recordings, for "rule", "hmm", "both" and "nothing"
 
 
 def train(examples: Sequence[Example], seed: int = 0, progress: Progress = silent) -> Trained:
     judged = [each for each in examples if each.matches_rule]
-    videos = training_videos(_judgements(judged), seed)
-    learning = [each for each in judged if each.video in videos]
+    recordings = choose_training_recordings(_judgements(judged), seed)
+    learning = [each for each in judged if each.recording in recordings]
     threshold = _threshold(learning, seed, share(progress, 0, 0.7, "Choosing the threshold"))
     progress(0.7, "Training")
     recogniser = replace(_fit(learning, seed), threshold=threshold)
     progress(0.9, "Testing")
-    return Trained(recogniser, videos, _test(recogniser, [e for e in examples if e.video not in videos]))
+    return Trained(
+        recogniser, recordings, _test(recogniser, [e for e in examples if e.recording not in recordings])
+    )
 
 
-def _judgements(examples: Sequence[Example]) -> list[Judgement]:
-    return [(each.video, each.accepted) for each in examples]
+def _judgements(examples: Sequence[Example]) -> list[SampleVerdict]:
+    return [(each.recording, each.accepted) for each in examples]
 
 
 def _fit(examples: Sequence[Example], seed: int) -> Recogniser:
@@ -48,17 +54,18 @@ def _fit(examples: Sequence[Example], seed: int) -> Recogniser:
 
 
 def _threshold(learning: Sequence[Example], seed: int, progress: Progress) -> float:
-    """Midway between the typical accepted and discarded sample, each scored by HMMs that never saw its video.
+    """The margin midway between the median accepted sample and the median discarded one.
 
-    With too few videos for that, it is where the two HMMs are equally likely.
+    Each sample is scored by HMMs that never saw its recording. With too few recordings for that, the
+    threshold is where the two HMMs are equally likely.
     """
     margins: dict[bool, list[float]] = {True: [], False: []}
-    groups = folds(_judgements(learning))
+    groups = cross_validation_folds(_judgements(learning))
     for done, left_out in enumerate(groups):
         progress(done / len(groups))
-        recogniser = _fit([each for each in learning if each.video not in left_out], seed)
+        recogniser = _fit([each for each in learning if each.recording not in left_out], seed)
         for each in learning:
-            if each.video in left_out:
+            if each.recording in left_out:
                 margins[each.accepted].append(recogniser.margin(each.features))
     if not all(margins.values()):
         return 0.0

@@ -2,12 +2,16 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
-from annotator.core.splitting import recording_of, together
-from annotator.core.video.identity import time_in_name
+from annotator.core.splitting import (
+    SplitGroup,
+    VideoIdentity,
+    choose_test_groups,
+    number_recordings,
+    recording_keys,
+)
 
 HELD_SHARE = 0.15  # of the boxes: enough to stop at
 MOST_HELD = 0.35  # of the boxes: too many to do without
@@ -26,47 +30,19 @@ class Recording:
         return not self.marks.isdisjoint(seen)
 
 
-@dataclass(frozen=True)
-class Clip:
-    video: int
-    names: tuple[str, ...]  # its own and its file's, which still tells the recording after a renaming
-    fingerprint: str
-    deployment: str
-    recorded_at: datetime | None
-    boxes: int
-
-
-def recordings_of(clips: Sequence[Clip]) -> list[Recording]:
-    marks = [frozenset(map(mark, _signs(clip))) for clip in clips]
-    parts = defaultdict(list)
-    for n, group in enumerate(together(marks)):
-        parts[group].append(n)
+def recordings_of(videos: Sequence[VideoIdentity], boxes: Mapping[int, int]) -> list[Recording]:
+    """Group videos into recordings. `boxes` has the number of annotated boxes by video id."""
+    numbers, parts = number_recordings(videos), defaultdict(list)
+    for video in videos:
+        parts[numbers[video.video]].append(video)
     return [
         Recording(
-            tuple(clips[n].video for n in own),
-            frozenset(each for n in own for each in marks[n]),
-            sum(clips[n].boxes for n in own),
+            tuple(video.video for video in own),
+            frozenset(mark(key) for video in own for key in recording_keys(video)),
+            sum(boxes.get(video.video, 0) for video in own),
         )
         for own in parts.values()
     ]
-
-
-def recording_numbers(clips: Sequence[Clip]) -> dict[int, int]:
-    """By video: the place of its recording among `recordings_of`, without the cost of the marks."""
-    groups = together([_signs(clip) for clip in clips])
-    return {clip.video: group for clip, group in zip(clips, groups, strict=True)}
-
-
-def _signs(clip: Clip) -> Iterator[str]:
-    """Clips that have a sign in common are of one recording."""
-    yield f"file {clip.fingerprint}" if clip.fingerprint else f"video {clip.deployment}/{clip.names[0]}"
-    # A LifeCLEF name is the same everywhere and says all. Any camera may number its files as another did.
-    names = dict.fromkeys(clip.names)
-    lifeclef = any(map(time_in_name, names))
-    for recording in filter(None, map(recording_of, names)):
-        yield f"name {'' if lifeclef else clip.deployment}/{recording}"
-    if clip.recorded_at and not lifeclef:
-        yield f"start {clip.deployment}/{clip.recorded_at.timestamp()}"
 
 
 def mark(text: str) -> str:
@@ -80,21 +56,19 @@ def shuffled(recordings: Iterable[Recording]) -> list[Recording]:
 
 
 def held_out(recordings: Sequence[Recording], seen: Collection[str] = ()) -> list[Recording]:
-    """Some of those with fish, but never all. `seen` is what the model in use learned from.
+    """The recordings to keep from the next model, to score it on: some of those with fish, but never all.
 
-    It would be flattered by those, so they are held out only if there are no others.
+    `seen` has the marks of what the model in use learned from. That model would score too well on those
+    recordings, so they are held out only if there are no others.
     """
     with_fish = shuffled(each for each in recordings if each.boxes)
     if len(with_fish) < 2:
         return []
     candidates = [each for each in with_fish if not each.is_among(seen)] or with_fish
-    total, held = sum(each.boxes for each in with_fish), 0
-    chosen: list[Recording] = []
-    for each in candidates:
-        if held < HELD_SHARE * total and held + each.boxes <= MOST_HELD * total and len(chosen) < MAX_HELD:
-            chosen.append(each)
-            held += each.boxes
-    return chosen or [min(candidates, key=lambda each: each.boxes)]
+    may_be_held = set(candidates)
+    groups = [SplitGroup(each.boxes, in_test=None if each in may_be_held else False) for each in with_fish]
+    chosen = choose_test_groups(groups, HELD_SHARE, max_share=MOST_HELD, max_groups=MAX_HELD)
+    return [with_fish[n] for n in sorted(chosen)] or [min(candidates, key=lambda each: each.boxes)]
 
 
 def fair_test(

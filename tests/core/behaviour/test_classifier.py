@@ -3,12 +3,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
 from annotator.core.annotation import Track
 from annotator.core.behaviour.costs import Outcome
 from annotator.core.behaviour.features import MAX_STEPS, MOTION, RELATION, describe
 from annotator.core.behaviour.hmm import Recogniser
-from annotator.core.behaviour.splitting import folds, shortfall, training_videos
+from annotator.core.behaviour.splitting import (
+    choose_training_recordings,
+    cross_validation_folds,
+    describe_missing_samples,
+)
 from annotator.core.behaviour.training import Example, train
 from annotator.core.errors import InputError
 from benchmarks.swimmers import examples, swim
@@ -102,31 +108,45 @@ def test_any_dataset_large_enough_is_split_with_both_kinds_on_both_sides(seed):
     rng = np.random.default_rng(seed)
     judgements = [(int(rng.integers(2 + seed)), bool(rng.random() < 0.6)) for _ in range(10 + seed)]
     judgements += [(0, True), (1, True), (0, False), (1, False)] * 2 + [(0, True)]
-    videos = training_videos(judgements, seed)
+    videos = choose_training_recordings(judgements, seed)
     assert len({(video in videos, accepted) for video, accepted in judgements}) == 4
-    for left_out in folds(judgements):
+    for left_out in cross_validation_folds(judgements):
         assert {accepted for video, accepted in judgements if video not in left_out} == {True, False}
+
+
+@given(st.lists(st.tuples(st.integers(0, 40), st.integers(0, 40)), min_size=2, max_size=6))
+@settings(deadline=None, max_examples=50)
+def test_recordings_of_very_different_sizes_still_give_both_kinds_to_both_sides(sizes):
+    samples = [(n, accepted) for n, (yes, no) in enumerate(sizes) for accepted in [True] * yes + [False] * no]
+    assume(not describe_missing_samples(samples))
+    training = choose_training_recordings(samples, 0)
+    assert len({(recording in training, accepted) for recording, accepted in samples}) == 4
 
 
 def test_seventy_percent_trains():
     assert (
-        len(training_videos([(video, accepted) for video in range(10) for accepted in (True, False)], 0)) == 7
+        len(
+            choose_training_recordings(
+                [(video, accepted) for video in range(10) for accepted in (True, False)], 0
+            )
+        )
+        == 7
     )
 
 
 @pytest.mark.parametrize(
     ("accepted", "discarded", "words"),
     [
-        ([1, 2], [1, 2, 2], "5 accepted samples from 2 or more videos (this dataset has 2 from 2)."),
-        ([1] * 9, [1, 2, 2], "5 accepted samples from 2 or more videos (this dataset has 9 from 1)."),
-        ([1, 2] * 3, [], "3 discarded samples from 2 or more videos (this dataset has none)."),
+        ([1, 2], [1, 2, 2], "5 accepted samples from 2 or more recordings (this dataset has 2 from 2)."),
+        ([1] * 9, [1, 2, 2], "5 accepted samples from 2 or more recordings (this dataset has 9 from 1)."),
+        ([1, 2] * 3, [], "3 discarded samples from 2 or more recordings (this dataset has none)."),
     ],
 )
 def test_too_few_samples_are_told_how_many_are_needed(accepted, discarded, words):
     judgements = [(video, True) for video in accepted] + [(video, False) for video in discarded]
-    assert shortfall(judgements) == f"Training needs at least {words}"
+    assert describe_missing_samples(judgements) == f"Training needs at least {words}"
     with pytest.raises(InputError, match="Training needs"):
-        training_videos(judgements, 0)
+        choose_training_recordings(judgements, 0)
 
 
 @pytest.fixture(scope="module")
@@ -146,8 +166,10 @@ def test_it_learns_and_survives_json(schools):
 
 def test_nothing_on_the_test_side_or_outside_the_rule_shapes_the_model(schools):
     dataset, trained = schools
-    scrambled = [e if e.video in trained.videos else replace(e, features=-e.features) for e in dataset]
-    unmatched = [Example(e.video, e.features, accepted=False, matches_rule=False) for e in dataset]
+    scrambled = [
+        e if e.recording in trained.recordings else replace(e, features=-e.features) for e in dataset
+    ]
+    unmatched = [Example(e.recording, e.features, accepted=False, matches_rule=False) for e in dataset]
     again = train(scrambled + unmatched)
     assert again.recogniser.to_json() == trained.recogniser.to_json()
     assert again.outcomes["rule"] == Outcome(events=4, total=16, missed=0, false_alarms=4)

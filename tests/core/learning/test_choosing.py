@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotator.core.coverage import Coverage
-from annotator.core.learning.holdout import Clip, Recording, fair_test, held_out, mark, recordings_of
+from annotator.core.learning.holdout import Recording, fair_test, held_out, mark, recordings_of
 from annotator.core.learning.stretches import stretches
 from annotator.core.learning.suggesting import Candidate, Known, suggest
+from annotator.core.splitting import VideoIdentity
 
 NOON = datetime(2024, 6, 8, 12, tzinfo=UTC)
 
@@ -27,8 +28,8 @@ NOON = datetime(2024, 6, 8, 12, tzinfo=UTC)
     ],
 )
 def test_videos_of_one_recording_are_grouped(a, b, together):
-    clips = [Clip(n, (name,), *rest, boxes=1) for n, (name, *rest) in enumerate((a, b))]
-    assert [each.videos for each in recordings_of(clips)] == ([(0, 1)] if together else [(0,), (1,)])
+    clips = [VideoIdentity(n, (name,), *rest) for n, (name, *rest) in enumerate((a, b))]
+    assert [each.videos for each in recordings_of(clips, {})] == ([(0, 1)] if together else [(0,), (1,)])
 
 
 def recordings(*boxes):

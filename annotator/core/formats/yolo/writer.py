@@ -17,7 +17,13 @@ from annotator.core.formats.objects import UNIDENTIFIED, Object, objects_of
 from annotator.core.formats.yolo import settings
 from annotator.core.formats.yolo.reader import IMAGES, LABELS
 from annotator.core.geometry import masks
-from annotator.core.splitting import Group, recording_of, split_videos, together
+from annotator.core.splitting import (
+    NAMED_FISH_AND_EMPTY_VIDEO,
+    SplitGroup,
+    choose_test_groups,
+    recording_of,
+    together,
+)
 
 TRAIN, VAL = "train", "val"
 VAL_SHARE = 0.2
@@ -137,18 +143,17 @@ def _held_out(videos: list[Written], notes: Notes) -> set[str]:
     for number, video in zip(together([[video.recording] for video in videos]), videos, strict=True):
         members.setdefault(number, []).append(video)
     groups = [
-        Group(
+        SplitGroup(
             size=sum(len(video.frames) for video in group),
-            species=frozenset().union(*(video.species for video in group)),
-            fishless=False,
+            labels=frozenset().union(*(video.species for video in group)),
         )
         for group in members.values()
     ]
-    chosen = split_videos(groups, VAL_SHARE, Random(0))
+    chosen = choose_test_groups(groups, VAL_SHARE, Random(0), needs=NAMED_FISH_AND_EMPTY_VIDEO)
     if not chosen:
         notes.add("One recording cannot be split, so val is the training set and its scores will be too high")
-    trained = {name for number, group in enumerate(groups) if number not in chosen for name in group.species}
-    if unseen := sorted({name for number in chosen for name in groups[number].species} - trained):
+    trained = {name for number, group in enumerate(groups) if number not in chosen for name in group.labels}
+    if unseen := sorted({name for number in chosen for name in groups[number].labels} - trained):
         notes.add(f"Some species are only in the validation videos: {', '.join(unseen[:10])}")
     return {video.prefix for number in chosen for video in members[number]}
 
