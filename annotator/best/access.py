@@ -20,12 +20,12 @@ def get_best(user: Visitor, best_id: int) -> BestGroundTruth:
 
 
 def get_video_to_judge(user: Visitor, video_id: int) -> Video:
-    """For whatever shows where others found a video's fish."""
+    """Load a video for a page that shows where other people found its fish."""
     video = get_video(user, video_id, ROLE)
     require_sighted(user, Video.objects.filter(pk=video.pk))
     return video
 
 
 def may_judge(user: User, video: Video) -> bool:
-    """Whether `get_video_to_judge` would let them in, for a panel that shows or links to such things."""
+    """Whether `get_video_to_judge` would let this user in. Panels ask before showing a result."""
     return (role_of(user, video.project_id) or 0) >= ROLE and not has_blind_task(user, video)

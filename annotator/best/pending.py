@@ -40,7 +40,10 @@ def videos_in(project: Project) -> set[int]:
 
 @contextmanager
 def clearing(subject: Video | Project) -> Iterator[None]:
-    """Around a rebuild. The mark stays if the rebuild fails, or if another change came in meanwhile."""
+    """Take the pending mark away when the rebuild inside this block ends.
+
+    The mark stays if the rebuild fails, or if another change came in meanwhile.
+    """
     seen = marks_on(subject).values_list("changes", flat=True).first()
     yield
     if seen is not None:

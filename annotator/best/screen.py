@@ -14,7 +14,7 @@ from annotator.videos.selectors import player_props
 
 
 def _part(best: BestGroundTruth, row: GroundTruth) -> dict[str, Any]:
-    """What the merge took this ground truth to have done. The players' has only its frames."""
+    """What consolidation took this ground truth to have done. For the players' it knows only the frames."""
     part = best.contributions.get(str(row.pk), {"marked": row.coverage})
     return {
         "follows": part.get("follows", True),

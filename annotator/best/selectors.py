@@ -30,7 +30,7 @@ def current(video: Video) -> BestGroundTruth | None:
 
 
 def current_annotation(video: Video) -> Annotation | None:
-    """The newest version, or None if it rests on nobody's work. `store.read` says where the votes are."""
+    """The newest version with its votes, as `read_version` gives it. None if it rests on nobody's work."""
     while (best := current(video)) and best.people:
         annotation = store.read(best)
         if annotation.object_count == best.object_count or video.best_ground_truths.contains(best):
@@ -102,7 +102,7 @@ Inputs = tuple[Video, BestGroundTruth | None, list[GroundTruth], bool]
 
 
 def _inputs_of(videos: Sequence[Video]) -> Iterator[Inputs]:
-    """Each video with its current version, its submissions, and whether that version lacks any input."""
+    """Each video with its current version, its submissions, and whether the version's inputs have changed."""
     for start in range(0, len(videos), inputs.BATCH):
         batch = videos[start : start + inputs.BATCH]
         versions = BestGroundTruth.objects.current().filter(video__in=batch).select_related("video")
@@ -131,7 +131,7 @@ def _knowledge_if_changed(project: Project, only: Video | None = None) -> Knowle
 
 
 def statuses(videos: Sequence[Video]) -> list[Status]:
-    """Of videos of one project, in the same few queries however many there are."""
+    """The status of each of these videos of one project, in a few queries however many there are."""
     found = list(_inputs_of(videos))
     known = _knowledge_if_changed(videos[0].project, None if videos[1:] else videos[0]) if videos else None
     disputes = review.open_counts([best for _, best, _, _ in found if best])
@@ -163,5 +163,5 @@ def out_of_date(project: Project) -> set[int]:
 
 
 def named_bounds(unsettled: Sequence[Sequence[Any]], names: Mapping[int, str]) -> dict[str | None, Bounds]:
-    """A version's `unsettled`, by name."""
+    """Turn a version's `unsettled` into the bounds of each disputed MaxN, by the taxon's name."""
     return {names.get(taxon): Bounds(low, high) for taxon, low, high in unsettled}

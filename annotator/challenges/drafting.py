@@ -26,7 +26,7 @@ class Keep(models.TextChoices):
 
 
 def draft_fish(challenge: Challenge, release: Release, share: float, keep: Keep) -> Challenge:
-    """Videos that have no file are left out, since nobody could be given them."""
+    """Save a draft with the release's videos split. Videos with no file to give out are left out."""
     entries = []
     for row in videos_of(release):
         if row.video.has_original:
@@ -87,7 +87,7 @@ def move(challenge: Challenge, group: int, *, to_test: bool) -> None:
 
 
 def obstacle(challenge: Challenge) -> str | None:
-    """Why this split cannot be published."""
+    """Why this draft cannot be published, or None if it can."""
     if challenge.closed:
         return "The deadline has passed. Choose a later one."
     if challenge.task != Task.FISH:

@@ -55,7 +55,7 @@ class Entry(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="entries")
     released = models.ForeignKey(ReleasedVideo, models.CASCADE, related_name="entries")
     path = models.TextField()  # within a download or a run, with no suffix
-    group = models.PositiveIntegerField()  # those with one number are on one side
+    group = models.PositiveIntegerField()  # entries with the same number stay on the same side
     in_test = models.BooleanField()
     species = models.JSONField(default=list)
 
@@ -69,7 +69,7 @@ class TruthTable(models.Model):
 
 
 class Participant(models.Model):
-    """Taking part gives no role in the project."""
+    """Someone who has joined a challenge. Joining gives no role in the project."""
 
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="participants")
     user = models.ForeignKey(User, models.CASCADE, related_name="participations")
@@ -80,7 +80,7 @@ class Participant(models.Model):
 
 
 class Run(models.Model):
-    """It is scored once it has an attempt's number, and refused once it has faults."""
+    """A participant's upload. It is scored once it has an `attempt`, and refused once it has `faults`."""
 
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="runs")
     name = models.CharField(max_length=80)

@@ -34,7 +34,7 @@ def queries_of(challenge: Challenge) -> list[Query]:
 
 
 def insiders(challenge: Challenge) -> dict[int, str]:
-    """Whose role shows them test labels, and how, by user id."""
+    """The users whose role shows them test labels, and what it shows them, by user id."""
     ways = {Role.ADMIN: "admin: sees every label"}
     if challenge.task == Task.FISH:
         ways[Role.EXPERT] = "expert: sees every label"
@@ -47,7 +47,7 @@ def insiders(challenge: Challenge) -> dict[int, str]:
 
 
 def runs_left(participant: Participant) -> int:
-    """A run that is waiting to be checked holds an attempt, and gives it back if it is refused."""
+    """How many more runs may be sent. A waiting run holds an attempt, and gives it back if it is refused."""
     held = participant.runs.filter(Q(attempt__isnull=False) | Q(job__state__in=UNFINISHED, faults=[]))
     return max(participant.challenge.run_limit - held.count(), 0)
 
@@ -58,7 +58,7 @@ def participants_of(challenge: Challenge) -> QuerySet[Participant]:
 
 
 def leaderboard(challenge: Challenge) -> list[Standing]:
-    """Each participant's best run. Those whose scores read the same share a place, the earlier first."""
+    """Each participant's best run. Runs with equal rounded scores share a place, the earlier one first."""
     theirs = F("participant")
     best = (
         Run.objects.filter(participant__challenge=challenge, participant__barred=False, attempt__isnull=False)

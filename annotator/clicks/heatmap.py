@@ -54,7 +54,10 @@ def props(video: Video) -> dict[str, Any]:
 
 
 def clustering(video: Video, method: str) -> Annotation:
-    """Another method than the project's runs when asked for, and is kept until the next consolidation."""
+    """The clicks as one method clusters them.
+
+    A method other than the project's runs when it is asked for, and is kept until the next consolidation.
+    """
     last = selectors.last_run(video)
     digest = last.digest if last else selectors.digest(video)
     kept = Clustering.objects.filter(video=video, method=method).first()

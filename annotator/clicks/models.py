@@ -17,7 +17,7 @@ class Preferences(models.Model):
 
 
 class Player(models.Model):
-    """Somebody's present quality, S_u, which weighs all their plays."""
+    """A player's present quality in a project (S_u in the paper), which weighs all their plays."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
@@ -40,11 +40,11 @@ class Showing(models.Model):
 
 
 class Consolidation(models.Model):
-    """The last run on a video's plays."""
+    """The last consolidation of a video's plays."""
 
     video = models.OneToOneField(Video, models.CASCADE, related_name="+")
     ground_truth = models.OneToOneField(GroundTruth, models.SET_NULL, null=True, related_name="+")
-    digest = models.CharField(max_length=64)  # see `selectors.digest`
+    digest = models.CharField(max_length=64)  # see `plays_digest`
     outliner = models.CharField(max_length=20, blank=True)  # what made the shapes; blank if nothing could
     prompts = models.BinaryField()  # each track's points as they were when it was shaped
     finished_at = models.DateTimeField(auto_now=True)

@@ -15,7 +15,11 @@ PRIORITY = -1  # behind submissions and rulings, which somebody is waiting for
 
 
 def queue(video: Video, user: User | None = None) -> Job:
-    """After a heavy run the next one waits, and gathers the plays meanwhile, unless `user` asks for it."""
+    """Queue a consolidation of the video's plays.
+
+    After a heavy run the next one waits, and gathers the plays that come meanwhile, unless `user` asks for
+    it.
+    """
     rest = Consolidation.objects.filter(video=video).values_list("rests_until", flat=True).first()
     job = enqueue(
         JOB_KIND,

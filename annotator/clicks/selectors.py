@@ -28,14 +28,14 @@ def played_videos(project: Project) -> QuerySet[Video]:
 
 
 def _weighed(video: Video) -> dict[int, float | None]:
-    """Each play's weight: its player's present quality, or failing that its own."""
+    """Each play's weight by its id: its player's present quality or, failing that, the play's own."""
     present = Player.objects.filter(project=video.project_id, user=OuterRef("author")).values("quality")
     rows = GroundTruth.plays.filter(video=video).annotate(weight=Coalesce(Subquery(present), "quality"))
     return dict(rows.values_list("pk", "weight"))
 
 
 def digest(video: Video) -> str:
-    """Changes whenever consolidating the plays could give something else."""
+    """A hash that changes whenever consolidating the video's plays could give another result."""
     facts = RULES, method_of(video.project), video.fingerprint, video.has_original, _weighed(video)
     return hashlib.sha256(repr(facts).encode()).hexdigest()
 

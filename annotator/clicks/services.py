@@ -31,7 +31,7 @@ LONGEST_REST = timedelta(minutes=10)
 
 
 def consolidate(video: Video, progress: Progress = silent) -> bool:
-    """Bring the players' ground truth up to date. Says whether it had to run."""
+    """Bring the players' ground truth up to date. Returns whether anything had to be done."""
     started, digest, last = timezone.now(), selectors.digest(video), selectors.last_run(video)
     if last and last.digest == digest and last.ground_truth:
         return False
@@ -74,7 +74,10 @@ def _earlier(video: Video, outliner: str) -> list[Shaped]:
 
 
 def _replace(video: Video, result: Annotation, run: Mapping[str, object], started: datetime) -> None:
-    """Until enough players have watched some frame, they have no ground truth."""
+    """Put `result` in place of the players' ground truth.
+
+    Until enough players have watched some frame, they have no ground truth.
+    """
     crowds = video.ground_truths.filter(kind=Kind.CROWD)
     new: Sequence[GroundTruth] = []
     if result.tracks or result.coverage:
@@ -95,7 +98,7 @@ def _replace(video: Video, result: Annotation, run: Mapping[str, object], starte
 
 
 def consolidate_project(project: Project, progress: Progress) -> list[str]:
-    """Every played video. Returns why any could not be done."""
+    """Consolidate the plays of every played video. Returns a message for each one that failed."""
     videos, refusals = list(selectors.played_videos(project)), []
     for done, video in enumerate(videos):
         label = f"The plays of {video.name}"

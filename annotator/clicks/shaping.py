@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 @cache
 def outliner() -> tuple[str, Outliner]:
-    """The model, loaded once in a process, or else the classical method. Each comes with its name."""
+    """The outlining model, loaded once in a process, or else the classical method, each with its name."""
     if settings.OUTLINE_MODEL.lower() != "off":
         try:
             return "model", SamOutliner(settings.OUTLINE_MODEL or DEFAULT_SAM)

@@ -56,7 +56,7 @@ class Mark:
 
 
 def marks(shapes: list[Shape], mistake: Mistake, height: float) -> list[Mark]:
-    """The chosen ones come last, to be drawn on top."""
+    """Label each shape as found, missed, false or misnamed. Those of the opened error come last, on top."""
     taxa = {(shape.is_truth, shape.track): shape.taxon for shape in shapes}
 
     def mark(shape: Shape) -> Mark:
@@ -76,7 +76,7 @@ def marks(shapes: list[Shape], mistake: Mistake, height: float) -> list[Mark]:
 
 
 def picture_size(video: Video, shapes: list[Shape]) -> tuple[float, float]:
-    """A video that was imported without its footage may not know its size."""
+    """The video's size, or a size that fits the shapes if it was imported without its footage."""
     return (
         video.width or max([320, *(shape.box[0] + shape.box[2] for shape in shapes)]),
         video.height or max([240, *(shape.box[1] + shape.box[3] for shape in shapes)]),

@@ -37,7 +37,7 @@ class Entry:
 
 
 def known_species() -> SpeciesMatcher:
-    """LifeCLEF's species, some of which its own files misspell."""
+    """A matcher for LifeCLEF's species, some of which LifeCLEF's own files misspell."""
     return SpeciesMatcher({name: [common_name] for name, common_name, _ in STARTER_SPECIES})
 
 
@@ -69,7 +69,7 @@ def pair_files(truth: Path, run: Path, notes: Notes, progress: Progress) -> list
 
 
 def _entries(path: Path, progress: Progress) -> dict[str, Entry]:
-    """By name. Videos that share one are told apart by their folders, as in an export."""
+    """What the files say of each video, by name. Videos that share one are told apart by their folders."""
     files = read_files(sources_at([path]), progress=progress)
     entries = [Entry(file, reading) for file in files for reading in file.readings]
     uses = Counter(name_key(entry.reading.names[0]) for entry in entries)
@@ -91,7 +91,10 @@ def _entries(path: Path, progress: Progress) -> dict[str, Entry]:
 
 
 def _partners(true: dict[str, Entry], given: dict[str, Entry]) -> dict[str, Entry]:
-    """One side's own name must match, since a lesser one may be only a folder that both lie in."""
+    """Match the run's videos to the truth's, by the truth's name.
+
+    The main name of one side must match, because a secondary name may be only a folder that both lie in.
+    """
     waiting = {name_key(name): name for name in true}
     free = {name_key(name): entry for name, entry in given.items()}
     partners = {waiting.pop(key): free.pop(key) for key in waiting.keys() & free.keys()}

@@ -33,7 +33,10 @@ Run = Callable[[Video], Annotation | None]
 
 
 def choices(project: Project) -> dict[str, str]:
-    """Titles by source. A source is one of the constants, with `:` and a name or an id where it needs one."""
+    """The title of each run that can be scored, by its source.
+
+    A source is one of the `_SOURCE` constants, followed by `:` and a name or an id where it needs one.
+    """
     kinds = set(
         GroundTruth.objects.filter(video__project=project)
         .values_list("kind", flat=True)
@@ -62,11 +65,11 @@ def stored(project: Project, source: str) -> Run:
     if find := finders.get(kind):
         return lambda video: store.read(row) if (row := find(video)) else None
     work = work_named(project, name or kind)
-    return lambda video: work.read(video, Notes())  # whose notes are worded for an export
+    return lambda video: work.read(video, Notes())  # its notes are dropped: they speak of an export
 
 
 def among(source: str, ground_truths: QuerySet[GroundTruth]) -> bool:
-    """Whether any of these is part of the run."""
+    """Whether any of these ground truths is part of the run."""
     kind, _, name = source.partition(":")
     tests = {PERSON: Q(author__username=name), GROUND_TRUTH: Q(pk=name), PLAYERS: Q(kind=Kind.CROWD)}
     return kind in tests and ground_truths.filter(tests[kind]).exists()
@@ -75,7 +78,7 @@ def among(source: str, ground_truths: QuerySet[GroundTruth]) -> bool:
 def from_files(
     project: Project, files: Sequence[Sequence[str]], video: Video | None, notes: Notes, progress: Progress
 ) -> Run:
-    """The files are read as an import would be."""
+    """Read uploaded files as an import would, without storing them."""
     with fetched(files) as sources:
         read = read_files(uploaded(sources), progress=share(progress, 0, 0.7))
     # One file on one video needs no matching name.

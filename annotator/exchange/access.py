@@ -1,4 +1,4 @@
-"""An export shows everyone's work and an import speaks for other people, so both are for admins.
+"""Only admins may import and export, because an export shows everyone's work and an import speaks for others.
 
 Whoever can see a release can download it.
 """

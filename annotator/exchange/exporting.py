@@ -49,7 +49,7 @@ class Contents:
 
 
 def require_open_to(user: User, project: Project, options: ExportOptions) -> None:
-    """Someone with a blind task on one of its videos may take only their own work."""
+    """Refuse the export if the user has a blind task on one of its videos, unless it is their own work."""
     videos = project.videos.filter(pk__in=options.videos) if options.videos else project.videos.all()
     if options.release:
         require_sighted(user, videos.filter(released__release=options.release))

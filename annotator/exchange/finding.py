@@ -12,7 +12,7 @@ from annotator.videos.models import Video, VideoState
 
 
 class VideoFinder:
-    """A video answers to its name, and to `deployment/name` for when two share one."""
+    """Finds a video by its name, or by `deployment/name` when two videos share a name."""
 
     def __init__(self, project: Project) -> None:
         self.videos = list(project.videos.select_related("deployment", "project"))
@@ -26,7 +26,7 @@ class VideoFinder:
         return any(video.state != VideoState.NO_FILE for video in self.videos)
 
     def find(self, names: Iterable[str]) -> Video | None:
-        """The video with the first of these names that any has."""
+        """The video called by the first of these names that matches any."""
         for name in names:
             found = self._by_name.get(name_key(name), [])
             found = [video for video in found if video.name == name] or found
@@ -37,11 +37,11 @@ class VideoFinder:
                 return found[0]
         return None
 
-    def typed(self, name: str) -> Video | None:
-        """People often give the video's file name."""
+    def find_typed(self, name: str) -> Video | None:
+        """Find a video by a name that a person typed, which is often its file's name with the suffix."""
         return self.find([name, PurePosixPath(name).stem])
 
     def require(self, name: str) -> Video:
-        if (video := self.typed(name)) is None:
+        if (video := self.find_typed(name)) is None:
             raise InputError(f"The project has no video called '{name}'.")
         return video

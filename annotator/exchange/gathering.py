@@ -39,7 +39,10 @@ def sources_at(paths: Iterable[Path]) -> list[Source]:
 
 
 def uploaded(sources: Sequence[Source]) -> list[Source]:
-    """A browser sends no folders, so a companion describes every file that came with it."""
+    """The annotation files among some uploads.
+
+    A browser sends no folders, so a companion file describes every file that came with it.
+    """
     for name, count in Counter(map(_name, filter(formats.is_companion, sources))).items():
         if count > 1:
             raise InputError(f"{count} files are called {name}; zip their folders, or import one at a time")
@@ -49,7 +52,7 @@ def uploaded(sources: Sequence[Source]) -> list[Source]:
 
 @contextmanager
 def unpacked(archive: Source) -> Iterator[list[Source]]:
-    """The annotation files in an archive, which is the home of those at its top."""
+    """Open an archive and give its annotation files. It counts as a folder of the same name."""
     with archives.opened(archive, formats.SUFFIXES) as tree:
         top = PurePosixPath(archive.stem)
         folders = defaultdict(list)
@@ -71,6 +74,7 @@ def _tree(folder: Path) -> dict[PurePosixPath, Source]:
 
 
 def _housed(found: Iterable[tuple[P, Source]], listing: Callable[[P], Iterable[Source]]) -> list[Source]:
+    """Give each file the name of its folder and the companion files that lie there."""
     companions_in = cache(lambda folder: _companions(listing(folder)))
     sources = []
     for folder, source in found:
@@ -125,7 +129,7 @@ def _is_data_set(source: Source) -> bool:
 
 
 def _is_prose(source: Source) -> bool:
-    """Data sets come with text that is not annotation, such as a licence or a table of events."""
+    """Whether this is text that is not annotation, such as a data set's licence or its table of events."""
     if Path(source.name).suffix.lower() not in PLAIN_TEXT or source.stem.lower() in formats.FOLDERS:
         return False
     head = source.head()  # a file that cannot be opened is an error, and never prose
@@ -133,6 +137,6 @@ def _is_prose(source: Source) -> bool:
 
 
 def _is_second_best(folder: PurePosixPath, folders: set[PurePosixPath]) -> bool:
-    """Such as a sequence's detections, beside its ground truth."""
+    """Whether a better folder lies beside this one, as a sequence's ground truth beside its detections."""
     better = formats.FOLDERS[: formats.FOLDERS.index(folder.name)] if folder.name in formats.FOLDERS else []
     return any(folder.parent / name in folders for name in better)

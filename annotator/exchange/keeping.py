@@ -19,7 +19,7 @@ ROOT = "exchange"
 
 
 def new_folder(uploads: Sequence[UploadedFile] = ()) -> str:
-    """What goes in a job's input as "folder"."""
+    """Store the uploads in a new folder, and return its name, which goes in the job's input as "folder"."""
     token = uuid.uuid4().hex
     for n, upload in enumerate(uploads):
         default_storage.save(f"{ROOT}/{token}/{n}", upload)

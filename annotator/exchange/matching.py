@@ -30,7 +30,7 @@ class ImportOptions:
 def match_videos(
     project: Project, files: Sequence[ReadFile], options: ImportOptions
 ) -> list[tuple[ReadFile, Reading, Video]]:
-    """Each reading on its video. People who share a new video get the same unsaved row."""
+    """Pair each reading with its video. Readings of the same new video get the same unsaved row."""
     finder, matches = VideoFinder(project), []
     videos: dict[int | str, Video] = {}
     taken: dict[tuple[int | str, str], ReadFile] = {}
@@ -66,7 +66,7 @@ def match_videos(
 
 
 def _chosen(file: ReadFile, options: ImportOptions) -> list[Reading]:
-    """Naming a video picks it out of a file that holds several."""
+    """The file's readings. If it holds several videos and one was named, only that video's readings."""
     videos = {reading.names for reading in file.readings}
     if not options.video or len(videos) <= 1:
         return file.readings
@@ -82,7 +82,7 @@ def _chosen(file: ReadFile, options: ImportOptions) -> list[Reading]:
 def _video_for(
     reading: Reading, project: Project, finder: VideoFinder, options: ImportOptions
 ) -> Video | None:
-    video = finder.typed(options.video) if options.video else finder.find(_names(reading))
+    video = finder.find_typed(options.video) if options.video else finder.find(_names(reading))
     if video is None:
         if options.skip_missing:
             return None
@@ -105,13 +105,16 @@ def _video_for(
 
 
 def _names(reading: Reading) -> Sequence[str]:
-    """Cameras reuse file names, so a file that knows its deployment never matches another's video."""
+    """The names to look for.
+
+    Cameras reuse file names, so a file that names its deployment never matches another deployment's video.
+    """
     first, *bare = reading.names
     return [first, *(f"{UNSORTED}/{name}" for name in bare)] if reading.placement else reading.names
 
 
 def _target(video: Video) -> Target:
-    """Other tools play the file at its own rate, whatever the true one is."""
+    """Describe the video at its file's own rate, since other tools play it so whatever the true rate is."""
     return Target(
         size=(video.width, video.height) if video.width else None,
         rate=video.file_rate or video.frame_rate,

@@ -14,6 +14,7 @@ def _ordered(value: Any) -> Any:
 
 
 def with_ordered_attributes(annotation: Annotation) -> Annotation:
+    """Sort attributes by name. PostgreSQL reorders JSON keys and SQLite does not, and exports must match."""
     tracks = (
         replace(
             track,

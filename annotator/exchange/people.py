@@ -22,7 +22,10 @@ def refuse_outsider(project: Project, username: str) -> None:
 
 
 def named_by_file(project: Project, username: str) -> str:
-    """Two projects may import the same people, and each gets its own."""
+    """The username for an author that a file names.
+
+    Two projects may import the same people. If the name belongs to an outsider, this project gets its own.
+    """
     if _is_outsider(project, username):
         username = f"{username}-{project.pk}"
         refuse_outsider(project, username)
@@ -30,7 +33,7 @@ def named_by_file(project: Project, username: str) -> str:
 
 
 def enrol(project: Project, username: str, added: list[Model]) -> User:
-    """The member of that name. Any row that this takes joins `added`."""
+    """Return the member of that name, creating them if needed. Any row that is created is put in `added`."""
     is_new, joins = known(username) is None, _is_outsider(project, username)
     user = member_named(project, username)
     if is_new or joins:

@@ -110,7 +110,7 @@ def _worked(annotation: Annotation) -> str:
 
 
 def _foretold(warning: str) -> str:
-    """Readers word their warnings for a finished import."""
+    """Reword a warning for a preview, since the formats word their warnings for a finished import."""
     return re.sub(r" (was|were) ", " will be ", warning)
 
 

@@ -1,4 +1,8 @@
-"""Annotators see their own and shared ground truths, never gold. Experts see all, except in a blind task."""
+"""Who may see and change a ground truth.
+
+Annotators see their own and shared ground truths, but never gold. Experts see all of them. Anyone who has a
+blind task on a video sees only their own work on it.
+"""
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
@@ -22,6 +26,7 @@ def ground_truths_of(user: User, video: Video) -> QuerySet[GroundTruth]:
 
 
 def blind_tasks(user: Visitor) -> QuerySet[GroundTruth]:
+    """The ground truths of the user's blind tasks that they have not submitted yet."""
     return GroundTruth.objects.filter(author=user.pk or 0, blind=True, submitted_revision=None)
 
 
@@ -31,7 +36,10 @@ def has_blind_task(user: User, video: Video) -> bool:
 
 
 def require_sighted(user: Visitor, videos: QuerySet[Video]) -> None:
-    """For whatever would show the detector's work, or work that may rest on it, on these videos."""
+    """Refuse a user who has a blind task on any of these videos.
+
+    Call it before showing the detector's work, or work that may rest on it.
+    """
     if task := blind_tasks(user).filter(video__in=videos).select_related("video").first():
         raise InputError(f"Your task on {task.video.name} is done blind. Submit or skip it first.")
 
@@ -63,7 +71,10 @@ def is_admin(user: User, video: Video) -> bool:
 
 
 def get_managed_ground_truth(user: User, ground_truth_id: int) -> GroundTruth:
-    """For sharing and deleting, which an admin may also do: the author may have left, or be the detector."""
+    """Load a ground truth for sharing or deleting, which its author or an admin may do.
+
+    An admin may because the author may have left, or may be the detector.
+    """
     ground_truth = get_ground_truth(user, ground_truth_id)
     if not may_edit(user, ground_truth) and not is_admin(user, ground_truth.video):
         raise PermissionDenied("Only its author or an admin can do this.")

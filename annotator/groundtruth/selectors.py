@@ -39,9 +39,10 @@ def track_page(
     since: int | None = None,
     client: str | None = None,
 ) -> Json:
-    """Whole tracks in order of first frame, so that the start of a video can be edited while the rest loads.
+    """One page of whole tracks, in order of first frame.
 
-    With `since`, only what changed after that revision, less what `client` did and so already knows.
+    That order lets the start of a video be edited while the rest loads. With `since`, the page has only what
+    changed after that revision, and leaves out the changes that `client` made itself.
     """
     tracks = ground_truth.tracks.order_by("first_frame", "pk")
     deleted: list[str] = []

@@ -47,6 +47,7 @@ class WindowSerializer(serializers.Serializer):
 
 
 def window_of(tracks: Iterable[core.Track], start: int, stop: int) -> Json:
+    """The objects of these tracks on frames [start, stop), as `WindowSerializer` describes them."""
     near = (t for t in tracks if len(t) and t.frames[0] < stop and t.frames[-1] >= start)
     parts = (track.take(slice(*np.searchsorted(track.frames, [start, stop]))) for track in near)
     written = [
@@ -66,7 +67,7 @@ def _tracks_within(ground_truth: int, start: int, stop: int) -> QuerySet[Track]:
 
 
 def _keyframes(ground_truth: int, start: int, stop: int) -> QuerySet[Object, Any]:
-    """Those in the window, and each track's nearest on either side."""
+    """The keyframes in the window, and each track's nearest keyframe on either side of it."""
     own = Object.objects.filter(track=OuterRef("pk")).values("pk")
     sides = own.filter(frame__lt=start).order_by("-frame"), own.filter(frame__gte=stop).order_by("frame")
     tracks = _tracks_within(ground_truth, start, stop).order_by()
@@ -76,6 +77,7 @@ def _keyframes(ground_truth: int, start: int, stop: int) -> QuerySet[Object, Any
 
 
 def read_window(ground_truth: GroundTruth, start: int, stop: int) -> Json:
+    """The objects of a ground truth on frames [start, stop), interpolated ones included."""
     where, names = (ground_truth.pk, start, stop), taxon_names(ground_truth.video.project_id)
     keyframes = core_keyframes(list(_tracks_within(*where)), _keyframes(*where), names)
     return window_of((each.dense(start, stop) for each in keyframes), start, stop)

@@ -34,7 +34,7 @@ def samples_from(
     work: Iterable[tuple[Video, Annotation | None]],
     stretches: Mapping[int, Sequence[Stretch]],
 ) -> list[Sample]:
-    """Every sample, counted from annotations that have no tally."""
+    """Every sample of the project, counted from annotations that have no stored tally."""
     samples = lay_out_samples(project)
     windows = {placed.file.id: placed.window for sample in samples for placed, _, _ in sample.parts}
     counts = {video.pk: Count.of(found, windows[video.pk]) for video, found in work if found is not None}
@@ -51,7 +51,7 @@ def write(
     by_machine: bool,
     frozen: FrozenSurvey | None,
 ) -> str:
-    """Returns what was written, in a sentence."""
+    """Write the format called `name` into the folder, and say in a sentence what was written."""
     species = frozen.species if frozen else selectors.species_of(project)
     done = [sample for sample in samples if sample.surveyed]
     notes.add(UNSETTLED, sum(len(sample.unsettled) for sample in samples), "value")

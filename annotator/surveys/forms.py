@@ -15,7 +15,7 @@ LAST_POSITION = 1_000_000
 
 
 class ClockField(forms.Field):
-    """Seconds, written as on a clock. A bare number could be minutes or seconds."""
+    """Seconds, written as on a clock. A bare number is refused, because it could be minutes or seconds."""
 
     def __init__(self, label: str, seconds: float | None, placeholder: str) -> None:
         shown = None if seconds is None else clock(seconds, 3)
@@ -51,7 +51,7 @@ class PeriodForm(forms.Form):
         return [(p, self[f"position-{p.file.id}"], self[f"offset-{p.file.id}"]) for p in self.placed]
 
     def changes(self, *fields: str, of: int | None = None) -> dict[str, Any]:
-        """Only what was edited, since a time is shown rounded."""
+        """The edited ones among `fields`. Times are shown rounded, so saving the others would move them."""
         names = {field: field if of is None else f"{field}-{of}" for field in fields}
         return {field: self.cleaned_data[name] for field, name in names.items() if name in self.changed_data}
 

@@ -11,7 +11,7 @@ from annotator.videos.timeline import FILE_FIELDS, period_of
 
 
 def lay_out_samples(project: Project, only: Deployment | None = None) -> list[Sample]:
-    """One for each deployment that has videos, and one for each unsorted video."""
+    """One sample for each deployment that has videos, and one for each unsorted video. Nothing is counted."""
     files = defaultdict(list)
     for home, *fields in (only or project).videos.order_by().values_list("deployment", *FILE_FIELDS):
         files[home].append(File(*fields))
@@ -26,5 +26,5 @@ def lay_out_samples(project: Project, only: Deployment | None = None) -> list[Sa
 
 
 def _natural_order(name: str) -> list[str | int]:
-    """Drop 2 comes before drop 10."""
+    """A sort key that puts "Drop 2" before "Drop 10"."""
     return [int(part) if n % 2 else part for n, part in enumerate(re.split(r"([0-9]+)", name.casefold()))]

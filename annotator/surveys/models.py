@@ -13,7 +13,7 @@ class Tally(models.Model):
     best = models.OneToOneField(BestGroundTruth, models.CASCADE, related_name="tally")
     start = models.BigIntegerField()
     stop = models.BigIntegerField(null=True)
-    frames = models.PositiveIntegerField()  # of those, how many were looked at
+    frames = models.PositiveIntegerField()  # how many of the analysed frames were looked at
     peaks = models.JSONField()  # [taxon id or None, MaxN, its frame, the first frame with any]
 
 
@@ -21,7 +21,7 @@ class ReleasedSurvey(models.Model):
     """The places, periods, species and description that go with a release."""
 
     release = models.OneToOneField(Release, models.CASCADE, related_name="survey")
-    content = models.TextField()  # `releases.FrozenSurvey`. Text, since PostgreSQL would rewrite JSON.
+    content = models.TextField()  # a `FrozenSurvey`, as text because PostgreSQL would rewrite JSON
 
 
 class Publication(models.Model):

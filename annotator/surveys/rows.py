@@ -37,7 +37,7 @@ class Figure(NamedTuple):
     """A count as legend.html explains it."""
 
     text: str
-    kind: str  # its class
+    kind: str  # its CSS class
     unsettled: Bounds | None
 
 
@@ -53,7 +53,7 @@ def cell(sample: Sample, taxon: str | None) -> Figure:
 
 
 def _review_url(sample: Sample, taxon: str | None) -> str | None:
-    """Of the video whose disputes could raise the MaxN most."""
+    """The review page of the video whose disputes could raise this MaxN most, if it is unsettled."""
     parts = [
         (count.unsettled[taxon].high, placed.file.id)
         for placed, count, _ in sample.parts

@@ -20,14 +20,17 @@ from annotator.work import models as work
 
 
 def best_samples(project: Project, only: Deployment | None = None) -> list[Sample]:
-    """By the current best ground truth, in the same few queries however many videos there are."""
+    """The samples by the current best ground truth, in a few queries however many videos there are."""
     samples = lay_out_samples(project, only)
     stretches = done_stretches(project, deployments=[only.pk] if only else None)
     return filled(samples, tallies.counts(project, samples, only), stretches)
 
 
 def tallied_samples(project: Project) -> list[Sample]:
-    """For figures over many samples. Their `selection` is wrong until they are given `with_stretches`."""
+    """The samples without their stretches, which is quicker for figures over many samples.
+
+    Their `selection` is wrong until they have passed through `with_stretches`.
+    """
     samples = lay_out_samples(project)
     return filled(samples, tallies.counts(project, samples, None), {})
 
@@ -58,9 +61,10 @@ def done_stretches(
     deployments: Collection[int] | None = None,
     only: Collection[int] | None = None,
 ) -> dict[int, list[Stretch]]:
-    """By video: those that were watched through. Gold ones only test their annotator.
+    """The planned stretches that were watched through, by video id.
 
-    With `username`, those that one person had a part in, and with `only`, those of these ground truths.
+    Gold stretches are left out, because they only test their annotator. `username` keeps the stretches that
+    one person had a part in, and `only` keeps those of the given ground truths.
     """
     tasks = work.Task.objects.filter(ground_truth__submitted_revision__isnull=False)
     tasks = tasks.filter(user__username__iexact=username) if username else tasks

@@ -18,7 +18,7 @@ def get_deployment(user: Visitor, deployment_id: int, role: Role) -> Deployment:
 
 
 def get_upload(user: Visitor, upload_id: int) -> Upload:
-    """An upload is its sender's alone."""
+    """Load an upload. Only the admin who is sending it may see it."""
     upload = get_object_or_404(Upload.objects.select_related("project"), pk=upload_id, user=user.pk)
     require(user, upload.project_id, Role.ADMIN)
     return upload

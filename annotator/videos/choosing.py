@@ -14,15 +14,18 @@ MOST_LISTED = 200
 
 
 class VideosField(RowsField):
-    """Lists the first videos that match a search, which `videos/find.html` offers when there are more."""
+    """A choice of videos, for a project that may have more than a list can show.
+
+    It lists the first videos that match a search. `videos/find.html` offers the search when there are more.
+    """
 
     def __init__(self, size: int, **options: Any) -> None:
         super().__init__(Video.objects.none(), widget=forms.SelectMultiple({"size": size}), **options)
 
     def offer(self, project: Project, videos: QuerySet[Video], search: str = "") -> None:
-        """Any of `videos` is accepted, listed or not."""
+        """List those of `videos` that match the search. Any of `videos` is accepted, even if not listed."""
         self.queryset, self.search = videos.select_related("deployment"), search
         found = videos & search_videos(project, search)
         rows = list(found.values_list("pk", "name", "deployment__name")[: MOST_LISTED + 1])
         self.listed, self.has_more = min(len(rows), MOST_LISTED), len(rows) > MOST_LISTED
-        self.widget.choices = [(pk, f"{name} ({home})") for pk, name, home in rows[:MOST_LISTED]]
+        self.widget.choices = [(pk, f"{name} ({place})") for pk, name, place in rows[:MOST_LISTED]]

@@ -15,14 +15,14 @@ def name_key(name: str) -> str:
 
 
 def shared_names(videos: Sequence[Video]) -> set[Video]:
-    """The videos whose files would have the same name as another's."""
+    """The videos whose exported files would have the same name as another video's."""
     keys = {video: name_key(safe_name(video.name)) for video in videos}
     counts = Counter(keys.values())
     return {video for video, key in keys.items() if counts[key] > 1}
 
 
 def clip_fields(video: Video, *, in_folder: bool) -> dict[str, Any]:
-    """Every field of a `Clip` but its annotation, as JSON."""
+    """How an annotation file describes the video: every field of a `Clip` but its annotation, as JSON."""
     return {
         "name": video.name,
         "width": video.width,

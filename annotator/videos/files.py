@@ -25,7 +25,7 @@ def free_bytes() -> int:
 
 
 def original_path(video: Video) -> Path:
-    """With an S3 store, the first call on a machine waits for a copy."""
+    """A local path to the original file. With an S3 store, the first call on a machine waits for a copy."""
     if not video.has_original:
         raise InputError(f"{video.name}: this video has no file. Add a file of the same name.")
     with suppress(FileNotFoundError):
@@ -36,6 +36,7 @@ def original_path(video: Video) -> Path:
 
 
 def original_is_there(video: Video) -> bool:
+    """Whether the original file exists and still has the size that it had when it was added."""
     try:
         if video.original and not video.source_path:
             return video.original.size == video.size

@@ -26,7 +26,7 @@ def frame_index(video: Video) -> FrameIndex:
 
 
 def frame_times(video: Video) -> NDArray[np.float64]:
-    """Seconds from frame 0 to each frame, stretched to the true rate if an admin has set one."""
+    """The seconds from frame 0 to each frame, scaled to the true frame rate if an admin has set one."""
     if not video.index or not video.file_rate:
         return np.arange(video.frame_count) / video.frame_rate
     return frame_index(video).times * (video.file_rate / video.frame_rate)

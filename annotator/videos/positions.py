@@ -7,7 +7,7 @@ from annotator.videos.models import Video
 
 
 def frame_of(text: str, video: Video, blank: int) -> int:
-    """A frame's number, or a time as m:ss or h:mm:ss."""
+    """Parse a frame's number, or a time as m:ss or h:mm:ss, into a frame. Empty text gives `blank`."""
     text = text.strip()
     if not text:
         return blank

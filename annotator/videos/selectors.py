@@ -16,7 +16,7 @@ def ingest_key(video: Video) -> str:
 
 
 def ingest_jobs(videos: Iterable[Video]) -> QuerySet[Job]:
-    """Newest first."""
+    """The ingest jobs of these videos, newest first."""
     return Job.objects.filter(kind=INGEST, key__in=[ingest_key(video) for video in videos])
 
 

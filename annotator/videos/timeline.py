@@ -12,27 +12,29 @@ FILE_FIELDS = ("pk", "name", "frame_count", "frame_rate", "position", "offset", 
 
 
 def period_of(deployment: Deployment) -> Period | None:
-    """None for unsorted videos, which come from anywhere and so share no clock."""
+    """The deployment's analysed period. Unsorted videos come from anywhere and share no clock: None."""
     return None if deployment.name == UNSORTED else Period(deployment.period_start, deployment.period_end)
 
 
 def placed_files(deployment: Deployment) -> list[Placed]:
+    """The deployment's videos in order, each with its place on the deployment's clock."""
     files = map(File._make, deployment.videos.values_list(*FILE_FIELDS))
     return lay_out(files, period_of(deployment) or Period(), deployment.started_at)
 
 
 def windows_in(project: Project, only: Deployment | None = None) -> dict[int, Window]:
-    """By video, for those whose deployment has an analysed period."""
+    """The analysed frames by video id, for the videos whose deployment has an analysed period."""
     deployments = [only] if only else project.deployments.exclude(period_start=None, period_end=None)
     limited = {each.pk: period for each in deployments if (period := period_of(each)) and period != Period()}
     files = defaultdict(list)
     if limited:
-        for home, *fields in (only or project).videos.order_by().values_list("deployment", *FILE_FIELDS):
-            files[home].append(File(*fields))
+        for place, *fields in (only or project).videos.order_by().values_list("deployment", *FILE_FIELDS):
+            files[place].append(File(*fields))
     return {
         each.file.id: each.window for pk, period in limited.items() for each in lay_out(files[pk], period)
     }
 
 
 def window_of(video: Video) -> Window:
+    """The video's frames that lie within its deployment's analysed period."""
     return windows_in(video.project, video.deployment).get(video.pk, WHOLE)

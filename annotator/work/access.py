@@ -1,4 +1,4 @@
-"""Plans are for admins: they would tell an annotator which tasks are gold."""
+"""Only admins may see plans, because a plan would tell an annotator which tasks are gold."""
 
 from django.shortcuts import get_object_or_404
 

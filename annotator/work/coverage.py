@@ -15,7 +15,7 @@ def is_watched(start: int, stop: int, watched: Coverage) -> bool:
 
 
 def times_watched(start: int, stop: int, watched: Iterable[Coverage]) -> int:
-    """By how many people nearly all of frames [start, stop) have been, whoever saw which."""
+    """How many people have watched nearly all of frames [start, stop). Who saw which does not matter."""
     return int(np.quantile(_watchers(start, stop, watched), UNSEEN_SHARE, method="higher"))
 
 

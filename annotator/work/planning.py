@@ -43,7 +43,7 @@ def _check_size(count: int) -> None:
 
 
 def sample(project: Project, method: str, design: Design) -> list[Stretch]:
-    """Unsaved, so that it serves as the preview too."""
+    """Draw a sample of stretches. They are not saved, so that this serves as the preview too."""
     videos = list(ready_videos(project).select_related("deployment"))
     videos.sort(key=lambda v: (v.recorded_at.timestamp() if v.recorded_at else 0, v.deployment.name, v.name))
     recordings = []
@@ -79,7 +79,10 @@ def save_sample(plan: Plan, design: Design, stretches: Sequence[Stretch]) -> Non
 
 @transaction.atomic
 def choose(plan: Plan, spans: Sequence[tuple[Video, int, int]], seconds: float | None = None) -> int:
-    """Add frames [start, stop) of videos, less any that the plan has, cut into pieces. Returns how many."""
+    """Add frames [start, stop) of some videos to a plan, cut into pieces. Returns how many were added.
+
+    Frames that the plan already has are left out.
+    """
     _require_by_hand(plan)
     planned = plan.stretches.filter(method=Method.CHOSEN)
     pieces = []

@@ -21,7 +21,7 @@ DISPUTED = 0.2  # the disagreement above which one more person is asked
 
 
 def submitted(path: str = "") -> Q:
-    """A filter on tasks, or on what reaches them by `path`."""
+    """A filter for submitted tasks. `path`, such as "tasks__", applies it through a relation."""
     return Q(**{f"{path}ground_truth__submitted_revision__isnull": False})
 
 
@@ -31,6 +31,7 @@ def unfinished(path: str = "") -> Q:
 
 
 def fresh(path: str = "") -> Q:
+    """A filter for tasks that were edited within `TASK_IDLE_LIMIT`."""
     return Q(**{f"{path}ground_truth__updated_at__gte": timezone.now() - PATIENCE})
 
 
@@ -40,7 +41,7 @@ def tasks_of(user: User, project: Project) -> QuerySet[Task]:
 
 
 class Standing(NamedTuple):
-    """Of one stretch."""
+    """How many people have done one stretch, how many are doing it, and whether it needs more."""
 
     plan: Plan
     judged: int
@@ -54,7 +55,7 @@ class Standing(NamedTuple):
 
     @property
     def wanted(self) -> int:
-        """More people are asked one at a time, each after the last one's work has been weighed."""
+        """How many people it needs. Where they disagree, one more is asked after each consolidation."""
         return min(self.judged + 1, self.plan.most) if self.disputed else self.plan.people
 
     @property
@@ -67,18 +68,19 @@ class Standing(NamedTuple):
 
 
 def counted(stretches: QuerySet[Stretch]) -> QuerySet[Any]:
+    """The stretches that are not gold, each annotated with `held`, the number of its tasks under way."""
     return stretches.exclude(method=Method.GOLD).annotate(
         held=Count("tasks", filter=unfinished("tasks__") & fresh("tasks__")),
     )
 
 
 def standing(row: Any) -> Standing:
-    """Of a row from `counted`."""
+    """The status of a stretch that was loaded through `with_held_counts`."""
     return Standing(row.plan, row.judged, row.disagreement, row.done, row.held)
 
 
 def spent_frames(user: User, project: Project) -> defaultdict[int, list[tuple[int, int]]]:
-    """By video, the spans that the user has been handed before, or has submitted as free work."""
+    """The spans that the user has been handed before or has submitted as free work, by video id."""
     spans = defaultdict(list)
     handed = tasks_of(user, project).values_list("stretch__video", "stretch__start", "stretch__stop")
     for video, start, stop in handed.order_by():
@@ -90,7 +92,7 @@ def spent_frames(user: User, project: Project) -> defaultdict[int, list[tuple[in
 
 
 def open_to(user: User, project: Project) -> Iterator[Stretch]:
-    """What the user could be handed. Begun stretches come first, so that results arrive early."""
+    """The stretches that the user could be handed. Begun ones come first, so that results arrive early."""
     spent, plans = spent_frames(user, project), project.plans.filter(paused=False, removed=False).in_bulk()
     stretches = Stretch.objects.filter(plan__in=list(plans), video__state=VideoState.READY)
     rows = counted(stretches).order_by("-done", "-held", "pk")
@@ -128,7 +130,7 @@ def _could_fill_in(task: Task, stretch: Stretch) -> bool:
 
 
 def waiting_for(user: User, project: Project) -> dict[str, Any]:
-    """What a Next task button needs."""
+    """The context that a Next task button needs."""
     current = tasks_of(user, project).filter(unfinished()).first()
     return {
         "current": current,

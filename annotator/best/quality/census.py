@@ -16,6 +16,7 @@ def _size(video: Video) -> list[int]:
 
 
 def take(best: BestGroundTruth, annotation: Annotation) -> None:
+    """Count the version's frames once, so that the dashboard never has to count objects."""
     width, height, frame_count = size = _size(best.video)
     stop = frame_count or max((end for _, end in annotation.coverage.ranges), default=0)
     step = max(1, -(-stop // MOST_POINTS))
@@ -30,13 +31,13 @@ def take(best: BestGroundTruth, annotation: Annotation) -> None:
 
 
 def refresh(best: BestGroundTruth) -> None:
-    """Count again if the video's file, and so its size, has arrived since."""
+    """Count again if the video's size has changed since, as it does when its file arrives."""
     if Census.objects.filter(best=best).values_list("size", flat=True).first() != _size(best.video):
         take(best, store.read(best))
 
 
 def out_of_date(project: Project) -> set[int]:
-    """The ids of the videos for which `refresh` would count again."""
+    """The ids of the videos whose size has changed since their current version was counted."""
     columns = ("video", "census__size", "video__width", "video__height", "video__frame_count")
     rows = BestGroundTruth.objects.current_in(project).order_by().values_list(*columns)
     return {video for video, counted, *size in rows if counted != size}

@@ -25,7 +25,7 @@ def _videos(subject: Project | Video) -> QuerySet[Video]:
 
 
 def current_versions(subject: Project | Video) -> QuerySet[BestGroundTruth]:
-    """Those that rest on somebody's work."""
+    """The current versions that rest on somebody's work."""
     return BestGroundTruth.objects.current_in(subject).filter(people__gt=0)
 
 
@@ -55,7 +55,7 @@ class Summary:
 
     @property
     def object_bars(self) -> Bars:
-        """Empty frames keep a bar of their own, and the rest share bars where there would be too many."""
+        """Frames by their number of objects. Empty frames keep their own bar, and the rest may share bars."""
         counts = self.by_objects + [0] * (5 - len(self.by_objects))
         width = -(-(len(counts) - 1) // (MOST_BARS - 1))
         return [("0", counts[0])] + [

@@ -9,7 +9,7 @@ class VideoRecords(models.Model):
 
     video = models.OneToOneField(Video, models.CASCADE, related_name="records")
     method = models.CharField(max_length=50)
-    inputs = models.JSONField()  # see `inputs.describe`
+    inputs = models.JSONField()  # see `describe_record_inputs`
 
 
 class PersonEvidence(models.Model):
@@ -23,7 +23,7 @@ class PersonEvidence(models.Model):
     invented = models.FloatField()
     shapes = models.FloatField()
     error = models.FloatField()
-    judged = models.PositiveIntegerField()  # its `objects`, a name that Django has taken
+    judged = models.PositiveIntegerField()  # Evidence.objects, renamed because Django uses that name
 
 
 class Census(models.Model):
@@ -32,6 +32,6 @@ class Census(models.Model):
     best = models.OneToOneField("best.BestGroundTruth", models.CASCADE, related_name="census")
     size = models.JSONField()  # the video's width, height and frame count at the time
     by_objects = models.JSONField()  # surveyed frames that hold 0, 1, 2, ... objects
-    by_coverage = models.JSONField()  # those in each bin of COVERAGE_EDGES; empty if the size is unknown
+    by_coverage = models.JSONField()  # frames in each bin of COVERAGE_EDGES; empty if the size is unknown
     step = models.PositiveIntegerField()
     peaks = models.JSONField()  # the most objects on a frame, for every `step` frames

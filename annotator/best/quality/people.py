@@ -32,7 +32,10 @@ class Standing:
 
     @property
     def only_in_pairs(self) -> bool:
-        """Of two who differ, either may be at fault, so such figures are shown but move no vote."""
+        """Whether the person was only ever compared with one other.
+
+        When two people differ, either may be at fault, so such figures are shown but change no vote's weight.
+        """
         return bool(self.record.objects) and not (self.record.gold.objects or self.record.decisive.objects)
 
     @property
@@ -41,7 +44,7 @@ class Standing:
 
 
 def everyone(project: Project) -> list[Standing]:
-    """Annotators and whoever has a record, the least weight first and the unmeasured last."""
+    """The figures of all annotators and all who have a record, least weight first and the unmeasured last."""
     records = totals(project)
     members = Membership.objects.filter(project=project, role=Role.ANNOTATOR).values("user")
     work = GroundTruth.objects.filter(video__project=project, submitted_revision__isnull=False)
@@ -54,7 +57,11 @@ def everyone(project: Project) -> list[Standing]:
 
 @dataclass(frozen=True)
 class OwnFigures:
-    """Pooled and rounded, since a figure for one video, or an exact count, would show which work was gold."""
+    """The figures that a person may see of themselves.
+
+    They are pooled and rounded, because a figure for one video or an exact count would show which work was
+    gold.
+    """
 
     miss_rate: float | None
     false_rate: float | None

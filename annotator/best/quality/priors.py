@@ -35,7 +35,7 @@ def _is_shared(ground_truths: Sequence[GroundTruth]) -> bool:
 
 
 class Knowledge:
-    """A project's priors at one moment, or only those of one video."""
+    """A project's priors at one moment. With `only`, it can answer for that one video alone."""
 
     def __init__(self, project: Project, only: Video | None = None) -> None:
         self._project, self._only = project, only
@@ -51,7 +51,11 @@ class Knowledge:
         return {video: list(window) for video, window in found.items()}
 
     def _history(self, video_id: int, described: Sequence[dict[str, Any]]) -> dict[str, Any]:
-        """One person alone is taken as given, whatever else is known of them, unless they are a spammer."""
+        """The record on other videos of each author of this one.
+
+        If a video has only one author, their work is taken as given whatever their record, unless they are a
+        spammer.
+        """
         authors = {each["author"] for each in described if each["author"]}
         records = {author: self._ledger.elsewhere(author, video_id).for_voting() for author in authors}
         return {
@@ -91,7 +95,10 @@ class Knowledge:
 def fuse_with(
     fusion: Fusion, priors: Priors, earlier: Priors, progress: Progress
 ) -> tuple[Consensus, Priors]:
-    """The consensus, and `priors` with its hands. A version's own as both give its consensus again."""
+    """Return the consensus, and `priors` with the hands that were used.
+
+    Passing a version's own priors as both `priors` and `earlier` gives that version's consensus again.
+    """
     consensus = fusion.consensus(
         progress,
         history={person: Record.from_json(record) for person, record in priors["history"].items()},
@@ -113,13 +120,13 @@ def measure(
     consensus: Consensus,
     reviewed: Reviewed,
 ) -> None:
-    """Remember what a video shows of its people, and have the other videos follow if that is news."""
+    """Store what a video shows of its people. If that changes their totals, mark the project as pending."""
     described = ledger.describe(video, ground_truths, review)
     if ledger.stored_inputs([video]).get(video.pk) == described:
         return
     found = _records(video, ground_truths, fusion, consensus, reviewed)
-    telling = any(record.objects for record in found.values()) or ledger.has_evidence(video)
-    before = ledger.Ledger(video.project, video) if telling else None
+    has_evidence = any(record.objects for record in found.values()) or ledger.has_evidence(video)
+    before = ledger.Ledger(video.project, video) if has_evidence else None
     stored = ledger.remember(video, ground_truths, described, found)
     if before and stored is not None and before.would_change(video.pk, stored):
         others = BestGroundTruth.objects.filter(video__project=video.project_id).exclude(video=video)
@@ -140,14 +147,14 @@ def _records(
 
 
 def learn(videos: Sequence[Video], progress: Progress) -> None:
-    """Bring the videos' records up to date before any is fused, so that their order does not matter."""
-    if len(videos) < 2:  # it is nobody's history, and fusing it measures it anyway
+    """Bring all the videos' records up to date before any is fused, so that their order does not matter."""
+    if len(videos) < 2:  # a lone video is no other's history, and fusing it measures it anyway
         return
     for done, (number, video, rows, review, described) in enumerate(_unmeasured(videos)):
         progress(number / len(videos))
         if not done:  # so that the other videos follow, even if this run is cut short
             pending.mark_project(video.project_id)
-        with suppress(InputError):  # fusing meets it again, and names the video
+        with suppress(InputError):  # consolidating the video raises it again, with the video's name
             comparable = _is_shared(rows) or "gold" in review or "rulings" in review
             fusion = Fusion(inputs.opinions(rows), memo=memos.load(video)) if comparable else Fusion([])
             consensus = fusion.consensus() if "rulings" in review else fusion.without_fish()
@@ -158,7 +165,10 @@ def learn(videos: Sequence[Video], progress: Progress) -> None:
 def _unmeasured(
     videos: Sequence[Video],
 ) -> Iterator[tuple[int, Video, list[GroundTruth], inputs.Review, list[Any]]]:
-    """Those whose stored records are of other work: each with its place, its work, and that as described."""
+    """The videos whose stored records were made from other work than they now have.
+
+    Each comes with its index in `videos`, its ground truths, its review, and the description of those.
+    """
     for start in range(0, len(videos), inputs.BATCH):
         batch = videos[start : start + inputs.BATCH]
         submitted, reviews = inputs.by_video(batch), inputs.reviews(batch)

@@ -18,7 +18,7 @@ from annotator.core.errors import InputError
 
 @require_GET
 def compare(request: HttpRequest, video_id: int) -> HttpResponse:
-    """The two newest versions, or those named by `?old=N&new=N`."""
+    """Compare the two newest versions, or those named by `?old=N&new=N`."""
     video = get_video_to_judge(request.user, video_id)
     versions = list(video.best_ground_truths.all())
     context: dict[str, Any] = {"project": video.project, "video": video, "versions": versions}

@@ -9,7 +9,7 @@ from annotator.videos.choosing import VideosField
 
 
 class ReleaseForm(forms.Form):
-    """For one given version or, without one, for the current versions of many videos."""
+    """Releases the version given as `only` or, without one, the current versions of many videos."""
 
     title = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True}))
     creators = forms.CharField(

@@ -29,13 +29,13 @@ class Release(models.Model):
 
 
 class ReleasedVideo(models.Model):
-    """All that an export needs is copied, so that no later renaming or rerun reaches it."""
+    """One video in a release. All that an export needs is copied, so that no later change reaches it."""
 
     release = models.ForeignKey(Release, models.CASCADE, related_name="videos")
     video = models.ForeignKey(Video, models.RESTRICT, related_name="released")
     version = models.PositiveIntegerField()
     method = models.CharField(max_length=50)
-    inputs = models.JSONField()  # "ground_truths" (see `provenance.inputs_of`), and the version's `review`
+    inputs = models.JSONField()  # "ground_truths" (see `labelled_inputs`), and the version's `review`
     track_count = models.PositiveIntegerField()
     object_count = models.PositiveIntegerField()
     clip = models.JSONField()  # the fields of a `Clip`, but for its annotation

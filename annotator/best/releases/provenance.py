@@ -31,7 +31,7 @@ def _whose(used: Input) -> str:
 
 
 def differences(old: BestGroundTruth, new: BestGroundTruth) -> Iterator[str]:
-    """Why two versions differ."""
+    """Say in sentences why two versions differ."""
     # The players' ground truth is a new row after every run.
     before, after = (
         {PLAYERS if used.get("players") else used["ground_truth"]: used for used in each}
@@ -55,10 +55,11 @@ def differences(old: BestGroundTruth, new: BestGroundTruth) -> Iterator[str]:
     if old.review.get("species") != new.review.get("species"):
         yield "The species votes on its crops changed."
     for part, noun in (("history", "People's records on other videos"), ("ancestry", "Genera or families")):
-        was, stands = (best.priors.get(part, {}) for best in (old, new))
-        # New work brings its own people and names along, which is no news.
-        keys = was.keys() | stands.keys() if old.inputs == new.inputs else was.keys() & stands.keys()
-        if any(was.get(key) != stands.get(key) for key in keys):
+        then_used, now_used = (best.priors.get(part, {}) for best in (old, new))
+        # New work brings new people and names with it, so those are not reported as a change.
+        same_work = old.inputs == new.inputs
+        keys = then_used.keys() | now_used.keys() if same_work else then_used.keys() & now_used.keys()
+        if any(then_used.get(key) != now_used.get(key) for key in keys):
             yield f"{noun} changed."
     if old.inputs == new.inputs and old.priors.get("window") != new.priors.get("window"):
         yield "The analysed period changed."

@@ -11,7 +11,7 @@ Row = TypeVar("Row", Ruling, GoldStretch, GroundTruth)
 
 
 def get_for_review(user: Visitor, model: type[Row], pk: int) -> Row:
-    """Any expert of the project may change what another has decided."""
+    """Load a row for an expert. Any expert of the project may change what another has decided."""
     row = get_object_or_404(model.objects.select_related("video"), pk=pk)
     require(user, row.video.project_id, ROLE)
     return row

@@ -23,21 +23,27 @@ def _answers() -> QuerySet[Ruling]:
 
 
 def _with_ruling(rows: QuerySet[Dispute]) -> QuerySet[Dispute]:
-    """A ruling, or taking one back, shows at once, before there is a version that knows of it."""
+    """Annotate each dispute with `ruling`, the id of the ruling that settles it.
+
+    A new or withdrawn ruling shows at once, before there is a version that knows of it.
+    """
     earlier = Ruling.objects.filter(withdrawn_at=None, pk=OuterRef("settled_by")).values("pk")
     answer = _answers().values("pk")[:1]
     return rows.annotate(ruling=Coalesce(Subquery(answer), Subquery(earlier), output_field=IntegerField()))
 
 
 def _that_are(rows: QuerySet[Dispute], *, settled: bool) -> QuerySet[Dispute]:
-    """Those with a `ruling`, or without, as joins: filtering on it would search once for each dispute."""
+    """Keep the settled disputes, or the open ones.
+
+    This uses joins, because filtering on the `ruling` annotation would search once for each dispute.
+    """
     if settled:
         return rows.filter(Q(settled_by__isnull=False, settled_by__withdrawn_at=None) | Exists(_answers()))
     return rows.filter(Q(settled_by=None) | Q(settled_by__withdrawn_at__isnull=False), ~Exists(_answers()))
 
 
 def disputes(subject: Video | Project, *, settled: bool | None = None) -> QuerySet[Dispute]:
-    """In each video's current version, worst first. `ruling` is the id of the one that settles each."""
+    """The disputes in each video's current version, worst first, each annotated with its `ruling`."""
     rows = Dispute.objects.filter(best__in=BestGroundTruth.objects.current_in(subject))
     rows = rows if settled is None else _that_are(rows, settled=settled)
     return _with_ruling(rows).select_related("best__video").defer("packed", "people")
@@ -46,19 +52,19 @@ def disputes(subject: Video | Project, *, settled: bool | None = None) -> QueryS
 def disputes_for(
     user: Visitor, subject: Video | Project, *, settled: bool | None = None
 ) -> QuerySet[Dispute]:
-    """Less those of any video on which this user has a blind task."""
+    """The current disputes, without those of any video on which this user has a blind task."""
     blind = list(blind_tasks(user).values_list("video", flat=True))
     return disputes(subject, settled=settled).exclude(best__video__in=blind)
 
 
 def open_counts(versions: Sequence[BestGroundTruth]) -> dict[int, int]:
-    """By video id."""
+    """The number of open disputes in each of these versions, by video id."""
     rows = _that_are(Dispute.objects.filter(best__in=versions), settled=False)
     return dict(rows.order_by().values_list("best__video").annotate(Count("pk")))
 
 
 def dispute(video: Video, key: str) -> Dispute:
-    """From the newest version that has it: the expert may have been looking while a new one came."""
+    """Load a dispute from the newest version that has it, since a new version may have come meanwhile."""
     rows = Dispute.objects.filter(best__video=video, best__version__isnull=False, key=key)
     found = _with_ruling(rows).select_related("best__video").order_by("-best__version").first()
     if found is None:
@@ -67,6 +73,7 @@ def dispute(video: Video, key: str) -> Dispute:
 
 
 def versions(row: Dispute) -> Json:
+    """The disputed fish as it was fused, and as each person drew it."""
     matter, sides = store.read_dispute(row, taxon_names(row.best.video.project_id))
     people = [
         {

@@ -44,7 +44,10 @@ def rule(
     ground_truth: int | None = None,
     **fields: Any,
 ) -> Ruling:
-    """The arguments are those of `NewRulingSerializer`, and `fields` those of `verdicts.corrected`."""
+    """Store an expert's ruling, and queue a rebuild.
+
+    The arguments are those of `NewRulingSerializer`, and `fields` are those of the core's correction.
+    """
     names = taxon_names(video.project_id)
     if taxon not in (UNCHANGED, None, *names):
         raise InputError(f"This project's species list has no taxon {taxon}.")
@@ -158,7 +161,7 @@ def _store(
 
 
 def take_back(ruling: Ruling, user: User) -> None:
-    """The row stays, as a record. Whatever the ruling overrode holds again."""
+    """Withdraw a ruling, so that whatever it overrode holds again. Its row stays as a record."""
     if ruling.withdrawn_at:
         return
     stretches = ruling.video.gold_stretches.filter(start__lt=ruling.stop, stop__gt=ruling.start)

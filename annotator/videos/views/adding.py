@@ -30,7 +30,7 @@ def add(request: HttpRequest, project_id: int) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def folder(request: HttpRequest, project_id: int) -> HttpResponse:
-    """GET browses. One POST gives the estimate, which takes a little work, and the next adds the videos."""
+    """Browse a folder on GET. The first POST estimates the work, and the second adds the videos."""
     project = get_project(request.user, project_id, Role.ADMIN)
     here = folders.allowed_folder(request.GET.get("path", ""))
     form = FolderForm(project, request.POST if "add" in request.POST else None)

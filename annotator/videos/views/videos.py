@@ -19,7 +19,7 @@ PAGE_SIZE = 24
 
 
 def _with_jobs(videos: list[Video]) -> list[tuple[Video, Job | None]]:
-    """Each video with its latest ingest, if it is still waiting for one to succeed."""
+    """Pair each video with its latest ingest job, or with None if it is not waiting for one to succeed."""
     waiting = [video for video in videos if video.state in (VideoState.PENDING, VideoState.FAILED)]
     latest = {job.input["video"]: job for job in ingest_jobs(waiting).order_by("pk")}
     return [(video, latest.get(video.pk)) for video in videos]
