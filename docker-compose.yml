@@ -105,7 +105,8 @@ services:
     image: nginx:stable
     restart: unless-stopped
     ports:
-      - ${SHOALMARK_PUBLISH:-8000}:8080
+      # It speaks plain HTTP, so only this machine is served. 0.0.0.0:8000 opens it to your network.
+      - ${SHOALMARK_PUBLISH:-127.0.0.1:8000}:8080
     volumes:
       - ./deploy/nginx.conf:/etc/nginx/conf.d/default.conf:ro
       - data:/data:ro

@@ -87,7 +87,9 @@ class Proposals(APIView):
         To accept a proposal, add a track with its `lineage`, and keyframes whose origin is 3 (accepted).
         """
         user = user_of(request)
-        offer = proposals.offer(user, get_ground_truth(user, ground_truth_id))
+        ground_truth = get_ground_truth(user, ground_truth_id)
+        offer = proposals.offer(user, ground_truth)
+        client.prepare_model(ground_truth.video)  # an editor asks for its proposals as it opens
         return Response(serializers.ProposalsSerializer(offer).data)
 
 

@@ -10,17 +10,20 @@ from urllib.parse import unquote, urlsplit
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
-from platformdirs import user_data_path
+
+from annotator.config.data_folder import SQLITE_FILE, find_data_folder, prepare_data_folder
 
 
 def data_folder() -> Path:
-    folder = Path(os.environ.get("SHOALMARK_DATA") or user_data_path("shoalmark")).expanduser().resolve()
-    try:
-        for part in ("media", "broker", "tmp"):
-            (folder / part).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SystemExit(f"{folder}: {error.strerror}. Set SHOALMARK_DATA to a writable folder.") from error
+    folder = find_data_folder()
+    prepare_data_folder(folder, proxy_sends_files=bool(accel_redirect()))
+    os.environ["SHOALMARK_DATA"] = str(folder)  # the processes that this one starts must not choose again
     return folder
+
+
+def accel_redirect() -> str:
+    """nginx's name for the folder of stored files, or empty if Shoalmark sends them itself."""
+    return os.environ.get("SHOALMARK_ACCEL_REDIRECT", "").rstrip("/")
 
 
 def secret(name: str) -> str:
@@ -82,14 +85,10 @@ def database(folder: Path) -> dict[str, Any]:
     if url := secret("DATABASE_URL"):
         if not url.startswith(("postgres://", "postgresql://")):
             raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host/name.")
-        return dict(
-            dj_database_url.parse(
-                url, "annotator.config.postgresql", conn_max_age=600, conn_health_checks=True
-            )
-        )
+        return dict(dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True))
     return {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": folder / "shoalmark.sqlite3",
+        "NAME": folder / SQLITE_FILE,
         "OPTIONS": {
             # A deferred transaction that later writes fails at once under contention; an immediate one waits.
             "transaction_mode": "IMMEDIATE",

@@ -144,7 +144,7 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 MAX_COPIES_BYTES = environment.whole_number("SHOALMARK_S3_CACHE_GB", 20) * 1024**3
-ACCEL_REDIRECT = os.environ.get("SHOALMARK_ACCEL_REDIRECT", "").rstrip("/")  # nginx's name for MEDIA_ROOT
+ACCEL_REDIRECT = environment.accel_redirect()
 FILE_UPLOAD_TEMP_DIR = DATA / "tmp"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2560 * 1024  # of a request, its files aside
 DATA_UPLOAD_MAX_NUMBER_FILES = 500  # an import takes one file for each video

@@ -3,8 +3,10 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+from django.apps import apps
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
@@ -15,15 +17,38 @@ from annotator.core.progress import Progress
 from annotator.projects.locks import exclusive
 
 
-def migrate() -> None:
+def connect() -> None:
+    if connection.vendor == "sqlite" and not (path := Path(connection.settings_dict["NAME"])).exists():
+        path.touch(0o600)  # it will hold tokens and sessions, and SQLite gives its journals the same mode
     try:
         connection.ensure_connection()
     except OperationalError as error:
         raise InputError(f"The database cannot be opened: {error}") from error
+
+
+def migrate() -> None:
+    connect()
     with exclusive("migrate"):
         executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False)
+        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            return
+        if connection.vendor == "sqlite" and not connection.introspection.table_names():
+            _create_tables(executor)
+        call_command("migrate", verbosity=0, interactive=False)
+
+
+def _create_tables(executor: MigrationExecutor) -> None:
+    """Give an empty database its present shape at once, in a tenth of the time that replaying history takes.
+
+    This leaves out what migrations do in Python, which on SQLite is only to change existing rows.
+    """
+    with connection.schema_editor() as editor:  # one transaction
+        for model in apps.get_models():
+            if not model._meta.proxy:
+                editor.create_model(model)
+        editor.create_model(executor.recorder.Migration)
+        for app, name in executor.loader.graph.nodes:
+            executor.recorder.record_applied(app, name)
 
 
 class ShoalmarkCommand(BaseCommand):
@@ -35,12 +60,15 @@ class ShoalmarkCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             if self.uses_database:
-                migrate()
+                self.open_database()
             return super().execute(*args, **options)
         except InputError as error:
             raise CommandError(" ".join(str(error).split())) from error
         except OSError as error:
             raise CommandError(f"{error.filename}: {error.strerror}" if error.filename else error) from error
+
+    def open_database(self) -> None:
+        migrate()
 
     @contextmanager
     def progress(self, label: str) -> Iterator[Progress]:

@@ -37,12 +37,16 @@ def send_file(
     content_type: str = "application/octet-stream",
     *,
     save_as: str = "",
+    private: bool = False,
 ) -> HttpResponseBase:
-    """With Range and ETag support. Browsers must ask again each time, so that access is checked each time."""
+    """With Range and ETag support. Browsers must ask again each time, so that access is checked each time.
+
+    A `private` file is one that only Shoalmark's own user can read, so it is not left to nginx.
+    """
     headers = {"Content-Type": content_type, "Cache-Control": "private, no-cache"}
     if save_as:
         headers |= attachment(save_as)
-    if settings.ACCEL_REDIRECT and path.is_relative_to(settings.MEDIA_ROOT):
+    if settings.ACCEL_REDIRECT and not private and path.is_relative_to(settings.MEDIA_ROOT):
         inside = quote(path.relative_to(settings.MEDIA_ROOT).as_posix())
         return HttpResponse(headers={**headers, "X-Accel-Redirect": f"{settings.ACCEL_REDIRECT}/{inside}"})
     file = StaticFile(str(path), [("Accept-Ranges", "bytes"), *headers.items()])

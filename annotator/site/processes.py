@@ -32,7 +32,13 @@ class Service:
     started: float = field(init=False)
 
     def start(self) -> None:
-        self.process = subprocess.Popen([sys.executable, "-m", *self.arguments], pass_fds=self.keep_open)
+        # A terminal sends Ctrl+C to every process, and one that is still starting would print a traceback.
+        # So a child inherits a mask that blocks it, and `supervise` stops the child in good order.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            self.process = subprocess.Popen([sys.executable, "-m", *self.arguments], pass_fds=self.keep_open)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         self.started = time.monotonic()
 
     def run_here(self) -> None:
@@ -104,6 +110,8 @@ def supervise(services: list[Service]) -> None:
     except KeyboardInterrupt:
         pass
     finally:
+        for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # a second one would leave orphans
+            signal.signal(ending, signal.SIG_IGN)
         _stop_children()
 
 

@@ -1,17 +1,23 @@
 import json
+import os
+import re
 import threading
 from contextlib import ExitStack
 from http.client import HTTPConnection
 from itertools import count
+from subprocess import PIPE
 
 import numpy as np
 import pytest
+from django.test import override_settings
 
 from annotator.assist.inference import client, engine, server, wire
 from annotator.core.geometry import contours
 from annotator.core.geometry.boxes import iou
 from annotator.core.vision.outline import Outline
 from annotator.core.vision.propagation import Propagator, Step
+from annotator.groundtruth.models import GroundTruth
+from tests import servers
 from tests.assist.footage import box_at, ingest_clip
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -102,6 +108,40 @@ def test_the_model_is_loaded_once_and_answers_are_classical_until_then(
     for answer in (outline(api, clip), outline(api, clip)):
         assert (answer["method"], answer["notice"], answer["box"]) == ("model", "", SQUARE.tolist())
     assert [source for source, _ in loads] == ["mine"]
+
+
+def test_the_model_waits_until_an_editor_opens(api, clip, annotator, inference, settings, monkeypatch):
+    loading = threading.Event()
+    monkeypatch.setattr(engine.Engine, "load", lambda self, source: loading.set())
+    settings.OUTLINE_MODEL = "mine"
+    inference.engine = server.start_engine()
+    assert lines_of(propagate(api, clip))[-1]["end"] == "reached"
+    assert not loading.is_set()
+    mine = GroundTruth.objects.create(video=clip, author=annotator)
+    assert api.get(f"/api/ground-truths/{mine.pk}/proposals/").status_code == 200
+    assert loading.wait(PATIENCE)
+
+
+def test_of_two_processes_on_one_data_folder_whichever_is_left_answers(tmp_path):
+    def address():
+        return wire.address_file().read_text()
+
+    def start(stack):
+        command = [*servers.COMMAND, "inference", "--port=0"]
+        environment = {**os.environ, "SHOALMARK_DATA": str(tmp_path), "DATABASE_URL": ""}
+        process = stack.enter_context(servers.running(command, env=environment, stdout=PIPE, text=True))
+        return process, re.search(r"http://[\d.]+:\d+", process.stdout.readline())[0]
+
+    with override_settings(DATA=tmp_path), ExitStack() as stack:
+        first, first_url = start(stack)
+        assert servers.wait_for(address, "Inference") == first_url
+        second, _ = start(stack)
+        second.terminate()
+        second.wait()
+        assert address() == first_url
+        _, third_url = start(stack)
+        first.terminate()
+        assert servers.wait_for(lambda: address() == third_url, "The standby")
 
 
 def test_a_missing_model_is_explained(api, clip, inference, tmp_path):

@@ -18,6 +18,15 @@ def test_every_server_has_a_health_check_and_only_the_proxy_is_open(tmp_path):
     assert "secrets" not in [volume["source"] for volume in services["proxy"]["volumes"]]
 
 
+@pytest.mark.parametrize(
+    ("settings", "opened"),
+    [({}, ("127.0.0.1", "8000")), ({"SHOALMARK_PUBLISH": "0.0.0.0:80"}, ("0.0.0.0", "80"))],
+)
+def test_the_proxy_serves_only_this_machine_unless_told_otherwise(tmp_path, settings, opened):
+    (port,) = composed(tmp_path, settings)["proxy"]["ports"]
+    assert (port["host_ip"], port["published"]) == opened
+
+
 def test_remote_workers_and_a_video_folder_are_settings(tmp_path):
     settings = {"SHOALMARK_LAN": "127.0.0.1", "SHOALMARK_VIDEOS": "/srv/dives"}
     services = composed(tmp_path, settings, "deploy/remote-workers.yml")
@@ -51,6 +60,7 @@ def test_the_composed_services_work_together(servers, tmp_path):
         admin.wait_for_jobs()
 
         nginx_sends_video_to_members_only(services, admin, video, tmp_path / "récif #1.mp4")
+        assert (services.folder / "data").stat().st_mode & 0o777 == 0o711
         outline = admin.api("POST", f"videos/{video}/outline/", json={"frame": 3, "box": [20, 20, 40, 40]})
         assert "turned off" in outline["notice"]  # which only the inference process says
         a_large_upload_passes(admin, tmp_path)

@@ -28,5 +28,6 @@ def full(transactional_db, original):
         return Project.objects.get()
     project = everything.build(original.backup.parent)
     original.contents = contents.everything(project, everything.PERSON)
-    assert back_up(original.backup).warnings == ["Left out: 1 original in the server's own folders."]
+    report = back_up(original.backup, originals=False)
+    assert report.warnings == ["Left out: 1 original in the server's own folders."]
     return project

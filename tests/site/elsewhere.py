@@ -14,7 +14,7 @@ def main(backup, person, folder):
     from tests.site import contents
 
     call_command("restore", backup)
-    call_command("backup", folder / "again.zip")
+    call_command("backup", folder / "again.zip", "--no-originals")
     found = contents.everything(Project.objects.get(), person)
     with django.db.connection.cursor() as cursor:
         found["next"] = {}

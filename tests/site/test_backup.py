@@ -4,7 +4,9 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 
+import psycopg2
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -79,7 +81,7 @@ def small(project, tmp_path):
     video = make_video(project, source_path=str(tmp_path / "dive.mp4"))
     video.playback.save("videos/récif #1.mp4", ContentFile(b"stands for its copy"))
     make_video(project, "gone").delete()
-    call_command("backup", tmp_path / "small.zip")
+    call_command("backup", tmp_path / "small.zip", "--no-originals")
     return tmp_path / "small.zip"
 
 
@@ -107,8 +109,9 @@ def test_files_that_are_in_place_stay_and_ids_are_not_used_twice(small, wipe):
     assert make_video(Project.objects.get(), "new").pk == video.pk + 2
 
 
-def test_originals_in_server_folders_come_along_when_asked(small, tmp_path, wipe):
-    assert back_up(tmp_path / "whole.zip", originals=True).warnings == []
+@pytest.mark.parametrize("flags", [[], ["--originals"]])
+def test_originals_in_server_folders_come_along_unless_left_out(small, tmp_path, wipe, flags):
+    call_command("backup", tmp_path / "whole.zip", *flags)
     (tmp_path / "dive.mp4").unlink()
     wipe()
     assert "dive.mp4" in restore(small).warnings[0]
@@ -181,7 +184,7 @@ def test_work_goes_on_during_a_backup_which_holds_one_moment(small, project, tmp
 def test_the_site_admin_downloads_the_latest_backup(small, client, run_jobs, tmp_path, wipe):
     client.force_login(User.objects.create_superuser("owner"))
     for _ in range(2):
-        client.post("/backup/")
+        client.post("/backup/", {"no_originals": "on"})
         client.post("/backup/")
         run_jobs()
     assert "Left out: 1 original" in client.get("/backup/").text
@@ -190,3 +193,37 @@ def test_the_site_admin_downloads_the_latest_backup(small, client, run_jobs, tmp
     wipe()
     restore(tmp_path / "got.zip")
     assert (User.objects.get().username, Job.objects.count(), len(contents.files())) == ("owner", 0, 1)
+
+
+def test_a_backup_made_in_the_browser_holds_the_originals_and_is_private(small, client, run_jobs, settings):
+    settings.ACCEL_REDIRECT = "/_media"
+    client.force_login(User.objects.create_superuser("owner"))
+    client.post("/backup/")
+    run_jobs()
+    (stored,) = (settings.MEDIA_ROOT / layout.BACKUPS).iterdir()
+    assert stored.stat().st_mode & 0o077 == 0
+    assert client.get("/backup/download/").getvalue() == stored.read_bytes()  # nginx could not read it
+    with zipfile.ZipFile(stored) as archive:
+        assert archive.read(layout.original_member(Video.objects.get().pk)) == b"stands for footage"
+
+
+def test_a_backup_of_nothing_is_refused_and_creates_nothing(tmp_path):
+    done = servers.run_command(tmp_path, "backup", str(tmp_path / "reef.zip"))
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
+    assert f"nothing to back up in {tmp_path / 'data'}" in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_backup_of_an_unused_installation_is_refused(tmp_path):
+    with pytest.raises(CommandError, match="no account and no project"):
+        call_command("backup", tmp_path / "reef.zip")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_backup_of_an_empty_postgresql_database_is_refused_and_adds_no_table(tmp_path):
+    with servers.postgresql() as url, closing(psycopg2.connect(url)) as database:
+        done = servers.run_command(tmp_path, "backup", str(tmp_path / "reef.zip"), DATABASE_URL=url)
+        assert done.returncode == 1 and "nothing to back up in the database postgres" in done.stderr
+        with database.cursor() as cursor:
+            cursor.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+            assert cursor.fetchall() == []

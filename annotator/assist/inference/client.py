@@ -74,6 +74,12 @@ def _answer(task: str, video: Video, asked: Json, patience: float) -> Lines:
         yield from _stand_in().answer(task, video, asked)
 
 
+def prepare_model(video: Video) -> None:
+    """Have the outline model loaded, so that it is ready by the first click. This does not wait for it."""
+    with suppress(OSError, HTTPException):
+        _ask("prepare", video, {}, CONNECT_SECONDS).close()
+
+
 def outline(video: Video, prompt: Json) -> Json:
     with _turn(_outlines), closing(_answer("outline", video, prompt, OUTLINE_SECONDS)) as lines:
         answer = json.loads(next(lines))

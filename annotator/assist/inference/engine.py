@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -28,16 +29,25 @@ FAULT = "Something went wrong. The server's log has the details."
 
 
 class Engine:
-    """Safe to share between threads. `notice` says why there is no model, until `load` brings one."""
+    """Safe to share between threads. `notice` says why there is no model, until `load` brings one.
 
-    def __init__(self, notice: str) -> None:
+    The model and its libraries take most of a gigabyte, so `source` is loaded only once an editor opens
+    or an outline is asked for.
+    """
+
+    def __init__(self, notice: str, source: str = "") -> None:
         self._notice = notice
+        self._unloaded = [source] if source else []
         self._model: Outliner | None = None
         # Only outlines take it, so that no propagation can hold up a click.
         self._model_lock = threading.Lock()
         self._classical = ClassicalOutliner()
         self._opened = lru_cache(KEPT_VIDEOS)(self._open)
         self._picture = lru_cache(KEPT_PICTURES)(self._decode)
+
+    def start_loading(self) -> None:
+        with suppress(IndexError):  # of many threads, only one gets the source
+            threading.Thread(target=self.load, args=[self._unloaded.pop()], daemon=True).start()
 
     def load(self, source: str) -> None:
         try:
@@ -53,6 +63,10 @@ class Engine:
 
     def answer(self, task: str, video: Video, asked: Json) -> Lines:
         """A failure is an ending too, since by then steps may have been sent."""
+        if task in ("prepare", "outline"):
+            self.start_loading()
+        if task == "prepare":
+            return
         try:
             original_path(video)  # a video that is kept open here may have lost its local copy since
             yield from {"outline": self._outline, "propagate": self._propagate, "refit": self._refit}[task](

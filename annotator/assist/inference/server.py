@@ -1,19 +1,22 @@
 """The inference process: one engine behind a small HTTP server, with a thread for each question."""
 
 import threading
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from django.conf import settings
 from django.core.signing import BadSignature
 from django.db import connection
+from filelock import FileLock
 
 from annotator.assist.inference import wire
 from annotator.assist.inference.engine import Engine
 from annotator.core.vision.outline import DEFAULT_SAM
 from annotator.videos.models import Video
 
+STANDBY_SECONDS = 0.5
 LOADING = "The outline model is still loading, so the classical method was used."
 TURNED_OFF = "The outline model is turned off on this server, so the classical method was used."
 
@@ -22,9 +25,28 @@ def start_engine() -> Engine:
     """It answers at once, classically until its model has loaded."""
     if settings.OUTLINE_MODEL.lower() == "off":
         return Engine(TURNED_OFF)
-    engine = Engine(LOADING)
-    threading.Thread(target=engine.load, args=[settings.OUTLINE_MODEL or DEFAULT_SAM], daemon=True).start()
-    return engine
+    return Engine(LOADING, settings.OUTLINE_MODEL or DEFAULT_SAM)
+
+
+@contextmanager
+def advertised(url: str) -> Iterator[None]:
+    """Have the web processes that share this data folder ask at `url`.
+
+    If another inference process is there first, this one stands by, and takes over when that one stops.
+    """
+    turn = FileLock(wire.address_file().with_suffix(".lock"), thread_local=False)
+
+    def take_turn() -> None:
+        turn.acquire(poll_interval=STANDBY_SECONDS)
+        wire.address_file().write_text(url)
+
+    threading.Thread(target=take_turn, daemon=True).start()
+    try:
+        yield
+    finally:
+        if turn.is_locked:
+            wire.address_file().unlink(missing_ok=True)
+            turn.release()
 
 
 class Server(ThreadingHTTPServer):

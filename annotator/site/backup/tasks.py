@@ -47,6 +47,8 @@ def run(job: Job, progress: Progress) -> dict[str, Any]:
     folder.mkdir()
     report = back_up(folder / "backup.zip", share(progress, 0, 0.95), originals=job.input["originals"])
     storage.keep(name_in_storage(job), folder / "backup.zip")
+    if storage.is_local():
+        storage.local_path(name_in_storage(job)).chmod(0o600)  # storage has made it readable by a proxy
     discard(jobs().filter(pk__lt=job.pk))
     return asdict(report)
 

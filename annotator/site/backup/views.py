@@ -19,7 +19,7 @@ from annotator.videos.models import Video
 def backups(request: HttpRequest) -> HttpResponse:
     require_site_admin(request.user)
     if request.method == "POST":
-        tasks.start(user_of(request), originals="originals" in request.POST)
+        tasks.start(user_of(request), originals="no_originals" not in request.POST)
         return redirect("site:backup")
     in_place = Video.objects.exclude(source_path="").aggregate(count=Count("pk"), size=Sum("size"))
     context = {"job": tasks.jobs().first(), "latest": tasks.latest(), "in_place": in_place}
@@ -34,7 +34,8 @@ def download(request: HttpRequest) -> HttpResponseBase:
     if job is None:
         raise InputError("There is no backup to download. Make one first.")
     name = f"shoalmark-{job.finished_at:%Y-%m-%d-%H%M}.zip"
-    return send_file(request, storage.local_path(tasks.name_in_storage(job)), "application/zip", save_as=name)
+    path = storage.local_path(tasks.name_in_storage(job))
+    return send_file(request, path, "application/zip", save_as=name, private=True)
 
 
 @require_POST

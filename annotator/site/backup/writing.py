@@ -34,7 +34,7 @@ class Report:
     warnings: list[str]
 
 
-def back_up(target: Path, progress: Progress = silent, *, originals: bool = False) -> Report:
+def back_up(target: Path, progress: Progress = silent, *, originals: bool = True) -> Report:
     """`target` appears only once it is complete."""
     if target.exists():
         raise InputError(f"{target}: this already exists. Give the name of a new file.")

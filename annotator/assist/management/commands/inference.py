@@ -4,8 +4,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotator.assist.inference.server import Server, start_engine
-from annotator.assist.inference.wire import address_file
+from annotator.assist.inference.server import Server, advertised, start_engine
 from annotator.core.errors import InputError
 from annotator.projects.commands import ShoalmarkCommand
 
@@ -23,12 +22,8 @@ class Command(ShoalmarkCommand):
         except (OSError, OverflowError) as error:
             raise InputError(f"Cannot listen on {host}:{port}: {error}. Try another --port.") from error
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        address_file().write_text(server.url)
         if verbosity:
             self.stdout.write(f"Inference is at {server.url}. Ctrl+C stops it.")
             self.stdout.flush()
-        try:
-            with server, suppress(KeyboardInterrupt):
-                server.serve_forever()
-        finally:
-            address_file().unlink(missing_ok=True)
+        with server, advertised(server.url), suppress(KeyboardInterrupt):
+            server.serve_forever()

@@ -1,8 +1,13 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
-from annotator.projects.commands import ShoalmarkCommand
+from django.conf import settings
+from django.db import connection
+
+from annotator.core.errors import InputError
+from annotator.projects.commands import ShoalmarkCommand, connect
+from annotator.projects.models import Project, User
 from annotator.site.backup.writing import back_up
 
 
@@ -13,9 +18,23 @@ class Command(ShoalmarkCommand):
         parser.add_argument("file", type=Path, help="a new file, such as reef.zip")
         parser.add_argument(
             "--originals",
-            action="store_true",
-            help="also copy the videos that were added from server folders",
+            action=BooleanOptionalAction,
+            default=True,
+            help="copy the videos that were added from server folders (the default), or leave them out",
         )
+
+    def open_database(self) -> None:
+        """An empty backup would pass for a good one until the day that it is needed."""
+        connect()
+        if connection.introspection.table_names():
+            super().open_database()
+            if User.objects.exists() or Project.with_hidden.exists():
+                return
+        if connection.vendor == "sqlite":
+            place, setting = settings.DATA, "SHOALMARK_DATA to your data folder"
+        else:
+            place, setting = f"the database {connection.settings_dict['NAME']}", "DATABASE_URL to yours"
+        raise InputError(f"There is nothing to back up in {place}: no account and no project. Set {setting}.")
 
     def handle(self, *args: Any, file: Path, originals: bool, **options: Any) -> None:
         with self.progress("Backing up") as progress:
