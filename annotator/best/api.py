@@ -11,6 +11,7 @@ from annotator.best.models import BestGroundTruth, BestTrack
 from annotator.groundtruth.windows import WindowQuerySerializer
 from annotator.jobs.api import JobSerializer
 from annotator.projects.access import get_project, user_of
+from annotator.projects.api_base import validate_request
 from annotator.videos.access import get_video
 
 
@@ -62,6 +63,6 @@ class Objects(APIView):
     def get(self, request: Request, best_id: int) -> Response:
         """The objects from frame `start` up to, but not including, `stop`, with their support and sources."""
         best = get_best(user_of(request), best_id)
-        query = WindowQuerySerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        return Response(selectors.window(best, **query.validated_data))
+        return Response(
+            selectors.window(best, **validate_request(WindowQuerySerializer, request.query_params))
+        )

@@ -1,7 +1,8 @@
 from django.urls import path
 
 from annotator.best import api, views
-from annotator.best.review import urls as review
+from annotator.best.review import api as review_api
+from annotator.best.review import views as review_views
 
 app_name = "best"
 urlpatterns = [
@@ -17,5 +18,23 @@ urlpatterns = [
     path("api/best/<int:best_id>/", api.Version.as_view(), name="api-version"),
     path("api/best/<int:best_id>/tracks/", api.Tracks.as_view(), name="api-tracks"),
     path("api/best/<int:best_id>/objects/", api.Objects.as_view(), name="api-objects"),
-    *review.urlpatterns,
+    path("projects/<int:project_id>/best/disputes/", review_views.dispute_list, name="disputes"),
+    path("videos/<int:video_id>/review/", review_views.review, name="review"),
+    path("ground-truths/<int:ground_truth_id>/gold/", review_views.set_gold, name="gold"),
+    path(
+        "api/projects/<int:project_id>/disputes/",
+        review_api.Disputes.as_view(),
+        name="api-project-disputes",
+    ),
+    path("api/videos/<int:video_id>/disputes/", review_api.Disputes.as_view(), name="api-disputes"),
+    path(
+        "api/videos/<int:video_id>/disputes/<slug:dispute_key>/",
+        review_api.DisputeDetail.as_view(),
+        name="api-dispute",
+    ),
+    path("api/videos/<int:video_id>/rulings/", review_api.Rulings.as_view(), name="api-rulings"),
+    path("api/rulings/<int:ruling_id>/", review_api.RulingDetail.as_view(), name="api-ruling"),
+    path("api/videos/<int:video_id>/gold/", review_api.GoldStretches.as_view(), name="api-gold-stretches"),
+    path("api/gold/<int:stretch_id>/", review_api.GoldStretchDetail.as_view(), name="api-gold-stretch"),
+    path("api/ground-truths/<int:ground_truth_id>/gold/", review_api.Gold.as_view(), name="api-gold"),
 ]

@@ -8,7 +8,7 @@ from annotator.challenges.drafting import Keep
 from annotator.challenges.models import Challenge
 from annotator.challenges.rules import Task
 from annotator.core.splitting import TEST_SHARE
-from annotator.exchange.forms import FilesField, FilesInput
+from annotator.projects.forms import FilesField, FilesInput
 
 MAX_TABLE_BYTES = 50 * 1024**2
 TABLES = ".csv,.tsv,.txt"

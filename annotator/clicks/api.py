@@ -9,6 +9,7 @@ from annotator.clicks import heatmap, selectors
 from annotator.clicks.models import Method
 from annotator.groundtruth.windows import WindowQuerySerializer, WindowTrackSerializer
 from annotator.projects.access import user_of
+from annotator.projects.api_base import validate_request
 
 
 class ClicksQuerySerializer(WindowQuerySerializer):
@@ -33,7 +34,6 @@ class Clicks(APIView):
     def get(self, request: Request, video_id: int) -> Response:
         """Players' clicks from frame `start` up to, but not including, `stop`, and what they come to."""
         video = get_video_to_judge(user_of(request), video_id)
-        query = ClicksQuerySerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        asked = {"method": selectors.method_of(video.project), **query.validated_data}
+        query = validate_request(ClicksQuerySerializer, request.query_params)
+        asked = {"method": selectors.method_of(video.project), **query}
         return Response(heatmap.window(video, **asked))

@@ -4,8 +4,15 @@ from annotator.core.annotation import Annotation, Scope
 from annotator.core.formats.notes import Notes
 from annotator.core.metrics.scores import Scores
 from annotator.core.metrics.tracking import MAX_TRACKS
+from annotator.exchange.reading import ReadFile
 
 LINKED = "Boxes with no track id were linked by overlap, and the tracking scores rest on those links"
+
+
+def add_file_notes(file: ReadFile, notes: Notes) -> None:
+    """Pass on the warnings from reading a file, each under the file's name."""
+    for line in file.notes.lines():
+        notes.add(f"{file.source.name}: {line.removesuffix('.')}")
 
 
 def note_scope(truth: Annotation, notes: Notes) -> None:

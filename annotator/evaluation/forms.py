@@ -3,15 +3,13 @@ from typing import Any
 from django import forms
 from django.db.models import Q, QuerySet
 
-from annotator.core.errors import InputError
 from annotator.core.formats.notes import counted
 from annotator.evaluation import runs
 from annotator.evaluation.models import FAULTS, Evaluation, Mistake
-from annotator.exchange.finding import VideoFinder
-from annotator.exchange.forms import FilesField, ImportForm
+from annotator.exchange.forms import ImportForm, VideoNameField
+from annotator.projects.forms import FilesField
 from annotator.projects.models import Project
 from annotator.videos.choosing import MOST_LISTED
-from annotator.videos.models import Video
 
 
 class EvaluateForm(forms.Form):
@@ -29,12 +27,7 @@ class EvaluateForm(forms.Form):
     title = forms.CharField(
         label="Name", required=False, max_length=200, help_text="For the list of evaluations."
     )
-    video = forms.CharField(
-        label="Only this video",
-        required=False,
-        max_length=500,
-        widget=forms.TextInput({"list": "videos", "placeholder": "All videos", "autocomplete": "off"}),
-    )
+    video = VideoNameField("Only this video")
     species = forms.MultipleChoiceField(
         label="Only these species",
         required=False,
@@ -48,19 +41,12 @@ class EvaluateForm(forms.Form):
 
     def __init__(self, project: Project, *given: Any, **options: Any) -> None:
         super().__init__(*given, **options)
-        self.project = project
         self.sources = {runs.FILES: "Files that I upload", **runs.choices(project)}
         fields: dict[str, Any] = self.fields
+        fields["video"].project = project
         fields["source"].choices = self.sources
         fields["release"].queryset = project.releases.exclude(checksum="")
         fields["species"].choices = {name: name for name in project.taxa.values_list("name", flat=True)}
-
-    def clean_video(self) -> Video | None:
-        name = self.cleaned_data["video"]
-        try:
-            return VideoFinder(self.project).require(name) if name else None
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from error
 
     def clean(self) -> None:
         data = self.cleaned_data

@@ -13,7 +13,7 @@ from annotator.core.formats.rows import MAX_FRAME
 from annotator.core.metrics.scores import Pair
 from annotator.core.names import SpeciesMatcher
 from annotator.core.progress import Progress, share
-from annotator.evaluation.cautions import LINKED
+from annotator.evaluation.cautions import LINKED, add_file_notes
 from annotator.exchange.gathering import sources_at
 from annotator.exchange.reading import ReadFile, read_files
 from annotator.projects.starter import STARTER_SPECIES
@@ -63,8 +63,7 @@ def pair_files(truth: Path, run: Path, notes: Notes, progress: Progress) -> list
         pairs.append(Pair(name, _annotation(entry, species), found))
     for entry in (*true.values(), *partners.values()):
         notes.add(LINKED, entry.reading.rows.untracked, "object")
-        for line in entry.file.notes.lines():
-            notes.add(f"{entry.file.source.name}: {line.removesuffix('.')}")
+        add_file_notes(entry.file, notes)
     return pairs
 
 

@@ -9,7 +9,7 @@ from annotator.core.annotation import Annotation
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.progress import Progress, share
-from annotator.evaluation.cautions import LINKED
+from annotator.evaluation.cautions import LINKED, add_file_notes
 from annotator.exchange.gathering import uploaded
 from annotator.exchange.matching import ImportOptions
 from annotator.exchange.planning import plan_import
@@ -97,6 +97,5 @@ def from_files(
         notes.add("Videos that the project lacks were left out", not item.video.pk, "video", item.video.name)
         notes.add(LINKED, item.reading.rows.untracked, "object")
     for file in read:
-        for line in file.notes.lines():
-            notes.add(f"{file.source.name}: {line.removesuffix('.')}")
+        add_file_notes(file, notes)
     return lambda video: found.get(video.pk)

@@ -18,6 +18,7 @@ from annotator.exchange.planning import MARKINGS, SCOPES
 from annotator.jobs.api import JobSerializer
 from annotator.jobs.models import JobState
 from annotator.projects.access import get_project, user_of
+from annotator.projects.api_base import validate_request
 from annotator.projects.models import User
 from annotator.projects.sending import send_file
 from annotator.projects.storage import local_path
@@ -65,9 +66,7 @@ class Imports(APIView):
     def post(self, request: Request, project_id: int) -> Response:
         """Import annotation files, all or nothing. The finished job's `result` is the report."""
         project = get_project(request.user, project_id, ROLE)
-        body = ImportSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        options = dict(body.validated_data)
+        options = dict(validate_request(ImportSerializer, request.data))
         uploads, author = options.pop("files"), options.pop("author", "")
         kind = jobs.PREVIEW if options.pop("preview") else jobs.IMPORT
         job = jobs.start_import(project, user_of(request), uploads, ImportOptions(**options), author, kind)
@@ -88,9 +87,8 @@ class Exports(APIView):
     def post(self, request: Request, project_id: int) -> Response:
         """Start an export. The finished job's `result.download` is where to get it."""
         project = get_project(request.user, project_id, ROLE)
-        body = ExportSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        job = jobs.start_export(project, user_of(request), ExportOptions(**body.validated_data))
+        options = ExportOptions(**validate_request(ExportSerializer, request.data))
+        job = jobs.start_export(project, user_of(request), options)
         return Response(JobSerializer(job).data, status=202)
 
 

@@ -11,17 +11,29 @@ from annotator.exchange.finding import VideoFinder
 from annotator.exchange.planning import MARKINGS, SCOPES, parse_frames
 from annotator.exchange.sources import BEST, DETECTOR, authors
 from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.projects.forms import FilesField, FilesInput
 from annotator.projects.models import Project, User
+from annotator.videos.models import Video
 
 
-class FilesInput(forms.FileInput):
-    allow_multiple_selected = True
+class VideoNameField(forms.CharField):
+    """One of a project's videos, typed by name with the page's suggestions. Left empty, it gives None."""
+
+    project: Project  # the form sets it
+
+    def __init__(self, label: str | None = None) -> None:
+        super().__init__(label=label, required=False, max_length=500, widget=_video_name_input("All videos"))
+
+    def clean(self, value: Any) -> Video | None:
+        name = super().clean(value)
+        try:
+            return VideoFinder(self.project).require(name) if name else None
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
 
 
-class FilesField(forms.FileField):
-    def clean(self, data: Any, initial: Any = None) -> list[Any]:
-        one = super().clean
-        return [one(each, initial) for each in data or [None]]
+def _video_name_input(placeholder: str) -> forms.TextInput:
+    return forms.TextInput({"list": "videos", "placeholder": placeholder, "autocomplete": "off"})
 
 
 class ImportOptionsForm(forms.Form):
@@ -46,7 +58,7 @@ class ImportOptionsForm(forms.Form):
         label="Put it on this video",
         required=False,
         max_length=500,
-        widget=forms.TextInput({"list": "videos", "placeholder": "Matched by name", "autocomplete": "off"}),
+        widget=_video_name_input("Matched by name"),
     )
     frames = forms.CharField(
         label="Frames looked at",
@@ -96,16 +108,13 @@ class DownloadForm(forms.Form):
 
 class ExportForm(DownloadForm):
     source = forms.ChoiceField(label="Whose work")
-    video = forms.CharField(
-        required=False,
-        max_length=500,
-        widget=forms.TextInput({"list": "videos", "placeholder": "All videos", "autocomplete": "off"}),
-    )
+    video = VideoNameField()
+
     field_order = ["source", "video", "format", "images"]
 
     def __init__(self, project: Project, data: Any = None) -> None:
         super().__init__(data, auto_id="export_%s")
-        self.project = project
+        self.fields["video"].project = project  # type: ignore[attr-defined]
         choices = {BEST: "The best ground truth"}
         if GroundTruth.objects.filter(video__project=project, kind=Kind.DETECTED).exists():
             choices[DETECTOR] = "The detector's latest run"
@@ -115,8 +124,5 @@ class ExportForm(DownloadForm):
         self.fields["source"].choices = choices | people  # type: ignore[attr-defined]
 
     def clean_video(self) -> list[int]:
-        name = self.cleaned_data["video"]
-        try:
-            return [VideoFinder(self.project).require(name).pk] if name else []
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from error
+        video = self.cleaned_data["video"]
+        return [video.pk] if video else []

@@ -18,6 +18,18 @@ class RowsField(forms.ModelMultipleChoiceField):
             raise forms.ValidationError("Choose among those that the page offers.") from None
 
 
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    """Several uploads in one field."""
+
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        clean_one = super().clean
+        return [clean_one(each, initial) for each in data or [None]]
+
+
 class ProjectForm(forms.ModelForm):
     class Meta:
         model = Project

@@ -1,20 +1,17 @@
 """A project's videos as samples, with nothing counted yet."""
 
 import re
-from collections import defaultdict
 
 from annotator.core.survey.samples import Part, Place, Sample
-from annotator.core.survey.timeline import File, Period, lay_out
+from annotator.core.survey.timeline import Period, lay_out
 from annotator.projects.models import Project
 from annotator.videos.models import Deployment
-from annotator.videos.timeline import FILE_FIELDS, period_of
+from annotator.videos.timeline import files_by_deployment, period_of
 
 
 def lay_out_samples(project: Project, only: Deployment | None = None) -> list[Sample]:
     """One sample for each deployment that has videos, and one for each unsorted video. Nothing is counted."""
-    files = defaultdict(list)
-    for home, *fields in (only or project).videos.order_by().values_list("deployment", *FILE_FIELDS):
-        files[home].append(File(*fields))
+    files = files_by_deployment(only or project)
     samples = []
     for each in [only] if only else project.deployments.all():
         place = Place(each.pk, each.name, each.site, each.latitude, each.longitude, each.depth)

@@ -8,7 +8,14 @@ from annotator.projects.models import Project
 from annotator.videos.metadata import UNSORTED
 from annotator.videos.models import Deployment, Video
 
-FILE_FIELDS = ("pk", "name", "frame_count", "frame_rate", "position", "offset", "recorded_at")
+
+def files_by_deployment(subject: Project | Deployment) -> defaultdict[int, list[File]]:
+    """The videos as the core's timeline takes them, by deployment id."""
+    fields = ("pk", "name", "frame_count", "frame_rate", "position", "offset", "recorded_at")
+    files = defaultdict(list)
+    for deployment, *values in subject.videos.order_by().values_list("deployment", *fields):
+        files[deployment].append(File(*values))
+    return files
 
 
 def period_of(deployment: Deployment) -> Period | None:
@@ -18,7 +25,7 @@ def period_of(deployment: Deployment) -> Period | None:
 
 def placed_files(deployment: Deployment) -> list[Placed]:
     """The deployment's videos in order, each with its place on the deployment's clock."""
-    files = map(File._make, deployment.videos.values_list(*FILE_FIELDS))
+    files = files_by_deployment(deployment)[deployment.pk]
     return lay_out(files, period_of(deployment) or Period(), deployment.started_at)
 
 
@@ -26,10 +33,7 @@ def windows_in(project: Project, only: Deployment | None = None) -> dict[int, Wi
     """The analysed frames by video id, for the videos whose deployment has an analysed period."""
     deployments = [only] if only else project.deployments.exclude(period_start=None, period_end=None)
     limited = {each.pk: period for each in deployments if (period := period_of(each)) and period != Period()}
-    files = defaultdict(list)
-    if limited:
-        for place, *fields in (only or project).videos.order_by().values_list("deployment", *FILE_FIELDS):
-            files[place].append(File(*fields))
+    files = files_by_deployment(only or project) if limited else {}
     return {
         each.file.id: each.window for pk, period in limited.items() for each in lay_out(files[pk], period)
     }

@@ -9,10 +9,11 @@ from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django.views.decorators.http import require_GET, require_POST
 
 from annotator.core.errors import InputError
 from annotator.projects.access import get_project
+from annotator.projects.views import require_form
 from annotator.videos.access import get_video
 from annotator.work import access, handing, planning, selectors
 from annotator.work.forms import PlanForm, SampleForm, StretchForm
@@ -20,7 +21,6 @@ from annotator.work.models import Method, Plan, Stretch, Task
 
 PAGE_SIZE = 50
 HELD_SHOWN = 250  # tasks under way, the longest idle first
-form_page = require_http_methods(["GET", "POST"])
 
 
 @require_GET
@@ -31,7 +31,7 @@ def plans(request: HttpRequest, project_id: int) -> HttpResponse:
     )
 
 
-@form_page
+@require_form
 def new(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, access.PLAN_ROLE)
     form = PlanForm(request.POST or None, instance=Plan(project=project))
@@ -59,7 +59,7 @@ def _preview(stretches: Sequence[Stretch], plan: Plan) -> dict[str, Any]:
     }
 
 
-@form_page
+@require_form
 def sample(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, access.PLAN_ROLE)
     form, preview = SampleForm(project, request.POST or None), None
@@ -78,7 +78,7 @@ def sample(request: HttpRequest, project_id: int) -> HttpResponse:
     return render(request, "work/sample.html", {"project": project, "form": form, "preview": preview})
 
 
-@form_page
+@require_form
 def plan(request: HttpRequest, plan_id: int) -> HttpResponse:
     plan = access.get_plan(request.user, plan_id)
     form = PlanForm(request.POST or None, instance=Plan.objects.get(pk=plan.pk))

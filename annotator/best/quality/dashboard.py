@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise, zip_longest
 
 from django.db.models import F, QuerySet
@@ -10,9 +11,9 @@ from annotator.best.models import BestGroundTruth
 from annotator.best.quality.models import Census
 from annotator.best.review.selectors import disputes
 from annotator.core.metrics.census import COVERAGE_EDGES
+from annotator.core.survey.timeline import clock
 from annotator.projects.models import Project
 from annotator.videos.models import Video
-from annotator.videos.templatetags.video_tags import clock
 
 MOST_BARS = 16
 COVERAGE_LABELS = ["0", *(f"{a}-{b}" for a, b in pairwise(COVERAGE_EDGES)), f">{COVERAGE_EDGES[-1]}"]
@@ -95,5 +96,5 @@ def timeline(video: Video) -> list[tuple[str, int | None]]:
     if census is None:
         return []
     seconds = census.step / video.frame_rate
-    label = clock if seconds >= 1 else "{:.1f} s".format
+    label = partial(clock, decimals=0) if seconds >= 1 else "{:.1f} s".format
     return [(label(i * seconds), peak) for i, peak in enumerate(census.peaks)]

@@ -1,11 +1,8 @@
-from typing import Any
-
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from annotator.best import services as consolidation
@@ -15,12 +12,7 @@ from annotator.best.review.access import get_for_review
 from annotator.best.review.models import Dispute, GoldStretch, Ruling
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.access import get_project, user_of
-
-
-def _checked(serializer: type[Serializer], data: Any) -> Any:
-    given = serializer(data=data)
-    given.is_valid(raise_exception=True)
-    return given.validated_data
+from annotator.projects.api_base import validate_request
 
 
 @extend_schema(parameters=[serializers.DisputeQuerySerializer])
@@ -37,7 +29,7 @@ class Disputes(generics.ListAPIView):
             if "video_id" in where
             else get_project(user, where["project_id"], ROLE)
         )
-        query = _checked(serializers.DisputeQuerySerializer, self.request.query_params)
+        query = validate_request(serializers.DisputeQuerySerializer, self.request.query_params)
         return selectors.disputes_for(user, subject, settled=query["settled"])
 
 
@@ -69,7 +61,7 @@ class Rulings(generics.ListAPIView):
     def post(self, request: Request, video_id: int) -> Response:
         """Rule on a fish. It overrides earlier rulings on it, and is harmless to repeat."""
         video = get_video_to_judge(user_of(request), video_id)
-        asked = _checked(serializers.NewRulingSerializer, request.data)
+        asked = validate_request(serializers.NewRulingSerializer, request.data)
         return _ruled(services.rule(video, user_of(request), **asked), 201)
 
 
@@ -99,7 +91,7 @@ class GoldStretches(generics.ListAPIView):
     def post(self, request: Request, video_id: int) -> Response:
         """Copy a stretch of the best ground truth as gold. Open disputes in it are pointed out first."""
         video = get_video_to_judge(user_of(request), video_id)
-        asked = _checked(serializers.NewGoldStretchSerializer, request.data)
+        asked = validate_request(serializers.NewGoldStretchSerializer, request.data)
         try:
             stretch = gold.mark_stretch(video, user_of(request), **asked)
         except gold.OpenDisputesError as error:
@@ -121,6 +113,6 @@ class Gold(APIView):
     def put(self, request: Request, ground_truth_id: int) -> Response:
         """Mark or unmark a submitted ground truth as gold."""
         ground_truth = get_for_review(user_of(request), GroundTruth, ground_truth_id)
-        asked = _checked(serializers.GoldSerializer, request.data)
+        asked = validate_request(serializers.GoldSerializer, request.data)
         gold.set_gold(ground_truth, asked["gold"])
         return Response(asked)

@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotator.projects.access import get_project, user_of
+from annotator.projects.api_base import validate_request
 from annotator.projects.models import Role
 from annotator.videos import uploads
 from annotator.videos.access import get_upload
@@ -39,9 +40,7 @@ class Uploads(APIView):
     def post(self, request: Request, project_id: int) -> Response:
         """Begin an upload, or find your unfinished one with this name, size and fingerprint (any text)."""
         project = get_project(request.user, project_id, Role.ADMIN)
-        body = UploadSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        upload = uploads.begin(project, user_of(request), **body.validated_data)
+        upload = uploads.begin(project, user_of(request), **validate_request(UploadSerializer, request.data))
         return Response(UploadSerializer(upload).data)
 
 
@@ -54,9 +53,8 @@ class OneUpload(APIView):
     def put(self, request: Request, upload_id: int) -> Response:
         """Send up to `chunk_size` bytes from `offset`. Go on from the `received` in the reply."""
         upload = get_upload(request.user, upload_id)
-        query = OffsetSerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        uploads.append(upload, query.validated_data["offset"], request.read(uploads.CHUNK_BYTES + 1))
+        offset = validate_request(OffsetSerializer, request.query_params)["offset"]
+        uploads.append(upload, offset, request.read(uploads.CHUNK_BYTES + 1))
         return Response(UploadSerializer(upload).data)
 
     @extend_schema(responses={204: None})
