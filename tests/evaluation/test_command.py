@@ -2,7 +2,6 @@ import json
 import math
 from io import StringIO
 
-import cv2
 import pytest
 from django.core.management import CommandError, call_command
 
@@ -26,11 +25,6 @@ def test_tud_campus_scores_as_published(samples):
     report = evaluate(folder / "gt.txt", folder / "test.txt")
     assert [round(report[key], 4) for key in ("mota", "idf1", "hota")] == [0.5265, 0.5577, 0.3914]
     assert report["true"] == 359
-
-
-def test_trackeval_has_not_brought_in_the_opencv_that_needs_a_desktop():
-    gui = next(line for line in cv2.getBuildInformation().splitlines() if "GUI:" in line)
-    assert "QT" not in gui
 
 
 def test_a_video_missing_from_the_run_is_all_missed(tmp_path):

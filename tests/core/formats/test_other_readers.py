@@ -1,7 +1,6 @@
 """Our exports, as other people's programs read them."""
 
 import numpy as np
-from trackeval.datasets import MotChallenge2DBox
 
 from annotator.core.annotation import Track
 from tests.core.formats.helpers import clip, write
@@ -44,13 +43,11 @@ def test_datumaro_reads_cvat_and_mot(independent, tmp_path):
     ]
 
 
-def test_trackeval_scores_every_fish_of_a_single_class_export(tmp_path):
+def test_trackeval_scores_every_fish_of_a_single_class_export(independent, tmp_path):
     (path,), warnings = write("mot-single", tmp_path / "truth", clip(*TRACKS))
     (tmp_path / "runs/ours/data").mkdir(parents=True)
     (tmp_path / "runs/ours/data/reef.txt").write_bytes(path.read_bytes())
-    folders = {"GT_FOLDER": str(tmp_path / "truth"), "TRACKERS_FOLDER": str(tmp_path / "runs")}
-    dataset = MotChallenge2DBox({**folders, "SEQ_INFO": {"reef": None}, "SKIP_SPLIT_FOL": True})
-    data = dataset.get_preprocessed_seq_data(dataset.get_raw_seq_data("ours", "reef"), "pedestrian")
+    data = independent("with_trackeval.py", "read", tmp_path / "truth", tmp_path / "runs", "ours", "reef")
     counts = [data[f"num_{key}"] for key in ("timesteps", "gt_ids", "gt_dets", "tracker_dets")]
-    assert (counts, data["gt_dets"][9].tolist()) == ([10, 2, 3, 3], [[2, 3, 8.5, 6]])
+    assert (counts, data["gt_dets"][9]) == ([10, 2, 3, 3], [[2, 3, 8.5, 6]])
     assert "cannot hold species (3 objects)" in warnings
