@@ -1,12 +1,10 @@
 """A behaviour's HMM, and the HMM of its discarded samples against which a trajectory is weighed."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from hmmlearn.hmm import GMMHMM
 from sklearn.cluster import kmeans_plusplus
 
 from annotator.core.annotation import Floats
@@ -18,59 +16,138 @@ MIN_VARIANCE = 1.0  # of standardised features: a still fish would otherwise shr
 PRIOR_STEPS = 4.0  # each mixture starts with this many average steps, so that none is ever empty
 SHRINKAGE_STEPS = 64.0  # a mixture's mean is pulled to the overall mean with the weight of this many steps
 MIN_SPREAD, MAX_DEVIATIONS = 0.05, 4.0
-PARAMETERS = ("startprob_", "transmat_", "weights_", "means_", "covars_")
-
-# With priors the likelihood may dip while the posterior rises, which hmmlearn logs as a failure to converge.
-logging.getLogger("hmmlearn.base").setLevel(logging.ERROR)
+MIN_GAIN = 0.01  # of log-likelihood, under which fitting stops early
 
 
-class _Hmm(GMMHMM):  # type: ignore[misc]
-    def _init(self, steps: Floats, lengths: object = None) -> None:
-        """hmmlearn's own start fails on a few steps, and draws unseeded numbers on repeated ones."""
-        self.n_features, count = steps.shape[1], STATES * MIXTURES
-        rng = np.random.default_rng(self.random_state)
-        pool = np.resize(steps, (max(len(steps), count), self.n_features))
-        centres, _ = kmeans_plusplus(
-            pool + rng.normal(0, 0.05, pool.shape), count, random_state=self.random_state
+@dataclass(frozen=True, eq=False)
+class MixtureHmm:
+    """A hidden Markov model whose states each emit a mixture of Gaussians with diagonal covariances."""
+
+    starts: Floats  # (states,)
+    transitions: Floats  # (from state, to state)
+    weights: Floats  # (states, mixtures)
+    means: Floats  # (states, mixtures, features)
+    variances: Floats  # likewise
+
+    def score(self, steps: Floats) -> float:
+        """The log-likelihood of one sequence."""
+        emitted, log_scale = self._emissions(steps)
+        _, evidence = self._forward(emitted.sum(axis=2)[:, None])
+        return float(np.log(evidence).sum() + log_scale)
+
+    def reestimate(self, sequences: Sequence[Floats]) -> tuple["MixtureHmm", float]:
+        """One round of Baum-Welch with priors: the better model, and this one's log-likelihood."""
+        steps, lengths = np.concatenate(sequences), np.array([len(each) for each in sequences])
+        emitted, log_scale = self._emissions(steps)
+        by_state = emitted.sum(axis=2)
+
+        # All sequences advance together. Past its end, a sequence is equally likely in every state.
+        sequence, time = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
+        likelihoods = np.ones((lengths.max(), len(sequences), len(self.starts)))
+        likelihoods[time, sequence] = by_state
+        forward, evidence = self._forward(likelihoods)
+        likelihoods /= evidence
+        backward = np.ones_like(forward)
+        for t in reversed(range(1, len(forward))):
+            backward[t - 1] = (likelihoods[t] * backward[t]) @ self.transitions.T
+
+        # How often each start, transition and mixture is expected to have been used.
+        arriving = (likelihoods * backward)[time, sequence][time > 0]
+        moves = self.transitions * (forward[time - 1, sequence][time > 0].T @ arriving)
+        in_state = (forward * backward)[time, sequence]
+        in_mixture = emitted * (in_state / np.maximum(by_state, np.finfo(float).tiny))[:, :, None]
+        counts = in_mixture.sum(axis=0)[:, :, None]
+
+        overall = steps.mean(axis=0)
+        sums, squares = (np.tensordot(in_mixture, steps**power, (0, 0)) for power in (1, 2))
+        means = (sums + SHRINKAGE_STEPS * overall) / (counts + SHRINKAGE_STEPS)
+        scatter = squares - 2 * self.means * sums + counts * self.means**2
+        scatter += SHRINKAGE_STEPS * (means - overall) ** 2
+        variances = (scatter + PRIOR_STEPS) / (counts + PRIOR_STEPS)
+        better = MixtureHmm(
+            _smoothed_shares(in_state[time == 0].sum(axis=0)),
+            _smoothed_shares(moves),
+            _smoothed_shares(counts[:, :, 0]),
+            means,
+            np.maximum(variances, MIN_VARIANCE),
         )
-        self.means_ = centres[np.argsort(centres[:, 0])].reshape(STATES, MIXTURES, -1)  # states by speed
-        self.covars_ = np.ones_like(self.means_)
-        self.weights_ = np.full((STATES, MIXTURES), 1 / MIXTURES)
-        self.startprob_ = np.full(STATES, 1 / STATES)
-        self.transmat_ = (np.eye(STATES) + 1 / STATES) / 2
+        return better, float(np.log(evidence).sum() + log_scale)
 
-    def _do_mstep(self, stats: dict[str, Any]) -> None:
-        super()._do_mstep(stats)
-        self.covars_ = np.maximum(self.covars_, MIN_VARIANCE)
+    def _emissions(self, steps: Floats) -> tuple[Floats, float]:
+        """Each step's density in each state and mixture, and the log of the factor that was divided out.
+
+        A step's densities are scaled so that the largest is 1, or they could all round to 0.
+        """
+        distances = ((steps[:, None, None] - self.means) ** 2 / self.variances).sum(axis=3)
+        logs = np.log(self.weights) - (distances + np.log(2 * np.pi * self.variances).sum(axis=2)) / 2
+        peaks = logs.max(axis=(1, 2), keepdims=True)
+        return np.exp(logs - peaks), float(peaks.sum())
+
+    def _forward(self, likelihoods: Floats) -> tuple[Floats, Floats]:
+        """The states' probabilities given the steps so far, and each step's likelihood given those before.
+
+        The axes are time, sequence and state.
+        """
+        forward, evidence = np.empty_like(likelihoods), np.empty((*likelihoods.shape[:2], 1))
+        expected = self.starts
+        for t, now in enumerate(likelihoods):
+            joint = expected * now
+            evidence[t] = joint.sum(axis=1, keepdims=True)
+            forward[t] = joint / evidence[t]
+            expected = forward[t] @ self.transitions
+        return forward, evidence
 
 
-def fit_hmm(sequences: Sequence[Floats], seed: int) -> GMMHMM:
+# Saved classifiers hold MixtureHmm's fields under these keys.
+STORED_KEYS = {
+    "starts": "startprob_",
+    "transitions": "transmat_",
+    "weights": "weights_",
+    "means": "means_",
+    "variances": "covars_",
+}
+
+
+def _smoothed_shares(counts: Floats) -> Floats:
+    """Each count gains one, so that nothing becomes impossible."""
+    return (counts + 1) / (counts + 1).sum(axis=-1, keepdims=True)
+
+
+def _initial_hmm(steps: Floats, seed: int) -> MixtureHmm:
+    """The steps are repeated and jittered, so that a few or identical ones still give distinct centres."""
+    count = STATES * MIXTURES
+    pool = np.resize(steps, (max(len(steps), count), steps.shape[1]))
+    jitter = np.random.default_rng(seed).normal(0, 0.05, pool.shape)
+    centres, _ = kmeans_plusplus(pool + jitter, count, random_state=seed)
+    means = centres[np.argsort(centres[:, 0])].reshape(STATES, MIXTURES, -1)  # states by speed
+    return MixtureHmm(
+        starts=np.full(STATES, 1 / STATES),
+        transitions=(np.eye(STATES) + 1 / STATES) / 2,
+        weights=np.full((STATES, MIXTURES), 1 / MIXTURES),
+        means=means,
+        variances=np.ones_like(means),
+    )
+
+
+def fit_hmm(sequences: Sequence[Floats], seed: int) -> MixtureHmm:
     """Baum-Welch on standardised sequences."""
     chosen = np.random.default_rng(seed).permutation(len(sequences))[:MAX_SEQUENCES]
     cut = [sequences[i][max(0, len(sequences[i]) - MAX_STEPS) // 2 :][:MAX_STEPS] for i in sorted(chosen)]
-    steps = np.concatenate(cut)
-    model = _Hmm(
-        STATES,
-        MIXTURES,
-        startprob_prior=2.0,
-        transmat_prior=2.0,
-        weights_prior=2.0,
-        means_prior=steps.mean(axis=0),
-        means_weight=SHRINKAGE_STEPS,
-        covars_prior=(PRIOR_STEPS - 3) / 2,  # hmmlearn divides by steps + 2 * covars_prior + 3
-        covars_weight=PRIOR_STEPS / 2,
-        n_iter=ITERATIONS,
-        random_state=seed,
-    )
-    return model.fit(steps, [len(each) for each in cut])
+    model, earlier = _initial_hmm(np.concatenate(cut), seed), -np.inf
+    for _ in range(ITERATIONS):
+        model, log_likelihood = model.reestimate(cut)
+        if log_likelihood - earlier < MIN_GAIN:
+            break
+        earlier = log_likelihood
+    return model
 
 
 @dataclass(frozen=True, eq=False)
 class Recogniser:
     centre: Floats
     spread: Floats
-    behaviour: GMMHMM
-    background: GMMHMM
+    behaviour: MixtureHmm
+    background: MixtureHmm
     threshold: float = 0.0
 
     @classmethod
@@ -94,17 +171,17 @@ class Recogniser:
             "spread": self.spread.tolist(),
             "threshold": self.threshold,
             "hmms": [
-                {name: getattr(model, name).tolist() for name in PARAMETERS}
+                {key: getattr(model, field).tolist() for field, key in STORED_KEYS.items()}
                 for model in (self.behaviour, self.background)
             ],
         }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        behaviour, background = GMMHMM(STATES, MIXTURES), GMMHMM(STATES, MIXTURES)
-        for model, parameters in zip((behaviour, background), stored["hmms"], strict=True):
-            for name in PARAMETERS:
-                setattr(model, name, np.array(parameters[name]))
+        behaviour, background = (
+            MixtureHmm(**{field: np.array(hmm[key]) for field, key in STORED_KEYS.items()})
+            for hmm in stored["hmms"]
+        )
         centre, spread = np.array(stored["centre"]), np.array(stored["spread"])
         return cls(centre, spread, behaviour, background, stored["threshold"])
 

@@ -161,7 +161,7 @@ def test_it_learns_and_survives_json(schools):
     fresh = examples("schooling", 10, 4, seed=1)
     assert [restored.margin(e.features) for e in fresh] == [recogniser.margin(e.features) for e in fresh]
     assert np.mean([(restored.margin(e.features) > 0) == e.accepted for e in fresh]) > 0.7
-    assert restored.behaviour.means_.shape[:2] == (4, 4)
+    assert restored.behaviour.means.shape[:2] == (4, 4)
 
 
 def test_nothing_on_the_test_side_or_outside_the_rule_shapes_the_model(schools):
