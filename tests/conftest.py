@@ -1,6 +1,5 @@
 import gc
 import json
-import os
 import subprocess
 
 import pytest
@@ -15,11 +14,20 @@ from annotator.projects.models import Role
 from annotator.projects.services import create_project
 from tests.factories import make_member, make_video
 from tests.paths import ROOT, SAMPLES
+from tests.prerequisites import NOTHING_MAY_SKIP, skip_or_fail
+
+NO_SAMPLES = f"no real data in {SAMPLES}; set SHOALMARK_SAMPLES"
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=[HealthCheck.too_slow]
 )
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    """Some tests turn to generated footage when there is no real data. In CI that would hide its loss."""
+    if NOTHING_MAY_SKIP and not SAMPLES.is_dir():
+        raise pytest.UsageError(NO_SAMPLES)
 
 
 def pytest_collection_finish():
@@ -31,7 +39,7 @@ def pytest_collection_finish():
 def samples():
     """The folder of real data, which is not part of the project."""
     if not SAMPLES.is_dir():
-        pytest.skip(f"no real data in {SAMPLES}; set SHOALMARK_SAMPLES")
+        pytest.skip(NO_SAMPLES)
     return SAMPLES
 
 
@@ -40,8 +48,7 @@ def independent():
     """Runs a script of tests/readers among other people's readers, and gives the JSON that it prints last."""
     readers = ROOT / ".venv" / "readers"
     if not (readers / "installed").exists():
-        stop = pytest.fail if os.environ.get("SHOALMARK_REQUIRE_SERVERS") else pytest.skip
-        stop("the independent readers are not installed; run `make readers`")
+        skip_or_fail("the independent readers are not installed; run `make readers`")
 
     def run(script, *arguments):
         command = [readers / "bin" / "python", ROOT / "tests" / "readers" / script, *map(str, arguments)]

@@ -13,9 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import urlopen
 
-import pytest
-
 from tests.paths import ROOT
+from tests.prerequisites import skip_or_fail
 
 START_SECONDS = 180
 
@@ -28,13 +27,12 @@ def free_port():
 
 
 def program(name):
-    """A program's path. Without it the test skips, unless SHOALMARK_REQUIRE_SERVERS makes that a failure."""
+    """A program's path. Without it the test skips, or in CI fails."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     folders = [*os.get_exec_path(), "/usr/sbin", *debian, ROOT / ".programs" / "bin"]
     if found := shutil.which(name, path=os.pathsep.join(map(str, folders))):
         return found
-    stop = pytest.fail if os.environ.get("SHOALMARK_REQUIRE_SERVERS") else pytest.skip
-    return stop(f"{name} is not installed")
+    return skip_or_fail(f"{name} is not installed")
 
 
 def wait_for(ready, what, every=0.1):

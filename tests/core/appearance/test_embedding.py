@@ -1,11 +1,10 @@
-import os
-
 import numpy as np
 import pytest
 
 from annotator.core.appearance import DEFAULT_MODEL, available_embedder, classical, embedder
 from annotator.core.vision import models
 from tests.core.appearance.fish import crops
+from tests.prerequisites import skip_or_fail
 
 
 @pytest.fixture(scope="module", params=[None, DEFAULT_MODEL])
@@ -13,7 +12,7 @@ def chosen(request):
     try:
         return embedder(request.param)
     except models.ModelMissing as missing:
-        (pytest.fail if os.environ.get("SHOALMARK_REQUIRE_SERVERS") else pytest.skip)(str(missing))
+        skip_or_fail(str(missing))
 
 
 def test_features_do_not_depend_on_the_batch(chosen):

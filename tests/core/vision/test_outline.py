@@ -1,5 +1,3 @@
-import os
-
 import cv2
 import numpy as np
 import pytest
@@ -10,6 +8,7 @@ from annotator.core.errors import InputError
 from annotator.core.vision.models import ModelMissing
 from annotator.core.vision.outline import ClassicalOutliner, Prompt, SamOutliner, sam
 from annotator.core.vision.outline.network import Network
+from tests.prerequisites import skip_or_fail
 
 
 def scene(length, size=(320, 240)):
@@ -32,7 +31,7 @@ def model():
     try:
         return SamOutliner()
     except ModelMissing as missing:
-        (pytest.fail if os.environ.get("SHOALMARK_REQUIRE_SERVERS") else pytest.skip)(str(missing))
+        skip_or_fail(str(missing))
 
 
 @pytest.fixture(params=["classical", "model"])
