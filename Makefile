@@ -12,11 +12,12 @@ BIN := .venv/bin
 COMMA := ,
 EXTRAS := dev$(if $(filter 0,$(AI)),,$(COMMA)ai)
 INSTALLED := .venv/installed-ai$(AI)
+MODELS := .venv/models-fetched
 READERS := .venv/readers
 NODE_MODULES := frontend/node_modules/.package-lock.json
 BUNDLE := annotator/static/dist/site.js
 
-.PHONY: run setup test test-frontend lint lint-python lint-frontend api-types format browser readers
+.PHONY: run setup test test-frontend lint lint-python lint-frontend api-types format browser readers platforms
 
 run: setup
 ifdef VIDEOS
@@ -24,7 +25,7 @@ ifdef VIDEOS
 endif
 	$(BIN)/shoalmark serve --demo --host $(HOST) --port $(PORT)
 
-setup: $(INSTALLED) $(BUNDLE)
+setup: $(INSTALLED) $(BUNDLE) $(if $(filter 0,$(AI)),,$(MODELS))
 
 test: setup test-frontend lint browser readers
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal $(PYTEST_ARGS)
@@ -57,6 +58,9 @@ browser: $(INSTALLED)
 
 readers: $(READERS)/installed
 
+platforms: $(INSTALLED)
+	$(BIN)/python -m tests.platforms
+
 $(READERS)/installed: tests/readers/requirements.txt | $(INSTALLED)
 	$(BIN)/python -m venv --clear --without-pip $(READERS)
 	$(BIN)/pip --python $(READERS)/bin/python install --quiet --no-deps --no-compile --requirement $<
@@ -65,9 +69,14 @@ $(READERS)/installed: tests/readers/requirements.txt | $(INSTALLED)
 
 $(INSTALLED): pyproject.toml requirements.txt
 	$(PYTHON) -c 'import sys; sys.exit("Shoalmark needs Python 3.11 or later." if sys.version_info < (3, 11) else 0)'
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint requirements.txt --editable ".[$(EXTRAS)]"
+	@# An earlier release installed two other builds of OpenCV, which write the same folder as ours.
+	$(PYTHON) -m venv $(if $(wildcard .venv/lib/*/site-packages/opencv_contrib*),--clear) .venv
+	$(BIN)/pip install --quiet --no-compile --prefer-binary --constraint requirements.txt --editable ".[$(EXTRAS)]"
 	touch $@
+
+# Shoalmark works without the models, so being offline does not stop the set-up. The next one tries again.
+$(MODELS): $(INSTALLED)
+	$(BIN)/shoalmark fetch_models && touch $@ || echo "Carrying on without them."
 
 $(NODE_MODULES): frontend/package-lock.json
 	cd frontend && npm ci --no-audit --no-fund
