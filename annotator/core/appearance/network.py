@@ -35,7 +35,7 @@ class Network:
         import torch
 
         squares = (np.stack([self._square(image) for image in images]) / 255 - MEAN) / DEVIATION
-        pixels = torch.from_numpy(squares).permute(0, 3, 1, 2).to(self._model.device, self._model.dtype)
+        pixels = models.to_tensor(squares).permute(0, 3, 1, 2).to(self._model.dtype)
         with torch.inference_mode():
             tokens = self._model(torch.cat([pixels, pixels.flip(3)])).last_hidden_state[:, 1:]
         plain, mirrored = np.split(spotlight(PATCHES, SPREAD).ravel() @ tokens.float().cpu().numpy(), 2)

@@ -1,5 +1,9 @@
 """Finds pretrained models and the hardware to run them on. Importing this does not import torch."""
 
+import logging
+import os
+import re
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -7,9 +11,15 @@ from typing import Any
 FILES = ("config.json", "model.safetensors")
 PATIENCE = 5  # seconds to wait for the model hub to answer
 
+logger = logging.getLogger(__name__)
+
 
 class ModelMissing(RuntimeError):
     """A model cannot be used here. The message is one line, written for a person."""
+
+
+def has_ai_extra() -> bool:
+    return all(map(find_spec, ("torch", "transformers")))
 
 
 def locate(source: str) -> Path:
@@ -17,7 +27,7 @@ def locate(source: str) -> Path:
 
     A name is downloaded once, and after that needs no network.
     """
-    if not all(map(find_spec, ("torch", "transformers"))):
+    if not has_ai_extra():
         raise ModelMissing("The “ai” extra is not installed.")
     folder = Path(source).expanduser()
     if folder.is_absolute() or folder.exists():
@@ -48,21 +58,74 @@ def load(architecture: str, source: str) -> Any:
     return model.to(device()).eval().requires_grad_(False)
 
 
+def requested_device() -> str:
+    """The SHOALMARK_DEVICE setting. It is read here so that scripts, which have no Django, obey it too."""
+    name = os.environ.get("SHOALMARK_DEVICE", "").strip().lower() or "auto"
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:(0|[1-9][0-9]?))?", name):
+        raise ValueError(
+            f"SHOALMARK_DEVICE must be auto, cpu, cuda, cuda:N (NVIDIA) or mps (Apple), not {name!r}."
+        )
+    return name
+
+
+@cache
 def device() -> str:
+    """Where every model runs and trains: the GPU that was asked for or found, if it works, or the CPU."""
     import torch
 
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    name = requested_device()
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    if name != "cpu":
+        try:
+            _try_device(name)
+        except Exception as error:  # the type varies with the fault and with torch's build
+            cause = str(error).strip().partition("\n")[0]
+            logger.warning("The device %s cannot be used, so models run on the CPU. %s", name, cause)
+            return "cpu"
+    return name
 
 
 def fast_dtype() -> Any:
     """bfloat16 where the hardware has it, and float32 elsewhere, since emulating it is far slower."""
     import torch
 
-    if device() == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    if device() == "cpu":
+        native = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    elif device() == "mps":
+        native = False  # older Macs lack it
     else:
-        native = torch.cpu._is_avx512_bf16_supported()
+        with torch.cuda.device(device()):
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if native else torch.float32
+
+
+def fast_layout() -> Any:
+    """Channels last, except on Apple's GPU, where batch normalisation then gives wrong gradients."""
+    import torch
+
+    return torch.contiguous_format if device() == "mps" else torch.channels_last
+
+
+def to_tensor(array: Any) -> Any:
+    """A NumPy array on `device()`. Doubles become float32, since Apple's GPU has no float64."""
+    import torch
+
+    return torch.from_numpy(array.astype("float32") if array.dtype == "float64" else array).to(device())
+
+
+def to_doubles(tensor: Any) -> Any:
+    """A NumPy array of float64, widened only once it has left the device."""
+    return tensor.float().cpu().numpy().astype("float64")
+
+
+def _try_device(name: str) -> None:
+    """torch also calls a GPU available when it is too old for the build, or has no memory left."""
+    import torch
+
+    ones = torch.ones(1, 8, 8, 8, device=name)
+    features = torch.nn.functional.conv2d(ones, ones, padding=1)
+    (features @ features).cpu()  # a fault may show only when the result is read
 
 
 def _from_hub(name: str) -> Path:

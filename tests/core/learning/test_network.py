@@ -1,6 +1,5 @@
 """The network, on a generated scene with a dark fish and a yellow one."""
 
-import os
 from dataclasses import replace
 
 import cv2
@@ -19,6 +18,7 @@ from annotator.core.vision import models
 from annotator.core.vision.detection import at_least
 from annotator.core.vision.detection.sightings import Sighting
 from tests.core.video.clips import make_clip
+from tests.prerequisites import skip_or_fail
 
 torch = pytest.importorskip("torch", reason="the ai extra is not installed")
 
@@ -56,7 +56,7 @@ def backbone():
     try:
         return models.locate(learning.BACKBONE)
     except models.ModelMissing as missing:
-        (pytest.fail if os.environ.get("SHOALMARK_REQUIRE_SERVERS") else pytest.skip)(str(missing))
+        skip_or_fail(str(missing))
 
 
 @pytest.fixture(scope="module")
@@ -201,3 +201,26 @@ def test_a_track_holds_the_frames_on_which_its_fish_is_clear(odds, frames, likel
 )
 def test_a_doubtful_fish_has_no_name(belief, taxon):
     assert naming.name(np.array(belief), "abc"[: len(belief)]) == taxon
+
+
+def test_it_learns_and_detects_within_the_limits_of_apples_gpu(backbone, taught, monkeypatch):
+    """On the CPU, as a stand-in: no float64 anywhere, and no batch normalisation with channels last."""
+    faults, called = set(), set()
+
+    class Watch(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            result = function(*args, **kwargs or {})
+            called.add(function.__name__)
+            doubles = any(getattr(each, "dtype", None) == torch.float64 for each in (*args, result))
+            if doubles or (function.__name__ == "batch_norm" and not args[0].is_contiguous()):
+                faults.add(function.__name__)
+            return result
+
+    monkeypatch.setattr(models, "fast_dtype", lambda: torch.float32)
+    monkeypatch.setattr(models, "fast_layout", lambda: torch.contiguous_format)
+    monkeypatch.setattr(training, "WINDOWS", ((2, 64),))
+    monkeypatch.setattr(training, "VIEWS", 4)
+    with Watch():
+        learning.fit([taught], effort=0).detect(taught.footage, 2, 5)
+    assert {"batch_norm", "cross_entropy", "masked_scatter"} <= called
+    assert faults == set()

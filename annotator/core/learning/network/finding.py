@@ -12,6 +12,7 @@ from annotator.core.learning.network import layers
 from annotator.core.learning.network.pictures import motion
 from annotator.core.vision.detection.background import Foreground
 from annotator.core.vision.detection.sightings import Sighting
+from annotator.core.vision.models import to_doubles, to_tensor
 
 MIN_SCORE = 0.2
 MAX_CELLS = 1500  # the likeliest are kept, which bounds the work on a frame of noise
@@ -28,9 +29,9 @@ NO_OUTLINE = np.empty((0, 2), np.int32)
 
 def sightings(finder: layers.Finder, step: int, seen: Foreground) -> list[Sighting]:
     with torch.inference_mode(), layers.autocast():
-        odds, corners = finder(layers.tensor(seen.frame[None]), layers.tensor(motion(seen)[None]))
+        odds, corners = finder(to_tensor(seen.frame[None]), to_tensor(motion(seen)[None]))
     size = seen.strength.shape[::-1]
-    boxes, scores = distinct(corners[0].double().cpu().numpy(), expit(odds[0].double().cpu().numpy()), size)
+    boxes, scores = distinct(to_doubles(corners[0]), expit(to_doubles(odds[0])), size)
     return [
         Sighting(step, box, NO_OUTLINE, _colour(seen, box), ODDS_PER_SCORE * (score - EVEN_SCORE))
         for box, score in zip(boxes, scores, strict=True)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -119,7 +118,7 @@ class Finder(nn.Module):  # type: ignore[misc]
         with torch.autocast(x.device.type, enabled=False):  # bfloat16 is too coarse for pixels
             out = self.out(x.float()).flatten(2).transpose(1, 2)
         reach = USUAL_REACH * out[..., 1:].clamp(-3, 4).exp()
-        middles = torch.from_numpy(cells(*x.shape[2:])).to(out)
+        middles = out.new_tensor(cells(*x.shape[2:]).astype(np.float32))
         return out[..., 0], torch.cat([middles - reach[..., :2], middles + reach[..., 2:]], dim=2)
 
 
@@ -149,7 +148,7 @@ def fuse(network: nn.Module) -> nn.Module:
 
 
 def placed(network: nn.Module) -> nn.Module:
-    return network.to(models.device(), memory_format=torch.channels_last)
+    return network.to(models.device(), memory_format=models.fast_layout())
 
 
 def for_use(network: nn.Module) -> nn.Module:
@@ -163,14 +162,11 @@ def for_use(network: nn.Module) -> nn.Module:
 
 def autocast() -> torch.autocast:
     dtype = models.fast_dtype()
-    return torch.autocast(models.device(), dtype, enabled=dtype != torch.float32)
-
-
-def tensor(array: NDArray[Any]) -> Tensor:
-    return torch.from_numpy(array).to(models.device())
+    return torch.autocast(torch.device(models.device()).type, dtype, enabled=dtype != torch.float32)
 
 
 def _standard(images: Tensor, middle: tuple[float, ...], spread: tuple[float, ...]) -> Tensor:
     """Bytes of shape (n, height, width, channels), as a network takes them."""
     images = images.float()
-    return ((images - images.new_tensor(middle)) / images.new_tensor(spread)).permute(0, 3, 1, 2)
+    standard = (images - images.new_tensor(middle)) / images.new_tensor(spread)
+    return standard.permute(0, 3, 1, 2).contiguous(memory_format=models.fast_layout())

@@ -11,6 +11,7 @@ from annotator.core.learning.network.pictures import close_view
 from annotator.core.progress import Progress
 from annotator.core.video.footage import Footage
 from annotator.core.video.reader import RGB
+from annotator.core.vision.models import to_doubles, to_tensor
 
 VIEWS = 8  # of each track
 BATCH = 16
@@ -40,7 +41,7 @@ def probabilities(namer: layers.Namer, views: Sequence[RGB]) -> Floats:
     pictures = np.stack(views)
     pictures[1::2] = pictures[1::2, :, ::-1]
     with torch.inference_mode(), layers.autocast():
-        return namer(layers.tensor(pictures)).softmax(dim=1).double().cpu().numpy()
+        return to_doubles(namer(to_tensor(pictures)).softmax(dim=1))
 
 
 def name(belief: Floats, species: Sequence[str]) -> str | None:

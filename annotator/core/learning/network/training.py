@@ -12,9 +12,10 @@ from torch.nn import functional
 from annotator.core.annotation import Floats
 from annotator.core.geometry.boxes import centres
 from annotator.core.learning.network import layers, variation
-from annotator.core.learning.network.layers import CELL, Finder, Namer, tensor
+from annotator.core.learning.network.layers import CELL, Finder, Namer
 from annotator.core.learning.network.material import Patch, Scene, favouring_fish
 from annotator.core.progress import Progress
+from annotator.core.vision.models import to_tensor
 
 # Windows in a step, and their side. Small ones hold more fish for the work, and large ones whole large fish.
 WINDOWS = ((16, 96), (10, 128), (16, 96), (5, 192))
@@ -41,8 +42,8 @@ def fit_finder(
         shown = [variation.window(scenes[each], side, rng) for each in drawn]
         pictures, motion = np.stack([s.picture for s in shown]), np.stack([s.motion for s in shown])
         with layers.autocast():
-            odds, boxes = finder(tensor(pictures), tensor(motion))
-        wanted = tensor(np.stack([targets(each.boxes, side) for each in shown])).float()
+            odds, boxes = finder(to_tensor(pictures), to_tensor(motion))
+        wanted = to_tensor(np.stack([targets(each.boxes, side) for each in shown]))
         return _finding_loss(odds, boxes, wanted[..., :4], wanted[..., 4])
 
     _descend(finder, backbone, loss, steps, progress)
@@ -63,9 +64,10 @@ def fit_namer(
 
     def loss(step: int) -> Tensor:
         drawn = rng.choice(len(patches), VIEWS, p=weights / weights.sum())
+        views = np.stack([variation.view(patches[each].picture, rng) for each in drawn])
         with layers.autocast():
-            scores = namer(tensor(np.stack([variation.view(patches[each].picture, rng) for each in drawn])))
-        return functional.cross_entropy(scores, tensor(labels[drawn]), label_smoothing=SMOOTHING)
+            scores = namer(to_tensor(views))
+        return functional.cross_entropy(scores, to_tensor(labels[drawn]), label_smoothing=SMOOTHING)
 
     _descend(namer, backbone, loss, steps, progress)
     return namer

@@ -28,18 +28,17 @@ class Network:
     def __init__(self, source: str) -> None:
         self._model = models.load("Sam2Model", source)
         self._dtype = models.fast_dtype()
-        self._device = models.device()
         self._model.vision_encoder.to(self._dtype)
 
     def encode(self, square: RGB) -> Embedding:
         import torch
 
         model, decoder = self._model, self._model.mask_decoder
-        pixels = torch.from_numpy((square - MEAN) / DEVIATION).permute(2, 0, 1)[None]
-        maps = model.vision_encoder(pixels.to(self._device, self._dtype)).fpn_hidden_states
+        pixels = models.to_tensor((square - MEAN) / DEVIATION).permute(2, 0, 1)[None]
+        maps = model.vision_encoder(pixels.to(self._dtype)).fpn_hidden_states
         fine, middle, coarse = (level.float() for level in maps)
         coarse = coarse + model.no_memory_embedding.view(1, -1, 1, 1)
-        steps = (torch.arange(coarse.shape[-1], device=self._device) + 0.5) / coarse.shape[-1]
+        steps = (torch.arange(coarse.shape[-1], device=coarse.device) + 0.5) / coarse.shape[-1]
         grid = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=-1)
         positions = model.shared_image_embedding(grid).permute(2, 0, 1)[None]
         return Embedding([decoder.conv_s0(fine), decoder.conv_s1(middle), coarse], positions)
@@ -51,13 +50,12 @@ class Network:
 
         Points are shares of the input's side. `earlier` is a reading that they correct.
         """
-        import torch
 
         def batch(array: NDArray) -> Any:
-            return torch.from_numpy(array)[None, None].to(self._device)
+            return models.to_tensor(array)[None, None]
 
         prompter = self._model.prompt_encoder
-        places = (points * prompter.input_image_size - 0.5).astype(np.float32)
+        places = points * prompter.input_image_size - 0.5
         sparse, _ = prompter(batch(places), batch(np.array(labels)), None, None)
         if earlier is None:
             dense = prompter.no_mask_embed.weight.view(1, -1, 1, 1)
@@ -71,4 +69,4 @@ class Network:
             multimask_output=True,
             high_resolution_features=embedding.levels[:-1],
         )
-        return masks[0, 0].cpu().numpy(), scores[0, 0].cpu().double().numpy()
+        return masks[0, 0].cpu().numpy(), models.to_doubles(scores[0, 0])
