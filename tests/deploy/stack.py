@@ -62,6 +62,7 @@ class Stack:
         self.environment = {
             "PATH": os.pathsep.join([*map(str, path), os.defpath]),
             "HOME": str(folder),
+            "PYTHONPATH": str(ROOT),
             **{f"SHOALMARK_{name}_MODEL": "off" for name in ("OUTLINE", "CROP", "BACKBONE")},
             **ISOLATED,
         }

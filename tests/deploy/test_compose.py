@@ -19,11 +19,11 @@ def test_every_server_has_a_health_check_and_only_the_proxy_is_open(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "opened"),
+    ("given", "opened"),
     [({}, ("127.0.0.1", "8000")), ({"SHOALMARK_PUBLISH": "0.0.0.0:80"}, ("0.0.0.0", "80"))],
 )
-def test_the_proxy_serves_only_this_machine_unless_told_otherwise(tmp_path, settings, opened):
-    (port,) = composed(tmp_path, settings)["proxy"]["ports"]
+def test_the_proxy_serves_only_this_machine_unless_told_otherwise(tmp_path, given, opened):
+    (port,) = composed(tmp_path, given)["proxy"]["ports"]
     assert (port["host_ip"], port["published"]) == opened
 
 
