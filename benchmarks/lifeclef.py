@@ -24,6 +24,6 @@ def clips(split: str) -> Iterator[Clip]:
     for path in sorted((SAMPLES / "lifeclef" / split / "videos").iterdir()):
         footage, file = Footage.of(path), path.parent.with_name("truth") / f"{path.stem}.xml"
         (reading,) = lifeclef.read(Source(file.name, file), Notes())
-        tracks = (track.take(track.frames < len(footage)) for track in reading.rows.tracks(Notes()))
+        tracks = (track.clip(Coverage.whole(len(footage))) for track in reading.rows.tracks(Notes()))
         truth = Annotation(tuple(filter(len, tracks)), Coverage.whole(len(footage)), Scope.IDENTIFIABLE)
         yield Clip(path.stem, footage, truth)

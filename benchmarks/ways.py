@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from annotator.core.annotation import Annotation, Track
-from annotator.core.reruns import within
+from annotator.core.coverage import Coverage
 
 Way = Callable[[Annotation, np.random.Generator], Sequence[Track]]
 """Cuts what somebody would have tracked down to what they hand in."""
@@ -47,7 +47,7 @@ def every_tenth_frame(seen: Annotation, rng: np.random.Generator) -> Sequence[Tr
 def time_share(part: int, of: int, way: Way = everything) -> Way:
     def share(seen: Annotation, rng: np.random.Generator) -> Sequence[Track]:
         length = len(seen.coverage)
-        return way(within(seen, length * part // of, length * (part + 1) // of), rng)
+        return way(seen.clip(Coverage.span(length * part // of, length * (part + 1) // of)), rng)
 
     return share
 

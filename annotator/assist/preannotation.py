@@ -13,9 +13,10 @@ from annotator.assist.detectors import Detector, detector_of
 from annotator.assist.models import Chunk, Findings
 from annotator.assist.selectors import findings_of, latest_run
 from annotator.core.annotation import Annotation, Origin
+from annotator.core.coverage import Coverage
 from annotator.core.packing import pack_annotation, unpack_annotation
 from annotator.core.progress import Progress, share, silent
-from annotator.core.reruns import with_lineages, within
+from annotator.core.reruns import with_lineages
 from annotator.core.vision.detection import Detected, at_least, stitch
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
@@ -74,9 +75,9 @@ def _write_found(
     previous = latest_run(video)
     earlier = store.read(previous) if previous else Annotation()
     parts = [
-        within(earlier, 0, start),
+        earlier.clip(Coverage.span(0, start)),
         *(unpack_annotation(chunk.packed) for chunk in chunks),
-        within(earlier, stop, video.frame_count),
+        earlier.clip(Coverage.span(stop, video.frame_count)),
     ]
     joined = stitch([Detected(part, []) for part in parts if part.coverage]).annotation
     cautions = findings_of(previous).cautions if previous else []

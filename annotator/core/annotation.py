@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 from functools import cached_property
@@ -139,6 +139,11 @@ class Track:
             object_attributes=tuple(map(self.object_attributes.__getitem__, listed)),
         )
 
+    def clip(self, frames: Coverage) -> Track:
+        """The same fish on only these frames. The result is empty if the fish is on none of them."""
+        inside = frames.contains(self.frames)
+        return self if inside.all() else self.take(inside)
+
     def with_rows_of(self, *others: Track) -> Track:
         """The same fish on the others' frames too. Where several have a frame, the first of them stands."""
         parts = (self, *others)
@@ -175,6 +180,11 @@ class Track:
         return hashlib.sha256(self.shape_digest + columns + words).digest()
 
 
+def clip_tracks(tracks: Iterable[Track], frames: Coverage) -> tuple[Track, ...]:
+    """Each track clipped to these frames, without those of which nothing is left."""
+    return tuple(filter(len, (track.clip(frames) for track in tracks)))
+
+
 @dataclass(frozen=True, eq=False)
 class Annotation:
     """One author's tracks on one video, with what they looked at and what they looked for.
@@ -199,6 +209,15 @@ class Annotation:
     @property
     def object_count(self) -> int:
         return sum(len(track) for track in self.tracks)
+
+    def clip(self, frames: Coverage) -> Annotation:
+        """The same work on only these frames: its tracks, and what it covers and watched."""
+        return replace(
+            self,
+            tracks=clip_tracks(self.tracks, frames),
+            coverage=self.coverage & frames,
+            watched_only=self.watched_only & frames,
+        )
 
     def seeks(self, taxon: str | None) -> bool:
         return self.scope.includes(taxon, self.scope_taxa)

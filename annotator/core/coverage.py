@@ -27,8 +27,13 @@ class Coverage:
         return cls(tuple(merged))
 
     @classmethod
+    def span(cls, start: int, stop: int) -> Coverage:
+        """The frames from `start` up to, but not including, `stop`."""
+        return cls.of([(start, stop)])
+
+    @classmethod
     def whole(cls, frame_count: int) -> Coverage:
-        return cls.of([(0, frame_count)])
+        return cls.span(0, frame_count)
 
     @classmethod
     def of_frames(cls, frames: ArrayLike) -> Coverage:
@@ -64,6 +69,10 @@ class Coverage:
 
     def __and__(self, other: Coverage) -> Coverage:
         return self - (self - other)
+
+    def __invert__(self) -> Coverage:
+        """All the frames that it lacks, however long the video is."""
+        return Coverage.whole(np.iinfo(np.int64).max) - self
 
     def contains(self, frames: ArrayLike) -> NDArray[np.bool_]:
         """For each frame, whether it is covered."""

@@ -1,17 +1,13 @@
 """What the detector misses, and what people who saw its proposals miss, by those who did not see them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from typing import Self
 
-import numpy as np
-
-from annotator.core.annotation import Annotation, Floats, Track
-from annotator.core.geometry.boxes import iou_matrix
+from annotator.core.annotation import Annotation, Track
+from annotator.core.same_fish import SAME_FISH_OVERLAP, BoxesByFrame, best_matching_box
 
 # Lenient on purpose: a loose box on part of a fish's path is enough to draw a person's eye to it.
-SAME_PLACE = 0.3  # IoU
 NOTICED = 0.2  # the share of a fish's frames
 
 
@@ -47,19 +43,15 @@ def count_misses(blind: Annotation, proposals: Annotation, sighted: Sequence[Ann
 class _Marks:
     def __init__(self, annotation: Annotation) -> None:
         self.coverage = annotation.coverage
-        self.boxes: defaultdict[int, list[Floats]] = defaultdict(list)
-        for track in annotation.tracks:
-            for frame, box in zip(track.frames.tolist(), track.boxes, strict=True):
-                self.boxes[frame].append(box)
+        self.boxes = BoxesByFrame(annotation.tracks)
 
     def noticed(self, fish: Track) -> bool | None:
         """None if it was never on a frame that they looked at."""
-        fish = fish.take(self.coverage.contains(fish.frames))
+        fish = fish.clip(self.coverage)
         if not len(fish):
             return None
         hits = sum(
-            bool(iou_matrix(box[None], np.array(self.boxes[frame])).max() >= SAME_PLACE)
+            best_matching_box(self.boxes.on_frame(frame)[0], box, SAME_FISH_OVERLAP) is not None
             for frame, box in zip(fish.frames.tolist(), fish.boxes, strict=True)
-            if frame in self.boxes
         )
         return hits >= NOTICED * len(fish)

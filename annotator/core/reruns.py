@@ -6,46 +6,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Track
-from annotator.core.coverage import Coverage
-from annotator.core.geometry.boxes import iou
+from annotator.core.annotation import Track
+from annotator.core.same_fish import SAME_PLACE_OVERLAP, track_overlaps
 
-SAME_PLACE = 0.5  # IoU of two boxes
-SAME_FISH = 0.5  # the share of two tracks' frames, taken together, on which they are in the same place
-
-
-def within(annotation: Annotation, start: int, stop: int) -> Annotation:
-    frames = Coverage.of([(start, stop)])
-    tracks = (track.take(frames.contains(track.frames)) for track in annotation.tracks)
-    return replace(
-        annotation,
-        tracks=tuple(filter(len, tracks)),
-        coverage=annotation.coverage & frames,
-        watched_only=annotation.watched_only & frames,
-    )
+# The share of two tracks' frames, taken together, on which they must be in the same place.
+REPEATED_SHARE = 0.5
 
 
 def with_lineages(tracks: Sequence[Track], earlier: Sequence[Track]) -> tuple[Track, ...]:
     """A track that repeats an earlier one takes its lineage, and so stays accepted or rejected."""
     firsts, lasts = np.array([each.frames[[0, -1]] for each in earlier]).reshape(-1, 2).T
     pairs = [
-        (_likeness(track, earlier[j]), i, j)
+        (_share_in_same_place(track, earlier[j]), i, j)
         for i, track in enumerate(tracks)
         for j in np.flatnonzero((firsts <= track.frames[-1]) & (lasts >= track.frames[0])).tolist()
     ]
     inherited: dict[int, str] = {}
     taken = set()
-    for likeness, i, j in sorted(pairs, reverse=True):
-        if likeness >= SAME_FISH and i not in inherited and j not in taken:
+    for share, i, j in sorted(pairs, reverse=True):
+        if share >= REPEATED_SHARE and i not in inherited and j not in taken:
             inherited[i] = earlier[j].lineage
             taken.add(j)
     return tuple(replace(each, lineage=inherited.get(i) or _name(each)) for i, each in enumerate(tracks))
 
 
-def _likeness(a: Track, b: Track) -> float:
-    shared, in_a, in_b = np.intersect1d(a.frames, b.frames, assume_unique=True, return_indices=True)
-    agreeing = np.count_nonzero(iou(a.boxes[in_a], b.boxes[in_b]) >= SAME_PLACE)
-    return float(agreeing / (len(a) + len(b) - len(shared)))
+def _share_in_same_place(a: Track, b: Track) -> float:
+    overlaps = track_overlaps(a, b)
+    return float(np.count_nonzero(overlaps >= SAME_PLACE_OVERLAP) / (len(a) + len(b) - len(overlaps)))
 
 
 def _name(track: Track) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Marking, Scope
+from annotator.core.annotation import Annotation, Marking, Scope, clip_tracks
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.core.formats.base import Reading
@@ -141,7 +141,7 @@ def _annotation(
     # A file that names every frame has only given the video's length, unless that is an analysed period.
     named_all = reading.coverage is None or (seen == whole and reading.marking != Marking.PEAKS)
     return Annotation(
-        tuple(filter(len, (track.take(track.frames < length) if len(late) else track for track in tracks))),
+        clip_tracks(tracks, whole),
         seen,
         reading.scope,
         frozenset(filter(None, (names[label].name for label in reading.scope_taxa))),

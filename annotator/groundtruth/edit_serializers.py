@@ -6,8 +6,8 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from annotator.core.anchors import MAX_SIGHTINGS
 from annotator.core.annotation import MAX_VERTICES, Origin
+from annotator.core.same_fish import MAX_ANCHOR_BOXES
 from annotator.groundtruth.models import MARKINGS, SCOPES
 
 MAX_EDITS = 100
@@ -119,9 +119,9 @@ class TrackEditSerializer(serializers.Serializer):
 class AnchorSerializer(serializers.Serializer):
     """A fish, by where it was on some frames."""
 
-    frames = serializers.ListField(child=whole_number(), min_length=1, max_length=MAX_SIGHTINGS)
+    frames = serializers.ListField(child=whole_number(), min_length=1, max_length=MAX_ANCHOR_BOXES)
     boxes = serializers.ListField(
-        child=Box(), max_length=MAX_SIGHTINGS, help_text="x, y, w, h on each frame."
+        child=Box(), max_length=MAX_ANCHOR_BOXES, help_text="x, y, w, h on each frame."
     )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

@@ -140,17 +140,10 @@ def submit(ground_truth: GroundTruth) -> None:
         annotation = read(ground_truth)
         if GroundTruth.with_hidden.filter(pk=ground_truth.pk, revision=ground_truth.revision).exists():
             break  # no edit landed during the read
-    annotation = _without(annotation, ceded_frames(ground_truth))
+    annotation = annotation.clip(~ceded_frames(ground_truth))
     ids = {name: pk for pk, name in taxon_names(ground_truth.video.project_id).items()}
     _snapshot(ground_truth, annotation, ids)
     _announce_change([ground_truth])
-
-
-def _without(annotation: core.Annotation, frames: Coverage) -> core.Annotation:
-    if not frames:
-        return annotation
-    tracks = (track.take(~frames.contains(track.frames)) for track in annotation.tracks)
-    return replace(annotation, tracks=tuple(filter(len, tracks)), coverage=annotation.coverage - frames)
 
 
 def with_tasks(free: core.Annotation | None, video: Video, author: User) -> core.Annotation | None:
@@ -158,7 +151,7 @@ def with_tasks(free: core.Annotation | None, video: Video, author: User) -> core
     whole = free
     for task in submitted(video).filter(author=author, task_start__isnull=False):
         part = read_submitted(task)
-        rest = _without(whole, part.coverage) if whole else replace(part, tracks=())
+        rest = whole.clip(~part.coverage) if whole else replace(part, tracks=())
         tracks = tuple(replace(track, key=f"{task.pk}-{track.key}") for track in part.tracks)
         whole = replace(rest, tracks=rest.tracks + tracks, coverage=rest.coverage | part.coverage)
     return whole

@@ -11,7 +11,6 @@ from annotator.core.consensus import fuse
 from annotator.core.coverage import Coverage
 from annotator.core.misses import Misses, count_misses
 from annotator.core.progress import Progress, silent
-from annotator.core.reruns import within
 from annotator.core.vision.detection import at_least
 from annotator.groundtruth import store
 from annotator.projects.models import Project
@@ -49,7 +48,7 @@ def measure_misses(video: Video, progress: Progress = silent) -> None:
         work = store.submitted(video).filter(task__stretch=stretch)
         blind = fuse(inputs.opinions(list(work.filter(blind=True)))).annotation
         sighted = [store.read_submitted(each) for each in work.filter(task__had_proposals=True)]
-        proposed = within(proposals, stretch.start, stretch.stop)
+        proposed = proposals.clip(Coverage.span(stretch.start, stretch.stop))
         stretch.misses = asdict(count_misses(blind, proposed, sighted)) if proposed.coverage else None
         stretch.save(update_fields=["misses"])
 

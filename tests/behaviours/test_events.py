@@ -8,8 +8,8 @@ from annotator.behaviours.events.models import Event, EventState
 from annotator.behaviours.events.services import judge, propose
 from annotator.best.releases.services import freeze
 from annotator.best.services import consolidate
-from annotator.core import anchors
 from annotator.core.annotation import Track
+from annotator.core.same_fish import make_anchor
 from annotator.exchange.exporting import ExportOptions, export
 from annotator.groundtruth import services
 from tests.factories import make_member, make_video
@@ -24,7 +24,7 @@ def drawn(key, x):
 
 
 def event(key="e", label="Chasing", start=10, stop=20, xs=()):
-    anchored = [anchors.anchor_of(fish(start, stop, x)) for x in xs]
+    anchored = [make_anchor(fish(start, stop, x)) for x in xs]
     return {"key": key, "start": start, "stop": stop, "label": label, "fish": anchored}
 
 
@@ -54,26 +54,6 @@ def work(client, annotator, video):
     work = services.start(annotator, video)
     edit(client, work, tracks=[drawn("a", 10), drawn("b", 100)], cover=[[0, 100]])
     return work
-
-
-@pytest.mark.parametrize(
-    ("tracks", "found"),
-    [
-        ([], []),
-        ([fish(x=100), fish()], [1]),
-        ([fish(x=13)], [0]),  # fused with other people's boxes
-        ([fish(0, 15), fish(15, 50)], [0, 1]),  # split
-        ([fish(x=14), fish()], [1]),  # a close neighbour
-        ([fish(20, 50)], []),
-        ([fish(x=25)], []),
-    ],
-)
-def test_an_anchor_finds_its_fish(tracks, found):
-    assert anchors.find(anchors.anchor_of(fish(10, 20)), tracks) == found
-
-
-def test_an_anchor_finds_a_click():
-    assert anchors.find(anchors.anchor_of(fish(size=0)), [fish(size=0)]) == [0]
 
 
 def test_an_edit_sent_again_does_not_bring_back_a_deleted_event(client, annotator, work):

@@ -79,3 +79,13 @@ def test_iou(other, expected):
 )
 def test_matching(scores, pairs):
     assert list(zip(*match(np.array(scores), 0.5), strict=True)) == pairs
+
+
+def test_clipping_cuts_tracks_and_coverage_and_drops_emptied_tracks():
+    tracks = tuple(Track.of(frames, [[0, 0, 1, 1]] * 3) for frames in ([0, 3, 8], [4, 5, 6]))
+    work = Annotation(tracks, Coverage.span(0, 9), watched_only=Coverage.span(9, 12))
+    clipped = work.clip(~Coverage.of([(4, 7), (10, 99)]))
+    assert [track.frames.tolist() for track in clipped.tracks] == [[0, 3, 8]]
+    assert (clipped.coverage.ranges, clipped.watched_only.ranges) == (((0, 4), (7, 9)), ((9, 10),))
+    assert tracks[0].clip(Coverage.span(3, 8)).frames.tolist() == [3]
+    assert work.clip(Coverage()).tracks == ()

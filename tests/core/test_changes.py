@@ -22,6 +22,7 @@ CASES = {
     "moved": ([swim()], [spliced(swim(0, 7), swim(7, 8, y=5), swim(8, 9, y=90), swim(9))], [("moved", 8, 2)]),
     "outlined": ([swim()], [OUTLINED], [("moved", 0, 20)]),
     "a click moved": ([swim(size=(0, 0))], [swim(size=(0, 0), y=2)], [("moved", 0, 20)]),
+    "a click became a box": ([swim(x=20, y=10, size=(0, 0))], [swim()], [("moved", 0, 20)]),
     "other ends": ([swim(0, 15)], [swim(2, 20)], [("shortened", 0, 2), ("extended", 15, 5)]),
     "split": ([swim()], [swim(12), swim(0, 12)], [("split", 12, 20)]),
     "joined": ([swim(12), swim(0, 12)], [swim()], [("joined", 12, 20)]),

@@ -6,8 +6,9 @@ from uuid import uuid4
 from django.db import transaction
 
 from annotator.behaviours.events.models import Event, EventOrigin, EventState
-from annotator.core import anchors
-from annotator.core.annotation import Track
+from annotator.core.annotation import Track, clip_tracks
+from annotator.core.coverage import Coverage
+from annotator.core.same_fish import find_anchored_tracks, make_anchor
 from annotator.projects.models import User
 from annotator.videos.models import Video
 
@@ -16,8 +17,7 @@ def propose(
     video: Video, start: int, stop: int, label: str, tracks: Sequence[Track], score: float | None
 ) -> Event | None:
     """Offer an event for review. None if it was offered before, whatever became of it."""
-    during = (track.take((track.frames >= start) & (track.frames < stop)) for track in tracks)
-    fish = list(filter(len, during))
+    fish = clip_tracks(tracks, Coverage.span(start, stop))
     with transaction.atomic():
         Video.objects.select_for_update().get(pk=video.pk)  # so that two runs at once make one
         overlapping = video.events.filter(
@@ -29,7 +29,7 @@ def propose(
             start=start,
             stop=stop,
             label=label,
-            fish=[anchors.anchor_of(track) for track in fish],
+            fish=[make_anchor(track) for track in fish],
             origin=EventOrigin.DETECTED,
             state=EventState.PROPOSED,
             score=score,
@@ -40,7 +40,7 @@ def propose(
 def _is_same(event: Event, start: int, stop: int, fish: Sequence[Track]) -> bool:
     """A rerun moves things a little: most of the new frames, and all the new fish, must be known."""
     shared = min(stop, event.stop) - max(start, event.start)
-    known = {index for anchor in event.fish for index in anchors.find(anchor, fish)}
+    known = {index for anchor in event.fish for index in find_anchored_tracks(anchor, fish)}
     return 2 * shared >= stop - start and len(known) == len(fish)
 
 

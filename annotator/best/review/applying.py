@@ -8,12 +8,11 @@ from django.db import transaction
 from annotator.best import inputs
 from annotator.best.review import store
 from annotator.best.store import without_vote
-from annotator.core.annotation import Annotation, Marking
+from annotator.core.annotation import Annotation, Marking, clip_tracks
 from annotator.core.consensus import Consensus, FusedTrack, Opinion, Record, records, rulings
 from annotator.core.consensus.fusion import Fusion
 from annotator.core.consensus.identified import Identified, name_fish
 from annotator.core.coverage import Coverage
-from annotator.core.reruns import within
 from annotator.groundtruth import store as ground_truths
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.ancestry import ancestry
@@ -69,9 +68,8 @@ def update_gold(video: Video, result: Annotation, review: inputs.Review) -> bool
         if followed == stretch.followed:
             continue
         vouched, old = store.unpack(stretch.packed, taxon_names(video.project_id)), stretch.ground_truth
-        tracks = within(result, stretch.start, stretch.stop).tracks
-        surveyed = (track.take(vouched.coverage.contains(track.frames)) for track in tracks)
-        new = write_gold(video, as_gold(replace(vouched, tracks=tuple(surveyed))), stretch.expert)
+        tracks = clip_tracks(result.tracks, Coverage.span(stretch.start, stretch.stop) & vouched.coverage)
+        new = write_gold(video, as_gold(replace(vouched, tracks=tracks)), stretch.expert)
         with transaction.atomic():
             same = video.gold_stretches.filter(pk=stretch.pk, ground_truth=old)
             swapped = inputs.review_of(video) == review and same.update(ground_truth=new, followed=followed)

@@ -13,7 +13,6 @@ from annotator.best.selectors import current
 from annotator.best.services import rebuild
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
-from annotator.core.reruns import within
 from annotator.groundtruth import store as ground_truths
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.models import User
@@ -33,7 +32,7 @@ def mark_stretch(
 ) -> GoldStretch:
     """Rulings that the current version does not hold yet reach the gold with the next one."""
     best = current(video)
-    frames = Coverage.of(best.coverage if best else ()) & Coverage.of([(start, stop)])
+    frames = Coverage.of(best.coverage if best else ()) & Coverage.span(start, stop)
     if best is None or not frames:
         raise InputError(
             "Nobody has marked every fish on any frame from start to stop, so there is nothing to make gold."
@@ -49,7 +48,7 @@ def mark_stretch(
     if inside and not despite_disputes:
         raise OpenDisputesError(inside)
 
-    annotation = applying.as_gold(within(store.read(best), start, stop))
+    annotation = applying.as_gold(store.read(best).clip(Coverage.span(start, stop)))
     written = applying.write_gold(video, annotation, expert)
     try:
         with transaction.atomic():
@@ -96,7 +95,7 @@ def adopt(ground_truth: GroundTruth) -> None:
     for stretch in GoldStretch.objects.filter(ground_truth=ground_truth):
         annotation, video = ground_truths.read_submitted(ground_truth), ground_truth.video
         stretch.delete()  # saving it under a new id puts the best ground truth out of date
-        stretch.packed = pack(within(annotation, stretch.start, stretch.stop), _taxon_ids(video))
+        stretch.packed = pack(annotation.clip(Coverage.span(stretch.start, stretch.stop)), _taxon_ids(video))
         stretch.last_ruling, stretch.followed = max([stretch.last_ruling, *stretch.followed]), []
         stretch.save()
 

@@ -4,15 +4,18 @@ import numpy as np
 
 from annotator.best import selectors, store
 from annotator.core.annotation import Track
-from annotator.core.consensus.anchors import SAME_PATH, bystanders
-from annotator.core.consensus.likeness import overlap
 from annotator.core.consensus.sightings import Question
 from annotator.core.consensus.verdicts import Matter
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
+from annotator.core.same_fish import (
+    SAME_DRAWING_OVERLAP,
+    SAME_FISH_OVERLAP,
+    best_matching_box,
+    find_bystanders,
+    track_overlaps,
+)
 from annotator.videos.models import Video
-
-ADDED_AGAIN_IOU = 0.6
 
 
 def fish_at(video: Video, frame: int, box: list[float]) -> Matter:
@@ -20,9 +23,8 @@ def fish_at(video: Video, frame: int, box: list[float]) -> Matter:
     for best in video.best_ground_truths.all()[:2]:
         there = list(best.objects_on(frame, frame + 1).values_list("track", "x", "y", "w", "h"))
         boxes = np.array(there, dtype=float).reshape(-1, 5)[:, 1:]
-        fits = overlap(boxes, np.broadcast_to(np.array(box, dtype=float), boxes.shape))
-        if fits.max(initial=0) >= SAME_PATH:
-            row = best.tracks.get(pk=there[fits.argmax()][0])
+        if (nearest := best_matching_box(boxes, box, SAME_FISH_OVERLAP)) is not None:
+            row = best.tracks.get(pk=there[nearest][0])
             around = store.read_tracks(best, row.start, row.stop)
             fish = next(track for track in around if track.key == row.key)
             return _matter(fish, [track for track in around if track is not fish])
@@ -42,9 +44,9 @@ def new_fish(video: Video, fish: Track) -> Matter:
 
 
 def _coincide(one: Track, other: Track) -> bool:
-    _, i, j = np.intersect1d(one.frames, other.frames, return_indices=True)
-    return len(i) > 0 and overlap(one.boxes[i], other.boxes[j]).mean() >= ADDED_AGAIN_IOU
+    overlaps = track_overlaps(one, other)
+    return len(overlaps) > 0 and bool(overlaps.mean() >= SAME_DRAWING_OVERLAP)
 
 
 def _matter(fish: Track, others: list[Track]) -> Matter:
-    return Matter(Question.PRESENCE, fish, bystanders(fish, others), Coverage.of_frames(fish.frames))
+    return Matter(Question.PRESENCE, fish, find_bystanders(fish, others), Coverage.of_frames(fish.frames))

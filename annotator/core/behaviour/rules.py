@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.core.annotation import Annotation, Bools, Ints, Track
+from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 
 ROW = np.dtype([("frame", "<i4"), ("track", "<i4"), ("count", "<i4"), ("certainty", "<f8")])
@@ -63,7 +64,7 @@ class Excerpt:
 
     @classmethod
     def cut(cls, start: int, stop: int, tracks: Iterable[Track]) -> "Excerpt":
-        return cls(start, stop, tuple(t.take(slice(*t.frames.searchsorted([start, stop]))) for t in tracks))
+        return cls(start, stop, tuple(track.clip(Coverage.span(start, stop)) for track in tracks))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from annotator.core.annotation import Track
+from annotator.core.coverage import Coverage
+from annotator.core.same_fish import SAME_PLACE_OVERLAP, box_overlap
 
-DRIFT = 0.25  # of the box's side: a point that moved less is on the same part of the same fish
-LEAST_DRIFT = 2.0  # pixels
+MIN_SIDE = 8.0  # pixels: a smaller shape is compared at this size, so that a move of 2 pixels never counts
 GROWTH = 0.05  # the share of a track's frames that may go without a shape rather than have it all redone
 
 
@@ -27,9 +28,9 @@ def reuse(tracks: Sequence[Track], earlier: Sequence[Shaped]) -> tuple[list[Shap
             changed.append(track)
             continue
         points, shapes = free.pop(at)
-        shapes = shapes.take((track.frames[0] <= shapes.frames) & (shapes.frames <= track.frames[-1]))
+        span = Coverage.span(track.frames[0], track.frames[-1] + 1)
+        points, shapes = points.clip(span), shapes.clip(span)
         certainty = np.interp(shapes.frames, track.frames, track.certainty)
-        points = points.take((track.frames[0] <= points.frames) & (points.frames <= track.frames[-1]))
         kept.append(
             Shaped(replace(points, key=track.key), replace(shapes, key=track.key, certainty=certainty))
         )
@@ -37,6 +38,7 @@ def reuse(tracks: Sequence[Track], earlier: Sequence[Shaped]) -> tuple[list[Shap
 
 
 def _is_same(track: Track, earlier: Shaped) -> bool:
+    """Whether nearly every new point is in the same place as the old one, for a fish of this size."""
     points, shapes = earlier
     if track.frames[0] > shapes.frames[-1] or shapes.frames[0] > track.frames[-1]:
         return False
@@ -44,5 +46,6 @@ def _is_same(track: Track, earlier: Shaped) -> bool:
     if len(frames) < (1 - GROWTH) * len(track) or not np.isin(frames, shapes.frames).any():
         return False
     sides = np.column_stack([np.interp(frames, shapes.frames, side) for side in shapes.boxes[:, 2:].T])
-    moved = np.abs(track.boxes[now, :2] - points.boxes[then, :2])
-    return bool((moved > np.maximum(DRIFT * sides, LEAST_DRIFT)).any(axis=1).mean() <= GROWTH)
+    sides = sides.clip(MIN_SIDE)
+    overlaps = box_overlap(track.boxes[now], np.hstack([points.boxes[then, :2] - sides / 2, sides]))
+    return bool((overlaps < SAME_PLACE_OVERLAP).mean() <= GROWTH)

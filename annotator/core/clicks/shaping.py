@@ -11,7 +11,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
-from annotator.core.annotation import Annotation, Contour, Floats, Ints, Origin, Track
+from annotator.core.annotation import Annotation, Contour, Floats, Ints, Origin, Track, clip_tracks
+from annotator.core.coverage import Coverage
 from annotator.core.geometry import contours
 from annotator.core.geometry.boxes import bounds, centres
 from annotator.core.progress import Progress, share, silent
@@ -71,7 +72,7 @@ class _Fish:
 def shape_tracks(
     annotation: Annotation, footage: Footage, outliner: Outliner, progress: Progress = silent
 ) -> Annotation:
-    inside = filter(len, (track.take(track.frames < len(footage)) for track in annotation.tracks))
+    inside = clip_tracks(annotation.tracks, Coverage.whole(len(footage)))
     shoal = [_Fish(track, track.boxes.copy(), np.zeros(len(track))) for track in inside]
     if shoal:
         _measure(shoal, footage, share(progress, 0, 0.5))

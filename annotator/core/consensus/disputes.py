@@ -15,14 +15,13 @@ import numpy as np
 
 from annotator.core.annotation import Bools, Floats, Track
 from annotator.core.consensus import stakes
-from annotator.core.consensus.anchors import SLACK, bystanders
-from annotator.core.consensus.likeness import CLICK_SIZE
 from annotator.core.consensus.questions import LEAST_DOUBT, Case, cases, doubts
 from annotator.core.consensus.rulings import Reviewed
 from annotator.core.consensus.sightings import BY_GOLD, Question, Sighting
 from annotator.core.consensus.stakes import Stake
 from annotator.core.consensus.values import Consensus, FusedTrack, Opinion
 from annotator.core.coverage import Coverage
+from annotator.core.same_fish import CLICK_SIZE, NEGLIGIBLE_FRAMES, find_bystanders
 from annotator.core.survey.maxn import WHOLE, Bounds, Window, peaks, sightings
 
 DECIDES_MAXN = 1e6  # added to a dispute's severity, so that these come before all others
@@ -59,7 +58,7 @@ class Dispute:
 
     @cached_property
     def bystanders(self) -> tuple[Track, ...]:
-        found = bystanders(self.case.track, self.video.near(self.case))
+        found = find_bystanders(self.case.track, self.video.near(self.case))
         return tuple(replace(each, contours=(None,) * len(each)) for each in found)
 
     @cached_property
@@ -235,7 +234,7 @@ def _left_open(
         rows = rows & kept
     unanswered, ruling = rows & (answers < 0), int(answers[rows].max(initial=-1))
     left = Coverage.of_frames(case.track.frames[unanswered])
-    slack = 0 if question == Question.COUNT else SLACK  # one frame's count can be a MaxN
+    slack = 0 if question == Question.COUNT else NEGLIGIBLE_FRAMES  # one frame's count can be a MaxN
     named = question == Question.SPECIES and (kept & (answers > 0) & rows).any()  # a name is for all of it
     if ruling < 0 or (not named and any(stop - start > slack for start, stop in left.ranges)):
         return unanswered, None

@@ -8,8 +8,8 @@ from annotator.core.consensus.likeness import Likeness, Pairs, crowd_size
 from annotator.core.consensus.marks import Marks
 from annotator.core.consensus.shoals import Members
 from annotator.core.progress import Progress
+from annotator.core.same_fish import SAME_CANDIDATE_OVERLAP
 
-SAME_FISH = 0.25  # the mean affinity at which two groups of marks become one
 PAIRS_AT_ONCE = 300_000
 
 
@@ -25,7 +25,7 @@ def group(marks: Marks, wanted: Bools, both_ways: Members, progress: Progress) -
     rows = rows[np.argsort(marks.frame[rows], kind="stable")]
     for part in batches(marks.frame[rows], max(2 * PAIRS_AT_ONCE // crowd_size(marks), 1)):
         own = np.sort(rows[part])
-        pairs = likeness.pairs(own, at_least=SAME_FISH / 2)
+        pairs = likeness.pairs(own, at_least=SAME_CANDIDATE_OVERLAP / 2)
         codes = pairs.a * len(marks) + pairs.b
         kept = apart.searchsorted(codes) == apart.searchsorted(codes, side="right")
         a, b = np.searchsorted(own, [pairs.a[kept], pairs.b[kept]])
@@ -45,7 +45,7 @@ def _clusters(pairs: Pairs, opinion: Ints) -> Ints:
     authors[rows, opinion // 8] = 1 << opinion % 8
     while True:
         links = size[a] * size[b]
-        ready = np.flatnonzero(affinity >= SAME_FISH * links)
+        ready = np.flatnonzero(affinity >= SAME_CANDIDATE_OVERLAP * links)
         if not len(ready):
             return label
         ready = ready[np.argsort(-(preference / links)[ready], kind="stable")]

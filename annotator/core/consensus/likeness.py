@@ -9,19 +9,20 @@ from scipy.spatial import KDTree
 from annotator.core.annotation import Bools, Floats, Ints, Marking
 from annotator.core.consensus.arrays import distinct_pairs, run_starts
 from annotator.core.consensus.marks import Marks
-from annotator.core.errors import InputError
-from annotator.core.geometry.boxes import centres, iou
+from annotator.core.geometry.boxes import centres
+from annotator.core.same_fish import (
+    CLICK_SIZE,
+    COMPARED_FRAMES,
+    box_overlap,
+    find_neighbouring_boxes,
+    score_over_time,
+)
 
-WINDOW = 25  # frames either way over which two tracks are compared locally
-CLICK_SIZE = 16.0  # pixels that a click spans when there is no box to lend it a size
 LONE_CLICK_SIZE = 160.0  # the most that it spans towards a click of the same species
 SHOAL_CLICK_SIZE = 8000.0  # a dot with a count may be on any fish of its shoal
 CLICK_SPACINGS = 4.0  # and in a crowd, so many times the distance to its author's nearest other
 OTHER_NAME = 0.6  # what an overlap is worth between marks that their authors took for different species
 PEOPLE_PER_STRIDE = 5  # in a larger crowd, tracks are compared over time on only some frames, to bound memory
-REACH = 1.5  # boxes are grown by this much to find neighbours, so a briefly lagging box is still one
-MAX_NEIGHBOURS = 500  # of the average mark; only a pile of copies has more, and it would fill the memory
-_BATCH = 500_000  # pairs held at once
 _DECIMALS = 7  # a running sum depends a little on what else is in it, which must not break a tie
 
 
@@ -33,56 +34,6 @@ class Pairs:
     b: Ints
     affinity: Floats  # whether they may be one fish: a mean IoU over time
     preference: Floats  # which rival to take first
-
-
-def overlap(a: Floats, b: Floats, click_size: Floats | float = CLICK_SIZE) -> Floats:
-    """IoU row by row, where a click takes the size of the box that it is compared with."""
-    if a[:, 2:].all() and b[:, 2:].all():
-        return iou(a, b)
-    size = np.maximum(a[:, 2:], b[:, 2:])
-    size = np.where(size == 0, click_size, size)
-
-    def sized(boxes: Floats) -> Floats:
-        sides = np.where(boxes[:, 2:] == 0, size, boxes[:, 2:])
-        return np.hstack([centres(boxes) - sides / 2, sides])
-
-    return iou(sized(a), sized(b))
-
-
-def grown(boxes: Floats, click_size: Floats | float = CLICK_SIZE) -> Floats:
-    sides = np.where(boxes[:, 2:] == 0, click_size, boxes[:, 2:]) * REACH
-    return np.hstack([centres(boxes) - sides / 2, sides])
-
-
-def neighbours(
-    frames: Ints, boxes: Floats, sides: Ints, click_size: Floats | float = CLICK_SIZE
-) -> Iterator[tuple[Ints, Ints]]:
-    """Batches of rows on one frame and of different `sides` whose grown boxes touch, lower row first.
-
-    A sweep along x, so that a school of fish does not cost the square of its size.
-    """
-    reach = grown(boxes, click_size)
-    left, top = reach[:, 0], reach[:, 1]
-    right, bottom = left + reach[:, 2], top + reach[:, 3]
-    # Complex numbers sort by real and then imaginary part: by frame, then x, with no loss of precision.
-    order = np.lexsort((left, frames))
-    stops = np.searchsorted((frames + 1j * left)[order], (frames + 1j * right)[order], side="right")
-    counts = stops - np.arange(len(order)) - 1
-    cuts = np.flatnonzero(np.diff(np.cumsum(counts) // _BATCH)) + 1
-    found = 0
-    for batch in np.split(np.arange(len(order)), cuts):
-        n = counts[batch]
-        first = np.repeat(batch, n)
-        second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(n) - n, n)
-        a, b = order[first], order[second]
-        near = (sides[a] != sides[b]) & (top[a] <= bottom[b]) & (top[b] <= bottom[a])
-        found += int(near.sum())
-        if 2 * found > MAX_NEIGHBOURS * len(frames):
-            raise InputError(
-                f"Objects near frame {frames[a[0]]} each touch more than {MAX_NEIGHBOURS} others, "
-                "which is too many to match. Remove the duplicates."
-            )
-        yield np.minimum(a, b)[near], np.maximum(a, b)[near]
 
 
 def crowd_size(marks: Marks) -> int:
@@ -149,11 +100,9 @@ class Likeness:
             return np.asarray((total + now * unsampled) / (frames + unsampled))
 
         whole = mean(total[couple], frames[couple])
-        before = mean(*totals(couple, frame - WINDOW, frame))
-        after = mean(*totals(couple, frame, frame + WINDOW))
-        # Agreeing on one side is enough: somebody may have swapped two fish just here.
-        affinity = ((whole + np.maximum(before, after)) / 2).round(_DECIMALS)
-        preference = (whole + (before + after) / 2 + now).round(_DECIMALS)
+        before = mean(*totals(couple, frame - COMPARED_FRAMES, frame))
+        after = mean(*totals(couple, frame, frame + COMPARED_FRAMES))
+        affinity, preference = (each.round(_DECIMALS) for each in score_over_time(now, whole, before, after))
         kept = affinity >= at_least
         return Pairs(a[kept], b[kept], affinity[kept], preference[kept])
 
@@ -164,7 +113,9 @@ class Likeness:
 
     def _overlaps(self, rows: Ints) -> Iterator[tuple[Ints, Ints, Floats]]:
         marks, sizes, names = self._marks, self._click_size, self._marks.name_numbers
-        for i, j in neighbours(marks.frame[rows], marks.box[rows], marks.opinion[rows], sizes[rows, None]):
+        for i, j in find_neighbouring_boxes(
+            marks.frame[rows], marks.box[rows], marks.opinion[rows], sizes[rows, None]
+        ):
             a, b = np.minimum(rows[i], rows[j]), np.maximum(rows[i], rows[j])
             one, other = names[marks.track[a]], names[marks.track[b]]
             # Whoever could see a mark and drew another beside it meant another fish.
@@ -174,11 +125,11 @@ class Likeness:
                 | self._adds[marks.opinion[b]]
             )
             size = np.where(apart | (one != other), CLICK_SIZE, np.minimum(sizes[a], sizes[b]))
-            fit = overlap(marks.box[a], marks.box[b], size[:, None])
+            fit = box_overlap(marks.box[a], marks.box[b], size[:, None])
             shoals = self._is_shoal[a] & self._is_shoal[b] & ~apart
             if len(dotted := np.flatnonzero(shoals & (np.maximum(sizes[a], sizes[b]) == SHOAL_CLICK_SIZE))):
                 dots = (np.pad(centres(marks.box[each[dotted]]), [(0, 0), (0, 2)]) for each in (a, b))
-                fit[dotted] = overlap(next(dots), next(dots), SHOAL_CLICK_SIZE)
+                fit[dotted] = box_overlap(next(dots), next(dots), SHOAL_CLICK_SIZE)
             yield a, b, fit * np.where(apart, OTHER_NAME, 1)
 
 

@@ -9,14 +9,19 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from annotator.core.annotation import Bools, Floats, Ints
 from annotator.core.consensus.arrays import distinct_pairs, first_in_group, largest, run_starts, sums
-from annotator.core.consensus.likeness import CLICK_SIZE, grown, neighbours, overlap
 from annotator.core.consensus.marks import Marks
 from annotator.core.consensus.segments import Candidates
 from annotator.core.geometry.boxes import iou
 from annotator.core.linking import components
+from annotator.core.same_fish import (
+    CLICK_SIZE,
+    SAME_FISH_OVERLAP,
+    box_overlap,
+    find_neighbouring_boxes,
+    grow_boxes,
+)
 
 LOOK_AHEAD = 6  # stretches ahead that a track vouches for, so that one muddled frame cannot cut a fish
-HANDOVER_IOU = 0.3  # between where one person left a fish and the next took it up
 _STRIDE = 3  # rows over which a velocity is measured
 
 
@@ -141,7 +146,7 @@ def _votes(marks: Marks, passes: Passes, weight: Floats) -> tuple[Ints, Ints, Bo
     # A leap that most of those who saw both ends did not make is somebody's slip, not a track in pieces.
     present = sums(passes.stretch, weight[passes.enter])
     outvoted = 2 * support < np.minimum(present[a], present[b]) * (1 - 1e-6)
-    leap = iou(grown(marks.box[source]), grown(marks.box[target])) == 0
+    leap = iou(grow_boxes(marks.box[source]), grow_boxes(marks.box[target])) == 0
     order = np.lexsort((marks.frame[target] - marks.frame[source], roughness, -support, -gold))
     order = order[((gold > 0) | ~(outvoted & leap))[order]]
     return a[order], b[order], gold[order] > 0
@@ -165,10 +170,10 @@ def _handovers(marks: Marks, passes: Passes, lead: Ints, fish: Ints) -> Iterator
     ends, starts = first_in_group(fish, -marks.frame[leave]), first_in_group(fish, marks.frame[enter])
     stretch, tips = np.concatenate([ends, starts]), np.concatenate([leave[ends], enter[starts]])
     is_start = (np.arange(len(tips)) >= len(ends)).astype(np.int64)
-    batches = neighbours(marks.frame[tips] - is_start, marks.box[tips], is_start)
+    batches = find_neighbouring_boxes(marks.frame[tips] - is_start, marks.box[tips], is_start)
     end, start = (np.concatenate(column) for column in zip(*batches, strict=True))
-    fit = overlap(marks.box[tips[end]], marks.box[tips[start]])
-    order = np.lexsort((tips[start], tips[end], -fit))[: np.count_nonzero(fit >= HANDOVER_IOU)]
+    fit = box_overlap(marks.box[tips[end]], marks.box[tips[start]])
+    order = np.lexsort((tips[start], tips[end], -fit))[: np.count_nonzero(fit >= SAME_FISH_OVERLAP)]
     end, start = stretch[end[order]], stretch[start[order]]
     authors: dict[int, set[int]] = {}
     for row in np.flatnonzero(np.isin(passes.stretch, [end, start])).tolist():

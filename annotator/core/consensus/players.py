@@ -13,12 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.core.annotation import Bools, Ints, Track
-from annotator.core.consensus.anchors import SAME_PATH
 from annotator.core.consensus.arrays import objects
-from annotator.core.consensus.likeness import WINDOW, grown, neighbours, overlap
 from annotator.core.consensus.values import Consensus, Contribution, FusedTrack, Opinion, Source
 from annotator.core.coverage import Coverage
 from annotator.core.geometry.boxes import centres
+from annotator.core.same_fish import (
+    COMPARED_FRAMES,
+    SAME_FISH_OVERLAP,
+    box_overlap,
+    find_neighbouring_boxes,
+    grow_boxes,
+)
 
 LEAST_CHANCE = 0.05  # that an unmarked fish is there after all: never so low that nobody is asked
 
@@ -39,7 +44,7 @@ def add_players(drawn: Consensus, people: Sequence[Opinion], players: Opinion) -
             if len(used := _free_rows(fish[beside], track, rows if start else rows[::-1], work)):
                 fish[beside] = fish[beside].with_rows_of(_fused(track.take(used), source, ()))
                 rest[used] = False
-            if rest[rows].sum() <= WINDOW:  # a ragged end, and no other fish
+            if rest[rows].sum() <= COMPARED_FRAMES:  # a ragged end, and no other fish
                 rest[rows] = False
         gold = [(opinion, part) for opinion, part in work if opinion.gold]
         rest &= ~_dissent(gold, track.frames, None).astype(np.bool_)
@@ -62,17 +67,19 @@ def _hosts(tracks: Sequence[Track], drawn: Sequence[Track]) -> list[Ints]:
     owner = np.repeat(np.arange(len(both)), [len(track) for track in both])
     frames, boxes = np.concatenate([t.frames for t in both]), np.concatenate([t.boxes for t in both])
     together: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
-    for a, b in neighbours(frames, boxes, (owner >= len(tracks)).astype(np.int64)):
+    for a, b in find_neighbouring_boxes(frames, boxes, (owner >= len(tracks)).astype(np.int64)):
         # Players give a point, and a machine its box, so the box may be poor where the point is right.
-        inside = (np.abs(centres(boxes[a]) - centres(boxes[b])) <= grown(boxes[b])[:, 2:] / 2).all(axis=1)
-        on = inside | (overlap(boxes[a], boxes[b]) >= SAME_PATH)
+        inside = (np.abs(centres(boxes[a]) - centres(boxes[b])) <= grow_boxes(boxes[b])[:, 2:] / 2).all(
+            axis=1
+        )
+        on = inside | (box_overlap(boxes[a], boxes[b]) >= SAME_FISH_OVERLAP)
         for mine, theirs, frame in np.column_stack([owner[a], owner[b], frames[a]])[on].tolist():
             together[mine, theirs - len(tracks)].append(frame)
     for (mine, theirs), met in sorted(together.items(), key=lambda item: len(item[1])):  # the longest wins
         shared = np.isin(tracks[mine].frames, drawn[theirs].frames)
         if 2 * len(met) >= shared.sum():
             hosts[mine][shared] = theirs
-        elif len(met) > WINDOW:  # more than passing by: the players' track changes fish
+        elif len(met) > COMPARED_FRAMES:  # more than passing by: the players' track changes fish
             hosts[mine][np.isin(tracks[mine].frames, met)] = theirs
     return hosts
 

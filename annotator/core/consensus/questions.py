@@ -9,12 +9,11 @@ from itertools import pairwise
 import numpy as np
 
 from annotator.core.annotation import Bools, Floats, Ints, Track
-from annotator.core.consensus.anchors import SLACK
 from annotator.core.consensus.arrays import run_starts
-from annotator.core.consensus.likeness import WINDOW
 from annotator.core.consensus.sightings import Question
 from annotator.core.consensus.values import FusedTrack, Opinion, Source
 from annotator.core.coverage import Coverage
+from annotator.core.same_fish import COMPARED_FRAMES, NEGLIGIBLE_FRAMES
 
 DIFFERING_SHAPES = 0.5  # people's boxes differ badly below this mean IoU
 BEYOND_DOUBT = 0.98  # nobody is asked about a fish that is this surely there, or not there
@@ -87,9 +86,9 @@ def doubts(
 def _lasting(rows: Bools) -> Bools:
     """The rows that are in a run of more than a few. A gap in the fish does not end a run."""
     found = np.zeros(len(rows), np.bool_)
-    if np.count_nonzero(rows) > SLACK:
+    if np.count_nonzero(rows) > NEGLIGIBLE_FRAMES:
         for start, stop in pairwise([*run_starts(rows).nonzero()[0].tolist(), len(rows)]):
-            found[start:stop] = stop - start > SLACK and rows[start]
+            found[start:stop] = stop - start > NEGLIGIBLE_FRAMES and rows[start]
     return found
 
 
@@ -146,7 +145,7 @@ def _swaps(everyone: Sequence[Case]) -> dict[Case, Coverage]:
         stays = []
         for number in homes[source]:
             case, rows = everyone[number], everyone[number].rows_of(source)
-            if len(frames := case.track.frames[rows[case.fused.kept[rows]]]) > SLACK:
+            if len(frames := case.track.frames[rows[case.fused.kept[rows]]]) > NEGLIGIBLE_FRAMES:
                 stays.append((int(frames[0]), int(frames[-1]), number))
         swaps += [
             (min(last, first), one, other) for (_, last, one), (first, _, other) in pairwise(sorted(stays))
@@ -155,6 +154,6 @@ def _swaps(everyone: Sequence[Case]) -> dict[Case, Coverage]:
     for at, one, other in sorted(swaps):
         if frozenset((one, other)) not in asked:
             asked.add(frozenset((one, other)))
-            around = Coverage.of([(at - WINDOW // 2, at + WINDOW // 2)])
+            around = Coverage.span(at - COMPARED_FRAMES // 2, at + COMPARED_FRAMES // 2)
             found[everyone[one]] = found.get(everyone[one], Coverage()) | around
     return found

@@ -8,12 +8,12 @@ from itertools import pairwise
 import numpy as np
 
 from annotator.core.annotation import Annotation, Track
-from annotator.core.consensus.anchors import Path, bystanders, locate
 from annotator.core.consensus.marks import name_numbers
 from annotator.core.consensus.shoals import members
 from annotator.core.consensus.sightings import BY_GOLD, FIELDS, Fish, Question, Sighting, amended, fish_of
 from annotator.core.consensus.values import Consensus, FusedTrack
 from annotator.core.coverage import Coverage
+from annotator.core.same_fish import FishPath, find_bystanders, locate_fish_by_frame
 
 Where = dict[int, Fish]  # the fish that is the anchored one, by frame and in order
 
@@ -23,7 +23,7 @@ class Ruling:
     """It knows its fish only by frames and boxes, so it holds in any consensus of the video."""
 
     anchor: Track  # the whole fish as the expert saw it, with the name that it should have
-    bystanders: tuple[Track, ...] = ()  # see `anchors.locate`
+    bystanders: tuple[Track, ...] = ()  # see `locate_fish_by_frame`
     keep: Coverage = field(default_factory=Coverage)  # frames on which it is a fish
     drop: Coverage = field(default_factory=Coverage)  # frames on which it is not
     shapes: Track = field(default_factory=lambda: Track.of([], []))  # these replace the fused ones
@@ -96,14 +96,15 @@ def _vouch(fish: list[Fish], gold: Annotation) -> None:
         if gold.seeks(each.taxon) and (inside := gold.coverage.contains(each.path.frames)).any():
             _drop(each, each.path.frames[inside].tolist(), BY_GOLD)
     for track in gold.tracks:
-        others = bystanders(track, [other for other in gold.tracks if other is not track])
+        others = find_bystanders(track, [other for other in gold.tracks if other is not track])
         frames = Coverage.of_frames(track.frames)
         whole = Ruling(track, others, keep=frames, shapes=track, renames=True, joins=True)
         _rule(fish, replace(whole, corrects=FIELDS, values=track))
 
 
 def _rule(fish: list[Fish], ruling: Ruling) -> None:
-    found = locate(_path(ruling), [*map(Path.of, ruling.bystanders)], [each.path for each in fish])
+    bystanders = [FishPath.from_track(each) for each in ruling.bystanders]
+    found = locate_fish_by_frame(_path(ruling), bystanders, [each.path for each in fish])
     where = {frame: fish[number] for frame, number in found.items()}
     concerned = list(dict.fromkeys(where.values()))
     # Whoever names a fish has followed it, but that does not outweigh a ruling on which fish is which.
@@ -123,14 +124,14 @@ def _rule(fish: list[Fish], ruling: Ruling) -> None:
     fish[:] = [each for each in fish if not each.touched or each.sightings]
 
 
-def _path(ruling: Ruling) -> Path:
+def _path(ruling: Ruling) -> FishPath:
     anchor, shapes = ruling.anchor, ruling.shapes
     frames = np.union1d(anchor.frames, shapes.frames)
     before, after = np.empty((2, len(frames), 4))
     for boxes, layers in ((before, (shapes, anchor)), (after, (anchor, shapes))):
         for layer in layers:
             boxes[np.searchsorted(frames, layer.frames)] = layer.boxes
-    return Path(frames, (before, after) if len(shapes) else (before,))
+    return FishPath(frames, (before, after) if len(shapes) else (before,))
 
 
 def _answered(fish: Fish, question: Question) -> bool:
@@ -230,7 +231,7 @@ def _add(fish: list[Fish], like: Track | Fish, ruling: Ruling) -> Fish:
 
 def _reject(where: Where, ruling: Ruling) -> None:
     """A fish that was rejected up to one of its ends stays rejected when somebody draws it longer."""
-    first, last = Path.of(ruling.anchor).ends
+    first, last = FishPath.from_track(ruling.anchor).ends
     from_start, to_end = ruling.drop.contains([first, last]).tolist()
     for each in dict.fromkeys(where.values()):
         frames = np.array([f for f, host in where.items() if host is each])

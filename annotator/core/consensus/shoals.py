@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from annotator.core.annotation import Bools, Floats, Ints
 from annotator.core.consensus.arrays import distinct_pairs
-from annotator.core.consensus.likeness import neighbours
 from annotator.core.consensus.marks import Marks
 from annotator.core.geometry.boxes import centres
 from annotator.core.linking import components, groups
+from annotator.core.same_fish import find_neighbouring_boxes
 
 _EVERYWHERE = np.array([-1e7, -1e7, 2e7, 2e7])
 
@@ -33,7 +33,7 @@ def members(frame: Ints, boxes: Floats, counts: Ints, name: Ints) -> Members:
         return Members(frame[:0], frame[:0])
     rows = np.flatnonzero(np.isin(frame, frame[is_shoal]))
     extents = np.where((is_shoal & (boxes[:, 2] == 0))[rows, None], _EVERYWHERE, boxes[rows])
-    pairs = neighbours(frame[rows], extents, is_shoal[rows].astype(np.int64))
+    pairs = find_neighbouring_boxes(frame[rows], extents, is_shoal[rows].astype(np.int64))
     a, b = (np.concatenate(column) for column in zip(*pairs, strict=True))
     shoal, single = np.where(is_shoal[rows[a]], a, b), np.where(is_shoal[rows[a]], b, a)
     inside = (np.abs(centres(extents[single]) - centres(extents[shoal])) <= extents[shoal, 2:] / 2).all(

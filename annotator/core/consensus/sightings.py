@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from annotator.core.annotation import Track
-from annotator.core.consensus.anchors import Path
 from annotator.core.consensus.values import Consensus, FusedTrack, Source
+from annotator.core.same_fish import FishPath
 
 BY_GOLD = 0  # in place of a ruling's number
 
@@ -86,14 +86,14 @@ class Fish:
         }
 
     @cached_property
-    def path(self) -> Path:
+    def path(self) -> FishPath:
         if self.fused and not self.touched:
-            return Path.of(self.fused.track)
+            return FishPath.from_track(self.fused.track)
         frames = sorted(self.sightings)
         rows = [self.sightings[frame] for frame in frames]
         now = [each.track.boxes[each.row] for each in rows]
         fused = [track.boxes[row] for track, row in (each.as_fused for each in rows)]
-        return Path(np.array(frames, dtype=np.int64), (np.array(now), np.array(fused)))
+        return FishPath(np.array(frames, dtype=np.int64), (np.array(now), np.array(fused)))
 
     def touch(self) -> None:
         """Call this whenever the sightings change."""

@@ -88,7 +88,7 @@ def redraw(matter: Matter, keyframes: Keyframes) -> Ruling:
     """As in the editor, the fish is absent from an outside keyframe until the next visible one."""
     frames, shapes = keyframes.track.frames, keyframes.dense()
     stop = max(frames[-1], matter.fish.frames[-1] if keyframes.outside[-1] else 0) + 1
-    drop = Coverage.of([(frames[0], stop)]) - Coverage.of_frames(shapes.frames)
+    drop = Coverage.span(frames[0], stop) - Coverage.of_frames(shapes.frames)
     keep = matter.frames if matter.question in (Question.PRESENCE, Question.SHAPE) else Coverage()
     return replace(accept(matter), keep=keep - drop, drop=drop, shapes=shapes)
 
@@ -121,7 +121,7 @@ def _distance(track: Track, fish: Track, frame: int) -> float:
 
 def _in_one(pieces: Sequence[Track], within: Coverage) -> Track:
     whole = pieces[0].with_rows_of(*pieces[1:])
-    return replace(whole.take(within.contains(whole.frames)), taxon=None, lineage="")
+    return replace(whole.clip(within), taxon=None, lineage="")
 
 
 def _shapes_only(track: Track) -> Track:

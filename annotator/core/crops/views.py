@@ -1,43 +1,40 @@
 """Choosing a few good views of each fish, and cutting them out."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from annotator.core.annotation import Floats, Origin, Track
-from annotator.core.geometry.boxes import iou_matrix
+from annotator.core.annotation import Floats, Ints, Origin, Track
+from annotator.core.same_fish import SAME_CROP_OVERLAP, BoxesByFrame, best_matching_box, box_overlap
 from annotator.core.video import RGB
 
 VIEWS = 3
 APART = 5  # frames for each view, so that a glimpse gives one and not three alike
 SMALLEST = 10  # pixels on a box's shorter side
 MARGIN = 0.5  # of the box on each side, as in the Fish4Knowledge recognition set
-SAME_FISH = 0.4  # the IoU at which a crop's box lies on a track
 
 
 class Scene:
-    """Every track's box, by frame."""
+    """The boxes of a video's tracks. Clicks are left out, since no crop is cut from one."""
 
     def __init__(self, tracks: Sequence[Track]) -> None:
-        self._tracks = tracks
-        self._on: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-        for number, track in enumerate(tracks):
-            for row, frame in enumerate(track.frames.tolist()):
-                self._on[frame].append((number, row))
+        self._boxes = BoxesByFrame(tracks)
 
-    def overlaps(self, frame: int, box: Sequence[float] | Floats) -> dict[int, float]:
-        """The IoU with each track that is on the frame."""
-        there = self._on.get(frame, [])
-        boxes = np.array([self._tracks[number].boxes[row] for number, row in there]).reshape(-1, 4)
-        found = iou_matrix(np.array([box], float), boxes)[0].tolist()
-        return {number: each for (number, _), each in zip(there, found, strict=True)}
+    def _drawn_on(self, frame: int) -> tuple[Floats, Ints]:
+        boxes, numbers = self._boxes.on_frame(frame)
+        drawn = boxes[:, 2:].all(axis=1)
+        return boxes[drawn], numbers[drawn]
+
+    def overlap_with_others(self, frame: int, box: Floats, own_track: int) -> float:
+        """The largest overlap of a track's box with that of any other track on the frame."""
+        boxes, numbers = self._drawn_on(frame)
+        return float(box_overlap(boxes[numbers != own_track], box).max(initial=0))
 
     def owner(self, frame: int, box: Sequence[float] | Floats) -> int | None:
-        """The track that a crop shows, if any does."""
-        overlaps = self.overlaps(frame, box)
-        best = max(overlaps, key=lambda number: overlaps[number], default=None)
-        return best if best is not None and overlaps[best] >= SAME_FISH else None
+        """The number of the track that a crop shows, if it shows any."""
+        boxes, numbers = self._drawn_on(frame)
+        row = best_matching_box(boxes, box, SAME_CROP_OVERLAP)
+        return None if row is None else int(numbers[row])
 
 
 def choose(
@@ -62,8 +59,7 @@ def _views(scene: Scene, number: int, track: Track, size: tuple[int, int]) -> Tr
     score *= 0.4**at_edge * 0.3**track.occluded * 0.8 ** (track.origins == Origin.INTERPOLATED)
 
     def in_the_clear(row: int) -> float:
-        overlaps = scene.overlaps(int(track.frames[row]), track.boxes[row].tolist())
-        hidden = max((each for other, each in overlaps.items() if other != number), default=0)
+        hidden = scene.overlap_with_others(int(track.frames[row]), track.boxes[row], number)
         return score[row] * (1 - hidden) ** 4
 
     parts = np.array_split(usable, min(VIEWS, max(len(usable) // APART, 1)))

@@ -66,7 +66,7 @@ def simulate(truth: Annotation, profile: Profile, seed: int, size: tuple[int, in
         late, early = (rng.exponential(profile.trim, 2) * comes_and_goes).astype(int).clip(0, len(track) // 3)
         seen = track.take(slice(late, len(track) - early))
         if profile.coverage < 1:
-            seen = seen.take(coverage.contains(seen.frames))
+            seen = seen.clip(coverage)
         taxon = _confused(rng, track.taxon, taxa) if rng.random() < profile.confusion else track.taxon
         for piece in _pieces(rng, seen, profile.split):
             drawn.append(replace(_traced(rng, piece, profile, habit), taxon=taxon, key=f"t{len(drawn) + 1}"))

@@ -9,12 +9,12 @@ from typing import BinaryIO
 
 import numpy as np
 
-from annotator.core.anchors import Anchor
 from annotator.core.annotation import Annotation, Floats, Ints, Marking, Scope, Track
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import Rows
+from annotator.core.same_fish import Anchor
 
 MAX_FILE_BYTES = 1024**3
 MAX_DEPTH = 32

@@ -13,7 +13,6 @@ import msgspec
 import numpy as np
 
 from annotator.core.annotation import Marking
-from annotator.core.consensus.likeness import neighbours, overlap
 from annotator.core.errors import InputError
 from annotator.core.formats.base import Format, Reading, Source, Target
 from annotator.core.formats.coco.records import Side
@@ -24,6 +23,7 @@ from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import DECIMALS, MAX_COORDINATE, check_frame
 from annotator.core.formats.table import header_with, open_table, starts_table
 from annotator.core.geometry.boxes import bounds
+from annotator.core.same_fish import SAME_FISH_OVERLAP, box_overlap, find_neighbouring_boxes
 
 COLUMNS = (
     *("video_filename", "user_id", "firstname", "lastname"),
@@ -32,7 +32,7 @@ COLUMNS = (
 NUMBERS = {"point": 2, "circle": 3, "rectangle": 8, "polygon": None}  # in a keyframe of each shape
 SKIPPED = {"linestring": "Lines", "wholeframe": "Labels of the whole frame"}
 MAX_PEOPLE = 1000
-DRAWN_AGAIN_IOU, DRAWN_AGAIN_SHARE = 0.3, 1 / 3  # so many of somebody's fish, and they worked blind
+DRAWN_AGAIN_SHARE = 1 / 3  # so many of somebody's fish, and they worked blind
 _HAS_HEADER = header_with("shape_name", "points")
 
 Points = list[list[Annotated[float, msgspec.Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]]]
@@ -163,8 +163,8 @@ def settle_marking(readings: Sequence[Reading]) -> None:
     frame, box = np.concatenate(frames), np.concatenate(boxes)
     fish = np.unique([str(key) for own in ids for key in own], return_inverse=True)[1]
     again = np.zeros(len(frame), dtype=np.bool_)
-    for a, b in neighbours(frame, box, user) if len(frame) else ():
-        same = (fish[a] != fish[b]) & (overlap(box[a], box[b]) >= DRAWN_AGAIN_IOU)
+    for a, b in find_neighbouring_boxes(frame, box, user) if len(frame) else ():
+        same = (fish[a] != fish[b]) & (box_overlap(box[a], box[b]) >= SAME_FISH_OVERLAP)
         again[a[same]] = again[b[same]] = True
     for number, reading in enumerate(readings):
         own = np.unique(fish[user == number], return_inverse=True)[1]

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from annotator.core import anchors
 from annotator.core.formats.base import Clip, ClipEvent
 from annotator.core.formats.table import Cell, write_table
+from annotator.core.same_fish import find_anchored_tracks
 
 FILE_NAME = "events.csv"
 HEADER = (
@@ -18,7 +18,7 @@ def with_tracks(clip: Clip) -> Iterator[tuple[ClipEvent, list[list[int]]]]:
     """Each event, and for each of its fish the places in `clip.tracks_in_order()` that follow it."""
     tracks = clip.tracks_in_order()
     for event in clip.events:
-        yield event, [anchors.find(anchor, tracks) for anchor in event.fish]
+        yield event, [find_anchored_tracks(anchor, tracks) for anchor in event.fish]
 
 
 def track_ids(places: list[list[int]], tracks_before: int) -> list[int]:

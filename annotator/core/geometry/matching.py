@@ -1,13 +1,14 @@
 """The one-to-one matcher that linking, consensus and scoring share."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from annotator.core.annotation import Floats, Ints
 
 
 def match(scores: Floats, at_least: float) -> tuple[Ints, Ints]:
     """Rows and columns paired for the greatest total score, among pairs that score `at_least` (> 0)."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and start-up reaches this module
+
     allowed = scores >= at_least
     rows, columns = linear_sum_assignment(np.where(allowed, scores, 0), maximize=True)
     kept = allowed[rows, columns]

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import shapely
 
-from annotator.core.anchors import anchor_of
 from annotator.core.annotation import Track
 from annotator.core.errors import InputError
 from annotator.core.formats.base import ClipEvent
+from annotator.core.same_fish import make_anchor
 from tests.core.formats.helpers import clip, objects, read_text, write
 
 ROW = "1,a.png,0,10,20,30,50,1,-1"
@@ -74,7 +74,7 @@ def test_dive_fills_in_only_after_a_feature_that_interpolates(tmp_path, version)
 
 def test_dive_gets_events_as_groups_of_tracks_numbered_through_the_export(tmp_path):
     fish = Track.of([2, 3, 4], [[0, 0, 9, 9]] * 3)
-    chase = ClipEvent(2, 4, (0.1, 0.2), "chase", "marked", "ana", None, (anchor_of(fish),))
+    chase = ClipEvent(2, 4, (0.1, 0.2), "chase", "marked", "ana", None, (make_anchor(fish),))
     second = clip(fish, name="b", events=(chase, replace(chase, fish=())))
     paths, warnings = write("dive", tmp_path, clip(fish), second)
     document = json.loads(paths[1].read_text())

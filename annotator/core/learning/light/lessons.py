@@ -36,7 +36,7 @@ class Lessons:
             step = share(progress, n / len(parts) / 2, (n + 1) / len(parts) / 2)
             proposals += detect(footage, *part, step).annotation.tracks
         studied = covered & Coverage.of(parts)
-        named = [track.take(studied.contains(track.frames)) for track in truth.tracks if track.taxon]
+        named = [track.clip(studied) for track in truth.tracks if track.taxon]
         looks = looks_at(footage, [*proposals, *named], share(progress, 0.5, 1))
         self.add_proposals(proposals, looks[: len(proposals)], truth, footage.size)
         for track, own in zip(named, looks[len(proposals) :], strict=True):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from annotator.core.annotation import Annotation, Track
+from annotator.core.annotation import Annotation, Track, clip_tracks
 from annotator.core.coverage import Coverage
 from annotator.core.progress import Progress, silent
 from annotator.core.video.footage import Footage
@@ -59,9 +59,9 @@ def detect(
                 yield number // stride, see(number // stride, seen)
 
     found = (judge(chain, stride, working_size(footage.size), footage.size) for chain in chains(steps()))
-    coverage = Coverage.of([(start, stop)])
-    inside = (track.take(coverage.contains(track.frames)) for track in found if track)
-    tracks = tuple(sorted(filter(len, inside), key=lambda track: track.frames[0]))
+    coverage = Coverage.span(start, stop)
+    inside = clip_tracks(filter(None, found), coverage)
+    tracks = tuple(sorted(inside, key=lambda track: track.frames[0]))
     moving = Coverage.of(camera.moves) & coverage
     warnings = cautions.caution(cautions.CAMERA_MOVES, moving.ranges)
     warnings += cautions.caution(cautions.SPOILT, ((Coverage.of(spoilt) & coverage) - moving).ranges)

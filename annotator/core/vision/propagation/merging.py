@@ -7,10 +7,10 @@ import numpy as np
 
 from annotator.core.annotation import Contour
 from annotator.core.geometry import contours
-from annotator.core.geometry.boxes import bounds, iou
+from annotator.core.geometry.boxes import bounds
+from annotator.core.same_fish import SAME_FISH_OVERLAP, box_overlap
 from annotator.core.vision.propagation.values import Sighting, Step
 
-SAME_FISH = 0.3  # the IoU above which the passes are on one fish
 ASTRAY = 0.1  # the weight left to a pass that reached the other sighting's frame and missed it
 
 
@@ -18,7 +18,9 @@ def merge(a: Sighting, b: Sighting, forward: Iterator[Step], backward: Iterator[
     """The frames strictly between `a` and the later `b`. Those that neither pass saw are interpolated."""
     back = {step.frame: step for step in backward}
     arrival = back.pop(a.frame, None)
-    trust = 1 if arrival is None else 1 / ASTRAY if iou(arrival.box, a.box) > SAME_FISH else ASTRAY
+    trust = 1.0
+    if arrival is not None:
+        trust = 1 / ASTRAY if box_overlap(arrival.box, a.box) > SAME_FISH_OVERLAP else ASTRAY
     outlined = a.contour is not None and b.contour is not None
     resumes = min(back, default=b.frame)
 
@@ -36,7 +38,7 @@ def merge(a: Sighting, b: Sighting, forward: Iterator[Step], backward: Iterator[
 
 def _joined(ahead: Step, back: Step, share: float, trust: float, outlined: bool) -> Step:
     """`share` is how far the frame lies toward the end from which `back` came."""
-    if iou(ahead.box, back.box) <= SAME_FISH:
+    if box_overlap(ahead.box, back.box) <= SAME_FISH_OVERLAP:
         chosen = back if trust * share * back.certainty > (1 - share) * ahead.certainty else ahead
         return replace(chosen, certainty=chosen.certainty / 2, doubtful=True)
     chosen = back if share * back.certainty > (1 - share) * ahead.certainty else ahead
