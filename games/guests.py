@@ -8,10 +8,10 @@ from django.db.models import ManyToOneRel
 from django.http import HttpRequest
 from rest_framework.request import Request
 
-from annotator.jobs.registry import announce
 from annotator.projects.clients import client_address
 from annotator.projects.models import User
 from annotator.projects.rates import LocalRate, Rate
+from games.signals import guest_merged
 from games.sweeping import sweep_if_due
 
 NEW_GUESTS = Rate("guests", 600, 600)  # by address. The others are by player, so a crowd does not share them.
@@ -48,4 +48,4 @@ def merge(guest: User, account: User) -> None:
                 with suppress(IntegrityError), transaction.atomic():
                     rows.filter(pk=pk).update(**{field: account})
         User.objects.filter(pk=guest.pk).update(is_active=False)
-    announce("games.guest_merged", account)
+    guest_merged.send(account)

@@ -9,7 +9,6 @@ from annotator.core.progress import Progress
 from annotator.core.video import Footage
 from annotator.core.video.identity import fingerprint
 from annotator.core.vision.detection import Detected, detect
-from annotator.projects.models import Project
 
 FILE_IN_FOLDER = "model.safetensors"
 
@@ -28,13 +27,6 @@ class Detector:
 
 
 UNTRAINED = Detector("untrained", detect)
-
-# A higher app adds a function that gives a project's own detector, if it has one.
-sources: list[Callable[[Project], Detector | None]] = []
-
-
-def detector_of(project: Project) -> Detector:
-    return next(filter(None, (source(project) for source in sources)), UNTRAINED)
 
 
 def of_model(model: learning.Model, name: str, version: str, renamed: Mapping[str, str]) -> Detector:

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from django.db import transaction
 
-from annotator.assist.detectors import Detector, detector_of
+from annotator.assist.detectors import UNTRAINED, Detector
 from annotator.assist.models import Chunk, Findings
 from annotator.assist.selectors import findings_of, latest_run
+from annotator.assist.signals import detector_run_stored, promoted_detector_wanted
 from annotator.core.annotation import Annotation, Origin
 from annotator.core.coverage import Coverage
 from annotator.core.packing import pack_annotation, unpack_annotation
@@ -20,14 +21,18 @@ from annotator.core.reruns import with_lineages
 from annotator.core.vision.detection import Detected, at_least, stitch
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
-from annotator.jobs.registry import announce
 from annotator.projects.locks import exclusive
+from annotator.projects.models import Project
 from annotator.videos.frames import footage_of
 from annotator.videos.models import Video
 from annotator.videos.registering import naming
 
 CHUNK_FRAMES = 3000  # the most that a crash loses, and the longest that other work waits
 DETECTING = 0.95  # of the progress bar; storing takes the rest
+
+
+def detector_of(project: Project) -> Detector:
+    return next(filter(None, promoted_detector_wanted.send(project)), UNTRAINED)
 
 
 def preannotate(
@@ -139,4 +144,4 @@ def make_current(run: GroundTruth) -> None:
         others.update(hidden=True)
         store.publish([run])
     store.discard(others)
-    announce("assist.detected", run)  # a higher app keeps a table of each run
+    detector_run_stored.send(run)

@@ -1,32 +1,28 @@
-"""Background work: making the tables that rules read, and exporting a dataset."""
+"""Background work: exporting a dataset, training its classifier and detecting with it.
+
+Training and detection share a key, so a detection waits for the training before it.
+"""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django.core.files.storage import default_storage
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
 
-from annotator.behaviours import exporting, tables
-from annotator.behaviours.models import Dataset, Source
-from annotator.best.services import Built
+from annotator.behaviours import exporting
+from annotator.behaviours.classifiers import selectors, services
+from annotator.behaviours.classifiers.models import Classifier
+from annotator.behaviours.models import Dataset
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import counted
 from annotator.core.progress import Progress
-from annotator.groundtruth.models import GroundTruth
 from annotator.jobs.models import Job, JobState
-from annotator.jobs.registry import follow_up, job_kind
+from annotator.jobs.registry import job_kind
 from annotator.jobs.services import enqueue, latest_job
 from annotator.projects.models import User
 
 EXPORT = "behaviours.export"
-
-
-@follow_up("best.built")
-def prepare_best(built: Built) -> None:
-    tables.keep_best(built.best.pk, built.annotation.tracks, built.taxa)
-
-
-@follow_up("assist.detected")
-def prepare_detected(run: GroundTruth) -> None:
-    tables.prepare(Source.DETECTOR, run.pk)
 
 
 def _key(dataset: Dataset) -> str:
@@ -68,3 +64,66 @@ def export(job: Job, progress: Progress) -> dict[str, Any]:
     missing = f" {counted(len(problems), 'clip')} could not be made. {problems[0]}" if problems else ""
     summary = f"Exported {counted(count, 'sample')}{clips}.{missing}"
     return {"summary": summary, "url": dataset.get_absolute_url(), "of": state}
+
+
+TRAIN, DETECT = "behaviours.train", "behaviours.detect"
+
+
+def key_of(dataset: Dataset) -> str:
+    return f"behaviour-classifier:{dataset.pk}"
+
+
+def review_url(dataset: Dataset) -> str:
+    return f"{reverse('events:review', args=[dataset.project_id])}?{urlencode({'label': dataset.label})}"
+
+
+def queue_training(dataset: Dataset, user: User) -> Job:
+    if missing := selectors.shortfall(dataset):
+        raise InputError(missing)
+    return _queue(TRAIN, f"Train on {dataset.label}", dataset, user)
+
+
+def queue_detection(dataset: Dataset, user: User) -> Job:
+    _classifier(dataset)
+    return _queue(DETECT, f"Detect {dataset.label}", dataset, user)
+
+
+@job_kind(TRAIN)
+def train(job: Job, progress: Progress) -> dict[str, Any]:
+    dataset = _dataset(job)
+    counts = services.train(dataset, progress).counts
+    learnt, tested = (counts[side]["accepted"] + counts[side]["discarded"] for side in ("training", "test"))
+    summary = f"Learnt from {learnt} samples, and was tested on {tested}."
+    return {"summary": summary, "url": dataset.get_absolute_url()}
+
+
+@job_kind(DETECT)
+def detect(job: Job, progress: Progress) -> dict[str, Any]:
+    dataset = _dataset(job)
+    tally = services.detect(_classifier(dataset), progress)
+    videos, matches, new = tally["videos"], tally["matches"], tally["new"]
+    skipped = f" You had discarded {tally['discarded']}." if tally["discarded"] else ""
+    summary = (
+        f"The rule found {matches:,} excerpt{pluralize(matches)} "
+        f"in {videos:,} video{pluralize(videos)}.{skipped} "
+        f"The HMM agreed on {tally['agreed']:,}, which gave {new:,} new event{pluralize(new)} to review."
+    )
+    return {"summary": summary, "url": review_url(dataset)}
+
+
+def _queue(kind: str, title: str, dataset: Dataset, user: User) -> Job:
+    return enqueue(
+        kind, dataset.project, title=title, input={"dataset": dataset.pk}, user=user, key=key_of(dataset)
+    )
+
+
+def _dataset(job: Job) -> Dataset:
+    if dataset := Dataset.objects.filter(pk=job.input["dataset"]).first():
+        return dataset
+    raise InputError("The dataset has been deleted.")
+
+
+def _classifier(dataset: Dataset) -> Classifier:
+    if classifier := selectors.classifier_of(dataset):
+        return classifier
+    raise InputError("Train the classifier before detecting with it.")

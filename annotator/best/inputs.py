@@ -1,11 +1,13 @@
 """What a best ground truth is made from, and whether that has changed since."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from annotator.best.models import BestGroundTruth
 from annotator.best.review.models import GoldStretch, Ruling
+from annotator.best.signals import named_crops_wanted
 from annotator.core.consensus import METHOD, Opinion
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
@@ -15,9 +17,6 @@ BATCH = 500  # videos whose inputs are fetched at once
 
 Review = dict[str, list[Any]]
 """The ids of a video's standing "rulings" and "gold" stretches, and its crops' "species", if any."""
-
-species_sources: list[Callable[[Sequence[Video]], Iterable[tuple[int, list[Any]]]]] = []
-"""Higher apps' named crops: a video's id, and [frame, box, taxon ids, confidence, by an expert]."""
 
 
 def by_video(videos: Iterable[Video]) -> defaultdict[int, list[GroundTruth]]:
@@ -42,9 +41,8 @@ def reviews(videos: Sequence[Video]) -> defaultdict[int, Review]:
     for name, rows in (("rulings", Ruling.objects.filter(withdrawn_at=None)), ("gold", GoldStretch.objects)):
         for video, pk in rows.filter(video__in=videos).order_by("pk").values_list("video", "pk"):
             found[video].setdefault(name, []).append(pk)
-    for source in species_sources:
-        for video, crop in source(videos):
-            found[video].setdefault("species", []).append(crop)
+    for video, crop in chain(*named_crops_wanted.send(videos)):
+        found[video].setdefault("species", []).append(crop)
     return found
 
 

@@ -3,10 +3,12 @@ from typing import Any
 from django.http import HttpRequest
 
 from annotator.best import selectors, services
-from annotator.best.access import ROLE
+from annotator.best.access import ROLE, may_judge
+from annotator.best.quality import dashboard, people
 from annotator.groundtruth import store
 from annotator.groundtruth.access import has_blind_task
 from annotator.projects.access import role_of, user_of
+from annotator.projects.models import Project, Role
 from annotator.projects.slots import panel
 from annotator.videos.models import Video
 
@@ -25,3 +27,28 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
         "submitted": submitted,
         "gold_count": sum(each.gold for each in submitted),
     }
+
+
+@panel("project", "quality/own_panel.html", order=20)
+def own_figures(request: HttpRequest, project: Project) -> dict[str, Any] | None:
+    """An annotator's way in. Experts and admins have the dashboard."""
+    if role_of(request.user, project.pk) != Role.ANNOTATOR:
+        return None
+    return {"project": project, "own": people.own(project, user_of(request))}
+
+
+@panel("video-results", "quality/video_panel.html", order=35)
+def objects_over_time(request: HttpRequest, video: Video) -> dict[str, Any] | None:
+    if not may_judge(user_of(request), video):
+        return None
+    timeline = dashboard.timeline(video)
+    return {"video": video, "timeline": timeline} if timeline else None
+
+
+@panel("video-results", "releases/panel.html", order=35)
+def releases_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
+    if not may_judge(user_of(request), video):
+        return None
+    versions = list(video.best_ground_truths.filter(people__gt=0)[:2])
+    released = video.released.select_related("release").defer("packed").order_by("-pk")
+    return {"video": video, "versions": versions, "released": released} if versions else None

@@ -1,8 +1,9 @@
 """Building best ground truths, now or as a job."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
+from itertools import chain
 from typing import Any
 
 from django.db import transaction
@@ -13,7 +14,7 @@ from annotator.best.models import BestGroundTruth, PendingProject, PendingVideo
 from annotator.best.quality import census, priors
 from annotator.best.review import applying
 from annotator.best.review.store import carry_disputes_over, stored_disputes, write_disputes
-from annotator.core.annotation import Annotation
+from annotator.best.signals import consolidation_starting, version_built
 from annotator.core.consensus import METHOD, disputes
 from annotator.core.consensus.fusion import Fusion
 from annotator.core.errors import InputError
@@ -21,7 +22,6 @@ from annotator.core.progress import Progress, share, silent
 from annotator.core.survey.maxn import WHOLE, Window
 from annotator.groundtruth.models import GroundTruth, Submission
 from annotator.jobs.models import Job, JobState
-from annotator.jobs.registry import announce
 from annotator.jobs.services import enqueue, latest_job
 from annotator.projects.ancestry import ids_with_higher_taxa
 from annotator.projects.models import Project, User
@@ -31,18 +31,6 @@ JOB_KIND = "best.consolidate"
 BACKGROUND = -2  # the priority of a project that nobody asked for: behind submissions, rulings and plays
 KEPT_VERSIONS = 2  # the current and the previous, besides frozen ones
 ABANDONED_AFTER = timedelta(hours=6)  # a hidden version this old was left by a worker that died
-
-preparations: list[Callable[[Project, Progress], list[str]]] = []
-"""Higher apps' steps that bring a project's inputs up to date first. Each returns its refusals."""
-
-
-@dataclass(frozen=True, eq=False)
-class Built:
-    """The subject of "best.built": a new version with its content, so that nobody has to read it back."""
-
-    best: BestGroundTruth
-    annotation: Annotation
-    taxa: dict[str, int]
 
 
 def consolidate(
@@ -136,7 +124,7 @@ def _build(
             store.discard(BestGroundTruth.with_hidden.filter(pk=best.pk))
     if published:
         _prune(video)
-        announce("best.built", Built(best, result, taxa))  # a higher app keeps a table of each version
+        version_built.send(best, result, taxa)
     return published
 
 
@@ -162,7 +150,7 @@ def consolidate_project(
     project: Project, progress: Progress = silent, between_videos: Callable[[], None] = lambda: None
 ) -> str:
     """Consolidate every video that needs it, and say what was done. `between_videos` may raise, to pause."""
-    refusals = [each for prepare in preparations for each in prepare(project, share(progress, 0, 0.2))]
+    refusals = list(chain(*consolidation_starting.send(project, share(progress, 0, 0.2))))
     videos, built = list(selectors.videos_with_work(project)), 0
     priors.learn(videos, share(progress, 0.2, 0.3, "Measuring each person's work"))
     with pending.clearing(project):

@@ -1,29 +1,28 @@
-"""The job that consolidates, and everything that calls for it."""
-
-from collections.abc import Sequence
+import zlib
 from functools import partial
 from typing import Any
 
-from django.dispatch import receiver
 from django.urls import reverse
 
-from annotator.best import pending, selectors, services
-from annotator.best.models import BestGroundTruth
-from annotator.best.review import gold
-from annotator.core.consensus import METHOD
+from annotator.best import pending, services, store
+from annotator.best.releases.models import Release
+from annotator.best.releases.services import JOB_KIND
+from annotator.best.signals import consolidation_job_finished
+from annotator.core.errors import InputError
+from annotator.core.formats import checksum
+from annotator.core.formats.base import Clip
+from annotator.core.packing import pack_annotation
 from annotator.core.progress import Progress
-from annotator.groundtruth.models import GroundTruth
 from annotator.jobs.models import Job
-from annotator.jobs.registry import follow_up, job_kind
+from annotator.jobs.registry import job_kind
 from annotator.jobs.runner import give_way
-from annotator.projects.signals import context_changed
-from annotator.videos.models import Video
 
 
 @job_kind(services.JOB_KIND)
 def consolidate(job: Job, progress: Progress) -> dict[str, Any]:
     if "video" not in job.input:
         summary = services.consolidate_project(job.project, progress, partial(give_way, job))
+        consolidation_job_finished.send(job.project, None)
         return {"summary": summary, "url": reverse("best:list", args=[job.project_id])}
     video = job.project.videos.filter(pk=job.input["video"]).first()
     if video is None:
@@ -31,6 +30,7 @@ def consolidate(job: Job, progress: Progress) -> dict[str, Any]:
     best = services.consolidate(video, progress)
     if pending.marks_on(job.project).filter(queued=False).exists():  # this video changed somebody's record
         services.queue(job.project, priority=services.BACKGROUND)
+    consolidation_job_finished.send(job.project, video.pk)
     if best is None:
         return {"summary": "Nobody has submitted a ground truth of this video yet."}
     return {
@@ -40,36 +40,20 @@ def consolidate(job: Job, progress: Progress) -> dict[str, Any]:
     }
 
 
-@follow_up("groundtruth.changed")
-def after_any_change(video_ids: Sequence[int]) -> None:
-    videos = list(Video.objects.filter(pk__in=video_ids))
-    pending.mark_videos(video.pk for video in selectors.with_new_inputs(videos))
-
-
-@follow_up("groundtruth.submitted")
-def after_submission(ground_truth: GroundTruth) -> None:
-    gold.adopt(ground_truth)
-    services.rebuild(ground_truth.video)
-
-
-@follow_up("groundtruth.withdrawn")
-def after_withdrawal(video: Video) -> None:
-    services.queue_if_stale(video)
-
-
-@receiver(context_changed)
-def after_change_of_context(project_id: int, **_: object) -> None:
-    if BestGroundTruth.objects.filter(video__project=project_id, priors__has_key="window").exists():
-        pending.mark_project(project_id)
-
-
-@follow_up("worker.started")
-def after_upgrade(_: None) -> None:
-    older = BestGroundTruth.objects.current().exclude(method=METHOD).order_by()
-    for project_id in older.values_list("video__project", flat=True).distinct():
-        pending.mark_project(project_id)
-
-
-@follow_up("worker.sweeping")
-def queue_what_nobody_has(_: None) -> None:
-    services.queue_pending()
+@job_kind(JOB_KIND)
+def copy_versions(job: Job, progress: Progress) -> dict[str, Any]:
+    release = Release.objects.get(pk=job.input["release"])
+    waiting = list(release.videos.filter(checksum="").select_related("video"))
+    for done, row in enumerate(waiting):
+        progress(done / len(waiting), row.video.name)
+        best = row.video.best_ground_truths.filter(version=row.version).first()
+        if best is None:
+            raise InputError(f"{row} was replaced before it could be copied. Make a new release.")
+        annotation = store.read(best)
+        release.videos.filter(pk=row.pk, checksum="").update(
+            packed=zlib.compress(pack_annotation(annotation)),
+            checksum=checksum.of_clip(Clip(annotation=annotation, **row.clip)),
+        )
+    release.checksum = checksum.of_all(release.videos.values_list("checksum", flat=True))
+    release.save(update_fields=["checksum"])
+    return {"url": release.get_absolute_url()}

@@ -5,8 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.template.loader import render_to_string
-from django.urls import reverse
 
 from annotator.best.releases.selectors import clip_of
 from annotator.challenges import drafting
@@ -19,11 +17,8 @@ from annotator.core.formats import lifeclef
 from annotator.core.formats.base import Clip
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.table import write_table
-from annotator.core.progress import Progress, share
-from annotator.jobs.models import Job
-from annotator.jobs.registry import job_kind
+from annotator.core.progress import Progress
 from annotator.jobs.services import enqueue
-from annotator.projects import storage
 from annotator.projects.models import Project, User, new_token
 from annotator.videos import files
 
@@ -70,39 +65,13 @@ def delete(challenge: Challenge) -> None:
         getattr(challenge, side).delete(save=False)
 
 
-@job_kind(PACK)
-def pack(job: Job, progress: Progress) -> dict[str, Any]:
-    challenge = Challenge.objects.filter(pk=job.input["challenge"]).first()
-    if challenge is None:
-        raise InputError("This challenge has been deleted.")
-    for n, side in enumerate(SIDES):
-        with storage.scratch_folder() as scratch:
-            folder, target = Path(scratch) / side, Path(scratch) / f"{side}.zip"
-            with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-                if challenge.task == Task.FISH:
-                    step = share(progress, n / 2, (n + 1) / 2)
-                    count = _write_fish(challenge, side == "test", folder, archive, step)
-                else:
-                    count = _write_ranked(challenge, side == "test", folder)
-                _write_species(challenge, folder)
-                archive.writestr(
-                    f"{side}/README.txt", render_to_string("challenges/readme.txt", {"challenge": challenge})
-                )
-                for path in sorted(path for path in folder.rglob("*") if path.is_file()):
-                    archive.write(path, path.relative_to(scratch))
-            challenge.sizes[side] = {"count": count, "bytes": target.stat().st_size}
-            getattr(challenge, side).name = storage.keep(f"challenges/{challenge.pk}/{side}.zip", target)
-    challenge.save(update_fields=[*SIDES, "sizes"])
-    return {"url": reverse("challenges:manage", args=[challenge.pk])}
-
-
-def _write_species(challenge: Challenge, folder: Path) -> None:
+def write_species(challenge: Challenge, folder: Path) -> None:
     scored = challenge.species if challenge.scored_species is None else challenge.scored_species
     rows = ((name, "yes" if name in scored else "no") for name in sorted(challenge.species))
     write_table(folder / "species.csv", ["species", "scored"], rows)
 
 
-def _write_fish(
+def write_fish(
     challenge: Challenge, in_test: bool, folder: Path, archive: zipfile.ZipFile, progress: Progress
 ) -> int:
     entries, rows = list(entries_of(challenge).filter(in_test=in_test)), list[list[Any]]()
@@ -121,7 +90,7 @@ def _write_fish(
     return len(entries)
 
 
-def _write_ranked(challenge: Challenge, in_test: bool, folder: Path) -> int:
+def write_ranked(challenge: Challenge, in_test: bool, folder: Path) -> int:
     queries = [query for query in queries_of(challenge) if query.in_test == in_test]
     rows = [
         [query.name, file, query.species, query.author, "; ".join(query.background)]

@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Sequence
-from typing import Any
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
@@ -17,8 +16,6 @@ from annotator.core.challenges.faults import Refused
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes, counted
 from annotator.core.progress import Progress, share
-from annotator.jobs.models import Job
-from annotator.jobs.registry import job_kind
 from annotator.jobs.services import enqueue
 from annotator.projects.rates import Rate
 from annotator.projects.storage import fetched
@@ -56,7 +53,7 @@ def submit(participant: Participant, name: str, uploads: Sequence[UploadedFile])
             )
             run.save(update_fields=["job"])
     except InputError:
-        _discard(run)
+        discard_run(run)
         raise
     return run
 
@@ -75,25 +72,12 @@ def _all_used(challenge: Challenge) -> str:
     return f"You have no runs left: the limit is {counted(challenge.run_limit, 'run')}."
 
 
-def _discard(run: Run) -> None:
+def discard_run(run: Run) -> None:
     for _, stored in run.files:
         default_storage.delete(stored)
 
 
-@job_kind(SCORE)
-def check_and_score(job: Job, progress: Progress) -> dict[str, Any]:
-    run = Run.objects.select_related("participant__challenge").get(pk=job.input["run"])
-    if not run.attempt and not run.faults:
-        try:
-            _score(run, progress)
-            _record(run)
-        except Refused as refusal:
-            Run.objects.filter(pk=run.pk).update(faults=refusal.lines)
-            _discard(run)
-    return {"url": run.get_absolute_url()}
-
-
-def _score(run: Run, progress: Progress) -> None:
+def score_run(run: Run, progress: Progress) -> None:
     challenge, notes = run.participant.challenge, Notes()
     with fetched(run.files) as sources:
         reading = share(progress, 0, 0.7)
@@ -114,7 +98,7 @@ def _score(run: Run, progress: Progress) -> None:
 
 
 @transaction.atomic
-def _record(run: Run) -> None:
+def record_run(run: Run) -> None:
     """Counted again, since a job that had stopped may be retried after its attempt was used by another."""
     _take_turn(run.participant)
     used = run.participant.runs.filter(attempt__isnull=False).count()

@@ -24,7 +24,6 @@ from annotator.projects.models import Project
 from annotator.videos.frames import footage_of
 from annotator.videos.models import Video
 
-EVENT = "clicks.consolidated"  # announced by the job, with the video
 HEAVY = timedelta(seconds=5)
 REST = 3  # times its own length after a heavy run, so that one video takes at most a quarter of a worker
 LONGEST_REST = timedelta(minutes=10)

@@ -4,11 +4,10 @@ from django.urls import reverse
 
 from annotator.best import services as best
 from annotator.clicks import queueing, services
+from annotator.clicks.signals import plays_consolidated
 from annotator.core.progress import Progress
 from annotator.jobs.models import Job
-from annotator.jobs.registry import announce, job_kind
-
-best.preparations.append(services.consolidate_project)
+from annotator.jobs.registry import job_kind
 
 
 @job_kind(queueing.JOB_KIND)
@@ -17,6 +16,6 @@ def consolidate(job: Job, progress: Progress) -> dict[str, Any]:
     if video is None:
         return {"summary": "The video has been deleted."}
     services.consolidate(video, progress)
-    announce(services.EVENT, video)
+    plays_consolidated.send(video)
     best.queue_if_stale(video)
     return {"summary": "The players' fish are up to date.", "url": reverse("videos:detail", args=[video.pk])}

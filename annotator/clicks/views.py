@@ -1,20 +1,16 @@
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
-from annotator.best.access import ROLE, get_video_to_judge, may_judge
-from annotator.clicks import heatmap, queueing, selectors, services
+from annotator.best.access import ROLE, get_video_to_judge
+from annotator.clicks import heatmap, queueing, services
 from annotator.clicks.models import Method
 from annotator.core.errors import InputError
-from annotator.groundtruth.access import is_admin
 from annotator.projects.access import user_of
 from annotator.projects.models import Role
-from annotator.projects.slots import panel
 from annotator.videos.access import get_video
-from annotator.videos.models import Video, VideoState
+from annotator.videos.models import VideoState
 
 
 @require_GET
@@ -40,19 +36,3 @@ def choose_method(request: HttpRequest, video_id: int) -> HttpResponse:
     services.choose_method(video.project, method)
     messages.success(request, f"This project's plays are consolidated by: {Method(method).label}.")
     return redirect("videos:detail", video_id)
-
-
-@panel("video", "clicks/panel.html", order=35)
-def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    if not may_judge(user_of(request), video) or not (totals := heatmap.totals(video))["plays"]:
-        return None
-    last = selectors.last_run(video)
-    return {
-        **totals,
-        "video": video,
-        "last": last,
-        "fish": last.ground_truth.tracks.count() if last and last.ground_truth else 0,
-        "job": queueing.last_job(video),
-        "method": selectors.method_of(video.project),
-        "methods": Method.choices if is_admin(user_of(request), video) else (),
-    }

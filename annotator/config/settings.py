@@ -110,6 +110,7 @@ TEMPLATES = [
             "builtins": [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
+                "annotator.site.navigation",
                 "annotator.projects.tags",
                 "annotator.projects.charts",
                 "annotator.projects.confusion",

@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
@@ -29,7 +28,6 @@ from annotator.evaluation.models import Evaluation, Mistake, ScoredVideo
 from annotator.evaluation.reports import as_json
 from annotator.groundtruth.store import BATCH
 from annotator.jobs.models import Job
-from annotator.jobs.registry import job_kind
 from annotator.jobs.services import act, enqueue
 from annotator.projects.models import Project, User
 from annotator.videos.clips import shared_names
@@ -64,24 +62,13 @@ def start(
 def delete(evaluation: Evaluation) -> None:
     with suppress(InputError):  # it has already ended
         act(evaluation.job, "cancel")
-    _forget_files(evaluation.job)
+    forget_files(evaluation.job)
     _clear(evaluation)
     evaluation.delete()
     Job.objects.filter(pk=evaluation.job_id).update(result={})
 
 
-@job_kind(JOB_KIND)
-def run(job: Job, progress: Progress) -> dict[str, Any]:
-    evaluation = Evaluation.objects.filter(job=job).first()
-    if evaluation is None:
-        raise InputError("This evaluation was deleted.")
-    if evaluation.scores is None:
-        _score(evaluation, Options(**job.input["options"]), progress)
-    _forget_files(job)
-    return {"summary": f"F1 {(evaluation.scores or {})['f1']:.3f}", "url": evaluation.get_absolute_url()}
-
-
-def _score(evaluation: Evaluation, options: Options, progress: Progress) -> None:
+def score_evaluation(evaluation: Evaluation, options: Options, progress: Progress) -> None:
     project, notes = evaluation.project, Notes()
     matcher = SpeciesMatcher({t.name: [t.common_name, *t.synonyms] for t in project.taxa.all()})
     shared = shared_names(list(project.videos.select_related("deployment")))
@@ -171,6 +158,6 @@ def _clear(evaluation: Evaluation) -> None:
         scored.delete()
 
 
-def _forget_files(job: Job) -> None:
+def forget_files(job: Job) -> None:
     for _, kept in job.input["files"]:
         default_storage.delete(kept)

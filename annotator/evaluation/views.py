@@ -6,10 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from annotator.best.access import may_judge
-from annotator.best.releases.models import Release
 from annotator.best.releases.selectors import current_versions
-from annotator.best.selectors import current
 from annotator.core.errors import InputError
 from annotator.evaluation import figures, reports, runs, services
 from annotator.evaluation.access import ROLE, get_evaluation, may_delete
@@ -18,9 +15,7 @@ from annotator.evaluation.models import Evaluation
 from annotator.groundtruth.access import ground_truths_of
 from annotator.projects.access import get_project, user_of
 from annotator.projects.sending import attachment, send_table
-from annotator.projects.slots import panel
 from annotator.videos.access import get_video
-from annotator.videos.models import Video
 
 SUGGESTIONS = 1000
 
@@ -111,15 +106,3 @@ def delete(request: HttpRequest, evaluation_id: int) -> HttpResponse:
         raise PermissionDenied("Only whoever started an evaluation, or an admin, can delete it.")
     services.delete(evaluation)
     return redirect("evaluation:index", evaluation.project_id)
-
-
-@panel("video", "evaluation/video_panel.html", order=55)
-def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    if not may_judge(user_of(request), video) or not ((best := current(video)) and best.people):
-        return None
-    return {"video": video, "ground_truths": ground_truths_of(user_of(request), video)}
-
-
-@panel("release", "evaluation/release_panel.html", order=20)
-def release_panel(request: HttpRequest, release: Release) -> dict[str, Any]:
-    return {"release": release}

@@ -6,7 +6,7 @@ Whoever can see a release can download it.
 from django.http import Http404
 
 from annotator.best import access as best
-from annotator.exchange.jobs import EXPORT, KINDS
+from annotator.exchange.tasks import EXPORT, KINDS
 from annotator.jobs.access import get_job
 from annotator.jobs.models import Job
 from annotator.projects.access import require

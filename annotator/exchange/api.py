@@ -9,7 +9,7 @@ from rest_framework.views import APIView
 
 from annotator.core import formats
 from annotator.core.errors import InputError
-from annotator.exchange import jobs
+from annotator.exchange import tasks
 from annotator.exchange.access import ROLE, get_exchange_job
 from annotator.exchange.exporting import OFFERED, ExportOptions, require_open_to
 from annotator.exchange.keeping import KEPT_DAYS
@@ -68,8 +68,8 @@ class Imports(APIView):
         project = get_project(request.user, project_id, ROLE)
         options = dict(validate_request(ImportSerializer, request.data))
         uploads, author = options.pop("files"), options.pop("author", "")
-        kind = jobs.PREVIEW if options.pop("preview") else jobs.IMPORT
-        job = jobs.start_import(project, user_of(request), uploads, ImportOptions(**options), author, kind)
+        kind = tasks.PREVIEW if options.pop("preview") else tasks.IMPORT
+        job = tasks.start_import(project, user_of(request), uploads, ImportOptions(**options), author, kind)
         return Response(JobSerializer(job).data, status=202)
 
 
@@ -78,7 +78,7 @@ class Confirm(APIView):
     def post(self, request: Request, job_id: int) -> Response:
         """Import what a finished preview showed. Asking again gives the same job."""
         user = user_of(request)
-        job = jobs.confirm(get_exchange_job(user, job_id, (jobs.PREVIEW,)), user)
+        job = tasks.confirm(get_exchange_job(user, job_id, (tasks.PREVIEW,)), user)
         return Response(JobSerializer(job).data, status=202)
 
 
@@ -88,7 +88,7 @@ class Exports(APIView):
         """Start an export. The finished job's `result.download` is where to get it."""
         project = get_project(request.user, project_id, ROLE)
         options = ExportOptions(**validate_request(ExportSerializer, request.data))
-        job = jobs.start_export(project, user_of(request), options)
+        job = tasks.start_export(project, user_of(request), options)
         return Response(JobSerializer(job).data, status=202)
 
 
@@ -96,10 +96,10 @@ class Download(APIView):
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, job_id: int) -> HttpResponseBase:
         """A finished export: its one file, or a zip."""
-        job = get_exchange_job(user_of(request), job_id, (jobs.EXPORT,))
+        job = get_exchange_job(user_of(request), job_id, (tasks.EXPORT,))
         require_open_to(user_of(request), job.project, ExportOptions(**job.input["options"]))
         if job.state != JobState.DONE:
             raise InputError(f"There is nothing to download: this export is {job.state}.")
-        if (stored := jobs.download_of(job)) is None:
+        if (stored := tasks.download_of(job)) is None:
             raise InputError(f"Exports are kept for {KEPT_DAYS} days, and this one is gone. Export again.")
         return send_file(request, local_path(stored), save_as=job.result["file_name"])

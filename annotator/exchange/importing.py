@@ -17,7 +17,7 @@ from annotator.exchange.reports import ImportReport, import_report
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.locks import exclusive
-from annotator.projects.models import Project, User
+from annotator.projects.models import User
 from annotator.projects.signals import context_changed
 from annotator.projects.taxa import taxon_named
 from annotator.videos.metadata import UNSORTED
@@ -87,7 +87,7 @@ def _store(plan: Plan, author: str, progress: Progress) -> tuple[ImportReport, l
             placing.fill_families(plan.project, families, plan.names)
             GroundTruth.objects.filter(pk__in=[each.pk for each in gilded]).update(gold=True)
             store.publish(written + gilded)
-            context_changed.send(Project, project_id=plan.project.pk)  # by a period or a family
+            context_changed.send(plan.project.pk)  # by a period or a family
     except BaseException:
         store.discard(written)
         for row in reversed(added):

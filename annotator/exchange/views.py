@@ -5,12 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from annotator.best.access import may_judge
 from annotator.best.releases.access import get_release
-from annotator.best.releases.models import Release
-from annotator.best.selectors import current
 from annotator.core.errors import InputError
-from annotator.exchange import jobs
+from annotator.exchange import tasks
 from annotator.exchange.access import ROLE, get_exchange_job
 from annotator.exchange.exporting import OFFERED, ExportOptions
 from annotator.exchange.forms import DownloadForm, ExportForm, ImportForm, ImportOptionsForm
@@ -18,11 +15,9 @@ from annotator.exchange.keeping import KEPT_DAYS
 from annotator.exchange.matching import ImportOptions
 from annotator.jobs.models import Job
 from annotator.jobs.services import actions_for
-from annotator.projects.access import get_project, role_of, user_of
+from annotator.projects.access import get_project, user_of
 from annotator.projects.models import Project
-from annotator.projects.slots import panel
 from annotator.videos.access import get_video
-from annotator.videos.models import Video
 
 SUGGESTIONS = 1000
 VIDEOS_A_PAGE = 50
@@ -36,14 +31,14 @@ def _suggestions(project: Project) -> dict[str, Any]:
 
 
 def _page(request: HttpRequest, project: Project, **forms: ImportForm | ExportForm) -> HttpResponse:
-    history = project.jobs.filter(kind__in=jobs.KINDS).select_related("created_by")
+    history = project.jobs.filter(kind__in=tasks.KINDS).select_related("created_by")
     page = Paginator(history, 10).get_page(request.GET.get("page"))
     context = {
         "project": project,
         "import_form": ImportForm(initial={"author": user_of(request).username}),
         "export_form": ExportForm(project),
         "page": page,
-        "rows": [(job, job.kind == jobs.EXPORT and jobs.download_of(job)) for job in page],
+        "rows": [(job, job.kind == tasks.EXPORT and tasks.download_of(job)) for job in page],
         "live": not forms and any(job.active for job in page),
         "formats": OFFERED.values(),
         **_suggestions(project),
@@ -65,8 +60,8 @@ def start_import(request: HttpRequest, project_id: int) -> HttpResponse:
         options = dict(form.cleaned_data)
         uploads, author = options.pop("files"), options.pop("author")
         try:
-            job = jobs.start_import(
-                project, user_of(request), uploads, ImportOptions(**options), author, jobs.PREVIEW
+            job = tasks.start_import(
+                project, user_of(request), uploads, ImportOptions(**options), author, tasks.PREVIEW
             )
             return redirect("exchange:job", job.pk)
         except InputError as error:
@@ -77,17 +72,17 @@ def start_import(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_POST
 def confirm(request: HttpRequest, job_id: int) -> HttpResponse:
     user = user_of(request)
-    return redirect("exchange:job", jobs.confirm(get_exchange_job(user, job_id, (jobs.PREVIEW,)), user).pk)
+    return redirect("exchange:job", tasks.confirm(get_exchange_job(user, job_id, (tasks.PREVIEW,)), user).pk)
 
 
 @require_POST
 def preview_again(request: HttpRequest, job_id: int) -> HttpResponse:
-    job, form = get_exchange_job(user_of(request), job_id, (jobs.PREVIEW,)), ImportOptionsForm(request.POST)
+    job, form = get_exchange_job(user_of(request), job_id, (tasks.PREVIEW,)), ImportOptionsForm(request.POST)
     if form.is_valid():
         options = dict(form.cleaned_data)
         author = options.pop("author")
         try:
-            again = jobs.preview_again(job, user_of(request), ImportOptions(**options), author)
+            again = tasks.preview_again(job, user_of(request), ImportOptions(**options), author)
             return redirect("exchange:job", again.pk)
         except InputError as error:
             form.add_error(None, str(error))
@@ -101,7 +96,7 @@ def start_export(request: HttpRequest, project_id: int) -> HttpResponse:
     if not form.is_valid():
         return _page(request, project, export_form=form)
     options = dict(form.cleaned_data)
-    job = jobs.start_export(project, user_of(request), ExportOptions(videos=options.pop("video"), **options))
+    job = tasks.start_export(project, user_of(request), ExportOptions(videos=options.pop("video"), **options))
     return redirect("exchange:job", job.pk)
 
 
@@ -121,7 +116,7 @@ def _download(request: HttpRequest, project: Project, **what: Any) -> HttpRespon
     form = DownloadForm(request.POST)
     if not form.is_valid():
         raise InputError("Choose one of the formats offered.")
-    job = jobs.start_export(project, user_of(request), ExportOptions(**what, **form.cleaned_data))
+    job = tasks.start_export(project, user_of(request), ExportOptions(**what, **form.cleaned_data))
     return redirect("exchange:job", job.pk)
 
 
@@ -136,26 +131,13 @@ def _job_page(request: HttpRequest, job: Job, refused: ImportOptionsForm | None 
         "job": job,
         "report": job.result,
         "page": Paginator(job.result.get("videos", []), VIDEOS_A_PAGE).get_page(request.GET.get("page")),
-        "is_import": job.kind != jobs.EXPORT,
+        "is_import": job.kind != tasks.EXPORT,
         "can_cancel": "cancel" in actions_for(job),
-        "download": jobs.download_of(job),
+        "download": tasks.download_of(job),
         "kept_days": KEPT_DAYS,
     }
-    if job.kind == jobs.PREVIEW:
+    if job.kind == tasks.PREVIEW:
         form = refused or ImportOptionsForm(initial={**job.input["options"], "author": job.input["author"]})
-        context |= {"is_preview": True, "imported": jobs.import_of(job), "form": form}
+        context |= {"is_preview": True, "imported": tasks.import_of(job), "form": form}
         context |= _suggestions(job.project)
     return render(request, "exchange/job.html", context, status=400 if refused else 200)
-
-
-@panel("video-results", "exchange/video_panel.html", order=60)
-def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    if (role_of(request.user, video.project_id) or 0) < ROLE or not may_judge(user_of(request), video):
-        return None
-    best = current(video)
-    return {"video": video, "has_best": bool(best and best.people), "formats": OFFERED.values()}
-
-
-@panel("release", "exchange/release_panel.html", order=10)
-def release_panel(request: HttpRequest, release: Release) -> dict[str, Any]:
-    return {"release": release, "formats": OFFERED.values()}

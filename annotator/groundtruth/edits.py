@@ -14,7 +14,7 @@ from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.groundtruth.models import DeletedTrack, GroundTruth, Object, Track
 from annotator.groundtruth.rows import Json, object_count, object_row, tracks_json
-from annotator.jobs.registry import announce
+from annotator.groundtruth.signals import events_edited
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
 
@@ -81,7 +81,7 @@ def _apply(ground_truth: GroundTruth, client: str, edit: Json) -> None:
     for change in edit.get("tracks", ()):
         editor.apply(change)
     if edit.get("put_events") or edit.get("remove_events"):
-        announce("groundtruth.events-edited", (ground_truth, edit))  # a higher app keeps them
+        events_edited.send(ground_truth, edit)
 
 
 @dataclass

@@ -5,7 +5,7 @@ from annotator.core.errors import InputError
 from annotator.groundtruth import selectors, store
 from annotator.groundtruth.models import GroundTruth, Kind, Object, Track
 from annotator.groundtruth.rows import Json, object_count, object_row
-from annotator.jobs.registry import announce
+from annotator.groundtruth.signals import ground_truth_forked, ground_truth_submitted, ground_truth_withdrawn
 from annotator.projects.models import User
 from annotator.videos.models import Video
 
@@ -33,13 +33,13 @@ def submit(ground_truth: GroundTruth) -> None:
     if ground_truth.tracks.exclude(conflict_of="").exists():
         raise InputError("A fish was edited in two tabs. Reload the editor and choose which version to keep.")
     store.submit(ground_truth)
-    announce("groundtruth.submitted", ground_truth)
+    ground_truth_submitted.send(ground_truth)
 
 
 def delete(ground_truth: GroundTruth) -> None:
     store.discard([ground_truth])
     if ground_truth.submitted_revision is not None:
-        announce("groundtruth.withdrawn", ground_truth.video)
+        ground_truth_withdrawn.send(ground_truth.video)
 
 
 def share(ground_truth: GroundTruth, shared: bool) -> None:
@@ -71,7 +71,7 @@ def fork(source: GroundTruth, user: User) -> GroundTruth:
             keys = [track["key"] for track in page["tracks"]]
             copied = set(copy.tracks.filter(key__in=keys).values_list("key", flat=True))
             _copy_tracks([track for track in page["tracks"] if track["key"] not in copied], source, copy)
-        announce("groundtruth.forked", copy)
+        ground_truth_forked.send(copy)
     except BaseException:
         store.discard([copy])
         raise

@@ -17,7 +17,7 @@ from annotator.groundtruth import inserting
 from annotator.groundtruth.models import GroundTruth, Kind, Object, Submission, Track
 from annotator.groundtruth.rows import core_keyframes, object_values
 from annotator.groundtruth.selectors import ceded_frames
-from annotator.jobs.registry import announce
+from annotator.groundtruth.signals import submissions_changed
 from annotator.projects.models import User
 from annotator.projects.taxa import taxon_named, taxon_names
 from annotator.videos.models import Video
@@ -99,7 +99,7 @@ def _announce_change(ground_truths: Iterable[GroundTruth]) -> None:
         each for each in ground_truths if each.submitted_revision is not None and each.kind != Kind.PLAYED
     )
     if videos := {each.video_id for each in counting}:
-        announce("groundtruth.changed", list(videos))
+        submissions_changed.send(list(videos))
 
 
 def discard(ground_truths: Iterable[GroundTruth]) -> None:

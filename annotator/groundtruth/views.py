@@ -6,13 +6,10 @@ from django.shortcuts import redirect, render, resolve_url
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.groundtruth import access, selectors, services
-from annotator.groundtruth.models import GroundTruth, Kind
-from annotator.projects.access import role_of, user_of
-from annotator.projects.models import Role
-from annotator.projects.slots import panel
+from annotator.groundtruth.models import GroundTruth
+from annotator.projects.access import user_of
 from annotator.projects.taxa import taxon_props
 from annotator.videos.access import get_video
 from annotator.videos.models import Video, VideoState
@@ -96,28 +93,3 @@ def delete(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
     services.delete(ground_truth)
     messages.success(request, f"Deleted the ground truth by {ground_truth.label}.")
     return redirect(_video_page(ground_truth.video))
-
-
-@panel("video", "groundtruth/panel.html", order=10)
-def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    user = user_of(request)
-    admin, role = access.is_admin(user, video), role_of(user, video.project_id) or Role.PLAYER
-    if role < Role.ANNOTATOR:
-        return None
-    rows: list[dict[str, Any]] = [
-        {
-            "ground_truth": each,
-            "own": access.may_edit(user, each),
-            "managed": admin or access.may_edit(user, each),
-            "stretches": [(start, stop - start) for start, stop in each.coverage],
-            "covered": len(Coverage.of(each.coverage)) / video.frame_count if video.frame_count else None,
-        }
-        for each in selectors.with_counts(access.ground_truths_of(user, video).exclude(kind=Kind.DETECTED))
-    ]
-    return {
-        "video": video,
-        "rows": sorted(rows, key=lambda row: not row["own"]),
-        "playable": video.state == VideoState.READY,
-        "started": video.ground_truths.filter(author=user, kind=Kind.DRAWN, task_start=None).exists(),
-        "blind": role < Role.EXPERT,
-    }

@@ -1,17 +1,15 @@
-"""What each kind of job does, and what follows an event. Apps register both from `AppConfig.ready`."""
+"""What each kind of job does. Each app registers its kinds in its `tasks.py`."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+from annotator.common.signals import load_from_every_app
 from annotator.core.progress import Progress
 from annotator.jobs.models import Job
 
 Handler = Callable[[Job, Progress], dict[str, Any] | None]
-FollowUp = Callable[[Any], object]
 
 handlers: dict[str, Handler] = {}
-_follow_ups: defaultdict[str, list[FollowUp]] = defaultdict(list)
 
 
 def job_kind(kind: str) -> Callable[[Handler], Handler]:
@@ -28,20 +26,6 @@ def job_kind(kind: str) -> Callable[[Handler], Handler]:
     return register
 
 
-def follow_up(event: str) -> Callable[[FollowUp], FollowUp]:
-    """Let a higher app queue work after a lower app's event.
-
-    A job that ends well is an event named as its kind, whose subject is the Job.
-    """
-
-    def register(queue_work: FollowUp) -> FollowUp:
-        _follow_ups[event].append(queue_work)
-        return queue_work
-
-    return register
-
-
-def announce(event: str, subject: object) -> None:
-    """A command announces nothing that queues a job: it returns when its own work is done."""
-    for queue_work in _follow_ups[event]:
-        queue_work(subject)
+def handler_for(kind: str) -> Handler:
+    load_from_every_app("tasks")
+    return handlers[kind]

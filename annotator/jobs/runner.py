@@ -64,12 +64,10 @@ def _run(job: Job) -> None:
     running = mine.filter(state=JobState.RUNNING)
     try:
         with _heartbeat(mine):
-            job.result = registry.handlers[job.kind](job, _reporter(job, running)) or {}
+            job.result = registry.handler_for(job.kind)(job, _reporter(job, running)) or {}
         done: dict[str, Any] = {"progress": 1, "message": "", "finished_at": timezone.now()}
         # Work that is complete is recorded as that, even if a pause or a cancel came at the last moment.
-        with transaction.atomic():
-            if mine.update(state=JobState.DONE, result=job.result, **done):
-                registry.announce(job.kind, job)
+        mine.update(state=JobState.DONE, result=job.result, **done)
     except Interrupted:
         mine.update(checkpoint=job.checkpoint)
     except Exception as error:

@@ -13,8 +13,8 @@ from django.db import connection
 
 from annotator.config.celery import app
 from annotator.jobs import pulse, runner
-from annotator.jobs.registry import announce
 from annotator.jobs.services import WORK_TASK, wake_worker
+from annotator.jobs.signals import worker_started, worker_sweeping
 
 logger = logging.getLogger(__name__)
 
@@ -42,9 +42,9 @@ def _sweep_for_ever() -> None:
         try:
             pulse.beat()
             if not started:
-                announce("worker.started", None)
+                worker_started.send()
                 started = True
-            announce("worker.sweeping", None)
+            worker_sweeping.send()
             runner.recover_abandoned()
             if len(worker_state.active_requests) < settings.JOB_WORKERS and runner.work_is_waiting():
                 wake_worker()

@@ -103,11 +103,6 @@ def detector_of(model: TrainedModel) -> detectors.Detector:
     return detectors.of_model(loaded, model.name, model.fingerprint, renamed(model))
 
 
-def promoted_detector(project: Project) -> detectors.Detector | None:
-    model = promoted(project)
-    return detector_of(model) if model else None
-
-
 @lru_cache(maxsize=2)
 def _loaded(stored: str, name: str) -> learning.Model:
     """Kept from one video's job to the next. A stored file never changes, and its name is never reused."""

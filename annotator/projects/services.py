@@ -74,7 +74,7 @@ def change_role(membership: Membership, role: Role | None) -> None:
         membership.role = role
         membership.save()
     if role is None or role < Role.ANNOTATOR:
-        access_reduced.send(Project, project_id=membership.project_id, user=membership.user)
+        access_reduced.send(membership.project_id, membership.user)
 
 
 def invite(project: Project, role: Role, *, uses: int, days: int) -> Invitation:

@@ -1,9 +1,8 @@
-"""What higher apps may need to hear of a project. The sender is always the `Project` class."""
+from annotator.common.signals import Signal
+from annotator.projects.models import User
 
-from django.dispatch import Signal
+context_changed = Signal[[int], None]()
+"""The project with this id has a changed species list, or its videos have moved within their periods."""
 
-context_changed = Signal()
-"""Its species list, or where its videos lie in their periods, has changed. Sent with `project_id`."""
-
-access_reduced = Signal()
-"""A member may no longer annotate in it. Sent with `project_id` and `user`."""
+access_reduced = Signal[[int, User], None]()
+"""In the project with this id, this member may no longer annotate."""

@@ -1,35 +1,15 @@
-"""Places in the pages that higher apps fill, from their `AppConfig.ready`."""
+"""Places in the pages that higher apps fill, each from its `panels.py`."""
 
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import Any
 
 from django.http import HttpRequest
 
-from annotator.projects.models import Role
+from annotator.common.signals import load_from_every_app
 
 PanelContext = Callable[[HttpRequest, Any], dict[str, Any] | None]
-
-
-class Section(IntEnum):
-    """The headings of a project's navigation, in the order of the work."""
-
-    START = 0
-    ANNOTATE = 1
-    CHECK = 2
-    RESULTS = 3
-    MANAGE = 4
-
-
-@dataclass(frozen=True)
-class NavLink:
-    section: Section
-    order: int
-    label: str
-    url_name: str  # reversed with the project's id
-    role: Role
 
 
 @dataclass(frozen=True)
@@ -39,15 +19,7 @@ class Panel:
     context: PanelContext
 
 
-nav_links: list[NavLink] = []
-homes: dict[Role, str] = {}  # the page that a role gets in place of the overview, as a URL name
-panels: defaultdict[str, list[Panel]] = defaultdict(list)
-
-
-def add_nav(label: str, url_name: str, *, role: Role, order: int, section: Section = Section.RESULTS) -> None:
-    """Add a link to a project's navigation, for `role` and above."""
-    nav_links.append(NavLink(section, order, label, url_name, role))
-    nav_links.sort(key=lambda link: (link.section, link.order))
+_panels: defaultdict[str, list[Panel]] = defaultdict(list)
 
 
 def panel(slot: str, template: str, *, order: int) -> Callable[[PanelContext], PanelContext]:
@@ -57,8 +29,13 @@ def panel(slot: str, template: str, *, order: int) -> Callable[[PanelContext], P
     """
 
     def register(context: PanelContext) -> PanelContext:
-        panels[slot].append(Panel(order, template, context))
-        panels[slot].sort(key=lambda each: each.order)
+        _panels[slot].append(Panel(order, template, context))
+        _panels[slot].sort(key=lambda each: each.order)
         return context
 
     return register
+
+
+def panels_in(slot: str) -> list[Panel]:
+    load_from_every_app("panels")
+    return _panels[slot]

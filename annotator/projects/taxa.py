@@ -65,7 +65,7 @@ def save_taxon(taxon: Taxon) -> Taxon:
     with transaction.atomic():
         Names(taxon.project.taxa.exclude(pk=taxon.pk).only("project", "name", "synonyms")).add(taxon)
         if taxon.pk or (taxon.genus and taxon.family):  # a new species lends its family to its genus
-            context_changed.send(Project, project_id=taxon.project_id)
+            context_changed.send(taxon.project_id)
         taxon.save()
     return taxon
 

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from annotator.core.errors import InputError
-from annotator.projects import access, services, slots, taxa
+from annotator.projects import access, services, taxa
 from annotator.projects.accounts.links import reset_path
 from annotator.projects.forms import InvitationForm, NewProjectForm, ProjectForm, RoleForm, TaxonForm
 from annotator.projects.models import Role, Taxon
@@ -32,8 +32,8 @@ def new_project(request: HttpRequest) -> HttpResponse:
 def home(request: HttpRequest, project_id: int) -> HttpResponse:
     project = access.get_project(request.user, project_id, Role.PLAYER)
     role = access.require(request.user, project.pk, Role.PLAYER)
-    if role in slots.homes:
-        return redirect(slots.homes[role], project.pk)
+    if role == Role.PLAYER:
+        return redirect("games:index", project.pk)
     return render(request, "projects/home.html", {"project": project, "is_admin": role == Role.ADMIN})
 
 

@@ -16,7 +16,7 @@ STEPS = 20  # of confidence: a slight change in somebody's record must not give 
 
 
 def named_crops(videos: Sequence[Video]) -> Iterator[tuple[int, list[Any]]]:
-    """See `best.inputs.species_sources`. The crowd's doubtful labels wait for an expert."""
+    """Answers `best.signals.named_crops_wanted`. The crowd's doubtful labels wait for an expert."""
     sure = Q(gold=True) | Q(confidence__gte=SURE)
     crops = Crop.objects.filter(sure, video__in=videos, label__taxon__isnull=False).order_by("pk")
     columns = ("video", "frame", "box", "label__taxon", "alternative__taxon", "confidence", "gold")

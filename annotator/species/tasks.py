@@ -1,13 +1,13 @@
+from dataclasses import asdict
 from typing import Any
 
 from django.urls import reverse
 
-from annotator.assist import queueing as assist
-from annotator.best import services as best
 from annotator.core.formats.notes import counted
 from annotator.core.progress import Progress
+from annotator.core.worms import match_names
 from annotator.jobs.models import Job
-from annotator.jobs.registry import follow_up, job_kind
+from annotator.jobs.registry import job_kind
 from annotator.species import (
     consensus,
     cropping,
@@ -18,7 +18,7 @@ from annotator.species import (
     queueing,
     selectors,
 )
-from annotator.species.models import CropKind
+from annotator.species.worms.matching import KIND, OPEN_NAME, options_for_name, worms_url
 
 
 def _result(job: Job, summary: str) -> dict[str, Any]:
@@ -27,7 +27,9 @@ def _result(job: Job, summary: str) -> dict[str, Any]:
 
 @job_kind(queueing.CROP)
 def crop(job: Job, progress: Progress) -> dict[str, Any]:
-    return _result(job, cropping.crop_project(job.project, progress, **job.input))
+    summary = cropping.crop_project(job.project, progress, **job.input)
+    _queue_clustering_of_new_crops(job)
+    return _result(job, summary)
 
 
 @job_kind(queueing.INTAKE)
@@ -35,7 +37,9 @@ def read_upload(job: Job, progress: Progress) -> dict[str, Any]:
     batch = job.project.crop_batches.filter(pk=job.input["batch"]).first()
     if batch is None:
         return _result(job, "The upload has been removed.")
-    return _result(job, f"{counted(intake.read(batch, progress)['added'], 'new crop')}.")
+    added = intake.read(batch, progress)["added"]
+    _queue_clustering_of_new_crops(job)
+    return _result(job, f"{counted(added, 'new crop')}.")
 
 
 @job_kind(queueing.ORGANISE)
@@ -57,18 +61,18 @@ def export(job: Job, progress: Progress) -> dict[str, Any]:
     return _result(job, f"{counted(exporting.export(job.project, progress), 'crop')}.")
 
 
-@follow_up(queueing.CROP)
-@follow_up(queueing.INTAKE)
-def after_new_crops(job: Job) -> None:
+def _queue_clustering_of_new_crops(job: Job) -> None:
     if selectors.crops(job.project).filter(cluster=None).exists():
         queueing.organising(job.project, job.created_by)
 
 
-@follow_up(best.JOB_KIND)
-@follow_up(assist.JOB_KIND)
-def after_new_tracks(job: Job) -> None:
-    """A project that has cropped its videos once keeps up with them."""
-    kinds = set(job.project.crops.values_list("kind", flat=True).distinct())
-    detected = CropKind.DETECTED in kinds
-    if detected or (CropKind.BEST in kinds and job.kind == best.JOB_KIND):
-        queueing.cropping(job.project, None, detected=detected, video=job.input.get("video"))
+@job_kind(KIND)
+def match_worms_names(job: Job, progress: Progress) -> dict[str, Any]:
+    every = list(job.project.taxa.values_list("name", flat=True))
+    names = [name for name in every if not OPEN_NAME.search(name)]
+    found = dict(zip(names, match_names(worms_url(), names, progress), strict=True))
+    return {
+        "summary": f"{sum(map(bool, found.values())):,} of {len(every):,} names found.",
+        "url": reverse("worms:review", args=[job.project_id]),
+        "options": {name: list(map(asdict, options_for_name(name, found.get(name, [])))) for name in every},
+    }

@@ -13,7 +13,6 @@ from annotator.core.survey.maxn import Bounds
 from annotator.core.survey.samples import Count, Part, Place, Sample, Stretch
 from annotator.core.survey.taxa import Species
 from annotator.core.survey.timeline import Period, Placed
-from annotator.jobs.registry import follow_up
 from annotator.projects.taxa import taxon_names
 from annotator.surveys import selectors
 from annotator.surveys.layout import lay_out_samples
@@ -44,12 +43,7 @@ class FrozenSurvey:
     dataset: Dataset
 
 
-@follow_up("best.released")
-def after_release(release: Release) -> None:
-    _freeze(release)
-
-
-def _freeze(release: Release) -> ReleasedSurvey:
+def freeze_survey(release: Release) -> ReleasedSurvey:
     project, rows = release.project, list(release.videos.defer("packed"))
     names = taxon_names(release.project_id)
     versions = {best.video_id: best for best in releases.pinned_versions(release)}
@@ -86,15 +80,8 @@ def _species_as_named(release: Release) -> dict[str, Species]:
     return species
 
 
-@follow_up("worker.started")
-def freeze_earlier_surveys(_: None) -> None:
-    """Those of releases that hold their fish alone."""
-    for release in Release.objects.filter(survey=None):
-        _freeze(release)
-
-
 def survey_of(release: Release) -> FrozenSurvey:
-    stored = ReleasedSurvey.objects.filter(release=release).first() or _freeze(release)
+    stored = ReleasedSurvey.objects.filter(release=release).first() or freeze_survey(release)
     return msgspec.json.decode(stored.content, type=FrozenSurvey)
 
 

@@ -23,7 +23,7 @@ def set_period(
         Deployment.objects.filter(pk=deployment.pk).update(**period)
         for video, changes in files.items():
             deployment.videos.filter(pk=video).update(**changes)
-        context_changed.send(Project, project_id=deployment.project_id)
+        context_changed.send(deployment.project_id)
     deployment.refresh_from_db()
     tallies.refresh(deployment.project, deployment)
 

@@ -11,12 +11,9 @@ from numpy.typing import ArrayLike
 from annotator.best.models import BestGroundTruth
 from annotator.best.releases.selectors import current_versions
 from annotator.best.selectors import named_bounds
-from annotator.best.services import Built, preparations
-from annotator.core.annotation import Scope
-from annotator.core.progress import Progress
+from annotator.core.annotation import Annotation, Scope
 from annotator.core.survey.maxn import Peak, Window, peaks
 from annotator.core.survey.samples import Count, Sample
-from annotator.jobs.registry import follow_up
 from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_names
 from annotator.surveys.layout import lay_out_samples
@@ -52,10 +49,9 @@ def _keep(tally: Tally) -> None:
     Tally.objects.bulk_create([tally], update_conflicts=True, unique_fields=["best"], update_fields=fields)
 
 
-@follow_up("best.built")
-def count_new_version(built: Built) -> None:
-    seen = ((built.taxa.get(each.taxon or ""), each.frames, each.counts) for each in built.annotation.tracks)
-    _keep(_take(built.best, window_of(built.best.video), seen))
+def count_new_version(best: BestGroundTruth, annotation: Annotation, taxa: dict[str, int]) -> None:
+    seen = ((taxa.get(each.taxon or ""), each.frames, each.counts) for each in annotation.tracks)
+    _keep(_take(best, window_of(best.video), seen))
 
 
 def _versions(project: Project, deployment: Deployment | None) -> QuerySet[BestGroundTruth]:
@@ -74,14 +70,6 @@ def refresh(project: Project, deployment: Deployment | None = None) -> None:
     stale = [pk for pk, video, start, stop in rows if video in windows and (start, stop) != windows[video]]
     for best in BestGroundTruth.objects.in_bulk(stale).values():
         _keep(_take(best, windows[best.video_id]))
-
-
-def _prepare(project: Project, progress: Progress) -> list[str]:
-    refresh(project)
-    return []
-
-
-preparations.append(_prepare)
 
 
 def counts(project: Project, samples: Iterable[Sample], deployment: Deployment | None) -> dict[int, Count]:

@@ -9,18 +9,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from annotator.best.access import get_video_to_judge, may_judge
+from annotator.best.access import get_video_to_judge
 from annotator.best.selectors import out_of_date
 from annotator.core.survey import plots
 from annotator.core.survey.samples import Sample, taxa_seen, unsettled_richness
 from annotator.core.survey.taxa import richness
 from annotator.groundtruth.access import require_sighted
-from annotator.projects.access import get_project, role_of, user_of
+from annotator.projects.access import get_project, role_of
 from annotator.projects.models import Project, Role
-from annotator.projects.slots import panel
 from annotator.surveys import rows, selectors
 from annotator.videos.access import get_deployment
-from annotator.videos.models import Video
 from annotator.videos.timeline import period_of
 
 ROLE = Role.EXPERT
@@ -156,9 +154,3 @@ def video_page(request: HttpRequest, video_id: int) -> HttpResponse:
     )
     own = next((each for each in videos if each.parts[0].placed.file.id == video.pk), None)
     return _sample_page(request, video.project, own, deployment=video.deployment, title=video.name, one=video)
-
-
-@panel("video-results", "surveys/video_panel.html", order=55)
-def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    may_see = may_judge(user_of(request), video)
-    return {"video": video} if may_see and video.best_ground_truths.exists() else None

@@ -3,22 +3,16 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
-from django.urls import reverse
 
 from annotator.core.errors import InputError
-from annotator.core.progress import Progress
 from annotator.core.video import VIDEO_SUFFIXES
 from annotator.jobs.models import Job
-from annotator.jobs.registry import job_kind
 from annotator.jobs.services import enqueue
 from annotator.projects.models import Project, User
-from annotator.videos.ingesting import queue_ingest
 from annotator.videos.metadata import deployment_named
-from annotator.videos.models import Deployment, VideoState
-from annotator.videos.registering import add_file
+from annotator.videos.models import Deployment
 
 ADD_FOLDER = "videos.add_folder"
 _REFUSALS_SHOWN = 10
@@ -80,28 +74,6 @@ def queue_folder(
         user=user,
         key=f"folders:{project.pk}",
     )
-
-
-@job_kind(ADD_FOLDER)
-def _add_folder(job: Job, progress: Progress) -> dict[str, Any]:
-    project, folder = job.project, allowed_folder(job.input["folder"])
-    deployment = project.deployments.filter(pk=job.input["deployment"]).first()
-    paths, queued, refusals = allowed_videos(folder), 0, []
-    for done, path in enumerate(paths):
-        progress(done / len(paths), f"{done:,} of {len(paths):,} files")
-        try:
-            home = subfolder_deployment(project, folder, path) if job.input["by_subfolder"] else deployment
-            video = add_file(project, path, user=job.created_by, deployment=home)
-        except InputError as error:
-            refusals.append(str(error))
-            continue
-        if video.state != VideoState.READY:
-            queue_ingest(video, job.created_by)
-            queued += 1
-    summary = f"{queued:,} added, {len(paths) - queued - len(refusals):,} already here"
-    if refusals:
-        raise InputError(f"{summary}, {list_refusals(refusals)}")
-    return {"summary": f"{summary}.", "url": reverse("videos:list", args=[project.pk])}
 
 
 def list_refusals(refusals: list[str]) -> str:

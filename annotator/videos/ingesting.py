@@ -2,9 +2,6 @@
 
 import shutil
 from collections.abc import Iterator
-from typing import Any
-
-from django.urls import reverse
 
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress
@@ -12,10 +9,9 @@ from annotator.core.survey.timeline import Period
 from annotator.core.video import Transcoded, transcode
 from annotator.core.video.identity import fingerprint
 from annotator.jobs.models import UNFINISHED, Job
-from annotator.jobs.registry import job_kind
 from annotator.jobs.services import enqueue
 from annotator.projects.locks import exclusive
-from annotator.projects.models import Project, User
+from annotator.projects.models import User
 from annotator.projects.signals import context_changed
 from annotator.videos import files
 from annotator.videos.models import Video, VideoState
@@ -73,7 +69,7 @@ def _publish(video: Video, result: Transcoded) -> None:
     video.state, video.error, video.warnings = VideoState.READY, "", warnings
     video.save(update_fields=_RESULT_FIELDS)
     if period_of(video.deployment) not in (None, Period()):  # its length moves the files that follow it
-        context_changed.send(Project, project_id=video.project_id)
+        context_changed.send(video.project_id)
 
 
 def _surprises(video: Video, result: Transcoded) -> Iterator[str]:
@@ -101,14 +97,3 @@ def queue_ingest(video: Video, user: User | None) -> Job:
         user=user,
         key=ingest_key(video),
     )
-
-
-@job_kind(INGEST)
-def _ingest_job(job: Job, progress: Progress) -> dict[str, Any]:
-    try:
-        video = job.project.videos.get(pk=job.input["video"])
-        ingest(video, progress)
-    except Video.DoesNotExist as error:
-        raise InputError("The video has been removed.") from error
-    summary = " ".join([f"{video.frame_count:,} frames of {video.width}x{video.height}.", *video.warnings])
-    return {"summary": summary, "url": reverse("videos:detail", args=[video.pk])}

@@ -27,7 +27,7 @@ def save_deployment(deployment: Deployment) -> Deployment:
     if deployment.project.deployments.filter(name=deployment.name).exclude(pk=deployment.pk).exists():
         raise InputError(f'There is already a deployment called "{deployment.name}".')
     deployment.save()
-    context_changed.send(Project, project_id=deployment.project_id)
+    context_changed.send(deployment.project_id)
     return deployment
 
 
@@ -54,7 +54,7 @@ def edit_video(video: Video, **changes: Any) -> None:
     if deployment.videos.filter(name=video.name).exclude(pk=video.pk).exists():
         raise InputError(f'The deployment "{deployment.name}" already has a video called "{video.name}".')
     video.save(update_fields=list(changes))
-    context_changed.send(Project, project_id=video.project_id)
+    context_changed.send(video.project_id)
 
 
 @transaction.atomic

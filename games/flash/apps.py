@@ -5,7 +5,6 @@ class FlashConfig(AppConfig):
     name = "games.flash"
 
     def ready(self) -> None:
-        from games.flash import panels, tasks  # noqa: F401 (they register themselves)
         from games.flash.models import GAME
         from games.flash.overview import missing
         from games.registry import add_game

@@ -1,4 +1,8 @@
-from django.db import models
+from functools import partial
+
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 
 from annotator.challenges.selectors import hidden_videos
 from annotator.core.annotation import Ints
@@ -160,3 +164,9 @@ class Click(models.Model):
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["attempt", "number"], name="one_click_per_number")]
+
+
+@receiver(post_delete, sender=Clip)
+def delete_pack(instance: Clip, **_: object) -> None:
+    """Deleting a video or a project is a lower app's work, which knows nothing of these files."""
+    transaction.on_commit(partial(instance.pack.delete, save=False))

@@ -12,8 +12,8 @@ from annotator.best.services import consolidate
 from annotator.core.annotation import Origin, Track
 from annotator.groundtruth import store
 from annotator.groundtruth.models import Kind
+from annotator.groundtruth.signals import ground_truth_submitted
 from annotator.jobs.models import Job
-from annotator.jobs.registry import announce
 from annotator.jobs.runner import Interrupted
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
@@ -149,7 +149,7 @@ def test_a_submission_consolidates_its_own_video_once(video, run_jobs):
     other = make_video(video.project, "other")
     submit(other, "a", swim())
     for name in "ab":
-        announce("groundtruth.submitted", submit(video, name, swim()))
+        ground_truth_submitted.send(submit(video, name, swim()))
     run_jobs()
     assert (versions(video), versions(other), Job.objects.get().state) == ([1], [], "done")
 

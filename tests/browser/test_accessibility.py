@@ -8,7 +8,7 @@ from functools import cache
 
 import pytest
 
-from annotator.projects.slots import nav_links
+from annotator.site.navigation import NAVIGATION
 from tests.access.world import LISTED, Visitors, highest, make_world, url_of
 from tests.paths import ROOT
 
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.browser
 
 EVERY_PAGE = os.environ.get("SHOALMARK_AXE") == "all"
 # And every rich screen.
-MAIN_PAGES = {link.url_name for link in nav_links} | {
+MAIN_PAGES = {link.url_name for link in NAVIGATION} | {
     "accounts:sign-in",
     "projects:list",
     "best:disputes",

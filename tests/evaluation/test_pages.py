@@ -7,7 +7,7 @@ from django.urls import reverse
 from annotator.best.releases.services import freeze
 from annotator.best.services import consolidate
 from annotator.core.progress import silent
-from annotator.evaluation import services
+from annotator.evaluation import tasks
 from annotator.evaluation.models import Evaluation, Mistake
 from annotator.groundtruth.models import Kind
 from annotator.projects.models import Role
@@ -126,7 +126,7 @@ def test_the_job_is_harmless_to_run_twice(evaluate, video):
     detect(video)
     evaluation = evaluate("detector")
     Evaluation.objects.update(scores=None)
-    services.run(evaluation.job, silent)
+    tasks.run_evaluation(evaluation.job, silent)
     assert (evaluation.videos.count(), Mistake.objects.count()) == (1, 1)
 
 

@@ -9,7 +9,6 @@ from annotator.core.errors import InputError
 from annotator.core.formats import biigle as reader
 from annotator.core.formats.base import Source, Target
 from annotator.core.formats.notes import Notes
-from annotator.exchange import importing
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import User
@@ -151,7 +150,7 @@ def test_a_refusal_or_a_failure_leaves_none_of_its_people(video, annotator, tmp_
     path = biigle(tmp_path / "a.csv", {}, {"user_id": 2})
     with pytest.raises(CommandError, match="gold is one person's work"):
         imported(path, "--gold", user="annotator")
-    monkeypatch.setattr(importing.store, "publish", full_disk)
+    monkeypatch.setattr(store, "publish", full_disk)
     with pytest.raises(CommandError, match="No space"):
         imported(path, user="annotator")
     assert (list(User.objects.all()), GroundTruth.with_hidden.count()) == ([annotator], 0)

@@ -1,7 +1,6 @@
 import pytest
 from django.core.management import CommandError
 
-from annotator.exchange import importing
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind, Object
 from annotator.projects.models import Taxon, User
@@ -74,7 +73,7 @@ def test_a_failure_while_storing_takes_everything_back(project, video, tmp_path,
     def full_disk(ground_truths):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(importing.store, "publish", full_disk)
+    monkeypatch.setattr(store, "publish", full_disk)
     lifeclef(tmp_path / "clip.xml", (0, 1, "New fish"), root='camera="4"')
     lifeclef(tmp_path / "other.xml", (0, 1, TANG))
     with pytest.raises(CommandError, match="No space"):

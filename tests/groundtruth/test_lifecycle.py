@@ -45,10 +45,10 @@ def test_gold_never_reaches_an_annotator(truth, annotator, colleague, expert):
 
 def test_the_last_submission_counts_while_its_author_edits_on(tab, truth, monkeypatch):
     events = []
-    monkeypatch.setattr(services, "announce", lambda *event: events.append(event))
+    monkeypatch.setattr(services.ground_truth_submitted, "send", events.append)
     tab.edit("a", put=[at(0), at(2)])
     assert [tab.post("submit/").json()["state"] for _ in range(2)] == ["submitted"] * 2
-    assert events == [("groundtruth.submitted", truth)]
+    assert events == [truth]
     assert tab.edit("a", put=[at(9)])["state"] == "draft"
     assert [store.read_submitted(each).object_count for each in store.submitted(truth.video)] == [3]
     tab.post("submit/")

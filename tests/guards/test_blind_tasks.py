@@ -12,7 +12,7 @@ from annotator.best.services import consolidate
 from annotator.core.behaviour.rules import Kind as Behaviour
 from annotator.core.behaviour.rules import Rule
 from annotator.exchange.exporting import ExportOptions
-from annotator.exchange.jobs import start_export
+from annotator.exchange.tasks import start_export
 from annotator.groundtruth.models import Kind
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim

@@ -11,8 +11,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from annotator.core.video import write_video
-from annotator.exchange.jobs import start_import
 from annotator.exchange.matching import ImportOptions
+from annotator.exchange.tasks import start_import
 from annotator.species import intake
 from tests.core.video.clips import numbered
 from tests.exchange.files import coco, lifeclef

@@ -147,17 +147,6 @@ def test_a_job_whose_worker_dies_is_queued_again_but_not_for_ever(queue):
     assert states == ["running", "queued", "queued", "failed"]
 
 
-def test_a_finished_job_announces_itself(queue, run_jobs):
-    def announced(job, progress):
-        return None
-
-    heard = []
-    registry.follow_up("announced")(heard.append)
-    job = queue(announced)
-    run_jobs()
-    assert heard == [job]
-
-
 def test_people_see_only_their_own_jobs_and_admins_all(queue, client, project, admin, annotator):
     queue(nothing, title="<b>Theirs</b>", user=admin)
     queue(nothing, title="Mine", user=annotator)

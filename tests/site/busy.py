@@ -111,7 +111,7 @@ def add_work(world, length=20):
 
 
 def _run(job):
-    job.result = registry.handlers[job.kind](job, silent) or {}
+    job.result = registry.handler_for(job.kind)(job, silent) or {}
     job.state = JobState.DONE
     job.save()
 

@@ -26,7 +26,7 @@ from annotator.core.behaviour.rules import Kind, Rule
 from annotator.core.progress import silent
 from annotator.evaluation import services as evaluation
 from annotator.exchange.exporting import ExportOptions
-from annotator.exchange.jobs import start_export
+from annotator.exchange.tasks import start_export
 from annotator.groundtruth import services as work
 from annotator.jobs.models import Job
 from annotator.jobs.runner import run_waiting

@@ -5,8 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from annotator.behaviours import tasks
 from annotator.behaviours.access import get_dataset
-from annotator.behaviours.classifiers import tasks
 from annotator.behaviours.models import Dataset
 from annotator.core.errors import InputError
 from annotator.jobs.models import Job

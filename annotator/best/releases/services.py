@@ -1,23 +1,16 @@
 """Freezing: the versions are pinned at once, and then a job copies them."""
 
-import zlib
 from collections.abc import Sequence
-from typing import Any
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from annotator.best import store
 from annotator.best.models import BestGroundTruth
 from annotator.best.releases import provenance
 from annotator.best.releases.models import Release, ReleasedVideo
+from annotator.best.signals import release_created
 from annotator.core.errors import InputError
-from annotator.core.formats import checksum
-from annotator.core.formats.base import Clip
-from annotator.core.packing import pack_annotation
-from annotator.core.progress import Progress
 from annotator.jobs.models import Job
-from annotator.jobs.registry import announce, job_kind
 from annotator.jobs.services import enqueue, latest_job
 from annotator.projects.models import Project, User
 from annotator.videos.clips import clip_fields, shared_names
@@ -67,7 +60,7 @@ def freeze(
         for best, inputs in zip(versions, provenance.inputs_of(versions), strict=True)
     )
     ReleasedVideo.objects.bulk_create(rows)
-    announce("best.released", release)  # a higher app keeps what its survey exports need
+    release_created.send(release)
     enqueue(
         JOB_KIND,
         project,
@@ -77,25 +70,6 @@ def freeze(
         key=_key(release),
     )
     return release
-
-
-@job_kind(JOB_KIND)
-def copy_versions(job: Job, progress: Progress) -> dict[str, Any]:
-    release = Release.objects.get(pk=job.input["release"])
-    waiting = list(release.videos.filter(checksum="").select_related("video"))
-    for done, row in enumerate(waiting):
-        progress(done / len(waiting), row.video.name)
-        best = row.video.best_ground_truths.filter(version=row.version).first()
-        if best is None:
-            raise InputError(f"{row} was replaced before it could be copied. Make a new release.")
-        annotation = store.read(best)
-        release.videos.filter(pk=row.pk, checksum="").update(
-            packed=zlib.compress(pack_annotation(annotation)),
-            checksum=checksum.of_clip(Clip(annotation=annotation, **row.clip)),
-        )
-    release.checksum = checksum.of_all(release.videos.values_list("checksum", flat=True))
-    release.save(update_fields=["checksum"])
-    return {"url": release.get_absolute_url()}
 
 
 def job_of(release: Release) -> Job | None:

@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from typing import Any
 
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -7,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 
-from annotator.best.access import ROLE, get_best, may_judge
+from annotator.best.access import ROLE, get_best
 from annotator.best.models import BestGroundTruth
 from annotator.best.releases import citation, selectors, services
 from annotator.best.releases.access import get_release
@@ -17,10 +16,8 @@ from annotator.core.errors import InputError
 from annotator.core.survey.maxn import Bounds
 from annotator.projects.access import get_project, user_of
 from annotator.projects.models import Project
-from annotator.projects.slots import panel
 from annotator.projects.tags import absolute
 from annotator.projects.taxa import taxon_names
-from annotator.videos.models import Video
 
 
 @require_GET
@@ -105,12 +102,3 @@ def detail(request: HttpRequest, release_id: int) -> HttpResponse:
         "bibtex": citation.bibtex(release, url),
     }
     return render(request, "releases/detail.html", context)
-
-
-@panel("video-results", "releases/panel.html", order=35)
-def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    if not may_judge(user_of(request), video):
-        return None
-    versions = list(video.best_ground_truths.filter(people__gt=0)[:2])
-    released = video.released.select_related("release").defer("packed").order_by("-pk")
-    return {"video": video, "versions": versions, "released": released} if versions else None

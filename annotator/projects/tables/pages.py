@@ -98,7 +98,7 @@ def _confirm(request: HttpRequest, project: Project, kind: TableKind) -> HttpRes
         plan = kind.plan(project, listing)
         if as_previewed := plan.digest == request.POST.get("digest"):
             plan.store()
-            context_changed.send(Project, project_id=project.pk)
+            context_changed.send(project.pk)
     if not as_previewed:
         messages.warning(request, f"The {kind.noun} changed after your preview. Check this one.")
         return _preview(request, project, kind, listing, plan)

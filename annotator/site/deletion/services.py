@@ -10,7 +10,6 @@ from annotator.best import memos, pending
 from annotator.best.releases.models import Release
 from annotator.core.errors import InputError
 from annotator.jobs.models import Job, JobState
-from annotator.jobs.registry import follow_up
 from annotator.jobs.services import enqueue, wake_worker
 from annotator.projects.models import Project, User
 from annotator.projects.signals import context_changed
@@ -77,11 +76,6 @@ def delete_video(video: Video, user: User) -> None:
     )
 
 
-@follow_up("videos.delete")
-def _delete_for_api(asked: tuple[Video, User]) -> None:
-    delete_video(*asked)
-
-
 @transaction.atomic
 def delete_project(project: Project, user: User) -> None:
     if obstacle := project_obstacle(project):
@@ -112,7 +106,7 @@ def _keep(deletion: Deletion) -> None:
 
 def _leave_or_join(project: Project) -> None:
     """A video is part of its people's records, and has a place in its deployment's period."""
-    context_changed.send(Project, project_id=project.pk)
+    context_changed.send(project.pk)
 
 
 def _settle_crops(project: Project, user: User) -> None:

@@ -2,25 +2,21 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import transaction
-from django.urls import reverse
 
 from annotator.core.errors import InputError
-from annotator.core.progress import Progress
-from annotator.core.worms import Match, Record, match_names
+from annotator.core.worms import Match, Record
 from annotator.jobs.models import Job
-from annotator.jobs.registry import job_kind
 from annotator.jobs.services import enqueue, latest_job
 from annotator.projects.models import Project, Rank, Taxon, User
 from annotator.projects.taxa import rename, save_taxon
 
 KIND = "match_worms"
 # "Coris sp2" is nobody's name, and its nearest spelling would only mislead.
-_OPEN_NAME = re.compile(r"\b(spp?|cf|aff|unknown|unidentified)\d*\b", re.IGNORECASE)
+OPEN_NAME = re.compile(r"\b(spp?|cf|aff|unknown|unidentified)\d*\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -61,7 +57,7 @@ class Review:
     settled: int
 
 
-def _base_url() -> str:
+def worms_url() -> str:
     if not settings.WORMS_URL:
         raise InputError("Matching against WoRMS is switched off on this server.")
     return settings.WORMS_URL
@@ -72,24 +68,12 @@ def last_match(project: Project) -> Job | None:
 
 
 def start_match(project: Project, user: User) -> None:
-    _base_url()
+    worms_url()
     if not ((job := last_match(project)) and job.active):
         enqueue(KIND, project, title="Match names against WoRMS", input={}, user=user, key=str(project.pk))
 
 
-@job_kind(KIND)
-def _match(job: Job, progress: Progress) -> dict[str, Any]:
-    every = list(job.project.taxa.values_list("name", flat=True))
-    names = [name for name in every if not _OPEN_NAME.search(name)]
-    found = dict(zip(names, match_names(_base_url(), names, progress), strict=True))
-    return {
-        "summary": f"{sum(map(bool, found.values())):,} of {len(every):,} names found.",
-        "url": reverse("worms:review", args=[job.project_id]),
-        "options": {name: list(map(asdict, _options(name, found.get(name, [])))) for name in every},
-    }
-
-
-def _options(asked: str, matches: list[Match]) -> list[Option]:
+def options_for_name(asked: str, matches: list[Match]) -> list[Option]:
     options: dict[int, Option] = {}
     for match in matches:
         found, accepted = match.found, match.accepted

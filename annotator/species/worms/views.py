@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -9,16 +8,9 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from annotator.core.errors import InputError
 from annotator.jobs.models import JobState
-from annotator.projects.access import get_project, role_of, user_of
-from annotator.projects.models import Project, Role
-from annotator.projects.slots import panel
+from annotator.projects.access import get_project, user_of
+from annotator.projects.models import Role
 from annotator.species.worms import matching
-
-
-@panel("species-list-actions", "species/worms_link.html", order=10)
-def link(request: HttpRequest, project: Project) -> dict[str, Any] | None:
-    offered = settings.WORMS_URL and role_of(request.user, project.pk) == Role.ADMIN
-    return {"project": project} if offered else None
 
 
 @require_POST

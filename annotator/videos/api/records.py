@@ -7,13 +7,13 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator.jobs.registry import announce
 from annotator.projects.access import get_project, user_of
 from annotator.projects.models import Role
 from annotator.videos import metadata
 from annotator.videos.access import get_deployment, get_video
 from annotator.videos.models import Deployment, Video
 from annotator.videos.selectors import search_videos
+from annotator.videos.signals import deletion_asked
 
 
 class VideoSerializer(serializers.ModelSerializer):
@@ -63,7 +63,7 @@ class OneVideo(generics.RetrieveUpdateDestroyAPIView):
 
     def perform_destroy(self, instance: Video) -> None:
         # Only the site knows all that hangs from a video.
-        announce("videos.delete", (instance, user_of(self.request)))
+        deletion_asked.send(instance, user_of(self.request))
 
 
 class Deployments(generics.ListCreateAPIView):

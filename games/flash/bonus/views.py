@@ -1,13 +1,10 @@
-from typing import Any
-
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_GET
 
 from annotator.core.formats.table import Cell
-from annotator.projects.access import get_project, role_of
-from annotator.projects.models import Project, Role
+from annotator.projects.access import get_project
+from annotator.projects.models import Role
 from annotator.projects.sending import send_table
-from annotator.projects.slots import panel
 from games.flash.bonus.models import Picture, SameSpeciesVote
 from games.flash.bonus.selectors import same_species_votes
 
@@ -32,11 +29,3 @@ def _row(vote: SameSpeciesVote) -> list[Cell]:
 def download_votes(request: HttpRequest, project_id: int) -> HttpResponse:
     votes = same_species_votes(get_project(request.user, project_id, Role.ADMIN))
     return send_table("same-species-votes.csv", HEADER, map(_row, votes.iterator()))
-
-
-@panel("project", "bonus/votes.html", order=90)
-def votes_panel(request: HttpRequest, project: Project) -> dict[str, Any] | None:
-    if role_of(request.user, project.pk) != Role.ADMIN:
-        return None
-    count = same_species_votes(project).count()
-    return {"project": project, "count": count} if count else None

@@ -1,6 +1,6 @@
 from annotator.best.services import consolidate
 from annotator.core.progress import silent
-from annotator.evaluation import services
+from annotator.evaluation import services, tasks
 from annotator.evaluation.models import Mistake
 from annotator.groundtruth.models import Kind
 from tests.access.table import ADMIN, ANNOTATOR, EXPERT
@@ -27,7 +27,7 @@ def populate(world):
     consolidate(video)
     options = services.Options("detector", video.pk)
     evaluation = services.start(world.project, world.users[ADMIN], "The detector", options)
-    services.run(evaluation.job, silent)
+    tasks.run_evaluation(evaluation.job, silent)
     world.arguments["evaluation_id"] = evaluation.pk
     world.arguments["mistake_id"] = Mistake.objects.get().pk
     world.arguments["evaluation:score-ground-truth", "video_id"] = video.pk

@@ -1,8 +1,8 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotator.exchange.exporting import ExportOptions
-from annotator.exchange.jobs import PREVIEW, start_export, start_import
 from annotator.exchange.matching import ImportOptions
+from annotator.exchange.tasks import PREVIEW, start_export, start_import
 from tests.access.table import ADMIN
 
 ROUTES = {

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotator.assist import detectors, selectors
-from annotator.assist.preannotation import preannotate
+from annotator.assist.preannotation import detector_of, preannotate
 from annotator.core.errors import InputError
 from annotator.projects.commands import ShoalmarkCommand
 from annotator.projects.services import project_named
@@ -22,7 +22,7 @@ class Command(ShoalmarkCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         given = detectors.of_file(options["model"]) if options["model"] else None
         project = project_named(options["project"])
-        detector = given or detectors.detector_of(project)
+        detector = given or detector_of(project)
         videos = list(selectors.ready_videos(project))
         failures = []
         for number, video in enumerate(videos, 1):

@@ -12,7 +12,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.urls import reverse
 
-from annotator.assist.queueing import JOB_KIND as DETECTION
+from annotator.assist.signals import detection_job_finished
 from annotator.core import formats
 from annotator.core.errors import InputError
 from annotator.core.formats.base import safe_name
@@ -26,8 +26,9 @@ from annotator.exchange.matching import ImportOptions
 from annotator.exchange.planning import Plan, parse_frames, plan_import
 from annotator.exchange.reading import read_files
 from annotator.exchange.sources import work_named
+from annotator.groundtruth.signals import ground_truth_submitted
 from annotator.jobs.models import Job, JobState
-from annotator.jobs.registry import announce, job_kind
+from annotator.jobs.registry import job_kind
 from annotator.jobs.services import enqueue
 from annotator.projects import storage
 from annotator.projects.models import Project, User
@@ -105,9 +106,9 @@ def run_import(job: Job, progress: Progress) -> dict[str, Any]:
     plan = _plan(job, share(progress, 0, 0.4))
     report, changed = store_import(plan, job.input["author"], share(progress, 0.4, 1))
     for ground_truth in () if plan.options.proposals else changed:
-        announce("groundtruth.submitted", ground_truth)
+        ground_truth_submitted.send(ground_truth)
     if plan.options.proposals:
-        announce(DETECTION, job)  # whatever follows a detector's job follows this one
+        detection_job_finished.send(job.project, None)
     return {**report, "url": reverse("exchange:job", args=[job.pk])}
 
 

@@ -2,7 +2,8 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from annotator.behaviours.classifiers import selectors, tasks
+from annotator.behaviours import tasks
+from annotator.behaviours.classifiers import selectors
 from annotator.behaviours.events.models import EventState
 from annotator.behaviours.events.selectors import detections
 from annotator.behaviours.models import Dataset

@@ -1,4 +1,4 @@
-"""The project's home page: where the work stands, and what to do next."""
+"""The project's home page, which says where the work stands and what to do next, and the site's links."""
 
 from typing import Any
 
@@ -6,9 +6,10 @@ from django.http import HttpRequest
 
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.access import require, user_of
-from annotator.projects.models import Project, Role
+from annotator.projects.models import Project, Role, User
 from annotator.projects.slots import panel
 from annotator.site import loop
+from annotator.site.deletion.access import deletions_of
 from annotator.videos.models import VideoState
 from annotator.work.selectors import waiting_for
 
@@ -36,3 +37,8 @@ def overview(request: HttpRequest, project: Project) -> dict[str, Any]:
         "recent": recent,
         "untouched": untouched[:SHOWN_VIDEOS],
     }
+
+
+@panel("site", "site/links.html", order=1)
+def links(request: HttpRequest, user: User) -> dict[str, Any]:
+    return {"is_site_admin": user.is_superuser, "has_deleted": deletions_of(user).exists()}

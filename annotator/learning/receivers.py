@@ -1,0 +1,10 @@
+from annotator.assist.detectors import Detector
+from annotator.assist.signals import promoted_detector_wanted
+from annotator.learning import store
+from annotator.projects.models import Project
+
+
+@promoted_detector_wanted.connect
+def promoted_detector(project: Project) -> Detector | None:
+    model = store.promoted(project)
+    return store.detector_of(model) if model else None

@@ -1,0 +1,28 @@
+from annotator.assist.signals import detection_job_finished
+from annotator.best.signals import consolidation_job_finished
+from annotator.clicks.signals import plays_consolidated
+from annotator.projects.models import Project, User
+from annotator.videos.models import Video
+from games.flash import confirming, players, queueing
+from games.signals import guest_merged
+
+
+@detection_job_finished.connect
+@consolidation_job_finished.connect
+def prepare_clips_again(project: Project, video_id: int | None) -> None:
+    videos = project.videos.filter(flash_opening__isnull=False)
+    for video in videos if video_id is None else videos.filter(pk=video_id):
+        queueing.prepare(video)
+
+
+@plays_consolidated.connect
+def confirm_discoveries(video: Video) -> None:
+    confirming.apply_verdicts(video)
+    if hasattr(video, "flash_opening"):
+        queueing.prepare(video)
+
+
+@guest_merged.connect
+def publish_merged_scores(account: User) -> None:
+    for project in Project.objects.filter(arcade__sessions__user=account).distinct():
+        players.publish(project, account)
