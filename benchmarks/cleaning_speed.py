@@ -57,7 +57,7 @@ def label_most(project, user):
             user=user, crops=ids, settled=np.array(ids, IDS).tobytes(), answered_at=timezone.now()
         )
         votes += [
-            Vote(crop_id=pk, label_id=label, user=user, source="cleaning", screen=screen.key)
+            Vote(crop_id=pk, label_id=label, user=user, source="cleaning", screen=screen.vote_key)
             for pk, label in rows[start : start + 100]
         ]
     Vote.objects.bulk_create(votes)

@@ -29,7 +29,7 @@ def stretches(split: str) -> list[Stretch]:
     found = []
     for clip in lifeclef.clips(split):
         for cut in cutting.cuts(len(clip.footage), 5, Coverage()):
-            reference = Reference.of([(Source.DRAWN, clip.truth)], cut.frames, clip.footage.size)
+            reference = Reference.from_layers([(Source.DRAWN, clip.truth)], cut.frames, clip.footage.size)
             if reference.occupied(cut.count).mean() >= FEWEST_FISH:
                 found.append((clip.truth, cut.frames, clip.footage.size))
     return found
@@ -41,7 +41,7 @@ def play(
     """Points, seconds with fish, and the pooled S_GT. With `half`, the reference lacks every other fish."""
     truth, frames, size = stretch
     known = replace(truth, tracks=truth.tracks[::2]) if half else truth
-    reference = Reference.of([(Source.DRAWN, known)], frames, size)
+    reference = Reference.from_layers([(Source.DRAWN, known)], frames, size)
     played = simulate_play(truth, frames, rate, size, profile, seed)
     shots: list[Shot] = []
     score, marks = 0, []

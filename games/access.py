@@ -18,7 +18,7 @@ Row = TypeVar("Row", bound=Model)
 
 @dataclass(frozen=True)
 class Link:
-    """What a /play/ address opens."""
+    """What a /play/ address opens: a project's games, or one event of them."""
 
     arcade: Arcade
     event: Event | None = None
@@ -53,18 +53,24 @@ def link_of(session: Session) -> Link | None:
 
 
 def lobby_link(session: Session) -> Link | None:
-    """The link whose page is the player's lobby. Outside events, a member's is the project's Games page."""
+    """The link whose page is the player's lobby.
+
+    It is None for a member who is not playing at an event, because their lobby is the project's Games page.
+    """
     link = link_of(session)
     return link if link and (link.event or not role_of(session.user, session.arcade.project_id)) else None
 
 
 def with_session(rows: QuerySet[Row], path: str) -> QuerySet[Row]:
-    """Loads what `require_own` reads of the session at this path."""
+    """Also load the session at `path`, with everything that `require_own_session` reads of it."""
     return rows.select_related(f"{path}__arcade__project", f"{path}__event")
 
 
 def require_own(request: HttpRequest | Request, session: Session) -> Session:
-    """A session exists only for its own player, who must be a member or have come by a link still open."""
+    """Refuse anyone but the session's own player.
+
+    That player must be a member of the project, or have come by a link that is still open.
+    """
     user = user_of(request)
     if session.user_id != user.pk or session.arcade.project.hidden:
         raise Http404
@@ -74,9 +80,13 @@ def require_own(request: HttpRequest | Request, session: Session) -> Session:
     return session
 
 
-def get_session(request: HttpRequest | Request, session_id: int) -> Session:
+def get_session(request: HttpRequest | Request, session_id: int, game: str | None = None) -> Session:
+    """Load the player's own session. With `game`, a session of any other game is not found."""
     sessions = Session.objects.select_related("arcade__project", "event")
-    return require_own(request, get_object_or_404(sessions, pk=session_id))
+    session = require_own(request, get_object_or_404(sessions, pk=session_id))
+    if game not in (None, session.game):
+        raise Http404
+    return session
 
 
 def get_event(user: Visitor, event_id: int) -> Event:

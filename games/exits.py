@@ -1,4 +1,4 @@
-"""What every game's screen is told about its player, and where they can go from it."""
+"""What every game's screen is told about its player, and the addresses that lead out of the game."""
 
 from django.urls import reverse
 

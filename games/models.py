@@ -8,7 +8,7 @@ from annotator.projects.models import Project, User
 
 
 def new_token() -> str:
-    """Short, so that its QR code can be read from across a room."""
+    """A random token for a link. It is short, so that its QR code can be read from across a room."""
     return secrets.token_urlsafe(12)
 
 
@@ -32,7 +32,8 @@ class Event(models.Model):
     name = models.CharField(max_length=80)
     token = models.CharField(max_length=32, unique=True, default=new_token)
     open = models.BooleanField(default=True)
-    address = models.CharField(max_length=200, blank=True)  # the admin's pick, on a machine with several
+    # the one that the admin chose, if the machine has several
+    address = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -62,7 +63,7 @@ class Player(models.Model):
 
 
 class Session(models.Model):
-    """One go at one game, from its first level to its last."""
+    """One player's run through one game, from its first level to its last."""
 
     arcade = models.ForeignKey(Arcade, models.CASCADE, related_name="sessions")
     user = models.ForeignKey(User, models.CASCADE, related_name="game_sessions")

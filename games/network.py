@@ -12,13 +12,15 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.http.request import validate_host
 
-# Containers', virtual machines' and VPNs' interfaces, which a phone in the room is seldom on.
+# The interfaces of containers, virtual machines and VPNs, which a phone in the room can seldom reach.
 VIRTUAL = ("docker", "br-", "veth", "virbr", "vmnet", "vbox", "tun", "utun", "wg", "tailscale", "zt")
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
 @dataclass(frozen=True)
 class Reach:
+    """The address to give to phones, and the other addresses that could be given instead."""
+
     address: str
     problem: str = ""  # why a phone cannot open it, and what to do
     choices: tuple[str, ...] = ()
@@ -48,26 +50,29 @@ def _only_here(host: str) -> bool:
 
 
 def reach(request: HttpRequest, picked: str = "") -> Reach:
-    """The best address, or `picked` for as long as the machine still has it."""
+    """Choose the address that phones should open. `picked` is preferred for as long as the machine has it."""
     if address := settings.PUBLIC_URL:
         problem = "SHOALMARK_URL names this machine only. Set it to an address that phones can open."
         return Reach(address, problem if _only_here(_host(address)) else "")
-    used = f"{request.scheme}://{request.get_host()}"
-    bound = settings.LISTENING or f"http://0.0.0.0:{request.get_port()}"
-    if _host(bound) not in EVERY_INTERFACE and _only_here(_host(bound)):
+    requested = f"{request.scheme}://{request.get_host()}"
+    listening = settings.LISTENING or f"http://0.0.0.0:{request.get_port()}"
+    if _host(listening) not in EVERY_INTERFACE and _only_here(_host(listening)):
         return Reach(
-            used,
-            f"Shoalmark listens on {_host(bound)} only, so phones cannot reach it. Stop it, and start it "
+            requested,
+            f"Shoalmark listens on {_host(listening)} only, so phones cannot reach it. Stop it, and start it "
             "again with: shoalmark serve --host 0.0.0.0. If a proxy stands in front, set SHOALMARK_URL.",
         )
-    own = [bound]
-    if _host(bound) in EVERY_INTERFACE:
-        own = [f"http://{ip}:{urlsplit(bound).port}" for ip in lan_addresses()]
-    # An address that has just worked comes first, but phones cannot look up a bare machine name.
-    worked = [used] if "." in _host(used) and not _only_here(_host(used)) else []
-    choices = tuple(dict.fromkeys(worked + own))
+    machine_addresses = [listening]
+    if _host(listening) in EVERY_INTERFACE:
+        machine_addresses = [f"http://{ip}:{urlsplit(listening).port}" for ip in lan_addresses()]
+    # The address of this request is known to work, so it comes first, unless it is a bare machine name, which
+    # phones cannot look up.
+    worked = [requested] if "." in _host(requested) and not _only_here(_host(requested)) else []
+    choices = tuple(dict.fromkeys(worked + machine_addresses))
     if not choices:
-        return Reach(used, "This machine is on no network. Connect it to the Wi-Fi that visitors will use.")
+        return Reach(
+            requested, "This machine is on no network. Connect it to the Wi-Fi that visitors will use."
+        )
     address = picked if picked in choices else choices[0]
     if not validate_host(_host(address), settings.ALLOWED_HOSTS):
         return Reach(address, f"Add {_host(address)} to SHOALMARK_HOSTS, or phones are refused.", choices)
@@ -80,6 +85,6 @@ def qr_code(url: str) -> str:
     return segno.make_qr(url).svg_data_uri(scale=12, light="#fff")
 
 
-def poster(found: Reach, path: str) -> dict[str, object]:
-    """What games/qr.html shows."""
-    return {"reach": found, "url": found.address + path, "qr": qr_code(found.address + path)}
+def poster(reach: Reach, path: str) -> dict[str, object]:
+    """The context for games/qr.html."""
+    return {"reach": reach, "url": reach.address + path, "qr": qr_code(reach.address + path)}

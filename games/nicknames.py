@@ -16,7 +16,7 @@ CREATURES = (
 
 
 def nickname(taken: set[str]) -> str:
-    """A name that is not taken. It has a number only if its two words alone are."""
+    """A random two-word name that is not `taken`. A number is added only if the two words are taken."""
     words = f"{random.choice(MOODS.split())} {random.choice(CREATURES.split())}"
     name, number = words, 1
     while name in taken:

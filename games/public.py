@@ -40,15 +40,16 @@ def _user(request: HttpRequest) -> User | None:
 
 
 def _guest(request: HttpRequest) -> User | None:
-    """A copy, so that a form that fails leaves the signed-in user as they were."""
+    """The signed-in guest, as a fresh copy, so that a failed form does not change `request.user`."""
     return User.objects.filter(pk=request.user.pk or 0, is_guest=True).first()
 
 
 def _staff_at_event(user: User | None, link: Link) -> bool:
-    """Devices are passed around at an event, so nobody plays there with an account that can do more."""
-    if user is None or link.event is None:
-        return False
-    if user.is_guest:
+    """Whether someone with more than a player's rights is signed in at an event.
+
+    Devices are passed around at an event, so nobody may play there with such an account.
+    """
+    if user is None or user.is_guest or link.event is None:
         return False
     return user.is_superuser or user.memberships.filter(role__gt=Role.PLAYER).exists()
 
@@ -121,7 +122,7 @@ def sign_in(request: HttpRequest, link: Link) -> HttpResponse:
 @require_GET
 @by_link
 def big_screen(request: HttpRequest, link: Link) -> HttpResponse:
-    """It needs no sign-in, so that the machine behind a projector holds nobody's account."""
+    """The leaderboards for a projector. It needs no sign-in, so that its machine holds nobody's account."""
     boards = [(game, scores.board(link.arcade, game.name, link.event)) for game in games.values()]
     reach = network.reach(request, link.event.address if link.event else "")
     context = {

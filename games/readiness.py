@@ -20,7 +20,7 @@ class Check:
     title: str
     ready: bool
     detail: str
-    url: str = ""  # where to mend it
+    url: str = ""  # the page where it can be fixed
 
 
 def checks(project: Project, reach: Reach) -> list[Check]:

@@ -20,7 +20,10 @@ class Game:
     admin_url_name: str  # reversed with the project's id
 
     def recently_missing(self, project: Project) -> list[str]:
-        """For a crowd's requests: a game that was ready a moment ago is taken to be so still."""
+        """What stops the game from being played.
+
+        To spare a crowd's requests, being ready is cached briefly.
+        """
         key = f"game-ready:{project.pk}:{self.name}"
         if cache.get(key):
             return []

@@ -40,7 +40,7 @@ def add_points(session: Session, points: int) -> None:
 
 
 def lock(session: Session) -> None:
-    """Until the transaction ends, so that a player's requests take turns."""
+    """Lock the session until the transaction ends, so that one player's requests run one at a time."""
     list(Session.objects.select_for_update(no_key=True).filter(pk=session.pk).values_list("pk"))
 
 

@@ -10,6 +10,7 @@ from games.registry import Game, games
 
 
 def playable(arcade: Arcade, name: str) -> Game:
+    """The game with this name. Raises InputError if there is none, or if it is not ready to be played."""
     game = games.get(name)
     if game is None:
         raise InputError("There is no such game.")

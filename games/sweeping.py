@@ -11,7 +11,7 @@ from annotator.projects.models import User
 from annotator.projects.rates import LocalRate, TooOften
 from games.models import Player, Session
 
-IDLE_DAYS = 30  # longer than a sign-in lasts, so none of them can come back
+IDLE_DAYS = 30  # longer than a sign-in lasts, so such a guest cannot come back
 AT_ONCE = 100
 SWEEPS = LocalRate("guest sweeps", 1, 60)
 
@@ -31,7 +31,10 @@ def sweep_if_due() -> None:
 
 @transaction.atomic
 def _retire(ids: list[int]) -> None:
-    """One who left a score, a vote or a play stays as its author, since each is weighed by who gave it."""
+    """Delete these guests, except those who left a score, a vote or a play, who are only deactivated.
+
+    Their work needs its author, because it is weighted by who gave it.
+    """
     authors = set(Session.objects.filter(user__in=ids, score__gt=0).values_list("user", flat=True))
     for relation in User._meta.get_fields(include_hidden=True):
         if isinstance(relation, ManyToOneRel) and relation.field.model not in (Player, Session):

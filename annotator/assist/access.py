@@ -19,7 +19,10 @@ def get_footage_video(user: Visitor, video_id: int) -> Video:
 
 
 def get_video_to_detect(user: User, video_id: int) -> Video:
-    """A run reports what it found, which a blind task must not hear."""
+    """Load a video to run the detector on.
+
+    Someone with a blind task on the video is refused, because a run reports what it found.
+    """
     video = get_footage_video(user, video_id)
     if has_blind_task(user, video):
         raise InputError("Your task on this video is done without the detector. Submit or skip it first.")

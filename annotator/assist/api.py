@@ -1,11 +1,8 @@
-from typing import Any
-
 from django.http import StreamingHttpResponse
 from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
 from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from annotator.assist import access, proposals, queueing, serializers
@@ -14,7 +11,7 @@ from annotator.assist.inference.wire import NDJSON, Lines
 from annotator.groundtruth.access import get_ground_truth, get_own_ground_truth
 from annotator.jobs.api import JobSerializer
 from annotator.projects.access import get_project, user_of
-from annotator.videos.models import Video
+from annotator.projects.api_base import validate_request
 
 STREAM = {
     (200, NDJSON): PolymorphicProxySerializer(
@@ -23,14 +20,8 @@ STREAM = {
 }
 
 
-def _checked(serializer: type[Serializer], request: Request, video: Video | None = None) -> dict[str, Any]:
-    given = serializer(data=request.data, context={"video": video})
-    given.is_valid(raise_exception=True)
-    return given.validated_data
-
-
 def _stream(lines: Lines) -> StreamingHttpResponse:
-    # The header keeps nginx from holding steps back.
+    # The header stops nginx from buffering the steps.
     return StreamingHttpResponse(lines, content_type=NDJSON, headers={"X-Accel-Buffering": "no"})
 
 
@@ -39,7 +30,9 @@ class Outline(APIView):
     def post(self, request: Request, video_id: int) -> Response:
         """The contour of the fish that these clicks or this box point to. Nothing is stored."""
         video = access.get_footage_video(request.user, video_id)
-        return Response(client.outline(video, _checked(serializers.PromptSerializer, request, video)))
+        return Response(
+            client.outline(video, validate_request(serializers.PromptSerializer, request.data, video=video))
+        )
 
 
 class Propagate(APIView):
@@ -47,7 +40,7 @@ class Propagate(APIView):
     def post(self, request: Request, video_id: int) -> StreamingHttpResponse:
         """Follow a fish: a line for each frame after `start`, then an ending. Hang up to stop it."""
         video = access.get_footage_video(request.user, video_id)
-        asked = _checked(serializers.PropagationSerializer, request, video)
+        asked = validate_request(serializers.PropagationSerializer, request.data, video=video)
         return _stream(client.stream("propagate", video, asked))
 
 
@@ -56,7 +49,11 @@ class Refit(APIView):
     def post(self, request: Request, video_id: int) -> StreamingHttpResponse:
         """Fit a fish between two keyframes: a line for each frame between them, then an ending."""
         video = access.get_footage_video(request.user, video_id)
-        return _stream(client.stream("refit", video, _checked(serializers.RefitSerializer, request, video)))
+        return _stream(
+            client.stream(
+                "refit", video, validate_request(serializers.RefitSerializer, request.data, video=video)
+            )
+        )
 
 
 class Preannotate(APIView):
@@ -64,7 +61,9 @@ class Preannotate(APIView):
     def post(self, request: Request, video_id: int) -> Response:
         """Queue the detector on a video, or on a stretch of it. Proposals outside the stretch are kept."""
         video = access.get_video_to_detect(user_of(request), video_id)
-        job = queueing.queue(video, user_of(request), **_checked(serializers.StretchSerializer, request))
+        job = queueing.queue(
+            video, user_of(request), **validate_request(serializers.StretchSerializer, request.data)
+        )
         return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
 
 
@@ -74,7 +73,7 @@ class PreannotateAll(APIView):
         """Queue the detector on every ready video that it has not analysed in full."""
         project = get_project(request.user, project_id, access.PROJECT_ROLE)
         count = queueing.queue_all(
-            project, user_of(request), **_checked(serializers.AllVideosSerializer, request)
+            project, user_of(request), **validate_request(serializers.AllVideosSerializer, request.data)
         )
         return Response({"queued": count}, status.HTTP_202_ACCEPTED)
 
@@ -98,5 +97,5 @@ class Rejections(APIView):
     def post(self, request: Request, ground_truth_id: int) -> Response:
         """Reject proposals by lineage, or restore rejected ones. Sending it again is harmless."""
         ground_truth = get_own_ground_truth(user_of(request), ground_truth_id)
-        proposals.judge(ground_truth, **_checked(serializers.RejectionsSerializer, request))
+        proposals.judge(ground_truth, **validate_request(serializers.RejectionsSerializer, request.data))
         return Response(status=status.HTTP_204_NO_CONTENT)

@@ -1,6 +1,6 @@
 from django.db import models
-from django.template.defaultfilters import pluralize
 
+from annotator.core.formats.notes import counted
 from annotator.core.vision.detection.cautions import merged
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project
@@ -8,14 +8,14 @@ from annotator.videos.models import Video
 
 
 class Preferences(models.Model):
-    """A project with no row has the defaults."""
+    """A project's settings for pre-annotation. A project with no row uses the defaults."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")
     preannotate_new_videos = models.BooleanField(default=True)
 
 
 class Chunk(models.Model):
-    """What an unfinished run has found on some frames, so that it can carry on from there."""
+    """What an unfinished run has found on a range of frames, stored so that the run can resume after it."""
 
     video = models.ForeignKey(Video, models.CASCADE, related_name="+")
     detector = models.CharField(max_length=100)
@@ -26,7 +26,7 @@ class Chunk(models.Model):
 
 
 class Findings(models.Model):
-    """What pages say about the detector's ground truth, so that none has to read its objects."""
+    """A summary of the detector's ground truth, so that pages do not have to read its objects."""
 
     ground_truth = models.OneToOneField(GroundTruth, models.CASCADE, related_name="+")
     likely = models.PositiveIntegerField(default=0)  # tracks that reach the default certainty
@@ -40,7 +40,7 @@ class Findings(models.Model):
 
     @property
     def unknown(self) -> int:
-        """Likely tracks whose species the model was unsure of."""
+        """The number of likely tracks whose species the model was unsure of."""
         return 0 if self.species is None else self.likely - sum(self.species.values())
 
     @property
@@ -51,7 +51,7 @@ class Findings(models.Model):
 
     @property
     def summary(self) -> str:
-        found = f"{self.likely:,} likely track{pluralize(self.likely)}, and {self.doubtful:,} less certain."
+        found = f"{counted(self.likely, 'likely track')}, and {self.doubtful:,} less certain."
         return " ".join(filter(None, [found, self.naming, *self.warnings]))
 
 

@@ -1,4 +1,7 @@
-"""The detector's tracks as one annotator sees them. Accepting one is an ordinary edit, so it is not here."""
+"""Offers the detector's tracks to an annotator, and stores which ones they reject.
+
+Accepting a proposal is an ordinary edit of the ground truth, so it is not handled here.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -34,7 +37,7 @@ def offer(user: User, ground_truth: GroundTruth) -> Offer:
     if not may_see_proposals(user, ground_truth):
         return Offer(allowed=False)
     video = ground_truth.video
-    # The job is read first: one that ends meanwhile must not look as if it had left nothing.
+    # The job is read before the run. Otherwise a job that ends in between would seem to have found nothing.
     result = Offer(allowed=True, job=queueing.unfinished_job(video))
     result.rejected = list(ground_truth.rejections.order_by("pk").values_list("lineage", flat=True))
     run = selectors.latest_run(video)
@@ -47,7 +50,10 @@ def offer(user: User, ground_truth: GroundTruth) -> Offer:
 
 @transaction.atomic
 def judge(ground_truth: GroundTruth, reject: Sequence[str] = (), restore: Sequence[str] = ()) -> None:
-    """A rejection is no edit: it says nothing of where fish are, so the revision stays as it is."""
+    """Reject and restore proposals by lineage.
+
+    The ground truth's revision does not change, because a rejection says nothing about where fish are.
+    """
     if set(reject) & set(restore):
         raise InputError("A proposal cannot be both rejected and restored.")
     ground_truth.rejections.filter(lineage__in=restore).delete()

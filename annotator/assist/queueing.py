@@ -13,7 +13,8 @@ from annotator.projects.models import Project, User
 from annotator.videos.models import Video
 
 JOB_KIND = "preannotate"
-AWAITED, BACKGROUND = -1, -2  # priorities: someone is waiting for this one video, or nobody is
+# The first priority is for a video that someone is waiting for, and the second for all others.
+AWAITED, BACKGROUND = -1, -2
 
 
 def queue(
@@ -39,7 +40,10 @@ def queue(
 
 
 def queue_all(project: Project, user: User, again: bool = False, by: str = "") -> int:
-    """Queue the videos that no detector, or not the one named `by`, has analysed in full."""
+    """Queue each video that has not been analysed in full, and return how many there were.
+
+    With `by`, only runs of the detector with that name count. With `again`, every ready video is queued.
+    """
     done = set() if again else selectors.analysed_in_full(project, by)
     # Those that nobody has annotated go first, since that is where proposals help.
     annotated = Exists(BestGroundTruth.objects.filter(video=OuterRef("pk")))
@@ -67,12 +71,13 @@ def unfinished_jobs(project: Project) -> QuerySet[Job]:
 
 
 def unfinished_job(video: Video) -> Job | None:
-    """The one that is running, or else the next to run."""
+    """The video's running job, or else the one that will run next."""
     jobs = _jobs(video).filter(state__in=UNFINISHED).order_by("-priority", "pk")
     return min(jobs, key=lambda job: (job.state != JobState.RUNNING, not job.active), default=None)
 
 
 def shown_job(video: Video) -> Job | None:
+    """The video's unfinished job, or else its latest one."""
     return unfinished_job(video) or _jobs(video).first()
 
 

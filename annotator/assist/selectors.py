@@ -8,7 +8,7 @@ from annotator.videos.models import Video, VideoState
 
 
 def latest_run(video: Video) -> GroundTruth | None:
-    """The detector's own ground truth."""
+    """The ground truth that holds the detector's latest tracks for this video."""
     return video.ground_truths.filter(kind=Kind.DETECTED).last()
 
 
@@ -21,7 +21,7 @@ def ready_videos(project: Project) -> QuerySet[Video]:
 
 
 def analysed_in_full(project: Project, by: str = "") -> set[int]:
-    """Ids of videos. `by` is a detector's name, if it matters which."""
+    """The ids of the videos analysed on every frame. With `by`, only the detector of that name counts."""
     runs = GroundTruth.objects.filter(video__project=project, kind=Kind.DETECTED)
     runs = runs.filter(name=by) if by else runs
     rows = runs.values_list("video", "video__frame_count", "coverage")

@@ -1,4 +1,4 @@
-"""What the assistance routes take and answer, and their limits. The video is in the context."""
+"""What the assistance routes take and return, and their limits. Some fields need the video in the context."""
 
 from typing import Any
 
@@ -39,7 +39,7 @@ class Click(Coordinates):
 
 
 class Box(Coordinates):
-    """It may cross the edge, as a fish does."""
+    """A box, which may cross the edge of the picture as a fish does."""
 
     def to_internal_value(self, data: Any) -> list[float]:
         box, video = super().to_internal_value(data), self.context["video"]

@@ -4,7 +4,6 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import generics
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from annotator.behaviours import datasets, matching, presets, schemas, selectors
@@ -14,19 +13,13 @@ from annotator.core.behaviour.rules import Rule
 from annotator.core.behaviour.sampling import Sampling
 from annotator.groundtruth.access import blind_tasks
 from annotator.projects.access import get_project, user_of
-from annotator.projects.api_base import Pages
+from annotator.projects.api_base import Pages, validate_request
 from annotator.projects.models import Project, Role
-
-
-def _valid(schema: type[Serializer], request: Request) -> Any:
-    given = schema(data=request.data)
-    given.is_valid(raise_exception=True)
-    return given.validated_data
 
 
 def _search(request: Request, project_id: int) -> tuple[list[matching.Found], Sampling, dict[str, Any]]:
     project = get_project(request.user, project_id, Role.EXPERT)
-    query = _valid(schemas.BehaviourQuerySerializer, request)
+    query = validate_request(schemas.BehaviourQuerySerializer, request.data)
     sampling, videos = Sampling(**query["sampling"]), matching.in_time_order(project)
     blind = set(blind_tasks(request.user).values_list("video", flat=True))
     videos = [video for video in videos if video.pk not in blind]
@@ -59,7 +52,7 @@ class MatchSamples(APIView):
 
 
 def _save(request: Request, dataset: Dataset) -> Any:
-    draft = _valid(schemas.BehaviourDraftSerializer, request)
+    draft = validate_request(schemas.BehaviourDraftSerializer, request.data)
     datasets.save(
         dataset,
         label=draft["label"],
@@ -96,7 +89,7 @@ class OneDataset(APIView):
 
 class ExcerptPages(Pages):
     page_size = 25
-    max_page_size = 100  # each has to be unpacked
+    max_page_size = 100  # because each excerpt has to be unpacked
 
 
 @extend_schema(parameters=[schemas.BehaviourExcerptQuerySerializer])
@@ -109,9 +102,8 @@ class Excerpts(generics.ListAPIView):
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         samples = get_dataset(request.user, kwargs["dataset_id"]).samples.select_related("video")
-        query = schemas.BehaviourExcerptQuerySerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        if only := query.validated_data.get("sample"):
+        query = validate_request(schemas.BehaviourExcerptQuerySerializer, request.query_params)
+        if only := query.get("sample"):
             samples = samples.filter(pk=only)
         page = self.paginate_queryset(samples) or ()
         return self.get_paginated_response([selectors.sample_json(sample) for sample in page])
@@ -131,7 +123,7 @@ class ProjectPresets(APIView):
     def post(self, request: Request, project_id: int) -> Response:
         """Add a named rule, or change the one that has this name."""
         project = get_project(request.user, project_id, Role.EXPERT)
-        preset = _valid(schemas.RulePresetSerializer, request)
+        preset = validate_request(schemas.RulePresetSerializer, request.data)
         presets.put_rule(project, preset["name"], Rule(**preset["rule"]))
         return _presets(project)
 
@@ -139,5 +131,5 @@ class ProjectPresets(APIView):
     def put(self, request: Request, project_id: int) -> Response:
         """Replace both lists."""
         project = get_project(request.user, project_id, Role.EXPERT)
-        presets.store(project, **_valid(schemas.BehaviourPresetsSerializer, request))
+        presets.store(project, **validate_request(schemas.BehaviourPresetsSerializer, request.data))
         return _presets(project)

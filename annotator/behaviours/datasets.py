@@ -29,15 +29,19 @@ def save(
     verdicts: Mapping[Place, bool],
     read_at: datetime | None = None,
 ) -> Dataset:
-    """`verdicts` has all its samples. While the rule stays the same, those it had keep their tracks."""
+    """Save a dataset with exactly the samples in `verdicts`.
+
+    If the rule has not changed, the samples that it already had keep their copies of the tracks. If `read_at`
+    is given and someone has saved the dataset since then, the save is refused.
+    """
     same_rule = bool(dataset.pk) and (dataset.as_rule(), dataset.source) == (rule, source)
     kept = dataset.samples.all() if same_rule else ()
     copies = {(s.video_id, s.start, s.stop): {"packed": s.packed, "taxa": s.taxa} for s in kept}
     new = verdicts.keys() - copies.keys()
     videos = dataset.project.videos.filter(pk__in={video for video, _, _ in new})
-    for found in matching.search(dataset.project, rule, source, videos):
-        for excerpt in found.excerpts(span for span in found.spans if (found.video.pk, *span) in new):
-            copies[found.video.pk, excerpt.start, excerpt.stop] = {
+    for matches in matching.search(dataset.project, rule, source, videos):
+        for excerpt in matches.excerpts(span for span in matches.spans if (matches.video.pk, *span) in new):
+            copies[matches.video.pk, excerpt.start, excerpt.stop] = {
                 "packed": pack_annotation(Annotation(excerpt.tracks)),
                 "taxa": [track.taxon for track in excerpt.tracks],
             }
@@ -50,11 +54,11 @@ def save(
         if dataset.pk and read_at and not stored.filter(updated_at=read_at).exists():
             raise InputError("Somebody has saved this dataset since you opened it. Save yours as a new one.")
         dataset.save()
-        held = {(s.video_id, s.start, s.stop): s.pk for s in dataset.samples.defer("packed")}
+        sample_ids = {(s.video_id, s.start, s.stop): s.pk for s in dataset.samples.defer("packed")}
         dataset.samples.all().delete()
         Sample.objects.bulk_create(
             Sample(
-                pk=held.get((video, start, stop)),
+                pk=sample_ids.get((video, start, stop)),
                 dataset=dataset,
                 video_id=video,
                 start=start,

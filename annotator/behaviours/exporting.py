@@ -7,8 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from annotator.behaviours.events.clips import span_seconds
 from annotator.behaviours.models import Dataset, Sample
 from annotator.behaviours.selectors import Json, trajectory_json
 from annotator.core.errors import InputError
@@ -16,7 +15,7 @@ from annotator.core.formats.table import Cell, write_table
 from annotator.core.progress import Progress, share
 from annotator.core.video import RGB, write_video
 from annotator.projects import storage
-from annotator.videos.frames import frame_times, read_frames
+from annotator.videos.frames import read_frames
 
 SAMPLE_COLUMNS = (
     *("sample", "label", "verdict", "deployment", "video"),
@@ -26,12 +25,15 @@ TRAJECTORY_COLUMNS = ("sample", "verdict", "video", "track", "species", "frame",
 
 
 def archive_name(dataset: Dataset) -> str:
-    """In storage. Only the latest export is kept."""
+    """The name in storage of the dataset's export. Only the latest export is kept."""
     return f"behaviour-datasets/{dataset.pk}.zip"
 
 
 def export(dataset: Dataset, *, with_clips: bool, progress: Progress) -> tuple[int, list[str]]:
-    """Store the zip. Returns how many samples it has, and why any of them has no clip."""
+    """Store the dataset's zip.
+
+    Returns the number of samples, and the reason for each clip that is missing.
+    """
     samples = list(dataset.samples.select_related("video__deployment").order_by("video", "start"))
     with storage.scratch_folder() as work:
         folder = Path(work) / "dataset"
@@ -66,11 +68,10 @@ def _pictures(sample: Sample, progress: Progress) -> Iterator[RGB]:
 
 
 def _records(dataset: Dataset, samples: Sequence[Sample], clips: dict[int, str]) -> Iterator[Json]:
-    for video, own in groupby(samples, lambda sample: sample.video):
-        times = frame_times(video)
-        edges = np.append(times, times[-1] + 1 / video.frame_rate)  # a frame ends where the next begins
-        for sample in own:
-            seconds = edges.take([sample.start, sample.stop], mode="clip").round(6).tolist()
+    for video, group in groupby(samples, lambda sample: sample.video):
+        own = list(group)
+        times = span_seconds(video, [(sample.start, sample.stop) for sample in own])
+        for sample, seconds in zip(own, times, strict=True):
             values: tuple[Any, ...] = (
                 *(sample.pk, dataset.label, sample.verdict, video.deployment.name, video.name),
                 *(sample.start, sample.stop - 1, *seconds, clips.get(sample.pk)),

@@ -17,7 +17,7 @@ from annotator.projects.models import Project
 from annotator.videos.models import Video
 
 Span = tuple[int, int]
-MOST_KEYS = 5000  # in one query; past that, reading every track is no slower
+MOST_KEYS = 5000  # With more track keys than this in one query, it is no slower to read every track.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ def in_period(videos: Iterable[Video], sampling: Sampling) -> list[Video]:
 
 
 def as_listed(project: Project, rule: Rule) -> Rule:
-    """With the project's own names, since a preset or an old dataset may use a synonym."""
+    """The rule with the project's own species names, because a preset or an old dataset may use a synonym."""
     matcher = SpeciesMatcher(dict(project.taxa.values_list("name", "synonyms")))
     one, other = (
         name and (matcher.resolve(name).name or name) for name in (rule.species, rule.other_species)
@@ -63,7 +63,7 @@ def as_listed(project: Project, rule: Rule) -> Rule:
 def search(
     project: Project, rule: Rule, source: str, videos: Iterable[Video] | None = None
 ) -> Iterator[Found]:
-    """One result for every video that has tracks, even if nothing in it matches."""
+    """Yield one result for every video that has tracks, even if nothing in it matches."""
     rule = as_listed(project, rule)
     for each in tables.tracked(
         project, Source(source), in_time_order(project) if videos is None else [*videos]
@@ -71,23 +71,15 @@ def search(
         yield Found(each.video, each.source, each.owner, each.keys, match(rule, each.presence))
 
 
-def find(
-    project: Project, rule: Rule, source: str, videos: Iterable[Video] | None = None
-) -> Iterator[tuple[Video, Excerpt]]:
-    for found in search(project, rule, source, videos):
-        for excerpt in found.excerpts(found.spans):
-            yield found.video, excerpt
-
-
 def sample(results: Sequence[Found], sampling: Sampling) -> list[tuple[Video, Excerpt]]:
-    firsts = np.cumsum([0, *(len(found.matches.spans) for found in results)])
-    chosen = sampling.choose(int(firsts[-1]))
+    offsets = np.cumsum([0, *(len(result.matches.spans) for result in results)])
+    chosen = sampling.choose(int(offsets[-1]))
     by_result = defaultdict(list)
     for position in chosen:
-        by_result[int(firsts.searchsorted(position, side="right")) - 1].append(position)
+        by_result[int(offsets.searchsorted(position, side="right")) - 1].append(position)
     picked: dict[int, tuple[Video, Excerpt]] = {}
     for index, positions in by_result.items():
-        found, spans = results[index], results[index].spans
-        excerpts = found.excerpts(spans[position - firsts[index]] for position in positions)
-        picked |= {position: (found.video, e) for position, e in zip(positions, excerpts, strict=True)}
+        result, spans = results[index], results[index].spans
+        excerpts = result.excerpts(spans[position - offsets[index]] for position in positions)
+        picked |= {position: (result.video, e) for position, e in zip(positions, excerpts, strict=True)}
     return [picked[position] for position in chosen]

@@ -16,7 +16,7 @@ class Source(models.TextChoices):
 
 
 class PresenceTable(models.Model):
-    """A compact copy of what rules read, which goes when the tracks that it was made from go."""
+    """A compact copy of what rules read. It is deleted with the tracks that it was made from."""
 
     best = models.OneToOneField(BestGroundTruth, models.CASCADE, null=True, related_name="+")
     detector = models.OneToOneField(GroundTruth, models.CASCADE, null=True, related_name="+")
@@ -25,7 +25,7 @@ class PresenceTable(models.Model):
 
 
 class Presets(models.Model):
-    """A project with no row has the paper's."""
+    """A project's named rules and meanings. A project with no row uses those of the paper."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")
     rules = models.JSONField()  # {name, rule} of each
@@ -63,7 +63,8 @@ class Sample(models.Model):
     stop = models.PositiveIntegerField()
     accepted = models.BooleanField()
     packed = models.BinaryField()  # see `core.packing.pack_annotation`
-    taxa = models.JSONField(default=list)  # each track's, so that samples are listed without unpacking
+    # the taxon of each track, so that samples can be listed without unpacking them
+    taxa = models.JSONField(default=list)
 
     class Meta:
         ordering = ["pk"]

@@ -11,7 +11,7 @@ from annotator.core.names import name_key
 from annotator.projects.models import Project
 
 Entry = dict[str, Any]
-MOST = 300  # of each kind, so that the table fits in one form
+MOST = 300  # The limit applies to rules and to meanings separately, so that the table fits in one form.
 
 
 def _papers(project: Project) -> Presets:
@@ -29,7 +29,7 @@ def of(project: Project) -> Presets:
 
 
 def store(project: Project, *, rules: list[Entry], meanings: list[Entry]) -> None:
-    """Of two entries with one name, the later takes the earlier one's place."""
+    """Replace both lists. If two entries have the same name, the later one takes the place of the earlier."""
     fields = {"rules": _distinct(rules, "name"), "meanings": _distinct(meanings, "species")}
     if max(map(len, fields.values())) > MOST:
         raise InputError(f"A project keeps at most {MOST} rules and {MOST} species. Remove some first.")
@@ -41,16 +41,16 @@ def _distinct(entries: list[Entry], field: str) -> list[Entry]:
 
 
 def put_rule(project: Project, name: str, rule: Rule) -> None:
-    now = of(project)
-    store(project, rules=[*now.rules, {"name": name, "rule": asdict(rule)}], meanings=now.meanings)
+    current = of(project)
+    store(project, rules=[*current.rules, {"name": name, "rule": asdict(rule)}], meanings=current.meanings)
 
 
 def remove_rule(project: Project, name: str) -> None:
-    now = of(project)
-    store(project, rules=[each for each in now.rules if each["name"] != name], meanings=now.meanings)
+    current = of(project)
+    store(project, rules=[each for each in current.rules if each["name"] != name], meanings=current.meanings)
 
 
 def restore(project: Project) -> None:
     """Bring back the paper's entries. The project's own additions stay."""
-    now, papers = of(project), _papers(project)
-    store(project, rules=now.rules + papers.rules, meanings=now.meanings + papers.meanings)
+    current, papers = of(project), _papers(project)
+    store(project, rules=current.rules + papers.rules, meanings=current.meanings + papers.meanings)

@@ -38,7 +38,7 @@ class Tracked:
 
 
 def owners(project: Project, source: Source) -> dict[int, int]:
-    """For each video's id, that of its current tracks."""
+    """For each video's id, the id of the best ground truth or detector's run with its current tracks."""
     if source == Source.BEST:
         versions = BestGroundTruth.objects.filter(video__project=project).order_by("version")
         return dict(versions.values_list("video", "pk"))
@@ -47,7 +47,7 @@ def owners(project: Project, source: Source) -> dict[int, int]:
 
 
 def tracked(project: Project, source: Source, videos: Sequence[Video]) -> Iterator[Tracked]:
-    """Those of the videos that have tracks, in the order given."""
+    """Yield the presence table of each video that has tracks, in the order given."""
     current, names = owners(project, source), taxon_names(project.pk)
     wanted = [(video, current[video.pk]) for video in videos if video.pk in current]
     for first in range(0, len(wanted), AT_ONCE):
@@ -60,13 +60,13 @@ def tracked(project: Project, source: Source, videos: Sequence[Video]) -> Iterat
 
 
 def prepare(source: Source, owner: int) -> None:
-    """Make this table now, so that the first rule need not read every object."""
+    """Make a presence table now, so that the first search does not have to read every object."""
     with suppress(InputError):  # newer tracks have replaced these
         _tables(source, [owner])
 
 
 def keep_best(owner: int, tracks: Sequence[Track], taxa: Mapping[str, int]) -> None:
-    """The same for a new version, whose tracks are at hand."""
+    """Store the presence table of a new best ground truth, from tracks that are already in memory."""
     listed = [(track.key, taxa.get(track.taxon or "")) for track in tracks]
     _keep([PresenceTable(best_id=owner, tracks=listed, rows=Presence.of(tracks).rows.tobytes())])
 
@@ -75,14 +75,10 @@ def _tables(source: Source, wanted: Sequence[int]) -> dict[int, PresenceTable]:
     owner_of = attrgetter(f"{source}_id")
     tables = {owner_of(table): table for table in PresenceTable.objects.filter(**{f"{source}__in": wanted})}
     if missing := [owner for owner in wanted if owner not in tables]:
-        tables |= {owner_of(table): table for table in _make(source, missing)}
+        made = list(_of_best(missing) if source == Source.BEST else map(_of_run, missing))
+        _keep(made)
+        tables |= {owner_of(table): table for table in made}
     return tables
-
-
-def _make(source: Source, missing: Sequence[int]) -> list[PresenceTable]:
-    made = list(_of_best(missing) if source == Source.BEST else map(_of_run, missing))
-    _keep(made)
-    return made
 
 
 def _keep(made: Sequence[PresenceTable]) -> None:
@@ -92,7 +88,7 @@ def _keep(made: Sequence[PresenceTable]) -> None:
 
 
 def _of_best(missing: Sequence[int]) -> Iterator[PresenceTable]:
-    """Straight from four columns, which is several times quicker than building the tracks."""
+    """Build tables directly from four columns, which is several times quicker than building tracks."""
     tracks = Listing.objects.filter(best__in=missing).order_by("track")
     ids, listed = defaultdict(list), defaultdict(list)
     for owner, pk, key, taxon in tracks.values_list("best", "track", "key", "track__taxon"):
@@ -109,7 +105,7 @@ def _of_best(missing: Sequence[int]) -> Iterator[PresenceTable]:
 def _objects(owner: int) -> NDArray[np.void]:
     objects = BestGroundTruth(pk=owner).best_objects
     sql, params = objects.values_list("frame", "track", "count", "confidence").query.sql_with_params()
-    with connection.cursor() as cursor:  # the ORM would spend as long again on each row
+    with connection.cursor() as cursor:  # The ORM would double the time spent on each row.
         cursor.execute(sql, params)
         return np.fromiter(cursor.cursor, ROW)
 
@@ -122,10 +118,11 @@ def _of_run(owner: int) -> PresenceTable:
 
 
 def read(source: Source, owner: int, keys: Sequence[str] | None = None) -> tuple[Track, ...]:
-    """Whole tracks, with their boxes."""
+    """Read whole tracks, with their boxes."""
     rows = (BestGroundTruth if source == Source.BEST else GroundTruth).objects.filter(pk=owner)
     if row := rows.select_related("video").first():
         whole = best_store.read(row, keys) if isinstance(row, BestGroundTruth) else store.read(row, keys)
-        if rows.exists():  # tracks are hidden before they are deleted, so none of these was missed
+        # Tracks are hidden before they are deleted, so if the row is still visible, the read missed nothing.
+        if rows.exists():
             return whole.tracks
     raise InputError(CHANGED)

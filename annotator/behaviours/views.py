@@ -49,14 +49,14 @@ def reopen(request: HttpRequest, dataset_id: int) -> HttpResponse:
 
 @require_safe
 def dataset(request: HttpRequest, dataset_id: int) -> HttpResponse:
-    found = get_dataset(request.user, dataset_id)
-    samples = found.samples.select_related("video").defer("packed")
+    stored = get_dataset(request.user, dataset_id)
+    samples = stored.samples.select_related("video").defer("packed")
     context = {
-        "project": found.project,
-        "dataset": selectors.datasets(found.project).get(pk=found.pk),
+        "project": stored.project,
+        "dataset": selectors.datasets(stored.project).get(pk=stored.pk),
         "page": Paginator(samples, PAGE_SIZE).get_page(request.GET.get("page")),
-        "export": tasks.current_export(found),
-        "has_archive": tasks.has_archive(found),
+        "export": tasks.current_export(stored),
+        "has_archive": tasks.has_archive(stored),
     }
     return render(request, "behaviours/dataset.html", context)
 
@@ -88,8 +88,10 @@ def download(request: HttpRequest, dataset_id: int) -> HttpResponseBase:
 @require_http_methods(["GET", "POST"])
 def edit_presets(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.EXPERT)
-    now = presets.of(project)
-    meanings = MeaningForms(request.POST) if request.method == "POST" else MeaningForms(initial=now.meanings)
+    current = presets.of(project)
+    meanings = (
+        MeaningForms(request.POST) if request.method == "POST" else MeaningForms(initial=current.meanings)
+    )
     if "remove" in request.POST:
         presets.remove_rule(project, request.POST["remove"])
         messages.success(request, "Removed the preset.")
@@ -98,12 +100,12 @@ def edit_presets(request: HttpRequest, project_id: int) -> HttpResponse:
         messages.success(request, "The paper's rules and table are back, beside your own.")
     elif meanings.is_valid():
         rows = [form.cleaned_data for form in meanings if form.cleaned_data.get("species")]
-        presets.store(project, rules=now.rules, meanings=rows)
+        presets.store(project, rules=current.rules, meanings=rows)
         messages.success(request, "Saved the table.")
     else:
         context = {
             "project": project,
-            "rules": [(each["name"], Rule(**each["rule"])) for each in now.rules],
+            "rules": [(each["name"], Rule(**each["rule"])) for each in current.rules],
             "meanings": meanings,
             "species": project.taxa.values_list("name", flat=True),
         }

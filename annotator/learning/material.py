@@ -22,24 +22,30 @@ CROPS_PER_SPECIES = 400
 
 
 def bests(project: Project) -> QuerySet[BestGroundTruth]:
-    """The current best ground truth of each video that has footage, and that somebody looked at."""
+    """The current best ground truth of each video that has its footage and was annotated by someone."""
     current = BestGroundTruth.objects.current().filter(video__in=ready_videos(project), people__gt=0)
     return current.exclude(coverage=[])
 
 
 def recordings(project: Project) -> list[Recording]:
-    """Of all the videos, since one with no ground truth may still have given crops."""
+    """Group all the project's videos by recording.
+
+    A video with no ground truth may still have given crops.
+    """
     return recordings_of(video_identities(project), dict(bests(project).values_list("video", "object_count")))
 
 
 def annotated(project: Project, among: Iterable[Recording]) -> list[Video]:
-    """In the order of the recordings."""
+    """The videos of these recordings that have a best ground truth, in the order of the recordings."""
     videos = {video.pk: video for video in project.videos.filter(pk__in=bests(project).values("video"))}
     return [videos[pk] for recording in among for pk in recording.videos if pk in videos]
 
 
 def examples(videos: Iterable[Video], notes: list[str]) -> Iterator[tuple[Video, Example]]:
-    """A video whose file has gone is left out, with a note."""
+    """Yield a training example for each video.
+
+    A video whose file is missing is skipped, and added to `notes`.
+    """
     for video in videos:
         try:
             footage = footage_of(video)
@@ -51,13 +57,13 @@ def examples(videos: Iterable[Video], notes: list[str]) -> Iterator[tuple[Video,
 
 
 def named_crops(project: Project) -> QuerySet[Crop]:
-    """Those settled as one taxon, and not as "this or that"."""
+    """The crops whose consensus is one taxon, and not "A or B"."""
     named = species.crops(project).filter(label__taxon__isnull=False, alternative=None)
     return named.filter(bad=False, doubtful=False)
 
 
 def crops(project: Project, without: Collection[int]) -> Iterator[tuple[int | None, LabelledCrop]]:
-    """The surest of each species, each with its video's id. None comes from the videos in `without`."""
+    """Yield the most certain crops of each species with their videos' ids, except from `without` videos."""
     usable = named_crops(project).exclude(video__in=without)
     for label, name in usable.values_list("label", "label__taxon__name").distinct().order_by("label"):
         for crop in usable.filter(label=label).order_by(*SUREST_FIRST)[:CROPS_PER_SPECIES]:

@@ -11,7 +11,10 @@ class Kept(models.Manager["TrainedModel"]):
 
 
 class TrainedModel(models.Model):
-    """A deleted one keeps its row without a file, since proposals go on naming it by its number."""
+    """A trained or uploaded model.
+
+    A deleted model keeps its row without a file, because proposals still refer to it by its number.
+    """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="trained_models")
     number = models.PositiveIntegerField()
@@ -19,18 +22,19 @@ class TrainedModel(models.Model):
     file = models.FileField(blank=True)
     size = models.PositiveIntegerField()
     fingerprint = models.CharField(max_length=64)
-    species = models.JSONField(default=dict)  # the file's names, each with its taxon's id if it was listed
-    seen = models.JSONField(default=list)  # the marks of the recordings that it learned from
+    # the species names in the file, each with its taxon's id if it was listed
+    species = models.JSONField(default=dict)
+    seen = models.JSONField(default=list)  # hashes that identify the recordings that it learned from
     origin = models.TextField()  # what it learned from, or the file that it came in, in words
     notes = models.JSONField(default=list)
-    report = models.JSONField(null=True)  # see `scoring.py`; None until it is scored
+    report = models.JSONField(null=True)  # from `score_trained_model`; None until it is scored
     promoted = models.BooleanField(default=False)
-    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # that trained it
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # the job that trained it
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = Kept()
-    with_deleted = models.Manager()  # noqa: DJ012 (ruff takes `Kept()` for a field)
+    with_deleted = models.Manager()  # noqa: DJ012 (ruff takes the manager above for a field)
 
     class Meta:
         ordering = ["-number"]

@@ -37,10 +37,10 @@ def _key(project: Project) -> str:
 
 
 def jobs(project: Project) -> QuerySet[Job]:
-    """Newest first."""
+    """The project's training and scoring jobs, newest first."""
     return Job.objects.filter(kind__in=[TRAIN, SCORE], key=_key(project))
 
 
 def job_on(model: TrainedModel) -> Job | None:
-    """The last that set out to score it."""
+    """The latest job that was to score this model, or else the job that trained it."""
     return jobs(model.project).filter(kind=SCORE, input__model=model.pk).first() or model.job

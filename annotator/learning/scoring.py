@@ -30,7 +30,7 @@ Json = dict[str, Any]
 def assess(model: TrainedModel, progress: Progress) -> Json:
     """Store and return the model's report. It has no `sides` if the model has seen every annotated video."""
     project = model.project
-    rival = project.trained_models.filter(promoted=True).exclude(pk=model.pk).first()
+    rival = project.trained_models.filter(promoted=True).exclude(pk=model.pk).first()  # the model in use
     rival_seen = frozenset(rival.seen if rival else ())
     chosen, fair = fair_test(material.recordings(project), frozenset(model.seen), rival_seen)
     notes: list[str] = []
@@ -39,8 +39,8 @@ def assess(model: TrainedModel, progress: Progress) -> Json:
     if examples:
         if rival and not fair:
             notes.append(f"{rival.name}, which is in use, learned from these videos. They would flatter it.")
-        beside = store.detector_of(rival) if rival and fair else replace(UNTRAINED, name=MOTION)
-        report |= _compared([store.detector_of(model), beside], examples, progress)
+        baseline = store.detector_of(rival) if rival and fair else replace(UNTRAINED, name=MOTION)
+        report |= _compared([store.detector_of(model), baseline], examples, progress)
     TrainedModel.objects.filter(pk=model.pk).update(report=report)
     return report
 
@@ -82,7 +82,7 @@ def _compared(detectors: Sequence[Detector], examples: dict[Video, Example], pro
 def _run(
     detector: Detector, example: Example, parts: Sequence[tuple[int, int]], progress: Progress
 ) -> Annotation:
-    """The likely tracks, which are what the editor offers and an export holds."""
+    """Run the detector and keep its likely tracks, which are what the editor offers and exports hold."""
     with naming(example.name):
         found = [
             detector.detect(example.footage, *part, share(progress, n / len(parts), (n + 1) / len(parts)))

@@ -17,7 +17,7 @@ DONE = 0.5  # the share of its frames surveyed, at which a video has little more
 
 
 def videos_to_annotate(project: Project) -> list[tuple[Video, list[str]]]:
-    """Best first, each with its reasons."""
+    """The videos that are most worth annotating, best first, each with the reasons."""
     bests = material.bests(project)
     rows = list(bests.order_by().values_list("video", "video__deployment", "video__frame_count", "coverage"))
     done = {video for video, _, frames, coverage in rows if len(Coverage.of(coverage)) >= DONE * frames}

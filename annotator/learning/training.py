@@ -27,7 +27,10 @@ class Trained:
 
 
 def may_use_network() -> bool:
-    """Quick, and so blind to whether its starting weights can be had."""
+    """Whether the neural network is turned on and installed.
+
+    This check is quick, so it does not find out whether the starting weights can be downloaded.
+    """
     return settings.BACKBONE_MODEL != "off" and find_spec("torch") is not None
 
 

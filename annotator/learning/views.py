@@ -33,7 +33,7 @@ MEASURES = {
 @require_GET
 def model_list(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
-    # Jobs are read first: one that ends meanwhile must not look as if it had left nothing.
+    # Jobs are read before models. Otherwise a job that ends in between would seem to have produced nothing.
     jobs = list(queueing.jobs(project).filter(state__in=UNFINISHED).reverse()[:5])
     shown = jobs or list(queueing.jobs(project)[:1])
     finding = preannotation.unfinished_jobs(project).exclude(state=JobState.PAUSED).count()
@@ -109,7 +109,7 @@ def demote(request: HttpRequest, project_id: int) -> HttpResponse:
 def detail(request: HttpRequest, model_id: int) -> HttpResponse:
     model = get_model(request.user, model_id)
     job = queueing.job_on(model)
-    model.refresh_from_db(fields=["report"])  # after the job, which may just have ended
+    model.refresh_from_db(fields=["report"])  # The report is read after the job, which may just have ended.
     report = model.report or {}
     context = {
         "project": model.project,

@@ -15,9 +15,9 @@ from rest_framework.serializers import Serializer
 from rest_framework.utils.encoders import JSONEncoder
 
 
-def validate_request(serializer_class: type[Serializer], given: Any) -> dict[str, Any]:
+def validate_request(serializer_class: type[Serializer], given: Any, **context: Any) -> dict[str, Any]:
     """The checked values of a request's body or query. Bad ones end the request with a 400."""
-    serializer = serializer_class(data=given)
+    serializer = serializer_class(data=given, context=context)
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
 

@@ -10,6 +10,7 @@ from rest_framework.views import APIView
 
 from annotator.jobs.api import JobSerializer
 from annotator.projects.access import get_project, user_of
+from annotator.projects.api_base import validate_request
 from annotator.projects.models import Role
 from annotator.species import intake, queueing
 from annotator.species.access import get_batch
@@ -51,9 +52,7 @@ class Parts(APIView):
     def post(self, request: Request, batch_id: int) -> Response:
         """One zip, or up to 500 pictures, each with its path. A part that is sent again is replaced."""
         batch = get_batch(request.user, batch_id)
-        body = CropPartSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        intake.receive(batch, **body.validated_data)
+        intake.receive(batch, **validate_request(CropPartSerializer, request.data))
         return Response(status=204)
 
 

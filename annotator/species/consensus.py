@@ -15,13 +15,15 @@ from annotator.projects.models import Project
 from annotator.species import queueing, selectors, store
 from annotator.species.models import Answer, Crop, Source, Vote
 
-COLUMNS = ("label_id", "alternative_id", "confidence", "gold", "bad", "doubtful")  # those of a Verdict
-HINTS = {Source.INHERITED.value: 0.5, Source.FOLDER.value: 0.3}  # the weight of a label given unseen
-SHARED = 0.4  # the part of a cleaning vote that is one decision for its whole screen
+# in the order of a verdict's fields
+COLUMNS = ("label_id", "alternative_id", "confidence", "gold", "bad", "doubtful")
+# the weight of a label that was given without looking at the crop
+HINTS = {Source.INHERITED.value: 0.5, Source.FOLDER.value: 0.3}
+SHARED = 0.4  # the part of a cleaning vote's weight that is shared among all the crops on its screen
 
 
 def refresh(project: Project, crop_ids: Collection[int]) -> None:
-    """Settle these crops at once by a plain count, and queue the aggregation that weighs each person."""
+    """Update these crops' consensus at once by a plain count, and queue the job that weighs each voter."""
     ids, above = sorted(crop_ids), _above(project)
     for start in range(0, len(ids), store.BATCH):
         some = ids[start : start + store.BATCH]
@@ -31,7 +33,7 @@ def refresh(project: Project, crop_ids: Collection[int]) -> None:
 
 
 def aggregate(project: Project, progress: Progress = silent) -> int:
-    """Settle every crop by the project's method, and say how many changed."""
+    """Work out every crop's consensus by the project's method, and return how many crops changed."""
     method = selectors.setup(project).method
 
     def by_method(
@@ -62,6 +64,7 @@ def _stored(crops: QuerySet[Crop]) -> dict[int, Verdict]:
 
 
 def _above(project: Project) -> Above:
+    """For each named label's id, the ids of the labels of the taxa above it."""
     ids = dict(project.labels.filter(taxon__isnull=False).values_list("taxon__name", "pk"))
     higher = ancestry(project)
     return {pk: {ids[name] for name in higher.get(taxon, ()) if name in ids} for taxon, pk in ids.items()}
@@ -74,8 +77,8 @@ def _ballots(votes: QuerySet[Vote]) -> dict[int, list[Ballot]]:
     columns = ("crop", "user", "answer", "label", "alternative", "source", "screen", "expert")
     rows = votes.order_by("pk").values_list(*columns).iterator(5000)
     ballots = defaultdict(list)
-    # Folders and inherited labels are voters of their own, so that their slips count against nobody. So are
-    # people whose accounts are gone.
+    # Folders and inherited labels count as separate voters, so that their mistakes lower nobody's weight. The
+    # votes of a deleted account also count as a separate voter for each screen.
     voters: dict[tuple[object, ...], int] = {}
     for crop, user, answer, label, alternative, source, screen, expert in rows:
         if source in HINTS:

@@ -18,11 +18,12 @@ from annotator.species.models import Crop, CropKind
 from annotator.videos.frames import read_frames
 from annotator.videos.models import Video
 
-FISH_AT_ONCE = 50  # saved together, so that an interrupted run leaves no fish with only some of its views
+# Fish are saved in groups, so that an interrupted run never leaves one with only some of its views.
+FISH_AT_ONCE = 50
 
 
 def crop_project(project: Project, progress: Progress, *, detected: bool, video: int | None = None) -> str:
-    """Crop every video, or one, and say what was done. One unreadable video does not hold up the rest."""
+    """Crop every video, or only `video`, and return a summary. An unreadable video does not stop the rest."""
     videos = [each for each in ready_videos(project) if video in (None, each.pk)]
     added, refusals = 0, []
     for done, each in enumerate(videos):
@@ -38,7 +39,7 @@ def crop_project(project: Project, progress: Progress, *, detected: bool, video:
 
 
 def crop_video(video: Video, progress: Progress = silent, *, detected: bool = True) -> int:
-    """Crop each fish that has no crop yet, and say how many crops that made."""
+    """Crop each fish that has no crop yet, and return the number of new crops."""
     best = current_annotation(video)
     tracks = best.tracks if best else ()
     fish = [(CropKind.BEST, each) for each in _uncropped(video, tracks)]

@@ -18,12 +18,12 @@ HEADER = (
 
 
 def zip_of(project: Project) -> str:
-    """In storage. Only the latest export is kept."""
+    """The name in storage of the project's export. Only the latest export is kept."""
     return f"crops/{project.pk}/export.zip"
 
 
 def export(project: Project, progress: Progress = silent) -> int:
-    """Write every crop but the bad images, and say how many."""
+    """Store a zip of every crop except the bad images, and return how many it holds."""
     crops = selectors.crops(project).filter(bad=False).order_by("pk")
     crops = crops.select_related("label__taxon", "alternative__taxon", "video__deployment")
     total, rows = crops.count(), []
@@ -32,15 +32,16 @@ def export(project: Project, progress: Progress = silent) -> int:
         with zipfile.ZipFile(target, "w") as archive:
             for done, crop in enumerate(crops.iterator(1000)):
                 progress(done / max(total, done + 1), f"{done:,} of {total:,} crops")
-                label, other, video = crop.label, crop.alternative, crop.video
-                # "A or B" is not filed as A, where it would teach a classifier something that nobody said.
-                species = label.taxon.name if label and label.taxon and not other else None
-                place = species or (label.title if label and not other else "unidentified")
+                label, alternative, video = crop.label, crop.alternative, crop.video
+                # A crop named "A or B" is not filed under A, because that would teach a classifier something
+                # that nobody said.
+                species = label.taxon.name if label and label.taxon and not alternative else None
+                folder_name = species or (label.title if label and not alternative else "unidentified")
                 stem = PurePosixPath(crop.name).stem if crop.batch_id else crop.name
-                name = f"{safe_name(place)}/{safe_name(stem[:100])}-{crop.pk}.jpg"
+                name = f"{safe_name(folder_name)}/{safe_name(stem[:100])}-{crop.pk}.jpg"
                 with crop.image.open() as file:
                     archive.writestr(name, file.read())
-                titles = [each.title if each else None for each in (label, other)]
+                titles = [each.title if each else None for each in (label, alternative)]
                 named = (species, *titles, crop.confidence if label else None)
                 marks = (int(crop.gold), int(crop.doubtful), crop.cluster_id, crop.fish, crop.kind, crop.name)
                 anchor = (video.deployment.name, video.name, crop.frame) if video else (None, None, None)

@@ -39,7 +39,7 @@ def _parts(batch: Batch) -> list[str]:
 
 
 def receive(batch: Batch, part: int, files: Sequence[UploadedFile], paths: Sequence[str]) -> None:
-    """Keep one zip, or some pictures with their paths. Sending a part again replaces it."""
+    """Store one part of an upload: a zip, or pictures with their paths. Sending a part again replaces it."""
     if batch.report:
         raise InputError("This upload has already been read. Start another.")
     if len(files) != len(paths):
@@ -64,12 +64,12 @@ def receive(batch: Batch, part: int, files: Sequence[UploadedFile], paths: Seque
 
 
 def read(batch: Batch, progress: Progress = silent) -> dict[str, Any]:
-    """Make the crops and the report. A run that was cut short carries on, since what it added is known."""
+    """Create an upload's crops and its report. An interrupted run skips the crops that it already added."""
     if batch.report:
         return batch.report
-    seen = dict(selectors.crops(batch.project).exclude(batch=batch).values_list("digest", "name"))
-    mine = set(batch.crops.values_list("digest", flat=True))
-    folders, waiting = _FolderLabels(batch), []
+    name_by_digest = dict(selectors.crops(batch.project).exclude(batch=batch).values_list("digest", "name"))
+    already_added = set(batch.crops.values_list("digest", flat=True))
+    folders, unsaved = _FolderLabels(batch), []
     report: dict[str, Any] = {"added": 0, "duplicates": 0, "bad": 0, "notes": []}
 
     def note(count: str, path: PurePosixPath, reason: str) -> None:
@@ -80,18 +80,18 @@ def read(batch: Batch, progress: Progress = silent) -> dict[str, Any]:
     for path, pixels in _pictures(batch, progress):
         if isinstance(pixels, InputError):
             note("bad", path, str(pixels))
-        elif (digest := pictures.digest(pixels)) in seen:
-            note("duplicates", path, f"It is the same picture as {seen[digest]}.")
+        elif (digest := pictures.digest(pixels)) in name_by_digest:
+            note("duplicates", path, f"It is the same picture as {name_by_digest[digest]}.")
         else:
-            seen[digest], label = str(path)[-255:], folders.label(path.parent.name)
+            name_by_digest[digest], label = str(path)[-255:], folders.label_for_folder(path.parent.name)
             report["added"] += 1
-            if digest not in mine:
+            if digest not in already_added:
                 fish = f"{batch.pk}:{found[1]}" if (found := _TRAJECTORY.fullmatch(path.stem)) else digest
-                fields = {"batch": batch, "name": seen[digest], "digest": digest, "fish": fish}
-                waiting.append((store.new_crop(batch.project, pixels, **fields), label))
-        if len(waiting) == store.BATCH:
-            _save(batch, waiting)
-    _save(batch, waiting)
+                fields = {"batch": batch, "name": name_by_digest[digest], "digest": digest, "fish": fish}
+                unsaved.append((store.new_crop(batch.project, pixels, **fields), label))
+        if len(unsaved) == store.BATCH:
+            _save(batch, unsaved)
+    _save(batch, unsaved)
     batch.report = {**report, "folders": folders.report}
     batch.save(update_fields=["report"])
     storage.delete_folder(_folder(batch))
@@ -119,44 +119,50 @@ def _pictures(batch: Batch, progress: Progress) -> Iterator[tuple[PurePosixPath,
 
 
 @transaction.atomic
-def _save(batch: Batch, waiting: list[tuple[Crop, Label | None]]) -> None:
-    Crop.objects.bulk_create(crop for crop, _ in waiting)
+def _save(batch: Batch, unsaved: list[tuple[Crop, Label | None]]) -> None:
+    Crop.objects.bulk_create(crop for crop, _ in unsaved)
     trusted = batch.folders == Folders.TRUSTED
-    given = [Vote(crop=c, label=label, source=Source.FOLDER, expert=trusted) for c, label in waiting if label]
-    votes.cast(batch.user, given, f"folder:{batch.pk}")
-    waiting.clear()
+    folder_votes = [
+        Vote(crop=c, label=label, source=Source.FOLDER, expert=trusted) for c, label in unsaved if label
+    ]
+    votes.cast(batch.user, folder_votes, f"folder:{batch.pk}")
+    unsaved.clear()
 
 
 class _FolderLabels:
-    """A folder's name is a species in the list, or else the working name of a label for experts to name."""
+    """Finds the label for each folder of an upload.
+
+    A folder's name is matched to the species list. If nothing matches, it becomes the working name of an
+    unnamed label, for experts to name.
+    """
 
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
         self._taxa = {taxon.name: taxon for taxon in batch.project.taxa.all()}
         self._matcher = SpeciesMatcher({t.name: [t.common_name, *t.synonyms] for t in self._taxa.values()})
-        self._known = {name_key(label.name): label for label in batch.project.labels.exclude(name="")}
-        self._met: dict[str, Label | None] = {}
+        self._label_by_name = {name_key(label.name): label for label in batch.project.labels.exclude(name="")}
+        self._label_by_folder: dict[str, Label | None] = {}
         self.report: list[list[str]] = []
 
-    def label(self, folder: str) -> Label | None:
+    def label_for_folder(self, folder: str) -> Label | None:
         if self._batch.folders == Folders.IGNORED:
             return None
-        if folder not in self._met:
-            self._met[folder] = self._find(folder[: labels.MAX_NAME])
-        return self._met[folder]
+        if folder not in self._label_by_folder:
+            self._label_by_folder[folder] = self._find_or_create_label(folder[: labels.MAX_NAME])
+        return self._label_by_folder[folder]
 
-    def _find(self, folder: str) -> Label | None:
+    def _find_or_create_label(self, folder: str) -> Label | None:
         found = self._matcher.resolve(folder)
         if found.name is None:
             return None
         self.report.append([folder, "" if found.match == Match.NEW else found.name])
         if found.match != Match.NEW:
             return labels.label_for(self._taxa[found.name])
-        if (key := name_key(folder)) not in self._known:
-            self._known[key] = labels.new_label(
+        if (key := name_key(folder)) not in self._label_by_name:
+            self._label_by_name[key] = labels.new_label(
                 self._batch.project, self._batch.user, folder.replace("_", " ")
             )
-        return self._known[key]
+        return self._label_by_name[key]
 
 
 def remove(batch: Batch) -> None:

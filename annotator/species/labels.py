@@ -18,7 +18,7 @@ def label_for(taxon: Taxon) -> Label:
 def new_label(
     project: Project, author: User | None, name: str = "", representative: Crop | None = None
 ) -> Label:
-    """An unnamed label, pictured by `representative`. `name` is only a working name."""
+    """Create a label with no taxon, pictured by `representative`. `name` is only a working name."""
     name = " ".join(name.split())
     if len(name) > MAX_NAME:
         raise InputError(f"A label's name has at most {MAX_NAME} characters.")
@@ -27,7 +27,10 @@ def new_label(
 
 @transaction.atomic
 def name_label(label: Label, taxon: Taxon) -> Label:
-    """Give a label its taxon, and return the label that now stands for it: the taxon's own, if it had one."""
+    """Give a label its taxon, and return the label that now stands for that taxon.
+
+    If the taxon already has a label, this one is merged into it.
+    """
     label = _live(label)
     if taxon.project_id != label.project_id:
         raise InputError("That species is not in this project's list.")
@@ -41,7 +44,10 @@ def name_label(label: Label, taxon: Taxon) -> Label:
 
 @transaction.atomic
 def merge(label: Label, into: Label) -> Label:
-    """Move a label's votes and pictures to another, which is returned. It takes the taxon if it has none."""
+    """Move a label's votes and pictures to `into`, and return that.
+
+    If `into` has no taxon, it takes this one's.
+    """
     label, into = _live(label), _live(into)
     if label.project_id != into.project_id:
         raise InputError("These labels are in different projects.")
@@ -63,8 +69,7 @@ def merge(label: Label, into: Label) -> Label:
 
 
 def _live(label: Label) -> Label:
-    label = Label.objects.get(pk=label.pk)
-    return label.merged_into or label
+    return Label.objects.get(pk=label.pk).current
 
 
 def _voted_on(label: Label) -> set[int]:

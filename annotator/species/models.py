@@ -5,15 +5,15 @@ from django.db import models
 from annotator.projects.models import Project, Taxon, User
 from annotator.videos.models import Video
 
-SUREST_FIRST = ("-gold", "-confidence", "id")  # of a label's crops
+SUREST_FIRST = ("-gold", "-confidence", "id")  # orders a label's crops
 
 
 class Setup(models.Model):
     """A project's choices about species work."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")
-    method = models.CharField(max_length=20, default="default")  # of `aggregate_labels`
-    embedder = models.CharField(max_length=300, blank=True)  # the one behind the present clusters
+    method = models.CharField(max_length=20, default="default")  # how `aggregate_labels` combines the votes
+    embedder = models.CharField(max_length=300, blank=True)  # the one that made the present clusters
 
 
 class Batch(models.Model):
@@ -22,7 +22,8 @@ class Batch(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="crop_batches")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     name = models.CharField(max_length=255)
-    folders = models.CharField(max_length=10)  # what its folder names are: see `intake.Folders`
+    # whether its folder names are labels, and how far they are trusted
+    folders = models.CharField(max_length=10)
     report = models.JSONField(default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -45,6 +46,11 @@ class Label(models.Model):
     def title(self) -> str:
         return self.taxon.name if self.taxon else self.name or f"Label {self.pk}"
 
+    @property
+    def current(self) -> "Label":
+        """The label that this one was merged into, or else this one."""
+        return self.merged_into or self
+
 
 class Cluster(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="clusters")
@@ -63,18 +69,19 @@ class Crop(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="crops")
     kind = models.CharField(max_length=10, choices=CropKind, default=CropKind.UPLOADED)
     batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="crops")
-    # The anchor, which outlives every rerun. The box is the fish's [x, y, w, h], without the margin.
+    # The video, frame and box identify the fish even after its tracks are rebuilt. The box is the fish's own
+    # [x, y, w, h], without the crop's margin.
     video = models.ForeignKey(Video, models.SET_NULL, null=True, related_name="crops")
     frame = models.PositiveIntegerField(null=True)
     box = models.JSONField(null=True)
     fish = models.CharField(max_length=64)  # shared by the views of one track
-    name = models.CharField(max_length=255)  # may give the species away
+    name = models.CharField(max_length=255)  # may reveal the species
     image = models.FileField()  # a JPEG
-    digest = models.CharField(max_length=32, blank=True)  # of its pixels, to know a duplicate
+    digest = models.CharField(max_length=32, blank=True)  # a hash of its pixels, to recognise a duplicate
     # Set together by clustering. The point is little-endian float32.
     point = models.BinaryField(null=True)
     cluster = models.ForeignKey(Cluster, models.SET_NULL, null=True, related_name="crops")
-    # The consensus, which only `consensus.py` writes.
+    # The consensus of the votes. Only `refresh_consensus` and `aggregate_votes` write these fields.
     label = models.ForeignKey(Label, models.SET_NULL, null=True, related_name="crops")
     alternative = models.ForeignKey(Label, models.SET_NULL, null=True, related_name="+")  # "label or this"
     confidence = models.FloatField(default=0)
@@ -93,7 +100,7 @@ class Crop(models.Model):
 
 
 class Embedding(models.Model):
-    """A crop's features. They are kilobytes long, and would slow every scan of the crops' own table."""
+    """A crop's features, kept apart because their kilobytes would slow every scan of the crops."""
 
     crop = models.OneToOneField(Crop, models.CASCADE, primary_key=True, related_name="embedding")
     embedder = models.CharField(max_length=300)
@@ -132,7 +139,7 @@ class GameMode(models.TextChoices):
 
 
 class Vote(models.Model):
-    """One person's answer on one crop. Write these with `votes.cast`."""
+    """One person's answer on one crop. Write votes with `cast_votes`."""
 
     crop = models.ForeignKey(Crop, models.CASCADE, related_name="votes")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="species_votes")
@@ -142,7 +149,7 @@ class Vote(models.Model):
     source = models.CharField(max_length=10, choices=Source)
     screen = models.CharField(max_length=64, db_index=True)  # shared by the answers given together
     expert = models.BooleanField(default=False)  # gold standard: the EXPERT source, or a trusted folder
-    # Only in the game, where `screen` is the session.
+    # These two are set only by the matching game, where `screen` names the session.
     mode = models.CharField(max_length=10, choices=GameMode, blank=True)
     candidates = models.JSONField(null=True)  # the ids of the labels on offer
     created_at = models.DateTimeField(auto_now_add=True)

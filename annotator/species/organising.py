@@ -23,22 +23,25 @@ AT_ONCE = 64
 def organise(
     project: Project, progress: Progress = silent, *, afresh: bool = False, model: bool = True
 ) -> str:
-    """Put new crops in clusters, or all of them `afresh`, and say what was done. Votes are never touched."""
+    """Add new crops to clusters, or cluster all crops `afresh`, and return a summary.
+
+    Votes are not changed.
+    """
     crops = selectors.crops(project)
-    new, old = crops.filter(cluster=None).count(), crops.exclude(cluster=None).count()
-    if not new and not (afresh and old):
+    unclustered, clustered = crops.filter(cluster=None).count(), crops.exclude(cluster=None).count()
+    if not unclustered and not (afresh and clustered):
         return "Every crop is in a cluster."
     worked_on = Vote.objects.filter(crop__project=project).exclude(source=Source.FOLDER).exists()
-    afresh = afresh or not old or (new > old and not worked_on)
+    afresh = afresh or not clustered or (unclustered > clustered and not worked_on)
     progress(0, "Getting ready")
     embedder, reason = _embedder("" if afresh else selectors.setup(project).embedder, model)
     _embed(project, embedder, share(progress, 0, 0.8))
     ids, features = _features(project, embedder.name)
     if afresh:
-        found = appearance.organise(features, progress=share(progress, 0.8, 0.95, "Clustering"))
+        organised = appearance.organise(features, progress=share(progress, 0.8, 0.95, "Clustering"))
         with transaction.atomic():
             project.clusters.all().delete()
-            _place(project, ids, found, {})
+            _place(project, ids, organised, {})
             Setup.objects.update_or_create(project=project, defaults={"embedder": embedder.name})
     else:
         progress(0.8, "Joining clusters")
@@ -46,16 +49,20 @@ def organise(
         cluster_of = dict(crops.exclude(cluster=None).values_list("pk", "cluster"))
         pks, numbers = np.unique([cluster_of[pk] for pk in placed.ids.tolist()], return_inverse=True)
         is_old = np.isin(ids, placed.ids)
-        found = appearance.join(features[is_old], placed.points, numbers, features[~is_old])
+        organised = appearance.join(features[is_old], placed.points, numbers, features[~is_old])
         with transaction.atomic():
-            _place(project, ids[~is_old], found, dict(enumerate(pks.tolist())))
+            _place(project, ids[~is_old], organised, dict(enumerate(pks.tolist())))
     describe_clusters(project)
     sizes = f"{counted(len(ids), 'crop')} in {counted(project.clusters.count(), 'cluster')}"
     return f"{sizes}, by {embedder.name}. {reason}".strip()
 
 
 def _embedder(needed: str, model: bool) -> tuple[appearance.Embedder, str]:
-    """The best there is, or the one `needed` to join the present clusters; and why it is not the model."""
+    """The embedder to use, and the reason if it is not the neural model.
+
+    `needed` names the embedder that made the present clusters. If it is empty, the best available one is
+    used.
+    """
     wanted = model and needed != appearance.embedder(None).name
     chosen, reason = appearance.available_embedder(settings.CROP_MODEL if wanted else "off")
     if needed not in ("", chosen.name):
@@ -90,17 +97,25 @@ def _features(project: Project, embedder: str) -> tuple[Ints, Rows]:
     return np.array(ids), np.frombuffer(packed, selectors.FLOATS).reshape(len(ids), -1)
 
 
-def _place(project: Project, ids: Ints, found: appearance.Organised, pks: dict[int, int]) -> None:
-    """`pks` has the row of each cluster number that has one already."""
-    numbers = sorted(set(found.cluster.tolist()) - pks.keys())
+def _place(project: Project, ids: Ints, organised: appearance.Organised, pks: dict[int, int]) -> None:
+    """Store each crop's cluster and point.
+
+    `pks` maps cluster numbers to the Cluster rows that already exist.
+    """
+    numbers = sorted(set(organised.cluster.tolist()) - pks.keys())
     made = Cluster.objects.bulk_create(Cluster(project=project) for _ in numbers)
     pks = pks | {number: cluster.pk for number, cluster in zip(numbers, made, strict=True)}
-    rows = zip(found.cluster.tolist(), found.points.astype(selectors.FLOATS), ids.tolist(), strict=True)
+    rows = zip(
+        organised.cluster.tolist(), organised.points.astype(selectors.FLOATS), ids.tolist(), strict=True
+    )
     store.update(("cluster_id", "point"), ((pks[number], point.tobytes(), pk) for number, point, pk in rows))
 
 
 def describe_clusters(project: Project) -> None:
-    """Count each cluster, drop the empty, and give any that lacks one the crop nearest its middle."""
+    """Delete empty clusters and update the sizes of the rest.
+
+    A cluster with no representative gets the crop that is nearest to its middle.
+    """
     project.clusters.filter(crops=None).delete()
     clusters = project.clusters.in_bulk()
     rows = sorted(project.crops.exclude(cluster=None).values_list("cluster", "pk", "point"))

@@ -9,7 +9,7 @@ from annotator.projects.models import Project
 from annotator.species import selectors
 from annotator.species.models import CropKind
 
-# The ways to browse crops, besides by label.
+# The ways to browse crops other than by label, each with its title and filter.
 GROUPS = {
     "all": ("All crops", Q()),
     "named": ("Named", Q(label__taxon__isnull=False)),

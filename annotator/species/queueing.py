@@ -15,29 +15,34 @@ GATHERING = timedelta(seconds=15)
 
 
 def crops_key(project: Project) -> str:
-    """Jobs that add or cluster crops take turns."""
+    """The key shared by the jobs that add or cluster crops, which makes them run one at a time."""
     return f"crops:{project.pk}"
 
 
 def aggregation(project: Project, *, gather: bool = False) -> Job:
-    """A run reads every vote. With `gather` it waits, so that a crowd's answers share one."""
+    """Queue the job that combines the votes.
+
+    Each run reads every vote. With `gather` the job is delayed, so that a crowd's answers share one run.
+    """
     key, due_at = f"votes:{project.pk}", timezone.now() + GATHERING if gather else None
     return enqueue(AGGREGATE, project, title="Combine species votes", input={}, key=key, due_at=due_at)
 
 
 def cropping(project: Project, user: User | None, *, detected: bool, video: int | None = None) -> Job:
-    what, title = {"detected": detected, "video": video}, "Crop fish from videos"
-    return enqueue(CROP, project, title=title, input=what, user=user, key=crops_key(project))
+    job_input, title = {"detected": detected, "video": video}, "Crop fish from videos"
+    return enqueue(CROP, project, title=title, input=job_input, user=user, key=crops_key(project))
 
 
 def intake(batch: Batch) -> Job:
-    what, key = {"batch": batch.pk}, crops_key(batch.project)
-    return enqueue(INTAKE, batch.project, title=f"Read {batch.name}", input=what, user=batch.user, key=key)
+    job_input, key = {"batch": batch.pk}, crops_key(batch.project)
+    return enqueue(
+        INTAKE, batch.project, title=f"Read {batch.name}", input=job_input, user=batch.user, key=key
+    )
 
 
 def organising(project: Project, user: User | None, *, afresh: bool = False) -> Job:
-    what, title = {"afresh": afresh}, "Describe and cluster crops"
-    return enqueue(ORGANISE, project, title=title, input=what, user=user, key=crops_key(project))
+    job_input, title = {"afresh": afresh}, "Describe and cluster crops"
+    return enqueue(ORGANISE, project, title=title, input=job_input, user=user, key=crops_key(project))
 
 
 def export(project: Project, user: User) -> Job:

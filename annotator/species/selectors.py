@@ -28,16 +28,17 @@ def setup(project: Project) -> Setup:
 
 
 def jobs_on_crops(project: Project) -> QuerySet[Job]:
-    """Those that are adding or clustering crops, or will."""
+    """The jobs that are adding or clustering crops, or are waiting to."""
     return project.jobs.filter(key=crops_key(project), state__in=UNFINISHED)
 
 
 def crops(project: Project) -> QuerySet[Crop]:
-    """Those to be identified, which reference pictures are not."""
+    """The project's crops, without its reference pictures."""
     return project.crops.exclude(kind=CropKind.REFERENCE)
 
 
 def labels(project: Project | int) -> QuerySet[Label]:
+    """The project's labels, without those that were merged into others."""
     return Label.objects.filter(project=project, merged_into=None).select_related("taxon").order_by("pk")
 
 
@@ -48,7 +49,10 @@ def unpack(rows: Iterable[Any]) -> NDArray[np.float32]:
 
 
 def points(project: Project) -> Points:
-    """Every clustered crop's point, bad images included. The arrays are shared: do not write to them."""
+    """The point of every clustered crop, including bad images.
+
+    The arrays are cached, so do not change them.
+    """
     state = project.crops.filter(cluster__isnull=False).aggregate(Count("pk"), Max("pk"), Max("cluster"))
     return _points(project.pk, (project.created_at, *state.values()))
 
@@ -60,32 +64,32 @@ def _points(project_id: int, _state: tuple[object, ...]) -> Points:
     return Points(np.array([pk for pk, _ in rows], np.int64), unpack(point for _, point in rows))
 
 
-def pictures(label: Label, count: int = 3) -> list[Crop]:
-    return pictures_of([label], count)[label.pk]
+def pictures_of(wanted_labels: Iterable[Label], count: int = 3) -> defaultdict[int, list[Crop]]:
+    """Up to `count` crops for each label's id.
 
-
-def pictures_of(wanted: Iterable[Label], count: int = 3) -> defaultdict[int, list[Crop]]:
-    """Up to `count` crops for each label's id: experts' choices, the crop it was made from, its surest."""
-    made_from = {label.pk: label.representative_id for label in wanted}
-    chosen = Reference.objects.filter(label__in=made_from).select_related("crop")
-    first = Crop.objects.filter(pk__in=[pk for pk in made_from.values() if pk], bad=False)
-    # One index lookup for each label and place. A window function would sort every labelled crop.
+    The experts' reference pictures come first, then the crop that the label was made from, then its most
+    certain crops.
+    """
+    made_from = {label.pk: label.representative_id for label in wanted_labels}
+    references = Reference.objects.filter(label__in=made_from).select_related("crop")
+    representatives = Crop.objects.filter(pk__in=[pk for pk in made_from.values() if pk], bad=False)
+    # This is one index lookup for each label and rank. A window function would sort every labelled crop.
     ranked = Crop.objects.filter(label=OuterRef("pk")).order_by(*SUREST_FIRST).values("pk")
     places = Label.objects.filter(pk__in=made_from).values_list(
         *(Subquery(ranked[n : n + 1]) for n in range(count))
     )
     surest = Crop.objects.filter(pk__in=[pk for row in places for pk in row if pk])
-    by_id = first.in_bulk()
-    candidates: list[tuple[int | None, Crop]] = [(each.label_id, each.crop) for each in chosen]
+    by_id = representatives.in_bulk()
+    candidates: list[tuple[int | None, Crop]] = [(each.label_id, each.crop) for each in references]
     candidates += [
         (pk, crop) for pk, at in made_from.items() if (crop := by_id.get(at)) and crop.label_id in (None, pk)
     ]
     candidates += [(crop.label_id, crop) for crop in surest.order_by(*SUREST_FIRST)]
-    found: defaultdict[int, list[Crop]] = defaultdict(list)
+    pictures: defaultdict[int, list[Crop]] = defaultdict(list)
     for pk, crop in candidates:
-        if pk and len(found[pk]) < count and crop not in found[pk]:
-            found[pk].append(crop)
-    return found
+        if pk and len(pictures[pk]) < count and crop not in pictures[pk]:
+            pictures[pk].append(crop)
+    return pictures
 
 
 def picture_url(crop_id: int) -> str:
@@ -93,6 +97,6 @@ def picture_url(crop_id: int) -> str:
 
 
 def crop_json(crop: Crop) -> dict[str, Any]:
-    """What a screen needs to show a crop, with no query and nothing that gives its label away."""
+    """What a screen needs to show a crop. It makes no query, and includes nothing that reveals the label."""
     moment = reverse("species:moment", args=[crop.pk]) if crop.video_id else None
     return {"id": crop.pk, "url": picture_url(crop.pk), "moment": moment}

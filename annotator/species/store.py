@@ -17,7 +17,7 @@ BATCH = 500
 
 
 def new_crop(project: Project, pixels: RGB, **fields: Any) -> Crop:
-    """An unsaved crop, whose picture is already in storage."""
+    """Store a picture, and return an unsaved crop that points to it."""
     crop, name = Crop(project=project, **fields), uuid4().hex
     picture = ContentFile(pictures.encode(pictures.shrunk(pixels)))
     crop.image.save(f"crops/{project.pk}/{name[:2]}/{name}.jpg", picture, save=False)
@@ -30,14 +30,17 @@ def pixels_of(crop: Crop) -> RGB:
 
 
 def update(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Each row has the columns' values and then a crop's id. `bulk_update` is too slow for whole projects."""
+    """Update these columns of many crops. Each row holds the columns' values and then the crop's id.
+
+    This uses SQL directly, because `bulk_update` is too slow for whole projects.
+    """
     assignments = ", ".join(f"{column} = %s" for column in columns)
     with connection.cursor() as cursor:
         cursor.executemany(f"UPDATE {Crop._meta.db_table} SET {assignments} WHERE id = %s", list(rows))
 
 
 def delete(crops: QuerySet[Crop]) -> None:
-    while some := list(crops[:BATCH]):
-        Crop.objects.filter(pk__in=[crop.pk for crop in some]).delete()
-        for crop in some:
+    while batch := list(crops[:BATCH]):
+        Crop.objects.filter(pk__in=[crop.pk for crop in batch]).delete()
+        for crop in batch:
             crop.image.delete(save=False)

@@ -19,7 +19,7 @@ from annotator.projects.sending import send_file
 from annotator.projects.storage import local_path
 from annotator.species import exporting, intake, overview, queueing, selectors
 from annotator.species.access import get_batch, get_crop
-from annotator.species.models import Setup
+from annotator.species.models import SUREST_FIRST, Setup
 
 
 @require_GET
@@ -46,14 +46,14 @@ def home(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_GET
 def browse(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ANNOTATOR)
-    crops, show = selectors.crops(project).select_related("label__taxon", "alternative__taxon"), request.GET
-    if show.get("label", "").isdecimal():
-        label = get_object_or_404(project.labels, pk=show["label"][:18])
-        title, crops = (label.merged_into or label).title, crops.filter(label=label.merged_into or label)
+    crops, query = selectors.crops(project).select_related("label__taxon", "alternative__taxon"), request.GET
+    if query.get("label", "").isdecimal():
+        label = get_object_or_404(project.labels, pk=query["label"][:18])
+        title, crops = label.current.title, crops.filter(label=label.current)
     else:
-        title, where = overview.GROUPS.get(show.get("show", ""), overview.GROUPS["all"])
+        title, where = overview.GROUPS.get(query.get("show", ""), overview.GROUPS["all"])
         crops = crops.filter(where)
-    page = Paginator(crops.order_by("-gold", "-confidence", "pk"), 96).get_page(show.get("page"))
+    page = Paginator(crops.order_by(*SUREST_FIRST), 96).get_page(query.get("page"))
     return render(
         request, "species/browse.html", {"project": project, "tab": "Crops", "title": title, "page": page}
     )
@@ -81,13 +81,19 @@ def add(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def batch(request: HttpRequest, batch_id: int) -> HttpResponse:
     """An upload's report. Posting removes the upload."""
-    found = get_batch(request.user, batch_id)
+    upload = get_batch(request.user, batch_id)
     if request.method == "POST":
-        intake.remove(found)
-        messages.success(request, f"{found.name} and its crops have been removed.")
-        return redirect("species:home", found.project_id)
-    job = found.project.jobs.filter(kind=queueing.INTAKE, input__batch=found.pk).first()
-    context = {"project": found.project, "tab": "Crops", "batch": found, "job": job, "listed": intake.LISTED}
+        intake.remove(upload)
+        messages.success(request, f"{upload.name} and its crops have been removed.")
+        return redirect("species:home", upload.project_id)
+    job = upload.project.jobs.filter(kind=queueing.INTAKE, input__batch=upload.pk).first()
+    context = {
+        "project": upload.project,
+        "tab": "Crops",
+        "batch": upload,
+        "job": job,
+        "listed": intake.LISTED,
+    }
     return render(request, "species/batch.html", context)
 
 

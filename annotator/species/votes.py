@@ -27,7 +27,7 @@ def cast(user: User | None, votes: Iterable[Vote], screen: str) -> None:
         vote.expert = vote.expert or vote.source == Source.EXPERT
     Vote.objects.filter(user=user, screen=screen, crop__in=crop_ids).delete()
     Vote.objects.bulk_create(votes)
-    if votes[0].source == Source.GAME:  # no player waits to see a consensus
+    if votes[0].source == Source.GAME:  # A player is not shown the consensus, so it can be updated later.
         queueing.aggregation(project, gather=True)
     else:
         consensus.refresh(project, crop_ids)
@@ -51,15 +51,18 @@ def _project_of(crop_ids: set[int]) -> Project:
 
 
 def _check_labels(project: Project, votes: Sequence[Vote]) -> None:
-    """A label that was merged while the screen was open stands for the one that it went into."""
+    """Check the votes' labels. One that was merged while the screen was open becomes its new label."""
     named = {pk for vote in votes for pk in (vote.label_id, vote.alternative_id) if pk}
     labels = project.labels.filter(pk__in=named).values_list("pk", "merged_into")
-    now: dict[int | None, int] = {pk: merged_into or pk for pk, merged_into in labels}
-    if len(now) != len(named):
+    current_id: dict[int | None, int] = {pk: merged_into or pk for pk, merged_into in labels}
+    if len(current_id) != len(named):
         raise InputError("That label is not in this project. Reload the page.")
     for vote in votes:
         if vote.answer == Answer.IS and vote.label_id is None:
             raise InputError("Choose a label for the crop.")
-        vote.label_id, vote.alternative_id = now.get(vote.label_id), now.get(vote.alternative_id)
+        vote.label_id, vote.alternative_id = (
+            current_id.get(vote.label_id),
+            current_id.get(vote.alternative_id),
+        )
         if vote.alternative_id == vote.label_id:
             vote.alternative_id = None

@@ -1,19 +1,10 @@
-"""A try exists only for its own player."""
+"""Loads attempts and segments for their own player only."""
 
-from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 
-from games.access import get_session, require_own, with_session
-from games.flash.models import GAME, Attempt, Clip, Segment
-from games.models import Session
-
-
-def get_flash_session(request: HttpRequest | Request, session_id: int) -> Session:
-    session = get_session(request, session_id)
-    if session.game != GAME:
-        raise Http404
-    return session
+from games.access import require_own, with_session
+from games.flash.models import Attempt, Clip, Segment
 
 
 def get_attempt(request: Request, attempt_id: int, *, locked: bool = False) -> Attempt:
@@ -26,7 +17,7 @@ def get_attempt(request: Request, attempt_id: int, *, locked: bool = False) -> A
 
 
 def get_segment(request: Request, segment_id: int) -> Segment:
-    """Only while its video is open to the game."""
+    """Load a segment, but only while its video is open to the game."""
     segments = Segment.objects.filter(clip__in=Clip.servable.all()).select_related("clip")
     large = "packed_reference", "clip__packed_reference", "clip__packed_gold", "clip__watched"
     segment = get_object_or_404(with_session(segments.defer(*large), "attempt__session"), pk=segment_id)

@@ -6,9 +6,11 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotator.projects.api_base import validate_request
+from games.access import get_session
 from games.flash import attempts, clicking, clips, confirming, pacing, selectors
 from games.flash import serializers as shapes
-from games.flash.access import get_attempt, get_flash_session, get_segment
+from games.flash.access import get_attempt, get_segment
+from games.flash.models import GAME
 from games.guests import throttle
 
 
@@ -20,7 +22,7 @@ class State(APIView):
     @extend_schema(responses=shapes.FlashStateSerializer)
     def get(self, request: Request, session_id: int) -> Response:
         """Where a player stands in a session of Flash the Fish."""
-        state = selectors.state(get_flash_session(request, session_id))
+        state = selectors.state(get_session(request, session_id, GAME))
         return Response(shapes.FlashStateSerializer(state).data)
 
 
@@ -28,7 +30,7 @@ class News(APIView):
     @extend_schema(request=None, responses=shapes.FlashNewsSerializer)
     def post(self, request: Request, session_id: int) -> Response:
         """Bonuses for fish that other players have confirmed. Each is told once: ask between levels."""
-        return Response(confirming.tell(get_flash_session(request, session_id)))
+        return Response(confirming.tell(get_session(request, session_id, GAME)))
 
 
 class Attempts(APIView):
@@ -39,7 +41,7 @@ class Attempts(APIView):
         If a try at this level is under way, as after a reload, it is paused and returned instead.
         A try under way at another level ends. To begin a level afresh, `end` its try first.
         """
-        session = get_flash_session(request, session_id)
+        session = get_session(request, session_id, GAME)
         throttle(request, "flash deal")
         attempt = attempts.begin(
             session, validate_request(shapes.FlashChoiceSerializer, request.data)["level"]

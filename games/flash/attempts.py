@@ -23,7 +23,10 @@ def open_level(attempts: list[Attempt]) -> int:
 
 
 def begin(session: Session, level: int) -> Attempt:
-    """A new try, or the one under way at this level, paused. One under way at another level ends."""
+    """Deal a new attempt at this level, or pause and return the one that is already under way.
+
+    An attempt that is under way at another level is ended.
+    """
     earlier = list(Attempt.objects.filter(session=session))
     if level > open_level(earlier):
         raise InputError(f"Level {level} is not open yet. Pass level {level - 1} first.")
@@ -63,7 +66,7 @@ def elapsed(attempt: Attempt, now: datetime) -> float:
 
 
 def _reach(attempt: Attempt, shown: int, now: datetime) -> None:
-    """Believe the browser about how far it has got, as far as the clock allows."""
+    """Accept the browser's count of pictures shown, up to the number that the server's clock allows."""
     if attempt.state != AttemptState.READY:
         possible = min(clock.reachable(elapsed(attempt, now), attempt.rate), attempt.frame_count)
         attempt.shown = max(attempt.shown, min(shown, possible))
@@ -110,7 +113,10 @@ def _fresh_gold(attempt: int) -> QuerySet[Segment]:
 
 @transaction.atomic
 def end(attempt: Attempt, shown: int = 0) -> Attempt:
-    """Only a level's best try counts toward the session, so that replaying one level wins no leaderboard."""
+    """End an attempt and add its points to the session.
+
+    Only the best attempt at each level counts, so that nobody can climb a leaderboard by replaying one level.
+    """
     tick(attempt, shown)
     if attempt.state not in UNDER_WAY:
         return attempt

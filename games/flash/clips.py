@@ -21,11 +21,13 @@ from games.flash.rules.dealing import ENOUGH_PLAYERS, FEWEST_FISH
 from games.flash.rules.reference import Reference
 
 JPEG_QUALITY = 70
-STOCK = 12  # clips of one video that await a consensus; hours of footage are cut as players get through them
+# The most clips of one video that may be waiting for a consensus. Hours of footage are cut a little at a
+# time, as players get through it.
+STOCK = 12
 
 
 def prepare(video: Video, progress: Progress = silent) -> int:
-    """Returns how many clips of the video can be played."""
+    """Update the references of a video's clips and cut new clips. Returns how many can be played."""
     progress(0, "Reading the reference")
     watched, gold = watchers(video), gold_of(video)
     layers = layers_of(video, watched)
@@ -39,7 +41,7 @@ def prepare(video: Video, progress: Progress = silent) -> int:
         else:
             drop_pack(clip)
 
-    lively = [cut for cut, facts in wanted.items() if facts["fish_share"] >= FEWEST_FISH]
+    lively = [cut for cut, fields in wanted.items() if fields["fish_share"] >= FEWEST_FISH]
     lively.sort(key=lambda cut: (wanted[cut]["packed_gold"] is None, -wanted[cut]["fish_share"]))
     waiting = sum(cut in packed and wanted[cut]["watchers"] < ENOUGH_PLAYERS for cut in lively)
     new = [cut for cut in lively if cut not in packed][: max(STOCK - waiting, 0)]
@@ -51,31 +53,31 @@ def prepare(video: Video, progress: Progress = silent) -> int:
 
 def _facts(video: Video, cut: Cut, layers: Layers, gold: Layers, watched: Ints) -> dict[str, Any]:
     frames, size = cut.frames, (video.width, video.height)
-    reference = Reference.of(layers, frames, size)
-    gilding = [each for _, each in gold if each.coverage.contains(frames).any()]
+    reference = Reference.from_layers(layers, frames, size)
+    covering_gold = [each for _, each in gold if each.coverage.contains(frames).any()]
     return {
         "packed_reference": reference.pack(),
         "source": int(np.bincount(reference.sources, minlength=1).argmax()),
         "fish_share": float(reference.occupied(cut.count).mean()),
-        "packed_gold": Reference.of(gold, frames, size).pack() if gilding else None,
-        "all_fish": all(each.scope == Scope.ALL for each in gilding),
+        "packed_gold": Reference.from_layers(gold, frames, size).pack() if covering_gold else None,
+        "all_fish": all(each.scope == Scope.ALL for each in covering_gold),
         "watched": watched[frames].tolist(),
         "watchers": int(watched[frames].min()),
     }
 
 
-def _pack(video: Video, cut: Cut, facts: dict[str, Any]) -> None:
+def _pack(video: Video, cut: Cut, fields: dict[str, Any]) -> None:
     size, jpegs = picture_size(video.width, video.height, video.pixel_aspect), []
     for _, pixels in read_frames(video, cut.frames.tolist(), size=size):
         Image.fromarray(pixels).save(out := BytesIO(), "JPEG", quality=JPEG_QUALITY, optimize=True)
         jpegs.append(out.getvalue())
-    facts = {**facts, "width": size[0], "height": size[1], "sizes": [len(each) for each in jpegs]}
+    fields = {**fields, "width": size[0], "height": size[1], "sizes": [len(each) for each in jpegs]}
     clip, _ = video.flash_clips.update_or_create(
-        start=cut.start, step=cut.step, count=cut.count, defaults=facts
+        start=cut.start, step=cut.step, count=cut.count, defaults=fields
     )
     clip.pack.save(f"flash/{video.pk}-{clip.pk}.pack", ContentFile(b"".join(jpegs)), save=False)
     if not Clip.objects.filter(pk=clip.pk, pack="").update(pack=clip.pack.name):
-        clip.pack.delete(save=False)  # a run beside this one got there first
+        clip.pack.delete(save=False)  # a concurrent run stored its pack first
 
 
 def drop_pack(clip: Clip) -> None:
@@ -84,7 +86,7 @@ def drop_pack(clip: Clip) -> None:
 
 
 def packed_pictures(clip: Clip, skip: int, count: int) -> bytes:
-    """Some of a clip's JPEGs, end to end."""
+    """`count` of a clip's JPEGs, after skipping the first `skip`, joined end to end."""
     with local_path(str(clip.pack.name)).open("rb") as file:
         file.seek(sum(clip.sizes[:skip]))
         return file.read(sum(clip.sizes[skip : skip + count]))

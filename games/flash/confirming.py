@@ -15,7 +15,10 @@ _CONFIRMED = {Verdict.CONFIRMED: True, Verdict.CONTRADICTED: False, Verdict.UNKN
 
 
 def apply_verdicts(video: Video) -> None:
-    """A bonus is given once, and never taken back."""
+    """Record which clicks on no known fish other players have confirmed or contradicted.
+
+    A confirmed click earns a bonus once, and it is never taken back.
+    """
     doubted = Click.objects.filter(segment__clip__video=video, fish=None).values("segment")
     segments = Segment.objects.filter(pk__in=doubted).select_related("play", "attempt__session__user")
     for segment in segments.exclude(play=None):
@@ -42,7 +45,7 @@ def _record(segment: Segment, clicks: list[Click], video: Video) -> None:
 
 
 def tell(session: Session) -> dict[str, int]:
-    """The bonuses that the player has not heard of yet, from any of their sessions in this project."""
+    """Return the player's untold bonuses from all their sessions in this project, and mark them told."""
     theirs = Attempt.objects.filter(session__arcade=session.arcade_id, session__user=session.user_id)
     photos = Click.objects.filter(attempt__in=theirs, bonus__gt=0, told=False).update(told=True)
     return {"photos": photos, "points": photos * CONFIRMED_POINTS}

@@ -28,7 +28,10 @@ def playable_clips(project: Project | int) -> QuerySet[Clip]:
 
 
 def deal(session: Session, number: int, failures: int) -> tuple[Attempt, list[Segment]]:
-    """Nothing is saved. `failures` counts the session's failed tries at this level."""
+    """Lay out an attempt and its segments, without saving them.
+
+    `failures` is the number of the session's failed attempts at this level.
+    """
     level, seen = level_of(number), _seen(session)
     candidates = _candidates(session.arcade.project, seen)
     if not candidates:
@@ -85,7 +88,7 @@ def _candidates(project: Project, seen: Spans) -> list[dealing.Candidate]:
 
 
 def _seen(session: Session) -> Spans:
-    """By video and frame, so that it holds when a video is cut anew."""
+    """The ranges of frames that the player has seen, by video. They stay valid when a video is cut again."""
     spans: Spans = defaultdict(list)
     for video, start, step, skip, count, reached in _shown(session.user_id):
         spans[video].append(_span(start, step, skip, min(count, reached)))

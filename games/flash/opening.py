@@ -18,7 +18,10 @@ from games.flash.rules.quality import Measure
 
 
 def open_videos(videos: Sequence[Video], user: User | None = None) -> None:
-    """Opening a video again brings its clips up to date."""
+    """Open videos to the game, and run the detector where no fish are known.
+
+    Opening a video again brings its clips up to date.
+    """
     if unready := [video.name for video in videos if video.state != VideoState.READY]:
         raise InputError(f"{unready[0]}: a video can be opened once it has its file and is ready.")
     for video in videos:
@@ -31,7 +34,10 @@ def open_videos(videos: Sequence[Video], user: User | None = None) -> None:
 
 
 def close_videos(videos: Sequence[Video]) -> None:
-    """Levels that are showing one of them end at once. Their points and clicks are kept."""
+    """Close videos to the game.
+
+    Attempts that are showing one end at once, and keep their points and clicks.
+    """
     Opening.objects.filter(video__in=videos).delete()
     for attempt in Attempt.objects.filter(state__in=UNDER_WAY, segments__clip__video__in=videos).distinct():
         attempts.end(attempt)

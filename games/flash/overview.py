@@ -28,7 +28,7 @@ class Row:
     settled: int  # clips that have a consensus
     plays: int
     players: int
-    job: Job | None  # what it is waiting for, or what went wrong
+    job: Job | None  # the job that it is waiting for, or one that failed
 
 
 def missing(project: Project) -> list[str]:
@@ -50,7 +50,10 @@ def is_busy(project: Project) -> bool:
 
 
 def gold_advice(project: Project) -> str:
-    """Why level 1 has no gold: "none" in the project, all of it "closed", or "unusable". Else empty."""
+    """Why level 1 has no gold, or an empty string if it has some or may soon.
+
+    The reason is "none" (the project has no gold), "closed" (no gold video is open) or "unusable".
+    """
     gold = GroundTruth.objects.filter(video__project=project, gold=True)
     if playable_clips(project).exclude(packed_gold=None).exists():
         return ""
@@ -60,7 +63,7 @@ def gold_advice(project: Project) -> str:
 
 
 def rows(project: Project, videos: Sequence[Video]) -> list[Row]:
-    """In the same few queries however many videos there are."""
+    """A row for each video on the set-up page, read in a fixed number of queries."""
     opened = set(Opening.objects.filter(video__in=videos).values_list("video", flat=True))
     known, watchers = defaultdict(set), defaultdict(list)
     truths = GroundTruth.objects.filter(video__in=videos)

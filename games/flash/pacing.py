@@ -15,7 +15,9 @@ from django.utils import timezone
 from games.flash.models import Attempt, AttemptState
 from games.flash.rules import clock, levels
 
-SCORING_SHARE = 0.05  # of a web process's time. HTTP, signing in and the database make it four times that.
+# The share of a web process's time that scoring may take. With HTTP, authentication and the database, the
+# whole request costs four times as much.
+SCORING_SHARE = 0.05
 LONGEST_LEVEL = timedelta(seconds=levels.level(1).seconds)
 KEPT_SECONDS = 1
 _costs = deque([0.001], 100)  # processor seconds of the latest requests, after a first guess

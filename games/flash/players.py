@@ -23,7 +23,7 @@ class Quality:
 
 
 def real_clicks(segment: int) -> QuerySet[Click]:
-    """Those on a frame that was on screen, in the order of the segment's play."""
+    """A segment's clicks on frames that were on screen, in the same order as in its play."""
     return Click.objects.filter(segment=segment).exclude(outcome=Outcome.TIMING)
 
 
@@ -47,7 +47,7 @@ def _measured(project: int, user: int | None) -> QuerySet[Segment, Any]:
 
 
 def qualities(project: Project, user: User | None = None) -> dict[int, Quality]:
-    """By user id, for those who have played some gold."""
+    """The quality of each player who has played some gold, by user id."""
     plays: defaultdict[int, list[tuple[Any, int]]] = defaultdict(list)
     for player, scores, objects in _measured(project.pk, user.pk if user else None):
         plays[player].append((scores, objects))

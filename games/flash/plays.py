@@ -20,7 +20,8 @@ def store_ended(project: Project) -> int:
     attempts = list(ended.select_related("session__user"))
     for attempt in attempts:
         _store(attempt, project)
-    # Consolidation may be minutes away, and an event must move on from a clip as soon as it has its players.
+    # Watchers are counted now, because consolidation may be minutes away and an event must move on from a
+    # clip as soon as enough people have played it.
     played = Clip.objects.filter(segments__attempt__in=attempts)
     for video in project.videos.filter(pk__in=played.values("video")):
         counts = watchers(video)

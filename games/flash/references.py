@@ -25,7 +25,8 @@ def drawn_frames(video: Video) -> Coverage:
 
 def layers_of(video: Video, watchers: Ints) -> Layers:
     layers: Layers = []
-    # The best ground truth also holds the players' tracks, so it is "drawn" only where somebody drew.
+    # The best ground truth also holds the players' tracks, so it counts as drawn only on the frames where
+    # somebody drew.
     if (drawn := drawn_frames(video)) and consolidate(video) and (merged := best.current_annotation(video)):
         layers.append((Source.DRAWN, replace(merged, coverage=merged.coverage & drawn)))
     if clicked := crowd_annotation(video):
@@ -37,6 +38,6 @@ def layers_of(video: Video, watchers: Ints) -> Layers:
 
 
 def gold_of(video: Video) -> Layers:
-    """The newest first."""
+    """The video's gold ground truths as layers, newest first."""
     rows = store.submitted(video).filter(gold=True).order_by("-pk")
     return [(Source.DRAWN, store.read_submitted(row)) for row in rows]

@@ -10,9 +10,9 @@ from annotator.projects.access import get_project, user_of
 from annotator.projects.models import Role
 from annotator.videos.models import Video, VideoState
 from annotator.videos.selectors import search_videos
+from games.access import get_session
 from games.exits import player_props
 from games.flash import opening, overview, players
-from games.flash.access import get_flash_session
 from games.flash.forms import MeasureForm, VideosForm
 from games.flash.models import GAME
 from games.flash.rules.dealing import ENOUGH_PLAYERS
@@ -24,7 +24,7 @@ PAGE_SIZE = 50
 
 @require_safe
 def play(request: HttpRequest, session_id: int) -> HttpResponse:
-    session = get_flash_session(request, session_id)
+    session = get_session(request, session_id, GAME)
     return render(request, "flash/play.html", {"props": player_props(session)})
 
 

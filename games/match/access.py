@@ -1,26 +1,18 @@
-"""A hand exists only for its own player, and a picture only while the admin lets it be shown."""
+"""Loads queries and cards for their own player only, and pictures only while the admin allows them."""
 
-from django.http import Http404, HttpRequest
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 
 from annotator.species.models import Crop
-from games.access import get_session, require_own, with_session
+from games.access import require_own, with_session
 from games.match import stock
 from games.match.dealing import coming
-from games.match.models import GAME, Card, Query
-from games.models import Session
-
-
-def get_match_session(request: HttpRequest | Request, session_id: int) -> Session:
-    session = get_session(request, session_id)
-    if session.game != GAME:
-        raise Http404
-    return session
+from games.match.models import Card, Query
 
 
 def get_query(request: Request, query_id: int) -> Query:
-    """Only once the player has been sent it."""
+    """Load a query, but only once it has been sent to the player."""
     query = get_object_or_404(with_session(Query.objects.all(), "hand__session"), pk=query_id)
     require_own(request, query.hand.session)
     if query.verdict is None and query.pk not in coming(query.hand_id):

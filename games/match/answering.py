@@ -17,7 +17,10 @@ from games.scores import add_points, lock
 
 @transaction.atomic
 def answer(query: Query, card: int | None) -> dict[str, Any]:
-    """The verdict on choosing a card, or None for "others". The first answer to a query stands."""
+    """Score the choice of a card, or of "others" if `card` is None.
+
+    Only the first answer to a query counts.
+    """
     hand, session = query.hand, query.hand.session
     lock(session)
     stored = Query.objects.filter(pk=query.pk).select_related("crop").only("verdict", "crop__fish").first()
@@ -33,7 +36,7 @@ def answer(query: Query, card: int | None) -> dict[str, Any]:
     label_of: dict[int | None, int] = {each.pk: label for label, each in cards.items()}
     offered, choice = [label_of[pk] for pk in query.candidates], label_of.get(card)
     query.verdict = {"choice": card, **_judge(session, stored.crop.pk, cards, offered, choice)}
-    # Someone who has been told what this fish is no longer gives evidence about it.
+    # Someone who has already been told what this fish is casts no vote on it.
     if (
         not dealing.answered_by(session.user_id, session.arcade_id)
         .filter(crop__fish=stored.crop.fish)
@@ -60,7 +63,7 @@ def _judge(
     experts = judges.experts([crop], meanings)[crop]
     opinions = experts or judges.other_players(crop, session.user, meanings)
     backing = {each: scoring.agreeing(each, offered, opinions) for each in (*offered, None)}
-    # Of equally right species, teach the player's own, or else one that they could have chosen.
+    # Among equally right species, show the player's own choice first, and then those that were on offer.
     right = sorted(scoring.right_answers(opinions), key=lambda pk: (pk != choice, pk not in offered, pk))
     if sum(not opinion for opinion in opinions) > max(scoring.tally(opinions).values(), default=0):
         right = []

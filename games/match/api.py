@@ -12,9 +12,11 @@ from rest_framework.views import APIView
 
 from annotator.projects.api_base import validate_request
 from annotator.species.models import Crop
+from games.access import get_session
 from games.guests import throttle
 from games.match import access, answering, dealing, selectors
 from games.match import serializers as shapes
+from games.match.models import GAME
 
 SIDE = 320
 MAT = "#06202f"
@@ -25,7 +27,7 @@ class Deal(APIView):
     @extend_schema(request=None, responses=shapes.QuizStateSerializer)
     def post(self, request: Request, session_id: int) -> Response:
         """Start or resume a session of the matching game. Ask again after a 404 from a query or a picture."""
-        session = access.get_match_session(request, session_id)
+        session = get_session(request, session_id, GAME)
         throttle(request, "match deal")
         return Response(shapes.QuizStateSerializer(selectors.state(dealing.deal(session, Random()))).data)
 
@@ -37,7 +39,8 @@ class Answers(APIView):
         query = access.get_query(request, query_id)
         throttle(request, "match answer")
         card = validate_request(shapes.QuizChoiceSerializer, request.data)["card"]
-        # Only a hand that is fit to play takes a new answer.
+        # A new answer is accepted only if the hand is not stale. After a repeated answer, the hand may need
+        # to be dealt again.
         hand = query.hand if query.verdict is None else dealing.deal(query.hand.session, Random())
         verdict = answering.answer(query, card)
         return Response({"verdict": verdict, "state": selectors.state(hand)})
@@ -62,7 +65,7 @@ class CardPicture(APIView):
 
 
 def _encoded(crop: Crop) -> bytes:
-    """Encoded afresh at one size, so that no name, date, metadata or size tells where it came from."""
+    """Re-encode a crop at a fixed size, so that no name, date, metadata or size reveals its source."""
     with crop.image.open() as file, Image.open(file) as image:
         square = ImageOps.pad(image.convert("RGB"), (SIDE, SIDE), color=MAT)
     square.info.clear()

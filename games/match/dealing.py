@@ -35,7 +35,10 @@ def answered_by(user: int, arcade: int) -> QuerySet[Query]:
 
 
 def _not_among(rows: QuerySet[Any], field: str) -> IsNull:
-    """Looks up one row at a time. Given NOT EXISTS, PostgreSQL would read every crop of the project."""
+    """A condition that `field` is not the id of one of `rows`.
+
+    It looks up one row at a time. With NOT EXISTS, PostgreSQL would read every crop of the project.
+    """
     return IsNull(Subquery(rows.filter(pk=OuterRef(field)).order_by().values("pk")), True)
 
 
@@ -52,7 +55,7 @@ def is_stale(hand: Hand) -> bool:
 
 
 def deal(session: Session, rng: Random) -> Hand:
-    """The session's hand, fit to play. Harmless to repeat."""
+    """The session's hand, dealt now if it is missing or stale. Repeating this is harmless."""
     project = session.arcade.project
     hand = Hand.objects.filter(session=session).first()
     if hand and not is_stale(hand):

@@ -21,7 +21,7 @@ def other_players(crop: int, player: User, meanings: Meanings) -> list[Opinion]:
 
 
 def _opinions(votes: QuerySet[Vote], meanings: Meanings) -> defaultdict[int, list[Opinion]]:
-    """For each crop, each person's last word."""
+    """For each crop, each person's latest opinion."""
     rows = votes.order_by("pk").values_list("crop", "user", "label", "alternative")
     last = {(crop, user): said for crop, user, *said in rows}
     found: defaultdict[int, list[Opinion]] = defaultdict(list)

@@ -37,8 +37,8 @@ def _placed(project: Project) -> QuerySet[Crop]:
 
 
 def _exemplars(project: Project, species: Collection[int]) -> tuple[Ints, NDArray[np.float32]]:
-    """Their species, and their points."""
-    # A digest is as good as a random number, and spreads the exemplars over many fish.
+    """The species and the points of a sample of each species' crops."""
+    # Ordering by digest is as good as random, and spreads the exemplars over many fish.
     place = Window(RowNumber(), partition_by=F("label"), order_by=["-gold", "digest"])
     named = _placed(project).filter(label__in=species)
     ids = list(named.annotate(place=place).filter(place__lte=EXEMPLARS).values_list("pk", flat=True))
@@ -49,7 +49,10 @@ def _exemplars(project: Project, species: Collection[int]) -> tuple[Ints, NDArra
 def rankings(
     project: Project, crops: Collection[int], species: Collection[int], rng: Random
 ) -> dict[int, list[int]]:
-    """For each crop, all the species by their nearest exemplar. What has no point yet ranks at random."""
+    """For each crop, all the species in order of their nearest exemplar.
+
+    The order is random for a crop or a species that has no point yet.
+    """
     key = f"match-exemplars:{project.pk}:{hash(frozenset(species))}"
     exemplars: Any = cache.get_or_set(key, partial(_exemplars, project, species), KEPT_SECONDS)
     labels, points = exemplars

@@ -8,7 +8,7 @@ GAME = "match"
 
 
 class Showing(models.Model):
-    """An admin's leave to show crops to anyone who has the game's link. With no row, none is shown."""
+    """An admin's permission to show crops to anyone who has the game's link. With no row, none is shown."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")
     uploads = models.BooleanField(default=False)
@@ -17,14 +17,17 @@ class Showing(models.Model):
 
 
 class Hand(models.Model):
-    """What a session has been dealt."""
+    """The cards and queries that one session has been dealt."""
 
     session = models.OneToOneField(Session, models.CASCADE, related_name="match_hand")
     mode = models.CharField(max_length=10, choices=GameMode)
 
 
 class Card(models.Model):
-    """A species and its picture, which is the same for every query of a hand, right answer or not."""
+    """A species and its picture.
+
+    The picture is the same in every query of a hand, whether or not it is the right answer.
+    """
 
     hand = models.ForeignKey(Hand, models.CASCADE, related_name="cards")
     label = models.ForeignKey(Label, models.SET_NULL, null=True, related_name="+")
@@ -37,8 +40,9 @@ class Query(models.Model):
     hand = models.ForeignKey(Hand, models.CASCADE, related_name="queries")
     number = models.PositiveSmallIntegerField()  # from 1
     crop = models.ForeignKey(Crop, models.SET_NULL, null=True, related_name="+")
-    candidates = models.JSONField()  # cards' ids, as shown
-    verdict = models.JSONField(null=True)  # what the player was told, to tell a repeated request the same
+    candidates = models.JSONField()  # the ids of the cards on offer, in the order shown
+    # what the player was told, so that a repeated request gets the same
+    verdict = models.JSONField(null=True)
 
     class Meta:
         ordering = ["number"]

@@ -24,7 +24,10 @@ def showing_of(project: Project) -> Showing:
 
 
 def showable(project: Project | int) -> QuerySet[Crop]:
-    """Every picture that a player gets has passed through this."""
+    """The crops that the admin allows players to see.
+
+    Every picture that a player gets is checked against this.
+    """
     showing = Showing.objects.filter(project=project)
     uploads, videos = Exists(showing.filter(uploads=True)), Exists(showing.filter(videos=True))
     allowed = Crop.objects.filter(Q(uploads, UPLOADED) | Q(videos, OF_OPEN_VIDEOS), project=project)
@@ -49,12 +52,15 @@ def _chosen(project: int) -> QuerySet[Reference, tuple[Any, int]]:
 
 
 def portraits(project: Project) -> dict[int, int]:
-    """A crop for each species in the game: its first reference picture, or else the experts' surest."""
+    """A crop to picture each species: its first reference picture, or else its most certain gold crop."""
     return dict(_surest(project.pk)) | dict(_chosen(project.pk))
 
 
 def askable(project: Project, pictured: dict[int, int]) -> QuerySet[Crop]:
-    """Never a fish that stands for a species, in any view or copy, nor a crop yet to be clustered."""
+    """The crops that players may be asked about.
+
+    This leaves out every view or copy of a fish that pictures a species, and crops that wait to be clustered.
+    """
     taken = Crop.objects.filter(pk__in=pictured.values())
     crops = showable(project).filter(Q(gold=True) | Q(cluster__isnull=False), bad=False)
     return (
@@ -68,7 +74,10 @@ def askable(project: Project, pictured: dict[int, int]) -> QuerySet[Crop]:
 
 
 def meanings(project: Project, among: Collection[int]) -> dict[int | None, frozenset[int]]:
-    """For each named label, the species `among` these that it stands for: a genus or family has several."""
+    """For each named label, the species in `among` that it stands for.
+
+    A genus or family stands for several.
+    """
     names = dict(labels(project).exclude(taxon=None).values_list("pk", "taxon__name"))
     higher = ancestry(project)
     under = defaultdict(set)

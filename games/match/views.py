@@ -7,10 +7,10 @@ from django.views.decorators.http import require_http_methods, require_safe
 from annotator.projects.access import get_project
 from annotator.projects.models import Role
 from annotator.species.models import GameMode
+from games.access import get_session
 from games.exits import player_props
 from games.match import overview, stock
-from games.match.access import get_match_session
-from games.match.models import Showing
+from games.match.models import GAME, Showing
 
 MODES = [
     ("", "Both: each session draws one, so that they can be compared"),
@@ -27,7 +27,7 @@ class ShowingForm(forms.Form):
 
 @require_safe
 def play(request: HttpRequest, session_id: int) -> HttpResponse:
-    return render(request, "match/play.html", {"props": player_props(get_match_session(request, session_id))})
+    return render(request, "match/play.html", {"props": player_props(get_session(request, session_id, GAME))})
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -43,7 +43,7 @@ def open_clip(project, colours=COLOURS, name="clip"):
         height=SIZE[1],
         pack=ContentFile(b"".join(jpegs), "pack"),
         sizes=list(map(len, jpegs)),
-        packed_reference=Reference.of([(Source.DRAWN, drawn)], frames, SIZE).pack(),
+        packed_reference=Reference.from_layers([(Source.DRAWN, drawn)], frames, SIZE).pack(),
         fish_share=1,
     )
 

@@ -49,7 +49,7 @@ def test_a_line_earns_what_it_deserves(line, least, most):
 )
 def test_only_a_fish_that_swims_in_view_is_offered(rows, boxes, lengths):
     drawn = Annotation((Track.of(rows, boxes[rows]),), Coverage.whole(36))
-    swims = rules.swims(Reference.of([(Source.DRAWN, drawn)], STEPS, SIZE), SIZE)
+    swims = rules.swims(Reference.from_layers([(Source.DRAWN, drawn)], STEPS, SIZE), SIZE)
     assert [len(swim.positions) for swim in swims] == lengths
 
 

@@ -19,7 +19,7 @@ def fish(frames, box=(40, 40, 20, 20), covers=(0, 100)):
 
 
 def reference(*layers, count=10):
-    return Reference.of(layers, np.arange(count), (100, 100))
+    return Reference.from_layers(layers, np.arange(count), (100, 100))
 
 
 def test_levels_follow_the_paper():

@@ -83,7 +83,7 @@ def test_one_species_throughout_has_no_kappa(say, page):
 
 def test_doubtful_crops_do_not_count_among_experts(project, say, page, expert):
     say("one", TRUTH, Source.EXPERT)
-    say("two", WRONG, Source.EXPERT, project.sheets.create(expert=expert, pile="doubtful").screen)
+    say("two", WRONG, Source.EXPERT, project.sheets.create(expert=expert, pile="doubtful").vote_key)
     assert page().context["among"] == []
 
 
@@ -128,7 +128,7 @@ def test_modes_are_compared_for_new_and_returning_players(say, page, labels):
 def test_savings_are_against_two_clicks_an_image(project, say, page, expert):
     done = {"answered_at": timezone.now(), "clicks": 4, "seconds": 14.6}
     project.cleaning_screens.create(user=expert, crops=[], settled=bytes(8 * 50), **done)
-    say("one", TRUTH, Source.EXPERT, project.sheets.create(expert=expert, **done).screen)
+    say("one", TRUTH, Source.EXPERT, project.sheets.create(expert=expert, **done).vote_key)
     saved = [(each.clicks_saved, each.time_saved) for each in page().context["savings"]]
     assert saved == [pytest.approx((0.96, 0.96)), pytest.approx((0.75, 0.75))]
 

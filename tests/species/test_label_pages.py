@@ -68,12 +68,12 @@ def test_chosen_and_uploaded_pictures_come_first(project, client, annotator):
     for _ in range(2):
         client.post(url, {"add": crops[2].pk})
         client.post(url, {"files": [picture("guide.png", "red")]})
-    chosen, uploaded, usual = selectors.pictures(label)
+    chosen, uploaded, usual = selectors.pictures_of([label])[label.pk]
     assert (chosen, uploaded.name, usual) == (crops[2], "guide.png", crops[0])
     assert selectors.crops(project).count() == 3
     for crop in (chosen, uploaded):
         client.post(url, {"remove": crop.pk})
-    assert selectors.pictures(label) == crops == list(Crop.objects.order_by("pk"))
+    assert selectors.pictures_of([label])[label.pk] == crops == list(Crop.objects.order_by("pk"))
 
 
 def test_refused_pictures_add_nothing(project, client, labels):

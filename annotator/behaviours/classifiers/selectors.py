@@ -12,7 +12,7 @@ def classifier_of(dataset: Dataset) -> Classifier | None:
 
 
 def fingerprint(dataset: Dataset) -> str:
-    """Changes with the rule or a verdict, and not with a new label or a save that changes nothing."""
+    """A hash of the dataset's rule, source and verdicts. Renaming or merely saving it again has no effect."""
     samples = sorted(dataset.samples.values_list("video", "start", "stop", "accepted"))
     return sha256(json.dumps([dataset.rule, dataset.source, samples], sort_keys=True).encode()).hexdigest()
 

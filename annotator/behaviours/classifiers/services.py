@@ -60,9 +60,9 @@ def _count(examples: Sequence[VideoExample]) -> dict[str, int]:
 def _passed_over(
     dataset: Dataset, samples: Sequence[Sample], recordings: Mapping[int, int]
 ) -> Iterator[VideoExample]:
-    """As many fish as the rule asks for, of any species, where it does not match.
+    """Negative examples from where the rule does not match, with as many fish as it asks for, of any species.
 
-    Without them the HMM alone would be tested only on what the rule had already let through.
+    Without them, the HMM alone would be tested only on excerpts that the rule had already accepted.
     """
     rule, videos = dataset.as_rule(), {sample.video for sample in samples}
     taken = _spans(dataset.samples.all())
@@ -78,7 +78,10 @@ def _passed_over(
 
 
 def detect(classifier: Classifier, progress: Progress) -> Counter[str]:
-    """Propose what both rule and HMM find in the videos it did not learn from, and count each stage."""
+    """Propose the events that both the rule and the HMM find, in videos that were not used for training.
+
+    Returns a count for each stage of the search.
+    """
     dataset, recogniser = classifier.dataset, Recogniser.from_json(classifier.recogniser)
     videos = list(dataset.project.videos.exclude(pk__in=classifier.videos).order_by("pk"))
     discarded = _spans(dataset.samples.filter(accepted=False))

@@ -8,7 +8,7 @@ from annotator.videos.models import Video
 
 
 def get_detection(user: Visitor, event_id: int) -> Event:
-    """Detections are for experts to judge. A marked event is reached through its ground truth."""
+    """Load a detected event for an expert to judge. Marked events are reached through their ground truth."""
     event = get_object_or_404(Event.objects.select_related("video"), pk=event_id, origin=EventOrigin.DETECTED)
     require(user, event.video.project_id, Role.EXPERT)
     require_sighted(user, Video.objects.filter(pk=event.video_id))

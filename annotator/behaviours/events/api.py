@@ -10,6 +10,7 @@ from annotator.behaviours.events.access import get_detection
 from annotator.behaviours.events.models import Event
 from annotator.groundtruth.access import blind_tasks, get_ground_truth
 from annotator.projects.access import get_project, user_of
+from annotator.projects.api_base import validate_request
 from annotator.projects.models import Role
 
 
@@ -22,9 +23,8 @@ class Detections(generics.ListAPIView):
 
     def get_queryset(self) -> QuerySet[Event]:
         project = get_project(self.request.user, self.kwargs["project_id"], Role.EXPERT)
-        query = serializers.EventQuerySerializer(data=self.request.query_params)
-        query.is_valid(raise_exception=True)
-        wanted = {name: value for name, value in query.validated_data.items() if value}
+        query = validate_request(serializers.EventQuerySerializer, self.request.query_params)
+        wanted = {name: value for name, value in query.items() if value}
         events = selectors.detections(project).filter(**wanted).select_related("video", "author")
         events = events.exclude(video__in=blind_tasks(self.request.user).values("video"))
         return events.order_by(F("score").desc(nulls_last=True), "pk")
@@ -42,9 +42,8 @@ class Verdict(APIView):
     def put(self, request: Request, event_id: int) -> Response:
         """Confirm or dismiss a detected event. `proposed` takes the verdict back."""
         event = get_detection(request.user, event_id)
-        verdict = serializers.EventVerdictSerializer(data=request.data)
-        verdict.is_valid(raise_exception=True)
-        services.judge(event, verdict.validated_data["state"], user_of(request))
+        verdict = validate_request(serializers.EventVerdictSerializer, request.data)
+        services.judge(event, verdict["state"], user_of(request))
         return Response(serializers.DetectedEventSerializer(event).data)
 
 

@@ -29,7 +29,8 @@ class Event(models.Model):
     state = models.CharField(max_length=10, choices=EventState)
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # who marked or judged it
     score = models.FloatField(null=True)
-    # A marked event is part of a ground truth. Submitting copies it, and the copy counts while edits go on.
+    # A marked event belongs to a ground truth. Submitting makes a copy of it, which keeps counting while the
+    # author goes on editing.
     ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, null=True, related_name="events")
     key = models.CharField(max_length=64)
     submitted = models.BooleanField(default=False)

@@ -18,7 +18,10 @@ def detections(project: Project) -> QuerySet[Event]:
 
 
 def as_spelt(project: Project, label: str) -> str:
-    """Labels that differ only in case are one behaviour, spelt as it was first detected."""
+    """The spelling with which this label was first detected.
+
+    Labels that differ only in case are one behaviour.
+    """
     same = detections(project).filter(label__iexact=label).order_by("pk")
     return same.values_list("label", flat=True).first() or label
 
@@ -30,18 +33,21 @@ def tally(project: Project) -> list[Json]:
 
 
 def counting(video: Video) -> QuerySet[Event]:
-    """What goes with the best ground truth: people's submitted events, and confirmed detections."""
+    """The events that go with the best ground truth: people's submitted events, and confirmed detections."""
     return video.events.filter(_COUNTING)
 
 
 def marked_by(video: Video, author: User, free: GroundTruth | None) -> QuerySet[Event]:
-    """The events of `free` as it now stands, and of the author's submitted tasks."""
+    """The present events of the ground truth `free`, and the events of the author's submitted tasks."""
     tasks = Q(author=author, submitted=True, ground_truth__task_start__isnull=False)
     return video.events.filter(tasks | Q(ground_truth=free, submitted=False) if free else tasks)
 
 
 def confirmed_for(user: User, ground_truth: GroundTruth) -> QuerySet[Event]:
-    """Only experts see them, and not in a task, which is an independent opinion."""
+    """The confirmed detections to show in the editor.
+
+    Only experts see them, and never during a task, because a task must be an independent opinion.
+    """
     video = ground_truth.video
     is_expert = (role_of(user, video.project_id) or Role.PLAYER) >= Role.EXPERT
     shown = is_expert and not ground_truth.stretch and not has_blind_task(user, video)
@@ -49,7 +55,10 @@ def confirmed_for(user: User, ground_truth: GroundTruth) -> QuerySet[Event]:
 
 
 def suggested_labels(user: User, video: Video) -> list[str]:
-    """The project's labels, commonest first. Others' labels on this video would give away what they saw."""
+    """The project's event labels, commonest first.
+
+    Other people's events on this video are left out, because their labels would reveal what they saw.
+    """
     own = Q(author=user, origin=EventOrigin.MARKED, submitted=False)
     used = Event.objects.filter(own | (_COUNTING & ~Q(video=video)), video__project=video.project_id)
     ranked = used.values("label").annotate(uses=Count("pk")).order_by("-uses", "label")

@@ -19,7 +19,7 @@ ByCrop = dict[int, list[int]]
 
 
 class Taxonomy:
-    """Numbers every name, so that a family has an id whether or not it is in the species list."""
+    """Gives every taxon name a number, so that a family has an id even if it is not in the species list."""
 
     def __init__(self, project: Project) -> None:
         taxa, above = list(project.taxa.all()), higher_names(project)
@@ -40,46 +40,56 @@ class Taxonomy:
             if named := own or merged:
                 self.species[pk] = under.get(named, [number[named]])
 
-    def of(self, *label_ids: int | None) -> list[int]:
+    def species_of(self, *label_ids: int | None) -> list[int]:
+        """The numbers of the species that these labels stand for."""
         return sorted({each for pk in label_ids for each in self.species.get(pk, ())})
 
 
 @dataclass(frozen=True)
 class Session:
+    """A session of the matching game, with what its player had played before it."""
+
     mode: str
     earlier: frozenset[str]  # the modes that its player had played before it
 
 
 class Play(NamedTuple):
-    """One answer in the game."""
+    """One answer in the matching game."""
 
     crop: int
     session: Session
-    species: list[int]  # none for "others"
+    species: list[int]  # empty if the player chose "others"
     offered: list[int]
 
 
 @dataclass
 class Evidence:
+    """What experts, cleaners and players have said about the crops that experts have named."""
+
     taxonomy: Taxonomy
     experts: dict[str, ByCrop] = field(default_factory=dict)
-    doubtful: set[tuple[str, int]] = field(default_factory=set)  # named because the crowd was unsure
+    # (expert, crop) pairs that were named because the crowd was unsure
+    doubtful: set[tuple[str, int]] = field(default_factory=set)
     cleaners: ByCrop = field(default_factory=dict)
     plays: list[Play] = field(default_factory=list)
-    unnamed: int = 0  # votes left out, since their label has no species yet
+    unnamed: int = 0  # the number of votes left out because their label has no species yet
     simulated: bool = False
 
 
 def choices(plays: list[Play]) -> ByCrop:
-    found: ByCrop = {}
+    by_crop: ByCrop = {}
     for play in plays:
         if play.species:
-            found.setdefault(play.crop, []).extend(play.species)
-    return found
+            by_crop.setdefault(play.crop, []).extend(play.species)
+    return by_crop
 
 
 def state(project: Project) -> Hashable:
-    """Changes with what `gather` reads. A vote is replaced, not edited, unless its person or label goes."""
+    """A value that changes whenever the data behind the agreement figures changes.
+
+    Counts and sums of ids are enough, because a vote is replaced and never edited, unless its person or its
+    label is removed.
+    """
     votes = Vote.objects.filter(crop__project=project)
     by_expert = votes.annotate(who=Case(When(expert=True, then="user"))).values_list("who").order_by("who")
     sums = tuple(by_expert.annotate(Count("pk"), Sum("pk"), Sum("user"), Sum("label"), Sum("alternative")))
@@ -95,9 +105,13 @@ def state(project: Project) -> Hashable:
 
 
 def gather(project: Project) -> Evidence:
-    """Inherited labels are nobody's opinion of that crop, and nobody is compared with themselves."""
+    """Read the experts' names, and the cleaners' and players' votes on the same crops.
+
+    Inherited labels are left out, because nobody looked at those crops. A person's own votes on a crop that
+    they also named as an expert are left out, so that nobody is compared with themselves.
+    """
     taxonomy = Taxonomy(project)
-    found = Evidence(taxonomy)
+    votes = Evidence(taxonomy)
     gold = Vote.objects.filter(crop__project=project, expert=True, answer=Answer.IS)
     crowd = Vote.objects.filter(
         crop__in=gold.values("crop"),
@@ -108,33 +122,33 @@ def gather(project: Project) -> Evidence:
     named = list(gold.values_list("user", "crop", "source", "label", "alternative", "screen").order_by("pk"))
     people = {user.pk: user.label for user in User.objects.filter(pk__in={row[0] for row in named})}
     simulated = set(User.objects.filter(is_simulated=True).values_list("pk", flat=True))
-    taxa_of = cache(taxonomy.of)
-    asked = {sheet.screen for sheet in project.sheets.filter(pile=Pile.DOUBTFUL)}
-    own = set()
+    taxa_of = cache(taxonomy.species_of)
+    doubtful_screens = {sheet.vote_key for sheet in project.sheets.filter(pile=Pile.DOUBTFUL)}
+    named_by_voter = set()
     for user, crop, source, label, alternative, screen in named:
         person = people[user] if user else "Former experts"
         who = FOLDERS if source == Source.FOLDER else person
-        found.experts.setdefault(who, {})[crop] = taxa_of(label, alternative)
-        found.simulated |= user in simulated
-        if screen in asked:
-            found.doubtful.add((who, crop))
+        votes.experts.setdefault(who, {})[crop] = taxa_of(label, alternative)
+        votes.simulated |= user in simulated
+        if screen in doubtful_screens:
+            votes.doubtful.add((who, crop))
         if user and who != FOLDERS:
-            own.add((user, crop))
+            named_by_voter.add((user, crop))
     sessions = _sessions(project)
     rows = crowd.values_list("user", "crop", "source", "label", "screen", "candidates").order_by("pk")
     for user, crop, source, label, screen, offered in rows:
-        found.simulated |= user in simulated
-        if (user, crop) in own:
+        votes.simulated |= user in simulated
+        if (user, crop) in named_by_voter:
             continue
         species = taxa_of(label)
         if label and not species:
-            found.unnamed += 1
+            votes.unnamed += 1
         elif source == Source.GAME:
-            found.plays.append(Play(crop, sessions[user, screen], species, taxa_of(*offered or ())))
+            votes.plays.append(Play(crop, sessions[user, screen], species, taxa_of(*offered or ())))
         elif species:
-            found.cleaners.setdefault(crop, []).extend(species)
-    found.experts = dict(sorted(found.experts.items()))
-    return found
+            votes.cleaners.setdefault(crop, []).extend(species)
+    votes.experts = dict(sorted(votes.experts.items()))
+    return votes
 
 
 def _sessions(project: Project) -> dict[tuple[int | None, str], Session]:

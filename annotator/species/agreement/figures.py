@@ -14,8 +14,9 @@ from annotator.species.models import GameMode
 RANKS = (1, 5)
 SIGNIFICANT = 0.05
 FEWEST_PAIRS = 6  # with fewer, the Wilcoxon test cannot reach SIGNIFICANT
-# Landis and Koch's words for kappa, each with the figure that it lies above.
+# Landis and Koch's words for kappa, each with the value that kappa must exceed.
 STRENGTHS = [(0.8, "almost perfect"), (0.6, "substantial"), (0.4, "moderate"), (0.2, "fair"), (0, "slight")]
+# The two ways to take the players' answer. The value says whether one player is drawn at random.
 METHODS = {"A random player": True, "The players' majority": False}
 
 
@@ -25,6 +26,8 @@ def strength(kappa: float) -> str:
 
 @dataclass(frozen=True)
 class Pair:
+    """Cohen's kappa between two raters on the images that both answered, at species and at family level."""
+
     first: str
     second: str
     images: int
@@ -37,59 +40,61 @@ class Pair:
 
 
 def _pair(
-    found: Evidence, first: tuple[str, Answers], second: tuple[str, Answers], vote: bool = False
+    evidence: Evidence, first: tuple[str, Answers], second: tuple[str, Answers], vote: bool = False
 ) -> Pair:
-    """With `vote`, the first side is its majority, taken at each level."""
+    """Compare two named raters. With `vote`, the first is replaced by its majority at each taxon level."""
     crops = agreement.shared(first[1], second[1])
     sides = [{crop: answers[crop] for crop in crops} for _, answers in (first, second)]
-    levels = ([_level(found, side, family) for side in sides] for family in (False, True))
+    levels = ([_level(evidence, side, family) for side in sides] for family in (False, True))
     kappas = [agreement.kappa(agreement.majority(a) if vote else a, b) for a, b in levels]
     return Pair(first[0], second[0], len(crops), *kappas)
 
 
-def among_experts(found: Evidence) -> list[Pair]:
-    """Doubtful crops are left out: they were picked for being hard."""
+def among_experts(evidence: Evidence) -> list[Pair]:
+    """Compare each pair of experts. Doubtful crops are left out, because they were picked for being hard."""
     sides = [
-        (who, {crop: labels for crop, labels in answers.items() if (who, crop) not in found.doubtful})
-        for who, answers in found.experts.items()
+        (who, {crop: labels for crop, labels in answers.items() if (who, crop) not in evidence.doubtful})
+        for who, answers in evidence.experts.items()
     ]
-    return [pair for a, b in combinations(sides, 2) if (pair := _pair(found, a, b)).images]
+    return [pair for a, b in combinations(sides, 2) if (pair := _pair(evidence, a, b)).images]
 
 
-def against_crowd(found: Evidence) -> list[Pair]:
-    played = choices(found.plays)
+def against_crowd(evidence: Evidence) -> list[Pair]:
+    played = choices(evidence.plays)
     crowds = [(name, played, not random) for name, random in METHODS.items()]
-    crowds.append(("The cleaners' majority", found.cleaners, True))
+    crowds.append(("The cleaners' majority", evidence.cleaners, True))
     pairs = (
-        _pair(found, (name, votes), e, vote) for name, votes, vote in crowds for e in found.experts.items()
+        _pair(evidence, (name, votes), e, vote)
+        for name, votes, vote in crowds
+        for e in evidence.experts.items()
     )
     return [pair for pair in pairs if pair.images]
 
 
 def mean_kappa(pairs: list[Pair]) -> float | None:
-    """At species level, each pair counting for as many images as it shares."""
+    """The mean kappa at species level, with each pair weighted by the number of images that it shares."""
     kappas = [pair.species for pair in pairs if pair.species]
     return fmean([k.mean for k in kappas], [k.images for k in kappas]) if kappas else None
 
 
-def _level(found: Evidence, answers: Answers, family: bool) -> Answers:
-    return agreement.by_family(answers, found.taxonomy.family) if family else answers
+def _level(evidence: Evidence, answers: Answers, family: bool) -> Answers:
+    return agreement.by_family(answers, evidence.taxonomy.family) if family else answers
 
 
-def _experts_on(found: Evidence, votes: Answers) -> list[Answers]:
+def _experts_on(evidence: Evidence, votes: Answers) -> list[Answers]:
     """Each expert's answers on the crops that have these votes."""
-    return [{crop: answers[crop] for crop in votes.keys() & answers} for answers in found.experts.values()]
+    return [{crop: answers[crop] for crop in votes.keys() & answers} for answers in evidence.experts.values()]
 
 
-def _ndcg(found: Evidence, votes: Answers, k: int, random: bool) -> dict[int, float]:
-    return agreement.ndcg(votes, found.experts.values(), k, random_player=random)
+def _ndcg(evidence: Evidence, votes: Answers, k: int, random: bool) -> dict[int, float]:
+    return agreement.ndcg(votes, evidence.experts.values(), k, random_player=random)
 
 
-def rankings(found: Evidence) -> list[tuple[str, list[float]]]:
+def rankings(evidence: Evidence) -> list[tuple[str, list[float]]]:
     """For each method: NDCG@1 and @5 at species level, then at family level."""
-    played = choices(found.plays)
-    sides = (played, *_experts_on(found, played))
-    levels = [[_level(found, side, family) for side in sides] for family in (False, True)]
+    played = choices(evidence.plays)
+    sides = (played, *_experts_on(evidence, played))
+    levels = [[_level(evidence, side, family) for side in sides] for family in (False, True)]
     counts = [Counter(agreement.cases(votes, experts).values()) for votes, *experts in levels]
     return [
         (name, [agreement.mean_ndcg(each, k, random_player=random) for each in counts for k in RANKS])
@@ -107,7 +112,11 @@ class ModeTest:
 
     @property
     def verdict(self) -> str:
-        """From one test, chosen beforehand, since the best of four would too often be significant."""
+        """The conclusion in words.
+
+        It comes from one test, chosen beforehand, because the best of four tests would too often be
+        significant by chance.
+        """
         test = self.rows[0][1][0]
         if test.images < FEWEST_PAIRS:
             return f"Too few images to tell: the test needs at least {FEWEST_PAIRS}."
@@ -126,7 +135,8 @@ def _first(session: Session) -> bool:
 
 
 Chosen = Callable[[Session], bool]
-# Which sessions count where the answer is always there, and which where it may be missing.
+# Each group has a title, a description, and two filters: the sessions that count in the mode where the right
+# answer is always there, and those that count in the mode where it may be missing.
 GROUPS: list[tuple[str, str, Chosen, Chosen]] = [
     ("New players", "who had not played the first mode", lambda _: True, _novice),
     ("Returning players", "who had played the first mode before", lambda _: True, lambda s: not _novice(s)),
@@ -134,9 +144,11 @@ GROUPS: list[tuple[str, str, Chosen, Chosen]] = [
 ]
 
 
-def modes(found: Evidence) -> list[ModeTest]:
+def modes(evidence: Evidence) -> list[ModeTest]:
     def votes(mode: GameMode, chosen: Chosen) -> Answers:
-        return choices([play for play in found.plays if play.session.mode == mode and chosen(play.session)])
+        return choices(
+            [play for play in evidence.plays if play.session.mode == mode and chosen(play.session)]
+        )
 
     tests = []
     for group, who, first, second in GROUPS:
@@ -144,7 +156,8 @@ def modes(found: Evidence) -> list[ModeTest]:
         rows = []
         for name, random in METHODS.items():
             both = [
-                agreement.compare_modes(_ndcg(found, a, k, random), _ndcg(found, b, k, random)) for k in RANKS
+                agreement.compare_modes(_ndcg(evidence, a, k, random), _ndcg(evidence, b, k, random))
+                for k in RANKS
             ]
             if compared := [each for each in both if each]:
                 rows.append((name, compared))
@@ -158,31 +171,31 @@ def modes(found: Evidence) -> list[ModeTest]:
     return tests
 
 
-def others(found: Evidence) -> list[tuple[str, float, int]]:
+def others(evidence: Evidence) -> list[tuple[str, float, int]]:
     """How often players said "others", with and without an expert's answer among the candidates."""
     said: dict[str, list[bool]] = {"was missing": [], "was there": []}
-    for play in found.plays:
-        allowed = {each for answers in found.experts.values() for each in answers.get(play.crop, ())}
+    for play in evidence.plays:
+        allowed = {each for answers in evidence.experts.values() for each in answers.get(play.crop, ())}
         if play.offered and allowed:
             said["was missing" if allowed.isdisjoint(play.offered) else "was there"].append(not play.species)
     return [(case, fmean(answers), len(answers)) for case, answers in said.items() if answers]
 
 
-def confusion(found: Evidence, votes: Answers, family: bool) -> dict[tuple[str, str], int]:
-    """Images by the experts' majority and the crowd's. Those on which either is tied are left out."""
+def confusion(evidence: Evidence, votes: Answers, family: bool) -> dict[tuple[str, str], int]:
+    """Count images by the experts' majority and the crowd's majority. Images with a tie are left out."""
     pooled: dict[int, list[int]] = {}
-    for answers in _experts_on(found, votes):
-        for crop, labels in _level(found, answers, family).items():
+    for answers in _experts_on(evidence, votes):
+        for crop, labels in _level(evidence, answers, family).items():
             pooled.setdefault(crop, []).extend(set(labels))
-    truth, names = agreement.majority(pooled), found.taxonomy.names
+    truth, names = agreement.majority(pooled), evidence.taxonomy.names
     counts = Counter(
         (names[truth[crop][0]], names[given[0]])
-        for crop, given in agreement.majority(_level(found, votes, family)).items()
+        for crop, given in agreement.majority(_level(evidence, votes, family)).items()
         if len(given) == len(truth.get(crop, ())) == 1
     )
     return dict(counts)
 
 
-def without_family(found: Evidence) -> list[str]:
-    named = {each for answers in found.experts.values() for labels in answers.values() for each in labels}
-    return [found.taxonomy.names[each] for each in sorted(named & found.taxonomy.no_family)]
+def without_family(evidence: Evidence) -> list[str]:
+    named = {each for answers in evidence.experts.values() for labels in answers.values() for each in labels}
+    return [evidence.taxonomy.names[each] for each in sorted(named & evidence.taxonomy.no_family)]

@@ -11,32 +11,32 @@ from annotator.species.agreement.answers import choices, gather, state
 
 class Report:
     def __init__(self, project: Project) -> None:
-        self._found = found = gather(project)
-        self._crowds = {"Players": choices(found.plays), "Cleaners": found.cleaners}
+        self._evidence = evidence = gather(project)
+        self._crowds = {"Players": choices(evidence.plays), "Cleaners": evidence.cleaners}
         self.voted = [name for name, votes in self._crowds.items() if votes]
         self.confusion = cache(self._confusion)
-        among, against = figures.among_experts(found), figures.against_crowd(found)
+        among, against = figures.among_experts(evidence), figures.against_crowd(evidence)
         sides = {"Among experts": among}
         for pair in against:
             sides.setdefault(pair.first, []).append(pair)
         means = {name: figures.mean_kappa(pairs) for name, pairs in sides.items()}
         self.figures: dict[str, Any] = {
-            "found": found,
+            "found": evidence,
             "headlines": [(name, k, figures.strength(k)) for name, k in means.items() if k is not None],
             "among": among,
             "against": against,
-            "without_family": figures.without_family(found),
-            "rankings": figures.rankings(found),
-            "modes": figures.modes(found),
-            "others": figures.others(found),
+            "without_family": figures.without_family(evidence),
+            "rankings": figures.rankings(evidence),
+            "modes": figures.modes(evidence),
+            "others": figures.others(evidence),
         }
 
     def _confusion(self, crowd: str, family: bool) -> dict[tuple[str, str], int]:
-        return figures.confusion(self._found, self._crowds[crowd], family)
+        return figures.confusion(self._evidence, self._crowds[crowd], family)
 
 
 def report(project: Project) -> Report:
-    """It is shared between requests: do not write to it."""
+    """The project's report, from a cache. Requests share it, so do not change it."""
     return _report(project, state(project))
 
 

@@ -33,7 +33,7 @@ class Saving:
 
     @property
     def clicks_saved(self) -> float | None:
-        """None if no clicks were recorded, as from a script."""
+        """The share of clicks saved. It is None if none were recorded, as when a script answered."""
         return 1 - self.clicks / self.clicks_alone if self.clicks else None
 
     @property
@@ -48,10 +48,10 @@ def savings(project: Project) -> list[Saving]:
     named = dict(votes.values_list("screen").annotate(Count("pk")))
     work = {
         "Cleaning": [(each.settled_count, each.clicks, each.seconds) for each in cleaned],
-        "Naming": [(named.get(each.screen, 0), each.clicks, each.seconds) for each in sheets],
+        "Naming": [(named.get(each.vote_key, 0), each.clicks, each.seconds) for each in sheets],
     }
-    found = [
+    totals = [
         Saving(name, len(rows), sum(r[0] for r in rows), sum(r[1] for r in rows), sum(r[2] for r in rows))
         for name, rows in work.items()
     ]
-    return [saving for saving in found if saving.images]
+    return [saving for saving in totals if saving.images]

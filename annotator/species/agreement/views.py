@@ -11,17 +11,17 @@ from annotator.species.agreement.report import report
 @require_GET
 def agreement(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.EXPERT)
-    measured = report(project)
-    voted = measured.voted
+    figures_report = report(project)
+    voted = figures_report.voted
     crowd = request.GET["crowd"] if request.GET.get("crowd") in voted else next(iter(voted), "Players")
     family = request.GET.get("level") == "family"
     context = {
         "project": project,
-        **measured.figures,
+        **figures_report.figures,
         "crowds": voted,
         "crowd": crowd,
         "family": family,
-        "confusion": measured.confusion(crowd, family),
+        "confusion": figures_report.confusion(crowd, family),
         "savings": savings.savings(project),
         "clicks_alone": savings.CLICKS_ALONE,
         "seconds_alone": savings.SECONDS_ALONE,

@@ -8,7 +8,7 @@ ROLE = Role.ANNOTATOR
 
 
 def get_screen(user: Visitor, screen_id: int) -> CleaningScreen:
-    """A screen is only its own person's."""
+    """Load a cleaning screen. Only the person to whom it was handed can see it."""
     screens = CleaningScreen.objects.select_related("project", "user")
     screen = get_object_or_404(screens, pk=screen_id, user=user.pk)
     require(user, screen.project_id, ROLE)

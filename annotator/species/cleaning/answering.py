@@ -26,26 +26,26 @@ def answer(
     clicks: int = 0,
     seconds: float = 0,
 ) -> Label | None:
-    """Replace whatever was said on this screen, and return the label that its unmarked crops got."""
+    """Replace any earlier answer on this screen, and return the label that its unmarked crops were given."""
     screen = _locked(screen)
-    said = read_marks(screen.crops[0], screen.crops[1:], different, bad, ignore_from, unloaded)
+    marks = read_marks(screen.crops[0], screen.crops[1:], different, bad, ignore_from, unloaded)
     present = set(Crop.objects.filter(pk__in=screen.crops).values_list("pk", flat=True))
-    same = [crop for crop in said.same if crop in present]
+    same = [crop for crop in marks.same if crop in present]
     chosen = _chosen(screen, label, new_label, same[0]) if same else None
     answers = [
         (Answer.IS, same, chosen),
-        (Answer.IS_NOT, said.different, chosen),
-        (Answer.BAD, said.bad, None),
+        (Answer.IS_NOT, marks.different, chosen),
+        (Answer.BAD, marks.bad, None),
     ]
-    cast = [
+    new_votes = [
         Vote(crop_id=crop, answer=kind, label=named, source=Source.CLEANING)
         for kind, crops, named in answers
         for crop in crops
         if crop in present
     ]
-    votes.retract(screen.user, screen.key)
-    votes.cast(screen.user, cast, screen.key)
-    screen.settled = np.array(same + said.bad, IDS).tobytes()
+    votes.retract(screen.user, screen.vote_key)
+    votes.cast(screen.user, new_votes, screen.vote_key)
+    screen.settled = np.array(same + marks.bad, IDS).tobytes()
     screen.answered_at, screen.clicks, screen.seconds = timezone.now(), clicks, seconds
     screen.save()
     _drop_unused_label(screen)
@@ -55,7 +55,7 @@ def answer(
 @transaction.atomic
 def undo(screen: CleaningScreen) -> None:
     screen = _locked(screen)
-    votes.retract(screen.user, screen.key)
+    votes.retract(screen.user, screen.vote_key)
     screen.settled, screen.answered_at, screen.clicks, screen.seconds = b"", None, 0, 0
     screen.opened_at = timezone.now()
     screen.save()
@@ -67,27 +67,28 @@ def _locked(screen: CleaningScreen) -> CleaningScreen:
 
 
 def _chosen(screen: CleaningScreen, label: int | None, name: str | None, picture: int) -> Label:
+    """The label with this id, or else the one with this name, which is created if it does not exist."""
     if (label is None) == (name is None):
         raise InputError("Choose a label, or make a new one.")
     if name is None:
         found = screen.project.labels.filter(pk=label or 0).first()
         if found is None:
             raise InputError("That label is no longer in this project. Choose another.")
-        return found.merged_into or found
+        return found.current
     name = " ".join(name.split())
     if (made := screen.made_label) and made.name == name:
-        return made.merged_into or made
+        return made.current
     for existing in selectors.labels(screen.project):
         if existing.title.casefold() == name.casefold():
             return existing
-    votes.retract(screen.user, screen.key)
+    votes.retract(screen.user, screen.vote_key)
     _drop_unused_label(screen)
     screen.made_label = labels.new_label(screen.project, screen.user, name, Crop.objects.get(pk=picture))
     return screen.made_label
 
 
 def _drop_unused_label(screen: CleaningScreen) -> None:
-    """The label that this screen made goes, unless anyone has since used, named or merged it."""
+    """Delete the label that this screen created, unless anyone has since used, named or merged it."""
     made = screen.made_label
     if made is None or made.taxon_id or made.merged_into_id:
         return

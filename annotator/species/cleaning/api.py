@@ -4,6 +4,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotator.projects.access import get_project, user_of
+from annotator.projects.api_base import validate_request
 from annotator.species.cleaning import answering, offering, selectors, serializers
 from annotator.species.cleaning.access import ROLE, get_screen
 from annotator.species.cleaning.state import read_state
@@ -14,9 +15,8 @@ class Screens(APIView):
     def post(self, request: Request, project_id: int) -> Response:
         """Take the next screen. To preload, ask while the present one is open, and name it in `holding`."""
         project, user = get_project(request.user, project_id, ROLE), user_of(request)
-        wish = serializers.CleaningWishSerializer(data=request.data)
-        wish.is_valid(raise_exception=True)
-        return Response(offering.offer(project, user, **wish.validated_data))
+        wish = validate_request(serializers.CleaningWishSerializer, request.data)
+        return Response(offering.offer(project, user, **wish))
 
 
 class OneScreen(APIView):
@@ -34,9 +34,8 @@ class ScreenAnswer(APIView):
     def put(self, request: Request, screen_id: int) -> Response:
         """Save the marks and the label. Sending it again replaces the earlier answer."""
         screen = get_screen(request.user, screen_id)
-        given = serializers.CleaningAnswerSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        label = answering.answer(screen, **given.validated_data)
+        given = validate_request(serializers.CleaningAnswerSerializer, request.data)
+        label = answering.answer(screen, **given)
         progress = read_state(screen.project, screen.user).progress
         return Response({"label": label and selectors.labels_json([label])[0], "progress": progress})
 

@@ -13,7 +13,7 @@ class CleaningMode(models.TextChoices):
 
 
 class CleaningScreen(models.Model):
-    """A grid that was handed to a person. While it is open, others are steered away from its crops."""
+    """A grid of crops that was handed to a person. While it is open, other people are given other crops."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="cleaning_screens")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
@@ -23,14 +23,15 @@ class CleaningScreen(models.Model):
     opened_at = models.DateTimeField(auto_now_add=True)
     answered_at = models.DateTimeField(null=True)
     made_label = models.ForeignKey("species.Label", models.SET_NULL, null=True, related_name="+")
-    # The ids of the crops that it labelled or called bad. Packed, as each new screen reads them all.
+    # The ids of the crops that it labelled or marked as bad. They are packed, because making a new screen
+    # reads them from every earlier screen.
     settled = models.BinaryField(default=bytes)
     clicks = models.PositiveIntegerField(default=0)
     seconds = models.FloatField(default=0)
 
     @property
-    def key(self) -> str:
-        """The `screen` of its votes."""
+    def vote_key(self) -> str:
+        """The value of `Vote.screen` for the votes that were cast here."""
         return f"cleaning-{self.pk}"
 
     @property

@@ -33,6 +33,7 @@ def offer(
     crop: int | None = None,
     cluster: int | None = None,
 ) -> dict[str, Any]:
+    """Create the user's next screen, which shares no crop with the screens that they are `holding`."""
     state = read_state(project, user)
     held = project.cleaning_screens.filter(user=user, pk__in=holding, answered_at=None)
     usable = ~state.bad & ~state.mask(chain.from_iterable(held.values_list("crops", flat=True)))
@@ -68,13 +69,19 @@ def _members(project: Project, state: State, cluster: int | None) -> Mask:
 
 
 def _unanswered(state: State, asked_for: Mask) -> Mask:
-    """Someone who has answered for them all has come to look again, and gets them all."""
+    """The crops asked for that the user has not answered.
+
+    If the user has answered them all, they have come back to look again, so they get them all.
+    """
     left = asked_for & ~state.mine
     return left if left.any() else asked_for
 
 
 def _least_seen(project: Project, user: User, state: State, usable: Mask) -> Ints:
-    """Of the crops that this person has not answered, those with the fewest opinions, given or under way."""
+    """Of the crops that the user has not answered, the rows of those with the fewest opinions.
+
+    A screen that someone else has open counts as an opinion.
+    """
     others = project.cleaning_screens.filter(answered_at=None, opened_at__gt=timezone.now() - LEASE)
     leased = state.mask(chain.from_iterable(others.exclude(user=user).values_list("crops", flat=True)))
     seen, usable = state.opinions + leased, usable & ~state.mine

@@ -23,8 +23,8 @@ class State:
     ids: Ints
     known: Known
     bad: Mask
-    opinions: Ints  # the screens that settled it; 1 if it was settled only elsewhere
-    mine: Mask
+    opinions: Ints  # how many screens settled each crop; 1 if it was settled only in another way
+    mine: Mask  # the crops that this user has settled
 
     def mask(self, ids: Iterable[int]) -> Mask:
         return np.isin(self.ids, np.fromiter(ids, np.int64))
@@ -56,7 +56,10 @@ def read_state(project: Project, user: User) -> State:
 
 
 class _Joined(Aggregate):
-    """Ids as one text. Handing 100,000 rows to Python takes longer than all the rest of a screen."""
+    """Joins ids into one string in the database.
+
+    Passing 100,000 separate rows to Python takes longer than all the other work for a screen.
+    """
 
     function = "GROUP_CONCAT"
     output_field = TextField()
@@ -74,7 +77,7 @@ def ids_of(crops: QuerySet[Crop]) -> Ints:
 
 
 def _by_row(ids: Ints, labelled: QuerySet[Crop] | QuerySet[Vote], crop: str) -> Ints:
-    """(row, label) pairs, without the crops that wait to be clustered."""
+    """Pairs of a crop's row in `ids` and its label. Crops that are not yet clustered are left out."""
     groups = [
         (_split(joined), pk) for pk, joined in labelled.values_list("label").annotate(ids=_Joined(crop))
     ]

@@ -11,7 +11,11 @@ from annotator.species.cleaning.serializers import CleaningWishSerializer
 
 @require_GET
 def clean(request: HttpRequest, project_id: int) -> HttpResponse:
-    """`?crop=ID` opens on its neighbours, `?cluster=ID` on that cluster, and `?mode=rare` on the hunt."""
+    """The cleaning screen.
+
+    `?crop=ID` opens on that crop's neighbours, `?cluster=ID` on that cluster, and `?mode=rare` on crops that
+    are unlike everything labelled.
+    """
     project = get_project(request.user, project_id, ROLE)
     asked = request.GET.dict()
     if "crop" in asked or "cluster" in asked:

@@ -7,7 +7,7 @@ from annotator.species.experts.models import Sheet
 
 
 def get_sheet(user: Visitor, sheet_id: int) -> Sheet:
-    """A sheet is its own expert's alone."""
+    """Load a sheet. Only the expert to whom it was dealt can see it."""
     sheet = get_object_or_404(Sheet.objects.select_related("project", "expert"), pk=sheet_id)
     require(user, sheet.project_id, Role.EXPERT)
     if sheet.expert_id != user.pk:

@@ -4,6 +4,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotator.projects.access import get_project, user_of
+from annotator.projects.api_base import validate_request
 from annotator.projects.models import Role
 from annotator.species.experts import naming, piles, schemas, selectors
 from annotator.species.experts.access import get_sheet
@@ -14,9 +15,8 @@ class Sheets(APIView):
     def post(self, request: Request, project_id: int) -> Response:
         """The next sheet of at most 30 images to name. It is the same one until it is answered or skipped."""
         project, expert = get_project(request.user, project_id, Role.EXPERT), user_of(request)
-        wanted = schemas.SheetRequestSerializer(data=request.data)
-        wanted.is_valid(raise_exception=True)
-        sheet = piles.next_sheet(project, expert, **wanted.validated_data)
+        wanted = validate_request(schemas.SheetRequestSerializer, request.data)
+        sheet = piles.next_sheet(project, expert, **wanted)
         return Response(selectors.state(project, expert) | {"sheet": sheet and selectors.sheet_json(sheet)})
 
 
@@ -25,9 +25,7 @@ class OneSheet(APIView):
     def put(self, request: Request, sheet_id: int) -> Response:
         """Name a sheet's images. Sending it again replaces the earlier answers."""
         sheet = get_sheet(request.user, sheet_id)
-        given = schemas.SheetAnswersSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        data = given.validated_data
+        data = validate_request(schemas.SheetAnswersSerializer, request.data)
         naming.answer_sheet(
             sheet,
             data["answer"]["names"] if data["answer"] else None,

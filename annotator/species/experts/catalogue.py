@@ -15,11 +15,11 @@ PICTURES = 3
 
 @dataclass(frozen=True)
 class Hint:
-    """What experts called the crops that were given an unnamed label."""
+    """The name that experts most often gave to the crops of an unnamed label: `count` times in `total`."""
 
     name: str
     count: int
-    of: int
+    total: int
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Entry:
 
 
 def ordered(project: Project) -> list[Label]:
-    """Unnamed ones first, largest first; then the named, by name."""
+    """The project's labels: first the unnamed ones from largest to smallest, then the others by name."""
     labels = selectors.labels(project).select_related("author", "representative")
     largest_first = labels.annotate(size=Count("crops")).order_by("-size", "pk")
     return sorted(largest_first, key=lambda each: each.title if each.taxon else "")
@@ -42,7 +42,7 @@ def entries(labels: Sequence[Label]) -> list[Entry]:
     pictures, hints = selectors.pictures_of(labels, PICTURES), _hints(labels)
 
     def shown(label: Label) -> list[Crop]:
-        # Experts may have overruled every vote for a label, which still needs a face.
+        # Experts may have overruled every vote for a label, but it still needs a picture.
         return pictures[label.pk] or ([label.representative] if label.representative else [])
 
     return [Entry(each, sizes.get(each.pk, 0), shown(each), hints.get(each.pk)) for each in labels]
@@ -59,7 +59,7 @@ def _hints(labels: Sequence[Label]) -> dict[int, Hint]:
     hints: dict[int, Hint] = {}
     for pk, name, count in counts.order_by("-count", "crop__label__taxon__name"):
         best = hints.get(pk, Hint(name, count, 0))
-        hints[pk] = Hint(best.name, best.count, best.of + count)
+        hints[pk] = Hint(best.name, best.count, best.total + count)
     return hints
 
 

@@ -13,7 +13,7 @@ from annotator.species import labels
 from annotator.species.access import get_label
 from annotator.species.experts import catalogue, references
 from annotator.species.experts.names import name_choices, taxon_called
-from annotator.species.models import Label
+from annotator.species.models import SUREST_FIRST, Label
 
 LABELS_A_PAGE = 60
 CROPS_A_PAGE = 36
@@ -21,8 +21,7 @@ LOOK_ALIKES = 5
 
 
 def _live(request: HttpRequest, label_id: int) -> Label:
-    label = get_label(request.user, label_id, Role.EXPERT)
-    return label.merged_into or label
+    return get_label(request.user, label_id, Role.EXPERT).current
 
 
 def _posted_id(request: HttpRequest, name: str) -> int:
@@ -49,7 +48,7 @@ def label_list(request: HttpRequest, project_id: int) -> HttpResponse:
 
 @require_POST
 def add_label(request: HttpRequest, project_id: int) -> HttpResponse:
-    """So that a species can have reference pictures before any crop of it is found."""
+    """Create a taxon's label, so that it can have reference pictures before any crop of it is found."""
     project = get_project(request.user, project_id, Role.EXPERT)
     return redirect("experts:label", labels.label_for(taxon_called(project, request.POST.get("name", ""))).pk)
 
@@ -61,7 +60,7 @@ def label_page(request: HttpRequest, label_id: int) -> HttpResponse:
     entry = next(each for each in entries if each.label == label)
     others = [each for each in entries if each is not entry]
     chosen = list(label.references.values_list("crop", flat=True))
-    crops = label.crops.exclude(pk__in=chosen).order_by("-gold", "-confidence", "pk").only("gold", "label")
+    crops = label.crops.exclude(pk__in=chosen).order_by(*SUREST_FIRST).only("gold", "label")
     context = {
         "project": label.project,
         "tab": "Labels",
@@ -81,8 +80,8 @@ def name_label(request: HttpRequest, label_id: int) -> HttpResponse:
     label = _live(request, label_id)
     with transaction.atomic():
         taxon = taxon_called(label.project, request.POST.get("name", ""))
-        now = labels.name_label(label, taxon)
-    verb = "is now" if now == label else "was merged into"
+        named = labels.name_label(label, taxon)
+    verb = "is now" if named == label else "was merged into"
     messages.success(request, f"{label.title} {verb} {taxon.name}.")
     return redirect("experts:labels", label.project_id)
 

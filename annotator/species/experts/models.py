@@ -12,7 +12,10 @@ class Pile(models.TextChoices):
 
 
 class Sheet(models.Model):
-    """The images dealt to one expert at once. It is kept, so that a reload shows the same draw."""
+    """The images dealt to one expert at once.
+
+    It is stored, so that reloading the page shows the same images.
+    """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="sheets")
     expert = models.ForeignKey(User, models.CASCADE, related_name="+")
@@ -27,12 +30,17 @@ class Sheet(models.Model):
     seconds = models.FloatField(default=0)
 
     @property
-    def screen(self) -> str:
+    def vote_key(self) -> str:
+        """The value of `Vote.screen` for the votes that were cast here."""
         return f"sheet-{self.pk}"
 
     @property
     def blind(self) -> bool:
-        """The first expert of a sampled sheet sees no suggestions either, or they would sway the figures."""
+        """Whether suggested names are hidden.
+
+        They are also hidden from the first expert of a sampled sheet, because they would bias the agreement
+        figures.
+        """
         return self.sampled or self.pile == Pile.BLIND
 
 
@@ -53,7 +61,7 @@ class Obstacle(models.TextChoices):
 
 
 class Questionnaire(models.Model):
-    """What an expert says of the work afterwards."""
+    """An expert's answers about how hard the naming was."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="questionnaires")
     expert = models.ForeignKey(User, models.CASCADE, related_name="+")

@@ -23,7 +23,10 @@ def name_choices(project: Project) -> list[Taxon]:
 
 
 def taxon_called(project: Project, typed: str) -> Taxon:
-    """The taxon that was meant, added to the list if need be. "Chromis sp." is the genus Chromis."""
+    """The taxon that a typed name means, added to the species list if it is missing.
+
+    A name such as "Chromis sp." means the genus Chromis.
+    """
     name = " ".join(typed.split())
     if not name:
         raise InputError("Type the name of a species, a genus or a family.")

@@ -25,13 +25,17 @@ def answer_sheet(
     clicks: int = 0,
     seconds: float = 0,
 ) -> None:
-    """The images shown become gold. The rest of the cluster inherits an answer that held for most."""
-    Sheet.objects.select_for_update().filter(pk=sheet.pk).first()  # a retry may overtake its first try
+    """Store an expert's names as votes, which makes the images on the sheet gold.
+
+    If `answer` holds for most of those images, the rest of their cluster inherits it.
+    """
+    # The lock is needed because a retry may arrive while the first request is still running.
+    Sheet.objects.select_for_update().filter(pk=sheet.pk).first()
     shown = list(sheet.crops.values_list("pk", flat=True))
     if not set(exceptions) <= set(shown):
         raise InputError("Some of these images are no longer on this sheet. Reload the page.")
-    said = {pk: names for pk in shown if (names := exceptions.get(pk, answer)) is not None}
-    typed = sorted({name for names in said.values() for name in names})
+    names_by_crop = {pk: names for pk in shown if (names := exceptions.get(pk, answer)) is not None}
+    typed = sorted({name for names in names_by_crop.values() for name in names})
     label = {name: label_for(taxon_called(sheet.project, name)).pk for name in typed}
 
     def vote(crop_id: int, names: Names, source: Source) -> Vote:
@@ -39,20 +43,20 @@ def answer_sheet(
         kind = Answer.IS if names else Answer.BAD
         return Vote(crop_id=crop_id, answer=kind, label_id=first, alternative_id=second, source=source)
 
-    votes.retract(sheet.expert, sheet.screen)
-    cast = [vote(pk, names, Source.EXPERT) for pk, names in said.items()]
+    votes.retract(sheet.expert, sheet.vote_key)
+    new_votes = [vote(pk, names, Source.EXPERT) for pk, names in names_by_crop.items()]
     # Bad images say nothing of which species the others are.
-    telling = [list(names) for names in said.values() if names or not answer]
-    if answer is not None and sheet.cluster_id and 2 * telling.count(list(answer)) > len(telling):
+    informative = [list(names) for names in names_by_crop.values() if names or not answer]
+    if answer is not None and sheet.cluster_id and 2 * informative.count(list(answer)) > len(informative):
         rest = piles.unnamed(sheet.project).filter(cluster=sheet.cluster_id).exclude(pk__in=shown)
-        cast += [vote(pk, answer, Source.INHERITED) for pk in rest.values_list("pk", flat=True)]
-    votes.cast(sheet.expert, cast, sheet.screen)
+        new_votes += [vote(pk, answer, Source.INHERITED) for pk in rest.values_list("pk", flat=True)]
+    votes.cast(sheet.expert, new_votes, sheet.vote_key)
     sheet.answered_at, sheet.clicks, sheet.seconds = timezone.now(), clicks, seconds
     sheet.save()
 
 
 @transaction.atomic
 def undo_sheet(sheet: Sheet) -> None:
-    votes.retract(sheet.expert, sheet.screen)
+    votes.retract(sheet.expert, sheet.vote_key)
     sheet.answered_at = None
     sheet.save()

@@ -19,14 +19,20 @@ HELD_FOR = timedelta(minutes=30)  # how long an open sheet keeps its images from
 
 
 def unnamed(project: Project) -> QuerySet[Crop]:
-    """Clustered crops that no expert's answer has reached, but for those that cleaners found different."""
+    """Clustered crops that no expert has named, directly or through their cluster.
+
+    Crops that cleaners marked as different from the rest of their screen are left out.
+    """
     reached = Q(expert=True) | Q(source=Source.INHERITED) | Q(source=Source.CLEANING, answer=Answer.IS_NOT)
     votes = Vote.objects.filter(reached, crop=OuterRef("pk"))
     return project.crops.filter(~Exists(votes), cluster__isnull=False, bad=False)
 
 
 def _doubtful(project: Project) -> QuerySet[Crop]:
-    """Least certain first. Those moved to a nameless label count, since no cluster's sheet has them."""
+    """The doubtful crops, least certain first.
+
+    Crops that cleaners moved to an unnamed label are included, because no cluster's sheet has them.
+    """
     moved = Vote.objects.filter(source=Source.CLEANING, answer=Answer.IS_NOT, crop=OuterRef("pk"))
     nameless = Q(Exists(moved), label__isnull=False, label__taxon=None)
     return project.crops.filter(Q(doubtful=True) | nameless).order_by("confidence", "pk")
@@ -68,7 +74,10 @@ def left(project: Project, expert: User) -> dict[str, int]:
 def next_sheet(
     project: Project, expert: User, pile: str | None = None, skip: Collection[int] = ()
 ) -> Sheet | None:
-    """An open sheet, or else a new one. Blind ones come first, or those who stop early would miss them."""
+    """The expert's open sheet, or else a new one.
+
+    Blind sheets are dealt first, because experts who stop early would otherwise never get any.
+    """
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # two experts may ask at once
     dealers = {Pile.BLIND: _deal_blind, Pile.CLUSTERS: _deal_cluster, Pile.DOUBTFUL: _deal_doubtful}
     wanted = [each for each in dealers if pile in (None, each)]
@@ -80,7 +89,7 @@ def next_sheet(
 
 
 def _resume(sheet: Sheet) -> bool:
-    """Take from an open sheet what has been named since it was dealt. Is any of it left?"""
+    """Remove the crops that were named since the sheet was dealt, and say whether any are left."""
     since = Q(user=sheet.expert) if sheet.pile == Pile.BLIND else Q(created_at__gt=sheet.dealt_at)
     named = Vote.objects.filter(since, crop__sheets=sheet, expert=True)
     sheet.crops.remove(*named.values_list("crop", flat=True))
@@ -115,7 +124,7 @@ def _deal_cluster(project: Project, expert: User) -> Sheet | None:
 
 
 def _deal_doubtful(project: Project, expert: User) -> Sheet | None:
-    """Doubtful crops with the same likeliest label, so that one name still does for most of them."""
+    """Deal doubtful crops that share their likeliest label, so that one name will fit most of them."""
     crops = _free(project, expert, _doubtful(project))
     if not (sizes := _sizes(crops, "label")):
         return None

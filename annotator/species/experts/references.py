@@ -29,19 +29,26 @@ def choose(label: Label, crop_id: int) -> None:
 
 
 def remove(label: Label, crop_id: int) -> None:
-    """An uploaded picture is deleted with it. A crop stays in the project."""
+    """Stop using a picture as a reference.
+
+    An uploaded picture is deleted, but a crop stays in the project.
+    """
     uploaded = label.project.crops.filter(pk=crop_id, kind=CropKind.REFERENCE)
     if label.references.filter(crop=crop_id).delete()[0]:
         store.delete(uploaded)
 
 
 def upload(label: Label, files: Sequence[UploadedFile]) -> None:
-    """All of them or none. One that the label already has is passed over."""
+    """Add all of the files as reference pictures, or none.
+
+    A picture that the label already has is skipped.
+    """
     if not files:
         raise InputError("Choose one or more pictures to upload.")
     _make_room(label, len(files))
     known = set(label.references.values_list("crop__fish", flat=True))
-    # Kept as `fish`, since a `digest` would have the same picture refused later as a duplicate crop.
+    # The digest is stored in `fish`. In `digest`, it would make a later upload of the same picture as a crop
+    # be refused as a duplicate.
     read = {pictures.digest(pixels := _pixels(file)): (str(file.name), pixels) for file in files}
     crops = [
         store.new_crop(label.project, pixels, kind=CropKind.REFERENCE, name=name[-255:], fish=digest)

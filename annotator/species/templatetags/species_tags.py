@@ -12,7 +12,10 @@ register = template.Library()
 
 @register.simple_tag(takes_context=True)
 def species_tab(context: Any, label: str, url_name: str, role: str = "annotator") -> str:
-    """A link for `role` and above. It is current on its own page, and where the page's `tab` is its label."""
+    """A tab's link, shown to `role` and above.
+
+    It is marked as current on its own page, and on any page whose `tab` equals its label.
+    """
     request, project = context["request"], context["project"]
     if (role_of(request.user, project.pk) or 0) < Role[role.upper()]:
         return ""

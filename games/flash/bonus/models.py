@@ -16,8 +16,8 @@ class Round(models.Model):
     session = models.ForeignKey(Session, models.CASCADE, related_name="bonus_rounds", db_index=False)
     kind = models.CharField(max_length=10, choices=Kind)
     offer = models.PositiveSmallIntegerField()  # counted from 1
-    key = models.JSONField()  # what the answer is scored on, which never leaves the server
-    verdict = models.JSONField(null=True)  # as the player was told it
+    key = models.JSONField()  # the answer key, which never leaves the server
+    verdict = models.JSONField(null=True)  # the result, as the player was told it
     dealt_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -27,7 +27,7 @@ class Round(models.Model):
 
 
 class Picture(models.Model):
-    """A fish, anchored to a video, frame and box, so that it outlives the reference that it came from."""
+    """A fish, identified by video, frame and box, which stay valid when a clip's reference changes."""
 
     video = models.ForeignKey(Video, models.CASCADE, related_name="+")
     frame = models.PositiveIntegerField()
@@ -42,11 +42,11 @@ class Picture(models.Model):
 
 
 class SameSpeciesVote(models.Model):
-    """A player's word that two pictures show one species."""
+    """A player's vote that two pictures show the same species."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     reference = models.OneToOneField(Picture, models.CASCADE, related_name="+")
     chosen = models.OneToOneField(Picture, models.CASCADE, related_name="+")
     choices = models.PositiveSmallIntegerField()  # how many photos there were to choose from
-    match = models.FloatField()  # 1 where the score, too, found the chosen photo the closest
+    match = models.FloatField()  # 1 if the likeness score also ranked the chosen photo first
     created_at = models.DateTimeField(auto_now_add=True)

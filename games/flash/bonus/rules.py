@@ -10,19 +10,21 @@ from annotator.core.geometry.boxes import centres
 from annotator.core.linking import groups
 from games.flash.rules.reference import Reference
 
-OFFERED_AFTER = {"follow": 3, "match": 6}  # levels
-OFFERS = 2  # of each in one game: after its level, and again when the player ends the dive
+OFFERED_AFTER = {"follow": 3, "match": 6}  # the level that must be passed first
+# Each bonus level is offered twice in a session: after its level, and again when the player ends the dive.
+OFFERS = 2
 FULL_POINTS = 500
 
 SLOWEST, FASTEST = 2, 6  # pictures a second
 CHASE_SECONDS = 3  # a brief swim is slowed down to last about this long
 FEWEST_PICTURES, MOST_PICTURES = 5, 48
 MOST_LAG = 0.5  # seconds
-LEAST_TOLERANCE = 0.03  # of the frame's longer side: a finger is no finer than this, however small the fish
+# As a share of the frame's longer side. A finger is no more precise than this, however small the fish.
+LEAST_TOLERANCE = 0.03
 MOST_STILLNESS = 0.8  # a fish that a resting finger would match better than this is not worth following
 DETOUR = 2.5  # a line may be this many times as long as the fish's path before it counts as scribbling
 ON_THE_FISH = 0.5  # closeness at about the edge of its box
-PERFECT = 0.85  # nobody stays on the very centre
+PERFECT = 0.85  # a match this good earns full points, since nobody stays on the exact centre
 WORTH_KEEPING = 0.1  # a line that matches less is not a trajectory of this fish
 
 CHOICES = 5
@@ -32,11 +34,11 @@ QUICKEST_CHOICE = 0.5  # seconds: nobody has compared the photos in less
 
 @dataclass(frozen=True, eq=False)
 class Swim:
-    """A fish on each of the pictures that are shown."""
+    """One fish's boxes on a run of consecutive pictures."""
 
     positions: Ints  # in the clip
     boxes: Floats  # in pixels of its pictures
-    appeal: float  # more for a longer and livelier swim
+    appeal: float  # its weight in the draw, which is higher for a longer and livelier swim
 
 
 def rate_for(pictures: int) -> int:
@@ -48,7 +50,10 @@ def boxes_of(reference: Reference, size: tuple[int, int]) -> Floats:
 
 
 def _closeness(points: Floats, boxes: Floats, size: tuple[int, int]) -> Floats:
-    """A Gaussian about each box, twice as wide as a photo's since the finger hides the fish. NaN gives 0."""
+    """How close each point is to its box, from 0 to 1. A NaN point gives 0.
+
+    It is a Gaussian around the box, twice as wide as the one for photos, because the finger hides the fish.
+    """
     spread = np.maximum(boxes[:, 2:] / 2, LEAST_TOLERANCE * max(size))
     closeness: Floats = np.nan_to_num(np.exp(-(((points - centres(boxes)) / spread) ** 2).sum(axis=-1) / 2))
     return closeness

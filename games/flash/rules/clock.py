@@ -2,15 +2,19 @@
 
 import math
 
-EARLY = 0.5  # seconds: a browser starts its clock after ours, so it is never really ahead
+EARLY = 0.5  # A browser starts its clock after the server does, so it is never really ahead.
 LATE = 5.0  # seconds that a click may spend on a poor network, retries included
 IN_FLIGHT = 1.0  # seconds after a pause in which a click made before it may still arrive
 SHORTEST_GAP, LONGEST_GAP = 0.3, LATE / 2
-MAX_PAUSES = 20  # more would be a way to play frame by frame
+MAX_PAUSES = 20  # more would let someone play frame by frame
 
 
 def click_gap(playing: int, cost: float, cores: float) -> float:
-    """Seconds between a browser's requests, each of `cost` seconds, so that a crowd keeps to these cores."""
+    """The seconds that each browser should leave between requests of clicks.
+
+    With that gap, `playing` people whose requests each cost `cost` processor seconds use no more than
+    `cores`.
+    """
     gap = playing * cost / cores
     return min(gap, LONGEST_GAP) if gap >= SHORTEST_GAP else 0
 

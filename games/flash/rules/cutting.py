@@ -25,7 +25,7 @@ class Cut:
 
 
 def cuts(frame_count: int, true_rate: float, gold: Coverage) -> list[Cut]:
-    """Clips of even length, each of which is gold in full or not at all."""
+    """Divide a video into clips of about equal length, each of which is either all gold or has no gold."""
     step, whole = max(1, round(true_rate / PAPER_RATE)), Coverage.whole(frame_count)
     found = []
     for start, stop in sorted((whole & gold).ranges + (whole - gold).ranges):
@@ -37,6 +37,6 @@ def cuts(frame_count: int, true_rate: float, gold: Coverage) -> list[Cut]:
 
 
 def picture_size(width: int, height: int, pixel_aspect: float = 1) -> tuple[int, int]:
-    """With square pixels."""
+    """The size of a clip's pictures, which have square pixels."""
     scale = min(1, WIDEST / max(width * pixel_aspect, height))
     return max(1, round(width * pixel_aspect * scale)), max(1, round(height * scale))

@@ -10,10 +10,10 @@ import numpy as np
 
 from annotator.core.annotation import Bools, Ints
 
-ENOUGH_PLAYERS = 10  # on a frame, for its consensus
+ENOUGH_PLAYERS = 10  # the players who must watch a frame for it to have a consensus
 FEWEST_FISH = 0.15  # the share of a clip's pictures that must have a fish
 LIVELY = 0.5  # clips with fish on this share of their pictures are dealt before sparser ones
-BRIEFEST = 12  # pictures: less of a clip is gone before anyone can aim
+BRIEFEST = 12  # a shorter part of a clip is gone before anyone can aim
 
 
 @dataclass(frozen=True)
@@ -24,16 +24,21 @@ class Candidate:
     watchers: int  # different players, on its least watched picture
     gold: bool = False
     drawn: bool = False
-    seen: int = 0  # times, by this player
+    seen: int = 0  # how many times this player has seen it
 
 
 def deal(
     candidates: Sequence[Candidate], frame_count: int, *, seeded: bool, event: bool, random: Random
 ) -> list[tuple[int, int]]:
-    """The key of each clip to show and how many of its pictures. Clips come round again if they run out."""
+    """Choose the clips for a level: each one's key, and how many of its pictures to show.
+
+    Clips are repeated if there are too few. With `seeded`, gold clips are preferred. At an `event`, the clips
+    that are nearest to a consensus come first, with no random draw.
+    """
 
     def rank(clip: Candidate) -> tuple[float, ...]:
-        wanted = clip.gold if seeded else not clip.gold  # gold is kept for measuring, and needs no eyes
+        # Otherwise gold is saved for measuring players, because it needs no more annotation.
+        wanted = clip.gold if seeded else not clip.gold
         settled = clip.watchers >= ENOUGH_PLAYERS
         first = (clip.seen, not wanted, settled, clip.drawn, clip.fish_share < LIVELY)
         if event and not settled:
@@ -54,5 +59,5 @@ def deal(
 
 
 def best_window(occupied: Bools, watchers: Ints, count: int) -> int:
-    """Where to begin when only `count` pictures of a clip fit: on the fish that the fewest have watched."""
+    """Where to start when only `count` pictures of a clip fit: on the least watched fish."""
     return int(np.convolve(occupied / (1 + watchers), np.ones(count), "valid").round(9).argmax())

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 LEVEL_COUNT = 8
-# Points asked for each second with a fish in view. A player takes one photo at a time, so a crowded reef
-# asks no more than a lone fish does.
+# The target is so many points for each second in which a fish is in view. A player takes one photo at a time,
+# so many fish at once do not raise it.
 FIRST_PACE, PACE_STEP = 14.0, 1.0
 EASING, EASIEST = 0.85, 0.5  # each failed try lowers the target, down to this share
 
@@ -21,11 +21,14 @@ class Level:
 
 
 def level(number: int, time_scale: float = 1) -> Level:
-    """Section 3 of the paper: from 5 frames a second for 35 s, to 12 for 21 s."""
+    """A level's rate and length.
+
+    As in section 3 of the paper, they run from 5 frames a second for 35 s to 12 for 21 s.
+    """
     return Level(number, 4 + number, (37 - 2 * number) * time_scale)
 
 
 def target(number: int, fish_seconds: float, failures: int = 0) -> int:
-    """The score that opens the next level, in tens. With no fish on show, watching is enough."""
+    """The score that opens the next level, as a multiple of ten. It is 0 if no fish is shown."""
     pace = (FIRST_PACE + PACE_STEP * (number - 1)) * max(EASING**failures, EASIEST)
     return 10 * max(round(fish_seconds * pace / 10), int(fish_seconds > 0))

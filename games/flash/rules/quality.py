@@ -15,7 +15,7 @@ ATTENTION_SECONDS = 1.5  # a hit shows that the player was watching the fish for
 class Measure(StrEnum):
     POOLED = "pooled"
     PAPER = "paper"  # the paper's text: false clicks and missed fish both cost
-    EQUATION_1 = "equation1"  # to the letter: only missed fish cost
+    EQUATION_1 = "equation1"  # equation 1 taken literally: only missed fish cost
 
 
 @dataclass(frozen=True)
@@ -23,15 +23,16 @@ class Mark:
     position: int
     x: float
     y: float
-    confirmed: bool | None = None  # by the other players, where they have spoken
+    confirmed: bool | None = None  # other players' verdict; None until they have given one
 
 
 def measure(
     gold: Reference, marks: Sequence[Mark], rate: float, *, all_fish: bool
 ) -> dict[Measure, float] | None:
-    """S_GT by each measure, or None with no fish on show. `gold` holds only the frames that were shown.
+    """S_GT by each measure, or None if no fish was shown. `gold` holds only the frames that were shown.
 
-    A click beside the gold is false if the gold is of all fish, or else once other players contradict it.
+    A click that misses the gold is false if the gold covers all fish. Otherwise it is false only once other
+    players have contradicted it.
     """
     if not len(gold):
         return None
@@ -41,8 +42,8 @@ def measure(
     false = len(others) if all_fish else others.count(False)
     missed = int((~np.isin(gold.positions, hits)).sum())
 
-    # Clicking at random hits a fish now and then, which must not pass for skill while nobody has
-    # contradicted the other clicks yet.
+    # Random clicks sometimes hit a fish. Those hits are estimated and taken off, so that they do not count as
+    # skill before anyone has contradicted the other clicks.
     areas = np.bincount(gold.positions, gold.sizes.prod(axis=1)).clip(max=1)
     cover = float(np.mean([areas[m.position] if m.position < len(areas) else 0 for m in marks] or [0]))
     lucky = min(len(others) * cover / max(1 - cover, 0.05), len(hits))

@@ -11,7 +11,9 @@ import numpy as np
 from annotator.core.annotation import Annotation, Bools, Floats, Ints
 from annotator.core.coverage import Coverage
 
-SMALLEST = 0.04  # of the picture's side: a finger cannot aim at less, and a consolidated click has no size
+# The smallest box, as a share of the picture's side. A finger cannot aim at less, and a consolidated click
+# has no size.
+SMALLEST = 0.04
 DETECTOR_TRUST = 0.6  # the share of a detector's fish that a player is expected to see and agree with
 
 
@@ -23,16 +25,19 @@ class Source(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """One row for each fish on each picture: its position in the clip, the fish's number, the source,
-    and the centre and size of its box as shares of the picture."""
+    """The answer key of a clip, with one row for each fish on each picture.
+
+    A row holds the picture's position in the clip, the fish's number, the source, and the centre and size of
+    the fish's box as shares of the picture.
+    """
 
     rows: Floats
 
     @classmethod
-    def of(
+    def from_layers(
         cls, layers: Sequence[tuple[Source, Annotation]], frames: Ints, size: tuple[int, int]
     ) -> Reference:
-        """On each of the video's rising `frames`, the fish of the first layer that covers it."""
+        """On each of the ascending `frames`, take the fish of the first layer that covers it."""
         parts, unclaimed = [np.empty((0, 7))], np.ones(len(frames), dtype=bool)
         for source, annotation in layers:
             claimed = unclaimed & annotation.coverage.contains(frames)
@@ -79,7 +84,7 @@ class Reference:
         return self.rows[:, 5:]
 
     def window(self, start: int, stop: int) -> Reference:
-        """Positions [start, stop), counted again from 0."""
+        """The rows at positions [start, stop), renumbered to start from 0."""
         rows = self.rows[(self.rows[:, 0] >= start) & (self.rows[:, 0] < stop)]
         rows[:, 0] -= start
         return Reference(rows)
@@ -89,12 +94,15 @@ class Reference:
         return np.bincount(self.positions, minlength=count) > 0
 
     def fish_seconds(self, rate: float) -> float:
-        """For how long a player can be expected to have something to photograph."""
+        """The seconds for which a player can be expected to have something to photograph."""
         _, first = np.unique(self.positions, return_index=True)
         return float(np.where(self.sources[first] == Source.DETECTOR, DETECTOR_TRUST, 1).sum() / rate)
 
 
 def where_it_speaks(clicked: Annotation, settled: Coverage) -> Annotation:
-    """A few players' silence does not overrule the detector: only that of a full consensus does."""
+    """Limit the players' annotation to the frames where they marked a fish or reached a consensus.
+
+    A few players who clicked nothing must not overrule the detector. Only a full consensus may.
+    """
     marked = Coverage.of_frames(np.concatenate([[], *(track.frames for track in clicked.tracks)]))
     return replace(clicked, coverage=clicked.coverage & (marked | settled))

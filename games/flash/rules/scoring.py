@@ -10,18 +10,22 @@ from games.flash.rules.reference import Reference
 FULL_POINTS = 100
 CONFIRMED_POINTS = 50  # for a fish that the reference missed, once other players confirm it
 SIGMA = 0.25  # of the box's width and height; the paper gives no width
-LAG, LAG_SHARE = 0.3, 0.9  # a click where the fish was up to LAG seconds ago earns this share
+# A click on where the fish was, up to this many seconds ago, earns this share of the points.
+LAG, LAG_SHARE = 0.3, 0.9
 
 MEMORY = 8  # how many earlier clicks the rules below look at
-BURST = 5  # clicks in one second that a hand can aim
-WILD_MISSES, WILD_SECONDS = 7, 8.0  # so many misses among the remembered clicks, so quickly, is spraying
-SPOT, SPOT_SECONDS, SPOT_RUN = 0.008, 1.5, 2  # a spot is used up for a while, and for good after a run
-FISH_SECONDS = 0.3  # between two photos of one fish
+BURST = 5  # more than this cannot have been aimed
+# This many misses among the remembered clicks, within this many seconds, count as spraying.
+WILD_MISSES, WILD_SECONDS = 7, 8.0
+# A click within this radius of an earlier one is a repeat for this many seconds, and with no time limit after
+# a run of this many clicks there.
+SPOT, SPOT_SECONDS, SPOT_RUN = 0.008, 1.5, 2
+FISH_SECONDS = 0.3  # the least time between two scoring photos of one fish
 
 
 class Outcome(StrEnum):
     HIT = "hit"
-    MISS = "miss"  # no fish that we know of; it can still earn CONFIRMED_POINTS
+    MISS = "miss"  # on no known fish; it can still earn CONFIRMED_POINTS
     REPEAT = "repeat"
     SPRAY = "spray"
     TIMING = "timing"  # that frame cannot have been on screen
@@ -50,7 +54,10 @@ def aim(reference: Reference, position: int, x: float, y: float, rate: float) ->
 
 
 def judge(shot: Shot, earlier: Sequence[Shot]) -> Outcome:
-    """`earlier` is the player's last MEMORY clicks in the level, oldest first. Only a HIT earns points."""
+    """Classify a click, given the player's remembered clicks in the level, oldest first.
+
+    Only a HIT earns points.
+    """
 
     def within(seconds: float) -> list[Shot]:
         return [each for each in earlier if abs(shot.seconds - each.seconds) < seconds]

@@ -6,12 +6,16 @@ from random import Random
 
 CANDIDATES = 7
 REMOVED_SHARE = 0.25
-# Look-alikes fill up to this many places. Gold gets them too, or its easy candidates would betray it.
+# Look-alikes fill up to this many places. Gold crops get them too, because easier candidates would reveal
+# which crops are gold.
 LIKELY = 5
 
 
 def places(species: int, *, removing: bool) -> int:
-    """Where answers get removed, one species is always left out, so that the count tells nothing."""
+    """How many candidates each query offers.
+
+    In the mode that removes answers, one species is always left out, so that the count reveals nothing.
+    """
     return min(CANDIDATES, species - removing)
 
 
@@ -24,8 +28,9 @@ def offer(
     *,
     removed: bool = False,
 ) -> list[int]:
-    """The cluster's species by their share of it, then look-alikes, then random ones; shuffled.
+    """Choose a query's candidates, and shuffle them.
 
+    The species of the crop's cluster come first, by their share of it, then look-alikes, then random species.
     `by_likeness` has every species in the game, the likeliest first. One of the `right` answers is offered,
     unless they are `removed`.
     """
@@ -41,5 +46,5 @@ def offer(
 
 
 def removals(removable: Sequence[int], gold: int, rng: Random) -> set[int]:
-    """The queries that lose their right answer: a quarter of the `gold` ones, as far as `removable` go."""
+    """Choose the `removable` queries that lose their right answer: a quarter of the `gold` count."""
     return set(rng.sample(removable, min(len(removable), int(gold * REMOVED_SHARE + rng.random()))))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 MOST_POINTS = 3
-FIRST_POINTS = 1  # for an answer that there is nobody to compare with
+FIRST_POINTS = 1  # for an answer when nobody else has judged the crop
 
 Opinion = frozenset[int]  # the species that one judge's answer stands for; none if it is not in the game
 
@@ -28,7 +28,10 @@ def agreeing(choice: int | None, candidates: Collection[int], opinions: Sequence
 
 
 def points(choice: int | None, candidates: Collection[int], opinions: Sequence[Opinion]) -> int:
-    """One for each agreeing judge of three, and in proportion for any other number. Halves round up."""
+    """The points for a choice, in proportion to the judges who agree: one each if there are three.
+
+    Halves round up.
+    """
     if not opinions:
         return FIRST_POINTS
     return int(MOST_POINTS * agreeing(choice, candidates, opinions) / len(opinions) + 0.5)

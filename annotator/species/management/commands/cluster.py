@@ -25,8 +25,8 @@ class Command(ShoalmarkCommand):
             "--clusters", type=int, metavar="N", help="by default 17 for 100 images, and 288 for 10,000"
         )
 
-    def handle(self, *args: Any, **given: Any) -> None:
-        folder, out, wanted = given["folder"], given["out"], given["clusters"]
+    def handle(self, *args: Any, **options: Any) -> None:
+        folder, out, wanted = options["folder"], options["out"], options["clusters"]
         if wanted is not None and wanted < 1:
             raise InputError("--clusters must be 1 or more")
         images, others = files_under(folder)
@@ -36,26 +36,26 @@ class Command(ShoalmarkCommand):
 
         embedder, notice = available_embedder(settings.CROP_MODEL)
         with self.progress("Reading images") as progress:
-            found = embed_files(images, embedder, progress)
-            if not found.paths:
-                raise InputError(f"{images[0]}: {found.unreadable[images[0]]}. No image could be read.")
+            embedded = embed_files(images, embedder, progress)
+            if not embedded.paths:
+                raise InputError(f"{images[0]}: {embedded.unreadable[images[0]]}. No image could be read.")
         if notice:
             self._warn(notice)
-        for path, cause in found.unreadable.items():
+        for path, cause in embedded.unreadable.items():
             self._warn(f"{_name(path, folder)} was left out: {cause}.")
         if others:
             first = _name(others[0], folder)
             self._warn(f"Passed over {counted(len(others), 'file')} of other kinds, such as {first}.")
 
         with self.progress("Clustering") as progress:
-            cluster = organise(found.features, wanted, progress).cluster.tolist()
-        names = (_name(path, folder) for path in found.paths)
+            cluster = organise(embedded.features, wanted, progress).cluster.tolist()
+        names = (_name(path, folder) for path in embedded.paths)
         write_table(out, ("image", "cluster"), zip(names, cluster, strict=True))
-        made = max(cluster) + 1
-        if wanted and made < wanted:
+        cluster_count = max(cluster) + 1
+        if wanted and cluster_count < wanted:
             self._warn(f"There are too few different images for {wanted:,} clusters.")
         self.stdout.write(
-            f"Wrote {counted(len(cluster), 'image')} in {counted(made, 'cluster')} to {out}, "
+            f"Wrote {counted(len(cluster), 'image')} in {counted(cluster_count, 'cluster')} to {out}, "
             f"compared by {embedder.name}."
         )
 
@@ -64,7 +64,7 @@ class Command(ShoalmarkCommand):
 
 
 def _check_writable(out: Path) -> None:
-    """Before the work, which can take an hour."""
+    """Refuse a bad output path before the work starts, because the work can take an hour."""
     if out.suffix.lower() in SUFFIXES:
         raise InputError(f"{out}: --out names the CSV file to write, and not an image")
     nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
@@ -73,5 +73,5 @@ def _check_writable(out: Path) -> None:
 
 
 def _name(path: Path, folder: Path) -> str:
-    """Bytes that are not UTF-8, as old archives leave in names, are spelled out."""
+    """The path within the folder. Bytes that are not UTF-8, as old archives leave in names, are escaped."""
     return os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace")
