@@ -90,9 +90,9 @@ def test_training_is_tested_on_other_videos_and_detects_where_rule_and_hmm_agree
 
     judge(fresh.events.first(), EventState.DISMISSED, expert)
     filmed(project, "later")
-    page = press("detect", saved(dataset, videos, "PAIRING")).text
-    assert "Review 5 events" in page
-    assert "Out of date" not in page
+    page = press("detect", saved(dataset, videos, "PAIRING"))
+    assert "Review 5 events" in page.text
+    assert page.context["stale"] is False
     assert set(Event.objects.values_list("label", flat=True)) == {"Pairing"}
     review = client.get(reverse("events:review", args=[project.pk]), {"label": "PAIRING"})
     assert review.context["props"]["label"] == "Pairing"

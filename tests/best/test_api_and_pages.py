@@ -1,6 +1,7 @@
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from pytest_django.asserts import assertTemplateNotUsed
 
 from annotator.best.services import consolidate
 from annotator.videos.models import VideoState
@@ -77,8 +78,9 @@ def test_a_video_with_no_file_shows_its_figures_and_no_player(client, project):
     video = make_video(project, state=VideoState.NO_FILE, frame_count=0)
     submit(video, "a", swim())
     consolidate(video)
-    page = client.get(f"/videos/{video.pk}/best/").text
-    assert "1 track, 20 objects" in page and "best-screen" not in page
+    page = client.get(f"/videos/{video.pk}/best/")
+    assert "1 track, 20 objects" in page.text
+    assertTemplateNotUsed(page, "parts/screen.html")
 
 
 @pytest.mark.parametrize(

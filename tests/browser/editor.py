@@ -110,10 +110,10 @@ class EditorPage:
         """Follow the selected fish until the run ends by itself."""
         self.press(key)
         expect(self.message).to_contain_text("Followed for")
-        expect(self.hint).not_to_contain_text("Propagating")
+        expect(self.hint).to_have_attribute("data-propagating", "false")
 
     def wait_for_refit(self):
-        expect(self.hint).not_to_contain_text("Refitting")
+        expect(self.hint).to_have_attribute("data-refitting", "false")
 
     def set_species(self, name):
         self.press("Control+k")

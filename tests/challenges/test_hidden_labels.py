@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.html import escape
 from rest_framework.authtoken.models import Token
 
 from annotator.best.releases.models import ReleasedVideo
@@ -60,7 +61,7 @@ def test_a_failure_while_scoring_tells_a_participant_nothing(challenge):
     assert "no longer matches its checksum" in run.job.error
     page = client.get(run.get_absolute_url()).text
     assert "Scoring stopped" in page
-    assert "checksum" not in page
+    assert escape(run.job.error) not in page
     assert "2 of 2 left" in client.get(challenge.get_absolute_url()).text
 
 

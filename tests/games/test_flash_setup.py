@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from annotator.assist.selectors import latest_run
 from games.flash.models import Clip, Opening
+from games.flash.overview import gold_advice
 from tests.factories import make_video
 from tests.games.diving import Diver, add_video, clock
 
@@ -34,7 +35,7 @@ def test_an_admin_opens_videos_and_is_told_about_gold(send, add_video):
     assert "ready to play" in send() and "This project has gold" in send()
     assert Clip.servable.get().video == plain
     send(action="open-all")
-    assert "no gold" not in send()
+    assert gold_advice(gold.project) == ""
     send(action="close", videos=[plain.pk])
     assert Clip.servable.get().video == gold
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import pytest
 from django.urls import reverse
+from pytest_django.asserts import assertTemplateNotUsed
 
 from annotator.behaviours.events.services import propose
 from annotator.best.releases.services import freeze
@@ -106,11 +107,11 @@ def test_an_expert_sees_nobody_elses_fish_in_the_browser(worked, client, video, 
 
 def test_the_videos_page_links_to_nothing_that_refuses(worked, client, video, admin):
     blindfold(video, admin)
-    page = client.get(reverse("videos:detail", args=[video.pk])).text
-    links = set(re.findall(r'<a [^>]*href="(/(?!api/)[^"#]*)', page))
+    page = client.get(reverse("videos:detail", args=[video.pk]))
+    links = set(re.findall(r'<a [^>]*href="(/(?!api/)[^"#]*)', page.text))
     assert len(links) > 10
     assert [link for link in links if REFUSAL in client.get(link).text] == []
-    assert "Download the best ground truth" not in page
+    assertTemplateNotUsed(page, "exchange/video_panel.html")
 
 
 def test_the_projects_disputes_leave_that_video_out(client, project, video, admin, annotator):

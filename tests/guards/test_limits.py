@@ -4,17 +4,31 @@ import json
 import re
 import subprocess
 import sys
-from pkgutil import resolve_name
+from importlib import import_module
 
 import pytest
+from django.conf import settings
 from django.urls import reverse
 
+from annotator.assist import proposals, serializers
+from annotator.challenges import forms, runs
 from annotator.challenges.runs import MAX_RUN_BYTES
+from annotator.core import annotation, pictures, same_fish
+from annotator.core.challenges import fish, tables
+from annotator.core.crops import pictures as crops_pictures
+from annotator.core.formats import archives, base, filling, rows, table
+from annotator.core.formats.coco import shapes
+from annotator.core.learning import files
+from annotator.core.video import source
+from annotator.groundtruth import edit_serializers, services, windows
+from annotator.projects import screening
+from annotator.projects.accounts import attempts
 from annotator.projects.rates import LocalRate, Rate
 from annotator.projects.screening import MAX_ACCOUNT_BYTES
+from games import guests, sweeping
+from games.flash import clicking
 from tests.paths import ROOT
 
-ROWS = re.findall(r"^\| .+ \| (.+) \| `([\w.]+)` \|$", (ROOT / "docs/limits.md").read_text(), re.MULTILINE)
 SPANS = {60: "a minute", 600: "in 10 minutes", 3600: "an hour"}
 REFUSALS = {
     "request": "the limit is 2.5",
@@ -35,33 +49,88 @@ REFUSALS = {
 }
 
 
-def constant(name):
-    module, _, attribute = name.rpartition(".")
-    return resolve_name(f"{'' if name.startswith('games.') else 'annotator.'}{module}:{attribute}")
+def size(value):
+    return f"{value / 1024**3:g} GB" if value >= 1024**3 else f"{value / 1024**2:g} MB"
 
 
-def spelt(name, value):
-    if isinstance(value, Rate | LocalRate):
-        where = ", in each web process" * isinstance(value, LocalRate)
-        return f"{value.requests:,} {SPANS[value.seconds]}{where}"
-    if re.search("BYTES|SIZE|CELL_LENGTH", name):
-        return f"{value / 1024**3:g} GB" if value >= 1024**3 else f"{value / 1024**2:g} MB"
-    return f"{value:,}"
+# In the order of the table in docs/limits.md.
+LIMITS = [
+    size(settings.DATA_UPLOAD_MAX_MEMORY_SIZE),
+    size(screening.MAX_ACCOUNT_BYTES),
+    size(settings.MAX_UPLOAD_BYTES),
+    settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+    source.MAX_PIXELS,
+    pictures.MAX_PIXELS,
+    size(crops_pictures.MAX_BYTES),
+    crops_pictures.MAX_FILES,
+    crops_pictures.MAX_EXPANSION,
+    size(files.MAX_BYTES),
+    annotation.MAX_VERTICES,
+    edit_serializers.MAX_EDITS,
+    edit_serializers.MAX_COORDINATE,
+    edit_serializers.MAX_ATTRIBUTE_CHARACTERS,
+    edit_serializers.MAX_ATTRIBUTE_DEPTH,
+    edit_serializers.MAX_LABEL,
+    edit_serializers.MAX_EVENT_FISH,
+    same_fish.MAX_ANCHOR_BOXES,
+    windows.MAX_WINDOW,
+    services.MAX_SUBMITTED_OBJECTS,
+    serializers.MAX_CLICKS,
+    serializers.MAX_SPAN,
+    serializers.MAX_REJECTIONS,
+    proposals.MAX_STORED_REJECTIONS,
+    size(base.MAX_FILE_BYTES),
+    base.MAX_DEPTH,
+    size(table.MAX_CELL_LENGTH),
+    rows.MAX_FRAME,
+    rows.MAX_OBJECTS_PER_FRAME,
+    rows.MAX_LABELS,
+    rows.MAX_LABEL_LENGTH,
+    filling.MAX_FILLED,
+    filling.MAX_FILLED_VERTICES,
+    shapes.MAX_PIECES,
+    archives.MAX_MEMBERS,
+    archives.MAX_EXPANSION,
+    size(archives.MAX_EXPANDED_BYTES),
+    archives.MAX_NESTING,
+    size(forms.MAX_TABLE_BYTES),
+    tables.MAX_ROWS,
+    size(runs.MAX_RUN_BYTES),
+    size(fish.MAX_XML_BYTES),
+    fish.MAX_ZIPPED_FILES,
+    runs.RUNS_SENT,
+    attempts.WRONG_HERE,
+    attempts.WRONG_ANYWHERE,
+    attempts.PASSWORD_FORMS,
+    attempts.RESETS_ASKED,
+    attempts.RESETS_MAILED,
+    attempts.WRONG_LINKS,
+    attempts.WRONG_TOKENS,
+    guests.NEW_GUESTS,
+    guests.SESSIONS,
+    guests.IN_GAME,
+    clicking.MAX_CLICKS,
+    sweeping.IDLE_DAYS,
+]
 
 
-def test_the_table_gives_each_constant_as_it_is():
-    assert len(ROWS) == (ROOT / "docs/limits.md").read_text().count("` |\n") > 40
-    assert [(said, name) for said, name in ROWS] == [(spelt(name, constant(name)), name) for _, name in ROWS]
+def spelt(limit):
+    if isinstance(limit, Rate | LocalRate):
+        where = ", in each web process" * isinstance(limit, LocalRate)
+        return f"{limit.requests:,} {SPANS[limit.seconds]}{where}"
+    return limit if isinstance(limit, str) else f"{limit:,}"
+
+
+def test_the_table_gives_each_limit_as_it_is():
+    figures = re.findall(r"^\| .+ \| (\d.*) \|$", (ROOT / "docs/limits.md").read_text(), re.MULTILINE)
+    assert figures == list(map(spelt, LIMITS))
 
 
 def test_every_rate_limit_is_in_the_table():
-    sources = (
-        path.read_text() for folder in ("annotator", "games") for path in (ROOT / folder).rglob("*.py")
-    )
-    rates = {
-        name for text in sources for name in re.findall(r"^(\w+) = (?:Local)?Rate\(", text, re.MULTILINE)
-    }
-    assert rates - {name.rpartition(".")[2] for _, name in ROWS} == {"SWEEPS"}
+    import_module(settings.ROOT_URLCONF)
+    ours = [module for name, module in sys.modules.items() if name.startswith(("annotator.", "games."))]
+    rates = {each for module in ours for each in vars(module).values() if type(each) in (Rate, LocalRate)}
+    assert rates - set(LIMITS) == {sweeping.SWEEPS}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")

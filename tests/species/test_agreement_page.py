@@ -50,7 +50,7 @@ def test_each_part_says_what_it_lacks(page):
     text = page().text
     assert text.count("This needs") == 5
     assert text.count("No such answers yet") == 3
-    assert "simulated" not in text
+    assert page().context["found"].simulated is False
 
 
 def test_kappa_among_experts_at_both_levels(say, page):

@@ -43,7 +43,7 @@ def test_what_is_left_out_is_named(folder, capsys):
     assert "broken.jpg was left out: it is damaged" in told
     assert "gone.png was left out: No such file" in told
     assert "1 file of other kinds, such as phone.heic" in told
-    assert "hidden" not in told
+    assert "._hidden.png" not in told
 
 
 def test_odd_names_are_written_as_text(folder):

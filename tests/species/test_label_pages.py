@@ -39,7 +39,7 @@ def test_labels_given_one_name_become_one(project, client, annotator):
     for label, _ in [cleaned(project, annotator), cleaned(project, annotator)]:
         client.post(reverse("experts:name-label", args=[label.pk]), {"name": "zanclus cornutus"})
     assert Crop.objects.filter(label__taxon__name="Zanclus cornutus").count() == 6
-    assert "Waiting for a name" not in client.get(reverse("experts:labels", args=[project.pk])).text
+    assert not client.get(reverse("experts:labels", args=[project.pk])).context["unnamed"]
 
 
 def test_merging_is_harmless_to_repeat(project, client, annotator):

@@ -89,5 +89,5 @@ def test_offline_it_says_so_and_changes_nothing(match, project, settings, monkey
 
 
 def test_it_can_be_switched_off(client, url, project):
-    assert "Match against WoRMS" not in client.get(f"/projects/{project.pk}/species/").text
+    assert url not in client.get(f"/projects/{project.pk}/species/").text
     assert client.post(f"{url}start/").status_code == 400

@@ -18,6 +18,7 @@ from tests.exchange.files import exported, imported, run
 from tests.factories import make_video
 from tests.surveys.bay import table, write_bay
 
+NOT_READY = "Not ready to publish"
 ABOUT = {
     **{"title": "Bay <b>fish</b>", "description": "Two drops", "publisher": "A lab", "licence": "CC-BY-4.0"},
     **{"creators": "One, A.", "contact": "One, A.", "email": "a@example.org"},
@@ -155,12 +156,14 @@ def test_an_unsorted_video_that_gets_a_position_gets_a_deployment(project, admin
 
 
 def test_another_reader_finds_what_obis_and_gbif_require(bay, admin, client, independent, tmp_path):
-    assert "there is no position for 1, 2, 3" in exported(tmp_path / "early", "dwca")
+    assert f"{NOT_READY}: there is no position for 1, 2, 3" in exported(tmp_path / "early", "dwca")
     bay.deployments.update(started_at=datetime(2024, 3, 1, tzinfo=UTC), latitude=-33.5, longitude=115)
     bay.taxa.filter(name="Coris gaimard").update(aphia_id=123)
     client.force_login(admin)
     client.post(reverse("surveys:publish", args=[bay.pk]), {"save": "dataset", **ABOUT})
-    assert "Not ready" not in exported(tmp_path / "out", "dwca")
+    readiness = client.get(reverse("surveys:publish", args=[bay.pk])).context
+    assert not readiness["missing"] and not readiness["gaps"]
+    assert NOT_READY not in exported(tmp_path / "out", "dwca")
     ids = [table(tmp_path / each / "occurrence.csv", "occurrenceID") for each in ("early", "out")]
     assert ids[0] == ids[1]
     assert len(set(ids[0])) == 2

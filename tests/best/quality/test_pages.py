@@ -34,7 +34,7 @@ def test_people_see_their_own_figures_and_no_trace_of_gold(project, get):
     assert not [word for word in ("gold", "secret-clip", "spam") if word in page.lower()]
 
 
-def test_an_admin_sees_everyone_with_gold_and_agreement_apart(project, annotator, get):
+def test_an_admin_sees_everyone_with_gold_and_agreement_apart(project, annotator, get, client):
     gold_video(project), open_video(project)
     consolidate_project(project)
     rows = {row["name"]: row for row in get("api-everyone", project)}
@@ -42,8 +42,8 @@ def test_an_admin_sees_everyone_with_gold_and_agreement_apart(project, annotator
     assert (rows["spam-1"]["overall"]["weight"], rows["spam-1"]["gold"]["false_rate"]) == (0, 1)
     assert (rows["careful"]["videos"], rows["lazy"]["agreement"]["objects"]) == (2, 0)
     assert rows["annotator"]["overall"]["weight"] is None
-    page = get("everyone", project)
-    assert "no weight" in page and "no gold yet" not in page
+    page = client.get(reverse("quality:everyone", args=[project.pk]))
+    assert "no weight" in page.text and page.context["gold_videos"]
 
 
 def test_empty_pages_say_what_to_do(project, video, get):

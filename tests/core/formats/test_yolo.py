@@ -60,7 +60,9 @@ def test_frames_that_nobody_looked_at_or_that_hold_a_click_are_not_empty_water(t
         "train/reef_000001": "0 0.250000 0.250000 0.250000 0.250000\n",
     }
     assert "cannot hold clicks" in warnings
-    assert "nobody looked at" not in warnings
+    unseen = "nobody looked at"
+    assert unseen not in warnings
+    assert unseen in write("mot", tmp_path / "mot", clip(FISH, looked=[(0, 3)]))[1]
 
 
 def test_a_contour_is_cut_at_the_edge_and_not_bent(tmp_path):

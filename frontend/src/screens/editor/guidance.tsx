@@ -48,7 +48,12 @@ function WithKeys({ text }: { text: string }) {
 /** One line above the picture that always says what can be done next. */
 export function Hint({ editor }: { editor: Editor }) {
   return (
-    <div class="editor-hint" data-mode={editor.mode}>
+    <div
+      class="editor-hint"
+      data-mode={editor.mode}
+      data-propagating={String(Boolean(editor.tracker.propagating))}
+      data-refitting={String(editor.tracker.isRefitting)}
+    >
       <p>
         <WithKeys text={advice(editor)} />
       </p>
