@@ -6,9 +6,7 @@ It is checked against what participants already have (names, lengths and species
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import BinaryIO, cast
 from unicodedata import normalize
 
 from annotator.core import zips
@@ -17,6 +15,7 @@ from annotator.core.challenges.faults import Faults, SpeciesList, collecting
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.core.formats import lifeclef, xmlfile
+from annotator.core.formats.archives import Member
 from annotator.core.formats.base import Source
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import check_box, check_frame
@@ -25,18 +24,6 @@ from annotator.core.progress import Progress, silent
 
 MAX_XML_BYTES = 256 * 1024**2  # of a whole run, once unzipped
 MAX_ZIPPED_FILES = 20_000
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Zipped(Source):
-    archive: zipfile.ZipFile
-    member: zipfile.ZipInfo
-
-    def size(self) -> int:
-        return self.member.file_size
-
-    def stream(self) -> BinaryIO:
-        return cast(BinaryIO, self.archive.open(self.member))
 
 
 def read_run(
@@ -101,7 +88,7 @@ def _unzipped(sources: Sequence[Source]) -> Iterator[list[Source]]:
                 if zips.has_password(member) or zips.is_unusual(member):
                     raise source.error("zip it with no password and with ordinary (deflate) compression")
                 size += member.file_size
-                files.append(_Zipped(member.filename, source.path, archive=archive, member=member))
+                files.append(Member(member.filename, source.path, archive=archive, entry=member))
             if size > MAX_XML_BYTES:
                 raise source.error(f"it holds more than {MAX_XML_BYTES // 1024**2} MB of XML")
         yield files

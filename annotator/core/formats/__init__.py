@@ -20,6 +20,7 @@ from annotator.core.formats import (
     yolo,
 )
 from annotator.core.formats.base import Format, Source
+from annotator.core.formats.eventmeasure import companions
 
 _READ = (
     *(coco.FORMAT, lifeclef.FORMAT, biigle.FORMAT, eventmeasure.FORMAT, tidy.FORMAT, cvat.FORMAT),
@@ -43,13 +44,13 @@ def named(name: str, among: Mapping[str, Choice]) -> Choice:
 
 def may_be_companion(name: str) -> bool:
     """Whether a reader may look beside its file for one with this lower-case name."""
-    return name in COMPANIONS or name.endswith(eventmeasure.ENDINGS)
+    return name in COMPANIONS or name.endswith(companions.ENDINGS)
 
 
 def is_companion(source: Source) -> bool:
     """Whether the file only describes another."""
     name = PurePath(source.name).name.lower()
-    return name in COMPANIONS or (may_be_companion(name) and eventmeasure.is_companion(source))
+    return name in COMPANIONS or (may_be_companion(name) and companions.recognises(source))
 
 
 def titles() -> str:

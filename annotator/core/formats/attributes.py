@@ -8,7 +8,7 @@ import msgspec
 
 from annotator.core.formats.jsonfile import check_storable
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import MAX_COUNT
+from annotator.core.formats.rows import MAX_COUNT, SCORES_DROPPED_NOTE
 
 _JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,30})?(e[-+]?[0-9]{1,2})?")
 
@@ -41,5 +41,5 @@ def fields_of(attributes: dict[str, Any]) -> dict[str, Any]:
 def certainty_of(score: float, notes: Notes, where: str) -> float:
     """VIAME and DIVE give 1 to whatever a person drew, so 1 is no score at all."""
     if not 0 <= score <= 1:
-        notes.add("Scores outside 0 to 1 were left out", 1, "object", where)
+        notes.add(SCORES_DROPPED_NOTE, 1, "object", where)
     return score if 0 <= score < 1 else math.nan

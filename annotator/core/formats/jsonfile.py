@@ -43,6 +43,14 @@ def load(source: Source, shape: type[T]) -> T:
         raise source.error(TOO_DEEP) from error
 
 
+def decode_json_cell(column: str, text: str, shape: Any, example: str, *, strict: bool = True) -> Any:
+    """Decode a table's cell that holds JSON. Unless `strict`, a number may be written as text."""
+    try:
+        return msgspec.json.decode(text, type=shape, strict=strict)
+    except (msgspec.DecodeError, RecursionError):
+        raise InputError(f"{column} must be JSON such as {example}") from None
+
+
 @contextmanager
 def within(source: Source, where: str) -> Iterator[None]:
     """Names the record in any error from decoding or reading it."""

@@ -22,6 +22,8 @@ MAX_LABEL_LENGTH = 120
 UNTRACKED = -1
 CERTAIN = 0.99  # a lower score is a detector's: people give 1, or none
 DECIMALS = 10  # sums of coordinates are rounded to this, so that 0.1 + 0.2 is written as 0.3
+SCORES_DROPPED_NOTE = "Scores outside 0 to 1 were left out"
+ROTATION_DROPPED_NOTE = "Rotated boxes were read without their rotation"
 
 
 def check_frame(frame: float) -> int:

@@ -17,6 +17,8 @@ SEPARATORS = (",", ";", "\t", "|", " ")
 MAX_TITLE_LINES = 50
 MAX_CELL_LENGTH = 1024**2
 csv.field_size_limit(MAX_CELL_LENGTH)
+EMPTY_CELLS = ("", "NA")  # R writes NA for an empty cell
+NUMERIC_CELL = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d+)?", re.IGNORECASE)
 
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")

@@ -6,18 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from annotator.core.errors import InputError
 from annotator.core.formats.attributes import as_text
 from annotator.core.formats.base import Clip, Format, Reading, Source, plain_number
 from annotator.core.formats.coco.shapes import contour_of
-from annotator.core.formats.jsonfile import check_storable
+from annotator.core.formats.jsonfile import check_storable, decode_json_cell
 from annotator.core.formats.losses import note_losses
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.objects import numbered, objects_of
-from annotator.core.formats.rows import MAX_COUNT, Rows, check_frame
+from annotator.core.formats.rows import MAX_COUNT, SCORES_DROPPED_NOTE, Rows, check_frame
 from annotator.core.formats.table import (
+    EMPTY_CELLS,
     Cell,
     Table,
     header_with,
@@ -36,7 +35,6 @@ HEADER = (
 REQUIRED = ("frame", "x", "y")
 NUMBERS = (*REQUIRED, "w", "h", "count")
 OTHER_NAMES = {"track_id": "track", "species": "label", "w": "width", "h": "height", "score": "confidence"}
-MISSING = ("", "NA")  # R writes NA for an empty cell
 FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "": False}
 MAX_VIDEOS = 100_000
 _HAS_HEADER = header_with(*REQUIRED)
@@ -51,7 +49,7 @@ def read(source: Source, notes: Notes) -> list[Reading]:
     with open_table(source, _HAS_HEADER, f"a header with {', '.join(REQUIRED)}") as table:
         columns = _columns(table, notes)
         for cells in table.records(*columns.values()):
-            row = {name: cell for name, cell in zip(columns, cells, strict=True) if cell not in MISSING}
+            row = {name: cell for name, cell in zip(columns, cells, strict=True) if cell not in EMPTY_CELLS}
             name = unicodedata.normalize("NFC", unguarded(row.get("video", "")))
             if name not in readings:
                 if "video" in columns and not name:
@@ -94,7 +92,7 @@ def _add(row: dict[str, str], table: Table, rows: Rows, notes: Notes) -> None:
         raise InputError(f"occluded is '{row['occluded'][:40]}'; write true or false")
     (score,) = table.numbers([row["score"]], ["score"]) if "score" in row else [math.nan]
     if score < 0 or score > 1:
-        notes.add("Scores outside 0 to 1 were left out", 1, "object", where)
+        notes.add(SCORES_DROPPED_NOTE, 1, "object", where)
         score = math.nan
     attributes = _json(row, "attributes", dict[str, Any], '{"stage": "adult"}') or {}
     if "support" in row:
@@ -120,10 +118,7 @@ def _add(row: dict[str, str], table: Table, rows: Rows, notes: Notes) -> None:
 
 
 def _json(row: dict[str, str], name: str, shape: Any, example: str) -> Any:
-    try:
-        return msgspec.json.decode(row[name], type=shape) if name in row else None
-    except (msgspec.DecodeError, RecursionError):
-        raise InputError(f"{name} must be JSON such as {example}") from None
+    return decode_json_cell(name, row[name], shape, example) if name in row else None
 
 
 def write(clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: Notes) -> Iterator[Path]:

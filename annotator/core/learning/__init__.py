@@ -1,13 +1,12 @@
 """Learns to find, follow and name fish from ground truth. See docs/models.md.
 
-Each kind of model is a package here, with `fit(examples, crops, progress, effort)` and
-`restore(species, arrays)`, which raises InputError for arrays that are not its own.
+There are two kinds of model: `light` and `network`. Each is imported only when it is used, because
+scikit-learn and torch are slow to import, and torch is optional.
 """
 
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
 
 from annotator.core.errors import InputError
 from annotator.core.learning import files
@@ -39,14 +38,16 @@ def fit(
     backbone: str = BACKBONE,
 ) -> Model:
     """`effort` scales the training. `backbone` is the network's ResNet-18: a name or a folder."""
+    if (kind or best_kind(backbone)) == "light":
+        from annotator.core.learning.light import fit as fit_light
+
+        return fit_light(examples, crops, progress, effort)
+    with _explain_missing_torch():
+        from annotator.core.learning.network import fit as fit_network
     try:
-        if (kind or best_kind(backbone)) == "light":
-            model: Model = _package("light").fit(examples, crops, progress, effort)
-        else:
-            model = _package("network").fit(examples, crops, progress, effort, models.locate(backbone))
+        return fit_network(examples, crops, progress, effort, models.locate(backbone))
     except models.ModelMissing as error:
         raise InputError(str(error)) from error
-    return model
 
 
 def save(model: Model, path: Path, seen: frozenset[str] = frozenset()) -> None:
@@ -57,17 +58,25 @@ def save(model: Model, path: Path, seen: frozenset[str] = frozenset()) -> None:
 def load(path: Path, name: str = "") -> Model:
     """Errors call the file `name`, if that is given."""
     try:
-        contents = files.read(path)
-        model: Model = _package(contents.kind).restore(contents.species, contents.arrays)
+        return _restore_model(files.read(path))
     except InputError as error:
         raise InputError(f"{name or path.name}: {error}.") from error
-    return model
 
 
-def _package(kind: Kind) -> ModuleType:
-    """Imported late, since torch is optional and slow to import."""
+def _restore_model(contents: files.Contents) -> Model:
+    if contents.kind == "light":
+        from annotator.core.learning.light.model import Light
+
+        return Light.restore(contents.species, contents.arrays)
+    with _explain_missing_torch():
+        from annotator.core.learning.network.model import Network
+    return Network.restore(contents.species, contents.arrays)
+
+
+@contextmanager
+def _explain_missing_torch() -> Iterator[None]:
     try:
-        return import_module(f"{__name__}.{kind}")
+        yield
     except ModuleNotFoundError as error:
         if error.name != "torch":
             raise

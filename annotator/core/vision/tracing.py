@@ -14,10 +14,10 @@ MIN_TOLERANCE = 0.35  # mask pixels
 MOST_VERTICES = 64
 
 
-def trace(mask: NDArray, origin: tuple[float, float] = (0, 0), scale: float = 1) -> Contour | None:
+def trace(mask: NDArray) -> Contour | None:
     """The largest part of a binary mask, holes filled, as a smooth clockwise ring. None if it is empty.
 
-    Mask pixel (column, row) covers the square of side `scale` from `origin + scale * (column, row)`.
+    Mask pixel (column, row) covers the unit square whose top left corner is (column, row).
     """
     solid = (mask != 0).astype(np.uint8)
     x, y, w, h = cv2.boundingRect(solid)
@@ -25,7 +25,7 @@ def trace(mask: NDArray, origin: tuple[float, float] = (0, 0), scale: float = 1)
         return None
     edge = _edge(solid[y : y + h, x : x + w])
     ring = _simplified(_smoothed(edge)).clip(0, (w, h))
-    return clockwise(origin + (ring + np.array([x, y])) * scale)
+    return clockwise(ring + np.array([x, y]))
 
 
 def _edge(solid: NDArray[np.uint8]) -> Contour:

@@ -19,10 +19,6 @@ def test_a_contour_runs_along_pixel_edges(shape):
     assert signed_area(contour) > 0
 
 
-def test_origin_and_scale_place_the_mask_in_the_frame():
-    assert bounds(trace(np.ones((10, 20)), (100, 50), 4)) == pytest.approx([100, 50, 80, 40])
-
-
 def test_holes_are_filled_and_smaller_parts_dropped():
     mask = np.zeros((40, 60), bool)
     mask[5:35, 5:35] = mask[5:10, 50:55] = True

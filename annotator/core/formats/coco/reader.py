@@ -9,7 +9,7 @@ from annotator.core.formats.coco.images import place_images
 from annotator.core.formats.coco.records import Document, Instance
 from annotator.core.formats.coco.shapes import contour_of
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import MAX_COUNT, Rows
+from annotator.core.formats.rows import MAX_COUNT, ROTATION_DROPPED_NOTE, SCORES_DROPPED_NOTE, Rows
 from annotator.core.geometry.boxes import bounds
 
 MAX_RECORD_BYTES = 4 * 1024**2
@@ -60,7 +60,7 @@ def _add(rows: Rows, frame: int, label: str, instance: Instance, notes: Notes, w
     attributes.pop("keyframe", None)
     occluded = attributes.pop("occluded", False) in (True, "true", "True")
     if attributes.pop("rotation", 0):
-        notes.add("Rotated boxes were read without their rotation", 1, "object", where)
+        notes.add(ROTATION_DROPPED_NOTE, 1, "object", where)
     count = attributes.get("count")
     count = attributes.pop("count") if type(count) is int and 1 <= count <= MAX_COUNT else 1
     if instance.iscrowd:
@@ -68,7 +68,7 @@ def _add(rows: Rows, frame: int, label: str, instance: Instance, notes: Notes, w
     jsonfile.check_storable(attributes)
     score = instance.score
     if score is not None and not 0 <= score <= 1:
-        notes.add("Scores outside 0 to 1 were left out", 1, "object", where)
+        notes.add(SCORES_DROPPED_NOTE, 1, "object", where)
         score = None
     rows.add(
         frame,

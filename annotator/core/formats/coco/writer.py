@@ -14,11 +14,11 @@ from annotator.core.formats import events
 from annotator.core.formats.base import Clip, image_name, plain_number
 from annotator.core.formats.coco.shapes import pack
 from annotator.core.formats.notes import Notes
+from annotator.core.formats.objects import UNIDENTIFIED
 from annotator.core.geometry.contours import area
 from annotator.core.geometry.masks import ring_to_runs
 
 FILE_NAME = "annotations.json"
-NO_SPECIES = "unidentified"
 SECTIONS = ("categories", "videos", "tracks", "images", "annotations", "events")
 
 
@@ -59,7 +59,7 @@ def write(
             for record in _events(clip, sections["tracks"].count):
                 sections["events"].add(video_id=video_id, **record)
             for track in clip.tracks_in_order():
-                name = track.taxon or NO_SPECIES
+                name = track.taxon or UNIDENTIFIED
                 if name not in categories:
                     categories[name] = sections["categories"].add(name=name, supercategory="fish")
                 own = {"attributes": dict(track.attributes)} if track.attributes else {}

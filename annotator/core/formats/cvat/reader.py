@@ -11,7 +11,7 @@ from annotator.core.formats.coco.shapes import contour_of
 from annotator.core.formats.cvat.meta import TRACK_ID, WAS_BOX, Meta, Task
 from annotator.core.formats.filling import Filler, Keyframe
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import DECIMALS, check_box, check_frame, from_corners
+from annotator.core.formats.rows import DECIMALS, ROTATION_DROPPED_NOTE, check_box, check_frame, from_corners
 from annotator.core.formats.xmlfile import number
 from annotator.core.geometry.boxes import bounds
 
@@ -105,7 +105,7 @@ class _Reader:
     def _geometry(self, tag: str, given: dict[str, str], where: str) -> Geometry | None:
         if tag == "box":
             if "rotation" in given and number(given, "rotation", tag):
-                self.notes.add("Rotated boxes were read without their rotation", 1, "object", where)
+                self.notes.add(ROTATION_DROPPED_NOTE, 1, "object", where)
             box = from_corners([number(given, name, tag) for name in CORNERS], self.notes, where)
             check_box(box)
             return box, None

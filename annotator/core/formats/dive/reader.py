@@ -13,7 +13,7 @@ from annotator.core.formats.base import MAX_RATE, MIN_RATE, NO_RATE, Reading, So
 from annotator.core.formats.coco.shapes import contour_of
 from annotator.core.formats.filling import Filler, Keyframe
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import MAX_FRAME, Rows, from_corners
+from annotator.core.formats.rows import MAX_FRAME, ROTATION_DROPPED_NOTE, Rows, from_corners
 from annotator.core.geometry.boxes import bounds
 
 BOOKKEEPING = ("userModified", "userCreated")
@@ -110,7 +110,7 @@ def _keyframes(track: Track, score: float, notes: Notes, where: str) -> Iterator
             raise InputError(f"the feature on frame {feature.frame} has no bounds")
         attributes = _own(feature.attributes)
         if attributes.pop("rotation", 0):
-            notes.add("Rotated boxes were read without their rotation", 1, "object", where)
+            notes.add(ROTATION_DROPPED_NOTE, 1, "object", where)
         if feature.fish_length and 0 < feature.fish_length < float("inf"):
             attributes.setdefault("length", feature.fish_length)
         if feature.notes:

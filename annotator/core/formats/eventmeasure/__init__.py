@@ -1,7 +1,7 @@
 """EventMeasure's text exports: a Points file, with its Period and MovieSeq files if they are beside it."""
 
 from annotator.core.formats.base import Format
-from annotator.core.formats.eventmeasure import companions, points
+from annotator.core.formats.eventmeasure import points
 
 FORMAT = Format(
     name="eventmeasure",
@@ -11,5 +11,3 @@ FORMAT = Format(
     recognises=points.recognises,
     read=points.read,
 )
-ENDINGS = companions.ENDINGS
-is_companion = companions.recognises

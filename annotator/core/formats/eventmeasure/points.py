@@ -12,12 +12,11 @@ from annotator.core.formats.eventmeasure import companions
 from annotator.core.formats.eventmeasure.companions import Moment, Movie
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import MAX_COUNT, MAX_FRAME, Rows, check_frame
-from annotator.core.formats.table import Table, header_with, open_table, starts_table
+from annotator.core.formats.table import EMPTY_CELLS, Table, header_with, open_table, starts_table
 
 NUMBERS = ("Frame", "Time", "ImageCol", "ImageRow")
 REQUIRED = ("OpCode", "Filename", *NUMBERS, "Family", "Genus", "Species", "Number")
 ATTRIBUTES = ("Code", "Stage", "Activity", "Comment")
-MISSING = ("", "NA")  # R writes NA for an empty cell
 MAX_MOVIES = 100_000
 USUAL_RATE = 25.0
 _HAS_HEADER = header_with("OpCode", "ImageCol", "ImageRow")
@@ -41,7 +40,9 @@ def read(source: Source, notes: Notes) -> list[Reading]:
         columns = [*REQUIRED, *filter(table.has, ("Period", "PeriodTime", *ATTRIBUTES))]
         named: set[tuple[str, str]] = set()
         for cells in table.records(*columns):
-            row = {name: "" if cell in MISSING else cell for name, cell in zip(columns, cells, strict=True)}
+            row = {
+                name: "" if cell in EMPTY_CELLS else cell for name, cell in zip(columns, cells, strict=True)
+            }
             opcode = companions.deployment_name(row["OpCode"])
             named.add((opcode, row["Filename"]))
             if len(named) > MAX_MOVIES:

@@ -1,6 +1,5 @@
 import configparser
 import math
-import re
 from collections.abc import Sequence
 
 from annotator.core.coverage import Coverage
@@ -8,7 +7,7 @@ from annotator.core.errors import InputError
 from annotator.core.formats.base import NOT_UTF8, Reading, Source
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import DECIMALS, MAX_COORDINATE, MAX_FRAME
-from annotator.core.formats.table import open_table, starts_table
+from annotator.core.formats.table import NUMERIC_CELL, open_table, starts_table
 
 INFO, LABELS = "seqinfo.ini", "labels.txt"
 FOLDERS = ("gt", "det")
@@ -17,12 +16,11 @@ BOX_END = 6
 WITH_CLASS = (8, 9)  # how many columns the layout has that ends in consider, class, visibility
 OCCLUDED_BELOW = 0.5  # of the fish visible
 MAX_FRAME_RATE = 100_000
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d+)?", re.IGNORECASE)
 
 
 def _is_row(cells: list[str]) -> bool:
     """Lenient, so that a faulty first row is reported and does not pass for a title."""
-    return len(cells) > 2 and all(map(_NUMBER.fullmatch, cells[:2]))
+    return len(cells) > 2 and all(map(NUMERIC_CELL.fullmatch, cells[:2]))
 
 
 def recognises(source: Source, head: bytes) -> bool:

@@ -9,7 +9,7 @@ from annotator.core.formats.coco.shapes import contour_of
 from annotator.core.formats.jsonfile import check_storable
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import Rows, check_frame, from_corners
-from annotator.core.formats.table import Table, open_table, starts_table, unguarded
+from annotator.core.formats.table import NUMERIC_CELL, Table, open_table, starts_table, unguarded
 
 COLUMNS = ("the track id", "the frame", "left", "top", "right", "bottom", "the confidence", "the length")
 PAIRS_START = 9
@@ -18,7 +18,6 @@ SKIPPED = {
     "hole": "Holes in polygons were filled",
     "mask": "Masks were skipped",
 }
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d+)?", re.IGNORECASE)
 _TOKEN = re.compile(r"\(([-+a-z]{2,12})\)\s*(.*)", re.DOTALL)
 _KINDS = ("poly", "atr", "trk-atr", "note", *SKIPPED)
 _COMMENT = re.compile(r'\s*"?#')
@@ -28,15 +27,15 @@ _RATE = re.compile(r"\bfps\s*:\s*\"*([0-9]+(?:[.,][0-9]+)?)", re.IGNORECASE)
 
 def _is_row(cells: list[str]) -> bool:
     """Lenient, so that a faulty first row is reported and does not pass for a title."""
-    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells[:PAIRS_START])
+    numbers = sum(bool(NUMERIC_CELL.fullmatch(cell)) for cell in cells[:PAIRS_START])
     return numbers >= 5 and not cells[0].startswith("#")
 
 
 def _is_typical_row(cells: list[str]) -> bool:
     """MOTChallenge's rows are much the same, but hold nothing except numbers."""
-    if len(cells) < PAIRS_START or not all(map(_NUMBER.fullmatch, [cells[0], *cells[2:7]])):
+    if len(cells) < PAIRS_START or not all(map(NUMERIC_CELL.fullmatch, [cells[0], *cells[2:7]])):
         return False
-    return not all(map(_NUMBER.fullmatch, [cells[1], *filter(None, cells[PAIRS_START:])]))
+    return not all(map(NUMERIC_CELL.fullmatch, [cells[1], *filter(None, cells[PAIRS_START:])]))
 
 
 def recognises(source: Source, head: bytes) -> bool:

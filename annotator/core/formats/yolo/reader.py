@@ -16,7 +16,7 @@ from annotator.core.formats import stills
 from annotator.core.formats.base import NOT_UTF8, Reading, Source, Target
 from annotator.core.formats.coco.shapes import contour_of
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import MAX_FRAME, Rows
+from annotator.core.formats.rows import MAX_FRAME, SCORES_DROPPED_NOTE, Rows
 from annotator.core.formats.yolo import settings
 from annotator.core.geometry.boxes import bounds
 from annotator.core.geometry.contours import of_box
@@ -139,7 +139,7 @@ def _add_row(cells: list[str], frame: int, classes: dict[str, str], rows: Rows, 
     last = values.pop() if len(values) % 2 else math.nan  # a prediction ends in its confidence
     if max(map(abs, values)) > FURTHEST:
         raise InputError("YOLO's numbers are fractions of the frame, from 0 to 1, and these look like pixels")
-    notes.add("Scores outside 0 to 1 were left out", last < 0 or last > 1, "object")
+    notes.add(SCORES_DROPPED_NOTE, last < 0 or last > 1, "object")
     if len(values) == 4:
         x, y, w, h = values
         box, contour = [x - w / 2, y - h / 2, w, h], None

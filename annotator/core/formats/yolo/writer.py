@@ -22,7 +22,6 @@ from annotator.core.splitting import (
     SplitGroup,
     choose_test_groups,
     recording_of,
-    together,
 )
 
 TRAIN, VAL = "train", "val"
@@ -138,16 +137,17 @@ def _inside(ring: Contour) -> Contour | None:
 
 def _held_out(videos: list[Written], notes: Notes) -> set[str]:
     """Neighbouring frames are nearly the same, so a video, and any cut from its recording, takes one side."""
-    members: dict[int, list[Written]] = {}
-    videos = [video for video in videos if len(video.frames)]
-    for number, video in zip(together([[video.recording] for video in videos]), videos, strict=True):
-        members.setdefault(number, []).append(video)
+    by_recording: dict[str, list[Written]] = {}
+    for video in videos:
+        if len(video.frames):
+            by_recording.setdefault(video.recording, []).append(video)
+    members = list(by_recording.values())
     groups = [
         SplitGroup(
             size=sum(len(video.frames) for video in group),
             labels=frozenset().union(*(video.species for video in group)),
         )
-        for group in members.values()
+        for group in members
     ]
     chosen = choose_test_groups(groups, VAL_SHARE, Random(0), needs=NAMED_FISH_AND_EMPTY_VIDEO)
     if not chosen:

@@ -10,13 +10,9 @@ from annotator.core.learning.light.model import Light
 from annotator.core.learning.values import Example, LabelledCrop
 from annotator.core.progress import Progress, share
 
-__all__ = ["fit", "restore"]
-
 FRAMES = 30_000  # studied at an effort of 1, shared among the videos
 LEAST_FRAMES = 100  # of each video
 VIDEOS, CROPS = 0.85, 0.95  # where each ends on the progress bar
-
-restore = Light.restore
 
 
 def fit(

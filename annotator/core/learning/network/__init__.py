@@ -13,16 +13,12 @@ from annotator.core.learning.network.model import Network
 from annotator.core.learning.values import Example, LabelledCrop
 from annotator.core.progress import Progress, share
 
-__all__ = ["fit", "restore"]
-
 SEED = 0
 # At an effort of 1, with this many boxes or more. Fewer are soon learned, and get fewer steps.
 FINDING_STEPS, NAMING_STEPS, ENOUGH = 2800, 1400, 9000
 LEAST_SHARE = 0.15
 LEAST_SCENES = 24
 SCENES_PER_STEP, PATCHES_PER_STEP = 2, 8  # to draw: each is shown several times
-
-restore = Network.restore
 
 
 def fit(

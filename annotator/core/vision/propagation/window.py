@@ -23,7 +23,6 @@ class Window:
     corner: Floats  # in the picture
     cell: Floats  # width and height of a cell, in the picture
     colours: NDArray[np.uint8]  # luma and two chromas
-    behind: NDArray[np.uint8]  # the same of the background
     change: Map  # how far each cell is from the background, over what is usual in this window
     seen: Map  # 1 inside the picture, 0 beyond its edge
 
@@ -38,7 +37,7 @@ class Window:
         difference -= np.median(difference[::6, ::6].reshape(-1, 3), axis=0)  # flicker and exposure
         distance = np.sqrt(np.square(difference) @ np.array([1, 4, 4], np.float32))
         change = distance / np.float32(NOISE_FLOOR + np.median(distance[::6, ::6]))
-        return cls(corner, cell, colours, behind, change, seen)
+        return cls(corner, cell, colours, change, seen)
 
     def to_picture(self, points: Floats) -> Floats:
         return self.corner + points * self.cell
