@@ -4,7 +4,6 @@ import secrets
 from contextlib import suppress
 
 from django.db import IntegrityError, transaction
-from django.db.models import ManyToOneRel
 from django.http import HttpRequest
 from rest_framework.request import Request
 
@@ -12,15 +11,17 @@ from annotator.projects.clients import client_address
 from annotator.projects.models import User
 from annotator.projects.rates import LocalRate, Rate
 from games.signals import guest_merged
-from games.sweeping import sweep_if_due
+from games.sweeping import foreign_keys_to_user, sweep_if_due
 
-NEW_GUESTS = Rate("guests", 600, 600)  # by address. The others are by player, so a crowd does not share them.
+# New guests are counted by address. The other limits are counted by player, so that a crowd behind one
+# address does not share them.
+NEW_GUESTS = Rate("guests", 600, 600)
 SESSIONS = Rate("sessions", 30, 600)
 IN_GAME = LocalRate("in game", 600, 60)
 
 
 def throttle(request: HttpRequest | Request, bucket: str) -> None:
-    """Count a player's request, and answer 429 once the bucket that the game names is full."""
+    """Count a player's request in the named bucket, and answer 429 once that bucket is full."""
     IN_GAME.count(request.user.pk, bucket)
 
 
@@ -37,13 +38,10 @@ def create_guest() -> User:
 def merge(guest: User, account: User) -> None:
     """Give all of a guest's rows to an account, in whichever app they are.
 
-    Where a person may have only one row and the account has it, the guest's stays behind.
+    If a person may have only one such row and the account already has one, the guest's row is not moved.
     """
     with transaction.atomic():
-        for relation in User._meta.get_fields(include_hidden=True):
-            if not isinstance(relation, ManyToOneRel):
-                continue
-            rows, field = relation.field.model._base_manager, relation.field.name
+        for rows, field in foreign_keys_to_user():
             for pk in list(rows.filter(**{field: guest}).values_list("pk", flat=True)):
                 with suppress(IntegrityError), transaction.atomic():
                     rows.filter(pk=pk).update(**{field: account})

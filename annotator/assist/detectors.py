@@ -22,7 +22,7 @@ class Detector:
 
     @property
     def key(self) -> str:
-        """A run resumes only from chunks made under the same key."""
+        """Identifies the detector and its version. A run resumes only from chunks that have the same key."""
         return f"{self.name} {self.version[:16]}".strip()
 
 
@@ -30,7 +30,10 @@ UNTRAINED = Detector("untrained", detect)
 
 
 def of_model(model: learning.Model, name: str, version: str, renamed: Mapping[str, str]) -> Detector:
-    """`renamed` gives today's name for each species that has changed its name since the model learned it."""
+    """Wrap a learned model as a detector.
+
+    `renamed` gives the present name of each species whose name has changed since the model was trained.
+    """
 
     def detect_and_name(footage: Footage, start: int, stop: int, progress: Progress) -> Detected:
         found = model.detect(footage, start, stop, progress)
@@ -41,7 +44,10 @@ def of_model(model: learning.Model, name: str, version: str, renamed: Mapping[st
 
 
 def model_file(path: Path) -> Path:
-    """A command's PATH may be the file, or a folder for it."""
+    """The model file that a command's PATH means.
+
+    PATH may be the file itself, or the folder that holds it.
+    """
     return path / FILE_IN_FOLDER if path.is_dir() else path
 
 

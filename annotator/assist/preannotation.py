@@ -27,7 +27,7 @@ from annotator.videos.frames import footage_of
 from annotator.videos.models import Video
 from annotator.videos.registering import naming
 
-CHUNK_FRAMES = 3000  # the most that a crash loses, and the longest that other work waits
+CHUNK_FRAMES = 3000  # A crash loses at most one chunk, and other jobs wait for at most one chunk.
 DETECTING = 0.95  # of the progress bar; storing takes the rest
 
 
@@ -65,7 +65,7 @@ def preannotate(
             if end < stop:
                 between_chunks()
         chunks.append(chunk)
-    # A command and a worker may both come to one video.
+    # A command and a worker may be working on the same video.
     with exclusive(f"proposals-{video.pk}"):
         run = _write_found(video, chunks, detector, share(progress, DETECTING, 1, "Storing"))
         make_current(run)
@@ -92,7 +92,10 @@ def _write_found(
 
 
 def write_imported_run(video: Video, found: Annotation, name: str, progress: Progress) -> GroundTruth:
-    """Another program's detections, hidden until `make_current`. One with no score is taken as certain."""
+    """Store another program's detections, hidden until `publish_detector_run` is called.
+
+    A detection with no score is taken as certain.
+    """
     previous = latest_run(video)
     tracks = tuple(
         replace(
@@ -138,7 +141,7 @@ def _write_run(
 
 
 def make_current(run: GroundTruth) -> None:
-    """Show a written run in place of its video's earlier ones."""
+    """Show a stored run, and discard the video's earlier runs."""
     others = GroundTruth.with_hidden.filter(video=run.video, kind=Kind.DETECTED, pk__lt=run.pk)
     with transaction.atomic():
         others.update(hidden=True)

@@ -1,13 +1,9 @@
-"""Background work: exporting a dataset, training its classifier and detecting with it.
-
-Training and detection share a key, so a detection waits for the training before it.
-"""
+"""The jobs that export a dataset, train its classifier and detect events with it."""
 
 from typing import Any
 from urllib.parse import urlencode
 
 from django.core.files.storage import default_storage
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from annotator.behaviours import exporting
@@ -30,7 +26,7 @@ def _key(dataset: Dataset) -> str:
 
 
 def _state(dataset: Dataset) -> list[Any]:
-    """Changes with a save, and when a video takes its samples with it."""
+    """A value that changes when the dataset is saved, or loses samples with a deleted video."""
     return [dataset.updated_at.isoformat(), dataset.samples.count()]
 
 
@@ -41,7 +37,7 @@ def queue_export(dataset: Dataset, user: User, *, with_clips: bool) -> Job:
 
 
 def current_export(dataset: Dataset) -> Job | None:
-    """The latest, unless it is of the dataset as it used to be."""
+    """The latest export job, or None if it finished on an earlier state of the dataset."""
     job = latest_job(EXPORT, _key(dataset))
     return None if job and job.state == JobState.DONE and job.result["of"] != _state(dataset) else job
 
@@ -55,9 +51,7 @@ def has_archive(dataset: Dataset) -> bool:
 
 @job_kind(EXPORT)
 def export(job: Job, progress: Progress) -> dict[str, Any]:
-    dataset = Dataset.objects.filter(pk=job.input["dataset"]).first()
-    if dataset is None:
-        raise InputError("The dataset has been deleted.")
+    dataset = _dataset(job)
     state = _state(dataset)
     count, problems = exporting.export(dataset, with_clips=job.input["clips"], progress=progress)
     clips = f" and {counted(count - len(problems), 'clip')}" if job.input["clips"] else ""
@@ -104,9 +98,8 @@ def detect(job: Job, progress: Progress) -> dict[str, Any]:
     videos, matches, new = tally["videos"], tally["matches"], tally["new"]
     skipped = f" You had discarded {tally['discarded']}." if tally["discarded"] else ""
     summary = (
-        f"The rule found {matches:,} excerpt{pluralize(matches)} "
-        f"in {videos:,} video{pluralize(videos)}.{skipped} "
-        f"The HMM agreed on {tally['agreed']:,}, which gave {new:,} new event{pluralize(new)} to review."
+        f"The rule found {counted(matches, 'excerpt')} in {counted(videos, 'video')}.{skipped} "
+        f"The HMM agreed on {tally['agreed']:,}, which gave {counted(new, 'new event')} to review."
     )
     return {"summary": summary, "url": review_url(dataset)}
 

@@ -12,7 +12,10 @@ FITTING = 0.85  # of the progress bar; scoring takes the rest
 
 @job_kind(queueing.TRAIN)
 def train(job: Job, progress: Progress) -> dict[str, Any]:
-    """Interrupted while fitting, it starts afresh. Interrupted while scoring, it keeps its model."""
+    """Train a model and score it.
+
+    If interrupted, the job fits again from the start, unless the model was already stored.
+    """
     model = TrainedModel.with_deleted.filter(job=job).first() or _fit(job, share(progress, 0, FITTING))
     return _scored(model if model.file else None, share(progress, FITTING, 1))
 

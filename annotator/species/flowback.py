@@ -12,11 +12,16 @@ from annotator.projects.models import Project
 from annotator.species.models import Crop
 from annotator.videos.models import Video
 
-STEPS = 20  # of confidence: a slight change in somebody's record must not give every video a new version
+# Confidence is rounded to this many steps, so that a slight change in one voter's record does not give every
+# video a new version.
+STEPS = 20
 
 
 def named_crops(videos: Sequence[Video]) -> Iterator[tuple[int, list[Any]]]:
-    """Answers `best.signals.named_crops_wanted`. The crowd's doubtful labels wait for an expert."""
+    """The species of video crops, for the signal `named_crops_wanted`.
+
+    The crowd's doubtful labels are left out until an expert has named them.
+    """
     sure = Q(gold=True) | Q(confidence__gte=SURE)
     crops = Crop.objects.filter(sure, video__in=videos, label__taxon__isnull=False).order_by("pk")
     columns = ("video", "frame", "box", "label__taxon", "alternative__taxon", "confidence", "gold")

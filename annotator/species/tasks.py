@@ -51,7 +51,8 @@ def organise(job: Job, progress: Progress) -> dict[str, Any]:
 def aggregate(job: Job, progress: Progress) -> dict[str, Any]:
     changed = consensus.aggregate(job.project, progress)
     flowback.queue_stale(job.project)
-    # One of these follows every screen, and they would bury all other jobs.
+    # This job runs after every screen, so its finished rows are deleted, or they would bury all other jobs in
+    # the list.
     job.project.jobs.filter(kind=job.kind, finished_at__isnull=False).delete()
     return _result(job, f"{counted(changed, 'crop')} changed.")
 

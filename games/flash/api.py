@@ -7,34 +7,33 @@ from rest_framework.views import APIView
 
 from annotator.projects.api_base import validate_request
 from games.access import get_session
-from games.flash import attempts, clicking, clips, confirming, pacing, selectors
-from games.flash import serializers as shapes
+from games.flash import attempts, clicking, clips, confirming, pacing, selectors, serializers
 from games.flash.access import get_attempt, get_segment
 from games.flash.models import GAME
 from games.guests import throttle
 
 
 def _shown(request: Request) -> int:
-    return int(validate_request(shapes.FlashProgressSerializer, request.data)["shown"])
+    return int(validate_request(serializers.FlashProgressSerializer, request.data)["shown"])
 
 
 class State(APIView):
-    @extend_schema(responses=shapes.FlashStateSerializer)
+    @extend_schema(responses=serializers.FlashStateSerializer)
     def get(self, request: Request, session_id: int) -> Response:
         """Where a player stands in a session of Flash the Fish."""
         state = selectors.state(get_session(request, session_id, GAME))
-        return Response(shapes.FlashStateSerializer(state).data)
+        return Response(serializers.FlashStateSerializer(state).data)
 
 
 class News(APIView):
-    @extend_schema(request=None, responses=shapes.FlashNewsSerializer)
+    @extend_schema(request=None, responses=serializers.FlashNewsSerializer)
     def post(self, request: Request, session_id: int) -> Response:
         """Bonuses for fish that other players have confirmed. Each is told once: ask between levels."""
         return Response(confirming.tell(get_session(request, session_id, GAME)))
 
 
 class Attempts(APIView):
-    @extend_schema(request=shapes.FlashChoiceSerializer, responses=shapes.FlashDealSerializer)
+    @extend_schema(request=serializers.FlashChoiceSerializer, responses=serializers.FlashDealSerializer)
     def post(self, request: Request, session_id: int) -> Response:
         """Deal a try at an open level. Load its segments, and then `start` it.
 
@@ -44,9 +43,9 @@ class Attempts(APIView):
         session = get_session(request, session_id, GAME)
         throttle(request, "flash deal")
         attempt = attempts.begin(
-            session, validate_request(shapes.FlashChoiceSerializer, request.data)["level"]
+            session, validate_request(serializers.FlashChoiceSerializer, request.data)["level"]
         )
-        return Response(shapes.FlashDealSerializer(selectors.deal(attempt)).data)
+        return Response(serializers.FlashDealSerializer(selectors.deal(attempt)).data)
 
 
 class Pictures(APIView):
@@ -60,42 +59,42 @@ class Pictures(APIView):
 
 
 class Start(APIView):
-    @extend_schema(request=None, responses=shapes.FlashStartedSerializer)
+    @extend_schema(request=None, responses=serializers.FlashStartedSerializer)
     def post(self, request: Request, attempt_id: int) -> Response:
         """Start or resume the clock. When this answers, show picture `shown` and go on at `rate`."""
-        started = shapes.FlashAttemptSerializer(attempts.start(get_attempt(request, attempt_id))).data
+        started = serializers.FlashAttemptSerializer(attempts.start(get_attempt(request, attempt_id))).data
         return Response({**started, "click_gap": pacing.click_gap()})
 
 
 class Tick(APIView):
-    @extend_schema(request=shapes.FlashProgressSerializer, responses=shapes.FlashAttemptSerializer)
+    @extend_schema(request=serializers.FlashProgressSerializer, responses=serializers.FlashAttemptSerializer)
     def post(self, request: Request, attempt_id: int) -> Response:
         """Say how far the level has got, after 3 s without a click, so that a reload resumes there.
 
         Stop if `state` is no longer "playing": an admin may have closed a video.
         """
         attempt = attempts.tick(get_attempt(request, attempt_id), _shown(request))
-        return Response(shapes.FlashAttemptSerializer(attempt).data)
+        return Response(serializers.FlashAttemptSerializer(attempt).data)
 
 
 class Pause(APIView):
-    @extend_schema(request=shapes.FlashProgressSerializer, responses=shapes.FlashAttemptSerializer)
+    @extend_schema(request=serializers.FlashProgressSerializer, responses=serializers.FlashAttemptSerializer)
     def post(self, request: Request, attempt_id: int) -> Response:
         """Stop the clock, after sending any waiting clicks. The 21st pause ends the try."""
         attempt = attempts.pause(get_attempt(request, attempt_id), _shown(request))
-        return Response(shapes.FlashAttemptSerializer(attempt).data)
+        return Response(serializers.FlashAttemptSerializer(attempt).data)
 
 
 class End(APIView):
-    @extend_schema(request=shapes.FlashProgressSerializer, responses=shapes.FlashSummarySerializer)
+    @extend_schema(request=serializers.FlashProgressSerializer, responses=serializers.FlashSummarySerializer)
     def post(self, request: Request, attempt_id: int) -> Response:
         """End a try, after sending any waiting clicks. It is finished if all its pictures were shown."""
         attempt = attempts.end(get_attempt(request, attempt_id), _shown(request))
-        return Response(shapes.FlashSummarySerializer(selectors.summary(attempt)).data)
+        return Response(serializers.FlashSummarySerializer(selectors.summary(attempt)).data)
 
 
 class Clicks(APIView):
-    @extend_schema(request=shapes.FlashClicksSerializer, responses=shapes.FlashScoredSerializer)
+    @extend_schema(request=serializers.FlashClicksSerializer, responses=serializers.FlashScoredSerializer)
     def post(self, request: Request, attempt_id: int) -> Response:
         """Score and store clicks. Keep one request in flight, and put what waits into the next.
 
@@ -105,6 +104,8 @@ class Clicks(APIView):
         body = request.data  # read before the lock is taken
         with pacing.scoring(), transaction.atomic():
             attempt = get_attempt(request, attempt_id, locked=True)
-            photos = clicking.take(attempt, validate_request(shapes.FlashClicksSerializer, body)["clicks"])
+            photos = clicking.take(
+                attempt, validate_request(serializers.FlashClicksSerializer, body)["clicks"]
+            )
         scored = {"photos": photos, "score": attempt.score, "click_gap": pacing.click_gap()}
-        return Response(shapes.FlashScoredSerializer(scored).data)
+        return Response(serializers.FlashScoredSerializer(scored).data)

@@ -26,9 +26,10 @@ def photos_of(attempt: int) -> QuerySet[Click, Any]:
 
 @lru_cache(KEPT_TRIES)
 def _answer_keys(attempt: int, since: datetime) -> list[tuple[int, int, Reference]]:
-    """Each segment's id, first picture and reference, the latest first. They hold still while it is played.
+    """Each segment's id, first picture and reference, the last segment first.
 
-    `since` tells apart tries whose ids are the same, as in different databases.
+    They are cached, because they do not change during an attempt. `since` is part of the cache's key, to tell
+    apart attempts with the same id in different databases.
     """
     rows = (
         Segment.objects.filter(attempt=attempt)
@@ -39,7 +40,10 @@ def _answer_keys(attempt: int, since: datetime) -> list[tuple[int, int, Referenc
 
 
 def take(attempt: Attempt, sent: Sequence[Mapping[str, Any]]) -> list[Any]:
-    """For a locked try. A click whose number is known gets its first answer again, and changes nothing."""
+    """Score and store the clicks of a locked attempt.
+
+    A click whose number was sent before gets the same answer again, and changes nothing.
+    """
     now = timezone.now()
     known: dict[int, Any] = {row.number: row for row in photos_of(attempt.pk)}
     real = [each for each in known.values() if each.outcome != Outcome.TIMING]

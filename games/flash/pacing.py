@@ -31,7 +31,8 @@ def scoring() -> Iterator[None]:
 
 
 def _work_out_gap() -> float:
-    # Over the whole server. A try that was left stays "playing", so only recent ones count.
+    # This counts over the whole server. An abandoned attempt stays "playing", so only recent ones are
+    # counted.
     since = timezone.now() - LONGEST_LEVEL
     playing = Attempt.objects.filter(stored=False, clock_at__gt=since, state=AttemptState.PLAYING).count()
     cores = min(settings.WEB_WORKERS, os.cpu_count() or 1)

@@ -49,13 +49,13 @@ def _measured(project: int, user: int | None) -> QuerySet[Segment, Any]:
 def qualities(project: Project, user: User | None = None) -> dict[int, Quality]:
     """The quality of each player who has played some gold, by user id."""
     plays: defaultdict[int, list[tuple[Any, int]]] = defaultdict(list)
-    for player, scores, objects in _measured(project.pk, user.pk if user else None):
-        plays[player].append((scores, objects))
+    for player, by_measure, objects in _measured(project.pk, user.pk if user else None):
+        plays[player].append((by_measure, objects))
     return {
         player: Quality(
             len(own),
             sum(objects for _, objects in own),
-            {each.value: quality.overall((scores[each], n) for scores, n in own) for each in Measure},
+            {each.value: quality.overall((by_measure[each], n) for by_measure, n in own) for each in Measure},
         )
         for player, own in plays.items()
     }

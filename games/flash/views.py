@@ -3,9 +3,9 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_safe
 
+from annotator.core.formats.notes import counted
 from annotator.projects.access import get_project, user_of
 from annotator.projects.models import Role
 from annotator.videos.models import Video, VideoState
@@ -55,16 +55,16 @@ def _change_videos(request: HttpRequest, found: QuerySet[Video]) -> None:
         messages.error(request, str(next(iter(form.errors.values()))[0]))
         return
     action, videos, rate = (form.cleaned_data[name] for name in ("action", "videos", "rate"))
-    counted = f"{len(videos):,} video{pluralize(len(videos))}"
+    how_many = counted(len(videos), "video")
     if action == "open":
         opening.open_videos(videos, user_of(request))
-        messages.success(request, f"Opened {counted} to the game.")
+        messages.success(request, f"Opened {how_many} to the game.")
     elif action == "close":
         opening.close_videos(videos)
-        messages.success(request, f"Closed {counted}. Plays so far are kept.")
+        messages.success(request, f"Closed {how_many}. Plays so far are kept.")
     else:
         opening.set_true_rate(videos, rate, user_of(request))
-        messages.success(request, f"Set the true rate of {counted} to {rate:g} frames a second.")
+        messages.success(request, f"Set the true rate of {how_many} to {rate:g} frames a second.")
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

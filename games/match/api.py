@@ -14,8 +14,7 @@ from annotator.projects.api_base import validate_request
 from annotator.species.models import Crop
 from games.access import get_session
 from games.guests import throttle
-from games.match import access, answering, dealing, selectors
-from games.match import serializers as shapes
+from games.match import access, answering, dealing, selectors, serializers
 from games.match.models import GAME
 
 SIDE = 320
@@ -24,21 +23,23 @@ KEPT_SECONDS = 300
 
 
 class Deal(APIView):
-    @extend_schema(request=None, responses=shapes.QuizStateSerializer)
+    @extend_schema(request=None, responses=serializers.QuizStateSerializer)
     def post(self, request: Request, session_id: int) -> Response:
         """Start or resume a session of the matching game. Ask again after a 404 from a query or a picture."""
         session = get_session(request, session_id, GAME)
         throttle(request, "match deal")
-        return Response(shapes.QuizStateSerializer(selectors.state(dealing.deal(session, Random()))).data)
+        return Response(
+            serializers.QuizStateSerializer(selectors.state(dealing.deal(session, Random()))).data
+        )
 
 
 class Answers(APIView):
-    @extend_schema(request=shapes.QuizChoiceSerializer, responses=shapes.QuizAnsweredSerializer)
+    @extend_schema(request=serializers.QuizChoiceSerializer, responses=serializers.QuizAnsweredSerializer)
     def post(self, request: Request, query_id: int) -> Response:
         """Answer the first open query. Answering again gives the first verdict, and earns nothing."""
         query = access.get_query(request, query_id)
         throttle(request, "match answer")
-        card = validate_request(shapes.QuizChoiceSerializer, request.data)["card"]
+        card = validate_request(serializers.QuizChoiceSerializer, request.data)["card"]
         # A new answer is accepted only if the hand is not stale. After a repeated answer, the hand may need
         # to be dealt again.
         hand = query.hand if query.verdict is None else dealing.deal(query.hand.session, Random())

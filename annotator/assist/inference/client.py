@@ -21,7 +21,7 @@ from annotator.videos.models import Video
 CONNECT_SECONDS = 2
 OUTLINE_SECONDS = 20
 STEP_SECONDS = 300  # a refit may look at its whole span before its first step
-TURN_SECONDS = 1  # a stream that was just stopped holds its turn until its next step
+TURN_SECONDS = 1  # a stream that was just stopped keeps its slot until its next step
 DOWN = "The inference process is not answering, so the classical method was used."
 
 # A web process has eight threads, and at least two must stay free for saving edits.
@@ -60,7 +60,10 @@ def _ask(task: str, video: Video, asked: Json, patience: float) -> HTTPResponse:
 
 
 def _answer(task: str, video: Video, asked: Json, patience: float) -> Lines:
-    """Always a complete answer: an outline, or steps and then an ending."""
+    """Yield a complete answer, which is an outline, or steps and then an ending.
+
+    If the inference process cannot be reached, this process does the work itself.
+    """
     begun = False
     with suppress(OSError, HTTPException), _ask(task, video, asked, patience) as response:
         while (text := response.readline()).endswith(b"\n"):
@@ -89,7 +92,7 @@ def outline(video: Video, prompt: Json) -> Json:
 
 
 def stream(task: str, video: Video, asked: Json) -> Lines:
-    """Closing the lines stops the work."""
+    """Start a propagation or a refit, and return its lines. Closing the generator stops the work."""
 
     def lines() -> Lines:
         with _turn(_streams):
@@ -97,5 +100,5 @@ def stream(task: str, video: Video, asked: Json) -> Lines:
             yield from _answer(task, video, asked, STEP_SECONDS)
 
     started = lines()
-    next(started)  # takes a turn now, while a refusal can still be a status
+    next(started)  # This takes a slot now, while a refusal can still be sent as an HTTP status.
     return started

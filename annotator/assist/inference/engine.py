@@ -39,7 +39,7 @@ class Engine:
         self._notice = notice
         self._unloaded = [source] if source else []
         self._model: Outliner | None = None
-        # Only outlines take it, so that no propagation can hold up a click.
+        # Only outlines take this lock, so that a propagation never delays a click.
         self._model_lock = threading.Lock()
         self._classical = ClassicalOutliner()
         self._opened = lru_cache(KEPT_VIDEOS)(self._open)
@@ -62,7 +62,10 @@ class Engine:
             self._notice = "The outline model could not be loaded, so the classical method was used."
 
     def answer(self, task: str, video: Video, asked: Json) -> Lines:
-        """A failure is an ending too, since by then steps may have been sent."""
+        """Yield the lines of an answer.
+
+        A failure is sent as an ending, because steps may already have been sent.
+        """
         if task in ("prepare", "outline"):
             self.start_loading()
         if task == "prepare":

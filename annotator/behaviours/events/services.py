@@ -16,10 +16,10 @@ from annotator.videos.models import Video
 def propose(
     video: Video, start: int, stop: int, label: str, tracks: Sequence[Track], score: float | None
 ) -> Event | None:
-    """Offer an event for review. None if it was offered before, whatever became of it."""
+    """Create an event for review. Returns None if it was proposed before, whatever the verdict was."""
     fish = clip_tracks(tracks, Coverage.span(start, stop))
     with transaction.atomic():
-        Video.objects.select_for_update().get(pk=video.pk)  # so that two runs at once make one
+        Video.objects.select_for_update().get(pk=video.pk)  # so that two runs at once create only one event
         overlapping = video.events.filter(
             origin=EventOrigin.DETECTED, label__iexact=label, start__lt=stop, stop__gt=start
         )
@@ -45,6 +45,6 @@ def _is_same(event: Event, start: int, stop: int, fish: Sequence[Track]) -> bool
 
 
 def judge(event: Event, state: EventState, expert: User) -> None:
-    """Confirm or dismiss it. Proposing it again takes the verdict back."""
+    """Confirm or dismiss an event. Setting it back to PROPOSED withdraws the verdict."""
     event.state, event.author = state, None if state == EventState.PROPOSED else expert
     event.save(update_fields=["state", "author"])

@@ -15,7 +15,7 @@ from annotator.projects.models import Project, Rank, Taxon, User
 from annotator.projects.taxa import rename, save_taxon
 
 KIND = "match_worms"
-# "Coris sp2" is nobody's name, and its nearest spelling would only mislead.
+# A name such as "Coris sp2" is not a real taxon, so its nearest spelling in WoRMS would only mislead.
 OPEN_NAME = re.compile(r"\b(spp?|cf|aff|unknown|unidentified)\d*\b", re.IGNORECASE)
 
 
@@ -29,7 +29,7 @@ class Option:
     family: str
     note: str  # empty for an accepted name, spelt as it was asked
 
-    def holds_for(self, taxon: Taxon) -> bool:
+    def is_applied_to(self, taxon: Taxon) -> bool:
         return (taxon.name, taxon.aphia_id) == (self.name, self.aphia_id) and self.family in (
             "",
             taxon.family,
@@ -43,7 +43,10 @@ class Question:
 
     @property
     def suggestion(self) -> str:
-        """The AphiaID that starts out chosen: that of a lone answer which only fills blanks."""
+        """The AphiaID to preselect, or an empty string.
+
+        An option is preselected only if it is the sole match, and it fills blanks without changing anything.
+        """
         only, *others = self.options
         agrees = self.taxon.aphia_id in (None, only.aphia_id) and self.taxon.family in ("", only.family)
         plain = not others and not only.note and only.name == self.taxon.name and agrees
@@ -94,7 +97,10 @@ def _option(record: Record, note: str) -> Option:
 
 
 def review_of(job: Job) -> Review:
-    """The job's findings against the list as it is now. Names that need thought come first."""
+    """Compare the job's results with the species list as it is now.
+
+    Names with no preselected option come first.
+    """
     found = {name: [Option(**each) for each in options] for name, options in job.result["options"].items()}
     offered: dict[str, list[Option]] = {}
     for options in found.values():
@@ -102,7 +108,7 @@ def review_of(job: Job) -> Review:
             offered.setdefault(option.name, []).append(option)
     questions, unmatched, settled = [], [], 0
     for taxon in job.project.taxa.all():
-        if any(option.holds_for(taxon) for option in offered.get(taxon.name, [])):
+        if any(option.is_applied_to(taxon) for option in offered.get(taxon.name, [])):
             settled += 1
         elif options := found.get(taxon.name, []):
             questions.append(Question(taxon, options))

@@ -3,6 +3,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotator.projects.api_base import validate_request
 from games import access, guests
 from games.flash.bonus import follow, match, serializers
 from games.models import Session
@@ -27,9 +28,8 @@ class AnswerFollow(APIView):
     def post(self, request: Request, session_id: int) -> Response:
         """Score a line. Sending another gives the first verdict again, and earns nothing."""
         session = _session(request, session_id, "bonus")
-        given = serializers.FollowAnswerSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        return Response(follow.answer(session, given.validated_data["round"], given.validated_data["line"]))
+        given = validate_request(serializers.FollowAnswerSerializer, request.data)
+        return Response(follow.answer(session, given["round"], given["line"]))
 
 
 class DealMatch(APIView):
@@ -45,6 +45,5 @@ class AnswerMatch(APIView):
     def post(self, request: Request, session_id: int) -> Response:
         """Score a choice. Sending another gives the first verdict again, and earns nothing."""
         session = _session(request, session_id, "bonus")
-        given = serializers.MatchAnswerSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        return Response(match.answer(session, given.validated_data["round"], given.validated_data["choice"]))
+        given = validate_request(serializers.MatchAnswerSerializer, request.data)
+        return Response(match.answer(session, given["round"], given["choice"]))

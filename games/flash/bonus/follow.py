@@ -1,4 +1,4 @@
-"""Follow a fish: the player's line is scored on a trajectory, and stored as one."""
+"""The bonus level "follow a fish": the player's line is scored against a track, and stored as a play."""
 
 import random
 from base64 import b64encode
@@ -20,19 +20,21 @@ from games.flash.rules.reference import Reference
 from games.models import Session
 
 CLIPS_SEARCHED, ENOUGH_SWIMS = 60, 30
-RING = 0.06  # of the picture's longer side. It is the same for every fish, and so tells nothing of the box.
+# The ring's radius, as a share of the picture's longer side. It is the same for every fish, so that it
+# reveals nothing about the box.
+RING = 0.06
 CLOCK_SLACK = 0.9
 REMARKS = ((0.85, "Like its shadow!"), (0.5, "Good tracking."), (rules.WORTH_KEEPING, "It gave you a chase."))
 
 
 @lru_cache(CLIPS_SEARCHED)
 def _swims(packed: bytes, size: tuple[int, int]) -> list[rules.Swim]:
-    """A crowd that began together reaches this level together, and is dealt from the same clips."""
+    """Cached, because a crowd that began together reaches this level together and is dealt the same clips."""
     return rules.swims(Reference.unpack(packed), size)
 
 
 def _choose(session: Session) -> tuple[Clip, rules.Swim]:
-    """A swim that the player has already followed is a last resort."""
+    """Draw a swim, preferring those that the player has not followed before."""
     found: list[tuple[Clip, rules.Swim]] = []
     for clip in clips.with_fish(session.arcade.project_id)[:CLIPS_SEARCHED]:
         found += [(clip, swim) for swim in _swims(bytes(clip.packed_reference), (clip.width, clip.height))]

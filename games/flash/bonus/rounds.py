@@ -18,7 +18,7 @@ TOO_QUICK = "That was quicker than anyone can play it, so it earns nothing."
 
 
 def standing_offer(session: Session, kind: Kind) -> int:
-    """The number of the offer that the player may take up now."""
+    """The number of the offer that the player may take up now. Raises InputError if there is none."""
     level = rules.OFFERED_AFTER[kind]
     if not any(each.passed for each in Attempt.objects.filter(session=session, level__gte=level)):
         raise InputError(f"This bonus level opens when you pass level {level}.")
@@ -30,7 +30,10 @@ def standing_offer(session: Session, kind: Kind) -> int:
 
 @transaction.atomic
 def begin(session: Session, kind: Kind, key: Json) -> Round:
-    """A round that was never answered, as after a reload, gives way. `key["videos"]` are those on show."""
+    """Store a new round, in place of one that was never answered, as happens after a reload.
+
+    `key["videos"]` must list the videos that the round shows.
+    """
     lock(session)
     offer = standing_offer(session, kind)
     session.bonus_rounds.filter(kind=kind, offer=offer).delete()
@@ -39,7 +42,10 @@ def begin(session: Session, kind: Kind, key: Json) -> Round:
 
 @transaction.atomic
 def settle(session: Session, kind: Kind, round_id: int, judge: Callable[[Json, float], Json]) -> Json:
-    """`judge` takes the key and the seconds since it was dealt. A second answer gets the first's verdict."""
+    """Score a round once, and return its verdict. A second answer gets the verdict of the first.
+
+    `judge` is called with the round's key and the seconds since it was dealt.
+    """
     lock(session)
     dealt = session.bonus_rounds.filter(kind=kind, pk=round_id).first()
     if dealt is None:
