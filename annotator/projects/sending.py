@@ -1,20 +1,19 @@
 """Sending a large file or a table, once a view has checked who is asking."""
 
+import io
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.utils.http import content_disposition_header
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.utils.cache import get_conditional_response
+from django.utils.http import content_disposition_header, http_date
 from rest_framework.request import Request
-from whitenoise.middleware import WhiteNoiseMiddleware
-from whitenoise.responders import StaticFile
 
 from annotator.core.formats.table import Cell, write_table
-
-_BLOCK_BYTES = 256 * 1024
 
 
 def attachment(name: str) -> dict[str, str]:
@@ -49,7 +48,59 @@ def send_file(
     if settings.ACCEL_REDIRECT and not private and path.is_relative_to(settings.MEDIA_ROOT):
         inside = quote(path.relative_to(settings.MEDIA_ROOT).as_posix())
         return HttpResponse(headers={**headers, "X-Accel-Redirect": f"{settings.ACCEL_REDIRECT}/{inside}"})
-    file = StaticFile(str(path), [("Accept-Ranges", "bytes"), *headers.items()])
-    response = WhiteNoiseMiddleware.serve(file, request)
-    response.block_size = _BLOCK_BYTES
-    return response
+    return _file_response(request, path, headers)
+
+
+def _file_response(request: HttpRequest | Request, path: Path, headers: dict[str, str]) -> HttpResponseBase:
+    stat = path.stat()
+    size, modified = stat.st_size, int(stat.st_mtime)
+    etag = f'"{modified:x}-{size:x}"'  # as nginx writes it
+    headers = {**headers, "Accept-Ranges": "bytes", "ETag": etag, "Last-Modified": http_date(modified)}
+    if unchanged := get_conditional_response(request, etag, modified):
+        unchanged["ETag"], unchanged["Cache-Control"] = etag, headers["Cache-Control"]
+        return unchanged
+    content_type = headers.pop("Content-Type")
+    is_same_file = request.headers.get("If-Range", etag) in (etag, headers["Last-Modified"])
+    part = _requested_range(request.headers.get("Range", ""), size) if is_same_file else None
+    if part is None:
+        return FileResponse(FilePart(path, range(size)), content_type=content_type, headers=headers)
+    if not part:
+        return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
+    headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
+    return FileResponse(FilePart(path, part), status=206, content_type=content_type, headers=headers)
+
+
+def _requested_range(header: str, size: int) -> range | None:
+    """None means the whole file, which is also a fair answer to several ranges or a malformed one."""
+    if last_bytes := re.fullmatch(r"bytes=-([0-9]{1,18})", header):
+        return range(max(size - int(last_bytes[1]), 0), size)
+    if span := re.fullmatch(r"bytes=([0-9]{1,18})-([0-9]{0,18})", header):
+        return range(int(span[1]), min(int(span[2] or size) + 1, size))
+    return None
+
+
+class FilePart(io.RawIOBase):
+    """Some of a file's bytes. Since it can seek, the web server sends it without holding a thread."""
+
+    def __init__(self, path: Path, part: range) -> None:
+        self._file, self._part = path.open("rb"), part
+        self._file.seek(part.start)
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        origins = {
+            io.SEEK_SET: self._part.start,
+            io.SEEK_CUR: self._file.tell(),
+            io.SEEK_END: self._part.stop,
+        }
+        return self._file.seek(origins[whence] + offset) - self._part.start
+
+    def read(self, size: int = -1) -> bytes:
+        left = max(self._part.stop - self._file.tell(), 0)
+        return self._file.read(left if size < 0 else min(size, left))
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()

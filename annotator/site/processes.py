@@ -15,8 +15,6 @@ from django.conf import settings
 
 from annotator.core.errors import InputError
 
-WEB_THREADS = 8
-KEEP_ALIVE_SECONDS = 10  # longer than a player's pauses
 STOP_SECONDS = 4
 SHORTEST_LIFE_SECONDS = 10  # a process that ends sooner than this will not start, so is not restarted
 RETRY_SECONDS = 30  # between the starts of a service that is not essential
@@ -57,14 +55,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def web(listener: socket.socket) -> Service:
-    arguments = [
-        *("gunicorn", "annotator.config.wsgi", f"--bind=fd://{listener.fileno()}", "--preload"),
-        *(f"--workers={settings.WEB_WORKERS}", f"--threads={WEB_THREADS}"),
-        *("--timeout=120", f"--graceful-timeout={STOP_SECONDS - 1}", "--log-level=warning"),
-        *("--no-control-socket", f"--keep-alive={KEEP_ALIVE_SECONDS}"),
-        *("--config=python:annotator.site.cores", "--worker-class=annotator.site.connections.Worker"),
-    ]
-    return Service("web server", arguments, (listener.fileno(),))
+    return Service("web server", ["annotator.site.web_server", str(listener.fileno())], (listener.fileno(),))
 
 
 def worker() -> Service:

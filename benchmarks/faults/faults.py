@@ -23,7 +23,7 @@ def worker(site, work):
 
 
 def web(site, work):
-    kill(site.part("gunicorn"))
+    kill(site.part("annotator.site.web_server"))
     return ()
 
 

@@ -81,7 +81,7 @@ def _watch(site, seconds):
 
 
 def _processor_seconds(site):
-    parts = {"web": site.part("gunicorn"), "worker": site.part("celery")}
+    parts = {"web": site.part("annotator.site.web_server"), "worker": site.part("celery")}
     if site.postgresql:
         parts |= {"PostgreSQL": site.postgresql.process, "Redis": site.redis.process}
     spent = Counter({"this script": sum(os.times()[:2])})

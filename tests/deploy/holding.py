@@ -1,12 +1,65 @@
-"""A WSGI application that says which process answered, and on `/hold` waits for one byte of a body."""
+"""A small site on the real web server. Its arguments are the listening socket's number and a folder."""
 
 import os
+import socket
+import sys
+import time
+from pathlib import Path
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.http import HttpResponse, StreamingHttpResponse
+from django.urls import path
+
+from annotator.site import web_server
+
+PROCESSES = 2
+MAX_BODY_BYTES = 64 * 1024**2
 
 
-def application(environ, start_response):
-    said = f"{os.getpid()} {environ['REMOTE_ADDR']}\n".encode()
-    holding = environ["PATH_INFO"] == "/hold"
-    start_response("200 OK", [("Content-Length", str(len(said) + holding))])
-    yield said
-    if holding:
-        yield environ["wsgi.input"].read(1)
+def wait_for_release():
+    while not (folder / "released").exists():
+        time.sleep(0.02)
+
+
+def describe(request):
+    length = sum(map(len, iter(lambda: request.read(2**20), b"")))
+    forwarded = request.headers.get("X-Forwarded-For")
+    return HttpResponse(f"{os.getpid()} {request.META['REMOTE_ADDR']} {forwarded} {length}")
+
+
+def hold(request):
+    """Sends one line, and keeps its thread until the file `released` exists."""
+
+    def lines():
+        yield "held\n"
+        wait_for_release()
+        yield "released\n"
+
+    return StreamingHttpResponse(lines())
+
+
+def video(request):
+    from annotator.projects.sending import send_file
+
+    return send_file(request, folder / "video")
+
+
+urlpatterns = [
+    path("", describe),
+    path("hold", hold),
+    path("video", video),
+    path("crash", lambda _: os._exit(1)),
+]
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[2])
+    settings.configure(
+        ROOT_URLCONF=__name__,
+        ALLOWED_HOSTS=["*"],
+        ACCEL_REDIRECT="",
+        MIDDLEWARE=["django.middleware.common.CommonMiddleware"],
+    )
+    web_server.serve(
+        get_wsgi_application(), socket.socket(fileno=int(sys.argv[1])), PROCESSES, MAX_BODY_BYTES
+    )

@@ -27,6 +27,25 @@ def test_playback_is_served_in_ranges(as_admin, clip):
     assert as_admin.get(url, headers={"if-none-match": whole["ETag"]}).status_code == 304
 
 
+def test_each_form_of_range_gets_its_own_bytes(as_admin, clip):
+    url = f"/api/videos/{clip.pk}/playback/"
+    whole = as_admin.get(url)
+    body = whole.getvalue()
+    for headers, status, expected in [
+        ({"range": "bytes=0-0"}, 206, body[:1]),
+        ({"range": "bytes=7-"}, 206, body[7:]),
+        ({"range": "bytes=-9"}, 206, body[-9:]),
+        ({"range": f"bytes=7-{len(body) + 5}"}, 206, body[7:]),
+        ({"range": f"bytes={len(body)}-"}, 416, b""),
+        ({"range": "bytes=0-1,5-6"}, 200, body),
+        ({"range": "bytes=7-", "if-range": whole["ETag"]}, 206, body[7:]),
+        ({"range": "bytes=7-", "if-range": '"an older file"'}, 200, body),
+    ]:
+        reply = as_admin.get(url, headers=headers)
+        assert (reply.status_code, reply.getvalue()) == (status, expected), headers
+        assert int(reply["Content-Length"]) == len(expected)
+
+
 def test_an_awkward_name_is_kept_and_downloads(as_admin, clip):
     response = as_admin.get(f"/api/videos/{clip.pk}/original/")
     assert clip.name == "récif 测试 #1"
