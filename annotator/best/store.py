@@ -3,8 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby, islice, repeat
-from operator import itemgetter
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -17,11 +16,18 @@ from annotator.core.consensus import Consensus, FusedTrack, Source
 from annotator.core.consensus.arrays import run_starts
 from annotator.core.consensus.identified import CONFIDENCE
 from annotator.core.coverage import Coverage
-from annotator.core.packing import unpack_contour
 from annotator.core.progress import Progress
 from annotator.core.survey.maxn import Bounds
-from annotator.groundtruth import inserting
-from annotator.groundtruth.store import BATCH
+from annotator.groundtruth.bulk import (
+    ROWS_PER_TRANSACTION,
+    RowValues,
+    delete_in_batches,
+    insert_in_batches,
+    insert_rows,
+    object_rows,
+    read_columns_by_track,
+    track_from_columns,
+)
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
 
@@ -65,16 +71,17 @@ def summary(
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A fish of a new version."""
+    """One fish of a version that is being built."""
 
     fused: FusedTrack
     digest: str
-    stored: int | None  # the id of the row that already holds it
+    row_id: int | None  # of the BestTrack that already holds it, if any
 
 
 def stored_tracks(
     last: BestGroundTruth | None, fish: Sequence[FusedTrack], taxa: Mapping[str, int]
 ) -> list[Entry]:
+    """Pair each fish with its row in `last`, if it is unchanged and its vote has hardly moved."""
     rows = last.tracks.values_list("digest", "pk", "least_confidence", "taxon_share") if last else ()
     known = {digest: rest for digest, *rest in rows}
     entries = []
@@ -104,8 +111,8 @@ def _fields_differ(fused: FusedTrack) -> Bools:
 
 
 def holds(best: BestGroundTruth, summary: Mapping[str, Any], entries: Sequence[Entry]) -> bool:
-    """Whether a version has this very result."""
-    return all(each.stored for each in entries) and all(getattr(best, k) == v for k, v in summary.items())
+    """Whether a stored version already has exactly this result."""
+    return all(each.row_id for each in entries) and all(getattr(best, k) == v for k, v in summary.items())
 
 
 def write(
@@ -115,23 +122,21 @@ def write(
     taxa: Mapping[str, int],
     progress: Progress,
 ) -> bool:
-    """List the fish in a hidden version, storing those that `last` lacks. False if `last` has gone."""
-    new = [(each.fused, _track_row(best, each, taxa)) for each in entries if each.stored is None]
+    """List the fish in a hidden version, and store those that `last` lacks.
+
+    Returns False, having written nothing, if `last` has been deleted meanwhile.
+    """
+    new = [(each.fused, _track_row(best, each, taxa)) for each in entries if each.row_id is None]
     with transaction.atomic():
-        Video.objects.select_for_update(no_key=True).get(pk=best.video_id)  # see `discard`
+        Video.objects.select_for_update(no_key=True).get(pk=best.video_id)  # see `discard_versions`
         if last and not BestGroundTruth.objects.contains(last):
             return False
-        made = iter(BestTrack.objects.bulk_create([row for _, row in new], BATCH))
-        inserting.insert_rows(
-            Listing, [(best.pk, each.stored or next(made).pk, each.fused.track.key) for each in entries]
+        made = iter(BestTrack.objects.bulk_create([row for _, row in new], ROWS_PER_TRANSACTION))
+        insert_rows(
+            Listing, [(best.pk, each.row_id or next(made).pk, each.fused.track.key) for each in entries]
         )
-    objects = chain.from_iterable(_object_rows(row, fused) for fused, row in new)
-    written, total = 0, sum(len(fused.track) for fused, _ in new)
-    while batch := list(islice(objects, BATCH)):
-        with transaction.atomic():
-            inserting.insert_rows(BestObject, batch)
-        written += len(batch)
-        progress(written / total)
+    objects = (_best_object_rows(row, fused) for fused, row in new)
+    insert_in_batches(BestObject, objects, sum(len(fused.track) for fused, _ in new), progress)
     return True
 
 
@@ -165,19 +170,19 @@ def _track_row(best: BestGroundTruth, entry: Entry, taxa: Mapping[str, int]) -> 
     )
 
 
-def _object_rows(row: BestTrack, fused: FusedTrack) -> Iterator[tuple[Any, ...]]:
+def _best_object_rows(row: BestTrack, fused: FusedTrack) -> Iterator[RowValues]:
     track, positions = fused.track, _positions(fused)
     packed = {own: pack_sources([positions[source] for source in own]) for own in set(fused.sources.tolist())}
-    columns = {
-        "track": repeat(row.pk, len(track)),
-        **inserting.shape_columns(track),
-        "support": fused.support.tolist(),
-        "looked": fused.looked.tolist(),
-        "confidence": track.certainty.tolist(),
-        "ruled": fused.votes["ruled"].tolist(),
-        "sources": map(packed.__getitem__, fused.sources.tolist()),
-    }
-    return zip(*(columns[field.name] for field in inserting.columns_of(BestObject)), strict=True)
+    return object_rows(
+        BestObject,
+        track,
+        track=repeat(row.pk, len(track)),
+        support=fused.support.tolist(),
+        looked=fused.looked.tolist(),
+        confidence=track.certainty.tolist(),
+        ruled=fused.votes["ruled"].tolist(),
+        sources=map(packed.__getitem__, fused.sources.tolist()),
+    )
 
 
 def discard(versions: QuerySet[BestGroundTruth]) -> None:
@@ -189,16 +194,14 @@ def discard(versions: QuerySet[BestGroundTruth]) -> None:
             Video.objects.select_for_update(no_key=True).filter(pk=video).first()
             BestGroundTruth.with_hidden.filter(pk__in=[pk for pk, own in rows if own == video]).delete()
         unlisted = BestTrack.objects.filter(video=video, listings=None)
-        objects = BestObject.objects.filter(track__in=unlisted)
-        while BestObject.objects.filter(pk__in=objects.values("pk")[: BATCH * 5]).delete()[0]:
-            pass
+        delete_in_batches(BestObject.objects.filter(track__in=unlisted))
         unlisted.delete()
 
 
 def read(best: BestGroundTruth, keys: Sequence[str] | None = None) -> Annotation:
-    """Confidence is each track's certainty, and "support" is among each object's attributes.
+    """Read a version with its votes. With `keys`, only those tracks are read.
 
-    With `keys`, only those tracks are read.
+    Each object's confidence becomes its certainty, and its "support" is among its attributes.
     """
     names = taxon_names(best.video.project_id)
     rows, objects = best.tracks, best.best_objects
@@ -212,7 +215,7 @@ def read(best: BestGroundTruth, keys: Sequence[str] | None = None) -> Annotation
 
 
 def read_tracks(best: BestGroundTruth, start: int, stop: int) -> list[Track]:
-    """The fish on some frames, without their votes."""
+    """The fish on frames [start, stop), without their votes."""
     rows, names = best.tracks.filter(start__lt=stop, stop__gt=start), taxon_names(best.video.project_id)
     return [without_vote(track) for track in _tracks(rows, best.objects_on(start, stop), names)]
 
@@ -229,25 +232,9 @@ def without_vote(track: Track) -> Track:
 
 def _tracks(fish: QuerySet[Any], objects: QuerySet[BestObject], names: dict[int, str]) -> list[Track]:
     rows = {row.pk: row for row in fish}
-    columns = ("frame", "x", "y", "w", "h", "contour", "origin", "occluded", "count", "confidence", "support")
-    values = objects.order_by("track_id", "frame").values_list("track_id", *columns, "attributes")
     tracks = {}
-    for track_id, group in groupby(values.iterator(BATCH), key=itemgetter(0)):
-        _, frames, x, y, w, h, contours, origins, occluded, counts, confidence, support, extra = zip(
-            *group, strict=True
-        )
-        row = rows[track_id]
-        tracks[track_id] = Track.of(
-            frames,
-            np.column_stack([x, y, w, h]),
-            [unpack_contour(contour) for contour in contours],
-            origins=origins,
-            occluded=occluded,
-            certainty=confidence,
-            counts=counts,
-            object_attributes=[{**(own or {}), "support": n} for own, n in zip(extra, support, strict=True)],
-            taxon=names.get(row.taxon_id or 0),
-            key=row.key,
-            attributes=row.attributes,
-        )
+    for track_id, columns in read_columns_by_track(objects, "confidence", "support"):
+        pairs = zip(columns["attributes"], columns["support"], strict=True)
+        columns["attributes"] = [{**(own or {}), "support": support} for own, support in pairs]
+        tracks[track_id] = track_from_columns(rows[track_id], columns, names, certainty=columns["confidence"])
     return [tracks[pk] for pk in rows if pk in tracks]

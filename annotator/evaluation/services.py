@@ -19,17 +19,17 @@ from annotator.core.metrics.comparison import Comparison, compare
 from annotator.core.metrics.mistakes import mistakes
 from annotator.core.metrics.scores import total
 from annotator.core.metrics.sheets import sheet
-from annotator.core.names import SpeciesMatcher
 from annotator.core.progress import Progress, share
 from annotator.evaluation import runs
 from annotator.evaluation.cautions import note_scope, note_scores
 from annotator.evaluation.drawings import drawings
 from annotator.evaluation.models import Evaluation, Mistake, ScoredVideo
 from annotator.evaluation.reports import as_json
-from annotator.groundtruth.store import BATCH
+from annotator.groundtruth.bulk import ROWS_PER_TRANSACTION
 from annotator.jobs.models import Job
 from annotator.jobs.services import act, enqueue
 from annotator.projects.models import Project, User
+from annotator.projects.taxa import species_matcher
 from annotator.videos.clips import shared_names
 from annotator.videos.models import Video
 
@@ -70,7 +70,7 @@ def delete(evaluation: Evaluation) -> None:
 
 def score_evaluation(evaluation: Evaluation, options: Options, progress: Progress) -> None:
     project, notes = evaluation.project, Notes()
-    matcher = SpeciesMatcher({t.name: [t.common_name, *t.synonyms] for t in project.taxa.all()})
+    matcher = species_matcher(project)
     shared = shared_names(list(project.videos.select_related("deployment")))
     _clear(evaluation)
     sheets, rows = {}, []
@@ -148,8 +148,8 @@ def _keep(scored: ScoredVideo, compared: Comparison) -> None:
     for drawing in drawings(scored, compared):
         drawing.save()
     rows = [Mistake(scored=scored, **each._asdict()) for each in mistakes(compared)]
-    for start in range(0, len(rows), BATCH):
-        Mistake.objects.bulk_create(rows[start : start + BATCH])
+    for start in range(0, len(rows), ROWS_PER_TRANSACTION):
+        Mistake.objects.bulk_create(rows[start : start + ROWS_PER_TRANSACTION])
 
 
 def _clear(evaluation: Evaluation) -> None:

@@ -14,12 +14,13 @@ from annotator.core.errors import InputError
 from annotator.core.formats.base import Reading
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import MAX_FRAME
-from annotator.core.names import Resolution, SpeciesMatcher
+from annotator.core.names import Resolution
 from annotator.core.progress import Progress, silent
 from annotator.exchange import people
 from annotator.exchange.matching import ImportOptions, match_videos
 from annotator.exchange.reading import ReadFile
 from annotator.projects.models import Project
+from annotator.projects.taxa import species_matcher
 from annotator.videos.models import Video, VideoState
 
 SCOPES = {Scope.ALL.value: "All fish", Scope.IDENTIFIABLE.value: "Only fish whose species is clear"}
@@ -67,7 +68,7 @@ def plan_import(
     project: Project, files: Sequence[ReadFile], options: ImportOptions, progress: Progress = silent
 ) -> Plan:
     looked = parse_frames(options.frames)
-    species = SpeciesMatcher({t.name: [t.common_name, *t.synonyms] for t in project.taxa.all()})
+    species = species_matcher(project)
     plan = Plan(project, options, files, [], {}, Counter())
     _check_maker(files, options)
     matches = match_videos(project, files, options)

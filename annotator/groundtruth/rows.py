@@ -1,7 +1,11 @@
-"""Track and Object rows to and from the API's form and the core's. Plain tuples and dicts, for speed."""
+"""Converts Track and Object rows to and from the API's JSON and the core's keyframes.
 
+It works on plain tuples and dicts, for speed.
+"""
+
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, repeat
 from operator import itemgetter
 from typing import Any
 
@@ -11,6 +15,7 @@ from django.db.models import QuerySet
 from annotator.core import annotation as core
 from annotator.core.keyframes import Keyframes
 from annotator.core.packing import pack_contour, unpack_contour
+from annotator.groundtruth.bulk import RowValues, object_rows, read_columns_by_track, track_from_columns
 from annotator.groundtruth.models import Object, Track
 
 Json = dict[str, Any]
@@ -29,9 +34,10 @@ _USUAL = tuple(DEFAULTS.values())
 def object_json(
     frame: int, box: Sequence[float], contour: core.Contour | None, rest: tuple[Any, ...]
 ) -> Json:
-    """`rest` holds the fields of DEFAULTS. Those at their default are left out.
+    """One object as the API writes it. Fields that are at their default are left out.
 
-    The contour stays an array, which the API's renderer writes several times faster than a list.
+    `rest` holds the values of the fields in `OBJECT_DEFAULTS`, in that order. The contour stays an array,
+    which the API's renderer writes several times faster than a list.
     """
     written: Json = {"frame": frame, "box": box}
     if contour is not None:
@@ -66,52 +72,51 @@ def object_count(keyframes: Iterable[tuple[int, bool]]) -> int:
 
 
 def tracks_json(tracks: Sequence[Track]) -> list[Json]:
-    values = object_values(Object.objects.filter(track__in=tracks)).iterator()
-    written = {
-        track.pk: {
+    """The tracks with their keyframes. One that has been deleted since its row was read is left out."""
+    columns = ("track_id", "frame", "x", "y", "w", "h", "contour", *DEFAULTS)
+    values = Object.objects.filter(track__in=tracks).order_by("track_id", "frame").values_list(*columns)
+    keyframes = {
+        track_id: [object_json(row[1], row[2:6], unpack_contour(row[6]), row[7:]) for row in rows]
+        for track_id, rows in groupby(values.iterator(), key=itemgetter(0))
+    }
+    return [
+        {
             "key": track.key,
             "taxon": track.taxon_id,
             "attributes": track.attributes,
             "lineage": track.lineage,
             "conflict_of": track.conflict_of,
-            "keyframes": [object_json(row[1], row[2:6], unpack_contour(row[6]), row[7:]) for row in rows],
+            "keyframes": keyframes[track.pk],
         }
-        for track, rows in _by_track(tracks, values)
-    }
-    return [written[track.pk] for track in tracks if track.pk in written]
+        for track in tracks
+        if track.pk in keyframes
+    ]
 
 
-def core_keyframes(
-    tracks: Sequence[Track], values: Iterable[Any], names: Mapping[int, str]
+def read_keyframes(
+    tracks: Iterable[Track], objects: QuerySet[Object], names: Mapping[int, str]
 ) -> Iterator[Keyframes]:
-    """`values` are rows of `object_values`."""
-    for track, rows in _by_track(tracks, values):
-        _, frames, x, y, w, h, contours, origins, outside, occluded, certainty, counts, attributes = zip(
-            *rows, strict=True
-        )
-        keyframes = core.Track.of(
-            frames,
-            np.column_stack([x, y, w, h]),
-            [unpack_contour(contour) for contour in contours],
-            origins=origins,
-            occluded=occluded,
-            certainty=np.array(certainty, dtype=float),
-            counts=counts,
-            object_attributes=attributes,
-            taxon=names.get(track.taxon_id or 0),
-            key=track.key,
-            lineage=track.lineage,
-            attributes=track.attributes,
-        )
-        yield Keyframes(keyframes, np.array(outside))
-
-
-def object_values(objects: QuerySet[Object]) -> QuerySet[Object, Any]:
-    columns = ("track_id", "frame", "x", "y", "w", "h", "contour", *DEFAULTS)
-    return objects.order_by("track_id", "frame").values_list(*columns)
-
-
-def _by_track(tracks: Sequence[Track], values: Iterable[Any]) -> Iterator[tuple[Track, Iterator[Any]]]:
-    """A track drawn or deleted between the reading of `tracks` and of `values` is left out."""
+    """The tracks as the core's keyframes. One that is drawn or deleted between the two reads is left out."""
     by_id = {track.pk: track for track in tracks}
-    return ((by_id[pk], rows) for pk, rows in groupby(values, key=itemgetter(0)) if pk in by_id)
+    for track_id, columns in read_columns_by_track(objects, "outside", "certainty"):
+        if row := by_id.get(track_id):
+            certainty = np.array(columns["certainty"], dtype=float)
+            track = track_from_columns(row, columns, names, certainty=certainty, lineage=row.lineage)
+            yield Keyframes(track, np.array(columns["outside"]))
+
+
+def keyframe_rows(row: Track, keyframes: Keyframes) -> Iterator[RowValues]:
+    track = keyframes.track
+    return object_rows(
+        Object,
+        track,
+        ground_truth=repeat(row.ground_truth_id, len(track)),
+        track=repeat(row.pk, len(track)),
+        outside=keyframes.outside.tolist(),
+        certainty=certainties_or_none(track),
+    )
+
+
+def certainties_or_none(track: core.Track) -> list[float | None]:
+    """The core has NaN for an object with no certainty, and the database and the API have null."""
+    return [None if math.isnan(value) else value for value in track.certainty.tolist()]

@@ -3,6 +3,7 @@ from django.db.models import Sum
 
 from annotator.core.errors import InputError
 from annotator.groundtruth import selectors, store
+from annotator.groundtruth.bulk import ROWS_PER_TRANSACTION
 from annotator.groundtruth.models import GroundTruth, Kind, Object, Track
 from annotator.groundtruth.rows import Json, object_count, object_row
 from annotator.groundtruth.signals import ground_truth_forked, ground_truth_submitted, ground_truth_withdrawn
@@ -66,7 +67,7 @@ def fork(source: GroundTruth, user: User) -> GroundTruth:
     try:
         page: Json = {"next": ""}
         while page["next"] is not None:
-            page = selectors.track_page(source, after=page["next"], limit=store.BATCH)
+            page = selectors.track_page(source, after=page["next"], limit=ROWS_PER_TRANSACTION)
             # A track that its author lengthens meanwhile can come up on two pages.
             keys = [track["key"] for track in page["tracks"]]
             copied = set(copy.tracks.filter(key__in=keys).values_list("key", flat=True))
@@ -102,5 +103,5 @@ def _copy_tracks(tracks: list[Json], source: GroundTruth, copy: GroundTruth) -> 
     objects = [
         object_row(row, each) for row, track in zip(rows, tracks, strict=True) for each in track["keyframes"]
     ]
-    for at in range(0, len(objects), store.BATCH):
-        Object.objects.bulk_create(objects[at : at + store.BATCH])
+    for at in range(0, len(objects), ROWS_PER_TRANSACTION):
+        Object.objects.bulk_create(objects[at : at + ROWS_PER_TRANSACTION])

@@ -1,8 +1,7 @@
-"""Whole ground truths to and from the core's `Annotation`."""
+"""Writes and reads whole ground truths and their submissions, as the core's `Annotation`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain, islice
 from typing import Any
 
 from django.db import transaction
@@ -13,16 +12,14 @@ from annotator.core.coverage import Coverage
 from annotator.core.keyframes import Keyframes
 from annotator.core.packing import pack_annotation, unpack_annotation
 from annotator.core.progress import Progress, silent
-from annotator.groundtruth import inserting
+from annotator.groundtruth.bulk import ROWS_PER_TRANSACTION, delete_in_batches, insert_in_batches
 from annotator.groundtruth.models import GroundTruth, Kind, Object, Submission, Track
-from annotator.groundtruth.rows import core_keyframes, object_values
+from annotator.groundtruth.rows import keyframe_rows, read_keyframes
 from annotator.groundtruth.selectors import ceded_frames
 from annotator.groundtruth.signals import submissions_changed
 from annotator.projects.models import User
-from annotator.projects.taxa import taxon_named, taxon_names
+from annotator.projects.taxa import taxon_ids, taxon_named, taxon_names
 from annotator.videos.models import Video
-
-BATCH = 2000  # rows in one transaction: short enough not to hold up an autosave
 
 
 def write(
@@ -35,7 +32,7 @@ def write(
     progress: Progress = silent,
     **fields: Any,
 ) -> GroundTruth:
-    """Store a new ground truth, hidden until `publish`. Names that are not in the species list join it."""
+    """Store a new ground truth, hidden until it is published. Unknown names join the species list."""
     names = {track.taxon for track in annotation.tracks if track.taxon} | annotation.scope_taxa
     ids = {name: taxon_named(video.project, name).pk for name in sorted(names)}
     tracks = tuple(replace(t, key=t.key or str(n)) for n, t in enumerate(filter(len, annotation.tracks), 1))
@@ -68,14 +65,9 @@ def write(
                 )
                 for track, keyframes in zip(tracks, stored, strict=True)
             ),
-            BATCH,
+            ROWS_PER_TRANSACTION,
         )
-        objects = chain.from_iterable(map(inserting.rows_of, rows, stored))
-        written, total = 0, max(annotation.object_count, 1)
-        while batch := list(islice(objects, BATCH)):
-            inserting.insert(batch)
-            written += len(batch)
-            progress(min(written / total, 1))
+        insert_in_batches(Object, map(keyframe_rows, rows, stored), sum(map(len, stored)), progress)
         if submitted:
             _snapshot(ground_truth, replace(annotation, tracks=tracks), ids)
     except BaseException:
@@ -85,7 +77,7 @@ def write(
 
 
 def publish(ground_truths: Iterable[GroundTruth]) -> None:
-    """Show written ground truths, all at once."""
+    """Make hidden ground truths visible, all at once."""
     ground_truths = list(ground_truths)
     GroundTruth.with_hidden.filter(pk__in=[each.pk for each in ground_truths]).update(hidden=False)
     for each in ground_truths:
@@ -94,7 +86,7 @@ def publish(ground_truths: Iterable[GroundTruth]) -> None:
 
 
 def _announce_change(ground_truths: Iterable[GroundTruth]) -> None:
-    """However submitted work comes or goes, whatever is made from it hears of that."""
+    """Signal that submitted work has come or gone, so that whatever is made from it can follow."""
     counting = (
         each for each in ground_truths if each.submitted_revision is not None and each.kind != Kind.PLAYED
     )
@@ -103,14 +95,12 @@ def _announce_change(ground_truths: Iterable[GroundTruth]) -> None:
 
 
 def discard(ground_truths: Iterable[GroundTruth]) -> None:
-    """Delete ground truths: hidden first, and then in short batches."""
+    """Hide ground truths at once, and then delete them in short batches."""
     ground_truths = list(ground_truths)
     doomed = GroundTruth.with_hidden.filter(pk__in=[each.pk for each in ground_truths])
     doomed.update(hidden=True)
     _announce_change(each for each in ground_truths if not each.hidden)
-    objects = Object.objects.filter(ground_truth__in=doomed)
-    while Object.objects.filter(pk__in=objects.values("pk")[: BATCH * 5]).delete()[0]:
-        pass
+    delete_in_batches(Object.objects.filter(ground_truth__in=doomed))
     doomed.delete()
 
 
@@ -121,8 +111,7 @@ def read(ground_truth: GroundTruth, keys: Sequence[str] | None = None) -> core.A
     if keys is not None:
         rows = rows.filter(key__in=keys)
         keyframes = Object.objects.filter(track__in=rows)
-    values = object_values(keyframes).iterator()
-    tracks = (each.dense() for each in core_keyframes(list(rows), values, names))
+    tracks = (each.dense() for each in read_keyframes(rows, keyframes, names))
     return core.Annotation(
         tuple(filter(len, tracks)),
         Coverage.of(ground_truth.coverage),
@@ -134,15 +123,14 @@ def read(ground_truth: GroundTruth, keys: Sequence[str] | None = None) -> core.A
 
 
 def submit(ground_truth: GroundTruth) -> None:
-    """Make the present revision the one that counts. The caller announces "groundtruth.submitted"."""
+    """Make the present revision the one that counts. The caller sends `ground_truth_submitted`."""
     while True:
         ground_truth.refresh_from_db()
         annotation = read(ground_truth)
         if GroundTruth.with_hidden.filter(pk=ground_truth.pk, revision=ground_truth.revision).exists():
             break  # no edit landed during the read
     annotation = annotation.clip(~ceded_frames(ground_truth))
-    ids = {name: pk for pk, name in taxon_names(ground_truth.video.project_id).items()}
-    _snapshot(ground_truth, annotation, ids)
+    _snapshot(ground_truth, annotation, taxon_ids(ground_truth.video.project_id))
     _announce_change([ground_truth])
 
 
@@ -172,7 +160,7 @@ def _snapshot(ground_truth: GroundTruth, annotation: core.Annotation, ids: dict[
 
 
 def submitted(video: Video) -> QuerySet[GroundTruth]:
-    """People's ground truths that have a submitted revision. Never the detector's or the crowd's."""
+    """People's ground truths that have a submitted revision. The detector's and the players' are left out."""
     people = video.ground_truths.exclude(kind__in=[Kind.DETECTED, Kind.CROWD]).select_related("author")
     return people.filter(submitted_revision__isnull=False)
 

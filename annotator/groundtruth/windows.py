@@ -4,7 +4,6 @@ A view checks its query with `WindowQuerySerializer`, and answers with `read_win
 or `window_of` for any core tracks, which `WindowSerializer` describes.
 """
 
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -15,7 +14,7 @@ from rest_framework import serializers
 from annotator.core import annotation as core
 from annotator.groundtruth.edit_serializers import Attributes, KeyframeSerializer, whole_number
 from annotator.groundtruth.models import GroundTruth, Object, Track
-from annotator.groundtruth.rows import Json, core_keyframes, object_json, object_values
+from annotator.groundtruth.rows import Json, certainties_or_none, object_json, read_keyframes
 from annotator.projects.taxa import taxon_names
 
 MAX_WINDOW = 1000
@@ -66,20 +65,20 @@ def _tracks_within(ground_truth: int, start: int, stop: int) -> QuerySet[Track]:
     return Track.objects.filter(ground_truth=ground_truth, first_frame__lt=stop, last_frame__gte=start)
 
 
-def _keyframes(ground_truth: int, start: int, stop: int) -> QuerySet[Object, Any]:
+def _keyframes(ground_truth: int, start: int, stop: int) -> QuerySet[Object]:
     """The keyframes in the window, and each track's nearest keyframe on either side of it."""
     own = Object.objects.filter(track=OuterRef("pk")).values("pk")
     sides = own.filter(frame__lt=start).order_by("-frame"), own.filter(frame__gte=stop).order_by("frame")
     tracks = _tracks_within(ground_truth, start, stop).order_by()
     edges = (tracks.annotate(edge=Subquery(side[:1])).values("edge") for side in sides)
     inside = Object.objects.filter(ground_truth=ground_truth, frame__gte=start, frame__lt=stop)
-    return object_values(Object.objects.filter(pk__in=inside.values("pk").union(*edges, all=True)))
+    return Object.objects.filter(pk__in=inside.values("pk").union(*edges, all=True))
 
 
 def read_window(ground_truth: GroundTruth, start: int, stop: int) -> Json:
     """The objects of a ground truth on frames [start, stop), interpolated ones included."""
     where, names = (ground_truth.pk, start, stop), taxon_names(ground_truth.video.project_id)
-    keyframes = core_keyframes(list(_tracks_within(*where)), _keyframes(*where), names)
+    keyframes = read_keyframes(_tracks_within(*where), _keyframes(*where), names)
     return window_of((each.dense(start, stop) for each in keyframes), start, stop)
 
 
@@ -88,7 +87,7 @@ def _objects(track: core.Track) -> list[Json]:
         track.origins.tolist(),
         [False] * len(track),
         track.occluded.tolist(),
-        [None if math.isnan(certainty) else certainty for certainty in track.certainty.tolist()],
+        certainties_or_none(track),
         track.counts.tolist(),
         track.object_attributes,
         strict=True,

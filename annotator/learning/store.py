@@ -23,7 +23,7 @@ from annotator.core.learning import files
 from annotator.core.video.identity import fingerprint
 from annotator.learning.models import TrainedModel
 from annotator.projects.models import Project, User
-from annotator.projects.taxa import taxon_names
+from annotator.projects.taxa import taxon_ids, taxon_names
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def scratch_file(content: IO[bytes] | None = None) -> Iterator[Path]:
 
 def add(project: Project, path: Path, **fields: Any) -> TrainedModel:
     contents = files.read(path)
-    ids = {name: pk for pk, name in taxon_names(project.pk).items()}
+    ids = taxon_ids(project.pk)
     model = TrainedModel(
         project=project,
         kind=contents.kind,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db import transaction
 
 from annotator.projects.models import Project, Rank, Taxon
-from annotator.projects.taxa import save_taxon, taxon_names
+from annotator.projects.taxa import save_taxon, taxon_ids, taxon_names
 
 
 def _folded(name: str) -> str:
@@ -47,4 +47,4 @@ def ids_with_higher_taxa(project: Project, names: Iterable[str | None]) -> dict[
                 missing.remove(name)
                 family = ranks.get(Rank.FAMILY, "")
                 save_taxon(Taxon(project=project, name=name, rank=rank, family=family))
-    return {name: pk for pk, name in taxon_names(project.pk).items()}
+    return taxon_ids(project.pk)

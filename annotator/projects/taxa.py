@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import RestrictedError
 
 from annotator.core.errors import InputError
+from annotator.core.names import SpeciesMatcher
 from annotator.projects.models import Project, Rank, Taxon
 from annotator.projects.signals import context_changed
 from annotator.projects.starter import STARTER_SPECIES
@@ -103,6 +104,15 @@ def add_starter_species(project: Project) -> None:
 
 def taxon_names(project_id: int) -> dict[int, str]:
     return dict(Taxon.objects.filter(project=project_id).values_list("pk", "name"))
+
+
+def taxon_ids(project_id: int) -> dict[str, int]:
+    return {name: pk for pk, name in taxon_names(project_id).items()}
+
+
+def species_matcher(project: Project) -> SpeciesMatcher:
+    """Resolves a file's labels by the project's names, common names and synonyms."""
+    return SpeciesMatcher({taxon.name: [taxon.common_name, *taxon.synonyms] for taxon in project.taxa.all()})
 
 
 def taxon_props(project: Project) -> list[dict[str, Any]]:

@@ -16,7 +16,7 @@ from annotator.core.errors import InputError
 from annotator.groundtruth import store as ground_truths
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.projects.models import User
-from annotator.projects.taxa import taxon_names
+from annotator.projects.taxa import taxon_ids
 from annotator.videos.models import Video
 
 
@@ -58,7 +58,7 @@ def mark_stretch(
                 expert=expert,
                 start=start,
                 stop=stop,
-                packed=pack(annotation, _taxon_ids(video)),
+                packed=pack(annotation, taxon_ids(video.project_id)),
                 last_ruling=max(held, default=0),
                 made_from=sorted({expert.pk, *_contributors(best, frames)}),
             )
@@ -85,17 +85,14 @@ def _contributors(best: BestGroundTruth, frames: Coverage) -> set[int]:
     return {row.author_id or 0 for row in rows if row.state == "draft" or Coverage.of(row.coverage) & frames}
 
 
-def _taxon_ids(video: Video) -> dict[str, int]:
-    return {name: pk for pk, name in taxon_names(video.project_id).items()}
-
-
 @transaction.atomic
 def adopt(ground_truth: GroundTruth) -> None:
     """An expert who corrects a gold stretch in the editor, and submits it, has the last word on it."""
     for stretch in GoldStretch.objects.filter(ground_truth=ground_truth):
         annotation, video = ground_truths.read_submitted(ground_truth), ground_truth.video
         stretch.delete()  # saving it under a new id puts the best ground truth out of date
-        stretch.packed = pack(annotation.clip(Coverage.span(stretch.start, stretch.stop)), _taxon_ids(video))
+        vouched = annotation.clip(Coverage.span(stretch.start, stretch.stop))
+        stretch.packed = pack(vouched, taxon_ids(video.project_id))
         stretch.last_ruling, stretch.followed = max([stretch.last_ruling, *stretch.followed]), []
         stretch.save()
 

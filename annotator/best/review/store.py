@@ -22,6 +22,7 @@ BATCH = 100  # disputes in one transaction; each holds a whole fish several time
 
 
 def pack(annotation: Annotation, ids: Mapping[str, int]) -> bytes:
+    """Pack with taxon ids in place of names, so that what is stored follows a renaming."""
     return pack_annotation(annotation, lambda name: str(ids[name]) if name in ids else None)
 
 
