@@ -19,6 +19,7 @@ from annotator.jobs.services import enqueue, latest_job
 from annotator.projects.models import User
 
 EXPORT = "behaviours.export"
+TRAIN, DETECT = "behaviours.train", "behaviours.detect"
 
 
 def _key(dataset: Dataset) -> str:
@@ -39,7 +40,8 @@ def queue_export(dataset: Dataset, user: User, *, with_clips: bool) -> Job:
 def current_export(dataset: Dataset) -> Job | None:
     """The latest export job, or None if it finished on an earlier state of the dataset."""
     job = latest_job(EXPORT, _key(dataset))
-    return None if job and job.state == JobState.DONE and job.result["of"] != _state(dataset) else job
+    outdated = job and job.state == JobState.DONE and job.result["of"] != _state(dataset)
+    return None if outdated else job
 
 
 def has_archive(dataset: Dataset) -> bool:
@@ -58,9 +60,6 @@ def export(job: Job, progress: Progress) -> dict[str, Any]:
     missing = f" {counted(len(problems), 'clip')} could not be made. {problems[0]}" if problems else ""
     summary = f"Exported {counted(count, 'sample')}{clips}.{missing}"
     return {"summary": summary, "url": dataset.get_absolute_url(), "of": state}
-
-
-TRAIN, DETECT = "behaviours.train", "behaviours.detect"
 
 
 def key_of(dataset: Dataset) -> str:

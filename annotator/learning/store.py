@@ -1,4 +1,4 @@
-"""A project's models: keeping their files, and choosing the one that pre-annotates."""
+"""Stores the files of a project's models, and records which model is used for pre-annotation."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,8 +64,8 @@ def add_upload(project: Project, upload: UploadedFile, user: User) -> TrainedMod
         raise InputError(f"{name}: it is larger than any model, at over {files.MAX_BYTES // 1024**2} MB.")
     with scratch_file(upload) as path:
         learning.load(path, name)
-        if twin := project.trained_models.filter(fingerprint=fingerprint(path)).first():
-            raise InputError(f"{name}: this project has it already, as {twin.name}.")
+        if duplicate := project.trained_models.filter(fingerprint=fingerprint(path)).first():
+            raise InputError(f"{name}: this project has it already, as {duplicate.name}.")
         return add(project, path, origin=f"Uploaded as {name}", created_by=user)
 
 
@@ -75,7 +75,7 @@ def promoted(project: Project) -> TrainedModel | None:
 
 @transaction.atomic
 def promote(project: Project, model: TrainedModel | None) -> None:
-    """None goes back to the motion detector."""
+    """Use this model for pre-annotation. None goes back to the motion detector."""
     _lock(project)
     project.trained_models.filter(promoted=True).update(promoted=False)
     if model:
@@ -93,7 +93,7 @@ def _lock(project: Project) -> None:
 
 
 def renamed(model: TrainedModel) -> dict[str, str]:
-    """Each of the model's species, and what the species list calls it today."""
+    """Map each species name in the model to the name that the species list has for it now."""
     names = taxon_names(model.project_id)
     return {name: names.get(pk, name) for name, pk in model.species.items()}
 
@@ -105,6 +105,9 @@ def detector_of(model: TrainedModel) -> detectors.Detector:
 
 @lru_cache(maxsize=2)
 def _loaded(stored: str, name: str) -> learning.Model:
-    """Kept from one video's job to the next. A stored file never changes, and its name is never reused."""
+    """Load a model's file, and cache it from one video's job to the next.
+
+    Caching by name is safe, because a stored file never changes and its name is never reused.
+    """
     with default_storage.open(stored) as file, scratch_file(file) as path:
         return learning.load(path, name)

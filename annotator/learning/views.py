@@ -8,8 +8,8 @@ from django.shortcuts import redirect, render
 from django.utils.text import slugify
 from django.views.decorators.http import require_GET, require_POST
 
-from annotator.assist import queueing as preannotation
 from annotator.assist.detectors import UNTRAINED
+from annotator.assist.queueing import queue_all, unfinished_jobs
 from annotator.assist.selectors import analysed_in_full, ready_videos
 from annotator.core.errors import InputError
 from annotator.jobs.models import UNFINISHED, JobState
@@ -36,7 +36,7 @@ def model_list(request: HttpRequest, project_id: int) -> HttpResponse:
     # Jobs are read before models. Otherwise a job that ends in between would seem to have produced nothing.
     jobs = list(queueing.jobs(project).filter(state__in=UNFINISHED).reverse()[:5])
     shown = jobs or list(queueing.jobs(project)[:1])
-    finding = preannotation.unfinished_jobs(project).exclude(state=JobState.PAUSED).count()
+    finding = unfinished_jobs(project).exclude(state=JobState.PAUSED).count()
     current = store.promoted(project)
     ready = ready_videos(project).count()
     analysed = len(analysed_in_full(project, (current or UNTRAINED).name))
@@ -94,7 +94,7 @@ def upload(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_POST
 def preannotate(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
-    preannotation.queue_all(project, user_of(request), by=(store.promoted(project) or UNTRAINED).name)
+    queue_all(project, user_of(request), by=(store.promoted(project) or UNTRAINED).name)
     return redirect("learning:list", project_id)
 
 

@@ -1,55 +1,61 @@
 from django.urls import include, path
 
-from annotator.species import api, views
-from annotator.species.agreement import views as agreement_views
-from annotator.species.cleaning import api as cleaning_api
-from annotator.species.cleaning import views as cleaning_views
-from annotator.species.experts import api as expert_api
-from annotator.species.experts import label_views
-from annotator.species.experts import views as expert_views
-from annotator.species.worms import views as worms_views
+from annotator.species.agreement.views import agreement
+from annotator.species.api import Batches, Finish, Parts
+from annotator.species.cleaning.api import OneScreen, ScreenAnswer, Screens
+from annotator.species.cleaning.views import clean
+from annotator.species.experts.api import OneSheet, Sheets
+from annotator.species.experts.label_views import (
+    add_label,
+    change_pictures,
+    label_list,
+    label_page,
+    merge_label,
+    name_label,
+)
+from annotator.species.experts.views import name, questionnaire
+from annotator.species.views import act, add, batch, browse, download, home, moment, picture
+from annotator.species.worms.views import review, start
 
 crop_patterns = [
-    path("projects/<int:project_id>/identify/", views.home, name="home"),
-    path("projects/<int:project_id>/identify/crops/", views.browse, name="browse"),
-    path("projects/<int:project_id>/identify/crops/add/", views.add, name="add"),
-    path("projects/<int:project_id>/identify/crops/act/", views.act, name="act"),
-    path("projects/<int:project_id>/identify/crops/download/", views.download, name="download"),
-    path("crop-batches/<int:batch_id>/", views.batch, name="batch"),
-    path("crops/<int:crop_id>/picture/", views.picture, name="picture"),
-    path("crops/<int:crop_id>/moment/", views.moment, name="moment"),
-    path("api/projects/<int:project_id>/crop-batches/", api.Batches.as_view(), name="api-batches"),
-    path("api/crop-batches/<int:batch_id>/parts/", api.Parts.as_view(), name="api-parts"),
-    path("api/crop-batches/<int:batch_id>/finish/", api.Finish.as_view(), name="api-finish"),
+    path("projects/<int:project_id>/identify/", home, name="home"),
+    path("projects/<int:project_id>/identify/crops/", browse, name="browse"),
+    path("projects/<int:project_id>/identify/crops/add/", add, name="add"),
+    path("projects/<int:project_id>/identify/crops/act/", act, name="act"),
+    path("projects/<int:project_id>/identify/crops/download/", download, name="download"),
+    path("crop-batches/<int:batch_id>/", batch, name="batch"),
+    path("crops/<int:crop_id>/picture/", picture, name="picture"),
+    path("crops/<int:crop_id>/moment/", moment, name="moment"),
+    path("api/projects/<int:project_id>/crop-batches/", Batches.as_view(), name="api-batches"),
+    path("api/crop-batches/<int:batch_id>/parts/", Parts.as_view(), name="api-parts"),
+    path("api/crop-batches/<int:batch_id>/finish/", Finish.as_view(), name="api-finish"),
 ]
 cleaning_patterns = [
-    path("projects/<int:project_id>/identify/clean/", cleaning_views.clean, name="clean"),
-    path("api/projects/<int:project_id>/cleaning/", cleaning_api.Screens.as_view(), name="api-screens"),
-    path("api/cleaning/<int:screen_id>/", cleaning_api.OneScreen.as_view(), name="api-screen"),
-    path("api/cleaning/<int:screen_id>/answer/", cleaning_api.ScreenAnswer.as_view(), name="api-answer"),
+    path("projects/<int:project_id>/identify/clean/", clean, name="clean"),
+    path("api/projects/<int:project_id>/cleaning/", Screens.as_view(), name="api-screens"),
+    path("api/cleaning/<int:screen_id>/", OneScreen.as_view(), name="api-screen"),
+    path("api/cleaning/<int:screen_id>/answer/", ScreenAnswer.as_view(), name="api-answer"),
 ]
 expert_patterns = [
-    path("projects/<int:project_id>/identify/name/", expert_views.name, name="name"),
+    path("projects/<int:project_id>/identify/name/", name, name="name"),
     path(
         "projects/<int:project_id>/identify/name/questionnaire/",
-        expert_views.questionnaire,
+        questionnaire,
         name="questionnaire",
     ),
-    path("projects/<int:project_id>/identify/labels/", label_views.label_list, name="labels"),
-    path("projects/<int:project_id>/identify/labels/new/", label_views.add_label, name="add-label"),
-    path("labels/<int:label_id>/", label_views.label_page, name="label"),
-    path("labels/<int:label_id>/name/", label_views.name_label, name="name-label"),
-    path("labels/<int:label_id>/merge/", label_views.merge_label, name="merge-label"),
-    path("labels/<int:label_id>/pictures/", label_views.change_pictures, name="label-pictures"),
-    path("api/projects/<int:project_id>/sheets/", expert_api.Sheets.as_view(), name="api-sheets"),
-    path("api/sheets/<int:sheet_id>/", expert_api.OneSheet.as_view(), name="api-sheet"),
+    path("projects/<int:project_id>/identify/labels/", label_list, name="labels"),
+    path("projects/<int:project_id>/identify/labels/new/", add_label, name="add-label"),
+    path("labels/<int:label_id>/", label_page, name="label"),
+    path("labels/<int:label_id>/name/", name_label, name="name-label"),
+    path("labels/<int:label_id>/merge/", merge_label, name="merge-label"),
+    path("labels/<int:label_id>/pictures/", change_pictures, name="label-pictures"),
+    path("api/projects/<int:project_id>/sheets/", Sheets.as_view(), name="api-sheets"),
+    path("api/sheets/<int:sheet_id>/", OneSheet.as_view(), name="api-sheet"),
 ]
-agreement_patterns = [
-    path("projects/<int:project_id>/identify/agreement/", agreement_views.agreement, name="page")
-]
+agreement_patterns = [path("projects/<int:project_id>/identify/agreement/", agreement, name="page")]
 worms_patterns = [
-    path("projects/<int:project_id>/species/worms/", worms_views.review, name="review"),
-    path("projects/<int:project_id>/species/worms/start/", worms_views.start, name="start"),
+    path("projects/<int:project_id>/species/worms/", review, name="review"),
+    path("projects/<int:project_id>/species/worms/start/", start, name="start"),
 ]
 
 urlpatterns = [

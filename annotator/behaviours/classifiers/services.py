@@ -12,6 +12,7 @@ from annotator.behaviours.classifiers import selectors
 from annotator.behaviours.classifiers.models import Classifier
 from annotator.behaviours.events.selectors import as_spelt
 from annotator.behaviours.events.services import propose
+from annotator.behaviours.matching import Span
 from annotator.behaviours.models import Dataset, Sample
 from annotator.core.behaviour import training
 from annotator.core.behaviour.features import describe
@@ -20,7 +21,6 @@ from annotator.core.behaviour.training import Example
 from annotator.core.progress import Progress, share
 from annotator.videos.recordings import recording_numbers
 
-Span = matching.Span
 VideoExample = tuple[int, Example]  # with the id of its video
 PASSED_OVER_PER_VIDEO = 20
 

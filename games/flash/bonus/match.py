@@ -22,7 +22,10 @@ def _data_url(photo: Photo) -> str:
 
 
 def _reference(album: list[Photo], choices: list[Photo]) -> Photo | None:
-    """Another fish, since a vote on one fish twice teaches nothing; and one coloured like some photo."""
+    """Choose the photo to be matched: a fish that is not among the choices, but is coloured like one of them.
+
+    It must be another fish, because a vote that a fish matches itself teaches nothing.
+    """
     on_show = {photo.subject for photo in choices}
     others = [photo for photo in album if photo.subject not in on_show][:REFERENCES_TRIED]
     return max(others, key=lambda each: max(colour_overlap(each.look, c.look) for c in choices), default=None)

@@ -45,13 +45,14 @@ class Photo:
     box: Floats  # in pixels of the clip's pictures
 
     @classmethod
-    def of(cls, clip: Clip, reference: Reference, rows: ArrayLike) -> Iterator["Photo"]:
+    def from_rows(cls, clip: Clip, reference: Reference, rows: ArrayLike) -> Iterator["Photo"]:
         own = Reference(reference.rows[np.asarray(rows, np.int64)])
         boxes = boxes_of(own, (clip.width, clip.height))
         return map(partial(cls, clip), own.fish.tolist(), own.positions.tolist(), boxes)
 
     @property
     def subject(self) -> tuple[int, int]:
+        """Identifies the fish, so that two photos of one fish can be recognised."""
         return self.clip.pk, self.fish
 
     @cached_property
@@ -83,7 +84,7 @@ def _hits(session: int) -> QuerySet[Click, Any]:
 
 
 def taken(session: Session) -> Iterator[Photo]:
-    """The player's hits: the last level's first, and within a level the best first."""
+    """Photos of the player's hits: the latest level first, and within a level the best hit first."""
     open_clips = clips.with_fish(session.arcade.project_id)
     still_open = cache(lambda pk: open_clips.filter(pk=pk).first())
     for clip_id, skip, first, rate, index, x, y in _hits(session.pk):
@@ -94,7 +95,7 @@ def taken(session: Session) -> Iterator[Photo]:
         fish, _ = aim(reference, position, x, y, rate)
         if fish is not None:
             so_far = np.flatnonzero((reference.fish == fish) & (reference.positions <= position))
-            yield from Photo.of(clip, reference, so_far[-1:])
+            yield from Photo.from_rows(clip, reference, so_far[-1:])
 
 
 def album(session: Session) -> list[Photo]:
@@ -103,7 +104,9 @@ def album(session: Session) -> list[Photo]:
     for clip in clips.with_fish(session.arcade.project_id)[:ALBUM_CLIPS]:
         reference = clip.reference
         areas = reference.sizes.prod(axis=1)
-        found += Photo.of(clip, reference, [rows[areas[rows].argmax()] for rows in groups(reference.fish)])
+        found += Photo.from_rows(
+            clip, reference, [rows[areas[rows].argmax()] for rows in groups(reference.fish)]
+        )
     return sorted(found, key=lambda photo: random.expovariate(photo.box[2] * photo.box[3]))
 
 
