@@ -1,7 +1,6 @@
 from django.db import models
 
 from annotator.core.formats.notes import counted
-from annotator.core.vision.detection.cautions import merged
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project
 from annotator.videos.models import Video
@@ -36,6 +35,8 @@ class Findings(models.Model):
 
     @property
     def warnings(self) -> list[str]:
+        from annotator.core.vision.detection.cautions import merged  # it brings OpenCV and SciPy
+
         return merged([warning for _, _, warning in sorted(self.cautions)])
 
     @property

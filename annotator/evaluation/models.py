@@ -2,16 +2,15 @@ from django.db import models
 from django.urls import reverse
 
 from annotator.best.releases.models import Release
-from annotator.core.metrics.mistakes import Fault
 from annotator.jobs.models import Job
 from annotator.projects.models import Project
 from annotator.videos.models import Video
 
-FAULTS = {
-    Fault.MISSED.value: "Missed fish",
-    Fault.FALSE.value: "False box",
-    Fault.MISNAMED.value: "Wrong species",
-    Fault.SWITCHED.value: "Change of track",
+FAULTS = {  # by the values that the scoring gives
+    "missed": "Missed fish",
+    "false": "False box",
+    "misnamed": "Wrong species",
+    "switched": "Change of track",
 }
 
 

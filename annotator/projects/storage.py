@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.files import File
@@ -17,7 +17,9 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from filelock import FileLock
 
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source
+
+if TYPE_CHECKING:
+    from annotator.core.formats.base import Source
 
 IN_USE_FOR = timedelta(hours=2)  # a job may open a copy again long after it asked for it
 
@@ -103,8 +105,10 @@ def local_path(name: str) -> Path:
 
 
 @contextmanager
-def fetched(files: Sequence[Sequence[str]]) -> Iterator[list[Source]]:
+def fetched(files: Sequence[Sequence[str]]) -> Iterator[list["Source"]]:
     """Copies that leave nothing behind. `files` holds each one's own name and its name in storage."""
+    from annotator.core.formats.base import Source  # it brings every format, which `serve` has no use for
+
     with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
         sources = [Source(name, Path(folder, str(n))) for n, (name, _) in enumerate(files)]
         for source, (_, stored) in zip(sources, files, strict=True):

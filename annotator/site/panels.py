@@ -5,11 +5,12 @@ from typing import Any
 from django.http import HttpRequest
 
 from annotator.groundtruth.models import GroundTruth, Kind
-from annotator.projects.access import require, user_of
+from annotator.projects.access import require, role_of, user_of
 from annotator.projects.models import Project, Role, User
 from annotator.projects.slots import panel
 from annotator.site import loop
 from annotator.site.deletion.access import deletions_of
+from annotator.site.demo.services import recent_demo_jobs
 from annotator.videos.models import VideoState
 from annotator.work.selectors import waiting_for
 
@@ -37,6 +38,18 @@ def overview(request: HttpRequest, project: Project) -> dict[str, Any]:
         "recent": recent,
         "untouched": untouched[:SHOWN_VIDEOS],
     }
+
+
+@panel("project", "site/demo_panel.html", order=-1)
+def demo_on_overview(request: HttpRequest, project: Project) -> dict[str, Any] | None:
+    job = recent_demo_jobs().filter(project=project).first()
+    return {"job": job, "on_overview": True} if job else None
+
+
+@panel("projects", "site/demo_panel.html", order=-1)
+def demo_on_project_list(request: HttpRequest, user: User) -> dict[str, Any] | None:
+    job = recent_demo_jobs().filter(project__in=Project.objects.all()).first()
+    return {"job": job} if job and role_of(user, job.project_id) else None
 
 
 @panel("site", "site/links.html", order=1)

@@ -5,12 +5,14 @@ from annotator.site import views
 from annotator.site.accounts import views as accounts
 from annotator.site.backup import views as backup
 from annotator.site.deletion import views as deletion
+from annotator.site.demo import views as demo
 
 app_name = "site"
 urlpatterns = [
     path("health/", views.health, name="health"),
     path("api/", views.ApiPage.as_view(), name="api-docs"),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("demo/<slug:token>/", demo.demo_progress, name="demo"),
     path("backup/", backup.backups, name="backup"),
     path("backup/download/", backup.download, name="download-backup"),
     path("backup/cancel/", backup.cancel, name="cancel-backup"),

@@ -4,7 +4,6 @@ from django.db import models, transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
-from annotator.challenges.selectors import hidden_videos
 from annotator.core.annotation import Ints
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project
@@ -40,6 +39,8 @@ class Opening(models.Model):
 
 class Servable(models.Manager["Clip"]):
     def get_queryset(self) -> models.QuerySet["Clip"]:
+        from annotator.challenges.selectors import hidden_videos  # too much to load with every command
+
         opened = super().get_queryset().filter(video__flash_opening__isnull=False)
         return opened.exclude(pack="").exclude(video__in=hidden_videos())
 

@@ -32,10 +32,10 @@ from annotator.jobs.models import Job
 from annotator.jobs.runner import run_waiting
 from annotator.learning import store as models
 from annotator.projects.models import Role, User
-from annotator.projects.services import invite
+from annotator.projects.services import create_project, invite
 from annotator.site.deletion.services import delete_video
-from annotator.site.demo import CLIPS, create_demo
-from annotator.site.demo_games import open_games
+from annotator.site.demo.content import CLIPS, build_demo
+from annotator.site.demo.services import NAME
 from annotator.species import intake
 from annotator.species.cleaning.answering import answer
 from annotator.species.cleaning.offering import offer
@@ -72,8 +72,10 @@ WORKED_ON = "worked-on"  # the video on which all kinds of work were done
 
 
 def build(folder):
-    project = create_demo(clips=SMALL[1:])
-    open_games(project, clip=replace(SMALL[0], name="gold", reef=replace(SMALL[0].reef, rate=5)))
+    project = create_project(NAME)
+    build_demo(
+        project, clips=SMALL[1:], gold=replace(SMALL[0], name="gold", reef=replace(SMALL[0].reef, rate=5))
+    )
     AssistPreferences.objects.create(project=project, preannotate_new_videos=False)
     owner = User.objects.create_superuser("owner")
     person = make_member(project, PERSON, Role.EXPERT)

@@ -17,7 +17,8 @@ def _setup_token() -> str:
 
 
 def setup_path() -> str:
-    return reverse("accounts:setup", args=[_setup_token()])
+    """Written out, because `reverse` would load every view into the process that only supervises."""
+    return f"/setup/{_setup_token()}/"
 
 
 def opens_setup(token: str) -> bool:

@@ -1,5 +1,6 @@
 from annotator.site.deletion.services import delete_video
 from annotator.site.models import Deletion
+from games.models import Arcade
 from tests.access.table import ADMIN, ANYONE, SIGNED_IN, SITE_ADMIN
 from tests.factories import make_member, make_video
 
@@ -7,6 +8,7 @@ ROUTES = {
     "site:health": {"GET": ANYONE},
     "site:api-docs": {"GET": ANYONE},
     "site:schema": {"GET": ANYONE},
+    "site:demo": {"GET": ANYONE},
     "site:backup": {"GET": SITE_ADMIN, "POST": SITE_ADMIN},
     "site:download-backup": {"GET": SITE_ADMIN},
     "site:cancel-backup": {"POST": SITE_ADMIN},
@@ -24,6 +26,8 @@ ROUTES = {
 
 
 def populate(world):
+    arcade, _ = Arcade.objects.update_or_create(project=world.project, defaults={"open": True})
+    world.arguments["site:demo", "token"] = arcade.token
     delete_video(make_video(world.project, "deleted"), world.users[ADMIN])
     world.arguments["deletion_id"] = Deletion.objects.get().pk
     world.arguments["user_id"] = make_member(world.project, "leaving").pk

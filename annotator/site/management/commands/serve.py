@@ -1,17 +1,17 @@
 import os
 import socket
 from argparse import ArgumentParser
+from ipaddress import ip_address
 from typing import Any
 
 from django.conf import settings
 from django.db import connection
 
-from annotator.core.progress import share
 from annotator.projects.accounts.links import needs_setup, setup_path
 from annotator.projects.commands import ShoalmarkCommand
 from annotator.projects.storage import check_store
 from annotator.site import processes
-from games.network import EVERY_INTERFACE
+from annotator.site.demo.services import demo_path, start_demo, unfinished_demo_jobs
 
 
 class Command(ShoalmarkCommand):
@@ -27,17 +27,18 @@ class Command(ShoalmarkCommand):
         check_store()
         listener = processes.listen(host, port)
         settings.LISTENING = os.environ["SHOALMARK_LISTENING"] = _url(*listener.getsockname()[:2])
-        if demo:
-            from annotator.site.demo import create_demo
-            from annotator.site.demo_games import open_games
-
-            with self.progress("Preparing the demo") as progress:
-                project = create_demo(share(progress, 0, 0.75))
-                arcade = open_games(project, share(progress, 0.75, 1, "the games"))
-        address = settings.PUBLIC_URL or _address(host, listener.getsockname()[1])
+        arcade = start_demo() if demo else None
+        address = settings.PUBLIC_URL or _address(host, listener)
         self.stdout.write(f"\nShoalmark is at {address}/ (its data is in {settings.DATA}). Ctrl+C stops it.")
-        if demo and arcade.open:
-            self.stdout.write(f"Play the demo's games, with no account:\n\n  {address}{arcade.path}\n\n")
+        if arcade:
+            link = f"\n\n  {address}{demo_path(arcade)}\n\n"
+            if unfinished_demo_jobs().filter(project=arcade.project_id).exists():
+                builder = (
+                    "A `shoalmark worker` will build the demo" if web_only else "The demo is being built"
+                )
+                self.stdout.write(f"{builder}. Watch that, and then play its games, with no account:{link}")
+            elif arcade.open:
+                self.stdout.write(f"Play the demo's games, with no account:{link}")
         if needs_setup():
             self.stdout.write(
                 f"Create your admin account with this one-time link:\n\n  {address}{setup_path()}\n"
@@ -53,8 +54,9 @@ class Command(ShoalmarkCommand):
         processes.supervise(services if settings.INFERENCE_URL else [*services, processes.inference()])
 
 
-def _address(host: str, port: int) -> str:
-    return _url(socket.gethostname() if host in EVERY_INTERFACE else host, port)
+def _address(host: str, listener: socket.socket) -> str:
+    bound, port = listener.getsockname()[:2]
+    return _url(socket.gethostname() if ip_address(bound).is_unspecified else host, port)
 
 
 def _url(host: str, port: int) -> str:
