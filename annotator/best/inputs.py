@@ -20,9 +20,9 @@ Review = dict[str, list[Any]]
 
 
 def by_video(videos: Iterable[Video]) -> defaultdict[int, list[GroundTruth]]:
-    """Each video's submitted ground truths, by author, and each author's oldest submission first.
+    """Each video's submitted ground truths by video id, ordered by author and then oldest submission first.
 
-    A gold stretch is not among them: it is made of the others, and would count their votes twice.
+    The copy of a gold stretch is left out. It is made of the others, and would count their votes twice.
     """
     people = GroundTruth.objects.filter(video__in=list(videos), submitted_revision__isnull=False)
     rows = people.filter(gold_stretch=None).exclude(kind=Kind.DETECTED).select_related("author")
@@ -51,7 +51,7 @@ def review_of(video: Video) -> Review:
 
 
 def describe(ground_truths: Sequence[GroundTruth]) -> list[dict[str, Any]]:
-    """All that decides the result, besides the method and the review."""
+    """What a version stores of these ground truths. With the method and the review, it decides the result."""
     return [
         {
             "ground_truth": row.pk,
@@ -65,18 +65,19 @@ def describe(ground_truths: Sequence[GroundTruth]) -> list[dict[str, Any]]:
 
 
 def is_stale(best: BestGroundTruth | None, ground_truths: Sequence[GroundTruth], review: Review) -> bool:
-    """Whether consolidating these would give a new version."""
+    """Whether the version was made by another method, or from other ground truths or another review."""
     if best is None:
         return bool(ground_truths)
     return (best.method, best.inputs, best.review) != (METHOD, describe(ground_truths), review)
 
 
 def person(ground_truth: GroundTruth) -> str:
+    """Who casts this ground truth's vote: its author, or the ground truth itself if it has none."""
     return str(ground_truth.author_id or f"#{ground_truth.pk}")
 
 
 def drawn(ground_truths: Sequence[GroundTruth]) -> list[GroundTruth]:
-    """Those that vote and are judged, which the players' does not."""
+    """The ground truths that vote and are judged, which is all but the players'."""
     return [row for row in ground_truths if row.kind != Kind.CROWD]
 
 

@@ -31,7 +31,7 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
 
 @panel("project", "quality/own_panel.html", order=20)
 def own_figures(request: HttpRequest, project: Project) -> dict[str, Any] | None:
-    """An annotator's way in. Experts and admins have the dashboard."""
+    """Show annotators their own figures. Experts and admins have the dashboard instead."""
     if role_of(request.user, project.pk) != Role.ANNOTATOR:
         return None
     return {"project": project, "own": people.own(project, user_of(request))}

@@ -28,7 +28,7 @@ SIDES = ("training", "test")
 
 @transaction.atomic
 def publish(challenge: Challenge, user: User) -> None:
-    """Also packs again, if an earlier job stopped."""
+    """Fix the split and queue the job that packs it. Calling it again packs again, if that job stopped."""
     # Two drafts take turns, so that each is checked against the other.
     Project.objects.select_for_update().get(pk=challenge.project_id)
     challenge = Challenge.objects.select_for_update().get(pk=challenge.pk)

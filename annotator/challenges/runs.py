@@ -43,7 +43,7 @@ def submit(participant: Participant, name: str, uploads: Sequence[UploadedFile])
             _take_turn(participant)
             _require_attempt(participant)
             run.save()
-            # It is nobody's job, so that only admins can open it: it may fail with words about the truth.
+            # The job has no user, so only admins can open it. Its error message might reveal the truth.
             run.job = enqueue(
                 SCORE,
                 challenge.project,
@@ -59,7 +59,7 @@ def submit(participant: Participant, name: str, uploads: Sequence[UploadedFile])
 
 
 def _take_turn(participant: Participant) -> None:
-    """Until the transaction ends, nothing else counts this participant's attempts."""
+    """Lock the participant's row, so that nothing else counts their attempts until the transaction ends."""
     Participant.objects.select_for_update().get(pk=participant.pk)
 
 
@@ -99,7 +99,11 @@ def score_run(run: Run, progress: Progress) -> None:
 
 @transaction.atomic
 def record_run(run: Run) -> None:
-    """Counted again, since a job that had stopped may be retried after its attempt was used by another."""
+    """Give the scored run its attempt's number.
+
+    The attempts are counted again, because a stopped job may be retried after another run has used its
+    attempt.
+    """
     _take_turn(run.participant)
     used = run.participant.runs.filter(attempt__isnull=False).count()
     if used >= run.participant.challenge.run_limit:

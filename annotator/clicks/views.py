@@ -29,7 +29,7 @@ def consolidate(request: HttpRequest, video_id: int) -> HttpResponse:
 
 @require_POST
 def choose_method(request: HttpRequest, video_id: int) -> HttpResponse:
-    """For the video's whole project."""
+    """Choose the clustering method for the video's whole project."""
     video, method = get_video(request.user, video_id, Role.ADMIN), request.POST.get("method", "")
     if method not in Method.values:
         raise InputError(f"Choose one of these methods: {', '.join(Method.values)}.")

@@ -38,9 +38,9 @@ def preview_import(plan: Plan, author: str) -> ImportReport:
 def store_import(
     plan: Plan, author: str, progress: Progress = silent
 ) -> tuple[ImportReport, list[GroundTruth]]:
-    """The report, and the ground truths that now count differently. Running it twice adds nothing.
+    """Store the plan. Returns the report, and the ground truths that were added or became gold.
 
-    `author` is the username for all work that its file gives to nobody.
+    Running it twice adds nothing. `author` is the username for all work whose file names no author.
     """
     with exclusive(f"import-{plan.project.pk}"):
         # An import of these files that was killed has left what it had written.
@@ -53,7 +53,7 @@ def store_import(
 
 def _store(plan: Plan, author: str, progress: Progress) -> tuple[ImportReport, list[GroundTruth]]:
     written: list[GroundTruth] = []
-    gilded: list[GroundTruth] = []
+    made_gold: list[GroundTruth] = []
     added: list[Model] = []
     outcomes: list[tuple[GroundTruth, bool]] = []
     try:
@@ -76,7 +76,7 @@ def _store(plan: Plan, author: str, progress: Progress) -> tuple[ImportReport, l
                 continue
             user = people.enrol(plan.project, item.author or author, added)
             if twin := _imported_before(item, user):
-                gilded += [twin] if plan.options.gold and not twin.gold else []
+                made_gold += [twin] if plan.options.gold and not twin.gold else []
             else:
                 written.append(_write(item, user, plan.options.gold, step))
             outcomes.append((twin or written[-1], twin is None))
@@ -85,8 +85,8 @@ def _store(plan: Plan, author: str, progress: Progress) -> tuple[ImportReport, l
                 _describe_video(item)
             families = {name: each for item in plan.items for name, each in item.reading.families.items()}
             placing.fill_families(plan.project, families, plan.names)
-            GroundTruth.objects.filter(pk__in=[each.pk for each in gilded]).update(gold=True)
-            store.publish(written + gilded)
+            GroundTruth.objects.filter(pk__in=[each.pk for each in made_gold]).update(gold=True)
+            store.publish(written + made_gold)
             context_changed.send(plan.project.pk)  # by a period or a family
     except BaseException:
         store.discard(written)
@@ -95,11 +95,11 @@ def _store(plan: Plan, author: str, progress: Progress) -> tuple[ImportReport, l
         raise
     for run in written if plan.options.proposals else ():
         make_current(run)
-    return import_report(plan, author, outcomes, stored=True), written + gilded
+    return import_report(plan, author, outcomes, stored=True), written + made_gold
 
 
 def _add_video(item: Item) -> list[Deployment | Video]:
-    """The rows that it took."""
+    """Save a video that the project lacked, and return the rows that were created for it."""
     video = item.video
     home = item.reading.placement.deployment if item.reading.placement else UNSORTED
     video.deployment, is_new = video.project.deployments.get_or_create(name=home)

@@ -54,7 +54,7 @@ class Plan:
 
 
 def parse_frames(text: str) -> Coverage | None:
-    """Ranges such as `0-299, 600-899`, with both ends included."""
+    """Parse ranges such as `0-299, 600-899`, with both ends included. Empty text gives None."""
     ranges = []
     for part in filter(str.strip, text.split(",")):
         found = re.fullmatch(r"\s*([0-9]{1,8})\s*(?:[-–]\s*([0-9]{1,8})\s*)?", part)

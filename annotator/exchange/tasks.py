@@ -46,20 +46,23 @@ def start_import(
     author: str = "",
     kind: str = IMPORT,
 ) -> Job:
-    """`author` is a member, or a new name for someone who has no account. It is `user` unless given."""
+    """Queue an import of the uploads, or its preview.
+
+    `author` is a member, or a new name for someone who has no account. It is `user` unless given.
+    """
     given = _checked(project, user, options, author or user.username)
     files = [upload.name or "upload" for upload in uploads]
     return _queue(kind, project, user, {**given, "files": files, "folder": keeping.new_folder(uploads)})
 
 
 def preview_again(preview: Job, user: User, options: ImportOptions, author: str) -> Job:
-    """The same files with other options."""
+    """Queue a preview of the same files with other options."""
     given = _checked(preview.project, user, options, author)
     return _queue(PREVIEW, preview.project, user, {**preview.input, **given})
 
 
 def import_of(preview: Job) -> Job | None:
-    """The import that a preview led to, unless that came to nothing."""
+    """The import job that a preview led to, unless it failed or was cancelled."""
     imports = preview.project.jobs.filter(kind=IMPORT, input__preview=preview.pk)
     return imports.exclude(state__in=[JobState.FAILED, JobState.CANCELLED]).first()
 

@@ -26,7 +26,7 @@ def whole_number(**options: Any) -> serializers.IntegerField:
 
 @extend_schema_field({"type": "array", "items": {"type": "number"}})
 class Coordinates(serializers.Field):
-    """Checked in one pass: a field for each number is slow for contours, and lets "nan" through."""
+    """A list of numbers, checked in one pass. A field for each is slow for contours, and lets "nan" pass."""
 
     def to_internal_value(self, data: Any) -> list[float]:
         if not isinstance(data, list) or not all(

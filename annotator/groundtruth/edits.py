@@ -1,4 +1,7 @@
-"""Applying edits: each exactly once, at a cost that does not grow with the ground truth. See docs/api.md."""
+"""Applies the editor's edits, each exactly once, at a cost that does not grow with the ground truth.
+
+docs/api.md describes the protocol.
+"""
 
 from dataclasses import dataclass
 from uuid import uuid4
@@ -28,7 +31,10 @@ TRACK_FIELDS = {
 
 
 def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Json:
-    """All or none of `edits`, as EditSerializer has checked them. Those applied before are skipped."""
+    """Apply all of `edits` or none, skipping any that were applied before.
+
+    `EditSerializer` must already have checked them.
+    """
     _check(ground_truth.video, edits)
     with transaction.atomic():
         locked = get_object_or_404(GroundTruth.objects.select_for_update(), pk=ground_truth.pk)
@@ -41,7 +47,7 @@ def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Js
         if locked.revision > start:
             sender.save(update_fields=["sequence"])
             locked.save(update_fields=["revision", "updated_at", *STATEMENTS])
-        # Read back and not collected, so that a request sent again is told of its conflicts too.
+        # Conflicts are read from the database, so that a request that is sent again hears of them too.
         keys = {change["key"] for edit in edits for change in edit.get("tracks", ())}
         copies = locked.tracks.filter(conflict_of__gt="").values("key", "conflict_of")
         conflicts = [each for each in copies if each["conflict_of"] in keys]
@@ -64,7 +70,7 @@ def _check(video: Video, edits: list[Json]) -> None:
 
 
 def _apply(ground_truth: GroundTruth, client: str, edit: Json) -> None:
-    # A base from the future, as after a backup is restored, says nothing of what its client has seen.
+    # After a backup is restored, a base revision may be ahead of ours. It then counts as having seen nothing.
     base_revision = edit["base_revision"] if edit["base_revision"] <= ground_truth.revision else 0
     ground_truth.revision += 1
     if edit.get("cover") or edit.get("uncover"):
@@ -86,6 +92,8 @@ def _apply(ground_truth: GroundTruth, client: str, edit: Json) -> None:
 
 @dataclass
 class _TrackEditor:
+    """Applies one edit's changes to tracks, and keeps both versions where another client changed one too."""
+
     ground_truth: GroundTruth
     client: str
     base_revision: int
@@ -97,13 +105,13 @@ class _TrackEditor:
         if last and last.revision > self.base_revision and last.client != self.client:
             self._keep_both(last, change)
         elif track:
-            self._change(track, change)
+            self._change_track(track, change)
         elif not change.get("delete"):
             if not change.get("put"):
                 raise InputError(f"There is no track {key!r}. A new one needs a keyframe.")
             if last:
                 last.delete()
-            self._change(Track(ground_truth=self.ground_truth, key=key), change)
+            self._change_track(Track(ground_truth=self.ground_truth, key=key), change)
 
     def _keep_both(self, theirs: Track | DeletedTrack, change: Json) -> None:
         """Leave the other client's version alone, and edit a copy of it."""
@@ -113,7 +121,7 @@ class _TrackEditor:
         ).first()
         if change.get("delete"):
             if copy:
-                self._bury(copy)
+                self._delete_track(copy)
             self.ground_truth.tracks.filter(key=theirs.key, conflict_of="").update(conflict_of=theirs.key)
             return
         if not copy:
@@ -121,17 +129,17 @@ class _TrackEditor:
             if written["taxon"] not in taxon_names(self.ground_truth.video.project_id):
                 written["taxon"] = None  # taken off the list since the track was deleted
             copy = Track(ground_truth=self.ground_truth, key=uuid4().hex)
-            self._change(copy, {**written, "put": written["keyframes"]})
-        self._change(copy, {**change, "conflict_of": theirs.key})
+            self._change_track(copy, {**written, "put": written["keyframes"]})
+        self._change_track(copy, {**change, "conflict_of": theirs.key})
 
-    def _change(self, track: Track, change: Json) -> None:
+    def _change_track(self, track: Track, change: Json) -> None:
         put = {keyframe["frame"]: keyframe for keyframe in change.get("put", ())}
         touched = put.keys() | change.get("remove", ())
         before = dict(_around(track.pk, min(touched), max(touched))) if touched and track.pk else {}
         after = {frame: outside for frame, outside in before.items() if frame not in touched}
         after |= {frame: keyframe.get("outside", False) for frame, keyframe in put.items()}
         if change.get("delete") or (touched and not after):
-            self._bury(track)
+            self._delete_track(track)
             return
 
         if touched:
@@ -149,7 +157,8 @@ class _TrackEditor:
             track.keyframes.filter(frame__in=replaced).delete()
         Object.objects.bulk_create(object_row(track, keyframe) for keyframe in put.values())
 
-    def _bury(self, track: Track) -> None:
+    def _delete_track(self, track: Track) -> None:
+        """Delete a track, and keep what it held for any other client that has edited it meanwhile."""
         self.ground_truth.deleted_tracks.create(
             key=track.key,
             revision=self.ground_truth.revision,

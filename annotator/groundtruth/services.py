@@ -14,7 +14,7 @@ MAX_SUBMITTED_OBJECTS = 5_000_000  # two keyframes can span a video, and submitt
 
 
 def start(user: User, video: Video) -> GroundTruth:
-    """The drawn ground truth that this user last worked on, tasks aside, or a new one."""
+    """Return the free drawn ground truth that this user last worked on, or create one. Tasks do not count."""
     with transaction.atomic():
         Video.objects.select_for_update().get(pk=video.pk)  # so that a double click makes one
         own = video.ground_truths.filter(author=user, kind=Kind.DRAWN, gold=False, task_start=None)
@@ -54,7 +54,7 @@ def share(ground_truth: GroundTruth, shared: bool) -> None:
 
 
 def fork(source: GroundTruth, user: User) -> GroundTruth:
-    """The user's own draft with the same keyframes. It covers no frames until they look for themselves."""
+    """Copy the keyframes into a new draft of the user's. It covers no frames until they look for themselves."""
     copy = GroundTruth.with_hidden.create(
         video=source.video,
         author=user,

@@ -36,7 +36,7 @@ class FrozenSample:
 
 @dataclass(frozen=True)
 class FrozenSurvey:
-    """It is stored as JSON, so a change to these types or theirs needs a migration."""
+    """A release's survey. It is stored as JSON, so a change to any type inside it needs a migration."""
 
     samples: list[FrozenSample]
     species: dict[str, Species]
@@ -72,7 +72,7 @@ def freeze_survey(release: Release) -> ReleasedSurvey:
 
 
 def _species_as_named(release: Release) -> dict[str, Species]:
-    """A taxon that has been renamed since has its old name among its synonyms."""
+    """The species by the names that the release uses. A renamed taxon has its old name as a synonym."""
     species = selectors.species_of(release.project)
     for name, synonyms in release.project.taxa.values_list("name", "synonyms"):
         for old in set(synonyms).intersection(release.species) - species.keys():

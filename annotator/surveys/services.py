@@ -18,7 +18,7 @@ from annotator.videos.models import Deployment
 def set_period(
     deployment: Deployment, period: Mapping[str, Any], files: Mapping[int, Mapping[str, Any]]
 ) -> None:
-    """`files` has the changes to each video's `position` and `offset`."""
+    """Save the period. `files` has the changes to each video's `position` and `offset`, by video id."""
     with transaction.atomic():
         Deployment.objects.filter(pk=deployment.pk).update(**period)
         for video, changes in files.items():
@@ -36,7 +36,10 @@ def fill_in(
     latitude: float | None = None,
     longitude: float | None = None,
 ) -> None:
-    """Only a deployment has a position, so an unsorted video that gets one also gets a deployment."""
+    """Save a date or a position that a sample lacked.
+
+    Only a deployment has a position, so an unsorted video that gets one also gets its own deployment.
+    """
     deployment = project.deployments.get(pk=sample.place.id)
     if not sample.is_video:
         deployment.started_at = date or deployment.started_at

@@ -64,7 +64,7 @@ def _windows(samples: Iterable[Sample]) -> dict[int, Window]:
 
 
 def refresh(project: Project, deployment: Deployment | None = None) -> None:
-    """Count again wherever the analysed frames have changed."""
+    """Count each current version again if its analysed frames have changed."""
     windows = _windows(lay_out_samples(project, deployment))
     rows = _versions(project, deployment).values_list("pk", "video", "tally__start", "tally__stop")
     stale = [pk for pk, video, start, stop in rows if video in windows and (start, stop) != windows[video]]
@@ -73,7 +73,10 @@ def refresh(project: Project, deployment: Deployment | None = None) -> None:
 
 
 def counts(project: Project, samples: Iterable[Sample], deployment: Deployment | None) -> dict[int, Count]:
-    """By video. A tally of other frames, as after a change of frame rate, is passed over for the objects."""
+    """Each video's count from its tally, by video id.
+
+    If a tally is of other frames, as after a change of frame rate, the objects are counted instead.
+    """
     windows, names = _windows(samples), taxon_names(project.pk)
     lists = ("scope_taxa", "tally__peaks", "unsettled")
     columns = ("pk", "video", "scope", "tally__start", "tally__stop", "tally__frames")

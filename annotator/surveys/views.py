@@ -31,7 +31,7 @@ def _is_admin(request: HttpRequest, project: Project) -> bool:
 
 
 def _chosen(request: HttpRequest, project: Project) -> tuple[list[Sample], dict[str, Any]]:
-    """The samples that the filters leave, and what the filters show."""
+    """The samples that pass the page's filters, and the context that shows those filters."""
     samples = selectors.tallied_samples(project)
     sites, names = sorted({each.place.site for each in samples} - {""}), taxa_seen(samples)
     site, taxon = request.GET.get("site", ""), request.GET.get("species", "")

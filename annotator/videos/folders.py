@@ -19,7 +19,10 @@ _REFUSALS_SHOWN = 10
 
 
 def videos_under(folder: Path) -> Iterator[Path]:
-    """In name order, through subfolders but not through links to folders. Hidden files are passed over."""
+    """The video files in a folder and its subfolders, in order of name.
+
+    Hidden files and links to folders are skipped.
+    """
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
@@ -28,13 +31,16 @@ def videos_under(folder: Path) -> Iterator[Path]:
 
 
 def subfolder_deployment(project: Project, folder: Path, path: Path) -> Deployment:
-    """Named after the subfolder of `folder` that holds the file, however deep, or after `folder` itself."""
+    """The deployment named after the top subfolder of `folder` that holds the file.
+
+    A file that lies directly in `folder` gets the deployment named after `folder` itself.
+    """
     parts = path.relative_to(folder).parts
     return deployment_named(project, parts[0] if len(parts) > 1 else folder.resolve().name)
 
 
 def is_allowed(path: Path) -> bool:
-    """Whether it really lies under a configured root, once links and `..` are followed."""
+    """Whether the path lies under one of the configured video roots, once links and `..` are followed."""
     real = Path(os.path.realpath(path))
     return any(real.is_relative_to(root) for root in settings.VIDEO_ROOTS)
 

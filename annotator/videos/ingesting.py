@@ -19,7 +19,7 @@ from annotator.videos.registering import naming
 from annotator.videos.selectors import INGEST, ingest_jobs, ingest_key
 from annotator.videos.timeline import period_of
 
-# People may edit the other fields while the work goes on.
+# An ingest saves only these fields, because people may edit the others while it runs.
 _RESULT_FIELDS = [
     *("state", "error", "warnings", "size", "fingerprint", "codec", "index", "playback", "thumbnail"),
     *("width", "height", "pixel_aspect", "frame_count", "playback_rate", "file_rate", "frame_rate"),
@@ -27,13 +27,13 @@ _RESULT_FIELDS = [
 
 
 def ingest(video: Video, progress: Progress) -> None:
-    """Do the work here and now, carrying on from any earlier attempt. A ready video is left as it is."""
+    """Transcode the video in this process, carrying on from any earlier attempt. A ready one is skipped."""
     folder = files.work_folder(video)
 
     def report(done: int, expected: int | None) -> None:
         progress(min(done / expected, 0.99) if expected else 0, f"{done:,} frames")
 
-    # A command and a worker may both come to one video.
+    # A command and a worker may both try to ingest the same video.
     with exclusive(f"ingest-{video.pk}"):
         video.refresh_from_db()
         if video.state == VideoState.READY:
@@ -73,7 +73,7 @@ def _publish(video: Video, result: Transcoded) -> None:
 
 
 def _surprises(video: Video, result: Transcoded) -> Iterator[str]:
-    """Annotations may have been imported before the footage came, and may be for another cut of it."""
+    """Warn if annotations that were imported before the footage came seem to be for another cut of it."""
     width, height = result.picture.width, result.picture.height
     if video.width and (video.width, video.height) != (width, height):
         yield (
@@ -88,7 +88,7 @@ def _surprises(video: Video, result: Transcoded) -> Iterator[str]:
 
 
 def queue_ingest(video: Video, user: User | None) -> Job:
-    """The video's unfinished job if it has one, else a new one."""
+    """Return the video's unfinished ingest job if it has one, or else queue a new one."""
     return ingest_jobs([video]).filter(state__in=UNFINISHED).first() or enqueue(
         INGEST,
         video.project,

@@ -21,7 +21,7 @@ from annotator.work.models import Method, Stretch, Task
 
 
 def weigh(video: Video) -> None:
-    """Note how far people differ on each stretch, in the current best ground truth."""
+    """Store how far people disagree on each of the video's stretches, in the current best ground truth."""
     if (current := best.current(video)) is None:
         return
     merged = [each["ground_truth"] for each in current.inputs if "ground_truth" in each]
@@ -54,7 +54,7 @@ def measure_misses(video: Video, progress: Progress = silent) -> None:
 
 
 def misses(project: Project) -> tuple[Misses, int]:
-    """The project's counts, and how many stretches they come from."""
+    """The project's counts of missed fish, and how many stretches they come from."""
     stretches = Stretch.objects.filter(
         selectors.submitted("tasks__"),
         tasks__ground_truth__blind=True,

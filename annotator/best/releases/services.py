@@ -28,7 +28,10 @@ def freeze(
     creators: Sequence[str],
     description: str = "",
 ) -> Release:
-    """`versions` has one for each video. The release is ready when its job has given it a checksum."""
+    """Make a release of `versions`, which has one version for each video.
+
+    The versions are pinned at once, and a job then copies them. The release is ready when it has a checksum.
+    """
     if not versions:
         raise InputError("Choose at least one video that has a best ground truth.")
     pinned = BestGroundTruth.objects.filter(pk__in=[best.pk for best in versions]).update(frozen=True)

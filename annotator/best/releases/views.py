@@ -78,7 +78,10 @@ def _unsettled(
 
 
 def _check_up_to_date(project: Project, versions: Sequence[BestGroundTruth], *, whole_project: bool) -> None:
-    """An earlier version can only have been chosen on purpose."""
+    """Refuse to release a current version that is out of date.
+
+    An earlier version is let through, because it can only have been chosen on purpose.
+    """
     behind = out_of_date(project)
     current = selectors.current_versions(project).filter(video__in=behind).values_list("pk", flat=True)
     if behind if whole_project else {best.pk for best in versions}.intersection(current):

@@ -22,6 +22,7 @@ from annotator.videos.models import Video
 
 
 def apply(video: Video, consensus: Consensus, review: inputs.Review) -> rulings.Reviewed:
+    """Apply the video's rulings and gold stretches to the consensus."""
     if not review:
         return rulings.apply(consensus)
     names = taxon_names(video.project_id)
@@ -44,7 +45,7 @@ def with_species(
 
 
 def as_gold(annotation: Annotation) -> Annotation:
-    """Without the vote, which gold is above."""
+    """The annotation as gold: every fish counts as marked, and the figures of the vote are dropped."""
     tracks = tuple(map(without_vote, annotation.tracks))
     return replace(annotation, tracks=tracks, marking=Marking.EVERY_FISH, watched_only=Coverage())
 
@@ -58,7 +59,7 @@ def write_gold(video: Video, annotation: Annotation, expert: User) -> GroundTrut
 
 
 def update_gold(video: Video, result: Annotation, review: inputs.Review) -> bool:
-    """Copy a gold stretch afresh once later rulings have changed it. Says whether any was."""
+    """Copy each gold stretch afresh if later rulings have changed it. Returns whether any was copied."""
     changed = False
     for stretch in video.gold_stretches.filter(pk__in=review.get("gold", [])).select_related("ground_truth"):
         later = video.rulings.filter(pk__in=review.get("rulings", []), pk__gt=stretch.last_ruling)
@@ -85,7 +86,7 @@ def update_gold(video: Video, result: Annotation, review: inputs.Review) -> bool
 def measured_by_gold(
     video: Video, submitted: Sequence[GroundTruth], fusion: Fusion, found: Mapping[str, Record]
 ) -> Mapping[str, Record]:
-    """People's records, with each gold stretch judging only those whose work is not in it."""
+    """Measure people against the gold stretches. A stretch judges only those whose work is not in it."""
     stretches = list(video.gold_stretches.select_related("ground_truth__video").defer("packed"))
     people: dict[tuple[GroundTruth, ...], list[str]] = {}
     for row in submitted:

@@ -30,7 +30,10 @@ class OpenDisputesError(InputError):
 def mark_stretch(
     video: Video, expert: User, start: int, stop: int, *, despite_disputes: bool = False
 ) -> GoldStretch:
-    """Rulings that the current version does not hold yet reach the gold with the next one."""
+    """Copy frames [start, stop) of the current version as gold.
+
+    Rulings that the current version does not hold yet reach the gold with the next version.
+    """
     best = current(video)
     frames = Coverage.of(best.coverage if best else ()) & Coverage.span(start, stop)
     if best is None or not frames:
@@ -70,6 +73,7 @@ def mark_stretch(
 
 
 def _existing(video: Video, start: int, stop: int) -> GoldStretch | None:
+    """The gold stretch with exactly these frames, if there is one. Any other overlap is refused."""
     other = video.gold_stretches.filter(start__lt=stop, stop__gt=start).first()
     if other and (other.start, other.stop) != (start, stop):
         raise InputError(
@@ -87,7 +91,7 @@ def _contributors(best: BestGroundTruth, frames: Coverage) -> set[int]:
 
 @transaction.atomic
 def adopt(ground_truth: GroundTruth) -> None:
-    """An expert who corrects a gold stretch in the editor, and submits it, has the last word on it."""
+    """If an expert has corrected a gold stretch's copy in the editor, make that the stretch's content."""
     for stretch in GoldStretch.objects.filter(ground_truth=ground_truth):
         annotation, video = ground_truths.read_submitted(ground_truth), ground_truth.video
         stretch.delete()  # saving it under a new id puts the best ground truth out of date
@@ -98,7 +102,10 @@ def adopt(ground_truth: GroundTruth) -> None:
 
 
 def set_gold(ground_truth: GroundTruth, gold: bool) -> None:
-    """A reviewed stretch's copy is nobody's own work, so it goes when it stops being gold."""
+    """Mark or unmark a ground truth as gold.
+
+    A reviewed stretch's copy is nobody's own work, so it is deleted when it stops being gold.
+    """
     if gold == ground_truth.gold:
         return
     if gold and (ground_truth.kind in (Kind.DETECTED, Kind.CROWD) or ground_truth.submitted_revision is None):

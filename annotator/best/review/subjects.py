@@ -19,7 +19,10 @@ from annotator.videos.models import Video
 
 
 def fish_at(video: Video, frame: int, box: list[float]) -> Matter:
-    """The previous version is tried too, since the expert may be repeating or reversing a rejection."""
+    """The fish at this box, for a ruling that answers no dispute.
+
+    The previous version is tried too, because the expert may be repeating or reversing a rejection.
+    """
     for best in video.best_ground_truths.all()[:2]:
         there = list(best.objects_on(frame, frame + 1).values_list("track", "x", "y", "w", "h"))
         boxes = np.array(there, dtype=float).reshape(-1, 5)[:, 1:]
