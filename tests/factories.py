@@ -1,8 +1,9 @@
 from annotator.core.progress import silent
 from annotator.projects.models import Role, User
 from annotator.projects.services import grant
+from annotator.videos.ingesting import ingest
 from annotator.videos.models import Video, VideoState
-from annotator.videos.services import add_file, ingest
+from annotator.videos.registering import add_file
 
 PASSWORD = "only-for-these-tests"
 

@@ -20,9 +20,8 @@ from annotator.projects.locks import exclusive
 from annotator.projects.models import User
 from annotator.projects.signals import context_changed
 from annotator.projects.taxa import taxon_named
-from annotator.videos.metadata import UNSORTED
+from annotator.videos.metadata import UNSORTED, fill_metadata
 from annotator.videos.models import Deployment, Video, VideoState
-from annotator.videos.services import fill_metadata
 
 
 def preview_import(plan: Plan, author: str) -> ImportReport:

@@ -15,8 +15,9 @@ from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Kind
 from annotator.jobs.models import Job, JobState
 from annotator.projects.models import Role
+from annotator.videos.ingesting import ingest
+from annotator.videos.registering import add_file
 from annotator.videos.selectors import ingest_jobs
-from annotator.videos.services import add_file, ingest
 from benchmarks.load.members import Upload
 from benchmarks.load.stock import footage
 from tests.factories import make_video

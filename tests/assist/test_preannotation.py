@@ -19,7 +19,7 @@ from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.services import start
 from annotator.jobs.models import Job
 from annotator.videos.ingesting import queue_ingest
-from annotator.videos.services import add_file
+from annotator.videos.registering import add_file
 from tests.assist.footage import FRAMES, box_at, ingest_clip, write_clip
 from tests.factories import make_member, make_video
 

@@ -12,9 +12,10 @@ from annotator.jobs import runner
 from annotator.jobs.models import Job
 from annotator.jobs.services import act
 from annotator.videos import frames, ingesting
-from annotator.videos.metadata import edit_video
+from annotator.videos.ingesting import ingest, queue_ingest
+from annotator.videos.metadata import deployment_named, edit_video
 from annotator.videos.models import Video
-from annotator.videos.services import add_file, deployment_named, ingest, queue_ingest
+from annotator.videos.registering import add_file
 from tests.core.video.clips import number_on
 from tests.factories import ingest_file, make_video
 

@@ -1,8 +1,8 @@
 import pytest
 
 from annotator.projects.services import create_project
-from annotator.videos.metadata import edit_video
-from annotator.videos.services import add_file, deployment_named, fill_metadata
+from annotator.videos.metadata import deployment_named, edit_video, fill_metadata
+from annotator.videos.registering import add_file
 from tests.factories import make_video
 
 

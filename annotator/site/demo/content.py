@@ -27,8 +27,10 @@ from annotator.species.labels import label_for
 from annotator.species.models import Source, Vote
 from annotator.species.organising import organise
 from annotator.species.votes import cast
+from annotator.videos.ingesting import ingest
+from annotator.videos.metadata import deployment_named, fill_metadata
 from annotator.videos.models import Video, VideoState
-from annotator.videos.services import add_file, deployment_named, fill_metadata, ingest
+from annotator.videos.registering import add_file
 from annotator.work import planning
 from games.flash.clips import prepare
 from games.flash.opening import open_videos

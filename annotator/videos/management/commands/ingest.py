@@ -6,8 +6,10 @@ from annotator.core.errors import InputError
 from annotator.projects.commands import ShoalmarkCommand
 from annotator.projects.services import project_named
 from annotator.videos.folders import list_refusals, subfolder_deployment, videos_under
+from annotator.videos.ingesting import ingest
+from annotator.videos.metadata import deployment_named
 from annotator.videos.models import Video, VideoState
-from annotator.videos.services import add_file, deployment_named, ingest
+from annotator.videos.registering import add_file
 
 
 class Command(ShoalmarkCommand):
