@@ -1,6 +1,6 @@
 from django.db import models
+from django.template.defaultfilters import pluralize
 
-from annotator.core.formats.notes import counted
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project
 from annotator.videos.models import Video
@@ -52,7 +52,7 @@ class Findings(models.Model):
 
     @property
     def summary(self) -> str:
-        found = f"{counted(self.likely, 'likely track')}, and {self.doubtful:,} less certain."
+        found = f"{self.likely:,} likely track{pluralize(self.likely)}, and {self.doubtful:,} less certain."
         return " ".join(filter(None, [found, self.naming, *self.warnings]))
 
 
