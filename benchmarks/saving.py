@@ -32,9 +32,11 @@ def make_ground_truth(project, user, name):
 
     track_count, length, vertices = LAYOUTS[name]
     chance, tracks = np.random.default_rng(0), []
+    angles = np.linspace(0, 2 * np.pi, vertices, endpoint=False)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
     for first in np.linspace(0, FRAMES - length, track_count, dtype=int):
         boxes = chance.uniform(20, 200, (length, 4))
-        outline = contours.resample(contours.of_box(boxes[0]), vertices) if vertices else None
+        outline = contours.fit(circle, boxes[0]) if vertices else None
         tracks.append(Track.of(first + np.arange(length), boxes, [outline] * length))
     video = make_video(project, name, frame_count=FRAMES)
     ground_truth = store.write(video, Annotation(tuple(tracks)), author=user, kind=Kind.DRAWN)

@@ -2,12 +2,12 @@
 
 import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from annotator.core.annotation import ARRAY_COLUMNS, Annotation, Contour, Scope, Track
+from annotator.core.annotation import ARRAY_COLUMNS, Annotation, Contour, Floats, Ints, Scope, Track
 from annotator.core.coverage import Coverage
 
 VERSION = 1
@@ -22,6 +22,19 @@ def pack_contour(contour: Contour | None) -> bytes | None:
 
 def unpack_contour(packed: bytes | memoryview | None) -> Contour | None:
     return None if packed is None else np.frombuffer(packed, dtype="<f8").reshape(-1, 2)
+
+
+def flatten_contours(contours: Sequence[Contour | None]) -> tuple[Floats, Ints]:
+    """All the vertices in one array, and where each contour starts and ends in it. None takes no rows."""
+    ends = np.cumsum([0, *(0 if contour is None else len(contour) for contour in contours)])
+    return np.concatenate([np.empty((0, 2)), *(each for each in contours if each is not None)]), ends
+
+
+def split_contours(vertices: Floats, ends: Ints) -> list[Contour | None]:
+    """The reverse of `flatten_contours`."""
+    if not len(vertices):
+        return [None] * (len(ends) - 1)
+    return [vertices[a:b] if b > a else None for a, b in pairwise(ends.tolist())]
 
 
 def pack_annotation(annotation: Annotation, rename: Rename = str) -> bytes:
@@ -45,7 +58,7 @@ def pack_annotation(annotation: Annotation, rename: Rename = str) -> bytes:
     }
     if annotation.watched_only:
         header["watched_only"] = annotation.watched_only.as_lists()
-    contours = [contour for track in tracks for contour in track.contours]
+    vertices, contour_ends = flatten_contours([contour for track in tracks for contour in track.contours])
     columns = {
         name: np.concatenate([getattr(track, name) for track in (Track.of([], []), *tracks)])
         for name in ARRAY_COLUMNS
@@ -56,8 +69,8 @@ def pack_annotation(annotation: Annotation, rename: Rename = str) -> bytes:
         allow_pickle=False,
         header=np.frombuffer(json.dumps(header).encode(), dtype=np.uint8),
         track_ends=np.cumsum([0, *map(len, tracks)]),
-        contour_ends=np.cumsum([0, *(0 if contour is None else len(contour) for contour in contours)]),
-        vertices=np.concatenate([np.empty((0, 2)), *(c for c in contours if c is not None)]),
+        contour_ends=contour_ends,
+        vertices=vertices,
         **columns,
     )
     return buffer.getvalue()
@@ -67,10 +80,7 @@ def unpack_annotation(packed: bytes | memoryview, rename: Rename = str) -> Annot
     with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
         arrays = dict(archive)
     header = json.loads(arrays["header"].tobytes())
-    vertices, ends = arrays["vertices"], arrays["contour_ends"]
-    contours: list[Contour | None] = [None] * (len(ends) - 1)
-    if len(vertices):
-        contours = [vertices[a:b] if b > a else None for a, b in pairwise(ends.tolist())]
+    contours = split_contours(arrays["vertices"], arrays["contour_ends"])
     tracks = tuple(
         Track(  # checked before it was packed
             taxon=rename(taxon) if (taxon := fields.pop("taxon")) else None,

@@ -105,7 +105,7 @@ def import_report(
 def _worked(annotation: Annotation) -> str:
     if annotation.marking == Marking.ADDITIONS:
         return "Adds to other people's marks"
-    footprint = Footprint.of(annotation)
+    footprint = Footprint.from_annotation(annotation)
     return "" if footprint.follows else f"Counts on {counted(len(footprint.marked), 'frame')}"
 
 

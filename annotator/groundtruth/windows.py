@@ -7,11 +7,11 @@ or `window_of` for any core tracks, which `WindowSerializer` describes.
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
 from django.db.models import OuterRef, QuerySet, Subquery
 from rest_framework import serializers
 
 from annotator.core import annotation as core
+from annotator.core.coverage import Coverage
 from annotator.groundtruth.edit_serializers import Attributes, KeyframeSerializer, whole_number
 from annotator.groundtruth.models import GroundTruth, Object, Track
 from annotator.groundtruth.rows import Json, certainties_or_none, object_json, read_keyframes
@@ -48,7 +48,7 @@ class WindowSerializer(serializers.Serializer):
 def window_of(tracks: Iterable[core.Track], start: int, stop: int) -> Json:
     """The objects of these tracks on frames [start, stop), as `WindowSerializer` describes them."""
     near = (t for t in tracks if len(t) and t.frames[0] < stop and t.frames[-1] >= start)
-    parts = (track.take(slice(*np.searchsorted(track.frames, [start, stop]))) for track in near)
+    parts = (track.clip(Coverage.span(start, stop)) for track in near)
     written = [
         track_json(part.key, part.taxon, part.attributes, _objects(part)) for part in parts if len(part)
     ]

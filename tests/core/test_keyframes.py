@@ -99,7 +99,7 @@ def test_a_contour_with_no_size_interpolates():
     assert np.isfinite(contours.interpolate(np.ones((3, 2)), circle(5), np.array([0.5]))).all()
 
 
-def test_resampling_spaces_points_by_length():
+def test_the_area_is_positive_whichever_way_a_contour_runs():
     oblong = contours.of_box(np.array([0, 0, 20, 10.0]))
     assert contours.area(oblong[::-1]) == 200
-    assert contours.resample(oblong, 6) == pytest.approx(ring([0, 0, 10, 0, 20, 0, 20, 10, 10, 10, 0, 10]))
+    assert contours.area(oblong) == 200

@@ -104,7 +104,11 @@ def _ruling(
     side: int | None,
 ) -> rulings.Ruling:
     if verdict == Verdict.CORRECT:  # whoever counts a fish in dispute has said that it is one
-        return verdicts.accept(matter) if sides and matter.question == Question.PRESENCE else matter.ruling()
+        return (
+            verdicts.accept(matter)
+            if sides and matter.question == Question.PRESENCE
+            else matter.blank_ruling()
+        )
     if verdict != Verdict.EDIT:
         return verdicts.reject(matter) if verdict == Verdict.REJECT else verdicts.accept(matter)
     if drawn:

@@ -22,7 +22,7 @@ def judge(candidate: Ints, person: Ints, marked: Bools, people: int) -> tuple[Fl
     """Each candidate's chance of being real, from a row for each person who looked at each candidate."""
     count, ones, never = int(candidate.max()) + 1, np.ones(len(person)), np.zeros(len(person), np.bool_)
     ballots = Ballots(candidate, person, person, marked, never, ones, ones, ones, marked, np.arange(count))
-    decisive = ballots.counts()[1] >= 3  # of two who differ, either may be the one at fault
+    decisive = ballots.count_voters()[1] >= 3  # of two who differ, either may be the one at fault
     mass, length, unruled = np.ones(count), np.ones(count, np.int64), np.full(count, np.nan)
     first, _ = presence.estimate(ballots, mass, length, [Record()] * people, unruled, decisive)
     rates, objects = first, USUAL_OBJECTS
@@ -44,7 +44,7 @@ def judge(candidate: Ints, person: Ints, marked: Bools, people: int) -> tuple[Fl
         finds = (found + USUAL_FISH * (1 - first.miss)) / (visible + USUAL_FISH)
         false = (invented + USUAL_FISH * first.false) / (offered + USUAL_FISH)
         rates = presence.Rates(np.maximum(1 - finds, presence.LEAST_MISS), false, first.decoys)
-    return presence.tempered(real, ballots.counts()[1]), rates
+    return presence.tempered(real, ballots.count_voters()[1]), rates
 
 
 def _kinds(ballots: Ballots, rates: presence.Rates, shares: Floats) -> tuple[Floats, Floats]:
@@ -57,6 +57,6 @@ def _kinds(ballots: Ballots, rates: presence.Rates, shares: Floats) -> tuple[Flo
         chance = np.maximum(finds * visibility, lure)
         mark, silence = np.log(chance / lure), np.log((1 - chance) / (1 - lure))
         said = np.where(ballots.marked, mark[ballots.person], silence[ballots.person])
-        fits.append(np.log(share) + ballots.total(say * said))
-        unseen.append(np.exp(ballots.total(np.log1p(-chance)[ballots.person])))
+        fits.append(np.log(share) + ballots.sum_by_segment(say * said))
+        unseen.append(np.exp(ballots.sum_by_segment(np.log1p(-chance)[ballots.person])))
     return softmax(fits, axis=0)[1:].T, np.minimum(unseen, presence.MOST_UNSEEN).T

@@ -1,4 +1,4 @@
-"""What a video shows of each person once experts have ruled on it."""
+"""Measures each person's work on a video against the experts' rulings on it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -15,7 +15,10 @@ from annotator.core.geometry.boxes import iou
 
 
 def records_after_review(fusion: Fusion, consensus: Consensus, reviewed: Reviewed) -> Mapping[str, Record]:
-    """A ruling takes the place of the vote on its fish. Nothing is known of anybody from other videos."""
+    """Each person's record on this video, with a ruling in place of the vote wherever there is one.
+
+    Nothing that is known of anybody from other videos is used.
+    """
     missed = list(_missed_by(fusion, consensus, reviewed))
     found: defaultdict[str, Record] = defaultdict(Record)
     if poll := fusion.poll:
@@ -26,12 +29,13 @@ def records_after_review(fusion: Fusion, consensus: Consensus, reviewed: Reviewe
                 if segment >= 0 and each.answers.get(Question.PRESENCE):
                     real[segment] += each.kept
                     ruled[segment] += 1
-        # Experts rule on what is wrong or contested. Counted alone, that would make everybody look bad, so
-        # where they checked the work of one or two people, what they let stand there counts as right.
-        support, looked = poll.ballots.counts()
+        # Experts rule on what is wrong or contested, so counting only their rulings would make everybody look
+        # bad. Where they checked the work of one or two people, what they left unchanged there counts as
+        # right.
+        support, looked = poll.ballots.count_voters()
         checked = {*looked[ruled > 0].tolist(), *map(len, missed)} & {1, 2}
         let_stand = np.where((support == looked) & np.isin(looked, list(checked)), 1, np.nan)
-        found |= poll.judge({}, np.where(ruled > 0, real / np.maximum(ruled, 1), let_stand)).records
+        found |= poll.judge_people({}, np.where(ruled > 0, real / np.maximum(ruled, 1), let_stand)).records
     misses = Counter(person for people in missed for person in people)
     for person, evidence in (
         *((person, Evidence(missed=count, objects=count)) for person, count in misses.items()),
@@ -54,7 +58,7 @@ def _missed_by(fusion: Fusion, consensus: Consensus, reviewed: Reviewed) -> Iter
                 for opinion in fusion.marks.opinions
                 if (part := consensus.contributions[opinion.key]).marked.contains(fish.path.frames).any()
                 and opinion.annotation.seeks(fish.taxon)
-                and part.takes_in(fish.taxon)
+                and part.includes_taxon(fish.taxon)
                 and not opinion.gold
             }
 
@@ -76,7 +80,10 @@ def _marks_ruled_on(
 
 
 def _miscounted(fusion: Fusion, reviewed: Reviewed) -> Iterator[tuple[str, Evidence]]:
-    """A shoal is one trial, of which a wrong count has missed or invented a part."""
+    """The evidence from the counts that experts settled.
+
+    A shoal is one trial, and a wrong count has missed or invented a part of it.
+    """
     for person, marks in _marks_ruled_on(fusion, reviewed, Question.COUNT):
         ruled, given = np.array([(each.count, track.counts[row]) for each, track, row in marks]).T
         error = (given - ruled) / np.maximum(given, ruled)

@@ -20,17 +20,18 @@ def run_starts(*columns: NDArray[Any]) -> Bools:
 
 
 def sums(groups: Ints, values: Floats | Ints | Bools, size: int = 0) -> Floats:
+    """The sum of the values in each group. The result has at least `size` rows."""
     return np.bincount(groups, weights=values, minlength=size).astype(np.float64, copy=False)
 
 
 def first_in_group(groups: Ints, *ranks: Floats | Ints | Bools) -> Ints:
-    """The row of each group that sorts first by `ranks`, then by position; in order of group."""
+    """For each group in order, its row that sorts first by `ranks` and then by position."""
     order = np.lexsort((*reversed(ranks), groups))
     return order[run_starts(groups[order])]
 
 
 def distinct_pairs(a: Ints, b: Ints) -> tuple[Ints, Ints, Ints]:
-    """The distinct `(a, b)` pairs in order, and which of them each row is."""
+    """The distinct `(a, b)` pairs in order, as two arrays, and for each row the number of its pair."""
     span = int(b.max(initial=0)) + 1
     codes, which = np.unique(a * span + b, return_inverse=True)
     return codes // span, codes % span, which

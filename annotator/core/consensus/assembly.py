@@ -13,7 +13,6 @@ from annotator.core.consensus import naming
 from annotator.core.consensus.arrays import batches, distinct_pairs, objects, run_starts, sums
 from annotator.core.consensus.fields import Attributes, Fields, vote_on_attributes, vote_on_fields
 from annotator.core.consensus.marks import name_numbers
-from annotator.core.consensus.memo import Memo
 from annotator.core.consensus.shapes import Shapes, fuse_shapes, usual_offsets
 from annotator.core.consensus.shoals import choose_readings
 from annotator.core.consensus.values import VOTE, FusedTrack, Hand, Source
@@ -25,51 +24,64 @@ MARKS_AT_ONCE = 50_000
 
 
 class Assembly:
+    """Builds the fused tracks from a decided poll.
+
+    Where a candidate has a gold mark, only gold decides its shape and its fields.
+    """
+
     def __init__(
         self, poll: Poll, linked: Linked, outcome: Outcome, ancestry: Mapping[str, Sequence[str]]
     ) -> None:
         self.poll, self.linked, self.outcome = poll, linked, outcome
         self.marks, self.candidate = poll.marks, poll.candidates.of_mark
-        self.names = [naming.settle(shares, ancestry) for shares in linked.names]
+        self.names = [naming.settle(shares, ancestry) for shares in linked.name_shares]
         gold = self.marks.gold
-        self.has_say = poll.counted & (gold | (sums(self.candidate, gold)[self.candidate] == 0))
+        self.decides_shape = poll.counted & (gold | (sums(self.candidate, gold)[self.candidate] == 0))
 
     def measure_hands(self, judgement: Judgement) -> dict[str, Hand]:
+        """Measures the weight and the habit of each person's drawing."""
         marks, weight = self.marks, judgement.rates.trust() / judgement.error
-        rows = self.poll.sample[0][self.has_say[self.poll.sample[0]]]
+        rows = self.poll.sampled_marks[0][self.decides_shape[self.poll.sampled_marks[0]]]
         groups, person = np.unique(self.candidate[rows], return_inverse=True)[1], marks.person[rows]
-        say = self.linked.weight[rows] / judgement.error[person]
-        habits = usual_offsets(groups, marks.box[rows], say, person, len(marks.people))
+        row_weights = self.linked.weight[rows] / judgement.error[person]
+        habits = usual_offsets(groups, marks.box[rows], row_weights, person, len(marks.people))
         return {
             name: Hand(float(f"{weight[number]:.6g}"), tuple((habits[number].round(6) + 0.0).tolist()))
             for number, name in enumerate(marks.people)
         }
 
-    def shapes(
-        self, hands: Mapping[str, Hand], memo: Memo | None, in_memo: Ints, progress: Progress
+    def fuse_all_shapes(
+        self, hands: Mapping[str, Hand], earlier: Shapes | None, in_memo: Ints, progress: Progress
     ) -> Shapes:
-        """Fused afresh, except for the candidates that `memo` has. With no `hands`, everybody is equal."""
+        """Fuses the shape of each candidate. With no `hands`, everybody counts the same.
+
+        `in_memo` gives each candidate's row in the `earlier` shapes, or -1. Those that have one are not fused
+        again.
+        """
         marks, count = self.marks, len(in_memo)
         shapes = Shapes(np.empty((count, 4)), np.full(count, None), np.empty(count))
-        known = (in_memo >= 0) & (memo is not None)
-        for name, column in vars(memo.shapes).items() if memo else ():
+        known = (in_memo >= 0) & (earlier is not None)
+        for name, column in vars(earlier).items() if earlier else ():
             getattr(shapes, name)[known] = column[in_memo[known]]
 
-        own = [hands.get(person, Hand(1.0, (0.0,) * 4)) for person in marks.people]
-        rows = np.flatnonzero(self.has_say & ~known[self.candidate])
-        weight = np.where(marks.gold[rows], 1, np.array([hand.weight for hand in own])[marks.person[rows]])
+        hand_of_person = [hands.get(person, Hand(1.0, (0.0,) * 4)) for person in marks.people]
+        rows = np.flatnonzero(self.decides_shape & ~known[self.candidate])
+        weight = np.where(
+            marks.gold[rows], 1, np.array([hand.weight for hand in hand_of_person])[marks.person[rows]]
+        )
         weight *= np.array([opinion.weight for opinion in marks.opinions])[marks.opinion[rows]]
-        weight *= self.poll.voice[rows]
-        order = np.lexsort((-weight, self.candidate[rows]))  # where contours share nothing, the first stands
+        weight *= self.poll.own_share[rows]
+        # The heaviest mark goes first, because the first contour is kept where they share no area.
+        order = np.lexsort((-weight, self.candidate[rows]))
         rows, weight = rows[order], weight[order]
-        habits = np.array([hand.habit for hand in own])
+        habits = np.array([hand.habit for hand in hand_of_person])
         for part in batches(self.candidate[rows], MARKS_AT_ONCE):
-            some = rows[part]
-            numbers, groups = np.unique(self.candidate[some], return_inverse=True)
-            offsets = habits[marks.person[some]] * ~marks.gold[some, None] if hands else None
-            rings = [marks.contours[row] for row in some.tolist()]
+            batch = rows[part]
+            numbers, groups = np.unique(self.candidate[batch], return_inverse=True)
+            offsets = habits[marks.person[batch]] * ~marks.gold[batch, None] if hands else None
+            rings = [marks.contours[row] for row in batch.tolist()]
             for name, column in vars(
-                fuse_shapes(groups, marks.box[some], rings, weight[part], offsets)
+                fuse_shapes(groups, marks.box[batch], rings, weight[part], offsets)
             ).items():
                 getattr(shapes, name)[numbers] = column
             progress(part.stop / len(rows))
@@ -77,23 +89,26 @@ class Assembly:
 
     @cached_property
     def fields(self) -> Fields:
-        rows = np.flatnonzero(self.has_say)
+        rows = np.flatnonzero(self.decides_shape)
         return vote_on_fields(self.marks, rows, self.candidate[rows], self.linked.weight[rows])
 
-    def agreement(self) -> float | None:
+    def measure_agreement(self) -> float | None:
         """How often a fish that one person marked was marked, and counted alike, by another who looked."""
         segment = self.poll.segments.of_candidate
         support, looked = self.outcome.support[segment], self.outcome.looked[segment]
         chances = (support * (looked - 1)).sum()
         return float((support * (support - 1)) @ self.fields.count_agreement / chances) if chances else None
 
-    def fish(self, shapes: Shapes) -> tuple[FusedTrack, ...]:
-        """Those that the vote kept come first, in order of arrival, and are numbered so."""
+    def build_tracks(self, shapes: Shapes) -> tuple[FusedTrack, ...]:
+        """The fused tracks. Those that the vote kept come first, and are numbered in order of arrival."""
         marks, fields, frame = self.marks, self.fields, self.poll.candidates.frame
         segment = self.poll.segments.of_candidate
-        fish, confidence = self.linked.of_segment[segment], self.outcome.confidence[segment]
-        sources, dissent = self._sources()[self.poll.candidates.stretch], self._dissent()[segment]
-        votes = self._votes(shapes)
+        fish, confidence = self.linked.fish_of_segment[segment], self.outcome.confidence[segment]
+        sources, dissent = (
+            self._sources_by_stretch()[self.poll.candidates.stretch],
+            self._dissent_by_segment()[segment],
+        )
+        votes = self._tabulate_votes(shapes)
         self._choose_readings(votes, shapes, fish, sources)
         confidence[votes["superseded"]] = OUTVOTED_READING
 
@@ -104,7 +119,7 @@ class Assembly:
         arrival = np.full(len(spans), np.inf)
         np.minimum.at(arrival, fish[order][votes["kept"]], frame[votes["kept"]].astype(np.float64))
         first = order[[start for start, _ in spans]]
-        described = self._track_attributes()
+        attributes_by_fish = self._vote_on_track_attributes()
         boxes, origins = shapes.boxes.take(order, axis=0), fields.origins[order]
         occluded, counts = fields.occluded[order], fields.counts[order]
         contours, attributes = (tuple(each[order].tolist()) for each in (shapes.contours, fields.attributes))
@@ -112,7 +127,7 @@ class Assembly:
         found = []
         for place, number in enumerate(np.lexsort((first, arrival)).tolist(), 1):
             rows, name = slice(*spans[number]), self.names[number]
-            own, differ = described.get(number, ({}, False))
+            track_attributes, differ = attributes_by_fish.get(number, ({}, False))
             if differ:
                 votes["attributes_differ"][rows] = True
             track = Track(
@@ -126,25 +141,27 @@ class Assembly:
                 object_attributes=attributes[rows],
                 taxon=name.taxon,
                 key=(sources[rows][0][0].track if len(marks.opinions) == 1 else "") or str(place),
-                attributes=own,
+                attributes=track_attributes,
             )
             found.append(FusedTrack(track, votes[rows], sources[rows], dissent[rows], name.shares))
         return tuple(found)
 
-    def _votes(self, shapes: Shapes) -> NDArray[np.void]:
-        cast, outcome, segment = self.poll.ballots, self.outcome, self.poll.segments.of_candidate
+    def _tabulate_votes(self, shapes: Shapes) -> NDArray[np.void]:
+        votes_cast, outcome, segment = self.poll.ballots, self.outcome, self.poll.segments.of_candidate
         votes = np.zeros(len(segment), VOTE)
         votes["segment"], votes["box_overlap"] = segment, shapes.overlap
         votes["kept"], votes["support"] = outcome.accepted[segment], outcome.support[segment]
         votes["looked"] = outcome.looked[segment]
-        # Where we only suppose that gold looked, it prevails, but an expert may still be asked.
-        votes["by_gold"] = (sums(cast.segment, cast.gold & (cast.attention == 1)) > 0)[segment]
+        # Where gold is only supposed to have looked, it wins the vote, but an expert may still be asked.
+        votes["by_gold"] = (sums(votes_cast.segment, votes_cast.gold & (votes_cast.attention == 1)) > 0)[
+            segment
+        ]
         for name in ("fewest", "most", "occlusion_differs", "attributes_differ"):
             votes[name] = getattr(self.fields, name)
         return votes
 
     def _choose_readings(self, votes: NDArray[np.void], shapes: Shapes, fish: Ints, sources: NDArray) -> None:
-        """Leaves in `votes` only one of a shoal and its single fish."""
+        """Changes `votes` so that either a shoal or its single fish are kept, and not both."""
         if len(self.marks.people) < 2 or self.fields.counts.max() < 2:
             return
         rows = np.flatnonzero(votes["kept"] & ~votes["by_gold"])
@@ -154,45 +171,56 @@ class Assembly:
         votes["superseded"][rows], votes["kept"][rows] = superseded, ~superseded
         votes["most"][rows] = np.where(superseded, most, np.maximum(most, votes["most"][rows]))
 
-    def _sources(self) -> NDArray[np.object_]:
-        """By stretch."""
+    def _sources_by_stretch(self) -> NDArray[np.object_]:
+        """For each stretch, a tuple of the tracks that pass through it."""
         marks, passes = self.marks, self.poll.passes
         of_track = [
             Source(marks.opinions[author].key, track.key, track.taxon)
-            for author, track in zip(marks.authors.tolist(), marks.tracks, strict=True)
+            for author, track in zip(marks.opinion_of_track.tolist(), marks.tracks, strict=True)
         ]
-        own = np.flatnonzero(self.poll.counted[passes.enter])
-        own = own[np.argsort(marks.authors[passes.track[own]], kind="stable")]
-        found: list[tuple[Source, ...]] = [()] * len(self.linked.of_stretch)
-        for stretch, track in zip(passes.stretch[own].tolist(), passes.track[own].tolist(), strict=True):
+        counted_passes = np.flatnonzero(self.poll.counted[passes.enter])
+        counted_passes = counted_passes[
+            np.argsort(marks.opinion_of_track[passes.track[counted_passes]], kind="stable")
+        ]
+        found: list[tuple[Source, ...]] = [()] * len(self.linked.fish_of_stretch)
+        for stretch, track in zip(
+            passes.stretch[counted_passes].tolist(), passes.track[counted_passes].tolist(), strict=True
+        ):
             found[stretch] += (of_track[track],)
         return objects(found)
 
-    def _dissent(self) -> NDArray[np.object_]:
-        """By segment."""
-        cast, keys = self.poll.ballots, [opinion.key for opinion in self.marks.opinions]
+    def _dissent_by_segment(self) -> NDArray[np.object_]:
+        """For each segment, a tuple of the keys of the opinions that voted against it."""
+        votes_cast, keys = self.poll.ballots, [opinion.key for opinion in self.marks.opinions]
         found: list[tuple[str, ...]] = [()] * len(self.poll.segments)
-        silent = ~cast.marked
+        silent = ~votes_cast.marked
         for segment, opinion in zip(
-            cast.segment[silent].tolist(), cast.opinion[silent].tolist(), strict=True
+            votes_cast.segment[silent].tolist(), votes_cast.opinion[silent].tolist(), strict=True
         ):
             found[segment] += (keys[opinion],)
         return objects(found)
 
-    def _track_attributes(self) -> dict[int, tuple[Attributes, bool]]:
-        """By fish. A track has its say on the fish that it spends most of its time on."""
+    def _vote_on_track_attributes(self) -> dict[int, tuple[Attributes, bool]]:
+        """For each fish, its winning attributes and whether any was contested.
+
+        A track votes only on the fish that it spends most of its time on.
+        """
         marks, passes = self.marks, self.poll.passes
         described = np.array([bool(track.attributes) for track in marks.tracks])
-        own = np.flatnonzero(described[passes.track] & self.poll.counted[passes.enter])
-        fish, track, which = distinct_pairs(self.linked.of_stretch[passes.stretch[own]], passes.track[own])
-        frames: Floats = sums(which, passes.length[own])
-        weight = sums(which, self.linked.weight[passes.enter[own]] * passes.length[own])
-        first = marks.starts[track]
+        described_passes = np.flatnonzero(described[passes.track] & self.poll.counted[passes.enter])
+        fish, track, which = distinct_pairs(
+            self.linked.fish_of_stretch[passes.stretch[described_passes]], passes.track[described_passes]
+        )
+        frames: Floats = sums(which, passes.length[described_passes])
+        weight = sums(
+            which, self.linked.weight[passes.enter[described_passes]] * passes.length[described_passes]
+        )
+        first = marks.track_starts[track]
         voter = distinct_pairs(fish, marks.person[first])[2]
-        say = weight / sums(voter, frames)[voter]  # a track in pieces is one vote
-        home = 2 * frames >= np.diff(marks.starts)[track]
-        voting = home & (marks.gold[first] | (sums(fish, marks.gold[first] & home)[fish] == 0))
-        said = defaultdict(list)
+        strength = weight / sums(voter, frames)[voter]  # a track in pieces is one vote
+        mostly_here = 2 * frames >= np.diff(marks.track_starts)[track]
+        voting = mostly_here & (marks.gold[first] | (sums(fish, marks.gold[first] & mostly_here)[fish] == 0))
+        votes = defaultdict(list)
         for row in np.flatnonzero(voting).tolist():
-            said[int(fish[row])].append((marks.tracks[track[row]].attributes, float(say[row])))
-        return {number: vote_on_attributes(each) for number, each in said.items()}
+            votes[int(fish[row])].append((marks.tracks[track[row]].attributes, float(strength[row])))
+        return {number: vote_on_attributes(each) for number, each in votes.items()}

@@ -12,15 +12,22 @@ from annotator.core.linking import components
 
 @dataclass(frozen=True, eq=False)
 class Voices:
+    """How far each mark is its author's own judgement, and which tracks are copies of which."""
+
     share: Floats  # by mark: 1 for a person's own, 0 for a copy beside its original, 1/n among n copies
     own: Bools  # by mark: whether its shape is its author's work
     family: Ints  # by track: the same for a track and all that descend from it
     source: Ints  # by track: the ground truth or detector that its family began in
-    inherited: Bools  # by track
+    inherited: Bools  # by track: whether it is a copy of another
 
 
 def voices(marks: Marks, candidate: Ints, counted: Bools) -> Voices:
-    authors = (marks.opinions[number].key for number in marks.authors.tolist())
+    """Splits one vote among the marks that are copies of each other.
+
+    If you copy someone's work and leave it unchanged, the two of you count as one vote. The same goes for
+    everybody who accepts one machine proposal. `candidate` and `counted` are by mark.
+    """
+    authors = (marks.opinions[number].key for number in marks.opinion_of_track.tolist())
     names = [
         track.lineage or f"{author}:{track.key or f'#{number}'}"
         for number, (author, track) in enumerate(zip(authors, marks.tracks, strict=True))
@@ -34,18 +41,21 @@ def voices(marks: Marks, candidate: Ints, counted: Bools) -> Voices:
 
     rows = np.flatnonzero(counted & (related | machine))
     if len(rows):
-        voice = _alike(marks, rows, candidate[rows], family[marks.track[rows]], machine[rows])
-        size = np.bincount(voice)[voice]
+        copy_group = _alike(marks, rows, candidate[rows], family[marks.track[rows]], machine[rows])
+        size = np.bincount(copy_group)[copy_group]
         original = marks.gold[rows] | ~(inherited[marks.track[rows]] | machine[rows])
         speaker = np.zeros(len(rows), dtype=np.bool_)
-        speaker[first_in_group(voice, ~marks.gold[rows], ~original)] = True
-        share[rows] = np.where(sums(voice, original)[voice] > 0, speaker, 1 / size)
+        speaker[first_in_group(copy_group, ~marks.gold[rows], ~original)] = True
+        share[rows] = np.where(sums(copy_group, original)[copy_group] > 0, speaker, 1 / size)
         own[rows] &= share[rows] == 1
     return Voices(share, own, family, source, inherited)
 
 
 def _alike(marks: Marks, rows: Ints, candidate: Ints, family: Ints, machine: Bools) -> Ints:
-    """Label the rows that nobody has redrawn since they were one. A fork keeps its source's origins."""
+    """Gives one label to the rows that are copies which nobody has redrawn.
+
+    A fork keeps the origins of its source, so a machine's mark is still known as one in a copy.
+    """
     contours = marks.contours
     outline = [0.0 if (ring := contours[row]) is None else ring.sum() / len(ring) for row in rows.tolist()]
     shape = np.rint(100 * np.column_stack([marks.box[rows], outline]))

@@ -1,4 +1,4 @@
-"""The same fusion for a crowd's boxes and polygons on unrelated pictures."""
+"""Runs the same fusion on a crowd's boxes and polygons on unrelated pictures."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,11 +14,12 @@ from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import bounds
 
 METHODS = ("default", "majority")
-SHARED_WORKERS = 2.0  # two objects with so many workers expected in common, and none, are one
+# Two objects are one if no worker marked both, although by chance this many workers would have.
+SHARED_WORKERS = 2.0
 
 
 class Answer(NamedTuple):
-    """With neither shape: looked, and found nothing."""
+    """One worker's shape on one picture. With no box and no contour, they looked and found nothing."""
 
     item: str
     worker: str
@@ -34,12 +35,15 @@ class Found(NamedTuple):
 
 
 def aggregate_shapes(answers: Iterable[Answer], method: str = "default") -> list[Found]:
-    """By item, the surest first. "majority" weighs everybody the same and keeps what half of them marked."""
+    """The objects that the crowd found, sorted by item and then with the surest first.
+
+    The "majority" method weighs everybody the same, and keeps what half of them marked.
+    """
     if method not in METHODS:
         raise InputError(f"There is no method “{method}” for shapes. Use one of: {', '.join(METHODS)}.")
     given = list(answers)
     items = sorted({answer.item for answer in given})
-    # Every other frame, so that nothing is followed from one picture into the next.
+    # The pictures are put on every second frame, so that no fish is followed from one picture into the next.
     frames = {item: 2 * number for number, item in enumerate(items)}
     looked: dict[str, list[int]] = defaultdict(list)
     tracks: dict[str, dict[tuple[str, bytes], Track]] = defaultdict(dict)  # a repeated row counts once
@@ -68,7 +72,7 @@ def aggregate_shapes(answers: Iterable[Answer], method: str = "default") -> list
 
 
 def _without_rivals(accepted: Iterable[FusedTrack]) -> Iterator[Track]:
-    """Where a crowd splits between a whole thing and a part of it, the more popular reading stands."""
+    """Where a crowd is split between a whole object and a part of it, keeps only the more popular one."""
     kept: dict[int, list[FusedTrack]] = defaultdict(list)
     for each in sorted(accepted, key=lambda each: (-each.support[0], -each.track.certainty[0])):
         others = kept[each.track.frames[0]]
@@ -78,6 +82,7 @@ def _without_rivals(accepted: Iterable[FusedTrack]) -> Iterator[Track]:
 
 
 def _rivals(a: FusedTrack, b: FusedTrack) -> bool:
+    """Whether two objects are by different workers, and one lies mostly inside the other."""
     if a.support[0] * b.support[0] < SHARED_WORKERS * a.looked[0] or set(a.sources[0]) & set(b.sources[0]):
         return False
     one, other = a.track.boxes[0], b.track.boxes[0]

@@ -1,7 +1,7 @@
-"""What an expert should be asked: one dispute for each fish and question, worst first.
+"""Finds what an expert should be asked: one dispute for each fish and question, with the worst first.
 
-Disputes are found in the vote, before any ruling, so one keeps its key while experts settle the others.
-A vote that is too clear to ask about is asked about after all if a MaxN depends on it.
+Disputes are found in the vote as it was before any ruling, so a dispute keeps its key while experts settle
+the others. A vote that is too clear to ask about is still asked about if a MaxN depends on it.
 """
 
 import hashlib
@@ -24,35 +24,38 @@ from annotator.core.coverage import Coverage
 from annotator.core.same_fish import CLICK_SIZE, NEGLIGIBLE_FRAMES, find_bystanders
 from annotator.core.survey.maxn import WHOLE, Bounds, Window, peaks, sightings
 
-DECIDES_MAXN = 1e6  # added to a dispute's severity, so that these come before all others
+DECIDES_MAXN = 1e6  # added to the severity of a dispute that decides a MaxN, so that it comes first
 
 
 @dataclass(frozen=True, eq=False)
 class Version:
-    """One person's side. With no tracks, they looked and did not mark the fish."""
+    """One person's side of a dispute. If it has no tracks, they looked and did not mark the fish."""
 
     opinion: str
     tracks: tuple[Track, ...]
     taxon: str | None
-    looked: Coverage  # of the frames in dispute
-    own_peak: tuple[int, int] | None = None  # a counter's MaxN of this species, and its frame
+    looked: Coverage  # the frames in dispute that they looked at
+    own_peak: tuple[int, int] | None = None  # if they count peaks, their MaxN of this species and its frame
 
 
 @dataclass(frozen=True, eq=False)
 class Dispute:
-    """The evidence is gathered only when it is asked for, since most disputes are stored already."""
+    """One question about one fish.
+
+    Its evidence is gathered only when it is asked for, since most disputes are stored already.
+    """
 
     key: str
     question: Question
     severity: float  # the frames at stake, each weighed by its doubt
     decides_maxn: bool
-    fish: Track  # all of it as fused, voted-down frames included
+    fish: Track  # the whole fish as fused, including the frames on which it was voted down
     frames: Coverage
-    kept: bool  # by the vote, on most of these frames
-    row: int  # of `fish`: a telling frame
+    kept: bool  # whether the vote kept the fish on most of these frames
+    row: int  # the row of `fish` that shows the question best
     support: int
     looked: int
-    ruling: int | None  # the number of the one that settles it
+    ruling: int | None  # the number of the ruling that settles it
     case: Case = field(repr=False)
     video: "_Video" = field(repr=False)
 
@@ -84,7 +87,7 @@ class Dispute:
 
     @property
     def digest(self) -> str:
-        """The same for two disputes that show the same, whatever their severity."""
+        """A hash that is the same for two disputes that show the same things, whatever their severity."""
         case = self.case
         tracks = (case.track, *map(case.whole_track, case.marks), *self.video.near(case))
         facts = self.key, self.frames.ranges, self.decides_maxn, self.kept, self.row, self.looked, self.ruling
@@ -94,7 +97,7 @@ class Dispute:
 
 
 class Findings(NamedTuple):
-    disputes: list[Dispute]  # open and settled
+    disputes: list[Dispute]  # both the open and the settled ones
     unsettled: dict[str | None, Bounds]  # the MaxN values that open disputes could change
 
 
@@ -107,13 +110,17 @@ def find(
     final: Sequence[FusedTrack] | None = None,
     window: Window = WHOLE,
 ) -> Findings:
-    """`final` is `reviewed.kept()` with any names from crops, and `window` the frames that MaxN is over."""
+    """Finds the disputes of a consensus, and the MaxN values that depend on them.
+
+    `final` is `reviewed.kept()` with any names from crops, and `window` is the frames that MaxN is taken
+    over.
+    """
     final = reviewed.kept() if final is None else final
-    everyone = cases(consensus.fish, opinions)
-    video = _Video(everyone, [each for each in opinions if not _follows(consensus, each)])
-    outcomes, named = reviewed.outcomes(), {each.track.key: each for each in final}
+    all_cases = cases(consensus.fish, opinions)
+    video = _Video(all_cases, [each for each in opinions if not _follows(consensus, each)])
+    outcomes, final_by_key = reviewed.outcomes(), {each.track.key: each for each in final}
     asked = []
-    for case, question, doubt, minor in _questions(everyone, ancestry, named):
+    for case, question, doubt, minor in _questions(all_cases, ancestry, final_by_key):
         votes = case.fused.votes
         doubt = doubt * ~(votes["by_gold"] | (votes["superseded"] & (votes["most"] == 0)))
         rows, ruling = _left_open(case, question, doubt > 0, outcomes.get(case.track.key, {}))
@@ -124,14 +131,16 @@ def find(
         (each, stake)
         for each in asked
         if each.ruling is None
-        for stake in _stakes(each, named.get(each.case.track.key, each.case.fused), ancestry)
+        for stake in _stakes(each, final_by_key.get(each.case.track.key, each.case.fused), ancestry)
         if len(stake.frames)
     ]
     counts = stakes.Counts(sightings(each.track for each in final), window)
-    unsettled, matter = stakes.weigh(counts, [stake for _, stake in at_stake])
-    deciding = {each for (each, _), matters in zip(at_stake, matter, strict=True) if matters}
+    unsettled, stakes_matter = stakes.weigh(counts, [stake for _, stake in at_stake])
+    deciding = {each for (each, _), matters in zip(at_stake, stakes_matter, strict=True) if matters}
     found = [
-        _dispute(each, each in deciding, named, video) for each in asked if each in deciding or not each.minor
+        _dispute(each, each in deciding, final_by_key, video)
+        for each in asked
+        if each in deciding or not each.minor
     ]
     return Findings(sorted(found, key=lambda each: (-each.severity, each.frames.ranges)), unsettled)
 
@@ -145,35 +154,43 @@ class _Asked:
     case: Case
     question: Question
     doubt: Floats
-    rows: Bools  # those still open or, if there is a `ruling`, those that it settled
+    rows: Bools  # the rows that are still open or, if there is a `ruling`, those that it settled
     ruling: int | None
     minor: bool  # not worth asking, unless a MaxN depends on it
 
 
 def _questions(
-    everyone: Sequence[Case], ancestry: Mapping[str, Sequence[str]], named: Mapping[str, FusedTrack]
+    all_cases: Sequence[Case], ancestry: Mapping[str, Sequence[str]], final_by_key: Mapping[str, FusedTrack]
 ) -> Iterator[tuple[Case, Question, Floats, bool]]:
-    """Those worth asking, and then as minor ones, every other mark and name that lost its vote."""
-    found = {(case, question): doubt for case, question, doubt in doubts(everyone, ancestry)}
+    """Each question about each fish, with its doubt by row and whether it is minor.
+
+    Those worth asking come first. Then every other mark and name that lost its vote follows as a minor one.
+    """
+    found = {(case, question): doubt for case, question, doubt in doubts(all_cases, ancestry)}
     for (case, question), doubt in found.items():
         yield case, question, doubt, False
-    for case in everyone:
+    for case in all_cases:
         lost = ~case.fused.kept & (found.get((case, Question.PRESENCE), 0) == 0)
         if np.count_nonzero(lost):
             yield case, Question.PRESENCE, LEAST_DOUBT * lost, True
-        if (case, Question.SPECIES) not in found and _rivals(named.get(case.track.key, case.fused), ancestry):
+        if (case, Question.SPECIES) not in found and _rivals(
+            final_by_key.get(case.track.key, case.fused), ancestry
+        ):
             yield case, Question.SPECIES, np.full(len(case.track), LEAST_DOUBT), True
 
 
 def _rivals(fused: FusedTrack, ancestry: Mapping[str, Sequence[str]]) -> list[str]:
-    """The other names that were given to a fish, but for the winner's own genus and family."""
+    """The other names that were given to a fish, apart from the winner's own genus and family."""
     taxon = fused.track.taxon or ""
     settled = (taxon, *ancestry.get(taxon, ()))
     return [] if fused.named_by_expert else [name for name in fused.names if name not in settled]
 
 
 def _stakes(asked: _Asked, final: FusedTrack, ancestry: Mapping[str, Sequence[str]]) -> Iterator[Stake]:
-    """What lost the vote could be added. What won it without a majority could be taken away."""
+    """How the answer to a question could change the counts.
+
+    What lost the vote could be added, and what won it without a majority could be taken away.
+    """
     fused, rows, taxon = asked.case.fused, asked.rows, final.track.taxon
     frames, counts, most = fused.track.frames, fused.track.counts, fused.votes["most"]
     if asked.question == Question.PRESENCE:
@@ -195,11 +212,13 @@ def _stakes(asked: _Asked, final: FusedTrack, ancestry: Mapping[str, Sequence[st
         yield Stake(taxon, frames[rows], (most - counts)[rows])
 
 
-def _dispute(asked: _Asked, decides_maxn: bool, named: Mapping[str, FusedTrack], video: "_Video") -> Dispute:
+def _dispute(
+    asked: _Asked, decides_maxn: bool, final_by_key: Mapping[str, FusedTrack], video: "_Video"
+) -> Dispute:
     case, question, rows = asked.case, asked.question, asked.rows
     row, fish = _telling(case, question, asked.doubt * rows), case.track
-    if question == Question.SPECIES and asked.ruling is None and fish.key in named:
-        fish = replace(fish, taxon=named[fish.key].track.taxon)
+    if question == Question.SPECIES and asked.ruling is None and fish.key in final_by_key:
+        fish = replace(fish, taxon=final_by_key[fish.key].track.taxon)
     names = sorted(source.taxon or "" for source in case.marks) if question == Question.SPECIES else []
     facts = question.value, case.identity, names, fish.frames[asked.doubt > 0].tobytes()
     return Dispute(
@@ -222,7 +241,10 @@ def _dispute(asked: _Asked, decides_maxn: bool, named: Mapping[str, FusedTrack],
 def _left_open(
     case: Case, question: Question, rows: Bools, outcomes: Mapping[int, Sighting]
 ) -> tuple[Bools, int | None]:
-    """The rows still to ask about. If there are none, the rows that a ruling settled, and its number."""
+    """The rows that still need asking about, and None.
+
+    If none are left, it returns the rows that a ruling settled, and that ruling's number.
+    """
     if not outcomes:
         return rows if question == Question.PRESENCE else rows & case.fused.kept, None
     kept, answers = case.fused.kept.copy(), np.full(len(rows), -1)
@@ -235,14 +257,19 @@ def _left_open(
     unanswered, ruling = rows & (answers < 0), int(answers[rows].max(initial=-1))
     left = Coverage.of_frames(case.track.frames[unanswered])
     slack = 0 if question == Question.COUNT else NEGLIGIBLE_FRAMES  # one frame's count can be a MaxN
-    named = question == Question.SPECIES and (kept & (answers > 0) & rows).any()  # a name is for all of it
+    # A name holds for the whole fish.
+    named = question == Question.SPECIES and (kept & (answers > 0) & rows).any()
     if ruling < 0 or (not named and any(stop - start > slack for start, stop in left.ranges)):
         return unanswered, None
     return rows & (ruling != BY_GOLD), ruling
 
 
 def _telling(case: Case, question: Question, doubt: Floats) -> int:
-    """The worst frame for a shape or a count, and otherwise where the fish is largest, away from the ends."""
+    """The row to show the expert.
+
+    For a shape or a count it is the worst one, and for a swap the middle one. Otherwise it is where most
+    people marked the fish and it is largest, away from the ends.
+    """
     rows = doubt.nonzero()[0]
     if question in (Question.SHAPE, Question.COUNT):
         return int(doubt.argmax())
@@ -256,12 +283,12 @@ def _telling(case: Case, question: Question, doubt: Floats) -> int:
 
 
 class _Video:
-    """What is round a fish: the fish near it, and the peaks of the people who count."""
+    """What a dispute shows around its fish: the fish near it, and the peaks of the people who count."""
 
-    def __init__(self, everyone: Sequence[Case], counters: Sequence[Opinion]) -> None:
+    def __init__(self, all_cases: Sequence[Case], counters: Sequence[Opinion]) -> None:
         self.counters = {each.key: peaks(sightings(each.annotation.tracks)) for each in counters}
-        self._tracks = [case.track for case in everyone]
-        self._numbers = {case: number for number, case in enumerate(everyone)}
+        self._tracks = [case.track for case in all_cases]
+        self._numbers = {case: number for number, case in enumerate(all_cases)}
         self._near: dict[Case, list[Track]] = {}
 
     @cached_property
@@ -276,10 +303,12 @@ class _Video:
         return low.T.copy(), np.maximum.reduceat(np.column_stack([frames, far]), starts).T.copy()
 
     def own_peak(self, opinion: str, fish: Track) -> tuple[int, int] | None:
+        """The opinion's MaxN of this fish's taxon and its frame, if the opinion counts peaks."""
         peak = self.counters.get(opinion, {}).get(fish.taxon)
         return (peak.maxn, peak.frame) if peak else None
 
     def near(self, case: Case) -> list[Track]:
+        """The other fish whose extent in frames, x and y meets this one's."""
         if case not in self._near:
             (low, high), own = self._extents, self._numbers[case]
             touching = np.flatnonzero(((low <= high[:, own, None]) & (low[:, own, None] <= high)).all(axis=0))

@@ -23,8 +23,8 @@ from annotator.core.progress import Progress, share, silent
 METHOD = "track-vote/3"
 """Recorded with every result. Change it whenever the same opinions would fuse differently."""
 
-# People's hands are measured again only when one has changed by more than this, which moves a box of
-# 100 pixels by about a third of one. Until then an edit to one fish leaves every other exactly as it was.
+# The last fusion's hands are kept until one has changed by more than this, which would move a box of 100
+# pixels by about a third of a pixel. So an edit to one fish usually leaves every other exactly as it was.
 STEADY_WEIGHT, STEADY_HABIT = 0.1, 0.003
 
 
@@ -46,13 +46,16 @@ def fuse(
 
 
 def records(opinions: Iterable[Opinion], memo: Memo | None = None) -> Mapping[str, Record]:
-    """What one video shows of each person, without fusing it."""
+    """The record that this video gives each person. The shapes are not fused."""
     poll = Fusion(opinions, memo=memo).poll
-    return poll.judge({}).records if poll else {}
+    return poll.judge_people({}).records if poll else {}
 
 
 class Fusion:
-    """One video's marks, matched once. After `consensus`, `memo` can speed up the next fusion."""
+    """One video's marks, matched once, from which a consensus or people's records can be made.
+
+    After `consensus` has run, `memo` can speed up the next fusion of the video.
+    """
 
     def __init__(
         self, opinions: Iterable[Opinion], progress: Progress = silent, memo: Memo | None = None
@@ -63,12 +66,12 @@ class Fusion:
         self.poll: Poll | None = None
         if not len(marks):
             return
-        self._fingerprints = Fingerprints.of(marks)
+        self._fingerprints = Fingerprints.from_marks(marks)
         known = memo.candidates_of(marks, self._fingerprints) if memo else np.full(len(marks), -1)
-        fresh = known < 0
+        changed = known < 0
         both_ways = marked_both_ways(marks)
-        labels = np.where(fresh, group(marks, fresh, both_ways, progress), len(marks) + known)
-        candidates = Candidates.of(marks, labels)
+        labels = np.where(changed, group(marks, changed, both_ways, progress), len(marks) + known)
+        candidates = Candidates.from_marks(marks, labels)
         self._in_memo = known[candidates.first_mark]
         self.poll = Poll(marks, candidates, both_ways)
 
@@ -81,31 +84,35 @@ class Fusion:
         hands: Mapping[str, Hand] = {},
         weigh: bool = True,
     ) -> Consensus:
-        """`hands` are those of the last consensus, which are kept if people still draw much the same."""
+        """Votes and fuses. `hands` are the last consensus's, kept if people still draw much the same."""
         if self.poll is None:
             result = self.without_fish(history)
         else:
-            result = self._vote(
-                self.poll, self.poll.judge(history) if weigh else None, ancestry, hands, progress
+            result = self._vote_and_assemble(
+                self.poll, self.poll.judge_people(history) if weigh else None, ancestry, hands, progress
             )
         for players in self._players:
             result = add_players(result, self.marks.opinions, players)
         return result
 
     def without_fish(self, history: Mapping[str, Record] = {}) -> Consensus:
+        """A consensus that says only what was surveyed."""
         spammer = np.array([history.get(person, Record()).is_spam for person in self.marks.people])
-        contributions = self._by_key(silence.without_fish(self.marks), spammer)
+        contributions = self._contributions_by_key(silence.without_fish(self.marks), spammer)
         return Consensus(surveyed(self.marks.opinions, contributions, ()), contributions=contributions)
 
-    def _by_key(self, contributions: Sequence[Contribution], spammer: Bools) -> dict[str, Contribution]:
+    def _contributions_by_key(
+        self, contributions: Sequence[Contribution], spammer: Bools
+    ) -> dict[str, Contribution]:
+        """The contributions by their opinions' keys, with those of spammers marked as ignored."""
         return {
             opinion.key: replace(contribution, ignored=bool(spammer[person]) and not opinion.gold)
             for opinion, person, contribution in zip(
-                self.marks.opinions, self.marks.person_of, contributions, strict=True
+                self.marks.opinions, self.marks.person_of_opinion, contributions, strict=True
             )
         }
 
-    def _vote(
+    def _vote_and_assemble(
         self,
         poll: Poll,
         judgement: Judgement | None,
@@ -113,24 +120,26 @@ class Fusion:
         earlier_hands: Mapping[str, Hand],
         progress: Progress,
     ) -> Consensus:
-        linked = poll.link(judgement.rates.trust()) if judgement else poll.unweighed
-        assembly = Assembly(poll, linked, poll.outcome(linked, judgement), ancestry)
+        linked = poll.link_fish(judgement.rates.trust()) if judgement else poll.unweighed_fish
+        assembly = Assembly(poll, linked, poll.decide(linked, judgement), ancestry)
         hands = _steady(assembly.measure_hands(judgement), earlier_hands) if judgement else {}
         earlier, described = self._earlier, describe_hands(hands)
-        shapes = assembly.shapes(
-            hands, earlier if earlier and earlier.hands == described else None, self._in_memo, progress
-        )
+        reusable = earlier.shapes if earlier and earlier.hands == described else None
+        shapes = assembly.fuse_all_shapes(hands, reusable, self._in_memo, progress)
         self.memo = Memo(self._fingerprints, poll.candidates.of_mark, described, shapes)
 
-        fish = assembly.fish(shapes)
+        fish = assembly.build_tracks(shapes)
         nobody = np.zeros(len(self.marks.people), np.bool_)
-        contributions = self._by_key(poll.contributions, judgement.spammer if judgement else nobody)
+        contributions = self._contributions_by_key(
+            poll.contributions, judgement.spammer if judgement else nobody
+        )
         survey = surveyed(self.marks.opinions, contributions, {f.track.taxon for f in fish if f.kept_part})
         found = judgement.records if judgement else {}
-        return Consensus(survey, fish, assembly.agreement(), found, contributions, hands)
+        return Consensus(survey, fish, assembly.measure_agreement(), found, contributions, hands)
 
 
 def _steady(measured: Mapping[str, Hand], earlier: Mapping[str, Hand]) -> Mapping[str, Hand]:
+    """The earlier hands if no one's has changed much, and otherwise the newly measured ones."""
     steady = measured.keys() == earlier.keys() and all(
         abs(hand.weight / earlier[person].weight - 1) <= STEADY_WEIGHT
         and np.abs(np.subtract(hand.habit, earlier[person].habit)).max() <= STEADY_HABIT

@@ -12,7 +12,7 @@ from annotator.core.consensus.sightings import Fish, Question
 from annotator.core.consensus.values import FusedTrack
 from annotator.core.crops.views import Scene
 
-CONFIDENCE = "species_confidence"  # the attribute of a track whose name the crops had a say in
+CONFIDENCE = "species_confidence"  # the attribute given to a track whose name the crops helped to decide
 
 
 class Identified(NamedTuple):
@@ -20,8 +20,8 @@ class Identified(NamedTuple):
 
     frame: int
     box: Sequence[float]
-    taxa: Sequence[str]  # one, or "A or B"
-    confidence: float  # of each
+    taxa: Sequence[str]  # one taxon, or two for "A or B"
+    confidence: float  # in each of them
     by_expert: bool
 
 
@@ -31,7 +31,10 @@ def name_fish(
     gold: Collection[str],
     ancestry: Mapping[str, Sequence[str]],
 ) -> list[FusedTrack]:
-    """`reviewed.kept()`, renamed wherever no ruling and none of the `gold` opinions has named the fish."""
+    """The kept fish, with names from the votes on their crops.
+
+    A fish that a ruling or one of the `gold` opinions has named keeps that name.
+    """
     kept = reviewed.kept()
     scene = Scene([fused.track for fused in kept])
     views = defaultdict(list)
@@ -47,7 +50,7 @@ def name_fish(
 
 
 def _ruled(fish: Fish) -> bool:
-    """A gold stretch that leaves a fish unnamed says nothing of its species."""
+    """Whether a ruling or gold has settled the species. Gold that leaves a fish unnamed does not."""
     sightings = fish.sightings.values() if fish.touched else ()
     answers = [s.answers[Question.SPECIES] for s in sightings if s.kept and Question.SPECIES in s.answers]
     return any(answers) or bool(answers and fish.taxon)
@@ -56,20 +59,24 @@ def _ruled(fish: Fish) -> bool:
 def _renamed(
     fused: FusedTrack, people: int, views: Sequence[Identified], ancestry: Mapping[str, Sequence[str]]
 ) -> FusedTrack:
-    """The views of one fish are one voice beside the `people` who named it. An expert outweighs them."""
+    """The fish, named by its annotators and its crops together.
+
+    All its crops count as one vote beside the `people` who named it. An expert's crops outweigh them all.
+    """
     by_experts = [view for view in views if view.by_expert]
-    views, voice = (by_experts, 2 * (people + 1)) if by_experts else (views, 1)
+    views, crops_weight = (by_experts, 2 * (people + 1)) if by_experts else (views, 1)
     votes: defaultdict[str, float] = defaultdict(float)
     for taxon, share in fused.names.items():
         votes[taxon] += people * share
     for view in views:
         for taxon in view.taxa:
-            votes[taxon] += voice * view.confidence / len(views)
+            votes[taxon] += crops_weight * view.confidence / len(views)
     ranked = sorted(votes, key=lambda taxon: -votes[taxon])
-    shares = {taxon: votes[taxon] / (people + voice) for taxon in ranked if votes[taxon]}
+    shares = {taxon: votes[taxon] / (people + crops_weight) for taxon in ranked if votes[taxon]}
     if (winner := settle(shares, ancestry).taxon) is None:
         return fused
-    # The crowd may narrow or outvote the annotators' name, but a mere difference does not blur it.
+    # The crowd may narrow the annotators' name or outvote it. If the two merely differ, the annotators' name
+    # is kept and not widened to a genus or family.
     if not by_experts and fused.track.taxon and winner not in shares:
         winner = fused.track.taxon
     shares[winner] = sum(s for name, s in shares.items() if winner in (name, *ancestry.get(name, ())))

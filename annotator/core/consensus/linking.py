@@ -21,7 +21,8 @@ from annotator.core.same_fish import (
     grow_boxes,
 )
 
-LOOK_AHEAD = 6  # stretches ahead that a track vouches for, so that one muddled frame cannot cut a fish
+# A track links each stretch to this many later ones, so that one muddled frame cannot cut a fish in two.
+LOOK_AHEAD = 6
 _STRIDE = 3  # rows over which a velocity is measured
 
 
@@ -29,14 +30,14 @@ _STRIDE = 3  # rows over which a velocity is measured
 class Passes:
     """One row for each time that a track passes through a stretch, in the order of the marks."""
 
-    enter: Ints  # its first mark there
-    leave: Ints  # and its last
+    enter: Ints  # the track's first mark in the stretch
+    leave: Ints  # its last mark there
     track: Ints
     stretch: Ints
-    roughness: Floats  # of its whole track
+    roughness: Floats  # of the whole track: see `_track_roughness`
 
     @classmethod
-    def of(cls, marks: Marks, candidates: Candidates) -> Self:
+    def from_marks(cls, marks: Marks, candidates: Candidates) -> Self:
         stretch = candidates.stretch[candidates.of_mark]
         enter = np.flatnonzero(run_starts(marks.track, stretch))
         track = marks.track[enter]
@@ -50,30 +51,38 @@ class Passes:
 
 
 def link(marks: Marks, candidates: Candidates, passes: Passes, weight: Floats) -> Ints:
-    """Each stretch's fish, numbered from 0, by each mark's weight. No fish is twice on one frame."""
-    lead = first_in_group(passes.stretch, ~marks.gold[passes.enter], -weight[passes.enter])
-    gold = marks.gold[passes.enter[lead]]
+    """For each stretch, the number of its fish, from 0.
+
+    `weight` is by mark. No fish is ever in two places on one frame.
+    """
+    leading_pass = first_in_group(passes.stretch, ~marks.gold[passes.enter], -weight[passes.enter])
+    gold = marks.gold[passes.enter[leading_pass]]
     one, other, by_gold = _votes(marks, passes, weight)
-    # Most stretches lead on to each other with no rival, and need no weighing one by one.
-    group = components(len(lead), one, other)
-    plain = _without_clashes(group, candidates) & (sums(group, gold) < 2)
-    fish = _Fish(np.where(plain[group], group, len(lead) + np.arange(len(lead))), candidates, gold)
-    for pair in np.column_stack([one, other, by_gold])[~plain[group[one]]].tolist():
+    # Most groups of linked stretches have no rival links, so their links need not be weighed one by one.
+    group = components(len(leading_pass), one, other)
+    uncontested = _without_clashes(group, candidates) & (sums(group, gold) < 2)
+    fish = _Fish(
+        np.where(uncontested[group], group, len(leading_pass) + np.arange(len(leading_pass))),
+        candidates,
+        gold,
+    )
+    for pair in np.column_stack([one, other, by_gold])[~uncontested[group[one]]].tolist():
         fish.join(*pair)
     if len(marks.opinions) > 1:
-        for end, start in _handovers(marks, passes, lead, fish.labels()):
+        for end, start in _handovers(marks, passes, leading_pass, fish.labels()):
             fish.join(end, start, gold=False)
     return fish.labels()
 
 
 def strays(passes: Passes, fish_of_stretch: Ints) -> Bools:
-    """By stretch: whether all its tracks have strayed from a fish, and will come back to it."""
+    """For each stretch, whether all its tracks have strayed from a fish and will come back to it."""
     fish_of_pass = fish_of_stretch[passes.stretch]
     starts = run_starts(passes.track, fish_of_pass)
     track, fish = passes.track[starts], fish_of_pass[starts]
     away = np.zeros(len(track), dtype=np.bool_)
     away[1:-1] = (track[:-2] == track[2:]) & (fish[:-2] == fish[2:])
-    # The time spent at home between two detours looks like one too, so home is the longer-lived fish.
+    # The time on the right fish between two detours looks like a detour too. The longer-lived fish is
+    # therefore taken to be the right one.
     size = sums(fish_of_pass, passes.length)[fish]
     away[1:] &= size[1:] < size[:-1]
     return sums(passes.stretch, ~away[np.cumsum(starts) - 1]) == 0
@@ -89,7 +98,7 @@ def _without_clashes(group: Ints, candidates: Candidates) -> Bools:
 
 
 class _Fish:
-    """Stretches joined so far. Those with the same `piece` start out joined."""
+    """The stretches that have been joined into fish so far. Those with the same `piece` start out joined."""
 
     def __init__(self, piece: Ints, candidates: Candidates, gold: Bools) -> None:
         self._piece = np.unique(piece, return_inverse=True)[1]
@@ -101,7 +110,11 @@ class _Fish:
         self._frames: dict[int, set[int]] = {}
 
     def join(self, one: int, other: int, gold: bool) -> None:
-        """Refused where the fish would be in two places at once, or where only gold could say so."""
+        """Joins the fish of two stretches, where that is allowed.
+
+        It is refused if the fish would be in two places at once. Two fish that both have gold marks are
+        joined only by a `gold` link.
+        """
         one, other = self._sets[int(self._piece[one])], self._sets[int(self._piece[other])]
         if one == other or (not gold and one in self._gold and other in self._gold):
             return
@@ -127,7 +140,10 @@ class _Fish:
 
 
 def _votes(marks: Marks, passes: Passes, weight: Floats) -> tuple[Ints, Ints, Bools]:
-    """Pairs of stretches that some track passes through, the best supported first, and whether gold does."""
+    """The pairs of stretches that some track passes through, with the best supported first.
+
+    The third array says whether a gold track makes the link.
+    """
     rows = np.arange(len(passes.track))
     earlier = np.concatenate([rows[:-ahead] for ahead in range(1, LOOK_AHEAD + 1)])
     later = np.concatenate([rows[ahead:] for ahead in range(1, LOOK_AHEAD + 1)])
@@ -143,7 +159,8 @@ def _votes(marks: Marks, passes: Passes, weight: Floats) -> tuple[Ints, Ints, Bo
         passes.roughness[earlier[witness]],
     )
 
-    # A leap that most of those who saw both ends did not make is somebody's slip, not a track in pieces.
+    # If most of the people who saw both ends of a leap did not make it, the leap is somebody's slip and not a
+    # track that was drawn in pieces.
     present = sums(passes.stretch, weight[passes.enter])
     outvoted = 2 * support < np.minimum(present[a], present[b]) * (1 - 1e-6)
     leap = iou(grow_boxes(marks.box[source]), grow_boxes(marks.box[target])) == 0
@@ -164,21 +181,25 @@ def _roughness(marks: Marks) -> Floats:
     return largest(marks.track[inner], swerve * within, len(marks.tracks))
 
 
-def _handovers(marks: Marks, passes: Passes, lead: Ints, fish: Ints) -> Iterator[tuple[int, int]]:
-    """Stretches where one fish ends and, on the next frame and in other hands, another begins."""
-    leave, enter = passes.leave[lead], passes.enter[lead]
+def _handovers(marks: Marks, passes: Passes, leading_pass: Ints, fish: Ints) -> Iterator[tuple[int, int]]:
+    """Pairs of stretches where a fish ends and, on the next frame, other people's fish begins there."""
+    leave, enter = passes.leave[leading_pass], passes.enter[leading_pass]
     ends, starts = first_in_group(fish, -marks.frame[leave]), first_in_group(fish, marks.frame[enter])
-    stretch, tips = np.concatenate([ends, starts]), np.concatenate([leave[ends], enter[starts]])
-    is_start = (np.arange(len(tips)) >= len(ends)).astype(np.int64)
-    batches = find_neighbouring_boxes(marks.frame[tips] - is_start, marks.box[tips], is_start)
+    stretch, tip_marks = np.concatenate([ends, starts]), np.concatenate([leave[ends], enter[starts]])
+    is_start = (np.arange(len(tip_marks)) >= len(ends)).astype(np.int64)
+    batches = find_neighbouring_boxes(marks.frame[tip_marks] - is_start, marks.box[tip_marks], is_start)
     end, start = (np.concatenate(column) for column in zip(*batches, strict=True))
-    fit = box_overlap(marks.box[tips[end]], marks.box[tips[start]])
-    order = np.lexsort((tips[start], tips[end], -fit))[: np.count_nonzero(fit >= SAME_FISH_OVERLAP)]
+    overlaps = box_overlap(marks.box[tip_marks[end]], marks.box[tip_marks[start]])
+    order = np.lexsort((tip_marks[start], tip_marks[end], -overlaps))[
+        : np.count_nonzero(overlaps >= SAME_FISH_OVERLAP)
+    ]
     end, start = stretch[end[order]], stretch[start[order]]
     authors: dict[int, set[int]] = {}
     for row in np.flatnonzero(np.isin(passes.stretch, [end, start])).tolist():
-        authors.setdefault(int(passes.stretch[row]), set()).add(int(marks.authors[passes.track[row]]))
+        authors.setdefault(int(passes.stretch[row]), set()).add(
+            int(marks.opinion_of_track[passes.track[row]])
+        )
     for one, other in zip(end.tolist(), start.tolist(), strict=True):
-        names = {marks.tracks[passes.track[lead[tip]]].taxon for tip in (one, other)} - {None}
+        names = {marks.tracks[passes.track[leading_pass[tip]]].taxon for tip in (one, other)} - {None}
         if authors[one].isdisjoint(authors[other]) and len(names) < 2:
             yield one, other

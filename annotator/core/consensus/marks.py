@@ -14,20 +14,21 @@ from annotator.core.consensus.footprints import Footprint
 from annotator.core.consensus.values import Opinion
 from annotator.core.coverage import Coverage
 
-REDONE_SHARE = 2 / 3  # of somebody's earlier objects. Later work that encloses so many replaces all of it.
+# Later work that encloses this share of its author's earlier objects replaces all of them.
+REDONE_SHARE = 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
 class Marks:
     """One row for each object that anybody marked, sorted by track and then frame."""
 
-    opinions: tuple[Opinion, ...]  # by person, and each person's overriding opinion first
+    opinions: tuple[Opinion, ...]  # sorted by person, with each person's overriding opinion first
     footprints: tuple[Footprint, ...]  # by opinion
     people: tuple[str, ...]
-    person_of: Ints  # by opinion
+    person_of_opinion: Ints  # numbers in `people`
     tracks: tuple[Track, ...]
-    authors: Ints  # by track: its opinion
-    starts: Ints  # each track's first row, then the number of rows
+    opinion_of_track: Ints  # numbers in `opinions`
+    track_starts: Ints  # each track's first row, and then the number of rows
     frame: Ints
     box: Floats
     track: Ints
@@ -47,55 +48,62 @@ class Marks:
         return list(chain.from_iterable(track.contours for track in self.tracks))
 
     @cached_property
-    def outlined(self) -> Bools:
+    def has_contour(self) -> Bools:
+        """For each mark, whether it has a contour."""
         if not any(track.has_contours for track in self.tracks):
             return np.zeros(len(self), np.bool_)
         return np.fromiter((contour is not None for contour in self.contours), np.bool_, len(self))
 
     @cached_property
-    def name_numbers(self) -> Ints:
-        """By track."""
+    def taxon_of_track(self) -> Ints:
+        """For each track, the number of its taxon, or 0 if it has none."""
         return name_numbers(track.taxon for track in self.tracks)
 
 
 def name_numbers(taxa: Iterable[str | None]) -> Ints:
-    """The same number for the same taxon, and 0 for none."""
+    """Numbers the taxa from 1, with the same number for the same taxon. None gets 0."""
     numbers: dict[str | None, int] = {None: 0}
     return np.array([numbers.setdefault(taxon, len(numbers)) for taxon in taxa], dtype=np.int64)
 
 
 def tabulate(given: Iterable[Opinion]) -> Marks:
+    """Builds the table from opinions in any order."""
     ordered = sorted(given, key=lambda o: (o.person, not o.gold, -o.recency, o.key))
-    standing = [each for _, own in groupby(ordered, lambda o: o.person) for each in _standing(list(own))]
-    opinions, footprints = tuple(o for o, _ in standing), tuple(footprint for _, footprint in standing)
-    likeness = [hashlib.sha256(b"".join(sorted(t.digest for t in o.annotation.tracks))) for o in opinions]
-    owned = sorted(
+    remaining = [each for _, own in groupby(ordered, lambda o: o.person) for each in _standing(list(own))]
+    opinions, footprints = tuple(o for o, _ in remaining), tuple(footprint for _, footprint in remaining)
+    opinion_digests = [
+        hashlib.sha256(b"".join(sorted(t.digest for t in o.annotation.tracks))) for o in opinions
+    ]
+    sorted_tracks = sorted(
         (
             (track, n)
             for n, opinion in enumerate(opinions)
             for track in opinion.annotation.tracks
             if len(track)
         ),
-        key=lambda pair: (*_canonical(pair[0]), likeness[pair[1]].digest()),
+        key=lambda pair: (*_canonical(pair[0]), opinion_digests[pair[1]].digest()),
     )
-    tracks, authors = tuple(track for track, _ in owned), np.array([n for _, n in owned], dtype=np.int64)
+    tracks, authors = (
+        tuple(track for track, _ in sorted_tracks),
+        np.array([n for _, n in sorted_tracks], dtype=np.int64),
+    )
     lengths = np.array([len(track) for track in tracks], dtype=np.int64)
-    author = np.repeat(authors, lengths)
-    people, person_of = np.unique([o.person for o in opinions], return_inverse=True)
+    opinion_of_mark = np.repeat(authors, lengths)
+    people, person_of_opinion = np.unique([o.person for o in opinions], return_inverse=True)
     return Marks(
         opinions=opinions,
         footprints=footprints,
         people=tuple(people.tolist()),
-        person_of=person_of,
+        person_of_opinion=person_of_opinion,
         tracks=tracks,
-        authors=authors,
-        starts=np.concatenate([[0], np.cumsum(lengths)]),
+        opinion_of_track=authors,
+        track_starts=np.concatenate([[0], np.cumsum(lengths)]),
         frame=np.concatenate([np.empty(0, np.int64), *(track.frames for track in tracks)]),
         box=np.concatenate([np.empty((0, 4)), *(track.boxes for track in tracks)]),
         track=np.repeat(np.arange(len(tracks)), lengths),
-        opinion=author,
-        person=person_of[author],
-        gold=np.array([o.gold for o in opinions], dtype=np.bool_)[author],
+        opinion=opinion_of_mark,
+        person=person_of_opinion[opinion_of_mark],
+        gold=np.array([o.gold for o in opinions], dtype=np.bool_)[opinion_of_mark],
     )
 
 
@@ -103,11 +111,11 @@ def _canonical(track: Track) -> tuple[Any, ...]:
     return int(track.frames[0]), track.boxes[0].tolist(), track.shape_digest, track.digest
 
 
-def _standing(own: Sequence[Opinion]) -> list[tuple[Opinion, Footprint]]:
+def _standing(opinions: Sequence[Opinion]) -> list[tuple[Opinion, Footprint]]:
     """One person's opinions, newest first, each without the marks that a newer one replaces."""
     found: list[tuple[Opinion, Footprint]] = []
-    for opinion in own:
-        footprint, tracks = Footprint.of(opinion.annotation), opinion.annotation.tracks
+    for opinion in opinions:
+        footprint, tracks = Footprint.from_annotation(opinion.annotation), opinion.annotation.tracks
         for newer, newer_footprint in found:
             tracks = _not_replaced(tracks, newer, newer_footprint)
         found.append((replace(opinion, annotation=replace(opinion.annotation, tracks=tracks)), footprint))
@@ -115,7 +123,10 @@ def _standing(own: Sequence[Opinion]) -> list[tuple[Opinion, Footprint]]:
 
 
 def _not_replaced(tracks: Sequence[Track], newer: Opinion, footprint: Footprint) -> tuple[Track, ...]:
-    """A corrected file replaces the first. A file of other species, or of later frames, adds to it."""
+    """What is left of a person's earlier tracks beside their newer opinion.
+
+    A corrected file replaces the first one. A file of other species, or of later frames, adds to it.
+    """
     later = newer.annotation
     frames = Coverage.of_frames(np.concatenate([np.empty(0, np.int64), *(track.frames for track in tracks)]))
     if not frames & later.coverage:

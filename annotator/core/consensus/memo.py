@@ -8,7 +8,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import IO, Self
 
 import numpy as np
@@ -20,34 +19,39 @@ from annotator.core.consensus.likeness import crowd_size
 from annotator.core.consensus.marks import Marks
 from annotator.core.consensus.shapes import Shapes
 from annotator.core.consensus.values import Hand
+from annotator.core.packing import flatten_contours, split_contours
 
 
 @dataclass(frozen=True, eq=False)
 class Fingerprints:
+    """Hashes that show which tracks and frames have changed since another fusion."""
+
     tracks: Ints  # each track with its author, as a 64-bit hash
     starts: Ints  # each track's first mark
-    frames: Ints  # by mark: the sum of those of all the tracks on its frame
+    frames: Ints  # by mark: the sum of the hashes of all the tracks on its frame
 
     @classmethod
-    def of(cls, marks: Marks) -> Self:
+    def from_marks(cls, marks: Marks) -> Self:
         crowd, seen, hashes = crowd_size(marks), Counter[bytes](), []
         authors = [
             repr((o.key, o.gold, o.weight, o.annotation.marking, crowd)).encode() for o in marks.opinions
         ]
-        for track, author in zip(marks.tracks, marks.authors.tolist(), strict=True):
+        for track, author in zip(marks.tracks, marks.opinion_of_track.tolist(), strict=True):
             seen[name := track.digest + authors[author]] += 1
             hashes.append(hashlib.sha256(name + str(seen[name]).encode()).digest()[:8])
         tracks = np.frombuffer(b"".join(hashes), np.int64)
         frames = np.zeros(marks.frame.max() + 1, np.int64)
         np.add.at(frames, marks.frame, tracks[marks.track])
-        return cls(tracks, marks.starts[:-1], frames[marks.frame])
+        return cls(tracks, marks.track_starts[:-1], frames[marks.frame])
 
 
 @dataclass(frozen=True, eq=False)
 class Memo:
+    """The candidates and the fused shapes of one fusion, for the next one to reuse."""
+
     fingerprints: Fingerprints
     candidate: Ints  # by mark
-    hands: str  # those that `shapes` were fused with: see `describe_hands`
+    hands: str  # the hands that `shapes` were fused with, as `describe_hands` gives them
     shapes: Shapes  # by candidate
 
     def candidates_of(self, marks: Marks, now: Fingerprints) -> Ints:
@@ -60,7 +64,7 @@ class Memo:
         return np.where(known & (then.frames[row] == now.frames), self.candidate[row], -1)
 
     def save(self, file: IO[bytes]) -> None:
-        rings = self.shapes.contours
+        vertices, ends = flatten_contours(self.shapes.contours.tolist())
         np.savez(
             file,
             allow_pickle=False,
@@ -69,16 +73,15 @@ class Memo:
             hands=np.array(self.hands),
             boxes=self.shapes.boxes,
             overlap=self.shapes.overlap,
-            ends=np.cumsum([0, *(0 if ring is None else len(ring) for ring in rings)]),
-            vertices=np.concatenate([np.empty((0, 2)), *(ring for ring in rings if ring is not None)]),
+            ends=ends,
+            vertices=vertices,
         )
 
     @classmethod
     def load(cls, file: IO[bytes]) -> Self:
         with np.load(file, allow_pickle=False) as archive:
             stored: dict[str, NDArray] = dict(archive)
-        vertices = stored["vertices"]
-        rings = [vertices[a:b] if b > a else None for a, b in pairwise(stored["ends"].tolist())]
+        rings = split_contours(stored["vertices"], stored["ends"])
         return cls(
             Fingerprints(stored["tracks"], stored["starts"], stored["frames"]),
             stored["candidate"],

@@ -1,7 +1,8 @@
-"""Adds what players found to what people drew. The players' word changes nothing that was drawn.
+"""Adds the fish that a game's players found to those that people drew. It changes nothing that was drawn.
 
-A fish that both found stays as drawn, and goes on where only players watched. A fish that only players found
-is added, but where somebody looked and did not mark it, it is voted down and so becomes a dispute.
+A fish that both found stays as it was drawn, and is extended onto frames that only players watched. A fish
+that only players found is added. Where somebody looked and did not mark it, though, it is voted down and so
+becomes a dispute.
 """
 
 from collections import defaultdict
@@ -25,7 +26,7 @@ from annotator.core.same_fish import (
     grow_boxes,
 )
 
-LEAST_CHANCE = 0.05  # that an unmarked fish is there after all: never so low that nobody is asked
+LEAST_CHANCE = 0.05  # the least confidence in a voted-down fish, high enough that an expert is asked
 
 Work = Sequence[tuple[Opinion, Contribution]]
 
@@ -36,21 +37,24 @@ def add_players(drawn: Consensus, people: Sequence[Opinion], players: Opinion) -
     taken = {each.track.key for each in fish}
     keys = (key for n in count(1) if (key := f"p{n}") not in taken)
     for track, host in zip(tracks, _hosts(tracks, [each.track for each in fish]), strict=True):
-        source, rest = Source(players.key, track.key, None), host < 0
-        for number in np.unique(host[~rest]).tolist():
+        source, unmatched = Source(players.key, track.key, None), host < 0
+        for number in np.unique(host[~unmatched]).tolist():
             fish[number] = _credited(fish[number], track.frames[host == number], source)
-        for start, stop in Coverage.of_frames(np.flatnonzero(rest)).ranges if not rest.all() else ():
+        for start, stop in (
+            Coverage.of_frames(np.flatnonzero(unmatched)).ranges if not unmatched.all() else ()
+        ):
             rows, beside = np.arange(start, stop), host[start - 1 if start else stop]
             if len(used := _free_rows(fish[beside], track, rows if start else rows[::-1], work)):
                 fish[beside] = fish[beside].with_rows_of(_fused(track.take(used), source, ()))
-                rest[used] = False
-            if rest[rows].sum() <= COMPARED_FRAMES:  # a ragged end, and no other fish
-                rest[rows] = False
+                unmatched[used] = False
+            # This is a ragged end of the drawn fish, and not another fish.
+            if unmatched[rows].sum() <= COMPARED_FRAMES:
+                unmatched[rows] = False
         gold = [(opinion, part) for opinion, part in work if opinion.gold]
-        rest &= ~_dissent(gold, track.frames, None).astype(np.bool_)
+        unmatched &= ~_dissent(gold, track.frames, None).astype(np.bool_)
         key = next(keys)
-        if rest.any():
-            fish.append(_fused(replace(track.take(rest), key=key), source, work))
+        if unmatched.any():
+            fish.append(_fused(replace(track.take(unmatched), key=key), source, work))
 
     survey = drawn.survey if work else replace(players.annotation, tracks=())
     coverage = survey.coverage | players.annotation.coverage
@@ -59,7 +63,7 @@ def add_players(drawn: Consensus, people: Sequence[Opinion], players: Opinion) -
 
 
 def _hosts(tracks: Sequence[Track], drawn: Sequence[Track]) -> list[Ints]:
-    """For each row of each of the players' tracks, which drawn fish it is, or -1."""
+    """For each row of each of the players' tracks, the number of the drawn fish that it is on, or -1."""
     hosts = [np.full(len(track), -1) for track in tracks]
     if not tracks or not drawn:
         return hosts
@@ -72,15 +76,17 @@ def _hosts(tracks: Sequence[Track], drawn: Sequence[Track]) -> list[Ints]:
         inside = (np.abs(centres(boxes[a]) - centres(boxes[b])) <= grow_boxes(boxes[b])[:, 2:] / 2).all(
             axis=1
         )
-        on = inside | (box_overlap(boxes[a], boxes[b]) >= SAME_FISH_OVERLAP)
-        for mine, theirs, frame in np.column_stack([owner[a], owner[b], frames[a]])[on].tolist():
-            together[mine, theirs - len(tracks)].append(frame)
-    for (mine, theirs), met in sorted(together.items(), key=lambda item: len(item[1])):  # the longest wins
-        shared = np.isin(tracks[mine].frames, drawn[theirs].frames)
-        if 2 * len(met) >= shared.sum():
-            hosts[mine][shared] = theirs
-        elif len(met) > COMPARED_FRAMES:  # more than passing by: the players' track changes fish
-            hosts[mine][np.isin(tracks[mine].frames, met)] = theirs
+        same_fish = inside | (box_overlap(boxes[a], boxes[b]) >= SAME_FISH_OVERLAP)
+        for clicked, host, frame in np.column_stack([owner[a], owner[b], frames[a]])[same_fish].tolist():
+            together[clicked, host - len(tracks)].append(frame)
+    for (clicked, host), met_frames in sorted(
+        together.items(), key=lambda item: len(item[1])
+    ):  # the longest wins
+        shared = np.isin(tracks[clicked].frames, drawn[host].frames)
+        if 2 * len(met_frames) >= shared.sum():
+            hosts[clicked][shared] = host
+        elif len(met_frames) > COMPARED_FRAMES:  # more than passing by: the players' track changes fish
+            hosts[clicked][np.isin(tracks[clicked].frames, met_frames)] = host
     return hosts
 
 
@@ -88,14 +94,17 @@ def _dissent(work: Work, frames: Ints, taxon: str | None) -> NDArray[np.object_]
     """For each frame, the opinions that would have marked such a fish there, one for each person."""
     found: list[dict[str, str]] = [{} for _ in frames]
     for opinion, part in work:
-        if opinion.annotation.seeks(taxon) and part.takes_in(taxon) and part.follows:
+        if opinion.annotation.seeks(taxon) and part.includes_taxon(taxon) and part.follows:
             for row in np.flatnonzero(part.marked.contains(frames)).tolist():
                 found[row].setdefault(opinion.person, opinion.key)
     return objects([tuple(each.values()) for each in found])
 
 
 def _free_rows(fish: FusedTrack, track: Track, rows: Ints, work: Work) -> Ints:
-    """The `rows` along which a drawn fish can go on: up to a frame that somebody marked in full."""
+    """The `rows` of the players' track along which a drawn fish can be extended.
+
+    They end at the first frame that somebody marked in full, or on which the drawn fish already is.
+    """
     frames = track.frames[rows]
     free: Bools = ~_dissent(work, frames, fish.track.taxon).astype(np.bool_) & ~np.isin(
         frames, fish.track.frames
@@ -104,7 +113,7 @@ def _free_rows(fish: FusedTrack, track: Track, rows: Ints, work: Work) -> Ints:
 
 
 def _fused(track: Track, source: Source, work: Work) -> FusedTrack:
-    """The players have one vote between them."""
+    """A players' track as a fused track. The players have one vote between them."""
     dissent = _dissent(work, track.frames, None)
     against, certainty = np.array([*map(len, dissent)]), np.nan_to_num(track.certainty, nan=1.0)
     chance = np.where(against > 0, np.maximum(certainty / (1 + against), LEAST_CHANCE), certainty)
@@ -114,6 +123,7 @@ def _fused(track: Track, source: Source, work: Work) -> FusedTrack:
 
 
 def _credited(fused: FusedTrack, frames: Ints, source: Source) -> FusedTrack:
+    """The drawn fish, with the players' track added to its sources on these frames."""
     found = np.isin(fused.track.frames, frames).tolist()
     sources = [(*own, source) if also else own for own, also in zip(fused.sources, found, strict=True)]
     return replace(fused, sources=objects(sources))

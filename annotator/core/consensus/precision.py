@@ -15,63 +15,73 @@ from annotator.core.consensus.record import USUAL_ERROR, Evidence, Record, say_o
 from annotator.core.consensus.shapes import contour_overlap
 from annotator.core.geometry.boxes import iou
 
-PARTNERS = 3  # of each mark
-MOST_OUTLINES = 6000  # pairs of contours compared; more are sampled
-USUAL_SHAPES = 1.0  # what the expectation of a stranger is worth
+PARTNERS = 3  # how many other marks of its candidate each mark is compared with
+MOST_OUTLINES = 6000  # with more pairs of contours than this, a sample is compared
+USUAL_SHAPES = 1.0  # how many shapes of evidence the usual error is worth
 LEAST_ERROR = 0.03**2
 ROUNDS = 40
 
 
 def estimate(
-    marks: Marks, candidate: Ints, rows: Ints, mass: Floats, history: Sequence[Record]
+    marks: Marks, candidate: Ints, rows: Ints, fish_share: Floats, history: Sequence[Record]
 ) -> tuple[Floats, list[Record]]:
-    """Each person's mean square of 1 - IoU, and the evidence found here, from these `rows` of the marks."""
+    """Each person's mean square of 1 - IoU, and the evidence that this video gives of it.
+
+    Only these `rows` of the marks are used. `fish_share` is how much of one fish each candidate counts as. A
+    mark is compared with gold where its candidate has any, and otherwise with a few other people's marks.
+    """
     people = len(history)
     rows = rows[(marks.box[rows, 2] > 0) & (marks.box[rows, 3] > 0)]
     # Shuffled, so that in a large crowd a person meets different partners.
     rows = rows[np.lexsort((scrambled(marks.box[rows]), ~marks.gold[rows], candidate[rows]))]
-    on = candidate[rows]
-    first, size = np.searchsorted(on, on), np.bincount(on)[on]
-    judged = marks.gold[rows[first]]
+    candidate_of_row = candidate[rows]
+    first, size = (
+        np.searchsorted(candidate_of_row, candidate_of_row),
+        np.bincount(candidate_of_row)[candidate_of_row],
+    )
+    has_gold = marks.gold[rows[first]]
 
-    a = rows[judged & ~marks.gold[rows]]
-    error, kept = _errors(marks, a, rows[first][judged & ~marks.gold[rows]])
-    worth = mass[candidate[a]] * kept
+    a = rows[has_gold & ~marks.gold[rows]]
+    error, kept = _errors(marks, a, rows[first][has_gold & ~marks.gold[rows]])
+    worth = fish_share[candidate[a]] * kept
     by_gold = _evidence(marks.person[a], worth, worth * error, people)
 
-    ahead = [np.flatnonzero(~judged & (size > step)) for step in range(1, PARTNERS + 1)]
+    ahead = [np.flatnonzero(~has_gold & (size > step)) for step in range(1, PARTNERS + 1)]
     partner = np.concatenate([first[i] + (i - first[i] + n + 1) % size[i] for n, i in enumerate(ahead)])
     index = np.concatenate(ahead)
     a, b, size = rows[index], rows[partner], size[index]
     error, kept = _errors(marks, a, b)
-    worth = mass[candidate[a]] * kept / np.minimum(size - 1, PARTNERS) / 2
+    worth = fish_share[candidate[a]] * kept / np.minimum(size - 1, PARTNERS) / 2
     one, other, which = distinct_pairs(marks.person[a], 2 * marks.person[b] + (size > 2))
     other, decisive = other // 2, np.tile(other % 2 == 1, 2)
     one, other = np.concatenate([one, other]), np.concatenate([other, one])
-    shapes, between = np.tile(sums(which, worth), 2), np.tile(sums(which, worth * error), 2)
+    shapes, difference = np.tile(sums(which, worth), 2), np.tile(sums(which, worth * error), 2)
 
-    golden = [record.gold + here for record, here in zip(history, by_gold, strict=True)]
-    say = np.array([say_of_agreement(each) for each in golden])
-    known = np.array([[each.shapes, each.error] for each in golden]).T
-    known = known + say * np.array([[each.decisive.shapes, each.decisive.error] for each in history]).T
-    count = known[0] + say * sums(one, shapes * decisive, people) + USUAL_SHAPES
+    all_gold = [record.gold + here for record, here in zip(history, by_gold, strict=True)]
+    agreement_weight = np.array([say_of_agreement(each) for each in all_gold])
+    known = np.array([[each.shapes, each.error] for each in all_gold]).T
+    known = (
+        known
+        + agreement_weight * np.array([[each.decisive.shapes, each.decisive.error] for each in history]).T
+    )
+    count = known[0] + agreement_weight * sums(one, shapes * decisive, people) + USUAL_SHAPES
     variance, usual = np.full(people, USUAL_ERROR), USUAL_ERROR
     for _ in range(ROUNDS):
-        part = variance[one] / (variance[one] + variance[other])
-        blame = shapes * part * variance[other] + between * part**2
-        total = known[1] + say * sums(one, blame * decisive, people) + USUAL_SHAPES * usual
+        own_part = variance[one] / (variance[one] + variance[other])
+        blame = shapes * own_part * variance[other] + difference * own_part**2
+        total = known[1] + agreement_weight * sums(one, blame * decisive, people) + USUAL_SHAPES * usual
         variance = np.maximum(total / count, LEAST_ERROR)
         usual = float(np.median(variance))
-    # With nobody to judge between two people, their difference is shared out and no more.
-    agreed = _evidence(one, shapes, np.where(decisive, blame, between * part), people)
+    # With no third person to judge between two people, their difference is only divided between them.
+    agreed = _evidence(one, shapes, np.where(decisive, blame, difference * own_part), people)
     sure = _evidence(one, shapes * decisive, blame * decisive, people)
     return variance, [Record(*each) for each in zip(by_gold, agreed, sure, strict=True)]
 
 
 def _errors(marks: Marks, a: Ints, b: Ints) -> tuple[Floats, Floats]:
-    """Each pair's squared difference, and how many pairs it stands for."""
+    """Each pair's square of 1 - IoU, and how many pairs it stands for, given that contours are sampled."""
     overlap, kept = iou(marks.box.take(a, axis=0), marks.box.take(b, axis=0)), np.ones(len(a))
-    outlined = np.flatnonzero(marks.outlined[a] & marks.outlined[b])
+    outlined = np.flatnonzero(marks.has_contour[a] & marks.has_contour[b])
     sample = outlined[np.argsort(scrambled(marks.box[a[outlined]] + marks.box[b[outlined]]))[:MOST_OUTLINES]]
     kept[outlined] = 0
     kept[sample] = len(outlined) / max(len(sample), 1)

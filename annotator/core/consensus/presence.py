@@ -23,105 +23,129 @@ from annotator.core.consensus.record import (
     say_of_agreement,
 )
 
-# Things that look like a fish, for each real one. The fewer, the more often two people err alike.
+# The number of things that look like a fish, for each real one. The fewer there are, the more often two
+# people make the same false mark.
 DECOYS = 2.0
-LURE = 0.02  # the most that a decoy tempts the usual member of a crowd: a wilder crowd has more decoys
+# The highest chance that a typical person marks a given decoy. A crowd with more false marks is taken to have
+# more decoys.
+LURE = 0.02
 LEAST_MISS = 0.03  # nobody's silence is proof
-STAYS = 3.0  # times likelier that a mark is true when it continues a real fish
+STAYS = 3.0  # a mark is this many times likelier to be true when it continues a real fish
 ALIKE = 0.2  # the correlation between people's errors: a fish that is hard to see is hard for all
-MOST_POOLED = 20.0  # fish that one person adds to what is known of their crowd
+MOST_POOLED = 20.0  # the most fish that one person adds to what is known of their crowd
 ROUNDS = 25
-MOST_UNSEEN = 0.8  # of the fish, that everybody is supposed to have missed
+MOST_UNSEEN = 0.8  # the largest share of the fish that everybody may be supposed to have missed
 
 
 @dataclass(frozen=True, eq=False)
 class Rates:
-    """By person."""
+    """How often each person misses a fish and marks a false one."""
 
-    miss: Floats
-    false: Floats  # false marks for each real fish
+    miss: Floats  # by person: the chance of leaving a real fish unmarked
+    false: Floats  # by person: false marks for each real fish
     decoys: float
 
     def trust(self) -> Floats:
-        """How far a mark can be believed: next to nothing once half of them are false."""
+        """How far each person's marks can be believed. It is next to nothing once half of them are false."""
         return np.maximum(1 - 2 * self.false / (self.false + 1 - self.miss), 0.01)
 
 
 def probability(ballots: Ballots, rates: Rates) -> Floats:
-    """By segment, from the crowd alone. A spammer's mark counts for nothing, and so does their silence."""
-    mark = np.maximum(np.log((1 - rates.miss) * rates.decoys / rates.false), 0)[ballots.person]
-    said = np.where(ballots.marked, mark, _log_unmarked(ballots, rates) * np.minimum(mark, 1))
-    said *= ballots.weight
-    alone = expit(ballots.total(said) - np.log(rates.decoys))
-    # Once a fish is real, those who overlooked it altogether know nothing of when it came and went.
-    real = largest(ballots.fish, alone, len(alone))
-    there = expit(ballots.total(said * ballots.followed) + np.log(STAYS / rates.decoys))
-    return np.asarray(np.maximum(alone, real[ballots.fish] * there))
+    """For each segment, the chance that it is a fish, going by the crowd alone.
+
+    A spammer's mark counts for nothing, and so does their silence.
+    """
+    mark_log_odds = np.maximum(np.log((1 - rates.miss) * rates.decoys / rates.false), 0)[ballots.person]
+    log_odds = np.where(
+        ballots.marked, mark_log_odds, _log_unmarked(ballots, rates) * np.minimum(mark_log_odds, 1)
+    )
+    log_odds *= ballots.weight
+    by_own_votes = expit(ballots.sum_by_segment(log_odds) - np.log(rates.decoys))
+    # Once a fish is known to be real, the people who overlooked it altogether know nothing of when it came
+    # and went. Only those who marked it somewhere decide that.
+    fish_is_real = largest(ballots.fish, by_own_votes, len(by_own_votes))
+    present_if_real = expit(
+        ballots.sum_by_segment(log_odds * ballots.followed) + np.log(STAYS / rates.decoys)
+    )
+    return np.asarray(np.maximum(by_own_votes, fish_is_real[ballots.fish] * present_if_real))
 
 
 def _log_unmarked(ballots: Ballots, rates: Rates) -> Floats:
-    """By ballot: the log of the chance that its person would leave a real fish there unmarked."""
+    """For each ballot, the log of the chance that its person would leave a real fish there unmarked."""
     return np.asarray(np.log1p(-ballots.attention * (1 - rates.miss)[ballots.person]))
 
 
 def tempered(chance: Floats, looked: Ints) -> Floats:
-    """Less sure, but never of the opposite: many people are worth fewer independent ones."""
+    """Moves each chance towards a half, but never past it.
+
+    People's errors are correlated, so many people are worth fewer independent ones.
+    """
     return np.asarray(expit(logit(chance.clip(1e-15, 1 - 1e-15)) / (1 + (looked - 1) * ALIKE)))
 
 
 def estimate(
-    ballots: Ballots, mass: Floats, length: Ints, history: Sequence[Record], ruled: Floats, telling: Bools
+    ballots: Ballots,
+    fish_share: Floats,
+    length: Ints,
+    history: Sequence[Record],
+    ruled: Floats,
+    telling: Bools,
 ) -> tuple[Rates, list[Record]]:
-    """The rates to vote with, and the evidence found here.
+    """Fits each person's rates, and returns them with the evidence that this video gives of each.
 
-    By segment, `mass` is its part of a fish, `length` its objects, `ruled` the share of those that an
-    expert found to be a fish, or NaN, and `telling` whether it shows who was right.
+    The other arrays are by segment. `fish_share` is how much of one fish the segment counts as, and `length`
+    is its number of objects. `ruled` is the share of those that an expert found to be a fish, or NaN.
+    `telling` says whether the segment shows who was right.
     """
     people, is_ruled = len(history), ~np.isnan(ruled)
-    verdict = ballots.verdicts()
-    support, looked = ballots.counts()
+    verdict = ballots.gold_verdicts()
+    support, looked = ballots.count_voters()
     judged = ~np.isnan(verdict)
 
     def counter(among: Bools) -> Callable[[Floats, Floats | float], Floats]:
         rows = np.flatnonzero(among[ballots.segment] & ~ballots.gold & (ballots.share > 0))
-        on, person, marked = ballots.segment[rows], ballots.person[rows], ballots.marked[rows]
-        weight, objects = (ballots.share * ballots.attention)[rows] * mass[on], length[on]
+        segment, person, marked = ballots.segment[rows], ballots.person[rows], ballots.marked[rows]
+        weight, objects = (ballots.share * ballots.attention)[rows] * fish_share[segment], length[segment]
 
         def count(real: Floats, unseen: Floats | float) -> Floats:
-            """Rows of found, missed, invented and objects; a column a person."""
-            fish, hidden = weight * real[on], weight * (real * unseen)[on]
+            """The fish found, missed and invented, and the objects, as four rows with a column a person."""
+            fish, hidden = weight * real[segment], weight * (real * unseen)[segment]
             columns = fish * marked, fish * ~marked + hidden, (weight - fish) * marked
             return np.array(
-                [sums(person, c, people) for c in (*columns, objects * (marked | (real[on] >= 0.5)))]
+                [sums(person, c, people) for c in (*columns, objects * (marked | (real[segment] >= 0.5)))]
             )
 
         return count
 
     by_gold = counter(judged)(np.where(is_ruled, ruled, np.nan_to_num(verdict)), 0)
-    golden = [record.gold + _evidence(here) for record, here in zip(history, by_gold.T, strict=True)]
-    known, say = _table(golden), np.array([say_of_agreement(each) for each in golden])
+    all_gold = [record.gold + _evidence(here) for record, here in zip(history, by_gold.T, strict=True)]
+    gold_counts, agreement_weight = _table(all_gold), np.array([say_of_agreement(each) for each in all_gold])
     earlier = _table([record.decisive for record in history])
     decisive = ~judged & telling
-    real, unseen, count = np.where(support >= 2, 0.9, 0.5), np.zeros(len(mass)), counter(decisive)
+    real, unseen, count = np.where(support >= 2, 0.9, 0.5), np.zeros(len(fish_share)), counter(decisive)
     for _ in range(ROUNDS):
         here = count(np.where(is_ruled, ruled, real), unseen)
-        rates = _rates(known + say * (earlier + here[:3]))
+        rates = _rates(gold_counts + agreement_weight * (earlier + here[:3]))
         real = probability(ballots, rates)
-        nobody = np.minimum(np.exp(ballots.total(_log_unmarked(ballots, rates))), MOST_UNSEEN)
-        unseen = nobody / (1 - nobody) * ~is_ruled
+        missed_by_all = np.minimum(np.exp(ballots.sum_by_segment(_log_unmarked(ballots, rates))), MOST_UNSEEN)
+        unseen = missed_by_all / (1 - missed_by_all) * ~is_ruled
     agreed = here + counter(~judged & ~decisive & (looked == 2))(real, 0)
     return rates, [Record(*map(_evidence, each)) for each in zip(by_gold.T, agreed.T, here.T, strict=True)]
 
 
 def _rates(counts: Floats) -> Rates:
-    """Each person is drawn towards their crowd, in which nobody counts for much, and it towards the usual."""
+    """Turns the counts of found, missed and invented fish into rates.
+
+    Each person's rates are drawn towards their crowd's, in which no one person counts for much. The crowd's
+    are drawn towards the usual rates.
+    """
     found, missed, invented = counts
     honest = found / np.maximum(found + invented, 1e-9)  # a spammer must not make the others suspect
     pooled = counts @ (np.where(invented > 0, honest, 1) * MOST_POOLED / (counts.sum(axis=0) + MOST_POOLED))
     miss = (pooled[1] + USUAL_FISH * USUAL_MISS) / (pooled[0] + pooled[1] + USUAL_FISH)
     false = (1 - miss) * (pooled[2] + USUAL_FISH * USUAL_FALSE) / (pooled[0] + USUAL_FISH)
     decoys = max(DECOYS, false / LURE)
-    # People nobody could check are strangers, whatever the rest of the crowd is like.
+    # People whom nobody could check get the usual rates, whatever the rest of the crowd is like.
     known = counts.sum(axis=0) > 0
     miss, false = np.where(known, miss, USUAL_MISS), np.where(known, false, USUAL_FALSE)
     fish = found + missed + USUAL_FISH

@@ -16,16 +16,16 @@ from annotator.core.coverage import Coverage
 from annotator.core.same_fish import COMPARED_FRAMES, NEGLIGIBLE_FRAMES
 
 DIFFERING_SHAPES = 0.5  # people's boxes differ badly below this mean IoU
-BEYOND_DOUBT = 0.98  # nobody is asked about a fish that is this surely there, or not there
-LEAST_DOUBT = 0.1  # of an object whose only dissenters carry no weight
-# What is at stake on each frame. A whole fish changes a count, and a name a species' count. A stretch, a
-# shape or an attribute does neither.
+BEYOND_DOUBT = 0.98  # nobody is asked about a fish that is this sure to be there, or not to be there
+LEAST_DOUBT = 0.1  # the doubt in an object whose only dissenters carry no weight
+# What is at stake on each frame, for each kind of doubt. A whole fish changes a count, and a name changes a
+# species' count. A stretch of a fish, a shape or an attribute does neither.
 WHOLE_FISH, COUNT, STRETCH, NAME, SWAP, SHAPE, DETAIL = 3.0, 3.0, 1.0, 2.0, 2.0, 0.5, 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One fish with everybody's marks."""
+    """One fused fish, with the tracks that people drew on it."""
 
     fused: FusedTrack
     marks: Mapping[Source, list[tuple[int, int]]]  # the rows of the fish that each track is on, as ranges
@@ -36,6 +36,7 @@ class Case:
         return self.fused.track
 
     def rows_of(self, source: Source) -> Ints:
+        """The rows of the fish that this source track is on."""
         return np.concatenate([np.arange(*span) for span in self.marks[source]])
 
     def whole_track(self, source: Source) -> Track:
@@ -43,7 +44,7 @@ class Case:
 
     @cached_property
     def identity(self) -> str:
-        """The same from one consensus to the next, for as long as the same tracks make up the fish."""
+        """A name for the fish that stays the same for as long as the same tracks make it up."""
         frames = self.track.frames
         return repr(sorted((s.opinion, s.track, int(frames[spans[0][0]])) for s, spans in self.marks.items()))
 
@@ -84,7 +85,7 @@ def doubts(
 
 
 def _lasting(rows: Bools) -> Bools:
-    """The rows that are in a run of more than a few. A gap in the fish does not end a run."""
+    """Those of the rows that are in a run of more than a few. A gap in the fish does not end a run."""
     found = np.zeros(len(rows), np.bool_)
     if np.count_nonzero(rows) > NEGLIGIBLE_FRAMES:
         for start, stop in pairwise([*run_starts(rows).nonzero()[0].tolist(), len(rows)]):
@@ -93,19 +94,26 @@ def _lasting(rows: Bools) -> Bools:
 
 
 def _presence(case: Case) -> Floats | None:
-    kept, certainty, split = case.fused.kept, case.track.certainty, case.fused.support < case.fused.looked
+    """The doubt on each row that the fish is there, or None if the vote is clear everywhere."""
+    kept, certainty, contested = case.fused.kept, case.track.certainty, case.fused.support < case.fused.looked
     lead = np.abs(2 * certainty - 1)
-    if not np.count_nonzero(split & (lead < 2 * BEYOND_DOUBT - 1)):
+    if not np.count_nonzero(contested & (lead < 2 * BEYOND_DOUBT - 1)):
         return None
-    # A ragged end that was voted down would come back if the rest were accepted with it.
+    # A short end that was voted down is left out, because it would come back if the expert accepted it with
+    # the rest.
     doubt = np.maximum(1 - lead, LEAST_DOUBT) * (kept | _lasting(~kept) | (not np.count_nonzero(kept)))
-    if np.count_nonzero(split) == np.count_nonzero(case.fused.looked > 1):  # split wherever it was checked
+    if np.count_nonzero(contested) == np.count_nonzero(
+        case.fused.looked > 1
+    ):  # split wherever it was checked
         return np.asarray(WHOLE_FISH * doubt)
-    return np.asarray(STRETCH * doubt * _lasting(split))
+    return np.asarray(STRETCH * doubt * _lasting(contested))
 
 
 def _species(case: Case, ancestry: Mapping[str, Sequence[str]]) -> Floats | None:
-    """A track that is mostly on another fish does not name this one, and a genus agrees with its species."""
+    """The doubt on each row about the fish's name, or None if people agree.
+
+    A track that is mostly on another fish does not name this one, and a genus agrees with its species.
+    """
     if len({source.taxon for source in case.marks}) < 2:
         return None
     given = [s for s in case.marks if s.taxon and 2 * len(case.rows_of(s)) >= len(case.whole_track(s))]
@@ -118,6 +126,7 @@ def _species(case: Case, ancestry: Mapping[str, Sequence[str]]) -> Floats | None
 
 
 def _shape(case: Case) -> Floats | None:
+    """The doubt on each row about the fish's shape, or None if people's boxes agree."""
     alike = case.fused.votes["box_overlap"]
     if not (count := np.count_nonzero(differing := alike < DIFFERING_SHAPES)):
         return None
@@ -127,23 +136,30 @@ def _shape(case: Case) -> Floats | None:
 
 
 def _detail(differs: Bools) -> Floats | None:
-    """People seldom agree on the very frame at which a fish goes behind a rock."""
+    """The doubt on each row about occlusion or attributes, or None if people agree.
+
+    People seldom agree on the very frame at which a fish goes behind a rock, so brief differences do not
+    count unless they cover most of the fish.
+    """
     if not (count := np.count_nonzero(differs)):
         return None
     return np.where(differs if 2 * count > len(differs) else _lasting(differs), DETAIL, 0)
 
 
 def _swaps(everyone: Sequence[Case]) -> dict[Case, Coverage]:
-    """The frames around each place where somebody's track leaves a fish for another. A pair is asked once."""
-    homes: defaultdict[Source, list[int]] = defaultdict(list)
+    """For each fish, the frames around each place where somebody's track leaves it for another fish.
+
+    Each pair of fish is asked about only once.
+    """
+    fish_of_source: defaultdict[Source, list[int]] = defaultdict(list)
     for number, case in enumerate(everyone):
         for source in case.marks:
-            homes[source].append(number)
+            fish_of_source[source].append(number)
     found: dict[Case, Coverage] = {}
     swaps = []
-    for source in (source for source, numbers in homes.items() if len(numbers) > 1):
+    for source in (source for source, numbers in fish_of_source.items() if len(numbers) > 1):
         stays = []
-        for number in homes[source]:
+        for number in fish_of_source[source]:
             case, rows = everyone[number], everyone[number].rows_of(source)
             if len(frames := case.track.frames[rows[case.fused.kept[rows]]]) > NEGLIGIBLE_FRAMES:
                 stays.append((int(frames[0]), int(frames[-1]), number))

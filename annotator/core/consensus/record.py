@@ -5,23 +5,28 @@ from dataclasses import asdict, dataclass, field
 from math import expm1, log1p, sqrt
 from typing import Any, Self
 
-# What is expected of a stranger, and how many fish of evidence that expectation is worth.
+# The rates that are expected of a person with no record, and how many fish of evidence that expectation is
+# worth.
 USUAL_MISS, USUAL_FALSE, USUAL_ERROR, USUAL_FISH = 0.12, 0.06, 0.15**2, 5.0
-NO_WEIGHT = 0.05  # below this weight, somebody is taken for a spammer
-ROUNDING = 0.05
-GOLD_FISH = 5.0  # so many gold fish halve the say of agreement, which a crowd can get wrong together
+NO_WEIGHT = 0.05  # a person whose weight is below this is taken for a spammer
+ROUNDING = 0.05  # the relative step to which evidence is rounded
+# With this many gold fish, agreement with others counts half, because a crowd can be wrong together.
+GOLD_FISH = 5.0
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Counts are of fish, not objects, since the frames of one track are not separate trials."""
+    """How often one person was right and wrong.
+
+    The counts are of fish and not of objects, since the frames of one track are not separate trials.
+    """
 
     found: float = 0
     missed: float = 0
     invented: float = 0
     shapes: float = 0  # fish whose shape could be checked
-    error: float = 0  # summed over them: the square of 1 - IoU
-    objects: int = 0  # on which the person was judged
+    error: float = 0  # the square of 1 - IoU, summed over those fish
+    objects: int = 0  # the objects on which the person was judged
 
     def __add__(self, other: Self) -> Self:
         return type(self)(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -36,7 +41,7 @@ class Evidence:
         return Evidence(found, missed, invented, shapes, error, self.objects)
 
     def rounded(self) -> "Evidence":
-        """To the nearest step of a few percent, so that a little more work elsewhere seldom changes it."""
+        """Rounded to steps of a few percent, so that a little more work elsewhere seldom changes it."""
 
         def step(value: float, unit: float = 1) -> float:
             return round(unit * expm1(round(log1p(value / unit) / ROUNDING) * ROUNDING), 9)
@@ -62,7 +67,7 @@ class Evidence:
 
     @property
     def weight(self) -> float | None:
-        """How far a mark can be believed, from 0 for a spammer to 1; 0.88 for a stranger."""
+        """How far a mark can be believed: 0 for a spammer, 0.88 for a newcomer, and at most 1."""
         if not self.objects:
             return None
         marked = self.found + self.invented + USUAL_FISH
@@ -71,10 +76,12 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Record:
+    """What is known of one person's work, from comparing it with gold and with other people's."""
+
     gold: Evidence = field(default_factory=Evidence)
     agreement: Evidence = field(default_factory=Evidence)
-    # The part of `agreement` where three or more looked, or an expert ruled. Of two who differ, either may
-    # be the one at fault.
+    # The part of `agreement` where three or more people looked, or an expert ruled. When only two people
+    # differ, either may be the one at fault.
     decisive: Evidence = field(default_factory=Evidence)
 
     def __add__(self, other: Self) -> Self:
@@ -95,12 +102,15 @@ class Record:
         return cls(**{source: Evidence(**counts) for source, counts in data.items()})
 
     def for_voting(self) -> Self:
-        """Only the parts that weigh on a vote, rounded."""
+        """The record with only the parts that weigh on a vote, rounded."""
         return type(self)(gold=self.gold.rounded(), decisive=self.decisive.rounded())
 
     @property
     def is_spam(self) -> bool:
-        """By gold, rulings, or crowds of three or more. Differing from one other person proves nothing."""
+        """Judged only by gold, rulings, and crowds of three or more.
+
+        Differing from one other person proves nothing.
+        """
         weight = (self.gold + self.decisive.scaled(say_of_agreement(self.gold))).weight
         return weight is not None and weight < NO_WEIGHT
 
@@ -130,4 +140,5 @@ class Record:
 
 
 def say_of_agreement(gold: Evidence) -> float:
+    """How much agreement with other people counts. It falls from 1 as evidence from gold builds up."""
     return 1 / (1 + (gold.found + gold.missed + gold.invented) / GOLD_FISH)

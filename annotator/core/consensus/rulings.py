@@ -15,12 +15,15 @@ from annotator.core.consensus.values import Consensus, FusedTrack
 from annotator.core.coverage import Coverage
 from annotator.core.same_fish import FishPath, find_bystanders, locate_fish_by_frame
 
-Where = dict[int, Fish]  # the fish that is the anchored one, by frame and in order
+Where = dict[int, Fish]  # the fish that a ruling is about, on each frame in order
 
 
 @dataclass(frozen=True, eq=False)
 class Ruling:
-    """It knows its fish only by frames and boxes, so it holds in any consensus of the video."""
+    """One decision of an expert.
+
+    It knows its fish only by frames and boxes, so it holds in any consensus of the video.
+    """
 
     anchor: Track  # the whole fish as the expert saw it, with the name that it should have
     bystanders: tuple[Track, ...] = ()  # see `locate_fish_by_frame`
@@ -29,7 +32,7 @@ class Ruling:
     shapes: Track = field(default_factory=lambda: Track.of([], []))  # these replace the fused ones
     renames: bool = False
     joins: bool = False  # the anchor is one fish from end to end
-    corrects: frozenset[Question] = frozenset()  # the fields that take the place of the vote's, from `values`
+    corrects: frozenset[Question] = frozenset()  # the fields for which `values` replaces the vote
     values: Track = field(default_factory=lambda: Track.of([], []))
     number: int = BY_GOLD  # a later ruling has a higher one
 
@@ -41,6 +44,8 @@ class Ruling:
         return Coverage.union([whole, self.keep, self.drop, *given])
 
     def repeats(self, other: "Ruling") -> bool:
+        """Whether the two rulings say the same about the same fish."""
+
         def said(ruling: Ruling) -> tuple[object, ...]:
             tracks = (
                 ruling.anchor.boxes.tolist(),
@@ -56,7 +61,7 @@ class Ruling:
 
 @dataclass(frozen=True, eq=False)
 class Gold:
-    """A stretch that an expert vouched for. Only later rulings change it."""
+    """A stretch of frames that an expert vouched for. Only later rulings change it."""
 
     annotation: Annotation
     after: int  # the number of the last ruling before it
@@ -64,11 +69,13 @@ class Gold:
 
 @dataclass(frozen=True, eq=False)
 class Reviewed:
+    """A consensus after the rulings and the gold stretches have been applied."""
+
     fish: Sequence[Fish]
 
     def kept(self) -> list[FusedTrack]:
-        """The fish in order of arrival."""
-        return sorted(filter(None, map(Fish.result, self.fish)), key=lambda each: each.track.frames[0])
+        """The fish that are kept, in the order in which they arrive."""
+        return sorted(filter(None, map(Fish.kept_track, self.fish)), key=lambda each: each.track.frames[0])
 
     def outcomes(self) -> dict[str, dict[int, Sighting]]:
         """What became of the objects that rulings came near, by their fused track's key and frame."""
@@ -81,6 +88,7 @@ class Reviewed:
 
 
 def apply(consensus: Consensus, rulings: Iterable[Ruling] = (), gold: Iterable[Gold] = ()) -> Reviewed:
+    """Applies the rulings and the gold stretches in the order in which they were given."""
     fish = fish_of(consensus)
     steps: list[Ruling | Gold] = [*rulings, *gold]
     for step in sorted(steps, key=lambda s: (s.number, 0) if isinstance(s, Ruling) else (s.after, 1)):
@@ -92,6 +100,7 @@ def apply(consensus: Consensus, rulings: Iterable[Ruling] = (), gold: Iterable[G
 
 
 def _vouch(fish: list[Fish], gold: Annotation) -> None:
+    """Drops every fish in the gold's frames and scope, and then rules that each gold track is a fish."""
     for each in fish:
         if gold.seeks(each.taxon) and (inside := gold.coverage.contains(each.path.frames)).any():
             _drop(each, each.path.frames[inside].tolist(), BY_GOLD)
@@ -103,11 +112,13 @@ def _vouch(fish: list[Fish], gold: Annotation) -> None:
 
 
 def _rule(fish: list[Fish], ruling: Ruling) -> None:
+    """Finds the ruling's fish on each frame, and changes `fish` in place."""
     bystanders = [FishPath.from_track(each) for each in ruling.bystanders]
     found = locate_fish_by_frame(_path(ruling), bystanders, [each.path for each in fish])
     where = {frame: fish[number] for frame, number in found.items()}
     concerned = list(dict.fromkeys(where.values()))
-    # Whoever names a fish has followed it, but that does not outweigh a ruling on which fish is which.
+    # An expert who names a fish has followed it, so renaming also joins its pieces. That does not override an
+    # earlier ruling on which fish is which.
     if ruling.joins or (ruling.renames and not any(_answered(each, Question.IDENTITY) for each in concerned)):
         where = _join(where)
     _keep(fish, where, ruling)
@@ -118,13 +129,14 @@ def _rule(fish: list[Fish], ruling: Ruling) -> None:
         _rename(fish, where, ruling)
     for each in concerned if ruling.joins else ():
         for sighting in each.sightings.values() if ruling.number != BY_GOLD else ():
-            sighting.settle(Question.IDENTITY, ruling.number)
+            sighting.mark_settled(Question.IDENTITY, ruling.number)
     for each in (*concerned, *where.values()):
         each.touch()
     fish[:] = [each for each in fish if not each.touched or each.sightings]
 
 
 def _path(ruling: Ruling) -> FishPath:
+    """The path of a ruling's fish, both as the expert saw it and as they redrew it."""
     anchor, shapes = ruling.anchor, ruling.shapes
     frames = np.union1d(anchor.frames, shapes.frames)
     before, after = np.empty((2, len(frames), 4))
@@ -139,7 +151,10 @@ def _answered(fish: Fish, question: Question) -> bool:
 
 
 def _join(where: Where) -> Where:
-    """Put the anchor on one fish. Where it passes to another, the two trade all their later frames."""
+    """Puts the ruling's whole path on one fish.
+
+    Where the path passes from one fish to another, the two trade all their later frames.
+    """
     if not where:
         return where
     host = next(iter(where.values()))
@@ -158,6 +173,7 @@ def _join(where: Where) -> Where:
 
 
 def _keep(fish: list[Fish], where: Where, ruling: Ruling) -> None:
+    """Keeps the fish on the ruling's `keep` frames, and gives it the shapes that the expert drew."""
     anchor, shapes = ruling.anchor, ruling.shapes
     kept = np.flatnonzero(ruling.keep.contains(anchor.frames)).tolist()
     wanted = {int(anchor.frames[i]): (anchor, i) for i in kept}
@@ -168,11 +184,11 @@ def _keep(fish: list[Fish], where: Where, ruling: Ruling) -> None:
             host = hosts[int(np.abs(known - frame).argmin())] if hosts else None
             if host is None or frame in host.sightings:
                 host = new = new or _add(fish, anchor, ruling)
-            host.sightings[frame] = Sighting.of(track, row)
+            host.sightings[frame] = Sighting.from_row(track, row)
             where[frame] = host
         sighting = where[frame].sightings[frame]
         sighting.kept = True
-        sighting.settle(Question.PRESENCE, ruling.number)
+        sighting.mark_settled(Question.PRESENCE, ruling.number)
         if track is shapes:
             sighting.track, sighting.row = track, row
             # A redrawn shape keeps the count, occlusion and attributes that it does not mention.
@@ -180,7 +196,7 @@ def _keep(fish: list[Fish], where: Where, ruling: Ruling) -> None:
             sighting.occluded |= bool(track.occluded[row])
             sighting.attributes = amended(sighting.attributes, track.object_attributes[row])
         if len(shapes):  # the expert let stand the shapes that they did not redraw
-            sighting.settle(Question.SHAPE, ruling.number)
+            sighting.mark_settled(Question.SHAPE, ruling.number)
 
 
 def _correct(where: Where, ruling: Ruling) -> None:
@@ -197,7 +213,7 @@ def _correct(where: Where, ruling: Ruling) -> None:
             sighting.attributes = amended(sighting.attributes, values.object_attributes[row])
             fish.attributes = amended(fish.attributes, values.attributes)
         for question in corrects:
-            sighting.settle(question, ruling.number)
+            sighting.mark_settled(question, ruling.number)
 
 
 def _replace_single_fish(fish: Sequence[Fish], where: Where, ruling: Ruling) -> None:
@@ -223,6 +239,7 @@ def _replace_single_fish(fish: Sequence[Fish], where: Where, ruling: Ruling) -> 
 
 
 def _add(fish: list[Fish], like: Track | Fish, ruling: Ruling) -> Fish:
+    """Adds an empty fish with the name and attributes of `like`, and a key that no other has."""
     key, taken = f"r{ruling.number}", {each.key for each in fish}
     key = next(name for n in range(len(fish) + 1) if (name := f"{key}-{n}" if n else key) not in taken)
     fish.append(Fish(key, like.taxon, like.attributes, touched=True))
@@ -230,7 +247,10 @@ def _add(fish: list[Fish], like: Track | Fish, ruling: Ruling) -> Fish:
 
 
 def _reject(where: Where, ruling: Ruling) -> None:
-    """A fish that was rejected up to one of its ends stays rejected when somebody draws it longer."""
+    """Drops the fish on the ruling's `drop` frames.
+
+    A fish that was rejected up to one of its ends stays rejected when somebody later draws it longer.
+    """
     first, last = FishPath.from_track(ruling.anchor).ends
     from_start, to_end = ruling.drop.contains([first, last]).tolist()
     for each in dict.fromkeys(where.values()):
@@ -253,13 +273,14 @@ def _reject(where: Where, ruling: Ruling) -> None:
 def _drop(fish: Fish, frames: Iterable[int], number: int) -> None:
     for frame in frames:
         fish.sightings[frame].kept = False
-        fish.sightings[frame].settle(Question.PRESENCE, number)
+        fish.sightings[frame].mark_settled(Question.PRESENCE, number)
         for question in Question if number == BY_GOLD else ():
-            fish.sightings[frame].settle(question, number)
+            fish.sightings[frame].mark_settled(question, number)
     fish.touch()
 
 
 def _rename(fish: list[Fish], where: Where, ruling: Ruling) -> None:
+    """Gives the anchor's name to each fish that is the ruling's on at least half of their shared frames."""
     taxon, seen = ruling.anchor.taxon, set(_path(ruling).frames.tolist())
     for each, count in Counter(where.values()).items():
         if 2 * count < len(seen & each.sightings.keys()):
@@ -274,4 +295,4 @@ def _rename(fish: list[Fish], where: Where, ruling: Ruling) -> None:
         each.taxon = taxon
         for frame, sighting in each.sightings.items():
             if where.get(frame) is each:
-                sighting.settle(Question.SPECIES, ruling.number)
+                sighting.mark_settled(Question.SPECIES, ruling.number)

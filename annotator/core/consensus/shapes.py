@@ -1,4 +1,4 @@
-"""One box or contour from several people's."""
+"""Step 7 of fusion: makes one box or contour from several people's."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,18 +12,18 @@ from annotator.core.consensus.arrays import first_in_group, run_starts, sums, we
 from annotator.core.geometry.boxes import bounds, iou
 
 GRID = (96, 512)  # the fewest and most cells along a contour's longer side when its area is voted on
-OUTLIER = 0.3  # of a box's side: an edge this far from the median has no say
-TIE = 0.1  # two people whose shares are this near a half meet half-way
-HABIT_SHAPES = 10  # boxes after which half of a person's habit is believed
-FIT_POWER = 4  # how sharply a contour loses its say as it departs from the majority's
+OUTLIER = 0.3  # an edge that is this share of the box's side from the median gets no weight
+TIE = 0.1  # two people whose shares of the weight are this near a half meet half-way
+HABIT_SHAPES = 10  # after this many boxes, half of a person's measured habit is believed
+FIT_POWER = 4  # how sharply a contour loses weight as it departs from the majority's
 _SUBPIXEL_BITS = 4
 _COARSE = 64  # cells along each side when two contours are compared
-_PARTNERS = 3  # boxes that each is compared with, to see whether people agree
+_PARTNERS = 3  # how many other boxes each is compared with, to see whether people agree
 
 
 @dataclass(frozen=True, eq=False)
 class Shapes:
-    """One row for each candidate."""
+    """The fused shapes, with one row for each candidate."""
 
     boxes: Floats
     contours: NDArray[np.object_]  # a Contour, or None
@@ -33,7 +33,10 @@ class Shapes:
 def fuse_shapes(
     groups: Ints, boxes: Floats, rings: Sequence[Contour | None], weights: Floats, habits: Floats | None
 ) -> Shapes:
-    """For the groups 0..n-1, in order. With no `habits`, which are by row, the plain majority's shape."""
+    """Fuses the shapes of each of the groups 0..n-1, whose rows must be in order of group.
+
+    `habits` gives the habit of each row's author. Without it, the result is the plain majority's shape.
+    """
     blend = habits is not None
     fused = fuse_boxes(groups, boxes if habits is None else _less(habits, groups, boxes), weights, blend)
     contours = np.full(len(fused), None)
@@ -63,7 +66,8 @@ def _mean_overlap(groups: Ints, boxes: Floats, count: int) -> Floats:
 def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats, blend: bool) -> Floats:
     """The weighted median of each edge, for the groups 0..n-1. A click counts only where nobody drew.
 
-    To `blend` is to move on to the weighted mean of the edges near it, which can beat the best of them.
+    With `blend`, each edge then moves to the weighted mean of the edges near it. That mean can be better than
+    the best person's edge.
     """
     drawn = boxes[:, 2] + boxes[:, 3] > 0
     kept = drawn | (sums(groups, drawn)[groups] == 0)
@@ -71,14 +75,16 @@ def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats, blend: bool) -> Flo
     edges = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
     fused = np.column_stack([weighted_medians(groups, edge, weights) for edge in edges.T])
     if blend:
-        # An error in pixels grows with the box, so the loose ones have less say. Not in the median, though:
-        # in a crowd whose sizes vary widely, that would choose the smallest boxes.
+        # An error in pixels grows with the box, so loose boxes get less weight in the mean. They do not in
+        # the median, because in a crowd whose sizes vary widely that would choose the smallest boxes.
         weights = weights / np.maximum(boxes[:, 2] * boxes[:, 3], 1)
         reach = np.maximum(OUTLIER * (fused[:, 2:] - fused[:, :2]), 1e-9)
         for side, edge in enumerate(edges.T):
-            away = edge - fused[groups, side]
-            say = weights * np.maximum(1 - (away / reach[groups, side % 2]) ** 2, 0)
-            fused[:, side] += (sums(groups, say * away) / np.maximum(sums(groups, say), 1e-300)).round(9)
+            offset = edge - fused[groups, side]
+            near_weights = weights * np.maximum(1 - (offset / reach[groups, side % 2]) ** 2, 0)
+            fused[:, side] += (
+                sums(groups, near_weights * offset) / np.maximum(sums(groups, near_weights), 1e-300)
+            ).round(9)
     # (x + w) - x is not always w, and a box that nobody disputes must come back to the last bit.
     first = first_in_group(groups)
     unmoved = (fused == edges[first]).all(axis=1, keepdims=True)
@@ -100,21 +106,21 @@ def usual_offsets(groups: Ints, boxes: Floats, weights: Floats, person: Ints, pe
 
 
 def _less(habits: Floats, groups: Ints, boxes: Floats) -> Floats:
-    """The boxes without their authors' habits, except where everybody drew the same one."""
+    """The boxes with their authors' habits taken out, except where everybody drew the same box."""
     drawn = (boxes[:, 2] > 0) & (boxes[:, 3] > 0)
     sides = np.column_stack([sums(groups, side * drawn) for side in boxes[:, 2:].T])
     shift = habits * np.tile(sides / np.maximum(sums(groups, drawn), 1)[:, None], 2)[groups]
     shift[:, 2:] -= shift[:, :2]
-    model = boxes[first_in_group(groups, ~drawn)][groups]
-    disputed = sums(groups, drawn & (boxes != model).any(axis=1))[groups] > 0
+    first_drawn = boxes[first_in_group(groups, ~drawn)][groups]
+    disputed = sums(groups, drawn & (boxes != first_drawn).any(axis=1))[groups] > 0
     moved = disputed & drawn & (boxes[:, 2:] > shift[:, 2:]).all(axis=1)
     return np.where(moved[:, None], boxes - shift, boxes)
 
 
 def fuse_contours(contours: Sequence[Contour], weights: Sequence[float], blend: bool = False) -> Contour:
-    """The outline of the area that most of the weight calls fish. Where they share none, the first.
+    """The outline of the area that most of the weight calls fish, or the first contour if there is none.
 
-    To `blend` is to vote again, with less say for those who were far from the majority on this fish.
+    With `blend`, the vote is held again, with less weight for the contours that were far from the majority's.
     """
     if all(np.array_equal(contour, contours[0]) for contour in contours[1:]):
         return contours[0]
@@ -135,11 +141,11 @@ def fuse_contours(contours: Sequence[Contour], weights: Sequence[float], blend: 
             cv2.fillPoly(area, [polygon], 1, shift=_SUBPIXEL_BITS)
             yield area
 
-    def vote(say: Sequence[float]) -> NDArray[np.uint8]:
-        votes, total = np.zeros((height, width), np.float32), sum(say)
-        for area, weight in zip(areas(), say, strict=True):
+    def vote(vote_weights: Sequence[float]) -> NDArray[np.uint8]:
+        votes, total = np.zeros((height, width), np.float32), sum(vote_weights)
+        for area, weight in zip(areas(), vote_weights, strict=True):
             votes += area * np.float32(weight / total)
-        return _majority(votes, TIE if len(say) == 2 else 1e-4)
+        return _majority(votes, TIE if len(vote_weights) == 2 else 1e-4)
 
     fish = vote(weights)
     if blend and len(contours) > 2 and fish.any():
@@ -169,7 +175,10 @@ def _overlap(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> float:
 
 
 def _majority(votes: NDArray[np.float32], tie: float) -> NDArray[np.uint8]:
-    """Tied cells go to the nearer side, so two outlines give the line between them, not their union."""
+    """The cells that won the vote.
+
+    A tied cell goes to the nearer side, so two outlines give the line between them and not their union.
+    """
     won, not_lost = votes > 0.5 + tie, votes > 0.5 - tie
     if not won.any() or np.array_equal(won, not_lost):
         return won.view(np.uint8)

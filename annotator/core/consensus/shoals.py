@@ -20,14 +20,17 @@ _EVERYWHERE = np.array([-1e7, -1e7, 2e7, 2e7])
 
 
 class Members(NamedTuple):
-    """Pairs of rows."""
+    """Pairs of rows: a shoal, and a single fish that it takes in."""
 
     shoal: Ints
     single: Ints
 
 
 def members(frame: Ints, boxes: Floats, counts: Ints, name: Ints) -> Members:
-    """`name` is the same for the same taxon, and 0 for none."""
+    """Pairs each shoal with the single fish inside it.
+
+    `name` is the same number for the same taxon, and 0 for none.
+    """
     is_shoal = counts > 1
     if not is_shoal.any():
         return Members(frame[:0], frame[:0])
@@ -45,24 +48,28 @@ def members(frame: Ints, boxes: Floats, counts: Ints, name: Ints) -> Members:
 
 
 def marked_both_ways(marks: Marks) -> Members:
-    """Somebody's shoal, with each of another person's marks in it, if they have several there."""
-    shoal, single = members(marks.frame, marks.box, marks.column("counts"), marks.name_numbers[marks.track])
+    """Pairs a person's shoal with each of another person's marks in it, if they have several there."""
+    shoal, single = members(marks.frame, marks.box, marks.column("counts"), marks.taxon_of_track[marks.track])
     which = distinct_pairs(shoal, marks.person[single])[2]
     several = (np.bincount(which)[which] > 1) & (marks.person[shoal] != marks.person[single])
     return Members(shoal[several], single[several])
 
 
 class Readings(NamedTuple):
-    """By object."""
+    """For each object, the outcome of choosing between a shoal and its single fish."""
 
-    superseded: Bools  # the other reading stands for its fish
-    most: Ints  # the fish that it would add if it is superseded, and otherwise the most that it may be
+    superseded: Bools  # the other reading replaces it
+    most: Ints  # if it is superseded, the fish that it would add; otherwise the highest that its count may be
 
 
 def choose_readings(
     frame: Ints, boxes: Floats, counts: Ints, name: Ints, support: Ints, sources: NDArray[np.object_]
 ) -> Readings:
-    """The one with more people stands. On a tie it is the single fish, unless they are under half as many."""
+    """Chooses between each shoal and its single fish.
+
+    The reading that more people gave wins. On a tie the single fish win, unless they are fewer than half of
+    the shoal's count.
+    """
     superseded, most = np.zeros(len(frame), np.bool_), counts.copy()
     shoal, single = members(frame, boxes, counts, name)
     by_others = [
@@ -70,16 +77,16 @@ def choose_readings(
         for a, b in zip(shoal.tolist(), single.tolist(), strict=True)
     ]
     shoal, single = shoal[by_others], single[by_others]
-    for own in groups(components(len(frame), shoal, single)[shoal]):
-        shoals, singles = np.unique(shoal[own]), np.unique(single[own])
+    for pairs in groups(components(len(frame), shoal, single)[shoal]):
+        shoals, singles = np.unique(shoal[pairs]), np.unique(single[pairs])
         lead, surplus = (
             np.median(support[singles]) - support[shoals].max(),
             counts[shoals].sum() - len(singles),
         )
-        singly = lead > 0 or (lead == 0 and surplus <= len(singles))
-        lost, won = (shoals, singles) if singly else (singles, shoals)
+        singles_win = lead > 0 or (lead == 0 and surplus <= len(singles))
+        lost, won = (shoals, singles) if singles_win else (singles, shoals)
         superseded[lost] = True
-        if np.isin(name[lost], [0, *name[won]]).all():  # or else a species would go with them
+        if np.isin(name[lost], [0, *name[won]]).all():  # otherwise a species would be lost with them
             most[lost] = 0
-            most[shoals[counts[shoals].argmax()]] += max(surplus if singly else -surplus, 0)
+            most[shoals[counts[shoals].argmax()]] += max(surplus if singles_win else -surplus, 0)
     return Readings(superseded, most)

@@ -12,10 +12,12 @@ from annotator.core.annotation import Track
 from annotator.core.consensus.values import Consensus, FusedTrack, Source
 from annotator.core.same_fish import FishPath
 
-BY_GOLD = 0  # in place of a ruling's number
+BY_GOLD = 0  # stands in place of a ruling's number for what a gold stretch settled
 
 
 class Question(StrEnum):
+    """What an expert can be asked about a fish."""
+
     PRESENCE = "presence"
     SPECIES = "species"
     SHAPE = "shape"
@@ -29,31 +31,33 @@ FIELDS = frozenset({Question.COUNT, Question.OCCLUSION, Question.ATTRIBUTES})
 
 
 def amended(attributes: Mapping[str, Any] | None, changes: Mapping[str, Any] | None) -> dict[str, Any]:
-    """A change to None takes the attribute away."""
+    """The attributes with the changes made. A change to None removes the attribute."""
     merged = {**(attributes or {}), **(changes or {})}
     return {name: value for name, value in merged.items() if value is not None or name not in (changes or {})}
 
 
 @dataclass(eq=False, slots=True)
 class Sighting:
-    """One fish on one frame."""
+    """One fish on one frame, as the rulings so far have left it."""
 
-    track: Track  # with `row`, its shape
+    track: Track  # its shape is row `row` of this track
     row: int
     kept: bool
     count: int
     occluded: bool
     attributes: Mapping[str, Any] | None
-    fused: FusedTrack | None = None  # with `fused_row`, its vote. None if nobody marked it.
+    fused: FusedTrack | None = None  # its vote is row `fused_row` of this. None if nobody marked it.
     fused_row: int = 0
-    answers: dict[Question, int] = field(default_factory=dict)  # the ruling that settles each
+    # By question, the number of the ruling that settles it.
+    answers: dict[Question, int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, track: Track, row: int, fused: FusedTrack | None = None) -> "Sighting":
+    def from_row(cls, track: Track, row: int, fused: FusedTrack | None = None) -> "Sighting":
         fields = int(track.counts[row]), bool(track.occluded[row]), track.object_attributes[row]
         return cls(track, row, fused is None or bool(fused.kept[row]), *fields, fused, row)
 
-    def settle(self, question: Question, number: int) -> None:
+    def mark_settled(self, question: Question, number: int) -> None:
+        """Notes which ruling settles a question. Gold does not take the place of a ruling here."""
         if number != BY_GOLD or question not in self.answers:
             self.answers[question] = number
 
@@ -63,25 +67,29 @@ class Sighting:
 
     @property
     def as_fused(self) -> tuple[Track, int]:
+        """The track and the row of its shape before any ruling redrew it."""
         return (self.fused.track, self.fused_row) if self.fused else (self.track, self.row)
 
 
 @dataclass(eq=False)
 class Fish:
-    """Sightings are made only when asked for, so that a fish which no ruling comes near costs nothing."""
+    """One fish under review.
+
+    Its objects are made only when they are asked for, so a fish that no ruling comes near costs nothing.
+    """
 
     key: str
     taxon: str | None
     attributes: Mapping[str, Any] = field(default_factory=dict)
     fused: FusedTrack | None = None  # None if it comes from a ruling
-    touched: bool = False
+    touched: bool = False  # whether a ruling or gold may have changed it
 
     @cached_property
     def sightings(self) -> dict[int, Sighting]:
         if (fused := self.fused) is None:
             return {}
         return {
-            frame: Sighting.of(fused.track, row, fused)
+            frame: Sighting.from_row(fused.track, row, fused)
             for row, frame in enumerate(fused.track.frames.tolist())
         }
 
@@ -100,8 +108,8 @@ class Fish:
         self.touched = True
         vars(self).pop("path", None)
 
-    def result(self) -> FusedTrack | None:
-        """The frames that are kept."""
+    def kept_track(self) -> FusedTrack | None:
+        """The fish on the frames that are kept, or None if there are none."""
         if self.fused and not self.touched:
             return self.fused.kept_part
         kept = {frame: each for frame, each in sorted(self.sightings.items()) if each.kept}

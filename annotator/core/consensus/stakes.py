@@ -8,7 +8,7 @@ from annotator.core.survey.maxn import Bounds, Window, totals
 
 
 class Stake(NamedTuple):
-    """Fish of one taxon that would be added to some frames or, if negative, taken from them."""
+    """Fish of one taxon that a dispute could add to some frames or, if negative, take from them."""
 
     taxon: str | None
     frames: Ints
@@ -16,26 +16,26 @@ class Stake(NamedTuple):
 
 
 class Counts:
-    """The fish of each taxon on each analysed frame."""
+    """How many fish of each taxon are on each analysed frame."""
 
     def __init__(self, seen: Iterable[tuple[str | None, Ints, Ints]], window: Window) -> None:
         self._window = window
         self._totals = {taxon: (at, fish * window.contains(at)) for taxon, (at, fish) in totals(seen).items()}
         self.maxns = {taxon: int(fish.max(initial=0)) for taxon, (_, fish) in self._totals.items()}
 
-    def plus(self, stakes: Iterable[Stake]) -> "Counts":
+    def with_stakes(self, stakes: Iterable[Stake]) -> "Counts":
         return Counts([*((taxon, *own) for taxon, own in self._totals.items()), *stakes], self._window)
 
     def most_on(self, stake: Stake) -> int:
-        """On the frames of a stake that is part of these counts."""
+        """The highest count on the frames of a stake. The stake's frames must be among those counted."""
         frames, fish = self._totals[stake.taxon]
         return int(fish[frames.searchsorted(stake.frames)].max(initial=0))
 
 
 def weigh(counts: Counts, stakes: Sequence[Stake]) -> tuple[dict[str | None, Bounds], list[bool]]:
-    """The least and the most that each unsettled MaxN could be, and which stakes have a part in that."""
-    high = counts.plus(stake for stake in stakes if stake.fish[0] > 0)
-    low = counts.plus(stake for stake in stakes if stake.fish[0] < 0)
+    """The least and the most that each unsettled MaxN could be, and for each stake whether it matters."""
+    high = counts.with_stakes(stake for stake in stakes if stake.fish[0] > 0)
+    low = counts.with_stakes(stake for stake in stakes if stake.fish[0] < 0)
     bounds = {
         taxon: Bounds(low.maxns.get(taxon, 0), most)
         for taxon, most in high.maxns.items()

@@ -10,18 +10,23 @@ from annotator.core.coverage import Coverage
 def surveyed(
     opinions: Sequence[Opinion], contributions: Mapping[str, Contribution], found: Collection[str | None]
 ) -> Annotation:
-    """No tracks yet: the frames that were marked in full, those only watched, and the scope of them all.
+    """What the people surveyed between them, as an annotation with no tracks.
 
-    Where people split the species between them, a frame counts once every species `found` was done on it.
+    It has the frames that were marked in full, those that were only watched, and their common scope. Where
+    people split the species between them, a frame counts once every species `found` was done on it.
     """
     work = [(o.annotation, part) for o in opinions if not (part := contributions[o.key]).ignored]
     scope, listed = _widest_scope(work)
 
-    def frames(of: Callable[[Contribution], Coverage]) -> Coverage:
-        done = Coverage.union(of(part) for _, part in work)
+    def frames(frames_of: Callable[[Contribution], Coverage]) -> Coverage:
+        done = Coverage.union(frames_of(part) for _, part in work)
         for taxon in found if any(part.only_taxa for _, part in work) else ():
             if taxon and scope.includes(taxon, listed):
-                done &= Coverage.union(of(p) for given, p in work if given.seeks(taxon) and p.takes_in(taxon))
+                done &= Coverage.union(
+                    frames_of(its_part)
+                    for given, its_part in work
+                    if given.seeks(taxon) and its_part.includes_taxon(taxon)
+                )
         return done
 
     marked = frames(lambda part: part.marked)
@@ -29,7 +34,7 @@ def surveyed(
 
 
 def _widest_scope(work: Sequence[tuple[Annotation, Contribution]]) -> tuple[Scope, frozenset[str]]:
-    """That holds on every frame that anybody watched."""
+    """The widest scope, and its listed taxa, that holds on every frame that anybody watched."""
     if len(work) == 1:
         return work[0][0].scope, work[0][0].scope_taxa
     watched = Coverage.union(part.watched for _, part in work)

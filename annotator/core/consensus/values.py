@@ -23,9 +23,9 @@ class Opinion:
     annotation: Annotation
     weight: float = 1.0
     gold: bool = False
-    recency: float = 0.0  # where two of one person's opinions speak, the more recent stands
-    players: bool = False  # a game's consolidated clicks, which add fish but do not vote: see `players`
-    assigned: bool = False  # a task, so its author did not choose a part of it for themselves
+    recency: float = 0.0  # where two of one person's opinions overlap, the more recent one counts
+    players: bool = False  # a game's consolidated clicks, which add fish but do not vote
+    assigned: bool = False  # done as a task, so its author did not choose which part of it to do
 
     def __post_init__(self) -> None:
         if not 0 < self.weight < float("inf"):
@@ -42,20 +42,21 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True)
 class Contribution:
-    """The part of the job that one opinion did, by what its author stated or its marks show."""
+    """The part of the job that one opinion did, going by what its author stated or its marks show."""
 
-    follows: bool  # fish from frame to frame, as against marking single frames
+    follows: bool  # it follows fish from frame to frame, and does not just mark single frames
     marked: Coverage  # the frames on which it marks every fish that it looked for
     watched: Coverage
-    only_taxa: frozenset[str] | None = None  # if it kept to some species that its scope does not list
+    # Set if it kept to some species without listing them in its scope.
+    only_taxa: frozenset[str] | None = None
     ignored: bool = False  # its author is a known spammer
 
-    def takes_in(self, taxon: str | None) -> bool:
+    def includes_taxon(self, taxon: str | None) -> bool:
         return self.only_taxa is None or taxon in self.only_taxa
 
 
 class Hand(NamedTuple):
-    """How one person's shapes are weighed."""
+    """How one person draws: how much their shapes count in a fused shape, and how they are usually off."""
 
     weight: float
     habit: tuple[float, ...]  # the usual offset of their left, top, right and bottom edge, in box sizes
@@ -67,14 +68,14 @@ VOTE = np.dtype(
         ("support", np.int64),  # people who marked it, with copies counted once
         ("looked", np.int64),  # people who marked it or would have
         ("by_gold", np.bool_),  # gold has settled it
-        ("superseded", np.bool_),  # a shoal whose single fish stand for it, or the reverse
+        ("superseded", np.bool_),  # a shoal that its single fish replace, or the reverse
         ("ruled", np.bool_),  # an expert has ruled on it
         ("box_overlap", np.float64),  # the mean IoU of people's boxes; NaN with fewer than two
-        ("fewest", np.int64),  # of the counts that people gave
-        ("most", np.int64),  # or, if it is superseded, the fish that it would add
+        ("fewest", np.int64),  # the lowest count that anybody gave
+        ("most", np.int64),  # the highest or, if it is superseded, the fish that it would add
         ("occlusion_differs", np.bool_),
         ("attributes_differ", np.bool_),
-        ("segment", np.int64),  # the ballot that decided it (see `segments`), or -1
+        ("segment", np.int64),  # the segment whose vote decided it, or -1
     ]
 )
 
@@ -87,15 +88,17 @@ class FusedTrack:
     """
 
     track: Track
-    votes: NDArray[np.void]  # of VOTE
-    sources: NDArray[np.object_]  # for each object, a tuple of Source
+    votes: NDArray[np.void]  # one row of VOTE_DTYPE for each object
+    sources: NDArray[np.object_]  # for each object, a tuple of the SourceTracks that marked it
     dissent: NDArray[np.object_]  # for each object, the keys of the opinions that voted against it
-    names: Mapping[str, float]  # each proposed taxon's share; the winner has that of its own genus and family
-    named_by_expert: bool = False  # on its crops
+    # Each proposed taxon's share of the vote. The winner's share includes the votes for its own genus and
+    # family.
+    names: Mapping[str, float]
+    named_by_expert: bool = False  # an expert named it on its crops
 
     @classmethod
     def unopposed(cls, track: Track, *sources: Source) -> Self:
-        """A fish that did not come from the vote."""
+        """A fish that did not come from the vote. It is kept on every frame, with no dissent."""
         votes = np.zeros(len(track), VOTE)
         votes["kept"], votes["box_overlap"], votes["segment"] = True, np.nan, -1
         votes["support"] = votes["looked"] = len(sources)
@@ -116,6 +119,7 @@ class FusedTrack:
 
     @cached_property
     def kept_part(self) -> Self | None:
+        """The fish on the frames where the vote kept it, or None if there are none."""
         kept = np.count_nonzero(self.kept)
         return self if kept == len(self.track) else self.take(self.kept) if kept else None
 
@@ -136,8 +140,10 @@ class FusedTrack:
 
 @dataclass(frozen=True, eq=False)
 class Consensus:
-    survey: Annotation  # no tracks: what was surveyed, and for which fish
-    fish: tuple[FusedTrack, ...] = ()  # each whole, with the frames on which it was voted down
+    """The result of fusion: every fish that anybody marked, and what the vote showed of the people."""
+
+    survey: Annotation  # it has no tracks, and says which frames were surveyed for which fish
+    fish: tuple[FusedTrack, ...] = ()  # each one whole, including the frames on which it was voted down
     agreement: float | None = None  # None where no two people looked at the same fish
     records: Mapping[str, Record] = field(default_factory=dict)  # by person, from this video alone
     contributions: Mapping[str, Contribution] = field(default_factory=dict)  # by opinion
@@ -145,13 +151,13 @@ class Consensus:
 
     @cached_property
     def accepted(self) -> tuple[FusedTrack, ...]:
-        """In order of arrival."""
+        """The parts of the fish that the vote kept, in the order in which the fish arrive."""
         parts = (part for each in self.fish if (part := each.kept_part))
         return tuple(sorted(parts, key=lambda part: part.track.frames[0]))
 
     @cached_property
     def rejected(self) -> tuple[FusedTrack, ...]:
-        """What was voted down. The lost part of an accepted fish shares its key."""
+        """The parts that were voted down. The lost part of an accepted fish has the same key as the rest."""
         return tuple(each.take(~each.kept) for each in self.fish if not each.kept.all())
 
     @cached_property

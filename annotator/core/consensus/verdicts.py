@@ -16,32 +16,33 @@ from annotator.core.keyframes import Keyframes
 
 @dataclass(frozen=True, eq=False)
 class Matter:
-    """What the expert has in front of them. A fish that nobody disputes is a question of presence."""
+    """What the expert has in front of them. For a fish that nobody disputes, the question is presence."""
 
     question: Question
     fish: Track
     bystanders: tuple[Track, ...]
     frames: Coverage
 
-    def ruling(self) -> Ruling:
+    def blank_ruling(self) -> Ruling:
+        """A ruling about this fish that changes nothing yet."""
         return Ruling(self.fish, self.bystanders)
 
 
 def accept(matter: Matter) -> Ruling:
-    """What is shown stands."""
+    """The ruling that what the expert is shown is right."""
     fish = matter.fish
     match matter.question:
         case Question.PRESENCE:
-            return replace(matter.ruling(), keep=matter.frames)
+            return replace(matter.blank_ruling(), keep=matter.frames)
         case Question.SPECIES:
-            return replace(matter.ruling(), renames=True)
+            return replace(matter.blank_ruling(), renames=True)
         case Question.SHAPE:
-            return replace(matter.ruling(), shapes=_shapes_only(_in_one([fish], matter.frames)))
+            return replace(matter.blank_ruling(), shapes=_shapes_only(_in_one([fish], matter.frames)))
         case Question.IDENTITY:
-            return replace(matter.ruling(), joins=True)
+            return replace(matter.blank_ruling(), joins=True)
         case field:
             return replace(
-                matter.ruling(), corrects=frozenset({field}), values=_in_one([fish], matter.frames)
+                matter.blank_ruling(), corrects=frozenset({field}), values=_in_one([fish], matter.frames)
             )
 
 
@@ -53,7 +54,10 @@ def corrected(
     attributes: Mapping[str, Any] | None = None,
     object_attributes: Mapping[str, Any] | None = None,
 ) -> Ruling:
-    """With these values on these frames. `attributes` are the whole fish's, and None in them removes one."""
+    """The ruling, with these values set on these frames.
+
+    `attributes` are those of the whole fish, and a value of None in them removes that attribute.
+    """
     given = {
         Question.COUNT: count is not None,
         Question.OCCLUSION: occluded is not None,
@@ -74,18 +78,26 @@ def corrected(
 
 
 def reject(matter: Matter) -> Ruling:
-    """It is no fish: on the frames in question if that was the question, and otherwise anywhere."""
+    """The ruling that this is not a fish.
+
+    It holds on the frames in question if the question was presence, and otherwise on all the fish's frames.
+    """
     whole = Coverage.of_frames(matter.fish.frames)
-    return replace(matter.ruling(), drop=matter.frames if matter.question == Question.PRESENCE else whole)
+    return replace(
+        matter.blank_ruling(), drop=matter.frames if matter.question == Question.PRESENCE else whole
+    )
 
 
 def named(ruling: Ruling, taxon: str | None) -> Ruling:
-    """To rename a fish is to accept it under another name, so that nobody is asked twice."""
+    """The ruling, with the fish renamed. Renaming also accepts the name, so that nobody is asked twice."""
     return replace(ruling, anchor=replace(ruling.anchor, taxon=taxon), renames=True)
 
 
 def redraw(matter: Matter, keyframes: Keyframes) -> Ruling:
-    """As in the editor, the fish is absent from an outside keyframe until the next visible one."""
+    """The ruling that the fish has the shapes which the expert drew.
+
+    As in the editor, the fish is absent from an outside keyframe until the next visible one.
+    """
     frames, shapes = keyframes.track.frames, keyframes.dense()
     stop = max(frames[-1], matter.fish.frames[-1] if keyframes.outside[-1] else 0) + 1
     drop = Coverage.span(frames[0], stop) - Coverage.of_frames(shapes.frames)
@@ -94,23 +106,23 @@ def redraw(matter: Matter, keyframes: Keyframes) -> Ruling:
 
 
 def take(matter: Matter, version: Version) -> Ruling:
-    """One person is right."""
+    """The ruling that one person's side of a dispute is right."""
     if not version.tracks:
         return reject(replace(matter, frames=version.looked))
     if matter.question == Question.SPECIES:
-        return named(matter.ruling(), version.taxon)
+        return named(matter.blank_ruling(), version.taxon)
     if matter.question == Question.IDENTITY:
         first = matter.frames.ranges[0][0]
         nearest = min(version.tracks, key=lambda track: _distance(track, matter.fish, first))
         return Ruling(replace(nearest, taxon=matter.fish.taxon), joins=True)
     theirs = _in_one(version.tracks, matter.frames)
-    if matter.question in FIELDS:  # where they did not mark the fish, the vote stands
+    if matter.question in FIELDS:  # the vote's values are kept where this person did not mark the fish
         values = theirs.with_rows_of(_in_one([matter.fish], matter.frames))
-        return replace(matter.ruling(), corrects=frozenset({matter.question}), values=values)
+        return replace(matter.blank_ruling(), corrects=frozenset({matter.question}), values=values)
     shapes = _shapes_only(theirs)
     unmarked = version.looked - Coverage.of_frames(shapes.frames)
     drop = unmarked if matter.question == Question.PRESENCE else Coverage()
-    return replace(matter.ruling(), keep=matter.frames - drop, drop=drop, shapes=shapes)
+    return replace(matter.blank_ruling(), keep=matter.frames - drop, drop=drop, shapes=shapes)
 
 
 def _distance(track: Track, fish: Track, frame: int) -> float:
@@ -120,6 +132,7 @@ def _distance(track: Track, fish: Track, frame: int) -> float:
 
 
 def _in_one(pieces: Sequence[Track], within: Coverage) -> Track:
+    """The pieces as one track, on only these frames, with no taxon and no lineage."""
     whole = pieces[0].with_rows_of(*pieces[1:])
     return replace(whole.clip(within), taxon=None, lineage="")
 

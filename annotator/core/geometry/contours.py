@@ -1,4 +1,4 @@
-"""Closed contours: area, resampling, and the pairing of vertices that interpolation needs.
+"""Closed contours: their area, their fitting to boxes, and the pairing of vertices that interpolation needs.
 
 frontend/src/geometry/interpolate.ts draws the same shapes in the editor; both run tests/cases.
 """
@@ -36,11 +36,6 @@ def of_box(box: Floats) -> Contour:
 def fit(contour: Contour, box: Floats) -> Contour:
     """The contour moved and stretched to fill `box`."""
     return box[:2] + _unit(contour) * box[2:]
-
-
-def resample(contour: Contour, count: int) -> Contour:
-    """`count` points evenly spaced along the contour, from its first vertex."""
-    return _points_at(contour, _positions(contour), np.arange(count) / count)
 
 
 def align(a: Contour, b: Contour) -> tuple[Contour, Contour]:

@@ -127,6 +127,6 @@ def test_a_rejected_stretch_in_the_middle_leaves_the_rest_of_the_fish():
 def test_a_corrected_count_outlives_more_peoples_counts():
     people = [[swim(counts=5)], [swim(counts=50)]]
     matter, _ = worst(people)
-    correction = verdicts.corrected(matter.ruling(), matter.frames, count=17)
+    correction = verdicts.corrected(matter.blank_ruling(), matter.frames, count=17)
     [fish], [dispute] = review([*people, [swim(counts=50)]], correction)
     assert (set(fish.counts), dispute.question, dispute.ruling) == ({17}, "count", 1)
