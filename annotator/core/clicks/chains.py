@@ -1,12 +1,13 @@
 """First guesses at paths: places where different players' clicks gather, linked through time."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from annotator.core.annotation import Floats, Ints
-from annotator.core.geometry.matching import match
-from annotator.core.linking import groups
+from annotator.core.linking import OpenChain, groups, link_by_forecast
 
 # Distances are in diagonals of the picture, and times in moments.
 NEAR = 0.028  # clicks on one fish are about this far apart
@@ -50,23 +51,21 @@ def gatherings(
 
 def chains(moments: Ints, points: Floats, patience: float = 1) -> list[Ints]:
     """The rows of each chain, in time order. Every row is in one."""
-    found: list[list[int]] = []
-    alive: list[list[int]] = []
-    velocities = np.zeros_like(points)
-    for rows in groups(moments):
-        now = moments[rows[0]]
-        alive = [chain for chain in alive if now - moments[chain[-1]] <= MAX_GAP * patience]
-        ends = np.array([chain[-1] for chain in alive], np.int64)
-        gaps = (now - moments[ends])[:, None]
-        expected = points[ends] + velocities[ends] * np.minimum(gaps, 2)
-        off = np.linalg.norm(expected[:, None] - points[rows], axis=2) / (STEP * gaps**0.25)
-        new = set(rows.tolist())
-        for a, b in zip(*match((1 - off) / gaps**0.5, 1e-6), strict=True):
-            moved = (points[rows[b]] - points[ends[a]]) / gaps[a]
-            velocities[rows[b]] = MOMENTUM * velocities[ends[a]] + (1 - MOMENTUM) * moved
-            alive[a].append(rows[b])
-            new.remove(rows[b])
-        born = [[row] for row in sorted(new)]
-        alive += born
-        found += born
-    return [np.array(chain) for chain in found]
+
+    def score_pairs(open_chains: Sequence[OpenChain[int]], waits: Ints, rows: Sequence[int]) -> Floats:
+        velocities = np.array([chain.velocity for chain in open_chains])
+        expected = np.array([chain.last_position for chain in open_chains]) + velocities * np.minimum(
+            waits, 2
+        )
+        misses = np.linalg.norm(expected[:, None] - points[rows], axis=2) / (STEP * waits**0.25)
+        return (1 - misses) / waits**0.5
+
+    linked = link_by_forecast(
+        ((int(moments[rows[0]]), rows.tolist()) for rows in groups(moments)),
+        position_of=lambda row: points[row],
+        score_pairs=score_pairs,
+        min_score=1e-6,
+        max_wait=lambda chain: MAX_GAP * patience,
+        momentum=MOMENTUM,
+    )
+    return [np.array(rows) for rows in sorted(linked, key=lambda rows: (moments[rows[0]], rows[0]))]
