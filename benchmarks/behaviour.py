@@ -45,7 +45,7 @@ def measure(dataset, fresh):
         "Regression on mean features": regression(learning, fresh, slice(None)),
     }
     truth = np.array([each.accepted for each in fresh])
-    outcomes = {name: Outcome.of(truth, each) for name, each in detected.items()}
+    outcomes = {name: Outcome.from_detections(truth, each) for name, each in detected.items()}
     return {name: (each.detection_rate, each.false_alarm_rate) for name, each in outcomes.items()}
 
 

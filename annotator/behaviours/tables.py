@@ -68,7 +68,7 @@ def prepare(source: Source, owner: int) -> None:
 def keep_best(owner: int, tracks: Sequence[Track], taxa: Mapping[str, int]) -> None:
     """Store the presence table of a new best ground truth, from tracks that are already in memory."""
     listed = [(track.key, taxa.get(track.taxon or "")) for track in tracks]
-    _keep([PresenceTable(best_id=owner, tracks=listed, rows=Presence.of(tracks).rows.tobytes())])
+    _keep([PresenceTable(best_id=owner, tracks=listed, rows=Presence.from_tracks(tracks).rows.tobytes())])
 
 
 def _tables(source: Source, wanted: Sequence[int]) -> dict[int, PresenceTable]:
@@ -114,7 +114,7 @@ def _of_run(owner: int) -> PresenceTable:
     tracks = read(Source.DETECTOR, owner)
     taxa = dict(GroundTruth(pk=owner).tracks.values_list("key", "taxon"))
     listed = [(track.key, taxa.get(track.key)) for track in tracks]
-    return PresenceTable(detector_id=owner, tracks=listed, rows=Presence.of(tracks).rows.tobytes())
+    return PresenceTable(detector_id=owner, tracks=listed, rows=Presence.from_tracks(tracks).rows.tobytes())
 
 
 def read(source: Source, owner: int, keys: Sequence[str] | None = None) -> tuple[Track, ...]:

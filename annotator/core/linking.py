@@ -117,19 +117,19 @@ def link(
 
 
 def groups(keys: Ints) -> list[Ints]:
-    """The positions of each distinct key, in the order of the keys."""
+    """For each distinct key, in rising order, the positions at which it occurs."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
 
 
 def components(count: int, a: Ints, b: Ints) -> Ints:
-    """A group number for each of `count` items, where each of `a` is tied to its counterpart in `b`."""
+    """A group number for each of `count` items, where item `a[i]` is linked to item `b[i]`."""
     graph = coo_array((np.ones(len(a)), (a, b)), shape=(count, count))
     return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 
 
 def _candidates(slots: Ints, ends: Ints, starts: Ints, step: int) -> Iterator[tuple[Ints, Ints]]:
-    """Every end paired with every start `step` slots later, in batches that never divide a slot."""
+    """Pair every chain end with every chain start `step` slots later, in batches of whole slots."""
     first = np.searchsorted(slots[starts], slots[ends] + step, side="left")
     sizes = np.searchsorted(slots[starts], slots[ends] + step, side="right") - first
     pairs_before = np.cumsum(sizes) - sizes
@@ -140,7 +140,7 @@ def _candidates(slots: Ints, ends: Ints, starts: Ints, step: int) -> Iterator[tu
 
 
 def _one_to_one(slots: Ints, ends: Ints, starts: Ints, scores: Floats, min_iou: float) -> tuple[Ints, Ints]:
-    """Most pairs have no rival. Only the others need the matcher, a slot at a time."""
+    """Keep the best one-to-one pairs. Most have no rival, so only the rest go through the matcher."""
     kept = (_repeats(ends) == 1) & (_repeats(starts) == 1)
     contested = np.flatnonzero(~kept)
     for group in groups(slots[ends[contested]]):
@@ -159,7 +159,7 @@ def _repeats(values: Ints) -> Ints:
 
 
 def _first_rows(previous: Ints) -> Ints:
-    """For each row, the row that its chain starts on. Each pass doubles the distance jumped."""
+    """For each row, the row on which its chain starts. Each pass doubles the distance jumped."""
     first = np.where(previous == NOBODY, np.arange(len(previous)), previous)
     while not np.array_equal(further := first[first], first):
         first = further

@@ -37,7 +37,11 @@ def samples_from(
     """Every sample of the project, counted from annotations that have no stored tally."""
     samples = lay_out_samples(project)
     windows = {placed.file.id: placed.window for sample in samples for placed, _, _ in sample.parts}
-    counts = {video.pk: Count.of(found, windows[video.pk]) for video, found in work if found is not None}
+    counts = {
+        video.pk: Count.from_annotation(found, windows[video.pk])
+        for video, found in work
+        if found is not None
+    }
     return selectors.filled(samples, counts, stretches)
 
 

@@ -88,7 +88,7 @@ def survey_of(release: Release) -> FrozenSurvey:
 def samples_of(release: Release, survey: FrozenSurvey) -> Sequence[Sample]:
     files = {file.placed.file.id: file for sample in survey.samples for file in sample.files}
     counts = {
-        video.pk: Count.of(annotation, files[video.pk].placed.window)._replace(
+        video.pk: Count.from_annotation(annotation, files[video.pk].placed.window)._replace(
             unsettled=dict(files[video.pk].unsettled)
         )
         for video, annotation in releases.annotations(release)

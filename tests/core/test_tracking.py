@@ -41,7 +41,10 @@ def generate_video(rng, step):
 
 def our_scores(videos):
     everywhere = Coverage.of([(0, FRAMES)])
-    sides = [[Objects.of(Annotation(tuple(side), everywhere), everywhere, {}) for side in v] for v in videos]
+    sides = [
+        [Objects.from_annotation(Annotation(tuple(side), everywhere), everywhere, {}) for side in v]
+        for v in videos
+    ]
     return tracking.combine([tracking.follow(*video) for video in sides])
 
 

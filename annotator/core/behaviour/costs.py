@@ -10,13 +10,15 @@ MISS_COST, FALSE_ALARM_COST = 10, 15  # C_MD and C_FA
 
 @dataclass(frozen=True)
 class Outcome:
+    """How many of a test's trajectories were detected, missed and wrongly taken for the behaviour."""
+
     events: int  # N_E: the trajectories that show the behaviour
     total: int  # N_T: all trajectories
     missed: int
     false_alarms: int
 
     @classmethod
-    def of(cls, truth: Bools, detected: Bools) -> Self:
+    def from_detections(cls, truth: Bools, detected: Bools) -> Self:
         return cls(
             int(truth.sum()), len(truth), int((truth & ~detected).sum()), int((~truth & detected).sum())
         )

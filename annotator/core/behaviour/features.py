@@ -18,7 +18,10 @@ RELATION = ("distance", "parting", "alignment", "relative speed", "in file")
 
 
 def describe(tracks: Sequence[Track], frame_rate: float) -> Floats:
-    """Columns are MOTION then RELATION, averaged over the fish in view. There is always at least one row."""
+    """The features of an excerpt: a row for each step, averaged over the fish in view.
+
+    The columns are those of `MOTION` and then those of `RELATION`. There is always at least one row.
+    """
     tracks = [track for track in tracks if len(track)]
     stride = max(1, round(frame_rate * STEP_SECONDS))
     first, last = min(t.frames[0] for t in tracks), max(t.frames[-1] for t in tracks)
@@ -60,14 +63,20 @@ def _centres(track: Track) -> np.ndarray:
 
 
 def _smoothed(track: Track, times: Ints, reach: int) -> np.ndarray:
-    """Its mean place around each time. The window narrows at the track's ends, so as not to slow it there."""
+    """The track's mean position around each time.
+
+    The window narrows at the track's ends, because a full window would make the fish seem slower there.
+    """
     room = np.clip(np.minimum(times - track.frames[0], track.frames[-1] - times), 0, reach)
     around = times[:, None] + room[:, None] * np.linspace(-0.8, 0.8, 9)
     return np.interp(around, track.frames, _centres(track)).mean(axis=1)
 
 
 def _body_length(tracks: Sequence[Track]) -> float:
-    """A box's diagonal, which a fish spans whichever way it points. For clicks, their spread."""
+    """The median diagonal of the boxes, which a fish spans whichever way it points.
+
+    Clicks have no size, so for them it is the spread of their positions.
+    """
     diagonals = np.concatenate([np.hypot(*track.boxes[:, 2:].T) for track in tracks])
     if diagonals.any():
         return float(np.median(diagonals[diagonals > 0]))
@@ -75,14 +84,14 @@ def _body_length(tracks: Sequence[Track]) -> float:
 
 
 def _previous(values: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """Each fish's value a step earlier, or its own where it has just appeared."""
+    """Each fish's value one step earlier. A fish that has just appeared keeps its present value."""
     shifted = values.copy()
     shifted[:, 1:] = np.where(present[:, :-1], values[:, :-1], values[:, 1:])
     return shifted
 
 
 def _heading(velocity: np.ndarray) -> np.ndarray:
-    """A unit vector that fades to nothing as the fish stops."""
+    """The direction of travel as a unit vector, which shrinks to zero as the fish stops."""
     return velocity / (abs(velocity) + DRIFT)
 
 
@@ -91,7 +100,7 @@ def _turn(velocity: np.ndarray, before: np.ndarray) -> np.ndarray:
 
 
 def _relation(places: np.ndarray, velocity: np.ndarray) -> Floats:
-    """How each fish moves with its nearest neighbour."""
+    """The `RELATION` features: how each fish moves relative to its nearest neighbour, averaged."""
     if len(places) < 2:
         return np.zeros(len(RELATION))
     distances = abs(places[:, None] - places)

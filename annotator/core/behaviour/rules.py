@@ -23,6 +23,8 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Rule:
+    """Which fish must occur together, and for how long, to make an excerpt."""
+
     kind: Kind
     species: str | None = None  # None is any fish
     other_species: str | None = None  # only for TOGETHER
@@ -58,6 +60,8 @@ class Rule:
 
 @dataclass(frozen=True, eq=False)
 class Excerpt:
+    """A stretch of a video that matches a rule."""
+
     start: int
     stop: int  # one past its last matching frame
     tracks: tuple[Track, ...]  # the fish concerned, cut to it
@@ -69,19 +73,19 @@ class Excerpt:
 
 @dataclass(frozen=True, eq=False)
 class Presence:
-    """All that a rule needs to know of a video: which fish is on which frame."""
+    """Which fish is on which frame of a video. A rule needs to know nothing else."""
 
     rows: NDArray[np.void]  # a ROW for each object, in order of frame
     taxa: Sequence[str | None]  # of each track
 
     @classmethod
-    def of(cls, tracks: Sequence[Track]) -> "Presence":
+    def from_tracks(cls, tracks: Sequence[Track]) -> "Presence":
         rows = np.empty(sum(map(len, tracks)), ROW)
         if tracks:
             rows["frame"] = np.concatenate([track.frames for track in tracks])
             rows["track"] = np.repeat(np.arange(len(tracks)), [len(track) for track in tracks])
             rows["count"] = np.concatenate([track.counts for track in tracks])
-            # Somebody who gave no certainty expressed no doubt.
+            # An object with no certainty counts as certain.
             rows["certainty"] = np.nan_to_num(np.concatenate([t.certainty for t in tracks]), nan=1.0)
         return cls(by_frame(rows), [track.taxon for track in tracks])
 
@@ -92,12 +96,14 @@ def by_frame(rows: NDArray[np.void]) -> NDArray[np.void]:
 
 @dataclass(frozen=True, eq=False)
 class Matches:
+    """Where a rule matches in one video."""
+
     spans: Ints  # (n, 2): each excerpt's start and stop
     frames: NDArray[np.int32]  # of the objects that made a frame match, rising
     tracks: NDArray[np.int32]  # of the same objects
 
     def fish(self, start: int, stop: int) -> list[int]:
-        """The tracks that an excerpt is about."""
+        """The numbers of the tracks that made the frames [start, stop) match."""
         first, last = self.frames.searchsorted([start, stop])
         return np.unique(self.tracks[first:last]).tolist()
 
@@ -125,7 +131,7 @@ def match(rule: Rule, presence: Presence) -> Matches:
             holds = fish(concerned) >= rule.at_least
         case Kind.TOGETHER:
             others = of_species(rule.other_species)
-            # Under "any fish" one fish is on both sides, and is no company for itself.
+            # With "any fish", one fish can meet both conditions, so two fish are required as well.
             holds = (fish(concerned) >= 1) & (fish(others) >= 1) & (fish(concerned | others) >= 2)
             concerned = concerned | others
     concerned = concerned & holds[place]
@@ -141,7 +147,7 @@ def _spans(frames: Ints, rule: Rule) -> Ints:
 
 
 def excerpts(rule: Rule, annotation: Annotation) -> list[Excerpt]:
-    found = match(rule, Presence.of(annotation.tracks))
+    found = match(rule, Presence.from_tracks(annotation.tracks))
     return [
         Excerpt.cut(start, stop, (annotation.tracks[i] for i in found.fish(start, stop)))
         for start, stop in found.spans.tolist()

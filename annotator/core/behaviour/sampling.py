@@ -16,6 +16,8 @@ class Order(StrEnum):
 
 @dataclass(frozen=True)
 class Sampling:
+    """Which of a rule's matches a person is shown: how many, in what order, and from which dates."""
+
     number: int = 24
     order: Order = Order.RANDOM
     seed: int = 0
@@ -27,13 +29,16 @@ class Sampling:
             raise InputError("The period ends before it starts.")
 
     def covers(self, day: date | None) -> bool:
-        """A video with no date is in no period."""
+        """Whether the day is within the dates. A video with no date is left out if either date is set."""
         if day is None:
             return not (self.since or self.until)
         return (self.since or day) <= day <= (self.until or day)
 
     def choose(self, total: int) -> list[int]:
-        """Positions among matches that are in time order. Asking for more keeps the earlier choices."""
+        """The positions to show, among `total` matches in time order.
+
+        Asking for a larger number keeps the earlier choices.
+        """
         if self.order == Order.TIME:
             return list(range(min(total, self.number)))
         return np.random.default_rng(self.seed).permutation(total)[: self.number].tolist()

@@ -18,10 +18,12 @@ from annotator.core.progress import Progress, share, silent
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """One excerpt's features, and whether it shows the behaviour."""
+
     recording: int  # shared by all the videos of one recording
     features: Floats
     accepted: bool
-    matches_rule: bool = True  # what the rule passed over was never judged, so it is only tested on
+    matches_rule: bool = True  # if not, nobody judged it, so it is only used for testing
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Trained:
 
 
 def train(examples: Sequence[Example], seed: int = 0, progress: Progress = silent) -> Trained:
+    """Train on about 70% of the recordings, and test on the rest."""
     judged = [each for each in examples if each.matches_rule]
     recordings = choose_training_recordings(_judgements(judged), seed)
     learning = [each for each in judged if each.recording in recordings]
@@ -77,4 +80,4 @@ def _test(recogniser: Recogniser, examples: Sequence[Example]) -> dict[str, Outc
     rule = np.array([each.matches_rule for each in examples])
     hmm = np.array([recogniser.margin(each.features) > 0 for each in examples])
     detected = {"rule": rule, "hmm": hmm, "both": rule & hmm, "nothing": np.zeros_like(truth)}
-    return {name: Outcome.of(truth, each) for name, each in detected.items()}
+    return {name: Outcome.from_detections(truth, each) for name, each in detected.items()}

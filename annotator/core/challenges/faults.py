@@ -12,13 +12,15 @@ MOST_SPELLINGS = 30_000
 
 
 class Refused(InputError):
+    """A file has faults. `lines` describes each of them."""
+
     def __init__(self, lines: list[str]) -> None:
         super().__init__(lines[0])
         self.lines = [line.replace("\x00", "\\0") for line in lines]  # PostgreSQL cannot store a NUL
 
 
 class _Enough(Exception):
-    """Not an InputError, so that it passes through the readers as it is."""
+    """Stops the check. It is not an InputError, so the readers do not catch it and add a line number."""
 
 
 class Faults:
@@ -31,13 +33,16 @@ class Faults:
             raise _Enough
         self.lines.append(str(error))
 
-    def at(self, source: Source, line: int, cause: object) -> None:
+    def add_at_line(self, source: Source, line: int, cause: object) -> None:
         self.add(source.error(str(cause), f"line {line}"))
 
 
 @contextmanager
 def collecting() -> Iterator[Faults]:
-    """Ends by raising Refused if anything was wrong, including an InputError raised within."""
+    """Collect faults, and raise `Refused` at the end if there were any.
+
+    An InputError raised inside the block counts as one more fault.
+    """
     faults = Faults()
     try:
         yield faults
@@ -50,20 +55,23 @@ def collecting() -> Iterator[Faults]:
 
 
 class SpeciesList:
-    """The names that a run may use. Participants have this list, so a refusal tells them nothing new."""
+    """The species names that a run may use.
+
+    Participants are given this list, so refusing a name reveals nothing about the ground truth.
+    """
 
     def __init__(self, species: Mapping[str, Iterable[str]]) -> None:
         self._matcher = SpeciesMatcher(species)
-        self._met: dict[str, str | None] = {}
+        self._name_by_label: dict[str, str | None] = {}
 
-    def name_of(self, label: str) -> str | None:
-        """The listed name, or None for a label such as NULL."""
-        if label not in self._met:
-            if len(self._met) == MOST_SPELLINGS:
+    def listed_name(self, label: str) -> str | None:
+        """The listed name for a label, or None if the label means no species, as NULL does."""
+        if label not in self._name_by_label:
+            if len(self._name_by_label) == MOST_SPELLINGS:
                 raise InputError("there are too many different spellings of the species")
             found = self._matcher.resolve(label[:200])
             if found.match == Match.NEW:
                 hint = f"; did you mean {found.lookalike}?" if found.lookalike else ""
                 raise InputError(f"'{label[:60]}' is not in species.csv{hint}")
-            self._met[label] = found.name
-        return self._met[label]
+            self._name_by_label[label] = found.name
+        return self._name_by_label[label]

@@ -33,7 +33,11 @@ def read_run(
     notes: Notes,
     progress: Progress = silent,
 ) -> dict[str, Annotation]:
-    """`videos` has each test video's frame count, under its path in the download, with no suffix."""
+    """Read and check a run, and return its annotation for each test video.
+
+    `videos` has each test video's frame count. Its keys are the videos' paths in the download, without a
+    suffix.
+    """
     listed, run = SpeciesList(species), dict[str, Annotation]()
     with collecting() as faults, _unzipped(sources) as files:
         for name, source in _by_video(files, videos, faults, notes).items():
@@ -42,7 +46,7 @@ def read_run(
                 _check(source, videos[name], listed, faults)
                 if not faults.lines:
                     [reading] = lifeclef.read(source, notes)
-                    names = {label: listed.name_of(label) for label in reading.rows.labels()}
+                    names = {label: listed.listed_name(label) for label in reading.rows.labels()}
                     run[name] = Annotation(reading.rows.tracks(notes, names), Coverage.whole(videos[name]))
             except InputError as error:
                 faults.add(error)
@@ -56,7 +60,10 @@ def read_run(
 def score_run(
     truth: Mapping[str, Annotation], run: Mapping[str, Annotation], species: Sequence[str] | None
 ) -> tuple[dict[str, float], dict[str, float]]:
-    """The leaderboard's figures, and NCS by species. The latter tells which species the truth has."""
+    """The leaderboard's figures, and NCS for each species.
+
+    The scores by species reveal which species the ground truth has.
+    """
     scores = score((Pair(name, truth[name], run[name]) for name in truth), species=species)
     boxes = sum(annotation.object_count for annotation in run.values())
     figures = {
@@ -71,7 +78,7 @@ def score_run(
 
 @contextmanager
 def _unzipped(sources: Sequence[Source]) -> Iterator[list[Source]]:
-    """Zips are read where they lie. Nothing in one is written to disk."""
+    """The run's files, with each zip replaced by its XML members. Nothing is unpacked to disk."""
     files: list[Source] = []
     size = 0
     with ExitStack() as stack:
@@ -125,7 +132,7 @@ def _by_video(
 
 
 def _check(source: Source, frame_count: int, species: SpeciesList, faults: Faults) -> None:
-    """The reader stops at a file's first fault. This finds those that can be read past."""
+    """Collect all the faults in a file that can be read past. The reader itself stops at the first."""
 
     def visit(path: list[str], attributes: dict[str, str], line: int) -> None:
         try:
@@ -137,8 +144,8 @@ def _check(source: Source, frame_count: int, species: SpeciesList, faults: Fault
                 label = attributes.get("fish_species", attributes.get("species_name"))
                 if label is None:
                     raise InputError(f"<object> has no fish_species; write {lifeclef.NO_SPECIES} for none")
-                species.name_of(label)
+                species.listed_name(label)
         except InputError as error:
-            faults.at(source, line, error)
+            faults.add_at_line(source, line, error)
 
     xmlfile.walk(source, visit)

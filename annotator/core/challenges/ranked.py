@@ -44,10 +44,13 @@ def read_run(
     notes: Notes,
     progress: Progress = silent,
 ) -> Lists:
-    """Ordered by rank, or else by falling score. Ties keep the order of the file."""
+    """Read and check a run, and return each query's species from the likeliest down.
+
+    They are ordered by rank, or by falling score if there are no ranks. Ties keep the order of the file.
+    """
     names = {id_key(name): name for name in queries}
     listed, codes = SpeciesList(dict.fromkeys(species, ())), {name: n for n, name in enumerate(species)}
-    # Packed, since ranking a thousand species for every query makes millions of rows.
+    # Packed arrays, because ranking a thousand species for every query makes millions of rows.
     entries = defaultdict[str, tuple["array[int]", "array[float]", bytearray]](
         lambda: (array("i"), array("d"), bytearray(len(species)))
     )
@@ -62,7 +65,7 @@ def read_run(
                     raise InputError(f"this row does not have {len(table.first)} cells, as the first has")
                 if (query := names.get(id_key(row["query"]))) is None:
                     raise InputError(f"'{row['query'][:60]}' is not in queries.csv")
-                if (name := listed.name_of(row["species"])) is None:
+                if (name := listed.listed_name(row["species"])) is None:
                     raise InputError("this row names no species; leave it out")
                 if query not in entries:
                     progress(len(entries) / len(names))
@@ -73,7 +76,7 @@ def read_run(
                 given.append(codes[name])
                 seen[codes[name]] = True
             except InputError as error:
-                faults.at(source, table.line, error)
+                faults.add_at_line(source, table.line, error)
         if not entries and not faults.lines:
             raise InputError("there are no rows under the header")
     notes.add("A query with no list scores 0", len(names) - len(entries), "list")
@@ -88,7 +91,10 @@ def _is_header(cells: Sequence[str]) -> bool:
 
 
 def _is_row(cells: Sequence[str], names: Collection[str]) -> bool:
-    """A faulty first row must be reported, and not be taken for a title."""
+    """Whether the cells look like a row of a run.
+
+    The test is lenient, so that a faulty first row is reported instead of being skipped as a title.
+    """
     return id_key(cells[0]) in names or (
         all(cells) and cells[-1].replace(".", "", 1).isdigit() and "." in cells[-1]
     )
@@ -102,7 +108,7 @@ def _rows(table: Table) -> Iterator[dict[str, str]]:
 
 
 def _place(row: Mapping[str, str], table: Table) -> float:
-    """Lower is likelier."""
+    """A number to sort a query's rows by. The likeliest species has the lowest."""
     if "rank" in row:
         if not ((rank := id_key(row["rank"])).isdecimal() and len(rank) < 10):
             raise InputError(f"the rank is '{row['rank'][:40]}', and must be a whole number")
@@ -117,7 +123,10 @@ def _place(row: Mapping[str, str], table: Table) -> float:
 
 
 def average_precision(ranked: Sequence[str], true: Collection[str]) -> float:
-    """With one true species, this is its reciprocal rank. A species that is missing adds 0."""
+    """The average precision of a ranked list. With one true species, it is the reciprocal rank.
+
+    A true species that the list lacks adds 0.
+    """
     ranks = [rank for rank, name in enumerate(ranked, 1) if name in true]
     return sum(hits / rank for hits, rank in enumerate(ranks, 1)) / len(true)
 
@@ -131,7 +140,7 @@ def score_plants(truth: Sequence[Query], run: Lists) -> dict[str, float]:
 
 
 def score_birds(truth: Sequence[Query], run: Lists) -> dict[str, float]:
-    """Section 3.4's MAP 1, of the foreground species alone, and MAP 2."""
+    """The two scores of section 3.4: MAP 1 for the foreground species, MAP 2 with the background too."""
     lists = [(query, run.get(query.name, ())) for query in truth]
     return {
         "map": fmean(average_precision(ranked, {query.species}) for query, ranked in lists),

@@ -50,12 +50,12 @@ class Query:
 
 
 def id_key(cell: str) -> str:
-    """What is left of an id when capitals do not matter, nor a spreadsheet's writing 12 as 12.0."""
+    """An id in a form that ignores capitals, and that undoes a spreadsheet's writing 12 as 12.0."""
     return _WHOLE.sub(r"\1", normalize("NFKC", cell).casefold())
 
 
 def found(cells: Sequence[str], columns: Columns) -> dict[str, str]:
-    """The heading that each column has in this row, for those that it has."""
+    """For each of the columns that this header row has, the heading that it goes by."""
     present = set(map(heading, cells))
     matches = {key: [name for name in names if heading(name) in present] for key, names in columns.items()}
     return {key: names[0] for key, names in matches.items() if names}
@@ -67,9 +67,11 @@ def rows_of(table: Table, columns: Columns) -> Iterator[dict[str, str]]:
 
 
 def read_truth(source: Source, *, birds: bool, share: float, random: Random) -> list[Query]:
-    """In order of name, since a table's own order often follows its species.
+    """Read an organiser's table, and mark each query as training or test.
 
-    A `set` column is checked for observations on both sides. Without one, `share` of them are drawn.
+    If the table has a `set` column, it decides, and no observation may be on both sides. Otherwise `share` of
+    the observations are drawn for the test. The queries are sorted by name, because a table's own order often
+    follows its species.
     """
     columns = _BIRDS if birds else _PLANTS
     needed = ["query", "species"] if birds else ["query", "species", "author"]
@@ -85,7 +87,7 @@ def read_truth(source: Source, *, birds: bool, share: float, random: Random) -> 
             try:
                 truth.add(row, table.line)
             except InputError as error:
-                faults.at(source, table.line, error)
+                faults.add_at_line(source, table.line, error)
     queries = truth.split(share, random)
     if not any(query.in_test for query in queries):
         raise source.error("nothing is left to test on; mark rows as test in a column called set")
@@ -93,13 +95,15 @@ def read_truth(source: Source, *, birds: bool, share: float, random: Random) -> 
 
 
 class _Truth:
+    """Gathers a table's rows into queries, and checks that the rows agree with each other."""
+
     def __init__(self, unit: str, needed: Sequence[str]) -> None:
-        self._unit, self._needed = unit, needed
+        self._query_noun, self._needed = unit, needed
         self.spelling: dict[str, str] = {}
         self._authors: dict[str, str] = {}
         self._queries: dict[str, tuple[Query, int]] = {}
         self._files: dict[str, dict[str, None]] = {}
-        self._owners: dict[str, str] = {}
+        self._query_of_file: dict[str, str] = {}
         self._observations: dict[str, str] = {}
         self._sides: dict[str, tuple[bool, int]] = {}
 
@@ -108,18 +112,22 @@ class _Truth:
             raise InputError("this row holds a NUL character; save the file as UTF-8")
         for key in self._needed:
             if not 0 < len(row[key]) <= MAX_CELL:
-                raise InputError(f"the {key.replace('query', self._unit)} is empty or too long")
-        species = self._name(row["species"])
-        others = {self._name(each) for each in re.split(r"[,;|]", row.get("background", "")) if each.strip()}
+                raise InputError(f"the {key.replace('query', self._query_noun)} is empty or too long")
+        species = self._species_name(row["species"])
+        others = {
+            self._species_name(each) for each in re.split(r"[,;|]", row.get("background", "")) if each.strip()
+        }
         author = self._authors.setdefault(name_key(row.get("author", "")).rstrip("."), row.get("author", ""))
         query = Query(row["query"], species, author, sorted(others - {species}))
         key = id_key(query.name)
         first, first_line = self._queries.setdefault(key, (query, line))
         if replace(query, name=first.name) != first:
-            raise InputError(f"line {first_line} gives {self._unit} '{query.name}' another species or author")
+            raise InputError(
+                f"line {first_line} gives {self._query_noun} '{query.name}' another species or author"
+            )
         if file := row.get("file"):
-            if self._owners.setdefault(file, key) != key:
-                raise InputError(f"'{file[:60]}' also belongs to another {self._unit}")
+            if self._query_of_file.setdefault(file, key) != key:
+                raise InputError(f"'{file[:60]}' also belongs to another {self._query_noun}")
             self._files.setdefault(key, {})[file] = None
         observation = self._observations.setdefault(key, _observation(query, row))
         if "set" in row:
@@ -129,7 +137,7 @@ class _Truth:
             if side != first_side:
                 raise InputError(f"line {first_line} is the same observation, and is in the other set")
 
-    def _name(self, label: str) -> str:
+    def _species_name(self, label: str) -> str:
         if (key := name_key(label)) in NO_SPECIES or len(key) > MAX_CELL:
             raise InputError(f"'{label[:60]}' is not a species")
         return self.spelling.setdefault(key, " ".join(label.split()))
@@ -145,7 +153,10 @@ class _Truth:
 
 
 def _observation(query: Query, row: dict[str, str]) -> str:
-    """Section 3.3: recordings of one species by one person on one day are one observation."""
+    """The observation that a query is part of.
+
+    By section 3.3, the recordings of one species by one person on one day are one observation.
+    """
     if row.get("observation"):
         return f"named {id_key(row['observation'])}"
     if query.author and row.get("date"):

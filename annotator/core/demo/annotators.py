@@ -12,12 +12,15 @@ from annotator.core.coverage import Coverage
 from annotator.core.geometry.boxes import centres, iou
 
 CROSSING_IOU = 0.2
-_WANDER = 12  # frames over which a hand's error changes
+_WANDER = 12  # frames over which the drawing error changes
 
 
 @dataclass(frozen=True)
 class Profile:
-    """How someone errs. The default makes no mistake. Errors of place are shares of the fish's size."""
+    """The mistakes that a simulated annotator makes. The default makes none.
+
+    Errors of position are shares of the fish's size.
+    """
 
     jitter: float = 0  # spread of the error that wanders over time
     bias: float = 0  # spread of the shift and looseness that the person applies to every fish
@@ -49,7 +52,10 @@ PROFILES = {
 
 
 def simulate(truth: Annotation, profile: Profile, seed: int, size: tuple[int, int]) -> Annotation:
-    """One person's work on a video of `size` (width, height). Give each person a seed of their own."""
+    """One simulated person's annotation of a video of `size` (width, height).
+
+    Give each person a different seed.
+    """
     rng = np.random.default_rng(seed)
     habit = rng.normal(0, profile.bias, 4) + np.array([0, 0, 1, 1]) * profile.bias  # people draw loosely
     real = [track for track in truth.tracks if len(track)]
@@ -81,7 +87,7 @@ def _stretch(rng: Generator, whole: Coverage, share: float) -> Coverage:
 
 
 def _spliced(head: Track, tail: Track, frame: int) -> Track:
-    """`head` before the frame, and `tail` from it on."""
+    """A track that follows `head` before the frame, and `tail` from that frame on."""
     first, second = head.take(head.frames < frame), tail.take(tail.frames >= frame)
     return Track.of(
         np.concatenate([first.frames, second.frames]),
@@ -113,7 +119,7 @@ def _swapped(rng: Generator, tracks: Sequence[Track], chance: float) -> list[Tra
 
 
 def _invented(rng: Generator, model: Track, size: tuple[int, int]) -> Track:
-    """Something that is not there: part of a real track, moved to anywhere in the frame."""
+    """A false track: part of a real one, moved to a random place in the frame."""
     length = int(np.ceil(len(model) * rng.uniform(0.15, 0.6)))
     start = rng.integers(len(model) - length + 1)
     part = model.take(slice(start, start + length))
@@ -124,7 +130,7 @@ def _invented(rng: Generator, model: Track, size: tuple[int, int]) -> Track:
 
 
 def _confused(rng: Generator, taxon: str | None, taxa: Sequence[str]) -> str | None:
-    """Another of the clip's species, more likely one of the same genus; or no name if there is no other."""
+    """Another of the clip's species, most likely one of the same genus. None if there is no other."""
     others = [name for name in taxa if name != taxon]
     if taxon is None or not others:
         return None

@@ -96,7 +96,7 @@ def _with_pectoral_fin(flat: Picture, species: Species, beat: float) -> Picture:
 
 
 def draw(frame: Frame, swimmer: Swimmer, flat: Picture, row: int) -> None:
-    """Draw one pose, by taking each pixel back through the mapping that makes the contour."""
+    """Draw one pose. Each pixel is mapped back to the flat picture, undoing the contour's mapping."""
     outline = swimmer.outlines(slice(row, row + 1))[0]
     size = np.array(frame.shape[1::-1])
     left, top = np.clip(outline.min(axis=0) - 2, 0, size).astype(int)

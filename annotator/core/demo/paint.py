@@ -13,7 +13,7 @@ def rgb(code: str) -> Picture:
 
 
 def ramp(values: ArrayLike, low: float, high: float) -> Picture:
-    """0 at `low`, easing to 1 at `high`."""
+    """A smooth step that is 0 at `low` and eases to 1 at `high`."""
     t = np.clip((np.asarray(values, np.float32) - low) / (high - low), 0, 1)
     return t * t * (3 - 2 * t)
 
@@ -23,7 +23,7 @@ def mix(under: Picture, over: Picture, amount: Picture) -> Picture:
 
 
 def blur(picture: Picture, sigma: float) -> Picture:
-    """Nearly Gaussian, at a cost that does not grow with `sigma`."""
+    """A nearly Gaussian blur, whose cost does not grow with `sigma`."""
     side = 2 * round(sigma * 1.2) + 1
     return np.asarray(cv2.blur(cv2.blur(picture, (side, side)), (side, side)), np.float32)
 

@@ -38,9 +38,10 @@ PLAYER_PROFILES = {
 def simulate_play(
     truth: Annotation, shown: Ints, rate: float, size: tuple[int, int], profile: PlayerProfile, seed: int
 ) -> Play:
-    """A click aims at where its fish was a lag ago, and is tied to the frame on screen when it lands.
+    """One simulated player's clicks on the frames `shown`.
 
-    Larger fish are chosen more often. The play's quality is left unknown.
+    A click aims at where its fish was one reaction time ago, and is recorded on the frame that is on screen
+    when it lands. Larger fish are chosen more often. The play's quality is left unknown.
     """
     random, picture = np.random.default_rng(seed), np.array(size, np.float64)
     visible: dict[int, dict[int, Floats]] = defaultdict(dict)

@@ -21,7 +21,7 @@ MIN_SIDE = 32
 
 @dataclass(frozen=True)
 class Reef:
-    """The same arguments always give the same clip. About a dozen fish are in view at a time."""
+    """A generated clip with about a dozen fish in view. The same arguments always give the same clip."""
 
     seed: int = 0
     frame_count: int = 200
@@ -48,17 +48,17 @@ class Reef:
         return map(self.frame, range(self.frame_count))
 
     def frame(self, index: int) -> Frame:
-        frame = self._scenery.at(index / self.rate)
+        frame = self._scenery.frame_at(index / self.rate)
         for swimmer, skin in zip(self._swimmers, self._skins, strict=True):
             if swimmer.frames[0] <= index <= swimmer.frames[-1]:
                 fish.draw(frame, swimmer, skin, index - swimmer.frames[0])
-        return self._captioned(frame)
+        return self._add_caption(frame)
 
     def background(self, index: int) -> Frame:
         """The frame as it would be with no fish."""
-        return self._captioned(self._scenery.at(index / self.rate))
+        return self._add_caption(self._scenery.frame_at(index / self.rate))
 
-    def _captioned(self, frame: Frame) -> Frame:
+    def _add_caption(self, frame: Frame) -> Frame:
         overlay(frame, self._caption, 0, 0)
         return frame
 
@@ -72,7 +72,9 @@ class Reef:
 
     @cached_property
     def _skins(self) -> list[Picture]:
-        return [fish.skin(swimmer, self._scenery.bed.water[self.height // 3]) for swimmer in self._swimmers]
+        return [
+            fish.skin(swimmer, self._scenery.seabed.water[self.height // 3]) for swimmer in self._swimmers
+        ]
 
     @cached_property
     def _caption(self) -> Picture:

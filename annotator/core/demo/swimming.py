@@ -70,7 +70,7 @@ class _Lap:
 
 
 def cast(rng: np.random.Generator, frame_count: int, size: tuple[int, int], rate: float) -> list[Swimmer]:
-    """Every fish of a clip, farthest first."""
+    """Create every fish of a clip, with the farthest from the camera first."""
     width, height = size
     unit, seconds = min(size), frame_count / rate
     groups: list[tuple[Species, int, _Lap]] = []

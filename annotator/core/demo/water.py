@@ -36,14 +36,14 @@ class Scenery:
 
     def __init__(self, rng: np.random.Generator, width: int, height: int) -> None:
         self._size = width, height
-        self.bed = seabed.build(rng, width, height)
+        self.seabed = seabed.build(rng, width, height)
         x, y = grid(width, height)
         x, y = x / height, y / height
         vignette = 1 - 0.3 * ramp(np.hypot(x * height / width - 0.5, (y - 0.4) * 0.75), 0.3, 0.8)
-        still = self.bed.picture * vignette[..., None]
+        still = self.seabed.picture * vignette[..., None]
         self._still = _bytes(still)
         surface = ramp(y, 0.2, -0.05)[..., None] * rgb("4c3d29")
-        self._glint = _bytes((still * 0.75 + 0.22) * self.bed.sunlit[..., None] + surface)
+        self._glint = _bytes((still * 0.75 + 0.22) * self.seabed.sunlit[..., None] + surface)
 
         # Light is soft, so it is worked out at a third of the size.
         x, y = (resized(axis, width // 3 + 1, height // 3 + 1) for axis in (x, y))
@@ -55,17 +55,17 @@ class Scenery:
         self._shafts = rng.uniform((9, -0.7, 0), (55, 0.7, 7), (7, 3)).tolist()
         self._specks = rng.random((4, _SPECKS))
 
-    def at(self, time: float) -> Frame:
-        frame = self._lit(time)
-        for number, coral in enumerate(self.bed.soft_corals):
+    def frame_at(self, time: float) -> Frame:
+        frame = self._lit_seabed(time)
+        for number, coral in enumerate(self.seabed.soft_corals):
             x, y = grid(*coral.picture.shape[1::-1])
             swell = np.sin(1.3 * time + number * 0.8 + (y * 7 + x * 9) / self._size[1])
             swayed = sample(coral.picture, x + coral.give * swell, y, cv2.BORDER_REFLECT)
             overlay(frame, swayed, coral.left, coral.top)
-        self._drift(frame, time)
+        self._draw_specks(frame, time)
         return frame
 
-    def _lit(self, time: float) -> Frame:
+    def _lit_seabed(self, time: float) -> Frame:
         x, y = self._floor
         tile = _caustic_tile()
         one = sample(tile, x + 9 * time, y + 6 * time, cv2.BORDER_WRAP)
@@ -79,7 +79,7 @@ class Scenery:
         shafts = cv2.resize(_bytes(np.dstack([beam * 0.4, beam * 0.36, beam * 0.24])), self._size)
         return np.asarray(cv2.add(cv2.add(self._still, caustics), shafts), np.uint8)
 
-    def _drift(self, frame: Frame, time: float) -> None:
+    def _draw_specks(self, frame: Frame, time: float) -> None:
         width, height = self._size
         across, down, nearness, phase = self._specks
         x = (across + time * (0.004 + 0.012 * nearness)) % 1 * (width - 2)

@@ -37,18 +37,19 @@ Choice = TypeVar("Choice")
 
 
 def named(name: str, among: Mapping[str, Choice]) -> Choice:
+    """Look up a format by name, whatever its capitals. An unknown name raises InputError."""
     if name.lower() not in among:
         raise InputError(f"There is no format called {name!r}. Choose from: {', '.join(among)}.")
     return among[name.lower()]
 
 
 def may_be_companion(name: str) -> bool:
-    """Whether a reader may look beside its file for one with this lower-case name."""
+    """Whether a file with this lower-case name may be one that a reader looks for beside its own."""
     return name in COMPANIONS or name.endswith(companions.ENDINGS)
 
 
 def is_companion(source: Source) -> bool:
-    """Whether the file only describes another."""
+    """Whether the file only describes another annotation file, and is not to be imported itself."""
     name = PurePath(source.name).name.lower()
     return name in COMPANIONS or (may_be_companion(name) and companions.recognises(source))
 
@@ -59,7 +60,7 @@ def titles() -> str:
 
 
 def recognise(source: Source) -> Format:
-    """The format that a file's content shows, whatever the file is called."""
+    """Tell a file's format from its content. The file's name is not used."""
     head = source.head()
     for each in FORMATS.values():
         if each.recognises(source, head):

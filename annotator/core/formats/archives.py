@@ -24,7 +24,7 @@ _TOO_MANY = f"the archive has more than {MAX_MEMBERS:,} files; split it"
 
 @dataclass(frozen=True, kw_only=True)
 class Member(Source):
-    """`path` is that of the outermost archive."""
+    """A file inside a zip. Its `path` is that of the outermost archive."""
 
     archive: zipfile.ZipFile = field(repr=False)
     entry: zipfile.ZipInfo
@@ -50,7 +50,10 @@ def is_archive(source: Source) -> bool:
 
 @contextmanager
 def opened(source: Source, wanted: list[str]) -> Iterator[dict[PurePosixPath, Source]]:
-    """Every file in the archive and in those within it. Those with a `wanted` suffix count to the limits."""
+    """List every file in an archive, and in the archives inside it, by path.
+
+    Only files with one of the `wanted` suffixes count towards the limit on expanded size.
+    """
     with ExitStack() as stack:
         unpacker = _Unpacker(source, wanted, stack)
         try:
@@ -106,5 +109,5 @@ class _Unpacker:
 
 
 def is_hidden(path: PurePosixPath) -> bool:
-    """Such as what macOS adds to a folder."""
+    """Whether any part of the path starts with a dot, as the files that macOS adds to a folder do."""
     return any(part.startswith(".") for part in path.parts)

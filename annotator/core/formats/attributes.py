@@ -14,7 +14,10 @@ _JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,30})?(e[
 
 
 def from_text(text: str) -> Any:
-    """`true` and `2.5` are what they look like. `007` stays text, since it would not come back the same."""
+    """Read an attribute's text as a boolean or a number if it looks like one, such as `true` or `2.5`.
+
+    `007` stays text, because as a number it would not be written back the same.
+    """
     return msgspec.json.decode(text) if _JSON_SCALAR.fullmatch(text) else text
 
 
@@ -23,7 +26,10 @@ def as_text(value: Any) -> str:
 
 
 def fields_of(attributes: dict[str, Any]) -> dict[str, Any]:
-    """Arguments for `Rows.add`, with the attributes that an object has a field for taken out of the rest."""
+    """Turn attributes into keyword arguments for `Rows.add`.
+
+    An object has its own fields for count, occlusion and score, so those are taken out of `attributes`.
+    """
     if not attributes:
         return {}
     fields: dict[str, Any] = {"attributes": attributes}
@@ -39,7 +45,7 @@ def fields_of(attributes: dict[str, Any]) -> dict[str, Any]:
 
 
 def certainty_of(score: float, notes: Notes, where: str) -> float:
-    """VIAME and DIVE give 1 to whatever a person drew, so 1 is no score at all."""
+    """The certainty for a score, or NaN. VIAME and DIVE give 1 to whatever a person drew, so 1 is NaN."""
     if not 0 <= score <= 1:
         notes.add(SCORES_DROPPED_NOTE, 1, "object", where)
     return score if 0 <= score < 1 else math.nan

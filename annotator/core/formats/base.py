@@ -28,22 +28,21 @@ _AFTER_VIDEO_NAME = re.compile(r"((^|[._-])(annotations|tracks|detections|viame|
 
 @dataclass(frozen=True)
 class Source:
-    """A file to read, under the name that its owner knows it by."""
+    """A file to read. `name` is what its owner calls it, and is used in messages."""
 
     name: str
     path: Path
     home: str = ""  # the name of the folder that it belongs to, where that is known
     beside: Mapping[str, "Source"] = field(default_factory=dict)  # its companions, by their lower-case names
-    within: Mapping[PurePosixPath, "Source"] = field(
-        default_factory=dict
-    )  # for a data set: its folder's files
+    # For a data set, the files in its folder.
+    within: Mapping[PurePosixPath, "Source"] = field(default_factory=dict)
 
     @property
     def stem(self) -> str:
         return Path(self.name).stem
 
     def video_names(self) -> tuple[str, ...]:
-        """What the video may be called, going by the file's name: `reef_tracks.csv` is about reef."""
+        """The names that the video may have, going by the file's: `reef_tracks.csv` is about `reef`."""
         bare = _AFTER_VIDEO_NAME.sub("", self.stem)
         names = (self.stem, bare) if bare else (self.home, self.stem)
         return tuple(dict.fromkeys(filter(None, names)))
@@ -66,20 +65,28 @@ class Source:
         with self.open() as file:
             return file.read(HEAD_BYTES)
 
+    def text(self) -> str:
+        with self.open() as file:
+            try:
+                return file.read().decode("utf-8-sig")
+            except UnicodeDecodeError as error:
+                raise self.error(NOT_UTF8) from error
+
     def error(self, cause: str, where: str = "") -> InputError:
+        """An InputError that names the file, and the place in it if `where` is given."""
         return InputError(" ".join(f"{self.name}{', ' if where else ''}{where}: {cause}".splitlines()))
 
 
 @dataclass(frozen=True)
 class Target:
-    """What is known of the video that a reading goes on."""
+    """What is known about the video that a reading is being imported onto."""
 
     size: tuple[int, int] | None = None
     rate: float = 25
     times: Floats | None = None  # when each frame starts by the file's own clock, if there is a file
 
     def frame_at(self, seconds: float) -> int:
-        """The frame that a player shows then, or would show if the video went on."""
+        """The frame that a player shows at this time. Past the end, counting goes on at the video's rate."""
         if self.times is None:
             return math.floor((seconds + EARLY) * self.rate)
         frame = max(int(np.searchsorted(self.times, seconds + EARLY, side="right")) - 1, 0)
@@ -100,7 +107,7 @@ class Placement:
 
 @dataclass
 class Reading:
-    """What a file says about one video. Labels are as written, and None means that the file is silent."""
+    """What a file says about one video. Labels are as written, and None means that the file does not say."""
 
     names: tuple[str, ...]  # what the video may be called, likeliest first
     rows: Rows = field(default_factory=Rows)
@@ -158,12 +165,12 @@ class Clip:
         return "/".join(safe_name(part) for part in (self.folder, self.name) if part)
 
     def frames(self) -> Ints:
-        """The frames that were looked at. Any other would pass for empty water."""
+        """The frames that somebody looked at. Exporting any other would make it look like empty water."""
         marked = [track.frames for track in self.annotation.tracks]
         return np.unique(np.concatenate([self.annotation.coverage.frames(), *marked]))
 
     def tracks_in_order(self) -> list[Track]:
-        """The order in which an export numbers them."""
+        """The tracks that have objects, in the order in which an export numbers them."""
         tracks = filter(len, self.annotation.tracks)
         return sorted(tracks, key=lambda track: (int(track.frames[0]), track.boxes[0].tolist()))
 
@@ -176,6 +183,8 @@ class Clip:
 
 @dataclass(frozen=True)
 class Format:
+    """One file format: how to recognise it, read it and, if it can be exported, write it."""
+
     name: str
     title: str
     summary: str  # what it holds, for someone choosing a format
@@ -184,15 +193,14 @@ class Format:
     read: Callable[[Source, Notes], Iterable[Reading]]
     # Given clips one at a time, the species list and a folder, it yields each file that it has written.
     write: Callable[[Iterable[Clip], Sequence[str], Path, Notes], Iterator[Path]] | None = None
-    # Given all its readings of one video, once they are placed.
+    # Called with all of a file's readings of one video, once they have been placed on frames.
     settle: Callable[[Sequence[Reading]], None] | None = None
     companions: tuple[str, ...] = ()  # files that describe an annotation file and are not one
     folders: tuple[str, ...] = ()  # where a video's own folder keeps annotation files, the best first
     image_path: Callable[[Clip, int], str] = Clip.image_path  # where an export puts a frame's picture
     unit: str = "file"  # what `write` yields
-    needs_frames: bool = (
-        False  # it is of no use without the pictures, and cannot be written without their size
-    )
+    # Whether it is of no use without the pictures, and cannot be written without their size.
+    needs_frames: bool = False
 
 
 def image_name(frame: int) -> str:
@@ -200,10 +208,10 @@ def image_name(frame: int) -> str:
 
 
 def safe_name(name: str) -> str:
-    """A name as one part of a path, which cannot lead out of its folder."""
+    """Make a name safe to use as one part of a path, so that it cannot lead out of its folder."""
     return re.sub(r"[/\\\x00-\x1f]|^\.(?=\.*$)", "_", name)
 
 
 def plain_number(value: float) -> int | float:
-    """A coordinate as it was given: 12 and not 12.0, with nothing rounded."""
+    """A whole number as an int, so that it is written as 12 and not 12.0. Nothing is rounded."""
     return int(value) if value.is_integer() else value

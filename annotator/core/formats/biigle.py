@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from pathlib import PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import numpy as np
@@ -18,7 +18,7 @@ from annotator.core.formats.base import Format, Reading, Source, Target
 from annotator.core.formats.coco.records import Side
 from annotator.core.formats.coco.shapes import contour_of
 from annotator.core.formats.filling import Filler, Keyframe
-from annotator.core.formats.jsonfile import check_storable
+from annotator.core.formats.jsonfile import check_storable, decode_json_cell
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import DECIMALS, MAX_COORDINATE, check_frame
 from annotator.core.formats.table import header_with, open_table, starts_table
@@ -32,7 +32,7 @@ COLUMNS = (
 NUMBERS = {"point": 2, "circle": 3, "rectangle": 8, "polygon": None}  # in a keyframe of each shape
 SKIPPED = {"linestring": "Lines", "wholeframe": "Labels of the whole frame"}
 MAX_PEOPLE = 1000
-DRAWN_AGAIN_SHARE = 1 / 3  # so many of somebody's fish, and they worked blind
+DRAWN_AGAIN_SHARE = 1 / 3  # a user worked alone if others also drew this share of their fish
 _HAS_HEADER = header_with("shape_name", "points")
 
 Points = list[list[Annotated[float, msgspec.Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]]]
@@ -46,7 +46,7 @@ class Size(msgspec.Struct):
 
 @dataclass
 class Sighting:
-    """One annotation, as one person labelled it. A key of None is a gap."""
+    """One annotation, as one person labelled it. A None among its keyframes marks a gap."""
 
     line: int
     label: str
@@ -87,7 +87,11 @@ def read(source: Source, notes: Notes) -> list[Reading]:
 
 
 def _username(user: str, first: str, last: str) -> str:
-    """With BIIGLE's id, so that namesakes stay apart and nobody's account here is spoken for."""
+    """A username for a BIIGLE user.
+
+    It includes BIIGLE's id, so that people with the same name stay apart, and so that an import is never
+    credited to somebody's account here.
+    """
     if not user:  # a deleted account
         return ""
     if not re.fullmatch("[0-9]{1,12}", user):
@@ -98,19 +102,13 @@ def _username(user: str, first: str, last: str) -> str:
 
 def _reading(video: str, author: str, attributes: str) -> Reading:
     name = PurePosixPath(video.replace("\\", "/"))
-    size = _json("attributes", attributes or "null", Size | None, '{"width": 1920, "height": 1080}') or Size()
+    example = '{"width": 1920, "height": 1080}'
+    size = decode_json_cell("attributes", attributes or "null", Size | None, example, strict=False) or Size()
     return Reading(
         (name.stem or video, name.name),
         size=(size.width, size.height) if size.width and size.height else None,
         author=author,
     )
-
-
-def _json(name: str, text: str, shape: Any, example: str) -> Any:
-    try:
-        return msgspec.json.decode(text, type=shape, strict=False)
-    except (msgspec.DecodeError, RecursionError):
-        raise InputError(f"{name} must be JSON such as {example}") from None
 
 
 def _keys(
@@ -120,8 +118,8 @@ def _keys(
     if kind not in NUMBERS:
         notes.add(f"{SKIPPED.get(kind, 'Shapes of other kinds')} were skipped", 1, "annotation", where)
         return None
-    shapes = _json("points", points, Points, "[[10, 20], [30, 40]]")
-    seconds = _json("frames", times, Seconds, "[1.5, 2.25]")
+    shapes = decode_json_cell("points", points, Points, "[[10, 20], [30, 40]]", strict=False)
+    seconds = decode_json_cell("frames", times, Seconds, "[1.5, 2.25]", strict=False)
     if len(shapes) != len(seconds):
         raise InputError(f"points has {len(shapes)} keyframes, and frames has {len(seconds)}")
     if any(a > b for a, b in pairwise(time for time in seconds if time is not None)):
@@ -152,9 +150,11 @@ def _shape(kind: str, values: list[float], notes: Notes, where: str) -> Keyframe
 
 
 def settle_marking(readings: Sequence[Reading]) -> None:
-    """Of one video's users, once placed. They see each other's work, unless they drew the same fish again.
+    """Decide whether each of a video's BIIGLE users worked alone, or added to the others' work.
 
-    A second label on somebody's annotation shows the very opposite, so it does not count.
+    Call it once the readings have been placed on frames. BIIGLE users can see each other's annotations, so a
+    user is taken to have only added to them, unless they drew many of the same fish again. A second label on
+    somebody else's annotation shows that they saw it, so it does not count as drawing the fish again.
     """
     if len(readings) < 2:
         return
@@ -191,12 +191,12 @@ def _place(
         if sighting.other_labels:
             text = "Of one person's labels on a fish, the first is its species and the rest are an attribute"
             notes.add(text, 1, "annotation", f"line {sighting.line}")
-            reading.rows.describe(key, {"other_labels": "; ".join(sighting.other_labels)[:1000]})
+            reading.rows.add_track_attributes(key, {"other_labels": "; ".join(sighting.other_labels)[:1000]})
     sightings.clear()
 
 
 def _stretches(sighting: Sighting, target: Target) -> Iterator[tuple[Keyframe, Keyframe | None]]:
-    """Each keyframe, and the one that it moves towards. Of several within one frame, the first stands."""
+    """Each keyframe, with the next one if it moves towards it. Of several on one frame, the first is kept."""
     keys: list[Keyframe | None] = []
     last = -1
     for key in sighting.keys:

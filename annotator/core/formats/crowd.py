@@ -138,7 +138,10 @@ def read_answers(source: Source, notes: Notes) -> tuple[Kind[Any, Any], list[Any
 
 
 def _note_namesakes(workers: Collection[str], notes: Notes) -> None:
-    """They are not merged, since some platforms' ids differ only in capitals."""
+    """Warn of workers with nearly the same name.
+
+    They are not merged, because on some platforms different people's ids differ only in capitals.
+    """
     first: dict[str, str] = {}
     for worker in sorted(workers):
         if (other := first.setdefault(name_key(worker).rstrip("."), worker)) != worker:

@@ -15,19 +15,19 @@ HEADER = (
 
 
 def with_tracks(clip: Clip) -> Iterator[tuple[ClipEvent, list[list[int]]]]:
-    """Each event, and for each of its fish the places in `clip.tracks_in_order()` that follow it."""
+    """Each event, with the tracks that follow each of its fish, as positions in `clip.tracks_in_order()`."""
     tracks = clip.tracks_in_order()
     for event in clip.events:
         yield event, [find_anchored_tracks(anchor, tracks) for anchor in event.fish]
 
 
 def track_ids(places: list[list[int]], tracks_before: int) -> list[int]:
-    """Tracks are numbered from 1 through the whole export."""
+    """The ids that the export gives these tracks. Tracks are numbered from 1 through the whole export."""
     return sorted({tracks_before + place + 1 for fish in places for place in fish})
 
 
 class EventTable:
-    """Takes the clips in the order in which they are written."""
+    """Builds events.csv. Add the clips in the order in which they are written, so that track ids agree."""
 
     def __init__(self) -> None:
         self.rows: list[list[Cell]] = []

@@ -23,7 +23,10 @@ class Keyframe(NamedTuple):
 
 
 class Filler:
-    """One for each file, since it limits how much a few lines can stand for."""
+    """Adds the objects between keyframes.
+
+    Use one for each file, because it limits how many objects the whole file may expand to.
+    """
 
     def __init__(self) -> None:
         self._objects = self._vertices = 0
@@ -31,11 +34,14 @@ class Filler:
     def add(
         self, rows: Rows, label: str, track: Hashable, key: Keyframe, frames: range, towards: Keyframe | None
     ) -> None:
-        """The keyframe, and then its shape on `frames`: moving towards another, or else held still."""
+        """Add the keyframe, and its shape on each of `frames`.
+
+        The shape moves towards the keyframe `towards`, or is held still if that is None.
+        """
         rows.add(key.frame, key.box, label, track=track, contour=key.contour, **key.fields)
         if not frames:
             return
-        self._spend(len(frames), [key, towards] if towards else [])
+        self._count_against_limits(len(frames), [key, towards] if towards else [])
         boxes = np.tile(np.array(key.box, dtype=np.float64), (len(frames), 1))
         outlines: Sequence[Contour | None] = [key.contour] * len(frames)
         if towards:
@@ -48,7 +54,7 @@ class Filler:
         for frame, box, contour in zip(frames, boxes, outlines, strict=True):
             rows.add(frame, box.tolist(), label, track=track, contour=contour, **key.fields)
 
-    def _spend(self, objects: int, ends: list[Keyframe]) -> None:
+    def _count_against_limits(self, objects: int, ends: list[Keyframe]) -> None:
         self._objects += objects
         self._vertices += objects * sum(len(end.contour) for end in ends if end.contour is not None)
         if self._objects > MAX_FILLED or self._vertices > MAX_FILLED_VERTICES:

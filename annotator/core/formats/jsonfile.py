@@ -22,6 +22,7 @@ def is_object_with(head: bytes, *keys: str) -> bool:
 
 
 def load(source: Source, shape: type[T]) -> T:
+    """Decode a whole file into `shape`. An error names the line or the record that is at fault."""
     with source.open() as file:
         data = file.read().removeprefix(codecs.BOM_UTF8)
     try:
@@ -53,7 +54,7 @@ def decode_json_cell(column: str, text: str, shape: Any, example: str, *, strict
 
 @contextmanager
 def within(source: Source, where: str) -> Iterator[None]:
-    """Names the record in any error from decoding or reading it."""
+    """Add the file's name and the record `where` to any error from decoding or reading that record."""
     try:
         yield
     except msgspec.ValidationError as error:
@@ -74,7 +75,7 @@ def explain(error: msgspec.ValidationError) -> tuple[str, str]:
 
 
 def check_storable(value: Any, depth: int = 0) -> None:
-    """Free-form values go on to a database, which takes neither deep nesting nor a null character."""
+    """Refuse a free-form value that the database cannot store: too deeply nested, or with a NUL."""
     if isinstance(value, str):
         if "\x00" in value:
             raise InputError("text cannot hold a null character")

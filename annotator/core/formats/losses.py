@@ -41,7 +41,11 @@ def note_losses(
     implied: Scope = Scope.ALL,
     lists_frames: bool = False,
 ) -> None:
-    """For a format that lacks these features, and does not record which fish were looked for."""
+    """Note what the clip loses in a format that lacks the features `lost`.
+
+    The format is taken not to record which fish were looked for, beyond the scope `implied`. Unless it
+    `lists_frames`, it does not record which frames were looked at either.
+    """
     annotation = clip.annotation
     for feature in lost:
         count = sum(map(_OBJECTS_WITH[feature], annotation.tracks))

@@ -4,6 +4,8 @@ from collections import Counter
 
 
 class Notes:
+    """Collects the warnings about a file, and counts the repeats of each."""
+
     def __init__(self) -> None:
         self._counts: Counter[tuple[str, str]] = Counter()
         self._first: dict[str, str] = {}

@@ -28,7 +28,7 @@ class Object(NamedTuple):
     attributes: Mapping[str, Any] | None
 
     def all_attributes(self) -> dict[str, Any]:
-        """With its count, occlusion and score among them, as `attributes.fields_of` reads them."""
+        """The object's attributes, with its count, occlusion and score added. Readers undo this."""
         found = dict(self.attributes or {})
         if self.fish != 1:
             found["count"] = self.fish
@@ -40,7 +40,7 @@ class Object(NamedTuple):
 
 
 def numbered(clips: Iterable[Clip]) -> Iterator[tuple[Clip, int]]:
-    """Each clip, and how many tracks came before it."""
+    """Each clip, with the number of tracks in the clips before it."""
     before = 0
     for clip in clips:
         yield clip, before
@@ -48,7 +48,7 @@ def numbered(clips: Iterable[Clip]) -> Iterator[tuple[Clip, int]]:
 
 
 def objects_of(clip: Clip, tracks_before: int, *, by_frame: bool) -> Iterator[Object]:
-    """Frame after frame, or else track after track."""
+    """The clip's objects, in order of frame if `by_frame`, and otherwise one track after another."""
     tracks = clip.tracks_in_order()
     if not tracks:
         return
@@ -79,7 +79,7 @@ def objects_of(clip: Clip, tracks_before: int, *, by_frame: bool) -> Iterator[Ob
 
 
 def written(values: Floats | list[float]) -> list[str]:
-    """Coordinates as plain decimals: 12 and not 12.0, and no exponent, which some readers lack."""
+    """Coordinates as plain decimals: 12 and not 12.0, and no exponents, which some readers cannot parse."""
     numbers = values if isinstance(values, list) else values.ravel().tolist()
     return [
         str(int(value))

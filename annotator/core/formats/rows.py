@@ -20,7 +20,7 @@ MAX_COUNT = 1_000_000
 MAX_LABELS = 2000
 MAX_LABEL_LENGTH = 120
 UNTRACKED = -1
-CERTAIN = 0.99  # a lower score is a detector's: people give 1, or none
+CERTAIN = 0.99  # a lower score must be a detector's, since people give 1 or no score
 DECIMALS = 10  # sums of coordinates are rounded to this, so that 0.1 + 0.2 is written as 0.3
 SCORES_DROPPED_NOTE = "Scores outside 0 to 1 were left out"
 ROTATION_DROPPED_NOTE = "Rotated boxes were read without their rotation"
@@ -42,6 +42,7 @@ def check_box(box: Sequence[float]) -> None:
 
 
 def from_corners(corners: Sequence[float], notes: Notes, where: str) -> tuple[float, float, float, float]:
+    """The box (x, y, w, h) for left, top, right and bottom. Swapped corners are put right, with a note."""
     left, top, right, bottom = corners
     if right < left or bottom < top:
         notes.add("Boxes with their corners the wrong way round were put right", 1, "object", where)
@@ -50,6 +51,8 @@ def from_corners(corners: Sequence[float], notes: Notes, where: str) -> tuple[fl
 
 
 class Rows:
+    """The objects that a file gives for one video, in the order in which they were read."""
+
     def __init__(self) -> None:
         self._frames, self._labels, self._tracks, self._counts = (array("q") for _ in range(4))
         self._boxes, self._certainty, self._occluded = array("d"), array("d"), array("b")
@@ -76,12 +79,14 @@ class Rows:
         count: int = 1,
         attributes: Mapping[str, Any] | None = None,
     ) -> None:
-        """Raises InputError with the cause alone: the reader adds the file and the line."""
+        """Add one object. An InputError gives only the cause, and the reader adds the file and the line."""
         check_box(box)
         self._per_frame[frame] += 1
         if self._per_frame[frame] > MAX_OBJECTS_PER_FRAME:
             raise InputError(f"frame {frame} has more than {MAX_OBJECTS_PER_FRAME:,} objects")
-        self._labels.append(self._label_codes[label] if label in self._label_codes else self._new(label))
+        self._labels.append(
+            self._label_codes[label] if label in self._label_codes else self._register_label(label)
+        )
         self._frames.append(frame)
         self._boxes.extend(box)
         codes = self._track_codes
@@ -92,14 +97,14 @@ class Rows:
         self._counts.append(count)
         self._attributes.append(attributes or None)
 
-    def describe(self, track: Hashable, attributes: Mapping[str, Any]) -> None:
+    def add_track_attributes(self, track: Hashable, attributes: Mapping[str, Any]) -> None:
         """Add to the attributes of a whole track."""
         if attributes:
             code = self._track_codes.setdefault(track, len(self._track_codes))
             self._track_attributes.setdefault(code, {}).update(attributes)
 
-    def name_tracks_as_they_end(self) -> int:
-        """Give each track the label on its last frame, and say how many objects that renamed."""
+    def relabel_tracks_by_last_frame(self) -> int:
+        """Give each track the label on its last frame, and return how many objects changed label."""
         ids, labels = np.asarray(self._tracks), np.asarray(self._labels)
         order = np.lexsort((self.frames, ids))
         ends = order[np.searchsorted(ids[order], ids, side="right") - 1]
@@ -110,8 +115,8 @@ class Rows:
         self._labels = array("q", codes.astype(np.int64).tobytes())
         return int((settled != labels).sum())
 
-    def scale(self, width: int, height: int) -> None:
-        """Turn fractions of the frame into pixels, to the hundredth that such fractions can tell."""
+    def scale_to_pixels(self, width: int, height: int) -> None:
+        """Turn fractions of the frame into pixels, rounded to 0.01, the precision of such fractions."""
         boxes = np.asarray(self._boxes).reshape(-1, 2, 2)
         corners = (boxes.cumsum(axis=1) * (width, height)).round(2) + 0.0
         boxes[:, 0], boxes[:, 1] = corners[:, 0], (corners[:, 1] - corners[:, 0]).round(2)
@@ -119,7 +124,7 @@ class Rows:
             None if ring is None else (ring * (width, height)).round(2) for ring in self._contours
         ]
 
-    def _new(self, label: str) -> int:
+    def _register_label(self, label: str) -> int:
         if len(label) > MAX_LABEL_LENGTH or "\x00" in label:
             raise InputError(f"a species name must be plain text of at most {MAX_LABEL_LENGTH} characters")
         if len(self._label_codes) == MAX_LABELS:
@@ -132,12 +137,12 @@ class Rows:
 
     @property
     def uncertain(self) -> int:
-        """How many objects have a score short of certainty, but for those with a merge's `support`."""
+        """How many objects have a detector's score. Those with `support` are merged work, and left out."""
         doubted = np.flatnonzero(np.asarray(self._certainty) < CERTAIN).tolist()
         return sum("support" not in (self._attributes[row] or ()) for row in doubted)
 
     def objects(self) -> tuple[Ints, Floats, list[Hashable | None]]:
-        """Each one's frame, box and track id."""
+        """The frame, the box and the track id of every object."""
         ids = [*self._track_codes, None]
         return self.frames, np.asarray(self._boxes).reshape(-1, 4), [ids[code] for code in self._tracks]
 
@@ -152,7 +157,7 @@ class Rows:
     def tracks(
         self, notes: Notes, names: Mapping[str, str | None] | None = None, frames: Ints | None = None
     ) -> tuple[Track, ...]:
-        """Every object, once, in its own track or linked into one.
+        """Build the tracks. Every object is in exactly one: the track that the file gave it, or a linked one.
 
         `names` gives each label's species, and `frames` replaces the frame numbers.
         """

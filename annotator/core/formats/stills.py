@@ -12,7 +12,10 @@ _LONGEST_NAME = 255
 
 
 def split_name(file_name: str) -> tuple[str, int | None]:
-    """`reef_000012.jpg` and `images/reef/frame_12.png` are both frame 12 of reef."""
+    """The video's name and the frame number in a picture's file name.
+
+    `reef_000012.jpg` and `images/reef/frame_12.png` are both frame 12 of `reef`.
+    """
     path = PurePosixPath(file_name[-_LONGEST_NAME:].replace("\\", "/"))
     folder = "" if path.parent.name.lower() in _PLAIN_FOLDERS else path.parent.name
     found = _NUMBERED.fullmatch(path.stem)

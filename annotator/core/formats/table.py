@@ -30,11 +30,12 @@ Start = Callable[[list[str]], bool]
 
 
 def heading(cell: str) -> str:
-    """A column's name, whatever its capitals and spacing: `Op Code` and `op_code` are `opcode`."""
+    """A column's name without capitals or spacing, so that `Op Code` and `op_code` are both `opcode`."""
     return re.sub(r"[\s_\-\ufeff]+", "", cell).casefold()
 
 
 def header_with(*names: str) -> Start:
+    """A test for a header row that has all these columns."""
     wanted = set(map(heading, names))
     return lambda cells: wanted <= set(map(heading, cells))
 
@@ -46,7 +47,7 @@ def cells_of(line: str, separator: str) -> list[str]:
 
 
 def find_start(lines: Iterable[str], start: Start) -> tuple[int, str] | None:
-    """How many lines come before the table, and its separator."""
+    """The number of lines above the table, and its separator. None if no line passes the test `start`."""
     for skipped, line in enumerate(islice(lines, MAX_TITLE_LINES + 1)):
         for separator in SEPARATORS:
             if start(cells_of(line, separator)):
@@ -55,21 +56,21 @@ def find_start(lines: Iterable[str], start: Start) -> tuple[int, str] | None:
 
 
 def starts_table(head: bytes, start: Start) -> bool:
-    """Whether a file's first bytes hold such a first row."""
+    """Whether a file's first bytes hold a row that passes the test `start`."""
     lines = io.StringIO(head.decode("utf-8-sig", errors="replace"), newline="")
     is_markup = head.lstrip().startswith((b"<", b"{", b"["))
     return not is_markup and find_start(lines, start) is not None
 
 
 class Table:
-    """Read it once, by `rows` or, if it has a header, by `records`."""
+    """A table being read. It can be read only once: by `rows`, or by `records` if it has a header."""
 
     def __init__(self, lines: Iterable[str], separator: str, skipped: int) -> None:
         self._reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         self._skipped = skipped
         self.line = skipped + 1  # where the row being read starts
-        self._point = self._comma = False  # which decimal marks the numbers have shown
-        self._doubt: tuple[int, str] | None = None
+        self._saw_decimal_point = self._saw_decimal_comma = False
+        self._ambiguous_cell: tuple[int, str] | None = None
         self._rows = self._read()
 
     @cached_property
@@ -83,20 +84,20 @@ class Table:
             if any(cells):
                 yield cells
             self.line = self._skipped + reader.line_num + 1
-        if self._doubt and not self._comma:
-            self.line, cell = self._doubt
+        if self._ambiguous_cell and not self._saw_decimal_comma:
+            self.line, cell = self._ambiguous_cell
             readings = " or ".join(cell.replace(",", mark) for mark in (".", ""))
             raise InputError(f"'{cell}' could be {readings}; write it as one of those")
 
     def rows(self) -> Iterator[list[str]]:
-        """Every row that holds anything, with no space around its cells."""
+        """Every row that is not blank, with the space around its cells removed."""
         return chain([self.first], self._rows)
 
     def has(self, *names: str) -> bool:
         return header_with(*names)(self.first)
 
     def records(self, *names: str) -> Iterator[list[str]]:
-        """These columns of every row under the header. A short row ends in empty cells."""
+        """The named columns of every row under the header. A short row is padded with empty cells."""
         headings = list(map(heading, self.first))
         for name in names:
             if (count := headings.count(heading(name))) != 1:
@@ -114,24 +115,27 @@ class Table:
                 yield [cells[place] for place in places]
 
     def numbers(self, cells: Sequence[str], names: Sequence[str]) -> list[float]:
-        """Finite numbers. A decimal comma is read where the file leaves no doubt that it is one."""
+        """Read cells as finite numbers. `names` says what to call each cell in an error.
+
+        A comma is read as a decimal mark only if the file leaves no doubt that it is one.
+        """
         try:
             values = list(map(float, cells))
         except ValueError:
             values = [math.nan]
         if not math.isfinite(sum(values)):
-            values = list(map(self._number, cells, names))
-        self._point = self._point or "." in "".join(cells)
-        if self._point and (self._comma or self._doubt):
-            if self._doubt:
-                self.line = self._doubt[0]
+            values = list(map(self._parse_number, cells, names))
+        self._saw_decimal_point = self._saw_decimal_point or "." in "".join(cells)
+        if self._saw_decimal_point and (self._saw_decimal_comma or self._ambiguous_cell):
+            if self._ambiguous_cell:
+                self.line = self._ambiguous_cell[0]
             raise InputError(
                 "some numbers have a comma and some a point; "
                 "use one decimal mark, and no separator for thousands"
             )
         return values
 
-    def _number(self, cell: str, name: str) -> float:
+    def _parse_number(self, cell: str, name: str) -> float:
         if not cell:
             raise InputError(f"{name} is empty")
         try:
@@ -141,14 +145,18 @@ class Table:
         if not math.isfinite(value):
             raise InputError(f"{name} is '{cell[:40]}', which is not a number such as 12 or 12.5")
         if _MAY_BE_THOUSANDS.fullmatch(cell):
-            self._doubt = self._doubt or (self.line, cell)
+            self._ambiguous_cell = self._ambiguous_cell or (self.line, cell)
         elif "," in cell:
-            self._comma = True
+            self._saw_decimal_comma = True
         return value
 
 
 def open_table(source: Source, start: Start, expected: str) -> AbstractContextManager[Table]:
-    """An InputError raised within gets the file's name and the line. `expected` describes the first row."""
+    """Open the table whose first row passes the test `start`.
+
+    `expected` describes that row, for the error if there is none. An InputError raised inside the block gets
+    the file's name and the line.
+    """
     return table_at(source, lambda head: find_start(head, start), expected)
 
 
@@ -156,7 +164,7 @@ def open_table(source: Source, start: Start, expected: str) -> AbstractContextMa
 def table_at(
     source: Source, find: Callable[[list[str]], tuple[int, str] | None], expected: str
 ) -> Iterator[Table]:
-    """As `open_table`, where `find` answers as `find_start` does from the file's first lines."""
+    """Like `open_table`, but `find` locates the table from the first lines, as `find_start` does."""
     with io.TextIOWrapper(source.open(), encoding="utf-8-sig", newline="") as text:
         try:
             head = list(islice(text, MAX_TITLE_LINES + 1))
@@ -176,14 +184,17 @@ def table_at(
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """Text stays text in a spreadsheet, and numbers stay numbers. None is an empty cell."""
+    """Write a CSV file. None is an empty cell.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front. Numbers stay numbers.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(map(_written, row) for row in chain([header], rows))
 
 
 def unguarded(cell: str) -> str:
-    """Text as it was before `write_table` kept a spreadsheet from running it."""
+    """Remove the apostrophe that `write_table` puts before text that a spreadsheet would run."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 

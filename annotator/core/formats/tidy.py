@@ -68,7 +68,7 @@ def read(source: Source, notes: Notes) -> list[Reading]:
 
 
 def _columns(table: Table, notes: Notes) -> dict[str, str]:
-    """What this file calls each of our columns that it has."""
+    """Map each of our columns that this file has to the name that the file gives it."""
     columns = {}
     for ours in HEADER:
         if found := next(filter(table.has, (ours, OTHER_NAMES.get(ours, ours))), None):
@@ -102,7 +102,7 @@ def _add(row: dict[str, str], table: Table, rows: Rows, notes: Notes) -> None:
         check_storable([attributes, described])
     track = None if row.get("track_id") == "-1" else row.get("track_id")
     if described and track:
-        rows.describe(track, described)
+        rows.add_track_attributes(track, described)
     ring = _json(row, "polygon", list[tuple[float, float]], "[[0, 0], [9, 0], [9, 9]]")
     rows.add(
         check_frame(frame),

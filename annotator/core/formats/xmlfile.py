@@ -93,7 +93,7 @@ def number(attributes: dict[str, str], name: str, tag: str) -> float:
 
 
 def quoted(text: str) -> str:
-    """Any text as an attribute's value, with its quotes."""
+    """Any text as the value of an XML attribute, including the quotes."""
     return f'"{escaped(text)}"'
 
 

@@ -20,7 +20,7 @@ BACKBONE = "timm/resnet18.a1_in1k"
 
 
 def best_kind(backbone: str = BACKBONE) -> Kind:
-    """The network, if the `ai` extra and the weights that it starts from are at hand."""
+    """Return "network" if the `ai` extra and the pretrained weights are available, and "light" if not."""
     try:
         models.locate(backbone)
     except models.ModelMissing:
@@ -37,13 +37,17 @@ def fit(
     effort: float = 1.0,
     backbone: str = BACKBONE,
 ) -> Model:
-    """`effort` scales the training. `backbone` is the network's ResNet-18: a name or a folder."""
+    """Train a model.
+
+    `effort` scales the amount of training. `backbone` is the ResNet-18 that a network starts from, as a name
+    or a folder.
+    """
     if (kind or best_kind(backbone)) == "light":
         from annotator.core.learning.light import fit as fit_light
 
         return fit_light(examples, crops, progress, effort)
     with _explain_missing_torch():
-        from annotator.core.learning.network import fit as fit_network
+        from annotator.core.learning.network.training import fit as fit_network
     try:
         return fit_network(examples, crops, progress, effort, models.locate(backbone))
     except models.ModelMissing as error:
@@ -51,12 +55,15 @@ def fit(
 
 
 def save(model: Model, path: Path, seen: frozenset[str] = frozenset()) -> None:
-    """`seen` marks the recordings that it learned from, so that it is never scored on them."""
+    """Write a model's file.
+
+    `seen` has the marks of the recordings that it learned from, so that it is never scored on them.
+    """
     files.write(files.Contents(model.kind, model.species, model.arrays(), seen), path)
 
 
 def load(path: Path, name: str = "") -> Model:
-    """Errors call the file `name`, if that is given."""
+    """Read a model's file. Errors call the file `name`, if that is given."""
     try:
         return _restore_model(files.read(path))
     except InputError as error:

@@ -41,7 +41,7 @@ def write(contents: Contents, path: Path) -> None:
 
 
 def read(path: Path) -> Contents:
-    """Its errors leave out the file's name."""
+    """Read and check a model's file. The errors do not name the file, so that the caller can."""
     if not path.is_file():
         raise InputError("there is no such file")
     if path.stat().st_size > MAX_BYTES:

@@ -13,17 +13,17 @@ from annotator.core.splitting import (
     recording_keys,
 )
 
-HELD_SHARE = 0.15  # of the boxes: enough to stop at
-MOST_HELD = 0.35  # of the boxes: too many to do without
+HELD_SHARE = 0.15  # of the boxes. Recordings are held out until this is reached.
+MOST_HELD = 0.35  # of the boxes. Training cannot spare more.
 MAX_HELD = 10  # recordings
 
 
 @dataclass(frozen=True)
 class Recording:
-    """Videos that show the same fish, and so belong on one side of a split."""
+    """The videos of one recording. They show the same fish, so they stay on one side of a split."""
 
     videos: tuple[int, ...]
-    marks: frozenset[str]  # any one of these tells the recording, in any installation
+    marks: frozenset[str]  # hashes, any one of which identifies the recording in any installation
     boxes: int
 
     def is_among(self, seen: Collection[str]) -> bool:
@@ -46,12 +46,12 @@ def recordings_of(videos: Sequence[VideoIdentity], boxes: Mapping[int, int]) -> 
 
 
 def mark(text: str) -> str:
-    """Short, and it gives away no name when a model is passed on."""
+    """A short hash of one of a recording's keys. A model can be passed on without revealing video names."""
     return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
 
 def shuffled(recordings: Iterable[Recording]) -> list[Recording]:
-    """In an order that owes nothing to names or dates, and that holds as recordings are added."""
+    """Sort by mark. This order is unrelated to names and dates, and is kept as recordings are added."""
     return sorted(recordings, key=lambda each: min(each.marks))
 
 
@@ -74,7 +74,11 @@ def held_out(recordings: Sequence[Recording], seen: Collection[str] = ()) -> lis
 def fair_test(
     recordings: Sequence[Recording], seen: Collection[str], rival_seen: Collection[str]
 ) -> tuple[list[Recording], bool]:
-    """Recordings that a model has not seen, and whether its rival has not seen them either."""
+    """The recordings to score a model on, and whether its rival can fairly be scored on them too.
+
+    The model has seen none of them. If some with fish are new to the rival as well, only those new to both
+    are chosen.
+    """
     unseen = shuffled(each for each in recordings if not each.is_among(seen))
     to_both = [each for each in unseen if not each.is_among(rival_seen)]
     for fair, chosen in ((True, to_both), (False, unseen)):

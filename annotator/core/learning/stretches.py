@@ -11,7 +11,10 @@ LONGEST = 1000
 
 
 def stretches(coverage: Coverage, budget: int) -> list[tuple[int, int]]:
-    """Half-open ranges that hold the covered frames, or about `budget` frames spread evenly among them."""
+    """Half-open ranges that hold the covered frames.
+
+    If those cost more than `budget` frames, an evenly spread selection of them is returned.
+    """
     bridged = Coverage.of((start, stop + BRIDGED) for start, stop in coverage.ranges).ranges
     longest = min(LONGEST, budget)
     pieces: list[tuple[int, int]] = []

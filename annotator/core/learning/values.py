@@ -18,7 +18,7 @@ Arrays = Mapping[str, NDArray[Any]]
 
 @dataclass(frozen=True)
 class Example:
-    """A video and its ground truth. Only the frames in its coverage are taught."""
+    """A video and its ground truth. The model learns only from the frames in the coverage."""
 
     name: str
     footage: Footage
@@ -47,4 +47,4 @@ class Model(Protocol):
         """
 
     def arrays(self) -> Arrays:
-        """All that was learned, but for the species' names."""
+        """Everything that the model learned, except the names of the species."""

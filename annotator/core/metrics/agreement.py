@@ -35,12 +35,15 @@ class Comparison(NamedTuple):
 
 
 def by_family(answers: Answers, family: Mapping[int, int]) -> Answers:
-    """The same answers at family level. A label with no family stands for itself, so ids must not collide."""
+    """The same answers at family level.
+
+    A label with no family is kept as it is, so the ids of families must differ from those of labels.
+    """
     return {image: [family.get(label, label) for label in labels] for image, labels in answers.items()}
 
 
 def majority(votes: Answers) -> Answers:
-    """Each image's most voted labels: several where they tie."""
+    """The label with the most votes for each image. Where there is a tie, all the tied labels."""
 
     @cache
     def most_voted(labels: tuple[int, ...]) -> list[int]:
@@ -50,10 +53,11 @@ def majority(votes: Answers) -> Answers:
 
 
 def kappa(first: Answers, second: Answers) -> Kappa | None:
-    """Cohen's kappa on the images that both answered, drawing one of each image's labels DRAWS times.
+    """Cohen's kappa on the images that both sides answered.
 
-    Given all the players' votes, a side is a random player. None where kappa is undefined: fewer than two
-    images in common, or a single label throughout.
+    Where a side has several labels for an image, one is drawn at random, and the result is over `DRAWS`
+    draws. So a side that holds all the players' votes stands for a random player. Returns None where kappa is
+    undefined: with fewer than two images in common, or with a single label throughout.
     """
     images = shared(first, second)
     if len(images) < 2:
@@ -65,7 +69,10 @@ def kappa(first: Answers, second: Answers) -> Kappa | None:
 
 
 def _cohen(ours: Ints, theirs: Ints) -> float | None:
-    """scikit-learn's takes dozens of times as long, and a page asks for it thousands of times."""
+    """Cohen's kappa for two rows of labels.
+
+    scikit-learn's version takes dozens of times as long, and one page needs it thousands of times.
+    """
     both = np.stack([ours, theirs])
     both -= both.min()
     our_counts, their_counts = (np.bincount(side, minlength=both.max() + 1) for side in both)
@@ -79,7 +86,7 @@ def shared(first: Answers, second: Answers) -> list[int]:
 
 
 def _drawn(options: list[Sequence[int]], rng: np.random.Generator) -> Ints:
-    """A row for each draw, or only one if no image has a choice."""
+    """Draw one of each image's labels. There is a row for each draw, or one if no image has a choice."""
     sizes = np.array(list(map(len, options)))
     labels = np.array(list(chain.from_iterable(map(sorted, options))), dtype=np.int64)
     firsts, torn = np.cumsum(sizes) - sizes, np.flatnonzero(sizes > 1)
@@ -109,7 +116,7 @@ def cases(votes: Answers, experts: Iterable[Answers]) -> dict[int, Case]:
 
 
 def mean_ndcg(counts: Counter[Case], k: int, *, random_player: bool = False) -> float:
-    """The mean of `ndcg`, from how many images are each of the `cases`."""
+    """The mean of `ndcg`, computed from the number of images that have each of the `cases`."""
     return fmean([_case_ndcg(case, k, random_player) for case in counts], list(counts.values()))
 
 

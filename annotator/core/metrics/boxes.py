@@ -15,7 +15,7 @@ OVER_HALF = float(np.nextafter(0.5, 1))  # LifeCLEF's true positive has an IoU o
 
 @dataclass(frozen=True)
 class Tally:
-    """Counts of boxes. Tallies add up, over videos."""
+    """Counts of true, given and found boxes. The counts of several videos can be added with `+`."""
 
     true: int = 0
     given: int = 0
@@ -48,7 +48,10 @@ class Tally:
 
 
 def tally(truth: Annotation, run: Annotation, min_iou: float = OVER_HALF) -> Tally:
-    """Boxes are matched one to one on each frame, and tracks one to one over the whole video."""
+    """Count how well a run agrees with the truth.
+
+    Boxes are matched one to one on each frame, and tracks are matched one to one over the whole video.
+    """
     true, given = _by_frame(truth), _by_frame(run)
     together = np.zeros((len(truth.tracks), len(run.tracks)))
     found: list[float] = []

@@ -30,7 +30,7 @@ def frames_by_objects(annotation: Annotation) -> list[int]:
 
 
 def peaks(annotation: Annotation, step: int, stop: int) -> list[int | None]:
-    """The most objects on one frame, for every `step` frames up to `stop`. None where nobody looked."""
+    """The most objects on one frame, in each run of `step` frames up to `stop`. None where nobody looked."""
     most = np.full(-(-stop // step), -1)
     for first, end in annotation.coverage.ranges:
         most[first // step : -(-end // step)] = 0

@@ -34,7 +34,7 @@ class Objects:
     contours: NDArray[np.object_]
 
     @classmethod
-    def of(cls, annotation: Annotation, within: Coverage, spelling: Spelling) -> Self:
+    def from_annotation(cls, annotation: Annotation, within: Coverage, spelling: Spelling) -> Self:
         tracks = annotation.tracks
         owners = np.repeat(np.arange(len(tracks)), list(map(len, tracks)))
         taxa = [t.taxon and spelling.get(t.taxon, t.taxon) for t in tracks]
@@ -65,12 +65,15 @@ class Comparison(NamedTuple):
     listed: frozenset[str] | None  # the only species that the truth set out to mark
     # The rest have a row for each of the run's objects.
     partner: Ints  # the truth's row for the same fish, or NOBODY
-    hit: Bools  # a true positive, species aside. Of two boxes on one fish, the more certain is.
+    hit: Bools  # a true positive, species aside. Of two boxes on one fish, only the more certain is one.
     named_hit: Bools  # the same, among boxes of the right species
 
 
 def likeness(truth: Floats, run: Floats) -> Floats:
-    """The IoU of each pair. Where the truth is only a click, any box around it is just good enough."""
+    """The IoU of each true box with each of the run's.
+
+    Where the truth is only a click, any box around it gets the lowest IoU that counts as a true positive.
+    """
     overlaps = iou_matrix(truth, run)
     for row in np.flatnonzero(~truth[:, 2:].any(axis=1)):
         offsets = truth[row, :2] - run[:, :2]
@@ -79,8 +82,12 @@ def likeness(truth: Floats, run: Floats) -> Floats:
 
 
 def compare(truth: Annotation, run: Annotation, spelling: Spelling) -> Comparison:
-    """Only the frames that the truth covers count, and no species that it did not look for is false."""
-    true, given = (Objects.of(each, truth.coverage, spelling) for each in (truth, run))
+    """Pair the run's boxes with the true ones, frame by frame.
+
+    Only the frames that the truth covers count. If the truth was marked only for some species, a box of
+    another species is ignored instead of being counted as false.
+    """
+    true, given = (Objects.from_annotation(each, truth.coverage, spelling) for each in (truth, run))
     partner = np.full(len(given), NOBODY)
     hit, named_hit = np.zeros((2, len(given)), dtype=np.bool_)
     true_rows = true.by_frame()
@@ -90,7 +97,7 @@ def compare(truth: Annotation, run: Annotation, spelling: Spelling) -> Compariso
         overlaps = likeness(true.boxes[rows], given.boxes[columns])
         near = overlaps >= OVER_HALF
         same = (true.taxa[rows, None] == given.taxa[columns]) & (given.taxa[columns] != UNNAMED)
-        # As many pairs as can be had, then the right species, then the closest fit.
+        # The weights favour the most pairs first, then the right species, and then the closest fit.
         paired_rows, paired = match(near * (4 * len(rows) + 2 * same + overlaps), 1)
         partner[columns[paired]] = rows[paired_rows]
         # Weights that depend on the column alone give a matching that is the largest at every threshold.

@@ -31,6 +31,7 @@ class Mistake(NamedTuple):
 
 
 def mistakes(compared: Comparison) -> list[Mistake]:
+    """The run's mistakes. Wrong boxes of one kind on one track, on nearby frames, are one mistake."""
     frames = defaultdict(list)
     for frame, what in _faults(compared):
         frames[what].append(frame)
@@ -42,7 +43,7 @@ def mistakes(compared: Comparison) -> list[Mistake]:
 
 
 def _faults(compared: Comparison) -> Iterator[tuple[int, tuple[Fault, int, str, str]]]:
-    """In frame order for each track."""
+    """Each wrong box's frame, and what is wrong with it. Each track's boxes come in frame order."""
     truth, run = _rows(compared.truth), _rows(compared.run)
     partners = compared.partner.tolist()
     followers: dict[int, int] = {}

@@ -43,7 +43,10 @@ def pooled(rankings: Sequence[Ranking]) -> Ranking:
 
 
 def detection(ranking: Ranking) -> Detection:
-    """Average precision is the area under the curve's upper envelope, as in PASCAL VOC since 2010."""
+    """Precision, recall, F1 and average precision.
+
+    Average precision is the area under the curve's upper envelope, as in PASCAL VOC since 2010.
+    """
     true, given, found = ranking.true, len(ranking.hit), int(ranking.hit.sum())
     _, recall, precision = _thresholds(ranking)
     area = np.diff(recall, prepend=0) @ np.maximum.accumulate(precision[::-1])[::-1]
@@ -52,14 +55,17 @@ def detection(ranking: Ranking) -> Detection:
 
 
 def curve(ranking: Ranking) -> list[Point]:
-    """At most CURVE_POINTS thresholds, from the highest to the lowest."""
+    """Precision and recall at up to `CURVE_POINTS` thresholds, from the highest threshold to the lowest."""
     points = np.column_stack(_thresholds(ranking))
     rows = np.linspace(0, len(points) - 1, min(len(points), CURVE_POINTS)).round().astype(np.int64)
     return [Point(*point) for point in points[rows].tolist()]
 
 
 def _thresholds(ranking: Ranking) -> tuple[Floats, Floats, Floats]:
-    """Boxes of equal certainty come in together, so the order of a file's rows changes nothing."""
+    """Each distinct certainty, with the recall and precision at that threshold.
+
+    Boxes of equal certainty are taken together, so the order of a file's rows makes no difference.
+    """
     levels, level = np.unique(-ranking.certainty, return_inverse=True)
     found = np.bincount(level, weights=ranking.hit).cumsum()
     return -levels, found / max(ranking.true, 1), found / np.bincount(level).cumsum()

@@ -25,7 +25,10 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True)
 class Counting(Detection):
-    """With LifeCLEF's scores: means over the (video, species) pairs in the truth, or None if it has none."""
+    """Detection scores, and LifeCLEF's counting scores.
+
+    LifeCLEF's are means over the (video, species) pairs in the truth, and are None if it has none.
+    """
 
     cs: float | None
     ncs: float | None
@@ -59,7 +62,10 @@ def score(
     tracking: bool = False,
     progress: Progress = silent,
 ) -> Scores:
-    """`species` limits the scores that need a name. Those that leave species aside count every fish."""
+    """Score each video's run against its truth.
+
+    `species` limits the scores that depend on a name to those species. The other scores count every fish.
+    """
     pairs = list(pairs)
     spelling, sheets = _spelling(pairs, species or ()), {}
     for done, (name, truth, run) in enumerate(pairs):
@@ -126,7 +132,7 @@ def _mean(values: Sequence[float]) -> float | None:
 
 
 def _spelling(pairs: Sequence[Pair], species: Collection[str]) -> Spelling:
-    """One name for each species: as listed, or else as the truth most often spells it."""
+    """Choose one name for each species: the listed one, or else the truth's most frequent spelling."""
 
     def labels(annotations: Iterable[Annotation]) -> list[str]:
         counts: Counter[str] = Counter()

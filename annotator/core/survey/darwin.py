@@ -111,7 +111,7 @@ def _describe(table: Element, row_type: str, path: Path, key: str, terms: Sequen
 
 
 def _event_id(sample: Sample, about: Dataset) -> UUID:
-    """It outlasts a renaming and a new export, so that a portal updates its record."""
+    """An id that stays the same after a renaming or a new export, so that a portal updates its record."""
     subject = f"video {sample.parts[0].placed.file.id}" if sample.is_video else str(sample.place.id)
     return uuid5(about.key, subject)
 

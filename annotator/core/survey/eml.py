@@ -76,7 +76,7 @@ def _party(parent: Element, role: str, person: str, organisation: str, email: st
 
 
 def write(about: Dataset, samples: Sequence[Sample], path: Path) -> None:
-    """The schema fixes the order of the elements."""
+    """Write eml.xml. The schema fixes the order of the elements."""
     root = Element(
         "eml:eml",
         {

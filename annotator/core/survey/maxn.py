@@ -38,7 +38,7 @@ class Peak(NamedTuple):
 
 
 class Bounds(NamedTuple):
-    """The least and the most that an unsettled value could turn out to be."""
+    """The lowest and highest that a value could become once its disputes are settled."""
 
     low: int
     high: int
@@ -52,7 +52,10 @@ def sightings(tracks: Iterable[Track]) -> Iterator[tuple[str | None, Ints, Ints]
 
 
 def totals(seen: Iterable[tuple[Key, ArrayLike, ArrayLike]]) -> dict[Key, tuple[Ints, Ints]]:
-    """For each taxon, its frames in order and its fish on each, from (taxon, frames, fish) in any order."""
+    """For each taxon, its frames in order and its number of fish on each.
+
+    `seen` gives (taxon, frames, numbers of fish), in any order.
+    """
     by_taxon = defaultdict(list)
     for taxon, *columns in seen:
         by_taxon[taxon].append(columns)
@@ -66,7 +69,7 @@ def totals(seen: Iterable[tuple[Key, ArrayLike, ArrayLike]]) -> dict[Key, tuple[
 
 
 def peaks(seen: Iterable[tuple[Key, ArrayLike, ArrayLike]], window: Window = WHOLE) -> dict[Key, Peak]:
-    """Each taxon's peak, in order of first arrival. `seen` is as for `totals`."""
+    """Each taxon's MaxN, in order of first arrival. `seen` is as for `totals`."""
     found = {}
     for taxon, (frames, fish) in totals(seen).items():
         if (fish := fish * window.contains(frames)).any():

@@ -51,7 +51,11 @@ def by_date(samples: Iterable[Sample]) -> Groups:
 
 
 def _days(sample: Sample) -> Iterator[tuple[date, Sample]]:
-    """A camera that is left out for days gives a sample on each. One that runs past midnight does not."""
+    """The sample's share of each day.
+
+    A camera that is left out for days gives a sample on each. One that only runs past midnight gives one
+    sample.
+    """
     if not (dates := sample.dates):
         return
     if len(dates) == 1 or (max(dates) - min(dates)).days < 1:

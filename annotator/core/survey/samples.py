@@ -25,7 +25,7 @@ class Count(NamedTuple):
     unsettled: Mapping[str | None, Bounds] = {}  # the MaxN values that open disputes could change
 
     @classmethod
-    def of(cls, annotation: Annotation, window: Window) -> "Count":
+    def from_annotation(cls, annotation: Annotation, window: Window) -> "Count":
         frames = window.frames_among(annotation.watched.ranges)
         found = peaks(sightings(annotation.tracks), window)
         return cls(frames, found, annotation.scope, annotation.scope_taxa)
@@ -68,7 +68,7 @@ class Place(NamedTuple):
 
 
 class Result(NamedTuple):
-    """Both times are seconds from the start of the sample."""
+    """A taxon's MaxN in a sample, and where it was reached. Times are seconds from the sample's start."""
 
     maxn: int
     placed: Placed
@@ -79,7 +79,7 @@ class Result(NamedTuple):
 
 @dataclass(eq=False)
 class Sample:
-    """Do not change one: `replace` it."""
+    """One survey sample. Its figures are cached, so make a changed copy with `dataclasses.replace`."""
 
     place: Place
     parts: Sequence[Part]  # in order of time
@@ -113,30 +113,30 @@ class Sample:
 
     @property
     def seconds(self) -> float:
-        """How long it is. A file that is missing from a period with an end still counts."""
+        """The sample's length. If the period has an end, the time of a missing file counts too."""
         if self.period and self.period.end is not None:
             return self.period.end - self.origin
         return sum([part.placed.seconds for part in self.parts])
 
     @cached_property
-    def _counted(self) -> list[tuple[Count, float]]:
+    def _counts_with_seconds(self) -> list[tuple[Count, float]]:
         return [(count, count.frames / placed.file.rate) for placed, count, _ in self.parts if count]
 
     def surveyed_for(self, taxon: str | None) -> float:
-        return sum(seconds for count, seconds in self._counted if count.sought(taxon))
+        return sum(seconds for count, seconds in self._counts_with_seconds if count.sought(taxon))
 
     @cached_property
-    def _enough(self) -> float:
-        # A period's ends fall between frames.
+    def _seconds_for_full_survey(self) -> float:
+        # A period's ends fall between frames, so each file may be one frame short.
         return self.seconds - sum([1 / part.placed.file.rate for part in self.parts])
 
     @property
     def is_partial(self) -> bool:
-        return self.surveyed < self._enough
+        return self.surveyed < self._seconds_for_full_survey
 
     def is_partial_for(self, taxon: str | None) -> bool:
         """Whether the true MaxN may be higher, because some frames were not searched for this taxon."""
-        return self.surveyed_for(taxon) < self._enough
+        return self.surveyed_for(taxon) < self._seconds_for_full_survey
 
     @cached_property
     def results(self) -> dict[str | None, Result]:
@@ -151,7 +151,10 @@ class Sample:
 
     @cached_property
     def unsettled(self) -> dict[str | None, Bounds]:
-        """A dispute in one file matters only if no other file has as many fish beyond dispute."""
+        """The range of each MaxN that open disputes could change.
+
+        A dispute in one file matters only if no other file has as many undisputed fish.
+        """
         counts, found = [count for _, count, _ in self.parts if count], {}
         for taxon in {taxon for count in counts for taxon in count.unsettled}:
             low, high = map(max, zip(*(count.bounds(taxon) for count in counts), strict=True))
@@ -166,7 +169,7 @@ class Sample:
         return max(0.0, placed.clock(frame) - self.origin)
 
     def maxn(self, taxon: str | None) -> int | None:
-        """0 is "looked for and not seen", and None is "not surveyed"."""
+        """The taxon's MaxN: 0 if it was looked for and not seen, and None if it was not surveyed."""
         return self.maxns.get(taxon) or (0 if self.surveyed_for(taxon) else None)
 
     @cached_property
@@ -180,13 +183,15 @@ class Sample:
 
     @property
     def date(self) -> str:
-        """In ISO 8601: a day, an interval of days, or nothing."""
+        """The date in ISO 8601: a day, an interval of days, or empty if it is unknown."""
         days = sorted({when.date().isoformat() for when in self.dates})
         return "/".join(dict.fromkeys(days[:1] + days[-1:]))
 
     @property
     def scope(self) -> str:
-        return "; ".join(dict.fromkeys(SCOPES[count.scope] for count, seconds in self._counted if seconds))
+        return "; ".join(
+            dict.fromkeys(SCOPES[count.scope] for count, seconds in self._counts_with_seconds if seconds)
+        )
 
     @property
     def selection(self) -> str:
@@ -217,7 +222,7 @@ class Sample:
 
 
 def unsettled_richness(samples: Sequence[Sample], species: Mapping[str, Species]) -> Bounds | None:
-    """The least and the most species that these samples could have between them, if that is in doubt."""
+    """The fewest and most species that these samples could have together, or None if it is settled."""
     if not any(bounds.low == 0 for each in samples for bounds in each.unsettled.values()):
         return None
     surely = {t for each in samples for t in each.maxns if t not in each.unsettled or each.unsettled[t].low}
@@ -227,7 +232,7 @@ def unsettled_richness(samples: Sequence[Sample], species: Mapping[str, Species]
 
 
 def taxa_seen(samples: Sequence[Sample]) -> list[str | None]:
-    """By anybody, even if the vote went against them. In order of name, with unnamed fish last."""
+    """The taxa that anybody saw, even if the vote went against them, by name with unnamed fish last."""
     seen = set[str | None]().union(
         *(found for sample in samples for found in (sample.maxns, sample.unsettled))
     )

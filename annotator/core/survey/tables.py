@@ -51,7 +51,7 @@ def _without_empty_column(
 
 
 def describe_unsettled(sample: Sample, species: Mapping[str, Species]) -> str:
-    """Such as "richness 2 to 3; Coris julis 0 to 1"."""
+    """The sample's unsettled values in words, such as "richness 2 to 3; Coris julis 0 to 1"."""
     named = [(taxon or UNIDENTIFIED, sample.unsettled.get(taxon)) for taxon in taxa_seen([sample])]
     values = [("richness", sample.unsettled_richness(species)), *named]
     return "; ".join(f"{name} {bounds}" for name, bounds in values if bounds)

@@ -19,12 +19,12 @@ class Species:
     aphia_id: int | None = None
 
     @cached_property
-    def _open(self) -> re.Match[str] | None:
+    def _open_name_match(self) -> re.Match[str] | None:
         return _OPEN.fullmatch(self.name)
 
     @property
     def scientific_name(self) -> str:
-        return self._open[1] if self._open else self.name
+        return self._open_name_match[1] if self._open_name_match else self.name
 
     @property
     def qualifier(self) -> str:
@@ -32,24 +32,30 @@ class Species:
 
     @property
     def known_rank(self) -> str:
-        """The rank of `scientific_name`, or nothing where a single word is listed as a species."""
-        if self._open:
-            return "family" if self._open[1].endswith("idae") else "genus"
+        """The rank of `scientific_name`. It is empty if a single word is listed as a species."""
+        if self._open_name_match:
+            return "family" if self._open_name_match[1].endswith("idae") else "genus"
         return "" if self.rank == "species" and " " not in self.name else self.rank
 
     @cached_property
     def group(self) -> str:
-        """The genus or family, if the name could be any of its species. `sp1` is one particular species."""
-        is_vague = not self._open[3] if self._open else self.rank != "species"
+        """The genus or family, if the name could mean any of its species. Otherwise it is empty.
+
+        A name with a number, such as `sp1`, means one particular species.
+        """
+        is_vague = not self._open_name_match[3] if self._open_name_match else self.rank != "species"
         return self.scientific_name if is_vague else ""
 
     @cached_property
-    def within(self) -> frozenset[str]:
+    def parent_groups(self) -> frozenset[str]:
         return frozenset({self.genus, self.family, self.name.split()[0]} - {"", self.group})
 
 
 def richness(names: Collection[str | None], species: Mapping[str, Species]) -> int:
-    """The fewest species that explain these names: a genus or family counts if nothing in it was seen."""
+    """The fewest species that explain these names.
+
+    A genus or family counts as a species only if nothing within it was seen.
+    """
     seen = [species.get(name) or Species(name) for name in names if name]
-    explained = {group for each in seen for group in each.within}
+    explained = {group for each in seen for group in each.parent_groups}
     return len({each.group or each.name for each in seen if each.group not in explained})

@@ -18,7 +18,7 @@ class File(NamedTuple):
 
 
 class Period(NamedTuple):
-    """The seconds on the clock that are analysed. None is no limit."""
+    """The seconds on the deployment's clock that are analysed. None means that there is no limit."""
 
     start: float | None = None
     end: float | None = None
@@ -28,7 +28,7 @@ class Period(NamedTuple):
         return "The analysed period must end after it starts." if backwards else None
 
     def window(self, start: float, rate: float) -> Window:
-        """Its frames, in a file that starts at this time on the clock."""
+        """The period's frames in a file that starts at this time on the clock."""
         if self == (None, None):
             return WHOLE
         first, stop = (None if at is None else max(0, round((at - start) * rate)) for at in self)
@@ -36,6 +36,8 @@ class Period(NamedTuple):
 
 
 class Placed(NamedTuple):
+    """A file, and where it lies on its deployment's clock."""
+
     file: File
     start: float  # on the clock
     window: Window
@@ -46,7 +48,7 @@ class Placed(NamedTuple):
 
     @property
     def seconds(self) -> float:
-        """How much of it is within the period."""
+        """How many seconds of the file lie within the analysed period."""
         count = self.file.frame_count
         return (count if self.window == WHOLE else self.window.frames_among([(0, count)])) / self.file.rate
 
@@ -56,7 +58,10 @@ class Placed(NamedTuple):
 
 
 def lay_out(files: Iterable[File], period: Period, started_at: datetime | None = None) -> list[Placed]:
-    """The files in order. One with no offset follows the last, after any pause that their times show."""
+    """Put a deployment's files in order, and place each on the clock.
+
+    A file with no offset follows the one before it, after any pause that their recording times show.
+    """
     placed: list[Placed] = []
     for file in sorted(files, key=_order):
         last = placed[-1] if placed else None
@@ -77,7 +82,7 @@ def _order(file: File) -> tuple[bool, int, bool, float, str]:
 
 
 def clock(seconds: float, decimals: int = 1) -> str:
-    """Such as 5:07.2, or 1:05:07.2."""
+    """Seconds as a clock shows them, such as 5:07.2 or 1:05:07.2."""
     whole, fraction = divmod(round(seconds * 10**decimals), 10**decimals)
     hours, minutes = divmod(whole // 60, 60)
     leading = f"{hours}:{minutes:02}" if hours else str(minutes)

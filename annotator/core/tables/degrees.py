@@ -20,7 +20,10 @@ _PAIRS = [
 
 
 def degrees(text: str, axis: str) -> float:
-    """Decimal degrees. No angle reaches a thousand, so a comma can only be a decimal mark."""
+    """Read a latitude or a longitude as decimal degrees.
+
+    No angle reaches a thousand, so a comma can only be a decimal mark.
+    """
     letters, limit = _AXES[axis]
 
     def refusal(cause: str) -> InputError:
@@ -46,7 +49,7 @@ def degrees(text: str, axis: str) -> float:
 
 
 def halves(position: str) -> tuple[str, str]:
-    """The latitude and the longitude in one cell."""
+    """Split a cell that holds both into the latitude and the longitude."""
     for pattern in _PAIRS:
         if pair := pattern.fullmatch(position):
             return pair[1], pair[2]

@@ -45,7 +45,7 @@ COLUMNS = Columns(
 
 
 def read_deployments(source: Source, date_order: str = "") -> Listing:
-    """`started_at` is an ISO date, with a time if the row has one."""
+    """Read a table of deployments. Each `started_at` is an ISO date, with a time if the row has one."""
     with open_sheet(source, COLUMNS) as sheet:
         listing = sheet.read(lambda line, cells: _entry(sheet, line, cells))
         dated = [entry for entry in listing.entries if "started_at" in entry.values]

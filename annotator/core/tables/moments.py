@@ -18,13 +18,13 @@ _FILLER = re.compile(r"(?<=\d)(st|nd|rd|th)\b|\b(mon|tue|wed|thu|fri|sat|sun)[a-
 
 
 def split_time(text: str) -> tuple[str, str]:
-    """The date and the time in one cell. Either may be empty."""
+    """Split a cell into its date and its time. Either may be empty."""
     found = _TIME_AT_END.search(text)
     return (text[: found.start()], found[0].lstrip("Tt, ")) if found else (text, "")
 
 
 def time_of_day(text: str) -> time:
-    """The time as the clock showed it, whatever zone follows."""
+    """Read a time of day as the clock showed it. A time zone after it is ignored."""
     clock = re.sub(r"^(\d{1,2})(\d\d)$", r"\1:\2", text)
     if found := _TIME.fullmatch(clock):
         hour, half = int(found[1]), (found[4] or "").lower()
@@ -37,7 +37,7 @@ def time_of_day(text: str) -> time:
 
 @lru_cache(maxsize=1024)
 def readings(text: str) -> dict[str, date]:
-    """The date in each order of day and month that makes it one."""
+    """The date that the text means if the day comes first, and if the month does, where each is valid."""
     words = re.findall(r"\d+|[^\W\d]+", _FILLER.sub("", text.lower()))
     plain = " ".join(word if word.isdigit() else word[:3] for word in words)
     plain = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", plain)
@@ -56,7 +56,7 @@ def readings(text: str) -> dict[str, date]:
 
 
 def order_shown(texts: list[str]) -> str:
-    """The order that a date such as 21/03/2024 proves, if any does."""
+    """Whether the day or the month comes first, if a date such as 21/03/2024 proves it. Otherwise empty."""
     return next((order for found in map(readings, texts) if len(found) == 1 for order in found), "")
 
 

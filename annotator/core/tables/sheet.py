@@ -25,7 +25,7 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 @dataclass
 class Entry:
-    """What one row says. An empty cell says nothing."""
+    """The values in one row. Empty cells are left out."""
 
     line: int
     name: str
@@ -46,15 +46,18 @@ def _plain(header: str) -> str:
 
 
 class Columns:
-    """Each field's headers, the most telling first. A table has at least one of the `keys`."""
+    """The headers that each field may have, the most specific first.
+
+    A table must have at least one of the fields in `keys`.
+    """
 
     def __init__(self, headers: Mapping[str, str], keys: set[str], expected: str) -> None:
         self._headers = {name: list(map(_plain, each.split(","))) for name, each in headers.items()}
         self._keys = keys
         self.expected = expected
 
-    def among(self, cells: list[str]) -> dict[str, str]:
-        """The cell that heads each field."""
+    def match_headers(self, cells: list[str]) -> dict[str, str]:
+        """Map each field to the cell that is its header. The map is empty if this is no header row."""
         given = {_plain(cell): cell for cell in cells}
         found = {
             name: given[header]
@@ -64,31 +67,31 @@ class Columns:
         }
         return found if self._keys & found.keys() else {}
 
-    def best(self, head: list[str], separators: str) -> tuple[int, int, str]:
+    def best_header_line(self, head: list[str], separators: str) -> tuple[int, int, str]:
         """The line that names most fields: how many it names, the lines above it, and its separator."""
         tries = (
-            (len(self.among(cells_of(line, separator))), skipped, separator)
+            (len(self.match_headers(cells_of(line, separator))), skipped, separator)
             for skipped, line in enumerate(head)
             for separator in separators
         )
         return max(tries, key=lambda each: each[0], default=(0, 0, ","))
 
-    def find(self, head: list[str], separators: str = _SEPARATORS) -> tuple[int, str] | None:
-        named, skipped, separator = self.best(head, separators)
+    def find_header(self, head: list[str], separators: str = _SEPARATORS) -> tuple[int, str] | None:
+        named, skipped, separator = self.best_header_line(head, separators)
         return (skipped, separator) if named else None
 
 
 class Sheet:
     def __init__(self, table: Table, columns: Columns, place: str) -> None:
         self.table = table
-        self.headers = columns.among(table.first)
+        self.headers = columns.match_headers(table.first)
         used = self.headers.values()
         self.listing = Listing(
             place, [c for c in table.first if c in used], [c[:60] for c in table.first if c and c not in used]
         )
 
     def read(self, entry_of: Callable[[int, dict[str, str]], Entry]) -> Listing:
-        """`entry_of` takes a row's line, and its filled cells by field."""
+        """Read every row. `entry_of` takes a row's line number, and its non-empty cells by field."""
         entries = self.listing.entries
         for cells in self.table.records(*self.headers.values()):
             if len(entries) == MAX_ROWS:
@@ -110,12 +113,15 @@ class Sheet:
 
 @contextmanager
 def open_sheet(source: Source, columns: Columns) -> Iterator[Sheet]:
-    """Of a workbook, the sheet that names most fields. An InputError raised within gets the file and line."""
+    """Open a CSV file, or the sheet of a workbook whose header names the most fields.
+
+    An InputError raised inside the block gets the file's name and the line.
+    """
     with source.open() as file:
         if source.path.stat().st_size > MAX_MB * 1024**2:
             raise source.error(f"the file is larger than {MAX_MB} MB")
         if file.read(4) not in (_ZIP, _OLD_EXCEL):
-            with table_at(source, columns.find, columns.expected) as table:
+            with table_at(source, columns.find_header, columns.expected) as table:
                 yield Sheet(table, columns, source.name)
             return
         sheets = sheets_of(source, file)
@@ -123,8 +129,8 @@ def open_sheet(source: Source, columns: Columns) -> Iterator[Sheet]:
             heads = {title: list(islice(lines, MAX_TITLE_LINES + 1)) for title, lines in sheets.items()}
         except InputError as error:
             raise source.error(str(error)) from error
-        title = max(heads, key=lambda each: columns.best(heads[each], ",")[0], default="")
-        if (found := columns.find(heads.get(title, []), ",")) is None:
+        title = max(heads, key=lambda each: columns.best_header_line(heads[each], ",")[0], default="")
+        if (found := columns.find_header(heads.get(title, []), ",")) is None:
             raise source.error(f"expected {columns.expected}")
         table = Table(chain(heads[title][found[0] :], sheets[title]), ",", found[0])
         try:

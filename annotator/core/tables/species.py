@@ -62,7 +62,7 @@ def _entry(line: int, cells: dict[str, str]) -> Entry:
 
 
 def _joined(genus: str, species: str) -> str:
-    """A Species column holds the epithet in some lists, and the whole name in others."""
+    """The whole name. The Species column holds the epithet in some lists, and the whole name in others."""
     if not (genus and species) or species == genus:
         return species or genus
     first, _, rest = species.partition(" ")

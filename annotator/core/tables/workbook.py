@@ -30,7 +30,7 @@ def _damage() -> Iterator[None]:
 
 
 def sheets_of(source: Source, file: BinaryIO) -> dict[str, Iterator[str]]:
-    """The visible sheets by title. Each gives one line for each row, and is read as it is asked for."""
+    """The visible sheets by title. Each is read lazily, and gives a line of CSV for each row."""
     import openpyxl  # slow to import, and most processes never need it
 
     try:

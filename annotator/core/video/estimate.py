@@ -24,7 +24,10 @@ class Estimate:
 
 
 def estimate(paths: Sequence[Path]) -> Estimate | None:
-    """Scaled by file size from a few files spread through the list. None if none states its length."""
+    """Estimate the cost of transcoding these files, from a few of them, scaled up by file size.
+
+    Returns None if none of those few states its length.
+    """
     count = min(len(paths), _SAMPLED_FILES)
     chosen = [paths[(2 * place + 1) * len(paths) // (2 * count)] for place in range(count)]
     trials = {path: trial for path in chosen if (trial := _trial(path))}

@@ -23,7 +23,10 @@ class Flag(IntFlag):
 
 
 class FrameIndex:
-    """One ROW a frame. Timestamps count ticks of `tick` seconds; `nominal_rate` is the header's claim."""
+    """One `ROW` for each frame.
+
+    Timestamps count ticks of `tick` seconds. `nominal_rate` is the frame rate that the file's header states.
+    """
 
     def __init__(self, rows: NDArray[np.void], tick: float, nominal_rate: float) -> None:
         self.rows = rows
@@ -64,7 +67,7 @@ class FrameIndex:
 
     @property
     def rate(self) -> float:
-        """Mean frames a second: the header's figure when the timestamps bear it out."""
+        """The mean frames a second. The header's figure is used if the timestamps agree with it."""
         steps, span = len(self) - 1, float(self.times[-1])
         # Containers round timestamps to a tick, so 29.97 fps measures a little off in milliseconds.
         if abs(steps / self.nominal_rate - span) <= max(min(self.tick, 0.002), span * 1e-4):
@@ -72,7 +75,7 @@ class FrameIndex:
         return steps / span
 
     def keyframe_at(self, position: int, checksum: int) -> int | None:
-        """The number of the one keyframe stored at this offset with this picture."""
+        """The frame number of the keyframe with this byte offset and checksum, if exactly one has them."""
         keys = self._key_rows
         found = np.flatnonzero((keys["position"] == position) & (keys["checksum"] == checksum))
         return int(self.keyframes[found[0]]) if len(found) == 1 and position != NO_POSITION else None

@@ -12,9 +12,10 @@ from annotator.core.video.index import ROW
 
 
 class Journal:
-    """Index rows and encoded frames, both only appended to, and a note of how much of each is sound.
+    """The index rows and encoded frames so far, with a checkpoint that says how much of each is complete.
 
-    `signature` stands for the source and the settings: work noted under another one is discarded.
+    Both files are only appended to. `signature` stands for the source file and the settings, and work that
+    was saved under another signature is discarded.
     """
 
     def __init__(self, folder: Path, signature: str) -> None:
@@ -48,7 +49,7 @@ class Journal:
         self.frames += 1
 
     def checkpoint(self) -> None:
-        """Call between two groups of pictures, where a new encoder can take over."""
+        """Save the progress. Call it between two groups of pictures, where a new encoder can take over."""
         for file in (self._rows, self._stream):
             file.flush()
             os.fsync(file.fileno())

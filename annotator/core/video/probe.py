@@ -11,7 +11,10 @@ from annotator.core.video.source import open_source
 
 @dataclass(frozen=True)
 class Probe:
-    """`seconds` and `declared_frames` are the header's claims, which only decoding can confirm."""
+    """What a quick look at a file shows.
+
+    `seconds` and `declared_frames` come from the header, and only decoding the whole file can confirm them.
+    """
 
     picture: Picture
     codec: str
@@ -26,7 +29,7 @@ class Probe:
 
 
 def probe(path: Path) -> Probe:
-    """Raises InputError unless at least one frame decodes."""
+    """Read the header and the first frame. Raises InputError if no frame can be decoded."""
     with open_source(path) as source:
         first = next(source.decode(), None)
         if first is None:

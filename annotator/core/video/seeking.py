@@ -21,7 +21,7 @@ _KEYFRAMES_BACK = (0, 1, 3, 15)
 def decode_from(
     source: Source, path: Path, index: FrameIndex, start: int
 ) -> Generator[tuple[int, Decoded], None, None]:
-    """Frames `start` onward, to the end of the file, which may lie past the end of a partial index."""
+    """Decode from frame `start` to the end of the file, which may lie past the end of a partial index."""
     for back in _KEYFRAMES_BACK:
         place = int(np.searchsorted(index.keyframes, start, side="right")) - 1 - back
         if place < 0 or index.keyframes[place] == 0:

@@ -36,9 +36,10 @@ class Transcoded:
 
 
 def transcode(path: Path, folder: Path, on_progress: OnProgress = lambda done, expected: None) -> Transcoded:
-    """Work in `folder`, which the caller removes. Called again on it, carry on from the last checkpoint.
+    """Make a video's index, playback copy and thumbnail in `folder`, which the caller removes afterwards.
 
-    `on_progress` gets the frames done and a guess at their total, and may raise to stop the work.
+    Called again with the same folder, it carries on from the last checkpoint. `on_progress` gets the number
+    of frames done and a guess at their total, and may raise to stop the work.
     """
     found, stat = probe(path), path.stat()
     signature = repr((stat.st_size, stat.st_mtime_ns, av.library_versions, playback.X264_OPTIONS))
@@ -56,7 +57,7 @@ def transcode(path: Path, folder: Path, on_progress: OnProgress = lambda done, e
 
 
 def _encode(path: Path, found: Probe, journal: Journal, on_progress: OnProgress) -> bool:
-    """Fill the journal, and say whether the file's end was unreadable."""
+    """Encode the remaining frames into the journal, and return whether the file's end was unreadable."""
     picture, done = found.picture, journal.frames
     known = FrameIndex(journal.rows(), found.tick, float(found.nominal_rate))
     # Decoding resumes on the last frame done, which the index can vouch for and deinterlacing needs.

@@ -42,7 +42,7 @@ class Likeness:
 
     @property
     def value(self) -> float:
-        """Where no keypoints match, as between small crops, colour alone decides."""
+        """The likeness as one number. If no keypoints match, as between small crops, only colour counts."""
         return self.keypoints + COLOUR_WORTH * self.colour
 
 
@@ -65,7 +65,7 @@ def _describe(grey: NDArray[np.generic]) -> NDArray[np.float32]:
 
 
 def compare(one: Look, other: Look) -> Likeness:
-    """SIFT does not know a fish that has turned round, so `one` is tried both ways."""
+    """Compare two pictures. SIFT does not match a mirror image, so `one` is tried facing both ways."""
     facings = one.keypoints, one.keypoints[:, _MIRRORED]
     keypoints = max(_matches(facing, other.keypoints) for facing in facings)
     return Likeness(keypoints, colour_overlap(one, other))
@@ -76,7 +76,7 @@ def colour_overlap(one: Look, other: Look) -> float:
 
 
 def _matches(ours: NDArray[np.float32], theirs: NDArray[np.float32]) -> int:
-    """Pairs that are each other's nearest, and pass the ratio test."""
+    """Count the pairs of keypoints that are each other's nearest and pass the ratio test."""
     if not len(ours) or len(theirs) < 2:
         return 0
     distances = np.sqrt(np.maximum(2 - 2 * ours @ theirs.T, 0))

@@ -37,7 +37,7 @@ def _edge(solid: NDArray[np.uint8]) -> Contour:
 
 
 def _smoothed(ring: Contour) -> Contour:
-    """Blurring shrinks a ring, so the blur of what it removed is added back."""
+    """Smooth a ring. Blurring shrinks it, so the blur of what was removed is added back."""
     sigma = min(SMOOTHING, len(ring) / 16)
     blurred = gaussian_filter1d(ring, sigma, axis=0, mode="wrap")
     return blurred + gaussian_filter1d(ring - blurred, sigma, axis=0, mode="wrap")

@@ -33,7 +33,7 @@ def test_ndc_is_the_papers(events, missed, false_alarms, ndc):
 
 
 def test_rates_are_shares_of_the_events_and_of_the_rest():
-    outcome = Outcome.of(np.array([1, 1, 1, 1, 0, 0], bool), np.array([1, 1, 1, 0, 1, 0], bool))
+    outcome = Outcome.from_detections(np.array([1, 1, 1, 1, 0, 0], bool), np.array([1, 1, 1, 0, 1, 0], bool))
     assert (outcome.detection_rate, outcome.false_alarm_rate) == (0.75, 0.5)
 
 

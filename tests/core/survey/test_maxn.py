@@ -28,7 +28,8 @@ def sample(*annotations, period=Period(), site="", days=None, stretches=()):  # 
     times = [NOON + timedelta(days=day) for day in days] if days else [None] * len(annotations)
     placed = lay_out([File(n, str(n), 100, 10, recorded_at=at) for n, at in enumerate(times)], period)
     parts = [
-        Part(p, a and Count.of(a, p.window), stretches) for p, a in zip(placed, annotations, strict=True)
+        Part(p, a and Count.from_annotation(a, p.window), stretches)
+        for p, a in zip(placed, annotations, strict=True)
     ]
     return Sample(Place(1, "drop", site), parts, period)
 

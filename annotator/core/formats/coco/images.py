@@ -14,7 +14,7 @@ from annotator.core.formats.notes import Notes
 def place_images(
     source: Source, document: Document, notes: Notes
 ) -> tuple[list[Reading], dict[str, tuple[Reading, int]]]:
-    """A reading for each video, and for each image id its reading and frame."""
+    """A reading for each video, and a map from each image's id to its reading and frame."""
     videos = {str(video.id): video for video in document.videos or ()}
     grouped: dict[tuple[str | None, str], list[Image]] = defaultdict(list)
     seen = set()

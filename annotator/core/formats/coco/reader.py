@@ -39,7 +39,7 @@ def read(source: Source, notes: Notes) -> list[Reading]:
                 raise InputError(f"no category has the id {instance.category_id}")
             _add(place[0].rows, place[1], label, instance, notes, where)
             if described and (attributes := described.get(str(instance.track_id))):
-                place[0].rows.describe(str(instance.track_id), attributes)
+                place[0].rows.add_track_attributes(str(instance.track_id), attributes)
     return readings
 
 

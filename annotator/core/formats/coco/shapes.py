@@ -13,6 +13,7 @@ MAX_PIECES = 50_000  # vertices, or runs, in one segmentation
 
 
 def contour_of(segmentation: list[list[float] | float] | Mask, notes: Notes, where: str) -> Contour | None:
+    """One contour for a segmentation, or None if it has no usable shape. What is lost goes in `notes`."""
     if isinstance(segmentation, Mask):
         ring = _traced(segmentation, notes, where)
     else:
@@ -55,7 +56,7 @@ def _traced(mask: Mask, notes: Notes, where: str) -> Contour | None:
 
 
 def pack(runs: list[int]) -> str:
-    """The compressed form that `_unpack` reads."""
+    """Compress run lengths into COCO's string form."""
     characters = []
     for place, run in enumerate(runs):
         value, more = run - (runs[place - 2] if place > 2 else 0), True
@@ -67,7 +68,11 @@ def pack(runs: list[int]) -> str:
 
 
 def _unpack(text: str) -> list[int]:
-    """Each character holds five bits and a flag for more. From the fourth on, a run is a difference."""
+    """Decompress COCO's string form of run lengths. A string that is not valid gives no runs.
+
+    Each character holds five bits, and a flag that says whether more follow. From the fourth run on, each is
+    stored as a difference from the run two before it.
+    """
     runs: list[int] = []
     value = shift = 0
     for character in text:

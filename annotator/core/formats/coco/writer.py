@@ -116,7 +116,7 @@ def _video(clip: Clip) -> dict[str, Any]:
 
 
 def _shape(clip: Clip, masks: bool, notes: Notes, contour: Contour, is_crowd: bool) -> tuple[float, Any]:
-    """The area and the segmentation. COCO has a crowd's runs as a list, and one object's compressed."""
+    """A contour's area and segmentation. COCO lists a crowd's runs, and compresses a single object's."""
     if masks or is_crowd:
         if clip.width and clip.height:
             runs = ring_to_runs(contour, clip.height, clip.width).tolist()

@@ -13,14 +13,14 @@ from annotator.core.video import VIDEO_SUFFIXES
 
 # Two attributes of our own, on each shape.
 TRACK_ID = "shoalmark_track"  # CVAT renumbers tracks, and keeps this
-WAS_BOX = "shoalmark_box"  # a polygon that only stands for a box, since a track has one kind of shape
+WAS_BOX = "shoalmark_box"  # marks a box written as a polygon, since a track has one kind of shape
 MAX_TASKS = 10_000
 MAX_STEPPED = 1_000_000  # frames, in all the tasks that take only every so many
 
 
 @dataclass(frozen=True)
 class Task:
-    """One video."""
+    """A CVAT task, which is one video."""
 
     reading: Reading
     step: int
@@ -29,10 +29,12 @@ class Task:
 
 
 class Meta:
-    """Takes the end of each element within <meta>."""
+    """Reads the <meta> element. Call `leave` at the end of each element inside it."""
 
     def __init__(self) -> None:
-        self.constant: set[tuple[str, str]] = set()  # each label's attributes that belong to a whole track
+        self.track_attributes: set[tuple[str, str]] = (
+            set()
+        )  # each label's attributes that belong to a whole track
         self._tasks: list[dict[str, str]] = []
         self._task: dict[str, str] = {}
         self._common: dict[str, str] = {}  # some versions put the source and size beside the task
@@ -46,7 +48,7 @@ class Meta:
             case [*_, "attribute", "name"]:
                 self._attribute = text
             case [*_, "attribute", "mutable"] if text.lower() == "false":
-                self.constant.add((self._label, self._attribute))
+                self.track_attributes.add((self._label, self._attribute))
             case ["meta", "source" as key] | ["meta", "original_size", key]:
                 self._common[key] = text
             case [*_, "task" | "job", key] | [*_, "task" | "job", "original_size", key]:
@@ -58,7 +60,7 @@ class Meta:
                 self._task = {}
 
     def tasks(self, source: Source) -> dict[str, Task]:
-        """By id. A project's export lays the tasks of each subset end to end."""
+        """The tasks by id. A project's export numbers the frames of each subset's tasks end to end."""
         found = {}
         offsets: Counter[str] = Counter()
         stepped_frames = 0

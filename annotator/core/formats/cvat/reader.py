@@ -46,7 +46,7 @@ def read(source: Source, notes: Notes) -> list[Reading]:
 
 
 class _Reader:
-    """Holds one track at a time."""
+    """Reads the file's elements as they stream past, and holds only one track's shapes at a time."""
 
     def __init__(self, source: Source, notes: Notes) -> None:
         self.source, self.notes = source, notes
@@ -64,7 +64,7 @@ class _Reader:
                 raise InputError(f"CVAT's XML starts with <annotations>, not <{tag[:40]}>")
         elif path[1] == "track":
             if depth == SHAPE:
-                self._shape(tag, given, f"line {line}")
+                self._add_shape(tag, given, f"line {line}")
             elif depth == ATTRIBUTE:
                 self.attribute = given.get("name", "") if tag == "attribute" else ""
             elif depth == TRACK:
@@ -84,8 +84,8 @@ class _Reader:
             if depth == TRACK:
                 self._close_track()
             elif depth == ATTRIBUTE and self.attribute not in ("", TRACK_ID) and (text := text.strip()):
-                if (self.label, self.attribute) in self.meta.constant:
-                    self.task.reading.rows.describe(self.track, {self.attribute: from_text(text)})
+                if (self.label, self.attribute) in self.meta.track_attributes:
+                    self.task.reading.rows.add_track_attributes(self.track, {self.attribute: from_text(text)})
                 else:
                     self.shapes[-1].attributes[self.attribute] = from_text(text)
 
@@ -97,12 +97,12 @@ class _Reader:
         self.task, self.label, self.shapes = self.tasks[task_id], given.get("label", "").strip(), []
         self.track += 1
 
-    def _shape(self, tag: str, given: dict[str, str], where: str) -> None:
+    def _add_shape(self, tag: str, given: dict[str, str], where: str) -> None:
         frame = check_frame(number(given, "frame", tag) - self.task.offset)
-        geometry = None if given.get("outside") in _TRUE else self._geometry(tag, given, where)
+        geometry = None if given.get("outside") in _TRUE else self._read_geometry(tag, given, where)
         self.shapes.append(_Shape(frame, geometry, given.get("occluded") in _TRUE))
 
-    def _geometry(self, tag: str, given: dict[str, str], where: str) -> Geometry | None:
+    def _read_geometry(self, tag: str, given: dict[str, str], where: str) -> Geometry | None:
         if tag == "box":
             if "rotation" in given and number(given, "rotation", tag):
                 self.notes.add(ROTATION_DROPPED_NOTE, 1, "object", where)

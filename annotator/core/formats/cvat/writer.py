@@ -39,7 +39,7 @@ def write(clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: No
 
 
 def _changing(track: Track) -> list[str]:
-    """The attributes that any of a track's shapes has."""
+    """The names of the attributes that any of the track's shapes has."""
     names = dict.fromkeys(chain.from_iterable(filter(None, track.object_attributes)))
     needed = {
         "count": (track.counts != 1).any(),

@@ -83,7 +83,7 @@ def _add(key: str, track: Track, rows: Rows, filler: Filler, notes: Notes, where
     notes.add("Of several classes, the likeliest was kept", len(track.confidence_pairs) > 1, "track", where)
     attributes = _own(track.attributes)
     jsonfile.check_storable(attributes)
-    rows.describe(key, attributes)
+    rows.add_track_attributes(key, attributes)
     keyframes = _keyframes(track, certainty_of(score, notes, where), notes, where)
     for this, following in pairwise(chain(keyframes, [None])):
         assert this
@@ -98,7 +98,7 @@ def _own(attributes: dict[str, Any] | None) -> dict[str, Any]:
 
 
 def _keyframes(track: Track, score: float, notes: Notes, where: str) -> Iterator[tuple[Keyframe, bool]]:
-    """Each with whether it is interpolated towards the next."""
+    """Each of the track's keyframes, with whether it is interpolated towards the next."""
     for feature in sorted(track.features, key=attrgetter("frame")):
         polygons = feature.geometry and list(_polygons(feature.geometry, notes, where))
         contour = contour_of(polygons, notes, where) if polygons else None  # type: ignore[arg-type]

@@ -68,7 +68,7 @@ def _feature(each: Object, notes: Notes) -> dict[str, Any]:
 
 
 def _groups(clip: Clip, tracks_before: int, notes: Notes) -> dict[str, Any]:
-    """An event is a group of its fish's tracks, over its frames."""
+    """The clip's events as DIVE groups. Each holds the tracks of the event's fish, over its frames."""
     groups: dict[str, Any] = {}
     for event, places in events.with_tracks(clip):
         first, last = event.start, event.stop - 1

@@ -32,13 +32,16 @@ class Moment(NamedTuple):
 
 
 def recognises(source: Source) -> bool:
-    """The name is not enough: `wet_period.csv` may hold anyone's annotations."""
+    """Whether this is a Period or MovieSeq file.
+
+    The content is checked, because a name such as `wet_period.csv` could be anyone's annotations.
+    """
     starts = (header_with("OpCode", "FilenameStart"), header_with("OpCode", "MovieSeqIndex"))
     return any(starts_table(source.head(), start) for start in starts)
 
 
 def deployment_name(opcode: str) -> str:
-    """A column of whole numbers may come back from a data frame as 10.0."""
+    """Check an OpCode, and undo a data frame's writing a whole number such as 10 as 10.0."""
     if not 0 < len(opcode) <= MAX_OPCODE or not opcode.isprintable():
         raise InputError(f"OpCode must be plain text of 1 to {MAX_OPCODE} characters")
     return re.sub(r"^([0-9]+)\.0$", r"\1", opcode)
@@ -57,7 +60,10 @@ def seconds(minutes: float) -> float:
 
 
 def _beside(points: Source, kind: str) -> Source | None:
-    """`Bay_Period.txt` belongs to `Bay_Points.txt`, and never to another survey's points."""
+    """The Points file's own Period or MovieSeq file, if it is there.
+
+    `Bay_Period.txt` belongs to `Bay_Points.txt`, and never to another survey's points.
+    """
     survey = re.sub(r"points$", "", points.stem.lower())
     names = (f"{survey}{joint}{kind}.{suffix}" for joint in ("", "_") for suffix in ("txt", "csv"))
     return next((points.beside[name] for name in names if name in points.beside), None)
@@ -82,7 +88,7 @@ def read_movies(points: Source) -> dict[str, dict[str, Movie]]:
 
 
 def read_periods(points: Source) -> dict[str, list[tuple[Moment, Moment | None]]]:
-    """Each OpCode's periods, as a first and a last frame. One that was never closed has no last."""
+    """Each OpCode's periods, as a first and a last frame. The last is None if it was never closed."""
     periods: dict[str, list[tuple[Moment, Moment | None]]] = defaultdict(list)
     if (source := _beside(points, "period")) is None:
         return periods

@@ -96,7 +96,10 @@ def _add(
 
 
 def taxon_label(family: str, genus: str, epithet: str) -> str:
-    """People fill the ranks that they cannot tell with `Unknown`, or repeat one word in all three."""
+    """The name for a point's family, genus and epithet, down to the lowest rank that is known.
+
+    People fill the ranks that they cannot tell with `Unknown`, or repeat one word in all three.
+    """
     known = [word for word in (family, genus) if word and word.lower() != "unknown"]
     if not known:
         return genus or family
@@ -107,7 +110,11 @@ def taxon_label(family: str, genus: str, epithet: str) -> str:
 
 
 def _rate(moments: Sequence[Moment]) -> float | None:
-    """From the two furthest frames of any movie, or else by taking the earliest movie for the first."""
+    """Work out the frame rate from frame numbers and their times, or return None.
+
+    It uses the two frames that are furthest apart in any one movie. If no movie has two, it assumes that the
+    earliest movie starts the deployment.
+    """
     earliest = min(moments, key=lambda moment: moment.seconds)
     first: dict[str, Moment] = {}
     spans = []

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
-from annotator.core.formats.base import NOT_UTF8, Reading, Source
+from annotator.core.formats.base import Reading, Source
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import DECIMALS, MAX_COORDINATE, MAX_FRAME
 from annotator.core.formats.table import NUMERIC_CELL, open_table, starts_table
@@ -19,7 +19,10 @@ MAX_FRAME_RATE = 100_000
 
 
 def _is_row(cells: list[str]) -> bool:
-    """Lenient, so that a faulty first row is reported and does not pass for a title."""
+    """Whether the cells look like a row of boxes.
+
+    The test is lenient, so that a faulty first row is reported instead of being skipped as a title.
+    """
     return len(cells) > 2 and all(map(NUMERIC_CELL.fullmatch, cells[:2]))
 
 
@@ -28,7 +31,7 @@ def recognises(source: Source, head: bytes) -> bool:
 
 
 def _has_no_fish(source: Source) -> bool:
-    """An empty file means something only within a sequence."""
+    """Whether this is an empty file in a sequence's folder. Elsewhere an empty file is an error."""
     if INFO not in source.beside or source.stem.lower() not in FOLDERS:
         return False
     with source.open() as file:
@@ -39,7 +42,7 @@ def read(source: Source, notes: Notes) -> list[Reading]:
     reading = _sequence(source)
     if _has_no_fish(source):
         return [reading]
-    labels = _text(source.beside[LABELS]).splitlines() if LABELS in source.beside else None
+    labels = source.beside[LABELS].text().splitlines() if LABELS in source.beside else None
     is_truth = source.stem.lower() == "gt"
     width, classes = 0, set()
     with open_table(source, _is_row, f"rows of {','.join(COLUMNS[:BOX_END])}") as table:
@@ -87,16 +90,8 @@ def _label(kind: float, labels: Sequence[str] | None) -> str:
     return labels[int(kind) - 1].strip()
 
 
-def _text(source: Source) -> str:
-    with source.open() as file:
-        try:
-            return file.read().decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise source.error(NOT_UTF8) from error
-
-
 def _sequence(source: Source) -> Reading:
-    """What the file's place and its seqinfo.ini say about the video."""
+    """A reading with what the file's folder and its seqinfo.ini say about the video."""
     info = _info(source.beside[INFO]) if INFO in source.beside else {}
 
     def number(key: str, most: int) -> float:
@@ -124,7 +119,7 @@ def _sequence(source: Source) -> Reading:
 def _info(source: Source) -> dict[str, str]:
     parser = configparser.ConfigParser(interpolation=None)
     try:
-        parser.read_string(_text(source), source.name)
+        parser.read_string(source.text(), source.name)
     except configparser.Error as error:
         raise source.error(
             f"expected [Sequence] and lines such as seqLength=300. {error.message[:200]}"

@@ -26,13 +26,16 @@ _RATE = re.compile(r"\bfps\s*:\s*\"*([0-9]+(?:[.,][0-9]+)?)", re.IGNORECASE)
 
 
 def _is_row(cells: list[str]) -> bool:
-    """Lenient, so that a faulty first row is reported and does not pass for a title."""
+    """Whether the cells look like a detection.
+
+    The test is lenient, so that a faulty first row is reported instead of being skipped as a title.
+    """
     numbers = sum(bool(NUMERIC_CELL.fullmatch(cell)) for cell in cells[:PAIRS_START])
     return numbers >= 5 and not cells[0].startswith("#")
 
 
 def _is_typical_row(cells: list[str]) -> bool:
-    """MOTChallenge's rows are much the same, but hold nothing except numbers."""
+    """Whether the cells are a VIAME row and not a MOTChallenge one, which holds only numbers."""
     if len(cells) < PAIRS_START or not all(map(NUMERIC_CELL.fullmatch, [cells[0], *cells[2:7]])):
         return False
     return not all(map(NUMERIC_CELL.fullmatch, [cells[1], *filter(None, cells[PAIRS_START:])]))
@@ -57,7 +60,7 @@ def read(source: Source, notes: Notes) -> list[Reading]:
         for cells in table.rows():
             if not cells[0].startswith("#"):
                 _add(cells, table, reading.rows, notes)
-    renamed = reading.rows.name_tracks_as_they_end()
+    renamed = reading.rows.relabel_tracks_by_last_frame()
     notes.add("A track whose class changes took that of its last row", renamed, "object")
     if reading.annotation_rate is None:
         notes.add(NO_RATE)
@@ -97,7 +100,7 @@ def _add(cells: list[str], table: Table, rows: Rows, notes: Notes) -> None:
         tail.attributes.setdefault("length", length)
     if tail.track_attributes and track >= 0:
         check_storable(tail.track_attributes)
-        rows.describe(track, tail.track_attributes)
+        rows.add_track_attributes(track, tail.track_attributes)
     rows.add(
         check_frame(frame),
         from_corners(corners, notes, where),

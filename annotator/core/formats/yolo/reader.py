@@ -13,7 +13,7 @@ from annotator.core.annotation import Marking
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
 from annotator.core.formats import stills
-from annotator.core.formats.base import NOT_UTF8, Reading, Source, Target
+from annotator.core.formats.base import Reading, Source, Target
 from annotator.core.formats.coco.shapes import contour_of
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import MAX_FRAME, SCORES_DROPPED_NOTE, Rows
@@ -37,12 +37,18 @@ class Still(NamedTuple):
 
 
 def recognises(source: Source, head: bytes) -> bool:
-    """A lone label file is recognised only to be refused, since it would pass for MOT."""
+    """Whether this is a data.yaml or a label file.
+
+    A label file on its own is recognised only so that it can be refused. It would otherwise be read as MOT.
+    """
     return bool(_NAMES.search(head) or _LABEL_ROW.match(head + b"\n"))
 
 
 def is_label(path: PurePosixPath) -> bool:
-    """Of a path within a data set's folder. Some labelling tools leave their list of classes there."""
+    """Whether a path within a data set's folder is a label file.
+
+    Some labelling tools leave their list of classes, classes.txt, among the labels.
+    """
     return path.suffix == ".txt" and LABELS in path.parts and path.name != "classes.txt"
 
 
@@ -80,7 +86,7 @@ def read(source: Source, notes: Notes) -> list[Reading]:
 
 
 def _stills(files: Mapping[PurePosixPath, Source]) -> list[Still]:
-    """A picture with no labels counts too: to YOLO it is empty."""
+    """Every picture and label file, paired. A picture with no label file counts: to YOLO it has no fish."""
     labels = {path: file for path, file in files.items() if is_label(path)}
     pictures = {
         PurePosixPath(*(LABELS if part == IMAGES else part for part in path.parts)).with_suffix(".txt"): file
@@ -114,12 +120,7 @@ def _size(picture: Source) -> tuple[int, int]:
 
 
 def _add(file: Source, frame: int, classes: dict[str, str], pose: bool, rows: Rows, notes: Notes) -> None:
-    with file.open() as stream:
-        try:
-            lines = stream.read().decode("utf-8-sig").splitlines()
-        except UnicodeDecodeError as error:
-            raise file.error(NOT_UTF8) from error
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(file.text().splitlines(), 1):
         if cells := line.split():
             try:
                 _add_row(cells[:5] if pose else cells, frame, classes, rows, notes)
@@ -153,7 +154,7 @@ def _add_row(cells: list[str], frame: int, classes: dict[str, str], rows: Rows, 
 
 
 def _in_pixels(reading: Reading, notes: Notes, target: Target) -> None:
-    """Fractions hold at any size, so the video's own size comes before that of the pictures."""
+    """Scale the fractions to pixels. They hold at any size, so the video's own size is preferred."""
     if (size := target.size or reading.size) is None:
         raise InputError(
             f"YOLO's numbers are fractions of the frame, and the size of '{reading.names[0]}' is unknown. "
@@ -166,4 +167,4 @@ def _in_pixels(reading: Reading, notes: Notes, target: Target) -> None:
             "Cropped or padded pictures misplace the fish"
         )
     reading.size = size
-    reading.rows.scale(*size)
+    reading.rows.scale_to_pixels(*size)

@@ -14,7 +14,10 @@ MAX_BYTES = 2 * 1024**2
 
 
 class Video(msgspec.Struct):
-    """Our addition, by the start of the files' names. It lets labels be read without their pictures."""
+    """Our addition to data.yaml, keyed by the start of the files' names.
+
+    It lets labels be read without their pictures.
+    """
 
     name: str
     width: Side
@@ -29,7 +32,7 @@ class Settings(msgspec.Struct):
     kpt_shape: Any = None
 
     def classes(self) -> dict[str, str]:
-        """Names by the class as a label file writes it."""
+        """Each class's name, keyed by its number as a label file writes it."""
         pairs = self.names.items() if isinstance(self.names, dict) else enumerate(self.names)
         return {str(number): name for number, name in pairs}
 

@@ -47,7 +47,7 @@ def _path(kind: str, side: str, prefix: str, frame: int) -> str:
 
 
 def image_path(clip: Clip, frame: int) -> str:
-    """Everything is written for training, and `_move` then takes the validation videos out."""
+    """Where a frame's picture is written. All go to training first, and `_move` then moves some to val."""
     return _path(IMAGES, TRAIN, _prefix(clip), frame)
 
 
@@ -136,7 +136,11 @@ def _inside(ring: Contour) -> Contour | None:
 
 
 def _held_out(videos: list[Written], notes: Notes) -> set[str]:
-    """Neighbouring frames are nearly the same, so a video, and any cut from its recording, takes one side."""
+    """The prefixes of the videos to validate on.
+
+    Neighbouring frames are nearly the same, so each video goes whole to one side, along with the other videos
+    of its recording.
+    """
     by_recording: dict[str, list[Written]] = {}
     for video in videos:
         if len(video.frames):

@@ -25,7 +25,7 @@ def fit(
     for done, example in enumerate(sorted(examples, key=lambda each: len(each.annotation.coverage))):
         budget = max(left // (len(examples) - done), LEAST_FRAMES)
         part = VIDEOS * done / len(examples), VIDEOS * (done + 1) / len(examples)
-        lessons.study(example, budget, share(progress, *part, f"Studying {example.name}"))
+        lessons.add_video(example, budget, share(progress, *part, f"Studying {example.name}"))
         left -= min(budget, len(example.annotation.coverage))
     for done, crop in enumerate(crops):
         share(progress, VIDEOS, CROPS)(done / len(crops), "Studying crops")

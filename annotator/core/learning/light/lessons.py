@@ -21,13 +21,15 @@ MISPLACED = 0.2  # IoU: a poor box on a marked fish, rather than some other fish
 
 @dataclass
 class Lessons:
+    """What the light model is fitted to: proposals marked as fish or not, and fish with their taxa."""
+
     proposals: list[Rows] = field(default_factory=list)
     hits: list[bool] = field(default_factory=list)
     fish: list[Rows] = field(default_factory=list)  # appearances
     taxa: list[str] = field(default_factory=list)
 
-    def study(self, example: Example, budget: int, progress: Progress) -> None:
-        """Add what about `budget` frames of the video teach."""
+    def add_video(self, example: Example, budget: int, progress: Progress) -> None:
+        """Run the motion detector on about `budget` frames of the video, and add what they show."""
         footage, truth = example.footage, example.annotation
         covered = truth.coverage & Coverage.whole(len(footage))
         parts = stretches(covered, budget)
@@ -49,8 +51,12 @@ class Lessons:
     def add_proposals(
         self, proposals: Sequence[Track], looks: Sequence[Looks], truth: Annotation, size: tuple[int, int]
     ) -> None:
-        """Those on named fish teach species too, since the classifier will be shown just such boxes."""
-        marked = Objects.of(truth, truth.coverage, {})
+        """Add each proposal, marked by whether it is on a true fish.
+
+        Proposals on named fish are added as examples of their species too, because the classifier will be
+        shown just such boxes.
+        """
+        marked = Objects.from_annotation(truth, truth.coverage, {})
         on_frame, nothing = marked.by_frame(), np.empty(0, np.int64)
         for track, own in zip(proposals, looks, strict=True):
             rows = proposal_rows(track, own, size)

@@ -27,18 +27,20 @@ BEARING = (
 
 @dataclass(frozen=True, eq=False)
 class Looks:
+    """How a track's fish looks on a few of its frames."""
+
     rows: Ints  # of the track
     appearance: Rows
 
 
 def appearance(picture: RGB) -> Rows:
-    """Alike whichever way the fish faces."""
+    """Describe a picture of a fish, averaged with its mirror image so that its direction does not matter."""
     small = np.asarray(cv2.resize(picture, (classical.SIDE,) * 2, interpolation=cv2.INTER_AREA), np.uint8)
     return np.mean([classical.describe(each) for each in (small, small[:, ::-1])], axis=0, dtype=np.float32)
 
 
 def looks_at(footage: Footage, tracks: Sequence[Track], progress: Progress) -> list[Looks]:
-    """Boxes with nothing of the picture in them, such as clicks, are passed over."""
+    """Describe each track's fish on a few frames. Boxes that cover no pixels, such as clicks, are skipped."""
     rows = [_rows(track, footage.size) for track in tracks]
     wanted = defaultdict(list)
     for number, track in enumerate(tracks):
@@ -65,7 +67,7 @@ def _rows(track: Track, size: tuple[int, int]) -> Ints:
 
 
 def bearing(track: Track, size: tuple[int, int]) -> Floats:
-    """A row of BEARING for each of a proposal's rows: the motion detector's verdict, its shape and path."""
+    """The `BEARING` features for each box of a proposal: its odds, its shape and its path."""
     boxes, count, middles = track.boxes, len(track), centres(track.boxes)
     sides = np.maximum(boxes[:, 2:], 1)
     side = np.sqrt(sides.prod(axis=1))
@@ -90,5 +92,5 @@ def bearing(track: Track, size: tuple[int, int]) -> Floats:
 
 
 def proposal_rows(track: Track, looks: Looks, size: tuple[int, int]) -> Rows:
-    """What the filter judges: BEARING and then the appearance, for each look."""
+    """The filter's input for each look at a proposal: its `BEARING` features, and then its appearance."""
     return np.hstack([bearing(track, size)[looks.rows], looks.appearance], dtype=np.float32)

@@ -20,8 +20,8 @@ from annotator.core.vision.detection import Detected, detect
 
 FAINT = 0.42  # the certainty under which a likely track's ends are cut off
 HOPELESS = 0.05  # the certainty under which a track is not offered at all
-SURE = 0.5  # the belief in a species, under which it is unknown
-LARGEST_WEIGHT = 1e9  # far past any that is fitted, and far short of overflow
+SURE = 0.5  # with less belief than this in any species, the track is left unnamed
+LARGEST_WEIGHT = 1e9  # far above any fitted weight, and far below what would overflow
 FINDING = 0.6  # of the work of detecting
 
 
@@ -53,12 +53,12 @@ class Light:
         found = detect(footage, start, stop, share(progress, 0, FINDING))
         proposals = found.annotation.tracks
         looks = looks_at(footage, proposals, share(progress, FINDING, 1))
-        judged = (self.judged(*each, footage.size) for each in zip(proposals, looks, strict=True))
+        judged = (self.judge_proposal(*each, footage.size) for each in zip(proposals, looks, strict=True))
         progress(1)
         return replace(found, annotation=replace(found.annotation, tracks=tuple(filter(None, judged))))
 
-    def judged(self, track: Track, looks: Looks, size: tuple[int, int]) -> Track | None:
-        """A proposal with the model's own certainty and species, or None if it is hardly a fish."""
+    def judge_proposal(self, track: Track, looks: Looks, size: tuple[int, int]) -> Track | None:
+        """The proposal with the model's own certainty and species, or None if it is unlikely to be a fish."""
         if not len(looks.rows):
             return None
         odds = _applied(self.keeper, proposal_rows(track, looks, size))
@@ -66,11 +66,11 @@ class Light:
         certainty = expit(np.interp(np.arange(len(track)), looks.rows, smooth))
         if certainty.mean() < HOPELESS:
             return None
-        track = replace(track, certainty=certainty, taxon=self._name(looks.appearance, expit(odds)))
+        track = replace(track, certainty=certainty, taxon=self._choose_species(looks.appearance, expit(odds)))
         clear = np.flatnonzero(certainty >= FAINT)
         return track.take(slice(clear[0], clear[-1] + 1)) if len(clear) > 1 else track
 
-    def _name(self, appearance: Rows, weights: Floats) -> str | None:
+    def _choose_species(self, appearance: Rows, weights: Floats) -> str | None:
         if not self.species:
             return None
         beliefs = np.average(softmax(_applied(self.namer, appearance), axis=1), axis=0, weights=weights)

@@ -16,7 +16,8 @@ from annotator.core.vision.models import to_doubles, to_tensor
 
 MIN_SCORE = 0.2
 MAX_CELLS = 1500  # the likeliest are kept, which bounds the work on a frame of noise
-SAME_FISH, AGREEING = 0.4, 0.55  # IoUs with a fish's best box: to be dropped, and to be averaged with it
+# A box is dropped if its IoU with a fish's best box reaches the first, and averaged in from the second.
+SAME_FISH, AGREEING = 0.4, 0.55
 EVEN_SCORE, ODDS_PER_SCORE = 0.48, 10  # the score that is a certainty of a half, and the slope there
 MISSED_ODDS = -2.0  # on a step of a chain with no sighting
 BRIEF = 1.5  # log odds against a chain of one step, and a tenth of that against one of ten
@@ -27,19 +28,19 @@ MIN_CERTAINTY = 0.1
 NO_OUTLINE = np.empty((0, 2), np.int32)
 
 
-def sightings(finder: layers.Finder, step: int, seen: Foreground) -> list[Sighting]:
+def sightings(finder: layers.Finder, step: int, foreground: Foreground) -> list[Sighting]:
     with torch.inference_mode(), layers.autocast():
-        odds, corners = finder(to_tensor(seen.frame[None]), to_tensor(motion(seen)[None]))
-    size = seen.strength.shape[::-1]
+        odds, corners = finder(to_tensor(foreground.frame[None]), to_tensor(motion(foreground)[None]))
+    size = foreground.strength.shape[::-1]
     boxes, scores = distinct(to_doubles(corners[0]), expit(to_doubles(odds[0])), size)
     return [
-        Sighting(step, box, NO_OUTLINE, _colour(seen, box), ODDS_PER_SCORE * (score - EVEN_SCORE))
+        Sighting(step, box, NO_OUTLINE, _colour(foreground, box), ODDS_PER_SCORE * (score - EVEN_SCORE))
         for box, score in zip(boxes, scores, strict=True)
     ]
 
 
 def distinct(corners: Floats, scores: Floats, size: tuple[int, ...]) -> tuple[list[Floats], list[float]]:
-    """One box and score for each fish, from those of all the cells that saw it."""
+    """Merge the boxes of all the cells that saw one fish, and return a box and a score for each fish."""
     low, high = np.hsplit(corners.clip(0, np.tile(size, 2)), 2)
     usable = np.flatnonzero((scores >= MIN_SCORE) & (high - low >= 1).all(axis=1))
     order = usable[np.argsort(-scores[usable])[:MAX_CELLS]]
@@ -58,7 +59,10 @@ def distinct(corners: Floats, scores: Floats, size: tuple[int, ...]) -> tuple[li
 def track_of(
     chain: list[Sighting], stride: int, working: tuple[int, int], size: tuple[int, int]
 ) -> Track | None:
-    """The fish on the frames where it is clear, in pixels of the full frame, or None if it is unlikely."""
+    """Turn a chain of sightings into a track, or None if it is unlikely to be a fish.
+
+    The track has only the frames where the fish is clear, and is in pixels of the full frame.
+    """
     seen, boxes = np.array([each.step for each in chain]), np.array([each.box for each in chain])
     steps = np.arange(seen[0], seen[-1] + 1)
     odds = np.full(len(steps), MISSED_ODDS)
@@ -84,6 +88,6 @@ def _smooth(values: Floats, steps: float) -> Floats:
     return gaussian_filter1d(values, steps, mode="nearest")
 
 
-def _colour(seen: Foreground, box: Floats) -> Floats:
+def _colour(foreground: Foreground, box: Floats) -> Floats:
     (left, top), (right, bottom) = (centres(box) + np.outer([-0.2, 0.2], box[2:])).astype(int)
-    return seen.picture[top : bottom + 1, left : right + 1].mean(axis=(0, 1))
+    return foreground.picture[top : bottom + 1, left : right + 1].mean(axis=(0, 1))

@@ -61,7 +61,10 @@ class Block(nn.Module):  # type: ignore[misc]
 
 
 class Backbone(nn.Module):  # type: ignore[misc]
-    """The stem and first stage, which see edges and colours, are left as they were pretrained."""
+    """The first three stages of ResNet-18.
+
+    The stem and the first stage detect edges and colours, and keep their pretrained weights.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -84,7 +87,7 @@ class Backbone(nn.Module):  # type: ignore[misc]
             fuse(fixed).requires_grad_(False)
 
     def forward(self, pictures: Tensor, added: Tensor | float = 0) -> tuple[Tensor, Tensor]:
-        """Features for every 8 and every 16 pixels. `added` joins those for every 4."""
+        """Feature maps with cells of 8 and of 16 pixels. `added` is added to the map with cells of 4."""
         x = self.stem(_standard(pictures, MEAN, DEVIATION))
         fine = self.stages[1](self.stages[0](functional.max_pool2d(x, 3, 2, 1).relu_()) + added)
         return fine, self.stages[2](fine)
@@ -140,7 +143,7 @@ def cells(rows: int, columns: int) -> NDArray[np.float64]:
 
 
 def fuse(network: nn.Module) -> nn.Module:
-    """Folds each normalisation into its convolution, which is quicker and ends its learning."""
+    """Fold each batch normalisation into its convolution. This is faster, and freezes its statistics."""
     for layer in list(network.eval().modules()):
         if isinstance(layer, Layer) and isinstance(layer.norm, nn.BatchNorm2d):
             layer.fuse()
@@ -166,7 +169,7 @@ def autocast() -> torch.autocast:
 
 
 def _standard(images: Tensor, middle: tuple[float, ...], spread: tuple[float, ...]) -> Tensor:
-    """Bytes of shape (n, height, width, channels), as a network takes them."""
+    """Standardise byte images of shape (n, height, width, channels), and put the channels first."""
     images = images.float()
     standard = (images - images.new_tensor(middle)) / images.new_tensor(spread)
     return standard.permute(0, 3, 1, 2).contiguous(memory_format=models.fast_layout())

@@ -44,6 +44,7 @@ class Patch:
 def scenes(
     examples: Sequence[Example], most: int, rng: np.random.Generator, progress: Progress
 ) -> list[Scene]:
+    """Draw up to `most` frames to train the finder on, favouring those with fish."""
     marked = [_boxes_by_frame(example) for example in examples]
     frames = [_teachable(example, boxes) for example, boxes in zip(examples, marked, strict=True)]
     empty = np.concatenate([~np.isin(each, list(boxes)) for each, boxes in zip(frames, marked, strict=True)])
@@ -68,7 +69,10 @@ def patches(
     rng: np.random.Generator,
     progress: Progress,
 ) -> list[Patch]:
-    """Views of the named fish. Rare species, and videos in which a species is brief, count for more."""
+    """Draw up to `most` close views of named fish to train the namer on.
+
+    Rare species get more weight, and so do videos in which a species is seen only briefly.
+    """
     named = [_named(example) for example in examples]
     taxa = [[taxon for _, _, taxon in each] for each in named] + [[crop.taxon for crop in crops]]
     weights = _evened(taxa)
@@ -90,7 +94,7 @@ def patches(
 
 
 def favouring_fish(weights: Floats, empty: Bools) -> Floats:
-    """The weights of frames, changed if need be so that hours of empty water do not swamp a few fish."""
+    """Lower the weights of empty frames if need be, so that hours of water do not swamp a few fish."""
     excess = weights[empty].sum() / (MOST_EMPTY * weights[~empty].sum())
     return np.where(empty, weights / max(excess, 1), weights)
 
@@ -104,7 +108,7 @@ def _boxes_by_frame(example: Example) -> dict[int, list[Floats]]:
 
 
 def _teachable(example: Example, boxes: dict[int, list[Floats]]) -> Ints:
-    """A fish marked with only a click would be taught as water, so its frames are left out."""
+    """The frames to learn from. Those with a click are left out, or that fish would be learned as water."""
     frames = example.annotation.coverage.frames()
     clicked = [frame for frame, each in boxes.items() if not np.array(each)[:, 2:].all()]
     return frames[(frames < len(example.footage)) & ~np.isin(frames, clicked)]
@@ -129,7 +133,7 @@ def _crop_view(picture: RGB) -> RGB:
 
 
 def _evened(sources: Sequence[Sequence[str]]) -> list[Floats]:
-    """A weight for each of the taxa of each source."""
+    """A weight for each fish of each source, which partly evens out the species and their videos."""
     weights = [_counts(np.ones(len(taxa)), taxa) ** -SAME_VIDEO for taxa in sources]
     every = np.concatenate(weights)
     every /= _counts(every, [taxon for taxa in sources for taxon in taxa]) ** EVENNESS
@@ -143,7 +147,10 @@ def _counts(weights: Floats, taxa: Sequence[str]) -> Floats:
 
 
 def _drawn(weights: Sequence[Floats], count: int, rng: np.random.Generator) -> list[Ints]:
-    """The rising rows of each source, from one weighted draw over them all without replacement."""
+    """Draw `count` rows from all the sources together, by weight and without replacement.
+
+    Returns each source's chosen rows in rising order.
+    """
     every = np.concatenate(weights)
     chosen = np.zeros(len(every), bool)
     chosen[np.argsort(rng.exponential(size=len(every)) / every)[:count]] = True

@@ -22,7 +22,7 @@ class Network:
     kind: Kind = "network"
 
     def __init__(self, species: tuple[str, ...], finder: layers.Finder, namer: layers.Namer | None) -> None:
-        """The networks are fused. There is no namer if there are no species."""
+        """The networks must already be fused. `namer` is None if there are no species."""
         self.species = species
         self._networks = nn.ModuleDict({"finder": finder} | ({"namer": namer} if namer else {}))
 
@@ -42,8 +42,15 @@ class Network:
         self, footage: Footage, start: int = 0, stop: int | None = None, progress: Progress = silent
     ) -> Detected:
         networks = layers.for_use(self._networks)
-        see = partial(finding.sightings, networks["finder"])
-        found = detect(footage, start, stop, share(progress, 0, FINDING), see=see, judge=finding.track_of)
+        find_in_frame = partial(finding.sightings, networks["finder"])
+        found = detect(
+            footage,
+            start,
+            stop,
+            share(progress, 0, FINDING),
+            find_in_frame=find_in_frame,
+            make_track=finding.track_of,
+        )
         tracks = found.annotation.tracks
         if self.species:
             beliefs = naming.beliefs(networks["namer"], footage, tracks, share(progress, FINDING, 1))

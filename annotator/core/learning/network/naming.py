@@ -45,6 +45,7 @@ def probabilities(namer: layers.Namer, views: Sequence[RGB]) -> Floats:
 
 
 def name(belief: Floats, species: Sequence[str]) -> str | None:
+    """The likeliest species, or None if the belief in it is too weak."""
     chance = 1 / len(species)
     return species[int(belief.argmax())] if belief.max() - chance >= SURE * (1 - chance) else None
 

@@ -1,4 +1,4 @@
-"""Fits the two networks."""
+"""Trains the two networks: first the finder, and then the namer."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,14 +10,25 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from annotator.core.annotation import Floats
+from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import centres
-from annotator.core.learning.network import layers, variation
+from annotator.core.learning.network import layers, material, variation
 from annotator.core.learning.network.layers import CELL, Finder, Namer
 from annotator.core.learning.network.material import Patch, Scene, favouring_fish
-from annotator.core.progress import Progress
+from annotator.core.learning.network.model import Network
+from annotator.core.learning.values import Example, LabelledCrop
+from annotator.core.progress import Progress, share
 from annotator.core.vision.models import to_tensor
 
-# Windows in a step, and their side. Small ones hold more fish for the work, and large ones whole large fish.
+SEED = 0
+# The steps at an effort of 1, given enough boxes. Fewer boxes are learned sooner, and get fewer steps.
+FINDING_STEPS, NAMING_STEPS, ENOUGH = 2800, 1400, 9000
+LEAST_SHARE = 0.15
+LEAST_SCENES = 24
+SCENES_PER_STEP, PATCHES_PER_STEP = 2, 8  # to draw: each is shown several times
+
+# The number of windows in a step, and their side, taken in turn. Small windows show more fish for the same
+# work, and large ones show a large fish whole.
 WINDOWS = ((16, 96), (10, 128), (16, 96), (5, 192))
 VIEWS = 32  # in a step
 RATE, NEW_RATE = 1e-3, 3e-3  # for pretrained layers, and for new ones
@@ -27,6 +38,39 @@ CORE = 0.25  # a cell belongs to a fish within this share of its sides from its 
 CORE_LIMITS = (0.75 * CELL, 2 * CELL)
 BOX_WEIGHT = 2.0
 SMOOTHING = 0.1  # of species labels, some of which are wrong
+
+
+def fit(
+    examples: Sequence[Example],
+    crops: Sequence[LabelledCrop],
+    progress: Progress,
+    effort: float,
+    backbone: Path,
+) -> Network:
+    boxes = sum(example.annotation.object_count for example in examples)
+    if not boxes:
+        raise InputError(material.NO_BOXES)
+    rng = np.random.default_rng(SEED)
+    torch.manual_seed(SEED)
+    steps = _steps(FINDING_STEPS, boxes, effort)
+    reading = share(progress, 0, 0.03, "Reading frames")
+    scenes = material.scenes(examples, max(SCENES_PER_STEP * steps, LEAST_SCENES), rng, reading)
+    finding = share(progress, 0.03, 0.8, "Learning to find fish")
+    finder = fit_finder(scenes, steps, backbone, rng, finding)
+    del scenes
+
+    steps = _steps(NAMING_STEPS, boxes + len(crops), effort)
+    reading = share(progress, 0.8, 0.82, "Reading named fish")
+    patches = material.patches(examples, crops, PATCHES_PER_STEP * steps, rng, reading)
+    species = tuple(sorted({patch.taxon for patch in patches}))
+    naming = share(progress, 0.82, 1, "Learning to name fish")
+    namer = fit_namer(patches, species, steps, backbone, rng, naming) if species else None
+    progress(1)
+    return Network(species, finder, namer)
+
+
+def _steps(most: int, boxes: int, effort: float) -> int:
+    return max(4, round(most * effort * np.clip(math.sqrt(boxes / ENOUGH), LEAST_SHARE, 1)))
 
 
 def fit_finder(
@@ -74,7 +118,10 @@ def fit_namer(
 
 
 def targets(boxes: Floats, side: int) -> Floats:
-    """For each cell of a window, the corners of its fish and its share of that fish's cells, or zeros."""
+    """For each cell of a window, the corners of its fish's box and its share of that fish's cells.
+
+    A cell that belongs to no fish gets zeros.
+    """
     middles = layers.cells(side // CELL, side // CELL)
     wanted = np.zeros((len(middles), 5))
     if len(boxes):

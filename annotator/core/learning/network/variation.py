@@ -18,7 +18,7 @@ TRIES = 40  # places looked at, of which the one that moves most is taken
 
 
 def window(scene: Scene, side: int, rng: np.random.Generator) -> Scene:
-    """A square of the scene. Its boxes are cut off at its edges, as they are at a frame's."""
+    """A random square of the scene. Boxes are cut off at its edges, as they are at a frame's."""
     size = np.array(scene.picture.shape[1::-1])
     scale = np.exp(rng.uniform(-ZOOM, ZOOM) + rng.uniform(-STRETCH, STRETCH, 2))
     half = np.minimum(side / scale, size) / 2
@@ -36,7 +36,7 @@ def window(scene: Scene, side: int, rng: np.random.Generator) -> Scene:
 
 
 def view(patch: RGB, rng: np.random.Generator) -> RGB:
-    """The fish of a patch, as a detector's loose box on another day might show it."""
+    """A random view of a patch's fish, as a detector's loose box might show it on another day."""
     turn = rng.normal(0, 0.25)
     scale = np.exp(rng.uniform(-ZOOM, ZOOM) + rng.uniform(-STRETCH, STRETCH, 2)) * [rng.choice([-1, 1]), 1]
     matrix = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]) * scale
@@ -48,7 +48,7 @@ def view(patch: RGB, rng: np.random.Generator) -> RGB:
 
 
 def _spot(scene: Scene, rng: np.random.Generator) -> Floats:
-    """What moves and is no fish has the most to teach after the fish themselves."""
+    """Where to centre a window: mostly on a fish, and next on other motion, which causes false alarms."""
     choice = rng.random()
     if choice < ON_FISH and len(scene.boxes):
         return centres(rng.choice(scene.boxes))
@@ -64,7 +64,7 @@ def _warped(image: Image, matrix: Floats, shift: Floats, side: int) -> Image:
 
 
 def _recoloured(picture: RGB, tint: float, rng: np.random.Generator) -> RGB:
-    """Other water: its colour, brightness and haze."""
+    """Change the picture's colour, brightness and haze, as different water would."""
     levels = (np.arange(256)[:, None] / 255) ** np.exp(rng.uniform(-0.3, 0.3))
     levels = levels * np.exp(rng.uniform(-0.2, 0.2) + rng.uniform(-tint, tint, 3))
     haze = rng.uniform(-0.1, 0.25)

@@ -54,7 +54,7 @@ class Background:
     lettering: Bools  # burnt-in clocks and captions
 
     @classmethod
-    def of(cls, samples: Sequence[RGB]) -> Self:
+    def from_samples(cls, samples: Sequence[RGB]) -> Self:
         pictures = [_prepared(each) for each in samples]
         median = _quantile(pictures, 0.5)
         light = _light(median)
@@ -74,16 +74,19 @@ class Background:
 
 
 def working_size(size: tuple[int, int]) -> tuple[int, int]:
-    """A short side of 240 pixels, rising to 360 for HD, whose fish can be a smaller part of the picture."""
+    """The size at which frames are searched.
+
+    The short side is 240 pixels, rising to 360 for HD, where a fish can be a smaller part of the picture.
+    """
     short = min(size)
     scale = min(1, float(np.clip(short / 3, 240, 360)) / short)
     return round(size[0] * scale), round(size[1] * scale)
 
 
 def foregrounds(footage: Footage, frames: Iterable[int]) -> Iterator[tuple[int, Foreground]]:
-    """Each frame against the background of the time around it, whichever others are asked for.
+    """Compare each frame with the background of the time around it.
 
-    Rising order is much the fastest.
+    A frame's result does not depend on which other frames are asked for. Rising order is much the fastest.
     """
     size = working_size(footage.size)
     step = max(1, min(round(footage.index.rate * WINDOW_SECONDS), len(footage)) // SAMPLES)
@@ -97,12 +100,12 @@ def foregrounds(footage: Footage, frames: Iterable[int]) -> Iterator[tuple[int, 
                 loaded, views = window, _still_views(window, samples)
             view = next((each for each in views if each[0] - step / 2 <= number < each[-1] + step), window)
             if view != modelled:
-                modelled, background = view, Background.of([samples[n] for n in view])
+                modelled, background = view, Background.from_samples([samples[n] for n in view])
             yield number, background.compare(frame)
 
 
 def _still_views(window: range, samples: dict[int, RGB]) -> list[range]:
-    """The runs of samples between moves of the camera, so that a knock spoils only its own frames."""
+    """The runs of samples between moves of the camera. A knock then spoils only the frames during it."""
     greys = (np.asarray(cv2.cvtColor(samples[n], cv2.COLOR_RGB2GRAY), np.uint8) for n in window)
     moves = [i for i, pair in enumerate(pairwise(greys), 1) if has_moved(*pair)]
     return [window[a:b] for a, b in pairwise([0, *moves, len(window)]) if b - a >= MIN_SAMPLES]
@@ -128,7 +131,7 @@ def _light(picture: Image) -> Floats:
 
 
 def _relit(median: Image, usual: Floats, picture: Image) -> Image:
-    """The background with the broad changes of light that flicker, cloud and exposure have made."""
+    """The background, adjusted for the broad changes of light that flicker, cloud and exposure have made."""
     height, width = median.shape[:2]
     edge = LIGHT_SPAN // 2
     percent = cv2.convertScaleAbs(_light(picture) / usual, alpha=100)
@@ -138,7 +141,7 @@ def _relit(median: Image, usual: Floats, picture: Image) -> Image:
 
 
 def _quantile(stack: Sequence[Image], share: float) -> Image:
-    """Each pixel's quantile over the pictures, found a bit at a time: several times faster than sorting."""
+    """Each pixel's quantile over the pictures. Finding it bit by bit is several times faster than sorting."""
     rank = int(share * len(stack))
     found = np.zeros(stack[0].shape, np.uint8)
     for bit in (128, 64, 32, 16, 8, 4, 2, 1):

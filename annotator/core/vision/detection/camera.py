@@ -16,7 +16,7 @@ ANCHOR_CHECKS = 8  # how long one view is kept, for slow drift to add up against
 
 
 def has_moved(before: Grey, after: Grey) -> bool | None:
-    """Whether most of the scene has shifted, turned or zoomed as one. None if the pictures do not say."""
+    """Whether most of the scene has shifted, turned or zoomed together. None if that cannot be told."""
     spread = (np.indices((GRID, GRID)).reshape(2, -1).T + 0.5) / GRID
     points = (spread * before.shape[::-1]).astype(np.float32)
     found, followed, _ = cv2.calcOpticalFlowPyrLK(
@@ -33,7 +33,7 @@ def has_moved(before: Grey, after: Grey) -> bool | None:
 
 
 class CameraWatch:
-    """Shown pictures in order, it gathers the ranges of frames in which the camera moved."""
+    """Gathers the ranges of frames in which the camera moved. Show it the pictures in order."""
 
     def __init__(self) -> None:
         self.moves: list[tuple[int, int]] = []

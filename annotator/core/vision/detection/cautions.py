@@ -17,7 +17,10 @@ MIN_BREAK = 25  # frames; ranges nearer than this read better as one
 
 
 def caution(message: str, ranges: Iterable[Sequence[int]]) -> list[str]:
-    """The message with its frames, or nothing if there are none. Only the longest breaks are kept."""
+    """A list of one warning, with its frames filled in. The list is empty if there are no frames.
+
+    To keep the warning short, the ranges are joined across all but the longest breaks between them.
+    """
     edges = np.array(Coverage.of(ranges).ranges)
     if not len(edges):
         return []
@@ -29,7 +32,7 @@ def caution(message: str, ranges: Iterable[Sequence[int]]) -> list[str]:
 
 
 def merged(warnings: Sequence[str]) -> list[str]:
-    """One warning of each kind, with the frames of them all."""
+    """Merge the warnings of each kind into one that names all their frames."""
     result, others = [], list(dict.fromkeys(warnings))
     for message in (CAMERA_MOVES, SPOILT):
         alike = [each for each in others if each.startswith(message.partition("{}")[0])]

@@ -47,6 +47,6 @@ def track_odds(features: dict[str, float]) -> float:
 
 
 def at_least(annotation: Annotation, certainty: float = DEFAULT_CERTAINTY) -> Annotation:
-    """The tracks whose mean certainty reaches `certainty`, whole."""
+    """Keep only the tracks whose mean certainty reaches `certainty`. Each is kept whole."""
     kept = (track for track in annotation.tracks if track.certainty.mean() >= certainty)
     return replace(annotation, tracks=tuple(kept))

@@ -32,12 +32,13 @@ def detect(
     stop: int | None = None,
     progress: Progress = silent,
     *,
-    see: Callable[[int, Foreground], list[Sighting]] = sightings,
-    judge: Callable[[list[Sighting], int, tuple[int, int], tuple[int, int]], Track | None] = track_of,
+    find_in_frame: Callable[[int, Foreground], list[Sighting]] = sightings,
+    make_track: Callable[[list[Sighting], int, tuple[int, int], tuple[int, int]], Track | None] = track_of,
 ) -> Detected:
-    """Every plausible track on frames `start` to `stop`, half-open. `at_least` keeps the likely ones.
+    """Find every plausible track on the frames [start, stop). Use `at_least` to keep only the likely ones.
 
-    A learned model brings its own ways to `see` a frame and to `judge` a chain of sightings.
+    A learned model passes its own `find_in_frame`, which gives a frame's sightings, and its own `make_track`,
+    which turns a chain of sightings into a track.
     """
     start, stop = max(start, 0), len(footage) if stop is None else min(stop, len(footage))
     if start >= stop:
@@ -50,15 +51,15 @@ def detect(
     damaged = set(footage.index.flagged(Flag.DAMAGED).tolist())
 
     def steps() -> Iterator[tuple[int, list[Sighting]]]:
-        for number, seen in foregrounds(footage, looked):
+        for number, foreground in foregrounds(footage, looked):
             progress(looked.index(number) / len(looked))
-            camera.show(number, seen.picture[..., 0])
-            if number in damaged or seen.spoilt:
+            camera.show(number, foreground.picture[..., 0])
+            if number in damaged or foreground.spoilt:
                 spoilt.append((number, number + stride))
             else:
-                yield number // stride, see(number // stride, seen)
+                yield number // stride, find_in_frame(number // stride, foreground)
 
-    found = (judge(chain, stride, working_size(footage.size), footage.size) for chain in chains(steps()))
+    found = (make_track(chain, stride, working_size(footage.size), footage.size) for chain in chains(steps()))
     coverage = Coverage.span(start, stop)
     inside = clip_tracks(filter(None, found), coverage)
     tracks = tuple(sorted(inside, key=lambda track: track.frames[0]))
@@ -70,7 +71,7 @@ def detect(
 
 
 def stitch(parts: Sequence[Detected]) -> Detected:
-    """Stretches of one video that do not overlap, in any order, as one."""
+    """Join the results for stretches of one video. They may come in any order, but must not overlap."""
     annotations = [part.annotation for part in parts]
     coverage = Coverage.of(each for annotation in annotations for each in annotation.coverage.ranges)
     warnings = cautions.merged([each for part in parts for each in part.warnings])

@@ -32,19 +32,19 @@ _ALONG = np.arange(32) / 32  # where an outline's edge is measured
 _DOWN, _ACROSS = 0.3 + 0.1 * np.indices((5, 5)).reshape(2, -1, 1)
 
 
-def describe(blobs: Blobs, seen: Foreground) -> tuple[Floats, Floats]:
+def describe(blobs: Blobs, foreground: Foreground) -> tuple[Floats, Floats]:
     """A row of FEATURES for each blob, most of them logarithms, and its colour (YCrCb)."""
     if not blobs.outlines:
         return np.empty((0, len(FEATURES))), np.empty((0, 3))
-    height, width = seen.strength.shape
+    height, width = foreground.strength.shape
     x, y, w, h = blobs.boxes.T
     lengths = np.array([len(each) for each in blobs.outlines])
     beside = _beside_edges(blobs.outlines, lengths, width, height)
-    sums = cv2.integral(seen.strength)
+    sums = cv2.integral(foreground.strength)
     (core, box, around), (core_area, box_area, around_area) = _totals(np.asarray(sums), blobs.boxes)
     middles = _middles(blobs.boxes, width)
-    colour = _mean_colour(seen.picture, middles)
-    change = colour - _mean_colour(seen.expected, middles)
+    colour = _mean_colour(foreground.picture, middles)
+    change = colour - _mean_colour(foreground.expected, middles)
     size, aspect = np.log(np.maximum(np.sqrt(w * h), SMALL_SIDE) / USUAL_SIDE), np.log(h / w)
     columns = {
         "size": size,
@@ -57,10 +57,10 @@ def describe(blobs: Blobs, seen: Foreground) -> tuple[Floats, Floats]:
         "cut": np.log(blobs.cuts),
         "core": np.log1p(core / core_area),
         "surround": np.log1p((around - box) / np.maximum(around_area - box_area, 1)),
-        # A fish brings its edge with it; the place that one has left has it only in the background.
-        "edge": np.log(0.1 + _slope(seen.picture, beside)),
-        "old_edge": np.log(0.1 + _slope(seen.expected, beside)),
-        "drop": np.log1p(_slope(seen.strength, beside)),
+        # A fish has an edge in the picture. A place that a fish has left has one only in the background.
+        "edge": np.log(0.1 + _slope(foreground.picture, beside)),
+        "old_edge": np.log(0.1 + _slope(foreground.expected, beside)),
+        "drop": np.log1p(_slope(foreground.strength, beside)),
         "tint": np.log1p(np.hypot(change[:, 1], change[:, 2])),
         "crowd": np.full(len(x), np.log(sums[-1, -1] / (height * width) + 1)),
     }

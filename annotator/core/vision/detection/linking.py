@@ -21,7 +21,10 @@ INERTIA = 0.5
 
 
 def likeness(a: Floats, b: Floats) -> Floats:
-    """From 0 to 1, for each box of `a` with each of `b`. Unlike overlap, it follows fish at 5 frames/s."""
+    """How alike in position and size each box of `a` is to each of `b`, from 0 to 1.
+
+    Unlike overlap, this still follows a fish at 5 frames a second.
+    """
     a, b = a[:, None], b[None, :]
     spans = (a[..., 2:] + b[..., 2:]) / 2
     spans = (spans + spans.mean(axis=2, keepdims=True)) / 2

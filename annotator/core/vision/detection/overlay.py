@@ -14,7 +14,10 @@ MARGIN = (61, 15)  # wide, because the digit that changes fastest leaves no trac
 
 
 def lettering(background: NDArray[np.uint8]) -> Bools:
-    """Where thin strokes crowd in a level row. Coral has such strokes too, but above and below as well."""
+    """A mask of burnt-in text: the places where thin strokes crowd in a level row.
+
+    Coral has such strokes too, but it also has them above and below.
+    """
     luma, across = np.ascontiguousarray(background[..., 0]), np.ones((1, 7), np.uint8)
     light, dark = (cv2.morphologyEx(luma, kind, across) for kind in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT))
     ink = cv2.blur((np.maximum(light, dark) > STROKE_CONTRAST).astype(np.float32), LINE)

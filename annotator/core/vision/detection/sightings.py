@@ -16,7 +16,7 @@ SAME_FISH = 0.6  # of the smaller box, inside the other
 
 @dataclass(frozen=True, slots=True)
 class Sighting:
-    """In pixels of the working size."""
+    """Something on one frame that may be a fish. Positions are in pixels of the working size."""
 
     step: int  # counts the pictures looked at: every frame, unless the footage is fast
     box: Floats
@@ -25,9 +25,9 @@ class Sighting:
     odds: float  # the log odds that this is a whole fish
 
 
-def sightings(step: int, seen: Foreground) -> list[Sighting]:
-    blobs = find_blobs(seen)
-    features, colours = describe(blobs, seen)
+def sightings(step: int, foreground: Foreground) -> list[Sighting]:
+    blobs = find_blobs(foreground)
+    features, colours = describe(blobs, foreground)
     odds = blob_odds(features)
     return [
         Sighting(step, blobs.boxes[i].astype(np.float64), blobs.outlines[i], colours[i], float(odds[i]))
@@ -36,7 +36,7 @@ def sightings(step: int, seen: Foreground) -> list[Sighting]:
 
 
 def best_cuts(boxes: Ints, odds: Floats) -> list[int]:
-    """The likeliest blobs, leaving out those that hold a likelier one or lie within it."""
+    """The positions of the likeliest blobs. One that contains or lies in a likelier one is left out."""
     order = np.argsort(-odds)[: np.count_nonzero(odds > MIN_ODDS)]
     low, sides = boxes[order, :2], boxes[order, 2:]
     shared = np.minimum((low + sides)[:, None], low + sides) - np.maximum(low[:, None], low)

@@ -11,7 +11,7 @@ from annotator.core.vision.detection.linking import MIN_LIKENESS, likeness
 
 
 def joined(parts: Sequence[Annotation]) -> tuple[Track, ...]:
-    """A track that reaches the end of one part goes on as the track that starts there in the next."""
+    """Join each track that reaches the end of one part to the track that continues it in the next."""
     fish: list[list[Track]] = []
     latest: list[list[Track]] = []
     for part in sorted((each for each in parts if each.coverage), key=lambda each: each.coverage.ranges):
@@ -35,7 +35,7 @@ def _next_box(track: Track) -> Floats:
 
 
 def _whole(pieces: list[Track]) -> Track:
-    """It takes the name that it has on the most frames."""
+    """One track from its pieces. It takes the taxon that it has on the most frames."""
     names: Counter[str] = Counter()
     for each in pieces:
         names.update({each.taxon: len(each)} if each.taxon else {})

@@ -55,7 +55,7 @@ def smoothed(chain: list[Sighting]) -> Floats:
 def track_of(
     chain: list[Sighting], stride: int, working: tuple[int, int], size: tuple[int, int]
 ) -> Track | None:
-    """The track in pixels of the full frame, or None if it is hardly likely to be a fish."""
+    """Turn a chain of sightings into a track in pixels of the full frame, or None if it is unlikely."""
     chain = trimmed(chain)
     if len(chain) < MIN_SIGHTINGS:
         return None
@@ -73,7 +73,7 @@ def track_of(
     bodies = boxes + PADDING * size[0] / working[0] * np.array([1, 1, -2, -2])
     bodies = np.where(bodies[:, 2:].min(axis=1, keepdims=True) > 0, bodies, boxes)
     fitted = [contours.fit(rings[i], body) for i, body in zip(latest, bodies, strict=True)]
-    # Rows differ about the track's own figure, so that doubtful frames can be shown.
+    # Each frame's certainty varies around the whole track's, so that doubtful frames can be shown.
     own = np.interp(frames, seen, [each.odds for each in chain]) - (frames - seen[latest] >= stride)
     certainty = expit(odds + (own - own.mean()) / 4)
     return Track.of(frames, boxes, fitted, origins=Origin.MACHINE, certainty=certainty)

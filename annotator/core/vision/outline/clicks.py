@@ -24,19 +24,19 @@ def obedient_contour(mask: NDArray[np.uint8], region: Region, prompt: Prompt) ->
 
 
 def _pixels(clicks: Floats, region: Region, side: int) -> list[tuple[int, int]]:
-    rows, columns = region.cells(clicks[region.holds(clicks)], side)
+    rows, columns = region.cells(clicks[region.contains(clicks)], side)
     return list(zip(columns.tolist(), rows.tolist(), strict=True))
 
 
 def _join(mask: NDArray[np.uint8], click: tuple[int, int], radius: int) -> None:
-    """Bridge from the click to the largest part, unless it is already well within that."""
+    """Draw a bridge from the click to the mask's largest part, unless the click is already well inside it."""
     body = _body(mask)
     if cv2.pointPolygonTest(body, click, measureDist=True) < radius / 3:
         cv2.line(mask, click, _nearest(body, click), (1,), 2 * radius)
 
 
 def _notch(mask: NDArray[np.uint8], click: tuple[int, int], radius: int) -> None:
-    """Cut in to the click from the nearest edge, since a contour cannot have a hole."""
+    """Cut a notch from the nearest edge to the click, because a contour cannot have a hole."""
     if mask.any() and cv2.pointPolygonTest(body := _body(mask), click, measureDist=True) > -radius / 3:
         cv2.line(mask, click, _nearest(body, click), (0,), 2 * radius)
 

@@ -23,7 +23,7 @@ class Embedding:
 
 
 class Network:
-    """Calls the model's parts directly, since its own `forward` is fixed to one input size."""
+    """Calls SAM's encoder and decoder directly, because the model's `forward` fixes the input size."""
 
     def __init__(self, source: str) -> None:
         self._model = models.load("Sam2Model", source)

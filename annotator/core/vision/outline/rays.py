@@ -39,12 +39,12 @@ class Ellipse:
     axes: Floats  # (2, 2): takes the unit circle to the ellipse
 
     @classmethod
-    def spanning(cls, centre: Floats, size: Floats, slant: float = 0) -> Self:
+    def from_bounds(cls, centre: Floats, size: Floats, slant: float = 0) -> Self:
         """The ellipse whose bounds are `size`. A slant of 1 or -1 would be a diagonal of them."""
         return cls(centre, size[:, None] / 2 * np.array([[1, 0], [slant, np.sqrt(1 - slant**2)]]))
 
     @classmethod
-    def like(cls, contour: Contour) -> Self:
+    def from_contour(cls, contour: Contour) -> Self:
         """The ellipse with the same middle and spread."""
         m = cv2.moments(contour.astype(np.float32))
         spread = np.array([[m["mu20"], m["mu11"]], [m["mu11"], m["mu02"]]]) / m["m00"] + 0.25 * np.eye(2)
@@ -64,10 +64,11 @@ class Fit:
     contour: Contour
     contrast: float  # 0 if the colours inside are those around it, 1 if they share none
     sharpness: float  # the change of colour across the edge, against the usual change nearby
-    all_round: float  # how unlike the inside its surroundings are, on its weakest side; 0 off the picture
+    enclosure: float  # how unlike the inside its surroundings are, on its weakest side; 0 off the picture
 
 
 def fit(picture: RGB, guess: Ellipse, prompt: Prompt) -> Fit:
+    """Find the best closed edge near the guessed ellipse that respects the prompt."""
     points = guess.centre + _DISC @ guess.axes.T
     seen = ((points >= 0) & (points <= picture.shape[1::-1])).all(axis=-1)
     allowed = seen.copy()
@@ -96,14 +97,14 @@ def fit(picture: RGB, guess: Ellipse, prompt: Prompt) -> Fit:
         points[on_edge],
         contrast=float(1 - np.minimum(within, around).sum()),
         sharpness=float(np.sqrt(change[on_edge]).mean()),
-        all_round=float(np.quantile(unlike, WEAKEST_SIDE)),
+        enclosure=float(np.quantile(unlike, WEAKEST_SIDE)),
     )
 
 
 def _colours(picture: RGB, guess: Ellipse, points: Floats) -> Floats:
     region = Region.around(picture, guess.centre, REACH * guess.size)
     patch = cv2.GaussianBlur(cv2.cvtColor(region.cut(picture, PATCH), cv2.COLOR_RGB2LAB), (3, 3), 0)
-    places = (region.unit(points) * PATCH - 0.5).astype(np.float32)
+    places = (region.to_shares(points) * PATCH - 0.5).astype(np.float32)
     x, y = places[..., 0], places[..., 1]
     lab = cv2.remap(patch.astype(np.float32), x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return lab * np.array([1, CHROMA, CHROMA])
@@ -135,7 +136,10 @@ def _disobeyed(guess: Ellipse, prompt: Prompt) -> Ints:
 
 
 def _best_loop(gains: Floats) -> Ints:
-    """The step at which each ray ends, by Viterbi. A run-up and a run-out make the two ends agree."""
+    """The step at which each ray ends, by the Viterbi algorithm.
+
+    The search runs a quarter turn past both ends of the circle, so that the two ends agree.
+    """
     steps, lead = np.arange(STEPS), RAYS // 4
     jumps = STIFFNESS * np.abs(steps[:, None] - steps) ** 1.5
     total, came_from = np.zeros(STEPS), []

@@ -22,6 +22,8 @@ MASK_SIDE = 336
 
 @dataclass(frozen=True, eq=False)
 class Reading:
+    """One of the masks that SAM offers for a prompt."""
+
     region: Region
     prompt: Prompt
     logits: Logits
@@ -38,11 +40,11 @@ class Reading:
 
     @property
     def spill(self) -> float:
-        """From 0 to 1, which is a tenth of the region's rim or more."""
+        """How much the mask runs off its region, from 0 to 1. It is 1 from a tenth of the region's rim."""
         return min(1.0, 10 * float(np.concatenate([self.mask[[0, -1]], self.mask.T[[0, -1]]]).mean()))
 
     @property
-    def disobeyed(self) -> int:
+    def disobeyed_clicks(self) -> int:
         on, off = (self.region.cells(c, len(self.mask)) for c in (self.prompt.inside, self.prompt.outside))
         return int((self.mask[on] == 0).sum() + self.mask[off].sum())
 
@@ -61,7 +63,7 @@ class Reading:
 
 
 def _clicked_parts(mask: NDArray, region: Region, prompt: Prompt) -> NDArray[np.uint8]:
-    """The parts that were clicked, and the largest part where a box was drawn or no click hit."""
+    """Keep the parts that were clicked. The largest is kept too if there is a box, or if no click hit."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
     parts = np.asarray(labels, np.int32)
     kept = np.zeros(count, np.uint8)

@@ -16,7 +16,7 @@ MIN_SIDE = 16
 
 @dataclass(frozen=True)
 class Region:
-    """Whole pixels, inside the picture. It is resampled to a square, whatever its own shape."""
+    """A rectangle of whole pixels inside the picture. It is resampled to a square, whatever its shape."""
 
     x: int
     y: int
@@ -25,7 +25,7 @@ class Region:
 
     @classmethod
     def around(cls, picture: RGB, centre: Floats, sides: Floats | float) -> Self:
-        """Slid inside the picture, and cut only where it is larger."""
+        """A region of this size around `centre`, moved to fit in the picture, and cut if it is too large."""
         limit = np.array(picture.shape[1::-1])
         size = np.minimum(np.maximum(np.round(sides), MIN_SIDE), limit)
         low = np.round(centre - size / 2).clip(0, limit - size)
@@ -40,16 +40,16 @@ class Region:
         how = cv2.INTER_AREA if min(self.w, self.h) > side else cv2.INTER_CUBIC
         return np.asarray(cv2.resize(part, (side, side), interpolation=how), np.uint8)
 
-    def unit(self, points: Floats) -> Floats:
+    def to_shares(self, points: Floats) -> Floats:
         """Picture coordinates as shares of the region's width and height."""
         return (points - (self.x, self.y)) / self.size
 
-    def holds(self, points: Floats) -> Bools:
-        return np.abs(self.unit(points) - 0.5).max(axis=1) <= 0.5
+    def contains(self, points: Floats) -> Bools:
+        return np.abs(self.to_shares(points) - 0.5).max(axis=1) <= 0.5
 
     def cells(self, points: Floats, side: int) -> tuple[Ints, Ints]:
         """The rows and columns under these points, in a square of `side` pixels."""
-        columns, rows = (self.unit(points) * side).astype(np.int64).clip(0, side - 1).T
+        columns, rows = (self.to_shares(points) * side).astype(np.int64).clip(0, side - 1).T
         return rows, columns
 
     def contour(self, mask: NDArray) -> Contour | None:

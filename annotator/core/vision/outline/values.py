@@ -51,7 +51,7 @@ class Prompt:
         """The box or the first click, which the other clicks correct."""
         return Prompt(tuple(self.include[:1])) if self.box is None else Prompt(box=self.box)
 
-    def within(self, picture: RGB) -> "Prompt | None":
+    def clip_to(self, picture: RGB) -> "Prompt | None":
         """The part of the prompt that lies on the picture, or None if that points at nothing."""
         size = np.array(picture.shape[1::-1])
         include, exclude = (
@@ -74,4 +74,7 @@ class Outline:
 
 class Outliner(Protocol):
     def outline(self, picture: RGB, prompt: Prompt, key: Hashable | None = None) -> Outline | None:
-        """None if nothing is found. `key` names the picture, so that work on it can be reused."""
+        """Outline the fish that the prompt points at, or return None if nothing is found.
+
+        `key` identifies the picture, so that work on it can be reused.
+        """

@@ -25,7 +25,7 @@ def filled(contour: Contour) -> Map:
 
 
 def in_box(window: Window) -> Map:
-    """The fish inside the window's box, with nothing known of it yet."""
+    """Find the fish's mask inside the window's box, before anything is known of how it looks."""
     mask, box = OVAL, np.zeros_like(OVAL)
     box[MIDDLE] = 1
     for _ in range(2):

@@ -22,7 +22,7 @@ FIRST_LOOK = 0.3  # the weight of the look that the person marked, against the r
 COLOUR_SCALE = np.array([1, 2, 2], np.float32) / 60  # luma and chromas, against a silhouette of 1
 SURROUNDINGS = 0.3  # the weight of colours that do not seem to be the fish's
 
-# How much of each frame is taken in.
+# How strongly each new frame updates what is known of the fish.
 LOOK_RATE = 0.3
 PIXEL_RATE = 0.1
 SHAPE_RATE = 0.3
@@ -35,7 +35,7 @@ ANCHORING = 0.1  # of its size, back toward the one that was drawn
 DOUBTFUL = 0.55
 CONVINCING = 0.35  # enough to learn from, and to go on after a miss
 MISSED = 0.2
-CLEAR_CHANGE = 2.5  # as far as a fish need ever be from the background, in a window's usual change
+CLEAR_CHANGE = 2.5  # times a window's usual change: no fish need differ more from the background
 STEADY_AREA = 0.85  # a mask that grows or shrinks by more has probably met another fish
 
 _TEMPLATE = np.s_[BOX - MARGIN : 2 * BOX + MARGIN, BOX - MARGIN : 2 * BOX + MARGIN]
@@ -69,8 +69,8 @@ class Follower:
         self._pixels = PixelModel(window, self._shape)
         chance = self._pixels.chance(window)
         found = body.segment(chance, self._shape)
-        # How the body that we can see sits in the box. Keeping this keeps the looseness that was drawn.
-        self._seat = body.extent(self._shape if found is None else found)
+        # Where the visible body lies in the box. Later boxes are then as loose as the one that was drawn.
+        self._body_in_box = body.extent(self._shape if found is None else found)
         self._first_look = self._look = _features(window, chance)[_TEMPLATE]
         self._first_chance = max(_mean(chance, self._shape), 0.05)
         # A fish that has hovered for long is part of the background, and need not stand out from it.
@@ -83,19 +83,19 @@ class Follower:
         window = Window.around(predicted, picture, background)
         chance = self._pixels.chance(window)
         features = _features(window, chance)
-        move, likeness = self._find(features)
+        move, likeness = self._match_template(features)
         expected = shifted(self._shape, move)
         mask = body.segment(chance, expected)
         certainty = 0 if mask is None else likeness * self._presence(window, chance, expected)
         # Whatever turns up after a miss may be another fish, so it must be more convincing.
         self._missing = certainty < (CONVINCING if self._missing else MISSED)
         if mask is None or self._missing:
-            self._box = predicted  # and nothing is learned, or coral would soon look like the fish
+            self._box = predicted  # nothing is learned from a miss, or coral would come to look like the fish
             return Fix(predicted, window, (self._shape > 0.5).astype(np.float32), certainty, seen=False)
 
         found, centre = body.extent(mask), SIDE / 2 + move
-        growth = found[2:] / self._seat[2:]
-        centre += CENTRING * (found[:2] - (self._seat[:2] - SIDE / 2) * growth - centre)
+        growth = found[2:] / self._body_in_box[2:]
+        centre += CENTRING * (found[:2] - (self._body_in_box[:2] - SIDE / 2) * growth - centre)
         size = size * growth**RESIZING * (self._first_size / size) ** ANCHORING
         self._box = _box_at(window.to_picture(centre), size)
         self._velocity += VELOCITY_RATE * (centres(self._box) - before - self._velocity)
@@ -105,13 +105,13 @@ class Follower:
         return Fix(self._box, window, mask, certainty * min(smaller / larger / STEADY_AREA, 1), seen=True)
 
     def _presence(self, window: Window, chance: Map, shape: Map) -> float:
-        """From 0 to 1: whether a fish fills `shape`, and is not just the background showing."""
+        """How sure it is, from 0 to 1, that a fish fills `shape` and that it is not just background."""
         filled = _mean(chance, shape) / self._first_chance
         standing_out = _mean(window.change, shape) / self._enough_change
         return min(filled, 1) * min(standing_out, 1) ** 2
 
-    def _find(self, features: Map) -> tuple[Floats, float]:
-        """The move, in cells, that best matches the fish's look, and how well it does."""
+    def _match_template(self, features: Map) -> tuple[Floats, float]:
+        """The move, in cells, that best matches the fish's look, and how good that match is."""
         look = FIRST_LOOK * self._first_look + (1 - FIRST_LOOK) * self._look
         likeness = cv2.matchTemplate(features, look, cv2.TM_CCOEFF_NORMED)
         row, column = np.unravel_index(np.argmax(likeness - MOVE_COST * _JUMPS), likeness.shape)
@@ -132,10 +132,13 @@ class Follower:
 
 
 def _features(window: Window, chance: Map) -> Map:
-    """The silhouette, and the colours within it, so that the scene behind a fish does not hold it back."""
+    """What is matched from frame to frame: the silhouette, and mostly the colours within it.
+
+    The colours around it count for little, so that the still scene does not hold the match back.
+    """
     colours = window.colours.astype(np.float32)
     colours -= np.array(cv2.mean(window.colours)[:3], np.float32)
-    colours *= (SURROUNDINGS * window.seen + chance)[..., None] * COLOUR_SCALE
+    colours *= (SURROUNDINGS * window.in_picture + chance)[..., None] * COLOUR_SCALE
     return np.dstack([colours, chance])
 
 

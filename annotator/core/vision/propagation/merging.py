@@ -15,7 +15,10 @@ ASTRAY = 0.1  # the weight left to a pass that reached the other sighting's fram
 
 
 def merge(a: Sighting, b: Sighting, forward: Iterator[Step], backward: Iterator[Step]) -> Iterator[Step]:
-    """The frames strictly between `a` and the later `b`. Those that neither pass saw are interpolated."""
+    """Merge the two passes on the frames strictly between `a` and the later `b`.
+
+    Frames that neither pass reached are interpolated.
+    """
     back = {step.frame: step for step in backward}
     arrival = back.pop(a.frame, None)
     trust = 1.0
@@ -37,7 +40,10 @@ def merge(a: Sighting, b: Sighting, forward: Iterator[Step], backward: Iterator[
 
 
 def _joined(ahead: Step, back: Step, share: float, trust: float, outlined: bool) -> Step:
-    """`share` is how far the frame lies toward the end from which `back` came."""
+    """Choose between, or blend, the two passes' results on one frame.
+
+    `share` is how far along the frame lies, from 0 where `ahead` started to 1 where `back` started.
+    """
     if box_overlap(ahead.box, back.box) <= SAME_FISH_OVERLAP:
         chosen = back if trust * share * back.certainty > (1 - share) * ahead.certainty else ahead
         return replace(chosen, certainty=chosen.certainty / 2, doubtful=True)

@@ -20,6 +20,8 @@ RARE_COLOUR, RARE_CHANGE = 3e-4, 0.01  # shares below which a bin says little
 
 
 class PixelModel:
+    """Histograms of colour and of change, for the fish and for its surroundings."""
+
     def __init__(self, window: Window, mask: Map) -> None:
         usual = np.median(window.colours[::4, ::4, 1:].reshape(-1, 2), axis=0)
         levels = np.arange(256)
@@ -33,18 +35,21 @@ class PixelModel:
         self._changes += rate * (changes - self._changes)
 
     def chance(self, window: Window) -> Map:
-        """For each cell, from 0 to 1."""
+        """The probability that each cell of the window is part of the fish."""
         smooth = gaussian_filter(self._colours.reshape(2, LEVELS, LEVELS, LEVELS), (0, 0.6, 0.6, 0.6))
         fish, rest = np.log(smooth.reshape(2, -1) + RARE_COLOUR)
         odds = (fish - rest)[self._colour_bins(window.colours)]
         fish, rest = np.log(self._changes + RARE_CHANGE)
         odds += np.maximum.accumulate(fish - rest)[_change_bins(window)]  # more change never counts against
         odds = cv2.GaussianBlur(odds.clip(-SURE, SURE).astype(np.float32), (5, 5), 0)
-        return np.asarray(window.seen / (1 + np.exp(-odds - BIAS)), np.float32)
+        return np.asarray(window.in_picture / (1 + np.exp(-odds - BIAS)), np.float32)
 
     def _histograms(self, window: Window, mask: Map) -> tuple[Map, Map]:
         """Of colour and of change, each with one row for the fish and one for the rest."""
-        fish, rest = mask * window.seen, (1 - cv2.dilate(mask, np.ones((5, 5), np.uint8))) * window.seen
+        fish, rest = (
+            mask * window.in_picture,
+            (1 - cv2.dilate(mask, np.ones((5, 5), np.uint8))) * window.in_picture,
+        )
         colours, changes = self._colour_bins(window.colours), _change_bins(window)
         return (
             np.stack([_shares(colours, weights, LEVELS**3) for weights in (fish, rest)]),

@@ -16,19 +16,19 @@ PATIENCE = 5  # frames in a row without the fish, after which it is lost
 
 
 class Propagator:
-    """Keep one for each video in use: it remembers the backgrounds that it has worked out."""
+    """Follows fish through one video. Keep it while the video is in use, since it caches backgrounds."""
 
     def __init__(self, footage: Footage) -> None:
         self._footage = footage
         self._stage = Stage(footage)
 
     def follow(self, start: Sighting, until: int) -> Iterator[Step]:
-        """The frames after `start` as far as `until`, forward or backward, or until the fish is lost."""
+        """Follow the fish from `start` to the frame `until`, forward or backward. It stops early if lost."""
         self._check(start)
         return self._steps(start, min(max(until, 0), len(self._footage) - 1))
 
     def refit(self, a: Sighting, b: Sighting) -> Iterator[Step]:
-        """Every frame strictly between two sightings, in rising order."""
+        """Find the fish on every frame strictly between two marked frames, in rising order."""
         a, b = sorted((a, b), key=lambda each: each.frame)
         forward, backward = self.follow(a, b.frame), self.follow(b, a.frame)
         return merge(a, b, forward, backward) if b.frame - a.frame > 1 else iter(())

@@ -23,11 +23,11 @@ class Stage:
         shrink = min(1, MAX_SIDE / max(footage.size))
         width, height = (max(1, round(side * shrink)) for side in footage.size)
         self._size = (width, height) if shrink < 1 else None
-        self._backgrounds = lru_cache(maxsize=8)(self._median)
+        self._backgrounds = lru_cache(maxsize=8)(self._median_background)
         self.zoom: Floats = np.array([width, height]) / footage.size  # from the full frame to these pictures
 
     def frames(self, first: int, last: int) -> Iterator[tuple[int, RGB]]:
-        """Both ends included, in that order."""
+        """The frames from `first` to `last`, both included. They run backward if `last` is the earlier."""
         if first <= last:
             yield from self._footage.read(range(first, last + 1), self._size)
             return
@@ -41,12 +41,17 @@ class Stage:
     def background(self, frame: int) -> RGB:
         return self._backgrounds(frame // STRETCH)
 
-    def _median(self, stretch: int) -> RGB:
-        pictures = [picture for _, picture in self._footage.read(self._samples(stretch), self._size)]
+    def _median_background(self, stretch: int) -> RGB:
+        pictures = [
+            picture for _, picture in self._footage.read(self._background_frames(stretch), self._size)
+        ]
         return np.sort(pictures, axis=0)[len(pictures) // 2]
 
-    def _samples(self, stretch: int) -> list[int]:
-        """Keyframes where there are enough, since each costs one decoded frame however long the file."""
+    def _background_frames(self, stretch: int) -> list[int]:
+        """The frames whose median is a stretch's background.
+
+        Keyframes are used where there are enough, because each needs only one frame to be decoded.
+        """
         first, stop = stretch * STRETCH, min((stretch + 1) * STRETCH, len(self._footage))
         middle = (first + stop) // 2
         keyframes = self._footage.index.keyframes

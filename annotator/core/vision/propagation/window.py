@@ -24,7 +24,7 @@ class Window:
     cell: Floats  # width and height of a cell, in the picture
     colours: NDArray[np.uint8]  # luma and two chromas
     change: Map  # how far each cell is from the background, over what is usual in this window
-    seen: Map  # 1 inside the picture, 0 beyond its edge
+    in_picture: Map  # 1 inside the picture, 0 beyond its edge
 
     @classmethod
     def around(cls, box: Floats, picture: RGB, background: RGB) -> Self:
@@ -32,12 +32,12 @@ class Window:
         colours, behind = (_cut(each, corner, cell) for each in (picture, background))
         x, y = (corner + cell * (np.arange(SIDE)[:, None] + 0.5)).T
         height, width = picture.shape[:2]
-        seen = np.outer((y >= 0) & (y <= height), (x >= 0) & (x <= width)).astype(np.float32)
+        in_picture = np.outer((y >= 0) & (y <= height), (x >= 0) & (x <= width)).astype(np.float32)
         difference = cv2.GaussianBlur(colours.astype(np.float32) - behind, (3, 3), 0)
         difference -= np.median(difference[::6, ::6].reshape(-1, 3), axis=0)  # flicker and exposure
         distance = np.sqrt(np.square(difference) @ np.array([1, 4, 4], np.float32))
         change = distance / np.float32(NOISE_FLOOR + np.median(distance[::6, ::6]))
-        return cls(corner, cell, colours, change, seen)
+        return cls(corner, cell, colours, change, in_picture)
 
     def to_picture(self, points: Floats) -> Floats:
         return self.corner + points * self.cell
