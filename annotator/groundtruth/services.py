@@ -54,7 +54,7 @@ def share(ground_truth: GroundTruth, shared: bool) -> None:
 
 
 def fork(source: GroundTruth, user: User) -> GroundTruth:
-    """Copy the keyframes into a new draft of the user's. It covers no frames until they look for themselves."""
+    """Copy the keyframes into a draft of the user's. It covers no frames until they look for themselves."""
     copy = GroundTruth.with_hidden.create(
         video=source.video,
         author=user,

@@ -6,7 +6,7 @@ from django.db import IntegrityError, InterfaceError, OperationalError, connecti
 from django.db.transaction import TransactionManagementError
 
 from annotator.core.annotation import Annotation, Track
-from annotator.groundtruth import inserting, services, store
+from annotator.groundtruth import services, store
 from annotator.groundtruth.models import Kind
 from annotator.projects.outages import Outage, outage_behind
 from tests.groundtruth.tab import Tab, at
@@ -69,13 +69,13 @@ def test_sqlites_full_disk_is_told_from_a_mistake(statement, outage):
 
 @pytest.mark.parametrize(("kind", "outage"), [(OperationalError, Outage.DISK), (IntegrityError, None)])
 def test_a_full_disk_is_known_behind_the_error_of_tidying_up(video, admin, monkeypatch, kind, outage):
-    def refuse(rows):
+    def refuse(*arguments):
         cause = sqlite3.OperationalError()
         cause.sqlite_errorcode = sqlite3.SQLITE_FULL
         with transaction.atomic(savepoint=False):
             raise kind from cause
 
-    monkeypatch.setattr(inserting, "insert", refuse)
+    monkeypatch.setattr(store, "insert_in_batches", refuse)
     annotation = Annotation([Track.of([0], [[1, 1, 5, 5]])])
     with pytest.raises(TransactionManagementError) as caught, transaction.atomic():
         store.write(video, annotation, author=admin, kind=Kind.PLAYED)

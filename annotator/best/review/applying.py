@@ -13,8 +13,8 @@ from annotator.core.consensus import Consensus, FusedTrack, Opinion, Record, rec
 from annotator.core.consensus.fusion import Fusion
 from annotator.core.consensus.identified import Identified, name_fish
 from annotator.core.coverage import Coverage
-from annotator.groundtruth import store as ground_truths
 from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.groundtruth.store import discard, publish, read_submitted, write
 from annotator.projects.ancestry import ancestry
 from annotator.projects.models import User
 from annotator.projects.taxa import taxon_names
@@ -53,9 +53,7 @@ def as_gold(annotation: Annotation) -> Annotation:
 def write_gold(video: Video, annotation: Annotation, expert: User) -> GroundTruth:
     first, last = annotation.coverage.ranges[0][0], annotation.coverage.ranges[-1][1] - 1
     name = f"reviewed, frames {first} to {last}"
-    return ground_truths.write(
-        video, annotation, author=expert, kind=Kind.IMPORTED, submitted=True, gold=True, name=name
-    )
+    return write(video, annotation, author=expert, kind=Kind.IMPORTED, submitted=True, gold=True, name=name)
 
 
 def update_gold(video: Video, result: Annotation, review: inputs.Review) -> bool:
@@ -75,10 +73,10 @@ def update_gold(video: Video, result: Annotation, review: inputs.Review) -> bool
             same = video.gold_stretches.filter(pk=stretch.pk, ground_truth=old)
             swapped = inputs.review_of(video) == review and same.update(ground_truth=new, followed=followed)
             if swapped:
-                ground_truths.publish([new])
+                publish([new])
                 # A fork must stay known as a copy of gold, which cannot be shared.
                 GroundTruth.with_hidden.filter(derived_from=old).update(derived_from=new)
-        ground_truths.discard([old if swapped else new])
+        discard([old if swapped else new])
         changed |= bool(swapped)
     return changed
 
@@ -94,7 +92,7 @@ def measured_by_gold(
             people.setdefault(judges, []).append(inputs.person(row))
     found = dict(found)
     for judges, judged in people.items():
-        gold = [Opinion(str(g.pk), f"#{g.pk}", ground_truths.read_submitted(g), gold=True) for g in judges]
+        gold = [Opinion(str(g.pk), f"#{g.pk}", read_submitted(g), gold=True) for g in judges]
         measured = records([*fusion.marks.opinions, *gold], fusion.memo)
         found |= {name: record for name, record in measured.items() if name in judged}
     return found

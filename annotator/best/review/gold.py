@@ -13,8 +13,8 @@ from annotator.best.selectors import current
 from annotator.best.services import rebuild
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
-from annotator.groundtruth import store as ground_truths
 from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.groundtruth.store import discard, publish, read_submitted
 from annotator.projects.models import User
 from annotator.projects.taxa import taxon_ids
 from annotator.videos.models import Video
@@ -65,9 +65,9 @@ def mark_stretch(
                 last_ruling=max(held, default=0),
                 made_from=sorted({expert.pk, *_contributors(best, frames)}),
             )
-            ground_truths.publish([stretch.ground_truth])
+            publish([stretch.ground_truth])
     finally:
-        ground_truths.discard(GroundTruth.with_hidden.filter(pk=written.pk, hidden=True))
+        discard(GroundTruth.with_hidden.filter(pk=written.pk, hidden=True))
     rebuild(video, expert)
     return stretch
 
@@ -93,7 +93,7 @@ def _contributors(best: BestGroundTruth, frames: Coverage) -> set[int]:
 def adopt(ground_truth: GroundTruth) -> None:
     """If an expert has corrected a gold stretch's copy in the editor, make that the stretch's content."""
     for stretch in GoldStretch.objects.filter(ground_truth=ground_truth):
-        annotation, video = ground_truths.read_submitted(ground_truth), ground_truth.video
+        annotation, video = read_submitted(ground_truth), ground_truth.video
         stretch.delete()  # saving it under a new id puts the best ground truth out of date
         vouched = annotation.clip(Coverage.span(stretch.start, stretch.stop))
         stretch.packed = pack(vouched, taxon_ids(video.project_id))
@@ -111,7 +111,7 @@ def set_gold(ground_truth: GroundTruth, gold: bool) -> None:
     if gold and (ground_truth.kind in (Kind.DETECTED, Kind.CROWD) or ground_truth.submitted_revision is None):
         raise InputError("Only a person's submitted ground truth can be gold.")
     if GoldStretch.objects.filter(ground_truth=ground_truth).exists():
-        ground_truths.discard([ground_truth])
+        discard([ground_truth])
     else:
         ground_truth.gold, ground_truth.shared = gold, False  # annotators are measured against it
         ground_truth.save(update_fields=["gold", "shared"])
