@@ -1,5 +1,7 @@
 """The network, on a generated scene with a dark fish and a yellow one."""
 
+# ruff: noqa: E402  (the network is imported only after the check for torch)
+
 from dataclasses import replace
 
 import cv2
@@ -22,7 +24,7 @@ from tests.prerequisites import skip_or_fail
 
 torch = pytest.importorskip("torch", reason="the ai extra is not installed")
 
-from annotator.core.learning.network import finding, material, naming, training, variation  # noqa: E402
+from annotator.core.learning.network import finding, material, naming, training, variation
 
 FRAMES = 24
 COLOURS = {"Dark fish": (40, 30, 20), "Yellow fish": (240, 220, 40)}
