@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 import django_stubs_ext
+from django.core.exceptions import ImproperlyConfigured
 
 from annotator.config import environment
+from annotator.core.vision.models import requested_device
 
 django_stubs_ext.monkeypatch()
 
@@ -40,6 +42,10 @@ WEB_WORKERS = environment.whole_number("SHOALMARK_WEB_WORKERS", 2)
 OUTLINE_MODEL = os.environ.get("SHOALMARK_OUTLINE_MODEL", "")  # a name, a folder or "off"
 CROP_MODEL = os.environ.get("SHOALMARK_CROP_MODEL", "")  # likewise
 BACKBONE_MODEL = os.environ.get("SHOALMARK_BACKBONE_MODEL", "")  # likewise
+try:
+    requested_device()  # the models read it themselves, but a bad one must fail at start
+except ValueError as error:
+    raise ImproperlyConfigured(error) from error
 INFERENCE_URL = environment.inference_url()
 WORMS_URL = environment.worms_url()
 FLASH_TIME_SCALE = 1.0  # of each level's length; only the tests change it

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from annotator.core.vision import models
+from tests.servers import run_command
 
 torch = pytest.importorskip("torch", reason="the ai extra is not installed")
 
@@ -70,3 +71,9 @@ def test_doubles_cross_to_the_device_as_float32_and_whole_numbers_as_they_are():
     assert (halves.dtype, models.to_tensor(np.array([1])).dtype) == (torch.float32, torch.int64)
     back = models.to_doubles(halves.bfloat16())
     assert (back.dtype, back.tolist()) == (np.float64, [0.5])
+
+
+def test_a_bad_setting_stops_a_command_at_start(tmp_path):
+    done = run_command(tmp_path, "fetch_models", SHOALMARK_DEVICE="gpu")
+    hint = "SHOALMARK_DEVICE must be auto, cpu, cuda, cuda:N (NVIDIA) or mps (Apple), not 'gpu'.\n"
+    assert (done.returncode, done.stderr) == (1, hint)
