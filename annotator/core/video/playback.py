@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from annotator.core.errors import InputError
 from annotator.core.video.picture import Filter, Numbered, Picture, filtered
+from annotator.core.video.source import ONE_THREAD
 
 GOP = 12
 X264_OPTIONS = {"preset": "veryfast", "crf": "21", "g": str(GOP), "bf": "0", "sc_threshold": "0"}
@@ -53,7 +54,7 @@ def _encodable(frames: Iterable[Numbered], width: int, height: int) -> Iterator[
     for number, source in filtered(frames, padding if width % 2 or height % 2 else []):
         matrix = Colorspace.ITU601 if source.colorspace == _RGB else None
         frame = scaler.reformat(
-            source, *size, "yuv420p", dst_colorspace=matrix, dst_color_range="MPEG", threads=1
+            source, *size, "yuv420p", dst_colorspace=matrix, dst_color_range="MPEG", **ONE_THREAD
         )
         # Left as decoded, the source's frame types would dictate the copy's.
         frame.pts, frame.pict_type = number, PictureType.NONE
@@ -107,7 +108,7 @@ def write_thumbnail(playback: Path, target: Path, pixel_aspect: float) -> None:
         frame = next(container.decode(video=0))
     shape = frame.width * pixel_aspect / frame.height
     width = THUMBNAIL_WIDTH * min(1.0, shape)
-    image = frame.to_image(width=max(1, round(width)), height=max(1, round(width / shape)), threads=1)
+    image = frame.to_image(width=max(1, round(width)), height=max(1, round(width / shape)), **ONE_THREAD)
     image.save(target, "JPEG", quality=82)
 
 
@@ -132,7 +133,7 @@ def write_video(path: Path | str, frames: Iterable[NDArray[np.uint8]], rate: flo
                 format=stream.pix_fmt,
                 dst_colorspace=Colorspace.ITU601,
                 dst_color_range="MPEG",
-                threads=1,
+                **ONE_THREAD,
             )
             out.mux(stream.encode(frame))
         out.mux(stream.encode(None))

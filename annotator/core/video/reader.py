@@ -15,7 +15,7 @@ from annotator.core.video.index import FrameIndex
 from annotator.core.video.picture import Numbered
 from annotator.core.video.probe import probe
 from annotator.core.video.seeking import decode_from
-from annotator.core.video.source import open_source
+from annotator.core.video.source import ONE_THREAD, open_source
 
 RGB = NDArray[np.uint8]
 
@@ -54,7 +54,7 @@ class FrameReader:
             raise InputError(f"there is no frame {number}: the video has frames 0 to {len(self._index) - 1}")
         decoded = self._advance_to(number)
         rgb = self._scaler.reformat(
-            decoded, *self._size, "rgb24", interpolation=self._interpolation, threads=1
+            decoded, *self._size, "rgb24", interpolation=self._interpolation, **ONE_THREAD
         )
         pixels = rgb.to_ndarray()
         return np.array(pixels, np.uint8, order="C", copy=True if rgb is decoded else None)

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -32,6 +33,13 @@ _FORMATS = ("mov", "matroska", "avi", "flv", "asf", "mxf", "ogg", "dv", *_STREAM
 _OPEN_OPTIONS = {"format_whitelist": ",".join(_FORMATS), "protocol_whitelist": "none"}
 _LIMITS = {"max_pixels": str(MAX_PIXELS)}
 _CHECKSUM_ROW_STEP = 4
+
+# macOS 13 on Apple silicon has wheels of PyAV only up to version 15.
+_OLD_PYAV = int(av.__version__.partition(".")[0]) < 17
+# An old one crashes if it is given options and then finds more streams, as in FLV. The size is checked later.
+_PROBE_LIMITS = {} if _OLD_PYAV else _LIMITS
+# A new one converts a frame on every core unless told otherwise.
+ONE_THREAD: dict[str, Any] = {} if _OLD_PYAV else {"threads": 1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +102,11 @@ class Source:
 
     def _timestamp(self, frame: VideoFrame) -> int:
         # AVI stores no presentation times, and those that FFmpeg makes up go wrong around B-frames.
-        found = frame.dts if self.container.format.name == "avi" else frame.best_effort_timestamp
+        if self.container.format.name == "avi":
+            found = frame.dts
+        else:
+            # PyAV before 18.1 lacks FFmpeg's choice between the two times, which nearly always is this one.
+            found = getattr(frame, "best_effort_timestamp", frame.dts if frame.pts is None else frame.pts)
         return NO_TIMESTAMP if found is None else found
 
     def _packets(self) -> Iterator["av.Packet[VideoStream] | None"]:
@@ -144,7 +156,7 @@ def open_source(path: Path) -> Iterator[Source]:
             raise InputError(f"the file cannot be read ({error.strerror})") from error
         try:
             container = av.open(
-                file, "r", options=_LIMITS, container_options=_OPEN_OPTIONS, metadata_errors="replace"
+                file, "r", options=_PROBE_LIMITS, container_options=_OPEN_OPTIONS, metadata_errors="replace"
             )
         except (av.FFmpegError, OSError) as error:
             raise InputError(

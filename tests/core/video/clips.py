@@ -5,6 +5,8 @@ from fractions import Fraction
 import av
 import numpy as np
 
+from annotator.core.video.source import ONE_THREAD
+
 BARS = 10
 
 
@@ -74,4 +76,4 @@ def make_sound_only(path):
 def decoded(path):
     """Plain PyAV decoding, the independent count that everything must agree with."""
     with av.open(path) as container:
-        return [frame.to_ndarray(format="rgb24", threads=1) for frame in container.decode(video=0)]
+        return [frame.to_ndarray(format="rgb24", **ONE_THREAD) for frame in container.decode(video=0)]

@@ -20,15 +20,21 @@ def extent(picture):
     return columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
 
 
+def write_display_matrix(path, degrees, mirrored):
+    """Into an MP4's track header, since PyAV can write one only from version 17."""
+    cos, sin, flip = np.cos(np.radians(degrees)), np.sin(np.radians(degrees)), -1 if mirrored else 1
+    matrix = (np.round([flip * cos, -sin, 0, flip * sin, cos]) * 2**16).astype(">i4").tobytes()
+    data = path.read_bytes()
+    start = data.rindex(b"tkhd") + 44
+    path.write_bytes(data[:start] + matrix + data[start + len(matrix) :])
+
+
 @pytest.mark.parametrize(("degrees", "mirrored"), [(90, False), (180, False), (270, False), (0, True)])
 def test_turned_or_mirrored_footage_is_upright_everywhere(degrees, mirrored, tmp_path, ingested):
     # The tag says how far to turn the stored frame anticlockwise.
     stored = [np.rot90(numbered(n)[:, :: -1 if mirrored else 1], -degrees // 90) for n in range(25)]
-    path = make_clip(
-        tmp_path / "phone.mp4",
-        stored,
-        prepare=lambda _, stream: stream.set_display_rotation(degrees, mirrored),
-    )
+    path = make_clip(tmp_path / "phone.mp4", stored)
+    write_display_matrix(path, degrees, mirrored)
     result = ingested(path, range(25))
     assert (result.picture.width, result.picture.height) == (160, 96)
     assert Image.open(result.thumbnail).size == (480, 288)
