@@ -1,7 +1,6 @@
 """Ended tries become plays in the shared schema: one for each clip, on the frames that were shown."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -10,7 +9,7 @@ from annotator.clicks.plays import store_play
 from annotator.clicks.selectors import watchers
 from annotator.projects.models import Project
 from games.flash import players
-from games.flash.models import UNDER_WAY, Attempt, Clip, Segment
+from games.flash.models import UNDER_WAY, Attempt, Click, Clip, Segment
 
 
 def store_ended(project: Project) -> int:
@@ -37,14 +36,14 @@ def _store(attempt: Attempt, project: Project) -> None:
         return
     weight = players.publish(project, attempt.session.user)
     segments = attempt.segments.filter(first__lt=attempt.shown).select_related("clip__video")
-    clicks = {segment: players.real_clicks(segment.pk) for segment in segments}
+    clicks = {segment: list(players.real_clicks(segment.pk)) for segment in segments}
     last_tap = max((segment.first for segment, own in clicks.items() if own), default=0)
     for segment, own in clicks.items():
         _store_segment(segment, own, weight, stayed=segment.first < last_tap)
     attempt.segments.update(packed_reference=b"")
 
 
-def _store_segment(segment: Segment, clicks: Sequence[Any], weight: float | None, *, stayed: bool) -> None:
+def _store_segment(segment: Segment, clicks: Sequence[Click], weight: float | None, *, stayed: bool) -> None:
     video, attempt = segment.clip.video, segment.attempt
     shown = segment.frames[: segment.shown]
     frames = shown[[each.index - segment.first for each in clicks]]

@@ -17,7 +17,7 @@ def cards_of(hand: int) -> QuerySet[Card, Any]:
 
 
 def card_json(card: Any) -> dict[str, Any]:
-    """For a row of `cards_of`."""
+    """Serialize a row with a card's id and its species' names."""
     return {
         "id": card.pk,
         "picture": reverse("match:api-card-picture", args=[card.pk]),
@@ -28,7 +28,7 @@ def card_json(card: Any) -> dict[str, Any]:
 
 
 def state(hand: Hand) -> dict[str, Any]:
-    queries = list(hand.queries.values_list("pk", "number", "candidates", "verdict", named=True))
+    queries = [*hand.queries.values_list("pk", "number", "candidates", "verdict", named=True)]
     verdicts = [query.verdict for query in queries if query.verdict is not None]
     coming = queries[len(verdicts) :][:AHEAD]
     cards = {card.pk: card for card in cards_of(hand.pk)}
