@@ -28,10 +28,13 @@ Contour = Floats
 """One closed ring of at least three vertices, shape (k, 2). The first vertex is not repeated."""
 
 MAX_VERTICES = 5000
-ARRAY_COLUMNS = ("frames", "boxes", "origins", "occluded", "certainty", "counts")  # of a Track
+# The fields of a Track that are arrays with a row for each frame.
+ARRAY_COLUMNS = ("frames", "boxes", "origins", "occluded", "certainty", "counts")
 
 
 class Origin(IntEnum):
+    """How an object's shape came to be."""
+
     DRAWN = 0
     INTERPOLATED = 1
     MACHINE = 2
@@ -55,8 +58,8 @@ class Marking(StrEnum):
     """How an author worked, if they or their file said so. Otherwise it is judged from the marks."""
 
     UNSTATED = "unstated"
-    EVERY_FISH = "every"  # in scope, on every frame that they looked at
-    PEAKS = "peaks"  # each species on the frames with most of it
+    EVERY_FISH = "every"  # they marked every fish in scope, on every frame that they looked at
+    PEAKS = "peaks"  # they marked each species on the frames with the most of it
     ADDITIONS = "additions"  # they saw other people's marks, and added what those lacked
     PICTURES = "pictures"  # a data set's listed pictures, each labelled in full
 
@@ -95,7 +98,7 @@ class Track:
         lineage: str = "",
         attributes: Mapping[str, Any] | None = None,
     ) -> Track:
-        """Validate the columns. One value stands for a whole column."""
+        """Builds a track and validates its columns. A single value is repeated down a whole column."""
         numbers = np.asarray(frames, dtype=np.int64)
         n = len(numbers)
         track = cls(
@@ -124,7 +127,7 @@ class Track:
         return len(self.frames)
 
     def take(self, rows: Bools | Ints | slice) -> Track:
-        """The same fish on some of its rows: a mask, indices in order of frame, or a slice."""
+        """The same fish on some of its rows, given as a mask, as indices in order of frame, or as a slice."""
         index = np.arange(len(self))[rows]
         listed = index.tolist()
         return replace(
@@ -145,7 +148,10 @@ class Track:
         return self if inside.all() else self.take(inside)
 
     def with_rows_of(self, *others: Track) -> Track:
-        """The same fish on the others' frames too. Where several have a frame, the first of them stands."""
+        """The same fish on the others' frames too.
+
+        Where several have a frame, the first one's row is kept.
+        """
         parts = (self, *others)
         columns: dict[str, Any] = {
             name: np.concatenate([getattr(part, name) for part in parts]) for name in ARRAY_COLUMNS
@@ -160,7 +166,7 @@ class Track:
 
     @cached_property
     def shape_digest(self) -> bytes:
-        """The same for tracks with the same boxes and contours on the same frames."""
+        """A hash that is the same for tracks with the same boxes and contours on the same frames."""
         digest = hashlib.sha256(self.frames.tobytes() + self.boxes.tobytes())
         if self.has_contours:
             sizes = [0 if ring is None else len(ring) for ring in self.contours]
@@ -170,7 +176,7 @@ class Track:
 
     @cached_property
     def digest(self) -> bytes:
-        """The same for tracks that differ at most in their key and certainty."""
+        """A hash that is the same for tracks that differ at most in their key and certainty."""
         described = self.attributes or any(self.object_attributes)
         attributes = (
             json.dumps([self.attributes, self.object_attributes], sort_keys=True) if described else ""
@@ -198,12 +204,12 @@ class Annotation:
     scope: Scope = Scope.ALL
     scope_taxa: frozenset[str] = frozenset()  # the names meant by Scope.LISTED
     marking: Marking = Marking.UNSTATED
-    coverage_is_guess: bool = False  # an importer assumed it, and nobody said so
+    coverage_is_guess: bool = False  # an importer assumed the coverage, and nobody stated it
     watched_only: Coverage = field(default_factory=Coverage)  # frames watched, but not marked in full
 
     @property
     def watched(self) -> Coverage:
-        """The effort behind a count."""
+        """All the frames that were watched, which is the effort behind a count."""
         return self.coverage | self.watched_only
 
     @property
@@ -220,4 +226,5 @@ class Annotation:
         )
 
     def seeks(self, taxon: str | None) -> bool:
+        """Whether its author set out to mark fish of this taxon."""
         return self.scope.includes(taxon, self.scope_taxa)

@@ -1,4 +1,4 @@
-"""What happened to each fish between two annotations of one video.
+"""Works out what happened to each fish between two annotations of one video.
 
 Tracks are recognised by where they are, since their keys need not outlive a rerun.
 """
@@ -14,7 +14,9 @@ from annotator.core.annotation import Annotation, Bools, Ints, Track
 from annotator.core.geometry.contours import area
 from annotator.core.same_fish import box_overlap, pair_tracks_by_frame
 
-MOVED_BELOW = 0.9  # IoU, or the ratio of two contours' areas. Every new vote shifts a fused shape a little.
+# A shape has moved if its overlap with the old one, or the ratio of their contours' areas, is below this. It
+# is under 1 because every new vote shifts a fused shape a little.
+MOVED_BELOW = 0.9
 
 
 class Kind(StrEnum):
@@ -31,36 +33,38 @@ class Kind(StrEnum):
 @dataclass(frozen=True)
 class Change:
     kind: Kind
-    frame: int  # where it shows best
+    frame: int  # the frame on which it shows best
     before: tuple[Track, ...]
     after: tuple[Track, ...]
     frame_count: int  # how many frames it touches
 
 
 def changes(before: Annotation, after: Annotation) -> list[Change]:
-    """In the order of their frames."""
+    """Every change from `before` to `after`, in the order of their frames."""
     old, new = _differing(before.tracks, after.tracks)
     shared = pair_tracks_by_frame(old, new)
-    became: defaultdict[int, list[tuple[Track, Ints]]] = defaultdict(list)
-    was: defaultdict[int, list[tuple[Track, Ints]]] = defaultdict(list)
+    successors: defaultdict[int, list[tuple[Track, Ints]]] = defaultdict(list)
+    predecessors: defaultdict[int, list[tuple[Track, Ints]]] = defaultdict(list)
     for (i, j), frames in sorted(shared.items(), key=lambda item: item[1][0]):
-        became[i].append((new[j], frames))
-        was[j].append((old[i], frames))
+        successors[i].append((new[j], frames))
+        predecessors[j].append((old[i], frames))
     found = []
     for i, track in enumerate(old):
-        for kind, frame, count in _fate(track, became[i], Kind.REMOVED, Kind.SPLIT, Kind.SHORTENED):
-            found.append(Change(kind, frame, (track,), tuple(each for each, _ in became[i]), count))
+        for kind, frame, count in _fate(track, successors[i], Kind.REMOVED, Kind.SPLIT, Kind.SHORTENED):
+            found.append(Change(kind, frame, (track,), tuple(each for each, _ in successors[i]), count))
     for j, track in enumerate(new):
-        for kind, frame, count in _fate(track, was[j], Kind.ADDED, Kind.JOINED, Kind.EXTENDED):
-            found.append(Change(kind, frame, tuple(each for each, _ in was[j]), (track,), count))
+        for kind, frame, count in _fate(track, predecessors[j], Kind.ADDED, Kind.JOINED, Kind.EXTENDED):
+            found.append(Change(kind, frame, tuple(each for each, _ in predecessors[j]), (track,), count))
     for (i, j), frames in shared.items():
-        alone = len(became[i]) == len(was[j]) == 1
-        found += _edits(old[i], new[j], np.intersect1d(old[i].frames, new[j].frames) if alone else frames)
+        one_to_one = len(successors[i]) == len(predecessors[j]) == 1
+        found += _edits(
+            old[i], new[j], np.intersect1d(old[i].frames, new[j].frames) if one_to_one else frames
+        )
     return sorted(found, key=lambda change: (change.frame, list(Kind).index(change.kind)))
 
 
 def _differing(old: Sequence[Track], new: Sequence[Track]) -> tuple[list[Track], list[Track]]:
-    """Most tracks are untouched, and need no matching."""
+    """The old and the new tracks that have no exact twin. Most have one, and need no matching."""
 
     def identity(track: Track) -> tuple[object, ...]:
         contours = tuple(None if each is None else each.tobytes() for each in track.contours)
@@ -79,16 +83,22 @@ def _differing(old: Sequence[Track], new: Sequence[Track]) -> tuple[list[Track],
 
 
 def _fate(
-    track: Track, others: Sequence[tuple[Track, Ints]], none: Kind, several: Kind, partly: Kind
+    track: Track, counterparts: Sequence[tuple[Track, Ints]], if_none: Kind, if_several: Kind, if_partly: Kind
 ) -> Iterator[tuple[Kind, int, int]]:
-    """What its counterparts in the other annotation say of a track: a kind, a frame and a count."""
-    if not others:
-        yield none, int(track.frames[0]), len(track)
+    """The kind, frame and frame count of each change that a track's counterparts show.
+
+    The counterparts are the tracks in the other annotation that are the same fish. The three kinds are those
+    to report if there are none, if there are several, and if they cover only part of the track.
+    """
+    if not counterparts:
+        yield if_none, int(track.frames[0]), len(track)
         return
-    if len(others) > 1:
-        yield several, int(others[1][1][0]), len(track)
-    if len(own := np.setdiff1d(track.frames, np.concatenate([other.frames for other, _ in others]))):
-        yield partly, int(own[0]), len(own)
+    if len(counterparts) > 1:
+        yield if_several, int(counterparts[1][1][0]), len(track)
+    if len(
+        uncovered := np.setdiff1d(track.frames, np.concatenate([other.frames for other, _ in counterparts]))
+    ):
+        yield if_partly, int(uncovered[0]), len(uncovered)
 
 
 def _edits(old: Track, new: Track, frames: Ints) -> Iterator[Change]:

@@ -17,7 +17,7 @@ class Coverage:
 
     @classmethod
     def of(cls, ranges: Iterable[Sequence[int]]) -> Coverage:
-        """Accept ranges in any order, overlapping or empty."""
+        """Builds a coverage from ranges in any order, which may overlap or be empty."""
         merged: list[tuple[int, int]] = []
         for start, stop in sorted((int(a), int(b)) for a, b in ranges if b > a):
             if merged and start <= merged[-1][1]:
@@ -53,7 +53,7 @@ class Coverage:
 
     @property
     def hull(self) -> Coverage:
-        """Every frame from its first to its last."""
+        """Every frame from its first to its last, including those in its gaps."""
         return Coverage(((self.ranges[0][0], self.ranges[-1][1]),)) if self.ranges else self
 
     def __len__(self) -> int:

@@ -24,7 +24,7 @@ class Keyframes:
 
     @classmethod
     def of(cls, dense: Track) -> Keyframes:
-        """Every row becomes a keyframe, and an outside keyframe opens each gap."""
+        """Makes every row of a dense track a keyframe, and adds an outside keyframe to open each gap."""
         before_gap = np.diff(dense.frames, append=dense.frames[-1:]) > 1
         if not before_gap.any():
             return cls(dense, before_gap)
@@ -36,7 +36,7 @@ class Keyframes:
         return len(self.track)
 
     def spans(self) -> Ints:
-        """For each keyframe, on how many frames from it until the next the fish is present."""
+        """For each keyframe, the number of frames from it to the next on which the fish is present."""
         frames = self.track.frames
         return np.where(self.outside, 0, np.diff(frames, append=frames[-1:] + 1))
 
@@ -53,13 +53,15 @@ class Keyframes:
         frames = firsts[rows] + steps
         derived = frames > held.frames
 
-        moving = np.flatnonzero(derived)
-        moving = moving[~self.outside[rows[moving] + 1]]
-        earlier, later = rows[moving], rows[moving] + 1
-        fractions = (frames[moving] - keys.frames[earlier]) / (keys.frames[later] - keys.frames[earlier])
+        interpolated = np.flatnonzero(derived)
+        interpolated = interpolated[~self.outside[rows[interpolated] + 1]]
+        earlier, later = rows[interpolated], rows[interpolated] + 1
+        fractions = (frames[interpolated] - keys.frames[earlier]) / (
+            keys.frames[later] - keys.frames[earlier]
+        )
         boxes, certainty, outlines = held.boxes, held.certainty, list(held.contours)
-        boxes[moving] += fractions[:, None] * (keys.boxes[later] - keys.boxes[earlier])
-        certainty[moving] += fractions * (keys.certainty[later] - keys.certainty[earlier])
+        boxes[interpolated] += fractions[:, None] * (keys.boxes[later] - keys.boxes[earlier])
+        certainty[interpolated] += fractions * (keys.certainty[later] - keys.certainty[earlier])
 
         for row, at, count in zip(*np.unique(earlier, return_index=True, return_counts=True), strict=True):
             shapes = contours.between(
@@ -70,7 +72,7 @@ class Keyframes:
                 fractions[at : at + count],
             )
             if shapes is not None:
-                run = slice(moving[at], moving[at] + count)
+                run = slice(interpolated[at], interpolated[at] + count)
                 low = shapes.min(axis=1)
                 boxes[run] = np.hstack([low, shapes.max(axis=1) - low])
                 outlines[run] = shapes

@@ -7,13 +7,17 @@ from typing import Self
 from annotator.core.annotation import Annotation, Track
 from annotator.core.same_fish import SAME_FISH_OVERLAP, BoxesByFrame, best_matching_box
 
-# Lenient on purpose: a loose box on part of a fish's path is enough to draw a person's eye to it.
+# A fish was noticed if it has a mark on this share of its frames. That and the overlap are lenient on
+# purpose: a loose box on part of a fish's path is enough to draw a person's eye to it.
 NOTICED = 0.2  # the share of a fish's frames
 
 
 @dataclass(frozen=True)
 class Misses:
-    """Counts, which add up over stretches. A chance is one fish before one person who had the proposals."""
+    """Counts of missed fish, which add up over stretches.
+
+    A chance is one fish that came before one person who could see the proposals.
+    """
 
     fish: int = 0
     unproposed: int = 0
@@ -27,7 +31,10 @@ class Misses:
 
 
 def count_misses(blind: Annotation, proposals: Annotation, sighted: Sequence[Annotation]) -> Misses:
-    """Each is judged only on the frames that it covers."""
+    """Counts the fish of the `blind` work that the proposals, and the people who saw them, missed.
+
+    The proposals and each person are judged only on the frames that they cover.
+    """
     total = Misses()
     proposed = _Marks(proposals)
     people = [_Marks(annotation) for annotation in sighted]
@@ -46,7 +53,7 @@ class _Marks:
         self.boxes = BoxesByFrame(annotation.tracks)
 
     def noticed(self, fish: Track) -> bool | None:
-        """None if it was never on a frame that they looked at."""
+        """Whether these marks found the fish, or None if it was never on a frame that they cover."""
         fish = fish.clip(self.coverage)
         if not len(fish):
             return None

@@ -14,12 +14,13 @@ from enum import StrEnum
 NO_SPECIES = frozenset({"", "null", "unidentified", "unknown"})
 SHORTEST_CORRECTED_WORD = 6
 LOOKALIKE_RATIO = 0.85
-CONTRASTS = (("micr", "macr"), ("hyper", "hypo"), ("inter", "infer"))  # a letter apart, and both real
+# Real stems that differ by a letter or so.
+CONTRASTS = (("micr", "macr"), ("hyper", "hypo"), ("inter", "infer"))
 
 
 class Match(StrEnum):
     EXACT = "exact"
-    CASE = "case"  # capitals, spaces, underscores or hyphens
+    CASE = "case"  # it differs only in capitals, spaces, underscores or hyphens
     SYNONYM = "synonym"
     MISSPELLING = "misspelling"
     NO_SPECIES = "no species"
@@ -40,7 +41,10 @@ def name_key(label: str) -> str:
 
 
 class SpeciesMatcher:
-    """Built from each scientific name and its other names. New labels are remembered as they are met."""
+    """Resolves labels against a species list, which maps each scientific name to its other names.
+
+    New labels are remembered as they are met, so that their later spellings resolve to the same name.
+    """
 
     def __init__(self, species: Mapping[str, Iterable[str]]) -> None:
         self._listed = set(species)
@@ -71,14 +75,14 @@ class SpeciesMatcher:
 
 
 def _tidy(label: str) -> str:
-    """`Canthigaster Valentini` gets the capitals of a binomial. Other labels keep theirs."""
+    """Gives `Canthigaster Valentini` the capitals of a binomial. Other labels keep their capitals."""
     words = label.split()
     binomial = len(words) == 2 and all(len(w) > 2 and w.isalpha() and w.istitle() for w in words)
     return " ".join(words).capitalize() if binomial else " ".join(words)
 
 
 def _misspells(key: str, known: str) -> bool:
-    """Binomials only: families such as Scaridae and Sparidae are a single letter apart."""
+    """Only binomials are corrected, since families such as Scaridae and Sparidae are a letter apart."""
     ours, theirs = key.split(), known.split()
     return len(ours) == len(theirs) == 2 and all(map(_same_word, ours, theirs))
 
@@ -94,7 +98,7 @@ def _same_word(a: str, b: str) -> bool:
 
 
 def _one_slip(a: str, b: str) -> bool:
-    """One letter changed, added or dropped, or two neighbours swapped."""
+    """Whether the words differ by one letter changed, added or dropped, or by two neighbours swapped."""
     at = next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
     a, b = a[at:], b[at:]
     return a[1:] == b[1:] or a[1:] == b or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])

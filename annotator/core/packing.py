@@ -1,4 +1,4 @@
-"""Contours and whole annotations as bytes, for storage. Exact, and free of pickle."""
+"""Packs contours and whole annotations into bytes for storage, exactly and without pickle."""
 
 import io
 import json
@@ -38,7 +38,7 @@ def split_contours(vertices: Floats, ends: Ints) -> list[Contour | None]:
 
 
 def pack_annotation(annotation: Annotation, rename: Rename = str) -> bytes:
-    """A NumPy archive: every track's columns end to end, and a JSON header."""
+    """A NumPy archive that holds a JSON header, and every track's columns end to end."""
     tracks = annotation.tracks
     header = {
         "version": VERSION,
@@ -82,7 +82,7 @@ def unpack_annotation(packed: bytes | memoryview, rename: Rename = str) -> Annot
     header = json.loads(arrays["header"].tobytes())
     contours = split_contours(arrays["vertices"], arrays["contour_ends"])
     tracks = tuple(
-        Track(  # checked before it was packed
+        Track(  # it was validated before it was packed
             taxon=rename(taxon) if (taxon := fields.pop("taxon")) else None,
             contours=tuple(contours[a:b]),
             object_attributes=tuple(fields.pop("object_attributes") or (None,) * (b - a)),

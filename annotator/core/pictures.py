@@ -13,12 +13,15 @@ from annotator.core.video.reader import RGB
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
 SUFFIXES = frozenset(suffix for suffix, kind in Image.registered_extensions().items() if kind in FORMATS)
 MAX_PIXELS = 50_000_000
-LONGEST_SIDE = 512  # as kept
-BACKDROP = (128, 128, 128, 255)  # shows both a white fish and a black one
+LONGEST_SIDE = 512  # pixels, of a picture as it is stored
+BACKDROP = (128, 128, 128, 255)  # a grey on which both a white fish and a black one show
 
 
 def read_picture(file: Path | IO[bytes], longest: int = LONGEST_SIDE) -> RGB:
-    """Upright, and no side over `longest`. Its InputError gives the cause; the caller knows the name."""
+    """The picture, upright and with no side over `longest`.
+
+    The InputError that it raises gives only the cause, since the caller knows the file's name.
+    """
     too_large = InputError(f"it has more than {MAX_PIXELS // 10**6} million pixels")
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:

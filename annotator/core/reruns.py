@@ -14,7 +14,10 @@ REPEATED_SHARE = 0.5
 
 
 def with_lineages(tracks: Sequence[Track], earlier: Sequence[Track]) -> tuple[Track, ...]:
-    """A track that repeats an earlier one takes its lineage, and so stays accepted or rejected."""
+    """Gives each track the lineage of the earlier track that it repeats, or else a new one.
+
+    A track that inherits a lineage stays accepted or rejected.
+    """
     firsts, lasts = np.array([each.frames[[0, -1]] for each in earlier]).reshape(-1, 2).T
     pairs = [
         (_share_in_same_place(track, earlier[j]), i, j)
@@ -36,6 +39,9 @@ def _share_in_same_place(a: Track, b: Track) -> float:
 
 
 def _name(track: Track) -> str:
-    """From its content, so that the same result has the same name even if the earlier run was deleted."""
+    """A lineage made from the track's content.
+
+    The same result then has the same lineage even if the earlier run was deleted.
+    """
     digest = hashlib.blake2b(track.frames.tobytes() + track.boxes.tobytes(), digest_size=8)
     return f"detector:{digest.hexdigest()}"

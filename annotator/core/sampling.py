@@ -1,4 +1,4 @@
-"""Cutting video into stretches, and drawing a stratified sample of them."""
+"""Cuts video into stretches, and draws a stratified sample of them."""
 
 import random
 from bisect import bisect_right
@@ -22,15 +22,19 @@ class Drawn:
     start: int
     stop: int
     stratum: str
-    chance: float  # that any one frame of the stratum had of being in the sample
+    chance: float  # the chance that any one frame of the stratum had of being in the sample
 
 
 def piece_count(frames: int, length: int) -> int:
-    """A remainder of under half a length joins the last piece, so every frame is in exactly one."""
+    """How many stretches the frames make.
+
+    A remainder of under half a length joins the last stretch, so every frame is in exactly one.
+    """
     return max(1, (2 * frames + length) // (2 * length)) if frames > 0 else 0
 
 
 def piece(start: int, stop: int, length: int, number: int) -> tuple[int, int]:
+    """The start and stop of one of the stretches that the frames from `start` to `stop` are cut into."""
     first = start + number * length
     return first, stop if number == piece_count(stop - start, length) - 1 else first + length
 
@@ -40,10 +44,11 @@ def cut(start: int, stop: int, length: int) -> list[tuple[int, int]]:
 
 
 def draw(recordings: Sequence[Recording], each: int, seed: int, *, systematic: bool = False) -> list[Drawn]:
-    """Up to `each` stretches from every stratum, whose recordings are given in order of time.
+    """Draws up to `each` stretches from every stratum. The recordings must be in order of time.
 
-    A systematic sample is evenly spaced from a random start. Strata are seeded apart, so adding one leaves
-    the others' stretches as they were. They take turns in the result, so any first part is balanced too.
+    A systematic sample is evenly spaced from a random start. Each stratum has its own seed, so adding one
+    leaves the others' stretches as they were. The strata take turns in the result, so any first part of it is
+    balanced too.
     """
     strata = defaultdict(list)
     for recording in recordings:

@@ -38,11 +38,11 @@ class Record(msgspec.Struct):
 @dataclass(frozen=True)
 class Match:
     found: Record
-    accepted: Record  # the same record, unless that name has given way to another
+    accepted: Record  # the same record, unless another name has replaced that one
 
 
 def match_names(base_url: str, names: Sequence[str], progress: Progress) -> list[list[Match]]:
-    """Each name's candidates, near spellings included."""
+    """For each name, the records that WoRMS offers for it, including near spellings."""
     matches: list[list[Match]] = []
     for start in range(0, len(names), BATCH):
         batch = names[start : start + BATCH]
@@ -59,7 +59,7 @@ def match_names(base_url: str, names: Sequence[str], progress: Progress) -> list
 
 
 def _accepted(base_url: str, record: Record) -> Record:
-    """A synonym's record carries its own genus and family, so the accepted one is fetched."""
+    """The record of the accepted name. It is fetched, as a synonym's has its own genus and family."""
     if record.valid_id in (None, 0, record.aphia_id):
         return record
     valid = _get(f"{base_url}/AphiaRecordByAphiaID/{record.valid_id}", Record)
@@ -67,7 +67,7 @@ def _accepted(base_url: str, record: Record) -> Record:
 
 
 def _get(url: str, shape: type[T]) -> T | None:
-    """None is the service's 204, for nothing found."""
+    """The decoded reply, or None for status 204, by which the service says that it found nothing."""
     request = Request(url, headers={"Accept": "application/json", "User-Agent": "Shoalmark"})
     try:
         with urlopen(request, timeout=TIMEOUT_SECONDS) as reply:

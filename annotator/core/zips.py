@@ -1,4 +1,4 @@
-"""Opening a zip that somebody sent."""
+"""Opens a zip that somebody sent, within limits."""
 
 import io
 import zipfile
@@ -9,12 +9,15 @@ from typing import IO, cast
 
 from annotator.core.errors import InputError
 
-DIRECTORY_BYTES_PER_FILE = 200  # 46 and its path
+DIRECTORY_BYTES_PER_FILE = 200  # an entry takes 46 bytes plus its path
 DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)  # what reading a member may raise
 
 
 class _Guarded(io.BufferedReader):
-    """zipfile takes the whole directory in one read, and needs a minute for a million names."""
+    """Refuses a read longer than `longest`.
+
+    zipfile takes the whole directory in one read, and then needs a minute to parse a million names.
+    """
 
     longest: int | None = None
     too_many: InputError
@@ -27,7 +30,11 @@ class _Guarded(io.BufferedReader):
 
 @contextmanager
 def listed(file: IO[bytes], most_files: int, too_many: InputError) -> Iterator[zipfile.ZipFile]:
-    """Raises `too_many`, if it can before reading the names, or else BadZipFile."""
+    """Opens a zip of at most `most_files` files.
+
+    For a larger one it raises `too_many`, before reading the names if it can. For a damaged one it raises
+    BadZipFile.
+    """
     with _Guarded(cast(io.RawIOBase, file)) as guarded:
         guarded.longest, guarded.too_many = most_files * DIRECTORY_BYTES_PER_FILE, too_many
         try:
@@ -48,5 +55,5 @@ def has_password(member: zipfile.ZipInfo) -> bool:
 
 
 def is_unusual(member: zipfile.ZipInfo) -> bool:
-    """Packed in a way for which zipfile does not bound what a read unpacks."""
+    """Whether the member is compressed in a way for which zipfile does not bound what a read unpacks."""
     return member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)

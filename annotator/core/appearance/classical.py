@@ -13,8 +13,8 @@ SIDE = 64
 INNER = np.s_[8:-8, 8:-8]
 CORE, BODY = spotlight(SIDE, 0.13), spotlight(SIDE, 0.17)
 MIDDLE, RIM = from_middle(SIDE) < 0.13, (from_middle(SIDE) > 0.36).astype(np.float32)
-LEVELS = 6  # of red, of green and of blue
-TONES = 12  # four of lightness by three of warmth
+LEVELS = 6  # levels of red, of green and of blue
+TONES = 12  # four levels of lightness by three of warmth
 RADII, STEPS = (1, 2, 4), (0, 4, -4)  # of local binary patterns, in pixels and grey levels
 ANGLES = np.arange(8, dtype=np.float32) * np.float32(np.pi / 4)
 EDGE_CELLS, THUMBNAIL_CELLS = (5, 3, 3), (10, 5, 5)  # along a side, for each of L, a and b
@@ -35,28 +35,35 @@ WIDTH = sum(WIDTHS)
 
 
 def describe(image: RGB) -> Plane:
+    """Describes the fish in the middle of a crop by its colours, texture and shape."""
     small = cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     lab = cv2.cvtColor(small, cv2.COLOR_RGB2LAB).astype(np.float32)
     colour = np.dot(small.astype(np.int64) * LEVELS // 256, [LEVELS**2, LEVELS, 1])
     inside, outside = _shares(colour, CORE, LEVELS**3), _shares(colour, RIM, LEVELS**3)
     # A colour that is commoner in the middle than at the rim is probably the fish's.
-    fish = cv2.GaussianBlur((inside / (inside + outside + 1e-9))[colour], (0, 0), 1) ** 2 * BODY + 1e-9
+    fish_weights = (
+        cv2.GaussianBlur((inside / (inside + outside + 1e-9))[colour], (0, 0), 1) ** 2 * BODY + 1e-9
+    )
     # Measuring from the fish's own mean and contrast takes out the water's tint and haze.
-    own = lab - np.tensordot(fish, lab, 2) / fish.sum()
-    contrast = np.sqrt(np.average(own[..., 0] ** 2, weights=fish)) + 4
+    relative = lab - np.tensordot(fish_weights, lab, 2) / fish_weights.sum()
+    contrast = np.sqrt(np.average(relative[..., 0] ** 2, weights=fish_weights)) + 4
     parts = (
         np.sqrt(inside),
-        _markings(own, contrast, fish),
-        _adjacent_tones(own, contrast, fish),
+        _markings(relative, contrast, fish_weights),
+        _adjacent_tones(relative, contrast, fish_weights),
         _texture(lab[..., 0]),
         _edges(lab),
-        _thumbnail(own / contrast),
+        _thumbnail(relative / contrast),
     )
     return np.concatenate(parts, dtype=np.float32)
 
 
 def aspects(features: Rows) -> list[Rows]:
-    """Each kind of feature apart. Shapes come a second time, alike whichever way the fish faces."""
+    """Splits the classical features into their kinds.
+
+    The two kinds that describe shape come a second time, in a form that is the same whichever way the fish
+    faces.
+    """
     *plain, edges, thumbnail = np.split(features, np.cumsum(WIDTHS)[:-1], axis=1)
     turned = (len(ANGLES) // 2 - np.arange(len(ANGLES))) % len(ANGLES)
     return [
@@ -101,6 +108,7 @@ def _adjacent_tones(own: NDArray, contrast: float, fish: NDArray) -> Plane:
 
 
 def _texture(lightness: NDArray) -> Plane:
+    """Histograms of local binary patterns."""
     found = []
     for radius in RADII:
         smooth = cv2.GaussianBlur(lightness, (0, 0), 0.4 * radius)

@@ -12,7 +12,7 @@ from annotator.core.errors import InputError
 from annotator.core.progress import Progress, share, silent
 
 GROWTH = 0.615  # gives the 156 clusters that Fish4Knowledge had for 3,678 crops
-LARGEST_PART = 5000  # a tree needs memory for every pair
+LARGEST_PART = 5000  # the most crops in one tree, which needs memory for every pair
 SAME = 1e-5  # points this close differ only by rounding
 
 
@@ -21,7 +21,10 @@ def usual_clusters(crops: int) -> int:
 
 
 def organise(features: Rows, clusters: int | None = None, progress: Progress = silent) -> Organised:
-    """Cluster 0 is the largest. There are fewer than `clusters` only if there are too few different crops."""
+    """Sorts a new collection into clusters, of which cluster 0 is the largest.
+
+    There are fewer than `clusters` only if there are too few different crops.
+    """
     if clusters is not None and clusters < 1:
         raise InputError("The number of clusters must be 1 or more.")
     if not len(features):
@@ -55,13 +58,17 @@ def _parts(points: Rows, most: int) -> list[Ints]:
 
 
 def _cut(points: Rows, parts: list[Ints], clusters: int, progress: Progress) -> list[Ints]:
-    """Each part's clusters, from 1. All trees are cut at one height, so a varied part gets more of them."""
+    """Each part's clusters, numbered from 1.
+
+    All the parts' trees are cut at one height, so a more varied part gets more clusters.
+    """
     if len(parts) == clusters:
         return [np.ones(len(rows), np.int64) for rows in parts]
     trees = []
     for done, rows in enumerate(parts):
         progress(done / len(parts))
-        # Ward's linkage evens out sizes, and so folds a rare species into a common one.
+        # Complete linkage is used because Ward's evens out sizes, and so folds a rare species into a common
+        # one.
         trees.append(complete(points[rows]) if len(rows) > 1 else np.zeros((0, 4)))
     heights = np.sort(np.concatenate([tree[:, 2] for tree in trees]))
     height = heights[: max(0, len(points) - clusters)].max(initial=SAME)

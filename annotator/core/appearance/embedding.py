@@ -15,7 +15,7 @@ DEFAULT_MODEL = "facebook/dinov2-small"
 
 
 class Embedder(Protocol):
-    name: str  # features can be compared only if the same name made them
+    name: str  # features can be compared only if embedders of the same name made them
 
     def embed(self, images: Sequence[RGB]) -> Rows: ...
 
@@ -40,12 +40,18 @@ class WithNetwork:
 
 
 def embedder(model: str | None) -> Embedder:
-    """`model` is a DINOv2's name or folder, or None for colour and texture alone. Raises ModelMissing."""
+    """The embedder for a DINOv2's name or folder, or with None for colour and texture alone.
+
+    It raises ModelMissing if the model cannot be loaded.
+    """
     return Classical() if model is None else WithNetwork(model)
 
 
 def available_embedder(setting: str) -> tuple[Embedder, str]:
-    """The embedder for a model's name, "" or "off"; and what to tell the user if it had to be another."""
+    """The embedder for a setting, which is a model's name, "" for the default, or "off".
+
+    The second result is what to tell the user if another embedder had to be used.
+    """
     try:
         return embedder(None if setting.lower() == "off" else setting or DEFAULT_MODEL), ""
     except ModelMissing as missing:

@@ -19,11 +19,11 @@ BATCH = 64
 class Embedded:
     paths: list[Path]
     features: Rows
-    unreadable: dict[Path, str]  # with the cause
+    unreadable: dict[Path, str]  # each file that could not be read, with the cause
 
 
 def files_under(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The images and the other files, in name order, through subfolders. Hidden ones are passed over."""
+    """The images and the other files in a folder and its subfolders, by name. Hidden ones are left out."""
     if not folder.is_dir():
         raise InputError(f"{folder}: {'this is not a folder' if folder.exists() else 'no such folder'}")
     images: list[Path] = []

@@ -16,11 +16,15 @@ FAMILIAR = 0.25  # the share of a crop's mutual neighbours that must be old, for
 def join(
     features_old: Rows, points_old: Rows, cluster_old: Ints, features_new: Rows, progress: Progress = silent
 ) -> Organised:
-    """Clusters and points for the new rows. Those unlike any old crop get clusters past `cluster_old`'s."""
+    """The clusters and points of new crops that are added to a collection.
+
+    Crops that are unlike any old one get new clusters, numbered after the old ones.
+    """
     old = len(features_old)
     if not old or not len(features_new):
         return organise(features_new, progress=progress)
-    # The old space is blind to whatever sets a new kind of fish apart, so decide in one that knows both.
+    # The old space cannot show what sets a new kind of fish apart, so the decision is made in a space that is
+    # learnt from the old and the new crops together.
     points = place(features_old, features_new)
     each = neighbours_for(len(points)) + 1
     near = nearest(points, points[old:], each, share(progress, 0.1, 0.4))
@@ -49,7 +53,11 @@ def _mutual(points: Rows, near: Ints, old: int, progress: Progress) -> np.ndarra
 
 
 def _among_old(points: Rows, points_old: Rows, near: Ints) -> Rows:
-    """The new points in the old space: turned to fit it, then shifted as far as old neighbours still miss."""
+    """The new points, moved into the old space.
+
+    They are rotated so that the old points fit, and then shifted by the error that remains at their old
+    neighbours.
+    """
     old = len(points_old)
     turned = points @ orthogonal_procrustes(points[:old], points_old)[0]
     missed = np.zeros_like(turned)

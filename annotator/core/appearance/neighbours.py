@@ -10,13 +10,15 @@ from annotator.core.progress import Progress, silent
 
 CHUNK = 4096
 NEIGHBOURS = 15
-ONE_SIDED = 0.05  # a rare fish's neighbours are mostly common ones, which do not name it in return
+# The weight of a neighbour that does not have the crop as a neighbour in return. A rare fish's neighbours are
+# mostly common fish of that sort.
+ONE_SIDED = 0.05
 ROUNDS = 16
 OWN = 0.1  # how much of its own place a crop keeps, so that a clump can still be divided
 
 
 def neighbours_for(count: int) -> int:
-    """Fewer in a small collection, where fifteen would reach every kind of fish."""
+    """How many neighbours to use: fewer in a small collection, where fifteen would reach every kind."""
     return min(NEIGHBOURS, round(count**0.5 / 2))
 
 

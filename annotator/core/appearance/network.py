@@ -9,14 +9,16 @@ from annotator.core.appearance.values import Rows, spotlight, unit
 from annotator.core.video.reader import RGB
 from annotator.core.vision import models
 
-PATCHES = 8  # along a side: most crops have no more detail than that
-DEPTH = 0.75  # the last layers know that it is a fish, and earlier ones how it is marked
+PATCHES = 8  # most crops have no more detail than this
+DEPTH = 0.75  # the last layers know only that it is a fish, while earlier ones know how it is marked
 SPREAD = 0.12
 BATCH = 16
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's, as in DINOv2's training
 
 
 class Network:
+    """Describes the fish in the middle of a crop with DINOv2."""
+
     def __init__(self, source: str) -> None:
         model = models.load("Dinov2Model", source)
         model.encoder.layer = model.encoder.layer[: round(DEPTH * len(model.encoder.layer))]

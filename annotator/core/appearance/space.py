@@ -10,10 +10,10 @@ from annotator.core.appearance.neighbours import CHUNK, nearest, neighbours_for
 from annotator.core.appearance.values import Rows, unit
 
 DIMENSIONS = 64
-SAMPLE = 8000  # crops to learn from
+SAMPLE = 8000  # the most crops that the space is learnt from
 AXES, NETWORK_AXES = 64, 96
-WHITENING = 0.6  # 0 leaves the lighting's few large axes in charge, and 1 raises noise to their level
-VIEWS = 4  # neighbours taken for other views of the same kind of fish
+WHITENING = 0.6  # at 0 the lighting's few large axes dominate, and at 1 noise is raised to their level
+VIEWS = 4  # this many neighbours are taken to be other views of the same kind of fish
 SHRINKAGE = 0.3
 CROPS_PER_AXIS = 4
 
@@ -28,7 +28,10 @@ class Projection:
 
 
 def place(*batches: Rows) -> Rows:
-    """A point of length 1, or 0 where nothing differs, for every row of every batch."""
+    """Learns a space from all these features, and returns each row's point in it.
+
+    A point has length 1, or 0 if no crop differs from any other.
+    """
     total = sum(map(len, batches))
     chosen = np.random.default_rng(0).permutation(total) < SAMPLE
     masks = np.split(chosen, np.cumsum([len(batch) for batch in batches])[:-1])

@@ -5,13 +5,13 @@ from numpy.typing import NDArray
 
 from annotator.core.annotation import Ints
 
-Rows = NDArray[np.float32]  # one for each crop
+Rows = NDArray[np.float32]  # one row for each crop
 
 
 @dataclass(frozen=True)
 class Organised:
-    cluster: Ints  # from 0
-    points: Rows  # the nearer, the more alike
+    cluster: Ints  # each crop's cluster, numbered from 0
+    points: Rows  # the nearer two points are, the more alike the crops look
 
 
 def from_middle(side: int) -> NDArray[np.float32]:
@@ -26,4 +26,5 @@ def spotlight(side: int, spread: float) -> NDArray[np.float32]:
 
 
 def unit(rows: Rows) -> Rows:
+    """The rows, each scaled to length 1."""
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)

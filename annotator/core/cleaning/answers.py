@@ -8,7 +8,7 @@ from annotator.core.errors import InputError
 
 @dataclass(frozen=True)
 class Sorted:
-    """A screen's crops by what was said of them. The ignored are in none of the lists."""
+    """A screen's crops, by what was said of them. Ignored crops are in none of the lists."""
 
     same: list[int]
     different: list[int]
@@ -23,7 +23,11 @@ def read_marks(
     ignore_from: int | None = None,
     unloaded: Collection[int] = (),
 ) -> Sorted:
-    """Yellow outranks black, and black outranks red. A picture that never loaded gets no label."""
+    """Sorts a screen's crops by a person's marks.
+
+    Ignoring (yellow) outranks a bad image (black), which outranks a different species (red). A picture that
+    never loaded gets no label.
+    """
     red, black = set(different), set(bad)
     if representative in red or representative == ignore_from:
         raise InputError("The representative can only be marked as a bad image.")

@@ -13,14 +13,17 @@ UNLABELLED = -1
 
 @dataclass(frozen=True)
 class Known:
-    """Crops are rows. Distance between `points` is likeness."""
+    """Where the crops lie and what has been said of them. Each crop is a row.
+
+    The nearer two `points` are, the more alike the crops look.
+    """
 
     points: Points
     label: Ints
     refused: Ints  # (m, 2): a row, and a label that it was marked different from
 
-    def squares(self, rows: Ints, others: Ints) -> Points:
-        """Squared distances, which rounding may leave a little below 0."""
+    def squared_distances(self, rows: Ints, others: Ints) -> Points:
+        """The squared distance from each of `rows` to each of `others`. Rounding may leave one below 0."""
         a, b = self.points[rows], self.points[others]
         squares: Points = -2 * a @ b.T
         squares += np.einsum("ij,ij->i", b, b)

@@ -15,13 +15,18 @@ STEPS = 25
 
 @dataclass(frozen=True)
 class Walks:
+    """Random walks between neighbouring crops, each of which ends on a labelled crop or fades."""
+
     rows: Ints  # where they start
     steps: sparse.csr_array  # the chance of a step from row to row
     ends: Floats  # (rows, labels): the chance of a step onto a crop with each label
     allowed: Floats  # (rows, labels): 0 where someone said that the crop is not of that label
 
-    def guesses(self) -> Floats:
-        """(rows, labels): where each walk ends. What a row lacks of 1 is its chance of being a new kind."""
+    def label_chances(self) -> Floats:
+        """The chance that each row's walk ends on each label.
+
+        What a row's chances lack of 1 is its chance of being a new kind.
+        """
         chance = self.ends * self.allowed
         for _ in range(STEPS):
             chance = (self.ends + self.steps @ chance) * self.allowed
@@ -37,11 +42,14 @@ class Walks:
 
 
 def walks(known: Known, rows: Ints, anchors: Ints) -> Walks:
-    """`anchors` are labelled rows. A row that is among them never steps onto its own label."""
+    """Walks that start from `rows` and can end on the labelled rows in `anchors`.
+
+    A row that is in both never steps onto its own label.
+    """
     labels, column = np.unique(known.label[anchors], return_inverse=True)
     size, everyone = len(rows), np.concatenate([rows, anchors])
     count = min(NEIGHBOURS, len(np.unique(everyone)) - 1)
-    squares = known.squares(rows, everyone)
+    squares = known.squared_distances(rows, everyone)
     np.fill_diagonal(squares, np.inf)
     _, place, twin = np.intersect1d(rows, anchors, return_indices=True)
     squares[place, size + twin] = np.inf

@@ -17,12 +17,12 @@ from annotator.core.video import RGB
 
 MAX_FILES = 200_000
 MAX_BYTES = 30 * 1024**2
-MAX_EXPANSION = 50  # times a zip's size, once it holds more than MAX_BYTES
+MAX_EXPANSION = 50  # the most times its own size that a zip may unpack to, once that is more than MAX_BYTES
 SMALLEST_SIDE = 8
 
 
 def decode(content: bytes) -> RGB:
-    """Upright, and no larger than is kept."""
+    """The picture in a file's content, upright and no larger than is stored."""
     try:
         pixels = read_picture(BytesIO(content))
     except InputError as error:
@@ -39,7 +39,7 @@ def shrunk(pixels: RGB) -> RGB:
 
 
 def encode(pixels: RGB) -> bytes:
-    """With colour at full resolution, since a fish may be twenty pixels long."""
+    """A JPEG with colour at full resolution, since a fish may be only twenty pixels long."""
     out = BytesIO()
     Image.fromarray(pixels).save(out, "JPEG", quality=95, subsampling=0)
     return out.getvalue()

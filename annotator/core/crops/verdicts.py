@@ -1,4 +1,4 @@
-"""What each crop is, from everybody's answers about it.
+"""Decides what each crop is, from everybody's answers about it.
 
 Experts outrank trusted folders, which outrank the crowd. Only the crowd's answers are aggregated.
 """
@@ -13,7 +13,7 @@ import numpy as np
 from annotator.core.annotation import Floats, Ints
 
 SURE = 0.6  # below this confidence, an expert should look
-UNKNOWN = 0.15  # the weight of not knowing in a plain count, so that one voice is never certain
+UNKNOWN = 0.15  # the weight given to not knowing in a plain count, so that one vote is never certain
 
 Above = Mapping[int, Collection[int]]  # the labels of each label's genus and family
 Aggregate = Callable[[Ints, Ints, Ints, Floats, Mapping[int, int]], tuple[Ints, Floats]]
@@ -21,6 +21,8 @@ Aggregate = Callable[[Ints, Ints, Ints, Floats, Mapping[int, int]], tuple[Ints, 
 
 
 class Standing(IntEnum):
+    """How much authority an answer has."""
+
     HINT = 0  # nobody looked at this crop to give it: inherited from a cluster, or from a folder's name
     SEEN = 1
     TRUSTED = 2
@@ -31,8 +33,9 @@ class Ballot(NamedTuple):
     person: int
     standing: Standing
     weight: float = 1.0
-    labels: tuple[int, ...] = ()  # one, or "A or B"; none for a bad image and for "none of these"
-    against: bool = False  # it is not these labels
+    # One label, or two for "A or B". It is empty for a bad image and for "none of these".
+    labels: tuple[int, ...] = ()
+    against: bool = False  # the answer is that the crop is not of these labels
     bad: bool = False
 
 
@@ -50,13 +53,16 @@ class _Poll(NamedTuple):
 
     votes: list[tuple[int, int, float]]  # person, label, weight
     against: dict[int, float]
-    undecided: dict[int, int]  # for a label that rests only on "A or B", the other
+    undecided: dict[int, int]  # for a label that has only "A or B" answers behind it, the other label
 
 
 def settle(
     ballots: Mapping[int, Sequence[Ballot]], above: Above, aggregate: Aggregate | None = None
 ) -> dict[int, Verdict]:
-    """Each crop's ballots come oldest first. Without `aggregate`, the crowd's weights are simply counted."""
+    """The verdict on each crop, whose ballots must come oldest first.
+
+    Without `aggregate`, the crowd's weights are simply counted.
+    """
     verdicts: dict[int, Verdict] = {}
     polls: dict[int, _Poll] = {}
     for crop, given in ballots.items():
@@ -81,7 +87,10 @@ def settle(
 
 
 def _standing(ballots: Sequence[Ballot]) -> list[Ballot]:
-    """A person's later answer replaces an earlier one of no higher standing, and so counts once."""
+    """The ballots that still count.
+
+    A person's later answer replaces an earlier one of the same or a lower rank, so each person counts once.
+    """
     if len(ballots) == 1:
         return list(ballots)
     said: dict[int, Ballot] = {}
@@ -99,11 +108,12 @@ def _standing(ballots: Sequence[Ballot]) -> list[Ballot]:
 
 
 def _within(label: int, others: Collection[int], above: Above) -> bool:
+    """Whether the label, or its genus or family, is among `others`."""
     return label in others or any(higher in others for higher in above.get(label, ()))
 
 
 def _ruled(ballots: Sequence[Ballot], poll: _Poll, above: Above) -> Verdict | None:
-    """The verdict of whoever outranks the crowd, or the crowd's own that the image is bad."""
+    """The verdict of whoever outranks the crowd, or the crowd's verdict that the image is bad, or None."""
     vetoed = {label for b in ballots if b.against and b.standing == Standing.EXPERT for label in b.labels}
     for rank in (Standing.EXPERT, Standing.TRUSTED):
         peers = [each for each in ballots if each.standing == rank]
@@ -126,7 +136,10 @@ def _ruled(ballots: Sequence[Ballot], poll: _Poll, above: Above) -> Verdict | No
 
 
 def _by_experts(answers: Sequence[tuple[int, ...]], above: Above) -> tuple[int, int | None, float]:
-    """The label, one that ties with it, and its share. A genus or family stands for everything under it."""
+    """The winning label, any label that ties with it, and the winner's share.
+
+    An answer of a genus or a family supports every label under it.
+    """
     share = {
         label: sum(_within(label, {one}, above) / len(answer) for answer in answers for one in answer)
         for answer in answers
@@ -153,7 +166,8 @@ def _poll(ballots: Sequence[Ballot], above: Above) -> _Poll:
         )
         for label in backing
     }
-    # Narrowest first, so that "a Dascyllus" and "A or B" side with whoever named one species under them.
+    # The narrowest labels come first, so that "a Dascyllus" and "A or B" side with whoever named one species
+    # under them.
     left = sorted(
         (label for label in backing if backing[label] > against[label]),
         key=lambda label: (-len(above.get(label, ())), -backing[label]),
@@ -181,7 +195,10 @@ def _counted(poll: _Poll) -> tuple[int, float]:
 def _aggregated(
     polls: Mapping[int, _Poll], ruled: Mapping[int, Verdict], aggregate: Aggregate
 ) -> dict[int, tuple[int, float]]:
-    """Crops that experts labelled go in too, since they show how good each person is."""
+    """Each crop's label and confidence from `aggregate`, where its result can be used.
+
+    The crops that experts labelled go in too, since they show how good each person is.
+    """
     rows = [(item, *vote) for item, poll in enumerate(polls.values()) for vote in poll.votes]
     item, person, label, weight = map(np.array, zip(*rows, strict=True))
     known = {
@@ -193,17 +210,22 @@ def _aggregated(
     known = dict(zip(known, codes[len(label) :].tolist(), strict=True))
     people = np.unique(person, return_inverse=True)[1]
     winner, confidence = aggregate(item, people, codes[: len(label)], weight, known)
-    # No method can tell how good someone is whose answers never meet another's, so theirs are just counted.
+    # No method can tell how good someone is whose answers are never compared with another's, so their answers
+    # are just counted.
     compared = set(person[(np.bincount(item)[item] > 1) | np.isin(item, list(known))].tolist())
     found = {}
     for crop, best, sure in zip(polls, labels[winner].tolist(), confidence.tolist(), strict=True):
-        # A method may prefer a label that nobody gave this crop, and the others' answers must not name it.
+        # A method may prefer a label that nobody gave this crop. The answers about other crops must not name
+        # this one, so such a result is left out.
         if any(best == voted and voter in compared for voter, voted, _ in polls[crop].votes):
             found[crop] = best, min(sure, _ceiling(polls[crop]))
     return found
 
 
 def _ceiling(poll: _Poll) -> float:
-    """However able its voters, a crop is no surer than if they all agreed: a lone hint stays weak."""
+    """The highest confidence that these votes can give, however able the voters are.
+
+    It keeps a lone hint weak.
+    """
     total = sum(weight for _, _, weight in poll.votes)
     return 1 - UNKNOWN / (total + UNKNOWN) / len(poll.votes)

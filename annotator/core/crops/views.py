@@ -9,9 +9,10 @@ from annotator.core.same_fish import SAME_CROP_OVERLAP, BoxesByFrame, best_match
 from annotator.core.video import RGB
 
 VIEWS = 3
-APART = 5  # frames for each view, so that a glimpse gives one and not three alike
+# A track needs this many frames for each view, so that a glimpse gives one view and not three alike.
+APART = 5
 SMALLEST = 10  # pixels on a box's shorter side
-MARGIN = 0.5  # of the box on each side, as in the Fish4Knowledge recognition set
+MARGIN = 0.5  # the share of the box that is added on each side, as in the Fish4Knowledge recognition set
 
 
 class Scene:
@@ -40,7 +41,10 @@ class Scene:
 def choose(
     tracks: Sequence[Track], size: tuple[int, int], cropped: Iterable[tuple[int, Sequence[float]]] = ()
 ) -> list[Track]:
-    """The views of each fish that has some, and that none of the (frame, box) in `cropped` shows already."""
+    """Each fish's track, cut down to its best views.
+
+    A fish is left out if it has no usable view, or if a (frame, box) in `cropped` shows it already.
+    """
     scene = Scene(tracks)
     done = {scene.owner(frame, box) for frame, box in cropped}
     chosen = (_views(scene, number, track, size) for number, track in enumerate(tracks) if number not in done)
@@ -48,7 +52,10 @@ def choose(
 
 
 def _views(scene: Scene, number: int, track: Track, size: tuple[int, int]) -> Track:
-    """The best frame of each part of the track: large, whole, in the clear, and seen rather than guessed."""
+    """The best frame of each part of the track.
+
+    That is one on which the fish is large, whole, clear of other fish, and not interpolated.
+    """
     corners = np.clip(_corners(track.boxes), 0, [*size, *size])
     visible = corners[:, 2:] - corners[:, :2]
     usable = np.flatnonzero((visible.min(axis=1) >= SMALLEST) & (track.counts == 1))
@@ -73,7 +80,10 @@ def _corners(boxes: Floats) -> Floats:
 
 
 def cut(frame: RGB, box: Floats) -> RGB:
-    """The fish with its margin. Past the frame's edge the last pixels repeat, so it stays in the middle."""
+    """The pixels of the fish with its margin.
+
+    Past the frame's edge the last pixels repeat, so that the fish stays in the middle.
+    """
     height, width = frame.shape[:2]
     corners = np.clip(_corners(box[None])[0], 0, [width, height] * 2)
     margin = MARGIN * (corners[2:] - corners[:2])

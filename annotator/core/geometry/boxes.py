@@ -25,5 +25,6 @@ def centres(boxes: Floats) -> Floats:
 
 
 def bounds(contour: Contour) -> Floats:
+    """The smallest box around a contour."""
     low = contour.min(axis=0)
     return np.concatenate([low, contour.max(axis=0) - low])

@@ -11,7 +11,7 @@ from annotator.core.geometry.boxes import bounds
 PROBES = 32  # points at which two contours are compared
 MAX_STARTS = 64  # vertices tried as the start of the second contour
 VERTEX_PREFERENCE = 2.0  # how much worse pairing vertex with vertex may fit, and still be used
-SAME_MOVE = 1e-3  # pixels
+SAME_MOVE = 1e-3  # vertices whose moves differ by less than this moved together
 TIE = 1e-9  # differences below this are rounding, and must not decide anything
 
 
@@ -30,6 +30,7 @@ def clockwise(contour: Contour) -> Contour:
 
 
 def of_box(box: Floats) -> Contour:
+    """The four corners of a box, as a contour."""
     return box[:2] + box[2:] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
@@ -41,8 +42,8 @@ def fit(contour: Contour, box: Floats) -> Contour:
 def align(a: Contour, b: Contour) -> tuple[Contour, Contour]:
     """Both contours with their vertices paired in order, whichever way and from wherever each was drawn.
 
-    Every vertex of either is kept, so corners stay corners. Shapes are compared inside their own
-    bounds, so that moving or stretching a fish does not slide its outline round.
+    Every vertex of either is kept, so corners stay corners. Each shape is compared inside its own bounding
+    box, so that moving or stretching a fish does not slide the pairing round its outline.
     """
     if _is_edited_copy(a, b):
         return a, b
@@ -54,7 +55,7 @@ def align(a: Contour, b: Contour) -> tuple[Contour, Contour]:
     tried = _points_at(unit_b, along_b, starts[:, None] + probes)
     best, misfit = _closest(_points_at(unit_a, along_a, probes), tried)
 
-    if len(a) == len(b):  # perhaps the same landmarks, clicked again
+    if len(a) == len(b):  # these may be the same landmarks, clicked again
         shifts = np.arange(0, len(b), _stride(b))
         orders = (shifts[:, None] + np.arange(len(b))) % len(b)
         shift, vertex_misfit = _closest(unit_a, unit_b[orders])
@@ -102,7 +103,7 @@ def _unit(contour: Contour) -> Contour:
 
 
 def _from_corner(contour: Contour) -> Contour:
-    """Restarted at the vertex farthest from its middle, which is never partway along an edge."""
+    """The contour, starting at the vertex farthest from its middle, which is never partway along an edge."""
     reach = ((_unit(contour) - 0.5) ** 2).sum(axis=1)
     first = int(np.argmax(reach >= reach.max() - TIE))
     return np.concatenate([contour[first:], contour[:first]])
@@ -113,13 +114,14 @@ def _stride(contour: Contour) -> int:
 
 
 def _positions(contour: Contour) -> Floats:
-    """How far round each vertex lies, from 0 to 1, with the first again at the end."""
+    """How far round the contour each vertex lies, from 0 to 1, with the first again at the end."""
     steps = np.diff(contour, axis=0, append=contour[:1])
     along = np.concatenate([[0], np.cumsum(np.hypot(steps[:, 0], steps[:, 1]))])
     return along / along[-1] if along[-1] > 0 else np.linspace(0, 1, len(along))
 
 
 def _points_at(contour: Contour, positions: Floats, wanted: Floats) -> Floats:
+    """The points at the `wanted` shares of the way round, given the vertices' `positions`."""
     ring = np.concatenate([contour, contour[:1]])
     points = np.interp(wanted % 1, positions, ring[:, 0] + 1j * ring[:, 1])
     return points.view(np.float64).reshape(*wanted.shape, 2)

@@ -1,4 +1,4 @@
-"""Masks and many-part outlines as the single ring that an object holds."""
+"""Converts masks and outlines of many parts to and from the single ring that an object holds."""
 
 from collections.abc import Sequence
 
@@ -75,7 +75,10 @@ def _polygons(shape: shapely.Geometry) -> list[shapely.Polygon]:
 
 
 def _bridge(a: Contour, b: Contour) -> Contour:
-    """Walk out to `b` and back along one line between the nearest vertices, which encloses nothing."""
+    """Joins two rings into one.
+
+    It goes out to `b` and back along one line between the nearest vertices, and that line encloses nothing.
+    """
     distances, nearest = KDTree(a).query(b)
     j = int(distances.argmin())
     i = int(nearest[j])

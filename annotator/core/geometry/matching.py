@@ -6,7 +6,10 @@ from annotator.core.annotation import Floats, Ints
 
 
 def match(scores: Floats, at_least: float) -> tuple[Ints, Ints]:
-    """Rows and columns paired for the greatest total score, among pairs that score `at_least` (> 0)."""
+    """Pairs rows with columns for the greatest total score, and returns the rows and their columns.
+
+    Only pairs that score `at_least` are made, and that must be above 0.
+    """
     from scipy.optimize import linear_sum_assignment  # slow to import, and start-up reaches this module
 
     allowed = scores >= at_least

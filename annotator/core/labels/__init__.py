@@ -1,4 +1,4 @@
-"""One label for each item, from many people's votes."""
+"""Chooses one label for each item from many people's votes."""
 
 from annotator.core.labels.aggregation import METHODS, NO_LABEL, Labelling, aggregate_labels
 

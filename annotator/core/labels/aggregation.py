@@ -19,7 +19,7 @@ SEEDED = "glad-seeded"
 class Labelling(NamedTuple):
     """Arrays indexed by the item and worker numbers that were given."""
 
-    label: Ints  # NO_LABEL for an item with neither a vote nor an expert's label
+    label: Ints  # NO_LABEL for an item that has neither a vote nor an expert's label
     confidence: Floats  # 0 to 1
     ability: Floats  # 0 to 1: how often a worker agrees with the result; NaN with no votes
 
@@ -46,36 +46,37 @@ def aggregate_labels(
     known: Mapping[int, int] | None = None,
     method: str = "default",
 ) -> Labelling:
-    """One row a vote, in any order. Items, workers and labels are numbers from 0, and may have gaps.
+    """Chooses each item's label. The arrays have one row for each vote, in any order.
 
-    `weight`, from 0 to 1, discounts votes that are not independent. `known` maps items to experts' labels,
-    which always prevail; the default and seeded GLAD also learn from them whom to trust.
+    Items, workers and labels are numbers from 0, and may have gaps. `weight`, from 0 to 1, discounts votes
+    that are not independent. `known` maps items to experts' labels, which always win. The default and seeded
+    GLAD also learn from them whom to trust.
     """
     gold_item, gold_label = np.array(list((known or {}).items()), dtype=np.int64).reshape(-1, 2).T
     size = max(item.max(initial=-1), gold_item.max(initial=-1)) + 1
     found = Labelling(np.full(size, NO_LABEL), np.zeros(size), np.full(worker.max(initial=-1) + 1, np.nan))
     found.label[gold_item], found.confidence[gold_item] = gold_label, 1
     weight = np.ones(len(item)) if weight is None else weight
-    if not (counts := weight > 0).any():
+    if not (counted := weight > 0).any():
         return found
 
-    items, item = _numbered(item[counts])
-    workers, worker = _numbered(worker[counts])
+    items, item = _numbered(item[counted])
+    workers, worker = _numbered(worker[counted])
     gold = found.label[items]
-    open_ = gold == NO_LABEL
-    labels, label = _numbered(np.concatenate([label[counts], gold[~open_]]))
-    label, gold[~open_], gold[open_] = label[: len(item)], label[len(item) :], UNKNOWN
-    poll = _poll(item, worker, label, weight[counts], gold, len(workers), len(labels))
+    undecided = gold == NO_LABEL
+    labels, label = _numbered(np.concatenate([label[counted], gold[~undecided]]))
+    label, gold[~undecided], gold[undecided] = label[: len(item)], label[len(item) :], UNKNOWN
+    poll = _poll(item, worker, label, weight[counted], gold, len(workers), len(labels))
 
     best, confidence = METHODS[method](poll)
-    best, confidence = np.where(open_, best, gold), np.where(open_, confidence, 1)
+    best, confidence = np.where(undecided, best, gold), np.where(undecided, confidence, 1)
     found.label[items], found.confidence[items] = labels[best], confidence
     found.ability[workers] = _abilities(poll, best, confidence)
     return found
 
 
 def _numbered(values: Ints) -> tuple[Ints, Ints]:
-    """What `np.unique` gives with its inverse, without the sort."""
+    """The distinct values, and each row's number among them, as `np.unique` gives but without sorting."""
     present = np.bincount(values) > 0
     return np.flatnonzero(present), (np.cumsum(present) - 1)[values]
 
@@ -83,12 +84,12 @@ def _numbered(values: Ints) -> tuple[Ints, Ints]:
 def _poll(
     item: Ints, worker: Ints, label: Ints, weight: Floats, known: Ints, workers: int, classes: int
 ) -> Poll:
-    # One order, down to the last rounding error, whatever the order of the rows.
+    # The votes are sorted, so that not even a rounding error depends on the order in which they were given.
     key = (item * workers + worker) * classes + label
     order = np.argsort(key)
     if not (firsts := run_starts(key[order] // classes)).all():
         order = np.lexsort((weight, key))
-        # Someone who answers twice, or says "A or B", still has one voice.
+        # Someone who answers twice, or says "A or B", still has only one vote.
         ranked, starts = weight[order], np.flatnonzero(firsts)
         scale = np.maximum.reduceat(ranked, starts) / np.add.reduceat(ranked, starts)
         weight = weight.copy()
@@ -97,7 +98,10 @@ def _poll(
 
 
 def _abilities(poll: Poll, best: Ints, confidence: Floats) -> Floats:
-    """One scale for every method: agreement with the result, on items weighed by how sure it is."""
+    """How often each worker agrees with the result, with each item weighed by its confidence.
+
+    That is one scale, whichever method was used.
+    """
     weight = poll.weight * confidence[poll.item]
     agreed = sums(poll.worker, weight * (poll.label == best[poll.item]))
     return (agreed + 1) / (sums(poll.worker, weight) + 2)  # Laplace's rule: one lucky vote proves little

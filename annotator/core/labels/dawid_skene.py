@@ -11,7 +11,10 @@ TINY = 1e-10  # stands for a count of zero, which has no logarithm
 
 
 def dawid_skene(poll: Poll) -> tuple[Ints, Floats]:
-    """Only the entries of a matrix that some vote touches are held."""
+    """Dawid and Skene (1979): a confusion matrix for each worker, by maximum likelihood.
+
+    It starts from the vote shares. Only the entries of a matrix that some vote touches are held.
+    """
     candidates = poll.candidates
     vote, candidate = candidates.pairs
     *_, row = distinct_pairs(poll.worker[vote], candidates.label[candidate])
@@ -24,7 +27,7 @@ def dawid_skene(poll: Poll) -> tuple[Ints, Floats]:
         confusion = counts / sums(entry_row, counts)[entry_row]
         prior = np.maximum(sums(candidates.label, belief), TINY)
         scores = evidence @ np.log(confusion) + np.log(prior)[candidates.label]
-        before, belief = belief, candidates.normalised(scores)
-        if candidates.settled(before, belief):
+        before, belief = belief, candidates.to_probabilities(scores)
+        if candidates.has_converged(before, belief):
             break
     return candidates.winners(belief)

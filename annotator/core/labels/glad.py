@@ -16,6 +16,11 @@ LONGEST_STEP = 0.5  # where the sigmoid is flat, a full Newton step overshoots
 
 
 class _Model:
+    """GLAD (Whitehill et al. 2009): a vote is right with probability sigmoid(ability * exp(easiness)).
+
+    A wrong vote falls evenly on the other classes, and all classes are equally likely beforehand.
+    """
+
     def __init__(self, poll: Poll) -> None:
         self.poll, self.candidates = poll, poll.candidates
         self.ability, self.easiness = np.full(poll.workers, PRIOR_MEAN), np.full(poll.items, PRIOR_MEAN)
@@ -26,10 +31,11 @@ class _Model:
             self.rest = np.log(poll.classes - self.candidates.sizes)
 
     def expect(self) -> Floats:
+        """The probability of each candidate, given the present abilities and easinesses."""
         poll = self.poll
         odds = self.ability[poll.worker] * np.exp(self.easiness)[poll.item] + np.log(max(poll.classes - 1, 1))
         scores = sums(self.choice, (poll.weight * odds)[self.vote], len(self.candidates.item))
-        return self.candidates.normalised(scores, self.rest)
+        return self.candidates.to_probabilities(scores, self.rest)
 
     def improve(self, belief: Floats, weight: Floats) -> None:
         """One step of Fisher scoring for the abilities, then one for the easinesses."""
@@ -50,8 +56,11 @@ class _Model:
     def fit(self, *, pinned: bool) -> tuple[Ints, Floats]:
         belief = np.zeros(len(self.candidates.item))
         for _ in range(ROUNDS):
-            before, belief = belief, self.candidates.pinned(self.expect()) if pinned else self.expect()
-            if self.candidates.settled(before, belief):
+            before, belief = (
+                belief,
+                self.candidates.with_expert_labels(self.expect()) if pinned else self.expect(),
+            )
+            if self.candidates.has_converged(before, belief):
                 break
             self.improve(belief, self.poll.weight)
         return self.candidates.winners(belief)
@@ -62,9 +71,9 @@ def glad(poll: Poll) -> tuple[Ints, Floats]:
 
 
 def seeded_glad(poll: Poll) -> tuple[Ints, Floats]:
-    """Ability and easiness are first estimated on the items that experts labelled, which then stay fixed."""
+    """GLAD, with ability and easiness first estimated on the experts' items, whose labels stay fixed."""
     model = _Model(poll)
-    truth = poll.candidates.pinned(poll.candidates.shares())
+    truth = poll.candidates.with_expert_labels(poll.candidates.shares())
     for _ in range(SEEDING_STEPS):
         model.improve(truth, poll.weight * (poll.known[poll.item] != UNKNOWN))
     return model.fit(pinned=True)

@@ -24,7 +24,10 @@ class Verdict(NamedTuple):
 
 
 def aggregate_votes(votes: Sequence[Vote], method: str) -> list[Verdict]:
-    """Sorted by item. Labels that differ only in capitals or spaces get the usual spelling."""
+    """Each item's label, sorted by item.
+
+    Labels that differ only in capitals or spaces are one label, which gets its commonest spelling.
+    """
     spellings = Counter(vote.label for vote in votes)
     usual = {name_key(label): label for label in sorted(spellings, key=lambda each: (spellings[each], each))}
     classes = _numbers(usual)
@@ -44,7 +47,7 @@ def aggregate_votes(votes: Sequence[Vote], method: str) -> list[Verdict]:
 
 
 def _numbers(names: Iterable[str]) -> dict[str, int]:
-    """By name and not by first appearance, since the order of rows can give the truth away."""
+    """Numbers the names alphabetically and not by first appearance, which could give the truth away."""
     return {name: number for number, name in enumerate(sorted(set(names)))}
 
 

@@ -9,18 +9,20 @@ from scipy.sparse import csr_array
 from annotator.core.annotation import Bools, Floats, Ints
 from annotator.core.consensus.arrays import distinct_pairs, ranges, run_starts, sums
 
-FEW_CLASSES = (
-    8  # up to here an item could be any class; beyond, one of at most this many that it got votes for
-)
-LOOKALIKES = 2  # ...or one of those that people most often confuse with its leading class
+# With up to this many classes, an item could be any of them. With more, it could be one of those that it got
+# the most votes for, up to this many.
+FEW_CLASSES = 8
+# With more classes, an item could also be one of those that people most often confuse with its leading class,
+# up to this many.
+LOOKALIKES = 2
 UNKNOWN = -1
 ROUNDS = 100
-SETTLED = 1e-4  # mean change in an item's probabilities at which rounds stop
+SETTLED = 1e-4  # the rounds stop when an item's probabilities change by less than this on average
 
 
 @dataclass(frozen=True)
 class Poll:
-    """Items, workers and classes are numbered from 0 without gaps. Votes are sorted by all three."""
+    """The votes, sorted by item, worker and class. All three are numbered from 0 without gaps."""
 
     item: Ints
     worker: Ints
@@ -42,7 +44,10 @@ class Poll:
 
     @cached_property
     def candidates(self) -> "Candidates":
-        """A few classes an item, so that the work grows with the votes and not with the species list."""
+        """The classes that each item could be.
+
+        Each item has only a few, so that the work grows with the votes and not with the species list.
+        """
         tally, size = self.tally, self.classes
         if size <= FEW_CLASSES:
             codes = np.arange(self.items * size)
@@ -61,7 +66,7 @@ class Poll:
 
 @dataclass(frozen=True)
 class Candidates:
-    """Pairs of an item and a class, sorted by both. Every item has at least one."""
+    """Pairs of an item and a class that it could be, sorted by both. Every item has at least one."""
 
     poll: Poll
     item: Ints
@@ -78,31 +83,36 @@ class Candidates:
 
     @cached_property
     def pairs(self) -> tuple[Ints, Ints]:
-        """Every vote with every candidate of its item, as the numbers of both."""
+        """Pairs every vote with every candidate of its item, and returns the numbers of both."""
         starts, sizes = self.starts[self.poll.item], self.sizes[self.poll.item]
         return np.repeat(np.arange(len(sizes)), sizes), ranges(starts, starts + sizes)
 
-    def total(self, values: Floats) -> Floats:
+    def sum_by_item(self, values: Floats) -> Floats:
         return sums(self.item, values)
 
     def shares(self) -> Floats:
+        """Each candidate's share of the votes on its item."""
         return self.votes / sums(self.poll.item, self.poll.weight)[self.item]
 
-    def normalised(self, scores: Floats, rest: Floats | float = -np.inf) -> Floats:
-        """Probabilities from logarithms. `rest` stands for all the classes that are not candidates."""
+    def to_probabilities(self, scores: Floats, rest: Floats | float = -np.inf) -> Floats:
+        """Turns log scores into probabilities.
+
+        `rest` is the score of all the classes that are not candidates.
+        """
         top = np.maximum(np.maximum.reduceat(scores, self.starts), rest)
         odds = np.exp(scores - top[self.item])
-        return np.asarray(odds / (self.total(odds) + np.exp(rest - top))[self.item])
+        return np.asarray(odds / (self.sum_by_item(odds) + np.exp(rest - top))[self.item])
 
-    def pinned(self, belief: Floats) -> Floats:
-        """The same probabilities, but certain wherever experts have spoken."""
+    def with_expert_labels(self, belief: Floats) -> Floats:
+        """The same probabilities, but 0 or 1 on the items that experts labelled."""
         known = self.poll.known[self.item]
         return np.where(known == UNKNOWN, belief, self.label == known)
 
-    def settled(self, before: Floats, after: Floats) -> bool:
+    def has_converged(self, before: Floats, after: Floats) -> bool:
         return bool(np.abs(after - before).sum() < SETTLED * self.poll.items)
 
     def leaders(self, values: Floats) -> Bools:
+        """Which candidates have the highest value of their item, including ties."""
         return np.asarray(values >= np.maximum.reduceat(values, self.starts)[self.item] - 1e-9)
 
     def winners(self, belief: Floats) -> tuple[Ints, Floats]:
@@ -114,15 +124,18 @@ class Candidates:
 
 
 def _lookalikes(tally: Candidates) -> Ints:
-    """For each class, those voted for most often on the items that it leads. Short lists repeat the class."""
+    """For each class, the others that get the most votes on the items that it leads.
+
+    A row with too few is filled up with the class itself.
+    """
     size = tally.poll.classes
     leader = tally.winners(tally.votes)[0][tally.item]
     other = leader != tally.label
-    met = csr_array((tally.votes[other], (leader[other], tally.label[other])), shape=(size, size))
-    row = np.repeat(np.arange(size), np.diff(met.indptr))
-    order = np.lexsort((-met.data, row))
-    rank = np.arange(len(row)) - met.indptr[row]
+    confusions = csr_array((tally.votes[other], (leader[other], tally.label[other])), shape=(size, size))
+    row = np.repeat(np.arange(size), np.diff(confusions.indptr))
+    order = np.lexsort((-confusions.data, row))
+    rank = np.arange(len(row)) - confusions.indptr[row]
     alike = np.repeat(np.arange(size)[:, None], LOOKALIKES, axis=1)
     kept = rank < LOOKALIKES
-    alike[row[kept], rank[kept]] = met.indices[order[kept]]
+    alike[row[kept], rank[kept]] = confusions.indices[order[kept]]
     return alike

@@ -11,14 +11,24 @@ from annotator.core.annotation import Floats, Ints
 from annotator.core.consensus.arrays import distinct_pairs, sums
 from annotator.core.labels.poll import ROUNDS, UNKNOWN, Poll
 
-PRIOR_VOTES = 4.0  # what the wider record is worth, for each number that the thinner one has to learn
-UNTESTED = 0.8  # the accuracy expected of a crowd whose votes never meet
+# How many votes the wider record is worth, for each number that the thinner one has to learn.
+PRIOR_VOTES = 4.0
+UNTESTED = 0.8  # the accuracy expected of a crowd in which no two people vote on one item
 HARD_ITEMS, GUESSES = 0.2, 0.5  # on this share of the items, this share of anyone's votes are guesses
-FEWEST_ROUNDS, MOST_WORK = 10, 60_000_000  # rounds times pairs: a huge poll stops sooner
+# The rounds times the pairs are limited, so a huge poll stops sooner.
+FEWEST_ROUNDS, MOST_WORK = 10, 60_000_000
 
 
 class _Model:
-    """`belief` runs over candidates, and `share` over the pairs of a vote and a candidate of its item."""
+    """The default: Dawid-Skene in which a thin record borrows from a wider one.
+
+    How a worker answers on a class leans on that worker's accuracy over all classes, and on the mistakes that
+    the whole crowd makes on that class. A worker's accuracy leans on the crowd's. Each vote is judged by a
+    record that leaves that vote out (collapsed variational Bayes), so that nobody vouches for themselves.
+
+    `belief` has a row for each candidate, and `share` one for each pair of a vote and a candidate of its
+    item.
+    """
 
     def __init__(self, poll: Poll) -> None:
         self.poll, self.candidates = poll, poll.candidates
@@ -27,79 +37,87 @@ class _Model:
         self.hits = np.flatnonzero(truth == said)
         *_, self.row = distinct_pairs(poll.worker[self.vote], truth)
         *_, self.entry = distinct_pairs(self.row, said)
-        self.slip_from, self.slip_to, self.slip = distinct_pairs(truth, said)
+        self.true_class, self.given_class, self.confusion = distinct_pairs(truth, said)
         self.row_votes = self.strength = PRIOR_VOTES * poll.classes
 
-        # A vote that meets no other voice says nothing of how good its author is.
+        # A vote on an item that nobody else labelled says nothing of how good its author is.
         firsts = np.searchsorted(poll.item, np.arange(poll.items + 1))
         tested = (poll.worker[firsts[:-1]] != poll.worker[firsts[1:] - 1]) | (poll.known != UNKNOWN)
-        self.lesson = poll.weight * tested[poll.item]
-        self.pair_lesson = self.lesson[self.vote]
+        self.test_weight = poll.weight * tested[poll.item]
+        self.pair_test_weight = self.test_weight[self.vote]
         *_, alike = distinct_pairs(poll.item, poll.label)
-        self.chorus = sums(alike, self.lesson)[alike][self.vote] * (truth != said)
-        self.dissent = sums(self.candidate, self.pair_lesson * (truth != said))
+        self.same_mistake_weight = sums(alike, self.test_weight)[alike][self.vote] * (truth != said)
+        self.dissent = sums(self.candidate, self.pair_test_weight * (truth != said))
 
-        # However discounted, the votes on an item are together worth one: the prior must not drown them.
-        self.say = poll.weight / np.minimum(sums(poll.item, poll.weight), 1)[poll.item]
-        self.pair_say = self.say[self.vote]
+        # However much they are discounted, the votes on an item are together worth at least one, so that the
+        # prior does not drown them.
+        self.vote_weight = poll.weight / np.minimum(sums(poll.item, poll.weight), 1)[poll.item]
+        self.pair_vote_weight = self.vote_weight[self.vote]
         self.guess = (sums(poll.label, poll.weight) / poll.weight.sum())[poll.label]
         self.pair_guess = self.guess[self.vote]
 
     def accuracy(self, right: Floats) -> Floats:
         """For each vote, its author's accuracy on their other votes."""
         worker = self.poll.worker
-        hits, tries = sums(worker, right), sums(worker, self.lesson) + PRIOR_VOTES
+        hits, tries = sums(worker, right), sums(worker, self.test_weight) + PRIOR_VOTES
         # A newcomer is expected to be like the typical worker, and not like the busiest.
         typical = ((hits / tries).sum() + UNTESTED) / ((1 - PRIOR_VOTES / tries).sum() + 1)
-        return np.asarray((hits[worker] - right + PRIOR_VOTES * typical) / (tries[worker] - self.lesson))
+        return np.asarray((hits[worker] - right + PRIOR_VOTES * typical) / (tries[worker] - self.test_weight))
 
-    def mistakes(self, belief: Floats, share: Floats, stray: Floats) -> Floats:
+    def mistake_chances(self, belief: Floats, share: Floats, stray: Floats) -> Floats:
         """Given that a vote on the candidate class is wrong, the chance that it names the label that it does.
 
         The whole item is left out. Otherwise its other votes would teach that a rare species is always taken
         for the common one that they name.
         """
-        counts = sums(self.slip, share) * (self.slip_from != self.slip_to)
-        above = counts + self.row_votes * stray[self.slip_to] / (1 - stray[self.slip_from])
-        below = sums(self.slip_from, counts)[self.candidates.label] - belief * self.dissent + self.row_votes
-        return (above[self.slip] - belief[self.candidate] * self.chorus) / below[self.candidate]
+        counts = sums(self.confusion, share) * (self.true_class != self.given_class)
+        above = counts + self.row_votes * stray[self.given_class] / (1 - stray[self.true_class])
+        below = sums(self.true_class, counts)[self.candidates.label] - belief * self.dissent + self.row_votes
+        return (above[self.confusion] - belief[self.candidate] * self.same_mistake_weight) / below[
+            self.candidate
+        ]
 
-    def personal(self, share: Floats, expected: Floats) -> Floats:
+    def personal_chances(self, share: Floats, expected: Floats) -> Floats:
         """The chance of each vote, given the candidate class and how its author answers on that class."""
         above = sums(self.entry, share)[self.entry] - share + self.strength * expected
         below = sums(self.row, share)[self.row] - share + self.strength
-        # How far people have habits of their own is learned: Minka's leave-one-out fixed point for the
-        # precision of a Dirichlet, with one vote's pull towards where it began, taken in double steps.
+        # How far people have habits of their own is learnt by Minka's leave-one-out fixed point for the
+        # precision of a Dirichlet. One vote pulls it towards where it began, and it moves in double steps.
         explained = self.strength * (share @ (expected / above)) + 1
         allowed = self.strength * ((share / below).sum() + 1 / self.row_votes)
         self.strength *= (explained / allowed) ** 2
         return above / below
 
     def update(self, belief: Floats) -> Floats:
+        """One round: the new probability of each candidate."""
         poll, candidates = self.poll, self.candidates
-        share = belief[self.candidate] * self.pair_lesson
-        right = sums(self.vote[self.hits], share[self.hits], len(self.lesson))
+        share = belief[self.candidate] * self.pair_test_weight
+        right = sums(self.vote[self.hits], share[self.hits], len(self.test_weight))
         accuracy = self.accuracy(right)
         sizes = sums(candidates.label, belief, poll.classes) + 1
-        stray = sums(poll.label, self.lesson - right, poll.classes) + self.row_votes * sizes / sizes.sum()
+        stray = (
+            sums(poll.label, self.test_weight - right, poll.classes) + self.row_votes * sizes / sizes.sum()
+        )
         stray /= stray.sum()
 
-        expected = (1 - accuracy)[self.vote] * self.mistakes(belief, share, stray)
+        expected = (1 - accuracy)[self.vote] * self.mistake_chances(belief, share, stray)
         expected[self.hits] = accuracy[self.vote[self.hits]]
-        scores = _evidence(self.candidate, self.pair_say, self.personal(share, expected), self.pair_guess)
+        scores = _evidence(
+            self.candidate, self.pair_vote_weight, self.personal_chances(share, expected), self.pair_guess
+        )
         scores += np.log(sizes[candidates.label] - belief)
 
-        unlisted = np.maximum(sizes.sum() - candidates.total(sizes[candidates.label]), 0)
-        rest = _evidence(poll.item, self.say, (1 - accuracy) * stray[poll.label], self.guess)
+        unlisted = np.maximum(sizes.sum() - candidates.sum_by_item(sizes[candidates.label]), 0)
+        rest = _evidence(poll.item, self.vote_weight, (1 - accuracy) * stray[poll.label], self.guess)
         with np.errstate(divide="ignore"):
             rest += np.log(unlisted * (candidates.sizes < poll.classes))
-        return candidates.pinned(candidates.normalised(scores, rest))
+        return candidates.with_expert_labels(candidates.to_probabilities(scores, rest))
 
 
-def _evidence(group: Ints, say: Floats, chance: Floats, guess: Floats) -> Floats:
+def _evidence(group: Ints, vote_weight: Floats, chance: Floats, guess: Floats) -> Floats:
     """The logarithm of the chance of each group's votes, on an item that may be plain or hard."""
-    plain = sums(group, say * np.log(chance))
-    hard = sums(group, say * np.log((1 - GUESSES) * chance + GUESSES * guess))
+    plain = sums(group, vote_weight * np.log(chance))
+    hard = sums(group, vote_weight * np.log((1 - GUESSES) * chance + GUESSES * guess))
     return np.asarray(np.logaddexp(plain + np.log(1 - HARD_ITEMS), hard + np.log(HARD_ITEMS)))
 
 
@@ -107,10 +125,11 @@ def pooled(poll: Poll) -> tuple[Ints, Floats]:
     candidates = poll.candidates
     if poll.classes == 1:  # no mistake has been seen, but the next voter could bring a second class
         return candidates.winners(1 - (1 - UNTESTED) ** np.maximum(candidates.votes, 1))
-    model, belief = _Model(poll), candidates.pinned(candidates.shares())
+    model, belief = _Model(poll), candidates.with_expert_labels(candidates.shares())
     for _ in range(min(max(MOST_WORK // len(model.vote), FEWEST_ROUNDS), ROUNDS)):
         before, belief = belief, model.update(belief)
-        if candidates.settled(before, belief):
+        if candidates.has_converged(before, belief):
             break
-    # Never a label that nobody gave: a rare species would vanish into a common one, where it is now doubtful.
+    # The winner is never a label that nobody gave. Otherwise a rare species would vanish into a common one,
+    # where this way it is only doubtful.
     return candidates.winners(np.where(candidates.votes > 0, belief, -1.0))
