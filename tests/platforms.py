@@ -1,6 +1,7 @@
-"""Asks pip and uv whether Shoalmark installs from wheels on each supported platform. `make platforms` runs it.
+"""Asks pip and uv whether Shoalmark installs from wheels on each supported platform.
 
-It needs the package index and takes minutes, so it is no test. Arguments pick rows: `3.14 "macOS 13"`.
+It needs the package index, and pip downloads gigabytes, so it is no test. `make platforms` checks every row,
+and `python -m tests.platforms 3.14 "macOS 13"` only those that match.
 """
 
 import subprocess
