@@ -11,9 +11,9 @@ from annotator.core.linking import OpenChain, groups, link_by_forecast
 
 # Distances are in diagonals of the picture, and times in moments.
 NEAR = 0.028  # clicks on one fish are about this far apart
-SOON = 1.6
+SOON = 1.6  # and about this many moments apart
 APART = 0.045  # two gatherings closer than this are one
-MIN_SUPPORT = 0.3  # weight of other players' clicks
+MIN_SUPPORT = 0.3  # the weight of other players' clicks that a gathering needs
 STEP = 0.07  # how far a fish may be from where it was expected, a moment later
 MAX_GAP = 5
 MOMENTUM = 0.6
@@ -50,7 +50,7 @@ def gatherings(
 
 
 def chains(moments: Ints, points: Floats, patience: float = 1) -> list[Ints]:
-    """The rows of each chain, in time order. Every row is in one."""
+    """Links gatherings through time, and returns the rows of each chain in order. Every row is in one."""
 
     def score_pairs(open_chains: Sequence[OpenChain[int]], waits: Ints, rows: Sequence[int]) -> Floats:
         velocities = np.array([chain.velocity for chain in open_chains])

@@ -17,17 +17,20 @@ from annotator.core.errors import InputError
 from annotator.core.linking import groups
 
 METHODS = ("default", "paper", "dbscan")
-CONTRADICTING = 4  # other players who must have watched, before their silence counts against a click
+CONTRADICTING = 4  # this many other players must have watched before their silence counts against a click
 
 
 def consolidate_clicks(plays: Sequence[Play], size: tuple[int, int], method: str = "default") -> Clicked:
-    """Whether a fish exists is decided by the clicks alone: no picture is looked at."""
+    """Turns plays into tracks of points, and gives a verdict on each click.
+
+    Whether a fish exists is decided by the clicks alone: no picture is looked at.
+    """
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
     verdicts = {play.key: np.full(len(play.frames), Verdict.UNKNOWN, np.int64) for play in plays}
     if not (plays := sorted((play for play in plays if play.watched), key=lambda play: play.key)):
         return Clicked(Annotation(), verdicts)
-    pool = Pool.of(plays, size)
+    pool = Pool.from_plays(plays, size)
     if method == "default":
         paths, confirmed = pooled_paths(pool)
     elif method == "paper":
@@ -46,7 +49,7 @@ def consolidate_clicks(plays: Sequence[Play], size: tuple[int, int], method: str
 def _frame_by_frame(
     pool: Pool, cluster: Callable[[Floats, Floats], Sequence[paper.Cluster]]
 ) -> tuple[list[Path], Floats]:
-    """Each frame's clusters, linked where they are on neighbouring frames."""
+    """Clusters each frame's clicks, and links the clusters of neighbouring frames into paths."""
     landed, confirmed = np.rint(pool.landed).astype(np.int64), np.zeros(len(pool.landed))
     known = pool.qualities[np.isfinite(pool.qualities)]
     qualities = np.nan_to_num(pool.qualities, nan=USUAL_QUALITY if len(known) else 1)[pool.players]
@@ -69,10 +72,10 @@ def _frame_by_frame(
 
 
 def _track(path: Path, pool: Pool, size: tuple[int, int]) -> Track:
-    """The path on every frame of its moments that enough players watched."""
+    """The path as a track, with a point on each of its frames that enough players watched."""
     frames = np.arange(path.start * pool.stride, path.stop * pool.stride) - pool.stride // 2
     frames = frames[pool.coverage.contains(frames)]
-    wider = path.between(path.start - 1, path.stop + 1)
+    wider = path.cut_or_extend(path.start - 1, path.stop + 1)
     rows = interpolate(frames / pool.stride, wider.moments, np.column_stack([wider.centres, wider.support]))
     points = (rows[:, :2] * pool.scale).clip(0, size)
     return Track.of(frames, np.hstack([points, 0 * points]), origins=Origin.DRAWN, certainty=rows[:, 2])

@@ -9,30 +9,33 @@ from annotator.core.clicks.crowd import STRAY, Claim, Crowd
 from annotator.core.clicks.path import Path
 from annotator.core.clicks.stretches import best_stretches, runs
 
-NEARBY = 0.1  # diagonals: paths further apart than this and three scatters are not compared
-COST = 1.0  # the log likelihood that a second path gains at each moment by fitting noise
-COST_A_CLICK = 0.5  # and at most this for each click, where clicks are few
-PARTING = 4.0  # what it must gain besides, for two paths to part or to meet
+NEARBY = 0.1  # paths that are further apart than this plus three scatters are not compared
+COST = 1.0  # the log likelihood that a second path gains at each moment just by fitting noise
+COST_A_CLICK = 0.5  # where clicks are few, it gains at most this for each click
+PARTING = 4.0  # what it must gain besides, each time that two paths part or meet
 MARGIN = 2  # moments
 
 
 def without_doubles(paths: list[Path], crowd: Crowd) -> list[Path]:
-    """A path is kept where it and a stronger one explain their clicks better than one wider path would."""
-    claims = crowd.claims(paths)
+    """The paths, without the parts that follow the same fish as a stronger path.
+
+    A path is kept where it and the stronger one explain their clicks better than one wider path would.
+    """
+    claims = crowd.share_clicks(paths)
     starts, stops = np.array([path.start for path in paths]), np.array([path.stop for path in paths])
     order = np.argsort([claim.chances @ crowd.weights[claim.rows] for claim in claims])
-    paths, left, kept = list(paths), np.ones(len(paths), np.bool_), []
+    paths, unvisited, kept = list(paths), np.ones(len(paths), np.bool_), []
     for weak in order.tolist():
-        path, left[weak] = paths[weak], False
-        own = np.ones(len(path.centres), np.bool_)
-        rivals = np.flatnonzero(left & (starts < path.stop) & (stops > path.start)).tolist()
+        path, unvisited[weak] = paths[weak], False
+        distinct = np.ones(len(path.centres), np.bool_)
+        rivals = np.flatnonzero(unvisited & (starts < path.stop) & (stops > path.start)).tolist()
         for gap, strong in sorted((_gap(path, paths[each]), each) for each in rivals):
-            if gap < NEARBY + 3 * paths[strong].scatter.max() and own.any():
+            if gap < NEARBY + 3 * paths[strong].scatter.max() and distinct.any():
                 same, paths[strong], claims[strong] = _merged(
-                    paths[strong], claims[strong], path, claims[weak], own, crowd
+                    paths[strong], claims[strong], path, claims[weak], distinct, crowd
                 )
-                own &= ~same
-        kept += [path.between(path.start + start, path.start + stop) for start, stop in runs(own)]
+                distinct &= ~same
+        kept += [path.cut_or_extend(path.start + start, path.start + stop) for start, stop in runs(distinct)]
     return kept
 
 
@@ -42,29 +45,38 @@ def _gap(a: Path, b: Path) -> float:
 
 
 def _merged(
-    strong: Path, claim: Claim, weak: Path, rival: Claim, own: Bools, crowd: Crowd
+    strong: Path, claim: Claim, weak: Path, rival: Claim, distinct: Bools, crowd: Crowd
 ) -> tuple[Bools, Path, Claim]:
-    """The weak path's rows that are the strong one's fish, and the strong one once it has their clicks."""
+    """Which rows of the weak path are on the strong one's fish.
+
+    It also returns the strong path and its claim after they have taken over the clicks of those rows.
+    """
     start, stop = max(strong.start, weak.start), min(strong.stop, weak.stop)
     times, points = crowd.times[claim.rows], crowd.pool.points[claim.rows]
     taken = np.zeros(len(times))
     _, here, there = np.intersect1d(claim.rows, rival.rows, assume_unique=True, return_indices=True)
-    taken[here] = rival.chances[there] * own[weak.rows(times[here])]
-    both = crowd.weights[claim.rows] * (claim.chances + taken)
+    taken[here] = rival.chances[there] * distinct[weak.rows_at(times[here])]
+    both_weights = crowd.weights[claim.rows] * (claim.chances + taken)
     around = (times > start - MARGIN - 0.5) & (times < stop + MARGIN - 0.5)
-    one = strong.between(max(strong.start, start - MARGIN), min(strong.stop, stop + MARGIN))
-    one = replace(one, scatter=2 * one.scatter).refitted(times[around], points[around], both[around])
-    alone, first, second = (each.fit_of(times[here], points[here])[1] for each in (one, strong, weak))
-    part = (taken[here] @ both[here] + 0.5) / ((claim.chances + taken)[here] @ both[here] + 1)
+    combined = strong.cut_or_extend(max(strong.start, start - MARGIN), min(strong.stop, stop + MARGIN))
+    combined = replace(combined, scatter=2 * combined.scatter).refitted(
+        times[around], points[around], both_weights[around]
+    )
+    alone, first, second = (
+        each.measure_fit(times[here], points[here])[1] for each in (combined, strong, weak)
+    )
+    part = (taken[here] @ both_weights[here] + 0.5) / ((claim.chances + taken)[here] @ both_weights[here] + 1)
     floor = STRAY / crowd.pool.area
-    gains = both[here] * np.log(((1 - part) * first + part * second + floor) / (alone + floor))
-    gained = np.bincount(weak.rows(times[here]), gains, len(own))[start - weak.start : stop - weak.start]
-    cost = min(COST, COST_A_CLICK * both[here].sum() / (stop - start))
-    same = np.zeros_like(own)
+    gains = both_weights[here] * np.log(((1 - part) * first + part * second + floor) / (alone + floor))
+    gained = np.bincount(weak.rows_at(times[here]), gains, len(distinct))[
+        start - weak.start : stop - weak.start
+    ]
+    cost = min(COST, COST_A_CLICK * both_weights[here].sum() / (stop - start))
+    same = np.zeros_like(distinct)
     same[start - weak.start : stop - weak.start] = ~best_stretches(gained - cost, PARTING)
-    moments = weak.moments[same & own]
+    moments = weak.moments[same & distinct]
     centres, scatter = strong.centres.copy(), strong.scatter.copy()
-    centres[moments - strong.start] = one.centres[moments - one.start]
-    scatter[moments - strong.start] = one.scatter[moments - one.start]
-    chances = claim.chances + taken * same[weak.rows(times)]
+    centres[moments - strong.start] = combined.centres[moments - combined.start]
+    scatter[moments - strong.start] = combined.scatter[moments - combined.start]
+    chances = claim.chances + taken * same[weak.rows_at(times)]
     return same, replace(strong, centres=centres, scatter=scatter), Claim(claim.rows, chances)

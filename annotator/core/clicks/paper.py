@@ -9,7 +9,7 @@ from annotator.core.annotation import Bools, Floats, Ints
 
 FIRST_K = 10
 NEAR_ZERO = 0.1  # the paper gives no figure for a silhouette that is "near zero"
-THRESHOLD = 0.4  # Th
+THRESHOLD = 0.4  # the paper's Th
 MAX_ROUNDS = 100
 BLOCK = 512  # rows of distances held at once
 
@@ -17,7 +17,7 @@ BLOCK = 512  # rows of distances held at once
 @dataclass(frozen=True, eq=False)
 class Cluster:
     centre: Floats
-    r: float  # its significance, from 0 to 1
+    r: float  # its significance r_c, from 0 to 1
     members: Ints  # its clicks, as rows of the points given
 
 
@@ -27,7 +27,10 @@ def significance(qualities: Floats, members: Ints) -> float:
 
 
 def cluster(points: Floats, qualities: Floats, reference_fish: int = 0) -> list[Cluster]:
-    """Lower k until every cluster is significant. The order of the clicks makes no difference."""
+    """K-means with silhouette pruning, lowering k until every cluster is significant.
+
+    The order of the clicks makes no difference.
+    """
     kept = np.lexsort(points.T)
     k = max(FIRST_K, reference_fish)
     # Pruning only takes quality away, so nothing passes unless all the clicks together would.
@@ -47,8 +50,9 @@ def cluster(points: Floats, qualities: Floats, reference_fish: int = 0) -> list[
 def k_means(points: Floats, k: int) -> Ints:
     """Each point's cluster, numbered from 0. There must be k distinct points.
 
-    Lloyd's rounds from seeds that are as far apart as can be, so no chance is involved. A library's
-    K-means takes longer to check its arguments than this takes to finish, on every frame of a video.
+    It runs Lloyd's rounds from seeds that are as far apart as can be, so no chance is involved. It runs on
+    every frame of a video, and a library's K-means takes longer to check its arguments than this takes to
+    finish.
     """
     seeds = [int(np.argmin(cdist(points.mean(axis=0, keepdims=True), points)))]
     away = cdist(points[seeds], points)[0]

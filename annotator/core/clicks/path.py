@@ -8,23 +8,24 @@ from scipy.ndimage import gaussian_filter1d
 
 from annotator.core.annotation import Floats, Ints
 
-USUAL_SCATTER = 0.018
-SCATTER_PRIOR = 3.0  # clicks' worth of belief in it
+USUAL_SCATTER = 0.018  # of the clicks about a fish
+SCATTER_PRIOR = 3.0  # how many clicks the usual scatter is worth
 SCATTER_SPAN = 8.0
-TAILS = 5.0  # degrees of freedom of the Student's t that clicks follow, since some go wide
-BROAD, FINE = 2.2, 0.8  # the spans over which clicks are pooled: for the course, then for its turns
-FINE_PRIOR = 0.8  # clicks' worth of belief that there is no turn
-STILLNESS = 0.3  # a ridge on speed
+TAILS = 5.0  # of the Student's t that clicks follow, since some of them go wide
+# The moments over which clicks are pooled, first for the course and then for its turns.
+BROAD, FINE = 2.2, 0.8
+FINE_PRIOR = 0.8  # how many clicks the belief that there is no turn is worth
+STILLNESS = 0.3  # a ridge penalty that draws the fitted speed towards 0
 
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """A row for each moment from `start`."""
+    """One fish's path, with a row for each moment from `start`."""
 
     start: int
     centres: Floats  # (n, 2)
     scatter: Floats  # (n, 2): of the clicks about the centre
-    support: Floats  # the share of the players free to click on it who did
+    support: Floats  # of the players who were free to click on it, the share who did
 
     @classmethod
     def through(cls, moments: Ints, points: Floats) -> Self:
@@ -39,14 +40,14 @@ class Path:
     def moments(self) -> Ints:
         return np.arange(self.start, self.stop)
 
-    def rows(self, times: Floats) -> Ints:
+    def rows_at(self, times: Floats) -> Ints:
         return (np.rint(times).astype(np.int64) - self.start).clip(0, len(self.centres) - 1)
 
-    def at(self, times: Floats) -> Floats:
+    def centres_at(self, times: Floats) -> Floats:
         return interpolate(times, self.moments, self.centres)
 
-    def between(self, start: int, stop: int) -> Self:
-        """Cut short, or carried on in a straight line."""
+    def cut_or_extend(self, start: int, stop: int) -> Self:
+        """The path from `start` to `stop`: cut short, or carried on in a straight line."""
         moments, last = np.arange(start, stop), len(self.centres) - 1
         rows, back = (moments - self.start).clip(0, last), min(2, last)
         beyond = (moments - self.start - rows)[:, None]
@@ -55,7 +56,7 @@ class Path:
         return type(self)(start, centres, self.scatter[rows], self.support[rows])
 
     def followed_by(self, later: Self) -> Self:
-        """One path, with the gap filled in."""
+        """This path and a later one as one path, with the gap filled in."""
         known = np.concatenate([self.moments, later.moments])
         rows = np.vstack(
             [np.column_stack([each.centres, each.scatter, each.support]) for each in (self, later)]
@@ -63,16 +64,16 @@ class Path:
         filled = interpolate(np.arange(self.start, later.stop), known, rows)
         return type(self)(self.start, filled[:, :2], filled[:, 2:4], filled[:, 4])
 
-    def fit_of(self, times: Floats, points: Floats) -> tuple[Floats, Floats]:
-        """For each click, its squared distance in scatters, and its probability density."""
-        scatter = self.scatter[self.rows(times)]
-        off = np.square((points - self.at(times)) / scatter).sum(axis=-1)
+    def measure_fit(self, times: Floats, points: Floats) -> tuple[Floats, Floats]:
+        """For each click, its squared distance from the path in scatters, and its probability density."""
+        scatter = self.scatter[self.rows_at(times)]
+        off = np.square((points - self.centres_at(times)) / scatter).sum(axis=-1)
         return off, (1 + off / TAILS) ** (-TAILS / 2 - 1) / (2 * np.pi * scatter.prod(axis=-1))
 
     def refitted(self, times: Floats, points: Floats, weights: Floats) -> Self:
-        """Local straight lines through the clicks. Where there are none, the path stays as it was."""
-        rows, t, now = self.rows(times), times - self.start, np.arange(len(self.centres))[:, None]
-        firm = weights * (TAILS + 2) / (TAILS + self.fit_of(times, points)[0])
+        """The path fitted to the clicks by local straight lines. Where there are none, it stays as it was."""
+        rows, t, now = self.rows_at(times), times - self.start, np.arange(len(self.centres))[:, None]
+        robust_weights = weights * (TAILS + 2) / (TAILS + self.measure_fit(times, points)[0])
         ones = np.ones((len(t), 1))
 
         def pooled(columns: Floats, weight: Floats, span: float) -> Floats:
@@ -80,17 +81,19 @@ class Path:
             np.add.at(sums, rows, columns * weight[:, None])
             return gaussian_filter1d(sums, span, axis=0, mode="constant") * span * (2 * np.pi) ** 0.5
 
-        sums = pooled(np.column_stack([ones, t, t * t, points, points * t[:, None]]), firm, BROAD)
+        sums = pooled(np.column_stack([ones, t, t * t, points, points * t[:, None]]), robust_weights, BROAD)
         sums += 0.02 * np.hstack([now**0, now, now**2, self.centres, self.centres * now])
         n, mean = sums[:, :1], sums / sums[:, :1]
         when, where = mean[:, 1:2], mean[:, 3:5]
         speed = (mean[:, 5:] - when * where) / (mean[:, 2:3] - when**2 + STILLNESS / n)
         course = replace(self, centres=where + speed * (now - when))
-        errors = points - course.at(times)
-        turns = pooled(np.hstack([ones, errors]), firm, FINE)
+        errors = points - course.centres_at(times)
+        turns = pooled(np.hstack([ones, errors]), robust_weights, FINE)
         fitted = replace(self, centres=course.centres + turns[:, 1:] / (turns[:, :1] + FINE_PRIOR))
-        squares = np.abs(errors * (points - fitted.at(times)))  # between the two, as the second is overfitted
-        spread = pooled(squares, firm, SCATTER_SPAN) + SCATTER_PRIOR * USUAL_SCATTER**2
+        # The scatter is between the errors about the course and those about the fitted path, which is
+        # overfitted.
+        squares = np.abs(errors * (points - fitted.centres_at(times)))
+        spread = pooled(squares, robust_weights, SCATTER_SPAN) + SCATTER_PRIOR * USUAL_SCATTER**2
         return replace(
             fitted, scatter=np.sqrt(spread / (pooled(ones, weights, SCATTER_SPAN) + SCATTER_PRIOR))
         )

@@ -13,58 +13,60 @@ from annotator.core.annotation import Bools, Floats, Ints
 from annotator.core.clicks.values import Play
 from annotator.core.coverage import Coverage
 
-MAX_PACE = 3.0  # clicks a second: faster clicking, or a trail, shares the weight of this many
-STILL_TAPPING = 1 / 3  # of the others: if so many went on, a player who stopped had left
+MAX_PACE = 3.0  # clicks a second. Faster clicks, or a trail's, share the weight of this many
+STILL_TAPPING = 1 / 3  # if this share of the other players went on tapping, a player who stopped had left
 MIN_PACE, USUAL_PACE = 0.5, 1.5
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """The arrays have a row for each click, in the order of the plays."""
+    """Every play's clicks. The arrays from `players` on have a row for each, in the order of the plays."""
 
     plays: Sequence[Play]
     stride: int  # frames in a moment
-    length: int  # moments
+    length: int  # the number of moments
     scale: float  # pixels in the unit of `points`, which is the picture's diagonal
     area: float  # of the picture, in that unit
-    watching: list[tuple[int, Ints, Floats]]  # for each play but trails: its player, moments and clicks due
-    watchers: Ints  # different players at each moment
+    # For each play that is not a trail: its player, its moments, and the clicks due in each.
+    watching: list[tuple[int, Ints, Floats]]
+    watchers: Ints  # how many different players watched each moment
     coverage: Coverage  # the frames that two or more players surely watched
     qualities: Floats  # of each player, or NaN
     players: Ints
-    landed: Floats  # the moment on screen
-    speeds: Floats  # moments a second
+    landed: Floats  # the moment that was on screen at the click
+    speeds: Floats  # moments shown each second
     points: Floats
-    shares: Floats  # under 1 where a player saw the moment more than once, or clicked too fast
+    # The click's weight, which is under 1 if the player saw the moment more than once or clicked too fast.
+    shares: Floats
     trail: Bools
 
     @classmethod
-    def of(cls, plays: Sequence[Play], size: tuple[int, int]) -> Self:
-        """Every play must have shown something."""
+    def from_plays(cls, plays: Sequence[Play], size: tuple[int, int]) -> Self:
+        """Builds the table. Every play must have shown at least one frame."""
         stride = round(float(np.median([play.stride for play in plays])))
         length = max(int(play.shown.max()) for play in plays) // stride + 2
         names = sorted({play.player for play in plays})
         counts = [len(play.frames) for play in plays]
         watchers, qualities = np.zeros(length, np.int64), np.full(len(names), np.nan)
-        watching, shares, once, twice = [], {}, Coverage(), Coverage()
+        watching, shares, seen_by_one, seen_by_two = [], {}, Coverage(), Coverage()
         present = _until_they_left(plays)
         for player, name in enumerate(names):
-            own = {play: present[play] for play in plays if play.player == name}
-            moments = {play: np.unique(seen.frames() // stride) for play, seen in own.items()}
-            times = np.bincount(np.concatenate(list(moments.values())), minlength=length).clip(1)
-            for play in own:
+            own_plays = {play: present[play] for play in plays if play.player == name}
+            moments = {play: np.unique(seen.frames() // stride) for play, seen in own_plays.items()}
+            showings = np.bincount(np.concatenate(list(moments.values())), minlength=length).clip(1)
+            for play in own_plays:
                 pace = _pace(play)
                 at = (play.frames // stride).clip(0, length - 1)
-                shares[play] = min(1, MAX_PACE / pace) / times[at]
+                shares[play] = min(1, MAX_PACE / pace) / showings[at]
                 if not play.trail:
                     due = min(pace, MAX_PACE) * stride / (play.rate * play.stride)
-                    watching.append((player, moments[play], due / times[moments[play]]))
-            if known := [play.quality for play in own if play.quality is not None]:
+                    watching.append((player, moments[play], due / showings[moments[play]]))
+            if known := [play.quality for play in own_plays if play.quality is not None]:
                 qualities[player] = np.mean(known)
-            seen = Coverage.union(own[play] for play in own if not play.trail)
+            seen = Coverage.union(own_plays[play] for play in own_plays if not play.trail)
             watchers[np.unique(seen.frames() // stride)] += 1
-            sure = Coverage.union(play.attended for play in own if not play.trail)
-            once, twice = once | sure, twice | (once & sure)
+            sure = Coverage.union(play.attended for play in own_plays if not play.trail)
+            seen_by_one, seen_by_two = seen_by_one | sure, seen_by_two | (seen_by_one & sure)
         scale = float(np.hypot(*size))
         return cls(
             plays=plays,
@@ -74,7 +76,7 @@ class Pool:
             area=size[0] * size[1] / scale**2,
             watching=watching,
             watchers=watchers,
-            coverage=twice,
+            coverage=seen_by_two,
             qualities=qualities,
             players=np.repeat([names.index(play.player) for play in plays], counts),
             landed=(np.concatenate([play.frames for play in plays]) / stride).clip(0, length - 1),
@@ -85,7 +87,7 @@ class Pool:
         )
 
     def attention(self, trust: Floats) -> Floats:
-        """The weight of clicks that each moment would get if it showed a fish."""
+        """The weight of the clicks that each moment would get if it showed a fish."""
         total = np.zeros(self.length)
         for player, moments, due in self.watching:
             total[moments] += trust[player] * due
@@ -97,10 +99,14 @@ class Pool:
 
 
 def _until_they_left(plays: Sequence[Play]) -> dict[Play, Coverage]:
-    """Somebody who stops tapping has walked away or sees no more fish, and the other players show which."""
+    """The frames that each play's player was there for.
+
+    Somebody who stops tapping has either walked away or sees no more fish. If other players went on tapping,
+    they had walked away.
+    """
     span = max(int(np.concatenate([play.shown, play.frames]).max()) for play in plays) + 1
     starts, players = span * np.arange(len(plays)), np.array([play.player for play in plays])
-    # Every play's frames on one clock, so that all the plays are searched at once.
+    # The plays' frames are laid end to end, so that all the plays are searched at once.
     shown = np.sort(np.concatenate([start + play.shown for start, play in zip(starts, plays, strict=True)]))
     taps = np.sort(np.concatenate([start + play.frames for start, play in zip(starts, plays, strict=True)]))
 
@@ -119,7 +125,7 @@ def _until_they_left(plays: Sequence[Play]) -> dict[Play, Coverage]:
 
 
 def _pace(play: Play) -> float:
-    """Clicks a second while there is something to click on: the long waits are left out."""
+    """Clicks a second while there is something to click on, so without the long waits."""
     waits = np.diff(np.sort(play.frames)).astype(np.float64) / (play.stride * play.rate)
     if len(waits) < 2:
         return USUAL_PACE

@@ -12,30 +12,31 @@ from annotator.core.clicks.presence import present
 
 ROUNDS = 3
 REFITS = 2
-REACH = 2  # moments by which a path may grow at each end in a round
-BRIDGE = 4  # moments without a click, over which a fish stays the same fish
-COMPANY = 0.15  # of the crowd must agree for full trust, so that two spammers cannot vouch for each other
+REACH = 2  # the moments by which a path may grow at each end in a round
+BRIDGE = 4  # a fish stays the same fish over this many moments without a click
+# This share of the crowd must agree for full trust, so that two spammers cannot vouch for each other.
+COMPANY = 0.15
 UNEXPLAINED = 0.5
 
 
 def pooled_paths(pool: Pool) -> tuple[list[Path], Floats]:
-    """The fish, and for each click the chance that it is confirmed."""
+    """The paths of the fish, and for each click the chance that others confirm it."""
     crowd = Crowd(pool)
     paths: list[Path] = []
     gap = BRIDGE * crowd.patience
     for _ in range(ROUNDS):
         paths = _settled(_joined(paths + _born(paths, crowd), gap), crowd)
-        claims = crowd.claims(paths)
-        crowd.judge(crowd.confirmed(claims, COMPANY))
-        crowd.time(paths, claims)
+        claims = crowd.share_clicks(paths)
+        crowd.update_trust(crowd.chances_confirmed(claims, COMPANY))
+        crowd.update_lags(paths, claims)
     paths = _joined(_settled(_joined(paths, gap), crowd), gap)
-    return paths, crowd.confirmed(crowd.claims(paths))
+    return paths, crowd.chances_confirmed(crowd.share_clicks(paths))
 
 
 def _born(paths: list[Path], crowd: Crowd) -> list[Path]:
-    """New paths, through the clicks that these do not explain."""
+    """New paths through the clicks that the present paths do not explain."""
     left = np.ones(len(crowd.times))
-    for claim in crowd.claims(paths):
+    for claim in crowd.share_clicks(paths):
         left[claim.rows] -= claim.chances
     rows, pool = np.flatnonzero(left > UNEXPLAINED), crowd.pool
     moments, points = gatherings(
@@ -45,21 +46,23 @@ def _born(paths: list[Path], crowd: Crowd) -> list[Path]:
 
 
 def _settled(paths: list[Path], crowd: Crowd) -> list[Path]:
-    """Grown at both ends, fitted to the clicks, and cut back to what those bear out."""
+    """The paths grown at both ends, fitted to the clicks, and cut back to what the clicks support."""
     pool, reach = crowd.pool, round(REACH * crowd.patience)
-    paths = [path.between(max(path.start - reach, 0), min(path.stop + reach, pool.length)) for path in paths]
+    paths = [
+        path.cut_or_extend(max(path.start - reach, 0), min(path.stop + reach, pool.length)) for path in paths
+    ]
     for _ in range(REFITS):
         paths = [
             path.refitted(crowd.times[rows], pool.points[rows], crowd.weights[rows] * claim.chances)
-            for path, claim in zip(paths, crowd.claims(paths), strict=True)
+            for path, claim in zip(paths, crowd.share_clicks(paths), strict=True)
             for rows in [claim.rows]
         ]
     paths = without_doubles(paths, crowd)
-    return present(paths, crowd.claims(paths), crowd)
+    return present(paths, crowd.share_clicks(paths), crowd)
 
 
 def _joined(paths: list[Path], gap: float) -> list[Path]:
-    """A path that starts just when and where another stops is the same fish."""
+    """Joins each path to one that stops just when and where it starts, since that is the same fish."""
     done: list[Path] = []
     alive: list[Path] = []
     for path in sorted(paths, key=lambda each: each.start):
@@ -75,7 +78,7 @@ def _joined(paths: list[Path], gap: float) -> list[Path]:
 
 
 def _leap(before: Path, after: Path) -> float:
-    """How far apart the two would be, halfway through the gap."""
+    """How far apart the two paths would be, halfway through the gap between them."""
     middle = (before.stop + after.start) // 2
-    a, b = (each.between(middle, middle + 1).centres[0] for each in (before, after))
+    a, b = (each.cut_or_extend(middle, middle + 1).centres[0] for each in (before, after))
     return float(np.hypot(*(a - b)))

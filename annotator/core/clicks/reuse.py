@@ -11,7 +11,8 @@ from annotator.core.coverage import Coverage
 from annotator.core.same_fish import SAME_PLACE_OVERLAP, box_overlap
 
 MIN_SIDE = 8.0  # pixels: a smaller shape is compared at this size, so that a move of 2 pixels never counts
-GROWTH = 0.05  # the share of a track's frames that may go without a shape rather than have it all redone
+# This share of a track's frames may have moved, or go without a shape, before all its shapes are redone.
+GROWTH = 0.05
 
 
 class Shaped(NamedTuple):
@@ -20,7 +21,10 @@ class Shaped(NamedTuple):
 
 
 def reuse(tracks: Sequence[Track], earlier: Sequence[Shaped]) -> tuple[list[Shaped], list[Track]]:
-    """The tracks that keep their shapes, with their new keys and certainty, and those that need shaping."""
+    """Divides the tracks into those that keep their earlier shapes and those that need shaping.
+
+    Those that keep their shapes get their new keys and certainty.
+    """
     kept, changed, free = [], [], list(earlier)
     for track in tracks:
         at = next((i for i, each in enumerate(free) if _is_same(track, each)), None)

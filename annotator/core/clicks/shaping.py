@@ -25,13 +25,14 @@ from annotator.core.vision.detection.tracks import PADDING
 from annotator.core.vision.outline import Outliner, Prompt
 
 OUTLINE_EVERY = 12  # frames
-OFF_CENTRE = 0.2  # how far a point usually is from its blob's middle, in the blob's sides
+OFF_CENTRE = 0.2  # how far a point usually is from its blob's middle, as a share of the blob's sides
 SIZE_SPAN = 2.0  # frames
 SHIFT_SPAN = 0.7
-SHIFT_PRIOR = 0.15  # the belief that the clicks are on the fish's middle, against a sure blob's 1
-UNSEEN = 0.02  # the belief in blobs about a frame, under which the outline tool is asked for the size
+SHIFT_PRIOR = 0.15  # the belief that the clicks are on the fish's middle, where a sure blob has a belief of 1
+# With less belief than this in the blobs around a frame, the outline tool is asked for the size.
+UNSEEN = 0.02
 CLICK_BELIEF = 0.1
-USUAL_SIDE = 0.1  # of the picture's shorter side, for a fish of which nothing can be made out
+USUAL_SIDE = 0.1  # a fish of which nothing can be made out is given this share of the picture's shorter side
 _ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 OVAL = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
@@ -39,8 +40,8 @@ OVAL = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 @dataclass
 class _Fish:
     track: Track
-    seen: Floats  # a box for each row
-    belief: Floats  # in each of them
+    seen: Floats  # for each row, the box that the picture shows
+    belief: Floats  # how far each of those boxes is believed
     rings: dict[int, Contour] = field(default_factory=dict)  # by row
 
     @property
@@ -48,12 +49,13 @@ class _Fish:
         return centres(self.track.boxes)
 
     @property
-    def keys(self) -> Ints:
-        """The rows to outline, each in the middle of those that it serves."""
+    def rows_to_outline(self) -> Ints:
+        """The rows to outline. Each is in the middle of the rows that will use its contour."""
         count = -(-len(self.track) // OUTLINE_EVERY)
         return ((np.arange(count) + 0.5) * len(self.track) / count).astype(np.int64)
 
     def boxes(self, size: tuple[int, int]) -> Floats:
+        """A box for each row, smoothed over time by belief and kept inside the picture."""
         belief = self.belief[:, None]
 
         def mean(values: Floats, span: float, prior: Floats | float, weight: float) -> Floats:
@@ -102,7 +104,7 @@ def _measure(shoal: list[_Fish], footage: Footage, progress: Progress) -> None:
 
 
 def _blobs(seen: Foreground) -> tuple[Floats, Floats]:
-    """Boxes at the working size, and the log odds that each is one whole fish."""
+    """The blobs' boxes at the working size, and the log odds that each is one whole fish."""
     if seen.spoilt:
         return np.empty((0, 4)), np.empty(0)
     blobs = find_blobs(seen)
@@ -114,7 +116,7 @@ def _outline(shoal: list[_Fish], footage: Footage, outliner: Outliner, progress:
     for fish in shoal:
         boxes, points = fish.boxes(footage.size), fish.points
         unseen = gaussian_filter1d(fish.belief, SIZE_SPAN) < UNSEEN
-        for row in fish.keys.tolist():
+        for row in fish.rows_to_outline.tolist():
             prompt = Prompt([tuple(points[row])]) if unseen[row] else Prompt(box=tuple(boxes[row]))
             wanted[int(fish.track.frames[row])].append((fish, row, prompt))
     for done, (frame, picture) in enumerate(footage.read(sorted(wanted))):
@@ -127,7 +129,7 @@ def _outline(shoal: list[_Fish], footage: Footage, outliner: Outliner, progress:
 
 
 def _shaped(fish: _Fish, size: tuple[int, int]) -> Track:
-    """Each row takes the nearest outline, stretched to its box."""
+    """The finished track. Each row takes the nearest outline, stretched to its box."""
     boxes, rings = fish.boxes(size), fish.rings or {0: OVAL}
     keys = np.array(sorted(rings))
     nearest = keys[np.searchsorted((keys[1:] + keys[:-1]) / 2, np.arange(len(boxes)))]

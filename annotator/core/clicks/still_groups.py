@@ -15,7 +15,7 @@ from annotator.core.consensus.crowd import SHARED_WORKERS
 from annotator.core.geometry.matching import match
 
 REACH = 2.0  # the furthest that a click lies from its object
-DOUBLE_CLICK = 0.6  # one person's clicks that are so close mean the same object
+DOUBLE_CLICK = 0.6  # one person's clicks that are this close mean the same object
 SHIFTS = 3
 
 
@@ -47,7 +47,8 @@ def gather(points: Floats, person: Ints, weight: Floats) -> Ints:
             centre = pull @ at[chosen] / pull.sum()
         return float(pull.sum()), near[chosen]
 
-    # A place is looked at only when it might be the best, and its promise only falls as clicks are taken.
+    # A place is looked at only when it might be the best. That is safe because its agreement can only fall as
+    # clicks are taken.
     queue = [(-promise, seed) for seed, promise in enumerate(_promise(tree, weight).tolist())]
     heapq.heapify(queue)
     count = 0
@@ -64,7 +65,7 @@ def gather(points: Floats, person: Ints, weight: Floats) -> Ints:
 
 
 def fringes(centres: Floats, marked: Bools) -> Bools:
-    """Which candidates are only the stray clicks around a stronger one: close by, and by other people."""
+    """Which candidates are only the stray clicks around a stronger one, being close by and by other people."""
     support, fringe = marked.sum(axis=1), np.zeros(len(centres), np.bool_)
     a, b = KDTree(centres).query_pairs(2 * REACH, output_type="ndarray").T
     expected = support[a] * support[b] / marked.shape[1]
@@ -74,7 +75,7 @@ def fringes(centres: Floats, marked: Bools) -> Bools:
 
 
 def settle(centres: Floats, points: Floats, person: Ints, weight: Floats) -> Floats:
-    """Share each person's clicks out among the objects afresh, and move each object to its clicks."""
+    """Shares each person's clicks out among the objects afresh, and moves each object to its clicks."""
     if not len(centres):
         return centres
     for _ in range(SHIFTS):
@@ -96,6 +97,7 @@ def closeness(squared: Floats) -> Floats:
 
 
 def _promise(tree: KDTree, weight: Floats) -> Floats:
+    """For each click, the weight of the clicks around it. It orders the places that are tried first."""
     a, b = tree.query_pairs(REACH, output_type="ndarray").T
     near = closeness(((tree.data[a] - tree.data[b]) ** 2).sum(axis=1))
     return weight + sums(a, near * weight[b], len(weight)) + sums(b, near * weight[a], len(weight))

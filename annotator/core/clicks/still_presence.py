@@ -13,16 +13,20 @@ from annotator.core.consensus.arrays import sums
 from annotator.core.consensus.ballots import Ballots
 from annotator.core.consensus.record import USUAL_FISH, Record
 
-VISIBILITIES = np.array([1, 0.5, 0.25])  # by which an object lowers everybody's chance of finding it
-USUAL_OBJECTS = np.array([5, 0.5, 0.5])  # of each visibility, expected before any is seen
+# The factors by which an object lowers everybody's chance of finding it.
+VISIBILITIES = np.array([1, 0.5, 0.25])
+USUAL_OBJECTS = np.array([5, 0.5, 0.5])  # the objects of each visibility that are expected before any is seen
 ROUNDS = 15
 
 
 def judge(candidate: Ints, person: Ints, marked: Bools, people: int) -> tuple[Floats, presence.Rates]:
-    """Each candidate's chance of being real, from a row for each person who looked at each candidate."""
+    """Each candidate's chance of being real, and each person's rates.
+
+    The arrays have a row for each person who looked at each candidate.
+    """
     count, ones, never = int(candidate.max()) + 1, np.ones(len(person)), np.zeros(len(person), np.bool_)
     ballots = Ballots(candidate, person, person, marked, never, ones, ones, ones, marked, np.arange(count))
-    decisive = ballots.count_voters()[1] >= 3  # of two who differ, either may be the one at fault
+    decisive = ballots.count_voters()[1] >= 3  # when only two differ, either may be the one at fault
     mass, length, unruled = np.ones(count), np.ones(count, np.int64), np.full(count, np.nan)
     first, _ = presence.estimate(ballots, mass, length, [Record()] * people, unruled, decisive)
     rates, objects = first, USUAL_OBJECTS
@@ -48,10 +52,10 @@ def judge(candidate: Ints, person: Ints, marked: Bools, people: int) -> tuple[Fl
 
 
 def _kinds(ballots: Ballots, rates: presence.Rates, shares: Floats) -> tuple[Floats, Floats]:
-    """By candidate and visibility: the chance that it is such an object, and that all would miss one."""
+    """By candidate and visibility, the chance that it is such an object, and that everybody would miss one."""
     finds = 1 - rates.miss
     lure = np.minimum(rates.false / rates.decoys, finds)  # at worst, a person's marks mean nothing
-    say = np.clip(np.log(finds / lure), 0, 1)[ballots.person]  # and then nor does their silence
+    say = np.clip(np.log(finds / lure), 0, 1)[ballots.person]  # and then their silence means nothing either
     fits, unseen = [np.full(len(ballots.fish), np.log(rates.decoys))], []
     for visibility, share in zip(VISIBILITIES, shares, strict=True):
         chance = np.maximum(finds * visibility, lure)

@@ -15,16 +15,22 @@ from scipy.spatial import KDTree
 
 from annotator.core.annotation import Floats, Ints
 
-STEP, BLUR = 0.05, 0.45  # of a distance's logarithm
-FIRST_PEAK = 0.4  # of the highest. The nearest peak is the scatter; later ones are spam or other objects.
-POOLED_CLICKS = 100.0  # what the other pictures' scale is worth to one picture
-WIDEST = 0.125  # a few clicks cannot show their scale, but those across the picture are not on one object
+STEP, BLUR = 0.05, 0.45  # both are in the logarithm of a distance
+# A peak must reach this share of the highest. The nearest peak is the scatter, and later ones are spam or
+# other objects.
+FIRST_PEAK = 0.4
+POOLED_CLICKS = 100.0  # how many clicks the other pictures' scale is worth to one picture
+# A few clicks cannot show their scale, but clicks on opposite sides of a picture are not on one object.
+WIDEST = 0.125
 ALONE = 1e-6  # with nobody to compare with, every click is an object of its own
-MOST_PARTNERS = 30  # of a picture's people, that each click is compared with
+MOST_PARTNERS = 30  # the most people of a picture that each click is compared with
 
 
 def scales(pictures: Sequence[tuple[Floats, Ints, Floats]]) -> list[float]:
-    """For each picture's points, people and their clicks' weights: the commonest such distance."""
+    """Each picture's scale: the commonest distance between two people's clicks on one object.
+
+    A picture is given as its points, the person of each, and the weight of each.
+    """
     found = [_distances(*picture) for picture in pictures]
     apart = np.concatenate([distances[distances > 0] for distances, _ in found])
     if not len(apart):
@@ -41,7 +47,10 @@ def scales(pictures: Sequence[tuple[Floats, Ints, Floats]]) -> list[float]:
 
 
 def _distances(points: Floats, person: Ints, weight: Floats) -> tuple[Floats, Floats]:
-    """Distances to the nearest click of others, weighed positive, and of the same person, negative."""
+    """The distances from each click to its nearest clicks, with their weights.
+
+    The weight is positive for another person's nearest click, and negative for the same person's.
+    """
     people = np.unique(person)
     distances, weights = [np.zeros(0)], [np.zeros(0)]
     if len(people) < 2:

@@ -12,17 +12,18 @@ from annotator.core.clicks.still_scale import scales
 from annotator.core.consensus.arrays import weighted_medians
 
 PASSES = 2
-DIGITS = 9  # of the pictures' extent. Rounding there makes ties fall the same way in any unit.
+# Coordinates are rounded, as shares of the pictures' extent, so that ties fall the same way in any unit.
+DIGITS = 9
 
 
 class Picture(NamedTuple):
     points: Floats
     person: Ints  # by point
-    looked: Ints  # everybody who answered, in order
+    looked: Ints  # everybody who answered, in rising order
 
 
 class _Candidates(NamedTuple):
-    """In units of the picture's scale, and without the repeated clicks."""
+    """One picture's candidates, in units of its scale and without the repeated clicks."""
 
     scale: float
     points: Floats
@@ -32,7 +33,7 @@ class _Candidates(NamedTuple):
 
 
 def vote(pictures: Sequence[Picture]) -> list[list[tuple[Floats, float]]]:
-    """Each picture's objects: where, and how likely."""
+    """Each picture's objects, as the point and the chance of each."""
     if not pictures:
         return []
     extent = max(float(np.abs(picture.points).max()) for picture in pictures) or 1.0
@@ -64,7 +65,7 @@ def _candidates(picture: Picture, scale: float, trust: Floats) -> _Candidates:
 def _judge(
     pictures: Sequence[Picture], groups: Sequence[_Candidates], people: int
 ) -> tuple[list[Floats], Floats]:
-    """Each picture's candidates' chances, and each person's trust over all the pictures."""
+    """The chances of each picture's candidates, and each person's trust over all the pictures."""
     counts, voters = np.array([group.marked.shape for group in groups]).T
     chance, rates = judge(
         np.repeat(np.arange(counts.sum()), np.repeat(voters, counts)),

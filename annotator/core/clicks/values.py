@@ -10,10 +10,12 @@ import numpy as np
 from annotator.core.annotation import Annotation, Floats, Ints
 from annotator.core.coverage import Coverage
 
-ATTENTIVE_SECONDS = 5  # after their last tap, for which a player is taken to be there
+ATTENTIVE_SECONDS = 5  # a player is taken to be there for this long after their last tap
 
 
 class Verdict(IntEnum):
+    """What other players' clicks say about one click."""
+
     CONTRADICTED = -1  # enough others watched, and no fish was found there
     UNKNOWN = 0
     CONFIRMED = 1  # other players clicked on the same fish
@@ -26,11 +28,11 @@ class Play:
     key: str
     player: str
     shown: Ints  # the video's frames, in the order shown
-    rate: float  # how many were shown a second
+    rate: float  # frames shown each second
     frames: Ints  # the frame on screen at each click
     points: Floats  # (n, 2)
     quality: float | None = None  # the player's S_u, if it is known
-    trail: bool = False  # the pointer followed one fish, so this says nothing of any other
+    trail: bool = False  # the pointer followed one fish, so the play says nothing of any other fish
     stayed: bool = False  # they tapped on a later clip of the same level, so they saw this one to its end
 
     def __post_init__(self) -> None:
@@ -47,9 +49,10 @@ class Play:
 
     @cached_property
     def watched(self) -> Coverage:
-        """The frames shown, and those left out between them by subsampling, if anybody was there.
+        """The frames shown, with those that subsampling left out between them, if anybody was there.
 
-        Only a tap shows that. A game left running has seen nothing, and certainly no empty water.
+        Only a tap shows that somebody was. A game that was left running has seen nothing, so it is no
+        evidence of empty water.
         """
         if not (len(self.frames) or self.stayed):
             return Coverage()
@@ -61,7 +64,7 @@ class Play:
 
     @cached_property
     def attended(self) -> Coverage:
-        """Those of them for which the player was surely still there."""
+        """Those of the watched frames for which the player was surely still there."""
         if self.stayed or not len(self.frames):
             return self.watched
         return self.watched & Coverage.whole(self.frames.max() + ATTENTIVE_SECONDS * self.rate * self.stride)

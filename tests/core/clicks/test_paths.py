@@ -62,10 +62,10 @@ def test_each_player_gets_their_own_lag():
 
     lags, frames = np.array([0.15, 0.25, 0.35]), FRAMES[5::4]
     plays = [Play(f"{lag}", f"{lag}", FRAMES, 10, frames, at(frames - 10 * lag)) for lag in lags]
-    players = Crowd(pool := Pool.of(plays, SIZE))
+    players = Crowd(pool := Pool.from_plays(plays, SIZE))
     paths = [Path.through(FRAMES, at(FRAMES) / pool.scale)]
-    players.time(paths, players.claims(paths))
-    assert USUAL_LAG + players.offsets == pytest.approx(lags, abs=0.03)
+    players.update_lags(paths, players.share_clicks(paths))
+    assert USUAL_LAG + players.lag_offsets == pytest.approx(lags, abs=0.03)
 
 
 def test_as_many_spammers_as_players_add_no_fish_and_are_contradicted():
