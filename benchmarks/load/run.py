@@ -20,24 +20,22 @@ from benchmarks.load.stock import footage, stock
 from benchmarks.yardstick import speed, yardstick
 from games.flash.models import Click
 
-TARGET_MS = 250
-ARRIVAL_SECONDS = 60
 VIDEOS, CROPS_PER_SPECIES, HD_LOOPS = 4, 100, 30
 
 
-def run(site, players, annotators, given):
+def run(site, target, given):
     """Gives what went wrong."""
     stocked = stock(site.folder, VIDEOS, CROPS_PER_SPECIES)
     frame_count = footage(site.folder / "hd.mp4", 1920, 1080, HD_LOOPS)
-    pace = {"clicks_a_second": given.clicks, "arrival_seconds": ARRIVAL_SECONDS}
-    crowd = Crowd(site, stocked, players=players, annotators=annotators, **pace)
+    pace = {"clicks_a_second": given.clicks, "arrival_seconds": given.arrival}
+    crowd = Crowd(site, stocked, players=target.players, annotators=target.annotators, **pace)
     admin = crowd.browser(stocked.member("admin", Role.ADMIN)[1])
     content = (site.folder / "hd.mp4").read_bytes()
     uploader = Uploader(stocked.project, content, frame_count, admin, crowd.closing)
     crowd.people += [uploader, BigScreen(stocked.link, crowd.browser(), crowd.closing)]
     site.serve.start()
 
-    seconds, before = ARRIVAL_SECONDS + given.seconds, _processor_seconds(site)
+    seconds, before = given.arrival + given.seconds, _processor_seconds(site)
     crowd.start()
     connections, ingesting, speeds = _watch(site, seconds)
     used, timed = _processor_seconds(site) - before, list(crowd.requests)
@@ -47,12 +45,15 @@ def run(site, players, annotators, given):
     median, late = np.percentile([wait for each in crowd.divers for wait in each.waits], [50, 95])
     print(f"From a click to its points: median {median:.2f} s, p95 {late:.2f} s")
     print("Cores used:", ", ".join(f"{name} {spent / seconds:.2f}" for name, spent in used.items()))
+    each = (f"{name} {1000 * used[name] / len(timed):.1f}" for name in ("web", "PostgreSQL") if name in used)
+    print("Processor milliseconds for each request:", ", ".join(each))
     print(speed(speeds))
     print(f"An ingest of 1080p was running {ingesting:.0%} of the time: {len(uploader.uploads)} videos")
     if connections:
         print(f"At most {connections} connections to PostgreSQL, of its default 100")
     print("Acknowledged:", ", ".join(f"{count:,} {what}" for what, count in crowd.acknowledged().items()))
-    print(f"Clicks that came too late to score: {Click.objects.filter(outcome='timing').count()}", flush=True)
+    too_late = Click.objects.filter(outcome="timing").count()
+    print(f"Clicks that came too late to score: {too_late}", flush=True)
 
     errors = Counter((each.route, each.status) for each in crowd.requests if not 200 <= each.status < 400)
     problems = [f"{route} gave {status or 'no reply'} {n} times" for (route, status), n in errors.items()]
@@ -61,8 +62,10 @@ def run(site, players, annotators, given):
         line for line in site.serve.log.read_text().splitlines() if "ERROR" in line or "is locked" in line
     ]:
         problems.append(f"The server logged {len(logged)} errors, first: {logged[0]}")
-    if p95 >= TARGET_MS:
-        problems.append(f"The 95th percentile is {p95:.0f} ms, and the target is under {TARGET_MS}")
+    if too_late:
+        problems.append(f"{too_late} clicks came too late to score")
+    if target.p95_ms and p95 >= target.p95_ms:
+        problems.append(f"The 95th percentile is {p95:.0f} ms, and the target is under {target.p95_ms}")
     return problems
 
 

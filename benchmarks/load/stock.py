@@ -1,9 +1,9 @@
 """A project to play and work in. Its footage and crops are generated, and its people are simulated."""
 
-import subprocess
 from dataclasses import dataclass
 from itertools import cycle
 
+import av
 from django.test import Client
 
 from annotator.assist.models import Preferences
@@ -18,7 +18,6 @@ from games.access import arcade_of
 from games.flash import clips
 from games.flash.models import Clip, Opening
 from tests.games.match.stocking import stock_game
-from tests.servers import program
 
 REEF = Reef(7, frame_count=250, width=640, height=360, rate=5)
 SPECIES = 23  # as in the Fish4Knowledge crops
@@ -89,6 +88,16 @@ def footage(path, width, height, loops, comment=""):
     once = path.with_name(f"once-{width}.mp4")
     if not once.exists():
         write_video(once, Reef(3, LOOP_FRAMES, width, height).frames(), 25)
-    repeat = ["-stream_loop", str(loops - 1), "-i", once, "-c", "copy", "-metadata", f"comment={comment}"]
-    subprocess.run([program("ffmpeg"), "-y", "-loglevel", "error", *repeat, path], check=True)
+    with av.open(once) as source, av.open(path, "w") as copy:
+        copy.metadata["comment"] = comment
+        original = source.streams.video[0]
+        stream = copy.add_stream_from_template(original)
+        for loop in range(loops):
+            source.seek(0)
+            for packet in source.demux(original):
+                if packet.size:
+                    packet.pts += loop * original.duration
+                    packet.dts += loop * original.duration
+                    packet.stream = stream
+                    copy.mux(packet)
     return LOOP_FRAMES * loops
