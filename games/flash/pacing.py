@@ -16,11 +16,11 @@ from games.flash.models import Attempt, AttemptState
 from games.flash.rules import clock, levels
 
 # The share of a web process's time that scoring may take. With HTTP, authentication and the database, the
-# whole request costs four times as much.
+# whole request costs about two and a half times as much.
 SCORING_SHARE = 0.05
 LONGEST_LEVEL = timedelta(seconds=levels.level(1).seconds)
 KEPT_SECONDS = 1
-_costs = deque([0.001], 100)  # processor seconds of the latest requests, after a first guess
+_costs = deque([0.003], 100)  # processor seconds of the latest requests, after a first guess
 
 
 @contextmanager

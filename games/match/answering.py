@@ -6,44 +6,43 @@ from django.db import transaction
 from django.http import Http404
 
 from annotator.core.errors import InputError
-from annotator.species.models import Answer, Source, Vote
+from annotator.species.models import Answer, Crop, Source, Vote
 from annotator.species.votes import cast
 from games.match import dealing, judges, selectors, stock
 from games.match.models import Query
 from games.match.rules import scoring
+from games.match.selectors import HandRows
 from games.models import Session
 from games.scores import add_points, lock
 
 
 @transaction.atomic
-def answer(query: Query, card: int | None) -> dict[str, Any]:
+def answer(query: Query, card: int | None) -> tuple[dict[str, Any], HandRows]:
     """Score the choice of a card, or of "others" if `card` is None.
 
-    Only the first answer to a query counts.
+    Returns the verdict, and the hand as it then stands. Only the first answer to a query counts.
     """
     hand, session = query.hand, query.hand.session
     lock(session)
-    stored = Query.objects.filter(pk=query.pk).select_related("crop").only("verdict", "crop__fish").first()
+    rows = HandRows.read(hand)
+    stored = next((row for row in rows.queries if row.pk == query.pk), None)
     if stored and stored.verdict is not None:
-        return dict(stored.verdict)
-    if not stored or not stored.crop or dealing.is_stale(hand):
+        return stored.verdict, rows
+    if not stored or dealing.is_stale(hand, rows):
         raise Http404
-    if dealing.coming(hand.pk)[0] != query.pk:
+    if rows.unanswered[0].pk != query.pk:
         raise InputError("Answer the fish before this one first.")
     if card is not None and card not in query.candidates:
         raise InputError("Choose one of the species on offer, or Others.")
-    cards = {each.label: each for each in selectors.cards_of(hand.pk) if each.label}
-    label_of: dict[int | None, int] = {each.pk: label for label, each in cards.items()}
-    offered, choice = [label_of[pk] for pk in query.candidates], label_of.get(card)
-    query.verdict = {"choice": card, **_judge(session, stored.crop.pk, cards, offered, choice)}
+    offered = [rows.cards[pk].label for pk in query.candidates]
+    choice = None if card is None else rows.cards[card].label
+    cards = {each.label: each for each in rows.cards.values()}
+    verdict = {"choice": card, **_judge(session, stored.crop, cards, offered, choice)}
     # Someone who has already been told what this fish is casts no vote on it.
-    if (
-        not dealing.answered_by(session.user_id, session.arcade_id)
-        .filter(crop__fish=stored.crop.fish)
-        .exists()
-    ):
+    fish = Crop.objects.filter(pk=stored.crop).values("fish")
+    if not dealing.answered_by(session.user_id, session.arcade_id).filter(crop__fish__in=fish).exists():
         vote = Vote(
-            crop=stored.crop,
+            crop_id=stored.crop,
             answer=Answer.IS if choice else Answer.NONE,
             label_id=choice,
             source=Source.GAME,
@@ -51,9 +50,10 @@ def answer(query: Query, card: int | None) -> dict[str, Any]:
             candidates=offered,
         )
         cast(session.user, [vote], f"match-{session.pk}")
-    query.save(update_fields=["verdict"])
-    add_points(session, query.verdict["points"])
-    return dict(query.verdict)
+    Query.objects.filter(pk=query.pk).update(verdict=verdict)
+    rows.record_verdict(query.pk, verdict)
+    add_points(session, verdict["points"])
+    return verdict, rows
 
 
 def _judge(

@@ -28,9 +28,8 @@ class Deal(APIView):
         """Start or resume a session of the matching game. Ask again after a 404 from a query or a picture."""
         session = get_session(request, session_id, GAME)
         throttle(request, "match deal")
-        return Response(
-            serializers.QuizStateSerializer(selectors.state(dealing.deal(session, Random()))).data
-        )
+        rows = selectors.HandRows.read(dealing.deal(session, Random()))
+        return Response(serializers.QuizStateSerializer(selectors.state(rows)).data)
 
 
 class Answers(APIView):
@@ -42,9 +41,10 @@ class Answers(APIView):
         card = validate_request(serializers.QuizChoiceSerializer, request.data)["card"]
         # A new answer is accepted only if the hand is not stale. After a repeated answer, the hand may need
         # to be dealt again.
-        hand = query.hand if query.verdict is None else dealing.deal(query.hand.session, Random())
-        verdict = answering.answer(query, card)
-        return Response({"verdict": verdict, "state": selectors.state(hand)})
+        if query.verdict is not None:
+            dealing.deal(query.hand.session, Random())
+        verdict, rows = answering.answer(query, card)
+        return Response({"verdict": verdict, "state": selectors.state(rows)})
 
 
 class QueryPicture(APIView):

@@ -1,18 +1,17 @@
 """Dealing a session its queries, and dealing the rest again if the game's stock changes under it."""
 
 from random import Random
-from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
-from django.db.models.lookups import IsNull
+from django.db.models import Count, QuerySet
 
+from annotator.projects.models import Rank
 from annotator.species.models import GameMode, Source, Vote
 from games.match import judges, likeness, stock
 from games.match.models import Card, Hand, Query
 from games.match.rules import candidates, queries
 from games.match.rules.scoring import right_answers
-from games.match.selectors import AHEAD
+from games.match.selectors import AHEAD, HandRows
 from games.models import Session
 from games.scores import lock
 
@@ -34,31 +33,21 @@ def answered_by(user: int, arcade: int) -> QuerySet[Query]:
     return theirs.filter(verdict__isnull=False)
 
 
-def _not_among(rows: QuerySet[Any], field: str) -> IsNull:
-    """A condition that `field` is not the id of one of `rows`.
-
-    It looks up one row at a time. With NOT EXISTS, PostgreSQL would read every crop of the project.
-    """
-    return IsNull(Subquery(rows.filter(pk=OuterRef(field)).order_by().values("pk")), True)
-
-
-def _stale(hand: int, project: int) -> QuerySet[Hand, int]:
-    withdrawn, gone = _not_among(stock.showable(project), "crop"), _not_among(stock.species(project), "label")
-    cards, left = Card.objects.filter(hand=hand), unanswered(hand)
-    spoilt = Exists(left.filter(withdrawn)) | Exists(cards.filter(withdrawn | gone))
-    return Hand.objects.filter(Exists(left), spoilt, pk=hand).values_list("pk", flat=True)
-
-
-def is_stale(hand: Hand) -> bool:
+def is_stale(hand: Hand, rows: HandRows) -> bool:
     """Whether what is left to play has a picture that may not be shown, or a species that has gone."""
-    return bool(_stale(hand.pk, hand.session.arcade.project_id))
+    if not rows.unanswered:
+        return False
+    if any(card.rank != Rank.SPECIES or card.label__merged_into for card in rows.cards.values()):
+        return True
+    crops = {each.crop for each in (*rows.unanswered, *rows.cards.values())}
+    return stock.showable(hand.session.arcade.project_id).filter(pk__in=crops).count() < len(crops)
 
 
 def deal(session: Session, rng: Random) -> Hand:
     """The session's hand, dealt now if it is missing or stale. Repeating this is harmless."""
     project = session.arcade.project
     hand = Hand.objects.filter(session=session).first()
-    if hand and not is_stale(hand):
+    if hand and not is_stale(hand, HandRows.read(hand)):
         return hand
     mode = hand.mode if hand else stock.showing_of(project).mode or rng.choice(GameMode.values)
     pictured = stock.portraits(project)
@@ -66,7 +55,7 @@ def deal(session: Session, rng: Random) -> Hand:
     with transaction.atomic():
         lock(session)
         hand, is_new = Hand.objects.get_or_create(session=session, defaults={"mode": mode})
-        if is_new or is_stale(hand):
+        if is_new or is_stale(hand, HandRows.read(hand)):
             _store(hand, pictured, offers, rng)
     return hand
 

@@ -1,19 +1,38 @@
 """What a player's browser is told. Nothing here names a crop, or depends on an open query's answer."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.urls import reverse
 
-from games.match.models import Card, Hand
+from games.match.models import Hand
 from games.match.rules.scoring import MOST_POINTS
 
 AHEAD = 2  # the query in play, and the next for preloading
 
 
-def cards_of(hand: int) -> QuerySet[Card, Any]:
-    taxon = {field: F(f"label__taxon__{field}") for field in ("name", "common_name", "family")}
-    return Card.objects.filter(hand=hand).annotate(**taxon).values_list("pk", "label", *taxon, named=True)
+@dataclass
+class HandRows:
+    """A hand's queries in order, and its cards by id. They are read once for a whole request."""
+
+    queries: list[Any]
+    cards: dict[int, Any]
+
+    @classmethod
+    def read(cls, hand: Hand) -> "HandRows":
+        queries = hand.queries.values_list("pk", "number", "crop", "candidates", "verdict", named=True)
+        taxon = {field: F(f"label__taxon__{field}") for field in ("name", "common_name", "family", "rank")}
+        columns = "pk", "label", "crop", "label__merged_into", *taxon
+        cards = hand.cards.annotate(**taxon).values_list(*columns, named=True)
+        return cls([*queries], {card.pk: card for card in cards})
+
+    @property
+    def unanswered(self) -> list[Any]:
+        return [query for query in self.queries if query.verdict is None]
+
+    def record_verdict(self, query_id: int, verdict: dict[str, Any]) -> None:
+        self.queries = [row._replace(verdict=verdict) if row.pk == query_id else row for row in self.queries]
 
 
 def card_json(card: Any) -> dict[str, Any]:
@@ -27,14 +46,11 @@ def card_json(card: Any) -> dict[str, Any]:
     }
 
 
-def state(hand: Hand) -> dict[str, Any]:
-    queries = [*hand.queries.values_list("pk", "number", "candidates", "verdict", named=True)]
-    verdicts = [query.verdict for query in queries if query.verdict is not None]
-    coming = queries[len(verdicts) :][:AHEAD]
-    cards = {card.pk: card for card in cards_of(hand.pk)}
+def state(rows: HandRows) -> dict[str, Any]:
+    verdicts = [query.verdict for query in rows.queries if query.verdict is not None]
     known = [each for each in verdicts if each["by_experts"] and each["choice"] and each["species"]]
     return {
-        "total": len(queries),
+        "total": len(rows.queries),
         "answered": len(verdicts),
         "score": sum(each["points"] for each in verdicts),
         "recognised": len({each["species"]["name"] for each in known if each["points"] == MOST_POINTS}),
@@ -44,8 +60,8 @@ def state(hand: Hand) -> dict[str, Any]:
                 "id": query.pk,
                 "number": query.number,
                 "picture": reverse("match:api-query-picture", args=[query.pk]),
-                "candidates": [card_json(cards[pk]) for pk in query.candidates],
+                "candidates": [card_json(rows.cards[pk]) for pk in query.candidates],
             }
-            for query in coming
+            for query in rows.unanswered[:AHEAD]
         ],
     }

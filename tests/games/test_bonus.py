@@ -9,6 +9,7 @@ from django.urls import reverse
 from annotator.clicks.models import Showing
 from annotator.groundtruth import store
 from games.access import arcade_of
+from games.flash.bonus import photos as bonus_photos
 from games.flash.bonus.models import Round
 from games.flash.bonus.selectors import same_species_votes
 from games.flash.models import Opening
@@ -128,6 +129,18 @@ def test_a_match_stores_one_vote_that_an_admin_can_download(diver, clip, project
 
 def test_the_order_of_the_photos_says_nothing(diver, clip):
     assert len({red_place(diver.deal("match")) for _ in range(12)}) > 1
+
+
+def test_a_crowd_shares_one_album_until_a_video_in_it_is_closed(diver, project):
+    for number in range(8):
+        open_clip(project, name=f"clip {number}")
+    first, second = (bonus_photos.album(diver.session) for _ in range(2))
+    assert len(first) == bonus_photos.ALBUM_PHOTOS
+    assert {each.subject for each in first} == {each.subject for each in second}
+    closed = first[0].clip
+    Opening.objects.filter(video=closed.video).delete()
+    third = bonus_photos.album(diver.session)
+    assert len(third) == bonus_photos.ALBUM_PHOTOS and closed not in {each.clip for each in third}
 
 
 def test_an_instant_choice_is_no_vote(diver, clip, project):

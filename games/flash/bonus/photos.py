@@ -3,12 +3,14 @@
 import random
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from io import BytesIO
 from typing import Any
+from zlib import crc32
 
 import cv2
 import numpy as np
+from django.core.cache import cache
 from django.db.models import QuerySet
 from numpy.typing import ArrayLike
 from PIL import Image
@@ -27,7 +29,9 @@ from games.models import Session
 
 MARGIN = 1.5  # a photo's side, in lengths of its fish
 ALBUM_CLIPS = 12
-KEPT_PHOTOS = 200  # every player is dealt from the same album, and SIFT is most of the cost of a deal
+ALBUM_PHOTOS = 20
+ALBUM_SECONDS = 60
+KEPT_PHOTOS = 200  # decoding and SIFT are most of the cost of a deal
 
 
 @lru_cache(KEPT_PHOTOS)
@@ -86,7 +90,7 @@ def _hits(session: int) -> QuerySet[Click, Any]:
 def taken(session: Session) -> Iterator[Photo]:
     """Photos of the player's hits: the latest level first, and within a level the best hit first."""
     open_clips = clips.with_fish(session.arcade.project_id)
-    still_open = cache(lambda pk: open_clips.filter(pk=pk).first())
+    still_open = lru_cache(lambda pk: open_clips.filter(pk=pk).first())
     for clip_id, skip, first, rate, index, x, y in _hits(session.pk):
         if (clip := still_open(clip_id)) is None:
             continue
@@ -99,15 +103,38 @@ def taken(session: Session) -> Iterator[Photo]:
 
 
 def album(session: Session) -> list[Photo]:
-    """Each fish of some open clips, at its largest. The order is random, with large fish likelier first."""
+    """Photos of different fish from the open clips, in random order.
+
+    A crowd reaches the bonus level together, so one album is drawn ahead for everyone who comes in the next
+    minute, and its photos are developed once. It is drawn again if it is not full, or if one of its
+    clips has been closed or changed.
+    """
+    project = session.arcade.project_id
+    key = f"bonus-album:{project}"
+    checksums, places = cache.get(key) or ({}, [])
+    open_clips = clips.with_fish(project).in_bulk(checksums)
+    if len(places) == ALBUM_PHOTOS and _reference_checksums(open_clips.values()) == checksums:
+        found = [Photo(open_clips[pk], fish, position, box) for pk, fish, position, box in places]
+    else:
+        found = _draw_album(project)
+        places = [(each.clip.pk, each.fish, each.position, each.box) for each in found]
+        cache.set(key, (_reference_checksums({each.clip for each in found}), places), ALBUM_SECONDS)
+    return random.sample(found, len(found))
+
+
+def _reference_checksums(album_clips: Iterable[Clip]) -> dict[int, int]:
+    return {clip.pk: crc32(clip.packed_reference) for clip in album_clips}
+
+
+def _draw_album(project: int) -> list[Photo]:
+    """Some fish of the open clips, each at its largest. Large fish are likelier to be drawn."""
     found: list[Photo] = []
-    for clip in clips.with_fish(session.arcade.project_id)[:ALBUM_CLIPS]:
+    for clip in clips.with_fish(project)[:ALBUM_CLIPS]:
         reference = clip.reference
         areas = reference.sizes.prod(axis=1)
-        found += Photo.from_rows(
-            clip, reference, [rows[areas[rows].argmax()] for rows in groups(reference.fish)]
-        )
-    return sorted(found, key=lambda photo: random.expovariate(photo.box[2] * photo.box[3]))
+        largest = [rows[areas[rows].argmax()] for rows in groups(reference.fish)]
+        found += Photo.from_rows(clip, reference, largest)
+    return sorted(found, key=lambda photo: random.expovariate(photo.box[2] * photo.box[3]))[:ALBUM_PHOTOS]
 
 
 def of_different_fish(photos: Iterable[Photo], count: int) -> list[Photo]:
