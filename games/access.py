@@ -37,10 +37,10 @@ def get_arcade(user: Visitor, project_id: int, role: Role) -> Arcade:
 
 
 def open_link(token: str) -> Link | None:
-    events = Event.objects.filter(token=token, open=True, arcade__project__hidden=False)
+    events = Event.objects.filter(token=token, open=True, arcade__project__deleted=False)
     if event := events.select_related("arcade__project").first():
         return Link(event.arcade, event)
-    arcades = Arcade.objects.filter(project__hidden=False).select_related("project")
+    arcades = Arcade.objects.filter(project__deleted=False).select_related("project")
     arcade = arcades.filter(token=token, open=True).first()
     return Link(arcade) if arcade else None
 
@@ -72,7 +72,7 @@ def require_own(request: HttpRequest | Request, session: Session) -> Session:
     That player must be a member of the project, or have come by a link that is still open.
     """
     user = user_of(request)
-    if session.user_id != user.pk or session.arcade.project.hidden:
+    if session.user_id != user.pk or session.arcade.project.deleted:
         raise Http404
     session.user = user
     if not link_of(session) and not role_of(user, session.arcade.project_id):

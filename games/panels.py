@@ -17,6 +17,7 @@ def played(request: HttpRequest, user: User) -> dict[str, Any] | None:
             open=True, sessions__user=user, sessions__event=None, sessions__created_at__gte=F("renewed_at")
         )
         .exclude(project__in=projects_of(user))
+        .filter(project__deleted=False)
         .select_related("project")
         .distinct()
     )

@@ -7,7 +7,7 @@ from annotator.core.behaviour.rules import Rule
 from annotator.core.packing import unpack_annotation
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
-from annotator.videos.models import Video
+from annotator.videos.models import Video, VideoPart
 
 
 class Source(models.TextChoices):
@@ -54,7 +54,7 @@ class Dataset(models.Model):
         return Rule(**self.rule)
 
 
-class Sample(models.Model):
+class Sample(VideoPart):
     """An excerpt that somebody accepted or discarded, with its own copy of the tracks."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="samples")

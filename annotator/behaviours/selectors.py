@@ -18,12 +18,13 @@ Json = dict[str, Any]
 
 
 def datasets(project: Project) -> QuerySet[Dataset]:
+    listed = Q(samples__video__deleted=False)
     return (
         project.behaviour_datasets.select_related("author")
         .annotate(
-            accepted=Count("samples", filter=Q(samples__accepted=True)),
-            discarded=Count("samples", filter=Q(samples__accepted=False)),
-            videos=Count("samples__video", distinct=True),
+            accepted=Count("samples", filter=listed & Q(samples__accepted=True)),
+            discarded=Count("samples", filter=listed & Q(samples__accepted=False)),
+            videos=Count("samples__video", filter=listed, distinct=True),
         )
         .order_by("-pk")
     )

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, ClassVar
 
 from django.db import models
 
@@ -8,23 +8,25 @@ from annotator.best.review.models import Dispute, GoldStretch, Ruling  # noqa: F
 from annotator.core.annotation import Scope
 from annotator.core.coverage import Coverage
 from annotator.projects.models import Project, Taxon
-from annotator.videos.models import Video
+from annotator.videos.models import Video, VideoPart, WithoutDeletedVideos
 
 
-class Published(models.Manager["BestGroundTruth"]):
+class Published(WithoutDeletedVideos["BestGroundTruth"]):
     def get_queryset(self) -> models.QuerySet["BestGroundTruth"]:
         return super().get_queryset().filter(version__isnull=False)
 
     def current(self) -> models.QuerySet["BestGroundTruth"]:
         """Each video's newest. "None is newer" is one join, where "the newest" is a search for each video."""
-        newer = self.filter(video=models.OuterRef("video"), version__gt=models.OuterRef("version"))
+        newer = BestGroundTruth.with_hidden.filter(
+            video=models.OuterRef("video"), version__gt=models.OuterRef("version")
+        )
         return self.filter(~models.Exists(newer))
 
     def current_in(self, subject: Video | Project) -> models.QuerySet["BestGroundTruth"]:
         return self.current().filter(**{"video" if isinstance(subject, Video) else "video__project": subject})
 
 
-class BestGroundTruth(models.Model):
+class BestGroundTruth(VideoPart):
     """One version of a video's consensus. Once published, its tracks never change."""
 
     video = models.ForeignKey(Video, models.CASCADE, related_name="best_ground_truths")
@@ -46,8 +48,8 @@ class BestGroundTruth(models.Model):
     agreement = models.FloatField(null=True)  # None where no two people looked at the same fish
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = Published()
-    with_hidden = models.Manager()  # noqa: DJ012 (ruff takes `Published()` for a field)
+    objects: ClassVar[Published] = Published()
+    with_hidden = models.Manager()
 
     class Meta:
         ordering = ["-version"]
@@ -151,7 +153,7 @@ class Pending(models.Model):
         abstract = True
 
 
-class PendingVideo(Pending):
+class PendingVideo(Pending, VideoPart):
     video = models.OneToOneField(Video, models.CASCADE, related_name="+")
 
 

@@ -202,8 +202,8 @@ def rebuild(video: Video, user: User | None = None) -> Job:
 
 def queue_pending() -> None:
     """Every project with a change that no job knows of."""
-    videos = PendingVideo.objects.filter(queued=False, video__project__hidden=False)
-    projects = PendingProject.objects.filter(queued=False, project__hidden=False)
+    videos = PendingVideo.objects.filter(queued=False, video__project__deleted=False)
+    projects = PendingProject.objects.filter(queued=False, project__deleted=False)
     ids = {*videos.values_list("video__project", flat=True), *projects.values_list("project", flat=True)}
     for project in Project.objects.filter(pk__in=ids) if ids else ():
         with transaction.atomic():

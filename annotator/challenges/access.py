@@ -33,14 +33,14 @@ def participant_of(user: User, challenge: Challenge) -> Participant | None:
 
 
 def get_challenge(user: User, challenge_id: int) -> Challenge:
-    challenge = get_object_or_404(Challenge.objects.exclude(test=""), pk=challenge_id, project__hidden=False)
+    challenge = get_object_or_404(Challenge.objects.exclude(test=""), pk=challenge_id, project__deleted=False)
     if not participant_of(user, challenge) and not is_organiser(user, challenge):
         raise Http404
     return challenge
 
 
 def get_participant(user: User, challenge_id: int) -> Participant:
-    participants = Participant.objects.filter(challenge__project__hidden=False)
+    participants = Participant.objects.filter(challenge__project__deleted=False)
     return get_object_or_404(participants, challenge=challenge_id, user=user, barred=False)
 
 

@@ -14,7 +14,7 @@ from annotator.projects.slots import panel
 def joined(request: HttpRequest, user: User) -> dict[str, Any] | None:
     """The way back for a participant, who may be in no project."""
     challenges = Challenge.objects.filter(
-        participants__user=user, participants__barred=False, project__hidden=False
+        participants__user=user, participants__barred=False, project__deleted=False
     )
     return {"challenges": challenges} if challenges else None
 

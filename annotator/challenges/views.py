@@ -28,7 +28,7 @@ LATEST_REFUSED = 5
 @require_form
 @secret_link
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    challenge = Challenge.objects.exclude(test="").filter(token=token, project__hidden=False).first()
+    challenge = Challenge.objects.exclude(test="").filter(token=token, project__deleted=False).first()
     if challenge is None:
         why = "This challenge has another link now, or was withdrawn. Ask its organiser."
         return render(request, "accounts/dead_link.html", {"why": why}, status=404)

@@ -47,7 +47,8 @@ def store_play(
             stayed=stayed,
         )
         store.publish([play])
-        queueing.queue(video)
+        if not video.deleted:  # restoring it queues the work
+            queueing.queue(video)
     return play
 
 

@@ -4,7 +4,7 @@ from django.urls import reverse
 from annotator.best.releases.models import Release
 from annotator.jobs.models import Job
 from annotator.projects.models import Project
-from annotator.videos.models import Video
+from annotator.videos.models import Video, VideoPart
 
 FAULTS = {  # by the values that the scoring gives
     "missed": "Missed fish",
@@ -31,7 +31,7 @@ class Evaluation(models.Model):
         return reverse("evaluation:detail", args=[self.pk])
 
 
-class ScoredVideo(models.Model):
+class ScoredVideo(VideoPart):
     evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="videos")
     video = models.ForeignKey(Video, models.CASCADE, related_name="+")
     name = models.TextField()  # unique within the evaluation
@@ -51,8 +51,10 @@ class Drawing(models.Model):
         constraints = [models.UniqueConstraint(fields=["scored", "part"], name="one_drawing_per_part")]
 
 
-class Mistake(models.Model):
+class Mistake(VideoPart):
     """The fields of the core's `Mistake`."""
+
+    video_paths = ("scored__video",)
 
     scored = models.ForeignKey(ScoredVideo, models.CASCADE, related_name="mistakes")
     fault = models.CharField(max_length=10, choices=FAULTS)

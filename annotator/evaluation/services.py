@@ -154,7 +154,7 @@ def _keep(scored: ScoredVideo, compared: Comparison) -> None:
 
 def _clear(evaluation: Evaluation) -> None:
     """A video at a time, so that no transaction is long."""
-    for scored in evaluation.videos.all():
+    for scored in ScoredVideo.with_deleted.filter(evaluation=evaluation):
         scored.delete()
 
 

@@ -18,7 +18,7 @@ ROLE = Role.ADMIN
 def get_exchange_job(user: User, job_id: int, kinds: tuple[str, ...] = KINDS) -> Job:
     job = get_job(user, job_id)
     is_release = job.kind == EXPORT and job.input["options"].get("release")
-    require(user, job.project_id, best.ROLE if is_release else ROLE)
+    require(user, job.project.pk, best.ROLE if is_release else ROLE)
     if job.kind not in kinds:
         raise Http404
     return job

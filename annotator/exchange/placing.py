@@ -6,7 +6,7 @@ from annotator.core.formats.base import Placement
 from annotator.core.names import Resolution
 from annotator.projects.models import Project
 from annotator.videos.clips import name_key
-from annotator.videos.metadata import UNSORTED, deployment_named, edit_video
+from annotator.videos.metadata import UNSORTED, delete_deployment, deployment_named, edit_video
 from annotator.videos.models import Video, VideoState
 
 
@@ -15,7 +15,7 @@ def place(video: Video, placement: Placement, frame_count: int) -> None:
     if (old := video.deployment).name == UNSORTED:
         edit_video(video, deployment=deployment_named(video.project, placement.deployment))
         if not old.videos.exists():
-            video.project.deployments.filter(pk=old.pk).delete()
+            delete_deployment(old)
     if name_key(video.deployment.name) != name_key(placement.deployment):
         return
     row = Video.objects.filter(pk=video.pk)

@@ -1,8 +1,10 @@
+from typing import ClassVar
+
 from django.db import models
 
 from annotator.core.annotation import Marking, Origin, Scope
 from annotator.projects.models import Taxon, User
-from annotator.videos.models import Video
+from annotator.videos.models import Video, VideoPart, WithoutDeletedVideos
 
 SCOPES = [(scope.value, scope.value) for scope in Scope]
 MARKINGS = [(marking.value, marking.value) for marking in Marking]
@@ -17,7 +19,7 @@ class Kind(models.TextChoices):
     IMPORTED = "imported"
 
 
-class Visible(models.Manager["GroundTruth"]):
+class Visible(WithoutDeletedVideos["GroundTruth"]):
     """Plays come by the thousand and count only through the crowd's ground truth, so no list has them."""
 
     def get_queryset(self) -> models.QuerySet["GroundTruth"]:
@@ -25,12 +27,12 @@ class Visible(models.Manager["GroundTruth"]):
         return super().get_queryset().filter(hidden=False, kind__in=listed)
 
 
-class Plays(models.Manager["GroundTruth"]):
+class Plays(WithoutDeletedVideos["GroundTruth"]):
     def get_queryset(self) -> models.QuerySet["GroundTruth"]:
         return super().get_queryset().filter(hidden=False, kind=Kind.PLAYED)
 
 
-class GroundTruth(models.Model):
+class GroundTruth(VideoPart):
     """One author's work on one video."""
 
     video = models.ForeignKey(Video, models.CASCADE, related_name="ground_truths")
@@ -58,9 +60,9 @@ class GroundTruth(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
-    objects = Visible()
+    objects: ClassVar[Visible] = Visible()
     plays = Plays()
-    with_hidden = models.Manager()  # noqa: DJ012  (a manager, which ruff takes for a field)
+    with_hidden = models.Manager()
 
     class Meta:
         ordering = ["pk"]

@@ -14,6 +14,6 @@ def jobs_of(user: User, project_id: int) -> QuerySet[Job]:
 
 
 def get_job(user: User, job_id: int) -> Job:
-    job = get_object_or_404(Job.objects.select_related("project"), pk=job_id)
-    require(user, job.project_id, Role.ANNOTATOR if job.created_by_id == user.pk else Role.ADMIN)
+    job = get_object_or_404(Job.objects.exclude(project=None).select_related("project"), pk=job_id)
+    require(user, job.project.pk, Role.ANNOTATOR if job.created_by_id == user.pk else Role.ADMIN)
     return job

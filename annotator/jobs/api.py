@@ -18,6 +18,7 @@ class JobSerializer(serializers.ModelSerializer):
             *("id", "project", "kind", "title", "state", "progress", "message", "error", "result"),
             *("created_at", "finished_at"),
         ]
+        extra_kwargs = {"project": {"allow_null": False}}  # the API has none of the site's own jobs
 
 
 class JobActionSerializer(serializers.Serializer):

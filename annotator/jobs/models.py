@@ -1,6 +1,6 @@
 from django.db import models
 
-from annotator.projects.models import Project, User
+from annotator.projects.models import Deletable, Project, User
 
 
 class JobState(models.TextChoices):
@@ -15,10 +15,16 @@ class JobState(models.TextChoices):
 UNFINISHED = (JobState.QUEUED, JobState.RUNNING, JobState.PAUSED)
 
 
-class Job(models.Model):
-    """The durable record of background work. The broker only wakes the workers."""
+class Job(Deletable):
+    """The durable record of background work. The broker only wakes the workers.
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
+    It is marked as deleted along with the video in its input, and waits until that is restored.
+    """
+
+    # Null for the site's own jobs, backups and purges. Their handlers never read it, so the type omits None.
+    project: "models.ForeignKey[Project | None, Project]" = models.ForeignKey(  # type: ignore[assignment]
+        Project, models.CASCADE, null=True, related_name="jobs"
+    )
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="jobs")
     kind = models.CharField(max_length=50)
     key = models.CharField(max_length=100, blank=True)  # what it works on: jobs with one key take turns

@@ -35,13 +35,14 @@ class Interrupted(BaseException):
 
 
 def _claimed() -> QuerySet[Job]:
-    return Job.objects.exclude(claim="")
+    return Job.with_deleted.exclude(claim="")
 
 
 def _claimable() -> QuerySet[Job]:
     busy_keys = _claimed().exclude(key="").values("key")
     waiting = Job.objects.filter(state=JobState.QUEUED, claim="").exclude(key__in=busy_keys)
-    return waiting.exclude(due_at__gt=timezone.now()).order_by("-priority", "pk")
+    due = waiting.exclude(due_at__gt=timezone.now()).exclude(project__deleted=True)
+    return due.order_by("-priority", "pk")
 
 
 def _claim() -> Job | None:
@@ -60,24 +61,27 @@ def run_waiting() -> None:
 
 
 def _run(job: Job) -> None:
-    mine = Job.objects.filter(pk=job.pk, claim=job.claim)
+    mine = Job.with_deleted.filter(pk=job.pk, claim=job.claim)
     running = mine.filter(state=JobState.RUNNING)
     try:
         with _heartbeat(mine):
             job.result = registry.handler_for(job.kind)(job, _reporter(job, running)) or {}
         done: dict[str, Any] = {"progress": 1, "message": "", "finished_at": timezone.now()}
         # Work that is complete is recorded as that, even if a pause or a cancel came at the last moment.
-        mine.update(state=JobState.DONE, result=job.result, **done)
+        # A job whose video was deleted under it may have found nothing to do, so a restore runs it again.
+        mine.filter(deleted=False).update(state=JobState.DONE, result=job.result, **done)
     except Interrupted:
         mine.update(checkpoint=job.checkpoint)
     except Exception as error:
-        if not isinstance(error, InputError):
-            logger.exception("Job %s (%s) failed", job.pk, job.kind)
         if outage_behind(error) is Outage.DATABASE:
+            logger.exception("Job %s (%s) lost the database", job.pk, job.kind)
             _await_database()
             _start_again(running, f"The database stopped answering {MAX_CRASHES} times in this job.")
         else:
-            running.update(state=JobState.FAILED, error=_explain(error), finished_at=timezone.now())
+            # One that was stopped meanwhile, as when its video is deleted, has not failed.
+            failed = running.update(state=JobState.FAILED, error=_explain(error), finished_at=timezone.now())
+            if failed and not isinstance(error, InputError):
+                logger.exception("Job %s (%s) failed", job.pk, job.kind)
     mine.update(claim="")
 
 

@@ -36,7 +36,7 @@ def wake_worker() -> None:
 @transaction.atomic(savepoint=False)
 def enqueue(
     kind: str,
-    project: Project,
+    project: Project | None,
     *,
     title: str,
     input: dict[str, Any],
@@ -45,8 +45,15 @@ def enqueue(
     priority: int = 0,
     due_at: datetime | None = None,
 ) -> Job:
-    """Queue a job. With a key, an identical job that has yet to start is returned instead."""
-    waiting = project.jobs.filter(kind=kind, key=key, state=JobState.QUEUED, progress=0) if key else ()
+    """Queue a job. With a key, an identical job that has yet to start is returned instead.
+
+    The site's own jobs have no project.
+    """
+    waiting = (
+        Job.objects.filter(project=project, kind=kind, key=key, state=JobState.QUEUED, progress=0)
+        if key
+        else ()
+    )
     if twin := next((each for each in waiting if each.input == input), None):
 
         def again_if_missed() -> None:
@@ -67,8 +74,15 @@ def enqueue(
         return twin
     if not due_at or due_at <= timezone.now():  # the sweep finds the others when they fall due
         wake_worker()
-    return project.jobs.create(
-        kind=kind, key=key, title=title, input=input, created_by=user, priority=priority, due_at=due_at
+    return Job.objects.create(
+        project=project,
+        kind=kind,
+        key=key,
+        title=title,
+        input=input,
+        created_by=user,
+        priority=priority,
+        due_at=due_at,
     )
 
 

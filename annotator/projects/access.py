@@ -23,7 +23,7 @@ def role_of(user: Visitor, project_id: int) -> Role | None:
         return None
     if user.is_superuser:
         return Role.ADMIN if Project.objects.filter(pk=project_id).exists() else None
-    held = Membership.objects.filter(project=project_id, project__hidden=False, user=user)
+    held = Membership.objects.filter(project=project_id, project__deleted=False, user=user)
     role = held.values_list("role", flat=True).first()
     return Role(role) if role else None
 

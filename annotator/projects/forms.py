@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.forms.renderers import TemplatesSetting
 
-from annotator.projects.models import Project, Role, Taxon
+from annotator.projects.models import PROJECT_NAME_TAKEN, Project, Role, Taxon
 
 
 class Renderer(TemplatesSetting):
@@ -35,6 +35,13 @@ class ProjectForm(forms.ModelForm):
         model = Project
         fields = ["name", "description"]
         widgets = {"description": forms.Textarea({"rows": 3})}
+
+    def clean_name(self) -> str:
+        """Django skips the model's constraint here, since it names a field that the form lacks."""
+        name = self.cleaned_data["name"]
+        if Project.objects.filter(name=name).exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError(PROJECT_NAME_TAKEN)
+        return name
 
 
 class NewProjectForm(ProjectForm):

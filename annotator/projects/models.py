@@ -1,4 +1,5 @@
 import secrets
+from typing import ClassVar, Self, TypeVar
 
 from django.contrib.auth.models import AbstractUser
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -28,23 +29,45 @@ class Role(models.IntegerChoices):
     ADMIN = 4
 
 
-class Listed(models.Manager["Project"]):
-    def get_queryset(self) -> models.QuerySet["Project"]:
-        return super().get_queryset().filter(hidden=False)
+Row = TypeVar("Row", bound=models.Model)
+NOT_DELETED = models.Q(deleted=False)
+PROJECT_NAME_TAKEN = "Project with this Name already exists."
 
 
-class Project(models.Model):
-    name = models.CharField(max_length=100, unique=True)
+class NotDeleted(models.Manager[Row]):
+    def get_queryset(self) -> models.QuerySet[Row]:
+        return super().get_queryset().filter(NOT_DELETED)
+
+
+class Deletable(models.Model):
+    """A marked row is kept so that it can be restored. `objects` and related managers leave it out."""
+
+    deleted = models.BooleanField(default=False)
+
+    objects: ClassVar[models.Manager[Self]] = NotDeleted()
+    with_deleted: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True
+
+
+class Project(Deletable):
+    """Nobody has a role in a deleted project, which is what keeps all that it holds out of reach."""
+
+    name = models.CharField(max_length=100)
     description = models.TextField(blank=True, max_length=2000)
-    # Nobody has a role in a hidden project. It is deleted, or holds a deleted video or the site's own jobs.
-    hidden = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
-
-    objects = Listed()
-    with_hidden = models.Manager()  # noqa: DJ012 (ruff takes `Listed()` for a field)
 
     class Meta:
         ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["name"],
+                condition=NOT_DELETED,
+                name="one_project_per_name",
+                violation_error_message=PROJECT_NAME_TAKEN,
+            )
+        ]
 
 
 class Membership(models.Model):

@@ -85,7 +85,7 @@ def invite(project: Project, role: Role, *, uses: int, days: int) -> Invitation:
 
 def open_invitations() -> QuerySet[Invitation]:
     unused = Invitation.objects.filter(uses_left__gt=0, expires_at__gt=timezone.now())
-    return unused.filter(project__hidden=False).select_related("project")
+    return unused.filter(project__deleted=False).select_related("project")
 
 
 @transaction.atomic

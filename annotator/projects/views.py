@@ -42,7 +42,7 @@ def edit_project(request: HttpRequest, project_id: int) -> HttpResponse:
     project = access.get_project(request.user, project_id, Role.ADMIN)
     form = ProjectForm(request.POST or None, instance=project)
     if form.is_valid():
-        form.save()
+        project.save(update_fields=list(form.fields))
         return redirect("projects:home", project.pk)
     return render(request, "form.html", {"project": project, "form": form, "title": "Project details"})
 

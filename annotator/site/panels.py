@@ -49,7 +49,7 @@ def demo_on_overview(request: HttpRequest, project: Project) -> dict[str, Any] |
 @panel("projects", "site/demo_panel.html", order=-1)
 def demo_on_project_list(request: HttpRequest, user: User) -> dict[str, Any] | None:
     job = recent_demo_jobs().filter(project__in=Project.objects.all()).first()
-    return {"job": job} if job and role_of(user, job.project_id) else None
+    return {"job": job} if job and role_of(user, job.project.pk) else None
 
 
 @panel("site", "site/links.html", order=1)

@@ -5,6 +5,7 @@ from annotator.site import views
 from annotator.site.accounts import views as accounts
 from annotator.site.backup import views as backup
 from annotator.site.deletion import views as deletion
+from annotator.site.deletion.api import DeletableVideo
 from annotator.site.demo import views as demo
 
 app_name = "site"
@@ -18,6 +19,7 @@ urlpatterns = [
     path("backup/cancel/", backup.cancel, name="cancel-backup"),
     path("backup/delete/", backup.discard, name="discard-backup"),
     path("videos/<int:video_id>/delete/", deletion.delete_video, name="delete-video"),
+    path("api/videos/<int:video_id>/", DeletableVideo.as_view(), name="api-video"),
     path("projects/<int:project_id>/delete/", deletion.delete_project, name="delete-project"),
     path("deleted/", deletion.deleted, name="deleted"),
     path("deleted/<int:deletion_id>/restore/", deletion.restore, name="restore"),

@@ -71,7 +71,7 @@ def _above(project: Project) -> Above:
 
 
 def _ballots(votes: QuerySet[Vote]) -> dict[int, list[Ballot]]:
-    screens = Vote.objects.filter(screen__in=votes.filter(source=Source.CLEANING).values("screen"))
+    screens = Vote.with_deleted.filter(screen__in=votes.filter(source=Source.CLEANING).values("screen"))
     counted = screens.values_list("user", "screen").annotate(size=Count("pk"))
     sizes = {(user, screen): size for user, screen, size in counted}
     columns = ("crop", "user", "answer", "label", "alternative", "source", "screen", "expert")

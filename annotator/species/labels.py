@@ -54,16 +54,18 @@ def merge(label: Label, into: Label) -> Label:
     if label == into:
         return into
     crop_ids = _voted_on(label)
-    Vote.objects.filter(label=label).update(label=into)
-    Vote.objects.filter(alternative=label).update(alternative=into)
-    Vote.objects.filter(label=into, alternative=F("label")).update(alternative=None)
-    Reference.objects.filter(label=label).exclude(crop__in=into.references.values("crop")).update(label=into)
-    label.references.all().delete()
+    # Those of deleted videos move too, so that they are right when they are restored.
+    Vote.with_deleted.filter(label=label).update(label=into)
+    Vote.with_deleted.filter(alternative=label).update(alternative=into)
+    Vote.with_deleted.filter(label=into, alternative=F("label")).update(alternative=None)
+    pictures, shared = Reference.with_deleted.filter(label=label), Reference.with_deleted.filter(label=into)
+    pictures.exclude(crop__in=shared.values("crop")).update(label=into)
+    pictures.delete()
     Label.objects.filter(Q(pk=label.pk) | Q(merged_into=label)).update(merged_into=into, taxon=None)
     into.taxon_id = into.taxon_id or label.taxon_id
     into.representative_id = into.representative_id or label.representative_id
     into.save(update_fields=["taxon", "representative"])
-    Crop.objects.filter(label=label).update(label=into)
+    Crop.with_deleted.filter(label=label).update(label=into)
     consensus.refresh(into.project, crop_ids)
     return into
 
@@ -74,4 +76,4 @@ def _live(label: Label) -> Label:
 
 def _voted_on(label: Label) -> set[int]:
     votes = Vote.objects.filter(Q(label=label) | Q(alternative=label))
-    return set(votes.filter(crop__project=label.project_id).values_list("crop", flat=True))  # not the deleted
+    return set(votes.values_list("crop", flat=True))

@@ -3,7 +3,7 @@
 from django.db import models
 
 from annotator.projects.models import Project, Taxon, User
-from annotator.videos.models import Video
+from annotator.videos.models import Video, VideoPart
 
 SUREST_FIRST = ("-gold", "-confidence", "id")  # orders a label's crops
 
@@ -65,7 +65,7 @@ class CropKind(models.TextChoices):
     REFERENCE = "reference", "Reference pictures"  # never clustered or asked about
 
 
-class Crop(models.Model):
+class Crop(VideoPart):
     project = models.ForeignKey(Project, models.CASCADE, related_name="crops")
     kind = models.CharField(max_length=10, choices=CropKind, default=CropKind.UPLOADED)
     batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="crops")
@@ -107,8 +107,10 @@ class Embedding(models.Model):
     features = models.BinaryField()  # little-endian float32
 
 
-class Reference(models.Model):
+class Reference(VideoPart):
     """A picture that an expert chose for a label. An uploaded one is a crop of the REFERENCE kind."""
+
+    video_paths = ("crop__video",)
 
     label = models.ForeignKey(Label, models.CASCADE, related_name="references")
     crop = models.ForeignKey(Crop, models.CASCADE, related_name="+")
@@ -138,8 +140,10 @@ class GameMode(models.TextChoices):
     REMOVED = "removed", "The right answer is sometimes missing"
 
 
-class Vote(models.Model):
+class Vote(VideoPart):
     """One person's answer on one crop. Write votes with `cast_votes`."""
+
+    video_paths = ("crop__video",)
 
     crop = models.ForeignKey(Crop, models.CASCADE, related_name="votes")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="species_votes")

@@ -89,7 +89,7 @@ def _embed(project: Project, embedder: appearance.Embedder, progress: Progress) 
 
 def _features(project: Project, embedder: str) -> tuple[Ints, Rows]:
     """Read into one growing buffer, since a large project's features do not fit in memory twice."""
-    rows = Embedding.objects.filter(crop__project=project, embedder=embedder).order_by("pk")
+    rows = Embedding.objects.filter(crop__in=project.crops.all(), embedder=embedder).order_by("pk")
     ids, packed = [], bytearray()
     for pk, features in rows.values_list("pk", "features").iterator(store.BATCH):
         ids.append(pk)
@@ -116,12 +116,14 @@ def describe_clusters(project: Project) -> None:
 
     A cluster with no representative gets the crop that is nearest to its middle.
     """
-    project.clusters.filter(crops=None).delete()
+    project.clusters.exclude(pk__in=project.crops.exclude(cluster=None).values("cluster")).delete()
     clusters = project.clusters.in_bulk()
     rows = sorted(project.crops.exclude(cluster=None).values_list("cluster", "pk", "point"))
     for pk, group in groupby(rows, itemgetter(0)):
         _, ids, packed = zip(*group, strict=True)
         points, cluster = selectors.unpack(packed), clusters[pk]
         middle = ids[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]
-        cluster.size, cluster.representative_id = len(ids), cluster.representative_id or middle
+        cluster.size = len(ids)
+        if cluster.representative_id not in ids:
+            cluster.representative_id = middle
     Cluster.objects.bulk_update(clusters.values(), ["size", "representative"], batch_size=200)

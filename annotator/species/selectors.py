@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Count, Max, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Max, OuterRef, QuerySet, Subquery, Sum
 from django.urls import reverse
 from numpy.typing import NDArray
 
@@ -53,7 +53,7 @@ def points(project: Project) -> Points:
 
     The arrays are cached, so do not change them.
     """
-    state = project.crops.filter(cluster__isnull=False).aggregate(Count("pk"), Max("pk"), Max("cluster"))
+    state = project.crops.filter(cluster__isnull=False).aggregate(Count("pk"), Sum("pk"), Max("cluster"))
     return _points(project.pk, (project.created_at, *state.values()))
 
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from annotator.core.errors import InputError
 from annotator.projects.models import Project, User
 from annotator.species import consensus, queueing
-from annotator.species.models import Answer, Source, Vote
+from annotator.species.models import Answer, Crop, Source, Vote
 
 
 @transaction.atomic
@@ -36,7 +36,7 @@ def cast(user: User | None, votes: Iterable[Vote], screen: str) -> None:
 @transaction.atomic
 def retract(user: User | None, screen: str) -> None:
     """Take back all that this person said on a screen."""
-    votes = Vote.objects.filter(user=user, screen=screen)
+    votes = Vote.with_deleted.filter(user=user, screen=screen)
     crops = list(votes.values_list("crop__project", "crop"))
     votes.delete()
     for project in Project.objects.filter(pk__in={project_id for project_id, _ in crops}):
@@ -44,7 +44,8 @@ def retract(user: User | None, screen: str) -> None:
 
 
 def _project_of(crop_ids: set[int]) -> Project:
-    owners = list(Project.objects.filter(crops__in=crop_ids).order_by())  # once for each crop
+    crops = Crop.objects.filter(pk__in=crop_ids)
+    owners = list(Project.objects.filter(crops__in=crops).order_by())  # once for each crop
     if len(owners) != len(crop_ids) or len(set(owners)) != 1:
         raise InputError("Some of these crops are no longer in the project. Reload the page.")
     return owners[0]

@@ -35,7 +35,10 @@ def save_deployment(deployment: Deployment) -> Deployment:
 def delete_deployment(deployment: Deployment) -> None:
     if deployment.videos.exists():
         raise InputError(f'Move the videos of "{deployment.name}" to another deployment first.')
-    deployment.delete()
+    if Video.with_deleted.filter(deployment=deployment).exists():  # it comes back with them
+        Deployment.objects.filter(pk=deployment.pk).update(deleted=True)
+    else:
+        Deployment.objects.filter(pk=deployment.pk).delete()
 
 
 @transaction.atomic
@@ -83,7 +86,7 @@ def fill_metadata(
             video.deployment = home
     video.save(update_fields=["deployment", "recorded_at"])
     if old.name == UNSORTED and not old.videos.exists():
-        old.delete()
+        delete_deployment(old)
 
     home = video.deployment
     # Unsorted videos come from anywhere, and a file about another camera says nothing of this one.

@@ -1,7 +1,9 @@
+from typing import ClassVar, Self, cast
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from annotator.projects.models import Project, User
+from annotator.projects.models import NOT_DELETED, Deletable, Project, Row, User
 
 MAX_SECONDS = 10**9
 
@@ -10,8 +12,8 @@ def _between(low: float, high: float) -> list[MinValueValidator | MaxValueValida
     return [MinValueValidator(low), MaxValueValidator(high)]
 
 
-class Deployment(models.Model):
-    """One camera at one site for one period."""
+class Deployment(Deletable):
+    """One camera at one site for one period. A removed one is kept, marked, while it has deleted videos."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="deployments")
     name = models.CharField(max_length=200)
@@ -27,7 +29,11 @@ class Deployment(models.Model):
 
     class Meta:
         ordering = ["name"]
-        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_deployment_per_name")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "name"], condition=NOT_DELETED, name="one_deployment_per_name"
+            )
+        ]
 
 
 class VideoState(models.TextChoices):
@@ -37,7 +43,7 @@ class VideoState(models.TextChoices):
     NO_FILE = "no_file"
 
 
-class Video(models.Model):
+class Video(Deletable):
     project = models.ForeignKey(Project, models.CASCADE, related_name="videos")
     deployment = models.ForeignKey(Deployment, models.CASCADE, related_name="videos")
     name = models.CharField(max_length=255)
@@ -73,8 +79,15 @@ class Video(models.Model):
 
     class Meta:
         ordering = ["name", "pk"]
-        constraints = [models.UniqueConstraint(fields=["deployment", "name"], name="one_video_per_name")]
-        indexes = [models.Index(fields=["project", "name"])]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["deployment", "name"], condition=NOT_DELETED, name="one_video_per_name"
+            )
+        ]
+        indexes = [
+            models.Index(fields=["project", "name"]),
+            models.Index(fields=["id"], condition=models.Q(deleted=True), name="deleted_videos"),
+        ]
 
     @property
     def seconds(self) -> float:
@@ -85,7 +98,33 @@ class Video(models.Model):
         return bool(self.source_path or self.original)
 
 
-class Upload(models.Model):
+class WithoutDeletedVideos(models.Manager[Row]):
+    """A subquery, since with a join `select_for_update` would lock the video too."""
+
+    def get_queryset(self) -> models.QuerySet[Row]:
+        rows, deleted = super().get_queryset(), Video.with_deleted.filter(deleted=True).values("pk")
+        for path in cast(type[VideoPart], self.model).video_paths:
+            rows = rows.exclude(**{f"{path}__in": deleted})
+        return rows
+
+
+class VideoPart(models.Model):
+    """A row that vanishes while its video is deleted: `objects` and related managers leave it out.
+
+    Any model that is looked up by its id or across a project needs this. Django uses no manager for a join,
+    so one such as `Count("samples")` must leave out deleted videos itself.
+    """
+
+    video_paths: ClassVar[tuple[str, ...]] = ("video",)
+
+    objects: ClassVar[models.Manager[Self]] = WithoutDeletedVideos()
+    with_deleted: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True
+
+
+class Upload(VideoPart):
     """A file on its way from a browser. How much has arrived is the length of its file on disk."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="uploads")

@@ -65,7 +65,7 @@ def add_file(
         video.source_path = str(path.resolve())
     if video.state != VideoState.READY:
         video.state, video.error = VideoState.PENDING, ""
-    video.save()
+    video.save(update_fields=["file_name", "size", "source_path", "original", "state", "error"])
     return video
 
 

@@ -4,5 +4,3 @@ from annotator.videos.models import Video
 
 ingest_finished = Signal[[Video, User | None], None]()
 """A job has prepared this video, which this user added. The `ingest` command does not send it."""
-
-deletion_asked = Signal[[Video, User], None]()

@@ -152,4 +152,4 @@ def _remove(upload: Upload, *suffixes: str) -> None:
 
 def discard(upload: Upload) -> None:
     _remove(upload, "", ".link", ".tries", ".lock")
-    Upload.objects.filter(pk=upload.pk).delete()
+    Upload.with_deleted.filter(pk=upload.pk).delete()

@@ -20,7 +20,6 @@ urlpatterns = [
     path("deployments/<int:deployment_id>/", deployments.edit, name="edit-deployment"),
     path("deployments/<int:deployment_id>/delete/", deployments.delete, name="delete-deployment"),
     path("api/projects/<int:project_id>/videos/", records.Videos.as_view(), name="api-videos"),
-    path("api/videos/<int:video_id>/", records.OneVideo.as_view(), name="api-video"),
     path("api/videos/<int:video_id>/playback/", media.Playback.as_view(), name="api-playback"),
     path("api/videos/<int:video_id>/times/", media.Times.as_view(), name="api-times"),
     path("api/videos/<int:video_id>/thumbnail/", media.Thumbnail.as_view(), name="api-thumbnail"),

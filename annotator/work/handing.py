@@ -104,5 +104,5 @@ def take_back(tasks: QuerySet[Task]) -> None:
 def _release(tasks: QuerySet[Task], why: Release) -> None:
     """The draft stays its author's, and counts if they submit it. They may see the proposals from now on."""
     ids = list(tasks.values_list("pk", flat=True))
-    GroundTruth.objects.filter(task__in=ids).update(blind=False)
-    Task.objects.filter(pk__in=ids).update(released=why)
+    GroundTruth.with_deleted.filter(task__in=ids).update(blind=False)
+    Task.with_deleted.filter(pk__in=ids).update(released=why)

@@ -4,7 +4,7 @@ from django.db import models
 from annotator.core.coverage import Coverage
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
-from annotator.videos.models import Video
+from annotator.videos.models import Video, VideoPart
 from annotator.work.coverage import is_watched
 
 PEOPLE = [MinValueValidator(1), MaxValueValidator(20)]
@@ -37,7 +37,7 @@ class Plan(models.Model):
         ordering = ["pk"]
 
 
-class Stretch(models.Model):
+class Stretch(VideoPart):
     """Frames [start, stop) of a video. A gold one is made for one task, and is no part of the survey."""
 
     plan = models.ForeignKey(Plan, models.CASCADE, related_name="stretches")
@@ -71,8 +71,10 @@ class Release(models.TextChoices):
     RELEASED = "released"  # by an admin, or when its holder left
 
 
-class Task(models.Model):
+class Task(VideoPart):
     """One stretch, handed to one person. It counts for the frames that they had seen when they submitted."""
+
+    video_paths = ("stretch__video",)
 
     stretch = models.ForeignKey(Stretch, models.CASCADE, related_name="tasks")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")

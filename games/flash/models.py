@@ -7,7 +7,7 @@ from django.dispatch import receiver
 from annotator.core.annotation import Ints
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project
-from annotator.videos.models import Video
+from annotator.videos.models import Video, VideoPart
 from games.flash.rules.cutting import Cut
 from games.flash.rules.quality import Measure
 from games.flash.rules.reference import Reference
@@ -30,7 +30,7 @@ class Preferences(models.Model):
     measure = models.CharField(max_length=10, choices=MEASURES, default=Measure.POOLED.value)
 
 
-class Opening(models.Model):
+class Opening(VideoPart):
     """An admin's leave to show a video to anyone who has the game's link."""
 
     video = models.OneToOneField(Video, models.CASCADE, related_name="flash_opening")
@@ -41,7 +41,7 @@ class Servable(models.Manager["Clip"]):
     def get_queryset(self) -> models.QuerySet["Clip"]:
         from annotator.challenges.selectors import hidden_videos  # too much to load with every command
 
-        opened = super().get_queryset().filter(video__flash_opening__isnull=False)
+        opened = super().get_queryset().filter(video__flash_opening__isnull=False, video__deleted=False)
         return opened.exclude(pack="").exclude(video__in=hidden_videos())
 
 

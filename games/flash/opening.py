@@ -34,11 +34,12 @@ def open_videos(videos: Sequence[Video], user: User | None = None) -> None:
 
 
 def close_videos(videos: Sequence[Video]) -> None:
-    """Close videos to the game.
-
-    Attempts that are showing one end at once, and keep their points and clicks.
-    """
     Opening.objects.filter(video__in=videos).delete()
+    end_levels_showing(videos)
+
+
+def end_levels_showing(videos: Sequence[Video]) -> None:
+    """The attempts end at once, and keep their points and clicks."""
     for attempt in Attempt.objects.filter(state__in=UNDER_WAY, segments__clip__video__in=videos).distinct():
         attempts.end(attempt)
 

@@ -31,7 +31,7 @@ EVENT = {
 MARKING = {"client": "tab", "edits": [{"sequence": 1, "base_revision": 0, "put_events": [EVENT]}]}
 WITHOUT_IDS = [
     ("videos:api-deployments", "post", ADMIN, "", PLACE),
-    ("videos:api-video", "patch", ADMIN, "", {"name": "a", "recorded_at": "2020-01-01T00:00"}),
+    ("site:api-video", "patch", ADMIN, "", {"name": "a", "recorded_at": "2020-01-01T00:00"}),
     ("projects:api-taxa", "post", EXPERT, "", SPECIES),
     ("behaviours:api-matches", "post", EXPERT, "", SEARCH),
     ("best:api-rulings", "post", EXPERT, "", {"verdict": "edit", "keyframes": [KEYFRAME]}),
@@ -100,7 +100,7 @@ def requests(ids):
         ("behaviours:api-datasets", "post", EXPERT, "video", dataset),
         ("behaviours:api-dataset", "put", EXPERT, "video", dataset),
         ("exchange:api-exports", "post", ADMIN, "videos", {"format": "coco", "videos": [ids.video]}),
-        ("videos:api-video", "patch", ADMIN, "deployment", {"deployment": ids.deployment, "frame_rate": 5}),
+        ("site:api-video", "patch", ADMIN, "deployment", {"deployment": ids.deployment, "frame_rate": 5}),
         ("videos:api-uploads", "post", ADMIN, "deployment", upload),
         ("match:api-answer", "post", PLAYER, "card", {"card": ids.card}),
         (

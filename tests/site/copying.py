@@ -7,7 +7,7 @@ from django.core.management.color import no_style
 from django.db import connection, models
 from django.db.models import F, Func, Max, Q
 
-from annotator.projects.models import User
+from annotator.projects.models import NOT_DELETED, User
 from annotator.species.models import Cluster
 from annotator.videos.models import Video
 
@@ -38,7 +38,7 @@ def _unique_sets(model):
     names = [[field.name] for field in meta.concrete_fields if field.unique and field is not meta.auto_field]
     names += meta.unique_together
     for rule in meta.constraints:
-        if isinstance(rule, models.UniqueConstraint) and not rule.condition:
+        if isinstance(rule, models.UniqueConstraint) and rule.condition in (None, NOT_DELETED):
             inside = [part.name for part in Func(*rule.expressions).flatten() if isinstance(part, F)]
             names.append(rule.fields or inside)
     return [[meta.get_field(name) for name in each] for each in names]

@@ -149,7 +149,7 @@ def test_a_damaged_or_foreign_backup_is_refused_and_leaves_nothing(small, wipe):
         small.write_bytes(content)
         with pytest.raises(InputError, match=message):
             restore(small)
-        assert not Project.with_hidden.exists() and not contents.files()
+        assert not Project.with_deleted.exists() and not contents.files()
 
 
 def test_an_interrupted_restore_leaves_nothing(small, tmp_path, wipe):
@@ -162,7 +162,7 @@ def test_an_interrupted_restore_leaves_nothing(small, tmp_path, wipe):
 
     with pytest.raises(KeyboardInterrupt):
         restore(tmp_path / "whole.zip", interrupt)
-    assert not Project.with_hidden.exists() and not contents.files()
+    assert not Project.with_deleted.exists() and not contents.files()
 
 
 def test_work_goes_on_during_a_backup_which_holds_one_moment(small, project, tmp_path, wipe):

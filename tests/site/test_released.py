@@ -12,6 +12,9 @@ from tests.servers import run_command
 
 PROJECT = "Demo reef (generated footage)"
 RELEASES = sorted(path.name for path in (SAMPLES / "released").glob("*/"))
+# Hidden projects for a deleted video and for the site's own jobs, and the copy of that video's deployment.
+SCAFFOLDING = {"e5ff211": {"projects_project": 2, "videos_deployment": 1}}
+
 pytestmark = pytest.mark.parametrize("release", RELEASES)
 
 
@@ -37,7 +40,8 @@ def test_a_data_folder_keeps_every_row_and_gives_the_same_exports(samples, relea
     before = row_counts(data)
     assert_same_exports(released, tmp_path)
     after = row_counts(data)
-    assert [table for table in before if after[table] < before[table]] == []
+    lost = {table: before[table] - after[table] for table in before if after[table] < before[table]}
+    assert lost == SCAFFOLDING.get(release, {})
 
 
 @pytest.mark.parametrize("database", [nullcontext, servers.postgresql], ids=["SQLite", "PostgreSQL"])

@@ -3,7 +3,7 @@ from django.db import models
 from annotator.groundtruth.edit_serializers import MAX_LABEL
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import User
-from annotator.videos.models import Video
+from annotator.videos.models import Video, VideoPart
 
 
 class EventOrigin(models.TextChoices):
@@ -17,7 +17,7 @@ class EventState(models.TextChoices):
     DISMISSED = "dismissed"
 
 
-class Event(models.Model):
+class Event(VideoPart):
     """A behaviour on frames [start, stop), with any number of fish."""
 
     video = models.ForeignKey(Video, models.CASCADE, related_name="events")

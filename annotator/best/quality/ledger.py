@@ -23,7 +23,9 @@ COUNTS = ("found", "missed", "invented", "shapes", "error", "judged")  # in the 
 
 
 def _evidence(project: Project) -> QuerySet[PersonEvidence, Any]:
-    return PersonEvidence.objects.filter(records__video__project=project, records__method=METHOD)
+    return PersonEvidence.objects.filter(
+        records__video__project=project, records__video__deleted=False, records__method=METHOD
+    )
 
 
 def totals(project: Project, only: User | None = None) -> defaultdict[int, tuple[Record, int]]:

@@ -2,7 +2,7 @@ from django.db import models
 
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Taxon, User
-from annotator.videos.models import Video
+from annotator.videos.models import Video, VideoPart
 
 MAX_SUMMARY = 200
 
@@ -25,7 +25,7 @@ class Verdict(models.TextChoices):
     CORRECT = "correct"  # a count, occlusion or attributes
 
 
-class Ruling(models.Model):
+class Ruling(VideoPart):
     """An expert's word on one fish. It holds the fish's path, and points at nobody's marks."""
 
     video = models.ForeignKey(Video, models.CASCADE, related_name="rulings")
@@ -78,7 +78,7 @@ class Dispute(models.Model):
         indexes = [models.Index(fields=["best", "key", "settled_by", "severity", "id"], name="open_disputes")]
 
 
-class GoldStretch(models.Model):
+class GoldStretch(VideoPart):
     """Frames that an expert vouched for. Its ground truth is `packed` with the later rulings applied."""
 
     video = models.ForeignKey(Video, models.CASCADE, related_name="gold_stretches")

@@ -44,7 +44,7 @@ def remove_account(user: User, by: User) -> None:
         user.save()
         rename(old, user.label)
         user.memberships.all().delete()
-        take_back(Task.objects.filter(user=user))
+        take_back(Task.with_deleted.filter(user=user))
         Token.objects.filter(user=user).delete()
         Questionnaire.objects.filter(expert=user).delete()
         Player.objects.filter(user=user).update(nickname=name, name_hidden=False)

@@ -205,7 +205,7 @@ def _original_name(video_id: int) -> str:
 
 
 def _absent_originals() -> list[str]:
-    paths = Video.objects.exclude(source_path="").values_list("source_path", flat=True)
+    paths = Video.with_deleted.exclude(source_path="").values_list("source_path", flat=True)
     absent = [path for path in paths if not Path(path).is_file()]
     if not absent:
         return []

@@ -16,7 +16,6 @@ from annotator.projects import storage
 from annotator.projects.models import User
 from annotator.site.backup.layout import BACKUPS
 from annotator.site.backup.writing import back_up
-from annotator.site.housekeeping import site_project
 
 JOB_KIND = "site.backup"
 
@@ -36,7 +35,7 @@ def name_in_storage(job: Job) -> str:
 @transaction.atomic
 def start(user: User, *, originals: bool) -> Job:
     return jobs().filter(state__in=UNFINISHED).first() or enqueue(
-        JOB_KIND, site_project(), title="the backup", input={"originals": originals}, user=user, key=JOB_KIND
+        JOB_KIND, None, title="the backup", input={"originals": originals}, user=user, key=JOB_KIND
     )
 
 

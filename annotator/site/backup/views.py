@@ -21,7 +21,7 @@ def backups(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         tasks.start(user_of(request), originals="no_originals" not in request.POST)
         return redirect("site:backup")
-    in_place = Video.objects.exclude(source_path="").aggregate(count=Count("pk"), size=Sum("size"))
+    in_place = Video.with_deleted.exclude(source_path="").aggregate(count=Count("pk"), size=Sum("size"))
     context = {"job": tasks.jobs().first(), "latest": tasks.latest(), "in_place": in_place}
     return render(request, "site/backup.html", context)
 

@@ -62,7 +62,9 @@ def _write(archive: zipfile.ZipFile, progress: Progress, originals: bool) -> tup
         _add_files(archive, files, share(progress, 0.5, 0.55, "Copying files"))
         entries = _add_tables(archive, snapshot, share(progress, 0.55, 0.9, "Copying the database"))
         lost = sorted(set(_named_files(snapshot)).difference(files))
-        in_place = list(snapshot.read(Video.objects.exclude(source_path="").values_list("pk", "source_path")))
+        in_place = list(
+            snapshot.read(Video.with_deleted.exclude(source_path="").values_list("pk", "source_path"))
+        )
     copied = []
     for done, (video_id, path) in enumerate(in_place if originals else ()):
         tick = partial(progress, 0.9 + 0.1 * done / len(in_place), "Copying originals")

@@ -9,11 +9,10 @@ from annotator.site.models import Deletion
 
 def deletions_of(user: User) -> QuerySet[Deletion]:
     """A video that was deleted before its project waits for the project to come back."""
-    deletions = Deletion.objects.exclude(home__hidden=True)
-    if user.is_superuser:
-        return deletions
-    managed = user.memberships.filter(role=Role.ADMIN).values("project")
-    return deletions.filter(Q(holder__in=managed) | Q(home__in=managed))
+    deletions = Deletion.objects.filter(Q(video=None) | Q(project__deleted=False))
+    if not user.is_superuser:
+        deletions = deletions.filter(project__in=user.memberships.filter(role=Role.ADMIN).values("project"))
+    return deletions.select_related("project", "video")
 
 
 def get_deletion(user: User, deletion_id: int) -> Deletion:

@@ -1,28 +1,31 @@
-"""Deleting a video or a project, and taking that back."""
+"""Deleting a video or a project, and taking that back.
 
-import uuid
+Deleting only sets a mark, and no row moves. The default managers leave out a marked video and all that is
+part of it (`videos.models.VideoPart`), and nobody has a role in a marked project.
+"""
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotator.best import memos, pending
+from annotator.best import pending
 from annotator.best.releases.models import Release
+from annotator.clicks import queueing as click_jobs
 from annotator.core.errors import InputError
+from annotator.groundtruth.models import GroundTruth
 from annotator.jobs.models import Job, JobState
 from annotator.jobs.services import enqueue, wake_worker
+from annotator.learning.queueing import TRAIN
 from annotator.projects.models import Project, User
 from annotator.projects.signals import context_changed
-from annotator.site.deletion import purging
-from annotator.site.deletion.moving import Move, Mover, move_back
-from annotator.site.housekeeping import site_project
 from annotator.site.models import Deletion
 from annotator.species import queueing as species_jobs
+from annotator.species.models import Crop
 from annotator.species.organising import describe_clusters
 from annotator.videos.models import Deployment, Video
-from games.flash.models import Opening
-from games.flash.opening import close_videos
+from games.flash.opening import end_levels_showing
 
+PURGE = "site.purge"
 PURGE_PRIORITY = -1000  # below everything, since pre-annotation gives way to any job that waits above it
 
 
@@ -43,77 +46,56 @@ def project_obstacle(project: Project) -> str:
     )
 
 
+def jobs_on(video: Video) -> QuerySet[Job]:
+    return Job.with_deleted.filter(project=video.project_id, input__video=video.pk)
+
+
 @transaction.atomic
 def delete_video(video: Video, user: User) -> None:
-    home = video.project
-    if not Video.objects.select_for_update().filter(pk=video.pk, project=home).first():
-        return  # a double click
+    if not Video.objects.filter(pk=video.pk).update(deleted=True):
+        return  # a double click, or another tab
     if obstacle := video_obstacle(video):
         raise InputError(obstacle)
-    was_playable = Opening.objects.filter(video=video).exists()
-    close_videos([video])
-    holder = Project.objects.create(name=_hidden_name(), hidden=True)
-    mover = Mover(holder)
-    mover.take(video)
-    mover.detach(home.jobs.filter(input__video=video.pk), optional=False)
-    if crops := set(video.crops.values_list("pk", flat=True)):
-        unanswered = home.cleaning_screens.filter(answered_at=None).values_list("pk", "crops")
-        home.cleaning_screens.filter(
-            pk__in=[pk for pk, ids in unanswered if crops.intersection(ids)]
-        ).delete()
-        _settle_crops(home, user)
-    _leave_or_join(home)
-    memos.forget(video.pk)
-    _keep(
-        Deletion(
-            holder=holder,
-            home=home,
-            name=video.name,
-            moves=mover.moves,
-            was_playable=was_playable,
-            deleted_by=user,
-        )
-    )
+    end_levels_showing([video])
+    jobs_on(video).update(deleted=True)
+    _interrupt(jobs_on(video))
+    # A job on the whole project may have listed the video, so it starts again. Training keeps what it read.
+    running = video.project.jobs.filter(state=JobState.RUNNING).exclude(kind=TRAIN)
+    _interrupt(running.filter(pk__in=[job.pk for job in running if job.input.get("video") is None]))
+    _update_derived_data(video, user)
+    _schedule_purge(Deletion.objects.create(project=video.project, video=video, deleted_by=user))
 
 
 @transaction.atomic
 def delete_project(project: Project, user: User) -> None:
     if obstacle := project_obstacle(project):
         raise InputError(obstacle)
-    if Project.objects.filter(pk=project.pk).update(name=_hidden_name(), hidden=True):
-        _keep(Deletion(holder=project, name=project.name, deleted_by=user))
+    if Project.objects.filter(pk=project.pk).update(deleted=True):
+        _interrupt(project.jobs.all())
+        _schedule_purge(Deletion.objects.create(project=project, deleted_by=user))
 
 
-def _hidden_name() -> str:
-    return f" deleted {uuid.uuid4().hex}"
+def _interrupt(jobs: QuerySet[Job]) -> None:
+    """A running job stops at its next report of progress, and goes back into the queue."""
+    jobs.filter(state=JobState.RUNNING).update(state=JobState.QUEUED)
 
 
-def _keep(deletion: Deletion) -> None:
-    active = deletion.holder.jobs.filter(state__in=[JobState.QUEUED, JobState.RUNNING])
-    deletion.paused = list(active.values_list("pk", flat=True))
-    active.update(state=JobState.PAUSED)
-    deletion.save()
+def _schedule_purge(deletion: Deletion) -> None:
     deletion.job = enqueue(
-        purging.JOB_KIND,
-        site_project(),
-        title="Delete for good",
-        input={},
-        priority=PURGE_PRIORITY,
-        due_at=deletion.kept_until,
+        PURGE, None, title="Delete for good", input={}, priority=PURGE_PRIORITY, due_at=deletion.kept_until
     )
     deletion.save(update_fields=["job"])
 
 
-def _leave_or_join(project: Project) -> None:
-    """A video is part of its people's records, and has a place in its deployment's period."""
+def _update_derived_data(video: Video, user: User) -> None:
+    """A video is part of its people's records and its deployment's period, and its crops are in clusters."""
+    project = video.project
     context_changed.send(project.pk)
-
-
-def _settle_crops(project: Project, user: User) -> None:
-    describe_clusters(project)
-    species_jobs.aggregation(project)
-    if project.crops.filter(video__isnull=False, cluster=None).exists():
-        species_jobs.organising(project, user)
+    if Crop.with_deleted.filter(video=video).exists():
+        describe_clusters(project)
+        species_jobs.aggregation(project)
+        if project.crops.filter(video__isnull=False, cluster=None).exists():
+            species_jobs.organising(project, user)
 
 
 @transaction.atomic
@@ -131,42 +113,41 @@ def restore(deletion: Deletion, user: User) -> Project | Video:
     if not Deletion.objects.filter(pk=deletion.pk, purging=False).delete()[0]:
         raise InputError(f"{deletion.name} can no longer be restored.")
     Job.objects.filter(pk=deletion.job_id or 0).delete()
-    Job.objects.filter(pk__in=deletion.paused, state=JobState.PAUSED).update(state=JobState.QUEUED)
     wake_worker()
-    if deletion.home:
-        return _restore_video(deletion, deletion.home, user)
-    project = deletion.holder
-    project.name, project.hidden = _free_name(deletion.name, Project.objects.all(), 100), False
-    project.save()
+    if deletion.video_id:
+        return _restore_video(Video.with_deleted.get(pk=deletion.video_id), user)
+    project = Project.with_deleted.get(pk=deletion.project_id)
+    project.name, project.deleted = _free_name(project.name, Project.objects.all(), 100), False
+    project.save(update_fields=["name", "deleted"])
     return project
 
 
-def _restore_video(deletion: Deletion, home: Project, user: User) -> Video:
-    video = deletion.holder.videos.select_related("deployment").get()
-    moves = [Move(*each) for each in deletion.moves]
-    was_in = next(each.old for each in moves if (each.model, each.field) == ("videos.Video", "deployment"))
-    deployment = _deployment_for(video.deployment, home, was_in)
-    video.name = _free_name(video.name, deployment.videos.exclude(pk=video.pk), 255)
-    video.project, video.deployment = home, deployment
-    video.save(update_fields=["name", "project", "deployment"])
-    move_back(moves)
-    deletion.holder.delete()
-    pending.marks_on(video).update(queued=False)
-    _leave_or_join(home)
-    if deletion.was_playable:
-        Opening.objects.get_or_create(video=video)
-    if video.crops.exists():
-        _settle_crops(home, user)
+def _restore_video(video: Video, user: User) -> Video:
+    was_in = video.deployment
+    video.deployment = _restore_deployment(was_in)
+    video.name, video.deleted = _free_name(video.name, video.deployment.videos.all(), 255), False
+    video.save(update_fields=["name", "deployment", "deleted"])
+    drop_if_unused(was_in)
+    jobs_on(video).update(deleted=False)
+    pending.marks_on(video).update(queued=False)  # the job that had taken it on has passed it over
+    if GroundTruth.plays.filter(video=video).exists():  # such as those of the levels that deleting ended
+        click_jobs.queue(video)
+    _update_derived_data(video, user)
     return video
 
 
-def _deployment_for(stand_in: Deployment, home: Project, was_in: int) -> Deployment:
-    """Where the deployment has been removed meanwhile, its copy takes its place."""
-    found = home.deployments.filter(pk=was_in).first() or home.deployments.filter(name=stand_in.name).first()
-    if found is None:
-        stand_in.project = home
-        stand_in.save()
-    return found or stand_in
+def _restore_deployment(deployment: Deployment) -> Deployment:
+    """One that was removed meanwhile comes back, unless a new one has its name."""
+    if listed := deployment.project.deployments.filter(name=deployment.name).first():
+        return listed
+    deployment.deleted = False
+    deployment.save(update_fields=["deleted"])
+    return deployment
+
+
+def drop_if_unused(deployment: Deployment) -> None:
+    """A removed deployment is kept only for the sake of its deleted videos."""
+    Deployment.with_deleted.filter(pk=deployment.pk, deleted=True, videos=None).delete()
 
 
 def _free_name(name: str, others: QuerySet[Project] | QuerySet[Video], longest: int) -> str:

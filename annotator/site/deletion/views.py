@@ -67,7 +67,7 @@ def delete_project(request: HttpRequest, project_id: int) -> HttpResponse:
 
 @require_GET
 def deleted(request: HttpRequest) -> HttpResponse:
-    rows = deletions_of(user_of(request)).select_related("home", "job", "deleted_by").defer("moves")
+    rows = deletions_of(user_of(request)).select_related("job", "deleted_by")
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
     live = any(each.purging and each.job and each.job.active for each in page)
     return render(request, "site/deleted.html", {"page": page, "live": live, "days": KEPT_FOR.days})

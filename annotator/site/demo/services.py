@@ -39,7 +39,7 @@ def start_demo() -> Arcade:
 
     Its arcade is there from the start, closed, so that its link can be handed out at once.
     """
-    ours = Q(name=NAME) | Q(videos__is_generated=True) | Q(jobs__kind=DEMO_JOB)
+    ours = Q(name=NAME) | Q(videos__is_generated=True, videos__deleted=False) | Q(jobs__kind=DEMO_JOB)
     project = Project.objects.filter(ours).order_by("pk").first() or create_project(
         NAME, description=DESCRIPTION
     )

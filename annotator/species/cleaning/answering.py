@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from annotator.core.cleaning import read_marks
 from annotator.core.errors import InputError
 from annotator.species import labels, selectors, votes
 from annotator.species.cleaning.models import IDS, CleaningScreen
-from annotator.species.models import Answer, Crop, Label, Source, Vote
+from annotator.species.models import Answer, Crop, Label, Reference, Source, Vote
 
 
 @transaction.atomic
@@ -92,7 +93,10 @@ def _drop_unused_label(screen: CleaningScreen) -> None:
     made = screen.made_label
     if made is None or made.taxon_id or made.merged_into_id:
         return
-    uses = (made.votes, made.references, Vote.objects.filter(alternative=made))
+    uses = (
+        Vote.with_deleted.filter(Q(label=made) | Q(alternative=made)),
+        Reference.with_deleted.filter(label=made),
+    )
     if not any(use.exists() for use in uses) and not Label.objects.filter(merged_into=made).exists():
         screen.made_label = None
         made.delete()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from annotator.projects.models import Project
 from annotator.species import selectors
@@ -32,18 +32,23 @@ class Entry:
 
 def ordered(project: Project) -> list[Label]:
     """The project's labels: first the unnamed ones from largest to smallest, then the others by name."""
-    labels = selectors.labels(project).select_related("author", "representative")
-    largest_first = labels.annotate(size=Count("crops")).order_by("-size", "pk")
+    labels = selectors.labels(project).select_related("author")
+    largest_first = labels.annotate(size=Count("crops", filter=~Q(crops__video__deleted=True))).order_by(
+        "-size", "pk"
+    )
     return sorted(largest_first, key=lambda each: each.title if each.taxon else "")
 
 
 def entries(labels: Sequence[Label]) -> list[Entry]:
     sizes = dict(Crop.objects.filter(label__in=labels).values_list("label").annotate(Count("pk")))
     pictures, hints = selectors.pictures_of(labels, PICTURES), _hints(labels)
+    faces = Crop.objects.in_bulk([label.representative_id for label in labels if label.representative_id])
 
     def shown(label: Label) -> list[Crop]:
         # Experts may have overruled every vote for a label, but it still needs a picture.
-        return pictures[label.pk] or ([label.representative] if label.representative else [])
+        return pictures[label.pk] or (
+            [faces[label.representative_id]] if label.representative_id in faces else []
+        )
 
     return [Entry(each, sizes.get(each.pk, 0), shown(each), hints.get(each.pk)) for each in labels]
 

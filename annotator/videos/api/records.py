@@ -7,13 +7,12 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator.projects.access import get_project, user_of
+from annotator.projects.access import get_project
 from annotator.projects.models import Role
 from annotator.videos import metadata
 from annotator.videos.access import get_deployment, get_video
 from annotator.videos.models import Deployment, Video
 from annotator.videos.selectors import search_videos
-from annotator.videos.signals import deletion_asked
 
 
 class VideoSerializer(serializers.ModelSerializer):
@@ -49,10 +48,9 @@ class Videos(generics.ListAPIView):
         return search_videos(project, self.request.query_params.get("q", ""))
 
 
-class OneVideo(generics.RetrieveUpdateDestroyAPIView):
+class OneVideo(generics.RetrieveUpdateAPIView):
     serializer_class = VideoSerializer
     queryset = Video.objects.none()
-    http_method_names = ["get", "patch", "delete"]
 
     def get_object(self) -> Video:
         return get_video(self.request.user, self.kwargs["video_id"], _role(self.request))
@@ -60,10 +58,6 @@ class OneVideo(generics.RetrieveUpdateDestroyAPIView):
     def perform_update(self, serializer: serializers.BaseSerializer) -> None:
         assert isinstance(serializer.instance, Video)
         metadata.edit_video(serializer.instance, **serializer.validated_data)
-
-    def perform_destroy(self, instance: Video) -> None:
-        # Only the site knows all that hangs from a video.
-        deletion_asked.send(instance, user_of(self.request))
 
 
 class Deployments(generics.ListCreateAPIView):

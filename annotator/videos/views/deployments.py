@@ -1,6 +1,6 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Max, Min, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
@@ -17,8 +17,11 @@ from annotator.videos.models import Deployment
 @require_GET
 def deployment_list(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ANNOTATOR)
+    listed = Q(videos__deleted=False)
     deployments = project.deployments.annotate(
-        count=Count("videos"), first=Min("videos__recorded_at"), last=Max("videos__recorded_at")
+        count=Count("videos", filter=listed),
+        first=Min("videos__recorded_at", filter=listed),
+        last=Max("videos__recorded_at", filter=listed),
     ).order_by("name")
     context = {
         "project": project,

@@ -1,7 +1,7 @@
 from django.db import models
 
 from annotator.projects.models import User
-from annotator.videos.models import Video
+from annotator.videos.models import Video, VideoPart
 from games.models import Session
 
 
@@ -41,8 +41,10 @@ class Picture(models.Model):
         return self.x, self.y, self.w, self.h
 
 
-class SameSpeciesVote(models.Model):
+class SameSpeciesVote(VideoPart):
     """A player's vote that two pictures show the same species."""
+
+    video_paths = ("reference__video", "chosen__video")
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     reference = models.OneToOneField(Picture, models.CASCADE, related_name="+")

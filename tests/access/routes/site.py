@@ -1,7 +1,7 @@
 from annotator.site.deletion.services import delete_video
 from annotator.site.models import Deletion
 from games.models import Arcade
-from tests.access.table import ADMIN, ANYONE, SIGNED_IN, SITE_ADMIN
+from tests.access.table import ADMIN, ANNOTATOR, ANYONE, SIGNED_IN, SITE_ADMIN
 from tests.factories import make_member, make_video
 
 ROUTES = {
@@ -14,6 +14,7 @@ ROUTES = {
     "site:cancel-backup": {"POST": SITE_ADMIN},
     "site:discard-backup": {"POST": SITE_ADMIN},
     "site:delete-video": {"GET": ADMIN, "POST": ADMIN},
+    "site:api-video": {"GET": ANNOTATOR, "PATCH": ADMIN, "DELETE": ADMIN},
     "site:delete-project": {"GET": ADMIN, "POST": ADMIN},
     "site:deleted": {"GET": SIGNED_IN},
     "site:restore": {"POST": ADMIN},

@@ -30,7 +30,6 @@ ROUTES = {
     "videos:api-uploads": {"POST": ADMIN},
     "videos:api-finish-upload": {"POST": SENDER},
     "videos:api-upload": {"PUT": SENDER, "DELETE": SENDER},
-    "videos:api-video": {"GET": ANNOTATOR, "PATCH": ADMIN, "DELETE": ADMIN},
 }
 
 

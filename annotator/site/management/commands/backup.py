@@ -28,7 +28,7 @@ class Command(ShoalmarkCommand):
         connect()
         if connection.introspection.table_names():
             super().open_database()
-            if User.objects.exists() or Project.with_hidden.exists():
+            if User.objects.exists() or Project.with_deleted.exists():
                 return
         if connection.vendor == "sqlite":
             place, setting = settings.DATA, "SHOALMARK_DATA to your data folder"
