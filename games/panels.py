@@ -11,7 +11,7 @@ from games.models import Arcade
 
 @panel("projects", "games/played.html", order=0)
 def played(request: HttpRequest, user: User) -> dict[str, Any] | None:
-    """The way back for someone who signed up from a public link, and so is in no project."""
+    """Links back to the games, for someone who signed up from a public link and so is in no project."""
     arcades = (
         Arcade.objects.filter(
             open=True, sessions__user=user, sessions__event=None, sessions__created_at__gte=F("renewed_at")

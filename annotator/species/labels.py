@@ -54,7 +54,7 @@ def merge(label: Label, into: Label) -> Label:
     if label == into:
         return into
     crop_ids = _voted_on(label)
-    # Those of deleted videos move too, so that they are right when they are restored.
+    # The votes and pictures of deleted videos move too, so that they are right if a video is restored.
     Vote.with_deleted.filter(label=label).update(label=into)
     Vote.with_deleted.filter(alternative=label).update(alternative=into)
     Vote.with_deleted.filter(label=into, alternative=F("label")).update(alternative=None)

@@ -114,7 +114,7 @@ def _place(project: Project, ids: Ints, organised: appearance.Organised, pks: di
 def describe_clusters(project: Project) -> None:
     """Delete empty clusters and update the sizes of the rest.
 
-    A cluster with no representative gets the crop that is nearest to its middle.
+    A cluster whose representative is missing or has left it gets the crop that is nearest to its middle.
     """
     project.clusters.exclude(pk__in=project.crops.exclude(cluster=None).values("cluster")).delete()
     clusters = project.clusters.in_bulk()

@@ -24,14 +24,14 @@ MEASURES = [
 
 
 class Preferences(models.Model):
-    """A project with no row has the defaults."""
+    """A project's settings for the game. A project with no row uses the defaults."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")
     measure = models.CharField(max_length=10, choices=MEASURES, default=Measure.POOLED.value)
 
 
 class Opening(VideoPart):
-    """An admin's leave to show a video to anyone who has the game's link."""
+    """An admin's permission to show a video to anyone who has the game's link."""
 
     video = models.OneToOneField(Video, models.CASCADE, related_name="flash_opening")
     opened_at = models.DateTimeField(auto_now_add=True)
@@ -54,15 +54,16 @@ class Clip(models.Model):
     count = models.PositiveIntegerField()
     width = models.PositiveIntegerField()  # of the pictures
     height = models.PositiveIntegerField()
-    pack = models.FileField(blank=True)  # JPEGs end to end; none once the video is cut another way
+    pack = models.FileField(blank=True)  # JPEGs end to end; empty once the video has been cut differently
     sizes = models.JSONField(default=list)  # of each JPEG, in bytes
     packed_reference = models.BinaryField(default=b"")
-    source = models.PositiveSmallIntegerField(default=0)  # the `Source` of most of its fish
-    fish_share = models.FloatField(default=0)  # of its pictures that have a fish
-    packed_gold = models.BinaryField(null=True)  # where all of it is gold
+    # where most of its fish come from: drawn, clicked or detected
+    source = models.PositiveSmallIntegerField(default=0)
+    fish_share = models.FloatField(default=0)  # the share of its pictures that have a fish
+    packed_gold = models.BinaryField(null=True)  # the gold reference, if the whole clip is gold
     all_fish = models.BooleanField(default=False)  # whether that gold leaves no fish out
-    watched = models.JSONField(default=list)  # for each picture, by how many players
-    watchers = models.PositiveIntegerField(default=0)  # the least of those
+    watched = models.JSONField(default=list)  # for each picture, how many players have watched it
+    watchers = models.PositiveIntegerField(default=0)  # the smallest number in `watched`
 
     objects = models.Manager()
     servable = Servable()
@@ -119,19 +120,20 @@ class Attempt(models.Model):
 
 
 class Segment(models.Model):
-    """`count` pictures of a clip from its `skip`th on, shown from index `first` of an attempt."""
+    """Part of an attempt: `count` pictures of a clip after its first `skip`, shown from the index `first`."""
 
     attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="segments")
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="segments")
     first = models.PositiveIntegerField()
     skip = models.PositiveIntegerField()
     count = models.PositiveIntegerField()
-    # As it was dealt, since the target rests on it. It is dropped when the attempt is stored.
+    # The reference as it was when the attempt was dealt, because the target was computed from it. It is
+    # emptied when the attempt is stored.
     packed_reference = models.BinaryField()
     fresh = models.BooleanField()  # the player had seen none of it before
     play = models.OneToOneField(GroundTruth, models.SET_NULL, null=True, related_name="+")
-    quality = models.JSONField(null=True)  # S_GT by each `Measure`, if it is fresh and gold
-    gold_objects = models.PositiveIntegerField(default=0)  # N_d
+    quality = models.JSONField(null=True)  # S_GT by each measure, if the segment is fresh and gold
+    gold_objects = models.PositiveIntegerField(default=0)  # N_d in the paper
 
     class Meta:
         ordering = ["attempt_id", "first"]
@@ -147,20 +149,20 @@ class Segment(models.Model):
 
 
 class Click(models.Model):
-    """A photo. It is on frame `segment.frames[index - segment.first]` of the video."""
+    """One photo that a player took. It is on frame `segment.frames[index - segment.first]` of the video."""
 
     attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="clicks", db_index=False)
     segment = models.ForeignKey(Segment, models.CASCADE, related_name="clicks")
-    number = models.PositiveIntegerField()  # the browser's own, which makes a retry harmless
+    number = models.PositiveIntegerField()  # given by the browser, so that a retry is harmless
     index = models.PositiveIntegerField()
     x = models.FloatField()  # as shares of the picture
     y = models.FloatField()
     fish = models.PositiveIntegerField(null=True)  # in the reference that it was scored on
     outcome = models.CharField(max_length=10, choices=OUTCOMES)
     points = models.PositiveSmallIntegerField(default=0)
-    confirmed = models.BooleanField(null=True)  # by other players, where they have spoken
+    confirmed = models.BooleanField(null=True)  # other players' verdict; None until they have given one
     bonus = models.PositiveSmallIntegerField(default=0)
-    told = models.BooleanField(default=False)  # of the bonus
+    told = models.BooleanField(default=False)  # whether the player has been told of the bonus
 
     class Meta:
         ordering = ["pk"]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from annotator.assist import queueing as detector
+from annotator.assist.queueing import queue
 from annotator.assist.selectors import latest_run
 from annotator.core.coverage import Coverage
 from annotator.core.errors import InputError
@@ -30,7 +30,7 @@ def open_videos(videos: Sequence[Video], user: User | None = None) -> None:
         run = latest_run(video)
         known = drawn_frames(video) | Coverage.of(run.coverage if run else ())
         if unknown := (Coverage.whole(video.frame_count) - known).ranges:
-            detector.queue(video, user, unknown[0][0], unknown[-1][1])
+            queue(video, user, unknown[0][0], unknown[-1][1])
 
 
 def close_videos(videos: Sequence[Video]) -> None:
@@ -39,7 +39,7 @@ def close_videos(videos: Sequence[Video]) -> None:
 
 
 def end_levels_showing(videos: Sequence[Video]) -> None:
-    """The attempts end at once, and keep their points and clicks."""
+    """End the attempts that are showing one of these videos. They keep their points and clicks."""
     for attempt in Attempt.objects.filter(state__in=UNDER_WAY, segments__clip__video__in=videos).distinct():
         attempts.end(attempt)
 

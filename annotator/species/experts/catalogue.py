@@ -42,12 +42,14 @@ def ordered(project: Project) -> list[Label]:
 def entries(labels: Sequence[Label]) -> list[Entry]:
     sizes = dict(Crop.objects.filter(label__in=labels).values_list("label").annotate(Count("pk")))
     pictures, hints = selectors.pictures_of(labels, PICTURES), _hints(labels)
-    faces = Crop.objects.in_bulk([label.representative_id for label in labels if label.representative_id])
+    representatives = Crop.objects.in_bulk(
+        [label.representative_id for label in labels if label.representative_id]
+    )
 
     def shown(label: Label) -> list[Crop]:
         # Experts may have overruled every vote for a label, but it still needs a picture.
         return pictures[label.pk] or (
-            [faces[label.representative_id]] if label.representative_id in faces else []
+            [representatives[label.representative_id]] if label.representative_id in representatives else []
         )
 
     return [Entry(each, sizes.get(each.pk, 0), shown(each), hints.get(each.pk)) for each in labels]
