@@ -59,8 +59,11 @@ def box_overlap(a: Floats, b: Floats, click_size: Floats | float = CLICK_SIZE) -
 
 def best_matching_box(boxes: Floats, box: Sequence[float] | Floats, at_least: float) -> int | None:
     """The row of `boxes` that overlaps `box` most, or None if none overlaps it by `at_least`."""
+    if not len(boxes):
+        return None
     overlaps = box_overlap(boxes, np.asarray(box, dtype=np.float64))
-    return int(overlaps.argmax()) if overlaps.max(initial=0) >= at_least else None
+    best = int(overlaps.argmax())
+    return best if overlaps[best] >= at_least else None
 
 
 def grow_boxes(boxes: Floats, click_size: Floats | float = CLICK_SIZE) -> Floats:
@@ -113,7 +116,7 @@ class BoxesByFrame:
 
     def on_frame(self, frame: int) -> tuple[Floats, Ints]:
         """The boxes on this frame, and the number of the track that each belongs to."""
-        rows = slice(*self.frames.searchsorted([frame, frame + 1]))
+        rows = slice(self.frames.searchsorted(frame), self.frames.searchsorted(frame + 1))
         return self._boxes[rows], self._track_numbers[rows]
 
 

@@ -65,7 +65,7 @@ def gather(points: Floats, person: Ints, weight: Floats) -> Ints:
 
 
 def fringes(centres: Floats, marked: Bools) -> Bools:
-    """Which candidates are only the stray clicks around a stronger one, being close by and by other people."""
+    """Which candidates are only stray clicks around a stronger one: close to it, and by other people."""
     support, fringe = marked.sum(axis=1), np.zeros(len(centres), np.bool_)
     a, b = KDTree(centres).query_pairs(2 * REACH, output_type="ndarray").T
     expected = support[a] * support[b] / marked.shape[1]

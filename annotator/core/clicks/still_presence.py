@@ -55,7 +55,7 @@ def _kinds(ballots: Ballots, rates: presence.Rates, shares: Floats) -> tuple[Flo
     """By candidate and visibility, the chance that it is such an object, and that everybody would miss one."""
     finds = 1 - rates.miss
     lure = np.minimum(rates.false / rates.decoys, finds)  # at worst, a person's marks mean nothing
-    say = np.clip(np.log(finds / lure), 0, 1)[ballots.person]  # and then their silence means nothing either
+    say = np.clip(np.log(finds / lure), 0, 1)[ballots.person]  # nor then does their silence
     fits, unseen = [np.full(len(ballots.fish), np.log(rates.decoys))], []
     for visibility, share in zip(VISIBILITIES, shares, strict=True):
         chance = np.maximum(finds * visibility, lure)

@@ -1,7 +1,7 @@
-"""What the last fusion of a video worked out, so that the next redoes only the frames that have changed.
+"""Keeps what the last fusion of a video worked out, so that the next redoes only the changed frames.
 
-Which marks on a frame are one fish, and their fused shape, follow from the tracks that are on that frame.
-A memo saves time and nothing else: the result is the same without it.
+That is possible because a frame's candidates and fused shapes follow from the tracks that are on it. A memo
+only saves time: the result is the same without it.
 """
 
 import hashlib
