@@ -1,7 +1,8 @@
 import { api, type Schemas, unwrap } from "../api/client";
 import { everyPage } from "../api/pages";
-import { type Box, contourFromFlat, type Shape } from "../geometry";
+import { contourFromFlat, type Shape } from "../geometry";
 import { type Coverage, subtract } from "../model";
+import { readBox, readRanges } from "../sync/wire";
 import type { Emitter } from "../ui/emitter";
 import { FrameCache } from "./frame-cache";
 
@@ -29,11 +30,8 @@ export interface Fish {
   detailsDiffer: Coverage;
 }
 
-export const toBox = ([x = 0, y = 0, w = 0, h = 0]: readonly number[]): Box => ({ x, y, w, h });
-export const fromBox = ({ x, y, w, h }: Box): number[] => [x, y, w, h];
-
 function shapeOf({ box, contour }: Schemas["Keyframe"]): Shape {
-  return { box: toBox(box), contour: contour ? contourFromFlat(contour) : null };
+  return { box: readBox(box), contour: contour ? contourFromFlat(contour) : null };
 }
 
 /** The objects of some tracks, as the API writes them. */
@@ -67,9 +65,6 @@ export function loadVersions(video: number): Promise<Schemas["BestGroundTruth"][
   );
 }
 
-export const toCoverage = (pairs: number[][]): Coverage =>
-  pairs.map(([start = 0, stop = 0]) => [start, stop]);
-
 /** Every fish, in order of arrival. */
 export async function loadFish(id: number): Promise<Fish[]> {
   const tracks = await everyPage((query) =>
@@ -78,9 +73,9 @@ export async function loadFish(id: number): Promise<Fish[]> {
   return tracks.map(({ key, taxon_share, spans, disputed, ruled, fields_differ }) => ({
     key,
     taxonShare: taxon_share,
-    spans: toCoverage(spans),
-    disputed: toCoverage(disputed),
+    spans: readRanges(spans),
+    disputed: readRanges(disputed),
     misnamed: (taxon_share ?? 1) < 1 && !ruled.length,
-    detailsDiffer: subtract(toCoverage(fields_differ), toCoverage(ruled)),
+    detailsDiffer: subtract(readRanges(fields_differ), readRanges(ruled)),
   }));
 }

@@ -1,5 +1,5 @@
+import type { Box } from "../geometry";
 import type { Coverage } from "./coverage";
-import type { MarkedEvent } from "./events";
 import type { Track } from "./track";
 
 /** Which fish the author set out to mark, and on which frames. `taxa` are the species meant by "listed". */
@@ -14,6 +14,18 @@ export interface TrackChange {
   readonly key: string;
   readonly before: Track | null;
   readonly after: Track | null;
+}
+
+/** A fish, by where it was on some frames, so that it is found again after a split or a merge. */
+export type Anchor = readonly { readonly frame: number; readonly box: Box }[];
+
+export interface MarkedEvent {
+  readonly key: string;
+  readonly start: number;
+  /** The frame after its last. */
+  readonly stop: number;
+  readonly label: string;
+  readonly fish: readonly Anchor[];
 }
 
 export interface EventChange {

@@ -1,25 +1,16 @@
-/** Behaviours marked by hand. Their fish are found by the rule of annotator/core/anchors.py. */
+/** Behaviours marked by hand. Their fish are found by the rule of annotator/core/same_fish.py. */
+
 import { type Box, iou } from "../geometry";
-import { EditError } from "./changes";
+import { type Anchor, EditError, type MarkedEvent } from "./changes";
 import type { Store } from "./store";
 import { presence, stateAt, type Track } from "./track";
 
 export const MAX_LABEL = 100;
 const MAX_FISH = 200;
 const SIGHTINGS = 30;
-const MIN_OVERLAP = 0.3;
-
-/** A fish, by where it was on some frames, so that it is found again after a split or a merge. */
-export type Anchor = readonly { readonly frame: number; readonly box: Box }[];
-
-export interface MarkedEvent {
-  readonly key: string;
-  readonly start: number;
-  /** The frame after its last. */
-  readonly stop: number;
-  readonly label: string;
-  readonly fish: readonly Anchor[];
-}
+const SAME_FISH_OVERLAP = 0.3;
+/** The pixels that a click spans when there is no box to lend it a size. */
+const CLICK_SIZE = 16;
 
 export const appearsIn = (track: Track, start: number, stop: number): boolean =>
   presence(track).some(([from, to]) => from < stop && to > start);
@@ -37,8 +28,15 @@ export function anchorOf(track: Track, start: number, stop: number): Anchor {
   });
 }
 
-/** Gives a click an area to overlap with. */
-const padded = ({ x, y, w, h }: Box): Box => ({ x: x - 1, y: y - 1, w: w + 2, h: h + 2 });
+/** The IoU of two boxes. A click takes the size of the box that it is compared with. */
+export function boxOverlap(a: Box, b: Box): number {
+  const sized = (box: Box): Box => {
+    const w = box.w || Math.max(a.w, b.w) || CLICK_SIZE;
+    const h = box.h || Math.max(a.h, b.h) || CLICK_SIZE;
+    return { x: box.x + (box.w - w) / 2, y: box.y + (box.h - h) / 2, w, h };
+  };
+  return iou(sized(a), sized(b));
+}
 
 /** Which tracks are this fish: the one that overlaps it most, then the same where that one is absent. */
 export function findFish(store: Store, anchor: Anchor): Track[] {
@@ -49,8 +47,8 @@ export function findFish(store: Store, anchor: Anchor): Track[] {
   const total = (track: Track) =>
     unclaimed.reduce((sum, { frame, box }) => {
       const state = stateAt(track, frame);
-      const overlap = state ? iou(padded(state.box), padded(box)) : 0;
-      return overlap >= MIN_OVERLAP ? sum + overlap : sum;
+      const overlap = state ? boxOverlap(state.box, box) : 0;
+      return overlap >= SAME_FISH_OVERLAP ? sum + overlap : sum;
     }, 0);
   while (unclaimed.length) {
     const totals = candidates.map(total);

@@ -1,4 +1,11 @@
-export { type ChangeSet, EditError, type Scope, type TrackChange } from "./changes";
+export {
+  type Anchor,
+  type ChangeSet,
+  EditError,
+  type MarkedEvent,
+  type Scope,
+  type TrackChange,
+} from "./changes";
 export * from "./conflicts";
 export * from "./coverage";
 export * from "./events";

@@ -4,7 +4,6 @@ import { EditError, type Scope } from "./changes";
 import { type Coverage, intersect, subtract } from "./coverage";
 import type { Store } from "./store";
 import {
-  type Attributes,
   type Keyframe,
   keyframeAt,
   machineRun,
@@ -20,7 +19,6 @@ import {
 // The server's limits, checked here too so that an edit is refused when it is made and not when it is saved.
 export const MAX_COUNT = 1_000_000;
 const MAX_COORDINATE = 1_000_000;
-const MAX_ATTRIBUTE_CHARACTERS = 2000;
 
 const PLAIN = { outside: false, occluded: false, count: 1, attributes: null };
 
@@ -45,11 +43,6 @@ export function replaceTracks(store: Store, label: string, versions: Record<stri
 function checkFrame(store: Store, frame: number): void {
   if (!Number.isInteger(frame) || frame < 0 || frame >= store.frameCount)
     throw new EditError(`This video has no frame ${frame}.`);
-}
-
-function checkAttributes(attributes: Attributes | null): void {
-  if (JSON.stringify(attributes).length > MAX_ATTRIBUTE_CHARACTERS)
-    throw new EditError(`Attributes may hold up to ${MAX_ATTRIBUTE_CHARACTERS} characters.`);
 }
 
 export function drawn(store: Store, frame: number, { box, contour }: Shape, like: Keyframe | null): Keyframe {
@@ -136,21 +129,6 @@ export function setCount(store: Store, key: string, frame: number, count: number
   if (!Number.isInteger(count) || count < 1 || count > MAX_COUNT)
     throw new EditError(`A count is a whole number from 1 to ${MAX_COUNT}.`);
   setState(store, "Set count", key, frame, { count });
-}
-
-export function setObjectAttributes(
-  store: Store,
-  key: string,
-  frame: number,
-  attributes: Attributes | null,
-): void {
-  checkAttributes(attributes);
-  setState(store, "Set attributes", key, frame, { attributes });
-}
-
-export function setTrackAttributes(store: Store, key: string, attributes: Attributes): void {
-  checkAttributes(attributes);
-  replaceTracks(store, "Set attributes", { [key]: { ...existing(store, key), attributes } });
 }
 
 export function setSpecies(store: Store, key: string, taxon: number | null): void {

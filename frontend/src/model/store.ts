@@ -1,6 +1,5 @@
-import { type ChangeSet, EditError, type Scope } from "./changes";
+import { type ChangeSet, EditError, type MarkedEvent, type Scope } from "./changes";
 import { type Coverage, subtract, union } from "./coverage";
-import type { MarkedEvent } from "./events";
 import { History, reverse, type Step } from "./history";
 import type { FrameObject, Track } from "./track";
 import { Tracks } from "./tracks";

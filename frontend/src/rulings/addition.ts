@@ -1,7 +1,7 @@
 import type { Painter } from "../canvas/painter";
-import { fromBox } from "../compare/data";
 import { BEST_COLOUR } from "../compare/people";
 import type { ImagePoint } from "../geometry";
+import { writeBox } from "../sync/wire";
 import { BoxTool } from "../tools";
 import { Correction } from "./correction";
 import type { Place } from "./rulings";
@@ -28,7 +28,7 @@ export class Addition extends Correction {
     const [first, last] = [this.keyframes[0], this.keyframes.at(-1)];
     if (!first || !last) return undefined;
     const { frame, shape } = first;
-    return { frame, box: fromBox(shape.box), start: frame, stop: last.frame + 1, taxon: null };
+    return { frame, box: writeBox(shape.box), start: frame, stop: last.frame + 1, taxon: null };
   }
 
   override down(at: ImagePoint): boolean {

@@ -1,13 +1,10 @@
-import type { Mark } from "../compare/data";
 import type { Input } from "../compare/people";
-import type { Shape } from "../geometry";
 import { type Player, type VideoInfo, Viewport } from "../player";
 import { SpeciesList, type Taxon } from "../species/species";
 import { Emitter } from "../ui/emitter";
 import { Addition } from "./addition";
-import type { Correction } from "./correction";
-import type { DetailKind } from "./details";
-import { type Entry, type Place, Rulings } from "./rulings";
+import type { Correction, Subject } from "./correction";
+import { type Entry, Rulings } from "./rulings";
 import { type NewRuling, rulingServer } from "./server";
 
 export interface BenchProps {
@@ -17,17 +14,6 @@ export interface BenchProps {
   /** Of the best ground truth's version. */
   id: number;
   inputs: Input[];
-}
-
-/** The fish in hand: how the server knows it, and where it is. */
-export interface Subject {
-  anchor: Pick<NewRuling, "dispute" | "frame" | "box">;
-  place: Place;
-  shape: Shape;
-  /** The detail that is in dispute, if one is. */
-  asked?: DetailKind;
-  markAt(frame: number): Mark | undefined;
-  peoplesMarksAt(frame: number): Mark[];
 }
 
 /** What the screens on which an expert rules have in common. */

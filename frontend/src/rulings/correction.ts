@@ -1,14 +1,28 @@
 import type { Schemas } from "../api/client";
 import type { Painter } from "../canvas/painter";
-import { fromBox } from "../compare/data";
+import type { Mark } from "../compare/data";
 import { BEST_COLOUR } from "../compare/people";
 import { boxContains, flatten, type ImagePoint, type Shape, tween } from "../geometry";
 import type { Player, StagePointer, Viewport } from "../player";
+import { writeBox } from "../sync/wire";
 import { cornerHandles, dragged, type Grip, gripCursor, handleAt } from "../tools/grips";
 import type { Emitter } from "../ui/emitter";
-import type { Subject } from "./bench";
+import type { DetailKind } from "./details";
+import type { Place } from "./rulings";
+import type { NewRuling } from "./server";
 
 const REACH_PIXELS = 7;
+
+/** The fish in hand: how the server knows it, and where it is. */
+export interface Subject {
+  anchor: Pick<NewRuling, "dispute" | "frame" | "box">;
+  place: Place;
+  shape: Shape;
+  /** The detail that is in dispute, if one is. */
+  asked?: DetailKind;
+  markAt(frame: number): Mark | undefined;
+  peoplesMarksAt(frame: number): Mark[];
+}
 
 interface Keyframe {
   frame: number;
@@ -37,7 +51,7 @@ export class Correction implements StagePointer {
   get wire(): Schemas["KeyframeRequest"][] {
     return this.keyframes.map(({ frame, shape: { box, contour } }) => ({
       frame,
-      box: fromBox(box),
+      box: writeBox(box),
       contour: contour && flatten(contour),
     }));
   }

@@ -2,7 +2,8 @@ import { useState } from "preact/hooks";
 import { valueText } from "../compare/details";
 import { MAX_COUNT } from "../model";
 import { Dialog } from "../ui/dialog";
-import type { Bench, Subject } from "./bench";
+import type { Bench } from "./bench";
+import type { Subject } from "./correction";
 import { type AttributeRow, correctionsOf, formFor } from "./details";
 import { framesOf } from "./words";
 

@@ -8,10 +8,11 @@ import { type Command, commandById } from "../ui/commands";
 import { Field } from "../ui/field";
 import { Icon } from "../ui/icons";
 import { KeysDialog } from "../ui/keys-dialog";
+import { counted } from "../ui/words";
 import type { Bench } from "./bench";
 import { DetailsDialog } from "./details-dialog";
 import type { Entry } from "./rulings";
-import { counted, framesOf, verdictOf } from "./words";
+import { framesOf, verdictOf } from "./words";
 
 /** A wide button that shows its key. */
 export function Choice({ command, children }: { command: Command; children?: ComponentChildren }) {

@@ -12,6 +12,3 @@ export function verdictOf({ verdict, taxon, summary }: Entry, species: SpeciesLi
 export function framesOf({ start, stop }: { start: number; stop: number }): string {
   return stop - start === 1 ? `frame ${start}` : `frames ${start}–${stop - 1}`;
 }
-
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

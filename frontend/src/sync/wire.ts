@@ -26,7 +26,7 @@ export const scopeOf = (summary: Summary): Scope => ({
   marking: summary.marking,
 });
 
-export const readBox = ([x = 0, y = 0, w = 0, h = 0]: number[]): Box => ({ x, y, w, h });
+export const readBox = ([x = 0, y = 0, w = 0, h = 0]: readonly number[]): Box => ({ x, y, w, h });
 export const writeBox = ({ x, y, w, h }: Box): number[] => [x, y, w, h];
 
 function readKeyframe(wire: WireKeyframe): Keyframe {

@@ -1,18 +1,12 @@
-import {
-  type BestMark,
-  bestMarks,
-  type Fish,
-  fromBox,
-  loadFish,
-  loadVersions,
-  type Mark,
-} from "../../compare/data";
+import { type BestMark, bestMarks, type Fish, loadFish, loadVersions, type Mark } from "../../compare/data";
 import type { FrameCache } from "../../compare/frame-cache";
 import { type Person, peopleOf } from "../../compare/people";
 import { hitShape, type ImagePoint } from "../../geometry";
 import { covers } from "../../model";
 import type { Player } from "../../player";
-import { Bench, type Subject } from "../../rulings/bench";
+import { Bench } from "../../rulings/bench";
+import type { Subject } from "../../rulings/correction";
+import { writeBox } from "../../sync/wire";
 import { Preference } from "../../ui/preference";
 import { type Dispute, disputesOf } from "./disputes";
 import type { BestProps } from "./props";
@@ -63,7 +57,7 @@ export class Comparison extends Bench<BestProps> {
     const { selected, selectedMark: mark } = this;
     const spans = this.selectedFish?.spans;
     if (!mark || !spans || !this.canRule) return undefined;
-    const anchor = { frame: mark.frame, box: fromBox(mark.box) };
+    const anchor = { frame: mark.frame, box: writeBox(mark.box) };
     return {
       anchor,
       place: { ...anchor, start: spans[0]?.[0] ?? 0, stop: spans.at(-1)?.[1] ?? 0, taxon: null },

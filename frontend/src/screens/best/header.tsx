@@ -2,8 +2,8 @@ import { SaveState } from "../../rulings/parts";
 import { CommandButton } from "../../ui/command-button";
 import { type Command, commandById } from "../../ui/commands";
 import { Icon } from "../../ui/icons";
+import { percent } from "../../ui/words";
 import type { Comparison } from "./comparison";
-import { percent } from "./words";
 
 export function Header({ comparison, commands }: { comparison: Comparison; commands: Command[] }) {
   const { video, backUrl, reviewUrl, surveyed } = comparison.props;

@@ -3,9 +3,10 @@ import { detailsText, withCount } from "../../compare/details";
 import { BEST_COLOUR, Line, UNNAMED } from "../../compare/people";
 import { covers } from "../../model";
 import type { Command } from "../../ui/commands";
+import { percent } from "../../ui/words";
 import type { Comparison, Layer } from "./comparison";
 import { Ruling } from "./ruling";
-import { percent, wayOfWorking, whyNoVote } from "./words";
+import { wayOfWorking, whyNoVote } from "./words";
 
 export function Sidebar({ comparison, commands }: { comparison: Comparison; commands: Command[] }) {
   const { selectedMark } = comparison;

@@ -1,9 +1,7 @@
 import type { Input } from "../../compare/people";
 import { covers, frameTotal } from "../../model";
-import { counted } from "../../rulings/words";
 import type { SpeciesList } from "../../species/species";
-
-export const percent = (share: number): string => `${Math.round(100 * share)}%`;
+import { counted } from "../../ui/words";
 
 const SCOPES = { all: "", identifiable: "identifiable fish only", listed: "listed species only" };
 const MOST_NAMES = 3;

@@ -4,7 +4,7 @@ import { selectedShape } from "../../tools";
 import type { Command } from "../../ui/commands";
 import { assistCommands } from "./assist/commands";
 import type { Editor } from "./editor";
-import { eventCommands } from "./events/marker";
+import { EVENT_KEY } from "./events/marker";
 import { fishCommands, speciesCommands } from "./fish-commands";
 import { historyCommands } from "./history";
 import type { DrawingName } from "./toolbox";
@@ -133,6 +133,18 @@ function displayCommands(editor: Editor): Command[] {
     {
       ...{ id: "keys", label: "List the keys", group, icon: "help", keys: ["?"] },
       run: () => editor.set({ dialog: "keys" }),
+    },
+  ];
+}
+
+function eventCommands({ marker, store }: Editor): Command[] {
+  const group = "Edit";
+  return [
+    {
+      ...{ id: "event", label: "Start or end an event", group, icon: "clock", keys: [EVENT_KEY] },
+      enabled: () => !store.readOnly,
+      active: () => marker.from !== null,
+      run: () => marker.toggle(),
     },
   ];
 }

@@ -1,23 +1,17 @@
-import { colourAt } from "../../canvas/colours";
 import type { Shape } from "../../geometry";
 import {
-  EditError,
   type MergeAnswers,
-  type MergeQuestions,
   markWatched,
   mergeTracks,
   nearestSighting,
   newTrack,
-  type Store,
   setKeyframe,
   setSpecies,
   stateAt,
   type Track,
 } from "../../model";
-import { type FrameWindow, type Player, Viewport } from "../../player";
-import { Species } from "../../species/species";
+import type { Player } from "../../player";
 import type { Session } from "../../sync";
-import { Emitter } from "../../ui/emitter";
 import { Preference } from "../../ui/preference";
 import { Outlining } from "./assist/outlining";
 import { Review } from "./assist/review";
@@ -25,21 +19,11 @@ import { Tracker } from "./assist/tracker";
 import { Marker } from "./events/marker";
 import { Overlays } from "./overlays";
 import type { EditorProps } from "./props";
+import { EditorState } from "./state";
 import { Toolbox } from "./toolbox";
 
-export interface PendingMerge extends MergeQuestions {
-  key: string;
-  otherKey: string;
-}
-
-const MESSAGE_MS = 7000;
-
-/** What the editor's parts share: the ground truth, the player, and what the person is in the middle of. */
-export class Editor {
-  readonly changed = new Emitter();
-  readonly store: Store;
-  readonly viewport: Viewport;
-  readonly species: Species;
+/** The editor: its state, its parts, and the actions that involve several of them. */
+export class Editor extends EditorState {
   readonly tools: Toolbox;
   readonly outlining: Outlining;
   readonly tracker: Tracker;
@@ -49,85 +33,16 @@ export class Editor {
   readonly welcomed: Preference<boolean>;
   /** While following, how many frames to jump after each shape. */
   readonly stride: Preference<number>;
-  /**
-   * "correct": shapes drawn are keyframes of the selected fish. "follow": the same, and the video then jumps ahead.
-   * "merge": the next fish picked joins it.
-   */
-  mode: "edit" | "correct" | "follow" | "merge" = "edit";
-  dialog: "keys" | "species" | "submit" | null = null;
-  pendingMerge: PendingMerge | null = null;
-  /** The species that new fish get. */
-  nextTaxon: number | null = null;
-  /** The stretch chosen on the timeline. */
-  range: FrameWindow | null = null;
-  trails = false;
-  hidden = false;
-  message = "";
-  private key: string | null = null;
-  private messageTimer = 0;
-
-  constructor(
-    readonly props: EditorProps,
-    readonly session: Session,
-    readonly player: Player,
-  ) {
-    this.store = session.store;
-    this.viewport = new Viewport(props.video);
-    this.species = new Species(props.taxa, props.userId);
-    this.outlining = new Outlining(this);
+  constructor(props: EditorProps, session: Session, player: Player) {
+    super(props, session, player);
+    this.outlining = new Outlining(this, (step, key, frame) => this.tracker.refit(step, key, frame));
     this.tracker = new Tracker(this);
-    this.review = new Review(this);
-    this.tools = new Toolbox(this);
+    this.review = new Review(this, () => this.tools.use("select"));
+    this.tools = new Toolbox(this, this.outlining.tool, this.tracker, this.review);
     this.welcomed = new Preference(`editor welcomed ${props.userId}`, false);
     this.stride = new Preference(`editor stride ${props.userId}`, 10);
     // The selected fish can vanish by undo, or in another tab.
     this.store.subscribe(() => this.key !== null && !this.track && this.select(null));
-  }
-
-  get frame(): number {
-    return this.player.frame;
-  }
-
-  get editable(): boolean {
-    return !this.store.readOnly;
-  }
-
-  get selected(): string | null {
-    return this.key;
-  }
-
-  get track(): Track | null {
-    return this.key === null ? null : this.store.track(this.key);
-  }
-
-  nameOf(key: string): string {
-    return `Fish ${this.store.numberOf(key)}`;
-  }
-
-  colourOf(key: string): string {
-    return colourAt(this.store.numberOf(key) - 1);
-  }
-
-  set(change: Partial<Editor>): void {
-    Object.assign(this, change);
-    this.changed.emit();
-  }
-
-  say(message: string): void {
-    clearTimeout(this.messageTimer);
-    this.messageTimer = window.setTimeout(() => this.set({ message: "" }), MESSAGE_MS);
-    this.set({ message });
-  }
-
-  /** Run an edit. If it cannot be made, say why. */
-  attempt(edit: () => void): void {
-    try {
-      edit();
-    } catch (error) {
-      if (!(error instanceof EditError)) throw error;
-      this.say(error.message);
-    }
-    this.changed.emit();
   }
 
   /** Pick a fish, wherever it was clicked. While merging, it is the one to merge with. */

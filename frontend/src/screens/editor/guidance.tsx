@@ -1,8 +1,8 @@
 import { selectedShape } from "../../tools";
+import { counted } from "../../ui/words";
 import { assistAdvice } from "./assist/advice";
 import type { Editor } from "./editor";
 import { EVENT_KEY } from "./events/marker";
-import { counted } from "./words";
 
 const STRIDES = [0, 1, 2, 5, 10, 25];
 

@@ -2,7 +2,7 @@ import type { Painter } from "../../canvas/painter";
 import { centre, type ImagePoint, type Shape } from "../../geometry";
 import { byMachine, type FrameObject, indexAt, isDoubtful, stateAt, type Track } from "../../model";
 import { cornerHandles, selectedShape } from "../../tools";
-import { prompt, proposals } from "./assist/drawing";
+import { drawPrompt, drawProposals } from "./assist/drawing";
 import type { Editor } from "./editor";
 import { eventCaptions } from "./events/drawing";
 
@@ -140,4 +140,13 @@ const draft: Layer = (painter, { tools }) => {
 };
 
 /** Bottom to top. */
-export const LAYERS: Layer[] = [others, proposals, trails, fish, eventCaptions, selection, draft, prompt];
+export const LAYERS: Layer[] = [
+  others,
+  drawProposals,
+  trails,
+  fish,
+  eventCaptions,
+  selection,
+  draft,
+  drawPrompt,
+];

@@ -2,8 +2,8 @@ import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { type Conflict, resolveConflict } from "../../model";
 import { Icon } from "../../ui/icons";
+import { counted } from "../../ui/words";
 import type { Editor } from "./editor";
-import { counted } from "./words";
 
 function Notice({ children }: { children: ComponentChildren }) {
   return (

@@ -1,7 +1,7 @@
 import type { Store } from "../../model";
 import { openGroundTruth } from "../../sync";
-import type { Editor } from "./editor";
 import type { Other } from "./props";
+import type { EditorState } from "./state";
 
 export interface Overlay extends Other {
   store: Store;
@@ -12,7 +12,7 @@ export class Overlays {
   private readonly wanted = new Set<number>();
   private readonly opened = new Map<number, Overlay | "loading">();
 
-  constructor(private readonly editor: Pick<Editor, "changed" | "say">) {}
+  constructor(private readonly editor: Pick<EditorState, "changed" | "say">) {}
 
   has(id: number): boolean {
     return this.wanted.has(id);

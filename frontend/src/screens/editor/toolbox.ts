@@ -6,12 +6,15 @@ import {
   type DrawingTool,
   FreehandTool,
   gripCursor,
+  type OutlineTool,
   type Pointer,
   PolygonTool,
   SelectTool,
   type Tool,
 } from "../../tools";
-import type { Editor } from "./editor";
+import type { Review } from "./assist/review";
+import type { Tracker } from "./assist/tracker";
+import type { EditorMode, EditorState } from "./state";
 
 export type DrawingName = "box" | "polygon" | "freehand" | "outline";
 export type ToolName = "select" | DrawingName;
@@ -28,14 +31,19 @@ export class Toolbox implements StagePointer {
   readonly selecting: SelectTool;
   private readonly drawings: Record<DrawingName, DrawingTool>;
 
-  constructor(private readonly editor: Editor) {
+  constructor(
+    private readonly editor: EditorState,
+    private readonly outline: OutlineTool,
+    private readonly tracker: Tracker,
+    private readonly review: Review,
+  ) {
     const place = (shape: Shape) => editor.place(shape);
     this.selecting = new SelectTool(editor);
     this.drawings = {
       box: new BoxTool(place),
       polygon: new PolygonTool(place),
       freehand: new FreehandTool(place),
-      outline: editor.outlining.tool,
+      outline,
     };
   }
 
@@ -53,14 +61,14 @@ export class Toolbox implements StagePointer {
 
   get cursor(): string {
     const grip = this.selecting.hover?.grip;
-    if (this.editor.outlining.tool.waiting) return "progress";
+    if (this.outline.waiting) return "progress";
     if (this.drawing) return "crosshair";
     if (!grip) return "default";
     if (this.editor.mode === "merge" || !this.editor.editable) return "pointer";
     return gripCursor(grip);
   }
 
-  use(name: ToolName, mode: Editor["mode"] = "edit"): void {
+  use(name: ToolName, mode: EditorMode = "edit"): void {
     this.current.cancel();
     this.name = name;
     if (name !== "select") this.lastDrawing = name;
@@ -75,7 +83,7 @@ export class Toolbox implements StagePointer {
   down(at: ImagePoint, event: PointerEvent): boolean {
     const { editor } = this;
     if (editor.hidden) return false;
-    editor.tracker.stop();
+    this.tracker.stop();
     const merging = editor.mode === "merge";
     let taken = true;
     editor.attempt(() => {
@@ -98,12 +106,12 @@ export class Toolbox implements StagePointer {
   tap(at: ImagePoint): void {
     const { editor } = this;
     if (editor.mode !== "edit") return;
-    editor.review.pick(editor.hidden ? null : editor.review.at(at, this.reach));
+    this.review.pick(editor.hidden ? null : this.review.at(at, this.reach));
     editor.select(null);
   }
 
   rightTap(at: ImagePoint): void {
-    this.editor.outlining.tool.exclude(this.pointer(at).at);
+    this.outline.exclude(this.pointer(at).at);
     this.editor.changed.emit();
   }
 

@@ -1,13 +1,8 @@
 import { type Coverage, frameTotal, type Scope } from "../../model";
 
-export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
-  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
-
 /** Rounded down, so that 100% means every frame. */
 export const percentOf = (coverage: Coverage, frameCount: number): string =>
   `${Math.floor((100 * frameTotal(coverage)) / frameCount)}%`;
-
-export const percent = (share: number): string => `${Math.round(100 * share)}%`;
 
 export const frameSpan = (first: number, last: number): string =>
   first === last ? `${first}` : `${first}–${last}`;

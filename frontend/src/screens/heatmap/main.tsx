@@ -15,10 +15,11 @@ import { useUpdates } from "../../ui/hooks";
 import { Icon } from "../../ui/icons";
 import { KeysDialog } from "../../ui/keys-dialog";
 import { mount } from "../../ui/mount";
+import { counted } from "../../ui/words";
 import { Crowd, type HeatmapProps, type Layer } from "./crowd";
 import { overlayOf } from "./drawing";
 import { countLanes, fishLanes } from "./lanes";
-import { counted, Sidebar } from "./sidebar";
+import { Sidebar } from "./sidebar";
 
 const group = "Show";
 const LAYERS: [Layer, string][] = [

@@ -1,9 +1,7 @@
 import type { Command } from "../../ui/commands";
+import { counted } from "../../ui/words";
 import type { Crowd, Method } from "./crowd";
 import { strength } from "./drawing";
-
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export function Sidebar({ crowd, frame, toggles }: { crowd: Crowd; frame: number; toggles: Command[] }) {
   const { methods, method: projects, threshold } = crowd.props;

@@ -1,10 +1,10 @@
 import { MUTED } from "../../canvas/colours";
 import type { Painter } from "../../canvas/painter";
-import { toCoverage } from "../../compare/data";
 import { withCount } from "../../compare/details";
 import { BEST_COLOUR, lineOf, UNNAMED } from "../../compare/people";
 import { iou } from "../../geometry";
 import { covers } from "../../model";
+import { readRanges } from "../../sync/wire";
 import type { Review } from "./review";
 import type { Version } from "./server";
 
@@ -36,7 +36,7 @@ function drawMarks(painter: Painter, review: Review): void {
   if (alone === null) {
     for (const mark of best.filter(({ box }) => !fused || iou(box, fused.box) < SAME_FISH))
       painter.shape(mark, { colour: MUTED, width: 1, opacity: 0.7 });
-    const disputed = covers(toCoverage(current.spans), player.frame);
+    const disputed = covers(readRanges(current.spans), player.frame);
     if (fused && !correction) painter.shape(fused, { colour: BEST_COLOUR, width: disputed ? 2 : 1 });
   }
   const here = review.versions.filter(

@@ -1,7 +1,7 @@
-import { toBox } from "../../compare/data";
 import type { FrameWindow } from "../../player";
 import type { Bench } from "../../rulings/bench";
 import type { Place } from "../../rulings/rulings";
+import { readBox } from "../../sync/wire";
 
 const LEAD_FRAMES = 5;
 /** A long dispute loops only this many frames either side of its telling frame. */
@@ -40,7 +40,7 @@ export class Excerpt {
       viewport.fit();
       return;
     }
-    const { x, y, w, h } = toBox(place.box);
+    const { x, y, w, h } = readBox(place.box);
     const margin = MARGIN * Math.max(w, h);
     player.goTo(place.frame);
     viewport.frame({ x: x - margin, y: y - margin, w: w + 2 * margin, h: h + 2 * margin });

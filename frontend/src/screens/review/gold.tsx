@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
 import { ApiError } from "../../api/client";
-import { counted, framesOf } from "../../rulings/words";
+import { framesOf } from "../../rulings/words";
 import { Dialog } from "../../ui/dialog";
+import { counted } from "../../ui/words";
 import type { Review } from "./review";
 import { markGold, unmarkGold } from "./server";
 

@@ -1,8 +1,8 @@
 import { MUTED, TEXT } from "../../canvas/colours";
-import { toCoverage } from "../../compare/data";
 import { union } from "../../model";
 import type { Lane } from "../../player";
 import { rulingsLane } from "../../rulings/lane";
+import { readRanges } from "../../sync/wire";
 import { strokeOf } from "./drawing";
 import type { Review } from "./review";
 
@@ -18,7 +18,7 @@ export function lanesOf(review: Review): Lane[] {
     draw(painter) {
       for (const { start, stop } of open) painter.bar(start, stop, MUTED, 2);
       for (const { frame } of open) painter.wedge(frame, OPEN);
-      for (const [start, stop] of toCoverage(current?.spans ?? [])) painter.bar(start, stop, TEXT, 6);
+      for (const [start, stop] of readRanges(current?.spans ?? [])) painter.bar(start, stop, TEXT, 6);
       if (current) painter.diamond(current.frame, TEXT);
     },
     press(frame, near) {

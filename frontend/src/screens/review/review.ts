@@ -1,9 +1,11 @@
-import { type BestMark, bestMarks, toBox } from "../../compare/data";
+import { type BestMark, bestMarks } from "../../compare/data";
 import type { FrameCache } from "../../compare/frame-cache";
 import { boxShape } from "../../geometry";
 import type { FrameWindow, Player } from "../../player";
-import { Bench, type BenchProps, type Subject } from "../../rulings/bench";
+import { Bench, type BenchProps } from "../../rulings/bench";
+import type { Subject } from "../../rulings/correction";
 import type { Entry } from "../../rulings/rulings";
+import { readBox } from "../../sync/wire";
 import { Excerpt } from "./excerpt";
 import { isDetail } from "./question";
 import { type Dispute, type Evidence, type Gold, loadEvidence, loadVideo, type Version } from "./server";
@@ -64,7 +66,7 @@ export class Review extends Bench<ReviewProps> {
     return {
       anchor: { dispute: current.key },
       place: current,
-      shape: boxShape(toBox(current.box)),
+      shape: boxShape(readBox(current.box)),
       asked: isDetail(current.kind) ? current.kind : undefined,
       markAt,
       peoplesMarksAt: (frame) => this.versions.flatMap(({ marks }) => marks.get(frame) ?? []),

@@ -1,9 +1,10 @@
 import { detailsText } from "../../compare/details";
 import { Line, UNNAMED } from "../../compare/people";
 import { Choice, EditPanel, RulingRow } from "../../rulings/parts";
-import { counted, framesOf, verdictOf } from "../../rulings/words";
+import { framesOf, verdictOf } from "../../rulings/words";
 import { type Command, commandById } from "../../ui/commands";
 import { VirtualList } from "../../ui/virtual-list";
+import { counted } from "../../ui/words";
 import { proposals } from "./commands";
 import { strokeOf } from "./drawing";
 import { ASKED, account, answerOf } from "./question";

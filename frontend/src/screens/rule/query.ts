@@ -55,6 +55,3 @@ export function meaningOf({ kind, species }: Rule, { meanings }: Presets): strin
   const row = meanings.find((each) => each.species.toLowerCase() === species?.toLowerCase());
   return kind === "pair" ? row?.pairing : kind === "solitary" ? row?.solitary : undefined;
 }
-
-export const counted = (count: number, thing: string): string =>
-  `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;

@@ -1,7 +1,8 @@
+import { counted } from "../../ui/words";
 import { Choice, Day, NumberBlank, SpeciesChoice } from "./fields";
 import type { Finder } from "./finder";
 import type { Props } from "./props";
-import { counted, MOST_SAMPLES, newSeed, type Rule, type Sampling } from "./query";
+import { MOST_SAMPLES, newSeed, type Rule, type Sampling } from "./query";
 
 const KINDS = [
   ["solitary", "a solitary fish"],

@@ -1,6 +1,6 @@
 import { byMachine, isDoubtful, keyframeAt } from "../../../model";
+import { counted } from "../../../ui/words";
 import type { Editor } from "../editor";
-import { counted } from "../words";
 
 function outlineAdvice(editor: Editor, name: string): string | null {
   const { tool } = editor.outlining;

@@ -1,7 +1,7 @@
 import { ProposalSet, proposalOf, type Track } from "../../../model";
 import type { FrameWindow } from "../../../player";
 import { readTracks } from "../../../sync";
-import type { Editor } from "../editor";
+import type { EditorState } from "../state";
 import { fetchJob, fetchOffer, type Offer, preannotate, reasonOf } from "./server";
 import { Verdicts } from "./verdicts";
 
@@ -25,7 +25,7 @@ export class Detector {
   private verdicts: Verdicts | null = null;
   private timer = 0;
 
-  constructor(private readonly editor: Editor) {
+  constructor(private readonly editor: EditorState) {
     if (!editor.editable) return;
     void this.refresh();
     addEventListener("focus", () => this.refresh()); // someone may have run it meanwhile

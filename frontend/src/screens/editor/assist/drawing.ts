@@ -4,9 +4,9 @@ import type { Painter, Stroke } from "../../../canvas/painter";
 import { type Box, boxShape, centre, imagePoint } from "../../../geometry";
 import { firstFrame, lastFrame, type Proposal } from "../../../model";
 import type { Lane } from "../../../player";
+import { percent } from "../../../ui/words";
 import type { Editor } from "../editor";
-import type { Layer } from "../layers";
-import { frameSpan, percent } from "../words";
+import { frameSpan } from "../words";
 
 /** No fish has this colour, and nothing else is drawn with corner brackets. */
 const PROPOSED = "#ffffff";
@@ -30,7 +30,7 @@ function drawBrackets(painter: Painter, { x, y, w, h }: Box, stroke: Stroke): vo
     }
 }
 
-export const proposals: Layer = (painter, { review, frame, viewport, species }) => {
+export function drawProposals(painter: Painter, { review, frame, viewport, species }: Editor): void {
   const shown = review.shownAt(frame);
   const picked = shown.find(({ proposal }) => proposal === review.current);
   const margin = BRACKET_MARGIN_PIXELS / viewport.scaleY;
@@ -65,10 +65,10 @@ export const proposals: Layer = (painter, { review, frame, viewport, species }) 
     `${name} · ${percent(certainty)} · frames ${frameSpan(firstFrame(track), lastFrame(track))}`,
     PROPOSED,
   );
-};
+}
 
 /** The outline tool's clicks: a plus on a part to add, a minus on a part to remove. */
-export const prompt: Layer = (painter, { outlining, viewport }) => {
+export function drawPrompt(painter: Painter, { outlining, viewport }: Editor): void {
   const { include, exclude } = outlining.tool.prompt;
   const [across, down] = [3 / viewport.scaleX, 3 / viewport.scaleY];
   const sign = { colour: "#ffffff", width: 1.5 };
@@ -79,7 +79,7 @@ export const prompt: Layer = (painter, { outlining, viewport }) => {
     painter.path([imagePoint(x - across, y), imagePoint(x + across, y)], sign);
     if (adds) painter.path([imagePoint(x, y - down), imagePoint(x, y + down)], sign);
   }
-};
+}
 
 export function proposalLane(editor: Editor, analysed: readonly number[][]): Lane {
   const { open, current } = editor.review;

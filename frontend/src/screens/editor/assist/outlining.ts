@@ -2,7 +2,7 @@ import type { Shape } from "../../../geometry";
 import { drawn, keyframeAt, type Step, withKeyframe } from "../../../model";
 import { type Outliner, OutlineTool, type Prompt } from "../../../tools";
 import { Preference } from "../../../ui/preference";
-import type { Editor } from "../editor";
+import type { EditorState } from "../state";
 import { outline, reasonOf } from "./server";
 
 /** Joins the outline tool to the server and the ground truth. All the clicks on one fish are one step to undo. */
@@ -14,7 +14,10 @@ export class Outlining implements Outliner {
   private frame: number | null = null;
   private taken: { step: Step; key: string } | null = null;
 
-  constructor(private readonly editor: Editor) {
+  constructor(
+    private readonly editor: EditorState,
+    private readonly refit: (step: Step, key: string, frame: number) => void,
+  ) {
     const { player, store, props } = editor;
     this.dismissed = new Preference(`outline notice ${props.userId}`, "");
     player.changed.subscribe(() => {
@@ -55,7 +58,7 @@ export class Outlining implements Outliner {
         const track = store.track(taken.key);
         const keyframe = drawn(store, frame, shape, track && keyframeAt(track, frame));
         store.amend(taken.step, taken.key, (old) => withKeyframe(old, keyframe));
-        editor.tracker.refit(taken.step, taken.key, frame);
+        this.refit(taken.step, taken.key, frame);
       } else {
         editor.place(shape);
         const [step, key] = [store.lastStep, editor.selected];

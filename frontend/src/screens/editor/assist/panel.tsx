@@ -3,8 +3,9 @@ import { readRanges } from "../../../sync/wire";
 import { CommandButton } from "../../../ui/command-button";
 import { commandById } from "../../../ui/commands";
 import { Icon } from "../../../ui/icons";
+import { percent } from "../../../ui/words";
 import type { PanelProps } from "../panels/panel";
-import { frameSpan, percent } from "../words";
+import { frameSpan } from "../words";
 
 function Verdicts({ editor, commands }: PanelProps) {
   const { review } = editor;

@@ -11,7 +11,7 @@ import {
   type Step,
   stateAt,
 } from "../../../model";
-import type { Editor } from "../editor";
+import type { EditorState } from "../state";
 import { Detector } from "./detector";
 
 /** Going through the detector's proposals. A proposal or a fish is in hand, never both, so keys have one meaning. */
@@ -23,7 +23,10 @@ export class Review {
   private chosenCertainty: number | null = null;
   private known = { inputs: [] as unknown[], undecided: [] as Proposal[], open: [] as Proposal[] };
 
-  constructor(private readonly editor: Editor) {
+  constructor(
+    private readonly editor: EditorState,
+    private readonly putToolDown: () => void,
+  ) {
     this.detector = new Detector(editor);
   }
 
@@ -72,7 +75,7 @@ export class Review {
     const { editor } = this;
     if (proposal) {
       if (editor.selected !== null) this.recentFish.push(editor.selected);
-      editor.tools.use("select");
+      this.putToolDown();
       editor.select(null);
     }
     this.picked = proposal;

@@ -12,8 +12,8 @@ import {
   type Track,
   withSighting,
 } from "../../../model";
-import type { Editor } from "../editor";
-import { counted } from "../words";
+import { counted } from "../../../ui/words";
+import type { EditorState } from "../state";
 import { type Ending, follow, reasonOf } from "./server";
 
 interface Run {
@@ -42,7 +42,7 @@ export class Tracker {
   /** Only the first is running, since the server follows few fish at once and others may be waiting. */
   private refitting: Run[] = [];
 
-  constructor(private readonly editor: Editor) {
+  constructor(private readonly editor: EditorState) {
     const { store, player } = editor;
     store.onStep((step) => {
       const correction = correctionIn(step);

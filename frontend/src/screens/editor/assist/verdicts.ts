@@ -1,5 +1,5 @@
 import { Preference } from "../../../ui/preference";
-import type { Editor } from "../editor";
+import type { EditorState } from "../state";
 import { sendVerdicts } from "./server";
 
 const RETRY_MS = 5000;
@@ -11,7 +11,7 @@ export class Verdicts {
   private sending = false;
 
   constructor(
-    private readonly editor: Editor,
+    private readonly editor: EditorState,
     saved: readonly string[],
   ) {
     const { store, props } = editor;

@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
 import { frameTotal } from "../../../model";
 import { Dialog } from "../../../ui/dialog";
-import type { Editor, PendingMerge } from "../editor";
-import { counted } from "../words";
+import { counted } from "../../../ui/words";
+import type { Editor } from "../editor";
+import type { PendingMerge } from "../state";
 
 interface ChoiceProps<T> {
   question: string;

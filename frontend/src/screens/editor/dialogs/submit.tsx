@@ -1,10 +1,11 @@
 import { useMemo, useState } from "preact/hooks";
 import { frameTotal, intersect, isDoubtful, presence, setCovered, subtract, union } from "../../../model";
 import { Dialog } from "../../../ui/dialog";
+import { counted } from "../../../ui/words";
 import type { Editor } from "../editor";
 import { ScopeField } from "../panels/coverage";
 import { leaveFor } from "../task";
-import { counted, percentOf } from "../words";
+import { percentOf } from "../words";
 
 function Figure({ value, name }: { value: number | string; name: string }) {
   return (

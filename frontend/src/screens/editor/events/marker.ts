@@ -1,7 +1,6 @@
 import { findFish, type MarkedEvent, randomKey, type Track } from "../../../model";
 import type { FrameWindow } from "../../../player";
-import type { Command } from "../../../ui/commands";
-import type { Editor } from "../editor";
+import type { EditorState } from "../state";
 
 export const EVENT_KEY = "Shift+B";
 
@@ -14,7 +13,7 @@ export class Marker {
   private picked = new Set<string>();
   private found = { version: -1, fish: new Map<MarkedEvent, Track[]>() };
 
-  constructor(private readonly editor: Editor) {
+  constructor(private readonly editor: EditorState) {
     editor.changed.subscribe(() => this.from !== null && this.pick());
   }
 
@@ -75,16 +74,4 @@ export class Marker {
   private pick(): void {
     if (this.editor.selected !== null) this.picked.add(this.editor.selected);
   }
-}
-
-export function eventCommands({ marker, store }: Editor): Command[] {
-  const group = "Edit";
-  return [
-    {
-      ...{ id: "event", label: "Start or end an event", group, icon: "clock", keys: [EVENT_KEY] },
-      enabled: () => !store.readOnly,
-      active: () => marker.from !== null,
-      run: () => marker.toggle(),
-    },
-  ];
 }
