@@ -34,3 +34,12 @@ export async function unwrap<T>(
   const detail = (error as { detail?: string } | undefined)?.detail;
   throw new ApiError(detail ?? `The server answered ${response.status}.`, response.status);
 }
+
+/** Post to a route that answers with the next page. */
+export function leaveFor(action: string): void {
+  const form = Object.assign(document.createElement("form"), { method: "post", action });
+  const token = { type: "hidden", name: "csrfmiddlewaretoken", value: csrfToken() };
+  form.append(Object.assign(document.createElement("input"), token));
+  document.body.append(form);
+  form.submit();
+}

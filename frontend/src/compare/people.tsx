@@ -71,7 +71,7 @@ export function peopleOf(inputs: readonly Input[], frameCount: number, changed: 
 }
 
 /** A sample of the line that somebody's marks are drawn in. */
-export function Line({ colour, dash = [] }: { colour: string; dash?: number[] }) {
+export function LineSample({ colour, dash = [] }: { colour: string; dash?: number[] }) {
   return (
     <svg class="best-line" viewBox="0 0 28 4" aria-hidden="true">
       <path d="M0 2h28" stroke={colour} stroke-width="2.5" stroke-dasharray={dash.join(" ")} />

@@ -2,10 +2,8 @@ import type { ComponentChildren } from "preact";
 import { GRID_GESTURES, gridCommands } from "../grid/commands";
 import { SizeControl } from "../grid/grid";
 import type { Marks } from "../grid/marks";
-import { CommandButton } from "../ui/command-button";
-import { type Command, commandById } from "../ui/commands";
+import { type Command, CommandButton, commandById, KeysDialog } from "../ui/commands";
 import { Icon } from "../ui/icons";
-import { KeysDialog } from "../ui/keys-dialog";
 import type { ExcerptView } from "./view";
 
 /** The keys that every grid of excerpts has. */

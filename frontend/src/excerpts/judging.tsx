@@ -1,8 +1,7 @@
 import { useState } from "preact/hooks";
 import { Grid, type Look, type Tile } from "../grid/grid";
 import type { Marks } from "../grid/marks";
-import { CommandButton } from "../ui/command-button";
-import type { Command } from "../ui/commands";
+import { type Command, CommandButton } from "../ui/commands";
 import { excerptCommands } from "./controls";
 import type { ExcerptView } from "./view";
 
@@ -16,7 +15,7 @@ interface Choice<Verdict> {
   keys: string[];
 }
 
-export interface Choices<Verdict> {
+export interface VerdictChoices<Verdict> {
   group: string;
   yes: Choice<Verdict>;
   no: Choice<Verdict>;
@@ -24,7 +23,7 @@ export interface Choices<Verdict> {
 
 /** Saying yes or no to each excerpt: the keys, the buttons that choose what a click does, and the grid. */
 export function useJudging<Verdict extends string>(
-  { group, yes, no }: Choices<Verdict>,
+  { group, yes, no }: VerdictChoices<Verdict>,
   tiles: readonly Tile[],
   marks: Marks<Verdict>,
   view: ExcerptView,

@@ -1,10 +1,136 @@
+/** A tile that loops an excerpt of video with its fish drawn on it. */
+
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { formatTime } from "../player/video";
+import { colourAt, INK, TEXT } from "../canvas/colours";
+import { formatTime, frameAt, seekTime } from "../player/video";
 import { useSize, useUpdates } from "../ui/hooks";
-import { drawFrame } from "./drawing";
-import type { Excerpt } from "./excerpt";
-import { Loop } from "./loop";
+import { boxOn, closeUp, type Excerpt, type Sighting } from "./excerpt";
 import type { ExcerptView } from "./view";
+
+/** The last frame stays this long, so that a short excerpt does not flicker. */
+const REST_MS = 500;
+
+/** Plays an excerpt round and round, until it is closed. */
+export class ExcerptLoop {
+  private readonly element = document.createElement("video");
+  private readonly lifetime = new AbortController();
+  private resting = 0;
+  private playing = false;
+
+  constructor(
+    private readonly excerpt: Excerpt,
+    private readonly show: (picture: CanvasImageSource, frame: number) => void,
+    fail: () => void,
+  ) {
+    const { element, lifetime } = this;
+    const { playbackUrl, playbackRate, frameRate } = excerpt.video;
+    Object.assign(element, { muted: true, playsInline: true, preload: "metadata", src: playbackUrl });
+    element.playbackRate = frameRate / playbackRate;
+    element.addEventListener("error", fail, lifetime);
+    element.addEventListener("ended", () => this.rest(), lifetime);
+    element.addEventListener("seeked", () => this.redraw(), lifetime);
+    element.requestVideoFrameCallback(this.onFrame);
+    this.rewind();
+  }
+
+  play(playing: boolean): void {
+    this.playing = playing;
+    // A pause or a close before playing starts rejects the promise; real failures raise "error".
+    if (playing && !this.resting) this.element.play().catch(() => {});
+    else this.element.pause();
+  }
+
+  redraw(): void {
+    const { element } = this;
+    if (element.readyState >= element.HAVE_CURRENT_DATA) this.present(element.currentTime);
+  }
+
+  /** Gives the decoder and the connection back. */
+  close(): void {
+    this.lifetime.abort();
+    clearTimeout(this.resting);
+    this.element.removeAttribute("src");
+    this.element.load();
+  }
+
+  private readonly onFrame: VideoFrameRequestCallback = (_, { mediaTime }) => {
+    if (this.lifetime.signal.aborted) return;
+    this.element.requestVideoFrameCallback(this.onFrame);
+    if (!this.element.seeking) this.present(mediaTime);
+  };
+
+  private present(seconds: number): void {
+    const { start, stop, video } = this.excerpt;
+    const frame = frameAt(seconds, video.playbackRate);
+    if (frame >= start && frame < stop) this.show(this.element, frame);
+    if (frame >= stop - 1) this.rest();
+  }
+
+  private rest(): void {
+    if (this.resting || !this.playing) return;
+    this.element.pause();
+    this.resting = window.setTimeout(() => this.rewind(), REST_MS);
+  }
+
+  private rewind(): void {
+    this.resting = 0;
+    this.element.currentTime = seekTime(this.excerpt.start, this.excerpt.video.playbackRate);
+    this.play(this.playing);
+  }
+}
+
+/** Real tracks come in pieces, and those of other moments would hide the fish in view. */
+const ABSENT_ALPHA = 0.3;
+
+/** Draws a frame with its trajectories: bold as far as the fish has come, and dashed ahead. */
+export function drawFrame(
+  canvas: HTMLCanvasElement,
+  picture: CanvasImageSource,
+  { video, start, stop, fish }: Excerpt,
+  frame: number,
+  whole: boolean,
+): void {
+  const pen = canvas.getContext("2d");
+  if (!pen) return;
+  const { width, height } = canvas;
+  const shape = width / height / video.pixelAspect;
+  const area = closeUp(whole ? [] : fish, video.width, video.height, shape);
+  const down = Math.min(width / video.pixelAspect / area.w, height / area.h);
+  const across = down * video.pixelAspect;
+  const left = (width - area.w * across) / 2 - area.x * across;
+  const top = (height - area.h * down) / 2 - area.y * down;
+  pen.clearRect(0, 0, width, height);
+  pen.drawImage(picture, left, top, video.width * across, video.height * down);
+
+  const unit = devicePixelRatio;
+  const stroke = (path: Path2D, colour: string, weight: number, dashes: number[] = []) => {
+    pen.setLineDash(dashes.map((length) => length * unit));
+    Object.assign(pen, { lineJoin: "round", strokeStyle: INK, lineWidth: (weight + 1.5) * unit }).stroke(
+      path,
+    );
+    Object.assign(pen, { strokeStyle: colour, lineWidth: weight * unit }).stroke(path);
+  };
+  const line = (sightings: readonly Sighting[]) => {
+    const path = new Path2D();
+    for (const { x, y, w, h } of sightings)
+      path.lineTo(left + (x + w / 2) * across, top + (y + h / 2) * down);
+    return path;
+  };
+  for (const [index, sightings] of fish.entries()) {
+    const colour = colourAt(index);
+    const box = boxOn(sightings, frame);
+    pen.globalAlpha = box ? 1 : ABSENT_ALPHA;
+    stroke(line(sightings), colour, 1, [3, 3]);
+    if (!box) continue;
+    stroke(line(sightings.filter((each) => each.frame <= frame)), colour, 2);
+    const outline = new Path2D();
+    outline.rect(left + box.x * across, top + box.y * down, box.w * across, box.h * down);
+    stroke(outline, colour, 1);
+  }
+  pen.globalAlpha = 1;
+  pen.fillStyle = TEXT;
+  pen.fillRect(0, height - 3 * unit, (width * (frame - start + 1)) / (stop - start), 3 * unit);
+}
 
 /** A tile that is only scrolled past loads nothing. */
 export const SETTLE_MS = 120;
@@ -20,7 +146,7 @@ interface Props {
 export function ExcerptTile({ excerpt, view, note }: Props) {
   useUpdates(view);
   const canvas = useRef<HTMLCanvasElement>(null);
-  const loop = useRef<Loop | null>(null);
+  const loop = useRef<ExcerptLoop | null>(null);
   const [inView, setInView] = useState(false);
   const [failed, setFailed] = useState(false);
   const { width, height } = useSize(canvas);
@@ -47,7 +173,7 @@ export function ExcerptTile({ excerpt, view, note }: Props) {
       surface.dataset.frame = String(frame);
     };
     const timer = setTimeout(() => {
-      loop.current = new Loop(excerpt, show, () => setFailed(true));
+      loop.current = new ExcerptLoop(excerpt, show, () => setFailed(true));
       setFailed(false);
       setOpened((count) => count + 1);
     }, SETTLE_MS);

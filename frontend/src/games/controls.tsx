@@ -1,8 +1,28 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { useUpdates } from "../ui/hooks";
 import { Icon } from "../ui/icons";
-import { MuteButton } from "./mute";
 import { sound } from "./sound";
+
+const SPEAKER = "M4 9.5v5h3.5l5 4v-13l-5 4z";
+
+export function MuteButton() {
+  useUpdates(sound);
+  const sign = sound.muted ? "M16.5 9.5l5 5M21.5 9.5l-5 5" : "M16 9a4 4 0 010 6M18.5 6a8 8 0 010 12";
+  return (
+    <button
+      type="button"
+      class="round"
+      aria-label="Mute"
+      aria-pressed={sound.muted}
+      onClick={() => sound.toggle()}
+    >
+      <svg class="glyph" viewBox="0 0 24 24" aria-hidden="true">
+        <path d={SPEAKER + sign} />
+      </svg>
+    </button>
+  );
+}
 
 /** The one thing to do next. It takes the focus, so Enter is enough to go on. */
 export function BigButton({ onPress, children }: { onPress(): void; children: ComponentChildren }) {

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { api, type Schemas, unwrap } from "../api/client";
-import { Line } from "./persist";
+import { RetryingConnection } from "./connection";
 
 const TITLES = { by_session: "Best game", by_total: "All games" };
 type Kind = keyof typeof TITLES;
@@ -25,7 +25,7 @@ export function Leaderboard({ session }: { session: number }) {
   const [kind, setKind] = useState<Kind>("by_session");
   useEffect(() => {
     const params = { path: { session_id: session } };
-    new Line()
+    new RetryingConnection()
       .persist((signal) => unwrap(api.GET("/api/games/sessions/{session_id}/board/", { params, signal })))
       .then(setBoard, (error: Error) => setNotice(error.message));
   }, [session]);

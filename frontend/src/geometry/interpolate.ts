@@ -1,8 +1,18 @@
 /** The same shapes as annotator/core/geometry/contours.py, which explains the method. Both run tests/cases. */
-import { lerpBox } from "./boxes";
-import { type Contour, fitInto, MAX_VERTICES, signedArea, vertex } from "./contours";
-import { distance, type ImagePoint, lerpPoint } from "./points";
-import { boxShape, contourShape, type Shape } from "./shapes";
+import {
+  boxShape,
+  type Contour,
+  contourShape,
+  distance,
+  fitInto,
+  type ImagePoint,
+  lerpBox,
+  lerpPoint,
+  MAX_VERTICES,
+  type Shape,
+  signedArea,
+  vertex,
+} from "./shapes";
 
 const PROBES = 32;
 const MAX_STARTS = 64;

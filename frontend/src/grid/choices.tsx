@@ -23,7 +23,7 @@ interface Props {
 }
 
 /** A search field over pictured choices. The one that Enter would take opens out, to compare with the grid. */
-export function Choices({ label, field, query, onQuery, choices }: Props) {
+export function ChoiceList({ label, field, query, onQuery, choices }: Props) {
   const [index, setIndex] = useState(0);
   const [typing, setTyping] = useState(false);
   const list = useRef<HTMLUListElement>(null);

@@ -1,5 +1,5 @@
 import { Emitter } from "../ui/emitter";
-import { PATIENCE_MS, type Save, Saves } from "./saves";
+import { PATIENCE_MS, type Save, SaveQueue } from "./saves";
 
 const MOST_SKIPPED = 100;
 
@@ -14,7 +14,7 @@ export interface Dealer<Turn, Answer> {
 
 /** One screen after another. The next is fetched ahead, and answers are saved behind. */
 export class Deck<Turn extends { id: number }, Answer> extends Emitter {
-  readonly saves: Saves<Answer>;
+  readonly saves: SaveQueue<Answer>;
   current: Turn | null = null;
   loading = true;
   /** Why no screen could be fetched. */
@@ -29,7 +29,7 @@ export class Deck<Turn extends { id: number }, Answer> extends Emitter {
 
   constructor(private readonly dealer: Dealer<Turn, Answer>) {
     super();
-    this.saves = new Saves(
+    this.saves = new SaveQueue(
       dealer.name,
       (save, signal) => dealer.save(save, signal),
       (save, reason) => this.refused(save, reason),

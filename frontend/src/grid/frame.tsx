@@ -1,7 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { CommandButton } from "../ui/command-button";
-import { type Command, commandById } from "../ui/commands";
+import { type Command, CommandButton, commandById } from "../ui/commands";
 import { Icon } from "../ui/icons";
 import { Preference } from "../ui/preference";
 import type { Deck } from "./deck";

@@ -1,5 +1,5 @@
 import { ApiError } from "../api/client";
-import { Line } from "../games/persist";
+import { RetryingConnection } from "../games/connection";
 import { Preference } from "../ui/preference";
 
 /** The answer to one screen. Null takes it back. */
@@ -13,7 +13,7 @@ const SIGNED_OUT = [401, 403];
 export const PATIENCE_MS = 30_000;
 
 /** Answers on their way to the server, in order. They outlive the page, and each is harmless to repeat. */
-export class Saves<Answer> extends Line {
+export class SaveQueue<Answer> extends RetryingConnection {
   /** Why sending has stopped until `flush` is called again. */
   stalled = "";
   private readonly waiting: Save<Answer>[];

@@ -3,22 +3,20 @@ import { boxShape } from "../geometry";
 import {
   acceptProposal,
   correctionIn,
-  doubts,
+  doubtfulStarts,
   EditError,
-  existing,
   joinProposal,
   type Keyframe,
-  type Leg,
-  landmark,
+  nearestOwnKeyframe,
   newTrack,
   Origin,
   ProposalSet,
+  planPropagation,
+  planRefits,
   presence,
-  propagation,
   proposalOf,
-  refits,
   rejectProposal,
-  type Step,
+  requireTrack,
   Store,
   setKeyframe,
   setOccluded,
@@ -26,6 +24,8 @@ import {
   setSpecies,
   stateAt,
   type Track,
+  type TrackerLeg,
+  type UndoStep,
   withSighting,
 } from ".";
 
@@ -56,21 +56,21 @@ function accepted() {
   const key = acceptProposal(store, proposal(0, 6), null);
   const correct = (frame: number, x: number) => {
     setKeyframe(store, key, frame, at(x));
-    return { step: store.lastStep as Step, legs: refits(existing(store, key), frame) };
+    return { step: store.lastStep as UndoStep, legs: planRefits(requireTrack(store, key), frame) };
   };
-  const answer = (step: Step, leg: Leg | undefined, x: number, doubtful = false) => {
+  const answer = (step: UndoStep, leg: TrackerLeg | undefined, x: number, doubtful = false) => {
     for (const frame of frames(0, 9))
       store.amend(step, key, (track) =>
-        withSighting(leg as Leg, track, { ...at(x), frame, certainty: 0.9, doubtful }),
+        withSighting(leg as TrackerLeg, track, { ...at(x), frame, certainty: 0.9, doubtful }),
       );
   };
-  return { store, key, correct, answer, track: () => existing(store, key) };
+  return { store, key, correct, answer, track: () => requireTrack(store, key) };
 }
 
 describe("refitting", () => {
   test("it runs between a person's keyframes, and follows on where there is no later one", () => {
     const { correct } = accepted();
-    const ends = (legs: Leg[]) => legs.map(({ from, until, to }) => [from.frame, until, to?.frame]);
+    const ends = (legs: TrackerLeg[]) => legs.map(({ from, until, to }) => [from.frame, until, to?.frame]);
     expect(ends(correct(1, 5).legs)).toEqual([[1, 6, undefined]]);
     expect(ends(correct(6, 5).legs)).toEqual([[1, 5, 6]]);
     expect(ends(correct(3, 5).legs)).toEqual([
@@ -119,7 +119,7 @@ describe("refitting", () => {
       () => setOutside(store, key, 5, true),
     ]) {
       edit();
-      expect(correctionIn(store.lastStep as Step)).toBeNull();
+      expect(correctionIn(store.lastStep as UndoStep)).toBeNull();
     }
   });
 
@@ -127,7 +127,7 @@ describe("refitting", () => {
     const { correct, answer, track } = accepted();
     const { step, legs } = correct(2, 5);
     answer(step, legs[0], 6, true);
-    expect(doubts(track())).toEqual([3]);
+    expect(doubtfulStarts(track())).toEqual([3]);
   });
 });
 
@@ -135,10 +135,14 @@ describe("the machine's frames", () => {
   test("propagation and E/R pass over them to a person's keyframe", () => {
     const { correct, track } = accepted();
     correct(5, 1);
-    expect([propagation(track(), 1, 1, 100).until, propagation(track(), 5, 1, 100).until]).toEqual([4, 99]);
-    expect([landmark(track(), 1, 1)?.frame, landmark(track(), 4, -1)?.frame]).toEqual([5, 0]);
-    expect(() => propagation(track(), 4, 1, 100)).toThrow(EditError);
-    expect(() => propagation(track(), 50, 1, 100)).toThrow(EditError);
+    expect([planPropagation(track(), 1, 1, 100).until, planPropagation(track(), 5, 1, 100).until]).toEqual([
+      4, 99,
+    ]);
+    expect([nearestOwnKeyframe(track(), 1, 1)?.frame, nearestOwnKeyframe(track(), 4, -1)?.frame]).toEqual([
+      5, 0,
+    ]);
+    expect(() => planPropagation(track(), 4, 1, 100)).toThrow(EditError);
+    expect(() => planPropagation(track(), 50, 1, 100)).toThrow(EditError);
   });
 
   test("outside and occluded hold across them", () => {

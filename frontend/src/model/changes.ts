@@ -1,3 +1,4 @@
+/** Edits as reversible change sets, and the undo history that is made of them. */
 import type { Box } from "../geometry";
 import type { Coverage } from "./coverage";
 import type { Track } from "./track";
@@ -56,3 +57,60 @@ export function invert({ tracks, events, coverage, scope, verdict }: ChangeSet):
 
 /** An edit that cannot be made. The message is one line, written for the person who tried. */
 export class EditError extends Error {}
+
+const MAX_STEPS = 300;
+
+/** What one gesture did, in order. */
+export interface UndoStep {
+  readonly label: string;
+  changes: readonly ChangeSet[];
+}
+
+export const reverseStep = ({ label, changes }: UndoStep): UndoStep => ({
+  label,
+  changes: changes.map(invert).reverse(),
+});
+
+export class History {
+  done: UndoStep[] = [];
+  undone: UndoStep[] = [];
+
+  record(step: UndoStep): void {
+    this.done = [...this.done.slice(1 - MAX_STEPS), step];
+    this.undone = [];
+  }
+
+  /** Rewrite history as if `step` had also done `edit` to a track, so that later steps undo without losing it. */
+  amend(step: UndoStep, key: string, edit: (track: Track) => Track): void {
+    const edited = (track: Track | null) => track && edit(track);
+    for (const later of [...this.done.slice(this.done.indexOf(step)), ...this.undone])
+      later.changes = later.changes.map((change) => ({
+        ...change,
+        tracks: change.tracks?.map((one) =>
+          one.key === key
+            ? { key, before: later === step ? one.before : edited(one.before), after: edited(one.after) }
+            : one,
+        ),
+      }));
+  }
+
+  /** Drop the steps that would overwrite what another tab did to these tracks and events. */
+  forget(keys: readonly string[]): void {
+    this.done = without(this.done, keys);
+    this.undone = without(this.undone, keys);
+  }
+}
+
+function without(steps: UndoStep[], keys: readonly string[]): UndoStep[] {
+  const stale = new Set(keys);
+  const kept = steps.toReversed().filter(({ changes }) => {
+    const touched = changes.flatMap(({ tracks = [], events = [] }) =>
+      [...tracks, ...events].map(({ key }) => key),
+    );
+    if (!touched.some((key) => stale.has(key))) return true;
+    // The steps beneath a dropped one no longer start from what is there.
+    for (const key of touched) stale.add(key);
+    return false;
+  });
+  return kept.reverse();
+}

@@ -5,14 +5,14 @@ export {
   type MarkedEvent,
   type Scope,
   type TrackChange,
+  type UndoStep,
 } from "./changes";
 export * from "./conflicts";
 export * from "./coverage";
 export * from "./events";
-export * from "./following";
-export type { Step } from "./history";
-export * from "./joining";
 export * from "./operations";
+export * from "./propagation";
 export * from "./proposals";
+export * from "./split-merge";
 export * from "./store";
 export * from "./track";

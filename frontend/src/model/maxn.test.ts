@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import cases from "../../../tests/cases/maxn.json";
 import { readTrack } from "../sync/wire";
-import { peaks } from "./maxn";
+import { findPeaks } from "./maxn";
 
 test.each(cases)("$name", ({ tracks, window: [start = 0, stop = 100] = [], peaks: expected }) => {
   const read = tracks.map(({ taxon, keyframes }) => ({
@@ -15,5 +15,5 @@ test.each(cases)("$name", ({ tracks, window: [start = 0, stop = 100] = [], peaks
     }),
     taxon,
   }));
-  expect(peaks(read, [start, stop])).toEqual(expected);
+  expect(findPeaks(read, [start, stop])).toEqual(expected);
 });

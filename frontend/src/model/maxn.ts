@@ -12,7 +12,7 @@ export interface Peak {
 }
 
 /** Each species' peak within a range of frames, the highest first. It costs keyframes, not frames. */
-export function peaks(tracks: readonly Track[], [start, stop]: Range): Peak[] {
+export function findPeaks(tracks: readonly Track[], [start, stop]: Range): Peak[] {
   const changes = new Map<number | null, Map<number, number>>();
   for (const { taxon, keyframes } of tracks) {
     const own = changes.get(taxon) ?? new Map<number, number>();

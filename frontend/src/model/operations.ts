@@ -9,11 +9,11 @@ import {
   machineRun,
   nearestSighting,
   Origin,
-  pinned,
   randomKey,
   stateAt,
   type Track,
   withKeyframe,
+  withPinnedFrame,
 } from "./track";
 
 // The server's limits, checked here too so that an edit is refused when it is made and not when it is saved.
@@ -22,7 +22,7 @@ const MAX_COORDINATE = 1_000_000;
 
 const PLAIN = { outside: false, occluded: false, count: 1, attributes: null };
 
-export function existing(store: Store, key: string): Track {
+export function requireTrack(store: Store, key: string): Track {
   const track = store.track(key);
   if (!track) throw new EditError("That fish has been deleted.");
   return track;
@@ -45,7 +45,12 @@ function checkFrame(store: Store, frame: number): void {
     throw new EditError(`This video has no frame ${frame}.`);
 }
 
-export function drawn(store: Store, frame: number, { box, contour }: Shape, like: Keyframe | null): Keyframe {
+export function drawnKeyframe(
+  store: Store,
+  frame: number,
+  { box, contour }: Shape,
+  like: Keyframe | null,
+): Keyframe {
   checkFrame(store, frame);
   if (contour && (contour.length < 3 || contour.length > MAX_VERTICES))
     throw new EditError(`A contour needs from 3 to ${MAX_VERTICES} vertices.`);
@@ -62,7 +67,7 @@ function putKeyframe(store: Store, label: string, track: Track, keyframe: Keyfra
 /** Start a fish, and return its key. */
 export function newTrack(store: Store, frame: number, shape: Shape, taxon: number | null = null): string {
   const key = randomKey();
-  const keyframes = [drawn(store, frame, shape, null)];
+  const keyframes = [drawnKeyframe(store, frame, shape, null)];
   replaceTracks(store, "New fish", {
     [key]: { key, taxon, attributes: {}, lineage: "", conflictOf: "", keyframes },
   });
@@ -71,19 +76,19 @@ export function newTrack(store: Store, frame: number, shape: Shape, taxon: numbe
 
 /** Put the fish at `shape` on this frame. With no shape, it is kept where it is or was last seen. */
 export function setKeyframe(store: Store, key: string, frame: number, shape?: Shape): void {
-  const track = existing(store, key);
+  const track = requireTrack(store, key);
   const like = nearestSighting(track, frame);
   putKeyframe(
     store,
     "Set keyframe",
     track,
-    drawn(store, frame, shape ?? like ?? (track.keyframes[0] as Keyframe), like),
+    drawnKeyframe(store, frame, shape ?? like ?? (track.keyframes[0] as Keyframe), like),
   );
 }
 
 /** Removing a fish's only sighting deletes the fish. */
 export function removeKeyframe(store: Store, key: string, frame: number): void {
-  const track = existing(store, key);
+  const track = requireTrack(store, key);
   if (!keyframeAt(track, frame)) return;
   const keyframes = track.keyframes.filter((keyframe) => keyframe.frame !== frame);
   replaceTracks(store, "Remove keyframe", { [key]: { ...track, keyframes } });
@@ -92,19 +97,19 @@ export function removeKeyframe(store: Store, key: string, frame: number): void {
 /** The fish is out of view from this frame until its next keyframe, or is back in view. */
 export function setOutside(store: Store, key: string, frame: number, outside: boolean): void {
   checkFrame(store, frame);
-  const track = existing(store, key);
+  const track = requireTrack(store, key);
   const [marker, like] = [keyframeAt(track, frame), nearestSighting(track, frame)];
   if (!outside) {
     const back = marker
       ? { ...marker, outside }
-      : drawn(store, frame, like ?? (track.keyframes[0] as Keyframe), like);
+      : drawnKeyframe(store, frame, like ?? (track.keyframes[0] as Keyframe), like);
     if (!stateAt(track, frame)) putKeyframe(store, "Back in view", track, back);
     return;
   }
   if (marker?.outside || !like) return;
   // What the machine saw after the fish had left was something else.
   const strays = new Set(machineRun(track, frame, 1).run);
-  const marked = withKeyframe(pinned(track, frame - 1), { ...like, frame, outside });
+  const marked = withKeyframe(withPinnedFrame(track, frame - 1), { ...like, frame, outside });
   const edited = { ...marked, keyframes: marked.keyframes.filter((keyframe) => !strays.has(keyframe)) };
   if (edited.keyframes.every((keyframe) => keyframe.outside))
     throw new EditError("This is the fish's only sighting. Mark it outside on a later frame, or delete it.");
@@ -112,7 +117,7 @@ export function setOutside(store: Store, key: string, frame: number, outside: bo
 }
 
 function setState(store: Store, label: string, key: string, frame: number, change: Partial<Keyframe>): void {
-  const track = existing(store, key);
+  const track = requireTrack(store, key);
   const state = stateAt(track, frame);
   if (!state) throw new EditError("The fish is not in view on this frame.");
   const following = new Set(machineRun(track, frame, 1).run);
@@ -132,7 +137,7 @@ export function setCount(store: Store, key: string, frame: number, count: number
 }
 
 export function setSpecies(store: Store, key: string, taxon: number | null): void {
-  const track = existing(store, key);
+  const track = requireTrack(store, key);
   if (track.taxon !== taxon) replaceTracks(store, "Set species", { [key]: { ...track, taxon } });
 }
 

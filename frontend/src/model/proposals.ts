@@ -1,7 +1,7 @@
 /** The detector's tracks, and what a person may do with one. */
 import { iou } from "../geometry";
-import { mergeTracks } from "./joining";
-import { existing, replaceTracks } from "./operations";
+import { replaceTracks, requireTrack } from "./operations";
+import { mergeTracks } from "./split-merge";
 import type { Store } from "./store";
 import { firstFrame, type Keyframe, lastFrame, Origin, randomKey, stateAt, type Track } from "./track";
 
@@ -86,10 +86,10 @@ export function rejectProposal(store: Store, { lineage }: Proposal): void {
 /** Make a proposal part of a fish, whose own shapes win where both have one. A short gap is interpolated. */
 export function joinProposal(store: Store, proposal: Proposal, key: string): void {
   store.transact("Add proposal to fish", () => {
-    const own = existing(store, key);
+    const own = requireTrack(store, key);
     const taxon = own.taxon ?? proposal.track.taxon;
     mergeTracks(store, key, acceptProposal(store, proposal, taxon), { taxon, prefer: key });
-    const merged = existing(store, key);
+    const merged = requireTrack(store, key);
     const meant = new Set(own.keyframes.filter(({ outside }) => outside).map(({ frame }) => frame));
     const keyframes = merged.keyframes.filter(({ frame, outside }, i) => {
       const gap = (merged.keyframes[i + 1]?.frame ?? Infinity) - frame;

@@ -1,8 +1,69 @@
-import { type ChangeSet, EditError, type MarkedEvent, type Scope } from "./changes";
+import {
+  type ChangeSet,
+  EditError,
+  History,
+  type MarkedEvent,
+  reverseStep,
+  type Scope,
+  type UndoStep,
+} from "./changes";
 import { type Coverage, subtract, union } from "./coverage";
-import { History, reverse, type Step } from "./history";
-import type { FrameObject, Track } from "./track";
-import { Tracks } from "./tracks";
+import { type FrameObject, firstFrame, lastFrame, objectAt, type Track } from "./track";
+
+const BUCKET_FRAMES = 128;
+
+/** Tracks by key, indexed by time so that a frame costs what is on it and not what is in the video. */
+export class TrackIndex {
+  private readonly byKey = new Map<string, Track>();
+  private readonly buckets: Set<string>[] = [];
+  private readonly numbers = new Map<string, number>();
+  private sorted: Track[] | null = null;
+
+  get(key: string): Track | null {
+    return this.byKey.get(key) ?? null;
+  }
+
+  /** Counts from 1 in order of arrival, and outlives a deletion. 0 for a track never seen. */
+  number(key: string): number {
+    return this.numbers.get(key) ?? 0;
+  }
+
+  all(): readonly Track[] {
+    this.sorted ??= [...this.byKey.values()].sort((a, b) => this.number(a.key) - this.number(b.key));
+    return this.sorted;
+  }
+
+  put(key: string, track: Track | null): void {
+    const old = this.get(key);
+    if (old) for (const bucket of this.bucketsOf(firstFrame(old), lastFrame(old))) bucket.delete(key);
+    this.sorted = null;
+    if (!track) {
+      this.byKey.delete(key);
+      return;
+    }
+    this.byKey.set(key, track);
+    if (!this.numbers.has(key)) this.numbers.set(key, this.numbers.size + 1);
+    for (const bucket of this.bucketsOf(firstFrame(track), lastFrame(track))) bucket.add(key);
+  }
+
+  within(start: number, stop: number): Track[] {
+    const keys = new Set(this.bucketsOf(start, stop - 1).flatMap((bucket) => [...bucket]));
+    return [...keys]
+      .map((key) => this.byKey.get(key) as Track)
+      .filter((track) => firstFrame(track) < stop && lastFrame(track) >= start)
+      .sort((a, b) => this.number(a.key) - this.number(b.key));
+  }
+
+  objectsAt(frame: number): FrameObject[] {
+    return this.within(frame, frame + 1).flatMap((track) => objectAt(track, frame) ?? []);
+  }
+
+  private bucketsOf(first: number, last: number): Set<string>[] {
+    const end = Math.floor(last / BUCKET_FRAMES) + 1;
+    while (this.buckets.length < end) this.buckets.push(new Set());
+    return this.buckets.slice(Math.max(0, Math.floor(first / BUCKET_FRAMES)), Math.max(0, end));
+  }
+}
 
 export interface StoreOptions {
   frameCount: number;
@@ -25,11 +86,11 @@ export class Store {
   /** Rises whenever anything changes. */
   version = 0;
 
-  private readonly index = new Tracks();
+  private readonly index = new TrackIndex();
   private readonly history = new History();
   private readonly watchers = new Set<() => void>();
   private readonly savers = new Set<(change: ChangeSet) => void>();
-  private readonly followers = new Set<(step: Step) => void>();
+  private readonly followers = new Set<(step: UndoStep) => void>();
   private gesture: ChangeSet[] | null = null;
 
   constructor({
@@ -80,7 +141,7 @@ export class Store {
   }
 
   /** Call `follower` with every new step once it is made, but not on undo or redo. */
-  onStep(follower: (step: Step) => void): () => void {
+  onStep(follower: (step: UndoStep) => void): () => void {
     this.followers.add(follower);
     return () => this.followers.delete(follower);
   }
@@ -111,7 +172,7 @@ export class Store {
       if (changes.length) this.record({ label, changes });
       return result;
     } catch (error) {
-      this.apply(reverse({ label, changes }).changes);
+      this.apply(reverseStep({ label, changes }).changes);
       throw error;
     } finally {
       this.gesture = null;
@@ -120,12 +181,12 @@ export class Store {
   }
 
   /** Whether a step still stands: not undone, and not overtaken by another tab. */
-  stands(step: Step): boolean {
+  stands(step: UndoStep): boolean {
     return this.history.done.includes(step);
   }
 
   /** Make a late result part of the standing step that asked for it. That step changed this track once. */
-  amend(step: Step, key: string, edit: (track: Track) => Track): void {
+  amend(step: UndoStep, key: string, edit: (track: Track) => Track): void {
     const before = this.track(key);
     if (!before || !this.stands(step)) return;
     const after = edit(before);
@@ -134,7 +195,7 @@ export class Store {
     this.perform([{ tracks: [{ key, before, after }] }]);
   }
 
-  get lastStep(): Step | null {
+  get lastStep(): UndoStep | null {
     return this.history.done.at(-1) ?? null;
   }
 
@@ -148,11 +209,11 @@ export class Store {
   }
 
   /** Returns what it did, so that the screen can show where. */
-  undo(): Step | null {
+  undo(): UndoStep | null {
     return this.rewind(this.history.done, this.history.undone);
   }
 
-  redo(): Step | null {
+  redo(): UndoStep | null {
     return this.rewind(this.history.undone, this.history.done);
   }
 
@@ -191,16 +252,16 @@ export class Store {
     this.announce();
   }
 
-  private record(step: Step): void {
+  private record(step: UndoStep): void {
     this.history.record(step);
     this.save(step.changes);
     for (const follower of this.followers) follower(step);
   }
 
-  private rewind(from: Step[], to: Step[]): Step | null {
+  private rewind(from: UndoStep[], to: UndoStep[]): UndoStep | null {
     const step = from.pop();
     if (!step) return null;
-    const reversed = reverse(step);
+    const reversed = reverseStep(step);
     to.push(reversed);
     this.perform(reversed.changes);
     return reversed;

@@ -85,7 +85,7 @@ export function machineRun(
 }
 
 /** The nearest keyframe beyond `frame` that is not the machine's, else the last of those that are. */
-export function landmark(track: Track, frame: number, direction: Direction): Keyframe | null {
+export function nearestOwnKeyframe(track: Track, frame: number, direction: Direction): Keyframe | null {
   const { run, end } = machineRun(track, frame, direction);
   return end ?? run.at(-1) ?? null;
 }
@@ -150,7 +150,7 @@ export function withKeyframe(track: Track, keyframe: Keyframe): Track {
 }
 
 /** The track with a keyframe on `frame` if the fish is there, so that edits beyond it move nothing before it. */
-export function pinned(track: Track, frame: number): Track {
+export function withPinnedFrame(track: Track, frame: number): Track {
   const state = stateAt(track, frame);
   return state && !keyframeAt(track, frame) ? withKeyframe(track, state) : track;
 }

@@ -8,14 +8,11 @@
  *   <Transport player={player}><ViewControls viewport={viewport} /></Transport>
  *   <Timeline player={player} lanes={lanes} />
  */
-export { JUMP_FRAMES, playerCommands } from "./commands";
+export { JUMP_FRAMES, playerCommands, Transport, ViewControls, viewCommands } from "./controls";
 export type { FrameWindow } from "./frame-window";
 export type { Lane, LanePainter } from "./lanes";
-export { Player } from "./player";
+export { Player, usePlayer } from "./player";
 export { Stage, type StagePointer } from "./stage";
 export { Timeline } from "./timeline";
-export { Transport } from "./transport";
-export { usePlayer } from "./use-player";
 export { formatTime, type VideoInfo } from "./video";
-export { ViewControls, viewCommands } from "./view-controls";
 export { Viewport } from "./viewport";

@@ -1,7 +1,49 @@
+import { useEffect, useMemo } from "preact/hooks";
 import { Emitter } from "../ui/emitter";
 import type { FrameWindow } from "./frame-window";
-import { Picture } from "./picture";
-import { clamp, frameAt, seekTime, type VideoInfo } from "./video";
+import { clamp, frameAt, frameInAddress, seekTime, type VideoInfo } from "./video";
+
+/**
+ * The frame on show, held in a canvas. A <video> changes its picture when it pleases, so overlays on it
+ * slip by a frame; a canvas changes only in the task that also redraws them.
+ */
+export class FramePicture {
+  readonly canvas = document.createElement("canvas");
+  private readonly context: CanvasRenderingContext2D | null;
+
+  constructor(private readonly video: VideoInfo) {
+    this.canvas.width = video.width;
+    this.canvas.height = video.height;
+    this.context = this.canvas.getContext("2d", { alpha: false });
+  }
+
+  /** Copy the element's picture if its frame is `wanted`, and return that frame. */
+  take(element: HTMLVideoElement, mediaTime: number, wanted: (frame: number) => boolean): number | null {
+    // The element may have moved on since it reported mediaTime. A VideoFrame carries its own time.
+    const still = snapshot(element);
+    try {
+      const { width, height, playbackRate, frameCount } = this.video;
+      const frame = Math.min(
+        frameAt(still ? still.timestamp / 1e6 : mediaTime, playbackRate),
+        frameCount - 1,
+      );
+      if (!wanted(frame)) return null;
+      // The copy is padded to an even size; the padding falls off the canvas.
+      this.context?.drawImage(still ?? element, 0, 0, width + (width % 2), height + (height % 2));
+      return frame;
+    } finally {
+      still?.close();
+    }
+  }
+}
+
+function snapshot(element: HTMLVideoElement): VideoFrame | null {
+  try {
+    return new VideoFrame(element);
+  } catch {
+    return null; // this browser has no VideoFrame, or gives none until the seek is reported
+  }
+}
 
 export const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 const ELEMENT_RATES = [1 / 16, 16] as const; // browsers refuse anything else
@@ -11,7 +53,7 @@ const RETRY_MS = 2000;
 /** A frame-exact player. `frame` is always the frame in `picture`, and both change in one task. */
 export class Player {
   readonly element = document.createElement("video");
-  readonly picture: Picture;
+  readonly picture: FramePicture;
   /** Any change of state. */
   readonly changed = new Emitter();
   /** A new picture, with the half-open range of frames that it has brought before the viewer. */
@@ -35,7 +77,7 @@ export class Player {
     /** The frames that play and jumps stay inside. */
     readonly bounds: FrameWindow = { start: 0, stop: video.frameCount },
   ) {
-    this.picture = new Picture(video);
+    this.picture = new FramePicture(video);
     this.frame = this.target = clamp(start, bounds.start, this.last);
     Object.assign(this.element, { muted: true, playsInline: true, preload: "auto", src: video.playbackUrl });
     const on = (name: string, listener: () => void) =>
@@ -178,4 +220,28 @@ export class Player {
       // Offline: the mean rate stands in for the true times, which are only ever displayed.
     }
   }
+}
+
+const ADDRESS_DELAY_MS = 300; // browsers limit how often a page may rewrite its address
+
+/** A player that opens on the address's `?frame=N` and keeps it up to date, so that a reload or a link returns here. */
+export function usePlayer(video: VideoInfo, bounds?: FrameWindow): Player {
+  const player = useMemo(() => new Player(video, frameInAddress(location.search), bounds), [video, bounds]);
+  useEffect(() => {
+    let timer = 0;
+    const stop = player.shown.subscribe(() => {
+      clearTimeout(timer);
+      timer = window.setTimeout(() => {
+        const address = new URL(location.href);
+        address.searchParams.set("frame", String(player.frame));
+        history.replaceState(history.state, "", address);
+      }, ADDRESS_DELAY_MS);
+    });
+    return () => {
+      stop();
+      clearTimeout(timer);
+      player.dispose();
+    };
+  }, [player]);
+  return player;
 }

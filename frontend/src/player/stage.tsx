@@ -1,7 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { Painter } from "../canvas/painter";
-import { blankSurface } from "../canvas/surface";
+import { blankSurface, Painter } from "../canvas/painter";
 import { distance, type ImagePoint, imagePoint, type ScreenPoint, screenPoint } from "../geometry";
 import { useSize, useUpdates } from "../ui/hooks";
 import type { Player } from "./player";

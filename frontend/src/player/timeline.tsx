@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { blankSurface } from "../canvas/surface";
-import { CommandButton } from "../ui/command-button";
+import { blankSurface } from "../canvas/painter";
+import { CommandButton } from "../ui/commands";
 import { useSize, useUpdates } from "../ui/hooks";
 import { type FrameWindow, panWindow, revealFrame, withMargins, zoomWindow } from "./frame-window";
 import { drawLanes, GUTTER, LANE_HEIGHT, type Lane, LanePainter, RULER } from "./lanes";

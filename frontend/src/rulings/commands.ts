@@ -1,12 +1,11 @@
 import type { Command } from "../ui/commands";
-import { Addition } from "./addition";
-import type { Bench } from "./bench";
-import { Correction } from "./correction";
+import { FishAddition, FishCorrection } from "./correction";
+import type { RulingScreen } from "./screen";
 
 const group = "Rule";
 
 /** Y and X are the editor's keys for a proposal, and G, K and Ctrl+K its keys for a fish. */
-export function rulingCommands(bench: Bench): Command[] {
+export function rulingCommands(bench: RulingScreen): Command[] {
   const enabled = () => !!bench.subject && !bench.correction;
   const editing = () => !!bench.correction;
   const edited = () => !!bench.correction?.keyframes.length;
@@ -17,11 +16,11 @@ export function rulingCommands(bench: Bench): Command[] {
   const edit = () => {
     const { subject } = bench;
     bench.player.pause();
-    if (subject) bench.set({ correction: new Correction(bench, subject) });
+    if (subject) bench.set({ correction: new FishCorrection(bench, subject) });
   };
   const add = () => {
     bench.player.pause();
-    bench.set({ correction: new Addition(bench) });
+    bench.set({ correction: new FishAddition(bench) });
   };
   const correct = () => {
     bench.player.pause();

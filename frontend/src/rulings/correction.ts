@@ -1,3 +1,4 @@
+/** Redrawing a fish of the best ground truth, and drawing one that everybody missed. */
 import type { Schemas } from "../api/client";
 import type { Painter } from "../canvas/painter";
 import type { Mark } from "../compare/data";
@@ -5,18 +6,19 @@ import { BEST_COLOUR } from "../compare/people";
 import { boxContains, flatten, type ImagePoint, type Shape, tween } from "../geometry";
 import type { Player, StagePointer, Viewport } from "../player";
 import { writeBox } from "../sync/wire";
-import { cornerHandles, dragged, type Grip, gripCursor, handleAt } from "../tools/grips";
+import { BoxTool } from "../tools";
+import { cornerHandles, dragShape, type Grip, gripCursor, handleAt } from "../tools/grips";
 import type { Emitter } from "../ui/emitter";
 import type { DetailKind } from "./details";
-import type { Place } from "./rulings";
+import type { RulingPlace } from "./rulings";
 import type { NewRuling } from "./server";
 
 const REACH_PIXELS = 7;
 
 /** The fish in hand: how the server knows it, and where it is. */
-export interface Subject {
+export interface RulingSubject {
   anchor: Pick<NewRuling, "dispute" | "frame" | "box">;
-  place: Place;
+  place: RulingPlace;
   shape: Shape;
   /** The detail that is in dispute, if one is. */
   asked?: DetailKind;
@@ -24,26 +26,26 @@ export interface Subject {
   peoplesMarksAt(frame: number): Mark[];
 }
 
-interface Keyframe {
+interface DraggedShape {
   frame: number;
   shape: Shape;
 }
 
 /** One fish being redrawn. Frames between the first and last drag are interpolated; the others keep their shape. */
-export class Correction implements StagePointer {
+export class FishCorrection implements StagePointer {
   /** In the order made, so that the last can be taken back. */
-  private drags: Keyframe[] = [];
-  private held: (Keyframe & { grip: Grip; from: ImagePoint }) | null = null;
+  private drags: DraggedShape[] = [];
+  private held: (DraggedShape & { grip: Grip; from: ImagePoint }) | null = null;
   private preview: Shape | null = null;
   protected hover: Grip | null = null;
 
   constructor(
     readonly scene: { player: Player; viewport: Viewport; changed: Emitter },
     /** Null for a new fish. */
-    readonly subject: Subject | null,
+    readonly subject: RulingSubject | null,
   ) {}
 
-  get keyframes(): Keyframe[] {
+  get keyframes(): DraggedShape[] {
     const latest = new Map(this.drags.map((drag) => [drag.frame, drag]));
     return [...latest.values()].sort((a, b) => a.frame - b.frame);
   }
@@ -91,7 +93,7 @@ export class Correction implements StagePointer {
 
   move(at: ImagePoint): void {
     const { held } = this;
-    if (held) this.preview = dragged(held.shape, held.grip, at.x - held.from.x, at.y - held.from.y);
+    if (held) this.preview = dragShape(held.shape, held.grip, at.x - held.from.x, at.y - held.from.y);
     else this.hover = this.gripAt(at);
     this.scene.changed.emit();
   }
@@ -134,5 +136,58 @@ export class Correction implements StagePointer {
     const { shape, reach } = this;
     if (!shape) return null;
     return handleAt(shape, { at, reach }) ?? (boxContains(shape.box, at, reach) ? { kind: "body" } : null);
+  }
+}
+
+/** A fish that everybody missed. It is on the frames from the first box drawn to the last. */
+export class FishAddition extends FishCorrection {
+  /** How many fish the box stands for. */
+  count = 1;
+  private readonly boxTool = new BoxTool((shape) => this.put(shape));
+
+  constructor(scene: FishCorrection["scene"]) {
+    super(scene, null);
+  }
+
+  override get wire(): FishCorrection["wire"] {
+    return super.wire.map((keyframe) => ({ ...keyframe, count: this.count }));
+  }
+
+  override get cursor(): string {
+    return this.hover ? super.cursor : "crosshair";
+  }
+
+  get place(): RulingPlace | undefined {
+    const [first, last] = [this.keyframes[0], this.keyframes.at(-1)];
+    if (!first || !last) return undefined;
+    const { frame, shape } = first;
+    return { frame, box: writeBox(shape.box), start: frame, stop: last.frame + 1, taxon: null };
+  }
+
+  override down(at: ImagePoint): boolean {
+    if (!this.boxTool.busy && super.down(at)) return true;
+    this.scene.player.pause();
+    return this.boxTool.down({ at, reach: this.reach });
+  }
+
+  override move(at: ImagePoint): void {
+    this.boxTool.move({ at, reach: this.reach });
+    super.move(at);
+  }
+
+  override up(at: ImagePoint): void {
+    if (this.boxTool.busy) this.boxTool.up({ at, reach: this.reach });
+    else super.up(at);
+  }
+
+  override cancel(): void {
+    this.boxTool.cancel();
+    super.cancel();
+  }
+
+  override draw(painter: Painter): void {
+    const { draft } = this.boxTool;
+    if (draft && "shape" in draft) painter.shape(draft.shape, { colour: BEST_COLOUR, width: 2.5, fill: 0.1 });
+    else super.draw(painter);
   }
 }

@@ -2,15 +2,15 @@ import { useState } from "preact/hooks";
 import { valueText } from "../compare/details";
 import { MAX_COUNT } from "../model";
 import { Dialog } from "../ui/dialog";
-import type { Bench } from "./bench";
-import type { Subject } from "./correction";
+import type { RulingSubject } from "./correction";
 import { type AttributeRow, correctionsOf, formFor } from "./details";
+import type { RulingScreen } from "./screen";
 import { framesOf } from "./words";
 
 const NEW_ROW: AttributeRow = { name: "", ofFish: true, text: "", given: [] };
 
 /** Correct the count, occlusion and attributes of the fish in hand. */
-export function DetailsDialog({ bench, subject }: { bench: Bench; subject: Subject }) {
+export function DetailsDialog({ bench, subject }: { bench: RulingScreen; subject: RulingSubject }) {
   const { start, stop } = subject.place;
   const shown = bench.player.frame;
   const frame = start <= shown && shown < stop && subject.markAt(shown) ? shown : subject.place.frame;

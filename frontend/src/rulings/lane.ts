@@ -1,9 +1,9 @@
 import { MUTED, TEXT } from "../canvas/colours";
 import type { Lane } from "../player";
-import type { Bench } from "./bench";
+import type { RulingScreen } from "./screen";
 
 /** Where experts have ruled, striped for a rejection. During an edit, its keyframes instead. */
-export function rulingsLane({ rulings, correction }: Bench): Lane {
+export function rulingsLane({ rulings, correction }: RulingScreen): Lane {
   return {
     id: "rulings",
     label: correction ? "Your edit" : "Rulings",

@@ -3,19 +3,17 @@ import { useEffect } from "preact/hooks";
 import { MAX_COUNT } from "../model";
 import { clamp } from "../player/video";
 import { SpeciesSearch } from "../species/search";
-import { CommandButton } from "../ui/command-button";
-import { type Command, commandById } from "../ui/commands";
+import { type Command, CommandButton, commandById, KeysDialog } from "../ui/commands";
 import { Field } from "../ui/field";
 import { Icon } from "../ui/icons";
-import { KeysDialog } from "../ui/keys-dialog";
 import { counted } from "../ui/words";
-import type { Bench } from "./bench";
 import { DetailsDialog } from "./details-dialog";
-import type { Entry } from "./rulings";
+import type { RulingEntry } from "./rulings";
+import type { RulingScreen } from "./screen";
 import { framesOf, verdictOf } from "./words";
 
 /** A wide button that shows its key. */
-export function Choice({ command, children }: { command: Command; children?: ComponentChildren }) {
+export function ChoiceButton({ command, children }: { command: Command; children?: ComponentChildren }) {
   return (
     <div class="ruling-choice">
       <CommandButton command={command}>
@@ -26,12 +24,14 @@ export function Choice({ command, children }: { command: Command; children?: Com
   );
 }
 
-export function EditPanel({ bench, commands }: { bench: Bench; commands: Command[] }) {
+export function EditPanel({ bench, commands }: { bench: RulingScreen; commands: Command[] }) {
   const { correction, addition } = bench;
   const frames = correction?.keyframes.map(({ frame }) => frame) ?? [];
   const [start = 0, last = start] = [frames[0], frames.at(-1)];
   const stretch = frames.length > 0 && framesOf({ start, stop: last + 1 });
-  const choice = (id: string, label?: string) => <Choice command={commandById(commands, id)}>{label}</Choice>;
+  const choice = (id: string, label?: string) => (
+    <ChoiceButton command={commandById(commands, id)}>{label}</ChoiceButton>
+  );
   const stepping = (
     <>
       step with <kbd>D</kbd> and <kbd>F</kbd> and drag again: frames in between follow.
@@ -68,7 +68,7 @@ export function EditPanel({ bench, commands }: { bench: Bench; commands: Command
   );
 }
 
-export function RulingRow({ bench, entry }: { bench: Bench; entry: Entry }) {
+export function RulingRow({ bench, entry }: { bench: RulingScreen; entry: RulingEntry }) {
   const verdict = verdictOf(entry, bench.species);
   return (
     <div class="ruling-row">
@@ -95,7 +95,7 @@ export function RulingRow({ bench, entry }: { bench: Bench; entry: Entry }) {
 }
 
 /** What has not reached the server, and why. Leaving the page with any of it asks first. */
-export function SaveNotices({ bench: { rulings, species, correction } }: { bench: Bench }) {
+export function SaveNotices({ bench: { rulings, species, correction } }: { bench: RulingScreen }) {
   const { refused } = rulings;
   const unsafe = rulings.waiting.length > 0 || !!correction?.keyframes.length;
   useEffect(() => {
@@ -141,7 +141,7 @@ export function SaveNotices({ bench: { rulings, species, correction } }: { bench
   );
 }
 
-export function SaveState({ bench: { rulings } }: { bench: Bench }) {
+export function SaveState({ bench: { rulings } }: { bench: RulingScreen }) {
   const failing = rulings.problem || rulings.refused.length > 0;
   const saved = rulings.rebuilding ? "Saved, merging…" : "Saved";
   return (
@@ -152,7 +152,7 @@ export function SaveState({ bench: { rulings } }: { bench: Bench }) {
 }
 
 interface DialogsProps {
-  bench: Bench;
+  bench: RulingScreen;
   commands: Command[];
   gestures: readonly (readonly [string, string])[];
 }

@@ -4,15 +4,15 @@ import { Emitter } from "../ui/emitter";
 import { Preference } from "../ui/preference";
 import type { NewRuling, Ruling, RulingServer } from "./server";
 
-export type Place = Pick<Ruling, "frame" | "box" | "start" | "stop" | "taxon">;
+export type RulingPlace = Pick<Ruling, "frame" | "box" | "start" | "stop" | "taxon">;
 
 /** A ruling as it is shown. Its id is a string until the server has it. */
-export type Entry = Omit<Ruling, "id" | "video" | "created_at"> & { id: number | string };
+export type RulingEntry = Omit<Ruling, "id" | "video" | "created_at"> & { id: number | string };
 
 /** A change that the server has not taken yet. */
-export type Unsent = { key: string; refusal?: string } & (
-  | { body: NewRuling; entry: Entry }
-  | { takeBack: Entry }
+export type UnsentRuling = { key: string; refusal?: string } & (
+  | { body: NewRuling; entry: RulingEntry }
+  | { takeBack: RulingEntry }
 );
 
 const LEFT_OVER = "Left unsent in this browser.";
@@ -29,10 +29,10 @@ export class Rulings {
   problem: string | null = null;
   loaded = false;
   rebuilding = false;
-  private unsent: Unsent[];
+  private unsent: UnsentRuling[];
   private standing: Ruling[] = [];
   /** Those made on this page, for undo. */
-  private made: Entry["id"][] = [];
+  private made: RulingEntry["id"][] = [];
   private sending = false;
   /** Rises with every change, so that a reply from before it can be dropped. */
   private epoch = 0;
@@ -43,12 +43,15 @@ export class Rulings {
     private readonly shelf: string,
   ) {
     // They may be old, or another expert's, so they are offered and not sent.
-    this.unsent = new Preference<Unsent[]>(shelf, []).value.map((each) => ({ ...each, refusal: LEFT_OVER }));
+    this.unsent = new Preference<UnsentRuling[]>(shelf, []).value.map((each) => ({
+      ...each,
+      refusal: LEFT_OVER,
+    }));
     void this.send();
   }
 
   /** Those that stand or soon will, newest first. */
-  get all(): Entry[] {
+  get all(): RulingEntry[] {
     const { waiting } = this;
     const gone = new Set(waiting.flatMap((each) => ("takeBack" in each ? each.takeBack.id : [])));
     const fresh = waiting.flatMap((each) => ("entry" in each ? each.entry : [])).reverse();
@@ -60,20 +63,20 @@ export class Rulings {
     return this.epoch > 0;
   }
 
-  get waiting(): Unsent[] {
+  get waiting(): UnsentRuling[] {
     return this.unsent.filter(({ refusal }) => !refusal);
   }
 
-  get refused(): Unsent[] {
+  get refused(): UnsentRuling[] {
     return this.unsent.filter(({ refusal }) => refusal);
   }
 
   /** What undo would take back. */
-  get last(): Entry | undefined {
+  get last(): RulingEntry | undefined {
     return this.all.find(({ id }) => this.made.includes(id));
   }
 
-  rule(body: NewRuling, { frame, box, start, stop, taxon }: Place): Entry {
+  rule(body: NewRuling, { frame, box, start, stop, taxon }: RulingPlace): RulingEntry {
     const key = randomKey();
     const entry = {
       ...{ id: key, verdict: body.verdict, dispute: body.dispute ?? "", expert: "you", summary: "" },
@@ -85,7 +88,7 @@ export class Rulings {
   }
 
   /** One that is still unsent is sent all the same, and then taken back: a lost reply may hide that it arrived. */
-  takeBack(entry: Entry): void {
+  takeBack(entry: RulingEntry): void {
     const key = randomKey();
     this.edit((unsent) => [...unsent, { key, takeBack: entry }]);
   }
@@ -99,10 +102,10 @@ export class Rulings {
     this.edit((unsent) => unsent.filter(({ key }) => !keys.includes(key)));
   }
 
-  private edit(change: (unsent: Unsent[]) => Unsent[]): void {
+  private edit(change: (unsent: UnsentRuling[]) => UnsentRuling[]): void {
     this.epoch++;
     this.unsent = change(this.unsent);
-    const kept = new Preference<Unsent[]>(this.shelf, []); // read afresh: another tab may have added its own
+    const kept = new Preference<UnsentRuling[]>(this.shelf, []); // read afresh: another tab may have added its own
     kept.value = change(kept.value);
     this.changed.emit();
     void this.send();
@@ -133,7 +136,7 @@ export class Rulings {
     await this.catchUp(this.epoch);
   }
 
-  private async deliver(next: Unsent): Promise<void> {
+  private async deliver(next: UnsentRuling): Promise<void> {
     if ("takeBack" in next) {
       const { id } = next.takeBack;
       // Still a string: the ruling was refused, so the server has nothing to take back.
@@ -146,7 +149,7 @@ export class Rulings {
     this.job = job;
     this.standing = [ruling, ...this.standing.filter(({ id }) => id !== ruling.id)];
     this.made.push(ruling.id);
-    const known = (each: Unsent) =>
+    const known = (each: UnsentRuling) =>
       "takeBack" in each && each.takeBack.id === next.key ? { ...each, takeBack: ruling } : each;
     this.edit((unsent) => unsent.filter(({ key }) => key !== next.key).map(known));
   }

@@ -1,9 +1,9 @@
 import type { SpeciesList } from "../species/species";
-import type { Entry } from "./rulings";
+import type { RulingEntry } from "./rulings";
 
 const DONE = { accept: "Accepted", reject: "Rejected", edit: "Edited", correct: "Corrected" };
 
-export function verdictOf({ verdict, taxon, summary }: Entry, species: SpeciesList): string {
+export function verdictOf({ verdict, taxon, summary }: RulingEntry, species: SpeciesList): string {
   if (verdict === "rename") return taxon === null ? "Left unnamed" : `Named ${species.nameOf(taxon)}`;
   const done = summary || DONE[verdict];
   return taxon === null ? done : `${done}: ${species.nameOf(taxon)}`;

@@ -1,8 +1,8 @@
 /** For tests: a server that keeps the edit protocol in memory, and a shelf. */
 import { ApiError } from "../api/client";
 import { type Coverage, subtract, union } from "../model";
-import type { Server, TrackQuery } from "./server";
-import type { Shelf, Unsent } from "./shelf";
+import type { Shelf, Unsent } from "./outbox";
+import type { GroundTruthServer, TrackQuery } from "./server";
 import {
   type Edit,
   readRanges,
@@ -22,7 +22,7 @@ interface Row {
 
 export const UNKNOWN_TAXON = 404;
 
-export class FakeServer implements Server {
+export class FakeServer implements GroundTruthServer {
   rows = new Map<string, Row>();
   marked = new Map<string, WireEvent>();
   revision = 0;

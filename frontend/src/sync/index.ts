@@ -1,7 +1,7 @@
 import type { Track } from "../model";
+import { browserShelf } from "./outbox";
 import { httpServer } from "./server";
 import { Session } from "./session";
-import { browserShelf } from "./shelf";
 import { readTrack } from "./wire";
 
 export type { SaveStatus, Session } from "./session";

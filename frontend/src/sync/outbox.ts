@@ -1,8 +1,36 @@
+import { createStore, delMany, promisifyRequest, set, type UseStore } from "idb-keyval";
 import { ApiError } from "../api/client";
 import { randomKey } from "../model";
-import type { Server } from "./server";
-import type { Shelf, Unsent } from "./shelf";
-import { type EditBody, REQUEST_CHARACTERS } from "./wire";
+import type { GroundTruthServer } from "./server";
+import { type Edit, type EditBody, REQUEST_CHARACTERS } from "./wire";
+
+/** An edit that the server has not acknowledged. Any tab may send it: the server applies it once. */
+export interface Unsent {
+  client: string;
+  edit: Edit;
+}
+
+/** Where one ground truth's unsent edits outlive the page. */
+export interface Shelf {
+  /** Each client's edits together, in sequence. */
+  list(): Promise<Unsent[]>;
+  put(unsent: Unsent): Promise<void>;
+  remove(sent: Unsent[]): Promise<void>;
+}
+
+export function browserShelf(name: string): Shelf {
+  let opened: UseStore | undefined;
+  const database = () => (opened ??= createStore("shoalmark", "unsent-edits"));
+  const key = ({ client, edit }: Unsent) => [name, client, edit.sequence];
+  return {
+    list: async () =>
+      database()("readonly", (store) =>
+        promisifyRequest(store.getAll(IDBKeyRange.bound([name], [name, []]))),
+      ),
+    put: async (unsent) => set(key(unsent), unsent, database()),
+    remove: async (sent) => delMany(sent.map(key), database()),
+  };
+}
 
 const BATCH_EDITS = 100;
 
@@ -22,7 +50,7 @@ export class Outbox {
   private singly = false;
 
   constructor(
-    private readonly server: Server,
+    private readonly server: GroundTruthServer,
     private readonly shelf: Shelf,
   ) {}
 

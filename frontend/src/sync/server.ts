@@ -9,7 +9,7 @@ export interface TrackQuery {
 }
 
 /** One ground truth's API. A refusal is an ApiError; any other error is the network's. */
-export interface Server {
+export interface GroundTruthServer {
   summary(): Promise<Summary>;
   tracks(query: TrackQuery): Promise<TrackPage>;
   events(): Promise<EventList>;
@@ -21,7 +21,7 @@ export interface Server {
 const TIMEOUT_MS = 60_000;
 const ROOT = "/api/ground-truths/{ground_truth_id}/";
 
-export function httpServer(id: number): Server {
+export function httpServer(id: number): GroundTruthServer {
   const path = { ground_truth_id: id };
   // A dropped connection can hang for minutes, and nothing else is sent meanwhile.
   const options = () => ({ params: { path }, signal: AbortSignal.timeout(TIMEOUT_MS) });

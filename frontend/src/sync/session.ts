@@ -10,9 +10,8 @@ import {
   union,
 } from "../model";
 import { Emitter } from "../ui/emitter";
-import { Outbox } from "./outbox";
-import type { Server, TrackQuery } from "./server";
-import type { Shelf } from "./shelf";
+import { Outbox, type Shelf } from "./outbox";
+import type { GroundTruthServer, TrackQuery } from "./server";
 import {
   type EventList,
   readEvent,
@@ -64,7 +63,7 @@ export class Session {
   private closed = false;
 
   /** Resolves once the first frames can be shown. The rest loads behind. */
-  static async open(server: Server, shelfFor: (summary: Summary) => Shelf): Promise<Session> {
+  static async open(server: GroundTruthServer, shelfFor: (summary: Summary) => Shelf): Promise<Session> {
     let summary = await server.summary();
     const outbox = new Outbox(server, shelfFor(summary));
     let refusal: string | null = null;
@@ -89,7 +88,7 @@ export class Session {
   }
 
   private constructor(
-    private readonly server: Server,
+    private readonly server: GroundTruthServer,
     outbox: Outbox,
     summary: Summary,
   ) {

@@ -68,7 +68,7 @@ function sideAt(box: Box, at: ImagePoint, reach: number, inward: number): Grip |
 }
 
 /** The shape once its grip has moved by (dx, dy). Dragging an edge pulls a new vertex out of it. */
-export function dragged(shape: Shape, grip: Grip, dx: number, dy: number): Shape {
+export function dragShape(shape: Shape, grip: Grip, dx: number, dy: number): Shape {
   const { box } = shape;
   const contour = shape.contour ?? [];
   const moved = ({ x, y }: ImagePoint) => imagePoint(x + dx, y + dy);

@@ -1,10 +1,10 @@
 import { boxContains, contourShape, distance, hitShape, type ImagePoint, type Shape } from "../geometry";
 import { EditError, nearestSighting, type Store, setKeyframe, stateAt } from "../model";
-import { dragged, type Grip, handleAt } from "./grips";
+import { dragShape, type Grip, handleAt } from "./grips";
 import type { Pointer, Tool } from "./tool";
 
 /** What the select tool works on. */
-export interface Scene {
+export interface SelectScene {
   readonly store: Store;
   readonly frame: number;
   readonly selected: string | null;
@@ -12,7 +12,11 @@ export interface Scene {
 }
 
 /** The selected fish on this frame. Where it is absent, a ghost waits where it was last seen. */
-export function selectedShape({ store, frame, selected }: Scene): { shape: Shape; ghost: boolean } | null {
+export function selectedShape({
+  store,
+  frame,
+  selected,
+}: SelectScene): { shape: Shape; ghost: boolean } | null {
   const track = selected === null ? null : store.track(selected);
   const shape = track && nearestSighting(track, frame);
   return track && shape && { shape, ghost: stateAt(track, frame) === null };
@@ -37,7 +41,7 @@ export class SelectTool implements Tool {
   preview: { key: string; shape: Shape } | null = null;
   private drag: Drag | null = null;
 
-  constructor(private readonly scene: Scene) {}
+  constructor(private readonly scene: SelectScene) {}
 
   get busy(): boolean {
     return this.drag !== null;
@@ -62,7 +66,7 @@ export class SelectTool implements Tool {
     if (!drag) this.hover = this.holdAt(pointer);
     // A click that slips by a pixel is still a click.
     else if (this.preview || distance(drag.from, at) > reach / 3) {
-      const shape = dragged(drag.shape, drag.grip, at.x - drag.from.x, at.y - drag.from.y);
+      const shape = dragShape(drag.shape, drag.grip, at.x - drag.from.x, at.y - drag.from.y);
       this.preview = { key: drag.key, shape };
     }
   }
@@ -75,7 +79,7 @@ export class SelectTool implements Tool {
     if (drag?.frame !== frame) return;
     if (preview) setKeyframe(store, drag.key, frame, preview.shape);
     else if (drag.grip.kind === "edge")
-      setKeyframe(store, drag.key, frame, dragged(drag.shape, drag.grip, 0, 0));
+      setKeyframe(store, drag.key, frame, dragShape(drag.shape, drag.grip, 0, 0));
     else if (drag.grip.kind === "body")
       this.scene.select(hitShape(store.objectsAt(frame), pointer.at, pointer.reach)?.track.key ?? drag.key);
     this.hover = this.holdAt(pointer);

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { chord } from "./commands";
+import { describeKeyPress } from "./commands";
 
 const NONE = { code: "", ctrlKey: false, metaKey: false, altKey: false, shiftKey: false };
 
@@ -12,4 +12,4 @@ it.each([
   [{ key: "а", code: "KeyF" }, "F"],
   [{ key: "1", code: "Digit1", shiftKey: true }, "1"],
   [{ key: "ArrowLeft", shiftKey: true }, "Shift+←"],
-])("reads %o as %s", (press, name) => expect(chord({ ...NONE, ...press })).toBe(name));
+])("reads %o as %s", (press, name) => expect(describeKeyPress({ ...NONE, ...press })).toBe(name));

@@ -1,12 +1,12 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useReducer, useRef, useState } from "preact/hooks";
 
-export interface Source {
+export interface Subscribable {
   subscribe(listener: () => void): () => void;
 }
 
 /** Render again whenever one of these changes. They must be the same sources on every render. */
-export function useUpdates(...sources: Source[]): void {
+export function useUpdates(...sources: Subscribable[]): void {
   const [, update] = useReducer<number, void>((count) => count + 1, 0);
   useLayoutEffect(() => {
     const stops = sources.map((source) => source.subscribe(() => update()));

@@ -13,7 +13,7 @@ export const GESTURES = [
   ["Wheel", "Zoom"],
 ] as const;
 
-export function commandsOf(comparison: Comparison): Command[] {
+export function comparisonCommands(comparison: Comparison): Command[] {
   const { player, layers, sideBySide } = comparison;
   const dispute = (id: string, label: string, icon: IconName, key: string, direction: 1 | -1): Command => {
     const find = () => disputeFrom(comparison.disputes, player.target, comparison.selected, direction);

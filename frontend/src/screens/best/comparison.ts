@@ -2,16 +2,28 @@ import { type BestMark, bestMarks, type Fish, loadFish, loadVersions, type Mark 
 import type { FrameCache } from "../../compare/frame-cache";
 import { type Person, peopleOf } from "../../compare/people";
 import { hitShape, type ImagePoint } from "../../geometry";
-import { covers } from "../../model";
+import { type Coverage, covers } from "../../model";
 import type { Player } from "../../player";
-import { Bench } from "../../rulings/bench";
-import type { Subject } from "../../rulings/correction";
+import type { RulingSubject } from "../../rulings/correction";
+import { RulingScreen, type RulingScreenProps } from "../../rulings/screen";
 import { writeBox } from "../../sync/wire";
 import { Preference } from "../../ui/preference";
 import { type Dispute, disputesOf } from "./disputes";
-import type { BestProps } from "./props";
 
-export interface Layer extends Person {
+export interface BestProps extends RulingScreenProps {
+  reviewUrl: string;
+  version: number;
+  /** Those that are kept, the current one first. */
+  versions: number[];
+  stale: boolean;
+  agreement: number | null;
+  surveyed: number | null;
+  /** Where somebody marked every fish. */
+  coverage: Coverage;
+  watched: Coverage;
+}
+
+export interface PersonLayer extends Person {
   shown: boolean;
 }
 
@@ -19,11 +31,11 @@ const SHOWN_AT_FIRST = 5;
 const REACH_PIXELS = 6;
 
 /** The state of the screen. */
-export class Comparison extends Bench<BestProps> {
+export class Comparison extends RulingScreen<BestProps> {
   best: FrameCache<BestMark>;
   /** The version shown. After a ruling it is the one that holds it. */
   version: Pick<BestProps, "version" | "versions" | "agreement" | "stale">;
-  readonly layers: Layer[];
+  readonly layers: PersonLayer[];
   readonly sideBySide = new Preference("best.side-by-side", false);
   bestShown = true;
   /** The key of a best track. */
@@ -53,7 +65,7 @@ export class Comparison extends Bench<BestProps> {
     return this.fish?.find(({ key }) => key === this.selected);
   }
 
-  get subject(): Subject | undefined {
+  get subject(): RulingSubject | undefined {
     const { selected, selectedMark: mark } = this;
     const spans = this.selectedFish?.spans;
     if (!mark || !spans || !this.canRule) return undefined;
@@ -68,13 +80,13 @@ export class Comparison extends Bench<BestProps> {
   }
 
   /** Somebody's marks of the selected fish. A hidden person's are fetched only where people's details differ. */
-  sourcesOf(mark: BestMark, layer: Layer): Mark[] {
+  sourcesOf(mark: BestMark, layer: PersonLayer): Mark[] {
     const wanted = layer.shown || covers(this.selectedFish?.detailsDiffer ?? [], mark.frame);
     if (!wanted || !mark.sources.some(({ ground_truth }) => ground_truth === layer.id)) return [];
     return layer.marks.at(mark.frame)?.filter((each) => isSource(mark, layer, each)) ?? [];
   }
 
-  get shownLayers(): Layer[] {
+  get shownLayers(): PersonLayer[] {
     return this.layers.filter(({ shown }) => shown);
   }
 
@@ -102,13 +114,13 @@ export class Comparison extends Bench<BestProps> {
     this.changed.emit();
   }
 
-  toggle(layer: Layer): void {
+  toggle(layer: PersonLayer): void {
     layer.shown = !layer.shown;
     this.changed.emit();
   }
 
   /** Select the best fish under a point or, in a person's pane, the one that their mark went into. */
-  pick(at: ImagePoint, layer?: Layer): void {
+  pick(at: ImagePoint, layer?: PersonLayer): void {
     const reach = REACH_PIXELS / this.viewport.scaleY;
     const mark = layer && hitShape(layer.marks.at(this.player.frame) ?? [], at, reach);
     const found = mark
@@ -146,5 +158,5 @@ export class Comparison extends Bench<BestProps> {
   }
 }
 
-export const isSource = (best: BestMark, layer: Layer, mark: Mark): boolean =>
+export const isSource = (best: BestMark, layer: PersonLayer, mark: Mark): boolean =>
   best.sources.some(({ ground_truth, track }) => ground_truth === layer.id && track === mark.track);

@@ -26,7 +26,7 @@ export const surveyedLane = ({ props }: Comparison): Lane =>
   coverageLane("surveyed", "Surveyed", props.watched, props.coverage, MUTED);
 
 /** The fish in as few rows as hold them, and then the frames that each person looked at. */
-export function lanesOf(comparison: Comparison): Lane[] {
+export function comparisonLanes(comparison: Comparison): Lane[] {
   const rows: Fish[][] = [];
   for (const fish of comparison.fish ?? []) {
     const free = rows.find((row) => row.slice(-1).every((last) => ends(last) < begins(fish)));

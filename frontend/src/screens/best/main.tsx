@@ -1,28 +1,71 @@
 import { useMemo } from "preact/hooks";
 import { Timeline, Transport, usePlayer, ViewControls } from "../../player";
 import { rulingsLane } from "../../rulings/lane";
-import { RulingDialogs } from "../../rulings/parts";
-import { CommandButton } from "../../ui/command-button";
-import { commandById, useKeys } from "../../ui/commands";
+import { RulingDialogs, SaveState } from "../../rulings/parts";
+import { type Command, CommandButton, commandById, useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
+import { Icon } from "../../ui/icons";
 import { mount } from "../../ui/mount";
-import { commandsOf, GESTURES } from "./commands";
-import { Comparison } from "./comparison";
-import { Header } from "./header";
-import { lanesOf, surveyedLane } from "./lanes";
+import { percent } from "../../ui/words";
+import { comparisonCommands, GESTURES } from "./commands";
+import { type BestProps, Comparison } from "./comparison";
+import { comparisonLanes, surveyedLane } from "./lanes";
 import { Panes } from "./panes";
-import type { BestProps } from "./props";
 import { Sidebar } from "./sidebar";
+
+export function Header({ comparison, commands }: { comparison: Comparison; commands: Command[] }) {
+  const { video, backUrl, reviewUrl, surveyed } = comparison.props;
+  const { version, versions, agreement, stale } = comparison.version;
+  const figures = [
+    agreement !== null && `${percent(agreement)} agreement`,
+    surveyed !== null && `${percent(surveyed)} surveyed`,
+  ];
+  return (
+    <header class="best-header">
+      <a class="tool" href={backUrl} title="Back to the video" aria-label="Back to the video">
+        <Icon name="back" />
+      </a>
+      <h1 class="truncate" title={video.name}>
+        {video.name}
+      </h1>
+      <select
+        aria-label="Version"
+        value={version}
+        onChange={({ currentTarget }) => {
+          location.search = `version=${currentTarget.value}&frame=${comparison.player.frame}`;
+        }}
+      >
+        {versions.map((each, index) => (
+          <option key={each} value={each}>
+            {`Version ${each}${index ? "" : " (current)"}`}
+          </option>
+        ))}
+      </select>
+      {stale && (
+        <a class="badge warn" href={`?frame=${comparison.player.frame}`}>
+          Out of date: being merged again. Reload
+        </a>
+      )}
+      <span class="grow muted truncate">{figures.filter(Boolean).join(" · ")}</span>
+      <SaveState bench={comparison} />
+      <a class="button small" href={reviewUrl}>
+        Review disputes
+      </a>
+      <CommandButton command={commandById(commands, "side-by-side")}>Side by side</CommandButton>
+      <CommandButton command={commandById(commands, "keys")}>Keys</CommandButton>
+    </header>
+  );
+}
 
 function BestScreen(props: BestProps) {
   const player = usePlayer(props.video);
   const comparison = useMemo(() => new Comparison(props, player), [props, player]);
-  const commands = useMemo(() => commandsOf(comparison), [comparison]);
+  const commands = useMemo(() => comparisonCommands(comparison), [comparison]);
   const { fish, selected, disputes, revision } = comparison;
   useUpdates(comparison.changed, player.changed);
   useKeys(commands);
   const pinned = useMemo(() => [surveyedLane(comparison), rulingsLane(comparison)], [comparison, revision]);
-  const lanes = useMemo(() => lanesOf(comparison), [comparison, fish, selected]);
+  const lanes = useMemo(() => comparisonLanes(comparison), [comparison, fish, selected]);
   return (
     <div class="best">
       <Header comparison={comparison} commands={commands} />

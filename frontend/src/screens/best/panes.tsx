@@ -1,12 +1,107 @@
-import { useRef } from "preact/hooks";
+/** The picture: everybody's work laid over one another, or side by side. */
+
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { blankSurface, Painter } from "../../canvas/painter";
+import type { Mark } from "../../compare/data";
+import { withCount } from "../../compare/details";
+import { BEST_COLOUR, UNNAMED } from "../../compare/people";
+import { type ImagePoint, imagePoint, screenPoint } from "../../geometry";
 import { covers } from "../../model";
-import { Stage } from "../../player";
+import { type Player, Stage, type Viewport } from "../../player";
 import { SaveNotices } from "../../rulings/parts";
-import { useSize } from "../../ui/hooks";
-import type { Comparison } from "./comparison";
-import { drawAlone, drawOverlaid } from "./drawing";
-import { Mirror } from "./mirror";
+import { useSize, useUpdates } from "../../ui/hooks";
+import { type Comparison, isSource, type PersonLayer } from "./comparison";
 import { whyNoVote } from "./words";
+
+/** Past these, labels would hide the fish. */
+const MOST_NAMES = 6;
+const NARROW_PIXELS = 600;
+
+function marksOf({ selectedMark, player }: Comparison, layer: PersonLayer, chosen: boolean): Mark[] {
+  const marks = layer.marks.at(player.frame) ?? [];
+  return marks.filter((mark) => chosen === (!!selectedMark && isSource(selectedMark, layer, mark)));
+}
+
+/** The best objects over people's work, except on the selected fish, where everybody's mark must show. */
+export function drawOverlaid(painter: Painter, comparison: Comparison, layers: readonly PersonLayer[]): void {
+  const { selected, bestShown } = comparison;
+  const best = (bestShown && comparison.here) || [];
+  const drawPeople = (chosen: boolean) => {
+    for (const layer of layers) {
+      const stroke = { colour: layer.colour, dash: layer.dash, opacity: chosen || !bestShown ? 1 : 0.75 };
+      for (const mark of marksOf(comparison, layer, chosen)) painter.shape(mark, stroke);
+    }
+  };
+  drawPeople(false);
+  for (const mark of best) {
+    const chosen = mark.track === selected;
+    painter.shape(mark, { colour: BEST_COLOUR, width: chosen ? 3 : 2, fill: chosen ? 0.15 : 0 });
+  }
+  drawPeople(true);
+
+  const wide = painter.projection.width > NARROW_PIXELS;
+  for (const mark of best.toSorted((a, b) => Number(a.track === selected) - Number(b.track === selected))) {
+    const votes = mark.ruled ? "✓ Ruled" : `${mark.support}/${mark.looked}`;
+    if (mark.track === selected || (wide && best.length <= MOST_NAMES)) {
+      painter.label(mark, withCount(`${votes} ${mark.taxon ?? UNNAMED}`, mark), BEST_COLOUR);
+    } else if (wide && (mark.ruled || mark.support < mark.looked || (mark.count ?? 1) > 1)) {
+      painter.label(mark, withCount(votes, mark), BEST_COLOUR);
+    }
+  }
+}
+
+/** One person's work in a pane of its own, with what they called the selected fish. */
+export function drawAlone(painter: Painter, comparison: Comparison, layer: PersonLayer): void {
+  const { colour } = layer;
+  for (const mark of marksOf(comparison, layer, false)) painter.shape(mark, { colour });
+  for (const mark of marksOf(comparison, layer, true)) {
+    painter.shape(mark, { colour, width: 2.5, fill: 0.15 });
+    painter.label(mark, withCount(mark.taxon ?? UNNAMED, mark), colour);
+  }
+}
+
+interface Props {
+  player: Player;
+  viewport: Viewport;
+  label: string;
+  draw: (painter: Painter) => void;
+  onPick: (at: ImagePoint) => void;
+  children?: ComponentChildren;
+}
+
+/** A copy of the stage's picture and view, in a pane of the same size, so that it cannot be a frame off. */
+export function Mirror({ player, viewport, label, draw, onPick, children }: Props) {
+  useUpdates(player.changed, viewport.changed);
+  const canvas = useRef<HTMLCanvasElement>(null);
+  useLayoutEffect(() => {
+    const context = blankSurface(canvas.current, viewport.width, viewport.height);
+    if (!context || !player.ready) return;
+    const { x, y } = viewport.toScreen(imagePoint(0, 0));
+    const { scaleX, scaleY, brightness, contrast } = viewport;
+    if (brightness !== 1 || contrast !== 1)
+      context.filter = `brightness(${brightness}) contrast(${contrast})`;
+    context.drawImage(player.picture.canvas, x, y, player.video.width * scaleX, player.video.height * scaleY);
+    context.filter = "none";
+    draw(new Painter(context, viewport));
+  });
+  return (
+    <div class="stage">
+      <canvas
+        class="stage-overlay"
+        ref={canvas}
+        role="img"
+        aria-label={`${label}, frame ${player.frame}`}
+        onPointerDown={({ offsetX, offsetY }) => onPick(viewport.toImage(screenPoint(offsetX, offsetY)))}
+        onWheel={(event) => {
+          event.preventDefault();
+          viewport.zoomBy(Math.exp(-event.deltaY / 500), screenPoint(event.offsetX, event.offsetY));
+        }}
+      />
+      {children}
+    </div>
+  );
+}
 
 /** The number of columns at which `count` pictures of this aspect come out largest. */
 function columnsFor(count: number, width: number, height: number, aspect: number): number {

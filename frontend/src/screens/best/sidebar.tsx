@@ -1,12 +1,45 @@
 import type { BestMark } from "../../compare/data";
 import { detailsText, withCount } from "../../compare/details";
-import { BEST_COLOUR, Line, UNNAMED } from "../../compare/people";
+import { BEST_COLOUR, LineSample, UNNAMED } from "../../compare/people";
 import { covers } from "../../model";
-import type { Command } from "../../ui/commands";
+import { ChoiceButton, EditPanel, RulingRow } from "../../rulings/parts";
+import { type Command, commandById } from "../../ui/commands";
 import { percent } from "../../ui/words";
-import type { Comparison, Layer } from "./comparison";
-import { Ruling } from "./ruling";
+import type { Comparison, PersonLayer } from "./comparison";
 import { wayOfWorking, whyNoVote } from "./words";
+
+/** Rule on the selected fish, disputed or not, and see what has been ruled on this frame. */
+export function RulingPanel({ comparison, commands }: { comparison: Comparison; commands: Command[] }) {
+  const { correction, subject, rulings, player } = comparison;
+  if (correction) return <EditPanel bench={comparison} commands={commands} />;
+  const here = rulings.all.filter(({ start, stop }) => start <= player.frame && player.frame < stop);
+  const choice = (id: string, label?: string) => (
+    <ChoiceButton command={commandById(commands, id)}>{label}</ChoiceButton>
+  );
+  return (
+    <>
+      {subject && (
+        <section aria-label="Rule">
+          <h2>Rule on this fish</h2>
+          {choice("accept", "Right as it is")}
+          {choice("reject", "Not a fish")}
+          {choice("edit")}
+          {choice("species", "Another species…")}
+          {choice("details", "Count and attributes…")}
+        </section>
+      )}
+      {comparison.canRule && <section aria-label="Missed fish">{choice("add")}</section>}
+      {here.length > 0 && (
+        <section aria-label="Rulings">
+          <h2>Rulings on this frame</h2>
+          {here.map((entry) => (
+            <RulingRow key={entry.id} bench={comparison} entry={entry} />
+          ))}
+        </section>
+      )}
+    </>
+  );
+}
 
 export function Sidebar({ comparison, commands }: { comparison: Comparison; commands: Command[] }) {
   const { selectedMark } = comparison;
@@ -14,7 +47,7 @@ export function Sidebar({ comparison, commands }: { comparison: Comparison; comm
     <aside class="best-sidebar">
       {!comparison.correction && <Shown comparison={comparison} />}
       {selectedMark && !comparison.correction && <Selected comparison={comparison} mark={selectedMark} />}
-      <Ruling comparison={comparison} commands={commands} />
+      <RulingPanel comparison={comparison} commands={commands} />
       <OnThisFrame comparison={comparison} />
     </aside>
   );
@@ -32,14 +65,14 @@ function Shown({ comparison }: { comparison: Comparison }) {
             comparison.update(() => Object.assign(comparison, { bestShown: !comparison.bestShown }))
           }
         />
-        <Line colour={BEST_COLOUR} />
+        <LineSample colour={BEST_COLOUR} />
         <span class="grow">Best ground truth</span>
         <kbd>B</kbd>
       </label>
       {comparison.layers.map((layer, index) => (
         <label key={layer.id} class="best-row" title={layer.name}>
           <input type="checkbox" checked={layer.shown} onChange={() => comparison.toggle(layer)} />
-          <Line colour={layer.colour} dash={layer.dash} />
+          <LineSample colour={layer.colour} dash={layer.dash} />
           <span class="grow wrap">
             {layer.label} <small>{wayOfWorking(layer, comparison.species)}</small>
           </span>
@@ -53,7 +86,7 @@ function Shown({ comparison }: { comparison: Comparison }) {
 function Selected({ comparison, mark }: { comparison: Comparison; mark: BestMark }) {
   const { selectedFish, props } = comparison;
   const share = selectedFish?.taxonShare ?? 1;
-  const said = (layer: Layer) => {
+  const said = (layer: PersonLayer) => {
     const source = mark.sources.find(({ ground_truth }) => ground_truth === layer.id);
     if (!source) {
       const reason = whyNoVote(layer, mark.frame, props.taxa.find(({ name }) => name === mark.taxon)?.id);
@@ -87,7 +120,7 @@ function Selected({ comparison, mark }: { comparison: Comparison; mark: BestMark
       <ul>
         {comparison.layers.map((layer) => (
           <li key={layer.id} class="best-row">
-            <Line colour={layer.colour} dash={layer.dash} />
+            <LineSample colour={layer.colour} dash={layer.dash} />
             <span class="grow wrap">
               {layer.label} <small>{said(layer)}</small>
             </span>

@@ -3,8 +3,7 @@ import { deckCommands } from "../../grid/frame";
 import { Marks } from "../../grid/marks";
 import { DIGITS } from "../../species/species";
 import type { Command } from "../../ui/commands";
-import type { Cleaning } from "./cleaning";
-import type { Mark } from "./turn";
+import type { Cleaning, CleaningMark } from "./cleaning";
 
 export const GESTURES = [
   ...GRID_GESTURES,
@@ -12,10 +11,10 @@ export const GESTURES = [
   ["Alt+click", "Ignore from here on"],
 ] as const;
 
-export function commandsOf(cleaning: Cleaning, search: () => void): Command[] {
+export function cleaningCommands(cleaning: Cleaning, search: () => void): Command[] {
   const { deck, view, brush } = cleaning;
   const turn = deck.current;
-  const marks = turn?.marks ?? new Marks<Mark>(0);
+  const marks = turn?.marks ?? new Marks<CleaningMark>(0);
   const crop = () => turn?.screen.crops[marks.cursor];
   const command = (group: string, id: string, label: string, keys: string[], run: Command["run"]) => ({
     id,

@@ -1,20 +1,24 @@
 import type { RefObject } from "preact";
 import { useState } from "preact/hooks";
-import { type Choice, Choices } from "../../grid/choices";
-import { Tag } from "../../grid/grid";
+import { type Choice, ChoiceList } from "../../grid/choices";
+import { IGNORED, type Look, Tag } from "../../grid/grid";
 import { DIGITS, SpeciesList } from "../../species/species";
 import { Icon } from "../../ui/icons";
-import type { Cleaning } from "./cleaning";
-import { LOOKS } from "./looks";
-import type { Turn } from "./turn";
+import type { Brush, Cleaning, CleaningTurn } from "./cleaning";
+
+export const LOOKS: Record<Brush, Look> = {
+  different: { tone: "red", icon: "close", word: "Different" },
+  bad: { tone: "black", icon: "trash", word: "Bad image" },
+  ignore: { ...IGNORED, word: "Ignore from here on" },
+};
 
 interface Props {
   cleaning: Cleaning;
-  turn: Turn;
+  turn: CleaningTurn;
   field: RefObject<HTMLInputElement>;
 }
 
-function choicesFor(cleaning: Cleaning, turn: Turn, query: string): Choice[] {
+function choicesFor(cleaning: Cleaning, turn: CleaningTurn, query: string): Choice[] {
   const { labels, proposed } = turn.screen;
   const found = new SpeciesList(labels.map((label) => ({ ...label, commonName: "" }))).search(query);
   const choices = found.map(
@@ -75,7 +79,7 @@ export function Labels({ cleaning, turn, field }: Props) {
       {kept ? (
         <>
           <h2>{kept === 1 ? "Choose a label for this fish" : `Choose a label for these ${kept} fish`}</h2>
-          <Choices
+          <ChoiceList
             label="Search or name a label"
             field={field}
             query={query}

@@ -1,22 +1,26 @@
 import { useMemo, useRef } from "preact/hooks";
 import { Header, Hint, NoScreen, Notices } from "../../grid/frame";
 import { Grid, Tag } from "../../grid/grid";
-import { CommandButton } from "../../ui/command-button";
-import { type Command, commandById, useKeys } from "../../ui/commands";
+import { type Command, CommandButton, commandById, KeysDialog, useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
-import { KeysDialog } from "../../ui/keys-dialog";
 import { mount } from "../../ui/mount";
-import { type Brush, Cleaning, type CleanProps } from "./cleaning";
-import { commandsOf, GESTURES } from "./commands";
-import { Labels } from "./labels";
-import { LOOKS } from "./looks";
-import type { Turn } from "./turn";
+import { type Brush, Cleaning, type CleaningTurn, type CleanProps } from "./cleaning";
+import { cleaningCommands, GESTURES } from "./commands";
+import { Labels, LOOKS } from "./labels";
 
 const MODES = { groups: "Clusters", rare: "Rare species" };
 const BRUSH_KEYS: Record<Brush, string> = { different: "D", bad: "X", ignore: "I" };
 const RIGHT_BUTTON = 2;
 
-function Pictures({ cleaning, turn, commands }: { cleaning: Cleaning; turn: Turn; commands: Command[] }) {
+function Pictures({
+  cleaning,
+  turn,
+  commands,
+}: {
+  cleaning: Cleaning;
+  turn: CleaningTurn;
+  commands: Command[];
+}) {
   const { marks, screen } = turn;
   const press = (place: number, event: PointerEvent) => {
     const brush = event.altKey ? "ignore" : event.button === RIGHT_BUTTON ? "bad" : cleaning.brush;
@@ -71,7 +75,7 @@ function CleanScreen(props: CleanProps) {
   const { deck, view, progress, clicksSaved } = cleaning;
   const turn = deck.current;
   const field = useRef<HTMLInputElement>(null);
-  const commands = commandsOf(cleaning, () => field.current?.focus());
+  const commands = cleaningCommands(cleaning, () => field.current?.focus());
   useUpdates(deck, turn?.marks ?? view);
   useKeys(commands);
   return (

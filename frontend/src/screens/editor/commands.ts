@@ -1,4 +1,4 @@
-import { nearestSighting } from "../../model";
+import { byMachine, nearestSighting, stateAt, type UndoStep } from "../../model";
 import { playerCommands, viewCommands } from "../../player";
 import { selectedShape } from "../../tools";
 import type { Command } from "../../ui/commands";
@@ -6,7 +6,6 @@ import { assistCommands } from "./assist/commands";
 import type { Editor } from "./editor";
 import { EVENT_KEY } from "./events/marker";
 import { fishCommands, speciesCommands } from "./fish-commands";
-import { historyCommands } from "./history";
 import type { DrawingName } from "./toolbox";
 
 /** Every command. Where two share a key, the first that is enabled runs. */
@@ -145,6 +144,62 @@ function eventCommands({ marker, store }: Editor): Command[] {
       enabled: () => !store.readOnly,
       active: () => marker.from !== null,
       run: () => marker.toggle(),
+    },
+  ];
+}
+
+/** Go to what a step changed, so that undo never works out of sight. */
+function showStep(editor: Editor, step: UndoStep): void {
+  if (editor.review.revisit(step)) return;
+  const [marked] = step.changes.flatMap(({ events = [] }) => events);
+  const event = marked?.after ?? marked?.before;
+  if (event && (editor.frame < event.start || editor.frame >= event.stop)) editor.player.goTo(event.start);
+  const changes = step.changes.flatMap(({ tracks = [] }) => tracks);
+  const change = changes.find(({ after }) => after) ?? changes[0];
+  if (!change) return;
+  const { key, before, after } = change;
+  if (after) editor.select(key);
+  const [old, fresh] = [new Set(before?.keyframes), new Set(after?.keyframes)];
+  const changed = [...old, ...fresh].filter((k) => old.has(k) !== fresh.has(k));
+  // A correction is what the person did; the refit around it only followed.
+  const own = changed.filter((keyframe) => !byMachine(keyframe));
+  const frames = (own.length ? own : changed).map(({ frame }) => frame);
+  const whole = !before || !after || !frames.length;
+  const track = after ?? before;
+  const inSight = whole ? track && stateAt(track, editor.frame) : frames.includes(editor.frame);
+  if (!inSight) editor.player.goTo(frames[0] ?? track?.keyframes[0]?.frame ?? editor.frame);
+}
+
+export function historyCommands(editor: Editor): Command[] {
+  const { store, tools } = editor;
+  const rewind = (done: string, act: () => UndoStep | null) => () => {
+    if (tools.current.busy) return tools.cancel();
+    editor.tracker.stop();
+    if (editor.mode === "merge") tools.use("select");
+    const step = act();
+    if (!step) return;
+    showStep(editor, step);
+    editor.say(`${done}: ${step.label.toLowerCase()}.`);
+  };
+  const shared = { group: "Edit", repeats: true };
+  return [
+    {
+      ...shared,
+      id: "undo",
+      label: "Undo",
+      keys: ["Ctrl+Z"],
+      icon: "undo",
+      enabled: () => store.undoLabel !== null,
+      run: rewind("Undone", () => store.undo()),
+    },
+    {
+      ...shared,
+      id: "redo",
+      label: "Redo",
+      keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
+      icon: "redo",
+      enabled: () => store.redoLabel !== null,
+      run: rewind("Redone", () => store.redo()),
     },
   ];
 }

@@ -12,32 +12,32 @@ import {
 } from "../../model";
 import type { Player } from "../../player";
 import type { Session } from "../../sync";
+import type { Command } from "../../ui/commands";
 import { Preference } from "../../ui/preference";
-import { Outlining } from "./assist/outlining";
-import { Review } from "./assist/review";
+import { OutlineAssistant } from "./assist/outline";
+import { ProposalReview } from "./assist/review";
 import { Tracker } from "./assist/tracker";
-import { Marker } from "./events/marker";
+import { EventMarker } from "./events/marker";
 import { Overlays } from "./overlays";
-import type { EditorProps } from "./props";
-import { EditorState } from "./state";
+import { type EditorProps, EditorState } from "./state";
 import { Toolbox } from "./toolbox";
 
 /** The editor: its state, its parts, and the actions that involve several of them. */
 export class Editor extends EditorState {
   readonly tools: Toolbox;
-  readonly outlining: Outlining;
+  readonly outlining: OutlineAssistant;
   readonly tracker: Tracker;
-  readonly review: Review;
+  readonly review: ProposalReview;
   readonly overlays = new Overlays(this);
-  readonly marker = new Marker(this);
+  readonly marker = new EventMarker(this);
   readonly welcomed: Preference<boolean>;
   /** While following, how many frames to jump after each shape. */
   readonly stride: Preference<number>;
   constructor(props: EditorProps, session: Session, player: Player) {
     super(props, session, player);
-    this.outlining = new Outlining(this, (step, key, frame) => this.tracker.refit(step, key, frame));
+    this.outlining = new OutlineAssistant(this, (step, key, frame) => this.tracker.refit(step, key, frame));
     this.tracker = new Tracker(this);
-    this.review = new Review(this, () => this.tools.use("select"));
+    this.review = new ProposalReview(this, () => this.tools.use("select"));
     this.tools = new Toolbox(this, this.outlining.tool, this.tracker, this.review);
     this.welcomed = new Preference(`editor welcomed ${props.userId}`, false);
     this.stride = new Preference(`editor stride ${props.userId}`, 10);
@@ -96,4 +96,9 @@ export class Editor extends EditorState {
     }
     markWatched(store, frame, frame + 1);
   }
+}
+
+export interface PanelProps {
+  editor: Editor;
+  commands: Command[];
 }

@@ -4,7 +4,7 @@ import {
   EditError,
   firstFrame,
   keyframeAt,
-  landmark,
+  nearestOwnKeyframe,
   nextKeyframe,
   previousKeyframe,
   removeKeyframe,
@@ -90,7 +90,7 @@ export function fishCommands(editor: Editor): Command[] {
       icon: "previousKey",
       looksOnly: true,
       repeats: true,
-      run: (track) => player.goTo(landmark(track, player.target, -1)?.frame ?? player.target),
+      run: (track) => player.goTo(nearestOwnKeyframe(track, player.target, -1)?.frame ?? player.target),
     },
     {
       id: "next-keyframe",
@@ -99,7 +99,7 @@ export function fishCommands(editor: Editor): Command[] {
       icon: "nextKey",
       looksOnly: true,
       repeats: true,
-      run: (track) => player.goTo(landmark(track, player.target, 1)?.frame ?? player.target),
+      run: (track) => player.goTo(nearestOwnKeyframe(track, player.target, 1)?.frame ?? player.target),
     },
     {
       id: "merge",

@@ -1,10 +1,41 @@
-import { csrfToken } from "../../api/client";
+import { csrfToken, leaveFor } from "../../api/client";
+import { formatTime } from "../../player/video";
 import type { SaveStatus } from "../../sync";
-import { CommandButton } from "../../ui/command-button";
-import { type Command, commandById } from "../../ui/commands";
+import { type Command, CommandButton, commandById } from "../../ui/commands";
 import { Icon, type IconName } from "../../ui/icons";
 import type { Editor } from "./editor";
-import { SkipTask, TaskBrief } from "./task";
+import type { Task } from "./state";
+import { frameSpan, percentOf } from "./words";
+
+/** What is asked, and how much of it has been looked at. */
+export function TaskBrief({ editor, task }: { editor: Editor; task: Task }) {
+  const { player, store } = editor;
+  const times = [task.start, task.stop - 1].map((frame) => formatTime(player.timeOf(frame)));
+  return (
+    <>
+      <span class="editor-task" title={times.join(" to ")}>
+        <b>Task:</b> mark every fish in frames {frameSpan(task.start, task.stop - 1)}
+        {task.blind && ", without proposals"}
+      </span>
+      <span class="badge accent">{percentOf(store.coverage, task.stop - task.start)} looked at</span>
+    </>
+  );
+}
+
+export function SkipTask({ editor, task }: { editor: Editor; task: Task }) {
+  const skip = async () => {
+    if (!confirm("Skip this task? It goes to someone else. What you drew stays as a draft.")) return;
+    await editor.session.sync();
+    if (editor.session.status !== "saved" && editor.session.status !== "saving")
+      editor.say("Some edits are not saved yet, so the task was not skipped.");
+    else leaveFor(task.skipUrl);
+  };
+  return (
+    <button type="button" onClick={skip}>
+      Skip
+    </button>
+  );
+}
 
 const STATUS: Record<SaveStatus, [IconName, string]> = {
   saved: ["check", "Saved"],

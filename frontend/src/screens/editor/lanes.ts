@@ -7,8 +7,8 @@ import {
   indexAt,
   isDoubtful,
   type Keyframe,
-  landmark,
   lastFrame,
+  nearestOwnKeyframe,
   presence,
   type Track,
   union,
@@ -17,7 +17,19 @@ import type { Lane, LanePainter } from "../../player";
 import { proposalLane } from "./assist/drawing";
 import type { Editor } from "./editor";
 import { eventLanes } from "./events/drawing";
-import { packRows } from "./packing";
+
+/** Tracks in as few rows as hold them with no two overlapping. Each row is in order of time. */
+export function packRows(tracks: readonly Track[]): Track[][] {
+  const rows: Track[][] = [];
+  const ends: number[] = [];
+  for (const track of tracks.toSorted((a, b) => firstFrame(a) - firstFrame(b))) {
+    const free = ends.findIndex((end) => end < firstFrame(track));
+    const index = free < 0 ? rows.push([]) - 1 : free;
+    rows[index]?.push(track);
+    ends[index] = lastFrame(track);
+  }
+  return rows;
+}
 
 /** Up to this many fish get a named lane each. More share lanes, and the selected one is pinned above them. */
 const MOST_NAMED_LANES = 5;
@@ -78,7 +90,7 @@ function trackLane(editor: Editor, id: string, label: string, tracks: readonly T
       const [track] = tracks.filter((candidate) => away(candidate) <= near).sort((a, b) => away(a) - away(b));
       if (!track) return;
       editor.select(track.key);
-      return [landmark(track, frame + 1, -1)?.frame, landmark(track, frame, 1)?.frame]
+      return [nearestOwnKeyframe(track, frame + 1, -1)?.frame, nearestOwnKeyframe(track, frame, 1)?.frame]
         .filter((key): key is number => key !== undefined && Math.abs(key - frame) <= near)
         .sort((a, b) => Math.abs(a - frame) - Math.abs(b - frame))[0];
     },

@@ -18,7 +18,7 @@ const SELECTED_TRAIL_FRAMES = 500;
 /** Keyframes are dotted on a trajectory only if there are few enough to tell apart. */
 const MOST_DOTS = 40;
 
-const others: Layer = (painter, editor) => {
+const drawOthersWork: Layer = (painter, editor) => {
   for (const { store, label } of editor.overlays.shown) {
     const objects = store.objectsAt(editor.frame);
     for (const object of objects) {
@@ -40,7 +40,7 @@ function trajectory(track: Track, first: number, last: number): ImagePoint[][] {
   return lines.filter((line) => line.length > 1);
 }
 
-const trails: Layer = (painter, editor) => {
+const drawTrails: Layer = (painter, editor) => {
   const { frame, track } = editor;
   const draw = (fish: Track, first: number, last: number, dash?: number[]) => {
     const stroke = { colour: editor.colourOf(fish.key), dash, width: 1.25, opacity: 0.8 };
@@ -73,7 +73,7 @@ function caption(editor: Editor, object: FrameObject): string {
   return parts.filter(Boolean).join(" · ");
 }
 
-const fish: Layer = (painter, editor) => {
+const drawFish: Layer = (painter, editor) => {
   const { preview, hover } = editor.tools.selecting;
   const objects = editor.store.objectsAt(editor.frame);
   for (const object of objects) {
@@ -108,7 +108,7 @@ function drawHandles(
   if (grip?.kind === "edge") painter.dot(grip.point, { colour: WHITE, fill: 0 }, 3.5);
 }
 
-const selection: Layer = (painter, editor) => {
+const drawSelection: Layer = (painter, editor) => {
   const { selected, tools } = editor;
   const own = selectedShape(editor);
   if (!own || selected === null || !editor.editable || editor.player.playing || editor.tracker.propagating)
@@ -128,7 +128,7 @@ const selection: Layer = (painter, editor) => {
   if (!tools.drawing && editor.mode === "edit") drawHandles(painter, editor, shape, colour, !own.ghost);
 };
 
-const draft: Layer = (painter, { tools }) => {
+const drawDraft: Layer = (painter, { tools }) => {
   if (tools.name === "box" && tools.at) painter.crosshair(tools.at);
   const made = tools.drawing?.draft;
   if (!made) return;
@@ -141,12 +141,12 @@ const draft: Layer = (painter, { tools }) => {
 
 /** Bottom to top. */
 export const LAYERS: Layer[] = [
-  others,
+  drawOthersWork,
   drawProposals,
-  trails,
-  fish,
+  drawTrails,
+  drawFish,
   eventCaptions,
-  selection,
-  draft,
+  drawSelection,
+  drawDraft,
   drawPrompt,
 ];

@@ -1,9 +1,8 @@
 import type { Store } from "../../model";
 import { openGroundTruth } from "../../sync";
-import type { Other } from "./props";
-import type { EditorState } from "./state";
+import type { EditorState, SharedGroundTruth } from "./state";
 
-export interface Overlay extends Other {
+export interface Overlay extends SharedGroundTruth {
   store: Store;
 }
 
@@ -22,7 +21,7 @@ export class Overlays {
     return [...this.wanted].map((id) => this.opened.get(id)).filter((overlay) => typeof overlay === "object");
   }
 
-  async toggle(other: Other): Promise<void> {
+  async toggle(other: SharedGroundTruth): Promise<void> {
     const { changed } = this.editor;
     if (!this.wanted.delete(other.id)) this.wanted.add(other.id);
     changed.emit();

@@ -1,11 +1,41 @@
 import { colourAt } from "../../canvas/colours";
 import type { Shape } from "../../geometry";
-import { EditError, type MergeQuestions, type Store, type Track } from "../../model";
-import { type FrameWindow, type Player, Viewport } from "../../player";
-import { Species } from "../../species/species";
+import { type Coverage, EditError, type MergeQuestions, type Store, type Track } from "../../model";
+import { type FrameWindow, type Player, type VideoInfo, Viewport } from "../../player";
+import { Species, type Taxon } from "../../species/species";
 import type { Session } from "../../sync";
 import { Emitter } from "../../ui/emitter";
-import type { EditorProps } from "./props";
+
+/** Someone else's ground truth that may be laid over this one. */
+export interface SharedGroundTruth {
+  id: number;
+  label: string;
+}
+
+/** A stretch that was handed out. */
+export interface Task extends FrameWindow {
+  /** Whether it is done without the detector's proposals. */
+  blind: boolean;
+  nextUrl: string;
+  skipUrl: string;
+}
+
+export interface EditorProps {
+  groundTruth: number;
+  /** Whose work it is. */
+  label: string;
+  video: VideoInfo;
+  taxa: Taxon[];
+  others: SharedGroundTruth[];
+  task: Task | null;
+  /** Frames that a submission leaves out. */
+  ceded: Coverage;
+  /** The frames within the deployment's analysed period. With no stop, they run to the end. */
+  analysed: [start: number, stop: number | null];
+  backUrl: string;
+  signInUrl: string;
+  userId: number;
+}
 
 /**
  * "correct": shapes drawn are keyframes of the selected fish. "follow": the same, and the video then jumps ahead.

@@ -12,7 +12,7 @@ import {
   SelectTool,
   type Tool,
 } from "../../tools";
-import type { Review } from "./assist/review";
+import type { ProposalReview } from "./assist/review";
 import type { Tracker } from "./assist/tracker";
 import type { EditorMode, EditorState } from "./state";
 
@@ -35,7 +35,7 @@ export class Toolbox implements StagePointer {
     private readonly editor: EditorState,
     private readonly outline: OutlineTool,
     private readonly tracker: Tracker,
-    private readonly review: Review,
+    private readonly review: ProposalReview,
   ) {
     const place = (shape: Shape) => editor.place(shape);
     this.selecting = new SelectTool(editor);

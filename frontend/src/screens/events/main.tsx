@@ -1,21 +1,64 @@
 import { useEffect, useMemo } from "preact/hooks";
 import { ExcerptHeader } from "../../excerpts/controls";
 import { momentOf } from "../../excerpts/excerpt";
-import { type Choices, useJudging } from "../../excerpts/judging";
+import { useJudging, type VerdictChoices } from "../../excerpts/judging";
 import { ExcerptTile } from "../../excerpts/tile";
 import { ExcerptView } from "../../excerpts/view";
 import { useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
 import { mount } from "../../ui/mount";
-import { Filters } from "./filters";
-import { Review, type Verdict } from "./review";
+import { EventReview, type EventState, type Verdict } from "./review";
+
+const STATES: [EventState | "", string][] = [
+  ["proposed", "To review"],
+  ["confirmed", "Confirmed"],
+  ["dismissed", "Dismissed"],
+  ["", "All"],
+];
+
+export function Filters({ review }: { review: EventReview }) {
+  const { tally, filter } = review;
+  const rows = tally.filter(({ label }) => !filter.label || label === filter.label);
+  const count = (state: EventState | "") =>
+    rows.reduce((sum, row) => sum + (state ? row[state] : row.proposed + row.confirmed + row.dismissed), 0);
+  const labels = new Set([...tally.map(({ label }) => label), filter.label].filter(Boolean));
+  return (
+    <>
+      <select
+        aria-label="Behaviour"
+        value={filter.label}
+        onChange={({ currentTarget }) => void review.show({ label: currentTarget.value })}
+      >
+        <option value="">Every behaviour</option>
+        {[...labels].map((label) => (
+          <option key={label} value={label}>
+            {label}
+          </option>
+        ))}
+      </select>
+      <nav aria-label="Events">
+        {STATES.map(([state, name]) => (
+          <button
+            key={state}
+            type="button"
+            class="tool"
+            aria-current={state === filter.state || undefined}
+            onClick={() => void review.show({ state })}
+          >
+            {name} <b>{count(state)}</b>
+          </button>
+        ))}
+      </nav>
+    </>
+  );
+}
 
 interface Props {
   project: number;
   label: string;
 }
 
-const CHOICES: Choices<Verdict> = {
+const CHOICES: VerdictChoices<Verdict> = {
   group: "Events",
   yes: { verdict: "confirmed", verb: "Confirm", done: "Confirmed", keys: ["C"] },
   no: { verdict: "dismissed", verb: "Dismiss", done: "Dismissed", keys: ["X"] },
@@ -27,7 +70,7 @@ const GESTURES = [
 ] as const;
 
 function Events({ project, label }: Props) {
-  const review = useMemo(() => new Review(project, { label, state: "proposed", page: 1 }), []);
+  const review = useMemo(() => new EventReview(project, { label, state: "proposed", page: 1 }), []);
   const view = useMemo(() => new ExcerptView(), []);
   useUpdates(review, view);
   useEffect(() => void review.show({}), []);

@@ -1,35 +1,35 @@
 import { api, type Schemas, unwrap } from "../../api/client";
 import { type Excerpt, sightingsOf } from "../../excerpts/excerpt";
 import { Marks } from "../../grid/marks";
-import { Saves } from "../../grid/saves";
+import { SaveQueue } from "../../grid/saves";
 import type { VideoInfo } from "../../player/video";
 import { Emitter } from "../../ui/emitter";
 
-export type State = Schemas["EventState"];
-export type Verdict = Exclude<State, "proposed">;
-export type Tally = Schemas["EventTally"];
+export type EventState = Schemas["EventState"];
+export type Verdict = Exclude<EventState, "proposed">;
+export type EventCounts = Schemas["EventTally"];
 
 export interface Detection extends Excerpt {
   id: number;
   label: string;
   /** The last state given to it, which may still be on its way to the server. */
-  state: State;
+  state: EventState;
 }
 
 export interface Filter {
   label: string;
-  state: State | "";
+  state: EventState | "";
   page: number;
 }
 
 export const PAGE_SIZE = 60;
 
 /** A page of detected events. Each change of a mark, undoing included, is saved behind. */
-export class Review extends Emitter {
-  readonly saves: Saves<State>;
+export class EventReview extends Emitter {
+  readonly saves: SaveQueue<EventState>;
   events: Detection[] = [];
   marks = new Marks<Verdict>(0);
-  tally: Tally[] = [];
+  tally: EventCounts[] = [];
   total = 0;
   loading = true;
   error = "";
@@ -40,7 +40,7 @@ export class Review extends Emitter {
     public filter: Filter,
   ) {
     super();
-    this.saves = new Saves<State>(
+    this.saves = new SaveQueue<EventState>(
       `verdicts ${project}`,
       async ({ screen, answer }, signal) => {
         const [params, body] = [{ path: { event_id: screen } }, { state: answer ?? "proposed" }];

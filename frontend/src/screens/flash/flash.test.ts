@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { ApiError } from "../../api/client";
-import { Line } from "../../games/persist";
+import { RetryingConnection } from "../../games/connection";
 import { Aim } from "./aim";
 import { Album, type Scored, stars } from "./album";
 import { Reel } from "./reel";
@@ -74,7 +74,7 @@ it("shows every picture in turn, however the device stalls", async () => {
 
 it("tries again through an outage, but not after a refusal", async () => {
   vi.useFakeTimers();
-  const line = new Line();
+  const line = new RetryingConnection();
   const call = vi.fn().mockRejectedValueOnce(new TypeError()).mockRejectedValueOnce(new ApiError("", 502));
   const answer = line.persist(call.mockResolvedValue("scored"));
   await vi.advanceTimersByTimeAsync(1);

@@ -1,4 +1,4 @@
-import { MuteButton } from "../../games/mute";
+import { MuteButton } from "../../games/controls";
 import { Icon } from "../../ui/icons";
 import { starScores, stars } from "./album";
 import { LAST_LEVEL, metresAt, placeOf } from "./depths";

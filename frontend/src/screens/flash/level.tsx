@@ -1,6 +1,6 @@
 import { useLayoutEffect } from "preact/hooks";
+import type { RetryingConnection } from "../../games/connection";
 import { BigButton } from "../../games/controls";
-import type { Line } from "../../games/persist";
 import { sound } from "../../games/sound";
 import { useUpdates } from "../../ui/hooks";
 import { grade, type Photo, remark } from "./album";
@@ -55,7 +55,7 @@ function Film({ take }: { take: Take }) {
   );
 }
 
-export function Level({ take, line }: { take: Take; line: Line }) {
+export function Level({ take, line }: { take: Take; line: RetryingConnection }) {
   useUpdates(take, line);
   useLayoutEffect(() => {
     const over = new AbortController();

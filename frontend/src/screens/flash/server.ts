@@ -1,5 +1,5 @@
 import { api, type Schemas, unwrap } from "../../api/client";
-import { Line } from "../../games/persist";
+import { RetryingConnection } from "../../games/connection";
 import type { Click } from "./album";
 import { loadPack, type Pack } from "./pack";
 
@@ -16,7 +16,7 @@ const attemptPath = (id: number) => ({ path: { attempt_id: id } });
 
 /** The game's API. Every call outlasts a dropped network. */
 export class Server {
-  readonly line = new Line();
+  readonly line = new RetryingConnection();
   private readonly params;
 
   constructor(readonly session: number) {

@@ -27,8 +27,8 @@ export interface HeatmapProps {
 }
 
 export type Click = Schemas["PlayedClick"];
-export type Found = Mark & { certainty?: number | null };
-type Item = ({ kind: "click" } & Click) | ({ kind: "cluster" | "fish" } & Found);
+export type FoundFish = Mark & { certainty?: number | null };
+type Item = ({ kind: "click" } & Click) | ({ kind: "cluster" | "fish" } & FoundFish);
 
 /** Nobody clicks on every frame, so heat pools the clicks of this long on either side. */
 const POOLED_SECONDS = 0.6;
@@ -79,7 +79,7 @@ export class Crowd {
     return items.flat().filter((item) => item.kind === "click");
   }
 
-  found(kind: "cluster" | "fish", frame: number): Found[] {
+  found(kind: "cluster" | "fish", frame: number): FoundFish[] {
     return (this.cache.at(frame) ?? []).flatMap((item) => (item.kind === kind ? [item] : []));
   }
 

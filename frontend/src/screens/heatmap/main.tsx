@@ -9,16 +9,13 @@ import {
   Viewport,
   viewCommands,
 } from "../../player";
-import { CommandButton } from "../../ui/command-button";
-import { type Command, useKeys } from "../../ui/commands";
+import { type Command, CommandButton, KeysDialog, useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
 import { Icon } from "../../ui/icons";
-import { KeysDialog } from "../../ui/keys-dialog";
 import { mount } from "../../ui/mount";
 import { counted } from "../../ui/words";
 import { Crowd, type HeatmapProps, type Layer } from "./crowd";
-import { overlayOf } from "./drawing";
-import { countLanes, fishLanes } from "./lanes";
+import { countLanes, fishLanes, overlayOf } from "./drawing";
 import { Sidebar } from "./sidebar";
 
 const group = "Show";

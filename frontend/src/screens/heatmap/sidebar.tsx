@@ -1,7 +1,7 @@
 import type { Command } from "../../ui/commands";
 import { counted } from "../../ui/words";
 import type { Crowd, Method } from "./crowd";
-import { strength } from "./drawing";
+import { describeStrength } from "./drawing";
 
 export function Sidebar({ crowd, frame, toggles }: { crowd: Crowd; frame: number; toggles: Command[] }) {
   const { methods, method: projects, threshold } = crowd.props;
@@ -56,7 +56,7 @@ export function Sidebar({ crowd, frame, toggles }: { crowd: Crowd; frame: number
               {clusters.map((cluster) => (
                 <li key={cluster.track} class="best-row">
                   <span class="grow muted">{`at ${Math.round(cluster.box.x)}, ${Math.round(cluster.box.y)}`}</span>
-                  {strength(crowd, cluster)}
+                  {describeStrength(crowd, cluster)}
                 </li>
               ))}
             </ul>

@@ -1,5 +1,5 @@
 import { ApiError, api, type Schemas, unwrap } from "../../api/client";
-import { Line } from "../../games/persist";
+import { RetryingConnection } from "../../games/connection";
 
 export type State = Schemas["QuizState"];
 export type Query = Schemas["QuizQuery"];
@@ -8,7 +8,7 @@ export type Verdict = Schemas["QuizVerdict"];
 
 /** The game's API. Every call outlasts a dropped network. */
 export class Server {
-  readonly line = new Line();
+  readonly line = new RetryingConnection();
 
   constructor(private readonly session: number) {}
 

@@ -3,13 +3,12 @@ import { deckCommands } from "../../grid/frame";
 import { Marks } from "../../grid/marks";
 import { DIGITS } from "../../species/species";
 import type { Command } from "../../ui/commands";
-import type { Naming } from "./naming";
-import { BAD, type Mark } from "./turn";
+import { BAD, type Naming, type NamingMark } from "./naming";
 
-export function commandsOf(naming: Naming, search: () => void): Command[] {
+export function namingCommands(naming: Naming, search: () => void): Command[] {
   const { deck, view } = naming;
   const turn = deck.current;
-  const marks = turn?.marks ?? new Marks<Mark>(0);
+  const marks = turn?.marks ?? new Marks<NamingMark>(0);
   const command = (id: string, label: string, keys: string[], run: Command["run"]): Command => ({
     id,
     group: "Names",

@@ -2,22 +2,20 @@ import { useMemo, useRef } from "preact/hooks";
 import { GRID_GESTURES } from "../../grid/commands";
 import { Header, Hint, NoScreen, Notices } from "../../grid/frame";
 import { Grid, type Look } from "../../grid/grid";
-import { useKeys } from "../../ui/commands";
+import { KeysDialog, useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
-import { KeysDialog } from "../../ui/keys-dialog";
 import { mount } from "../../ui/mount";
-import { commandsOf } from "./commands";
-import { Names } from "./names";
-import { type NameProps, Naming, PILES } from "./naming";
-import { type Mark, type Turn, wordsFor } from "./turn";
+import { namingCommands } from "./commands";
+import { NameList } from "./names";
+import { type NameProps, Naming, type NamingMark, type NamingTurn, PILES, wordsFor } from "./naming";
 
-function lookOf(mark: Mark): Look {
+function lookOf(mark: NamingMark): Look {
   if (mark === "selected") return { tone: "accent", icon: "check", word: "Selected" };
   const word = wordsFor(mark);
   return mark.length ? { tone: "green", icon: "tag", word } : { tone: "black", icon: "trash", word };
 }
 
-function Pictures({ naming, turn }: { naming: Naming; turn: Turn }) {
+function Pictures({ naming, turn }: { naming: Naming; turn: NamingTurn }) {
   const { marks, sheet } = turn;
   return (
     <>
@@ -47,7 +45,7 @@ function NameScreen(props: NameProps) {
   const { deck, view, state } = naming;
   const turn = deck.current;
   const field = useRef<HTMLInputElement>(null);
-  const commands = commandsOf(naming, () => field.current?.focus());
+  const commands = namingCommands(naming, () => field.current?.focus());
   useUpdates(deck, turn?.marks ?? view);
   useKeys(commands);
   const left = new Map(Object.entries(state?.left ?? {}));
@@ -111,7 +109,7 @@ function NameScreen(props: NameProps) {
           </NoScreen>
         )}
       </section>
-      {turn && <Names key={turn.id} naming={naming} turn={turn} field={field} />}
+      {turn && <NameList key={turn.id} naming={naming} turn={turn} field={field} />}
       {naming.keysShown && (
         <KeysDialog commands={commands} gestures={GRID_GESTURES} onClose={() => naming.showKeys(false)} />
       )}

@@ -1,20 +1,19 @@
 import type { RefObject } from "preact";
 import { useState } from "preact/hooks";
-import { type Choice, Choices } from "../../grid/choices";
+import { type Choice, ChoiceList } from "../../grid/choices";
 import { DIGITS } from "../../species/species";
-import type { Naming, Taxon } from "./naming";
-import { BAD, type Turn, wordsFor } from "./turn";
+import { BAD, type Naming, type NamingTurn, type Taxon, wordsFor } from "./naming";
 
 const MOST_CHOICES = 40;
 
 interface Props {
   naming: Naming;
-  turn: Turn;
+  turn: NamingTurn;
   field: RefObject<HTMLInputElement>;
 }
 
 /** The cluster's name with its reference pictures, and the names to choose from. */
-export function Names({ naming, turn, field }: Props) {
+export function NameList({ naming, turn, field }: Props) {
   const [query, setQuery] = useState("");
   const { names, either, selected, sheet, marks, missing } = turn;
   const { below } = marks;
@@ -72,7 +71,7 @@ export function Names({ naming, turn, field }: Props) {
           {either ? "Cancel" : "Bad images"}
         </button>
       </div>
-      <Choices
+      <ChoiceList
         label="Species, genus or family"
         field={field}
         query={query}

@@ -1,10 +1,83 @@
 import { api, type Schemas, unwrap } from "../../api/client";
 import { Deck } from "../../grid/deck";
 import { preload } from "../../grid/frame";
+import { Marks } from "../../grid/marks";
 import type { Save } from "../../grid/saves";
 import { GridView } from "../../grid/view";
 import { SpeciesList } from "../../species/species";
-import { type Answer, Turn } from "./turn";
+
+export type Sheet = Schemas["Sheet"];
+export type NamingAnswer = Schemas["SheetAnswersRequest"];
+/** One name; two for "A or B"; none for a bad image. */
+export type ChosenNames = readonly string[];
+export type NamingMark = "selected" | ChosenNames;
+
+export const BAD: ChosenNames = [];
+export const wordsFor = (names: ChosenNames): string => names.join(" or ") || "Bad image";
+
+/** One sheet, and the names given on it. */
+export class NamingTurn {
+  readonly id: number;
+  readonly marks: Marks<NamingMark>;
+  /** For every picture but the exceptions. */
+  names: ChosenNames | null = null;
+  /** The A of "A or B", while B is being chosen. */
+  either: string | null = null;
+
+  constructor(
+    readonly sheet: Sheet,
+    readonly preloaded: unknown = null,
+  ) {
+    this.id = sheet.id;
+    this.marks = new Marks(sheet.crops.length);
+  }
+
+  get selected(): number[] {
+    return this.marks.where("selected");
+  }
+
+  get complete(): boolean {
+    const named = this.names !== null || !this.marks.where(undefined).length;
+    return named && !this.selected.length && this.either === null;
+  }
+
+  /** How many pictures have not arrived, and are not marked bad. Nobody can vouch for those. */
+  get missing(): number {
+    const { crops } = this.sheet;
+    return crops.filter(({ id }, place) => !this.marks.loaded.has(id) && this.marks.at(place) !== BAD).length;
+  }
+
+  offer(either: string | null): void {
+    this.either = either;
+    this.marks.emit();
+  }
+
+  /** Names the selected pictures, or with none selected, the cluster. */
+  name(name: string): void {
+    this.give([...new Set([this.either ?? name, name])]);
+  }
+
+  give(names: ChosenNames): void {
+    if (this.selected.length) this.marks.set(this.selected, names);
+    else {
+      this.names = names;
+      this.marks.gestures++;
+    }
+    this.offer(null);
+  }
+
+  answer(seconds: number): NamingAnswer {
+    return {
+      answer: this.names && { names: [...this.names] },
+      exceptions: this.sheet.crops.flatMap(({ id }, place) => {
+        const mark = this.marks.at(place);
+        return mark === undefined || mark === "selected" ? [] : [{ crop: id, names: [...mark] }];
+      }),
+      clicks: this.marks.gestures + 1,
+      seconds,
+    };
+  }
+}
 
 export interface NameProps {
   projectId: number;
@@ -19,7 +92,7 @@ type Pile = keyof typeof PILES;
 
 export class Naming {
   readonly view = new GridView();
-  readonly deck: Deck<Turn, Answer>;
+  readonly deck: Deck<NamingTurn, NamingAnswer>;
   readonly pile: Pile | null;
   state: Schemas["NamingState"] | null = null;
   keysShown = false;
@@ -70,7 +143,7 @@ export class Naming {
     else if (!turn.missing) void this.deck.submit(turn.answer(this.deck.seconds));
   }
 
-  private async fetch(skip: number[], signal: AbortSignal): Promise<Turn | null> {
+  private async fetch(skip: number[], signal: AbortSignal): Promise<NamingTurn | null> {
     const { sheet, ...state } = await unwrap(
       api.POST("/api/projects/{project_id}/sheets/", {
         params: { path: { project_id: this.props.projectId } },
@@ -79,10 +152,10 @@ export class Naming {
       }),
     );
     this.state = state;
-    return sheet && new Turn(sheet, preload(sheet.crops.map(({ url }) => url)));
+    return sheet && new NamingTurn(sheet, preload(sheet.crops.map(({ url }) => url)));
   }
 
-  private async save({ screen, answer }: Save<Answer>, signal: AbortSignal): Promise<void> {
+  private async save({ screen, answer }: Save<NamingAnswer>, signal: AbortSignal): Promise<void> {
     const path = "/api/sheets/{sheet_id}/";
     const options = { params: { path: { sheet_id: screen } }, signal };
     this.state = answer

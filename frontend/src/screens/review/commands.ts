@@ -3,7 +3,7 @@ import { rulingCommands } from "../../rulings/commands";
 import { DIGITS } from "../../species/species";
 import type { Command } from "../../ui/commands";
 import { answerOf, isDetail, namesProposed } from "./question";
-import type { Review } from "./review";
+import type { DisputeReview } from "./review";
 
 const group = "Disputes";
 
@@ -14,7 +14,7 @@ export const GESTURES = [
 ] as const;
 
 /** The answers that people have proposed, on the number keys. Those that the question is about come first. */
-export function proposals(review: Review): Command[] {
+export function answerCommands(review: DisputeReview): Command[] {
   const { versions, current, species } = review;
   const names = namesProposed(versions).map(({ taxon }) => ({
     id: `name-${taxon}`,
@@ -42,7 +42,7 @@ export function proposals(review: Review): Command[] {
   }));
 }
 
-export function commandsOf(review: Review): Command[] {
+export function reviewCommands(review: DisputeReview): Command[] {
   const { player, viewport, excerpt, rulings, props } = review;
   const free = () => !!review.disputes && !review.correction;
   const inHand = () => !!review.current;
@@ -55,7 +55,7 @@ export function commandsOf(review: Review): Command[] {
     {
       ...{ id: "proposal", label: "A proposed name, or a person’s version", group: "Rule", keys: DIGITS },
       enabled: free,
-      run: (press) => proposals(review)[DIGITS.indexOf(press.key)]?.run(press),
+      run: (press) => answerCommands(review)[DIGITS.indexOf(press.key)]?.run(press),
     },
     {
       ...{ id: "skip", label: "Skip to the next open dispute", group, icon: "nextKey", keys: ["R", "J"] },

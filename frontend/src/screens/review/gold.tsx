@@ -3,10 +3,10 @@ import { ApiError } from "../../api/client";
 import { framesOf } from "../../rulings/words";
 import { Dialog } from "../../ui/dialog";
 import { counted } from "../../ui/words";
-import type { Review } from "./review";
+import type { DisputeReview } from "./review";
 import { markGold, unmarkGold } from "./server";
 
-export function GoldDialog({ review }: { review: Review }) {
+export function GoldDialog({ review }: { review: DisputeReview }) {
   const { range, player, rulings, gold, props } = review;
   const [first, setFirst] = useState(range?.start ?? 0);
   const [last, setLast] = useState(range ? range.stop - 1 : player.last);

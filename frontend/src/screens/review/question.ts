@@ -42,7 +42,7 @@ export function namesProposed(people: readonly Said[]): { taxon: number; by: str
 }
 
 /** Who said what, in one sentence. */
-export function account(
+export function describeOpinions(
   dispute: Dispute,
   people: readonly Said[],
   nameOf: (taxon: number) => string,

@@ -2,15 +2,69 @@ import { type BestMark, bestMarks } from "../../compare/data";
 import type { FrameCache } from "../../compare/frame-cache";
 import { boxShape } from "../../geometry";
 import type { FrameWindow, Player } from "../../player";
-import { Bench, type BenchProps } from "../../rulings/bench";
-import type { Subject } from "../../rulings/correction";
-import type { Entry } from "../../rulings/rulings";
+import type { RulingSubject } from "../../rulings/correction";
+import type { RulingEntry, RulingPlace } from "../../rulings/rulings";
+import { RulingScreen, type RulingScreenProps } from "../../rulings/screen";
 import { readBox } from "../../sync/wire";
-import { Excerpt } from "./excerpt";
 import { isDetail } from "./question";
 import { type Dispute, type Evidence, type Gold, loadEvidence, loadVideo, type Version } from "./server";
 
-export interface ReviewProps extends BenchProps {
+const LEAD_FRAMES = 5;
+/** A long dispute loops only this many frames either side of its telling frame. */
+const MOST_FRAMES = 75;
+/** Whether something is a fish is judged against its surroundings, so the view is wider than the editor's. */
+const MARGIN = 0.35;
+
+/** Keeps the picture on the fish in hand, and loops the frames round it. */
+export class DisputeLoop {
+  looping = false;
+  private place: RulingPlace | null = null;
+
+  constructor(private readonly bench: RulingScreen) {
+    const { player, viewport } = bench;
+    player.shown.subscribe(() => {
+      const shape = bench.subject?.markAt(player.frame);
+      if (shape && !bench.addition) viewport.keepInView(shape.box);
+      if (this.looping && player.playing && player.frame >= this.frames.stop - 1) this.rewind();
+    });
+  }
+
+  private get frames(): FrameWindow {
+    const { start = 0, stop = 0, frame = 0 } = this.place ?? {};
+    return {
+      start: Math.max(0, start - LEAD_FRAMES, frame - MOST_FRAMES),
+      stop: Math.min(this.bench.player.last, stop + LEAD_FRAMES, frame + MOST_FRAMES),
+    };
+  }
+
+  /** Stop on the telling frame, zoomed to the fish. With no fish, show the whole picture. */
+  focus(place = this.place): void {
+    const { player, viewport } = this.bench;
+    Object.assign(this, { place, looping: false });
+    if (!place) {
+      player.pause();
+      viewport.fit();
+      return;
+    }
+    const { x, y, w, h } = readBox(place.box);
+    const margin = MARGIN * Math.max(w, h);
+    player.goTo(place.frame);
+    viewport.frame({ x: x - margin, y: y - margin, w: w + 2 * margin, h: h + 2 * margin });
+  }
+
+  toggleLoop(): void {
+    this.looping = !this.looping;
+    if (this.looping) this.rewind();
+    else this.focus();
+  }
+
+  private rewind(): void {
+    this.bench.player.goTo(this.frames.start);
+    this.bench.player.play();
+  }
+}
+
+export interface ReviewProps extends RulingScreenProps {
   /** The key of the dispute to open on. */
   dispute: string | null;
   listUrl: string;
@@ -23,8 +77,8 @@ const FETCHED_AHEAD = 3;
 const RETRY_MS = 2000;
 
 /** The state of the screen: a video's disputes, and the one in hand. */
-export class Review extends Bench<ReviewProps> {
-  readonly excerpt = new Excerpt(this);
+export class DisputeReview extends RulingScreen<ReviewProps> {
+  readonly excerpt = new DisputeLoop(this);
   /** Worst first. Null until they are loaded. */
   disputes: Dispute[] | null = null;
   /** Null past the last one. */
@@ -56,7 +110,7 @@ export class Review extends Bench<ReviewProps> {
     return this.evidence?.versions ?? [];
   }
 
-  get subject(): Subject | undefined {
+  get subject(): RulingSubject | undefined {
     const { current } = this;
     if (!current) return undefined;
     const markAt = (frame: number) => {
@@ -89,11 +143,11 @@ export class Review extends Bench<ReviewProps> {
     return this.trail.length > 0;
   }
 
-  rulingOn({ key, ruling }: Dispute): Entry | undefined {
+  rulingOn({ key, ruling }: Dispute): RulingEntry | undefined {
     return this.rulings.all.find(({ id, dispute }) => dispute === key || id === ruling);
   }
 
-  override rule(verdict: Parameters<Bench["rule"]>[0]): void {
+  override rule(verdict: Parameters<RulingScreen["rule"]>[0]): void {
     // A correction of something that was not asked, or of one frame, leaves the question open.
     const asked = this.subject?.asked || this.current?.kind === "presence";
     const answers = verdict.verdict !== "correct" || (asked && verdict.start === undefined);
@@ -101,7 +155,7 @@ export class Review extends Bench<ReviewProps> {
     if (answers) this.next();
   }
 
-  override show(entry: Entry): void {
+  override show(entry: RulingEntry): void {
     const dispute = this.disputes?.find(({ key, ruling }) => key === entry.dispute || ruling === entry.id);
     const { current } = this;
     if (!dispute && current && entry.start < current.stop && current.start < entry.stop) {

@@ -1,18 +1,18 @@
 import { detailsText } from "../../compare/details";
-import { Line, UNNAMED } from "../../compare/people";
-import { Choice, EditPanel, RulingRow } from "../../rulings/parts";
+import { LineSample, UNNAMED } from "../../compare/people";
+import { ChoiceButton, EditPanel, RulingRow } from "../../rulings/parts";
 import { framesOf, verdictOf } from "../../rulings/words";
 import { type Command, commandById } from "../../ui/commands";
 import { VirtualList } from "../../ui/virtual-list";
 import { counted } from "../../ui/words";
-import { proposals } from "./commands";
+import { answerCommands } from "./commands";
 import { strokeOf } from "./drawing";
-import { ASKED, account, answerOf } from "./question";
-import type { Review } from "./review";
+import { ASKED, answerOf, describeOpinions } from "./question";
+import type { DisputeReview } from "./review";
 import type { Dispute, Version } from "./server";
 
 interface Props {
-  review: Review;
+  review: DisputeReview;
   commands: Command[];
 }
 
@@ -55,12 +55,14 @@ function Question({ review, commands, dispute }: Props & { dispute: Dispute }) {
     shape: "Keep the merged shape",
     identity: "Keep the merged track",
   };
-  const choice = (id: string, label?: string) => <Choice command={commandById(commands, id)}>{label}</Choice>;
+  const choice = (id: string, label?: string) => (
+    <ChoiceButton command={commandById(commands, id)}>{label}</ChoiceButton>
+  );
   return (
     <section aria-label="Dispute" data-kind={dispute.kind}>
       <div aria-live="polite" class="review-question">
         <h2>{ASKED[dispute.kind]}</h2>
-        <p>{evidence ? account(dispute, evidence.versions, (id) => species.nameOf(id)) : "…"}</p>
+        <p>{evidence ? describeOpinions(dispute, evidence.versions, (id) => species.nameOf(id)) : "…"}</p>
         {ruling ? (
           <p class="review-settled">
             Settled by {ruling.expert}. {verdictOf(ruling, species)}. A new ruling overrides it.
@@ -75,8 +77,8 @@ function Question({ review, commands, dispute }: Props & { dispute: Dispute }) {
       </div>
       {choice("accept", accept[dispute.kind])}
       {choice("reject", "Not a fish")}
-      {proposals(review).map((command) => (
-        <Choice key={command.id} command={command} />
+      {answerCommands(review).map((command) => (
+        <ChoiceButton key={command.id} command={command} />
       ))}
       {choice("details", dispute.kind === "count" ? "Another count…" : "Count and attributes…")}
       {choice("species", "Another species…")}
@@ -86,7 +88,7 @@ function Question({ review, commands, dispute }: Props & { dispute: Dispute }) {
   );
 }
 
-function Versions({ review }: { review: Review }) {
+function Versions({ review }: { review: DisputeReview }) {
   const { versions, alone, player } = review;
   const said = ({ marks, marked }: Version) => {
     const mark = marks.get(player.frame)?.[0];
@@ -106,7 +108,7 @@ function Versions({ review }: { review: Review }) {
           aria-pressed={alone === version.ground_truth}
           onClick={() => review.set({ alone: alone === version.ground_truth ? null : version.ground_truth })}
         >
-          <Line {...strokeOf(review, version)} />
+          <LineSample {...strokeOf(review, version)} />
           <span class="truncate">{version.author}</span>
           <span class="grow truncate muted" title={said(version)}>
             {said(version)}
@@ -134,11 +136,11 @@ function End({ review, commands }: Props) {
           </p>
         ))}
       </div>
-      {open.length > 0 && <Choice command={commandById(commands, "skip")}>Go round again</Choice>}
-      <Choice command={commandById(commands, "add")} />
-      <Choice command={commandById(commands, "gold")} />
+      {open.length > 0 && <ChoiceButton command={commandById(commands, "skip")}>Go round again</ChoiceButton>}
+      <ChoiceButton command={commandById(commands, "add")} />
+      <ChoiceButton command={commandById(commands, "gold")} />
       {props.nextUrl ? (
-        <Choice command={commandById(commands, "next-video")} />
+        <ChoiceButton command={commandById(commands, "next-video")} />
       ) : (
         <p class="muted">No other video has an open dispute.</p>
       )}

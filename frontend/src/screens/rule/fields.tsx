@@ -38,7 +38,7 @@ interface ChoiceProps<Value> {
   onChange: (value: Value) => void;
 }
 
-export function Choice<Value extends string>({ label, value, options, onChange }: ChoiceProps<Value>) {
+export function ChoiceField<Value extends string>({ label, value, options, onChange }: ChoiceProps<Value>) {
   return (
     <select
       aria-label={label}
@@ -66,7 +66,12 @@ export function SpeciesChoice({ label, value, taxa, onChange }: SpeciesProps) {
   const names = [...new Set([...taxa.map((taxon) => taxon.name), ...(value ? [value] : [])])].sort();
   const options = [["", "any species"] as const, ...names.map((name) => [name, name] as const)];
   return (
-    <Choice label={label} value={value ?? ""} options={options} onChange={(name) => onChange(name || null)} />
+    <ChoiceField
+      label={label}
+      value={value ?? ""}
+      options={options}
+      onChange={(name) => onChange(name || null)}
+    />
   );
 }
 
@@ -76,7 +81,7 @@ interface DayProps {
   onChange: (day: string | null) => void;
 }
 
-export function Day({ label, value, onChange }: DayProps) {
+export function DayField({ label, value, onChange }: DayProps) {
   return (
     <input
       type="date"

@@ -1,9 +1,10 @@
 import { api, type Schemas, unwrap } from "../../api/client";
 import type { Excerpt } from "../../excerpts/excerpt";
 import { Marks } from "../../grid/marks";
+import type { Taxon } from "../../species/species";
 import { Emitter } from "../../ui/emitter";
 import { excerptOf, Picks, type Sample, sampleOf, savedSample, type Verdict } from "./picks";
-import { type Query, signature } from "./query";
+import { type Presets, type Query, querySignature, type Source } from "./query";
 
 export type Dataset = Schemas["BehaviourDataset"] & Query;
 
@@ -20,8 +21,25 @@ async function fetchExcerpt(dataset: number, sample: number): Promise<Excerpt> {
   return excerptOf(results[0]);
 }
 
+export interface RuleProps {
+  project: number;
+  taxa: Taxon[];
+  presets: Presets;
+  /** The name of the preset to start from. */
+  preset?: string;
+  /** How many videos have tracks from each source. */
+  sources: Record<Source, number>;
+  /** The days of the first and last recordings. */
+  period: { first: string | null; last: string | null };
+  dataset: Dataset | null;
+  /** How many of each a classifier needs. */
+  toTrain: Record<Verdict, number>;
+  homeUrl: string;
+  presetsUrl: string;
+}
+
 /** A rule as it is typed, the samples that it finds, and the verdicts on them. */
-export class Finder extends Emitter {
+export class SampleFinder extends Emitter {
   count: Schemas["BehaviourCount"] | null = null;
   samples: Sample[] = [];
   marks = new Marks<Verdict>(0);
@@ -58,12 +76,14 @@ export class Finder extends Emitter {
 
   /** Verdicts on samples that the rule, as it now stands, has not found. */
   get setAside(): number {
-    return signature(this.shown) === signature(this.judgedUnder) ? 0 : this.picks.verdicts.size - this.judged;
+    return querySignature(this.shown) === querySignature(this.judgedUnder)
+      ? 0
+      : this.picks.verdicts.size - this.judged;
   }
 
   /** A dataset's samples belong to its rule, so another rule makes another dataset. */
   get canReplace(): boolean {
-    return this.dataset !== null && signature(this.dataset) === signature(this.shown);
+    return this.dataset !== null && querySignature(this.dataset) === querySignature(this.shown);
   }
 
   async ask(change: Partial<Query>): Promise<void> {
@@ -81,7 +101,7 @@ export class Finder extends Emitter {
       await pause(SAMPLES_AFTER_MS);
       const found = await unwrap(api.POST("/api/projects/{project_id}/behaviour/matches/", request));
       this.shown = request.body;
-      this.lay(this.picks.show(signature(this.shown), found.samples.map(sampleOf)));
+      this.lay(this.picks.show(querySignature(this.shown), found.samples.map(sampleOf)));
     } catch (error) {
       if (signal.aborted) return;
       this.error = (error as Error).message;
@@ -120,10 +140,10 @@ export class Finder extends Emitter {
   }
 
   private showSaved(): Sample[] {
-    return this.dataset ? this.picks.show(signature(this.dataset), this.saved) : [];
+    return this.dataset ? this.picks.show(querySignature(this.dataset), this.saved) : [];
   }
 
-  private wait(what: Finder["waitingFor"]): void {
+  private wait(what: SampleFinder["waitingFor"]): void {
     this.waitingFor = what;
     this.emit();
   }

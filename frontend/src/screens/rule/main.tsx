@@ -1,23 +1,86 @@
-import { useEffect, useMemo } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { ExcerptHeader } from "../../excerpts/controls";
 import { momentOf } from "../../excerpts/excerpt";
-import { type Choices, useJudging } from "../../excerpts/judging";
+import { useJudging, type VerdictChoices } from "../../excerpts/judging";
+import { ExcerptTile, SETTLE_MS } from "../../excerpts/tile";
 import { ExcerptView } from "../../excerpts/view";
 import { useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
 import { mount } from "../../ui/mount";
 import { counted } from "../../ui/words";
-import { Empty } from "./empty";
-import { Finder } from "./finder";
-import type { Verdict } from "./picks";
+import { type RuleProps, SampleFinder } from "./finder";
+import type { Sample, Verdict } from "./picks";
 import { PresetBar } from "./presets";
-import type { Props } from "./props";
 import { firstQuery, MORE_SAMPLES, MOST_SAMPLES, type Query, type Rule } from "./query";
-import { Saving } from "./saving";
-import { Count, RuleSentence, SamplingSentence } from "./sentence";
-import { SampleTile } from "./tile";
+import { SavePanel } from "./save-panel";
+import { MatchCount, RuleSentence, SamplingSentence } from "./sentence";
 
-const CHOICES: Choices<Verdict> = {
+function advice({ shown, count }: SampleFinder, { sources }: RuleProps): [string, string] {
+  if (!sources[shown.source])
+    return shown.source === "best"
+      ? ["No best ground truth yet", "Annotate a video or import annotations, or search the detected tracks."]
+      : ["No detected tracks yet", "Pre-annotate some videos, or search the best ground truth."];
+  if (!count?.searched)
+    return ["No tracked video in this period", "Widen the period, or leave its days empty."];
+  return ["Nothing matches this rule", widening(shown)];
+}
+
+function widening({ source, rule }: SampleFinder["shown"]): string {
+  if (source === "detector" && rule.species)
+    return "Only a trained detector names species. Try any species, fewer frames or a wider certainty.";
+  if (source === "best" && !rule.species)
+    return "With any species, every fish on the frame counts. In a busy scene, choose one species.";
+  return "Try fewer frames, a longer timespan, a wider certainty or another species.";
+}
+
+export function NoSamples({ finder, ...props }: { finder: SampleFinder } & RuleProps) {
+  if (finder.waitingFor) return <p class="sorting-over muted">Searching…</p>;
+  if (finder.error) return null;
+  const [heading, next] = advice(finder, props);
+  return (
+    <div class="sorting-over empty stack">
+      <h2>{heading}</h2>
+      <p>{next}</p>
+    </div>
+  );
+}
+
+/** A dataset may hold thousands of samples, so a saved one's trajectories are fetched when it is in view. */
+export function SampleTile({ sample, view }: { sample: Sample; view: ExcerptView }) {
+  const blank = useRef<HTMLElement>(null);
+  const [, setFetched] = useState<Sample>();
+  const [error, setError] = useState("");
+  const { excerpt } = sample;
+  useEffect(() => {
+    if (typeof excerpt !== "function" || !blank.current) return;
+    const load = async () => {
+      try {
+        sample.excerpt = await excerpt();
+        setFetched(sample);
+      } catch (failure) {
+        setError((failure as Error).message);
+      }
+    };
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const observer = new IntersectionObserver((seen) => {
+      clearTimeout(timer);
+      if (seen.at(-1)?.isIntersecting) timer = setTimeout(load, SETTLE_MS);
+    });
+    observer.observe(blank.current);
+    return () => {
+      clearTimeout(timer);
+      observer.disconnect();
+    };
+  }, [sample, excerpt]);
+  if (typeof excerpt !== "function") return <ExcerptTile excerpt={excerpt} view={view} />;
+  return (
+    <figure class="excerpt" ref={blank}>
+      <p class="muted">{error || "Loading…"}</p>
+    </figure>
+  );
+}
+
+const CHOICES: VerdictChoices<Verdict> = {
   group: "Samples",
   yes: { verdict: "accepted", verb: "Accept", done: "Accepted", keys: ["A", "C"] },
   no: { verdict: "discarded", verb: "Discard", done: "Discarded", keys: ["X"] },
@@ -28,15 +91,15 @@ const GESTURES = [
   ["Drag", "Judge a run of samples"],
 ] as const;
 
-function startingQuery({ dataset, sources, presets, preset }: Props): Query {
+function startingQuery({ dataset, sources, presets, preset }: RuleProps): Query {
   if (dataset) return { rule: dataset.rule, source: dataset.source, sampling: dataset.sampling };
   const query = firstQuery(sources.detector && !sources.best ? "detector" : "best");
   const named = presets.rules.find(({ name }) => name === preset);
   return named ? { ...query, rule: named.rule as Rule } : query;
 }
 
-function RuleScreen(props: Props) {
-  const finder = useMemo(() => new Finder(props.project, startingQuery(props), props.dataset), []);
+function RuleScreen(props: RuleProps) {
+  const finder = useMemo(() => new SampleFinder(props.project, startingQuery(props), props.dataset), []);
   const view = useMemo(() => new ExcerptView(), []);
   useUpdates(finder, view);
   useEffect(() => void finder.ask({}), []);
@@ -66,9 +129,9 @@ function RuleScreen(props: Props) {
       <aside class="sorting-side rule-side" aria-label="Rule">
         <PresetBar finder={finder} {...props} />
         <RuleSentence finder={finder} {...props} />
-        <Count finder={finder} />
+        <MatchCount finder={finder} />
         <SamplingSentence finder={finder} {...props} />
-        <Saving finder={finder} {...props} />
+        <SavePanel finder={finder} {...props} />
       </aside>
       <div class="sorting-main">
         {setAside > 0 && (
@@ -108,7 +171,7 @@ function RuleScreen(props: Props) {
             {grid}
           </>
         ) : (
-          <Empty finder={finder} {...props} />
+          <NoSamples finder={finder} {...props} />
         )}
       </div>
     </div>

@@ -1,20 +1,19 @@
 import { useState } from "preact/hooks";
 import { api, unwrap } from "../../api/client";
 import { Dialog } from "../../ui/dialog";
-import { Choice } from "./fields";
-import type { Finder } from "./finder";
-import type { Props } from "./props";
-import { meaningOf, type Rule, signature, suggestedLabel } from "./query";
+import { ChoiceField } from "./fields";
+import type { RuleProps, SampleFinder } from "./finder";
+import { meaningOf, querySignature, type Rule, suggestedLabel } from "./query";
 
 /** Chooses a named rule, keeps the present one under a name, and says what it means for its species. */
-export function PresetBar({ finder, project, presetsUrl, ...given }: { finder: Finder } & Props) {
+export function PresetBar({ finder, project, presetsUrl, ...given }: { finder: SampleFinder } & RuleProps) {
   const [presets, setPresets] = useState(given.presets);
   const [chosen, setChosen] = useState(presets.rules.find(({ name }) => name === given.preset));
   const [name, setName] = useState<string | null>(null);
   const [error, setError] = useState("");
   const { query } = finder;
   const same = presets.rules.filter(
-    ({ rule }) => signature({ ...query, rule: rule as Rule }) === signature(query),
+    ({ rule }) => querySignature({ ...query, rule: rule as Rule }) === querySignature(query),
   );
   const current = same.find((each) => each.name === chosen?.name) ?? same[0];
   const meaning = meaningOf(query.rule, presets);
@@ -49,7 +48,7 @@ export function PresetBar({ finder, project, presetsUrl, ...given }: { finder: F
   return (
     <>
       <div class="row rule-presets">
-        <Choice
+        <ChoiceField
           label="Preset"
           value={current?.name ?? ""}
           options={[["", "Start from a preset…"], ...presets.rules.map(({ name }) => [name, name] as const)]}

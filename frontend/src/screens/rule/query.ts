@@ -34,7 +34,7 @@ export function firstQuery(source: Source): Query {
 }
 
 /** The same for two queries that match the same excerpts, however they are sampled. */
-export function signature({ rule, source }: Query): string {
+export function querySignature({ rule, source }: Query): string {
   const own = { group: rule.at_least, together: rule.other_species, pair: null, solitary: null }[rule.kind];
   const { kind, species, min_certainty, max_certainty, min_frames, timespan } = rule;
   return JSON.stringify([source, kind, species, own, min_certainty, max_certainty, min_frames, timespan]);

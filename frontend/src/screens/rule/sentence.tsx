@@ -1,7 +1,6 @@
 import { counted } from "../../ui/words";
-import { Choice, Day, NumberBlank, SpeciesChoice } from "./fields";
-import type { Finder } from "./finder";
-import type { Props } from "./props";
+import { ChoiceField, DayField, NumberBlank, SpeciesChoice } from "./fields";
+import type { RuleProps, SampleFinder } from "./finder";
 import { MOST_SAMPLES, newSeed, type Rule, type Sampling } from "./query";
 
 const KINDS = [
@@ -17,7 +16,7 @@ const ORDERS = [
 const MOST_FRAMES = 10_000_000;
 const MOST_FISH = 10_000;
 
-export function RuleSentence({ finder, taxa, sources }: { finder: Finder } & Props) {
+export function RuleSentence({ finder, taxa, sources }: { finder: SampleFinder } & RuleProps) {
   const { rule, source } = finder.query;
   const set = (change: Partial<Rule>) => void finder.ask({ rule: { ...finder.query.rule, ...change } });
   const blank = (field: keyof Rule, label: string, min: number, max: number, step = 1) => (
@@ -39,7 +38,8 @@ export function RuleSentence({ finder, taxa, sources }: { finder: Finder } & Pro
   return (
     <p class="sentence">
       <span>
-        Find <Choice label="Behaviour" value={rule.kind} options={KINDS} onChange={(kind) => set({ kind })} />
+        Find{" "}
+        <ChoiceField label="Behaviour" value={rule.kind} options={KINDS} onChange={(kind) => set({ kind })} />
       </span>{" "}
       {rule.kind === "group" && (
         <span>of at least {blank("at_least", "Fish in the group", 2, MOST_FISH)} </span>
@@ -54,7 +54,7 @@ export function RuleSentence({ finder, taxa, sources }: { finder: Finder } & Pro
       </span>{" "}
       <span>
         in{" "}
-        <Choice
+        <ChoiceField
           label="Tracks to search"
           value={source}
           options={[
@@ -69,7 +69,7 @@ export function RuleSentence({ finder, taxa, sources }: { finder: Finder } & Pro
   );
 }
 
-export function SamplingSentence({ finder, period }: { finder: Finder } & Props) {
+export function SamplingSentence({ finder, period }: { finder: SampleFinder } & RuleProps) {
   const { number, order, since, until } = finder.query.sampling;
   const set = (change: Partial<Sampling>) =>
     void finder.ask({ sampling: { ...finder.query.sampling, ...change } });
@@ -85,7 +85,7 @@ export function SamplingSentence({ finder, period }: { finder: Finder } & Props)
             max={MOST_SAMPLES}
             onChange={(number) => set({ number })}
           />{" "}
-          <Choice label="Order" value={order} options={ORDERS} onChange={(order) => set({ order })} />{" "}
+          <ChoiceField label="Order" value={order} options={ORDERS} onChange={(order) => set({ order })} />{" "}
           {order === "random" && (
             <button type="button" class="small" onClick={() => set({ seed: newSeed() })}>
               Shuffle
@@ -93,8 +93,8 @@ export function SamplingSentence({ finder, period }: { finder: Finder } & Props)
           )}
         </span>{" "}
         <span>
-          from <Day label="First day" value={since} onChange={(since) => set({ since })} /> to{" "}
-          <Day label="Last day" value={until} onChange={(until) => set({ until })} />.
+          from <DayField label="First day" value={since} onChange={(since) => set({ since })} /> to{" "}
+          <DayField label="Last day" value={until} onChange={(until) => set({ until })} />.
         </span>
       </p>
       <p class="muted">
@@ -106,7 +106,7 @@ export function SamplingSentence({ finder, period }: { finder: Finder } & Props)
   );
 }
 
-export function Count({ finder }: { finder: Finder }) {
+export function MatchCount({ finder }: { finder: SampleFinder }) {
   const { count, error, waitingFor } = finder;
   if (error)
     return (

@@ -1,17 +1,58 @@
-import { ApiError, type Schemas } from "../../api/client";
+import { ApiError, api, type Schemas, unwrap } from "../../api/client";
 import { Emitter } from "../../ui/emitter";
-import { discardUpload, uploadServer, type Video } from "./server";
-import { transfer } from "./transfer";
+import { fingerprint, transfer, type UploadServer } from "./transfer";
+
+export type Video = Schemas["Video"];
+
+const GATEWAY_FAULTS = [408, 429, 502, 503, 504];
+// A connection can die without a word. Generous, so that a slow link still gets its piece through.
+const PIECE_TIMEOUT_MS = 10 * 60_000;
+
+const upload = (id: number) => ({ path: { upload_id: id } });
+
+export function uploadServer(
+  projectId: number,
+  deployment: number | null,
+  signal: AbortSignal,
+): UploadServer<Video> {
+  return {
+    async begin(file) {
+      const body = { name: file.name, size: file.size, fingerprint: await fingerprint(file), deployment };
+      const params = { path: { project_id: projectId } };
+      return unwrap(api.POST("/api/projects/{project_id}/uploads/", { params, body }));
+    },
+    send: (id, offset, piece) =>
+      unwrap(
+        api.PUT("/api/uploads/{upload_id}/", {
+          params: { ...upload(id), query: { offset } },
+          headers: { "Content-Type": "application/octet-stream" },
+          body: "",
+          bodySerializer: () => piece,
+          signal: AbortSignal.any([signal, AbortSignal.timeout(PIECE_TIMEOUT_MS)]),
+        }),
+      ),
+    finish: (id) => unwrap(api.POST("/api/uploads/{upload_id}/finish/", { params: upload(id) })),
+    passing(error) {
+      if (error instanceof ApiError) return GATEWAY_FAULTS.includes(error.status);
+      return error instanceof TypeError || (error instanceof DOMException && error.name === "TimeoutError");
+    },
+  };
+}
+
+export async function discardUpload(id: number): Promise<void> {
+  // If this is lost, the server drops the piece by itself after a week.
+  await api.DELETE("/api/uploads/{upload_id}/", { params: upload(id) }).catch(() => {});
+}
 
 /** `interrupted` is an upload from before a reload: a browser can only read its file if it is chosen again. */
-export type State = "interrupted" | "waiting" | "sending" | "offline" | "done" | "failed";
+export type UploadState = "interrupted" | "waiting" | "sending" | "offline" | "done" | "failed";
 
-export interface Item {
+export interface UploadItem {
   readonly key: number;
   readonly name: string;
   readonly size: number;
   readonly stop: AbortController;
-  state: State;
+  state: UploadState;
   sent: number;
   deployment: number | null;
   file?: File;
@@ -26,7 +67,7 @@ const LONGEST_WAIT_MS = 15_000;
 /** Sends files one after another, so that the first can be annotated while the rest are on their way. */
 export class UploadQueue {
   readonly changed = new Emitter();
-  items: Item[] = [];
+  items: UploadItem[] = [];
   private keys = 0;
   private running = false;
 
@@ -46,26 +87,26 @@ export class UploadQueue {
   add(files: File[], deployment: number | null): void {
     for (const file of files) {
       const { name, size } = file;
-      const stalled = (item: Item) => item.state === "interrupted" || item.state === "failed";
+      const stalled = (item: UploadItem) => item.state === "interrupted" || item.state === "failed";
       this.items = this.items.filter((item) => !(stalled(item) && item.name === name && item.size === size));
       this.push({ name, size, state: "waiting", sent: 0, deployment, file });
     }
     void this.run();
   }
 
-  retry(item: Item): void {
+  retry(item: UploadItem): void {
     item.state = "waiting";
     void this.run();
   }
 
-  cancel(item: Item): void {
+  cancel(item: UploadItem): void {
     item.stop.abort();
     this.items = this.items.filter((each) => each !== item);
     if (item.uploadId) void discardUpload(item.uploadId);
     this.changed.emit();
   }
 
-  private push(item: Omit<Item, "key" | "stop">): void {
+  private push(item: Omit<UploadItem, "key" | "stop">): void {
     this.items.push({ ...item, key: this.keys++, stop: new AbortController() });
   }
 
@@ -82,8 +123,8 @@ export class UploadQueue {
     this.changed.emit();
   }
 
-  private async send(item: Item, file: File): Promise<void> {
-    const update = (changes: Partial<Item>) => {
+  private async send(item: UploadItem, file: File): Promise<void> {
+    const update = (changes: Partial<UploadItem>) => {
       Object.assign(item, changes);
       this.changed.emit();
     };

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { fingerprint, type Server, transfer, type Watcher } from "./transfer";
+import { fingerprint, transfer, type UploadServer, type Watcher } from "./transfer";
 
 type Fault = "none" | "request lost" | "reply lost";
 class Lost extends Error {}
 
-function fakeServer(faults: Fault[], held: number[] = []): Server<number[]> & { sent: number } {
+function fakeServer(faults: Fault[], held: number[] = []): UploadServer<number[]> & { sent: number } {
   function call<T>(work: () => T): Promise<T> {
     const fault = faults.shift() ?? "none";
     if (fault === "request lost") return Promise.reject(new Lost());

@@ -7,7 +7,7 @@ export interface Receipt {
 }
 
 /** Every call is harmless to repeat. */
-export interface Server<Result> {
+export interface UploadServer<Result> {
   /** Start an upload, or find the unfinished one of this same file. */
   begin(file: File): Promise<Receipt>;
   /** A piece at any offset but the expected one is ignored; the receipt says where to go on from. */
@@ -26,7 +26,7 @@ export interface Watcher {
 
 export async function transfer<Result>(
   file: File,
-  server: Server<Result>,
+  server: UploadServer<Result>,
   watcher: Watcher,
 ): Promise<Result> {
   async function persist<T>(call: () => Promise<T>): Promise<T> {

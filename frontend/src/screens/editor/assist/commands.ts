@@ -1,4 +1,4 @@
-import { type Direction, doubts, stateAt } from "../../../model";
+import { type Direction, doubtfulStarts, stateAt } from "../../../model";
 import type { Command } from "../../../ui/commands";
 import type { Editor } from "../editor";
 
@@ -75,7 +75,7 @@ function propagateCommands(editor: Editor): Command[] {
       const others = editor.store.tracks().filter((track) => track !== editor.track);
       const [own = [], rest = []] = [editor.track ? [editor.track] : [], others].map((tracks) =>
         tracks
-          .flatMap((track) => doubts(track).map((frame) => ({ track, frame })))
+          .flatMap((track) => doubtfulStarts(track).map((frame) => ({ track, frame })))
           .sort((a, b) => (a.frame - b.frame) * direction),
       );
       const next =

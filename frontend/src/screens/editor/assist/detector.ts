@@ -1,14 +1,61 @@
 import { ProposalSet, proposalOf, type Track } from "../../../model";
 import type { FrameWindow } from "../../../player";
 import { readTracks } from "../../../sync";
+import { Preference } from "../../../ui/preference";
 import type { EditorState } from "../state";
-import { fetchJob, fetchOffer, type Offer, preannotate, reasonOf } from "./server";
-import { Verdicts } from "./verdicts";
+import { fetchJob, fetchOffer, type Offer, preannotate, reasonOf, sendVerdicts } from "./server";
+
+const RETRY_MS = 5000;
+
+/** Saves rejections and their undoing. Those not yet sent wait in the browser, and survive a reload. */
+export class VerdictSaver {
+  /** Whether each lineage is rejected. */
+  private readonly unsent: Preference<Record<string, boolean>>;
+  private sending = false;
+
+  constructor(
+    private readonly editor: EditorState,
+    saved: readonly string[],
+  ) {
+    const { store, props } = editor;
+    this.unsent = new Preference(`unsent verdicts ${props.groundTruth}`, {});
+    for (const lineage of [...saved, ...this.waiting(true)]) store.rejected.add(lineage);
+    for (const lineage of this.waiting(false)) store.rejected.delete(lineage);
+    store.onEdit(({ verdict }) => {
+      if (!verdict) return;
+      this.unsent.value = { ...this.unsent.value, [verdict.lineage]: verdict.rejected };
+      void this.send();
+    });
+    void this.send();
+  }
+
+  private waiting(rejected: boolean): string[] {
+    return Object.keys(this.unsent.value).filter((lineage) => this.unsent.value[lineage] === rejected);
+  }
+
+  private async send(): Promise<void> {
+    if (this.sending) return;
+    this.sending = true;
+    try {
+      while (Object.keys(this.unsent.value).length) {
+        const sent = this.unsent.value;
+        await sendVerdicts(this.editor.props.groundTruth, this.waiting(true), this.waiting(false));
+        const since = Object.entries(this.unsent.value).filter(
+          ([lineage, rejected]) => sent[lineage] !== rejected,
+        );
+        this.unsent.value = Object.fromEntries(since);
+      }
+    } catch {
+      setTimeout(() => this.send(), RETRY_MS);
+    }
+    this.sending = false;
+  }
+}
 
 const POLL_MS = 1500;
 
 /** A task is offered only the part of each track that is in its stretch. */
-function within(tracks: readonly Track[], { start, stop }: FrameWindow): Track[] {
+function clipTracks(tracks: readonly Track[], { start, stop }: FrameWindow): Track[] {
   return tracks.flatMap((track) => {
     const keyframes = track.keyframes.filter(({ frame }) => start <= frame && frame < stop);
     const first = keyframes.findIndex(({ outside }) => !outside);
@@ -22,7 +69,7 @@ export class Detector {
   offer: Offer | null = null;
   proposals = new ProposalSet([]);
   problem = "";
-  private verdicts: Verdicts | null = null;
+  private verdicts: VerdictSaver | null = null;
   private timer = 0;
 
   constructor(private readonly editor: EditorState) {
@@ -44,10 +91,10 @@ export class Detector {
     const { editor, offer: old } = this;
     try {
       const offer = await fetchOffer(editor.props.groundTruth);
-      this.verdicts ??= new Verdicts(editor, offer.rejected);
+      this.verdicts ??= new VerdictSaver(editor, offer.rejected);
       if (offer.ground_truth !== (old?.ground_truth ?? null)) {
         const tracks = offer.ground_truth === null ? [] : await readTracks(offer.ground_truth);
-        this.proposals = new ProposalSet(within(tracks, editor.player.bounds).map(proposalOf));
+        this.proposals = new ProposalSet(clipTracks(tracks, editor.player.bounds).map(proposalOf));
       }
       this.problem = old?.job && !offer.job ? (await fetchJob(old.job.id)).error : "";
       this.offer = offer;

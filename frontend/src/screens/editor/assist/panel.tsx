@@ -1,13 +1,12 @@
 import { subtract } from "../../../model";
 import { readRanges } from "../../../sync/wire";
-import { CommandButton } from "../../../ui/command-button";
-import { commandById } from "../../../ui/commands";
+import { CommandButton, commandById } from "../../../ui/commands";
 import { Icon } from "../../../ui/icons";
 import { percent } from "../../../ui/words";
-import type { PanelProps } from "../panels/panel";
+import type { PanelProps } from "../editor";
 import { frameSpan } from "../words";
 
-function Verdicts({ editor, commands }: PanelProps) {
+function VerdictButtons({ editor, commands }: PanelProps) {
   const { review } = editor;
   const button = (id: string, caption: string) => {
     const command = commandById(commands, id);
@@ -72,7 +71,7 @@ export function ProposalsPanel(props: PanelProps) {
           Try again
         </button>
       )}
-      {found && <Verdicts {...props} />}
+      {found && <VerdictButtons {...props} />}
       {offer && !found && !offer.job && (
         <p class="muted">
           {offer.ground_truth === null

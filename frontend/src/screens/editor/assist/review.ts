@@ -8,14 +8,14 @@ import {
   lastFrame,
   type Proposal,
   rejectProposal,
-  type Step,
   stateAt,
+  type UndoStep,
 } from "../../../model";
 import type { EditorState } from "../state";
 import { Detector } from "./detector";
 
 /** Going through the detector's proposals. A proposal or a fish is in hand, never both, so keys have one meaning. */
-export class Review {
+export class ProposalReview {
   readonly detector: Detector;
   private picked: Proposal | null = null;
   /** Kept as a list, so that undoing an acceptance falls back on the fish before it. */
@@ -116,7 +116,7 @@ export class Review {
   }
 
   /** Go back to the proposal that an undone step has put on offer again. Returns whether there was one. */
-  revisit({ changes }: Step): boolean {
+  revisit({ changes }: UndoStep): boolean {
     const lineages = changes.flatMap(({ verdict, tracks = [] }) => [
       verdict?.lineage,
       ...tracks.map(({ before, after }) => (after ? undefined : before?.lineage)),
@@ -158,7 +158,7 @@ export class Review {
     this.editor.viewport.keepInView(box);
   }
 
-  private sorted(): Review["known"] {
+  private sorted(): ProposalReview["known"] {
     const { store, session } = this.editor;
     const { proposals } = this.detector;
     const inputs = [

@@ -1,7 +1,7 @@
 /** The assistance routes, in the model's terms. */
 import { ApiError, api, type Schemas, unwrap } from "../../../api/client";
 import { contourFromFlat, flatten, type ImagePoint, type Shape } from "../../../geometry";
-import type { Keyframe, Leg, Sighting } from "../../../model";
+import type { Keyframe, TrackerLeg, TrackerSighting } from "../../../model";
 import { readBox, writeBox } from "../../../sync/wire";
 import type { Prompt } from "../../../tools";
 
@@ -40,7 +40,7 @@ export const preannotate = (video: number, stretch: { start?: number; stop?: num
 export const fetchJob = (job_id: number) =>
   unwrap(api.GET("/api/jobs/{job_id}/", { params: { path: { job_id } } }));
 
-export async function outline(
+export async function requestOutline(
   video: number,
   frame: number,
   { include, exclude, box }: Prompt,
@@ -53,11 +53,11 @@ export async function outline(
 }
 
 /** Hand `take` the tracker's answers as they come. Resolves with why they ended. */
-export async function follow(
+export async function streamTracker(
   video: number,
-  { from, to, until }: Leg,
+  { from, to, until }: TrackerLeg,
   signal: AbortSignal,
-  take: (sightings: Sighting[]) => void,
+  take: (sightings: TrackerSighting[]) => void,
 ): Promise<Ending> {
   const options = { ...ofVideo(video), signal, parseAs: "stream" as const };
   const start = writeSighting(from);

@@ -2,37 +2,37 @@ import {
   correctionIn,
   type Direction,
   isDoubtful,
-  type Leg,
-  propagation,
-  reaches,
-  refits,
+  legReaches,
+  planPropagation,
+  planRefits,
   replaceTracks,
-  type Sighting,
-  type Step,
   type Track,
+  type TrackerLeg,
+  type TrackerSighting,
+  type UndoStep,
   withSighting,
 } from "../../../model";
 import { counted } from "../../../ui/words";
 import type { EditorState } from "../state";
-import { type Ending, follow, reasonOf } from "./server";
+import { type Ending, reasonOf, streamTracker } from "./server";
 
 interface Run {
-  readonly leg: Leg;
+  readonly leg: TrackerLeg;
   readonly request: AbortController;
   /** The step that its frames belong to. A propagation has none until its first frame comes. */
-  step: Step | null;
+  step: UndoStep | null;
   /** The last frame done. */
   frame: number;
 }
 
-const runOf = (leg: Leg, step: Step | null): Run => ({
+const runOf = (leg: TrackerLeg, step: UndoStep | null): Run => ({
   ...{ leg, step, frame: leg.from.frame },
   request: new AbortController(),
 });
 
-function overlap(a: Leg, b: Leg): boolean {
-  const low = ({ from, until }: Leg) => Math.min(from.frame + 1, until);
-  const high = ({ from, until }: Leg) => Math.max(from.frame - 1, until);
+function overlap(a: TrackerLeg, b: TrackerLeg): boolean {
+  const low = ({ from, until }: TrackerLeg) => Math.min(from.frame + 1, until);
+  const high = ({ from, until }: TrackerLeg) => Math.max(from.frame - 1, until);
   return a.track.key === b.track.key && low(a) <= high(b) && low(b) <= high(a);
 }
 
@@ -60,7 +60,7 @@ export class Tracker {
   propagate(track: Track, direction: Direction): void {
     const { player } = this.editor;
     const { start, stop } = player.bounds;
-    const run = runOf(propagation(track, player.target, direction, stop, start), null);
+    const run = runOf(planPropagation(track, player.target, direction, stop, start), null);
     this.makeWay(run.leg);
     player.pause();
     this.propagating = run;
@@ -73,10 +73,10 @@ export class Tracker {
   }
 
   /** Work out again the machine's frames on both sides of a correction, as part of the step that made it. */
-  refit(step: Step, key: string, frame: number): void {
+  refit(step: UndoStep, key: string, frame: number): void {
     const track = this.editor.store.track(key);
     const idle = !this.isRefitting;
-    for (const leg of track ? refits(track, frame) : []) {
+    for (const leg of track ? planRefits(track, frame) : []) {
       this.makeWay(leg);
       this.refitting.push(runOf(leg, step));
     }
@@ -93,7 +93,7 @@ export class Tracker {
     }
   }
 
-  private makeWay(leg: Leg): void {
+  private makeWay(leg: TrackerLeg): void {
     this.stop();
     for (const run of this.refitting) if (overlap(run.leg, leg)) run.request.abort();
   }
@@ -101,18 +101,22 @@ export class Tracker {
   /** Resolves with null if it was called off. */
   private async perform(run: Run): Promise<Ending | null> {
     const { signal } = run.request;
-    const ending = await follow(this.editor.props.video.id, run.leg, signal, (found) =>
+    const ending = await streamTracker(this.editor.props.video.id, run.leg, signal, (found) =>
       this.take(run, found),
     ).catch((error): Ending => ({ end: "error", detail: reasonOf(error) }));
     return signal.aborted ? null : ending;
   }
 
-  private take(run: Run, sightings: Sighting[]): void {
+  private take(run: Run, sightings: TrackerSighting[]): void {
     const { store, player, viewport } = this.editor;
     const { leg, step } = run;
     const { key } = leg.track;
-    const [track, first, last] = [store.track(key), sightings[0] as Sighting, sightings.at(-1) as Sighting];
-    if (!track || (step && !store.stands(step)) || !reaches(leg, track, first.frame)) {
+    const [track, first, last] = [
+      store.track(key),
+      sightings[0] as TrackerSighting,
+      sightings.at(-1) as TrackerSighting,
+    ];
+    if (!track || (step && !store.stands(step)) || !legReaches(leg, track, first.frame)) {
       if (run === this.propagating) this.stop();
       run.request.abort();
       return;

@@ -15,13 +15,13 @@ import type { Editor } from "../editor";
 
 const LABEL_BUTTONS = 8;
 
-interface Props {
+interface EventDialogProps {
   editor: Editor;
   event: MarkedEvent;
   chosen: string[];
 }
 
-export function EventDialog({ editor, event, chosen }: Props) {
+export function EventDialog({ editor, event, chosen }: EventDialogProps) {
   const { store, player, marker } = editor;
   const [label, setLabel] = useState(event.label);
   const [{ start, stop }, setRange] = useState({ start: event.start, stop: event.stop });

@@ -5,7 +5,7 @@ import type { EditorState } from "../state";
 export const EVENT_KEY = "Shift+B";
 
 /** Marking events: the one that has been started, and the one in the dialog. */
-export class Marker {
+export class EventMarker {
   /** The frame on which the event being marked began. */
   from: number | null = null;
   /** The event in the dialog, with the keys of the fish that are ticked at first. */

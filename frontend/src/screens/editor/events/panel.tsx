@@ -1,9 +1,8 @@
 import { deleteEvent, type MarkedEvent } from "../../../model";
-import { CommandButton } from "../../../ui/command-button";
-import { commandById } from "../../../ui/commands";
+import { CommandButton, commandById } from "../../../ui/commands";
 import { Icon } from "../../../ui/icons";
 import { VirtualList } from "../../../ui/virtual-list";
-import type { PanelProps } from "../panels/panel";
+import type { PanelProps } from "../editor";
 import { frameSpan } from "../words";
 import { EVENT_KEY } from "./marker";
 

@@ -1,13 +1,13 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { RetryingConnection } from "../../../games/connection";
 import { BigButton } from "../../../games/controls";
-import { Line } from "../../../games/persist";
 import { sound } from "../../../games/sound";
 import { useUpdates } from "../../../ui/hooks";
 
 /** A round's pictures come in the reply that deals it. */
 const PATIENCE_MS = 20_000;
-const line = new Line();
+const line = new RetryingConnection();
 
 export interface BonusProps {
   session: number;

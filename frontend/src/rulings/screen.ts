@@ -2,12 +2,11 @@ import type { Input } from "../compare/people";
 import { type Player, type VideoInfo, Viewport } from "../player";
 import { SpeciesList, type Taxon } from "../species/species";
 import { Emitter } from "../ui/emitter";
-import { Addition } from "./addition";
-import type { Correction, Subject } from "./correction";
-import { type Entry, Rulings } from "./rulings";
+import { FishAddition, type FishCorrection, type RulingSubject } from "./correction";
+import { type RulingEntry, Rulings } from "./rulings";
 import { type NewRuling, rulingServer } from "./server";
 
-export interface BenchProps {
+export interface RulingScreenProps {
   video: VideoInfo;
   backUrl: string;
   taxa: Taxon[];
@@ -17,7 +16,7 @@ export interface BenchProps {
 }
 
 /** What the screens on which an expert rules have in common. */
-export abstract class Bench<Props extends BenchProps = BenchProps> {
+export abstract class RulingScreen<Props extends RulingScreenProps = RulingScreenProps> {
   readonly changed = new Emitter();
   readonly viewport: Viewport;
   readonly species: SpeciesList;
@@ -25,7 +24,7 @@ export abstract class Bench<Props extends BenchProps = BenchProps> {
   /** Rises with every change, for what is too dear to work out on every frame of playback. */
   revision = 0;
   /** The fish being redrawn or added. */
-  correction: Correction | null = null;
+  correction: FishCorrection | null = null;
   dialog: "keys" | "species" | "details" | "gold" | null = null;
 
   constructor(
@@ -40,21 +39,21 @@ export abstract class Bench<Props extends BenchProps = BenchProps> {
     this.rulings.changed.subscribe(() => this.changed.emit());
   }
 
-  abstract get subject(): Subject | undefined;
+  abstract get subject(): RulingSubject | undefined;
 
   /** Whether the version on show can be ruled on. */
   abstract get canRule(): boolean;
 
-  get addition(): Addition | null {
-    return this.correction instanceof Addition ? this.correction : null;
+  get addition(): FishAddition | null {
+    return this.correction instanceof FishAddition ? this.correction : null;
   }
 
-  set<Self extends Bench>(this: Self, values: Partial<Self>): void {
+  set<Self extends RulingScreen>(this: Self, values: Partial<Self>): void {
     Object.assign(this, values);
     this.changed.emit();
   }
 
-  rule(verdict: Omit<NewRuling, keyof Subject["anchor"]>): void {
+  rule(verdict: Omit<NewRuling, keyof RulingSubject["anchor"]>): void {
     const subject = this.correction?.subject ?? this.subject;
     this.correction = null;
     if (!subject) return;
@@ -73,13 +72,13 @@ export abstract class Bench<Props extends BenchProps = BenchProps> {
     }
   }
 
-  takeBack(entry: Entry): void {
+  takeBack(entry: RulingEntry): void {
     this.rulings.takeBack(entry);
     this.show(entry);
   }
 
   /** Go to where a ruling was made. */
-  show(entry: Entry): void {
+  show(entry: RulingEntry): void {
     this.player.goTo(entry.frame);
   }
 }

@@ -1,6 +1,10 @@
+/** Commands, and the three ways that a person meets one: a key, a button and the list of keys. */
+
+import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
+import { Dialog } from "./dialog";
 import { useLatest } from "./hooks";
-import type { IconName } from "./icons";
+import { Icon, type IconName } from "./icons";
 
 /** Something a person can do. Buttons, keys and the list of keys all read the same table of these. */
 export interface Command {
@@ -32,7 +36,7 @@ const KEY_NAMES: Record<string, string> = {
 };
 
 /** A key press as "Ctrl+Shift+Z". Command on a Mac counts as Ctrl. */
-export function chord(press: Press): string {
+export function describeKeyPress(press: Press): string {
   // Alt+M types µ on a Mac, and other alphabets type no Latin letters: there the key's place names it.
   const typed = /^[ -~]+$/.test(press.key);
   const key = typed ? press.key : (press.code.match(/^(?:Key|Digit)(.)$/)?.[1] ?? press.key);
@@ -69,7 +73,7 @@ export function useKeys(commands: readonly Command[]): void {
     let byPointer = false;
     const onKey = (event: KeyboardEvent) => {
       byPointer = false;
-      const key = chord(event);
+      const key = describeKeyPress(event);
       if (event.defaultPrevented || belongsToControl(event.target, key)) return;
       const bound = latest.current.filter((command) => command.keys?.includes(key));
       if (bound.length) event.preventDefault();
@@ -101,4 +105,65 @@ export function useKeys(commands: readonly Command[]): void {
     addEventListener("change", release("select, [type=checkbox], [type=range]"), { signal });
     return () => lifetime.abort();
   }, [latest]);
+}
+
+/** A command's icon, with any children as its caption. Its tooltip teaches the key. */
+export function CommandButton({ command, children }: { command: Command; children?: ComponentChildren }) {
+  const key = command.keys?.[0];
+  return (
+    <button
+      type="button"
+      class="tool"
+      data-command={command.id}
+      title={key ? `${command.label} (${key})` : command.label}
+      aria-label={children ? undefined : command.label}
+      aria-pressed={command.active?.()}
+      disabled={!isEnabled(command)}
+      onClick={() => command.run({ key: "", held: false })}
+    >
+      {command.icon && <Icon name={command.icon} />}
+      {children}
+    </button>
+  );
+}
+
+interface Props {
+  commands: readonly Command[];
+  /** What the mouse does, as [gesture, effect]. */
+  gestures: readonly (readonly [string, string])[];
+  onClose: () => void;
+}
+
+/** Every key, read from the table that the keyboard itself uses. */
+export function KeysDialog({ commands, gestures, onClose }: Props) {
+  const keyed = commands.filter(({ keys }) => keys?.length);
+  const shown = (keys: string[] = []) => (keys.length > 3 ? [`${keys[0]}–${keys.at(-1)}`] : keys);
+  const line = (label: string, keys: string[]) => (
+    <div key={label}>
+      <dt>{label}</dt>
+      <dd>
+        {keys.map((key) => (
+          <kbd key={key}>{key}</kbd>
+        ))}
+      </dd>
+    </div>
+  );
+  return (
+    <Dialog title="Keys" wide onClose={onClose}>
+      <div class="key-groups">
+        {[...new Set(keyed.map(({ group }) => group))].map((name) => (
+          <section key={name}>
+            <h3>{name}</h3>
+            <dl>
+              {keyed.filter(({ group }) => group === name).map(({ label, keys }) => line(label, shown(keys)))}
+            </dl>
+          </section>
+        ))}
+        <section>
+          <h3>Mouse</h3>
+          <dl>{gestures.map(([gesture, effect]) => line(effect, [gesture]))}</dl>
+        </section>
+      </div>
+    </Dialog>
+  );
 }

@@ -1,22 +1,22 @@
 import type { Shape } from "../../../geometry";
-import { drawn, keyframeAt, type Step, withKeyframe } from "../../../model";
+import { drawnKeyframe, keyframeAt, type UndoStep, withKeyframe } from "../../../model";
 import { type Outliner, OutlineTool, type Prompt } from "../../../tools";
 import { Preference } from "../../../ui/preference";
 import type { EditorState } from "../state";
-import { outline, reasonOf } from "./server";
+import { reasonOf, requestOutline } from "./server";
 
 /** Joins the outline tool to the server and the ground truth. All the clicks on one fish are one step to undo. */
-export class Outlining implements Outliner {
+export class OutlineAssistant implements Outliner {
   readonly tool = new OutlineTool(this);
   private readonly dismissed: Preference<string>;
   private lastNotice = "";
   /** The frame that the tool's prompt is about. */
   private frame: number | null = null;
-  private taken: { step: Step; key: string } | null = null;
+  private taken: { step: UndoStep; key: string } | null = null;
 
   constructor(
     private readonly editor: EditorState,
-    private readonly refit: (step: Step, key: string, frame: number) => void,
+    private readonly refit: (step: UndoStep, key: string, frame: number) => void,
   ) {
     const { player, store, props } = editor;
     this.dismissed = new Preference(`outline notice ${props.userId}`, "");
@@ -40,7 +40,7 @@ export class Outlining implements Outliner {
     const { editor } = this;
     this.frame = editor.frame;
     try {
-      const { shape, notice } = await outline(editor.props.video.id, editor.frame, prompt, signal);
+      const { shape, notice } = await requestOutline(editor.props.video.id, editor.frame, prompt, signal);
       this.lastNotice = notice;
       if (!shape) editor.say("No fish was found there. Drag a box round it instead.");
       return shape;
@@ -56,7 +56,7 @@ export class Outlining implements Outliner {
     editor.attempt(() => {
       if (refined && taken) {
         const track = store.track(taken.key);
-        const keyframe = drawn(store, frame, shape, track && keyframeAt(track, frame));
+        const keyframe = drawnKeyframe(store, frame, shape, track && keyframeAt(track, frame));
         store.amend(taken.step, taken.key, (old) => withKeyframe(old, keyframe));
         this.refit(taken.step, taken.key, frame);
       } else {

@@ -1,9 +1,8 @@
-import { type Scope, setCovered, setScope } from "../../../model";
-import { clamp } from "../../../player/video";
-import { Field } from "../../../ui/field";
-import type { Editor } from "../editor";
-import { MARKING_NAMES, SCOPE_NAMES } from "../words";
-import type { PanelProps } from "./panel";
+import { type Scope, setCovered, setScope } from "../../model";
+import { clamp } from "../../player/video";
+import { Field } from "../../ui/field";
+import type { Editor, PanelProps } from "./editor";
+import { MARKING_NAMES, SCOPE_NAMES } from "./words";
 
 export function CoveragePanel({ editor }: PanelProps) {
   const { store, player } = editor;

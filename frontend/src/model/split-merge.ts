@@ -1,7 +1,7 @@
 /** Splitting and merging tracks. Neither moves a fish on any frame that it keeps. */
 import { EditError } from "./changes";
 import { type Coverage, intersect, subtract } from "./coverage";
-import { existing, replaceTracks } from "./operations";
+import { replaceTracks, requireTrack } from "./operations";
 import type { Store } from "./store";
 import { indexAt, type Keyframe, presence, randomKey, stateAt, type Track } from "./track";
 
@@ -30,7 +30,7 @@ function stitch(parts: Keyframe[][]): Keyframe[] {
 
 /** From `frame` on it is another fish. Returns that one's key. */
 export function splitTrack(store: Store, key: string, frame: number): string {
-  const track = existing(store, key);
+  const track = requireTrack(store, key);
   const earlier = intersect(presence(track), [[0, frame]]);
   const later = subtract(presence(track), earlier);
   if (!earlier.length || !later.length)
@@ -68,7 +68,7 @@ export function mergeTracks(
   answers: MergeAnswers = {},
 ): MergeQuestions | null {
   if (key === otherKey) throw new EditError("Choose a different fish to merge with.");
-  const [track, other] = [existing(store, key), existing(store, otherKey)];
+  const [track, other] = [requireTrack(store, key), requireTrack(store, otherKey)];
   const shared = intersect(presence(track), presence(other));
   const [a, b] = [track.taxon, other.taxon];
   const questions: MergeQuestions = {

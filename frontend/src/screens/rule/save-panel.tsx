@@ -1,9 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Finder } from "./finder";
-import type { Props } from "./props";
+import type { RuleProps, SampleFinder } from "./finder";
 import { suggestedLabel } from "./query";
 
-export function Saving({ finder, toTrain }: { finder: Finder } & Props) {
+export function SavePanel({ finder, toTrain }: { finder: SampleFinder } & RuleProps) {
   const [typed, setTyped] = useState<string | null>(null);
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState("");

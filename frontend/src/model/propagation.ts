@@ -1,7 +1,6 @@
 /** What the tracker is asked, and how its answers join a track without harming a person's work. */
 import type { Shape } from "../geometry";
-import { EditError } from "./changes";
-import type { Step } from "./history";
+import { EditError, type UndoStep } from "./changes";
 import {
   type Direction,
   type Keyframe,
@@ -14,14 +13,14 @@ import {
 } from "./track";
 
 /** Where the tracker found the fish on one frame. */
-export interface Sighting extends Shape {
+export interface TrackerSighting extends Shape {
   readonly frame: number;
   readonly certainty: number;
   readonly doubtful: boolean;
 }
 
 /** One request to the tracker. */
-export interface Leg {
+export interface TrackerLeg {
   /** The track as it was when the tracker was asked. */
   readonly track: Track;
   readonly from: Keyframe;
@@ -40,14 +39,20 @@ export const isDoubtful = ({ origin, outside, certainty }: Keyframe): boolean =>
   origin === Origin.machine && !outside && certainty !== null && certainty < DOUBTFUL_BELOW;
 
 /** The first frame of each unbroken stretch of doubtful ones. */
-export function doubts({ keyframes }: Track): number[] {
+export function doubtfulStarts({ keyframes }: Track): number[] {
   return keyframes
     .filter((keyframe, i) => isDoubtful(keyframe) && !(i && isDoubtful(keyframes[i - 1] as Keyframe)))
     .map(({ frame }) => frame);
 }
 
 /** Follow a fish from `frame` up to the next keyframe that a person made, or to the end of the video. */
-export function propagation(track: Track, frame: number, direction: Direction, stop: number, start = 0): Leg {
+export function planPropagation(
+  track: Track,
+  frame: number,
+  direction: Direction,
+  stop: number,
+  start = 0,
+): TrackerLeg {
   const from = stateAt(track, frame);
   if (!from)
     throw new EditError("The fish is not marked on this frame. Mark it, or go to a frame where it is.");
@@ -61,13 +66,13 @@ export function propagation(track: Track, frame: number, direction: Direction, s
 }
 
 /** What to work out again now that a person has placed the fish on `frame`. */
-export function refits(track: Track, frame: number): Leg[] {
+export function planRefits(track: Track, frame: number): TrackerLeg[] {
   const here = keyframeAt(track, frame);
   if (!here) return [];
   const between = (from: Keyframe, to: Keyframe) => ({ track, from, until: to.frame - 1, to, adds: false });
   const [earlier, later] = [machineRun(track, frame, -1), machineRun(track, frame, 1)];
   const last = later.run.at(-1);
-  const legs: Leg[] = [];
+  const legs: TrackerLeg[] = [];
   if (earlier.run.length && earlier.end && !earlier.end.outside) legs.push(between(earlier.end, here));
   if (last && later.end && !later.end.outside) legs.push(between(here, later.end));
   else if (last) legs.push({ track, from: here, until: last.frame, to: null, adds: false });
@@ -75,7 +80,7 @@ export function refits(track: Track, frame: number): Leg[] {
 }
 
 /** The fish and frame that a step moved or reshaped by hand, if that is what it did. */
-export function correctionIn({ changes }: Step): { key: string; frame: number } | null {
+export function correctionIn({ changes }: UndoStep): { key: string; frame: number } | null {
   const [change, ...others] = changes.flatMap(({ tracks = [] }) => tracks);
   if (!change?.before || !change.after || others.length) return null;
   const old = new Set(change.before.keyframes);
@@ -86,10 +91,10 @@ export function correctionIn({ changes }: Step): { key: string; frame: number } 
     : { key: change.key, frame: made.frame };
 }
 
-const directionOf = ({ from, until }: Leg): Direction => (until > from.frame ? 1 : -1);
+const directionOf = ({ from, until }: TrackerLeg): Direction => (until > from.frame ? 1 : -1);
 
 /** Whether the leg still speaks for `frame`: its ends are where they were, and nobody has stepped in between. */
-export function reaches(leg: Leg, track: Track, frame: number): boolean {
+export function legReaches(leg: TrackerLeg, track: Track, frame: number): boolean {
   const { from, to } = leg;
   const start = keyframeAt(track, from.frame);
   if (start ? start.box !== from.box || start.outside : keyframeAt(leg.track, from.frame)) return false;
@@ -99,13 +104,13 @@ export function reaches(leg: Leg, track: Track, frame: number): boolean {
 }
 
 /** The track with the tracker's answer in it; the same track if that frame is not the leg's to change. */
-export function withSighting(leg: Leg, track: Track, sighting: Sighting): Track {
+export function withSighting(leg: TrackerLeg, track: Track, sighting: TrackerSighting): Track {
   const { frame, box, contour, doubtful } = sighting;
   const within =
     (frame - leg.from.frame) * directionOf(leg) > 0 && (leg.until - frame) * directionOf(leg) >= 0;
   const old = keyframeAt(track, frame);
   const untouched = old?.box === keyframeAt(leg.track, frame)?.box;
-  if (!within || !untouched || !(old || leg.adds) || !reaches(leg, track, frame)) return track;
+  if (!within || !untouched || !(old || leg.adds) || !legReaches(leg, track, frame)) return track;
   const certainty = doubtful
     ? Math.min(sighting.certainty, DOUBTFUL_BELOW - 0.01)
     : Math.max(sighting.certainty, DOUBTFUL_BELOW);

@@ -9,7 +9,7 @@ const refused = (error: unknown) =>
   error instanceof ApiError && error.status < 500 && error.status !== TOO_MANY_REQUESTS;
 
 /** Requests that outlast a bad network. Each must be harmless to repeat. */
-export class Line extends Emitter {
+export class RetryingConnection extends Emitter {
   private failing = 0;
 
   get down(): boolean {

@@ -1,0 +1,138 @@
+/** The buttons and keys that play, step, zoom and light the picture. */
+
+import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
+import { type Command, CommandButton, commandById } from "../ui/commands";
+import { Field } from "../ui/field";
+import { useUpdates } from "../ui/hooks";
+import { Icon, type IconName } from "../ui/icons";
+import { type Player, SPEEDS } from "./player";
+import { formatTime } from "./video";
+import type { Viewport } from "./viewport";
+
+export const JUMP_FRAMES = 10;
+const group = "Play";
+
+export function playerCommands(player: Player): Command[] {
+  const step = (id: string, label: string, icon: IconName, frames: number, keys: string[]): Command => ({
+    ...{ id, label, group, icon, keys, repeats: true },
+    run: ({ held }) => player.step(frames, held),
+  });
+  const shiftSpeed = (by: number) => () =>
+    player.setSpeed(SPEEDS[SPEEDS.indexOf(player.speed) + by] ?? player.speed);
+  return [
+    { id: "play", label: "Play or pause", group, keys: ["Space"], run: () => player.toggle() },
+    step("previous", "Previous frame", "previous", -1, ["D", "←"]),
+    step("next", "Next frame", "next", 1, ["F", "→"]),
+    step("rewind", `Back ${JUMP_FRAMES} frames`, "rewind", -JUMP_FRAMES, ["C", "Shift+←"]),
+    step("forward", `Forward ${JUMP_FRAMES} frames`, "forward", JUMP_FRAMES, ["V", "Shift+→"]),
+    { id: "first", label: "First frame", group, keys: ["Home"], run: () => player.goTo(0) },
+    { id: "last", label: "Last frame", group, keys: ["End"], run: () => player.goTo(player.last) },
+    { id: "slower", label: "Slower", group, keys: [","], run: shiftSpeed(-1) },
+    { id: "faster", label: "Faster", group, keys: ["."], run: shiftSpeed(1) },
+  ];
+}
+
+/** Play, step, speed, frame number and true time. Children go at the right. */
+export function Transport({ player, children }: { player: Player; children?: ComponentChildren }) {
+  useUpdates(player.changed);
+  const commands = useMemo(() => playerCommands(player), [player]);
+  const button = (id: string) => <CommandButton command={commandById(commands, id)} />;
+  const play = commandById(commands, "play");
+  return (
+    <div class="transport">
+      <div class="transport-buttons">
+        {button("rewind")}
+        {button("previous")}
+        <CommandButton
+          command={{
+            ...play,
+            label: player.playing ? "Pause" : "Play",
+            icon: player.playing ? "pause" : "play",
+          }}
+        />
+        {button("next")}
+        {button("forward")}
+      </div>
+      <span class="transport-frame">
+        Frame
+        <Field
+          label="Frame number"
+          value={player.frame}
+          onFocus={() => player.pause()}
+          onEnter={(frame) => player.goTo(frame)}
+        />
+        of {player.video.frameCount - 1}
+      </span>
+      <span class="transport-time" title="Time in the recording">
+        {formatTime(player.timeOf(player.frame))}
+      </span>
+      <select
+        aria-label="Speed"
+        title="Speed (, and .)"
+        value={player.speed}
+        onChange={({ currentTarget }) => {
+          player.setSpeed(Number(currentTarget.value));
+        }}
+      >
+        {SPEEDS.map((speed) => (
+          <option key={speed} value={speed}>
+            {speed}×
+          </option>
+        ))}
+      </select>
+      <div class="transport-extra">{children}</div>
+    </div>
+  );
+}
+
+const ZOOM_STEP = 1.4;
+
+export function viewCommands(viewport: Viewport): Command[] {
+  const shared = { group: "View", repeats: true };
+  const zoom = (factor: number) => () => viewport.zoomBy(factor);
+  return [
+    { ...shared, id: "zoom-in", label: "Zoom in", icon: "plus", keys: ["+", "="], run: zoom(ZOOM_STEP) },
+    { ...shared, id: "zoom-out", label: "Zoom out", icon: "minus", keys: ["-"], run: zoom(1 / ZOOM_STEP) },
+    { ...shared, id: "fit", label: "Fit the picture", icon: "fit", keys: ["0"], run: () => viewport.fit() },
+  ];
+}
+
+/** Zoom, fit, brightness and contrast. */
+export function ViewControls({ viewport }: { viewport: Viewport }) {
+  useUpdates(viewport.changed);
+  const commands = viewCommands(viewport);
+  const slider = (name: "brightness" | "contrast", label: string) => (
+    <label>
+      {label}
+      <input
+        type="range"
+        min={0.4}
+        max={3}
+        step={0.05}
+        value={viewport[name]}
+        onInput={({ currentTarget }) => viewport.light({ [name]: currentTarget.valueAsNumber })}
+      />
+    </label>
+  );
+  return (
+    <div class="view-controls">
+      <CommandButton command={commandById(commands, "zoom-out")} />
+      <span class="view-zoom">{Math.round(viewport.zoom * 100)}%</span>
+      <CommandButton command={commandById(commands, "zoom-in")} />
+      <CommandButton command={commandById(commands, "fit")} />
+      <details class="view-light">
+        <summary class="tool" title="Brightness and contrast" aria-label="Brightness and contrast">
+          <Icon name="sun" />
+        </summary>
+        <div>
+          {slider("brightness", "Brightness")}
+          {slider("contrast", "Contrast")}
+          <button type="button" class="tool" onClick={() => viewport.light({ brightness: 1, contrast: 1 })}>
+            Reset
+          </button>
+        </div>
+      </details>
+    </div>
+  );
+}
