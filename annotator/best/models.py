@@ -7,6 +7,7 @@ from annotator.best.releases.models import Release, ReleasedVideo  # noqa: F401
 from annotator.best.review.models import Dispute, GoldStretch, Ruling  # noqa: F401
 from annotator.core.annotation import Scope
 from annotator.core.coverage import Coverage
+from annotator.groundtruth.models import ShapeOnFrame
 from annotator.projects.models import Project, Taxon
 from annotator.videos.models import Video, VideoPart, WithoutDeletedVideos
 
@@ -16,7 +17,10 @@ class Published(WithoutDeletedVideos["BestGroundTruth"]):
         return super().get_queryset().filter(version__isnull=False)
 
     def current(self) -> models.QuerySet["BestGroundTruth"]:
-        """Each video's newest. "None is newer" is one join, where "the newest" is a search for each video."""
+        """Each video's newest version.
+
+        "No version is newer" is one join, whereas "the newest" would be a search for each video.
+        """
         newer = BestGroundTruth.with_hidden.filter(
             video=models.OuterRef("video"), version__gt=models.OuterRef("version")
         )
@@ -33,12 +37,12 @@ class BestGroundTruth(VideoPart):
     version = models.PositiveIntegerField(null=True)  # None hides it while it is written or deleted
     frozen = models.BooleanField(default=False)  # kept whatever comes after it
     method = models.CharField(max_length=50)
-    inputs = models.JSONField(default=list)  # see `inputs.describe`
-    priors = models.JSONField(default=dict)  # the history and ancestry used: see `quality.priors`
-    review = models.JSONField(default=dict)  # the rulings, gold and named crops used: see `inputs.Review`
+    inputs = models.JSONField(default=list)  # see `describe_inputs`
+    priors = models.JSONField(default=dict)  # the history and ancestry used: see `priors.py`
+    review = models.JSONField(default=dict)  # the rulings, gold and named crops used: see `ReviewInputs`
     coverage = models.JSONField(default=list)  # the frames that were marked in full, as [start, stop) pairs
-    watched_only = models.JSONField(default=list)  # the others that somebody watched
-    contributions = models.JSONField(default=dict)  # the part that each ground truth did: see `store.summary`
+    watched_only = models.JSONField(default=list)  # the other frames that somebody watched
+    contributions = models.JSONField(default=dict)  # the part that each ground truth did, by its id
     unsettled = models.JSONField(default=list)  # [taxon id or None, least, most] of each MaxN in dispute
     scope = models.CharField(max_length=15, default=Scope.ALL.value)
     scope_taxa = models.JSONField(default=list)  # taxon ids
@@ -59,7 +63,7 @@ class BestGroundTruth(VideoPart):
 
     @property
     def makers(self) -> str:
-        """Such as "2 people and the players", who count as one among `people`."""
+        """Who made it, such as "2 people and the players". The players count as one in `people`."""
         played = any(used.get("players") for used in self.inputs)
         count = self.people - played
         people = f"{count} {'person' if count == 1 else 'people'}"
@@ -91,7 +95,7 @@ class BestGroundTruth(VideoPart):
 
 
 class BestTrack(models.Model):
-    """One fish. It never changes, so every version in which it is the same lists this one row."""
+    """One fish. The row never changes, so all versions in which the fish is the same share it."""
 
     video = models.ForeignKey(Video, models.CASCADE, related_name="best_tracks")
     digest = models.CharField(max_length=32, blank=True)  # of all but its confidence and `taxon_share`
@@ -101,15 +105,15 @@ class BestTrack(models.Model):
     taxon = models.ForeignKey(Taxon, models.RESTRICT, null=True, related_name="+")
     taxon_share = models.FloatField(null=True)  # of the vote on its species
     spans = models.JSONField(default=list)  # the frames that it is on, as [start, stop) pairs
-    disputed = models.JSONField(default=list)  # those on which somebody who looked did not mark it
+    disputed = models.JSONField(default=list)  # frames on which somebody who looked did not mark it
     sources = models.JSONField(default=list)  # {ground_truth, track, taxon} of each track that went into it
     attributes = models.JSONField(default=dict)
     ruled = models.JSONField(default=list)  # the frames on which an expert ruled on it
-    fields_differ = models.JSONField(default=list)  # those with differing counts, occlusion or attributes
+    fields_differ = models.JSONField(default=list)  # frames where counts, occlusion or attributes differ
 
 
 class Listing(models.Model):
-    """A fish's place in one version."""
+    """Says that a version holds a BestTrack, and gives the track's key in that version."""
 
     best = models.ForeignKey(BestGroundTruth, models.CASCADE, related_name="listings", db_index=False)
     track = models.ForeignKey(BestTrack, models.CASCADE, related_name="listings")
@@ -119,20 +123,13 @@ class Listing(models.Model):
         constraints = [models.UniqueConstraint(fields=["best", "track"], name="one_listing_per_track")]
 
 
-class BestObject(models.Model):
+class BestObject(ShapeOnFrame):
     """One fish on one frame. Unlike a person's ground truth, every frame has a row."""
 
     track = models.ForeignKey(BestTrack, models.CASCADE, related_name="best_objects", db_index=False)
-    frame = models.PositiveIntegerField()
-    x = models.FloatField()
-    y = models.FloatField()
-    w = models.FloatField()
-    h = models.FloatField()
-    contour = models.BinaryField(null=True)
     origin = models.PositiveSmallIntegerField()
     occluded = models.BooleanField()
     count = models.PositiveIntegerField()
-    attributes = models.JSONField(null=True)
     support = models.PositiveIntegerField()  # people who marked it
     looked = models.PositiveIntegerField()  # people who marked it or would have
     confidence = models.FloatField()
@@ -144,7 +141,7 @@ class BestObject(models.Model):
 
 
 class Pending(models.Model):
-    """An input has changed, and no rebuild has caught up with it: see `pending`."""
+    """A mark that an input has changed, and that no rebuild has caught up with it yet."""
 
     changes = models.PositiveBigIntegerField(default=0)
     queued = models.BooleanField(default=False)
@@ -158,6 +155,6 @@ class PendingVideo(Pending, VideoPart):
 
 
 class PendingProject(Pending):
-    """Something that any of its videos may depend on: the species list, a period, or somebody's record."""
+    """A change that any of a project's videos may depend on: its species, a period, or somebody's record."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")

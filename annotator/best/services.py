@@ -33,6 +33,35 @@ KEPT_VERSIONS = 2  # the current and the previous, besides frozen ones
 ABANDONED_AFTER = timedelta(hours=6)  # a hidden version this old was left by a worker that died
 
 
+def consolidate_project(
+    project: Project, progress: Progress = silent, between_videos: Callable[[], None] = lambda: None
+) -> str:
+    """Consolidate every video that needs it, and say what was done. `between_videos` may raise, to pause."""
+    refusals = list(chain(*consolidation_starting.send(project, share(progress, 0, 0.2))))
+    videos, built = list(selectors.videos_with_work(project)), 0
+    priors.learn(videos, share(progress, 0.2, 0.3, "Measuring each person's work"))
+    with pending.clearing(project):
+        known = priors.Knowledge(project)
+        due = selectors.in_need_of_consolidating(project, videos, known)
+        pending.mark_videos((video.pk for video in due), queued=True)
+    progress = share(progress, 0.3, 1)
+    for done, video in enumerate(due):
+        step = share(progress, done / len(due), (done + 1) / len(due), video.name)
+        step(0)
+        before = selectors.current(video)
+        try:
+            built += consolidate(video, step, known) != before
+        except InputError as error:  # one bad video must not hold up the rest
+            refusals.append(f"{video.name}: {error}")
+        if done + 1 < len(due):
+            between_videos()
+    if refusals:
+        raise InputError(" ".join(refusals))
+    if not videos:
+        return "Nobody has submitted a ground truth yet."
+    return f"{built} of {len(videos)} video{'s' * (len(videos) != 1)} got a new version."
+
+
 def consolidate(
     video: Video, progress: Progress = silent, known: priors.Knowledge | None = None
 ) -> BestGroundTruth | None:
@@ -44,7 +73,7 @@ def consolidate(
 
 
 def _catch_up(video: Video, known: priors.Knowledge, progress: Progress) -> bool:
-    """False if it was overtaken, and must look again."""
+    """Build a version if one is needed. Returns False if another change came first, so it must try again."""
     ground_truths, review, last = inputs.of(video), inputs.review_of(video), selectors.current(video)
     if last and not inputs.is_stale(last, ground_truths, review) and not known.has_moved(last):
         census.refresh(last)
@@ -90,19 +119,19 @@ def _build(
     taxa = ids_with_higher_taxa(video.project, {track.taxon for track in shown} | unsettled.keys())
 
     summary = store.summary(result, consensus, unsettled, taxa)
-    tracks, questions = store.stored_tracks(last, kept, taxa), stored_disputes(last, found)
+    tracks, dispute_ids = store.stored_tracks(last, kept, taxa), stored_disputes(last, found)
     if (
         last
         and not inputs.is_stale(last, ground_truths, review)
         and store.holds(last, summary, tracks)
-        and None not in questions
-        and len(questions) == last.disputes.count()
+        and None not in dispute_ids
+        and len(dispute_ids) == last.disputes.count()
     ):  # the priors have moved, but not far enough to change anything
         BestGroundTruth.objects.filter(pk=last.pk).update(priors=used)
         return True
 
     made_from: dict[str, Any] = {"inputs": inputs.describe(ground_truths), "review": review, "priors": used}
-    # With nobody's work left, an expert's word may still be.
+    # When nobody's work is left, fish that an expert added may remain. The expert then counts as one.
     people = len(set(map(inputs.person, ground_truths))) or int(bool(kept))
     best = BestGroundTruth.with_hidden.create(
         video=video, method=METHOD, people=people, agreement=consensus.agreement, **made_from, **summary
@@ -112,13 +141,13 @@ def _build(
         if store.write(best, last, tracks, taxa, share(progress, 0.6, 1, "Saving")):
             authors = {str(row.pk): row.author_label for row in ground_truths}
             write_disputes(
-                best, (each for each, pk in zip(found, questions, strict=True) if pk is None), taxa, authors
+                best, (each for each, pk in zip(found, dispute_ids, strict=True) if pk is None), taxa, authors
             )
             census.take(best, result)
             vouched = replace(result, tracks=tuple(fused.track for fused in as_ruled))
             if applying.update_gold(video, vouched, review):
                 priors.measure(video, ground_truths, review, fusion, consensus, reviewed)
-            published = _publish(best, last, [pk for pk in questions if pk])
+            published = _publish(best, last, [pk for pk in dispute_ids if pk])
     finally:
         if not published:
             store.discard(BestGroundTruth.with_hidden.filter(pk=best.pk))
@@ -130,7 +159,7 @@ def _build(
 
 @transaction.atomic
 def _publish(best: BestGroundTruth, last: BestGroundTruth | None, unchanged_disputes: Sequence[int]) -> bool:
-    """Give it the next version, unless a run beside this one has published since `last`."""
+    """Give `best` the next version number, unless another run has published a version since `last`."""
     video = Video.objects.select_for_update(no_key=True).get(pk=best.video_id)
     if selectors.current(video) != last:
         return False
@@ -144,35 +173,6 @@ def _prune(video: Video) -> None:
     versions = BestGroundTruth.with_hidden.filter(video=video)
     store.discard(versions.filter(pk__in=old, frozen=False))
     store.discard(versions.filter(version=None, created_at__lt=timezone.now() - ABANDONED_AFTER))
-
-
-def consolidate_project(
-    project: Project, progress: Progress = silent, between_videos: Callable[[], None] = lambda: None
-) -> str:
-    """Consolidate every video that needs it, and say what was done. `between_videos` may raise, to pause."""
-    refusals = list(chain(*consolidation_starting.send(project, share(progress, 0, 0.2))))
-    videos, built = list(selectors.videos_with_work(project)), 0
-    priors.learn(videos, share(progress, 0.2, 0.3, "Measuring each person's work"))
-    with pending.clearing(project):
-        known = priors.Knowledge(project)
-        due = selectors.in_need_of_consolidating(project, videos, known)
-        pending.mark_videos((video.pk for video in due), queued=True)
-    progress = share(progress, 0.3, 1)
-    for done, video in enumerate(due):
-        step = share(progress, done / len(due), (done + 1) / len(due), video.name)
-        step(0)
-        before = selectors.current(video)
-        try:
-            built += consolidate(video, step, known) != before
-        except InputError as error:  # one bad video must not hold up the rest
-            refusals.append(f"{video.name}: {error}")
-        if done + 1 < len(due):
-            between_videos()
-    if refusals:
-        raise InputError(" ".join(refusals))
-    if not videos:
-        return "Nobody has submitted a ground truth yet."
-    return f"{built} of {len(videos)} video{'s' * (len(videos) != 1)} got a new version."
 
 
 def is_behind(project: Project) -> bool:
@@ -195,13 +195,13 @@ def queue(subject: Video | Project, user: User | None = None, priority: int = 0)
 
 
 def rebuild(video: Video, user: User | None = None) -> Job:
-    """After a change to one of its inputs."""
+    """Mark a video as pending after one of its inputs has changed, and queue its consolidation."""
     pending.mark_videos([video.pk])
     return queue(video, user)
 
 
 def queue_pending() -> None:
-    """Every project with a change that no job knows of."""
+    """Queue a consolidation of every project that has a change that no job knows of."""
     videos = PendingVideo.objects.filter(queued=False, video__project__deleted=False)
     projects = PendingProject.objects.filter(queued=False, project__deleted=False)
     ids = {*videos.values_list("video__project", flat=True), *projects.values_list("project", flat=True)}

@@ -12,7 +12,7 @@ from annotator.projects.slots import panel
 
 @panel("projects", "challenges/joined_panel.html", order=1)
 def joined(request: HttpRequest, user: User) -> dict[str, Any] | None:
-    """The way back for a participant, who may be in no project."""
+    """List the challenges that the user has joined. A participant may be in no project that leads to them."""
     challenges = Challenge.objects.filter(
         participants__user=user, participants__barred=False, project__deleted=False
     )

@@ -27,7 +27,10 @@ def store_play(
     trail: bool = False,
     stayed: bool = False,
 ) -> GroundTruth:
-    """`shown` has the frames in the order shown, at `rate` a second. `frames` and `points` are the clicks."""
+    """Store one play as a ground truth, and queue the video's consolidation.
+
+    `shown` has the frames in the order shown, at `rate` a second. `frames` and `points` are the clicks.
+    """
     seen, on = np.asarray(shown, dtype=np.int64), np.asarray(frames, dtype=np.int64)
     at = np.asarray(points, dtype=np.float64).reshape(-1, 2)
     if not len(seen) or seen.min() < 0 or seen.max() >= video.frame_count or not rate > 0:
@@ -53,7 +56,10 @@ def store_play(
 
 
 def _tracks(frames: Ints, points: Floats, trail: bool) -> tuple[Track, ...]:
-    """A trail is one fish, with one point a frame. Nobody knows yet which single clicks share a fish."""
+    """Make one track of a trail, with one point a frame, or else one track for each click.
+
+    Nobody knows yet which single clicks are on the same fish.
+    """
     boxes = np.hstack([points, np.zeros_like(points)])
     if trail:
         distinct, rows = np.unique(frames, return_index=True)
@@ -63,7 +69,7 @@ def _tracks(frames: Ints, points: Floats, trail: bool) -> tuple[Track, ...]:
 
 @transaction.atomic
 def set_quality(user: User, project: Project, quality: float) -> None:
-    """Weigh all of a player's plays anew. A small change waits for each video's next run."""
+    """Store the quality that weighs a player's plays. A small change waits for each video's next run."""
     before = Player.objects.filter(project=project, user=user).values_list("quality", flat=True).first()
     Player.objects.update_or_create(project=project, user=user, defaults={"quality": quality})
     if before is None or round(before, 1) != round(quality, 1):

@@ -15,13 +15,13 @@ FAULTS = {  # by the values that the scoring gives
 
 
 class Evaluation(models.Model):
-    """One run scored against the truth of its day. It keeps what it shows, so later edits never reach it."""
+    """One run scored against the truth as it then was. It keeps its own copy, so later edits leave it be."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="evaluations")
     job = models.OneToOneField(Job, models.CASCADE, related_name="+")
     title = models.TextField()
     release = models.ForeignKey(Release, models.CASCADE, null=True, related_name="+")  # or the current best
-    scores = models.JSONField(null=True)  # `reports.as_json` less its videos; None until the job is done
+    scores = models.JSONField(null=True)  # `scores_json` without its videos; None until the job is done
     notes = models.JSONField(default=list)
 
     class Meta:

@@ -38,7 +38,7 @@ JOB_KIND = "evaluation.score"
 
 @dataclass(frozen=True)
 class Options:
-    source: str  # see `runs.choices`
+    source: str  # see `run_source_choices`
     video: int | None = None  # all, unless given
     species: Sequence[str] = ()  # all, unless given
     strict: bool = False  # whether what the run did not look at counts as missed
@@ -153,7 +153,7 @@ def _keep(scored: ScoredVideo, compared: Comparison) -> None:
 
 
 def _clear(evaluation: Evaluation) -> None:
-    """A video at a time, so that no transaction is long."""
+    """Delete the scored videos one at a time, so that no transaction is long."""
     for scored in ScoredVideo.with_deleted.filter(evaluation=evaluation):
         scored.delete()
 

@@ -20,7 +20,10 @@ class Kind(models.TextChoices):
 
 
 class Visible(WithoutDeletedVideos["GroundTruth"]):
-    """Plays come by the thousand and count only through the crowd's ground truth, so no list has them."""
+    """Leaves out hidden ground truths and plays.
+
+    Plays come by the thousand and count only through the players' ground truth, so no list shows them.
+    """
 
     def get_queryset(self) -> models.QuerySet["GroundTruth"]:
         listed = [kind for kind in Kind if kind != Kind.PLAYED]  # unlike "not", this can use the index
@@ -115,7 +118,7 @@ class Track(models.Model):
 
 
 class DeletedTrack(models.Model):
-    """Tells other tabs of a deletion, and keeps the track for one that edited it meanwhile."""
+    """Tells other tabs that a track was deleted, and keeps it for any tab that edited it meanwhile."""
 
     ground_truth = models.ForeignKey(
         GroundTruth, models.CASCADE, related_name="deleted_tracks", db_index=False
@@ -140,23 +143,31 @@ class Client(models.Model):
         constraints = [models.UniqueConstraint(fields=["ground_truth", "name"], name="one_client_per_name")]
 
 
-class Object(models.Model):
-    """One keyframe of a track."""
+class ShapeOnFrame(models.Model):
+    """What an Object and a BestObject have in common: a box, and perhaps a contour, on one frame."""
 
-    ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, related_name="keyframes", db_index=False)
-    track = models.ForeignKey(Track, models.CASCADE, related_name="keyframes", db_index=False)
     frame = models.PositiveIntegerField()
     x = models.FloatField()
     y = models.FloatField()
     w = models.FloatField()
     h = models.FloatField()
     contour = models.BinaryField(null=True)
+    attributes = models.JSONField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class Object(ShapeOnFrame):
+    """One keyframe of a track."""
+
+    ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, related_name="keyframes", db_index=False)
+    track = models.ForeignKey(Track, models.CASCADE, related_name="keyframes", db_index=False)
     origin = models.PositiveSmallIntegerField(default=Origin.DRAWN.value)
     outside = models.BooleanField(default=False)
     occluded = models.BooleanField(default=False)
     certainty = models.FloatField(null=True)
     count = models.PositiveIntegerField(default=1)
-    attributes = models.JSONField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["track", "frame"], name="one_object_per_frame")]
@@ -164,7 +175,7 @@ class Object(models.Model):
 
 
 class Submission(models.Model):
-    """A ground truth as it was last submitted. It keeps counting while its author edits on."""
+    """A copy of a ground truth as it was last submitted. The copy counts while its author goes on editing."""
 
     ground_truth = models.OneToOneField(GroundTruth, models.CASCADE, related_name="submission")
     revision = models.PositiveIntegerField()

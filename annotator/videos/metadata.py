@@ -43,7 +43,7 @@ def delete_deployment(deployment: Deployment) -> None:
 
 @transaction.atomic
 def edit_video(video: Video, **changes: Any) -> None:
-    """A person's changes to `name`, `deployment`, `recorded_at` or `frame_rate`."""
+    """Check and save a person's changes to `name`, `deployment`, `recorded_at` or `frame_rate`."""
     deployment = changes.get("deployment", video.deployment)
     if deployment.project_id != video.project_id:
         raise InputError("There is no such deployment in this project.")

@@ -22,7 +22,7 @@ _AWAITING_A_FILE = (VideoState.NO_FILE, VideoState.FAILED)
 
 @contextmanager
 def naming(label: str) -> Iterator[None]:
-    """Put a file's name in front of the cause of a refusal."""
+    """Put `label`, such as a file's name, in front of the message of any InputError raised inside."""
     try:
         yield
     except InputError as error:
@@ -39,10 +39,11 @@ def add_file(
     copy: bool = False,
     uploaded_as: str = "",
 ) -> Video:
-    """Register a file without ingesting it. A file that is already there under this name gives that video.
+    """Give a file its Video row, without ingesting it.
 
-    The file stays where it is, unless `copy` copies it into storage or `uploaded_as`, the name that its
-    sender gave it, moves it there.
+    If the project already has this file under this name, that video is returned. The file stays where it is,
+    unless `copy` copies it into storage. An upload is moved into storage, and `uploaded_as` is the name that
+    its sender gave it.
     """
     file_name = uploaded_as or path.name
     # Someone may have renamed the video since its file was first added.
@@ -70,7 +71,7 @@ def add_file(
 
 
 def check_name_is_free(project: Project, deployment: Deployment | None, name: str, size: int) -> None:
-    """Refuse, before it is sent, a file whose size alone shows that it will clash."""
+    """Refuse an upload before it is sent, if a video of another size already has its name."""
     _refuse_clash(_namesakes(project, deployment, name).exclude(size=size))
 
 
@@ -84,7 +85,10 @@ def _check_text(name: str, path: Path) -> None:
 
 
 def _namesakes(project: Project, deployment: Deployment | None, name: str) -> QuerySet[Video]:
-    """With no deployment given, the file could belong to any, so a name must be free in all."""
+    """The videos with this name in the deployment.
+
+    With no deployment given, the file could belong to any, so the whole project is searched.
+    """
     return (deployment or project).videos.filter(name=name)
 
 

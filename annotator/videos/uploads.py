@@ -52,7 +52,7 @@ def begin(
     fingerprint: str = "",
     deployment: Deployment | None = None,
 ) -> Upload:
-    """A new upload, or this person's unfinished one of the same file."""
+    """Begin a new upload, or return this person's unfinished upload of the same file."""
     for stale in Upload.objects.filter(touched_at__lt=timezone.now() - KEPT_FOR):
         discard(stale)
     if deployment and deployment.project_id != project.pk:
@@ -77,7 +77,7 @@ def begin(
 
 
 def append(upload: Upload, offset: int, piece: bytes) -> None:
-    """A piece for any place but the end of what has arrived is a repeat or a stray, and is ignored."""
+    """Add a piece to the end of what has arrived. A piece for any other offset is ignored as a repeat."""
     if len(piece) > CHUNK_BYTES or offset + len(piece) > upload.size:
         raise InputError(f"A piece may have up to {CHUNK_BYTES} bytes, and must end within the file.")
     with _lock(upload):
@@ -119,7 +119,10 @@ def finish(upload: Upload) -> Video:
 
 
 def _to_give_away(upload: Upload) -> Path:
-    """Storing moves a file. A second name keeps what was received until the database has the video."""
+    """A hard link to the received file, which storage may move.
+
+    The file itself then stays until the database has the video.
+    """
     link = _path(upload).with_suffix(".link")
     link.unlink(missing_ok=True)
     try:
@@ -131,7 +134,10 @@ def _to_give_away(upload: Upload) -> Path:
 
 @contextmanager
 def _counting_crashes(upload: Upload) -> Iterator[None]:
-    """A file that kills the decoder leaves its sender with no reply, and they would try for ever."""
+    """Refuse a file that has crashed the server too often.
+
+    A file that kills the decoder leaves its sender with no reply, so they would otherwise try for ever.
+    """
     tries = _path(upload).with_suffix(".tries")
     with tries.open("ab") as file:
         if file.tell() >= MAX_CRASHES:

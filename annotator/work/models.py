@@ -47,8 +47,8 @@ class Stretch(VideoPart):
     method = models.CharField(max_length=10, choices=Method)
     stratum = models.CharField(max_length=255, blank=True)
     chance = models.FloatField(null=True)  # of being drawn; None if it was not sampled
-    done = models.PositiveSmallIntegerField(default=0)  # people who have seen it all: see `handing.recount`
-    # From the last consolidation: how many people's worth of it that took in, and how far people differed.
+    done = models.PositiveSmallIntegerField(default=0)  # people who have seen it all: see `recount_watchers`
+    # From the last consolidation: how many people's work on it was used, and how far they disagreed.
     judged = models.PositiveSmallIntegerField(default=0)
     disagreement = models.FloatField(null=True)
     misses = models.JSONField(null=True)  # core.misses.Misses, once it has been done blind
@@ -90,6 +90,6 @@ class Task(VideoPart):
 
     @property
     def unseen(self) -> int:
-        """How many of its frames were not looked at when it was submitted, if that is too many."""
+        """How many of its frames had not been looked at when it was submitted. 0 if few enough were left."""
         frames, watched = self.ground_truth and self.ground_truth.stretch, Coverage.of(self.watched)
         return 0 if not frames or is_watched(*frames, watched) else len(Coverage.of([frames]) - watched)

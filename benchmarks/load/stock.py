@@ -13,7 +13,8 @@ from annotator.groundtruth import services, store
 from annotator.groundtruth.models import Kind
 from annotator.projects.models import Project, Role
 from annotator.projects.services import create_project, grant, member_named
-from annotator.videos.services import add_file, ingest
+from annotator.videos.ingesting import ingest
+from annotator.videos.registering import add_file
 from games.access import arcade_of
 from games.flash import clips
 from games.flash.models import Clip, Opening

@@ -29,7 +29,10 @@ def _evidence(project: Project) -> QuerySet[PersonEvidence, Any]:
 
 
 def totals(project: Project, only: User | None = None) -> defaultdict[int, tuple[Record, int]]:
-    """By user id, the whole record and its number of videos. The last digits may vary."""
+    """Each person's whole record and its number of videos, by user id.
+
+    The database adds them up, so the last digits may vary from one call to the next.
+    """
     rows = _evidence(project).filter(author=only) if only else _evidence(project)
     sums = rows.values_list("author", "part").annotate(Count("pk"), *(Sum(name) for name in COUNTS))
     found: defaultdict[int, tuple[Record, int]] = defaultdict(lambda: (Record(), 0))
@@ -39,7 +42,7 @@ def totals(project: Project, only: User | None = None) -> defaultdict[int, tuple
 
 
 class Ledger:
-    """A project's records as they stand now, for all its videos or for `only` one."""
+    """A project's records as they stand now. With `only`, it can answer for that one video alone."""
 
     def __init__(self, project: Project, only: Video | None = None) -> None:
         self._totals = totals(project)
@@ -49,11 +52,11 @@ class Ledger:
             self._own[author, video][part] = Evidence(*counts)
 
     def elsewhere(self, author: int, video_id: int) -> Record:
-        """Somebody's record on all the other videos."""
+        """The author's record on all videos but this one."""
         return self._totals[author][0] - Record(**self._own.get((author, video_id), {}))
 
     def would_change(self, video_id: int, records: Mapping[int, Record]) -> bool:
-        """Whether these records on a video, in place of its present ones, round to other totals."""
+        """Whether putting `records` in place of the video's present ones would change any rounded total."""
         return any(
             (self.elsewhere(author, video_id) + records.get(author, Record())).for_voting()
             != self._totals[author][0].for_voting()
@@ -62,7 +65,7 @@ class Ledger:
 
 
 def describe(video: Video, ground_truths: Sequence[GroundTruth], review: inputs.Review) -> list[Any]:
-    """All that a video's records are made from."""
+    """All that a video's records are made from, so that a change can be detected."""
     stretches = video.gold_stretches.values("id", "ground_truth") if "gold" in review else ()
     return [*inputs.describe(inputs.drawn(ground_truths)), *map(dict, stretches), *review.get("rulings", ())]
 
@@ -72,7 +75,7 @@ def has_evidence(video: Video) -> bool:
 
 
 def stored_inputs(videos: Sequence[Video]) -> dict[int, list[Any]]:
-    """By video: what its stored records were made from."""
+    """What each video's stored records were made from, by video id."""
     return dict(VideoRecords.objects.filter(video__in=videos, method=METHOD).values_list("video", "inputs"))
 
 
@@ -80,9 +83,9 @@ def stored_inputs(videos: Sequence[Video]) -> dict[int, list[Any]]:
 def remember(
     video: Video, ground_truths: Sequence[GroundTruth], described: list[Any], records: Mapping[str, Record]
 ) -> dict[int, Record] | None:
-    """Store what these submissions show, score them, and give the records by user id.
+    """Store the records that these submissions show, and score each submission.
 
-    None if newer submissions have come in meanwhile.
+    Returns the records by user id, or None if newer submissions have come in meanwhile.
     """
     if described != describe(video, inputs.of(video), inputs.review_of(video)):
         return None

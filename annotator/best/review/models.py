@@ -26,19 +26,19 @@ class Verdict(models.TextChoices):
 
 
 class Ruling(VideoPart):
-    """An expert's word on one fish. It holds the fish's path, and points at nobody's marks."""
+    """An expert's decision on one fish. It stores the fish's path, and refers to nobody's marks."""
 
     video = models.ForeignKey(Video, models.CASCADE, related_name="rulings")
     expert = models.ForeignKey(User, models.PROTECT, related_name="+")
     verdict = models.CharField(max_length=10, choices=Verdict)  # as the expert gave it
     summary = models.CharField(max_length=MAX_SUMMARY, blank=True)  # what the verdict alone does not say
-    dispute = models.CharField(max_length=32, blank=True)  # the key of the one that it answered
+    dispute = models.CharField(max_length=32, blank=True)  # the key of the dispute that it answered
     start = models.PositiveIntegerField()
     stop = models.PositiveIntegerField()
     frame = models.PositiveIntegerField()  # with `box`, where to show it
     box = models.JSONField()
     taxon = models.ForeignKey(Taxon, models.RESTRICT, null=True, related_name="+")
-    effect = models.JSONField()  # these two hold the core's ruling: see `store.ruling_fields`
+    effect = models.JSONField()  # with `packed`, the core's ruling: see `ruling_fields`
     packed = models.BinaryField()
     created_at = models.DateTimeField(auto_now_add=True)
     withdrawn_at = models.DateTimeField(null=True)
@@ -50,7 +50,7 @@ class Ruling(VideoPart):
 
 
 class Dispute(models.Model):
-    """One question about one fish. It moves on to each new version in which it is the same."""
+    """One question about one fish. The row moves to each new version in which the question is the same."""
 
     best = models.ForeignKey("best.BestGroundTruth", models.CASCADE, related_name="disputes", db_index=False)
     key = models.CharField(max_length=32)  # the same in every version that has the same dispute
@@ -67,7 +67,7 @@ class Dispute(models.Model):
     taxon = models.ForeignKey(Taxon, models.SET_NULL, null=True, related_name="+")
     support = models.PositiveIntegerField()
     looked = models.PositiveIntegerField()
-    people = models.JSONField()  # these two hold the shapes: see `store.write_disputes`
+    people = models.JSONField()  # with `packed`, each person's shapes: see `write_disputes`
     packed = models.BinaryField()
     settled_by = models.ForeignKey(Ruling, models.SET_NULL, null=True, related_name="+")
 
