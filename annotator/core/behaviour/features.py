@@ -20,7 +20,7 @@ RELATION = ("distance", "parting", "alignment", "relative speed", "in file")
 def describe(tracks: Sequence[Track], frame_rate: float) -> Floats:
     """The features of an excerpt: a row for each step, averaged over the fish in view.
 
-    The columns are those of `MOTION` and then those of `RELATION`. There is always at least one row.
+    The columns are `MOTION` and then `RELATION`. There is always at least one row.
     """
     tracks = [track for track in tracks if len(track)]
     stride = max(1, round(frame_rate * STEP_SECONDS))

@@ -35,7 +35,7 @@ class Rule:
     timespan: int = 25  # the paper's T: matching frames at most this far apart are in one excerpt
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "kind", Kind(self.kind))  # so that `Rule(**asdict(rule))` survives JSON
+        object.__setattr__(self, "kind", Kind(self.kind))  # JSON gives it as a plain string
         if not 0 <= self.min_certainty <= self.max_certainty <= 1:
             raise InputError("The certainty range goes from the lower number to the higher, within 0 and 1.")
         if min(self.min_frames, self.timespan) < 1:
@@ -75,7 +75,7 @@ class Excerpt:
 class Presence:
     """Which fish is on which frame of a video. A rule needs to know nothing else."""
 
-    rows: NDArray[np.void]  # a ROW for each object, in order of frame
+    rows: NDArray[np.void]  # a `ROW` for each object, in order of frame
     taxa: Sequence[str | None]  # of each track
 
     @classmethod

@@ -36,8 +36,8 @@ class Profile:
 
 # fmt: off
 PROFILES = {
-    "careful": Profile(jitter=0.015, bias=0.008, miss=0.03, false=0.01, trim=1, split=0.03, swap=0.01,
-                       confusion=0.02),
+    "careful": Profile(jitter=0.015, bias=0.008, miss=0.03, false=0.01, trim=1, split=0.03,
+                       swap=0.01, confusion=0.02),
     "typical": Profile(jitter=0.035, bias=0.02, miss=0.1, false=0.05, trim=4, split=0.15, swap=0.06,
                        confusion=0.08),
     "boxes": Profile(jitter=0.035, bias=0.03, miss=0.1, false=0.05, trim=4, split=0.1, swap=0.06,

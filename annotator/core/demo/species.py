@@ -136,22 +136,26 @@ CLARKS_ANEMONEFISH = Species(
 OVAL_BUTTERFLYFISH = Species(
     "Chaetodon lunulatus", _BUTTERFLY, 0.2, "efe3b6", "ffc93a", "f3d98a", "dfe9ee", depth=0.92, scales=0.03,
     stripes="6f6aa8", iris="5a4a30", marks=(
-        Patch("c8452c", 69, 29, 23, 8, 0.25, -0.45), Patch("ffe14a", 67, 20, 19, 4.6, tilt=-0.6),
+        Patch("c8452c", 69, 29, 23, 8, 0.25, -0.45),
+        Patch("ffe14a", 67, 20, 19, 4.6, tilt=-0.6),
         Patch(_BLACK, 67, 20, 17, 2.6, tilt=-0.6), Patch("ffe14a", 75, -12, 15, 5.2, tilt=0.85),
         Patch(_BLACK, 75, -12, 13, 3.2, tilt=0.85), Patch("ffc43a", 6, 6, 15, 24, 0.3),
-        Bar("fff6c8", 14, 9.5, bow=0.008), Bar(_BLACK, 14, 5.5, bow=0.008), Patch("2a2126", 0, 4, 6, 7, 0.3),
-        Bar("4a4050", 22, 1.2, bow=0.006, reach=18), Bar("ffe14a", 94, 5.5), Bar(_BLACK, 93, 3.2),
+        Bar("fff6c8", 14, 9.5, bow=0.008), Bar(_BLACK, 14, 5.5, bow=0.008),
+        Patch("2a2126", 0, 4, 6, 7, 0.3), Bar("4a4050", 22, 1.2, bow=0.006, reach=18),
+        Bar("ffe14a", 94, 5.5), Bar(_BLACK, 93, 3.2),
     ),
 )
 MIRROR_BUTTERFLYFISH = Species(
     "Chaetodon speculum", _BUTTERFLY, 0.18, "ffc814", "ffdf30", "ffd21c", "ffe566", depth=1.05, scales=0.08,
-    iris="4a4030", marks=(Bar(_BLACK, 14, 5.5, bow=0.008), Patch(_BLACK, 57, -13, 12, 10, 0.2, 0.4)),
+    iris="4a4030",
+    marks=(Bar(_BLACK, 14, 5.5, bow=0.008), Patch(_BLACK, 57, -13, 12, 10, 0.2, 0.4)),
 )
 SERGEANT = Species(
     "Abudefduf vaigiensis", _DAMSEL, 0.19, "b9d3d6", "eef6fa", "7f97ab", "7189a0", depth=0.78, marks=(
         Patch("f7df2c", 42, -22, 29, 20, 0.5), Patch("6f94a3", 5, -12, 15, 14, 0.7),
-        Bar("161c30", 23, 6, reach=18), Bar("161c30", 36, 7, reach=28), Bar("161c30", 49, 7, reach=28),
-        Bar("161c30", 61, 5.5, reach=26), Bar("161c30", 73, 4, reach=16),
+        Bar("161c30", 23, 6, reach=18), Bar("161c30", 36, 7, reach=28),
+        Bar("161c30", 49, 7, reach=28), Bar("161c30", 61, 5.5, reach=26),
+        Bar("161c30", 73, 4, reach=16),
     ),
 )
 BRUSHTAIL_TANG = Species(

@@ -26,7 +26,7 @@ def as_text(value: Any) -> str:
 
 
 def fields_of(attributes: dict[str, Any]) -> dict[str, Any]:
-    """Turn attributes into keyword arguments for `Rows.add`.
+    """Turn attributes into keyword arguments for adding an object to the rows.
 
     An object has its own fields for count, occlusion and score, so those are taken out of `attributes`.
     """

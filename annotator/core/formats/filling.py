@@ -19,7 +19,7 @@ class Keyframe(NamedTuple):
     frame: int
     box: Sequence[float]
     contour: Contour | None
-    fields: dict[str, Any]  # further arguments for `Rows.add`
+    fields: dict[str, Any]  # further arguments for adding it to the rows
 
 
 class Filler:

@@ -29,7 +29,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Known:
-    """What the ground truth has already."""
+    """What the project's ground truth already covers."""
 
     tracks: Mapping[str, int]  # of each species
     recordings: frozenset[int]
@@ -37,7 +37,10 @@ class Known:
 
 
 def suggest(candidates: Sequence[Candidate], known: Known, count: int) -> list[tuple[int, list[str]]]:
-    """Videos, best first, each with its reasons in words. Each choice marks down others like it."""
+    """The ids of the videos to annotate next, best first, each with its reasons in words.
+
+    Each choice lowers the worth of other videos of the same recording or deployment.
+    """
     worths = {each.video: _worth(each, known) for each in candidates}
     left = [each for each in candidates if worths[each.video]]
     recordings, places = Counter(known.recordings), set(known.deployments)
@@ -61,7 +64,7 @@ def _rare(candidate: Candidate, known: Known) -> dict[str, int]:
 
 
 def _worth(candidate: Candidate, known: Known) -> float:
-    """A long video has more to teach, but it also takes longer to annotate."""
+    """How much a video would teach for the effort. A long one teaches more, but takes longer."""
     lessons = candidate.unknown + sum(_rare(candidate, known).values()) + DOUBTFUL_WORTH * candidate.doubtful
     return lessons / sqrt(max(candidate.frames / MINUTE, 1))
 

@@ -64,7 +64,7 @@ class Comparison(NamedTuple):
     run: Objects
     listed: frozenset[str] | None  # the only species that the truth set out to mark
     # The rest have a row for each of the run's objects.
-    partner: Ints  # the truth's row for the same fish, or NOBODY
+    partner: Ints  # the truth's row for the same fish, or `NOBODY`
     hit: Bools  # a true positive, species aside. Of two boxes on one fish, only the more certain is one.
     named_hit: Bools  # the same, among boxes of the right species
 

@@ -18,7 +18,10 @@ Numbered = tuple[int, VideoFrame]
 
 @dataclass(frozen=True)
 class Picture:
-    """What a video's first frame says about all of them. Size and pixel aspect are of the upright frame."""
+    """The size and orientation of a video's pictures, as its first frame shows them.
+
+    The size and the pixel aspect are those of the upright frame.
+    """
 
     width: int
     height: int
@@ -53,11 +56,11 @@ class Picture:
 
     @property
     def context(self) -> int:
-        """How many earlier frames shape a picture: deinterlacing looks at its neighbours."""
+        """How many earlier frames are needed to make a picture. Deinterlacing needs one."""
         return 1 if self.interlaced else 0
 
     def upright(self, frames: Iterable[Numbered]) -> Iterator[Numbered]:
-        """One picture for each of a run of consecutive frames."""
+        """Deinterlace, turn and flip a run of consecutive frames. Each frame gives one picture."""
         steps: list[tuple[bool, Filter]] = [
             (self.interlaced, ("bwdif", "mode=send_frame:deint=interlaced")),
             (self.transposed, ("transpose", "cclock_flip")),
@@ -67,7 +70,7 @@ class Picture:
         return filtered(self._uniform(frames), [step for wanted, step in steps if wanted])
 
     def _uniform(self, frames: Iterable[Numbered]) -> Iterator[Numbered]:
-        """A stream may change size or format part-way; coordinates may not."""
+        """Give every frame the first one's size and format, so that coordinates hold if a stream changes."""
         width, height = self.stored_size
         scaler = VideoReformatter()
         for number, frame in frames:
@@ -77,7 +80,7 @@ class Picture:
 
 
 def filtered(frames: Iterable[Numbered], filters: Sequence[Filter]) -> Iterator[Numbered]:
-    """Run FFmpeg filters that give one frame for each they take, possibly late."""
+    """Run FFmpeg filters. Each must give one frame for each that it takes, though it may give it late."""
     frames = iter(frames)
     if not filters:
         yield from frames

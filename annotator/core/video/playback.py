@@ -62,7 +62,10 @@ def _encodable(frames: Iterable[Numbered], width: int, height: int) -> Iterator[
 
 
 def encode(pictures: Iterable[Numbered], picture: Picture, nominal_rate: Fraction) -> Iterator[bytes]:
-    """An Annex B packet for each frame, in order. Streams made here can be joined at any keyframe."""
+    """Encode pictures as H.264, with an Annex B packet for each frame, in order.
+
+    Streams that were made here can be joined at any keyframe.
+    """
     frames, rate = _encodable(pictures, picture.width, picture.height), playback_rate(nominal_rate)
     first = next(frames, None)
     if first is None:

@@ -52,7 +52,7 @@ class Decoded:
 
 
 class Source:
-    """The picture stream of an open file."""
+    """Decodes the picture stream of an open file."""
 
     def __init__(self, container: InputContainer, stream: VideoStream) -> None:
         self.container = container
@@ -74,20 +74,20 @@ class Source:
 
     @property
     def declared_seconds(self) -> float | None:
-        """The length that the header claims, good for estimates only."""
+        """The length that the header states. It may be wrong, so use it only for estimates."""
         if self.stream.duration:
             return self.stream.duration * self.tick
         return self.container.duration / av.time_base if self.container.duration else None
 
     def seek(self, timestamp: int, position: int) -> None:
-        """Move near a keyframe. Where it really lands is for the caller to find out."""
+        """Move near a keyframe. The caller has to find out where it really landed."""
         if self.container.format.name in _STREAM_FORMATS:
             self.container.seek(position, unsupported_byte_offset=True)
         else:
             self.container.seek(timestamp, stream=self.stream)
 
     def decode(self) -> Iterator[Decoded]:
-        """Every frame that decodes. The frame after a packet that does not is flagged as damaged."""
+        """Every frame that can be decoded. The frame after a packet that cannot is flagged as damaged."""
         damaged = False
         for packet in self._packets():
             try:
@@ -144,7 +144,7 @@ def _checksum(frame: VideoFrame) -> int:
 
 @contextmanager
 def open_source(path: Path) -> Iterator[Source]:
-    """Messages give the cause alone: the caller knows what name the person gave the file."""
+    """Open a video file. Errors give only the cause, and the caller adds the file's name."""
     with ExitStack() as stack:
         try:
             if not path.is_file():

@@ -23,7 +23,7 @@ def has_ai_extra() -> bool:
 
 
 def locate(source: str) -> Path:
-    """The folder that holds a model's FILES. `source` is that folder, or a name on the Hugging Face hub.
+    """The folder that holds a model's files. `source` is that folder, or a name on the Hugging Face hub.
 
     A name is downloaded once, and after that needs no network.
     """

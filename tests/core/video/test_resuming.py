@@ -1,4 +1,4 @@
-import importlib
+import inspect
 
 import numpy as np
 import pytest
@@ -14,7 +14,7 @@ class Stop(Exception):
 
 @pytest.fixture(autouse=True)
 def checkpoint_at_every_group(monkeypatch):
-    monkeypatch.setattr(importlib.import_module("annotator.core.video.transcode"), "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(inspect.getmodule(transcode), "CHECKPOINT_SECONDS", 0)
 
 
 def stop_at(path, folder, frame):

@@ -90,7 +90,8 @@ def _track(track: Track, objects: Iterator[Object], frame_count: int, notes: Not
         for name, value in sorted({**track.attributes, TRACK_ID: first.number}.items())
         if name not in changing
     )
-    yield f'  <track id="{first.number}" label={quoted(track.taxon or UNIDENTIFIED)} source="manual">\n'
+    label = quoted(track.taxon or UNIDENTIFIED)
+    yield f'  <track id="{first.number}" label={label} source="manual">\n'
     for each, following in pairwise(chain([first], objects, [None])):
         assert each
         values = {**each.all_attributes(), WAS_BOX: each.contour is None} if changing else {}

@@ -73,9 +73,8 @@ def _groups(clip: Clip, tracks_before: int, notes: Notes) -> dict[str, Any]:
     for event, places in events.with_tracks(clip):
         first, last = event.start, event.stop - 1
         if not (members := events.track_ids(places, tracks_before)):
-            notes.add(
-                f"{TITLE} cannot hold events with no track, which are only in {events.FILE_NAME}", 1, "event"
-            )
+            table = events.FILE_NAME
+            notes.add(f"{TITLE} cannot hold events with no track, which are only in {table}", 1, "event")
             continue
         number = len(groups) + 1
         groups[str(number)] = {

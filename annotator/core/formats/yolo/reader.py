@@ -55,9 +55,8 @@ def is_label(path: PurePosixPath) -> bool:
 def read(source: Source, notes: Notes) -> list[Reading]:
     found = _stills(source.within)
     if not any(still.labels for still in found):
-        raise source.error(
-            f"YOLO needs {settings.FILE_NAME} with its {LABELS} folder; import the whole folder, or its zip"
-        )
+        needed = f"{settings.FILE_NAME} with its {LABELS} folder"
+        raise source.error(f"YOLO needs {needed}; import the whole folder, or its zip")
     described = settings.load(source)
     if described.kpt_shape:
         notes.add("Keypoints and skeletons were skipped")

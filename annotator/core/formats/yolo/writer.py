@@ -47,7 +47,7 @@ def _path(kind: str, side: str, prefix: str, frame: int) -> str:
 
 
 def image_path(clip: Clip, frame: int) -> str:
-    """Where a frame's picture is written. All go to training first, and `_move` then moves some to val."""
+    """Where a frame's picture is written. All go to training first, and some are moved later."""
     return _path(IMAGES, TRAIN, _prefix(clip), frame)
 
 

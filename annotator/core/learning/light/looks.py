@@ -67,7 +67,7 @@ def _rows(track: Track, size: tuple[int, int]) -> Ints:
 
 
 def bearing(track: Track, size: tuple[int, int]) -> Floats:
-    """The `BEARING` features for each box of a proposal: its odds, its shape and its path."""
+    """A row of `BEARING` for each box of a proposal: its odds, its shape and its path."""
     boxes, count, middles = track.boxes, len(track), centres(track.boxes)
     sides = np.maximum(boxes[:, 2:], 1)
     side = np.sqrt(sides.prod(axis=1))
@@ -92,5 +92,5 @@ def bearing(track: Track, size: tuple[int, int]) -> Floats:
 
 
 def proposal_rows(track: Track, looks: Looks, size: tuple[int, int]) -> Rows:
-    """The filter's input for each look at a proposal: its `BEARING` features, and then its appearance."""
+    """The filter's input for each look at a proposal: `BEARING`, and then its appearance."""
     return np.hstack([bearing(track, size)[looks.rows], looks.appearance], dtype=np.float32)

@@ -155,7 +155,7 @@ def placed(network: nn.Module) -> nn.Module:
 
 
 def for_use(network: nn.Module) -> nn.Module:
-    """A copy on the device, with its layers already in the type that `autocast` would convert them to."""
+    """A copy on the device, with its layers already in the type that autocasting would give them."""
     copy = placed(deepcopy(network)).eval().requires_grad_(False)
     for layer in copy.modules():
         if isinstance(layer, Layer):

@@ -33,7 +33,7 @@ _DOWN, _ACROSS = 0.3 + 0.1 * np.indices((5, 5)).reshape(2, -1, 1)
 
 
 def describe(blobs: Blobs, foreground: Foreground) -> tuple[Floats, Floats]:
-    """A row of FEATURES for each blob, most of them logarithms, and its colour (YCrCb)."""
+    """A row of `FEATURES` for each blob, most of them logarithms, and its colour (YCrCb)."""
     if not blobs.outlines:
         return np.empty((0, len(FEATURES))), np.empty((0, 3))
     height, width = foreground.strength.shape
@@ -68,7 +68,7 @@ def describe(blobs: Blobs, foreground: Foreground) -> tuple[Floats, Floats]:
 
 
 def _totals(sums: Ints, boxes: Ints) -> tuple[Ints, Ints]:
-    """The sum and the count of pixels in each box, with a row for each of GROWN."""
+    """The sum and the count of pixels in each box, with a row for each of `GROWN`."""
     x, y, w, h = boxes.T
     across, down = (GROWN * w).astype(np.int64), (GROWN * h).astype(np.int64)
     left, right = np.maximum(x - across, 0), np.minimum(x + w + across, sums.shape[1] - 1)
