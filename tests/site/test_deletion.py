@@ -24,12 +24,15 @@ from annotator.species.labels import merge, new_label
 from annotator.species.models import Source, Vote
 from annotator.species.votes import cast
 from annotator.videos.models import Deployment, Video
+from games.flash.models import Opening
+from games.match.models import Query, Showing
 from tests.best.work import submit
 from tests.challenges.hosting import client_of
 from tests.core.consensus.scenes import swim
 from tests.factories import ingest_file, make_video
 from tests.games import diving
 from tests.games.diving import Diver
+from tests.games.match.stocking import Guest, add_fish, stock_game
 from tests.learning.shoal import write_clip
 from tests.site import contents
 from tests.site.everything import PERSON, WORKED_ON
@@ -266,6 +269,18 @@ def test_a_level_ends_when_its_video_is_deleted_and_its_clicks_count_once_that_i
     assert GroundTruth.plays.get(video=video).keyframes.count() == 2
     assert Consolidation.objects.filter(video=video).exists()
     diver.begin()
+
+
+def test_a_hand_of_the_matching_game_is_dealt_again_without_a_deleted_video(project, video, admin):
+    stock_game(project, admin, species=2, fish=4)
+    add_fish(project, 0, 4, tag="filmed", kind="best", video=video)
+    Opening.objects.create(video=video)
+    Showing.objects.update(videos=True)
+    guest = Guest(project)
+    assert Query.objects.filter(crop__video=video).exists()
+    services.delete_video(video, admin)
+    assert guest.send(guest.query.pk, None).status_code == 404
+    assert guest.deal()["queries"] and not Query.objects.filter(crop__video=video).exists()
 
 
 def test_votes_on_a_deleted_video_keep_their_label_and_follow_its_merging(project, video, admin, run_jobs):
