@@ -1,5 +1,6 @@
 """Celery's side: one task that runs whatever is waiting, and a sweep that mends lost messages and workers."""
 
+import gc
 import logging
 import os
 import threading
@@ -11,6 +12,7 @@ from celery.worker import state as worker_state
 from django.conf import settings
 from django.db import connection
 
+from annotator.common.signals import load_from_every_app
 from annotator.config.celery import app
 from annotator.jobs import pulse, runner
 from annotator.jobs.services import WORK_TASK, wake_worker
@@ -20,6 +22,15 @@ logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 5
 NICENESS = 19  # batch work yields the processor to people who are waiting for a page
+
+
+def _load_before_forking(**_: object) -> None:
+    """So that the worker's processes share one copy of the code, which the garbage collector leaves alone."""
+    gc.disable()
+    for module in ("tasks", "receivers"):
+        load_from_every_app(module)
+    gc.freeze()
+    gc.enable()
 
 
 def lower_priority(**_: object) -> None:
@@ -60,5 +71,6 @@ def _start_sweep(**_: object) -> None:
 
 
 app.task(name=WORK_TASK)(runner.run_waiting)
+signals.worker_init.connect(_load_before_forking)
 signals.worker_process_init.connect(lower_priority)
 signals.worker_ready.connect(_start_sweep)

@@ -1,6 +1,7 @@
 """The processes behind `serve`, started together and stopped together."""
 
 import runpy
+import select
 import signal
 import socket
 import subprocess
@@ -77,8 +78,12 @@ def inference() -> Service:
     )
 
 
-def supervise(services: list[Service]) -> None:
-    """Run until interrupted, starting again any service that dies."""
+def supervise(listener: socket.socket, others: list[Service]) -> None:
+    """Run the web server and the others until interrupted, starting again any that dies.
+
+    The others start once the web server answers, so that the first page does not wait for a processor.
+    """
+    services = [web(listener), *others]
 
     def interrupt(*_: Any) -> None:
         raise KeyboardInterrupt
@@ -86,7 +91,9 @@ def supervise(services: list[Service]) -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, interrupt)
     try:
-        for service in services:
+        services[0].start()
+        _await_answer(listener, services[0])
+        for service in others:
             service.start()
         while True:
             time.sleep(0.5)
@@ -104,6 +111,16 @@ def supervise(services: list[Service]) -> None:
         for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # a second one would leave orphans
             signal.signal(ending, signal.SIG_IGN)
         _stop_children()
+
+
+def _await_answer(listener: socket.socket, server: Service) -> None:
+    """The port is already open, so a request waits there until the server has loaded, or has died."""
+    host, port = listener.getsockname()[:2]
+    address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port
+    with suppress(OSError), socket.create_connection(address, timeout=1) as probe:
+        probe.sendall(b"HEAD /static/logo.svg HTTP/1.0\r\n\r\n")  # needs no database and no host name
+        while server.process.poll() is None and not select.select([probe], [], [], 0.5)[0]:
+            pass
 
 
 def _stop_children() -> None:

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.urls import reverse
 
 from annotator.assist import proposals, serializers
+from annotator.behaviours.events.models import Event
 from annotator.challenges import forms, runs
 from annotator.challenges.runs import MAX_RUN_BYTES
 from annotator.core import annotation, pictures, same_fish
@@ -156,3 +157,7 @@ def test_how_much_a_request_may_hold_depends_on_who_sends_it(client, project, an
         assert [is_too_large(page, limit + extra) for extra in (0, 1)] == [False, True]
         assert is_too_large(api, limit + 1)
     assert MAX_ACCOUNT_BYTES > MAX_RUN_BYTES
+
+
+def test_the_longest_label_that_an_edit_may_give_fits_an_event():
+    assert Event.label.field.max_length == edit_serializers.MAX_LABEL

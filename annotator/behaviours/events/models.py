@@ -1,6 +1,5 @@
 from django.db import models
 
-from annotator.groundtruth.edit_serializers import MAX_LABEL
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import User
 from annotator.videos.models import Video, VideoPart
@@ -23,7 +22,7 @@ class Event(VideoPart):
     video = models.ForeignKey(Video, models.CASCADE, related_name="events")
     start = models.PositiveIntegerField()
     stop = models.PositiveIntegerField()
-    label = models.CharField(max_length=MAX_LABEL)
+    label = models.CharField(max_length=100)
     fish = models.JSONField(default=list)  # anchors, as in core/anchors.py
     origin = models.CharField(max_length=10, choices=EventOrigin)
     state = models.CharField(max_length=10, choices=EventState)

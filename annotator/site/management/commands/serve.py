@@ -50,8 +50,8 @@ class Command(ShoalmarkCommand):
         if web_only:
             processes.web(listener).run_here()
             return
-        services = [processes.web(listener), processes.worker()]
-        processes.supervise(services if settings.INFERENCE_URL else [*services, processes.inference()])
+        inference = [] if settings.INFERENCE_URL else [processes.inference()]
+        processes.supervise(listener, [processes.worker(), *inference])
 
 
 def _address(host: str, listener: socket.socket) -> str:
