@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 import numpy as np
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, transaction
 from numpy.typing import NDArray
 
 from annotator.behaviours.models import PresenceTable, Source
@@ -104,10 +104,7 @@ def _of_best(missing: Sequence[int]) -> Iterator[PresenceTable]:
 
 def _objects(owner: int) -> NDArray[np.void]:
     objects = BestGroundTruth(pk=owner).best_objects
-    sql, params = objects.values_list("frame", "track", "count", "confidence").query.sql_with_params()
-    with connection.cursor() as cursor:  # The ORM would double the time spent on each row.
-        cursor.execute(sql, params)
-        return np.fromiter(cursor.cursor, ROW)
+    return np.fromiter(objects.values_list("frame", "track", "count", "confidence").iterator(), ROW)
 
 
 def _of_run(owner: int) -> PresenceTable:

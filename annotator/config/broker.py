@@ -8,6 +8,7 @@ from kombu.transport import filesystem
 
 class Channel(filesystem.Channel):  # type: ignore[misc]
     def _get(self, queue: str) -> Any:
+        """Despite its name, this is the method that kombu has every virtual transport implement."""
         try:
             return super()._get(queue)
         except ValueError as error:

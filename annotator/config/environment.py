@@ -89,6 +89,7 @@ def database(folder: Path) -> dict[str, Any]:
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": folder / SQLITE_FILE,
+        "CONN_MAX_AGE": 600,  # a new connection reads the whole schema, which costs as much as ten queries
         "OPTIONS": {
             # A deferred transaction that later writes fails at once under contention; an immediate one waits.
             "transaction_mode": "IMMEDIATE",

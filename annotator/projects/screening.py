@@ -1,4 +1,4 @@
-"""What is refused before any view runs, and before any upload is written to disk."""
+"""What is refused before any view runs, and before Django reads an upload."""
 
 from collections.abc import Callable
 from typing import Any
@@ -25,6 +25,16 @@ def _allowance(request: HttpRequest, reads_late: bool) -> int:
     return settings.MAX_UPLOAD_BYTES if trusted else MAX_ACCOUNT_BYTES
 
 
+def refuse_length(request: HttpRequest, length: str, *, reads_late: bool = False) -> HttpResponse | None:
+    """The refusal of a body of this length, unless the request's user may send that much."""
+    if not length.isdecimal():
+        return refusal(request, "The request's length is not a number.")
+    is_large = int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    if is_large and int(length) > (allowed := _allowance(request, reads_late)):
+        return refusal(request, f"That is too large: the limit is {filesizeformat(allowed)}.", 413)
+    return None
+
+
 class ScreeningMiddleware(MiddlewareMixin):
     """It comes before the CSRF check, which reads the whole of a form, files and all."""
 
@@ -35,12 +45,8 @@ class ScreeningMiddleware(MiddlewareMixin):
             raise Http404
         # The API checks a token and its role before it reads a body.
         is_api = getattr(view, "csrf_exempt", False)
-        length = request.META.get("CONTENT_LENGTH") or "0"
-        if not str(length).isdecimal():
-            return refusal(request, "The request's length is not a number.")
-        is_large = int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if is_large and int(length) > (allowed := _allowance(request, is_api)):
-            return refusal(request, f"That is too large: the limit is {filesizeformat(allowed)}.", 413)
+        if refused := refuse_length(request, str(request.META.get("CONTENT_LENGTH") or 0), reads_late=is_api):
+            return refused
         try:
             sent = [request.GET] if is_api else [request.GET, request.POST]
         except UnreadablePostError:

@@ -12,6 +12,7 @@ app_name = "site"
 urlpatterns = [
     path("health/", views.health, name="health"),
     path("api/", views.ApiPage.as_view(), name="api-docs"),
+    path("api/upload-allowance/", views.UploadAllowanceView.as_view(), name="upload-allowance"),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("demo/<slug:token>/", demo.demo_progress, name="demo"),
     path("backup/", backup.backups, name="backup"),

@@ -2,9 +2,13 @@ from django.contrib.auth.decorators import login_not_required
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_GET
+from drf_spectacular.utils import extend_schema
 from drf_spectacular.views import SpectacularSwaggerSplitView
+from rest_framework.request import Request
+from rest_framework.views import APIView
 
 from annotator.projects import policy
+from annotator.projects.screening import refuse_length
 
 
 class ApiPage(SpectacularSwaggerSplitView):
@@ -15,6 +19,13 @@ class ApiPage(SpectacularSwaggerSplitView):
         """Swagger UI styles its own elements inline. Scripts stay as strict as on every other page."""
         loosened = f"{policy.POLICY}; style-src 'self' 'unsafe-inline'"
         return {**super().default_response_headers, policy.HEADER: loosened}
+
+
+class UploadAllowanceView(APIView):
+    @extend_schema(exclude=True)
+    def get(self, request: Request) -> HttpResponse:
+        """A proxy asks this before it passes on a large body, which the web server would store whole."""
+        return refuse_length(request, request.headers.get("X-Upload-Length", "0")) or HttpResponse(status=204)
 
 
 @login_not_required

@@ -1,4 +1,6 @@
 import subprocess
+from contextlib import closing
+from http.client import HTTPConnection
 
 import psycopg2
 import pytest
@@ -64,6 +66,7 @@ def test_the_composed_services_work_together(servers, tmp_path):
         outline = admin.api("POST", f"videos/{video}/outline/", json={"frame": 3, "box": [20, 20, 40, 40]})
         assert "turned off" in outline["notice"]  # which only the inference process says
         a_large_upload_passes(admin, tmp_path)
+        too_large_an_upload_is_refused_unread(services, admin)
         each_address_has_its_own_limit(services)
         the_servers_need_their_passwords(services)
 
@@ -93,6 +96,20 @@ def a_large_upload_passes(admin, tmp_path):
     padded = lifeclef(tmp_path / "récif #1.xml", (0, 1, "x")).read_bytes() + b" " * 11_000_000
     job = admin.api("POST", "projects/1/imports/", files={"files": ("récif #1.xml", padded)})
     admin.result(job)
+
+
+def too_large_an_upload_is_refused_unread(services, admin):
+    def announce(length, **headers):
+        with closing(HTTPConnection(services.address.removeprefix("http://"), timeout=60)) as sender:
+            sender.request(
+                "POST", "/api/projects/1/imports/", headers={"Content-Length": str(length), **headers}
+            )
+            reply = sender.getresponse()
+            return reply.status, reply.read().decode()
+
+    assert announce(10**9)[0] == 401
+    status, cause = announce(10**12, Cookie=f"shoalmark_session={admin.cookies['shoalmark_session']}")
+    assert status == 413 and "the limit is 64.0" in cause
 
 
 def each_address_has_its_own_limit(services):

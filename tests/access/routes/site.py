@@ -6,6 +6,7 @@ from tests.factories import make_member, make_video
 
 ROUTES = {
     "site:health": {"GET": ANYONE},
+    "site:upload-allowance": {"GET": SIGNED_IN},
     "site:api-docs": {"GET": ANYONE},
     "site:schema": {"GET": ANYONE},
     "site:demo": {"GET": ANYONE},
