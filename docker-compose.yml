@@ -1,4 +1,4 @@
-# `docker compose up -d`, then `docker compose logs web` for the set-up link. See docs/deployment.md.
+# `docker compose up -d`, then `docker compose logs web` for the set-up link. See docs/run/deployment.md.
 name: shoalmark
 
 x-checked: &checked

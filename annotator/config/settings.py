@@ -1,4 +1,4 @@
-"""Django settings. docs/running.md lists the environment variables."""
+"""Django settings. docs/run/running.md lists the environment variables."""
 
 import os
 from pathlib import Path

@@ -1,6 +1,6 @@
 """Applies the editor's edits, each exactly once, at a cost that does not grow with the ground truth.
 
-docs/api.md describes the protocol.
+docs/use/api.md describes the protocol.
 """
 
 from dataclasses import dataclass

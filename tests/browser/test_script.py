@@ -18,7 +18,7 @@ TANG = "Zebrasoma scopas"
 
 
 def test_it_uploads_waits_consolidates_and_downloads(live_server, worker, project, admin, tmp_path):
-    (script,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/scripting.md").read_text(), re.DOTALL)
+    (script,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/use/scripting.md").read_text(), re.DOTALL)
     (tmp_path / "consolidate.py").write_text(script)
     grey_ramp(tmp_path / "north-01.mp4")
     lifeclef(tmp_path / "ana.xml", (3, 10, TANG), (4, 10, TANG))

@@ -1,4 +1,4 @@
-"""docs/limits.md says what the code does, and what is past a limit is refused before it costs anything."""
+"""docs/run/limits.md says what the code does, and what is past a limit is refused at little cost."""
 
 import json
 import re
@@ -54,7 +54,7 @@ def size(value):
     return f"{value / 1024**3:g} GB" if value >= 1024**3 else f"{value / 1024**2:g} MB"
 
 
-# In the order of the table in docs/limits.md.
+# In the order of the table in docs/run/limits.md.
 LIMITS = [
     size(settings.DATA_UPLOAD_MAX_MEMORY_SIZE),
     size(screening.MAX_ACCOUNT_BYTES),
@@ -123,7 +123,7 @@ def spelt(limit):
 
 
 def test_the_table_gives_each_limit_as_it_is():
-    figures = re.findall(r"^\| .+ \| (\d.*) \|$", (ROOT / "docs/limits.md").read_text(), re.MULTILINE)
+    figures = re.findall(r"^\| .+ \| (\d.*) \|$", (ROOT / "docs/run/limits.md").read_text(), re.MULTILINE)
     assert figures == list(map(spelt, LIMITS))
 
 

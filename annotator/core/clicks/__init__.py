@@ -1,4 +1,4 @@
-"""Many players' clicks on a video become tracks. docs/clicks.md describes the methods."""
+"""Many players' clicks on a video become tracks. docs/understand/clicks.md describes the methods."""
 
 from annotator.core.clicks.consolidation import METHODS, consolidate_clicks
 from annotator.core.clicks.shaping import shape_tracks

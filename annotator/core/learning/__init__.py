@@ -1,4 +1,4 @@
-"""Learns to find, follow and name fish from ground truth. See docs/models.md.
+"""Learns to find, follow and name fish from ground truth. See docs/understand/models.md.
 
 There are two kinds of model: `light` and `network`. Each is imported only when it is used, because
 scikit-learn and torch are slow to import, and torch is optional.

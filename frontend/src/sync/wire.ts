@@ -1,4 +1,4 @@
-/** The model as the API writes it. docs/api.md describes the protocol. */
+/** The model as the API writes it. docs/use/api.md describes the protocol. */
 import type { Schemas } from "../api/client";
 import { type Box, type Contour, contourFromFlat, flatten } from "../geometry";
 import type { ChangeSet, Coverage, Keyframe, MarkedEvent, Scope, Track, TrackChange } from "../model";

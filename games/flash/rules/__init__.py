@@ -1,1 +1,1 @@
-"""The rules of Flash the Fish, free of Django. See docs/games.md."""
+"""The rules of Flash the Fish, free of Django. See docs/use/games.md."""

@@ -1,4 +1,7 @@
-"""Finds and follows fish in footage from a fixed camera, with no training. See docs/detector.md."""
+"""Finds and follows fish in footage from a fixed camera, with no training.
+
+See docs/understand/detector.md.
+"""
 
 from annotator.core.vision.detection.certainty import DEFAULT_CERTAINTY, at_least
 from annotator.core.vision.detection.detector import Detected, detect, stitch
