@@ -15,8 +15,8 @@ import numpy as np
 from annotator.core import learning
 from annotator.core.annotation import Annotation, Floats, Track
 from annotator.core.geometry.boxes import iou
-from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least, detect
-from annotator.core.vision.propagation import Propagator, Sighting
+from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least, detect_fish
+from annotator.core.vision.propagation import MarkedFish, Propagator
 from benchmarks.lifeclef import Clip, clips
 
 TARGET, TRAINED_TARGET = 70, 50  # actions per 1,000 boxes
@@ -116,8 +116,8 @@ class Editing:
         self._boxes[frame] = self._true[frame]
         self._keyframes.add(frame)
 
-    def _sighting(self, frame: int) -> Sighting:
-        return Sighting(frame, self._boxes[frame])
+    def _sighting(self, frame: int) -> MarkedFish:
+        return MarkedFish(frame, self._boxes[frame])
 
     def _fits(self, frame: int) -> bool:
         return frame in self._boxes and bool(iou(self._boxes[frame], self._true[frame]) >= FITS)
@@ -189,7 +189,7 @@ def main() -> None:
     if arguments.model:
         propose, target = learning.load(arguments.model).detect, TRAINED_TARGET
     else:
-        propose, target = detect, TARGET
+        propose, target = detect_fish, TARGET
         report("Interpolation", by_interpolation, chosen, target)
         report("Propagation", by_propagation, chosen, target)
     found = {clip.name: propose(clip.footage).annotation for clip in chosen}

@@ -16,7 +16,7 @@ FILL = """
 import numpy as np
 from annotator.core.annotation import Annotation, Track
 from annotator.groundtruth import store
-from annotator.projects.commands import migrate
+from annotator.common.commands import migrate
 from annotator.projects.services import create_project
 from tests.factories import make_video
 

@@ -7,9 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from annotator.core.behaviour.costs import Outcome
-from annotator.core.behaviour.hmm import standardise
-from annotator.core.behaviour.training import train
+from annotator.core.behaviour.evaluation import BehaviourScore
+from annotator.core.behaviour.recogniser import standardise_features, train_recogniser
 from benchmarks.swimmers import BEHAVIOURS, examples
 
 SIZES = {"16 samples": (4, 4), "120 samples": (20, 6)}  # videos, and samples from each
@@ -28,7 +27,7 @@ def one_hmm(recogniser, learning, fresh):
     """The behaviour's HMM alone, with a threshold midway between its scores for the two kinds of sample."""
 
     def scores(side):
-        steps = [standardise(each.features, recogniser.centre, recogniser.spread) for each in side]
+        steps = [standardise_features(each.features, recogniser.centre, recogniser.spread) for each in side]
         return np.array([recogniser.behaviour.score(each) / len(each) for each in steps])
 
     known, accepted = scores(learning), np.array([each.accepted for each in learning])
@@ -36,7 +35,7 @@ def one_hmm(recogniser, learning, fresh):
 
 
 def measure(dataset, fresh):
-    trained = train(dataset)
+    trained = train_recogniser(dataset)
     learning = [each for each in dataset if each.recording in trained.recordings]
     detected = {
         "Shoalmark": np.array([trained.recogniser.margin(each.features) > 0 for each in fresh]),
@@ -45,7 +44,7 @@ def measure(dataset, fresh):
         "Regression on mean features": regression(learning, fresh, slice(None)),
     }
     truth = np.array([each.accepted for each in fresh])
-    outcomes = {name: Outcome.from_detections(truth, each) for name, each in detected.items()}
+    outcomes = {name: BehaviourScore.from_detections(truth, each) for name, each in detected.items()}
     return {name: (each.detection_rate, each.false_alarm_rate) for name, each in outcomes.items()}
 
 

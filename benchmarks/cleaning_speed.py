@@ -43,8 +43,7 @@ def label_most(project, user):
     from django.db.models import F
     from django.utils import timezone
 
-    from annotator.species.cleaning.models import IDS
-    from annotator.species.models import Vote
+    from annotator.species.models import ID_DTYPE, Vote
 
     done = project.crops.annotate(tenth=F("pk") % 10).filter(tenth__gt=0)
     for cluster in project.clusters.all():
@@ -54,7 +53,7 @@ def label_most(project, user):
     for start in range(0, len(rows), 100):
         ids = [pk for pk, _ in rows[start : start + 100]]
         screen = project.cleaning_screens.create(
-            user=user, crops=ids, settled=np.array(ids, IDS).tobytes(), answered_at=timezone.now()
+            user=user, crops=ids, settled=np.array(ids, ID_DTYPE).tobytes(), answered_at=timezone.now()
         )
         votes += [
             Vote(crop_id=pk, label_id=label, user=user, source="cleaning", screen=screen.vote_key)
@@ -86,7 +85,7 @@ def measure():
         user = make_member(project, f"benchmark-{size}")
         client.force_login(user)
         began = time.process_time()
-        selectors.points(project)
+        selectors.crop_points(project)
         print(
             f"{project.name}: each process first reads the points, {(time.process_time() - began) * 1000:.0f}"
         )

@@ -12,16 +12,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Scope, Track
+from annotator.core.annotation import Annotation, Coverage, Scope, Track
 from annotator.core.consensus import Opinion, disputes, fuse, rulings
-from annotator.core.consensus.crowd import Answer, aggregate_shapes
-from annotator.core.coverage import Coverage
-from annotator.core.demo import PROFILES, Reef, simulate
-from annotator.core.demo.annotators import Profile
-from annotator.core.linking import link
-from annotator.core.metrics.boxes import Tally, tally
-from annotator.core.survey.maxn import peaks, sightings
+from annotator.core.consensus.still_images import WorkerShape, aggregate_shapes
+from annotator.core.demo import ANNOTATOR_PROFILES, Reef, simulate_annotator
+from annotator.core.demo.annotators import AnnotatorProfile
+from annotator.core.linker import link_by_overlap
+from annotator.core.survey.maxn import find_maxn, track_counts
 from benchmarks import lifeclef, ways
+from tests.box_matches import BoxMatchCounts, count_box_matches
 
 PEOPLE, FISH_IN_VIEW, TRACK_FRAMES = 5, 10, 200
 ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
@@ -52,7 +51,7 @@ def seconds(frame_count: int, contours: bool) -> float:
 
 Scene = tuple[Annotation, tuple[int, int]]  # a truth, and its picture's size
 
-KINDS = {**PROFILES, "sparse": replace(PROFILES["typical"], miss=2 / 3)}
+KINDS = {**ANNOTATOR_PROFILES, "sparse": replace(ANNOTATOR_PROFILES["typical"], miss=2 / 3)}
 CROWDS = (
     ("careful", "typical", "boxes", "careless", "spammer"),
     ("typical", "typical", "boxes", "careless", "careless"),
@@ -67,25 +66,25 @@ def per_frame_majority(drawn: Sequence[Annotation]) -> Annotation:
     """Median boxes that half of the people marked, frame by frame, then linked by overlap."""
     answers = []
     for person, each in enumerate(drawn):
-        answers += [Answer(str(frame), str(person)) for frame in each.coverage.frames()]
+        answers += [WorkerShape(str(frame), str(person)) for frame in each.coverage.frames()]
         for track in each.tracks:
             answers += [
-                Answer(str(f), str(person), b) for f, b in zip(track.frames, track.boxes, strict=True)
+                WorkerShape(str(f), str(person), b) for f, b in zip(track.frames, track.boxes, strict=True)
             ]
     found = sorted(aggregate_shapes(answers, "majority"), key=lambda each: int(each.item))
     frames, boxes = np.array([int(each.item) for each in found]), np.array([each.box for each in found])
     return Annotation(
-        tuple(Track.of(frames[rows], boxes[rows]) for rows in link(frames, boxes)) if found else ()
+        tuple(Track.of(frames[rows], boxes[rows]) for rows in link_by_overlap(frames, boxes)) if found else ()
     )
 
 
 def accuracy(label: str, scenes: Sequence[Scene], crowd: Sequence[str]) -> None:
     """Each video is fused alone, with no gold and no history."""
-    totals, stated = [Tally()] * (2 + len(crowd)), 0.0
+    totals, stated = [BoxMatchCounts()] * (2 + len(crowd)), 0.0
     for seed, (truth, size) in enumerate(scenes):
-        drawn = [simulate(truth, KINDS[kind], 10 * seed + i, size) for i, kind in enumerate(crowd)]
+        drawn = [simulate_annotator(truth, KINDS[kind], 10 * seed + i, size) for i, kind in enumerate(crowd)]
         fused = fuse(Opinion(str(i), str(i), each) for i, each in enumerate(drawn)).annotation
-        scores = [tally(truth, each) for each in (fused, per_frame_majority(drawn), *drawn)]
+        scores = [count_box_matches(truth, each) for each in (fused, per_frame_majority(drawn), *drawn)]
         totals = [total + score for total, score in zip(totals, scores, strict=True)]
         stated += sum(track.certainty.sum() for track in fused.tracks)
     ours, majority, *people = totals
@@ -99,34 +98,38 @@ def accuracy(label: str, scenes: Sequence[Scene], crowd: Sequence[str]) -> None:
 
 
 def maxns(annotation: Annotation) -> Counter[str | None]:
-    return Counter({taxon: peak.maxn for taxon, peak in peaks(sightings(annotation.tracks)).items()})
+    return Counter({taxon: peak.maxn for taxon, peak in find_maxn(track_counts(annotation.tracks)).items()})
 
 
-def way_of_working(team: str, scenes: Sequence[Scene], profiles: Sequence[Profile], guessed: bool) -> str:
+def way_of_working(
+    team: str, scenes: Sequence[Scene], profiles: Sequence[AnnotatorProfile], guessed: bool
+) -> str:
     """Nobody states how they worked. `guessed` is work that comes as files which name no frames looked at.
 
     People beyond the team's three work as its first does. Where nobody tracks, F1 is against the true boxes
     of the species and frames that they chose.
     """
-    boxes, errors, doubted, asked = Tally(), [], [], 0
+    boxes, errors, doubted, asked = BoxMatchCounts(), [], [], 0
     for seed, (truth, size) in enumerate(scenes):
         opinions, due = [], defaultdict(set)
         team_ways = ways.teams(sorted(maxns(truth), key=str))[team]
         for n, (profile, way) in enumerate(zip(profiles, [*team_ways, team_ways[0]], strict=False)):
-            tracks = way(simulate(truth, profile, 10 * seed + n, size), np.random.default_rng([seed, n]))
+            tracks = way(
+                simulate_annotator(truth, profile, 10 * seed + n, size), np.random.default_rng([seed, n])
+            )
             work = replace(truth, tracks=tuple(tracks), coverage_is_guess=guessed)
             opinions.append(Opinion(str(n), str(n), work))
-            for track in tracks if profile != PROFILES["spammer"] else ():
+            for track in tracks if profile != ANNOTATOR_PROFILES["spammer"] else ():
                 due[track.taxon].update(track.frames.tolist())
         consensus = fuse(opinions)
-        found = disputes.find(consensus, opinions, rulings.apply(consensus))
+        found = disputes.find_disputes(consensus, opinions, rulings.apply_rulings(consensus))
         true, merged = maxns(truth), maxns(consensus.annotation)
         for taxon in true | merged:
             errors.append(abs(merged[taxon] - true[taxon]))
             doubted.append(taxon in found.unsettled)
         asked += len(found.disputes)
         marked = tuple(track.take(np.isin(track.frames, [*due[track.taxon]])) for track in truth.tracks)
-        boxes += tally(
+        boxes += count_box_matches(
             truth if ways.tracks_everything(team) else replace(truth, tracks=marked), consensus.annotation
         )
     wrong, unsettled = np.array(errors) > 0, np.array(doubted)
@@ -140,9 +143,9 @@ def way_of_working(team: str, scenes: Sequence[Scene], profiles: Sequence[Profil
 def ways_of_working(split: str) -> None:
     scenes = list(real_tracks(split))
     crowds = {
-        "entirely correct": [Profile()] * 3,
-        "typical": [PROFILES["typical"]] * 3,
-        "careful, and a spammer": [*[PROFILES["careful"]] * 3, PROFILES["spammer"]],
+        "entirely correct": [AnnotatorProfile()] * 3,
+        "typical": [ANNOTATOR_PROFILES["typical"]] * 3,
+        "careful, and a spammer": [*[ANNOTATOR_PROFILES["careful"]] * 3, ANNOTATOR_PROFILES["spammer"]],
     }
     for label, profiles in crowds.items():
         for guessed in (True, False):

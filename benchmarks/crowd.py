@@ -9,19 +9,18 @@ import numpy as np
 import shapely
 
 from annotator.core.annotation import Bools, Contour, Floats
-from annotator.core.consensus.crowd import Answer, Found, aggregate_shapes
-from annotator.core.geometry.boxes import iou_matrix
-from annotator.core.geometry.matching import match
+from annotator.core.consensus.still_images import AggregatedShape, WorkerShape, aggregate_shapes
+from annotator.core.geometry.boxes import iou_matrix, match_one_to_one
 from tests.paths import SAMPLES
 
 SPARSE_PEOPLE, SPARSE_MARKS = 0.8, 1 / 3
 LOOSENESS = 0.15  # of a box's side
 
 
-def read(crowd: str, file: str) -> list[Answer]:
+def read(crowd: str, file: str) -> list[WorkerShape]:
     with (SAMPLES / "crowd" / crowd / f"{file}.csv").open(newline="") as text:
         return [
-            Answer(
+            WorkerShape(
                 row["item"],
                 row.get("worker", ""),
                 np.array([float(row[column]) for column in "xywh"]) if row.get("w") else None,
@@ -31,15 +30,17 @@ def read(crowd: str, file: str) -> list[Answer]:
         ]
 
 
-def thinned(answers: Sequence[Answer]) -> list[Answer]:
+def thinned(answers: Sequence[WorkerShape]) -> list[WorkerShape]:
     """The same crowd, if most of it had marked only some of the objects."""
     rng = np.random.default_rng(0)
     workers = sorted({answer.worker for answer in answers})
     keeps = {worker: SPARSE_MARKS if rng.random() < SPARSE_PEOPLE else 1 for worker in workers}
-    return [each if rng.random() < keeps[each.worker] else Answer(each.item, each.worker) for each in answers]
+    return [
+        each if rng.random() < keeps[each.worker] else WorkerShape(each.item, each.worker) for each in answers
+    ]
 
 
-def loosened(answers: Sequence[Answer]) -> list[Answer]:
+def loosened(answers: Sequence[WorkerShape]) -> list[WorkerShape]:
     """The same crowd, with a simulated error in each box's place and size. Some workers' is larger."""
     rng = np.random.default_rng(1)
     errors = {worker: LOOSENESS * rng.lognormal(0, 0.5) for worker in sorted({a.worker for a in answers})}
@@ -51,7 +52,7 @@ def loosened(answers: Sequence[Answer]) -> list[Answer]:
     return [a if a.box is None else a._replace(box=loose(a.box, errors[a.worker])) for a in answers]
 
 
-def right(truth: Iterable[Answer], found: Sequence[Found]) -> Bools:
+def right(truth: Iterable[WorkerShape], found: Sequence[AggregatedShape]) -> Bools:
     true: dict[str, list[Floats]] = defaultdict(list)
     for answer in truth:
         if answer.box is not None:
@@ -60,15 +61,15 @@ def right(truth: Iterable[Answer], found: Sequence[Found]) -> Bools:
     hits = np.zeros(len(found), dtype=np.bool_)
     for item, wanted in true.items():
         rows = np.flatnonzero(items == item)
-        hits[rows[match(iou_matrix(boxes[rows], np.array(wanted)), 0.5)[0]]] = True
+        hits[rows[match_one_to_one(iou_matrix(boxes[rows], np.array(wanted)), 0.5)[0]]] = True
     return hits
 
 
-def f1(truth: Sequence[Answer], found: Sequence[Found]) -> float:
+def f1(truth: Sequence[WorkerShape], found: Sequence[AggregatedShape]) -> float:
     return 2 * int(right(truth, found).sum()) / (len(truth) + len(found))
 
 
-def mean_iou(truth: Sequence[Answer], found: Sequence[Found]) -> float:
+def mean_iou(truth: Sequence[WorkerShape], found: Sequence[AggregatedShape]) -> float:
     """Everything found in an item, against its one true outline."""
 
     def area(contours: Iterable[Contour | None]) -> shapely.Geometry:

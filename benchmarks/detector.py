@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from annotator.core.annotation import Annotation, Track
-from annotator.core.metrics.boxes import Tally, tally
 from annotator.core.video import Footage
-from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least, detect
+from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least, detect_fish
 from benchmarks.lifeclef import Clip, clips
+from tests.box_matches import BoxMatchCounts, count_box_matches
 from tests.paths import SAMPLES
 
 DETECTOR = "The detector"
@@ -47,7 +47,7 @@ def median_difference(footage: Footage) -> Iterator[np.ndarray]:
 METHODS: dict[str, Callable[[Footage], Annotation]] = {
     "MOG2 and morphology": lambda footage: boxed(mog2(footage)),
     "Difference from the median": lambda footage: boxed(median_difference(footage)),
-    DETECTOR: lambda footage: detect(footage).annotation,
+    DETECTOR: lambda footage: detect_fish(footage).annotation,
 }
 
 
@@ -58,7 +58,10 @@ def timed(method: str, footage: Footage) -> tuple[Annotation, float]:
 
 
 def report(label: str, videos: list[Clip], results: list[tuple[Annotation, float]]) -> None:
-    total = sum((tally(clip.truth, run) for clip, (run, _) in zip(videos, results, strict=True)), Tally())
+    total = sum(
+        (count_box_matches(clip.truth, run) for clip, (run, _) in zip(videos, results, strict=True)),
+        BoxMatchCounts(),
+    )
     rate = sum(len(clip.footage) for clip in videos) / sum(seconds for _, seconds in results)
     print(
         f"{label:28} precision {total.precision:.2f}  recall {total.recall:.3f}  F1 {total.f1:.3f}  "

@@ -6,12 +6,17 @@ from sklearn.linear_model import LogisticRegression
 from annotator.core.annotation import Floats
 from annotator.core.geometry.boxes import iou_matrix
 from annotator.core.vision.detection import certainty
-from annotator.core.vision.detection.background import foregrounds, working_size
-from annotator.core.vision.detection.blobs import find_blobs
-from annotator.core.vision.detection.features import FEATURES, describe
-from annotator.core.vision.detection.linking import chains
-from annotator.core.vision.detection.sightings import sightings
-from annotator.core.vision.detection.tracks import MIN_SIGHTINGS, PADDING, smoothed, track_features, trimmed
+from annotator.core.vision.detection.background import read_foregrounds, working_size
+from annotator.core.vision.detection.blobs import BLOB_FEATURES, describe_blobs, find_blobs
+from annotator.core.vision.detection.tracks import (
+    MIN_SIGHTINGS,
+    PADDING,
+    chain_sightings,
+    find_sightings,
+    smooth_boxes,
+    track_features,
+    trim_chain,
+)
 from benchmarks.lifeclef import Clip, clips
 
 GOOD_CUT = 0.6  # IoU
@@ -40,23 +45,25 @@ def blob_weights(train: list[Clip]) -> dict[str, float]:
     rows, hits = [], []
     for clip in train:
         truth = true_boxes(clip)
-        for frame, seen in foregrounds(clip.footage, range(0, len(clip.footage), 2)):
+        for frame, seen in read_foregrounds(clip.footage, range(0, len(clip.footage), 2)):
             if not seen.spoilt:
                 blobs = find_blobs(seen)
                 padded = blobs.boxes + PADDING * np.array([-1, -1, 2, 2])
-                rows.append(describe(blobs, seen)[0])
+                rows.append(describe_blobs(blobs, seen)[0])
                 hits.append(iou_matrix(padded, np.array(truth[frame])).max(axis=1) > GOOD_CUT)
-    return fitted(list(FEATURES), np.vstack(rows), np.concatenate(hits))
+    return fitted(list(BLOB_FEATURES), np.vstack(rows), np.concatenate(hits))
 
 
 def track_weights(train: list[Clip]) -> dict[str, float]:
     rows, hits = [], []
     for clip in train:
-        truth, pictures = true_boxes(clip), foregrounds(clip.footage, range(len(clip.footage)))
-        found = chains((frame, sightings(frame, seen)) for frame, seen in pictures if not seen.spoilt)
-        for chain in (each for each in map(trimmed, found) if len(each) >= MIN_SIGHTINGS):
+        truth, pictures = true_boxes(clip), read_foregrounds(clip.footage, range(len(clip.footage)))
+        found = chain_sightings(
+            (frame, find_sightings(frame, seen)) for frame, seen in pictures if not seen.spoilt
+        )
+        for chain in (each for each in map(trim_chain, found) if len(each) >= MIN_SIGHTINGS):
             features = track_features(chain)
-            for frame, box in enumerate(smoothed(chain), chain[0].step):
+            for frame, box in enumerate(smooth_boxes(chain), chain[0].step):
                 rows.append(list(features.values()))
                 hits.append(iou_matrix(box[None], np.array(truth[frame])).max() > 0.5)
     return fitted(list(features), np.array(rows), np.array(hits), MISSED_FISH)

@@ -77,7 +77,7 @@ def crowded(video, user, vertices):
     """100,000 objects, every one a keyframe as after an import, about seven to a frame."""
     from annotator.core.annotation import Annotation, Track
     from annotator.groundtruth import store
-    from annotator.groundtruth.models import Kind
+    from annotator.groundtruth.models import GroundTruthKind
 
     chance, tracks = np.random.default_rng(0), []
     angles = np.linspace(0, 2 * np.pi, vertices, endpoint=False)
@@ -87,13 +87,15 @@ def crowded(video, user, vertices):
         boxes = np.hstack([path, np.tile((30, 20), (TRACK_FRAMES, 1))])
         contours = list(path[:, None] + ring) if vertices else None
         tracks.append(Track.of(first + np.arange(TRACK_FRAMES), boxes, contours))
-    ground_truth = store.write(video, Annotation(tuple(tracks)), author=user, kind=Kind.DRAWN)
-    store.publish([ground_truth])
+    ground_truth = store.write_ground_truth(
+        video, Annotation(tuple(tracks)), author=user, kind=GroundTruthKind.DRAWN
+    )
+    store.publish_ground_truths([ground_truth])
     return ground_truth
 
 
 def compare(context, name, ground_truth, *, large):
-    from annotator.videos.selectors import player_props
+    from annotator.videos.selectors import video_player_props
     from tests.browser.editor import EditorPage
 
     bare, page = context.new_page(), context.new_page()
@@ -103,7 +105,7 @@ def compare(context, name, ground_truth, *, large):
         for _ in range(3 if large else 1)
     ]
     bare.goto("/")
-    bare.evaluate(SHOW_BARE, player_props(ground_truth.video))
+    bare.evaluate(SHOW_BARE, video_player_props(ground_truth.video))
     rounds = [(run(bare, BARE, STEPPING), run(page, EDITOR, STEPPING)) for _ in range(ROUNDS)]
     seek, step = map(statistics.median, zip(*rounds, strict=True))
     print(f"{name}\n  step {step:.0f} ms, bare seek {seek:.0f} ms: {step / seek:.2f}x (target {STEP_RATIO}x)")
@@ -126,7 +128,7 @@ def measure(folder, address):
     from django.conf import settings
     from django.test import Client
 
-    from annotator.groundtruth.services import start
+    from annotator.groundtruth.services import start_ground_truth
     from annotator.projects.services import create_project
     from tests.factories import ingest_file, make_member
 
@@ -137,7 +139,7 @@ def measure(folder, address):
     long = ingest_file(project, make_clip(folder / "long.mp4", pictures, options={"preset": "ultrafast"}))
     real = [*sorted(SAMPLES.glob("lifeclef/test/videos/*"))[:1], *SAMPLES.glob("hd/*.mp4")]
     cases = [
-        (f"{video.width}x{video.height}, real", start(user, video), False)
+        (f"{video.width}x{video.height}, real", start_ground_truth(user, video), False)
         for video in (ingest_file(project, path.resolve()) for path in real)
     ]
     cases.append(("10 minutes, 100,000 boxes, generated", crowded(long, user, 0), True))

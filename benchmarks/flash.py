@@ -8,14 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Ints
-from annotator.core.coverage import Coverage
-from annotator.core.demo.players import PLAYER_PROFILES, PlayerProfile, simulate_play
+from annotator.core.annotation import Annotation, Coverage, Ints
+from annotator.core.demo.annotators import PLAYER_PROFILES, PlayerProfile, simulate_play
 from benchmarks import lifeclef
-from games.flash.rules import cutting, levels, quality
-from games.flash.rules.dealing import FEWEST_FISH
-from games.flash.rules.reference import Reference, Source
-from games.flash.rules.scoring import MEMORY, Outcome, Shot, aim, judge
+from games.flash.rules import clips, levels, scoring
+from games.flash.rules.clips import ClipReference, ReferenceSource
+from games.flash.rules.levels import MIN_FISH_SHARE
+from games.flash.rules.scoring import REMEMBERED_CLICKS, ClickOutcome, Shot, classify_shot, find_hit
 
 PROFILES = {
     **PLAYER_PROFILES,
@@ -28,9 +27,11 @@ def stretches(split: str) -> list[Stretch]:
     """The clips that the game would deal, at the 5 frames a second of most of this footage."""
     found = []
     for clip in lifeclef.clips(split):
-        for cut in cutting.cuts(len(clip.footage), 5, Coverage()):
-            reference = Reference.from_layers([(Source.DRAWN, clip.truth)], cut.frames, clip.footage.size)
-            if reference.occupied(cut.count).mean() >= FEWEST_FISH:
+        for cut in clips.plan_cuts(len(clip.footage), 5, Coverage()):
+            reference = ClipReference.from_layers(
+                [(ReferenceSource.DRAWN, clip.truth)], cut.frames, clip.footage.size
+            )
+            if reference.occupied(cut.count).mean() >= MIN_FISH_SHARE:
                 found.append((clip.truth, cut.frames, clip.footage.size))
     return found
 
@@ -41,18 +42,22 @@ def play(
     """Points, seconds with fish, and the pooled S_GT. With `half`, the reference lacks every other fish."""
     truth, frames, size = stretch
     known = replace(truth, tracks=truth.tracks[::2]) if half else truth
-    reference = Reference.from_layers([(Source.DRAWN, known)], frames, size)
+    reference = ClipReference.from_layers([(ReferenceSource.DRAWN, known)], frames, size)
     played = simulate_play(truth, frames, rate, size, profile, seed)
     shots: list[Shot] = []
     score, marks = 0, []
     for position, (x, y) in zip(np.searchsorted(frames, played.frames), played.points / size, strict=True):
-        fish, points = aim(reference, position, x, y, rate)
+        fish, points = find_hit(reference, position, x, y, rate)
         shot = Shot(position / rate, x, y, fish)
-        score += points * (judge(shot, shots[-MEMORY:]) == Outcome.HIT)
+        score += points * (classify_shot(shot, shots[-REMEMBERED_CLICKS:]) == ClickOutcome.HIT)
         shots.append(shot)
-        marks.append(quality.Mark(position, x, y))
-    measured = quality.measure(reference, marks, rate, all_fish=False)
-    return score, reference.fish_seconds(rate), measured[quality.Measure.POOLED] if measured else np.nan
+        marks.append(scoring.PlayerClick(position, x, y))
+    measured = scoring.play_quality(reference, marks, rate, all_fish=False)
+    return (
+        score,
+        reference.fish_seconds(rate),
+        measured[scoring.QualityMeasure.POOLED] if measured else np.nan,
+    )
 
 
 def main(split: str = "test") -> None:
@@ -63,7 +68,7 @@ def main(split: str = "test") -> None:
     for name, profile in PROFILES.items():
         for half in (False, True):
             rates, qualities = [], []
-            for level in map(levels.level, (1, 4, 8)):
+            for level in map(levels.make_level, (1, 4, 8)):
                 passed = []
                 for _ in range(50):
                     picks = random.choice(len(found), 2, replace=False)
@@ -73,7 +78,7 @@ def main(split: str = "test") -> None:
                         for i, s in zip(picks, seeds, strict=True)
                     ]
                     score, seconds, _ = np.sum(plays, axis=0)
-                    passed.append(score >= levels.target(level.number, seconds))
+                    passed.append(score >= levels.target_score(level.number, seconds))
                     qualities += [each[2] for each in plays if level.number == 1]
                 rates.append(f"{np.mean(passed):9.0%}")
             print(f"{name:10}{'half' if half else 'whole':11}{''.join(rates)}{np.nanmean(qualities):9.2f}")

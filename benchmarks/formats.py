@@ -16,11 +16,10 @@ from pathlib import Path
 import numpy as np
 
 from annotator.core import formats
-from annotator.core.annotation import Annotation, Track
-from annotator.core.coverage import Coverage
-from annotator.core.formats.base import Clip, Target
+from annotator.core.annotation import Annotation, Coverage, Track
+from annotator.core.formats.interface import ExportClip, TargetVideo
 from annotator.core.formats.notes import Notes
-from annotator.exchange.gathering import sources_at
+from annotator.exchange.reader import find_sources
 
 USUAL, LARGE = 100_000, 1_000_000
 TRACK_LENGTH, FISH_AT_ONCE, VERTICES = 100, 10, 12
@@ -28,7 +27,7 @@ _TURN = np.linspace(0, 2 * np.pi, VERTICES, endpoint=False)
 RING = (np.column_stack([np.cos(_TURN), np.sin(_TURN)]) + 1) / 2
 
 
-def generated(count: int) -> Clip:
+def generated(count: int) -> ExportClip:
     """Every object has a score and its support, and one track in ten has contours."""
     chance, tracks = np.random.default_rng(0), []
     for n in range(count // TRACK_LENGTH):
@@ -44,7 +43,7 @@ def generated(count: int) -> Clip:
             )
         )
     length = count // FISH_AT_ONCE
-    return Clip("reef", Annotation(tuple(tracks), Coverage.whole(length)), 1920, 1080, length, 25.0)
+    return ExportClip("reef", Annotation(tuple(tracks), Coverage.whole(length)), 1920, 1080, length, 25.0)
 
 
 def peak() -> float:
@@ -59,10 +58,10 @@ def writing(name: str, count: int, folder: Path) -> tuple[float, float, Path]:
 
 
 def reading(path: Path, count: int) -> tuple[float, float]:
-    began, notes, (source,) = time.process_time(), Notes(), sources_at([path])
-    (found,) = formats.recognise(source).read(source, notes)
+    began, notes, (source,) = time.process_time(), Notes(), find_sources([path])
+    (found,) = formats.detect_format(source).read(source, notes)
     if found.place:
-        found.place(Target())
+        found.place(TargetVideo())
     assert sum(map(len, found.rows.tracks(notes))) == count
     return time.process_time() - began, peak()
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.core import cleaning
 from annotator.core.annotation import Ints
-from annotator.core.cleaning.known import Points
+from annotator.core.crops import grids
+from annotator.core.crops.grids import Points
 
 WORTH_A_CLICK = 2  # goes on down a grid while each red click gains more than this many crops
 LABEL_AND_SUBMIT = 2  # counted even when the proposed label is the right one
@@ -35,15 +35,15 @@ def marks(alike: np.ndarray) -> tuple[Ints, int | None]:
 def label_all(
     points: Points,
     truth: Ints,
-    choose: Callable[[cleaning.Known, Ints, int], Ints],
-    size: int = cleaning.GRID,
+    choose: Callable[[grids.CropMap, Ints, int], Ints],
+    size: int = grids.GRID_SIZE,
 ) -> Iterator[Tally]:
     """As in the browser, each screen is fetched before the one ahead of it is submitted."""
-    label = np.full(len(truth), cleaning.UNLABELLED)
-    known = cleaning.Known(points, label, np.zeros((0, 2), np.int64))
+    label = np.full(len(truth), grids.UNLABELLED)
+    known = grids.CropMap(points, label, np.zeros((0, 2), np.int64))
 
     def fetch(held: list[int]) -> list[int]:
-        free = np.setdiff1d(np.flatnonzero(label == cleaning.UNLABELLED), held)
+        free = np.setdiff1d(np.flatnonzero(label == grids.UNLABELLED), held)
         return choose(known, free, size).tolist() if len(free) else []
 
     screens = clicks = proposed = 0
@@ -54,11 +54,11 @@ def label_all(
         species = truth[first]
         red, yellow = marks(truth[grid] == species)
         ignore_from = None if yellow is None else grid[yellow]
-        said = cleaning.read_marks(first, grid, [grid[place] for place in red], (), ignore_from)
-        proposed += cleaning.rank_labels(known, first)[:1].tolist() == [species]
+        said = grids.read_marks(first, grid, [grid[place] for place in red], (), ignore_from)
+        proposed += grids.rank_labels(known, first)[:1].tolist() == [species]
         label[said.same] = species
         refused = np.array([(row, species) for row in said.different], np.int64).reshape(-1, 2)
-        known = cleaning.Known(points, label, np.concatenate([known.refused, refused]))
+        known = grids.CropMap(points, label, np.concatenate([known.refused, refused]))
         screens, clicks = screens + 1, clicks + len(red) + (yellow is not None) + LABEL_AND_SUBMIT
         yield Tally(screens, clicks, int((label == truth).sum()), len(set(label[known.labelled])), proposed)
         screen = ahead or fetch([])

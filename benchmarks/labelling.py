@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from annotator.core import cleaning
-from annotator.core.appearance import classical, organise
+from annotator.core.appearance import cluster_crops, descriptors
+from annotator.core.crops import grids
 from benchmarks.clustering import real_crops
 from benchmarks.labeller import LABEL_AND_SUBMIT, label_all
 
@@ -32,8 +32,8 @@ def paper(cluster, species):
 
 
 def report(title, features, species, hunt):
-    found, count = organise(features), len(species)
-    tallies = list(label_all(found.points, species, cleaning.largest))
+    found, count = cluster_crops(features), len(species)
+    tallies = list(label_all(found.points, species, grids.largest_group_screen))
     enough, last = next(each for each in tallies if each.right >= ACCURACY * count), tallies[-1]
     print(f"{title}, {count:,} crops")
     print(f"  baseline, fixed clusters, to {ACCURACY:.0%}: {saved(paper(found.cluster, species), count)})")
@@ -41,7 +41,7 @@ def report(title, features, species, hunt):
         print(f"  to {each.right / count:.1%} right: {saved(each.clicks, count)}, {each.screens} screens)")
     print(f"  first label right on {last.proposed} of {last.screens - last.species} screens of known species")
     if hunt:
-        hunted = list(islice(label_all(found.points, species, cleaning.rarest), SCREENS))
+        hunted = list(islice(label_all(found.points, species, grids.rarest_crop_screen), SCREENS))
         for name, run in (("rare-species mode", hunted), ("baseline, largest first", tallies[:SCREENS])):
             reached = next((each.screens for each in run if each.species >= SPECIES), None)
             print(
@@ -52,8 +52,8 @@ def report(title, features, species, hunt):
 
 def main(store):
     features, species, odd = real_crops(store)
-    print(f"Grids of up to {cleaning.GRID}. Targets: 96% saved, {SPECIES} species in {SCREENS} screens")
-    for name, columns in (("With DINOv2", None), ("Colour and texture", classical.WIDTH)):
+    print(f"Grids of up to {grids.GRID_SIZE}. Targets: 96% saved, {SPECIES} species in {SCREENS} screens")
+    for name, columns in (("With DINOv2", None), ("Colour and texture", descriptors.DESCRIPTOR_WIDTH)):
         report(f"{name}, all", features[:, :columns], species, hunt=True)
         for half, rows in (("even trajectories, tuned on", ~odd), ("odd trajectories, held out", odd)):
             report(f"{name}, {half}", features[rows, :columns], species[rows], hunt=False)

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from annotator.core.annotation import Ints
-from annotator.core.formats.table import write_table
+from annotator.core.formats.csvfile import write_table
 from annotator.core.labels import aggregate_labels
 from tests.core.labels.crowds import simulate
 from tests.paths import SAMPLES

@@ -12,7 +12,7 @@ import cv2
 from annotator.core import learning
 from annotator.core.annotation import Annotation
 from annotator.core.learning import Example, Kind, Model
-from annotator.core.metrics.scores import Pair, Scores, score
+from annotator.core.metrics.scores import Pair, RunScores, score
 from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least
 from benchmarks.lifeclef import Clip, clips
 
@@ -49,7 +49,7 @@ def scored(
     chosen: Sequence[Clip],
     species: Sequence[str] | None = None,
     certainty: float = DEFAULT_CERTAINTY,
-) -> Scores:
+) -> RunScores:
     pairs = (Pair(clip.name, clip.truth, at_least(found[clip.name], certainty)) for clip in chosen)
     return score(pairs, species=species)
 

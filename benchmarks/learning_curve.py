@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from annotator.core.metrics.scores import Scores
-from annotator.core.vision.detection import detect
+from annotator.core.metrics.scores import RunScores
+from annotator.core.vision.detection import detect_fish
 from benchmarks.learning import detected, one_thread, scored, trained
 from benchmarks.lifeclef import clips
 
 PICTURE = Path(__file__).parents[1] / "docs" / "pictures" / "learning-curve.png"
 
 
-def plot(scores: Mapping[int, Scores], untrained: float, title: str) -> None:
+def plot(scores: Mapping[int, RunScores], untrained: float, title: str) -> None:
     figure = Figure(figsize=(6.4, 3.8), layout="constrained")
     axes = figure.subplots()
     aside, named = [each.f1 for each in scores.values()], [each.with_species.f1 for each in scores.values()]
@@ -42,7 +42,7 @@ def main() -> None:
         model = trained([taught[each] for each in order[:count]], "network", arguments.effort)
         each = scores[count] = scored(detected(model, unseen), unseen)
         print(f"F1 {each.f1:.3f}, recall {each.recall:.3f}; with species {each.with_species.f1:.3f}")
-    untrained = scored({clip.name: detect(clip.footage).annotation for clip in unseen}, unseen).f1
+    untrained = scored({clip.name: detect_fish(clip.footage).annotation for clip in unseen}, unseen).f1
     print(f"Untrained: F1 {untrained:.3f}")
     plot(scores, untrained, f"{len(unseen)} LifeCLEF test clips, effort {arguments.effort}")
 

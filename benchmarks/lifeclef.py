@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from annotator.core.annotation import Annotation, Scope
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Annotation, Coverage, Scope
 from annotator.core.formats import lifeclef
-from annotator.core.formats.base import Source
+from annotator.core.formats.interface import SourceFile
 from annotator.core.formats.notes import Notes
 from annotator.core.video import Footage
 from tests.paths import SAMPLES
@@ -23,7 +22,7 @@ def clips(split: str) -> Iterator[Clip]:
     """`split` is "train" or "test"."""
     for path in sorted((SAMPLES / "lifeclef" / split / "videos").iterdir()):
         footage, file = Footage.of(path), path.parent.with_name("truth") / f"{path.stem}.xml"
-        (reading,) = lifeclef.read(Source(file.name, file), Notes())
+        (reading,) = lifeclef.read_lifeclef(SourceFile(file.name, file), Notes())
         tracks = (track.clip(Coverage.whole(len(footage))) for track in reading.rows.tracks(Notes()))
         truth = Annotation(tuple(filter(len, tracks)), Coverage.whole(len(footage)), Scope.IDENTIFIABLE)
         yield Clip(path.stem, footage, truth)

@@ -50,7 +50,7 @@ def pixels(path):
 
 @cache
 def look(path):
-    return likeness.look_of(pixels(path))
+    return likeness.describe_picture(pixels(path))
 
 
 @cache
@@ -76,7 +76,7 @@ def main():
     species = crops("--tuning" in sys.argv, rng)
     wins = defaultdict(list)
     for reference, five in rounds(species, rng):
-        scores = [likeness.compare(look(reference), look(path)) for path in five]
+        scores = [likeness.compare_pictures(look(reference), look(path)) for path in five]
         wins["OpenCV's SIFT on the crop as it is"].append(won([plain_matches(reference, p) for p in five]))
         wins["our keypoints alone"].append(won([score.keypoints for score in scores]))
         wins["colour alone"].append(won([score.colour for score in scores]))

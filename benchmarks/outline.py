@@ -12,10 +12,10 @@ import shapely
 import torch
 from transformers import Sam2Config, Sam2Model
 
-from annotator.core.geometry.boxes import bounds, centres, iou
-from annotator.core.vision import models
-from annotator.core.vision.outline import DEFAULT_SAM, ClassicalOutliner, Prompt, SamOutliner
-from annotator.core.vision.outline.network import DEVIATION, MEAN
+from annotator.core.geometry.boxes import bounding_box, box_centres, iou
+from annotator.core.vision import pretrained
+from annotator.core.vision.outline import DEFAULT_SAM, ClassicalOutliner, OutlinePrompt, SamOutliner
+from annotator.core.vision.outline.sam import DEVIATION, MEAN
 from benchmarks.lifeclef import clips
 from tests.paths import SAMPLES
 
@@ -30,7 +30,7 @@ class PlainSam:
     """The whole picture at 512 in float32, and the mask that SAM scores highest."""
 
     def __init__(self):
-        folder = models.locate(DEFAULT_SAM)
+        folder = pretrained.locate_model(DEFAULT_SAM)
         config = Sam2Config.from_pretrained(folder)
         config.prompt_encoder_config.image_size = PLAIN_SIDE
         config.vision_config.backbone_feature_sizes = [[PLAIN_SIDE // step] * 2 for step in (4, 8, 16)]
@@ -56,7 +56,7 @@ class PlainSam:
 def grabcut(picture, box):
     """Seeded with the box's ellipse."""
     rows, columns = np.indices(picture.shape[:2]) + 0.5
-    across = np.abs(np.dstack([columns, rows]) - centres(box)) / (box[2:] / 2)
+    across = np.abs(np.dstack([columns, rows]) - box_centres(box)) / (box[2:] / 2)
     reach = np.linalg.norm(across, axis=-1)
     kinds = [cv2.GC_FGD, cv2.GC_PR_FGD, cv2.GC_PR_BGD]
     labels = np.select([reach < 0.4, reach < 1, across.max(axis=-1) < 1], kinds, cv2.GC_BGD).astype(np.uint8)
@@ -81,7 +81,7 @@ def deepest(mask):
 def corrected(click, found, truth):
     """The prompt after a second click, in the middle of the largest mistake."""
     (missed, how_far), (extra, how_much) = deepest(truth & ~found), deepest(found & ~truth)
-    return Prompt([click, missed]) if how_far >= how_much else Prompt([click], [extra])
+    return OutlinePrompt([click, missed]) if how_far >= how_much else OutlinePrompt([click], [extra])
 
 
 class Results:
@@ -102,7 +102,7 @@ class Results:
 
     def show(self):
         plain = np.mean(self.times["plain SAM, click"])
-        print(f"Plain SAM takes {plain:.2f} s. Ours encodes in {models.fast_dtype()}.")
+        print(f"Plain SAM takes {plain:.2f} s. Ours encodes in {pretrained.fast_dtype()}.")
         print(f"{'':28}{'n':>4}{'IoU':>7}{'target':>8}{'>0.5':>6}{'time':>7}{'target':>8}")
         for name, scores in self.scores.items():
             print(
@@ -118,12 +118,14 @@ def on_crops(results, plain, outliners):
         truth = cv2.imread(str(path.parent.with_name("masks") / path.name), cv2.IMREAD_GRAYSCALE) > 0
         tight = np.array(cv2.boundingRect(truth.astype(np.uint8)), float)
         box = np.concatenate([tight[:2] - LOOSE * tight[2:], (1 + 2 * LOOSE) * tight[2:]])
-        (click, _), boxed = deepest(truth), Prompt(box=tuple(box))
+        (click, _), boxed = deepest(truth), OutlinePrompt(box=tuple(box))
         results.overlap("plain SAM, click", truth, plain.click, picture, click)
         results.overlap("plain SAM, box (decoder)", truth, plain.box_on_same_picture, boxed)
         results.overlap("GrabCut, box", truth, grabcut, picture, box)
         for name, outliner in outliners.items():
-            found = results.overlap(f"{name}, click", truth, outliner.outline, picture, Prompt([click]), path)
+            found = results.overlap(
+                f"{name}, click", truth, outliner.outline, picture, OutlinePrompt([click]), path
+            )
             again = corrected(click, found, truth)
             results.overlap(f"{name}, refining click", truth, outliner.outline, picture, again, path)
             results.overlap(f"{name}, box", truth, outliner.outline, picture, boxed)
@@ -140,8 +142,8 @@ def on_frames(results, outliners):
             box = track.boxes[middle]
             for method, outliner in outliners.items():
                 name = f"{method}, click on a frame"
-                found = results.run(name, outliner.outline, picture, Prompt([tuple(centres(box))]))
-                results.scores[name].append(iou(box, bounds(found.contour)) if found else 0)
+                found = results.run(name, outliner.outline, picture, OutlinePrompt([tuple(box_centres(box))]))
+                results.scores[name].append(iou(box, bounding_box(found.contour)) if found else 0)
 
 
 def main():

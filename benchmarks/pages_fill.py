@@ -8,7 +8,7 @@ from django.db.models.functions import Cast, Concat
 from django.utils import timezone
 
 from annotator.behaviours.models import Sample
-from annotator.behaviours.schemas import MOST_IN_DATASET
+from annotator.behaviours.serializers import MAX_DATASET_SAMPLES
 from annotator.evaluation.models import ScoredVideo
 from annotator.jobs.models import Job, JobState
 from annotator.projects.models import User
@@ -53,7 +53,7 @@ def _vary(project):
         name=name, file_name=Concat(name, Value(".mp4"))
     )
     ScoredVideo.objects.update(name=Concat(Value("video-"), Cast("video", CharField())))
-    Sample.objects.exclude(pk__in=Sample.objects.values("pk")[:MOST_IN_DATASET]).delete()
+    Sample.objects.exclude(pk__in=Sample.objects.values("pk")[:MAX_DATASET_SAMPLES]).delete()
     stations = project.deployments.filter(name__startswith="Station")
     stations.update(site=Concat(Value("Site "), Cast(F("pk") % SITES, CharField())))
     for days, pk in enumerate(stations.values_list("pk", flat=True)):

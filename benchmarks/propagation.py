@@ -13,13 +13,13 @@ from annotator.core.annotation import Contour
 from annotator.core.demo import Reef
 from annotator.core.geometry.boxes import iou
 from annotator.core.video import Footage, write_video
-from annotator.core.vision.propagation import Propagator, Sighting
+from annotator.core.vision.propagation import MarkedFish, Propagator
 from benchmarks.lifeclef import clips
 from tests.paths import SAMPLES
 
 AHEAD = 10
 DRIFTED = 0.1  # the IoU under which a box is no longer on its fish
-HD_FISH = Sighting(140, np.array([760.0, 488, 400, 108]))  # the largest fish on that frame
+HD_FISH = MarkedFish(140, np.array([760.0, 488, 400, 108]))  # the largest fish on that frame
 
 
 def real(split: str, every: int) -> None:
@@ -35,7 +35,7 @@ def real(split: str, every: int) -> None:
             for row in np.flatnonzero(track.frames[AHEAD:] - track.frames[:-AHEAD] == AHEAD)
         ]
         for track, row in starts[::every]:
-            start, true = Sighting(int(track.frames[row]), track.boxes[row]), track.boxes[row + AHEAD]
+            start, true = MarkedFish(int(track.frames[row]), track.boxes[row]), track.boxes[row + AHEAD]
             began = time.process_time()
             steps = list(propagator.follow(start, start.frame + AHEAD))
             seconds += time.process_time() - began
@@ -84,7 +84,9 @@ def generated() -> None:
                 frame, true = int(track.frames[row]), track.contours[row + AHEAD]
                 scores["left in place"].append(contour_iou(track.contours[row], true))
                 for name, contour in (("from a contour", track.contours[row]), ("from a box", None)):
-                    steps = list(propagator.follow(Sighting(frame, track.boxes[row], contour), frame + AHEAD))
+                    steps = list(
+                        propagator.follow(MarkedFish(frame, track.boxes[row], contour), frame + AHEAD)
+                    )
                     scores[name].append(contour_iou(steps[-1].contour, true) if len(steps) == AHEAD else 0)
     for name, values in scores.items():
         print(f"Generated reef, {len(values)} starts, contour IoU {name}: {np.mean(values):.2f}")

@@ -29,8 +29,7 @@ MEMORY_LIMIT = 7 * 1024**3
 
 def swimming(rng, fish, frame_count, stay, contours=False):
     """Fish that come at random times, and each stay for so many frames."""
-    from annotator.core.annotation import Annotation, Track
-    from annotator.core.coverage import Coverage
+    from annotator.core.annotation import Annotation, Coverage, Track
 
     tracks = []
     for start in np.sort(rng.integers(0, frame_count - stay + 1, fish)):
@@ -44,10 +43,10 @@ def swimming(rng, fish, frame_count, stay, contours=False):
 
 
 def drawn_by(people, truth, seed=0):
-    from annotator.core.demo import PROFILES, simulate
+    from annotator.core.demo import ANNOTATOR_PROFILES, simulate_annotator
 
-    profile = replace(PROFILES["typical"], swap=0)
-    return [simulate(truth, profile, seed + n, (WIDTH, HEIGHT)) for n in range(people)]
+    profile = replace(ANNOTATOR_PROFILES["typical"], swap=0)
+    return [simulate_annotator(truth, profile, seed + n, (WIDTH, HEIGHT)) for n in range(people)]
 
 
 def with_one_more(annotation, start, boxes):
@@ -72,13 +71,15 @@ def new_project():
 def submit(video, name, annotation, instead_of=None):
     """Only the packed submission, which is all that a merge reads."""
     from annotator.groundtruth import store
-    from annotator.projects.services import member_named
-    from annotator.projects.taxa import taxon_named
+    from annotator.projects.services import get_or_create_member
+    from annotator.projects.taxa import get_or_create_taxon
 
-    row = instead_of or video.ground_truths.create(author=member_named(video.project, name))
+    row = instead_of or video.ground_truths.create(author=get_or_create_member(video.project, name))
     row.revision, row.coverage = row.revision + 1, annotation.coverage.as_lists()
     row.save()
-    store._snapshot(row, annotation, {each: taxon_named(video.project, each).pk for each in SPECIES})
+    store._write_snapshot(
+        row, annotation, {each: get_or_create_taxon(video.project, each).pk for each in SPECIES}
+    )
     return row
 
 
@@ -92,9 +93,9 @@ def hour(contours=False):
     project = new_project()
     from annotator.best import services
     from annotator.best.review import selectors
-    from annotator.best.review.services import rule
-    from annotator.jobs.runner import run_waiting
-    from annotator.projects.services import member_named
+    from annotator.best.review.services import give_ruling
+    from annotator.jobs.runner import run_waiting_jobs
+    from annotator.projects.services import get_or_create_member
     from tests.factories import make_video
 
     video = make_video(project, frame_count=108_000, width=WIDTH, height=HEIGHT, frame_rate=30)
@@ -102,13 +103,13 @@ def hour(contours=False):
     rows = [submit(video, f"simulated-{n}", each) for n, each in enumerate(drawn)]
 
     def rebuild():
-        services.queue(video)
-        run_waiting()
+        services.queue_consolidation(video)
+        run_waiting_jobs()
 
     def reject_one():
-        worst = selectors.disputes(video, settled=False).first()
-        rule(video, member_named(project, "expert"), "reject", dispute=worst.key)
-        run_waiting()
+        worst = selectors.current_disputes(video, settled=False).first()
+        give_ruling(video, get_or_create_member(project, "expert"), "reject", dispute=worst.key)
+        run_waiting_jobs()
 
     figures = {"first build, CPU s": cpu_seconds(rebuild)}
     reject_one()  # so that each version that follows pushes out an old one

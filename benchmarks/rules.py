@@ -49,8 +49,8 @@ def measure(videos):
     from django.db import transaction
     from django.test import Client
 
-    from annotator.behaviours import tables
-    from annotator.behaviours.models import Source
+    from annotator.behaviours import search
+    from annotator.behaviours.models import TrackSource
     from annotator.projects.models import Role
     from annotator.projects.services import create_project
     from tests.factories import make_member
@@ -76,7 +76,7 @@ def measure(videos):
 
     began = time.process_time()
     for video in project.videos.all():
-        tables.prepare(Source.BEST, video.best_ground_truths.get().pk)
+        search.prepare_table(TrackSource.BEST, video.best_ground_truths.get().pk)
     times = (time.process_time() - began, timed("count", "pair"), slowest("count"), slowest("matches"))
     print(f"| {videos:,} | {' | '.join(f'{seconds:.2f} s' for seconds in times)} |", flush=True)
 

@@ -27,7 +27,7 @@ def make_ground_truth(project, user, name):
     from annotator.core.annotation import Annotation, Track
     from annotator.core.geometry import contours
     from annotator.groundtruth import store
-    from annotator.groundtruth.models import Kind
+    from annotator.groundtruth.models import GroundTruthKind
     from tests.factories import make_video
 
     track_count, length, vertices = LAYOUTS[name]
@@ -36,11 +36,13 @@ def make_ground_truth(project, user, name):
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     for first in np.linspace(0, FRAMES - length, track_count, dtype=int):
         boxes = chance.uniform(20, 200, (length, 4))
-        outline = contours.fit(circle, boxes[0]) if vertices else None
+        outline = contours.fit_to_box(circle, boxes[0]) if vertices else None
         tracks.append(Track.of(first + np.arange(length), boxes, [outline] * length))
     video = make_video(project, name, frame_count=FRAMES)
-    ground_truth = store.write(video, Annotation(tuple(tracks)), author=user, kind=Kind.DRAWN)
-    store.publish([ground_truth])
+    ground_truth = store.write_ground_truth(
+        video, Annotation(tuple(tracks)), author=user, kind=GroundTruthKind.DRAWN
+    )
+    store.publish_ground_truths([ground_truth])
     return f"/api/ground-truths/{ground_truth.pk}/"
 
 

@@ -9,8 +9,13 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from annotator.core.annotation import Floats
-from annotator.core.clicks.still import METHODS, Click, Spot, aggregate_clicks
-from annotator.core.geometry.matching import match
+from annotator.core.clicks.still_images import (
+    STILL_CLICK_METHODS,
+    AggregatedPoint,
+    WorkerClick,
+    aggregate_clicks,
+)
+from annotator.core.geometry.boxes import match_one_to_one
 from benchmarks import crowd as boxes
 from tests.paths import SAMPLES
 
@@ -35,14 +40,14 @@ def simulate(
     spammers: int = 0,
     doubles: float = 0,
     seed: int = 0,
-) -> tuple[list[Click], list[Click]]:
+) -> tuple[list[WorkerClick], list[WorkerClick]]:
     """A simulated crowd's answers, and the truth. Workers differ in aim, and all make some false clicks."""
     rng = np.random.default_rng(seed)
     aim = SCATTER * rng.lognormal(0, 0.3, workers)
     answers, truth = [], []
     for item in map(str, range(pictures)):
         true = rng.uniform(0, SIDE, (objects, 2))
-        truth += [Click(item, "", (x, y)) for x, y in true.tolist()]
+        truth += [WorkerClick(item, "", (x, y)) for x, y in true.tolist()]
         for worker in range(workers):
             spams = worker < spammers
             seen = true[rng.random(objects) < (0 if spams else finds)]
@@ -50,39 +55,46 @@ def simulate(
             again = seen[rng.random(len(seen)) < doubles]
             false = rng.uniform(0, SIDE, (rng.poisson(objects * (2 if spams else 0.05 * finds)), 2))
             points = np.concatenate([seen, again + rng.normal(0, SCATTER / 3, again.shape), false])
-            answers += [Click(item, str(worker), (x, y)) for x, y in points.tolist()]
-            answers.append(Click(item, str(worker)))
+            answers += [WorkerClick(item, str(worker), (x, y)) for x, y in points.tolist()]
+            answers.append(WorkerClick(item, str(worker)))
     return answers, truth
 
 
-def read(crowd: str, file: str) -> list[Click]:
+def read(crowd: str, file: str) -> list[WorkerClick]:
     with (SAMPLES / "crowd" / crowd / f"{file}.csv").open(newline="") as text:
         return [
-            Click(
+            WorkerClick(
                 row["item"], row.get("worker", ""), (float(row["x"]), float(row["y"])) if row["x"] else None
             )
             for row in csv.DictReader(text)
         ]
 
 
-def _by_item(rows: Iterable[Click | Spot]) -> dict[str, Floats]:
+def _by_item(rows: Iterable[WorkerClick | AggregatedPoint]) -> dict[str, Floats]:
     points = defaultdict(list)
     for row in rows:
         points[row.item].append(row.point)
     return {item: np.array(each) for item, each in points.items()}
 
 
-def f1(truth: Sequence[Click], found: Sequence[Spot]) -> float:
+def f1(truth: Sequence[WorkerClick], found: Sequence[AggregatedPoint]) -> float:
     true, ours = _by_item(truth), _by_item(found)
-    hits = sum(len(match(1.0 * (cdist(true[i], ours[i]) <= WITHIN), 1)[0]) for i in true.keys() & ours.keys())
+    hits = sum(
+        len(match_one_to_one(1.0 * (cdist(true[i], ours[i]) <= WITHIN), 1)[0])
+        for i in true.keys() & ours.keys()
+    )
     return 2 * hits / (len(truth) + len(found))
 
 
-def rescaled(answers: Iterable[Click], factor: float) -> list[Click]:
-    return [Click(item, worker, at and (at[0] * factor, at[1] * factor)) for item, worker, at in answers]
+def rescaled(answers: Iterable[WorkerClick], factor: float) -> list[WorkerClick]:
+    return [
+        WorkerClick(item, worker, at and (at[0] * factor, at[1] * factor)) for item, worker, at in answers
+    ]
 
 
-def moved_by_rescaling(answers: Sequence[Click], found: Sequence[Spot], factor: float) -> float:
+def moved_by_rescaling(
+    answers: Sequence[WorkerClick], found: Sequence[AggregatedPoint], factor: float
+) -> float:
     """The furthest that an object moves, in the original pixels. Infinite if any comes or goes."""
     again = aggregate_clicks(rescaled(answers, factor))
     if [spot.item for spot in again] != [spot.item for spot in found]:
@@ -94,7 +106,7 @@ def pedestrians(method: str) -> float:
     """A real crowd at another scale: its boxes' centres as clicks. F1 of a point in the true box."""
     found = aggregate_clicks(
         (
-            Click(item, worker, None if box is None else (box[0] + box[2] / 2, box[1] + box[3] / 2))
+            WorkerClick(item, worker, None if box is None else (box[0] + box[2] / 2, box[1] + box[3] / 2))
             for item, worker, box, _ in boxes.read("pedestrians", "answers")
         ),
         method,
@@ -103,7 +115,7 @@ def pedestrians(method: str) -> float:
     for item, points in _by_item(found).items():
         true = np.array([each.box for each in truth if each.item == item]).reshape(-1, 1, 4)
         inside = ((true[..., :2] <= points) & (points <= true[..., :2] + true[..., 2:])).all(axis=2)
-        hits += len(match(1.0 * inside, 1)[0])
+        hits += len(match_one_to_one(1.0 * inside, 1)[0])
     return 2 * hits / (len(truth) + len(found))
 
 
@@ -111,17 +123,22 @@ def main() -> None:
     for crowd, target in (("spots", 0.87), ("microscopy", 0.56)):
         answers, truth = read(crowd, "answers"), read(crowd, "truth")
         print(f"{crowd}, F1 within {WITHIN:g} px (target {target})")
-        found = {method: aggregate_clicks(answers, method) for method in METHODS}
+        found = {method: aggregate_clicks(answers, method) for method in STILL_CLICK_METHODS}
         for method, spots in found.items():
             odd = f1([t for t in truth if int(t.item) % 2], [s for s in spots if int(s.item) % 2])
             print(f"  {method}: {f1(truth, spots):.4f}; on the odd items {odd:.4f}")
         for factor in (0.0031, 17.3):
             moved = moved_by_rescaling(answers, found["default"], factor)
             print(f"  rescaled by {factor}: moved {moved:.0e} px")
-    print("pedestrians as clicks:", ", ".join(f"{method} {pedestrians(method):.3f}" for method in METHODS))
+    print(
+        "pedestrians as clicks:",
+        ", ".join(f"{method} {pedestrians(method):.3f}" for method in STILL_CLICK_METHODS),
+    )
     for label, settings in SIMULATED.items():
         answers, truth = simulate(**settings, seed=1)
-        scores = (f"{method} {f1(truth, aggregate_clicks(answers, method)):.3f}" for method in METHODS)
+        scores = (
+            f"{method} {f1(truth, aggregate_clicks(answers, method)):.3f}" for method in STILL_CLICK_METHODS
+        )
         print(f"simulated, {label}: {', '.join(scores)}")
 
 

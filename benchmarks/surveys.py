@@ -54,7 +54,7 @@ def measure(folder):
     from django.test import Client
     from django.urls import reverse
 
-    from annotator.exchange.exporting import ExportOptions, export
+    from annotator.exchange.exporter import ExportOptions, export_project
     from annotator.projects.models import Role
     from annotator.projects.services import create_project
     from tests.factories import make_member
@@ -76,7 +76,10 @@ def measure(folder):
         "Plots": partial(get, "plots", project),
         "Darwin Core page": partial(get, "publish", project),
         "One deployment": partial(get, "deployment", drop),
-        **{f"Export {f}": partial(export, project, ExportOptions(f), folder / f) for f in ("maxn", "dwca")},
+        **{
+            f"Export {f}": partial(export_project, project, ExportOptions(f), folder / f)
+            for f in ("maxn", "dwca")
+        },
     }
     for name, step in steps.items():
         start = time.process_time()

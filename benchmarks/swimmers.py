@@ -3,8 +3,8 @@
 import numpy as np
 
 from annotator.core.annotation import Track
-from annotator.core.behaviour.features import describe
-from annotator.core.behaviour.training import Example
+from annotator.core.behaviour.features import describe_excerpt
+from annotator.core.behaviour.recogniser import BehaviourExample
 
 RATE = 25
 # For each behaviour: its number of fish, the trait that marks it, and that trait's range with and without it.
@@ -50,5 +50,5 @@ def examples(behaviour, videos, each, seed):
         length, pace = rng.uniform(15, 120), rng.lognormal(0.2, 0.3)
         for accepted in np.arange(each) % 2 == 0:
             tracks = swim(rng, fish, length, pace, **{trait: rng.uniform(*(shown if accepted else absent))})
-            made.append(Example(video, describe(tracks, RATE), bool(accepted)))
+            made.append(BehaviourExample(video, describe_excerpt(tracks, RATE), bool(accepted)))
     return made

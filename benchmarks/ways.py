@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Track
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Annotation, Coverage, Track
 
 Way = Callable[[Annotation, np.random.Generator], Sequence[Track]]
 """Cuts what somebody would have tracked down to what they hand in."""

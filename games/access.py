@@ -9,15 +9,15 @@ from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 
-from annotator.projects.access import Visitor, get_project, require, role_of, user_of
+from annotator.projects.access import Visitor, get_project, require_role, role_in_project, signed_in_user
 from annotator.projects.models import Project, Role
 from games.models import Arcade, Event, Player, Session
 
-Row = TypeVar("Row", bound=Model)
+RowT = TypeVar("RowT", bound=Model)
 
 
 @dataclass(frozen=True)
-class Link:
+class PlayLink:
     """What a /play/ address opens: a project's games, or one event of them."""
 
     arcade: Arcade
@@ -28,54 +28,58 @@ class Link:
         return (self.event or self.arcade).token
 
 
-def arcade_of(project: Project) -> Arcade:
+def get_or_create_arcade(project: Project) -> Arcade:
     return Arcade.objects.get_or_create(project=project)[0]
 
 
 def get_arcade(user: Visitor, project_id: int, role: Role) -> Arcade:
-    return arcade_of(get_project(user, project_id, role))
+    return get_or_create_arcade(get_project(user, project_id, role))
 
 
-def open_link(token: str) -> Link | None:
+def find_open_link(token: str) -> PlayLink | None:
     events = Event.objects.filter(token=token, open=True, arcade__project__deleted=False)
     if event := events.select_related("arcade__project").first():
-        return Link(event.arcade, event)
+        return PlayLink(event.arcade, event)
     arcades = Arcade.objects.filter(project__deleted=False).select_related("project")
     arcade = arcades.filter(token=token, open=True).first()
-    return Link(arcade) if arcade else None
+    return PlayLink(arcade) if arcade else None
 
 
-def link_of(session: Session) -> Link | None:
+def session_link(session: Session) -> PlayLink | None:
     """The link that a session came in by, unless it has since been closed or renewed."""
     arcade, event = session.arcade, session.event
     still_open = event.open if event else arcade.open and session.created_at >= arcade.renewed_at
-    return Link(arcade, event) if still_open else None
+    return PlayLink(arcade, event) if still_open else None
 
 
-def lobby_link(session: Session) -> Link | None:
+def lobby_link(session: Session) -> PlayLink | None:
     """The link whose page is the player's lobby.
 
     It is None for a member who is not playing at an event, because their lobby is the project's Games page.
     """
-    link = link_of(session)
-    return link if link and (link.event or not role_of(session.user, session.arcade.project_id)) else None
+    link = session_link(session)
+    return (
+        link
+        if link and (link.event or not role_in_project(session.user, session.arcade.project_id))
+        else None
+    )
 
 
-def with_session(rows: QuerySet[Row], path: str) -> QuerySet[Row]:
+def with_session(rows: QuerySet[RowT], path: str) -> QuerySet[RowT]:
     """Also load the session at `path`, with everything that `require_own_session` reads of it."""
     return rows.select_related(f"{path}__arcade__project", f"{path}__event")
 
 
-def require_own(request: HttpRequest | Request, session: Session) -> Session:
+def require_own_session(request: HttpRequest | Request, session: Session) -> Session:
     """Refuse anyone but the session's own player.
 
     That player must be a member of the project, or have come by a link that is still open.
     """
-    user = user_of(request)
+    user = signed_in_user(request)
     if session.user_id != user.pk or session.arcade.project.deleted:
         raise Http404
     session.user = user
-    if not link_of(session) and not role_of(user, session.arcade.project_id):
+    if not session_link(session) and not role_in_project(user, session.arcade.project_id):
         raise PermissionDenied("This game has been closed. Thank you for playing!")
     return session
 
@@ -83,7 +87,7 @@ def require_own(request: HttpRequest | Request, session: Session) -> Session:
 def get_session(request: HttpRequest | Request, session_id: int, game: str | None = None) -> Session:
     """Load the player's own session. With `game`, a session of any other game is not found."""
     sessions = Session.objects.select_related("arcade__project", "event")
-    session = require_own(request, get_object_or_404(sessions, pk=session_id))
+    session = require_own_session(request, get_object_or_404(sessions, pk=session_id))
     if game not in (None, session.game):
         raise Http404
     return session
@@ -91,11 +95,11 @@ def get_session(request: HttpRequest | Request, session_id: int, game: str | Non
 
 def get_event(user: Visitor, event_id: int) -> Event:
     event = get_object_or_404(Event.objects.select_related("arcade__project"), pk=event_id)
-    require(user, event.arcade.project_id, Role.ADMIN)
+    require_role(user, event.arcade.project_id, Role.ADMIN)
     return event
 
 
 def get_player(user: Visitor, player_id: int) -> Player:
     player = get_object_or_404(Player.objects.select_related("arcade", "user"), pk=player_id)
-    require(user, player.arcade.project_id, Role.ADMIN)
+    require_role(user, player.arcade.project_id, Role.ADMIN)
     return player

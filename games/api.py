@@ -25,10 +25,10 @@ class BoardSerializer(serializers.Serializer):
     players = serializers.IntegerField()
 
 
-class SessionBoard(APIView):
+class SessionLeaderboard(APIView):
     @extend_schema(summary="The leaderboards that a game session is on", responses=BoardSerializer)
     def get(self, request: Request, session_id: int) -> Response:
         session = access.get_session(request, session_id)
         guests.throttle(request, "board")
-        board = scores.board(session.arcade, session.game, session.event, session.user)
+        board = scores.game_leaderboard(session.arcade, session.game, session.event, session.user)
         return Response(BoardSerializer(board).data)

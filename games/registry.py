@@ -32,7 +32,7 @@ class Game:
         return missing
 
 
-games: dict[str, Game] = {}
+registered_games: dict[str, Game] = {}
 
 
 def add_game(
@@ -44,4 +44,4 @@ def add_game(
     admin_url_name: str,
 ) -> None:
     """List a game in every lobby. To show its progress on an event's page, add a `@panel("event", ...)`."""
-    games[name] = Game(name, title, blurb, url_name, missing, admin_url_name)
+    registered_games[name] = Game(name, title, blurb, url_name, missing, admin_url_name)

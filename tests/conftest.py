@@ -9,7 +9,7 @@ from django.db import close_old_connections
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from annotator.jobs.runner import run_waiting
+from annotator.jobs.runner import run_waiting_jobs
 from annotator.projects.models import Role
 from annotator.projects.services import create_project
 from tests.factories import make_member, make_video
@@ -110,4 +110,4 @@ def video(project):
 @pytest.fixture
 def run_jobs(db):
     """Call it to run every queued job, and their follow-ups, here and now."""
-    return run_waiting
+    return run_waiting_jobs

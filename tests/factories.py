@@ -1,16 +1,15 @@
-from annotator.core.progress import silent
+from annotator.core.progress import no_progress
 from annotator.projects.models import Role, User
-from annotator.projects.services import grant
-from annotator.videos.ingesting import ingest
+from annotator.projects.services import grant_role
+from annotator.videos.ingest import add_video_file, ingest_video
 from annotator.videos.models import Video, VideoState
-from annotator.videos.registering import add_file
 
 PASSWORD = "only-for-these-tests"
 
 
 def make_member(project, username, role=Role.ANNOTATOR):
     user = User.objects.create_user(username, password=PASSWORD)
-    grant(project, user, role)
+    grant_role(project, user, role)
     return user
 
 
@@ -25,7 +24,7 @@ def make_video(project, name="clip", **fields):
 
 def ingest_file(project, path):
     """A real video, ready to play."""
-    video = add_file(project, path)
-    ingest(video, silent)
+    video = add_video_file(project, path)
+    ingest_video(video, no_progress)
     video.refresh_from_db()
     return video

@@ -11,7 +11,7 @@ from annotator.videos.models import Video, VideoState
 PROJECT_ROLE = Role.ADMIN
 
 
-def get_footage_video(user: Visitor, video_id: int) -> Video:
+def get_playable_video(user: Visitor, video_id: int) -> Video:
     video = get_video(user, video_id)
     if video.state != VideoState.READY:
         raise InputError(f"{video.name} cannot be played yet, so its frames cannot be analysed.")
@@ -23,7 +23,7 @@ def get_video_to_detect(user: User, video_id: int) -> Video:
 
     Someone with a blind task on the video is refused, because a run reports what it found.
     """
-    video = get_footage_video(user, video_id)
+    video = get_playable_video(user, video_id)
     if has_blind_task(user, video):
         raise InputError("Your task on this video is done without the detector. Submit or skip it first.")
     return video

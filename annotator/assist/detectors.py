@@ -7,16 +7,16 @@ from pathlib import Path
 from annotator.core import learning
 from annotator.core.progress import Progress
 from annotator.core.video import Footage
-from annotator.core.video.identity import fingerprint
-from annotator.core.vision.detection import Detected, detect
+from annotator.core.video.identity import file_fingerprint
+from annotator.core.vision.detection import DetectorResult, detect_fish
 
-FILE_IN_FOLDER = "model.safetensors"
+MODEL_FILE_NAME = "model.safetensors"
 
 
 @dataclass(frozen=True)
 class Detector:
     name: str
-    detect: Callable[[Footage, int, int, Progress], Detected]
+    detect: Callable[[Footage, int, int, Progress], DetectorResult]
     names_species: bool = False
     version: str = ""  # tells apart two models of one name
 
@@ -26,16 +26,18 @@ class Detector:
         return f"{self.name} {self.version[:16]}".strip()
 
 
-UNTRAINED = Detector("untrained", detect)
+UNTRAINED_DETECTOR = Detector("untrained", detect_fish)
 
 
-def of_model(model: learning.Model, name: str, version: str, renamed: Mapping[str, str]) -> Detector:
+def detector_from_model(
+    model: learning.Model, name: str, version: str, renamed: Mapping[str, str]
+) -> Detector:
     """Wrap a learned model as a detector.
 
     `renamed` gives the present name of each species whose name has changed since the model was trained.
     """
 
-    def detect_and_name(footage: Footage, start: int, stop: int, progress: Progress) -> Detected:
+    def detect_and_name(footage: Footage, start: int, stop: int, progress: Progress) -> DetectorResult:
         found = model.detect(footage, start, stop, progress)
         tracks = (replace(t, taxon=renamed.get(t.taxon or "", t.taxon)) for t in found.annotation.tracks)
         return replace(found, annotation=replace(found.annotation, tracks=tuple(tracks)))
@@ -48,9 +50,9 @@ def model_file(path: Path) -> Path:
 
     PATH may be the file itself, or the folder that holds it.
     """
-    return path / FILE_IN_FOLDER if path.is_dir() else path
+    return path / MODEL_FILE_NAME if path.is_dir() else path
 
 
-def of_file(path: Path) -> Detector:
+def detector_from_file(path: Path) -> Detector:
     file = model_file(path)
-    return of_model(learning.load(file, str(file)), file.name[:80], fingerprint(file), {})
+    return detector_from_model(learning.load(file, str(file)), file.name[:80], file_fingerprint(file), {})

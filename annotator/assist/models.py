@@ -35,9 +35,9 @@ class Findings(models.Model):
 
     @property
     def warnings(self) -> list[str]:
-        from annotator.core.vision.detection.cautions import merged  # it brings OpenCV and SciPy
+        from annotator.core.vision.detection.detector import merge_warnings  # it brings OpenCV and SciPy
 
-        return merged([warning for _, _, warning in sorted(self.cautions)])
+        return merge_warnings([warning for _, _, warning in sorted(self.cautions)])
 
     @property
     def unknown(self) -> int:

@@ -3,35 +3,35 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from annotator.assist import queueing, selectors
+from annotator.assist import selectors, services
 from annotator.assist.access import PROJECT_ROLE
-from annotator.assist.detectors import UNTRAINED
-from annotator.core.coverage import Coverage
-from annotator.groundtruth.access import ground_truths_of, has_blind_task
+from annotator.assist.detectors import UNTRAINED_DETECTOR
+from annotator.common.pages import panel
+from annotator.core.annotation import Coverage
+from annotator.groundtruth.access import has_blind_task, visible_ground_truths
 from annotator.jobs.models import JobState
-from annotator.projects.access import role_of, user_of
+from annotator.projects.access import role_in_project, signed_in_user
 from annotator.projects.models import Project
-from annotator.projects.slots import panel
 from annotator.videos.models import Video, VideoState
 
 
 @panel("video", "assist/video_panel.html", order=20)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    if not video.has_original or has_blind_task(user_of(request), video):
+    if not video.has_original or has_blind_task(signed_in_user(request), video):
         return None
     context: dict[str, Any] = {
         "video": video,
         "ready": video.state == VideoState.READY,
-        "job": queueing.shown_job(video),
+        "job": services.job_to_show(video),
     }
-    if run := selectors.latest_run(video):
-        found = selectors.findings_of(run)
+    if run := selectors.latest_detector_run(video):
+        found = selectors.run_findings(run)
         context |= {
             "run": run,
-            "viewable": ground_truths_of(user_of(request), video).filter(pk=run.pk).exists(),
+            "viewable": visible_ground_truths(signed_in_user(request), video).filter(pk=run.pk).exists(),
             "found": found,
             "species": Counter(found.species).most_common(),
-            "trained": run.name not in ("", UNTRAINED.name),
+            "trained": run.name not in ("", UNTRAINED_DETECTOR.name),
             "stretches": [(start, stop - start) for start, stop in run.coverage],
             "analysed": len(Coverage.of(run.coverage)) / video.frame_count,
         }
@@ -40,10 +40,10 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
 
 @panel("videos", "assist/videos_panel.html", order=10)
 def videos_panel(request: HttpRequest, project: Project) -> dict[str, Any] | None:
-    if role_of(request.user, project.pk) != PROJECT_ROLE:
+    if role_in_project(request.user, project.pk) != PROJECT_ROLE:
         return None
-    ready, analysed = selectors.ready_videos(project).count(), len(selectors.analysed_in_full(project))
-    jobs = queueing.unfinished_jobs(project)
+    ready, analysed = selectors.ready_videos(project).count(), len(selectors.fully_analysed_ids(project))
+    jobs = services.unfinished_jobs(project)
     return {
         "project": project,
         "ready": ready,
@@ -51,5 +51,5 @@ def videos_panel(request: HttpRequest, project: Project) -> dict[str, Any] | Non
         "remaining": ready - analysed,
         "unfinished": jobs.count(),
         "live": jobs.exclude(state=JobState.PAUSED).exists(),
-        "automatic": queueing.is_automatic(project),
+        "automatic": services.preannotates_new_videos(project),
     }

@@ -1,4 +1,4 @@
-from annotator.assist import queueing, selectors
+from annotator.assist import selectors, services
 from annotator.projects.models import User
 from annotator.videos.models import Video, VideoState
 from annotator.videos.signals import ingest_finished
@@ -8,7 +8,7 @@ from annotator.videos.signals import ingest_finished
 def preannotate_new_video(video: Video, user: User | None) -> None:
     if (
         video.state == VideoState.READY
-        and queueing.is_automatic(video.project)
-        and not selectors.latest_run(video)
+        and services.preannotates_new_videos(video.project)
+        and not selectors.latest_detector_run(video)
     ):
-        queueing.queue(video, user, priority=queueing.BACKGROUND)
+        services.queue_preannotation(video, user, priority=services.BACKGROUND_PRIORITY)

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from rest_framework import serializers
 
-from annotator.core.geometry.boxes import bounds
-from annotator.groundtruth.edit_serializers import (
-    Coordinates,
+from annotator.core.geometry.boxes import bounding_box
+from annotator.groundtruth.serializers import (
+    CoordinatesField,
     KeyframeSerializer,
-    frame_ranges,
-    whole_number,
+    frame_ranges_field,
+    whole_number_field,
 )
 from annotator.jobs.api import JobSerializer
 
@@ -22,7 +22,7 @@ METHODS = ["model", "classical"]
 ENDINGS = ["reached", "lost", "error"]
 
 
-class Frame(serializers.IntegerField):
+class VideoFrameField(serializers.IntegerField):
     def to_internal_value(self, data: Any) -> int:
         frame, count = super().to_internal_value(data), self.context["video"].frame_count
         if not 0 <= frame < count:
@@ -30,7 +30,7 @@ class Frame(serializers.IntegerField):
         return frame
 
 
-class Click(Coordinates):
+class PromptClickField(CoordinatesField):
     def to_internal_value(self, data: Any) -> list[float]:
         click, video = super().to_internal_value(data), self.context["video"]
         if len(click) != 2 or not (0 <= click[0] <= video.width and 0 <= click[1] <= video.height):
@@ -38,7 +38,7 @@ class Click(Coordinates):
         return click
 
 
-class Box(Coordinates):
+class PromptBoxField(CoordinatesField):
     """A box, which may cross the edge of the picture as a fish does."""
 
     def to_internal_value(self, data: Any) -> list[float]:
@@ -56,14 +56,20 @@ class Box(Coordinates):
 
 
 class PromptSerializer(serializers.Serializer):
-    frame = Frame()
+    frame = VideoFrameField()
     include = serializers.ListField(
-        child=Click(), max_length=MAX_CLICKS, required=False, help_text="[x, y] clicks on the fish."
+        child=PromptClickField(),
+        max_length=MAX_CLICKS,
+        required=False,
+        help_text="[x, y] clicks on the fish.",
     )
     exclude = serializers.ListField(
-        child=Click(), max_length=MAX_CLICKS, required=False, help_text="[x, y] clicks beside the fish."
+        child=PromptClickField(),
+        max_length=MAX_CLICKS,
+        required=False,
+        help_text="[x, y] clicks beside the fish.",
     )
-    box = Box(required=False, allow_null=True, help_text="x, y, w, h")
+    box = PromptBoxField(required=False, allow_null=True, help_text="x, y, w, h")
 
     def validate(self, prompt: dict[str, Any]) -> dict[str, Any]:
         if not prompt.get("include") and not prompt.get("box"):
@@ -72,27 +78,27 @@ class PromptSerializer(serializers.Serializer):
 
 
 class OutlineSerializer(serializers.Serializer):
-    contour = Coordinates(allow_null=True, help_text="x1, y1, x2, y2, … Null if nothing was found.")
-    box = Coordinates(allow_null=True)
+    contour = CoordinatesField(allow_null=True, help_text="x1, y1, x2, y2, … Null if nothing was found.")
+    box = CoordinatesField(allow_null=True)
     certainty = serializers.FloatField(allow_null=True)
     method = serializers.ChoiceField(METHODS)
     notice = serializers.CharField(help_text="Why the model was not used. Empty if it was.")
 
 
 class SightingSerializer(serializers.Serializer):
-    frame = Frame()
-    box = Box(help_text="x, y, w, h")
-    contour = Coordinates(required=False, allow_null=True, help_text="x1, y1, x2, y2, …")
+    frame = VideoFrameField()
+    box = PromptBoxField(help_text="x, y, w, h")
+    contour = CoordinatesField(required=False, allow_null=True, help_text="x1, y1, x2, y2, …")
 
     def validate_contour(self, contour: list[float] | None) -> list[float] | None:
         if contour := KeyframeSerializer().validate_contour(contour):
-            self.fields["box"].to_internal_value(bounds(np.reshape(contour, (-1, 2))).tolist())
+            self.fields["box"].to_internal_value(bounding_box(np.reshape(contour, (-1, 2))).tolist())
         return contour
 
 
 class PropagationSerializer(serializers.Serializer):
     start = SightingSerializer()
-    until = Frame(
+    until = VideoFrameField(
         help_text=f"The last frame to do; before `start` to go backward. It stops after {MAX_SPAN:,} frames."
     )
 
@@ -109,8 +115,8 @@ class RefitSerializer(serializers.Serializer):
 
 class StepSerializer(serializers.Serializer):
     frame = serializers.IntegerField()
-    box = Coordinates()
-    contour = Coordinates()
+    box = CoordinatesField()
+    contour = CoordinatesField()
     certainty = serializers.FloatField()
     doubtful = serializers.BooleanField()
 
@@ -121,8 +127,8 @@ class EndingSerializer(serializers.Serializer):
 
 
 class StretchSerializer(serializers.Serializer):
-    start = whole_number(required=False, help_text="The first frame; 0 by default.")
-    stop = whole_number(required=False, help_text="The frame after the last; the end by default.")
+    start = whole_number_field(required=False, help_text="The first frame; 0 by default.")
+    stop = whole_number_field(required=False, help_text="The frame after the last; the end by default.")
 
 
 class AllVideosSerializer(serializers.Serializer):
@@ -143,7 +149,7 @@ class ProposalsSerializer(serializers.Serializer):
         help_text="If true, a track with no taxon is an unknown species."
     )
     warnings = serializers.ListField(child=serializers.CharField())
-    coverage = frame_ranges(help_text="The frames analysed, as [start, stop) pairs.")
+    coverage = frame_ranges_field(help_text="The frames analysed, as [start, stop) pairs.")
     job = JobSerializer(allow_null=True, help_text="The video's unfinished run, if there is one.")
     rejected = serializers.ListField(child=serializers.CharField(), help_text="Lineages.")
 

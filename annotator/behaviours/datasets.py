@@ -8,25 +8,25 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from annotator.behaviours import exporting, matching
+from annotator.behaviours import exporter, search
 from annotator.behaviours.models import Dataset, Sample
-from annotator.behaviours.tables import CHANGED
+from annotator.behaviours.search import TRACKS_CHANGED
 from annotator.core.annotation import Annotation
 from annotator.core.behaviour.rules import Rule
 from annotator.core.errors import InputError
-from annotator.core.packing import pack_annotation
+from annotator.core.serialization import pack_annotation
 
-Place = tuple[int, int, int]  # a video's id, a start and a stop
+SampleSpan = tuple[int, int, int]  # a video's id, a start and a stop
 
 
-def save(
+def save_dataset(
     dataset: Dataset,
     *,
     label: str,
     rule: Rule,
     source: str,
     sampling: dict[str, Any],
-    verdicts: Mapping[Place, bool],
+    verdicts: Mapping[SampleSpan, bool],
     read_at: datetime | None = None,
 ) -> Dataset:
     """Save a dataset with exactly the samples in `verdicts`.
@@ -39,7 +39,7 @@ def save(
     copies = {(s.video_id, s.start, s.stop): {"packed": s.packed, "taxa": s.taxa} for s in kept}
     new = verdicts.keys() - copies.keys()
     videos = dataset.project.videos.filter(pk__in={video for video, _, _ in new})
-    for matches in matching.search(dataset.project, rule, source, videos):
+    for matches in search.find_matches(dataset.project, rule, source, videos):
         for excerpt in matches.excerpts(span for span in matches.spans if (matches.video.pk, *span) in new):
             copies[matches.video.pk, excerpt.start, excerpt.stop] = {
                 "packed": pack_annotation(Annotation(excerpt.tracks)),
@@ -47,7 +47,7 @@ def save(
             }
     if verdicts.keys() - copies.keys():
         another_rule = "Some samples do not match the new rule. Find samples again, or put the old rule back."
-        raise InputError(another_rule if dataset.pk and not same_rule else CHANGED)
+        raise InputError(another_rule if dataset.pk and not same_rule else TRACKS_CHANGED)
     dataset.label, dataset.rule, dataset.source, dataset.sampling = label, asdict(rule), source, sampling
     with transaction.atomic():
         stored = Dataset.objects.select_for_update().filter(pk=dataset.pk)
@@ -71,6 +71,6 @@ def save(
     return dataset
 
 
-def delete(dataset: Dataset) -> None:
-    default_storage.delete(exporting.archive_name(dataset))
+def delete_dataset(dataset: Dataset) -> None:
+    default_storage.delete(exporter.dataset_archive_name(dataset))
     dataset.delete()

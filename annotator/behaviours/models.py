@@ -1,16 +1,20 @@
+"""Labelled datasets of behaviour, the classifiers trained on them, and the events that are marked or
+detected.
+"""
+
 from django.db import models
 from django.urls import reverse
 
 from annotator.best.models import BestGroundTruth
 from annotator.core.annotation import Track
 from annotator.core.behaviour.rules import Rule
-from annotator.core.packing import unpack_annotation
+from annotator.core.serialization import unpack_annotation
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
 from annotator.videos.models import Video, VideoPart
 
 
-class Source(models.TextChoices):
+class TrackSource(models.TextChoices):
     BEST = "best", "Best ground truth"
     DETECTOR = "detector", "Detected tracks"
 
@@ -38,7 +42,7 @@ class Dataset(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="behaviour_datasets")
     label = models.CharField(max_length=100)
     rule = models.JSONField()  # a Rule's fields: see `as_rule`
-    source = models.CharField(max_length=10, choices=Source, default=Source.BEST)
+    source = models.CharField(max_length=10, choices=TrackSource, default=TrackSource.BEST)
     sampling = models.JSONField(default=dict)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -62,7 +66,7 @@ class Sample(VideoPart):
     start = models.PositiveIntegerField()
     stop = models.PositiveIntegerField()
     accepted = models.BooleanField()
-    packed = models.BinaryField()  # see `core.packing.pack_annotation`
+    packed = models.BinaryField()  # see `core.serialization.pack_annotation`
     # the taxon of each track, so that samples can be listed without unpacking them
     taxa = models.JSONField(default=list)
 
@@ -84,5 +88,49 @@ class Sample(VideoPart):
         return unpack_annotation(self.packed).tracks
 
 
-from annotator.behaviours.classifiers import models as _classifiers  # noqa: E402, F401
-from annotator.behaviours.events import models as _events  # noqa: E402, F401
+class Classifier(models.Model):
+    """A dataset's latest HMM, and how it did on the videos that it did not learn from."""
+
+    dataset = models.OneToOneField("behaviours.Dataset", models.CASCADE, related_name="classifier")
+    recogniser = models.JSONField()  # see `Recogniser.to_json`
+    videos = models.JSONField()  # the ids of the videos that it was trained on
+    counts = models.JSONField()  # the numbers of samples and videos, for training and for testing
+    outcomes = models.JSONField()  # an Outcome's fields for each way of detecting
+    fingerprint = models.CharField(max_length=64)  # of the dataset at the time of training
+    trained_at = models.DateTimeField(auto_now=True)
+
+
+class EventOrigin(models.TextChoices):
+    MARKED = "marked"
+    DETECTED = "detected"
+
+
+class EventState(models.TextChoices):
+    PROPOSED = "proposed"
+    CONFIRMED = "confirmed"
+    DISMISSED = "dismissed"
+
+
+class Event(VideoPart):
+    """A behaviour on frames [start, stop), with any number of fish."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="events")
+    start = models.PositiveIntegerField()
+    stop = models.PositiveIntegerField()
+    label = models.CharField(max_length=100)
+    fish = models.JSONField(default=list)  # anchors, as in core/anchors.py
+    origin = models.CharField(max_length=10, choices=EventOrigin)
+    state = models.CharField(max_length=10, choices=EventState)
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # who marked or judged it
+    score = models.FloatField(null=True)
+    # A marked event belongs to a ground truth. Submitting makes a copy of it, which keeps counting while the
+    # author goes on editing.
+    ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, null=True, related_name="events")
+    key = models.CharField(max_length=64)
+    submitted = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["start", "stop", "pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["ground_truth", "key", "submitted"], name="one_event_per_key")
+        ]

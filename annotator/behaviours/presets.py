@@ -4,53 +4,60 @@ from dataclasses import asdict
 from typing import Any
 
 from annotator.behaviours.models import Presets
-from annotator.core.behaviour.presets import MEANINGS, NAMED_RULES
-from annotator.core.behaviour.rules import Rule
+from annotator.core.behaviour.rules import NAMED_RULES, PRESET_MEANINGS, Rule
 from annotator.core.errors import InputError
-from annotator.core.names import name_key
+from annotator.core.species_names import name_key
 from annotator.projects.models import Project
 
-Entry = dict[str, Any]
-MOST = 300  # The limit applies to rules and to meanings separately, so that the table fits in one form.
+PresetEntry = dict[str, Any]
+MAX_PRESETS = (
+    300  # The limit applies to rules and to meanings separately, so that the table fits in one form.
+)
 
 
-def _papers(project: Project) -> Presets:
+def _paper_presets(project: Project) -> Presets:
     return Presets(
         project=project,
         rules=[{"name": name, "rule": asdict(rule)} for name, rule in NAMED_RULES.items()],
         meanings=[
-            {"species": name, "solitary": one, "pairing": two} for name, (one, two) in MEANINGS.items()
+            {"species": name, "solitary": one, "pairing": two} for name, (one, two) in PRESET_MEANINGS.items()
         ],
     )
 
 
-def of(project: Project) -> Presets:
-    return Presets.objects.filter(project=project).first() or _papers(project)
+def project_presets(project: Project) -> Presets:
+    return Presets.objects.filter(project=project).first() or _paper_presets(project)
 
 
-def store(project: Project, *, rules: list[Entry], meanings: list[Entry]) -> None:
+def save_presets(project: Project, *, rules: list[PresetEntry], meanings: list[PresetEntry]) -> None:
     """Replace both lists. If two entries have the same name, the later one takes the place of the earlier."""
-    fields = {"rules": _distinct(rules, "name"), "meanings": _distinct(meanings, "species")}
-    if max(map(len, fields.values())) > MOST:
-        raise InputError(f"A project keeps at most {MOST} rules and {MOST} species. Remove some first.")
+    fields = {"rules": _distinct_by(rules, "name"), "meanings": _distinct_by(meanings, "species")}
+    if max(map(len, fields.values())) > MAX_PRESETS:
+        raise InputError(
+            f"A project keeps at most {MAX_PRESETS} rules and {MAX_PRESETS} species. Remove some first."
+        )
     Presets.objects.update_or_create(project=project, defaults=fields)
 
 
-def _distinct(entries: list[Entry], field: str) -> list[Entry]:
+def _distinct_by(entries: list[PresetEntry], field: str) -> list[PresetEntry]:
     return list({name_key(entry[field]): entry for entry in entries}.values())
 
 
-def put_rule(project: Project, name: str, rule: Rule) -> None:
-    current = of(project)
-    store(project, rules=[*current.rules, {"name": name, "rule": asdict(rule)}], meanings=current.meanings)
+def save_named_rule(project: Project, name: str, rule: Rule) -> None:
+    current = project_presets(project)
+    save_presets(
+        project, rules=[*current.rules, {"name": name, "rule": asdict(rule)}], meanings=current.meanings
+    )
 
 
-def remove_rule(project: Project, name: str) -> None:
-    current = of(project)
-    store(project, rules=[each for each in current.rules if each["name"] != name], meanings=current.meanings)
+def remove_named_rule(project: Project, name: str) -> None:
+    current = project_presets(project)
+    save_presets(
+        project, rules=[each for each in current.rules if each["name"] != name], meanings=current.meanings
+    )
 
 
-def restore(project: Project) -> None:
+def restore_paper_presets(project: Project) -> None:
     """Bring back the paper's entries. The project's own additions stay."""
-    current, papers = of(project), _papers(project)
-    store(project, rules=current.rules + papers.rules, meanings=current.meanings + papers.meanings)
+    current, papers = project_presets(project), _paper_presets(project)
+    save_presets(project, rules=current.rules + papers.rules, meanings=current.meanings + papers.meanings)

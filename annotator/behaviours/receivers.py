@@ -7,9 +7,8 @@ each detector's run gets the table that behaviour rules read.
 from django.db import transaction
 
 from annotator.assist.signals import detector_run_stored
-from annotator.behaviours import tables
-from annotator.behaviours.events.models import Event, EventOrigin, EventState
-from annotator.behaviours.models import Source
+from annotator.behaviours import search
+from annotator.behaviours.models import Event, EventOrigin, EventState, TrackSource
 from annotator.best.models import BestGroundTruth
 from annotator.best.signals import version_built
 from annotator.core.annotation import Annotation
@@ -20,7 +19,7 @@ from annotator.groundtruth.signals import events_edited, ground_truth_forked, gr
 MARKED_FIELDS = ("key", "start", "stop", "label", "fish")
 
 
-def _belonging_to(ground_truth: GroundTruth) -> Json:
+def _marked_event_fields(ground_truth: GroundTruth) -> Json:
     return {
         "ground_truth": ground_truth,
         "video_id": ground_truth.video_id,
@@ -35,12 +34,14 @@ def apply_event_edit(ground_truth: GroundTruth, edit: Json) -> None:
     drafts = ground_truth.events.filter(submitted=False)
     drafts.filter(key__in=edit.get("remove_events", ())).delete()
     for event in edit.get("put_events", ()):
-        drafts.update_or_create(key=event["key"], defaults=event | _belonging_to(ground_truth))
+        drafts.update_or_create(key=event["key"], defaults=event | _marked_event_fields(ground_truth))
 
 
 def _copy_events(source: GroundTruth, target: GroundTruth, *, submitted: bool) -> None:
     drafts = source.events.filter(submitted=False).values(*MARKED_FIELDS)
-    Event.objects.bulk_create(Event(**each, **_belonging_to(target), submitted=submitted) for each in drafts)
+    Event.objects.bulk_create(
+        Event(**each, **_marked_event_fields(target), submitted=submitted) for each in drafts
+    )
 
 
 @ground_truth_submitted.connect
@@ -59,10 +60,10 @@ def copy_events_to_fork(fork: GroundTruth) -> None:
 
 
 @version_built.connect
-def keep_table_of_version(best: BestGroundTruth, annotation: Annotation, taxa: dict[str, int]) -> None:
-    tables.keep_best(best.pk, annotation.tracks, taxa)
+def store_table_of_version(best: BestGroundTruth, annotation: Annotation, taxa: dict[str, int]) -> None:
+    search.store_best_table(best.pk, annotation.tracks, taxa)
 
 
 @detector_run_stored.connect
-def keep_table_of_run(run: GroundTruth) -> None:
-    tables.prepare(Source.DETECTOR, run.pk)
+def store_table_of_run(run: GroundTruth) -> None:
+    search.prepare_table(TrackSource.DETECTOR, run.pk)

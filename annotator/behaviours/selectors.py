@@ -4,20 +4,20 @@ from django.db.models import Count, Max, Min, Q, QuerySet
 from django.db.models.functions import TruncDate
 from django.urls import reverse
 
-from annotator.behaviours import presets, schemas, tables
-from annotator.behaviours.models import Dataset, Sample, Source
+from annotator.behaviours import presets, search, serializers
+from annotator.behaviours.models import Dataset, Sample, TrackSource
 from annotator.core.annotation import Track
-from annotator.core.behaviour import splitting
+from annotator.core.behaviour import evaluation
 from annotator.core.behaviour.rules import Excerpt
 from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_props
 from annotator.videos.models import Video, VideoState
-from annotator.videos.selectors import player_props
+from annotator.videos.selectors import video_player_props
 
 Json = dict[str, Any]
 
 
-def datasets(project: Project) -> QuerySet[Dataset]:
+def datasets_with_counts(project: Project) -> QuerySet[Dataset]:
     listed = Q(samples__video__deleted=False)
     return (
         project.behaviour_datasets.select_related("author")
@@ -37,7 +37,7 @@ def trajectory_json(track: Track) -> Json:
 
 def excerpt_json(video: Video, excerpt: Excerpt) -> Json:
     return {
-        "video": player_props(video),
+        "video": video_player_props(video),
         "playable": video.state == VideoState.READY,
         "start": excerpt.start,
         "stop": excerpt.stop,
@@ -47,24 +47,26 @@ def excerpt_json(video: Video, excerpt: Excerpt) -> Json:
 
 def dataset_json(dataset: Dataset) -> Json:
     samples = dataset.samples.values("id", "video", "start", "stop", "accepted", "taxa")
-    return {**schemas.BehaviourSavedSerializer(dataset).data, "samples": list(samples)}
+    return {**serializers.BehaviourSavedSerializer(dataset).data, "samples": list(samples)}
 
 
 def sample_json(sample: Sample) -> Json:
     return excerpt_json(sample.video, Excerpt(sample.start, sample.stop, sample.tracks()))
 
 
-def screen_props(project: Project, dataset: Dataset | None) -> Json:
+def rule_screen_props(project: Project, dataset: Dataset | None) -> Json:
     """What the rule screen starts from."""
     days = project.videos.aggregate(first=Min(TruncDate("recorded_at")), last=Max(TruncDate("recorded_at")))
     return {
         "project": project.pk,
         "taxa": taxon_props(project),
-        "presets": schemas.BehaviourPresetsSerializer(presets.of(project)).data,
-        "sources": {source.value: len(tables.owners(project, source)) for source in Source},  # videos
+        "presets": serializers.BehaviourPresetsSerializer(presets.project_presets(project)).data,
+        "sources": {
+            source.value: len(search.current_track_owners(project, source)) for source in TrackSource
+        },  # videos
         "period": {end: day and day.isoformat() for end, day in days.items()},
         "dataset": dataset and dataset_json(dataset),
-        "toTrain": {"accepted": splitting.MIN_ACCEPTED, "discarded": splitting.MIN_DISCARDED},
+        "toTrain": {"accepted": evaluation.MIN_ACCEPTED, "discarded": evaluation.MIN_DISCARDED},
         "homeUrl": reverse("behaviours:home", args=[project.pk]),
         "presetsUrl": reverse("behaviours:presets", args=[project.pk]),
     }

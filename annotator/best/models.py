@@ -1,18 +1,19 @@
+"""The versions of a best ground truth, and what belongs to them: disputes, rulings and gold, people's
+records, and releases.
+"""
+
 from typing import Any, ClassVar
 
 from django.db import models
+from django.urls import reverse
 
-from annotator.best.quality.models import Census, VideoRecords  # noqa: F401 (registers them)
-from annotator.best.releases.models import Release, ReleasedVideo  # noqa: F401
-from annotator.best.review.models import Dispute, GoldStretch, Ruling  # noqa: F401
-from annotator.core.annotation import Scope
-from annotator.core.coverage import Coverage
-from annotator.groundtruth.models import ShapeOnFrame
-from annotator.projects.models import Project, Taxon
+from annotator.core.annotation import Coverage, Scope
+from annotator.groundtruth.models import GroundTruth, ShapeOnFrame
+from annotator.projects.models import Project, Taxon, User
 from annotator.videos.models import Video, VideoPart, WithoutDeletedVideos
 
 
-class Published(WithoutDeletedVideos["BestGroundTruth"]):
+class PublishedVersions(WithoutDeletedVideos["BestGroundTruth"]):
     def get_queryset(self) -> models.QuerySet["BestGroundTruth"]:
         return super().get_queryset().filter(version__isnull=False)
 
@@ -52,7 +53,7 @@ class BestGroundTruth(VideoPart):
     agreement = models.FloatField(null=True)  # None where no two people looked at the same fish
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects: ClassVar[Published] = Published()
+    objects: ClassVar[PublishedVersions] = PublishedVersions()
     with_hidden = models.Manager()
 
     class Meta:
@@ -158,3 +159,175 @@ class PendingProject(Pending):
     """A change that any of a project's videos may depend on: its species, a period, or somebody's record."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+
+
+MAX_RULING_SUMMARY = 200
+
+
+class DisputeKind(models.TextChoices):
+    PRESENCE = "presence", "Is it a fish?"
+    SPECIES = "species", "Which species?"
+    SHAPE = "shape", "Which shape?"
+    IDENTITY = "identity", "Which fish is which?"
+    COUNT = "count", "How many fish?"
+    OCCLUSION = "occlusion", "Is it partly hidden?"
+    ATTRIBUTES = "attributes", "Which attributes?"
+
+
+class RulingVerdict(models.TextChoices):
+    ACCEPT = "accept"
+    REJECT = "reject"
+    EDIT = "edit"
+    RENAME = "rename"
+    CORRECT = "correct"  # a count, occlusion or attributes
+
+
+class Ruling(VideoPart):
+    """An expert's decision on one fish. It stores the fish's path, and refers to nobody's marks."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="rulings")
+    expert = models.ForeignKey(User, models.PROTECT, related_name="+")
+    verdict = models.CharField(max_length=10, choices=RulingVerdict)  # as the expert gave it
+    summary = models.CharField(
+        max_length=MAX_RULING_SUMMARY, blank=True
+    )  # what the verdict alone does not say
+    dispute = models.CharField(max_length=32, blank=True)  # the key of the dispute that it answered
+    start = models.PositiveIntegerField()
+    stop = models.PositiveIntegerField()
+    frame = models.PositiveIntegerField()  # with `box`, where to show it
+    box = models.JSONField()
+    taxon = models.ForeignKey(Taxon, models.RESTRICT, null=True, related_name="+")
+    effect = models.JSONField()  # with `packed`, the core's ruling: see `ruling_fields`
+    packed = models.BinaryField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    withdrawn_at = models.DateTimeField(null=True)
+    withdrawn_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["-pk"]
+        indexes = [models.Index(fields=["video", "dispute"])]
+
+
+class Dispute(models.Model):
+    """One question about one fish. The row moves to each new version in which the question is the same."""
+
+    best = models.ForeignKey("best.BestGroundTruth", models.CASCADE, related_name="disputes", db_index=False)
+    key = models.CharField(max_length=32)  # the same in every version that has the same dispute
+    kind = models.CharField(max_length=10, choices=DisputeKind)
+    digest = models.CharField(max_length=32, blank=True)  # the same for as long as it shows the same
+    severity = models.FloatField()
+    decides_maxn = models.BooleanField(default=False)  # a MaxN is unsettled because of it
+    kept = models.BooleanField()  # by the vote, before any ruling
+    spans = models.JSONField()  # the frames in dispute, as [start, stop) pairs
+    start = models.PositiveIntegerField()
+    stop = models.PositiveIntegerField()
+    frame = models.PositiveIntegerField()
+    box = models.JSONField()
+    taxon = models.ForeignKey(Taxon, models.SET_NULL, null=True, related_name="+")
+    support = models.PositiveIntegerField()
+    looked = models.PositiveIntegerField()
+    people = models.JSONField()  # with `packed`, each person's shapes: see `write_disputes`
+    packed = models.BinaryField()
+    settled_by = models.ForeignKey(Ruling, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["-severity", "pk"]
+        constraints = [models.UniqueConstraint(fields=["best", "key"], name="one_dispute_per_key")]
+        # The rows are wide, and a project's open disputes can be counted and ranked from this alone.
+        indexes = [models.Index(fields=["best", "key", "settled_by", "severity", "id"], name="open_disputes")]
+
+
+class GoldStretch(VideoPart):
+    """Frames that an expert vouched for. Its ground truth is `packed` with the later rulings applied."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="gold_stretches")
+    ground_truth = models.OneToOneField(GroundTruth, models.CASCADE, related_name="gold_stretch")
+    expert = models.ForeignKey(User, models.PROTECT, related_name="+")
+    start = models.PositiveIntegerField()
+    stop = models.PositiveIntegerField()
+    packed = models.BinaryField()  # the best ground truth as the expert saw it
+    last_ruling = models.PositiveBigIntegerField()  # the id of the newest ruling that `packed` holds
+    followed = models.JSONField(default=list)  # the ids of the later rulings that the ground truth holds
+    made_from = models.JSONField()  # the ids of the people whose work it is, and so cannot measure
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["start"]
+
+
+class VideoRecords(models.Model):
+    """What one video's submissions show about the people who made them."""
+
+    video = models.OneToOneField(Video, models.CASCADE, related_name="records")
+    method = models.CharField(max_length=50)
+    inputs = models.JSONField()  # see `describe_record_inputs`
+
+
+class PersonEvidence(models.Model):
+    """One part of one person's Record on a video, in columns so that the database can add them up."""
+
+    records = models.ForeignKey(VideoRecords, models.CASCADE, related_name="evidence")
+    author = models.ForeignKey(User, models.CASCADE, related_name="+")
+    part = models.CharField(max_length=10)  # a field of Record; the rest are the fields of Evidence
+    found = models.FloatField()
+    missed = models.FloatField()
+    invented = models.FloatField()
+    shapes = models.FloatField()
+    error = models.FloatField()
+    judged = models.PositiveIntegerField()  # Evidence.objects, renamed because Django uses that name
+
+
+class Census(models.Model):
+    """A version's figures for the dashboard, so that no page has to count objects."""
+
+    best = models.OneToOneField("best.BestGroundTruth", models.CASCADE, related_name="census")
+    size = models.JSONField()  # the video's width, height and frame count at the time
+    by_objects = models.JSONField()  # surveyed frames that hold 0, 1, 2, ... objects
+    by_coverage = models.JSONField()  # frames in each bin of COVERAGE_EDGES; empty if the size is unknown
+    step = models.PositiveIntegerField()
+    peaks = models.JSONField()  # the most objects on a frame, for every `step` frames
+
+
+class Release(models.Model):
+    """A named, citable copy of some videos' best ground truth. Once it has a checksum, it never changes."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="releases")
+    title = models.CharField(max_length=200)
+    description = models.TextField(blank=True)
+    creators = models.JSONField(default=list)  # names, in the order in which they are cited
+    date = models.DateField()
+    species = models.JSONField(default=list)  # the species list as it was
+    checksum = models.CharField(max_length=64, blank=True)  # empty until every video has been copied
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [models.UniqueConstraint(fields=["project", "title"], name="one_release_per_title")]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("releases:detail", args=[self.pk])
+
+
+class ReleasedVideo(models.Model):
+    """One video in a release. All that an export needs is copied, so that no later change reaches it."""
+
+    release = models.ForeignKey(Release, models.CASCADE, related_name="videos")
+    video = models.ForeignKey(Video, models.RESTRICT, related_name="released")
+    version = models.PositiveIntegerField()
+    method = models.CharField(max_length=50)
+    inputs = models.JSONField()  # "ground_truths" (see `labelled_inputs`), and the version's `review`
+    track_count = models.PositiveIntegerField()
+    object_count = models.PositiveIntegerField()
+    clip = models.JSONField()  # the fields of a `Clip`, but for its annotation
+    packed = models.BinaryField(default=b"")  # the annotation, compressed
+    checksum = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["release", "video"], name="one_video_per_release")]
+
+    def __str__(self) -> str:
+        return f"{self.clip['name']}, version {self.version}"

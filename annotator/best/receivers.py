@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from annotator.best import pending, selectors, services
+from annotator.best import inputs, selectors, services
 from annotator.best.models import BestGroundTruth
 from annotator.best.review import gold
-from annotator.core.consensus import METHOD
+from annotator.core.consensus import FUSION_METHOD
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.signals import ground_truth_submitted, ground_truth_withdrawn, submissions_changed
 from annotator.jobs.signals import worker_started, worker_sweeping
@@ -16,13 +16,13 @@ from annotator.videos.models import Video
 @submissions_changed.connect
 def mark_changed_videos(video_ids: Sequence[int]) -> None:
     videos = list(Video.objects.filter(pk__in=video_ids))
-    pending.mark_videos(video.pk for video in selectors.with_new_inputs(videos))
+    inputs.mark_videos_pending(video.pk for video in selectors.videos_with_new_inputs(videos))
 
 
 @ground_truth_submitted.connect
 def rebuild_after_submission(ground_truth: GroundTruth) -> None:
-    gold.adopt(ground_truth)
-    services.rebuild(ground_truth.video)
+    gold.adopt_gold_edits(ground_truth)
+    services.queue_rebuild(ground_truth.video)
 
 
 @ground_truth_withdrawn.connect
@@ -33,16 +33,16 @@ def rebuild_after_withdrawal(video: Video) -> None:
 @context_changed.connect
 def mark_project_if_windowed(project_id: int) -> None:
     if BestGroundTruth.objects.filter(video__project=project_id, priors__has_key="window").exists():
-        pending.mark_project(project_id)
+        inputs.mark_project_pending(project_id)
 
 
 @worker_started.connect
 def mark_projects_built_by_older_method() -> None:
-    older = BestGroundTruth.objects.current().exclude(method=METHOD).order_by()
+    older = BestGroundTruth.objects.current().exclude(method=FUSION_METHOD).order_by()
     for project_id in older.values_list("video__project", flat=True).distinct():
-        pending.mark_project(project_id)
+        inputs.mark_project_pending(project_id)
 
 
 @worker_sweeping.connect
 def queue_marked_projects() -> None:
-    services.queue_pending()
+    services.queue_pending_projects()

@@ -1,8 +1,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from annotator.best.models import BestGroundTruth
-from annotator.best.releases.models import Release
+from annotator.best.models import BestGroundTruth, Release
 from annotator.common.signals import Signal
 from annotator.core.annotation import Annotation
 from annotator.core.progress import Progress

@@ -1,24 +1,33 @@
-"""Whole best ground truths to and from the core's values."""
+"""Writes and reads whole versions of a best ground truth, as the core's values.
+
+It also keeps this machine's memos of the long videos that it last consolidated. Losing a memo costs only
+time.
+"""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
 from annotator.best.models import BestGroundTruth, BestObject, BestTrack, Listing
-from annotator.core.annotation import Annotation, Bools, Scope, Track
-from annotator.core.consensus import Consensus, FusedTrack, Source
+from annotator.common.storage import scratch_path
+from annotator.core.annotation import Annotation, Bools, Coverage, Scope, Track
+from annotator.core.consensus import FUSION_METHOD, Consensus, FusedTrack, SourceTrack
 from annotator.core.consensus.arrays import run_starts
-from annotator.core.consensus.identified import CONFIDENCE
-from annotator.core.coverage import Coverage
+from annotator.core.consensus.crop_names import SPECIES_CONFIDENCE
+from annotator.core.consensus.fusion import FusionMemo
 from annotator.core.progress import Progress
-from annotator.core.survey.maxn import Bounds
-from annotator.groundtruth.bulk import (
+from annotator.core.survey.maxn import UnsettledRange
+from annotator.groundtruth.rows import (
     ROWS_PER_TRANSACTION,
     RowValues,
     delete_in_batches,
@@ -42,10 +51,10 @@ def unpack_sources(packed: bytes | memoryview) -> list[int]:
     return np.frombuffer(packed, dtype="<u4").tolist()
 
 
-def summary(
+def version_summary(
     annotation: Annotation,
     consensus: Consensus,
-    unsettled: Mapping[str | None, Bounds],
+    unsettled: Mapping[str | None, UnsettledRange],
     taxa: Mapping[str, int],
 ) -> dict[str, Any]:
     """The fields of a version that describe its result. `taxa` gives each name's id."""
@@ -70,7 +79,7 @@ def summary(
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class VersionTrack:
     """One fish of a version that is being built."""
 
     fused: FusedTrack
@@ -78,22 +87,24 @@ class Entry:
     row_id: int | None  # of the BestTrack that already holds it, if any
 
 
-def stored_tracks(
+def match_stored_tracks(
     last: BestGroundTruth | None, fish: Sequence[FusedTrack], taxa: Mapping[str, int]
-) -> list[Entry]:
+) -> list[VersionTrack]:
     """Pair each fish with its row in `last`, if it is unchanged and its vote has hardly moved."""
     rows = last.tracks.values_list("digest", "pk", "least_confidence", "taxon_share") if last else ()
     known = {digest: rest for digest, *rest in rows}
     entries = []
     for fused in fish:
-        digest = _digest(fused, taxa)
+        digest = _track_digest(fused, taxa)
         pk, confidence, share = known.pop(digest, (None, 0, 0))
-        drift = max(abs(confidence - fused.track.certainty.min()), abs((share or 0) - (_share(fused) or 0)))
-        entries.append(Entry(fused, digest, pk if drift <= STEADY_CONFIDENCE else None))
+        drift = max(
+            abs(confidence - fused.track.certainty.min()), abs((share or 0) - (_taxon_share(fused) or 0))
+        )
+        entries.append(VersionTrack(fused, digest, pk if drift <= STEADY_CONFIDENCE else None))
     return entries
 
 
-def _digest(fused: FusedTrack, taxa: Mapping[str, int]) -> str:
+def _track_digest(fused: FusedTrack, taxa: Mapping[str, int]) -> str:
     votes, changes = fused.votes, run_starts(fused.sources)
     facts = taxa.get(fused.track.taxon or ""), fused.sources[changes].tolist()
     columns = (votes["support"], votes["looked"], votes["ruled"], _fields_differ(fused), changes)
@@ -101,7 +112,7 @@ def _digest(fused: FusedTrack, taxa: Mapping[str, int]) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def _share(fused: FusedTrack) -> float | None:
+def _taxon_share(fused: FusedTrack) -> float | None:
     return fused.names.get(fused.track.taxon or "")
 
 
@@ -110,15 +121,17 @@ def _fields_differ(fused: FusedTrack) -> Bools:
     return (votes["fewest"] < votes["most"]) | votes["occlusion_differs"] | votes["attributes_differ"]
 
 
-def holds(best: BestGroundTruth, summary: Mapping[str, Any], entries: Sequence[Entry]) -> bool:
+def has_same_result(
+    best: BestGroundTruth, summary: Mapping[str, Any], entries: Sequence[VersionTrack]
+) -> bool:
     """Whether a stored version already has exactly this result."""
     return all(each.row_id for each in entries) and all(getattr(best, k) == v for k, v in summary.items())
 
 
-def write(
+def write_version(
     best: BestGroundTruth,
     last: BestGroundTruth | None,
-    entries: Sequence[Entry],
+    entries: Sequence[VersionTrack],
     taxa: Mapping[str, int],
     progress: Progress,
 ) -> bool:
@@ -140,11 +153,11 @@ def write(
     return True
 
 
-def _positions(fused: FusedTrack) -> dict[Source, int]:
+def _source_positions(fused: FusedTrack) -> dict[SourceTrack, int]:
     return {source: i for i, source in enumerate(dict.fromkeys(chain.from_iterable(fused.sources)))}
 
 
-def _track_row(best: BestGroundTruth, entry: Entry, taxa: Mapping[str, int]) -> BestTrack:
+def _track_row(best: BestGroundTruth, entry: VersionTrack, taxa: Mapping[str, int]) -> BestTrack:
     fused, track, ruled = entry.fused, entry.fused.track, entry.fused.votes["ruled"]
 
     def spans(rows: Bools | slice) -> list[list[int]]:
@@ -157,21 +170,21 @@ def _track_row(best: BestGroundTruth, entry: Entry, taxa: Mapping[str, int]) -> 
         start=int(track.frames[0]),
         stop=int(track.frames[-1]) + 1,
         taxon_id=taxa[track.taxon] if track.taxon else None,
-        taxon_share=_share(fused),
+        taxon_share=_taxon_share(fused),
         spans=spans(slice(None)),
         disputed=spans((fused.support < fused.looked) & ~ruled),
         ruled=spans(ruled),
         fields_differ=spans(_fields_differ(fused)),
         sources=[
             {"ground_truth": int(opinion), "track": key, "taxon": taxa[taxon] if taxon else None}
-            for opinion, key, taxon in _positions(fused)
+            for opinion, key, taxon in _source_positions(fused)
         ],
         attributes=dict(track.attributes),
     )
 
 
 def _best_object_rows(row: BestTrack, fused: FusedTrack) -> Iterator[RowValues]:
-    track, positions = fused.track, _positions(fused)
+    track, positions = fused.track, _source_positions(fused)
     packed = {own: pack_sources([positions[source] for source in own]) for own in set(fused.sources.tolist())}
     return object_rows(
         BestObject,
@@ -185,7 +198,7 @@ def _best_object_rows(row: BestTrack, fused: FusedTrack) -> Iterator[RowValues]:
     )
 
 
-def discard(versions: QuerySet[BestGroundTruth]) -> None:
+def discard_versions(versions: QuerySet[BestGroundTruth]) -> None:
     """Delete best ground truths, and then in short batches the fish that no other version lists."""
     rows = list(versions.values_list("pk", "video"))
     for video in {video for _, video in rows}:
@@ -198,7 +211,7 @@ def discard(versions: QuerySet[BestGroundTruth]) -> None:
         unlisted.delete()
 
 
-def read(best: BestGroundTruth, keys: Sequence[str] | None = None) -> Annotation:
+def read_version(best: BestGroundTruth, keys: Sequence[str] | None = None) -> Annotation:
     """Read a version with its votes. With `keys`, only those tracks are read.
 
     Each object's confidence becomes its certainty, and its "support" is among its attributes.
@@ -208,29 +221,29 @@ def read(best: BestGroundTruth, keys: Sequence[str] | None = None) -> Annotation
     if keys is not None:
         rows = rows.filter(key__in=keys)
         objects = BestObject.objects.filter(track__in=best.listings.filter(key__in=keys).values("track"))
-    tracks = _tracks(rows, objects, names)
+    tracks = _build_tracks(rows, objects, names)
     scope_taxa = frozenset(names[pk] for pk in best.scope_taxa if pk in names)
     marked, watched = Coverage.of(best.coverage), Coverage.of(best.watched_only)
     return Annotation(tuple(tracks), marked, Scope(best.scope), scope_taxa, watched_only=watched)
 
 
-def read_tracks(best: BestGroundTruth, start: int, stop: int) -> list[Track]:
+def read_version_tracks(best: BestGroundTruth, start: int, stop: int) -> list[Track]:
     """The fish on frames [start, stop), without their votes."""
     rows, names = best.tracks.filter(start__lt=stop, stop__gt=start), taxon_names(best.video.project_id)
-    return [without_vote(track) for track in _tracks(rows, best.objects_on(start, stop), names)]
+    return [without_vote(track) for track in _build_tracks(rows, best.objects_on(start, stop), names)]
 
 
 def without_vote(track: Track) -> Track:
     own = (
         {k: v for k, v in (each or {}).items() if k != "support"} or None for each in track.object_attributes
     )
-    attributes = {name: value for name, value in track.attributes.items() if name != CONFIDENCE}
+    attributes = {name: value for name, value in track.attributes.items() if name != SPECIES_CONFIDENCE}
     return replace(
         track, certainty=np.full(len(track), np.nan), object_attributes=tuple(own), attributes=attributes
     )
 
 
-def _tracks(fish: QuerySet[Any], objects: QuerySet[BestObject], names: dict[int, str]) -> list[Track]:
+def _build_tracks(fish: QuerySet[Any], objects: QuerySet[BestObject], names: dict[int, str]) -> list[Track]:
     rows = {row.pk: row for row in fish}
     tracks = {}
     for track_id, columns in read_columns_by_track(objects, "confidence", "support"):
@@ -238,3 +251,40 @@ def _tracks(fish: QuerySet[Any], objects: QuerySet[BestObject], names: dict[int,
         columns["attributes"] = [{**(own or {}), "support": support} for own, support in pairs]
         tracks[track_id] = track_from_columns(rows[track_id], columns, names, certainty=columns["confidence"])
     return [tracks[pk] for pk in rows if pk in tracks]
+
+
+MIN_MEMO_MARKS = 10_000  # a shorter video is fused as quickly as its memo is read
+KEPT_MEMOS = 10
+
+
+def _memo_path(video: Video) -> Path:
+    return scratch_path(f"memo-{video.pk}-{hashlib.sha256(FUSION_METHOD.encode()).hexdigest()[:8]}.npz")
+
+
+def load_memo(video: Video) -> FusionMemo | None:
+    with suppress(FileNotFoundError, BadZipFile), _memo_path(video).open("rb") as file:
+        return FusionMemo.load(file)
+    return None
+
+
+def save_memo(video: Video, memo: FusionMemo | None, earlier: FusionMemo | None) -> None:
+    if memo is None or len(memo.candidate) < MIN_MEMO_MARKS:
+        return
+    if (
+        earlier
+        and earlier.hands == memo.hands
+        and np.array_equal(earlier.fingerprints.tracks, memo.fingerprints.tracks)
+    ):
+        return
+    path = _memo_path(video)
+    with NamedTemporaryFile(dir=path.parent, prefix="memo-", delete=False) as file:
+        memo.save(file)
+    Path(file.name).replace(path)
+    with suppress(FileNotFoundError):  # another worker is tidying too
+        for old in sorted(path.parent.glob("memo-*"), key=lambda each: -each.stat().st_mtime)[KEPT_MEMOS:]:
+            old.unlink()
+
+
+def delete_memos(video_id: int) -> None:
+    for path in scratch_path("").glob(f"memo-{video_id}-*"):
+        path.unlink(missing_ok=True)

@@ -4,23 +4,23 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
-from annotator.challenges.drafting import Keep
-from annotator.challenges.models import Challenge
-from annotator.challenges.rules import Task
-from annotator.core.splitting import TEST_SHARE
-from annotator.projects.forms import FilesField, FilesInput
+from annotator.challenges.models import Challenge, ChallengeTask
+from annotator.challenges.services import KeepTogether
+from annotator.common.forms import FilesField, FilesInput
+from annotator.core.splits import TEST_SHARE
 
 MAX_TABLE_BYTES = 50 * 1024**2
-TABLES = ".csv,.tsv,.txt"
+TABLE_SUFFIXES = ".csv,.tsv,.txt"
 TABLE_HELP = {
-    Task.PLANTS: "CSV with the columns observation, species and author. It may also have image (a row for "
-    "each), and set (train or test) if you have made the split yourself.",
-    Task.BIRDS: "CSV with the columns recording and species. It may also have background (species with ; "
-    "between them), file, set (train or test), and author and date, which keep an observation together.",
+    ChallengeTask.PLANTS: "CSV with the columns observation, species and author. It may also have image "
+    "(a row for each), and set (train or test) if you have made the split yourself.",
+    ChallengeTask.BIRDS: "CSV with the columns recording and species. It may also have background "
+    "(species with ; between them), file, set (train or test), and author and date, which keep an "
+    "observation together.",
 }
 
 
-class TermsForm(forms.ModelForm):
+class ChallengeTermsForm(forms.ModelForm):
     """What can still change after publishing."""
 
     run_limit = forms.IntegerField(label="Runs for each participant", min_value=1, max_value=100)
@@ -36,7 +36,7 @@ class TermsForm(forms.ModelForm):
         }
 
 
-class DraftForm(TermsForm):
+class ChallengeDraftForm(ChallengeTermsForm):
     percent = forms.IntegerField(
         label="Share to test on (%)", min_value=5, max_value=95, initial=round(100 * TEST_SHARE)
     )
@@ -51,22 +51,25 @@ class DraftForm(TermsForm):
         return float(self.cleaned_data["percent"] / 100)
 
 
-class FishForm(DraftForm):
-    keep = forms.TypedChoiceField(label="Keep on one side", choices=Keep, coerce=Keep)
+class FishChallengeForm(ChallengeDraftForm):
+    keep = forms.TypedChoiceField(label="Keep on one side", choices=KeepTogether, coerce=KeepTogether)
 
-    class Meta(TermsForm.Meta):
-        fields = [*TermsForm.Meta.fields, "trained_only"]
-        labels = {**TermsForm.Meta.labels, "trained_only": "Score only the species in the training videos"}
+    class Meta(ChallengeTermsForm.Meta):
+        fields = [*ChallengeTermsForm.Meta.fields, "trained_only"]
+        labels = {
+            **ChallengeTermsForm.Meta.labels,
+            "trained_only": "Score only the species in the training videos",
+        }
 
-    field_order = [*TermsForm.Meta.fields, "percent", "keep"]
+    field_order = [*ChallengeTermsForm.Meta.fields, "percent", "keep"]
 
 
-class RankedForm(DraftForm):
-    table = forms.FileField(label="Truth table", widget=forms.FileInput({"accept": TABLES}))
+class RankedChallengeForm(ChallengeDraftForm):
+    table = forms.FileField(label="Truth table", widget=forms.FileInput({"accept": TABLE_SUFFIXES}))
 
     def __init__(self, challenge: Challenge, *args: Any) -> None:
         super().__init__(challenge, *args)
-        self.fields["table"].help_text = TABLE_HELP[Task(challenge.task)]
+        self.fields["table"].help_text = TABLE_HELP[ChallengeTask(challenge.task)]
         self.fields["percent"].help_text = "Of each species' observations, if the table has no set column."
         self.fields[
             "description"
@@ -78,7 +81,7 @@ class RankedForm(DraftForm):
         return self.cleaned_data["table"]
 
 
-class MoveForm(forms.Form):
+class MoveGroupForm(forms.Form):
     group = forms.IntegerField(min_value=0, max_value=2**31 - 1)
     to_test = forms.BooleanField(required=False)
 
@@ -90,10 +93,10 @@ class RunForm(forms.Form):
     def __init__(self, challenge: Challenge, *args: Any) -> None:
         super().__init__(*args)
         files = self.fields["uploads"]
-        if challenge.task == Task.FISH:
+        if challenge.task == ChallengeTask.FISH:
             files.widget, files.help_text = (
                 FilesInput({"accept": ".xml,.zip"}),
                 "The XML files, or a zip of them.",
             )
         else:
-            files.widget, files.label = FilesInput({"accept": TABLES, "multiple": False}), "File"
+            files.widget, files.label = FilesInput({"accept": TABLE_SUFFIXES, "multiple": False}), "File"

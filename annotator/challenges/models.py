@@ -1,20 +1,86 @@
-"""A Challenge row holds only what its participants may know. The labels are in Entry and TruthTable."""
+"""Challenges, and the rules that differ between LifeCLEF's three tasks. A Challenge row holds only what its
+participants may know. The labels are in Entry and TruthTable.
+"""
+
+from dataclasses import dataclass
 
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from annotator.best.releases.models import Release, ReleasedVideo
-from annotator.challenges.rules import RULES, Figure, Rules, Task
+from annotator.best.models import Release, ReleasedVideo
 from annotator.jobs.models import Job
 from annotator.projects.models import Project, User, new_token
 
-DECIMALS = 3  # more would let a run be built to read the labels out of its score
+
+class ChallengeTask(models.TextChoices):
+    FISH = "fish"
+    PLANTS = "plants"
+    BIRDS = "birds"
+
+
+@dataclass(frozen=True)
+class ChallengeMetric:
+    key: str
+    label: str
+    meaning: str
+
+
+@dataclass(frozen=True)
+class ChallengeRules:
+    unit: str  # what a run answers for
+    runs: int  # LifeCLEF's limit
+    figures: tuple[ChallengeMetric, ...]  # the first ranks the leaderboard
+
+
+RULES_BY_TASK = {
+    ChallengeTask.FISH: ChallengeRules(
+        "video",
+        3,
+        (
+            ChallengeMetric(
+                "ncs", "NCS", "CS × precision, averaged over each species in each video that has it."
+            ),
+            ChallengeMetric("cs", "CS", "The counting score, exp(−|boxes given − true boxes| / true boxes)."),
+            ChallengeMetric("precision", "Precision", "Boxes with the right species and an IoU over 0.5."),
+            ChallengeMetric("f1", "F1", "Of all boxes, species aside. Videos with no fish count here."),
+            ChallengeMetric(
+                "false_species",
+                "False species",
+                "The share of boxes that name a species that is not in their video. Lower is better.",
+            ),
+        ),
+    ),
+    ChallengeTask.PLANTS: ChallengeRules(
+        "observation",
+        4,
+        (
+            ChallengeMetric(
+                "mrr",
+                "Score",
+                "1 / rank of the true species, averaged for each author and then over authors.",
+            ),
+        ),
+    ),
+    ChallengeTask.BIRDS: ChallengeRules(
+        "recording",
+        4,
+        (
+            ChallengeMetric("map", "MAP", "Mean average precision, where only the main species is right."),
+            ChallengeMetric(
+                "map_background", "MAP with background", "The same, where background species are right too."
+            ),
+        ),
+    ),
+}
+
+
+SCORE_DECIMALS = 3  # more would let a run be built to read the labels out of its score
 
 
 class Challenge(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="challenges")
-    task = models.CharField(max_length=10, choices=Task)
+    task = models.CharField(max_length=10, choices=ChallengeTask)
     release = models.ForeignKey(Release, models.RESTRICT, null=True, related_name="challenges")
     title = models.CharField(max_length=200)
     description = models.TextField(blank=True, max_length=20_000)
@@ -37,8 +103,8 @@ class Challenge(models.Model):
         return reverse("challenges:detail", args=[self.pk])
 
     @property
-    def rules(self) -> Rules:
-        return RULES[Task(self.task)]
+    def rules(self) -> ChallengeRules:
+        return RULES_BY_TASK[ChallengeTask(self.task)]
 
     @property
     def ready(self) -> bool:
@@ -105,5 +171,5 @@ class Run(models.Model):
     def waiting(self) -> bool:
         return not self.attempt and not self.faults and self.job is not None and self.job.active
 
-    def shown(self, figures: tuple[Figure, ...]) -> list[tuple[Figure, str]]:
-        return [(figure, f"{self.figures[figure.key]:.{DECIMALS}f}") for figure in figures]
+    def shown(self, figures: tuple[ChallengeMetric, ...]) -> list[tuple[ChallengeMetric, str]]:
+        return [(figure, f"{self.figures[figure.key]:.{SCORE_DECIMALS}f}") for figure in figures]

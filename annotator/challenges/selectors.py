@@ -3,40 +3,39 @@ from dataclasses import dataclass
 from django.db.models import Count, F, Q, QuerySet, Window
 from django.db.models.functions import Now, RowNumber
 
-from annotator.challenges.models import Challenge, Entry, Participant, Run
-from annotator.challenges.rules import Task
-from annotator.core.challenges.tables import Query
+from annotator.challenges.models import Challenge, ChallengeTask, Entry, Participant, Run
+from annotator.core.challenges.ranked import TruthQuery
 from annotator.jobs.models import UNFINISHED
 from annotator.projects.models import Role, User
 from annotator.videos.models import Video
 
 
 @dataclass(frozen=True)
-class Standing:
+class ChallengeLeaderboardRow:
     place: int
     run: Run
     runs: int
     insider: bool
 
 
-def hidden_videos() -> QuerySet[Video]:
+def hidden_test_videos() -> QuerySet[Video]:
     """The test videos of challenges that are still open. No game may show them, since it shows answers."""
     entries = Entry.objects.filter(in_test=True, challenge__published=True, challenge__deadline__gt=Now())
     return Video.objects.filter(pk__in=entries.values("released__video"))
 
 
-def entries_of(challenge: Challenge) -> QuerySet[Entry]:
+def challenge_entries(challenge: Challenge) -> QuerySet[Entry]:
     return challenge.entries.select_related("released__video").defer("released__packed")
 
 
-def queries_of(challenge: Challenge) -> list[Query]:
-    return [Query(**fields) for fields in challenge.table.queries]
+def challenge_queries(challenge: Challenge) -> list[TruthQuery]:
+    return [TruthQuery(**fields) for fields in challenge.table.queries]
 
 
-def insiders(challenge: Challenge) -> dict[int, str]:
+def users_who_see_labels(challenge: Challenge) -> dict[int, str]:
     """The users whose role shows them test labels, and what it shows them, by user id."""
     ways = {Role.ADMIN: "admin: sees every label"}
-    if challenge.task == Task.FISH:
+    if challenge.task == ChallengeTask.FISH:
         ways[Role.EXPERT] = "expert: sees every label"
         ways[Role.ANNOTATOR] = "annotator: sees their own work, shared work and crops of the test videos"
     members = challenge.project.memberships.filter(role__in=ways).values_list("user", "role")
@@ -52,12 +51,12 @@ def runs_left(participant: Participant) -> int:
     return max(participant.challenge.run_limit - held.count(), 0)
 
 
-def participants_of(challenge: Challenge) -> QuerySet[Participant]:
+def challenge_participants(challenge: Challenge) -> QuerySet[Participant]:
     counted = challenge.participants.annotate(scored=Count("runs__attempt"))
     return counted.select_related("user").order_by("user__username")
 
 
-def leaderboard(challenge: Challenge) -> list[Standing]:
+def challenge_leaderboard(challenge: Challenge) -> list[ChallengeLeaderboardRow]:
     """Each participant's best run. Runs with equal rounded scores share a place, the earlier one first."""
     theirs = F("participant")
     best = (
@@ -70,9 +69,9 @@ def leaderboard(challenge: Challenge) -> list[Standing]:
         .select_related("participant__user")
         .order_by("-score", "pk")
     )
-    inside, places = insiders(challenge), dict[float | None, int]()
+    inside, places = users_who_see_labels(challenge), dict[float | None, int]()
     return [
-        Standing(
+        ChallengeLeaderboardRow(
             places.setdefault(run.score, place),
             run,
             run.scored,

@@ -6,14 +6,16 @@ from rest_framework.views import APIView
 
 from annotator.best.access import get_video_to_judge
 from annotator.clicks import heatmap, selectors
-from annotator.clicks.models import Method
-from annotator.groundtruth.windows import WindowQuerySerializer, WindowTrackSerializer
-from annotator.projects.access import user_of
-from annotator.projects.api_base import validate_request
+from annotator.clicks.models import ClusteringMethod
+from annotator.common.api import validate_request
+from annotator.groundtruth.serializers import WindowQuerySerializer, WindowTrackSerializer
+from annotator.projects.access import signed_in_user
 
 
 class ClicksQuerySerializer(WindowQuerySerializer):
-    method = serializers.ChoiceField(Method.choices, required=False, help_text="The project's, unless given.")
+    method = serializers.ChoiceField(
+        ClusteringMethod.choices, required=False, help_text="The project's, unless given."
+    )
 
 
 class PlayedClickSerializer(serializers.Serializer):
@@ -29,11 +31,11 @@ class ClicksWindowSerializer(serializers.Serializer):
     tracks = WindowTrackSerializer(many=True, help_text="The players' fish, by the project's method.")
 
 
-class Clicks(APIView):
+class ClicksWindowView(APIView):
     @extend_schema(parameters=[ClicksQuerySerializer], responses=ClicksWindowSerializer)
     def get(self, request: Request, video_id: int) -> Response:
         """Players' clicks from frame `start` up to, but not including, `stop`, and what they come to."""
-        video = get_video_to_judge(user_of(request), video_id)
+        video = get_video_to_judge(signed_in_user(request), video_id)
         query = validate_request(ClicksQuerySerializer, request.query_params)
-        asked = {"method": selectors.method_of(video.project), **query}
-        return Response(heatmap.window(video, **asked))
+        asked = {"method": selectors.clustering_method(video.project), **query}
+        return Response(heatmap.clicks_window(video, **asked))

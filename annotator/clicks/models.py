@@ -5,7 +5,7 @@ from annotator.projects.models import Project, User
 from annotator.videos.models import Video
 
 
-class Method(models.TextChoices):
+class ClusteringMethod(models.TextChoices):
     DEFAULT = "default", "Default"
     PAPER = "paper", "Paper"
     DBSCAN = "dbscan", "DBSCAN"
@@ -13,7 +13,7 @@ class Method(models.TextChoices):
 
 class Preferences(models.Model):
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")
-    method = models.CharField(max_length=10, choices=Method, default=Method.DEFAULT)
+    method = models.CharField(max_length=10, choices=ClusteringMethod, default=ClusteringMethod.DEFAULT)
 
 
 class Player(models.Model):
@@ -55,7 +55,7 @@ class Clustering(models.Model):
     """One method's points on a video, for the heatmap."""
 
     video = models.ForeignKey(Video, models.CASCADE, related_name="+")
-    method = models.CharField(max_length=10, choices=Method)
+    method = models.CharField(max_length=10, choices=ClusteringMethod)
     digest = models.CharField(max_length=64)  # of the consolidation that it goes with
     packed = models.BinaryField()
 

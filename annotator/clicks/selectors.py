@@ -6,47 +6,52 @@ import numpy as np
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from annotator.clicks.models import Consolidation, Method, Player, Preferences, Showing
-from annotator.core.annotation import Annotation, Ints
-from annotator.core.clicks import Play, Verdict
-from annotator.core.coverage import Coverage
+from annotator.clicks.models import ClusteringMethod, Consolidation, Player, Preferences, Showing
+from annotator.core.annotation import Annotation, Coverage, Ints
+from annotator.core.clicks import ClickPlay, ClickVerdict
 from annotator.groundtruth import store
-from annotator.groundtruth.models import GroundTruth, Kind, Object, Submission
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Object, Submission
 from annotator.projects.models import Project
 from annotator.videos.models import Video
 
-RULES = 2  # change it whenever the same plays would consolidate differently
+RULES_VERSION = 2  # change it whenever the same plays would consolidate differently
 
 
-def method_of(project: Project) -> str:
+def clustering_method(project: Project) -> str:
     chosen = Preferences.objects.filter(project=project).values_list("method", flat=True).first()
-    return chosen or Method.DEFAULT.value
+    return chosen or ClusteringMethod.DEFAULT.value
 
 
 def played_videos(project: Project) -> QuerySet[Video]:
     return project.videos.filter(pk__in=GroundTruth.plays.filter(video__project=project).values("video"))
 
 
-def _weighed(video: Video) -> dict[int, float | None]:
+def _play_weights(video: Video) -> dict[int, float | None]:
     """Each play's weight by its id: its player's present quality or, failing that, the play's own."""
     present = Player.objects.filter(project=video.project_id, user=OuterRef("author")).values("quality")
     rows = GroundTruth.plays.filter(video=video).annotate(weight=Coalesce(Subquery(present), "quality"))
     return dict(rows.values_list("pk", "weight"))
 
 
-def digest(video: Video) -> str:
+def plays_digest(video: Video) -> str:
     """A hash that changes whenever consolidating the video's plays could give another result."""
-    facts = RULES, method_of(video.project), video.fingerprint, video.has_original, _weighed(video)
+    facts = (
+        RULES_VERSION,
+        clustering_method(video.project),
+        video.fingerprint,
+        video.has_original,
+        _play_weights(video),
+    )
     return hashlib.sha256(repr(facts).encode()).hexdigest()
 
 
-def clicks_on(video: Video) -> QuerySet[Object]:
+def video_clicks(video: Video) -> QuerySet[Object]:
     return Object.objects.filter(ground_truth__in=GroundTruth.plays.filter(video=video), outside=False)
 
 
-def plays_of(video: Video) -> list[Play]:
-    weights, clicks = _weighed(video), defaultdict(list)
-    for play, *click in clicks_on(video).order_by("pk").values_list("ground_truth", "frame", "x", "y"):
+def load_plays(video: Video) -> list[ClickPlay]:
+    weights, clicks = _play_weights(video), defaultdict(list)
+    for play, *click in video_clicks(video).order_by("pk").values_list("ground_truth", "frame", "x", "y"):
         clicks[play].append(click)
     showings = Showing.objects.filter(ground_truth__video=video).order_by("ground_truth_id")
     found = []
@@ -57,26 +62,28 @@ def plays_of(video: Video) -> list[Play]:
             table = np.array(clicks[pk], dtype=np.float64).reshape(-1, 3)
             frames, points = table[:, 0].astype(np.int64), table[:, 1:]
             found.append(
-                Play(str(pk), str(author), np.array(shown), rate, frames, points, weights[pk], trail, stayed)
+                ClickPlay(
+                    str(pk), str(author), np.array(shown), rate, frames, points, weights[pk], trail, stayed
+                )
             )
     return found
 
 
-def last_run(video: Video) -> Consolidation | None:
+def last_consolidation(video: Video) -> Consolidation | None:
     return Consolidation.objects.filter(video=video).select_related("ground_truth").defer("prompts").first()
 
 
 def crowd_annotation(video: Video) -> Annotation | None:
     """The consolidated clicks, with boxes and contours if the video has its file."""
-    while crowd := video.ground_truths.filter(kind=Kind.CROWD).last():
+    while crowd := video.ground_truths.filter(kind=GroundTruthKind.CROWD).last():
         try:
-            return store.read_submitted(crowd)
+            return store.read_submission(crowd)
         except Submission.DoesNotExist:
             continue  # a run has just replaced it
     return None
 
 
-def watchers(video: Video) -> Ints:
+def watchers_per_frame(video: Video) -> Ints:
     """How many different players have watched each frame."""
     spans: defaultdict[int, list[list[int]]] = defaultdict(list)
     showings = Showing.objects.filter(ground_truth__video=video)
@@ -89,9 +96,9 @@ def watchers(video: Video) -> Ints:
     return counts
 
 
-def verdicts(ground_truth: GroundTruth) -> Sequence[Verdict]:
+def click_verdicts(ground_truth: GroundTruth) -> Sequence[ClickVerdict]:
     """What other players make of each click of a play, in the order in which the clicks were given."""
     stored = Showing.objects.values_list("verdicts", flat=True).get(ground_truth=ground_truth)
     if stored is None:
-        return [Verdict.UNKNOWN] * ground_truth.keyframes.filter(outside=False).count()
-    return [Verdict(each) for each in stored]
+        return [ClickVerdict.UNKNOWN] * ground_truth.keyframes.filter(outside=False).count()
+    return [ClickVerdict(each) for each in stored]

@@ -6,8 +6,8 @@ VIDEO = "videos/<int:video_id>/"
 
 app_name = "clicks"
 urlpatterns = [
-    path(f"{VIDEO}heatmap/", views.show, name="heatmap"),
+    path(f"{VIDEO}heatmap/", views.heatmap_page, name="heatmap"),
     path(f"{VIDEO}plays/consolidate/", views.consolidate, name="consolidate"),
     path(f"{VIDEO}plays/method/", views.choose_method, name="method"),
-    path(f"api/{VIDEO}clicks/", api.Clicks.as_view(), name="api-clicks"),
+    path(f"api/{VIDEO}clicks/", api.ClicksWindowView.as_view(), name="api-clicks"),
 ]

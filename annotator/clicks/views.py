@@ -3,27 +3,27 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
-from annotator.best.access import ROLE, get_video_to_judge
-from annotator.clicks import heatmap, queueing, services
-from annotator.clicks.models import Method
+from annotator.best.access import REVIEW_ROLE, get_video_to_judge
+from annotator.clicks import heatmap, services
+from annotator.clicks.models import ClusteringMethod
 from annotator.core.errors import InputError
-from annotator.projects.access import user_of
+from annotator.projects.access import signed_in_user
 from annotator.projects.models import Role
 from annotator.videos.access import get_video
 from annotator.videos.models import VideoState
 
 
 @require_GET
-def show(request: HttpRequest, video_id: int) -> HttpResponse:
+def heatmap_page(request: HttpRequest, video_id: int) -> HttpResponse:
     video = get_video_to_judge(request.user, video_id)
     if video.state != VideoState.READY:
         raise InputError("The heatmap is shown over the video, which is not ready to play.")
-    return render(request, "clicks/heatmap.html", {"video": video, "props": heatmap.props(video)})
+    return render(request, "clicks/heatmap.html", {"video": video, "props": heatmap.heatmap_props(video)})
 
 
 @require_POST
 def consolidate(request: HttpRequest, video_id: int) -> HttpResponse:
-    queueing.queue(get_video(request.user, video_id, ROLE), user_of(request))
+    services.queue_play_consolidation(get_video(request.user, video_id, REVIEW_ROLE), signed_in_user(request))
     return redirect("videos:detail", video_id)
 
 
@@ -31,8 +31,8 @@ def consolidate(request: HttpRequest, video_id: int) -> HttpResponse:
 def choose_method(request: HttpRequest, video_id: int) -> HttpResponse:
     """Choose the clustering method for the video's whole project."""
     video, method = get_video(request.user, video_id, Role.ADMIN), request.POST.get("method", "")
-    if method not in Method.values:
-        raise InputError(f"Choose one of these methods: {', '.join(Method.values)}.")
-    services.choose_method(video.project, method)
-    messages.success(request, f"This project's plays are consolidated by: {Method(method).label}.")
+    if method not in ClusteringMethod.values:
+        raise InputError(f"Choose one of these methods: {', '.join(ClusteringMethod.values)}.")
+    services.set_clustering_method(video.project, method)
+    messages.success(request, f"This project's plays are consolidated by: {ClusteringMethod(method).label}.")
     return redirect("videos:detail", video_id)

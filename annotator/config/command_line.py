@@ -7,11 +7,10 @@ import sys
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import BaseCommand, ManagementUtility
 
-from annotator.config.data_folder import SQLITE_FILE, find_data_folder
-from annotator.config.environment import secret
+from annotator.config.environment import SQLITE_FILE, find_data_folder, read_secret
 
 
-class _Commands(ManagementUtility):
+class _CommandRunner(ManagementUtility):
     """What is imported stays, so the garbage collector, which would spend seconds on it, is kept off it."""
 
     def execute(self) -> None:
@@ -34,7 +33,7 @@ def run_command_line(arguments: list[str]) -> None:
     try:
         if arguments[:1] == ["backup"] and not {"-h", "--help"}.intersection(arguments):
             _require_database()
-        _Commands(["shoalmark", *arguments]).execute()
+        _CommandRunner(["shoalmark", *arguments]).execute()
     except ImproperlyConfigured as error:
         sys.exit(str(error))
 
@@ -42,6 +41,6 @@ def run_command_line(arguments: list[str]) -> None:
 def _require_database() -> None:
     """Loading the settings would create the data folder, which a backup must never do."""
     folder = find_data_folder()
-    if not secret("DATABASE_URL") and not (folder / SQLITE_FILE).exists():
+    if not read_secret("DATABASE_URL") and not (folder / SQLITE_FILE).exists():
         sys.exit(f"There is nothing to back up in {folder}. Set SHOALMARK_DATA to your data folder.")
     os.environ["SHOALMARK_DATA"] = str(folder)

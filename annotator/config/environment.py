@@ -1,8 +1,14 @@
-"""Settings that come from the environment. A bad one fails at start, with a hint."""
+"""What the settings take from the environment: the data folder, which holds an installation's state, and the
+variables. A bad value fails at start, with a hint.
+"""
 
 import os
 import re
 import secrets
+import sqlite3
+import stat
+import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -10,11 +16,86 @@ from urllib.parse import unquote, urlsplit
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
+from platformdirs import user_data_path
 
-from annotator.config.data_folder import SQLITE_FILE, find_data_folder, prepare_data_folder
+SQLITE_FILE = "shoalmark.sqlite3"
+SOURCE = Path(__file__).resolve().parents[2]  # a checkout, or the folder that the package is installed in
+
+# A proxy that sends stored files passes through the first group by name. It never needs the second.
+_PASSAGES = (".", "media", "media/copies")
+_PRIVATE_FOLDERS = ("broker", "tmp", "media/backups")
+_PRIVATE_FILES = (SQLITE_FILE, f"{SQLITE_FILE}-wal", f"{SQLITE_FILE}-shm")
 
 
-def data_folder() -> Path:
+def find_data_folder() -> Path:
+    """SHOALMARK_DATA, or else a checkout's `data`, or else the user's own data folder. Nothing is created."""
+    if given := os.environ.get("SHOALMARK_DATA"):
+        return Path(given).expanduser().resolve()
+    per_user, in_checkout = user_data_path("shoalmark").resolve(), (SOURCE / "data").resolve()
+    if not all((SOURCE / name).is_file() for name in ("manage.py", "pyproject.toml")):
+        return per_user
+    # The first release used the per-user folder in a checkout too, so somebody's work may be there.
+    if per_user == in_checkout or not _holds_work(per_user):
+        return in_checkout
+    if not _holds_work(in_checkout):
+        return per_user
+    print(
+        f"Using this checkout's data, in {in_checkout}. There is more in {per_user}. "
+        "Set SHOALMARK_DATA to choose one.",
+        file=sys.stderr,
+    )
+    return in_checkout
+
+
+def _holds_work(folder: Path) -> bool:
+    """Any command makes a folder and a database, so those alone mean nothing."""
+    if any(files for _, _, files in os.walk(folder / "media")):
+        return True
+    if not (folder / SQLITE_FILE).is_file():
+        return False
+    with closing(sqlite3.connect(folder / SQLITE_FILE)) as database:
+        try:
+            sql = "SELECT 1 FROM projects_project UNION ALL SELECT 1 FROM projects_user LIMIT 1"
+            return bool(database.execute(sql).fetchone())
+        except sqlite3.Error as error:
+            return "no such table" not in str(error)  # one that is locked or damaged may hold anything
+
+
+def prepare_data_folder(folder: Path, *, proxy_sends_files: bool) -> None:
+    """Create the folder, or take other users' access away from one that an earlier release left open."""
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        for name in ("media", *_PRIVATE_FOLDERS):
+            (folder / name).mkdir(0o700, exist_ok=True)
+        if proxy_sends_files:
+            (folder / "media/copies").mkdir(0o700, exist_ok=True)
+    except OSError as error:
+        raise SystemExit(f"{folder}: {error.strerror}. Set SHOALMARK_DATA to a writable folder.") from error
+    for name in (*_PASSAGES, *_PRIVATE_FOLDERS, *_PRIVATE_FILES):
+        path = folder / name
+        try:
+            mode = stat.S_IMODE(path.stat().st_mode)
+            wanted = _passage_mode(mode, proxy_sends_files) if name in _PASSAGES else mode & ~0o077
+            if wanted != mode and not mode & stat.S_ISVTX:  # a sticky folder, such as /tmp, is everyone's
+                path.chmod(wanted)
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            print(f"{path} could not be made private: {error.strerror}.", file=sys.stderr)
+
+
+def _passage_mode(mode: int, proxy_sends_files: bool) -> int:
+    """Nobody else can list the folder. A proxy runs as another user, so then others can pass through it.
+
+    A passage that is already narrow stays as it is: an admin may have opened it to the proxy's group alone,
+    and a command that runs without the server's settings must not shut the proxy out.
+    """
+    if mode & 0o077 in (0o010, 0o011):
+        return mode
+    return mode & ~0o077 | (0o011 if proxy_sends_files else 0)
+
+
+def open_data_folder() -> Path:
     folder = find_data_folder()
     prepare_data_folder(folder, proxy_sends_files=bool(accel_redirect()))
     os.environ["SHOALMARK_DATA"] = str(folder)  # the processes that this one starts must not choose again
@@ -26,7 +107,7 @@ def accel_redirect() -> str:
     return os.environ.get("SHOALMARK_ACCEL_REDIRECT", "").rstrip("/")
 
 
-def secret(name: str) -> str:
+def read_secret(name: str) -> str:
     """The variable, or the contents of the file that NAME_FILE names, as containers are given secrets."""
     if os.environ.get(name) or not (path := os.environ.get(f"{name}_FILE")):
         return os.environ.get(name, "")
@@ -38,7 +119,7 @@ def secret(name: str) -> str:
 
 def secret_key(folder: Path) -> str:
     """SHOALMARK_SECRET_KEY, or one made on first start and kept in the data folder."""
-    if given := secret("SHOALMARK_SECRET_KEY"):
+    if given := read_secret("SHOALMARK_SECRET_KEY"):
         return given
     path = folder / "secret-key"
     with FileLock(folder / "secret-key.lock"):
@@ -48,14 +129,14 @@ def secret_key(folder: Path) -> str:
         return path.read_text().strip()
 
 
-def whole_number(name: str, default: int, least: int = 1) -> int:
+def read_whole_number(name: str, default: int, least: int = 1) -> int:
     text = os.environ.get(name) or str(default)
     if not text.isdecimal() or int(text) < least:
         raise ImproperlyConfigured(f"{name} must be a whole number of at least {least}, not {text!r}.")
     return int(text)
 
 
-def listed(name: str, separator: str = ",") -> list[str]:
+def read_list(name: str, separator: str = ",") -> list[str]:
     return [part.strip() for part in os.environ.get(name, "").split(separator) if part.strip()]
 
 
@@ -81,8 +162,8 @@ def worms_url() -> str:
     return "" if url == "off" else url.rstrip("/")
 
 
-def database(folder: Path) -> dict[str, Any]:
-    if url := secret("DATABASE_URL"):
+def database_settings(folder: Path) -> dict[str, Any]:
+    if url := read_secret("DATABASE_URL"):
         if not url.startswith(("postgres://", "postgresql://")):
             raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host/name.")
         return dict(dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True))
@@ -99,9 +180,9 @@ def database(folder: Path) -> dict[str, Any]:
     }
 
 
-def broker(folder: Path) -> tuple[str, dict[str, Any]]:
+def broker_settings(folder: Path) -> tuple[str, dict[str, Any]]:
     """Celery's broker URL and transport options."""
-    if url := secret("REDIS_URL"):
+    if url := read_secret("REDIS_URL"):
         # No request waits for Redis to come back: the sweep sends a lost message again.
         return url, {"socket_connect_timeout": 2, "max_retries": 0}
     messages = str(folder / "broker")
@@ -113,10 +194,10 @@ def broker(folder: Path) -> tuple[str, dict[str, Any]]:
     }
 
 
-def file_storage() -> dict[str, Any]:
+def storage_settings() -> dict[str, Any]:
     """The data folder, or an S3-compatible store. Its keys must be given: none are looked for elsewhere."""
     names = [f"SHOALMARK_S3_{part}" for part in ("ENDPOINT", "BUCKET", "ACCESS_KEY", "SECRET_KEY")]
-    endpoint, bucket, access_key, key = given = [secret(name) for name in names]
+    endpoint, bucket, access_key, key = given = [read_secret(name) for name in names]
     if not any(given):
         return {"BACKEND": "django.core.files.storage.FileSystemStorage"}
     if missing := [name for name, value in zip(names, given, strict=True) if not value]:
@@ -147,9 +228,9 @@ def file_storage() -> dict[str, Any]:
     }
 
 
-def mail_server() -> dict[str, Any]:
+def mail_settings() -> dict[str, Any]:
     """Django's EMAIL_* settings from EMAIL_URL. Without it, no mail is sent."""
-    url = urlsplit(secret("EMAIL_URL"))
+    url = urlsplit(read_secret("EMAIL_URL"))
     ports = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
     if url.geturl() and (url.scheme not in ports or not url.hostname):
         raise ImproperlyConfigured("EMAIL_URL must look like smtp+tls://user:password@host:587.")

@@ -7,12 +7,12 @@ import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
 from annotator.config import environment
-from annotator.core.vision.models import requested_device
+from annotator.core.vision.pretrained import requested_device
 
 django_stubs_ext.monkeypatch()
 
 PACKAGE = Path(__file__).resolve().parent.parent
-DATA = environment.data_folder()
+DATA = environment.open_data_folder()
 SECRET_KEY = environment.secret_key(DATA)
 DEBUG = False
 
@@ -20,7 +20,7 @@ DEBUG = False
 PUBLIC_URL = environment.public_url()
 LISTENING = os.environ.get("SHOALMARK_LISTENING", "")  # `serve` tells its processes where it listens
 PULSE_FILE = os.environ.get("SHOALMARK_PULSE_FILE", "")  # a worker touches it, for a health check
-ALLOWED_HOSTS = environment.listed("SHOALMARK_HOSTS") or ["*"]
+ALLOWED_HOSTS = environment.read_list("SHOALMARK_HOSTS") or ["*"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_NAME = "shoalmark_session"
 CSRF_COOKIE_NAME = "shoalmark_csrf"
@@ -34,11 +34,11 @@ if PUBLIC_URL.startswith("https://"):
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 VIDEO_ROOTS = [
-    Path(p).expanduser().resolve() for p in environment.listed("SHOALMARK_VIDEO_ROOTS", os.pathsep)
+    Path(p).expanduser().resolve() for p in environment.read_list("SHOALMARK_VIDEO_ROOTS", os.pathsep)
 ]
-MAX_UPLOAD_BYTES = environment.whole_number("SHOALMARK_MAX_UPLOAD_GB", 64) * 1024**3
-JOB_WORKERS = environment.whole_number("SHOALMARK_JOB_WORKERS", 2)
-WEB_WORKERS = environment.whole_number("SHOALMARK_WEB_WORKERS", 2)
+MAX_UPLOAD_BYTES = environment.read_whole_number("SHOALMARK_MAX_UPLOAD_GB", 64) * 1024**3
+JOB_WORKERS = environment.read_whole_number("SHOALMARK_JOB_WORKERS", 2)
+WEB_WORKERS = environment.read_whole_number("SHOALMARK_WEB_WORKERS", 2)
 OUTLINE_MODEL = os.environ.get("SHOALMARK_OUTLINE_MODEL", "")  # a name, a folder or "off"
 CROP_MODEL = os.environ.get("SHOALMARK_CROP_MODEL", "")  # likewise
 BACKBONE_MODEL = os.environ.get("SHOALMARK_BACKBONE_MODEL", "")  # likewise
@@ -87,21 +87,21 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "annotator.projects.policy.PolicyMiddleware",
+    "annotator.common.middleware.ContentSecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "annotator.projects.screening.ScreeningMiddleware",
+    "annotator.site.middleware.ScreeningMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "games.middleware.GuestMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "annotator.projects.errors.InputErrorMiddleware",
+    "annotator.common.middleware.InputErrorMiddleware",
 ]
 
 ROOT_URLCONF = "annotator.config.urls"
-FORM_RENDERER = "annotator.projects.forms.Renderer"
+FORM_RENDERER = "annotator.common.forms.FormRenderer"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -117,15 +117,15 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
                 "annotator.site.navigation",
-                "annotator.projects.tags",
-                "annotator.projects.charts",
-                "annotator.projects.confusion",
+                "annotator.common.pages",
+                "annotator.common.charts",
+                "annotator.common.charts",
             ],
         },
     }
 ]
 
-DATABASES = {"default": environment.database(DATA)}
+DATABASES = {"default": environment.database_settings(DATA)}
 # Each process's own memory, for what may be a few seconds out of date.
 CACHES = {
     "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 5000}}
@@ -141,16 +141,16 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:sign-in"
 LOGIN_REDIRECT_URL = "projects:list"
-globals().update(environment.mail_server())
+globals().update(environment.mail_settings())
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM", "shoalmark@localhost")
 
 MEDIA_ROOT = DATA / "media"  # never served by URL: every file goes out through a view that checks the user
 STORAGES = {
-    "default": environment.file_storage(),
+    "default": environment.storage_settings(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-MAX_COPIES_BYTES = environment.whole_number("SHOALMARK_S3_CACHE_GB", 20) * 1024**3
+MAX_COPIES_BYTES = environment.read_whole_number("SHOALMARK_S3_CACHE_GB", 20) * 1024**3
 ACCEL_REDIRECT = environment.accel_redirect()
 FILE_UPLOAD_TEMP_DIR = DATA / "tmp"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2560 * 1024  # of a request, its files aside
@@ -163,19 +163,19 @@ WHITENOISE_MAX_AGE = 0
 REST_FRAMEWORK = {
     # Tokens come first, so that an expired sign-in is a 401 and a forbidden act a 403.
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "annotator.projects.accounts.attempts.TokenAuthentication",
+        "annotator.projects.rate_limits.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["annotator.projects.api_base.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotator.projects.api_base.Negotiation",
-    "DEFAULT_PARSER_CLASSES": ["annotator.projects.api_base.JSONParser"],
-    "DEFAULT_PAGINATION_CLASS": "annotator.projects.api_base.Pages",
+    "DEFAULT_RENDERER_CLASSES": ["annotator.common.api.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotator.common.api.ContentNegotiation",
+    "DEFAULT_PARSER_CLASSES": ["annotator.common.api.JSONParser"],
+    "DEFAULT_PAGINATION_CLASS": "annotator.common.api.ApiPagination",
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "annotator.projects.errors.api_error",
+    "EXCEPTION_HANDLER": "annotator.common.middleware.handle_api_error",
     "URL_FORMAT_OVERRIDE": None,
-    "NUM_PROXIES": environment.whole_number("SHOALMARK_PROXIES", 0, least=0),
+    "NUM_PROXIES": environment.read_whole_number("SHOALMARK_PROXIES", 0, least=0),
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Shoalmark API",
@@ -189,16 +189,16 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "JobState": "annotator.jobs.models.JobState",
         "FlashAttemptState": "games.flash.models.AttemptState",
-        "EventState": "annotator.behaviours.events.models.EventState",
-        "Question": "annotator.best.review.models.Question",
-        "GroundTruthKind": "annotator.groundtruth.models.Kind",
+        "EventState": "annotator.behaviours.models.EventState",
+        "Question": "annotator.best.models.DisputeKind",
+        "GroundTruthKind": "annotator.groundtruth.models.GroundTruthKind",
         "Scope": "annotator.groundtruth.models.SCOPES",
         "Marking": "annotator.groundtruth.models.MARKINGS",
-        "CleaningMode": "annotator.species.cleaning.models.CleaningMode",
+        "CleaningMode": "annotator.species.models.CleaningMode",
     },
 }
 
-CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = environment.broker(DATA)
+CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = environment.broker_settings(DATA)
 CELERY_ACCEPT_CONTENT = ["json"]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the Job row is the record; the sweep sends a lost message again

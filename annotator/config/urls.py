@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-handler500 = "annotator.projects.errors.server_error"
+handler500 = "annotator.common.middleware.handle_server_error"
 urlpatterns = [
     path("", include("annotator.site.urls")),
     path("", include("games.urls")),

@@ -11,7 +11,7 @@ from enum import StrEnum
 import numpy as np
 
 from annotator.core.annotation import Annotation, Bools, Ints, Track
-from annotator.core.geometry.contours import area
+from annotator.core.geometry.contours import contour_area
 from annotator.core.same_fish import box_overlap, pair_tracks_by_frame
 
 # A shape has moved if its overlap with the old one, or the ratio of their contours' areas, is below this. It
@@ -19,7 +19,7 @@ from annotator.core.same_fish import box_overlap, pair_tracks_by_frame
 MOVED_BELOW = 0.9
 
 
-class Kind(StrEnum):
+class ChangeKind(StrEnum):
     ADDED = "added"
     REMOVED = "removed"
     RENAMED = "renamed"
@@ -31,17 +31,17 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Change:
-    kind: Kind
+class TrackChange:
+    kind: ChangeKind
     frame: int  # the frame on which it shows best
     before: tuple[Track, ...]
     after: tuple[Track, ...]
     frame_count: int  # how many frames it touches
 
 
-def changes(before: Annotation, after: Annotation) -> list[Change]:
+def find_track_changes(before: Annotation, after: Annotation) -> list[TrackChange]:
     """Every change from `before` to `after`, in the order of their frames."""
-    old, new = _differing(before.tracks, after.tracks)
+    old, new = _tracks_without_twin(before.tracks, after.tracks)
     shared = pair_tracks_by_frame(old, new)
     successors: defaultdict[int, list[tuple[Track, Ints]]] = defaultdict(list)
     predecessors: defaultdict[int, list[tuple[Track, Ints]]] = defaultdict(list)
@@ -50,20 +50,26 @@ def changes(before: Annotation, after: Annotation) -> list[Change]:
         predecessors[j].append((old[i], frames))
     found = []
     for i, track in enumerate(old):
-        for kind, frame, count in _fate(track, successors[i], Kind.REMOVED, Kind.SPLIT, Kind.SHORTENED):
-            found.append(Change(kind, frame, (track,), tuple(each for each, _ in successors[i]), count))
+        for kind, frame, count in _presence_changes(
+            track, successors[i], ChangeKind.REMOVED, ChangeKind.SPLIT, ChangeKind.SHORTENED
+        ):
+            found.append(TrackChange(kind, frame, (track,), tuple(each for each, _ in successors[i]), count))
     for j, track in enumerate(new):
-        for kind, frame, count in _fate(track, predecessors[j], Kind.ADDED, Kind.JOINED, Kind.EXTENDED):
-            found.append(Change(kind, frame, tuple(each for each, _ in predecessors[j]), (track,), count))
+        for kind, frame, count in _presence_changes(
+            track, predecessors[j], ChangeKind.ADDED, ChangeKind.JOINED, ChangeKind.EXTENDED
+        ):
+            found.append(
+                TrackChange(kind, frame, tuple(each for each, _ in predecessors[j]), (track,), count)
+            )
     for (i, j), frames in shared.items():
         one_to_one = len(successors[i]) == len(predecessors[j]) == 1
-        found += _edits(
+        found += _name_and_shape_changes(
             old[i], new[j], np.intersect1d(old[i].frames, new[j].frames) if one_to_one else frames
         )
-    return sorted(found, key=lambda change: (change.frame, list(Kind).index(change.kind)))
+    return sorted(found, key=lambda change: (change.frame, list(ChangeKind).index(change.kind)))
 
 
-def _differing(old: Sequence[Track], new: Sequence[Track]) -> tuple[list[Track], list[Track]]:
+def _tracks_without_twin(old: Sequence[Track], new: Sequence[Track]) -> tuple[list[Track], list[Track]]:
     """The old and the new tracks that have no exact twin. Most have one, and need no matching."""
 
     def identity(track: Track) -> tuple[object, ...]:
@@ -82,9 +88,13 @@ def _differing(old: Sequence[Track], new: Sequence[Track]) -> tuple[list[Track],
     return [track for twins in unclaimed.values() for track in twins], fresh
 
 
-def _fate(
-    track: Track, counterparts: Sequence[tuple[Track, Ints]], if_none: Kind, if_several: Kind, if_partly: Kind
-) -> Iterator[tuple[Kind, int, int]]:
+def _presence_changes(
+    track: Track,
+    counterparts: Sequence[tuple[Track, Ints]],
+    if_none: ChangeKind,
+    if_several: ChangeKind,
+    if_partly: ChangeKind,
+) -> Iterator[tuple[ChangeKind, int, int]]:
     """The kind, frame and frame count of each change that a track's counterparts show.
 
     The counterparts are the tracks in the other annotation that are the same fish. The three kinds are those
@@ -101,18 +111,20 @@ def _fate(
         yield if_partly, int(uncovered[0]), len(uncovered)
 
 
-def _edits(old: Track, new: Track, frames: Ints) -> Iterator[Change]:
+def _name_and_shape_changes(old: Track, new: Track, frames: Ints) -> Iterator[TrackChange]:
     if old.taxon != new.taxon:
-        yield Change(Kind.RENAMED, int(frames[0]), (old,), (new,), len(frames))
+        yield TrackChange(ChangeKind.RENAMED, int(frames[0]), (old,), (new,), len(frames))
     a, b = (track.take(np.searchsorted(track.frames, frames)) for track in (old, new))
     overlap = box_overlap(a.boxes, b.boxes)
-    if (moved := (overlap < MOVED_BELOW) | _reshaped(a, b)).any():
+    if (moved := (overlap < MOVED_BELOW) | _reshaped_rows(a, b)).any():
         worst = frames[moved][overlap[moved].argmin()]
-        yield Change(Kind.MOVED, int(worst), (old,), (new,), int(moved.sum()))
+        yield TrackChange(ChangeKind.MOVED, int(worst), (old,), (new,), int(moved.sum()))
 
 
-def _reshaped(a: Track, b: Track) -> Bools:
+def _reshaped_rows(a: Track, b: Track) -> Bools:
     """The rows on which a contour's area changed much, or a click became a box, or the reverse."""
-    areas = np.array([[0 if each is None else area(each) for each in track.contours] for track in (a, b)])
+    areas = np.array(
+        [[0 if each is None else contour_area(each) for each in track.contours] for track in (a, b)]
+    )
     was_drawn, is_drawn = (track.boxes[:, 2:].any(axis=1) for track in (a, b))
     return np.asarray((areas.min(axis=0) < MOVED_BELOW * areas.max(axis=0)) | (was_drawn != is_drawn))

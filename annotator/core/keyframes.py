@@ -28,7 +28,7 @@ class Keyframes:
         before_gap = np.diff(dense.frames, append=dense.frames[-1:]) > 1
         if not before_gap.any():
             return cls(dense, before_gap)
-        rows, steps = _spread(1 + before_gap)
+        rows, steps = _repeat_rows(1 + before_gap)
         track = dense.take(rows)
         return cls(replace(track, frames=track.frames + steps), steps > 0)
 
@@ -48,7 +48,7 @@ class Keyframes:
         lengths = np.maximum((ends if stop is None else np.minimum(ends, stop)) - firsts, 0)
         if (lengths == 1).all() and (firsts == keys.frames).all():
             return keys
-        rows, steps = _spread(lengths)
+        rows, steps = _repeat_rows(lengths)
         held = keys.take(rows)
         frames = firsts[rows] + steps
         derived = frames > held.frames
@@ -64,7 +64,7 @@ class Keyframes:
         certainty[interpolated] += fractions * (keys.certainty[later] - keys.certainty[earlier])
 
         for row, at, count in zip(*np.unique(earlier, return_index=True, return_counts=True), strict=True):
-            shapes = contours.between(
+            shapes = contours.contours_between(
                 keys.boxes[row],
                 keys.contours[row],
                 keys.boxes[row + 1],
@@ -80,7 +80,7 @@ class Keyframes:
         return replace(held, frames=frames, contours=tuple(outlines), origins=origins)
 
 
-def _spread(lengths: Ints) -> tuple[Ints, Ints]:
+def _repeat_rows(lengths: Ints) -> tuple[Ints, Ints]:
     """Each row's index repeated by its length, and a count from 0 within each repeat."""
     rows = np.repeat(np.arange(len(lengths)), lengths)
     return rows, np.arange(len(rows)) - (np.cumsum(lengths) - lengths)[rows]

@@ -10,8 +10,10 @@ from PIL import Image, ImageOps
 from annotator.core.errors import InputError
 from annotator.core.video.reader import RGB
 
-FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
-SUFFIXES = frozenset(suffix for suffix, kind in Image.registered_extensions().items() if kind in FORMATS)
+PICTURE_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
+PICTURE_SUFFIXES = frozenset(
+    suffix for suffix, kind in Image.registered_extensions().items() if kind in PICTURE_FORMATS
+)
 MAX_PIXELS = 50_000_000
 LONGEST_SIDE = 512  # pixels, of a picture as it is stored
 BACKDROP = (128, 128, 128, 255)  # a grey on which both a white fish and a black one show
@@ -24,12 +26,12 @@ def read_picture(file: Path | IO[bytes], longest: int = LONGEST_SIDE) -> RGB:
     """
     too_large = InputError(f"it has more than {MAX_PIXELS // 10**6} million pixels")
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=PICTURE_FORMATS) as image:
             image.draft(None, (longest, longest))  # a JPEG can be decoded small
             if image.width * image.height > MAX_PIXELS:
                 raise too_large
             ImageOps.exif_transpose(image, in_place=True)
-            return _flattened(image, longest)
+            return _to_small_rgb(image, longest)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
@@ -39,7 +41,7 @@ def read_picture(file: Path | IO[bytes], longest: int = LONGEST_SIDE) -> RGB:
         raise InputError(cause) from error
 
 
-def _flattened(image: Image.Image, longest: int) -> RGB:
+def _to_small_rgb(image: Image.Image, longest: int) -> RGB:
     if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255, to a blank white
         grey = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
         image = Image.fromarray((grey * (255 / (grey.max() or 1))).round().astype(np.uint8))

@@ -9,11 +9,11 @@ class Progress(Protocol):
     def __call__(self, fraction: float, message: str = "") -> None: ...
 
 
-def silent(fraction: float, message: str = "") -> None:
+def no_progress(fraction: float, message: str = "") -> None:
     """The `Progress` for callers that have nobody to tell."""
 
 
-def share(progress: Progress, start: float, stop: float, label: str = "") -> Progress:
+def sub_progress(progress: Progress, start: float, stop: float, label: str = "") -> Progress:
     """The `Progress` for one step of the work, which moves the whole from `start` to `stop`."""
 
     def report(fraction: float, message: str = "") -> None:

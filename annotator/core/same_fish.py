@@ -18,8 +18,7 @@ import numpy as np
 
 from annotator.core.annotation import Floats, Ints, Track
 from annotator.core.errors import InputError
-from annotator.core.geometry.boxes import centres, iou
-from annotator.core.geometry.matching import match
+from annotator.core.geometry.boxes import box_centres, iou, match_one_to_one
 
 # Thresholds of `box_overlap`, from the loosest to the strictest.
 TOUCHING_OVERLAP = 0.1  # on one frame, for tracks that also agree on the frames around it
@@ -52,7 +51,7 @@ def box_overlap(a: Floats, b: Floats, click_size: Floats | float = CLICK_SIZE) -
 
     def with_size(boxes: Floats) -> Floats:
         sides = np.where(boxes[..., 2:] == 0, size, boxes[..., 2:])
-        return np.concatenate([centres(boxes) - sides / 2, sides], axis=-1)
+        return np.concatenate([box_centres(boxes) - sides / 2, sides], axis=-1)
 
     return iou(with_size(a), with_size(b))
 
@@ -69,7 +68,7 @@ def best_matching_box(boxes: Floats, box: Sequence[float] | Floats, at_least: fl
 def grow_boxes(boxes: Floats, click_size: Floats | float = CLICK_SIZE) -> Floats:
     """The boxes enlarged by BOX_GROWTH about their centres. A click is first given `click_size`."""
     sides = np.where(boxes[:, 2:] == 0, click_size, boxes[:, 2:]) * BOX_GROWTH
-    return np.hstack([centres(boxes) - sides / 2, sides])
+    return np.hstack([box_centres(boxes) - sides / 2, sides])
 
 
 def find_neighbouring_boxes(
@@ -135,7 +134,7 @@ def pair_tracks_by_frame(old: Sequence[Track], new: Sequence[Track]) -> dict[tup
     for frame in np.intersect1d(old_index.frames, new_index.frames).tolist():
         old_boxes, old_tracks = old_index.on_frame(frame)
         new_boxes, new_tracks = new_index.on_frame(frame)
-        rows, columns = match(box_overlap(old_boxes[:, None], new_boxes[None]), SAME_FISH_OVERLAP)
+        rows, columns = match_one_to_one(box_overlap(old_boxes[:, None], new_boxes[None]), SAME_FISH_OVERLAP)
         for pair in zip(old_tracks[rows].tolist(), new_tracks[columns].tolist(), strict=True):
             matched_frames[pair].append(frame)
     return {
@@ -230,7 +229,7 @@ def locate_fish_by_frame(
     for frame, row in sorted(scores.items()):
         rivals = [[claim[number].get(frame, 0) for number in row] for claim in claims]
         table = np.array([[score - 1e-6 for score in row.values()], *rivals])  # a bystander wins a tie
-        for claimant, column in zip(*match(table**2, 1e-9), strict=True):
+        for claimant, column in zip(*match_one_to_one(table**2, 1e-9), strict=True):
             if claimant == 0:
                 found[frame] = list(row)[column]
             else:

@@ -13,14 +13,14 @@ import msgspec
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress
 
-BATCH = 50  # the most names that AphiaRecordsByMatchNames takes
+NAMES_PER_REQUEST = 50  # the most names that AphiaRecordsByMatchNames takes
 MAX_CANDIDATES = 5
 MAX_REPLY_BYTES = 8 * 1024**2
 TIMEOUT_SECONDS = 120  # a batch of inexact names is slow
 T = TypeVar("T")
 
 
-class Record(msgspec.Struct):
+class AphiaRecord(msgspec.Struct):
     """The part of an AphiaRecord that we use. A deleted or quarantined record has no name."""
 
     aphia_id: int = msgspec.field(name="AphiaID")
@@ -36,37 +36,37 @@ class Record(msgspec.Struct):
 
 
 @dataclass(frozen=True)
-class Match:
-    found: Record
-    accepted: Record  # the same record, unless another name has replaced that one
+class WormsMatch:
+    found: AphiaRecord
+    accepted: AphiaRecord  # the same record, unless another name has replaced that one
 
 
-def match_names(base_url: str, names: Sequence[str], progress: Progress) -> list[list[Match]]:
+def match_worms_names(base_url: str, names: Sequence[str], progress: Progress) -> list[list[WormsMatch]]:
     """For each name, the records that WoRMS offers for it, including near spellings."""
-    matches: list[list[Match]] = []
-    for start in range(0, len(names), BATCH):
-        batch = names[start : start + BATCH]
+    matches: list[list[WormsMatch]] = []
+    for start in range(0, len(names), NAMES_PER_REQUEST):
+        batch = names[start : start + NAMES_PER_REQUEST]
         progress(start / len(names), f"{start} of {len(names)} names")
         query = urlencode([*(("scientificnames[]", name) for name in batch), ("marine_only", "false")])
-        groups = _get(f"{base_url}/AphiaRecordsByMatchNames?{query}", list[list[Record] | None])
+        groups = _fetch_json(f"{base_url}/AphiaRecordsByMatchNames?{query}", list[list[AphiaRecord] | None])
         if groups and len(groups) != len(batch):
             raise InputError(f"WoRMS answered for {len(groups)} names of {len(batch)}. Try again later.")
         for group in groups or [None] * len(batch):
             progress(len(matches) / len(names), f"{len(matches)} of {len(names)} names")
             named = [record for record in group or [] if record.name][:MAX_CANDIDATES]
-            matches.append([Match(record, _accepted(base_url, record)) for record in named])
+            matches.append([WormsMatch(record, _fetch_accepted_record(base_url, record)) for record in named])
     return matches
 
 
-def _accepted(base_url: str, record: Record) -> Record:
+def _fetch_accepted_record(base_url: str, record: AphiaRecord) -> AphiaRecord:
     """The record of the accepted name. It is fetched, as a synonym's has its own genus and family."""
     if record.valid_id in (None, 0, record.aphia_id):
         return record
-    valid = _get(f"{base_url}/AphiaRecordByAphiaID/{record.valid_id}", Record)
+    valid = _fetch_json(f"{base_url}/AphiaRecordByAphiaID/{record.valid_id}", AphiaRecord)
     return valid if valid and valid.name else record
 
 
-def _get(url: str, shape: type[T]) -> T | None:
+def _fetch_json(url: str, shape: type[T]) -> T | None:
     """The decoded reply, or None for status 204, by which the service says that it found nothing."""
     request = Request(url, headers={"Accept": "application/json", "User-Agent": "Shoalmark"})
     try:

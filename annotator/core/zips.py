@@ -10,10 +10,15 @@ from typing import IO, cast
 from annotator.core.errors import InputError
 
 DIRECTORY_BYTES_PER_FILE = 200  # an entry takes 46 bytes plus its path
-DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)  # what reading a member may raise
+DAMAGED_ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+)  # what reading a member may raise
 
 
-class _Guarded(io.BufferedReader):
+class _BoundedReader(io.BufferedReader):
     """Refuses a read longer than `longest`.
 
     zipfile takes the whole directory in one read, and then needs a minute to parse a million names.
@@ -29,13 +34,13 @@ class _Guarded(io.BufferedReader):
 
 
 @contextmanager
-def listed(file: IO[bytes], most_files: int, too_many: InputError) -> Iterator[zipfile.ZipFile]:
+def open_bounded_zip(file: IO[bytes], most_files: int, too_many: InputError) -> Iterator[zipfile.ZipFile]:
     """Opens a zip of at most `most_files` files.
 
     For a larger one it raises `too_many`, before reading the names if it can. For a damaged one it raises
     BadZipFile.
     """
-    with _Guarded(cast(io.RawIOBase, file)) as guarded:
+    with _BoundedReader(cast(io.RawIOBase, file)) as guarded:
         guarded.longest, guarded.too_many = most_files * DIRECTORY_BYTES_PER_FILE, too_many
         try:
             archive = zipfile.ZipFile(guarded)
@@ -54,6 +59,6 @@ def has_password(member: zipfile.ZipInfo) -> bool:
     return bool(member.flag_bits & 1)
 
 
-def is_unusual(member: zipfile.ZipInfo) -> bool:
+def has_unsafe_compression(member: zipfile.ZipInfo) -> bool:
     """Whether the member is compressed in a way for which zipfile does not bound what a read unpacks."""
     return member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)

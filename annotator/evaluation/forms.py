@@ -3,13 +3,13 @@ from typing import Any
 from django import forms
 from django.db.models import Q, QuerySet
 
-from annotator.core.formats.notes import counted
-from annotator.evaluation import runs
+from annotator.common.forms import FilesField
+from annotator.core.formats.notes import format_count
+from annotator.evaluation import services
 from annotator.evaluation.models import FAULTS, Evaluation, Mistake
 from annotator.exchange.forms import ImportForm, VideoNameField
-from annotator.projects.forms import FilesField
 from annotator.projects.models import Project
-from annotator.videos.choosing import MOST_LISTED
+from annotator.videos.forms import MAX_LISTED_VIDEOS
 
 
 class EvaluateForm(forms.Form):
@@ -41,7 +41,7 @@ class EvaluateForm(forms.Form):
 
     def __init__(self, project: Project, *given: Any, **options: Any) -> None:
         super().__init__(*given, **options)
-        self.sources = {runs.FILES: "Files that I upload", **runs.choices(project)}
+        self.sources = {services.FILES_SOURCE: "Files that I upload", **services.run_source_choices(project)}
         fields: dict[str, Any] = self.fields
         fields["video"].project = project
         fields["source"].choices = self.sources
@@ -52,11 +52,13 @@ class EvaluateForm(forms.Form):
         data = self.cleaned_data
         if self.errors:
             return
-        files = data["files"] = list(filter(None, data["files"])) if data["source"] == runs.FILES else []
-        if data["source"] != runs.FILES:
+        files = data["files"] = (
+            list(filter(None, data["files"])) if data["source"] == services.FILES_SOURCE else []
+        )
+        if data["source"] != services.FILES_SOURCE:
             title = self.sources[data["source"]]
         elif files:
-            title = files[0].name if len(files) == 1 else counted(len(files), "file")
+            title = files[0].name if len(files) == 1 else format_count(len(files), "file")
         else:
             self.add_error("files", "Choose the run's files, or something else to score.")
             return
@@ -75,7 +77,7 @@ class MistakeFilter(forms.Form):
         fields: dict[str, Any] = self.fields
         fields["species"].choices = {"": "Any", **{name: name for name in names}}
         asked = data.get("video", "")[:18]
-        worst = evaluation.videos.order_by("-wrong", "name").values("pk")[:MOST_LISTED]
+        worst = evaluation.videos.order_by("-wrong", "name").values("pk")[:MAX_LISTED_VIDEOS]
         listed = evaluation.videos.filter(Q(pk__in=worst) | Q(pk=asked if asked.isdecimal() else None))
         fields["video"].choices = [("", "Any"), *listed.order_by("name").values_list("pk", "name")]
 

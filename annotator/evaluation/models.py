@@ -1,7 +1,7 @@
 from django.db import models
 from django.urls import reverse
 
-from annotator.best.releases.models import Release
+from annotator.best.models import Release
 from annotator.jobs.models import Job
 from annotator.projects.models import Project
 from annotator.videos.models import Video, VideoPart

@@ -3,19 +3,21 @@ from typing import Any
 from django.http import HttpRequest
 
 from annotator.best.access import may_judge
-from annotator.best.releases.models import Release
-from annotator.best.selectors import current
-from annotator.groundtruth.access import ground_truths_of
-from annotator.projects.access import user_of
-from annotator.projects.slots import panel
+from annotator.best.models import Release
+from annotator.best.selectors import current_version
+from annotator.common.pages import panel
+from annotator.groundtruth.access import visible_ground_truths
+from annotator.projects.access import signed_in_user
 from annotator.videos.models import Video
 
 
 @panel("video", "evaluation/video_panel.html", order=55)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    if not may_judge(user_of(request), video) or not ((best := current(video)) and best.people):
+    if not may_judge(signed_in_user(request), video) or not (
+        (best := current_version(video)) and best.people
+    ):
         return None
-    return {"video": video, "ground_truths": ground_truths_of(user_of(request), video)}
+    return {"video": video, "ground_truths": visible_ground_truths(signed_in_user(request), video)}
 
 
 @panel("release", "evaluation/release_panel.html", order=20)

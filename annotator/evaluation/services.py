@@ -1,93 +1,197 @@
-"""Starting an evaluation, and the job that does it."""
+"""Starts an evaluation, and scores its run against the truth. A run is uploaded files, the detector's work,
+the players', a person's, or one ground truth.
+"""
 
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
+from annotator.assist.selectors import latest_detector_run
 from annotator.best import selectors as best
+from annotator.best.models import Release
 from annotator.best.releases import selectors as releases
-from annotator.best.releases.models import Release
+from annotator.common.storage import temporary_copies
 from annotator.core.annotation import Annotation
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
-from annotator.core.metrics.comparison import Comparison, compare
-from annotator.core.metrics.mistakes import mistakes
-from annotator.core.metrics.scores import total
-from annotator.core.metrics.sheets import sheet
-from annotator.core.progress import Progress, share
-from annotator.evaluation import runs
-from annotator.evaluation.cautions import note_scope, note_scores
-from annotator.evaluation.drawings import drawings
+from annotator.core.metrics.comparison import RunComparison, compare_run, find_mistakes
+from annotator.core.metrics.scores import make_score_sheet, total_scores
+from annotator.core.progress import Progress, sub_progress
+from annotator.evaluation.drawings import build_drawings
 from annotator.evaluation.models import Evaluation, Mistake, ScoredVideo
-from annotator.evaluation.reports import as_json
-from annotator.groundtruth.bulk import ROWS_PER_TRANSACTION
+from annotator.evaluation.reports import (
+    LINKED_BOXES_WARNING,
+    add_file_notes,
+    note_scope,
+    note_scores,
+    scores_json,
+)
+from annotator.exchange.planner import ImportOptions, plan_import
+from annotator.exchange.reader import read_files, sources_from_uploads
+from annotator.exchange.selectors import BEST_SOURCE, DETECTOR_SOURCE, find_work_source, work_authors
+from annotator.groundtruth import store
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind
+from annotator.groundtruth.rows import ROWS_PER_TRANSACTION
 from annotator.jobs.models import Job
-from annotator.jobs.services import act, enqueue
+from annotator.jobs.services import apply_job_action, enqueue_job
 from annotator.projects.models import Project, User
 from annotator.projects.taxa import species_matcher
-from annotator.videos.clips import shared_names
 from annotator.videos.models import Video
+from annotator.videos.selectors import videos_with_name_clash
 
-JOB_KIND = "evaluation.score"
+FILES_SOURCE, EVERY_TRACK_SOURCE, PLAYERS_SOURCE, PERSON_SOURCE, GROUND_TRUTH_SOURCE = (
+    "files",
+    "every-track",
+    "players",
+    "person",
+    "ground-truth",
+)
+
+RunReader = Callable[[Video], Annotation | None]
+
+
+def run_source_choices(project: Project) -> dict[str, str]:
+    """The title of each run that can be scored, by its source.
+
+    A source is one of the `_SOURCE` constants, followed by `:` and a name or an id where it needs one.
+    """
+    kinds = set(
+        GroundTruth.objects.filter(video__project=project)
+        .values_list("kind", flat=True)
+        .distinct()
+        .order_by()
+    )
+    found: dict[str, str] = {}
+    if GroundTruthKind.DETECTED in kinds:
+        found |= {
+            DETECTOR_SOURCE: "The detector",
+            EVERY_TRACK_SOURCE: "The detector, with its less certain tracks",
+        }
+    if GroundTruthKind.CROWD in kinds:
+        found[PLAYERS_SOURCE] = "The players"
+    people = work_authors(project).exclude(username__in=[BEST_SOURCE, DETECTOR_SOURCE])
+    found |= {f"{PERSON_SOURCE}:{user.username}": f"Work by {user.label}" for user in people}
+    if project.releases.exists():
+        found[BEST_SOURCE] = "The current best ground truth"
+    return found
+
+
+def stored_run_reader(project: Project, source: str) -> RunReader:
+    kind, _, name = source.partition(":")
+    finders: dict[str, Callable[[Video], GroundTruth | None]] = {
+        EVERY_TRACK_SOURCE: latest_detector_run,
+        PLAYERS_SOURCE: lambda video: video.ground_truths.filter(kind=GroundTruthKind.CROWD).last(),
+        GROUND_TRUTH_SOURCE: lambda video: video.ground_truths.filter(pk=name).first(),
+    }
+    if find := finders.get(kind):
+        return lambda video: store.read_ground_truth(row) if (row := find(video)) else None
+    work = find_work_source(project, name or kind)
+    return lambda video: work.read(video, Notes())  # its notes are dropped: they speak of an export
+
+
+def run_includes_any(source: str, ground_truths: QuerySet[GroundTruth]) -> bool:
+    """Whether any of these ground truths is part of the run."""
+    kind, _, name = source.partition(":")
+    tests = {
+        PERSON_SOURCE: Q(author__username=name),
+        GROUND_TRUTH_SOURCE: Q(pk=name),
+        PLAYERS_SOURCE: Q(kind=GroundTruthKind.CROWD),
+    }
+    return kind in tests and ground_truths.filter(tests[kind]).exists()
+
+
+def uploaded_run_reader(
+    project: Project, files: Sequence[Sequence[str]], video: Video | None, notes: Notes, progress: Progress
+) -> RunReader:
+    """Read uploaded files as an import would, without storing them."""
+    with temporary_copies(files) as sources:
+        read = read_files(sources_from_uploads(sources), progress=sub_progress(progress, 0, 0.7))
+    # One file on one video needs no matching name.
+    named = (
+        f"{video.deployment.name}/{video.name}" if video and [len(f.readings) for f in read] == [1] else ""
+    )
+    plan = plan_import(
+        project,
+        read,
+        ImportOptions(video=named, add_videos=True, proposals=True),
+        sub_progress(progress, 0.7, 1),
+    )
+    found = {item.video.pk: item.annotation for item in plan.items if item.video.pk}
+    if not found:
+        first = plan.items[0]
+        raise InputError(
+            f"{first.file.source.name}: the project has no video called '{first.video.name}'. "
+            "Name each file after its video, or choose the video under More options."
+        )
+    for item in plan.items:
+        notes.add("Videos that the project lacks were left out", not item.video.pk, "video", item.video.name)
+        notes.add(LINKED_BOXES_WARNING, item.reading.rows.untracked, "object")
+    for file in read:
+        add_file_notes(file, notes)
+    return lambda video: found.get(video.pk)
+
+
+EVALUATION_JOB = "evaluation.score"
 
 
 @dataclass(frozen=True)
-class Options:
+class EvaluationOptions:
     source: str  # see `run_source_choices`
     video: int | None = None  # all, unless given
     species: Sequence[str] = ()  # all, unless given
     strict: bool = False  # whether what the run did not look at counts as missed
 
 
-def start(
+def start_evaluation(
     project: Project,
     user: User,
     title: str,
-    options: Options,
+    options: EvaluationOptions,
     release: Release | None = None,
     uploads: Sequence[UploadedFile] = (),
 ) -> Evaluation:
     files = [(each.name, default_storage.save(f"evaluations/{uuid.uuid4().hex}", each)) for each in uploads]
     with transaction.atomic():
         given = {"options": asdict(options), "files": files}
-        job = enqueue(JOB_KIND, project, title=f"Evaluate: {title}", input=given, user=user)
+        job = enqueue_job(EVALUATION_JOB, project, title=f"Evaluate: {title}", input=given, user=user)
         return Evaluation.objects.create(project=project, job=job, title=title, release=release)
 
 
-def delete(evaluation: Evaluation) -> None:
+def delete_evaluation(evaluation: Evaluation) -> None:
     with suppress(InputError):  # it has already ended
-        act(evaluation.job, "cancel")
-    forget_files(evaluation.job)
-    _clear(evaluation)
+        apply_job_action(evaluation.job, "cancel")
+    delete_run_files(evaluation.job)
+    _delete_scored_videos(evaluation)
     evaluation.delete()
     Job.objects.filter(pk=evaluation.job_id).update(result={})
 
 
-def score_evaluation(evaluation: Evaluation, options: Options, progress: Progress) -> None:
+def score_evaluation(evaluation: Evaluation, options: EvaluationOptions, progress: Progress) -> None:
     project, notes = evaluation.project, Notes()
     matcher = species_matcher(project)
-    shared = shared_names(list(project.videos.select_related("deployment")))
-    _clear(evaluation)
+    shared = videos_with_name_clash(list(project.videos.select_related("deployment")))
+    _delete_scored_videos(evaluation)
     sheets, rows = {}, []
-    for video, truth, given in _pairs(evaluation, options, notes, progress):
+    for video, truth, given in _truth_run_pairs(evaluation, options, notes, progress):
         note_scope(truth, notes)
         # A release keeps the names of its day, which may be synonyms by now.
         labels = {track.taxon for track in truth.tracks + given.tracks if track.taxon} | truth.scope_taxa
-        compared = compare(truth, given, {label: matcher.resolve(label).name for label in labels})
+        compared = compare_run(truth, given, {label: matcher.resolve(label).name for label in labels})
         name = f"{video.deployment.name}/{video.name}" if video in shared else video.name
-        sheets[name] = sheet(compared, options.species or None, tracking=True)
+        sheets[name] = make_score_sheet(compared, options.species or None, tracking=True)
         rows.append(evaluation.videos.create(video=video, name=name, coverage=truth.coverage.as_lists()))
-        _keep(rows[-1], compared)
+        _store_comparison(rows[-1], compared)
     if not rows:
         raise InputError("The run and the truth have no frames in common. Choose another run or video.")
-    scores = total(sheets)
+    scores = total_scores(sheets)
     note_scores(scores, notes)
-    report = as_json(scores)
+    report = scores_json(scores)
     videos = report.pop("videos")
     for row in rows:
         found = scores.videos[row.name]
@@ -97,24 +201,26 @@ def score_evaluation(evaluation: Evaluation, options: Options, progress: Progres
     evaluation.save(update_fields=["scores", "notes"])
 
 
-def _pairs(
-    evaluation: Evaluation, options: Options, notes: Notes, progress: Progress
+def _truth_run_pairs(
+    evaluation: Evaluation, options: EvaluationOptions, notes: Notes, progress: Progress
 ) -> Iterator[tuple[Video, Annotation, Annotation]]:
     """Each video with its truth and the run, one in memory at a time."""
     project, release = evaluation.project, evaluation.release
-    frozen = {row.video_id: row for row in releases.videos_of(release)} if release else {}
-    truths = release.videos.all() if release else releases.current_versions(project)
+    frozen = {row.video_id: row for row in releases.released_videos(release)} if release else {}
+    truths = release.videos.all() if release else releases.current_releasable_versions(project)
     videos = project.videos.filter(pk__in=truths.values_list("video", flat=True)).select_related("deployment")
     if options.video:
         videos = videos.filter(pk=options.video)
     if not videos:
         raise InputError("That truth has no such video. Consolidate the video, or choose another truth.")
-    if options.source == runs.FILES:
+    if options.source == FILES_SOURCE:
         only = videos[0] if options.video else None
-        read = runs.from_files(project, evaluation.job.input["files"], only, notes, share(progress, 0, 0.2))
-        progress = share(progress, 0.2, 1)
+        read = uploaded_run_reader(
+            project, evaluation.job.input["files"], only, notes, sub_progress(progress, 0, 0.2)
+        )
+        progress = sub_progress(progress, 0.2, 1)
     else:
-        read = runs.stored(project, options.source)
+        read = stored_run_reader(project, options.source)
     for done, video in enumerate(videos):
         progress(done / len(videos), f"Scoring {video.name}")
         given = read(video)
@@ -123,7 +229,11 @@ def _pairs(
             notes.add(f"Videos that the run lacks {fate}", 1, "video")
             if not options.strict:
                 continue
-        truth = releases.clip_of(frozen[video.pk]).annotation if release else best.current_annotation(video)
+        truth = (
+            releases.read_released_clip(frozen[video.pk]).annotation
+            if release
+            else best.current_annotation(video)
+        )
         if truth is None:
             continue
         if given and not options.strict:
@@ -132,32 +242,32 @@ def _pairs(
             truth = replace(truth, coverage=truth.coverage - unseen)
         if truth.coverage:
             if not release:
-                _note_version(video, options.source, notes)
+                _note_truth_caveats(video, options.source, notes)
             yield video, truth, given or Annotation()
 
 
-def _note_version(video: Video, source: str, notes: Notes) -> None:
-    [status] = best.statuses([video])
+def _note_truth_caveats(video: Video, source: str, notes: Notes) -> None:
+    [status] = best.consolidation_statuses([video])
     notes.add("The best ground truth was older than the latest submitted work", status.stale, "video")
     used = [each["ground_truth"] for each in status.best.inputs] if status.best else []
-    own = runs.among(source, video.ground_truths.filter(pk__in=used))
+    own = run_includes_any(source, video.ground_truths.filter(pk__in=used))
     notes.add("This work helped to make the truth, which flatters its scores", own, "video")
 
 
-def _keep(scored: ScoredVideo, compared: Comparison) -> None:
-    for drawing in drawings(scored, compared):
+def _store_comparison(scored: ScoredVideo, compared: RunComparison) -> None:
+    for drawing in build_drawings(scored, compared):
         drawing.save()
-    rows = [Mistake(scored=scored, **each._asdict()) for each in mistakes(compared)]
+    rows = [Mistake(scored=scored, **each._asdict()) for each in find_mistakes(compared)]
     for start in range(0, len(rows), ROWS_PER_TRANSACTION):
         Mistake.objects.bulk_create(rows[start : start + ROWS_PER_TRANSACTION])
 
 
-def _clear(evaluation: Evaluation) -> None:
+def _delete_scored_videos(evaluation: Evaluation) -> None:
     """Delete the scored videos one at a time, so that no transaction is long."""
     for scored in ScoredVideo.with_deleted.filter(evaluation=evaluation):
         scored.delete()
 
 
-def forget_files(job: Job) -> None:
+def delete_run_files(job: Job) -> None:
     for _, kept in job.input["files"]:
         default_storage.delete(kept)

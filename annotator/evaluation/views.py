@@ -1,23 +1,28 @@
+"""The pages of evaluations: their scores and downloads, a run's errors, and each error's frame."""
+
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
+from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from annotator.best.releases.selectors import current_versions
+from annotator.best.releases.selectors import current_releasable_versions
+from annotator.common.downloads import attachment_headers, send_table
+from annotator.core.annotation import Coverage
 from annotator.core.errors import InputError
-from annotator.evaluation import figures, reports, runs, services
-from annotator.evaluation.access import ROLE, get_evaluation, may_delete
-from annotator.evaluation.forms import EvaluateForm
+from annotator.evaluation import drawings, reports, services
+from annotator.evaluation.access import ROLE, get_evaluation, may_delete, visible_mistakes
+from annotator.evaluation.drawings import shapes_on_frame
+from annotator.evaluation.forms import EvaluateForm, MistakeFilter
 from annotator.evaluation.models import Evaluation
-from annotator.groundtruth.access import ground_truths_of
-from annotator.projects.access import get_project, user_of
-from annotator.projects.sending import attachment, send_table
+from annotator.groundtruth.access import blind_tasks, visible_ground_truths
+from annotator.projects.access import get_project, signed_in_user
 from annotator.videos.access import get_video
 
-SUGGESTIONS = 1000
+MAX_SUGGESTIONS = 1000
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -28,59 +33,61 @@ def index(request: HttpRequest, project_id: int) -> HttpResponse:
     if form.is_valid():
         data = form.cleaned_data
         video = data["video"] and data["video"].pk
-        options = services.Options(data["source"], video, data["species"], data["strict"])
+        options = services.EvaluationOptions(data["source"], video, data["species"], data["strict"])
         return redirect(
-            services.start(project, user_of(request), data["title"], options, data["release"], data["files"])
+            services.start_evaluation(
+                project, signed_in_user(request), data["title"], options, data["release"], data["files"]
+            )
         )
     rows = project.evaluations.select_related("job__created_by", "release")
     page = Paginator(rows, 20).get_page(request.GET.get("page"))
-    versions = current_versions(project)
+    versions = current_releasable_versions(project)
     context = {
         "project": project,
         "form": form,
         "page": page,
         "live": not posted and any(each.job.active for each in page),
         "has_truth": versions.exists() or project.releases.exists(),
-        "video_names": versions.values_list("video__name", flat=True)[:SUGGESTIONS],
+        "video_names": versions.values_list("video__name", flat=True)[:MAX_SUGGESTIONS],
     }
     return render(request, "evaluation/index.html", context, status=400 if posted else 200)
 
 
 @require_POST
 def score_ground_truth(request: HttpRequest, video_id: int) -> HttpResponse:
-    user, video = user_of(request), get_video(request.user, video_id, ROLE)
+    user, video = signed_in_user(request), get_video(request.user, video_id, ROLE)
     given = request.POST.get("ground_truth", "")
     if not given.isdecimal() or len(given) > 18:
         raise InputError("Choose a ground truth to score.")
-    row = get_object_or_404(ground_truths_of(user, video), pk=given)
-    options = services.Options(f"{runs.GROUND_TRUTH}:{row.pk}", video.pk)
-    return redirect(services.start(video.project, user, f"{row.label} on {video.name}", options))
+    row = get_object_or_404(visible_ground_truths(user, video), pk=given)
+    options = services.EvaluationOptions(f"{services.GROUND_TRUTH_SOURCE}:{row.pk}", video.pk)
+    return redirect(services.start_evaluation(video.project, user, f"{row.label} on {video.name}", options))
 
 
 @require_safe
 def detail(request: HttpRequest, evaluation_id: int) -> HttpResponse:
-    evaluation = get_evaluation(user_of(request), evaluation_id)
+    evaluation = get_evaluation(signed_in_user(request), evaluation_id)
     context: dict[str, Any] = {
         "project": evaluation.project,
         "evaluation": evaluation,
         "job": evaluation.job,
-        "may_delete": may_delete(user_of(request), evaluation),
+        "may_delete": may_delete(signed_in_user(request), evaluation),
     }
     if evaluation.scores:
         scores: reports.Json = evaluation.scores
         videos = evaluation.videos.order_by("-wrong", "name")
         context |= {
             "scores": scores,
-            "curve": figures.precision_by_recall(scores["curve"]),
-            "threshold": figures.best_threshold(scores["curve"]),
-            "confusion": figures.confusion(scores["confusion"]),
+            "curve": drawings.precision_by_recall(scores["curve"]),
+            "threshold": drawings.best_threshold(scores["curve"]),
+            "confusion": drawings.confusion_table(scores["confusion"]),
             "species": sorted(scores["species"].items(), key=lambda row: (-row[1]["true"], row[0])),
             "page": Paginator(videos, 20).get_page(request.GET.get("page")),
         }
     return render(request, "evaluation/detail.html", context)
 
 
-def _report(evaluation: Evaluation) -> reports.Json:
+def _full_report(evaluation: Evaluation) -> reports.Json:
     if evaluation.scores is None:
         raise InputError("This evaluation has no scores yet.")
     videos = dict(evaluation.videos.order_by("name").values_list("name", "scores"))
@@ -88,21 +95,78 @@ def _report(evaluation: Evaluation) -> reports.Json:
 
 
 @require_safe
-def as_json(request: HttpRequest, evaluation_id: int) -> HttpResponse:
-    report = _report(get_evaluation(user_of(request), evaluation_id))
-    return JsonResponse(report, headers=attachment(f"scores-{evaluation_id}.json"))
+def download_json(request: HttpRequest, evaluation_id: int) -> HttpResponse:
+    report = _full_report(get_evaluation(signed_in_user(request), evaluation_id))
+    return JsonResponse(report, headers=attachment_headers(f"scores-{evaluation_id}.json"))
 
 
 @require_safe
-def as_csv(request: HttpRequest, evaluation_id: int) -> HttpResponse:
-    header, *rows = reports.as_rows(_report(get_evaluation(user_of(request), evaluation_id)))
+def download_csv(request: HttpRequest, evaluation_id: int) -> HttpResponse:
+    header, *rows = reports.spreadsheet_rows(
+        _full_report(get_evaluation(signed_in_user(request), evaluation_id))
+    )
     return send_table(f"scores-{evaluation_id}.csv", header, rows)
 
 
 @require_POST
 def delete(request: HttpRequest, evaluation_id: int) -> HttpResponse:
-    evaluation = get_evaluation(user_of(request), evaluation_id)
-    if not may_delete(user_of(request), evaluation):
+    evaluation = get_evaluation(signed_in_user(request), evaluation_id)
+    if not may_delete(signed_in_user(request), evaluation):
         raise PermissionDenied("Only whoever started an evaluation, or an admin, can delete it.")
-    services.delete(evaluation)
+    services.delete_evaluation(evaluation)
     return redirect("evaluation:index", evaluation.project_id)
+
+
+ERRORS_PER_PAGE = 50
+
+
+@require_safe
+def error_list(request: HttpRequest, evaluation_id: int) -> HttpResponse:
+    user = signed_in_user(request)
+    evaluation = get_evaluation(user, evaluation_id)
+    form = MistakeFilter(evaluation, request.GET)
+    rows = form.narrow(visible_mistakes(user, evaluation))
+    context = {
+        "project": evaluation.project,
+        "evaluation": evaluation,
+        "form": form,
+        "page": Paginator(rows, ERRORS_PER_PAGE).get_page(request.GET.get("page")),
+        "boxes": rows.aggregate(total=Sum("boxes", default=0))["total"],
+        "blind": evaluation.videos.filter(video__in=blind_tasks(user).values("video")).count(),
+    }
+    return render(request, "evaluation/errors.html", context)
+
+
+@require_safe
+def error_detail(request: HttpRequest, evaluation_id: int, mistake_id: int) -> HttpResponse:
+    user = signed_in_user(request)
+    evaluation = get_evaluation(user, evaluation_id)
+    visible = visible_mistakes(user, evaluation)
+    mistake = get_object_or_404(visible, pk=mistake_id)
+    video, asked = mistake.scored.video, request.GET.get("frame", "")
+    last = max(video.frame_count - 1, mistake.last)
+    frame = min(int(asked[:12]), last) if asked.isdecimal() else mistake.frame
+    shapes = shapes_on_frame(mistake.scored, frame)
+    width, height = drawings.picture_size(video, shapes)
+    marks = drawings.label_shapes(shapes, mistake, height)
+    others = MistakeFilter(evaluation, request.GET).narrow(visible).exclude(pk=mistake.pk)
+    earlier = Q(boxes__gt=mistake.boxes) | Q(boxes=mistake.boxes, pk__lt=mistake.pk)
+    context = {
+        "project": evaluation.project,
+        "evaluation": evaluation,
+        "mistake": mistake,
+        "video": video,
+        "frame": frame,
+        "last": last,
+        "counted": Coverage.of(mistake.scored.coverage).contains(frame),
+        "marks": marks,
+        "close_up": drawings.close_up_view_box(marks),
+        "width": width,
+        "height": height,
+        "letter": round(height / drawings.LINES_OF_TEXT, 1),
+        "shown_width": width * video.pixel_aspect,
+        "previous": others.filter(earlier).last(),
+        "next": others.exclude(earlier).first(),
+        **others.aggregate(place=Count("pk", filter=earlier) + 1, places=Count("pk") + 1),
+    }
+    return render(request, "evaluation/error.html", context)

@@ -7,21 +7,20 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotator.common.api import validate_request
+from annotator.common.downloads import send_file
+from annotator.common.storage import local_path
 from annotator.core import formats
 from annotator.core.errors import InputError
-from annotator.exchange import tasks
+from annotator.exchange import services
 from annotator.exchange.access import ROLE, get_exchange_job
-from annotator.exchange.exporting import OFFERED, ExportOptions, require_open_to
-from annotator.exchange.keeping import KEPT_DAYS
-from annotator.exchange.matching import ImportOptions
-from annotator.exchange.planning import MARKINGS, SCOPES
+from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions, require_may_export
+from annotator.exchange.planner import MARKING_CHOICES, SCOPE_CHOICES, ImportOptions
+from annotator.exchange.services import KEPT_DAYS
 from annotator.jobs.api import JobSerializer
 from annotator.jobs.models import JobState
-from annotator.projects.access import get_project, user_of
-from annotator.projects.api_base import validate_request
+from annotator.projects.access import get_project, signed_in_user
 from annotator.projects.models import User
-from annotator.projects.sending import send_file
-from annotator.projects.storage import local_path
 
 
 class ImportSerializer(serializers.Serializer):
@@ -32,8 +31,10 @@ class ImportSerializer(serializers.Serializer):
     format = serializers.ChoiceField(list(formats.FORMATS), required=False)
     video = serializers.CharField(required=False, max_length=500, help_text="A video's name.")
     frames = serializers.CharField(required=False, max_length=2000, help_text="Such as 0-299,600-899.")
-    scope = serializers.ChoiceField(list(SCOPES), required=False)
-    marking = serializers.ChoiceField(list(MARKINGS), required=False, help_text="How its author worked.")
+    scope = serializers.ChoiceField(list(SCOPE_CHOICES), required=False)
+    marking = serializers.ChoiceField(
+        list(MARKING_CHOICES), required=False, help_text="How its author worked."
+    )
     proposals = serializers.BooleanField(
         allow_null=True,
         default=None,
@@ -46,7 +47,7 @@ class ImportSerializer(serializers.Serializer):
 
 
 class ExportSerializer(serializers.Serializer):
-    format = serializers.ChoiceField(list(OFFERED))
+    format = serializers.ChoiceField(list(EXPORT_FORMATS))
     source = serializers.CharField(  # type: ignore[assignment]
         required=False, max_length=150, help_text="`best` (the default), `detector` or a username."
     )
@@ -59,7 +60,7 @@ class ExportSerializer(serializers.Serializer):
     images = serializers.BooleanField(default=False)
 
 
-class Imports(APIView):
+class ImportsView(APIView):
     parser_classes = [MultiPartParser]
 
     @extend_schema(request=ImportSerializer, responses={202: JobSerializer})
@@ -68,38 +69,40 @@ class Imports(APIView):
         project = get_project(request.user, project_id, ROLE)
         options = dict(validate_request(ImportSerializer, request.data))
         uploads, author = options.pop("files"), options.pop("author", "")
-        kind = tasks.PREVIEW if options.pop("preview") else tasks.IMPORT
-        job = tasks.start_import(project, user_of(request), uploads, ImportOptions(**options), author, kind)
+        kind = services.PREVIEW_JOB if options.pop("preview") else services.IMPORT_JOB
+        job = services.queue_import(
+            project, signed_in_user(request), uploads, ImportOptions(**options), author, kind
+        )
         return Response(JobSerializer(job).data, status=202)
 
 
-class Confirm(APIView):
+class ConfirmImportView(APIView):
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, job_id: int) -> Response:
         """Import what a finished preview showed. Asking again gives the same job."""
-        user = user_of(request)
-        job = tasks.confirm(get_exchange_job(user, job_id, (tasks.PREVIEW,)), user)
+        user = signed_in_user(request)
+        job = services.confirm_import(get_exchange_job(user, job_id, (services.PREVIEW_JOB,)), user)
         return Response(JobSerializer(job).data, status=202)
 
 
-class Exports(APIView):
+class ExportsView(APIView):
     @extend_schema(request=ExportSerializer, responses={202: JobSerializer})
     def post(self, request: Request, project_id: int) -> Response:
         """Start an export. The finished job's `result.download` is where to get it."""
         project = get_project(request.user, project_id, ROLE)
         options = ExportOptions(**validate_request(ExportSerializer, request.data))
-        job = tasks.start_export(project, user_of(request), options)
+        job = services.queue_export(project, signed_in_user(request), options)
         return Response(JobSerializer(job).data, status=202)
 
 
-class Download(APIView):
+class ExportDownloadView(APIView):
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, job_id: int) -> HttpResponseBase:
         """A finished export: its one file, or a zip."""
-        job = get_exchange_job(user_of(request), job_id, (tasks.EXPORT,))
-        require_open_to(user_of(request), job.project, ExportOptions(**job.input["options"]))
+        job = get_exchange_job(signed_in_user(request), job_id, (services.EXPORT_JOB,))
+        require_may_export(signed_in_user(request), job.project, ExportOptions(**job.input["options"]))
         if job.state != JobState.DONE:
             raise InputError(f"There is nothing to download: this export is {job.state}.")
-        if (stored := tasks.download_of(job)) is None:
+        if (stored := services.stored_download(job)) is None:
             raise InputError(f"Exports are kept for {KEPT_DAYS} days, and this one is gone. Export again.")
         return send_file(request, local_path(stored), save_as=job.result["file_name"])

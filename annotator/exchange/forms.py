@@ -4,14 +4,13 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
+from annotator.common.forms import FilesField, FilesInput
 from annotator.core import formats
 from annotator.core.errors import InputError
-from annotator.exchange.exporting import OFFERED
-from annotator.exchange.finding import VideoFinder
-from annotator.exchange.planning import MARKINGS, SCOPES, parse_frames
-from annotator.exchange.sources import BEST, DETECTOR, authors
-from annotator.groundtruth.models import GroundTruth, Kind
-from annotator.projects.forms import FilesField, FilesInput
+from annotator.exchange.exporter import EXPORT_FORMATS
+from annotator.exchange.planner import MARKING_CHOICES, SCOPE_CHOICES, parse_frames
+from annotator.exchange.selectors import BEST_SOURCE, DETECTOR_SOURCE, VideoFinder, work_authors
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.models import Project, User
 from annotator.videos.models import Video
 
@@ -68,10 +67,10 @@ class ImportOptionsForm(forms.Form):
         help_text="Left empty: the whole video, or the images that a COCO or YOLO data set lists.",
     )
     scope = forms.ChoiceField(
-        label="Fish looked for", required=False, choices={"": "As the format implies", **SCOPES}
+        label="Fish looked for", required=False, choices={"": "As the format implies", **SCOPE_CHOICES}
     )
     marking = forms.ChoiceField(
-        label="What was marked", required=False, choices={"": "Work it out from the marks", **MARKINGS}
+        label="What was marked", required=False, choices={"": "Work it out from the marks", **MARKING_CHOICES}
     )
     format = forms.ChoiceField(
         required=False,
@@ -96,13 +95,13 @@ class ImportForm(ImportOptionsForm):
         widget=FilesInput(
             {"accept": ",".join([*formats.SUFFIXES, *(Path(name).suffix for name in formats.COMPANIONS)])}
         ),
-        help_text=f"{formats.titles()}. Choose up to {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files, or zip "
-        "a folder, as YOLO and MOT need. Videos are matched by name.",
+        help_text=f"{formats.list_format_titles()}. Choose up to {settings.DATA_UPLOAD_MAX_NUMBER_FILES} "
+        "files, or zip a folder, as YOLO and MOT need. Videos are matched by name.",
     )  # type: ignore[assignment]
 
 
 class DownloadForm(forms.Form):
-    format = forms.ChoiceField(choices={name: each.title for name, each in OFFERED.items()})
+    format = forms.ChoiceField(choices={name: each.title for name, each in EXPORT_FORMATS.items()})
     images = forms.BooleanField(label="Include the frames, as JPEG", required=False)
 
 
@@ -115,11 +114,13 @@ class ExportForm(DownloadForm):
     def __init__(self, project: Project, data: Any = None) -> None:
         super().__init__(data, auto_id="export_%s")
         self.fields["video"].project = project  # type: ignore[attr-defined]
-        choices = {BEST: "The best ground truth"}
-        if GroundTruth.objects.filter(video__project=project, kind=Kind.DETECTED).exists():
-            choices[DETECTOR] = "The detector's latest run"
+        choices = {BEST_SOURCE: "The best ground truth"}
+        if GroundTruth.objects.filter(video__project=project, kind=GroundTruthKind.DETECTED).exists():
+            choices[DETECTOR_SOURCE] = "The detector's latest run"
         people = {
-            user.username: user.label for user in authors(project) if user.username not in (BEST, DETECTOR)
+            user.username: user.label
+            for user in work_authors(project)
+            if user.username not in (BEST_SOURCE, DETECTOR_SOURCE)
         }
         self.fields["source"].choices = choices | people  # type: ignore[attr-defined]
 

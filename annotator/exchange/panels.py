@@ -3,23 +3,25 @@ from typing import Any
 from django.http import HttpRequest
 
 from annotator.best.access import may_judge
-from annotator.best.releases.models import Release
-from annotator.best.selectors import current
+from annotator.best.models import Release
+from annotator.best.selectors import current_version
+from annotator.common.pages import panel
 from annotator.exchange.access import ROLE
-from annotator.exchange.exporting import OFFERED
-from annotator.projects.access import role_of, user_of
-from annotator.projects.slots import panel
+from annotator.exchange.exporter import EXPORT_FORMATS
+from annotator.projects.access import role_in_project, signed_in_user
 from annotator.videos.models import Video
 
 
 @panel("video-results", "exchange/video_panel.html", order=60)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    if (role_of(request.user, video.project_id) or 0) < ROLE or not may_judge(user_of(request), video):
+    if (role_in_project(request.user, video.project_id) or 0) < ROLE or not may_judge(
+        signed_in_user(request), video
+    ):
         return None
-    best = current(video)
-    return {"video": video, "has_best": bool(best and best.people), "formats": OFFERED.values()}
+    best = current_version(video)
+    return {"video": video, "has_best": bool(best and best.people), "formats": EXPORT_FORMATS.values()}
 
 
 @panel("release", "exchange/release_panel.html", order=10)
 def release_panel(request: HttpRequest, release: Release) -> dict[str, Any]:
-    return {"release": release, "formats": OFFERED.values()}
+    return {"release": release, "formats": EXPORT_FORMATS.values()}

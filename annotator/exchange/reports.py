@@ -6,24 +6,24 @@ from pathlib import Path
 from typing import TypedDict
 
 from annotator.core.annotation import Annotation, Marking
-from annotator.core.consensus.footprints import Footprint
-from annotator.core.formats.notes import counted
-from annotator.core.names import Match, Resolution
-from annotator.exchange.planning import Plan
+from annotator.core.consensus.marks import MarkingPattern
+from annotator.core.formats.notes import format_count
+from annotator.core.species_names import NameMatch, ResolvedName
+from annotator.exchange.planner import ImportPlan
 from annotator.groundtruth.models import GroundTruth
 
-DETECTOR = "a detector"
-VERDICTS = {
-    Match.MISSPELLING: "misspelling",
-    Match.NEW: "added to the species list",
-    Match.SYNONYM: "synonym or common name",
-    Match.NO_SPECIES: "no species",
-    Match.CASE: "capitals, spacing or hyphens",
-    Match.EXACT: "as listed",
+DETECTOR_AUTHOR = "a detector"
+MATCH_LABELS = {
+    NameMatch.MISSPELLING: "misspelling",
+    NameMatch.NEW: "added to the species list",
+    NameMatch.SYNONYM: "synonym or common name",
+    NameMatch.NO_SPECIES: "no species",
+    NameMatch.CASE: "capitals, spacing or hyphens",
+    NameMatch.EXACT: "as listed",
 }
 
 
-class VideoLine(TypedDict):
+class ImportedVideoLine(TypedDict):
     id: int | None  # a preview has none for a video that is yet to be added
     name: str
     file: str
@@ -39,7 +39,7 @@ class VideoLine(TypedDict):
     is_new: bool  # false when the same work was there already
 
 
-class NameLine(TypedDict):
+class ImportedNameLine(TypedDict):
     label: str
     name: str | None
     match: str
@@ -49,8 +49,8 @@ class NameLine(TypedDict):
 
 class ImportReport(TypedDict):
     summary: str
-    videos: list[VideoLine]
-    names: list[NameLine]
+    videos: list[ImportedVideoLine]
+    names: list[ImportedNameLine]
     warnings: list[str]
 
 
@@ -59,17 +59,17 @@ class ExportReport(TypedDict):
     warnings: list[str]
 
 
-def import_report(
-    plan: Plan, author: str, outcomes: Sequence[tuple[GroundTruth | None, bool]], *, stored: bool
+def build_import_report(
+    plan: ImportPlan, author: str, outcomes: Sequence[tuple[GroundTruth | None, bool]], *, stored: bool
 ) -> ImportReport:
     videos = [
-        VideoLine(
+        ImportedVideoLine(
             id=item.video.pk,
             name=item.video.name,
             file=Path(item.file.source.name).name,
             format=item.file.format,
-            author=DETECTOR if plan.options.proposals else item.author or author,
-            worked=_worked(item.annotation) if not plan.options.proposals else "",
+            author=DETECTOR_AUTHOR if plan.options.proposals else item.author or author,
+            worked=_describe_marking(item.annotation) if not plan.options.proposals else "",
             ground_truth=ground_truth.pk if ground_truth else None,
             objects=item.annotation.object_count,
             tracks=len(item.annotation.tracks),
@@ -81,84 +81,89 @@ def import_report(
         for item, (ground_truth, is_new) in zip(plan.items, outcomes, strict=True)
     ]
     names = [
-        NameLine(
+        ImportedNameLine(
             label=label,
             name=each.name,
             match=match.value,
-            verdict=_verdict(each),
+            verdict=_describe_match(each),
             objects=plan.label_counts[label],
         )
-        for match in VERDICTS
+        for match in MATCH_LABELS
         for label, each in sorted(plan.names.items())
         if each.match is match
     ]
     warnings = [
-        f"{Path(file.source.name).name}: {line if stored else _foretold(line)}"
+        f"{Path(file.source.name).name}: {line if stored else _in_future_tense(line)}"
         for file in plan.files
         for line in file.notes.lines()
     ]
     return ImportReport(
-        summary=_summary(videos, plan.options.gold, stored), videos=videos, names=names, warnings=warnings
+        summary=_import_summary(videos, plan.options.gold, stored),
+        videos=videos,
+        names=names,
+        warnings=warnings,
     )
 
 
-def _worked(annotation: Annotation) -> str:
+def _describe_marking(annotation: Annotation) -> str:
     if annotation.marking == Marking.ADDITIONS:
         return "Adds to other people's marks"
-    footprint = Footprint.from_annotation(annotation)
-    return "" if footprint.follows else f"Counts on {counted(len(footprint.marked), 'frame')}"
+    footprint = MarkingPattern.from_annotation(annotation)
+    return "" if footprint.follows else f"Counts on {format_count(len(footprint.marked), 'frame')}"
 
 
-def _foretold(warning: str) -> str:
+def _in_future_tense(warning: str) -> str:
     """Reword a warning for a preview, since the formats word their warnings for a finished import."""
     return re.sub(r" (was|were) ", " will be ", warning)
 
 
-def _verdict(found: Resolution) -> str:
-    return VERDICTS[found.match] + (f"; kept apart from {found.lookalike}" if found.lookalike else "")
+def _describe_match(found: ResolvedName) -> str:
+    return MATCH_LABELS[found.match] + (f"; kept apart from {found.lookalike}" if found.lookalike else "")
 
 
-def _summary(videos: list[VideoLine], gold: bool, stored: bool) -> str:
+def _import_summary(videos: list[ImportedVideoLine], gold: bool, stored: bool) -> str:
     new, same = ([video for video in videos if video["is_new"] is wanted] for wanted in (True, False))
     sentences = []
     if new:
         objects, tracks = sum(video["objects"] for video in new), sum(video["tracks"] for video in new)
-        whose = f"{_who(new)}'s {'gold ' if gold else ''}work"
-        if _who(new) == DETECTOR:
+        whose = f"{_describe_authors(new)}'s {'gold ' if gold else ''}work"
+        if _describe_authors(new) == DETECTOR_AUTHOR:
             whose = "a detector's proposals, in place of any earlier ones"
         sentences.append(
-            f"{'Imported' if stored else 'Ready to import'} {counted(objects, 'object')} "
-            f"in {counted(tracks, 'track')} on {_how_many(new)}, as {whose}."
+            f"{'Imported' if stored else 'Ready to import'} {format_count(objects, 'object')} "
+            f"in {format_count(tracks, 'track')} on {_count_videos(new)}, as {whose}."
         )
     if skipped := sum(video["skipped"] for video in new):
         verb = "Skipped" if stored else "It will skip"
-        sentences.append(f"{verb} {counted(skipped, 'object')} past a video's end.")
+        sentences.append(f"{verb} {format_count(skipped, 'object')} past a video's end.")
     if same:
         done = "It now counts as gold" if gold else "Nothing was added there"
         planned = "It will count as gold" if gold else "Nothing will be added there"
         sentences.append(
-            f"{_who(same)} already had exactly this work on {_how_many(same)}. {done if stored else planned}."
+            f"{_describe_authors(same)} already had exactly this work on {_count_videos(same)}. "
+            f"{done if stored else planned}."
         )
     return " ".join(sentences)
 
 
-def _who(lines: list[VideoLine]) -> str:
+def _describe_authors(lines: list[ImportedVideoLine]) -> str:
     authors = {line["author"] for line in lines}
     return f"{len(authors):,} people" if len(authors) > 1 else authors.pop()
 
 
-def _how_many(lines: list[VideoLine]) -> str:
-    return counted(len({line["id"] or line["name"] for line in lines}), "video")
+def _count_videos(lines: list[ImportedVideoLine]) -> str:
+    return format_count(len({line["id"] or line["name"] for line in lines}), "video")
 
 
-def import_lines(report: ImportReport) -> Iterator[str]:
+def import_report_lines(report: ImportReport) -> Iterator[str]:
     """The report as a terminal shows it."""
     for line in report["names"]:
-        if line["match"] == Match.EXACT:
+        if line["match"] == NameMatch.EXACT:
             continue
-        prefix = "Warning: " if line["match"] == Match.NEW else ""
+        prefix = "Warning: " if line["match"] == NameMatch.NEW else ""
         read_as = f" read as {line['name']!r}" if line["name"] not in (None, line["label"]) else ""
-        yield f"{prefix}{line['label']!r}{read_as}: {line['verdict']} ({counted(line['objects'], 'object')})."
+        objects = format_count(line["objects"], "object")
+        yield f"{prefix}{line['label']!r}{read_as}: {line['verdict']} ({objects})."
     yield from report_lines(report)
 
 

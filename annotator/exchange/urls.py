@@ -12,8 +12,8 @@ urlpatterns = [
     path("exchange/<int:job_id>/", views.job_page, name="job"),
     path("exchange/<int:job_id>/confirm/", views.confirm, name="confirm"),
     path("exchange/<int:job_id>/again/", views.preview_again, name="again"),
-    path("api/projects/<int:project_id>/imports/", api.Imports.as_view(), name="api-imports"),
-    path("api/imports/<int:job_id>/confirm/", api.Confirm.as_view(), name="api-confirm"),
-    path("api/projects/<int:project_id>/exports/", api.Exports.as_view(), name="api-exports"),
-    path("api/exports/<int:job_id>/file/", api.Download.as_view(), name="api-download"),
+    path("api/projects/<int:project_id>/imports/", api.ImportsView.as_view(), name="api-imports"),
+    path("api/imports/<int:job_id>/confirm/", api.ConfirmImportView.as_view(), name="api-confirm"),
+    path("api/projects/<int:project_id>/exports/", api.ExportsView.as_view(), name="api-exports"),
+    path("api/exports/<int:job_id>/file/", api.ExportDownloadView.as_view(), name="api-download"),
 ]

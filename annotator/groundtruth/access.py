@@ -10,18 +10,18 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from annotator.core.errors import InputError
-from annotator.groundtruth.models import GroundTruth, Kind
-from annotator.projects.access import Visitor, require, role_of
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind
+from annotator.projects.access import Visitor, require_role, role_in_project
 from annotator.projects.models import Role, User
 from annotator.videos.models import Video
 
 
-def ground_truths_of(user: User, video: Video) -> QuerySet[GroundTruth]:
+def visible_ground_truths(user: User, video: Video) -> QuerySet[GroundTruth]:
     ground_truths = video.ground_truths.select_related("author")
-    if require(user, video.project_id, Role.ANNOTATOR) < Role.EXPERT:
+    if require_role(user, video.project_id, Role.ANNOTATOR) < Role.EXPERT:
         ground_truths = ground_truths.filter(Q(author=user) | Q(shared=True), gold=False)
     if has_blind_task(user, video):  # others' work may be made of accepted proposals
-        return ground_truths.filter(author=user).exclude(kind=Kind.DETECTED)
+        return ground_truths.filter(author=user).exclude(kind=GroundTruthKind.DETECTED)
     return ground_truths
 
 
@@ -35,7 +35,7 @@ def has_blind_task(user: User, video: Video) -> bool:
     return blind_tasks(user).filter(video=video).exists()
 
 
-def require_sighted(user: Visitor, videos: QuerySet[Video]) -> None:
+def require_no_blind_task(user: Visitor, videos: QuerySet[Video]) -> None:
     """Refuse a user who has a blind task on any of these videos.
 
     Call it before showing the detector's work, or work that may rest on it.
@@ -48,9 +48,9 @@ def get_ground_truth(user: User, ground_truth_id: int) -> GroundTruth:
     found = get_object_or_404(
         GroundTruth.objects.select_related("video__project", "author"), pk=ground_truth_id
     )
-    if may_edit(user, found) and not found.gold and found.kind != Kind.DETECTED:
-        require(user, found.video.project_id, Role.ANNOTATOR)  # the autosave's case, which needs no more
-    elif not ground_truths_of(user, found.video).filter(pk=found.pk).exists():
+    if may_edit(user, found) and not found.gold and found.kind != GroundTruthKind.DETECTED:
+        require_role(user, found.video.project_id, Role.ANNOTATOR)  # the autosave's case, which needs no more
+    elif not visible_ground_truths(user, found.video).filter(pk=found.pk).exists():
         raise Http404
     return found
 
@@ -67,7 +67,7 @@ def get_own_ground_truth(user: User, ground_truth_id: int) -> GroundTruth:
 
 
 def is_admin(user: User, video: Video) -> bool:
-    return role_of(user, video.project_id) == Role.ADMIN
+    return role_in_project(user, video.project_id) == Role.ADMIN
 
 
 def get_managed_ground_truth(user: User, ground_truth_id: int) -> GroundTruth:

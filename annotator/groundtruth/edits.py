@@ -13,15 +13,15 @@ from django.db.models import IntegerField, QuerySet
 from django.db.models.functions import Coalesce
 from django.shortcuts import get_object_or_404
 
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Coverage
 from annotator.core.errors import InputError
 from annotator.groundtruth.models import DeletedTrack, GroundTruth, Object, Track
-from annotator.groundtruth.rows import Json, object_count, object_row, tracks_json
+from annotator.groundtruth.rows import Json, count_objects, object_from_json, tracks_json
 from annotator.groundtruth.signals import events_edited
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
 
-STATEMENTS = ("coverage", "coverage_is_guess", "marking", "scope", "scope_taxa")
+EDITABLE_FIELDS = ("coverage", "coverage_is_guess", "marking", "scope", "scope_taxa")
 TRACK_FIELDS = {
     "taxon": "taxon_id",
     "attributes": "attributes",
@@ -35,7 +35,7 @@ def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Js
 
     `EditSerializer` must already have checked them.
     """
-    _check(ground_truth.video, edits)
+    _check_frames_and_taxa(ground_truth.video, edits)
     with transaction.atomic():
         locked = get_object_or_404(GroundTruth.objects.select_for_update(), pk=ground_truth.pk)
         sender, _ = locked.clients.get_or_create(name=client)
@@ -43,10 +43,10 @@ def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Js
         for edit in edits:
             if edit["sequence"] > sender.sequence:
                 sender.sequence = edit["sequence"]
-                _apply(locked, client, edit)
+                _apply_edit(locked, client, edit)
         if locked.revision > start:
             sender.save(update_fields=["sequence"])
-            locked.save(update_fields=["revision", "updated_at", *STATEMENTS])
+            locked.save(update_fields=["revision", "updated_at", *EDITABLE_FIELDS])
         # Conflicts are read from the database, so that a request that is sent again hears of them too.
         keys = {change["key"] for edit in edits for change in edit.get("tracks", ())}
         copies = locked.tracks.filter(conflict_of__gt="").values("key", "conflict_of")
@@ -54,7 +54,7 @@ def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Js
     return {"revision": locked.revision, "state": locked.state, "conflicts": conflicts}
 
 
-def _check(video: Video, edits: list[Json]) -> None:
+def _check_frames_and_taxa(video: Video, edits: list[Json]) -> None:
     changes = [change for edit in edits for change in edit.get("tracks", ())]
     frames = [keyframe["frame"] for change in changes for keyframe in change.get("put", ())]
     frames += [stop - 1 for edit in edits for _, stop in edit.get("cover", ())]
@@ -69,7 +69,7 @@ def _check(video: Video, edits: list[Json]) -> None:
         raise InputError(f"Species {min(unknown)} is not in this project's list.")
 
 
-def _apply(ground_truth: GroundTruth, client: str, edit: Json) -> None:
+def _apply_edit(ground_truth: GroundTruth, client: str, edit: Json) -> None:
     # After a backup is restored, a base revision may be ahead of ours. It then counts as having seen nothing.
     base_revision = edit["base_revision"] if edit["base_revision"] <= ground_truth.revision else 0
     ground_truth.revision += 1
@@ -135,7 +135,7 @@ class _TrackEditor:
     def _change_track(self, track: Track, change: Json) -> None:
         put = {keyframe["frame"]: keyframe for keyframe in change.get("put", ())}
         touched = put.keys() | change.get("remove", ())
-        before = dict(_around(track.pk, min(touched), max(touched))) if touched and track.pk else {}
+        before = dict(_keyframes_around(track.pk, min(touched), max(touched))) if touched and track.pk else {}
         after = {frame: outside for frame, outside in before.items() if frame not in touched}
         after |= {frame: keyframe.get("outside", False) for frame, keyframe in put.items()}
         if change.get("delete") or (touched and not after):
@@ -148,14 +148,14 @@ class _TrackEditor:
             if not before or max(before) == track.last_frame:
                 track.last_frame = max(after)
             track.keyframe_count += len(after) - len(before)
-            track.object_count += object_count(after.items()) - object_count(before.items())
+            track.object_count += count_objects(after.items()) - count_objects(before.items())
         for name in TRACK_FIELDS.keys() & change.keys():
             setattr(track, TRACK_FIELDS[name], change[name])
         track.revision, track.client = self.ground_truth.revision, self.client
         track.save()
         if replaced := touched & before.keys():
             track.keyframes.filter(frame__in=replaced).delete()
-        Object.objects.bulk_create(object_row(track, keyframe) for keyframe in put.values())
+        Object.objects.bulk_create(object_from_json(track, keyframe) for keyframe in put.values())
 
     def _delete_track(self, track: Track) -> None:
         """Delete a track, and keep what it held for any other client that has edited it meanwhile."""
@@ -168,7 +168,7 @@ class _TrackEditor:
         track.delete()
 
 
-def _around(track: int, first: int, last: int) -> QuerySet[Object, tuple[int, bool]]:
+def _keyframes_around(track: int, first: int, last: int) -> QuerySet[Object, tuple[int, bool]]:
     """Whether each keyframe is outside, from the one before `first` to the one after `last`."""
     own = Object.objects.filter(track=track)
     before = own.filter(frame__lt=first).order_by("-frame").values("frame")[:1]

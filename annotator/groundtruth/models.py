@@ -11,7 +11,7 @@ MARKINGS = [(marking.value, marking.value) for marking in Marking]
 PLAYERS = "Players"
 
 
-class Kind(models.TextChoices):
+class GroundTruthKind(models.TextChoices):
     DRAWN = "drawn"
     PLAYED = "played"
     CROWD = "crowd"  # all of a video's plays, consolidated
@@ -19,20 +19,22 @@ class Kind(models.TextChoices):
     IMPORTED = "imported"
 
 
-class Visible(WithoutDeletedVideos["GroundTruth"]):
+class VisibleGroundTruths(WithoutDeletedVideos["GroundTruth"]):
     """Leaves out hidden ground truths and plays.
 
     Plays come by the thousand and count only through the players' ground truth, so no list shows them.
     """
 
     def get_queryset(self) -> models.QuerySet["GroundTruth"]:
-        listed = [kind for kind in Kind if kind != Kind.PLAYED]  # unlike "not", this can use the index
+        listed = [
+            kind for kind in GroundTruthKind if kind != GroundTruthKind.PLAYED
+        ]  # unlike "not", this can use the index
         return super().get_queryset().filter(hidden=False, kind__in=listed)
 
 
-class Plays(WithoutDeletedVideos["GroundTruth"]):
+class PlayedGroundTruths(WithoutDeletedVideos["GroundTruth"]):
     def get_queryset(self) -> models.QuerySet["GroundTruth"]:
-        return super().get_queryset().filter(hidden=False, kind=Kind.PLAYED)
+        return super().get_queryset().filter(hidden=False, kind=GroundTruthKind.PLAYED)
 
 
 class GroundTruth(VideoPart):
@@ -42,7 +44,7 @@ class GroundTruth(VideoPart):
     author = models.ForeignKey(
         User, models.PROTECT, null=True, related_name="ground_truths"
     )  # None: the detector or the crowd
-    kind = models.CharField(max_length=10, choices=Kind, default=Kind.DRAWN)
+    kind = models.CharField(max_length=10, choices=GroundTruthKind, default=GroundTruthKind.DRAWN)
     name = models.CharField(max_length=255, blank=True)  # such as the file that it was imported from
     derived_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     revision = models.PositiveIntegerField(default=0)
@@ -63,8 +65,8 @@ class GroundTruth(VideoPart):
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
-    objects: ClassVar[Visible] = Visible()
-    plays = Plays()
+    objects: ClassVar[VisibleGroundTruths] = VisibleGroundTruths()
+    plays = PlayedGroundTruths()
     with_hidden = models.Manager()
 
     class Meta:
@@ -85,7 +87,7 @@ class GroundTruth(VideoPart):
     def author_label(self) -> str:
         if self.author:
             return self.author.label
-        return PLAYERS if self.kind == Kind.CROWD else "Detector"
+        return PLAYERS if self.kind == GroundTruthKind.CROWD else "Detector"
 
     @property
     def label(self) -> str:

@@ -2,19 +2,19 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from annotator.core.coverage import Coverage
+from annotator.common.pages import panel
+from annotator.core.annotation import Coverage
 from annotator.groundtruth import access, selectors
-from annotator.groundtruth.models import Kind
-from annotator.projects.access import role_of, user_of
+from annotator.groundtruth.models import GroundTruthKind
+from annotator.projects.access import role_in_project, signed_in_user
 from annotator.projects.models import Role
-from annotator.projects.slots import panel
 from annotator.videos.models import Video, VideoState
 
 
 @panel("video", "groundtruth/panel.html", order=10)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    user = user_of(request)
-    admin, role = access.is_admin(user, video), role_of(user, video.project_id) or Role.PLAYER
+    user = signed_in_user(request)
+    admin, role = access.is_admin(user, video), role_in_project(user, video.project_id) or Role.PLAYER
     if role < Role.ANNOTATOR:
         return None
     rows: list[dict[str, Any]] = [
@@ -25,12 +25,16 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
             "stretches": [(start, stop - start) for start, stop in each.coverage],
             "covered": len(Coverage.of(each.coverage)) / video.frame_count if video.frame_count else None,
         }
-        for each in selectors.with_counts(access.ground_truths_of(user, video).exclude(kind=Kind.DETECTED))
+        for each in selectors.with_track_counts(
+            access.visible_ground_truths(user, video).exclude(kind=GroundTruthKind.DETECTED)
+        )
     ]
     return {
         "video": video,
         "rows": sorted(rows, key=lambda row: not row["own"]),
         "playable": video.state == VideoState.READY,
-        "started": video.ground_truths.filter(author=user, kind=Kind.DRAWN, task_start=None).exists(),
+        "started": video.ground_truths.filter(
+            author=user, kind=GroundTruthKind.DRAWN, task_start=None
+        ).exists(),
         "blind": role < Role.EXPERT,
     }

@@ -1,14 +1,23 @@
-from django.db.models import Count, Q, QuerySet, Sum
+"""Reads parts of a ground truth: pages of whole tracks for the editor, and every object in a window of frames
+for pages that only draw shapes.
+"""
 
-from annotator.core.coverage import Coverage
-from annotator.groundtruth.models import GroundTruth, Track
-from annotator.groundtruth.rows import Json, tracks_json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+
+from annotator.core import annotation as core
+from annotator.core.annotation import Coverage
+from annotator.groundtruth.models import GroundTruth, Object, Track
+from annotator.groundtruth.rows import Json, certainties_or_none, object_json, read_keyframes, tracks_json
+from annotator.projects.taxa import taxon_names
 
 PAGE_KEYFRAMES = 10_000
 PAGE_TRACKS = 2000
 
 
-def with_counts(ground_truths: QuerySet[GroundTruth]) -> QuerySet[GroundTruth]:
+def with_track_counts(ground_truths: QuerySet[GroundTruth]) -> QuerySet[GroundTruth]:
     totals = ground_truths.annotate(
         track_count=Count("tracks"), object_count=Sum("tracks__object_count", default=0)
     )
@@ -31,7 +40,7 @@ def ceded_frames(ground_truth: GroundTruth) -> Coverage:
     return Coverage.of(span for coverage in tasks.values_list("coverage", flat=True) for span in coverage)
 
 
-def track_page(
+def read_track_page(
     ground_truth: GroundTruth,
     *,
     after: str | None = None,
@@ -70,3 +79,66 @@ def track_page(
         "next": f"{page[-1].first_frame}-{page[-1].pk}" if following else None,
         "complete_until": following.first_frame if following else ground_truth.video.frame_count,
     }
+
+
+# A view checks its query with `WindowQuerySerializer`, and answers with `read_window` for a ground truth
+# or `window_json` for any core tracks, which `WindowSerializer` describes.
+
+WINDOW_DECIMALS = 2  # finer than any screen shows, and half the size of an interpolated number in full
+
+
+def window_json(tracks: Iterable[core.Track], start: int, stop: int) -> Json:
+    """The objects of these tracks on frames [start, stop), as `WindowSerializer` describes them."""
+    near = (t for t in tracks if len(t) and t.frames[0] < stop and t.frames[-1] >= start)
+    parts = (track.clip(Coverage.span(start, stop)) for track in near)
+    written = [
+        window_track_json(part.key, part.taxon, part.attributes, _objects_json(part))
+        for part in parts
+        if len(part)
+    ]
+    return {"start": start, "stop": stop, "tracks": written}
+
+
+def window_track_json(
+    key: str, taxon: str | None, attributes: Mapping[str, Any], objects: list[Json]
+) -> Json:
+    return {"key": key, "taxon": taxon, "objects": objects} | (
+        {"attributes": attributes} if attributes else {}
+    )
+
+
+def _tracks_within(ground_truth: int, start: int, stop: int) -> QuerySet[Track]:
+    return Track.objects.filter(ground_truth=ground_truth, first_frame__lt=stop, last_frame__gte=start)
+
+
+def _window_keyframes(ground_truth: int, start: int, stop: int) -> QuerySet[Object]:
+    """The keyframes in the window, and each track's nearest keyframe on either side of it."""
+    own = Object.objects.filter(track=OuterRef("pk")).values("pk")
+    sides = own.filter(frame__lt=start).order_by("-frame"), own.filter(frame__gte=stop).order_by("frame")
+    tracks = _tracks_within(ground_truth, start, stop).order_by()
+    edges = (tracks.annotate(edge=Subquery(side[:1])).values("edge") for side in sides)
+    inside = Object.objects.filter(ground_truth=ground_truth, frame__gte=start, frame__lt=stop)
+    return Object.objects.filter(pk__in=inside.values("pk").union(*edges, all=True))
+
+
+def read_window(ground_truth: GroundTruth, start: int, stop: int) -> Json:
+    """The objects of a ground truth on frames [start, stop), interpolated ones included."""
+    where, names = (ground_truth.pk, start, stop), taxon_names(ground_truth.video.project_id)
+    keyframes = read_keyframes(_tracks_within(*where), _window_keyframes(*where), names)
+    return window_json((each.dense(start, stop) for each in keyframes), start, stop)
+
+
+def _objects_json(track: core.Track) -> list[Json]:
+    rest = zip(
+        track.origins.tolist(),
+        [False] * len(track),
+        track.occluded.tolist(),
+        certainties_or_none(track),
+        track.counts.tolist(),
+        track.object_attributes,
+        strict=True,
+    )
+    contours = (None if contour is None else contour.round(WINDOW_DECIMALS) for contour in track.contours)
+    return list(
+        map(object_json, track.frames.tolist(), track.boxes.round(WINDOW_DECIMALS).tolist(), contours, rest)
+    )

@@ -3,9 +3,8 @@ from django.db.models import Sum
 
 from annotator.core.errors import InputError
 from annotator.groundtruth import selectors, store
-from annotator.groundtruth.bulk import ROWS_PER_TRANSACTION
-from annotator.groundtruth.models import GroundTruth, Kind, Object, Track
-from annotator.groundtruth.rows import Json, object_count, object_row
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Object, Track
+from annotator.groundtruth.rows import ROWS_PER_TRANSACTION, Json, count_objects, object_from_json
 from annotator.groundtruth.signals import ground_truth_forked, ground_truth_submitted, ground_truth_withdrawn
 from annotator.projects.models import User
 from annotator.videos.models import Video
@@ -13,15 +12,15 @@ from annotator.videos.models import Video
 MAX_SUBMITTED_OBJECTS = 5_000_000  # two keyframes can span a video, and submitting builds every frame
 
 
-def start(user: User, video: Video) -> GroundTruth:
+def start_ground_truth(user: User, video: Video) -> GroundTruth:
     """Return the free drawn ground truth that this user last worked on, or create one. Tasks do not count."""
     with transaction.atomic():
         Video.objects.select_for_update().get(pk=video.pk)  # so that a double click makes one
-        own = video.ground_truths.filter(author=user, kind=Kind.DRAWN, gold=False, task_start=None)
+        own = video.ground_truths.filter(author=user, kind=GroundTruthKind.DRAWN, gold=False, task_start=None)
         return own.order_by("updated_at").last() or video.ground_truths.create(author=user)
 
 
-def submit(ground_truth: GroundTruth) -> None:
+def submit_ground_truth(ground_truth: GroundTruth) -> None:
     if ground_truth.state == "submitted":
         return
     objects = ground_truth.tracks.aggregate(total=Sum("object_count", default=0))["total"]
@@ -33,17 +32,17 @@ def submit(ground_truth: GroundTruth) -> None:
         raise InputError(f"A ground truth may hold {MAX_SUBMITTED_OBJECTS:,} objects. This has {objects:,}.")
     if ground_truth.tracks.exclude(conflict_of="").exists():
         raise InputError("A fish was edited in two tabs. Reload the editor and choose which version to keep.")
-    store.submit(ground_truth)
+    store.store_submission(ground_truth)
     ground_truth_submitted.send(ground_truth)
 
 
-def delete(ground_truth: GroundTruth) -> None:
-    store.discard([ground_truth])
+def delete_ground_truth(ground_truth: GroundTruth) -> None:
+    store.discard_ground_truths([ground_truth])
     if ground_truth.submitted_revision is not None:
         ground_truth_withdrawn.send(ground_truth.video)
 
 
-def share(ground_truth: GroundTruth, shared: bool) -> None:
+def share_ground_truth(ground_truth: GroundTruth, shared: bool) -> None:
     source: GroundTruth | None = ground_truth
     while shared and source:
         if source.gold:
@@ -53,7 +52,7 @@ def share(ground_truth: GroundTruth, shared: bool) -> None:
     ground_truth.save(update_fields=["shared"])
 
 
-def fork(source: GroundTruth, user: User) -> GroundTruth:
+def fork_ground_truth(source: GroundTruth, user: User) -> GroundTruth:
     """Copy the keyframes into a draft of the user's. It covers no frames until they look for themselves."""
     copy = GroundTruth.with_hidden.create(
         video=source.video,
@@ -67,20 +66,20 @@ def fork(source: GroundTruth, user: User) -> GroundTruth:
     try:
         page: Json = {"next": ""}
         while page["next"] is not None:
-            page = selectors.track_page(source, after=page["next"], limit=ROWS_PER_TRANSACTION)
+            page = selectors.read_track_page(source, after=page["next"], limit=ROWS_PER_TRANSACTION)
             # A track that its author lengthens meanwhile can come up on two pages.
             keys = [track["key"] for track in page["tracks"]]
             copied = set(copy.tracks.filter(key__in=keys).values_list("key", flat=True))
             _copy_tracks([track for track in page["tracks"] if track["key"] not in copied], source, copy)
         ground_truth_forked.send(copy)
     except BaseException:
-        store.discard([copy])
+        store.discard_ground_truths([copy])
         raise
-    store.publish([copy])
+    store.publish_ground_truths([copy])
     return copy
 
 
-def lineage_of(ground_truth: GroundTruth, key: str) -> str:
+def track_lineage(ground_truth: GroundTruth, key: str) -> str:
     return f"{ground_truth.pk}:{key}"
 
 
@@ -91,17 +90,19 @@ def _copy_tracks(tracks: list[Json], source: GroundTruth, copy: GroundTruth) -> 
             key=track["key"],
             taxon_id=track["taxon"],
             attributes=track["attributes"],
-            lineage=track["lineage"] or lineage_of(source, track["key"]),
+            lineage=track["lineage"] or track_lineage(source, track["key"]),
             conflict_of=track["conflict_of"],
             first_frame=track["keyframes"][0]["frame"],
             last_frame=track["keyframes"][-1]["frame"],
             keyframe_count=len(track["keyframes"]),
-            object_count=object_count((each["frame"], "outside" in each) for each in track["keyframes"]),
+            object_count=count_objects((each["frame"], "outside" in each) for each in track["keyframes"]),
         )
         for track in tracks
     )
     objects = [
-        object_row(row, each) for row, track in zip(rows, tracks, strict=True) for each in track["keyframes"]
+        object_from_json(row, each)
+        for row, track in zip(rows, tracks, strict=True)
+        for each in track["keyframes"]
     ]
     for at in range(0, len(objects), ROWS_PER_TRANSACTION):
         Object.objects.bulk_create(objects[at : at + ROWS_PER_TRANSACTION])

@@ -8,33 +8,38 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotator.core import annotation as core
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Coverage
 from annotator.core.keyframes import Keyframes
-from annotator.core.packing import pack_annotation, unpack_annotation
-from annotator.core.progress import Progress, silent
-from annotator.groundtruth.bulk import ROWS_PER_TRANSACTION, delete_in_batches, insert_in_batches
-from annotator.groundtruth.models import GroundTruth, Kind, Object, Submission, Track
-from annotator.groundtruth.rows import keyframe_rows, read_keyframes
+from annotator.core.progress import Progress, no_progress
+from annotator.core.serialization import pack_annotation, unpack_annotation
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Object, Submission, Track
+from annotator.groundtruth.rows import (
+    ROWS_PER_TRANSACTION,
+    delete_in_batches,
+    insert_in_batches,
+    keyframe_rows,
+    read_keyframes,
+)
 from annotator.groundtruth.selectors import ceded_frames
 from annotator.groundtruth.signals import submissions_changed
 from annotator.projects.models import User
-from annotator.projects.taxa import taxon_ids, taxon_named, taxon_names
+from annotator.projects.taxa import get_or_create_taxon, taxon_ids, taxon_names
 from annotator.videos.models import Video
 
 
-def write(
+def write_ground_truth(
     video: Video,
     annotation: core.Annotation,
     *,
     author: User | None,
-    kind: Kind,
+    kind: GroundTruthKind,
     submitted: bool = False,
-    progress: Progress = silent,
+    progress: Progress = no_progress,
     **fields: Any,
 ) -> GroundTruth:
     """Store a new ground truth, hidden until it is published. Unknown names join the species list."""
     names = {track.taxon for track in annotation.tracks if track.taxon} | annotation.scope_taxa
-    ids = {name: taxon_named(video.project, name).pk for name in sorted(names)}
+    ids = {name: get_or_create_taxon(video.project, name).pk for name in sorted(names)}
     tracks = tuple(replace(t, key=t.key or str(n)) for n, t in enumerate(filter(len, annotation.tracks), 1))
     ground_truth = GroundTruth.with_hidden.create(
         video=video,
@@ -69,14 +74,14 @@ def write(
         )
         insert_in_batches(Object, map(keyframe_rows, rows, stored), sum(map(len, stored)), progress)
         if submitted:
-            _snapshot(ground_truth, replace(annotation, tracks=tracks), ids)
+            _write_snapshot(ground_truth, replace(annotation, tracks=tracks), ids)
     except BaseException:
-        discard([ground_truth])
+        discard_ground_truths([ground_truth])
         raise
     return ground_truth
 
 
-def publish(ground_truths: Iterable[GroundTruth]) -> None:
+def publish_ground_truths(ground_truths: Iterable[GroundTruth]) -> None:
     """Make hidden ground truths visible, all at once."""
     ground_truths = list(ground_truths)
     GroundTruth.with_hidden.filter(pk__in=[each.pk for each in ground_truths]).update(hidden=False)
@@ -88,13 +93,15 @@ def publish(ground_truths: Iterable[GroundTruth]) -> None:
 def _announce_change(ground_truths: Iterable[GroundTruth]) -> None:
     """Signal that submitted work has come or gone, so that whatever is made from it can follow."""
     counting = (
-        each for each in ground_truths if each.submitted_revision is not None and each.kind != Kind.PLAYED
+        each
+        for each in ground_truths
+        if each.submitted_revision is not None and each.kind != GroundTruthKind.PLAYED
     )
     if videos := {each.video_id for each in counting}:
         submissions_changed.send(list(videos))
 
 
-def discard(ground_truths: Iterable[GroundTruth]) -> None:
+def discard_ground_truths(ground_truths: Iterable[GroundTruth]) -> None:
     """Hide ground truths at once, and then delete them in short batches."""
     ground_truths = list(ground_truths)
     doomed = GroundTruth.with_hidden.filter(pk__in=[each.pk for each in ground_truths])
@@ -104,7 +111,7 @@ def discard(ground_truths: Iterable[GroundTruth]) -> None:
     doomed.delete()
 
 
-def read(ground_truth: GroundTruth, keys: Sequence[str] | None = None) -> core.Annotation:
+def read_ground_truth(ground_truth: GroundTruth, keys: Sequence[str] | None = None) -> core.Annotation:
     """The ground truth as it now stands, with a row for every frame. With `keys`, only those tracks."""
     names = taxon_names(ground_truth.video.project_id)
     rows, keyframes = ground_truth.tracks.all(), ground_truth.keyframes.all()
@@ -122,30 +129,30 @@ def read(ground_truth: GroundTruth, keys: Sequence[str] | None = None) -> core.A
     )
 
 
-def submit(ground_truth: GroundTruth) -> None:
+def store_submission(ground_truth: GroundTruth) -> None:
     """Make the present revision the one that counts. The caller sends `ground_truth_submitted`."""
     while True:
         ground_truth.refresh_from_db()
-        annotation = read(ground_truth)
+        annotation = read_ground_truth(ground_truth)
         if GroundTruth.with_hidden.filter(pk=ground_truth.pk, revision=ground_truth.revision).exists():
             break  # no edit landed during the read
     annotation = annotation.clip(~ceded_frames(ground_truth))
-    _snapshot(ground_truth, annotation, taxon_ids(ground_truth.video.project_id))
+    _write_snapshot(ground_truth, annotation, taxon_ids(ground_truth.video.project_id))
     _announce_change([ground_truth])
 
 
-def with_tasks(free: core.Annotation | None, video: Video, author: User) -> core.Annotation | None:
+def merge_with_tasks(free: core.Annotation | None, video: Video, author: User) -> core.Annotation | None:
     """All of one person's work on a video: their submitted tasks, and `free` on the other frames."""
     whole = free
-    for task in submitted(video).filter(author=author, task_start__isnull=False):
-        part = read_submitted(task)
+    for task in submitted_ground_truths(video).filter(author=author, task_start__isnull=False):
+        part = read_submission(task)
         rest = whole.clip(~part.coverage) if whole else replace(part, tracks=())
         tracks = tuple(replace(track, key=f"{task.pk}-{track.key}") for track in part.tracks)
         whole = replace(rest, tracks=rest.tracks + tracks, coverage=rest.coverage | part.coverage)
     return whole
 
 
-def _snapshot(ground_truth: GroundTruth, annotation: core.Annotation, ids: dict[str, int]) -> None:
+def _write_snapshot(ground_truth: GroundTruth, annotation: core.Annotation, ids: dict[str, int]) -> None:
     values = {
         "revision": ground_truth.revision,
         "object_count": annotation.object_count,
@@ -159,13 +166,15 @@ def _snapshot(ground_truth: GroundTruth, annotation: core.Annotation, ids: dict[
     ground_truth.submitted_revision = ground_truth.revision
 
 
-def submitted(video: Video) -> QuerySet[GroundTruth]:
+def submitted_ground_truths(video: Video) -> QuerySet[GroundTruth]:
     """People's ground truths that have a submitted revision. The detector's and the players' are left out."""
-    people = video.ground_truths.exclude(kind__in=[Kind.DETECTED, Kind.CROWD]).select_related("author")
+    people = video.ground_truths.exclude(
+        kind__in=[GroundTruthKind.DETECTED, GroundTruthKind.CROWD]
+    ).select_related("author")
     return people.filter(submitted_revision__isnull=False)
 
 
-def read_submitted(ground_truth: GroundTruth) -> core.Annotation:
+def read_submission(ground_truth: GroundTruth) -> core.Annotation:
     names = taxon_names(ground_truth.video.project_id)
     row = Submission.objects.get(ground_truth=ground_truth)
     annotation = unpack_annotation(row.packed, lambda pk: names.get(int(pk)))

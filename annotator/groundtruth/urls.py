@@ -2,21 +2,21 @@ from django.urls import path
 
 from annotator.groundtruth import api, views
 
-ONE = "ground-truths/<int:ground_truth_id>/"
+GROUND_TRUTH = "ground-truths/<int:ground_truth_id>/"
 
 app_name = "groundtruth"
 urlpatterns = [
-    path("videos/<int:video_id>/annotate/", views.start, name="start"),
-    path(ONE, views.edit, name="edit"),
-    path(f"{ONE}share/", views.share, name="share"),
-    path(f"{ONE}fork/", views.fork, name="fork"),
-    path(f"{ONE}delete/", views.delete, name="delete"),
-    path("api/videos/<int:video_id>/ground-truths/", api.GroundTruths.as_view(), name="api-list"),
-    path(f"api/{ONE}", api.OneGroundTruth.as_view(), name="api-one"),
-    path(f"api/{ONE}tracks/", api.Tracks.as_view(), name="api-tracks"),
-    path(f"api/{ONE}objects/", api.Objects.as_view(), name="api-objects"),
-    path(f"api/{ONE}edits/", api.Edits.as_view(), name="api-edits"),
-    path(f"api/{ONE}submit/", api.Submit.as_view(), name="api-submit"),
-    path(f"api/{ONE}share/", api.Share.as_view(), name="api-share"),
-    path(f"api/{ONE}fork/", api.Fork.as_view(), name="api-fork"),
+    path("videos/<int:video_id>/annotate/", views.start_annotating, name="start"),
+    path(GROUND_TRUTH, views.editor_page, name="edit"),
+    path(f"{GROUND_TRUTH}share/", views.ground_truth_share, name="share"),
+    path(f"{GROUND_TRUTH}fork/", views.ground_truth_fork, name="fork"),
+    path(f"{GROUND_TRUTH}delete/", views.ground_truth_delete, name="delete"),
+    path("api/videos/<int:video_id>/ground-truths/", api.GroundTruthListView.as_view(), name="api-list"),
+    path(f"api/{GROUND_TRUTH}", api.GroundTruthDetailView.as_view(), name="api-one"),
+    path(f"api/{GROUND_TRUTH}tracks/", api.GroundTruthTracksView.as_view(), name="api-tracks"),
+    path(f"api/{GROUND_TRUTH}objects/", api.GroundTruthObjectsView.as_view(), name="api-objects"),
+    path(f"api/{GROUND_TRUTH}edits/", api.GroundTruthEditsView.as_view(), name="api-edits"),
+    path(f"api/{GROUND_TRUTH}submit/", api.SubmitGroundTruthView.as_view(), name="api-submit"),
+    path(f"api/{GROUND_TRUTH}share/", api.ShareGroundTruthView.as_view(), name="api-share"),
+    path(f"api/{GROUND_TRUTH}fork/", api.ForkGroundTruthView.as_view(), name="api-fork"),
 ]

@@ -9,15 +9,14 @@ from django.views.decorators.http import require_GET, require_POST
 from annotator.core.errors import InputError
 from annotator.groundtruth import access, selectors, services
 from annotator.groundtruth.models import GroundTruth
-from annotator.projects.access import user_of
+from annotator.projects.access import signed_in_user
 from annotator.projects.taxa import taxon_props
 from annotator.videos.access import get_video
 from annotator.videos.models import Video, VideoState
-from annotator.videos.selectors import player_props
-from annotator.videos.timeline import window_of
+from annotator.videos.selectors import analysed_window, video_player_props
 
 
-def _video_page(video: Video) -> str:
+def _video_url(video: Video) -> str:
     return resolve_url("videos:detail", video.pk)
 
 
@@ -27,10 +26,10 @@ def _require_footage(video: Video) -> None:
 
 
 @require_POST
-def start(request: HttpRequest, video_id: int) -> HttpResponse:
+def start_annotating(request: HttpRequest, video_id: int) -> HttpResponse:
     video = get_video(request.user, video_id)
     _require_footage(video)
-    return redirect("groundtruth:edit", services.start(user_of(request), video).pk)
+    return redirect("groundtruth:edit", services.start_ground_truth(signed_in_user(request), video).pk)
 
 
 def _task_props(ground_truth: GroundTruth) -> dict[str, Any] | None:
@@ -46,25 +45,25 @@ def _task_props(ground_truth: GroundTruth) -> dict[str, Any] | None:
 
 
 @require_GET
-def edit(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
-    user = user_of(request)
+def editor_page(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
+    user = signed_in_user(request)
     ground_truth = access.get_ground_truth(user, ground_truth_id)
     video = ground_truth.video
     _require_footage(video)
     task = _task_props(ground_truth) if access.may_edit(user, ground_truth) else None
     # A task is an independent opinion, so nobody else's work is laid over it.
-    others = [] if task else list(access.ground_truths_of(user, video).exclude(pk=ground_truth.pk))
+    others = [] if task else list(access.visible_ground_truths(user, video).exclude(pk=ground_truth.pk))
     props = {
         "groundTruth": ground_truth.pk,
         "label": ground_truth.label,
         "readOnly": not access.may_edit(user, ground_truth),
-        "video": player_props(video),
+        "video": video_player_props(video),
         "taxa": taxon_props(video.project),
         "others": [{"id": other.pk, "label": other.label} for other in others],
         "task": task,
         "ceded": selectors.ceded_frames(ground_truth).as_lists(),
-        "analysed": window_of(video),
-        "backUrl": reverse("work:tasks", args=[video.project_id]) if task else _video_page(video),
+        "analysed": analysed_window(video),
+        "backUrl": reverse("work:tasks", args=[video.project_id]) if task else _video_url(video),
         "signInUrl": reverse("accounts:sign-in"),
         "userId": user.pk,
     }
@@ -72,24 +71,24 @@ def edit(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
 
 
 @require_POST
-def share(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
-    ground_truth = access.get_managed_ground_truth(user_of(request), ground_truth_id)
-    services.share(ground_truth, request.POST.get("shared") == "yes")
+def ground_truth_share(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
+    ground_truth = access.get_managed_ground_truth(signed_in_user(request), ground_truth_id)
+    services.share_ground_truth(ground_truth, request.POST.get("shared") == "yes")
     seen_by = "Other annotators can now" if ground_truth.shared else "Other annotators can no longer"
     messages.success(request, f"{seen_by} see this ground truth.")
-    return redirect(_video_page(ground_truth.video))
+    return redirect(_video_url(ground_truth.video))
 
 
 @require_POST
-def fork(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
-    source = access.get_ground_truth(user_of(request), ground_truth_id)
+def ground_truth_fork(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
+    source = access.get_ground_truth(signed_in_user(request), ground_truth_id)
     _require_footage(source.video)
-    return redirect("groundtruth:edit", services.fork(source, user_of(request)).pk)
+    return redirect("groundtruth:edit", services.fork_ground_truth(source, signed_in_user(request)).pk)
 
 
 @require_POST
-def delete(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
-    ground_truth = access.get_managed_ground_truth(user_of(request), ground_truth_id)
-    services.delete(ground_truth)
+def ground_truth_delete(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
+    ground_truth = access.get_managed_ground_truth(signed_in_user(request), ground_truth_id)
+    services.delete_ground_truth(ground_truth)
     messages.success(request, f"Deleted the ground truth by {ground_truth.label}.")
-    return redirect(_video_page(ground_truth.video))
+    return redirect(_video_url(ground_truth.video))

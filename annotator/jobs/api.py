@@ -6,9 +6,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotator.jobs import services
-from annotator.jobs.access import get_job, jobs_of
+from annotator.jobs.access import get_job, visible_jobs
 from annotator.jobs.models import Job
-from annotator.projects.access import user_of
+from annotator.projects.access import signed_in_user
 
 
 class JobSerializer(serializers.ModelSerializer):
@@ -22,27 +22,27 @@ class JobSerializer(serializers.ModelSerializer):
 
 
 class JobActionSerializer(serializers.Serializer):
-    action = serializers.ChoiceField(list(services.ACTIONS))
+    action = serializers.ChoiceField(list(services.JOB_ACTIONS))
 
 
-class Jobs(generics.ListAPIView):
+class JobListView(generics.ListAPIView):
     serializer_class = JobSerializer
     queryset = Job.objects.none()
 
     def get_queryset(self) -> QuerySet[Job]:
-        return jobs_of(user_of(self.request), self.kwargs["project_id"])
+        return visible_jobs(signed_in_user(self.request), self.kwargs["project_id"])
 
 
-class OneJob(APIView):
+class JobDetailView(APIView):
     @extend_schema(responses=JobSerializer)
     def get(self, request: Request, job_id: int) -> Response:
-        return Response(JobSerializer(get_job(user_of(request), job_id)).data)
+        return Response(JobSerializer(get_job(signed_in_user(request), job_id)).data)
 
     @extend_schema(request=JobActionSerializer, responses=JobSerializer)
     def post(self, request: Request, job_id: int) -> Response:
         """Move a job up (`raise`), or pause, resume, retry or cancel it."""
-        job = get_job(user_of(request), job_id)
+        job = get_job(signed_in_user(request), job_id)
         body = JobActionSerializer(data=request.data)
         body.is_valid(raise_exception=True)
-        services.act(job, body.validated_data["action"])
+        services.apply_job_action(job, body.validated_data["action"])
         return Response(JobSerializer(job).data)

@@ -15,7 +15,7 @@ from annotator.projects.models import Project, User
 WORK_TASK = "shoalmark.work"
 
 # For each action, the states that allow it.
-ACTIONS: dict[str, tuple[JobState, ...]] = {
+JOB_ACTIONS: dict[str, tuple[JobState, ...]] = {
     "raise": (JobState.QUEUED,),
     "pause": (JobState.QUEUED, JobState.RUNNING),
     "resume": (JobState.PAUSED,),
@@ -34,7 +34,7 @@ def wake_worker() -> None:
 
 
 @transaction.atomic(savepoint=False)
-def enqueue(
+def enqueue_job(
     kind: str,
     project: Project | None,
     *,
@@ -59,7 +59,7 @@ def enqueue(
         def again_if_missed() -> None:
             """A worker may have started it before the caller's changes could be seen."""
             if not Job.objects.filter(pk=twin.pk, state=JobState.QUEUED).exists():
-                enqueue(
+                enqueue_job(
                     kind,
                     project,
                     title=title,
@@ -86,10 +86,10 @@ def enqueue(
     )
 
 
-def act(job: Job, action: str) -> None:
+def apply_job_action(job: Job, action: str) -> None:
     """Do one of ACTIONS. A running job notices at its next report of progress."""
-    if action not in ACTIONS:
-        raise InputError(f"A job's actions are: {', '.join(ACTIONS)}.")
+    if action not in JOB_ACTIONS:
+        raise InputError(f"A job's actions are: {', '.join(JOB_ACTIONS)}.")
     changes: dict[str, Any]
     match action:
         case "raise":
@@ -104,7 +104,7 @@ def act(job: Job, action: str) -> None:
             changes = {"state": JobState.CANCELLED, "finished_at": timezone.now()}
         case _:
             changes = {"state": JobState.QUEUED, "error": "", "crashes": 0, "finished_at": None}
-    changed = Job.objects.filter(pk=job.pk, state__in=ACTIONS[action]).update(**changes)
+    changed = Job.objects.filter(pk=job.pk, state__in=JOB_ACTIONS[action]).update(**changes)
     job.refresh_from_db()
     if not changed:
         raise InputError(f"Cannot {action} this job: it is {job.state}.")
@@ -112,8 +112,8 @@ def act(job: Job, action: str) -> None:
         wake_worker()
 
 
-def actions_for(job: Job) -> list[str]:
-    return [action for action, states in ACTIONS.items() if job.state in states]
+def allowed_actions(job: Job) -> list[str]:
+    return [action for action, states in JOB_ACTIONS.items() if job.state in states]
 
 
 def latest_job(kind: str, key: str) -> Job | None:

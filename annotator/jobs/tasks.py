@@ -14,7 +14,7 @@ from django.db import connection
 
 from annotator.common.signals import load_from_every_app
 from annotator.config.celery import app
-from annotator.jobs import pulse, runner
+from annotator.jobs import runner
 from annotator.jobs.services import WORK_TASK, wake_worker
 from annotator.jobs.signals import worker_started, worker_sweeping
 
@@ -51,12 +51,12 @@ def _sweep_for_ever() -> None:
     started = False
     while True:
         try:
-            pulse.beat()
+            runner.record_pulse()
             if not started:
                 worker_started.send()
                 started = True
             worker_sweeping.send()
-            runner.recover_abandoned()
+            runner.recover_abandoned_jobs()
             if len(worker_state.active_requests) < settings.JOB_WORKERS and runner.work_is_waiting():
                 wake_worker()
         except Exception:
@@ -70,7 +70,7 @@ def _start_sweep(**_: object) -> None:
     threading.Thread(target=_sweep_for_ever, daemon=True).start()
 
 
-app.task(name=WORK_TASK)(runner.run_waiting)
+app.task(name=WORK_TASK)(runner.run_waiting_jobs)
 signals.worker_init.connect(_load_before_forking)
 signals.worker_process_init.connect(lower_priority)
 signals.worker_ready.connect(_start_sweep)

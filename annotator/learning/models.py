@@ -5,7 +5,7 @@ from annotator.jobs.models import Job
 from annotator.projects.models import Project, User
 
 
-class Kept(models.Manager["TrainedModel"]):
+class UndeletedModelManager(models.Manager["TrainedModel"]):
     def get_queryset(self) -> models.QuerySet["TrainedModel"]:
         return super().get_queryset().exclude(file="")
 
@@ -33,7 +33,7 @@ class TrainedModel(models.Model):
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = Kept()
+    objects = UndeletedModelManager()
     with_deleted = models.Manager()  # noqa: DJ012 (ruff takes the manager above for a field)
 
     class Meta:

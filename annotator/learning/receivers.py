@@ -6,5 +6,5 @@ from annotator.projects.models import Project
 
 @promoted_detector_wanted.connect
 def promoted_detector(project: Project) -> Detector | None:
-    model = store.promoted(project)
-    return store.detector_of(model) if model else None
+    model = store.promoted_model(project)
+    return store.load_detector(model) if model else None

@@ -19,8 +19,9 @@ from django.db.models import Max
 from annotator.assist import detectors
 from annotator.core import learning
 from annotator.core.errors import InputError
-from annotator.core.learning import files
-from annotator.core.video.identity import fingerprint
+from annotator.core.learning import model
+from annotator.core.learning.model import read_model_file
+from annotator.core.video.identity import file_fingerprint
 from annotator.learning.models import TrainedModel
 from annotator.projects.models import Project, User
 from annotator.projects.taxa import taxon_ids, taxon_names
@@ -29,21 +30,21 @@ from annotator.projects.taxa import taxon_ids, taxon_names
 @contextmanager
 def scratch_file(content: IO[bytes] | None = None) -> Iterator[Path]:
     with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
-        path = Path(folder) / detectors.FILE_IN_FOLDER
+        path = Path(folder) / detectors.MODEL_FILE_NAME
         if content is not None:
             with path.open("wb") as file:
                 copyfileobj(content, file)
         yield path
 
 
-def add(project: Project, path: Path, **fields: Any) -> TrainedModel:
-    contents = files.read(path)
+def add_model(project: Project, path: Path, **fields: Any) -> TrainedModel:
+    contents = read_model_file(path)
     ids = taxon_ids(project.pk)
     model = TrainedModel(
         project=project,
         kind=contents.kind,
         size=path.stat().st_size,
-        fingerprint=fingerprint(path),
+        fingerprint=file_fingerprint(path),
         species={name: ids.get(name) for name in contents.species},
         seen=sorted(contents.seen),
         **fields,
@@ -51,60 +52,60 @@ def add(project: Project, path: Path, **fields: Any) -> TrainedModel:
     with path.open("rb") as file:
         model.file.save(f"models/{project.pk}/{uuid4().hex}.safetensors", File(file), save=False)
     with transaction.atomic():
-        _lock(project)
+        _lock_project(project)
         earlier = TrainedModel.with_deleted.filter(project=project)
         model.number = earlier.aggregate(last=Max("number", default=0))["last"] + 1
         model.save()
     return model
 
 
-def add_upload(project: Project, upload: UploadedFile, user: User) -> TrainedModel:
+def add_uploaded_model(project: Project, upload: UploadedFile, user: User) -> TrainedModel:
     name = str(upload.name)
-    if (upload.size or 0) > files.MAX_BYTES:
-        raise InputError(f"{name}: it is larger than any model, at over {files.MAX_BYTES // 1024**2} MB.")
+    if (upload.size or 0) > model.MAX_BYTES:
+        raise InputError(f"{name}: it is larger than any model, at over {model.MAX_BYTES // 1024**2} MB.")
     with scratch_file(upload) as path:
         learning.load(path, name)
-        if duplicate := project.trained_models.filter(fingerprint=fingerprint(path)).first():
+        if duplicate := project.trained_models.filter(fingerprint=file_fingerprint(path)).first():
             raise InputError(f"{name}: this project has it already, as {duplicate.name}.")
-        return add(project, path, origin=f"Uploaded as {name}", created_by=user)
+        return add_model(project, path, origin=f"Uploaded as {name}", created_by=user)
 
 
-def promoted(project: Project) -> TrainedModel | None:
+def promoted_model(project: Project) -> TrainedModel | None:
     return project.trained_models.filter(promoted=True).first()
 
 
 @transaction.atomic
-def promote(project: Project, model: TrainedModel | None) -> None:
+def promote_model(project: Project, model: TrainedModel | None) -> None:
     """Use this model for pre-annotation. None goes back to the motion detector."""
-    _lock(project)
+    _lock_project(project)
     project.trained_models.filter(promoted=True).update(promoted=False)
     if model:
         project.trained_models.filter(pk=model.pk).update(promoted=True)
 
 
-def delete(model: TrainedModel) -> None:
+def delete_model(model: TrainedModel) -> None:
     if not TrainedModel.objects.filter(pk=model.pk, promoted=False).update(file="", seen=[], report=None):
         raise InputError(f"{model.name} is in use. Promote another model, or stop using it, first.")
     model.file.delete(save=False)
 
 
-def _lock(project: Project) -> None:
+def _lock_project(project: Project) -> None:
     Project.objects.select_for_update().get(pk=project.pk)
 
 
-def renamed(model: TrainedModel) -> dict[str, str]:
+def current_species_names(model: TrainedModel) -> dict[str, str]:
     """Map each species name in the model to the name that the species list has for it now."""
     names = taxon_names(model.project_id)
     return {name: names.get(pk, name) for name, pk in model.species.items()}
 
 
-def detector_of(model: TrainedModel) -> detectors.Detector:
-    loaded = _loaded(str(model.file.name), model.name)
-    return detectors.of_model(loaded, model.name, model.fingerprint, renamed(model))
+def load_detector(model: TrainedModel) -> detectors.Detector:
+    loaded = _load_cached_model(str(model.file.name), model.name)
+    return detectors.detector_from_model(loaded, model.name, model.fingerprint, current_species_names(model))
 
 
 @lru_cache(maxsize=2)
-def _loaded(stored: str, name: str) -> learning.Model:
+def _load_cached_model(stored: str, name: str) -> learning.Model:
     """Load a model's file, and cache it from one video's job to the next.
 
     Caching by name is safe, because a stored file never changes and its name is never reused.

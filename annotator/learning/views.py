@@ -8,18 +8,18 @@ from django.shortcuts import redirect, render
 from django.utils.text import slugify
 from django.views.decorators.http import require_GET, require_POST
 
-from annotator.assist.detectors import UNTRAINED
-from annotator.assist.queueing import queue_all, unfinished_jobs
-from annotator.assist.selectors import analysed_in_full, ready_videos
+from annotator.assist.detectors import UNTRAINED_DETECTOR
+from annotator.assist.selectors import fully_analysed_ids, ready_videos
+from annotator.assist.services import queue_all_videos, unfinished_jobs
+from annotator.common.downloads import send_file
+from annotator.common.storage import local_path
 from annotator.core.errors import InputError
 from annotator.jobs.models import UNFINISHED, JobState
-from annotator.jobs.services import act
-from annotator.learning import material, queueing, store, training
-from annotator.learning.access import ROLE, get_model
-from annotator.learning.suggestions import videos_to_annotate
-from annotator.projects.access import get_project, user_of
-from annotator.projects.sending import send_file
-from annotator.projects.storage import local_path
+from annotator.jobs.services import apply_job_action
+from annotator.learning import selectors, store, training
+from annotator.learning.access import ROLE, get_trained_model
+from annotator.learning.selectors import videos_to_annotate
+from annotator.projects.access import get_project, signed_in_user
 
 MEASURES = {
     "f1": ("F1", "Finding fish, species aside: the balance of precision and recall"),
@@ -34,20 +34,22 @@ MEASURES = {
 def model_list(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
     # Jobs are read before models. Otherwise a job that ends in between would seem to have produced nothing.
-    jobs = list(queueing.jobs(project).filter(state__in=UNFINISHED).reverse()[:5])
-    shown = jobs or list(queueing.jobs(project)[:1])
+    jobs = list(training.learning_jobs(project).filter(state__in=UNFINISHED).reverse()[:5])
+    shown = jobs or list(training.learning_jobs(project)[:1])
     finding = unfinished_jobs(project).exclude(state=JobState.PAUSED).count()
-    current = store.promoted(project)
+    current = store.promoted_model(project)
     ready = ready_videos(project).count()
-    analysed = len(analysed_in_full(project, (current or UNTRAINED).name))
+    analysed = len(fully_analysed_ids(project, (current or UNTRAINED_DETECTOR).name))
     context = {
         "project": project,
         "jobs": shown,
-        "training": any(job.kind == queueing.TRAIN for job in jobs),
+        "training": any(job.kind == training.TRAIN_JOB for job in jobs),
         "live": finding or any(job.active for job in jobs),
         "network": training.may_use_network(),
-        "truth": material.bests(project).aggregate(videos=Count("pk"), objects=Sum("object_count")),
-        "crops": material.named_crops(project).count(),
+        "truth": selectors.usable_best_truths(project).aggregate(
+            videos=Count("pk"), objects=Sum("object_count")
+        ),
+        "crops": selectors.named_crops(project).count(),
         "current": current,
         "ready": ready,
         "analysed": analysed,
@@ -63,7 +65,7 @@ def model_list(request: HttpRequest, project_id: int) -> HttpResponse:
 def train(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
     try:
-        queueing.queue_training(project, user_of(request), request.POST.get("effort", "full"))
+        training.queue_training(project, signed_in_user(request), request.POST.get("effort", "full"))
     except InputError as error:
         messages.error(request, str(error))
     return redirect("learning:list", project_id)
@@ -72,43 +74,45 @@ def train(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_POST
 def stop(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
-    for job in queueing.jobs(project).filter(kind=queueing.TRAIN, state__in=UNFINISHED):
-        act(job, "cancel")
+    for job in training.learning_jobs(project).filter(kind=training.TRAIN_JOB, state__in=UNFINISHED):
+        apply_job_action(job, "cancel")
     return redirect("learning:list", project_id)
 
 
 @require_POST
 def upload(request: HttpRequest, project_id: int) -> HttpResponse:
-    project, user = get_project(request.user, project_id, ROLE), user_of(request)
+    project, user = get_project(request.user, project_id, ROLE), signed_in_user(request)
     try:
         if (file := request.FILES.get("file")) is None:
             raise InputError("Choose a model file to upload.")
-        model = store.add_upload(project, file, user)
+        model = store.add_uploaded_model(project, file, user)
     except InputError as error:
         messages.error(request, str(error))
         return redirect("learning:list", project_id)
-    queueing.queue_scoring(model, user)
+    training.queue_scoring(model, user)
     return redirect(model)
 
 
 @require_POST
 def preannotate(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
-    queue_all(project, user_of(request), by=(store.promoted(project) or UNTRAINED).name)
+    queue_all_videos(
+        project, signed_in_user(request), by=(store.promoted_model(project) or UNTRAINED_DETECTOR).name
+    )
     return redirect("learning:list", project_id)
 
 
 @require_POST
 def demote(request: HttpRequest, project_id: int) -> HttpResponse:
-    store.promote(get_project(request.user, project_id, ROLE), None)
+    store.promote_model(get_project(request.user, project_id, ROLE), None)
     messages.success(request, "The motion detector pre-annotates from now on.")
     return redirect("learning:list", project_id)
 
 
 @require_GET
 def detail(request: HttpRequest, model_id: int) -> HttpResponse:
-    model = get_model(request.user, model_id)
-    job = queueing.job_on(model)
+    model = get_trained_model(request.user, model_id)
+    job = training.latest_model_job(model)
     model.refresh_from_db(fields=["report"])  # The report is read after the job, which may just have ended.
     report = model.report or {}
     context = {
@@ -120,36 +124,36 @@ def detail(request: HttpRequest, model_id: int) -> HttpResponse:
         "measures": [
             (*words, [side[key] for side in report.get("sides", ())]) for key, words in MEASURES.items()
         ],
-        "species": sorted(store.renamed(model).values()),
+        "species": sorted(store.current_species_names(model).values()),
     }
     return render(request, "learning/detail.html", context)
 
 
 @require_GET
 def download(request: HttpRequest, model_id: int) -> HttpResponseBase:
-    model = get_model(request.user, model_id)
+    model = get_trained_model(request.user, model_id)
     name = slugify(f"{model.project.name} {model.name}", allow_unicode=True)
     return send_file(request, local_path(str(model.file.name)), save_as=f"{name}.safetensors")
 
 
 @require_POST
 def promote(request: HttpRequest, model_id: int) -> HttpResponse:
-    model = get_model(request.user, model_id)
-    store.promote(model.project, model)
+    model = get_trained_model(request.user, model_id)
+    store.promote_model(model.project, model)
     messages.success(request, f"{model.name} pre-annotates from now on.")
     return redirect("learning:list", model.project_id)
 
 
 @require_POST
 def score(request: HttpRequest, model_id: int) -> HttpResponse:
-    model = get_model(request.user, model_id)
-    queueing.queue_scoring(model, user_of(request))
+    model = get_trained_model(request.user, model_id)
+    training.queue_scoring(model, signed_in_user(request))
     return redirect(model)
 
 
 @require_POST
 def delete(request: HttpRequest, model_id: int) -> HttpResponse:
-    model = get_model(request.user, model_id)
-    store.delete(model)
+    model = get_trained_model(request.user, model_id)
+    store.delete_model(model)
     messages.success(request, f"{model.name} is deleted. Its proposals stay.")
     return redirect("learning:list", model.project_id)

@@ -1,4 +1,4 @@
-"""Who may touch a project. Every other app's access function ends in `require`."""
+"""Who may touch a project. Every other app's access function ends in `require_role`."""
 
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
@@ -12,13 +12,13 @@ from annotator.projects.models import Invitation, Membership, Project, Role, Tax
 Visitor = User | AnonymousUser
 
 
-def user_of(request: HttpRequest | Request) -> User:
+def signed_in_user(request: HttpRequest | Request) -> User:
     if not isinstance(request.user, User):
         raise PermissionDenied("Sign in first.")
     return request.user
 
 
-def role_of(user: Visitor, project_id: int) -> Role | None:
+def role_in_project(user: Visitor, project_id: int) -> Role | None:
     if not isinstance(user, User):
         return None
     if user.is_superuser:
@@ -28,9 +28,9 @@ def role_of(user: Visitor, project_id: int) -> Role | None:
     return Role(role) if role else None
 
 
-def require(user: Visitor, project_id: int, role: Role) -> Role:
+def require_role(user: Visitor, project_id: int, role: Role) -> Role:
     """The user's role, if it is at least `role`. To outsiders, the project does not exist."""
-    held = role_of(user, project_id)
+    held = role_in_project(user, project_id)
     if held is None:
         raise Http404
     if held < role:
@@ -38,7 +38,7 @@ def require(user: Visitor, project_id: int, role: Role) -> Role:
     return held
 
 
-def projects_of(user: User) -> QuerySet[Project]:
+def visible_projects(user: User) -> QuerySet[Project]:
     return Project.objects.all() if user.is_superuser else Project.objects.filter(memberships__user=user)
 
 
@@ -49,25 +49,25 @@ def require_site_admin(user: Visitor) -> None:
 
 def get_project(user: Visitor, project_id: int, role: Role) -> Project:
     project = get_object_or_404(Project, pk=project_id)
-    require(user, project.pk, role)
+    require_role(user, project.pk, role)
     return project
 
 
 def get_taxon(user: Visitor, taxon_id: int, role: Role) -> Taxon:
     taxon = get_object_or_404(Taxon.objects.select_related("project"), pk=taxon_id)
-    require(user, taxon.project_id, role)
+    require_role(user, taxon.project_id, role)
     return taxon
 
 
 def get_membership(user: Visitor, membership_id: int) -> Membership:
     membership = get_object_or_404(Membership.objects.select_related("project", "user"), pk=membership_id)
-    require(user, membership.project_id, Role.ADMIN)
+    require_role(user, membership.project_id, Role.ADMIN)
     return membership
 
 
 def get_invitation(user: Visitor, invitation_id: int) -> Invitation:
     invitation = get_object_or_404(Invitation, pk=invitation_id)
-    require(user, invitation.project_id, Role.ADMIN)
+    require_role(user, invitation.project_id, Role.ADMIN)
     return invitation
 
 

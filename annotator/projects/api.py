@@ -27,23 +27,23 @@ class TaxonSerializer(serializers.ModelSerializer):
         ]
 
 
-class Projects(generics.ListCreateAPIView):
+class ProjectListView(generics.ListCreateAPIView):
     serializer_class = ProjectSerializer
     queryset = Project.objects.none()
 
     def get_queryset(self) -> QuerySet[Project]:
-        return access.projects_of(access.user_of(self.request))
+        return access.visible_projects(access.signed_in_user(self.request))
 
     def create(self, request: Request, *args: object, **kwargs: object) -> Response:
         access.require_site_admin(request.user)
         return super().create(request)
 
     def perform_create(self, serializer: serializers.BaseSerializer) -> None:
-        admin = access.user_of(self.request)
+        admin = access.signed_in_user(self.request)
         serializer.instance = services.create_project(**serializer.validated_data, admin=admin)
 
 
-class OneProject(generics.RetrieveAPIView):
+class ProjectDetailView(generics.RetrieveAPIView):
     serializer_class = ProjectSerializer
     queryset = Project.objects.none()
 
@@ -51,7 +51,7 @@ class OneProject(generics.RetrieveAPIView):
         return access.get_project(self.request.user, self.kwargs["project_id"], Role.PLAYER)
 
 
-class Taxa(generics.ListCreateAPIView):
+class TaxonListView(generics.ListCreateAPIView):
     serializer_class = TaxonSerializer
     queryset = Taxon.objects.none()
 
@@ -66,7 +66,7 @@ class Taxa(generics.ListCreateAPIView):
         serializer.instance = taxa.save_taxon(Taxon(project=self.project, **serializer.validated_data))
 
 
-class OneTaxon(generics.RetrieveUpdateDestroyAPIView):
+class TaxonDetailView(generics.RetrieveUpdateDestroyAPIView):
     serializer_class = TaxonSerializer
     queryset = Taxon.objects.none()
     http_method_names = ["get", "patch", "delete"]

@@ -1,33 +1,13 @@
+"""Forms for projects, members, taxa and accounts."""
+
 from typing import Any
 
 from django import forms
-from django.forms.renderers import TemplatesSetting
+from django.contrib.auth import forms as auth_forms
 
-from annotator.projects.models import PROJECT_NAME_TAKEN, Project, Role, Taxon
-
-
-class Renderer(TemplatesSetting):
-    field_template_name = "parts/field.html"
-
-
-class RowsField(forms.ModelMultipleChoiceField):
-    def clean(self, value: Any) -> Any:
-        try:
-            return super().clean(value)
-        except OverflowError:  # Django guards `exact` against ids too large for SQLite, but not `in`
-            raise forms.ValidationError("Choose among those that the page offers.") from None
-
-
-class FilesInput(forms.FileInput):
-    allow_multiple_selected = True
-
-
-class FilesField(forms.FileField):
-    """Several uploads in one field."""
-
-    def clean(self, data: Any, initial: Any = None) -> list[Any]:
-        clean_one = super().clean
-        return [clean_one(each, initial) for each in data or [None]]
+from annotator.common.forms import LinesField
+from annotator.projects.models import PROJECT_NAME_TAKEN, Project, Role, Taxon, User
+from annotator.projects.rate_limits import password_attempt
 
 
 class ProjectForm(forms.ModelForm):
@@ -59,18 +39,6 @@ class InvitationForm(RoleForm):
     days = forms.IntegerField(label="Valid for (days)", min_value=1, max_value=365, initial=14)
 
 
-class LinesField(forms.CharField):
-    """A list of names, one to a line."""
-
-    widget = forms.Textarea({"rows": 3})
-
-    def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> list[str]:
-        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
-
-
 class TaxonForm(forms.ModelForm):
     synonyms = LinesField(
         required=False, max_length=5000, help_text="One to a line. Imports read these as this species."
@@ -86,3 +54,40 @@ class TaxonForm(forms.ModelForm):
         model = Taxon
         fields = ["name", "common_name", "rank", "genus", "family", "synonyms", "fishbase_url", "aphia_id"]
         help_texts = {"aphia_id": "The name's number in the World Register of Marine Species (WoRMS)."}
+
+
+class SignInForm(auth_forms.AuthenticationForm):
+    def clean_username(self) -> str:
+        """Phones capitalise the first letter; names are unique whatever their case."""
+        typed = self.cleaned_data["username"]
+        user = User.objects.filter(username__iexact=typed).first()
+        return user.username if user else typed
+
+    def clean(self) -> dict[str, Any]:
+        if self.errors:  # no password is tried, so this must not count as a right one
+            return self.cleaned_data
+        assert self.request
+        with password_attempt(self.request, self.cleaned_data["username"]):
+            return super().clean()
+
+
+class SignUpForm(auth_forms.UserCreationForm):
+    class Meta:
+        model = User
+        fields = ["username", "email"]
+        help_texts = {
+            "username": "Letters, digits and @ . + - _",
+            "email": "Optional. Used for password resets.",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["password1"].help_text = "At least 8 characters, and not a common one."
+        self.fields["password2"].help_text = ""
+
+
+class EmailForm(forms.ModelForm):
+    class Meta:
+        model = User
+        fields = ["email"]
+        help_texts = {"email": "Used for password resets."}

@@ -13,7 +13,7 @@ from annotator.projects.signals import access_reduced
 from annotator.projects.taxa import add_starter_species
 
 
-def _check(row: Model, what: str) -> None:
+def _validate_row(row: Model, what: str) -> None:
     try:
         row.full_clean()
     except ValidationError as error:
@@ -25,35 +25,35 @@ def create_project(
     name: str, *, description: str = "", admin: User | None = None, starter_species: bool = True
 ) -> Project:
     project = Project(name=name.strip(), description=description)
-    _check(project, f"Project {name!r}")
+    _validate_row(project, f"Project {name!r}")
     project.save()
     if admin:
-        grant(project, admin, Role.ADMIN)
+        grant_role(project, admin, Role.ADMIN)
     if starter_species:
         add_starter_species(project)
     return project
 
 
 @transaction.atomic
-def project_named(name: str) -> Project:
+def get_or_create_project(name: str) -> Project:
     """The project that a command names, created if need be."""
     return Project.objects.filter(name=name.strip()).first() or create_project(name)
 
 
 @transaction.atomic
-def member_named(project: Project, username: str, *, simulated: bool = False) -> User:
+def get_or_create_member(project: Project, username: str, *, simulated: bool = False) -> User:
     """The user that a command or an import names. A new one has no password, and is an annotator."""
     user = User.objects.filter(username__iexact=username).first()
     if user is None:
         user = User(username=username, is_simulated=simulated)
         user.set_unusable_password()
-        _check(user, f"User {username!r}")
+        _validate_row(user, f"User {username!r}")
         user.save()
     Membership.objects.get_or_create(project=project, user=user, defaults={"role": Role.ANNOTATOR})
     return user
 
 
-def grant(project: Project, user: User, role: Role) -> bool:
+def grant_role(project: Project, user: User, role: Role) -> bool:
     """Give at least this role. Returns whether that changed anything."""
     membership, created = Membership.objects.get_or_create(
         project=project, user=user, defaults={"role": role}
@@ -77,7 +77,7 @@ def change_role(membership: Membership, role: Role | None) -> None:
         access_reduced.send(membership.project_id, membership.user)
 
 
-def invite(project: Project, role: Role, *, uses: int, days: int) -> Invitation:
+def create_invitation(project: Project, role: Role, *, uses: int, days: int) -> Invitation:
     return project.invitations.create(
         role=role, uses_left=uses, expires_at=timezone.now() + timedelta(days=days)
     )
@@ -89,8 +89,8 @@ def open_invitations() -> QuerySet[Invitation]:
 
 
 @transaction.atomic
-def accept(invitation: Invitation, user: User) -> None:
-    if not grant(invitation.project, user, Role(invitation.role)):
+def accept_invitation(invitation: Invitation, user: User) -> None:
+    if not grant_role(invitation.project, user, Role(invitation.role)):
         return
     if not open_invitations().filter(pk=invitation.pk).update(uses_left=F("uses_left") - 1):
         raise InputError("This invitation has been used up. Ask for a new link.")

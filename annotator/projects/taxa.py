@@ -1,4 +1,6 @@
-"""A project's species list."""
+"""A project's species list, and the genus and family above each name in it. A project can start with LifeCLEF
+2015's 15 fish species.
+"""
 
 import re
 from collections.abc import Iterable
@@ -9,15 +11,34 @@ from django.db import transaction
 from django.db.models import RestrictedError
 
 from annotator.core.errors import InputError
-from annotator.core.names import SpeciesMatcher
+from annotator.core.species_names import SpeciesMatcher
 from annotator.projects.models import Project, Rank, Taxon
 from annotator.projects.signals import context_changed
-from annotator.projects.starter import STARTER_SPECIES
+
+# Scientific name, common name, family.
+STARTER_SPECIES = (
+    ("Abudefduf vaigiensis", "Indo-Pacific sergeant", "Pomacentridae"),
+    ("Acanthurus nigrofuscus", "Brown surgeonfish", "Acanthuridae"),
+    ("Amphiprion clarkii", "Yellowtail clownfish", "Pomacentridae"),
+    ("Chaetodon lunulatus", "Oval butterflyfish", "Chaetodontidae"),
+    ("Chaetodon speculum", "Mirror butterflyfish", "Chaetodontidae"),
+    ("Chaetodon trifascialis", "Chevron butterflyfish", "Chaetodontidae"),
+    ("Chromis chrysura", "Stout chromis", "Pomacentridae"),
+    ("Dascyllus aruanus", "Whitetail dascyllus", "Pomacentridae"),
+    ("Dascyllus reticulatus", "Reticulate dascyllus", "Pomacentridae"),
+    ("Hemigymnus melapterus", "Blackeye thicklip", "Labridae"),
+    ("Myripristis kuntee", "Shoulderbar soldierfish", "Holocentridae"),
+    ("Neoglyphidodon nigroris", "Black-and-gold chromis", "Pomacentridae"),
+    ("Pempheris vanicolensis", "Vanikoro sweeper", "Pempheridae"),
+    ("Plectroglyphidodon dickii", "Blackbar devil", "Pomacentridae"),
+    ("Zebrasoma scopas", "Twotone tang", "Acanthuridae"),
+)
+
 
 _BINOMIAL = re.compile(r"([A-Z][a-z]+) (?!spp$)[a-z]{3,}")
 
 
-class Names:
+class TaxonNameIndex:
     """A name or synonym stands for one taxon, or an import could not tell which is meant."""
 
     def __init__(self, taxa: Iterable[Taxon]) -> None:
@@ -51,7 +72,7 @@ def fill_from_name(taxon: Taxon) -> None:
         taxon.fishbase_url = taxon.fishbase_url or _fishbase_url(taxon.name)
 
 
-def rank_by_name(name: str) -> Rank:
+def infer_rank(name: str) -> Rank:
     return Rank.FAMILY if re.fullmatch(r"[a-z]+idae", name.strip().casefold()) else Rank.SPECIES
 
 
@@ -64,14 +85,14 @@ def save_taxon(taxon: Taxon) -> Taxon:
         field, reasons = next(iter(error.message_dict.items()))
         raise InputError(f"Species {taxon.name[:60]!r}, {field}: {reasons[0]}") from error
     with transaction.atomic():
-        Names(taxon.project.taxa.exclude(pk=taxon.pk).only("project", "name", "synonyms")).add(taxon)
+        TaxonNameIndex(taxon.project.taxa.exclude(pk=taxon.pk).only("project", "name", "synonyms")).add(taxon)
         if taxon.pk or (taxon.genus and taxon.family):  # a new species lends its family to its genus
             context_changed.send(taxon.project_id)
         taxon.save()
     return taxon
 
 
-def rename(taxon: Taxon, name: str) -> None:
+def rename_taxon(taxon: Taxon, name: str) -> None:
     """The old name becomes a synonym, so that files which use it still import. `save_taxon` stores it."""
     if name != taxon.name:
         if taxon.fishbase_url == _fishbase_url(taxon.name):
@@ -80,10 +101,10 @@ def rename(taxon: Taxon, name: str) -> None:
         taxon.name, taxon.synonyms = name, others
 
 
-def taxon_named(project: Project, name: str) -> Taxon:
+def get_or_create_taxon(project: Project, name: str) -> Taxon:
     """The taxon with this name or synonym, case aside. One that is not in the list is added."""
-    known = Names(project.taxa.all()).get(name)
-    return known or save_taxon(Taxon(project=project, name=name, rank=rank_by_name(name)))
+    known = TaxonNameIndex(project.taxa.all()).get(name)
+    return known or save_taxon(Taxon(project=project, name=name, rank=infer_rank(name)))
 
 
 def delete_taxon(taxon: Taxon) -> None:
@@ -96,7 +117,7 @@ def delete_taxon(taxon: Taxon) -> None:
 @transaction.atomic
 def add_starter_species(project: Project) -> None:
     for name, common_name, family in STARTER_SPECIES:
-        taxon = taxon_named(project, name)
+        taxon = get_or_create_taxon(project, name)
         taxon.common_name = taxon.common_name or common_name
         taxon.family = taxon.family or family
         taxon.save()
@@ -118,3 +139,45 @@ def species_matcher(project: Project) -> SpeciesMatcher:
 def taxon_props(project: Project) -> list[dict[str, Any]]:
     """The species list as the front end takes it."""
     return [{"id": t.pk, "name": t.name, "commonName": t.common_name} for t in project.taxa.all()]
+
+
+def _normalise_name(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def higher_taxon_names(project: Project) -> dict[str, dict[Rank, str]]:
+    """Each name's genus and family, where they are known."""
+    taxa = list(project.taxa.values_list("name", "rank", "genus", "family", "synonyms", named=True))
+    # One spelling for each name, whichever way it was typed: the list's own, or else the first met.
+    spelling = {_normalise_name(name): taxon.name for taxon in taxa for name in (taxon.name, *taxon.synonyms)}
+
+    def spelt(name: str) -> str:
+        return spelling.setdefault(_normalise_name(name), " ".join(name.split()))
+
+    family_of = {spelt(t.genus): spelt(t.family) for t in reversed(taxa) if t.genus and t.family}
+    found = {}
+    for taxon in taxa:
+        genus = "" if taxon.rank == Rank.FAMILY else spelt(taxon.genus)
+        family = spelt(taxon.family) or family_of.get(genus or taxon.name, "")
+        ranks = {Rank.GENUS: genus, Rank.FAMILY: family}
+        found[taxon.name] = {rank: name for rank, name in ranks.items() if name not in ("", taxon.name)}
+    return found
+
+
+def taxon_ancestry(project: Project) -> dict[str, list[str]]:
+    """Each name's higher names, nearest first. A species with no family takes that of others in its genus."""
+    return {name: list(ranks.values()) for name, ranks in higher_taxon_names(project).items()}
+
+
+@transaction.atomic
+def ids_with_higher_taxa(project: Project, names: Iterable[str | None]) -> dict[str, int]:
+    """Each name's id in the species list, once any genus or family among `names` has been added to it."""
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # two runs may want the same genus
+    missing = set(names) - set(taxon_names(project.pk).values())
+    for ranks in higher_taxon_names(project).values():
+        for rank, name in ranks.items():
+            if name in missing:
+                missing.remove(name)
+                family = ranks.get(Rank.FAMILY, "")
+                save_taxon(Taxon(project=project, name=name, rank=rank, family=family))
+    return taxon_ids(project.pk)

@@ -2,20 +2,21 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django.views.decorators.http import require_GET, require_POST
 
+from annotator.common.forms import require_form
 from annotator.core.errors import InputError
 from annotator.projects import access, services, taxa
-from annotator.projects.accounts.links import reset_path
+from annotator.projects.accounts.links import password_reset_path
 from annotator.projects.forms import InvitationForm, NewProjectForm, ProjectForm, RoleForm, TaxonForm
 from annotator.projects.models import Role, Taxon
-
-require_form = require_http_methods(["GET", "POST"])
 
 
 @require_GET
 def project_list(request: HttpRequest) -> HttpResponse:
-    return render(request, "projects/list.html", {"projects": access.projects_of(access.user_of(request))})
+    return render(
+        request, "projects/list.html", {"projects": access.visible_projects(access.signed_in_user(request))}
+    )
 
 
 @require_form
@@ -23,15 +24,15 @@ def new_project(request: HttpRequest) -> HttpResponse:
     access.require_site_admin(request.user)
     form = NewProjectForm(request.POST or None)
     if form.is_valid():
-        project = services.create_project(**form.cleaned_data, admin=access.user_of(request))
+        project = services.create_project(**form.cleaned_data, admin=access.signed_in_user(request))
         return redirect("projects:home", project.pk)
     return render(request, "form.html", {"form": form, "title": "New project", "action": "Create project"})
 
 
 @require_GET
-def home(request: HttpRequest, project_id: int) -> HttpResponse:
+def project_home(request: HttpRequest, project_id: int) -> HttpResponse:
     project = access.get_project(request.user, project_id, Role.PLAYER)
-    role = access.require(request.user, project.pk, Role.PLAYER)
+    role = access.require_role(request.user, project.pk, Role.PLAYER)
     if role == Role.PLAYER:
         return redirect("games:index", project.pk)
     return render(request, "projects/home.html", {"project": project, "is_admin": role == Role.ADMIN})
@@ -48,11 +49,11 @@ def edit_project(request: HttpRequest, project_id: int) -> HttpResponse:
 
 
 @require_form
-def people(request: HttpRequest, project_id: int) -> HttpResponse:
+def member_list(request: HttpRequest, project_id: int) -> HttpResponse:
     project = access.get_project(request.user, project_id, Role.ADMIN)
     form = InvitationForm(request.POST or None)
     if form.is_valid():
-        services.invite(project, **form.cleaned_data)
+        services.create_invitation(project, **form.cleaned_data)
         return redirect("projects:people", project.pk)
     context = {
         "project": project,
@@ -84,15 +85,19 @@ def remove_member(request: HttpRequest, membership_id: int) -> HttpResponse:
 
 
 def _back_to_people(request: HttpRequest, project_id: int) -> HttpResponse:
-    still_admin = access.role_of(request.user, project_id) == Role.ADMIN
+    still_admin = access.role_in_project(request.user, project_id) == Role.ADMIN
     return redirect("projects:people", project_id) if still_admin else redirect("projects:list")
 
 
 @require_POST
-def reset_link(request: HttpRequest, membership_id: int) -> HttpResponse:
+def create_reset_link(request: HttpRequest, membership_id: int) -> HttpResponse:
     membership = access.get_membership(request.user, membership_id)
-    access.require_password_control(access.user_of(request), membership.user)
-    context = {"project": membership.project, "member": membership.user, "path": reset_path(membership.user)}
+    access.require_password_control(access.signed_in_user(request), membership.user)
+    context = {
+        "project": membership.project,
+        "member": membership.user,
+        "path": password_reset_path(membership.user),
+    }
     return render(request, "projects/reset_link.html", context)
 
 
@@ -104,9 +109,9 @@ def revoke_invitation(request: HttpRequest, invitation_id: int) -> HttpResponse:
 
 
 @require_GET
-def species(request: HttpRequest, project_id: int) -> HttpResponse:
+def species_list(request: HttpRequest, project_id: int) -> HttpResponse:
     project = access.get_project(request.user, project_id, Role.PLAYER)
-    can_edit = access.require(request.user, project.pk, Role.PLAYER) >= Role.EXPERT
+    can_edit = access.require_role(request.user, project.pk, Role.PLAYER) >= Role.EXPERT
     page = Paginator(project.taxa.all(), 200).get_page(request.GET.get("page"))
     return render(request, "projects/species.html", {"project": project, "page": page, "can_edit": can_edit})
 

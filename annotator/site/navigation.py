@@ -12,13 +12,13 @@ from annotator.challenges import access as challenges
 from annotator.evaluation import access as evaluation
 from annotator.exchange import access as exchange
 from annotator.learning import access as learning
-from annotator.projects.access import role_of
+from annotator.projects.access import role_in_project
 from annotator.projects.models import Project, Role
 
 register = template.Library()
 
 
-class Section(IntEnum):
+class NavSection(IntEnum):
     """The headings, in the order of the work."""
 
     START = 0
@@ -29,38 +29,38 @@ class Section(IntEnum):
 
 
 class NavLink(NamedTuple):
-    section: Section
+    section: NavSection
     label: str
     url_name: str  # reversed with the project's id
     role: Role  # the lowest that sees it
 
 
 NAVIGATION = [
-    NavLink(Section.START, "Overview", "projects:home", Role.ANNOTATOR),
-    NavLink(Section.START, "Videos", "videos:list", Role.ANNOTATOR),
-    NavLink(Section.START, "Deployments", "videos:deployments", Role.ANNOTATOR),
-    NavLink(Section.START, "Species", "projects:species", Role.PLAYER),
-    NavLink(Section.ANNOTATE, "Next task", "work:tasks", Role.ANNOTATOR),
-    NavLink(Section.ANNOTATE, "Identify", "species:home", Role.ANNOTATOR),
-    NavLink(Section.ANNOTATE, "Behaviour", "behaviours:home", Role.EXPERT),
-    NavLink(Section.ANNOTATE, "Games", "games:index", Role.PLAYER),
-    NavLink(Section.CHECK, "Best ground truth", "best:list", best.ROLE),
-    NavLink(Section.CHECK, "Dashboard", "quality:dashboard", best.ROLE),
-    NavLink(Section.RESULTS, "Survey", "surveys:table", Role.EXPERT),
-    NavLink(Section.RESULTS, "Models", "learning:list", learning.ROLE),
-    NavLink(Section.RESULTS, "Evaluate", "evaluation:index", evaluation.ROLE),
-    NavLink(Section.RESULTS, "Import and export", "exchange:index", exchange.ROLE),
-    NavLink(Section.RESULTS, "Challenges", "challenges:list", challenges.ROLE),
-    NavLink(Section.MANAGE, "People", "projects:people", Role.ADMIN),
-    NavLink(Section.MANAGE, "Plans", "work:plans", Role.ADMIN),
-    NavLink(Section.MANAGE, "Jobs", "jobs:list", Role.EXPERT),
+    NavLink(NavSection.START, "Overview", "projects:home", Role.ANNOTATOR),
+    NavLink(NavSection.START, "Videos", "videos:list", Role.ANNOTATOR),
+    NavLink(NavSection.START, "Deployments", "videos:deployments", Role.ANNOTATOR),
+    NavLink(NavSection.START, "Species", "projects:species", Role.PLAYER),
+    NavLink(NavSection.ANNOTATE, "Next task", "work:tasks", Role.ANNOTATOR),
+    NavLink(NavSection.ANNOTATE, "Identify", "species:home", Role.ANNOTATOR),
+    NavLink(NavSection.ANNOTATE, "Behaviour", "behaviours:home", Role.EXPERT),
+    NavLink(NavSection.ANNOTATE, "Games", "games:index", Role.PLAYER),
+    NavLink(NavSection.CHECK, "Best ground truth", "best:list", best.REVIEW_ROLE),
+    NavLink(NavSection.CHECK, "Dashboard", "quality:dashboard", best.REVIEW_ROLE),
+    NavLink(NavSection.RESULTS, "Survey", "surveys:table", Role.EXPERT),
+    NavLink(NavSection.RESULTS, "Models", "learning:list", learning.ROLE),
+    NavLink(NavSection.RESULTS, "Evaluate", "evaluation:index", evaluation.ROLE),
+    NavLink(NavSection.RESULTS, "Import and export", "exchange:index", exchange.ROLE),
+    NavLink(NavSection.RESULTS, "Challenges", "challenges:list", challenges.ROLE),
+    NavLink(NavSection.MANAGE, "People", "projects:people", Role.ADMIN),
+    NavLink(NavSection.MANAGE, "Plans", "work:plans", Role.ADMIN),
+    NavLink(NavSection.MANAGE, "Jobs", "jobs:list", Role.EXPERT),
 ]
 
 
 @register.inclusion_tag("parts/nav.html", takes_context=True)
 def project_nav(context: Context, project: Project) -> dict[str, Any]:
     request = context["request"]
-    role = role_of(request.user, project.pk) or 0
+    role = role_in_project(request.user, project.pk) or 0
     links = [link for link in NAVIGATION if role >= link.role]
     urls = [reverse(link.url_name, args=[project.pk]) for link in links]
     # A page below a link's own, such as one dataset, keeps that link marked. The overview is above them all.

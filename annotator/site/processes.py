@@ -22,7 +22,7 @@ RETRY_SECONDS = 30  # between the starts of a service that is not essential
 
 
 @dataclass
-class Service:
+class SupervisedProcess:
     name: str
     arguments: list[str]
     keep_open: tuple[int, ...] = ()
@@ -46,7 +46,7 @@ class Service:
         runpy.run_module(self.arguments[0], run_name="__main__")
 
 
-def listen(host: str, port: int) -> socket.socket:
+def open_listener(host: str, port: int) -> socket.socket:
     """Take the port before anything else, so that a busy one is told at once."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -55,11 +55,13 @@ def listen(host: str, port: int) -> socket.socket:
         raise InputError(f"Cannot listen on {host}:{port}: {error}. Try another --port.") from error
 
 
-def web(listener: socket.socket) -> Service:
-    return Service("web server", ["annotator.site.web_server", str(listener.fileno())], (listener.fileno(),))
+def web_process(listener: socket.socket) -> SupervisedProcess:
+    return SupervisedProcess(
+        "web server", ["annotator.site.web_server", str(listener.fileno())], (listener.fileno(),)
+    )
 
 
-def worker() -> Service:
+def worker_process() -> SupervisedProcess:
     arguments = [
         *("celery", "--quiet", "--app=annotator.config.celery", "worker", "--loglevel=warning"),
         *(
@@ -69,21 +71,21 @@ def worker() -> Service:
             "--without-heartbeat",
         ),
     ]
-    return Service("worker", arguments)
+    return SupervisedProcess("worker", arguments)
 
 
-def inference() -> Service:
-    return Service(
+def inference_process() -> SupervisedProcess:
+    return SupervisedProcess(
         "inference process", ["annotator", "inference", "--port=0", "--verbosity=0"], essential=False
     )
 
 
-def supervise(listener: socket.socket, others: list[Service]) -> None:
+def supervise(listener: socket.socket, others: list[SupervisedProcess]) -> None:
     """Run the web server and the others until interrupted, starting again any that dies.
 
     The others start once the web server answers, so that the first page does not wait for a processor.
     """
-    services = [web(listener), *others]
+    services = [web_process(listener), *others]
 
     def interrupt(*_: Any) -> None:
         raise KeyboardInterrupt
@@ -113,7 +115,7 @@ def supervise(listener: socket.socket, others: list[Service]) -> None:
         _stop_children()
 
 
-def _await_answer(listener: socket.socket, server: Service) -> None:
+def _await_answer(listener: socket.socket, server: SupervisedProcess) -> None:
     """The port is already open, so a request waits there until the server has loaded, or has died."""
     host, port = listener.getsockname()[:2]
     address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port

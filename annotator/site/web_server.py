@@ -28,7 +28,9 @@ IN_MEMORY_REQUEST_BYTES = 9 * 1024**2
 IN_MEMORY_RESPONSE_BYTES = 32 * 1024**2
 
 
-def serve(application: WSGIApplication, listener: socket.socket, processes: int, max_body_bytes: int) -> None:
+def run_web_server(
+    application: WSGIApplication, listener: socket.socket, processes: int, max_body_bytes: int
+) -> None:
     """Until SIGTERM or SIGINT. A process that dies, as when a video crashes the decoder, is replaced."""
 
     def start_process() -> multiprocessing.process.BaseProcess:
@@ -86,4 +88,6 @@ if __name__ == "__main__":
     from annotator.config.wsgi import application as site
 
     tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # the system's may be small, or held in memory
-    serve(site, socket.socket(fileno=int(sys.argv[1])), settings.WEB_WORKERS, settings.MAX_UPLOAD_BYTES + 1)
+    run_web_server(
+        site, socket.socket(fileno=int(sys.argv[1])), settings.WEB_WORKERS, settings.MAX_UPLOAD_BYTES + 1
+    )

@@ -1,4 +1,4 @@
-"""Crops, their clusters and labels, and the one table of votes. Other modules' models are imported last."""
+"""Crops, their clusters and labels, the table of votes, and the screens and sheets on which people vote."""
 
 from django.db import models
 
@@ -81,7 +81,7 @@ class Crop(VideoPart):
     # Set together by clustering. The point is little-endian float32.
     point = models.BinaryField(null=True)
     cluster = models.ForeignKey(Cluster, models.SET_NULL, null=True, related_name="crops")
-    # The consensus of the votes. Only `refresh_consensus` and `aggregate_votes` write these fields.
+    # The consensus of the votes. Only `refresh_consensus` and `aggregate_crop_votes` write these fields.
     label = models.ForeignKey(Label, models.SET_NULL, null=True, related_name="crops")
     alternative = models.ForeignKey(Label, models.SET_NULL, null=True, related_name="+")  # "label or this"
     confidence = models.FloatField(default=0)
@@ -120,14 +120,14 @@ class Reference(VideoPart):
         constraints = [models.UniqueConstraint(fields=["label", "crop"], name="one_reference_per_crop")]
 
 
-class Answer(models.TextChoices):
+class VoteAnswer(models.TextChoices):
     IS = "is"
     IS_NOT = "is_not"  # with no label: "not like the rest of that screen"
     BAD = "bad"
     NONE = "none", "None of these"
 
 
-class Source(models.TextChoices):
+class VoteSource(models.TextChoices):
     CLEANING = "cleaning"
     EXPERT = "expert"
     INHERITED = "inherited"  # in a cluster that an expert named, but not shown to them
@@ -147,10 +147,10 @@ class Vote(VideoPart):
 
     crop = models.ForeignKey(Crop, models.CASCADE, related_name="votes")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="species_votes")
-    answer = models.CharField(max_length=10, choices=Answer, default=Answer.IS)
+    answer = models.CharField(max_length=10, choices=VoteAnswer, default=VoteAnswer.IS)
     label = models.ForeignKey(Label, models.CASCADE, null=True, related_name="votes")
     alternative = models.ForeignKey(Label, models.CASCADE, null=True, related_name="+")  # "A or B"
-    source = models.CharField(max_length=10, choices=Source)
+    source = models.CharField(max_length=10, choices=VoteSource)
     screen = models.CharField(max_length=64, db_index=True)  # shared by the answers given together
     expert = models.BooleanField(default=False)  # gold standard: the EXPERT source, or a trusted folder
     # These two are set only by the matching game, where `screen` names the session.
@@ -162,5 +162,110 @@ class Vote(VideoPart):
         indexes = [models.Index(fields=["label", "answer", "crop"])]
 
 
-from annotator.species.cleaning.models import CleaningScreen as CleaningScreen  # noqa: E402
-from annotator.species.experts import models as _experts  # noqa: E402, F401
+ID_DTYPE = "<i8"
+
+
+class CleaningMode(models.TextChoices):
+    GROUPS = "groups", "What is left, largest groups first"
+    RARE = "rare", "Crops unlike everything labelled"
+    NEIGHBOURS = "neighbours", "The nearest neighbours of a crop"
+    CLUSTER = "cluster", "One cluster"
+
+
+class CleaningScreen(models.Model):
+    """A grid of crops that was handed to a person. While it is open, other people are given other crops."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="cleaning_screens")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    mode = models.CharField(max_length=10, choices=CleaningMode)
+    crops = models.JSONField()  # ids: the representative, then the grid in order
+    second_opinion = models.BooleanField(default=False)
+    opened_at = models.DateTimeField(auto_now_add=True)
+    answered_at = models.DateTimeField(null=True)
+    made_label = models.ForeignKey("species.Label", models.SET_NULL, null=True, related_name="+")
+    # The ids of the crops that it labelled or marked as bad. They are packed, because making a new screen
+    # reads them from every earlier screen.
+    settled = models.BinaryField(default=bytes)
+    clicks = models.PositiveIntegerField(default=0)
+    seconds = models.FloatField(default=0)
+
+    @property
+    def vote_key(self) -> str:
+        """The value of `Vote.screen` for the votes that were cast here."""
+        return f"cleaning-{self.pk}"
+
+    @property
+    def settled_count(self) -> int:
+        return len(self.settled) // 8
+
+
+SHEET_SIZE = 30  # images on a sheet (Fish4Knowledge D5.6, section 6.1)
+
+
+class Pile(models.TextChoices):
+    CLUSTERS = "clusters"
+    DOUBTFUL = "doubtful"
+    BLIND = "blind"
+
+
+class Sheet(models.Model):
+    """The images dealt to one expert at once.
+
+    It is stored, so that reloading the page shows the same images.
+    """
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="sheets")
+    expert = models.ForeignKey(User, models.CASCADE, related_name="+")
+    pile = models.CharField(max_length=10, choices=Pile)
+    cluster = models.ForeignKey("species.Cluster", models.SET_NULL, null=True, related_name="sheets")
+    crops = models.ManyToManyField("species.Crop", related_name="sheets")
+    sampled = models.BooleanField(default=False)  # other experts get copies of it
+    copy_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="copies")
+    dealt_at = models.DateTimeField(auto_now=True)
+    answered_at = models.DateTimeField(null=True)
+    clicks = models.PositiveIntegerField(default=0)
+    seconds = models.FloatField(default=0)
+
+    @property
+    def vote_key(self) -> str:
+        """The value of `Vote.screen` for the votes that were cast here."""
+        return f"sheet-{self.pk}"
+
+    @property
+    def blind(self) -> bool:
+        """Whether suggested names are hidden.
+
+        They are also hidden from the first expert of a sampled sheet, because they would bias the agreement
+        figures.
+        """
+        return self.sampled or self.pile == Pile.BLIND
+
+
+class Difficulty(models.IntegerChoices):
+    VERY_EASY = 1, "Very easy"
+    EASY = 2
+    MIDDLING = 3, "Neither easy nor hard"
+    HARD = 4
+    VERY_HARD = 5, "Very hard"
+
+
+class Obstacle(models.TextChoices):
+    QUALITY = "quality", "The images are too small, dark or blurred"
+    ALIKE = "alike", "Some species look very alike"
+    SIZE = "size", "The fish's true size cannot be seen"
+    POSE = "pose", "The fish is turned away or partly hidden"
+    UNFAMILIAR = "unfamiliar", "I do not know some of these species well"
+
+
+class Questionnaire(models.Model):
+    """An expert's answers about how hard the naming was."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="questionnaires")
+    expert = models.ForeignKey(User, models.CASCADE, related_name="+")
+    years = models.PositiveSmallIntegerField(null=True, blank=True)
+    difficulty = models.PositiveSmallIntegerField(choices=Difficulty)
+    obstacles = models.JSONField(default=list, blank=True)
+    comment = models.TextField(max_length=2000, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "expert"], name="one_questionnaire_each")]

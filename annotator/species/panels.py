@@ -3,12 +3,12 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest
 
-from annotator.projects.access import role_of
+from annotator.common.pages import panel
+from annotator.projects.access import role_in_project
 from annotator.projects.models import Project, Role
-from annotator.projects.slots import panel
 
 
 @panel("species-list-actions", "species/worms_link.html", order=10)
 def worms_link_panel(request: HttpRequest, project: Project) -> dict[str, Any] | None:
-    offered = settings.WORMS_URL and role_of(request.user, project.pk) == Role.ADMIN
+    offered = settings.WORMS_URL and role_in_project(request.user, project.pk) == Role.ADMIN
     return {"project": project} if offered else None

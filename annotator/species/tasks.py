@@ -3,77 +3,78 @@ from typing import Any
 
 from django.urls import reverse
 
-from annotator.core.formats.notes import counted
+from annotator.best import services as best
+from annotator.best.selectors import videos_with_new_inputs
+from annotator.core import worms
+from annotator.core.formats.notes import format_count
 from annotator.core.progress import Progress
-from annotator.core.worms import match_names
 from annotator.jobs.models import Job
-from annotator.jobs.registry import job_kind
-from annotator.species import (
-    consensus,
-    cropping,
-    exporting,
-    flowback,
-    intake,
-    organising,
-    queueing,
-    selectors,
-)
-from annotator.species.worms.matching import KIND, OPEN_NAME, options_for_name, worms_url
+from annotator.jobs.runner import job_kind
+from annotator.projects.models import Project
+from annotator.species import job_queue, selectors, votes
+from annotator.species.crops import clustering, cropper, exporter, uploads
+from annotator.species.worms import OPEN_NAME, WORMS_JOB, options_for_name, worms_url
 
 
-def _result(job: Job, summary: str) -> dict[str, Any]:
+def _job_result(job: Job, summary: str) -> dict[str, Any]:
     return {"summary": summary, "url": reverse("species:home", args=[job.project_id])}
 
 
-@job_kind(queueing.CROP)
-def crop(job: Job, progress: Progress) -> dict[str, Any]:
-    summary = cropping.crop_project(job.project, progress, **job.input)
+@job_kind(job_queue.CROP)
+def run_cropping(job: Job, progress: Progress) -> dict[str, Any]:
+    summary = cropper.crop_project(job.project, progress, **job.input)
     _queue_clustering_of_new_crops(job)
-    return _result(job, summary)
+    return _job_result(job, summary)
 
 
-@job_kind(queueing.INTAKE)
-def read_upload(job: Job, progress: Progress) -> dict[str, Any]:
+@job_kind(job_queue.INTAKE)
+def run_upload(job: Job, progress: Progress) -> dict[str, Any]:
     batch = job.project.crop_batches.filter(pk=job.input["batch"]).first()
     if batch is None:
-        return _result(job, "The upload has been removed.")
-    added = intake.read(batch, progress)["added"]
+        return _job_result(job, "The upload has been removed.")
+    added = uploads.import_upload(batch, progress)["added"]
     _queue_clustering_of_new_crops(job)
-    return _result(job, f"{counted(added, 'new crop')}.")
+    return _job_result(job, f"{format_count(added, 'new crop')}.")
 
 
-@job_kind(queueing.ORGANISE)
-def organise(job: Job, progress: Progress) -> dict[str, Any]:
-    return _result(job, organising.organise(job.project, progress, afresh=job.input["afresh"]))
+@job_kind(job_queue.ORGANISE)
+def run_clustering(job: Job, progress: Progress) -> dict[str, Any]:
+    return _job_result(job, clustering.cluster_crops(job.project, progress, afresh=job.input["afresh"]))
 
 
-@job_kind(queueing.AGGREGATE)
-def aggregate(job: Job, progress: Progress) -> dict[str, Any]:
-    changed = consensus.aggregate(job.project, progress)
-    flowback.queue_stale(job.project)
+@job_kind(job_queue.AGGREGATE)
+def run_aggregation(job: Job, progress: Progress) -> dict[str, Any]:
+    changed = votes.aggregate_crop_votes(job.project, progress)
+    _rebuild_stale_videos(job.project)
     # This job runs after every screen, so its finished rows are deleted, or they would bury all other jobs in
     # the list.
     job.project.jobs.filter(kind=job.kind, finished_at__isnull=False).delete()
-    return _result(job, f"{counted(changed, 'crop')} changed.")
+    return _job_result(job, f"{format_count(changed, 'crop')} changed.")
 
 
-@job_kind(queueing.EXPORT)
-def export(job: Job, progress: Progress) -> dict[str, Any]:
-    return _result(job, f"{counted(exporting.export(job.project, progress), 'crop')}.")
+@job_kind(job_queue.EXPORT)
+def run_export(job: Job, progress: Progress) -> dict[str, Any]:
+    return _job_result(job, f"{format_count(exporter.export_crops(job.project, progress), 'crop')}.")
 
 
 def _queue_clustering_of_new_crops(job: Job) -> None:
-    if selectors.crops(job.project).filter(cluster=None).exists():
-        queueing.organising(job.project, job.created_by)
+    if selectors.project_crops(job.project).filter(cluster=None).exists():
+        job_queue.queue_clustering(job.project, job.created_by)
 
 
-@job_kind(KIND)
+@job_kind(WORMS_JOB)
 def match_worms_names(job: Job, progress: Progress) -> dict[str, Any]:
     every = list(job.project.taxa.values_list("name", flat=True))
     names = [name for name in every if not OPEN_NAME.search(name)]
-    found = dict(zip(names, match_names(worms_url(), names, progress), strict=True))
+    found = dict(zip(names, worms.match_worms_names(worms_url(), names, progress), strict=True))
     return {
         "summary": f"{sum(map(bool, found.values())):,} of {len(every):,} names found.",
         "url": reverse("worms:review", args=[job.project_id]),
         "options": {name: list(map(asdict, options_for_name(name, found.get(name, [])))) for name in every},
     }
+
+
+def _rebuild_stale_videos(project: Project) -> None:
+    videos = list(project.videos.filter(pk__in=project.crops.values("video")))
+    for video in videos_with_new_inputs(videos):
+        best.queue_rebuild(video)

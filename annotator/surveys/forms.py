@@ -5,9 +5,9 @@ from typing import Any
 from django import forms
 from django.utils.dateparse import parse_duration
 
-from annotator.core.survey.darwin import PROTOCOL, missing_from_sample
-from annotator.core.survey.samples import Sample
-from annotator.core.survey.timeline import Period, Placed, clock
+from annotator.core.survey.darwin_core import DEFAULT_PROTOCOL, missing_from_sample
+from annotator.core.survey.samples import SurveySample
+from annotator.core.survey.timeline import AnalysedPeriod, PlacedFile, format_clock
 from annotator.surveys.models import Publication
 from annotator.videos.models import MAX_SECONDS, Deployment
 
@@ -18,7 +18,7 @@ class ClockField(forms.Field):
     """Seconds, written as on a clock. A bare number is refused, because it could be minutes or seconds."""
 
     def __init__(self, label: str, seconds: float | None, placeholder: str) -> None:
-        shown = None if seconds is None else clock(seconds, 3)
+        shown = None if seconds is None else format_clock(seconds, 3)
         widget = forms.TextInput({"placeholder": placeholder, "aria-label": label, "size": 12})
         super().__init__(label=label, initial=shown, required=False, widget=widget)
 
@@ -32,7 +32,7 @@ class ClockField(forms.Field):
 
 
 class PeriodForm(forms.Form):
-    def __init__(self, deployment: Deployment, files: Sequence[Placed], data: Any = None) -> None:
+    def __init__(self, deployment: Deployment, files: Sequence[PlacedFile], data: Any = None) -> None:
         super().__init__(data)
         self.deployment, self.placed = deployment, files
         self.fields["period_start"] = ClockField("Analyse from", deployment.period_start, "The start")
@@ -45,9 +45,11 @@ class PeriodForm(forms.Form):
                 max_value=LAST_POSITION,
                 widget=forms.NumberInput({"aria-label": f"Order of {file.name}"}),
             )
-            self.fields[f"offset-{file.id}"] = ClockField(f"Start of {file.name}", file.offset, clock(start))
+            self.fields[f"offset-{file.id}"] = ClockField(
+                f"Start of {file.name}", file.offset, format_clock(start)
+            )
 
-    def rows(self) -> list[tuple[Placed, forms.BoundField, forms.BoundField]]:
+    def rows(self) -> list[tuple[PlacedFile, forms.BoundField, forms.BoundField]]:
         return [(p, self[f"position-{p.file.id}"], self[f"offset-{p.file.id}"]) for p in self.placed]
 
     def changes(self, *fields: str, of: int | None = None) -> dict[str, Any]:
@@ -57,14 +59,14 @@ class PeriodForm(forms.Form):
 
     def clean(self) -> None:
         start, end = self.cleaned_data.get("period_start"), self.cleaned_data.get("period_end")
-        if fault := Period(start, end).fault():
+        if fault := AnalysedPeriod(start, end).fault():
             self.add_error("period_end", fault)
 
 
-class GapForm(forms.Form):
+class SampleGapForm(forms.Form):
     """Asks for whatever one sample lacks."""
 
-    def __init__(self, sample: Sample, data: Any = None) -> None:
+    def __init__(self, sample: SurveySample, data: Any = None) -> None:
         key = f"video-{sample.parts[0].placed.file.id}" if sample.is_video else f"place-{sample.place.id}"
         super().__init__(data, prefix=key)
         self.sample, missing = sample, missing_from_sample(sample)
@@ -109,6 +111,6 @@ class PublicationForm(forms.ModelForm):
             "contact": "As Family name, Given name.",
             "identified_by": "One on each line.",
             "references": "The books, keys or sites used, one on each line.",
-            "protocol": f"Optional, such as Baited remote underwater video. Otherwise: {PROTOCOL}.",
+            "protocol": f"Optional, such as Baited remote underwater video. Otherwise: {DEFAULT_PROTOCOL}.",
             "uncertainty": "Optional.",
         }

@@ -1,8 +1,7 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from annotator.best.models import BestGroundTruth
-from annotator.best.releases.models import Release
+from annotator.best.models import BestGroundTruth, Release
 from annotator.core.survey.eml import LICENCES
 from annotator.projects.models import Project
 

@@ -1,26 +1,26 @@
-from annotator.best.releases.models import Release
+from annotator.best.models import Release
 from annotator.best.signals import consolidation_starting, release_created, version_built
 from annotator.core.progress import Progress
 from annotator.jobs.signals import worker_started
 from annotator.projects.models import Project
-from annotator.surveys import releases, tallies
+from annotator.surveys import exporter, tallies
 
 version_built.connect(tallies.count_new_version)
 
 
 @consolidation_starting.connect
 def refresh_tallies(project: Project, progress: Progress) -> list[str]:
-    tallies.refresh(project)
+    tallies.refresh_stale_tallies(project)
     return []
 
 
 @release_created.connect
 def freeze_survey_of_release(release: Release) -> None:
-    releases.freeze_survey(release)
+    exporter.freeze_survey(release)
 
 
 @worker_started.connect
 def freeze_earlier_surveys() -> None:
     """Releases made by earlier versions of Shoalmark hold their fish, but no survey."""
     for release in Release.objects.filter(survey=None):
-        releases.freeze_survey(release)
+        exporter.freeze_survey(release)

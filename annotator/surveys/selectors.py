@@ -7,47 +7,50 @@ from uuid import NAMESPACE_URL, uuid5
 from django.forms import model_to_dict
 from django.utils import timezone
 
-from annotator.core.survey.eml import Dataset
-from annotator.core.survey.samples import Count, Part, Sample, Stretch
-from annotator.core.survey.taxa import Species
-from annotator.projects.ancestry import higher_names
+from annotator.core.survey.eml import EmlDataset
+from annotator.core.survey.samples import PlannedStretch, SamplePart, SurveySample, SurveyTaxon, VideoCount
 from annotator.projects.models import Project, Rank
+from annotator.projects.taxa import higher_taxon_names
 from annotator.surveys import tallies
-from annotator.surveys.layout import lay_out_samples
 from annotator.surveys.models import Publication
+from annotator.surveys.tallies import lay_out_samples
 from annotator.videos.models import Deployment
 from annotator.work import models as work
 
 
-def best_samples(project: Project, only: Deployment | None = None) -> list[Sample]:
+def best_samples(project: Project, only: Deployment | None = None) -> list[SurveySample]:
     """The samples by the current best ground truth, in a few queries however many videos there are."""
     samples = lay_out_samples(project, only)
     stretches = done_stretches(project, deployments=[only.pk] if only else None)
-    return filled(samples, tallies.counts(project, samples, only), stretches)
+    return fill_samples(samples, tallies.counts_by_video(project, samples, only), stretches)
 
 
-def tallied_samples(project: Project) -> list[Sample]:
+def tallied_samples(project: Project) -> list[SurveySample]:
     """The samples without their stretches, which is quicker for figures over many samples.
 
     Their `selection` is wrong until they have passed through `with_stretches`.
     """
     samples = lay_out_samples(project)
-    return filled(samples, tallies.counts(project, samples, None), {})
+    return fill_samples(samples, tallies.counts_by_video(project, samples, None), {})
 
 
-def with_stretches(project: Project, samples: Sequence[Sample]) -> list[Sample]:
+def with_stretches(project: Project, samples: Sequence[SurveySample]) -> list[SurveySample]:
     counts = {placed.file.id: count for each in samples for placed, count, _ in each.parts if count}
-    return filled(samples, counts, done_stretches(project, deployments={each.place.id for each in samples}))
+    return fill_samples(
+        samples, counts, done_stretches(project, deployments={each.place.id for each in samples})
+    )
 
 
-def filled(
-    samples: Sequence[Sample], counts: Mapping[int, Count], stretches: Mapping[int, Sequence[Stretch]]
-) -> list[Sample]:
+def fill_samples(
+    samples: Sequence[SurveySample],
+    counts: Mapping[int, VideoCount],
+    stretches: Mapping[int, Sequence[PlannedStretch]],
+) -> list[SurveySample]:
     return [
         replace(
             sample,
             parts=[
-                Part(placed, counts.get(placed.file.id), stretches.get(placed.file.id, ()))
+                SamplePart(placed, counts.get(placed.file.id), stretches.get(placed.file.id, ()))
                 for placed, _, _ in sample.parts
             ],
         )
@@ -60,7 +63,7 @@ def done_stretches(
     username: str = "",
     deployments: Collection[int] | None = None,
     only: Collection[int] | None = None,
-) -> dict[int, list[Stretch]]:
+) -> dict[int, list[PlannedStretch]]:
     """The planned stretches that were watched through, by video id.
 
     Gold stretches are left out, because they only test their annotator. `username` keeps the stretches that
@@ -74,20 +77,22 @@ def done_stretches(
         held = {stretch for stretch, ground_truth in given if ground_truth in only}
     rows = rows if deployments is None else rows.filter(video__deployment__in=deployments)
     plans = {plan.pk: (plan.name, plan.design.get("seed")) for plan in project.plans.all()}
-    labels, found = dict(work.Method.choices), defaultdict(list)
+    labels, found = dict(work.StretchMethod.choices), defaultdict(list)
     columns = ("pk", "video", "plan", "start", "stop", "method", "stratum", "chance")
     for pk, video, plan, start, stop, method, stratum, chance in rows.exclude(
-        method=work.Method.GOLD
+        method=work.StretchMethod.GOLD
     ).values_list(*columns):
         if only is None or pk in held:
-            found[video].append(Stretch(start, stop, str(labels[method]), stratum, chance, *plans[plan]))
+            found[video].append(
+                PlannedStretch(start, stop, str(labels[method]), stratum, chance, *plans[plan])
+            )
     return found
 
 
-def species_of(project: Project) -> dict[str, Species]:
-    higher = higher_names(project)
+def project_species(project: Project) -> dict[str, SurveyTaxon]:
+    higher = higher_taxon_names(project)
     return {
-        taxon.name: Species(
+        taxon.name: SurveyTaxon(
             taxon.name,
             taxon.rank,
             taxon.genus,
@@ -99,12 +104,12 @@ def species_of(project: Project) -> dict[str, Species]:
     }
 
 
-def publication_of(project: Project) -> Publication:
+def project_publication(project: Project) -> Publication:
     blank = Publication(project=project, title=project.name, description=project.description)
     return Publication.objects.filter(project=project).first() or blank
 
 
-def dataset_of(project: Project, published: date | None = None) -> Dataset:
+def project_dataset(project: Project, published: date | None = None) -> EmlDataset:
     key = uuid5(NAMESPACE_URL, f"shoalmark:{project.pk}:{project.created_at.isoformat()}")
-    fields = model_to_dict(publication_of(project), exclude=["id", "project"])
-    return Dataset(key, published or timezone.now().date(), **fields)
+    fields = model_to_dict(project_publication(project), exclude=["id", "project"])
+    return EmlDataset(key, published or timezone.now().date(), **fields)

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 
 from annotator.core.errors import InputError
-from annotator.core.survey.samples import Sample
+from annotator.core.survey.samples import SurveySample
 from annotator.projects.models import Project
 from annotator.projects.signals import context_changed
 from annotator.surveys import tallies
@@ -25,13 +25,13 @@ def set_period(
             deployment.videos.filter(pk=video).update(**changes)
         context_changed.send(deployment.project_id)
     deployment.refresh_from_db()
-    tallies.refresh(deployment.project, deployment)
+    tallies.refresh_stale_tallies(deployment.project, deployment)
 
 
 @transaction.atomic
-def fill_in(
+def fill_sample_gaps(
     project: Project,
-    sample: Sample,
+    sample: SurveySample,
     date: datetime | None = None,
     latitude: float | None = None,
     longitude: float | None = None,

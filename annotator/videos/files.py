@@ -1,27 +1,36 @@
-"""Where a video's files are kept."""
+"""Where a video's files are kept, and how its original frames and their true times are read for crops, models
+and exports.
+"""
 
 import shutil
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
+import numpy as np
 from django.db.models.fields.files import FieldFile
+from numpy.typing import NDArray
+from PIL import Image
 
-from annotator.core.errors import InputError
-from annotator.projects import storage
+from annotator.common import storage
+from annotator.core.errors import InputError, prefix_errors
+from annotator.core.progress import Progress, no_progress
+from annotator.core.video import RGB, Footage, FrameIndex
 from annotator.videos.models import Video
 
 
-def store(field: FieldFile, path: Path, name: str, *, move: bool) -> None:
+def store_video_file(field: FieldFile, path: Path, name: str, *, move: bool) -> None:
     """Put a local file into storage for one of a video's file fields. The row is not saved."""
-    field.name = storage.keep(f"videos/{field.instance.pk}/{name}", path, move=move)
+    field.name = storage.store_file(f"videos/{field.instance.pk}/{name}", path, move=move)
 
 
 def work_folder(video: Video) -> Path:
-    return storage.scratch(f"video-{video.pk}")
+    return storage.scratch_path(f"video-{video.pk}")
 
 
 def free_bytes() -> int:
-    return shutil.disk_usage(storage.scratch("")).free
+    return shutil.disk_usage(storage.scratch_path("")).free
 
 
 def original_path(video: Video) -> Path:
@@ -35,7 +44,7 @@ def original_path(video: Video) -> Path:
     raise InputError(f"{video.name}: the original file has gone. Put it back, or add it from its new place.")
 
 
-def original_is_there(video: Video) -> bool:
+def original_is_intact(video: Video) -> bool:
     """Whether the original file exists and still has the size that it had when it was added."""
     try:
         if video.original and not video.source_path:
@@ -43,3 +52,54 @@ def original_is_there(video: Video) -> bool:
         return original_path(video).stat().st_size == video.size
     except (InputError, FileNotFoundError):
         return False
+
+
+JPEG_QUALITY = 92
+
+
+def read_frame_index(video: Video) -> FrameIndex:
+    if not video.index:
+        raise InputError(f"{video.name}: its frames cannot be read until it has a file and is ready.")
+    with video.index.storage.open(str(video.index.name)) as file:
+        return FrameIndex.unpack(file.read())
+
+
+def frame_times(video: Video) -> NDArray[np.float64]:
+    """The seconds from frame 0 to each frame, scaled to the true frame rate if an admin has set one."""
+    if not video.index or not video.file_rate:
+        return np.arange(video.frame_count) / video.frame_rate
+    return read_frame_index(video).times * (video.file_rate / video.frame_rate)
+
+
+def open_footage(video: Video) -> Footage:
+    index, path = read_frame_index(video), original_path(video)
+    if path.stat().st_size != video.size:
+        raise InputError(f"{video.name}: the original file has changed since it was added.")
+    return Footage(path, index, (video.width, video.height))
+
+
+def read_frames(
+    video: Video, frames: Iterable[int] | None = None, *, size: tuple[int, int] | None = None
+) -> Iterator[tuple[int, RGB]]:
+    """Upright RGB frames in the order asked, or all of them. `size` is a (width, height) to scale them to."""
+    footage = open_footage(video)
+    with prefix_errors(video.name):
+        yield from footage.read(frames, size)
+
+
+def encode_jpeg(pixels: RGB) -> bytes:
+    out = BytesIO()
+    Image.fromarray(pixels).save(out, "JPEG", quality=JPEG_QUALITY)
+    return out.getvalue()
+
+
+def write_jpegs(
+    video: Video, frames: Iterable[int], path_of: Callable[[int], Path], progress: Progress = no_progress
+) -> None:
+    """Write each frame to `path_of(frame)`, at the size that its coordinates refer to."""
+    wanted = sorted(set(frames))
+    for done, (number, pixels) in enumerate(read_frames(video, wanted), 1):
+        path = path_of(number)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(encode_jpeg(pixels))
+        progress(done / len(wanted), f"{done:,} of {len(wanted):,} frames")

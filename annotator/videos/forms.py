@@ -1,9 +1,20 @@
+"""Forms for videos and deployments, and what other apps' forms use to choose videos and to read a typed frame
+or time.
+"""
+
+import re
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 
+from annotator.common.forms import RowsField
+from annotator.core.errors import InputError
+from annotator.core.tables.deployments import DAY_FIRST, MONTH_FIRST
 from annotator.projects.models import Project
+from annotator.projects.table_import import TableForm
 from annotator.videos.models import Deployment, Video
+from annotator.videos.selectors import search_videos
 
 
 class DeploymentField(forms.ModelChoiceField):
@@ -63,3 +74,52 @@ def _offer_deployments(form: forms.Form, project: Project) -> None:
     field = form.fields["deployment"]
     assert isinstance(field, DeploymentField)
     field.queryset = project.deployments.all()
+
+
+MAX_LISTED_VIDEOS = 200
+
+
+class VideosField(RowsField):
+    """A choice of videos, for a project that may have more than a list can show.
+
+    It lists the first videos that match a search. `videos/find.html` offers the search when there are more.
+    """
+
+    def __init__(self, size: int, **options: Any) -> None:
+        super().__init__(Video.objects.none(), widget=forms.SelectMultiple({"size": size}), **options)
+
+    def offer(self, project: Project, videos: QuerySet[Video], search: str = "") -> None:
+        """List those of `videos` that match the search. Any of `videos` is accepted, even if not listed."""
+        self.queryset, self.search = videos.select_related("deployment"), search
+        found = videos & search_videos(project, search)
+        rows = list(found.values_list("pk", "name", "deployment__name")[: MAX_LISTED_VIDEOS + 1])
+        self.listed, self.has_more = min(len(rows), MAX_LISTED_VIDEOS), len(rows) > MAX_LISTED_VIDEOS
+        self.widget.choices = [(pk, f"{name} ({place})") for pk, name, place in rows[:MAX_LISTED_VIDEOS]]
+
+
+def parse_frame(text: str, video: Video, blank: int) -> int:
+    """Parse a frame's number, or a time as m:ss or h:mm:ss, into a frame. Empty text gives `blank`."""
+    text = text.strip()
+    if not text:
+        return blank
+    if re.fullmatch(r"\d{1,9}", digits := text.replace(",", "")):
+        return int(digits)
+    if time := re.fullmatch(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:\.\d{1,6})?)", text):
+        hours, minutes, rest = map(float, time.groups("0"))
+        seconds = 3600 * hours + 60 * minutes + rest
+        frame = round(seconds * video.frame_rate)
+        # Pages show a video's length to the nearest second, and that time must mean its end.
+        return min(frame, video.frame_count - 1) if seconds < video.seconds + 1 else frame
+    raise InputError(f"“{text[:30]}” is neither a frame, such as 250, nor a time, such as 1:30.")
+
+
+class DeploymentTableForm(TableForm):
+    date_order = forms.ChoiceField(
+        label="Order of dates",
+        required=False,
+        choices=[
+            ("", "Tell from the file"),
+            (DAY_FIRST, "Day first: 03/04/2024 is 3 April"),
+            (MONTH_FIRST, "Month first: 03/04/2024 is 4 March"),
+        ],
+    )

@@ -1,29 +1,35 @@
-"""Where and when a video was filmed: what people enter, and what imports fill in around that."""
+"""Where and when a video was filmed: what people enter, what imports fill in, and a project's deployments as
+a table to download or import.
+"""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from annotator.core.errors import InputError
+from annotator.core.formats.csvfile import Cell
+from annotator.core.formats.interface import plain_number
+from annotator.core.survey.timeline import AnalysedPeriod
+from annotator.core.tables.spreadsheet import SheetEntry, SheetListing
 from annotator.projects.models import Project
 from annotator.projects.signals import context_changed
-from annotator.videos.models import Deployment, Video
+from annotator.projects.table_import import TableImportPlan
+from annotator.videos.models import UNSORTED, Deployment, Video
 
-UNSORTED = "Unsorted"
 
-
-def deployment_named(project: Project, name: str) -> Deployment:
+def get_or_create_deployment(project: Project, name: str) -> Deployment:
     deployment = Deployment(project=project, name=name.strip())
-    _check(deployment)
+    _validate_fields(deployment)
     return project.deployments.get_or_create(name=deployment.name)[0]
 
 
 def save_deployment(deployment: Deployment) -> Deployment:
-    _check(deployment)
+    _validate_fields(deployment)
     if deployment.project.deployments.filter(name=deployment.name).exclude(pk=deployment.pk).exists():
         raise InputError(f'There is already a deployment called "{deployment.name}".')
     deployment.save()
@@ -53,7 +59,7 @@ def edit_video(video: Video, **changes: Any) -> None:
         raise InputError("The frame rate can be set once the video is ready.")
     for field, value in changes.items():
         setattr(video, field, value)
-    _check(video)
+    _validate_fields(video)
     if deployment.videos.filter(name=video.name).exclude(pk=video.pk).exists():
         raise InputError(f'The deployment "{deployment.name}" already has a video called "{video.name}".')
     video.save(update_fields=list(changes))
@@ -79,7 +85,7 @@ def fill_metadata(
     video.recorded_at = video.recorded_at or recorded_at
     site, camera, old = site.strip()[:90], camera.strip()[:90], video.deployment
     if (site or camera) and not video.deployment_chosen and not (old.site or old.camera):
-        home = video.project.deployments.filter(site=site, camera=camera).first() or deployment_named(
+        home = video.project.deployments.filter(site=site, camera=camera).first() or get_or_create_deployment(
             video.project, ", ".join(filter(None, [site, camera and f"camera {camera}"]))
         )
         if not home.videos.filter(name=video.name).exclude(pk=video.pk).exists():
@@ -103,7 +109,7 @@ def fill_metadata(
         save_deployment(home)
 
 
-def _check(row: Deployment | Video) -> None:
+def _validate_fields(row: Deployment | Video) -> None:
     # NaN passes every range check.
     if any(isinstance(value, float) and math.isnan(value) for value in vars(row).values()):
         raise InputError("A number is not valid.")
@@ -112,3 +118,58 @@ def _check(row: Deployment | Video) -> None:
     except ValidationError as error:
         field, problems = next(iter(error.message_dict.items()))
         raise InputError(f"{field}: {problems[0]}") from error
+
+
+DEPLOYMENT_COLUMNS = {
+    "site": "Site",
+    "camera": "Camera",
+    "latitude": "Latitude",
+    "longitude": "Longitude",
+    "depth": "Depth (m)",
+    "started_at": "Date and time",
+    "period_start": "Period start (s)",
+    "period_end": "Period end (s)",
+}
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M:%S}"
+    if isinstance(value, float):
+        return str(plain_number(float(f"{value:.15g}")))  # all the digits that Excel keeps
+    return "" if value is None else str(value)
+
+
+def _deployment_cells(deployment: Deployment) -> list[str]:
+    return [_cell_text(getattr(deployment, name)) for name in DEPLOYMENT_COLUMNS]
+
+
+def deployment_rows(project: Project) -> Iterator[list[Cell]]:
+    yield ["Deployment", *DEPLOYMENT_COLUMNS.values()]
+    for deployment in project.deployments.all():
+        yield [deployment.name, *_deployment_cells(deployment)]
+
+
+def plan_deployment_import(project: Project, listing: SheetListing) -> TableImportPlan[Deployment]:
+    known = {deployment.name: deployment for deployment in project.deployments.all()}
+    folded = {name.casefold(): deployment for name, deployment in known.items()}
+
+    def row_for(entry: SheetEntry) -> Deployment:
+        if found := known.get(entry.name) or folded.get(entry.name.casefold()):
+            return found
+        return known.setdefault(entry.name, Deployment(project=project, name=entry.name))
+
+    plan = TableImportPlan[Deployment](DEPLOYMENT_COLUMNS)
+    plan.fill(listing, row_for, _apply_table_row, _deployment_cells)
+    return plan
+
+
+def _apply_table_row(deployment: Deployment, values: dict[str, Any]) -> None:
+    for name, value in values.items():
+        if name != "started_at":
+            setattr(deployment, name, value)
+        # A date alone says nothing against the time that is known for that day.
+        elif not (deployment.started_at and deployment.started_at.date().isoformat() == value):
+            deployment.started_at = datetime.fromisoformat(value).replace(tzinfo=UTC)
+    if fault := AnalysedPeriod(deployment.period_start, deployment.period_end).fault():
+        raise InputError(fault)

@@ -6,9 +6,10 @@ from django.db import models
 from annotator.projects.models import NOT_DELETED, Deletable, Project, Row, User
 
 MAX_SECONDS = 10**9
+UNSORTED = "Unsorted"  # the deployment of videos that nobody has placed
 
 
-def _between(low: float, high: float) -> list[MinValueValidator | MaxValueValidator]:
+def _range_validators(low: float, high: float) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(low), MaxValueValidator(high)]
 
 
@@ -19,13 +20,13 @@ class Deployment(Deletable):
     name = models.CharField(max_length=200)
     site = models.CharField(max_length=200, blank=True)
     camera = models.CharField(max_length=200, blank=True)
-    latitude = models.FloatField(null=True, blank=True, validators=_between(-90, 90))
-    longitude = models.FloatField(null=True, blank=True, validators=_between(-180, 180))
-    depth = models.FloatField("depth (m)", null=True, blank=True, validators=_between(0, 11_000))
+    latitude = models.FloatField(null=True, blank=True, validators=_range_validators(-90, 90))
+    longitude = models.FloatField(null=True, blank=True, validators=_range_validators(-180, 180))
+    depth = models.FloatField("depth (m)", null=True, blank=True, validators=_range_validators(0, 11_000))
     started_at = models.DateTimeField(null=True, blank=True)  # dates videos with no time of their own
     # The analysed period, in seconds on the deployment's clock: see `core.survey.timeline`. None is no limit.
-    period_start = models.FloatField(null=True, blank=True, validators=_between(0, MAX_SECONDS))
-    period_end = models.FloatField(null=True, blank=True, validators=_between(0, MAX_SECONDS))
+    period_start = models.FloatField(null=True, blank=True, validators=_range_validators(0, MAX_SECONDS))
+    period_end = models.FloatField(null=True, blank=True, validators=_range_validators(0, MAX_SECONDS))
 
     class Meta:
         ordering = ["name"]
@@ -52,13 +53,13 @@ class Video(Deletable):
     recorded_at = models.DateTimeField(null=True, blank=True)
     position = models.PositiveIntegerField(null=True, blank=True)  # among its deployment's files, from 1
     # Seconds on the deployment's clock at frame 0. With None, it follows the file before it.
-    offset = models.FloatField(null=True, blank=True, validators=_between(0, MAX_SECONDS))
+    offset = models.FloatField(null=True, blank=True, validators=_range_validators(0, MAX_SECONDS))
     width = models.PositiveIntegerField(default=0)
     height = models.PositiveIntegerField(default=0)
     pixel_aspect = models.FloatField(default=1)
     frame_count = models.PositiveIntegerField(default=0)
     playback_rate = models.FloatField(default=25)  # the constant rate of the playback copy
-    frame_rate = models.FloatField(default=25, validators=_between(0.0001, 100_000))  # the true rate
+    frame_rate = models.FloatField(default=25, validators=_range_validators(0.0001, 100_000))  # the true rate
     file_rate = models.FloatField(null=True, blank=True)  # the mean rate by the file's own timestamps
     # Whether a person chose the deployment, in which case an import leaves it alone.
     deployment_chosen = models.BooleanField(default=False)

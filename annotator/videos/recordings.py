@@ -1,6 +1,6 @@
 """Which of a project's videos are parts of one recording."""
 
-from annotator.core.splitting import VideoIdentity, number_recordings
+from annotator.core.splits import VideoIdentity, number_recordings
 from annotator.projects.models import Project
 
 

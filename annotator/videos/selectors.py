@@ -1,23 +1,32 @@
-from collections.abc import Iterable
+"""Reads about videos: searches, ingest jobs, where a video lies in its deployment's analysed period, and how
+an annotation file describes a video.
+"""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
+from annotator.core.formats.interface import safe_name
+from annotator.core.survey.maxn import WHOLE_VIDEO, AnalysedWindow
+from annotator.core.survey.timeline import AnalysedPeriod, DeploymentFile, PlacedFile, lay_out_files
 from annotator.jobs.models import Job
 from annotator.projects.models import Project
-from annotator.videos.models import Video
+from annotator.videos.models import UNSORTED, Deployment, Video
 
-INGEST = "videos.ingest"
+INGEST_JOB = "videos.ingest"
 
 
-def ingest_key(video: Video) -> str:
+def ingest_job_key(video: Video) -> str:
     return f"ingest:{video.pk}"
 
 
 def ingest_jobs(videos: Iterable[Video]) -> QuerySet[Job]:
     """The ingest jobs of these videos, newest first."""
-    return Job.objects.filter(kind=INGEST, key__in=[ingest_key(video) for video in videos])
+    return Job.objects.filter(kind=INGEST_JOB, key__in=[ingest_job_key(video) for video in videos])
 
 
 def search_videos(project: Project, text: str = "") -> QuerySet[Video]:
@@ -29,7 +38,7 @@ def search_videos(project: Project, text: str = "") -> QuerySet[Video]:
     return videos
 
 
-def player_props(video: Video) -> dict[str, Any]:
+def video_player_props(video: Video) -> dict[str, Any]:
     """A video as the front end's player takes it."""
     return {
         "id": video.pk,
@@ -43,4 +52,74 @@ def player_props(video: Video) -> dict[str, Any]:
         "playbackRate": video.playback_rate,
         "frameRate": video.frame_rate,
         "generated": video.is_generated,
+    }
+
+
+def files_by_deployment(subject: Project | Deployment) -> defaultdict[int, list[DeploymentFile]]:
+    """The videos as the core's timeline takes them, by deployment id."""
+    fields = ("pk", "name", "frame_count", "frame_rate", "position", "offset", "recorded_at")
+    files = defaultdict(list)
+    for deployment, *values in subject.videos.order_by().values_list("deployment", *fields):
+        files[deployment].append(DeploymentFile(*values))
+    return files
+
+
+def analysed_period(deployment: Deployment) -> AnalysedPeriod | None:
+    """The deployment's analysed period. Unsorted videos come from anywhere and share no clock: None."""
+    return (
+        None
+        if deployment.name == UNSORTED
+        else AnalysedPeriod(deployment.period_start, deployment.period_end)
+    )
+
+
+def deployment_timeline(deployment: Deployment) -> list[PlacedFile]:
+    """The deployment's videos in order, each with its place on the deployment's clock."""
+    files = files_by_deployment(deployment)[deployment.pk]
+    return lay_out_files(files, analysed_period(deployment) or AnalysedPeriod(), deployment.started_at)
+
+
+def analysed_windows(project: Project, only: Deployment | None = None) -> dict[int, AnalysedWindow]:
+    """The analysed frames by video id, for the videos whose deployment has an analysed period."""
+    deployments = [only] if only else project.deployments.exclude(period_start=None, period_end=None)
+    limited = {
+        each.pk: period
+        for each in deployments
+        if (period := analysed_period(each)) and period != AnalysedPeriod()
+    }
+    files = files_by_deployment(only or project) if limited else {}
+    return {
+        each.file.id: each.window
+        for pk, period in limited.items()
+        for each in lay_out_files(files[pk], period)
+    }
+
+
+def analysed_window(video: Video) -> AnalysedWindow:
+    """The video's frames that lie within its deployment's analysed period."""
+    return analysed_windows(video.project, video.deployment).get(video.pk, WHOLE_VIDEO)
+
+
+def file_name_key(name: str) -> str:
+    # macOS spells accented file names with other code points, and Windows ignores their case.
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def videos_with_name_clash(videos: Sequence[Video]) -> set[Video]:
+    """The videos whose exported files would have the same name as another video's."""
+    keys = {video: file_name_key(safe_name(video.name)) for video in videos}
+    counts = Counter(keys.values())
+    return {video for video, key in keys.items() if counts[key] > 1}
+
+
+def clip_fields(video: Video, *, in_folder: bool) -> dict[str, Any]:
+    """How an annotation file describes the video: every field of a `Clip` but its annotation, as JSON."""
+    return {
+        "name": video.name,
+        "width": video.width,
+        "height": video.height,
+        "frame_count": video.frame_count,
+        "rate": float(video.frame_rate),
+        "metadata": {"site": video.deployment.site, "camera": video.deployment.camera},
+        "folder": video.deployment.name if in_folder else "",
     }

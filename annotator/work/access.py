@@ -3,21 +3,21 @@
 from django.shortcuts import get_object_or_404
 
 from annotator.groundtruth.access import get_own_ground_truth
-from annotator.projects.access import Visitor, require
+from annotator.projects.access import Visitor, require_role
 from annotator.projects.models import Role, User
-from annotator.work.models import Method, Plan, Stretch, Task
+from annotator.work.models import Plan, Stretch, StretchMethod, Task
 
 PLAN_ROLE = Role.ADMIN
 
 
 def get_plan(user: Visitor, plan_id: int) -> Plan:
     plan = get_object_or_404(Plan.objects.select_related("project"), pk=plan_id, removed=False)
-    require(user, plan.project_id, PLAN_ROLE)
+    require_role(user, plan.project_id, PLAN_ROLE)
     return plan
 
 
 def get_stretch(user: Visitor, stretch_id: int) -> Stretch:
-    stretch = get_object_or_404(Stretch.objects.exclude(method=Method.GOLD), pk=stretch_id)
+    stretch = get_object_or_404(Stretch.objects.exclude(method=StretchMethod.GOLD), pk=stretch_id)
     get_plan(user, stretch.plan_id)
     return stretch
 

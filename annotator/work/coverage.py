@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from annotator.core.annotation import Ints
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Coverage, Ints
 
 UNSEEN_SHARE = 0.05  # of a stretch, that may be left out without its being handed out again
 
@@ -16,14 +15,14 @@ def is_watched(start: int, stop: int, watched: Coverage) -> bool:
 
 def times_watched(start: int, stop: int, watched: Iterable[Coverage]) -> int:
     """How many people have watched nearly all of frames [start, stop). Who saw which does not matter."""
-    return int(np.quantile(_watchers(start, stop, watched), UNSEEN_SHARE, method="higher"))
+    return int(np.quantile(_watchers_per_frame(start, stop, watched), UNSEEN_SHARE, method="higher"))
 
 
-def least_watched(start: int, stop: int, watched: Iterable[Coverage], wanted: int) -> Coverage:
+def least_watched_frames(start: int, stop: int, watched: Iterable[Coverage], wanted: int) -> Coverage:
     """The frames that fewer than `wanted` people have seen."""
-    return Coverage.of_frames(start + np.flatnonzero(_watchers(start, stop, watched) < wanted))
+    return Coverage.of_frames(start + np.flatnonzero(_watchers_per_frame(start, stop, watched) < wanted))
 
 
-def _watchers(start: int, stop: int, watched: Iterable[Coverage]) -> Ints:
+def _watchers_per_frame(start: int, stop: int, watched: Iterable[Coverage]) -> Ints:
     frames = np.arange(start, stop)
     return np.sum([np.zeros_like(frames), *(each.contains(frames) for each in watched)], axis=0)

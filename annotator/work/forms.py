@@ -5,11 +5,10 @@ from django import forms
 
 from annotator.assist.selectors import ready_videos
 from annotator.projects.models import Project
-from annotator.videos.choosing import VideosField
+from annotator.videos.forms import VideosField, parse_frame
 from annotator.videos.models import Video
-from annotator.videos.positions import frame_of
-from annotator.work import planning
-from annotator.work.models import Method, Plan
+from annotator.work import services
+from annotator.work.models import Plan, StretchMethod
 
 
 class PlanForm(forms.ModelForm):
@@ -24,21 +23,24 @@ class PlanForm(forms.ModelForm):
             self.add_error("most", f"This cannot be fewer than the {people} that each stretch needs.")
 
 
-def _day(label: str) -> forms.DateField:
+def _date_field(label: str) -> forms.DateField:
     return forms.DateField(label=label, required=False, widget=forms.DateInput({"type": "date"}))
 
 
 class SampleForm(PlanForm):
     way = forms.ChoiceField(
         label="Method",
-        choices=[(Method.RANDOM.value, "Random"), (Method.SYSTEMATIC.value, "Systematic (evenly spaced)")],
+        choices=[
+            (StretchMethod.RANDOM.value, "Random"),
+            (StretchMethod.SYSTEMATIC.value, "Systematic (evenly spaced)"),
+        ],
     )
     seconds = forms.FloatField(label="Seconds in a stretch", initial=10, min_value=0.1, max_value=86_400)
-    each = forms.IntegerField(label="Stretches", initial=3, min_value=1, max_value=planning.MAX_STRETCHES)
-    strata = forms.ChoiceField(label="From each", choices=list(planning.STRATA.items()))
+    each = forms.IntegerField(label="Stretches", initial=3, min_value=1, max_value=services.MAX_STRETCHES)
+    strata = forms.ChoiceField(label="From each", choices=list(services.STRATA.items()))
     sites = forms.MultipleChoiceField(required=False, help_text="Choose none for every site.")
-    since = _day("First date")
-    until = _day("Last date")
+    since = _date_field("First date")
+    until = _date_field("Last date")
     seed = forms.IntegerField(
         initial=lambda: secrets.randbelow(100_000),
         min_value=0,
@@ -49,15 +51,15 @@ class SampleForm(PlanForm):
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data, instance=Plan(project=project, name="Sample"))
         named = ready_videos(project).order_by().values_list("deployment__site", flat=True).distinct()
-        sites = {site or planning.NO_SITE for site in named}
+        sites = {site or services.NO_SITE for site in named}
         field = self.fields["sites"]
         assert isinstance(field, forms.MultipleChoiceField)
         field.choices = [(site, site) for site in sorted(sites)]
 
-    def design(self) -> planning.Design:
+    def design(self) -> services.SampleDesign:
         given = self.cleaned_data
         since, until = (given[name].isoformat() if given[name] else "" for name in ("since", "until"))
-        return planning.Design(
+        return services.SampleDesign(
             given["seconds"], given["each"], given["strata"], given["seed"], given["sites"], since, until
         )
 
@@ -81,6 +83,6 @@ class StretchForm(forms.Form):
     def spans(self) -> list[tuple[Video, int, int]]:
         first, last = self.cleaned_data["first"], self.cleaned_data["last"]
         return [
-            (video, frame_of(first, video, 0), frame_of(last, video, video.frame_count - 1) + 1)
+            (video, parse_frame(first, video, 0), parse_frame(last, video, video.frame_count - 1) + 1)
             for video in self.cleaned_data["videos"]
         ]

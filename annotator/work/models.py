@@ -1,16 +1,16 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Coverage
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
 from annotator.videos.models import Video, VideoPart
 from annotator.work.coverage import is_watched
 
-PEOPLE = [MinValueValidator(1), MaxValueValidator(20)]
+PEOPLE_VALIDATORS = [MinValueValidator(1), MaxValueValidator(20)]
 
 
-class Method(models.TextChoices):
+class StretchMethod(models.TextChoices):
     CHOSEN = "chosen", "Chosen by hand"
     RANDOM = "random", "Random sample"
     SYSTEMATIC = "systematic", "Systematic sample"
@@ -22,10 +22,14 @@ class Plan(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="plans")
     name = models.CharField(max_length=200)
-    method = models.CharField(max_length=10, choices=Method, default=Method.CHOSEN)
+    method = models.CharField(max_length=10, choices=StretchMethod, default=StretchMethod.CHOSEN)
     design = models.JSONField(default=dict)  # all that a sample was drawn with, its seed included
-    people = models.PositiveSmallIntegerField("people for each stretch", default=2, validators=PEOPLE)
-    most = models.PositiveSmallIntegerField("at most, where they disagree", default=4, validators=PEOPLE)
+    people = models.PositiveSmallIntegerField(
+        "people for each stretch", default=2, validators=PEOPLE_VALIDATORS
+    )
+    most = models.PositiveSmallIntegerField(
+        "at most, where they disagree", default=4, validators=PEOPLE_VALIDATORS
+    )
     blind_percent = models.PositiveSmallIntegerField(
         "tasks without proposals (%)", default=10, validators=[MaxValueValidator(100)]
     )
@@ -44,14 +48,14 @@ class Stretch(VideoPart):
     video = models.ForeignKey(Video, models.CASCADE, related_name="stretches")
     start = models.PositiveIntegerField()
     stop = models.PositiveIntegerField()
-    method = models.CharField(max_length=10, choices=Method)
+    method = models.CharField(max_length=10, choices=StretchMethod)
     stratum = models.CharField(max_length=255, blank=True)
     chance = models.FloatField(null=True)  # of being drawn; None if it was not sampled
     done = models.PositiveSmallIntegerField(default=0)  # people who have seen it all: see `recount_watchers`
     # From the last consolidation: how many people's work on it was used, and how far they disagreed.
     judged = models.PositiveSmallIntegerField(default=0)
     disagreement = models.FloatField(null=True)
-    misses = models.JSONField(null=True)  # core.misses.Misses, once it has been done blind
+    misses = models.JSONField(null=True)  # core.proposals.MissCounts, once it has been done blind
 
     class Meta:
         ordering = ["pk"]
@@ -65,7 +69,7 @@ class Stretch(VideoPart):
         return (self.stop - self.start) / self.video.frame_rate
 
 
-class Release(models.TextChoices):
+class TaskReleaseReason(models.TextChoices):
     SKIPPED = "skipped"
     EXPIRED = "expired"
     RELEASED = "released"  # by an admin, or when its holder left
@@ -79,7 +83,7 @@ class Task(VideoPart):
     stretch = models.ForeignKey(Stretch, models.CASCADE, related_name="tasks")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     ground_truth = models.OneToOneField(GroundTruth, models.SET_NULL, null=True, related_name="task")
-    released = models.CharField(max_length=10, choices=Release, blank=True)
+    released = models.CharField(max_length=10, choices=TaskReleaseReason, blank=True)
     watched = models.JSONField(default=list)  # those frames, as [start, stop) pairs
     had_proposals = models.BooleanField(default=False)  # when it was submitted
     created_at = models.DateTimeField(auto_now_add=True)

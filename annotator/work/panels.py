@@ -2,33 +2,33 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from annotator.projects.access import role_of
+from annotator.common.pages import panel
+from annotator.projects.access import role_in_project
 from annotator.projects.models import Project, Role
-from annotator.projects.slots import panel
 from annotator.videos.models import Video, VideoState
-from annotator.work import measuring, selectors
+from annotator.work import selectors
 from annotator.work.access import PLAN_ROLE
-from annotator.work.models import Method
+from annotator.work.models import StretchMethod
 
 
 @panel("video", "work/video_panel.html", order=40)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    if role_of(request.user, video.project_id) != PLAN_ROLE or video.state != VideoState.READY:
+    if role_in_project(request.user, video.project_id) != PLAN_ROLE or video.state != VideoState.READY:
         return None
-    planned = video.stretches.filter(plan__removed=False).exclude(method=Method.GOLD)
+    planned = video.stretches.filter(plan__removed=False).exclude(method=StretchMethod.GOLD)
     return {
         "video": video,
         "stretches": [(start, stop - start) for start, stop in planned.values_list("start", "stop")],
-        "plans": video.project.plans.filter(removed=False, method=Method.CHOSEN).order_by("-pk"),
+        "plans": video.project.plans.filter(removed=False, method=StretchMethod.CHOSEN).order_by("-pk"),
     }
 
 
 @panel("dashboard", "work/dashboard.html", order=10)
 def dashboard_panel(request: HttpRequest, project: Project) -> dict[str, Any] | None:
-    role = role_of(request.user, project.pk) or Role.PLAYER
+    role = role_in_project(request.user, project.pk) or Role.PLAYER
     if role < Role.EXPERT:
         return None
-    counts, stretches = measuring.misses(project)
+    counts, stretches = selectors.project_misses(project)
     rates = [
         ("The detector missed", counts.unproposed, counts.fish, "fish"),
         (
@@ -46,7 +46,7 @@ def dashboard_panel(request: HttpRequest, project: Project) -> dict[str, Any] | 
     ]
     return {
         "project": project,
-        "plans": selectors.progress(project.plans.all()),
+        "plans": selectors.plan_progress(project.plans.all()),
         "may_plan": role == PLAN_ROLE,
         "stretches": stretches,
         "rates": [(*rate, rate[1] / rate[2] if rate[2] else None) for rate in rates],

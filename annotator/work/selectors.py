@@ -9,38 +9,39 @@ from typing import Any, NamedTuple
 from django.db.models import Count, F, Q, QuerySet, Sum
 from django.utils import timezone
 
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Coverage
+from annotator.core.proposals import MissCounts
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
 from annotator.videos.models import VideoState
-from annotator.work.coverage import least_watched
-from annotator.work.models import Method, Plan, Stretch, Task
+from annotator.work.coverage import least_watched_frames
+from annotator.work.models import Plan, Stretch, StretchMethod, Task
 
-PATIENCE = timedelta(hours=24)  # since a task's last edit
-DISPUTED = 0.2  # the disagreement above which one more person is asked
+TASK_IDLE_LIMIT = timedelta(hours=24)  # since a task's last edit
+DISAGREEMENT_LIMIT = 0.2  # the disagreement above which one more person is asked
 
 
-def submitted(path: str = "") -> Q:
+def submitted_filter(path: str = "") -> Q:
     """A filter for submitted tasks. `path`, such as "tasks__", applies it through a relation."""
     return Q(**{f"{path}ground_truth__submitted_revision__isnull": False})
 
 
-def unfinished(path: str = "") -> Q:
+def unfinished_filter(path: str = "") -> Q:
     terms = {"released": "", "ground_truth__isnull": False, "ground_truth__submitted_revision__isnull": True}
     return Q(**{path + name: value for name, value in terms.items()})
 
 
-def fresh(path: str = "") -> Q:
+def recently_edited_filter(path: str = "") -> Q:
     """A filter for tasks that were edited within `TASK_IDLE_LIMIT`."""
-    return Q(**{f"{path}ground_truth__updated_at__gte": timezone.now() - PATIENCE})
+    return Q(**{f"{path}ground_truth__updated_at__gte": timezone.now() - TASK_IDLE_LIMIT})
 
 
-def tasks_of(user: User, project: Project) -> QuerySet[Task]:
+def user_tasks(user: User, project: Project) -> QuerySet[Task]:
     tasks = Task.objects.filter(user=user, stretch__plan__project=project)
     return tasks.select_related("stretch__video", "ground_truth")
 
 
-class Standing(NamedTuple):
+class StretchStatus(NamedTuple):
     """How many people have done one stretch, how many are doing it, and whether it needs more."""
 
     plan: Plan
@@ -51,7 +52,7 @@ class Standing(NamedTuple):
 
     @property
     def disputed(self) -> bool:
-        return self.judged >= self.plan.people and (self.disagreement or 0) > DISPUTED
+        return self.judged >= self.plan.people and (self.disagreement or 0) > DISAGREEMENT_LIMIT
 
     @property
     def wanted(self) -> int:
@@ -67,22 +68,22 @@ class Standing(NamedTuple):
         return self.done + self.held < self.wanted
 
 
-def counted(stretches: QuerySet[Stretch]) -> QuerySet[Any]:
+def with_held_counts(stretches: QuerySet[Stretch]) -> QuerySet[Any]:
     """The stretches that are not gold, each annotated with `held`, the number of its tasks under way."""
-    return stretches.exclude(method=Method.GOLD).annotate(
-        held=Count("tasks", filter=unfinished("tasks__") & fresh("tasks__")),
+    return stretches.exclude(method=StretchMethod.GOLD).annotate(
+        held=Count("tasks", filter=unfinished_filter("tasks__") & recently_edited_filter("tasks__")),
     )
 
 
-def standing(row: Any) -> Standing:
+def stretch_status(row: Any) -> StretchStatus:
     """The status of a stretch that was loaded through `with_held_counts`."""
-    return Standing(row.plan, row.judged, row.disagreement, row.done, row.held)
+    return StretchStatus(row.plan, row.judged, row.disagreement, row.done, row.held)
 
 
-def spent_frames(user: User, project: Project) -> defaultdict[int, list[tuple[int, int]]]:
+def frames_already_seen(user: User, project: Project) -> defaultdict[int, list[tuple[int, int]]]:
     """The spans that the user has been handed before or has submitted as free work, by video id."""
     spans = defaultdict(list)
-    handed = tasks_of(user, project).values_list("stretch__video", "stretch__start", "stretch__stop")
+    handed = user_tasks(user, project).values_list("stretch__video", "stretch__start", "stretch__stop")
     for video, start, stop in handed.order_by():
         spans[video].append((start, stop))
     own = GroundTruth.objects.filter(video__project=project, author=user, submitted_revision__isnull=False)
@@ -91,55 +92,62 @@ def spent_frames(user: User, project: Project) -> defaultdict[int, list[tuple[in
     return spans
 
 
-def open_to(user: User, project: Project) -> Iterator[Stretch]:
+def available_stretches(user: User, project: Project) -> Iterator[Stretch]:
     """The stretches that the user could be handed. Begun ones come first, so that results arrive early."""
-    spent, plans = spent_frames(user, project), project.plans.filter(paused=False, removed=False).in_bulk()
+    spent, plans = (
+        frames_already_seen(user, project),
+        project.plans.filter(paused=False, removed=False).in_bulk(),
+    )
     stretches = Stretch.objects.filter(plan__in=list(plans), video__state=VideoState.READY)
-    rows = counted(stretches).order_by("-done", "-held", "pk")
-    columns = ("pk", "video", "start", "stop", "plan", *Standing._fields[1:])
+    rows = with_held_counts(stretches).order_by("-done", "-held", "pk")
+    columns = ("pk", "video", "start", "stop", "plan", *StretchStatus._fields[1:])
     for pk, video, start, stop, plan, *state in rows.values_list(*columns).iterator():
-        if Standing(plans[plan], *state).has_room and not any(
+        if StretchStatus(plans[plan], *state).has_room and not any(
             a < stop and start < b for a, b in spent[video]
         ):
             yield from stretches.filter(pk=pk).select_related("plan", "video")
 
 
-def left_unfinished(user: User, project: Project) -> Task | None:
+def partly_watched_task(user: User, project: Project) -> Task | None:
     """A task that the user submitted without seeing all of it, while its stretch still lacks people."""
-    own = tasks_of(user, project).filter(
-        submitted(), released="", stretch__plan__paused=False, stretch__plan__removed=False
+    own = user_tasks(user, project).filter(
+        submitted_filter(), released="", stretch__plan__paused=False, stretch__plan__removed=False
     )
     short = {
         task.stretch_id: task
         for task in own.exclude(stretch__done__gte=F("stretch__plan__most"))
         if task.unseen
     }
-    rows = counted(Stretch.objects.filter(pk__in=list(short))).select_related("plan").order_by("pk")
-    wanted = (row for row in rows if standing(row).has_room)
+    rows = with_held_counts(Stretch.objects.filter(pk__in=list(short))).select_related("plan").order_by("pk")
+    wanted = (row for row in rows if stretch_status(row).has_room)
     return next((short[row.pk] for row in wanted if _could_fill_in(short[row.pk], row)), None)
 
 
-def watched_in(stretch: Stretch) -> list[Coverage]:
-    return [*map(Coverage.of, stretch.tasks.filter(submitted()).values_list("watched", flat=True))]
+def submitted_coverages(stretch: Stretch) -> list[Coverage]:
+    return [*map(Coverage.of, stretch.tasks.filter(submitted_filter()).values_list("watched", flat=True))]
 
 
 def _could_fill_in(task: Task, stretch: Stretch) -> bool:
-    lacking = least_watched(stretch.start, stretch.stop, watched_in(stretch), stretch.done + 1)
+    lacking = least_watched_frames(
+        stretch.start, stretch.stop, submitted_coverages(stretch), stretch.done + 1
+    )
     own = task.ground_truth.stretch if task.ground_truth else None
     return bool(own and (lacking & Coverage.of([own])) - Coverage.of(task.watched))
 
 
-def waiting_for(user: User, project: Project) -> dict[str, Any]:
+def next_task_context(user: User, project: Project) -> dict[str, Any]:
     """The context that a Next task button needs."""
-    current = tasks_of(user, project).filter(unfinished()).first()
+    current = user_tasks(user, project).filter(unfinished_filter()).first()
     return {
         "current": current,
-        "available": bool(current or next(open_to(user, project), None) or left_unfinished(user, project)),
+        "available": bool(
+            current or next(available_stretches(user, project), None) or partly_watched_task(user, project)
+        ),
     }
 
 
 @dataclass
-class Progress:
+class PlanProgress:
     plan: Plan
     stretches: int = 0
     finished: int = 0
@@ -150,15 +158,17 @@ class Progress:
     held: int = 0
 
 
-def progress(plans: QuerySet[Plan]) -> list[Progress]:
-    totals = {plan.pk: Progress(plan) for plan in plans.filter(removed=False)}
-    stretches = Stretch.objects.filter(plan__in=list(totals)).exclude(method=Method.GOLD).order_by()
+def plan_progress(plans: QuerySet[Plan]) -> list[PlanProgress]:
+    totals = {plan.pk: PlanProgress(plan) for plan in plans.filter(removed=False)}
+    stretches = Stretch.objects.filter(plan__in=list(totals)).exclude(method=StretchMethod.GOLD).order_by()
     seconds = Sum((F("stop") - F("start")) / F("video__frame_rate"))
     for plan, length in stretches.values_list("plan").annotate(length=seconds):
         totals[plan].seconds = length
-    for (plan, *state), alike in Counter(counted(stretches).values_list(*Standing._fields)).items():
+    for (plan, *state), alike in Counter(
+        with_held_counts(stretches).values_list(*StretchStatus._fields)
+    ).items():
         total = totals[plan]
-        each = Standing(total.plan, *state)
+        each = StretchStatus(total.plan, *state)
         total.stretches += alike
         total.finished += alike * each.finished
         total.disputed += alike * each.disputed
@@ -166,3 +176,15 @@ def progress(plans: QuerySet[Plan]) -> list[Progress]:
         total.done += alike * each.done
         total.held += alike * each.held
     return list(totals.values())
+
+
+def project_misses(project: Project) -> tuple[MissCounts, int]:
+    """The project's counts of missed fish, and how many stretches they come from."""
+    stretches = Stretch.objects.filter(
+        submitted_filter("tasks__"),
+        tasks__ground_truth__blind=True,
+        plan__project=project,
+        misses__isnull=False,
+    )
+    rows = dict(stretches.values_list("pk", "misses")).values()
+    return sum((MissCounts(**row) for row in rows if row), MissCounts()), len(rows)

@@ -3,8 +3,8 @@
 import time
 from collections import Counter
 
+from annotator.common.outages import Outage
 from annotator.jobs.models import Job, JobState
-from annotator.projects.outages import Outage
 from annotator.site.processes import SHORTEST_LIFE_SECONDS
 from benchmarks.faults import faults
 from benchmarks.faults.work import Admin, Work

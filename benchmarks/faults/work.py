@@ -9,14 +9,12 @@ import numpy as np
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from annotator.best import selectors as best
-from annotator.core.annotation import Annotation, Track
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Annotation, Coverage, Track
 from annotator.groundtruth import store
-from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.jobs.models import Job, JobState
 from annotator.projects.models import Role
-from annotator.videos.ingesting import ingest
-from annotator.videos.registering import add_file
+from annotator.videos.ingest import add_video_file, ingest_video
 from annotator.videos.selectors import ingest_jobs
 from benchmarks.load.members import Upload
 from benchmarks.load.stock import footage
@@ -42,14 +40,20 @@ class Admin:
         self.browser = crowd.browser(cookie)
         self.frame_count = footage(site.folder / "dive.mp4", 640, 360, INGESTED_LOOPS)
         self.exported_frames = footage(site.folder / "long.mp4", 640, 360, EXPORTED_LOOPS)
-        self.exported = add_file(self.project, site.folder / "long.mp4")
-        ingest(self.exported, lambda *_: None)
+        self.exported = add_video_file(self.project, site.folder / "long.mp4")
+        ingest_video(self.exported, lambda *_: None)
         frames = np.arange(self.exported_frames)
         fish = Track.of(frames, np.tile((10, 10, 40, 20), (len(frames), 1)))
         self.submit(self.exported, self.user, Annotation((fish,), Coverage.whole(len(frames))))
 
     def submit(self, video, user, annotation):
-        store.publish([store.write(video, annotation, author=user, kind=Kind.DRAWN, submitted=True)])
+        store.publish_ground_truths(
+            [
+                store.write_ground_truth(
+                    video, annotation, author=user, kind=GroundTruthKind.DRAWN, submitted=True
+                )
+            ]
+        )
 
     def upload(self, name, file="dive.mp4"):
         return Upload(
@@ -109,7 +113,7 @@ class Work:
     def audit(self):
         yield from self.ingested.audit()
         yield from self.unfinished.audit()
-        imported = [store.read(each).object_count for each in self.imported.ground_truths.all()]
+        imported = [store.read_ground_truth(each).object_count for each in self.imported.ground_truths.all()]
         if imported != [FISH * FRAMES]:
             yield f"The import of {FISH * FRAMES} boxes gave ground truths of {imported}"
         if left := GroundTruth.with_hidden.filter(video=self.imported, hidden=True).count():

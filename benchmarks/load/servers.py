@@ -154,9 +154,9 @@ def installation(*, embedded, disk_megabytes=None, **environment):
             server.start()
         cleanup.callback(site.serve.stop)
         django.setup()
-        from annotator.projects.commands import migrate
+        from annotator.common.commands import migrate_database
 
-        migrate()
+        migrate_database()
         try:
             yield site
         except BaseException:

@@ -10,12 +10,11 @@ from annotator.assist.models import Preferences
 from annotator.core.demo import Reef
 from annotator.core.video import write_video
 from annotator.groundtruth import services, store
-from annotator.groundtruth.models import Kind
+from annotator.groundtruth.models import GroundTruthKind
 from annotator.projects.models import Project, Role
-from annotator.projects.services import create_project, grant, member_named
-from annotator.videos.ingesting import ingest
-from annotator.videos.registering import add_file
-from games.access import arcade_of
+from annotator.projects.services import create_project, get_or_create_member, grant_role
+from annotator.videos.ingest import add_video_file, ingest_video
+from games.access import get_or_create_arcade
 from games.flash import clips
 from games.flash.models import Clip, Opening
 from tests.games.match.stocking import stock_game
@@ -39,8 +38,8 @@ class Stock:
 
     def member(self, name, role=Role.ANNOTATOR):
         """A new member, and the cookie of their sign-in."""
-        user, client = member_named(self.project, name, simulated=True), Client()
-        grant(self.project, user, role)
+        user, client = get_or_create_member(self.project, name, simulated=True), Client()
+        grant_role(self.project, user, role)
         client.force_login(user)
         return user, client.session.session_key
 
@@ -49,27 +48,33 @@ class Stock:
         truth = REEF.truth()
         for number, video in zip(range(count), cycle(self.videos)):
             user, cookie = self.member(f"annotator-{number}")
-            store.publish([store.write(video, truth, author=user, kind=Kind.DRAWN)])
-            yield cookie, services.start(user, video)
+            store.publish_ground_truths(
+                [store.write_ground_truth(video, truth, author=user, kind=GroundTruthKind.DRAWN)]
+            )
+            yield cookie, services.start_ground_truth(user, video)
 
 
 def stock(folder, videos, crops_per_species):
     project = create_project("Generated reef")
     Preferences.objects.create(project=project, preannotate_new_videos=False)
-    expert, truth, rows = member_named(project, "expert", simulated=True), REEF.truth(), []
+    expert, truth, rows = get_or_create_member(project, "expert", simulated=True), REEF.truth(), []
     write_video(folder / "reef.mp4", REEF.frames(), REEF.rate)
     for number in range(videos):
-        video = add_file(project, folder / "reef.mp4", name=f"reef-{number}")
-        ingest(video, lambda *_: None)
+        video = add_video_file(project, folder / "reef.mp4", name=f"reef-{number}")
+        ingest_video(video, lambda *_: None)
         gold = number == 0
-        store.publish(
-            [store.write(video, truth, author=expert, kind=Kind.IMPORTED, submitted=True, gold=gold)]
+        store.publish_ground_truths(
+            [
+                store.write_ground_truth(
+                    video, truth, author=expert, kind=GroundTruthKind.IMPORTED, submitted=True, gold=gold
+                )
+            ]
         )
         Opening.objects.create(video=video)
-        clips.prepare(video)
+        clips.prepare_clips(video)
         rows.append(video)
     stock_game(project, expert, SPECIES, crops_per_species, mode="")
-    arcade = arcade_of(project)
+    arcade = get_or_create_arcade(project)
     arcade.open = True
     arcade.save()
     return Stock(project, rows, arcade.events.create(name="Open day").path, _fish_by_picture())
@@ -79,7 +84,7 @@ def _fish_by_picture():
     found = {}
     for clip in Clip.servable.all():
         reference = clip.reference
-        for position, jpeg in enumerate(clips.pictures(clip, 0, clip.count)):
+        for position, jpeg in enumerate(clips.clip_pictures(clip, 0, clip.count)):
             found[glance(jpeg)] = reference.centres[reference.positions == position].clip(0, 1).tolist()
     return found
 

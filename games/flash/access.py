@@ -3,7 +3,7 @@
 from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 
-from games.access import require_own, with_session
+from games.access import require_own_session, with_session
 from games.flash.models import Attempt, Clip, Segment
 
 
@@ -12,7 +12,7 @@ def get_attempt(request: Request, attempt_id: int, *, locked: bool = False) -> A
         Attempt.objects.select_for_update(of=["self"], no_key=True) if locked else Attempt.objects.all()
     )
     attempt = get_object_or_404(with_session(attempts, "session"), pk=attempt_id)
-    require_own(request, attempt.session)
+    require_own_session(request, attempt.session)
     return attempt
 
 
@@ -21,5 +21,5 @@ def get_segment(request: Request, segment_id: int) -> Segment:
     segments = Segment.objects.filter(clip__in=Clip.servable.all()).select_related("clip")
     large = "packed_reference", "clip__packed_reference", "clip__packed_gold", "clip__watched"
     segment = get_object_or_404(with_session(segments.defer(*large), "attempt__session"), pk=segment_id)
-    require_own(request, segment.attempt.session)
+    require_own_session(request, segment.attempt.session)
     return segment

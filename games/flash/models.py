@@ -8,18 +8,16 @@ from annotator.core.annotation import Ints
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project
 from annotator.videos.models import Video, VideoPart
-from games.flash.rules.cutting import Cut
-from games.flash.rules.quality import Measure
-from games.flash.rules.reference import Reference
-from games.flash.rules.scoring import Outcome
+from games.flash.rules.clips import ClipCut, ClipReference
+from games.flash.rules.scoring import ClickOutcome, QualityMeasure
 from games.models import Session
 
 GAME = "flash"
-OUTCOMES = [(outcome.value, outcome.value) for outcome in Outcome]
+OUTCOMES = [(outcome.value, outcome.value) for outcome in ClickOutcome]
 MEASURES = [
-    (Measure.POOLED.value, "Pooled along paths (recommended)"),
-    (Measure.PAPER.value, "The paper's text: false clicks and missed fish cost"),
-    (Measure.EQUATION_1.value, "Equation 1 to the letter: only missed fish cost"),
+    (QualityMeasure.POOLED.value, "Pooled along paths (recommended)"),
+    (QualityMeasure.PAPER.value, "The paper's text: false clicks and missed fish cost"),
+    (QualityMeasure.EQUATION_1.value, "Equation 1 to the letter: only missed fish cost"),
 ]
 
 
@@ -27,7 +25,7 @@ class Preferences(models.Model):
     """A project's settings for the game. A project with no row uses the defaults."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")
-    measure = models.CharField(max_length=10, choices=MEASURES, default=Measure.POOLED.value)
+    measure = models.CharField(max_length=10, choices=MEASURES, default=QualityMeasure.POOLED.value)
 
 
 class Opening(VideoPart):
@@ -37,12 +35,12 @@ class Opening(VideoPart):
     opened_at = models.DateTimeField(auto_now_add=True)
 
 
-class Servable(models.Manager["Clip"]):
+class ServableClips(models.Manager["Clip"]):
     def get_queryset(self) -> models.QuerySet["Clip"]:
-        from annotator.challenges.selectors import hidden_videos  # too much to load with every command
+        from annotator.challenges.selectors import hidden_test_videos  # too much to load with every command
 
         opened = super().get_queryset().filter(video__flash_opening__isnull=False, video__deleted=False)
-        return opened.exclude(pack="").exclude(video__in=hidden_videos())
+        return opened.exclude(pack="").exclude(video__in=hidden_test_videos())
 
 
 class Clip(models.Model):
@@ -66,7 +64,7 @@ class Clip(models.Model):
     watchers = models.PositiveIntegerField(default=0)  # the smallest number in `watched`
 
     objects = models.Manager()
-    servable = Servable()
+    servable = ServableClips()
 
     class Meta:
         constraints = [
@@ -74,12 +72,12 @@ class Clip(models.Model):
         ]
 
     @property
-    def cut(self) -> Cut:
-        return Cut(self.start, self.step, self.count)
+    def cut(self) -> ClipCut:
+        return ClipCut(self.start, self.step, self.count)
 
     @property
-    def reference(self) -> Reference:
-        return Reference.unpack(self.packed_reference)
+    def reference(self) -> ClipReference:
+        return ClipReference.unpack(self.packed_reference)
 
 
 class AttemptState(models.TextChoices):

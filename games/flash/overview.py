@@ -6,21 +6,26 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Max, QuerySet
 
-from annotator.assist.queueing import JOB_KIND as DETECT
-from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.assist.services import PREANNOTATE_JOB
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.jobs.models import UNFINISHED, Job, JobState
 from annotator.projects.models import Project
 from annotator.videos.models import Video
-from games.flash.dealing import playable_clips
+from games.flash.dealer import playable_clips
+from games.flash.job_queue import PREPARE
 from games.flash.models import Opening
-from games.flash.queueing import PREPARE
-from games.flash.rules.dealing import ENOUGH_PLAYERS
+from games.flash.rules.levels import ENOUGH_PLAYERS
 
-_REFERENCES = {Kind.DRAWN: "Drawn", Kind.IMPORTED: "Drawn", Kind.CROWD: "Clicks", Kind.DETECTED: "Detector"}
+_REFERENCES = {
+    GroundTruthKind.DRAWN: "Drawn",
+    GroundTruthKind.IMPORTED: "Drawn",
+    GroundTruthKind.CROWD: "Clicks",
+    GroundTruthKind.DETECTED: "Detector",
+}
 
 
 @dataclass(frozen=True)
-class Row:
+class VideoSetupRow:
     video: Video
     open: bool
     references: list[str]  # the most trusted first
@@ -31,22 +36,22 @@ class Row:
     job: Job | None  # the job that it is waiting for, or one that failed
 
 
-def missing(project: Project) -> list[str]:
+def missing_requirements(project: Project) -> list[str]:
     if playable_clips(project).exists():
         return []
     if not Opening.objects.filter(video__project=project).exists():
         return ["No video is open to the game yet. Open one or more."]
-    if is_busy(project):
+    if is_preparing(project):
         return ["The opened videos are being prepared. The game can be played as soon as one has a clip."]
     return ["No fish are known in the opened videos. Open others, or draw or import some fish."]
 
 
-def _jobs(project: Project) -> QuerySet[Job]:
-    return project.jobs.filter(kind__in=[PREPARE, DETECT])
+def _preparation_jobs(project: Project) -> QuerySet[Job]:
+    return project.jobs.filter(kind__in=[PREPARE, PREANNOTATE_JOB])
 
 
-def is_busy(project: Project) -> bool:
-    return _jobs(project).filter(state__in=[JobState.QUEUED, JobState.RUNNING]).exists()
+def is_preparing(project: Project) -> bool:
+    return _preparation_jobs(project).filter(state__in=[JobState.QUEUED, JobState.RUNNING]).exists()
 
 
 def gold_advice(project: Project) -> str:
@@ -59,24 +64,24 @@ def gold_advice(project: Project) -> str:
         return ""
     if not gold.filter(video__flash_opening__isnull=False).exists():
         return "closed" if gold.exists() else "none"
-    return "" if is_busy(project) else "unusable"
+    return "" if is_preparing(project) else "unusable"
 
 
-def rows(project: Project, videos: Sequence[Video]) -> list[Row]:
+def video_setup_rows(project: Project, videos: Sequence[Video]) -> list[VideoSetupRow]:
     """A row for each video on the set-up page, read in a fixed number of queries."""
     opened = set(Opening.objects.filter(video__in=videos).values_list("video", flat=True))
     known, watchers = defaultdict(set), defaultdict(list)
     truths = GroundTruth.objects.filter(video__in=videos)
     for pk, kind, gold, submitted in truths.values_list("video", "kind", "gold", "submitted_revision"):
-        if submitted is not None or kind == Kind.DETECTED:
-            known[pk].add("Gold" if gold else _REFERENCES[Kind(kind)])
+        if submitted is not None or kind == GroundTruthKind.DETECTED:
+            known[pk].add("Gold" if gold else _REFERENCES[GroundTruthKind(kind)])
     for pk, count in playable_clips(project).filter(video__in=videos).values_list("video", "watchers"):
         watchers[pk].append(count)
     played = GroundTruth.plays.filter(video__in=videos).order_by().values_list("video")
     plays = {pk: rest for pk, *rest in played.annotate(Count("pk"), Count("author", distinct=True))}
-    jobs = _pending(project, opened)
+    jobs = _pending_jobs(project, opened)
     return [
-        Row(
+        VideoSetupRow(
             video,
             video.pk in opened,
             [name for name in ("Gold", "Drawn", "Clicks", "Detector") if name in known[video.pk]],
@@ -90,8 +95,8 @@ def rows(project: Project, videos: Sequence[Video]) -> list[Row]:
     ]
 
 
-def _pending(project: Project, videos: set[int]) -> dict[int, Job]:
-    keys = [f"{kind}:{pk}" for pk in videos for kind in (PREPARE, DETECT)]
-    newest = _jobs(project).filter(key__in=keys).order_by().values("key").annotate(last=Max("pk"))
+def _pending_jobs(project: Project, videos: set[int]) -> dict[int, Job]:
+    keys = [f"{kind}:{pk}" for pk in videos for kind in (PREPARE, PREANNOTATE_JOB)]
+    newest = _preparation_jobs(project).filter(key__in=keys).order_by().values("key").annotate(last=Max("pk"))
     jobs = Job.objects.filter(pk__in=newest.values("last"), state__in=[*UNFINISHED, JobState.FAILED])
     return {job.input["video"]: job for job in sorted(jobs, key=lambda job: job.state == JobState.RUNNING)}

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from annotator.projects.slots import panel
+from annotator.common.pages import panel
 from games.flash import overview
-from games.flash.dealing import playable_clips
-from games.flash.rules.dealing import ENOUGH_PLAYERS
+from games.flash.dealer import playable_clips
+from games.flash.rules.levels import ENOUGH_PLAYERS
 from games.models import Event
 
 

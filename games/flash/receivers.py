@@ -3,7 +3,7 @@ from annotator.best.signals import consolidation_job_finished
 from annotator.clicks.signals import plays_consolidated
 from annotator.projects.models import Project, User
 from annotator.videos.models import Video
-from games.flash import confirming, players, queueing
+from games.flash import job_queue, results
 from games.signals import guest_merged
 
 
@@ -12,17 +12,17 @@ from games.signals import guest_merged
 def prepare_clips_again(project: Project, video_id: int | None) -> None:
     videos = project.videos.filter(flash_opening__isnull=False)
     for video in videos if video_id is None else videos.filter(pk=video_id):
-        queueing.prepare(video)
+        job_queue.queue_clip_preparation(video)
 
 
 @plays_consolidated.connect
 def confirm_discoveries(video: Video) -> None:
-    confirming.apply_verdicts(video)
+    results.apply_click_verdicts(video)
     if hasattr(video, "flash_opening"):
-        queueing.prepare(video)
+        job_queue.queue_clip_preparation(video)
 
 
 @guest_merged.connect
 def publish_merged_scores(account: User) -> None:
     for project in Project.objects.filter(arcade__sessions__user=account).distinct():
-        players.publish(project, account)
+        results.publish_quality(project, account)

@@ -5,24 +5,22 @@ from typing import Any
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from games.flash import players
-from games.flash.attempts import open_level
-from games.flash.clicking import photos_of
-from games.flash.dealing import level_of
+from games.flash import results
+from games.flash.attempts import attempt_photos, highest_open_level
+from games.flash.dealer import scaled_level
 from games.flash.models import UNDER_WAY, Attempt, Segment
 from games.flash.rules.levels import LEVEL_COUNT
-from games.flash.rules.quality import Measure, in_words
-from games.flash.rules.scoring import Outcome
+from games.flash.rules.scoring import ClickOutcome, QualityMeasure, describe_quality
 from games.flash.serializers import FlashAttemptSerializer
 from games.models import Session
 
 Json = dict[str, Any]
 
 
-def state(session: Session) -> Json:
+def session_state(session: Session) -> Json:
     attempts = list(Attempt.objects.filter(session=session))
-    highest, passed = open_level(attempts), {each.level for each in attempts if each.passed}
-    eye = players.quality_of(session.arcade.project, session.user, Measure.POOLED)
+    highest, passed = highest_open_level(attempts), {each.level for each in attempts if each.passed}
+    eye = results.player_quality(session.arcade.project, session.user, QualityMeasure.POOLED)
     return {
         "score": session.score,
         "level": highest,
@@ -39,19 +37,19 @@ def state(session: Session) -> Json:
                     default=0,
                 ),
             }
-            for level in map(level_of, range(1, LEVEL_COUNT + 1))
+            for level in map(scaled_level, range(1, LEVEL_COUNT + 1))
         ],
         "attempt": next((each for each in attempts if each.state in UNDER_WAY), None),
-        "quality": {"value": eye, "words": in_words(eye)},
+        "quality": {"value": eye, "words": describe_quality(eye)},
     }
 
 
-def _segments(attempt: int) -> QuerySet[Segment]:
+def _attempt_segments(attempt: int) -> QuerySet[Segment]:
     large = "packed_reference", "clip__packed_reference", "clip__packed_gold", "clip__watched"
     return Segment.objects.filter(attempt=attempt).select_related("clip__video").defer(*large)
 
 
-def deal(attempt: Attempt) -> Json:
+def deal_json(attempt: Attempt) -> Json:
     segments = [
         {
             "first": segment.first,
@@ -61,18 +59,22 @@ def deal(attempt: Attempt) -> Json:
             "height": segment.clip.height,
             "generated": segment.clip.video.is_generated,
         }
-        for segment in _segments(attempt.pk)
+        for segment in _attempt_segments(attempt.pk)
     ]
-    return {**FlashAttemptSerializer(attempt).data, "segments": segments, "photos": photos_of(attempt.pk)}
+    return {
+        **FlashAttemptSerializer(attempt).data,
+        "segments": segments,
+        "photos": attempt_photos(attempt.pk),
+    }
 
 
-def summary(attempt: Attempt) -> Json:
-    photos = photos_of(attempt.pk)
+def attempt_summary(attempt: Attempt) -> Json:
+    photos = attempt_photos(attempt.pk)
     return {
         "attempt": attempt,
         "photos": len(photos),
-        "hits": sum(each.outcome == Outcome.HIT for each in photos),
-        "unconfirmed": sum(each.outcome == Outcome.MISS and each.confirmed is None for each in photos),
+        "hits": sum(each.outcome == ClickOutcome.HIT for each in photos),
+        "unconfirmed": sum(each.outcome == ClickOutcome.MISS and each.confirmed is None for each in photos),
         "best_photo": max((each.points for each in photos), default=0),
-        "game": state(attempt.session),
+        "game": session_state(attempt.session),
     }

@@ -9,7 +9,7 @@ from games.flash.rules.levels import LEVEL_COUNT
 MAX_BATCH = 30
 
 
-class Share(serializers.FloatField):
+class PictureShareField(serializers.FloatField):
     def __init__(self, **options: Any) -> None:
         super().__init__(min_value=0, max_value=1, **options)
 
@@ -102,8 +102,8 @@ class FlashProgressSerializer(serializers.Serializer):
 class FlashClickSerializer(serializers.Serializer):
     number = serializers.IntegerField(min_value=0, max_value=10**6, help_text="Unique within the try.")
     index = serializers.IntegerField(min_value=0, help_text="Of the picture on screen, within the level.")
-    x = Share(help_text="As a share of the picture's width.")
-    y = Share(help_text="As a share of the picture's height.")
+    x = PictureShareField(help_text="As a share of the picture's width.")
+    y = PictureShareField(help_text="As a share of the picture's height.")
 
 
 class FlashClicksSerializer(serializers.Serializer):

@@ -7,9 +7,9 @@ from django.db.models import F
 from django.urls import reverse
 
 from games.match.models import Hand
-from games.match.rules.scoring import MOST_POINTS
+from games.match.rules import MAX_POINTS
 
-AHEAD = 2  # the query in play, and the next for preloading
+QUERIES_AHEAD = 2  # the query in play, and the next for preloading
 
 
 @dataclass
@@ -46,14 +46,14 @@ def card_json(card: Any) -> dict[str, Any]:
     }
 
 
-def state(rows: HandRows) -> dict[str, Any]:
+def hand_state(rows: HandRows) -> dict[str, Any]:
     verdicts = [query.verdict for query in rows.queries if query.verdict is not None]
     known = [each for each in verdicts if each["by_experts"] and each["choice"] and each["species"]]
     return {
         "total": len(rows.queries),
         "answered": len(verdicts),
         "score": sum(each["points"] for each in verdicts),
-        "recognised": len({each["species"]["name"] for each in known if each["points"] == MOST_POINTS}),
+        "recognised": len({each["species"]["name"] for each in known if each["points"] == MAX_POINTS}),
         "helped": sum(not each["by_experts"] for each in verdicts),
         "queries": [
             {
@@ -62,6 +62,6 @@ def state(rows: HandRows) -> dict[str, Any]:
                 "picture": reverse("match:api-query-picture", args=[query.pk]),
                 "candidates": [card_json(rows.cards[pk]) for pk in query.candidates],
             }
-            for query in rows.unanswered[:AHEAD]
+            for query in rows.unanswered[:QUERIES_AHEAD]
         ],
     }

@@ -26,18 +26,18 @@ class ShowingForm(forms.Form):
 
 
 @require_safe
-def play(request: HttpRequest, session_id: int) -> HttpResponse:
+def play_page(request: HttpRequest, session_id: int) -> HttpResponse:
     return render(request, "match/play.html", {"props": player_props(get_session(request, session_id, GAME))})
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-def setup(request: HttpRequest, project_id: int) -> HttpResponse:
+def setup_page(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ADMIN)
     given = request.POST if request.method == "POST" else None
-    form = ShowingForm(given, initial=forms.model_to_dict(stock.showing_of(project)))
+    form = ShowingForm(given, initial=forms.model_to_dict(stock.project_showing(project)))
     if form.is_valid():
         Showing.objects.update_or_create(project=project, defaults=form.cleaned_data)
         messages.success(request, "Saved.")
         return redirect(request.path)
-    context = {"project": project, "form": form, "missing": overview.missing(project)}
-    return render(request, "match/setup.html", context | overview.summary(project))
+    context = {"project": project, "form": form, "missing": overview.missing_requirements(project)}
+    return render(request, "match/setup.html", context | overview.setup_summary(project))

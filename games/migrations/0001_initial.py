@@ -1,8 +1,10 @@
+from django.conf import settings
+from django.db import migrations
+from django.db import models
+from games.models import new_token
 import django.db.models.deletion
 import django.utils.timezone
-import games.models
-from django.conf import settings
-from django.db import migrations, models
+
 
 
 class Migration(migrations.Migration):
@@ -19,7 +21,7 @@ class Migration(migrations.Migration):
             name='Arcade',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('token', models.CharField(default=games.models.new_token, max_length=32, unique=True)),
+                ('token', models.CharField(default=new_token, max_length=32, unique=True)),
                 ('open', models.BooleanField(default=False)),
                 ('renewed_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='arcade', to='projects.project')),
@@ -30,7 +32,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=80)),
-                ('token', models.CharField(default=games.models.new_token, max_length=32, unique=True)),
+                ('token', models.CharField(default=new_token, max_length=32, unique=True)),
                 ('open', models.BooleanField(default=True)),
                 ('address', models.CharField(blank=True, max_length=200)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),

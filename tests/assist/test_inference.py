@@ -11,11 +11,23 @@ import numpy as np
 import pytest
 from django.test import override_settings
 
-from annotator.assist.inference import client, engine, server, wire
+from annotator.assist import inference as assist_inference
+from annotator.assist.inference import (
+    LOADING_NOTICE,
+    NDJSON,
+    PROCESS_DOWN_NOTICE,
+    TURNED_OFF_NOTICE,
+    InferenceEngine,
+    InferenceServer,
+    _fallback_engine,
+    address_file,
+    sign_request,
+    start_engine,
+)
 from annotator.core.geometry import contours
 from annotator.core.geometry.boxes import iou
-from annotator.core.vision.outline import Outline
-from annotator.core.vision.propagation import Propagator, Step
+from annotator.core.vision.outline import FishOutline
+from annotator.core.vision.propagation import PropagatedStep, Propagator
 from annotator.groundtruth.models import GroundTruth
 from tests import servers
 from tests.assist.footage import box_at, ingest_clip
@@ -29,13 +41,13 @@ SQUARE = np.array([10.0, 10, 20, 20])
 @pytest.fixture(autouse=True)
 def no_leftovers():
     """Video ids repeat from test to test."""
-    client._stand_in.cache_clear()
+    _fallback_engine.cache_clear()
 
 
 @pytest.fixture
 def inference(settings):
     """An inference server on a thread of this process."""
-    with server.Server("127.0.0.1", 0, server.start_engine()) as running:
+    with InferenceServer("127.0.0.1", 0, start_engine()) as running:
         threading.Thread(target=running.serve_forever, args=[0.02]).start()
         settings.INFERENCE_URL = running.url
         yield running
@@ -51,7 +63,7 @@ def endless(monkeypatch):
         try:
             for frame in count():
                 threading.Event().wait(0.01)
-                yield Step(frame, SQUARE, contours.of_box(SQUARE), 1, False)
+                yield PropagatedStep(frame, SQUARE, contours.box_to_contour(SQUARE), 1, False)
         finally:
             stopped.set()
 
@@ -69,7 +81,7 @@ def outline(api, video):
 
 def propagate(api, video, start=10, until=20):
     body = {"start": sighting(start), "until": until}
-    return api.post(f"/api/videos/{video.pk}/propagate/", body, HTTP_ACCEPT=wire.NDJSON)
+    return api.post(f"/api/videos/{video.pk}/propagate/", body, HTTP_ACCEPT=NDJSON)
 
 
 def lines_of(response):
@@ -83,7 +95,7 @@ def fits(answer, frame):
 def test_with_the_model_off_a_box_is_outlined_classically(api, clip, inference):
     answer = outline(api, clip)
     assert fits(answer, 10)
-    assert (answer["method"], answer["notice"]) == ("classical", server.TURNED_OFF)
+    assert (answer["method"], answer["notice"]) == ("classical", TURNED_OFF_NOTICE)
 
 
 def test_the_model_is_loaded_once_and_answers_are_classical_until_then(
@@ -97,12 +109,12 @@ def test_the_model_is_loaded_once_and_answers_are_classical_until_then(
             may_finish.wait(PATIENCE)
 
         def outline(self, picture, prompt, key):
-            return Outline(contours.of_box(SQUARE), 0.9)
+            return FishOutline(contours.box_to_contour(SQUARE), 0.9)
 
-    monkeypatch.setattr(engine, "SamOutliner", SlowModel)
+    monkeypatch.setattr(assist_inference, "SamOutliner", SlowModel)
     settings.OUTLINE_MODEL = "mine"
-    inference.engine = server.start_engine()
-    assert outline(api, clip)["notice"] == server.LOADING
+    inference.engine = start_engine()
+    assert outline(api, clip)["notice"] == LOADING_NOTICE
     may_finish.set()
     loads[0][1].join()
     for answer in (outline(api, clip), outline(api, clip)):
@@ -112,9 +124,9 @@ def test_the_model_is_loaded_once_and_answers_are_classical_until_then(
 
 def test_the_model_waits_until_an_editor_opens(api, clip, annotator, inference, settings, monkeypatch):
     loading = threading.Event()
-    monkeypatch.setattr(engine.Engine, "load", lambda self, source: loading.set())
+    monkeypatch.setattr(InferenceEngine, "load", lambda self, source: loading.set())
     settings.OUTLINE_MODEL = "mine"
-    inference.engine = server.start_engine()
+    inference.engine = start_engine()
     assert lines_of(propagate(api, clip))[-1]["end"] == "reached"
     assert not loading.is_set()
     mine = GroundTruth.objects.create(video=clip, author=annotator)
@@ -124,7 +136,7 @@ def test_the_model_waits_until_an_editor_opens(api, clip, annotator, inference, 
 
 def test_of_two_processes_on_one_data_folder_whichever_is_left_answers(tmp_path):
     def address():
-        return wire.address_file().read_text()
+        return address_file().read_text()
 
     def start(stack):
         command = [*servers.COMMAND, "inference", "--port=0"]
@@ -154,7 +166,7 @@ def test_a_missing_model_is_explained(api, clip, inference, tmp_path):
 def test_with_the_process_down_the_web_server_does_the_work(api, clip):
     answer = outline(api, clip)
     assert fits(answer, 10)
-    assert answer["notice"] == client.DOWN
+    assert answer["notice"] == PROCESS_DOWN_NOTICE
     assert lines_of(propagate(api, clip))[-1]["end"] == "reached"
 
 
@@ -173,7 +185,7 @@ def test_a_fish_that_vanishes_is_lost(api, project, tmp_path, inference):
 
 
 def test_a_long_propagation_stops_at_the_limit_and_says_so(api, clip, inference, monkeypatch):
-    monkeypatch.setattr(engine, "MAX_SPAN", 3)
+    monkeypatch.setattr(assist_inference, "MAX_SPAN", 3)
     *steps, ending = lines_of(propagate(api, clip))
     assert (len(steps), ending["end"]) == (3, "reached")
     assert "Stopped after 3 frames" in ending["detail"]
@@ -202,7 +214,7 @@ def test_a_click_is_answered_during_a_propagation_and_hanging_up_stops_it(api, c
 
 
 def test_streams_cannot_use_up_the_web_threads(api, clip, inference, endless, monkeypatch):
-    monkeypatch.setattr(client, "TURN_SECONDS", 0)
+    monkeypatch.setattr(assist_inference, "SLOT_WAIT_SECONDS", 0)
     for _ in range(2):  # the turns of closed streams come back, even if they were never read
         with ExitStack() as stack:
             responses = [propagate(api, clip) for _ in range(4)]
@@ -213,7 +225,7 @@ def test_streams_cannot_use_up_the_web_threads(api, clip, inference, endless, mo
 
 def test_a_question_signed_with_another_key_is_refused(clip, inference, settings):
     key, settings.SECRET_KEY = settings.SECRET_KEY, "another"
-    body = wire.seal("outline", clip.pk, sighting(10))
+    body = sign_request("outline", clip.pk, sighting(10))
     settings.SECRET_KEY = key
     connection = HTTPConnection(*inference.server_address)
     connection.request("POST", "/", body)

@@ -4,22 +4,21 @@ import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
-from annotator.assist import preannotation, queueing
+from annotator.assist import preannotation, services
 from annotator.assist.detectors import Detector
 from annotator.assist.models import Chunk
 from annotator.assist.preannotation import preannotate
-from annotator.assist.selectors import findings_of, latest_run
-from annotator.best.services import consolidate
-from annotator.core.annotation import Annotation, Origin, Track
-from annotator.core.coverage import Coverage
+from annotator.assist.selectors import latest_detector_run, run_findings
+from annotator.best.services import consolidate_video
+from annotator.core import serialization
+from annotator.core.annotation import Annotation, Coverage, Origin, Track
 from annotator.core.geometry.boxes import iou
-from annotator.core.vision.detection import Detected
+from annotator.core.vision.detection import DetectorResult
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth
-from annotator.groundtruth.services import start
+from annotator.groundtruth.services import start_ground_truth
 from annotator.jobs.models import Job
-from annotator.videos.ingesting import queue_ingest
-from annotator.videos.registering import add_file
+from annotator.videos.ingest import add_video_file, queue_ingest
 from tests.assist.footage import FRAMES, box_at, ingest_clip, write_clip
 from tests.factories import make_member, make_video
 
@@ -36,13 +35,15 @@ def scripted(*tracks, warnings=(), calls=None):
         if calls is not None:
             calls.append((first, stop))
         parts = (each.take((each.frames >= first) & (each.frames < stop)) for each in tracks)
-        return Detected(Annotation(tuple(filter(len, parts)), Coverage.of([(first, stop)])), list(warnings))
+        return DetectorResult(
+            Annotation(tuple(filter(len, parts)), Coverage.of([(first, stop)])), list(warnings)
+        )
 
     return Detector("scripted", detect)
 
 
 def spans(run):
-    return sorted((t.frames[0], t.frames[-1] + 1, t.boxes[0, 0]) for t in store.read(run).tracks)
+    return sorted((t.frames[0], t.frames[-1] + 1, t.boxes[0, 0]) for t in store.read_ground_truth(run).tracks)
 
 
 def lineages(run):
@@ -53,9 +54,9 @@ def lineages(run):
 def test_an_upload_is_analysed_after_every_ingest_unless_turned_off(
     project, admin, tmp_path, run_jobs, automatic
 ):
-    queueing.set_automatic(project, automatic)
+    services.set_auto_preannotation(project, automatic)
     for name, gone_from in (("a", FRAMES), ("b", 40)):
-        queue_ingest(add_file(project, write_clip(tmp_path / f"{name}.mp4", gone_from)), admin)
+        queue_ingest(add_video_file(project, write_clip(tmp_path / f"{name}.mp4", gone_from)), admin)
     run_jobs()
     done = list(Job.objects.filter(state="done").order_by("finished_at").values_list("kind", flat=True))
     assert done == ["videos.ingest"] * 2 + ["preannotate"] * 2 * automatic
@@ -66,10 +67,10 @@ def test_the_command_finds_the_fish_and_the_detector_is_no_input_to_the_best(pro
     make_video(project, "elsewhere", state="no_file")
     call_command("preannotate", project.name)
     call_command("preannotate", project.name)
-    fish = max(store.read(GroundTruth.with_hidden.get()).tracks, key=len)
+    fish = max(store.read_ground_truth(GroundTruth.with_hidden.get()).tracks, key=len)
     assert len(fish) > FRAMES / 2
     assert iou(fish.boxes, np.array([box_at(frame) for frame in fish.frames], float)).mean() > 0.6
-    assert consolidate(clip) is None
+    assert consolidate_video(clip) is None
     assert not Job.objects.exists()
 
 
@@ -78,7 +79,7 @@ def test_the_command_names_a_missing_file_and_still_does_the_rest(project, clip,
     (tmp_path / "crossing.mp4").unlink()
     with pytest.raises(CommandError, match="crossing: the original file has gone"):
         call_command("preannotate", project.name)
-    assert latest_run(other)
+    assert latest_detector_run(other)
 
 
 def test_an_export_holds_only_tracks_of_the_default_certainty(project, clip, tmp_path):
@@ -96,7 +97,7 @@ def test_a_stretch_keeps_tracks_lineages_and_warnings_outside_it(clip):
     assert spans(run) == [(0, 10, 10), (40, 55, 200)]
     assert lineages(run)[0] == early
     assert run.coverage == [[0, 20], [30, FRAMES]]
-    assert findings_of(run).warnings == ["It moves early."]
+    assert run_findings(run).warnings == ["It moves early."]
     assert GroundTruth.with_hidden.get() == run
 
 
@@ -117,7 +118,7 @@ def test_an_interrupted_run_shows_nothing_and_resumes_where_it_stopped(clip, mon
 
     with pytest.raises(KeyboardInterrupt):
         preannotate(clip, detector=detector, between_chunks=crash)
-    assert latest_run(clip) is None
+    assert latest_detector_run(clip) is None
     assert spans(preannotate(clip, detector=detector)) == [(0, FRAMES, 10)]
     assert calls == [(0, 20), (20, 40), (40, 60)]
     assert not Chunk.objects.exists()
@@ -125,9 +126,9 @@ def test_an_interrupted_run_shows_nothing_and_resumes_where_it_stopped(clip, mon
 
 def test_a_long_run_gives_way_to_an_ingest(project, admin, clip, tmp_path, run_jobs, monkeypatch):
     monkeypatch.setattr(preannotation, "CHUNK_FRAMES", 30)
-    queueing.set_automatic(project, False)
-    arriving = add_file(project, write_clip(tmp_path / "arriving.mp4", 10))
-    pack = preannotation.pack_annotation
+    services.set_auto_preannotation(project, False)
+    arriving = add_video_file(project, write_clip(tmp_path / "arriving.mp4", 10))
+    pack = serialization.pack_annotation
 
     def upload_meanwhile(annotation):
         if not Job.objects.filter(kind="videos.ingest").exists():
@@ -135,7 +136,7 @@ def test_a_long_run_gives_way_to_an_ingest(project, admin, clip, tmp_path, run_j
         return pack(annotation)
 
     monkeypatch.setattr(preannotation, "pack_annotation", upload_meanwhile)
-    queueing.queue(clip, admin)
+    services.queue_preannotation(clip, admin)
     run_jobs()
     done = Job.objects.filter(state="done").order_by("finished_at")
     assert [job.kind for job in done] == ["videos.ingest", "preannotate"]
@@ -168,7 +169,7 @@ def test_all_videos_means_those_not_yet_analysed_and_asking_twice_is_harmless(ap
 
 
 def test_the_editor_is_offered_proposals_and_remembers_rejections(api, annotator, project, clip):
-    url = f"/api/ground-truths/{start(annotator, clip).pk}/proposals/"
+    url = f"/api/ground-truths/{start_ground_truth(annotator, clip).pk}/proposals/"
     assert api.get(url).json()["ground_truth"] is None
     run = preannotate(clip, detector=scripted(still(0, 10, 10), still(5, 9, 99), warnings=["It moves."]))
     job = api.post(f"/api/videos/{clip.pk}/preannotate/", {"start": 20}).json()
@@ -183,13 +184,16 @@ def test_the_editor_is_offered_proposals_and_remembers_rejections(api, annotator
 
     colleague = make_member(project, "colleague")
     api.force_authenticate(colleague)
-    assert api.get(f"/api/ground-truths/{start(colleague, clip).pk}/proposals/").json()["rejected"] == []
+    assert (
+        api.get(f"/api/ground-truths/{start_ground_truth(colleague, clip).pk}/proposals/").json()["rejected"]
+        == []
+    )
 
 
 def test_someone_who_only_views_a_ground_truth_is_offered_nothing(api, annotator, expert, clip):
     preannotate(clip, detector=scripted(still(0, 10, 10)))
     api.force_authenticate(expert)
-    offer = api.get(f"/api/ground-truths/{start(annotator, clip).pk}/proposals/").json()
+    offer = api.get(f"/api/ground-truths/{start_ground_truth(annotator, clip).pk}/proposals/").json()
     assert (offer["allowed"], offer["ground_truth"]) == (False, None)
 
 

@@ -2,14 +2,12 @@ import pytest
 from django.urls import reverse
 
 from annotator.behaviours import datasets
-from annotator.behaviours.classifiers.models import Classifier
-from annotator.behaviours.events.models import Event, EventState
-from annotator.behaviours.events.services import judge
-from annotator.behaviours.models import Dataset
+from annotator.behaviours.events import judge_event
+from annotator.behaviours.models import Classifier, Dataset, Event, EventState
 from annotator.core.annotation import Annotation, Track
 from annotator.core.behaviour.rules import Rule
 from annotator.groundtruth import store
-from annotator.groundtruth.models import Kind
+from annotator.groundtruth.models import GroundTruthKind
 from annotator.jobs.models import Job
 from tests.factories import make_video
 
@@ -34,7 +32,13 @@ def filmed(project, name):
         *pair(OTHER_SPECIES, (2, 2), "Amphiprion clarkii"),
         *pair(LATER, (2, 2)),
     ]
-    store.publish([store.write(video, Annotation(tuple(tracks)), author=None, kind=Kind.DETECTED)])
+    store.publish_ground_truths(
+        [
+            store.write_ground_truth(
+                video, Annotation(tuple(tracks)), author=None, kind=GroundTruthKind.DETECTED
+            )
+        ]
+    )
     return video
 
 
@@ -45,7 +49,9 @@ def saved(dataset, videos, label="Pairing"):
         for start in (ABREAST, PARTING, LATER)
     }
     rule = Rule("pair", SPECIES)
-    return datasets.save(dataset, label=label, rule=rule, source="detector", sampling={}, verdicts=verdicts)
+    return datasets.save_dataset(
+        dataset, label=label, rule=rule, source="detector", sampling={}, verdicts=verdicts
+    )
 
 
 @pytest.fixture
@@ -88,7 +94,7 @@ def test_training_is_tested_on_other_videos_and_detects_where_rule_and_hmm_agree
     assert [(event.start, len(event.fish)) for event in fresh.events.all()] == [(ABREAST, 2), (LATER, 2)]
     assert not Event.objects.filter(video__in=classifier.videos).exists()
 
-    judge(fresh.events.first(), EventState.DISMISSED, expert)
+    judge_event(fresh.events.first(), EventState.DISMISSED, expert)
     filmed(project, "later")
     page = press("detect", saved(dataset, videos, "PAIRING"))
     assert "Review 5 events" in page.text

@@ -13,10 +13,10 @@ from django.test.utils import CaptureQueriesContext
 
 from annotator.behaviours import presets
 from annotator.behaviours.models import Dataset, PresenceTable
-from annotator.best.services import consolidate
+from annotator.best.services import consolidate_video
 from annotator.core.video import write_video
 from annotator.groundtruth import store
-from annotator.groundtruth.models import Kind
+from annotator.groundtruth.models import GroundTruthKind
 from annotator.projects.services import create_project
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
@@ -32,7 +32,7 @@ def pairs(*spans, x=0, **columns):
 
 def with_pairs(video):
     submit(video, "first", *pairs((0, 20), (50, 70)))
-    consolidate(video)
+    consolidate_video(video)
     return video
 
 
@@ -71,7 +71,7 @@ def test_a_rule_is_counted_and_sampled_within_a_period(send, project):
 
 def test_detected_tracks_are_searched_by_certainty(send, video):
     tracks = pairs((0, 20), certainty=0.9) + pairs((50, 70), certainty=0.2)
-    submit(video, None, *tracks, kind=Kind.DETECTED)
+    submit(video, None, *tracks, kind=GroundTruthKind.DETECTED)
     assert send("count").json()["searched"] == 0
     assert send("count", source="detector").json()["count"] == 2
     found = send("matches", source="detector", rule=PAIRS | {"min_certainty": 0.5}).json()
@@ -111,10 +111,10 @@ def test_a_dataset_outlives_consolidation_and_can_still_be_edited(client, send, 
     url = f"/api/behaviour-datasets/{saved['id']}/"
     before, excerpts = client.get(url).json(), client.get(f"{url}excerpts/").json()["results"]
     assert [(each["start"], len(each["tracks"])) for each in excerpts] == [(0, 2), (50, 2)]
-    store.discard(list(video.ground_truths.all()))
+    store.discard_ground_truths(list(video.ground_truths.all()))
     for name in ("second", "third", "fourth"):
         submit(video, name, *pairs((30, 45), x=100))
-        consolidate(video)
+        consolidate_video(video)
     assert [each["start"] for each in send("matches").json()["samples"]] == [30]
     assert client.get(url).json() == before
     assert client.get(f"{url}excerpts/").json()["results"] == excerpts
@@ -193,17 +193,17 @@ def test_presets_are_edited_and_restored(client, send, project):
     url, name = f"/projects/{project.pk}/behaviour/presets/", f"Pairing {SPECIES}"
     send("presets", name=name.lower())
     send("presets", name="Mine")
-    assert len(presets.of(project).rules) == 7
-    assert presets.of(project).rules[3]["rule"]["timespan"] == 5
+    assert len(presets.project_presets(project).rules) == 7
+    assert presets.project_presets(project).rules[3]["rule"]["timespan"] == 5
     client.post(url, {"remove": "Solitary Chromis margaritifer"})
     table = {"form-0-species": "Zebrasoma scopas", "form-0-pairing": "Feeding", "form-1-solitary": "Normal"}
     client.post(url, {"form-TOTAL_FORMS": 3, "form-INITIAL_FORMS": 2, **table})
-    assert len(presets.of(project).rules) == 6
-    assert presets.of(project).meanings == [
+    assert len(presets.project_presets(project).rules) == 6
+    assert presets.project_presets(project).meanings == [
         {"species": "Zebrasoma scopas", "solitary": "", "pairing": "Feeding"}
     ]
     client.post(url, {"restore": ""})
-    now = presets.of(project)
+    now = presets.project_presets(project)
     timespans = {each["name"]: each["rule"]["timespan"] for each in now.rules}
     assert (len(timespans), timespans[name], timespans["Mine"], len(now.meanings)) == (7, 25, 5, 10)
 

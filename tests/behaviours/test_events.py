@@ -4,13 +4,13 @@ import json
 import pytest
 from django.urls import reverse
 
-from annotator.behaviours.events.models import Event, EventState
-from annotator.behaviours.events.services import judge, propose
-from annotator.best.releases.services import freeze
-from annotator.best.services import consolidate
+from annotator.behaviours.events import judge_event, propose_event
+from annotator.behaviours.models import Event, EventState
+from annotator.best.releases.services import freeze_release
+from annotator.best.services import consolidate_video
 from annotator.core.annotation import Track
 from annotator.core.same_fish import make_anchor
-from annotator.exchange.exporting import ExportOptions, export
+from annotator.exchange.exporter import ExportOptions, export_project
 from annotator.groundtruth import services
 from tests.factories import make_member, make_video
 
@@ -44,14 +44,14 @@ def shown(client, user, work):
 
 
 def exported(project, folder, format="coco", **options):
-    export(project, ExportOptions(format, **options), folder)
+    export_project(project, ExportOptions(format, **options), folder)
     table = folder / "events.csv"
     return list(csv.DictReader(table.read_text().splitlines())) if table.exists() else None
 
 
 @pytest.fixture
 def work(client, annotator, video):
-    work = services.start(annotator, video)
+    work = services.start_ground_truth(annotator, video)
     edit(client, work, tracks=[drawn("a", 10), drawn("b", 100)], cover=[[0, 100]])
     return work
 
@@ -83,22 +83,22 @@ def test_a_faulty_event_is_refused(client, work, fault):
 
 def test_annotators_are_blind_and_experts_see_confirmed_detections(client, project, video, expert, work):
     edit(client, work, put_events=[event()])
-    services.submit(work)
-    judge(propose(video, 0, 9, "Pairing", [fish()], 1), EventState.CONFIRMED, expert)
-    propose(video, 30, 40, "Pairing", [fish()], 1)
+    services.submit_ground_truth(work)
+    judge_event(propose_event(video, 0, 9, "Pairing", [fish()], 1), EventState.CONFIRMED, expert)
+    propose_event(video, 30, 40, "Pairing", [fish()], 1)
     other = make_member(project, "other")
     assert shown(client, other, work).status_code == 404
     nothing = {"marked": [], "confirmed": [], "labels": []}
-    assert shown(client, other, services.start(other, video)).json() == nothing
-    elsewhere = services.start(other, make_video(project, "elsewhere"))
+    assert shown(client, other, services.start_ground_truth(other, video)).json() == nothing
+    elsewhere = services.start_ground_truth(other, make_video(project, "elsewhere"))
     assert shown(client, other, elsewhere).json()["labels"] == ["Chasing", "Pairing"]
     seen = shown(client, expert, work).json()
     assert [each["start"] for each in seen["marked"] + seen["confirmed"]] == [10, 0]
-    assert shown(client, expert, services.fork(work, expert)).json()["marked"] == [event()]
+    assert shown(client, expert, services.fork_ground_truth(work, expert)).json()["marked"] == [event()]
 
 
 def test_a_verdict_outlives_a_rerun_and_can_be_taken_back(client, project, video, expert):
-    first = propose(video, 10, 30, "Pairing", [fish()], 2)
+    first = propose_event(video, 10, 30, "Pairing", [fish()], 2)
     client.force_login(expert)
 
     def rule(state):
@@ -109,23 +109,25 @@ def test_a_verdict_outlives_a_rerun_and_can_be_taken_back(client, project, video
         return [each["id"] for each in page.json()["results"]]
 
     rule("dismissed")
-    assert propose(video, 12, 33, "Pairing", [fish(x=12)], 3) is None
-    neighbour = propose(video, 10, 30, "Pairing", [fish(x=100)], 5)
+    assert propose_event(video, 12, 33, "Pairing", [fish(x=12)], 3) is None
+    neighbour = propose_event(video, 10, 30, "Pairing", [fish(x=100)], 5)
     assert (listed("proposed"), listed("dismissed")) == ([neighbour.pk], [first.pk])
     rule("proposed")
     assert listed("proposed") == [neighbour.pk, first.pk]
 
 
 def test_the_best_export_has_submitted_and_confirmed_events(client, project, video, expert, work, tmp_path):
-    earlier = services.start(work.author, make_video(project, "a first video"))
+    earlier = services.start_ground_truth(work.author, make_video(project, "a first video"))
     edit(client, earlier, tracks=[drawn("a", 10)], cover=[[0, 100]])
     edit(client, work, put_events=[event(label="=1+1", xs=[100]), event("f", "Haze", 90, 100)])
     for each in (earlier, work):
-        services.submit(each)
-        consolidate(each.video)
+        services.submit_ground_truth(each)
+        consolidate_video(each.video)
     edit(client, work, put_events=[event("g", "Draft")], remove_events=["f"])
-    judge(propose(video, 0, 9, "Pairing", [fish(), fish(x=100)], 1.5), EventState.CONFIRMED, expert)
-    propose(video, 30, 40, "Unjudged", [fish()], 1)
+    judge_event(
+        propose_event(video, 0, 9, "Pairing", [fish(), fish(x=100)], 1.5), EventState.CONFIRMED, expert
+    )
+    propose_event(video, 30, 40, "Unjudged", [fish()], 1)
 
     rows = exported(project, tmp_path / "best")
     assert [list(row.values())[1:11] for row in rows] == [
@@ -142,9 +144,9 @@ def test_the_best_export_has_submitted_and_confirmed_events(client, project, vid
 
 
 def test_releases_and_projects_without_events_export_none(project, video, expert, work, tmp_path, run_jobs):
-    services.submit(work)
-    consolidate(video)
-    release = freeze(
+    services.submit_ground_truth(work)
+    consolidate_video(video)
+    release = freeze_release(
         project, [video.best_ground_truths.get()], expert, title="First", creators=["Reef group"]
     )
     run_jobs()
@@ -155,5 +157,5 @@ def test_releases_and_projects_without_events_export_none(project, video, expert
 
     assert b"events" not in written("none")
     before = written("before", release=release.pk)
-    judge(propose(video, 0, 9, "Pairing", [fish()], 1), EventState.CONFIRMED, expert)
+    judge_event(propose_event(video, 0, 9, "Pairing", [fish()], 1), EventState.CONFIRMED, expert)
     assert written("after", release=release.pk) == before

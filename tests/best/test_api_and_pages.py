@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from pytest_django.asserts import assertTemplateNotUsed
 
-from annotator.best.services import consolidate
+from annotator.best.services import consolidate_video
 from annotator.videos.models import VideoState
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
@@ -46,7 +46,7 @@ def test_a_script_consolidates_and_reads_support_and_sources(client, video, run_
 @pytest.mark.parametrize("query", ["start=-1", "start=x", f"stop={10**30}"])
 def test_a_bad_window_is_refused(client, video, query):
     submit(video, "a", swim())
-    assert client.get(f"/api/best/{consolidate(video).pk}/objects/?{query}").status_code == 400
+    assert client.get(f"/api/best/{consolidate_video(video).pk}/objects/?{query}").status_code == 400
 
 
 def test_the_list_tells_what_is_out_of_date(client, video, run_jobs):
@@ -67,7 +67,7 @@ def test_the_list_takes_no_more_queries_for_more_videos(client, project):
         for name in names:
             video = make_video(project, name)
             submit(video, name, swim())
-            consolidate(video)
+            consolidate_video(video)
         with CaptureQueriesContext(connection) as queries:
             client.get(f"/projects/{project.pk}/best/")
         counts.append(len(queries))
@@ -77,7 +77,7 @@ def test_the_list_takes_no_more_queries_for_more_videos(client, project):
 def test_a_video_with_no_file_shows_its_figures_and_no_player(client, project):
     video = make_video(project, state=VideoState.NO_FILE, frame_count=0)
     submit(video, "a", swim())
-    consolidate(video)
+    consolidate_video(video)
     page = client.get(f"/videos/{video.pk}/best/")
     assert "1 track, 20 objects" in page.text
     assertTemplateNotUsed(page, "parts/screen.html")

@@ -7,14 +7,14 @@ from django.urls import reverse
 
 from annotator.best import selectors
 from annotator.best.models import BestGroundTruth, BestObject
-from annotator.best.review.selectors import disputes
-from annotator.best.review.services import rule
-from annotator.best.services import consolidate, consolidate_project, queue_pending
-from annotator.best.store import read
-from annotator.core.demo import PROFILES, Reef, simulate
+from annotator.best.review.selectors import current_disputes
+from annotator.best.review.services import give_ruling
+from annotator.best.services import consolidate_project, consolidate_video, queue_pending_projects
+from annotator.best.store import read_version
+from annotator.core.demo import ANNOTATOR_PROFILES, Reef, simulate_annotator
 from annotator.groundtruth import services, store
-from annotator.jobs.runner import run_waiting
-from annotator.site.accounts.removal import remove_account
+from annotator.jobs.runner import run_waiting_jobs
+from annotator.site.accounts import remove_account
 from annotator.surveys.selectors import best_samples
 from annotator.surveys.services import set_period
 from tests.best.work import submit
@@ -41,7 +41,7 @@ def test_deleted_work_is_out_of_date_everywhere_and_then_gone(project, video, pa
     mistake = submit(video, "ben", swim(70, 90, taxon=B), looked=[(60, 100)])
     consolidate_project(project)
     assert pages_saying("Out of date") == []
-    services.delete(mistake)
+    services.delete_ground_truth(mistake)
     assert pages_saying("Out of date") == list(PAGES)
     run_jobs()
     assert (best_samples(project)[0].maxns, pages_saying("Out of date")) == ({A: 1}, [])
@@ -49,7 +49,7 @@ def test_deleted_work_is_out_of_date_everywhere_and_then_gone(project, video, pa
 
 def test_what_a_command_left_is_merged_by_the_worker_or_before_an_export(project, video, run_jobs, tmp_path):
     submit(video, "ana", FISH)
-    queue_pending(), run_jobs()
+    queue_pending_projects(), run_jobs()
     assert best_samples(project)[0].maxns == {A: 1}
     submit(video, "ben", FISH, OTHER)
     exported(tmp_path, "maxn")
@@ -68,7 +68,7 @@ def test_a_vote_that_decides_a_maxn_is_unsettled_until_an_expert_rules(
         (B, "0", "0 to 1"),
     ]
 
-    rule(video, expert, "accept", dispute=disputes(video).get(decides_maxn=True).key)
+    give_ruling(video, expert, "accept", dispute=current_disputes(video).get(decides_maxn=True).key)
     run_jobs()
     assert pages_saying('id="unsettled"') == []
     assert "unsettled" not in exported(tmp_path / "settled", "maxn")
@@ -87,7 +87,7 @@ def test_a_release_waits_for_the_merge_and_says_what_was_unsettled(project, vide
     assert "Try again in a moment" in client.post(url, form).text and not project.releases.exists()
     consolidate_project(project)
     page = client.post(url, form).url
-    run_waiting()
+    run_waiting_jobs()
     assert "1 value was unsettled" in client.get(page).text
 
 
@@ -95,22 +95,22 @@ def test_a_dispute_outside_a_new_period_no_longer_unsettles_it(project, video, r
     submit(video, "ana", FISH), submit(video, "ben", FISH), submit(video, "cy", FISH, OTHER)
     consolidate_project(project)
     set_period(video.deployment, {"period_start": 2, "period_end": 4}, {})
-    assert selectors.out_of_date(project) == {video.pk}
-    queue_pending(), run_jobs()
-    assert (best_samples(project)[0].unsettled, selectors.out_of_date(project)) == ({}, set())
+    assert selectors.stale_video_ids(project) == {video.pk}
+    queue_pending_projects(), run_jobs()
+    assert (best_samples(project)[0].unsettled, selectors.stale_video_ids(project)) == ({}, set())
 
 
 def test_a_large_project_is_all_out_of_date_until_its_job_knows_which_videos(project, video, monkeypatch):
-    monkeypatch.setattr(selectors, "CHECKED_BY_A_PAGE", 1)
+    monkeypatch.setattr(selectors, "MAX_VIDEOS_CHECKED", 1)
     videos = [video, make_video(project, "second"), make_video(project, "third")]
     for each, names in zip(videos, ("ab", "ab", "a"), strict=True):
         for name in names:
             submit(each, name, FISH)
     consolidate_project(project)
     set_period(video.deployment, {"period_start": 2, "period_end": 6}, {})
-    seen = [selectors.out_of_date(project)]
-    consolidate_project(project, between_videos=lambda: seen.append(selectors.out_of_date(project)))
-    assert [*map(len, seen), len(selectors.out_of_date(project))] == [3, 1, 0]
+    seen = [selectors.stale_video_ids(project)]
+    consolidate_project(project, between_videos=lambda: seen.append(selectors.stale_video_ids(project)))
+    assert [*map(len, seen), len(selectors.stale_video_ids(project))] == [3, 1, 0]
 
 
 def test_removing_an_account_changes_no_count(project, video, admin):
@@ -125,16 +125,17 @@ def test_removing_an_account_changes_no_count(project, video, admin):
 
 def test_a_new_version_stores_only_the_fish_that_changed(video, expert, run_jobs):
     submit(video, "ana", FISH, OTHER), submit(video, "ben", FISH, OTHER)
-    first = consolidate(video)
-    rule(video, expert, "correct", frame=10, box=OTHER.boxes[0].tolist(), count=3)
+    first = consolidate_video(video)
+    give_ruling(video, expert, "correct", frame=10, box=OTHER.boxes[0].tolist(), count=3)
     run_jobs()
     assert BestObject.objects.count() == len(FISH) + 2 * len(OTHER)
     counts = [
-        [track.counts[0] for track in each.tracks] for each in map(read, video.best_ground_truths.all())
+        [track.counts[0] for track in each.tracks]
+        for each in map(read_version, video.best_ground_truths.all())
     ]
     assert (counts, first.version) == ([[1, 3], [1, 1]], 1)
     for count in (4, 5):
-        rule(video, expert, "correct", frame=10, box=OTHER.boxes[0].tolist(), count=count)
+        give_ruling(video, expert, "correct", frame=10, box=OTHER.boxes[0].tolist(), count=count)
         run_jobs()
     assert BestObject.objects.count() == len(FISH) + 2 * len(OTHER)
 
@@ -143,10 +144,10 @@ def test_one_added_box_gives_a_new_version_to_its_own_video_alone(project):
     for number in range(8):
         video, reef = make_video(project, f"clip {number}"), Reef(number, frame_count=100)
         for n in range(3):
-            drawn = simulate(reef.truth(), PROFILES["boxes"], 10 * number + n, reef.size)
+            drawn = simulate_annotator(reef.truth(), ANNOTATOR_PROFILES["boxes"], 10 * number + n, reef.size)
             last = submit(video, f"simulated-{n}", *drawn.tracks)
     consolidate_project(project)
-    store.discard([last])
+    store.discard_ground_truths([last])
     submit(video, "simulated-2", *drawn.tracks, replace(swim(50, 51), key="added"))
     assert consolidate_project(project).startswith("1 of 8")
     assert BestGroundTruth.objects.get(version=2).video == video

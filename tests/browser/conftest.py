@@ -7,7 +7,7 @@ from django.db import connection
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
-from annotator.jobs.runner import run_waiting
+from annotator.jobs.runner import run_waiting_jobs
 from tests.browser.chromium import launch
 
 # Playwright's blocking API keeps an event loop in the test's thread, which Django mistakes for async code.
@@ -68,7 +68,7 @@ def worker(transactional_db):
 
     def work():
         while not over.wait(0.1):
-            run_waiting()
+            run_waiting_jobs()
         connection.close()
 
     thread = threading.Thread(target=work)

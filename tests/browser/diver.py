@@ -6,7 +6,7 @@ from itertools import count
 from playwright.sync_api import expect
 
 from games.flash.models import Attempt
-from games.flash.rules.reference import Reference
+from games.flash.rules.clips import ClipReference
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 SECONDS_BETWEEN_SHOTS = 0.4
@@ -24,7 +24,7 @@ def fish_by_picture(attempt):
     """The centre of the largest fish on each picture that has one."""
     centres = {}
     for segment in attempt.segments.all():
-        key = Reference.unpack(segment.packed_reference)
+        key = ClipReference.unpack(segment.packed_reference)
         for row in key.sizes.prod(axis=1).argsort():
             centres[segment.first + int(key.rows[row, 0])] = key.centres[row]
     return centres

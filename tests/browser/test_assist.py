@@ -27,7 +27,7 @@ def clip(tmp_path_factory):
 
 @pytest.fixture
 def opened(page_for, annotator, project, clip):
-    ground_truth = services.start(annotator, ingest_file(project, clip))
+    ground_truth = services.start_ground_truth(annotator, ingest_file(project, clip))
     return EditorPage(page_for(annotator)).open(ground_truth), ground_truth
 
 

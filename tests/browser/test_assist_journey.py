@@ -40,7 +40,7 @@ def test_a_clip_is_annotated_by_outlining_propagating_and_accepting(
     page_for, annotator, project, footage, worker
 ):
     clip, (start, later) = footage
-    ground_truth = services.start(annotator, ingest_file(project, clip))
+    ground_truth = services.start_ground_truth(annotator, ingest_file(project, clip))
     editor = EditorPage(page_for(annotator)).open(ground_truth, START)
     editor.button("Find fish in this video").click()
     editor.outline(start[:2], start[:2] + start[2:])
@@ -51,7 +51,7 @@ def test_a_clip_is_annotated_by_outlining_propagating_and_accepting(
     expect(editor.fish).to_have_count(3)
     editor.submit(whole_video=True)
 
-    tracks = store.read_submitted(ground_truth).tracks
+    tracks = store.read_submission(ground_truth).tracks
     [followed] = [track for track in tracks if not track.lineage]
     assert iou(followed.boxes[followed.frames == LATER][0], later) > 0.5
     origins = np.concatenate([track.origins for track in tracks])

@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from annotator.behaviours.events.models import Event
-from annotator.behaviours.events.services import propose
-from annotator.behaviours.models import Dataset
-from annotator.best.services import consolidate
+from annotator.behaviours.events import propose_event
+from annotator.behaviours.models import Dataset, Event
+from annotator.best.services import consolidate_video
 from annotator.core.annotation import Track
 from annotator.core.video import write_video
 from tests.best.work import submit
@@ -33,7 +32,7 @@ def add_clip(project, folder, number):
     write_video(folder / f"generated-{number}.mp4", pictures, 25)
     video = ingest_file(project, folder / f"generated-{number}.mp4")
     submit(video, "simulated", *tracks, looked=((0, FRAMES),))
-    consolidate(video)
+    consolidate_video(video)
     return video
 
 
@@ -106,7 +105,9 @@ def test_an_expert_finds_pairs_saves_them_trains_and_confirms_an_event(page, run
 
 def test_a_gesture_saves_only_the_verdicts_that_it_ends_with(page_for, project, expert, tmp_path):
     video = add_clip(project, tmp_path, 0)
-    events = [propose(video, start, start + 20, "Pairing", [], 1 - start / FRAMES).pk for start in STARTS]
+    events = [
+        propose_event(video, start, start + 20, "Pairing", [], 1 - start / FRAMES).pk for start in STARTS
+    ]
     page, sent = page_for(expert), []
     page.on("request", lambda request: request.method == "PUT" and sent.append(request))
     page.goto(f"/projects/{project.pk}/behaviour/events/")

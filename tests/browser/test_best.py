@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotator.best.services import consolidate
+from annotator.best.services import consolidate_video
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
 from tests.core.video.clips import make_clip
@@ -49,7 +49,7 @@ def test_an_expert_consolidates_and_steps_to_a_disagreement(page_for, clip, expe
 
 
 def test_each_persons_work_is_drawn_beside_the_best_and_can_be_hidden(page_for, clip, expert):
-    consolidate(clip)
+    consolidate_video(clip)
     page = page_for(expert)
     page.goto(f"/videos/{clip.pk}/best/?frame=5")
     ann, best, bob = ([left, 30] for left in (20, 24, 28))

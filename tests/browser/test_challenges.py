@@ -5,10 +5,10 @@ import pytest
 from playwright.sync_api import expect
 
 from annotator.assist.preannotation import preannotate
-from annotator.best.services import consolidate
+from annotator.best.services import consolidate_video
 from annotator.core.annotation import Track
-from annotator.core.progress import silent
-from annotator.exchange.exporting import ExportOptions, export
+from annotator.core.progress import no_progress
+from annotator.exchange.exporter import ExportOptions, export_project
 from tests.assist.footage import FRAMES, box_at, ingest_clip
 from tests.best.work import submit
 from tests.challenges.hosting import COMMON, release_of
@@ -25,10 +25,10 @@ def test_an_admin_publishes_a_challenge_and_a_newcomers_run_is_on_its_leaderboar
         video = ingest_clip(project, tmp_path, name, gone_from=frames)
         fish = [Track.of(range(frames), list(map(box_at, range(frames))), taxon=COMMON)] if frames else []
         submit(video, "labeller", *fish, looked=[(0, FRAMES)])
-        versions.append(consolidate(video))
-        preannotate(video, silent)
+        versions.append(consolidate_video(video))
+        preannotate(video, no_progress)
     release_of(admin, versions)
-    export(project, ExportOptions("lifeclef", "detector"), tmp_path / "detector")
+    export_project(project, ExportOptions("lifeclef", "detector"), tmp_path / "detector")
 
     page = page_for(admin)
     page.goto(f"/projects/{project.pk}/")

@@ -1,14 +1,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotator.projects.taxa import taxon_named
+from annotator.projects.taxa import get_or_create_taxon
 from tests.species.crops import noise
 
 pytestmark = pytest.mark.browser
 
 
 def test_an_admin_uploads_a_folder_browses_it_and_exports_it(page_for, admin, project, worker, tmp_path):
-    taxon_named(project, "Chromis chrysura")
+    get_or_create_taxon(project, "Chromis chrysura")
     for seed in range(6):
         folder = tmp_path / "survey" / ("chromis_chrysura" if seed < 4 else "stripy")
         folder.mkdir(parents=True, exist_ok=True)

@@ -29,7 +29,7 @@ def test_a_fish_is_drawn_named_followed_and_submitted(opened):
     editor.press("o")
     editor.submit(whole_video=True)
 
-    submitted = store.read_submitted(ground_truth)
+    submitted = store.read_submission(ground_truth)
     [track] = submitted.tracks
     assert (track.taxon, set(track.counts), len(submitted.coverage)) == ("Amphiprion clarkii", {2}, 40)
     assert [boxes_of(track)[frame][0] for frame in (0, 5, 10, 15, 20)] == [10, 20, 30, 50, 70]
@@ -110,7 +110,7 @@ def test_shared_work_is_overlaid_read_only_and_forked(opened, page_for, project)
     editor.wait_until_saved()
 
     second = make_member(project, "second")
-    other = EditorPage(page_for(second)).open(services.start(second, ground_truth.video))
+    other = EditorPage(page_for(second)).open(services.start_ground_truth(second, ground_truth.video))
     marked = """() => {
         const overlay = document.querySelector(".stage-overlay");
         return overlay.getContext("2d").getImageData(0, 0, overlay.width, overlay.height).data.some(Boolean);

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotator.best.services import consolidate
+from annotator.best.services import consolidate_video
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
 from tests.exchange.files import lifeclef
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.browser
 def test_an_expert_scores_a_file_and_opens_its_errors(page_for, worker, project, expert, tmp_path):
     video = ingest_file(project, grey_ramp(tmp_path / "ramp.mp4"))
     submit(video, "ana", swim(0, 4, y=5, dx=0, size=(20, 10), taxon="Zebrasoma scopas"), looked=[(0, 20)])
-    consolidate(video)
+    consolidate_video(video)
     run = lifeclef(tmp_path / "ramp.xml", *((frame, 1, "Scaridae") for frame in range(3)))
 
     page = page_for(expert)

@@ -11,7 +11,7 @@ from pycocotools.coco import COCO
 from annotator.core.demo import Reef
 from annotator.core.video import write_video
 from games.flash.models import Attempt
-from games.flash.opening import open_videos
+from games.flash.services import open_videos
 from games.models import Arcade, Event, Session
 from tests.browser.diver import HURRY, PHONE, Diver
 from tests.exchange.files import run

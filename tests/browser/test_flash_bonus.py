@@ -5,7 +5,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from annotator.clicks.models import Showing
-from games.access import arcade_of
+from games.access import get_or_create_arcade
 from games.flash.bonus.models import Round
 from games.flash.bonus.selectors import same_species_votes
 from tests.games.bonus import COUNT, SIZE, centre, open_clip, pass_level
@@ -16,7 +16,10 @@ DEVICES = pytest.mark.parametrize("device", [{}, PHONE], ids=["pointer", "touch"
 
 @pytest.fixture
 def session(transactional_db, project, admin):
-    session, clip = arcade_of(project).sessions.create(user=admin, game="flash"), open_clip(project)
+    session, clip = (
+        get_or_create_arcade(project).sessions.create(user=admin, game="flash"),
+        open_clip(project),
+    )
     for level in range(1, 9):
         pass_level(session, level, clip, range(5))
     return session

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from pycocotools.coco import COCO
 
 from annotator.core.demo import Reef
-from annotator.core.geometry.boxes import bounds, iou
+from annotator.core.geometry.boxes import bounding_box, iou
 from annotator.core.video import write_video
 from tests import servers
 from tests.browser.editor import EditorPage
@@ -110,7 +110,7 @@ def test_two_people_follow_a_fish_and_an_admin_downloads_the_best_ground_truth(s
     assert [coco.imgs[each["image_id"]]["frame_index"] for each in objects] == list(FRAMES)
     assert len({each["track_id"] for each in objects}) == 1
     assert {coco.cats[each["category_id"]]["name"] for each in objects} == {SPECIES}
-    fused = np.array([bounds(np.reshape(each["segmentation"][0], (-1, 2))) for each in objects])
+    fused = np.array([bounding_box(np.reshape(each["segmentation"][0], (-1, 2))) for each in objects])
     assert iou(fused, boxes).min() > 0.65
     # The two slipped in opposite directions, so where they drew, their fusion is nearer than either.
     drawn = [FRAMES.index(frame) for frame in KEYFRAMES]

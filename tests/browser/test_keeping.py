@@ -3,7 +3,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from annotator.projects.models import User
-from annotator.site.backup.layout import MANIFEST
+from annotator.site.backup.writer import MANIFEST_NAME
 from tests.factories import PASSWORD, make_video
 
 
@@ -21,7 +21,7 @@ def test_the_site_admin_undoes_a_deletion_backs_up_and_removes_an_account(page_f
     page.get_by_role("button", name="Make a backup").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
-    assert MANIFEST in zipfile.ZipFile(download.value.path()).namelist()
+    assert MANIFEST_NAME in zipfile.ZipFile(download.value.path()).namelist()
 
     page.goto("/")
     page.get_by_role("link", name="Accounts").click()

@@ -1,17 +1,19 @@
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from annotator.species.labels import new_label
-from annotator.species.models import Source, Vote
-from annotator.species.votes import cast
+from annotator.species.labels import create_label
+from annotator.species.models import Vote, VoteSource
+from annotator.species.votes import cast_votes
 from tests.species.crops import make_cluster
 
 
 def test_an_expert_merges_names_and_pictures_the_cleaners_labels(page_for, project, expert, annotator):
     for name in ("stripy", "striped"):
         crops = list(make_cluster(project, [[0, 0], [0, 1]]).crops.all())
-        label = new_label(project, annotator, name, crops[0])
-        cast(annotator, [Vote(crop=crop, label=label, source=Source.CLEANING) for crop in crops], name)
+        label = create_label(project, annotator, name, crops[0])
+        cast_votes(
+            annotator, [Vote(crop=crop, label=label, source=VoteSource.CLEANING) for crop in crops], name
+        )
     page = page_for(expert)
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(reverse("experts:labels", args=[project.pk]))

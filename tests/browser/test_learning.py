@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from annotator.groundtruth.services import start
+from annotator.groundtruth.services import start_ground_truth
 from tests.learning.shoal import BLUE, YELLOW, add_clip
 
 pytestmark = pytest.mark.browser
@@ -24,7 +24,7 @@ def test_an_admin_trains_promotes_and_pre_annotates_with_species(page_for, admin
     page.locator("#annotate-next").get_by_role("link", name=fresh.name).click()
     expect(page.locator("#proposed-species")).to_contain_text(YELLOW)
 
-    page.goto(f"/ground-truths/{start(admin, fresh).pk}/")
+    page.goto(f"/ground-truths/{start_ground_truth(admin, fresh).pk}/")
     page.locator("[data-command=next-proposal]").click()
     selected = page.get_by_role("region", name="Selected fish")
     expect(selected).to_contain_text(re.compile(f"Accept as: ({YELLOW}|{BLUE})"))

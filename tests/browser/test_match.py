@@ -8,9 +8,9 @@ from django.urls import reverse
 from PIL import Image
 from playwright.sync_api import expect
 
-from annotator.species import organising, store
-from annotator.species.labels import label_for
-from annotator.species.models import Crop, Source, Vote
+from annotator.species.crops import clustering, store
+from annotator.species.labels import label_for_taxon
+from annotator.species.models import Crop, Vote, VoteSource
 from games.match.models import Card, Query, Showing
 from games.models import Arcade
 from tests.browser.diver import PHONE
@@ -32,10 +32,10 @@ def add_real_crops(project, expert):
             store.new_crop(project, np.asarray(Image.open(path).convert("RGB")), fish=fish, name=path.name)
             for fish, path in islice(views.items(), FISH)
         )
-        label = label_for(project.taxa.get_or_create(name=folder.name)[0])
+        label = label_for_taxon(project.taxa.get_or_create(name=folder.name)[0])
         name_crops(expert, crops[:4], label)
         truth |= {crop.pk: label for crop in crops}
-    organising.organise(project, model=False)
+    clustering.cluster_crops(project, model=False)
     return truth
 
 
@@ -85,7 +85,7 @@ def test_an_admin_opens_the_game_and_a_guest_plays_a_whole_session_on_a_phone(
     for board in ("Best game", "All games"):
         page.get_by_role("button", name=board).tap()
         expect(page.locator(".leaders li")).to_contain_text([f"(you){score}"])
-    assert Vote.objects.filter(source=Source.GAME, mode="removed", user__is_guest=True).count() == 50
+    assert Vote.objects.filter(source=VoteSource.GAME, mode="removed", user__is_guest=True).count() == 50
     expect(page.get_by_role("link", name="Keep my score")).to_be_visible()
     page.get_by_role("button", name="Play again").tap()
     expect(page.get_by_role("button", name="Start")).to_be_visible()
@@ -108,4 +108,4 @@ def test_keys_alone_play_it_and_a_dropped_answer_is_sent_again(page_for, project
     expect(page.get_by_role("button", name="Finish")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator(".tally")).to_have_text("6 points")
-    assert Vote.objects.filter(source=Source.GAME).count() == 3
+    assert Vote.objects.filter(source=VoteSource.GAME).count() == 3

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from annotator.core.annotation import Annotation, Track
 from annotator.groundtruth import store
-from annotator.groundtruth.models import Kind
+from annotator.groundtruth.models import GroundTruthKind
 from tests.browser.editing import NTSC, open_clip, saved_tracks
 from tests.core.video.clips import BARS
 
@@ -77,8 +77,10 @@ def test_playing_stepping_and_seeking_show_the_frame_they_name(opened):
 def test_the_overlay_belongs_to_the_picture_throughout_playback(opened, annotator):
     editor, ground_truth = opened(60, rate=NTSC)
     swimmer = Track.of(range(60), [[10 + 2 * frame, 70, 20, 20] for frame in range(60)])
-    drawn = store.write(ground_truth.video, Annotation((swimmer,)), author=annotator, kind=Kind.DRAWN)
-    store.publish([drawn])
+    drawn = store.write_ground_truth(
+        ground_truth.video, Annotation((swimmer,)), author=annotator, kind=GroundTruthKind.DRAWN
+    )
+    store.publish_ground_truths([drawn])
     editor.open(drawn).press("Space")
 
     numbers, claimed, edges = np.array(editor.page.evaluate(WATCH_PLAYBACK, 59)).T

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotator.assist.selectors import latest_run
+from annotator.assist.selectors import latest_detector_run
 from tests.assist.footage import ingest_clip
 
 pytestmark = pytest.mark.browser
@@ -17,7 +17,7 @@ def test_an_annotator_has_a_stretch_analysed(page_for, annotator, project, tmp_p
     expect(panel).to_contain_text("50% of frames analysed")
     expect(panel).to_contain_text("1 likely track")
     panel.get_by_role("link", name="Watch them").click()
-    page.wait_for_url(f"**/ground-truths/{latest_run(video).pk}/")
+    page.wait_for_url(f"**/ground-truths/{latest_detector_run(video).pk}/")
 
 
 def test_an_admin_has_every_video_analysed_and_turns_off_new_ones(page_for, admin, project, tmp_path, worker):

@@ -5,7 +5,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 from pycocotools.coco import COCO
 
-from annotator.best.services import consolidate
+from annotator.best.services import consolidate_video
 from tests.best.work import submit
 from tests.browser.test_exchange import download
 from tests.core.consensus.scenes import swim
@@ -15,9 +15,9 @@ pytestmark = pytest.mark.browser
 
 def test_an_expert_compares_versions_freezes_the_older_and_downloads_it(page_for, worker, expert, video):
     submit(video, "ana", swim())
-    consolidate(video)
+    consolidate_video(video)
     submit(video, "ben", swim(), swim(30, 40, y=100), gold=True)
-    consolidate(video)
+    consolidate_video(video)
     page = page_for(expert)
     page.goto(reverse("videos:detail", args=[video.pk]))
     page.get_by_role("link", name="See what changed").click()

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from annotator.best.review.models import GoldStretch, Ruling
-from annotator.best.services import consolidate
+from annotator.best.models import GoldStretch, Ruling
+from annotator.best.services import consolidate_video
 from annotator.core.demo import Reef
 from annotator.core.geometry.boxes import iou
 from annotator.core.video import write_video
@@ -62,7 +62,7 @@ def clip(transactional_db, project, tmp_path):
     video = ingest_file(project, tmp_path / "clip.mp4")
     submit(video, "ann", swim(0, 20, x=10, y=20, taxon=CHROMIS), swim(12, 20, x=70, y=60), looked=[(0, 25)])
     submit(video, "bob", swim(0, 20, x=10, y=20, taxon=DASCYLLUS), looked=[(0, 25)])
-    consolidate(video)
+    consolidate_video(video)
     return video
 
 

@@ -8,14 +8,14 @@ import pytest
 from playwright.sync_api import expect
 from pycocotools.coco import COCO
 
-from annotator.best.services import consolidate
-from annotator.core.crops.views import choose
+from annotator.best.services import consolidate_video
+from annotator.core.crops.cutouts import choose_views
 from annotator.core.demo import Reef
 from annotator.core.video import write_video
-from annotator.jobs.runner import run_waiting
-from annotator.species.cropping import crop_video
+from annotator.jobs.runner import run_waiting_jobs
+from annotator.species.crops.clustering import cluster_crops
+from annotator.species.crops.cropper import crop_video
 from annotator.species.models import Vote
-from annotator.species.organising import organise
 from tests.best.work import submit
 from tests.browser.sorter import Sorter
 from tests.factories import ingest_file
@@ -55,11 +55,11 @@ def test_species_given_to_video_crops_reach_the_export(page_for, project, annota
     write_video(tmp_path / "generated.mp4", reef.frames(), reef.rate)
     video = ingest_file(project, tmp_path / "generated.mp4")
     whole = [track for track in reef.truth().tracks if len(track) == reef.frame_count]
-    tracks = [track for track in whole if choose([track], reef.size)]  # a tiny fish gets no crop
+    tracks = [track for track in whole if choose_views([track], reef.size)]  # a tiny fish gets no crop
     submit(video, "ann", *(replace(track, taxon=None) for track in tracks), looked=[(0, reef.frame_count)])
-    consolidate(video)
+    consolidate_video(video)
     crop_video(video)
-    organise(project)
+    cluster_crops(project)
     truth = {crop.pk: species_at(tracks, crop.frame, crop.box) for crop in project.crops.all()}
 
     cleaner = Sorter(page_for(annotator), truth)
@@ -81,11 +81,11 @@ def test_species_given_to_video_crops_reach_the_export(page_for, project, annota
     page.get_by_role("link", name="Answer the questionnaire").click()
     expect(page.get_by_text("How hard was it to name these fish?")).to_be_visible()
 
-    run_waiting()
+    run_waiting_jobs()
     page.goto(f"/videos/{video.pk}/")
     page.get_by_role("button", name="Export", exact=True).click()
     page.wait_for_url("**/exchange/*/")  # the job exists by then
-    run_waiting()
+    run_waiting_jobs()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
     coco = COCO(download.value.path())

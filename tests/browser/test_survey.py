@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from annotator.best.services import consolidate
+from annotator.best.services import consolidate_video
 from annotator.core.annotation import Track
 from tests.best.work import submit
 from tests.browser.editing import open_clip
@@ -67,7 +67,7 @@ def test_maxn_follows_each_edit_and_has_its_picture(page_for, expert, project, t
     editor.wait_until_saved()
 
     submit(ground_truth.video, "ana", Track.of([3], [[10, 50, 30, 20]]), looked=[(0, 10)])
-    consolidate(ground_truth.video)
+    consolidate_video(ground_truth.video)
     editor.page.goto(reverse("videos:detail", args=[ground_truth.video_id]))
     editor.page.get_by_role("link", name="MaxN in this video").click()
     expect(editor.page.get_by_alt_text("on frame 3")).to_have_js_property("naturalWidth", 160)

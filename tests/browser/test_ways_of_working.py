@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 from annotator.core.formats import lifeclef
-from annotator.core.formats.base import Source
+from annotator.core.formats.interface import SourceFile
 from annotator.core.formats.notes import Notes
-from annotator.projects.taxa import taxon_named
+from annotator.projects.taxa import get_or_create_taxon
 from annotator.surveys.selectors import best_samples
 from tests.browser.editor import EditorPage
 from tests.browser.test_review import ReviewPage
@@ -22,7 +22,7 @@ DAMSEL, BUTTERFLY, MISSED = "Neoglyphidodon nigroris", "Chaetodon trifascialis",
 @pytest.fixture
 def clip(transactional_db, samples, project):
     for name in (DAMSEL, BUTTERFLY, MISSED):
-        taxon_named(project, name)
+        get_or_create_taxon(project, name)
     [path] = (samples / "lifeclef/test/videos").glob(f"{CLIP}.*")
     return ingest_file(project, path)
 
@@ -30,7 +30,9 @@ def clip(transactional_db, samples, project):
 @pytest.fixture
 def fish_on(samples):
     """The true tracks of a species that are on a frame."""
-    [reading] = lifeclef.read(Source("truth", samples / f"lifeclef/test/truth/{CLIP}.xml"), Notes())
+    [reading] = lifeclef.read_lifeclef(
+        SourceFile("truth", samples / f"lifeclef/test/truth/{CLIP}.xml"), Notes()
+    )
     tracks = reading.rows.tracks(Notes())
     return lambda frame, species: [t for t in tracks if frame in t.frames and t.taxon[:6] == species[:6]]
 

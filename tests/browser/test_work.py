@@ -2,7 +2,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from annotator.groundtruth import store
-from annotator.groundtruth.models import Kind
+from annotator.groundtruth.models import GroundTruthKind
 from tests.browser.editor import EditorPage
 from tests.core.video.clips import make_clip
 from tests.factories import ingest_file
@@ -13,7 +13,7 @@ def test_an_admin_plans_and_an_annotator_works_through_the_tasks(
     page_for, project, admin, annotator, tmp_path
 ):
     video = ingest_file(project, make_clip(tmp_path / "clip.mp4", 100))
-    written(video, 10, author=None, kind=Kind.DETECTED, shared=True)
+    written(video, 10, author=None, kind=GroundTruthKind.DETECTED, shared=True)
     page = page_for(admin)
     page.goto(reverse("projects:home", args=[project.pk]))
     page.get_by_role("link", name="Plans").click()
@@ -55,6 +55,6 @@ def test_an_admin_plans_and_an_annotator_works_through_the_tasks(
         page.once("dialog", lambda question: question.accept())
         editor.button("Skip").click()
     expect(page.get_by_role("heading", name="No task is waiting")).to_be_visible()
-    work = store.read_submitted(store.submitted(video).get())
+    work = store.read_submission(store.submitted_ground_truths(video).get())
     assert work.coverage.ranges == ((20, 35),)
     assert [track.frames.tolist() for track in work.tracks] == [list(range(20, 35))]

@@ -10,10 +10,10 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from annotator.best.releases.services import freeze
-from annotator.best.services import consolidate
+from annotator.best.releases.services import freeze_release
+from annotator.best.services import consolidate_video
 from annotator.challenges.models import Challenge, Run
-from annotator.jobs.runner import run_waiting
+from annotator.jobs.runner import run_waiting_jobs
 from annotator.projects.models import User
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
@@ -33,12 +33,12 @@ def labelled(project, name, *tracks, **fields):
     video = make_video(project, name, file_name=f"{name}.mp4", **fields)
     video.original.save(f"{video.pk}.mp4", ContentFile(b"stands for footage"))
     submit(video, "labeller", *tracks)
-    return consolidate(video)
+    return consolidate_video(video)
 
 
 def release_of(admin, versions, title="Survey"):
-    release = freeze(versions[0].video.project, versions, admin, title=title, creators=["Reef group"])
-    run_waiting()
+    release = freeze_release(versions[0].video.project, versions, admin, title=title, creators=["Reef group"])
+    run_waiting_jobs()
     return release
 
 
@@ -67,7 +67,7 @@ def act(admin, challenge, action, **data):
 
 def publish(admin, challenge):
     page = act(admin, challenge, "publish")
-    run_waiting()
+    run_waiting_jobs()
     challenge.refresh_from_db()
     return page
 
@@ -103,7 +103,7 @@ def send(client, challenge, files, name=""):
 
 def enter(client, challenge, hidden=None, empty=None, name=""):
     assert send(client, challenge, {"hidden.xml": hidden or xml(), "empty.xml": empty or xml()}, name).url
-    run_waiting()
+    run_waiting_jobs()
     return Run.objects.first()
 
 

@@ -9,13 +9,13 @@ from django.utils import timezone
 from django.utils.html import escape
 from rest_framework.authtoken.models import Token
 
-from annotator.best.releases.models import ReleasedVideo
+from annotator.best.models import ReleasedVideo
 from annotator.challenges.models import Challenge, Participant
 from annotator.projects.models import Role
 from annotator.species.models import Crop
 from games.flash.models import Clip, Opening
 from games.match.models import Showing
-from games.match.stock import showable
+from games.match.stock import showable_crops
 from tests.access.table import SIGNED_IN
 from tests.access.test_routes import is_refusal
 from tests.access.world import LISTED, make_world, url_of
@@ -97,7 +97,7 @@ def test_the_games_leave_out_test_videos_until_the_deadline(challenge, project):
     def shown():
         return [
             set(rows.values_list("video__name", flat=True))
-            for rows in (Clip.servable.all(), showable(project))
+            for rows in (Clip.servable.all(), showable_crops(project))
         ]
 
     assert shown() == [{"seen"}] * 2

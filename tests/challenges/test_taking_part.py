@@ -69,7 +69,7 @@ def test_runs_sent_at_once_cannot_pass_the_limit(transactional_db, project, admi
     def one(n):
         try:
             return bool(
-                runs.submit(Participant.objects.get(), "", [SimpleUploadedFile("a.xml", b"<video/>")])
+                runs.submit_run(Participant.objects.get(), "", [SimpleUploadedFile("a.xml", b"<video/>")])
             )
         except InputError:
             return False
@@ -85,9 +85,9 @@ def test_a_stopped_job_frees_its_attempt_and_cannot_take_it_back(challenge, run_
     client = joined(challenge)
     send(client, challenge, BLANK)
     stopped = Run.objects.get()
-    jobs.act(stopped.job, "cancel")
+    jobs.apply_job_action(stopped.job, "cancel")
     assert [enter(client, challenge).attempt for _ in range(2)] == [1, 2]
-    jobs.act(stopped.job, "retry")
+    jobs.apply_job_action(stopped.job, "retry")
     run_jobs()
     stopped.refresh_from_db()
     assert (stopped.score, stopped.figures) == (None, {})
@@ -111,7 +111,7 @@ def test_the_leaderboard_has_each_participants_best_and_marks_insiders(challenge
     def board():
         return [
             (s.place, s.run.participant.user.username, s.runs, s.insider)
-            for s in selectors.leaderboard(challenge)
+            for s in selectors.challenge_leaderboard(challenge)
         ]
 
     assert board() == [(1, "first", 2, False), (1, "expert", 1, True), (3, "last", 1, False)]

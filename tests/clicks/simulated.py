@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from annotator.clicks.plays import store_play
-from annotator.core.annotation import Annotation
-from annotator.core.coverage import Coverage
-from annotator.core.demo.players import PLAYER_PROFILES, simulate_play
+from annotator.clicks.services import store_play
+from annotator.core.annotation import Annotation, Coverage
+from annotator.core.demo.annotators import PLAYER_PROFILES, simulate_play
 from annotator.projects.models import User
 
 

@@ -6,17 +6,17 @@ import pytest
 from django.core.management import call_command
 
 from annotator.best import selectors as best
-from annotator.best.quality import people
-from annotator.best.review.selectors import disputes
-from annotator.clicks import queueing, selectors, services, shaping
-from annotator.clicks.plays import set_quality, store_play
-from annotator.core.clicks import Verdict
+from annotator.best.quality import dashboard
+from annotator.best.review.selectors import current_disputes
+from annotator.clicks import selectors, services
+from annotator.clicks.services import set_player_quality, store_play
+from annotator.core.clicks import ClickVerdict
 from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import iou
 from annotator.core.video import write_video
-from annotator.exchange.sources import authors
-from annotator.groundtruth import store
-from annotator.groundtruth.models import Kind
+from annotator.exchange.selectors import work_authors
+from annotator.groundtruth import models, store
+from annotator.groundtruth.models import GroundTruthKind
 from annotator.jobs.models import Job
 from annotator.projects.models import User
 from tests.best.work import submit
@@ -42,12 +42,12 @@ def filmed(project, tmp_path):
 
 def test_a_play_is_a_ground_truth_of_clicks(video, annotator):
     play = store_play(video, annotator, [10, 15, 20], 5, [20, 10, 10], [[1, 2], [3, 4], [5, 6]])
-    stored = store.read_submitted(play)
-    assert (play.kind, play.state, stored.object_count) == (Kind.PLAYED, "submitted", 3)
+    stored = store.read_submission(play)
+    assert (play.kind, play.state, stored.object_count) == (GroundTruthKind.PLAYED, "submitted", 3)
     assert stored.coverage.frames().tolist() == [10, 15, 20]
-    [again] = selectors.plays_of(video)
+    [again] = selectors.load_plays(video)
     assert (again.frames.tolist(), again.points.tolist()) == ([20, 10, 10], [[1, 2], [3, 4], [5, 6]])
-    assert selectors.verdicts(play) == [Verdict.UNKNOWN] * 3
+    assert selectors.click_verdicts(play) == [ClickVerdict.UNKNOWN] * 3
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_an_impossible_play_is_refused(video, annotator, shown, frames, points):
 def test_a_player_watches_a_frame_once_and_a_trail_watches_none(video, annotator, expert):
     for user, trail in ((annotator, False), (annotator, False), (expert, True)):
         store_play(video, user, [10, 15, 20], 5, [10], [[1, 2]], trail=trail)
-    assert selectors.watchers(video)[[9, 10, 12, 20, 30]].tolist() == [0, 1, 1, 1, 0]
+    assert selectors.watchers_per_frame(video)[[9, 10, 12, 20, 30]].tolist() == [0, 1, 1, 1, 0]
 
 
 def test_play_alone_exports_boxes_and_contours(filmed, tmp_path):
@@ -82,46 +82,46 @@ def test_play_alone_exports_boxes_and_contours(filmed, tmp_path):
 
 def test_a_track_that_has_not_moved_keeps_its_shapes(filmed, monkeypatch):
     plays = simulate_players(filmed, FISH, seeds=range(12))
-    services.consolidate(filmed)
-    assert not services.consolidate(filmed)
-    monkeypatch.setattr(shaping, "shape_tracks", lambda *_: pytest.fail("shaped again"))
-    set_quality(plays[0].author, filmed.project, 0.9)
-    assert services.consolidate(filmed)
+    services.consolidate_plays(filmed)
+    assert not services.consolidate_plays(filmed)
+    monkeypatch.setattr(services, "shape_tracks", lambda *_: pytest.fail("shaped again"))
+    set_player_quality(plays[0].author, filmed.project, 0.9)
+    assert services.consolidate_plays(filmed)
     assert selectors.crowd_annotation(filmed).tracks[0].contours[40] is not None
 
 
 def test_plays_share_a_job_that_rests_after_a_heavy_run(video, run_jobs, expert, monkeypatch):
-    monkeypatch.setattr(services, "HEAVY", timedelta())
-    monkeypatch.setattr(services, "REST", 100_000)
+    monkeypatch.setattr(services, "HEAVY_RUN", timedelta())
+    monkeypatch.setattr(services, "REST_FACTOR", 100_000)
     plays = simulate_players(video, FISH)
     assert Job.objects.count() == 1
     run_jobs()
-    assert np.mean(selectors.verdicts(plays[0])) > 0.7
-    assert best.current(video).track_count == 1
+    assert np.mean(selectors.click_verdicts(plays[0])) > 0.7
+    assert best.current_version(video).track_count == 1
 
     simulate_players(video, FISH, seeds=[20, 21])
     run_jobs()
-    assert queueing.last_job(video).state == "queued"
-    queueing.queue(video, expert)
+    assert services.last_consolidation_job(video).state == "queued"
+    services.queue_play_consolidation(video, expert)
     run_jobs()
-    assert [job.state for job in Job.objects.filter(kind=queueing.JOB_KIND)] == ["done"]
+    assert [job.state for job in Job.objects.filter(kind=services.CONSOLIDATE_PLAYS_JOB)] == ["done"]
 
 
 def test_old_plays_take_their_players_present_quality(video, annotator, run_jobs):
     store_play(video, annotator, [1], 5, [], [], quality=0.9)
     run_jobs()
-    assert selectors.plays_of(video)[0].quality == 0.9
-    set_quality(annotator, video.project, 0.2)
-    assert selectors.plays_of(video)[0].quality == 0.2
-    assert queueing.last_job(video).state == "queued"
+    assert selectors.load_plays(video)[0].quality == 0.9
+    set_player_quality(annotator, video.project, 0.2)
+    assert selectors.load_plays(video)[0].quality == 0.2
+    assert services.last_consolidation_job(video).state == "queued"
 
 
 def test_an_unmarked_fish_is_a_dispute_and_costs_the_annotator_nothing(video, run_jobs, client, expert):
     drawn = submit(video, "ann", swim(0, 100, x=20, y=10))
     simulate_players(video, FISH)
     run_jobs()
-    assert best.current(video).track_count == 1
-    [dispute] = disputes(video, settled=False)
+    assert best.current_version(video).track_count == 1
+    [dispute] = current_disputes(video, settled=False)
     assert [(each["author"], each["tracks"]) for each in dispute.people] == [("Players", 1), ("ann", 0)]
     drawn.refresh_from_db()
     assert drawn.quality is None
@@ -139,9 +139,9 @@ def test_single_plays_are_in_no_list(video, run_jobs, client, admin):
     assert "8 plays by 8 players" in page
     assert "from the players" in page
     assert "simulated-" not in page
-    assert [each.kind for each in video.ground_truths.all()] == [Kind.CROWD]
-    assert not authors(video.project)
-    assert not people.everyone(video.project)
+    assert [each.kind for each in video.ground_truths.all()] == [GroundTruthKind.CROWD]
+    assert not work_authors(video.project)
+    assert not dashboard.quality_by_person(video.project)
 
 
 def test_an_admin_chooses_the_method(video, run_jobs, client, admin):
@@ -165,7 +165,7 @@ def test_a_played_video_can_be_deleted(video, run_jobs):
     simulate_players(video, FISH)
     run_jobs()
     video.delete()
-    assert not store.GroundTruth.with_hidden.exists()
+    assert not models.GroundTruth.with_hidden.exists()
 
 
 def idle_guests(video, count):

@@ -5,7 +5,13 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
-from annotator.core.metrics.agreement import by_family, compare_modes, kappa, majority, ndcg
+from annotator.core.metrics.agreement import (
+    cohen_kappa,
+    compare_modes,
+    majority_labels,
+    ndcg_by_image,
+    to_family_level,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -27,30 +33,30 @@ def single(labels):
     ],
 )
 def test_kappa(first, second, expected):
-    assert kappa(single(first), single(second)) == pytest.approx(expected)
-    assert kappa(single(second), single(first)) == pytest.approx(expected)
+    assert cohen_kappa(single(first), single(second)) == pytest.approx(expected)
+    assert cohen_kappa(single(second), single(first)) == pytest.approx(expected)
 
 
 @given(st.lists(st.tuples(st.integers(-2, 5), st.integers(-2, 5)), min_size=2, max_size=30))
 def test_kappa_is_that_of_scikit_learn(pairs):
     first, second = zip(*pairs, strict=True)
     assume(len({*first, *second}) > 1)
-    assert kappa(single(first), single(second)).mean == pytest.approx(cohen_kappa_score(first, second))
+    assert cohen_kappa(single(first), single(second)).mean == pytest.approx(cohen_kappa_score(first, second))
 
 
 def test_a_or_b_is_drawn_at_random_and_agrees_at_family_level():
     sure = single([1, 2, 3, 4] * 25)
     torn = {image: [1, 2] if label < 3 else [3, 4] for image, (label,) in sure.items()}
-    found = kappa(sure, torn)
+    found = cohen_kappa(sure, torn)
     assert found.mean == pytest.approx(1 / 3, abs=0.03)
     assert 0.04 < found.deviation < 0.1
-    assert found == kappa(sure, {image: labels[::-1] for image, labels in reversed(torn.items())})
+    assert found == cohen_kappa(sure, {image: labels[::-1] for image, labels in reversed(torn.items())})
     family = {1: -1, 2: -1, 3: -2, 4: -2}
-    assert kappa(by_family(sure, family), by_family(torn, family)) == (1, 0, 100)
+    assert cohen_kappa(to_family_level(sure, family), to_family_level(torn, family)) == (1, 0, 100)
 
 
 def test_the_majority_keeps_ties():
-    assert majority({0: [1, 2, 2], 1: [3, 4], 2: []}) == {0: [2], 1: [3, 4]}
+    assert majority_labels({0: [1, 2, 2], 1: [3, 4], 2: []}) == {0: [2], 1: [3, 4]}
 
 
 IDEAL = 2 + 1 / log2(3)
@@ -71,7 +77,7 @@ IDEAL = 2 + 1 / log2(3)
 )
 def test_ndcg_gains_a_point_for_each_expert(votes, k, random_player, expected):
     experts = [{0: [1], 1: [1]}, {0: [1, 2]}]
-    found = ndcg({0: votes, 1: [], 2: [1]}, experts, k, random_player=random_player)
+    found = ndcg_by_image({0: votes, 1: [], 2: [1]}, experts, k, random_player=random_player)
     assert found == pytest.approx({0: expected})
 
 

@@ -3,11 +3,9 @@ from dataclasses import fields
 import numpy as np
 import pytest
 
-from annotator.core.annotation import Annotation, Origin, Scope, Track
-from annotator.core.coverage import Coverage
-from annotator.core.geometry.boxes import iou
-from annotator.core.geometry.matching import match
-from annotator.core.packing import pack_annotation, unpack_annotation
+from annotator.core.annotation import Annotation, Coverage, Origin, Scope, Track
+from annotator.core.geometry.boxes import iou, match_one_to_one
+from annotator.core.serialization import pack_annotation, unpack_annotation
 
 BOX = [0, 0, 10, 10]
 
@@ -78,7 +76,7 @@ def test_iou(other, expected):
     ],
 )
 def test_matching(scores, pairs):
-    assert list(zip(*match(np.array(scores), 0.5), strict=True)) == pairs
+    assert list(zip(*match_one_to_one(np.array(scores), 0.5), strict=True)) == pairs
 
 
 def test_clipping_cuts_tracks_and_coverage_and_drops_emptied_tracks():

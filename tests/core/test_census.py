@@ -3,9 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.core.annotation import Annotation, Track
-from annotator.core.coverage import Coverage
-from annotator.core.metrics.census import COVERAGE_EDGES, frames_by_coverage, frames_by_objects, peaks
+from annotator.core.annotation import Annotation, Coverage, Track
+from annotator.core.metrics.census import (
+    COVERAGE_EDGES,
+    frames_by_coverage,
+    frames_by_objects,
+    peak_object_counts,
+)
 from tests.core.consensus.scenes import swim
 
 
@@ -26,13 +30,13 @@ def test_only_surveyed_frames_are_counted():
     assert frames_by_objects(annotation) == [10, 7, 3]
     assert frames_by_coverage(annotation, 320, 240)[0] == 10
     assert sum(frames_by_coverage(annotation, 320, 240)) == 20
-    assert peaks(annotation, 10, 55) == [2, None, None, 0, None, None]
+    assert peak_object_counts(annotation, 10, 55) == [2, None, None, 0, None, None]
 
 
 def test_nothing_surveyed_gives_empty_histograms():
     nothing = Annotation()
     assert (frames_by_objects(nothing), sum(frames_by_coverage(nothing, 9, 9))) == ([0], 0)
-    assert peaks(nothing, 1, 0) == []
+    assert peak_object_counts(nothing, 1, 0) == []
 
 
 @pytest.mark.parametrize(

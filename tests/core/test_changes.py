@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from annotator.core.annotation import Annotation
-from annotator.core.changes import changes
+from annotator.core.changes import find_track_changes
 from annotator.core.formats import checksum
-from annotator.core.formats.base import Clip
+from annotator.core.formats.interface import ExportClip
 from tests.core.consensus.scenes import spliced, swim
 
 RIGHT, LEFT = {"x": 0, "dx": 10}, {"x": 200, "dx": -10}
@@ -32,12 +32,12 @@ CASES = {
 
 @pytest.mark.parametrize(("before", "after", "expected"), CASES.values(), ids=CASES)
 def test_each_change_is_named_with_its_frame(before, after, expected):
-    found = changes(Annotation(tuple(before)), Annotation(tuple(after)))
+    found = find_track_changes(Annotation(tuple(before)), Annotation(tuple(after)))
     assert [(change.kind, change.frame, change.frame_count) for change in found] == expected
 
 
 def sum_of(*tracks, name="reef"):
-    return checksum.of_clip(Clip(name, Annotation(tracks)))
+    return checksum.clip_checksum(ExportClip(name, Annotation(tracks)))
 
 
 def test_a_checksum_follows_content_and_not_the_order_or_keys_of_tracks():
@@ -54,4 +54,4 @@ def test_a_checksum_follows_content_and_not_the_order_or_keys_of_tracks():
 
 
 def test_checksums_that_have_been_cited_still_hold():
-    assert checksum.of_all([sum_of(OUTLINED)])[:16] == "6e8eafd3a879b79d"
+    assert checksum.combine_checksums([sum_of(OUTLINED)])[:16] == "6e8eafd3a879b79d"

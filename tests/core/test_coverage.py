@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Coverage
 
 ranges = st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), max_size=5)
 

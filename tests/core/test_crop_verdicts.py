@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from annotator.core.crops.verdicts import Ballot, Standing, settle
+from annotator.core.crops.verdicts import Authority, CropBallot, decide_verdicts
 
 A, B, C, GENUS = 1, 2, 3, 9
 ABOVE = {A: {GENUS}, B: {GENUS}}
-HINT, SEEN, TRUSTED, EXPERT = Standing
+HINT, SEEN, TRUSTED, EXPERT = Authority
 
 
 def says(person, *labels, by=SEEN, **more):
-    return Ballot(person, by, 0.5 if by == HINT else 1.0, labels, **more)
+    return CropBallot(person, by, 0.5 if by == HINT else 1.0, labels, **more)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def says(person, *labels, by=SEEN, **more):
     ],
 )
 def test_verdict(ballots, label, alternative, flags):
-    verdict = settle({7: ballots}, ABOVE)[7]
+    verdict = decide_verdicts({7: ballots}, ABOVE)[7]
     assert (verdict.label, verdict.alternative) == (label, alternative)
     assert {flag for flag in ("gold", "bad", "doubtful") if getattr(verdict, flag)} == set(flags.split())
 
@@ -51,6 +51,6 @@ def test_someone_whose_answers_meet_nobody_elses_is_just_counted():
         return label[np.unique(crop, return_index=True)[1]], np.full(crop.max() + 1, 0.3)
 
     ballots = {1: [says(1, A)], 2: [says(2, A)], 3: [says(2, B), says(3, B)]}
-    verdicts = settle(ballots, ABOVE, distrustful)
-    assert verdicts[1] == settle(ballots, ABOVE)[1]
+    verdicts = decide_verdicts(ballots, ABOVE, distrustful)
+    assert verdicts[1] == decide_verdicts(ballots, ABOVE)[1]
     assert [verdicts[crop].doubtful for crop in ballots] == [False, True, True]

@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from annotator.core.behaviour import hmm
+from annotator.core.behaviour import recogniser
+from annotator.core.behaviour.recogniser import Recogniser
 
 STATES, MIXTURES, FEATURES = 3, 2, 2
 
 
 def generate(seed):
     rng = np.random.default_rng(seed)
-    model = hmm.MixtureHmm(
+    model = recogniser.MixtureHmm(
         rng.dirichlet(np.ones(STATES)),
         rng.dirichlet(np.ones(STATES), STATES),
         rng.dirichlet(np.ones(MIXTURES), STATES),
@@ -61,10 +62,14 @@ def test_reestimation_weighs_every_path_by_its_probability(seed):
     shares = (better.starts, starts), (better.transitions, moves), (better.weights, counts[..., 0] + 1)
     for found, expected in shares:
         assert found == pytest.approx(expected / expected.sum(axis=-1, keepdims=True))
-    overall, pull, prior = np.concatenate(sequences).mean(axis=0), hmm.SHRINKAGE_STEPS, hmm.PRIOR_STEPS
+    overall, pull, prior = (
+        np.concatenate(sequences).mean(axis=0),
+        recogniser.SHRINKAGE_STEPS,
+        recogniser.PRIOR_STEPS,
+    )
     assert better.means == pytest.approx((sums + pull * overall) / (counts + pull))
     variances = (scatter + pull * (better.means - overall) ** 2 + prior) / (counts + prior)
-    assert better.variances == pytest.approx(np.maximum(variances, hmm.MIN_VARIANCE))
+    assert better.variances == pytest.approx(np.maximum(variances, recogniser.MIN_VARIANCE))
 
 
 def test_a_long_unlikely_sequence_has_a_finite_score():
@@ -83,6 +88,6 @@ def test_a_saved_classifier_is_read_and_written_under_its_stored_keys():
         "threshold": 0.5,
         "hmms": [one_gaussian(2.0), one_gaussian(0.0)],
     }
-    recogniser = hmm.Recogniser.from_json(stored)
+    recogniser = Recogniser.from_json(stored)
     assert recogniser.margin(np.full((7, 1), 2.0)) == pytest.approx(2**2 / 2 - 0.5)
     assert recogniser.to_json() == stored

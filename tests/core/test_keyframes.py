@@ -58,7 +58,7 @@ def test_keyframes_give_the_objects_that_the_editor_shows(case):
 @pytest.mark.parametrize("case", json.loads((CASES / "contours.json").read_text()))
 def test_irregular_contours_interpolate_as_in_the_editor(case):
     """The answers were recorded from this code: they hold the two languages together, no more."""
-    (between,) = contours.interpolate(ring(case["a"]), ring(case["b"]), np.array([case["fraction"]]))
+    (between,) = contours.interpolate_contours(ring(case["a"]), ring(case["b"]), np.array([case["fraction"]]))
     assert between == pytest.approx(ring(case["between"]), abs=1e-3)
 
 
@@ -87,19 +87,19 @@ def test_a_window_is_that_part_of_the_whole(outside, start, stop):
 def test_a_contour_redrawn_from_any_vertex_in_either_direction_keeps_its_shape(count, start, backwards):
     shape = circle(count) * np.random.default_rng(count).uniform(0.5, 1, (count, 1))
     redrawn = np.roll(shape, start, axis=0)[:: -1 if backwards else 1]
-    (between,) = contours.interpolate(shape, redrawn, np.array([0.5]))
+    (between,) = contours.interpolate_contours(shape, redrawn, np.array([0.5]))
     assert (Polygon(between) ^ Polygon(shape)).area < 1e-6
 
 
 def test_interpolation_stays_within_the_vertex_limit():
-    assert len(contours.align(circle(MAX_VERTICES), circle(MAX_VERTICES - 7))[0]) == MAX_VERTICES
+    assert len(contours.align_contours(circle(MAX_VERTICES), circle(MAX_VERTICES - 7))[0]) == MAX_VERTICES
 
 
 def test_a_contour_with_no_size_interpolates():
-    assert np.isfinite(contours.interpolate(np.ones((3, 2)), circle(5), np.array([0.5]))).all()
+    assert np.isfinite(contours.interpolate_contours(np.ones((3, 2)), circle(5), np.array([0.5]))).all()
 
 
 def test_the_area_is_positive_whichever_way_a_contour_runs():
-    oblong = contours.of_box(np.array([0, 0, 20, 10.0]))
-    assert contours.area(oblong[::-1]) == 200
-    assert contours.area(oblong) == 200
+    oblong = contours.box_to_contour(np.array([0, 0, 20, 10.0]))
+    assert contours.contour_area(oblong[::-1]) == 200
+    assert contours.contour_area(oblong) == 200

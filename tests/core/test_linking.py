@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotator.core import linking
+from annotator.core import linker
 
 
 def linked(rows, **options):
     """Rows are (frame, x, label) of 10-pixel squares."""
     table = np.array(rows, dtype=np.int64).reshape(-1, 3)
     boxes = np.array([[x, 0, 10, 10] for x in table[:, 1]], dtype=float).reshape(-1, 4)
-    return [track.tolist() for track in linking.link(table[:, 0], boxes, table[:, 2], **options)]
+    return [track.tolist() for track in linker.link_by_overlap(table[:, 0], boxes, table[:, 2], **options)]
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def followed(steps, max_wait=3):
         return 1 - abs(forecasts[:, :1] - places) / 5
 
     return sorted(
-        linking.link_by_forecast(
+        linker.link_by_forecast(
             enumerate(steps),
             position_of=lambda x: np.array([x, 0.0]),
             score_pairs=nearness,
@@ -82,5 +82,5 @@ def test_every_box_is_in_one_track_of_one_species_with_rising_frames(rows):
 def test_batching_does_not_change_the_tracks(monkeypatch):
     rows = np.random.default_rng(0).integers(0, [40, 60, 2], size=(600, 3)).tolist()
     at_once = linked(rows)
-    monkeypatch.setattr(linking, "PAIRS_AT_ONCE", 7)
+    monkeypatch.setattr(linker, "PAIRS_AT_ONCE", 7)
     assert linked(rows) == at_once

@@ -1,7 +1,7 @@
 import pytest
 
 from annotator.core.annotation import Annotation, Track
-from annotator.core.metrics.boxes import Tally, tally
+from tests.box_matches import BoxMatchCounts, count_box_matches
 
 
 def fish(*stays):
@@ -22,10 +22,16 @@ def fish(*stays):
     ],
 )
 def test_scores_are_the_same_either_way_round(truth, run, f1, idf1):
-    for scores in (tally(truth, run), tally(run, truth)):
+    for scores in (count_box_matches(truth, run), count_box_matches(run, truth)):
         assert (scores.f1, scores.idf1) == pytest.approx((f1, idf1))
 
 
 def test_tallies_add_up_over_videos():
-    whole = sum([tally(fish(([0], 0)), fish(([0], 0))), tally(fish(([0, 1, 2], 0)), fish(([9], 0)))], Tally())
+    whole = sum(
+        [
+            count_box_matches(fish(([0], 0)), fish(([0], 0))),
+            count_box_matches(fish(([0, 1, 2], 0)), fish(([9], 0))),
+        ],
+        BoxMatchCounts(),
+    )
     assert (whole.precision, whole.recall, whole.mean_iou) == (0.5, 0.25, 1)

@@ -1,6 +1,6 @@
 import pytest
 
-from annotator.core.names import Match, SpeciesMatcher
+from annotator.core.species_names import NameMatch, SpeciesMatcher
 
 SPECIES = {
     "Chaetodon lunulatus": ["Oval butterflyfish"],
@@ -17,18 +17,18 @@ SPECIES = {
 @pytest.mark.parametrize(
     ("label", "name", "match"),
     [
-        ("Chaetodon lunulatus", "Chaetodon lunulatus", Match.EXACT),
-        ("Dascyllus Reticulatus", "Dascyllus reticulatus", Match.CASE),
-        (" dascyllus_reticulatus\u00a0", "Dascyllus reticulatus", Match.CASE),
-        ("Plectrogly-Phidodon Dickii", "Plectroglyphidodon dickii", Match.CASE),
-        ("Chaetodon Lununatus", "Chaetodon lunulatus", Match.MISSPELLING),
-        ("Hemigumnus Malapterus", "Hemigymnus melapterus", Match.MISSPELLING),
-        ("Dascylus reticluatus", "Dascyllus reticulatus", Match.MISSPELLING),
-        ("Megaprotodon trifascialis", "Chaetodon trifascialis", Match.SYNONYM),
-        ("oval butterflyfish", "Chaetodon lunulatus", Match.SYNONYM),
-        ("NULL", None, Match.NO_SPECIES),
-        ("", None, Match.NO_SPECIES),
-        ("Canthigaster Valentini", "Canthigaster valentini", Match.NEW),
+        ("Chaetodon lunulatus", "Chaetodon lunulatus", NameMatch.EXACT),
+        ("Dascyllus Reticulatus", "Dascyllus reticulatus", NameMatch.CASE),
+        (" dascyllus_reticulatus\u00a0", "Dascyllus reticulatus", NameMatch.CASE),
+        ("Plectrogly-Phidodon Dickii", "Plectroglyphidodon dickii", NameMatch.CASE),
+        ("Chaetodon Lununatus", "Chaetodon lunulatus", NameMatch.MISSPELLING),
+        ("Hemigumnus Malapterus", "Hemigymnus melapterus", NameMatch.MISSPELLING),
+        ("Dascylus reticluatus", "Dascyllus reticulatus", NameMatch.MISSPELLING),
+        ("Megaprotodon trifascialis", "Chaetodon trifascialis", NameMatch.SYNONYM),
+        ("oval butterflyfish", "Chaetodon lunulatus", NameMatch.SYNONYM),
+        ("NULL", None, NameMatch.NO_SPECIES),
+        ("", None, NameMatch.NO_SPECIES),
+        ("Canthigaster Valentini", "Canthigaster valentini", NameMatch.NEW),
     ],
 )
 def test_labels_find_their_species(label, name, match):
@@ -52,12 +52,12 @@ def test_labels_find_their_species(label, name, match):
 )
 def test_what_may_be_another_taxon_is_never_merged(label):
     found = SpeciesMatcher(SPECIES).resolve(label)
-    assert (found.name, found.match) == (label, Match.NEW)
+    assert (found.name, found.match) == (label, NameMatch.NEW)
 
 
 def test_a_slip_between_two_listed_names_matches_neither():
     matcher = SpeciesMatcher({"Apogon maculatus": [], "Apogon maculatum": []})
-    assert matcher.resolve("Apogon maculatux").match is Match.NEW
+    assert matcher.resolve("Apogon maculatux").match is NameMatch.NEW
 
 
 def test_a_near_miss_names_its_lookalike():

@@ -3,9 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from annotator.core.annotation import Annotation, Track
-from annotator.core.coverage import Coverage
-from annotator.core.misses import count_misses
+from annotator.core.annotation import Annotation, Coverage, Track
+from annotator.core.proposals import count_misses
 from annotator.core.same_fish import (
     MAX_ANCHOR_BOXES,
     BoxesByFrame,

@@ -6,14 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotator.core.annotation import Annotation, Scope, Track
-from annotator.core.coverage import Coverage
-from annotator.core.geometry.contours import of_box
+from annotator.core.annotation import Annotation, Coverage, Scope, Track
+from annotator.core.geometry.contours import box_to_contour
 from annotator.core.metrics import tracking
-from annotator.core.metrics.boxes import tally
-from annotator.core.metrics.comparison import compare
-from annotator.core.metrics.mistakes import mistakes
+from annotator.core.metrics.comparison import compare_run, find_mistakes
 from annotator.core.metrics.scores import Pair, score
+from tests.box_matches import count_box_matches
 
 TANG, CLOWN = "Zebrasoma scopas", "Amphiprion clarkii"
 
@@ -109,7 +107,7 @@ def test_average_precision(run, expected):
 
 
 def test_contours_are_compared_where_both_sides_have_one():
-    whole, half = of_box(np.array([0.0, 0, 30, 10])), np.array([[0.0, 0], [30, 0], [30, 10]])
+    whole, half = box_to_contour(np.array([0.0, 0, 30, 10])), np.array([[0.0, 0], [30, 0], [30, 10]])
     truth, run = [fish(contours=[whole] * 10)], [fish(contours=[half] * 3 + [half[[0, 0, 1]]] + [None] * 6)]
     assert score([pair(truth, run)]).contour_overlap == pytest.approx(1.5 / 4)
     assert score([pair(truth, [fish()])]).contour_overlap is None
@@ -144,8 +142,8 @@ tracks = st.lists(
 def test_the_scores_agree_with_each_other(truth, run):
     both = pair(truth, run)
     scores = score([both], tracking=True)
-    assert scores.found == tally(both.truth, both.run).found >= scores.with_species.found
-    errors = mistakes(compare(both.truth, both.run, {}))
+    assert scores.found == count_box_matches(both.truth, both.run).found >= scores.with_species.found
+    errors = find_mistakes(compare_run(both.truth, both.run, {}))
     assert sum(each.boxes for each in errors if each.fault == "missed") == scores.true - scores.found
     assert sum(each.boxes for each in errors if each.fault == "false") == scores.given - scores.found
     assert score([both._replace(run=replace(both.run, tracks=both.run.tracks[::-1]))]).ncs == scores.ncs
@@ -157,7 +155,9 @@ def test_the_scores_agree_with_each_other(truth, run):
 def test_a_fish_that_is_wrong_frame_after_frame_is_one_mistake():
     run = [fish(10, 12, taxon=TANG), fish(20, 30, taxon=CLOWN), fish(0, 3, x=100)]
     _, truth, run = pair([fish(0, 40, taxon=TANG)], run)
-    assert sorted((m.fault, m.first, m.last, m.boxes) for m in mistakes(compare(truth, run, {}))) == [
+    assert sorted(
+        (m.fault, m.first, m.last, m.boxes) for m in find_mistakes(compare_run(truth, run, {}))
+    ) == [
         ("false", 0, 2, 3),
         ("misnamed", 20, 29, 10),
         ("missed", 0, 19, 18),

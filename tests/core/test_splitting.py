@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.core.splitting import (
+from annotator.core.splits import (
     NAMED_FISH_AND_EMPTY_VIDEO,
     SplitGroup,
     choose_test_groups,
-    recording_of,
+    group_by_shared_keys,
+    recording_from_name,
     split_observations,
-    together,
 )
 
 
@@ -28,11 +28,13 @@ from annotator.core.splitting import (
     ],
 )
 def test_names_tell_which_clips_are_one_recording(one, other, same):
-    assert (recording_of(one) is not None and recording_of(one) == recording_of(other)) == same
+    assert (
+        recording_from_name(one) is not None and recording_from_name(one) == recording_from_name(other)
+    ) == same
 
 
 def test_items_are_together_by_way_of_others():
-    assert together([["a"], ["b"], [], ["a", "b"], ["c"], []]) == [0, 0, 1, 0, 2, 3]
+    assert group_by_shared_keys([["a"], ["b"], [], ["a", "b"], ["c"], []]) == [0, 0, 1, 0, 2, 3]
 
 
 def split_videos(groups, share, random):

@@ -5,11 +5,10 @@ import json
 import numpy as np
 import pytest
 
-from annotator.core.annotation import Annotation, Track
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Annotation, Coverage, Track
 from annotator.core.geometry.boxes import iou_matrix
 from annotator.core.metrics import tracking
-from annotator.core.metrics.comparison import Objects
+from annotator.core.metrics.comparison import ObjectColumns
 
 FRAMES = 40
 
@@ -42,10 +41,10 @@ def generate_video(rng, step):
 def our_scores(videos):
     everywhere = Coverage.of([(0, FRAMES)])
     sides = [
-        [Objects.from_annotation(Annotation(tuple(side), everywhere), everywhere, {}) for side in v]
+        [ObjectColumns.from_annotation(Annotation(tuple(side), everywhere), everywhere, {}) for side in v]
         for v in videos
     ]
-    return tracking.combine([tracking.follow(*video) for video in sides])
+    return tracking.score_tracking([tracking.count_tracking(*video) for video in sides])
 
 
 def as_frames(video):

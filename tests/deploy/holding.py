@@ -40,7 +40,7 @@ def hold(request):
 
 
 def video(request):
-    from annotator.projects.sending import send_file
+    from annotator.common.downloads import send_file
 
     return send_file(request, folder / "video")
 
@@ -60,6 +60,6 @@ if __name__ == "__main__":
         ACCEL_REDIRECT="",
         MIDDLEWARE=["django.middleware.common.CommonMiddleware"],
     )
-    web_server.serve(
+    web_server.run_web_server(
         get_wsgi_application(), socket.socket(fileno=int(sys.argv[1])), PROCESSES, MAX_BODY_BYTES
     )

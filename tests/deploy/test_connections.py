@@ -24,7 +24,7 @@ LAST_POST = b"POST / HTTP/1.1\r\nHost: here\r\nConnection: close\r\nContent-Leng
 @contextmanager
 def small_site(folder):
     """Yields its first process and its port."""
-    with processes.listen("127.0.0.1", 0) as listener:
+    with processes.open_listener("127.0.0.1", 0) as listener:
         command = [sys.executable, "-m", "tests.deploy.holding", str(listener.fileno()), folder]
         with running(command, cwd=ROOT, pass_fds=[listener.fileno()]) as process:
             yield process, listener.getsockname()[1]

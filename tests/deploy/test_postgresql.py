@@ -39,7 +39,7 @@ def test_a_connection_is_kept_between_requests_until_the_server_ends_it(
     url, monkeypatch, tmp_path, django_db_blocker
 ):
     monkeypatch.setenv("DATABASE_URL", url)
-    connection = ConnectionHandler({"default": environment.database(tmp_path)})["default"]
+    connection = ConnectionHandler({"default": environment.database_settings(tmp_path)})["default"]
 
     def request():
         connection.close_if_unusable_or_obsolete()

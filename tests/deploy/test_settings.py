@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
+from annotator.common.locks import exclusive_lock
+from annotator.common.rate_limits import client_address
 from annotator.config import environment
-from annotator.projects.clients import client_address
-from annotator.projects.locks import exclusive
 from tests.paths import ROOT
 
 
@@ -41,9 +41,9 @@ def test_the_forwarded_address_is_trusted_only_as_far_as_the_proxies_go(
 @pytest.mark.parametrize(
     ("name", "value", "read", "hint"),
     [
-        ("SHOALMARK_S3_BUCKET", "fish", environment.file_storage, "ENDPOINT, .*ACCESS_KEY, .*SECRET_KEY"),
+        ("SHOALMARK_S3_BUCKET", "fish", environment.storage_settings, "ENDPOINT, .*ACCESS_KEY, .*SECRET_KEY"),
         ("SHOALMARK_URL", "fish.example.org", environment.public_url, "must look like https://"),
-        ("EMAIL_URL_FILE", "missing", environment.mail_server, "EMAIL_URL_FILE: missing: No such file"),
+        ("EMAIL_URL_FILE", "missing", environment.mail_settings, "EMAIL_URL_FILE: missing: No such file"),
     ],
 )
 def test_a_bad_setting_is_named(monkeypatch, name, value, read, hint):
@@ -54,11 +54,11 @@ def test_a_bad_setting_is_named(monkeypatch, name, value, read, hint):
 
 def test_work_of_one_name_takes_turns(db):
     def enter(name):
-        with exclusive(name):
+        with exclusive_lock(name):
             return name
 
     with ThreadPoolExecutor() as pool:
-        with exclusive("a"):
+        with exclusive_lock("a"):
             same, other = pool.submit(enter, "a"), pool.submit(enter, "b")
             assert other.result(60) == "b"
             assert not wait([same], 0.2).done

@@ -9,11 +9,11 @@ from django.core.files.storage import default_storage
 from django.urls import reverse
 from PIL import Image
 
+from annotator.common import storage
 from annotator.config import environment
 from annotator.core.errors import InputError
-from annotator.projects import storage
-from annotator.site.backup.restoring import restore
-from annotator.site.backup.writing import back_up
+from annotator.site.backup.restorer import restore_backup
+from annotator.site.backup.writer import write_backup
 from tests.core.video.clips import number_on, numbered
 from tests.deploy.stack import s3_store
 from tests.deploy.visitor import Visitor
@@ -31,7 +31,7 @@ def use_store(store, settings, monkeypatch):
     def use(**changes):
         for name, value in {**store[0], **changes}.items():
             monkeypatch.setenv(name, value)
-        settings.STORAGES = {**settings.STORAGES, "default": environment.file_storage()}
+        settings.STORAGES = {**settings.STORAGES, "default": environment.storage_settings()}
 
     return use
 
@@ -92,7 +92,9 @@ def test_a_copy_follows_the_stored_file(use_store, tmp_path):
     use_store()
     for text in ("old", "new"):
         (tmp_path / "file").write_text(text)
-        assert storage.local_path(storage.keep("outer/inner/file", tmp_path / "file")).read_text() == text
+        assert (
+            storage.local_path(storage.store_file("outer/inner/file", tmp_path / "file")).read_text() == text
+        )
     storage.delete_folder("outer")
     with pytest.raises(FileNotFoundError):
         storage.local_path("outer/inner/file")
@@ -115,9 +117,9 @@ def test_copies_that_are_long_unused_make_room(use_store, settings):
 def test_a_backup_reads_the_store_and_a_restore_fills_it(transactional_db, use_store, tmp_path):
     use_store()
     names = [default_storage.save(name, ContentFile(name.encode())) for name in ("top", "kept/deep/récif")]
-    back_up(tmp_path / "backup.zip")
+    write_backup(tmp_path / "backup.zip")
     default_storage.delete(names[1])
-    restore(tmp_path / "backup.zip")
+    restore_backup(tmp_path / "backup.zip")
     assert [storage.local_path(name).read_text() for name in names] == names
 
 
@@ -125,4 +127,4 @@ def test_a_backup_reads_the_store_and_a_restore_fills_it(transactional_db, use_s
 def test_a_wrong_bucket_or_key_is_refused_at_start(use_store, name):
     use_store(**{name: "mistyped"})
     with pytest.raises(InputError, match="cannot be opened"):
-        storage.check_store()
+        storage.check_storage()

@@ -4,12 +4,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from annotator.best.releases.services import freeze
-from annotator.best.services import consolidate
-from annotator.core.progress import silent
+from annotator.best.releases.services import freeze_release
+from annotator.best.services import consolidate_video
+from annotator.core.progress import no_progress
 from annotator.evaluation import tasks
 from annotator.evaluation.models import Evaluation, Mistake
-from annotator.groundtruth.models import Kind
+from annotator.groundtruth.models import GroundTruthKind
 from annotator.projects.models import Role
 from annotator.projects.services import create_project
 from tests.best.work import submit
@@ -25,13 +25,13 @@ def fish(start=0, stop=10, **columns):
 
 
 def detect(video, *tracks, **options):
-    return submit(video, None, *tracks, kind=Kind.DETECTED, submitted=False, **options)
+    return submit(video, None, *tracks, kind=GroundTruthKind.DETECTED, submitted=False, **options)
 
 
 @pytest.fixture
 def evaluate(client, project, expert, video, run_jobs):
     submit(video, "ana", fish())
-    consolidate(video)
+    consolidate_video(video)
     client.force_login(expert)
 
     def post(source, **fields):
@@ -54,6 +54,13 @@ def test_uploaded_files_are_scored_and_join_nothing(evaluate, client, project, v
     assert not default_storage.listdir("evaluations")[1]
 
 
+def test_a_detectors_file_with_uncertain_scores_is_scored(evaluate, tmp_path):
+    path = tmp_path / "clip.txt"
+    path.write_text("".join(f"{frame},1,1,6,20,10,0.6,-1,-1,-1\n" for frame in range(1, 11)))
+    with path.open("rb") as file:
+        assert evaluate("files", files=[file]).scores["found"] == 10
+
+
 def test_a_file_of_another_name_needs_its_video_chosen(evaluate, tmp_path):
     path = lifeclef(tmp_path / "output.xml", (0, 0, TANG))
     with path.open("rb") as file:
@@ -66,7 +73,7 @@ def test_a_file_of_another_name_needs_its_video_chosen(evaluate, tmp_path):
 def test_what_the_run_skipped_is_left_out_unless_asked(evaluate, project, video, strict, true):
     other = make_video(project, "other")
     submit(other, "ana", fish())
-    consolidate(other)
+    consolidate_video(other)
     detect(video, fish(0, 5, certainty=0.9), looked=[(0, 5)])
     assert evaluate("detector", strict=strict).scores["true"] == true
 
@@ -77,11 +84,13 @@ def test_the_detector_is_scored_with_or_without_its_doubts(evaluate, video):
 
 
 def test_a_release_is_the_truth_of_its_day(evaluate, project, expert, video, run_jobs):
-    release = freeze(project, [video.best_ground_truths.get()], expert, title="First", creators=["Lab"])
+    release = freeze_release(
+        project, [video.best_ground_truths.get()], expert, title="First", creators=["Lab"]
+    )
     run_jobs()
     project.taxa.filter(name=TANG).update(name="Zebrasoma novum", synonyms=[TANG])
     submit(video, "bo", fish(0, 20, taxon="Zebrasoma novum"), gold=True)
-    consolidate(video)
+    consolidate_video(video)
     frozen, now = evaluate("person:ana", release=release.pk), evaluate("person:ana")
     assert (frozen.scores["recall"], frozen.scores["ncs"], now.scores["recall"]) == (1, 1, 0.5)
     assert any("flatters" in line for line in now.notes)
@@ -126,7 +135,7 @@ def test_the_job_is_harmless_to_run_twice(evaluate, video):
     detect(video)
     evaluation = evaluate("detector")
     Evaluation.objects.update(scores=None)
-    tasks.run_evaluation(evaluation.job, silent)
+    tasks.run_evaluation(evaluation.job, no_progress)
     assert (evaluation.videos.count(), Mistake.objects.count()) == (1, 1)
 
 
@@ -158,5 +167,5 @@ def test_queries_do_not_grow_with_rows(evaluate, client, project, video):
     other = make_video(project, "other")
     submit(other, "ana", fish())
     detect(other)
-    consolidate(other)
+    consolidate_video(other)
     assert queries() == few

@@ -4,10 +4,9 @@ import pytest
 from django.urls import reverse
 
 from annotator.core import formats
-from annotator.core.annotation import Annotation, Track
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Annotation, Coverage, Track
 from annotator.groundtruth import store
-from annotator.groundtruth.models import GroundTruth, Kind, Object
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Object
 from tests.core.formats.helpers import objects
 from tests.exchange.files import exported, imported, lifeclef, run
 from tests.factories import make_video
@@ -21,8 +20,10 @@ def test_editor_and_export_agree_on_three_tracks_one_reaching_the_last_frame(
     tracks = tuple(
         Track.of(range(at, at + 5), [[x + n, 0, 8, 8] for n in range(5)]) for x, at in starts.items()
     )
-    drawn = store.write(video, Annotation(tracks, Coverage.whole(12)), author=annotator, kind=Kind.DRAWN)
-    store.publish([drawn])
+    drawn = store.write_ground_truth(
+        video, Annotation(tracks, Coverage.whole(12)), author=annotator, kind=GroundTruthKind.DRAWN
+    )
+    store.publish_ground_truths([drawn])
     Object.objects.filter(x__in=[x + n for x in starts for n in (1, 2, 3)]).delete()
     client.force_login(annotator)
     shown = client.get(f"/api/ground-truths/{drawn.pk}/objects/?start=0&stop=12").json()["tracks"]
@@ -32,7 +33,7 @@ def test_editor_and_export_agree_on_three_tracks_one_reaching_the_last_frame(
     in_editor = sorted(
         (each["frame"], tuple(each["box"]), "") for track in shown for each in track["objects"]
     )
-    found = objects(store.read(GroundTruth.objects.latest("pk")).tracks)
+    found = objects(store.read_ground_truth(GroundTruth.objects.latest("pk")).tracks)
     assert in_editor == found == objects(tracks)
 
 

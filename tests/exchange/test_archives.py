@@ -6,8 +6,8 @@ from django.core.management import CommandError
 
 from annotator.core.errors import InputError
 from annotator.core.formats import archives
-from annotator.core.formats.base import Source
-from annotator.exchange.reading import read_files
+from annotator.core.formats.interface import SourceFile
+from annotator.exchange.reader import read_files
 from annotator.groundtruth.models import GroundTruth
 from tests.exchange.files import exported, imported, lifeclef, zipped
 from tests.factories import make_video
@@ -16,7 +16,7 @@ XML = b'<video><frame id="0"><object fish_species="goby" x="1" y="1" w="5" h="5"
 
 
 def read(path):
-    return read_files([Source(path.name, path)])
+    return read_files([SourceFile(path.name, path)])
 
 
 @pytest.mark.parametrize("name", ["lifeclef", "coco", "csv", "cvat", "viame", "dive", "mot", "yolo"])

@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from annotator.best.selectors import current_annotation
 from annotator.core.errors import InputError
 from annotator.core.formats import biigle as reader
-from annotator.core.formats.base import Source, Target
+from annotator.core.formats.interface import SourceFile, TargetVideo
 from annotator.core.formats.notes import Notes
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth
@@ -24,9 +24,9 @@ GAPPED = {"shape_name": "Point", "points": [[0, 0], [8, 4], [], [50, 50]], "fram
 
 def read(path):
     notes = Notes()
-    readings = reader.read(Source(path.name, path), notes)
+    readings = reader.read_biigle(SourceFile(path.name, path), notes)
     for reading in readings:
-        reading.place(Target())
+        reading.place(TargetVideo())
     return [track for reading in readings for track in reading.rows.tracks(notes)], "\n".join(notes.lines())
 
 
@@ -62,7 +62,7 @@ def test_a_track_moves_between_keyframes_and_not_across_a_gap(tmp_path):
     ("seconds", "frame"), [(0, 0), (0.0333, 1), (0.06, 1), (0.29, 2), (0.31, 3), (0.55, 5)]
 )
 def test_a_time_is_the_frame_on_screen_by_the_files_own_clock(seconds, frame):
-    assert Target(rate=10, times=np.array([0, 1 / 30, 0.2, 0.3])).frame_at(seconds) == frame
+    assert TargetVideo(rate=10, times=np.array([0, 1 / 30, 0.2, 0.3])).frame_at(seconds) == frame
 
 
 def test_a_report_of_images_is_named(tmp_path):
@@ -116,7 +116,7 @@ def test_a_projects_report_gives_each_user_a_ground_truth_ready_for_consensus(pr
     said = imported(zipped(tmp_path / "project.zip", {"7_csv_report.zip": volume}), "--skip-missing")
     assert "on 1 video, as 3 people's work" in said
     assert "lacks were skipped (1 video, other)" in said
-    assert [each.author.username for each in store.submitted(video)] == [
+    assert [each.author.username for each in store.submitted_ground_truths(video)] == [
         f"ana.b-biigle{n}" for n in (1, 2, 3)
     ]
     run("consolidate")
@@ -150,7 +150,7 @@ def test_a_refusal_or_a_failure_leaves_none_of_its_people(video, annotator, tmp_
     path = biigle(tmp_path / "a.csv", {}, {"user_id": 2})
     with pytest.raises(CommandError, match="gold is one person's work"):
         imported(path, "--gold", user="annotator")
-    monkeypatch.setattr(store, "publish", full_disk)
+    monkeypatch.setattr(store, "publish_ground_truths", full_disk)
     with pytest.raises(CommandError, match="No space"):
         imported(path, user="annotator")
     assert (list(User.objects.all()), GroundTruth.with_hidden.count()) == ([annotator], 0)

@@ -5,10 +5,9 @@ from django.core.management import CommandError
 from PIL import Image
 from pycocotools.coco import COCO
 
-from annotator.core.annotation import Annotation, Track
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Annotation, Coverage, Track
 from annotator.groundtruth import store
-from annotator.groundtruth.models import GroundTruth, Kind, Object
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Object
 from tests.exchange.files import coco, exported, imported, lifeclef, run, xml_boxes
 from tests.exchange.footage import grey_ramp
 from tests.factories import ingest_file, make_video
@@ -61,7 +60,9 @@ def test_best_objects_carry_their_support_and_a_second_import_is_no_second_vote(
 def test_the_detector_source_is_its_latest_run(video, tmp_path):
     for x in (1, 2):
         run_of_detector = Annotation((Track.of([0], [[x, 0, 5, 5]], certainty=0.9),), Coverage.whole(100))
-        store.publish([store.write(video, run_of_detector, author=None, kind=Kind.DETECTED)])
+        store.publish_ground_truths(
+            [store.write_ground_truth(video, run_of_detector, author=None, kind=GroundTruthKind.DETECTED)]
+        )
     exported(tmp_path, "lifeclef", "--source", "detector")
     assert xml_boxes(tmp_path / "clip.xml") == [(0, "2", "0", "5", "5", "NULL")]
 
@@ -69,7 +70,9 @@ def test_the_detector_source_is_its_latest_run(video, tmp_path):
 def test_the_export_has_every_frame_between_keyframes_up_to_the_last(video, annotator, tmp_path):
     spans = {0: range(0, 5), 50: range(3, 8), 100: range(95, 100)}
     tracks = tuple(Track.of(frames, [[x + n, 0, 8, 8] for n in range(5)]) for x, frames in spans.items())
-    store.publish([store.write(video, Annotation(tracks), author=annotator, kind=Kind.DRAWN)])
+    store.publish_ground_truths(
+        [store.write_ground_truth(video, Annotation(tracks), author=annotator, kind=GroundTruthKind.DRAWN)]
+    )
     Object.objects.filter(x__in=[x + n for x in spans for n in (1, 2, 3)]).delete()
     assert "Drafts were exported" in exported(tmp_path, "lifeclef", "--source", "annotator")
     expected = sorted((frame, str(x + n)) for x, frames in spans.items() for n, frame in enumerate(frames))
@@ -86,7 +89,7 @@ def test_export_import_export_gives_the_same_files(project, tmp_path, name):
     exported(tmp_path / "two", name, "--source", "ben")
     [first], [second] = (list((tmp_path / folder).iterdir()) for folder in ("one", "two"))
     assert (first.name, first.read_text()) == (second.name, second.read_text())
-    assert {track.taxon for track in store.read(GroundTruth.objects.last()).tracks} == {
+    assert {track.taxon for track in store.read_ground_truth(GroundTruth.objects.last()).tracks} == {
         "=1+1",
         "<b>x</b>",
         None,

@@ -1,15 +1,14 @@
 import pytest
 
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source
-from annotator.exchange.gathering import sources_at, uploaded
-from annotator.exchange.reading import read_files
+from annotator.core.formats.interface import SourceFile
+from annotator.exchange.reader import find_sources, read_files, sources_from_uploads
 from tests.surveys.bay import write_bay
 
 WAYS = {
-    "folder": lambda paths: sources_at([paths[0].parent]),
-    "files": sources_at,
-    "upload": lambda paths: uploaded([Source(path.name, path) for path in paths]),
+    "folder": lambda paths: find_sources([paths[0].parent]),
+    "files": find_sources,
+    "upload": lambda paths: sources_from_uploads([SourceFile(path.name, path) for path in paths]),
 }
 
 

@@ -2,7 +2,7 @@ import pytest
 from django.core.management import CommandError
 
 from annotator.groundtruth import store
-from annotator.groundtruth.models import GroundTruth, Kind, Object
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Object
 from annotator.projects.models import Taxon, User
 from annotator.videos.models import Video, VideoState
 from tests.exchange.files import coco, imported, lifeclef
@@ -12,7 +12,7 @@ TANG = "Zebrasoma scopas"
 
 
 def stored():
-    return store.read_submitted(GroundTruth.objects.last())
+    return store.read_submission(GroundTruth.objects.last())
 
 
 def test_a_lifeclef_file_becomes_a_submitted_ground_truth_of_the_whole_video(video, tmp_path):
@@ -28,7 +28,7 @@ def test_a_lifeclef_file_becomes_a_submitted_ground_truth_of_the_whole_video(vid
     truth = GroundTruth.objects.get()
     assert (truth.author.username, truth.kind, truth.state, truth.gold) == (
         "ana",
-        Kind.IMPORTED,
+        GroundTruthKind.IMPORTED,
         "submitted",
         False,
     )
@@ -73,7 +73,7 @@ def test_a_failure_while_storing_takes_everything_back(project, video, tmp_path,
     def full_disk(ground_truths):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(store, "publish", full_disk)
+    monkeypatch.setattr(store, "publish_ground_truths", full_disk)
     lifeclef(tmp_path / "clip.xml", (0, 1, "New fish"), root='camera="4"')
     lifeclef(tmp_path / "other.xml", (0, 1, TANG))
     with pytest.raises(CommandError, match="No space"):
@@ -100,7 +100,7 @@ def test_a_changed_file_is_kept_beside_the_earlier_one(video, tmp_path):
 def test_two_people_import_onto_one_video(video, tmp_path):
     for user, name in (("ana", "clip"), ("ben", "clip.mp4")):
         imported(lifeclef(tmp_path / f"{user}.xml", (0, 1, TANG)), "--video", name, user=user)
-    assert [truth.author.username for truth in store.submitted(video)] == ["ana", "ben"]
+    assert [truth.author.username for truth in store.submitted_ground_truths(video)] == ["ana", "ben"]
 
 
 def test_two_files_for_one_video_are_refused(video, tmp_path):

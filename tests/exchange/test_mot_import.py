@@ -10,7 +10,7 @@ EXPECTED = [(0, (10, 20, 30, 40), "Zebrasoma scopas"), (99, (0, 0, 30, 40), "Zeb
 
 
 def stored(video):
-    return objects(store.read(video.ground_truths.get()).tracks)
+    return objects(store.read_ground_truth(video.ground_truths.get()).tracks)
 
 
 def test_sequences_find_their_videos_by_seqinfo_or_folder_and_other_text_is_left(project, tmp_path):

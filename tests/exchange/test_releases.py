@@ -7,16 +7,16 @@ import pytest
 from django.core.management import CommandError
 from django.urls import reverse
 
-from annotator.best.releases import citation, provenance, selectors
-from annotator.best.releases.models import Release
-from annotator.best.releases.services import freeze
-from annotator.best.services import consolidate
+from annotator.best.models import Release
+from annotator.best.releases import selectors
+from annotator.best.releases.services import freeze_release
+from annotator.best.services import consolidate_video
 from annotator.core import formats
 from annotator.core.annotation import Annotation
 from annotator.core.errors import InputError
-from annotator.core.packing import pack_annotation
+from annotator.core.serialization import pack_annotation
 from annotator.projects.models import Taxon
-from annotator.projects.taxa import taxon_named
+from annotator.projects.taxa import get_or_create_taxon
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
 from tests.exchange.files import exported
@@ -28,14 +28,14 @@ SPECIES = "Zebrasoma scopas"
 
 @pytest.fixture
 def best(video):
-    taxon_named(video.project, SPECIES)
+    get_or_create_taxon(video.project, SPECIES)
     submit(video, "ana", swim(taxon=SPECIES))
-    return consolidate(video)
+    return consolidate_video(video)
 
 
 @pytest.fixture
 def release(project, best, expert, run_jobs):
-    made = freeze(project, [best], expert, title="Survey", creators=["Reef group"])
+    made = freeze_release(project, [best], expert, title="Survey", creators=["Reef group"])
     run_jobs()
     return Release.objects.get(pk=made.pk)
 
@@ -52,7 +52,7 @@ def test_a_release_downloads_the_same_whatever_happens_later(project, video, rel
     project.videos.update(name="renamed", frame_rate=5)
     for name in ("ben", "cy", "di"):
         submit(video, name, swim(y=100))
-        consolidate(video)
+        consolidate_video(video)
     assert files(tmp_path / "released", "--release", "Survey") == first != files(tmp_path / "later")
     ((found, annotation),) = selectors.annotations(release)
     assert (found, [track.taxon for track in annotation.tracks]) == (video, [SPECIES])
@@ -68,7 +68,7 @@ def test_a_damaged_copy_and_an_unknown_title_are_refused(release, tmp_path):
 
 
 def test_an_unfinished_release_gives_nothing(project, best, expert):
-    release = freeze(project, [best], expert, title="Survey", creators=["Reef group"])
+    release = freeze_release(project, [best], expert, title="Survey", creators=["Reef group"])
     with pytest.raises(InputError, match="has not finished"):
         list(selectors.annotations(release))
 
@@ -77,7 +77,7 @@ def test_the_form_takes_the_current_version_of_all_videos_or_of_some(client, pro
     other = make_video(project, "other")
     submit(other, "ana", swim())
     submit(video, "ben", swim())
-    assert [consolidate(each).version for each in (other, video)] == [1, 2]
+    assert [consolidate_video(each).version for each in (other, video)] == [1, 2]
     client.force_login(expert)
 
     def post(title, **more):
@@ -96,12 +96,12 @@ def test_the_form_takes_the_current_version_of_all_videos_or_of_some(client, pro
 
 def test_a_citation_keeps_text_as_text(release):
     release.title = r"50% \of {fish}"
-    assert r"title = {{50\% \textbackslash{}of \{fish\}}}" in citation.bibtex(release, "url")
+    assert r"title = {{50\% \textbackslash{}of \{fish\}}}" in selectors.bibtex_citation(release, "url")
 
 
 def test_a_version_that_is_gone_is_explained(client, expert, video, best):
     submit(video, "ben", swim())
-    consolidate(video)
+    consolidate_video(video)
     client.force_login(expert)
     response = client.get(reverse("releases:compare", args=[video.pk]), {"old": 9})
     assert (response.status_code, "Version 9 is not kept" in response.text) == (400, True)
@@ -121,18 +121,18 @@ def test_a_comparison_says_which_inputs_changed(best, fields, reasons):
     best.review = {"rulings": [1, 2]}
     newer = copy(best)
     vars(newer).update(fields)
-    assert list(provenance.differences(best, newer)) == reasons
+    assert list(selectors.explain_differences(best, newer)) == reasons
 
 
 def test_a_releases_survey_tables_are_the_same_bytes_for_ever(
     project, video, annotator, expert, run_jobs, tmp_path
 ):
-    Taxon.objects.filter(pk=taxon_named(project, SPECIES).pk).update(family="Acanthuridae")
+    Taxon.objects.filter(pk=get_or_create_taxon(project, SPECIES).pk).update(family="Acanthuridae")
     project.deployments.update(started_at=datetime(2024, 3, 1, tzinfo=UTC), latitude=-33.5, longitude=115)
     make_plan(video, people=1)
     do(take(annotator, project).ground_truth)
     submit(video, "ana", swim(taxon=SPECIES), looked=[(0, 50)])
-    freeze(project, [consolidate(video)], expert, title="Survey", creators=["Reef group"])
+    freeze_release(project, [consolidate_video(video)], expert, title="Survey", creators=["Reef group"])
     run_jobs()
 
     def tables(folder):

@@ -15,7 +15,7 @@ NAMES = ["cvat", "mot", "viame", "dive", "csv"]
 
 
 def latest():
-    return store.read(GroundTruth.objects.latest("pk"))
+    return store.read_ground_truth(GroundTruth.objects.latest("pk"))
 
 
 def files_in(folder):

@@ -3,9 +3,9 @@
 import pytest
 from django.core.management import CommandError
 
-from annotator.assist.selectors import latest_run
+from annotator.assist.selectors import latest_detector_run
 from annotator.best import inputs
-from annotator.best.review.selectors import disputes
+from annotator.best.review.selectors import current_disputes
 from annotator.core.annotation import Marking
 from annotator.surveys.selectors import best_samples
 from tests.exchange.files import biigle, exported, imported, run
@@ -31,7 +31,7 @@ def test_analysts_who_each_count_on_their_own_frame(samples, project, tmp_path):
     video = make_video(project, "reef", frame_count=120)
     first, second, third = sorted((samples / "reports/analysts").iterdir())
     imported(first, user="one"), imported(second, user="two")
-    assert (maxns(project), disputes(video).count()) == ({DAMSEL: 8}, 0)
+    assert (maxns(project), current_disputes(video).count()) == ({DAMSEL: 8}, 0)
     imported(third, user="three")
     exported(tmp_path, "maxn")
     assert table(tmp_path / "maxn.csv", "species", "maxn") == [(DAMSEL, "8")]
@@ -41,7 +41,7 @@ def test_biigle_users_who_saw_each_others_marks_add_up(samples, project):
     video = make_video(project, "drop", width=1920, height=1080)
     imported(samples / "reports/biigle-shared/report.csv")
     assert maxns(project) == {"Coris julis": 10, "Diplodus sargus": 1, "Mola mola": 1}
-    assert not disputes(video)
+    assert not current_disputes(video)
 
 
 def test_biigle_users_who_marked_the_same_fish_vote(project, video, tmp_path):
@@ -51,12 +51,12 @@ def test_biigle_users_who_marked_the_same_fish_vote(project, video, tmp_path):
 
     shared = [box(user, x) for user in (1, 2, 3) for x in (10, 60, 110)]
     imported(biigle(tmp_path / "report.csv", *shared, box(3, 200)))
-    assert (maxns(project), disputes(video).count()) == ({TANG: 3}, 1)
+    assert (maxns(project), current_disputes(video).count()) == ({TANG: 3}, 1)
 
 
 def test_an_import_may_state_how_its_author_worked(video, tmp_path):
     imported(fish_file(tmp_path / "a.csv", (5, 10, "")), "--marking", "every")
-    [opinion] = inputs.opinions(inputs.of(video))
+    [opinion] = inputs.read_opinions(inputs.video_submissions(video))
     assert (opinion.annotation.marking, opinion.annotation.coverage_is_guess) == (Marking.EVERY_FISH, False)
 
 
@@ -68,7 +68,11 @@ def test_a_detectors_file_is_asked_about_and_as_proposals_is_nobodys_vote(projec
 
     imported(fish_file(tmp_path / "ana.csv", (5, 10, 1)))
     run("import_annotations", scored, "--proposals")
-    assert (maxns(project), len(inputs.of(video)), latest_run(video).author) == ({TANG: 1}, 1, None)
+    assert (maxns(project), len(inputs.video_submissions(video)), latest_detector_run(video).author) == (
+        {TANG: 1},
+        1,
+        None,
+    )
     assert "Exported 2 objects" in exported(tmp_path / "out", "csv", "--source", "detector")
 
 

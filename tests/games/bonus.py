@@ -4,11 +4,10 @@ import numpy as np
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from annotator.core.annotation import Annotation, Track
-from annotator.core.coverage import Coverage
-from annotator.videos.frames import jpeg
+from annotator.core.annotation import Annotation, Coverage, Track
+from annotator.videos.files import encode_jpeg
 from games.flash.models import AttemptState, Clip, Opening
-from games.flash.rules.reference import Reference, Source
+from games.flash.rules.clips import ClipReference, ReferenceSource
 from tests.factories import make_video
 
 COUNT, STEP, SIZE = 14, 5, (320, 240)  # the video itself is twice that size
@@ -33,7 +32,7 @@ def open_clip(project, colours=COLOURS, name="clip"):
             picture[np.hypot(columns - x, rows - y) < SIDE / 2] = colour
         tracks.append(Track.of(frames, np.hstack([path - SIDE / 2, np.full((COUNT, 2), SIDE)])))
     drawn = Annotation(tuple(tracks), Coverage.whole(video.frame_count))
-    jpegs = list(map(jpeg, pictures))
+    jpegs = list(map(encode_jpeg, pictures))
     return Clip.objects.create(
         video=video,
         start=0,
@@ -43,7 +42,7 @@ def open_clip(project, colours=COLOURS, name="clip"):
         height=SIZE[1],
         pack=ContentFile(b"".join(jpegs), "pack"),
         sizes=list(map(len, jpegs)),
-        packed_reference=Reference.from_layers([(Source.DRAWN, drawn)], frames, SIZE).pack(),
+        packed_reference=ClipReference.from_layers([(ReferenceSource.DRAWN, drawn)], frames, SIZE).pack(),
         fish_share=1,
     )
 

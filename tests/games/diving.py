@@ -8,15 +8,14 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from annotator.core.annotation import Annotation, Scope, Track
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Annotation, Coverage, Scope, Track
 from annotator.core.video import write_video
 from annotator.groundtruth import store
-from annotator.groundtruth.models import Kind
-from games.access import arcade_of
-from games.flash import opening
+from annotator.groundtruth.models import GroundTruthKind
+from games.access import get_or_create_arcade
+from games.flash import services
 from games.flash.models import Attempt
-from games.sessions import start_session
+from games.lobby import start_session
 from tests.core.video.clips import numbered
 from tests.factories import ingest_file, make_member
 
@@ -53,11 +52,15 @@ def add_video(project, admin, tmp_path, run_jobs):
         if drawn:
             track = Track.of(np.arange(FRAMES), [(10 + 2 * n, 14, 20, 20) for n in range(FRAMES)])
             truth = Annotation((track,), Coverage.whole(FRAMES), Scope.IDENTIFIABLE)
-            store.publish(
-                [store.write(video, truth, author=admin, kind=Kind.DRAWN, submitted=True, gold=gold)]
+            store.publish_ground_truths(
+                [
+                    store.write_ground_truth(
+                        video, truth, author=admin, kind=GroundTruthKind.DRAWN, submitted=True, gold=gold
+                    )
+                ]
             )
         if opened:
-            opening.open_videos([video])
+            services.open_videos([video])
             run_jobs()
         return video
 
@@ -67,7 +70,7 @@ def add_video(project, admin, tmp_path, run_jobs):
 class Diver:
     def __init__(self, project, clock, name="diver"):
         self.user, self.clock, self.client = make_member(project, name), clock, Client()
-        self.session = start_session(arcade_of(project), self.user, "flash")
+        self.session = start_session(get_or_create_arcade(project), self.user, "flash")
         self.client.force_login(self.user)
 
     def post(self, name, pk=None, status=200, **body):

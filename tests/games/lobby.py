@@ -4,18 +4,18 @@ from django.test import Client
 
 from annotator.projects.models import User
 from games import registry
+from games.lobby import start_session
 from games.models import Session
 from games.scores import add_points
-from games.sessions import start_session
 
 
 def only_game(monkeypatch, missing=()):
-    for name in list(registry.games):
-        monkeypatch.delitem(registry.games, name)
+    for name in list(registry.registered_games):
+        monkeypatch.delitem(registry.registered_games, name)
     game = registry.Game(
         "tag", "Fish Tag", "Tag the fish.", "games:leave", lambda _: list(missing), "projects:species"
     )
-    monkeypatch.setitem(registry.games, "tag", game)
+    monkeypatch.setitem(registry.registered_games, "tag", game)
 
 
 def guest_plays(link, points=0):

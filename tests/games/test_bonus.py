@@ -8,8 +8,8 @@ from django.urls import reverse
 
 from annotator.clicks.models import Showing
 from annotator.groundtruth import store
-from games.access import arcade_of
-from games.flash.bonus import photos as bonus_photos
+from games.access import get_or_create_arcade
+from games.flash.bonus import match
 from games.flash.bonus.models import Round
 from games.flash.bonus.selectors import same_species_votes
 from games.flash.models import Opening
@@ -43,7 +43,7 @@ class Diver:
 @pytest.fixture
 def diver(client, project, admin):
     client.force_login(admin)
-    return Diver(client, arcade_of(project).sessions.create(user=admin, game="flash"))
+    return Diver(client, get_or_create_arcade(project).sessions.create(user=admin, game="flash"))
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_a_followed_fish_scores_and_is_stored_in_the_videos_pixels(diver, clip):
     verdict = diver.answer("follow", offer, line=[*LINE[:-2], None, [-5, 9999]])
     assert 400 < verdict["points"] == diver.score
     assert verdict["near"] == [True] * (COUNT - 2) + [False] * 2
-    (trail,) = store.read(Showing.objects.get(trail=True).ground_truth).tracks
+    (trail,) = store.read_ground_truth(Showing.objects.get(trail=True).ground_truth).tracks
     assert trail.frames.tolist() == list(range(0, STEP * (COUNT - 2), STEP))
     assert np.allclose(trail.boxes[:, :2], 2 * np.array(LINE[:-2]))
 
@@ -134,13 +134,13 @@ def test_the_order_of_the_photos_says_nothing(diver, clip):
 def test_a_crowd_shares_one_album_until_a_video_in_it_is_closed(diver, project):
     for number in range(8):
         open_clip(project, name=f"clip {number}")
-    first, second = (bonus_photos.album(diver.session) for _ in range(2))
-    assert len(first) == bonus_photos.ALBUM_PHOTOS
+    first, second = (match.shared_album(diver.session) for _ in range(2))
+    assert len(first) == match.ALBUM_PHOTOS
     assert {each.subject for each in first} == {each.subject for each in second}
     closed = first[0].clip
     Opening.objects.filter(video=closed.video).delete()
-    third = bonus_photos.album(diver.session)
-    assert len(third) == bonus_photos.ALBUM_PHOTOS and closed not in {each.clip for each in third}
+    third = match.shared_album(diver.session)
+    assert len(third) == match.ALBUM_PHOTOS and closed not in {each.clip for each in third}
 
 
 def test_an_instant_choice_is_no_vote(diver, clip, project):

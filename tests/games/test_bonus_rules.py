@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from annotator.core.annotation import Annotation, Track
-from annotator.core.coverage import Coverage
-from annotator.core.vision.likeness import compare, look_of
+from annotator.core.annotation import Annotation, Coverage, Track
+from annotator.core.vision.likeness import compare_pictures, describe_picture
 from games.flash.bonus import rules
-from games.flash.rules.reference import Reference, Source
+from games.flash.rules.clips import ClipReference, ReferenceSource
 
 SIZE = (640, 480)
 STEPS = np.arange(36)
@@ -49,7 +48,7 @@ def test_a_line_earns_what_it_deserves(line, least, most):
 )
 def test_only_a_fish_that_swims_in_view_is_offered(rows, boxes, lengths):
     drawn = Annotation((Track.of(rows, boxes[rows]),), Coverage.whole(36))
-    swims = rules.swims(Reference.from_layers([(Source.DRAWN, drawn)], STEPS, SIZE), SIZE)
+    swims = rules.find_swims(ClipReference.from_layers([(ReferenceSource.DRAWN, drawn)], STEPS, SIZE), SIZE)
     assert [len(swim.positions) for swim in swims] == lengths
 
 
@@ -67,15 +66,16 @@ def test_keypoints_know_a_pattern_that_has_turned_round():
         return np.asarray(Image.fromarray(blots).resize((64, 64), Image.Resampling.BICUBIC))
 
     turned, other = (
-        compare(look_of(pattern(1)), look_of(each)) for each in (pattern(1)[:, ::-1], pattern(2))
+        compare_pictures(describe_picture(pattern(1)), describe_picture(each))
+        for each in (pattern(1)[:, ::-1], pattern(2))
     )
     assert turned.keypoints > 20 > 2 * other.keypoints
 
 
 def test_colour_decides_where_there_are_no_keypoints():
     red, reddish, blue = (
-        look_of(np.full((3, 3, 3), colour, np.uint8))
+        describe_picture(np.full((3, 3, 3), colour, np.uint8))
         for colour in ((220, 20, 20), (215, 22, 20), (20, 20, 220))
     )
-    assert compare(red, reddish).keypoints == 0
-    assert compare(red, reddish).value > compare(red, blue).value
+    assert compare_pictures(red, reddish).keypoints == 0
+    assert compare_pictures(red, reddish).value > compare_pictures(red, blue).value

@@ -6,11 +6,11 @@ import pytest
 from django.db.models import F
 from django.urls import reverse
 
-from annotator.jobs import pulse
+from annotator.jobs import runner
 from annotator.jobs.models import Pulse
-from games import network, readiness
+from games import readiness
 from games.models import Arcade, Session
-from games.scores import board
+from games.scores import game_leaderboard
 from tests.games.lobby import guest_plays, only_game, scored
 
 OFFICE = {"lo": "127.0.0.1", "docker0": "172.17.0.1", "wlan0": "192.168.1.20", "down0": "10.0.0.9"}
@@ -47,7 +47,7 @@ def interfaces(monkeypatch, named):
 def test_the_address_for_phones(rf, settings, monkeypatch, public, listening, host, picked, address, problem):
     interfaces(monkeypatch, OFFICE)
     settings.PUBLIC_URL, settings.LISTENING = public, f"http://{listening}:8000"
-    reach = network.reach(rf.get("/", HTTP_HOST=host), picked)
+    reach = readiness.choose_phone_address(rf.get("/", HTTP_HOST=host), picked)
     assert reach.address == address
     assert problem in reach.problem and bool(problem) == bool(reach.problem)
 
@@ -56,25 +56,29 @@ def test_the_address_for_phones(rf, settings, monkeypatch, public, listening, ho
 def test_no_network_or_a_refused_host_is_said(rf, settings, monkeypatch, named, problem):
     interfaces(monkeypatch, named)
     settings.ALLOWED_HOSTS = ["localhost"]
-    assert problem in network.reach(rf.get("/", HTTP_HOST="localhost")).problem
+    assert problem in readiness.choose_phone_address(rf.get("/", HTTP_HOST="localhost")).problem
 
 
 def test_each_readiness_check_can_pass_and_fail(project, monkeypatch):
     only_game(monkeypatch)
     monkeypatch.setattr(readiness, "LEAST_FREE_BYTES", 1)
-    pulse.beat()
-    assert [check.ready for check in readiness.checks(project, network.Reach("x"))] == [True] * 4
+    runner.record_pulse()
+    assert [check.ready for check in readiness.readiness_checks(project, readiness.PhoneAddress("x"))] == [
+        True
+    ] * 4
     only_game(monkeypatch, ["Open a video."])
     monkeypatch.setattr(readiness, "LEAST_FREE_BYTES", 2**70)
-    Pulse.objects.update(beat_at=F("beat_at") - pulse.SILENCE)
-    assert [check.ready for check in readiness.checks(project, network.Reach("x", "No."))] == [False] * 4
+    Pulse.objects.update(beat_at=F("beat_at") - runner.PULSE_TIMEOUT)
+    assert [
+        check.ready for check in readiness.readiness_checks(project, readiness.PhoneAddress("x", "No."))
+    ] == [False] * 4
 
 
 def test_an_event_has_its_own_board_of_nicknames(event):
     scored(event.arcade, "elsewhere", 99)
     scored(event.arcade, "ana", 10, event)
     nickname = event.arcade.players.get(user__username="ana").nickname
-    assert [place.name for place in board(event.arcade, "tag", event).by_session.top] == [nickname]
+    assert [place.name for place in game_leaderboard(event.arcade, "tag", event).by_session.top] == [nickname]
 
 
 def test_ending_an_event_closes_its_link(event, admin, client):

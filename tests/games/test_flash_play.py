@@ -6,13 +6,13 @@ import pytest
 from django.core.cache import cache
 from PIL import Image
 
-from annotator.clicks.selectors import plays_of
+from annotator.clicks.selectors import load_plays
+from annotator.common.rate_limits import LocalRateLimit
 from annotator.groundtruth.models import GroundTruth
-from annotator.projects.rates import LocalRate
 from games import guests
-from games.flash import opening, pacing, players
+from games.flash import attempts, results, services
 from games.flash.models import Attempt, Click
-from games.flash.rules.quality import Measure
+from games.flash.rules.scoring import QualityMeasure
 from tests.core.video.clips import number_on
 from tests.games.diving import SIZE, Diver, add_video, clock, fish_at
 
@@ -52,7 +52,7 @@ def test_the_pictures_are_the_frames_that_clicks_are_tied_to_and_nothing_else_is
 
 def test_a_player_in_mid_level_is_told_to_slow_down_as_a_crowd_arrives(project, clock, diver, monkeypatch):
     def gap(cost):
-        monkeypatch.setattr(pacing, "_costs", [cost] * 9)
+        monkeypatch.setattr(attempts, "_costs", [cost] * 9)
         cache.clear()
         return diver.post("clicks", clicks=[diver.sent])["click_gap"]
 
@@ -85,7 +85,7 @@ def test_impossible_timing_earns_nothing_and_finishes_nothing(diver, run_jobs, r
     ended = diver.post("end", shown=175)["attempt"]
     assert (ended["state"], ended["shown"], ended["score"]) == ("abandoned", 53, 0)
     run_jobs()
-    assert [(len(play.shown), len(play.frames)) for play in plays_of(reef)] == [(53, 0)]
+    assert [(len(play.shown), len(play.frames)) for play in load_plays(reef)] == [(53, 0)]
 
 
 def test_a_pause_stops_the_clock_and_a_reload_resumes(diver, clock):
@@ -126,7 +126,7 @@ def test_a_level_that_was_left_becomes_a_play_of_the_frames_shown(diver, clock, 
     assert not GroundTruth.plays.exists()
     clock.advance(16 * 60)
     run_jobs()
-    [play] = plays_of(reef)
+    [play] = load_plays(reef)
     assert (play.shown.tolist(), play.frames.tolist(), play.rate) == (list(range(13)), [12], 5)
     assert play.points[0] == pytest.approx(np.multiply(fish_at(12), SIZE))
     assert diver.state()["score"] == 100 and reef.flash_clips.get().watched[12:14] == [1, 0]
@@ -138,16 +138,16 @@ def test_level_1_is_gold_which_gives_the_weight_once(diver, add_video, project, 
     assert [each.clip.video for each in diver.segments[:2]] == [reef, other]
     diver.begin().finish()
     run_jobs()
-    [measured] = players.qualities(project).values()
+    [measured] = results.player_qualities(project).values()
     assert (measured.plays, measured.objects) == (1, 60)
-    assert plays_of(other)[0].quality == measured.by_measure["pooled"] > 0.9
-    opening.set_measure(project, Measure.EQUATION_1)
-    assert plays_of(other)[0].quality == pytest.approx(0.2)
+    assert load_plays(other)[0].quality == measured.by_measure["pooled"] > 0.9
+    services.set_measure(project, QualityMeasure.EQUATION_1)
+    assert load_plays(other)[0].quality == pytest.approx(0.2)
 
 
 def test_closing_a_video_takes_effect_at_once(diver, reef):
     diver.begin().click(5)
-    opening.close_videos([reef])
+    services.close_videos([reef])
     assert diver.client.get(diver.deal["segments"][0]["url"]).status_code == 404
     assert Attempt.objects.get().state == diver.post("tick")["state"] == "abandoned"
     assert "no footage" in diver.post("attempts", diver.session.pk, 400, level=1)["detail"]
@@ -176,7 +176,7 @@ def test_a_fish_that_the_reference_missed_earns_a_bonus_once_others_confirm_it(
 
 def test_clicks_past_the_rate_limit_are_refused_and_not_stored(diver, monkeypatch):
     diver.begin()
-    monkeypatch.setattr(guests, "IN_GAME", LocalRate("in game", 1, 60))
+    monkeypatch.setattr(guests, "IN_GAME", LocalRateLimit("in game", 1, 60))
     diver.click(5)
     diver.post("clicks", status=429, clicks=[{**diver.sent, "number": 99}])
     assert Click.objects.count() == 1

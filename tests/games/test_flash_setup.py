@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from annotator.assist.selectors import latest_run
+from annotator.assist.selectors import latest_detector_run
 from games.flash.models import Clip, Opening
 from games.flash.overview import gold_advice
 from tests.factories import make_video
@@ -43,7 +43,7 @@ def test_an_admin_opens_videos_and_is_told_about_gold(send, add_video):
 def test_the_detector_runs_where_there_is_no_reference(send, add_video):
     drawn, bare = add_video(opened=False), add_video("bare", drawn=False, opened=False)
     send(action="open-all")
-    assert latest_run(bare) and not latest_run(drawn)
+    assert latest_detector_run(bare) and not latest_detector_run(drawn)
 
 
 def test_a_new_true_rate_cuts_the_clips_anew(send, add_video, django_capture_on_commit_callbacks):

@@ -8,16 +8,17 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from annotator.best.quality.people import everyone
+from annotator.best.quality.dashboard import quality_by_person
+from annotator.common.rate_limits import LocalRateLimit
 from annotator.core.annotation import Annotation
 from annotator.groundtruth import store
-from annotator.groundtruth.models import Kind
+from annotator.groundtruth.models import GroundTruthKind
 from annotator.projects.models import Role, Tally, User
-from annotator.projects.rates import LocalRate, Rate
+from annotator.projects.rate_limits import RateLimit
 from games import guests, registry
+from games.lobby import CREATURES, MOODS, random_nickname
 from games.models import Arcade, Session
-from games.nicknames import CREATURES, MOODS, nickname
-from games.scores import board
+from games.scores import game_leaderboard
 from tests.factories import make_member
 from tests.games.lobby import guest_plays, only_game, scored
 
@@ -35,8 +36,10 @@ def board_status(client, session):
 
 
 def played(video, user):
-    work = store.write(video, Annotation([]), author=user, kind=Kind.PLAYED, submitted=True)
-    store.publish([work])
+    work = store.write_ground_truth(
+        video, Annotation([]), author=user, kind=GroundTruthKind.PLAYED, submitted=True
+    )
+    store.publish_ground_truths([work])
     return work
 
 
@@ -67,7 +70,7 @@ def test_a_guest_reaches_only_their_own_game(arcade, video):
     for response in (client.get("/"), client.get("/account/"), client.post("/account/token/")):
         assert response.url.startswith("/sign-in/")
     played(video, mine.user)
-    assert not arcade.project.memberships.exists() and not everyone(arcade.project)
+    assert not arcade.project.memberships.exists() and not quality_by_person(arcade.project)
 
 
 @pytest.mark.parametrize("action", ["close", "renew"])
@@ -87,7 +90,9 @@ def test_signing_up_keeps_the_scores_and_gives_no_role(arcade):
     assert client.post(f"{arcade.path}sign-up/", form).status_code == 200
     assert User.objects.get().is_guest
     client.post(f"{arcade.path}sign-up/", form | {"password2": PASSWORD})
-    assert [(place.name, place.score) for place in board(arcade, "tag").by_total.top] == [("ana", 40)]
+    assert [(place.name, place.score) for place in game_leaderboard(arcade, "tag").by_total.top] == [
+        ("ana", 40)
+    ]
     assert board_status(client, session) == 200
     assert Client().login(username="ana", password=PASSWORD)
     assert arcade.path in client.get("/").text
@@ -104,7 +109,9 @@ def test_signing_in_moves_scores_and_plays_to_the_account(arcade, video):
     client.post(f"{arcade.path}sign-in/", {"username": "Ana", "password": PASSWORD})
     work.refresh_from_db()
     assert work.author == account
-    assert [(place.name, place.score) for place in board(arcade, "tag").by_total.top] == [("ana", 50)]
+    assert [(place.name, place.score) for place in game_leaderboard(arcade, "tag").by_total.top] == [
+        ("ana", 50)
+    ]
     assert board_status(client, session) == 200
 
 
@@ -114,7 +121,7 @@ def test_boards_rank_best_sessions_and_totals_with_ties_and_own_place(arcade):
     scored(arcade, "idle", 0)
     scored(arcade, "steady", 60)
     user = scored(arcade, "steady", 60).user
-    found = board(arcade, "tag", user=user)
+    found = game_leaderboard(arcade, "tag", user=user)
     assert [place.rank for place in found.by_session.top] == [1, 1, 3, 3, 5, 5, 7, 7, 9, 9]
     assert (found.by_session.own.rank, found.by_session.own.score, found.players) == (12, 60, 12)
     assert found.by_total.own == found.by_total.top[0] and found.by_total.own.score == 120
@@ -131,12 +138,12 @@ def test_a_hidden_name_becomes_a_nickname(arcade, admin, client):
 
 def test_nicknames_never_run_out():
     taken = {f"{mood} {creature}" for mood in MOODS.split() for creature in CREATURES.split()}
-    assert nickname(taken).removesuffix(" 2") in taken and nickname(taken) not in taken
+    assert random_nickname(taken).removesuffix(" 2") in taken and random_nickname(taken) not in taken
 
 
 def test_a_crowd_shares_an_address_up_to_the_limit_which_then_lapses(arcade, monkeypatch):
-    monkeypatch.setattr(guests, "NEW_GUESTS", Rate("guests", 3, 600))
-    monkeypatch.setattr(guests, "IN_GAME", LocalRate("in game", 2, 60))
+    monkeypatch.setattr(guests, "NEW_GUESTS", RateLimit("guests", 3, 600))
+    monkeypatch.setattr(guests, "IN_GAME", LocalRateLimit("in game", 2, 60))
     crowd = [guest_plays(arcade) for _ in range(3)]
     assert Client().post(f"{arcade.path}start/", {"game": "tag"}).status_code == 429
     assert Session.objects.count() == User.objects.count() == 3
@@ -171,7 +178,7 @@ def test_queries_do_not_grow_with_players_or_events(arcade, admin, client):
 def test_a_game_is_checked_each_time_until_it_is_ready_and_then_trusted_for_a_while(project, monkeypatch):
     missing = ["Open a video."]
     only_game(monkeypatch, missing)
-    game = registry.games["tag"]
+    game = registry.registered_games["tag"]
     assert game.recently_missing(project) == ["Open a video."]
     missing.clear()
     assert game.recently_missing(project) == []

@@ -70,7 +70,10 @@ def test_the_stored_extent_and_counts_follow_any_run_of_edits(tab, truth):
         tab.edit("a", put=put, remove=chance.sample(range(20), chance.choice([0, 1, 6])))
         track, frames = truth.tracks.get(), sorted(truth.keyframes.values_list("frame", flat=True))
         assert (track.first_frame, track.last_frame) == (frames[0], frames[-1])
-        assert (track.keyframe_count, track.object_count) == (len(frames), store.read(truth).object_count)
+        assert (track.keyframe_count, track.object_count) == (
+            len(frames),
+            store.read_ground_truth(truth).object_count,
+        )
 
 
 def test_an_edit_makes_as_many_queries_in_a_large_ground_truth_as_in_a_small_one(tab):

@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from annotator.groundtruth import services, store
+from annotator.groundtruth import services, signals, store
 from annotator.groundtruth.models import GroundTruth, Object
 from tests.factories import make_member, make_video
 from tests.groundtruth.tab import Tab, at
@@ -38,21 +38,23 @@ def test_annotators_work_blind_until_a_ground_truth_is_shared(tab, truth, collea
 def test_gold_never_reaches_an_annotator(truth, annotator, colleague, expert):
     GroundTruth.objects.update(gold=True, shared=True)
     assert (sees(annotator, truth), sees(colleague, truth)) == (False, False)
-    assert services.start(annotator, truth.video) != truth
-    copy = services.fork(truth, expert)
+    assert services.start_ground_truth(annotator, truth.video) != truth
+    copy = services.fork_ground_truth(truth, expert)
     assert Tab(copy).post("share/", {"shared": True}).status_code == 400
 
 
 def test_the_last_submission_counts_while_its_author_edits_on(tab, truth, monkeypatch):
     events = []
-    monkeypatch.setattr(services.ground_truth_submitted, "send", events.append)
+    monkeypatch.setattr(signals.ground_truth_submitted, "send", events.append)
     tab.edit("a", put=[at(0), at(2)])
     assert [tab.post("submit/").json()["state"] for _ in range(2)] == ["submitted"] * 2
     assert events == [truth]
     assert tab.edit("a", put=[at(9)])["state"] == "draft"
-    assert [store.read_submitted(each).object_count for each in store.submitted(truth.video)] == [3]
+    assert [
+        store.read_submission(each).object_count for each in store.submitted_ground_truths(truth.video)
+    ] == [3]
     tab.post("submit/")
-    assert store.read_submitted(truth).object_count == 10
+    assert store.read_submission(truth).object_count == 10
 
 
 def test_looking_and_seeing_nothing_can_be_submitted_but_not_looking_cannot(tab):
@@ -69,7 +71,7 @@ def test_too_many_objects_are_refused_before_they_are_built(tab, monkeypatch):
 
 def test_a_fork_has_the_same_keyframes_and_names_the_first_source(tab, truth, colleague, expert):
     tab.send(tab.prepare({"key": "a", "put": [at(0), at(4, outside=True), at(9, 5)]}, cover=[[0, 10]]))
-    copy = services.fork(services.fork(truth, colleague), expert)
+    copy = services.fork_ground_truth(services.fork_ground_truth(truth, colleague), expert)
     assert Tab(copy).tracks() == [{**tab.tracks()[0], "lineage": f"{truth.pk}:a"}]
     assert (copy.state, copy.coverage, copy.tracks.get().object_count) == ("draft", [], 5)
     Tab(copy).edit("a", delete=True)
@@ -78,14 +80,14 @@ def test_a_fork_has_the_same_keyframes_and_names_the_first_source(tab, truth, co
 
 def test_deleting_takes_the_objects_and_leaves_forks(tab, truth, expert):
     tab.edit("a", put=[at(0)])
-    copy = services.fork(truth, expert)
+    copy = services.fork_ground_truth(truth, expert)
     assert tab.http.delete(tab.url).status_code == 204
     assert list(Object.objects.values_list("ground_truth", flat=True)) == [copy.pk]
 
 
 def test_annotate_opens_the_same_ground_truth_each_time(client, annotator, colleague, expert, video):
-    hidden, shared = services.start(colleague, video), services.start(expert, video)
-    services.share(shared, True)
+    hidden, shared = services.start_ground_truth(colleague, video), services.start_ground_truth(expert, video)
+    services.share_ground_truth(shared, True)
     client.force_login(annotator)
     first, again = (client.post(reverse("groundtruth:start", args=[video.pk]), follow=True) for _ in range(2))
     props = first.context["props"]

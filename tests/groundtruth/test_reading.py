@@ -6,7 +6,7 @@ from shapely import Polygon
 
 from annotator.core.annotation import Annotation, Track
 from annotator.groundtruth import store
-from annotator.groundtruth.models import Kind
+from annotator.groundtruth.models import GroundTruthKind
 from tests.groundtruth.tab import Tab, at
 
 CASES = json.loads((Path(__file__).parent.parent / "cases" / "keyframes.json").read_text())
@@ -21,7 +21,7 @@ def test_saved_keyframes_give_the_objects_that_the_editor_showed(tab, truth):
     tab.send(tab.prepare(*({"key": key, "put": case["keyframes"]} for key, case in cases.items())))
     tab.post("submit/")
     window = {t["key"]: {o["frame"]: o for o in t["objects"]} for t in tab.get("objects/").json()["tracks"]}
-    submitted = {track.key: track.frames.tolist() for track in store.read_submitted(truth).tracks}
+    submitted = {track.key: track.frames.tolist() for track in store.read_submission(truth).tracks}
     for key, case in cases.items():
         assert list(window[key]) == submitted[key] == case["present"], case["name"]
         for expected in case["objects"]:
@@ -59,8 +59,10 @@ def test_pages_hold_every_track_once_and_say_how_far_they_reach(video, annotator
     tracks = tuple(
         Track.of([f, f + 2], [[0, 0, 1, 1]] * 2, key=k) for k, f in zip("abcd", [30, 0, 7, 7], strict=True)
     )
-    truth = store.write(video, Annotation(tracks), author=annotator, kind=Kind.IMPORTED)
-    store.publish([truth])
+    truth = store.write_ground_truth(
+        video, Annotation(tracks), author=annotator, kind=GroundTruthKind.IMPORTED
+    )
+    store.publish_ground_truths([truth])
     tab, pages, query = Tab(truth), [], {}
     while query.get("after", True):
         page = tab.get("tracks/", limit=3, **query).json()

@@ -4,11 +4,10 @@ from dataclasses import asdict
 from types import SimpleNamespace
 
 from annotator.best.review import selectors as review
-from annotator.core.behaviour.rules import Kind, Rule
+from annotator.core.behaviour.rules import Rule, RuleKind
 from annotator.groundtruth.models import GroundTruth
-from annotator.species.cleaning.models import CleaningScreen
-from annotator.species.experts.models import Sheet
-from annotator.species.labels import new_label
+from annotator.species.labels import create_label
+from annotator.species.models import CleaningScreen, Sheet
 from annotator.videos.models import Video
 from games.match.models import Query
 from tests.access.table import ADMIN, ANNOTATOR, EXPERT, PLAYER
@@ -19,7 +18,10 @@ TIMING = {"clicks": 1, "seconds": 1}
 
 PLACE = {"name": "North", "latitude": 1.5, "longitude": 1.5, "depth": 2}
 SPECIES = {"name": "Chromis atripes", "synonyms": ["C. a."], "aphia_id": 1, "fishbase_url": ""}
-SEARCH = {"rule": asdict(Rule(Kind.SOLITARY)), "sampling": {"number": 1, "seed": 1, "until": "2020-01-01"}}
+SEARCH = {
+    "rule": asdict(Rule(RuleKind.SOLITARY)),
+    "sampling": {"number": 1, "seed": 1, "until": "2020-01-01"},
+}
 TAP = {"number": 0, "index": 0, "x": 0.5, "y": 0.5}
 EVENT = {
     "key": "a",
@@ -47,7 +49,7 @@ def own_ids(world):
     given, project = world.arguments, world.project
     screen = CleaningScreen.objects.get(pk=given["screen_id"])
     Sheet.objects.get(pk=given["sheet_id"]).crops.add(*screen.crops)
-    label = new_label(project, world.users[EXPERT])
+    label = create_label(project, world.users[EXPERT])
     project.crops.update(label=arguments_of(world, "experts:label-pictures")["label_id"])
     project.releases.update(checksum="0")
     disputed = Video.objects.get(pk=given["best:api-rulings", "video_id"])
@@ -60,7 +62,7 @@ def own_ids(world):
         cluster=project.clusters.last().pk,
         label=label.pk,
         card=Query.objects.get(pk=given["match:api-answer", "query_id"]).candidates[0],
-        dispute=review.disputes(disputed).get().key,
+        dispute=review.current_disputes(disputed).get().key,
         ground_truth=disputed.ground_truths.get(author=world.users[ANNOTATOR]).pk,
         scored=GroundTruth.objects.filter(video=scored).first().pk,
         release=given["release_id"],
@@ -75,7 +77,7 @@ def requests(ids):
 
     track = {"key": "a", "taxon": ids.taxon, "attributes": {"sex": "f"}, "put": [KEYFRAME]}
     sample = {"video": ids.video, "start": 0, "stop": 20, "accepted": True}
-    rule = asdict(Rule(Kind.SOLITARY, min_frames=1))
+    rule = asdict(Rule(RuleKind.SOLITARY, min_frames=1))
     dataset = {"label": "Alone", "rule": rule, "sampling": {"seed": 1}, "samples": [sample]}
     ruling = {"dispute": ids.dispute, "start": 0, "stop": 20}
     named = {"answer": None, "exceptions": [{"crop": ids.crop, "names": ["Chromis"]}], **TIMING}

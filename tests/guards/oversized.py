@@ -22,10 +22,10 @@ from annotator.core import pictures
 from annotator.core.challenges import fish
 from annotator.core.crops import pictures as crops
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source
+from annotator.core.formats.interface import SourceFile
 from annotator.core.formats.notes import Notes
-from annotator.core.learning import files as models
-from annotator.core.video import probe
+from annotator.core.learning import model
+from annotator.core.video import probe_video
 from tests.core.video.clips import make_clip
 from tests.exchange.files import coco
 
@@ -101,8 +101,8 @@ def cases(folder):
     from django.core.handlers.wsgi import WSGIHandler
     from django.test import RequestFactory
 
-    from annotator.exchange.reading import read_files
-    from annotator.groundtruth.edit_serializers import KeyframeSerializer
+    from annotator.exchange.reader import read_files
+    from annotator.groundtruth.serializers import KeyframeSerializer
 
     app = WSGIHandler()
 
@@ -116,25 +116,25 @@ def cases(folder):
             raise InputError(str(given.errors["contour"][0]))
 
     def imported(path):
-        return partial(read_files, [Source(path.name, path)])
+        return partial(read_files, [SourceFile(path.name, path)])
 
     def run(path):
-        return partial(fish.read_run, [Source(path.name, path)], {"clip": 10}, {}, Notes())
+        return partial(fish.read_fish_run, [SourceFile(path.name, path)], {"clip": 10}, {}, Notes())
 
     def cropped(path):
-        return lambda: crops.open_zip(path, path.name).__enter__()
+        return lambda: crops.open_picture_zip(path, path.name).__enter__()
 
     bomb, names = zip_bomb(folder / "bomb.zip"), zip_of_names(folder / "names.zip", 1_000_000)
     app.get_response(RequestFactory().get("/reset/"))  # loads every view
     return {
         "request": partial(post, 100 * GB),
         "picture": partial(pictures.read_picture, png(folder / "large.png", 12_000)),
-        "video": partial(probe, video(folder / "large.avi", 16_000)),
+        "video": partial(probe_video, video(folder / "large.avi", 16_000)),
         "drawn contour": partial(draw, {"frame": 0, "box": [0, 0, 1, 1], "contour": [1, 2] * 500_000}),
         "imported contour": imported(polygon(folder / "clip.json", 500_000)),
         "annotation file": imported(sparse(folder / "large.xml", 2 * GB)),
         "entities": imported(entities(folder / "entities.xml")),
-        "model": partial(models.read, sparse(folder / "large.safetensors", GB)),
+        "model": partial(model.read_model_file, sparse(folder / "large.safetensors", GB)),
         **{
             f"{what} in {where}": reader(path)
             for what, path in (("zip bomb", bomb), ("a million names", names))

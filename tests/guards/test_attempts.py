@@ -14,15 +14,16 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotator.challenges import runs
+from annotator.common.rate_limits import RateLimitExceeded
 from annotator.core.annotation import Annotation
 from annotator.groundtruth import store
-from annotator.groundtruth.models import Kind
-from annotator.projects.accounts import attempts
+from annotator.groundtruth.models import GroundTruthKind
+from annotator.projects import rate_limits
 from annotator.projects.models import Role, Tally, User
-from annotator.projects.rates import Rate, TooOften
-from annotator.projects.services import invite
-from annotator.species.models import Answer, Source, Vote
-from games import sweeping
+from annotator.projects.rate_limits import RateLimit
+from annotator.projects.services import create_invitation
+from annotator.species.models import Vote, VoteAnswer, VoteSource
+from games import guests
 from games.models import Arcade, Session
 from tests.factories import PASSWORD
 from tests.games.lobby import guest_plays, only_game
@@ -40,7 +41,7 @@ def arcade(project, monkeypatch):
 @pytest.fixture
 def lowered(monkeypatch):
     def lower(name, requests):
-        monkeypatch.setattr(attempts, name, replace(getattr(attempts, name), requests=requests))
+        monkeypatch.setattr(rate_limits, name, replace(getattr(rate_limits, name), requests=requests))
 
     return lower
 
@@ -51,7 +52,7 @@ def sign_in(name, password, path="/sign-in/", **sender):
 
 def test_guessing_a_password_stops_at_every_door_but_locks_nobody_else_out(arcade, annotator, expert):
     doors = ["/sign-in/", f"{arcade.path}sign-in/"]
-    for n in range(attempts.WRONG_HERE.requests):
+    for n in range(rate_limits.WRONG_HERE.requests):
         assert sign_in(["annotator", "ANNOTATOR"][n % 2], "wrong", doors[n % 2]).status_code == 200
         sign_in("annotator", "")
     for door in doors:
@@ -94,7 +95,7 @@ def test_resets_flood_no_mailbox(client, annotator, settings, mailoutbox, lowere
 @pytest.mark.parametrize("wrong", ["/join/x/", "/setup/x/", "/reset/MQ/x/", "/challenges/join/x/"])
 def test_guessing_links_stops(client, project, lowered, wrong):
     lowered("WRONG_LINKS", 2)
-    right = f"/join/{invite(project, Role.PLAYER, uses=1, days=1).token}/"
+    right = f"/join/{create_invitation(project, Role.PLAYER, uses=1, days=1).token}/"
     statuses = [client.get(path).status_code for path in (right, right, right, wrong, wrong, right)]
     assert statuses == [200, 200, 200, 404, 404, 429]
 
@@ -117,14 +118,14 @@ def test_a_participant_cannot_keep_the_workers_busy(client, project, annotator, 
 
 
 def test_requests_at_once_on_many_connections_share_one_count(transactional_db):
-    rate, passed = Rate("test", 25, 60), []
+    rate, passed = RateLimit("test", 25, 60), []
 
     def ask():
         for _ in range(10):
             try:
                 rate.count("one address")
                 passed.append(True)
-            except TooOften:
+            except RateLimitExceeded:
                 passed.append(False)
         connection.close()
 
@@ -142,7 +143,7 @@ def test_200_people_behind_one_address_all_play_and_have_two_tries_at_signing_up
         assert client.post(f"{arcade.path}start/", {"game": "tag"}).status_code == 302
     assert User.objects.count() == 200
     for _ in range(399):
-        attempts.count_form(rf.post("/"))
+        rate_limits.count_password_form(rf.post("/"))
     account = {"username": "last", "password1": PASSWORD, "password2": PASSWORD}
     assert client.post(f"{arcade.path}sign-up/", account).status_code == 302
 
@@ -150,9 +151,11 @@ def test_200_people_behind_one_address_all_play_and_have_two_tries_at_signing_up
 def test_old_guests_go_but_not_what_they_gave(arcade, video):
     idle, scorer, voter, player, back = (guest_plays(arcade, points)[1].user for points in (0, 5, 0, 0, 0))
     crop = make_crop(arcade.project)
-    vote = Vote.objects.create(crop=crop, user=voter, answer=Answer.NONE, source=Source.GAME)
-    store.write(video, Annotation([]), author=player, kind=Kind.PLAYED, submitted=True)
-    long_ago = timezone.now() - timedelta(days=sweeping.IDLE_DAYS + 1)
+    vote = Vote.objects.create(crop=crop, user=voter, answer=VoteAnswer.NONE, source=VoteSource.GAME)
+    store.write_ground_truth(
+        video, Annotation([]), author=player, kind=GroundTruthKind.PLAYED, submitted=True
+    )
+    long_ago = timezone.now() - timedelta(days=guests.IDLE_DAYS + 1)
     User.objects.update(date_joined=long_ago)
     Session.objects.exclude(user=back).update(created_at=long_ago)
     SignIn.objects.update(expire_date=long_ago)

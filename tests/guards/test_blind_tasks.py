@@ -7,14 +7,13 @@ import pytest
 from django.urls import reverse
 from pytest_django.asserts import assertTemplateNotUsed
 
-from annotator.behaviours.events.services import propose
-from annotator.best.releases.services import freeze
-from annotator.best.services import consolidate
-from annotator.core.behaviour.rules import Kind as Behaviour
-from annotator.core.behaviour.rules import Rule
-from annotator.exchange.exporting import ExportOptions
-from annotator.exchange.tasks import start_export
-from annotator.groundtruth.models import Kind
+from annotator.behaviours.events import propose_event
+from annotator.best.releases.services import freeze_release
+from annotator.best.services import consolidate_video
+from annotator.core.behaviour.rules import Rule, RuleKind
+from annotator.exchange.exporter import ExportOptions
+from annotator.exchange.services import queue_export
+from annotator.groundtruth.models import GroundTruthKind
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
 from tests.factories import make_video
@@ -27,9 +26,9 @@ REFUSAL = "Your task on clip is done blind"
 def worked(video, admin, annotator, client):
     for name in ("admin", "annotator"):
         submit(video, name, swim())
-    submit(video, None, swim(), kind=Kind.DETECTED, submitted=False)
+    submit(video, None, swim(), kind=GroundTruthKind.DETECTED, submitted=False)
     client.force_login(admin)
-    return consolidate(video)
+    return consolidate_video(video)
 
 
 def blindfold(video, user):
@@ -43,10 +42,10 @@ def post(client, name, project, **body):
 def test_only_their_own_work_and_other_videos_can_be_exported(
     worked, client, project, video, admin, run_jobs
 ):
-    release = freeze(project, [worked], admin, title="Survey", creators=["Reef group"])
+    release = freeze_release(project, [worked], admin, title="Survey", creators=["Reef group"])
     run_jobs()
     others = [{"source": "best"}, {"source": "detector"}, {"source": "annotator"}, {"release": release.pk}]
-    earlier = [start_export(project, admin, ExportOptions("coco", **each)) for each in others]
+    earlier = [queue_export(project, admin, ExportOptions("coco", **each)) for each in others]
     run_jobs()
     downloads = [reverse("exchange:api-download", args=[job.pk]) for job in earlier]
     task = blindfold(video, admin)
@@ -60,12 +59,12 @@ def test_only_their_own_work_and_other_videos_can_be_exported(
 
 @pytest.mark.parametrize("source", ["detector", "best"])
 def test_behaviours_and_crops_show_nothing_of_that_video(worked, client, project, video, admin, source):
-    search = {"rule": asdict(Rule(Behaviour.SOLITARY, min_frames=1)), "source": source}
+    search = {"rule": asdict(Rule(RuleKind.SOLITARY, min_frames=1)), "source": source}
     samples = [{"video": video.pk, "start": 0, "stop": 20, "accepted": True}]
     dataset = post(
         client, "behaviours:api-datasets", project, label="Alone", samples=samples, **search
     ).json()
-    propose(video, 0, 10, "Alone", [swim()], 1)
+    propose_event(video, 0, 10, "Alone", [swim()], 1)
     crop = make_crop(project, video=video, frame=0, box=[1, 1, 9, 9])
     pages = [
         ("behaviours:api-dataset", dataset["id"]),
@@ -119,7 +118,7 @@ def test_the_projects_disputes_leave_that_video_out(client, project, video, admi
     for each in (video, other):
         submit(each, "admin", swim())
         submit(each, "annotator")
-        consolidate(each)
+        consolidate_video(each)
     client.force_login(admin)
 
     def listed():

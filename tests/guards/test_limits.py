@@ -10,24 +10,34 @@ import pytest
 from django.conf import settings
 from django.urls import reverse
 
-from annotator.assist import proposals, serializers
-from annotator.behaviours.events.models import Event
+from annotator.assist import serializers
+from annotator.assist.services import MAX_STORED_REJECTIONS
+from annotator.behaviours.models import Event
 from annotator.challenges import forms, runs
 from annotator.challenges.runs import MAX_RUN_BYTES
+from annotator.common.rate_limits import LocalRateLimit
 from annotator.core import annotation, pictures, same_fish
-from annotator.core.challenges import fish, tables
+from annotator.core.challenges import fish, ranked
 from annotator.core.crops import pictures as crops_pictures
-from annotator.core.formats import archives, base, filling, rows, table
-from annotator.core.formats.coco import shapes
-from annotator.core.learning import files
-from annotator.core.video import source
-from annotator.groundtruth import edit_serializers, services, windows
-from annotator.projects import screening
-from annotator.projects.accounts import attempts
-from annotator.projects.rates import LocalRate, Rate
-from annotator.projects.screening import MAX_ACCOUNT_BYTES
-from games import guests, sweeping
-from games.flash import clicking
+from annotator.core.formats import archives, csvfile, interface, rows, segmentation
+from annotator.core.learning import model
+from annotator.core.video import decoder
+from annotator.groundtruth import services
+from annotator.groundtruth.serializers import (
+    MAX_ATTRIBUTE_CHARACTERS,
+    MAX_ATTRIBUTE_DEPTH,
+    MAX_COORDINATE,
+    MAX_EDITS,
+    MAX_EVENT_FISH,
+    MAX_LABEL,
+    MAX_WINDOW_FRAMES,
+)
+from annotator.projects import rate_limits
+from annotator.projects.rate_limits import RateLimit
+from annotator.site import middleware
+from annotator.site.middleware import MAX_ACCOUNT_BYTES
+from games import guests
+from games.flash import attempts
 from tests.paths import ROOT
 
 SPANS = {60: "a minute", 600: "in 10 minutes", 3600: "an hour"}
@@ -57,67 +67,67 @@ def size(value):
 # In the order of the table in docs/run/limits.md.
 LIMITS = [
     size(settings.DATA_UPLOAD_MAX_MEMORY_SIZE),
-    size(screening.MAX_ACCOUNT_BYTES),
+    size(middleware.MAX_ACCOUNT_BYTES),
     size(settings.MAX_UPLOAD_BYTES),
     settings.DATA_UPLOAD_MAX_NUMBER_FILES,
-    source.MAX_PIXELS,
+    decoder.MAX_PIXELS,
     pictures.MAX_PIXELS,
     size(crops_pictures.MAX_BYTES),
     crops_pictures.MAX_FILES,
     crops_pictures.MAX_EXPANSION,
-    size(files.MAX_BYTES),
+    size(model.MAX_BYTES),
     annotation.MAX_VERTICES,
-    edit_serializers.MAX_EDITS,
-    edit_serializers.MAX_COORDINATE,
-    edit_serializers.MAX_ATTRIBUTE_CHARACTERS,
-    edit_serializers.MAX_ATTRIBUTE_DEPTH,
-    edit_serializers.MAX_LABEL,
-    edit_serializers.MAX_EVENT_FISH,
+    MAX_EDITS,
+    MAX_COORDINATE,
+    MAX_ATTRIBUTE_CHARACTERS,
+    MAX_ATTRIBUTE_DEPTH,
+    MAX_LABEL,
+    MAX_EVENT_FISH,
     same_fish.MAX_ANCHOR_BOXES,
-    windows.MAX_WINDOW,
+    MAX_WINDOW_FRAMES,
     services.MAX_SUBMITTED_OBJECTS,
     serializers.MAX_CLICKS,
     serializers.MAX_SPAN,
     serializers.MAX_REJECTIONS,
-    proposals.MAX_STORED_REJECTIONS,
-    size(base.MAX_FILE_BYTES),
-    base.MAX_DEPTH,
-    size(table.MAX_CELL_LENGTH),
+    MAX_STORED_REJECTIONS,
+    size(interface.MAX_FILE_BYTES),
+    interface.MAX_DEPTH,
+    size(csvfile.MAX_CELL_LENGTH),
     rows.MAX_FRAME,
     rows.MAX_OBJECTS_PER_FRAME,
     rows.MAX_LABELS,
     rows.MAX_LABEL_LENGTH,
-    filling.MAX_FILLED,
-    filling.MAX_FILLED_VERTICES,
-    shapes.MAX_PIECES,
+    rows.MAX_FILLED,
+    rows.MAX_FILLED_VERTICES,
+    segmentation.MAX_PIECES,
     archives.MAX_MEMBERS,
     archives.MAX_EXPANSION,
     size(archives.MAX_EXPANDED_BYTES),
     archives.MAX_NESTING,
     size(forms.MAX_TABLE_BYTES),
-    tables.MAX_ROWS,
+    ranked.MAX_ROWS,
     size(runs.MAX_RUN_BYTES),
     size(fish.MAX_XML_BYTES),
     fish.MAX_ZIPPED_FILES,
     runs.RUNS_SENT,
-    attempts.WRONG_HERE,
-    attempts.WRONG_ANYWHERE,
-    attempts.PASSWORD_FORMS,
-    attempts.RESETS_ASKED,
-    attempts.RESETS_MAILED,
-    attempts.WRONG_LINKS,
-    attempts.WRONG_TOKENS,
+    rate_limits.WRONG_HERE,
+    rate_limits.WRONG_ANYWHERE,
+    rate_limits.PASSWORD_FORMS,
+    rate_limits.RESETS_ASKED,
+    rate_limits.RESETS_MAILED,
+    rate_limits.WRONG_LINKS,
+    rate_limits.WRONG_TOKENS,
     guests.NEW_GUESTS,
     guests.SESSIONS,
     guests.IN_GAME,
-    clicking.MAX_CLICKS,
-    sweeping.IDLE_DAYS,
+    attempts.MAX_CLICKS,
+    guests.IDLE_DAYS,
 ]
 
 
 def spelt(limit):
-    if isinstance(limit, Rate | LocalRate):
-        where = ", in each web process" * isinstance(limit, LocalRate)
+    if isinstance(limit, RateLimit | LocalRateLimit):
+        where = ", in each web process" * isinstance(limit, LocalRateLimit)
         return f"{limit.requests:,} {SPANS[limit.seconds]}{where}"
     return limit if isinstance(limit, str) else f"{limit:,}"
 
@@ -130,8 +140,10 @@ def test_the_table_gives_each_limit_as_it_is():
 def test_every_rate_limit_is_in_the_table():
     import_module(settings.ROOT_URLCONF)
     ours = [module for name, module in sys.modules.items() if name.startswith(("annotator.", "games."))]
-    rates = {each for module in ours for each in vars(module).values() if type(each) in (Rate, LocalRate)}
-    assert rates - set(LIMITS) == {sweeping.SWEEPS}
+    rates = {
+        each for module in ours for each in vars(module).values() if type(each) in (RateLimit, LocalRateLimit)
+    }
+    assert rates - set(LIMITS) == {guests.SWEEPS}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
@@ -160,4 +172,4 @@ def test_how_much_a_request_may_hold_depends_on_who_sends_it(client, project, an
 
 
 def test_the_longest_label_that_an_edit_may_give_fits_an_event():
-    assert Event.label.field.max_length == edit_serializers.MAX_LABEL
+    assert Event.label.field.max_length == MAX_LABEL

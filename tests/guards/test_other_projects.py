@@ -8,14 +8,14 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import resolve
 
-from annotator.best.releases.services import freeze
-from annotator.best.services import consolidate
+from annotator.best.releases.services import freeze_release
+from annotator.best.services import consolidate_video
 from annotator.projects.models import Role, Tally
-from annotator.projects.services import create_project, grant
-from annotator.species.labels import new_label
-from games.access import arcade_of
-from games.match.dealing import deal
-from games.sessions import start_session
+from annotator.projects.services import create_project, grant_role
+from annotator.species.labels import create_label
+from games.access import get_or_create_arcade
+from games.lobby import start_session
+from games.match.services import deal_hand
 from tests.access.table import ADMIN, PLAYER
 from tests.access.world import url_of
 from tests.best.work import submit
@@ -35,13 +35,15 @@ def foreign_ids(world, own):
     """Everyone is an admin there too, so only a check that both are in one project can refuse these."""
     other, admin = create_project("Lagoon"), world.users[ADMIN]
     for user in filter(None, world.users.values()):
-        grant(other, user, Role.ADMIN)
+        grant_role(other, user, Role.ADMIN)
     video = make_video(other)
     work = submit(video, admin.username, swim())
     stock_game(other, admin, species=2, fish=2)
-    hand = deal(start_session(arcade_of(other), world.users[PLAYER], "match"), Random(0))
+    hand = deal_hand(start_session(get_or_create_arcade(other), world.users[PLAYER], "match"), Random(0))
     cluster = make_cluster(other, [[0, 0]])
-    release = freeze(other, [consolidate(video)], admin, title="Theirs", creators=["Lagoon group"])
+    release = freeze_release(
+        other, [consolidate_video(video)], admin, title="Theirs", creators=["Lagoon group"]
+    )
     other.releases.update(checksum="0")
     return SimpleNamespace(
         video=video.pk,
@@ -49,7 +51,7 @@ def foreign_ids(world, own):
         taxon=other.taxa.first().pk,
         crop=cluster.representative_id,
         cluster=cluster.pk,
-        label=new_label(other, admin).pk,
+        label=create_label(other, admin).pk,
         card=hand.cards.first().pk,
         dispute=own.dispute,
         ground_truth=work.pk,

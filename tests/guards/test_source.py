@@ -9,7 +9,7 @@ from django.conf import settings
 from annotator.config import environment
 from annotator.config.celery import app
 from annotator.projects.models import User
-from annotator.projects.services import member_named
+from annotator.projects.services import get_or_create_member
 from tests.paths import ROOT
 
 BANNED = {
@@ -67,7 +67,7 @@ def test_each_installation_makes_its_own_key_and_has_no_account_to_sign_in_to(pr
     assert len(key) >= 50 and key != settings.SECRET_KEY and key == environment.secret_key(tmp_path)
     assert (tmp_path / "secret-key").stat().st_mode & 0o077 == 0
     assert not User.objects.exists()
-    assert not member_named(project, "imported").has_usable_password()
+    assert not get_or_create_member(project, "imported").has_usable_password()
 
 
 def test_workers_take_only_json():

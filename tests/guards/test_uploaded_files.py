@@ -11,9 +11,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from annotator.core.video import write_video
-from annotator.exchange.matching import ImportOptions
-from annotator.exchange.tasks import start_import
-from annotator.species import intake
+from annotator.exchange.planner import ImportOptions
+from annotator.exchange.services import queue_import
+from annotator.species.crops import uploads
 from tests.core.video.clips import numbered
 from tests.exchange.files import coco, lifeclef
 from tests.factories import ingest_file
@@ -78,7 +78,7 @@ def test_no_path_or_address_in_an_import_is_followed(project, video, admin, run_
     places = [str(bait), f"{'../' * 12}{bait}", bait.as_uri()]
     uploads = [SimpleUploadedFile(*each) for place in places for each in pointing_at(place, tmp_path)]
     with watch() as touched:
-        jobs = [start_import(project, admin, [upload], ImportOptions(video="clip")) for upload in uploads]
+        jobs = [queue_import(project, admin, [upload], ImportOptions(video="clip")) for upload in uploads]
         run_jobs()
     assert touched == [] and not any(bait.iterdir())
     assert project.jobs.filter(pk__in=[job.pk for job in jobs], state="done").count() >= len(jobs) / 2
@@ -90,8 +90,8 @@ def test_a_zip_of_crops_is_not_unpacked_and_its_pictures_are_made_anew(
     files = {f"{tmp_path}/{BAIT}/a.png": noise(0) + SCRIPT, f"../../{BAIT}/b.html": SCRIPT, "c.svg": SCRIPT}
     batch = project.crop_batches.create(name="crops.zip", folders="ignored")
     with watch() as touched:
-        intake.receive(batch, 0, [SimpleUploadedFile("crops.zip", zipped(files))], ["crops.zip"])
-        intake.read(batch)
+        uploads.store_upload_part(batch, 0, [SimpleUploadedFile("crops.zip", zipped(files))], ["crops.zip"])
+        uploads.import_upload(batch)
     client.force_login(admin)
     response = client.get(reverse("species:picture", args=[project.crops.get().pk]))
     assert touched == []

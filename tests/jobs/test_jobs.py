@@ -6,9 +6,9 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from annotator.core.errors import InputError
-from annotator.jobs import registry, runner
+from annotator.jobs import runner
 from annotator.jobs.models import Job
-from annotator.jobs.services import act, enqueue
+from annotator.jobs.services import apply_job_action, enqueue_job
 
 
 @pytest.fixture
@@ -17,8 +17,8 @@ def queue(project, monkeypatch):
     monkeypatch.setattr(runner, "REPORT_SECONDS", 0)
 
     def make(handler, **options):
-        monkeypatch.setitem(registry.handlers, handler.__name__, handler)
-        return enqueue(handler.__name__, project, **{"title": "A job", "input": {}, **options})
+        monkeypatch.setitem(runner.job_handlers, handler.__name__, handler)
+        return enqueue_job(handler.__name__, project, **{"title": "A job", "input": {}, **options})
 
     return make
 
@@ -44,7 +44,7 @@ def test_a_job_that_is_moved_up_runs_first(queue, run_jobs):
         order.append(job.input["n"])
 
     jobs = [queue(note, input={"n": n}) for n in range(3)]
-    act(jobs[2], "raise")
+    apply_job_action(jobs[2], "raise")
     run_jobs()
     assert order == [2, 0, 1]
 
@@ -57,20 +57,20 @@ def test_a_paused_job_resumes_from_its_checkpoint(queue, run_jobs):
             done.append(n)
             job.checkpoint["next"] = n + 1
             if n == 1:
-                act(fresh(job), "pause")
+                apply_job_action(fresh(job), "pause")
             progress(n / 4)
 
     job = queue(count)
     run_jobs()
     assert (fresh(job).state, done) == ("paused", [0, 1])
-    act(job, "resume")
+    apply_job_action(job, "resume")
     run_jobs()
     assert (fresh(job).state, done) == ("done", [0, 1, 2, 3])
 
 
 def test_a_cancelled_job_stops(queue, run_jobs):
     def cancel_self(job, progress):
-        act(fresh(job), "cancel")
+        apply_job_action(fresh(job), "cancel")
         progress(0.5)
         return {"reached": "the end"}
 
@@ -99,7 +99,7 @@ def test_a_failed_job_says_why_and_can_be_retried(queue, run_jobs, error, shown)
     run_jobs()
     assert fresh(job).state == "failed"
     assert shown in fresh(job).error
-    act(job, "retry")
+    apply_job_action(job, "retry")
     run_jobs()
     assert (fresh(job).state, fresh(job).error) == ("done", "")
 
@@ -108,7 +108,7 @@ def test_a_finished_job_cannot_be_paused(queue, run_jobs):
     job = queue(nothing)
     run_jobs()
     with pytest.raises(InputError, match="it is done"):
-        act(job, "pause")
+        apply_job_action(job, "pause")
 
 
 def test_the_same_waiting_job_is_queued_once(queue):
@@ -142,7 +142,7 @@ def test_a_job_whose_worker_dies_is_queued_again_but_not_for_ever(queue):
     for silence in (1, 100, 100, 100):
         last_beat = timezone.now() - timedelta(seconds=silence)
         Job.objects.update(state="running", claim="a worker", heartbeat_at=last_beat)
-        runner.recover_abandoned()
+        runner.recover_abandoned_jobs()
         states.append(fresh(job).state)
     assert states == ["running", "queued", "queued", "failed"]
 

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from annotator.best.services import consolidate
+from annotator.best.services import consolidate_video
 from annotator.core.annotation import Track
-from annotator.core.learning import files
+from annotator.core.learning import model
 from annotator.core.video import write_video
 from tests.best.work import submit
 from tests.factories import ingest_file
@@ -48,11 +48,11 @@ def add_clip(project, folder, seed, annotated=True):
     video = ingest_file(project, write_clip(folder / f"clip-{seed}.mp4", seed))
     if annotated:
         submit(video, "ana", *fish(seed), looked=[(0, FRAMES)])
-        consolidate(video)
+        consolidate_video(video)
     return video
 
 
 def write_blank_model(path):
     """A well-formed file with no weights in it."""
-    files.write(files.Contents("light", (YELLOW,), {}), path)
+    model.write_model_file(model.ModelFile("light", (YELLOW,), {}), path)
     return path

@@ -9,14 +9,14 @@ from django.test.utils import CaptureQueriesContext
 
 from annotator.assist.models import Findings
 from annotator.assist.preannotation import preannotate
-from annotator.assist.selectors import latest_run
-from annotator.core.learning import files
-from annotator.groundtruth.models import Kind
-from annotator.learning import material, queueing, store
+from annotator.assist.selectors import latest_detector_run
+from annotator.core.learning import model
+from annotator.groundtruth.models import GroundTruthKind
+from annotator.learning import selectors, store, training
 from annotator.projects.services import create_project
-from annotator.projects.taxa import taxon_named
+from annotator.projects.taxa import get_or_create_taxon
+from annotator.species.crops.store import new_crop
 from annotator.species.models import Label
-from annotator.species.store import new_crop
 from tests.best.work import submit
 from tests.factories import make_video
 from tests.learning.shoal import BLUE, YELLOW, add_clip, write_blank_model
@@ -36,7 +36,7 @@ def signed_in(client, admin):
 @pytest.fixture
 def train(project, admin, run_jobs):
     def run():
-        job = queueing.queue_training(project, admin, "quick")
+        job = training.queue_training(project, admin, "quick")
         run_jobs()
         job.refresh_from_db()
         assert job.state == "done", job.error
@@ -46,7 +46,7 @@ def train(project, admin, run_jobs):
 
 
 def add_crop(project, name, video=None, **fields):
-    label, _ = Label.objects.get_or_create(project=project, taxon=taxon_named(project, name))
+    label, _ = Label.objects.get_or_create(project=project, taxon=get_or_create_taxon(project, name))
     new_crop(project, np.full((30, 40, 3), 200, np.uint8), label=label, video=video, **fields).save()
 
 
@@ -69,7 +69,7 @@ def test_a_model_is_scored_beside_the_current_one_on_what_neither_learned_from(p
     assert set(first.species) == {YELLOW, BLUE, f"Only in {taught}", "Uploaded fish"}
     own, motion = first.report["sides"]
     assert motion["name"] == "Motion detector" and own["f1"] > motion["f1"] and motion["ncs"] is None
-    store.promote(project, first)
+    store.promote_model(project, first)
     second = train()
     assert sides(second) == ["Model 2", "Model 1"] and second.report["videos"][0]["name"] == held
 
@@ -79,11 +79,13 @@ def test_the_commands_move_a_model_that_has_seen_everything(
 ):
     out = tmp_path / "new folder" / "reef.model"
     call_command("train", project.name, "--out", out)
-    assert all(each.is_among(files.read(out).seen) for each in material.recordings(project))
+    assert all(
+        each.is_among(model.read_model_file(out).seen) for each in selectors.project_recordings(project)
+    )
 
     elsewhere = add_clip(create_project("Elsewhere", starter_species=False), tmp_path, 5, annotated=False)
     call_command("preannotate", "Elsewhere", "--model", out)
-    assert names(latest_run(elsewhere)) >= {YELLOW, BLUE}
+    assert names(latest_detector_run(elsewhere)) >= {YELLOW, BLUE}
 
     with out.open("rb") as file:
         page = signed_in.post(f"/projects/{project.pk}/models/upload/", {"file": file})
@@ -138,19 +140,21 @@ def test_with_nothing_to_learn_from_it_says_what_to_do(project, signed_in, tmp_p
 
 
 def test_a_deleted_models_number_is_not_reused(project, tmp_path):
-    first = store.add(project, write_blank_model(tmp_path / "blank"))
+    first = store.add_model(project, write_blank_model(tmp_path / "blank"))
     storage, stored = first.file.storage, first.file.name
-    store.delete(first)
+    store.delete_model(first)
     assert not storage.exists(stored)
-    assert store.add(project, tmp_path / "blank").name == "Model 2" and project.trained_models.count() == 1
+    assert (
+        store.add_model(project, tmp_path / "blank").name == "Model 2" and project.trained_models.count() == 1
+    )
 
 
 def test_the_page_takes_the_same_queries_however_much_it_lists(project, signed_in, tmp_path):
     counts = []
     for n in range(2):
-        run = submit(make_video(project, f"unsure-{n}"), None, kind=Kind.DETECTED, submitted=False)
+        run = submit(make_video(project, f"unsure-{n}"), None, kind=GroundTruthKind.DETECTED, submitted=False)
         Findings.objects.create(ground_truth=run, likely=2 + n, species={})
-        store.add(project, write_blank_model(tmp_path / "blank"))
+        store.add_model(project, write_blank_model(tmp_path / "blank"))
         with CaptureQueriesContext(connection) as queries:
             page = signed_in.get(f"/projects/{project.pk}/models/").text
         counts.append(len(queries))

@@ -5,10 +5,10 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from annotator.projects.access import role_of
+from annotator.projects.access import role_in_project
 from annotator.projects.accounts.links import setup_path
 from annotator.projects.models import Role, User
-from annotator.projects.services import create_project, grant, invite, member_named
+from annotator.projects.services import create_invitation, create_project, get_or_create_member, grant_role
 from tests.factories import PASSWORD
 
 NEW = "a long new password"
@@ -37,28 +37,28 @@ def test_sign_in_ignores_the_case_of_the_name(client, annotator):
 
 
 def test_an_invitation_gives_its_role_to_as_many_as_it_says(project):
-    path = f"/join/{invite(project, Role.EXPERT, uses=1, days=1).token}/"
+    path = f"/join/{create_invitation(project, Role.EXPERT, uses=1, days=1).token}/"
     sign_up(Client(), path, "one")
     user = User.objects.get()
-    assert (role_of(user, project.pk), user.is_superuser) == (Role.EXPERT, False)
+    assert (role_in_project(user, project.pk), user.is_superuser) == (Role.EXPERT, False)
     assert sign_up(Client(), path, "two").status_code == 404
 
 
 def test_an_expired_invitation_is_refused(client, project):
-    invitation = invite(project, Role.EXPERT, uses=1, days=1)
+    invitation = create_invitation(project, Role.EXPERT, uses=1, days=1)
     project.invitations.update(expires_at=timezone.now() - timedelta(seconds=1))
     assert sign_up(client, f"/join/{invitation.token}/", "late").status_code == 404
 
 
 def test_an_invitation_never_lowers_a_role(client, project, admin):
-    invitation = invite(project, Role.PLAYER, uses=1, days=1)
+    invitation = create_invitation(project, Role.PLAYER, uses=1, days=1)
     client.force_login(admin)
     client.post(f"/join/{invitation.token}/")
-    assert (role_of(admin, project.pk), project.invitations.get().uses_left) == (Role.ADMIN, 1)
+    assert (role_in_project(admin, project.pk), project.invitations.get().uses_left) == (Role.ADMIN, 1)
 
 
 def test_an_admins_reset_link_opens_a_passwordless_account_once(client, project, admin):
-    member = member_named(project, "imported")
+    member = get_or_create_member(project, "imported")
     client.force_login(admin)
     page = client.post(f"/members/{member.memberships.get().pk}/reset-link/").text
     path = re.search(r"/reset/[^\"]+", page)[0]
@@ -69,7 +69,7 @@ def test_an_admins_reset_link_opens_a_passwordless_account_once(client, project,
 
 def test_an_admin_cannot_take_over_an_account_that_reaches_further(client, admin, annotator):
     membership = annotator.memberships.get()
-    grant(create_project("Another"), annotator, Role.PLAYER)
+    grant_role(create_project("Another"), annotator, Role.PLAYER)
     client.force_login(admin)
     assert client.post(f"/members/{membership.pk}/reset-link/").status_code == 403
 
@@ -102,4 +102,4 @@ def test_a_token_opens_the_api_until_it_is_revoked(client, annotator):
 def test_the_last_admin_stays(client, project, admin, path, body):
     client.force_login(admin)
     assert "needs an admin" in client.post(f"/members/{admin.memberships.get().pk}/{path}/", body).text
-    assert role_of(admin, project.pk) == Role.ADMIN
+    assert role_in_project(admin, project.pk) == Role.ADMIN

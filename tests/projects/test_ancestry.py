@@ -1,8 +1,7 @@
 import pytest
 
-from annotator.projects.ancestry import ancestry, ids_with_higher_taxa
 from annotator.projects.models import Taxon
-from annotator.projects.taxa import save_taxon
+from annotator.projects.taxa import ids_with_higher_taxa, save_taxon, taxon_ancestry
 
 
 @pytest.mark.parametrize(
@@ -19,11 +18,11 @@ from annotator.projects.taxa import save_taxon
 )
 def test_higher_names_come_from_the_list(project, fields, higher):
     save_taxon(Taxon(project=project, **fields))
-    assert ancestry(project)[fields["name"]] == higher
+    assert taxon_ancestry(project)[fields["name"]] == higher
 
 
 def test_a_genus_or_family_joins_the_list_once_and_changes_no_ancestry(project):
-    before = ancestry(project)
+    before = taxon_ancestry(project)
     for _ in range(2):
         ids = ids_with_higher_taxa(project, ["Chromis", "Pomacentridae", "Chromis chrysura", None])
     added = project.taxa.exclude(name__in=before).values_list("pk", "rank", "family")
@@ -31,4 +30,4 @@ def test_a_genus_or_family_joins_the_list_once_and_changes_no_ancestry(project):
         (ids["Chromis"], "genus", "Pomacentridae"),
         (ids["Pomacentridae"], "family", "Pomacentridae"),
     ]
-    assert before.items() <= ancestry(project).items()
+    assert before.items() <= taxon_ancestry(project).items()

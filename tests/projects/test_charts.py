@@ -3,7 +3,7 @@ import re
 import pytest
 from django.template import Context, Template
 
-from annotator.projects.charts import ticks
+from annotator.common.charts import axis_ticks
 
 
 def draw(tag, series):
@@ -22,7 +22,7 @@ def draw(tag, series):
     ],
 )
 def test_ticks_are_round_and_reach_the_largest_value(values, expected):
-    assert ticks(values) == expected
+    assert axis_ticks(values) == expected
 
 
 def test_bars_are_in_proportion_and_a_rare_case_still_shows():

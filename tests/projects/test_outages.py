@@ -5,10 +5,10 @@ import pytest
 from django.db import IntegrityError, InterfaceError, OperationalError, connection, transaction
 from django.db.transaction import TransactionManagementError
 
+from annotator.common.outages import Outage, diagnose_outage
 from annotator.core.annotation import Annotation, Track
 from annotator.groundtruth import services, store
-from annotator.groundtruth.models import Kind
-from annotator.projects.outages import Outage, outage_behind
+from annotator.groundtruth.models import GroundTruthKind
 from tests.groundtruth.tab import Tab, at
 
 
@@ -33,7 +33,7 @@ def failing(error, on=""):
 def test_an_edit_that_meets_an_outage_is_told_why_and_can_be_sent_again(
     video, annotator, error, status, words
 ):
-    tab = Tab(services.start(annotator, video))
+    tab = Tab(services.start_ground_truth(annotator, video))
     tab.http.raise_request_exception = False
     edit = tab.prepare({"key": "a", "put": [at(1, 5)]})
     with failing(error, on='UPDATE "groundtruth_groundtruth"'):
@@ -64,7 +64,7 @@ def test_sqlites_full_disk_is_told_from_a_mistake(statement, outage):
     small.close()
     wrapped = OperationalError()
     wrapped.__cause__ = raised.value
-    assert outage_behind(wrapped) is outage
+    assert diagnose_outage(wrapped) is outage
 
 
 @pytest.mark.parametrize(("kind", "outage"), [(OperationalError, Outage.DISK), (IntegrityError, None)])
@@ -78,5 +78,5 @@ def test_a_full_disk_is_known_behind_the_error_of_tidying_up(video, admin, monke
     monkeypatch.setattr(store, "insert_in_batches", refuse)
     annotation = Annotation([Track.of([0], [[1, 1, 5, 5]])])
     with pytest.raises(TransactionManagementError) as caught, transaction.atomic():
-        store.write(video, annotation, author=admin, kind=Kind.PLAYED)
-    assert outage_behind(caught.value) == outage
+        store.write_ground_truth(video, annotation, author=admin, kind=GroundTruthKind.PLAYED)
+    assert diagnose_outage(caught.value) == outage

@@ -1,6 +1,6 @@
 import pytest
 
-from annotator.projects.taxa import taxon_named
+from annotator.projects.taxa import get_or_create_taxon
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def test_a_synonym_finds_its_species(client, project, expert):
     client.force_login(expert)
     form = {"name": "Chromis viridis", "rank": "species", "synonyms": "Chromis caerulea\r\n\r\n"}
     client.post(f"/projects/{project.pk}/species/new/", form)
-    assert taxon_named(project, "chromis  CAERULEA").name == "Chromis viridis"
+    assert get_or_create_taxon(project, "chromis  CAERULEA").name == "Chromis viridis"
 
 
 @pytest.mark.parametrize(

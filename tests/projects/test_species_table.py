@@ -1,6 +1,6 @@
 import pytest
 
-from annotator.projects.taxa import taxon_named
+from annotator.projects.taxa import get_or_create_taxon
 from tests.spreadsheets import confirm, preview
 
 
@@ -32,7 +32,7 @@ def test_a_preview_stores_nothing_and_its_import_does_what_it_showed(client, url
     confirm(client, url, page)
     tang.refresh_from_db()
     assert (tang.common_name, tang.family, project.taxa.count()) == ("Brown tang", "Acanthuridae", 18)
-    assert taxon_named(project, "Julis auricularis").name == "Coris auricularis"
+    assert get_or_create_taxon(project, "Julis auricularis").name == "Coris auricularis"
     assert [project.taxa.get(name=name).rank for name in ("Coris", "Mullidae")] == ["genus", "family"]
 
 

@@ -4,27 +4,27 @@ from django.db import connection
 from django.utils import timezone
 
 from annotator.assist.models import Findings
-from annotator.behaviours.events.services import propose
-from annotator.best.releases.services import freeze
+from annotator.behaviours.events import propose_event
+from annotator.best.releases.services import freeze_release
 from annotator.best.review import selectors as review
-from annotator.best.review.services import rule
-from annotator.best.selectors import current
-from annotator.best.services import consolidate
+from annotator.best.review.services import give_ruling
+from annotator.best.selectors import current_version
+from annotator.best.services import consolidate_video
 from annotator.challenges.models import Challenge
 from annotator.clicks import services as clicks
 from annotator.core.annotation import Annotation
-from annotator.core.packing import pack_annotation
-from annotator.core.progress import silent
+from annotator.core.progress import no_progress
+from annotator.core.serialization import pack_annotation
 from annotator.evaluation import services as evaluation
 from annotator.evaluation.models import Mistake
-from annotator.groundtruth.models import Kind
-from annotator.jobs import registry
+from annotator.groundtruth.models import GroundTruthKind
+from annotator.jobs import runner
 from annotator.jobs.models import Job, JobState
 from annotator.projects.models import User
-from annotator.species.models import Label, Source, Vote
-from annotator.species.votes import cast
-from annotator.work import planning
-from games.sessions import start_session
+from annotator.species.models import Label, Vote, VoteSource
+from annotator.species.votes import cast_votes
+from annotator.work import services
+from games.lobby import start_session
 from tests.access.table import Rank
 from tests.access.world import LISTED, SERVED, may, url_of
 from tests.best.work import submit
@@ -62,37 +62,43 @@ def add_work(world, length=20):
     work = submit(video, users[Rank.ANNOTATOR].username, *fish, shared=True)
     submit(video, users[Rank.EXPERT].username, *fish[:3])
     submit(video, users[Rank.ADMIN].username, *fish[:2])
-    run = submit(video, None, *fish[1:], kind=Kind.DETECTED, submitted=False)
+    run = submit(video, None, *fish[1:], kind=GroundTruthKind.DETECTED, submitted=False)
     Findings.objects.create(ground_truth=run, likely=3)
-    unseen = submit(make_video(project, "to-suggest"), None, fish[0], kind=Kind.DETECTED, submitted=False)
+    unseen = submit(
+        make_video(project, "to-suggest"), None, fish[0], kind=GroundTruthKind.DETECTED, submitted=False
+    )
     Findings.objects.create(ground_truth=unseen, doubtful=1)
     simulate_players(video, *fish[:2], seeds=range(2), step=10)
-    clicks.consolidate(video)
-    consolidate(video)
-    rule(video, users[Rank.EXPERT], "accept", dispute=review.disputes(video).first().key)
-    best = consolidate(video)
+    clicks.consolidate_plays(video)
+    consolidate_video(video)
+    give_ruling(video, users[Rank.EXPERT], "accept", dispute=review.current_disputes(video).first().key)
+    best = consolidate_video(video)
 
     plan = project.plans.get(pk=given["plan_id"])
-    planning.choose(plan, [(video, 0, 100)], seconds=2)
+    services.add_stretches(plan, [(video, 0, 100)], seconds=2)
     task = video.ground_truths.create(author=users[Rank.ANNOTATOR], task_start=0, task_stop=50)
     video.stretches.first().tasks.create(user=task.author, ground_truth=task)
     _add_crops(video, taxa[0], users[Rank.EXPERT])
     _add_play(video)
-    propose(video, 0, 10, "Pairing", fish[:2], 1)
+    propose_event(video, 0, 10, "Pairing", fish[:2], 1)
     packed = pack_annotation(Annotation(tuple(fish[:2])))
     project.behaviour_datasets.get().samples.create(
         video=video, start=0, stop=9, accepted=True, packed=packed, taxa=[each.taxon for each in fish[:2]]
     )
 
-    versions = [best, current(project.videos.get(name="released"))]
-    release = freeze(project, versions, users[Rank.ADMIN], title="Everything", creators=["Reef group"])
+    versions = [best, current_version(project.videos.get(name="released"))]
+    release = freeze_release(
+        project, versions, users[Rank.ADMIN], title="Everything", creators=["Reef group"]
+    )
     _run(Job.objects.first())
     release.refresh_from_db()
     challenge = Challenge.objects.get()
     Challenge.objects.update(release=release)
     for group, released in enumerate(release.videos.all()):
         challenge.entries.create(released=released, path=str(group), group=group, in_test=not group)
-    scored = evaluation.start(project, users[Rank.ADMIN], "All", evaluation.Options("detector"))
+    scored = evaluation.start_evaluation(
+        project, users[Rank.ADMIN], "All", evaluation.EvaluationOptions("detector")
+    )
     _run(scored.job)
 
     instead = {
@@ -101,7 +107,7 @@ def add_work(world, length=20):
         "deployment_id": station.pk,
         "release_id": release.pk,
     }
-    instead |= {"ground_truth_id": work.pk, "dispute_key": review.disputes(video).first().key}
+    instead |= {"ground_truth_id": work.pk, "dispute_key": review.current_disputes(video).first().key}
     instead |= {"evaluation_id": scored.pk, "mistake_id": Mistake.objects.filter(scored__video=video)[0].pk}
     instead["label_id"] = Label.objects.get(taxon=taxa[0]).pk
     for name in LISTED:
@@ -111,7 +117,7 @@ def add_work(world, length=20):
 
 
 def _run(job):
-    job.result = registry.handler_for(job.kind)(job, silent) or {}
+    job.result = runner.get_job_handler(job.kind)(job, no_progress) or {}
     job.state = JobState.DONE
     job.save()
 
@@ -124,9 +130,13 @@ def _add_crops(video, taxon, expert):
     )
     label, _ = Label.objects.get_or_create(project=project, taxon=taxon)
     crops = list(video.crops.all())
-    cast(expert, [Vote(crop=crop, label=label, source=Source.EXPERT) for crop in crops[:2]], "named")
+    cast_votes(
+        expert, [Vote(crop=crop, label=label, source=VoteSource.EXPERT) for crop in crops[:2]], "named"
+    )
     player = User.objects.get(username="player")
-    cast(player, [Vote(crop=crop, label=label, source=Source.GAME) for crop in crops[1:3]], "played")
+    cast_votes(
+        player, [Vote(crop=crop, label=label, source=VoteSource.GAME) for crop in crops[1:3]], "played"
+    )
 
 
 def _add_play(video):

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from annotator.projects.models import Project
-from annotator.site.backup.restoring import restore
-from annotator.site.backup.writing import back_up
+from annotator.site.backup.restorer import restore_backup
+from annotator.site.backup.writer import write_backup
 from tests.site import contents, everything
 
 
@@ -24,10 +24,10 @@ def original(tmp_path_factory):
 def full(transactional_db, original):
     """The project that has used every feature. It is built once, and restored for later tests."""
     if original.backup.exists():
-        restore(original.backup)
+        restore_backup(original.backup)
         return Project.objects.get()
     project = everything.build(original.backup.parent)
     original.contents = contents.everything(project, everything.PERSON)
-    report = back_up(original.backup, originals=False)
+    report = write_backup(original.backup, originals=False)
     assert report.warnings == ["Left out: 1 original in the server's own folders."]
     return project

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from django.apps import apps
 from django.conf import settings
 
-from annotator.exchange.exporting import OFFERED, ExportOptions, export
+from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions, export_project
 
 NOT_DATA = ("contenttypes.", "auth.", "sessions.", "jobs.Pulse", "projects.Tally")
 
@@ -50,14 +50,14 @@ def _opened(name, content):
         return {f"{name}/{each}": archive.read(each).decode() for each in archive.namelist()}
 
 
-def exports(project, person, formats=tuple(OFFERED)):
+def exports(project, person, formats=tuple(EXPORT_FORMATS)):
     """The best ground truth and a release in each format, and a person's and the detector's work as CSV."""
     found = {}
     for name in formats:
         others = [{"source": "detector"}, {"source": person}] if name == "csv" else []
         for number, given in enumerate([{}, {"release": project.releases.first().pk}, *others]):
             with TemporaryDirectory() as folder:
-                export(project, ExportOptions(name, **given), Path(folder))
+                export_project(project, ExportOptions(name, **given), Path(folder))
                 for file, path in _files_in(folder).items():
                     found |= _opened(f"{name}/{number}/{file}", path.read_bytes())
     return found

@@ -18,7 +18,7 @@ def main(backup, person, folder):
     found = contents.everything(Project.objects.get(), person)
     with django.db.connection.cursor() as cursor:
         found["next"] = {}
-        for table in tables.tables().values():
+        for table in tables.backed_up_tables().values():
             if table._meta.auto_field:
                 cursor.execute("SELECT nextval(pg_get_serial_sequence(%s, 'id'))", [table._meta.db_table])
                 found["next"][table._meta.label] = cursor.fetchone()[0]

@@ -15,9 +15,9 @@ from django.core.management import CommandError, call_command
 from annotator.core.errors import InputError
 from annotator.jobs.models import Job
 from annotator.projects.models import Project, User
-from annotator.site.backup import layout, tasks
-from annotator.site.backup.restoring import restore
-from annotator.site.backup.writing import back_up
+from annotator.site.backup import services, writer
+from annotator.site.backup.restorer import restore_backup
+from annotator.site.backup.writer import write_backup
 from annotator.videos.files import original_path
 from annotator.videos.models import Video
 from tests import servers
@@ -70,7 +70,7 @@ def test_a_project_that_used_every_feature_moves_to_postgresql_and_back(full, or
     for part in ("rows", "files", "exports"):
         assert_same(after[part], before[part])
     wipe()
-    restore(tmp_path / "again.zip")
+    restore_backup(tmp_path / "again.zip")
     assert_same(contents.rows(), before["rows"])
 
 
@@ -101,10 +101,10 @@ def test_files_that_are_in_place_stay_and_ids_are_not_used_twice(small, wipe):
     default_storage.delete(video.playback.name)
     default_storage.save(video.playback.name, ContentFile(b"another's"))
     with pytest.raises(InputError, match="already has a different"):
-        restore(small)
+        restore_backup(small)
     with default_storage.open(video.playback.name, "wb") as file:
         file.write(b"stands for its copy")
-    restore(small)
+    restore_backup(small)
     assert list(contents.files()) == [video.playback.name]
     assert make_video(Project.objects.get(), "new").pk == video.pk + 2
 
@@ -114,9 +114,9 @@ def test_originals_in_server_folders_come_along_unless_left_out(small, tmp_path,
     call_command("backup", tmp_path / "whole.zip", *flags)
     (tmp_path / "dive.mp4").unlink()
     wipe()
-    assert "dive.mp4" in restore(small).warnings[0]
+    assert "dive.mp4" in restore_backup(small).warnings[0]
     wipe()
-    assert restore(tmp_path / "whole.zip").warnings == []
+    assert restore_backup(tmp_path / "whole.zip").warnings == []
     assert original_path(Video.objects.get()).read_bytes() == b"stands for footage"
 
 
@@ -129,10 +129,10 @@ def rewritten(path, member, change):
 
 
 def test_a_damaged_or_foreign_backup_is_refused_and_leaves_nothing(small, wipe):
-    whole, videos = small.read_bytes(), layout.table_member("videos.video")
+    whole, videos = small.read_bytes(), writer.table_member("videos.video")
 
     def manifest(old, new):
-        return rewritten(small, layout.MANIFEST, lambda text: text.replace(old, new, 1))
+        return rewritten(small, writer.MANIFEST_NAME, lambda text: text.replace(old, new, 1))
 
     cases = [
         (b"", "damaged"),
@@ -148,12 +148,12 @@ def test_a_damaged_or_foreign_backup_is_refused_and_leaves_nothing(small, wipe):
     for content, message in cases:
         small.write_bytes(content)
         with pytest.raises(InputError, match=message):
-            restore(small)
+            restore_backup(small)
         assert not Project.with_deleted.exists() and not contents.files()
 
 
 def test_an_interrupted_restore_leaves_nothing(small, tmp_path, wipe):
-    back_up(tmp_path / "whole.zip", originals=True)
+    write_backup(tmp_path / "whole.zip", originals=True)
     wipe()
 
     def interrupt(fraction, message=""):
@@ -161,7 +161,7 @@ def test_an_interrupted_restore_leaves_nothing(small, tmp_path, wipe):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        restore(tmp_path / "whole.zip", interrupt)
+        restore_backup(tmp_path / "whole.zip", interrupt)
     assert not Project.with_deleted.exists() and not contents.files()
 
 
@@ -171,10 +171,10 @@ def test_work_goes_on_during_a_backup_which_holds_one_moment(small, project, tmp
         video.playback.save(f"videos/{video.pk}.mp4", ContentFile(b"copy"))
         project.taxa.create(name=video.name)
 
-    back_up(tmp_path / "busy.zip", work)
+    write_backup(tmp_path / "busy.zip", work)
     added = Video.objects.count()
     wipe()
-    restore(tmp_path / "busy.zip")
+    restore_backup(tmp_path / "busy.zip")
     videos = Video.objects.filter(name__startswith="added")
     assert 0 < videos.count() < added - 1
     assert videos.count() == Project.objects.get().taxa.filter(name__startswith="added").count()
@@ -188,10 +188,10 @@ def test_the_site_admin_downloads_the_latest_backup(small, client, run_jobs, tmp
         client.post("/backup/")
         run_jobs()
     assert "Left out: 1 original" in client.get("/backup/").text
-    assert default_storage.listdir(layout.BACKUPS)[1] == [f"{tasks.jobs().get().pk}.zip"]
+    assert default_storage.listdir(writer.BACKUPS_FOLDER)[1] == [f"{services.backup_jobs().get().pk}.zip"]
     (tmp_path / "got.zip").write_bytes(b"".join(client.get("/backup/download/").streaming_content))
     wipe()
-    restore(tmp_path / "got.zip")
+    restore_backup(tmp_path / "got.zip")
     assert (User.objects.get().username, Job.objects.count(), len(contents.files())) == ("owner", 0, 1)
 
 
@@ -200,11 +200,11 @@ def test_a_backup_made_in_the_browser_holds_the_originals_and_is_private(small, 
     client.force_login(User.objects.create_superuser("owner"))
     client.post("/backup/")
     run_jobs()
-    (stored,) = (settings.MEDIA_ROOT / layout.BACKUPS).iterdir()
+    (stored,) = (settings.MEDIA_ROOT / writer.BACKUPS_FOLDER).iterdir()
     assert stored.stat().st_mode & 0o077 == 0
     assert client.get("/backup/download/").getvalue() == stored.read_bytes()  # nginx could not read it
     with zipfile.ZipFile(stored) as archive:
-        assert archive.read(layout.original_member(Video.objects.get().pk)) == b"stands for footage"
+        assert archive.read(writer.original_member(Video.objects.get().pk)) == b"stands for footage"
 
 
 def test_a_backup_of_nothing_is_refused_and_creates_nothing(tmp_path):

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from annotator.config import data_folder
-from annotator.config.data_folder import SQLITE_FILE, find_data_folder, prepare_data_folder
+from annotator.config import environment
+from annotator.config.environment import SQLITE_FILE, find_data_folder, prepare_data_folder
 from tests.servers import run_command
 
 
@@ -16,8 +16,8 @@ def places(tmp_path, monkeypatch):
     for name in ("manage.py", "pyproject.toml"):
         (tmp_path / name).touch()
     monkeypatch.delenv("SHOALMARK_DATA")
-    monkeypatch.setattr(data_folder, "SOURCE", tmp_path)
-    monkeypatch.setattr(data_folder, "user_data_path", lambda name: tmp_path / "per-user")
+    monkeypatch.setattr(environment, "SOURCE", tmp_path)
+    monkeypatch.setattr(environment, "user_data_path", lambda name: tmp_path / "per-user")
     return {"checkout": tmp_path / "data", "per-user": tmp_path / "per-user"}
 
 

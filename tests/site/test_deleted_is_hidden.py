@@ -16,20 +16,20 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.urls import reverse
 
-from annotator.best.releases.models import ReleasedVideo
-from annotator.core.progress import silent
+from annotator.best.models import ReleasedVideo
+from annotator.core.progress import no_progress
 from annotator.projects.models import User
-from annotator.site.deletion import services
-from annotator.site.deletion.purging import purge
+from annotator.site import deletion
+from annotator.site.deletion import purge_deletion
 from annotator.site.models import Deletion
-from annotator.species import exporting as crop_export
-from games.flash.bonus.clips import with_fish
-from games.flash.dealing import playable_clips
-from games.flash.opening import open_videos, set_true_rate
+from annotator.species.crops import exporter
+from games.flash.bonus.rounds import clips_with_fish
+from games.flash.dealer import playable_clips
+from games.flash.services import open_videos, set_true_rate
+from games.lobby import start_session
 from games.match import stock
-from games.match.dealing import deal
 from games.match.models import Showing
-from games.sessions import start_session
+from games.match.services import deal_hand
 from tests.access.table import Rank
 from tests.access.world import LISTED, SERVED, Visitors, highest, make_world, url_of
 from tests.challenges.hosting import client_of
@@ -67,8 +67,8 @@ def assert_same(these, those):
 
 
 def purge_everything():
-    for deletion in Deletion.objects.order_by("pk"):
-        purge(deletion, silent)
+    for each in Deletion.objects.order_by("pk"):
+        purge_deletion(each, no_progress)
 
 
 def walk(world, visitors):
@@ -110,7 +110,7 @@ def test_no_route_shows_counts_or_reaches_a_deleted_video(project, tmp_path):
     before = walk(world, visitors)
 
     for video in project.videos.filter(released=None):
-        services.delete_video(video, admin)
+        deletion.delete_video(video, admin)
     deleted, refused = walk(world, visitors), try_changes(world, visitors)
     assert missing_ids(before, deleted) >= {
         *("video_id", "ground_truth_id", "best_id", "crop_id", "mistake_id", "segment_id")
@@ -132,7 +132,7 @@ def test_no_route_shows_or_reaches_a_deleted_project(project, tmp_path):
     visitors = Visitors(world)
     before = walk(world, visitors)
 
-    services.delete_project(project, world.users[Rank.ADMIN])
+    deletion.delete_project(project, world.users[Rank.ADMIN])
     deleted, refused = walk(world, visitors), try_changes(world, visitors)
     assert sum(project.name in text for _, text in before.values()) > 50
     assert [key for key, (_, text) in deleted.items() if project.name in text] == []
@@ -163,22 +163,22 @@ def lists(project, client):
 def game_stock(project):
     """All that each game may deal from, and a hand of the matching game."""
     with transaction.atomic():
-        hand = deal(start_session(project.arcade, User.objects.get(username=PERSON), "match"), Random(0))
+        hand = deal_hand(start_session(project.arcade, User.objects.get(username=PERSON), "match"), Random(0))
         asked = list(hand.queries.values_list("crop", flat=True))
         transaction.set_rollback(True)
     return {
         "flash clips": sorted(playable_clips(project).values_list("video__name", flat=True)),
-        "bonus clips": sorted(with_fish(project.pk).values_list("video__name", flat=True)),
-        "match crops": sorted(stock.showable(project).values_list("name", flat=True)),
-        "match species": stock.portraits(project),
+        "bonus clips": sorted(clips_with_fish(project.pk).values_list("video__name", flat=True)),
+        "match crops": sorted(stock.showable_crops(project).values_list("name", flat=True)),
+        "match species": stock.species_portraits(project),
         "match hand": asked,
     }
 
 
 def crop_table(project):
-    crop_export.export(project)
-    with default_storage.open(crop_export.zip_of(project)) as file, ZipFile(file) as archive:
-        return {"crop export": archive.read(crop_export.TABLE).decode()}
+    exporter.export_crops(project)
+    with default_storage.open(exporter.crop_archive_name(project)) as file, ZipFile(file) as archive:
+        return {"crop export": archive.read(exporter.TABLE).decode()}
 
 
 def test_no_export_game_or_list_has_a_deleted_video_of_a_project_that_used_every_feature(full, run_jobs):
@@ -197,7 +197,7 @@ def test_no_export_game_or_list_has_a_deleted_video_of_a_project_that_used_every
     for place in ("flash clips", "bonus clips", "match crops", "crop export", "csv/0/annotations.csv"):
         assert WORKED_ON in str(before[place]), place
 
-    services.delete_video(video, owner)
+    deletion.delete_video(video, owner)
     run_jobs()
     deleted = everything()
     assert [key for key, shown in deleted.items() if WORKED_ON in f"{key}{shown}"] == []

@@ -7,7 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from annotator.jobs.models import Job
 from annotator.projects.models import Project, User
-from annotator.site.deletion import services
+from annotator.site.deletion import restore_deletion
 from annotator.site.models import Deletion
 from annotator.videos.models import Video
 from annotator.work.models import Plan, Stretch
@@ -62,7 +62,7 @@ def test_a_deleted_video_a_deleted_project_and_the_sites_jobs_are_carried_over(a
 
     owner = User.objects.create_superuser("owner")
     for deletion in Deletion.objects.all():
-        services.restore(deletion, owner)
+        restore_deletion(deletion, owner)
     assert Project.objects.count() == 2
     back = Video.objects.get(project=reef, flash_opening__isnull=False)
     assert (back.name, back.deployment) == ("clip", reef.deployments.get(name="Since removed"))

@@ -9,18 +9,18 @@ from annotator.core.errors import InputError
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth
 from annotator.jobs.models import Job, JobState
-from annotator.jobs.services import act
+from annotator.jobs.services import apply_job_action
 from annotator.projects.models import Project, User
 from annotator.projects.services import create_project
 from annotator.site import tasks
-from annotator.site.demo.content import CLIPS, REFERENCE_AUTHOR, add_annotated_clips, build_demo
-from annotator.site.demo.services import DESCRIPTION, NAME, UNFINISHED_DESCRIPTION, demo_path, start_demo
-from games.flash.overview import gold_advice, missing
+from annotator.site.demo import DEMO_DESCRIPTION, DEMO_NAME, UNFINISHED_DESCRIPTION, demo_path, start_demo
+from annotator.site.demo_content import DEMO_CLIPS, REFERENCE_AUTHOR, add_annotated_clips, build_demo
+from games.flash.overview import gold_advice, missing_requirements
 from games.models import Arcade
 
 pytestmark = pytest.mark.django_db
 
-SMALL = [replace(clip, reef=replace(clip.reef, frame_count=8, width=128, height=72)) for clip in CLIPS]
+SMALL = [replace(clip, reef=replace(clip.reef, frame_count=8, width=128, height=72)) for clip in DEMO_CLIPS]
 GOLD = replace(SMALL[0], name="gold", reef=replace(SMALL[0].reef, rate=5))
 
 
@@ -43,7 +43,7 @@ def test_the_demo_has_marked_clips_simulated_work_and_a_best_ground_truth():
         reference = video.ground_truths.get(shared=True, kind="imported")
         assert video.ground_truths.filter(kind="detected").exists() == clip.proposals
         assert reference.author.username == REFERENCE_AUTHOR
-        assert store.read(reference).object_count == clip.reef.truth().object_count
+        assert store.read_ground_truth(reference).object_count == clip.reef.truth().object_count
         inputs = {each["ground_truth"] for each in video.best_ground_truths.get().inputs}
         assert len(inputs) == len(clip.profiles)
         assert reference.pk not in inputs
@@ -56,7 +56,7 @@ def test_the_printed_link_shows_the_progress_and_then_the_games(client, run_jobs
     run_jobs()
     assert f'href="{arcade.path}"' in client.get(demo_path(arcade)).text
     assert client.get(arcade.path).status_code == 200
-    assert (missing(arcade.project), gold_advice(arcade.project)) == ([], "")
+    assert (missing_requirements(arcade.project), gold_advice(arcade.project)) == ([], "")
 
 
 def test_members_see_the_progress_until_soon_after_it_ends(client):
@@ -78,7 +78,7 @@ def test_a_finished_demo_stays_as_people_left_it(client, run_jobs):
     run_jobs()
     Project.objects.update(name="Mine")
     project.videos.filter(name=SMALL[0].name).update(name="renamed")
-    store.discard(GroundTruth.objects.all())
+    store.discard_ground_truths(GroundTruth.objects.all())
     Arcade.objects.update(open=False)
     arcade = start_demo()
     run_jobs()
@@ -118,16 +118,16 @@ def test_the_next_start_carries_on_at_once(state, run_jobs):
 
 def test_a_paused_build_stays_paused():
     start_demo()
-    act(Job.objects.get(), "pause")
+    apply_job_action(Job.objects.get(), "pause")
     start_demo()
     assert Job.objects.get().state == JobState.PAUSED
 
 
 def test_a_demo_that_the_first_release_left_unfinished_is_finished(run_jobs):
-    Arcade.objects.create(project=create_project(NAME, description=UNFINISHED_DESCRIPTION))
+    Arcade.objects.create(project=create_project(DEMO_NAME, description=UNFINISHED_DESCRIPTION))
     start_demo()
     run_jobs()
-    assert (Project.objects.get().description, Arcade.objects.get().open) == (DESCRIPTION, True)
+    assert (Project.objects.get().description, Arcade.objects.get().open) == (DEMO_DESCRIPTION, True)
 
 
 def test_simulated_work_is_never_credited_to_a_person():

@@ -3,7 +3,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from annotator.core.vision import models
+from annotator.core.vision import pretrained
 
 
 def fetch_models():
@@ -36,7 +36,7 @@ def downloads(monkeypatch, settings, tmp_path):
 def test_it_fetches_the_three_default_models(downloads):
     fetch_models()
     names = "facebook/sam2.1-hiera-tiny", "facebook/dinov2-small", "timm/resnet18.a1_in1k"
-    assert downloads == [(name, file) for name in names for file in models.FILES]
+    assert downloads == [(name, file) for name in names for file in pretrained.MODEL_FILES]
 
 
 def test_it_obeys_the_settings_and_fails_only_after_trying_every_model(downloads, settings):
@@ -47,5 +47,5 @@ def test_it_obeys_the_settings_and_fails_only_after_trying_every_model(downloads
 
 
 def test_without_the_extra_there_is_nothing_to_fetch(monkeypatch):
-    monkeypatch.setattr(models, "find_spec", lambda name: None)
+    monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
     assert "no models to fetch" in fetch_models()

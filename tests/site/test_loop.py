@@ -2,8 +2,8 @@ import pytest
 from django.urls import reverse
 
 from annotator.projects.models import Role
-from annotator.site.loop import Standing, next_step, standing, steps
-from annotator.work import planning
+from annotator.site.panels import ProjectCounts, next_step, project_counts, workflow_steps
+from annotator.work import services
 
 DONE = {"videos": 8, "annotated": 8, "merged": 8}
 
@@ -23,7 +23,7 @@ DONE = {"videos": 8, "annotated": 8, "merged": 8}
     ],
 )
 def test_the_next_step_follows_the_work_and_the_role(now, role, due):
-    step = next_step([step for step in steps(Standing(**now)) if role >= step.role])
+    step = next_step([step for step in workflow_steps(ProjectCounts(**now)) if role >= step.role])
     assert (step and step.title) == due
 
 
@@ -31,12 +31,12 @@ def test_the_next_step_follows_the_work_and_the_role(now, role, due):
 def test_every_step_on_the_home_page_opens_for_the_role_that_sees_it(
     client, project, video, admin, expert, annotator
 ):
-    assert standing(project) == Standing(videos=1, people=3)
+    assert project_counts(project) == ProjectCounts(videos=1, people=3)
     for user, role in [(admin, Role.ADMIN), (expert, Role.EXPERT), (annotator, Role.ANNOTATOR)]:
         client.force_login(user)
         page = client.get(reverse("projects:home", args=[project.pk])).text
         assert page.count("do this next") == 1
-        for step in steps(Standing()):
+        for step in workflow_steps(ProjectCounts()):
             assert (f"<h3>{step.title} " in page) == (role >= step.role)
             if role >= step.role:
                 assert client.get(reverse(step.url_name, args=[project.pk]), follow=True).status_code == 200
@@ -46,7 +46,7 @@ def test_every_step_on_the_home_page_opens_for_the_role_that_sees_it(
 def test_a_waiting_task_comes_first_for_an_annotator_but_not_for_an_admin(
     client, project, video, admin, annotator
 ):
-    planning.choose(project.plans.create(name="Plan"), [(video, 0, video.frame_count)], None)
+    services.add_stretches(project.plans.create(name="Plan"), [(video, 0, video.frame_count)], None)
     for user, task_first in [(annotator, True), (admin, False)]:
         client.force_login(user)
         page = client.get(reverse("projects:home", args=[project.pk])).text

@@ -3,10 +3,10 @@ import json
 from django.contrib.sessions.models import Session
 from django.urls import reverse
 
-from annotator.best.selectors import statuses
+from annotator.best.selectors import consolidation_statuses
 from annotator.jobs.models import Job
 from annotator.projects.models import User
-from annotator.site.accounts.mentions import rename
+from annotator.site.accounts import replace_mentions
 from tests.challenges.hosting import client_of
 from tests.factories import PASSWORD
 from tests.site import contents
@@ -19,7 +19,7 @@ OWN = "/account/remove/"
 def test_a_removed_persons_work_stays_and_their_name_is_nowhere(full, original):
     person = User.objects.get(username=PERSON)
     client, other_device, token = client_of(person), client_of(person), person.auth_token.key
-    before, stale = contents.rows(), [each.stale for each in statuses(list(full.videos.all()))]
+    before, stale = contents.rows(), [each.stale for each in consolidation_statuses(list(full.videos.all()))]
     assert "not your password" in client.post(OWN, {"password": "wrong"}).text
     assert client.post(OWN, {"password": PASSWORD}).url == reverse("accounts:sign-in")
 
@@ -27,7 +27,7 @@ def test_a_removed_persons_work_stays_and_their_name_is_nowhere(full, original):
     assert {table for table in before if len(before[table]) != len(after[table])} == GONE
     named = [row for rows in after.values() for row in rows if "leaver" in json.dumps(row).lower()]
     assert named == [] and "zoe@" not in json.dumps(after)
-    assert [each.stale for each in statuses(list(full.videos.all()))] == stale
+    assert [each.stale for each in consolidation_statuses(list(full.videos.all()))] == stale
     assert str(person.pk) not in [each.get_decoded().get("_auth_user_id") for each in Session.objects.all()]
     assert other_device.get("/").status_code == 302
     assert client.get("/api/projects/", headers={"Authorization": f"Token {token}"}).status_code == 401
@@ -62,5 +62,5 @@ def test_a_name_that_is_also_a_word_is_replaced_only_where_it_means_the_person(p
     }
     for title in titles:
         project.jobs.create(title=title)
-    rename("fish", "X")
+    replace_mentions("fish", "X")
     assert [job.title for job in Job.objects.order_by("pk")] == list(titles.values())

@@ -2,7 +2,7 @@
 
 from annotator.projects.models import Taxon
 from annotator.projects.taxa import save_taxon
-from annotator.species.labels import label_for
+from annotator.species.labels import label_for_taxon
 from annotator.species.models import Cluster, Crop
 
 CLOWN, CHROMIS, DAMSEL, BUTTERFLY = NAMES = (
@@ -20,7 +20,7 @@ def species(project):
     taxa = [
         save_taxon(Taxon(project=project, name=n, family=f)) for n, f in zip(NAMES, families, strict=True)
     ]
-    return {taxon.name: label_for(taxon) for taxon in taxa}
+    return {taxon.name: label_for_taxon(taxon) for taxon in taxa}
 
 
 def shoal(project, size):

@@ -5,13 +5,12 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from annotator.projects.confusion import confusion_matrix
+from annotator.common.charts import confusion_matrix
 from annotator.projects.models import User
-from annotator.species.agreement.answers import gather
-from annotator.species.experts.names import taxon_called
-from annotator.species.labels import label_for, new_label
-from annotator.species.models import Answer, Source, Vote
-from annotator.species.votes import cast
+from annotator.species.agreement import read_agreement_votes
+from annotator.species.labels import create_label, label_for_taxon, resolve_typed_name
+from annotator.species.models import Vote, VoteAnswer, VoteSource
+from annotator.species.votes import cast_votes
 from tests.species.shoals import BUTTERFLY, CHROMIS, CLOWN, DAMSEL, shoal, species
 
 TRUTH = [CHROMIS, CHROMIS, DAMSEL, DAMSEL, BUTTERFLY, BUTTERFLY, CLOWN, CLOWN]
@@ -28,13 +27,19 @@ def labels(project):
 def say(project, labels):
     crops = shoal(project, len(TRUTH))
 
-    def say(username, names, source=Source.GAME, screen="", **fields):
+    def say(username, names, source=VoteSource.GAME, screen="", **fields):
         user = User.objects.get_or_create(username=username, is_simulated=True)[0]
         votes = [
-            Vote(crop=c, label=labels.get(n), answer=Answer.IS if n else Answer.NONE, source=source, **fields)
+            Vote(
+                crop=c,
+                label=labels.get(n),
+                answer=VoteAnswer.IS if n else VoteAnswer.NONE,
+                source=source,
+                **fields,
+            )
             for c, n in zip(crops, names, strict=False)
         ]
-        cast(user, votes, screen or f"{source}-{Vote.objects.count()}")
+        cast_votes(user, votes, screen or f"{source}-{Vote.objects.count()}")
         return user
 
     return say
@@ -54,7 +59,11 @@ def test_each_part_says_what_it_lacks(page):
 
 
 def test_kappa_among_experts_at_both_levels(say, page):
-    say("one", TRUTH, Source.EXPERT), say("two", MUDDLED, Source.EXPERT), say("two", WRONG, Source.INHERITED)
+    (
+        say("one", TRUTH, VoteSource.EXPERT),
+        say("two", MUDDLED, VoteSource.EXPERT),
+        say("two", WRONG, VoteSource.INHERITED),
+    )
     response = page()
     (pair,) = response.context["among"]
     assert (pair.first, pair.second, pair.images) == ("one (simulated)", "two (simulated)", 8)
@@ -64,10 +73,10 @@ def test_kappa_among_experts_at_both_levels(say, page):
 
 
 def test_kept_figures_follow_votes_names_and_the_species_list(project, say, page):
-    say("one", TRUTH, Source.EXPERT), say("two", TRUTH, Source.EXPERT, "sheet")
+    say("one", TRUTH, VoteSource.EXPERT), say("two", TRUTH, VoteSource.EXPERT, "sheet")
     first = page().context["among"]
     assert page().context["among"] is first
-    say("two", MUDDLED, Source.EXPERT, "sheet")
+    say("two", MUDDLED, VoteSource.EXPERT, "sheet")
     assert page().context["among"][0].species.mean < first[0].species.mean
     assert page().context["among"][0].family.mean == 1
     project.taxa.filter(name=DAMSEL).update(family="Otheridae")
@@ -77,28 +86,28 @@ def test_kept_figures_follow_votes_names_and_the_species_list(project, say, page
 
 
 def test_one_species_throughout_has_no_kappa(say, page):
-    say("one", [CLOWN] * 8, Source.EXPERT), say("two", [CLOWN] * 8, Source.EXPERT)
+    say("one", [CLOWN] * 8, VoteSource.EXPERT), say("two", [CLOWN] * 8, VoteSource.EXPERT)
     assert "Needs images of two species" in page().text
 
 
 def test_doubtful_crops_do_not_count_among_experts(project, say, page, expert):
-    say("one", TRUTH, Source.EXPERT)
-    say("two", WRONG, Source.EXPERT, project.sheets.create(expert=expert, pile="doubtful").vote_key)
+    say("one", TRUTH, VoteSource.EXPERT)
+    say("two", WRONG, VoteSource.EXPERT, project.sheets.create(expert=expert, pile="doubtful").vote_key)
     assert page().context["among"] == []
 
 
 def test_a_genus_stands_for_its_species(project, say, labels):
-    labels["genus"] = label_for(taxon_called(project, "Chromis"))
-    say("one", ["genus"], Source.EXPERT)
-    found = gather(project)
+    labels["genus"] = label_for_taxon(resolve_typed_name(project, "Chromis"))
+    say("one", ["genus"], VoteSource.EXPERT)
+    found = read_agreement_votes(project)
     (allowed,) = found.experts["one (simulated)"].values()
     assert [found.taxonomy.names[each] for each in allowed] == [CHROMIS, DAMSEL]
 
 
 def test_the_majority_mends_a_players_slips(project, say, page, labels):
-    labels["unnamed"] = new_label(project, None)
-    say("one", TRUTH, Source.EXPERT), say("one", WRONG, Source.CLEANING)
-    say("cleaner", [*MUDDLED[:7], "unnamed"], Source.CLEANING)
+    labels["unnamed"] = create_label(project, None)
+    say("one", TRUTH, VoteSource.EXPERT), say("one", WRONG, VoteSource.CLEANING)
+    say("cleaner", [*MUDDLED[:7], "unnamed"], VoteSource.CLEANING)
     for player, names in enumerate([TRUTH, TRUTH, MUDDLED, [None] * 8]):
         say(f"player-{player}", names, mode="present")
     context = page(crowd="Cleaners").context
@@ -114,7 +123,7 @@ def test_the_majority_mends_a_players_slips(project, say, page, labels):
 
 
 def test_modes_are_compared_for_new_and_returning_players(say, page, labels):
-    say("one", TRUTH, Source.EXPERT)
+    say("one", TRUTH, VoteSource.EXPERT)
     say("old", TRUTH, mode="present"), say("old", TRUTH, mode="removed"), say("new", WRONG, mode="removed")
     say("shy", [None] * 8, mode="removed", candidates=[labels[CLOWN].pk])
     context = page().context
@@ -128,14 +137,14 @@ def test_modes_are_compared_for_new_and_returning_players(say, page, labels):
 def test_savings_are_against_two_clicks_an_image(project, say, page, expert):
     done = {"answered_at": timezone.now(), "clicks": 4, "seconds": 14.6}
     project.cleaning_screens.create(user=expert, crops=[], settled=bytes(8 * 50), **done)
-    say("one", TRUTH, Source.EXPERT, project.sheets.create(expert=expert, **done).vote_key)
+    say("one", TRUTH, VoteSource.EXPERT, project.sheets.create(expert=expert, **done).vote_key)
     saved = [(each.clicks_saved, each.time_saved) for each in page().context["savings"]]
     assert saved == [pytest.approx((0.96, 0.96)), pytest.approx((0.75, 0.75))]
 
 
 def test_queries_do_not_grow_with_people(say, page):
     def queries(name):
-        say(f"expert-{name}", TRUTH, Source.EXPERT), say(name, MUDDLED, mode="present")
+        say(f"expert-{name}", TRUTH, VoteSource.EXPERT), say(name, MUDDLED, mode="present")
         with CaptureQueriesContext(connection) as made:
             page()
         return len(made)

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from annotator.projects.models import Role
 from annotator.species import labels
-from annotator.species.models import Answer, Crop, Label, Vote
+from annotator.species.models import Crop, Label, Vote, VoteAnswer
 from tests.factories import make_member
 from tests.species.crops import make_cluster
 
@@ -78,7 +78,11 @@ def test_marks_become_votes_and_removed_crops_come_back(ann, project, clusters):
     saved = ann.send(
         screen, different=[red], bad=[black, yellow[1]], ignore_from=yellow[0], new_label=""
     ).json()
-    assert (said(Answer.IS), said(Answer.IS_NOT), said(Answer.BAD)) == ({first, kept}, {red}, {black})
+    assert (said(VoteAnswer.IS), said(VoteAnswer.IS_NOT), said(VoteAnswer.BAD)) == (
+        {first, kept},
+        {red},
+        {black},
+    )
     assert Crop.objects.get(pk=kept).label_id == saved["label"]["id"]
     assert saved["label"]["pictures"][0] == screen["representative"]["url"]
     assert saved["progress"] == {"total": 25, "covered": 3, "mine": 3}
@@ -150,8 +154,8 @@ def test_an_unknown_starting_point_is_refused(ann, wish):
 
 
 def test_a_label_merged_meanwhile_stands_for_its_successor(ann, project):
-    screen, old, new = ann.take(), labels.new_label(project, None), labels.new_label(project, None)
-    labels.merge(old, new)
+    screen, old, new = ann.take(), labels.create_label(project, None), labels.create_label(project, None)
+    labels.merge_labels(old, new)
     assert ann.send(screen, label=old.pk).json()["label"]["id"] == new.pk
 
 

@@ -3,15 +3,16 @@ import zipfile
 
 import pytest
 
-from annotator.best.selectors import current
-from annotator.best.services import consolidate
+from annotator.best.selectors import current_version
+from annotator.best.services import consolidate_video
+from annotator.common.storage import local_path
 from annotator.core.labels import METHODS
-from annotator.exchange.exporting import ExportOptions, export
-from annotator.groundtruth.models import Kind
-from annotator.projects.storage import local_path
-from annotator.projects.taxa import taxon_named
-from annotator.species import cropping, exporting, labels, organising, votes
-from annotator.species.models import Setup, Source, Vote
+from annotator.exchange.exporter import ExportOptions, export_project
+from annotator.groundtruth.models import GroundTruthKind
+from annotator.projects.taxa import get_or_create_taxon
+from annotator.species import labels, votes
+from annotator.species.crops import clustering, cropper, exporter
+from annotator.species.models import Setup, Vote, VoteSource
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
 from tests.exchange.footage import grey_ramp
@@ -30,14 +31,14 @@ def fish(y=4, **columns):
 
 
 def name(user, crops, species, source, screen="one"):
-    label = labels.label_for(taxon_named(crops[0].project, species))
-    votes.cast(user, [Vote(crop=crop, label=label, source=source) for crop in crops], screen)
+    label = labels.label_for_taxon(get_or_create_taxon(crops[0].project, species))
+    votes.cast_votes(user, [Vote(crop=crop, label=label, source=source) for crop in crops], screen)
 
 
 def cropped(clip, *tracks, **fields):
     submit(clip, "ana", *tracks, looked=((0, 20),), **fields)
-    consolidate(clip)
-    cropping.crop_video(clip)
+    consolidate_video(clip)
+    cropper.crop_video(clip)
     return list(clip.crops.all())
 
 
@@ -45,41 +46,43 @@ def test_a_species_given_to_a_cluster_is_in_the_exported_best_ground_truth(
     clip, annotator, run_jobs, tmp_path
 ):
     project, crops = clip.project, cropped(clip, fish())
-    organising.organise(project)
-    label = labels.new_label(project, annotator)
+    clustering.cluster_crops(project)
+    label = labels.create_label(project, annotator)
     members = project.clusters.first().crops.all()
-    votes.cast(annotator, [Vote(crop=crop, label=label, source=Source.CLEANING) for crop in members], "s")
+    votes.cast_votes(
+        annotator, [Vote(crop=crop, label=label, source=VoteSource.CLEANING) for crop in members], "s"
+    )
     run_jobs()
-    assert current(clip).version == 1  # an unnamed label is no news
+    assert current_version(clip).version == 1  # an unnamed label is no news
 
-    labels.name_label(label, taxon_named(project, DAMSEL))
+    labels.name_label(label, get_or_create_taxon(project, DAMSEL))
     run_jobs()
-    export(project, ExportOptions("lifeclef"), tmp_path / "out")
+    export_project(project, ExportOptions("lifeclef"), tmp_path / "out")
     assert (tmp_path / "out/ramp.xml").read_text().count(DAMSEL) == 20
-    assert 0.6 <= current(clip).tracks.get().attributes["species_confidence"] < 1
+    assert 0.6 <= current_version(clip).tracks.get().attributes["species_confidence"] < 1
     assert list(clip.crops.all()) == crops
 
-    exporting.export(project)
-    with zipfile.ZipFile(local_path(exporting.zip_of(project))) as archive:
+    exporter.export_crops(project)
+    with zipfile.ZipFile(local_path(exporter.crop_archive_name(project))) as archive:
         rows = list(csv.DictReader(archive.read("crops.csv").decode().splitlines()))
         assert {row["file"] for row in rows} == set(archive.namelist()) - {"crops.csv"}
     assert sum(row["file"].startswith(f"{DAMSEL}/") for row in rows) == len(members)
 
-    votes.retract(annotator, "s")
+    votes.retract_votes(annotator, "s")
     run_jobs()
-    assert current(clip).tracks.get().taxon is None
+    assert current_version(clip).tracks.get().taxon is None
 
 
 @pytest.mark.parametrize(
     ("drawn", "gold", "source", "given", "expected"),
     [
-        (None, False, Source.INHERITED, DAMSEL, DAMSEL),
-        (CHROMIS, False, Source.CLEANING, DAMSEL, CHROMIS),
-        (CHROMIS, False, Source.EXPERT, DAMSEL, DAMSEL),
-        (CHROMIS, True, Source.EXPERT, DAMSEL, CHROMIS),
-        (None, True, Source.EXPERT, DAMSEL, DAMSEL),
-        (DAMSEL, False, Source.EXPERT, "Dascyllus", DAMSEL),
-        ("Dascyllus", False, Source.CLEANING, DAMSEL, DAMSEL),
+        (None, False, VoteSource.INHERITED, DAMSEL, DAMSEL),
+        (CHROMIS, False, VoteSource.CLEANING, DAMSEL, CHROMIS),
+        (CHROMIS, False, VoteSource.EXPERT, DAMSEL, DAMSEL),
+        (CHROMIS, True, VoteSource.EXPERT, DAMSEL, CHROMIS),
+        (None, True, VoteSource.EXPERT, DAMSEL, DAMSEL),
+        (DAMSEL, False, VoteSource.EXPERT, "Dascyllus", DAMSEL),
+        ("Dascyllus", False, VoteSource.CLEANING, DAMSEL, DAMSEL),
     ],
 )
 def test_crops_weigh_against_the_annotators_names(
@@ -87,29 +90,29 @@ def test_crops_weigh_against_the_annotators_names(
 ):
     name(expert, cropped(clip, fish(taxon=drawn), gold=gold), given, source)
     run_jobs()
-    assert current(clip).tracks.get().taxon.name == expected
+    assert current_version(clip).tracks.get().taxon.name == expected
 
 
 def test_reruns_crop_no_fish_twice_and_detected_fish_stay_out_of_the_best(clip, expert, run_jobs):
     found = fish(certainty=0.99), fish(y=30, certainty=0.99)
-    submit(clip, None, *found, kind=Kind.DETECTED, submitted=False)
+    submit(clip, None, *found, kind=GroundTruthKind.DETECTED, submitted=False)
     crops = cropped(clip, fish())
     assert sorted(crop.kind for crop in crops) == ["best"] * 3 + ["detected"] * 3
     submit(clip, "ben", fish(y=5))
-    submit(clip, None, fish(y=31, certainty=0.99), kind=Kind.DETECTED, submitted=False)
-    consolidate(clip)
-    assert cropping.crop_video(clip) == 0
-    name(expert, crops, DAMSEL, Source.EXPERT)
+    submit(clip, None, fish(y=31, certainty=0.99), kind=GroundTruthKind.DETECTED, submitted=False)
+    consolidate_video(clip)
+    assert cropper.crop_video(clip) == 0
+    name(expert, crops, DAMSEL, VoteSource.EXPERT)
     run_jobs()
-    assert current(clip).track_count == 1
+    assert current_version(clip).track_count == 1
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_keeps_a_lone_cleaners_labels(clip, annotator, run_jobs, method):
     Setup.objects.create(project=clip.project, method=method)
     first, *rest = cropped(clip, fish(), fish(y=30))
-    name(annotator, [first], CHROMIS, Source.CLEANING, "a")
-    name(annotator, rest, DAMSEL, Source.CLEANING, "b")
+    name(annotator, [first], CHROMIS, VoteSource.CLEANING, "a")
+    name(annotator, rest, DAMSEL, VoteSource.CLEANING, "b")
     run_jobs()
     settled = list(clip.crops.order_by("pk").values_list("label__taxon__name", "doubtful"))
     assert settled == [(CHROMIS, False)] + [(DAMSEL, False)] * 5

@@ -7,8 +7,9 @@ from PIL import Image
 
 from annotator.core.crops import pictures
 from annotator.core.errors import InputError
-from annotator.projects.taxa import taxon_named
-from annotator.species import intake, queueing
+from annotator.projects.taxa import get_or_create_taxon
+from annotator.species import job_queue
+from annotator.species.crops import uploads
 from annotator.species.models import Embedding
 from tests.species.crops import noise
 
@@ -23,14 +24,16 @@ def zipped(files):
 
 def upload(project, files, folders="ignored"):
     batch = project.crop_batches.create(name="crops", folders=folders)
-    intake.receive(batch, 0, [SimpleUploadedFile("file", content) for content in files.values()], list(files))
-    queueing.intake(batch)
+    uploads.store_upload_part(
+        batch, 0, [SimpleUploadedFile("file", content) for content in files.values()], list(files)
+    )
+    job_queue.queue_upload(batch)
     return batch
 
 
 @pytest.mark.parametrize(("folders", "gold"), [("hints", False), ("trusted", True)])
 def test_a_zip_gives_labelled_crops_and_a_report(project, run_jobs, folders, gold):
-    taxon_named(project, "Dascyllus reticulatus")
+    get_or_create_taxon(project, "Dascyllus reticulatus")
     files = {
         "set/dascyllus_reticulatas/fish_7_1.png": noise(1),
         "set/dascyllus_reticulatas/fish_7_2.PNG": noise(2),
@@ -50,7 +53,7 @@ def test_a_zip_gives_labelled_crops_and_a_report(project, run_jobs, folders, gol
     assert len({crop.fish for crop in crops}) == 3
     assert all(crop.cluster_id and crop.gold == (gold and bool(crop.label)) for crop in crops)
 
-    intake.remove(batch)
+    uploads.delete_upload(batch)
     assert not project.crops.exists() and not project.clusters.exists()
     assert [label.title for label in project.labels.all()] == ["Dascyllus reticulatus"]
 
@@ -87,5 +90,5 @@ def saved(image):
 
 def test_pictures_are_bounded_and_keep_their_tones():
     with pytest.raises(InputError, match="million pixels"):
-        pictures.decode(saved(Image.new("1", (8000, 8000))))
-    assert pictures.decode(saved(Image.new("RGBA", (1024, 256)))).shape == (128, 512, 3)
+        pictures.decode_crop(saved(Image.new("1", (8000, 8000))))
+    assert pictures.decode_crop(saved(Image.new("RGBA", (1024, 256)))).shape == (128, 512, 3)

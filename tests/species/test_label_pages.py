@@ -8,9 +8,9 @@ from django.urls import reverse
 from PIL import Image
 
 from annotator.species import selectors
-from annotator.species.labels import new_label
-from annotator.species.models import Crop, Source, Vote
-from annotator.species.votes import cast
+from annotator.species.labels import create_label
+from annotator.species.models import Crop, Vote, VoteSource
+from annotator.species.votes import cast_votes
 from tests.species.shoals import CLOWN, DAMSEL, shoal, species
 
 
@@ -22,9 +22,11 @@ def labels(project, client, expert):
 
 def cleaned(project, user, size=3):
     crops = shoal(project, size)
-    label = new_label(project, user, "<i>stripy</i>", crops[0])
-    cast(
-        user, [Vote(crop=crop, label=label, source=Source.CLEANING) for crop in crops], f"cleaning-{label.pk}"
+    label = create_label(project, user, "<i>stripy</i>", crops[0])
+    cast_votes(
+        user,
+        [Vote(crop=crop, label=label, source=VoteSource.CLEANING) for crop in crops],
+        f"cleaning-{label.pk}",
     )
     return label, crops
 
@@ -53,8 +55,10 @@ def test_merging_is_harmless_to_repeat(project, client, annotator):
 def test_an_unnamed_label_shows_what_experts_called_its_crops(project, client, annotator, expert, labels):
     _, crops = cleaned(project, annotator, 4)
     named = zip(crops, [CLOWN, CLOWN, DAMSEL], strict=False)
-    cast(
-        expert, [Vote(crop=crop, label=labels[name], source=Source.EXPERT) for crop, name in named], "sheet-1"
+    cast_votes(
+        expert,
+        [Vote(crop=crop, label=labels[name], source=VoteSource.EXPERT) for crop, name in named],
+        "sheet-1",
     )
     page = client.get(reverse("experts:labels", args=[project.pk])).text
     assert f'name="name" value="{CLOWN}"' in page
@@ -68,12 +72,12 @@ def test_chosen_and_uploaded_pictures_come_first(project, client, annotator):
     for _ in range(2):
         client.post(url, {"add": crops[2].pk})
         client.post(url, {"files": [picture("guide.png", "red")]})
-    chosen, uploaded, usual = selectors.pictures_of([label])[label.pk]
+    chosen, uploaded, usual = selectors.label_pictures([label])[label.pk]
     assert (chosen, uploaded.name, usual) == (crops[2], "guide.png", crops[0])
-    assert selectors.crops(project).count() == 3
+    assert selectors.project_crops(project).count() == 3
     for crop in (chosen, uploaded):
         client.post(url, {"remove": crop.pk})
-    assert selectors.pictures_of([label])[label.pk] == crops == list(Crop.objects.order_by("pk"))
+    assert selectors.label_pictures([label])[label.pk] == crops == list(Crop.objects.order_by("pk"))
 
 
 def test_refused_pictures_add_nothing(project, client, labels):

@@ -6,10 +6,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotator.projects.models import Role
-from annotator.species.experts.models import Sheet
-from annotator.species.experts.names import taxon_called
-from annotator.species.models import Answer, Crop, Source, Vote
-from annotator.species.votes import cast
+from annotator.species.labels import resolve_typed_name
+from annotator.species.models import Crop, Sheet, Vote, VoteAnswer, VoteSource
+from annotator.species.votes import cast_votes
 from tests.factories import make_member
 from tests.species.shoals import BUTTERFLY, CHROMIS, CLOWN, DAMSEL, shoal, species
 
@@ -55,7 +54,9 @@ def desk(project, labels):
 
 def test_those_shown_become_gold_and_the_rest_inherit(project, desk, labels, annotator):
     different, *_ = crops = shoal(project, 41)
-    cast(annotator, [Vote(crop=different, answer=Answer.IS_NOT, source=Source.CLEANING)], "cleaning-1")
+    cast_votes(
+        annotator, [Vote(crop=different, answer=VoteAnswer.IS_NOT, source=VoteSource.CLEANING)], "cleaning-1"
+    )
     sheet = desk.sheet()
     assert (len(ids(sheet)), sheet["others"]) == (30, 10)
     assert ids(sheet) != [crop.pk for crop in crops[1:31]]
@@ -78,7 +79,7 @@ def test_a_name_that_fits_under_half_of_the_sample_is_not_inherited(project, des
     shoal(project, 35)
     sheet = desk.sheet()
     desk.answer(sheet, [CLOWN], dict.fromkeys(ids(sheet)[:15], (BUTTERFLY,)))
-    assert not Vote.objects.filter(source=Source.INHERITED).exists()
+    assert not Vote.objects.filter(source=VoteSource.INHERITED).exists()
     assert len(set(ids(desk.sheet())) - set(ids(sheet))) == 5
 
 
@@ -124,8 +125,10 @@ def test_two_experts_get_different_clusters_until_one_walks_away(project, desk):
 
 def test_the_blind_sample_goes_to_three_experts_with_no_suggestions(project, desk, labels, annotator):
     for size in range(2, 7):
-        seen = [Vote(crop=crop, label=labels[CLOWN], source=Source.CLEANING) for crop in shoal(project, size)]
-        cast(annotator, seen, f"cleaning-{size}")
+        seen = [
+            Vote(crop=crop, label=labels[CLOWN], source=VoteSource.CLEANING) for crop in shoal(project, size)
+        ]
+        cast_votes(annotator, seen, f"cleaning-{size}")
     dealt = []
     while sheet := desk.sheet():
         dealt.append(sheet)
@@ -164,9 +167,9 @@ def test_doubtful_crops_come_by_their_likeliest_label(project, desk, labels):
     ],
 )
 def test_a_typed_name_finds_or_adds_its_taxon(project, labels, typed, name, rank, family):
-    taxon = taxon_called(project, typed)
+    taxon = resolve_typed_name(project, typed)
     assert (taxon.name, taxon.rank, taxon.family) == (name, rank, family)
-    assert taxon_called(project, typed) == taxon
+    assert resolve_typed_name(project, typed) == taxon
 
 
 def test_a_refused_answer_loses_and_adds_nothing(project, desk):

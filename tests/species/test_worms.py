@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from annotator.projects.models import Taxon
-from annotator.projects.taxa import taxon_named
+from annotator.projects.taxa import get_or_create_taxon
 from tests.worms import stand_in
 
 
@@ -31,7 +31,7 @@ def match(client, url, run_jobs):
 
 def test_only_a_plain_match_starts_out_chosen(worms, match, project):
     for name in ("Zebrasoma scopus", "Chromis margaritifer", "Coris dubia", "Coris deleta", "Coris sp2"):
-        taxon_named(project, name)
+        get_or_create_taxon(project, name)
     # A whole batch with no match, which the service answers with 204.
     Taxon.objects.bulk_create(Taxon(project=project, name=f"Aa b&c={number}") for number in range(60))
     before = list(project.taxa.values())
@@ -47,7 +47,7 @@ def test_only_a_plain_match_starts_out_chosen(worms, match, project):
 
 
 def test_an_accepted_name_replaces_the_old_one(worms, match, client, url, project):
-    taxon = taxon_named(project, "Chromis margaritifer")
+    taxon = get_or_create_taxon(project, "Chromis margaritifer")
     match()
     page = client.post(url, {f"taxon-{taxon.pk}": 3}, follow=True)
     taxon.refresh_from_db()
@@ -58,7 +58,10 @@ def test_an_accepted_name_replaces_the_old_one(worms, match, client, url, projec
 
 
 def test_a_clash_saves_nothing(worms, match, client, url, project):
-    first, second = taxon_named(project, "Coris dubia"), taxon_named(project, "Zebrasoma scopus")
+    first, second = (
+        get_or_create_taxon(project, "Coris dubia"),
+        get_or_create_taxon(project, "Zebrasoma scopus"),
+    )
     match()
     page = client.post(url, {f"taxon-{first.pk}": 4, f"taxon-{second.pk}": 1})
     assert "Zebrasoma scopas is already in the species list" in page.text

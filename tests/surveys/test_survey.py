@@ -6,12 +6,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from annotator.best.services import consolidate
+from annotator.best.services import consolidate_video
 from annotator.core.annotation import Track
 from annotator.surveys.models import Tally
 from annotator.surveys.selectors import best_samples
-from annotator.videos.metadata import UNSORTED, deployment_named
-from annotator.videos.models import Video, VideoState
+from annotator.videos.metadata import get_or_create_deployment
+from annotator.videos.models import UNSORTED, Video, VideoState
 from annotator.work.models import Plan, Stretch, Task
 from tests.best.work import submit
 from tests.exchange.files import exported, imported, run
@@ -66,7 +66,7 @@ def test_a_survey_with_no_footage_gives_its_tables(bay, tmp_path):
 
 
 def test_points_find_uploaded_footage_but_not_another_deployments(project, tmp_path):
-    ours = make_video(project, "L2", deployment=deployment_named(project, UNSORTED), frame_count=600)
+    ours = make_video(project, "L2", deployment=get_or_create_deployment(project, UNSORTED), frame_count=600)
     theirs = make_video(project, "L9")
     write_bay(tmp_path)
     imported(tmp_path, "--add-videos")
@@ -80,7 +80,7 @@ def test_points_find_uploaded_footage_but_not_another_deployments(project, tmp_p
 def test_a_count_survives_a_vote(project, video):
     for name in ("ana", "ben"):
         submit(video, name, school(5, 250))
-    consolidate(video)
+    consolidate_video(video)
     assert best_samples(project)[0].maxns == {"Coris gaimard": 250}
 
 
@@ -116,7 +116,7 @@ def test_the_table_says_how_stretches_were_chosen_and_leaves_out_gold(
             done=bool(done),
         )
         Task.objects.create(stretch=stretch, user=admin, ground_truth=done)
-    consolidate(video)
+    consolidate_video(video)
     client.force_login(admin)
     page = client.get(reverse("surveys:table", args=[project.pk])).text
     assert ">Random sample (Reef; chance 0.25): 1 stretch<" in page
@@ -131,9 +131,9 @@ def test_a_page_takes_no_more_queries_for_more_videos(project, admin, client, na
 
     def queries_with(*names):
         for each in names:
-            video = make_video(project, each, deployment=deployment_named(project, each))
+            video = make_video(project, each, deployment=get_or_create_deployment(project, each))
             submit(video, "ana", school(5, 3))
-            consolidate(video)
+            consolidate_video(video)
         with CaptureQueriesContext(connection) as queries:
             url = reverse(f"surveys:{name}", args=[project.pk])
             assert client.get(url, {"species": "Coris gaimard"}).status_code == 200
@@ -143,9 +143,9 @@ def test_a_page_takes_no_more_queries_for_more_videos(project, admin, client, na
 
 
 def test_an_unsorted_video_that_gets_a_position_gets_a_deployment(project, admin, client):
-    video = make_video(project, deployment=deployment_named(project, UNSORTED))
+    video = make_video(project, deployment=get_or_create_deployment(project, UNSORTED))
     submit(video, "ana")
-    consolidate(video)
+    consolidate_video(video)
     client.force_login(admin)
     url, key = reverse("surveys:publish", args=[project.pk]), f"video-{video.pk}"
     given = {"save": "gaps", f"{key}-date": "2024-03-01", f"{key}-latitude": "0"}

@@ -7,15 +7,15 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotator.core.errors import InputError
-from annotator.core.progress import silent
+from annotator.core.progress import no_progress
+from annotator.core.video import transcode_video
 from annotator.jobs import runner
 from annotator.jobs.models import Job
-from annotator.jobs.services import act
-from annotator.videos import frames, ingesting
-from annotator.videos.ingesting import ingest, queue_ingest
-from annotator.videos.metadata import deployment_named, edit_video
+from annotator.jobs.services import apply_job_action
+from annotator.videos import files, ingest
+from annotator.videos.ingest import add_video_file, ingest_video, queue_ingest
+from annotator.videos.metadata import edit_video, get_or_create_deployment
 from annotator.videos.models import Video
-from annotator.videos.registering import add_file
 from tests.core.video.clips import number_on
 from tests.factories import ingest_file, make_video
 
@@ -25,7 +25,7 @@ def stored_files(settings):
 
 
 def test_a_job_makes_a_video_ready_without_copying_it(project, admin, footage, run_jobs, settings):
-    video = add_file(project, footage(), user=admin)
+    video = add_video_file(project, footage(), user=admin)
     assert (video.state, Job.objects.count()) == ("pending", 0)
     job = queue_ingest(video, admin)
     assert (job.kind, job.input) == ("videos.ingest", {"video": video.pk})
@@ -44,62 +44,64 @@ def test_a_job_makes_a_video_ready_without_copying_it(project, admin, footage, r
 
 
 def test_a_paused_job_resumes_where_it_was(project, admin, footage, run_jobs, monkeypatch):
-    monkeypatch.setattr(importlib.import_module("annotator.core.video.transcode"), "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(importlib.import_module("annotator.core.video.transcoder"), "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(runner, "REPORT_SECONDS", 0)
-    video = add_file(project, footage(count=60))
-    job, reported, transcode = queue_ingest(video, admin), [], ingesting.transcode
+    video = add_video_file(project, footage(count=60))
+    job, reported, transcode = queue_ingest(video, admin), [], transcode_video
 
     def watched(path, folder, report):
         def on_progress(done, expected):
             reported.append(done)
             if done == 36:
-                act(job, "pause")
+                apply_job_action(job, "pause")
             report(done, expected)
 
         return transcode(path, folder, on_progress)
 
-    monkeypatch.setattr(ingesting, "transcode", watched)
+    monkeypatch.setattr(ingest, "transcode_video", watched)
     run_jobs()
     assert Video.objects.get().state == "pending"
-    act(job, "resume")
+    apply_job_action(job, "resume")
     run_jobs()
     video.refresh_from_db()
     assert reported == [12, 24, 36, 48, 60]
-    assert [number_on(pixels) for _, pixels in frames.read_frames(video)] == list(range(60))
+    assert [number_on(pixels) for _, pixels in files.read_frames(video)] == list(range(60))
 
 
 def test_a_file_that_goes_missing_fails_its_job_and_can_be_retried(project, admin, footage, run_jobs):
     path = footage()
-    job = queue_ingest(add_file(project, path), admin)
+    job = queue_ingest(add_video_file(project, path), admin)
     away = path.rename(path.with_name("away"))
     run_jobs()
     job.refresh_from_db()
     assert "has gone" in job.error
     assert Video.objects.get().state == "failed"
     away.rename(path)
-    act(job, "retry")
+    apply_job_action(job, "retry")
     run_jobs()
     assert Video.objects.values_list("state", "error").get() == ("ready", "")
 
 
 def test_a_copied_original_outlives_its_source(project, footage):
     path = footage()
-    video = add_file(project, path, copy=True, name="Reef wall")
+    video = add_video_file(project, path, copy=True, name="Reef wall")
     path.unlink()
-    ingest(video, silent)
-    assert (video.name, number_on(dict(frames.read_frames(video, [17]))[17])) == ("Reef wall", 17)
+    ingest_video(video, no_progress)
+    assert (video.name, number_on(dict(files.read_frames(video, [17]))[17])) == ("Reef wall", 17)
 
 
 def test_a_different_file_with_a_taken_name_is_refused_by_name(project, footage):
-    first = add_file(project, footage("a/dive.mp4"))
+    first = add_video_file(project, footage("a/dive.mp4"))
     with pytest.raises(InputError, match=r'b/dive\.mp4: a different video .*"Unsorted" is called "dive"'):
-        add_file(project, footage("b/dive.mp4", first=50))
+        add_video_file(project, footage("b/dive.mp4", first=50))
     assert list(Video.objects.all()) == [first]
 
 
 def test_a_name_may_repeat_in_another_deployment_with_a_warning(project, footage):
-    add_file(project, footage("a/dive.mp4"))
-    second = add_file(project, footage("b/dive.mp4", first=50), deployment=deployment_named(project, "South"))
+    add_video_file(project, footage("a/dive.mp4"))
+    second = add_video_file(
+        project, footage("b/dive.mp4", first=50), deployment=get_or_create_deployment(project, "South")
+    )
     assert "has this name too" in second.warnings[0]
 
 
@@ -117,17 +119,17 @@ def test_a_renamed_video_is_still_recognised_and_a_moved_file_found_again(projec
     path = footage()
     video = ingest_file(project, path)
     edit_video(video, name="North wall")
-    assert add_file(project, path) == video
-    again = add_file(project, path.rename(tmp_path / path.name))
+    assert add_video_file(project, path) == video
+    again = add_video_file(project, path.rename(tmp_path / path.name))
     assert (again, again.state) == (video, "ready")
-    assert number_on(next(frames.read_frames(again, [5]))[1]) == 5
+    assert number_on(next(files.read_frames(again, [5]))[1]) == 5
 
 
 def test_frames_are_not_read_from_an_original_that_was_replaced(project, footage):
     video = ingest_file(project, footage())
     footage(first=100, count=40)
     with pytest.raises(InputError, match="has changed"):
-        next(frames.read_frames(video, [3]))
+        next(files.read_frames(video, [3]))
 
 
 def test_footage_joins_annotations_that_came_first_and_says_if_it_differs(project, footage):
@@ -147,7 +149,7 @@ def test_footage_joins_annotations_that_came_first_and_says_if_it_differs(projec
     ],
 )
 def test_the_recording_time_comes_from_a_lifeclef_name(project, footage, name, expected):
-    assert add_file(project, footage(name)).recorded_at == expected
+    assert add_video_file(project, footage(name)).recorded_at == expected
 
 
 def test_the_command_adds_a_folder_once_and_queues_nothing(db, footage):

@@ -1,11 +1,11 @@
 from django.urls import reverse
 
-from annotator.videos import choosing
+from annotator.videos import forms
 from tests.factories import make_video
 
 
 def test_a_long_list_of_videos_is_cut_short_and_a_search_finds_the_rest(client, project, admin, monkeypatch):
-    monkeypatch.setattr(choosing, "MOST_LISTED", 2)
+    monkeypatch.setattr(forms, "MAX_LISTED_VIDEOS", 2)
     *_, last = [make_video(project, name) for name in ("alpha", "beta", "gamma")]
     plan = project.plans.create(name="Plan")
     client.force_login(admin)

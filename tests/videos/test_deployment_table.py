@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from annotator.videos.table import COLUMNS
+from annotator.videos.metadata import DEPLOYMENT_COLUMNS
 from tests.spreadsheets import confirm, preview
 
 START = datetime(2024, 4, 3, 8, 30, tzinfo=UTC)
@@ -38,9 +38,9 @@ def test_one_bad_row_stops_the_import(client, url, project, row, message):
 def test_the_download_imports_back(client, url, project):
     project.deployments.create(name="-1; é", site="=A1", camera="007", latitude=-1e-5, longitude=115.1234567)
     project.deployments.create(name="b", depth=1250, started_at=START, period_start=0, period_end=3600.125)
-    before = list(project.deployments.values("name", *COLUMNS))
+    before = list(project.deployments.values("name", *DEPLOYMENT_COLUMNS))
     content = client.get(url.replace("import", "download")).content
     assert preview(client, url, content).context["plan"].unchanged == 2
     project.deployments.all().delete()
     confirm(client, url, preview(client, url, content))
-    assert list(project.deployments.values("name", *COLUMNS)) == before
+    assert list(project.deployments.values("name", *DEPLOYMENT_COLUMNS)) == before

@@ -1,8 +1,8 @@
 import pytest
 
 from annotator.projects.services import create_project
-from annotator.videos.metadata import deployment_named, edit_video, fill_metadata
-from annotator.videos.registering import add_file
+from annotator.videos.ingest import add_video_file
+from annotator.videos.metadata import edit_video, fill_metadata, get_or_create_deployment
 from tests.factories import make_video
 
 
@@ -12,7 +12,7 @@ def place(video):
 
 
 def test_an_import_sorts_videos_by_site_and_camera(project, footage):
-    videos = [add_file(project, footage(f"{number}.mp4", first=number)) for number in range(3)]
+    videos = [add_video_file(project, footage(f"{number}.mp4", first=number)) for number in range(3)]
     for video, camera in zip(videos, "112", strict=True):
         fill_metadata(video, site="NPP3", camera=camera)
     assert place(videos[0]) == place(videos[1]) == ("NPP3, camera 1", "NPP3", "1")
@@ -20,7 +20,7 @@ def test_an_import_sorts_videos_by_site_and_camera(project, footage):
 
 
 def test_an_import_leaves_a_persons_choices_and_fills_only_blanks(project, footage):
-    video, wall = add_file(project, footage()), deployment_named(project, "Wall")
+    video, wall = add_video_file(project, footage()), get_or_create_deployment(project, "Wall")
     edit_video(video, deployment=wall)
     fill_metadata(video, site="NPP3", depth=4)
     fill_metadata(video, site="Elsewhere", camera="9")
@@ -29,7 +29,7 @@ def test_an_import_leaves_a_persons_choices_and_fills_only_blanks(project, foota
 
 
 def test_one_videos_depth_is_not_given_to_all_unsorted_videos(project, footage):
-    video = add_file(project, footage())
+    video = add_video_file(project, footage())
     fill_metadata(video, depth=4)
     assert project.deployments.get().depth is None
 
@@ -46,7 +46,7 @@ def test_a_bad_edit_is_refused_and_changes_nothing(as_admin, project, video, cha
 
 
 def test_another_projects_deployment_cannot_be_used(as_admin, project, video):
-    theirs = deployment_named(create_project("Other"), "Secret reef")
+    theirs = get_or_create_deployment(create_project("Other"), "Secret reef")
     replies = [
         as_admin.patch(f"/api/videos/{video.pk}/", {"deployment": theirs.pk}, "application/json"),
         as_admin.post(

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from PIL import Image
 
-from annotator.videos import frames
+from annotator.videos import files
 from tests.core.video.clips import number_on
 from tests.factories import ingest_file, make_video
 
@@ -56,7 +56,7 @@ def test_an_awkward_name_is_kept_and_downloads(as_admin, clip):
 
 def test_a_frame_is_the_same_from_the_api_and_in_an_export(as_admin, clip, tmp_path):
     served = as_admin.get(f"/api/videos/{clip.pk}/frames/29/").content
-    frames.write_jpegs(clip, [29, 4], lambda frame: tmp_path / "out" / f"{frame}.jpg")
+    files.write_jpegs(clip, [29, 4], lambda frame: tmp_path / "out" / f"{frame}.jpg")
     assert served == (tmp_path / "out/29.jpg").read_bytes()
     assert number_on(np.asarray(Image.open(BytesIO(served)))) == 29
     assert as_admin.get(f"/api/videos/{clip.pk}/frames/30/").status_code == 404

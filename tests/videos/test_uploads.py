@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from annotator.common.storage import scratch_path
 from annotator.jobs.models import Job
-from annotator.projects.storage import scratch
 from annotator.videos import files, uploads
 from annotator.videos.models import Upload, Video
 from tests.factories import ingest_file
@@ -66,7 +66,7 @@ def test_a_piece_may_not_pass_its_own_limit_or_the_files_end(sender):
 
 def test_an_upload_that_is_no_video_leaves_nothing_behind(sender):
     assert sender.send("page.mp4", b"<html>hello</html>")["detail"].startswith("page.mp4: not a video")
-    assert (Video.objects.count(), Upload.objects.count(), list(scratch("").iterdir())) == (0, 0, [])
+    assert (Video.objects.count(), Upload.objects.count(), list(scratch_path("").iterdir())) == (0, 0, [])
 
 
 def test_a_name_with_a_path_in_it_is_only_a_name(sender, footage):
@@ -85,4 +85,4 @@ def test_an_abandoned_upload_is_dropped_after_a_week(sender):
     sender.put(old, 0, bytes(50))
     Upload.objects.update(touched_at=timezone.now() - timedelta(days=8))
     sender.begin("new.mp4", 100)
-    assert (Upload.objects.get().name, list(scratch("").iterdir())) == ("new.mp4", [])
+    assert (Upload.objects.get().name, list(scratch_path("").iterdir())) == ("new.mp4", [])

@@ -2,11 +2,11 @@
 
 import random
 
-from annotator.core.annotation import Annotation, Track
-from annotator.core.coverage import Coverage
-from annotator.groundtruth import services, store
+from annotator.core.annotation import Annotation, Coverage, Track
+from annotator.groundtruth import store
 from annotator.groundtruth.edits import apply_edits
-from annotator.work import handing, planning
+from annotator.groundtruth.services import submit_ground_truth
+from annotator.work import services
 
 
 class Dice(random.Random):
@@ -19,12 +19,12 @@ class Dice(random.Random):
 
 def make_plan(video, seconds=2, **fields):
     plan = video.project.plans.create(**{"name": "Plan", "blind_percent": 0, **fields})
-    planning.choose(plan, [(video, 0, video.frame_count)], seconds)
+    services.add_stretches(plan, [(video, 0, video.frame_count)], seconds)
     return plan
 
 
 def take(user, project, throw=0.99):
-    return handing.next_task(user, project, Dice(throw))
+    return services.assign_next_task(user, project, Dice(throw))
 
 
 def do(ground_truth, *places, span=None):
@@ -37,12 +37,12 @@ def do(ground_truth, *places, span=None):
     edit = {"sequence": 1, "base_revision": 0, "tracks": tracks, "cover": [[start, stop]]}
     apply_edits(ground_truth, "tab", [edit])
     ground_truth.refresh_from_db()
-    services.submit(ground_truth)
+    submit_ground_truth(ground_truth)
 
 
 def written(video, *places, **fields):
     frames = range(video.frame_count)
     tracks = tuple(Track.of(frames, [[x, 10, 30, 30]] * len(frames), certainty=1) for x in places)
-    ground_truth = store.write(video, Annotation(tracks, Coverage.whole(len(frames))), **fields)
-    store.publish([ground_truth])
+    ground_truth = store.write_ground_truth(video, Annotation(tracks, Coverage.whole(len(frames))), **fields)
+    store.publish_ground_truths([ground_truth])
     return ground_truth

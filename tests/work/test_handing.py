@@ -8,14 +8,15 @@ from django.utils import timezone
 
 from annotator.best.selectors import current_annotation
 from annotator.core.errors import InputError
-from annotator.core.misses import Misses
-from annotator.exchange.sources import Notes, work_named
-from annotator.groundtruth import services
-from annotator.groundtruth.models import GroundTruth, Kind
+from annotator.core.formats.notes import Notes
+from annotator.core.proposals import MissCounts
+from annotator.exchange.selectors import find_work_source
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind
+from annotator.groundtruth.services import delete_ground_truth, start_ground_truth
 from annotator.projects.services import change_role
-from annotator.site.accounts.removal import remove_account
+from annotator.site.accounts import remove_account
 from annotator.surveys.selectors import best_samples
-from annotator.work import handing, measuring
+from annotator.work import selectors, services
 from annotator.work.models import Task
 from tests.factories import make_member, make_video
 from tests.work.doing import do, make_plan, take, written
@@ -33,10 +34,10 @@ def test_the_unfinished_task_comes_first_and_none_comes_twice(project, video, an
     assert take(annotator, project) == first
     do(first.ground_truth)
     with pytest.raises(InputError, match="submitted"):
-        handing.skip(first)
+        services.skip_task(first)
     second = take(annotator, project)
     assert (first.ground_truth.stretch, second.ground_truth.stretch) == ((0, 50), (50, 100))
-    handing.skip(second)
+    services.skip_task(second)
     assert take(annotator, project) is None
     assert list(GroundTruth.objects.all()) == [first.ground_truth]
 
@@ -84,9 +85,9 @@ def test_tasks_and_free_work_do_not_overwrite_one_another(project, video, annota
     make_plan(video, seconds=1)
     do(take(annotator, project).ground_truth, 10)
     do(take(annotator, project).ground_truth, 100, span=(0, 100))
-    do(services.start(annotator, video), 200, span=(0, 100))
+    do(start_ground_truth(annotator, video), 200, span=(0, 100))
     run_jobs()
-    exported = work_named(project, annotator.username).read(video, Notes())
+    exported = find_work_source(project, annotator.username).read(video, Notes())
     for work in (current_annotation(video), exported):
         found = {t.boxes[0, 0]: (t.frames[0], t.frames[-1]) for t in work.tracks}
         assert found == {10: (0, 24), 100: (25, 49), 200: (50, 99)}
@@ -96,10 +97,10 @@ def test_gold_looks_like_any_task_and_thins_out_for_old_hands(client, project, v
     make_plan(video)
     project.taxa.all().delete()  # one of them is black and gold
     golden = make_video(project, "other", frame_count=500)
-    written(golden, 10, author=expert, kind=Kind.IMPORTED, submitted=True, gold=True)
+    written(golden, 10, author=expert, kind=GroundTruthKind.IMPORTED, submitted=True, gold=True)
     client.force_login(annotator)
     seen = []
-    for _ in range(handing.NEWCOMER_GOLD_TASKS + 1):
+    for _ in range(services.NEWCOMER_GOLD_TASKS + 1):
         task = take(annotator, project, throw=0.2)
         seen.append((task.stretch.video, task.stretch.stop - task.stretch.start))
         page = client.get(reverse("groundtruth:edit", args=[task.ground_truth_id]))
@@ -115,7 +116,7 @@ def test_gold_looks_like_any_task_and_thins_out_for_old_hands(client, project, v
 def test_a_blind_task_hides_the_detector_until_it_is_submitted(client, project, video, role, request):
     user = request.getfixturevalue(role)
     make_plan(video, blind_percent=100)
-    run = written(video, 10, author=None, kind=Kind.DETECTED, shared=True)
+    run = written(video, 10, author=None, kind=GroundTruthKind.DETECTED, shared=True)
     own = take(user, project).ground_truth
     client.force_login(user)
     for name in ("edit", "api-one", "api-tracks", "api-objects"):
@@ -126,7 +127,7 @@ def test_a_blind_task_hides_the_detector_until_it_is_submitted(client, project, 
     def offer(ground_truth):
         return client.get(reverse("assist:api-proposals", args=[ground_truth.pk])).json()["ground_truth"]
 
-    free = services.start(user, video)
+    free = start_ground_truth(user, video)
     assert (offer(own), offer(free)) == (None, None)
     do(own)
     assert (offer(own), offer(free)) == (None, run.pk)
@@ -135,12 +136,12 @@ def test_a_blind_task_hides_the_detector_until_it_is_submitted(client, project, 
 
 def test_blind_tasks_show_what_proposals_hide(client, project, video, people, admin, run_jobs):
     make_plan(video, seconds=None, people=3, blind_percent=50)
-    written(video, 10, author=None, kind=Kind.DETECTED, shared=True)
+    written(video, 10, author=None, kind=GroundTruthKind.DETECTED, shared=True)
     do(take(people[0], project, throw=0).ground_truth, 10, 100, 200)
     do(take(people[1], project).ground_truth, 10)
     do(take(people[2], project).ground_truth, 10, 100)
     run_jobs()
-    assert measuring.misses(project) == (Misses(3, 2, 2, 0, 4, 3), 1)
+    assert selectors.project_misses(project) == (MissCounts(3, 2, 2, 0, 4, 3), 1)
     client.force_login(admin)
     page = client.get(reverse("quality:dashboard", args=[project.pk])).text
     assert "2 of 3 fish" in page
@@ -171,7 +172,7 @@ def test_with_nobody_else_the_rest_comes_back_to_the_same_person(project, video,
     task = take(annotator, project)
     glance(task, 0)
     assert take(annotator, project) == task
-    handing.skip(task)
+    services.skip_task(task)
     assert take(annotator, project) is None
 
 
@@ -188,7 +189,7 @@ def test_a_stretch_whose_work_is_deleted_is_handed_out_again(project, video, peo
     task = take(people[0], project)
     do(task.ground_truth, 10)
     assert take(people[1], project) is None
-    services.delete(task.ground_truth)
+    delete_ground_truth(task.ground_truth)
     assert take(people[1], project).stretch == task.stretch
 
 

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from annotator.groundtruth.models import GroundTruth
-from annotator.work import planning
+from annotator.work import services
 from annotator.work.models import Plan, Stretch
 from tests.factories import make_video
 from tests.work.doing import do, make_plan, take
@@ -94,5 +94,5 @@ def test_pages_make_no_more_queries_for_more_rows(client, project, video, admin)
         return len(captured)
 
     few = queries()
-    planning.choose(plan, [(make_video(project, name), 0, 100) for name in "abc"], 1)
+    services.add_stretches(plan, [(make_video(project, name), 0, 100) for name in "abc"], 1)
     assert queries() == few

@@ -7,80 +7,85 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_GET
 
-from annotator.best.access import ROLE, get_video_to_judge
-from annotator.best.quality import dashboard, people
-from annotator.best.review.selectors import open_counts
-from annotator.best.selectors import out_of_date
-from annotator.projects.access import get_project, role_of, user_of
+from annotator.best.access import REVIEW_ROLE, get_video_to_judge
+from annotator.best.quality import dashboard
+from annotator.best.review.selectors import open_dispute_counts
+from annotator.best.selectors import stale_video_ids
+from annotator.projects.access import get_project, role_in_project, signed_in_user
 from annotator.projects.models import Project, Role
 
 TABS = [
-    ("Project", "quality:dashboard", ROLE),
+    ("Project", "quality:dashboard", REVIEW_ROLE),
     ("Annotators", "quality:everyone", Role.ADMIN),
     ("Your accuracy", "quality:own", Role.ANNOTATOR),
 ]
 
 
-def _page(request: HttpRequest, project: Project, template: str, **context: Any) -> HttpResponse:
-    role = role_of(request.user, project.pk) or 0
+def _render_tab(request: HttpRequest, project: Project, template: str, **context: Any) -> HttpResponse:
+    role = role_in_project(request.user, project.pk) or 0
     tabs = [(label, reverse(name, args=[project.pk])) for label, name, least in TABS if role >= least]
     return render(request, f"quality/{template}", {"project": project, "tabs": tabs, **context})
 
 
 @require_GET
 def project_dashboard(request: HttpRequest, project_id: int) -> HttpResponse:
-    project = get_project(request.user, project_id, ROLE)
-    versions = dashboard.current_versions(project).only(
+    project = get_project(request.user, project_id, REVIEW_ROLE)
+    versions = dashboard.dashboard_versions(project).only(
         "video", "people", "object_count", "agreement", "coverage", "watched_only"
     )
     worst_first = versions.order_by(F("agreement").asc(nulls_last=True), "video__name", "pk")
-    summary, pages = dashboard.summary(project), Paginator(worst_first.prefetch_related("video"), 20)
+    summary, pages = (
+        dashboard.dashboard_summary(project),
+        Paginator(worst_first.prefetch_related("video"), 20),
+    )
     pages.count = summary.consolidated
     page = pages.get_page(request.GET.get("page"))
-    disputes = open_counts(list(page))
+    disputes = open_dispute_counts(list(page))
     rows = [(best, disputes.get(best.video_id, 0)) for best in page]
-    return _page(
+    return _render_tab(
         request,
         project,
         "dashboard.html",
         summary=summary,
         page=page,
         rows=rows,
-        out_of_date=out_of_date(project),
+        out_of_date=stale_video_ids(project),
     )
 
 
 @require_GET
 def video_dashboard(request: HttpRequest, video_id: int) -> HttpResponse:
     video = get_video_to_judge(request.user, video_id)
-    summary = dashboard.summary(video)
-    timeline = dashboard.timeline(video)
-    return _page(
+    summary = dashboard.dashboard_summary(video)
+    timeline = dashboard.object_timeline(video)
+    return _render_tab(
         request,
         video.project,
         "video.html",
         video=video,
         summary=summary,
         timeline=timeline,
-        out_of_date=out_of_date(video.project) & {video.pk},
+        out_of_date=stale_video_ids(video.project) & {video.pk},
     )
 
 
 @require_GET
-def everyone(request: HttpRequest, project_id: int) -> HttpResponse:
+def annotator_quality(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ADMIN)
-    page = Paginator(people.everyone(project), 50).get_page(request.GET.get("page"))
-    return _page(
+    page = Paginator(dashboard.quality_by_person(project), 50).get_page(request.GET.get("page"))
+    return _render_tab(
         request,
         project,
         "everyone.html",
         page=page,
-        gold_videos=people.gold_videos(project),
-        out_of_date=out_of_date(project),
+        gold_videos=dashboard.count_gold_videos(project),
+        out_of_date=stale_video_ids(project),
     )
 
 
 @require_GET
-def own(request: HttpRequest, project_id: int) -> HttpResponse:
+def own_quality(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ANNOTATOR)
-    return _page(request, project, "own.html", own=people.own(project, user_of(request)))
+    return _render_tab(
+        request, project, "own.html", own=dashboard.own_figures(project, signed_in_user(request))
+    )

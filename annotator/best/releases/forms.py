@@ -5,7 +5,7 @@ from django import forms
 from annotator.best.models import BestGroundTruth
 from annotator.best.releases import selectors
 from annotator.projects.models import Project
-from annotator.videos.choosing import VideosField
+from annotator.videos.forms import VideosField
 
 
 class ReleaseForm(forms.Form):
@@ -32,7 +32,9 @@ class ReleaseForm(forms.Form):
     ) -> None:
         super().__init__(*args, **options)
         self.releasable = (
-            selectors.versions_of(project).filter(pk=only.pk) if only else selectors.current_versions(project)
+            selectors.releasable_versions(project).filter(pk=only.pk)
+            if only
+            else selectors.current_releasable_versions(project)
         )
         self.on_offer = project.videos.filter(pk__in=self.releasable.values("video"))
         self.fields["videos"].offer(project, self.on_offer, search)  # type: ignore[attr-defined]

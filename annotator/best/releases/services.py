@@ -5,21 +5,20 @@ from collections.abc import Sequence
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from annotator.best.models import BestGroundTruth
-from annotator.best.releases import provenance
-from annotator.best.releases.models import Release, ReleasedVideo
+from annotator.best.models import BestGroundTruth, Release, ReleasedVideo
+from annotator.best.releases import selectors
 from annotator.best.signals import release_created
 from annotator.core.errors import InputError
 from annotator.jobs.models import Job
-from annotator.jobs.services import enqueue, latest_job
+from annotator.jobs.services import enqueue_job, latest_job
 from annotator.projects.models import Project, User
-from annotator.videos.clips import clip_fields, shared_names
+from annotator.videos.selectors import clip_fields, videos_with_name_clash
 
-JOB_KIND = "best.release"
+RELEASE_JOB = "best.release"
 
 
 @transaction.atomic
-def freeze(
+def freeze_release(
     project: Project,
     versions: Sequence[BestGroundTruth],
     user: User,
@@ -48,7 +47,7 @@ def freeze(
         )
     except IntegrityError as error:
         raise InputError(f"There is already a release called '{title}'. Choose another title.") from error
-    shared = shared_names([best.video for best in versions])
+    shared = videos_with_name_clash([best.video for best in versions])
     rows = (
         ReleasedVideo(
             release=release,
@@ -60,24 +59,24 @@ def freeze(
             object_count=best.object_count,
             clip=clip_fields(best.video, in_folder=best.video in shared),
         )
-        for best, inputs in zip(versions, provenance.inputs_of(versions), strict=True)
+        for best, inputs in zip(versions, selectors.labelled_inputs(versions), strict=True)
     )
     ReleasedVideo.objects.bulk_create(rows)
     release_created.send(release)
-    enqueue(
-        JOB_KIND,
+    enqueue_job(
+        RELEASE_JOB,
         project,
         title=f"Freeze {title}",
         input={"release": release.pk},
         user=user,
-        key=_key(release),
+        key=_job_key(release),
     )
     return release
 
 
-def job_of(release: Release) -> Job | None:
-    return latest_job(JOB_KIND, _key(release))
+def release_job(release: Release) -> Job | None:
+    return latest_job(RELEASE_JOB, _job_key(release))
 
 
-def _key(release: Release) -> str:
+def _job_key(release: Release) -> str:
     return f"release:{release.pk}"

@@ -2,16 +2,16 @@ from typing import Any
 
 from rest_framework import serializers
 
-from annotator.best.review.models import Dispute, GoldStretch, Ruling, Verdict
-from annotator.groundtruth.edit_serializers import (
+from annotator.best.models import Dispute, GoldStretch, Ruling, RulingVerdict
+from annotator.groundtruth.serializers import (
     MAX_COUNT,
-    Attributes,
-    Box,
+    AttributesField,
+    BoxField,
     KeyframeSerializer,
-    frame_ranges,
-    whole_number,
+    WindowTrackSerializer,
+    frame_ranges_field,
+    whole_number_field,
 )
-from annotator.groundtruth.windows import WindowTrackSerializer
 
 MAX_KEYFRAMES = 1000
 
@@ -29,7 +29,7 @@ class DisputeSerializer(serializers.ModelSerializer):
     severity = serializers.FloatField(help_text="Higher is worse.")
     decides_maxn = serializers.BooleanField(help_text="Whether a MaxN is unsettled until this is ruled on.")
     kept = serializers.BooleanField(help_text="Whether the vote kept the fish on these frames.")
-    spans = frame_ranges(help_text="The frames in dispute, as [start, stop) pairs.")
+    spans = frame_ranges_field(help_text="The frames in dispute, as [start, stop) pairs.")
     frame = serializers.IntegerField(help_text="A telling frame.")
     box = serializers.ListField(
         child=serializers.FloatField(), help_text="The fish on that frame: x, y, w, h."
@@ -84,13 +84,15 @@ class RulingSerializer(serializers.ModelSerializer):
 class NewRulingSerializer(serializers.Serializer):
     """Name the fish by `dispute`, or by `frame` and `box`. An edit with neither adds a fish."""
 
-    verdict = serializers.ChoiceField(Verdict.choices)
+    verdict = serializers.ChoiceField(RulingVerdict.choices)
     dispute = serializers.CharField(required=False, max_length=32, help_text="A dispute's key.")
-    frame = whole_number(required=False)
-    box = Box(required=False, help_text="Where the current version has the fish on `frame`.")
-    start = whole_number(required=False, help_text="Rule on the fish from this frame only.")
-    stop = whole_number(required=False, help_text="Rule on the fish up to, but not including, this frame.")
-    taxon = whole_number(
+    frame = whole_number_field(required=False)
+    box = BoxField(required=False, help_text="Where the current version has the fish on `frame`.")
+    start = whole_number_field(required=False, help_text="Rule on the fish from this frame only.")
+    stop = whole_number_field(
+        required=False, help_text="Rule on the fish up to, but not including, this frame."
+    )
+    taxon = whole_number_field(
         required=False, allow_null=True, help_text="To rename, or with an edit. Null takes the name away."
     )
     keyframes = serializers.ListField(
@@ -100,14 +102,18 @@ class NewRulingSerializer(serializers.Serializer):
         max_length=MAX_KEYFRAMES,
         help_text="To edit: interpolated from the first to the last. Other frames keep their shapes.",
     )
-    ground_truth = whole_number(required=False, help_text="To edit: take this person's version of a dispute.")
+    ground_truth = whole_number_field(
+        required=False, help_text="To edit: take this person's version of a dispute."
+    )
 
-    count = whole_number(
+    count = whole_number_field(
         required=False, min_value=1, max_value=MAX_COUNT, help_text="To correct: how many fish it stands for."
     )
     occluded = serializers.BooleanField(required=False, help_text="To correct: whether it is partly hidden.")
-    attributes = Attributes(required=False, help_text="To correct those of the whole fish. Null removes one.")
-    object_attributes = Attributes(required=False, help_text="The same for those of its objects.")
+    attributes = AttributesField(
+        required=False, help_text="To correct those of the whole fish. Null removes one."
+    )
+    object_attributes = AttributesField(required=False, help_text="The same for those of its objects.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         verdict = attrs["verdict"]
@@ -115,16 +121,16 @@ class NewRulingSerializer(serializers.Serializer):
             raise serializers.ValidationError("Give frame and box together.")
         if not attrs.keys() & {"dispute", "frame", "keyframes"}:
             raise serializers.ValidationError("Say which fish: give a dispute, or a frame and a box.")
-        if len(attrs.keys() & {"keyframes", "ground_truth"}) != (verdict == Verdict.EDIT):
+        if len(attrs.keys() & {"keyframes", "ground_truth"}) != (verdict == RulingVerdict.EDIT):
             raise serializers.ValidationError("An edit, and only an edit, takes keyframes or a ground_truth.")
         if "ground_truth" in attrs and "dispute" not in attrs:
             raise serializers.ValidationError("A person's version can be taken only in a dispute.")
         corrections = attrs.keys() & {"count", "occluded", "attributes", "object_attributes"}
-        if bool(corrections) != (verdict == Verdict.CORRECT):
+        if bool(corrections) != (verdict == RulingVerdict.CORRECT):
             raise serializers.ValidationError(
                 "A correction, and only that, takes a count, occluded or attributes."
             )
-        if verdict == Verdict.RENAME and "taxon" not in attrs:
+        if verdict == RulingVerdict.RENAME and "taxon" not in attrs:
             raise serializers.ValidationError("To rename a fish, give a taxon.")
         return attrs
 
@@ -143,8 +149,8 @@ class GoldStretchSerializer(serializers.ModelSerializer):
 
 
 class NewGoldStretchSerializer(serializers.Serializer):
-    start = whole_number()
-    stop = whole_number(help_text="Not included.")
+    start = whole_number_field()
+    stop = whole_number_field(help_text="Not included.")
     despite_disputes = serializers.BooleanField(
         default=False, help_text="Let the vote stand on the open disputes in the stretch."
     )

@@ -8,52 +8,52 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from annotator.best.models import BestGroundTruth
-from annotator.best.review.models import Dispute, Ruling
-from annotator.core.annotation import Annotation, Track
+from annotator.best.models import BestGroundTruth, Dispute, Ruling
+from annotator.core.annotation import Annotation, Coverage, Track
 from annotator.core.consensus import disputes, rulings
-from annotator.core.consensus.sightings import Question
-from annotator.core.consensus.verdicts import Matter
-from annotator.core.coverage import Coverage
-from annotator.core.packing import pack_annotation, unpack_annotation
+from annotator.core.consensus.rulings import QuestionKind
+from annotator.core.consensus.verdicts import RulingSubject
+from annotator.core.serialization import pack_annotation, unpack_annotation
 
-MOVED_AT_ONCE = 900
-BATCH = 100  # disputes in one transaction; each holds a whole fish several times over
+DISPUTES_PER_UPDATE = 900
+DISPUTES_PER_INSERT = 100  # disputes in one transaction; each holds a whole fish several times over
 
 
-def pack(annotation: Annotation, ids: Mapping[str, int]) -> bytes:
+def pack_with_taxon_ids(annotation: Annotation, ids: Mapping[str, int]) -> bytes:
     """Pack with taxon ids in place of names, so that what is stored follows a renaming."""
     return pack_annotation(annotation, lambda name: str(ids[name]) if name in ids else None)
 
 
-def unpack(packed: bytes | memoryview, names: Mapping[int, str]) -> Annotation:
+def unpack_with_taxon_names(packed: bytes | memoryview, names: Mapping[int, str]) -> Annotation:
     return unpack_annotation(packed, lambda pk: names.get(int(pk)))
 
 
-def stored_disputes(last: BestGroundTruth | None, found: Iterable[disputes.Dispute]) -> list[int | None]:
+def match_stored_disputes(
+    last: BestGroundTruth | None, found: Iterable[disputes.FoundDispute]
+) -> list[int | None]:
     """For each dispute, the id of the row that `last` already has for it."""
     known = dict(last.disputes.order_by().values_list("digest", "pk")) if last else {}
     return [known.get(dispute.digest) for dispute in found]
 
 
 def carry_disputes_over(ids: Sequence[int], best: BestGroundTruth) -> None:
-    for start in range(0, len(ids), MOVED_AT_ONCE):
-        Dispute.objects.filter(pk__in=ids[start : start + MOVED_AT_ONCE]).update(best=best)
+    for start in range(0, len(ids), DISPUTES_PER_UPDATE):
+        Dispute.objects.filter(pk__in=ids[start : start + DISPUTES_PER_UPDATE]).update(best=best)
 
 
 def write_disputes(
     best: BestGroundTruth,
-    found: Iterable[disputes.Dispute],
+    found: Iterable[disputes.FoundDispute],
     ids: Mapping[str, int],
     authors: Mapping[str, str],
 ) -> None:
     rows = (_dispute_row(best, dispute, ids, authors) for dispute in found)
-    while batch := list(islice(rows, BATCH)):
+    while batch := list(islice(rows, DISPUTES_PER_INSERT)):
         Dispute.objects.bulk_create(batch)
 
 
 def _dispute_row(
-    best: BestGroundTruth, dispute: disputes.Dispute, ids: Mapping[str, int], authors: Mapping[str, str]
+    best: BestGroundTruth, dispute: disputes.FoundDispute, ids: Mapping[str, int], authors: Mapping[str, str]
 ) -> Dispute:
     """The packed tracks are the fish, each person's in turn, and then the bystanders."""
     fish, frames = dispute.fish, dispute.frames
@@ -85,16 +85,18 @@ def _dispute_row(
             }
             for version in dispute.versions
         ],
-        packed=pack(Annotation((fish, *drawn, *dispute.bystanders)), ids),
+        packed=pack_with_taxon_ids(Annotation((fish, *drawn, *dispute.bystanders)), ids),
         settled_by_id=dispute.ruling,
     )
 
 
-def read_dispute(row: Dispute, names: Mapping[int, str]) -> tuple[Matter, Sequence[disputes.Version]]:
-    tracks = iter(unpack(row.packed, names).tracks)
+def read_dispute(
+    row: Dispute, names: Mapping[int, str]
+) -> tuple[RulingSubject, Sequence[disputes.DisputeSide]]:
+    tracks = iter(unpack_with_taxon_names(row.packed, names).tracks)
     fish = next(tracks)
     versions = [
-        disputes.Version(
+        disputes.DisputeSide(
             str(person["ground_truth"]),
             tuple(islice(tracks, person["tracks"])),
             names.get(person["taxon"]),
@@ -102,10 +104,10 @@ def read_dispute(row: Dispute, names: Mapping[int, str]) -> tuple[Matter, Sequen
         )
         for person in row.people
     ]
-    return Matter(Question(row.kind), fish, tuple(tracks), Coverage.of(row.spans)), versions
+    return RulingSubject(QuestionKind(row.kind), fish, tuple(tracks), Coverage.of(row.spans)), versions
 
 
-def ruling_fields(ruling: rulings.Ruling, ids: Mapping[str, int]) -> dict[str, Any]:
+def ruling_fields(ruling: rulings.ExpertRuling, ids: Mapping[str, int]) -> dict[str, Any]:
     tracks: tuple[Track, ...] = (ruling.anchor, ruling.shapes, *ruling.bystanders)
     tracks += (ruling.values,) * bool(ruling.corrects)
     return {
@@ -117,15 +119,15 @@ def ruling_fields(ruling: rulings.Ruling, ids: Mapping[str, int]) -> dict[str, A
             "joins": ruling.joins,
             "corrects": sorted(ruling.corrects),
         },
-        "packed": pack(Annotation(tracks), {}),
+        "packed": pack_with_taxon_ids(Annotation(tracks), {}),
     }
 
 
-def read_ruling(row: Ruling, names: Mapping[int, str]) -> rulings.Ruling:
-    anchor, shapes, *bystanders = unpack(row.packed, {}).tracks
-    corrects = frozenset(map(Question, row.effect.get("corrects", ())))
+def read_ruling(row: Ruling, names: Mapping[int, str]) -> rulings.ExpertRuling:
+    anchor, shapes, *bystanders = unpack_with_taxon_names(row.packed, {}).tracks
+    corrects = frozenset(map(QuestionKind, row.effect.get("corrects", ())))
     values = bystanders.pop() if corrects else Track.of([], [])
-    return rulings.Ruling(
+    return rulings.ExpertRuling(
         replace(anchor, taxon=names.get(row.taxon_id or 0)),
         tuple(bystanders),
         corrects=corrects,

@@ -1,7 +1,9 @@
-import annotator.projects.models
-import django.db.models.deletion
+from annotator.projects.models import new_token
 from django.conf import settings
-from django.db import migrations, models
+from django.db import migrations
+from django.db import models
+import django.db.models.deletion
+
 
 
 class Migration(migrations.Migration):
@@ -28,7 +30,7 @@ class Migration(migrations.Migration):
                 ('species', models.JSONField(default=dict)),
                 ('trained_only', models.BooleanField(default=False)),
                 ('scored_species', models.JSONField(null=True)),
-                ('token', models.CharField(default=annotator.projects.models.new_token, max_length=64, unique=True)),
+                ('token', models.CharField(default=new_token, max_length=64, unique=True)),
                 ('published', models.BooleanField(default=False)),
                 ('training', models.FileField(blank=True, upload_to='')),
                 ('test', models.FileField(blank=True, upload_to='')),

@@ -1,8 +1,18 @@
-"""Groups crops by how their fish look: `embedder` describes each once, `organise` and `join` cluster them."""
+"""Groups crops by how their fish look.
 
-from annotator.core.appearance.clusters import organise
-from annotator.core.appearance.embedding import DEFAULT_MODEL, Embedder, available_embedder, embedder
-from annotator.core.appearance.joining import join
-from annotator.core.appearance.values import Organised
+`load_embedder` describes each crop once. `cluster_crops` and `add_to_clusters` cluster them.
+"""
 
-__all__ = ["DEFAULT_MODEL", "Embedder", "Organised", "available_embedder", "embedder", "join", "organise"]
+from annotator.core.appearance.clustering import add_to_clusters, cluster_crops
+from annotator.core.appearance.embedding import DEFAULT_MODEL, Embedder, available_embedder, load_embedder
+from annotator.core.appearance.space import CropClusters
+
+__all__ = [
+    "DEFAULT_MODEL",
+    "CropClusters",
+    "Embedder",
+    "add_to_clusters",
+    "available_embedder",
+    "cluster_crops",
+    "load_embedder",
+]

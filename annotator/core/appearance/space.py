@@ -1,13 +1,57 @@
-"""Learns, from a collection's own features and no labels, a space in which distance is likeness."""
+"""Finds each crop's nearest neighbours, and learns a space in which distance is likeness, from a collection's
+own features and no labels.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.sparse import csr_array
+from sklearn.neighbors import NearestNeighbors
 
-from annotator.core.appearance import classical
-from annotator.core.appearance.neighbours import CHUNK, nearest, neighbours_for
-from annotator.core.appearance.values import Rows, unit
+from annotator.core.annotation import Ints
+from annotator.core.appearance import descriptors
+from annotator.core.appearance.descriptors import FeatureRows, unit_rows
+from annotator.core.progress import Progress, no_progress
+
+CHUNK = 4096
+NEIGHBOURS = 15
+# The weight of a neighbour that does not have the crop as a neighbour in return. A rare fish's neighbours are
+# mostly common fish of that sort.
+ONE_SIDED = 0.05
+ROUNDS = 16
+OWN = 0.1  # how much of its own place a crop keeps, so that a clump can still be divided
+
+
+def neighbour_count(count: int) -> int:
+    """How many neighbours to use: fewer in a small collection, where fifteen would reach every kind."""
+    return min(NEIGHBOURS, round(count**0.5 / 2))
+
+
+def nearest_neighbours(
+    points: FeatureRows, queries: FeatureRows, count: int, progress: Progress = no_progress
+) -> Ints:
+    """The rows of the `count` points nearest to each query, nearest first."""
+    index = NearestNeighbors(n_neighbors=min(count, len(points)), algorithm="brute").fit(points)
+    found = []
+    for start in range(0, len(queries), CHUNK):
+        progress(start / len(queries))
+        found.append(index.kneighbors(queries[start : start + CHUNK], return_distance=False))
+    return np.vstack(found)
+
+
+def pull_to_neighbours(points: FeatureRows, progress: Progress = no_progress) -> FeatureRows:
+    """Moves each point towards its neighbours, so that a chain of similar views becomes one clump."""
+    near = nearest_neighbours(points, points, neighbour_count(len(points)) + 1, progress)
+    count, each = near.shape
+    weights = np.tile(1 / np.arange(1, each + 1, dtype=np.float32), count)
+    named = csr_array((weights, near.ravel(), np.arange(count + 1) * each), shape=(count, count))
+    links = ONE_SIDED * (named + named.T) + (1 - ONE_SIDED) * named.minimum(named.T)
+    moved = points
+    for _ in range(ROUNDS):
+        moved = unit_rows(links @ moved)
+    return moved + OWN * points
+
 
 DIMENSIONS = 64
 SAMPLE = 8000  # the most crops that the space is learnt from
@@ -20,14 +64,14 @@ CROPS_PER_AXIS = 4
 
 @dataclass(frozen=True)
 class Projection:
-    mean: Rows
-    axes: Rows
+    mean: FeatureRows
+    axes: FeatureRows
 
-    def __call__(self, rows: Rows) -> Rows:
-        return unit((rows - self.mean) @ self.axes)
+    def __call__(self, rows: FeatureRows) -> FeatureRows:
+        return unit_rows((rows - self.mean) @ self.axes)
 
 
-def place(*batches: Rows) -> Rows:
+def project_features(*batches: FeatureRows) -> FeatureRows:
     """Learns a space from all these features, and returns each row's point in it.
 
     A point has length 1, or 0 if no crop differs from any other.
@@ -37,11 +81,11 @@ def place(*batches: Rows) -> Rows:
     masks = np.split(chosen, np.cumsum([len(batch) for batch in batches])[:-1])
     sample = np.vstack([batch[mask] for batch, mask in zip(batches, masks, strict=True)])
     most = max(2, len(sample) // CROPS_PER_AXIS)
-    whiteners = [_whitener(aspect, min(axes, most)) for aspect, axes, _ in _aspects(sample)]
+    whiteners = [_fit_whitener(aspect, min(axes, most)) for aspect, axes, _ in _weighted_aspects(sample)]
 
-    def blend(rows: Rows) -> Rows:
-        pairs = zip(whiteners, _aspects(rows), strict=True)
-        return unit(np.hstack([weight * whiten(aspect) for whiten, (aspect, _, weight) in pairs]))
+    def blend(rows: FeatureRows) -> FeatureRows:
+        pairs = zip(whiteners, _weighted_aspects(rows), strict=True)
+        return unit_rows(np.hstack([weight * whiten(aspect) for whiten, (aspect, _, weight) in pairs]))
 
     steady = _steady_axes(blend(sample), min(DIMENSIONS, most))
     chunks = (batch[start : start + CHUNK] for batch in batches for start in range(0, len(batch), CHUNK))
@@ -49,27 +93,30 @@ def place(*batches: Rows) -> Rows:
     return np.pad(points, ((0, 0), (0, DIMENSIONS - points.shape[1])))
 
 
-def _aspects(features: Rows) -> list[tuple[Rows, int, float]]:
+def _weighted_aspects(features: FeatureRows) -> list[tuple[FeatureRows, int, float]]:
     """Each kind of feature, its number of axes and its weight. A network weighs as much as all the rest."""
-    found = [(aspect, AXES, 1.0) for aspect in classical.aspects(features[:, : classical.WIDTH])]
-    if features.shape[1] > classical.WIDTH:
-        found.append((features[:, classical.WIDTH :], NETWORK_AXES, len(found) ** 0.5))
+    found = [
+        (aspect, AXES, 1.0)
+        for aspect in descriptors.split_aspects(features[:, : descriptors.DESCRIPTOR_WIDTH])
+    ]
+    if features.shape[1] > descriptors.DESCRIPTOR_WIDTH:
+        found.append((features[:, descriptors.DESCRIPTOR_WIDTH :], NETWORK_AXES, len(found) ** 0.5))
     return found
 
 
-def _whitener(rows: Rows, axes: int) -> Projection:
+def _fit_whitener(rows: FeatureRows, axes: int) -> Projection:
     variance, directions = np.linalg.eigh(np.cov(rows.T, bias=True))
     variance = np.maximum(variance[-axes:], 1e-6 * variance[-1] + 1e-12)
     scaled = directions[:, -axes:] / variance ** (WHITENING / 2)
     return Projection(rows.mean(axis=0), scaled.astype(np.float32))
 
 
-def _steady_axes(rows: Rows, axes: int) -> Projection:
+def _steady_axes(rows: FeatureRows, axes: int) -> Projection:
     """Fisher's discriminant, with neighbours in place of classes.
 
     Neighbours are mostly one species, so what differs between them (pose, backdrop) is played down.
     """
-    near = nearest(rows, rows, min(VIEWS, neighbours_for(len(rows))) + 1)
+    near = nearest_neighbours(rows, rows, min(VIEWS, neighbour_count(len(rows))) + 1)
     gaps = (rows - rows[column] for column in near.T)
     within = np.array([gap.T @ gap for gap in gaps], dtype=np.float64).sum(axis=0)
     # With few crops for its size the estimate is noise, and is trusted less.
@@ -77,3 +124,9 @@ def _steady_axes(rows: Rows, axes: int) -> Projection:
     within += (shrinkage * within.diagonal().mean() + 1e-6) * np.eye(len(within))
     directions = eigh(np.cov(rows.T, bias=True), within)[1][:, -axes:]
     return Projection(rows.mean(axis=0), directions.astype(np.float32))
+
+
+@dataclass(frozen=True)
+class CropClusters:
+    cluster: Ints  # each crop's cluster, numbered from 0
+    points: FeatureRows  # the nearer two points are, the more alike the crops look

@@ -17,7 +17,7 @@ MOTION = ("speed", "acceleration", "turning", "slow turning", "straightness")
 RELATION = ("distance", "parting", "alignment", "relative speed", "in file")
 
 
-def describe(tracks: Sequence[Track], frame_rate: float) -> Floats:
+def describe_excerpt(tracks: Sequence[Track], frame_rate: float) -> Floats:
     """The features of an excerpt: a row for each step, averaged over the fish in view.
 
     The columns are `MOTION` and then `RELATION`. There is always at least one row.
@@ -30,20 +30,20 @@ def describe(tracks: Sequence[Track], frame_rate: float) -> Floats:
     times = first + stride * (skipped + np.arange(min(steps, MAX_STEPS) + 1))
 
     # Points are complex numbers, one row a fish.
-    places = np.array([_smoothed(track, times, stride) for track in tracks]) / _body_length(tracks)
+    places = np.array([_smoothed_positions(track, times, stride) for track in tracks]) / _body_length(tracks)
     seen = np.diff([np.clip(times, t.frames[0], t.frames[-1]) for t in tracks])
     velocity = np.diff(places) / np.maximum(seen, 1) * frame_rate
     present = seen > 0
     if not present.any():  # fish seen on one frame each
         present[:, 0] = True
-    before = _previous(velocity, present)
-    earlier = _previous(before, present)
+    before = _previous_step(velocity, present)
+    earlier = _previous_step(before, present)
     motion = np.stack(
         [
             np.log1p(abs(velocity) / DRIFT),
             np.log1p(abs(velocity - before) / DRIFT),
             _turn(velocity, before),
-            _turn(velocity, _previous(earlier, present)),
+            _turn(velocity, _previous_step(earlier, present)),
             abs(velocity + before + earlier) / (abs(velocity) + abs(before) + abs(earlier) + DRIFT),
         ],
         axis=-1,
@@ -52,7 +52,7 @@ def describe(tracks: Sequence[Track], frame_rate: float) -> Floats:
     rows = []
     for step in np.flatnonzero(company >= min(2, company.max())):
         fish = present[:, step]
-        relation = _relation(places[fish, step], velocity[fish, step])
+        relation = _relation_features(places[fish, step], velocity[fish, step])
         rows.append([*motion[fish, step].mean(axis=0), *relation])
     return np.array(rows)
 
@@ -62,7 +62,7 @@ def _centres(track: Track) -> np.ndarray:
     return x + width / 2 + 1j * (y + height / 2)
 
 
-def _smoothed(track: Track, times: Ints, reach: int) -> np.ndarray:
+def _smoothed_positions(track: Track, times: Ints, reach: int) -> np.ndarray:
     """The track's mean position around each time.
 
     The window narrows at the track's ends, because a full window would make the fish seem slower there.
@@ -83,7 +83,7 @@ def _body_length(tracks: Sequence[Track]) -> float:
     return float(np.concatenate([_centres(track) for track in tracks]).std()) or 1.0
 
 
-def _previous(values: np.ndarray, present: np.ndarray) -> np.ndarray:
+def _previous_step(values: np.ndarray, present: np.ndarray) -> np.ndarray:
     """Each fish's value one step earlier. A fish that has just appeared keeps its present value."""
     shifted = values.copy()
     shifted[:, 1:] = np.where(present[:, :-1], values[:, :-1], values[:, 1:])
@@ -99,7 +99,7 @@ def _turn(velocity: np.ndarray, before: np.ndarray) -> np.ndarray:
     return abs(np.angle(velocity * before.conj())) * abs(_heading(velocity) * _heading(before))
 
 
-def _relation(places: np.ndarray, velocity: np.ndarray) -> Floats:
+def _relation_features(places: np.ndarray, velocity: np.ndarray) -> Floats:
     """The `RELATION` features: how each fish moves relative to its nearest neighbour, averaged."""
     if len(places) < 2:
         return np.zeros(len(RELATION))

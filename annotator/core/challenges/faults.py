@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source
-from annotator.core.names import Match, SpeciesMatcher
+from annotator.core.formats.interface import SourceFile
+from annotator.core.species_names import NameMatch, SpeciesMatcher
 
-MOST_FAULTS = 50
-MOST_SPELLINGS = 30_000
+MAX_FAULTS = 50
+MAX_SPELLINGS = 30_000
 
 
-class Refused(InputError):
+class FileRefused(InputError):
     """A file has faults. `lines` describes each of them."""
 
     def __init__(self, lines: list[str]) -> None:
@@ -19,42 +19,42 @@ class Refused(InputError):
         self.lines = [line.replace("\x00", "\\0") for line in lines]  # PostgreSQL cannot store a NUL
 
 
-class _Enough(Exception):
+class _TooManyFaults(Exception):
     """Stops the check. It is not an InputError, so the readers do not catch it and add a line number."""
 
 
-class Faults:
+class FaultList:
     def __init__(self) -> None:
         self.lines: list[str] = []
 
     def add(self, error: InputError) -> None:
-        if len(self.lines) == MOST_FAULTS:
-            self.lines.append(f"There are more. The check stopped after {MOST_FAULTS}.")
-            raise _Enough
+        if len(self.lines) == MAX_FAULTS:
+            self.lines.append(f"There are more. The check stopped after {MAX_FAULTS}.")
+            raise _TooManyFaults
         self.lines.append(str(error))
 
-    def add_at_line(self, source: Source, line: int, cause: object) -> None:
+    def add_at_line(self, source: SourceFile, line: int, cause: object) -> None:
         self.add(source.error(str(cause), f"line {line}"))
 
 
 @contextmanager
-def collecting() -> Iterator[Faults]:
-    """Collect faults, and raise `Refused` at the end if there were any.
+def collect_faults() -> Iterator[FaultList]:
+    """Collect faults, and raise `FileRefused` at the end if there were any.
 
     An InputError raised inside the block counts as one more fault.
     """
-    faults = Faults()
+    faults = FaultList()
     try:
         yield faults
-    except _Enough:
+    except _TooManyFaults:
         pass
     except InputError as error:
         faults.lines.append(str(error))
     if faults.lines:
-        raise Refused(faults.lines)
+        raise FileRefused(faults.lines)
 
 
-class SpeciesList:
+class AllowedSpecies:
     """The species names that a run may use.
 
     Participants are given this list, so refusing a name reveals nothing about the ground truth.
@@ -67,10 +67,10 @@ class SpeciesList:
     def listed_name(self, label: str) -> str | None:
         """The listed name for a label, or None if the label means no species, as NULL does."""
         if label not in self._name_by_label:
-            if len(self._name_by_label) == MOST_SPELLINGS:
+            if len(self._name_by_label) == MAX_SPELLINGS:
                 raise InputError("there are too many different spellings of the species")
             found = self._matcher.resolve(label[:200])
-            if found.match == Match.NEW:
+            if found.match == NameMatch.NEW:
                 hint = f"; did you mean {found.lookalike}?" if found.lookalike else ""
                 raise InputError(f"'{label[:60]}' is not in species.csv{hint}")
             self._name_by_label[label] = found.name

@@ -10,54 +10,53 @@ from pathlib import PurePosixPath
 from unicodedata import normalize
 
 from annotator.core import zips
-from annotator.core.annotation import Annotation
-from annotator.core.challenges.faults import Faults, SpeciesList, collecting
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Annotation, Coverage
+from annotator.core.challenges.faults import AllowedSpecies, FaultList, collect_faults
 from annotator.core.errors import InputError
 from annotator.core.formats import lifeclef, xmlfile
-from annotator.core.formats.archives import Member
-from annotator.core.formats.base import Source
+from annotator.core.formats.archives import ZipMember
+from annotator.core.formats.interface import SourceFile
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import check_box, check_frame
 from annotator.core.metrics.scores import Pair, score
-from annotator.core.progress import Progress, silent
+from annotator.core.progress import Progress, no_progress
 
 MAX_XML_BYTES = 256 * 1024**2  # of a whole run, once unzipped
 MAX_ZIPPED_FILES = 20_000
 
 
-def read_run(
-    sources: Sequence[Source],
+def read_fish_run(
+    sources: Sequence[SourceFile],
     videos: Mapping[str, int],
     species: Mapping[str, Iterable[str]],
     notes: Notes,
-    progress: Progress = silent,
+    progress: Progress = no_progress,
 ) -> dict[str, Annotation]:
     """Read and check a run, and return its annotation for each test video.
 
     `videos` has each test video's frame count. Its keys are the videos' paths in the download, without a
     suffix.
     """
-    listed, run = SpeciesList(species), dict[str, Annotation]()
-    with collecting() as faults, _unzipped(sources) as files:
-        for name, source in _by_video(files, videos, faults, notes).items():
+    listed, run = AllowedSpecies(species), dict[str, Annotation]()
+    with collect_faults() as faults, _open_run_files(sources) as files:
+        for name, source in _match_files_to_videos(files, videos, faults, notes).items():
             progress(len(run) / len(videos), f"Reading {source.name}")
             try:
-                _check(source, videos[name], listed, faults)
+                _check_xml(source, videos[name], listed, faults)
                 if not faults.lines:
-                    [reading] = lifeclef.read(source, notes)
+                    [reading] = lifeclef.read_lifeclef(source, notes)
                     names = {label: listed.listed_name(label) for label in reading.rows.labels()}
                     run[name] = Annotation(reading.rows.tracks(notes, names), Coverage.whole(videos[name]))
             except InputError as error:
                 faults.add(error)
-            except zips.DAMAGED:
+            except zips.DAMAGED_ZIP_ERRORS:
                 faults.add(source.error("it is damaged inside the zip; zip it again"))
     unnamed = sum(len(track) for each in run.values() for track in each.tracks if not track.taxon)
     notes.add("Fish with no species count only toward F1", unnamed, "object")
     return run
 
 
-def score_run(
+def score_fish_run(
     truth: Mapping[str, Annotation], run: Mapping[str, Annotation], species: Sequence[str] | None
 ) -> tuple[dict[str, float], dict[str, float]]:
     """The leaderboard's figures, and NCS for each species.
@@ -77,9 +76,9 @@ def score_run(
 
 
 @contextmanager
-def _unzipped(sources: Sequence[Source]) -> Iterator[list[Source]]:
+def _open_run_files(sources: Sequence[SourceFile]) -> Iterator[list[SourceFile]]:
     """The run's files, with each zip replaced by its XML members. Nothing is unpacked to disk."""
-    files: list[Source] = []
+    files: list[SourceFile] = []
     size = 0
     with ExitStack() as stack:
         for source in sources:
@@ -88,14 +87,16 @@ def _unzipped(sources: Sequence[Source]) -> Iterator[list[Source]]:
                 continue
             too_many = source.error(f"it holds more than {MAX_ZIPPED_FILES:,} files")
             try:
-                archive = stack.enter_context(zips.listed(source.open(), MAX_ZIPPED_FILES, too_many))
+                archive = stack.enter_context(
+                    zips.open_bounded_zip(source.open(), MAX_ZIPPED_FILES, too_many)
+                )
             except zipfile.BadZipFile as error:
                 raise source.error("this is not a zip archive, or it is cut short") from error
             for member in filter(_is_xml, archive.filelist):
-                if zips.has_password(member) or zips.is_unusual(member):
+                if zips.has_password(member) or zips.has_unsafe_compression(member):
                     raise source.error("zip it with no password and with ordinary (deflate) compression")
                 size += member.file_size
-                files.append(Member(member.filename, source.path, archive=archive, entry=member))
+                files.append(ZipMember(member.filename, source.path, archive=archive, entry=member))
             if size > MAX_XML_BYTES:
                 raise source.error(f"it holds more than {MAX_XML_BYTES // 1024**2} MB of XML")
         yield files
@@ -106,17 +107,17 @@ def _is_xml(member: zipfile.ZipInfo) -> bool:
     return path.suffix.lower() == ".xml" and not path.name.startswith("._")  # macOS adds those
 
 
-def _key(name: str) -> str:
+def _path_key(name: str) -> str:
     return normalize("NFC", name).casefold().replace("\\", "/")
 
 
-def _by_video(
-    files: Sequence[Source], videos: Iterable[str], faults: Faults, notes: Notes
-) -> dict[str, Source]:
-    wanted = {_key(name): name for name in videos}
-    found: dict[str, Source] = {}
+def _match_files_to_videos(
+    files: Sequence[SourceFile], videos: Iterable[str], faults: FaultList, notes: Notes
+) -> dict[str, SourceFile]:
+    wanted = {_path_key(name): name for name in videos}
+    found: dict[str, SourceFile] = {}
     for source in files:
-        *folders, stem = _key(source.name).removesuffix(".xml").split("/")
+        *folders, stem = _path_key(source.name).removesuffix(".xml").split("/")
         name = wanted.get("/".join([*folders[-1:], stem])) or wanted.get(stem)
         if name is None:
             notes.add("Files that are not for a test video were skipped", 1, "file", source.name[:200])
@@ -131,16 +132,16 @@ def _by_video(
     return found
 
 
-def _check(source: Source, frame_count: int, species: SpeciesList, faults: Faults) -> None:
+def _check_xml(source: SourceFile, frame_count: int, species: AllowedSpecies, faults: FaultList) -> None:
     """Collect all the faults in a file that can be read past. The reader itself stops at the first."""
 
     def visit(path: list[str], attributes: dict[str, str], line: int) -> None:
         try:
             if path == ["video", "frame"]:
-                if (frame := check_frame(xmlfile.number(attributes, "id", "frame"))) >= frame_count:
+                if (frame := check_frame(xmlfile.number_attribute(attributes, "id", "frame"))) >= frame_count:
                     raise InputError(f"there is no frame {frame}; they run from 0 to {frame_count - 1}")
             elif path == ["video", "frame", "object"]:
-                check_box([xmlfile.number(attributes, name, "object") for name in "xywh"])
+                check_box([xmlfile.number_attribute(attributes, name, "object") for name in "xywh"])
                 label = attributes.get("fish_species", attributes.get("species_name"))
                 if label is None:
                     raise InputError(f"<object> has no fish_species; write {lifeclef.NO_SPECIES} for none")
@@ -148,4 +149,4 @@ def _check(source: Source, frame_count: int, species: SpeciesList, faults: Fault
         except InputError as error:
             faults.add_at_line(source, line, error)
 
-    xmlfile.walk(source, visit)
+    xmlfile.walk_xml(source, visit)

@@ -1,7 +1,23 @@
 """Many people's annotations of one video in, one annotation out."""
 
-from annotator.core.consensus.fusion import METHOD, fuse, records
-from annotator.core.consensus.record import Evidence, Record
-from annotator.core.consensus.values import Consensus, FusedTrack, Opinion, Source
+from annotator.core.consensus.fusion import FUSION_METHOD, fuse, measure_skill_records
+from annotator.core.consensus.types import (
+    Consensus,
+    FusedTrack,
+    Opinion,
+    SkillEvidence,
+    SkillRecord,
+    SourceTrack,
+)
 
-__all__ = ["METHOD", "Consensus", "Evidence", "FusedTrack", "Opinion", "Record", "Source", "fuse", "records"]
+__all__ = [
+    "FUSION_METHOD",
+    "Consensus",
+    "FusedTrack",
+    "Opinion",
+    "SkillEvidence",
+    "SkillRecord",
+    "SourceTrack",
+    "fuse",
+    "measure_skill_records",
+]

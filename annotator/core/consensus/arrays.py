@@ -19,7 +19,7 @@ def run_starts(*columns: NDArray[Any]) -> Bools:
     return starts
 
 
-def sums(groups: Ints, values: Floats | Ints | Bools, size: int = 0) -> Floats:
+def group_sums(groups: Ints, values: Floats | Ints | Bools, size: int = 0) -> Floats:
     """The sum of the values in each group. The result has at least `size` rows."""
     return np.bincount(groups, weights=values, minlength=size).astype(np.float64, copy=False)
 
@@ -48,34 +48,34 @@ def weighted_quantiles(groups: Ints, values: Floats, weights: Floats, *shares: f
     order = np.lexsort((values, groups))
     groups, values = groups[order], values[order]
     # The weight of group g accumulates from g to g + 1.
-    running = np.cumsum(weights[order] / sums(groups, weights[order])[groups])
+    running = np.cumsum(weights[order] / group_sums(groups, weights[order])[groups])
     return [values[np.searchsorted(running, np.arange(groups[-1] + 1) + share)] for share in shares]
 
 
-def ranges(starts: Ints, stops: Ints) -> Ints:
+def concat_ranges(starts: Ints, stops: Ints) -> Ints:
     """Every number in each half-open range, one range after another."""
     sizes = stops - starts
     return np.arange(sizes.sum()) + np.repeat(starts - np.cumsum(sizes) + sizes, sizes)
 
 
-def objects(values: Sequence[Any]) -> NDArray[np.object_]:
+def object_array(values: Sequence[Any]) -> NDArray[np.object_]:
     """An array of Python values, which stay whole even if they are sequences."""
     return np.fromiter(values, dtype=object, count=len(values))
 
 
-def largest(groups: Ints, values: Floats | Ints, size: int) -> Floats:
+def group_maxima(groups: Ints, values: Floats | Ints, size: int) -> Floats:
     """The largest value in each group, and 0 for an empty one."""
     found = np.zeros(size)
     np.maximum.at(found, groups, np.asarray(values, dtype=np.float64))
     return found
 
 
-def batches(groups: Ints, size: int) -> list[slice]:
+def group_batches(groups: Ints, size: int) -> list[slice]:
     """Slices of about `size` rows that divide no group. `groups` must be sorted."""
     cuts = np.unique(np.searchsorted(groups, groups[::size])).tolist()
     return [slice(start, stop) for start, stop in pairwise([*cuts, len(groups)])]
 
 
-def scrambled(boxes: Floats) -> Floats:
+def box_hashes(boxes: Floats) -> Floats:
     """A number from 0 to 1 for each box that looks random, but depends on the box alone."""
     return np.asarray(np.modf(np.abs(np.sin(boxes @ [12.9898, 78.233, 37.719, 53.417])) * 43758.5453)[0])

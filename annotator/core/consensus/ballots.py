@@ -1,4 +1,7 @@
-"""Who votes on each segment: those who marked it, and those whose silence is a vote against it."""
+"""Who votes on each segment: those who marked it, and those whose silence is a vote against it.
+
+Copies of one machine proposal, or of one person's track, share one vote.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,12 +9,79 @@ from typing import Self
 
 import numpy as np
 
-from annotator.core.annotation import Bools, Floats, Ints
-from annotator.core.consensus.arrays import first_in_group, sums
-from annotator.core.consensus.copies import Voices
-from annotator.core.consensus.marks import Marks
-from annotator.core.consensus.segments import Segments
+from annotator.core.annotation import Bools, Floats, Ints, Origin
+from annotator.core.consensus.arrays import first_in_group, group_sums
+from annotator.core.consensus.candidates import VoteSegments
+from annotator.core.consensus.marks import MarkTable
 from annotator.core.consensus.silence import OBJECTION, Silence
+from annotator.core.linker import label_components
+
+
+@dataclass(frozen=True, eq=False)
+class VoteShares:
+    """How far each mark is its author's own judgement, and which tracks are copies of which."""
+
+    share: Floats  # by mark: 1 for a person's own, 0 for a copy beside its original, 1/n among n copies
+    own: Bools  # by mark: whether its shape is its author's work
+    family: Ints  # by track: the same for a track and all that descend from it
+    source: Ints  # by track: the ground truth or detector that its family began in
+    inherited: Bools  # by track: whether it is a copy of another
+
+
+def share_votes_of_copies(marks: MarkTable, candidate: Ints, counted: Bools) -> VoteShares:
+    """Splits one vote among the marks that are copies of each other.
+
+    If you copy someone's work and leave it unchanged, the two of you count as one vote. The same goes for
+    everybody who accepts one machine proposal. `candidate` and `counted` are by mark.
+    """
+    authors = (marks.opinions[number].key for number in marks.opinion_of_track.tolist())
+    names = [
+        track.lineage or f"{author}:{track.key or f'#{number}'}"
+        for number, (author, track) in enumerate(zip(authors, marks.tracks, strict=True))
+    ]
+    family = np.unique(names, return_inverse=True)[1]
+    source = np.unique([name[: name.find(":") + 1] for name in names], return_inverse=True)[1]
+    inherited = np.array([bool(track.lineage) for track in marks.tracks])
+    machine = marks.column("origins") >= Origin.MACHINE
+    related = (group_sums(family, inherited) > 0)[family][marks.track]
+    share, own = counted.astype(np.float64), counted & ~(machine & related)
+
+    rows = np.flatnonzero(counted & (related | machine))
+    if len(rows):
+        copy_group = _label_unchanged_copies(
+            marks, rows, candidate[rows], family[marks.track[rows]], machine[rows]
+        )
+        size = np.bincount(copy_group)[copy_group]
+        original = marks.gold[rows] | ~(inherited[marks.track[rows]] | machine[rows])
+        speaker = np.zeros(len(rows), dtype=np.bool_)
+        speaker[first_in_group(copy_group, ~marks.gold[rows], ~original)] = True
+        share[rows] = np.where(group_sums(copy_group, original)[copy_group] > 0, speaker, 1 / size)
+        own[rows] &= share[rows] == 1
+    return VoteShares(share, own, family, source, inherited)
+
+
+def _label_unchanged_copies(
+    marks: MarkTable, rows: Ints, candidate: Ints, family: Ints, machine: Bools
+) -> Ints:
+    """Gives one label to the rows that are copies which nobody has redrawn.
+
+    A fork keeps the origins of its source, so a machine's mark is still known as one in a copy.
+    """
+    contours = marks.contours
+    outline = [0.0 if (ring := contours[row]) is None else ring.sum() / len(ring) for row in rows.tolist()]
+    shape = np.rint(100 * np.column_stack([marks.box[rows], outline]))
+    everyone = np.arange(len(rows))
+    ties = []
+    for among, keys in (
+        (everyone, (candidate, family, *shape.T)),
+        (everyone[machine], (candidate, family)),  # two runs of a detector differ a little
+        (everyone[machine], (candidate, *shape.T)),  # an import has no lineage
+    ):
+        order = among[np.lexsort([key[among] for key in keys])]
+        same = np.all([key[order[1:]] == key[order[:-1]] for key in keys], axis=0)
+        ties.append((order[1:][same], order[:-1][same]))
+    a, b = np.concatenate(ties, axis=1)
+    return label_components(len(rows), a, b)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +101,7 @@ class Ballots:
 
     def sum_by_segment(self, values: Floats | Bools) -> Floats:
         """For each segment, the sum of its ballots' values, each multiplied by the ballot's share."""
-        return sums(self.segment, self.share * values)
+        return group_sums(self.segment, self.share * values)
 
     def gold_verdicts(self) -> Floats:
         """For each segment, the share of the gold vote that marked it, or NaN where gold has no ballot."""
@@ -52,8 +122,8 @@ class Ballots:
         return replace(self, fish=fish, followed=np.isin(fish_and_person, fish_and_person[self.marked]))
 
 
-def collect(
-    marks: Marks, voices: Voices, segments: Segments, silences: Sequence[Silence], fish: Ints
+def collect_ballots(
+    marks: MarkTable, voices: VoteShares, segments: VoteSegments, silences: Sequence[Silence], fish: Ints
 ) -> Ballots:
     """Makes one ballot for each person on each segment, from their marks and their silences.
 
@@ -87,7 +157,9 @@ def collect(
     ).with_fish(fish)
 
 
-def _independence(marks: Marks, voices: Voices, segments: Segments, opinion: int, silent: Ints) -> Floats:
+def _independence(
+    marks: MarkTable, voices: VoteShares, segments: VoteSegments, opinion: int, silent: Ints
+) -> Floats:
     """For each segment that an opinion left unmarked, how far that is its author's own judgement.
 
     Whoever copies a source also copies what the source left out. If they deleted one of its tracks, though,

@@ -1,29 +1,111 @@
-"""Everybody's objects as one table, in an order that depends on the marks and not on who made them."""
+"""Everybody's objects as one table, with what each person's own marks show of how they worked.
+
+The table's order depends on the marks and not on who made them.
+"""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, groupby
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from annotator.core.annotation import Bools, Contour, Floats, Ints, Marking, Track
-from annotator.core.consensus.footprints import Footprint
-from annotator.core.consensus.values import Opinion
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Annotation, Bools, Contour, Coverage, Floats, Ints, Marking, Track
+from annotator.core.consensus.types import Opinion
+from annotator.core.survey.maxn import count_by_frame, track_counts
+
+FOLLOWED_FRAMES = 4  # a species that is marked on this many frames in a row is being followed
+# Somebody counts peaks if, for this share of their species, their last count is also their highest.
+RISING_SHARE = 2 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class MarkingPattern:
+    """What one opinion's own marks show of how its author worked."""
+
+    marked: Coverage  # the frames with any mark
+    counts: Mapping[str | None, tuple[Ints, Ints]]  # by taxon: the frames that it is on, and its fish on each
+    follows: bool  # they follow fish from frame to frame, and do not just mark single frames
+    # The taxa that they mark on single frames only, even if they follow others.
+    counted_taxa: frozenset[str | None]
+    counts_peaks: bool  # their single frames are meant to be those with the most fish
+
+    @classmethod
+    def from_annotation(cls, annotation: Annotation) -> Self:
+        counts = count_by_frame(track_counts(annotation.tracks))
+        marked = Coverage.of_frames(np.concatenate([np.empty(0, np.int64), *(f for f, _ in counts.values())]))
+        if annotation.marking in (Marking.EVERY_FISH, Marking.PICTURES):
+            return cls(marked, counts, True, frozenset(), False)
+        if annotation.marking == Marking.PEAKS:
+            return cls(marked, counts, False, frozenset(counts), True)
+
+        runs = {taxon: _run_lengths(frames, annotation) for taxon, (frames, _) in counts.items()}
+        # A run counts only up to FOLLOWED_FRAMES, so that one long track does not decide.
+        lengths = np.minimum(np.concatenate([np.empty(0), *runs.values()]), FOLLOWED_FRAMES)
+        follows = bool(2 * lengths[lengths == FOLLOWED_FRAMES].sum() >= lengths.sum())
+        counted = frozenset(
+            taxon_name for taxon_name, taxon_runs in runs.items() if not follows or taxon_runs.max() == 1
+        )
+        rising = sum(fish[-1] == fish.max() for _, fish in counts.values())
+        return cls(marked, counts, follows, counted, not follows and rising >= RISING_SHARE * len(counts))
+
+    @property
+    def taxa(self) -> frozenset[str]:
+        return frozenset(filter(None, self.counts))
+
+    def peak_count(self, taxon: str | None) -> int:
+        return int(self.counts[taxon][1].max()) if taxon in self.counts else 0
+
+    def count_on_frames(self, taxon: str | None, frames: Ints) -> Ints:
+        """How many of the taxon are marked on each of these frames."""
+        if taxon not in self.counts:
+            return np.zeros(len(frames), np.int64)
+        own, fish = self.counts[taxon]
+        rows = np.searchsorted(own, frames).clip(max=len(own) - 1)
+        return fish[rows] * (own[rows] == frames)
+
+    def encloses(self, track: Track) -> Bools:
+        """For each of a track's frames, whether it lies within the frames and species of this work."""
+        if track.taxon in self.counted_taxa:
+            return self.count_on_frames(track.taxon, track.frames) > 0
+        known = track.taxon is None or track.taxon in self.counts or not self.taxa
+        return (self.marked.hull if self.follows else self.marked).contains(track.frames) & known
+
+
+def _run_lengths(frames: Ints, annotation: Annotation) -> Ints:
+    """The length of each run of consecutive frames.
+
+    A file made at 5 frames a second follows its fish although it skips the video's frames in between. So
+    where the coverage is a guess, only the covered frames are counted.
+    """
+    if annotation.coverage_is_guess and len(annotation.coverage.ranges) > 1:
+        frames = np.searchsorted(annotation.coverage.frames(), frames)
+    return np.diff(Coverage.of_frames(frames).ranges).ravel()
+
+
+def with_surveyed_coverage(annotation: Annotation) -> Annotation:
+    """One person's work, with a coverage that can be exported.
+
+    If they only counted on single frames, the frames in between were watched but are not known to be empty.
+    """
+    footprint = MarkingPattern.from_annotation(annotation)
+    if footprint.follows:
+        return annotation
+    return replace(annotation, coverage=footprint.marked, watched_only=annotation.coverage - footprint.marked)
+
 
 # Later work that encloses this share of its author's earlier objects replaces all of them.
 REDONE_SHARE = 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
-class Marks:
+class MarkTable:
     """One row for each object that anybody marked, sorted by track and then frame."""
 
     opinions: tuple[Opinion, ...]  # sorted by person, with each person's overriding opinion first
-    footprints: tuple[Footprint, ...]  # by opinion
+    footprints: tuple[MarkingPattern, ...]  # by opinion
     people: tuple[str, ...]
     person_of_opinion: Ints  # numbers in `people`
     tracks: tuple[Track, ...]
@@ -57,19 +139,21 @@ class Marks:
     @cached_property
     def taxon_of_track(self) -> Ints:
         """For each track, the number of its taxon, or 0 if it has none."""
-        return name_numbers(track.taxon for track in self.tracks)
+        return number_taxa(track.taxon for track in self.tracks)
 
 
-def name_numbers(taxa: Iterable[str | None]) -> Ints:
+def number_taxa(taxa: Iterable[str | None]) -> Ints:
     """Numbers the taxa from 1, with the same number for the same taxon. None gets 0."""
     numbers: dict[str | None, int] = {None: 0}
     return np.array([numbers.setdefault(taxon, len(numbers)) for taxon in taxa], dtype=np.int64)
 
 
-def tabulate(given: Iterable[Opinion]) -> Marks:
+def build_mark_table(given: Iterable[Opinion]) -> MarkTable:
     """Builds the table from opinions in any order."""
     ordered = sorted(given, key=lambda o: (o.person, not o.gold, -o.recency, o.key))
-    remaining = [each for _, own in groupby(ordered, lambda o: o.person) for each in _standing(list(own))]
+    remaining = [
+        each for _, own in groupby(ordered, lambda o: o.person) for each in _current_opinions(list(own))
+    ]
     opinions, footprints = tuple(o for o, _ in remaining), tuple(footprint for _, footprint in remaining)
     opinion_digests = [
         hashlib.sha256(b"".join(sorted(t.digest for t in o.annotation.tracks))) for o in opinions
@@ -81,7 +165,7 @@ def tabulate(given: Iterable[Opinion]) -> Marks:
             for track in opinion.annotation.tracks
             if len(track)
         ),
-        key=lambda pair: (*_canonical(pair[0]), opinion_digests[pair[1]].digest()),
+        key=lambda pair: (*_track_sort_key(pair[0]), opinion_digests[pair[1]].digest()),
     )
     tracks, authors = (
         tuple(track for track, _ in sorted_tracks),
@@ -90,7 +174,7 @@ def tabulate(given: Iterable[Opinion]) -> Marks:
     lengths = np.array([len(track) for track in tracks], dtype=np.int64)
     opinion_of_mark = np.repeat(authors, lengths)
     people, person_of_opinion = np.unique([o.person for o in opinions], return_inverse=True)
-    return Marks(
+    return MarkTable(
         opinions=opinions,
         footprints=footprints,
         people=tuple(people.tolist()),
@@ -107,22 +191,24 @@ def tabulate(given: Iterable[Opinion]) -> Marks:
     )
 
 
-def _canonical(track: Track) -> tuple[Any, ...]:
+def _track_sort_key(track: Track) -> tuple[Any, ...]:
     return int(track.frames[0]), track.boxes[0].tolist(), track.shape_digest, track.digest
 
 
-def _standing(opinions: Sequence[Opinion]) -> list[tuple[Opinion, Footprint]]:
+def _current_opinions(opinions: Sequence[Opinion]) -> list[tuple[Opinion, MarkingPattern]]:
     """One person's opinions, newest first, each without the marks that a newer one replaces."""
-    found: list[tuple[Opinion, Footprint]] = []
+    found: list[tuple[Opinion, MarkingPattern]] = []
     for opinion in opinions:
-        footprint, tracks = Footprint.from_annotation(opinion.annotation), opinion.annotation.tracks
+        footprint, tracks = MarkingPattern.from_annotation(opinion.annotation), opinion.annotation.tracks
         for newer, newer_footprint in found:
-            tracks = _not_replaced(tracks, newer, newer_footprint)
+            tracks = _unreplaced_tracks(tracks, newer, newer_footprint)
         found.append((replace(opinion, annotation=replace(opinion.annotation, tracks=tracks)), footprint))
     return found
 
 
-def _not_replaced(tracks: Sequence[Track], newer: Opinion, footprint: Footprint) -> tuple[Track, ...]:
+def _unreplaced_tracks(
+    tracks: Sequence[Track], newer: Opinion, footprint: MarkingPattern
+) -> tuple[Track, ...]:
     """What is left of a person's earlier tracks beside their newer opinion.
 
     A corrected file replaces the first one. A file of other species, or of later frames, adds to it.

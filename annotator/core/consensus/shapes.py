@@ -8,21 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.core.annotation import MAX_VERTICES, Contour, Floats, Ints
-from annotator.core.consensus.arrays import first_in_group, run_starts, sums, weighted_medians
-from annotator.core.geometry.boxes import bounds, iou
+from annotator.core.consensus.arrays import first_in_group, group_sums, run_starts, weighted_medians
+from annotator.core.geometry.boxes import bounding_box, iou
 
-GRID = (96, 512)  # the fewest and most cells along a contour's longer side when its area is voted on
-OUTLIER = 0.3  # an edge that is this share of the box's side from the median gets no weight
-TIE = 0.1  # two people whose shares of the weight are this near a half meet half-way
+GRID_CELLS = (96, 512)  # the fewest and most cells along a contour's longer side when its area is voted on
+OUTLIER_SHARE = 0.3  # an edge that is this share of the box's side from the median gets no weight
+TIE_MARGIN = 0.1  # two people whose shares of the weight are this near a half meet half-way
 HABIT_SHAPES = 10  # after this many boxes, half of a person's measured habit is believed
 FIT_POWER = 4  # how sharply a contour loses weight as it departs from the majority's
 _SUBPIXEL_BITS = 4
-_COARSE = 64  # cells along each side when two contours are compared
+_COARSE_CELLS = 64  # cells along each side when two contours are compared
 _PARTNERS = 3  # how many other boxes each is compared with, to see whether people agree
 
 
 @dataclass(frozen=True, eq=False)
-class Shapes:
+class FusedShapes:
     """The fused shapes, with one row for each candidate."""
 
     boxes: Floats
@@ -32,21 +32,23 @@ class Shapes:
 
 def fuse_shapes(
     groups: Ints, boxes: Floats, rings: Sequence[Contour | None], weights: Floats, habits: Floats | None
-) -> Shapes:
+) -> FusedShapes:
     """Fuses the shapes of each of the groups 0..n-1, whose rows must be in order of group.
 
     `habits` gives the habit of each row's author. Without it, the result is the plain majority's shape.
     """
     blend = habits is not None
-    fused = fuse_boxes(groups, boxes if habits is None else _less(habits, groups, boxes), weights, blend)
+    fused = fuse_boxes(
+        groups, boxes if habits is None else _subtract_habits(habits, groups, boxes), weights, blend
+    )
     contours = np.full(len(fused), None)
     outlined = np.flatnonzero([ring is not None for ring in rings])
     for members in np.split(outlined, np.flatnonzero(run_starts(groups[outlined])))[1:]:
         given = [ring for row in members.tolist() if (ring := rings[row]) is not None]
         number = groups[members[0]]
         contours[number] = ring = fuse_contours(given, weights[members].tolist(), blend)
-        fused[number] = boxes[members[0]] if ring is given[0] else bounds(ring)
-    return Shapes(fused, contours, _mean_overlap(groups, boxes, len(fused)))
+        fused[number] = boxes[members[0]] if ring is given[0] else bounding_box(ring)
+    return FusedShapes(fused, contours, _mean_overlap(groups, boxes, len(fused)))
 
 
 def _mean_overlap(groups: Ints, boxes: Floats, count: int) -> Floats:
@@ -58,7 +60,7 @@ def _mean_overlap(groups: Ints, boxes: Floats, count: int) -> Floats:
     for step in range(1, _PARTNERS + 1):
         rows = np.flatnonzero(size > step)
         partners = first[rows] + np.mod(rows - first[rows] + step, size[rows])
-        total += sums(groups[rows], iou(boxes[rows], boxes[partners]), count)
+        total += group_sums(groups[rows], iou(boxes[rows], boxes[partners]), count)
         pairs += np.bincount(groups[rows], minlength=count)
     return total / np.where(pairs > 0, pairs, np.nan)
 
@@ -70,7 +72,7 @@ def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats, blend: bool) -> Flo
     the best person's edge.
     """
     drawn = boxes[:, 2] + boxes[:, 3] > 0
-    kept = drawn | (sums(groups, drawn)[groups] == 0)
+    kept = drawn | (group_sums(groups, drawn)[groups] == 0)
     groups, boxes, weights = groups[kept], boxes[kept], weights[kept]
     edges = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
     fused = np.column_stack([weighted_medians(groups, edge, weights) for edge in edges.T])
@@ -78,12 +80,13 @@ def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats, blend: bool) -> Flo
         # An error in pixels grows with the box, so loose boxes get less weight in the mean. They do not in
         # the median, because in a crowd whose sizes vary widely that would choose the smallest boxes.
         weights = weights / np.maximum(boxes[:, 2] * boxes[:, 3], 1)
-        reach = np.maximum(OUTLIER * (fused[:, 2:] - fused[:, :2]), 1e-9)
+        reach = np.maximum(OUTLIER_SHARE * (fused[:, 2:] - fused[:, :2]), 1e-9)
         for side, edge in enumerate(edges.T):
             offset = edge - fused[groups, side]
             near_weights = weights * np.maximum(1 - (offset / reach[groups, side % 2]) ** 2, 0)
             fused[:, side] += (
-                sums(groups, near_weights * offset) / np.maximum(sums(groups, near_weights), 1e-300)
+                group_sums(groups, near_weights * offset)
+                / np.maximum(group_sums(groups, near_weights), 1e-300)
             ).round(9)
     # (x + w) - x is not always w, and a box that nobody disputes must come back to the last bit.
     first = first_in_group(groups)
@@ -91,28 +94,28 @@ def fuse_boxes(groups: Ints, boxes: Floats, weights: Floats, blend: bool) -> Flo
     return np.where(unmoved, boxes[first], np.hstack([fused[:, :2], fused[:, 2:] - fused[:, :2]]))
 
 
-def usual_offsets(groups: Ints, boxes: Floats, weights: Floats, person: Ints, people: int) -> Floats:
+def measure_edge_habits(groups: Ints, boxes: Floats, weights: Floats, person: Ints, people: int) -> Floats:
     """Each person's habit: how far they put each edge from the fused one, where three or more drew a box."""
     drawn = (boxes[:, 2] > 0) & (boxes[:, 3] > 0)
-    shown = drawn & (sums(groups, drawn)[groups] >= 3)
+    shown = drawn & (group_sums(groups, drawn)[groups] >= 3)
     if not shown.any():
         return np.zeros((people, 4))
     fused = fuse_boxes(groups, boxes, weights, blend=True)[groups]
     offset = boxes - fused
     offset[:, 2:] += offset[:, :2]
     offset = (offset / np.maximum(np.tile(fused[:, 2:], 2), 1e-9)).clip(-0.5, 0.5) * shown[:, None]
-    seen = sums(person, shown, people) + HABIT_SHAPES
-    return np.column_stack([sums(person, edge, people) / seen for edge in offset.T])
+    seen = group_sums(person, shown, people) + HABIT_SHAPES
+    return np.column_stack([group_sums(person, edge, people) / seen for edge in offset.T])
 
 
-def _less(habits: Floats, groups: Ints, boxes: Floats) -> Floats:
+def _subtract_habits(habits: Floats, groups: Ints, boxes: Floats) -> Floats:
     """The boxes with their authors' habits taken out, except where everybody drew the same box."""
     drawn = (boxes[:, 2] > 0) & (boxes[:, 3] > 0)
-    sides = np.column_stack([sums(groups, side * drawn) for side in boxes[:, 2:].T])
-    shift = habits * np.tile(sides / np.maximum(sums(groups, drawn), 1)[:, None], 2)[groups]
+    sides = np.column_stack([group_sums(groups, side * drawn) for side in boxes[:, 2:].T])
+    shift = habits * np.tile(sides / np.maximum(group_sums(groups, drawn), 1)[:, None], 2)[groups]
     shift[:, 2:] -= shift[:, :2]
     first_drawn = boxes[first_in_group(groups, ~drawn)][groups]
-    disputed = sums(groups, drawn & (boxes != first_drawn).any(axis=1))[groups] > 0
+    disputed = group_sums(groups, drawn & (boxes != first_drawn).any(axis=1))[groups] > 0
     moved = disputed & drawn & (boxes[:, 2:] > shift[:, 2:]).all(axis=1)
     return np.where(moved[:, None], boxes - shift, boxes)
 
@@ -128,7 +131,7 @@ def fuse_contours(contours: Sequence[Contour], weights: Sequence[float], blend: 
     low = points.min(axis=0)
     extent = points.max(axis=0) - low
     longer = max(float(extent.max()), 1e-6)
-    scale = min(max(longer, GRID[0]), GRID[1]) / longer
+    scale = min(max(longer, GRID_CELLS[0]), GRID_CELLS[1]) / longer
     low = low - 2 / scale  # a margin, so that there is an outside all the way round
     width, height = (int(side * scale) + 5 for side in extent)
     cells = np.rint((points - low) * (scale * 2**_SUBPIXEL_BITS)).astype(np.int32)
@@ -145,11 +148,11 @@ def fuse_contours(contours: Sequence[Contour], weights: Sequence[float], blend: 
         votes, total = np.zeros((height, width), np.float32), sum(vote_weights)
         for area, weight in zip(areas(), vote_weights, strict=True):
             votes += area * np.float32(weight / total)
-        return _majority(votes, TIE if len(vote_weights) == 2 else 1e-4)
+        return _majority_mask(votes, TIE_MARGIN if len(vote_weights) == 2 else 1e-4)
 
     fish = vote(weights)
     if blend and len(contours) > 2 and fish.any():
-        fits = (_overlap(area, fish) ** FIT_POWER for area in areas())
+        fits = (_mask_iou(area, fish) ** FIT_POWER for area in areas())
         fish = vote([weight * fit for weight, fit in zip(weights, fits, strict=True)])
 
     rings, _ = cv2.findContours(fish, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -163,18 +166,18 @@ def contour_overlap(a: Contour, b: Contour) -> float:
     """IoU on a coarse grid, which is quick and does not mind a contour that crosses itself."""
     points = np.concatenate([a, b])
     low = points.min(axis=0)
-    scale = (_COARSE - 1) * 2**_SUBPIXEL_BITS / np.maximum(points.max(axis=0) - low, 1e-6)
-    one, other = areas = np.zeros((2, _COARSE, _COARSE), np.uint8)
+    scale = (_COARSE_CELLS - 1) * 2**_SUBPIXEL_BITS / np.maximum(points.max(axis=0) - low, 1e-6)
+    one, other = areas = np.zeros((2, _COARSE_CELLS, _COARSE_CELLS), np.uint8)
     for area, contour in zip(areas, (a, b), strict=True):
         cv2.fillPoly(area, [np.rint((contour - low) * scale).astype(np.int32)], 1, shift=_SUBPIXEL_BITS)
-    return _overlap(one, other)
+    return _mask_iou(one, other)
 
 
-def _overlap(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> float:
+def _mask_iou(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> float:
     return cv2.countNonZero(one & other) / max(cv2.countNonZero(one | other), 1)
 
 
-def _majority(votes: NDArray[np.float32], tie: float) -> NDArray[np.uint8]:
+def _majority_mask(votes: NDArray[np.float32], tie: float) -> NDArray[np.uint8]:
     """The cells that won the vote.
 
     A tied cell goes to the nearer side, so two outlines give the line between them and not their union.

@@ -11,73 +11,75 @@ from numpy.typing import NDArray
 
 from annotator.core.annotation import Bools, Floats, Ints
 from annotator.core.consensus.arrays import distinct_pairs
-from annotator.core.consensus.marks import Marks
-from annotator.core.geometry.boxes import centres
-from annotator.core.linking import components, groups
+from annotator.core.consensus.marks import MarkTable
+from annotator.core.geometry.boxes import box_centres
+from annotator.core.linker import group_indices, label_components
 from annotator.core.same_fish import find_neighbouring_boxes
 
 _EVERYWHERE = np.array([-1e7, -1e7, 2e7, 2e7])
 
 
-class Members(NamedTuple):
+class ShoalMembers(NamedTuple):
     """Pairs of rows: a shoal, and a single fish that it takes in."""
 
     shoal: Ints
     single: Ints
 
 
-def members(frame: Ints, boxes: Floats, counts: Ints, name: Ints) -> Members:
+def find_shoal_members(frame: Ints, boxes: Floats, counts: Ints, name: Ints) -> ShoalMembers:
     """Pairs each shoal with the single fish inside it.
 
     `name` is the same number for the same taxon, and 0 for none.
     """
     is_shoal = counts > 1
     if not is_shoal.any():
-        return Members(frame[:0], frame[:0])
+        return ShoalMembers(frame[:0], frame[:0])
     rows = np.flatnonzero(np.isin(frame, frame[is_shoal]))
     extents = np.where((is_shoal & (boxes[:, 2] == 0))[rows, None], _EVERYWHERE, boxes[rows])
     pairs = find_neighbouring_boxes(frame[rows], extents, is_shoal[rows].astype(np.int64))
     a, b = (np.concatenate(column) for column in zip(*pairs, strict=True))
     shoal, single = np.where(is_shoal[rows[a]], a, b), np.where(is_shoal[rows[a]], b, a)
-    inside = (np.abs(centres(extents[single]) - centres(extents[shoal])) <= extents[shoal, 2:] / 2).all(
-        axis=1
-    )
+    inside = (
+        np.abs(box_centres(extents[single]) - box_centres(extents[shoal])) <= extents[shoal, 2:] / 2
+    ).all(axis=1)
     shoal, single = rows[shoal], rows[single]
     inside &= (name[shoal] == name[single]) | (name[shoal] * name[single] == 0)
-    return Members(shoal[inside], single[inside])
+    return ShoalMembers(shoal[inside], single[inside])
 
 
-def marked_both_ways(marks: Marks) -> Members:
+def find_shoal_overlaps(marks: MarkTable) -> ShoalMembers:
     """Pairs a person's shoal with each of another person's marks in it, if they have several there."""
-    shoal, single = members(marks.frame, marks.box, marks.column("counts"), marks.taxon_of_track[marks.track])
+    shoal, single = find_shoal_members(
+        marks.frame, marks.box, marks.column("counts"), marks.taxon_of_track[marks.track]
+    )
     which = distinct_pairs(shoal, marks.person[single])[2]
     several = (np.bincount(which)[which] > 1) & (marks.person[shoal] != marks.person[single])
-    return Members(shoal[several], single[several])
+    return ShoalMembers(shoal[several], single[several])
 
 
-class Readings(NamedTuple):
+class ShoalChoice(NamedTuple):
     """For each object, the outcome of choosing between a shoal and its single fish."""
 
     superseded: Bools  # the other reading replaces it
     most: Ints  # if it is superseded, the fish that it would add; otherwise the highest that its count may be
 
 
-def choose_readings(
+def choose_shoal_or_singles(
     frame: Ints, boxes: Floats, counts: Ints, name: Ints, support: Ints, sources: NDArray[np.object_]
-) -> Readings:
+) -> ShoalChoice:
     """Chooses between each shoal and its single fish.
 
     The reading that more people gave wins. On a tie the single fish win, unless they are fewer than half of
     the shoal's count.
     """
     superseded, most = np.zeros(len(frame), np.bool_), counts.copy()
-    shoal, single = members(frame, boxes, counts, name)
+    shoal, single = find_shoal_members(frame, boxes, counts, name)
     by_others = [
         {source.opinion for source in sources[a]}.isdisjoint(source.opinion for source in sources[b])
         for a, b in zip(shoal.tolist(), single.tolist(), strict=True)
     ]
     shoal, single = shoal[by_others], single[by_others]
-    for pairs in groups(components(len(frame), shoal, single)[shoal]):
+    for pairs in group_indices(label_components(len(frame), shoal, single)[shoal]):
         shoals, singles = np.unique(shoal[pairs]), np.unique(single[pairs])
         lead, surplus = (
             np.median(support[singles]) - support[shoals].max(),
@@ -89,4 +91,4 @@ def choose_readings(
         if np.isin(name[lost], [0, *name[won]]).all():  # otherwise a species would be lost with them
             most[lost] = 0
             most[shoals[counts[shoals].argmax()]] += max(surplus if singles_win else -surplus, 0)
-    return Readings(superseded, most)
+    return ShoalChoice(superseded, most)

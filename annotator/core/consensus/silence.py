@@ -22,30 +22,27 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from annotator.core.annotation import Bools, Floats, Ints, Marking
-from annotator.core.consensus.arrays import distinct_pairs, largest, ranges, sums
-from annotator.core.consensus.footprints import FOLLOWED_FRAMES
-from annotator.core.consensus.marks import Marks
-from annotator.core.consensus.record import USUAL_MISS
-from annotator.core.consensus.segments import Segments
-from annotator.core.consensus.values import Contribution
-from annotator.core.coverage import Coverage
-from annotator.core.linking import groups
+from annotator.core.annotation import Bools, Coverage, Floats, Ints, Marking
+from annotator.core.consensus.arrays import concat_ranges, distinct_pairs, group_maxima, group_sums
+from annotator.core.consensus.candidates import VoteSegments
+from annotator.core.consensus.marks import FOLLOWED_FRAMES, MarkTable
+from annotator.core.consensus.types import USUAL_MISS, Contribution
+from annotator.core.linker import group_indices
 
 # The chance that somebody was still marking where they have no mark, before others' fish are considered.
 BETWEEN_MARKS, WATCHED_ENDS, GUESSED_ENDS, OTHER_SPECIES = 0.97, 0.95, 0.85, 0.85
 OBJECTION = 0.25  # the attention of a silence that raises a dispute, but is too weak to outvote
 # Somebody did the common job if others marked this share of their fish that could be checked.
 CONFIRMED_SHARE = 0.1
-STRANGER = 0.9  # the chance that an unchecked person's mark is a fish
+UNCHECKED_FISH_CHANCE = 0.9  # the chance that an unchecked person's mark is a fish
 # If others follow a fish for this many frames after somebody stopped, that person has passed it over.
-LEFT_BEHIND = 25
-GLIMPSE = 10  # a fish that is in view for fewer frames is easily missed by somebody who is trying
-WHOLE_FRAMES = 0.75  # whoever marks this share of the species on their frames means to mark them all
+LEFT_BEHIND_FRAMES = 25
+GLIMPSE_FRAMES = 10  # a fish that is in view for fewer frames is easily missed by somebody who is trying
+WHOLE_FRAME_SHARE = 0.75  # whoever marks this share of the species on their frames means to mark them all
 FAR_ABOVE = 1.5  # a count is far above the rest if it exceeds this many times their peak, plus one
 WELL_ABOVE = 1.25  # likewise, for a count that is worth asking about whoever watched what
 # A lower peak is common in any part of a video, so it does not show that the whole video was counted.
-TELLING_PEAK = 3
+MIN_TELLING_PEAK = 3
 
 
 class Silence(NamedTuple):
@@ -55,30 +52,36 @@ class Silence(NamedTuple):
     attention: Floats  # the chance that its author would have marked a fish there
 
 
-class Otherwise(NamedTuple):
+class MarkedOtherwise(NamedTuple):
     """Pairs of a segment and somebody who marked its fish in another way: as a shoal, or one by one."""
 
     segment: Ints
     person: Ints
 
 
-class Interpretation(NamedTuple):
+class SilenceReading(NamedTuple):
     silences: list[Silence]  # by opinion
     contributions: list[Contribution]  # by opinion
     discredited: Bools  # by segment: its author worked where others agree, but agrees with nobody
 
 
-def interpret(
-    marks: Marks, segments: Segments, fish: Ints, taxa: Sequence[str | None], otherwise: Otherwise
-) -> Interpretation:
+def interpret_silences(
+    marks: MarkTable,
+    segments: VoteSegments,
+    fish: Ints,
+    taxa: Sequence[str | None],
+    otherwise: MarkedOtherwise,
+) -> SilenceReading:
     """Reads every opinion's silences. `fish` is by segment, and `taxa` is by fish."""
-    crowd = _Crowd(marks, segments, fish, taxa, otherwise)
-    silences, contributions = zip(*(_Reading(crowd, each).read() for each in crowd.unmarked), strict=True)
-    return Interpretation(list(silences), list(contributions), crowd.credibility == 0)
+    crowd = _CrowdMarks(marks, segments, fish, taxa, otherwise)
+    silences, contributions = zip(
+        *(_SilenceReader(crowd, each).read() for each in crowd.unmarked), strict=True
+    )
+    return SilenceReading(list(silences), list(contributions), crowd.credibility == 0)
 
 
 @dataclass(frozen=True, eq=False)
-class _Unmarked:
+class _UnmarkedSegments:
     """The segments that one opinion's author looked at, within their scope, and did not mark."""
 
     opinion: int
@@ -92,11 +95,16 @@ class _Unmarked:
     firm: Bools  # the silence is a vote, with no need of more evidence
 
 
-class _Crowd:
+class _CrowdMarks:
     """Who marked which segments, and whose marks other people confirm."""
 
     def __init__(
-        self, marks: Marks, segments: Segments, fish: Ints, taxa: Sequence[str | None], otherwise: Otherwise
+        self,
+        marks: MarkTable,
+        segments: VoteSegments,
+        fish: Ints,
+        taxa: Sequence[str | None],
+        otherwise: MarkedOtherwise,
     ) -> None:
         self.marks, self.segments, self.fish, self._otherwise = marks, segments, fish, otherwise
         numbers = {taxon: number for number, taxon in enumerate(dict.fromkeys(taxa))}
@@ -115,12 +123,12 @@ class _Crowd:
     def marked_by(self, person: int) -> Ints:
         return self._of_person.indices[slice(*self._of_person.indptr[person : person + 2])]
 
-    def _unmarked(self, number: int) -> _Unmarked:
+    def _unmarked(self, number: int) -> _UnmarkedSegments:
         annotation, footprint = self.marks.opinions[number].annotation, self.marks.footprints[number]
         person = int(self.marks.person_of_opinion[number])
         own = self.marked_by(person)
         spans = np.searchsorted(self._frames, np.reshape(annotation.coverage.ranges, (-1, 2)))
-        seen = self._by_frame[ranges(spans[:, 0], spans[:, 1])]
+        seen = self._by_frame[concat_ranges(spans[:, 0], spans[:, 1])]
         sought = np.array([annotation.seeks(taxon) for taxon in self.taxa])
         seen = seen[sought[self.name[seen]] & ~np.isin(seen, own) & (annotation.marking != Marking.ADDITIONS)]
         seen = seen[~np.isin(seen, self._otherwise.segment[self._otherwise.person == person])]
@@ -131,14 +139,16 @@ class _Crowd:
         named = np.array([taxon is None or taxon in listed or not footprint.taxa for taxon in self.taxa])
         counted = np.array([t in footprint.counted_taxa or not footprint.follows for t in self.taxa])[name]
         if footprint.follows:  # they may have followed this very fish under another name
-            frames_marked = sums(self.fish[own], self.segments.length[own], self.fish.max() + 1)
+            frames_marked = group_sums(self.fish[own], self.segments.length[own], self.fish.max() + 1)
             counted &= frames_marked[self.fish[seen]] < FOLLOWED_FRAMES
         counted_here = np.zeros(len(seen), dtype=np.bool_)
         for each in np.unique(name[counted & active]).tolist():
             counted_here[name == each] = footprint.count_on_frames(self.taxa[each], frame[name == each]) > 0
         own_species = named[name] | followed
         firm = np.where(counted, counted_here, (active & own_species) | self.stated_all(number))
-        return _Unmarked(number, person, seen, followed, active, own_species, counted, counted_here, firm)
+        return _UnmarkedSegments(
+            number, person, seen, followed, active, own_species, counted, counted_here, firm
+        )
 
     def stated_all(self, number: int) -> bool:
         """Whether an opinion is known to cover all its frames and species, and not just a part of them."""
@@ -147,7 +157,7 @@ class _Crowd:
         return opinion.annotation.marking == Marking.EVERY_FISH or opinion.assigned or vouched
 
     def _count_silences(
-        self, among: Bools, chosen: Callable[[_Unmarked], Bools] = attrgetter("firm")
+        self, among: Bools, chosen: Callable[[_UnmarkedSegments], Bools] = attrgetter("firm")
     ) -> Ints:
         """For each segment, how many people `among` left it unmarked: firmly, or else as `chosen` picks."""
         parts = [each.segments[chosen(each)] for each in self.unmarked if among[each.person]]
@@ -157,16 +167,16 @@ class _Crowd:
     def _fish_checked(self) -> tuple[Floats, Floats]:
         """For each person, how many of their fish others marked, and how many others marked or denied."""
         person, _, which = distinct_pairs(self._person, self.fish[self._segment])
-        confirmed = sums(which, self.supporters[self._segment] > 1) > 0
-        denied = sums(which, self._count_silences(np.ones(self.people, np.bool_))[self._segment]) > 0
-        return sums(person, confirmed, self.people), sums(person, confirmed | denied, self.people)
+        confirmed = group_sums(which, self.supporters[self._segment] > 1) > 0
+        denied = group_sums(which, self._count_silences(np.ones(self.people, np.bool_))[self._segment]) > 0
+        return group_sums(person, confirmed, self.people), group_sums(person, confirmed | denied, self.people)
 
     @cached_property
     def trusted(self) -> Bools:
         """For each person, whether they are gold, or found enough of the same fish as others did."""
         confirmed, checked = self._fish_checked
         is_gold = np.array([opinion.gold for opinion in self.marks.opinions])
-        gold = sums(self.marks.person_of_opinion, is_gold) > 0
+        gold = group_sums(self.marks.person_of_opinion, is_gold) > 0
         missed = np.zeros(self.people)
         for each in self.unmarked:
             missed[each.person] += len(np.unique(self.fish[each.segments[~each.followed]]))
@@ -177,11 +187,13 @@ class _Crowd:
     def credibility(self) -> Floats:
         """For each segment, the chance that it is a fish, going by its authors' other marks."""
         confirmed, checked = self._fish_checked
-        denied = sums(self._person, self._count_silences(self.trusted)[self._segment], self.people) > 0
+        denied = group_sums(self._person, self._count_silences(self.trusted)[self._segment], self.people) > 0
         for each in self.unmarked:  # it also counts against them to deny what others agree on
             denied[each.person] |= (self.supporters[each.segments[each.firm]] > 1).any()
         own = np.where(
-            denied & ~self.trusted & self._among_the_others(), 0, (confirmed + STRANGER) / (checked + 1)
+            denied & ~self.trusted & self._among_the_others(),
+            0,
+            (confirmed + UNCHECKED_FISH_CHANCE) / (checked + 1),
         )
         return np.asarray(1 - np.exp(self.marked @ np.log1p(-own)))
 
@@ -215,9 +227,9 @@ class _Crowd:
         """
         marks, segments = self.marks, self.segments
         follows = np.array([footprint.follows for footprint in marks.footprints])
-        counted = sums(segments.of_row, ~follows[marks.opinion[segments.rows]]) > 0
-        stay = sums(self.fish, np.where(counted, GLIMPSE, segments.length))
-        return np.minimum(stay / GLIMPSE, 1)[self.fish]
+        counted = group_sums(segments.of_row, ~follows[marks.opinion[segments.rows]]) > 0
+        stay = group_sums(self.fish, np.where(counted, GLIMPSE_FRAMES, segments.length))
+        return np.minimum(stay / GLIMPSE_FRAMES, 1)[self.fish]
 
     def shares_a_fish(self, person: int, segments: Ints) -> Bools:
         """For each segment, whether somebody who marked it marked any fish that this person did."""
@@ -244,7 +256,7 @@ class _Crowd:
         marks, rows, on = self.marks, self.segments.rows, self.segments.of_row
         count, rival, follows = np.zeros((3, len(self.segments)))
         rows, on = rows[self.supporters[on] == 1], on[self.supporters[on] == 1]
-        for own in groups(marks.opinion[rows] * len(self.taxa) + self.name[on]):
+        for own in group_indices(marks.opinion[rows] * len(self.taxa) + self.name[on]):
             opinion, name, at = marks.opinion[rows[own[0]]], self.name[on[own[0]]], on[own]
             count[at] = marks.footprints[opinion].count_on_frames(self.taxa[name], self.segments.frame[at])
             rival[at] = np.delete(self.peaks[:, name], marks.person_of_opinion[opinion]).max(initial=0)
@@ -252,13 +264,13 @@ class _Crowd:
         return count, rival, follows > 0
 
 
-class _Reading:
+class _SilenceReader:
     """Works out the attention of one opinion's silences, in the light of everybody's marks.
 
     The arrays have one row for each segment that the opinion left unmarked.
     """
 
-    def __init__(self, crowd: _Crowd, unmarked: _Unmarked) -> None:
+    def __init__(self, crowd: _CrowdMarks, unmarked: _UnmarkedSegments) -> None:
         self.crowd, self.unmarked = crowd, unmarked
         self.opinion = crowd.marks.opinions[unmarked.opinion]
         self.annotation, self.footprint = self.opinion.annotation, crowd.marks.footprints[unmarked.opinion]
@@ -270,7 +282,7 @@ class _Reading:
 
     def read(self) -> tuple[Silence, Contribution]:
         if self.unmarked.firm.all() and (self.stated or not len(self.segments)):
-            whole = _alone(self.crowd.marks, self.unmarked.opinion)
+            whole = _solo_contribution(self.crowd.marks, self.unmarked.opinion)
             return Silence(self.segments, np.ones(len(self.segments))), whole
         attention = np.where(self.unmarked.counted, self._as_counter(), self._as_follower)
         return Silence(self.segments[attention > 0], attention[attention > 0]), self._contribution()
@@ -316,10 +328,10 @@ class _Reading:
         """The chance that they were still marking, given the other fish that they passed over there."""
         crowd = self.crowd
         of_fish, _, which = distinct_pairs(region, crowd.fish[self.segments])
-        frames = sums(which, crowd.segments.length[self.segments] * among)[which]
-        passed = np.where(self.unmarked.followed, np.minimum(frames / LEFT_BEHIND, 1), 1) * among
-        surprise = largest(which, crowd.surprise[self.segments] * passed, len(of_fish))
-        chance = expit(logit(prior) - (sums(of_fish, surprise)[of_fish] - surprise)[which])
+        frames = group_sums(which, crowd.segments.length[self.segments] * among)[which]
+        passed = np.where(self.unmarked.followed, np.minimum(frames / LEFT_BEHIND_FRAMES, 1), 1) * among
+        surprise = group_maxima(which, crowd.surprise[self.segments] * passed, len(of_fish))
+        chance = expit(logit(prior) - (group_sums(of_fish, surprise)[of_fish] - surprise)[which])
         # They were following this very fish, so their silence says that it has gone, unless they may just
         # have stopped working.
         ended = self.unmarked.followed & ((passed < 1) | (not self.guessed))
@@ -358,7 +370,7 @@ class _Reading:
         missing = self.unmarked.active & ~self.unmarked.counted_here & ~self._is_spam
         passed = len(distinct_pairs(self.frame[missing], self.name[missing])[0])
         marked = sum(len(frames) for frames, _ in self.footprint.counts.values())
-        return self.annotation.marking != Marking.PEAKS and marked >= WHOLE_FRAMES * (marked + passed)
+        return self.annotation.marking != Marking.PEAKS and marked >= WHOLE_FRAME_SHARE * (marked + passed)
 
     def _against_higher_counts(self) -> Floats:
         """The attention of a peak counter's silence on somebody else's higher count.
@@ -376,14 +388,14 @@ class _Reading:
         watched = amid | (not self.guessed)
         # People who split the species between them do not count the same one alike.
         others = np.delete(crowd.peaks, self.person, axis=0)
-        alike = (np.minimum(others, own) >= TELLING_PEAK) & (
+        alike = (np.minimum(others, own) >= MIN_TELLING_PEAK) & (
             np.abs(others - own) <= (WELL_ABOVE - 1) * own + 1
         )
         left_out = alike.any() | (
             watched
             & ((self.annotation.marking == Marking.PEAKS) | (same_species & (self._marking_taxon > 0)))
         )
-        bounded = amid | (watched & ((peak >= TELLING_PEAK) | (self.annotation.marking == Marking.PEAKS)))
+        bounded = amid | (watched & ((peak >= MIN_TELLING_PEAK) | (self.annotation.marking == Marking.PEAKS)))
         attention: Floats = np.select(
             [
                 self._is_spam & (far_above | (rival == 0)),
@@ -398,7 +410,7 @@ class _Reading:
     def _contribution(self) -> Contribution:
         """The frames and species that the author turns out to have done."""
         unmarked, footprint = self.unmarked, self.footprint
-        whole = _alone(self.crowd.marks, unmarked.opinion)
+        whole = _solo_contribution(self.crowd.marks, unmarked.opinion)
         if self.stated:
             return whole
         credible = self.crowd.credibility[self.segments] > 0
@@ -418,13 +430,13 @@ class _Reading:
         return Contribution(True, marked, marked if self.guessed else whole.watched, only_taxa)
 
 
-def _alone(marks: Marks, number: int) -> Contribution:
+def _solo_contribution(marks: MarkTable, number: int) -> Contribution:
     """What an opinion contributes when no other opinion casts doubt on it."""
     footprint, looked = marks.footprints[number], marks.opinions[number].annotation.coverage
     marked = looked if footprint.follows else footprint.marked
     return Contribution(footprint.follows, marked, looked | marked)
 
 
-def without_fish(marks: Marks) -> list[Contribution]:
+def solo_contributions(marks: MarkTable) -> list[Contribution]:
     """The contribution of each opinion, when none casts doubt on another."""
-    return [_alone(marks, number) for number in range(len(marks.opinions))]
+    return [_solo_contribution(marks, number) for number in range(len(marks.opinions))]

@@ -19,16 +19,17 @@ from annotator.core.formats import (
     viame,
     yolo,
 )
-from annotator.core.formats.base import Format, Source
-from annotator.core.formats.eventmeasure import companions
+from annotator.core.formats.interface import FileFormat, SourceFile
 
-_READ = (
+_READABLE = (
     *(coco.FORMAT, lifeclef.FORMAT, biigle.FORMAT, eventmeasure.FORMAT, tidy.FORMAT, cvat.FORMAT),
     *(yolo.FORMAT, viame.FORMAT, dive.FORMAT, mot.FORMAT),
 )
-_VARIANTS = {"coco": [coco.RUN_LENGTHS], "yolo": [yolo.SEGMENT], "mot": [mot.SINGLE_CLASS]}
-FORMATS = {each.name: each for each in _READ}  # the first that recognises a file reads it
-WRITABLE = {each.name: each for main in _READ for each in (main, *_VARIANTS.get(main.name, ())) if each.write}
+_VARIANTS = {"coco": [coco.RLE_FORMAT], "yolo": [yolo.SEGMENT_FORMAT], "mot": [mot.SINGLE_CLASS_FORMAT]}
+FORMATS = {each.name: each for each in _READABLE}  # the first that recognises a file reads it
+WRITABLE = {
+    each.name: each for main in _READABLE for each in (main, *_VARIANTS.get(main.name, ())) if each.write
+}
 SUFFIXES = sorted({archives.SUFFIX, *(suffix for each in FORMATS.values() for suffix in each.suffixes)})
 COMPANIONS = [name for each in FORMATS.values() for name in each.companions]
 FOLDERS = [name for each in FORMATS.values() for name in each.folders]
@@ -36,7 +37,7 @@ FOLDERS = [name for each in FORMATS.values() for name in each.folders]
 Choice = TypeVar("Choice")
 
 
-def named(name: str, among: Mapping[str, Choice]) -> Choice:
+def find_format(name: str, among: Mapping[str, Choice]) -> Choice:
     """Look up a format by name, whatever its capitals. An unknown name raises InputError."""
     if name.lower() not in among:
         raise InputError(f"There is no format called {name!r}. Choose from: {', '.join(among)}.")
@@ -45,21 +46,21 @@ def named(name: str, among: Mapping[str, Choice]) -> Choice:
 
 def may_be_companion(name: str) -> bool:
     """Whether a file with this lower-case name may be one that a reader looks for beside its own."""
-    return name in COMPANIONS or name.endswith(companions.ENDINGS)
+    return name in COMPANIONS or name.endswith(eventmeasure.COMPANION_ENDINGS)
 
 
-def is_companion(source: Source) -> bool:
+def is_companion(source: SourceFile) -> bool:
     """Whether the file only describes another annotation file, and is not to be imported itself."""
     name = PurePath(source.name).name.lower()
-    return name in COMPANIONS or (may_be_companion(name) and companions.recognises(source))
+    return name in COMPANIONS or (may_be_companion(name) and eventmeasure.is_companion_table(source))
 
 
-def titles() -> str:
+def list_format_titles() -> str:
     *others, last = (each.title for each in FORMATS.values())
     return f"{', '.join(others)} or {last}"
 
 
-def recognise(source: Source) -> Format:
+def detect_format(source: SourceFile) -> FileFormat:
     """Tell a file's format from its content. The file's name is not used."""
     head = source.head()
     for each in FORMATS.values():
@@ -71,4 +72,4 @@ def recognise(source: Source) -> Format:
         raise source.error("this is a zip archive; give it a name that ends in .zip")
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise source.error("the text is UTF-16; save the file as UTF-8")
-    raise source.error(f"this is not {titles()}", "line 1")
+    raise source.error(f"this is not {list_format_titles()}", "line 1")

@@ -10,7 +10,7 @@ from tempfile import TemporaryFile
 from typing import IO, BinaryIO, cast
 
 from annotator.core import zips
-from annotator.core.formats.base import Source
+from annotator.core.formats.interface import SourceFile
 
 SUFFIX = ".zip"
 MAX_MEMBERS = 250_000
@@ -23,7 +23,7 @@ _TOO_MANY = f"the archive has more than {MAX_MEMBERS:,} files; split it"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Member(Source):
+class ZipMember(SourceFile):
     """A file inside a zip. Its `path` is that of the outermost archive."""
 
     archive: zipfile.ZipFile = field(repr=False)
@@ -35,7 +35,7 @@ class Member(Source):
     def stream(self) -> BinaryIO:
         if zips.has_password(self.entry):
             raise self.error("it needs a password; zip it again without one")
-        if zips.is_unusual(self.entry):
+        if zips.has_unsafe_compression(self.entry):
             raise self.error("it is packed in an unusual way; zip it again with standard compression")
         try:
             return cast(BinaryIO, self.archive.open(self.entry))
@@ -43,34 +43,34 @@ class Member(Source):
             raise zipfile.BadZipFile from error
 
 
-def is_archive(source: Source) -> bool:
+def is_archive(source: SourceFile) -> bool:
     with source.open(limited=False) as file:
         return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
 
 
 @contextmanager
-def opened(source: Source, wanted: list[str]) -> Iterator[dict[PurePosixPath, Source]]:
+def open_archive(source: SourceFile, wanted: list[str]) -> Iterator[dict[PurePosixPath, SourceFile]]:
     """List every file in an archive, and in the archives inside it, by path.
 
     Only files with one of the `wanted` suffixes count towards the limit on expanded size.
     """
     with ExitStack() as stack:
-        unpacker = _Unpacker(source, wanted, stack)
+        unpacker = _ArchiveLister(source, wanted, stack)
         try:
             unpacker.add(source, stack.enter_context(source.open(limited=False)), PurePosixPath(), 1)
             yield unpacker.files
-        except (*zips.DAMAGED, OSError) as error:
+        except (*zips.DAMAGED_ZIP_ERRORS, OSError) as error:
             raise source.error("the archive is damaged or cut short; zip or download it again") from error
 
 
-class _Unpacker:
-    def __init__(self, outermost: Source, wanted: list[str], stack: ExitStack) -> None:
-        self.files: dict[PurePosixPath, Source] = {}
+class _ArchiveLister:
+    def __init__(self, outermost: SourceFile, wanted: list[str], stack: ExitStack) -> None:
+        self.files: dict[PurePosixPath, SourceFile] = {}
         self._wanted, self._stack = {SUFFIX, *wanted}, stack
         self._members = self._expanded = 0
         self._allowed = min(max(MAX_EXPANSION * outermost.size(), ALWAYS_ALLOWED_BYTES), MAX_EXPANDED_BYTES)
 
-    def add(self, source: Source, file: IO[bytes], folder: PurePosixPath, depth: int) -> None:
+    def add(self, source: SourceFile, file: IO[bytes], folder: PurePosixPath, depth: int) -> None:
         inner = []
         for path, member in self._list(source, file):
             if path.suffix.lower() == SUFFIX:
@@ -85,8 +85,8 @@ class _Unpacker:
                 shutil.copyfileobj(packed, copy)  # zipfile seeks, which is slow in compressed data
             self.add(member, copy, path, depth + 1)
 
-    def _list(self, source: Source, file: IO[bytes]) -> Iterator[tuple[PurePosixPath, Member]]:
-        archive = self._stack.enter_context(zips.listed(file, MAX_MEMBERS, source.error(_TOO_MANY)))
+    def _list(self, source: SourceFile, file: IO[bytes]) -> Iterator[tuple[PurePosixPath, ZipMember]]:
+        archive = self._stack.enter_context(zips.open_bounded_zip(file, MAX_MEMBERS, source.error(_TOO_MANY)))
         self._members += len(archive.filelist)
         if self._members > MAX_MEMBERS:
             raise source.error(_TOO_MANY)
@@ -105,7 +105,7 @@ class _Unpacker:
                     f"it would expand to more than {self._allowed // 1024**2:,} MB; "
                     "unzip it and import the files inside"
                 )
-            yield path, Member(f"{source.name}/{path}", source.path, archive=archive, entry=entry)
+            yield path, ZipMember(f"{source.name}/{path}", source.path, archive=archive, entry=entry)
 
 
 def is_hidden(path: PurePosixPath) -> bool:

@@ -13,7 +13,7 @@ from annotator.core.formats.rows import MAX_COUNT, SCORES_DROPPED_NOTE
 _JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,30})?(e[-+]?[0-9]{1,2})?")
 
 
-def from_text(text: str) -> Any:
+def parse_attribute(text: str) -> Any:
     """Read an attribute's text as a boolean or a number if it looks like one, such as `true` or `2.5`.
 
     `007` stays text, because as a number it would not be written back the same.
@@ -21,11 +21,11 @@ def from_text(text: str) -> Any:
     return msgspec.json.decode(text) if _JSON_SCALAR.fullmatch(text) else text
 
 
-def as_text(value: Any) -> str:
+def format_attribute(value: Any) -> str:
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
-def fields_of(attributes: dict[str, Any]) -> dict[str, Any]:
+def extract_object_fields(attributes: dict[str, Any]) -> dict[str, Any]:
     """Turn attributes into keyword arguments for adding an object to the rows.
 
     An object has its own fields for count, occlusion and score, so those are taken out of `attributes`.
@@ -44,7 +44,7 @@ def fields_of(attributes: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def certainty_of(score: float, notes: Notes, where: str) -> float:
+def score_to_certainty(score: float, notes: Notes, where: str) -> float:
     """The certainty for a score, or NaN. VIAME and DIVE give 1 to whatever a person drew, so 1 is NaN."""
     if not 0 <= score <= 1:
         notes.add(SCORES_DROPPED_NOTE, 1, "object", where)

@@ -14,23 +14,21 @@ import numpy as np
 
 from annotator.core.annotation import Marking
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Format, Reading, Source, Target
-from annotator.core.formats.coco.records import Side
-from annotator.core.formats.coco.shapes import contour_of
-from annotator.core.formats.filling import Filler, Keyframe
+from annotator.core.formats.csvfile import header_with, open_table, starts_table
+from annotator.core.formats.interface import FileFormat, SourceFile, TargetVideo, VideoReading
 from annotator.core.formats.jsonfile import check_storable, decode_json_cell
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import DECIMALS, MAX_COORDINATE, check_frame
-from annotator.core.formats.table import header_with, open_table, starts_table
-from annotator.core.geometry.boxes import bounds
+from annotator.core.formats.rows import DECIMALS, MAX_COORDINATE, FileKeyframe, KeyframeFiller, check_frame
+from annotator.core.formats.segmentation import SideLength, read_contour
+from annotator.core.geometry.boxes import bounding_box
 from annotator.core.same_fish import SAME_FISH_OVERLAP, box_overlap, find_neighbouring_boxes
 
 COLUMNS = (
     *("video_filename", "user_id", "firstname", "lastname"),
     *("annotation_id", "label_name", "shape_name", "points", "frames"),
 )
-NUMBERS = {"point": 2, "circle": 3, "rectangle": 8, "polygon": None}  # in a keyframe of each shape
-SKIPPED = {"linestring": "Lines", "wholeframe": "Labels of the whole frame"}
+NUMBERS_PER_SHAPE = {"point": 2, "circle": 3, "rectangle": 8, "polygon": None}  # in a keyframe of each shape
+SKIPPED_SHAPES = {"linestring": "Lines", "wholeframe": "Labels of the whole frame"}
 MAX_PEOPLE = 1000
 DRAWN_AGAIN_SHARE = 1 / 3  # a user worked alone if others also drew this share of their fish
 _HAS_HEADER = header_with("shape_name", "points")
@@ -39,29 +37,29 @@ Points = list[list[Annotated[float, msgspec.Meta(ge=-MAX_COORDINATE, le=MAX_COOR
 Seconds = list[Annotated[float, msgspec.Meta(ge=0, le=1e7)] | None]
 
 
-class Size(msgspec.Struct):
-    width: Side | None = None
-    height: Side | None = None
+class BiigleVideoSize(msgspec.Struct):
+    width: SideLength | None = None
+    height: SideLength | None = None
 
 
 @dataclass
-class Sighting:
+class BiigleAnnotation:
     """One annotation, as one person labelled it. A None among its keyframes marks a gap."""
 
     line: int
     label: str
-    keys: list[tuple[float, Keyframe] | None]
+    keys: list[tuple[float, FileKeyframe] | None]
     other_labels: list[str] = field(default_factory=list)
 
 
-def recognises(source: Source, head: bytes) -> bool:
+def is_biigle(source: SourceFile, head: bytes) -> bool:
     return starts_table(head, _HAS_HEADER)
 
 
-def read(source: Source, notes: Notes) -> list[Reading]:
-    found: dict[tuple[str, str], tuple[Reading, dict[str, Sighting]]] = {}
+def read_biigle(source: SourceFile, notes: Notes) -> list[VideoReading]:
+    found: dict[tuple[str, str], tuple[VideoReading, dict[str, BiigleAnnotation]]] = {}
     people: dict[str, str] = {}
-    filler = Filler()
+    filler = KeyframeFiller()
     with open_table(source, _HAS_HEADER, f"a header with {', '.join(COLUMNS)}") as table:
         if table.has("image_id"):
             raise InputError("this is a report of images; ask BIIGLE for a video annotation report")
@@ -69,7 +67,7 @@ def read(source: Source, notes: Notes) -> list[Reading]:
         for video, user, first, last, key, label, shape, points, times, *rest in table.records(*columns):
             if not video or not key:
                 raise InputError(f"{'annotation_id' if video else 'video_filename'} is empty")
-            if (keys := _keys(shape, points, times, notes, f"line {table.line}")) is None:
+            if (keys := _parse_keyframes(shape, points, times, notes, f"line {table.line}")) is None:
                 continue
             user = user.removesuffix(".0")  # as pandas saves a column that has a blank
             if user not in people:
@@ -77,9 +75,12 @@ def read(source: Source, notes: Notes) -> list[Reading]:
                 if len(people) > MAX_PEOPLE:
                     raise InputError(f"there are more than {MAX_PEOPLE:,} users")
             if (video, user) not in found:
-                reading, sightings = found[video, user] = _reading(video, people[user], "".join(rest)), {}
-                reading.place = partial(_place, reading, sightings, filler, notes)
-            sighting = found[video, user][1].setdefault(key, Sighting(table.line, label, keys))
+                reading, sightings = found[video, user] = (
+                    _start_reading(video, people[user], "".join(rest)),
+                    {},
+                )
+                reading.place = partial(_place_on_frames, reading, sightings, filler, notes)
+            sighting = found[video, user][1].setdefault(key, BiigleAnnotation(table.line, label, keys))
             if label != sighting.label:
                 check_storable(label)
                 sighting.other_labels.append(label)
@@ -100,23 +101,26 @@ def _username(user: str, first: str, last: str) -> str:
     return f"{'.'.join(words)[:100]}-biigle{user}".lstrip("-")
 
 
-def _reading(video: str, author: str, attributes: str) -> Reading:
+def _start_reading(video: str, author: str, attributes: str) -> VideoReading:
     name = PurePosixPath(video.replace("\\", "/"))
     example = '{"width": 1920, "height": 1080}'
-    size = decode_json_cell("attributes", attributes or "null", Size | None, example, strict=False) or Size()
-    return Reading(
+    size = (
+        decode_json_cell("attributes", attributes or "null", BiigleVideoSize | None, example, strict=False)
+        or BiigleVideoSize()
+    )
+    return VideoReading(
         (name.stem or video, name.name),
         size=(size.width, size.height) if size.width and size.height else None,
         author=author,
     )
 
 
-def _keys(
+def _parse_keyframes(
     shape: str, points: str, times: str, notes: Notes, where: str
-) -> list[tuple[float, Keyframe] | None] | None:
+) -> list[tuple[float, FileKeyframe] | None] | None:
     kind = shape.lower()
-    if kind not in NUMBERS:
-        notes.add(f"{SKIPPED.get(kind, 'Shapes of other kinds')} were skipped", 1, "annotation", where)
+    if kind not in NUMBERS_PER_SHAPE:
+        notes.add(f"{SKIPPED_SHAPES.get(kind, 'Shapes of other kinds')} were skipped", 1, "annotation", where)
         return None
     shapes = decode_json_cell("points", points, Points, "[[10, 20], [30, 40]]", strict=False)
     seconds = decode_json_cell("frames", times, Seconds, "[1.5, 2.25]", strict=False)
@@ -125,19 +129,19 @@ def _keys(
     if any(a > b for a, b in pairwise(time for time in seconds if time is not None)):
         raise InputError("the times in frames must rise")
     return [
-        None if time is None else (time, _shape(kind, values, notes, where))
+        None if time is None else (time, _parse_shape(kind, values, notes, where))
         for time, values in zip(seconds, shapes, strict=True)
     ]
 
 
-def _shape(kind: str, values: list[float], notes: Notes, where: str) -> Keyframe:
+def _parse_shape(kind: str, values: list[float], notes: Notes, where: str) -> FileKeyframe:
     if kind == "polygon":
         if len(values) % 2 or not values:
             raise InputError("a polygon must be x, y pairs")
-        box = bounds(np.reshape(values, (-1, 2))).round(DECIMALS).tolist()
-        return Keyframe(0, box, contour_of([values], notes, where), {})
-    if len(values) != NUMBERS[kind]:
-        raise InputError(f"a {kind} has {NUMBERS[kind]} numbers, and this has {len(values)}")
+        box = bounding_box(np.reshape(values, (-1, 2))).round(DECIMALS).tolist()
+        return FileKeyframe(0, box, read_contour([values], notes, where), {})
+    if len(values) != NUMBERS_PER_SHAPE[kind]:
+        raise InputError(f"a {kind} has {NUMBERS_PER_SHAPE[kind]} numbers, and this has {len(values)}")
     xs, ys = values[0::2], values[1::2]
     if kind == "circle":
         x, y, radius = values
@@ -146,10 +150,10 @@ def _shape(kind: str, values: list[float], notes: Notes, where: str) -> Keyframe
     elif len(set(xs)) > 2 or len(set(ys)) > 2:
         notes.add("Rotated rectangles became the upright boxes around them", 1, "keyframe", where)
     edges = (min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
-    return Keyframe(0, [round(value, DECIMALS) for value in edges], None, {})
+    return FileKeyframe(0, [round(value, DECIMALS) for value in edges], None, {})
 
 
-def settle_marking(readings: Sequence[Reading]) -> None:
+def settle_marking(readings: Sequence[VideoReading]) -> None:
     """Decide whether each of a video's BIIGLE users worked alone, or added to the others' work.
 
     Call it once the readings have been placed on frames. BIIGLE users can see each other's annotations, so a
@@ -173,8 +177,12 @@ def settle_marking(readings: Sequence[Reading]) -> None:
             reading.marking = Marking.ADDITIONS
 
 
-def _place(
-    reading: Reading, sightings: dict[str, Sighting], filler: Filler, notes: Notes, target: Target
+def _place_on_frames(
+    reading: VideoReading,
+    sightings: dict[str, BiigleAnnotation],
+    filler: KeyframeFiller,
+    notes: Notes,
+    target: TargetVideo,
 ) -> None:
     if target.times is None:
         notes.add(
@@ -183,7 +191,7 @@ def _place(
         )
     for key, sighting in sightings.items():
         try:
-            for start, towards in _stretches(sighting, target):
+            for start, towards in _keyframe_pairs(sighting, target):
                 between = range(start.frame + 1, towards.frame) if towards else range(0)
                 filler.add(reading.rows, sighting.label, key, start, between, towards)
         except InputError as error:
@@ -195,9 +203,11 @@ def _place(
     sightings.clear()
 
 
-def _stretches(sighting: Sighting, target: Target) -> Iterator[tuple[Keyframe, Keyframe | None]]:
+def _keyframe_pairs(
+    sighting: BiigleAnnotation, target: TargetVideo
+) -> Iterator[tuple[FileKeyframe, FileKeyframe | None]]:
     """Each keyframe, with the next one if it moves towards it. Of several on one frame, the first is kept."""
-    keys: list[Keyframe | None] = []
+    keys: list[FileKeyframe | None] = []
     last = -1
     for key in sighting.keys:
         if key is None:
@@ -208,12 +218,12 @@ def _stretches(sighting: Sighting, target: Target) -> Iterator[tuple[Keyframe, K
     return ((start, towards) for start, towards in pairwise([*keys, None]) if start)
 
 
-FORMAT = Format(
+FORMAT = FileFormat(
     name="biigle",
     title="BIIGLE video report",
     summary="each user's points, boxes and polygons.",
     suffixes=(".csv",),
-    recognises=recognises,
-    read=read,
+    recognises=is_biigle,
+    read=read_biigle,
     settle=settle_marking,
 )

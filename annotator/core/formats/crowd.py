@@ -10,48 +10,57 @@ import msgspec
 import numpy as np
 
 from annotator.core.annotation import MAX_VERTICES
-from annotator.core.clicks import still
-from annotator.core.consensus.crowd import METHODS, Answer, Found, aggregate_shapes
+from annotator.core.clicks import still_images
+from annotator.core.consensus.still_images import (
+    SHAPE_METHODS,
+    AggregatedShape,
+    WorkerShape,
+    aggregate_shapes,
+)
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source, plain_number
+from annotator.core.formats.csvfile import Cell, TableReader, header_with, open_table, write_table
+from annotator.core.formats.interface import SourceFile, plain_number
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import MAX_COORDINATE, check_box
-from annotator.core.formats.table import Cell, Table, header_with, open_table, write_table
-from annotator.core.geometry.boxes import bounds
+from annotator.core.geometry.boxes import bounding_box
 from annotator.core.labels import METHODS as LABEL_METHODS
-from annotator.core.labels import named
-from annotator.core.names import name_key
+from annotator.core.labels import aggregation
+from annotator.core.species_names import name_key
 
 A = TypeVar("A")
 F = TypeVar("F")
-BOX = ("x", "y", "w", "h")
-POINT = ("x", "y")
-LABEL = ("label",)
-SIZES = ("w", "h", "width", "height")  # with one of these, x and y may be a box's corner and no click
+BOX_COLUMNS = ("x", "y", "w", "h")
+POINT_COLUMNS = ("x", "y")
+LABEL_COLUMNS = ("label",)
+SIZE_COLUMNS = ("w", "h", "width", "height")  # with one of these, x and y may be a box's corner and no click
 DECIMALS = 4
 _VERTICES = msgspec.json.Decoder(list[tuple[float, float]])
 
 
 @dataclass(frozen=True)
-class Kind(Generic[A, F]):
+class CrowdAnswerKind(Generic[A, F]):
     """One kind of answer: how it is read, consolidated and written."""
 
     columns: tuple[str, ...]
-    read: Callable[[Table, Notes, str, str, list[str]], A | None]  # given item, worker and cells; None skips
+    read: Callable[
+        [TableReader, Notes, str, str, list[str]], A | None
+    ]  # given item, worker and cells; None skips
     methods: Collection[str]
     aggregate: Callable[[list[A], str], Iterable[F]]
     row: Callable[[F], Sequence[Cell]]  # item, the answer's columns, confidence
 
 
-def _read_box(table: Table, notes: Notes, item: str, worker: str, cells: list[str]) -> Answer:
+def _read_box(table: TableReader, notes: Notes, item: str, worker: str, cells: list[str]) -> WorkerShape:
     if not any(cells):
-        return Answer(item, worker, None, None)
-    box = table.numbers(cells, BOX)
+        return WorkerShape(item, worker, None, None)
+    box = table.numbers(cells, BOX_COLUMNS)
     check_box(box)
-    return Answer(item, worker, np.array(box), None)
+    return WorkerShape(item, worker, np.array(box), None)
 
 
-def _read_polygon(table: Table, notes: Notes, item: str, worker: str, cells: list[str]) -> Answer | None:
+def _read_polygon(
+    table: TableReader, notes: Notes, item: str, worker: str, cells: list[str]
+) -> WorkerShape | None:
     try:
         contour = np.array(_VERTICES.decode(cells[0] or "[]"))
     except msgspec.DecodeError:
@@ -59,7 +68,7 @@ def _read_polygon(table: Table, notes: Notes, item: str, worker: str, cells: lis
             f"polygon is '{cells[0][:40]}', which is not a list of vertices such as [[0, 0], [9, 0], [9, 9]]"
         ) from None
     if not len(contour):
-        return Answer(item, worker, None, None)
+        return WorkerShape(item, worker, None, None)
     if (contour[0] == contour[-1]).all():
         contour = contour[:-1]
     if len(contour) < 3:
@@ -69,59 +78,69 @@ def _read_polygon(table: Table, notes: Notes, item: str, worker: str, cells: lis
         raise InputError(
             f"a polygon can have {MAX_VERTICES:,} vertices, within {MAX_COORDINATE:,} pixels of the corner"
         )
-    return Answer(item, worker, bounds(contour), contour)
+    return WorkerShape(item, worker, bounding_box(contour), contour)
 
 
-def _read_click(table: Table, notes: Notes, item: str, worker: str, cells: list[str]) -> still.Click:
+def _read_click(
+    table: TableReader, notes: Notes, item: str, worker: str, cells: list[str]
+) -> still_images.WorkerClick:
     if not any(cells):
-        return still.Click(item, worker)
-    x, y = table.numbers(cells, POINT)
+        return still_images.WorkerClick(item, worker)
+    x, y = table.numbers(cells, POINT_COLUMNS)
     if max(abs(x), abs(y)) > MAX_COORDINATE:
         raise InputError(f"a click must lie within {MAX_COORDINATE:,} pixels of the corner")
-    return still.Click(item, worker, (x, y))
+    return still_images.WorkerClick(item, worker, (x, y))
 
 
-def _read_label(table: Table, notes: Notes, item: str, worker: str, cells: list[str]) -> named.Vote:
-    return named.Vote(item, worker, cells[0])
+def _read_label(
+    table: TableReader, notes: Notes, item: str, worker: str, cells: list[str]
+) -> aggregation.NamedVote:
+    return aggregation.NamedVote(item, worker, cells[0])
 
 
-def _label_row(verdict: named.Verdict) -> list[Cell]:
+def _label_row(verdict: aggregation.NamedVerdict) -> list[Cell]:
     return [verdict.item, verdict.label, round(verdict.confidence, DECIMALS)]
 
 
-def _click_row(spot: still.Spot) -> list[Cell]:
+def _click_row(spot: still_images.AggregatedPoint) -> list[Cell]:
     return [spot.item, *np.round([*spot.point, spot.confidence], DECIMALS).tolist()]
 
 
-def _box_row(found: Found) -> list[Cell]:
+def _box_row(found: AggregatedShape) -> list[Cell]:
     return [found.item, *np.round([*found.box, found.confidence], DECIMALS).tolist()]
 
 
-def _polygon_row(found: Found) -> list[Cell]:
+def _polygon_row(found: AggregatedShape) -> list[Cell]:
     assert found.contour is not None
     vertices = [list(map(plain_number, vertex)) for vertex in found.contour.round(DECIMALS).tolist()]
     return [found.item, json.dumps(vertices), round(found.confidence, DECIMALS)]
 
 
 # The first whose columns a file has is its kind, so the richest comes first.
-KINDS: tuple[Kind[Any, Any], ...] = (
-    Kind(("polygon",), _read_polygon, METHODS, aggregate_shapes, _polygon_row),
-    Kind(BOX, _read_box, METHODS, aggregate_shapes, _box_row),
-    Kind(POINT, _read_click, still.METHODS, still.aggregate_clicks, _click_row),
-    Kind(LABEL, _read_label, LABEL_METHODS, named.aggregate_votes, _label_row),
+ANSWER_KINDS: tuple[CrowdAnswerKind[Any, Any], ...] = (
+    CrowdAnswerKind(("polygon",), _read_polygon, SHAPE_METHODS, aggregate_shapes, _polygon_row),
+    CrowdAnswerKind(BOX_COLUMNS, _read_box, SHAPE_METHODS, aggregate_shapes, _box_row),
+    CrowdAnswerKind(
+        POINT_COLUMNS,
+        _read_click,
+        still_images.STILL_CLICK_METHODS,
+        still_images.aggregate_clicks,
+        _click_row,
+    ),
+    CrowdAnswerKind(LABEL_COLUMNS, _read_label, LABEL_METHODS, aggregation.aggregate_votes, _label_row),
 )
 
 
-def read_answers(source: Source, notes: Notes) -> tuple[Kind[Any, Any], list[Any]]:
+def read_answers(source: SourceFile, notes: Notes) -> tuple[CrowdAnswerKind[Any, Any], list[Any]]:
     with open_table(source, header_with("item", "worker"), "a header with item and worker") as table:
-        kind = next((each for each in KINDS if table.has(*each.columns)), None)
+        kind = next((each for each in ANSWER_KINDS if table.has(*each.columns)), None)
         if kind is None:
-            known = " or ".join(",".join(each.columns) for each in KINDS)
+            known = " or ".join(",".join(each.columns) for each in ANSWER_KINDS)
             raise InputError(
                 f"the answers that can be consolidated are {known}, "
                 f"and this file's columns are {','.join(table.first)[:200]}"
             )
-        if kind.columns == POINT and (size := next(filter(table.has, SIZES), None)):
+        if kind.columns == POINT_COLUMNS and (size := next(filter(table.has, SIZE_COLUMNS), None)):
             raise InputError(
                 f"there is a column called {size}: boxes need x,y,w,h, and clicks x,y without it"
             )
@@ -133,11 +152,11 @@ def read_answers(source: Source, notes: Notes) -> tuple[Kind[Any, Any], list[Any
                 answers.append(answer)
     if not answers:
         raise source.error("there are no answers under the header")
-    _note_namesakes({answer.worker for answer in answers}, notes)
+    _note_similar_workers({answer.worker for answer in answers}, notes)
     return kind, answers
 
 
-def _note_namesakes(workers: Collection[str], notes: Notes) -> None:
+def _note_similar_workers(workers: Collection[str], notes: Notes) -> None:
     """Warn of workers with nearly the same name.
 
     They are not merged, because on some platforms different people's ids differ only in capitals.
@@ -149,11 +168,13 @@ def _note_namesakes(workers: Collection[str], notes: Notes) -> None:
             notes.add("Workers whose names are nearly the same were kept apart", 1, "worker", pair)
 
 
-def read_experts(source: Source, votes: Sequence[named.Vote], notes: Notes) -> list[named.Vote]:
+def read_experts(
+    source: SourceFile, votes: Sequence[aggregation.NamedVote], notes: Notes
+) -> list[aggregation.NamedVote]:
     """Experts' labels, as `item,label`, for some of the items that `votes` are about."""
     asked, given = {vote.item for vote in votes}, dict[str, str]()
-    with open_table(source, header_with("item", *LABEL), "a header with item and label") as table:
-        for item, label in table.records("item", *LABEL):
+    with open_table(source, header_with("item", *LABEL_COLUMNS), "a header with item and label") as table:
+        for item, label in table.records("item", *LABEL_COLUMNS):
             where = f"line {table.line}"
             if not label:
                 notes.add("Experts' rows with no label were skipped", 1, "row", where)
@@ -167,8 +188,8 @@ def read_experts(source: Source, votes: Sequence[named.Vote], notes: Notes) -> l
     for item, label in given.items():
         if name_key(label) not in voted:
             notes.add("Experts gave labels that no worker did; check their spelling", 1, "item", item[:40])
-    return [named.Vote(item, None, label) for item, label in given.items()]
+    return [aggregation.NamedVote(item, None, label) for item, label in given.items()]
 
 
-def write_found(path: Path, kind: Kind[Any, F], found: Iterable[F]) -> None:
+def write_consolidated(path: Path, kind: CrowdAnswerKind[Any, F], found: Iterable[F]) -> None:
     write_table(path, ["item", *kind.columns, "confidence"], map(kind.row, found))

@@ -9,26 +9,26 @@ from typing import Any, TypeVar
 import msgspec
 
 from annotator.core.errors import InputError
-from annotator.core.formats.base import MAX_DEPTH, NOT_UTF8, Source
+from annotator.core.formats.interface import MAX_DEPTH, NOT_UTF8, SourceFile
 
 T = TypeVar("T")
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
 
 
-def is_object_with(head: bytes, *keys: str) -> bool:
+def is_json_object_with(head: bytes, *keys: str) -> bool:
     """Whether a file starts as a JSON object and soon names one of these keys."""
     starts = head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
     return starts and any(f'"{key}"'.encode() in head for key in keys)
 
 
-def load(source: Source, shape: type[T]) -> T:
+def load_json(source: SourceFile, shape: type[T]) -> T:
     """Decode a whole file into `shape`. An error names the line or the record that is at fault."""
     with source.open() as file:
         data = file.read().removeprefix(codecs.BOM_UTF8)
     try:
         return msgspec.json.decode(data, type=shape, strict=False)
     except msgspec.ValidationError as error:
-        cause, record = explain(error)
+        cause, record = explain_invalid(error)
         raise source.error(cause, record.lstrip(".")) from error
     except msgspec.DecodeError as error:
         found = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", str(error))
@@ -53,12 +53,12 @@ def decode_json_cell(column: str, text: str, shape: Any, example: str, *, strict
 
 
 @contextmanager
-def within(source: Source, where: str) -> Iterator[None]:
+def locate_errors(source: SourceFile, where: str) -> Iterator[None]:
     """Add the file's name and the record `where` to any error from decoding or reading that record."""
     try:
         yield
     except msgspec.ValidationError as error:
-        cause, path = explain(error)
+        cause, path = explain_invalid(error)
         raise source.error(cause, where + path) from error
     except UnicodeDecodeError as error:
         raise source.error(NOT_UTF8, where) from error
@@ -68,7 +68,7 @@ def within(source: Source, where: str) -> Iterator[None]:
         raise source.error(TOO_DEEP, where) from error
 
 
-def explain(error: msgspec.ValidationError) -> tuple[str, str]:
+def explain_invalid(error: msgspec.ValidationError) -> tuple[str, str]:
     """The cause, and the path to the value within what was decoded, such as `.images[3].id`."""
     cause, _, path = str(error).partition(" - at `$")
     return cause[0].lower() + cause[1:200].replace("`", ""), path.rstrip("`")

@@ -7,23 +7,23 @@ from pathlib import Path
 from annotator.core.annotation import Scope
 from annotator.core.errors import InputError
 from annotator.core.formats import xmlfile
-from annotator.core.formats.base import Clip, Format, Reading, Source, plain_number
-from annotator.core.formats.losses import Feature, note_losses
+from annotator.core.formats.export import FormatFeature, note_losses
+from annotator.core.formats.interface import ExportClip, FileFormat, SourceFile, VideoReading, plain_number
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import check_frame
-from annotator.core.formats.xmlfile import number, quoted
+from annotator.core.formats.xmlfile import number_attribute, quote_xml
 
 NO_SPECIES = "NULL"
 METADATA = {"location": "site", "camera": "camera"}
 
 
-def recognises(source: Source, head: bytes) -> bool:
+def is_lifeclef(source: SourceFile, head: bytes) -> bool:
     return xmlfile.root_tag(source, head) == "video"
 
 
-def read(source: Source, notes: Notes) -> list[Reading]:
+def read_lifeclef(source: SourceFile, notes: Notes) -> list[VideoReading]:
     # The root's id is shared by all the clips cut from one recording, so only the file's name is used.
-    reading = Reading(names=(source.stem,), scope=Scope.IDENTIFIABLE)
+    reading = VideoReading(names=(source.stem,), scope=Scope.IDENTIFIABLE)
     frame = 0
 
     def visit(path: list[str], attributes: dict[str, str], line: int) -> None:
@@ -36,10 +36,10 @@ def read(source: Source, notes: Notes) -> list[Reading]:
                     "Objects with no fish_species or species_name are unnamed", 1, "object", f"line {line}"
                 )
             reading.rows.add(
-                frame, [number(attributes, name, "object") for name in "xywh"], label or NO_SPECIES
+                frame, [number_attribute(attributes, name, "object") for name in "xywh"], label or NO_SPECIES
             )
         elif path == ["video", "frame"]:
-            frame = check_frame(number(attributes, "id", "frame"))
+            frame = check_frame(number_attribute(attributes, "id", "frame"))
         elif path == ["video"]:
             reading.metadata = {
                 ours: attributes[key] for key, ours in METADATA.items() if attributes.get(key)
@@ -53,43 +53,47 @@ def read(source: Source, notes: Notes) -> list[Reading]:
         else:
             notes.add("Elements that LifeCLEF does not define were skipped", 1, "element", f"line {line}")
 
-    xmlfile.walk(source, visit)
+    xmlfile.walk_xml(source, visit)
     return [reading]
 
 
-def write(clips: Iterable[Clip], species: Sequence[str], folder: Path, notes: Notes) -> Iterator[Path]:
+def write_lifeclef(
+    clips: Iterable[ExportClip], species: Sequence[str], folder: Path, notes: Notes
+) -> Iterator[Path]:
     for clip in clips:
         path = folder / f"{clip.path}.xml"
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(_lines(clip))
-        note_losses(clip, FORMAT.title, notes, *Feature, implied=Scope.IDENTIFIABLE)
+            file.writelines(_xml_lines(clip))
+        note_losses(clip, FORMAT.title, notes, *FormatFeature, implied=Scope.IDENTIFIABLE)
         yield path
 
 
-def _lines(clip: Clip) -> Iterator[str]:
+def _xml_lines(clip: ExportClip) -> Iterator[str]:
     objects = defaultdict(list)
     for track in clip.annotation.tracks:
-        name = quoted(track.taxon or NO_SPECIES)
+        name = quote_xml(track.taxon or NO_SPECIES)
         for frame, box in zip(track.frames.tolist(), track.boxes.tolist(), strict=True):
             x, y, w, h = map(plain_number, box)
             objects[frame].append(f'      <object fish_species={name} h="{h}" w="{w}" x="{x}" y="{y}"/>\n')
     known = (
-        f" {key}={quoted(clip.metadata[ours])}" for key, ours in METADATA.items() if clip.metadata.get(ours)
+        f" {key}={quote_xml(clip.metadata[ours])}"
+        for key, ours in METADATA.items()
+        if clip.metadata.get(ours)
     )
     yield '<?xml version="1.0" encoding="utf-8"?>\n'
-    yield f"<video id={quoted(clip.name)}{''.join(known)}>\n"
+    yield f"<video id={quote_xml(clip.name)}{''.join(known)}>\n"
     for frame in sorted(objects):
         yield f'   <frame id="{frame}">\n{"".join(objects[frame])}   </frame>\n'
     yield "</video>\n"
 
 
-FORMAT = Format(
+FORMAT = FileFormat(
     name="lifeclef",
     title="LifeCLEF XML",
     summary="a file for each video, with boxes and species only.",
     suffixes=(".xml",),
-    recognises=recognises,
-    read=read,
-    write=write,
+    recognises=is_lifeclef,
+    read=read_lifeclef,
+    write=write_lifeclef,
 )

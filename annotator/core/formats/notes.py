@@ -19,13 +19,13 @@ class Notes:
     def lines(self) -> list[str]:
         lines = []
         for (text, unit), count in self._counts.items():
-            details = [counted(count, unit)] if unit else []
+            details = [format_count(count, unit)] if unit else []
             if where := self._first[text]:
                 details.append(f"first at {where}" if count > 1 else where)
             lines.append(f"{text} ({', '.join(details)})." if details else f"{text}.")
         return lines
 
 
-def counted(count: int, unit: str) -> str:
+def format_count(count: int, unit: str) -> str:
     """A count with its unit, such as "1 object" or "1,200 objects"."""
     return f"{count:,} {unit}{'' if count == 1 else 's'}"

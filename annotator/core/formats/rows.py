@@ -1,17 +1,22 @@
-"""One video's objects as a file lists them, held in packed columns until they become tracks."""
+"""One video's objects as a file lists them, held in packed columns until they become tracks.
+
+For formats that give only keyframes, `KeyframeFiller` adds the frames between them.
+"""
 
 import math
 from array import array
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from annotator.core.annotation import Contour, Floats, Ints, Track
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
-from annotator.core.linking import groups, link
+from annotator.core.geometry import contours
+from annotator.core.geometry.boxes import bounding_box
+from annotator.core.linker import group_indices, link_by_overlap
 
 MAX_FRAME = 10_000_000  # 46 hours at 60 frames a second
 MAX_COORDINATE = 1_000_000
@@ -20,7 +25,7 @@ MAX_COUNT = 1_000_000
 MAX_LABELS = 2000
 MAX_LABEL_LENGTH = 120
 UNTRACKED = -1
-CERTAIN = 0.99  # a lower score must be a detector's, since people give 1 or no score
+MIN_HUMAN_SCORE = 0.99  # a lower score must be a detector's, since people give 1 or no score
 DECIMALS = 10  # sums of coordinates are rounded to this, so that 0.1 + 0.2 is written as 0.3
 SCORES_DROPPED_NOTE = "Scores outside 0 to 1 were left out"
 ROTATION_DROPPED_NOTE = "Rotated boxes were read without their rotation"
@@ -41,7 +46,7 @@ def check_box(box: Sequence[float]) -> None:
         raise InputError(f"a box's width and height cannot be negative, but are {w:g} and {h:g}")
 
 
-def from_corners(corners: Sequence[float], notes: Notes, where: str) -> tuple[float, float, float, float]:
+def box_from_corners(corners: Sequence[float], notes: Notes, where: str) -> tuple[float, float, float, float]:
     """The box (x, y, w, h) for left, top, right and bottom. Swapped corners are put right, with a note."""
     left, top, right, bottom = corners
     if right < left or bottom < top:
@@ -50,7 +55,7 @@ def from_corners(corners: Sequence[float], notes: Notes, where: str) -> tuple[fl
     return left, top, round(right - left, DECIMALS), round(bottom - top, DECIMALS)
 
 
-class Rows:
+class ObjectRows:
     """The objects that a file gives for one video, in the order in which they were read."""
 
     def __init__(self) -> None:
@@ -138,7 +143,7 @@ class Rows:
     @property
     def uncertain(self) -> int:
         """How many objects have a detector's score. Those with `support` are merged work, and left out."""
-        doubted = np.flatnonzero(np.asarray(self._certainty) < CERTAIN).tolist()
+        doubted = np.flatnonzero(np.asarray(self._certainty) < MIN_HUMAN_SCORE).tolist()
         return sum("support" not in (self._attributes[row] or ()) for row in doubted)
 
     def objects(self) -> tuple[Ints, Floats, list[Hashable | None]]:
@@ -167,7 +172,7 @@ class Rows:
         taxa = np.array([species.index(name) for name in species], dtype=np.int64)[np.asarray(self._labels)]
         members = self._given_tracks(frames, taxa, notes)
         loose = np.setdiff1d(np.arange(len(self)), np.concatenate([np.empty(0, np.int64), *members]))
-        members += [loose[rows] for rows in link(frames[loose], boxes[loose], taxa[loose])]
+        members += [loose[rows] for rows in link_by_overlap(frames[loose], boxes[loose], taxa[loose])]
         members.sort(key=lambda rows: (frames[rows[0]], rows[0]))
         return tuple(
             Track.of(
@@ -187,13 +192,13 @@ class Rows:
     def _given_tracks(self, frames: Ints, taxa: Ints, notes: Notes) -> list[Ints]:
         ids = np.asarray(self._tracks)
         members = []
-        for track in groups(ids):
+        for track in group_indices(ids):
             if ids[track[0]] == UNTRACKED:
                 continue
             if len(track) == 1:  # a detector's file may be a million of these
                 members.append(track)
                 continue
-            parts = [track[part] for part in groups(taxa[track])]
+            parts = [track[part] for part in group_indices(taxa[track])]
             notes.add("Tracks that change species were split, one for each species", len(parts) > 1, "track")
             for rows in parts:
                 once = rows[np.unique(frames[rows], return_index=True)[1]]
@@ -201,3 +206,64 @@ class Rows:
                 notes.add("A track's second object on one frame was put in another track", twice, "object")
                 members.append(once)
         return members
+
+
+MAX_FILLED = 2_000_000
+MAX_FILLED_VERTICES = 30_000_000
+
+
+class FileKeyframe(NamedTuple):
+    frame: int
+    box: Sequence[float]
+    contour: Contour | None
+    fields: dict[str, Any]  # further arguments for adding it to the rows
+
+
+class KeyframeFiller:
+    """Adds the objects between keyframes.
+
+    Use one for each file, because it limits how many objects the whole file may expand to.
+    """
+
+    def __init__(self) -> None:
+        self._objects = self._vertices = 0
+
+    def add(
+        self,
+        rows: ObjectRows,
+        label: str,
+        track: Hashable,
+        key: FileKeyframe,
+        frames: range,
+        towards: FileKeyframe | None,
+    ) -> None:
+        """Add the keyframe, and its shape on each of `frames`.
+
+        The shape moves towards the keyframe `towards`, or is held still if that is None.
+        """
+        rows.add(key.frame, key.box, label, track=track, contour=key.contour, **key.fields)
+        if not frames:
+            return
+        self._count_against_limits(len(frames), [key, towards] if towards else [])
+        boxes = np.tile(np.array(key.box, dtype=np.float64), (len(frames), 1))
+        outlines: Sequence[Contour | None] = [key.contour] * len(frames)
+        if towards:
+            check_box(towards.box)
+            first, last = np.array(key.box), np.array(towards.box)
+            fractions = (np.array(frames) - key.frame) / (towards.frame - key.frame)
+            boxes += fractions[:, None] * (last - first)
+            if (
+                shapes := contours.contours_between(first, key.contour, last, towards.contour, fractions)
+            ) is not None:
+                boxes, outlines = np.array([bounding_box(shape) for shape in shapes]), list(shapes)
+        for frame, box, contour in zip(frames, boxes, outlines, strict=True):
+            rows.add(frame, box.tolist(), label, track=track, contour=contour, **key.fields)
+
+    def _count_against_limits(self, objects: int, ends: list[FileKeyframe]) -> None:
+        self._objects += objects
+        self._vertices += objects * sum(len(end.contour) for end in ends if end.contour is not None)
+        if self._objects > MAX_FILLED or self._vertices > MAX_FILLED_VERTICES:
+            raise InputError(
+                f"the frames between keyframes come to more than {MAX_FILLED:,} objects "
+                f"or {MAX_FILLED_VERTICES:,} vertices; split the file"
+            )

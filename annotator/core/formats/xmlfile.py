@@ -8,7 +8,7 @@ from xml.parsers import expat
 from xml.sax.saxutils import escape
 
 from annotator.core.errors import InputError
-from annotator.core.formats.base import MAX_DEPTH, Source
+from annotator.core.formats.interface import MAX_DEPTH, SourceFile
 
 Visitor = Callable[[list[str], dict[str, str], int], None]
 """Takes the tags from the root down to an element, the element's attributes, and its line."""
@@ -21,7 +21,9 @@ class _RootFound(Exception):
     pass
 
 
-def walk(source: Source, visit: Visitor, leave: Callable[[list[str], str], None] | None = None) -> None:
+def walk_xml(
+    source: SourceFile, visit: Visitor, leave: Callable[[list[str], str], None] | None = None
+) -> None:
     """Visit each element in order. An InputError from the visitor gets the file's name and line.
 
     `leave` is called at each element's end, with the text that came since the tag before.
@@ -69,7 +71,7 @@ def walk(source: Source, visit: Visitor, leave: Callable[[list[str], str], None]
             raise source.error(str(error), f"line {parser.CurrentLineNumber}") from error
 
 
-def root_tag(source: Source, head: bytes) -> str | None:
+def root_tag(source: SourceFile, head: bytes) -> str | None:
     """The first element's tag, or None for a file that is not XML."""
     tags: list[str] = []
 
@@ -79,11 +81,11 @@ def root_tag(source: Source, head: bytes) -> str | None:
 
     if head.lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\x00 \t\r\n").startswith(b"<"):
         with suppress(_RootFound):
-            walk(source, stop)
+            walk_xml(source, stop)
     return tags[0] if tags else None
 
 
-def number(attributes: dict[str, str], name: str, tag: str) -> float:
+def number_attribute(attributes: dict[str, str], name: str, tag: str) -> float:
     try:
         return float(attributes[name])
     except KeyError:
@@ -92,10 +94,10 @@ def number(attributes: dict[str, str], name: str, tag: str) -> float:
         raise InputError(f'{name}="{attributes[name][:40]}" is not a number such as 12 or 12.5') from None
 
 
-def quoted(text: str) -> str:
+def quote_xml(text: str) -> str:
     """Any text as the value of an XML attribute, including the quotes."""
-    return f'"{escaped(text)}"'
+    return f'"{escape_xml(text)}"'
 
 
-def escaped(text: str) -> str:
+def escape_xml(text: str) -> str:
     return escape(_NOT_XML.sub(" ", text), {'"': "&quot;"})

@@ -6,7 +6,7 @@ frontend/src/geometry/interpolate.ts draws the same shapes in the editor; both r
 import numpy as np
 
 from annotator.core.annotation import MAX_VERTICES, Contour, Floats
-from annotator.core.geometry.boxes import bounds
+from annotator.core.geometry.boxes import bounding_box
 
 PROBES = 32  # points at which two contours are compared
 MAX_STARTS = 64  # vertices tried as the start of the second contour
@@ -21,25 +21,25 @@ def signed_area(contour: Contour) -> float:
     return float(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
 
 
-def area(contour: Contour) -> float:
+def contour_area(contour: Contour) -> float:
     return abs(signed_area(contour))
 
 
-def clockwise(contour: Contour) -> Contour:
+def orient_clockwise(contour: Contour) -> Contour:
     return contour[::-1] if signed_area(contour) < -TIE else contour
 
 
-def of_box(box: Floats) -> Contour:
+def box_to_contour(box: Floats) -> Contour:
     """The four corners of a box, as a contour."""
     return box[:2] + box[2:] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
-def fit(contour: Contour, box: Floats) -> Contour:
+def fit_to_box(contour: Contour, box: Floats) -> Contour:
     """The contour moved and stretched to fill `box`."""
-    return box[:2] + _unit(contour) * box[2:]
+    return box[:2] + _in_unit_box(contour) * box[2:]
 
 
-def align(a: Contour, b: Contour) -> tuple[Contour, Contour]:
+def align_contours(a: Contour, b: Contour) -> tuple[Contour, Contour]:
     """Both contours with their vertices paired in order, whichever way and from wherever each was drawn.
 
     Every vertex of either is kept, so corners stay corners. Each shape is compared inside its own bounding
@@ -47,18 +47,18 @@ def align(a: Contour, b: Contour) -> tuple[Contour, Contour]:
     """
     if _is_edited_copy(a, b):
         return a, b
-    a, b = _from_corner(clockwise(a)), _from_corner(clockwise(b))
-    unit_a, unit_b = _unit(a), _unit(b)
-    along_a, along_b = _positions(unit_a), _positions(unit_b)
+    a, b = _start_at_corner(orient_clockwise(a)), _start_at_corner(orient_clockwise(b))
+    unit_a, unit_b = _in_unit_box(a), _in_unit_box(b)
+    along_a, along_b = _vertex_positions(unit_a), _vertex_positions(unit_b)
     probes = np.arange(PROBES) / PROBES
-    starts = np.concatenate([along_b[: -1 : _stride(b)], probes])
+    starts = np.concatenate([along_b[: -1 : _start_stride(b)], probes])
     tried = _points_at(unit_b, along_b, starts[:, None] + probes)
-    best, misfit = _closest(_points_at(unit_a, along_a, probes), tried)
+    best, misfit = _closest_candidate(_points_at(unit_a, along_a, probes), tried)
 
     if len(a) == len(b):  # these may be the same landmarks, clicked again
-        shifts = np.arange(0, len(b), _stride(b))
+        shifts = np.arange(0, len(b), _start_stride(b))
         orders = (shifts[:, None] + np.arange(len(b))) % len(b)
-        shift, vertex_misfit = _closest(unit_a, unit_b[orders])
+        shift, vertex_misfit = _closest_candidate(unit_a, unit_b[orders])
         if vertex_misfit <= VERTEX_PREFERENCE * misfit + TIE:
             return a, b[orders[shift]]
 
@@ -69,22 +69,22 @@ def align(a: Contour, b: Contour) -> tuple[Contour, Contour]:
     return _points_at(a, along_a, stops), _points_at(b, along_b, stops + starts[best])
 
 
-def interpolate(a: Contour, b: Contour, fractions: Floats) -> Floats:
+def interpolate_contours(a: Contour, b: Contour, fractions: Floats) -> Floats:
     """One contour for each fraction of the way from `a` to `b`, shape (fractions, k, 2)."""
-    a, b = align(a, b)
+    a, b = align_contours(a, b)
     return a + fractions[:, None, None] * (b - a)
 
 
-def between(
+def contours_between(
     box_a: Floats, a: Contour | None, box_b: Floats, b: Contour | None, fractions: Floats
 ) -> Floats | None:
     """The contours between two keyframes. If only one has a contour, it is carried into the other's box."""
     if a is not None and b is not None:
-        return interpolate(a, b, fractions)
+        return interpolate_contours(a, b, fractions)
     if a is not None:
-        return a + fractions[:, None, None] * (fit(a, box_b) - a)
+        return a + fractions[:, None, None] * (fit_to_box(a, box_b) - a)
     if b is not None:
-        return b + (1 - fractions[:, None, None]) * (fit(b, box_a) - b)
+        return b + (1 - fractions[:, None, None]) * (fit_to_box(b, box_a) - b)
     return None
 
 
@@ -97,23 +97,23 @@ def _is_edited_copy(a: Contour, b: Contour) -> bool:
     return bool((np.abs(moves - usual).max(axis=1) < SAME_MOVE).sum() * 2 > len(a))
 
 
-def _unit(contour: Contour) -> Contour:
-    box = bounds(contour)
+def _in_unit_box(contour: Contour) -> Contour:
+    box = bounding_box(contour)
     return (contour - box[:2]) / np.maximum(box[2:], TIE)
 
 
-def _from_corner(contour: Contour) -> Contour:
+def _start_at_corner(contour: Contour) -> Contour:
     """The contour, starting at the vertex farthest from its middle, which is never partway along an edge."""
-    reach = ((_unit(contour) - 0.5) ** 2).sum(axis=1)
+    reach = ((_in_unit_box(contour) - 0.5) ** 2).sum(axis=1)
     first = int(np.argmax(reach >= reach.max() - TIE))
     return np.concatenate([contour[first:], contour[:first]])
 
 
-def _stride(contour: Contour) -> int:
+def _start_stride(contour: Contour) -> int:
     return -(-len(contour) // MAX_STARTS)
 
 
-def _positions(contour: Contour) -> Floats:
+def _vertex_positions(contour: Contour) -> Floats:
     """How far round the contour each vertex lies, from 0 to 1, with the first again at the end."""
     steps = np.diff(contour, axis=0, append=contour[:1])
     along = np.concatenate([[0], np.cumsum(np.hypot(steps[:, 0], steps[:, 1]))])
@@ -127,7 +127,7 @@ def _points_at(contour: Contour, positions: Floats, wanted: Floats) -> Floats:
     return points.view(np.float64).reshape(*wanted.shape, 2)
 
 
-def _closest(points: Floats, candidates: Floats) -> tuple[int, float]:
+def _closest_candidate(points: Floats, candidates: Floats) -> tuple[int, float]:
     """The first candidate with the least mean squared distance from `points`, and that distance."""
     misfits = ((candidates - points) ** 2).sum(axis=(1, 2)) / len(points)
     best = int(np.argmax(misfits <= misfits.min() + TIE))

@@ -13,7 +13,7 @@ def join_rings(rings: Sequence[Contour]) -> Contour | None:
     """One ring that covers all of these, or None if they have no area. A lone ring is kept as given."""
     if len(rings) == 1:
         return rings[0]
-    return outline(shapely.make_valid([shapely.Polygon(ring) for ring in rings], method="structure"))
+    return enclosing_ring(shapely.make_valid([shapely.Polygon(ring) for ring in rings], method="structure"))
 
 
 def runs_to_ring(runs: Ints, height: int) -> Contour | None:
@@ -27,7 +27,7 @@ def runs_to_ring(runs: Ints, height: int) -> Contour | None:
     run = np.repeat(np.arange(len(starts)), spans)
     x = starts[run] // height + np.arange(len(run)) - (np.cumsum(spans) - spans)[run]
     top, bottom = np.maximum(starts[run] - x * height, 0), np.minimum(stops[run] - x * height, height)
-    return outline(shapely.box(x, top, x + 1, bottom))
+    return enclosing_ring(shapely.box(x, top, x + 1, bottom))
 
 
 def ring_to_runs(ring: Contour, height: int, width: int) -> Ints:
@@ -46,7 +46,7 @@ def ring_to_runs(ring: Contour, height: int, width: int) -> Ints:
     return np.diff(changes, prepend=0, append=height * width)
 
 
-def thin(ring: Contour) -> Contour:
+def limit_vertices(ring: Contour) -> Contour:
     """The ring with at most MAX_VERTICES, moved as little as that allows."""
     tolerance = 0.05
     line = shapely.LineString(ring)
@@ -56,25 +56,25 @@ def thin(ring: Contour) -> Contour:
     return ring
 
 
-def outline(shapes: Sequence[shapely.Geometry]) -> Contour | None:
+def enclosing_ring(shapes: Sequence[shapely.Geometry]) -> Contour | None:
     """One ring around all of these, or None if they have no area."""
     # Holes are filled, and the second union swallows any island that lay in one.
-    filled = [shapely.Polygon(part.exterior) for part in _polygons(shapely.union_all(shapes))]
-    parts = shapely.orient_polygons(shapely.simplify(_polygons(shapely.union_all(filled)), 0))
+    filled = [shapely.Polygon(part.exterior) for part in _polygon_parts(shapely.union_all(shapes))]
+    parts = shapely.orient_polygons(shapely.simplify(_polygon_parts(shapely.union_all(filled)), 0))
     rings = sorted((np.array(part.exterior.coords[:-1]) for part in parts), key=lambda ring: ring[0, 0])
     if not rings:
         return None
     while len(rings) > 1:
         odd = rings[-1:] if len(rings) % 2 else []
-        rings = [*map(_bridge, rings[::2], rings[1::2]), *odd]
+        rings = [*map(_bridge_rings, rings[::2], rings[1::2]), *odd]
     return rings[0]
 
 
-def _polygons(shape: shapely.Geometry) -> list[shapely.Polygon]:
+def _polygon_parts(shape: shapely.Geometry) -> list[shapely.Polygon]:
     return [part for part in shapely.get_parts(shape) if part.area > 0]
 
 
-def _bridge(a: Contour, b: Contour) -> Contour:
+def _bridge_rings(a: Contour, b: Contour) -> Contour:
     """Joins two rings into one.
 
     It goes out to `b` and back along one line between the nearest vertices, and that line encloses nothing.

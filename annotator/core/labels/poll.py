@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from annotator.core.annotation import Bools, Floats, Ints
-from annotator.core.consensus.arrays import distinct_pairs, ranges, run_starts, sums
+from annotator.core.consensus.arrays import concat_ranges, distinct_pairs, group_sums, run_starts
 
 # With up to this many classes, an item could be any of them. With more, it could be one of those that it got
 # the most votes for, up to this many.
@@ -21,7 +21,7 @@ SETTLED = 1e-4  # the rounds stop when an item's probabilities change by less th
 
 
 @dataclass(frozen=True)
-class Poll:
+class LabelPoll:
     """The votes, sorted by item, worker and class. All three are numbered from 0 without gaps."""
 
     item: Ints
@@ -37,13 +37,13 @@ class Poll:
         return len(self.known)
 
     @cached_property
-    def tally(self) -> "Candidates":
+    def tally(self) -> "LabelCandidates":
         """The classes that each item got votes for."""
         item, label, which = distinct_pairs(self.item, self.label)
-        return Candidates(self, item, label, sums(which, self.weight))
+        return LabelCandidates(self, item, label, group_sums(which, self.weight))
 
     @cached_property
-    def candidates(self) -> "Candidates":
+    def candidates(self) -> "LabelCandidates":
         """The classes that each item could be.
 
         Each item has only a few, so that the work grows with the votes and not with the species list.
@@ -61,14 +61,14 @@ class Poll:
             codes = np.unique(np.concatenate([named, alike.ravel(), gold * size + self.known[gold]]))
         voted = tally.item * size + tally.label
         at = np.searchsorted(voted, codes).clip(max=len(voted) - 1)
-        return Candidates(self, codes // size, codes % size, tally.votes[at] * (voted[at] == codes))
+        return LabelCandidates(self, codes // size, codes % size, tally.votes[at] * (voted[at] == codes))
 
 
 @dataclass(frozen=True)
-class Candidates:
+class LabelCandidates:
     """Pairs of an item and a class that it could be, sorted by both. Every item has at least one."""
 
-    poll: Poll
+    poll: LabelPoll
     item: Ints
     label: Ints
     votes: Floats
@@ -85,14 +85,14 @@ class Candidates:
     def pairs(self) -> tuple[Ints, Ints]:
         """Pairs every vote with every candidate of its item, and returns the numbers of both."""
         starts, sizes = self.starts[self.poll.item], self.sizes[self.poll.item]
-        return np.repeat(np.arange(len(sizes)), sizes), ranges(starts, starts + sizes)
+        return np.repeat(np.arange(len(sizes)), sizes), concat_ranges(starts, starts + sizes)
 
     def sum_by_item(self, values: Floats) -> Floats:
-        return sums(self.item, values)
+        return group_sums(self.item, values)
 
     def shares(self) -> Floats:
         """Each candidate's share of the votes on its item."""
-        return self.votes / sums(self.poll.item, self.poll.weight)[self.item]
+        return self.votes / group_sums(self.poll.item, self.poll.weight)[self.item]
 
     def to_probabilities(self, scores: Floats, rest: Floats | float = -np.inf) -> Floats:
         """Turns log scores into probabilities.
@@ -123,7 +123,7 @@ class Candidates:
         return self.label[best], belief[best].clip(0, 1)
 
 
-def _lookalikes(tally: Candidates) -> Ints:
+def _lookalikes(tally: LabelCandidates) -> Ints:
     """For each class, the others that get the most votes on the items that it leads.
 
     A row with too few is filled up with the class itself.

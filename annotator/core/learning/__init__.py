@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from annotator.core.errors import InputError
-from annotator.core.learning import files
-from annotator.core.learning.values import Example, Kind, LabelledCrop, Model
-from annotator.core.progress import Progress, silent
-from annotator.core.vision import models
+from annotator.core.learning import model
+from annotator.core.learning.model import Example, Kind, LabelledCrop, Model, ModelFile, write_model_file
+from annotator.core.progress import Progress, no_progress
+from annotator.core.vision import pretrained
 
 __all__ = ["BACKBONE", "Example", "Kind", "LabelledCrop", "Model", "best_kind", "fit", "load", "save"]
 
@@ -22,8 +22,8 @@ BACKBONE = "timm/resnet18.a1_in1k"
 def best_kind(backbone: str = BACKBONE) -> Kind:
     """Return "network" if the `ai` extra and the pretrained weights are available, and "light" if not."""
     try:
-        models.locate(backbone)
-    except models.ModelMissing:
+        pretrained.locate_model(backbone)
+    except pretrained.ModelMissing:
         return "light"
     return "network"
 
@@ -31,7 +31,7 @@ def best_kind(backbone: str = BACKBONE) -> Kind:
 def fit(
     examples: Sequence[Example],
     crops: Sequence[LabelledCrop] = (),
-    progress: Progress = silent,
+    progress: Progress = no_progress,
     *,
     kind: Kind | None = None,
     effort: float = 1.0,
@@ -43,14 +43,14 @@ def fit(
     or a folder.
     """
     if (kind or best_kind(backbone)) == "light":
-        from annotator.core.learning.light import fit as fit_light
+        from annotator.core.learning.light import fit_light
 
         return fit_light(examples, crops, progress, effort)
     with _explain_missing_torch():
-        from annotator.core.learning.network.training import fit as fit_network
+        from annotator.core.learning.network.training import fit_network
     try:
-        return fit_network(examples, crops, progress, effort, models.locate(backbone))
-    except models.ModelMissing as error:
+        return fit_network(examples, crops, progress, effort, pretrained.locate_model(backbone))
+    except pretrained.ModelMissing as error:
         raise InputError(str(error)) from error
 
 
@@ -59,25 +59,25 @@ def save(model: Model, path: Path, seen: frozenset[str] = frozenset()) -> None:
 
     `seen` has the marks of the recordings that it learned from, so that it is never scored on them.
     """
-    files.write(files.Contents(model.kind, model.species, model.arrays(), seen), path)
+    write_model_file(ModelFile(model.kind, model.species, model.arrays(), seen), path)
 
 
 def load(path: Path, name: str = "") -> Model:
     """Read a model's file. Errors call the file `name`, if that is given."""
     try:
-        return _restore_model(files.read(path))
+        return _restore_model(model.read_model_file(path))
     except InputError as error:
         raise InputError(f"{name or path.name}: {error}.") from error
 
 
-def _restore_model(contents: files.Contents) -> Model:
+def _restore_model(contents: model.ModelFile) -> Model:
     if contents.kind == "light":
-        from annotator.core.learning.light.model import Light
+        from annotator.core.learning.light import LightModel
 
-        return Light.restore(contents.species, contents.arrays)
+        return LightModel.restore(contents.species, contents.arrays)
     with _explain_missing_torch():
-        from annotator.core.learning.network.model import Network
-    return Network.restore(contents.species, contents.arrays)
+        from annotator.core.learning.network.model import NetworkModel
+    return NetworkModel.restore(contents.species, contents.arrays)
 
 
 @contextmanager

@@ -15,26 +15,26 @@ from annotator.core.annotation import Ints
 
 DRAWS = 100
 
-Answers = Mapping[int, Sequence[int]]
+LabelsByImage = Mapping[int, Sequence[int]]
 """Labels by image. An expert's are every species that the answer allows; the crowd's, one for each vote."""
-Case = tuple[tuple[int, ...], tuple[int, ...]]
+NdcgCase = tuple[tuple[int, ...], tuple[int, ...]]
 """An image's votes, and the labels that experts allow it, once for each expert."""
 
 
-class Kappa(NamedTuple):
+class KappaResult(NamedTuple):
     mean: float
     deviation: float
     images: int
 
 
-class Comparison(NamedTuple):
+class ModeComparison(NamedTuple):
     first: float  # the mean score in each mode, on the images played in both
     second: float
     images: int
     p: float  # two-sided
 
 
-def by_family(answers: Answers, family: Mapping[int, int]) -> Answers:
+def to_family_level(answers: LabelsByImage, family: Mapping[int, int]) -> LabelsByImage:
     """The same answers at family level.
 
     A label with no family is kept as it is, so the ids of families must differ from those of labels.
@@ -42,7 +42,7 @@ def by_family(answers: Answers, family: Mapping[int, int]) -> Answers:
     return {image: [family.get(label, label) for label in labels] for image, labels in answers.items()}
 
 
-def majority(votes: Answers) -> Answers:
+def majority_labels(votes: LabelsByImage) -> LabelsByImage:
     """The label with the most votes for each image. Where there is a tie, all the tied labels."""
 
     @cache
@@ -52,23 +52,23 @@ def majority(votes: Answers) -> Answers:
     return {image: list(most_voted(tuple(labels))) for image, labels in votes.items() if labels}
 
 
-def kappa(first: Answers, second: Answers) -> Kappa | None:
+def cohen_kappa(first: LabelsByImage, second: LabelsByImage) -> KappaResult | None:
     """Cohen's kappa on the images that both sides answered.
 
     Where a side has several labels for an image, one is drawn at random, and the result is over `DRAWS`
     draws. So a side that holds all the players' votes stands for a random player. Returns None where kappa is
     undefined: with fewer than two images in common, or with a single label throughout.
     """
-    images = shared(first, second)
+    images = shared_images(first, second)
     if len(images) < 2:
         return None
     rng = np.random.default_rng(0)
-    ours, theirs = (_drawn([side[image] for image in images], rng) for side in (first, second))
-    scores = [score for score in map(_cohen, *np.broadcast_arrays(ours, theirs)) if score is not None]
-    return Kappa(float(np.mean(scores)), float(np.std(scores)), len(images)) if scores else None
+    ours, theirs = (_draw_labels([side[image] for image in images], rng) for side in (first, second))
+    scores = [score for score in map(_kappa_of_rows, *np.broadcast_arrays(ours, theirs)) if score is not None]
+    return KappaResult(float(np.mean(scores)), float(np.std(scores)), len(images)) if scores else None
 
 
-def _cohen(ours: Ints, theirs: Ints) -> float | None:
+def _kappa_of_rows(ours: Ints, theirs: Ints) -> float | None:
     """Cohen's kappa for two rows of labels.
 
     scikit-learn's version takes dozens of times as long, and one page needs it thousands of times.
@@ -80,12 +80,12 @@ def _cohen(ours: Ints, theirs: Ints) -> float | None:
     return float(((ours == theirs).mean() - by_chance) / (1 - by_chance)) if by_chance < 1 else None
 
 
-def shared(first: Answers, second: Answers) -> list[int]:
+def shared_images(first: LabelsByImage, second: LabelsByImage) -> list[int]:
     """The images that both answered."""
     return [image for image in sorted(first.keys() & second.keys()) if first[image] and second[image]]
 
 
-def _drawn(options: list[Sequence[int]], rng: np.random.Generator) -> Ints:
+def _draw_labels(options: list[Sequence[int]], rng: np.random.Generator) -> Ints:
     """Draw one of each image's labels. There is a row for each draw, or one if no image has a choice."""
     sizes = np.array(list(map(len, options)))
     labels = np.array(list(chain.from_iterable(map(sorted, options))), dtype=np.int64)
@@ -95,8 +95,8 @@ def _drawn(options: list[Sequence[int]], rng: np.random.Generator) -> Ints:
     return drawn
 
 
-def ndcg(
-    votes: Answers, experts: Iterable[Answers], k: int, *, random_player: bool = False
+def ndcg_by_image(
+    votes: LabelsByImage, experts: Iterable[LabelsByImage], k: int, *, random_player: bool = False
 ) -> dict[int, float]:
     """NDCG@k of each image that both have answered. A label gains one point for each expert who allows it.
 
@@ -104,23 +104,23 @@ def ndcg(
     exact mean over the players, which random draws would approach. Leave "others" out of `votes`.
     """
     score = cache(partial(_case_ndcg, k=k, random_player=random_player))
-    return {image: score(case) for image, case in cases(votes, experts).items()}
+    return {image: score(case) for image, case in ndcg_cases(votes, experts).items()}
 
 
-def cases(votes: Answers, experts: Iterable[Answers]) -> dict[int, Case]:
+def ndcg_cases(votes: LabelsByImage, experts: Iterable[LabelsByImage]) -> dict[int, NdcgCase]:
     allowed: dict[int, list[int]] = {}
     for answers in experts:
-        for image in shared(answers, votes):
+        for image in shared_images(answers, votes):
             allowed.setdefault(image, []).extend(set(answers[image]))
     return {image: (tuple(votes[image]), tuple(allowed[image])) for image in sorted(allowed)}
 
 
-def mean_ndcg(counts: Counter[Case], k: int, *, random_player: bool = False) -> float:
-    """The mean of `ndcg`, computed from the number of images that have each of the `cases`."""
+def mean_ndcg(counts: Counter[NdcgCase], k: int, *, random_player: bool = False) -> float:
+    """The mean of `ndcg_by_image`, computed from the number of images that have each of the `ndcg_cases`."""
     return fmean([_case_ndcg(case, k, random_player) for case in counts], list(counts.values()))
 
 
-def _case_ndcg(case: Case, k: int, random_player: bool) -> float:
+def _case_ndcg(case: NdcgCase, k: int, random_player: bool) -> float:
     given, right = case
     if random_player:
         return fmean(_ndcg(Counter([label]), Counter(right), k) for label in given)
@@ -131,16 +131,16 @@ def _ndcg(votes: Counter[int], gains: Counter[int], k: int) -> float:
     ranked = sorted((count, gains[label]) for label, count in votes.items())
     missed = sorted((-1, gain) for label, gain in gains.items() if label not in votes)[-k:]
     # Blanks fill the places under the ranking, so that a label without a vote counts only towards the ideal.
-    return _scored((*ranked, *[(0, 0)] * k, *missed), k)
+    return _cached_ndcg((*ranked, *[(0, 0)] * k, *missed), k)
 
 
 @lru_cache(maxsize=4096)  # thousands of images share a few patterns of votes
-def _scored(labels: tuple[tuple[int, int], ...], k: int) -> float:
+def _cached_ndcg(labels: tuple[tuple[int, int], ...], k: int) -> float:
     scores, gains = zip(*labels, strict=True)
     return float(ndcg_score([gains], [scores], k=k))
 
 
-def compare_modes(first: Mapping[int, float], second: Mapping[int, float]) -> Comparison | None:
+def compare_modes(first: Mapping[int, float], second: Mapping[int, float]) -> ModeComparison | None:
     """The Wilcoxon signed-rank test on two modes' scores, paired by image. None with no image in common."""
     images = sorted(first.keys() & second.keys())
     if not images:
@@ -148,4 +148,4 @@ def compare_modes(first: Mapping[int, float], second: Mapping[int, float]) -> Co
     a, b = (np.array([scores[image] for image in images]) for scores in (first, second))
     differences = (a - b).round(9)  # rounding error would otherwise split ties, and rank zeros
     p = float(wilcoxon(differences).pvalue) if differences.any() else 1.0
-    return Comparison(float(a.mean()), float(b.mean()), len(images), p)
+    return ModeComparison(float(a.mean()), float(b.mean()), len(images), p)

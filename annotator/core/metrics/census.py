@@ -14,27 +14,27 @@ COVERAGE_EDGES = (0, 1, 2, 5, 10, 20, 40, 60)
 """In percent of the frame. A bin holds its upper edge, the first only 0, and a last one all the rest."""
 
 
-def _frames(annotation: Annotation) -> Ints:
+def _object_frames(annotation: Annotation) -> Ints:
     return np.concatenate([np.empty(0, np.int64), *(track.frames for track in annotation.tracks)])
 
 
-def _occupied(annotation: Annotation) -> tuple[Ints, Ints]:
-    frames = _frames(annotation)
+def _occupied_frames(annotation: Annotation) -> tuple[Ints, Ints]:
+    frames = _object_frames(annotation)
     return np.unique(frames[annotation.coverage.contains(frames)], return_counts=True)
 
 
 def frames_by_objects(annotation: Annotation) -> list[int]:
     """How many frames hold 0, 1, 2, ... objects."""
-    _, objects = _occupied(annotation)
+    _, objects = _occupied_frames(annotation)
     return [len(annotation.coverage) - len(objects), *np.bincount(objects)[1:].tolist()]
 
 
-def peaks(annotation: Annotation, step: int, stop: int) -> list[int | None]:
+def peak_object_counts(annotation: Annotation, step: int, stop: int) -> list[int | None]:
     """The most objects on one frame, in each run of `step` frames up to `stop`. None where nobody looked."""
     most = np.full(-(-stop // step), -1)
     for first, end in annotation.coverage.ranges:
         most[first // step : -(-end // step)] = 0
-    frames, objects = _occupied(annotation)
+    frames, objects = _occupied_frames(annotation)
     np.maximum.at(most, frames[frames < stop] // step, objects[frames < stop])
     return [None if each < 0 else each for each in most.tolist()]
 
@@ -48,7 +48,7 @@ def frames_by_coverage(annotation: Annotation, width: int, height: int) -> list[
     def bin_of(areas: Floats) -> Ints:
         return np.searchsorted(COVERAGE_EDGES, np.round(100 * areas / (width * height), 9))
 
-    frames = _frames(annotation)
+    frames = _object_frames(annotation)
     rows = np.flatnonzero(annotation.coverage.contains(frames))
     rows = rows[np.argsort(frames[rows], kind="stable")]
     boxes = np.concatenate([np.empty((0, 4)), *(track.boxes for track in annotation.tracks)])[rows]

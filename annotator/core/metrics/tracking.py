@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from annotator.core.annotation import Floats, Ints
-from annotator.core.geometry.matching import match
-from annotator.core.metrics.comparison import Objects, likeness
+from annotator.core.geometry.boxes import match_one_to_one
+from annotator.core.metrics.comparison import ObjectColumns, truth_overlaps
 
 ROUNDING = float(np.finfo(float).eps)  # an IoU this far under a threshold still reaches it
 MIN_IOU = 0.5  # of a true positive, for MOTA and IDF1
@@ -23,14 +23,14 @@ MAX_TRACKS = 4000
 
 
 @dataclass(frozen=True)
-class Tracking:
+class TrackingScores:
     mota: float
     idf1: float
     hota: float
     switches: int
 
 
-class Stretch(NamedTuple):
+class TrackingCounts(NamedTuple):
     """The counts on frames that no track leads into or out of. They add up over stretches and videos."""
 
     true_boxes: int
@@ -50,10 +50,10 @@ class _SharedFrame(NamedTuple):
     ious: Floats  # a row for each true track, and a column for each of the run's
 
 
-def follow(truth: Objects, run: Objects) -> list[Stretch] | None:
+def count_tracking(truth: ObjectColumns, run: ObjectColumns) -> list[TrackingCounts] | None:
     """None if more than MAX_TRACKS tracks pass without a moment in which none is under way."""
     stretches = []
-    for start, stop in _stretches(truth, run):
+    for start, stop in _split_stretches(truth, run):
         sides = [side.take(np.arange(*side.frames.searchsorted([start, stop]))) for side in (truth, run)]
         if sum(len(np.unique(side.tracks)) for side in sides) > MAX_TRACKS:
             return None
@@ -61,15 +61,15 @@ def follow(truth: Objects, run: Objects) -> list[Stretch] | None:
     return stretches
 
 
-def combine(videos: Sequence[list[Stretch] | None]) -> Tracking | None:
+def score_tracking(videos: Sequence[list[TrackingCounts] | None]) -> TrackingScores | None:
     """None if any video could not be followed, or the truth has no fish to follow."""
     stretches = [stretch for video in videos for stretch in video or ()]
     if None in videos or not any(stretch.true_boxes for stretch in stretches):
         return None
-    total = Stretch._make(map(sum, zip(*stretches, strict=True)))
+    total = TrackingCounts._make(map(sum, zip(*stretches, strict=True)))
     boxes = total.true_boxes + total.run_boxes
     misses_and_false_boxes = boxes - 2 * total.matches
-    return Tracking(
+    return TrackingScores(
         mota=1 - (misses_and_false_boxes + total.switches) / total.true_boxes,
         idf1=2 * total.identity_matches / boxes,
         hota=float(np.sqrt(total.hota_association / (boxes - total.hota_matches)).mean()),
@@ -77,9 +77,9 @@ def combine(videos: Sequence[list[Stretch] | None]) -> Tracking | None:
     )
 
 
-def _stretches(truth: Objects, run: Objects) -> Iterator[tuple[int, int]]:
+def _split_stretches(truth: ObjectColumns, run: ObjectColumns) -> Iterator[tuple[int, int]]:
     start = stop = tracks = 0
-    for first, last in sorted([*_spans(truth), *_spans(run)]):
+    for first, last in sorted([*_track_spans(truth), *_track_spans(run)]):
         if first >= stop and tracks >= TRACKS_AT_ONCE:
             yield start, stop
             start, tracks = stop, 0
@@ -88,23 +88,25 @@ def _stretches(truth: Objects, run: Objects) -> Iterator[tuple[int, int]]:
         yield start, stop
 
 
-def _spans(objects: Objects) -> Iterator[tuple[int, int]]:
+def _track_spans(objects: ObjectColumns) -> Iterator[tuple[int, int]]:
     first, last = (
         objects.frames[::way][np.unique(objects.tracks[::way], return_index=True)[1]] for way in (1, -1)
     )
     return zip(first.tolist(), last.tolist(), strict=True)
 
 
-def _count_stretch(truth: Objects, run: Objects) -> Stretch:
+def _count_stretch(truth: ObjectColumns, run: ObjectColumns) -> TrackingCounts:
     true_tracks, run_tracks = (np.unique(side.tracks, return_inverse=True)[1] for side in (truth, run))
     run_rows = run.by_frame()
     frames = [
-        _SharedFrame(true_tracks[rows], run_tracks[columns], likeness(truth.boxes[rows], run.boxes[columns]))
+        _SharedFrame(
+            true_tracks[rows], run_tracks[columns], truth_overlaps(truth.boxes[rows], run.boxes[columns])
+        )
         for frame, rows in truth.by_frame().items()
         if (columns := run_rows.get(frame)) is not None
     ]
     lengths = np.add.outer(np.bincount(true_tracks), np.bincount(run_tracks))
-    return Stretch(
+    return TrackingCounts(
         len(truth),
         len(run),
         *_count_matches_and_switches(frames, len(lengths)),
@@ -119,7 +121,7 @@ def _count_matches_and_switches(frames: list[_SharedFrame], true_track_count: in
     latest_partner, continuing_partner = np.full((2, true_track_count), -1)
     for true_tracks, run_tracks, ious in frames:
         bonus = CONTINUING_BONUS * (continuing_partner[true_tracks, None] == run_tracks)
-        rows, columns = match((ious >= MIN_IOU - ROUNDING) * (ious + bonus), ROUNDING)
+        rows, columns = match_one_to_one((ious >= MIN_IOU - ROUNDING) * (ious + bonus), ROUNDING)
         fish, partners = true_tracks[rows], run_tracks[columns]
         matches += len(fish)
         switches += int(((latest_partner[fish] >= 0) & (latest_partner[fish] != partners)).sum())
@@ -133,7 +135,7 @@ def _count_identity_matches(frames: list[_SharedFrame], track_counts: tuple[int,
     frames_together = np.zeros(track_counts)
     for true_tracks, run_tracks, ious in frames:
         frames_together[np.ix_(true_tracks, run_tracks)] += ious >= MIN_IOU
-    return int(frames_together[match(frames_together, 1)].sum())
+    return int(frames_together[match_one_to_one(frames_together, 1)].sum())
 
 
 def _count_hota(frames: list[_SharedFrame], lengths: Ints) -> tuple[Ints, Floats]:
@@ -149,7 +151,7 @@ def _count_hota(frames: list[_SharedFrame], lengths: Ints) -> tuple[Ints, Floats
     track_pairs: list[int] = []  # as places in `lengths.flat`
     matched_ious: list[float] = []
     for true_tracks, run_tracks, ious in frames:
-        rows, columns = match(alignment[np.ix_(true_tracks, run_tracks)] * ious, ROUNDING)
+        rows, columns = match_one_to_one(alignment[np.ix_(true_tracks, run_tracks)] * ious, ROUNDING)
         track_pairs.extend(true_tracks[rows] * lengths.shape[1] + run_tracks[columns])
         matched_ious.extend(ious[rows, columns])
     pairs, pair_of_match = np.unique(np.array(track_pairs, np.int64), return_inverse=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from uuid import UUID
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-from annotator.core.survey.samples import Sample
+from annotator.core.survey.samples import SurveySample
 
 LICENCES = {  # the three that GBIF and OBIS accept
     "CC0-1.0": ("Public Domain (CC0 1.0)", "http://creativecommons.org/publicdomain/zero/1.0/legalcode"),
@@ -27,7 +27,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
-class Dataset:
+class EmlDataset:
     key: UUID  # every identifier in the archive derives from it
     published: date
     title: str = ""
@@ -43,7 +43,7 @@ class Dataset:
     uncertainty: float | None = None  # of positions, in metres
 
 
-def lines(text: str) -> list[str]:
+def nonblank_lines(text: str) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 
@@ -52,7 +52,7 @@ def write_xml(root: Element, path: Path) -> None:
     ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
 
 
-def _add(parent: Element, path: str, text: object = "", **attributes: str) -> Element:
+def _add_element(parent: Element, path: str, text: object = "", **attributes: str) -> Element:
     for tag in path.split("/"):
         parent = SubElement(parent, tag)
     parent.text = _NOT_XML.sub(" ", str(text))
@@ -60,22 +60,22 @@ def _add(parent: Element, path: str, text: object = "", **attributes: str) -> El
     return parent
 
 
-def _party(parent: Element, role: str, person: str, organisation: str, email: str = "") -> Element:
+def _add_party(parent: Element, role: str, person: str, organisation: str, email: str = "") -> Element:
     party = SubElement(parent, role)
     if person:
         family, _, given = (part.strip() for part in person.partition(","))
         name = SubElement(party, "individualName")
         if given:
-            _add(name, "givenName", given)
-        _add(name, "surName", family)
+            _add_element(name, "givenName", given)
+        _add_element(name, "surName", family)
     if organisation:
-        _add(party, "organizationName", organisation)
+        _add_element(party, "organizationName", organisation)
     if email:
-        _add(party, "electronicMailAddress", email)
+        _add_element(party, "electronicMailAddress", email)
     return party
 
 
-def write(about: Dataset, samples: Sequence[Sample], path: Path) -> None:
+def write_eml(about: EmlDataset, samples: Sequence[SurveySample], path: Path) -> None:
     """Write eml.xml. The schema fixes the order of the elements."""
     root = Element(
         "eml:eml",
@@ -89,41 +89,41 @@ def write(about: Dataset, samples: Sequence[Sample], path: Path) -> None:
         },
     )
     dataset = SubElement(root, "dataset")
-    _add(dataset, "title", about.title)
-    for person in lines(about.creators) or [""]:
-        _party(dataset, "creator", person, "" if person else about.publisher)
-    _party(dataset, "metadataProvider", about.contact, about.publisher, about.email)
-    _add(_party(dataset, "associatedParty", "", about.publisher), "role", "publisher")
-    _add(dataset, "pubDate", about.published.isoformat())
+    _add_element(dataset, "title", about.title)
+    for person in nonblank_lines(about.creators) or [""]:
+        _add_party(dataset, "creator", person, "" if person else about.publisher)
+    _add_party(dataset, "metadataProvider", about.contact, about.publisher, about.email)
+    _add_element(_add_party(dataset, "associatedParty", "", about.publisher), "role", "publisher")
+    _add_element(dataset, "pubDate", about.published.isoformat())
     abstract = SubElement(dataset, "abstract")
-    for paragraph in lines(about.description) or [""]:
-        _add(abstract, "para", paragraph)
-    kind = _add(dataset, "keywordSet")
-    _add(kind, "keyword", "Samplingevent")
-    _add(kind, "keywordThesaurus", f"GBIF Dataset Type Vocabulary: {_TYPES}")
+    for paragraph in nonblank_lines(about.description) or [""]:
+        _add_element(abstract, "para", paragraph)
+    kind = _add_element(dataset, "keywordSet")
+    _add_element(kind, "keyword", "Samplingevent")
+    _add_element(kind, "keywordThesaurus", f"GBIF Dataset Type Vocabulary: {_TYPES}")
     if about.licence:
         title, url = LICENCES[about.licence]
-        rights = _add(dataset, "intellectualRights/para", "This work is licensed under a ")
-        _add(_add(rights, "ulink", url=url), "citetitle", title)
-    _coverage(dataset, samples)
-    _party(dataset, "contact", about.contact, about.publisher, about.email)
+        rights = _add_element(dataset, "intellectualRights/para", "This work is licensed under a ")
+        _add_element(_add_element(rights, "ulink", url=url), "citetitle", title)
+    _add_coverage(dataset, samples)
+    _add_party(dataset, "contact", about.contact, about.publisher, about.email)
     write_xml(root, path)
 
 
-def _coverage(dataset: Element, samples: Sequence[Sample]) -> None:
+def _add_coverage(dataset: Element, samples: Sequence[SurveySample]) -> None:
     coverage = Element("coverage")
     north = [each.place.latitude for each in samples if each.place.latitude is not None]
     east = [each.place.longitude for each in samples if each.place.longitude is not None]
     if north and east:
-        area = _add(coverage, "geographicCoverage")
-        _add(area, "geographicDescription", "The box that holds every camera's position")
-        box = _add(area, "boundingCoordinates")
+        area = _add_element(coverage, "geographicCoverage")
+        _add_element(area, "geographicDescription", "The box that holds every camera's position")
+        box = _add_element(area, "boundingCoordinates")
         sides = {"west": min(east), "east": max(east), "north": max(north), "south": min(north)}
         for side, degrees in sides.items():
-            _add(box, f"{side}BoundingCoordinate", f"{degrees:.6f}")
+            _add_element(box, f"{side}BoundingCoordinate", f"{degrees:.6f}")
     if days := [when.date() for each in samples for when in each.dates]:
-        span = _add(coverage, "temporalCoverage/rangeOfDates")
-        _add(span, "beginDate/calendarDate", min(days))
-        _add(span, "endDate/calendarDate", max(days))
+        span = _add_element(coverage, "temporalCoverage/rangeOfDates")
+        _add_element(span, "beginDate/calendarDate", min(days))
+        _add_element(span, "endDate/calendarDate", max(days))
     if len(coverage):
         dataset.append(coverage)

@@ -12,7 +12,7 @@ from annotator.core.annotation import Bools, Ints, Track
 Key = TypeVar("Key")
 
 
-class Window(NamedTuple):
+class AnalysedWindow(NamedTuple):
     """The frames [start, stop) of a file that are analysed. With no stop, it runs to the file's end."""
 
     start: int = 0
@@ -28,16 +28,16 @@ class Window(NamedTuple):
         )
 
 
-WHOLE = Window()
+WHOLE_VIDEO = AnalysedWindow()
 
 
-class Peak(NamedTuple):
+class MaxNPeak(NamedTuple):
     maxn: int
     frame: int  # the earliest that has so many
     first: int  # the earliest that has any
 
 
-class Bounds(NamedTuple):
+class UnsettledRange(NamedTuple):
     """The lowest and highest that a value could become once its disputes are settled."""
 
     low: int
@@ -47,11 +47,11 @@ class Bounds(NamedTuple):
         return f"{self.low} to {self.high}"
 
 
-def sightings(tracks: Iterable[Track]) -> Iterator[tuple[str | None, Ints, Ints]]:
+def track_counts(tracks: Iterable[Track]) -> Iterator[tuple[str | None, Ints, Ints]]:
     return ((track.taxon, track.frames, track.counts) for track in tracks)
 
 
-def totals(seen: Iterable[tuple[Key, ArrayLike, ArrayLike]]) -> dict[Key, tuple[Ints, Ints]]:
+def count_by_frame(seen: Iterable[tuple[Key, ArrayLike, ArrayLike]]) -> dict[Key, tuple[Ints, Ints]]:
     """For each taxon, its frames in order and its number of fish on each.
 
     `seen` gives (taxon, frames, numbers of fish), in any order.
@@ -68,10 +68,14 @@ def totals(seen: Iterable[tuple[Key, ArrayLike, ArrayLike]]) -> dict[Key, tuple[
     return found
 
 
-def peaks(seen: Iterable[tuple[Key, ArrayLike, ArrayLike]], window: Window = WHOLE) -> dict[Key, Peak]:
-    """Each taxon's MaxN, in order of first arrival. `seen` is as for `totals`."""
+def find_maxn(
+    seen: Iterable[tuple[Key, ArrayLike, ArrayLike]], window: AnalysedWindow = WHOLE_VIDEO
+) -> dict[Key, MaxNPeak]:
+    """Each taxon's MaxN, in order of first arrival. `seen` is as for `count_by_frame`."""
     found = {}
-    for taxon, (frames, fish) in totals(seen).items():
+    for taxon, (frames, fish) in count_by_frame(seen).items():
         if (fish := fish * window.contains(frames)).any():
-            found[taxon] = Peak(int(fish.max()), int(frames[fish.argmax()]), int(frames[(fish > 0).argmax()]))
+            found[taxon] = MaxNPeak(
+                int(fish.max()), int(frames[fish.argmax()]), int(frames[(fish > 0).argmax()])
+            )
     return dict(sorted(found.items(), key=lambda item: item[1].first))

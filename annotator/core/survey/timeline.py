@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from annotator.core.survey.maxn import WHOLE, Window
+from annotator.core.survey.maxn import WHOLE_VIDEO, AnalysedWindow
 
 
-class File(NamedTuple):
+class DeploymentFile(NamedTuple):
     id: int
     name: str
     frame_count: int
@@ -17,7 +17,7 @@ class File(NamedTuple):
     recorded_at: datetime | None = None
 
 
-class Period(NamedTuple):
+class AnalysedPeriod(NamedTuple):
     """The seconds on the deployment's clock that are analysed. None means that there is no limit."""
 
     start: float | None = None
@@ -27,20 +27,20 @@ class Period(NamedTuple):
         backwards = self.end is not None and self.end <= (self.start or 0)
         return "The analysed period must end after it starts." if backwards else None
 
-    def window(self, start: float, rate: float) -> Window:
+    def window(self, start: float, rate: float) -> AnalysedWindow:
         """The period's frames in a file that starts at this time on the clock."""
         if self == (None, None):
-            return WHOLE
+            return WHOLE_VIDEO
         first, stop = (None if at is None else max(0, round((at - start) * rate)) for at in self)
-        return Window(first or 0, stop)
+        return AnalysedWindow(first or 0, stop)
 
 
-class Placed(NamedTuple):
+class PlacedFile(NamedTuple):
     """A file, and where it lies on its deployment's clock."""
 
-    file: File
+    file: DeploymentFile
     start: float  # on the clock
-    window: Window
+    window: AnalysedWindow
     when: datetime | None  # of frame 0
 
     def clock(self, frame: int) -> float:
@@ -50,20 +50,24 @@ class Placed(NamedTuple):
     def seconds(self) -> float:
         """How many seconds of the file lie within the analysed period."""
         count = self.file.frame_count
-        return (count if self.window == WHOLE else self.window.frames_among([(0, count)])) / self.file.rate
+        return (
+            count if self.window == WHOLE_VIDEO else self.window.frames_among([(0, count)])
+        ) / self.file.rate
 
     @property
     def is_outside(self) -> bool:
-        return self.window != WHOLE and not self.seconds
+        return self.window != WHOLE_VIDEO and not self.seconds
 
 
-def lay_out(files: Iterable[File], period: Period, started_at: datetime | None = None) -> list[Placed]:
+def lay_out_files(
+    files: Iterable[DeploymentFile], period: AnalysedPeriod, started_at: datetime | None = None
+) -> list[PlacedFile]:
     """Put a deployment's files in order, and place each on the clock.
 
     A file with no offset follows the one before it, after any pause that their recording times show.
     """
-    placed: list[Placed] = []
-    for file in sorted(files, key=_order):
+    placed: list[PlacedFile] = []
+    for file in sorted(files, key=_file_order):
         last = placed[-1] if placed else None
         start = last.clock(last.file.frame_count) if last else 0.0
         if file.offset is not None:
@@ -72,16 +76,16 @@ def lay_out(files: Iterable[File], period: Period, started_at: datetime | None =
             start = max(start, last.start + (file.recorded_at - last.file.recorded_at).total_seconds())
         since, origin = (last.when, last.start) if last and last.when else (started_at, 0.0)
         when = file.recorded_at or (since + timedelta(seconds=start - origin) if since else None)
-        placed.append(Placed(file, start, period.window(start, file.rate), when))
+        placed.append(PlacedFile(file, start, period.window(start, file.rate), when))
     return placed
 
 
-def _order(file: File) -> tuple[bool, int, bool, float, str]:
+def _file_order(file: DeploymentFile) -> tuple[bool, int, bool, float, str]:
     when = file.recorded_at.timestamp() if file.recorded_at else 0
     return file.position is None, file.position or 0, file.recorded_at is None, when, file.name
 
 
-def clock(seconds: float, decimals: int = 1) -> str:
+def format_clock(seconds: float, decimals: int = 1) -> str:
     """Seconds as a clock shows them, such as 5:07.2 or 1:05:07.2."""
     whole, fraction = divmod(round(seconds * 10**decimals), 10**decimals)
     hours, minutes = divmod(whole // 60, 60)

@@ -1,99 +1,111 @@
-"""Deployment metadata: where and when each camera stood."""
+"""Deployment metadata: where and when each camera stood.
+
+Positions are read as field sheets and GPS units write them, and dates and times as spreadsheets do.
+"""
 
 import re
-from datetime import datetime, time
+from contextlib import suppress
+from datetime import date, datetime, time
+from functools import lru_cache
 from typing import Any
 
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source
-from annotator.core.tables import moments
-from annotator.core.tables.degrees import degrees, halves
-from annotator.core.tables.sheet import Columns, Entry, Listing, Sheet, one_line, open_sheet
+from annotator.core.formats.interface import SourceFile
+from annotator.core.tables.spreadsheet import (
+    SheetColumns,
+    SheetEntry,
+    SheetListing,
+    SheetReader,
+    one_line,
+    open_sheet,
+)
 
-_UNITS = {"s": 1, "sec": 1, "seconds": 1, "min": 60, "mins": 60, "minutes": 60}
+_SECONDS_PER_UNIT = {"s": 1, "sec": 1, "seconds": 1, "min": 60, "mins": 60, "minutes": 60}
 
 
-def _period(edge: str) -> str:
+def _period_headers(edge: str) -> str:
     names = (f"period {edge}", f"analysed {edge}", f"analyzed {edge}", f"analysis {edge}")
-    return ",".join(f"{name} {unit}" for name in names for unit in (*_UNITS, "hmmss", "hhmmss", ""))
+    return ",".join(
+        f"{name} {unit}" for name in names for unit in (*_SECONDS_PER_UNIT, "hmmss", "hhmmss", "")
+    )
 
 
-def _angle(*names: str) -> str:
+def _angle_headers(*names: str) -> str:
     units = ("", "dd", "deg", "degrees", "decimal degrees", "wgs84")
     return ",".join([f"decimal {names[0]}", *(f"{name} {unit}" for name in names for unit in units)])
 
 
-COLUMNS = Columns(
+COLUMNS = SheetColumns(
     {
         "name": "deployment, deployment name, deployment id, opcode, sample, sample id, sample name, "
         "drop, drop id, event id, name",
         "site": "site, site name, site id, station, locality, location",
         "camera": "camera, camera id, camera name, camera number, left camera, cam",
-        "latitude": _angle("latitude", "lat"),
-        "longitude": _angle("longitude", "lon", "long", "lng"),
+        "latitude": _angle_headers("latitude", "lat"),
+        "longitude": _angle_headers("longitude", "lon", "long", "lng"),
         "position": "position, coordinates, lat lon, lat long, gps",
         "depth": "depth m, depth, depth metres, depth meters, water depth, water depth m",
         "date": "date time, date and time, started at, start date, deployment date, event date, date, "
         "date time local, timestamp",
         "time": "time, start time, deployment time, event time, local time, time local, time in",
-        "period_start": _period("start"),
-        "period_end": _period("end"),
+        "period_start": _period_headers("start"),
+        "period_end": _period_headers("end"),
     },
     keys={"name"},
     expected="a header with a column called Deployment, OpCode, Sample or Name",
 )
 
 
-def read_deployments(source: Source, date_order: str = "") -> Listing:
+def read_deployments(source: SourceFile, date_order: str = "") -> SheetListing:
     """Read a table of deployments. Each `started_at` is an ISO date, with a time if the row has one."""
     with open_sheet(source, COLUMNS) as sheet:
-        listing = sheet.read(lambda line, cells: _entry(sheet, line, cells))
+        listing = sheet.read(lambda line, cells: _parse_row(sheet, line, cells))
         dated = [entry for entry in listing.entries if "started_at" in entry.values]
-        order = date_order or moments.order_shown([entry.values["started_at"][0] for entry in dated])
+        order = date_order or infer_date_order([entry.values["started_at"][0] for entry in dated])
         for entry in dated:
             sheet.table.line = entry.line
             written, clock = entry.values["started_at"]
-            day = moments.date_of(written, order)
+            day = parse_date(written, order)
             entry.values["started_at"] = (datetime.combine(day, clock) if clock else day).isoformat()
         return listing
 
 
-def _entry(sheet: Sheet, line: int, cells: dict[str, str]) -> Entry:
+def _parse_row(sheet: SheetReader, line: int, cells: dict[str, str]) -> SheetEntry:
     text = {name: one_line(cell) for name, cell in cells.items()}
     if "name" not in text:
-        return Entry(line, "", skip="It has no name.")
+        return SheetEntry(line, "", skip="It has no name.")
     values: dict[str, Any] = {each: cells[each] for each in ("site", "camera") if each in cells}
     if "position" in text and not {"latitude", "longitude"} & text.keys():
-        text["latitude"], text["longitude"] = halves(text["position"])
-    values |= {axis: degrees(text[axis], axis) for axis in ("latitude", "longitude") if axis in text}
+        text["latitude"], text["longitude"] = split_position(text["position"])
+    values |= {axis: parse_degrees(text[axis], axis) for axis in ("latitude", "longitude") if axis in text}
     if "depth" in text:
         [values["depth"]] = sheet.table.numbers([re.sub(r"(?<=\d) ?[mM]$", "", text["depth"])], ["the depth"])
     if "date" in text:
-        values["started_at"] = _start(text["date"], text.get("time", ""))
+        values["started_at"] = _parse_start(text["date"], text.get("time", ""))
     elif "time" in text:
         raise InputError(f"the time '{text['time'][:40]}' has no date; add one in a column called Date")
     for edge in ("period_start", "period_end"):
         if edge in text:
-            values[edge] = _seconds(sheet, text[edge], sheet.headers[edge])
-    return Entry(line, cells["name"], values)
+            values[edge] = _parse_seconds(sheet, text[edge], sheet.headers[edge])
+    return SheetEntry(line, cells["name"], values)
 
 
-def _start(date_cell: str, time_cell: str) -> tuple[str, time | None]:
-    day, clock = moments.split_time(date_cell)
-    moments.readings(day or date_cell)  # so that a bad date is refused on its own line
-    clock = moments.split_time(time_cell)[1] or time_cell or clock
-    return day, moments.time_of_day(clock) if clock else None
+def _parse_start(date_cell: str, time_cell: str) -> tuple[str, time | None]:
+    day, clock = split_time(date_cell)
+    possible_dates(day or date_cell)  # so that a bad date is refused on its own line
+    clock = split_time(time_cell)[1] or time_cell or clock
+    return day, parse_time(clock) if clock else None
 
 
-def _seconds(sheet: Sheet, cell: str, header: str) -> float:
-    unit = _UNITS.get(re.sub(r"^.*(start|end)|[\W_]", "", one_line(header).lower()), 0)
+def _parse_seconds(sheet: SheetReader, cell: str, header: str) -> float:
+    unit = _SECONDS_PER_UNIT.get(re.sub(r"^.*(start|end)|[\W_]", "", one_line(header).lower()), 0)
     if clock := re.fullmatch(r"(?:(\d{1,5}):)?(\d{1,4}):([0-5]\d(?:\.\d+)?)", cell.replace(",", ".")):
         hours, minutes, seconds = map(float, clock.groups("0"))
         if clock[1] or unit or not (minutes or seconds):
             return round(3600 * hours + 60 * minutes + seconds, 6)
         raise InputError(f"{header} is '{cell}', which could be hours or minutes; write it as h:mm:ss")
-    if stated := re.fullmatch(rf"(.*\d) ?({'|'.join(_UNITS)})", cell):
-        cell, unit = stated[1], _UNITS[stated[2]]
+    if stated := re.fullmatch(rf"(.*\d) ?({'|'.join(_SECONDS_PER_UNIT)})", cell):
+        cell, unit = stated[1], _SECONDS_PER_UNIT[stated[2]]
     [number] = sheet.table.numbers([cell], [header])
     if number and not unit:
         raise InputError(
@@ -101,3 +113,123 @@ def _seconds(sheet: Sheet, cell: str, header: str) -> float:
             "end the column's name in (s) or (min), or write it as h:mm:ss"
         )
     return number if unit == 1 else round(number * unit, 6)
+
+
+_AXES = {"latitude": ("NS", 90), "longitude": ("EW", 180)}
+_NUMBER = r"\d{1,3}(?:\.\d+)?(?:E[-+]\d\d?)?"
+_ANGLE = re.compile(rf"([NSEW]?) ?([-+]?) ?({_NUMBER})(?: ({_NUMBER}))?(?: ({_NUMBER}))? ?([NSEW]?)")
+_ANGLE_MARKS = re.compile(r"[\s°º˚'′’‘\"″”:]+")
+_POSITION_PATTERNS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"([^NS]+[NS])[\s,;/]*([^EW]+[EW])",
+        r"([NS][^EW]+?)[\s,;/]*([EW].+)",
+        r"(.+?)(?:;|, |/)(.+)",
+        r"([-+−]?\d+\.\d+)°?[\s,]+([-+−]?\d+\.\d+)°?",
+    )
+]
+
+
+def parse_degrees(text: str, axis: str) -> float:
+    """Read a latitude or a longitude as decimal degrees.
+
+    No angle reaches a thousand, so a comma can only be a decimal mark.
+    """
+    letters, limit = _AXES[axis]
+
+    def refusal(cause: str) -> InputError:
+        example = f"-33.865, 33.865 {letters[1]} or 33° 51.9' {letters[1]}"
+        return InputError(f"the {axis} is '{text[:40]}', {cause}; write it like {example}")
+
+    plain = re.sub("[−–]", "-", text.upper().replace(",", "."))
+    if not (angle := _ANGLE.fullmatch(_ANGLE_MARKS.sub(" ", plain).strip())):
+        raise refusal("which is not an angle")
+    before, sign, *given, after = angle.groups("")
+    parts, letter = [float(part) for part in given if part], before + after
+    if letter not in ("", *letters):
+        raise refusal(f"and its letter is not {letters[0]} or {letters[1]}")
+    if sign and letter and (sign == "-") != (letter == letters[1]):
+        raise refusal("whose sign and letter disagree")
+    if any(part >= 60 for part in parts[1:]) or not all(part.is_integer() for part in parts[:-1]):
+        raise refusal("which is not degrees, minutes and seconds")
+    value = sum(part / 60**place for place, part in enumerate(parts))
+    if value > limit:
+        raise refusal(f"which is beyond {limit}°")
+    value = round(value, 7) if parts[1:] else value
+    return -value if sign == "-" or letter == letters[1] else value
+
+
+def split_position(position: str) -> tuple[str, str]:
+    """Split a cell that holds both into the latitude and the longitude."""
+    for pattern in _POSITION_PATTERNS:
+        if pair := pattern.fullmatch(position):
+            return pair[1], pair[2]
+    raise InputError(f"the position is '{position[:40]}'; write the latitude first, like -33.865; 151.21")
+
+
+DAY_FIRST, MONTH_FIRST = "day", "month"
+_NUMERIC_DATES = {DAY_FIRST: ("%d %m %Y", "%d %m %y"), MONTH_FIRST: ("%m %d %Y", "%m %d %y")}
+_UNAMBIGUOUS_DATES = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+_CLOCK = r"(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?m\.?)?"
+_ZONE = r"\s*(?:Z|UTC|GMT)?(?:[-+]\d\d?(?::?\d\d)?)?"
+_TIME = re.compile(_CLOCK + _ZONE, re.IGNORECASE)
+_TIME_AT_END = re.compile(rf"(?:^|[\sT,]){_CLOCK}{_ZONE}$", re.IGNORECASE)
+_DATE_FILLER = re.compile(r"(?<=\d)(st|nd|rd|th)\b|\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\b(of|at)\b")
+
+
+def split_time(text: str) -> tuple[str, str]:
+    """Split a cell into its date and its time. Either may be empty."""
+    found = _TIME_AT_END.search(text)
+    return (text[: found.start()], found[0].lstrip("Tt, ")) if found else (text, "")
+
+
+def parse_time(text: str) -> time:
+    """Read a time of day as the clock showed it. A time zone after it is ignored."""
+    clock = re.sub(r"^(\d{1,2})(\d\d)$", r"\1:\2", text)
+    if found := _TIME.fullmatch(clock):
+        hour, half = int(found[1]), (found[4] or "").lower()
+        if half and hour <= 12:
+            hour = hour % 12 + (12 if half == "p" else 0)
+        with suppress(ValueError):
+            return time(hour, int(found[2]), int(found[3] or 0))
+    raise InputError(f"the time is '{text[:40]}'; write it like 14:30 or 14:30:05")
+
+
+@lru_cache(maxsize=1024)
+def possible_dates(text: str) -> dict[str, date]:
+    """The date that the text means if the day comes first, and if the month does, where each is valid."""
+    words = re.findall(r"\d+|[^\W\d]+", _DATE_FILLER.sub("", text.lower()))
+    plain = " ".join(word if word.isdigit() else word[:3] for word in words)
+    plain = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", plain)
+    found = {}
+    for order, numeric in _NUMERIC_DATES.items():
+        for pattern in (*_UNAMBIGUOUS_DATES, *numeric):
+            with suppress(ValueError):
+                if 1900 <= (day := datetime.strptime(plain, pattern).date()).year < 2200:
+                    found[order] = day
+                    break
+    if not found:
+        is_serial = re.fullmatch(r"\d{5}([.,]\d+)?", text)
+        fix = "format the column as dates" if is_serial else "write it like 2024-03-21 or 21 March 2024"
+        raise InputError(f"the date is '{text[:40]}'; {fix}")
+    return found
+
+
+def infer_date_order(texts: list[str]) -> str:
+    """Whether the day or the month comes first, if a date such as 21/03/2024 proves it. Otherwise empty."""
+    return next((order for found in map(possible_dates, texts) if len(found) == 1 for order in found), "")
+
+
+def parse_date(text: str, order: str) -> date:
+    found = possible_dates(text)
+    if order and order not in found:
+        raise InputError(
+            f"the date '{text}' does not have the {order} first, as this table's dates do; "
+            "write them all in one order, or like 2024-03-21"
+        )
+    if not order and found[DAY_FIRST] != found[MONTH_FIRST]:
+        either = " or ".join(f"{day.day} {day:%B %Y}" for day in found.values())
+        raise InputError(
+            f"'{text}' could be {either}; choose the order of dates, or write it like 2024-03-21"
+        )
+    return found[order or DAY_FIRST]

@@ -4,10 +4,10 @@ import re
 from typing import Any
 
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source
-from annotator.core.tables.sheet import Columns, Entry, Listing, one_line, open_sheet
+from annotator.core.formats.interface import SourceFile
+from annotator.core.tables.spreadsheet import SheetColumns, SheetEntry, SheetListing, one_line, open_sheet
 
-COLUMNS = Columns(
+COLUMNS = SheetColumns(
     {
         "name": "scientific name, latin name, species name, genus species, taxon name, taxon, scientific",
         "species": "species, specific epithet, species epithet, epithet, name",
@@ -26,29 +26,29 @@ _RANKS = {"species": "species", "subspecies": "species", "genus": "genus", "fami
 _APHIA_ID = re.compile(r"(?:urn:lsid:marinespecies\.org:taxname:)?(\d{1,9})(?:[.,]0)?", re.IGNORECASE)
 
 
-def read_species(source: Source) -> Listing:
+def read_species(source: SourceFile) -> SheetListing:
     with open_sheet(source, COLUMNS) as sheet:
-        return sheet.read(_entry)
+        return sheet.read(_parse_row)
 
 
-def _entry(line: int, cells: dict[str, str]) -> Entry:
+def _parse_row(line: int, cells: dict[str, str]) -> SheetEntry:
     text = {name: one_line(cell) for name, cell in cells.items()}
     if "name" not in text:  # EventMeasure's lists fill the ranks that nobody could tell with this word
         text = {name: cell for name, cell in text.items() if cell.casefold() != "unknown"}
     genus, species = text.get("genus", ""), text.get("species", "")
     if not genus and re.fullmatch(r"spp?\.? ?\d*", species):
         genus = text.get("family", "")
-    name = text.get("name") or _joined(genus, species) or text.get("family", "")
+    name = text.get("name") or _full_name(genus, species) or text.get("family", "")
     if not any(map(str.isalnum, name)):
-        return Entry(line, "", skip="It has no scientific name.")
+        return SheetEntry(line, "", skip="It has no scientific name.")
     if "name" not in text and not genus and species.islower() and " " not in species:
-        return Entry(line, name, skip="It has an epithet and no genus.")
+        return SheetEntry(line, name, skip="It has an epithet and no genus.")
     values: dict[str, Any] = {
         each: text[each] for each in ("common_name", "genus", "family", "fishbase_url") if each in text
     }
     if rank := text.get("rank", "").casefold():
         if rank not in _RANKS:
-            return Entry(line, name, skip=f"Its rank, {rank}, is not species, genus or family.")
+            return SheetEntry(line, name, skip=f"Its rank, {rank}, is not species, genus or family.")
         values["rank"] = _RANKS[rank]
     if synonyms := cells.get("synonyms"):
         # A comma before a year belongs to an authority.
@@ -58,10 +58,10 @@ def _entry(line: int, cells: dict[str, str]) -> Entry:
         if not (number := _APHIA_ID.fullmatch(written)):
             raise InputError(f"the AphiaID is '{written[:60]}'; write a whole number, such as 159559")
         values["aphia_id"] = int(number[1])
-    return Entry(line, name, values)
+    return SheetEntry(line, name, values)
 
 
-def _joined(genus: str, species: str) -> str:
+def _full_name(genus: str, species: str) -> str:
     """The whole name. The Species column holds the epithet in some lists, and the whole name in others."""
     if not (genus and species) or species == genus:
         return species or genus

@@ -1,13 +1,10 @@
 """Decoding and encoding. A frame's number is its place in the decoder's output, counted from 0."""
 
-from annotator.core.video.footage import Footage
+from annotator.core.video.decoder import VIDEO_SUFFIXES, PictureFormat, VideoProbe, probe_video
 from annotator.core.video.index import FrameIndex
-from annotator.core.video.picture import Picture
 from annotator.core.video.playback import write_video
-from annotator.core.video.probe import Probe, probe
-from annotator.core.video.reader import RGB, FrameReader
-from annotator.core.video.source import VIDEO_SUFFIXES
-from annotator.core.video.transcode import Transcoded, transcode
+from annotator.core.video.reader import RGB, Footage, FrameReader
+from annotator.core.video.transcoder import TranscodeResult, transcode_video
 
 __all__ = [
     "RGB",
@@ -15,10 +12,10 @@ __all__ = [
     "Footage",
     "FrameIndex",
     "FrameReader",
-    "Picture",
-    "Probe",
-    "Transcoded",
-    "probe",
-    "transcode",
+    "PictureFormat",
+    "TranscodeResult",
+    "VideoProbe",
+    "probe_video",
+    "transcode_video",
     "write_video",
 ]

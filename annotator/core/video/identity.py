@@ -9,7 +9,7 @@ _BLOCKS, _BLOCK_BYTES = 256, 64 * 1024
 _LIFECLEF_NAME = re.compile(r"(?:sub_)?[0-9a-f]+#(\d{12})(?!\d)", re.IGNORECASE)
 
 
-def fingerprint(path: Path) -> str:
+def file_fingerprint(path: Path) -> str:
     """SHA-256 of the size and of 16 MB spread over the file: all of a small one, and quick for any."""
     size = path.stat().st_size
     digest = hashlib.sha256(str(size).encode())

@@ -11,19 +11,19 @@ NO_TIMESTAMP = np.iinfo(np.int64).min
 NO_POSITION = -1
 
 # `position` is the byte offset of a keyframe's packet; `checksum` is of the decoded picture.
-ROW = np.dtype([("timestamp", "<i8"), ("position", "<i8"), ("checksum", "<u4"), ("flags", "u1")])
+INDEX_ROW = np.dtype([("timestamp", "<i8"), ("position", "<i8"), ("checksum", "<u4"), ("flags", "u1")])
 _HEADER = np.dtype([("version", "<u2"), ("tick", "<f8"), ("nominal_rate", "<f8")])
 _VERSION = 1
 
 
-class Flag(IntFlag):
+class FrameFlag(IntFlag):
     KEY = 1
     DAMAGED = 2
     RESIZED = 4
 
 
 class FrameIndex:
-    """One `ROW` for each frame.
+    """One `INDEX_ROW` for each frame.
 
     Timestamps count ticks of `tick` seconds. `nominal_rate` is the frame rate that the file's header states.
     """
@@ -43,15 +43,15 @@ class FrameIndex:
     @classmethod
     def unpack(cls, packed: bytes) -> "FrameIndex":
         header = np.frombuffer(packed, _HEADER, count=1)[0]
-        rows = np.frombuffer(zlib.decompress(packed[_HEADER.itemsize :]), ROW)
+        rows = np.frombuffer(zlib.decompress(packed[_HEADER.itemsize :]), INDEX_ROW)
         return cls(rows, float(header["tick"]), float(header["nominal_rate"]))
 
-    def flagged(self, flag: Flag) -> NDArray[np.intp]:
+    def flagged(self, flag: FrameFlag) -> NDArray[np.intp]:
         return np.flatnonzero(self.rows["flags"] & flag.value)
 
     @cached_property
     def keyframes(self) -> NDArray[np.intp]:
-        return self.flagged(Flag.KEY)
+        return self.flagged(FrameFlag.KEY)
 
     @cached_property
     def times(self) -> NDArray[np.float64]:

@@ -17,11 +17,10 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 from annotator.core.errors import InputError
-from annotator.core.video.picture import Filter, Numbered, Picture, filtered
-from annotator.core.video.source import ONE_THREAD
+from annotator.core.video.decoder import ONE_THREAD, Filter, NumberedFrame, PictureFormat, apply_filters
 
-GOP = 12
-X264_OPTIONS = {"preset": "veryfast", "crf": "21", "g": str(GOP), "bf": "0", "sc_threshold": "0"}
+GOP_FRAMES = 12
+X264_OPTIONS = {"preset": "veryfast", "crf": "21", "g": str(GOP_FRAMES), "bf": "0", "sc_threshold": "0"}
 THUMBNAIL_WIDTH = 480
 
 _MP4_OPTIONS = {"movflags": "+faststart"}
@@ -40,7 +39,7 @@ def playback_rate(rate: float | Fraction) -> Fraction:
     return Fraction(min(max(rate, _RATES[0]), _RATES[1])).limit_denominator(1001)
 
 
-def _encodable(frames: Iterable[Numbered], width: int, height: int) -> Iterator[VideoFrame]:
+def _encodable_frames(frames: Iterable[NumberedFrame], width: int, height: int) -> Iterator[VideoFrame]:
     """8-bit 4:2:0 frames. Odd sizes gain a repeated column or row at the right or bottom."""
     even_width, even_height = width + width % 2, height + height % 2
     padding: list[Filter] = [
@@ -51,7 +50,7 @@ def _encodable(frames: Iterable[Numbered], width: int, height: int) -> Iterator[
     shrink = min(1.0, (_MAX_PIXELS / (even_width * even_height)) ** 0.5)
     size = round(even_width * shrink / 2) * 2, round(even_height * shrink / 2) * 2
     scaler = VideoReformatter()
-    for number, source in filtered(frames, padding if width % 2 or height % 2 else []):
+    for number, source in apply_filters(frames, padding if width % 2 or height % 2 else []):
         matrix = Colorspace.ITU601 if source.colorspace == _RGB else None
         frame = scaler.reformat(
             source, *size, "yuv420p", dst_colorspace=matrix, dst_color_range="MPEG", **ONE_THREAD
@@ -61,12 +60,14 @@ def _encodable(frames: Iterable[Numbered], width: int, height: int) -> Iterator[
         yield frame
 
 
-def encode(pictures: Iterable[Numbered], picture: Picture, nominal_rate: Fraction) -> Iterator[bytes]:
+def encode_h264(
+    pictures: Iterable[NumberedFrame], picture: PictureFormat, nominal_rate: Fraction
+) -> Iterator[bytes]:
     """Encode pictures as H.264, with an Annex B packet for each frame, in order.
 
     Streams that were made here can be joined at any keyframe.
     """
-    frames, rate = _encodable(pictures, picture.width, picture.height), playback_rate(nominal_rate)
+    frames, rate = _encodable_frames(pictures, picture.width, picture.height), playback_rate(nominal_rate)
     first = next(frames, None)
     if first is None:
         return
@@ -86,7 +87,7 @@ def encode(pictures: Iterable[Numbered], picture: Picture, nominal_rate: Fractio
     yield from map(bytes, encoder.encode(None))
 
 
-def wrap(raw: Path, target: Path, rate: Fraction) -> int:
+def wrap_in_mp4(raw: Path, target: Path, rate: Fraction) -> int:
     """Put an Annex B stream into an MP4 that plays before it has fully arrived. Returns its frame count."""
     count = 0
     with (

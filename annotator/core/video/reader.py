@@ -1,21 +1,83 @@
-"""Exact frames of the original file, by number."""
+"""Reads exact frames of the original file, by number. `Footage` is a video as the vision algorithms see it.
+
+Decoding from the middle of a file gives the same result as decoding from its start.
+"""
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Self
 
+import av
 import numpy as np
 from av.video import VideoFrame
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from annotator.core.errors import InputError
-from annotator.core.video.index import FrameIndex
-from annotator.core.video.picture import Numbered
-from annotator.core.video.probe import probe
-from annotator.core.video.seeking import decode_from
-from annotator.core.video.source import ONE_THREAD, open_source
+from annotator.core.video.decoder import (
+    ONE_THREAD,
+    DecodedFrame,
+    NumberedFrame,
+    VideoDecoder,
+    open_video,
+    probe_video,
+)
+from annotator.core.video.index import INDEX_ROW, FrameFlag, FrameIndex
+
+# Containers seek approximately, and timestamps may repeat or be absent, so neither is trusted. After a
+# seek, counting starts at a keyframe recognised by its byte offset and picture, and every frame from
+# there on must match the index. Failing that we go further back, in the end to the start of the file.
+
+
+_KEYFRAMES_BACK = (0, 1, 3, 15)
+
+
+def decode_from(
+    source: VideoDecoder, path: Path, index: FrameIndex, start: int
+) -> Generator[tuple[int, DecodedFrame], None, None]:
+    """Decode from frame `start` to the end of the file, which may lie past the end of a partial index."""
+    for back in _KEYFRAMES_BACK:
+        place = int(np.searchsorted(index.keyframes, start, side="right")) - 1 - back
+        if place < 0 or index.keyframes[place] == 0:
+            break
+        for number, decoded in _decode_after_seek(source, index, int(index.keyframes[place]), start):
+            if number < len(index) and decoded.checksum != index.rows["checksum"][number]:
+                break
+            if number >= start:
+                yield number, decoded
+                start = number + 1
+        else:
+            if start >= len(index):
+                return
+    # Only a newly opened file is sure to be at its very start.
+    with open_video(path) as fresh:
+        yield from islice(enumerate(fresh.decode()), start, None)
+        source.ended_badly = fresh.ended_badly
+
+
+def _decode_after_seek(
+    source: VideoDecoder, index: FrameIndex, key: int, start: int
+) -> Iterator[tuple[int, DecodedFrame]]:
+    """Numbered frames from a keyframe at or before `start`; nothing if the seek did not find one."""
+    row = index.rows[key]
+    try:
+        source.seek(int(row["timestamp"]), int(row["position"]))
+    except av.FFmpegError:
+        return
+    frames = source.decode()
+    for decoded in frames:
+        if FrameFlag.KEY not in decoded.flags:
+            continue
+        number = index.keyframe_at(decoded.position, decoded.checksum)
+        if number is not None and number <= start:
+            yield from enumerate(chain([decoded], frames), number)
+            return
+        if decoded.position >= row["position"]:
+            return
+
 
 RGB = NDArray[np.uint8]
 
@@ -27,16 +89,16 @@ class FrameReader:
     """
 
     def __init__(self, path: Path, index: FrameIndex, size: tuple[int, int] | None = None) -> None:
-        self.picture = probe(path).picture
+        self.picture = probe_video(path).picture
         self._path = path
         self._index = index
         self._size = size or (self.picture.width, self.picture.height)
         self._interpolation = "AREA" if size else "BILINEAR"
         self._scaler = VideoReformatter()
         self._stack = ExitStack()
-        self._source = self._stack.enter_context(open_source(path))
-        self._run: Generator[Numbered, None, None] | None = None
-        self._current: Numbered | None = None
+        self._source = self._stack.enter_context(open_video(path))
+        self._run: Generator[NumberedFrame, None, None] | None = None
+        self._current: NumberedFrame | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -83,7 +145,7 @@ class FrameReader:
         here, there = np.searchsorted(self._index.keyframes, bounds, side="right")
         return bool(there <= here)
 
-    def _pictures_from(self, number: int) -> Generator[Numbered, None, None]:
+    def _pictures_from(self, number: int) -> Generator[NumberedFrame, None, None]:
         start = max(0, number - self.picture.context)
         with closing(decode_from(self._source, self._path, self._index, start)) as run:
             yield from self.picture.upright((each, decoded.frame) for each, decoded in run)
@@ -92,3 +154,29 @@ class FrameReader:
         if self._run is not None:
             self._run.close()
         self._run = self._current = None
+
+
+@dataclass(frozen=True)
+class Footage:
+    path: Path
+    index: FrameIndex
+    size: tuple[int, int]  # width and height
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        """Index a file that was never ingested, by decoding it once."""
+        found = probe_video(path)
+        with open_video(path) as source:
+            rows = [(each.timestamp, each.position, each.checksum, each.flags) for each in source.decode()]
+        index = FrameIndex(np.array(rows, INDEX_ROW), found.tick, float(found.nominal_rate))
+        return cls(path, index, (found.picture.width, found.picture.height))
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def read(
+        self, frames: Iterable[int] | None = None, size: tuple[int, int] | None = None
+    ) -> Iterator[tuple[int, RGB]]:
+        """Frames in the order asked, or all of them, scaled to `size`. Rising order is much the fastest."""
+        with FrameReader(self.path, self.index, size) as reader:
+            yield from reader.frames(frames)

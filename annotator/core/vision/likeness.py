@@ -26,17 +26,17 @@ _MIRRORED = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
+class PictureFeatures:
     grey: NDArray[np.generic]
     colours: Floats  # the square root of a histogram that sums to 1
 
     @cached_property
     def keypoints(self) -> NDArray[np.float32]:
-        return _describe(self.grey)
+        return _sift_descriptors(self.grey)
 
 
 @dataclass(frozen=True)
-class Likeness:
+class PictureLikeness:
     keypoints: int  # how many match
     colour: float  # the overlap of their histograms (Bhattacharyya's coefficient), from 0 to 1
 
@@ -46,17 +46,17 @@ class Likeness:
         return self.keypoints + COLOUR_WORTH * self.colour
 
 
-def look_of(picture: RGB) -> Look:
+def describe_picture(picture: RGB) -> PictureFeatures:
     scaled = cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
     lab = cv2.cvtColor(scaled, cv2.COLOR_RGB2LAB)
     grey = np.ascontiguousarray(lab[..., 0])
     low, high = np.transpose(COLOUR_RANGES)
     pixels = lab.reshape(-1, 3).clip(low, high)
     counts = np.histogramdd(pixels, COLOUR_BINS, COLOUR_RANGES, weights=_WEIGHTS)[0].ravel()
-    return Look(grey, np.sqrt(counts / counts.sum()))
+    return PictureFeatures(grey, np.sqrt(counts / counts.sum()))
 
 
-def _describe(grey: NDArray[np.generic]) -> NDArray[np.float32]:
+def _sift_descriptors(grey: NDArray[np.generic]) -> NDArray[np.float32]:
     """RootSIFT (Arandjelović and Zisserman 2012), of unit length."""
     keypoints, found = cv2.SIFT.create(contrastThreshold=CONTRAST).detectAndCompute(grey, _FISH)  # type: ignore[arg-type]
     if not keypoints:
@@ -64,18 +64,18 @@ def _describe(grey: NDArray[np.generic]) -> NDArray[np.float32]:
     return np.sqrt(found / found.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-def compare(one: Look, other: Look) -> Likeness:
+def compare_pictures(one: PictureFeatures, other: PictureFeatures) -> PictureLikeness:
     """Compare two pictures. SIFT does not match a mirror image, so `one` is tried facing both ways."""
     facings = one.keypoints, one.keypoints[:, _MIRRORED]
-    keypoints = max(_matches(facing, other.keypoints) for facing in facings)
-    return Likeness(keypoints, colour_overlap(one, other))
+    keypoints = max(_count_matches(facing, other.keypoints) for facing in facings)
+    return PictureLikeness(keypoints, colour_overlap(one, other))
 
 
-def colour_overlap(one: Look, other: Look) -> float:
+def colour_overlap(one: PictureFeatures, other: PictureFeatures) -> float:
     return float(one.colours @ other.colours)
 
 
-def _matches(ours: NDArray[np.float32], theirs: NDArray[np.float32]) -> int:
+def _count_matches(ours: NDArray[np.float32], theirs: NDArray[np.float32]) -> int:
     """Count the pairs of keypoints that are each other's nearest and pass the ratio test."""
     if not len(ours) or len(theirs) < 2:
         return 0

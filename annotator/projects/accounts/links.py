@@ -21,12 +21,12 @@ def setup_path() -> str:
     return f"/setup/{_setup_token()}/"
 
 
-def opens_setup(token: str) -> bool:
+def is_valid_setup_token(token: str) -> bool:
     """The link works until there is a site admin."""
     return constant_time_compare(token, _setup_token()) and needs_setup()
 
 
-def reset_path(user: User) -> str:
+def password_reset_path(user: User) -> str:
     """Works once, for three days."""
     encoded = urlsafe_base64_encode(str(user.pk).encode())
     return reverse("accounts:reset-confirm", args=[encoded, default_token_generator.make_token(user)])

@@ -1,12 +1,14 @@
-import annotator.projects.models
+from annotator.projects.models import new_token
+from django.conf import settings
+from django.db import migrations
+from django.db import models
 import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
-from django.conf import settings
-from django.db import migrations, models
+
 
 
 class Migration(migrations.Migration):
@@ -72,7 +74,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('role', models.PositiveSmallIntegerField(choices=[(1, 'Player'), (2, 'Annotator'), (3, 'Expert'), (4, 'Admin')])),
-                ('token', models.CharField(default=annotator.projects.models.new_token, max_length=64, unique=True)),
+                ('token', models.CharField(default=new_token, max_length=64, unique=True)),
                 ('uses_left', models.PositiveIntegerField()),
                 ('expires_at', models.DateTimeField()),
                 ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='invitations', to='projects.project')),

@@ -18,11 +18,11 @@ Table = type[models.Model]
 Row = tuple[Any, ...]
 
 # Migrating makes the first two again. Groups are unused, and the rest describe one running server.
-LEFT_OUT = (
+EXCLUDED_TABLES = (
     *("contenttypes.contenttype", "auth.permission", "auth.group"),
     *("sessions.session", "jobs.pulse", "projects.tally"),
 )
-_PLAIN = (
+_PLAIN_FIELDS = (
     *(models.IntegerField, models.FloatField, models.BooleanField, models.ForeignKey),
     *(models.CharField, models.TextField, models.FileField, models.JSONField),
 )
@@ -32,20 +32,20 @@ def last_migrations() -> dict[str, str]:
     return dict(MigrationLoader(None).graph.leaf_nodes())
 
 
-def tables(registry: Apps = apps) -> dict[str, Table]:
+def backed_up_tables(registry: Apps = apps) -> dict[str, Table]:
     def wanted(model: Table) -> bool:
         linked = [field.related_model for field in model._meta.fields if field.related_model]
-        return not any(each._meta.label_lower in LEFT_OUT for each in (model, *linked))
+        return not any(each._meta.label_lower in EXCLUDED_TABLES for each in (model, *linked))
 
     every = registry.get_models(include_auto_created=True)
     return {model._meta.label_lower: model for model in every if wanted(model) and not model._meta.proxy}
 
 
-def columns(table: Table) -> list[str]:
+def column_names(table: Table) -> list[str]:
     return [field.attname for field in table._meta.fields]
 
 
-class Snapshot:
+class DatabaseSnapshot:
     """The database as it was at one moment. Nobody waits for it, and its own thread can go on writing."""
 
     def __init__(self, database: BaseDatabaseWrapper) -> None:
@@ -89,23 +89,23 @@ def _as_text(value: object) -> str:
 
 
 @contextmanager
-def snapshot() -> Iterator[Snapshot]:
+def open_snapshot() -> Iterator[DatabaseSnapshot]:
     database = connection.copy("snapshot")
     try:
         with database.cursor() as cursor:
             sqlite = database.vendor == "sqlite"
             cursor.execute("BEGIN DEFERRED" if sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
             cursor.execute("SELECT COUNT(*) FROM django_migrations")  # the first read fixes the moment
-        yield Snapshot(database)
+        yield DatabaseSnapshot(database)
     finally:
         database.close()
 
 
-def insert(table: Table, attnames: Sequence[str], lines: Iterable[bytes]) -> None:
+def insert_rows(table: Table, attnames: Sequence[str], lines: Iterable[bytes]) -> None:
     """Plain SQL, since saving a model would stamp it with the present time."""
     named = {field.attname: field for field in table._meta.fields}
     fields, quote = [named[name] for name in attnames], connection.ops.quote_name
-    coded = [(place, field) for place, field in enumerate(fields) if not isinstance(field, _PLAIN)]
+    coded = [(place, field) for place, field in enumerate(fields) if not isinstance(field, _PLAIN_FIELDS)]
     names = ", ".join(quote(str(field.column)) for field in fields)
     statement = f"INSERT INTO {quote(table._meta.db_table)} ({names}) VALUES "
     places = f"({', '.join(['%s'] * len(fields))})"

@@ -4,7 +4,7 @@ from django import template
 from django.urls import reverse
 from django.utils.html import format_html
 
-from annotator.projects.access import role_of
+from annotator.projects.access import role_in_project
 from annotator.projects.models import Role
 
 register = template.Library()
@@ -17,7 +17,7 @@ def species_tab(context: Any, label: str, url_name: str, role: str = "annotator"
     It is marked as current on its own page, and on any page whose `tab` equals its label.
     """
     request, project = context["request"], context["project"]
-    if (role_of(request.user, project.pk) or 0) < Role[role.upper()]:
+    if (role_in_project(request.user, project.pk) or 0) < Role[role.upper()]:
         return ""
     url = reverse(url_name, args=[project.pk])
     if request.path == url or context.get("tab") == label:

@@ -8,7 +8,7 @@ register = template.Library()
 @register.filter
 def clock(seconds: float) -> str:
     """Show seconds as m:ss, with hours in front when there are any."""
-    return timeline.clock(seconds, decimals=0)
+    return timeline.format_clock(seconds, decimals=0)
 
 
 @register.filter

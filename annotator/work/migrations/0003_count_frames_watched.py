@@ -1,10 +1,9 @@
+from annotator.core.annotation import Coverage
+from annotator.work.coverage import times_watched
 from collections import defaultdict
+from django.db import migrations
 from typing import Any
 
-from django.db import migrations
-
-from annotator.core.coverage import Coverage
-from annotator.work.coverage import times_watched
 
 
 def count(apps: Any, _: Any) -> None:

@@ -3,9 +3,9 @@
 import os
 import signal
 
-from annotator.core.video.source import Source
+from annotator.core.video.decoder import VideoDecoder
 
-_decode = Source.decode
+_decode = VideoDecoder.decode
 
 
 def _crashing(source):
@@ -15,4 +15,4 @@ def _crashing(source):
         yield frame
 
 
-Source.decode = _crashing
+VideoDecoder.decode = _crashing

@@ -5,7 +5,7 @@ from annotator.videos.models import Video, VideoPart
 from games.models import Session
 
 
-class Kind(models.TextChoices):
+class BonusKind(models.TextChoices):
     FOLLOW = "follow"
     MATCH = "match"
 
@@ -14,7 +14,7 @@ class Round(models.Model):
     """One offer of one bonus level."""
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="bonus_rounds", db_index=False)
-    kind = models.CharField(max_length=10, choices=Kind)
+    kind = models.CharField(max_length=10, choices=BonusKind)
     offer = models.PositiveSmallIntegerField()  # counted from 1
     key = models.JSONField()  # the answer key, which never leaves the server
     verdict = models.JSONField(null=True)  # the result, as the player was told it

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotator.core.annotation import Bools, Floats, Ints
-from annotator.core.geometry.boxes import centres
-from annotator.core.linking import groups
-from games.flash.rules.reference import Reference
+from annotator.core.geometry.boxes import box_centres
+from annotator.core.linker import group_indices
+from games.flash.rules.clips import ClipReference
 
 OFFERED_AFTER = {"follow": 3, "match": 6}  # the level that must be passed first
 # Each bonus level is offered twice in a session: after its level, and again when the player ends the dive.
@@ -41,11 +41,11 @@ class Swim:
     appeal: float  # its weight in the draw, which is higher for a longer and livelier swim
 
 
-def rate_for(pictures: int) -> int:
+def follow_rate(pictures: int) -> int:
     return min(max(round(pictures / CHASE_SECONDS), SLOWEST), FASTEST)
 
 
-def boxes_of(reference: Reference, size: tuple[int, int]) -> Floats:
+def pixel_boxes(reference: ClipReference, size: tuple[int, int]) -> Floats:
     return np.hstack([reference.centres - reference.sizes / 2, reference.sizes]) * np.tile(size, 2)
 
 
@@ -55,19 +55,21 @@ def _closeness(points: Floats, boxes: Floats, size: tuple[int, int]) -> Floats:
     It is a Gaussian around the box, twice as wide as the one for photos, because the finger hides the fish.
     """
     spread = np.maximum(boxes[:, 2:] / 2, LEAST_TOLERANCE * max(size))
-    closeness: Floats = np.nan_to_num(np.exp(-(((points - centres(boxes)) / spread) ** 2).sum(axis=-1) / 2))
+    closeness: Floats = np.nan_to_num(
+        np.exp(-(((points - box_centres(boxes)) / spread) ** 2).sum(axis=-1) / 2)
+    )
     return closeness
 
 
 def stillness(boxes: Floats, size: tuple[int, int]) -> float:
     """The mean closeness of a finger that rests on the best spot of the path."""
-    return float(_closeness(centres(boxes)[:, None], boxes, size).mean(axis=1).max())
+    return float(_closeness(box_centres(boxes)[:, None], boxes, size).mean(axis=1).max())
 
 
-def swims(reference: Reference, size: tuple[int, int]) -> list[Swim]:
+def find_swims(reference: ClipReference, size: tuple[int, int]) -> list[Swim]:
     """A clip's stretches that are worth following. The fish is in view throughout each."""
-    found, positions, boxes = [], reference.positions, boxes_of(reference, size)
-    for fish in groups(reference.fish):
+    found, positions, boxes = [], reference.positions, pixel_boxes(reference, size)
+    for fish in group_indices(reference.fish):
         for run in np.split(fish, np.flatnonzero(np.diff(positions[fish]) > 1) + 1):
             for start in range(0, len(run) - FEWEST_PICTURES + 1, MOST_PICTURES):
                 rows = run[start : start + MOST_PICTURES]
@@ -76,7 +78,7 @@ def swims(reference: Reference, size: tuple[int, int]) -> list[Swim]:
     return found
 
 
-def _length(points: Floats) -> float:
+def _path_length(points: Floats) -> float:
     return float(np.hypot(*np.diff(points, axis=0).T).sum())
 
 
@@ -93,10 +95,10 @@ def line_match(line: Floats, boxes: Floats, size: tuple[int, int]) -> tuple[floa
         return gain / (1 - resting) if gain > 0 else 0, closeness
 
     best, closeness = max(
-        map(at_lag, range(round(MOST_LAG * rate_for(len(boxes))) + 1)), key=lambda each: each[0]
+        map(at_lag, range(round(MOST_LAG * follow_rate(len(boxes))) + 1)), key=lambda each: each[0]
     )
-    drawn = _length(line[~np.isnan(line[:, 0])])
-    tidiness = min(1, DETOUR * _length(centres(boxes)) / drawn) if drawn else 0
+    drawn = _path_length(line[~np.isnan(line[:, 0])])
+    tidiness = min(1, DETOUR * _path_length(box_centres(boxes)) / drawn) if drawn else 0
     return min(1, best * tidiness**2 / PERFECT), closeness >= ON_THE_FISH
 
 
@@ -106,5 +108,5 @@ def choice_match(likenesses: Sequence[float], chosen: int) -> float:
     return ((likenesses[chosen] - low) / (high - low)) ** 2 if high > low else 1
 
 
-def points_for(match: float) -> int:
+def bonus_points(match: float) -> int:
     return round(FULL_POINTS * match)

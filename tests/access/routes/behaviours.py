@@ -1,6 +1,6 @@
 from dataclasses import asdict
 
-from annotator.core.behaviour.rules import Kind, Rule
+from annotator.core.behaviour.rules import Rule, RuleKind
 from tests.access.table import EXPERT
 
 ROUTES = {
@@ -22,5 +22,5 @@ ROUTES = {
 
 
 def populate(world):
-    dataset = world.project.behaviour_datasets.create(label="Pairing", rule=asdict(Rule(Kind.PAIR)))
+    dataset = world.project.behaviour_datasets.create(label="Pairing", rule=asdict(Rule(RuleKind.PAIR)))
     world.arguments["dataset_id"] = dataset.pk

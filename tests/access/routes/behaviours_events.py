@@ -1,5 +1,5 @@
-from annotator.behaviours.events.services import propose
-from annotator.groundtruth.services import start
+from annotator.behaviours.events import propose_event
+from annotator.groundtruth.services import start_ground_truth
 from tests.access.table import ANNOTATOR, EXPERT
 from tests.factories import make_video
 
@@ -14,5 +14,7 @@ ROUTES = {
 
 def populate(world):
     video = make_video(world.project, "eventful")
-    world.arguments["events:api-verdict", "event_id"] = propose(video, 0, 10, "Pairing", [], 1).pk
-    world.arguments["events:api-marked", "ground_truth_id"] = start(world.users[ANNOTATOR], video).pk
+    world.arguments["events:api-verdict", "event_id"] = propose_event(video, 0, 10, "Pairing", [], 1).pk
+    world.arguments["events:api-marked", "ground_truth_id"] = start_ground_truth(
+        world.users[ANNOTATOR], video
+    ).pk

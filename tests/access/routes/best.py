@@ -1,4 +1,4 @@
-from annotator.best.services import consolidate
+from annotator.best.services import consolidate_video
 from tests.access.table import ANNOTATOR, EXPERT
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
@@ -21,5 +21,5 @@ ROUTES = {
 def populate(world):
     video = make_video(world.project, "consolidated")
     submit(video, world.users[ANNOTATOR].username, swim())
-    world.arguments["best_id"] = consolidate(video).pk
+    world.arguments["best_id"] = consolidate_video(video).pk
     world.arguments.update({(name, "video_id"): video.pk for name in ROUTES})

@@ -1,5 +1,5 @@
-from annotator.best.releases.services import freeze
-from annotator.best.services import consolidate
+from annotator.best.releases.services import freeze_release
+from annotator.best.services import consolidate_video
 from tests.access.table import ANNOTATOR, EXPERT
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
@@ -18,8 +18,10 @@ ROUTES = {
 def populate(world):
     video = make_video(world.project, "released")
     submit(video, world.users[ANNOTATOR].username, swim())
-    best = consolidate(video)
-    release = freeze(world.project, [best], world.users[EXPERT], title="Survey", creators=["Reef group"])
+    best = consolidate_video(video)
+    release = freeze_release(
+        world.project, [best], world.users[EXPERT], title="Survey", creators=["Reef group"]
+    )
     world.arguments["release_id"] = release.pk
     world.arguments["releases:freeze-version", "best_id"] = best.pk
     world.arguments["releases:compare", "video_id"] = video.pk

@@ -1,6 +1,6 @@
 from annotator.best.review import gold, selectors
-from annotator.best.review.services import rule
-from annotator.best.services import consolidate
+from annotator.best.review.services import give_ruling
+from annotator.best.services import consolidate_video
 from tests.access.table import ANNOTATOR, EXPERT
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
@@ -25,10 +25,12 @@ def populate(world):
     video, expert = make_video(world.project, "disputed"), world.users[EXPERT]
     work = submit(video, world.users[ANNOTATOR].username, swim())
     submit(video, expert.username)
-    consolidate(video)
-    key = selectors.disputes(video).get().key
+    consolidate_video(video)
+    key = selectors.current_disputes(video).get().key
     world.arguments["dispute_key"] = key
-    world.arguments["ruling_id"] = rule(video, expert, "accept", dispute=key).pk
-    world.arguments["best:api-gold-stretch", "stretch_id"] = gold.mark_stretch(video, expert, 50, 100).pk
+    world.arguments["ruling_id"] = give_ruling(video, expert, "accept", dispute=key).pk
+    world.arguments["best:api-gold-stretch", "stretch_id"] = gold.create_gold_stretch(
+        video, expert, 50, 100
+    ).pk
     world.arguments.update({(name, "video_id"): video.pk for name in ROUTES})
     world.arguments.update({(name, "ground_truth_id"): work.pk for name in ROUTES})

@@ -1,4 +1,4 @@
-from games.access import arcade_of
+from games.access import get_or_create_arcade
 from tests.access.table import ADMIN, PLAYER, Only
 
 ROUTES = {
@@ -11,5 +11,5 @@ ROUTES = {
 
 
 def populate(world):
-    session = arcade_of(world.project).sessions.create(user=world.users[PLAYER], game="flash")
+    session = get_or_create_arcade(world.project).sessions.create(user=world.users[PLAYER], game="flash")
     world.arguments.update({(name, "session_id"): session.pk for name in ROUTES})

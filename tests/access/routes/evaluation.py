@@ -1,8 +1,8 @@
-from annotator.best.services import consolidate
-from annotator.core.progress import silent
+from annotator.best.services import consolidate_video
+from annotator.core.progress import no_progress
 from annotator.evaluation import services, tasks
 from annotator.evaluation.models import Mistake
-from annotator.groundtruth.models import Kind
+from annotator.groundtruth.models import GroundTruthKind
 from tests.access.table import ADMIN, ANNOTATOR, EXPERT
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
@@ -23,11 +23,11 @@ ROUTES = {
 def populate(world):
     video = make_video(world.project, "evaluated")
     submit(video, world.users[ANNOTATOR].username, swim(0, 2))
-    submit(video, None, kind=Kind.DETECTED, submitted=False)
-    consolidate(video)
-    options = services.Options("detector", video.pk)
-    evaluation = services.start(world.project, world.users[ADMIN], "The detector", options)
-    tasks.run_evaluation(evaluation.job, silent)
+    submit(video, None, kind=GroundTruthKind.DETECTED, submitted=False)
+    consolidate_video(video)
+    options = services.EvaluationOptions("detector", video.pk)
+    evaluation = services.start_evaluation(world.project, world.users[ADMIN], "The detector", options)
+    tasks.run_evaluation(evaluation.job, no_progress)
     world.arguments["evaluation_id"] = evaluation.pk
     world.arguments["mistake_id"] = Mistake.objects.get().pk
     world.arguments["evaluation:score-ground-truth", "video_id"] = video.pk

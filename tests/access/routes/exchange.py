@@ -1,8 +1,8 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotator.exchange.exporting import ExportOptions
-from annotator.exchange.matching import ImportOptions
-from annotator.exchange.tasks import PREVIEW, start_export, start_import
+from annotator.exchange.exporter import ExportOptions
+from annotator.exchange.planner import ImportOptions
+from annotator.exchange.services import PREVIEW_JOB, queue_export, queue_import
 from tests.access.table import ADMIN
 
 ROUTES = {
@@ -21,10 +21,10 @@ ROUTES = {
 
 
 def populate(world):
-    job = start_export(world.project, world.users[ADMIN], ExportOptions("coco"))
+    job = queue_export(world.project, world.users[ADMIN], ExportOptions("coco"))
     for name in ("exchange:job", "exchange:api-download"):
         world.arguments[name, "job_id"] = job.pk
     upload = SimpleUploadedFile("clip.xml", b"<video/>")
-    preview = start_import(world.project, world.users[ADMIN], [upload], ImportOptions(), kind=PREVIEW)
+    preview = queue_import(world.project, world.users[ADMIN], [upload], ImportOptions(), kind=PREVIEW_JOB)
     for name in ("exchange:confirm", "exchange:again", "exchange:api-confirm"):
         world.arguments[name, "job_id"] = preview.pk

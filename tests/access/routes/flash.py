@@ -1,9 +1,9 @@
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from games.access import arcade_of
+from games.access import get_or_create_arcade
 from games.flash.models import Opening
-from games.sessions import start_session
+from games.lobby import start_session
 from tests.access.table import ADMIN, PLAYER, Only
 from tests.factories import make_video
 
@@ -22,7 +22,7 @@ ROUTES = {
 
 
 def populate(world):
-    session = start_session(arcade_of(world.project), world.users[PLAYER], "flash")
+    session = start_session(get_or_create_arcade(world.project), world.users[PLAYER], "flash")
     video = make_video(world.project, "opened")
     Opening.objects.create(video=video)
     clip = video.flash_clips.create(start=0, step=1, count=1, width=4, height=3, sizes=[4])

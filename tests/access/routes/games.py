@@ -1,5 +1,5 @@
+from games.lobby import start_session
 from games.models import Arcade
-from games.sessions import start_session
 from tests.access.table import ADMIN, ANYONE, PLAYER, Only
 
 ROUTES = {

@@ -1,4 +1,4 @@
-from annotator.groundtruth.services import start
+from annotator.groundtruth.services import start_ground_truth
 from tests.access.table import ADMIN, ANNOTATOR, SITE_ADMIN, Only
 from tests.factories import make_video
 
@@ -24,5 +24,5 @@ ROUTES = {
 
 def populate(world):
     video = make_video(world.project, name="annotated")
-    world.arguments["ground_truth_id"] = start(world.users[ANNOTATOR], video).pk
+    world.arguments["ground_truth_id"] = start_ground_truth(world.users[ANNOTATOR], video).pk
     world.arguments.setdefault("video_id", video.pk)

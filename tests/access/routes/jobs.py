@@ -1,4 +1,4 @@
-from annotator.jobs.services import enqueue
+from annotator.jobs.services import enqueue_job
 from tests.access.table import ADMIN, ANNOTATOR
 
 ROUTES = {
@@ -10,5 +10,5 @@ ROUTES = {
 
 
 def populate(world):
-    job = enqueue("test.wait", world.project, title="A job", input={}, user=world.users[ADMIN])
+    job = enqueue_job("test.wait", world.project, title="A job", input={}, user=world.users[ADMIN])
     world.arguments["job_id"] = job.pk

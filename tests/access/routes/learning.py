@@ -18,5 +18,5 @@ ROUTES = {
 
 
 def populate(world):
-    model = store.add(world.project, write_blank_model(world.folder / "blank"), origin="For the walk")
+    model = store.add_model(world.project, write_blank_model(world.folder / "blank"), origin="For the walk")
     world.arguments.update({(name, "model_id"): model.pk for name in ROUTES})

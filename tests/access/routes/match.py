@@ -1,8 +1,8 @@
 from random import Random
 
-from games.access import arcade_of
-from games.match.dealing import deal
-from games.sessions import start_session
+from games.access import get_or_create_arcade
+from games.lobby import start_session
+from games.match.services import deal_hand
 from tests.access.table import ADMIN, PLAYER, Only
 from tests.games.match.stocking import stock_game
 
@@ -19,7 +19,7 @@ ROUTES = {
 
 def populate(world):
     stock_game(world.project, world.users[ADMIN], species=2, fish=2)
-    session = start_session(arcade_of(world.project), world.users[PLAYER], "match")
-    hand = deal(session, Random(0))
+    session = start_session(get_or_create_arcade(world.project), world.users[PLAYER], "match")
+    hand = deal_hand(session, Random(0))
     ids = {"session_id": session.pk, "query_id": hand.queries.first().pk, "card_id": hand.cards.first().pk}
     world.arguments |= {(name, argument): pk for name in ROUTES for argument, pk in ids.items()}

@@ -1,6 +1,6 @@
-from annotator.projects.accounts.links import reset_path, setup_path
+from annotator.projects.accounts.links import password_reset_path, setup_path
 from annotator.projects.models import Role
-from annotator.projects.services import invite
+from annotator.projects.services import create_invitation
 from tests.access.table import ADMIN, ANYONE, EXPERT, PLAYER, SIGNED_IN, SITE_ADMIN
 from tests.factories import make_member
 
@@ -38,8 +38,8 @@ ROUTES = {
 
 def populate(world):
     member = make_member(world.project, "member")
-    invitation = invite(world.project, Role.PLAYER, uses=1, days=1)
-    *_, uidb64, token = reset_path(member).strip("/").split("/")
+    invitation = create_invitation(world.project, Role.PLAYER, uses=1, days=1)
+    *_, uidb64, token = password_reset_path(member).strip("/").split("/")
     world.arguments |= {
         "membership_id": member.memberships.get().pk,
         "invitation_id": invitation.pk,

@@ -1,4 +1,4 @@
-from annotator.site.deletion.services import delete_video
+from annotator.site.deletion import delete_video
 from annotator.site.models import Deletion
 from games.models import Arcade
 from tests.access.table import ADMIN, ANNOTATOR, ANYONE, SIGNED_IN, SITE_ADMIN

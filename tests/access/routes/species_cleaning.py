@@ -1,4 +1,4 @@
-from annotator.species.cleaning.offering import offer
+from annotator.species.cleaning import offer_screen
 from tests.access.table import ANNOTATOR, Only
 from tests.species.crops import make_cluster
 
@@ -16,4 +16,4 @@ def populate(world):
         (len(point) // 4 for point in world.project.crops.values_list("point", flat=True) if point), 2
     )
     make_cluster(world.project, [[0] * width, [1] * width])
-    world.arguments["screen_id"] = offer(world.project, world.users[ANNOTATOR])["screen"]["id"]
+    world.arguments["screen_id"] = offer_screen(world.project, world.users[ANNOTATOR])["screen"]["id"]

@@ -1,5 +1,5 @@
-from annotator.species.experts.models import Pile
-from annotator.species.labels import new_label
+from annotator.species.labels import create_label
+from annotator.species.models import Pile
 from tests.access.table import EXPERT, Only
 
 ROUTES = {
@@ -20,4 +20,4 @@ ROUTES = {
 def populate(world):
     expert = world.users[EXPERT]
     world.arguments["sheet_id"] = world.project.sheets.create(expert=expert, pile=Pile.CLUSTERS).pk
-    world.arguments.update({(name, "label_id"): new_label(world.project, expert).pk for name in ROUTES})
+    world.arguments.update({(name, "label_id"): create_label(world.project, expert).pk for name in ROUTES})

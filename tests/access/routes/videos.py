@@ -36,5 +36,5 @@ ROUTES = {
 def populate(world):
     write_video(world.folder / "walked.mp4", (numbered(number) for number in range(12)), 25)
     video = ingest_file(world.project, world.folder / "walked.mp4")
-    upload = uploads.begin(world.project, world.users[ADMIN], name="arriving.mp4", size=10)
+    upload = uploads.begin_upload(world.project, world.users[ADMIN], name="arriving.mp4", size=10)
     world.arguments.update(video_id=video.pk, deployment_id=video.deployment_id, upload_id=upload.pk, frame=3)

@@ -1,4 +1,4 @@
-from annotator.work import handing, planning
+from annotator.work import services
 from tests.access.table import ADMIN, ANNOTATOR, Only
 from tests.factories import make_video
 
@@ -21,7 +21,7 @@ ROUTES = {
 
 def populate(world):
     plan = world.project.plans.create(name="Plan")
-    planning.choose(plan, [(make_video(world.project, "planned"), 0, 100)], seconds=2)
-    task = handing.next_task(world.users[ANNOTATOR], world.project)
+    services.add_stretches(plan, [(make_video(world.project, "planned"), 0, 100)], seconds=2)
+    task = services.assign_next_task(world.users[ANNOTATOR], world.project)
     world.arguments.update(plan_id=plan.pk, stretch_id=plan.stretches.first().pk, task_id=task.pk)
     world.arguments["work:skip", "ground_truth_id"] = task.ground_truth_id

@@ -3,8 +3,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from annotator.best.quality.dashboard import Summary
-from annotator.best.services import consolidate, consolidate_project
+from annotator.best.quality.dashboard import DashboardSummary
+from annotator.best.services import consolidate_project, consolidate_video
 from annotator.projects.models import User
 from tests.best.quality.crowd import FISH, gold_video, open_video
 from tests.best.work import submit
@@ -24,7 +24,7 @@ def get(client, admin):
 
 
 def test_people_see_their_own_figures_and_no_trace_of_gold(project, get):
-    consolidate(gold_video(project, "secret-clip"))
+    consolidate_video(gold_video(project, "secret-clip"))
     lazy = User.objects.get(username="lazy")
     figures = get("api-own", project, lazy)
     assert set(figures) == {"miss_rate", "false_rate", "precision", "weight", "objects"}
@@ -55,7 +55,7 @@ def test_empty_pages_say_what_to_do(project, video, get):
 
 def test_the_dashboard_adds_up_surveyed_frames_of_current_versions(project, video, get):
     submit(video, "a", FISH[0], looked=[(0, 30)])
-    consolidate(video)
+    consolidate_video(video)
     submit(video, "b", *FISH[:2], looked=[(0, 30)])
     submit(make_video(project, "other"), "a", swim(0, 5), looked=[(0, 10)])
     make_video(project, "untouched")
@@ -70,7 +70,7 @@ def test_the_dashboard_adds_up_surveyed_frames_of_current_versions(project, vide
 def test_coverage_waits_for_the_size_of_a_video_with_no_file(project, get):
     video = make_video(project, width=0, height=0, frame_count=0)
     submit(video, "a", swim())
-    consolidate(video)
+    consolidate_video(video)
     assert "100 frames are left out" in get("video", video)
     project.videos.update(width=320, height=240, frame_count=100)
     consolidate_project(project)
@@ -78,7 +78,7 @@ def test_coverage_waits_for_the_size_of_a_video_with_no_file(project, get):
 
 
 def test_a_crowded_frame_widens_the_bars_and_loses_no_frame():
-    bars = Summary(1, 1, 0, 0, 0, None, 0, [3] * 301, []).object_bars
+    bars = DashboardSummary(1, 1, 0, 0, 0, None, 0, [3] * 301, []).object_bars
     assert (bars[:2], len(bars), sum(n for _, n in bars)) == ([("0", 3), ("1-20", 60)], 16, 903)
 
 

@@ -7,15 +7,14 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from annotator.core.annotation import Track
-from annotator.core.behaviour.costs import Outcome
-from annotator.core.behaviour.features import MAX_STEPS, MOTION, RELATION, describe
-from annotator.core.behaviour.hmm import Recogniser
-from annotator.core.behaviour.splitting import (
+from annotator.core.behaviour.evaluation import (
+    BehaviourScore,
     choose_training_recordings,
     cross_validation_folds,
     describe_missing_samples,
 )
-from annotator.core.behaviour.training import Example, train
+from annotator.core.behaviour.features import MAX_STEPS, MOTION, RELATION, describe_excerpt
+from annotator.core.behaviour.recogniser import BehaviourExample, Recogniser, train_recogniser
 from annotator.core.errors import InputError
 from benchmarks.swimmers import examples, swim
 
@@ -29,11 +28,13 @@ PAPER = [
 
 @pytest.mark.parametrize(("events", "missed", "false_alarms", "ndc"), PAPER)
 def test_ndc_is_the_papers(events, missed, false_alarms, ndc):
-    assert Outcome(events, 499, missed, false_alarms).ndc == pytest.approx(ndc, abs=0.0015)
+    assert BehaviourScore(events, 499, missed, false_alarms).ndc == pytest.approx(ndc, abs=0.0015)
 
 
 def test_rates_are_shares_of_the_events_and_of_the_rest():
-    outcome = Outcome.from_detections(np.array([1, 1, 1, 1, 0, 0], bool), np.array([1, 1, 1, 0, 1, 0], bool))
+    outcome = BehaviourScore.from_detections(
+        np.array([1, 1, 1, 1, 0, 0], bool), np.array([1, 1, 1, 0, 1, 0], bool)
+    )
     assert (outcome.detection_rate, outcome.false_alarm_rate) == (0.75, 0.5)
 
 
@@ -51,16 +52,18 @@ def test_features_ignore_scale_place_direction_and_order(fish, change):
         centres, zoom = change(x + width / 2 + 1j * (y + height / 2)), abs(change(1) - change(0))
         sizes = track.boxes[:, 2:] * zoom
         moved.append(Track.of(track.frames + 77, np.c_[np.c_[centres.real, centres.imag] - sizes / 2, sizes]))
-    np.testing.assert_allclose(describe(moved, 25), describe(tracks, 25), atol=1e-6)
+    np.testing.assert_allclose(describe_excerpt(moved, 25), describe_excerpt(tracks, 25), atol=1e-6)
 
 
 def test_features_ignore_the_frame_rate():
-    np.testing.assert_allclose(describe([line(11, speed=10)], 5), describe([line(51)], 25), atol=1e-9)
+    np.testing.assert_allclose(
+        describe_excerpt([line(11, speed=10)], 5), describe_excerpt([line(51)], 25), atol=1e-9
+    )
 
 
 def test_features_describe_a_pairs_relation():
     def relation(other):
-        return dict(zip(RELATION, describe([line(), other], 25)[0, len(MOTION) :], strict=True))
+        return dict(zip(RELATION, describe_excerpt([line(), other], 25)[0, len(MOTION) :], strict=True))
 
     abreast, behind, leaving = relation(line(y=30)), relation(line(x=-90)), relation(line(x=-30, speed=-2))
     assert abreast["alignment"] > 0.5 > -0.5 > leaving["alignment"]
@@ -85,9 +88,9 @@ AWKWARD = {
 
 @pytest.mark.parametrize("name", AWKWARD)
 def test_training_survives_awkward_and_repeated_trajectories(name):
-    features = describe(AWKWARD[name], 25)
+    features = describe_excerpt(AWKWARD[name], 25)
     assert 1 <= len(features) <= MAX_STEPS
-    other = describe([line(speed=9), line(y=50, speed=-4)], 25)
+    other = describe_excerpt([line(speed=9), line(y=50, speed=-4)], 25)
     recogniser = Recogniser.fit([features] * 2, [other], seed=0)
     assert recogniser.margin(features) > 0 > recogniser.margin(other)
 
@@ -152,7 +155,7 @@ def test_too_few_samples_are_told_how_many_are_needed(accepted, discarded, words
 @pytest.fixture(scope="module")
 def schools():
     dataset = examples("schooling", 7, 4, seed=0)
-    return dataset, train(dataset)
+    return dataset, train_recogniser(dataset)
 
 
 def test_it_learns_and_survives_json(schools):
@@ -169,9 +172,11 @@ def test_nothing_on_the_test_side_or_outside_the_rule_shapes_the_model(schools):
     scrambled = [
         e if e.recording in trained.recordings else replace(e, features=-e.features) for e in dataset
     ]
-    unmatched = [Example(e.recording, e.features, accepted=False, matches_rule=False) for e in dataset]
-    again = train(scrambled + unmatched)
+    unmatched = [
+        BehaviourExample(e.recording, e.features, accepted=False, matches_rule=False) for e in dataset
+    ]
+    again = train_recogniser(scrambled + unmatched)
     assert again.recogniser.to_json() == trained.recogniser.to_json()
-    assert again.outcomes["rule"] == Outcome(events=4, total=16, missed=0, false_alarms=4)
-    assert again.outcomes["nothing"] == Outcome(events=4, total=16, missed=4, false_alarms=0)
+    assert again.outcomes["rule"] == BehaviourScore(events=4, total=16, missed=0, false_alarms=4)
+    assert again.outcomes["nothing"] == BehaviourScore(events=4, total=16, missed=4, false_alarms=0)
     assert again.outcomes["hmm"].false_alarms > again.outcomes["both"].false_alarms

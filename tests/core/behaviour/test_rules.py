@@ -6,13 +6,28 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.core.annotation import Annotation, Track
-from annotator.core.behaviour.rules import Kind, Rule, excerpts
-from annotator.core.behaviour.sampling import Order, Sampling
+from annotator.core.behaviour.rules import (
+    Excerpt,
+    FishPresence,
+    MatchOrder,
+    MatchSampling,
+    Rule,
+    RuleKind,
+    match_rule,
+)
 from annotator.core.errors import InputError
 
 FRAMES = 14
 NAMES = st.sampled_from([None, "a", "b"])
 CERTAINTIES = [0, 0.3, 0.7, 1]
+
+
+def find_excerpts(rule, annotation):
+    found = match_rule(rule, FishPresence.from_tracks(annotation.tracks))
+    return [
+        Excerpt.cut(start, stop, (annotation.tracks[i] for i in found.fish(start, stop)))
+        for start, stop in found.spans.tolist()
+    ]
 
 
 def fish(frames, taxon="a", **columns):
@@ -40,15 +55,15 @@ def brute_force(rule, tracks):
             for name in (rule.species, rule.other_species)
         )
         holds = {
-            Kind.SOLITARY: len(first) == len(animals) == 1,
-            Kind.PAIR: len(first) == 2,
-            Kind.GROUP: len(first) >= rule.at_least,
-            Kind.TOGETHER: any(i != j for i in first for j in second),
+            RuleKind.SOLITARY: len(first) == len(animals) == 1,
+            RuleKind.PAIR: len(first) == 2,
+            RuleKind.GROUP: len(first) >= rule.at_least,
+            RuleKind.TOGETHER: any(i != j for i in first for j in second),
         }
         if holds[rule.kind]:
             if not runs or frame - max(runs[-1]) > rule.timespan:
                 runs.append({})
-            concerned = first + second if rule.kind == Kind.TOGETHER else first
+            concerned = first + second if rule.kind == RuleKind.TOGETHER else first
             runs[-1][frame] = {animals[i][0].key for i in concerned}
     return [
         (
@@ -84,12 +99,12 @@ def rules(draw, kind):
     return Rule(kind, draw(NAMES), draw(NAMES), draw(small) + 1, low, high, draw(small), draw(small))
 
 
-@pytest.mark.parametrize("kind", Kind)
+@pytest.mark.parametrize("kind", RuleKind)
 @settings(max_examples=150)
 @given(data=st.data(), tracks=scenes())
 def test_the_engine_agrees_with_brute_force(kind, data, tracks):
     rule = data.draw(rules(kind))
-    found = excerpts(rule, Annotation(tracks))
+    found = find_excerpts(rule, Annotation(tracks))
     told = [(e.start, e.stop, {track.key: track.frames.tolist() for track in e.tracks}) for e in found]
     assert told == brute_force(rule, tracks)
 
@@ -97,21 +112,21 @@ def test_the_engine_agrees_with_brute_force(kind, data, tracks):
 @pytest.mark.parametrize(
     ("rule", "tracks", "spans"),
     [
-        (Rule(Kind.PAIR), [], []),
-        (Rule(Kind.PAIR), [fish(range(10)), fish(range(10))], [(0, 10)]),
-        (Rule(Kind.PAIR), [fish(range(10)), fish(range(9))], []),
-        (Rule(Kind.PAIR), [fish(range(10))] * 3, []),
-        (Rule(Kind.PAIR), [fish(range(10), counts=2)], [(0, 10)]),
-        (Rule(Kind.PAIR, "a"), [fish(range(10))] * 2 + [fish(range(10), "b")], [(0, 10)]),
-        (Rule(Kind.SOLITARY, "a"), [fish(range(30)), fish(range(15), "b")], [(15, 30)]),
-        (Rule(Kind.SOLITARY, min_frames=1, timespan=5), [fish([0, 5, 11])], [(0, 6), (11, 12)]),
-        (Rule(Kind.GROUP, at_least=3), [fish(range(10))] * 3, [(0, 10)]),
-        (Rule(Kind.TOGETHER, "a", "b"), [fish(range(20)), fish(range(5, 30), "b")], [(5, 20)]),
-        (Rule(Kind.TOGETHER, "a"), [fish(range(20))], []),
+        (Rule(RuleKind.PAIR), [], []),
+        (Rule(RuleKind.PAIR), [fish(range(10)), fish(range(10))], [(0, 10)]),
+        (Rule(RuleKind.PAIR), [fish(range(10)), fish(range(9))], []),
+        (Rule(RuleKind.PAIR), [fish(range(10))] * 3, []),
+        (Rule(RuleKind.PAIR), [fish(range(10), counts=2)], [(0, 10)]),
+        (Rule(RuleKind.PAIR, "a"), [fish(range(10))] * 2 + [fish(range(10), "b")], [(0, 10)]),
+        (Rule(RuleKind.SOLITARY, "a"), [fish(range(30)), fish(range(15), "b")], [(15, 30)]),
+        (Rule(RuleKind.SOLITARY, min_frames=1, timespan=5), [fish([0, 5, 11])], [(0, 6), (11, 12)]),
+        (Rule(RuleKind.GROUP, at_least=3), [fish(range(10))] * 3, [(0, 10)]),
+        (Rule(RuleKind.TOGETHER, "a", "b"), [fish(range(20)), fish(range(5, 30), "b")], [(5, 20)]),
+        (Rule(RuleKind.TOGETHER, "a"), [fish(range(20))], []),
     ],
 )
 def test_known_cases(rule, tracks, spans):
-    assert [(e.start, e.stop) for e in excerpts(rule, Annotation(tuple(tracks)))] == spans
+    assert [(e.start, e.stop) for e in find_excerpts(rule, Annotation(tuple(tracks)))] == spans
 
 
 @pytest.mark.parametrize(
@@ -119,19 +134,19 @@ def test_known_cases(rule, tracks, spans):
 )
 def test_a_senseless_rule_is_refused(fields):
     with pytest.raises(InputError):
-        Rule(Kind.GROUP, **fields)
+        Rule(RuleKind.GROUP, **fields)
 
 
-@pytest.mark.parametrize("order", Order)
+@pytest.mark.parametrize("order", MatchOrder)
 @given(total=st.integers(0, 40), number=st.integers(1, 30), seed=st.integers(0, 9))
 def test_asking_for_more_samples_keeps_the_earlier_ones(order, total, number, seed):
-    few, more = (Sampling(n, order, seed).choose(total) for n in (number, number + 5))
+    few, more = (MatchSampling(n, order, seed).choose(total) for n in (number, number + 5))
     assert more[: len(few)] == few
     assert len(set(few) & set(range(total))) == min(total, number)
 
 
 def test_a_period_includes_both_its_days_and_no_undated_video():
-    period = Sampling(since=date(2011, 3, 2), until=date(2011, 3, 3))
+    period = MatchSampling(since=date(2011, 3, 2), until=date(2011, 3, 3))
     assert [period.covers(date(2011, 3, day)) for day in (1, 2, 3, 4)] == [False, True, True, False]
     assert not period.covers(None)
-    assert Sampling().covers(None)
+    assert MatchSampling().covers(None)

@@ -3,8 +3,8 @@ import zipfile
 import pytest
 
 from annotator.core.challenges import fish
-from annotator.core.challenges.faults import Refused
-from annotator.core.formats.base import Source
+from annotator.core.challenges.faults import FileRefused
+from annotator.core.formats.interface import SourceFile
 from annotator.core.formats.notes import Notes
 
 SPECIES = {"Chromis chrysura": ["Stout chromis"]}
@@ -21,17 +21,17 @@ def zipped(tmp_path):
         with zipfile.ZipFile(tmp_path / "run.zip", "w", method) as archive:
             for name, text in files.items():
                 archive.writestr(name, text)
-        return Source("run.zip", tmp_path / "run.zip")
+        return SourceFile("run.zip", tmp_path / "run.zip")
 
     return write
 
 
 def read(source, videos=("a", "b"), notes=None):
-    return fish.read_run([source], dict.fromkeys(videos, 10), SPECIES, notes or Notes())
+    return fish.read_fish_run([source], dict.fromkeys(videos, 10), SPECIES, notes or Notes())
 
 
 def faults(source):
-    with pytest.raises(Refused) as refusal:
+    with pytest.raises(FileRefused) as refusal:
         read(source)
     return refusal.value.lines
 

@@ -5,11 +5,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
-from annotator.core.challenges.faults import MOST_FAULTS, Refused
-from annotator.core.challenges.ranked import average_precision, read_run, score_birds, score_plants
-from annotator.core.challenges.tables import Query, read_truth
+from annotator.core.challenges.faults import MAX_FAULTS, FileRefused
+from annotator.core.challenges.ranked import (
+    TruthQuery,
+    average_precision,
+    read_ranked_run,
+    read_truth_table,
+    score_birds,
+    score_plants,
+)
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source
+from annotator.core.formats.interface import SourceFile
 from annotator.core.formats.notes import Notes
 
 OAK, ASH, ELM = SPECIES = ["Quercus robur", "Fraxinus excelsior", "Ulmus minor"]
@@ -19,30 +25,30 @@ OAK, ASH, ELM = SPECIES = ["Quercus robur", "Fraxinus excelsior", "Ulmus minor"]
 def file(tmp_path):
     def write(text):
         (tmp_path / "t.csv").write_text(text)
-        return Source("t.csv", tmp_path / "t.csv")
+        return SourceFile("t.csv", tmp_path / "t.csv")
 
     return write
 
 
 def faults(read):
-    with pytest.raises(Refused) as refusal:
+    with pytest.raises(FileRefused) as refusal:
         read()
     return [line.removeprefix("t.csv, ") for line in refusal.value.lines]
 
 
 def test_plants_weigh_each_author_alike():
     truth = [
-        Query("1", OAK, "busy"),
-        Query("2", OAK, "busy"),
-        Query("3", OAK, "busy"),
-        Query("4", ELM, "rare"),
+        TruthQuery("1", OAK, "busy"),
+        TruthQuery("2", OAK, "busy"),
+        TruthQuery("3", OAK, "busy"),
+        TruthQuery("4", ELM, "rare"),
     ]
     run = {"1": [OAK], "2": [ASH, OAK], "3": [ASH], "4": [OAK, ASH, ELM]}
     assert score_plants(truth, run) == {"mrr": pytest.approx(((1 + 1 / 2 + 0) / 3 + 1 / 3) / 2)}
 
 
 def test_birds_are_scored_with_and_without_the_background():
-    truth = [Query("1", "a", background=["b", "z"]), Query("unanswered", "a")]
+    truth = [TruthQuery("1", "a", background=["b", "z"]), TruthQuery("unanswered", "a")]
     assert score_birds(truth, {"1": ["b", "c", "a"]}) == pytest.approx(
         {"map": 1 / 3 / 2, "map_background": (1 + 2 / 3 + 0) / 3 / 2}
     )
@@ -68,18 +74,18 @@ def test_average_precision_agrees_with_scikit_learn(ranked, true):
 )
 def test_a_run_reads_the_same_however_it_is_written(file, text):
     notes = Notes()
-    assert read_run(file(text), ["q1", "q2"], SPECIES, notes) == {"q1": [OAK, ASH]}
+    assert read_ranked_run(file(text), ["q1", "q2"], SPECIES, notes) == {"q1": [OAK, ASH]}
     assert notes.lines() == ["A query with no list scores 0 (1 list)."]
 
 
 def test_a_spreadsheets_whole_numbers_are_the_same_ids_and_ranks(file):
     text = f"query,species,rank\n12.0,{ASH},2.0\n12,{OAK},1.0\n"
-    assert read_run(file(text), ["12"], SPECIES, Notes()) == {"12": [OAK, ASH]}
+    assert read_ranked_run(file(text), ["12"], SPECIES, Notes()) == {"12": [OAK, ASH]}
 
 
 def test_every_fault_in_a_run_is_given_by_line(file):
     text = f"q9,{OAK},0.5\nq1,{OAK},0.5\n\nq1,{OAK},0.4\nq1,Pinus,0.3\nq1,{ASH},2\nq1,{ELM},high\nq1,{ELM}\n"
-    assert faults(lambda: read_run(file(text), ["q1"], SPECIES, Notes())) == [
+    assert faults(lambda: read_ranked_run(file(text), ["q1"], SPECIES, Notes())) == [
         "line 1: 'q9' is not in queries.csv",
         f"line 4: {OAK} is listed twice for 'q1'",
         "line 5: 'Pinus' is not in species.csv",
@@ -93,16 +99,16 @@ def test_every_fault_in_a_run_is_given_by_line(file):
     ("text", "cause"), [("", "empty"), ("query,species\n", "no rows"), ("<video/>", "expected a header")]
 )
 def test_a_run_with_no_lists_is_refused(file, text, cause):
-    assert cause in faults(lambda: read_run(file(text), ["q1"], SPECIES, Notes()))[0]
+    assert cause in faults(lambda: read_ranked_run(file(text), ["q1"], SPECIES, Notes()))[0]
 
 
 def test_the_check_stops_after_many_faults(file):
     text = "query,species\n" + "q9,x\n" * 1000
-    assert len(faults(lambda: read_run(file(text), ["q1"], SPECIES, Notes()))) == MOST_FAULTS + 1
+    assert len(faults(lambda: read_ranked_run(file(text), ["q1"], SPECIES, Notes()))) == MAX_FAULTS + 1
 
 
 def truth(source, birds, seed=0):
-    return read_truth(source, birds=birds, share=1 / 3, random=Random(seed))
+    return read_truth_table(source, birds=birds, share=1 / 3, random=Random(seed))
 
 
 def test_a_plant_is_one_query_however_many_images_it_has(file):
@@ -111,8 +117,8 @@ def test_a_plant_is_one_query_however_many_images_it_has(file):
         f"2,a.jpg,quercus robur,a,test\n1,c.jpg,{OAK},B,train"
     )
     assert truth(file(text), birds=False) == [
-        Query("1", OAK, "B", [], ["c.jpg"], False),
-        Query("2", OAK, "A", [], ["a.jpg", "b.jpg"], True),
+        TruthQuery("1", OAK, "B", [], ["c.jpg"], False),
+        TruthQuery("2", OAK, "A", [], ["a.jpg", "b.jpg"], True),
     ]
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import silhouette_samples
 
-from annotator.core.clicks.paper import cluster, k_means, on_the_fence
+from annotator.core.clicks.baselines import cluster_by_paper, find_ambiguous_points, k_means
 
 A, B, C = [(10, 10)], [(90, 10)], [(50, 200)]
 
@@ -21,7 +21,7 @@ A, B, C = [(10, 10)], [(90, 10)], [(50, 200)]
     ],
 )
 def test_known_answers(points, quality, expected):
-    found = cluster(np.array(points, float).reshape(-1, 2), np.full(len(points), quality))
+    found = cluster_by_paper(np.array(points, float).reshape(-1, 2), np.full(len(points), quality))
     assert sorted((*each.centre, each.r) for each in found) == [pytest.approx(each) for each in expected]
 
 
@@ -30,12 +30,12 @@ def test_pruning_follows_the_silhouette(seed):
     points = np.random.default_rng(seed).uniform(0, 100, (30, 2))
     labels = k_means(points, 2 + seed)
     expected = (np.abs(silhouette_samples(points, labels)) < 0.1) & (np.bincount(labels)[labels] > 1)
-    assert on_the_fence(points, labels).tolist() == expected.tolist()
+    assert find_ambiguous_points(points, labels).tolist() == expected.tolist()
 
 
 def test_the_order_of_clicks_changes_nothing():
     rng = np.random.default_rng(0)
     points, order = rng.normal(A * 20 + B * 20, 3).round(), rng.permutation(40)
-    one, other = cluster(points, np.ones(40)), cluster(points[order], np.ones(40))
+    one, other = cluster_by_paper(points, np.ones(40)), cluster_by_paper(points[order], np.ones(40))
     assert one
     assert [sorted(order[each.members]) for each in other] == [each.members.tolist() for each in one]

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from annotator.core.annotation import Annotation, Track
-from annotator.core.clicks import METHODS, Play, Verdict, consolidate_clicks
-from annotator.core.clicks.crowd import USUAL_LAG, Crowd
-from annotator.core.clicks.path import Path
-from annotator.core.clicks.pool import Pool
-from annotator.core.demo.players import PLAYER_PROFILES, simulate_play
+from annotator.core.clicks import CONSOLIDATION_METHODS, ClickPlay, ClickVerdict, consolidate_clicks
+from annotator.core.clicks.paths import ClickPath
+from annotator.core.clicks.plays import ClickPool
+from annotator.core.clicks.tracker import USUAL_LAG, PlayerBeliefs
+from annotator.core.demo.annotators import PLAYER_PROFILES, simulate_play
 from annotator.core.errors import InputError
 from benchmarks.clicks import points_in_boxes
 
@@ -31,7 +31,7 @@ def score(tracks, plays, method="default"):
 
 def steady(player, point, key=None, every=2, **more):
     frames = FRAMES[2::every]
-    return Play(key or player, player, FRAMES, 6, frames, np.tile(point, (len(frames), 1)) * 1.0, **more)
+    return ClickPlay(key or player, player, FRAMES, 6, frames, np.tile(point, (len(frames), 1)) * 1.0, **more)
 
 
 def test_five_fish_in_a_frame_are_kept_where_the_paper_loses_most():
@@ -61,9 +61,9 @@ def test_each_player_gets_their_own_lag():
         return np.column_stack([160 + 120 * np.sin(moments / 8), 0 * moments + 100])
 
     lags, frames = np.array([0.15, 0.25, 0.35]), FRAMES[5::4]
-    plays = [Play(f"{lag}", f"{lag}", FRAMES, 10, frames, at(frames - 10 * lag)) for lag in lags]
-    players = Crowd(pool := Pool.from_plays(plays, SIZE))
-    paths = [Path.through(FRAMES, at(FRAMES) / pool.scale)]
+    plays = [ClickPlay(f"{lag}", f"{lag}", FRAMES, 10, frames, at(frames - 10 * lag)) for lag in lags]
+    players = PlayerBeliefs(pool := ClickPool.from_plays(plays, SIZE))
+    paths = [ClickPath.through(FRAMES, at(FRAMES) / pool.scale)]
     players.update_lags(paths, players.share_clicks(paths))
     assert USUAL_LAG + players.lag_offsets == pytest.approx(lags, abs=0.03)
 
@@ -73,7 +73,7 @@ def test_as_many_spammers_as_players_add_no_fish_and_are_contradicted():
     honest, spam = crowd(alone, 8), crowd(alone, 4, "spammer", 50) + crowd(alone, 4, "drummer", 60)
     clicked = consolidate_clicks(honest + spam, SIZE)
     assert points_in_boxes(Annotation(tuple(alone)), clicked.annotation).f1 > 0.9
-    for plays, verdict in ((honest, Verdict.CONFIRMED), (spam, Verdict.CONTRADICTED)):
+    for plays, verdict in ((honest, ClickVerdict.CONFIRMED), (spam, ClickVerdict.CONTRADICTED)):
         assert np.mean(np.concatenate([clicked.verdicts[play.key] for play in plays]) == verdict) > 0.8
 
 
@@ -82,7 +82,7 @@ def test_playing_again_and_again_neither_makes_a_fish_nor_confirms_a_click():
     assert not len(consolidate_clicks(again, SIZE).annotation.coverage)
     clicked = consolidate_clicks([*again, steady("other", (40, 40))], SIZE)
     assert not clicked.annotation.tracks
-    assert (clicked.verdicts["again-0"] == Verdict.UNKNOWN).all()
+    assert (clicked.verdicts["again-0"] == ClickVerdict.UNKNOWN).all()
 
 
 @pytest.mark.parametrize(("stayed", "fish"), [(True, 0), (False, 1)])
@@ -122,7 +122,7 @@ def test_subsampled_plays_give_every_frame_that_two_players_watched():
     assert found.coverage.contains(track.frames).all()
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", CONSOLIDATION_METHODS)
 @pytest.mark.parametrize("seed", range(6))
 def test_any_few_plays_get_a_verdict_for_each_click_whatever_their_order(method, seed):
     random = np.random.default_rng(seed)

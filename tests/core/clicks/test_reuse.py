@@ -1,6 +1,6 @@
 import pytest
 
-from annotator.core.clicks.reuse import Shaped, reuse
+from annotator.core.clicks.shapes import ShapedTrack, reuse_shapes
 from tests.core.consensus.scenes import swim
 
 
@@ -21,6 +21,6 @@ def points(start=10, stop=50, y=10):
     ],
 )
 def test_shapes_are_kept_unless_the_points_move_or_run_on(track, frames):
-    kept, changed = reuse([track], [Shaped(points(), swim(10, 50, key="old"))])
+    kept, changed = reuse_shapes([track], [ShapedTrack(points(), swim(10, 50, key="old"))])
     assert [(each.shapes.key, len(each.shapes)) for each in kept] == [("new", frames)] * bool(frames)
     assert changed == [track] * (not frames)

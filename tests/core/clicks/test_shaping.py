@@ -2,14 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
-from annotator.core.annotation import Annotation, Track
+from annotator.core.annotation import Annotation, Coverage, Track
 from annotator.core.clicks import consolidate_clicks, shape_tracks
-from annotator.core.coverage import Coverage
-from annotator.core.demo.players import PLAYER_PROFILES, simulate_play
-from annotator.core.geometry.boxes import bounds, iou
-from annotator.core.metrics.boxes import tally
+from annotator.core.demo.annotators import PLAYER_PROFILES, simulate_play
+from annotator.core.geometry.boxes import bounding_box, iou
 from annotator.core.video import Footage
 from annotator.core.vision.outline import ClassicalOutliner
+from tests.box_matches import count_box_matches
 from tests.core.video.clips import make_clip
 from tests.core.vision.test_detection import fish_box, scene
 
@@ -34,9 +33,9 @@ def test_play_alone_gives_boxes_and_contours_to_a_moving_fish_and_a_still_one(fo
     plays = [simulate_play(truth, FRAMES, 6, footage.size, PLAYER_PROFILES["average"], n) for n in range(10)]
     clicked = consolidate_clicks(plays, footage.size).annotation
     shaped = shape_tracks(clicked, footage, ClassicalOutliner())
-    assert tally(truth, shaped).f1 > 0.9
+    assert count_box_matches(truth, shaped).f1 > 0.9
     for track in shaped.tracks:
-        assert iou(np.array([bounds(ring) for ring in track.contours]), track.boxes).min() > 0.99
+        assert iou(np.array([bounding_box(ring) for ring in track.contours]), track.boxes).min() > 0.99
 
 
 def test_a_fish_that_nobody_clicked_is_not_added(footage):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from annotator.core.clicks.still import MAX_WORKERS, METHODS, Click, aggregate_clicks, dbscan
+from annotator.core.clicks.baselines import cluster_by_dbscan
+from annotator.core.clicks.still_images import MAX_WORKERS, STILL_CLICK_METHODS, WorkerClick, aggregate_clicks
 from annotator.core.errors import InputError
 from benchmarks.spots import SIMULATED, f1, moved_by_rescaling, rescaled, simulate
 
@@ -9,7 +10,9 @@ THREE = [(10, 10), (50, 50), (90, 10)]
 
 
 def found(*workers):
-    clicks = [Click("p", str(n), point) for n, points in enumerate(workers) for point in points or [None]]
+    clicks = [
+        WorkerClick("p", str(n), point) for n, points in enumerate(workers) for point in points or [None]
+    ]
     return sorted(tuple(spot.point.round()) for spot in aggregate_clicks(clicks))
 
 
@@ -37,7 +40,7 @@ def test_simulated_crowds(crowd):
 
 
 def test_neither_the_unit_nor_the_order_of_rows_matters():
-    answers = [Click(i, w, p and (round(p[0]), round(p[1]))) for i, w, p in simulate(spammers=3)[0]]
+    answers = [WorkerClick(i, w, p and (round(p[0]), round(p[1]))) for i, w, p in simulate(spammers=3)[0]]
     spots = aggregate_clicks(answers)
     assert moved_by_rescaling(answers[::-1], spots, 0.0137) < 1e-6
 
@@ -51,12 +54,12 @@ def test_each_picture_has_its_own_scale():
 
 def test_dbscan_takes_its_radius_from_the_picture():
     points, qualities = np.array([(0, 0), (8, 0), (0, 8), (300, 300)], float), np.ones(4)
-    assert dbscan(points, qualities) == []
-    (only,) = dbscan(points, qualities, (640, 480))
+    assert cluster_by_dbscan(points, qualities) == []
+    (only,) = cluster_by_dbscan(points, qualities, (640, 480))
     assert (only.members.tolist(), only.r) == ([0, 1, 2], 0.75)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", STILL_CLICK_METHODS)
 def test_too_many_workers_are_refused(method):
     with pytest.raises(InputError, match="1,001 workers"):
-        aggregate_clicks([Click("p", str(n), (n, n)) for n in range(MAX_WORKERS + 1)], method)
+        aggregate_clicks([WorkerClick("p", str(n), (n, n)) for n in range(MAX_WORKERS + 1)], method)

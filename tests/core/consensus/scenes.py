@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Scope, Track
+from annotator.core.annotation import Annotation, Coverage, Scope, Track
 from annotator.core.consensus import Opinion, fuse
-from annotator.core.coverage import Coverage
 
 
 def swim(start=0, stop=20, *, x=0.0, y=0.0, dx=2.0, size=(40, 20), **columns):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from annotator.core.annotation import Origin
-from annotator.core.consensus import Record, fuse, records
+from annotator.core.consensus import SkillRecord, fuse, measure_skill_records
 from tests.core.consensus.scenes import best, says, swim
 
 
@@ -62,4 +62,4 @@ def test_deleting_a_track_from_a_fork_is_a_vote():
     [forked(), [says(name, proposal()) for name in "abc"], [replace(forked()[0], gold=True), *forked()[1:]]],
 )
 def test_agreeing_with_a_copy_shows_nothing_of_a_person(opinions):
-    assert set(records(opinions).values()) == {Record()}
+    assert set(measure_skill_records(opinions).values()) == {SkillRecord()}

@@ -1,25 +1,30 @@
 import numpy as np
 import pytest
 
-from annotator.core.consensus.crowd import METHODS, Answer, aggregate_shapes
+from annotator.core.consensus.still_images import SHAPE_METHODS, WorkerShape, aggregate_shapes
 from annotator.core.errors import InputError
 from benchmarks import crowd
 
 BOX = np.array([10.0, 10, 40, 20])
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", SHAPE_METHODS)
 def test_only_those_who_looked_at_an_item_vote_on_it(method):
-    answers = [Answer("x", "a", BOX), Answer("y", "a", BOX), Answer("y", "b"), Answer("y", "c")]
+    answers = [
+        WorkerShape("x", "a", BOX),
+        WorkerShape("y", "a", BOX),
+        WorkerShape("y", "b"),
+        WorkerShape("y", "c"),
+    ]
     assert [(each.item, each.box.tolist()) for each in aggregate_shapes(answers, method)] == [("x", [*BOX])]
 
 
 def test_a_repeated_row_is_one_object():
-    assert len(aggregate_shapes([Answer("x", "a", BOX)] * 2)) == 1
+    assert len(aggregate_shapes([WorkerShape("x", "a", BOX)] * 2)) == 1
 
 
 def test_nothing_gives_nothing():
-    assert aggregate_shapes([]) == aggregate_shapes([Answer("x", "a")]) == []
+    assert aggregate_shapes([]) == aggregate_shapes([WorkerShape("x", "a")]) == []
 
 
 def test_an_unknown_method_is_refused():
@@ -41,5 +46,5 @@ def test_a_real_crowd_that_marks_little_does_not_collapse_in_any_order(samples):
 
 @pytest.mark.parametrize(("x", "count"), [(10, 1), (200, 2)])
 def test_a_whole_and_its_part_are_rivals_when_nobody_marked_both(x, count):
-    answers = [Answer("x", str(n), BOX if n % 2 else np.array([x, 10.0, 8, 8])) for n in range(21)]
+    answers = [WorkerShape("x", str(n), BOX if n % 2 else np.array([x, 10.0, 8, 8])) for n in range(21)]
     assert len(aggregate_shapes(answers)) == count

@@ -17,7 +17,7 @@ def merged(*tracks):
     opinions = [says(f"p{n}", track) for n, track in enumerate(tracks)]
     consensus = fuse(opinions)
     [fish] = consensus.annotation.tracks
-    found = disputes.find(consensus, opinions, rulings.apply(consensus))
+    found = disputes.find_disputes(consensus, opinions, rulings.apply_rulings(consensus))
     return fish, [each.question for each in found.disputes], found.unsettled, consensus.agreement
 
 
@@ -88,8 +88,8 @@ def counted(works, *given):
         for n, tracks in enumerate(works)
     ]
     consensus = fuse(opinions)
-    reviewed = rulings.apply(consensus, given)
-    found = disputes.find(consensus, opinions, reviewed)
+    reviewed = rulings.apply_rulings(consensus, given)
+    found = disputes.find_disputes(consensus, opinions, reviewed)
     return sum(each.track.counts[0] for each in reviewed.kept()), found, consensus.records
 
 
@@ -116,8 +116,8 @@ def test_a_shoal_counted_higher_than_its_single_fish_takes_their_place_if_accept
     works = [boxed(11), singly(8), singly(8)]
     total, ([dispute], unsettled), _ = counted(works)
     assert (total, unsettled) == (8, {A: (8, 11)})
-    matter = verdicts.Matter(dispute.question, dispute.fish, dispute.bystanders, dispute.frames)
-    for verdict, expected in ((verdicts.accept, 11), (verdicts.reject, 8)):
+    matter = verdicts.RulingSubject(dispute.question, dispute.fish, dispute.bystanders, dispute.frames)
+    for verdict, expected in ((verdicts.accept_subject, 11), (verdicts.reject_subject, 8)):
         total, found, _ = counted(works, replace(verdict(matter), number=1))
         assert (total, found.unsettled) == (expected, {})
 

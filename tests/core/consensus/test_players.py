@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from annotator.core.annotation import Scope
+from annotator.core.annotation import Coverage, Scope
 from annotator.core.consensus import disputes, fuse, rulings, verdicts
-from annotator.core.coverage import Coverage
 from tests.core.consensus.scenes import says, spans, spliced, swim
 
 
@@ -13,8 +12,10 @@ def players(*tracks):
 
 def found(*opinions, given=()):
     consensus = fuse(opinions)
-    reviewed = rulings.apply(consensus, given)
-    asked = [each for each in disputes.find(consensus, opinions, reviewed).disputes if each.ruling is None]
+    reviewed = rulings.apply_rulings(consensus, given)
+    asked = [
+        each for each in disputes.find_disputes(consensus, opinions, reviewed).disputes if each.ruling is None
+    ]
     return [fused.track for fused in reviewed.kept()], asked
 
 
@@ -69,10 +70,12 @@ def test_drawn_work_its_disputes_and_its_authors_records_stay_as_they_were():
     assert keys[0] == keys[1] != []
 
 
-@pytest.mark.parametrize(("verdict", "kept"), [(verdicts.accept, 1), (verdicts.reject, 0)])
+@pytest.mark.parametrize(("verdict", "kept"), [(verdicts.accept_subject, 1), (verdicts.reject_subject, 0)])
 def test_a_ruling_outlives_more_plays(verdict, kept):
     [asked] = found(says("ann"), players(OTHER))[1]
-    ruling = verdict(verdicts.Matter(asked.question, asked.fish, (), Coverage.of([(0, 40)])))
+    ruling = verdict(verdicts.RulingSubject(asked.question, asked.fish, (), Coverage.of([(0, 40)])))
     later = players(swim(0, 42, x=2, y=101, key="7"))
-    tracks, questions = found(says("ann"), later, given=[rulings.Ruling(**{**vars(ruling), "number": 1})])
+    tracks, questions = found(
+        says("ann"), later, given=[rulings.ExpertRuling(**{**vars(ruling), "number": 1})]
+    )
     assert (len(tracks), questions) == (kept, [])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from annotator.core.annotation import Track
-from annotator.core.consensus import Evidence, Record, fuse, records
+from annotator.core.consensus import SkillEvidence, SkillRecord, fuse, measure_skill_records
 from annotator.core.geometry.boxes import iou
 from tests.core.consensus.scenes import says, swim
 
@@ -28,7 +28,7 @@ def test_gold_exposes_a_crowd_that_is_wrong_together():
     def work(real, rocks):
         return [says("a", *fish(real)), *(says(name, *fish([*real[:2], *rocks])) for name in "xyz")]
 
-    history = records([*work(range(20), range(50, 70)), says("g", *fish(range(20)), gold=True)])
+    history = measure_skill_records([*work(range(20), range(50, 70)), says("g", *fish(range(20)), gold=True)])
     elsewhere = work(range(10), range(30, 40))
     assert kept(elsewhere) >= set(range(30, 40))
     assert kept(elsewhere, history=history) == set(range(10))
@@ -49,12 +49,14 @@ def test_fish_survive_when_everybody_marks_a_third_of_them():
     opinions = [says(str(n), *fish(numbers)) for n, numbers in enumerate(marked)]
     times = np.bincount(np.concatenate(marked))
     assert kept(opinions) > set(np.flatnonzero(times >= 2)) > kept(opinions, weigh=False)
-    assert [each.miss_rate for each in records(opinions).values()] == pytest.approx([2 / 3] * 6, abs=0.12)
+    assert [each.miss_rate for each in measure_skill_records(opinions).values()] == pytest.approx(
+        [2 / 3] * 6, abs=0.12
+    )
 
 
 def test_two_people_give_the_union_however_often_they_have_met():
     pair = [says("a", *fish(range(60))), says("b", *fish([0, 1, 2, 99]))]
-    history = {person: record + record for person, record in records(pair).items()}
+    history = {person: record + record for person, record in measure_skill_records(pair).items()}
     assert kept(pair, history=history) == {*range(60), 99}
 
 
@@ -65,20 +67,22 @@ def test_whoever_overlooked_a_fish_has_no_say_in_when_it_left():
 
 
 def test_gold_gives_exact_figures_and_none_for_its_author():
-    found = records([says("g", *fish(range(10)), gold=True), says("a", *fish([*range(6), 20, 21], x=10))])
+    found = measure_skill_records(
+        [says("g", *fish(range(10)), gold=True), says("a", *fish([*range(6), 20, 21], x=10))]
+    )
     gold = found["a"].gold
     assert (gold.miss_rate, gold.false_rate, gold.precision) == pytest.approx((0.4, 0.25, 0.6))
-    assert (gold.objects, found["a"].agreement, found["g"]) == (60, Evidence(), Record())
+    assert (gold.objects, found["a"].agreement, found["g"]) == (60, SkillEvidence(), SkillRecord())
 
 
 def test_one_person_alone_has_no_record():
-    record = records([says("a", swim())])["a"]
+    record = measure_skill_records([says("a", swim())])["a"]
     assert (record.miss_rate, record.false_rate, record.precision, record.weight) == (None,) * 4
 
 
 def test_records_add_up_and_survive_json():
-    record = records([says(name, *fish(range(n, 9), x=n)) for n, name in enumerate("abc")])["c"]
-    twice = record + Record.from_json(json.loads(json.dumps(record.to_json())))
+    record = measure_skill_records([says(name, *fish(range(n, 9), x=n)) for n, name in enumerate("abc")])["c"]
+    twice = record + SkillRecord.from_json(json.loads(json.dumps(record.to_json())))
     assert (twice.objects, twice.miss_rate) == (2 * record.objects, pytest.approx(record.miss_rate))
 
 

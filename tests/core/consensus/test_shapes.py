@@ -4,7 +4,7 @@ from shapely import Polygon
 
 from annotator.core.annotation import Track
 from annotator.core.consensus.shapes import fuse_boxes, fuse_contours
-from annotator.core.geometry.boxes import bounds
+from annotator.core.geometry.boxes import bounding_box
 from tests.core.consensus.scenes import best, says
 
 
@@ -14,7 +14,7 @@ def ellipse(x=100, y=100, scale=1.0, vertices=40):
 
 
 def outlined(contour):
-    return Track.of([0], [bounds(contour)], [contour])
+    return Track.of([0], [bounding_box(contour)], [contour])
 
 
 def overlap(a, b):
@@ -48,7 +48,7 @@ def test_two_contours_give_the_line_between_them(zoom):
     tight, loose = ellipse(scale=0.85 * zoom), ellipse(scale=1.15 * zoom, vertices=23)[::-1]
     (track,) = best(says("a", outlined(tight)), says("b", outlined(loose)))
     assert overlap(track.contours[0], ellipse(scale=zoom)) > 0.93
-    assert track.boxes[0].tolist() == bounds(track.contours[0]).tolist()
+    assert track.boxes[0].tolist() == bounding_box(track.contours[0]).tolist()
 
 
 def test_a_careless_contour_is_outvoted():

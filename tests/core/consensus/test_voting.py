@@ -1,7 +1,7 @@
 import pytest
 
 from annotator.core.annotation import Scope
-from annotator.core.consensus import Source, fuse
+from annotator.core.consensus import SourceTrack, fuse
 from tests.core.consensus.scenes import best, says, spans, swim
 
 LISTED = {"scope": Scope.LISTED, "taxa": ["Chromis"]}
@@ -50,8 +50,8 @@ def test_weight_can_outvote_numbers():
 def test_each_object_names_its_sources():
     result = fuse([says("a", swim(0, 9, key="7", taxon="Chromis")), says("b", swim(5, 9, key="x"))])
     (fish,) = result.accepted
-    assert fish.sources[0] == (Source("a", "7", "Chromis"),)
-    assert fish.sources[5] == (Source("a", "7", "Chromis"), Source("b", "x", None))
+    assert fish.sources[0] == (SourceTrack("a", "7", "Chromis"),)
+    assert fish.sources[5] == (SourceTrack("a", "7", "Chromis"), SourceTrack("b", "x", None))
     assert result.agreement == pytest.approx(2 * 4 / (9 + 4))
 
 

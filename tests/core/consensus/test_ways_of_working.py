@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from annotator.core.annotation import Marking, Track
 from annotator.core.consensus import disputes, fuse, rulings
 from annotator.core.consensus.fusion import Fusion
-from annotator.core.consensus.record import Evidence, Record
-from annotator.core.survey.maxn import peaks, sightings
+from annotator.core.consensus.types import SkillEvidence, SkillRecord
+from annotator.core.survey.maxn import find_maxn, track_counts
 from tests.core.consensus.scenes import says, spans, swim
 
 A, B, C = "Chromis viridis", "Dascyllus aruanus", "Zebrasoma scopas"
@@ -35,12 +35,12 @@ def stating(opinion, **statements):
 
 
 def maxns(tracks):
-    return {taxon: peak.maxn for taxon, peak in peaks(sightings(tracks)).items()}
+    return {taxon: peak.maxn for taxon, peak in find_maxn(track_counts(tracks)).items()}
 
 
 def merged(opinions):
     consensus = fuse(opinions)
-    return consensus.annotation, disputes.find(consensus, opinions, rulings.apply(consensus))
+    return consensus.annotation, disputes.find_disputes(consensus, opinions, rulings.apply_rulings(consensus))
 
 
 @pytest.mark.parametrize("guessed", [True, False])
@@ -134,10 +134,12 @@ def test_somebody_who_adds_to_others_work_denies_none_of_it():
 
 
 def test_a_known_spammers_marks_need_somebody_else_and_leave_their_frames_unsurveyed():
-    poor = Evidence(found=1, missed=60, invented=80, objects=3000)
+    poor = SkillEvidence(found=1, missed=60, invented=80, objects=3000)
     opinions = [says("good", swim(0, 30), looked=[(0, 50)]), says("spam", swim(60, 90), looked=[(50, 100)])]
     assert len(fuse(opinions).annotation.tracks) == 2
-    result = fuse(opinions, history={"spam": Record(gold=poor, agreement=poor, decisive=poor)}).annotation
+    result = fuse(
+        opinions, history={"spam": SkillRecord(gold=poor, agreement=poor, decisive=poor)}
+    ).annotation
     assert (spans(result.tracks), result.watched.as_lists()) == ([[[0, 30]]], [[0, 50]])
 
 

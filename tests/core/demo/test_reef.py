@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from annotator.core.demo import Reef
-from annotator.core.geometry.boxes import bounds
+from annotator.core.geometry.boxes import bounding_box
 
 
 def mask_of(contour, reef):
@@ -55,7 +55,7 @@ def test_any_size_gives_frames_and_boxes_that_fit_it(size):
     assert [(frame.shape, frame.dtype) for frame in reef.frames()] == [((size[1], size[0], 3), np.uint8)] * 3
     assert len(reef.truth().tracks) >= 6
     for track in reef.truth().tracks:
-        assert np.allclose(track.boxes, [bounds(contour) for contour in track.contours])
+        assert np.allclose(track.boxes, [bounding_box(contour) for contour in track.contours])
         assert all((contour >= 0).all() and (contour <= size).all() for contour in track.contours)
 
 

@@ -1,21 +1,20 @@
 import re
 
 from annotator.core import formats
-from annotator.core.annotation import Annotation
-from annotator.core.coverage import Coverage
-from annotator.core.formats.base import Clip, Source
+from annotator.core.annotation import Annotation, Coverage
+from annotator.core.formats.interface import ExportClip, SourceFile
 from annotator.core.formats.notes import Notes
 
 
 def read(path):
     """The first video's reading and tracks, and all the warnings as one text."""
-    source, notes = Source(path.name, path), Notes()
-    reading = next(iter(formats.recognise(source).read(source, notes)))
+    source, notes = SourceFile(path.name, path), Notes()
+    reading = next(iter(formats.detect_format(source).read(source, notes)))
     return reading, reading.rows.tracks(notes), "\n".join(notes.lines())
 
 
 def clip(*tracks, name="reef", looked=((0, 10),), **options):
-    return Clip(name, Annotation(tracks, Coverage.of(looked)), 64, 48, 10, **options)
+    return ExportClip(name, Annotation(tracks, Coverage.of(looked)), 64, 48, 10, **options)
 
 
 def write(name, folder, *clips):
@@ -42,8 +41,8 @@ def read_text(folder, name, text):
 def source_of(path):
     """With the companions that an export put beside it, or above its folder."""
     nearby = [*path.parent.iterdir(), *path.parent.parent.iterdir()]
-    beside = {each.name: Source(each.name, each) for each in nearby if each.name in formats.COMPANIONS}
-    return Source(path.name, path, beside=beside)
+    beside = {each.name: SourceFile(each.name, each) for each in nearby if each.name in formats.COMPANIONS}
+    return SourceFile(path.name, path, beside=beside)
 
 
 DEBRIS = [

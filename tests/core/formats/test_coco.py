@@ -11,9 +11,9 @@ from pycocotools.coco import COCO
 from annotator.core.annotation import MAX_VERTICES, Track
 from annotator.core.errors import InputError
 from annotator.core.formats import coco
-from annotator.core.formats.base import Source
-from annotator.core.formats.coco.shapes import pack
+from annotator.core.formats.interface import SourceFile
 from annotator.core.formats.notes import Notes
+from annotator.core.formats.segmentation import pack_runs
 from annotator.core.geometry import contours
 from annotator.core.geometry.masks import ring_to_runs
 from tests.core.formats.helpers import clip, objects, read, write
@@ -94,7 +94,7 @@ def test_without_frame_index_the_image_name_is_used_and_that_is_said(saved, file
 )
 def test_several_polygons_become_one_ring_with_all_their_area(saved, parts, area):
     contour = read(saved({"segmentation": parts}))[1][0].contours[0]
-    assert contours.area(contour) == area
+    assert contours.contour_area(contour) == area
     ours = coco_mask.decode(coco_mask.frPyObjects([contour.ravel().tolist()], 50, 50))[..., 0]
     assert (ours >= coco_mask.decode(coco_mask.merge(coco_mask.frPyObjects(parts, 50, 50)))).all()
     assert ours.sum() <= area + 2
@@ -105,7 +105,7 @@ def test_a_compressed_mask_keeps_its_pixels(saved):
     mask[:, 3:6] = mask[10:30, 6:50] = mask[2:5, 70:72] = 1
     runs = {"size": [40, 90], "counts": coco_mask.encode(mask)["counts"].decode()}
     contour = read(saved({"segmentation": runs, "bbox": None}))[1][0].contours[0]
-    assert contours.area(contour) == mask.sum()
+    assert contours.contour_area(contour) == mask.sum()
     assert (contour.min(axis=0).tolist(), contour.max(axis=0).tolist()) == ([3, 0], [72, 40])
 
 
@@ -114,7 +114,7 @@ def test_a_contour_with_too_many_vertices_is_simplified(saved):
     ring = 100 * np.column_stack([np.cos(angles), np.sin(angles)])
     _, [track], warnings = read(saved({"segmentation": [ring.ravel().tolist()]}))
     assert len(track.contours[0]) <= MAX_VERTICES
-    assert contours.area(track.contours[0]) == pytest.approx(contours.area(ring), rel=0.01)
+    assert contours.contour_area(track.contours[0]) == pytest.approx(contours.contour_area(ring), rel=0.01)
     assert "simplified" in warnings
 
 
@@ -211,7 +211,7 @@ def test_export_import_export_gives_the_same_file(tmp_path):
 def test_a_mask_holds_the_pixels_whose_centres_are_inside(corners):
     ring = np.array(corners) / 10 + [0.013, 0.007]
     assume(shapely.Polygon(ring).is_valid)
-    runs = {"size": [48, 64], "counts": pack(ring_to_runs(ring, 48, 64).tolist()).encode()}
+    runs = {"size": [48, 64], "counts": pack_runs(ring_to_runs(ring, 48, 64).tolist()).encode()}
     y, x = np.indices((48, 64)) + 0.5
     off_the_line = shapely.distance(shapely.LinearRing(ring), shapely.points(x, y)) > 1e-6
     inside = shapely.contains_xy(shapely.Polygon(ring), x, y)
@@ -234,13 +234,13 @@ def test_the_datumaro_files_give_their_stated_answers(samples):
     folder = samples / "formats/coco/annotations"
     assert objects(read(folder / "instances_train.json")[1]) == [(0, (2, 2, 3, 1), "b")]
     polygon, crowd = read(folder / "instances_val.json")[1]
-    assert (contours.area(polygon.contours[0]), contours.area(crowd.contours[0])) == (2, 20)
+    assert (contours.contour_area(polygon.contours[0]), contours.contour_area(crowd.contours[0])) == (2, 20)
     assert crowd.object_attributes == ({"iscrowd": 1},)
 
 
 def test_the_luderick_file_gives_its_stated_answer(samples):
     path = samples / "formats/coco/luderick_seagrass_tallebudgera.json"
-    readings = coco.read(Source(path.name, path), Notes())
+    readings = coco.read_coco(SourceFile(path.name, path), Notes())
     tracks = [track for reading in readings for track in reading.rows.tracks(Notes())]
     assert sum(len(reading.coverage) for reading in readings) == 764
     assert sum(contour is not None for track in tracks for contour in track.contours) == 1066

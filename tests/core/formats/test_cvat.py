@@ -5,7 +5,7 @@ import pytest
 from annotator.core.annotation import Track
 from annotator.core.errors import InputError
 from annotator.core.formats import cvat
-from annotator.core.formats.base import Source
+from annotator.core.formats.interface import SourceFile
 from annotator.core.formats.notes import Notes
 from tests.core.formats.helpers import clip, objects, read_text, write
 
@@ -53,7 +53,7 @@ def test_a_projects_tasks_are_videos_whose_frames_start_again(tmp_path):
     tasks = "".join(f"<task><id>{n}</id><size>10</size><source>v{n}.MP4</source></task>" for n in (1, 2))
     text = document(box(19), meta=f"<project><tasks>{tasks}</tasks></project>")
     (tmp_path / "a.xml").write_text(text.replace('id="0"', 'task_id="2"'))
-    readings = cvat.read(Source("a.xml", tmp_path / "a.xml"), Notes())
+    readings = cvat.read_cvat(SourceFile("a.xml", tmp_path / "a.xml"), Notes())
     assert [(each.names[0], each.rows.frames.tolist()) for each in readings] == [("v1", []), ("v2", [9])]
 
 

@@ -5,15 +5,15 @@ import pytest
 
 from annotator.core import formats
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source
+from annotator.core.formats.interface import SourceFile
 from annotator.core.formats.notes import Notes
 from tests.surveys.bay import write_bay
 
 
 def read(points, *companions):
-    beside = {path.name.lower(): Source(path.name, path) for path in companions}
-    source, notes = Source(points.name, points, beside=beside), Notes()
-    readings = formats.recognise(source).read(source, notes)
+    beside = {path.name.lower(): SourceFile(path.name, path) for path in companions}
+    source, notes = SourceFile(points.name, points, beside=beside), Notes()
+    readings = formats.detect_format(source).read(source, notes)
     return {each.names[0]: each for each in readings}, "\n".join(notes.lines())
 
 

@@ -14,8 +14,8 @@ from annotator.core import formats
 from annotator.core.annotation import Track
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
-from annotator.core.geometry.boxes import bounds
-from annotator.core.names import NO_SPECIES
+from annotator.core.geometry.boxes import bounding_box
+from annotator.core.species_names import NO_SPECIES
 from tests.core.formats.helpers import clip, damaged, source_of, write
 
 ALL = {"tracks", "contours", "occlusion", "confidence", "counts", "attributes", "fractions"}
@@ -34,7 +34,7 @@ TRIANGLE = np.array([[-5, 10], [20.5, 10], [20.5, 30.25]])
 RICH = (
     Track.of(
         [0, 1, 5],
-        [bounds(TRIANGLE), [1.5, 2, 3, 4], [7, 8, 9, 10]],
+        [bounding_box(TRIANGLE), [1.5, 2, 3, 4], [7, 8, 9, 10]],
         [TRIANGLE, None, None],
         occluded=[False, True, False],
         certainty=[0.5, 0.25, math.nan],
@@ -95,7 +95,7 @@ def content(tracks, kept):
 
 def read_back(path, name=None):
     source, notes = source_of(path), Notes()
-    chosen = formats.FORMATS[name] if name else formats.recognise(source)
+    chosen = formats.FORMATS[name] if name else formats.detect_format(source)
     return chosen.name, [reading.rows.tracks(notes) for reading in chosen.read(source, notes)]
 
 
@@ -143,7 +143,7 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, name):
     for _ in range(250):
         path.write_bytes(damaged(whole, chance))
         with suppress(InputError):
-            formats.recognise(source_of(path))
+            formats.detect_format(source_of(path))
         try:
             read_back(path, name)
         except InputError as error:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from annotator.core.annotation import Scope, Track
 from annotator.core.errors import InputError
-from annotator.core.formats import base
+from annotator.core.formats import interface
 from tests.core.formats.helpers import clip, objects, read, write
 
 FISH = '<object fish_species="Récif" h="4" w="3" x="-1" y="2.5"/>'
@@ -76,7 +76,7 @@ def test_a_bad_file_names_itself_and_its_line(path, case):
 
 
 def test_a_file_over_the_limit_is_refused_unread(path, monkeypatch):
-    monkeypatch.setattr(base, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(interface, "MAX_FILE_BYTES", 10)
     path.write_text(xml(FISH))
     with pytest.raises(InputError, match="larger than"):
         read(path)

@@ -3,14 +3,14 @@ import csv
 import pytest
 
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source
-from annotator.core.formats.table import header_with, open_table, write_table
+from annotator.core.formats.csvfile import header_with, open_table, write_table
+from annotator.core.formats.interface import SourceFile
 
 
 def read(tmp_path, content):
     path = tmp_path / "fish.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    with open_table(Source(path.name, path), header_with("op_code", "length"), "a header") as table:
+    with open_table(SourceFile(path.name, path), header_with("op_code", "length"), "a header") as table:
         return [
             (code, *table.numbers(rest, ["length"])) for code, *rest in table.records("op_code", "length")
         ]

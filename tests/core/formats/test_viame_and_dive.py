@@ -7,7 +7,7 @@ import shapely
 
 from annotator.core.annotation import Track
 from annotator.core.errors import InputError
-from annotator.core.formats.base import ClipEvent
+from annotator.core.formats.interface import ClipEvent
 from annotator.core.same_fish import make_anchor
 from tests.core.formats.helpers import clip, objects, read_text, write
 

@@ -10,9 +10,8 @@ from PIL import Image
 
 from annotator.core.annotation import Track
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Target
-from annotator.exchange.gathering import sources_at
-from annotator.exchange.reading import read_files
+from annotator.core.formats.interface import TargetVideo
+from annotator.exchange.reader import find_sources, read_files
 from tests.core.formats.helpers import clip, damaged, objects, write
 
 FISH = Track.of([1], [[8, 6, 16, 12]], taxon="goby")
@@ -20,9 +19,9 @@ SIZE = (100, 50)
 
 
 def read(path, size=None):
-    (file,) = read_files(sources_at([path]))
+    (file,) = read_files(find_sources([path]))
     for reading in file.readings:
-        reading.place(Target(size))
+        reading.place(TargetVideo(size))
     return file.readings[0], file.readings[0].rows.tracks(file.notes), "\n".join(file.notes.lines())
 
 

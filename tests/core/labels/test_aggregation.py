@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from annotator.core.labels import METHODS, NO_LABEL, aggregate_labels
-from annotator.core.labels.named import Vote, aggregate_votes
+from annotator.core.labels.aggregation import NamedVote, aggregate_votes
 from tests.core.labels.crowds import simulate
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -49,7 +49,7 @@ def test_any_poll_gives_probabilities_whatever_the_order_of_rows(method, seed):
 
 
 def test_ties_follow_neither_the_rows_nor_the_labels_names():
-    votes = [Vote(str(item), worker, worker) for item in range(100) for worker in "ab"]
+    votes = [NamedVote(str(item), worker, worker) for item in range(100) for worker in "ab"]
     found = aggregate_votes(votes, "majority")
     assert found == aggregate_votes(votes[::-1], "majority")
     assert 30 < sum(verdict.label == "a" for verdict in found) < 70

@@ -6,11 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.core.coverage import Coverage
-from annotator.core.learning.holdout import Recording, fair_test, held_out, mark, recordings_of
-from annotator.core.learning.stretches import stretches
-from annotator.core.learning.suggesting import Candidate, Known, suggest
-from annotator.core.splitting import VideoIdentity
+from annotator.core.annotation import Coverage
+from annotator.core.learning.selection import (
+    AnnotatedRecording,
+    choose_fair_test,
+    choose_held_out,
+    choose_stretches,
+    group_recordings,
+    recording_mark,
+)
+from annotator.core.learning.suggestions import AnnotatedSoFar, CandidateVideo, suggest_videos
+from annotator.core.splits import VideoIdentity
 
 NOON = datetime(2024, 6, 8, 12, tzinfo=UTC)
 
@@ -29,11 +35,13 @@ NOON = datetime(2024, 6, 8, 12, tzinfo=UTC)
 )
 def test_videos_of_one_recording_are_grouped(a, b, together):
     clips = [VideoIdentity(n, (name,), *rest) for n, (name, *rest) in enumerate((a, b))]
-    assert [each.videos for each in recordings_of(clips, {})] == ([(0, 1)] if together else [(0,), (1,)])
+    assert [each.videos for each in group_recordings(clips, {})] == ([(0, 1)] if together else [(0,), (1,)])
 
 
 def recordings(*boxes):
-    return [Recording((n,), frozenset({mark(str(n))}), count) for n, count in enumerate(boxes)]
+    return [
+        AnnotatedRecording((n,), frozenset({recording_mark(str(n))}), count) for n, count in enumerate(boxes)
+    ]
 
 
 def marks(some):
@@ -44,7 +52,7 @@ def marks(some):
 def test_both_sides_have_fish_and_what_the_current_model_saw_is_held_out_last(boxes, saw):
     every = recordings(*boxes)
     seen = marks(each for n, each in enumerate(every) if n in saw)
-    held, with_fish = held_out(every, seen), [each for each in every if each.boxes]
+    held, with_fish = choose_held_out(every, seen), [each for each in every if each.boxes]
     assert bool(held) == (len(with_fish) > 1)
     assert set(held) < set(with_fish) or not with_fish
     if any(not each.is_among(seen) for each in with_fish):
@@ -53,16 +61,16 @@ def test_both_sides_have_fish_and_what_the_current_model_saw_is_held_out_last(bo
 
 def test_the_same_recordings_stay_held_out_from_one_model_to_the_next():
     every = recordings(*[100] * 20)
-    held = held_out(every)
+    held = choose_held_out(every)
     assert len(held) == 3
-    assert held_out(every[::-1], marks(set(every) - set(held))) == held
+    assert choose_held_out(every[::-1], marks(set(every) - set(held))) == held
 
 
 def test_a_rival_is_compared_only_on_what_it_has_not_seen():
     a, b, c, empty = every = recordings(10, 10, 10, 0)
-    assert fair_test(every, a.marks, b.marks) == ([c, empty], True)
-    assert fair_test(every, marks([a, b]), c.marks) == ([c, empty], False)
-    assert fair_test(every, marks([a, b, c]), ()) == ([], False)
+    assert choose_fair_test(every, a.marks, b.marks) == ([c, empty], True)
+    assert choose_fair_test(every, marks([a, b]), c.marks) == ([c, empty], False)
+    assert choose_fair_test(every, marks([a, b, c]), ()) == ([], False)
 
 
 @pytest.mark.parametrize(
@@ -75,16 +83,16 @@ def test_a_rival_is_compared_only_on_what_it_has_not_seen():
     ],
 )
 def test_stretches_keep_to_their_budget(ranges, budget, expected):
-    assert stretches(Coverage.of(ranges), budget) == expected
+    assert choose_stretches(Coverage.of(ranges), budget) == expected
 
 
 def test_suggestions_favour_doubt_and_rare_species_and_spread_over_recordings():
     def candidate(video, recording, unknown=0, **species):
-        return Candidate(video, recording, 1, 300, unknown, 0, species)
+        return CandidateVideo(video, recording, 1, 300, unknown, 0, species)
 
     candidates = [candidate(1, 1, 8), candidate(2, 1, 7), candidate(3, 2, Rare=3), candidate(4, 3, Common=50)]
-    known = Known({"Common": 40, "Rare": 1}, frozenset(), frozenset({1}))
-    assert suggest(candidates, known, 5) == [
+    known = AnnotatedSoFar({"Common": 40, "Rare": 1}, frozenset(), frozenset({1}))
+    assert suggest_videos(candidates, known, 5) == [
         (1, ["8 tracks of unknown species"]),
         (3, ["may hold Rare, with few examples so far"]),
         (2, ["7 tracks of unknown species"]),

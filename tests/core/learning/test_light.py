@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 
 from annotator.core import learning
-from annotator.core.annotation import Annotation, Scope
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Annotation, Coverage, Scope
 from annotator.core.errors import InputError
 from annotator.core.learning import Example, LabelledCrop
-from annotator.core.learning.light.model import Light
+from annotator.core.learning.light import LightModel
 from annotator.core.metrics.scores import Pair, score
 from annotator.core.video import Footage
-from annotator.core.vision.detection import at_least, detect, stitch
+from annotator.core.vision.detection import at_least, detect_fish, stitch_results
 from tests.learning.shoal import BLUE, FRAMES, YELLOW, fish, write_clip
 
 
@@ -34,17 +33,20 @@ def scores(example, found):
 def test_it_drops_what_people_leave_unmarked_and_names_the_rest(examples, model, tmp_path):
     unseen = examples[2]
     learning.save(model, tmp_path / "model")
-    assert scores(unseen, detect(unseen.footage)).precision < 0.75
+    assert scores(unseen, detect_fish(unseen.footage)).precision < 0.75
     assert scores(unseen, learning.load(tmp_path / "model").detect(unseen.footage)).with_species.f1 > 0.9
 
 
 def test_species_outlive_the_joining_of_stretches(examples, model):
     halves = [model.detect(examples[2].footage, *half) for half in ((0, 15), (15, FRAMES))]
-    assert sorted(track.taxon for track in at_least(stitch(halves).annotation).tracks) == [YELLOW, BLUE]
+    assert sorted(track.taxon for track in at_least(stitch_results(halves).annotation).tracks) == [
+        YELLOW,
+        BLUE,
+    ]
 
 
 def test_a_fish_is_unknown_if_no_species_is_likelier_than_not(examples, model):
-    torn = Light(("A", "B", "C"), model.keeper, model.namer[[1, 1, 1]])
+    torn = LightModel(("A", "B", "C"), model.keeper, model.namer[[1, 1, 1]])
     assert [each.taxon for each in at_least(torn.detect(examples[2].footage).annotation).tracks] == [None] * 2
 
 
@@ -59,4 +61,4 @@ def test_silence_outside_the_scope_teaches_nothing_and_crops_add_species(example
 @pytest.mark.parametrize("spoil", [lambda w: w[:-1], lambda w: w * 1e300])
 def test_weights_that_are_not_its_own_are_refused(model, spoil):
     with pytest.raises(InputError, match="not a Shoalmark model"):
-        Light.restore(model.species, {"keeper": spoil(model.keeper), "namer": model.namer})
+        LightModel.restore(model.species, {"keeper": spoil(model.keeper), "namer": model.namer})

@@ -1,7 +1,5 @@
 """The network, on a generated scene with a dark fish and a yellow one."""
 
-# ruff: noqa: E402  (the network is imported only after the check for torch)
-
 from dataclasses import replace
 
 import cv2
@@ -9,22 +7,28 @@ import numpy as np
 import pytest
 
 from annotator.core import learning
-from annotator.core.annotation import Annotation, Track
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Annotation, Coverage, Track
 from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import iou
-from annotator.core.learning import Example, LabelledCrop, files
+from annotator.core.learning import Example, LabelledCrop
+from annotator.core.learning.model import ModelFile, write_model_file
 from annotator.core.metrics.scores import Pair, score
 from annotator.core.video import Footage
-from annotator.core.vision import models
+from annotator.core.vision import pretrained
 from annotator.core.vision.detection import at_least
-from annotator.core.vision.detection.sightings import Sighting
+from annotator.core.vision.detection.tracks import FrameSighting
 from tests.core.video.clips import make_clip
 from tests.prerequisites import skip_or_fail
 
 torch = pytest.importorskip("torch", reason="the ai extra is not installed")
 
-from annotator.core.learning.network import finding, material, naming, training, variation
+from annotator.core.learning.network import samples, training  # noqa: E402
+from annotator.core.learning.network.model import (  # noqa: E402
+    NO_OUTLINE,
+    likeliest_species,
+    merge_cell_boxes,
+    network_track,
+)
 
 FRAMES = 24
 COLOURS = {"Dark fish": (40, 30, 20), "Yellow fish": (240, 220, 40)}
@@ -56,8 +60,8 @@ def f1(model, example):
 @pytest.fixture(scope="module")
 def backbone():
     try:
-        return models.locate(learning.BACKBONE)
-    except models.ModelMissing as missing:
+        return pretrained.locate_model(learning.BACKBONE)
+    except pretrained.ModelMissing as missing:
         skip_or_fail(str(missing))
 
 
@@ -96,12 +100,12 @@ def test_progress_rises_to_the_end(model, reported):
 
 def test_it_moves_to_a_machine_without_bfloat16(model, unseen, tmp_path, monkeypatch):
     learning.save(model, tmp_path / "model")
-    monkeypatch.setattr(models, "fast_dtype", lambda: torch.float32)
+    monkeypatch.setattr(pretrained, "fast_dtype", lambda: torch.float32)
     assert f1(learning.load(tmp_path / "model"), unseen) > 0.9
 
 
 def test_it_learns_without_bfloat16_or_names(backbone, taught, tmp_path, monkeypatch):
-    monkeypatch.setattr(models, "fast_dtype", lambda: torch.float32)
+    monkeypatch.setattr(pretrained, "fast_dtype", lambda: torch.float32)
     monkeypatch.setattr(training, "WINDOWS", ((2, 64),))
     nameless = changed(taught, tracks=tuple(replace(each, taxon=None) for each in taught.annotation.tracks))
     learning.save(learning.fit([nameless], effort=0), tmp_path / "model")
@@ -114,14 +118,14 @@ def test_it_learns_without_bfloat16_or_names(backbone, taught, tmp_path, monkeyp
 def test_arrays_that_are_not_its_own_are_refused(model, tmp_path, fault):
     species = {"a species more": (*model.species, "Third"), "no species": ()}.get(fault, model.species)
     arrays = dict(list(model.arrays().items())[fault == "an array fewer" :])
-    files.write(files.Contents("network", species, arrays), tmp_path / "model")
+    write_model_file(ModelFile("network", species, arrays), tmp_path / "model")
     with pytest.raises(InputError, match="model: it is damaged"):
         learning.load(tmp_path / "model")
 
 
 def test_another_backbone_is_refused(backbone, taught, tmp_path):
     (tmp_path / "config.json").write_text("{}")
-    files.write(files.Contents("network", (), {"other": np.zeros(3)}), tmp_path / "model.safetensors")
+    write_model_file(ModelFile("network", (), {"other": np.zeros(3)}), tmp_path / "model.safetensors")
     with pytest.raises(InputError, match="not timm's ResNet-18"):
         learning.fit([taught], effort=0, backbone=str(tmp_path))
 
@@ -137,19 +141,19 @@ def test_with_no_box_in_view_there_is_nothing_to_learn(backbone, taught, fields)
 def test_only_covered_frames_with_no_bare_click_are_taught(taught):
     tracks = (*taught.annotation.tracks, Track.of([3], [50, 50, 0, 0]))
     example = changed(taught, tracks=tracks, coverage=Coverage.of([(2, 5), (FRAMES, FRAMES + 9)]))
-    scenes = material.scenes([example], 100, np.random.default_rng(0), learning.silent)
+    scenes = samples.draw_scenes([example], 100, np.random.default_rng(0), learning.no_progress)
     assert [scene.boxes[0, 0] for scene in scenes] == [15, 25]
 
 
 def test_empty_water_does_not_swamp_a_few_fish():
     empty = np.arange(1000) >= 10
-    weights = material.favouring_fish(np.ones(1000), empty)
+    weights = samples.limit_empty_weight(np.ones(1000), empty)
     assert weights[empty].sum() == pytest.approx(5)
 
 
 def test_a_rare_species_from_crops_is_drawn_and_counts_for_more(taught):
     crops = [LabelledCrop(np.zeros((9, 40, 3), np.uint8), "Rare fish")]
-    patches = material.patches([taught], crops, 100, np.random.default_rng(0), learning.silent)
+    patches = samples.draw_patches([taught], crops, 100, np.random.default_rng(0), learning.no_progress)
     weights = {patch.taxon: patch.weight for patch in patches}
     assert weights["Rare fish"] > 5 * weights["Dark fish"]
 
@@ -158,15 +162,15 @@ def test_a_rare_species_from_crops_is_drawn_and_counts_for_more(taught):
 def test_a_window_keeps_its_box_and_motion_on_the_fish(seed):
     picture, motion = np.zeros((240, 320, 3), np.uint8), np.zeros((120, 160, 4), np.uint8)
     picture[100:130, 60:110] = motion[50:65, 30:55] = 255
-    scene = material.Scene(picture, motion, np.array([[60.0, 100, 50, 30]]))
-    shown = variation.window(scene, 256, np.random.default_rng(seed))
+    scene = samples.TrainingScene(picture, motion, np.array([[60.0, 100, 50, 30]]))
+    shown = training.random_window(scene, 256, np.random.default_rng(seed))
     for image, scale in ((shown.picture[..., 0], 1), (shown.motion[..., 3], 2)):
         lit = np.array(cv2.boundingRect(np.uint8(image > (int(image.max()) + int(image.min())) / 2)))
         assert iou(lit * scale, shown.boxes[0]) > 0.88
 
 
 def test_every_fish_gets_cells_however_small():
-    wanted = training.targets(np.array([[14.0, 14, 4, 4], [20, 20, 40, 40]]), 64)
+    wanted = training.cell_targets(np.array([[14.0, 14, 4, 4], [20, 20, 40, 40]]), 64)
     owned = wanted[wanted[:, 4] > 0]
     assert np.unique(owned[:, :4], axis=0).tolist() == [[14, 14, 18, 18], [20, 20, 60, 60]]
     assert owned[:, 4].sum() == pytest.approx(2)
@@ -174,7 +178,7 @@ def test_every_fish_gets_cells_however_small():
 
 def test_cells_that_saw_one_fish_give_one_box():
     corners = np.array([[10, 10, 30, 30], [12, 10, 32, 30], [90, 0, 120, 20], [50, 50, 60, 60.0]])
-    boxes, scores = finding.distinct(corners, np.array([0.8, 0.8, 0.5, 0.01]), (100, 100))
+    boxes, scores = merge_cell_boxes(corners, np.array([0.8, 0.8, 0.5, 0.01]), (100, 100))
     assert np.allclose(boxes, [[11, 10, 20, 20], [90, 0, 10, 20]])
     assert scores == [0.8, 0.5]
 
@@ -191,8 +195,8 @@ def test_cells_that_saw_one_fish_give_one_box():
 )
 def test_a_track_holds_the_frames_on_which_its_fish_is_clear(odds, frames, likely):
     box = np.array([10.0, 20, 30, 40])
-    chain = [Sighting(step, box, finding.NO_OUTLINE, np.zeros(3), each) for step, each in enumerate(odds)]
-    track = finding.track_of(chain, 2, (320, 240), (640, 480))
+    chain = [FrameSighting(step, box, NO_OUTLINE, np.zeros(3), each) for step, each in enumerate(odds)]
+    track = network_track(chain, 2, (320, 240), (640, 480))
     assert track.frames.tolist() == [2 * frame + half for frame in frames for half in (0, 1)]
     assert np.allclose(track.boxes, 2 * box)
     assert (track.certainty.mean() >= 0.5) == likely
@@ -202,7 +206,7 @@ def test_a_track_holds_the_frames_on_which_its_fish_is_clear(odds, frames, likel
     ("belief", "taxon"), [([0.1, 0.8, 0.1], "b"), ([0.4, 0.3, 0.3], None), ([0.6, 0.4], None), ([1], "a")]
 )
 def test_a_doubtful_fish_has_no_name(belief, taxon):
-    assert naming.name(np.array(belief), "abc"[: len(belief)]) == taxon
+    assert likeliest_species(np.array(belief), "abc"[: len(belief)]) == taxon
 
 
 def test_it_learns_and_detects_within_the_limits_of_apples_gpu(backbone, taught, monkeypatch):
@@ -218,8 +222,8 @@ def test_it_learns_and_detects_within_the_limits_of_apples_gpu(backbone, taught,
                 faults.add(function.__name__)
             return result
 
-    monkeypatch.setattr(models, "fast_dtype", lambda: torch.float32)
-    monkeypatch.setattr(models, "fast_layout", lambda: torch.contiguous_format)
+    monkeypatch.setattr(pretrained, "fast_dtype", lambda: torch.float32)
+    monkeypatch.setattr(pretrained, "fast_layout", lambda: torch.contiguous_format)
     monkeypatch.setattr(training, "WINDOWS", ((2, 64),))
     monkeypatch.setattr(training, "VIEWS", 4)
     with Watch():

@@ -6,14 +6,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.core.annotation import Annotation, Scope, Track
-from annotator.core.coverage import Coverage
+from annotator.core.annotation import Annotation, Coverage, Scope, Track
 from annotator.core.keyframes import Keyframes
-from annotator.core.survey import plots
-from annotator.core.survey.maxn import Peak, Window, peaks, sightings
-from annotator.core.survey.samples import Count, Part, Place, Sample, Stretch
-from annotator.core.survey.taxa import Species, richness
-from annotator.core.survey.timeline import File, Period, clock, lay_out
+from annotator.core.survey.maxn import AnalysedWindow, MaxNPeak, find_maxn, track_counts
+from annotator.core.survey.samples import (
+    PlannedStretch,
+    SampleDeployment,
+    SamplePart,
+    SurveySample,
+    SurveyTaxon,
+    VideoCount,
+    group_by_date,
+    group_by_site,
+    group_means,
+    species_richness,
+)
+from annotator.core.survey.timeline import AnalysedPeriod, DeploymentFile, format_clock, lay_out_files
 from tests.paths import ROOT
 
 NOON = datetime(2024, 3, 1, 12, tzinfo=UTC)
@@ -23,15 +31,17 @@ def fish(taxon, *frames, counts=1):
     return Track.of(frames, [[0, 0, 1, 1]] * len(frames), counts=counts, taxon=taxon)
 
 
-def sample(*annotations, period=Period(), site="", days=None, stretches=()):  # noqa: B008
+def sample(*annotations, period=AnalysedPeriod(), site="", days=None, stretches=()):  # noqa: B008
     """Files of ten seconds, at ten frames a second."""
     times = [NOON + timedelta(days=day) for day in days] if days else [None] * len(annotations)
-    placed = lay_out([File(n, str(n), 100, 10, recorded_at=at) for n, at in enumerate(times)], period)
+    placed = lay_out_files(
+        [DeploymentFile(n, str(n), 100, 10, recorded_at=at) for n, at in enumerate(times)], period
+    )
     parts = [
-        Part(p, a and Count.from_annotation(a, p.window), stretches)
+        SamplePart(p, a and VideoCount.from_annotation(a, p.window), stretches)
         for p, a in zip(placed, annotations, strict=True)
     ]
-    return Sample(Place(1, "drop", site), parts, period)
+    return SurveySample(SampleDeployment(1, "drop", site), parts, period)
 
 
 def seen(*tracks, looked=((0, 100),), **scope):
@@ -50,8 +60,8 @@ def test_maxn_is_what_the_editor_shows(case):
         for each in case["tracks"]
         for rows in [each["keyframes"]]
     ]
-    expected = {each["taxon"]: Peak(each["maxn"], each["frame"], each["first"]) for each in case["peaks"]}
-    assert peaks(sightings(tracks), Window(*case.get("window", ()))) == expected
+    expected = {each["taxon"]: MaxNPeak(each["maxn"], each["frame"], each["first"]) for each in case["peaks"]}
+    assert find_maxn(track_counts(tracks), AnalysedWindow(*case.get("window", ()))) == expected
 
 
 @given(
@@ -59,7 +69,7 @@ def test_maxn_is_what_the_editor_shows(case):
 )
 def test_cutting_a_recording_into_files_changes_no_result(points, start, stop):
     files = [seen(*(fish("a", at % 100, counts=n) for at, n in points if at // 100 == i)) for i in range(3)]
-    whole = sample(*files, period=Period(start / 10, stop / 10))
+    whole = sample(*files, period=AnalysedPeriod(start / 10, stop / 10))
     totals = [sum(n for at, n in points if at == frame) for frame in range(start, stop)]
     assert (whole.maxn("a"), whole.is_partial) == (max(totals), False)
     assert whole.surveyed == pytest.approx((stop - start) / 10)
@@ -89,11 +99,11 @@ def test_zero_is_told_from_not_surveyed(files, taxon, maxn, partial):
 
 
 def test_a_missing_file_leaves_a_period_partial():
-    assert sample(seen(), period=Period(0, 20)).is_partial
+    assert sample(seen(), period=AnalysedPeriod(0, 20)).is_partial
 
 
 def test_frames_beyond_the_plan_are_called_the_annotators_choice():
-    drawn = [Stretch(0, 20, "Random sample", "Reef", 0.2)]
+    drawn = [PlannedStretch(0, 20, "Random sample", "Reef", 0.2)]
     planned = "Random sample (Reef; chance 0.2): 1 stretch"
     assert sample(seen(), stretches=drawn).selection == f"All frames; {planned}"
     assert sample(seen(looked=[(0, 20)]), stretches=drawn).selection == planned
@@ -102,12 +112,12 @@ def test_frames_beyond_the_plan_are_called_the_annotators_choice():
 
 def test_files_go_by_order_then_time_then_name():
     files = [
-        File(1, "a", 100, 10),
-        File(2, "b", 100, 10, recorded_at=NOON + timedelta(seconds=60)),
-        File(3, "c", 100, 10, recorded_at=NOON),
-        File(4, "d", 100, 10, position=1, offset=5),
+        DeploymentFile(1, "a", 100, 10),
+        DeploymentFile(2, "b", 100, 10, recorded_at=NOON + timedelta(seconds=60)),
+        DeploymentFile(3, "c", 100, 10, recorded_at=NOON),
+        DeploymentFile(4, "d", 100, 10, position=1, offset=5),
     ]
-    placed = lay_out(files, Period(10, 80), NOON - timedelta(days=1))
+    placed = lay_out_files(files, AnalysedPeriod(10, 80), NOON - timedelta(days=1))
     assert [(p.file.name, p.start, p.seconds) for p in placed] == [
         *(("d", 5, 5), ("c", 15, 10), ("b", 75, 5), ("a", 85, 0))
     ]
@@ -126,8 +136,11 @@ def test_files_go_by_order_then_time_then_name():
     ],
 )
 def test_richness_counts_no_fish_twice(names, expected):
-    listed = [Species("Labridae", "family", family="Labridae"), Species("Coris gaimard", family="Labridae")]
-    assert richness(names, {each.name: each for each in listed}) == expected
+    listed = [
+        SurveyTaxon("Labridae", "family", family="Labridae"),
+        SurveyTaxon("Coris gaimard", family="Labridae"),
+    ]
+    assert species_richness(names, {each.name: each for each in listed}) == expected
 
 
 def test_means_count_zeros_and_leave_out_what_was_not_surveyed():
@@ -136,12 +149,16 @@ def test_means_count_zeros_and_leave_out_what_was_not_surveyed():
         sample(seen(), site="Reef", days=[0]),
         sample(None, site="Reef", days=[0]),
     ]
-    assert plots.means(plots.by_site(samples), lambda each: each.maxn("a")) == [("Reef", 2, 2)]
-    assert plots.means(plots.by_date(samples), lambda each: each.maxn("a")) == [
+    assert group_means(group_by_site(samples), lambda each: each.maxn("a")) == [("Reef", 2, 2)]
+    assert group_means(group_by_date(samples), lambda each: each.maxn("a")) == [
         ("2024-03-01", 2, 2),
         ("2024-03-03", 2, 1),
     ]
 
 
 def test_a_time_that_rounds_up_carries():
-    assert [clock(59.96), clock(3599.6, 0), clock(61.5, 3)] == ["1:00.0", "1:00:00", "1:01.500"]
+    assert [format_clock(59.96), format_clock(3599.6, 0), format_clock(61.5, 3)] == [
+        "1:00.0",
+        "1:00:00",
+        "1:01.500",
+    ]

@@ -1,6 +1,6 @@
 import pytest
 
-from annotator.core.formats.eventmeasure.points import taxon_label
+from annotator.core.formats.eventmeasure import taxon_label
 
 
 @pytest.mark.parametrize(

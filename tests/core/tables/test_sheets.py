@@ -8,9 +8,8 @@ from datetime import datetime, time, timedelta
 import pytest
 
 from annotator.core.errors import InputError
-from annotator.core.formats.base import Source
-from annotator.core.tables.degrees import degrees, halves
-from annotator.core.tables.deployments import read_deployments
+from annotator.core.formats.interface import SourceFile
+from annotator.core.tables.deployments import parse_degrees, read_deployments, split_position
 from annotator.core.tables.species import read_species
 from tests.spreadsheets import as_bytes, workbook
 
@@ -19,7 +18,7 @@ from tests.spreadsheets import as_bytes, workbook
 def file(tmp_path):
     def make(content):
         (tmp_path / "t").write_bytes(as_bytes(content))
-        return Source("t", tmp_path / "t")
+        return SourceFile("t", tmp_path / "t")
 
     return make
 
@@ -76,12 +75,12 @@ def test_dates(file, cells, order, first):
     [("-33,865", -33.865), ("33°51.9'S", -33.865), ("s33 51 54", -33.865), ("−0 30", -0.5), ("1e-05", 1e-5)],
 )
 def test_degrees(text, value):
-    assert degrees(text, "latitude") == value
+    assert parse_degrees(text, "latitude") == value
 
 
 @pytest.mark.parametrize("text", ["-33.5,115.25", "-33,5; 115,25", "33°30'S 115°15'E", "S33.5, E115.25"])
 def test_a_position_in_one_cell(text):
-    assert list(map(degrees, halves(text), ["latitude", "longitude"])) == [-33.5, 115.25]
+    assert list(map(parse_degrees, split_position(text), ["latitude", "longitude"])) == [-33.5, 115.25]
 
 
 def zipped(size):

@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from annotator.core.video import FrameIndex, FrameReader, transcode
+from annotator.core.video import FrameIndex, FrameReader, transcode_video
 from tests.core.video.clips import decoded, number_on
 
 
@@ -13,7 +13,7 @@ def ingested(tmp_path):
     """Transcode a clip, and check that every way of reaching a frame shows the numbers expected."""
 
     def run(path, numbers=None):
-        result = transcode(path, tmp_path / f"work-{path.name}")
+        result = transcode_video(path, tmp_path / f"work-{path.name}")
         index = FrameIndex.unpack(result.index.pack())
         with FrameReader(path, index) as reader:
             in_order = dict(reader.frames())

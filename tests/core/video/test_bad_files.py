@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from annotator.core.errors import InputError
-from annotator.core.video import FrameReader, probe, source, transcode
+from annotator.core.video import FrameReader, decoder, probe_video, transcode_video
 from tests.core.video.clips import make_clip, make_sound_only, number_on
 
 
@@ -57,13 +57,13 @@ def test_damage_in_the_middle_leaves_every_frame_the_same_by_any_route(name, see
 def test_an_unusable_file_is_refused_with_its_cause(name, make, cause, tmp_path):
     make(tmp_path / name)
     with pytest.raises(InputError, match=cause):
-        transcode(tmp_path / name, tmp_path / "work")
+        transcode_video(tmp_path / name, tmp_path / "work")
 
 
 def test_frames_over_the_pixel_limit_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "MAX_PIXELS", 100 * 100)
+    monkeypatch.setattr(decoder, "MAX_PIXELS", 100 * 100)
     with pytest.raises(InputError, match="160x96 frames are over the limit"):
-        probe(make_clip(tmp_path / "clip.mp4"))
+        probe_video(make_clip(tmp_path / "clip.mp4"))
 
 
 HLS = "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXT-X-MEDIA-SEQUENCE:0\n#EXTINF:1.2,\n{}\n#EXT-X-ENDLIST\n"
@@ -89,7 +89,7 @@ def test_a_playlist_is_refused_and_what_it_names_is_never_opened(name, tmp_path)
     watcher.start()
     (tmp_path / name).write_text(PLAYLISTS[name].format(folder=tmp_path))
     with pytest.raises(InputError, match="playlist"):
-        probe(tmp_path / name)
+        probe_video(tmp_path / name)
     assert not opened.is_set()
     other.read_bytes()
     watcher.join()

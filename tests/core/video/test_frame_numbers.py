@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from annotator.core.errors import InputError
-from annotator.core.video import FrameReader, seeking, source, write_video
+from annotator.core.video import FrameReader, decoder, write_video
 from tests.core.video.clips import decoded, make_clip, mux_silence, number_on, numbered
 
 NTSC = Fraction(30000, 1001)
@@ -40,8 +40,8 @@ def test_every_kind_of_file_gives_the_same_frame_in_order_at_random_and_in_the_c
 def test_a_late_frame_is_read_without_decoding_the_whole_file(name, tmp_path, ingested, monkeypatch):
     path = make_clip(tmp_path / name, 120, **KINDS[name])
     index = ingested(path).index
-    seen, describe = [], source._describe
-    monkeypatch.setattr(source, "_describe", lambda *args: seen.append(1) or describe(*args))
+    seen, describe = [], decoder._describe_frame
+    monkeypatch.setattr(decoder, "_describe_frame", lambda *args: seen.append(1) or describe(*args))
     with FrameReader(path, index) as reader:
         assert number_on(reader.frame(115)) == 115
     assert len(seen) < 60
@@ -104,7 +104,7 @@ def test_sound_and_data_tracks_are_passed_over(tmp_path, ingested):
 def test_a_seek_that_lands_in_the_wrong_place_still_gives_the_right_frame(tmp_path, ingested, monkeypatch):
     path = make_clip(tmp_path / "clip.mp4", 60)
     index = ingested(path).index
-    monkeypatch.setattr(seeking.Source, "seek", lambda self, *_: self.container.seek(10**9))
+    monkeypatch.setattr(decoder.VideoDecoder, "seek", lambda self, *_: self.container.seek(10**9))
     with FrameReader(path, index) as reader:
         assert [number_on(picture) for _, picture in reader.frames([35, 12, 59])] == [35, 12, 59]
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from annotator.core.vision import models
+from annotator.core.vision import pretrained
 from tests.servers import run_command
 
 torch = pytest.importorskip("torch", reason="the ai extra is not installed")
@@ -11,7 +11,7 @@ torch = pytest.importorskip("torch", reason="the ai extra is not installed")
 
 @pytest.fixture(autouse=True)
 def chosen_afresh():
-    choose = models.device
+    choose = pretrained.active_device
     choose.cache_clear()
     yield
     choose.cache_clear()
@@ -42,7 +42,7 @@ def test_a_gpu_is_used_only_if_it_works(monkeypatch, caplog, setting, present, b
     monkeypatch.setattr(torch.cuda, "is_available", lambda: "cuda" in present)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: "mps" in present)
     monkeypatch.setattr(torch, "ones", ones)
-    assert [models.device(), models.device()] == [expected, expected]
+    assert [pretrained.active_device(), pretrained.active_device()] == [expected, expected]
     assert caplog.messages == [
         f"The device {name} cannot be used, so models run on the CPU. no kernel image is available"
         for name in broken
@@ -51,25 +51,25 @@ def test_a_gpu_is_used_only_if_it_works(monkeypatch, caplog, setting, present, b
 
 def test_a_gpu_that_is_not_there_gives_the_cpu(monkeypatch):
     monkeypatch.setenv("SHOALMARK_DEVICE", "cuda:99")
-    assert models.to_tensor(np.zeros(1)).device.type == "cpu"
+    assert pretrained.to_tensor(np.zeros(1)).device.type == "cpu"
 
 
 @pytest.mark.parametrize("setting", ["gpu", "cuda:", "cuda:-1", "cuda:01", "mps:1"])
 def test_a_bad_setting_is_refused_with_the_good_ones(monkeypatch, setting):
     monkeypatch.setenv("SHOALMARK_DEVICE", setting)
     with pytest.raises(ValueError, match="auto, cpu, cuda"):
-        models.requested_device()
+        pretrained.requested_device()
 
 
 def test_apples_gpu_gets_plain_float32(monkeypatch):
-    monkeypatch.setattr(models, "device", lambda: "mps")
-    assert (models.fast_dtype(), models.fast_layout()) == (torch.float32, torch.contiguous_format)
+    monkeypatch.setattr(pretrained, "active_device", lambda: "mps")
+    assert (pretrained.fast_dtype(), pretrained.fast_layout()) == (torch.float32, torch.contiguous_format)
 
 
 def test_doubles_cross_to_the_device_as_float32_and_whole_numbers_as_they_are():
-    halves = models.to_tensor(np.array([0.5]))
-    assert (halves.dtype, models.to_tensor(np.array([1])).dtype) == (torch.float32, torch.int64)
-    back = models.to_doubles(halves.bfloat16())
+    halves = pretrained.to_tensor(np.array([0.5]))
+    assert (halves.dtype, pretrained.to_tensor(np.array([1])).dtype) == (torch.float32, torch.int64)
+    back = pretrained.to_doubles(halves.bfloat16())
     assert (back.dtype, back.tolist()) == (np.float64, [0.5])
 
 

@@ -5,9 +5,9 @@ import shapely
 from shapely import affinity
 
 from annotator.core.errors import InputError
-from annotator.core.vision.models import ModelMissing
-from annotator.core.vision.outline import ClassicalOutliner, Prompt, SamOutliner, sam
-from annotator.core.vision.outline.network import Network
+from annotator.core.vision.outline import ClassicalOutliner, OutlinePrompt, SamOutliner, sam
+from annotator.core.vision.outline.sam import SamNetwork
+from annotator.core.vision.pretrained import ModelMissing
 from tests.prerequisites import skip_or_fail
 
 
@@ -42,7 +42,7 @@ def outliner(request):
 @pytest.mark.parametrize("length", [40, 900])
 def test_a_click_outlines_a_small_or_a_large_fish_in_1080p(outliner, length):
     picture, fish, click = scene(length, (1920, 1080))
-    outline = outliner.outline(picture, Prompt([click]))
+    outline = outliner.outline(picture, OutlinePrompt([click]))
     assert overlap(outline, fish) > 0.8
     assert 0.5 < outline.certainty <= 1
 
@@ -53,7 +53,7 @@ def test_a_click_on_a_pale_fish_does_not_take_the_water_between_the_reefs(across
     picture[100:] = picture[:, :90] = picture[:, 230:] = (60, 30, 25)
     cv2.ellipse(picture, (160, 40), (11, 7), 0, 0, 360, (150, 228, 230), -1)
     noise = np.random.default_rng(0).integers(0, 15, picture.shape, np.uint8)
-    outline = ClassicalOutliner().outline(picture + noise, Prompt([(160 + across, 40)]))
+    outline = ClassicalOutliner().outline(picture + noise, OutlinePrompt([(160 + across, 40)]))
     assert overlap(outline, affinity.scale(shapely.Point(160, 40).buffer(11), 1, 7 / 11)) > 0.4
 
 
@@ -61,7 +61,8 @@ def test_a_loose_box_outlines_the_fish_in_it(outliner):
     picture, fish, _ = scene(60)
     left, top, right, bottom = fish.buffer(4).bounds
     assert (
-        overlap(outliner.outline(picture, Prompt(box=(left, top, right - left, bottom - top))), fish) > 0.85
+        overlap(outliner.outline(picture, OutlinePrompt(box=(left, top, right - left, bottom - top))), fish)
+        > 0.85
     )
 
 
@@ -73,12 +74,12 @@ def test_more_clicks_add_and_remove_parts(outliner):
         found = shapely.Polygon(outliner.outline(picture, prompt, "parts").contour)
         return [found.contains(shapely.Point(point)) for point in ((x, y), added, removed)]
 
-    assert covers(Prompt([(x, y)])) == [True, False, True]
-    assert covers(Prompt([(x, y), added])) == [True, True, True]
-    assert covers(Prompt([(x, y), added], [removed])) == [True, True, False]
+    assert covers(OutlinePrompt([(x, y)])) == [True, False, True]
+    assert covers(OutlinePrompt([(x, y), added])) == [True, True, True]
+    assert covers(OutlinePrompt([(x, y), added], [removed])) == [True, True, False]
 
 
-@pytest.mark.parametrize("prompt", [Prompt([(-5, 20)]), Prompt(box=(400, 10, 30, 30))])
+@pytest.mark.parametrize("prompt", [OutlinePrompt([(-5, 20)]), OutlinePrompt(box=(400, 10, 30, 30))])
 def test_a_prompt_off_the_picture_finds_nothing(outliner, prompt):
     assert outliner.outline(scene(60)[0], prompt) is None
 
@@ -86,8 +87,8 @@ def test_a_prompt_off_the_picture_finds_nothing(outliner, prompt):
 def test_only_a_new_or_forgotten_picture_is_encoded(model, monkeypatch):
     picture, _, (x, y) = scene(60, (200, 150))
     embedding, encoded = model._network.encode(cv2.resize(picture, (sam.GLANCE, sam.GLANCE))), []
-    monkeypatch.setattr(Network, "encode", lambda self, square: encoded.append(square) or embedding)
-    monkeypatch.setattr(sam, "REMEMBERED", 2)
+    monkeypatch.setattr(SamNetwork, "encode", lambda self, square: encoded.append(square) or embedding)
+    monkeypatch.setattr(sam, "MAX_CACHED_VIEWS", 2)
     counts = []
     for key, exclude in [
         ("a", []),
@@ -98,7 +99,7 @@ def test_only_a_new_or_forgotten_picture_is_encoded(model, monkeypatch):
         (None, []),
         (None, []),
     ]:
-        model.outline(picture, Prompt([(x, y)], exclude), key)
+        model.outline(picture, OutlinePrompt([(x, y)], exclude), key)
         counts.append(len(encoded))
     assert counts == [1, 1, 2, 3, 4, 5, 6]
 
@@ -110,7 +111,7 @@ def test_any_prompt_on_any_picture_gives_a_ring_inside_it_or_nothing(seed):
     picture = rng.integers(0, rng.choice([1, 256]), (*size[::-1], 3), np.uint8)
     include, exclude = (rng.choice([0, 0.3, 0.5, 1], (rng.integers(n, 4), 2)) * size for n in (1, 0))
     box = (*rng.uniform(-0.2, 1, 2) * size, *rng.choice([0.01, 3, 1e4], 2)) if seed % 2 else None
-    outline = ClassicalOutliner().outline(picture, Prompt(include.tolist(), exclude.tolist(), box))
+    outline = ClassicalOutliner().outline(picture, OutlinePrompt(include.tolist(), exclude.tolist(), box))
     if outline is not None:
         assert len(outline.contour) >= 3
         assert ((outline.contour >= 0) & (outline.contour <= size)).all()
@@ -128,4 +129,4 @@ def test_any_prompt_on_any_picture_gives_a_ring_inside_it_or_nothing(seed):
 )
 def test_a_senseless_prompt_is_refused(arguments, message):
     with pytest.raises(InputError, match=message):
-        Prompt(**arguments)
+        OutlinePrompt(**arguments)

@@ -4,8 +4,8 @@ import sys
 import numpy as np
 import pytest
 
-from annotator.core.vision import models
-from annotator.core.vision.models import ModelMissing
+from annotator.core.vision import pretrained
+from annotator.core.vision.pretrained import ModelMissing
 
 
 @pytest.fixture
@@ -19,17 +19,17 @@ def test_importing_outliners_does_not_import_torch():
 
 
 def test_without_the_extra_the_message_names_it(monkeypatch):
-    monkeypatch.setattr(models, "find_spec", lambda name: None)
+    monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
     with pytest.raises(ModelMissing, match="extra is not installed"):
-        models.locate("any/model")
+        pretrained.locate_model("any/model")
 
 
 def test_a_folder_must_hold_both_files(extra, tmp_path):
     (tmp_path / "config.json").write_text("{}")
     with pytest.raises(ModelMissing, match=r"has no model\.safetensors"):
-        models.locate(str(tmp_path))
+        pretrained.locate_model(str(tmp_path))
     (tmp_path / "model.safetensors").touch()
-    assert models.locate(str(tmp_path)) == tmp_path
+    assert pretrained.locate_model(str(tmp_path)) == tmp_path
 
 
 @pytest.mark.parametrize("cut", [0, 20])
@@ -40,7 +40,7 @@ def test_other_or_damaged_weights_are_refused(extra, tmp_path, cut, capsys):
     (tmp_path / "config.json").write_text('{"model_type": "sam2"}')
     (tmp_path / "model.safetensors").write_bytes(weights[: len(weights) - cut])
     with pytest.raises(ModelMissing, match="not a Sam2Model"):
-        models.load("Sam2Model", str(tmp_path))
+        pretrained.load_pretrained("Sam2Model", str(tmp_path))
     assert capsys.readouterr().err == ""
 
 
@@ -54,5 +54,5 @@ def test_offline_it_asks_once_and_briefly(extra, monkeypatch):
     monkeypatch.setattr("huggingface_hub.model_info", unreachable)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_: pytest.fail("tried to download"))
     with pytest.raises(ModelMissing, match="could not be downloaded"):
-        models.locate("absent/model")
-    assert waits == [models.PATIENCE]
+        pretrained.locate_model("absent/model")
+    assert waits == [pretrained.HUB_TIMEOUT]

@@ -8,9 +8,9 @@ import pytest
 import shapely
 
 from annotator.core.errors import InputError
-from annotator.core.geometry.boxes import bounds, iou
+from annotator.core.geometry.boxes import bounding_box, iou
 from annotator.core.video import Footage, write_video
-from annotator.core.vision.propagation import Propagator, Sighting, stage
+from annotator.core.vision.propagation import MarkedFish, Propagator, propagator
 
 FRAMES = 60
 ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
@@ -22,7 +22,7 @@ def outline(frame, speed=3):
 
 
 def sighting(frame, speed=3):
-    return Sighting(frame, bounds(outline(frame, speed)))
+    return MarkedFish(frame, bounding_box(outline(frame, speed)))
 
 
 def film(folder, hidden=(), speed=3, pan=0, zoom=1):
@@ -76,10 +76,10 @@ def test_a_box_is_followed_either_way_and_gains_a_contour(plain, start, until, f
 
 def test_a_loose_box_stays_loose_and_a_contour_gives_its_bounds(plain):
     loose = np.array([-6, -6, 12, 12])
-    *_, boxed = plain.follow(Sighting(5, sighting(5).box + loose), 30)
+    *_, boxed = plain.follow(MarkedFish(5, sighting(5).box + loose), 30)
     assert iou(boxed.box, sighting(30).box + loose) > 0.8
-    *_, outlined = plain.follow(Sighting(5, sighting(5).box, outline(5)), 30)
-    assert outlined.box == pytest.approx(bounds(outlined.contour))
+    *_, outlined = plain.follow(MarkedFish(5, sighting(5).box, outline(5)), 30)
+    assert outlined.box == pytest.approx(bounding_box(outlined.contour))
     assert contour_iou(outlined.contour, outline(30)) > 0.8
 
 
@@ -107,7 +107,7 @@ def test_a_panning_camera_does_not_lose_the_fish(tmp_path):
 
 
 def test_large_frames_are_answered_in_their_own_pixels(tmp_path):
-    *_, step = film(tmp_path, zoom=4).follow(Sighting(5, 4 * sighting(5).box, 4 * outline(5)), 15)
+    *_, step = film(tmp_path, zoom=4).follow(MarkedFish(5, 4 * sighting(5).box, 4 * outline(5)), 15)
     assert contour_iou(step.contour, 4 * outline(15)) > 0.8
 
 
@@ -125,7 +125,7 @@ def test_only_the_frames_taken_are_read(plain, monkeypatch):
     assert numbers == [0, 1, 2, 3]
     numbers.clear()
     next(plain.follow(sighting(59), 0))
-    assert len(numbers) == stage.FIRST_BLOCK
+    assert len(numbers) == propagator.FIRST_BLOCK
 
 
 @pytest.mark.parametrize(("a", "b"), [(5, 45), (45, 5), (5, 7), (5, 6), (5, 5)])
@@ -144,7 +144,7 @@ def test_a_refit_uses_both_ends_and_interpolates_where_the_fish_is_hidden(tmp_pa
 
 @pytest.mark.parametrize("box", [(0, 0, 256, 160), (100, 100, 0.5, 0.5), (-30, -30, 31, 31), (0, 9, 900, 1)])
 def test_odd_boxes_give_usable_steps_or_none(plain, box):
-    ends = [Sighting(frame, np.array(box, float)) for frame in (5, 15)]
+    ends = [MarkedFish(frame, np.array(box, float)) for frame in (5, 15)]
     for step in (*plain.follow(ends[0], 15), *plain.refit(*ends)):
         assert np.isfinite(step.box).all()
         assert (step.box[2:] > 0).all()
@@ -163,4 +163,4 @@ def test_odd_boxes_give_usable_steps_or_none(plain, box):
 )
 def test_a_start_that_cannot_be_followed_is_refused_at_once(plain, frame, box, cause):
     with pytest.raises(InputError, match=cause):
-        plain.follow(Sighting(frame, np.array(box, float)), 10)
+        plain.follow(MarkedFish(frame, np.array(box, float)), 10)

@@ -9,10 +9,10 @@ from django.test import Client
 from django.urls import reverse
 from PIL import Image
 
-from annotator.species.labels import label_for
-from annotator.species.models import Crop, Source, Vote
-from annotator.species.votes import cast
-from games.access import arcade_of
+from annotator.species.labels import label_for_taxon
+from annotator.species.models import Crop, Vote, VoteSource
+from annotator.species.votes import cast_votes
+from games.access import get_or_create_arcade
 from games.match.models import Card, Query, Showing
 from games.models import Session
 
@@ -40,15 +40,17 @@ def add_fish(project, number, count, views=1, tag="known", **fields):
 
 
 def name_crops(expert, crops, label, alternative=None):
-    votes = [Vote(crop=crop, label=label, alternative=alternative, source=Source.EXPERT) for crop in crops]
-    cast(expert, votes, "test")
+    votes = [
+        Vote(crop=crop, label=label, alternative=alternative, source=VoteSource.EXPERT) for crop in crops
+    ]
+    cast_votes(expert, votes, "test")
 
 
 def stock_game(project, expert, species=10, fish=7, views=1, mode="present", **fields):
     labels = []
     for number in range(species):
         taxon = project.taxa.create(name=f"Genus{number} piscis", family=f"Family{number // 2}")
-        labels.append(label_for(taxon))
+        labels.append(label_for_taxon(taxon))
         name_crops(expert, add_fish(project, number, fish, views, **fields), labels[-1])
     Showing.objects.update_or_create(project=project, defaults={"uploads": True, "mode": mode})
     return labels
@@ -56,7 +58,7 @@ def stock_game(project, expert, species=10, fish=7, views=1, mode="present", **f
 
 class Guest:
     def __init__(self, project):
-        self.arcade, self.client = arcade_of(project), Client()
+        self.arcade, self.client = get_or_create_arcade(project), Client()
         self.arcade.open = True
         self.arcade.save()
         self.start()

@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from annotator.site.demo.content import GOLD_CLIP, open_games
+from annotator.site.demo_content import GOLD_CLIP, open_games
 from annotator.species.models import Vote
 from tests.games.match.stocking import Guest
 

@@ -5,11 +5,11 @@ from django.urls import reverse
 from PIL import Image
 
 from annotator.projects.models import Rank, Role
-from annotator.species.labels import label_for, merge
-from annotator.species.models import Answer, CropKind, Reference, Source, Vote
+from annotator.species.labels import label_for_taxon, merge_labels
+from annotator.species.models import CropKind, Reference, Vote, VoteAnswer, VoteSource
 from games.flash.models import Opening
 from games.match.models import Card, Hand, Query, Showing
-from games.match.overview import missing
+from games.match.overview import missing_requirements
 from tests.factories import make_member
 from tests.games.match.stocking import Guest, add_fish, name_crops, stock_game
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.django_db
 
 
 def game_votes():
-    return Vote.objects.filter(source=Source.GAME).order_by("pk")
+    return Vote.objects.filter(source=VoteSource.GAME).order_by("pk")
 
 
 def offered(query):
@@ -38,7 +38,7 @@ def test_a_perfect_session_with_answers_removed_scores_150_and_is_50_votes(proje
     guest.session.refresh_from_db()
     assert guest.session.score == guest.state["score"] == 150
     assert (game_votes().count(), len({vote.screen for vote in game_votes()})) == (50, 1)
-    assert game_votes().filter(answer=Answer.NONE).count() in (12, 13)
+    assert game_votes().filter(answer=VoteAnswer.NONE).count() in (12, 13)
 
 
 def test_the_answer_is_always_there_and_never_pictured_by_the_same_fish(project, expert):
@@ -96,7 +96,7 @@ def test_bad_answers_are_refused_and_cost_nothing(project, expert):
 def test_experts_may_disagree_hedge_or_give_a_family(project, expert):
     labels = stock_game(project, expert, species=4, fish=1)
     crops = add_fish(project, 0, 1, tag="hard")
-    family = label_for(project.taxa.create(name="Family0", rank=Rank.FAMILY))
+    family = label_for_taxon(project.taxa.create(name="Family0", rank=Rank.FAMILY))
     name_crops(expert, crops, labels[0])
     name_crops(make_member(project, "second", Role.EXPERT), crops, labels[2], labels[0])
     name_crops(make_member(project, "third", Role.EXPERT), crops, family)
@@ -153,7 +153,7 @@ def test_only_open_videos_are_shown_and_closing_one_takes_effect_at_once(project
 def test_a_game_carries_on_when_its_species_are_merged(project, expert):
     labels = stock_game(project, expert, species=3, fish=3)
     guest = Guest(project)
-    merge(labels[0], labels[1])
+    merge_labels(labels[0], labels[1])
     assert len(guest.deal()["queries"][0]["candidates"]) == 2
     assert guest.choose(guest.query.crop.label)["points"] == 3
 
@@ -163,7 +163,7 @@ def test_the_admin_is_told_what_is_missing_at_each_step(project, admin, expert, 
     setup = reverse("match:setup", args=[project.pk])
 
     def told(words):
-        return words in missing(project)[0] and words in client.get(setup).text
+        return words in missing_requirements(project)[0] and words in client.get(setup).text
 
     assert told("no crops yet")
     crops = add_fish(project, 0, 1) + add_fish(project, 1, 1)
@@ -173,10 +173,10 @@ def test_the_admin_is_told_what_is_missing_at_each_step(project, admin, expert, 
     client.post(setup, {"uploads": "on"})
     assert told("pictures of 2 species")
     for number, crop in enumerate(crops):
-        name_crops(expert, [crop], label_for(project.taxa.create(name=f"Piscis {number}")))
+        name_crops(expert, [crop], label_for_taxon(project.taxa.create(name=f"Piscis {number}")))
     assert told("no fish to ask about")
     add_fish(project, 0, 1, tag="new")
-    assert missing(project) == []
+    assert missing_requirements(project) == []
     assert "shorter than the usual 50" in client.get(setup).text
     assert "valid choice" in client.post(setup, {"mode": "easy"}).text
     client.post(setup, {})

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from games.match.rules import candidates, queries, scoring
+from games.match import rules
 
 A, B, C, ABSENT = 1, 2, 3, 9
 
@@ -28,13 +28,13 @@ A, B, C, ABSENT = 1, 2, 3, 9
     ],
 )
 def test_a_choice_earns_a_point_for_each_of_three_judges(choice, said, points):
-    assert scoring.points(choice, [A, B, C], [frozenset(each) for each in said]) == points
+    assert rules.choice_points(choice, [A, B, C], [frozenset(each) for each in said]) == points
 
 
 def test_candidates_are_the_clusters_species_then_look_alikes_in_no_telling_order():
     rng, positions, extras = Random(0), Counter(), set()
     for _ in range(700):
-        offered = candidates.offer(range(20), Counter({15: 9, 16: 1}), 7, rng, {15})
+        offered = rules.choose_candidates(range(20), Counter({15: 9, 16: 1}), 7, rng, {15})
         assert len(set(offered)) == 7
         assert {15, 16, 0, 1, 2} < set(offered)
         positions[offered.index(15)] += 1
@@ -45,14 +45,16 @@ def test_candidates_are_the_clusters_species_then_look_alikes_in_no_telling_orde
 
 @pytest.mark.parametrize("species", [2, 3, 7, 8, 30])
 def test_removing_the_answer_does_not_change_the_number_of_candidates(species):
-    count, last = candidates.places(species, removing=True), species - 1
+    count, last = rules.candidate_count(species, removing=True), species - 1
     for removed in (True, False):
-        offered = candidates.offer(range(species), Counter(), count, Random(1), {last}, removed=removed)
+        offered = rules.choose_candidates(
+            range(species), Counter(), count, Random(1), {last}, removed=removed
+        )
         assert (len(offered), last in offered) == (min(7, species - 1), not removed)
 
 
 def prospects(count, kind, gold=True, votes=0):
-    return [queries.Prospect(n, f"{kind}-{n // 2}", kind, gold, votes) for n in range(2 * count)]
+    return [rules.AskableCrop(n, f"{kind}-{n // 2}", kind, gold, votes) for n in range(2 * count)]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +70,7 @@ def prospects(count, kind, gold=True, votes=0):
     ],
 )
 def test_a_session_mixes_gold_and_kinds_and_asks_about_a_fish_once(pool, seen, expected):
-    chosen = queries.choose(pool, seen, 50, Random(2))
+    chosen = rules.choose_queries(pool, seen, 50, Random(2))
     assert Counter(each.kind for each in chosen) == expected
     assert len({each.fish for each in chosen}) == len(chosen)
 
@@ -78,7 +80,7 @@ def test_gold_has_no_place_of_its_own_in_the_order():
     gold = Counter(
         place
         for seed in range(200)
-        for place, p in enumerate(queries.choose(pool, (), 50, Random(seed)))
+        for place, p in enumerate(rules.choose_queries(pool, (), 50, Random(seed)))
         if p.gold
     )
     assert all(70 < gold[place] < 130 for place in range(50))

@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotator.assist.inference.server import Server, advertised, start_engine
+from annotator.assist.inference import InferenceServer, advertise_address, start_engine
+from annotator.common.commands import ShoalmarkCommand
 from annotator.core.errors import InputError
-from annotator.projects.commands import ShoalmarkCommand
 
 
 class Command(ShoalmarkCommand):
@@ -18,12 +18,12 @@ class Command(ShoalmarkCommand):
 
     def handle(self, *args: Any, host: str, port: int, verbosity: int, **options: Any) -> None:
         try:
-            server = Server(host, port, start_engine())
+            server = InferenceServer(host, port, start_engine())
         except (OSError, OverflowError) as error:
             raise InputError(f"Cannot listen on {host}:{port}: {error}. Try another --port.") from error
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         if verbosity:
             self.stdout.write(f"Inference is at {server.url}. Ctrl+C stops it.")
             self.stdout.flush()
-        with server, advertised(server.url), suppress(KeyboardInterrupt):
+        with server, advertise_address(server.url), suppress(KeyboardInterrupt):
             server.serve_forever()

@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotator.assist import detectors, selectors
-from annotator.assist.preannotation import detector_of, preannotate
+from annotator.assist.preannotation import preannotate, project_detector
+from annotator.common.commands import ShoalmarkCommand
 from annotator.core.errors import InputError
-from annotator.projects.commands import ShoalmarkCommand
-from annotator.projects.services import project_named
+from annotator.projects.services import get_or_create_project
 
 
 class Command(ShoalmarkCommand):
@@ -20,16 +20,16 @@ class Command(ShoalmarkCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        given = detectors.of_file(options["model"]) if options["model"] else None
-        project = project_named(options["project"])
-        detector = given or detector_of(project)
+        given = detectors.detector_from_file(options["model"]) if options["model"] else None
+        project = get_or_create_project(options["project"])
+        detector = given or project_detector(project)
         videos = list(selectors.ready_videos(project))
         failures = []
         for number, video in enumerate(videos, 1):
             try:
                 with self.progress(f"[{number}/{len(videos)}] {video.name}") as progress:
                     run = preannotate(video, progress, detector=detector)
-                self.stdout.write(f"{video.name}: {selectors.findings_of(run).summary}")
+                self.stdout.write(f"{video.name}: {selectors.run_findings(run).summary}")
             except InputError as error:  # one missing file must not cost the rest of the night's work
                 failures.append(str(error))
         if skipped := project.videos.count() - len(videos):

@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotator.best.services import consolidate_project
-from annotator.projects.commands import ShoalmarkCommand
-from annotator.projects.services import project_named
+from annotator.common.commands import ShoalmarkCommand
+from annotator.projects.services import get_or_create_project
 
 
 class Command(ShoalmarkCommand):
@@ -14,7 +14,7 @@ class Command(ShoalmarkCommand):
         parser.add_argument("project", metavar="PROJECT")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        project = project_named(options["project"])
+        project = get_or_create_project(options["project"])
         with self.progress("Consolidating") as progress:
             summary = consolidate_project(project, progress)
         self.stdout.write(summary)

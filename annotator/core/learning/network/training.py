@@ -1,9 +1,13 @@
-"""Trains the two networks: first the finder, and then the namer."""
+"""Trains the two networks: first the finder, and then the namer.
+
+The samples are moved, mirrored and recoloured at random, so that a few videos go further.
+"""
 
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -11,14 +15,22 @@ from torch.nn import functional
 
 from annotator.core.annotation import Floats
 from annotator.core.errors import InputError
-from annotator.core.geometry.boxes import centres
-from annotator.core.learning.network import layers, material, variation
-from annotator.core.learning.network.layers import CELL, Finder, Namer
-from annotator.core.learning.network.material import Patch, Scene, favouring_fish
-from annotator.core.learning.network.model import Network
-from annotator.core.learning.values import Example, LabelledCrop
-from annotator.core.progress import Progress, share
-from annotator.core.vision.models import to_tensor
+from annotator.core.geometry.boxes import box_centres
+from annotator.core.learning.model import Example, LabelledCrop
+from annotator.core.learning.network import layers, samples
+from annotator.core.learning.network.layers import CELL, MOTION_MIDDLE, FishFinder, SpeciesNamer
+from annotator.core.learning.network.model import NetworkModel
+from annotator.core.learning.network.samples import (
+    PATCH,
+    VIEW,
+    TrainingPatch,
+    TrainingScene,
+    limit_empty_weight,
+)
+from annotator.core.progress import Progress, sub_progress
+from annotator.core.video.reader import RGB
+from annotator.core.vision.detection.background import Image
+from annotator.core.vision.pretrained import to_tensor
 
 SEED = 0
 # The steps at an effort of 1, given enough boxes. Fewer boxes are learned sooner, and get fewer steps.
@@ -40,92 +52,94 @@ BOX_WEIGHT = 2.0
 SMOOTHING = 0.1  # of species labels, some of which are wrong
 
 
-def fit(
+def fit_network(
     examples: Sequence[Example],
     crops: Sequence[LabelledCrop],
     progress: Progress,
     effort: float,
     backbone: Path,
-) -> Network:
+) -> NetworkModel:
     boxes = sum(example.annotation.object_count for example in examples)
     if not boxes:
-        raise InputError(material.NO_BOXES)
+        raise InputError(samples.NO_BOXES)
     rng = np.random.default_rng(SEED)
     torch.manual_seed(SEED)
-    steps = _steps(FINDING_STEPS, boxes, effort)
-    reading = share(progress, 0, 0.03, "Reading frames")
-    scenes = material.scenes(examples, max(SCENES_PER_STEP * steps, LEAST_SCENES), rng, reading)
-    finding = share(progress, 0.03, 0.8, "Learning to find fish")
+    steps = _step_count(FINDING_STEPS, boxes, effort)
+    reading = sub_progress(progress, 0, 0.03, "Reading frames")
+    scenes = samples.draw_scenes(examples, max(SCENES_PER_STEP * steps, LEAST_SCENES), rng, reading)
+    finding = sub_progress(progress, 0.03, 0.8, "Learning to find fish")
     finder = fit_finder(scenes, steps, backbone, rng, finding)
     del scenes
 
-    steps = _steps(NAMING_STEPS, boxes + len(crops), effort)
-    reading = share(progress, 0.8, 0.82, "Reading named fish")
-    patches = material.patches(examples, crops, PATCHES_PER_STEP * steps, rng, reading)
+    steps = _step_count(NAMING_STEPS, boxes + len(crops), effort)
+    reading = sub_progress(progress, 0.8, 0.82, "Reading named fish")
+    patches = samples.draw_patches(examples, crops, PATCHES_PER_STEP * steps, rng, reading)
     species = tuple(sorted({patch.taxon for patch in patches}))
-    naming = share(progress, 0.82, 1, "Learning to name fish")
+    naming = sub_progress(progress, 0.82, 1, "Learning to name fish")
     namer = fit_namer(patches, species, steps, backbone, rng, naming) if species else None
     progress(1)
-    return Network(species, finder, namer)
+    return NetworkModel(species, finder, namer)
 
 
-def _steps(most: int, boxes: int, effort: float) -> int:
+def _step_count(most: int, boxes: int, effort: float) -> int:
     return max(4, round(most * effort * np.clip(math.sqrt(boxes / ENOUGH), LEAST_SHARE, 1)))
 
 
 def fit_finder(
-    scenes: Sequence[Scene], steps: int, backbone: Path, rng: np.random.Generator, progress: Progress
-) -> Finder:
-    finder = Finder()
+    scenes: Sequence[TrainingScene], steps: int, backbone: Path, rng: np.random.Generator, progress: Progress
+) -> FishFinder:
+    finder = FishFinder()
     fish = np.array([len(scene.boxes) for scene in scenes])
-    weights = favouring_fish(np.sqrt(fish + 0.5), fish == 0)
+    weights = limit_empty_weight(np.sqrt(fish + 0.5), fish == 0)
 
     def loss(step: int) -> Tensor:
         count, side = WINDOWS[step % len(WINDOWS)]
         drawn = rng.choice(len(scenes), count, p=weights / weights.sum())
-        shown = [variation.window(scenes[each], side, rng) for each in drawn]
+        shown = [random_window(scenes[each], side, rng) for each in drawn]
         pictures, motion = np.stack([s.picture for s in shown]), np.stack([s.motion for s in shown])
-        with layers.autocast():
+        with layers.fast_autocast():
             odds, boxes = finder(to_tensor(pictures), to_tensor(motion))
-        wanted = to_tensor(np.stack([targets(each.boxes, side) for each in shown]))
+        wanted = to_tensor(np.stack([cell_targets(each.boxes, side) for each in shown]))
         return _finding_loss(odds, boxes, wanted[..., :4], wanted[..., 4])
 
-    _descend(finder, backbone, loss, steps, progress)
+    _run_optimiser(finder, backbone, loss, steps, progress)
     return finder
 
 
 def fit_namer(
-    patches: Sequence[Patch],
+    patches: Sequence[TrainingPatch],
     species: Sequence[str],
     steps: int,
     backbone: Path,
     rng: np.random.Generator,
     progress: Progress,
-) -> Namer:
-    namer = Namer(len(species))
+) -> SpeciesNamer:
+    namer = SpeciesNamer(len(species))
     labels = np.array([species.index(patch.taxon) for patch in patches])
     weights = np.array([patch.weight for patch in patches])
 
     def loss(step: int) -> Tensor:
         drawn = rng.choice(len(patches), VIEWS, p=weights / weights.sum())
-        views = np.stack([variation.view(patches[each].picture, rng) for each in drawn])
-        with layers.autocast():
+        views = np.stack([random_view(patches[each].picture, rng) for each in drawn])
+        with layers.fast_autocast():
             scores = namer(to_tensor(views))
         return functional.cross_entropy(scores, to_tensor(labels[drawn]), label_smoothing=SMOOTHING)
 
-    _descend(namer, backbone, loss, steps, progress)
+    _run_optimiser(namer, backbone, loss, steps, progress)
     return namer
 
 
-def targets(boxes: Floats, side: int) -> Floats:
+def cell_targets(boxes: Floats, side: int) -> Floats:
     """For each cell of a window, the corners of its fish's box and its share of that fish's cells.
 
     A cell that belongs to no fish gets zeros.
     """
-    middles = layers.cells(side // CELL, side // CELL)
+    middles = layers.cell_centres(side // CELL, side // CELL)
     wanted = np.zeros((len(middles), 5))
     if len(boxes):
-        away = (np.abs(middles[:, None] - centres(boxes)) / np.clip(CORE * boxes[:, 2:], *CORE_LIMITS)).max(2)
+        away = (
+            np.abs(middles[:, None] - box_centres(boxes)) / np.clip(CORE * boxes[:, 2:], *CORE_LIMITS)
+        ).max(2)
         owned = away.min(axis=1) <= 1
         owners = away.argmin(axis=1)[owned]
         low = boxes[owners, :2]
@@ -149,11 +163,11 @@ def _finding_loss(odds: Tensor, boxes: Tensor, wanted: Tensor, shares: Tensor) -
     return 2 * judging + BOX_WEIGHT * placing
 
 
-def _descend(
+def _run_optimiser(
     network: nn.Module, backbone: Path, loss: Callable[[int], Tensor], steps: int, progress: Progress
 ) -> None:
     network.backbone.load(backbone)
-    layers.placed(network).train()
+    layers.move_to_device(network).train()
     free = [(name, weights) for name, weights in network.named_parameters() if weights.requires_grad]
     groups = [
         {"params": [weights for name, weights in free if name.startswith("backbone") == old], "lr": rate}
@@ -170,4 +184,68 @@ def _descend(
         loss(step).backward()
         optimiser.step()
         schedule.step()
-    layers.fuse(network).cpu()
+    layers.fuse_batch_norms(network).cpu()
+
+
+ON_FISH, ON_MOTION = 0.6, 0.25  # shares of the windows; the rest fall anywhere
+MIN_VISIBLE = 0.3  # of a box, for it to count in a window
+ZOOM, STRETCH = 0.25, 0.1  # the most that the logarithm of the scale changes: both ways, and each way
+TRIES = 40  # places looked at, of which the one that moves most is taken
+
+
+def random_window(scene: TrainingScene, side: int, rng: np.random.Generator) -> TrainingScene:
+    """A random square of the scene. Boxes are cut off at its edges, as they are at a frame's."""
+    size = np.array(scene.picture.shape[1::-1])
+    scale = np.exp(rng.uniform(-ZOOM, ZOOM) + rng.uniform(-STRETCH, STRETCH, 2))
+    half = np.minimum(side / scale, size) / 2
+    middle = np.clip(_window_centre(scene, rng) + rng.uniform(-0.7, 0.7, 2) * half, half, size - half)
+    scale[0] *= rng.choice([-1, 1])
+    shift = side / 2 - middle * scale
+    ends = np.stack([scene.boxes[:, :2], scene.boxes[:, :2] + scene.boxes[:, 2:]]) * scale + shift
+    low, high = np.sort(ends, axis=0).clip(0, side)
+    visible = (high - low).prod(axis=1) > MIN_VISIBLE * np.abs(ends[1] - ends[0]).prod(axis=1)
+    motion = _warp(scene.motion, np.diag(scale), shift / 2, side // 2)
+    gain = rng.uniform(0.75, 1.15)
+    softened = np.array(MOTION_MIDDLE) * (1 - gain) + np.arange(256)[:, None] * gain
+    picture = _recolour(_warp(scene.picture, np.diag(scale), shift, side), 0.2, rng)
+    return TrainingScene(picture, _apply_table(motion, softened), np.hstack([low, high - low])[visible])
+
+
+def random_view(patch: RGB, rng: np.random.Generator) -> RGB:
+    """A random view of a patch's fish, as a detector's loose box might show it on another day."""
+    turn = rng.normal(0, 0.25)
+    scale = np.exp(rng.uniform(-ZOOM, ZOOM) + rng.uniform(-STRETCH, STRETCH, 2)) * [rng.choice([-1, 1]), 1]
+    matrix = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]) * scale
+    middle = PATCH / 2 + rng.normal(0, 0.06 * VIEW, 2)
+    picture = _warp(patch, matrix, VIEW / 2 - matrix @ middle, VIEW)
+    if rng.random() < 0.3:  # further away
+        picture = np.asarray(cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.8)))
+    return _recolour(picture, 0.12, rng)
+
+
+def _window_centre(scene: TrainingScene, rng: np.random.Generator) -> Floats:
+    """Where to centre a window: mostly on a fish, and next on other motion, which causes false alarms."""
+    choice = rng.random()
+    if choice < ON_FISH and len(scene.boxes):
+        return box_centres(rng.choice(scene.boxes))
+    y, x = rng.integers(scene.motion.shape[:2], size=(TRIES if choice < ON_FISH + ON_MOTION else 1, 2)).T
+    best = scene.motion[y, x, 3].argmax()
+    return 2.0 * np.array([x[best], y[best]])
+
+
+def _warp(image: Image, matrix: Floats, shift: Floats, side: int) -> Image:
+    # OpenCV counts from the first pixel's middle, and boxes from its corner.
+    affine = np.column_stack([matrix, shift + matrix.sum(axis=1) / 2 - 0.5])
+    return np.asarray(cv2.warpAffine(image, affine, (side, side), borderMode=cv2.BORDER_REPLICATE))
+
+
+def _recolour(picture: RGB, tint: float, rng: np.random.Generator) -> RGB:
+    """Change the picture's colour, brightness and haze, as different water would."""
+    levels = (np.arange(256)[:, None] / 255) ** np.exp(rng.uniform(-0.3, 0.3))
+    levels = levels * np.exp(rng.uniform(-0.2, 0.2) + rng.uniform(-tint, tint, 3))
+    haze = rng.uniform(-0.1, 0.25)
+    return _apply_table(picture, 255 * levels * (1 - haze) + haze * np.array(cv2.mean(picture)[:3]))
+
+
+def _apply_table(image: Image, table: Floats) -> Image:
+    return np.asarray(cv2.LUT(image, table.clip(0, 255).round().astype(np.uint8)[:, None]))

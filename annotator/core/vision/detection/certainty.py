@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from annotator.core.annotation import Annotation, Floats
-from annotator.core.vision.detection.features import FEATURES
+from annotator.core.vision.detection.blobs import BLOB_FEATURES
 
 DEFAULT_CERTAINTY = 0.5
 
@@ -39,7 +39,7 @@ TRACK_WEIGHTS = {
 
 
 def blob_odds(features: Floats) -> Floats:
-    return BLOB_WEIGHTS["base"] + features @ np.array([BLOB_WEIGHTS[name] for name in FEATURES])
+    return BLOB_WEIGHTS["base"] + features @ np.array([BLOB_WEIGHTS[name] for name in BLOB_FEATURES])
 
 
 def track_odds(features: dict[str, float]) -> float:

@@ -1,40 +1,88 @@
-"""Runs the detector's steps over a stretch of footage, and joins stretches."""
+"""Runs the detector's steps over a stretch of footage, and joins the results of neighbouring stretches.
 
-from collections.abc import Callable, Iterator, Sequence
+Each warning names its frames, so that those of several stretches can be merged.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from annotator.core.annotation import Annotation, Track, clip_tracks
-from annotator.core.coverage import Coverage
-from annotator.core.progress import Progress, silent
-from annotator.core.video.footage import Footage
-from annotator.core.video.index import Flag
-from annotator.core.vision.detection import cautions
-from annotator.core.vision.detection.background import Foreground, foregrounds, working_size
-from annotator.core.vision.detection.camera import CameraWatch
-from annotator.core.vision.detection.linking import chains
-from annotator.core.vision.detection.sightings import Sighting, sightings
-from annotator.core.vision.detection.stitching import joined
-from annotator.core.vision.detection.tracks import track_of
+import numpy as np
+
+from annotator.core.annotation import Annotation, Coverage, Floats, Origin, Track, clip_tracks
+from annotator.core.geometry.boxes import match_one_to_one
+from annotator.core.progress import Progress, no_progress
+from annotator.core.video.index import FrameFlag
+from annotator.core.video.reader import Footage
+from annotator.core.vision.detection.background import CameraWatch, Foreground, read_foregrounds, working_size
+from annotator.core.vision.detection.tracks import (
+    MIN_LIKENESS,
+    FrameSighting,
+    box_likeness,
+    chain_sightings,
+    chain_to_track,
+    find_sightings,
+)
+
+CAMERA_WARNING = (
+    "The camera moves on frames {}. The detector needs a still camera, so check those frames for missed "
+    "and false fish."
+)
+SPOILT_WARNING = (
+    "The picture is damaged, blocked or quite changed on frames {}. The detector skipped such pictures."
+)
+MAX_RANGES = 10
+MIN_BREAK = 25  # frames; ranges nearer than this read better as one
+
+
+def format_warning(message: str, ranges: Iterable[Sequence[int]]) -> list[str]:
+    """A list of one warning, with its frames filled in. The list is empty if there are no frames.
+
+    To keep the warning short, the ranges are joined across all but the longest breaks between them.
+    """
+    edges = np.array(Coverage.of(ranges).ranges)
+    if not len(edges):
+        return []
+    breaks = edges[1:, 0] - edges[:-1, 1]
+    longest = np.argsort(-breaks, kind="stable")[: MAX_RANGES - 1]
+    runs = np.split(edges, np.sort(longest[breaks[longest] >= MIN_BREAK]) + 1)
+    spans = ((run[0, 0], run[-1, 1] - 1) for run in runs)
+    return [message.format(", ".join(f"{a} to {b}" if b > a else f"{a}" for a, b in spans))]
+
+
+def merge_warnings(warnings: Sequence[str]) -> list[str]:
+    """Merge the warnings of each kind into one that names all their frames."""
+    result, others = [], list(dict.fromkeys(warnings))
+    for message in (CAMERA_WARNING, SPOILT_WARNING):
+        alike = [each for each in others if each.startswith(message.partition("{}")[0])]
+        spans = re.findall(r"(\d+)(?: to (\d+))?", " ".join(alike))
+        result += format_warning(message, ((int(a), int(b or a) + 1) for a, b in spans))
+        others = [each for each in others if each not in alike]
+    return result + others
+
 
 USUAL_RATE = 25  # faster footage is looked at about this often, and the frames between are filled in
 CONTEXT = 30  # pictures looked at either side of a stretch, so that fish at its ends are judged fairly
 
 
 @dataclass(frozen=True)
-class Detected:
+class DetectorResult:
     annotation: Annotation
     warnings: list[str]
 
 
-def detect(
+def detect_fish(
     footage: Footage,
     start: int = 0,
     stop: int | None = None,
-    progress: Progress = silent,
+    progress: Progress = no_progress,
     *,
-    find_in_frame: Callable[[int, Foreground], list[Sighting]] = sightings,
-    make_track: Callable[[list[Sighting], int, tuple[int, int], tuple[int, int]], Track | None] = track_of,
-) -> Detected:
+    find_in_frame: Callable[[int, Foreground], list[FrameSighting]] = find_sightings,
+    make_track: Callable[
+        [list[FrameSighting], int, tuple[int, int], tuple[int, int]], Track | None
+    ] = chain_to_track,
+) -> DetectorResult:
     """Find every plausible track on the frames [start, stop). Use `at_least` to keep only the likely ones.
 
     A learned model passes its own `find_in_frame`, which gives a frame's sightings, and its own `make_track`,
@@ -42,16 +90,16 @@ def detect(
     """
     start, stop = max(start, 0), len(footage) if stop is None else min(stop, len(footage))
     if start >= stop:
-        return Detected(Annotation(), [])
+        return DetectorResult(Annotation(), [])
     stride = max(1, round(footage.index.rate / USUAL_RATE))
     looked = range(
         max(0, start // stride - CONTEXT) * stride, min(stop + CONTEXT * stride, len(footage)), stride
     )
     camera, spoilt = CameraWatch(), []
-    damaged = set(footage.index.flagged(Flag.DAMAGED).tolist())
+    damaged = set(footage.index.flagged(FrameFlag.DAMAGED).tolist())
 
-    def steps() -> Iterator[tuple[int, list[Sighting]]]:
-        for number, foreground in foregrounds(footage, looked):
+    def steps() -> Iterator[tuple[int, list[FrameSighting]]]:
+        for number, foreground in read_foregrounds(footage, looked):
             progress(looked.index(number) / len(looked))
             camera.show(number, foreground.picture[..., 0])
             if number in damaged or foreground.spoilt:
@@ -59,20 +107,62 @@ def detect(
             else:
                 yield number // stride, find_in_frame(number // stride, foreground)
 
-    found = (make_track(chain, stride, working_size(footage.size), footage.size) for chain in chains(steps()))
+    found = (
+        make_track(chain, stride, working_size(footage.size), footage.size)
+        for chain in chain_sightings(steps())
+    )
     coverage = Coverage.span(start, stop)
     inside = clip_tracks(filter(None, found), coverage)
     tracks = tuple(sorted(inside, key=lambda track: track.frames[0]))
     moving = Coverage.of(camera.moves) & coverage
-    warnings = cautions.caution(cautions.CAMERA_MOVES, moving.ranges)
-    warnings += cautions.caution(cautions.SPOILT, ((Coverage.of(spoilt) & coverage) - moving).ranges)
+    warnings = format_warning(CAMERA_WARNING, moving.ranges)
+    warnings += format_warning(SPOILT_WARNING, ((Coverage.of(spoilt) & coverage) - moving).ranges)
     progress(1)
-    return Detected(Annotation(tracks, coverage), warnings)
+    return DetectorResult(Annotation(tracks, coverage), warnings)
 
 
-def stitch(parts: Sequence[Detected]) -> Detected:
+def stitch_results(parts: Sequence[DetectorResult]) -> DetectorResult:
     """Join the results for stretches of one video. They may come in any order, but must not overlap."""
     annotations = [part.annotation for part in parts]
     coverage = Coverage.of(each for annotation in annotations for each in annotation.coverage.ranges)
-    warnings = cautions.merged([each for part in parts for each in part.warnings])
-    return Detected(Annotation(joined(annotations), coverage), warnings)
+    warnings = merge_warnings([each for part in parts for each in part.warnings])
+    return DetectorResult(Annotation(stitch_tracks(annotations), coverage), warnings)
+
+
+def stitch_tracks(parts: Sequence[Annotation]) -> tuple[Track, ...]:
+    """Join each track that reaches the end of one part to the track that continues it in the next."""
+    fish: list[list[Track]] = []
+    latest: list[list[Track]] = []
+    for part in sorted((each for each in parts if each.coverage), key=lambda each: each.coverage.ranges):
+        border = part.coverage.ranges[0][0]
+        ends = [pieces for pieces in latest if pieces[-1].frames[-1] == border - 1]
+        starts = [track for track in part.tracks if track.frames[0] == border]
+        forecasts = np.array([_next_box(pieces[-1]) for pieces in ends]).reshape(-1, 4)
+        firsts = np.array([track.boxes[0] for track in starts]).reshape(-1, 4)
+        pairs = zip(*match_one_to_one(box_likeness(forecasts, firsts), MIN_LIKENESS), strict=True)
+        earlier = {starts[start]: ends[end] for end, start in pairs}
+        latest = [earlier.get(track, []) for track in part.tracks]
+        fish += [pieces for pieces in latest if not pieces]
+        for pieces, track in zip(latest, part.tracks, strict=True):
+            pieces.append(track)
+    return tuple(map(_join_pieces, fish))
+
+
+def _next_box(track: Track) -> Floats:
+    last, before = track.boxes[-1], track.boxes[-2:][0]
+    return np.concatenate([2 * last[:2] - before[:2], last[2:]])
+
+
+def _join_pieces(pieces: list[Track]) -> Track:
+    """One track from its pieces. It takes the taxon that it has on the most frames."""
+    names: Counter[str] = Counter()
+    for each in pieces:
+        names.update({each.taxon: len(each)} if each.taxon else {})
+    return Track.of(
+        np.concatenate([each.frames for each in pieces]),
+        np.concatenate([each.boxes for each in pieces]),
+        [ring for each in pieces for ring in each.contours],
+        origins=Origin.MACHINE,
+        certainty=np.concatenate([each.certainty for each in pieces]),
+        taxon=max(names, key=lambda name: names[name], default=None),
+    )

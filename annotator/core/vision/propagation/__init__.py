@@ -1,6 +1,5 @@
 """Follows one fish from a frame that a person drew. docs/understand/propagation.md describes the method."""
 
-from annotator.core.vision.propagation.propagator import Propagator
-from annotator.core.vision.propagation.values import Sighting, Step
+from annotator.core.vision.propagation.propagator import MarkedFish, PropagatedStep, Propagator
 
-__all__ = ["Propagator", "Sighting", "Step"]
+__all__ = ["MarkedFish", "PropagatedStep", "Propagator"]

@@ -3,14 +3,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from annotator.common.commands import ShoalmarkCommand
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.metrics.scores import score
-from annotator.core.progress import share
-from annotator.evaluation.cautions import note_scope, note_scores
-from annotator.evaluation.pairing import known_species, pair_files
-from annotator.evaluation.reports import as_json, as_lines
-from annotator.projects.commands import ShoalmarkCommand
+from annotator.core.progress import sub_progress
+from annotator.evaluation.file_pairs import lifeclef_species_matcher, pair_files
+from annotator.evaluation.reports import note_scope, note_scores, scores_json, terminal_lines
 
 
 class Command(ShoalmarkCommand):
@@ -30,11 +29,11 @@ class Command(ShoalmarkCommand):
         )
 
     def handle(self, *args: Any, **given: Any) -> None:
-        notes, matcher = Notes(), known_species()
+        notes, matcher = Notes(), lifeclef_species_matcher()
         species = given["species"] and {matcher.resolve(name).name or name for name in given["species"]}
         with self.progress("Scoring") as progress:
-            pairs = pair_files(given["truth"], given["run"], notes, share(progress, 0, 0.3))
-            scores = score(pairs, species=species, tracking=True, progress=share(progress, 0.3, 1))
+            pairs = pair_files(given["truth"], given["run"], notes, sub_progress(progress, 0, 0.3))
+            scores = score(pairs, species=species, tracking=True, progress=sub_progress(progress, 0.3, 1))
             if species and scores.cs is None:
                 raise InputError(f"{given['truth']}: it has none of the species {', '.join(sorted(species))}")
         for pair in pairs:
@@ -42,5 +41,7 @@ class Command(ShoalmarkCommand):
         note_scores(scores, notes)
         for line in notes.lines():
             self.stderr.write(line, style_func=str)
-        report = as_json(scores) | {"notes": notes.lines()}
-        self.stdout.write(json.dumps(report, indent=2) if given["json"] else "\n".join(as_lines(report)))
+        report = scores_json(scores) | {"notes": notes.lines()}
+        self.stdout.write(
+            json.dumps(report, indent=2) if given["json"] else "\n".join(terminal_lines(report))
+        )

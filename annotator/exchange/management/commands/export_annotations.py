@@ -2,13 +2,12 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from annotator.common.commands import ShoalmarkCommand
 from annotator.core.errors import InputError
-from annotator.exchange.exporting import OFFERED, ExportOptions, export
-from annotator.exchange.finding import VideoFinder
+from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions, export_project
 from annotator.exchange.reports import report_lines
-from annotator.exchange.sources import BEST
-from annotator.projects.commands import ShoalmarkCommand
-from annotator.projects.services import project_named
+from annotator.exchange.selectors import BEST_SOURCE, VideoFinder
+from annotator.projects.services import get_or_create_project
 
 
 class Command(ShoalmarkCommand):
@@ -16,10 +15,10 @@ class Command(ShoalmarkCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
-        parser.add_argument("--format", required=True, help=", ".join(OFFERED))
+        parser.add_argument("--format", required=True, help=", ".join(EXPORT_FORMATS))
         parser.add_argument("--out", required=True, type=Path, metavar="DIR")
         whose = parser.add_mutually_exclusive_group()
-        whose.add_argument("--source", default=BEST, metavar="best|detector|USER", help="whose work")
+        whose.add_argument("--source", default=BEST_SOURCE, metavar="best|detector|USER", help="whose work")
         whose.add_argument("--release", metavar="TITLE", help="a frozen release")
         parser.add_argument(
             "--video", action="append", default=[], metavar="NAME", help="only this; repeatable"
@@ -27,13 +26,13 @@ class Command(ShoalmarkCommand):
         parser.add_argument("--images", action="store_true", help="also extract the frames")
 
     def handle(self, *args: Any, **given: Any) -> None:
-        project = project_named(given["project"])
+        project = get_or_create_project(given["project"])
         videos = [video.pk for video in map(VideoFinder(project).require, given["video"])]
         release = project.releases.filter(title=given["release"] or "").values_list("pk", flat=True).first()
         if given["release"] is not None and release is None:
             raise InputError(f"{project.name} has no release called '{given['release']}'.")
         options = ExportOptions(given["format"], given["source"], videos, given["images"], release)
         with self.progress("Exporting") as progress:
-            report = export(project, options, given["out"], progress)
+            report = export_project(project, options, given["out"], progress)
         for line in report_lines(report):
             self.stdout.write(line)

@@ -3,17 +3,15 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from annotator.common.commands import ShoalmarkCommand
 from annotator.core import formats
 from annotator.core.errors import InputError
-from annotator.core.progress import share
-from annotator.exchange.gathering import sources_at
-from annotator.exchange.importing import preview_import, store_import
-from annotator.exchange.matching import ImportOptions
-from annotator.exchange.planning import MARKINGS, SCOPES, plan_import
-from annotator.exchange.reading import read_files
-from annotator.exchange.reports import import_lines
-from annotator.projects.commands import ShoalmarkCommand
-from annotator.projects.services import member_named, project_named
+from annotator.core.progress import sub_progress
+from annotator.exchange.importer import preview_import, store_import
+from annotator.exchange.planner import MARKING_CHOICES, SCOPE_CHOICES, ImportOptions, plan_import
+from annotator.exchange.reader import find_sources, read_files
+from annotator.exchange.reports import import_report_lines
+from annotator.projects.services import get_or_create_member, get_or_create_project
 
 
 class Command(ShoalmarkCommand):
@@ -32,8 +30,10 @@ class Command(ShoalmarkCommand):
         parser.add_argument("--video", default="", metavar="NAME", help="matched by file name unless given")
         parser.add_argument("--gold", action="store_true", help="it prevails over everyone else's work")
         parser.add_argument("--frames", default="", help="the frames looked at, such as 0-299,600-899")
-        parser.add_argument("--scope", default="", choices=list(SCOPES), help="the fish looked for")
-        parser.add_argument("--marking", default="", choices=list(MARKINGS), help="how its author worked")
+        parser.add_argument("--scope", default="", choices=list(SCOPE_CHOICES), help="the fish looked for")
+        parser.add_argument(
+            "--marking", default="", choices=list(MARKING_CHOICES), help="how its author worked"
+        )
         parser.add_argument("--add-videos", action="store_true", help="add missing videos, without footage")
         parser.add_argument("--skip-missing", action="store_true", help="leave out missing videos")
         parser.add_argument("--preview", action="store_true", help="report, and store nothing")
@@ -43,12 +43,16 @@ class Command(ShoalmarkCommand):
         if not given["user"] and not options.proposals:
             raise InputError("Say whose work it is with --user, or give --proposals if it is a detector's.")
         with self.progress("Importing") as progress:
-            files = read_files(sources_at(given["paths"]), options.format, share(progress, 0, 0.25))
-            plan = plan_import(project_named(given["project"]), files, options, share(progress, 0.25, 0.3))
+            files = read_files(find_sources(given["paths"]), options.format, sub_progress(progress, 0, 0.25))
+            plan = plan_import(
+                get_or_create_project(given["project"]), files, options, sub_progress(progress, 0.25, 0.3)
+            )
             if given["preview"]:
                 report = preview_import(plan, given["user"])
             else:
-                author = "" if options.proposals else member_named(plan.project, given["user"]).username
-                report, _ = store_import(plan, author, share(progress, 0.3, 1))
-        for line in import_lines(report):
+                author = (
+                    "" if options.proposals else get_or_create_member(plan.project, given["user"]).username
+                )
+                report, _ = store_import(plan, author, sub_progress(progress, 0.3, 1))
+        for line in import_report_lines(report):
             self.stdout.write(line)

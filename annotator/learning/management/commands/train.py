@@ -5,10 +5,10 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotator.assist.detectors import model_file
+from annotator.common.commands import ShoalmarkCommand
 from annotator.core.errors import InputError
 from annotator.learning import training
-from annotator.projects.commands import ShoalmarkCommand
-from annotator.projects.services import project_named
+from annotator.projects.services import get_or_create_project
 
 
 class Command(ShoalmarkCommand):
@@ -20,8 +20,8 @@ class Command(ShoalmarkCommand):
         parser.add_argument("--effort", choices=training.EFFORTS, default="full")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        project, out = project_named(options["project"]), model_file(options["out"])
-        training.require_material(project)
+        project, out = get_or_create_project(options["project"]), model_file(options["out"])
+        training.require_training_data(project)
         # A bad path is refused before the work, and a run that fails leaves an earlier model whole.
         try:
             out.parent.mkdir(parents=True, exist_ok=True)
@@ -30,7 +30,7 @@ class Command(ShoalmarkCommand):
             raise InputError(f"{out}: it cannot be written ({error.strerror}).") from error
         with scratch as folder, self.progress("Training") as progress:
             unfinished = Path(folder) / out.name
-            trained = training.train(project, unfinished, progress, options["effort"])
+            trained = training.train_model(project, unfinished, progress, options["effort"])
             unfinished.replace(out)
         for note in trained.notes:
             self.stderr.write(note, style_func=str)

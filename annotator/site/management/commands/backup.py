@@ -5,10 +5,10 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 
+from annotator.common.commands import ShoalmarkCommand, connect_database
 from annotator.core.errors import InputError
-from annotator.projects.commands import ShoalmarkCommand, connect
 from annotator.projects.models import Project, User
-from annotator.site.backup.writing import back_up
+from annotator.site.backup.writer import write_backup
 
 
 class Command(ShoalmarkCommand):
@@ -25,7 +25,7 @@ class Command(ShoalmarkCommand):
 
     def open_database(self) -> None:
         """An empty backup would pass for a good one until the day that it is needed."""
-        connect()
+        connect_database()
         if connection.introspection.table_names():
             super().open_database()
             if User.objects.exists() or Project.with_deleted.exists():
@@ -38,5 +38,5 @@ class Command(ShoalmarkCommand):
 
     def handle(self, *args: Any, file: Path, originals: bool, **options: Any) -> None:
         with self.progress("Backing up") as progress:
-            report = back_up(file, progress, originals=originals)
+            report = write_backup(file, progress, originals=originals)
         self.stdout.write("\n".join([f"{file}: {report.summary}", *report.warnings]))

@@ -2,12 +2,12 @@ from typing import Any
 
 from django.conf import settings
 
+from annotator.common.commands import ShoalmarkCommand
 from annotator.core.appearance import DEFAULT_MODEL
 from annotator.core.errors import InputError
 from annotator.core.learning import BACKBONE
-from annotator.core.vision import models
+from annotator.core.vision import pretrained
 from annotator.core.vision.outline import DEFAULT_SAM
-from annotator.projects.commands import ShoalmarkCommand
 
 
 class Command(ShoalmarkCommand):
@@ -15,7 +15,7 @@ class Command(ShoalmarkCommand):
     uses_database = False
 
     def handle(self, *args: Any, **given: Any) -> None:
-        if not models.has_ai_extra():
+        if not pretrained.has_ai_extra():
             self.stdout.write("The “ai” extra is not installed, so there are no models to fetch.")
             return
         sources = {
@@ -29,8 +29,8 @@ class Command(ShoalmarkCommand):
                 self.stdout.write(f"{use}: the model is switched off.")
                 continue
             try:
-                self.stdout.write(f"{use}: {source} is in {models.locate(source)}.")
-            except models.ModelMissing as error:
+                self.stdout.write(f"{use}: {source} is in {pretrained.locate_model(source)}.")
+            except pretrained.ModelMissing as error:
                 self.stdout.write(f"{use}: {error}")
                 missing.append(source)
         if missing:

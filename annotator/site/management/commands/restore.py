@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotator.projects.commands import ShoalmarkCommand
-from annotator.site.backup.restoring import restore
+from annotator.common.commands import ShoalmarkCommand
+from annotator.site.backup.restorer import restore_backup
 
 
 class Command(ShoalmarkCommand):
@@ -14,5 +14,5 @@ class Command(ShoalmarkCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         with self.progress("Restoring") as progress:
-            report = restore(file, progress)
+            report = restore_backup(file, progress)
         self.stdout.write("\n".join([report.summary, *report.warnings]))

@@ -7,11 +7,11 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 
+from annotator.common.commands import ShoalmarkCommand
+from annotator.common.storage import check_storage
 from annotator.projects.accounts.links import needs_setup, setup_path
-from annotator.projects.commands import ShoalmarkCommand
-from annotator.projects.storage import check_store
 from annotator.site import processes
-from annotator.site.demo.services import demo_path, start_demo, unfinished_demo_jobs
+from annotator.site.demo import demo_path, start_demo, unfinished_demo_jobs
 
 
 class Command(ShoalmarkCommand):
@@ -24,8 +24,8 @@ class Command(ShoalmarkCommand):
         parser.add_argument("--web-only", action="store_true", help="leave out the worker and inference")
 
     def handle(self, *args: Any, demo: bool, host: str, port: int, web_only: bool, **options: Any) -> None:
-        check_store()
-        listener = processes.listen(host, port)
+        check_storage()
+        listener = processes.open_listener(host, port)
         settings.LISTENING = os.environ["SHOALMARK_LISTENING"] = _url(*listener.getsockname()[:2])
         arcade = start_demo() if demo else None
         address = settings.PUBLIC_URL or _address(host, listener)
@@ -48,10 +48,10 @@ class Command(ShoalmarkCommand):
         self.stdout.flush()
         connection.close()
         if web_only:
-            processes.web(listener).run_here()
+            processes.web_process(listener).run_here()
             return
-        inference = [] if settings.INFERENCE_URL else [processes.inference()]
-        processes.supervise(listener, [processes.worker(), *inference])
+        inference = [] if settings.INFERENCE_URL else [processes.inference_process()]
+        processes.supervise(listener, [processes.worker_process(), *inference])
 
 
 def _address(host: str, listener: socket.socket) -> str:

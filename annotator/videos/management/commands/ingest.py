@@ -2,14 +2,18 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from annotator.common.commands import ShoalmarkCommand
 from annotator.core.errors import InputError
-from annotator.projects.commands import ShoalmarkCommand
-from annotator.projects.services import project_named
-from annotator.videos.folders import list_refusals, subfolder_deployment, videos_under
-from annotator.videos.ingesting import ingest
-from annotator.videos.metadata import deployment_named
+from annotator.projects.services import get_or_create_project
+from annotator.videos.ingest import (
+    add_video_file,
+    find_video_files,
+    ingest_video,
+    subfolder_deployment,
+    summarize_refusals,
+)
+from annotator.videos.metadata import get_or_create_deployment
 from annotator.videos.models import Video, VideoState
-from annotator.videos.registering import add_file
 
 
 class Command(ShoalmarkCommand):
@@ -28,28 +32,30 @@ class Command(ShoalmarkCommand):
         for given in options["paths"]:
             if not given.is_dir():
                 found.append((given.parent, given))
-            elif inside := [(given, path) for path in videos_under(given)]:
+            elif inside := [(given, path) for path in find_video_files(given)]:
                 found += inside
             else:
                 refusals.append(f"{given}: there are no video files in this folder")
 
-        project = project_named(options["project"])
-        deployment = deployment_named(project, options["deployment"]) if options["deployment"] else None
+        project = get_or_create_project(options["project"])
+        deployment = (
+            get_or_create_deployment(project, options["deployment"]) if options["deployment"] else None
+        )
         for place, (folder, path) in enumerate(found, 1):
             try:
                 home = subfolder_deployment(project, folder, path) if options["by_subfolder"] else deployment
-                video = add_file(project, path, deployment=home, copy=options["copy"])
+                video = add_video_file(project, path, deployment=home, copy=options["copy"])
                 self._ingest(video, f"[{place}/{len(found)}] {video.name}")
             except InputError as error:
                 refusals.append(str(error))
         if refusals:
-            raise InputError(refusals[0] if len(refusals) == 1 else list_refusals(refusals))
+            raise InputError(refusals[0] if len(refusals) == 1 else summarize_refusals(refusals))
 
     def _ingest(self, video: Video, label: str) -> None:
         if video.state == VideoState.READY:
             self.stderr.write(f"{label}: already here", style_func=str)
             return
         with self.progress(label) as progress:
-            ingest(video, progress)
+            ingest_video(video, progress)
         for warning in video.warnings:
             self.stderr.write(f"Warning: {video.file_name}: {warning}", style_func=str)

@@ -1,0 +1,377 @@
+"""Outlines, propagations and refits for the editor.
+
+The inference process keeps one engine behind a small HTTP server, with a thread for each request. A web
+process sends it a signed request and reads back lines of JSON. If the inference process is down, the web
+process does the work itself.
+"""
+
+import json
+import logging
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import cache, lru_cache
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException, HTTPResponse
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+from django.conf import settings
+from django.core import signing
+from django.core.signing import BadSignature
+from django.db import connection
+from filelock import FileLock
+from rest_framework.exceptions import Throttled
+
+from annotator.assist.serializers import MAX_SPAN
+from annotator.core.annotation import Floats
+from annotator.core.errors import InputError
+from annotator.core.geometry.boxes import bounding_box
+from annotator.core.video import RGB, Footage
+from annotator.core.vision.outline import DEFAULT_SAM, ClassicalOutliner, OutlinePrompt, Outliner, SamOutliner
+from annotator.core.vision.pretrained import ModelMissing
+from annotator.core.vision.propagation import MarkedFish, PropagatedStep, Propagator
+from annotator.videos.files import open_footage, original_path
+from annotator.videos.models import Video
+
+Json = dict[str, Any]
+JsonLines = Generator[bytes, None, None]
+
+NDJSON = "application/x-ndjson"
+MAX_REQUEST_BYTES = 1_000_000
+_SALT = "shoalmark.inference"
+_MAX_AGE_SECONDS = 300  # leaves room for two machines' clocks to differ
+
+
+def address_file() -> Path:
+    """Where a running inference process leaves its address, for the others that share its data folder."""
+    return settings.DATA / "inference-address"
+
+
+def sign_request(task: str, video_id: int, asked: Json) -> bytes:
+    """The secret key signs the question, and is itself never sent."""
+    return signing.dumps([task, video_id, asked], salt=_SALT).encode()
+
+
+def verify_request(body: bytes) -> tuple[str, int, Json]:
+    """Raises BadSignature."""
+    task, video_id, asked = signing.loads(body.decode("latin-1"), salt=_SALT, max_age=_MAX_AGE_SECONDS)
+    return task, video_id, asked
+
+
+def encode_line(value: Json) -> bytes:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False).encode() + b"\n"
+
+
+def encode_ending(end: str, detail: str = "") -> bytes:
+    return encode_line({"end": end, "detail": detail})
+
+
+def is_ending(text: bytes) -> bool:
+    return text.startswith(b'{"end":')
+
+
+logger = logging.getLogger(__name__)
+
+CACHED_VIDEOS = 6
+CACHED_PICTURES = 8
+FAULT_MESSAGE = "Something went wrong. The server's log has the details."
+
+
+class InferenceEngine:
+    """Safe to share between threads. `notice` says why there is no model, until `load` brings one.
+
+    The model and its libraries take most of a gigabyte, so `source` is loaded only once an editor opens
+    or an outline is asked for.
+    """
+
+    def __init__(self, notice: str, source: str = "") -> None:
+        self._notice = notice
+        self._unloaded = [source] if source else []
+        self._model: Outliner | None = None
+        # Only outlines take this lock, so that a propagation never delays a click.
+        self._model_lock = threading.Lock()
+        self._classical = ClassicalOutliner()
+        self._opened = lru_cache(CACHED_VIDEOS)(self._open)
+        self._picture = lru_cache(CACHED_PICTURES)(self._decode)
+
+    def start_loading(self) -> None:
+        with suppress(IndexError):  # of many threads, only one gets the source
+            threading.Thread(target=self.load, args=[self._unloaded.pop()], daemon=True).start()
+
+    def load(self, source: str) -> None:
+        try:
+            model = SamOutliner(source)
+            # A model's first run is much its slowest, and should not be a person's first click.
+            model.outline(np.zeros((64, 64, 3), np.uint8), OutlinePrompt(box=(16, 16, 32, 32)), None)
+            self._model = model
+        except ModelMissing as error:
+            self._notice = f"{error} The classical method was used."
+        except Exception:
+            logger.exception("The outline model could not be loaded")
+            self._notice = "The outline model could not be loaded, so the classical method was used."
+
+    def answer(self, task: str, video: Video, asked: Json) -> JsonLines:
+        """Yield the lines of an answer.
+
+        A failure is sent as an ending, because steps may already have been sent.
+        """
+        if task in ("prepare", "outline"):
+            self.start_loading()
+        if task == "prepare":
+            return
+        try:
+            original_path(video)  # a video that is kept open here may have lost its local copy since
+            yield from {"outline": self._outline, "propagate": self._propagate, "refit": self._refit}[task](
+                video, asked
+            )
+        except InputError as error:
+            yield encode_ending("error", str(error))
+        except Exception:
+            logger.exception("The %s of video %s failed", task, video.pk)
+            yield encode_ending("error", FAULT_MESSAGE)
+
+    def _open(self, video: Video, fingerprint: str) -> tuple[Footage, Propagator]:
+        """The fingerprint is part of the cache's key, in case a video's file is replaced."""
+        footage = open_footage(video)
+        return footage, Propagator(footage)
+
+    def _decode(self, video: Video, fingerprint: str, frame: int) -> RGB:
+        footage, _ = self._opened(video, fingerprint)
+        [(_, picture)] = footage.read([frame])
+        return picture
+
+    def _outline(self, video: Video, asked: Json) -> Iterator[bytes]:
+        include, exclude = ([(x, y) for x, y in asked.get(name, ())] for name in ("include", "exclude"))
+        prompt = OutlinePrompt(include, exclude, tuple(asked["box"]) if asked.get("box") else None)
+        picture = self._picture(video, video.fingerprint, asked["frame"])
+        key = (video.fingerprint, asked["frame"])
+        if model := self._model:
+            with self._model_lock:
+                found = model.outline(picture, prompt, key)
+        else:
+            found = self._classical.outline(picture, prompt, key)
+        yield encode_line(
+            {
+                "contour": found and _rounded_list(found.contour),
+                "box": found and _rounded_list(bounding_box(found.contour)),
+                "certainty": found and round(float(found.certainty), 3),
+                "method": "model" if model else "classical",
+                "notice": "" if model else self._notice,
+            }
+        )
+
+    def _propagate(self, video: Video, asked: Json) -> Iterator[bytes]:
+        _, propagator = self._opened(video, video.fingerprint)
+        start = _parse_sighting(asked["start"])
+        last = start.frame
+        until = min(max(asked["until"], last - MAX_SPAN), last + MAX_SPAN)
+        for step in propagator.follow(start, until):
+            last = step.frame
+            yield _encode_step(step)
+        if last != until:
+            yield encode_ending("lost", f"The fish was lost after frame {last:,}.")
+        elif until != asked["until"]:
+            yield encode_ending("reached", f"Stopped after {MAX_SPAN:,} frames. Follow it again from there.")
+        else:
+            yield encode_ending("reached")
+
+    def _refit(self, video: Video, asked: Json) -> Iterator[bytes]:
+        _, propagator = self._opened(video, video.fingerprint)
+        yield from map(
+            _encode_step, propagator.refit(_parse_sighting(asked["a"]), _parse_sighting(asked["b"]))
+        )
+        yield encode_ending("reached")
+
+
+def _rounded_list(array: Floats) -> list[float]:
+    return np.asarray(array, float).round(2).ravel().tolist()
+
+
+def _parse_sighting(given: Json) -> MarkedFish:
+    contour = np.array(given["contour"], float).reshape(-1, 2) if given.get("contour") else None
+    return MarkedFish(given["frame"], np.array(given["box"], float), contour)
+
+
+def _encode_step(step: PropagatedStep) -> bytes:
+    return encode_line(
+        {
+            "frame": int(step.frame),
+            "box": _rounded_list(step.box),
+            "contour": _rounded_list(step.contour),
+            "certainty": round(float(step.certainty), 3),
+            "doubtful": bool(step.doubtful),
+        }
+    )
+
+
+STANDBY_SECONDS = 0.5
+LOADING_NOTICE = "The outline model is still loading, so the classical method was used."
+TURNED_OFF_NOTICE = "The outline model is turned off on this server, so the classical method was used."
+
+
+def start_engine() -> InferenceEngine:
+    """It answers at once, classically until its model has loaded."""
+    if settings.OUTLINE_MODEL.lower() == "off":
+        return InferenceEngine(TURNED_OFF_NOTICE)
+    return InferenceEngine(LOADING_NOTICE, settings.OUTLINE_MODEL or DEFAULT_SAM)
+
+
+@contextmanager
+def advertise_address(url: str) -> Iterator[None]:
+    """Have the web processes that share this data folder ask at `url`.
+
+    If another inference process is there first, this one stands by, and takes over when that one stops.
+    """
+    turn = FileLock(address_file().with_suffix(".lock"), thread_local=False)
+
+    def take_turn() -> None:
+        turn.acquire(poll_interval=STANDBY_SECONDS)
+        address_file().write_text(url)
+
+    threading.Thread(target=take_turn, daemon=True).start()
+    try:
+        yield
+    finally:
+        if turn.is_locked:
+            address_file().unlink(missing_ok=True)
+            turn.release()
+
+
+class InferenceServer(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def __init__(self, host: str, port: int, engine: InferenceEngine) -> None:
+        super().__init__((host, port), InferenceHandler)
+        self.engine = engine
+
+    @property
+    def url(self) -> str:
+        host, port = self.socket.getsockname()
+        return f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port}"
+
+
+class InferenceHandler(BaseHTTPRequestHandler):
+    server: InferenceServer
+    timeout = 60  # for a peer that neither reads nor hangs up
+    disable_nagle_algorithm = True
+
+    def do_POST(self) -> None:
+        length = self.headers.get("Content-Length", "")
+        if not length.isdecimal() or int(length) > MAX_REQUEST_BYTES:
+            self.send_error(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+            return
+        try:
+            task, video_id, asked = verify_request(self.rfile.read(int(length)))
+            with closing(connection):
+                video = Video.objects.get(pk=video_id)
+        except BadSignature:
+            self.send_error(HTTPStatus.FORBIDDEN, "The secret keys or the clocks differ")
+        except Video.DoesNotExist:
+            self.send_error(HTTPStatus.NOT_FOUND, "The video is not in this database")
+        else:
+            self._send(self.server.engine.answer(task, video, asked))
+
+    def _send(self, lines: JsonLines) -> None:
+        """A peer that hangs up makes the next write fail, which ends the work."""
+        with closing(lines), suppress(ConnectionError, TimeoutError):
+            self.send_response(HTTPStatus.OK)
+            self.send_header("Content-Type", NDJSON)
+            self.end_headers()
+            for text in lines:
+                self.wfile.write(text)
+
+    def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
+        """Only refusals are logged."""
+
+
+CONNECT_SECONDS = 2
+OUTLINE_SECONDS = 20
+STEP_SECONDS = 300  # a refit may look at its whole span before its first step
+SLOT_WAIT_SECONDS = 1  # a stream that was just stopped keeps its slot until its next step
+PROCESS_DOWN_NOTICE = "The inference process is not answering, so the classical method was used."
+
+# A web process has eight threads, and at least two must stay free for saving edits.
+_stream_slots = threading.BoundedSemaphore(3)
+_outline_slots = threading.BoundedSemaphore(3)
+
+
+@cache
+def _fallback_engine() -> InferenceEngine:
+    return InferenceEngine(notice=PROCESS_DOWN_NOTICE)
+
+
+@contextmanager
+def _hold_slot(turns: threading.BoundedSemaphore) -> Iterator[None]:
+    if not turns.acquire(timeout=SLOT_WAIT_SECONDS):
+        raise Throttled(
+            detail="The server is busy following and outlining other fish. Try again in a moment."
+        )
+    try:
+        yield
+    finally:
+        turns.release()
+
+
+def _send_request(task: str, video: Video, asked: Json, patience: float) -> HTTPResponse:
+    # http.client, because urllib would send this through any proxy that the environment names.
+    address = urlsplit(settings.INFERENCE_URL or address_file().read_text()).netloc
+    with closing(HTTPConnection(address, timeout=CONNECT_SECONDS)) as connection:
+        connection.request("POST", "/", sign_request(task, video.pk, asked))
+        connection.sock.settimeout(patience)
+        response = connection.getresponse()  # takes over the socket, since the server speaks HTTP/1.0
+    if response.status != HTTPStatus.OK:
+        response.close()
+        raise HTTPException(response.reason)
+    return response
+
+
+def _answer_lines(task: str, video: Video, asked: Json, patience: float) -> JsonLines:
+    """Yield a complete answer, which is an outline, or steps and then an ending.
+
+    If the inference process cannot be reached, this process does the work itself.
+    """
+    begun = False
+    with suppress(OSError, HTTPException), _send_request(task, video, asked, patience) as response:
+        while (text := response.readline()).endswith(b"\n"):
+            begun = True
+            yield text
+            if is_ending(text):
+                return
+    if begun:
+        yield encode_ending("error", "The inference process stopped. Try again from the last frame done.")
+    else:
+        yield from _fallback_engine().answer(task, video, asked)
+
+
+def prepare_model(video: Video) -> None:
+    """Have the outline model loaded, so that it is ready by the first click. This does not wait for it."""
+    with suppress(OSError, HTTPException):
+        _send_request("prepare", video, {}, CONNECT_SECONDS).close()
+
+
+def request_outline(video: Video, prompt: Json) -> Json:
+    with (
+        _hold_slot(_outline_slots),
+        closing(_answer_lines("outline", video, prompt, OUTLINE_SECONDS)) as lines,
+    ):
+        answer = json.loads(next(lines))
+    if "end" in answer:
+        raise InputError(answer["detail"])
+    return answer
+
+
+def request_stream(task: str, video: Video, asked: Json) -> JsonLines:
+    """Start a propagation or a refit, and return its lines. Closing the generator stops the work."""
+
+    def lines() -> JsonLines:
+        with _hold_slot(_stream_slots):
+            yield b""
+            yield from _answer_lines(task, video, asked, STEP_SECONDS)
+
+    started = lines()
+    next(started)  # This takes a slot now, while a refusal can still be sent as an HTTP status.
+    return started

@@ -1,0 +1,78 @@
+"""What wraps every view. An error reaches a person as a page, or as JSON whose `detail` is one readable line,
+and every response carries the content security policy.
+"""
+
+import math
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+from django.views import defaults
+from rest_framework.exceptions import ValidationError
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from annotator.common.outages import diagnose_outage
+from annotator.common.rate_limits import RateLimitExceeded
+from annotator.core.errors import InputError
+
+
+def error_response(request: HttpRequest, cause: str, status: int = 400) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": cause}, status=status)
+    return render(request, "400.html", {"exception": cause}, status=status)
+
+
+class InputErrorMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, InputError):
+            return error_response(request, str(error))
+        if isinstance(error, RateLimitExceeded):
+            response = render(request, "429.html", {"minutes": math.ceil(error.seconds / 60)}, status=429)
+            response["Retry-After"] = math.ceil(error.seconds)
+            return response
+        return None
+
+
+def handle_server_error(request: HttpRequest) -> HttpResponse:
+    """Django's `handler500`, which also gets what middleware raises."""
+    outage = diagnose_outage(sys.exception())
+    return outage.response(request) if outage else defaults.server_error(request)
+
+
+def handle_api_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, InputError):
+        return Response({"detail": str(error)}, status=400)
+    if isinstance(error, RequestDataTooBig):
+        return Response({"detail": "The request is too large."}, status=413)
+    if isinstance(error, ValidationError):
+        return Response({"detail": next(_error_lines(error.detail), ""), "fields": error.detail}, status=400)
+    return exception_handler(error, context)
+
+
+def _error_lines(detail: object, path: str = "") -> Iterator[str]:
+    if isinstance(detail, dict):
+        for name, inner in detail.items():
+            yield from _error_lines(inner, path if name == "non_field_errors" else f"{path}{name}: ")
+    elif isinstance(detail, list):
+        for inner in detail:
+            yield from _error_lines(inner, path)
+    else:
+        yield f"{path}{detail}"
+
+
+CSP_HEADER = "Content-Security-Policy"
+CSP_POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; media-src 'self' blob:; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+
+class ContentSecurityMiddleware(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        response.setdefault(CSP_HEADER, CSP_POLICY)
+        return response

@@ -1,0 +1,239 @@
+"""What every format reads from and writes to, and how the files of videos and frames are named."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO
+
+import numpy as np
+
+from annotator.core.annotation import Annotation, Coverage, Floats, Ints, Marking, Scope, Track
+from annotator.core.errors import InputError
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.rows import ObjectRows
+from annotator.core.same_fish import Anchor
+
+MAX_FILE_BYTES = 1024**3
+MAX_DEPTH = 32
+HEAD_BYTES = 256 * 1024  # a format is recognised from this much
+MIN_RATE, MAX_RATE = 0.001, 10_000  # frames a second
+EARLY_SECONDS = 0.001  # seconds by which a rounded time may fall short of its frame
+NO_RATE_NOTE = "The file gives no fps, so its frames were assumed to be counted at the video's own rate"
+NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
+_AFTER_VIDEO_NAME = re.compile(r"((^|[._-])(annotations|tracks|detections|viame|dive)){1,2}$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A file to read. `name` is what its owner calls it, and is used in messages."""
+
+    name: str
+    path: Path
+    home: str = ""  # the name of the folder that it belongs to, where that is known
+    beside: Mapping[str, "SourceFile"] = field(
+        default_factory=dict
+    )  # its companions, by their lower-case names
+    # For a data set, the files in its folder.
+    within: Mapping[PurePosixPath, "SourceFile"] = field(default_factory=dict)
+
+    @property
+    def stem(self) -> str:
+        return Path(self.name).stem
+
+    def video_names(self) -> tuple[str, ...]:
+        """The names that the video may have, going by the file's: `reef_tracks.csv` is about `reef`."""
+        bare = _AFTER_VIDEO_NAME.sub("", self.stem)
+        names = (self.stem, bare) if bare else (self.home, self.stem)
+        return tuple(dict.fromkeys(filter(None, names)))
+
+    def size(self) -> int:
+        return self.path.stat().st_size
+
+    def stream(self) -> BinaryIO:
+        return self.path.open("rb")
+
+    def open(self, *, limited: bool = True) -> BinaryIO:
+        try:
+            if limited and self.size() > MAX_FILE_BYTES:
+                raise self.error(f"the file is larger than {MAX_FILE_BYTES // 1024**2} MB; split it by video")
+            return self.stream()
+        except OSError as error:
+            raise self.error(f"cannot be read: {error.strerror}") from error
+
+    def head(self) -> bytes:
+        with self.open() as file:
+            return file.read(HEAD_BYTES)
+
+    def text(self) -> str:
+        with self.open() as file:
+            try:
+                return file.read().decode("utf-8-sig")
+            except UnicodeDecodeError as error:
+                raise self.error(NOT_UTF8) from error
+
+    def error(self, cause: str, where: str = "") -> InputError:
+        """An InputError that names the file, and the place in it if `where` is given."""
+        return InputError(" ".join(f"{self.name}{', ' if where else ''}{where}: {cause}".splitlines()))
+
+
+@dataclass(frozen=True)
+class TargetVideo:
+    """What is known about the video that a reading is being imported onto."""
+
+    size: tuple[int, int] | None = None
+    rate: float = 25
+    times: Floats | None = None  # when each frame starts by the file's own clock, if there is a file
+
+    def frame_at(self, seconds: float) -> int:
+        """The frame that a player shows at this time. Past the end, counting goes on at the video's rate."""
+        if self.times is None:
+            return math.floor((seconds + EARLY_SECONDS) * self.rate)
+        frame = max(int(np.searchsorted(self.times, seconds + EARLY_SECONDS, side="right")) - 1, 0)
+        after = (seconds + EARLY_SECONDS - self.times[-1]) * self.rate
+        return frame + max(math.floor(after), 0)
+
+
+@dataclass(frozen=True)
+class VideoPlacement:
+    """Where a video belongs among a deployment's files. Times are seconds from the start of the first."""
+
+    deployment: str
+    video: str
+    position: int
+    offset: float
+    period: tuple[float, float | None]  # that was analysed
+
+
+@dataclass
+class VideoReading:
+    """What a file says about one video. Labels are as written, and None means that the file does not say."""
+
+    names: tuple[str, ...]  # what the video may be called, likeliest first
+    rows: ObjectRows = field(default_factory=ObjectRows)
+    coverage: Coverage | None = None
+    scope: Scope = Scope.ALL
+    scope_taxa: frozenset[str] = frozenset()
+    marking: Marking = Marking.UNSTATED  # where the format itself says how its author worked
+    size: tuple[int, int] | None = None
+    frame_count: int | None = None
+    video_rate: float | None = None
+    annotation_rate: float | None = None  # set when frames are counted at this rate, not the video's
+    metadata: dict[str, str] = field(default_factory=dict)  # site, camera
+    placement: VideoPlacement | None = None
+    families: Mapping[str, str] = field(default_factory=dict)  # by label
+    author: str = ""  # a username, where the file says whose work it is
+    # For a file in seconds or in fractions of the frame: `rows` is ready only once this has been called.
+    place: Callable[[TargetVideo], None] | None = None
+
+
+@dataclass(frozen=True)
+class ClipEvent:
+    """A behaviour on frames [start, stop)."""
+
+    start: int
+    stop: int
+    seconds: tuple[float, float]  # the true times of `start` and `stop`
+    label: str
+    origin: str
+    author: str
+    score: float | None
+    fish: tuple[Anchor, ...]
+
+
+@dataclass(frozen=True)
+class ExportClip:
+    """One video's annotation, ready to be written."""
+
+    name: str
+    annotation: Annotation
+    width: int = 0
+    height: int = 0
+    frame_count: int = 0
+    rate: float | None = None
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    folder: str = ""  # tells apart videos that have the same name
+    events: tuple[ClipEvent, ...] = ()
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.folder}/{self.name}" if self.folder else self.name
+
+    @property
+    def path(self) -> str:
+        """Where the video's files go within an export, with no suffix."""
+        return "/".join(safe_name(part) for part in (self.folder, self.name) if part)
+
+    def frames(self) -> Ints:
+        """The frames that somebody looked at. Exporting any other would make it look like empty water."""
+        marked = [track.frames for track in self.annotation.tracks]
+        return np.unique(np.concatenate([self.annotation.coverage.frames(), *marked]))
+
+    def tracks_in_order(self) -> list[Track]:
+        """The tracks that have objects, in the order in which an export numbers them."""
+        tracks = filter(len, self.annotation.tracks)
+        return sorted(tracks, key=lambda track: (int(track.frames[0]), track.boxes[0].tolist()))
+
+    def image_folder(self) -> str:
+        return f"images/{self.path}"
+
+    def image_path(self, frame: int) -> str:
+        return f"{self.image_folder()}/{image_name(frame)}"
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    """One file format: how to recognise it, read it and, if it can be exported, write it."""
+
+    name: str
+    title: str
+    summary: str  # what it holds, for someone choosing a format
+    suffixes: tuple[str, ...]
+    recognises: Callable[[SourceFile, bytes], bool]  # given the file's first bytes
+    read: Callable[[SourceFile, Notes], Iterable[VideoReading]]
+    # Given clips one at a time, the species list and a folder, it yields each file that it has written.
+    write: Callable[[Iterable[ExportClip], Sequence[str], Path, Notes], Iterator[Path]] | None = None
+    # Called with all of a file's readings of one video, once they have been placed on frames.
+    settle: Callable[[Sequence[VideoReading]], None] | None = None
+    companions: tuple[str, ...] = ()  # files that describe an annotation file and are not one
+    folders: tuple[str, ...] = ()  # where a video's own folder keeps annotation files, the best first
+    image_path: Callable[[ExportClip, int], str] = (
+        ExportClip.image_path
+    )  # where an export puts a frame's picture
+    unit: str = "file"  # what `write` yields
+    # Whether it is of no use without the pictures, and cannot be written without their size.
+    needs_frames: bool = False
+
+
+def image_name(frame: int) -> str:
+    return f"{frame:06d}.jpg"
+
+
+def safe_name(name: str) -> str:
+    """Make a name safe to use as one part of a path, so that it cannot lead out of its folder."""
+    return re.sub(r"[/\\\x00-\x1f]|^\.(?=\.*$)", "_", name)
+
+
+def plain_number(value: float) -> int | float:
+    """A whole number as an int, so that it is written as 12 and not 12.0. Nothing is rounded."""
+    return int(value) if value.is_integer() else value
+
+
+UNNUMBERED_IMAGES_NOTE = "Images with no number in their name were taken as frames in the order listed"
+MERGED_IMAGES_NOTE = "Images that show the same frame were merged"
+_NUMBERED_IMAGE = re.compile(r"(.*?)[-_. ]*(?:frame|image|img)?[-_. ]*(?<!\d)(\d{1,8})", re.IGNORECASE)
+_PLAIN_FOLDERS = {"images", "labels", "frames", "img", "img1", "data", "default"}
+_PLAIN_FOLDERS |= {"train", "val", "valid", "validation", "test"}
+_LONGEST_NAME = 255
+
+
+def parse_image_name(file_name: str) -> tuple[str, int | None]:
+    """The video's name and the frame number in a picture's file name.
+
+    `reef_000012.jpg` and `images/reef/frame_12.png` are both frame 12 of `reef`.
+    """
+    path = PurePosixPath(file_name[-_LONGEST_NAME:].replace("\\", "/"))
+    folder = "" if path.parent.name.lower() in _PLAIN_FOLDERS else path.parent.name
+    found = _NUMBERED_IMAGE.fullmatch(path.stem)
+    return (found[1] or folder, int(found[2])) if found else (folder, None)

@@ -1,0 +1,197 @@
+"""What the networks are shown: whole frames with their motion, and close views of single fish.
+
+For training, it draws as many of them as fit in memory, whatever the amount of footage. It needs no torch.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence, Sized
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from annotator.core.annotation import Bools, Floats, Ints
+from annotator.core.errors import InputError
+from annotator.core.geometry.boxes import box_centres
+from annotator.core.learning.model import Example, LabelledCrop
+from annotator.core.progress import Progress, sub_progress
+from annotator.core.video.reader import RGB
+from annotator.core.vision.detection.background import Foreground, Image, read_foregrounds, working_size
+
+VIEW = 64  # pixels on a side
+VIEW_SPAN = 1.15  # times a box's longer side
+PATCH = 96  # a view with room round it, to be moved and turned in
+_LEVELS = np.rint(46 * np.log1p(np.arange(256) / 4) * 4 / 3).clip(0, 255).astype(np.uint8)
+_CHANGES = np.arange(-128, 128)
+_SOFTENED = np.rint(128 + 30 * np.sign(_CHANGES) * np.log1p(np.abs(_CHANGES) / 3)).astype(np.uint8)
+
+
+def motion_image(foreground: Foreground) -> Image:
+    """An image of what moves, at half the working size.
+
+    Three channels hold the change from the background in Y, Cr and Cb, with 128 for no change. The fourth
+    holds how unusual that change is. All are on a logarithmic scale, so that faint and bold fish look alike.
+    """
+    change = cv2.addWeighted(foreground.picture, 1, foreground.expected, -1, 128)
+    both = cv2.merge([cv2.LUT(change, _SOFTENED), cv2.LUT(foreground.strength, _LEVELS)])
+    height, width = foreground.strength.shape
+    return np.asarray(cv2.resize(both, (-(-width // 2), -(-height // 2)), interpolation=cv2.INTER_AREA))
+
+
+def close_view(picture: RGB, box: Floats, side: int = VIEW) -> RGB:
+    """A square picture centred on the box. A larger `side` adds margin, and the fish keeps its size."""
+    span = max(2, round(box[2:].max() * VIEW_SPAN * side / VIEW))
+    square = cv2.getRectSubPix(picture, (span, span), (box_centres(box) - 0.5).tolist())
+    method = cv2.INTER_AREA if span > side else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(square, (side, side), interpolation=method))
+
+
+MAX_PIXELS = 3000 * 320 * 240  # of all the frames kept, at four bytes each
+MAX_PATCHES = 9000
+EMPTY_WEIGHT = 0.3  # of a frame with no fish, against one with some
+MOST_EMPTY = 0.5  # the weight of all frames with no fish, against all those with some
+CROP_FISH = 0.55  # the share of a labelled crop's sides that its fish usually spans
+EVENNESS = 0.6  # 0 draws species as often as they were seen, and 1 all equally
+SAME_VIDEO = 0.4  # the same, for the videos in which one species was seen
+NO_BOXES = "There are no boxes to learn from. Draw boxes or contours on some fish first."
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingScene:
+    """One frame at the working size."""
+
+    picture: RGB
+    motion: Image
+    boxes: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingPatch:
+    picture: RGB
+    taxon: str
+    weight: float  # how often to show it
+
+
+def draw_scenes(
+    examples: Sequence[Example], most: int, rng: np.random.Generator, progress: Progress
+) -> list[TrainingScene]:
+    """Draw up to `most` frames to train the finder on, favouring those with fish."""
+    marked = [_boxes_by_frame(example) for example in examples]
+    frames = [_usable_frames(example, boxes) for example, boxes in zip(examples, marked, strict=True)]
+    empty = np.concatenate([~np.isin(each, list(boxes)) for each, boxes in zip(frames, marked, strict=True)])
+    if empty.all():
+        raise InputError(NO_BOXES)
+    weights = _split_by_source(limit_empty_weight(np.where(empty, EMPTY_WEIGHT, 1), empty), frames)
+    pixels = max(np.prod(working_size(example.footage.size)) for example in examples)
+    drawn = _draw_rows(weights, min(most, int(MAX_PIXELS // pixels)), rng)
+    found, total = [], sum(map(len, drawn))
+    for example, boxes, numbers, rows in zip(examples, marked, frames, drawn, strict=True):
+        scale = np.tile(np.divide(working_size(example.footage.size), example.footage.size), 2)
+        for number, seen in read_foregrounds(example.footage, numbers[rows].tolist()):
+            found.append(
+                TrainingScene(
+                    seen.frame, motion_image(seen), np.reshape(boxes.get(number, []), (-1, 4)) * scale
+                )
+            )
+            progress(len(found) / total)
+    return found
+
+
+def draw_patches(
+    examples: Sequence[Example],
+    crops: Sequence[LabelledCrop],
+    most: int,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> list[TrainingPatch]:
+    """Draw up to `most` close views of named fish to train the namer on.
+
+    Rare species get more weight, and so do videos in which a species is seen only briefly.
+    """
+    named = [_named_fish(example) for example in examples]
+    taxa = [[taxon for _, _, taxon in each] for each in named] + [[crop.taxon for crop in crops]]
+    weights = _balanced_weights(taxa)
+    drawn = _draw_rows(weights, min(most, MAX_PATCHES), rng)
+    views: list[list[RGB]] = []
+    for place, (example, fish, rows) in enumerate(zip(examples, named, drawn, strict=False)):
+        step = sub_progress(progress, place / len(examples), (place + 1) / len(examples))
+        views.append([])
+        for row, (_, frame) in zip(rows, example.footage.read(fish[row][0] for row in rows), strict=True):
+            views[-1].append(close_view(frame, fish[row][1], PATCH))
+            step(len(views[-1]) / len(rows))
+    views.append([_crop_view(crops[row].picture) for row in drawn[-1]])
+    kept = [[names[row] for row in rows] for names, rows in zip(taxa, drawn, strict=True)]
+    return [
+        TrainingPatch(*each)
+        for source in zip(views, kept, _balanced_weights(kept), strict=True)
+        for each in zip(*source, strict=True)
+    ]
+
+
+def limit_empty_weight(weights: Floats, empty: Bools) -> Floats:
+    """Lower the weights of empty frames if need be, so that hours of water do not swamp a few fish."""
+    excess = weights[empty].sum() / (MOST_EMPTY * weights[~empty].sum())
+    return np.where(empty, weights / max(excess, 1), weights)
+
+
+def _boxes_by_frame(example: Example) -> dict[int, list[Floats]]:
+    boxes = defaultdict(list)
+    for track in example.annotation.tracks:
+        for frame, box in zip(track.frames.tolist(), track.boxes, strict=True):
+            boxes[frame].append(box)
+    return dict(boxes)
+
+
+def _usable_frames(example: Example, boxes: dict[int, list[Floats]]) -> Ints:
+    """The frames to learn from. Those with a click are left out, or that fish would be learned as water."""
+    frames = example.annotation.coverage.frames()
+    clicked = [frame for frame, each in boxes.items() if not np.array(each)[:, 2:].all()]
+    return frames[(frames < len(example.footage)) & ~np.isin(frames, clicked)]
+
+
+def _named_fish(example: Example) -> list[tuple[int, Floats, str]]:
+    """The frame, box and taxon of every named fish in the picture, in the order of frames."""
+    found = []
+    for track in example.annotation.tracks:
+        low, sides = track.boxes[:, :2], track.boxes[:, 2:]
+        middles = low + sides / 2
+        usable = example.annotation.coverage.contains(track.frames) & (track.frames < len(example.footage))
+        usable &= ((sides > 0) & (middles >= 0) & (middles < example.footage.size)).all(axis=1)
+        if taxon := track.taxon:
+            found += [(int(track.frames[row]), track.boxes[row], taxon) for row in np.flatnonzero(usable)]
+    return sorted(found, key=lambda each: each[0])
+
+
+def _crop_view(picture: RGB) -> RGB:
+    sides = np.array(picture.shape[1::-1], np.float64)
+    return close_view(picture, np.concatenate([sides * (1 - CROP_FISH) / 2, sides * CROP_FISH]), PATCH)
+
+
+def _balanced_weights(sources: Sequence[Sequence[str]]) -> list[Floats]:
+    """A weight for each fish of each source, which partly evens out the species and their videos."""
+    weights = [_taxon_totals(np.ones(len(taxa)), taxa) ** -SAME_VIDEO for taxa in sources]
+    every = np.concatenate(weights)
+    every /= _taxon_totals(every, [taxon for taxa in sources for taxon in taxa]) ** EVENNESS
+    return _split_by_source(every, sources)
+
+
+def _taxon_totals(weights: Floats, taxa: Sequence[str]) -> Floats:
+    """For each row, the total weight of its taxon."""
+    numbers = np.unique(np.array(taxa, str), return_inverse=True)[1]
+    return np.bincount(numbers, weights)[numbers].astype(np.float64)
+
+
+def _draw_rows(weights: Sequence[Floats], count: int, rng: np.random.Generator) -> list[Ints]:
+    """Draw `count` rows from all the sources together, by weight and without replacement.
+
+    Returns each source's chosen rows in rising order.
+    """
+    every = np.concatenate(weights)
+    chosen = np.zeros(len(every), bool)
+    chosen[np.argsort(rng.exponential(size=len(every)) / every)[:count]] = True
+    return [np.flatnonzero(part) for part in _split_by_source(chosen, weights)]
+
+
+def _split_by_source(every: NDArray, sources: Sequence[Sized]) -> list[NDArray]:
+    return np.split(every, np.cumsum([len(each) for each in sources])[:-1])

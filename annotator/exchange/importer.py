@@ -1,0 +1,203 @@
+"""The last step of an import: stores a plan, all of it or none. A survey's file also fills in what it says of
+its deployments and species.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from django.db import transaction
+from django.db.models import Model
+
+from annotator.assist.preannotation import publish_detector_run, write_imported_run
+from annotator.common.locks import exclusive_lock
+from annotator.core.annotation import Annotation
+from annotator.core.formats.interface import VideoPlacement
+from annotator.core.progress import Progress, no_progress, sub_progress
+from annotator.core.serialization import pack_annotation
+from annotator.core.species_names import NameMatch, ResolvedName
+from annotator.exchange import planner
+from annotator.exchange.planner import ImportItem, ImportPlan, _is_outsider, find_user
+from annotator.exchange.reports import ImportReport, build_import_report
+from annotator.groundtruth import store
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind
+from annotator.projects.models import Project, User
+from annotator.projects.services import get_or_create_member
+from annotator.projects.signals import context_changed
+from annotator.projects.taxa import get_or_create_taxon
+from annotator.videos.metadata import delete_deployment, edit_video, fill_metadata, get_or_create_deployment
+from annotator.videos.models import UNSORTED, Deployment, Video, VideoState
+from annotator.videos.selectors import file_name_key
+
+
+def preview_import(plan: ImportPlan, author: str) -> ImportReport:
+    """What `store_import` would report. It stores nothing."""
+    outcomes = []
+    for item in plan.items:
+        user = None if plan.options.proposals else planner.find_user(item.author or author)
+        twin = _find_identical_work(item, user) if user and item.video.pk else None
+        outcomes.append((twin, twin is None))
+    return build_import_report(plan, author, outcomes, stored=False)
+
+
+def store_import(
+    plan: ImportPlan, author: str, progress: Progress = no_progress
+) -> tuple[ImportReport, list[GroundTruth]]:
+    """Store the plan. Returns the report, and the ground truths that were added or became gold.
+
+    Running it twice adds nothing. `author` is the username for all work whose file names no author.
+    """
+    with exclusive_lock(f"import-{plan.project.pk}"):
+        # An import of these files that was killed has left what it had written.
+        kinds = [GroundTruthKind.IMPORTED, GroundTruthKind.DETECTED]
+        hidden = GroundTruth.with_hidden.filter(video__project=plan.project, kind__in=kinds, hidden=True)
+        names = set(map(_ground_truth_name, plan.items))
+        store.discard_ground_truths(each for each in hidden if each.name in names)
+        return _store_plan(plan, author, progress)
+
+
+def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[ImportReport, list[GroundTruth]]:
+    written: list[GroundTruth] = []
+    made_gold: list[GroundTruth] = []
+    added: list[Model] = []
+    outcomes: list[tuple[GroundTruth, bool]] = []
+    try:
+        listed = set(plan.project.taxa.values_list("pk", flat=True))
+        for name in sorted(
+            {each.name for each in plan.names.values() if each.match is NameMatch.NEW and each.name}
+        ):
+            if (taxon := get_or_create_taxon(plan.project, name)).pk not in listed:
+                added.append(taxon)
+        for n, item in enumerate(plan.items):
+            step = sub_progress(
+                progress, n / len(plan.items), (n + 1) / len(plan.items), f"Storing {item.video.name}"
+            )
+            step(0)
+            if item.video.pk is None:
+                added += _add_video(item)
+            if plan.options.proposals:
+                written.append(
+                    write_imported_run(item.video, item.annotation, _ground_truth_name(item), step)
+                )
+                outcomes.append((written[-1], True))
+                continue
+            user = enrol_author(plan.project, item.author or author, added)
+            if twin := _find_identical_work(item, user):
+                made_gold += [twin] if plan.options.gold and not twin.gold else []
+            else:
+                written.append(_write_ground_truth(item, user, plan.options.gold, step))
+            outcomes.append((twin or written[-1], twin is None))
+        with transaction.atomic():
+            for item in plan.items:
+                _fill_video_details(item)
+            families = {name: each for item in plan.items for name, each in item.reading.families.items()}
+            fill_families(plan.project, families, plan.names)
+            GroundTruth.objects.filter(pk__in=[each.pk for each in made_gold]).update(gold=True)
+            store.publish_ground_truths(written + made_gold)
+            context_changed.send(plan.project.pk)  # by a period or a family
+    except BaseException:
+        store.discard_ground_truths(written)
+        for row in reversed(added):
+            row.delete()
+        raise
+    for run in written if plan.options.proposals else ():
+        publish_detector_run(run)
+    return build_import_report(plan, author, outcomes, stored=True), written + made_gold
+
+
+def _add_video(item: ImportItem) -> list[Deployment | Video]:
+    """Save a video that the project lacked, and return the rows that were created for it."""
+    video = item.video
+    home = item.reading.placement.deployment if item.reading.placement else UNSORTED
+    video.deployment, is_new = video.project.deployments.get_or_create(name=home)
+    video.save()
+    item.file.notes.add("Videos that the project lacked were added without footage", 1, "video")
+    return [video.deployment, video] if is_new else [video]
+
+
+def _find_identical_work(item: ImportItem, author: User) -> GroundTruth | None:
+    """The author's latest work on this video, if it says exactly what the file says."""
+    earlier = (
+        store.submitted_ground_truths(item.video)
+        .filter(author=author)
+        .order_by("submission__submitted_at")
+        .last()
+    )
+    if earlier is None:
+        return None
+    if _comparable_content(store.read_submission(earlier)) == _comparable_content(item.annotation):
+        return earlier
+    item.file.notes.add(
+        f"{author.label} had already submitted other work here. Both are kept and count as one vote, "
+        "and the newer stands where they overlap",
+        1,
+        "video",
+    )
+    return None
+
+
+def _comparable_content(annotation: Annotation) -> tuple[object, ...]:
+    unkeyed = replace(annotation, tracks=tuple(replace(track, key="") for track in annotation.tracks))
+    return pack_annotation(unkeyed), annotation.marking, annotation.coverage_is_guess
+
+
+def _ground_truth_name(item: ImportItem) -> str:
+    return Path(item.file.source.name).name[:255]
+
+
+def _write_ground_truth(item: ImportItem, author: User, gold: bool, progress: Progress) -> GroundTruth:
+    return store.write_ground_truth(
+        item.video,
+        item.annotation,
+        author=author,
+        kind=GroundTruthKind.IMPORTED,
+        submitted=True,
+        progress=progress,
+        name=_ground_truth_name(item),
+        gold=gold,
+    )
+
+
+def _fill_video_details(item: ImportItem) -> None:
+    video = item.video
+    if video.state == VideoState.NO_FILE:
+        video.frame_count = max([video.frame_count, *(stop for _, stop in item.annotation.coverage.ranges)])
+        if not video.width and item.reading.size:
+            video.width, video.height = item.reading.size
+        video.save(update_fields=["frame_count", "width", "height"])
+    if item.reading.placement:
+        place_in_deployment(video, item.reading.placement, item.reading.frame_count or 0)
+    if known := item.reading.metadata:
+        fill_metadata(video, site=known.get("site", ""), camera=known.get("camera", ""))
+
+
+def place_in_deployment(video: Video, placement: VideoPlacement, frame_count: int) -> None:
+    """Fill blanks, and move an unsorted video to its deployment. Nothing that is already set changes."""
+    if (old := video.deployment).name == UNSORTED:
+        edit_video(video, deployment=get_or_create_deployment(video.project, placement.deployment))
+        if not old.videos.exists():
+            delete_deployment(old)
+    if file_name_key(video.deployment.name) != file_name_key(placement.deployment):
+        return
+    row = Video.objects.filter(pk=video.pk)
+    row.filter(position=None, offset=None).update(position=placement.position, offset=placement.offset)
+    row.filter(state=VideoState.NO_FILE, frame_count__lt=frame_count).update(frame_count=frame_count)
+    home, (start, end) = video.project.deployments.filter(pk=video.deployment_id), placement.period
+    home.filter(period_start=None, period_end=None).update(period_start=start)
+    if end is not None:
+        home.filter(period_end=None, period_start__lt=end).update(period_end=end)
+
+
+def fill_families(project: Project, families: Mapping[str, str], names: Mapping[str, ResolvedName]) -> None:
+    for label, family in families.items():
+        if label in names:
+            project.taxa.filter(name=names[label].name or "", family="").update(family=family[:200])
+
+
+def enrol_author(project: Project, username: str, added: list[Model]) -> User:
+    """Return the member of that name, creating them if needed. Any row that is created is put in `added`."""
+    is_new, joins = find_user(username) is None, _is_outsider(project, username)
+    user = get_or_create_member(project, username)
+    if is_new or joins:
+        added.append(user if is_new else user.memberships.get(project=project))
+    return user

@@ -1,0 +1,301 @@
+"""The second step of an import: matches what was read to videos, species and authors. Nothing is stored yet,
+and an import never brings someone from outside into the project.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from annotator.core.annotation import Annotation, Coverage, Marking, Scope, clip_tracks
+from annotator.core.errors import InputError
+from annotator.core.formats.interface import TargetVideo, VideoReading
+from annotator.core.formats.notes import Notes
+from annotator.core.formats.rows import MAX_FRAME
+from annotator.core.progress import Progress, no_progress
+from annotator.core.species_names import ResolvedName
+from annotator.exchange.reader import ParsedFile
+from annotator.exchange.selectors import VideoFinder
+from annotator.projects.models import Project, User
+from annotator.projects.taxa import species_matcher
+from annotator.videos.files import read_frame_index
+from annotator.videos.models import UNSORTED, Video, VideoState
+from annotator.videos.selectors import file_name_key
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    format: str = ""  # recognised, unless given
+    video: str = ""  # matched by name, unless given
+    frames: str = ""  # the frames looked at, such as "0-299, 600-899"
+    scope: str = ""
+    marking: str = ""  # how its author worked; from the format and the marks, unless given
+    proposals: bool | None = None  # whether it is a detector's run; None asks, if it looks like one
+    gold: bool = False
+    add_videos: bool = False
+    skip_missing: bool = False  # leave out the videos that the project lacks
+
+
+def match_videos(
+    project: Project, files: Sequence[ParsedFile], options: ImportOptions
+) -> list[tuple[ParsedFile, VideoReading, Video]]:
+    """Pair each reading with its video. Readings of the same new video get the same unsaved row."""
+    finder, matches = VideoFinder(project), []
+    videos: dict[int | str, Video] = {}
+    taken: dict[tuple[int | str, str], ParsedFile] = {}
+    for file in files:
+        missing: dict[str, None] = {}
+        for reading in _chosen_readings(file, options):
+            try:
+                if (video := _video_for_reading(reading, project, finder, options)) is None:
+                    missing[options.video or reading.names[0]] = None
+                    continue
+                key = video.pk or file_name_key(options.video or reading.names[0])
+                video = videos.setdefault(key, video)
+                if reading.place:
+                    reading.place(_placement_target(video))
+            except InputError as error:
+                raise file.source.error(str(error)) from error
+            if other := taken.get((key, reading.author)):
+                raise file.source.error(
+                    f"{other.source.name} also annotates the video '{video.name}'. "
+                    "If two people made them, import each under that person's name"
+                )
+            taken[key, reading.author] = file
+            if reading.place and video.state == VideoState.NO_FILE:  # its people all watched the same length
+                video.frame_count = max(video.frame_count, int(reading.rows.frames.max(initial=-1)) + 1)
+            matches.append((file, reading, video))
+        first = next(iter(missing), "")[:255]
+        file.notes.add("Videos that the project lacks were skipped", len(missing), "video", first)
+    if not matches:
+        raise files[0].source.error("none of the videos is in this project")
+    if options.gold and len(taken) > len(videos):
+        raise files[0].source.error("several people annotate one video, and gold is one person's work")
+    return matches
+
+
+def _chosen_readings(file: ParsedFile, options: ImportOptions) -> list[VideoReading]:
+    """The file's readings. If it holds several videos and one was named, only that video's readings."""
+    videos = {reading.names for reading in file.readings}
+    if not options.video or len(videos) <= 1:
+        return file.readings
+    named = [reading for reading in file.readings if options.video in reading.names]
+    if not named:
+        raise file.source.error(f"it holds {len(videos)} videos, and none is called '{options.video}'")
+    file.notes.add(
+        "The file's other videos were skipped", len(videos) - len({each.names for each in named}), "video"
+    )
+    return named
+
+
+def _video_for_reading(
+    reading: VideoReading, project: Project, finder: VideoFinder, options: ImportOptions
+) -> Video | None:
+    video = finder.find_typed(options.video) if options.video else finder.find(_candidate_names(reading))
+    if video is None:
+        if options.skip_missing:
+            return None
+        name = options.video or reading.names[0]
+        # Beside real footage, a name that matches nothing is far more often a slip than a new video.
+        if finder.has_footage and not options.add_videos:
+            raise InputError(
+                f"the project has no video called '{name[:255]}'. Add that video first, name the right one, "
+                "or ask for missing videos to be skipped, or added without footage"
+            )
+        if len(name) > 255 or not name.isprintable():
+            raise InputError("a video's name must be plain text of at most 255 characters")
+        name = reading.placement.video if reading.placement and not options.video else name
+        video = Video(project=project, name=name, state=VideoState.NO_FILE)
+        video.width, video.height = reading.size or (0, 0)
+        video.frame_rate = reading.annotation_rate or reading.video_rate or video.frame_rate
+    elif video.state != VideoState.NO_FILE and not video.frame_count:
+        raise InputError(f"the video '{video.name}' is not ready: it is {video.state}")
+    return video
+
+
+def _candidate_names(reading: VideoReading) -> Sequence[str]:
+    """The names to look for.
+
+    Cameras reuse file names, so a file that names its deployment never matches another deployment's video.
+    """
+    first, *bare = reading.names
+    return [first, *(f"{UNSORTED}/{name}" for name in bare)] if reading.placement else reading.names
+
+
+def _placement_target(video: Video) -> TargetVideo:
+    """Describe the video at its file's own rate, since other tools play it so whatever the true rate is."""
+    return TargetVideo(
+        size=(video.width, video.height) if video.width else None,
+        rate=video.file_rate or video.frame_rate,
+        times=read_frame_index(video).times if video.index else None,
+    )
+
+
+SCOPE_CHOICES = {Scope.ALL.value: "All fish", Scope.IDENTIFIABLE.value: "Only fish whose species is clear"}
+MARKING_CHOICES = {
+    Marking.EVERY_FISH.value: "Every fish, on all the frames looked at",
+    Marking.PEAKS.value: "Only the frames with most fish, for MaxN",
+    Marking.ADDITIONS.value: "Only fish that other people had left unmarked",
+}
+RATE_TOLERANCE = 0.002  # 29.97 and 30 frames a second are one rate, as people write them
+
+
+@dataclass(frozen=True)
+class ImportItem:
+    """One ground truth to be stored."""
+
+    file: ParsedFile
+    reading: VideoReading
+    video: Video  # unsaved, if it is to be added
+    annotation: Annotation
+    author: str = ""  # a username, where the file names one
+
+
+@dataclass(frozen=True)
+class ImportPlan:
+    project: Project
+    options: ImportOptions
+    files: Sequence[ParsedFile]
+    items: list[ImportItem]
+    names: dict[str, ResolvedName]  # by the label as written
+    label_counts: Counter[str]
+
+
+def parse_frames(text: str) -> Coverage | None:
+    """Parse ranges such as `0-299, 600-899`, with both ends included. Empty text gives None."""
+    ranges = []
+    for part in filter(str.strip, text.split(",")):
+        found = re.fullmatch(r"\s*([0-9]{1,8})\s*(?:[-–]\s*([0-9]{1,8})\s*)?", part)
+        if not found or int(found[2] or found[1]) < int(found[1]):
+            raise InputError(f"'{part.strip()[:40]}' is not a range of frames such as 0-299.")
+        ranges.append((int(found[1]), int(found[2] or found[1]) + 1))
+    return Coverage.of(ranges) if ranges else None
+
+
+def plan_import(
+    project: Project, files: Sequence[ParsedFile], options: ImportOptions, progress: Progress = no_progress
+) -> ImportPlan:
+    looked = parse_frames(options.frames)
+    species = species_matcher(project)
+    plan = ImportPlan(project, options, files, [], {}, Counter())
+    _check_person_or_detector(files, options)
+    matches = match_videos(project, files, options)
+    together = defaultdict(list)
+    for file, reading, video in matches:
+        together[file.settle, id(video)].append(reading)
+    for (settle, _), readings in together.items():
+        if settle:
+            settle(readings)
+    for done, (file, reading, video) in enumerate(matches):
+        progress(done / len(matches), "Linking boxes into tracks")
+        labels = reading.rows.labels()
+        plan.label_counts.update(labels)
+        for label in (*labels, *sorted(reading.scope_taxa)):
+            plan.names[label] = plan.names.get(label) or species.resolve(label)
+        annotation = _build_annotation(reading, video, plan.names, looked, file.notes)
+        if options.scope:
+            annotation = replace(annotation, scope=Scope(options.scope), scope_taxa=frozenset())
+        if options.marking:
+            annotation = replace(annotation, marking=Marking(options.marking), coverage_is_guess=False)
+        author = reading.author and username_for_author(project, reading.author)
+        plan.items.append(ImportItem(file, reading, video, annotation, author))
+    return plan
+
+
+def _check_person_or_detector(files: Sequence[ParsedFile], options: ImportOptions) -> None:
+    if options.proposals and (options.gold or options.marking):
+        raise InputError("A detector's run is nobody's work, so it cannot be gold or have a way of marking.")
+    for file in files if options.proposals is None else ():
+        uncertain = sum(each.rows.uncertain for each in file.readings)
+        total = sum(len(each.rows) for each in file.readings)
+        if 2 * uncertain > total:
+            raise file.source.error(
+                f"{uncertain:,} of its {total:,} objects have an uncertain score, as a detector's do. "
+                "Say who made it, a detector or a person (in a command, --proposals or --no-proposals)"
+            )
+
+
+def _build_annotation(
+    reading: VideoReading, video: Video, names: dict[str, ResolvedName], looked: Coverage | None, notes: Notes
+) -> Annotation:
+    _note_video_mismatch(reading, video, notes)
+    frames, coverage = reading.rows.frames, reading.coverage
+    if reading.annotation_rate and not math.isclose(
+        reading.annotation_rate, video.frame_rate, rel_tol=RATE_TOLERANCE
+    ):
+        step = video.frame_rate / reading.annotation_rate
+        notes.add(
+            f"Frames counted at {reading.annotation_rate:g} a second "
+            f"were moved to the video's {video.frame_rate:g}"
+        )
+        frames = np.minimum(np.rint(frames * step), MAX_FRAME).astype(np.int64)
+        if coverage is not None:
+            coverage = Coverage.of_frames(np.minimum(np.rint(coverage.frames() * step), MAX_FRAME))
+        elif step > 1:  # its author saw only the frames that this rate picks
+            last = max(video.frame_count - 1, int(frames.max(initial=0)))
+            coverage = Coverage.of_frames(np.rint(np.arange(0, last + 0.5, step)))
+    coverage = coverage if looked is None else looked
+
+    length = video.frame_count
+    if video.state == VideoState.NO_FILE:  # its length is only known from what people have marked
+        ends = [stop for _, stop in (coverage or Coverage()).ranges]
+        length = max(length, reading.frame_count or 0, int(frames.max(initial=-1)) + 1, *ends)
+    if len(late := frames[frames >= length]):
+        text = f"Objects past the end of {video.name}, whose last frame is {length - 1}, were skipped"
+        notes.add(text, len(late), "object", f"frame {late.min()}")
+    whole = Coverage.whole(length)
+    tracks = reading.rows.tracks(notes, {label: found.name for label, found in names.items()}, frames)
+    # Whoever marked a fish on a frame looked at that frame.
+    seen = whole if coverage is None else (coverage | Coverage.of_frames(frames)) & whole
+    # A file that names every frame has only given the video's length, unless that is an analysed period.
+    named_all = reading.coverage is None or (seen == whole and reading.marking != Marking.PEAKS)
+    return Annotation(
+        clip_tracks(tracks, whole),
+        seen,
+        reading.scope,
+        frozenset(filter(None, (names[label].name for label in reading.scope_taxa))),
+        Marking.UNSTATED if named_all and reading.marking == Marking.PICTURES else reading.marking,
+        coverage_is_guess=named_all and looked is None,
+    )
+
+
+def _note_video_mismatch(reading: VideoReading, video: Video, notes: Notes) -> None:
+    if reading.size and video.width and reading.size != (video.width, video.height):
+        notes.add(
+            f"The file's frames are {reading.size[0]}×{reading.size[1]}, and those of {video.name} are "
+            f"{video.width}×{video.height}. Nothing was rescaled"
+        )
+    rate = None if reading.annotation_rate else reading.video_rate
+    if rate and not math.isclose(rate, video.frame_rate, rel_tol=RATE_TOLERANCE):
+        notes.add(
+            f"The file says {rate:g} frames a second, and {video.name} has {video.frame_rate:g}. "
+            "Frame numbers were kept as given"
+        )
+
+
+def find_user(username: str) -> User | None:
+    return User.objects.filter(username__iexact=username).first()
+
+
+def _is_outsider(project: Project, username: str) -> bool:
+    user = find_user(username)
+    return user is not None and not user.memberships.filter(project=project).exists()
+
+
+def refuse_outsider(project: Project, username: str) -> None:
+    if _is_outsider(project, username):
+        raise InputError(f"'{username}' is someone outside this project. Invite them, or use another name.")
+
+
+def username_for_author(project: Project, username: str) -> str:
+    """The username for an author that a file names.
+
+    Two projects may import the same people. If the name belongs to an outsider, this project gets its own.
+    """
+    if _is_outsider(project, username):
+        username = f"{username}-{project.pk}"
+        refuse_outsider(project, username)
+    return username

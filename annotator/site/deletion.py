@@ -1,0 +1,291 @@
+"""Deleting a video or a project, restoring it, and purging it for good with its files. Whoever may delete
+something may restore it.
+"""
+
+import shutil
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+
+from annotator.behaviours.exporter import dataset_archive_name
+from annotator.behaviours.models import Sample
+from annotator.best import inputs, store
+from annotator.best.models import BestGroundTruth, BestObject, BestTrack, Release, ReleasedVideo
+from annotator.clicks.services import queue_play_consolidation
+from annotator.common import storage
+from annotator.core.errors import InputError
+from annotator.core.progress import Progress, sub_progress
+from annotator.evaluation import services as evaluation
+from annotator.evaluation.models import Drawing, Mistake
+from annotator.exchange import services
+from annotator.groundtruth.models import GroundTruth, Object, Track
+from annotator.jobs.models import Job, JobState
+from annotator.jobs.services import enqueue_job, wake_worker
+from annotator.learning.training import TRAIN_JOB
+from annotator.projects.models import Project, Role, User
+from annotator.projects.signals import context_changed
+from annotator.site.models import Deletion
+from annotator.species import job_queue
+from annotator.species.crops.clustering import refresh_clusters
+from annotator.species.models import Crop, Vote
+from annotator.videos.files import work_folder
+from annotator.videos.models import Deployment, Upload, Video
+from annotator.videos.uploads import discard_upload
+from games.flash.models import Click, Segment
+from games.flash.services import end_levels_showing
+from games.models import Session
+
+
+def visible_deletions(user: User) -> QuerySet[Deletion]:
+    """A video that was deleted before its project waits for the project to come back."""
+    deletions = Deletion.objects.filter(Q(video=None) | Q(project__deleted=False))
+    if not user.is_superuser:
+        deletions = deletions.filter(project__in=user.memberships.filter(role=Role.ADMIN).values("project"))
+    return deletions.select_related("project", "video")
+
+
+def get_deletion(user: User, deletion_id: int) -> Deletion:
+    return get_object_or_404(visible_deletions(user), pk=deletion_id)
+
+
+# Deleting only sets a mark, and no row moves. The default managers leave out a marked video and all that is
+# part of it (`videos.models.VideoPart`), and nobody has a role in a marked project.
+
+
+PURGE_JOB = "site.purge"
+PURGE_PRIORITY = -1000  # below everything, since pre-annotation gives way to any job that waits above it
+
+
+def video_obstacle(video: Video) -> str:
+    release = Release.objects.filter(videos__video=video).first()
+    if release is None:
+        return ""
+    return f"{video.name} cannot be deleted: it is in the release “{release.title}”, which never changes."
+
+
+def project_obstacle(project: Project) -> str:
+    challenge = project.challenges.filter(published=True, deadline__gt=timezone.now()).first()
+    if challenge is None:
+        return ""
+    return (
+        f"{project.name} cannot be deleted while people can enter its challenge “{challenge.title}”. "
+        "Wait for the deadline, bring it forward, or delete the challenge."
+    )
+
+
+def video_jobs(video: Video) -> QuerySet[Job]:
+    return Job.with_deleted.filter(project=video.project_id, input__video=video.pk)
+
+
+@transaction.atomic
+def delete_video(video: Video, user: User) -> None:
+    if not Video.objects.filter(pk=video.pk).update(deleted=True):
+        return  # a double click, or another tab
+    if obstacle := video_obstacle(video):
+        raise InputError(obstacle)
+    end_levels_showing([video])
+    video_jobs(video).update(deleted=True)
+    _interrupt_jobs(video_jobs(video))
+    # A job on the whole project may have listed the video, so it starts again. Training keeps what it read.
+    running = video.project.jobs.filter(state=JobState.RUNNING).exclude(kind=TRAIN_JOB)
+    _interrupt_jobs(running.filter(pk__in=[job.pk for job in running if job.input.get("video") is None]))
+    _update_derived_data(video, user)
+    _schedule_purge(Deletion.objects.create(project=video.project, video=video, deleted_by=user))
+
+
+@transaction.atomic
+def delete_project(project: Project, user: User) -> None:
+    if obstacle := project_obstacle(project):
+        raise InputError(obstacle)
+    if Project.objects.filter(pk=project.pk).update(deleted=True):
+        _interrupt_jobs(project.jobs.all())
+        _schedule_purge(Deletion.objects.create(project=project, deleted_by=user))
+
+
+def _interrupt_jobs(jobs: QuerySet[Job]) -> None:
+    """A running job stops at its next report of progress, and goes back into the queue."""
+    jobs.filter(state=JobState.RUNNING).update(state=JobState.QUEUED)
+
+
+def _schedule_purge(deletion: Deletion) -> None:
+    deletion.job = enqueue_job(
+        PURGE_JOB,
+        None,
+        title="Delete for good",
+        input={},
+        priority=PURGE_PRIORITY,
+        due_at=deletion.kept_until,
+    )
+    deletion.save(update_fields=["job"])
+
+
+def _update_derived_data(video: Video, user: User) -> None:
+    """A video is part of its people's records and its deployment's period, and its crops are in clusters."""
+    project = video.project
+    context_changed.send(project.pk)
+    if Crop.with_deleted.filter(video=video).exists():
+        refresh_clusters(project)
+        job_queue.queue_aggregation(project)
+        if project.crops.filter(video__isnull=False, cluster=None).exists():
+            job_queue.queue_clustering(project, user)
+
+
+@transaction.atomic
+def purge_now(deletion: Deletion) -> None:
+    """Also starts again a purge that has failed."""
+    Deletion.objects.filter(pk=deletion.pk).update(purging=True)
+    waiting = Job.objects.filter(pk=deletion.job_id or 0).exclude(state=JobState.RUNNING)
+    waiting.update(state=JobState.QUEUED, due_at=None, error="", crashes=0, finished_at=None)
+    wake_worker()
+
+
+@transaction.atomic
+def restore_deletion(deletion: Deletion, user: User) -> Project | Video:
+    """If its name has been taken meanwhile, it comes back under another."""
+    if not Deletion.objects.filter(pk=deletion.pk, purging=False).delete()[0]:
+        raise InputError(f"{deletion.name} can no longer be restored.")
+    Job.objects.filter(pk=deletion.job_id or 0).delete()
+    wake_worker()
+    if deletion.video_id:
+        return _restore_video(Video.with_deleted.get(pk=deletion.video_id), user)
+    project = Project.with_deleted.get(pk=deletion.project_id)
+    project.name, project.deleted = _unused_name(project.name, Project.objects.all(), 100), False
+    project.save(update_fields=["name", "deleted"])
+    return project
+
+
+def _restore_video(video: Video, user: User) -> Video:
+    was_in = video.deployment
+    video.deployment = _restore_deployment(was_in)
+    video.name, video.deleted = _unused_name(video.name, video.deployment.videos.all(), 255), False
+    video.save(update_fields=["name", "deployment", "deleted"])
+    drop_unused_deployment(was_in)
+    video_jobs(video).update(deleted=False)
+    inputs.pending_marks(video).update(queued=False)  # the job that had taken it on has passed it over
+    if GroundTruth.plays.filter(video=video).exists():  # such as those of the levels that deleting ended
+        queue_play_consolidation(video)
+    _update_derived_data(video, user)
+    return video
+
+
+def _restore_deployment(deployment: Deployment) -> Deployment:
+    """One that was removed meanwhile comes back, unless a new one has its name."""
+    if listed := deployment.project.deployments.filter(name=deployment.name).first():
+        return listed
+    deployment.deleted = False
+    deployment.save(update_fields=["deleted"])
+    return deployment
+
+
+def drop_unused_deployment(deployment: Deployment) -> None:
+    """A removed deployment is kept only for the sake of its deleted videos."""
+    Deployment.with_deleted.filter(pk=deployment.pk, deleted=True, videos=None).delete()
+
+
+def _unused_name(name: str, others: QuerySet[Project] | QuerySet[Video], longest: int) -> str:
+    candidate, number = name, 1
+    while others.filter(name=candidate).exists():
+        suffix = " (restored)" if number == 1 else f" (restored {number})"
+        candidate, number = name[: longest - len(suffix)] + suffix, number + 1
+    return candidate
+
+
+# The large tables are emptied in short batches, so that no autosave waits on SQLite, and the last delete
+# takes the rest. Files go before their rows, which after a crash still say what is left to do.
+
+
+PURGE_BATCH_SIZE = 900
+
+
+def purge_deletion(deletion: Deletion, progress: Progress) -> None:
+    if not Deletion.objects.filter(pk=deletion.pk).update(purging=True):
+        return  # restored at the last moment
+    if deletion.video:
+        _purge_video(deletion.video, progress)
+    else:
+        _purge_project(deletion.project, progress)
+
+
+def _purge_video(video: Video, progress: Progress) -> None:
+    shutil.rmtree(work_folder(video), ignore_errors=True)
+    for file in (video.original, video.index, video.playback, video.thumbnail):
+        file.delete(save=False)
+    storage.delete_folder(f"videos/{video.pk}")
+    store.delete_memos(video.pk)
+    for upload in Upload.with_deleted.filter(video=video):
+        discard_upload(upload)
+    _delete_crops(Crop.with_deleted.filter(video=video), sub_progress(progress, 0, 0.2))
+    large_tables: list[QuerySet[Any]] = [
+        Click.objects.filter(segment__clip__video=video),
+        Segment.objects.filter(clip__video=video),
+        Mistake.with_deleted.filter(scored__video=video),
+        Drawing.objects.filter(scored__video=video),
+        Sample.with_deleted.filter(video=video),
+        BestObject.objects.filter(track__video=video),
+        BestTrack.objects.filter(video=video),
+        BestGroundTruth.with_deleted.filter(video=video),
+        Object.objects.filter(ground_truth__video=video),
+        Track.objects.filter(ground_truth__video=video),
+        GroundTruth.with_deleted.filter(video=video),
+        video_jobs(video),
+    ]
+    _delete_in_batches(large_tables, sub_progress(progress, 0.2, 1))
+    deployment = video.deployment
+    video.delete()
+    drop_unused_deployment(deployment)
+
+
+def _purge_project(project: Project, progress: Progress) -> None:
+    _delete_project_files(project)
+    for released in ReleasedVideo.objects.filter(release__project=project).only("pk"):
+        released.delete()  # it would hold on to its video
+    videos = list(Video.with_deleted.filter(project=project))
+    for done, video in enumerate(videos):
+        _purge_video(video, sub_progress(progress, 0.8 * done / len(videos), 0.8 * (done + 1) / len(videos)))
+    _delete_crops(project.crops.all(), sub_progress(progress, 0.8, 0.9))
+    played = Session.objects.filter(arcade__project=project)
+    _delete_in_batches([played, project.jobs.all()], sub_progress(progress, 0.9, 1))
+    project.delete()
+
+
+def _delete_crops(crops: QuerySet[Crop], progress: Progress) -> None:
+    total, done = crops.count(), 0
+    while images := dict(crops.values_list("pk", "image")[:PURGE_BATCH_SIZE]):
+        progress(done / max(total, 1))
+        for name in filter(None, images.values()):
+            default_storage.delete(name)
+        Vote.with_deleted.filter(crop__in=images).delete()
+        Crop.with_deleted.filter(pk__in=images).delete()
+        done += len(images)
+
+
+def _delete_in_batches(tables: list[QuerySet[Any]], progress: Progress) -> None:
+    for done, rows in enumerate(tables):
+        while ids := list(rows.order_by().values_list("pk", flat=True)[:PURGE_BATCH_SIZE]):
+            progress(done / len(tables))
+            rows.filter(pk__in=ids).delete()
+
+
+def _delete_project_files(project: Project) -> None:
+    for upload in project.uploads.all():
+        discard_upload(upload)
+    for dataset in project.behaviour_datasets.all():
+        default_storage.delete(dataset_archive_name(dataset))
+    for model in project.trained_models.all():
+        default_storage.delete(str(model.file.name))
+    for job in project.jobs.filter(kind=evaluation.EVALUATION_JOB):
+        for _, name in job.input["files"]:
+            default_storage.delete(name)
+    exchanges = project.jobs.filter(kind__startswith="exchange.", input__has_key="folder")
+    folders = [
+        *(f"{services.STORAGE_ROOT}/{job.input['folder']}" for job in exchanges),
+        f"crops/{project.pk}",
+        *(f"crop-uploads/{batch.pk}" for batch in project.crop_batches.all()),
+        *(f"challenges/{challenge.pk}" for challenge in project.challenges.all()),
+    ]
+    for folder in folders:
+        storage.delete_folder(folder)

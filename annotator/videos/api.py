@@ -1,0 +1,209 @@
+"""The API for videos and deployments, for a video's files and frames, and for resumable uploads (begin, send
+pieces in order, finish).
+"""
+
+from django.db.models import QuerySet
+from django.db.models.fields.files import FieldFile
+from django.http import Http404, HttpResponse, HttpResponseBase
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import generics, serializers
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotator.common.api import validate_request
+from annotator.common.downloads import send_file
+from annotator.common.storage import local_path
+from annotator.projects.access import get_project, signed_in_user
+from annotator.projects.models import Role
+from annotator.videos import files, metadata, uploads
+from annotator.videos.access import get_deployment, get_upload, get_video
+from annotator.videos.files import original_path
+from annotator.videos.models import Deployment, Upload, Video
+from annotator.videos.selectors import search_videos
+
+
+class VideoSerializer(serializers.ModelSerializer):
+    warnings = serializers.ListField(child=serializers.CharField(), read_only=True)
+
+    class Meta:
+        model = Video
+        read_only_fields = [
+            *("id", "project", "state", "error", "warnings", "is_generated", "file_name", "size", "codec"),
+            *("width", "height", "pixel_aspect", "frame_count", "playback_rate", "file_rate", "created_at"),
+        ]
+        fields = ["name", "deployment", "recorded_at", "frame_rate", *read_only_fields]
+        validators: list[object] = []  # the service checks the name, once it has checked the deployment
+
+
+class DeploymentSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Deployment
+        fields = ["id", "name", "site", "camera", "latitude", "longitude", "depth"]
+
+
+def _required_role(request: Request) -> Role:
+    return Role.ANNOTATOR if request.method in SAFE_METHODS else Role.ADMIN
+
+
+@extend_schema(parameters=[OpenApiParameter("q", str, description="Words in the name, site or camera.")])
+class VideoListView(generics.ListAPIView):
+    serializer_class = VideoSerializer
+    queryset = Video.objects.none()
+
+    def get_queryset(self) -> QuerySet[Video]:
+        project = get_project(self.request.user, self.kwargs["project_id"], Role.ANNOTATOR)
+        return search_videos(project, self.request.query_params.get("q", ""))
+
+
+class VideoDetailView(generics.RetrieveUpdateAPIView):
+    serializer_class = VideoSerializer
+    queryset = Video.objects.none()
+
+    def get_object(self) -> Video:
+        return get_video(self.request.user, self.kwargs["video_id"], _required_role(self.request))
+
+    def perform_update(self, serializer: serializers.BaseSerializer) -> None:
+        assert isinstance(serializer.instance, Video)
+        metadata.edit_video(serializer.instance, **serializer.validated_data)
+
+
+class DeploymentListView(generics.ListCreateAPIView):
+    serializer_class = DeploymentSerializer
+    queryset = Deployment.objects.none()
+
+    def get_queryset(self) -> QuerySet[Deployment]:
+        return get_project(self.request.user, self.kwargs["project_id"], Role.ANNOTATOR).deployments.all()
+
+    def create(self, request: Request, *args: object, **kwargs: object) -> Response:
+        self.project = get_project(request.user, self.kwargs["project_id"], Role.ADMIN)
+        return super().create(request)
+
+    def perform_create(self, serializer: serializers.BaseSerializer) -> None:
+        deployment = Deployment(project=self.project, **serializer.validated_data)
+        serializer.instance = metadata.save_deployment(deployment)
+
+
+class DeploymentDetailView(generics.RetrieveUpdateDestroyAPIView):
+    serializer_class = DeploymentSerializer
+    queryset = Deployment.objects.none()
+    http_method_names = ["get", "patch", "delete"]
+
+    def get_object(self) -> Deployment:
+        return get_deployment(self.request.user, self.kwargs["deployment_id"], _required_role(self.request))
+
+    def perform_update(self, serializer: serializers.BaseSerializer) -> None:
+        assert isinstance(serializer.instance, Deployment)
+        for name, value in serializer.validated_data.items():
+            setattr(serializer.instance, name, value)
+        metadata.save_deployment(serializer.instance)
+
+    def perform_destroy(self, instance: Deployment) -> None:
+        metadata.delete_deployment(instance)
+
+
+def _serve_derived(request: Request, file: FieldFile, content_type: str) -> HttpResponseBase:
+    if not file or not file.storage.exists(str(file.name)):
+        raise Http404("The video is not ready.")
+    return send_file(request, local_path(str(file.name)), content_type)
+
+
+class VideoPlaybackView(APIView):
+    @extend_schema(responses={(200, "video/mp4"): bytes})
+    def get(self, request: Request, video_id: int) -> HttpResponseBase:
+        """The copy for browsers, in which frame n is shown at n / playback_rate seconds."""
+        return _serve_derived(request, get_video(request.user, video_id).playback, "video/mp4")
+
+
+class VideoThumbnailView(APIView):
+    @extend_schema(responses={(200, "image/jpeg"): bytes})
+    def get(self, request: Request, video_id: int) -> HttpResponseBase:
+        return _serve_derived(request, get_video(request.user, video_id).thumbnail, "image/jpeg")
+
+
+class VideoOriginalView(APIView):
+    @extend_schema(responses={(200, "application/octet-stream"): bytes})
+    def get(self, request: Request, video_id: int) -> HttpResponseBase:
+        """The file as it was added, under the name that it had."""
+        video = get_video(request.user, video_id)
+        return send_file(request, original_path(video), save_as=video.file_name)
+
+
+class VideoFrameView(APIView):
+    @extend_schema(responses={(200, "image/jpeg"): bytes})
+    def get(self, request: Request, video_id: int, frame: int) -> HttpResponse:
+        """One frame of the original, upright and at full size. Frames count from 0."""
+        video = get_video(request.user, video_id)
+        if frame >= video.frame_count:
+            raise Http404(f"The video has {video.frame_count} frames.")
+        [(_, pixels)] = files.read_frames(video, [frame])
+        return HttpResponse(files.encode_jpeg(pixels), content_type="image/jpeg")
+
+
+class TimesSerializer(serializers.Serializer):
+    times = serializers.ListField(child=serializers.FloatField())
+
+
+class FrameTimesView(APIView):
+    @extend_schema(responses=TimesSerializer)
+    def get(self, request: Request, video_id: int) -> Response:
+        """The true time of every frame, in seconds from frame 0."""
+        return Response({"times": files.frame_times(get_video(request.user, video_id)).round(6).tolist()})
+
+
+class UploadSerializer(serializers.ModelSerializer):
+    received = serializers.SerializerMethodField()
+    chunk_size = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Upload
+        fields = ["id", "name", "size", "fingerprint", "deployment", "received", "chunk_size"]
+        extra_kwargs = {"size": {"min_value": 0}}
+
+    def get_received(self, upload: Upload) -> int:
+        return uploads.bytes_received(upload)
+
+    def get_chunk_size(self, upload: Upload) -> int:
+        return uploads.CHUNK_BYTES
+
+
+class OffsetSerializer(serializers.Serializer):
+    offset = serializers.IntegerField(min_value=0)
+
+
+class BeginUploadView(APIView):
+    @extend_schema(request=UploadSerializer, responses=UploadSerializer)
+    def post(self, request: Request, project_id: int) -> Response:
+        """Begin an upload, or find your unfinished one with this name, size and fingerprint (any text)."""
+        project = get_project(request.user, project_id, Role.ADMIN)
+        upload = uploads.begin_upload(
+            project, signed_in_user(request), **validate_request(UploadSerializer, request.data)
+        )
+        return Response(UploadSerializer(upload).data)
+
+
+class UploadDetailView(APIView):
+    @extend_schema(
+        parameters=[OpenApiParameter("offset", int, required=True)],
+        request={"application/octet-stream": bytes},
+        responses=UploadSerializer,
+    )
+    def put(self, request: Request, upload_id: int) -> Response:
+        """Send up to `chunk_size` bytes from `offset`. Go on from the `received` in the reply."""
+        upload = get_upload(request.user, upload_id)
+        offset = validate_request(OffsetSerializer, request.query_params)["offset"]
+        uploads.append_chunk(upload, offset, request.read(uploads.CHUNK_BYTES + 1))
+        return Response(UploadSerializer(upload).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, upload_id: int) -> Response:
+        uploads.discard_upload(get_upload(request.user, upload_id))
+        return Response(status=204)
+
+
+class FinishUploadView(APIView):
+    @extend_schema(request=None, responses=VideoSerializer)
+    def post(self, request: Request, upload_id: int) -> Response:
+        """Make the video and queue its ingest. It can be played once its `state` is `ready`."""
+        return Response(VideoSerializer(uploads.finish_upload(get_upload(request.user, upload_id))).data)

@@ -1,0 +1,244 @@
+"""The pages that list, add and edit videos and deployments."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Max, Min, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from annotator.core.errors import InputError
+from annotator.core.tables.deployments import read_deployments
+from annotator.core.video import VIDEO_SUFFIXES
+from annotator.core.video.transcoder import estimate_transcode
+from annotator.jobs.models import Job, JobState
+from annotator.projects.access import get_project, role_in_project, signed_in_user
+from annotator.projects.models import Role
+from annotator.projects.table_import import TableKind, download_table, table_import_page
+from annotator.videos import files, ingest, uploads
+from annotator.videos.access import get_deployment, get_video
+from annotator.videos.api import UploadSerializer
+from annotator.videos.forms import DeploymentForm, DeploymentTableForm, FolderForm, VideoForm
+from annotator.videos.ingest import ADD_FOLDER_JOB, queue_ingest
+from annotator.videos.metadata import (
+    delete_deployment,
+    deployment_rows,
+    edit_video,
+    plan_deployment_import,
+    save_deployment,
+)
+from annotator.videos.models import Deployment, Video, VideoState
+from annotator.videos.selectors import ingest_jobs, search_videos, video_player_props
+
+PAGE_SIZE = 24
+
+
+def _with_ingest_jobs(videos: list[Video]) -> list[tuple[Video, Job | None]]:
+    """Pair each video with its latest ingest job, or with None if it is not waiting for one to succeed."""
+    waiting = [video for video in videos if video.state in (VideoState.PENDING, VideoState.FAILED)]
+    latest = {job.input["video"]: job for job in ingest_jobs(waiting).order_by("pk")}
+    return [(video, latest.get(video.pk)) for video in videos]
+
+
+@require_GET
+def video_list(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.ANNOTATOR)
+    query, state = request.GET.get("q", ""), request.GET.get("state", "")
+    videos = search_videos(project, query)
+    if state in VideoState.values:
+        videos = videos.filter(state=state)
+    deployments = list(project.deployments.all())
+    chosen = next((each for each in deployments if str(each.pk) == request.GET.get("deployment")), None)
+    if chosen:
+        videos = videos.filter(deployment=chosen)
+    page = Paginator(videos, PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = _with_ingest_jobs(list(page))
+    can_edit = role_in_project(request.user, project_id) == Role.ADMIN
+    folder_job = project.jobs.filter(kind=ADD_FOLDER_JOB).first() if can_edit else None
+    if folder_job and folder_job.state in (JobState.DONE, JobState.CANCELLED):
+        folder_job = None
+    context = {
+        "project": project,
+        "page": page,
+        "rows": rows,
+        "query": query,
+        "state": state,
+        "states": VideoState.choices,
+        "deployments": deployments,
+        "chosen": chosen,
+        "filtered": bool(query or state or chosen),
+        "folder_job": folder_job,
+        "live": any(job and job.active for job in [folder_job, *(job for _, job in rows)]),
+        "can_edit": can_edit,
+    }
+    return render(request, "videos/list.html", context)
+
+
+@require_GET
+def video_detail(request: HttpRequest, video_id: int) -> HttpResponse:
+    video = get_video(request.user, video_id)
+    [(_, job)] = _with_ingest_jobs([video])
+    context = {
+        "project": video.project,
+        "video": video,
+        "job": job,
+        # Until then the page is fetched every second, so it leaves its panels for the reload at the end.
+        "settled": bool(video.playback) or not (job and job.active),
+        "props": {"video": video_player_props(video)},
+        "can_edit": role_in_project(request.user, video.project_id) == Role.ADMIN,
+    }
+    return render(request, "videos/detail.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def video_edit(request: HttpRequest, video_id: int) -> HttpResponse:
+    video = get_video(request.user, video_id, Role.ADMIN)
+    form = VideoForm(video, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            edit_video(video, **form.cleaned_data)
+            return redirect("videos:detail", video.pk)
+        except InputError as error:
+            form.add_error(None, str(error))
+    return render(request, "form.html", {"project": video.project, "form": form, "title": "Edit the video"})
+
+
+@require_POST
+def video_prepare(request: HttpRequest, video_id: int) -> HttpResponse:
+    video = get_video(request.user, video_id, Role.ADMIN)
+    if video.state != VideoState.READY:
+        queue_ingest(video, signed_in_user(request))
+    return redirect("videos:detail", video.pk)
+
+
+@require_GET
+def add_videos(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.ADMIN)
+    props = {
+        "projectId": project.pk,
+        "maxBytes": settings.MAX_UPLOAD_BYTES,
+        "suffixes": sorted(VIDEO_SUFFIXES),
+        "deployments": list(project.deployments.values("id", "name")),
+        "unfinished": UploadSerializer(
+            uploads.unfinished_uploads(project, signed_in_user(request)), many=True
+        ).data,
+        "videosUrl": reverse("videos:list", args=[project.pk]),
+    }
+    context = {"project": project, "props": props, "roots": settings.VIDEO_ROOTS}
+    return render(request, "videos/add.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def add_from_folder(request: HttpRequest, project_id: int) -> HttpResponse:
+    """Browse a folder on GET. The first POST estimates the work, and the second adds the videos."""
+    project = get_project(request.user, project_id, Role.ADMIN)
+    here = ingest.resolve_video_folder(request.GET.get("path", ""))
+    form = FolderForm(project, request.POST if "add" in request.POST else None)
+    if form.is_valid():
+        ingest.queue_add_folder(project, here, signed_in_user(request), **form.cleaned_data)
+        return redirect("videos:list", project.pk)
+    context = {
+        "project": project,
+        "here": here,
+        "trail": [parent for parent in reversed(here.parents) if ingest.is_in_video_roots(parent)],
+        "subfolders": ingest.allowed_subfolders(here),
+    }
+    if request.method == "POST":
+        paths = ingest.allowed_video_files(here)
+        known = set(project.videos.values_list("source_path", flat=True))
+        new = [path for path in paths if str(path.resolve()) not in known]
+        context |= {
+            "form": form,
+            "new": len(new),
+            "known": len(paths) - len(new),
+            "size": sum(path.stat().st_size for path in new),
+            "estimate": estimate_transcode(new),
+            "free": files.free_bytes(),
+        }
+    return render(request, "videos/folder.html", context)
+
+
+@require_GET
+def deployment_list(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.ANNOTATOR)
+    listed = Q(videos__deleted=False)
+    deployments = project.deployments.annotate(
+        count=Count("videos", filter=listed),
+        first=Min("videos__recorded_at", filter=listed),
+        last=Max("videos__recorded_at", filter=listed),
+    ).order_by("name")
+    context = {
+        "project": project,
+        "page": Paginator(deployments, 100).get_page(request.GET.get("page")),
+        "can_edit": role_in_project(request.user, project_id) == Role.ADMIN,
+    }
+    return render(request, "videos/deployments.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def deployment_new(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.ADMIN)
+    return _deployment_form_page(request, Deployment(project=project), "Add a deployment")
+
+
+@require_http_methods(["GET", "POST"])
+def deployment_edit(request: HttpRequest, deployment_id: int) -> HttpResponse:
+    return _deployment_form_page(
+        request, get_deployment(request.user, deployment_id, Role.ADMIN), "Edit the deployment"
+    )
+
+
+@require_POST
+def deployment_delete(request: HttpRequest, deployment_id: int) -> HttpResponse:
+    deployment = get_deployment(request.user, deployment_id, Role.ADMIN)
+    try:
+        delete_deployment(deployment)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("videos:deployments", deployment.project_id)
+
+
+def _deployment_form_page(request: HttpRequest, deployment: Deployment, title: str) -> HttpResponse:
+    form = DeploymentForm(request.POST if request.method == "POST" else None, instance=deployment)
+    if form.is_valid():
+        try:
+            save_deployment(deployment)
+            return redirect("videos:deployments", deployment.project_id)
+        except InputError as error:
+            form.add_error(None, str(error))
+    lead = "One camera at one site for one period."
+    return render(
+        request, "form.html", {"project": deployment.project, "form": form, "title": title, "lead": lead}
+    )
+
+
+DEPLOYMENT_TABLE = TableKind(
+    noun="deployments",
+    list_url="videos:deployments",
+    download_url="videos:download-deployments",
+    guide=[
+        ("Deployment", "Or OpCode, Sample or Name. The rest are optional."),
+        ("Site, Camera", "Any text."),
+        ("Latitude, Longitude", "Such as -33.865, 33.865 S or 33° 51.9' S."),
+        ("Depth", "In metres."),
+        ("Date, Time", "In one column or two, by the camera's clock."),
+        ("Period start, Period end", "The analysed period as h:mm:ss, or with (s) or (min) in the header."),
+    ],
+    read=read_deployments,
+    plan=plan_deployment_import,
+    form=DeploymentTableForm,
+)
+
+
+@require_http_methods(["GET", "POST"])
+def import_deployments(request: HttpRequest, project_id: int) -> HttpResponse:
+    return table_import_page(request, get_project(request.user, project_id, Role.ADMIN), DEPLOYMENT_TABLE)
+
+
+@require_GET
+def download_deployments(request: HttpRequest, project_id: int) -> HttpResponse:
+    return download_table(
+        "deployments.csv", deployment_rows(get_project(request.user, project_id, Role.ANNOTATOR))
+    )

@@ -1,1 +1,0 @@
-"""The matching game, free of Django: section 6 of Fish4Knowledge's deliverable 5.6."""
