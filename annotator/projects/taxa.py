@@ -147,7 +147,7 @@ def _normalise_name(name: str) -> str:
 
 def higher_taxon_names(project: Project) -> dict[str, dict[Rank, str]]:
     """Each name's genus and family, where they are known."""
-    taxa = list(project.taxa.values_list("name", "rank", "genus", "family", "synonyms", named=True))
+    taxa = project.taxa.values_list("name", "rank", "genus", "family", "synonyms", named=True)
     # One spelling for each name, whichever way it was typed: the list's own, or else the first met.
     spelling = {_normalise_name(name): taxon.name for taxon in taxa for name in (taxon.name, *taxon.synonyms)}
 

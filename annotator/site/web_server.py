@@ -17,8 +17,8 @@ import threading
 from contextlib import suppress
 from wsgiref.types import WSGIApplication
 
-import waitress
 from django.conf import settings
+from waitress.server import create_server
 
 THREADS = 8  # in each process, and each keeps a connection to the database
 MAX_CONNECTIONS = 1000  # for each process
@@ -62,7 +62,7 @@ def _answer_requests(application: WSGIApplication, listener: socket.socket, max_
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress lets the requests under way finish
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request has to wait
-    waitress.create_server(
+    create_server(
         application,
         sockets=[listener],
         threads=THREADS,

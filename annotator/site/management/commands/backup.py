@@ -31,7 +31,7 @@ class Command(ShoalmarkCommand):
             if User.objects.exists() or Project.with_deleted.exists():
                 return
         if connection.vendor == "sqlite":
-            place, setting = settings.DATA, "SHOALMARK_DATA to your data folder"
+            place, setting = str(settings.DATA), "SHOALMARK_DATA to your data folder"
         else:
             place, setting = f"the database {connection.settings_dict['NAME']}", "DATABASE_URL to yours"
         raise InputError(f"There is nothing to back up in {place}: no account and no project. Set {setting}.")
