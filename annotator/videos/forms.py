@@ -10,9 +10,7 @@ from django.db.models import QuerySet
 
 from annotator.common.forms import RowsField
 from annotator.core.errors import InputError
-from annotator.core.tables.deployments import DAY_FIRST, MONTH_FIRST
 from annotator.projects.models import Project
-from annotator.projects.table_import import TableForm
 from annotator.videos.models import Deployment, Video
 from annotator.videos.selectors import search_videos
 
@@ -111,15 +109,3 @@ def parse_frame(text: str, video: Video, blank: int) -> int:
         # Pages show a video's length to the nearest second, and that time must mean its end.
         return min(frame, video.frame_count - 1) if seconds < video.seconds + 1 else frame
     raise InputError(f"“{text[:30]}” is neither a frame, such as 250, nor a time, such as 1:30.")
-
-
-class DeploymentTableForm(TableForm):
-    date_order = forms.ChoiceField(
-        label="Order of dates",
-        required=False,
-        choices=[
-            ("", "Tell from the file"),
-            (DAY_FIRST, "Day first: 03/04/2024 is 3 April"),
-            (MONTH_FIRST, "Month first: 03/04/2024 is 4 March"),
-        ],
-    )

@@ -1,24 +1,16 @@
-"""Where and when a video was filmed: what people enter, what imports fill in, and a project's deployments as
-a table to download or import.
-"""
+"""Where and when a video was filmed: what people enter, and what imports fill in."""
 
 import math
-from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from annotator.core.errors import InputError
-from annotator.core.formats.csvfile import Cell
-from annotator.core.formats.interface import plain_number
-from annotator.core.survey.timeline import AnalysedPeriod
-from annotator.core.tables.spreadsheet import SheetEntry, SheetListing
 from annotator.projects.models import Project
 from annotator.projects.signals import context_changed
-from annotator.projects.table_import import TableImportPlan
 from annotator.videos.models import UNSORTED, Deployment, Video
 
 
@@ -118,58 +110,3 @@ def _validate_fields(row: Deployment | Video) -> None:
     except ValidationError as error:
         field, problems = next(iter(error.message_dict.items()))
         raise InputError(f"{field}: {problems[0]}") from error
-
-
-DEPLOYMENT_COLUMNS = {
-    "site": "Site",
-    "camera": "Camera",
-    "latitude": "Latitude",
-    "longitude": "Longitude",
-    "depth": "Depth (m)",
-    "started_at": "Date and time",
-    "period_start": "Period start (s)",
-    "period_end": "Period end (s)",
-}
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, datetime):
-        return f"{value:%Y-%m-%d %H:%M:%S}"
-    if isinstance(value, float):
-        return str(plain_number(float(f"{value:.15g}")))  # all the digits that Excel keeps
-    return "" if value is None else str(value)
-
-
-def _deployment_cells(deployment: Deployment) -> list[str]:
-    return [_cell_text(getattr(deployment, name)) for name in DEPLOYMENT_COLUMNS]
-
-
-def deployment_rows(project: Project) -> Iterator[list[Cell]]:
-    yield ["Deployment", *DEPLOYMENT_COLUMNS.values()]
-    for deployment in project.deployments.all():
-        yield [deployment.name, *_deployment_cells(deployment)]
-
-
-def plan_deployment_import(project: Project, listing: SheetListing) -> TableImportPlan[Deployment]:
-    known = {deployment.name: deployment for deployment in project.deployments.all()}
-    folded = {name.casefold(): deployment for name, deployment in known.items()}
-
-    def row_for(entry: SheetEntry) -> Deployment:
-        if found := known.get(entry.name) or folded.get(entry.name.casefold()):
-            return found
-        return known.setdefault(entry.name, Deployment(project=project, name=entry.name))
-
-    plan = TableImportPlan[Deployment](DEPLOYMENT_COLUMNS)
-    plan.fill(listing, row_for, _apply_table_row, _deployment_cells)
-    return plan
-
-
-def _apply_table_row(deployment: Deployment, values: dict[str, Any]) -> None:
-    for name, value in values.items():
-        if name != "started_at":
-            setattr(deployment, name, value)
-        # A date alone says nothing against the time that is known for that day.
-        elif not (deployment.started_at and deployment.started_at.date().isoformat() == value):
-            deployment.started_at = datetime.fromisoformat(value).replace(tzinfo=UTC)
-    if fault := AnalysedPeriod(deployment.period_start, deployment.period_end).fault():
-        raise InputError(fault)

@@ -15,7 +15,7 @@ from annotator.core.survey.maxn import WHOLE_VIDEO, AnalysedWindow
 from annotator.core.survey.timeline import AnalysedPeriod, DeploymentFile, PlacedFile, lay_out_files
 from annotator.jobs.models import Job
 from annotator.projects.models import Project
-from annotator.videos.models import UNSORTED, Deployment, Video
+from annotator.videos.models import UNSORTED, Deployment, Video, VideoState
 
 INGEST_JOB = "videos.ingest"
 
@@ -27,6 +27,13 @@ def ingest_job_key(video: Video) -> str:
 def ingest_jobs(videos: Iterable[Video]) -> QuerySet[Job]:
     """The ingest jobs of these videos, newest first."""
     return Job.objects.filter(kind=INGEST_JOB, key__in=[ingest_job_key(video) for video in videos])
+
+
+def with_ingest_jobs(videos: list[Video]) -> list[tuple[Video, Job | None]]:
+    """Pair each video with its latest ingest job, or with None if it is not waiting for one to succeed."""
+    waiting = [video for video in videos if video.state in (VideoState.PENDING, VideoState.FAILED)]
+    latest = {job.input["video"]: job for job in ingest_jobs(waiting).order_by("pk")}
+    return [(video, latest.get(video.pk)) for video in videos]
 
 
 def search_videos(project: Project, text: str = "") -> QuerySet[Video]:

@@ -1,10 +1,10 @@
 from django.urls import path
 
-from annotator.videos import api, views
+from annotator.videos import api, deployment_table, video_list, views
 
 app_name = "videos"
 urlpatterns = [
-    path("projects/<int:project_id>/videos/", views.video_list, name="list"),
+    path("projects/<int:project_id>/videos/", video_list.video_list, name="list"),
     path("projects/<int:project_id>/videos/add/", views.add_videos, name="add"),
     path("projects/<int:project_id>/videos/add/folder/", views.add_from_folder, name="folder"),
     path("videos/<int:video_id>/", views.video_detail, name="detail"),
@@ -13,11 +13,13 @@ urlpatterns = [
     path("projects/<int:project_id>/deployments/", views.deployment_list, name="deployments"),
     path("projects/<int:project_id>/deployments/new/", views.deployment_new, name="new-deployment"),
     path(
-        "projects/<int:project_id>/deployments/import/", views.import_deployments, name="import-deployments"
+        "projects/<int:project_id>/deployments/import/",
+        deployment_table.import_deployments,
+        name="import-deployments",
     ),
     path(
         "projects/<int:project_id>/deployments/download/",
-        views.download_deployments,
+        deployment_table.download_deployments,
         name="download-deployments",
     ),
     path("deployments/<int:deployment_id>/", views.deployment_edit, name="edit-deployment"),

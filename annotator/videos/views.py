@@ -10,76 +10,28 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from annotator.core.errors import InputError
-from annotator.core.tables.deployments import read_deployments
 from annotator.core.video import VIDEO_SUFFIXES
 from annotator.core.video.transcoder import estimate_transcode
-from annotator.jobs.models import Job, JobState
 from annotator.projects.access import get_project, role_in_project, signed_in_user
 from annotator.projects.models import Role
-from annotator.projects.table_import import TableKind, download_table, table_import_page
 from annotator.videos import files, ingest, uploads
 from annotator.videos.access import get_deployment, get_video
 from annotator.videos.api import UploadSerializer
-from annotator.videos.forms import DeploymentForm, DeploymentTableForm, FolderForm, VideoForm
-from annotator.videos.ingest import ADD_FOLDER_JOB, queue_ingest
+from annotator.videos.forms import DeploymentForm, FolderForm, VideoForm
+from annotator.videos.ingest import queue_ingest
 from annotator.videos.metadata import (
     delete_deployment,
-    deployment_rows,
     edit_video,
-    plan_deployment_import,
     save_deployment,
 )
-from annotator.videos.models import Deployment, Video, VideoState
-from annotator.videos.selectors import ingest_jobs, search_videos, video_player_props
-
-PAGE_SIZE = 24
-
-
-def _with_ingest_jobs(videos: list[Video]) -> list[tuple[Video, Job | None]]:
-    """Pair each video with its latest ingest job, or with None if it is not waiting for one to succeed."""
-    waiting = [video for video in videos if video.state in (VideoState.PENDING, VideoState.FAILED)]
-    latest = {job.input["video"]: job for job in ingest_jobs(waiting).order_by("pk")}
-    return [(video, latest.get(video.pk)) for video in videos]
-
-
-@require_GET
-def video_list(request: HttpRequest, project_id: int) -> HttpResponse:
-    project = get_project(request.user, project_id, Role.ANNOTATOR)
-    query, state = request.GET.get("q", ""), request.GET.get("state", "")
-    videos = search_videos(project, query)
-    if state in VideoState.values:
-        videos = videos.filter(state=state)
-    deployments = list(project.deployments.all())
-    chosen = next((each for each in deployments if str(each.pk) == request.GET.get("deployment")), None)
-    if chosen:
-        videos = videos.filter(deployment=chosen)
-    page = Paginator(videos, PAGE_SIZE).get_page(request.GET.get("page"))
-    rows = _with_ingest_jobs(list(page))
-    can_edit = role_in_project(request.user, project_id) == Role.ADMIN
-    folder_job = project.jobs.filter(kind=ADD_FOLDER_JOB).first() if can_edit else None
-    if folder_job and folder_job.state in (JobState.DONE, JobState.CANCELLED):
-        folder_job = None
-    context = {
-        "project": project,
-        "page": page,
-        "rows": rows,
-        "query": query,
-        "state": state,
-        "states": VideoState.choices,
-        "deployments": deployments,
-        "chosen": chosen,
-        "filtered": bool(query or state or chosen),
-        "folder_job": folder_job,
-        "live": any(job and job.active for job in [folder_job, *(job for _, job in rows)]),
-        "can_edit": can_edit,
-    }
-    return render(request, "videos/list.html", context)
+from annotator.videos.models import Deployment, VideoState
+from annotator.videos.selectors import video_player_props, with_ingest_jobs
 
 
 @require_GET
 def video_detail(request: HttpRequest, video_id: int) -> HttpResponse:
     video = get_video(request.user, video_id)
-    [(_, job)] = _with_ingest_jobs([video])
+    [(_, job)] = with_ingest_jobs([video])
     context = {
         "project": video.project,
         "video": video,
@@ -211,34 +163,4 @@ def _deployment_form_page(request: HttpRequest, deployment: Deployment, title: s
     lead = "One camera at one site for one period."
     return render(
         request, "form.html", {"project": deployment.project, "form": form, "title": title, "lead": lead}
-    )
-
-
-DEPLOYMENT_TABLE = TableKind(
-    noun="deployments",
-    list_url="videos:deployments",
-    download_url="videos:download-deployments",
-    guide=[
-        ("Deployment", "Or OpCode, Sample or Name. The rest are optional."),
-        ("Site, Camera", "Any text."),
-        ("Latitude, Longitude", "Such as -33.865, 33.865 S or 33° 51.9' S."),
-        ("Depth", "In metres."),
-        ("Date, Time", "In one column or two, by the camera's clock."),
-        ("Period start, Period end", "The analysed period as h:mm:ss, or with (s) or (min) in the header."),
-    ],
-    read=read_deployments,
-    plan=plan_deployment_import,
-    form=DeploymentTableForm,
-)
-
-
-@require_http_methods(["GET", "POST"])
-def import_deployments(request: HttpRequest, project_id: int) -> HttpResponse:
-    return table_import_page(request, get_project(request.user, project_id, Role.ADMIN), DEPLOYMENT_TABLE)
-
-
-@require_GET
-def download_deployments(request: HttpRequest, project_id: int) -> HttpResponse:
-    return download_table(
-        "deployments.csv", deployment_rows(get_project(request.user, project_id, Role.ANNOTATOR))
     )

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from annotator.videos.metadata import DEPLOYMENT_COLUMNS
+from annotator.videos.deployment_table import DEPLOYMENT_COLUMNS
 from tests.spreadsheets import confirm, preview
 
 START = datetime(2024, 4, 3, 8, 30, tzinfo=UTC)
