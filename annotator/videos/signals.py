@@ -1,6 +1,21 @@
 from annotator.common.signals import Signal
+from annotator.core.video.consumer import FrameConsumer
+from annotator.core.video.reader import Footage
+from annotator.core.video.renumbering import Renumbering
 from annotator.projects.models import User
 from annotator.videos.models import Video
+
+frames_wanted = Signal[[Video, Footage, bool | None], FrameConsumer | None]()
+"""This ready video is about to be decoded from end to end. Answer with a consumer to be fed its frames.
+
+The last argument says whether to pre-annotate it. With None, the project's setting decides.
+"""
+
+frames_renumbered = Signal[[Video, Renumbering], None]()
+"""Some frames of this video proved undecodable, so later ones have new numbers.
+
+Move whatever names its frames, or drop what can be made again. Receivers may queue a job.
+"""
 
 ingest_finished = Signal[[Video, User | None], None]()
 """A job has prepared this video, which this user added. The `ingest` command does not send it."""
