@@ -18,7 +18,6 @@ from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.rows import Json
 from annotator.projects.access import role_in_project
 from annotator.projects.models import Project, Role, User
-from annotator.videos.files import frame_times
 from annotator.videos.models import Video
 
 MAX_SUGGESTIONS = 200
@@ -122,9 +121,7 @@ def span_seconds(video: Video, spans: Sequence[tuple[int, int]]) -> list[tuple[f
 
     A range ends where its next frame begins, which may be past the video's last frame.
     """
-    times, frames = frame_times(video), np.array(spans)
-    last = len(times) - 1
-    seconds = times[np.minimum(frames, last)] + np.maximum(frames - last, 0) / video.frame_rate
+    seconds = video.clock.seconds(np.array(spans))
     return [(start, stop) for start, stop in seconds.round(6).tolist()]
 
 

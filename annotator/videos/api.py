@@ -2,6 +2,7 @@
 pieces in order, finish).
 """
 
+import numpy as np
 from django.db.models import QuerySet
 from django.db.models.fields.files import FieldFile
 from django.http import Http404, HttpResponse, HttpResponseBase
@@ -149,7 +150,8 @@ class FrameTimesView(APIView):
     @extend_schema(responses=TimesSerializer)
     def get(self, request: Request, video_id: int) -> Response:
         """The true time of every frame, in seconds from frame 0."""
-        return Response({"times": files.frame_times(get_video(request.user, video_id)).round(6).tolist()})
+        clock = get_video(request.user, video_id).clock
+        return Response({"times": clock.seconds(np.arange(clock.frame_count)).round(6).tolist()})
 
 
 class UploadSerializer(serializers.ModelSerializer):

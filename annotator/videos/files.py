@@ -1,6 +1,4 @@
-"""Where a video's files are kept, and how its original frames and their true times are read for crops, models
-and exports.
-"""
+"""Where a video's files are kept, and how its original frames are read for crops, models and exports."""
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator
@@ -8,9 +6,7 @@ from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
-import numpy as np
 from django.db.models.fields.files import FieldFile
-from numpy.typing import NDArray
 from PIL import Image
 
 from annotator.common import storage
@@ -62,13 +58,6 @@ def read_frame_index(video: Video) -> FrameIndex:
         raise InputError(f"{video.name}: its frames cannot be read until it has a file and is ready.")
     with video.index.storage.open(str(video.index.name)) as file:
         return FrameIndex.unpack(file.read())
-
-
-def frame_times(video: Video) -> NDArray[np.float64]:
-    """The seconds from frame 0 to each frame, scaled to the true frame rate if an admin has set one."""
-    if not video.index or not video.file_rate:
-        return np.arange(video.frame_count) / video.frame_rate
-    return read_frame_index(video).times * (video.file_rate / video.frame_rate)
 
 
 def open_footage(video: Video) -> Footage:

@@ -138,7 +138,7 @@ def _claim_video_row(
 # An ingest saves only these fields, because people may edit the others while it runs.
 _RESULT_FIELDS = [
     *("state", "error", "warnings", "size", "fingerprint", "codec", "index", "playback", "thumbnail"),
-    *("width", "height", "pixel_aspect", "frame_count", "playback_rate", "file_rate", "frame_rate"),
+    *("width", "height", "pixel_aspect", "frame_count", "playback_rate", "file_rate", "frame_rate", "timing"),
 ]
 
 
@@ -177,11 +177,16 @@ def _save_transcoded(video: Video, result: TranscodeResult) -> None:
     files.store_video_file(video.playback, result.playback, result.playback.name, move=True)
     files.store_video_file(video.thumbnail, result.thumbnail, result.thumbnail.name, move=True)
     picture = result.picture
-    warnings = [*video.warnings, *_mismatch_warnings(video, result), *result.warnings]
+    warnings = [
+        *video.warnings,
+        *_mismatch_warnings(video, result),
+        *result.warnings,
+        *result.index.clock_warnings(),
+    ]
     video.width, video.height, video.pixel_aspect = picture.width, picture.height, picture.pixel_aspect
-    video.frame_count, video.codec = len(result.index), result.codec
+    video.codec = result.codec
     video.playback_rate = float(result.playback_rate)
-    video.frame_rate = video.file_rate = result.index.rate
+    video.take_clock(result.index)
     video.state, video.error, video.warnings = VideoState.READY, "", warnings
     video.save(update_fields=_RESULT_FIELDS)
     if analysed_period(video.deployment) not in (

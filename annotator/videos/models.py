@@ -1,9 +1,13 @@
-from typing import ClassVar, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from annotator.core.clock import FrameClock
 from annotator.projects.models import NOT_DELETED, Deletable, Project, Row, User
+
+if TYPE_CHECKING:
+    from annotator.core.video import FrameIndex
 
 MAX_SECONDS = 10**9
 UNSORTED = "Unsorted"  # the deployment of videos that nobody has placed
@@ -44,6 +48,20 @@ class VideoState(models.TextChoices):
     NO_FILE = "no_file"
 
 
+CLOCK_FIELDS = ("frame_count", "frame_rate", "file_rate", "timing")
+
+
+def true_clock(
+    frame_count: int, frame_rate: float, file_rate: float | None, timing: dict[str, Any]
+) -> FrameClock:
+    """A video's clock from the values of its CLOCK_FIELDS, for queries that load no whole rows."""
+    if timing and file_rate:
+        clock = FrameClock.from_json(timing)
+        if clock.runs != FrameClock.steady(frame_count, file_rate).runs:
+            return clock.sped_up(frame_rate / file_rate)
+    return FrameClock.steady(frame_count, frame_rate)
+
+
 class Video(Deletable):
     project = models.ForeignKey(Project, models.CASCADE, related_name="videos")
     deployment = models.ForeignKey(Deployment, models.CASCADE, related_name="videos")
@@ -61,6 +79,7 @@ class Video(Deletable):
     playback_rate = models.FloatField(default=25)  # the constant rate of the playback copy
     frame_rate = models.FloatField(default=25, validators=_range_validators(0.0001, 100_000))  # the true rate
     file_rate = models.FloatField(null=True, blank=True)  # the mean rate by the file's own timestamps
+    timing = models.JSONField(default=dict, blank=True)  # the file's clock, unless it is steady from 0
     # Whether a person chose the deployment, in which case an import leaves it alone.
     deployment_chosen = models.BooleanField(default=False)
     # The original is either left where it lies on the server, or kept in storage.
@@ -91,8 +110,26 @@ class Video(Deletable):
         ]
 
     @property
+    def clock(self) -> FrameClock:
+        """The true times of the frames: the file's own, scaled if an admin has set the true rate."""
+        return true_clock(self.frame_count, self.frame_rate, self.file_rate, self.timing)
+
+    @property
+    def file_clock(self) -> FrameClock:
+        """The times that other programs see, which know nothing of the true rate."""
+        if self.timing:
+            return FrameClock.from_json(self.timing)
+        return FrameClock.steady(self.frame_count, self.file_rate or self.frame_rate)
+
+    def take_clock(self, index: "FrameIndex") -> None:
+        """Set the CLOCK_FIELDS from the file's index, keeping a true rate that an admin has set."""
+        if self.file_rate in (None, self.frame_rate):
+            self.frame_rate = index.rate
+        self.frame_count, self.file_rate, self.timing = len(index), index.rate, index.timing(self.file_name)
+
+    @property
     def seconds(self) -> float:
-        return self.frame_count / self.frame_rate
+        return self.clock.duration
 
     @property
     def has_original(self) -> bool:

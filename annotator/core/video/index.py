@@ -1,11 +1,16 @@
 """The packed record of every frame: when it is shown, and how to find and recognise it again."""
 
 import zlib
+from dataclasses import replace
 from enum import IntFlag
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from annotator.core.clock import FrameClock
+from annotator.core.timestamps import ClockJump, describe_jumps, mend_timestamps, player_delay
 
 NO_TIMESTAMP = np.iinfo(np.int64).min
 NO_POSITION = -1
@@ -54,16 +59,35 @@ class FrameIndex:
         return self.flagged(FrameFlag.KEY)
 
     @cached_property
-    def times(self) -> NDArray[np.float64]:
-        """Seconds from frame 0, strictly increasing.
-
-        Where a timestamp is missing or goes back, as at the join of two camera files, the usual step is used.
-        """
+    def _stamps(self) -> NDArray[np.float64]:
         stamps = self.rows["timestamp"]
-        steps = np.diff(np.where(stamps == NO_TIMESTAMP, np.nan, stamps)) * self.tick
-        sound = steps > 0
-        usual = np.median(steps[sound]) if sound.any() else 1 / self.nominal_rate
-        return np.concatenate([[0.0], np.cumsum(np.where(sound, steps, usual))])
+        return np.where(stamps == NO_TIMESTAMP, np.nan, stamps) * self.tick
+
+    @cached_property
+    def _mended(self) -> tuple[NDArray[np.float64], list[ClockJump]]:
+        return mend_timestamps(self._stamps, self.nominal_rate)
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        """Seconds from frame 0, strictly increasing, without any jumps of the stream's clock."""
+        return self._mended[0]
+
+    @property
+    def jumped_seconds(self) -> float:
+        """How much longer the timestamps make the video seem than it is."""
+        return sum(jump.seconds for jump in self._mended[1])
+
+    def clock_warnings(self) -> list[str]:
+        return [describe_jumps(jumps)] if (jumps := self._mended[1]) else []
+
+    @cached_property
+    def clock(self) -> FrameClock:
+        return FrameClock.from_times(self.times, self.rate)
+
+    def timing(self, file_name: str) -> dict[str, Any]:
+        """The clock as a video's row keeps it. It is empty if the frame count and the rate say it all."""
+        clock = replace(self.clock, delay=player_delay(float(self._stamps[0]), file_name))
+        return {} if clock == FrameClock.steady(len(self), self.rate) else clock.to_json()
 
     @property
     def rate(self) -> float:
