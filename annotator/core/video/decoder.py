@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import av
 import numpy as np
@@ -24,6 +23,7 @@ from av.video import VideoFrame, VideoStream
 from av.video.reformatter import VideoReformatter
 
 from annotator.core.errors import InputError
+from annotator.core.video.colour import Colour
 from annotator.core.video.index import NO_POSITION, NO_TIMESTAMP, FrameFlag
 
 VIDEO_SUFFIXES = frozenset(
@@ -46,8 +46,6 @@ _CHECKSUM_ROW_STEP = 4
 _OLD_PYAV = int(av.__version__.partition(".")[0]) < 17
 # An old one crashes if it is given options and then finds more streams, as in FLV. The size is checked later.
 _PROBE_LIMITS = {} if _OLD_PYAV else _LIMITS
-# A new one converts a frame on every core unless told otherwise.
-ONE_THREAD: dict[str, Any] = {} if _OLD_PYAV else {"threads": 1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -205,6 +203,7 @@ class PictureFormat:
     flip_x: bool
     flip_y: bool
     pixel_format: str
+    colour: Colour
 
     @classmethod
     def of(cls, frame: VideoFrame, stream: VideoStream) -> "PictureFormat":
@@ -222,6 +221,7 @@ class PictureFormat:
             flip_x=(c if transposed else a) < 0,
             flip_y=(b if transposed else d) < 0,
             pixel_format=frame.format.name,
+            colour=Colour.of(frame, stream.codec_context),
         )
 
     @property

@@ -17,7 +17,8 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 from annotator.core.errors import InputError
-from annotator.core.video.decoder import ONE_THREAD, Filter, NumberedFrame, PictureFormat, apply_filters
+from annotator.core.video.colour import ONE_THREAD
+from annotator.core.video.decoder import Filter, NumberedFrame, PictureFormat, apply_filters
 
 GOP_FRAMES = 12
 X264_OPTIONS = {"preset": "veryfast", "crf": "21", "g": str(GOP_FRAMES), "bf": "0", "sc_threshold": "0"}

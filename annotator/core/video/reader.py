@@ -13,12 +13,11 @@ from typing import Self
 import av
 import numpy as np
 from av.video import VideoFrame
-from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from annotator.core.errors import InputError
+from annotator.core.video.colour import ColourConverter
 from annotator.core.video.decoder import (
-    ONE_THREAD,
     DecodedFrame,
     NumberedFrame,
     VideoDecoder,
@@ -92,9 +91,10 @@ class FrameReader:
         self.picture = probe_video(path).picture
         self._path = path
         self._index = index
-        self._size = size or (self.picture.width, self.picture.height)
-        self._interpolation = "AREA" if size else "BILINEAR"
-        self._scaler = VideoReformatter()
+        self._size = size
+        self._converter = ColourConverter(self.picture.colour)
+        # A palette comes with the packets before the frames that use it, and a seek would skip those.
+        self._may_seek = self.picture.pixel_format != "pal8"
         self._stack = ExitStack()
         self._source = self._stack.enter_context(open_video(path))
         self._run: Generator[NumberedFrame, None, None] | None = None
@@ -112,14 +112,13 @@ class FrameReader:
 
     def frame(self, number: int) -> RGB:
         """A (height, width, 3) array that the caller may keep and change."""
+        return self._converter.to_rgb(self.decoded(number), self._size)
+
+    def decoded(self, number: int) -> VideoFrame:
+        """The upright frame at full size, in the file's own pixel format and colours."""
         if not 0 <= number < len(self._index):
             raise InputError(f"there is no frame {number}: the video has frames 0 to {len(self._index) - 1}")
-        decoded = self._advance_to(number)
-        rgb = self._scaler.reformat(
-            decoded, *self._size, "rgb24", interpolation=self._interpolation, **ONE_THREAD
-        )
-        pixels = rgb.to_ndarray()
-        return np.array(pixels, np.uint8, order="C", copy=True if rgb is decoded else None)
+        return self._advance_to(number)
 
     def frames(self, numbers: Iterable[int] | None = None) -> Iterator[tuple[int, RGB]]:
         """The frames asked for, in that order, or all of them."""
@@ -143,10 +142,10 @@ class FrameReader:
             return False
         bounds = [self._current[0] + 1, number - self.picture.context]
         here, there = np.searchsorted(self._index.keyframes, bounds, side="right")
-        return bool(there <= here)
+        return bool(there <= here) or not self._may_seek
 
     def _pictures_from(self, number: int) -> Generator[NumberedFrame, None, None]:
-        start = max(0, number - self.picture.context)
+        start = max(0, number - self.picture.context) if self._may_seek else 0
         with closing(decode_from(self._source, self._path, self._index, start)) as run:
             yield from self.picture.upright((each, decoded.frame) for each, decoded in run)
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from annotator.core.video.decoder import ONE_THREAD
+from annotator.core.video.colour import ONE_THREAD
 
 BARS = 10
 
