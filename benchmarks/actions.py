@@ -15,7 +15,7 @@ import numpy as np
 from annotator.core import learning
 from annotator.core.annotation import Annotation, Floats, Track
 from annotator.core.geometry.boxes import iou
-from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least, detect_fish
+from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least, detect
 from annotator.core.vision.propagation import MarkedFish, Propagator
 from benchmarks.lifeclef import Clip, clips
 
@@ -189,7 +189,7 @@ def main() -> None:
     if arguments.model:
         propose, target = learning.load(arguments.model).detect, TRAINED_TARGET
     else:
-        propose, target = detect_fish, TARGET
+        propose, target = detect, TARGET
         report("Interpolation", by_interpolation, chosen, target)
         report("Propagation", by_propagation, chosen, target)
     found = {clip.name: propose(clip.footage).annotation for clip in chosen}

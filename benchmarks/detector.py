@@ -9,7 +9,7 @@ import numpy as np
 
 from annotator.core.annotation import Annotation, Track
 from annotator.core.video import Footage
-from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least, detect_fish
+from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least, detect
 from benchmarks.lifeclef import Clip, clips
 from tests.box_matches import BoxMatchCounts, count_box_matches
 from tests.paths import SAMPLES
@@ -47,7 +47,7 @@ def median_difference(footage: Footage) -> Iterator[np.ndarray]:
 METHODS: dict[str, Callable[[Footage], Annotation]] = {
     "MOG2 and morphology": lambda footage: boxed(mog2(footage)),
     "Difference from the median": lambda footage: boxed(median_difference(footage)),
-    DETECTOR: lambda footage: detect_fish(footage).annotation,
+    DETECTOR: lambda footage: detect(footage).annotation,
 }
 
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from annotator.core.appearance import cluster_crops, descriptors
+from annotator.core.appearance import descriptors, organise
 from annotator.core.crops import grids
 from benchmarks.clustering import real_crops
 from benchmarks.labeller import LABEL_AND_SUBMIT, label_all
@@ -32,7 +32,7 @@ def paper(cluster, species):
 
 
 def report(title, features, species, hunt):
-    found, count = cluster_crops(features), len(species)
+    found, count = organise(features), len(species)
     tallies = list(label_all(found.points, species, grids.largest_group_screen))
     enough, last = next(each for each in tallies if each.right >= ACCURACY * count), tallies[-1]
     print(f"{title}, {count:,} crops")

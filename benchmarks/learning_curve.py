@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from annotator.core.metrics.scores import RunScores
-from annotator.core.vision.detection import detect_fish
+from annotator.core.vision.detection import detect
 from benchmarks.learning import detected, one_thread, scored, trained
 from benchmarks.lifeclef import clips
 
@@ -42,7 +42,7 @@ def main() -> None:
         model = trained([taught[each] for each in order[:count]], "network", arguments.effort)
         each = scores[count] = scored(detected(model, unseen), unseen)
         print(f"F1 {each.f1:.3f}, recall {each.recall:.3f}; with species {each.with_species.f1:.3f}")
-    untrained = scored({clip.name: detect_fish(clip.footage).annotation for clip in unseen}, unseen).f1
+    untrained = scored({clip.name: detect(clip.footage).annotation for clip in unseen}, unseen).f1
     print(f"Untrained: F1 {untrained:.3f}")
     plot(scores, untrained, f"{len(unseen)} LifeCLEF test clips, effort {arguments.effort}")
 

@@ -8,7 +8,7 @@ from annotator.core import learning
 from annotator.core.progress import Progress
 from annotator.core.video import Footage
 from annotator.core.video.identity import file_fingerprint
-from annotator.core.vision.detection import DetectorResult, detect_fish
+from annotator.core.vision.detection import DetectorResult, detect
 
 MODEL_FILE_NAME = "model.safetensors"
 
@@ -26,7 +26,7 @@ class Detector:
         return f"{self.name} {self.version[:16]}".strip()
 
 
-UNTRAINED_DETECTOR = Detector("untrained", detect_fish)
+UNTRAINED_DETECTOR = Detector("untrained", detect)
 
 
 def detector_from_model(

@@ -19,7 +19,7 @@ from annotator.core.errors import prefix_errors
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.proposals import assign_lineages
 from annotator.core.serialization import pack_annotation, unpack_annotation
-from annotator.core.vision.detection import DetectorResult, at_least, stitch_results
+from annotator.core.vision.detection import DetectorResult, at_least, stitch
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.models import Project
@@ -85,7 +85,7 @@ def _write_chunks(
         *(unpack_annotation(chunk.packed) for chunk in chunks),
         earlier.clip(Coverage.span(stop, video.frame_count)),
     ]
-    joined = stitch_results([DetectorResult(part, []) for part in parts if part.coverage]).annotation
+    joined = stitch([DetectorResult(part, []) for part in parts if part.coverage]).annotation
     cautions = run_findings(previous).cautions if previous else []
     cautions = [[first, end, warning] for first, end, warning in cautions if first < start or end > stop]
     cautions += [[chunk.start, chunk.stop, warning] for chunk in chunks for warning in chunk.warnings]

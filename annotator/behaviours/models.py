@@ -118,7 +118,7 @@ class Event(VideoPart):
     start = models.PositiveIntegerField()
     stop = models.PositiveIntegerField()
     label = models.CharField(max_length=100)
-    fish = models.JSONField(default=list)  # anchors, as in core/anchors.py
+    fish = models.JSONField(default=list)  # anchors, as in core/same_fish.py
     origin = models.CharField(max_length=10, choices=EventOrigin)
     state = models.CharField(max_length=10, choices=EventState)
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # who marked or judged it

@@ -25,7 +25,7 @@ from annotator.core.learning import Example
 from annotator.core.learning.selection import AnnotatedRecording, choose_fair_test, choose_stretches
 from annotator.core.metrics.scores import Pair, score
 from annotator.core.progress import Progress, sub_progress
-from annotator.core.vision.detection import at_least, stitch_results
+from annotator.core.vision.detection import at_least, stitch
 from annotator.jobs.models import UNFINISHED, Job
 from annotator.jobs.services import enqueue_job
 from annotator.learning import selectors, store
@@ -180,7 +180,7 @@ def _detect_likely_tracks(
             )
             for n, part in enumerate(parts)
         ]
-    return at_least(stitch_results(found).annotation)
+    return at_least(stitch(found).annotation)
 
 
 def summarise_report(report: Json) -> str:

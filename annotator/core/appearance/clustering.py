@@ -29,7 +29,7 @@ def usual_cluster_count(crops: int) -> int:
     return round(crops**GROWTH)
 
 
-def cluster_crops(
+def organise(
     features: FeatureRows, clusters: int | None = None, progress: Progress = no_progress
 ) -> CropClusters:
     """Sorts a new collection into clusters, of which cluster 0 is the largest.
@@ -94,7 +94,7 @@ def _cut_trees(points: FeatureRows, parts: list[Ints], clusters: int, progress: 
 FAMILIAR = 0.25  # the share of a crop's mutual neighbours that must be old, for it to join their cluster
 
 
-def add_to_clusters(
+def join(
     features_old: FeatureRows,
     points_old: FeatureRows,
     cluster_old: Ints,
@@ -107,7 +107,7 @@ def add_to_clusters(
     """
     old = len(features_old)
     if not old or not len(features_new):
-        return cluster_crops(features_new, progress=progress)
+        return organise(features_new, progress=progress)
     # The old space cannot show what sets a new kind of fish apart, so the decision is made in a space that is
     # learnt from the old and the new crops together.
     points = project_features(features_old, features_new)

@@ -89,7 +89,7 @@ class NetworkEmbedder:
         return np.hstack([ClassicalEmbedder().embed(images), self._network.describe(images)])
 
 
-def load_embedder(model: str | None) -> Embedder:
+def embedder(model: str | None) -> Embedder:
     """The embedder for a DINOv2's name or folder, or with None for colour and texture alone.
 
     It raises ModelMissing if the model cannot be loaded.
@@ -103,7 +103,7 @@ def available_embedder(setting: str) -> tuple[Embedder, str]:
     The second result is what to tell the user if another embedder had to be used.
     """
     try:
-        return load_embedder(None if setting.lower() == "off" else setting or DEFAULT_MODEL), ""
+        return embedder(None if setting.lower() == "off" else setting or DEFAULT_MODEL), ""
     except ModelMissing as missing:
         return (
             ClassicalEmbedder(),

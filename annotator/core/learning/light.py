@@ -29,7 +29,7 @@ from annotator.core.learning.selection import choose_stretches
 from annotator.core.metrics.comparison import OVER_HALF, ObjectColumns, truth_overlaps
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.video.reader import RGB, Footage
-from annotator.core.vision.detection import DetectorResult, detect_fish
+from annotator.core.vision.detection import DetectorResult, detect
 
 LOOK_EVERY = 4  # frames
 MOST_LOOKS = 40  # at one track
@@ -149,7 +149,7 @@ class LightModel:
     def detect(
         self, footage: Footage, start: int = 0, stop: int | None = None, progress: Progress = no_progress
     ) -> DetectorResult:
-        found = detect_fish(footage, start, stop, sub_progress(progress, 0, FINDING))
+        found = detect(footage, start, stop, sub_progress(progress, 0, FINDING))
         proposals = found.annotation.tracks
         looks = describe_tracks(footage, proposals, sub_progress(progress, FINDING, 1))
         judged = (self.judge_proposal(*each, footage.size) for each in zip(proposals, looks, strict=True))
@@ -200,7 +200,7 @@ class LightTrainingSet:
         proposals: list[Track] = []
         for n, part in enumerate(parts):
             step = sub_progress(progress, n / len(parts) / 2, (n + 1) / len(parts) / 2)
-            proposals += detect_fish(footage, *part, step).annotation.tracks
+            proposals += detect(footage, *part, step).annotation.tracks
         studied = covered & Coverage.of(parts)
         named = [track.clip(studied) for track in truth.tracks if track.taxon]
         looks = describe_tracks(footage, [*proposals, *named], sub_progress(progress, 0.5, 1))

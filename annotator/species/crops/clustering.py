@@ -39,9 +39,7 @@ def cluster_crops(
     _embed_missing(project, embedder, sub_progress(progress, 0, 0.8))
     ids, features = _read_features(project, embedder.name)
     if afresh:
-        organised = appearance.cluster_crops(
-            features, progress=sub_progress(progress, 0.8, 0.95, "Clustering")
-        )
+        organised = appearance.organise(features, progress=sub_progress(progress, 0.8, 0.95, "Clustering"))
         with transaction.atomic():
             project.clusters.all().delete()
             _store_clusters(project, ids, organised, {})
@@ -52,7 +50,7 @@ def cluster_crops(
         cluster_of = dict(crops.exclude(cluster=None).values_list("pk", "cluster"))
         pks, numbers = np.unique([cluster_of[pk] for pk in placed.ids.tolist()], return_inverse=True)
         is_old = np.isin(ids, placed.ids)
-        organised = appearance.add_to_clusters(features[is_old], placed.points, numbers, features[~is_old])
+        organised = appearance.join(features[is_old], placed.points, numbers, features[~is_old])
         with transaction.atomic():
             _store_clusters(project, ids[~is_old], organised, dict(enumerate(pks.tolist())))
     refresh_clusters(project)
@@ -66,7 +64,7 @@ def _choose_embedder(needed: str, model: bool) -> tuple[appearance.Embedder, str
     `needed` names the embedder that made the present clusters. If it is empty, the best available one is
     used.
     """
-    wanted = model and needed != appearance.load_embedder(None).name
+    wanted = model and needed != appearance.embedder(None).name
     chosen, reason = appearance.available_embedder(settings.CROP_MODEL if wanted else "off")
     if needed not in ("", chosen.name):
         advice = "Bring it back and retry, or choose “Cluster again”."

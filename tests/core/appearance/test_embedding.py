@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from annotator.core.appearance import DEFAULT_MODEL, available_embedder, descriptors, load_embedder
+from annotator.core.appearance import DEFAULT_MODEL, available_embedder, descriptors, embedder
 from annotator.core.vision import pretrained
 from tests.core.appearance.fish import crops
 from tests.prerequisites import skip_or_fail
@@ -10,7 +10,7 @@ from tests.prerequisites import skip_or_fail
 @pytest.fixture(scope="module", params=[None, DEFAULT_MODEL])
 def chosen(request):
     try:
-        return load_embedder(request.param)
+        return embedder(request.param)
     except pretrained.ModelMissing as missing:
         skip_or_fail(str(missing))
 
@@ -30,7 +30,7 @@ def test_blank_and_oddly_shaped_crops_have_features(chosen, shape, value):
 
 def test_only_two_aspects_tell_which_way_a_fish_faces():
     image = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
-    aspects = descriptors.split_aspects(load_embedder(None).embed([image, image[:, ::-1]]))
+    aspects = descriptors.split_aspects(embedder(None).embed([image, image[:, ::-1]]))
     assert [index for index, (a, b) in enumerate(aspects) if not np.allclose(a, b, atol=0.01)] == [4, 5]
 
 
@@ -38,5 +38,5 @@ def test_only_two_aspects_tell_which_way_a_fish_faces():
 def test_without_the_extra_colour_and_texture_serve(monkeypatch, setting, told):
     monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
     found, notice = available_embedder(setting)
-    assert found.name == load_embedder(None).name
+    assert found.name == embedder(None).name
     assert ("extra is not installed" in notice) == told

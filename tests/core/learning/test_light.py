@@ -10,7 +10,7 @@ from annotator.core.learning import Example, LabelledCrop
 from annotator.core.learning.light import LightModel
 from annotator.core.metrics.scores import Pair, score
 from annotator.core.video import Footage
-from annotator.core.vision.detection import at_least, detect_fish, stitch_results
+from annotator.core.vision.detection import at_least, detect, stitch
 from tests.learning.shoal import BLUE, FRAMES, YELLOW, fish, write_clip
 
 
@@ -33,13 +33,13 @@ def scores(example, found):
 def test_it_drops_what_people_leave_unmarked_and_names_the_rest(examples, model, tmp_path):
     unseen = examples[2]
     learning.save(model, tmp_path / "model")
-    assert scores(unseen, detect_fish(unseen.footage)).precision < 0.75
+    assert scores(unseen, detect(unseen.footage)).precision < 0.75
     assert scores(unseen, learning.load(tmp_path / "model").detect(unseen.footage)).with_species.f1 > 0.9
 
 
 def test_species_outlive_the_joining_of_stretches(examples, model):
     halves = [model.detect(examples[2].footage, *half) for half in ((0, 15), (15, FRAMES))]
-    assert sorted(track.taxon for track in at_least(stitch_results(halves).annotation).tracks) == [
+    assert sorted(track.taxon for track in at_least(stitch(halves).annotation).tracks) == [
         YELLOW,
         BLUE,
     ]

@@ -7,7 +7,7 @@ import pytest
 from annotator.core.annotation import Annotation, Coverage, Origin, Track
 from annotator.core.geometry.boxes import bounding_box, iou
 from annotator.core.video import Footage
-from annotator.core.vision.detection import DetectorResult, at_least, detect_fish, detector, stitch_results
+from annotator.core.vision.detection import DetectorResult, at_least, detect, detector, stitch
 from annotator.core.vision.detection.background import _pixel_quantile, working_size
 from tests.box_matches import count_box_matches
 from tests.core.video.clips import make_clip
@@ -64,21 +64,19 @@ def assert_one_fish(annotation, count=FRAMES, speed=3, fit=0.5):
 
 @pytest.mark.parametrize("draw", [scene, flickering, with_clock, with_coral])
 def test_one_fish_gives_one_unbroken_track(film, draw):
-    found = detect_fish(film(draw))
+    found = detect(film(draw))
     assert_one_fish(found.annotation)
     assert found.warnings == []
 
 
 @pytest.mark.parametrize(("rate", "speed", "count"), [(5, 18, 11), (60, 1, 151)])
 def test_slow_and_fast_footage(film, rate, speed, count):
-    assert_one_fish(
-        detect_fish(film(lambda frame: scene(frame, speed), count, rate)).annotation, count, speed
-    )
+    assert_one_fish(detect(film(lambda frame: scene(frame, speed), count, rate)).annotation, count, speed)
 
 
 def test_rows_are_in_full_size_pixels_with_a_contour_and_a_certainty(film):
     footage = film(lambda frame: cv2.resize(scene(frame, 9), None, fx=4, fy=4), 20)
-    (track,) = at_least(detect_fish(footage).annotation).tracks
+    (track,) = at_least(detect(footage).annotation).tracks
     truth = 4 * np.array([fish_box(frame, 9) for frame in track.frames])
     assert iou(np.array([bounding_box(ring) for ring in track.contours]), truth).mean() > 0.75
     assert all(3 <= len(ring) <= 30 for ring in track.contours)
@@ -88,31 +86,31 @@ def test_rows_are_in_full_size_pixels_with_a_contour_and_a_certainty(film):
 
 def test_corrupt_pictures_are_named_and_bridged(film):
     garbage = cv2.resize(np.random.default_rng(1).integers(0, 256, (20, 30, 3), np.uint8), (WIDTH, HEIGHT))
-    found = detect_fish(film(lambda frame: garbage if frame in (30, 31) else scene(frame)))
+    found = detect(film(lambda frame: garbage if frame in (30, 31) else scene(frame)))
     assert_one_fish(found.annotation)
     assert found.warnings == [detector.SPOILT_WARNING.format("30 to 31")]
 
 
 def test_a_knock_is_named_and_the_fish_is_found_on_both_sides(film):
-    found = detect_fish(film(lambda frame: scene(frame, shift=0 if frame < 34 else 9)))
+    found = detect(film(lambda frame: scene(frame, shift=0 if frame < 34 else 9)))
     assert found.warnings == [detector.CAMERA_WARNING.format("24 to 36")]
     assert_one_fish(found.annotation, fit=0.45)  # each side has only half of the frames for its background
 
 
 def test_a_pan_is_one_warning_however_it_is_divided(film):
     footage = film(lambda frame: scene(frame, shift=2 * frame), 61)
-    parts = [detect_fish(footage, 0, 30), detect_fish(footage, 30)]
-    assert stitch_results(parts).warnings == [detector.CAMERA_WARNING.format("0 to 60")]
+    parts = [detect(footage, 0, 30), detect(footage, 30)]
+    assert stitch(parts).warnings == [detector.CAMERA_WARNING.format("0 to 60")]
 
 
 def test_stretches_stitch_into_the_whole(film):
     footage = film(scene)
-    parts = [detect_fish(footage, *stretch) for stretch in [(26, 999), (0, 25), (25, 26)]]
+    parts = [detect(footage, *stretch) for stretch in [(26, 999), (0, 25), (25, 26)]]
     assert parts[2].annotation.coverage == Coverage.of([(25, 26)])
-    whole = stitch_results(parts).annotation
+    whole = stitch(parts).annotation
     assert whole.coverage == Coverage.whole(FRAMES)
     assert_one_fish(whole)
-    assert count_box_matches(at_least(detect_fish(footage).annotation), at_least(whole), 0.9).f1 == 1
+    assert count_box_matches(at_least(detect(footage).annotation), at_least(whole), 0.9).f1 == 1
 
 
 def test_stitching_keeps_apart_fish_that_are_far_apart_in_place_or_time():
@@ -120,9 +118,9 @@ def test_stitching_keeps_apart_fish_that_are_far_apart_in_place_or_time():
         track = Track.of([start, start + 1], [[x, 0, 20, 10]] * 2, certainty=1)
         return DetectorResult(Annotation((track,), Coverage.of([(start, start + 2)])), [])
 
-    tracks = stitch_results([part(0, 0), part(2, 2), part(4, 100), part(7, 100)]).annotation.tracks
+    tracks = stitch([part(0, 0), part(2, 2), part(4, 100), part(7, 100)]).annotation.tracks
     assert [track.frames.tolist() for track in tracks] == [[0, 1, 2, 3], [4, 5], [7, 8]]
-    assert stitch_results([]).annotation.tracks == ()
+    assert stitch([]).annotation.tracks == ()
 
 
 def test_the_background_follows_a_lasting_change(film):
@@ -130,16 +128,16 @@ def test_the_background_follows_a_lasting_change(film):
         return scene(0, speed=None if frame < 100 else 0)  # a stone lands, and stays
 
     footage = film(draw, 260, rate=2)
-    assert detect_fish(footage, 0, 40).annotation.tracks == detect_fish(footage, 200).annotation.tracks == ()
+    assert detect(footage, 0, 40).annotation.tracks == detect(footage, 200).annotation.tracks == ()
 
 
 @pytest.mark.parametrize(("count", "size"), [(1, (WIDTH, HEIGHT)), (2, (WIDTH, HEIGHT)), (8, (16, 16))])
 def test_tiny_blank_clips_give_nothing(film, count, size):
     footage = film(lambda frame: np.zeros((size[1], size[0], 3), np.uint8), count)
     told = []
-    found = detect_fish(footage, progress=told.append)
+    found = detect(footage, progress=told.append)
     assert (found.annotation.tracks, found.warnings, told[-1]) == ((), [], 1)
-    assert not detect_fish(footage, count).annotation.coverage
+    assert not detect(footage, count).annotation.coverage
 
 
 def test_many_ranges_make_one_short_warning():

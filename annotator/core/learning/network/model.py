@@ -21,7 +21,7 @@ from annotator.core.learning.network import layers
 from annotator.core.learning.network.samples import close_view, motion_image
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.video.reader import RGB, Footage
-from annotator.core.vision.detection import DetectorResult, detect_fish
+from annotator.core.vision.detection import DetectorResult, detect
 from annotator.core.vision.detection.background import Foreground
 from annotator.core.vision.detection.tracks import FrameSighting
 from annotator.core.vision.pretrained import to_doubles, to_tensor
@@ -184,7 +184,7 @@ class NetworkModel:
     ) -> DetectorResult:
         networks = layers.inference_copy(self._networks)
         find_in_frame = partial(network_sightings, networks["finder"])
-        found = detect_fish(
+        found = detect(
             footage,
             start,
             stop,

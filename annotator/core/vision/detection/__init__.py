@@ -4,6 +4,6 @@ See docs/understand/detector.md.
 """
 
 from annotator.core.vision.detection.certainty import DEFAULT_CERTAINTY, at_least
-from annotator.core.vision.detection.detector import DetectorResult, detect_fish, stitch_results
+from annotator.core.vision.detection.detector import DetectorResult, detect, stitch
 
-__all__ = ["DEFAULT_CERTAINTY", "DetectorResult", "at_least", "detect_fish", "stitch_results"]
+__all__ = ["DEFAULT_CERTAINTY", "DetectorResult", "at_least", "detect", "stitch"]

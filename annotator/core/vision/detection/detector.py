@@ -72,7 +72,7 @@ class DetectorResult:
     warnings: list[str]
 
 
-def detect_fish(
+def detect(
     footage: Footage,
     start: int = 0,
     stop: int | None = None,
@@ -121,7 +121,7 @@ def detect_fish(
     return DetectorResult(Annotation(tracks, coverage), warnings)
 
 
-def stitch_results(parts: Sequence[DetectorResult]) -> DetectorResult:
+def stitch(parts: Sequence[DetectorResult]) -> DetectorResult:
     """Join the results for stretches of one video. They may come in any order, but must not overlap."""
     annotations = [part.annotation for part in parts]
     coverage = Coverage.of(each for annotation in annotations for each in annotation.coverage.ranges)

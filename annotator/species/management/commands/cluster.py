@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 
 from annotator.common.commands import ShoalmarkCommand
-from annotator.core.appearance import available_embedder, cluster_crops
+from annotator.core.appearance import available_embedder, organise
 from annotator.core.appearance.embedding import embed_files, list_image_files
 from annotator.core.errors import InputError
 from annotator.core.formats.csvfile import write_table
@@ -50,7 +50,7 @@ class Command(ShoalmarkCommand):
             self._warn(f"Passed over {format_count(len(others), 'file')} of other kinds, such as {first}.")
 
         with self.progress("Clustering") as progress:
-            cluster = cluster_crops(embedded.features, wanted, progress).cluster.tolist()
+            cluster = organise(embedded.features, wanted, progress).cluster.tolist()
         names = (_relative_name(path, folder) for path in embedded.paths)
         write_table(out, ("image", "cluster"), zip(names, cluster, strict=True))
         cluster_count = max(cluster) + 1
