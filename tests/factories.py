@@ -1,7 +1,8 @@
 from annotator.core.progress import no_progress
 from annotator.projects.models import Role, User
 from annotator.projects.services import grant_role
-from annotator.videos.ingest import add_video_file, ingest_video
+from annotator.videos.adding import add_video_file
+from annotator.videos.ingest import ingest_video
 from annotator.videos.models import Video, VideoState
 
 PASSWORD = "only-for-these-tests"

@@ -15,8 +15,8 @@ from random import Random
 
 import numpy as np
 
+from annotator.core.camera_files import lifeclef_time
 from annotator.core.linker import label_components
-from annotator.core.video.identity import time_in_name
 
 TEST_SHARE = 1 / 3  # LifeCLEF 2015, section 3.3
 
@@ -72,7 +72,7 @@ def recording_keys(video: VideoIdentity) -> Iterator[str]:
     # A LifeCLEF name identifies its recording anywhere. Other names do so only within a deployment, because
     # two cameras may number their files alike.
     names = dict.fromkeys(video.names)
-    is_lifeclef = any(map(time_in_name, names))
+    is_lifeclef = any(map(lifeclef_time, names))
     for recording in filter(None, map(recording_from_name, names)):
         yield f"name {'' if is_lifeclef else video.deployment}/{recording}"
     if video.recorded_at and not is_lifeclef:

@@ -27,7 +27,8 @@ from annotator.species.crops.cropper import crop_project, crop_video
 from annotator.species.labels import label_for_taxon
 from annotator.species.models import Vote, VoteSource
 from annotator.species.votes import cast_votes
-from annotator.videos.ingest import add_video_file, ingest_video
+from annotator.videos.adding import add_video_file
+from annotator.videos.ingest import ingest_video
 from annotator.videos.metadata import fill_metadata, get_or_create_deployment
 from annotator.videos.models import Video, VideoState
 from annotator.work import services

@@ -17,7 +17,8 @@ from annotator.core.errors import InputError, prefix_errors
 from annotator.jobs.runner import MAX_CRASHES
 from annotator.projects.models import Project, User
 from annotator.videos import files
-from annotator.videos.ingest import add_video_file, check_name_is_free, queue_ingest
+from annotator.videos.adding import add_video_file, check_name_is_free
+from annotator.videos.ingest import queue_ingest
 from annotator.videos.models import Deployment, Upload, Video, VideoState
 
 CHUNK_BYTES = 8 * 1024**2

@@ -1,12 +1,12 @@
 from django.urls import path
 
-from annotator.videos import api, deployment_table, video_list, views
+from annotator.videos import add_views, api, deployment_table, video_list, views
 
 app_name = "videos"
 urlpatterns = [
     path("projects/<int:project_id>/videos/", video_list.video_list, name="list"),
-    path("projects/<int:project_id>/videos/add/", views.add_videos, name="add"),
-    path("projects/<int:project_id>/videos/add/folder/", views.add_from_folder, name="folder"),
+    path("projects/<int:project_id>/videos/add/", add_views.add_videos, name="add"),
+    path("projects/<int:project_id>/videos/add/folder/", add_views.add_from_folder, name="folder"),
     path("videos/<int:video_id>/", views.video_detail, name="detail"),
     path("videos/<int:video_id>/details/", views.video_edit, name="edit"),
     path("videos/<int:video_id>/prepare/", views.video_prepare, name="prepare"),

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_GET
 from annotator.jobs.models import JobState
 from annotator.projects.access import get_project, role_in_project
 from annotator.projects.models import Role
-from annotator.videos.ingest import ADD_FOLDER_JOB
+from annotator.videos.folders import ADD_FOLDER_JOB
 from annotator.videos.models import VideoState
 from annotator.videos.selectors import search_videos, with_ingest_jobs
 

@@ -14,7 +14,8 @@ from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.jobs.models import Job, JobState
 from annotator.projects.models import Role
-from annotator.videos.ingest import add_video_file, ingest_video
+from annotator.videos.adding import add_video_file
+from annotator.videos.ingest import ingest_video
 from annotator.videos.selectors import ingest_jobs
 from benchmarks.load.members import Upload
 from benchmarks.load.stock import footage

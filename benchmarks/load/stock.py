@@ -13,7 +13,8 @@ from annotator.groundtruth import services, store
 from annotator.groundtruth.models import GroundTruthKind
 from annotator.projects.models import Project, Role
 from annotator.projects.services import create_project, get_or_create_member, grant_role
-from annotator.videos.ingest import add_video_file, ingest_video
+from annotator.videos.adding import add_video_file
+from annotator.videos.ingest import ingest_video
 from games.access import get_or_create_arcade
 from games.flash import clips
 from games.flash.models import Clip, Opening

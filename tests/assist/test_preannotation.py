@@ -18,7 +18,8 @@ from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.services import start_ground_truth
 from annotator.jobs.models import Job
-from annotator.videos.ingest import add_video_file, queue_ingest
+from annotator.videos.adding import add_video_file
+from annotator.videos.ingest import queue_ingest
 from tests.assist.footage import FRAMES, box_at, ingest_clip, write_clip
 from tests.factories import make_member, make_video
 

@@ -13,7 +13,8 @@ from annotator.jobs import runner
 from annotator.jobs.models import Job
 from annotator.jobs.services import apply_job_action
 from annotator.videos import files, ingest
-from annotator.videos.ingest import add_video_file, ingest_video, queue_ingest
+from annotator.videos.adding import add_video_file
+from annotator.videos.ingest import ingest_video, queue_ingest
 from annotator.videos.metadata import edit_video, get_or_create_deployment
 from annotator.videos.models import Video
 from tests.core.video.clips import number_on

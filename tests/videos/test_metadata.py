@@ -1,7 +1,7 @@
 import pytest
 
 from annotator.projects.services import create_project
-from annotator.videos.ingest import add_video_file
+from annotator.videos.adding import add_video_file
 from annotator.videos.metadata import edit_video, fill_metadata, get_or_create_deployment
 from tests.factories import make_video
 

@@ -4,7 +4,7 @@ from django.db import OperationalError
 from annotator.common.storage import scratch_path
 from annotator.core.errors import InputError
 from annotator.jobs.runner import MAX_CRASHES
-from annotator.videos import files, ingest, uploads
+from annotator.videos import adding, files, uploads
 from annotator.videos.models import Upload, Video
 
 
@@ -41,7 +41,7 @@ def test_a_file_that_keeps_killing_the_server_is_refused(received, monkeypatch):
         left.update({each: each.read_bytes() for each in scratch_path("").iterdir()})
         raise SystemExit
 
-    monkeypatch.setattr(ingest, "probe_video", die)
+    monkeypatch.setattr(adding, "probe_video", die)
     for _ in range(MAX_CRASHES):
         left = {}
         with pytest.raises(SystemExit):

@@ -1,12 +1,9 @@
 """What can be told of a video file without decoding it."""
 
 import hashlib
-import re
-from datetime import datetime
 from pathlib import Path
 
 _BLOCKS, _BLOCK_BYTES = 256, 64 * 1024
-_LIFECLEF_NAME = re.compile(r"(?:sub_)?[0-9a-f]+#(\d{12})(?!\d)", re.IGNORECASE)
 
 
 def file_fingerprint(path: Path) -> str:
@@ -21,12 +18,3 @@ def file_fingerprint(path: Path) -> str:
                 file.seek((size - _BLOCK_BYTES) * block // (_BLOCKS - 1))
                 digest.update(file.read(_BLOCK_BYTES))
     return digest.hexdigest()
-
-
-def time_in_name(name: str) -> datetime | None:
-    """The camera's clock in a LifeCLEF name, `[sub_]<hash>#YYYYMMDDhhmm...`."""
-    match = _LIFECLEF_NAME.match(name)
-    try:
-        return datetime.strptime(match[1], "%Y%m%d%H%M") if match else None
-    except ValueError:
-        return None

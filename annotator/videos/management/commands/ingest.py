@@ -5,13 +5,9 @@ from typing import Any
 from annotator.common.commands import ShoalmarkCommand
 from annotator.core.errors import InputError
 from annotator.projects.services import get_or_create_project
-from annotator.videos.ingest import (
-    add_video_file,
-    find_video_files,
-    ingest_video,
-    subfolder_deployment,
-    summarize_refusals,
-)
+from annotator.videos.adding import add_video_file
+from annotator.videos.folders import find_video_files, subfolder_deployment, summarize_refusals
+from annotator.videos.ingest import ingest_video
 from annotator.videos.metadata import get_or_create_deployment
 from annotator.videos.models import Video, VideoState
 
