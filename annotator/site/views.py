@@ -56,10 +56,9 @@ class ApiDocsView(SpectacularSwaggerSplitView):
 class UploadAllowanceView(APIView):
     @extend_schema(exclude=True)
     def get(self, request: Request) -> HttpResponse:
-        """A proxy asks this before it passes on a large body, which the web server would store whole."""
-        return refuse_oversized_body(request, request.headers.get("X-Upload-Length", "0")) or HttpResponse(
-            status=204
-        )
+        """The web server asks this before it stores a large body."""
+        length = request.headers.get("X-Upload-Length", "0")
+        return refuse_oversized_body(request, length) or HttpResponse(status=204, content_type="text/plain")
 
 
 @login_not_required

@@ -20,23 +20,22 @@ from wsgiref.types import WSGIApplication
 from django.conf import settings
 from waitress.server import create_server
 
+from annotator.site.body_screen import LARGE_BYTES, screen_large_bodies
+
 THREADS = 8  # in each process, and each keeps a connection to the database
 MAX_CONNECTIONS = 1000  # for each process
-# A larger body goes by way of a temporary file. A piece of a video's upload and a level's pictures are
-# smaller, so that a full disk neither stops a game nor hides why an upload failed.
-IN_MEMORY_REQUEST_BYTES = 9 * 1024**2
+# A larger answer goes by way of a temporary file. A level's pictures are smaller,
+# so a full disk stops no game.
 IN_MEMORY_RESPONSE_BYTES = 32 * 1024**2
 
 
-def run_web_server(
-    application: WSGIApplication, listener: socket.socket, processes: int, max_body_bytes: int
-) -> None:
+def run_web_server(application: WSGIApplication, listener: socket.socket, processes: int) -> None:
     """Until SIGTERM or SIGINT. A process that dies, as when a video crashes the decoder, is replaced."""
 
     def start_process() -> multiprocessing.process.BaseProcess:
         # Forked, so that the processes share the loaded application's memory. Daemons end with this one.
         process = multiprocessing.get_context("fork").Process(
-            target=_answer_requests, args=(application, listener, max_body_bytes), daemon=True
+            target=_answer_requests, args=(application, listener), daemon=True
         )
         process.start()
         return process
@@ -57,24 +56,26 @@ def _allow_open_files(count: int) -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(count, hard) if hard > 0 else count, hard))
 
 
-def _answer_requests(application: WSGIApplication, listener: socket.socket, max_body_bytes: int) -> None:
+def _answer_requests(application: WSGIApplication, listener: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the parent too, which sends SIGTERM
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress lets the requests under way finish
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request has to wait
-    create_server(
+    server = create_server(
         application,
         sockets=[listener],
         threads=THREADS,
         connection_limit=MAX_CONNECTIONS,
         asyncore_use_poll=True,  # `select` stops at 1,024 open files
         recv_bytes=256 * 1024,
-        max_request_body_size=max_body_bytes,
-        inbuf_overflow=IN_MEMORY_REQUEST_BYTES,
+        max_request_body_size=sys.maxsize,  # the site has the limits
+        inbuf_overflow=LARGE_BYTES,
         outbuf_overflow=IN_MEMORY_RESPONSE_BYTES,
         clear_untrusted_proxy_headers=False,  # SHOALMARK_PROXIES and SHOALMARK_URL say which are believed
         log_socket_errors=False,
-    ).run()
+    )
+    screen_large_bodies(server, application)
+    server.run()
 
 
 def _stop_with_parent() -> None:
@@ -88,6 +89,4 @@ if __name__ == "__main__":
     from annotator.config.wsgi import application as site
 
     tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # the system's may be small, or held in memory
-    run_web_server(
-        site, socket.socket(fileno=int(sys.argv[1])), settings.WEB_WORKERS, settings.MAX_UPLOAD_BYTES + 1
-    )
+    run_web_server(site, socket.socket(fileno=int(sys.argv[1])), settings.WEB_WORKERS)

@@ -1,4 +1,15 @@
+from typing import TYPE_CHECKING
+
 from django.apps import AppConfig
+
+if TYPE_CHECKING:
+    from annotator.projects.models import Project
+
+
+def missing_requirements(project: "Project") -> list[str]:
+    from games.flash import overview  # too much to load with every command
+
+    return overview.missing_requirements(project)
 
 
 class FlashConfig(AppConfig):
@@ -6,7 +17,6 @@ class FlashConfig(AppConfig):
 
     def ready(self) -> None:
         from games.flash.models import GAME
-        from games.flash.overview import missing_requirements
         from games.registry import add_game
 
         blurb = "Dive with a camera and photograph as many fish as you can. Eight levels, each faster."

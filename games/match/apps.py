@@ -1,4 +1,15 @@
+from typing import TYPE_CHECKING
+
 from django.apps import AppConfig
+
+if TYPE_CHECKING:
+    from annotator.projects.models import Project
+
+
+def missing_requirements(project: "Project") -> list[str]:
+    from games.match import overview  # too much to load with every command
+
+    return overview.missing_requirements(project)
 
 
 class MatchConfig(AppConfig):
@@ -6,7 +17,6 @@ class MatchConfig(AppConfig):
 
     def ready(self) -> None:
         from games.match.models import GAME
-        from games.match.overview import missing_requirements
         from games.registry import add_game
 
         blurb = "Match each mystery fish to its species, and see whether the experts agree. No clock."

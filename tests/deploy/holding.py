@@ -23,6 +23,8 @@ def wait_for_release():
 
 
 def describe(request):
+    if int(request.headers.get("Content-Length") or 0) >= MAX_BODY_BYTES:
+        return HttpResponse("Too large", status=413)
     length = sum(map(len, iter(lambda: request.read(2**20), b"")))
     forwarded = request.headers.get("X-Forwarded-For")
     return HttpResponse(f"{os.getpid()} {request.META['REMOTE_ADDR']} {forwarded} {length}")
@@ -45,7 +47,12 @@ def video(request):
     return send_file(request, folder / "video")
 
 
+def allowance(request):
+    return HttpResponse(status=204 if int(request.headers["X-Upload-Length"]) < MAX_BODY_BYTES else 413)
+
+
 urlpatterns = [
+    path("api/upload-allowance/", allowance),
     path("", describe),
     path("hold", hold),
     path("video", video),
@@ -60,6 +67,4 @@ if __name__ == "__main__":
         ACCEL_REDIRECT="",
         MIDDLEWARE=["django.middleware.common.CommonMiddleware"],
     )
-    web_server.run_web_server(
-        get_wsgi_application(), socket.socket(fileno=int(sys.argv[1])), PROCESSES, MAX_BODY_BYTES
-    )
+    web_server.run_web_server(get_wsgi_application(), socket.socket(fileno=int(sys.argv[1])), PROCESSES)

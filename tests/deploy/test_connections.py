@@ -129,6 +129,17 @@ def test_a_body_past_the_limit_is_refused_unread(connect):
     assert visitor.getresponse().status == 413
 
 
+def test_a_refused_body_is_not_read_as_a_request(connect):
+    refused = LAST_POST.replace(b"Connection: close\r\n", b"").replace(b": 2", b": %d" % MAX_BODY_BYTES)
+    (visitor := connect()).send(refused.removesuffix(b"hi") + REQUEST)
+    assert replies_to(visitor) == 0
+
+
+def test_a_body_of_unknown_length_is_refused_unread(connect):
+    (visitor := connect()).request("POST", "/", headers={"Transfer-Encoding": "chunked"})
+    assert visitor.getresponse().status == 400
+
+
 def test_a_process_that_crashes_is_replaced(connect):
     for _ in range(PROCESSES + 1):
         (visitor := connect()).request("GET", "/crash")

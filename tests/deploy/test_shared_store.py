@@ -71,7 +71,7 @@ def test_two_workers_with_their_own_folders_carry_on_each_others_work(servers, s
         assert (part.status_code, part.content) == (206, stored[100:200])
         assert admin.get(f"/api/videos/{video}/original/").content == (tmp_path / "dive.mp4").read_bytes()
         local = {path.name for path in services.folder.glob("**/data/media/*")}
-        assert local == {"copies", "unfinished"}
+        assert local == {"backups", "copies", "unfinished"}
 
 
 def crops_go_in_and_come_out(admin):

@@ -75,15 +75,17 @@ def test_ctrl_c_prints_no_traceback_and_leaves_no_process(tmp_path, command, mom
         "PYTHONPROFILEIMPORTTIME": "1",
     }
     options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True, "process_group": 0}
+    # A test run in a shell's background ignores Ctrl+C, and its children would too.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)
     with running([*COMMAND, *command.split()], env=given, **options) as process:
         patience = threading.Timer(START_SECONDS, process.terminate)
         patience.start()
         loading = any(f" {moment}" in line for line in process.stderr)
-        patience.cancel()
         assert loading
         children = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, signal.SIGINT)
         said = [line for line in process.stderr if not line.startswith("import time:")]
+        patience.cancel()
         assert status in (process.wait(), None)
     assert len(said) <= 2, "".join(said)
     assert not any(child.is_running() for child in children)
