@@ -75,9 +75,9 @@ def _claimable_jobs() -> QuerySet[Job]:
     return due.order_by("-priority", "pk")
 
 
-def _claim_next_job() -> Job | None:
-    while job := _claimable_jobs().first():
-        changes = {"state": JobState.RUNNING, "claim": uuid.uuid4().hex, "heartbeat_at": timezone.now()}
+def _claim_next_job(waiting: QuerySet[Job], claim: str) -> Job | None:
+    while job := waiting.first():
+        changes = {"state": JobState.RUNNING, "claim": claim, "heartbeat_at": timezone.now()}
         if Job.objects.filter(pk=job.pk, state=JobState.QUEUED, claim="").update(**changes):
             job.refresh_from_db()
             return job
@@ -86,7 +86,7 @@ def _claim_next_job() -> Job | None:
 
 def run_waiting_jobs() -> None:
     """Run jobs, most urgent first, until none is waiting."""
-    while job := _claim_next_job():
+    while job := _claim_next_job(_claimable_jobs(), uuid.uuid4().hex):
         _run_job(job)
 
 
@@ -94,7 +94,7 @@ def _run_job(job: Job) -> None:
     mine = Job.with_deleted.filter(pk=job.pk, claim=job.claim)
     running = mine.filter(state=JobState.RUNNING)
     try:
-        with _heartbeat(mine):
+        with _heartbeat(Job.with_deleted.filter(claim=job.claim)):
             job.result = get_job_handler(job.kind)(job, _progress_reporter(job, running)) or {}
         done: dict[str, Any] = {"progress": 1, "message": "", "finished_at": timezone.now()}
         # Work that is complete is recorded as that, even if a pause or a cancel came at the last moment.
@@ -123,6 +123,21 @@ def yield_to_urgent_jobs(job: Job) -> None:
     if _claimable_jobs().filter(priority__gt=job.priority).exists():
         Job.objects.filter(pk=job.pk, claim=job.claim, state=JobState.RUNNING).update(state=JobState.QUEUED)
         raise JobInterrupted
+
+
+def run_urgent_jobs(job: Job) -> None:
+    """Run the more urgent jobs that wait, and return. For a long job that would lose much by stopping.
+
+    They share its claim, and so its heartbeat. For one of its own kind it goes back into the queue instead,
+    so that no worker holds two such jobs in memory.
+    """
+    job.refresh_from_db(fields=["priority"])
+    while urgent := _claim_next_job(
+        _claimable_jobs().filter(priority__gt=job.priority).exclude(kind=job.kind), job.claim
+    ):
+        _run_job(urgent)
+    if _claimable_jobs().filter(priority__gt=job.priority, kind=job.kind).exists():
+        yield_to_urgent_jobs(job)
 
 
 def _await_database() -> None:

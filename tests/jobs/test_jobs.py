@@ -180,3 +180,40 @@ def test_a_waiting_job_that_starts_before_the_commit_is_queued_again(
         queue(nothing, key="v1")
         Job.objects.update(state=state)
     assert Job.objects.count() == jobs
+
+
+def test_a_long_job_runs_urgent_ones_in_place_and_carries_on(queue, run_jobs):
+    order = []
+
+    def note(job, progress):
+        order.append(job.input["n"])
+        if job.input["n"] == "fails":
+            raise InputError("No")
+
+    def long(job, progress):
+        order.append("begun")
+        for name, priority in (("later", -2), ("fails", 0), ("first", 1)):
+            queue(note, input={"n": name}, priority=priority)
+        runner.run_urgent_jobs(job)
+        progress(0.5)
+        order.append("ended")
+
+    job = queue(long, priority=-2)
+    run_jobs()
+    assert order == ["begun", "first", "fails", "ended", "later"]
+    assert fresh(job).state == "done"
+    assert not Job.objects.exclude(claim="").exists()
+
+
+def test_a_long_job_stops_for_a_more_urgent_one_of_its_own_kind(queue, run_jobs):
+    order = []
+
+    def long(job, progress):
+        order.append(job.input["n"])
+        if order == ["old"]:
+            queue(long, input={"n": "raised"}, priority=5)
+        runner.run_urgent_jobs(job)
+
+    queue(long, input={"n": "old"})
+    run_jobs()
+    assert order == ["old", "raised", "old"]
