@@ -4,6 +4,7 @@ from annotator.projects.services import grant_role
 from annotator.videos.adding import add_video_file
 from annotator.videos.ingest import ingest_video
 from annotator.videos.models import Video, VideoState
+from annotator.videos.placement import add_video, fix_offset
 
 PASSWORD = "only-for-these-tests"
 
@@ -14,13 +15,15 @@ def make_member(project, username, role=Role.ANNOTATOR):
     return user
 
 
-def make_video(project, name="clip", **fields):
+def make_video(project, name="clip", *, camera="", recording="", offset=None, **fields):
     """A video's row, with no file behind it."""
     deployment, _ = project.deployments.get_or_create(name="Test site")
     defaults = {"state": VideoState.READY, "width": 320, "height": 240, "frame_count": 100}
-    return Video.objects.create(
-        project=project, name=name, **{"deployment": deployment, **defaults, **fields}
-    )
+    video = Video(project=project, name=name, **{"deployment": deployment, **defaults, **fields})
+    add_video(video, camera=camera, recording=recording)
+    if offset is not None:
+        fix_offset(video, offset)
+    return video
 
 
 def ingest_file(project, path):

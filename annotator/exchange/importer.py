@@ -27,6 +27,8 @@ from annotator.projects.signals import context_changed
 from annotator.projects.taxa import get_or_create_taxon
 from annotator.videos.metadata import delete_deployment, edit_video, fill_metadata, get_or_create_deployment
 from annotator.videos.models import UNSORTED, Deployment, Video, VideoState
+from annotator.videos.periods import set_periods
+from annotator.videos.placement import add_video, fix_offset, length_changed
 from annotator.videos.selectors import file_name_key
 
 
@@ -110,7 +112,7 @@ def _add_video(item: ImportItem) -> list[Deployment | Video]:
     video = item.video
     home = item.reading.placement.deployment if item.reading.placement else UNSORTED
     video.deployment, is_new = video.project.deployments.get_or_create(name=home)
-    video.save()
+    add_video(video)
     item.file.notes.add("Videos that the project lacked were added without footage", 1, "video")
     return [video.deployment, video] if is_new else [video]
 
@@ -165,6 +167,7 @@ def _fill_video_details(item: ImportItem) -> None:
         if not video.width and item.reading.size:
             video.width, video.height = item.reading.size
         video.save(update_fields=["frame_count", "width", "height"])
+        length_changed(video)
     if item.reading.placement:
         place_in_deployment(video, item.reading.placement, item.reading.frame_count or 0)
     if known := item.reading.metadata:
@@ -180,12 +183,10 @@ def place_in_deployment(video: Video, placement: VideoPlacement, frame_count: in
     if file_name_key(video.deployment.name) != file_name_key(placement.deployment):
         return
     row = Video.objects.filter(pk=video.pk)
-    row.filter(position=None, offset=None).update(position=placement.position, offset=placement.offset)
     row.filter(state=VideoState.NO_FILE, frame_count__lt=frame_count).update(frame_count=frame_count)
-    home, (start, end) = video.project.deployments.filter(pk=video.deployment_id), placement.period
-    home.filter(period_start=None, period_end=None).update(period_start=start)
-    if end is not None:
-        home.filter(period_end=None, period_start__lt=end).update(period_end=end)
+    fix_offset(video, placement.offset, overrule=False)
+    if not video.deployment.periods.exists():
+        set_periods(video.deployment, [("", *placement.period)])
 
 
 def fill_families(project: Project, families: Mapping[str, str], names: Mapping[str, ResolvedName]) -> None:

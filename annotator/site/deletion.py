@@ -32,6 +32,7 @@ from annotator.site.models import Deletion
 from annotator.species import job_queue
 from annotator.species.crops.clustering import refresh_clusters
 from annotator.species.models import Crop, Vote
+from annotator.videos import placement
 from annotator.videos.files import work_folder
 from annotator.videos.models import Deployment, Upload, Video
 from annotator.videos.uploads import discard_upload
@@ -160,10 +161,13 @@ def restore_deletion(deletion: Deletion, user: User) -> Project | Video:
 
 def _restore_video(video: Video, user: User) -> Video:
     was_in = video.deployment
-    video.deployment = _restore_deployment(was_in)
-    video.name, video.deleted = _unused_name(video.name, video.deployment.videos.all(), 255), False
-    video.save(update_fields=["name", "deployment", "deleted"])
-    drop_unused_deployment(was_in)
+    home = _restore_deployment(was_in)
+    namesakes = placement.camera_videos(video.camera) if home == was_in else home.videos.all()
+    video.name, video.deleted = _unused_name(video.name, namesakes, 255), False
+    video.save(update_fields=["name", "deleted"])
+    if home != was_in:
+        placement.move_videos([video], home)
+        drop_unused_deployment(was_in)
     video_jobs(video).update(deleted=False)
     inputs.pending_marks(video).update(queued=False)  # the job that had taken it on has passed it over
     if GroundTruth.plays.filter(video=video).exists():  # such as those of the levels that deleting ended
@@ -236,6 +240,7 @@ def _purge_video(video: Video, progress: Progress) -> None:
     _delete_in_batches(large_tables, sub_progress(progress, 0.2, 1))
     deployment = video.deployment
     video.delete()
+    placement.drop_empty_recordings([deployment.pk])
     drop_unused_deployment(deployment)
 
 

@@ -14,6 +14,7 @@ from annotator.projects.models import Project, User
 from annotator.videos import files
 from annotator.videos.metadata import get_or_create_deployment
 from annotator.videos.models import UNSORTED, Deployment, Video, VideoState
+from annotator.videos.placement import add_video
 
 # A video in one of these states takes the next file of its name.
 _AWAITING_A_FILE = (VideoState.NO_FILE, VideoState.FAILED)
@@ -115,7 +116,7 @@ def _claim_video_row(
         )
     try:
         with transaction.atomic():
-            video.save()
+            video.save() if video.pk else add_video(video)
     except IntegrityError as error:
         raise InputError(f'someone else is adding a video called "{name}" at this moment') from error
     return video

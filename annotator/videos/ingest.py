@@ -6,16 +6,15 @@ from collections.abc import Iterator
 from annotator.common.locks import exclusive_lock
 from annotator.core.errors import InputError, prefix_errors
 from annotator.core.progress import Progress
-from annotator.core.survey.timeline import AnalysedPeriod
 from annotator.core.video import TranscodeResult, transcode_video
 from annotator.core.video.identity import file_fingerprint
 from annotator.jobs.models import UNFINISHED, Job
 from annotator.jobs.services import enqueue_job
 from annotator.projects.models import User
-from annotator.projects.signals import context_changed
 from annotator.videos import files
 from annotator.videos.models import Video, VideoState
-from annotator.videos.selectors import INGEST_JOB, analysed_period, ingest_job_key, ingest_jobs
+from annotator.videos.placement import length_changed
+from annotator.videos.selectors import INGEST_JOB, ingest_job_key, ingest_jobs
 
 # An ingest saves only these fields, because people may edit the others while it runs.
 _RESULT_FIELDS = [
@@ -71,11 +70,7 @@ def _save_transcoded(video: Video, result: TranscodeResult) -> None:
     video.take_clock(result.index)
     video.state, video.error, video.warnings = VideoState.READY, "", warnings
     video.save(update_fields=_RESULT_FIELDS)
-    if analysed_period(video.deployment) not in (
-        None,
-        AnalysedPeriod(),
-    ):  # its length moves the files that follow it
-        context_changed.send(video.project_id)
+    length_changed(video)
 
 
 def _mismatch_warnings(video: Video, result: TranscodeResult) -> Iterator[str]:

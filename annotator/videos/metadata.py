@@ -9,8 +9,10 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from annotator.core.errors import InputError
+from annotator.core.survey.dates import parse_time_zone
 from annotator.projects.models import Project
 from annotator.projects.signals import context_changed
+from annotator.videos import placement
 from annotator.videos.models import UNSORTED, Deployment, Video
 
 
@@ -20,11 +22,19 @@ def get_or_create_deployment(project: Project, name: str) -> Deployment:
     return project.deployments.get_or_create(name=deployment.name)[0]
 
 
+@transaction.atomic
 def save_deployment(deployment: Deployment) -> Deployment:
+    deployment.time_zone = parse_time_zone(deployment.time_zone)
     _validate_fields(deployment)
     if deployment.project.deployments.filter(name=deployment.name).exclude(pk=deployment.pk).exists():
         raise InputError(f'There is already a deployment called "{deployment.name}".')
+    old_name = Deployment.objects.filter(pk=deployment.pk).values_list("name", flat=True).first()
+    if deployment.is_unsorted and old_name not in (None, UNSORTED):
+        raise InputError(f'The name "{UNSORTED}" is kept for videos that nobody has placed.')
     deployment.save()
+    if old_name == UNSORTED:  # under another name, its videos share a clock
+        for camera in deployment.cameras.all():
+            placement.place_files(camera)
     context_changed.send(deployment.project_id)
     return deployment
 
@@ -41,20 +51,30 @@ def delete_deployment(deployment: Deployment) -> None:
 
 @transaction.atomic
 def edit_video(video: Video, **changes: Any) -> None:
-    """Check and save a person's changes to `name`, `deployment`, `recorded_at` or `frame_rate`."""
-    deployment = changes.get("deployment", video.deployment)
-    if deployment.project_id != video.project_id:
-        raise InputError("There is no such deployment in this project.")
-    if deployment != video.deployment:
-        changes["deployment_chosen"] = True
-    if changes.get("frame_rate", video.frame_rate) != video.frame_rate and not video.frame_count:
+    """Check and save a person's changes to `name`, `deployment`, `camera`, `recorded_at` or `frame_rate`.
+
+    A camera is given by its name, and is made if it is new.
+    """
+    video.refresh_from_db(fields=["deployment", "recording"])
+    deployment, camera = changes.pop("deployment", video.deployment), changes.pop("camera", "")
+    changes = {field: value for field, value in changes.items() if value != getattr(video, field)}
+    if "frame_rate" in changes and not video.frame_count:
         raise InputError("The frame rate can be set once the video is ready.")
     for field, value in changes.items():
         setattr(video, field, value)
     _validate_fields(video)
-    if deployment.videos.filter(name=video.name).exclude(pk=video.pk).exists():
-        raise InputError(f'The deployment "{deployment.name}" already has a video called "{video.name}".')
-    video.save(update_fields=list(changes))
+    # The new name need only be free where the video is going, and its new time decides its place there.
+    video.save(update_fields=changes.keys() - {"name"})
+    if "frame_rate" in changes:
+        placement.length_changed(video, periods_follow=False)
+    was_in = video.recording_id
+    placement.move_videos([video], deployment, camera)
+    if video.recording_id == was_in:
+        placement.check_name_is_unused(video)
+        video.save(update_fields=["name"])
+        if "recorded_at" in changes:
+            placement.dates_changed([video])
+    video.refresh_from_db(fields=["offset", "span", "placing"])
     context_changed.send(video.project_id)
 
 
@@ -73,17 +93,19 @@ def fill_metadata(
 
     Nothing that is already set changes, and a value that is out of range is passed over.
     """
-    video.refresh_from_db(fields=["deployment", "deployment_chosen", "recorded_at"])
-    video.recorded_at = video.recorded_at or recorded_at
+    video.refresh_from_db(fields=["deployment", "recording", "deployment_chosen", "recorded_at"])
+    if recorded_at and not video.recorded_at:
+        video.recorded_at = recorded_at
+        video.save(update_fields=["recorded_at"])
+        placement.dates_changed([video])
     site, camera, old = site.strip()[:90], camera.strip()[:90], video.deployment
     if (site or camera) and not video.deployment_chosen and not (old.site or old.camera):
         home = video.project.deployments.filter(site=site, camera=camera).first() or get_or_create_deployment(
             video.project, ", ".join(filter(None, [site, camera and f"camera {camera}"]))
         )
-        if not home.videos.filter(name=video.name).exclude(pk=video.pk).exists():
-            video.deployment = home
-    video.save(update_fields=["deployment", "recorded_at"])
-    if old.name == UNSORTED and not old.videos.exists():
+        with suppress(InputError):  # another video there has its name
+            placement.move_videos([video], home, chosen=False)
+    if old.is_unsorted and not old.videos.exists():
         delete_deployment(old)
 
     home = video.deployment
@@ -91,7 +113,7 @@ def fill_metadata(
     elsewhere = any(
         ours and theirs and ours != theirs for ours, theirs in [(home.site, site), (home.camera, camera)]
     )
-    if home.name == UNSORTED or elsewhere:
+    if home.is_unsorted or elsewhere:
         return
     found = {"site": site, "camera": camera, "latitude": latitude, "longitude": longitude, "depth": depth}
     for field, value in found.items():

@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils import timezone
 
 from annotator.core.clock import FrameClock
 from annotator.projects.models import NOT_DELETED, Deletable, Project, Row, User
@@ -17,8 +18,19 @@ def _range_validators(low: float, high: float) -> list[MinValueValidator | MaxVa
     return [MinValueValidator(low), MaxValueValidator(high)]
 
 
+class OrderedMappingField(models.JSONField):
+    """A dict that is stored as a list of pairs, because PostgreSQL sorts the keys of a JSON object."""
+
+    def get_prep_value(self, value: Any) -> Any:
+        return super().get_prep_value(list(value.items()) if isinstance(value, dict) else value)
+
+    def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
+        stored = super().from_db_value(value, expression, connection)
+        return dict(stored) if isinstance(stored, list) else stored
+
+
 class Deployment(Deletable):
-    """One camera at one site for one period. A removed one is kept, marked, while it has deleted videos."""
+    """One rig at one place, with one clock. A removed one is kept, marked, while it has deleted videos."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="deployments")
     name = models.CharField(max_length=200)
@@ -27,10 +39,10 @@ class Deployment(Deletable):
     latitude = models.FloatField(null=True, blank=True, validators=_range_validators(-90, 90))
     longitude = models.FloatField(null=True, blank=True, validators=_range_validators(-180, 180))
     depth = models.FloatField("depth (m)", null=True, blank=True, validators=_range_validators(0, 11_000))
-    started_at = models.DateTimeField(null=True, blank=True)  # dates videos with no time of their own
-    # The analysed period, in seconds on the deployment's clock: see `core.survey.timeline`. None is no limit.
-    period_start = models.FloatField(null=True, blank=True, validators=_range_validators(0, MAX_SECONDS))
-    period_end = models.FloatField(null=True, blank=True, validators=_range_validators(0, MAX_SECONDS))
+    # The local time when its clock reads 0, or midnight if only the day is known: see `core.survey.dates`.
+    started_at = models.DateTimeField(null=True, blank=True)
+    time_zone = models.CharField(max_length=64, blank=True)
+    columns = OrderedMappingField(default=dict, blank=True)  # the other columns of its table, as text
 
     class Meta:
         ordering = ["name"]
@@ -39,6 +51,65 @@ class Deployment(Deletable):
                 fields=["project", "name"], condition=NOT_DELETED, name="one_deployment_per_name"
             )
         ]
+
+    @property
+    def is_unsorted(self) -> bool:
+        """Unsorted videos come from anywhere, so they share no clock, date or period."""
+        return self.name == UNSORTED
+
+
+class Period(models.Model):
+    """A stretch of a deployment's clock that is one sample. A deployment with none is one sample, whole."""
+
+    deployment = models.ForeignKey(Deployment, models.CASCADE, related_name="periods")
+    name = models.CharField(max_length=200, blank=True)
+    # Seconds on the deployment's clock. None is no limit.
+    start = models.FloatField(null=True, blank=True, validators=_range_validators(0, MAX_SECONDS))
+    end = models.FloatField(null=True, blank=True, validators=_range_validators(0, MAX_SECONDS))
+    set_at = models.DateTimeField(default=timezone.now)  # it stays on the pictures that were there by then
+
+    class Meta:
+        ordering = [models.F("start").asc(nulls_first=True), "pk"]
+        constraints = [models.UniqueConstraint(fields=["deployment", "name"], name="one_period_per_name")]
+
+
+class Camera(models.Model):
+    """One of a rig's cameras. Only the videos of the counted one are in samples."""
+
+    deployment = models.ForeignKey(Deployment, models.CASCADE, related_name="cameras")
+    name = models.CharField(max_length=200)
+    counted = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["name", "pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["deployment", "name"], name="one_camera_per_name"),
+            models.UniqueConstraint(
+                fields=["deployment"], condition=models.Q(counted=True), name="one_counted_camera"
+            ),
+        ]
+
+
+class Recording(models.Model):
+    """What a camera filmed without stopping, however many files it cut that into."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="recordings")
+    name = models.CharField(max_length=255)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["camera", "name"], name="one_recording_per_name")]
+
+
+COUNTED = models.Q(recording__camera__counted=True)  # selects videos
+
+
+class Placing(models.TextChoices):
+    """How a video came by its place on its deployment's clock."""
+
+    NONE = "none"  # it is unsorted, or is being added
+    AUTOMATIC = "automatic"  # by the camera's times and names
+    FIXED = "fixed"  # by a person or an imported file
 
 
 class VideoState(models.TextChoices):
@@ -65,13 +136,16 @@ def true_clock(
 class Video(Deletable):
     project = models.ForeignKey(Project, models.CASCADE, related_name="videos")
     deployment = models.ForeignKey(Deployment, models.CASCADE, related_name="videos")
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="videos")
     name = models.CharField(max_length=255)
     state = models.CharField(max_length=10, choices=VideoState, default=VideoState.PENDING)
     is_generated = models.BooleanField(default=False)
-    recorded_at = models.DateTimeField(null=True, blank=True)
-    position = models.PositiveIntegerField(null=True, blank=True)  # among its deployment's files, from 1
-    # Seconds on the deployment's clock at frame 0. With None, it follows the file before it.
-    offset = models.FloatField(null=True, blank=True, validators=_range_validators(0, MAX_SECONDS))
+    recorded_at = models.DateTimeField(null=True, blank=True)  # by the camera's clock: see `video_dates`
+    # Its place on its deployment's clock, which only `placement` sets.
+    offset = models.FloatField(default=0)  # the seconds at frame 0
+    span = models.FloatField(default=0)  # its length there, which is a guess until its frames are known
+    placing = models.CharField(max_length=10, choices=Placing, default=Placing.NONE)
+    joined_at = models.DateTimeField(default=timezone.now)  # when it was put in its camera
     width = models.PositiveIntegerField(default=0)
     height = models.PositiveIntegerField(default=0)
     pixel_aspect = models.FloatField(default=1)
@@ -101,7 +175,7 @@ class Video(Deletable):
         ordering = ["name", "pk"]
         constraints = [
             models.UniqueConstraint(
-                fields=["deployment", "name"], condition=NOT_DELETED, name="one_video_per_name"
+                fields=["recording", "name"], condition=NOT_DELETED, name="one_video_per_name"
             )
         ]
         indexes = [
@@ -130,6 +204,10 @@ class Video(Deletable):
     @property
     def seconds(self) -> float:
         return self.clock.duration
+
+    @property
+    def camera(self) -> Camera:
+        return self.recording.camera
 
     @property
     def has_original(self) -> bool:

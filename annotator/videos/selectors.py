@@ -11,11 +11,28 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from annotator.core.formats.interface import safe_name
+from annotator.core.survey.dates import FileDate, date_files
 from annotator.core.survey.maxn import WHOLE_VIDEO, AnalysedWindow
-from annotator.core.survey.timeline import AnalysedPeriod, DeploymentFile, PlacedFile, lay_out_files
+from annotator.core.survey.timeline import (
+    WHOLE_DEPLOYMENT,
+    AnalysedPeriod,
+    DeploymentFile,
+    PlacedFile,
+    in_order_of_time,
+    lay_out_files,
+)
 from annotator.jobs.models import Job
 from annotator.projects.models import Project
-from annotator.videos.models import UNSORTED, Deployment, Video, VideoState
+from annotator.videos.models import (
+    CLOCK_FIELDS,
+    COUNTED,
+    UNSORTED,
+    Deployment,
+    Period,
+    Video,
+    VideoState,
+    true_clock,
+)
 
 INGEST_JOB = "videos.ingest"
 
@@ -62,43 +79,75 @@ def video_player_props(video: Video) -> dict[str, Any]:
     }
 
 
-def files_by_deployment(subject: Project | Deployment) -> defaultdict[int, list[DeploymentFile]]:
-    """The videos as the core's timeline takes them, by deployment id."""
-    fields = ("pk", "name", "frame_count", "frame_rate", "position", "offset", "recorded_at")
+def _files_by_camera(videos: QuerySet[Video]) -> defaultdict[tuple[int, int], list[DeploymentFile]]:
+    """The videos as the core's timeline takes them, by the ids of their deployment and camera."""
+    fields = ("deployment", "recording__camera", "pk", "name", "offset", "recorded_at", "recording")
+    rows = videos.order_by().values_list(*fields, *CLOCK_FIELDS)
     files = defaultdict(list)
-    for deployment, *values in subject.videos.order_by().values_list("deployment", *fields):
-        files[deployment].append(DeploymentFile(*values))
+    for deployment, camera, pk, name, offset, recorded_at, recording, *clock in rows:
+        file = DeploymentFile(pk, name, true_clock(*clock), offset, recorded_at, recording)
+        files[deployment, camera].append(file)
     return files
+
+
+def files_by_deployment(subject: Project | Deployment) -> defaultdict[int, list[DeploymentFile]]:
+    """The videos of the counted cameras, by deployment id."""
+    found = _files_by_camera(subject.videos.filter(COUNTED))
+    return defaultdict(list, {deployment: files for (deployment, _), files in found.items()})
+
+
+def periods_by_deployment(subject: Project | Deployment) -> defaultdict[int, list[AnalysedPeriod]]:
+    """The periods in order of time, by deployment id. A deployment with none is analysed whole."""
+    rows = Period.objects.exclude(deployment__name=UNSORTED)
+    if isinstance(subject, Project):
+        rows = rows.filter(deployment__project=subject, deployment__deleted=False)
+    else:
+        rows = rows.filter(deployment=subject)
+    periods = defaultdict(list)
+    for deployment, start, end, name, pk in rows.values_list("deployment", "start", "end", "name", "pk"):
+        periods[deployment].append(AnalysedPeriod(start, end, name, pk))
+    return periods
+
+
+def deployment_timeline(
+    deployment: Deployment, period: AnalysedPeriod = WHOLE_DEPLOYMENT
+) -> list[PlacedFile]:
+    """The counted camera's videos in order, each with its place on the clock and its frames in the period."""
+    files = files_by_deployment(deployment)[deployment.pk]
+    return lay_out_files(files, period, deployment.started_at, deployment.time_zone)
+
+
+def video_dates(subject: Project | Deployment) -> dict[int, FileDate]:
+    """When each video of every camera was filmed, by its id. Use this, and never `recorded_at` alone."""
+    by_camera = _files_by_camera(subject.videos.all())
+    deployments = subject.deployments.defer("columns") if isinstance(subject, Project) else [subject]
+    homes = {deployment.pk: deployment for deployment in deployments}
+    dates: dict[int, FileDate] = {}
+    for (deployment, _), files in by_camera.items():
+        home, ordered = homes[deployment], in_order_of_time(files)
+        if home.is_unsorted:
+            found = [date_files([file], None, home.time_zone)[0] for file in ordered]
+        else:
+            found = date_files(ordered, home.started_at, home.time_zone)
+        dates.update(zip((file.id for file in ordered), found, strict=True))
+    return dates
 
 
 def analysed_period(deployment: Deployment) -> AnalysedPeriod | None:
     """The deployment's analysed period. Unsorted videos come from anywhere and share no clock: None."""
-    return (
-        None
-        if deployment.name == UNSORTED
-        else AnalysedPeriod(deployment.period_start, deployment.period_end)
-    )
-
-
-def deployment_timeline(deployment: Deployment) -> list[PlacedFile]:
-    """The deployment's videos in order, each with its place on the deployment's clock."""
-    files = files_by_deployment(deployment)[deployment.pk]
-    return lay_out_files(files, analysed_period(deployment) or AnalysedPeriod(), deployment.started_at)
+    if deployment.is_unsorted:
+        return None
+    return next(iter(periods_by_deployment(deployment)[deployment.pk]), WHOLE_DEPLOYMENT)
 
 
 def analysed_windows(project: Project, only: Deployment | None = None) -> dict[int, AnalysedWindow]:
     """The analysed frames by video id, for the videos whose deployment has an analysed period."""
-    deployments = [only] if only else project.deployments.exclude(period_start=None, period_end=None)
-    limited = {
-        each.pk: period
-        for each in deployments
-        if (period := analysed_period(each)) and period != AnalysedPeriod()
-    }
+    limited = periods_by_deployment(only or project)
     files = files_by_deployment(only or project) if limited else {}
     return {
         each.file.id: each.window
-        for pk, period in limited.items()
-        for each in lay_out_files(files[pk], period)
+        for pk, periods in limited.items()
+        for each in lay_out_files(files[pk], periods[0])
     }
 
 

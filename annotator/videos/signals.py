@@ -3,7 +3,7 @@ from annotator.core.video.consumer import FrameConsumer
 from annotator.core.video.reader import Footage
 from annotator.core.video.renumbering import Renumbering
 from annotator.projects.models import User
-from annotator.videos.models import Video
+from annotator.videos.models import Deployment, Video
 
 frames_wanted = Signal[[Video, Footage, bool | None], FrameConsumer | None]()
 """This ready video is about to be decoded from end to end. Answer with a consumer to be fed its frames.
@@ -19,3 +19,6 @@ Move whatever names its frames, or drop what can be made again. Receivers may qu
 
 ingest_finished = Signal[[Video, User | None], None]()
 """A job has prepared this video, which this user added. The `ingest` command does not send it."""
+
+timeline_changed = Signal[[Deployment], None]()
+"""Other frames of this deployment may now be analysed: its periods, places or counted camera have changed."""

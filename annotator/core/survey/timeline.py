@@ -1,20 +1,21 @@
-"""A deployment's files on one clock, which counts seconds from the start of the first."""
+"""A deployment's files and periods on its one clock, which counts seconds."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
+from annotator.core.clock import FrameClock
+from annotator.core.survey.dates import date_files
 from annotator.core.survey.maxn import WHOLE_VIDEO, AnalysedWindow
 
 
 class DeploymentFile(NamedTuple):
     id: int
     name: str
-    frame_count: int
-    rate: float
-    position: int | None = None
-    offset: float | None = None
+    clock: FrameClock
+    offset: float = 0.0  # seconds on the deployment's clock at frame 0
     recorded_at: datetime | None = None
+    recording: int | None = None
 
 
 class AnalysedPeriod(NamedTuple):
@@ -22,17 +23,20 @@ class AnalysedPeriod(NamedTuple):
 
     start: float | None = None
     end: float | None = None
+    name: str = ""
+    id: int | None = None
 
     def fault(self) -> str | None:
         backwards = self.end is not None and self.end <= (self.start or 0)
         return "The analysed period must end after it starts." if backwards else None
 
-    def window(self, start: float, rate: float) -> AnalysedWindow:
-        """The period's frames in a file that starts at this time on the clock."""
-        if self == (None, None):
-            return WHOLE_VIDEO
-        first, stop = (None if at is None else max(0, round((at - start) * rate)) for at in self)
-        return AnalysedWindow(first or 0, stop)
+    def window(self, start: float, clock: FrameClock) -> AnalysedWindow:
+        """The period's frames in a file that starts at this time on the deployment's clock."""
+        first = 0 if self.start is None else clock.first_frame_from(self.start - start)
+        return AnalysedWindow(first, None if self.end is None else clock.first_frame_from(self.end - start))
+
+
+WHOLE_DEPLOYMENT = AnalysedPeriod()
 
 
 class PlacedFile(NamedTuple):
@@ -41,18 +45,17 @@ class PlacedFile(NamedTuple):
     file: DeploymentFile
     start: float  # on the clock
     window: AnalysedWindow
-    when: datetime | None  # of frame 0
+    when: datetime | None  # of frame 0, in the deployment's zone
 
     def clock(self, frame: int) -> float:
-        return self.start + frame / self.file.rate
+        return self.start + self.file.clock.seconds(frame)
 
     @property
     def seconds(self) -> float:
         """How many seconds of the file lie within the analysed period."""
-        count = self.file.frame_count
-        return (
-            count if self.window == WHOLE_VIDEO else self.window.frames_among([(0, count)])
-        ) / self.file.rate
+        clock, (first, stop) = self.file.clock, self.window
+        stop = clock.frame_count if stop is None else min(stop, clock.frame_count)
+        return clock.seconds_in([(first, stop)]) if first < stop else 0.0
 
     @property
     def is_outside(self) -> bool:
@@ -60,29 +63,21 @@ class PlacedFile(NamedTuple):
 
 
 def lay_out_files(
-    files: Iterable[DeploymentFile], period: AnalysedPeriod, started_at: datetime | None = None
+    files: Iterable[DeploymentFile],
+    period: AnalysedPeriod = WHOLE_DEPLOYMENT,
+    started_at: datetime | None = None,
+    time_zone: str = "",
 ) -> list[PlacedFile]:
-    """Put a deployment's files in order, and place each on the clock.
-
-    A file with no offset follows the one before it, after any pause that their recording times show.
-    """
-    placed: list[PlacedFile] = []
-    for file in sorted(files, key=_file_order):
-        last = placed[-1] if placed else None
-        start = last.clock(last.file.frame_count) if last else 0.0
-        if file.offset is not None:
-            start = file.offset
-        elif last and last.file.recorded_at and file.recorded_at:
-            start = max(start, last.start + (file.recorded_at - last.file.recorded_at).total_seconds())
-        since, origin = (last.when, last.start) if last and last.when else (started_at, 0.0)
-        when = file.recorded_at or (since + timedelta(seconds=start - origin) if since else None)
-        placed.append(PlacedFile(file, start, period.window(start, file.rate), when))
-    return placed
+    """One camera's files in order of time, each with its date and its frames within the period."""
+    ordered = in_order_of_time(files)
+    return [
+        PlacedFile(file, file.offset, period.window(file.offset, file.clock), date.when)
+        for file, date in zip(ordered, date_files(ordered, started_at, time_zone), strict=True)
+    ]
 
 
-def _file_order(file: DeploymentFile) -> tuple[bool, int, bool, float, str]:
-    when = file.recorded_at.timestamp() if file.recorded_at else 0
-    return file.position is None, file.position or 0, file.recorded_at is None, when, file.name
+def in_order_of_time(files: Iterable[DeploymentFile]) -> list[DeploymentFile]:
+    return sorted(files, key=lambda file: (file.offset, file.name, file.id))
 
 
 def format_clock(seconds: float, decimals: int = 1) -> str:

@@ -1,0 +1,163 @@
+"""Where one camera's files lie on their deployment's clock.
+
+A place is worked out once and then stored. It changes only to make room for a file that belongs before it, or
+when the file that it runs on from turns out to have another length. A fixed place never changes.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+TOUCHING = 1e-6  # seconds
+CLOCK_STEP = 1.0  # cameras write whole seconds, so a shorter pause is only rounding
+
+
+class FileSpan(NamedTuple):
+    id: int
+    recording: int
+    length: float  # seconds, as far as is known now
+    recorded_at: datetime | None = None
+    offset: float | None = None  # None if it has no place yet
+    span: float = 0  # the length that it had when it was placed
+    fixed: bool = False
+
+
+def place_camera_files(files: Sequence[FileSpan]) -> dict[int, float]:
+    """Each file's offset, by id. The files come in the order that the camera's times and names give.
+
+    The chapters of a recording are joined end to end. Between recordings there is the pause that their times
+    show, if any.
+    """
+    ordered = _merge_new_files(files)
+    line = _Line(_first_offset(ordered))
+    changed: FileSpan | None = None  # the file before, if it is new, has moved or has another length
+    for file in ordered:
+        start = line.next_start(file)
+        if file.offset is not None:
+            if changed and not file.fixed:
+                start = _start_after_change(file, file.offset, start, changed, line.offsets[changed.id])
+            if file.fixed or not changed or abs(start - file.offset) < TOUCHING:
+                start = file.offset
+        line.add(file, start)
+        changed = file if start != file.offset or abs(file.length - file.span) >= TOUCHING else None
+    return line.offsets
+
+
+def _start_after_change(
+    file: FileSpan, offset: float, earliest: float, before: FileSpan, before_starts: float
+) -> float:
+    if before.offset is not None:
+        if abs(before.offset + before.span - offset) < TOUCHING:
+            return earliest
+        if before.recording == file.recording:  # the gap between them is that of a deleted chapter
+            offset += before_starts - before.offset
+    return max(offset, earliest)
+
+
+class _Line:
+    """Files that are laid down one after another."""
+
+    def __init__(self, start: float) -> None:
+        self.offsets: dict[int, float] = {}
+        self._end = start
+        self._recording: int | None = None
+        self._dated: tuple[int, datetime, float] | None = None  # the last dated recording, and its place
+
+    def next_start(self, file: FileSpan) -> float:
+        if file.recording == self._recording or not (file.recorded_at and self._dated):
+            return self._end
+        _, recorded_at, offset = self._dated
+        by_clock = offset + (file.recorded_at - recorded_at).total_seconds()
+        return by_clock if by_clock - self._end >= CLOCK_STEP else self._end
+
+    def add(self, file: FileSpan, start: float) -> None:
+        self._end = max(self._end, start + file.length) if self.offsets else start + file.length
+        self.offsets[file.id], self._recording = start, file.recording
+        if file.recorded_at and not (self._dated and self._dated[0] == file.recording):
+            self._dated = file.recording, file.recorded_at, start
+
+
+def _merge_new_files(files: Sequence[FileSpan]) -> list[FileSpan]:
+    """The placed files in the order of their places, with each new one after the file that it follows."""
+    following: defaultdict[int | None, list[FileSpan]] = defaultdict(list)
+    last_placed = None
+    for file in files:
+        if file.offset is None:
+            following[last_placed].append(file)
+        else:
+            last_placed = file.id
+    placed = sorted((file for file in files if file.offset is not None), key=lambda file: file.offset or 0)
+    return following[None] + [each for file in placed for each in (file, *following[file.id])]
+
+
+def _first_offset(ordered: Sequence[FileSpan]) -> float:
+    """Where new files start that come before all the others: at 0, unless they lead up to a later place.
+
+    Before a fixed place there may be no room, and then they start below 0.
+    """
+    line = _Line(0.0)
+    for position, file in enumerate(ordered):
+        start = line.next_start(file)
+        if file.offset is None:
+            line.add(file, start)
+            continue
+        if position == 0:
+            break
+        room, before = file.offset - start, ordered[position - 1]
+        leads_up = (before.recording == file.recording and before.length > 0) or (
+            before.recorded_at is not None and file.recorded_at is not None
+        )
+        if (room >= CLOCK_STEP and leads_up) or (room <= -CLOCK_STEP and file.fixed):
+            return room
+        break
+    return 0.0
+
+
+def move_with_followers(files: Iterable[FileSpan], moves: Mapping[int, float]) -> dict[int, float]:
+    """The offsets once some placed files are moved by hand. The files that run on from them go along."""
+    wanted: list[tuple[float, bool, float]] = []  # the offset, whether it only follows, and the length
+    ids, shift, old_end = [], 0.0, 0.0
+    for file in sorted(files, key=lambda file: (file.offset or 0, file.span)):
+        old = file.offset or 0
+        if file.id in moves:
+            shift = moves[file.id] - old
+        elif file.fixed or abs(old - old_end) >= TOUCHING:
+            shift = 0
+        ids.append(file.id)
+        wanted.append((moves.get(file.id, old + shift), file.id not in moves and shift != 0, file.span))
+        old_end = old + file.span
+    offsets, end = {}, -float("inf")
+    for (start, follows, span), file_id in sorted(zip(wanted, ids, strict=True)):
+        offsets[file_id] = max(start, end) if follows else start
+        end = max(end, offsets[file_id] + span)
+    return offsets
+
+
+class MovedFootage(NamedTuple):
+    """A stretch of the clock that held a file, and how far that file has moved."""
+
+    start: float
+    end: float
+    shift: float
+
+
+def follow_pictures(
+    start: float | None, end: float | None, footage: Sequence[MovedFootage]
+) -> tuple[float | None, float | None]:
+    """A period's edges, moved with the pictures that they lay on.
+
+    An edge that lay on none keeps its distance from the other. If the pictures have changed their order, so
+    that the period would end before it starts, it stays where it is.
+    """
+    at_start = None if start is None else _shift_at(start + TOUCHING, footage)
+    at_end = None if end is None else _shift_at(end - TOUCHING, footage)
+    new_start = None if start is None else start + ((at_end or 0) if at_start is None else at_start)
+    new_end = None if end is None else end + ((at_start or 0) if at_end is None else at_end)
+    if new_end is not None and new_end <= max(new_start or 0, 0):
+        return start, end
+    return new_start and max(new_start, 0), new_end
+
+
+def _shift_at(seconds: float, footage: Sequence[MovedFootage]) -> float | None:
+    return next((each.shift for each in footage if each.start <= seconds < each.end), None)
