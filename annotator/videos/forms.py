@@ -7,17 +7,37 @@ from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
+from django.utils.dateparse import parse_duration
 
 from annotator.common.forms import RowsField
 from annotator.core.errors import InputError
+from annotator.core.survey.timeline import format_clock
 from annotator.projects.models import Project
-from annotator.videos.models import Deployment, Video
+from annotator.videos.models import MAX_SECONDS, Deployment, Video
 from annotator.videos.selectors import search_videos
 
 
 class DeploymentField(forms.ModelChoiceField):
     def label_from_instance(self, obj: Deployment) -> str:
         return obj.name
+
+
+class ClockField(forms.Field):
+    """Seconds, written as on a clock. A bare number is refused, because it could be minutes or seconds."""
+
+    def __init__(self, label: str, seconds: float | None, placeholder: str, *, signed: bool = False) -> None:
+        shown = None if seconds is None else format_clock(seconds, 3)
+        widget = forms.TextInput({"placeholder": placeholder, "aria-label": label, "size": 12})
+        super().__init__(label=label, initial=shown, required=False, widget=widget)
+        self.lowest = -MAX_SECONDS if signed else 0
+
+    def clean(self, value: Any) -> float | None:
+        if not (text := (value or "").strip()):
+            return None
+        span = parse_duration(text) if len(text) <= 18 and (":" in text or text == "0") else None
+        if span is None or not self.lowest <= span.total_seconds() <= MAX_SECONDS:
+            raise forms.ValidationError("Write minutes and seconds, such as 25:30 or 1:25:30.")
+        return span.total_seconds()
 
 
 class DeploymentForm(forms.ModelForm):

@@ -63,6 +63,7 @@ class Period(models.Model):
 
     deployment = models.ForeignKey(Deployment, models.CASCADE, related_name="periods")
     name = models.CharField(max_length=200, blank=True)
+    number = models.PositiveIntegerField(default=1)  # within its deployment; it is in published ids
     # Seconds on the deployment's clock. None is no limit.
     start = models.FloatField(null=True, blank=True, validators=_range_validators(0, MAX_SECONDS))
     end = models.FloatField(null=True, blank=True, validators=_range_validators(0, MAX_SECONDS))
@@ -70,7 +71,11 @@ class Period(models.Model):
 
     class Meta:
         ordering = [models.F("start").asc(nulls_first=True), "pk"]
-        constraints = [models.UniqueConstraint(fields=["deployment", "name"], name="one_period_per_name")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["deployment", "name"], condition=~models.Q(name=""), name="one_period_per_name"
+            )
+        ]
 
 
 class Camera(models.Model):

@@ -17,10 +17,12 @@ def save_period(period: Period) -> Period:
     deployment = period.deployment
     lock_deployment(deployment)
     _validate(period)
-    if deployment.periods.filter(name=period.name).exclude(pk=period.pk).exists():
+    if period.name and deployment.periods.filter(name=period.name).exclude(pk=period.pk).exists():
         raise _name_clash(period)
     if not deployment.periods.filter(pk=period.pk, start=period.start, end=period.end).exists():
         period.set_at = timezone.now()
+    if period.pk is None:
+        period.number = 1 + max(deployment.periods.values_list("number", flat=True), default=0)
     period.save()
     announce_change(deployment)
     return period
@@ -34,24 +36,35 @@ def delete_period(period: Period) -> None:
 
 @transaction.atomic
 def set_periods(deployment: Deployment, periods: Iterable[tuple[str, float | None, float | None]]) -> None:
-    """Replace the periods with these names, starts and ends. One whose name stays is the same period."""
+    """Replace the periods with these names, starts and ends.
+
+    One whose name stays is the same period. The others take over from the rest in order, and so keep the
+    numbers under which their samples may have been published.
+    """
     lock_deployment(deployment)
-    old = {period.name: period for period in deployment.periods.all()}
-    names, changed = set(), []
-    for name, start, end in periods:
-        period = Period(deployment=deployment, name=name, start=start, end=end)
+    wanted = [Period(deployment=deployment, name=name, start=start, end=end) for name, start, end in periods]
+    names = set()
+    for period in wanted:
         _validate(period)
-        if period.name in names:
+        if period.name and period.name in names:
             raise _name_clash(period)
         names.add(period.name)
-        same = old.pop(period.name, None)
-        if same is None or (same.start, same.end) != (start, end):
-            period.pk = same.pk if same else None
-            changed.append(period)
-    deployment.periods.filter(name__in=old).delete()
-    for period in changed:
+    old = list(Period.objects.filter(deployment=deployment))
+    kept = {period.name: period for period in old if period.name and period.name in names}
+    spare = [period for period in old if period.name not in kept]
+    last_number, changed = max((period.number for period in old), default=0), False
+    for period in wanted:
+        same = kept.get(period.name) or (spare.pop(0) if spare else None)
+        if same is None:
+            period.number = last_number = last_number + 1
+        elif (same.name, same.start, same.end) == (period.name, period.start, period.end):
+            continue
+        else:
+            period.pk, period.number = same.pk, same.number
         period.save()
-    if changed or old:
+        changed = True
+    Period.objects.filter(pk__in=[period.pk for period in spare]).delete()
+    if changed or spare:
         announce_change(deployment)
 
 
@@ -69,5 +82,4 @@ def _validate(period: Period) -> None:
 
 
 def _name_clash(period: Period) -> InputError:
-    called = f'called "{period.name}"' if period.name else "with no name"
-    return InputError(f'"{period.deployment.name}" already has a period {called}. Choose another name.')
+    return InputError(f'"{period.deployment.name}" already has a period called "{period.name}".')

@@ -104,8 +104,8 @@ def periods_by_deployment(subject: Project | Deployment) -> defaultdict[int, lis
     else:
         rows = rows.filter(deployment=subject)
     periods = defaultdict(list)
-    for deployment, start, end, name, pk in rows.values_list("deployment", "start", "end", "name", "pk"):
-        periods[deployment].append(AnalysedPeriod(start, end, name, pk))
+    for deployment, *values in rows.values_list("deployment", "start", "end", "name", "pk", "number"):
+        periods[deployment].append(AnalysedPeriod(*values))
     return periods
 
 

@@ -25,6 +25,7 @@ class AnalysedPeriod(NamedTuple):
     end: float | None = None
     name: str = ""
     id: int | None = None
+    number: int = 1  # within its deployment
 
     def fault(self) -> str | None:
         backwards = self.end is not None and self.end <= (self.start or 0)
@@ -82,7 +83,10 @@ def in_order_of_time(files: Iterable[DeploymentFile]) -> list[DeploymentFile]:
 
 def format_clock(seconds: float, decimals: int = 1) -> str:
     """Seconds as a clock shows them, such as 5:07.2 or 1:05:07.2."""
-    whole, fraction = divmod(round(seconds * 10**decimals), 10**decimals)
+    ticks = round(seconds * 10**decimals)
+    if ticks < 0:
+        return f"-{format_clock(-seconds, decimals)}"
+    whole, fraction = divmod(ticks, 10**decimals)
     hours, minutes = divmod(whole // 60, 60)
     leading = f"{hours}:{minutes:02}" if hours else str(minutes)
     return f"{leading}:{whole % 60:02}" + (f".{fraction:0{decimals}}" if decimals else "")

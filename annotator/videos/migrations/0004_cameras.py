@@ -56,6 +56,7 @@ class Migration(migrations.Migration):
             [
                 key(),
                 ("name", models.CharField(blank=True, max_length=200)),
+                ("number", models.PositiveIntegerField(default=1)),
                 ("start", seconds()),
                 ("end", seconds()),
                 ("set_at", models.DateTimeField(default=timezone.now)),
@@ -64,7 +65,7 @@ class Migration(migrations.Migration):
             options={
                 "ordering": [models.F("start").asc(nulls_first=True), "pk"],
                 "constraints": [
-                    models.UniqueConstraint(fields=["deployment", "name"], name="one_period_per_name")
+                    models.UniqueConstraint(fields=["deployment", "name"], condition=~models.Q(name=""), name="one_period_per_name")
                 ],
             },
         ),
