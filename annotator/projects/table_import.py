@@ -91,10 +91,21 @@ class TableImportPlan(Generic[Row]):
         (self.changed if row.pk else self.added).append(change)
         self.rows.append(row)
 
+    @property
+    def summary(self) -> str:
+        return f"{len(self.added):,} added, {len(self.changed):,} changed"
+
+    def stored_fields(self) -> list[str]:
+        return list(self.columns)
+
     def store(self) -> None:
         if self.rows:
             type(self.rows[0])._default_manager.bulk_create(
-                self.rows, 500, update_conflicts=True, update_fields=list(self.columns), unique_fields=["pk"]
+                self.rows,
+                500,
+                update_conflicts=True,
+                update_fields=self.stored_fields(),
+                unique_fields=["pk"],
             )
 
 
@@ -128,6 +139,19 @@ class TableKind:
     read: Callable[..., SheetListing]  # given the file, and the form's other fields by name
     plan: Callable[[Project, SheetListing], TableImportPlan]
     form: type[TableForm] = TableForm
+
+
+@transaction.atomic
+def import_listing(
+    project: Project, kind: TableKind, listing: SheetListing, previewed: str | None = None
+) -> TableImportPlan:
+    """Store all of a table. Given the digest of a preview, it stores nothing if the plan is now another."""
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # imports take turns
+    plan = kind.plan(project, listing)
+    if previewed in (None, plan.digest):
+        plan.store()
+        context_changed.send(project.pk)
+    return plan
 
 
 def table_import_page(request: HttpRequest, project: Project, kind: TableKind) -> HttpResponse:
@@ -178,16 +202,12 @@ def _confirm_import(request: HttpRequest, project: Project, kind: TableKind) -> 
     except signing.BadSignature as error:
         raise InputError("That preview cannot be used. Choose the file again.") from error
     listing = SheetListing(**carried | {"entries": [SheetEntry(**entry) for entry in carried["entries"]]})
-    with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # imports take turns
-        plan = kind.plan(project, listing)
-        if as_previewed := plan.digest == request.POST.get("digest"):
-            plan.store()
-            context_changed.send(project.pk)
-    if not as_previewed:
+    previewed = request.POST.get("digest", "")
+    plan = import_listing(project, kind, listing, previewed)
+    if plan.digest != previewed:
         messages.warning(request, f"The {kind.noun} changed after your preview. Check this one.")
         return _render_preview(request, project, kind, listing, plan)
-    messages.success(request, f"{listing.place}: {len(plan.added):,} added, {len(plan.changed):,} changed.")
+    messages.success(request, f"{listing.place}: {plan.summary}.")
     return redirect(kind.list_url, project.pk)
 
 

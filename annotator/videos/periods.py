@@ -1,22 +1,24 @@
 """A deployment's periods: the named stretches of its clock, each of which is one sample."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db import transaction
 from django.utils import timezone
 
 from annotator.core.errors import InputError
 from annotator.core.survey.timeline import AnalysedPeriod
+from annotator.projects.signals import context_changed
 from annotator.videos.models import MAX_SECONDS, Deployment, Period
 from annotator.videos.placement import announce_change, lock_deployment
+from annotator.videos.signals import timeline_changed
 
 
 @transaction.atomic
 def save_period(period: Period) -> Period:
     deployment = period.deployment
     lock_deployment(deployment)
-    _validate(period)
+    validate_period(period)
     if period.name and deployment.periods.filter(name=period.name).exclude(pk=period.pk).exists():
         raise _name_clash(period)
     if not deployment.periods.filter(pk=period.pk, start=period.start, end=period.end).exists():
@@ -45,7 +47,7 @@ def set_periods(deployment: Deployment, periods: Iterable[tuple[str, float | Non
     wanted = [Period(deployment=deployment, name=name, start=start, end=end) for name, start, end in periods]
     names = set()
     for period in wanted:
-        _validate(period)
+        validate_period(period)
         if period.name and period.name in names:
             raise _name_clash(period)
         names.add(period.name)
@@ -68,7 +70,22 @@ def set_periods(deployment: Deployment, periods: Iterable[tuple[str, float | Non
         announce_change(deployment)
 
 
-def _validate(period: Period) -> None:
+@transaction.atomic
+def save_many_periods(periods: Sequence[Period]) -> None:
+    """Store new and changed periods of one project at once. The caller has validated and numbered them."""
+    if not periods:
+        return
+    fields = ["name", "start", "end", "set_at"]
+    Period.objects.bulk_create(
+        periods, 500, update_conflicts=True, update_fields=fields, unique_fields=["pk"]
+    )
+    context_changed.send(periods[0].deployment.project_id)
+    changed = Deployment.objects.filter(pk__in={period.deployment_id for period in periods})
+    for deployment in changed.exclude(videos=None):
+        timeline_changed.send(deployment)
+
+
+def validate_period(period: Period) -> None:
     period.name = period.name.strip()
     if period.deployment.is_unsorted:
         raise InputError("Unsorted videos share no period. Put them in a deployment first.")

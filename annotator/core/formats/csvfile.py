@@ -97,12 +97,21 @@ class TableReader:
         return header_with(*names)(self.first)
 
     def records(self, *names: str) -> Iterator[list[str]]:
-        """The named columns of every row under the header. A short row is padded with empty cells."""
+        """The named columns of every row under the header."""
+        places = self.column_places(*names)
+        for cells in self.whole_records():
+            yield [cells[place] for place in places]
+
+    def column_places(self, *names: str) -> list[int]:
         headings = list(map(normalise_heading, self.first))
         for name in names:
             if (count := headings.count(normalise_heading(name))) != 1:
                 raise InputError(f"the header needs one column called {name}, and has {count}")
-        places, width = [headings.index(normalise_heading(name)) for name in names], len(headings)
+        return [headings.index(normalise_heading(name)) for name in names]
+
+    def whole_records(self) -> Iterator[list[str]]:
+        """Every row under the header. A short row is padded with empty cells."""
+        width = len(self.first)
         for cells in self._rows:
             if len(cells) != width:
                 if any(cells[width:]):
@@ -112,7 +121,7 @@ class TableReader:
                     )
                 cells += [""] * (width - len(cells))
             if cells != self.first:  # files that were joined end to end repeat their header
-                yield [cells[place] for place in places]
+                yield cells
 
     def numbers(self, cells: Sequence[str], names: Sequence[str]) -> list[float]:
         """Read cells as finite numbers. `names` says what to call each cell in an error.

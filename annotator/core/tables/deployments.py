@@ -11,6 +11,7 @@ from typing import Any
 
 from annotator.core.errors import InputError
 from annotator.core.formats.interface import SourceFile
+from annotator.core.survey.dates import parse_time_zone, zone_info
 from annotator.core.tables.spreadsheet import (
     SheetColumns,
     SheetEntry,
@@ -46,8 +47,10 @@ COLUMNS = SheetColumns(
         "position": "position, coordinates, lat lon, lat long, gps",
         "depth": "depth m, depth, depth metres, depth meters, water depth, water depth m",
         "date": "date time, date and time, started at, start date, deployment date, event date, date, "
-        "date time local, timestamp",
-        "time": "time, start time, deployment time, event time, local time, time local, time in",
+        "date time local, timestamp, date time utc, date utc",
+        "time": "time, start time, deployment time, event time, local time, time local, time in, time utc",
+        "time_zone": "time zone, tz, utc offset, gmt offset",
+        "period_name": "period name, period, period id",
         "period_start": _period_headers("start"),
         "period_end": _period_headers("end"),
     },
@@ -56,18 +59,48 @@ COLUMNS = SheetColumns(
 )
 
 
+DATE_AND_TIME = "Date and time"  # the header in our own download
+
+
 def read_deployments(source: SourceFile, date_order: str = "") -> SheetListing:
     """Read a table of deployments. Each `started_at` is an ISO date, with a time if the row has one."""
     with open_sheet(source, COLUMNS) as sheet:
+        _choose_columns(sheet)
         listing = sheet.read(lambda line, cells: _parse_row(sheet, line, cells))
         dated = [entry for entry in listing.entries if "started_at" in entry.values]
         order = date_order or infer_date_order([entry.values["started_at"][0] for entry in dated])
         for entry in dated:
             sheet.table.line = entry.line
-            written, clock = entry.values["started_at"]
-            day = parse_date(written, order)
-            entry.values["started_at"] = (datetime.combine(day, clock) if clock else day).isoformat()
+            written, clock, zone = entry.values["started_at"]
+            entry.values |= _start_values(
+                parse_date(written, order), clock, zone, entry.values.get("time_zone")
+            )
         return listing
+
+
+def _choose_columns(sheet: SheetReader) -> None:
+    """Some headers are a field's only beside others. Whatever is not read is kept as text."""
+    headers = sheet.headers
+    if not {"period_start", "period_end"} & headers.keys():
+        headers.pop("period_name", None)  # such as "before" and "after"
+    # Any time column in our own download is a kept one, and a time in UTC may belong to another day.
+    if headers.get("date") == DATE_AND_TIME or (_is_in_utc(sheet, "time") and not _is_in_utc(sheet, "date")):
+        headers.pop("time", None)
+    sheet.keep_other_columns(also=["position"] if {"latitude", "longitude"} <= headers.keys() else [])
+
+
+def _is_in_utc(sheet: SheetReader, field: str) -> bool:
+    return "utc" in sheet.headers.get(field, "").casefold()
+
+
+def _start_values(day: date, clock: time | None, zone: str, local_zone: str | None) -> dict[str, str]:
+    """`zone` is the one that the time was written in, and `local_zone` the one in the row's own column."""
+    if clock is None:
+        return {"started_at": day.isoformat()}
+    start = datetime.combine(day, clock)
+    if zone and local_zone:
+        start = start.replace(tzinfo=zone_info(zone)).astimezone(zone_info(local_zone)).replace(tzinfo=None)
+    return {"started_at": start.isoformat()} | ({"time_zone": local_zone or zone} if zone else {})
 
 
 def _parse_row(sheet: SheetReader, line: int, cells: dict[str, str]) -> SheetEntry:
@@ -81,20 +114,30 @@ def _parse_row(sheet: SheetReader, line: int, cells: dict[str, str]) -> SheetEnt
     if "depth" in text:
         [values["depth"]] = sheet.table.numbers([re.sub(r"(?<=\d) ?[mM]$", "", text["depth"])], ["the depth"])
     if "date" in text:
-        values["started_at"] = _parse_start(text["date"], text.get("time", ""))
+        day, clock, zone = _parse_start(text["date"], text.get("time", ""))
+        values["started_at"] = day, clock, zone or ("UTC" if _is_in_utc(sheet, "date") else "")
     elif "time" in text:
         raise InputError(f"the time '{text['time'][:40]}' has no date; add one in a column called Date")
+    if "time_zone" in text:
+        values["time_zone"] = _parse_zone_cell(text["time_zone"])
+    if "period_name" in text:
+        values["period_name"] = text["period_name"]
     for edge in ("period_start", "period_end"):
         if edge in text:
             values[edge] = _parse_seconds(sheet, text[edge], sheet.headers[edge])
     return SheetEntry(line, cells["name"], values)
 
 
-def _parse_start(date_cell: str, time_cell: str) -> tuple[str, time | None]:
-    day, clock = split_time(date_cell)
+def _parse_start(date_cell: str, time_cell: str) -> tuple[str, time | None, str]:
+    """The date as it is written, the time of day, and the zone that follows it."""
+    day, with_date = split_time(date_cell)
     possible_dates(day or date_cell)  # so that a bad date is refused on its own line
-    clock = split_time(time_cell)[1] or time_cell or clock
-    return day, parse_time(clock) if clock else None
+    clock = split_time(time_cell)[1] or time_cell or with_date
+    if not clock:
+        return day, None, ""
+    start = parse_time(clock)
+    repeats_date_cell = with_date and parse_time(with_date) == start
+    return day, start, zone_after_time(clock) or (zone_after_time(with_date) if repeats_date_cell else "")
 
 
 def _parse_seconds(sheet: SheetReader, cell: str, header: str) -> float:
@@ -171,7 +214,7 @@ DAY_FIRST, MONTH_FIRST = "day", "month"
 _NUMERIC_DATES = {DAY_FIRST: ("%d %m %Y", "%d %m %y"), MONTH_FIRST: ("%m %d %Y", "%m %d %y")}
 _UNAMBIGUOUS_DATES = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
 _CLOCK = r"(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?m\.?)?"
-_ZONE = r"\s*(?:Z|UTC|GMT)?(?:[-+]\d\d?(?::?\d\d)?)?"
+_ZONE = r"\s*(?P<zone>(?:Z|UTC|GMT)?(?: ?[-+]\d\d?(?::?\d\d)?)?)"
 _TIME = re.compile(_CLOCK + _ZONE, re.IGNORECASE)
 _TIME_AT_END = re.compile(rf"(?:^|[\sT,]){_CLOCK}{_ZONE}$", re.IGNORECASE)
 _DATE_FILLER = re.compile(r"(?<=\d)(st|nd|rd|th)\b|\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\b(of|at)\b")
@@ -184,7 +227,7 @@ def split_time(text: str) -> tuple[str, str]:
 
 
 def parse_time(text: str) -> time:
-    """Read a time of day as the clock showed it. A time zone after it is ignored."""
+    """Read a time of day as the clock showed it, whatever time zone follows it."""
     clock = re.sub(r"^(\d{1,2})(\d\d)$", r"\1:\2", text)
     if found := _TIME.fullmatch(clock):
         hour, half = int(found[1]), (found[4] or "").lower()
@@ -193,6 +236,29 @@ def parse_time(text: str) -> time:
         with suppress(ValueError):
             return time(hour, int(found[2]), int(found[3] or 0))
     raise InputError(f"the time is '{text[:40]}'; write it like 14:30 or 14:30:05")
+
+
+def zone_after_time(text: str) -> str:
+    """The time zone that follows a time of day. Empty if none does."""
+    found = _TIME.fullmatch(text)
+    if not (found and found["zone"]):
+        return ""
+    end = re.fullmatch(r"-(\d\d?):(\d\d)", found["zone"])
+    if end and not found[3] and (until := (int(end[1]), int(end[2]))) > (int(found[1]), int(found[2])):
+        if until > (12, 0):  # no zone is so far west, so this is when the drop ended
+            return ""
+        raise InputError(
+            f"the time is '{text}', which could end in a time zone or be a start and an end; "
+            f"write it like {found[1]}:{found[2]} or {found[1]}:{found[2]} UTC{found['zone']}"
+        )
+    return parse_time_zone(found["zone"])
+
+
+def _parse_zone_cell(cell: str) -> str:
+    """A spreadsheet drops the plus of an offset, and may give it as hours or as a time."""
+    if hours := re.fullmatch(r"([-+−]?)(\d\d?)[.,](0|5|75)0*", cell):
+        cell = f"{hours[1]}{hours[2]}:{round(float(f'.{hours[3]}') * 60):02}"
+    return parse_time_zone(re.sub(r"^(?=\d)", "+", re.sub(r"(?<=:\d\d):00(\.0+)?$", "", cell)))
 
 
 @lru_cache(maxsize=1024)
@@ -230,6 +296,7 @@ def parse_date(text: str, order: str) -> date:
     if not order and found[DAY_FIRST] != found[MONTH_FIRST]:
         either = " or ".join(f"{day.day} {day:%B %Y}" for day in found.values())
         raise InputError(
-            f"'{text}' could be {either}; choose the order of dates, or write it like 2024-03-21"
+            f"'{text}' could be {either}; choose the order of dates (in a command, with --date-order), "
+            "or write it like 2024-03-21"
         )
     return found[order or DAY_FIRST]

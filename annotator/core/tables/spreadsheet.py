@@ -9,15 +9,16 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from annotator.core.errors import InputError
 from annotator.core.formats.csvfile import (
+    EMPTY_CELLS,
     MAX_TITLE_LINES,
     TableReader,
     normalise_heading,
@@ -88,6 +89,7 @@ def _cell_text(value: object) -> str:
 MAX_MB = 10
 MAX_ROWS = 10_000
 MAX_CELL = 2000
+MAX_HEADER = 200
 _SEPARATORS = ",;\t|"  # not the space, or the title "Species list" would be a header
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "-", "–", "?"}
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
@@ -102,6 +104,7 @@ class SheetEntry:
     name: str
     values: dict[str, Any] = field(default_factory=dict)
     skip: str = ""  # why it cannot be used
+    others: dict[str, str] = field(default_factory=dict)  # the text in the columns that are kept, by header
 
 
 @dataclass
@@ -110,10 +113,23 @@ class SheetListing:
     read: list[str]  # the headers that were used
     ignored: list[str]
     entries: list[SheetEntry] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)  # the headers of the columns that are kept as they are
 
 
 def _normalise_header(header: str) -> str:
     return normalise_heading(re.sub(r"[.,()\[\]/°*:#]", "", unicodedata.normalize("NFKC", header)))
+
+
+def distinct_headers(headers: Iterable[str]) -> list[str]:
+    """Number the headers that repeat an earlier one, so that a second Notes becomes Notes (2)."""
+    taken: dict[str, str] = {}
+    for header in headers:
+        unused, number = header, 1
+        while normalise_heading(unused) in taken:
+            number += 1
+            unused = f"{header} ({number})"
+        taken[normalise_heading(unused)] = unused
+    return list(taken.values())
 
 
 class SheetColumns:
@@ -156,34 +172,60 @@ class SheetColumns:
 
 class SheetReader:
     def __init__(self, table: TableReader, columns: SheetColumns, place: str) -> None:
-        self.table = table
+        self.table, self.place = table, place
         self.headers = columns.match_headers(table.first)
-        used = self.headers.values()
-        self.listing = SheetListing(
-            place, [c for c in table.first if c in used], [c[:60] for c in table.first if c and c not in used]
-        )
+        self._kept: dict[int, str] = {}  # each kept column's header, by its place in a row
+
+    def keep_other_columns(self, also: Iterable[str] = ()) -> None:
+        """Have each entry carry the columns that are no field's, and `also` those of these fields."""
+        used = set(self.headers.values()) - {self.headers.get(name) for name in also}
+        names = {
+            place: one_line(unescape_formula(header).replace("\0", ""))[:MAX_HEADER] or f"Column {place + 1}"
+            for place, header in enumerate(self.table.first[:MAX_COLUMNS])
+            if header not in used
+        }
+        self._kept = dict(zip(names, distinct_headers(names.values()), strict=True))
 
     def read(self, entry_of: Callable[[int, dict[str, str]], SheetEntry]) -> SheetListing:
         """Read every row. `entry_of` takes a row's line number, and its non-empty cells by field."""
-        entries = self.listing.entries
-        for cells in self.table.records(*self.headers.values()):
+        entries: list[SheetEntry] = []
+        places = self.table.column_places(*self.headers.values())
+        for row in self.table.whole_records():
             if len(entries) == MAX_ROWS:
                 raise InputError(f"a table can have {MAX_ROWS:,} rows; split the file")
+            cells = [row[place] for place in places]
+            others = {
+                name: unescape_formula(row[place])
+                for place, name in self._kept.items()
+                if row[place] not in EMPTY_CELLS
+            }
             if max(map(len, cells)) > MAX_CELL:
                 raise InputError(f"a cell is longer than {MAX_CELL:,} characters")
-            if any("\0" in cell for cell in cells):
+            if any("\0" in cell for cell in (*cells, *others.values())):
                 raise InputError("a cell holds a null character; save the file again as UTF-8")
-            row = zip(
+            fields = zip(
                 self.headers, (unescape_formula(cell).replace("\xa0", " ") for cell in cells), strict=True
             )
-            filled = {name: cell for name, cell in row if cell and cell.casefold() not in _MISSING}
+            filled = {name: cell for name, cell in fields if cell and cell.casefold() not in _MISSING}
             if any(_TOTAL.fullmatch(cell) for cell in filled.values()):
                 entries.append(SheetEntry(self.table.line, "", skip="It is a row of totals."))
             else:
-                entries.append(entry_of(self.table.line, filled))
+                entries.append(replace(entry_of(self.table.line, filled), others=others))
         if not entries:
             raise InputError("there are no rows under the header")
-        return self.listing
+        return self._listing(entries)
+
+    def _listing(self, entries: list[SheetEntry]) -> SheetListing:
+        header, used = self.table.first, self.headers.values()
+        filled = {name for entry in entries if not entry.skip for name in entry.others}
+        unused = [cell for place, cell in enumerate(header) if cell not in used and place not in self._kept]
+        return SheetListing(
+            self.place,
+            read=[cell for cell in header if cell in used],
+            ignored=[cell[:60] for cell in unused if cell],
+            entries=entries,
+            kept=[name for place, name in self._kept.items() if header[place] or name in filled],
+        )
 
 
 @contextmanager

@@ -71,6 +71,39 @@ def test_dates(file, cells, order, first):
 
 
 @pytest.mark.parametrize(
+    ("header", "cells", "start", "zone"),
+    [
+        ("date_time", "2024-03-04T08:30:00+08:00", "08:30", "+08:00"),
+        ("date_time", "2024-03-04 08:30:00 -0330", "08:30", "-03:30"),
+        ("date_time", "2024-03-04T08:30:00.000Z", "08:30", "UTC"),
+        ("date;time", "2024-03-04;8:30 am UTC+8", "08:30", "+08:00"),
+        ("date;time", "2024-03-04T08:30+08:00;08:30", "08:30", "+08:00"),
+        ("date;time", "2024-03-04;14:30-15:30", "14:30", None),
+        ("date;time", "2024-03-04;14:30-05:00", "14:30", "-05:00"),
+        ("Date time (UTC)", "2024-03-04 08:30", "08:30", "UTC"),
+        ("date;time;Time (UTC)", "2024-03-04;08:30;00:30", "08:30", None),
+        ("date;Time zone", "2024-03-04 08:30;australia/perth", "08:30", "Australia/Perth"),
+        ("date;timezone", "2024-03-04T00:30Z;Australia/Perth", "08:30", "Australia/Perth"),
+        ("date;UTC offset", "2024-03-04 08:30;8", "08:30", "+08:00"),
+        ("date;UTC offset", "2024-03-04 08:30;9,5", "08:30", "+09:30"),
+        ("date;UTC offset", "2024-03-04 08:30;05:45:00", "08:30", "+05:45"),
+        ("date;zone", "2024-03-04 08:30;Sanctuary", "08:30", None),
+    ],
+)
+def test_time_zones(file, header, cells, start, zone):
+    [entry] = read_deployments(file(f"name;{header}\na;{cells}")).entries
+    assert (entry.values["started_at"], entry.values.get("time_zone")) == (f"2024-03-04T{start}:00", zone)
+
+
+def test_other_columns_are_kept_from_a_workbook(file):
+    header = ["Drop", "Lat", "Long", "GPS", "Period", "Checked\non", "Notes", None]
+    row = ["a", 1, 2, "Garmin", "Before", datetime(2024, 3, 4), "x" * 3000]
+    listing = read_deployments(file(workbook(Drops=[header, row])))
+    assert (listing.kept, listing.ignored) == (["GPS", "Period", "Checked on", "Notes"], [])
+    assert list(listing.entries[0].others.values()) == ["Garmin", "Before", "2024-03-04", "x" * 3000]
+
+
+@pytest.mark.parametrize(
     ("text", "value"),
     [("-33,865", -33.865), ("33°51.9'S", -33.865), ("s33 51 54", -33.865), ("−0 30", -0.5), ("1e-05", 1e-5)],
 )
@@ -95,6 +128,8 @@ REFUSED = [
     ("name;date\na;March 2024\nb;", "line 2: the date is 'March 2024'"),
     ("name;date\na;45372", "the date is '45372'; format the column as dates"),
     ("name;date;time\na;2024-03-04;25:00", "the time is '25:00'"),
+    ("name;date;time\na;2024-03-04;08:30-09:30", "could end in a time zone or be a start and an end"),
+    ("name;time zone\na;Perth time", "line 2: “Perth time” is not a time zone"),
     ("name;time\na;08:00", "has no date"),
     ("name;depth\na;1,250\nb;3", "line 2: '1,250' could be 1.250 or 1250"),
     ("name;lat\na;115.2", "beyond 90°"),
