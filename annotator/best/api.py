@@ -49,7 +49,8 @@ class BestGroundTruthSerializer(serializers.ModelSerializer):
     watched_only = _spans_field("The other frames that somebody watched")
     unsettled = serializers.ListField(
         child=serializers.ListField(child=serializers.IntegerField(allow_null=True)),
-        help_text="Each MaxN that open disputes could change: its taxon, its least and its most.",
+        help_text="Each MaxN that open disputes could change: its taxon, its least and its most. "
+        "If the video is in several periods, the frames at which the period starts and stops follow.",
     )
     scope_taxa = serializers.ListField(child=serializers.IntegerField())
 

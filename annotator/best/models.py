@@ -44,7 +44,9 @@ class BestGroundTruth(VideoPart):
     coverage = models.JSONField(default=list)  # the frames that were marked in full, as [start, stop) pairs
     watched_only = models.JSONField(default=list)  # the other frames that somebody watched
     contributions = models.JSONField(default=dict)  # the part that each ground truth did, by its id
-    unsettled = models.JSONField(default=list)  # [taxon id or None, least, most] of each MaxN in dispute
+    # [taxon id or None, least, most] of each MaxN in dispute. If the video is in several periods, the start
+    # and stop of the period's window follow.
+    unsettled = models.JSONField(default=list)
     scope = models.CharField(max_length=15, default=Scope.ALL.value)
     scope_taxa = models.JSONField(default=list)  # taxon ids
     people = models.PositiveIntegerField(default=0)

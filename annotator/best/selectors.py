@@ -14,7 +14,7 @@ from annotator.best.review import selectors as review
 from annotator.core.annotation import Annotation, Coverage
 from annotator.core.consensus import FUSION_METHOD
 from annotator.core.serialization import unpack_contour
-from annotator.core.survey.maxn import UnsettledRange
+from annotator.core.survey.maxn import AnalysedWindow, UnsettledRange
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.rows import Json, object_json
 from annotator.groundtruth.selectors import window_track_json
@@ -164,7 +164,11 @@ def stale_video_ids(project: Project) -> set[int]:
 
 
 def unsettled_maxn_bounds(
-    unsettled: Sequence[Sequence[Any]], names: Mapping[int, str]
+    unsettled: Sequence[Sequence[Any]], names: Mapping[int, str], window: AnalysedWindow
 ) -> dict[str | None, UnsettledRange]:
-    """Turn a version's `unsettled` into the bounds of each disputed MaxN, by the taxon's name."""
-    return {names.get(taxon): UnsettledRange(low, high) for taxon, low, high in unsettled}
+    """Turn a version's `unsettled` into the bounds of each disputed MaxN in a window, by the taxon's name."""
+    return {
+        names.get(taxon): UnsettledRange(low, high)
+        for taxon, low, high, *where in unsettled
+        if not where or tuple(where) == window
+    }

@@ -19,7 +19,6 @@ from annotator.core.consensus import FUSION_METHOD, disputes
 from annotator.core.consensus.fusion import Fusion
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress, no_progress, sub_progress
-from annotator.core.survey.maxn import WHOLE_VIDEO, AnalysedWindow
 from annotator.groundtruth.models import GroundTruth, Submission
 from annotator.jobs.models import Job, JobState
 from annotator.jobs.services import enqueue_job, latest_job
@@ -118,15 +117,15 @@ def _build_version(
     kept = as_ruled = reviewed.kept()
     if "species" in review:  # gold is copied from `as_ruled`, since nobody vouched for these names
         kept = build_steps.apply_species_votes(video, reviewed, review, opinions)
-    window = AnalysedWindow(*used.get("window", WHOLE_VIDEO))
-    found, unsettled = disputes.find_disputes(
-        consensus, opinions, reviewed, used["ancestry"], final=kept, window=window
+    findings = disputes.find_disputes(
+        consensus, opinions, reviewed, used["ancestry"], final=kept, windows=priors.windows_in(used)
     )
+    found = findings.disputes
     result = replace(consensus.survey, tracks=tuple(fused.track for fused in kept))
     shown = (*result.tracks, *(dispute.fish for dispute in found))
-    taxa = ids_with_higher_taxa(video.project, {track.taxon for track in shown} | unsettled.keys())
+    taxa = ids_with_higher_taxa(video.project, {track.taxon for track in shown} | findings.unsettled.keys())
 
-    summary = store.version_summary(result, consensus, unsettled, taxa)
+    summary = store.version_summary(result, consensus, findings.unsettled_by_window, taxa)
     tracks, dispute_ids = store.match_stored_tracks(last, kept, taxa), match_stored_disputes(last, found)
     if (
         last

@@ -26,7 +26,7 @@ from annotator.core.consensus.arrays import run_starts
 from annotator.core.consensus.crop_names import SPECIES_CONFIDENCE
 from annotator.core.consensus.fusion import FusionMemo
 from annotator.core.progress import Progress
-from annotator.core.survey.maxn import UnsettledRange
+from annotator.core.survey.maxn import AnalysedWindow, UnsettledRange
 from annotator.groundtruth.rows import (
     ROWS_PER_TRANSACTION,
     RowValues,
@@ -54,10 +54,15 @@ def unpack_sources(packed: bytes | memoryview) -> list[int]:
 def version_summary(
     annotation: Annotation,
     consensus: Consensus,
-    unsettled: Mapping[str | None, UnsettledRange],
+    unsettled: Mapping[AnalysedWindow, Mapping[str | None, UnsettledRange]],
     taxa: Mapping[str, int],
 ) -> dict[str, Any]:
     """The fields of a version that describe its result. `taxa` gives each name's id."""
+    bounds = [
+        [taxa.get(name or ""), *each, *(window if len(unsettled) > 1 else ())]
+        for window, own in unsettled.items()
+        for name, each in own.items()
+    ]
     return {
         "coverage": annotation.coverage.as_lists(),
         "watched_only": annotation.watched_only.as_lists(),
@@ -65,7 +70,7 @@ def version_summary(
         "scope_taxa": sorted(taxa[name] for name in annotation.scope_taxa),
         "track_count": len(annotation.tracks),
         "object_count": annotation.object_count,
-        "unsettled": sorted(([taxa.get(name or ""), *bounds] for name, bounds in unsettled.items()), key=str),
+        "unsettled": sorted(bounds, key=str),
         "contributions": {
             key: {
                 "follows": part.follows,

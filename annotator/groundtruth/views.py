@@ -9,11 +9,13 @@ from django.views.decorators.http import require_GET, require_POST
 from annotator.core.errors import InputError
 from annotator.groundtruth import access, selectors, services
 from annotator.groundtruth.models import GroundTruth
-from annotator.projects.access import signed_in_user
+from annotator.projects.access import require_role, signed_in_user
+from annotator.projects.models import Role
 from annotator.projects.taxa import taxon_props
 from annotator.videos.access import get_video
 from annotator.videos.models import Video, VideoState
-from annotator.videos.selectors import analysed_window, video_player_props
+from annotator.videos.selectors import video_player_props
+from annotator.videos.windows import PERIOD_SETTER, video_periods
 
 
 def _video_url(video: Video) -> str:
@@ -62,7 +64,8 @@ def editor_page(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
         "others": [{"id": other.pk, "label": other.label} for other in others],
         "task": task,
         "ceded": selectors.ceded_frames(ground_truth).as_lists(),
-        "analysed": analysed_window(video),
+        "periods": video_periods(video),
+        "setsPeriods": require_role(user, video.project_id, Role.ANNOTATOR) >= PERIOD_SETTER,
         "backUrl": reverse("work:tasks", args=[video.project_id]) if task else _video_url(video),
         "signInUrl": reverse("accounts:sign-in"),
         "userId": user.pk,

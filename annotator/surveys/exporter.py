@@ -2,9 +2,11 @@
 frozen with each release, as it was when the release was made.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -12,39 +14,56 @@ from annotator.best.models import Release
 from annotator.best.releases import selectors as releases
 from annotator.best.selectors import unsettled_maxn_bounds
 from annotator.core.annotation import Annotation
+from annotator.core.clock import FrameClock
 from annotator.core.formats.notes import Notes, format_count
 from annotator.core.survey import darwin_core, maxn_tables
 from annotator.core.survey.eml import EmlDataset
-from annotator.core.survey.maxn import UnsettledRange
+from annotator.core.survey.maxn import AnalysedWindow, UnsettledRange
 from annotator.core.survey.samples import (
     PlannedStretch,
     SampleDeployment,
     SamplePart,
     SurveySample,
     SurveyTaxon,
-    VideoCount,
+    count_annotation,
+    windows_by_video,
 )
-from annotator.core.survey.timeline import AnalysedPeriod, PlacedFile
+from annotator.core.survey.timeline import AnalysedPeriod, DeploymentFile, PlacedFile
 from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_names
 from annotator.surveys import selectors
 from annotator.surveys.models import ReleasedSurvey
-from annotator.surveys.tallies import lay_out_samples
+from annotator.surveys.tallies import CountsByPart, lay_out_samples
 from annotator.videos.models import Video
 from annotator.work.coverage import is_watched
 
 
 @dataclass(frozen=True)
 class FrozenFile:
-    placed: PlacedFile
+    id: int
+    name: str
+    clock: dict[str, Any]  # a `FrameClock` as JSON
+    start: float
+    window: AnalysedWindow
+    when: datetime | None
     stretches: list[PlannedStretch]
     unsettled: list[tuple[str | None, UnsettledRange]]
+
+    def as_part(self, counts: CountsByPart) -> SamplePart:
+        file = DeploymentFile(self.id, self.name, FrameClock.from_json(self.clock), self.start)
+        count = counts.get((self.id, self.window))
+        return SamplePart(
+            PlacedFile(file, self.start, self.window, self.when),
+            count._replace(unsettled=dict(self.unsettled)) if count else None,
+            self.stretches,
+        )
 
 
 @dataclass(frozen=True)
 class FrozenSample:
     place: SampleDeployment
-    period: AnalysedPeriod | None
+    period: AnalysedPeriod
+    is_video: bool
     files: list[FrozenFile]
 
 
@@ -65,20 +84,24 @@ def freeze_survey(release: Release) -> ReleasedSurvey:
     used = {each["ground_truth"] for row in rows for each in row.inputs["ground_truths"]}
     stretches = selectors.done_stretches(project, only=used)
 
+    deployments = {home for pk, home in project.videos.values_list("pk", "deployment") if pk in videos}
+
     def frozen(placed: PlacedFile) -> FrozenFile:
-        if (best := versions.get(placed.file.id)) is None:
-            return FrozenFile(placed, [], [])
-        held = [
-            each
-            for each in stretches.get(best.video_id, ())
-            if is_watched(each.start, each.stop, best.watched)
-        ]
-        return FrozenFile(placed, held, list(unsettled_maxn_bounds(best.unsettled, names).items()))
+        file, held, unsettled = placed.file, [], {}
+        if best := versions.get(file.id):
+            planned = stretches.get(file.id, ())
+            held = [each for each in planned if is_watched(each.start, each.stop, best.watched)]
+            unsettled = unsettled_maxn_bounds(best.unsettled, names, placed.window)
+        return FrozenFile(
+            *(file.id, file.name, file.clock.to_json()),
+            *(placed.start, placed.window, placed.when),
+            *(held, list(unsettled.items())),
+        )
 
     samples = [
-        FrozenSample(sample.place, sample.period, [frozen(part.placed) for part in sample.parts])
-        for sample in lay_out_samples(project)
-        if any(part.placed.file.id in videos for part in sample.parts)
+        FrozenSample(each.place, each.period, each.is_video, [frozen(part.placed) for part in each.parts])
+        for each in lay_out_samples(project)
+        if (each.parts[0].placed.file.id in videos if each.is_video else each.place.id in deployments)
     ]
     survey = FrozenSurvey(
         samples, _species_as_named(release), selectors.project_dataset(project, release.date)
@@ -101,25 +124,27 @@ def load_frozen_survey(release: Release) -> FrozenSurvey:
     return msgspec.json.decode(stored.content, type=FrozenSurvey)
 
 
-def release_samples(release: Release, survey: FrozenSurvey) -> Sequence[SurveySample]:
-    files = {file.placed.file.id: file for sample in survey.samples for file in sample.files}
-    counts = {
-        video.pk: VideoCount.from_annotation(annotation, files[video.pk].placed.window)._replace(
-            unsettled=dict(files[video.pk].unsettled)
-        )
-        for video, annotation in releases.annotations(release)
+def _count_annotations(
+    work: Iterable[tuple[Video, Annotation | None]], windows: Mapping[int, Collection[AnalysedWindow]]
+) -> CountsByPart:
+    return {
+        (video.pk, window): count
+        for video, annotation in work
+        if annotation is not None and video.pk in windows
+        for window, count in count_annotation(annotation, windows[video.pk]).items()
     }
-    return [
-        SurveySample(
-            sample.place,
-            [
-                SamplePart(file.placed, counts.get(file.placed.file.id), file.stretches)
-                for file in sample.files
-            ],
-            sample.period,
-        )
-        for sample in survey.samples
-    ]
+
+
+def release_samples(release: Release, survey: FrozenSurvey) -> Sequence[SurveySample]:
+    def samples(counts: CountsByPart) -> list[SurveySample]:
+        return [
+            SurveySample(
+                each.place, [file.as_part(counts) for file in each.files], each.period, each.is_video
+            )
+            for each in survey.samples
+        ]
+
+    return samples(_count_annotations(releases.annotations(release), windows_by_video(samples({}))))
 
 
 UNSETTLED_WARNING = "Some MaxN values are unsettled: people disagree, and no expert has ruled"
@@ -134,7 +159,7 @@ class SurveyFormat:
 
 MAXN_FORMAT = SurveyFormat("maxn", "MaxN tables", "MaxN, first arrival, richness and effort, for a paper.")
 DWCA_FORMAT = SurveyFormat(
-    "dwca", "Darwin Core Archive", "each deployment's species and MaxN, for OBIS and GBIF."
+    "dwca", "Darwin Core Archive", "each sample's species and MaxN, for OBIS and GBIF."
 )
 SURVEY_FORMATS = {each.name: each for each in (MAXN_FORMAT, DWCA_FORMAT)}
 
@@ -146,13 +171,7 @@ def samples_from_annotations(
 ) -> list[SurveySample]:
     """Every sample of the project, counted from annotations that have no stored tally."""
     samples = lay_out_samples(project)
-    windows = {placed.file.id: placed.window for sample in samples for placed, _, _ in sample.parts}
-    counts = {
-        video.pk: VideoCount.from_annotation(found, windows[video.pk])
-        for video, found in work
-        if found is not None
-    }
-    return selectors.fill_samples(samples, counts, stretches)
+    return selectors.fill_samples(samples, _count_annotations(work, windows_by_video(samples)), stretches)
 
 
 def write_survey(
@@ -171,6 +190,10 @@ def write_survey(
     notes.add(UNSETTLED_WARNING, sum(len(sample.unsettled) for sample in samples), "value")
     partial = sum(any(map(each.is_partial_for, each.results)) for each in done)
     notes.add("MaxN is a lower bound where only some frames were searched", partial, "sample")
+    conflicts = {each.place.id for each in done if each.place.date_conflict}
+    notes.add(
+        "The camera's clock gives another date, and the deployment's was used", len(conflicts), "deployment"
+    )
     if name == MAXN_FORMAT.name:
         files = maxn_tables.write_maxn_tables(samples, species, folder)
         notes.add("Samples that were not surveyed are NA in samples.csv", len(samples) - len(done), "sample")

@@ -1,77 +1,55 @@
-from collections.abc import Sequence
 from datetime import UTC, datetime, time
 from typing import Any
 
 from django import forms
-from django.utils.dateparse import parse_duration
 
 from annotator.core.survey.darwin_core import DEFAULT_PROTOCOL, missing_from_sample
 from annotator.core.survey.samples import SurveySample
-from annotator.core.survey.timeline import AnalysedPeriod, PlacedFile, format_clock
+from annotator.core.survey.timeline import AnalysedPeriod
 from annotator.surveys.models import Publication
-from annotator.videos.models import MAX_SECONDS, Deployment
-
-LAST_POSITION = 1_000_000
-
-
-class ClockField(forms.Field):
-    """Seconds, written as on a clock. A bare number is refused, because it could be minutes or seconds."""
-
-    def __init__(self, label: str, seconds: float | None, placeholder: str) -> None:
-        shown = None if seconds is None else format_clock(seconds, 3)
-        widget = forms.TextInput({"placeholder": placeholder, "aria-label": label, "size": 12})
-        super().__init__(label=label, initial=shown, required=False, widget=widget)
-
-    def clean(self, value: Any) -> float | None:
-        if not (text := (value or "").strip()):
-            return None
-        span = parse_duration(text) if len(text) <= 16 and (":" in text or text == "0") else None
-        if span is None or not 0 <= span.total_seconds() <= MAX_SECONDS:
-            raise forms.ValidationError("Write minutes and seconds, such as 25:30 or 1:25:30.")
-        return span.total_seconds()
+from annotator.videos.forms import ClockField
+from annotator.videos.models import Period
 
 
 class PeriodForm(forms.Form):
-    def __init__(self, deployment: Deployment, files: Sequence[PlacedFile], data: Any = None) -> None:
-        super().__init__(data)
-        self.deployment, self.placed = deployment, files
-        self.fields["period_start"] = ClockField("Analyse from", deployment.period_start, "The start")
-        self.fields["period_end"] = ClockField("Analyse until", deployment.period_end, "The end")
-        for file, start, _, _ in files:
-            self.fields[f"position-{file.id}"] = forms.IntegerField(
-                initial=file.position,
-                required=False,
-                min_value=1,
-                max_value=LAST_POSITION,
-                widget=forms.NumberInput({"aria-label": f"Order of {file.name}"}),
-            )
-            self.fields[f"offset-{file.id}"] = ClockField(
-                f"Start of {file.name}", file.offset, format_clock(start)
-            )
+    """One row of the periods page. With no period, it is the row in which to add one."""
 
-    def rows(self) -> list[tuple[PlacedFile, forms.BoundField, forms.BoundField]]:
-        return [(p, self[f"position-{p.file.id}"], self[f"offset-{p.file.id}"]) for p in self.placed]
+    def __init__(self, period: Period | None, data: Any = None) -> None:
+        super().__init__(data, prefix=f"period-{period.pk}" if period else "new")
+        self.period, shown = period, period or Period()
+        whose = (period.name or "the period") if period else "a new period"
+        widget = forms.TextInput({"aria-label": f"Name of {whose}", "size": 16})
+        self.fields["name"] = forms.CharField(
+            initial=shown.name, max_length=200, required=False, widget=widget
+        )
+        self.fields["start"] = ClockField(f"Start of {whose}", shown.start, "The start")
+        self.fields["end"] = ClockField(f"End of {whose}", shown.end, "The end")
+        # The page sends back what it showed, so that one left open does not undo what was changed elsewhere.
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+        if period:
+            tick = forms.CheckboxInput({"aria-label": f"Remove {whose}"})
+            self.fields["remove"] = forms.BooleanField(required=False, widget=tick)
 
-    def changes(self, *fields: str, of: int | None = None) -> dict[str, Any]:
-        """The edited ones among `fields`. Times are shown rounded, so saving the others would move them."""
-        names = {field: field if of is None else f"{field}-{of}" for field in fields}
-        return {field: self.cleaned_data[name] for field, name in names.items() if name in self.changed_data}
+    def changes(self) -> dict[str, Any]:
+        """The edited fields. Times are shown rounded, so saving the others would move them."""
+        return {name: self.cleaned_data[name] for name in self.changed_data if name != "remove"}
 
     def clean(self) -> None:
-        start, end = self.cleaned_data.get("period_start"), self.cleaned_data.get("period_end")
-        if fault := AnalysedPeriod(start, end).fault():
-            self.add_error("period_end", fault)
+        start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
+        if not self.cleaned_data.get("remove") and (fault := AnalysedPeriod(start, end).fault()):
+            self.add_error("end", fault)
 
 
 class SampleGapForm(forms.Form):
     """Asks for whatever one sample lacks."""
 
     def __init__(self, sample: SurveySample, data: Any = None) -> None:
-        key = f"video-{sample.parts[0].placed.file.id}" if sample.is_video else f"place-{sample.place.id}"
-        super().__init__(data, prefix=key)
+        super().__init__(data, prefix=self.prefix_for(sample))
+        self.name = sample.name if sample.is_video else sample.place.name
         self.sample, missing = sample, missing_from_sample(sample)
         if "date" in missing:
-            widget = forms.DateInput({"type": "date", "aria-label": f"Date of {sample.name}"})
+            widget = forms.DateInput({"type": "date", "aria-label": f"Date of {self.name}"})
             self.fields["date"] = forms.DateField(required=False, widget=widget)
         for name, limit in {"latitude": 90, "longitude": 180}.items() if "position" in missing else ():
             self.fields[name] = forms.FloatField(
@@ -79,8 +57,12 @@ class SampleGapForm(forms.Form):
                 required=False,
                 min_value=-limit,
                 max_value=limit,
-                widget=forms.NumberInput({"aria-label": f"{name.title()} of {sample.name}"}),
+                widget=forms.NumberInput({"aria-label": f"{name.title()} of {self.name}"}),
             )
+
+    @staticmethod
+    def prefix_for(sample: SurveySample) -> str:
+        return f"video-{sample.parts[0].placed.file.id}" if sample.is_video else f"place-{sample.place.id}"
 
     def clean_date(self) -> datetime | None:
         day = self.cleaned_data["date"]

@@ -7,13 +7,12 @@ from annotator.projects.models import Project
 
 
 class Tally(models.Model):
-    """A version's peaks within its analysed frames, so that no page has to count objects."""
+    """A version's peaks within each window that counts, so that no page has to count objects."""
 
     best = models.OneToOneField(BestGroundTruth, models.CASCADE, related_name="tally")
-    start = models.BigIntegerField()
-    stop = models.BigIntegerField(null=True)
-    frames = models.PositiveIntegerField()  # how many of the analysed frames were looked at
-    peaks = models.JSONField()  # [taxon id or None, MaxN, its frame, the first frame with any]
+    # For each window: its start, its stop, the ranges of it that were watched, and its peaks. A peak is
+    # [taxon id or None, MaxN, its frame, the first frame with any].
+    windows = models.JSONField(default=list)
 
 
 class ReleasedSurvey(models.Model):

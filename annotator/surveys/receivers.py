@@ -1,11 +1,25 @@
+from django.db import transaction
+
 from annotator.best.models import Release
 from annotator.best.signals import consolidation_starting, release_created, version_built
 from annotator.core.progress import Progress
 from annotator.jobs.signals import worker_started
 from annotator.projects.models import Project
 from annotator.surveys import exporter, tallies
+from annotator.videos.models import Deployment
+from annotator.videos.signals import timeline_changed
 
 version_built.connect(tallies.count_new_version)
+
+
+@timeline_changed.connect
+def refresh_tallies_of_deployment(deployment: Deployment) -> None:
+    """It waits for the commit, since counting would hold up other writers. Pages are right without it."""
+
+    def refresh() -> None:
+        tallies.refresh_stale_tallies(deployment.project, deployment)
+
+    transaction.on_commit(refresh, robust=True)
 
 
 @consolidation_starting.connect

@@ -8,12 +8,12 @@ from django.forms import model_to_dict
 from django.utils import timezone
 
 from annotator.core.survey.eml import EmlDataset
-from annotator.core.survey.samples import PlannedStretch, SamplePart, SurveySample, SurveyTaxon, VideoCount
+from annotator.core.survey.samples import PlannedStretch, SamplePart, SurveySample, SurveyTaxon
 from annotator.projects.models import Project, Rank
 from annotator.projects.taxa import higher_taxon_names
 from annotator.surveys import tallies
 from annotator.surveys.models import Publication
-from annotator.surveys.tallies import lay_out_samples
+from annotator.surveys.tallies import CountsByPart, lay_out_samples
 from annotator.videos.models import Deployment
 from annotator.work import models as work
 
@@ -22,7 +22,7 @@ def best_samples(project: Project, only: Deployment | None = None) -> list[Surve
     """The samples by the current best ground truth, in a few queries however many videos there are."""
     samples = lay_out_samples(project, only)
     stretches = done_stretches(project, deployments=[only.pk] if only else None)
-    return fill_samples(samples, tallies.counts_by_video(project, samples, only), stretches)
+    return fill_samples(samples, tallies.tallied_counts(project, samples, only), stretches)
 
 
 def tallied_samples(project: Project) -> list[SurveySample]:
@@ -31,11 +31,13 @@ def tallied_samples(project: Project) -> list[SurveySample]:
     Their `selection` is wrong until they have passed through `with_stretches`.
     """
     samples = lay_out_samples(project)
-    return fill_samples(samples, tallies.counts_by_video(project, samples, None), {})
+    return fill_samples(samples, tallies.tallied_counts(project, samples, None), {})
 
 
 def with_stretches(project: Project, samples: Sequence[SurveySample]) -> list[SurveySample]:
-    counts = {placed.file.id: count for each in samples for placed, count, _ in each.parts if count}
+    counts = {
+        (placed.file.id, placed.window): count for each in samples for placed, count, _ in each.parts if count
+    }
     return fill_samples(
         samples, counts, done_stretches(project, deployments={each.place.id for each in samples})
     )
@@ -43,14 +45,16 @@ def with_stretches(project: Project, samples: Sequence[SurveySample]) -> list[Su
 
 def fill_samples(
     samples: Sequence[SurveySample],
-    counts: Mapping[int, VideoCount],
+    counts: CountsByPart,
     stretches: Mapping[int, Sequence[PlannedStretch]],
 ) -> list[SurveySample]:
     return [
         replace(
             sample,
             parts=[
-                SamplePart(placed, counts.get(placed.file.id), stretches.get(placed.file.id, ()))
+                SamplePart(
+                    placed, counts.get((placed.file.id, placed.window)), stretches.get(placed.file.id, ())
+                )
                 for placed, _, _ in sample.parts
             ],
         )

@@ -1,6 +1,6 @@
 """People's changes to when and where a sample was taken."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -8,24 +8,67 @@ from django.db import transaction
 
 from annotator.core.errors import InputError
 from annotator.core.survey.samples import SurveySample
+from annotator.core.survey.timeline import AnalysedPeriod
 from annotator.projects.models import Project
-from annotator.projects.signals import context_changed
-from annotator.surveys import tallies
 from annotator.videos.metadata import edit_video, save_deployment
-from annotator.videos.models import Deployment
+from annotator.videos.models import Deployment, Period
+from annotator.videos.periods import delete_period, save_period
+from annotator.videos.placement import lock_deployment
+
+SAME_TIME = 1e-6  # seconds
 
 
-def set_period(
-    deployment: Deployment, period: Mapping[str, Any], files: Mapping[int, Mapping[str, Any]]
+@transaction.atomic
+def edit_periods(
+    deployment: Deployment,
+    removed: Iterable[Period],
+    changed: Mapping[Period, Mapping[str, Any]],
+    added: Iterable[AnalysedPeriod],
 ) -> None:
-    """Save the period. `files` has the changes to each video's `position` and `offset`, by video id."""
-    with transaction.atomic():
-        Deployment.objects.filter(pk=deployment.pk).update(**period)
-        for video, changes in files.items():
-            deployment.videos.filter(pk=video).update(**changes)
-        context_changed.send(deployment.project_id)
-    deployment.refresh_from_db()
-    tallies.refresh_stale_tallies(deployment.project, deployment)
+    """Make all of these changes, or none. `changed` has the new values of each period's edited fields."""
+    lock_deployment(deployment)
+    for period in removed:
+        delete_period(period)
+    for period, changes in changed.items():
+        for field, value in changes.items():
+            setattr(period, field, value)
+        save_period(period)
+    for each in added:
+        if not _find_period(deployment, each.name, each):  # or it was sent twice
+            save_period(Period(deployment=deployment, name=each.name, start=each.start, end=each.end))
+
+
+@transaction.atomic
+def swap_period(
+    deployment: Deployment, name: str, before: AnalysedPeriod | None, after: AnalysedPeriod | None, known: int
+) -> None:
+    """Change the period of this name from `before` to `after`, where None means that there is none.
+
+    The sender knows of `known` periods. If they or `before` are out of date, nothing changes. Sending it
+    twice is harmless.
+    """
+    lock_deployment(deployment)
+    period, count = _find_period(deployment, name, before), deployment.periods.count()
+    if period is None and (_find_period(deployment, name, after) if after else count < known):
+        return
+    if (before and period is None) or count != known:
+        raise InputError("The periods were changed elsewhere, so nothing was changed here.")
+    if after:
+        period = period or Period(deployment=deployment, name=name)
+        period.start, period.end = after.start, after.end
+        save_period(period)
+    elif period:
+        delete_period(period)
+
+
+def _find_period(deployment: Deployment, name: str, times: AnalysedPeriod | None) -> Period | None:
+    def same(ours: float | None, theirs: float | None) -> bool:
+        return ours == theirs if ours is None or theirs is None else abs(ours - theirs) < SAME_TIME
+
+    if times is None:
+        return None
+    named = deployment.periods.filter(name=name)
+    return next((each for each in named if same(each.start, times.start) and same(each.end, times.end)), None)
 
 
 @transaction.atomic

@@ -1,10 +1,10 @@
 """Lays out a project's videos as samples, and counts each version of the best ground truth once."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 from django.db.models import QuerySet, Sum
 from numpy.typing import ArrayLike
@@ -13,38 +13,63 @@ from annotator.best.models import BestGroundTruth
 from annotator.best.releases.selectors import current_releasable_versions
 from annotator.best.selectors import unsettled_maxn_bounds
 from annotator.core.annotation import Annotation, Scope
-from annotator.core.survey.maxn import AnalysedWindow, MaxNPeak, find_maxn
-from annotator.core.survey.samples import SampleDeployment, SamplePart, SurveySample, VideoCount
-from annotator.core.survey.timeline import AnalysedPeriod, lay_out_files
+from annotator.core.camera_files import natural_key
+from annotator.core.survey.dates import date_files
+from annotator.core.survey.maxn import WHOLE_VIDEO, AnalysedWindow, MaxNPeak, count_by_frame, peaks_within
+from annotator.core.survey.samples import (
+    SampleDeployment,
+    SamplePart,
+    SurveySample,
+    VideoCount,
+    windows_by_video,
+)
+from annotator.core.survey.timeline import WHOLE_DEPLOYMENT, AnalysedPeriod, DeploymentFile, lay_out_files
 from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_names
 from annotator.surveys.models import Tally
 from annotator.videos.models import Deployment
-from annotator.videos.selectors import analysed_period, analysed_window, files_by_deployment
+from annotator.videos.selectors import files_by_deployment, periods_by_deployment
+from annotator.videos.windows import analysed_windows
 
 
 def lay_out_samples(project: Project, only: Deployment | None = None) -> list[SurveySample]:
-    """One sample for each deployment that has videos, and one for each unsorted video. Nothing is counted."""
-    files = files_by_deployment(only or project)
+    """An uncounted sample for each period of each deployment with videos, and for each unsorted video."""
+    files, periods = files_by_deployment(only or project), periods_by_deployment(only or project)
     samples = []
     for each in [only] if only else project.deployments.all():
-        place = SampleDeployment(each.pk, each.name, each.site, each.latitude, each.longitude, each.depth)
-        if (period := analysed_period(each)) is None:
-            samples += [
-                SurveySample(place, [SamplePart(lay_out_files([file], AnalysedPeriod())[0])])
-                for file in files[each.pk]
-            ]
-        elif placed := lay_out_files(files[each.pk], period, each.started_at):
-            samples.append(SurveySample(place, [SamplePart(one) for one in placed], period))
-    return sorted(samples, key=lambda sample: _natural_order(sample.name))
+        if each.is_unsorted:
+            samples += [sample for file in files[each.pk] for sample in _samples_of(each, [file], [])]
+        elif files[each.pk]:
+            samples += _samples_of(each, files[each.pk], periods[each.pk])
+    # The sort is stable, so a deployment's periods stay in order of time.
+    return sorted(
+        samples, key=lambda sample: natural_key(sample.name if sample.is_video else sample.place.name)
+    )
 
 
-def _natural_order(name: str) -> list[str | int]:
-    """A sort key that puts "Drop 2" before "Drop 10"."""
-    return [int(part) if n % 2 else part for n, part in enumerate(re.split(r"([0-9]+)", name.casefold()))]
+def _samples_of(
+    deployment: Deployment, files: Sequence[DeploymentFile], periods: Sequence[AnalysedPeriod]
+) -> Iterator[SurveySample]:
+    started_at, zone = None if deployment.is_unsorted else deployment.started_at, deployment.time_zone
+    placed = lay_out_files(files, WHOLE_DEPLOYMENT, started_at, zone)
+    dates = date_files([each.file for each in placed], started_at, zone)
+    place = SampleDeployment(
+        *(deployment.pk, deployment.name, deployment.site),
+        *(deployment.latitude, deployment.longitude, deployment.depth),
+        columns=deployment.columns,
+        several_periods=len(periods) > 1,
+        has_exact_time=bool(zone) and dates[0].has_time,
+        date_conflict=any(date.conflict for date in dates),
+    )
+    for period in periods or [WHOLE_DEPLOYMENT]:
+        within = (each._replace(window=period.window(each.start, each.file.clock)) for each in placed)
+        parts = [SamplePart(each) for each in within if not each.is_outside]
+        yield SurveySample(place, parts, period, is_video=deployment.is_unsorted)
 
 
 FishByTaxon = Iterable[tuple[int | None, ArrayLike, ArrayLike]]
+TalliedWindows = Sequence[Sequence[Any]]  # as `Tally.windows`
+CountsByPart = dict[tuple[int, AnalysedWindow], VideoCount]  # by video id and window
 
 
 def _stored_fish(best: BestGroundTruth) -> FishByTaxon:
@@ -56,25 +81,35 @@ def _stored_fish(best: BestGroundTruth) -> FishByTaxon:
         yield taxon, frames, fish
 
 
-def _compute_tally(best: BestGroundTruth, window: AnalysedWindow, seen: FishByTaxon | None = None) -> Tally:
-    found = find_maxn(_stored_fish(best) if seen is None else seen, window)
-    return Tally(
-        best=best,
-        start=window.start,
-        stop=window.stop,
-        frames=window.frames_among(best.watched.ranges),
-        peaks=[[taxon, *peak] for taxon, peak in found.items()],
+def _tally_windows(
+    best: BestGroundTruth, windows: Collection[AnalysedWindow], seen: FishByTaxon
+) -> TalliedWindows:
+    fish, watched = count_by_frame(seen), best.watched.ranges
+    return [
+        [
+            *window,
+            window.clip(watched),
+            [[taxon, *peak] for taxon, peak in peaks_within(fish, window).items()],
+        ]
+        for window in windows
+    ]
+
+
+def _lacks_any(tallied: TalliedWindows | None, windows: Iterable[AnalysedWindow]) -> bool:
+    return not {(start, stop) for start, stop, _, _ in tallied or ()}.issuperset(windows)
+
+
+def _save_tally(best: BestGroundTruth, windows: Collection[AnalysedWindow], seen: FishByTaxon) -> None:
+    tally = Tally(best=best, windows=_tally_windows(best, windows, seen))
+    Tally.objects.bulk_create(
+        [tally], update_conflicts=True, unique_fields=["best"], update_fields=["windows"]
     )
-
-
-def _save_tally(tally: Tally) -> None:
-    fields = ["start", "stop", "frames", "peaks"]
-    Tally.objects.bulk_create([tally], update_conflicts=True, unique_fields=["best"], update_fields=fields)
 
 
 def count_new_version(best: BestGroundTruth, annotation: Annotation, taxa: dict[str, int]) -> None:
     seen = ((taxa.get(each.taxon or ""), each.frames, each.counts) for each in annotation.tracks)
-    _save_tally(_compute_tally(best, analysed_window(best.video), seen))
+    video = best.video
+    _save_tally(best, analysed_windows(video.project, video.deployment).get(video.pk, [WHOLE_VIDEO]), seen)
 
 
 def _current_versions(project: Project, deployment: Deployment | None) -> QuerySet[BestGroundTruth]:
@@ -82,43 +117,44 @@ def _current_versions(project: Project, deployment: Deployment | None) -> QueryS
     return versions.filter(video__deployment=deployment) if deployment else versions
 
 
-def _windows_by_video(samples: Iterable[SurveySample]) -> dict[int, AnalysedWindow]:
-    return {placed.file.id: placed.window for sample in samples for placed, _, _ in sample.parts}
-
-
 def refresh_stale_tallies(project: Project, deployment: Deployment | None = None) -> None:
-    """Count each current version again if its analysed frames have changed."""
-    windows = _windows_by_video(lay_out_samples(project, deployment))
-    rows = _current_versions(project, deployment).values_list("pk", "video", "tally__start", "tally__stop")
-    stale = [pk for pk, video, start, stop in rows if video in windows and (start, stop) != windows[video]]
-    for best in BestGroundTruth.objects.in_bulk(stale).values():
-        _save_tally(_compute_tally(best, windows[best.video_id]))
+    """Count each current version again if its tally lacks a window that now counts."""
+    rows = list(_current_versions(project, deployment).values_list("pk", "video", "tally__windows"))
+    limited = analysed_windows(project, deployment) if rows else {}
+    stale = {
+        pk: windows
+        for pk, video, tallied in rows
+        if _lacks_any(tallied, windows := limited.get(video, [WHOLE_VIDEO]))
+    }
+    for pk, best in BestGroundTruth.objects.in_bulk(stale).items():
+        _save_tally(best, stale[pk], _stored_fish(best))
 
 
-def counts_by_video(
+def tallied_counts(
     project: Project, samples: Iterable[SurveySample], deployment: Deployment | None
-) -> dict[int, VideoCount]:
-    """Each video's count from its tally, by video id.
+) -> CountsByPart:
+    """The count of each part of these samples, from its video's tally.
 
     If a tally is of other frames, as after a change of frame rate, the objects are counted instead.
     """
-    windows, names = _windows_by_video(samples), taxon_names(project.pk)
-    lists = ("scope_taxa", "tally__peaks", "unsettled")
-    columns = ("pk", "video", "scope", "tally__start", "tally__stop", "tally__frames")
+    windows, names = windows_by_video(samples), taxon_names(project.pk)
+    columns = ("pk", "video", "scope", "scope_taxa", "tally__windows", "unsettled")
 
     @cache
     def sought(scope: str, *listed: int) -> tuple[Scope, set[str]]:
         return Scope(scope), {names[each] for each in listed if each in names}
 
-    found, rows = {}, _current_versions(project, deployment).values_list(*columns, *lists)
-    for pk, video, scope, start, stop, frames, listed, seen, unsettled in rows:
+    found, rows = {}, _current_versions(project, deployment).values_list(*columns)
+    for pk, video, scope, listed, tallied, unsettled in rows:
         if video not in windows:
             continue
-        if (start, stop) != windows[video]:
-            tally = _compute_tally(BestGroundTruth.with_hidden.get(pk=pk), windows[video])
-            frames, seen = tally.frames, tally.peaks
-        named = {names.get(taxon): MaxNPeak(maxn, frame, first) for taxon, maxn, frame, first in seen}
-        found[video] = VideoCount(
-            frames, named, *sought(scope, *listed), unsettled_maxn_bounds(unsettled, names)
-        )
+        if _lacks_any(tallied, windows[video]):
+            best = BestGroundTruth.with_hidden.get(pk=pk)
+            tallied = _tally_windows(best, windows[video], _stored_fish(best))
+        for start, stop, watched, peaks in tallied:
+            window = AnalysedWindow(start, stop)
+            named = {names.get(taxon): MaxNPeak(maxn, frame, first) for taxon, maxn, frame, first in peaks}
+            found[video, window] = VideoCount(
+                watched, named, *sought(scope, *listed), unsettled_maxn_bounds(unsettled, names, window)
+            )
     return found

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotator.surveys import views
+from annotator.surveys import api, views
 
 app_name = "surveys"
 urlpatterns = [
@@ -10,4 +10,5 @@ urlpatterns = [
     path("deployments/<int:deployment_id>/survey/", views.deployment_page, name="deployment"),
     path("deployments/<int:deployment_id>/period/", views.period_page, name="period"),
     path("videos/<int:video_id>/survey/", views.video_page, name="video"),
+    path("api/videos/<int:video_id>/periods/", api.VideoPeriodsView.as_view(), name="api-periods"),
 ]

@@ -1,5 +1,5 @@
-"""The pages that show a survey's results, and those on which an admin sets the analysed period and supplies
-what publishing needs.
+"""The pages that show a survey's results, and those on which an admin sets the periods and supplies what
+publishing needs.
 """
 
 from collections import defaultdict
@@ -20,42 +20,53 @@ from annotator.best.access import get_video_to_judge
 from annotator.best.models import BestObject
 from annotator.best.releases.selectors import current_releasable_versions
 from annotator.best.selectors import stale_video_ids
+from annotator.core.camera_files import natural_key
 from annotator.core.errors import InputError
 from annotator.core.survey import darwin_core
+from annotator.core.survey.groups import (
+    Measure,
+    SampleGroups,
+    group_by_column,
+    group_by_date,
+    group_by_site,
+    group_means,
+)
 from annotator.core.survey.maxn import UnsettledRange
 from annotator.core.survey.samples import (
     UNIDENTIFIED,
     MaxNResult,
-    Measure,
     SurveySample,
     SurveyTaxon,
-    group_by_date,
-    group_by_site,
-    group_means,
     species_richness,
     taxa_seen,
     unsettled_richness,
 )
-from annotator.core.survey.timeline import format_clock
+from annotator.core.survey.timeline import AnalysedPeriod, format_clock
 from annotator.groundtruth.access import require_no_blind_task
 from annotator.projects.access import get_project, role_in_project
 from annotator.projects.models import Project, Role
 from annotator.surveys import selectors, services
+from annotator.surveys.filters import SampleFilters
 from annotator.surveys.forms import PeriodForm, PublicationForm, SampleGapForm
 from annotator.videos.access import get_deployment
-from annotator.videos.models import VideoState
-from annotator.videos.selectors import analysed_period, deployment_timeline
+from annotator.videos.models import Deployment, VideoState
+from annotator.videos.selectors import deployment_timeline
 
 Row = dict[str, Any]
 POINT_SIZE = 0.025  # of the frame's width: the square drawn round a click
 
 
-def sample_row(sample: SurveySample, species: Mapping[str, SurveyTaxon], out_of_date: Collection[int]) -> Row:
+def _sample_url(sample: SurveySample) -> str:
     page = ("video", sample.parts[0].placed.file.id) if sample.is_video else ("deployment", sample.place.id)
+    query = {"period": sample.period.id} if sample.place.several_periods else None
+    return reverse(f"surveys:{page[0]}", args=[page[1]], query=query)
+
+
+def sample_row(sample: SurveySample, species: Mapping[str, SurveyTaxon], out_of_date: Collection[int]) -> Row:
     count = species_richness(sample.maxns, species) if sample.surveyed else None
     return {
         "sample": sample,
-        "url": reverse(f"surveys:{page[0]}", args=[page[1]]),
+        "url": _sample_url(sample),
         "surveyed": format_clock(sample.surveyed, 0),
         "length": format_clock(sample.seconds, 0),
         "richness": _count_cell(count, sample.is_partial, sample.unsettled_richness(species)),
@@ -139,31 +150,61 @@ def sighting_rows(project: Project, found: Sequence[tuple[SurveySample, str | No
 
 ROLE = Role.EXPERT
 ROWS_PER_PAGE = 50
-MAX_PLOTTED_SITES = 40
+MAX_GROUPS_SHOWN = 40
 
 
 def _is_admin(request: HttpRequest, project: Project) -> bool:
     return role_in_project(request.user, project.pk) == Role.ADMIN
 
 
-def _filter_samples(request: HttpRequest, project: Project) -> tuple[list[SurveySample], dict[str, Any]]:
-    """The samples that pass the page's filters, and the context that shows those filters."""
+def _filter_samples(request: HttpRequest, project: Project) -> tuple[SampleFilters, dict[str, Any]]:
+    """The page's filters with the samples that pass them, and the context that shows them."""
     samples = selectors.tallied_samples(project)
-    sites, names = sorted({each.place.site for each in samples} - {""}), taxa_seen(samples)
-    site, taxon = request.GET.get("site", ""), request.GET.get("species", "")
-    context = {
+    filters = SampleFilters(samples, request.GET)
+    return filters, {
         "project": project,
         "is_admin": _is_admin(request, project),
         "any_surveyed": any(each.surveyed or each.unsettled for each in samples),
         "out_of_date": stale_video_ids(project),
-        "sites": sites,
-        "site": site if site in sites else "",
-        "names": [name for name in names if name],
-        "taxon": taxon if taxon in names else "",
-        "by_video": request.GET.get("by") == "video",
+        "filters": filters,
+        "taxon": filters.taxon,
     }
-    samples = [each for each in samples if site not in sites or each.place.site == site]
-    return [one for each in samples for one in each.by_video()] if context["by_video"] else samples, context
+
+
+def _measures(taxon: str, species: Mapping[str, SurveyTaxon]) -> dict[str, Measure]:
+    """What is averaged over samples, for one species or for all."""
+    richness_of = cache(partial(species_richness, species=species))
+
+    def total(sample: SurveySample) -> float | None:
+        return sum(sample.maxns.values()) if sample.surveyed else None
+
+    def species_count(sample: SurveySample) -> float | None:
+        return richness_of(frozenset(sample.maxns)) if sample.surveyed else None
+
+    def arrival(sample: SurveySample) -> float | None:
+        return sample.results[taxon].arrival / 60 if taxon in sample.maxns else None
+
+    if taxon:
+        return {
+            "Mean MaxN": partial(SurveySample.maxn, taxon=taxon),
+            "Mean minutes to first arrival": arrival,
+        }
+    return {"Mean species richness": species_count, "Mean total MaxN": total}
+
+
+def _means_table(groups: SampleGroups, measures: Mapping[str, Measure]) -> Row:
+    """A row for each of the most sampled groups, with its number of surveyed samples and each mean."""
+    first, *others = (group_means(groups, measure) for measure in measures.values())
+    kept = sorted(first, key=lambda mean: -mean.samples)[:MAX_GROUPS_SHOWN]
+    values = [{mean.label: mean.value for mean in means} for means in (first, *others)]
+    return {
+        "headings": list(measures),
+        "rows": [
+            (mean.label, mean.samples, [each.get(mean.label) for each in values])
+            for mean in sorted(kept, key=lambda mean: natural_key(mean.label))
+        ],
+        "left_out": len(first) - len(kept),
+    }
 
 
 def _count_unsettled(samples: Sequence[SurveySample], taxon: str) -> int:
@@ -173,14 +214,21 @@ def _count_unsettled(samples: Sequence[SurveySample], taxon: str) -> int:
 @require_safe
 def table_page(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
-    (samples, context), species = _filter_samples(request, project), selectors.project_species(project)
+    (filters, context), species = _filter_samples(request, project), selectors.project_species(project)
+    samples = filters.samples
+    if filters.group:
+        groups = group_by_column(samples, filters.group)
+        samples = [each for label in sorted(groups, key=natural_key) for each in groups[label]]
+        context["means"] = _means_table(groups, _measures(filters.taxon, species))
     page = Paginator(samples, ROWS_PER_PAGE).get_page(request.GET.get("page"))
     shown = selectors.with_stretches(project, list(page))
     lines, columns = (
         [sample_row(each, species, context["out_of_date"]) for each in shown],
         taxa_seen(shown),
     )
-    if taxon := context["taxon"]:
+    for line in lines:
+        line["group"] = line["sample"].place.columns.get(filters.group, "")
+    if taxon := filters.taxon:
         for line, found in zip(lines, sighting_rows(project, [(each, taxon) for each in page]), strict=True):
             line["found"] = found
     else:
@@ -205,33 +253,17 @@ def table_page(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_safe
 def plots_page(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, ROLE)
-    (samples, context), species = _filter_samples(request, project), selectors.project_species(project)
-    taxon = context["taxon"]
-
-    def total(sample: SurveySample) -> float | None:
-        return sum(sample.maxns.values()) if sample.surveyed else None
-
-    richness_of = cache(partial(species_richness, species=species))
-
-    def species_count(sample: SurveySample) -> float | None:
-        return richness_of(frozenset(sample.maxns)) if sample.surveyed else None
-
-    def arrival(sample: SurveySample) -> float | None:
-        return sample.results[taxon].arrival / 60 if taxon in sample.maxns else None
-
-    measures: dict[str, Measure] = (
-        {"Mean MaxN": partial(SurveySample.maxn, taxon=taxon), "Mean minutes to first arrival": arrival}
-        if taxon
-        else {"Mean species richness": species_count, "Mean total MaxN": total}
-    )
-    figures, groupings = [], {"Site": group_by_site(samples), "Date": group_by_date(samples)}
-    for y, measure in measures.items():
+    (filters, context), species = _filter_samples(request, project), selectors.project_species(project)
+    samples, taxon = filters.samples, filters.taxon
+    by_place = group_by_column(samples, filters.group) if filters.group else group_by_site(samples)
+    figures, by_date = [], group_by_date(samples)
+    for y, measure in _measures(taxon, species).items():
         measure = cache(measure)
-        for x, groups in groupings.items():
-            found = group_means(groups, measure)
-            kept = (
-                sorted(sorted(found, key=lambda m: -m.samples)[:MAX_PLOTTED_SITES]) if x == "Site" else found
-            )
+        for x, groups in ((filters.group or "Site", by_place), ("Date", by_date)):
+            kept = found = group_means(groups, measure)
+            if groups is by_place:
+                most_sampled = sorted(found, key=lambda mean: -mean.samples)[:MAX_GROUPS_SHOWN]
+                kept = sorted(most_sampled, key=lambda mean: natural_key(mean.label))
             bars = [(f"{mean.label} (n={mean.samples})", mean.value) for mean in kept]
             figures.append({"x": x, "y": y, "bars": bars, "left_out": len(found) - len(kept)})
     done = [each for each in samples if each.surveyed]
@@ -245,25 +277,36 @@ def plots_page(request: HttpRequest, project_id: int) -> HttpResponse:
 
 
 def _render_sample(
-    request: HttpRequest, project: Project, sample: SurveySample | None, **extra: Any
+    request: HttpRequest, deployment: Deployment, samples: Sequence[SurveySample], **extra: Any
 ) -> HttpResponse:
-    context = {"project": project, "is_admin": _is_admin(request, project), **extra}
-    context["has_period"] = analysed_period(extra["deployment"]) is not None
-    if sample:
+    """Show the one of these samples whose period the address names, or else the first."""
+    project, asked = deployment.project, request.GET.get("period")
+    context = {"project": project, "deployment": deployment, "is_admin": _is_admin(request, project), **extra}
+    if samples:
+        sample = next((each for each in samples if str(each.period.id) == asked), samples[0])
         taxa = sorted(taxa_seen([sample]), key=lambda name: -sample.maxns.get(name, 0))
         page = Paginator(taxa, ROWS_PER_PAGE).get_page(request.GET.get("page"))
         context |= sample_row(sample, selectors.project_species(project), stale_video_ids(project))
-        context |= {"page": page, "found": sighting_rows(project, [(sample, name) for name in page])}
+        context |= {
+            "page": page,
+            "found": sighting_rows(project, [(sample, name) for name in page]),
+            "samples": samples,
+            "period_times": _describe_times(sample.period),
+        }
     return render(request, "surveys/sample.html", context)
+
+
+def _describe_times(period: AnalysedPeriod) -> str:
+    start = "the start" if period.start is None else format_clock(period.start)
+    return f"from {start} to {'the end' if period.end is None else format_clock(period.end)}"
 
 
 @require_safe
 def deployment_page(request: HttpRequest, deployment_id: int) -> HttpResponse:
     deployment = get_deployment(request.user, deployment_id, ROLE)
     require_no_blind_task(request.user, deployment.videos.all())
-    samples = selectors.best_samples(deployment.project, deployment)
-    whole = next((each for each in samples if not each.is_video), None)
-    return _render_sample(request, deployment.project, whole, deployment=deployment, title=deployment.name)
+    samples = [] if deployment.is_unsorted else selectors.best_samples(deployment.project, deployment)
+    return _render_sample(request, deployment, samples, title=deployment.name)
 
 
 @require_safe
@@ -272,10 +315,8 @@ def video_page(request: HttpRequest, video_id: int) -> HttpResponse:
     videos = (
         one for each in selectors.best_samples(video.project, video.deployment) for one in each.by_video()
     )
-    own = next((each for each in videos if each.parts[0].placed.file.id == video.pk), None)
-    return _render_sample(
-        request, video.project, own, deployment=video.deployment, title=video.name, one=video
-    )
+    own = [each for each in videos if each.parts[0].placed.file.id == video.pk]
+    return _render_sample(request, video.deployment, own, title=video.name, one=video)
 
 
 FORM_ROWS_PER_PAGE = 100
@@ -284,21 +325,36 @@ FORM_ROWS_PER_PAGE = 100
 @require_http_methods(["GET", "POST"])
 def period_page(request: HttpRequest, deployment_id: int) -> HttpResponse:
     deployment = get_deployment(request.user, deployment_id, Role.ADMIN)
-    if analysed_period(deployment) is None:
+    if deployment.is_unsorted:
         raise Http404("Unsorted videos share no period. Put them in a deployment first.")
-    page = Paginator(deployment_timeline(deployment), FORM_ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    form = PeriodForm(deployment, list(page), request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        files = {each.file.id: form.changes("position", "offset", of=each.file.id) for each in page}
-        services.set_period(deployment, form.changes("period_start", "period_end"), files)
-        messages.success(request, "Saved. The results follow the new period.")
-        return redirect("surveys:deployment", deployment.pk)
-    lines = [
-        (*row, format_clock(row[0].file.frame_count / row[0].file.rate), format_clock(row[0].seconds))
-        for row in form.rows()
-    ]
-    context = {"project": deployment.project, "form": form, "page": page, "lines": lines}
-    return render(request, "surveys/period.html", context, status=400 if form.errors else 200)
+    page = Paginator(deployment.periods.all(), FORM_ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    data, problem = request.POST if request.method == "POST" else None, ""
+    rows, new = [PeriodForm(period, data) for period in page], PeriodForm(None, data)
+    if all(form.is_valid() for form in (*rows, new)):
+        edited = {form.period: form for form in rows if form.period and form.has_changed()}
+        removed = [period for period, form in edited.items() if form.cleaned_data["remove"]]
+        changed = {period: form.changes() for period, form in edited.items() if period not in removed}
+        added = [AnalysedPeriod(**new.cleaned_data)] if new.has_changed() else []
+        try:
+            services.edit_periods(deployment, removed, changed, added)
+        except InputError as error:
+            problem = str(error)
+        else:
+            messages.success(request, "Saved. The results follow the periods.")
+            if "another" in request.POST:
+                return redirect("surveys:period", deployment.pk)
+            return redirect("surveys:deployment", deployment.pk)
+    files = deployment_timeline(deployment)
+    ends = max((each.clock(each.file.clock.frame_count) for each in files), default=0)
+    context = {
+        "project": deployment.project,
+        "deployment": deployment,
+        "forms": [*rows, new],
+        "page": page,
+        "problem": problem,
+        "footage": _describe_times(AnalysedPeriod(files[0].start, ends)) if files else "",
+    }
+    return render(request, "surveys/period.html", context, status=200 if data is None else 400)
 
 
 @require_http_methods(["GET", "POST"])
@@ -307,7 +363,9 @@ def publish_page(request: HttpRequest, project_id: int) -> HttpResponse:
     sent = request.POST.get("save")
     samples = [each for each in selectors.tallied_samples(project) if each.surveyed]
     lacking = list(filter(darwin_core.missing_from_sample, samples))
-    page = Paginator(lacking, FORM_ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    # A deployment's periods share its date and position, so it is asked for them once.
+    asked = {SampleGapForm.prefix_for(each): each for each in lacking}
+    page = Paginator(list(asked.values()), FORM_ROWS_PER_PAGE).get_page(request.GET.get("page"))
     gaps = [SampleGapForm(each, request.POST if sent == "gaps" else None) for each in page]
     form = PublicationForm(
         request.POST if sent == "dataset" else None, instance=selectors.project_publication(project)
@@ -334,6 +392,7 @@ def publish_page(request: HttpRequest, project_id: int) -> HttpResponse:
         "form": form,
         "page": page,
         "gaps": gaps,
+        "lacking": len(lacking),
         "missing": darwin_core.missing_from_dataset(selectors.project_dataset(project)),
         "unmatched": sum(not species[name].aphia_id for name in taxa_seen(samples) if name),
     }

@@ -12,7 +12,6 @@ from django.urls import reverse
 
 from annotator.core.formats.interface import safe_name
 from annotator.core.survey.dates import FileDate, date_files
-from annotator.core.survey.maxn import WHOLE_VIDEO, AnalysedWindow
 from annotator.core.survey.timeline import (
     WHOLE_DEPLOYMENT,
     AnalysedPeriod,
@@ -131,29 +130,6 @@ def video_dates(subject: Project | Deployment) -> dict[int, FileDate]:
             found = date_files(ordered, home.started_at, home.time_zone)
         dates.update(zip((file.id for file in ordered), found, strict=True))
     return dates
-
-
-def analysed_period(deployment: Deployment) -> AnalysedPeriod | None:
-    """The deployment's analysed period. Unsorted videos come from anywhere and share no clock: None."""
-    if deployment.is_unsorted:
-        return None
-    return next(iter(periods_by_deployment(deployment)[deployment.pk]), WHOLE_DEPLOYMENT)
-
-
-def analysed_windows(project: Project, only: Deployment | None = None) -> dict[int, AnalysedWindow]:
-    """The analysed frames by video id, for the videos whose deployment has an analysed period."""
-    limited = periods_by_deployment(only or project)
-    files = files_by_deployment(only or project) if limited else {}
-    return {
-        each.file.id: each.window
-        for pk, periods in limited.items()
-        for each in lay_out_files(files[pk], periods[0])
-    }
-
-
-def analysed_window(video: Video) -> AnalysedWindow:
-    """The video's frames that lie within its deployment's analysed period."""
-    return analysed_windows(video.project, video.deployment).get(video.pk, WHOLE_VIDEO)
 
 
 def file_name_key(name: str) -> str:

@@ -16,7 +16,7 @@ from annotator.groundtruth import services, store
 from annotator.jobs.runner import run_waiting_jobs
 from annotator.site.accounts import remove_account
 from annotator.surveys.selectors import best_samples
-from annotator.surveys.services import set_period
+from annotator.videos.periods import set_periods
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
 from tests.exchange.files import exported
@@ -94,7 +94,7 @@ def test_a_release_waits_for_the_merge_and_says_what_was_unsettled(project, vide
 def test_a_dispute_outside_a_new_period_no_longer_unsettles_it(project, video, run_jobs):
     submit(video, "ana", FISH), submit(video, "ben", FISH), submit(video, "cy", FISH, OTHER)
     consolidate_project(project)
-    set_period(video.deployment, {"period_start": 2, "period_end": 4}, {})
+    set_periods(video.deployment, [("", 2, 4)])
     assert selectors.stale_video_ids(project) == {video.pk}
     queue_pending_projects(), run_jobs()
     assert (best_samples(project)[0].unsettled, selectors.stale_video_ids(project)) == ({}, set())
@@ -107,7 +107,7 @@ def test_a_large_project_is_all_out_of_date_until_its_job_knows_which_videos(pro
         for name in names:
             submit(each, name, FISH)
     consolidate_project(project)
-    set_period(video.deployment, {"period_start": 2, "period_end": 6}, {})
+    set_periods(video.deployment, [("", 2, 6)])
     seen = [selectors.stale_video_ids(project)]
     consolidate_project(project, between_videos=lambda: seen.append(selectors.stale_video_ids(project)))
     assert [*map(len, seen), len(selectors.stale_video_ids(project))] == [3, 1, 0]

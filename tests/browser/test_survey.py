@@ -31,9 +31,9 @@ def test_an_admin_imports_a_survey_changes_its_period_and_publishes(
 
     page.get_by_role("link", name="1", exact=True).click()
     expect(page.get_by_role("row", name="Coris gaimard")).to_contain_text("L2, frame 120")
-    page.get_by_role("link", name="Edit period and files").click()
-    page.get_by_label("Analyse from").fill("0:00")
-    page.get_by_role("button", name="Save").click()
+    page.get_by_role("link", name="Edit periods").click()
+    page.get_by_label("Start of").first.fill("0:00")
+    page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_role("row", name="Coris gaimard")).to_contain_text("≥99")
 
     page.get_by_role("link", name="Back to the survey").click()

@@ -17,6 +17,7 @@ from annotator.core.errors import InputError
 from annotator.core.serialization import pack_annotation
 from annotator.projects.models import Taxon
 from annotator.projects.taxa import get_or_create_taxon
+from annotator.videos.periods import set_periods
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
 from tests.exchange.files import exported
@@ -147,7 +148,8 @@ def test_a_releases_survey_tables_are_the_same_bytes_for_ever(
     )
     do(take(annotator, project).ground_truth, 10)
     project.taxa.filter(name=SPECIES).update(name="Zebrasoma flavescens", family="Another")
-    project.deployments.update(name="Moved", latitude=0, period_start=1, period_end=2)
+    project.deployments.update(name="Moved", latitude=0)
+    set_periods(project.deployments.get(), [("", 1, 2)])
     project.plans.all().delete()
     make_video(project, "later", deployment=project.deployments.get())
     run_jobs()

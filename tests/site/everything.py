@@ -42,8 +42,8 @@ from annotator.species.crops.uploads import import_upload, store_upload_part
 from annotator.species.models import Vote, VoteSource
 from annotator.species.votes import cast_votes
 from annotator.surveys.models import Publication
-from annotator.surveys.services import set_period
 from annotator.videos import uploads
+from annotator.videos.periods import set_periods
 from annotator.work.services import assign_next_task
 from games.flash.rules.scoring import QualityMeasure
 from games.flash.services import set_measure
@@ -176,7 +176,8 @@ def _publish(video, person, owner, folder):
     project = video.project
     consolidate_video(video)
     models.add_model(project, write_blank_model(folder / "blank"), origin="A blank file")
-    set_period(video.deployment, {"period_start": 0.2, "latitude": 21.9, "longitude": 120.8}, {})
+    project.deployments.filter(pk=video.deployment_id).update(latitude=21.9, longitude=120.8)
+    set_periods(video.deployment, [("On the seabed", 0.2, None)])
     Publication.objects.create(project=project, title="Reef survey", creators="Reef group")
     for source in ("detector", f"person:{PERSON}"):
         title = "The detector" if source == "detector" else f"Work by {PERSON}"

@@ -38,3 +38,10 @@ def write_bay(folder):
 def table(path, *columns):
     with path.open(newline="", encoding="utf-8") as file:
         return [tuple(row[name] for name in columns) for row in csv.DictReader(file)]
+
+
+def period_form(client, url):
+    """What the periods page sends if nothing is edited."""
+    forms = client.get(url).context["forms"]
+    shown = {field.html_name: field.value() or "" for form in forms for field in form}
+    return shown | {f"initial-{name}": value for name, value in shown.items()}

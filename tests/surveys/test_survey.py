@@ -16,7 +16,7 @@ from annotator.work.models import Plan, Stretch, Task
 from tests.best.work import submit
 from tests.exchange.files import exported, imported, run
 from tests.factories import make_video
-from tests.surveys.bay import table, write_bay
+from tests.surveys.bay import period_form, table, write_bay
 
 NOT_READY = "Not ready to publish"
 ABOUT = {
@@ -84,17 +84,18 @@ def test_a_count_survives_a_vote(project, video):
     assert best_samples(project)[0].maxns == {"Coris gaimard": 250}
 
 
-def test_results_follow_the_period_and_the_frame_rate(bay, admin, client):
+def test_results_follow_the_period_and_the_frame_rate(bay, admin, client, django_capture_on_commit_callbacks):
     client.force_login(admin)
-    url = reverse("surveys:period", args=[bay.deployments.get(name="1").pk])
-    form = client.get(url).context["form"]
-    shown = {field.html_name: field.value() or "" for field in form}
+    period = bay.deployments.get(name="1").periods.get()
+    url, row = reverse("surveys:period", args=[period.deployment_id]), f"period-{period.pk}"
+    shown = period_form(client, url)
     for end in ("5", "0:10"):
-        assert client.post(url, {**shown, "period_end": end}).status_code == 400
-    client.post(url, {**shown, "period_start": "0:05", "period_end": "1:00"})
+        assert client.post(url, {**shown, f"{row}-end": end}).status_code == 400
+    with django_capture_on_commit_callbacks(execute=True):
+        client.post(url, {**shown, f"{row}-start": "0:05", f"{row}-end": "1:00"})
     sample = best_samples(bay)[0]
     assert (sample.maxn("Coris gaimard"), sample.is_partial) == (99, True)
-    assert Tally.objects.filter(start=50, stop=600).exists()
+    assert [50, 600] in [window[:2] for tally in Tally.objects.all() for window in tally.windows]
     Video.objects.update(frame_rate=20)  # which no tally knows of
     assert best_samples(bay)[0].maxn("Coris gaimard") == 1
 

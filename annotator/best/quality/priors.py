@@ -22,11 +22,12 @@ from annotator.core.consensus.rulings import ReviewedConsensus
 from annotator.core.consensus.types import DrawingStyle
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress
+from annotator.core.survey.maxn import WHOLE_VIDEO, AnalysedWindow
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
 from annotator.projects.taxa import taxon_ancestry, taxon_names
 from annotator.videos.models import Video
-from annotator.videos.selectors import analysed_windows
+from annotator.videos.windows import analysed_windows
 
 # A record is what one video's submissions show alone, with no history. If history fed back into it, a
 # project's result would depend on the order of its videos, and every run would move it again.
@@ -157,10 +158,16 @@ def _f1_score(record: SkillRecord) -> float | None:
 
 
 # "history" is each person's record on the other videos, by user id, and "ancestry" each name's genus and
-# family. "window" is the frames that MaxN is taken over, and "hands" how each person's shapes were weighed.
+# family. "window" is the start and stop of each window that a MaxN is taken over, in one flat list. "hands"
+# is how each person's shapes were weighed.
 
 
 Priors = dict[str, Any]
+
+
+def windows_in(priors: Priors) -> list[AnalysedWindow]:
+    edges = priors.get("window", WHOLE_VIDEO)
+    return list(map(AnalysedWindow, edges[::2], edges[1::2]))
 
 
 def _has_several_voters(ground_truths: Sequence[GroundTruth]) -> bool:
@@ -181,7 +188,7 @@ class ProjectPriors:
     @cached_property
     def _windows(self) -> dict[int, list[int | None]]:
         found = analysed_windows(self._project, self._only.deployment if self._only else None)
-        return {video: list(window) for video, window in found.items()}
+        return {video: [edge for window in own for edge in window] for video, own in found.items()}
 
     def _history(self, video_id: int, described: Sequence[dict[str, Any]]) -> dict[str, Any]:
         """The record on other videos of each author of this one.

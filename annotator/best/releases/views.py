@@ -17,7 +17,7 @@ from annotator.best.access import REVIEW_ROLE, get_best_version, get_release, ge
 from annotator.best.models import BestGroundTruth
 from annotator.best.releases import selectors, services
 from annotator.best.releases.forms import ReleaseForm
-from annotator.best.selectors import stale_video_ids, unsettled_maxn_bounds
+from annotator.best.selectors import stale_video_ids
 from annotator.common.pages import absolute
 from annotator.core.changes import ChangeKind, find_track_changes
 from annotator.core.errors import InputError
@@ -76,11 +76,11 @@ def _unsettled_maxns(
 ) -> list[tuple[int, str, str | None, UnsettledRange]]:
     names = taxon_names(project.pk)
     return [
-        (video, name, taxon, bounds)
+        (video, name, names.get(taxon), UnsettledRange(low, high))
         for video, name, values in versions.exclude(unsettled=[]).values_list(
             "video", "video__name", "unsettled"
         )
-        for taxon, bounds in unsettled_maxn_bounds(values, names).items()
+        for taxon, low, high, *_ in values
     ]
 
 

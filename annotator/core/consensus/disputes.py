@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -76,6 +77,21 @@ def weigh_stakes(
         return counts.most_on(stake) > low.maxns[stake.taxon] < counts.maxns[stake.taxon]
 
     return bounds, [matters(stake) for stake in stakes]
+
+
+def weigh_stakes_by_window(
+    tracks: Iterable[Track], stakes: Sequence[CountStake], windows: Iterable[AnalysedWindow]
+) -> tuple[dict[AnalysedWindow, dict[str | None, UnsettledRange]], set[int]]:
+    """The unsettled MaxN values of each window, and the positions of the stakes that matter in any."""
+    totals = [(taxon, *own) for taxon, own in count_by_frame(track_counts(tracks)).items()]
+    unsettled, deciding = {}, set[int]()
+    for window in windows:
+        within = [number for number, stake in enumerate(stakes) if window.contains(stake.frames).any()]
+        unsettled[window], matter = weigh_stakes(
+            TaxonFrameCounts(totals, window), [stakes[number] for number in within]
+        )
+        deciding.update(compress(within, matter))
+    return unsettled, deciding
 
 
 # Disputes are found in the vote as it was before any ruling, so a dispute keeps its key while experts settle
@@ -158,7 +174,18 @@ class FoundDispute:
 
 class DisputeFindings(NamedTuple):
     disputes: list[FoundDispute]  # both the open and the settled ones
-    unsettled: dict[str | None, UnsettledRange]  # the MaxN values that open disputes could change
+    # The MaxN values that open disputes could change.
+    unsettled_by_window: dict[AnalysedWindow, dict[str | None, UnsettledRange]]
+
+    @property
+    def unsettled(self) -> dict[str | None, UnsettledRange]:
+        """Each taxon that is unsettled in any window, with a range that holds for all of those."""
+        found: dict[str | None, UnsettledRange] = {}
+        for own in self.unsettled_by_window.values():
+            for taxon, bounds in own.items():
+                low, high = found.get(taxon, bounds)
+                found[taxon] = UnsettledRange(min(low, bounds.low), max(high, bounds.high))
+        return found
 
 
 def find_disputes(
@@ -168,12 +195,12 @@ def find_disputes(
     ancestry: Mapping[str, Sequence[str]] = {},
     *,
     final: Sequence[FusedTrack] | None = None,
-    window: AnalysedWindow = WHOLE_VIDEO,
+    windows: Sequence[AnalysedWindow] = (WHOLE_VIDEO,),
 ) -> DisputeFindings:
     """Finds the disputes of a consensus, and the MaxN values that depend on them.
 
-    `final` is `reviewed.kept()` with any names from crops, and `window` is the frames that MaxN is taken
-    over.
+    `final` is `reviewed.kept()` with any names from crops, and each of `windows` is frames that a MaxN is
+    taken over.
     """
     final = reviewed.kept() if final is None else final
     all_cases = build_cases(consensus.fish, opinions)
@@ -194,9 +221,10 @@ def find_disputes(
         for stake in _count_stakes(each, final_by_key.get(each.case.track.key, each.case.fused), ancestry)
         if len(stake.frames)
     ]
-    counts = TaxonFrameCounts(track_counts(each.track for each in final), window)
-    unsettled, stakes_matter = weigh_stakes(counts, [stake for _, stake in at_stake])
-    deciding = {each for (each, _), matters in zip(at_stake, stakes_matter, strict=True) if matters}
+    unsettled, matter = weigh_stakes_by_window(
+        (each.track for each in final), [stake for _, stake in at_stake], windows
+    )
+    deciding = {at_stake[number][0] for number in matter}
     found = [
         _build_dispute(each, each in deciding, final_by_key, video)
         for each in asked

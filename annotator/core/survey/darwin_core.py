@@ -112,13 +112,15 @@ def _describe_table(table: Element, row_type: str, path: Path, key: str, terms: 
 def _event_id(sample: SurveySample, about: EmlDataset) -> UUID:
     """An id that stays the same after a renaming or a new export, so that a portal updates its record."""
     subject = f"video {sample.parts[0].placed.file.id}" if sample.is_video else str(sample.place.id)
-    return uuid5(about.key, subject)
+    # The first period stands for the deployment, so that setting it keeps the id of what was published whole.
+    number = sample.period.number
+    return uuid5(about.key, subject if number == 1 else f"{subject} period {number}")
 
 
 def _event_row(sample: SurveySample, species: Mapping[str, SurveyTaxon], about: EmlDataset) -> list[Cell]:
     place, unsettled = sample.place, describe_unsettled(sample, species)
     return [
-        *(str(_event_id(sample, about)), sample.name, sample.date, place.site),
+        *(str(_event_id(sample, about)), sample.name, sample.start_time or sample.date, place.site),
         *(place.latitude, place.longitude, "EPSG:4326", about.uncertainty, place.depth, place.depth),
         *(about.protocol or DEFAULT_PROTOCOL, round(sample.surveyed / 60, 4), "minute", sample.effort),
         f"Looked for {sample.scope}. Frames chosen: {sample.selection}."
@@ -134,7 +136,7 @@ def _occurrence_rows(
     )
     named_by = ("Shoalmark detector", "PredictedByMachine") if by_machine else (people, "ValidatedByHuman")
     for sample in events:
-        event, date = _event_id(sample, about), sample.date
+        event, date = _event_id(sample, about), sample.start_time or sample.date
         for name in (name for name in taxa_seen([sample]) if name and name in sample.maxns):
             taxon = species.get(name) or SurveyTaxon(name)
             remarks = ["A lower bound: only part of the video was searched."] * sample.is_partial_for(name)

@@ -1,7 +1,7 @@
 """MaxN: the most fish of a taxon on any one frame. frontend/src/model/maxn.ts runs the same cases."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -21,11 +21,16 @@ class AnalysedWindow(NamedTuple):
     def contains(self, frames: Ints) -> Bools:
         return (self.start <= frames) & (self.stop is None or frames < self.stop)
 
-    def frames_among(self, ranges: Iterable[Iterable[int]]) -> int:
-        return sum(
-            max(0, (stop if self.stop is None else min(stop, self.stop)) - max(start, self.start))
+    def clip(self, ranges: Iterable[Iterable[int]]) -> list[tuple[int, int]]:
+        """The parts of these [start, stop) ranges that lie within the window."""
+        clipped = (
+            (max(start, self.start), stop if self.stop is None else min(stop, self.stop))
             for start, stop in ranges
         )
+        return [(start, stop) for start, stop in clipped if start < stop]
+
+    def frames_among(self, ranges: Iterable[Iterable[int]]) -> int:
+        return sum(stop - start for start, stop in self.clip(ranges))
 
 
 WHOLE_VIDEO = AnalysedWindow()
@@ -72,8 +77,13 @@ def find_maxn(
     seen: Iterable[tuple[Key, ArrayLike, ArrayLike]], window: AnalysedWindow = WHOLE_VIDEO
 ) -> dict[Key, MaxNPeak]:
     """Each taxon's MaxN, in order of first arrival. `seen` is as for `count_by_frame`."""
+    return peaks_within(count_by_frame(seen), window)
+
+
+def peaks_within(counts: Mapping[Key, tuple[Ints, Ints]], window: AnalysedWindow) -> dict[Key, MaxNPeak]:
+    """Each taxon's MaxN from the result of `count_by_frame`, which can so be used for many windows."""
     found = {}
-    for taxon, (frames, fish) in count_by_frame(seen).items():
+    for taxon, (frames, fish) in counts.items():
         if (fish := fish * window.contains(frames)).any():
             found[taxon] = MaxNPeak(
                 int(fish.max()), int(frames[fish.argmax()]), int(frames[(fish > 0).argmax()])

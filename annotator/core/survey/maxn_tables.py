@@ -1,21 +1,24 @@
 """The tables of a MaxN export."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 
 from annotator.core.formats.csvfile import Cell, write_table
+from annotator.core.survey.groups import column_names
 from annotator.core.survey.samples import UNIDENTIFIED, SurveySample, SurveyTaxon, species_richness, taxa_seen
 
 NOT_SURVEYED = "NA"
-UNSETTLED = "unsettled"  # a column that a table has only while disputes could change one of its values
+# A table has each of these columns only if some row has a value in it.
+_OPTIONAL_COLUMNS = ("period", "start_time", "unsettled")
 _MAXN_HEADER = (
-    *("deployment", "site", "date", "species", "family", "maxn", "video", "frame", "video_seconds"),
+    *("deployment", "period", "site", "date", "species", "family", "maxn", "video", "frame", "video_seconds"),
     *("minutes", "first_arrival_minutes", "surveyed_minutes", "period_minutes", "partial", "selection"),
-    UNSETTLED,
+    "unsettled",
 )
 _SAMPLES_HEADER = (
-    *("deployment", "video", "site", "date", "latitude", "longitude", "depth"),
-    *("surveyed_minutes", "period_minutes", "partial", "looked_for", "selection", UNSETTLED, "richness"),
+    *("deployment", "period", "video", "site", "date", "start_time", "latitude", "longitude", "depth"),
+    *("surveyed_minutes", "period_minutes", "partial", "looked_for", "selection", "unsettled"),
 )
 _STRETCHES_HEADER = (
     *("deployment", "video", "first_frame", "last_frame"),
@@ -27,28 +30,41 @@ def write_maxn_tables(
     samples: Sequence[SurveySample], species: Mapping[str, SurveyTaxon], folder: Path
 ) -> list[Path]:
     taxa, videos = taxa_seen(samples), [video for sample in samples for video in sample.by_video()]
+    results = ("richness", *(taxon or UNIDENTIFIED for taxon in taxa))
+    columns = column_names(samples)
+    headings = _distinct_headings(columns, taken=(*_MAXN_HEADER, *_SAMPLES_HEADER, *results))
     tables = {
-        "maxn.csv": (_MAXN_HEADER, _maxn_rows(samples, species)),
+        "maxn.csv": ((*_MAXN_HEADER, *headings), _maxn_rows(samples, species, columns)),
         "samples.csv": (
-            (*_SAMPLES_HEADER, *(taxon or UNIDENTIFIED for taxon in taxa)),
-            _sample_rows(samples, taxa, species),
+            (*_SAMPLES_HEADER, *headings, *results),
+            _sample_rows(samples, taxa, species, columns),
         ),
-        "videos.csv": (_MAXN_HEADER, _maxn_rows(videos, species)),
+        "videos.csv": ((*_MAXN_HEADER, *headings), _maxn_rows(videos, species, columns)),
     }
     if stretches := list(_stretch_rows(samples)):
         tables["stretches.csv"] = (_STRETCHES_HEADER, iter(stretches))
     for name, (header, rows) in tables.items():
-        write_table(folder / name, *_without_empty_column(UNSETTLED, header, list(rows)))
+        write_table(folder / name, *_without_unused_columns(header, list(rows)))
     return [folder / name for name in tables]
 
 
-def _without_empty_column(
-    name: str, header: Sequence[str], rows: list[list[Cell]]
-) -> tuple[Sequence[str], list[list[Cell]]]:
-    if name not in header or any(row[header.index(name)] for row in rows):
-        return header, rows
-    at = header.index(name)
-    return [*header[:at], *header[at + 1 :]], [row[:at] + row[at + 1 :] for row in rows]
+def _distinct_headings(columns: Sequence[str], taken: Iterable[str]) -> list[str]:
+    """Headings for the deployments' own columns. One called `maxn` becomes `deployment_maxn`."""
+    used, headings = {name.casefold() for name in taken}, []
+    for name in columns:
+        while name.casefold() in used:
+            name = f"deployment_{name}"
+        used.add(name.casefold())
+        headings.append(name)
+    return headings
+
+
+def _without_unused_columns(
+    header: Sequence[str], rows: list[list[Cell]]
+) -> tuple[list[str], Iterator[list[Cell]]]:
+    optional = {header.index(name) for name in _OPTIONAL_COLUMNS if name in header}
+    kept = [at not in optional or any(row[at] for row in rows) for at in range(len(header))]
+    return list(compress(header, kept)), (list(compress(row, kept)) for row in rows)
 
 
 def describe_unsettled(sample: SurveySample, species: Mapping[str, SurveyTaxon]) -> str:
@@ -62,20 +78,23 @@ def _minutes(seconds: float) -> float:
     return round(seconds / 60, 4)
 
 
-def _maxn_rows(samples: Sequence[SurveySample], species: Mapping[str, SurveyTaxon]) -> Iterator[list[Cell]]:
+def _maxn_rows(
+    samples: Sequence[SurveySample], species: Mapping[str, SurveyTaxon], columns: Sequence[str]
+) -> Iterator[list[Cell]]:
     for sample in samples:
         date, selection = sample.date, sample.selection
         for taxon in taxa_seen([sample]):
             known, where = species.get(taxon or ""), list[Cell]([None] * 5)
             if found := sample.results.get(taxon):  # or else it was voted down, and is unsettled
                 file = found.placed.file
-                where = [file.name, found.frame, round(found.frame / file.rate, 3)]
+                where = [file.name, found.frame, round(file.clock.seconds(found.frame), 3)]
                 where += map(_minutes, (found.seconds, found.arrival))
             yield [
-                *(sample.place.name, sample.place.site, date),
+                *(sample.place.name, sample.period_name, sample.place.site, date),
                 *(taxon or UNIDENTIFIED, known.family if known else None, _maxn_cell(sample, taxon), *where),
                 *map(_minutes, (sample.surveyed_for(taxon), sample.seconds)),
                 *(str(sample.is_partial_for(taxon)).lower(), selection, str(sample.unsettled.get(taxon, ""))),
+                *map(sample.place.columns.get, columns),
             ]
 
 
@@ -84,25 +103,30 @@ def _maxn_cell(sample: SurveySample, taxon: str | None) -> Cell:
 
 
 def _sample_rows(
-    samples: Sequence[SurveySample], taxa: Sequence[str | None], species: Mapping[str, SurveyTaxon]
+    samples: Sequence[SurveySample],
+    taxa: Sequence[str | None],
+    species: Mapping[str, SurveyTaxon],
+    columns: Sequence[str],
 ) -> Iterator[list[Cell]]:
     for sample in samples:
-        place = sample.place
+        place, video = sample.place, sample.parts[0].placed.file.name if sample.is_video else None
         yield [
-            *(place.name, sample.name if sample.is_video else None, place.site, sample.date),
+            *(place.name, sample.period_name, video, place.site, sample.date, sample.start_time),
             *(place.latitude, place.longitude, place.depth),
             *(_minutes(sample.surveyed), _minutes(sample.seconds), str(sample.is_partial).lower()),
             *(sample.scope, sample.selection, describe_unsettled(sample, species)),
+            *map(place.columns.get, columns),
             species_richness(sample.results, species) if sample.surveyed else NOT_SURVEYED,
             *(_maxn_cell(sample, taxon) for taxon in taxa),
         ]
 
 
 def _stretch_rows(samples: Sequence[SurveySample]) -> Iterator[list[Cell]]:
-    for sample in samples:
-        for placed, _, stretches in sample.parts:
-            for each in stretches:
-                yield [
-                    *(sample.place.name, placed.file.name, each.start, each.stop - 1),
-                    *(each.method, each.stratum, each.chance, each.plan, each.seed),
-                ]
+    # A video that is in several periods has its stretches listed once.
+    videos = {part.placed.file.id: (sample.place, part) for sample in samples for part in sample.parts}
+    for place, (placed, _, stretches) in videos.values():
+        for each in stretches:
+            yield [
+                *(place.name, placed.file.name, each.start, each.stop - 1),
+                *(each.method, each.stratum, each.chance, each.plan, each.seed),
+            ]

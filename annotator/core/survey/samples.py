@@ -1,22 +1,27 @@
-"""Survey samples, the taxa seen in them, and means over them by site and by date.
+"""Survey samples, and the taxa seen in them.
 
-A sample is what one MaxN is taken over: a deployment's analysed period, or one video's share of it. A sample
-that was not surveyed is in no mean.
+A sample is what one MaxN is taken over: one period of a deployment as its counted camera filmed it, or one
+video's share of that.
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import date, datetime, timedelta
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from itertools import groupby
-from statistics import fmean
 from typing import NamedTuple
 
 from annotator.core.annotation import Annotation, Scope
-from annotator.core.survey.maxn import AnalysedWindow, MaxNPeak, UnsettledRange, find_maxn, track_counts
-from annotator.core.survey.timeline import AnalysedPeriod, PlacedFile
+from annotator.core.survey.maxn import (
+    AnalysedWindow,
+    MaxNPeak,
+    UnsettledRange,
+    count_by_frame,
+    peaks_within,
+    track_counts,
+)
+from annotator.core.survey.timeline import AnalysedPeriod, PlacedFile, format_clock
 
 UNIDENTIFIED = "Unidentified"
 _OPEN_NAME = re.compile(r"(\S+) (spp?\.?)( ?\d+| [A-Z])?")
@@ -80,17 +85,11 @@ SCOPE_NAMES = {Scope.ALL: "all fish", Scope.IDENTIFIABLE: "identifiable fish", S
 class VideoCount(NamedTuple):
     """What one video shows within its window. The taxon None is fish that nobody has named."""
 
-    frames: int  # that were looked at
+    watched: Sequence[tuple[int, int]]  # the [start, stop) ranges of frames that were looked at
     peaks: Mapping[str | None, MaxNPeak]
     scope: Scope = Scope.ALL
     scope_taxa: Collection[str] = ()
     unsettled: Mapping[str | None, UnsettledRange] = {}  # the MaxN values that open disputes could change
-
-    @classmethod
-    def from_annotation(cls, annotation: Annotation, window: AnalysedWindow) -> "VideoCount":
-        frames = window.frames_among(annotation.watched.ranges)
-        found = find_maxn(track_counts(annotation.tracks), window)
-        return cls(frames, found, annotation.scope, annotation.scope_taxa)
 
     def sought(self, taxon: str | None) -> bool:
         return self.scope.includes(taxon, self.scope_taxa)
@@ -98,6 +97,18 @@ class VideoCount(NamedTuple):
     def bounds(self, taxon: str | None) -> UnsettledRange:
         maxn = self.peaks[taxon].maxn if taxon in self.peaks else 0
         return self.unsettled.get(taxon, UnsettledRange(maxn, maxn))
+
+
+def count_annotation(
+    annotation: Annotation, windows: Iterable[AnalysedWindow]
+) -> dict[AnalysedWindow, VideoCount]:
+    fish, watched = count_by_frame(track_counts(annotation.tracks)), annotation.watched.ranges
+    return {
+        window: VideoCount(
+            window.clip(watched), peaks_within(fish, window), annotation.scope, annotation.scope_taxa
+        )
+        for window in windows
+    }
 
 
 class PlannedStretch(NamedTuple):
@@ -127,6 +138,10 @@ class SampleDeployment(NamedTuple):
     latitude: float | None = None
     longitude: float | None = None
     depth: float | None = None
+    columns: Mapping[str, str] = {}  # the other columns of its table
+    several_periods: bool = False
+    has_exact_time: bool = False  # both the time of day and its zone are known
+    date_conflict: bool = False  # the camera's clock disagrees with the deployment's date
 
 
 class MaxNResult(NamedTuple):
@@ -144,45 +159,71 @@ class SurveySample:
     """One survey sample. Its figures are cached, so make a changed copy with `dataclasses.replace`."""
 
     place: SampleDeployment
-    parts: Sequence[SamplePart]  # in order of time
-    period: AnalysedPeriod | None = None  # None where the sample is one video
+    parts: Sequence[SamplePart]  # in order of time. There are none if no footage reaches the period.
+    period: AnalysedPeriod = field(default_factory=AnalysedPeriod)
+    is_video: bool = False  # it is one video's share of the period
     surveyed: float = field(init=False)  # seconds
     maxns: dict[str | None, int] = field(init=False)  # of the taxa that were seen
 
     def __post_init__(self) -> None:
+        self._counts_with_seconds = [
+            (count, self._seconds_in(placed, count.watched)) for placed, count, _ in self.parts if count
+        ]
         self.surveyed, self.maxns = 0, {}
-        for placed, count, _ in self.parts:
-            if count:
-                self.surveyed += count.frames / placed.file.rate
-                for taxon, peak in count.peaks.items():
-                    if peak.maxn > self.maxns.get(taxon, 0):
-                        self.maxns[taxon] = peak.maxn
+        for count, seconds in self._counts_with_seconds:
+            self.surveyed += seconds
+            for taxon, peak in count.peaks.items():
+                if peak.maxn > self.maxns.get(taxon, 0):
+                    self.maxns[taxon] = peak.maxn
+
+    def _seconds_in(self, placed: PlacedFile, ranges: Sequence[tuple[int, int]]) -> float:
+        """How much of the period these frames of a file's window take up.
+
+        Where frames were dropped, a period may start or end far from any frame. The window's first and last
+        frames then stand for the time to the period's edge, and no further.
+        """
+        clock, window = placed.file.clock, placed.window
+        seconds = clock.seconds_in(ranges)
+        if clock.is_steady or not ranges:
+            return seconds
+        if self.period.start is not None and ranges[0][0] == window.start:
+            seconds += placed.clock(window.start) - max(self.period.start, placed.start)
+        if self.period.end is not None and ranges[-1][1] == window.stop:
+            seconds += min(self.period.end, placed.clock(clock.frame_count)) - placed.clock(ranges[-1][1])
+        return seconds
 
     @property
-    def is_video(self) -> bool:
-        return self.period is None
+    def period_name(self) -> str:
+        """An unnamed period goes by its times, if it must be told from others."""
+        if self.period.name or not self.place.several_periods:
+            return self.period.name
+        end = "end" if self.period.end is None else format_clock(self.period.end, 0)
+        return f"{format_clock(self.period.start or 0, 0)} to {end}"
 
     @property
     def name(self) -> str:
-        return self.parts[0].placed.file.name if self.is_video else self.place.name
+        subject = self.parts[0].placed.file.name if self.is_video else self.place.name
+        return f"{subject}, {self.period_name}" if self.place.several_periods else subject
 
     @cached_property
     def origin(self) -> float:
-        if self.period and self.period.start is not None:
-            return self.period.start
+        """When the sample starts, on the deployment's clock."""
+        if not self.parts or (self.period.start is not None and not self.is_video):
+            return self.period.start or 0
         first = self.parts[0].placed
-        return first.clock(first.window.start)
-
-    @property
-    def seconds(self) -> float:
-        """The sample's length. If the period has an end, the time of a missing file counts too."""
-        if self.period and self.period.end is not None:
-            return self.period.end - self.origin
-        return sum([part.placed.seconds for part in self.parts])
+        if first.file.clock.is_steady:
+            return first.clock(first.window.start)
+        return max(first.start, self.period.start or 0)
 
     @cached_property
-    def _counts_with_seconds(self) -> list[tuple[VideoCount, float]]:
-        return [(count, count.frames / placed.file.rate) for placed, count, _ in self.parts if count]
+    def seconds(self) -> float:
+        """The sample's length. If the period has an end, the time of a missing file counts too."""
+        if self.period.end is not None and not self.is_video:
+            return self.period.end - self.origin
+        return sum(
+            self._seconds_in(placed, placed.window.clip([(0, placed.file.clock.frame_count)]))
+            for placed, _, _ in self.parts
+        )
 
     def surveyed_for(self, taxon: str | None) -> float:
         return sum(seconds for count, seconds in self._counts_with_seconds if count.sought(taxon))
@@ -190,7 +231,7 @@ class SurveySample:
     @cached_property
     def _seconds_for_full_survey(self) -> float:
         # A period's ends fall between frames, so each file may be one frame short.
-        return self.seconds - sum([1 / part.placed.file.rate for part in self.parts])
+        return self.seconds - sum([1 / part.placed.file.clock.usual_rate for part in self.parts])
 
     @property
     def is_partial(self) -> bool:
@@ -205,10 +246,12 @@ class SurveySample:
         found: dict[str | None, MaxNResult] = {}
         for placed, count, _ in self.parts:
             for taxon, (maxn, frame, first) in count.peaks.items() if count else ():
-                earlier = found.get(taxon)
-                if earlier is None or maxn > earlier.maxn:
-                    arrival = earlier.arrival if earlier else self._since_start(placed, first)
-                    found[taxon] = MaxNResult(maxn, placed, frame, self._since_start(placed, frame), arrival)
+                seconds, arrival = self._since_start(placed, frame), self._since_start(placed, first)
+                best = MaxNResult(maxn, placed, frame, seconds, arrival)
+                if earlier := found.get(taxon):  # files may overlap, so a later one can have the earlier time
+                    best = max(earlier, best, key=lambda each: (each.maxn, -each.seconds))
+                    best = best._replace(arrival=min(arrival, earlier.arrival))
+                found[taxon] = best
         return found
 
     @cached_property
@@ -238,10 +281,18 @@ class SurveySample:
     def dates(self) -> list[datetime]:
         """When the analysed part of each file begins, where that is known."""
         return [
-            placed.when + timedelta(seconds=placed.window.start / placed.file.rate)
+            _seconds_later(placed.when, placed.file.clock.seconds(placed.window.start))
             for placed, _, _ in self.parts
             if placed.when and not placed.is_outside
         ]
+
+    @property
+    def start_time(self) -> str:
+        """When it starts in ISO 8601, with the offset from UTC. It is empty unless that is known."""
+        placed = self.parts[0].placed if self.parts else None
+        if not (self.place.has_exact_time and placed and placed.when):
+            return ""
+        return _seconds_later(placed.when, self.origin - placed.start).isoformat(timespec="seconds")
 
     @property
     def date(self) -> str:
@@ -264,8 +315,8 @@ class SurveySample:
         planned = 0.0
         for placed, _, stretches in self.parts:
             for each in stretches:
-                if frames := placed.window.frames_among([(each.start, each.stop)]):
-                    planned += frames / placed.file.rate
+                if within := placed.window.clip([(each.start, each.stop)]):
+                    planned += self._seconds_in(placed, within)
                     drawn = "" if each.chance is None else f" ({each.stratum}; chance {each.chance:.3g})"
                     kinds[f"{each.method}{drawn}"] += 1
         ways = [f"{kind}: {n} stretch{'es' * (n != 1)}" for kind, n in kinds.items()]
@@ -280,7 +331,24 @@ class SurveySample:
         return f"{self.surveyed / 60:.2f} of {self.seconds / 60:.2f} minutes"
 
     def by_video(self) -> list["SurveySample"]:
-        return [SurveySample(self.place, [part]) for part in self.parts if not part.placed.is_outside]
+        return [
+            SurveySample(self.place, [part], self.period, is_video=True)
+            for part in self.parts
+            if not part.placed.is_outside
+        ]
+
+
+def _seconds_later(moment: datetime, seconds: float) -> datetime:
+    return (moment.astimezone(UTC) + timedelta(seconds=seconds)).astimezone(moment.tzinfo)
+
+
+def windows_by_video(samples: Iterable[SurveySample]) -> dict[int, set[AnalysedWindow]]:
+    """The windows that these samples count in each video, by its id."""
+    found: dict[int, set[AnalysedWindow]] = {}
+    for sample in samples:
+        for placed, _, _ in sample.parts:
+            found.setdefault(placed.file.id, set()).add(placed.window)
+    return found
 
 
 def unsettled_richness(
@@ -301,65 +369,3 @@ def taxa_seen(samples: Sequence[SurveySample]) -> list[str | None]:
         *(found for sample in samples for found in (sample.maxns, sample.unsettled))
     )
     return sorted(seen, key=lambda name: (name is None, (name or "").casefold()))
-
-
-NO_SITE = "No site"
-MAX_DATES = 60  # beyond which days are joined into months, and months into years
-
-Measure = Callable[[SurveySample], float | None]
-SampleGroups = Mapping[str, Sequence[SurveySample]]
-
-
-class GroupMean(NamedTuple):
-    label: str
-    value: float
-    samples: int
-
-
-def group_means(groups: SampleGroups, measure: Measure) -> list[GroupMean]:
-    measured = {
-        label: [value for value in map(measure, group) if value is not None]
-        for label, group in groups.items()
-    }
-    return [
-        GroupMean(label, fmean(values), len(values)) for label, values in sorted(measured.items()) if values
-    ]
-
-
-def group_by_site(samples: Iterable[SurveySample]) -> SampleGroups:
-    groups = defaultdict(list)
-    for sample in samples:
-        groups[sample.place.site or NO_SITE].append(sample)
-    return groups
-
-
-def group_by_date(samples: Iterable[SurveySample]) -> SampleGroups:
-    days = defaultdict(list)
-    for sample in samples:
-        for day, share in _split_by_day(sample):
-            days[day].append(share)
-    length = next((n for n in (10, 7) if len({day.isoformat()[:n] for day in days}) <= MAX_DATES), 4)
-    groups: defaultdict[str, list[SurveySample]] = defaultdict(list)
-    for day, shares in days.items():
-        groups[day.isoformat()[:length]] += shares
-    return groups
-
-
-def _split_by_day(sample: SurveySample) -> Iterator[tuple[date, SurveySample]]:
-    """The sample's share of each day.
-
-    A camera that is left out for days gives a sample on each. One that only runs past midnight gives one
-    sample.
-    """
-    if not (dates := sample.dates):
-        return
-    if len(dates) == 1 or (max(dates) - min(dates)).days < 1:
-        yield min(map(datetime.date, dates)), sample
-        return
-
-    def day(part: SamplePart) -> object:
-        return part.placed.when and part.placed.when.date()
-
-    for _, parts in groupby(sample.parts, day):
-        if (share := replace(sample, parts=list(parts))).dates:
-            yield min(map(datetime.date, share.dates)), share

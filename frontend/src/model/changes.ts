@@ -35,6 +35,20 @@ export interface EventChange {
   readonly after: MarkedEvent | null;
 }
 
+/** Seconds on the deployment's clock or, with `frame`, from that frame of this video. Null is no limit. */
+export interface PeriodTimes {
+  readonly start: number | null;
+  readonly end: number | null;
+  readonly frame?: number;
+}
+
+/** Null stands for a period that does not exist. */
+export interface PeriodChange {
+  readonly name: string;
+  readonly before: PeriodTimes | null;
+  readonly after: PeriodTimes | null;
+}
+
 /** One reversible edit. Undo applies its inverse, and autosave sends both alike. */
 export interface ChangeSet {
   readonly tracks?: readonly TrackChange[];
@@ -43,15 +57,18 @@ export interface ChangeSet {
   readonly scope?: { readonly before: Scope; readonly after: Scope };
   /** A proposal turned down, or offered again. It is no part of the ground truth, and is saved apart. */
   readonly verdict?: { readonly lineage: string; readonly rejected: boolean };
+  /** A period belongs to the deployment, and is saved apart too. */
+  readonly period?: PeriodChange;
 }
 
-export function invert({ tracks, events, coverage, scope, verdict }: ChangeSet): ChangeSet {
+export function invert({ tracks, events, coverage, scope, verdict, period }: ChangeSet): ChangeSet {
   return {
     tracks: tracks?.map(({ key, before, after }) => ({ key, before: after, after: before })),
     events: events?.map(({ key, before, after }) => ({ key, before: after, after: before })),
     coverage: coverage && { add: coverage.remove, remove: coverage.add },
     scope: scope && { before: scope.after, after: scope.before },
     verdict: verdict && { ...verdict, rejected: !verdict.rejected },
+    period: period && { name: period.name, before: period.after, after: period.before },
   };
 }
 

@@ -1,4 +1,4 @@
-from tests.access.table import ADMIN, EXPERT
+from tests.access.table import ADMIN, ANNOTATOR, EXPERT
 
 ROUTES = {
     "surveys:table": {"GET": EXPERT},
@@ -7,6 +7,7 @@ ROUTES = {
     "surveys:video": {"GET": EXPERT},
     "surveys:period": {"GET": ADMIN, "POST": ADMIN},
     "surveys:publish": {"GET": ADMIN, "POST": ADMIN},
+    "surveys:api-periods": {"GET": ANNOTATOR, "POST": EXPERT},
 }
 
 

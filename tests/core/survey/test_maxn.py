@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotator.core.annotation import Annotation, Coverage, Scope, Track
+from annotator.core.clock import FrameClock
 from annotator.core.keyframes import Keyframes
+from annotator.core.survey.groups import group_by_column, group_by_date, group_by_site, group_means
 from annotator.core.survey.maxn import AnalysedWindow, MaxNPeak, find_maxn, track_counts
 from annotator.core.survey.samples import (
     PlannedStretch,
@@ -15,33 +17,37 @@ from annotator.core.survey.samples import (
     SamplePart,
     SurveySample,
     SurveyTaxon,
-    VideoCount,
-    group_by_date,
-    group_by_site,
-    group_means,
+    count_annotation,
     species_richness,
 )
-from annotator.core.survey.timeline import AnalysedPeriod, DeploymentFile, format_clock, lay_out_files
+from annotator.core.survey.timeline import (
+    WHOLE_DEPLOYMENT,
+    AnalysedPeriod,
+    DeploymentFile,
+    format_clock,
+    lay_out_files,
+)
 from tests.paths import ROOT
 
 NOON = datetime(2024, 3, 1, 12, tzinfo=UTC)
+TEN_SECONDS = FrameClock.steady(100, 10)
 
 
 def fish(taxon, *frames, counts=1):
     return Track.of(frames, [[0, 0, 1, 1]] * len(frames), counts=counts, taxon=taxon)
 
 
-def sample(*annotations, period=AnalysedPeriod(), site="", days=None, stretches=()):  # noqa: B008
+def sample(*annotations, period=WHOLE_DEPLOYMENT, clock=TEN_SECONDS, days=None, stretches=(), **place):
     """Files of ten seconds, at ten frames a second."""
     times = [NOON + timedelta(days=day) for day in days] if days else [None] * len(annotations)
     placed = lay_out_files(
-        [DeploymentFile(n, str(n), 100, 10, recorded_at=at) for n, at in enumerate(times)], period
+        [DeploymentFile(n, str(n), clock, n * clock.duration, at) for n, at in enumerate(times)], period
     )
     parts = [
-        SamplePart(p, a and VideoCount.from_annotation(a, p.window), stretches)
+        SamplePart(p, a and count_annotation(a, [p.window])[p.window], stretches)
         for p, a in zip(placed, annotations, strict=True)
     ]
-    return SurveySample(SampleDeployment(1, "drop", site), parts, period)
+    return SurveySample(SampleDeployment(1, "drop", **place), parts, period)
 
 
 def seen(*tracks, looked=((0, 100),), **scope):
@@ -110,18 +116,30 @@ def test_frames_beyond_the_plan_are_called_the_annotators_choice():
     assert sample(seen(looked=[(0, 30)]), stretches=drawn).selection == f"{planned}; Annotators' own choice"
 
 
-def test_files_go_by_order_then_time_then_name():
-    files = [
-        DeploymentFile(1, "a", 100, 10),
-        DeploymentFile(2, "b", 100, 10, recorded_at=NOON + timedelta(seconds=60)),
-        DeploymentFile(3, "c", 100, 10, recorded_at=NOON),
-        DeploymentFile(4, "d", 100, 10, position=1, offset=5),
-    ]
-    placed = lay_out_files(files, AnalysedPeriod(10, 80), NOON - timedelta(days=1))
-    assert [(p.file.name, p.start, p.seconds) for p in placed] == [
-        *(("d", 5, 5), ("c", 15, 10), ("b", 75, 5), ("a", 85, 0))
-    ]
-    assert [p.when - NOON for p in placed[::3]] == [timedelta(days=-1, seconds=5), timedelta(seconds=70)]
+@pytest.mark.parametrize(
+    ("period", "maxn", "seconds", "length"),
+    [
+        ((0, 1.5), 1, 0.9, 1.5),  # it ends in the gap
+        ((2, 3.5), 2, 1.0, 1.5),  # it starts in the gap
+        ((0.5, None), 2, 2.5, 3.5),
+        ((None, None), 2, 3.0, 4.0),
+    ],
+)
+def test_dropped_frames_keep_their_time(period, maxn, seconds, length):
+    """Ten frames a second, of which those from 1 s to 3 s were lost."""
+    clock = FrameClock.from_times(np.r_[0:10, 30:40] / 10, 5)
+    marks = seen(fish("a", 9), fish("a", 10, counts=2), looked=[(0, 20)])
+    whole = sample(marks, period=AnalysedPeriod(*period), clock=clock)
+    for each in (whole, *whole.by_video()):
+        found = each.maxn("a"), each.results["a"].seconds, each.seconds, each.surveyed
+        assert (found, each.is_partial) == (pytest.approx((maxn, seconds, length, length)), False)
+
+
+def test_a_column_groups_whatever_its_letter_case():
+    values = ["Fished", "No-take", "fished ", ""]
+    samples = [sample(seen(fish("a", 1, counts=n)), columns={"Status": v}) for n, v in enumerate(values, 1)]
+    means = group_means(group_by_column([*samples, sample(seen())], "Status"), lambda each: each.maxn("a"))
+    assert means == [("Fished", 2, 2), ("No-take", 2, 1), ("Not given", 2, 2)]
 
 
 @pytest.mark.parametrize(

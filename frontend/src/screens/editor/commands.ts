@@ -6,6 +6,7 @@ import { assistCommands } from "./assist/commands";
 import type { Editor } from "./editor";
 import { EVENT_KEY } from "./events/marker";
 import { fishCommands, speciesCommands } from "./fish-commands";
+import { ANOTHER_PERIOD_KEY, PERIOD_KEY } from "./periods";
 import type { DrawingName } from "./toolbox";
 
 /** Every command. Where two share a key, the first that is enabled runs. */
@@ -17,6 +18,7 @@ export function editorCommands(editor: Editor): Command[] {
     ...fishCommands(editor),
     ...speciesCommands(editor),
     ...eventCommands(editor),
+    ...periodCommands(editor),
     ...historyCommands(editor),
     ...moveCommands(editor),
     ...viewCommands(editor.viewport),
@@ -144,6 +146,20 @@ function eventCommands({ marker, store }: Editor): Command[] {
       enabled: () => !store.readOnly,
       active: () => marker.from !== null,
       run: () => marker.toggle(),
+    },
+  ];
+}
+
+function periodCommands({ periods, store }: Editor): Command[] {
+  const shared = { group: "Edit", enabled: () => !store.readOnly };
+  return [
+    {
+      ...{ ...shared, id: "period", label: "On the seabed: start the period here", keys: [PERIOD_KEY] },
+      run: () => periods.startHere(),
+    },
+    {
+      ...{ ...shared, id: "another-period", label: "Start another period here", keys: [ANOTHER_PERIOD_KEY] },
+      run: () => periods.startHere(true),
     },
   ];
 }

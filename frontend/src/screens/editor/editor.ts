@@ -19,6 +19,7 @@ import { ProposalReview } from "./assist/review";
 import { Tracker } from "./assist/tracker";
 import { EventMarker } from "./events/marker";
 import { Overlays } from "./overlays";
+import { Periods } from "./periods";
 import { type EditorProps, EditorState } from "./state";
 import { Toolbox } from "./toolbox";
 
@@ -30,6 +31,7 @@ export class Editor extends EditorState {
   readonly review: ProposalReview;
   readonly overlays = new Overlays(this);
   readonly marker = new EventMarker(this);
+  readonly periods = new Periods(this);
   readonly welcomed: Preference<boolean>;
   /** While following, how many frames to jump after each shape. */
   readonly stride: Preference<number>;

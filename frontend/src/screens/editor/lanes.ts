@@ -17,6 +17,7 @@ import type { Lane, LanePainter } from "../../player";
 import { proposalLane } from "./assist/drawing";
 import type { Editor } from "./editor";
 import { eventLanes } from "./events/drawing";
+import { framesOf, type Period } from "./periods";
 
 /** Tracks in as few rows as hold them with no two overlapping. Each row is in order of time. */
 export function packRows(tracks: readonly Track[]): Track[][] {
@@ -34,6 +35,7 @@ export function packRows(tracks: readonly Track[]): Track[][] {
 /** Up to this many fish get a named lane each. More share lanes, and the selected one is pinned above them. */
 const MOST_NAMED_LANES = 5;
 const DOUBT = "#ff5c5c";
+const PERIOD = "#8ab4ff";
 const LOOKED_AT = "#3fd6c6";
 /** Keyframes closer than this many pixels are not told apart. */
 const DIAMOND_ROOM = 6;
@@ -107,6 +109,19 @@ function rangeLane(id: string, label: string, ranges: Coverage, colour: string):
   };
 }
 
+/** A diamond marks where each period starts, so that two that touch or overlap are told apart. */
+function periodLane(periods: readonly Period[]): Lane {
+  const ranges = periods.map(framesOf).filter(([start, stop]) => start < stop);
+  return {
+    id: "periods",
+    label: periods.length > 1 ? "Periods" : "Period",
+    draw(painter) {
+      for (const [start, stop] of ranges) painter.bar(start, stop, PERIOD, 5);
+      for (const [start] of ranges) painter.diamond(start, PERIOD, INK, 5);
+    },
+  };
+}
+
 /** The timeline's lanes. Each list is rebuilt only when what it shows has changed. */
 export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
   const { store, track } = editor;
@@ -135,6 +150,7 @@ export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
   );
   const { open, current, detector } = editor.review;
   const analysed = detector.offer?.coverage;
+  const periods = editor.periods.all;
   const pinned = useMemo(() => {
     const selected = trackLane(
       editor,
@@ -143,11 +159,12 @@ export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
       track ? [track] : [],
     );
     return [
+      ...(periods.length ? [periodLane(periods)] : []),
       rangeLane("coverage", "Looked at", store.coverage, LOOKED_AT),
       ...(analysed?.length ? [proposalLane(editor, analysed)] : []),
       ...overlaid,
       ...(named ? [] : [selected]),
     ];
-  }, [editor, store.coverage, overlaid, named, track, open, current, analysed]);
+  }, [editor, store.coverage, overlaid, named, track, open, current, analysed, periods]);
   return { pinned, lanes };
 }

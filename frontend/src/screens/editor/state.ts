@@ -1,3 +1,4 @@
+import type { Schemas } from "../../api/client";
 import { colourAt } from "../../canvas/colours";
 import type { Shape } from "../../geometry";
 import { type Coverage, EditError, type MergeQuestions, type Store, type Track } from "../../model";
@@ -30,8 +31,10 @@ export interface EditorProps {
   task: Task | null;
   /** Frames that a submission leaves out. */
   ceded: Coverage;
-  /** The frames within the deployment's analysed period. With no stop, they run to the end. */
-  analysed: [start: number, stop: number | null];
+  /** The deployment's periods, as they were when the page opened. */
+  periods: Schemas["VideoPeriods"];
+  /** Whether this person may change them. */
+  setsPeriods: boolean;
   backUrl: string;
   signInUrl: string;
   userId: number;

@@ -1,0 +1,52 @@
+"""Which frames of each video lie within its deployment's periods, and so count in a survey."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from annotator.core.survey.maxn import WHOLE_VIDEO, AnalysedWindow
+from annotator.core.survey.timeline import AnalysedPeriod, DeploymentFile
+from annotator.projects.models import Project, Role
+from annotator.videos.models import COUNTED, Deployment, Video
+from annotator.videos.selectors import files_by_deployment, periods_by_deployment
+
+PERIOD_SETTER = Role.EXPERT  # the least role that sets a period in the editor, since it changes the results
+
+
+def analysed_windows(project: Project, only: Deployment | None = None) -> dict[int, list[AnalysedWindow]]:
+    """The windows that count in each video, by its id. A video that is left out counts whole.
+
+    A video outside every period has no window, and nor has one from a camera that is not counted.
+    """
+    subject = only or project
+    found: dict[int, list[AnalysedWindow]] = {
+        pk: [] for pk in subject.videos.exclude(COUNTED).values_list("pk", flat=True)
+    }
+    if periods := {pk: own for pk, own in periods_by_deployment(subject).items() if own}:
+        files = files_by_deployment(subject)
+        for pk, own in periods.items():
+            found |= {file.id: _windows_of(file, own) for file in files[pk]}
+    return found
+
+
+def _windows_of(file: DeploymentFile, periods: Iterable[AnalysedPeriod]) -> list[AnalysedWindow]:
+    windows = dict.fromkeys(period.window(file.offset, file.clock) for period in periods)
+    return [each for each in windows if each == WHOLE_VIDEO or each.clip([(0, file.clock.frame_count)])]
+
+
+def video_periods(video: Video) -> dict[str, Any]:
+    """The deployment's periods as the editor takes them, each with its frames in this video."""
+    deployment = video.deployment
+    return {
+        "unsorted": deployment.is_unsorted,
+        "counted": video.camera.counted,
+        "offset": video.offset,
+        "periods": [
+            {
+                "name": period.name,
+                "start": period.start,
+                "end": period.end,
+                "frames": period.window(video.offset, video.clock).clip([(0, video.frame_count)]),
+            }
+            for period in periods_by_deployment(deployment).get(deployment.pk, [])
+        ],
+    }
