@@ -5,8 +5,10 @@ import numpy as np
 from annotator.core.annotation import Track
 from annotator.core.behaviour.features import describe_excerpt
 from annotator.core.behaviour.recogniser import BehaviourExample
+from annotator.core.clock import FrameClock
 
 RATE = 25
+CLOCK = FrameClock.steady(0, RATE)
 # For each behaviour: its number of fish, the trait that marks it, and that trait's range with and without it.
 # The ranges overlap, so that some excerpts cannot be told apart at all.
 BEHAVIOURS = {
@@ -50,5 +52,5 @@ def examples(behaviour, videos, each, seed):
         length, pace = rng.uniform(15, 120), rng.lognormal(0.2, 0.3)
         for accepted in np.arange(each) % 2 == 0:
             tracks = swim(rng, fish, length, pace, **{trait: rng.uniform(*(shown if accepted else absent))})
-            made.append(BehaviourExample(video, describe_excerpt(tracks, RATE), bool(accepted)))
+            made.append(BehaviourExample(video, describe_excerpt(tracks, CLOCK), bool(accepted)))
     return made

@@ -47,9 +47,7 @@ def train_classifier(dataset: Dataset, progress: Progress) -> Classifier:
     examples = [
         (
             s.video_id,
-            BehaviourExample(
-                recordings[s.video_id], describe_excerpt(s.tracks(), s.video.frame_rate), s.accepted
-            ),
+            BehaviourExample(recordings[s.video_id], describe_excerpt(s.tracks(), s.video.clock), s.accepted),
         )
         for s in samples
     ]
@@ -94,7 +92,7 @@ def _negative_examples(
         video = found.video
         free = [span for span in found.spans if not _shared_frames(span, taken[video.pk])]
         for excerpt in found.excerpts(free[:NEGATIVES_PER_VIDEO]):
-            features = describe_excerpt(excerpt.tracks, video.frame_rate)
+            features = describe_excerpt(excerpt.tracks, video.clock)
             yield video.pk, BehaviourExample(recordings[video.pk], features, False, matches_rule=False)
 
 
@@ -116,7 +114,7 @@ def detect_events(classifier: Classifier, progress: Progress) -> Counter[str]:
             start, stop = excerpt.start, excerpt.stop
             if 2 * _shared_frames((start, stop), discarded[video.pk]) >= stop - start:
                 tally["discarded"] += 1
-            elif (margin := recogniser.margin(describe_excerpt(excerpt.tracks, video.frame_rate))) > 0:
+            elif (margin := recogniser.margin(describe_excerpt(excerpt.tracks, video.clock))) > 0:
                 event = propose_event(video, start, stop, label, excerpt.tracks, float(expit(margin)))
                 tally.update(agreed=1, new=int(event is not None))
     return tally

@@ -55,7 +55,7 @@ def _write_clips(
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         step = sub_progress(progress, done / len(samples), (done + 1) / len(samples), sample.video.name)
         try:
-            write_video(folder / name, _sample_frames(sample, step), sample.video.frame_rate)
+            write_video(folder / name, _sample_frames(sample, step), sample.video.clock.usual_rate)
             clips[sample.pk] = name
         except InputError as error:
             (folder / name).unlink(missing_ok=True)

@@ -43,7 +43,7 @@ from annotator.jobs.services import apply_job_action, enqueue_job
 from annotator.projects.models import Project, User
 from annotator.projects.taxa import species_matcher
 from annotator.videos.models import Video
-from annotator.videos.selectors import videos_with_name_clash
+from annotator.videos.selectors import qualified_names
 
 FILES_SOURCE, EVERY_TRACK_SOURCE, PLAYERS_SOURCE, PERSON_SOURCE, GROUND_TRUTH_SOURCE = (
     "files",
@@ -175,7 +175,7 @@ def delete_evaluation(evaluation: Evaluation) -> None:
 def score_evaluation(evaluation: Evaluation, options: EvaluationOptions, progress: Progress) -> None:
     project, notes = evaluation.project, Notes()
     matcher = species_matcher(project)
-    shared = videos_with_name_clash(list(project.videos.select_related("deployment")))
+    names = qualified_names(list(project.videos.select_related("deployment")))
     _delete_scored_videos(evaluation)
     sheets, rows = {}, []
     for video, truth, given in _truth_run_pairs(evaluation, options, notes, progress):
@@ -183,7 +183,7 @@ def score_evaluation(evaluation: Evaluation, options: EvaluationOptions, progres
         # A release keeps the names of its day, which may be synonyms by now.
         labels = {track.taxon for track in truth.tracks + given.tracks if track.taxon} | truth.scope_taxa
         compared = compare_run(truth, given, {label: matcher.resolve(label).name for label in labels})
-        name = f"{video.deployment.name}/{video.name}" if video in shared else video.name
+        name = names[video]
         sheets[name] = make_score_sheet(compared, options.species or None, tracking=True)
         rows.append(evaluation.videos.create(video=video, name=name, coverage=truth.coverage.as_lists()))
         _store_comparison(rows[-1], compared)

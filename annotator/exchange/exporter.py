@@ -31,7 +31,7 @@ from annotator.surveys import exporter, selectors
 from annotator.surveys.exporter import SURVEY_FORMATS, SurveyFormat, load_frozen_survey, release_samples
 from annotator.videos import files
 from annotator.videos.models import Video, VideoState
-from annotator.videos.selectors import clip_fields, videos_with_name_clash
+from annotator.videos.selectors import clip_fields, export_folders
 
 EXPORT_FORMATS: dict[str, FileFormat | SurveyFormat] = {**formats.WRITABLE, **SURVEY_FORMATS}
 
@@ -66,12 +66,12 @@ def _current_contents(
 ) -> ExportContents:
     work = find_work_source(project, options.source)
     every = list(project.videos.select_related("deployment", "project"))
-    shared, wanted = videos_with_name_clash(every), set(options.videos)
+    folders, wanted = export_folders(every), set(options.videos)
     videos = [video for video in every if not wanted or video.pk in wanted]
 
     def read(video: Video) -> ExportClip | None:
         annotation, events = work.read(video, notes), clip_events(video, work.events(video))
-        fields = clip_fields(video, in_folder=video in shared)
+        fields = clip_fields(video, folders[video])
         clip = ExportClip(
             annotation=with_ordered_attributes(annotation or Annotation()), events=events, **fields
         )

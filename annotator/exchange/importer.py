@@ -12,11 +12,12 @@ from django.db.models import Model
 from annotator.assist.preannotation import publish_detector_run, write_imported_run
 from annotator.common.locks import exclusive_lock
 from annotator.core.annotation import Annotation
-from annotator.core.formats.interface import VideoPlacement
+from annotator.core.formats.interface import DeploymentLayout
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.serialization import pack_annotation
 from annotator.core.species_names import NameMatch, ResolvedName
 from annotator.exchange import planner
+from annotator.exchange.layouts import store_layouts
 from annotator.exchange.planner import ImportItem, ImportPlan, _is_outsider, find_user
 from annotator.exchange.reports import ImportReport, build_import_report
 from annotator.groundtruth import store
@@ -25,11 +26,9 @@ from annotator.projects.models import Project, User
 from annotator.projects.services import get_or_create_member
 from annotator.projects.signals import context_changed
 from annotator.projects.taxa import get_or_create_taxon
-from annotator.videos.metadata import delete_deployment, edit_video, fill_metadata, get_or_create_deployment
+from annotator.videos.metadata import fill_metadata
 from annotator.videos.models import UNSORTED, Deployment, Video, VideoState
-from annotator.videos.periods import set_periods
-from annotator.videos.placement import add_video, fix_offset, length_changed
-from annotator.videos.selectors import file_name_key
+from annotator.videos.placement import add_video, length_changed
 
 
 def preview_import(plan: ImportPlan, author: str) -> ImportReport:
@@ -92,6 +91,7 @@ def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[Impo
         with transaction.atomic():
             for item in plan.items:
                 _fill_video_details(item)
+            store_layouts(plan.items)
             families = {name: each for item in plan.items for name, each in item.reading.families.items()}
             fill_families(plan.project, families, plan.names)
             GroundTruth.objects.filter(pk__in=[each.pk for each in made_gold]).update(gold=True)
@@ -110,11 +110,19 @@ def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[Impo
 def _add_video(item: ImportItem) -> list[Deployment | Video]:
     """Save a video that the project lacked, and return the rows that were created for it."""
     video = item.video
-    home = item.reading.placement.deployment if item.reading.placement else UNSORTED
-    video.deployment, is_new = video.project.deployments.get_or_create(name=home)
-    add_video(video)
+    layout = item.reading.placement.deployment if item.reading.placement else None
+    video.deployment, is_new = video.project.deployments.get_or_create(
+        name=layout.name if layout else UNSORTED
+    )
+    add_video(video, camera=_camera_for(layout, video.deployment) if layout else "")
     item.file.notes.add("Videos that the project lacked were added without footage", 1, "video")
     return [video.deployment, video] if is_new else [video]
+
+
+def _camera_for(layout: DeploymentLayout, deployment: Deployment) -> str:
+    """The camera that has other videos of the annotated one, whatever it is called, or else the file's."""
+    siblings = deployment.videos.filter(name__in=layout.offsets).order_by("-recording__camera__counted")
+    return siblings.values_list("recording__camera__name", flat=True).first() or layout.camera
 
 
 def _find_identical_work(item: ImportItem, author: User) -> GroundTruth | None:
@@ -163,30 +171,16 @@ def _write_ground_truth(item: ImportItem, author: User, gold: bool, progress: Pr
 def _fill_video_details(item: ImportItem) -> None:
     video = item.video
     if video.state == VideoState.NO_FILE:
-        video.frame_count = max([video.frame_count, *(stop for _, stop in item.annotation.coverage.ranges)])
+        listed = item.reading.frame_count if item.reading.placement else 0
+        video.frame_count = max(
+            [video.frame_count, listed or 0, *(stop for _, stop in item.annotation.coverage.ranges)]
+        )
         if not video.width and item.reading.size:
             video.width, video.height = item.reading.size
         video.save(update_fields=["frame_count", "width", "height"])
         length_changed(video)
-    if item.reading.placement:
-        place_in_deployment(video, item.reading.placement, item.reading.frame_count or 0)
     if known := item.reading.metadata:
         fill_metadata(video, site=known.get("site", ""), camera=known.get("camera", ""))
-
-
-def place_in_deployment(video: Video, placement: VideoPlacement, frame_count: int) -> None:
-    """Fill blanks, and move an unsorted video to its deployment. Nothing that is already set changes."""
-    if (old := video.deployment).name == UNSORTED:
-        edit_video(video, deployment=get_or_create_deployment(video.project, placement.deployment))
-        if not old.videos.exists():
-            delete_deployment(old)
-    if file_name_key(video.deployment.name) != file_name_key(placement.deployment):
-        return
-    row = Video.objects.filter(pk=video.pk)
-    row.filter(state=VideoState.NO_FILE, frame_count__lt=frame_count).update(frame_count=frame_count)
-    fix_offset(video, placement.offset, overrule=False)
-    if not video.deployment.periods.exists():
-        set_periods(video.deployment, [("", *placement.period)])
 
 
 def fill_families(project: Project, families: Mapping[str, str], names: Mapping[str, ResolvedName]) -> None:

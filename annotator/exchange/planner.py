@@ -7,14 +7,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
-import numpy as np
-
-from annotator.core.annotation import Annotation, Coverage, Marking, Scope, clip_tracks
+from annotator.core.annotation import Annotation, Coverage, Ints, Marking, Scope, clip_tracks
+from annotator.core.clock import FrameClock
 from annotator.core.errors import InputError
+from annotator.core.formats.annotation_rate import RATE_TOLERANCE, FrameNumbering, once_per_picture
 from annotator.core.formats.interface import TargetVideo, VideoReading
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import MAX_FRAME
 from annotator.core.progress import Progress, no_progress
 from annotator.core.species_names import ResolvedName
 from annotator.exchange.reader import ParsedFile
@@ -50,7 +50,7 @@ def match_videos(
         missing: dict[str, None] = {}
         for reading in _chosen_readings(file, options):
             try:
-                if (video := _video_for_reading(reading, project, finder, options)) is None:
+                if (video := _video_for_reading(file, reading, project, finder, options)) is None:
                     missing[options.video or reading.names[0]] = None
                     continue
                 key = video.pk or file_name_key(options.video or reading.names[0])
@@ -92,9 +92,13 @@ def _chosen_readings(file: ParsedFile, options: ImportOptions) -> list[VideoRead
 
 
 def _video_for_reading(
-    reading: VideoReading, project: Project, finder: VideoFinder, options: ImportOptions
+    file: ParsedFile, reading: VideoReading, project: Project, finder: VideoFinder, options: ImportOptions
 ) -> Video | None:
-    video = finder.find_typed(options.video) if options.video else finder.find(_candidate_names(reading))
+    if options.video:
+        video = finder.find_typed(options.video)
+    else:
+        folders = (*PurePath(file.source.name).parts[-4:-1], file.source.home, *reading.folders)
+        video = finder.find(_candidate_names(reading), folders, file.notes)
     if video is None:
         if options.skip_missing:
             return None
@@ -126,12 +130,12 @@ def _candidate_names(reading: VideoReading) -> Sequence[str]:
 
 
 def _placement_target(video: Video) -> TargetVideo:
-    """Describe the video at its file's own rate, since other tools play it so whatever the true rate is."""
-    return TargetVideo(
-        size=(video.width, video.height) if video.width else None,
-        rate=video.file_rate or video.frame_rate,
-        times=read_frame_index(video).times if video.index else None,
-    )
+    """Describe the video by its file's own clock, since other tools play it so whatever the true rate is."""
+    clock = video.file_clock
+    if video.index:  # a time may lie on the very edge of a frame, so the clock's rounding matters here
+        index = read_frame_index(video)
+        clock = replace(FrameClock.from_times(index.times, index.rate, exact=True), delay=clock.delay)
+    return TargetVideo((video.width, video.height) if video.width else None, clock, bool(video.index))
 
 
 SCOPE_CHOICES = {Scope.ALL.value: "All fish", Scope.IDENTIFIABLE.value: "Only fish whose species is clear"}
@@ -140,7 +144,6 @@ MARKING_CHOICES = {
     Marking.PEAKS.value: "Only the frames with most fish, for MaxN",
     Marking.ADDITIONS.value: "Only fish that other people had left unmarked",
 }
-RATE_TOLERANCE = 0.002  # 29.97 and 30 frames a second are one rate, as people write them
 
 
 @dataclass(frozen=True)
@@ -222,21 +225,9 @@ def _build_annotation(
     reading: VideoReading, video: Video, names: dict[str, ResolvedName], looked: Coverage | None, notes: Notes
 ) -> Annotation:
     _note_video_mismatch(reading, video, notes)
-    frames, coverage = reading.rows.frames, reading.coverage
-    if reading.annotation_rate and not math.isclose(
-        reading.annotation_rate, video.frame_rate, rel_tol=RATE_TOLERANCE
-    ):
-        step = video.frame_rate / reading.annotation_rate
-        notes.add(
-            f"Frames counted at {reading.annotation_rate:g} a second "
-            f"were moved to the video's {video.frame_rate:g}"
-        )
-        frames = np.minimum(np.rint(frames * step), MAX_FRAME).astype(np.int64)
-        if coverage is not None:
-            coverage = Coverage.of_frames(np.minimum(np.rint(coverage.frames() * step), MAX_FRAME))
-        elif step > 1:  # its author saw only the frames that this rate picks
-            last = max(video.frame_count - 1, int(frames.max(initial=0)))
-            coverage = Coverage.of_frames(np.rint(np.arange(0, last + 0.5, step)))
+    frames, coverage = _on_video_frames(reading, video, notes)
+    kept = once_per_picture(reading.rows.frames, frames)
+    notes.add("Of several frames that show one picture, the fullest was kept", int((~kept).sum()), "object")
     coverage = coverage if looked is None else looked
 
     length = video.frame_count
@@ -247,7 +238,7 @@ def _build_annotation(
         text = f"Objects past the end of {video.name}, whose last frame is {length - 1}, were skipped"
         notes.add(text, len(late), "object", f"frame {late.min()}")
     whole = Coverage.whole(length)
-    tracks = reading.rows.tracks(notes, {label: found.name for label, found in names.items()}, frames)
+    tracks = reading.rows.tracks(notes, {label: found.name for label, found in names.items()}, frames, kept)
     # Whoever marked a fish on a frame looked at that frame.
     seen = whole if coverage is None else (coverage | Coverage.of_frames(frames)) & whole
     # A file that names every frame has only given the video's length, unless that is an analysed period.
@@ -262,6 +253,27 @@ def _build_annotation(
     )
 
 
+def _on_video_frames(reading: VideoReading, video: Video, notes: Notes) -> tuple[Ints, Coverage | None]:
+    """The frames of the reading's objects and its coverage, where the file counts them at its own rate."""
+    rate, numbering = reading.annotation_rate, FrameNumbering(video.file_clock)
+    # Earlier releases exported the video's own frame numbers, and stated its true mean rate with them.
+    is_old_export = reading.is_own_export and rate == video.frame_rate != numbering.rate
+    if rate and video.state == VideoState.NO_FILE:
+        notes.add(
+            f"With no footage, the video was taken to have {numbering.rate:g} frames a second. "
+            "If its file has another rate, import again once it is here"
+        )
+    if not rate or numbering.keeps_numbers(rate) or is_old_export:
+        return reading.rows.frames, reading.coverage
+    if not math.isclose(rate, numbering.rate, rel_tol=RATE_TOLERANCE):
+        notes.add(f"Frames counted at {rate:g} a second were moved to the video's {numbering.rate:g}")
+    frames = numbering.frames(reading.rows.frames, rate)
+    if reading.coverage is not None:
+        return frames, Coverage.of_frames(numbering.frames(reading.coverage.frames(), rate))
+    shown = numbering.frames_shown(rate, max(video.frame_count - 1, int(frames.max(initial=0))))
+    return frames, None if shown is None else Coverage.of_frames(shown)
+
+
 def _note_video_mismatch(reading: VideoReading, video: Video, notes: Notes) -> None:
     if reading.size and video.width and reading.size != (video.width, video.height):
         notes.add(
@@ -269,7 +281,8 @@ def _note_video_mismatch(reading: VideoReading, video: Video, notes: Notes) -> N
             f"{video.width}×{video.height}. Nothing was rescaled"
         )
     rate = None if reading.annotation_rate else reading.video_rate
-    if rate and not math.isclose(rate, video.frame_rate, rel_tol=RATE_TOLERANCE):
+    ours = (video.frame_rate, video.file_clock.usual_rate)
+    if rate and not any(math.isclose(rate, each, rel_tol=RATE_TOLERANCE) for each in ours):
         notes.add(
             f"The file says {rate:g} frames a second, and {video.name} has {video.frame_rate:g}. "
             "Frame numbers were kept as given"

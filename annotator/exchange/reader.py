@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from annotator.core import formats
 from annotator.core.errors import InputError
-from annotator.core.formats import archives, yolo
+from annotator.core.formats import archives, eventmeasure, yolo
 from annotator.core.formats.archives import is_archive
 from annotator.core.formats.interface import FileFormat, SourceFile, VideoReading
 from annotator.core.formats.notes import Notes
@@ -105,7 +105,10 @@ def _companions(sources: Iterable[SourceFile]) -> dict[str, SourceFile]:
 
 
 def _without_companions(sources: Sequence[SourceFile]) -> list[SourceFile]:
-    kept = [source for source in sources if not formats.is_companion(source)]
+    unread = {name for source in sources for name in eventmeasure.unread_tables(source)}
+    kept = [
+        each for each in sources if not formats.is_companion(each) and _lower_file_name(each) not in unread
+    ]
     if not kept:
         raise sources[0].error("this only describes an annotation file; import that file with it")
     return kept

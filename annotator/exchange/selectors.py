@@ -3,7 +3,7 @@ detector's or one person's.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -24,43 +24,81 @@ from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.models import Project, User
 from annotator.surveys.exporter import UNSETTLED_WARNING
 from annotator.videos.models import Video, VideoState
-from annotator.videos.selectors import file_name_key
+from annotator.videos.selectors import export_folders, file_name_key
+
+COUNTED_CAMERA_NOTE = (
+    "Several cameras have a video of this name, and the counted camera's was taken. "
+    "For another's, name it as deployment/camera/name"
+)
 
 
 class VideoFinder:
-    """Finds a video by its name, or by `deployment/name` when two videos share a name."""
+    """Finds a video by its name, or by `deployment/name` or `deployment/camera/name` if it shares that."""
 
     def __init__(self, project: Project) -> None:
-        self.videos = list(project.videos.select_related("deployment", "project"))
+        self.videos = list(project.videos.select_related("deployment", "project", "recording__camera"))
         self._by_name: dict[str, list[Video]] = defaultdict(list)
         for video in self.videos:
-            for name in {video.name, safe_name(video.name), f"{video.deployment.name}/{video.name}"}:
+            homes = (video.deployment.name, f"{video.deployment.name}/{video.camera.name}")
+            for name in {video.name, safe_name(video.name), *(f"{home}/{video.name}" for home in homes)}:
                 self._by_name[file_name_key(name)].append(video)
 
     @property
     def has_footage(self) -> bool:
         return any(video.state != VideoState.NO_FILE for video in self.videos)
 
-    def find(self, names: Iterable[str]) -> Video | None:
-        """The video called by the first of these names that matches any."""
+    def find(
+        self, names: Sequence[str], folders: Sequence[str] = (), notes: Notes | None = None
+    ) -> Video | None:
+        """The video called by the first of these names that matches any.
+
+        Of namesakes, it takes the one whose deployment or camera is named by the `folders` that the file lies
+        in, or by those within a name. Failing that, among one deployment's cameras it takes the counted one.
+        """
+        hints = [*folders, *(part for name in names for part in name.replace("\\", "/").split("/")[:-1])]
         for name in names:
             found = self._by_name.get(file_name_key(name), [])
             found = [video for video in found if video.name == name] or found
             if len(found) > 1:
-                choices = " or ".join(f"'{video.deployment.name}/{video.name}'" for video in found[:3])
-                raise InputError(f"{len(found)} videos are called '{name}'; name the video as {choices}")
+                return _choose_namesake(name, found, hints, notes or Notes())
             if found:
                 return found[0]
         return None
 
     def find_typed(self, name: str) -> Video | None:
         """Find a video by a name that a person typed, which is often its file's name with the suffix."""
-        return self.find([name, PurePosixPath(name).stem])
+        return self.find([name, name.removesuffix(PurePosixPath(name).suffix), PurePosixPath(name).stem])
 
     def require(self, name: str) -> Video:
         if (video := self.find_typed(name)) is None:
             raise InputError(f"The project has no video called '{name}'.")
         return video
+
+
+def _choose_namesake(name: str, videos: list[Video], folders: Sequence[str], notes: Notes) -> Video:
+    def in_folder(among: list[Video], names_of: Callable[[Video], Iterable[str]]) -> list[Video]:
+        for folder in map(file_name_key, reversed(folders)):
+            if inside := [
+                each for each in among if folder in map(file_name_key, map(safe_name, names_of(each)))
+            ]:
+                return inside
+        return among
+
+    videos = in_folder(videos, lambda video: (video.deployment.name, _camera_folder(video)))
+    if len({video.deployment_id for video in videos}) == 1:
+        videos = in_folder(videos, lambda video: (video.camera.name, _camera_folder(video)))
+        if len(videos) > 1 and (counted := [video for video in videos if video.camera.counted]):
+            notes.add(COUNTED_CAMERA_NOTE, 1, "video", name)
+            videos = counted
+    if len(videos) > 1:
+        homes = export_folders(videos)
+        choices = " or ".join(f"'{homes[video]}/{video.name}'" for video in videos[:3])
+        raise InputError(f"{len(videos)} videos are called '{name}'; name the video as {choices}")
+    return videos[0]
+
+
+def _camera_folder(video: Video) -> str:
+    return f"{video.deployment.name}/{video.camera.name}"
 
 
 BEST_SOURCE, DETECTOR_SOURCE = "best", "detector"

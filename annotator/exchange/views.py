@@ -18,6 +18,7 @@ from annotator.jobs.services import allowed_actions
 from annotator.projects.access import get_project, signed_in_user
 from annotator.projects.models import Project
 from annotator.videos.access import get_video
+from annotator.videos.selectors import qualified_names
 
 MAX_SUGGESTIONS = 1000
 VIDEOS_PER_PAGE = 50
@@ -25,7 +26,9 @@ VIDEOS_PER_PAGE = 50
 
 def _name_suggestions(project: Project) -> dict[str, Any]:
     return {
-        "video_names": project.videos.values_list("name", flat=True)[:MAX_SUGGESTIONS],
+        "video_names": qualified_names(
+            list(project.videos.select_related("deployment")[:MAX_SUGGESTIONS])
+        ).values(),
         "usernames": project.memberships.values_list("user__username", flat=True)[:MAX_SUGGESTIONS],
     }
 

@@ -125,7 +125,7 @@ def parse_frame(text: str, video: Video, blank: int) -> int:
     if time := re.fullmatch(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:\.\d{1,6})?)", text):
         hours, minutes, rest = map(float, time.groups("0"))
         seconds = 3600 * hours + 60 * minutes + rest
-        frame = round(seconds * video.frame_rate)
+        frame = video.clock.first_frame_from(seconds)
         # Pages show a video's length to the nearest second, and that time must mean its end.
         return min(frame, video.frame_count - 1) if seconds < video.seconds + 1 else frame
     raise InputError(f"“{text[:30]}” is neither a frame, such as 250, nor a time, such as 1:30.")

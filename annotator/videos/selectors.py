@@ -26,6 +26,7 @@ from annotator.videos.models import (
     CLOCK_FIELDS,
     COUNTED,
     UNSORTED,
+    Camera,
     Deployment,
     Period,
     Video,
@@ -137,14 +138,33 @@ def file_name_key(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def videos_with_name_clash(videos: Sequence[Video]) -> set[Video]:
-    """The videos whose exported files would have the same name as another video's."""
+def export_folders(videos: Sequence[Video]) -> dict[Video, str]:
+    """What tells each video from its namesakes: nothing, its deployment, or that and its camera."""
     keys = {video: file_name_key(safe_name(video.name)) for video in videos}
-    counts = Counter(keys.values())
-    return {video for video, key in keys.items() if counts[key] > 1}
+    uses = Counter(keys.values())
+    # Another camera's namesake counts even if it is not among these, so that an import finds the right one.
+    projects = {video.project_id for video in videos}
+    rigs = Camera.objects.filter(deployment__project__in=projects, counted=False).values("deployment")
+    filmed = Video.objects.filter(deployment__in=rigs).order_by()
+    rows = filmed.values_list("pk", "deployment", "name", "recording__camera__name")
+    in_rig = Counter((deployment, file_name_key(safe_name(name))) for _, deployment, name, _ in rows)
+    cameras = {pk: camera for pk, _, _, camera in rows}
+
+    def folder(video: Video) -> str:
+        if video.pk in cameras and in_rig[video.deployment_id, keys[video]] > 1:
+            return f"{video.deployment.name}/{cameras[video.pk]}"
+        return video.deployment.name if uses[keys[video]] > 1 else ""
+
+    return {video: folder(video) for video in videos}
 
 
-def clip_fields(video: Video, *, in_folder: bool) -> dict[str, Any]:
+def qualified_names(videos: Sequence[Video]) -> dict[Video, str]:
+    """For each video, a name that no other has: its own, after its `export_folders` if it needs one."""
+    folders = export_folders(videos)
+    return {video: f"{folder}/{video.name}" if folder else video.name for video, folder in folders.items()}
+
+
+def clip_fields(video: Video, folder: str) -> dict[str, Any]:
     """How an annotation file describes the video: every field of a `Clip` but its annotation, as JSON."""
     return {
         "name": video.name,
@@ -153,5 +173,7 @@ def clip_fields(video: Video, *, in_folder: bool) -> dict[str, Any]:
         "frame_count": video.frame_count,
         "rate": float(video.frame_rate),
         "metadata": {"site": video.deployment.site, "camera": video.deployment.camera},
-        "folder": video.deployment.name if in_folder else "",
+        "folder": folder,
+        "timing": video.clock.to_json(),
+        "file_timing": video.file_clock.to_json(),
     }

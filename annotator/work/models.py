@@ -66,7 +66,7 @@ class Stretch(VideoPart):
 
     @property
     def seconds(self) -> float:
-        return (self.stop - self.start) / self.video.frame_rate
+        return self.video.clock.seconds_in([(self.start, self.stop)])
 
 
 class TaskReleaseReason(models.TextChoices):

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
 from annotator.core.annotation import Coverage
 from annotator.core.proposals import MissCounts
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
-from annotator.videos.models import VideoState
+from annotator.videos.models import CLOCK_FIELDS, Video, VideoState, true_clock
 from annotator.work.coverage import least_watched_frames
 from annotator.work.models import Plan, Stretch, StretchMethod, Task
 
@@ -161,9 +161,10 @@ class PlanProgress:
 def plan_progress(plans: QuerySet[Plan]) -> list[PlanProgress]:
     totals = {plan.pk: PlanProgress(plan) for plan in plans.filter(removed=False)}
     stretches = Stretch.objects.filter(plan__in=list(totals)).exclude(method=StretchMethod.GOLD).order_by()
-    seconds = Sum((F("stop") - F("start")) / F("video__frame_rate"))
-    for plan, length in stretches.values_list("plan").annotate(length=seconds):
-        totals[plan].seconds = length
+    timed = Video.objects.filter(pk__in=stretches.values("video")).values_list("pk", *CLOCK_FIELDS)
+    clocks = {pk: true_clock(*values) for pk, *values in timed}
+    for plan, video, start, stop in stretches.values_list("plan", "video", "start", "stop"):
+        totals[plan].seconds += clocks[video].seconds_in([(start, stop)])
     for (plan, *state), alike in Counter(
         with_held_counts(stretches).values_list(*StretchStatus._fields)
     ).items():

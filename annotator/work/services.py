@@ -42,7 +42,8 @@ def _site_name(video: Video) -> str:
 
 
 def _seconds_to_frames(video: Video, seconds: float) -> int:
-    return max(1, round(seconds * video.frame_rate))
+    """How many frames hold this much footage. Dropped frames are no work, and so are not counted."""
+    return max(1, round(seconds * video.clock.usual_rate))
 
 
 def _check_plan_size(count: int) -> None:
@@ -208,7 +209,7 @@ def _similar_gold_stretch(
     )
     pieces = []
     for gold in golds.select_related("video"):
-        length = max(1, round(ordinary.seconds * gold.video.frame_rate))
+        length = _seconds_to_frames(gold.video, ordinary.seconds)
         for span in (Coverage.of(gold.coverage) - Coverage.of(spent[gold.video_id])).ranges:
             pieces += [
                 (gold.video, a, b, min(1, (b - a) / length)) for a, b in cut_into_stretches(*span, length)

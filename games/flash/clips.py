@@ -77,7 +77,7 @@ def prepare_clips(video: Video, progress: Progress = no_progress) -> int:
     watched, gold = watchers_per_frame(video), gold_layers(video)
     layers = reference_layers(video, watched)
     gold_frames = Coverage.of(span for _, each in gold for span in each.coverage.ranges)
-    planned = plan_cuts(video.frame_count, video.frame_rate, gold_frames)
+    planned = plan_cuts(video.frame_count, video.clock.usual_rate, gold_frames)
     wanted = {cut: _clip_fields(video, cut, layers, gold, watched) for cut in planned}
     packed = {clip.cut: clip for clip in video.flash_clips.exclude(pack="")}
     for cut, clip in packed.items():

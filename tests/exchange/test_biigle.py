@@ -5,6 +5,7 @@ import pytest
 from django.core.management import CommandError
 
 from annotator.best.selectors import current_annotation
+from annotator.core.clock import FrameClock
 from annotator.core.errors import InputError
 from annotator.core.formats import biigle as reader
 from annotator.core.formats.interface import SourceFile, TargetVideo
@@ -62,7 +63,8 @@ def test_a_track_moves_between_keyframes_and_not_across_a_gap(tmp_path):
     ("seconds", "frame"), [(0, 0), (0.0333, 1), (0.06, 1), (0.29, 2), (0.31, 3), (0.55, 5)]
 )
 def test_a_time_is_the_frame_on_screen_by_the_files_own_clock(seconds, frame):
-    assert TargetVideo(rate=10, times=np.array([0, 1 / 30, 0.2, 0.3])).frame_at(seconds) == frame
+    clock = FrameClock.from_times(np.array([0, 1 / 30, 0.2, 0.3]), 10, exact=True)
+    assert TargetVideo(clock=clock).frame_at(seconds) == frame
 
 
 def test_a_report_of_images_is_named(tmp_path):

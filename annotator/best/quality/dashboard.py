@@ -141,9 +141,9 @@ def object_timeline(video: Video) -> list[tuple[str, int | None]]:
     census = Census.objects.filter(best__in=dashboard_versions(video)).first()
     if census is None:
         return []
-    seconds = census.step / video.frame_rate
-    label = partial(format_clock, decimals=0) if seconds >= 1 else "{:.1f} s".format
-    return [(label(i * seconds), peak) for i, peak in enumerate(census.peaks)]
+    clock = video.clock
+    label = partial(format_clock, decimals=0) if census.step >= clock.usual_rate else "{:.1f} s".format
+    return [(label(clock.seconds(i * census.step)), peak) for i, peak in enumerate(census.peaks)]
 
 
 FEW_FISH = 20  # below this, one mistake moves a rate by more than five points

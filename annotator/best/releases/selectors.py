@@ -18,7 +18,7 @@ from annotator.core.formats.notes import format_count
 from annotator.core.serialization import unpack_annotation
 from annotator.groundtruth.models import PLAYERS, GroundTruth
 from annotator.projects.models import Project
-from annotator.videos.models import Video
+from annotator.videos.models import Video, true_clock
 
 
 def annotations(release: Release) -> Iterator[tuple[Video, Annotation]]:
@@ -35,7 +35,12 @@ def released_videos(release: Release) -> QuerySet[ReleasedVideo]:
 
 def read_released_clip(row: ReleasedVideo) -> ExportClip:
     packed = ReleasedVideo.objects.values_list("packed", flat=True).get(pk=row.pk)  # not kept on the row
-    clip = ExportClip(annotation=unpack_annotation(zlib.decompress(packed)), **row.clip)
+    fields = row.clip
+    if "timing" not in fields and row.video.file_rate and row.video.frame_count == fields["frame_count"]:
+        # An earlier Shoalmark froze only the true rate. The file's own clock has not changed since.
+        clock = true_clock(row.video.frame_count, fields["rate"], row.video.file_rate, row.video.timing)
+        fields = {**fields, "timing": clock.to_json(), "file_timing": row.video.file_clock.to_json()}
+    clip = ExportClip(annotation=unpack_annotation(zlib.decompress(packed)), **fields)
     if checksum.clip_checksum(clip) != row.checksum:
         raise InputError(f"The copy of {row} no longer matches its checksum. Restore it from a backup.")
     return clip

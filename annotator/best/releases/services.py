@@ -12,7 +12,7 @@ from annotator.core.errors import InputError
 from annotator.jobs.models import Job
 from annotator.jobs.services import enqueue_job, latest_job
 from annotator.projects.models import Project, User
-from annotator.videos.selectors import clip_fields, videos_with_name_clash
+from annotator.videos.selectors import clip_fields, export_folders
 
 RELEASE_JOB = "best.release"
 
@@ -47,7 +47,7 @@ def freeze_release(
         )
     except IntegrityError as error:
         raise InputError(f"There is already a release called '{title}'. Choose another title.") from error
-    shared = videos_with_name_clash([best.video for best in versions])
+    folders = export_folders([best.video for best in versions])
     rows = (
         ReleasedVideo(
             release=release,
@@ -57,7 +57,7 @@ def freeze_release(
             inputs={"ground_truths": inputs, **best.review},
             track_count=best.track_count,
             object_count=best.object_count,
-            clip=clip_fields(best.video, in_folder=best.video in shared),
+            clip=clip_fields(best.video, folders[best.video]),
         )
         for best, inputs in zip(versions, selectors.labelled_inputs(versions), strict=True)
     )

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from annotator.core.annotation import Floats, Ints, Track
+from annotator.core.clock import FrameClock
 
 STEP_SECONDS = 0.2  # long enough to see past a box's jitter, and past boxes repeated for a few frames
 MAX_STEPS = 300  # a longer excerpt is described by its middle minute
@@ -17,13 +18,13 @@ MOTION = ("speed", "acceleration", "turning", "slow turning", "straightness")
 RELATION = ("distance", "parting", "alignment", "relative speed", "in file")
 
 
-def describe_excerpt(tracks: Sequence[Track], frame_rate: float) -> Floats:
+def describe_excerpt(tracks: Sequence[Track], clock: FrameClock) -> Floats:
     """The features of an excerpt: a row for each step, averaged over the fish in view.
 
     The columns are `MOTION` and then `RELATION`. There is always at least one row.
     """
     tracks = [track for track in tracks if len(track)]
-    stride = max(1, round(frame_rate * STEP_SECONDS))
+    stride = max(1, round(clock.usual_rate * STEP_SECONDS))
     first, last = min(t.frames[0] for t in tracks), max(t.frames[-1] for t in tracks)
     steps = max(1, (last - first) // stride)
     skipped = max(0, steps - MAX_STEPS) // 2
@@ -31,9 +32,9 @@ def describe_excerpt(tracks: Sequence[Track], frame_rate: float) -> Floats:
 
     # Points are complex numbers, one row a fish.
     places = np.array([_smoothed_positions(track, times, stride) for track in tracks]) / _body_length(tracks)
-    seen = np.diff([np.clip(times, t.frames[0], t.frames[-1]) for t in tracks])
-    velocity = np.diff(places) / np.maximum(seen, 1) * frame_rate
+    seen = np.diff([clock.seconds(np.clip(times, t.frames[0], t.frames[-1])) for t in tracks])
     present = seen > 0
+    velocity = np.diff(places) / np.where(present, seen, 1)
     if not present.any():  # fish seen on one frame each
         present[:, 0] = True
     before = _previous_step(velocity, present)

@@ -46,7 +46,9 @@ def find_format(name: str, among: Mapping[str, Choice]) -> Choice:
 
 def may_be_companion(name: str) -> bool:
     """Whether a file with this lower-case name may be one that a reader looks for beside its own."""
-    return name in COMPANIONS or name.endswith(eventmeasure.COMPANION_ENDINGS)
+    return name in COMPANIONS or name.endswith(
+        (*eventmeasure.COMPANION_ENDINGS, *eventmeasure.UNREAD_ENDINGS)
+    )
 
 
 def is_companion(source: SourceFile) -> bool:
@@ -66,6 +68,8 @@ def detect_format(source: SourceFile) -> FileFormat:
     for each in FORMATS.values():
         if each.recognises(source, head):
             return each
+    if eventmeasure.has_opcodes(head):
+        raise source.error("of EventMeasure's tables, only the Points file can be imported")
     if not head.strip():
         raise source.error("the file is empty")
     if head.startswith(b"PK\x03\x04"):

@@ -110,6 +110,7 @@ def _start_reading(video: str, author: str, attributes: str) -> VideoReading:
     )
     return VideoReading(
         (name.stem or video, name.name),
+        folders=name.parts[:-1],
         size=(size.width, size.height) if size.width and size.height else None,
         author=author,
     )
@@ -184,10 +185,10 @@ def _place_on_frames(
     notes: Notes,
     target: TargetVideo,
 ) -> None:
-    if target.times is None:
+    if not target.has_footage:
         notes.add(
-            f"BIIGLE gives seconds, and with no footage {target.rate:g} frames a second was assumed. "
-            "Import again once the footage is here"
+            f"BIIGLE gives seconds, and with no footage {target.clock.usual_rate:g} frames a second "
+            "was assumed. Import again once the footage is here"
         )
     for key, sighting in sightings.items():
         try:

@@ -57,9 +57,29 @@ def find_table_start(lines: Iterable[str], start: FirstRowTest) -> tuple[int, st
 
 def starts_table(head: bytes, start: FirstRowTest) -> bool:
     """Whether a file's first bytes hold a row that passes the test `start`."""
-    lines = io.StringIO(head.decode("utf-8-sig", errors="replace"), newline="")
-    is_markup = head.lstrip().startswith((b"<", b"{", b"["))
-    return not is_markup and find_table_start(lines, start) is not None
+    return heading_above(head, start) is not None
+
+
+def heading_above(head: bytes, start: FirstRowTest) -> list[str] | None:
+    """The normalised names of the columns, if they stand above the first row that passes the test `start`.
+
+    It is empty if nothing but a title stands there, and None if no row passes. A format with no header uses
+    it to tell its files from other tables of numbers.
+    """
+    if head.lstrip().startswith((b"<", b"{", b"[")):
+        return None
+    text = io.StringIO(head.decode("utf-8-sig", errors="replace"), newline="")
+    lines = list(islice(text, MAX_TITLE_LINES + 1))
+    if (found := find_table_start(lines, start)) is None:
+        return None
+    skipped, separator = found
+    width = sum(map(bool, split_cells(lines[skipped], separator)))
+    for line in lines[:skipped] if separator != " " else ():
+        names = [normalise_heading(cell) for cell in split_cells(line, separator)]
+        words = [name for name in names if name and not NUMERIC_CELL.fullmatch(name)]
+        if len(words) >= width and not names[0].startswith("#"):
+            return names
+    return []
 
 
 class TableReader:

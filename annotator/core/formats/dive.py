@@ -1,7 +1,7 @@
 """DIVE JSON: tracks of keyframes, on frames counted at the annotation's own rate."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, groupby, pairwise
 from operator import attrgetter
 from pathlib import Path
@@ -15,6 +15,7 @@ from msgspec.json import encode
 from annotator.core.annotation import Track
 from annotator.core.errors import InputError
 from annotator.core.formats import export, jsonfile
+from annotator.core.formats.annotation_rate import FrameNumbering
 from annotator.core.formats.attributes import extract_object_fields, score_to_certainty
 from annotator.core.formats.export import (
     ExportObject,
@@ -170,41 +171,45 @@ def write_dive(
     for clip, before in with_track_offsets(clips):
         path = folder / f"{clip.path}.json"
         path.parent.mkdir(parents=True, exist_ok=True)
+        numbering = FrameNumbering(clock) if (clock := clip.file_clock) else None
+        renumber = numbering.number if numbering else int
         with path.open("wb") as file:
             file.write(
-                b'{"version":2,%b"tracks":{' % (b'"fps":%b,' % encode(clip.rate) if clip.rate else b"")
+                b'{"version":2,%b"tracks":{' % (b'"fps":%b,' % encode(numbering.rate) if numbering else b"")
             )
             tracks = groupby(iter_objects(clip, before, by_frame=False), attrgetter("number", "track"))
             for (number, track), objects in tracks:
                 file.write(b'%b\n"%d":' % (b"," if number > before + 1 else b"", number))
-                file.writelines(_track_json(number, track, objects, notes))
-            file.write(b'\n},"groups":%b}\n' % encode(_event_groups(clip, before, notes)))
+                file.writelines(_track_json(number, track, objects, renumber, notes))
+            file.write(b'\n},"groups":%b}\n' % encode(_event_groups(clip, before, renumber, notes)))
         note_losses(clip, TITLE, notes, FormatFeature.CLICKS)
         yield path
 
 
-def _track_json(number: int, track: Track, objects: Iterator[ExportObject], notes: Notes) -> Iterator[bytes]:
+def _track_json(
+    number: int, track: Track, objects: Iterator[ExportObject], renumber: Callable[[int], int], notes: Notes
+) -> Iterator[bytes]:
     # DIVE has one score for a whole track. Each object's own goes among its attributes.
     scores = track.certainty
     score = float(scores.mean().round(6)) if np.isfinite(scores).all() else 1
     head = {
         "id": number,
-        "begin": int(track.frames[0]),
-        "end": int(track.frames[-1]),
+        "begin": renumber(int(track.frames[0])),
+        "end": renumber(int(track.frames[-1])),
         "confidencePairs": [[track.taxon or NO_SPECIES, score]],
         "attributes": dict(track.attributes),
     }
     yield encode(head)[:-1] + b',"features":['
     for n, each in enumerate(objects):
-        yield (b",\n" if n else b"\n") + encode(_feature_record(each, notes))
+        yield (b",\n" if n else b"\n") + encode(_feature_record(each, renumber(each.frame), notes))
     yield b"]}"
 
 
-def _feature_record(each: ExportObject, notes: Notes) -> dict[str, Any]:
+def _feature_record(each: ExportObject, frame: int, notes: Notes) -> dict[str, Any]:
     bounds = list(map(round, each.corners))
     if bounds != each.corners:
         notes.add(f"{TITLE} cannot hold fractions of a pixel in a box, which were rounded", 1, "object")
-    feature: dict[str, Any] = {"frame": each.frame, "bounds": bounds, "keyframe": True, "interpolate": False}
+    feature: dict[str, Any] = {"frame": frame, "bounds": bounds, "keyframe": True, "interpolate": False}
     if attributes := each.all_attributes():
         feature["attributes"] = dict(sorted(attributes.items()))
     if each.contour is not None:
@@ -215,11 +220,13 @@ def _feature_record(each: ExportObject, notes: Notes) -> dict[str, Any]:
     return feature
 
 
-def _event_groups(clip: ExportClip, tracks_before: int, notes: Notes) -> dict[str, Any]:
+def _event_groups(
+    clip: ExportClip, tracks_before: int, renumber: Callable[[int], int], notes: Notes
+) -> dict[str, Any]:
     """The clip's events as DIVE groups. Each holds the tracks of the event's fish, over its frames."""
     groups: dict[str, Any] = {}
     for event, places in export.events_with_tracks(clip):
-        first, last = event.start, event.stop - 1
+        first, last = renumber(event.start), renumber(event.stop - 1)
         if not (members := export.exported_track_ids(places, tracks_before)):
             table = export.EVENTS_FILE_NAME
             notes.add(f"{TITLE} cannot hold events with no track, which are only in {table}", 1, "event")

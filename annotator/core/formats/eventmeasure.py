@@ -1,23 +1,26 @@
 """EventMeasure's text exports: a Points file, with its MovieSeq and Period files if they are beside it.
 
 In a Points file an OpCode is a deployment, Frame counts within Filename, and Time runs on in minutes.
-MovieSeq says how long each movie is, and Period says which part of a deployment was analysed.
+MovieSeq says how long each movie is, and Period names the parts of a deployment that were analysed.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from annotator.core.annotation import Coverage, Marking
+from annotator.core.clock import FrameClock
 from annotator.core.errors import InputError
 from annotator.core.formats.csvfile import EMPTY_CELLS, TableReader, header_with, open_table, starts_table
 from annotator.core.formats.interface import (
     MAX_RATE,
     MIN_RATE,
+    DeploymentLayout,
     FileFormat,
+    PlannedPeriod,
     SourceFile,
     VideoPlacement,
     VideoReading,
@@ -26,10 +29,17 @@ from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import MAX_COUNT, MAX_FRAME, ObjectRows, check_frame
 
 COMPANION_ENDINGS = tuple(f"{kind}.{suffix}" for kind in ("period", "movieseq") for suffix in ("txt", "csv"))
+_MEASUREMENTS = ("3dpoints", "lengths", "imageptpair")
+_UNREAD = (*_MEASUREMENTS, "info", "source", "metadata")  # the other tables of an export's folder
+UNREAD_ENDINGS = tuple(f"_{kind}.{suffix}" for kind in _UNREAD for suffix in ("txt", "csv"))
+STEREO_CAMERAS = ("Left", "Right")
 _MOVIE_COLUMNS = ("OpCode", "Filename", "Camera", "MovieSeqIndex", "StartTimeOffset", "Frames", "Rate")
 _PERIOD_COLUMNS = ("OpCode", "FilenameStart", "FilenameEnd", "FrameStart", "TimeStart", "FrameEnd", "TimeEnd")
+USUAL_RATE = 25.0
 MAX_OPCODE = 200
+MAX_PERIOD_NAME = 190
 MAX_MINUTES = 10**7
+_WHOLE_NUMBER = re.compile(r"^([0-9]+)\.0$")
 
 
 @dataclass
@@ -37,12 +47,47 @@ class MovieTiming:
     start: float  # seconds on the deployment's clock
     rate: float | None = None
     frames: int | None = None
+    marked: int = 0  # how many frames it has at least, to judge by its points and periods
+
+    @property
+    def _clock(self) -> FrameClock:
+        """EventMeasure takes every movie to be steady."""
+        return FrameClock.steady(self.frames or 0, self.rate or USUAL_RATE)
+
+    def seconds(self, frame: int) -> float:
+        return self.start + self._clock.seconds(frame)
+
+    def first_frame_from(self, seconds: float) -> int:
+        return self._clock.first_frame_from(seconds - self.start)
 
 
 class MovieMoment(NamedTuple):
     movie: str
     frame: int
     seconds: float
+
+
+class FilePeriod(NamedTuple):
+    name: str
+    first: MovieMoment
+    last: MovieMoment | None  # None if it was never closed
+
+
+@dataclass
+class DeploymentMovies:
+    annotated: dict[str, MovieTiming] = field(default_factory=dict)  # the first camera's, by name
+    others: dict[str, str] = field(default_factory=dict)  # the camera of each of the rest
+
+
+def has_opcodes(head: bytes) -> bool:
+    return starts_table(head, header_with("OpCode"))
+
+
+def unread_tables(source: SourceFile) -> set[str]:
+    """For a Points file, the lower-case names that the other tables of its export may have."""
+    survey, _, kind = source.stem.lower().rpartition("_")
+    is_points = kind == "points" and is_eventmeasure(source, source.head())
+    return {survey + ending for ending in UNREAD_ENDINGS} if is_points else set()
 
 
 def is_companion_table(source: SourceFile) -> bool:
@@ -58,7 +103,7 @@ def deployment_name(opcode: str) -> str:
     """Check an OpCode, and undo a data frame's writing a whole number such as 10 as 10.0."""
     if not 0 < len(opcode) <= MAX_OPCODE or not opcode.isprintable():
         raise InputError(f"OpCode must be plain text of 1 to {MAX_OPCODE} characters")
-    return re.sub(r"^([0-9]+)\.0$", r"\1", opcode)
+    return _WHOLE_NUMBER.sub(r"\1", opcode)
 
 
 def movie_name(filename: str) -> str:
@@ -83,9 +128,9 @@ def _find_companion(points: SourceFile, kind: str) -> SourceFile | None:
     return next((points.beside[name] for name in names if name in points.beside), None)
 
 
-def read_movies(points: SourceFile) -> dict[str, dict[str, MovieTiming]]:
-    """Each OpCode's movies. Points are marked on the first camera, so the second's are left out."""
-    movies: dict[str, dict[str, MovieTiming]] = defaultdict(dict)
+def read_movies(points: SourceFile) -> dict[str, DeploymentMovies]:
+    """Each OpCode's movies. Points are marked on the first camera, whose clock is the deployment's."""
+    movies: dict[str, DeploymentMovies] = defaultdict(DeploymentMovies)
     if (source := _find_companion(points, "movieseq")) is None:
         return movies
     elapsed: dict[tuple[str, float], float] = defaultdict(float)
@@ -96,18 +141,24 @@ def read_movies(points: SourceFile) -> dict[str, dict[str, MovieTiming]]:
             camera, sequence, offset, frames, rate = table.numbers(cells, _MOVIE_COLUMNS[2:])
             if not MIN_RATE <= rate <= MAX_RATE:
                 raise InputError(f"Rate must be from {MIN_RATE} to {MAX_RATE:,}, not {rate:g}")
+            own, name = movies[deployment_name(opcode)], movie_name(filename)
             if camera == 0:
-                movie = MovieTiming(
-                    minutes_to_seconds(offset) + elapsed[opcode, sequence], rate, check_frame(frames)
-                )
-                movies[deployment_name(opcode)].setdefault(movie_name(filename), movie)
+                start = minutes_to_seconds(offset) + elapsed[opcode, sequence]
+                own.annotated.setdefault(name, MovieTiming(start, rate, check_frame(frames)))
                 elapsed[opcode, sequence] += frames / rate
+            else:
+                own.others[name] = STEREO_CAMERAS[1] if camera == 1 else f"Camera {camera + 1:g}"
     return movies
 
 
-def read_periods(points: SourceFile) -> dict[str, list[tuple[MovieMoment, MovieMoment | None]]]:
-    """Each OpCode's periods, as a first and a last frame. The last is None if it was never closed."""
-    periods: dict[str, list[tuple[MovieMoment, MovieMoment | None]]] = defaultdict(list)
+def period_name(cell: str) -> str:
+    if len(cell) > MAX_PERIOD_NAME or not cell.isprintable():
+        raise InputError(f"Period must be plain text of at most {MAX_PERIOD_NAME} characters")
+    return "" if cell in EMPTY_CELLS else _WHOLE_NUMBER.sub(r"\1", cell)
+
+
+def read_periods(points: SourceFile) -> dict[str, list[FilePeriod]]:
+    periods: dict[str, list[FilePeriod]] = defaultdict(list)
     if (source := _find_companion(points, "period")) is None:
         return periods
     with open_table(
@@ -118,13 +169,17 @@ def read_periods(points: SourceFile) -> dict[str, list[tuple[MovieMoment, MovieM
             frame, minutes = table.numbers(cells, names)
             return MovieMoment(movie_name(filename), check_frame(frame), minutes_to_seconds(minutes))
 
-        flag = ["HasEnd"] if table.has("HasEnd") else []
-        for opcode, first, last, *cells in table.records(*_PERIOD_COLUMNS, *flag):
-            start, has_end = moment(first, cells[:2], _PERIOD_COLUMNS[3:5]), last and cells[4:] != ["0"]
+        optional = list(filter(table.has, ("Period", "HasEnd")))
+        for opcode, first, last, *cells in table.records(*_PERIOD_COLUMNS, *optional):
+            extra = dict(zip(optional, cells[4:], strict=True))
+            has_end = last not in EMPTY_CELLS and extra.get("HasEnd") not in ("0", "0.0")
+            start = moment(first, cells[:2], _PERIOD_COLUMNS[3:5])
             end = moment(last, cells[2:4], _PERIOD_COLUMNS[5:]) if has_end else None
             if end and end.seconds < start.seconds:
                 raise InputError("the period ends before it starts")
-            periods[deployment_name(opcode)].append((start, end))
+            periods[deployment_name(opcode)].append(
+                FilePeriod(period_name(extra.get("Period", "")), start, end)
+            )
     return periods
 
 
@@ -132,15 +187,16 @@ NUMBER_COLUMNS = ("Frame", "Time", "ImageCol", "ImageRow")
 REQUIRED_COLUMNS = ("OpCode", "Filename", *NUMBER_COLUMNS, "Family", "Genus", "Species", "Number")
 ATTRIBUTE_COLUMNS = ("Code", "Stage", "Activity", "Comment")
 MAX_MOVIES = 100_000
-USUAL_RATE = 25.0
 _HAS_HEADER = header_with("OpCode", "ImageCol", "ImageRow")
 
 
 @dataclass
 class _DeploymentPoints:
     rows: dict[str, ObjectRows] = field(default_factory=lambda: defaultdict(ObjectRows))  # by movie
-    moments: set[MovieMoment] = field(default_factory=set)
-    period_start: float | None = None  # as the points themselves show it
+    moments: dict[MovieMoment, str] = field(
+        default_factory=dict
+    )  # with the name of the period that each is in
+    period_starts: dict[str, float] = field(default_factory=dict)  # as the points themselves show them
 
 
 def is_eventmeasure(source: SourceFile, head: bytes) -> bool:
@@ -165,20 +221,29 @@ def read_eventmeasure(source: SourceFile, notes: Notes) -> list[VideoReading]:
     if not deployments:
         raise source.error("there are no points under the header")
     movies, periods = read_movies(source), read_periods(source)
-    readings = [
-        reading
-        # A period with no points is a deployment in which nothing was seen.
-        for opcode in dict.fromkeys([*deployments, *periods])
-        for reading in _deployment_readings(
-            opcode, deployments[opcode], movies[opcode], periods[opcode], notes
-        )
-    ]
+    _note_unread_tables(source, notes)
+    # A period with no points is a deployment in which nothing was seen.
+    opcodes = dict.fromkeys([*deployments, *periods])
+    layouts = [_lay_out(each, deployments[each], movies[each], periods[each], notes) for each in opcodes]
+    uses = Counter(name for layout in layouts for name in {*layout.offsets, *layout.other_cameras})
+    readings: list[VideoReading] = []
+    for layout in layouts:
+        reused = frozenset(name for name in (*layout.offsets, *layout.other_cameras) if uses[name] > 1)
+        layout = replace(layout, reused_names=reused)
+        readings += _deployment_readings(layout, deployments[layout.name], movies[layout.name].annotated)
     uses = Counter(reading.names[1] for reading in readings)
     for reading in readings:
         reading.families = families
         if uses[reading.names[1]] > 1:  # cameras reuse file names
             reading.names = reading.names[:1]
     return readings
+
+
+def _note_unread_tables(points: SourceFile, notes: Notes) -> None:
+    if measured := [each for kind in _MEASUREMENTS if (each := _find_companion(points, kind))]:
+        notes.add("Lengths and 3D points were not read", len(measured), "file")
+    if _find_companion(points, "metadata"):
+        notes.add("The Metadata file was not read: import it as a table of deployments")
 
 
 def _add_point(
@@ -191,11 +256,12 @@ def _add_point(
     where, movie = f"line {table.line}", movie_name(row["Filename"])
     frame, minutes, x, y = table.numbers([row[name] for name in NUMBER_COLUMNS], NUMBER_COLUMNS)
     moment = MovieMoment(movie, check_frame(frame), minutes_to_seconds(minutes))
-    deployment.moments.add(moment)
-    if row.get("Period") and row.get("PeriodTime"):
+    period = period_name(row.get("Period", ""))
+    deployment.moments[moment] = period or deployment.moments.get(moment, "")
+    if period and row.get("PeriodTime"):
         (elapsed,) = table.numbers([row["PeriodTime"]], ["PeriodTime"])
-        start, earlier = max(0.0, 60 * (minutes - elapsed)), deployment.period_start
-        deployment.period_start = start if earlier is None else min(start, earlier)
+        start = max(0.0, 60 * (minutes - elapsed))
+        deployment.period_starts[period] = min(start, deployment.period_starts.get(period, start))
     (number,) = table.numbers([row["Number"] or "0"], ["Number"])
     if not (0 <= number <= MAX_COUNT and number.is_integer()):
         raise InputError(f"Number must be a whole number from 0 to {MAX_COUNT:,}, not {number:g}")
@@ -245,62 +311,104 @@ def _infer_rate(moments: Sequence[MovieMoment]) -> float | None:
     return round(frames / seconds, 5) if seconds and MIN_RATE <= frames / seconds <= MAX_RATE else None
 
 
-def _deployment_readings(
+def _lay_out(
     opcode: str,
-    deployment: _DeploymentPoints,
-    movies: dict[str, MovieTiming],
-    periods: Sequence[tuple[MovieMoment, MovieMoment | None]],
+    points: _DeploymentPoints,
+    listed: DeploymentMovies,
+    periods: Sequence[FilePeriod],
     notes: Notes,
-) -> Iterator[VideoReading]:
-    moments = sorted({*deployment.moments, *(end for period in periods for end in period if end)})
+) -> DeploymentLayout:
+    """The deployment's clock and periods. Movies that no MovieSeq file has listed are added to `listed`."""
+    movies = listed.annotated
+    edges = {edge for period in periods for edge in (period.first, period.last) if edge}
+    moments = sorted({*points.moments, *edges})
     if unlisted := [moment for moment in moments if moment.movie not in movies]:
         text = "With no MovieSeq file for them, movies' rates and lengths were worked out from the times"
         notes.add(text, 1, "deployment", f"OpCode {opcode}")
         found = _infer_rate(moments)
         for name, frame, seconds in unlisted:
             movies.setdefault(name, MovieTiming(max(0.0, seconds - frame / (found or USUAL_RATE)), found))
+    for name, frame, _ in moments:
+        movies[name].marked = frame + 1
     spans = [
-        (
-            _deployment_seconds(start, movies),
-            _deployment_seconds(end._replace(frame=end.frame + 1), movies) if end else None,
-        )
-        for start, end in periods
-    ] or [(deployment.period_start or 0.0, None)]
-    ends = [end for _, end in spans if end is not None]
-    period = min(start for start, _ in spans), max(ends) if len(ends) == len(spans) else None
-    if period[1] is None:
+        PlannedPeriod(name, _begins(first, movies), _ends(last, movies) if last else None)
+        for name, first, last in periods
+    ] or [PlannedPeriod(name, start, None) for name, start in points.period_starts.items()]
+    spans = sorted(spans, key=lambda span: span.start) or [PlannedPeriod("", 0.0, None)]
+    if any(span.end is None for span in spans):
         text = "No Period file says where the analysis ended, so the effort runs to the last point"
         notes.add(text, 1, "deployment", f"OpCode {opcode}")
-    last_point = max(
-        _deployment_seconds(moment._replace(frame=moment.frame + 1), movies) for moment in moments
+    seen = sorted((_ends(moment, movies), name) for moment, name in points.moments.items())
+    return DeploymentLayout(
+        name=opcode,
+        camera=STEREO_CAMERAS[0] if listed.others else "",
+        offsets={name: movie.start for name, movie in movies.items()},
+        other_cameras={name: camera for name, camera in listed.others.items() if name not in movies},
+        periods=tuple(_with_distinct_names(list(_close_periods(spans, seen)))),
     )
 
+
+def _close_periods(
+    spans: Sequence[PlannedPeriod], seen: Sequence[tuple[float, str]]
+) -> Iterator[PlannedPeriod]:
+    """End an open period at its last point, if it would take in a later period or others' points.
+
+    `seen` has the time and the period of each point, in order.
+    """
+    for span in spans:
+        if span.end is None:
+            following = next((other.start for other in spans if other.start > span.start), None)
+            own = max((at for at, name in seen if name == span.name and at > span.start), default=None)
+            if following is not None:
+                span = span._replace(end=min(own or following, following))
+            elif own and own < seen[-1][0]:
+                span = span._replace(end=own)
+        yield span
+
+
+def _with_distinct_names(spans: Sequence[PlannedPeriod]) -> Iterator[PlannedPeriod]:
+    taken: set[str] = set()
+    for number, span in enumerate(spans, 1):
+        name = first = span.name or (str(number) if len(spans) > 1 else "")
+        while name in taken:
+            name, number = f"{first} ({number})", number + 1
+        taken.add(name)
+        yield span._replace(name=name)
+
+
+def _deployment_readings(
+    layout: DeploymentLayout, points: _DeploymentPoints, movies: dict[str, MovieTiming]
+) -> Iterator[VideoReading]:
+    last_point = max(movie.seconds(movie.marked) for movie in movies.values() if movie.marked)
     ordered = sorted(movies.items(), key=lambda named: named[1].start)
-    marked = {moment.movie: moment.frame + 1 for moment in moments}
     for position, (name, movie) in enumerate(ordered, 1):
-        rate, length = movie.rate or USUAL_RATE, movie.frames
+        length = movie.frames
         if length is None and position < len(ordered):
-            length = round((ordered[position][1].start - movie.start) * rate)
-        length = min(max(length or 0, marked.get(name, 0)), MAX_FRAME)
+            length = movie.first_frame_from(ordered[position][1].start)
+        length = min(max(length or 0, movie.marked), MAX_FRAME)
         looked = Coverage.of(
-            (max(0, round((start - movie.start) * rate)), round(((end or last_point) - movie.start) * rate))
-            for start, end in spans
+            (movie.first_frame_from(start), movie.first_frame_from(end or last_point))
+            for _, start, end in layout.periods
         ) & Coverage.whole(length)
-        if looked or name in deployment.rows:
+        if looked or name in points.rows:
             yield VideoReading(
-                names=(f"{opcode}/{name}", name),
-                rows=deployment.rows[name],
+                names=(f"{layout.name}/{name}", name),
+                folders=(STEREO_CAMERAS[0],),
+                rows=points.rows[name],
                 coverage=looked,
                 marking=Marking.PEAKS,
                 frame_count=length,
                 video_rate=movie.rate,
-                placement=VideoPlacement(opcode, name, position, movie.start, period),
+                placement=VideoPlacement(layout, name),
             )
 
 
-def _deployment_seconds(moment: MovieMoment, movies: dict[str, MovieTiming]) -> float:
-    movie = movies[moment.movie]
-    return movie.start + moment.frame / (movie.rate or USUAL_RATE)
+def _begins(moment: MovieMoment, movies: dict[str, MovieTiming]) -> float:
+    return movies[moment.movie].seconds(moment.frame)
+
+
+def _ends(moment: MovieMoment, movies: dict[str, MovieTiming]) -> float:
+    return movies[moment.movie].seconds(moment.frame + 1)
 
 
 FORMAT = FileFormat(

@@ -1,15 +1,15 @@
 """What every format reads from and writes to, and how the files of videos and frames are named."""
 
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Coverage, Floats, Ints, Marking, Scope, Track
+from annotator.core.annotation import Annotation, Coverage, Ints, Marking, Scope, Track
+from annotator.core.clock import FrameClock
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import ObjectRows
@@ -22,6 +22,7 @@ MIN_RATE, MAX_RATE = 0.001, 10_000  # frames a second
 EARLY_SECONDS = 0.001  # seconds by which a rounded time may fall short of its frame
 NO_RATE_NOTE = "The file gives no fps, so its frames were assumed to be counted at the video's own rate"
 NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
+_ASSUMED_CLOCK = FrameClock.steady(0, 25)
 _AFTER_VIDEO_NAME = re.compile(r"((^|[._-])(annotations|tracks|detections|viame|dive)){1,2}$", re.IGNORECASE)
 
 
@@ -83,27 +84,42 @@ class TargetVideo:
     """What is known about the video that a reading is being imported onto."""
 
     size: tuple[int, int] | None = None
-    rate: float = 25
-    times: Floats | None = None  # when each frame starts by the file's own clock, if there is a file
+    clock: FrameClock = _ASSUMED_CLOCK  # the file's own
+    has_footage: bool = False
 
     def frame_at(self, seconds: float) -> int:
-        """The frame that a player shows at this time. Past the end, counting goes on at the video's rate."""
-        if self.times is None:
-            return math.floor((seconds + EARLY_SECONDS) * self.rate)
-        frame = max(int(np.searchsorted(self.times, seconds + EARLY_SECONDS, side="right")) - 1, 0)
-        after = (seconds + EARLY_SECONDS - self.times[-1]) * self.rate
-        return frame + max(math.floor(after), 0)
+        """The frame that a player shows when its clock reads this. Past the end, counting goes on."""
+        return max(0, self.clock.frame_at(seconds - self.clock.delay + EARLY_SECONDS))
+
+
+class PlannedPeriod(NamedTuple):
+    name: str
+    start: float
+    end: float | None
+
+
+@dataclass(frozen=True)
+class DeploymentLayout:
+    """What a file says of a whole deployment. Times are seconds on the deployment's clock."""
+
+    name: str
+    camera: str  # that was annotated; it has no name if it is the only one
+    offsets: Mapping[str, float]  # where each of that camera's videos starts, by its name
+    other_cameras: Mapping[str, str]  # the camera of each other video, by its name
+    periods: tuple[PlannedPeriod, ...]
+    reused_names: frozenset[str] = frozenset()  # of videos here, which some other deployment has too
 
 
 @dataclass(frozen=True)
 class VideoPlacement:
-    """Where a video belongs among a deployment's files. Times are seconds from the start of the first."""
+    """Which of a deployment's videos a reading is about."""
 
-    deployment: str
+    deployment: DeploymentLayout
     video: str
-    position: int
-    offset: float
-    period: tuple[float, float | None]  # that was analysed
+
+    @property
+    def offset(self) -> float:
+        return self.deployment.offsets[self.video]
 
 
 @dataclass
@@ -111,6 +127,7 @@ class VideoReading:
     """What a file says about one video. Labels are as written, and None means that the file does not say."""
 
     names: tuple[str, ...]  # what the video may be called, likeliest first
+    folders: tuple[str, ...] = ()  # that the video lay in, which may name its deployment or its camera
     rows: ObjectRows = field(default_factory=ObjectRows)
     coverage: Coverage | None = None
     scope: Scope = Scope.ALL
@@ -120,6 +137,7 @@ class VideoReading:
     frame_count: int | None = None
     video_rate: float | None = None
     annotation_rate: float | None = None  # set when frames are counted at this rate, not the video's
+    is_own_export: bool = False  # whether the file says that Shoalmark wrote it
     metadata: dict[str, str] = field(default_factory=dict)  # site, camera
     placement: VideoPlacement | None = None
     families: Mapping[str, str] = field(default_factory=dict)  # by label
@@ -151,10 +169,26 @@ class ExportClip:
     width: int = 0
     height: int = 0
     frame_count: int = 0
-    rate: float | None = None
+    rate: float | None = None  # the true mean rate
     metadata: Mapping[str, str] = field(default_factory=dict)
     folder: str = ""  # tells apart videos that have the same name
     events: tuple[ClipEvent, ...] = ()
+    # The video's true clock and its file's own, as JSON. Where one is not given, it is steady at `rate`.
+    timing: Mapping[str, Any] | None = None
+    file_timing: Mapping[str, Any] | None = None
+
+    @property
+    def clock(self) -> FrameClock | None:
+        return self._clock_from(self.timing)
+
+    @property
+    def file_clock(self) -> FrameClock | None:
+        return self._clock_from(self.file_timing)
+
+    def _clock_from(self, timing: Mapping[str, Any] | None) -> FrameClock | None:
+        if timing:
+            return FrameClock.from_json(timing)
+        return FrameClock.steady(self.frame_count, self.rate) if self.rate else None
 
     @property
     def full_name(self) -> str:

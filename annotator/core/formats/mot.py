@@ -9,7 +9,7 @@ from pathlib import Path
 
 from annotator.core.annotation import Coverage
 from annotator.core.errors import InputError
-from annotator.core.formats.csvfile import NUMERIC_CELL, open_table, starts_table
+from annotator.core.formats.csvfile import NUMERIC_CELL, heading_above, open_table
 from annotator.core.formats.export import (
     UNIDENTIFIED,
     FormatFeature,
@@ -40,7 +40,10 @@ def _is_row(cells: list[str]) -> bool:
 
 
 def is_mot(source: SourceFile, head: bytes) -> bool:
-    return _has_no_fish(source) or starts_table(head, lambda cells: len(cells) >= BOX_END and _is_row(cells))
+    heading = heading_above(head, lambda cells: len(cells) >= BOX_END and _is_row(cells))
+    if heading:  # somebody may have named the columns, but any table of numbers has rows like these
+        return "frame" in heading[0] or heading[1] in ("id", "track", "trackid")
+    return heading is not None or _has_no_fish(source)
 
 
 def _has_no_fish(source: SourceFile) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from annotator.core.annotation import Contour, Floats, Ints, Track
+from annotator.core.annotation import Bools, Contour, Floats, Ints, Track
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.geometry import contours
@@ -160,18 +160,24 @@ class ObjectRows:
         return dict(zip(self._label_codes, np.bincount(self._labels).tolist(), strict=True))
 
     def tracks(
-        self, notes: Notes, names: Mapping[str, str | None] | None = None, frames: Ints | None = None
+        self,
+        notes: Notes,
+        names: Mapping[str, str | None] | None = None,
+        frames: Ints | None = None,
+        kept: Bools | None = None,
     ) -> tuple[Track, ...]:
         """Build the tracks. Every object is in exactly one: the track that the file gave it, or a linked one.
 
-        `names` gives each label's species, and `frames` replaces the frame numbers.
+        `names` gives each label's species, `frames` replaces the frame numbers, and objects that are not
+        `kept` are left out.
         """
         frames = self.frames if frames is None else frames
         boxes = np.asarray(self._boxes).reshape(-1, 4)
         species = [label if names is None else names[label] for label in self._label_codes]
         taxa = np.array([species.index(name) for name in species], dtype=np.int64)[np.asarray(self._labels)]
-        members = self._given_tracks(frames, taxa, notes)
-        loose = np.setdiff1d(np.arange(len(self)), np.concatenate([np.empty(0, np.int64), *members]))
+        wanted = np.arange(len(self)) if kept is None else np.flatnonzero(kept)
+        members = self._given_tracks(wanted, frames, taxa, notes)
+        loose = np.setdiff1d(wanted, np.concatenate([np.empty(0, np.int64), *members]))
         members += [loose[rows] for rows in link_by_overlap(frames[loose], boxes[loose], taxa[loose])]
         members.sort(key=lambda rows: (frames[rows[0]], rows[0]))
         return tuple(
@@ -189,10 +195,10 @@ class ObjectRows:
             for rows in members
         )
 
-    def _given_tracks(self, frames: Ints, taxa: Ints, notes: Notes) -> list[Ints]:
+    def _given_tracks(self, wanted: Ints, frames: Ints, taxa: Ints, notes: Notes) -> list[Ints]:
         ids = np.asarray(self._tracks)
         members = []
-        for track in group_indices(ids):
+        for track in map(wanted.__getitem__, group_indices(ids[wanted])):
             if ids[track[0]] == UNTRACKED:
                 continue
             if len(track) == 1:  # a detector's file may be a million of these

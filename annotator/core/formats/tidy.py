@@ -136,12 +136,13 @@ def _export_rows(clips: Iterable[ExportClip], notes: Notes) -> Iterator[list[Cel
             f"{FORMAT.title} has no row for a video with no fish", not clip.annotation.object_count, "video"
         )
         video = (clip.full_name, clip.metadata.get("site"), clip.metadata.get("camera"))
+        clock = clip.clock
         for each in iter_objects(clip, before, by_frame=True):
             attributes = dict(each.attributes or {})
             support = attributes.pop("support") if type(attributes.get("support")) is int else None
             yield [
                 *video,
-                *(each.frame, round(each.frame / clip.rate, 3) if clip.rate else None),
+                *(each.frame, round(clock.seconds(each.frame), 3) if clock else None),
                 *(each.number, each.track.taxon, *each.box),
                 *(each.fish, "true" if each.occluded else "false"),
                 *(None if math.isnan(each.certainty) else each.certainty, support),

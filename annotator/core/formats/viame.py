@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.core.errors import InputError
+from annotator.core.formats.annotation_rate import FrameNumbering
 from annotator.core.formats.attributes import (
     extract_object_fields,
     format_attribute,
@@ -18,8 +19,8 @@ from annotator.core.formats.csvfile import (
     NUMERIC_CELL,
     Cell,
     TableReader,
+    heading_above,
     open_table,
-    starts_table,
     unescape_formula,
     write_table,
 )
@@ -48,6 +49,7 @@ from annotator.core.formats.segmentation import read_contour
 
 COLUMNS = ("the track id", "the frame", "left", "top", "right", "bottom", "the confidence", "the length")
 PAIRS_START = 9
+OWN_MARK = "exported_by: Shoalmark"
 SKIPPED_TOKENS = {
     "kp": "Keypoints were skipped",
     "hole": "Holes in polygons were filled",
@@ -79,7 +81,12 @@ def _is_typical_row(cells: list[str]) -> bool:
 
 
 def is_viame(source: SourceFile, head: bytes) -> bool:
-    return bool(_HEADER_LINE.search(head)) or starts_table(head, _is_typical_row)
+    if _HEADER_LINE.search(head):
+        return True
+    heading = heading_above(head, _is_typical_row)
+    return heading is not None and (
+        not heading or any("frame" in name or "track" in name for name in heading[:3])
+    )
 
 
 def read_viame(source: SourceFile, notes: Notes) -> list[VideoReading]:
@@ -88,6 +95,7 @@ def read_viame(source: SourceFile, notes: Notes) -> list[VideoReading]:
     lines = [line for line in head.decode("utf-8-sig", errors="replace").splitlines() if line.strip(" \t,;")]
     comments = list(filter(_COMMENT.match, lines))
     reading = VideoReading(names=source.video_names(), annotation_rate=_parse_rate(comments, source))
+    reading.is_own_export = any(OWN_MARK in line for line in comments)
     if comments and comments == lines and len(head) < HEAD_BYTES:
         return [reading]  # a video with no fish
     with open_table(source, _is_row, "rows of track id, image, frame, left, top, right, bottom") as table:
@@ -196,8 +204,9 @@ def write_viame(
 
 
 def _export_rows(clip: ExportClip, tracks_before: int, notes: Notes) -> Iterator[list[Cell]]:
-    rate = [f"fps: {plain_number(float(clip.rate))}"] if clip.rate else []
-    yield ["# metadata", *rate, "exported_by: Shoalmark"]
+    clock = clip.file_clock
+    numbering = FrameNumbering(clock) if clock else None
+    yield ["# metadata", *([f"fps: {plain_number(numbering.rate)}"] if numbering else []), OWN_MARK]
     for each in iter_objects(clip, tracks_before, by_frame=True):
         score = 1 if math.isnan(each.certainty) else each.certainty
         label, attributes = each.track.taxon or NO_SPECIES, each.all_attributes()
@@ -212,7 +221,9 @@ def _export_rows(clip: ExportClip, tracks_before: int, notes: Notes) -> Iterator
         if "," in label or any("," in token for token in tokens):
             notes.add("Text with commas was quoted, which DIVE reads and VIAME itself does not", 1, "object")
         yield [
-            *(each.number, _format_time(each.frame / clip.rate) if clip.rate else "", each.frame),
+            each.number,
+            _format_time(clock.seconds(each.frame)) if clock else "",
+            numbering.number(each.frame) if numbering else each.frame,
             *each.corners,
             *(score, length if type(length) in (int, float) else -1, label, score, *tokens),
         ]

@@ -15,6 +15,7 @@ from annotator.core.behaviour.evaluation import (
 )
 from annotator.core.behaviour.features import MAX_STEPS, MOTION, RELATION, describe_excerpt
 from annotator.core.behaviour.recogniser import BehaviourExample, Recogniser, train_recogniser
+from annotator.core.clock import FrameClock
 from annotator.core.errors import InputError
 from benchmarks.swimmers import examples, swim
 
@@ -29,6 +30,9 @@ PAPER = [
 @pytest.mark.parametrize(("events", "missed", "false_alarms", "ndc"), PAPER)
 def test_ndc_is_the_papers(events, missed, false_alarms, ndc):
     assert BehaviourScore(events, 499, missed, false_alarms).ndc == pytest.approx(ndc, abs=0.0015)
+
+
+PAL = FrameClock.steady(1000, 25)
 
 
 def test_rates_are_shares_of_the_events_and_of_the_rest():
@@ -52,18 +56,20 @@ def test_features_ignore_scale_place_direction_and_order(fish, change):
         centres, zoom = change(x + width / 2 + 1j * (y + height / 2)), abs(change(1) - change(0))
         sizes = track.boxes[:, 2:] * zoom
         moved.append(Track.of(track.frames + 77, np.c_[np.c_[centres.real, centres.imag] - sizes / 2, sizes]))
-    np.testing.assert_allclose(describe_excerpt(moved, 25), describe_excerpt(tracks, 25), atol=1e-6)
+    np.testing.assert_allclose(describe_excerpt(moved, PAL), describe_excerpt(tracks, PAL), atol=1e-6)
 
 
 def test_features_ignore_the_frame_rate():
     np.testing.assert_allclose(
-        describe_excerpt([line(11, speed=10)], 5), describe_excerpt([line(51)], 25), atol=1e-9
+        describe_excerpt([line(11, speed=10)], FrameClock.steady(1000, 5)),
+        describe_excerpt([line(51)], PAL),
+        atol=1e-9,
     )
 
 
 def test_features_describe_a_pairs_relation():
     def relation(other):
-        return dict(zip(RELATION, describe_excerpt([line(), other], 25)[0, len(MOTION) :], strict=True))
+        return dict(zip(RELATION, describe_excerpt([line(), other], PAL)[0, len(MOTION) :], strict=True))
 
     abreast, behind, leaving = relation(line(y=30)), relation(line(x=-90)), relation(line(x=-30, speed=-2))
     assert abreast["alignment"] > 0.5 > -0.5 > leaving["alignment"]
@@ -88,9 +94,9 @@ AWKWARD = {
 
 @pytest.mark.parametrize("name", AWKWARD)
 def test_training_survives_awkward_and_repeated_trajectories(name):
-    features = describe_excerpt(AWKWARD[name], 25)
+    features = describe_excerpt(AWKWARD[name], PAL)
     assert 1 <= len(features) <= MAX_STEPS
-    other = describe_excerpt([line(speed=9), line(y=50, speed=-4)], 25)
+    other = describe_excerpt([line(speed=9), line(y=50, speed=-4)], PAL)
     recogniser = Recogniser.fit([features] * 2, [other], seed=0)
     assert recogniser.margin(features) > 0 > recogniser.margin(other)
 

@@ -1,0 +1,106 @@
+"""What an EventMeasure export says of cameras, places and periods, and what it leaves alone."""
+
+import shutil
+
+import pytest
+from django.core.management import CommandError
+
+from annotator.core.formats.interface import SourceFile
+from annotator.exchange.reader import sources_from_uploads
+from annotator.videos.metadata import get_or_create_deployment
+from annotator.videos.models import UNSORTED, Period, Video
+from annotator.videos.periods import set_periods
+from tests.exchange.files import imported, zipped
+from tests.factories import make_video
+from tests.surveys.bay import write_bay
+
+TWO_DROPS = [("dropA", 0, 60), ("dropB", 180, 240)]
+
+
+def periods(**where):
+    rows = Period.objects.filter(**where).values_list("name", "start", "end")
+    return [(name, round(start, 3), end and round(end, 3)) for name, start, end in rows]
+
+
+def places(deployment):
+    videos = Video.objects.filter(deployment__name=deployment)
+    return {video.name: (video.camera.name, video.camera.counted, video.offset) for video in videos}
+
+
+def test_each_period_of_an_opcode_is_kept_once(project, samples):
+    for _ in range(2):
+        assert "differ" not in imported(samples / "reports/em-periods")
+        assert periods() == TWO_DROPS
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "differ"),
+    [
+        ([("", 0, 240)], TWO_DROPS, False),
+        ([("", 10, 200)], [("", 10, 200)], True),
+        ([("dropA", 5, 50)], [("dropA", 5, 50), TWO_DROPS[1]], True),
+        ([("Renamed", 0, 60), ("dropB", 180, None)], [("Renamed", 0, 60), TWO_DROPS[1]], False),
+    ],
+    ids=["merged by an earlier release", "from a table", "corrected", "renamed or open"],
+)
+def test_periods_that_people_have_set_stay(project, samples, before, after, differ):
+    set_periods(get_or_create_deployment(project, "DAY1"), before)
+    assert ("differ from those already set" in imported(samples / "reports/em-periods")) == differ
+    assert periods() == after
+
+
+def test_the_other_tables_of_an_export_are_passed_over_however_it_comes(project, samples, tmp_path):
+    paths = sorted((samples / "reports/em-folder").iterdir())
+    archive = zipped(tmp_path / "bay.zip", {path.name: path.read_bytes() for path in paths})
+    for given in ([paths[0].parent], paths, [archive]):
+        assert "Lengths and 3D points were not read" in imported(*given)
+    uploads = sources_from_uploads([SourceFile(path.name, path) for path in paths])
+    assert [source.name for source in uploads] == ["Bay_Points.txt"]
+    with pytest.raises(CommandError, match="only the Points file can be imported"):
+        imported(paths[0])
+
+
+def test_the_whole_of_a_real_export_is_imported(project, samples, tmp_path):
+    for part in ("formats", "stereo"):
+        for path in (samples / part / "eventmeasure").iterdir():
+            shutil.copyfile(path, tmp_path / path.name)
+    report = imported(tmp_path)
+    assert "not read (3 files)" in report and "Metadata file was not read" in report
+    assert Period.objects.count() == project.deployments.count() == 32
+    assert periods(deployment__name="10") == [("1", pytest.approx(1522.638), pytest.approx(5122.651))]
+    assert places("10")["Left_MAH00355"] == ("Left", True, pytest.approx(81122 / 59.94006))
+
+
+@pytest.mark.parametrize("home", [UNSORTED, "1"])
+def test_footage_that_was_added_first_is_sorted_into_its_cameras(project, tmp_path, home):
+    deployment = get_or_create_deployment(project, home)
+    for name in ("R1", "L3", "L2", "L1"):
+        make_video(project, name, deployment=deployment, frame_count=600, frame_rate=10)
+    points, *_ = write_bay(tmp_path)
+    points.write_text(points.read_text().rpartition("2\tL1")[0])
+    period = tmp_path / "Bay_Period.txt"
+    period.write_text("".join(period.read_text().splitlines(keepends=True)[:2]))
+    imported(tmp_path)
+    left = "Left" if home == UNSORTED else "Camera 1"
+    assert places("1") == {
+        **{name: (left, True, offset) for name, offset in (("L1", 0), ("L2", 60), ("L3", 120))},
+        "R1": ("Right", False, 0),
+    }
+    assert periods() == [("", 30, 90)]
+
+
+def test_a_period_lands_on_its_frames_wherever_a_person_has_placed_the_file(project, samples):
+    day = get_or_create_deployment(project, "DAY1")
+    make_video(project, "cam", deployment=day, frame_count=7500, frame_rate=5, file_rate=25, offset=100)
+    imported(samples / "reports/em-periods")
+    assert places("DAY1")["cam"][2] == 100
+    assert periods() == [("dropA", 100, 400), ("dropB", 1000, 1300)]
+
+
+def test_points_go_on_the_left_cameras_namesake_which_is_then_counted(project, samples):
+    day = get_or_create_deployment(project, "DAY1")
+    _, left = (
+        make_video(project, "cam", deployment=day, camera=c, frame_count=7500) for c in ("Rear", "Left")
+    )
+    imported(samples / "reports/em-periods")
+    assert left.ground_truths.exists() and day.cameras.get(counted=True).name == "Left"
