@@ -113,7 +113,10 @@ class ColourConverter:
         """An 8-bit 4:2:0 frame of limited range, for an encoder. It may be `frame` itself."""
         if self._colour.needs_mapping or self._colour.matrix != self._colour.copy_matrix:
             frame = VideoFrame.from_ndarray(self.to_rgb(frame, size), "rgb24")
-        return self._scale(self._yuv_scaler, frame, size, "yuv420p", self._colour.copy_matrix, LIMITED)
+        yuv = self._scale(self._yuv_scaler, frame, size, "yuv420p", self._colour.copy_matrix, LIMITED)
+        if yuv is not frame:  # an old PyAV leaves the source's tags on it
+            yuv.colorspace, yuv.color_range = self._colour.copy_matrix, LIMITED
+        return yuv
 
     def _scale(
         self,
