@@ -34,7 +34,7 @@ from annotator.core.video import RGB, Footage
 from annotator.core.vision.outline import DEFAULT_SAM, ClassicalOutliner, OutlinePrompt, Outliner, SamOutliner
 from annotator.core.vision.pretrained import ModelMissing
 from annotator.core.vision.propagation import MarkedFish, PropagatedStep, Propagator
-from annotator.videos.files import open_footage, original_path
+from annotator.videos.files import pooled_footage
 from annotator.videos.models import Video
 
 Json = dict[str, Any]
@@ -95,8 +95,8 @@ class InferenceEngine:
         # Only outlines take this lock, so that a propagation never delays a click.
         self._model_lock = threading.Lock()
         self._classical = ClassicalOutliner()
-        self._opened = lru_cache(CACHED_VIDEOS)(self._open)
-        self._picture = lru_cache(CACHED_PICTURES)(self._decode)
+        self._propagator = lru_cache(CACHED_VIDEOS)(Propagator)
+        self._picture = lru_cache(CACHED_PICTURES)(_decode_picture)
 
     def start_loading(self) -> None:
         with suppress(IndexError):  # of many threads, only one gets the source
@@ -124,9 +124,8 @@ class InferenceEngine:
         if task == "prepare":
             return
         try:
-            original_path(video)  # a video that is kept open here may have lost its local copy since
             yield from {"outline": self._outline, "propagate": self._propagate, "refit": self._refit}[task](
-                video, asked
+                pooled_footage(video), asked
             )
         except InputError as error:
             yield encode_ending("error", str(error))
@@ -134,21 +133,11 @@ class InferenceEngine:
             logger.exception("The %s of video %s failed", task, video.pk)
             yield encode_ending("error", FAULT_MESSAGE)
 
-    def _open(self, video: Video, fingerprint: str) -> tuple[Footage, Propagator]:
-        """The fingerprint is part of the cache's key, in case a video's file is replaced."""
-        footage = open_footage(video)
-        return footage, Propagator(footage)
-
-    def _decode(self, video: Video, fingerprint: str, frame: int) -> RGB:
-        footage, _ = self._opened(video, fingerprint)
-        [(_, picture)] = footage.read([frame])
-        return picture
-
-    def _outline(self, video: Video, asked: Json) -> Iterator[bytes]:
+    def _outline(self, footage: Footage, asked: Json) -> Iterator[bytes]:
         include, exclude = ([(x, y) for x, y in asked.get(name, ())] for name in ("include", "exclude"))
         prompt = OutlinePrompt(include, exclude, tuple(asked["box"]) if asked.get("box") else None)
-        picture = self._picture(video, video.fingerprint, asked["frame"])
-        key = (video.fingerprint, asked["frame"])
+        picture = self._picture(footage, asked["frame"])
+        key = (footage, asked["frame"])
         if model := self._model:
             with self._model_lock:
                 found = model.outline(picture, prompt, key)
@@ -164,8 +153,8 @@ class InferenceEngine:
             }
         )
 
-    def _propagate(self, video: Video, asked: Json) -> Iterator[bytes]:
-        _, propagator = self._opened(video, video.fingerprint)
+    def _propagate(self, footage: Footage, asked: Json) -> Iterator[bytes]:
+        propagator = self._propagator(footage)
         start = _parse_sighting(asked["start"])
         last = start.frame
         until = min(max(asked["until"], last - MAX_SPAN), last + MAX_SPAN)
@@ -179,12 +168,17 @@ class InferenceEngine:
         else:
             yield encode_ending("reached")
 
-    def _refit(self, video: Video, asked: Json) -> Iterator[bytes]:
-        _, propagator = self._opened(video, video.fingerprint)
+    def _refit(self, footage: Footage, asked: Json) -> Iterator[bytes]:
+        propagator = self._propagator(footage)
         yield from map(
             _encode_step, propagator.refit(_parse_sighting(asked["a"]), _parse_sighting(asked["b"]))
         )
         yield encode_ending("reached")
+
+
+def _decode_picture(footage: Footage, frame: int) -> RGB:
+    [(_, picture)] = footage.read([frame])
+    return picture
 
 
 def _rounded_list(array: Floats) -> list[float]:

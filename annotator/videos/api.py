@@ -138,8 +138,7 @@ class VideoFrameView(APIView):
         video = get_video(request.user, video_id)
         if frame >= video.frame_count:
             raise Http404(f"The video has {video.frame_count} frames.")
-        [(_, pixels)] = files.read_frames(video, [frame])
-        return HttpResponse(files.encode_jpeg(pixels), content_type="image/jpeg")
+        return HttpResponse(files.encode_jpeg(files.read_frame(video, frame)), content_type="image/jpeg")
 
 
 class TimesSerializer(serializers.Serializer):

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from annotator.common import storage
 from annotator.core.errors import InputError, prefix_errors
 from annotator.core.progress import Progress, no_progress
 from annotator.core.video import RGB, Footage, FrameIndex
+from annotator.core.video.open_readers import PooledFootage
 from annotator.videos.models import Video
 
 
@@ -61,10 +63,34 @@ def read_frame_index(video: Video) -> FrameIndex:
 
 
 def open_footage(video: Video) -> Footage:
-    index, path = read_frame_index(video), original_path(video)
+    index = read_frame_index(video)
+    return Footage(_unchanged_original(video), index, (video.width, video.height))
+
+
+def pooled_footage(video: Video) -> PooledFootage:
+    """Footage whose index and readers this process keeps, for requests that each want a few frames."""
+    return _pooled_footage(video, _unchanged_original(video), video.fingerprint, video.index.name)
+
+
+@lru_cache(maxsize=8)
+def _pooled_footage(video: Video, path: Path, fingerprint: str, index_name: str) -> PooledFootage:
+    """A video's file or its index may be replaced, so both are in the cache's key."""
+    return PooledFootage(path, read_frame_index(video), (video.width, video.height))
+
+
+def _unchanged_original(video: Video) -> Path:
+    path = original_path(video)
     if path.stat().st_size != video.size:
         raise InputError(f"{video.name}: the original file has changed since it was added.")
-    return Footage(path, index, (video.width, video.height))
+    return path
+
+
+def read_frame(video: Video, frame: int) -> RGB:
+    """One upright frame for someone who is waiting. The frames next to it are then quick to read."""
+    footage = pooled_footage(video)
+    with prefix_errors(video.name):
+        [(_, pixels)] = footage.read([frame])
+    return pixels
 
 
 def read_frames(

@@ -3,6 +3,8 @@
 Decoding from the middle of a file gives the same result as decoding from its start.
 """
 
+import math
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -84,10 +86,13 @@ RGB = NDArray[np.uint8]
 class FrameReader:
     """Reads upright RGB frames in any order; rising order is fastest. Use it in a `with`, on one thread.
 
-    With `size`, a (width, height), frames are scaled in the same step that converts them to RGB.
+    With `size`, a (width, height), frames are scaled in the same step that converts them to RGB. The last
+    `kept_frames` that were decoded can be read again at no cost.
     """
 
-    def __init__(self, path: Path, index: FrameIndex, size: tuple[int, int] | None = None) -> None:
+    def __init__(
+        self, path: Path, index: FrameIndex, size: tuple[int, int] | None = None, *, kept_frames: int = 1
+    ) -> None:
         self.picture = probe_video(path).picture
         self._path = path
         self._index = index
@@ -98,7 +103,8 @@ class FrameReader:
         self._stack = ExitStack()
         self._source = self._stack.enter_context(open_video(path))
         self._run: Generator[NumberedFrame, None, None] | None = None
-        self._current: NumberedFrame | None = None
+        self._kept_frames = max(1, kept_frames)
+        self._recent: deque[NumberedFrame] = deque(maxlen=self._kept_frames)
 
     def __enter__(self) -> Self:
         return self
@@ -125,34 +131,42 @@ class FrameReader:
         for number in range(len(self._index)) if numbers is None else numbers:
             yield number, self.frame(number)
 
+    def frames_before(self, number: int) -> float:
+        """How many frames it has to decode to reach this one. It is infinite if a seek is less work."""
+        if not self._recent or number < self._recent[0][0]:
+            return math.inf
+        latest = self._recent[-1][0]
+        bounds = [latest + 1, number - self.picture.context]
+        here, there = np.searchsorted(self._index.keyframes, bounds, side="right")
+        return math.inf if there > here and self._may_seek else max(0, number - latest)
+
     def _advance_to(self, number: int) -> VideoFrame:
-        if self._run is None or not self._is_on_the_way(number):
+        if self._run is None or self.frames_before(number) == math.inf:
             self._stop()
             self._run = self._pictures_from(number)
-        while self._current is None or self._current[0] < number:
-            self._current = next(self._run, None)
-            if self._current is None:
+        while not self._recent or self._recent[-1][0] < number:
+            picture = next(self._run, None)
+            if picture is None:
                 self._stop()
                 raise InputError(f"frame {number} cannot be read: the file has changed since it was added")
-        return self._current[1]
-
-    def _is_on_the_way(self, number: int) -> bool:
-        """Whether decoding onward is no more work than seeking."""
-        if self._current is None or number < self._current[0]:
-            return False
-        bounds = [self._current[0] + 1, number - self.picture.context]
-        here, there = np.searchsorted(self._index.keyframes, bounds, side="right")
-        return bool(there <= here) or not self._may_seek
+            self._recent.append(picture)
+        return self._recent[number - self._recent[0][0]][1]
 
     def _pictures_from(self, number: int) -> Generator[NumberedFrame, None, None]:
-        start = max(0, number - self.picture.context) if self._may_seek else 0
+        """It starts a little early, with the frames to be kept that have to be decoded in any case."""
+        context, keyframes = self.picture.context, self._index.keyframes
+        key = int(keyframes[keyframes <= number - context].max(initial=0))
+        first = min(number, max(key + context, number + 1 - self._kept_frames))
+        start = max(0, first - context) if self._may_seek else 0
         with closing(decode_from(self._source, self._path, self._index, start)) as run:
-            yield from self.picture.upright((each, decoded.frame) for each, decoded in run)
+            pictures = self.picture.upright((each, decoded.frame) for each, decoded in run)
+            yield from (each for each in pictures if each[0] >= first)
 
     def _stop(self) -> None:
         if self._run is not None:
             self._run.close()
-        self._run = self._current = None
+        self._run = None
+        self._recent.clear()
 
 
 @dataclass(frozen=True)

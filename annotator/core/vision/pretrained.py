@@ -11,6 +11,11 @@ from typing import Any
 MODEL_FILES = ("config.json", "model.safetensors")
 HUB_TIMEOUT = 5  # seconds to wait for the model hub to answer
 
+# OpenMP's threads otherwise spin while they wait for each other. If another process is busy, they then use up
+# the turns of the thread that they wait for, and an outline takes many times as long. It is read as torch
+# loads, so it is set on import; Django's settings import this module first.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 logger = logging.getLogger(__name__)
 
 

@@ -2,7 +2,9 @@ import signal
 from contextlib import suppress
 from typing import Any
 
+import cv2
 from django.core.management import CommandParser
+from threadpoolctl import threadpool_limits
 
 from annotator.assist.inference import InferenceServer, advertise_address, start_engine
 from annotator.common.commands import ShoalmarkCommand
@@ -17,6 +19,9 @@ class Command(ShoalmarkCommand):
         parser.add_argument("--port", type=int, default=8001, help="0 takes any free port")
 
     def handle(self, *args: Any, host: str, port: int, verbosity: int, **options: Any) -> None:
+        # Only the model gains from more threads. The rest is small, and would wait for a busy core.
+        threadpool_limits(1, "blas")
+        cv2.setNumThreads(1)
         try:
             server = InferenceServer(host, port, start_engine())
         except (OSError, OverflowError) as error:
