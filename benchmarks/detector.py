@@ -8,8 +8,10 @@ import cv2
 import numpy as np
 
 from annotator.core.annotation import Annotation, Track
+from annotator.core.progress import no_progress
 from annotator.core.video import Footage
-from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least, detect
+from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least
+from annotator.core.vision.detection.streaming import detect_stretches
 from benchmarks.lifeclef import Clip, clips
 from tests.box_matches import BoxMatchCounts, count_box_matches
 from tests.paths import SAMPLES
@@ -47,7 +49,7 @@ def median_difference(footage: Footage) -> Iterator[np.ndarray]:
 METHODS: dict[str, Callable[[Footage], Annotation]] = {
     "MOG2 and morphology": lambda footage: boxed(mog2(footage)),
     "Difference from the median": lambda footage: boxed(median_difference(footage)),
-    DETECTOR: lambda footage: detect(footage).annotation,
+    DETECTOR: lambda footage: next(detect_stretches(footage, [(0, len(footage))], no_progress)).annotation,
 }
 
 

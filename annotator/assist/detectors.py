@@ -1,16 +1,19 @@
 """Which detector pre-annotates: the motion detector, or a learned model."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from annotator.core import learning
-from annotator.core.progress import Progress
+from annotator.core.progress import Progress, sub_progress
 from annotator.core.video import Footage
 from annotator.core.video.identity import file_fingerprint
 from annotator.core.vision.detection import DetectorResult, detect
+from annotator.core.vision.detection.streaming import detect_stretches
 
 MODEL_FILE_NAME = "model.safetensors"
+
+Stretch = tuple[int, int]  # of frames, half-open
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,17 @@ class Detector:
     def key(self) -> str:
         """Identifies the detector and its version. A run resumes only from chunks that have the same key."""
         return f"{self.name} {self.version[:16]}".strip()
+
+    def search(
+        self, footage: Footage, stretches: Sequence[Stretch], progress: Progress
+    ) -> Iterator[DetectorResult]:
+        """The result for each stretch in turn, as soon as it is known."""
+        if self == UNTRAINED_DETECTOR:
+            yield from detect_stretches(footage, stretches, progress)
+            return
+        for done, stretch in enumerate(stretches):
+            step = sub_progress(progress, done / len(stretches), (done + 1) / len(stretches))
+            yield self.detect(footage, *stretch, step)
 
 
 UNTRAINED_DETECTOR = Detector("untrained", detect)

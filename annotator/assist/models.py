@@ -32,6 +32,8 @@ class Findings(models.Model):
     doubtful = models.PositiveIntegerField(default=0)  # the other tracks
     species = models.JSONField(null=True)  # likely tracks by name; None if the detector names nothing
     cautions = models.JSONField(default=list)  # [start, stop, warning], such as that the camera moves
+    # The key of the detector that made all of the run, if one did and it covers the whole video.
+    finished_by = models.CharField(max_length=100, blank=True, default="")
 
     @property
     def warnings(self) -> list[str]:

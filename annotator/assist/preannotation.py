@@ -1,21 +1,20 @@
 """Running a detector over a video in resumable chunks, and keeping the result as its own ground truth."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from django.db import transaction
 
-from annotator.assist.detectors import UNTRAINED_DETECTOR, Detector
+from annotator.assist.detectors import UNTRAINED_DETECTOR, Detector, Stretch
 from annotator.assist.models import Chunk, Findings
 from annotator.assist.selectors import latest_detector_run, run_findings
 from annotator.assist.signals import detector_run_stored, promoted_detector_wanted
 from annotator.common.locks import exclusive_lock
 from annotator.core.annotation import Annotation, Coverage, Origin
-from annotator.core.errors import prefix_errors
+from annotator.core.errors import InputError, prefix_errors
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.proposals import assign_lineages
 from annotator.core.serialization import pack_annotation, unpack_annotation
@@ -26,7 +25,7 @@ from annotator.projects.models import Project
 from annotator.videos.files import open_footage
 from annotator.videos.models import Video
 
-CHUNK_FRAMES = 3000  # A crash loses at most one chunk, and other jobs wait for at most one chunk.
+CHUNK_FRAMES = 3000  # A crash loses at most one chunk.
 DETECTION_SHARE = 0.95  # of the progress bar; storing takes the rest
 
 
@@ -41,37 +40,54 @@ def preannotate(
     start: int = 0,
     stop: int | None = None,
     detector: Detector | None = None,
-    between_chunks: Callable[[], None] = lambda: None,
 ) -> GroundTruth:
-    """Replace the video's proposals on frames [start, stop). `between_chunks` may raise, to pause the run."""
-    stop = video.frame_count if stop is None else stop
+    """Replace the video's proposals on frames [start, stop). `progress` may raise, to pause the run."""
+    stop = video.frame_count if stop is None else min(stop, video.frame_count)
     footage, detector = open_footage(video), detector or project_detector(video.project)
-    saved = Chunk.objects.filter(video=video, detector=detector.key)
-    count = -(-(stop - start) // CHUNK_FRAMES)
-    chunks = []
-    for done, (first, end) in enumerate(
-        pairwise(start + (stop - start) * n // count for n in range(count + 1))
-    ):
-        chunk = saved.filter(start=first, stop=end).first()
-        if chunk is None:
-            step = sub_progress(
-                progress, DETECTION_SHARE * done / count, DETECTION_SHARE * (done + 1) / count
-            )
-            with prefix_errors(video.name):
-                found = detector.detect(footage, first, end, step)
-            packed, warnings = pack_annotation(found.annotation), list(found.warnings)
-            chunk = saved.create(
-                video=video, detector=detector.key, start=first, stop=end, packed=packed, warnings=warnings
-            )
-            if end < stop:
-                between_chunks()
-        chunks.append(chunk)
+    stretches = chunk_stretches(start, stop)
+    chunks = stored_chunks(video, detector)
+    missing = [stretch for stretch in stretches if stretch not in chunks]
+    searching = sub_progress(progress, DETECTION_SHARE * (1 - len(missing) / len(stretches)), DETECTION_SHARE)
+    with prefix_errors(video.name):
+        for found in detector.search(footage, missing, searching) if missing else ():
+            chunk = store_chunk(video, detector, found)
+            chunks[chunk.start, chunk.stop] = chunk
     # A command and a worker may be working on the same video.
     with exclusive_lock(f"proposals-{video.pk}"):
-        run = _write_chunks(video, chunks, detector, sub_progress(progress, DETECTION_SHARE, 1, "Storing"))
+        if Video.objects.filter(pk=video.pk).exclude(frame_count=video.frame_count).exists():
+            discard_chunks(video)
+            raise InputError(f"{video.name}: its frames were counted anew meanwhile. Find fish again.")
+        storing = sub_progress(progress, DETECTION_SHARE, 1, "Storing")
+        run = _write_chunks(video, [chunks[stretch] for stretch in stretches], detector, storing)
         publish_detector_run(run)
     Chunk.objects.filter(video=video, start__gte=start, stop__lte=stop).delete()
     return run
+
+
+def chunk_stretches(start: int, stop: int) -> list[Stretch]:
+    count = -(-(stop - start) // CHUNK_FRAMES)
+    return list(pairwise(start + (stop - start) * n // count for n in range(count + 1)))
+
+
+def stored_chunks(video: Video, detector: Detector) -> dict[Stretch, Chunk]:
+    chunks = Chunk.objects.filter(video=video, detector=detector.key)
+    return {(chunk.start, chunk.stop): chunk for chunk in chunks}
+
+
+def store_chunk(video: Video, detector: Detector, found: DetectorResult) -> Chunk:
+    [(start, stop)] = found.annotation.coverage.ranges
+    return Chunk.objects.create(
+        video=video,
+        detector=detector.key,
+        start=start,
+        stop=stop,
+        packed=pack_annotation(found.annotation),
+        warnings=list(found.warnings),
+    )
+
+
+def discard_chunks(video: Video) -> None:
+    Chunk.objects.filter(video=video).delete()
 
 
 def _write_chunks(
@@ -86,10 +102,14 @@ def _write_chunks(
         earlier.clip(Coverage.span(stop, video.frame_count)),
     ]
     joined = stitch([DetectorResult(part, []) for part in parts if part.coverage]).annotation
-    cautions = run_findings(previous).cautions if previous else []
-    cautions = [[first, end, warning] for first, end, warning in cautions if first < start or end > stop]
+    before = run_findings(previous) if previous else Findings()
+    cautions = [
+        [first, end, warning] for first, end, warning in before.cautions if first < start or end > stop
+    ]
     cautions += [[chunk.start, chunk.stop, warning] for chunk in chunks for warning in chunk.warnings]
-    return _write_run(video, joined, earlier, detector.name, detector.names_species, cautions, progress)
+    finished = stop - start == video.frame_count or before.finished_by == detector.key
+    findings = Findings(cautions=cautions, finished_by=detector.key if finished else "")
+    return _write_run(video, joined, earlier, detector.name, detector.names_species, findings, progress)
 
 
 def write_imported_run(video: Video, found: Annotation, name: str, progress: Progress) -> GroundTruth:
@@ -110,7 +130,9 @@ def write_imported_run(video: Video, found: Annotation, name: str, progress: Pro
         store.read_ground_truth(previous) if previous else Annotation(),
         any(t.taxon for t in tracks),
     )
-    return _write_run(video, Annotation(tracks, found.coverage), earlier, name, names_species, [], progress)
+    return _write_run(
+        video, Annotation(tracks, found.coverage), earlier, name, names_species, Findings(), progress
+    )
 
 
 def _write_run(
@@ -119,9 +141,10 @@ def _write_run(
     earlier: Annotation,
     name: str,
     names_species: bool,
-    cautions: list[list[Any]],
+    findings: Findings,
     progress: Progress,
 ) -> GroundTruth:
+    """Store the tracks, and the unsaved `findings` with their counts filled in."""
     previous = latest_detector_run(video)
     tracks = tuple(replace(track, key="") for track in assign_lineages(found.tracks, earlier.tracks))
     run = store.write_ground_truth(
@@ -134,13 +157,9 @@ def _write_run(
         progress=progress,
     )
     likely = at_least(found).tracks
-    Findings.objects.create(
-        ground_truth=run,
-        likely=len(likely),
-        doubtful=len(tracks) - len(likely),
-        species=Counter(track.taxon for track in likely if track.taxon) if names_species else None,
-        cautions=cautions,
-    )
+    findings.ground_truth, findings.likely, findings.doubtful = run, len(likely), len(tracks) - len(likely)
+    findings.species = Counter(track.taxon for track in likely if track.taxon) if names_species else None
+    findings.save()
     return run
 
 

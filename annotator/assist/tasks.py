@@ -1,14 +1,16 @@
-from functools import partial
+import time
 from typing import Any
 
 from django.urls import reverse
 
 from annotator.assist import selectors, services
-from annotator.assist.preannotation import preannotate
+from annotator.assist.preannotation import DETECTION_SHARE, preannotate, project_detector
 from annotator.assist.signals import detection_job_finished
 from annotator.core.progress import Progress
 from annotator.jobs.models import Job
-from annotator.jobs.runner import job_kind, yield_to_urgent_jobs
+from annotator.jobs.runner import job_kind, run_urgent_jobs
+
+GIVE_WAY_SECONDS = 1.0  # the longest that more urgent work waits
 
 
 @job_kind(services.PREANNOTATE_JOB)
@@ -16,9 +18,11 @@ def preannotate_video(job: Job, progress: Progress) -> dict[str, Any]:
     video = job.project.videos.filter(pk=job.input["video"]).first()
     if video is None:
         return {"summary": "The video has been deleted."}
-    start, stop = job.input["start"], job.input["stop"]
-    run = preannotate(
-        video, progress, start=start, stop=stop, between_chunks=partial(yield_to_urgent_jobs, job)
+    detector = project_detector(job.project)
+    # While this job waited, the video's first decode or a command may have done its work.
+    run = selectors.finished_runs(detector.key).filter(video=video, created_at__gt=job.created_at).first()
+    run = run or preannotate(
+        video, _giving_way(job, progress), start=job.input["start"], stop=job.input["stop"], detector=detector
     )
     detection_job_finished.send(job.project, video.pk)
     return {
@@ -26,3 +30,16 @@ def preannotate_video(job: Job, progress: Progress) -> dict[str, Any]:
         "url": reverse("videos:detail", args=[video.pk]),
         "ground_truth": run.pk,
     }
+
+
+def _giving_way(job: Job, progress: Progress) -> Progress:
+    due = time.monotonic() + GIVE_WAY_SECONDS
+
+    def report(fraction: float, message: str = "") -> None:
+        nonlocal due
+        progress(fraction, message)
+        if time.monotonic() >= due and fraction < DETECTION_SHARE:  # storing holds a lock
+            run_urgent_jobs(job)
+            due = time.monotonic() + GIVE_WAY_SECONDS
+
+    return report

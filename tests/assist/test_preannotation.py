@@ -1,25 +1,30 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
-from annotator.assist import preannotation, services
+from annotator.assist import preannotation, services, tasks
 from annotator.assist.detectors import Detector
 from annotator.assist.models import Chunk
 from annotator.assist.preannotation import preannotate
-from annotator.assist.selectors import latest_detector_run, run_findings
+from annotator.assist.selectors import finished_runs, latest_detector_run, run_findings
 from annotator.best.services import consolidate_video
-from annotator.core import serialization
 from annotator.core.annotation import Annotation, Coverage, Origin, Track
+from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import iou
 from annotator.core.vision.detection import DetectorResult
+from annotator.core.vision.detection.streaming import StreamingDetector
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.services import start_ground_truth
 from annotator.jobs.models import Job
 from annotator.videos.adding import add_video_file
 from annotator.videos.ingest import queue_ingest
+from annotator.videos.metadata import get_or_create_deployment
+from annotator.videos.models import Video
+from annotator.videos.placement import get_or_create_camera, move_videos, set_counted_camera
 from tests.assist.footage import FRAMES, box_at, ingest_clip, write_clip
 from tests.factories import make_member, make_video
 
@@ -33,6 +38,7 @@ def scripted(*tracks, warnings=(), calls=None):
     """A stand-in detector that finds exactly these tracks."""
 
     def detect(footage, first, stop, progress):
+        progress(0)
         if calls is not None:
             calls.append((first, stop))
         parts = (each.take((each.frames >= first) & (each.frames < stop)) for each in tracks)
@@ -114,11 +120,12 @@ def test_an_interrupted_run_shows_nothing_and_resumes_where_it_stopped(clip, mon
     calls = []
     detector = scripted(still(0, FRAMES, 10), calls=calls)
 
-    def crash():
-        raise KeyboardInterrupt
+    def crash(fraction, message=""):
+        if fraction > 0.1:
+            raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        preannotate(clip, detector=detector, between_chunks=crash)
+        preannotate(clip, crash, detector=detector)
     assert latest_detector_run(clip) is None
     assert spans(preannotate(clip, detector=detector)) == [(0, FRAMES, 10)]
     assert calls == [(0, 20), (20, 40), (40, 60)]
@@ -126,21 +133,24 @@ def test_an_interrupted_run_shows_nothing_and_resumes_where_it_stopped(clip, mon
 
 
 def test_a_long_run_gives_way_to_an_ingest(project, admin, clip, tmp_path, run_jobs, monkeypatch):
-    monkeypatch.setattr(preannotation, "CHUNK_FRAMES", 30)
+    monkeypatch.setattr(tasks, "GIVE_WAY_SECONDS", 0)
     services.set_auto_preannotation(project, False)
     arriving = add_video_file(project, write_clip(tmp_path / "arriving.mp4", 10))
-    pack = serialization.pack_annotation
+    looks = []
 
-    def upload_meanwhile(annotation):
-        if not Job.objects.filter(kind="videos.ingest").exists():
+    def upload_meanwhile(self, number, *rest):
+        if not looks:
             queue_ingest(arriving, admin)
-        return pack(annotation)
+        looks.append(number)
+        return feed(self, number, *rest)
 
-    monkeypatch.setattr(preannotation, "pack_annotation", upload_meanwhile)
+    feed = StreamingDetector.feed
+    monkeypatch.setattr(StreamingDetector, "feed", upload_meanwhile)
     services.queue_preannotation(clip, admin)
     run_jobs()
     done = Job.objects.filter(state="done").order_by("finished_at")
-    assert [job.kind for job in done] == ["videos.ingest", "preannotate"]
+    assert [job.kind for job in done][:2] == ["videos.ingest", "preannotate"]
+    assert looks == list(range(FRAMES))
 
 
 @pytest.mark.parametrize("stretch", [{"start": 30, "stop": 30}, {"stop": 101}, {"start": -1}, {"start": "x"}])
@@ -202,3 +212,65 @@ def test_a_warning_shows_on_the_video_page_as_text(client, annotator, clip):
     preannotate(clip, detector=scripted(warnings=["The camera <moves>."]))
     client.force_login(annotator)
     assert "The camera &lt;moves&gt;." in client.get(f"/videos/{clip.pk}/").text
+
+
+def run_id(video):
+    return latest_detector_run(video).pk
+
+
+def test_the_command_skips_what_this_detector_has_finished_unless_told_otherwise(project, clip, capsys):
+    call_command("preannotate", project.name)
+    first = run_id(clip)
+    call_command("preannotate", project.name)
+    assert run_id(clip) == first
+    assert "already analysed by this detector: 1. --again" in capsys.readouterr().out
+    call_command("preannotate", project.name, "--again")
+    assert run_id(clip) != first
+
+
+@pytest.mark.parametrize(
+    ("runs", "finished"),
+    [
+        ([("1", FRAMES)], True),
+        ([("1", 30)], False),
+        ([("0", FRAMES)], False),  # an earlier model in a file of the same name
+        ([("1", FRAMES), ("1", 30)], True),
+        ([("1", FRAMES), ("0", 30)], False),
+        ([("0", FRAMES), ("1", 30)], False),
+    ],
+)
+def test_a_video_is_finished_only_if_this_very_model_made_all_of_its_proposals(clip, runs, finished):
+    for version, stop in runs:
+        preannotate(clip, stop=stop, detector=replace(scripted(), version=version))
+    assert finished_runs(replace(scripted(), version="1").key).exists() == finished
+
+
+def test_a_job_whose_work_was_done_while_it_waited_does_nothing(admin, clip, run_jobs):
+    services.queue_preannotation(clip, admin)
+    meanwhile = preannotate(clip).pk
+    run_jobs()
+    assert run_id(clip) == meanwhile
+    services.queue_preannotation(clip, admin)
+    run_jobs()
+    assert run_id(clip) != meanwhile
+
+
+def test_a_camera_that_is_not_counted_is_analysed_only_on_request(project, admin, clip):
+    drop = get_or_create_deployment(project, "DROP01")
+    move_videos([clip], drop, "Right")
+    set_counted_camera(get_or_create_camera(drop, "Left"))
+    assert services.queue_all_videos(project, admin) == 0
+    call_command("preannotate", project.name)
+    assert latest_detector_run(clip) is None
+    call_command("preannotate", project.name, "--all-cameras")
+    assert latest_detector_run(clip)
+
+
+def test_a_run_on_frames_that_were_renumbered_meanwhile_is_not_stored(clip):
+    def renumber(fraction, message=""):
+        Video.objects.filter(pk=clip.pk).update(frame_count=FRAMES - 1)
+
+    with pytest.raises(InputError, match="counted anew"):
+        preannotate(clip, renumber, detector=scripted(still(0, 10, 10)))
+    assert latest_detector_run(clip) is None
+    assert not Chunk.objects.exists()

@@ -6,9 +6,11 @@ import pytest
 
 from annotator.core.annotation import Annotation, Coverage, Origin, Track
 from annotator.core.geometry.boxes import bounding_box, iou
+from annotator.core.progress import no_progress
 from annotator.core.video import Footage
 from annotator.core.vision.detection import DetectorResult, at_least, detect, detector, stitch
 from annotator.core.vision.detection.background import _pixel_quantile, working_size
+from annotator.core.vision.detection.streaming import detect_stretches
 from tests.box_matches import count_box_matches
 from tests.core.video.clips import make_clip
 
@@ -162,3 +164,31 @@ def test_working_size(size, expected):
 def test_the_quick_quantile_agrees_with_sorting(count):
     stack = np.random.default_rng(count).integers(0, 256, (count, 9, 9), np.uint8)
     assert (_pixel_quantile(stack, 0.7) == np.sort(stack, axis=0)[int(0.7 * count)]).all()
+
+
+@pytest.mark.parametrize(
+    ("count", "rate", "stretches"),
+    [
+        (60, 25, [(0, 60)]),
+        (60, 60, [(0, 25), (25, 26), (26, 60)]),
+        (260, 4, [(0, 100), (100, 130), (230, 260)]),  # long enough for the background to be renewed
+        (1, 25, [(0, 1)]),
+    ],
+)
+def test_frames_that_are_handed_over_give_what_reading_them_gives(film, count, rate, stretches):
+    footage = film(lambda frame: scene(frame % 60), count, rate)
+    streamed = list(detect_stretches(footage, stretches, no_progress))
+    for found, stretch in zip(streamed, stretches, strict=True):
+        read = detect(footage, *stretch)
+        assert (found.annotation.coverage, found.warnings) == (read.annotation.coverage, read.warnings)
+        assert [each.boxes.tolist() for each in found.annotation.tracks] == [
+            each.boxes.tolist() for each in read.annotation.tracks
+        ]
+        assert found.annotation.tracks or count == 1
+
+
+def test_a_stretch_is_finished_long_before_the_footage_ends(film):
+    footage = film(lambda frame: scene(frame % 60), 400, 4)
+    told = []
+    next(detect_stretches(footage, [(0, 100), (100, 400)], told.append))
+    assert told[-1] < 0.55

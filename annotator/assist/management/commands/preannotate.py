@@ -8,22 +8,32 @@ from annotator.assist.preannotation import preannotate, project_detector
 from annotator.common.commands import ShoalmarkCommand
 from annotator.core.errors import InputError
 from annotator.projects.services import get_or_create_project
+from annotator.videos.models import VideoState
 
 
 class Command(ShoalmarkCommand):
-    help = "Detect and track fish in every video, and keep them as the detector's proposals."
+    help = "Detect and track fish in every video not yet analysed, and keep them as the detector's proposals."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("project", metavar="PROJECT")
         parser.add_argument(
             "--model", metavar="PATH", type=Path, help="a model from `train`, in place of the project's own"
         )
+        parser.add_argument("--again", action="store_true", help="also redo what this detector has finished")
+        parser.add_argument("--all-cameras", action="store_true", help="also cameras that are not counted")
 
     def handle(self, *args: Any, **options: Any) -> None:
         given = detectors.detector_from_file(options["model"]) if options["model"] else None
         project = get_or_create_project(options["project"])
         detector = given or project_detector(project)
-        videos = list(selectors.ready_videos(project))
+        ready = project.videos.filter(state=VideoState.READY)
+        chosen = ready if options["all_cameras"] else selectors.ready_videos(project)
+        finished = selectors.finished_runs(detector.key).values("video")
+        videos = list(chosen if options["again"] else chosen.exclude(pk__in=finished))
+        if count := chosen.count() - len(videos):
+            self.stdout.write(f"Videos already analysed by this detector: {count:,}. --again redoes them.")
+        if count := ready.count() - chosen.count():
+            self.stdout.write(f"Videos of cameras that are not counted: {count:,}. --all-cameras adds them.")
         failures = []
         for number, video in enumerate(videos, 1):
             try:
@@ -32,9 +42,9 @@ class Command(ShoalmarkCommand):
                 self.stdout.write(f"{video.name}: {selectors.run_findings(run).summary}")
             except InputError as error:  # one missing file must not cost the rest of the night's work
                 failures.append(str(error))
-        if skipped := project.videos.count() - len(videos):
+        if skipped := project.videos.count() - ready.count():
             self.stdout.write(f"Videos left out because they have no file or are not ready: {skipped:,}.")
-        elif not videos:
+        elif not ready.exists():
             self.stdout.write(f"{project.name} has no videos yet. Add some with `ingest`.")
         if failures:
             others = f" {len(failures) - 1:,} more failed too." if failures[1:] else ""

@@ -3,7 +3,7 @@
 It also finds what such a model cannot follow: a camera that moves, and burnt-in clocks and captions.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -160,25 +160,51 @@ def working_size(size: tuple[int, int]) -> tuple[int, int]:
     return round(size[0] * scale), round(size[1] * scale)
 
 
+class Backgrounds:
+    """The background of the time around each frame, which is made from the window of samples there.
+
+    `read_sample` gives a frame at the working size. While frames rise, it is asked only once for each.
+    """
+
+    def __init__(self, footage: Footage, read_sample: Callable[[int], RGB]) -> None:
+        step = max(1, min(round(footage.index.rate * WINDOW_SECONDS), len(footage)) // SAMPLES)
+        self._grid = range(0, len(footage), step)
+        self._read_sample = read_sample
+        self._samples: dict[int, RGB] = {}
+        self._loaded = self._modelled = range(0)
+        self._views: list[range] = []
+        self._background: Background | None = None
+
+    def window(self, number: int) -> range:
+        """The frames that are sampled for this frame's background."""
+        grid = self._grid
+        if len(grid) < SAMPLES + RENEWED_AFTER:
+            return grid
+        first = number // grid.step // RENEWED_AFTER * RENEWED_AFTER + (RENEWED_AFTER - SAMPLES) // 2
+        return grid[max(0, min(first, len(grid) - SAMPLES)) :][:SAMPLES]
+
+    def compare(self, number: int, frame: RGB) -> Foreground:
+        window, step = self.window(number), self._grid.step
+        if window != self._loaded:
+            known = self._samples
+            self._samples = {n: known[n] if n in known else self._read_sample(n) for n in window}
+            self._loaded, self._views = window, _still_views(window, self._samples)
+        view = next((each for each in self._views if each[0] - step / 2 <= number < each[-1] + step), window)
+        if self._background is None or view != self._modelled:
+            self._modelled, self._background = view, Background.from_samples([self._samples[n] for n in view])
+        return self._background.compare(frame)
+
+
 def read_foregrounds(footage: Footage, frames: Iterable[int]) -> Iterator[tuple[int, Foreground]]:
     """Compare each frame with the background of the time around it.
 
     A frame's result does not depend on which other frames are asked for. Rising order is much the fastest.
     """
     size = working_size(footage.size)
-    step = max(1, min(round(footage.index.rate * WINDOW_SECONDS), len(footage)) // SAMPLES)
-    grid = range(0, len(footage), step)
-    samples: dict[int, RGB] = {}
-    loaded = modelled = range(0)
     with FrameReader(footage.path, footage.index, size) as ahead:
+        backgrounds = Backgrounds(footage, ahead.frame)
         for number, frame in footage.read(frames, size):
-            if (window := _sample_window(grid, number // step)) != loaded:
-                samples = {n: samples[n] if n in samples else ahead.frame(n) for n in window}
-                loaded, views = window, _still_views(window, samples)
-            view = next((each for each in views if each[0] - step / 2 <= number < each[-1] + step), window)
-            if view != modelled:
-                modelled, background = view, Background.from_samples([samples[n] for n in view])
-            yield number, background.compare(frame)
+            yield number, backgrounds.compare(number, frame)
 
 
 def _still_views(window: range, samples: dict[int, RGB]) -> list[range]:
@@ -186,13 +212,6 @@ def _still_views(window: range, samples: dict[int, RGB]) -> list[range]:
     greys = (np.asarray(cv2.cvtColor(samples[n], cv2.COLOR_RGB2GRAY), np.uint8) for n in window)
     moves = [i for i, pair in enumerate(pairwise(greys), 1) if camera_moved(*pair)]
     return [window[a:b] for a, b in pairwise([0, *moves, len(window)]) if b - a >= MIN_SAMPLES]
-
-
-def _sample_window(grid: range, position: int) -> range:
-    if len(grid) < SAMPLES + RENEWED_AFTER:
-        return grid
-    first = position // RENEWED_AFTER * RENEWED_AFTER + (RENEWED_AFTER - SAMPLES) // 2
-    return grid[max(0, min(first, len(grid) - SAMPLES)) :][:SAMPLES]
 
 
 def _blurred_ycrcb(frame: RGB) -> Image:

@@ -72,16 +72,63 @@ class DetectorResult:
     warnings: list[str]
 
 
+Step = tuple[int, list[FrameSighting]]  # a picture's place among those looked at, and what was seen on it
+FindInFrame = Callable[[int, Foreground], list[FrameSighting]]
+MakeTrack = Callable[[list[FrameSighting], int, tuple[int, int], tuple[int, int]], Track | None]
+
+
+class StretchSearch:
+    """The search of the frames [start, stop). Show it each frame in `looked`, in order."""
+
+    def __init__(
+        self,
+        footage: Footage,
+        start: int,
+        stop: int,
+        find_in_frame: FindInFrame = find_sightings,
+        make_track: MakeTrack = chain_to_track,
+    ) -> None:
+        stride = max(1, round(footage.index.rate / USUAL_RATE))
+        self.looked = range(
+            max(0, start // stride - CONTEXT) * stride, min(stop + CONTEXT * stride, len(footage)), stride
+        )
+        self._coverage, self._size = Coverage.span(start, stop), footage.size
+        self._find_in_frame, self._make_track = find_in_frame, make_track
+        self._camera = CameraWatch()
+        self._spoilt: list[tuple[int, int]] = []
+
+    def look_at(self, number: int, foreground: Foreground, damaged: bool) -> list[Step]:
+        """A list of the frame's one step. It is empty if the picture is spoilt."""
+        stride = self.looked.step
+        self._camera.show(number, foreground.picture[..., 0])
+        if damaged or foreground.spoilt:
+            self._spoilt.append((number, number + stride))
+            return []
+        return [(number // stride, self._find_in_frame(number // stride, foreground))]
+
+    def result(self, steps: Iterable[Step]) -> DetectorResult:
+        """Link all the steps into tracks. They may be made as they are asked for."""
+        found = (
+            self._make_track(chain, self.looked.step, working_size(self._size), self._size)
+            for chain in chain_sightings(steps)
+        )
+        coverage = self._coverage
+        inside = clip_tracks(filter(None, found), coverage)
+        tracks = tuple(sorted(inside, key=lambda track: track.frames[0]))
+        moving = Coverage.of(self._camera.moves) & coverage
+        warnings = format_warning(CAMERA_WARNING, moving.ranges)
+        warnings += format_warning(SPOILT_WARNING, ((Coverage.of(self._spoilt) & coverage) - moving).ranges)
+        return DetectorResult(Annotation(tracks, coverage), warnings)
+
+
 def detect(
     footage: Footage,
     start: int = 0,
     stop: int | None = None,
     progress: Progress = no_progress,
     *,
-    find_in_frame: Callable[[int, Foreground], list[FrameSighting]] = find_sightings,
-    make_track: Callable[
-        [list[FrameSighting], int, tuple[int, int], tuple[int, int]], Track | None
-    ] = chain_to_track,
+    find_in_frame: FindInFrame = find_sightings,
+    make_track: MakeTrack = chain_to_track,
 ) -> DetectorResult:
     """Find every plausible track on the frames [start, stop). Use `at_least` to keep only the likely ones.
 
@@ -91,34 +138,17 @@ def detect(
     start, stop = max(start, 0), len(footage) if stop is None else min(stop, len(footage))
     if start >= stop:
         return DetectorResult(Annotation(), [])
-    stride = max(1, round(footage.index.rate / USUAL_RATE))
-    looked = range(
-        max(0, start // stride - CONTEXT) * stride, min(stop + CONTEXT * stride, len(footage)), stride
-    )
-    camera, spoilt = CameraWatch(), []
+    search = StretchSearch(footage, start, stop, find_in_frame, make_track)
     damaged = set(footage.index.flagged(FrameFlag.DAMAGED).tolist())
 
-    def steps() -> Iterator[tuple[int, list[FrameSighting]]]:
-        for number, foreground in read_foregrounds(footage, looked):
-            progress(looked.index(number) / len(looked))
-            camera.show(number, foreground.picture[..., 0])
-            if number in damaged or foreground.spoilt:
-                spoilt.append((number, number + stride))
-            else:
-                yield number // stride, find_in_frame(number // stride, foreground)
+    def steps() -> Iterator[Step]:
+        for done, (number, foreground) in enumerate(read_foregrounds(footage, search.looked)):
+            progress(done / len(search.looked))
+            yield from search.look_at(number, foreground, number in damaged)
 
-    found = (
-        make_track(chain, stride, working_size(footage.size), footage.size)
-        for chain in chain_sightings(steps())
-    )
-    coverage = Coverage.span(start, stop)
-    inside = clip_tracks(filter(None, found), coverage)
-    tracks = tuple(sorted(inside, key=lambda track: track.frames[0]))
-    moving = Coverage.of(camera.moves) & coverage
-    warnings = format_warning(CAMERA_WARNING, moving.ranges)
-    warnings += format_warning(SPOILT_WARNING, ((Coverage.of(spoilt) & coverage) - moving).ranges)
+    found = search.result(steps())
     progress(1)
-    return DetectorResult(Annotation(tracks, coverage), warnings)
+    return found
 
 
 def stitch(parts: Sequence[DetectorResult]) -> DetectorResult:
