@@ -6,7 +6,7 @@ Every time here is a camera's wall clock. Nothing here opens a file.
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, timezone
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 DAY_SECONDS = 24 * 3600
 # Cameras state their times in whole seconds, and take a moment to open the next file.
@@ -71,18 +71,36 @@ def recording_name(name: str) -> str | None:
     return chapter.recording if chapter else None
 
 
+def label_in_name(name: str) -> str:
+    """What someone put before a GoPro's own name for a file: DROP02 in DROP02_GX010042."""
+    match = _CHAPTER_NAMES[0].fullmatch(_stem(name))
+    label = match["before"].strip(" _.-") if match else ""
+    return "" if label.isdigit() or time_in_name(label) else label
+
+
 def _counter(name: str) -> int | None:
     match = _COUNTER_NAME.fullmatch(_stem(name))
     return int(match[1]) if match else None
 
 
+def is_numbered_file(name: str) -> bool:
+    return _counter(name) is not None
+
+
 def is_named_by_camera(name: str) -> bool:
-    return chapter_in_name(name) is not None or _counter(name) is not None
+    return chapter_in_name(name) is not None or is_numbered_file(name)
 
 
-def seconds_between(earlier: CameraFile, later: CameraFile) -> float | None:
+class StampedFile(Protocol):
+    @property
+    def recorded_at(self) -> datetime | None: ...
+    @property
+    def timecode(self) -> float | None: ...
+
+
+def seconds_between(earlier: StampedFile, later: StampedFile) -> float | None:
     """From the start of one file to the start of another by the camera's clock, or None if it cannot tell."""
-    if earlier.recorded_at and later.recorded_at:
+    if earlier.recorded_at and later.recorded_at and earlier.recorded_at != later.recorded_at:
         return (later.recorded_at - earlier.recorded_at).total_seconds()
     if earlier.timecode is None or later.timecode is None:
         return None
@@ -141,7 +159,7 @@ def _order_by_time(files: Sequence[CameraFile], groups: list[list[int]]) -> list
     }
     firsts = [files[group[0]] for group in groups]
     # A timecode starts again with a new card or battery, so a camera's own numbers are the better guide.
-    if not starts and not all(is_named_by_camera(file.name) for file in firsts):
+    if len(set(starts.values())) < 2 and not all(is_named_by_camera(file.name) for file in firsts):
         starts = _unwrap_midnight(
             {place: file.timecode for place, file in enumerate(firsts) if file.timecode is not None}
         )
@@ -162,7 +180,8 @@ _TIME_IN_NAME = re.compile(
     r"(?<!\d)(?P<year>199\d|20\d\d)(?P<dash>[-_.]?)(?P<month>\d\d)(?P=dash)(?P<day>\d\d)(?:[T _-]{0,3}| at )"
     r"(?P<hour>\d\d)(?P<colon>[-_.:h]?)(?P<minute>\d\d)"
     r"(?:(?:(?P=colon)|m)(?P<second>\d\d)(?:\.?\d{3})?)?(?!\d)"
-    r"(?: ?(?P<half>[AP]M)(?![a-z]))?(?P<zone>(?:Z|[ _]?UTC)(?![a-z+-])|\+(?:0\d|1[0-4]):?(?:00|30|45)(?!\d))?",
+    r"(?: ?(?P<half>[AP]M)(?![a-z]))?"
+    r"(?P<zone>(?:Z|[ _]?UTC)(?![a-z+-])|\+(?:0\d|1[0-4]):?(?:00|30|45)(?!\d))?",
     re.IGNORECASE | re.ASCII,
 )
 
@@ -200,3 +219,63 @@ def _zone_in_name(text: str | None) -> timezone | None:
     if text and text.startswith("+"):
         return timezone(timedelta(hours=int(text[1:3]), minutes=int(text[-2:])))
     return UTC if text else None
+
+
+class StatedTimes(NamedTuple):
+    """What a file's header says about when it was filmed."""
+
+    local: datetime | None = None  # a time that is surely the camera's wall clock
+    created: datetime | None = None  # `creation_time` without its zone: most cameras call their own time UTC
+    timecode: float | None = None
+    is_gopro: bool = False  # whose timecode is always the time of day
+
+
+class FileStart(NamedTuple):
+    """When a file's first frame was filmed. `time` is the wall clock, with a zone only if that is certain."""
+
+    time: datetime | None = None
+    timecode: float | None = None
+
+
+_QUARTER_HOUR = 900
+_TIMECODE_DRIFT_SECONDS = 120  # 59.94 frames a second, counted as 60, lose 86 s a day
+
+
+def file_start(name: str, stated: StatedTimes) -> FileStart:
+    """Choose among the times that a file states. Its name comes first, as converting it resets the rest."""
+    if named := time_in_name(name):
+        return FileStart(named, stated.timecode)
+    time = stated.local or stated.created
+    if time is None:
+        return FileStart(None, stated.timecode)
+    if _is_unset(time):
+        # It has no date to give, but still tells how far apart two files are.
+        return FileStart(None, _time_of_day(time) if stated.timecode is None else stated.timecode)
+    if stated.is_gopro and stated.timecode is not None and not stated.local:
+        return FileStart(_gopro_time(name, time, stated.timecode), stated.timecode)
+    return FileStart(time, stated.timecode)
+
+
+def _is_unset(time: datetime) -> bool:
+    """A clock that nobody has set counts from New Year of 1904, 1970 or the year that its camera came out."""
+    if (time.month, time.day) == (1, 1):
+        return time.year <= 2020 or time.hour == 0
+    return time.year < 1995
+
+
+def _time_of_day(time: datetime) -> float:
+    return 3600 * time.hour + 60 * time.minute + time.second
+
+
+def _gopro_time(name: str, created: datetime, timecode: float) -> datetime | None:
+    """A newer GoPro's `created` is really UTC, and its timecode then shows the zone."""
+    westmost = 10.5 * 3600
+    ahead = (timecode - _time_of_day(created) + westmost) % DAY_SECONDS - westmost
+    if abs(ahead) <= _TIMECODE_DRIFT_SECONDS:
+        return created
+    if re.search(r"G(?:P\d\d|[HXS](?!01)\d\d)\d{4}", name, re.IGNORECASE):
+        return None  # a later chapter may repeat the first one's time, and is dated by that chapter
+    offset = timedelta(seconds=round(ahead / _QUARTER_HOUR) * _QUARTER_HOUR)
+    if abs(ahead - offset.total_seconds()) > _TIMECODE_DRIFT_SECONDS:
+        return created
+    return (created + offset).replace(tzinfo=timezone(offset))

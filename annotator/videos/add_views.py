@@ -1,18 +1,36 @@
 """The pages that add videos: from the browser, and from a folder on the server."""
 
+import json
+from pathlib import Path
+from typing import Any
+
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods
+from rest_framework import serializers
 
+from annotator.core.campaign import FilePlace
+from annotator.core.errors import InputError
 from annotator.core.video import VIDEO_SUFFIXES
 from annotator.core.video.transcoder import estimate_transcode
 from annotator.projects.access import get_project, signed_in_user
-from annotator.projects.models import Role
+from annotator.projects.models import Project, Role
 from annotator.videos import files, folders, uploads
-from annotator.videos.api import UploadSerializer
-from annotator.videos.forms import FolderForm
+from annotator.videos.models import UNSORTED, Camera
+from annotator.videos.upload_api import FilePlaceSerializer, UploadSerializer
+
+
+def _deployment_choices(project: Project) -> list[dict[str, Any]]:
+    """The deployments that files can be added to, each with its cameras' names, the counted one first."""
+    names = project.deployments.exclude(name=UNSORTED).values_list("pk", "name")
+    choices: dict[int, dict[str, Any]] = {pk: {"name": name, "cameras": []} for pk, name in names}
+    cameras = Camera.objects.filter(deployment__project=project).order_by("-counted", "name")
+    for deployment, name in cameras.values_list("deployment", "name"):
+        if deployment in choices:
+            choices[deployment]["cameras"].append(name)
+    return list(choices.values())
 
 
 @require_GET
@@ -22,7 +40,7 @@ def add_videos(request: HttpRequest, project_id: int) -> HttpResponse:
         "projectId": project.pk,
         "maxBytes": settings.MAX_UPLOAD_BYTES,
         "suffixes": sorted(VIDEO_SUFFIXES),
-        "deployments": list(project.deployments.values("id", "name")),
+        "deployments": _deployment_choices(project),
         "unfinished": UploadSerializer(
             uploads.unfinished_uploads(project, signed_in_user(request)), many=True
         ).data,
@@ -34,12 +52,12 @@ def add_videos(request: HttpRequest, project_id: int) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def add_from_folder(request: HttpRequest, project_id: int) -> HttpResponse:
-    """Browse a folder on GET. The first POST estimates the work, and the second adds the videos."""
+    """Browse a folder on GET. The first POST proposes where its videos belong, and the second adds them."""
     project = get_project(request.user, project_id, Role.ADMIN)
     here = folders.resolve_video_folder(request.GET.get("path", ""))
-    form = FolderForm(project, request.POST if "add" in request.POST else None)
-    if form.is_valid():
-        folders.queue_add_folder(project, here, signed_in_user(request), **form.cleaned_data)
+    if "add" in request.POST:
+        places = _corrected_places(project, here, request.POST.get("corrections", "{}"))
+        folders.queue_add_folder(project, here, signed_in_user(request), places)
         return redirect("videos:list", project.pk)
     context = {
         "project": project,
@@ -48,15 +66,39 @@ def add_from_folder(request: HttpRequest, project_id: int) -> HttpResponse:
         "subfolders": folders.allowed_subfolders(here),
     }
     if request.method == "POST":
-        paths = folders.allowed_video_files(here)
-        known = set(project.videos.values_list("source_path", flat=True))
-        new = [path for path in paths if str(path.resolve()) not in known]
-        context |= {
-            "form": form,
-            "new": len(new),
-            "known": len(paths) - len(new),
-            "size": sum(path.stat().st_size for path in new),
-            "estimate": estimate_transcode(new),
-            "free": files.free_bytes(),
-        }
+        context |= _proposal_context(project, here)
     return render(request, "videos/folder.html", context)
+
+
+def _corrected_places(project: Project, folder: Path, text: str) -> dict[str, FilePlace]:
+    """The proposal for a folder's new files, with corrections: by path, a place, or null to leave it out."""
+    field = serializers.DictField(child=FilePlaceSerializer(allow_null=True))
+    try:
+        corrections = field.run_validation(json.loads(text))
+    except (ValueError, RecursionError, serializers.ValidationError) as error:
+        raise InputError("The corrections cannot be read. Look at the folder again.") from error
+    present = folders.paths_from_folder(folder, folders.allowed_video_files(folder))
+    new, places = folders.new_files_in(project, present), folders.propose_project_places(project, present)
+    return {
+        path: FilePlace(**corrections[path]) if path in corrections else place
+        for path, place in places.items()
+        if path in new and corrections.get(path, place) is not None
+    }
+
+
+def _proposal_context(project: Project, folder: Path) -> dict[str, Any]:
+    present = folders.paths_from_folder(folder, folders.allowed_video_files(folder))
+    new = folders.new_files_in(project, present)
+    # The files that are here already count too: they may show that a new folder is a camera.
+    proposal = folders.describe_proposal(
+        project, {name: path.stat().st_size for name, path in present.items()}
+    )
+    proposal["files"] = [each | {"added": False} for each in proposal["files"] if each["path"] in new]
+    return {
+        "props": {"proposal": proposal, "deployments": _deployment_choices(project)},
+        "new": len(new),
+        "known": len(present) - len(new),
+        "size": sum(each["size"] for each in proposal["files"]),
+        "estimate": estimate_transcode(list(new.values())),
+        "free": files.free_bytes(),
+    }

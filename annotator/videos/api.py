@@ -1,6 +1,4 @@
-"""The API for videos and deployments, for a video's files and frames, and for resumable uploads (begin, send
-pieces in order, finish).
-"""
+"""The API for videos and deployments, and for a video's files and frames."""
 
 import numpy as np
 from django.db.models import QuerySet
@@ -13,15 +11,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotator.common.api import validate_request
 from annotator.common.downloads import send_file
 from annotator.common.storage import local_path
-from annotator.projects.access import get_project, signed_in_user
+from annotator.projects.access import get_project
 from annotator.projects.models import Role
-from annotator.videos import files, metadata, uploads
-from annotator.videos.access import get_deployment, get_upload, get_video
+from annotator.videos import files, metadata
+from annotator.videos.access import get_deployment, get_video
 from annotator.videos.files import original_path
-from annotator.videos.models import Deployment, Upload, Video
+from annotator.videos.models import Deployment, Video
 from annotator.videos.selectors import search_videos
 
 
@@ -151,60 +148,3 @@ class FrameTimesView(APIView):
         """The true time of every frame, in seconds from frame 0."""
         clock = get_video(request.user, video_id).clock
         return Response({"times": clock.seconds(np.arange(clock.frame_count)).round(6).tolist()})
-
-
-class UploadSerializer(serializers.ModelSerializer):
-    received = serializers.SerializerMethodField()
-    chunk_size = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Upload
-        fields = ["id", "name", "size", "fingerprint", "deployment", "received", "chunk_size"]
-        extra_kwargs = {"size": {"min_value": 0}}
-
-    def get_received(self, upload: Upload) -> int:
-        return uploads.bytes_received(upload)
-
-    def get_chunk_size(self, upload: Upload) -> int:
-        return uploads.CHUNK_BYTES
-
-
-class OffsetSerializer(serializers.Serializer):
-    offset = serializers.IntegerField(min_value=0)
-
-
-class BeginUploadView(APIView):
-    @extend_schema(request=UploadSerializer, responses=UploadSerializer)
-    def post(self, request: Request, project_id: int) -> Response:
-        """Begin an upload, or find your unfinished one with this name, size and fingerprint (any text)."""
-        project = get_project(request.user, project_id, Role.ADMIN)
-        upload = uploads.begin_upload(
-            project, signed_in_user(request), **validate_request(UploadSerializer, request.data)
-        )
-        return Response(UploadSerializer(upload).data)
-
-
-class UploadDetailView(APIView):
-    @extend_schema(
-        parameters=[OpenApiParameter("offset", int, required=True)],
-        request={"application/octet-stream": bytes},
-        responses=UploadSerializer,
-    )
-    def put(self, request: Request, upload_id: int) -> Response:
-        """Send up to `chunk_size` bytes from `offset`. Go on from the `received` in the reply."""
-        upload = get_upload(request.user, upload_id)
-        offset = validate_request(OffsetSerializer, request.query_params)["offset"]
-        uploads.append_chunk(upload, offset, request.read(uploads.CHUNK_BYTES + 1))
-        return Response(UploadSerializer(upload).data)
-
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, upload_id: int) -> Response:
-        uploads.discard_upload(get_upload(request.user, upload_id))
-        return Response(status=204)
-
-
-class FinishUploadView(APIView):
-    @extend_schema(request=None, responses=VideoSerializer)
-    def post(self, request: Request, upload_id: int) -> Response:
-        """Make the video and queue its ingest. It can be played once its `state` is `ready`."""
-        return Response(VideoSerializer(uploads.finish_upload(get_upload(request.user, upload_id))).data)

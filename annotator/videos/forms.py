@@ -75,19 +75,6 @@ class VideoForm(forms.Form):
             )
 
 
-class FolderForm(forms.Form):
-    deployment = DeploymentField(None, required=False, empty_label="Decide later")
-    by_subfolder = forms.BooleanField(
-        label="Make each subfolder a deployment instead",
-        required=False,
-        help_text="For cameras that give their files the same names.",
-    )
-
-    def __init__(self, project: Project, data: Any = None) -> None:
-        super().__init__(data)
-        _offer_deployments(self, project)
-
-
 def _offer_deployments(form: forms.Form, project: Project) -> None:
     field = form.fields["deployment"]
     assert isinstance(field, DeploymentField)

@@ -146,6 +146,7 @@ class Video(Deletable):
     state = models.CharField(max_length=10, choices=VideoState, default=VideoState.PENDING)
     is_generated = models.BooleanField(default=False)
     recorded_at = models.DateTimeField(null=True, blank=True)  # by the camera's clock: see `video_dates`
+    timecode = models.FloatField(null=True, blank=True)  # the seconds at frame 0, on a clock with no date
     # Its place on its deployment's clock, which only `placement` sets.
     offset = models.FloatField(default=0)  # the seconds at frame 0
     span = models.FloatField(default=0)  # its length there, which is a guess until its frames are known
@@ -251,6 +252,7 @@ class Upload(VideoPart):
     project = models.ForeignKey(Project, models.CASCADE, related_name="uploads")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     deployment = models.ForeignKey(Deployment, models.SET_NULL, null=True, related_name="+")
+    place = models.JSONField(default=dict, blank=True)  # the fields of a `FilePlace`
     name = models.CharField(max_length=255)
     size = models.BigIntegerField()
     fingerprint = models.CharField(max_length=64, blank=True)  # the sender's own, to know the file again

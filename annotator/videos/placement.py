@@ -301,7 +301,7 @@ def _announce_if_counted(camera: Camera) -> None:
 
 
 def _files_of(camera: Camera) -> list[Video]:
-    fields = ("name", "file_name", "recording", "recorded_at", "state", "deleted", "joined_at")
+    fields = ("name", "file_name", "recording", "recorded_at", "timecode", "state", "deleted", "joined_at")
     videos = Video.with_deleted.filter(recording__camera=camera)
     return list(videos.only(*fields, *_PLACE_FIELDS, *CLOCK_FIELDS))
 
@@ -314,18 +314,29 @@ def _file_span(video: Video, afresh: Sequence[Placing] = ()) -> FileSpan:
     is_placed = video.placing not in (Placing.NONE, *afresh)
     offset, is_fixed = video.offset if is_placed else None, is_placed and video.placing == Placing.FIXED
     return FileSpan(
-        video.pk, video.recording_id, _length(video), video.recorded_at, offset, video.span, is_fixed
+        video.pk,
+        video.recording_id,
+        _length(video),
+        video.recorded_at,
+        offset,
+        video.span,
+        is_fixed,
+        video.timecode,
     )
 
 
 def _camera_name_for(video: Video) -> str:
     """The name that tells a video's order. If the camera gave it, renaming the video changes nothing."""
-    return video.file_name if is_named_by_camera(video.file_name) else video.name
+    # Two cards' files of one name are told apart by the card's name in front, which also orders them.
+    names_its_card = video.name.endswith(f" {video.file_name.rpartition('.')[0]}")
+    return video.file_name if is_named_by_camera(video.file_name) and not names_its_card else video.name
 
 
 def _in_filming_order(videos: Sequence[Video]) -> list[Video]:
     files = [
-        CameraFile(_camera_name_for(video), video.recorded_at, recording=str(video.recording_id))
+        CameraFile(
+            _camera_name_for(video), video.recorded_at, video.timecode, recording=str(video.recording_id)
+        )
         for video in videos
     ]
     return [videos[position] for position in order_files(files)]

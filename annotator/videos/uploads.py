@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -13,6 +14,7 @@ from django.utils import timezone
 from filelock import FileLock
 
 from annotator.common.storage import scratch_path
+from annotator.core.campaign import FilePlace
 from annotator.core.errors import InputError, prefix_errors
 from annotator.jobs.runner import MAX_CRASHES
 from annotator.projects.models import Project, User
@@ -51,8 +53,12 @@ def begin_upload(
     size: int,
     fingerprint: str = "",
     deployment: Deployment | None = None,
+    place: dict[str, Any] | None = None,
 ) -> Upload:
-    """Begin a new upload, or return this person's unfinished upload of the same file."""
+    """Begin a new upload, or return this person's unfinished upload of the same file.
+
+    `place` has the fields of a `FilePlace`. Its deployment is only made once the file has arrived.
+    """
     for stale in Upload.objects.filter(touched_at__lt=timezone.now() - UPLOAD_LIFETIME):
         discard_upload(stale)
     if deployment and deployment.project_id != project.pk:
@@ -60,7 +66,8 @@ def begin_upload(
     identity = {"name": Path(name).name, "size": size, "fingerprint": fingerprint}
     upload = unfinished_uploads(project, user).filter(**identity).first()
     upload = upload or Upload(project=project, user=user, **identity)
-    upload.deployment = deployment or upload.deployment
+    if deployment or place:
+        upload.deployment, upload.place = deployment, place or {}
     with prefix_errors(name):
         if not upload.name:
             raise InputError("this is not a file's name")
@@ -71,7 +78,7 @@ def begin_upload(
             raise InputError(f"the file is over the limit of {limit}. Add it from a server folder instead.")
         if size - bytes_received(upload) > files.free_bytes():
             raise InputError(f"the server has only {filesizeformat(files.free_bytes())} of disk free")
-        check_name_is_free(project, upload.deployment, Path(upload.name).stem, size)
+        check_name_is_free(project, upload.deployment, FilePlace(**upload.place), upload.name, size)
     upload.save()
     return upload
 
@@ -106,6 +113,7 @@ def finish_upload(upload: Upload) -> Video:
                         _link_for_storage(upload),
                         user=upload.user,
                         deployment=upload.deployment,
+                        place=FilePlace(**upload.place),
                         uploaded_as=upload.name,
                     )
             except InputError:

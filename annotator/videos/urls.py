@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotator.videos import add_views, api, deployment_table, video_list, views
+from annotator.videos import add_views, api, deployment_table, upload_api, video_list, views
 
 app_name = "videos"
 urlpatterns = [
@@ -34,7 +34,10 @@ urlpatterns = [
         "api/projects/<int:project_id>/deployments/", api.DeploymentListView.as_view(), name="api-deployments"
     ),
     path("api/deployments/<int:deployment_id>/", api.DeploymentDetailView.as_view(), name="api-deployment"),
-    path("api/projects/<int:project_id>/uploads/", api.BeginUploadView.as_view(), name="api-uploads"),
-    path("api/uploads/<int:upload_id>/", api.UploadDetailView.as_view(), name="api-upload"),
-    path("api/uploads/<int:upload_id>/finish/", api.FinishUploadView.as_view(), name="api-finish-upload"),
+    path("api/projects/<int:project_id>/proposal/", upload_api.ProposalView.as_view(), name="api-proposal"),
+    path("api/projects/<int:project_id>/uploads/", upload_api.BeginUploadView.as_view(), name="api-uploads"),
+    path("api/uploads/<int:upload_id>/", upload_api.UploadDetailView.as_view(), name="api-upload"),
+    path(
+        "api/uploads/<int:upload_id>/finish/", upload_api.FinishUploadView.as_view(), name="api-finish-upload"
+    ),
 ]

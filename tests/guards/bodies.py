@@ -33,6 +33,7 @@ EVENT = {
 MARKING = {"client": "tab", "edits": [{"sequence": 1, "base_revision": 0, "put_events": [EVENT]}]}
 WITHOUT_IDS = [
     ("videos:api-deployments", "post", ADMIN, "", PLACE),
+    ("videos:api-proposal", "post", ADMIN, "", {"files": [{"path": "a/D/Left/b.mp4", "size": 1}]}),
     ("site:api-video", "patch", ADMIN, "", {"name": "a", "recorded_at": "2020-01-01T00:00"}),
     ("projects:api-taxa", "post", EXPERT, "", SPECIES),
     ("behaviours:api-matches", "post", EXPERT, "", SEARCH),

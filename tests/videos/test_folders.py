@@ -54,10 +54,10 @@ def test_nothing_outside_the_roots_can_be_seen_or_added(as_admin, root, url, pat
 
 def test_a_bad_file_is_named_on_the_list_and_the_rest_are_added(as_admin, project, root, url, run_jobs):
     (root / "broken.mp4").write_text("not a video")
-    as_admin.post(url(root), {"add": "", "by_subfolder": "on"})
+    as_admin.post(url(root), {"add": ""})
     run_jobs()
     assert list(Video.objects.values_list("deployment__name", "state")) == [
-        ("root", "ready"),
+        ("Unsorted", "ready"),
         ("day 2", "ready"),
     ]
     assert "broken.mp4: not a video" in as_admin.get(f"/projects/{project.pk}/videos/").content.decode()

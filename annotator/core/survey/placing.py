@@ -9,6 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from annotator.core.camera_files import seconds_between
+
 TOUCHING = 1e-6  # seconds
 CLOCK_STEP = 1.0  # cameras write whole seconds, so a shorter pause is only rounding
 
@@ -21,6 +23,7 @@ class FileSpan(NamedTuple):
     offset: float | None = None  # None if it has no place yet
     span: float = 0  # the length that it had when it was placed
     fixed: bool = False
+    timecode: float | None = None
 
 
 def place_camera_files(files: Sequence[FileSpan]) -> dict[int, float]:
@@ -62,20 +65,25 @@ class _Line:
         self.offsets: dict[int, float] = {}
         self._end = start
         self._recording: int | None = None
-        self._dated: tuple[int, datetime, float] | None = None  # the last dated recording, and its place
+        # The first file of the last recording that has a date, and of the last that has a timecode.
+        self._dated: FileSpan | None = None
+        self._coded: FileSpan | None = None
 
     def next_start(self, file: FileSpan) -> float:
-        if file.recording == self._recording or not (file.recorded_at and self._dated):
-            return self._end
-        _, recorded_at, offset = self._dated
-        by_clock = offset + (file.recorded_at - recorded_at).total_seconds()
-        return by_clock if by_clock - self._end >= CLOCK_STEP else self._end
+        if file.recording != self._recording:
+            for known in filter(None, (self._dated, self._coded)):
+                if (apart := seconds_between(known, file)) is not None:
+                    by_clock = self.offsets[known.id] + apart
+                    return by_clock if by_clock - self._end >= CLOCK_STEP else self._end
+        return self._end
 
     def add(self, file: FileSpan, start: float) -> None:
         self._end = max(self._end, start + file.length) if self.offsets else start + file.length
         self.offsets[file.id], self._recording = start, file.recording
-        if file.recorded_at and not (self._dated and self._dated[0] == file.recording):
-            self._dated = file.recording, file.recorded_at, start
+        if file.recorded_at and not (self._dated and self._dated.recording == file.recording):
+            self._dated = file
+        if file.timecode is not None and not (self._coded and self._coded.recording == file.recording):
+            self._coded = file
 
 
 def _merge_new_files(files: Sequence[FileSpan]) -> list[FileSpan]:

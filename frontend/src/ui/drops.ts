@@ -34,10 +34,21 @@ export async function droppedFiles(drop: DataTransfer, suffixes: string[]): Prom
   return (await Promise.all(found)).flat();
 }
 
+/** The files of a file input, of which a folder's are sifted as in a drop. */
+export function chosenFiles(files: File[], suffixes: string[]): Dropped[] {
+  return files
+    .filter(({ webkitRelativePath: path }) => !path || (hasSuffix(path, suffixes) && !path.includes("/.")))
+    .map((file) => ({ file, path: file.webkitRelativePath || file.name }));
+}
+
+function hasSuffix(name: string, suffixes: string[]): boolean {
+  return suffixes.some((suffix) => name.toLowerCase().endsWith(suffix));
+}
+
 async function filesUnder(entry: FileSystemEntry, suffixes: string[]): Promise<Dropped[]> {
   if (entry.name.startsWith(".")) return [];
   if (entry.isFile) {
-    if (!suffixes.some((suffix) => entry.name.toLowerCase().endsWith(suffix))) return [];
+    if (!hasSuffix(entry.name, suffixes)) return [];
     const file = await new Promise<File>((done, fail) => (entry as FileSystemFileEntry).file(done, fail));
     return [{ file, path: entry.fullPath.slice(1) }];
   }

@@ -27,6 +27,7 @@ ROUTES = {
     "videos:api-frame": READ,
     "videos:api-deployments": {"GET": ANNOTATOR, "POST": ADMIN},
     "videos:api-deployment": {"GET": ANNOTATOR, "PATCH": ADMIN, "DELETE": ADMIN},
+    "videos:api-proposal": {"POST": ADMIN},
     "videos:api-uploads": {"POST": ADMIN},
     "videos:api-finish-upload": {"POST": SENDER},
     "videos:api-upload": {"PUT": SENDER, "DELETE": SENDER},

@@ -3,10 +3,17 @@ from pathlib import Path
 from typing import Any
 
 from annotator.common.commands import ShoalmarkCommand
+from annotator.core.campaign import FilePlace, is_side_folder
 from annotator.core.errors import InputError
+from annotator.projects.models import Project
 from annotator.projects.services import get_or_create_project
-from annotator.videos.adding import add_video_file
-from annotator.videos.folders import find_video_files, subfolder_deployment, summarize_refusals
+from annotator.videos.folders import (
+    FileAdder,
+    find_video_files,
+    paths_from_folder,
+    places_by_options,
+    summarize_refusals,
+)
 from annotator.videos.ingest import ingest_video
 from annotator.videos.metadata import get_or_create_deployment
 from annotator.videos.models import Video, VideoState
@@ -20,28 +27,34 @@ class Command(ShoalmarkCommand):
         parser.add_argument("paths", metavar="PATH", nargs="+", type=Path)
         placing = parser.add_mutually_exclusive_group()
         placing.add_argument("--deployment", metavar="NAME", help="put the videos in this deployment")
-        placing.add_argument("--by-subfolder", action="store_true", help="make each subfolder a deployment")
+        placing.add_argument(
+            "--by-subfolder",
+            action="store_true",
+            help="make each subfolder a deployment, and its Left and Right its cameras",
+        )
         parser.add_argument("--copy", action="store_true", help="copy the originals into the data folder")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        refusals, found = [], []
+        refusals, found = [], {}
         for given in options["paths"]:
             if not given.is_dir():
-                found.append((given.parent, given))
-            elif inside := [(given, path) for path in find_video_files(given)]:
-                found += inside
+                found[given] = given.parent
+            elif inside := list(find_video_files(given)):
+                found |= dict.fromkeys(inside, given)
             else:
                 refusals.append(f"{given}: there are no video files in this folder")
 
         project = get_or_create_project(options["project"])
         deployment = (
-            get_or_create_deployment(project, options["deployment"]) if options["deployment"] else None
+            get_or_create_deployment(project, options["deployment"]).name if options["deployment"] else ""
         )
-        for place, (folder, path) in enumerate(found, 1):
+        places = _choose_places(project, found, deployment, options["by_subfolder"])
+        adder = FileAdder(project, copy=options["copy"], refusals=refusals)
+        with self.progress("Adding the files") as progress:
+            videos = list(dict.fromkeys(video for added in adder.add(places, progress) for video in added))
+        for number, video in enumerate(videos, 1):
             try:
-                home = subfolder_deployment(project, folder, path) if options["by_subfolder"] else deployment
-                video = add_video_file(project, path, deployment=home, copy=options["copy"])
-                self._ingest(video, f"[{place}/{len(found)}] {video.name}")
+                self._ingest(video, f"[{number}/{len(videos)}] {_label(video)}")
             except InputError as error:
                 refusals.append(str(error))
         if refusals:
@@ -55,3 +68,30 @@ class Command(ShoalmarkCommand):
             ingest_video(video, progress)
         for warning in video.warnings:
             self.stderr.write(f"Warning: {video.file_name}: {warning}", style_func=str)
+
+
+def _choose_places(
+    project: Project, folders: dict[Path, Path], deployment: str, by_subfolder: bool
+) -> dict[Path, FilePlace]:
+    """A place for each file, which comes with the folder that it was found from."""
+    if by_subfolder or deployment:
+        # `ingest DROP02/Left DROP02/Right` names cameras, whose deployment is the folder above.
+        folders = {path: _above_cameras(folder) for path, folder in folders.items()}
+    places = {}
+    for folder in dict.fromkeys(folders.values()):
+        paths = paths_from_folder(folder, (path for path, own in folders.items() if own == folder))
+        chosen = places_by_options(project, paths, deployment, by_subfolder)
+        places |= {paths[name]: place for name, place in chosen.items()}
+    return places
+
+
+def _above_cameras(folder: Path) -> Path:
+    return folder.parent if is_side_folder(folder.name) else folder
+
+
+def _label(video: Video) -> str:
+    """Its name, with the deployment and camera that it was put in."""
+    if video.deployment.is_unsorted:
+        return video.name
+    counted = "" if video.camera.counted else " (not counted)"
+    return f"{video.deployment.name}, {video.camera.name}{counted}, {video.name}"

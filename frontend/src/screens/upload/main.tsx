@@ -1,9 +1,12 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Schemas } from "../../api/client";
-import { droppedFiles, useDrops } from "../../ui/drops";
+import { ApiError, type Schemas } from "../../api/client";
+import type { Proposal } from "../../campaign/plan";
+import { type KnownDeployment, ProposalEditor } from "../../campaign/proposal";
+import { formatBytes } from "../../ui/bytes";
+import { chosenFiles, type Dropped, droppedFiles, useDrops } from "../../ui/drops";
 import { useUpdates } from "../../ui/hooks";
 import { mount } from "../../ui/mount";
-import { type UploadItem, UploadQueue, type UploadState } from "./queue";
+import { proposePlaces, type UploadItem, UploadQueue, type UploadState } from "./queue";
 
 const BADGES: Record<UploadState, [label: string, tone: string]> = {
   interrupted: ["Interrupted", "warn"],
@@ -13,11 +16,6 @@ const BADGES: Record<UploadState, [label: string, tone: string]> = {
   done: ["Uploaded", "good"],
   failed: ["Not added", "bad"],
 };
-
-export function formatBytes(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["bytes", "KB", "MB", "GB", "TB"][power]}`;
-}
 
 function describe(item: UploadItem): string {
   const amount = `${formatBytes(item.sent)} of ${formatBytes(item.size)}`;
@@ -43,11 +41,16 @@ function describe(item: UploadItem): string {
 
 export function UploadRow({ item, queue }: { item: UploadItem; queue: UploadQueue }) {
   const [label, tone] = BADGES[item.state];
+  const where =
+    item.place?.deployment && [item.place.deployment, item.place.camera].filter(Boolean).join(" · ");
   const partway = ["interrupted", "sending", "offline"].includes(item.state);
   return (
     <li>
       <div class="row">
-        <span class="grow wrap">{item.name}</span>
+        <span class="grow wrap">
+          {where && <span class="muted">{where} · </span>}
+          {item.name}
+        </span>
         <span class={`badge ${tone}`}>{label}</span>
         {item.state === "failed" && (
           <button type="button" class="small" onClick={() => queue.retry(item)}>
@@ -80,80 +83,195 @@ interface Props {
   projectId: number;
   maxBytes: number;
   suffixes: string[];
-  deployments: { id: number; name: string }[];
+  deployments: KnownDeployment[];
   unfinished: Schemas["Upload"][];
   videosUrl: string;
 }
 
-function Upload({ projectId, maxBytes, suffixes, deployments, unfinished, videosUrl }: Props) {
-  const queue = useMemo(() => new UploadQueue(projectId, unfinished), [projectId, unfinished]);
-  useUpdates(queue.changed);
-  const [deployment, setDeployment] = useState<number | null>(null);
-  const [foundNothing, setFoundNothing] = useState(false);
-  const chooser = useRef<HTMLInputElement>(null);
-  const add = (files: File[]) => {
-    setFoundNothing(!files.length);
-    queue.add(files, deployment);
-  };
-  const over = useDrops(
-    (drop) => void droppedFiles(drop, suffixes).then((found) => add(found.map(({ file }) => file))),
-  );
-  useEffect(() => {
-    const warn = (event: BeforeUnloadEvent) => queue.busy && event.preventDefault();
-    addEventListener("beforeunload", warn);
-    return () => removeEventListener("beforeunload", warn);
-  }, [queue]);
-  const done = queue.items.filter((item) => item.state === "done").length;
+interface Destination {
+  deployment: string;
+  camera: string;
+}
 
+function DestinationChoice(props: {
+  deployments: KnownDeployment[];
+  value: Destination;
+  onChange(value: Destination): void;
+}) {
+  const { deployments, value, onChange } = props;
+  const cameras = deployments.find(({ name }) => name === value.deployment)?.cameras ?? [];
+  if (!deployments.length) return null;
   return (
-    <div class="stack">
-      {deployments.length > 0 && (
+    <div class="row">
+      <label class="row">
+        Add to the deployment
+        <select
+          value={value.deployment}
+          onChange={(event) => onChange({ deployment: event.currentTarget.value, camera: "" })}
+        >
+          <option value="">Decide later</option>
+          {deployments.map(({ name }) => (
+            <option key={name} value={name}>
+              {name}
+            </option>
+          ))}
+        </select>
+      </label>
+      {cameras.length > 1 && (
         <label class="row">
-          Add to the deployment
-          <select onChange={(event) => setDeployment(Number(event.currentTarget.value) || null)}>
-            <option value="">Decide later</option>
-            {deployments.map(({ id, name }) => (
-              <option key={id} value={id}>
-                {name}
+          Camera
+          <select
+            value={value.camera}
+            onChange={(event) => onChange({ ...value, camera: event.currentTarget.value })}
+          >
+            {cameras.map((name, index) => (
+              <option key={name} value={index ? name : ""}>
+                {index ? name : `${name} (counted)`}
               </option>
             ))}
           </select>
         </label>
       )}
-      <div class={`empty drop-zone ${over ? "over" : ""}`}>
-        <h2>Drop video files or a folder here</h2>
-        <p>MP4, MOV, MTS, AVI, MKV, FLV and more, up to {formatBytes(maxBytes)} each.</p>
-        <button type="button" class="primary" onClick={() => chooser.current?.click()}>
-          Choose files
-        </button>
-        <input
-          ref={chooser}
-          type="file"
-          hidden
-          multiple
-          accept={["video/*", ...suffixes].join()}
-          onChange={({ currentTarget }) => {
-            add([...(currentTarget.files ?? [])]);
-            currentTarget.value = "";
-          }}
+    </div>
+  );
+}
+
+function Choosers({ suffixes, onChoose }: { suffixes: string[]; onChoose(files: Dropped[]): void }) {
+  const chooser = useRef<HTMLInputElement>(null);
+  const open = (folder: boolean) => {
+    if (!chooser.current) return;
+    chooser.current.webkitdirectory = folder;
+    chooser.current.click();
+  };
+  return (
+    <div class="row">
+      <button type="button" class="primary" onClick={() => open(false)}>
+        Choose files
+      </button>
+      <button type="button" onClick={() => open(true)}>
+        Choose a folder
+      </button>
+      <input
+        ref={chooser}
+        type="file"
+        hidden
+        multiple
+        accept={["video/*", ...suffixes].join()}
+        onChange={({ currentTarget }) => {
+          onChoose(chosenFiles([...(currentTarget.files ?? [])], suffixes));
+          currentTarget.value = "";
+        }}
+      />
+    </div>
+  );
+}
+
+function UploadList({ queue, videosUrl }: { queue: UploadQueue; videosUrl: string }) {
+  const done = queue.items.filter((item) => item.state === "done").length;
+  if (!queue.items.length) return null;
+  return (
+    <>
+      <p class="row spread" role="status">
+        <span class="muted">
+          {done} of {queue.items.length} uploaded{queue.busy && ". Keep this page open."}
+        </span>
+        {done > 0 && (
+          <a href={videosUrl} target={queue.busy ? "_blank" : undefined}>
+            {queue.busy ? "Begin on them in another tab" : "See the videos"}
+          </a>
+        )}
+      </p>
+      <ul class="card flush uploads">
+        {queue.items.map((item) => (
+          <UploadRow key={item.key} item={item} queue={queue} />
+        ))}
+      </ul>
+    </>
+  );
+}
+
+/** Files that wait for someone to look at where they are to go. */
+interface Pending {
+  dropped: Dropped[];
+  proposal: Proposal;
+}
+
+function Upload({ projectId, maxBytes, suffixes, deployments, unfinished, videosUrl }: Props) {
+  const queue = useMemo(() => new UploadQueue(projectId, unfinished), [projectId, unfinished]);
+  useUpdates(queue.changed);
+  const [destination, setDestination] = useState<Destination>({ deployment: "", camera: "" });
+  // A drop made while another is being looked at waits its turn.
+  const [pending, setPending] = useState<Pending[]>([]);
+  const [fault, setFault] = useState("");
+
+  async function receive(dropped: Dropped[]): Promise<void> {
+    setFault(dropped.length ? "" : "There were no video files in that.");
+    if (!dropped.length) return;
+    try {
+      const proposal = await proposePlaces(projectId, dropped);
+      if (proposal.files.some(({ path, place }) => path.includes("/") || place.camera)) {
+        for (const { place } of proposal.files) place.camera ||= destination.camera;
+        setPending((waiting) => [...waiting, { dropped, proposal }]);
+      } else {
+        const place = { ...destination, counted: false, recording: "", name: "" };
+        queue.add(dropped.map(({ file }) => ({ file, place: destination.deployment ? place : undefined })));
+      }
+    } catch (error) {
+      setFault(error instanceof ApiError ? error.message : "The server cannot be reached. Try again.");
+    }
+  }
+  const over = useDrops((drop) => void droppedFiles(drop, suffixes).then(receive));
+  useEffect(() => {
+    const warn = (event: BeforeUnloadEvent) => queue.busy && event.preventDefault();
+    addEventListener("beforeunload", warn);
+    return () => removeEventListener("beforeunload", warn);
+  }, [queue]);
+
+  const [current] = pending;
+  const close = () => setPending((waiting) => waiting.filter((each) => each !== current));
+  return (
+    <div class="stack">
+      {current ? (
+        <ProposalEditor
+          key={current}
+          proposal={current.proposal}
+          known={deployments}
+          chosen={destination.deployment || null}
+          actions={(files, label) => (
+            <>
+              <button type="button" class="quiet" onClick={close}>
+                Cancel
+              </button>
+              <button
+                type="button"
+                class="primary"
+                disabled={!files.length}
+                onClick={() => {
+                  const byPath = new Map(current.dropped.map(({ path, file }) => [path, file]));
+                  queue.add(files.map(({ path, place }) => ({ file: byPath.get(path) as File, place })));
+                  close();
+                }}
+              >
+                {label}
+              </button>
+            </>
+          )}
         />
-      </div>
-      {foundNothing && <p class="notice warning">There were no video files in that.</p>}
-      {queue.items.length > 0 && (
+      ) : (
         <>
-          <p class="row spread" role="status">
-            <span class="muted">
-              {done} of {queue.items.length} uploaded{queue.busy && ". Keep this page open."}
-            </span>
-            {done > 0 && !queue.busy && <a href={videosUrl}>See the videos</a>}
-          </p>
-          <ul class="card flush uploads">
-            {queue.items.map((item) => (
-              <UploadRow key={item.key} item={item} queue={queue} />
-            ))}
-          </ul>
+          <DestinationChoice deployments={deployments} value={destination} onChange={setDestination} />
+          <div class={`empty drop-zone ${over ? "over" : ""}`}>
+            <h2>Drop video files or a campaign's folder here</h2>
+            <p>
+              MP4, MOV, MTS, AVI, MKV, FLV and more, up to {formatBytes(maxBytes)} each. You see a folder's
+              deployments and cameras before anything is stored.
+            </p>
+            <Choosers suffixes={suffixes} onChoose={receive} />
+          </div>
         </>
       )}
+      {fault && <p class="notice warning">{fault}</p>}
+      <UploadList queue={queue} videosUrl={videosUrl} />
     </div>
   );
 }

@@ -1,4 +1,6 @@
 import { ApiError, api, type Schemas, unwrap } from "../../api/client";
+import type { Place, Proposal } from "../../campaign/plan";
+import type { Dropped } from "../../ui/drops";
 import { Emitter } from "../../ui/emitter";
 import { fingerprint, transfer, type UploadServer } from "./transfer";
 
@@ -12,12 +14,12 @@ const upload = (id: number) => ({ path: { upload_id: id } });
 
 export function uploadServer(
   projectId: number,
-  deployment: number | null,
+  place: Place | undefined,
   signal: AbortSignal,
 ): UploadServer<Video> {
   return {
     async begin(file) {
-      const body = { name: file.name, size: file.size, fingerprint: await fingerprint(file), deployment };
+      const body = { name: file.name, size: file.size, fingerprint: await fingerprint(file), place };
       const params = { path: { project_id: projectId } };
       return unwrap(api.POST("/api/projects/{project_id}/uploads/", { params, body }));
     },
@@ -39,6 +41,12 @@ export function uploadServer(
   };
 }
 
+export function proposePlaces(projectId: number, dropped: Dropped[]): Promise<Proposal> {
+  const files = dropped.map(({ path, file }) => ({ path, size: file.size }));
+  const params = { path: { project_id: projectId } };
+  return unwrap(api.POST("/api/projects/{project_id}/proposal/", { params, body: { files } }));
+}
+
 export async function discardUpload(id: number): Promise<void> {
   // If this is lost, the server drops the piece by itself after a week.
   await api.DELETE("/api/uploads/{upload_id}/", { params: upload(id) }).catch(() => {});
@@ -54,7 +62,7 @@ export interface UploadItem {
   readonly stop: AbortController;
   state: UploadState;
   sent: number;
-  deployment: number | null;
+  place?: Place;
   file?: File;
   uploadId?: number;
   bytesPerSecond?: number;
@@ -76,7 +84,7 @@ export class UploadQueue {
     unfinished: Schemas["Upload"][],
   ) {
     for (const { id, name, size, received } of unfinished) {
-      this.push({ name, size, state: "interrupted", sent: received, deployment: null, uploadId: id });
+      this.push({ name, size, state: "interrupted", sent: received, uploadId: id });
     }
   }
 
@@ -84,12 +92,19 @@ export class UploadQueue {
     return this.running;
   }
 
-  add(files: File[], deployment: number | null): void {
-    for (const file of files) {
+  add(files: { file: File; place?: Place }[]): void {
+    for (const { file, place } of files) {
       const { name, size } = file;
+      // A folder that is dropped a second time is not sent twice.
+      const isSame = (item: UploadItem) =>
+        item.name === name && item.size === size && JSON.stringify(item.place) === JSON.stringify(place);
+      if (place && this.items.some((item) => item.state === "waiting" && isSame(item))) continue;
       const stalled = (item: UploadItem) => item.state === "interrupted" || item.state === "failed";
-      this.items = this.items.filter((item) => !(stalled(item) && item.name === name && item.size === size));
-      this.push({ name, size, state: "waiting", sent: 0, deployment, file });
+      this.items = this.items.filter(
+        (item) =>
+          !(stalled(item) && (isSame(item) || (!item.place && item.name === name && item.size === size))),
+      );
+      this.push({ name, size, state: "waiting", sent: 0, place, file });
     }
     void this.run();
   }
@@ -132,7 +147,7 @@ export class UploadQueue {
     let since: { time: number; sent: number } | undefined;
     update({ state: "sending" });
     try {
-      const video = await transfer(file, uploadServer(this.projectId, item.deployment, signal), {
+      const video = await transfer(file, uploadServer(this.projectId, item.place, signal), {
         signal,
         progress({ id, received }) {
           since ??= { time: Date.now(), sent: received };
