@@ -212,7 +212,7 @@ def export_survey_results(
     if only:
         samples = [one for each in samples for one in each.by_video() if one.parts[0].placed.file.id in only]
     if not any(each.surveyed or each.unsettled for each in samples):
-        raise InputError(f"There is no {work.title} within an analysed period yet. {work.advice}")
+        raise InputError(f"There is no {work.title} in a period of a counted camera yet. {work.advice}")
     summary = exporter.write_survey(
         project, name, samples, folder, notes, by_machine=source == DETECTOR_SOURCE, frozen=frozen
     )

@@ -190,6 +190,8 @@ def write_survey(
     notes.add(UNSETTLED_WARNING, sum(len(sample.unsettled) for sample in samples), "value")
     partial = sum(any(map(each.is_partial_for, each.results)) for each in done)
     notes.add("MaxN is a lower bound where only some frames were searched", partial, "sample")
+    uncounted = 0 if frozen else selectors.count_uncounted_videos(project)
+    notes.add("Work on cameras that are not counted was left out", uncounted, "video")
     conflicts = {each.place.id for each in done if each.place.date_conflict}
     notes.add(
         "The camera's clock gives another date, and the deployment's was used", len(conflicts), "deployment"

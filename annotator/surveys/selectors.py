@@ -7,6 +7,7 @@ from uuid import NAMESPACE_URL, uuid5
 from django.forms import model_to_dict
 from django.utils import timezone
 
+from annotator.best.releases.selectors import current_releasable_versions
 from annotator.core.survey.eml import EmlDataset
 from annotator.core.survey.samples import PlannedStretch, SamplePart, SurveySample, SurveyTaxon
 from annotator.projects.models import Project, Rank
@@ -14,7 +15,7 @@ from annotator.projects.taxa import higher_taxon_names
 from annotator.surveys import tallies
 from annotator.surveys.models import Publication
 from annotator.surveys.tallies import CountsByPart, lay_out_samples
-from annotator.videos.models import Deployment
+from annotator.videos.models import COUNTED, Deployment
 from annotator.work import models as work
 
 
@@ -91,6 +92,12 @@ def done_stretches(
                 PlannedStretch(start, stop, str(labels[method]), stratum, chance, *plans[plan])
             )
     return found
+
+
+def count_uncounted_videos(project: Project) -> int:
+    """How many videos have been worked on, but are in no sample because their camera is not counted."""
+    worked_on = current_releasable_versions(project).values("video")
+    return project.videos.exclude(COUNTED).filter(pk__in=worked_on).count()
 
 
 def project_species(project: Project) -> dict[str, SurveyTaxon]:

@@ -244,6 +244,7 @@ def table_page(request: HttpRequest, project_id: int) -> HttpResponse:
         "richness": species_richness({name for each in samples for name in each.maxns}, species),
         "richness_unsettled": unsettled_richness(samples, species),
         "unsettled": _count_unsettled(samples, taxon),
+        "uncounted": selectors.count_uncounted_videos(project),
         "values": len(values),
         "total": sum(values),
     }

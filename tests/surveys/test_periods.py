@@ -60,6 +60,7 @@ def test_only_the_counted_camera_counts(drop, project, expert, client):
     (sample,) = best_samples(project)
     assert (sample.maxns, sample.seconds, sample.results[CORIS].arrival) == ({CORIS: 9}, 8, 1)
     client.force_login(expert)
+    assert "Work on 1 video is left out" in client.get(reverse("surveys:table", args=[project.pk])).text
     other = drop.videos.filter(recording__camera__name="R").last()
     assert "This camera is not counted" in client.get(reverse("surveys:video", args=[other.pk])).text
     set_counted_camera(other.camera)
