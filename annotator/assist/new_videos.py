@@ -8,6 +8,7 @@ from annotator.assist import selectors, services
 from annotator.assist.detectors import UNTRAINED_DETECTOR, Stretch
 from annotator.assist.preannotation import (
     chunk_stretches,
+    discard_chunks,
     preannotate,
     project_detector,
     store_chunk,
@@ -77,10 +78,12 @@ class DetectorFeed:
         if self._detector is None or self._asked is False:
             return
         self._video.refresh_from_db()
-        if _is_wanted(self._video, self._asked):
-            preannotate(self._video)
-            if self._asked is None:
-                detection_job_finished.send(self._video.project, self._video.pk)
+        if not _is_wanted(self._video, self._asked):
+            discard_chunks(self._video)
+            return
+        preannotate(self._video)
+        if self._asked is None:
+            detection_job_finished.send(self._video.project, self._video.pk)
 
     def close(self) -> None:
         self._detector = None
