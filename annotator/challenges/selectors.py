@@ -4,6 +4,7 @@ from django.db.models import Count, F, Q, QuerySet, Window
 from django.db.models.functions import Now, RowNumber
 
 from annotator.challenges.models import Challenge, ChallengeTask, Entry, Participant, Run
+from annotator.common.queries import built_once
 from annotator.core.challenges.ranked import TruthQuery
 from annotator.jobs.models import UNFINISHED
 from annotator.projects.models import Role, User
@@ -18,6 +19,7 @@ class ChallengeLeaderboardRow:
     insider: bool
 
 
+@built_once
 def hidden_test_videos() -> QuerySet[Video]:
     """The test videos of challenges that are still open. No game may show them, since it shows answers."""
     entries = Entry.objects.filter(in_test=True, challenge__published=True, challenge__deadline__gt=Now())

@@ -38,7 +38,9 @@ VIDEO_ROOTS = [
 ]
 MAX_UPLOAD_BYTES = environment.read_whole_number("SHOALMARK_MAX_UPLOAD_GB", 64) * 1024**3
 JOB_WORKERS = environment.read_whole_number("SHOALMARK_JOB_WORKERS", 2)
-WEB_WORKERS = environment.read_whole_number("SHOALMARK_WEB_WORKERS", 2)
+# A connection stays with one process, and a process uses one core at most. With only as many as there are
+# cores, one would be swamped while another idled.
+WEB_WORKERS = environment.read_whole_number("SHOALMARK_WEB_WORKERS", 4)
 OUTLINE_MODEL = os.environ.get("SHOALMARK_OUTLINE_MODEL", "")  # a name, a folder or "off"
 CROP_MODEL = os.environ.get("SHOALMARK_CROP_MODEL", "")  # likewise
 BACKBONE_MODEL = os.environ.get("SHOALMARK_BACKBONE_MODEL", "")  # likewise
@@ -118,7 +120,6 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "annotator.site.navigation",
                 "annotator.common.pages",
-                "annotator.common.charts",
                 "annotator.common.charts",
             ],
         },

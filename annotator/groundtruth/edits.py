@@ -37,7 +37,9 @@ def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Js
     """
     _check_frames_and_taxa(ground_truth.video, edits)
     with transaction.atomic():
-        locked = get_object_or_404(GroundTruth.objects.select_for_update(), pk=ground_truth.pk)
+        locked = get_object_or_404(
+            GroundTruth.with_hidden.select_for_update(), pk=ground_truth.pk, hidden=False
+        )
         sender, _ = locked.clients.get_or_create(name=client)
         start = locked.revision
         for edit in edits:

@@ -22,7 +22,7 @@ from waitress.server import create_server
 
 from annotator.site.body_screen import LARGE_BYTES, screen_large_bodies
 
-THREADS = 8  # in each process, and each keeps a connection to the database
+THREADS = 6  # in each process, and each keeps a connection to the database
 MAX_CONNECTIONS = 1000  # for each process
 # A larger answer goes by way of a temporary file. A level's pictures are smaller,
 # so a full disk stops no game.

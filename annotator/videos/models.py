@@ -4,6 +4,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from annotator.common.queries import built_once
 from annotator.core.clock import FrameClock
 from annotator.projects.models import NOT_DELETED, Deletable, Project, Row, User
 
@@ -220,14 +221,18 @@ class Video(Deletable):
         return bool(self.source_path or self.original)
 
 
-class WithoutDeletedVideos(models.Manager[Row]):
+@built_once
+def _without_deleted_videos(model: type["VideoPart"]) -> models.QuerySet[Any]:
     """A subquery, since with a join `select_for_update` would lock the video too."""
+    rows: models.QuerySet[Any] = models.QuerySet(model)
+    for path in model.video_paths:
+        rows = rows.exclude(**{f"{path}__in": Video.with_deleted.filter(deleted=True).values("pk")})
+    return rows
 
+
+class WithoutDeletedVideos(models.Manager[Row]):
     def get_queryset(self) -> models.QuerySet[Row]:
-        rows, deleted = super().get_queryset(), Video.with_deleted.filter(deleted=True).values("pk")
-        for path in cast(type[VideoPart], self.model).video_paths:
-            rows = rows.exclude(**{f"{path}__in": deleted})
-        return rows
+        return _without_deleted_videos(cast(type[VideoPart], self.model))
 
 
 class VideoPart(models.Model):

@@ -209,7 +209,7 @@ def answer_query(query: Query, card: int | None) -> tuple[dict[str, Any], HandRo
     cards = {each.label: each for each in rows.cards.values()}
     verdict = {"choice": card, **_judge_choice(session, stored.crop, cards, offered, choice)}
     # Someone who has already been told what this fish is casts no vote on it.
-    fish = Crop.objects.filter(pk=stored.crop).values("fish")
+    fish = Crop.with_deleted.filter(pk=stored.crop).values("fish")
     if not queries_answered_by(session.user_id, session.arcade_id).filter(crop__fish__in=fish).exists():
         vote = Vote(
             crop_id=stored.crop,

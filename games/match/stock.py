@@ -10,6 +10,7 @@ from django.db.models import Exists, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from annotator.challenges.selectors import hidden_test_videos
+from annotator.common.queries import built_once
 from annotator.projects.models import Project, Rank, User
 from annotator.projects.taxa import taxon_ancestry
 from annotator.species.models import Crop, CropKind, Label, Reference, Vote, VoteAnswer, VoteSource
@@ -28,6 +29,7 @@ def project_showing(project: Project) -> Showing:
     return Showing.objects.filter(project=project).first() or Showing(project=project)
 
 
+@built_once
 def showable_crops(project: Project | int) -> QuerySet[Crop]:
     """The crops that the admin allows players to see.
 
