@@ -72,8 +72,8 @@ def _gather_cameras(layout: DeploymentLayout, deployment: Deployment, annotated:
     if deployment.cameras.count() == 1:  # both cameras' files may have been added as one's
         others = {file_name_key(name): home for name, home in layout.other_cameras.items()}
         for video in placement.camera_videos(camera).exclude(placing=Placing.FIXED):
-            if home := others.get(file_name_key(video.name)):
-                moves[home].append(video)
+            if other := others.get(file_name_key(video.name)):
+                moves[other].append(video)
     for home, videos in moves.items():
         if videos:
             placement.move_videos(videos, deployment, home)

@@ -10,7 +10,8 @@ from annotator.exchange.reader import sources_from_uploads
 from annotator.videos.metadata import get_or_create_deployment
 from annotator.videos.models import UNSORTED, Period, Video
 from annotator.videos.periods import set_periods
-from tests.exchange.files import imported, zipped
+from tests.core.video.clips import make_clip, numbered
+from tests.exchange.files import imported, run, zipped
 from tests.factories import make_video
 from tests.surveys.bay import write_bay
 
@@ -104,3 +105,16 @@ def test_points_go_on_the_left_cameras_namesake_which_is_then_counted(project, s
     )
     imported(samples / "reports/em-periods")
     assert left.ground_truths.exists() and day.cameras.get(counted=True).name == "Left"
+
+
+def test_footage_that_is_added_later_joins_the_imported_videos(project, tmp_path):
+    write_bay(tmp_path / "export")
+    imported(tmp_path / "export")
+    for number, path in enumerate(("cam1/L1", "cam1/L2", "cam1/L3", "cam2/R1")):
+        (tmp_path / "cards/1" / path).parent.mkdir(parents=True, exist_ok=True)
+        make_clip(tmp_path / f"cards/1/{path}.MP4", [numbered(number)] * 600, rate=10)
+    run("ingest", tmp_path / "cards", "--by-subfolder")
+    found = {name: place[1:] for name, place in places("1").items()}
+    assert found == {"L1": (True, 0), "L2": (True, 60), "L3": (True, 120), "R1": (False, 0)}
+    assert set(Video.objects.filter(deployment__name="1").values_list("state", flat=True)) == {"ready"}
+    assert periods(deployment__name="1") == [("", 30, 90)]
