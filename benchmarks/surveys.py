@@ -21,7 +21,7 @@ def populate(project):
     from annotator.best.models import BestGroundTruth
     from annotator.projects.models import Taxon
     from annotator.surveys.models import Tally
-    from annotator.videos.models import Deployment, Video
+    from annotator.videos.models import Camera, Deployment, Recording, Video
 
     rng, first = random.Random(0), datetime(2024, 1, 1, tzinfo=UTC)
     taxa = Taxon.objects.bulk_create(Taxon(project=project, name=f"Genus{n} species") for n in range(TAXA))
@@ -31,9 +31,19 @@ def populate(project):
         )
         for n in range(VIDEOS // FILES_EACH)
     )
+    cameras = Camera.objects.bulk_create(Camera(deployment=drop, name="A", counted=True) for drop in drops)
+    recordings = Recording.objects.bulk_create(Recording(camera=camera, name="A") for camera in cameras)
     videos = Video.objects.bulk_create(
-        Video(project=project, deployment=drop, name=str(n), frame_count=FRAMES, state="no_file")
-        for drop in drops
+        Video(
+            project=project,
+            deployment=drop,
+            recording=recording,
+            name=str(n),
+            offset=n * FRAMES / 25,
+            frame_count=FRAMES,
+            state="no_file",
+        )
+        for drop, recording in zip(drops, recordings, strict=True)
         for n in range(FILES_EACH)
     )
     versions = BestGroundTruth.objects.bulk_create(
@@ -45,7 +55,9 @@ def populate(project):
             [each.pk, rng.randint(1, 30), rng.randrange(FRAMES), 0] for each in rng.sample(taxa, SEEN_EACH)
         ]
 
-    Tally.objects.bulk_create(Tally(best=best, start=0, frames=FRAMES, peaks=peaks()) for best in versions)
+    Tally.objects.bulk_create(
+        Tally(best=best, windows=[[0, None, [[0, FRAMES]], peaks()]]) for best in versions
+    )
     return drops[0]
 
 

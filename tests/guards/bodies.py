@@ -31,7 +31,9 @@ EVENT = {
     "fish": [{"frames": [1], "boxes": [[1, 1, 2, 2]]}],
 }
 MARKING = {"client": "tab", "edits": [{"sequence": 1, "base_revision": 0, "put_events": [EVENT]}]}
+PERIOD = {"name": "A", "before": None, "after": {"frame": 1, "start": 0, "end": 60}, "known": 0}
 WITHOUT_IDS = [
+    ("surveys:api-periods", "post", EXPERT, "", PERIOD),
     ("videos:api-deployments", "post", ADMIN, "", PLACE),
     ("videos:api-proposal", "post", ADMIN, "", {"files": [{"path": "a/D/Left/b.mp4", "size": 1}]}),
     ("site:api-video", "patch", ADMIN, "", {"name": "a", "recorded_at": "2020-01-01T00:00"}),

@@ -1,12 +1,13 @@
 import json
+from typing import Any
 
 from django.db import migrations, models
 
 
-def put_tallies_in_windows(apps, schema_editor):
+def put_tallies_in_windows(apps: Any, schema_editor: Any) -> None:
     for tally in apps.get_model("surveys", "Tally").objects.select_related("best").iterator(200):
         ranges = sorted([*tally.best.coverage, *tally.best.watched_only])
-        watched = []
+        watched: list[list[int]] = []
         for start, stop in ranges:
             start, stop = max(start, tally.start), stop if tally.stop is None else min(stop, tally.stop)
             if start >= stop:
@@ -19,7 +20,7 @@ def put_tallies_in_windows(apps, schema_editor):
         tally.save(update_fields=["windows"])
 
 
-def give_frozen_files_clocks(apps, schema_editor):
+def give_frozen_files_clocks(apps: Any, schema_editor: Any) -> None:
     """A release's times came from each file's mean rate, and must stay as they were."""
     for row in apps.get_model("surveys", "ReleasedSurvey").objects.iterator(10):
         survey = json.loads(row.content)

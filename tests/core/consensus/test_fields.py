@@ -108,14 +108,15 @@ def counted(works, *given):
 )
 def test_people_who_count_eight_in_different_ways_agree(works):
     total, found, records = counted(works)
-    assert (total, found) == (8, ([], {}))
+    assert (total, found.disputes, found.unsettled) == (8, [], {})
     assert all(record.overall.missed < 0.5 for record in records.values())
 
 
 def test_a_shoal_counted_higher_than_its_single_fish_takes_their_place_if_accepted():
     works = [boxed(11), singly(8), singly(8)]
-    total, ([dispute], unsettled), _ = counted(works)
-    assert (total, unsettled) == (8, {A: (8, 11)})
+    total, found, _ = counted(works)
+    (dispute,) = found.disputes
+    assert (total, found.unsettled) == (8, {A: (8, 11)})
     matter = verdicts.RulingSubject(dispute.question, dispute.fish, dispute.bystanders, dispute.frames)
     for verdict, expected in ((verdicts.accept_subject, 11), (verdicts.reject_subject, 8)):
         total, found, _ = counted(works, replace(verdict(matter), number=1))

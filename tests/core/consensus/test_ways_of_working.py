@@ -72,7 +72,8 @@ def test_people_who_are_each_right_give_the_right_maxn(works, expected, guessed)
 
 @pytest.mark.parametrize("guessed", [True, False])
 def test_two_counters_who_agree_have_no_dispute(guessed):
-    assert merged(team(school(8, 40), school(8, 47), guessed=guessed))[1] == ([], {})
+    _, found = merged(team(school(8, 40), school(8, 47), guessed=guessed))
+    assert (found.disputes, found.unsettled) == ([], {})
 
 
 def test_a_counter_surveys_their_own_frames_and_only_watches_the_rest():
