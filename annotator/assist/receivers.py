@@ -1,10 +1,15 @@
 from annotator.assist import services
+from annotator.assist.models import Findings
 from annotator.assist.new_videos import detector_feed, is_due_for_proposals
 from annotator.assist.preannotation import discard_chunks
+from annotator.core.annotation import Coverage
 from annotator.core.video.renumbering import Renumbering
+from annotator.groundtruth.access import blind_tasks
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.models import User
+from annotator.videos.figures import FiguresRequest
 from annotator.videos.models import Video, VideoState
-from annotator.videos.signals import frames_renumbered, frames_wanted, ingest_finished
+from annotator.videos.signals import figures_wanted, frames_renumbered, frames_wanted, ingest_finished
 
 frames_wanted.connect(detector_feed)
 
@@ -19,3 +24,14 @@ def preannotate_new_video(video: Video, user: User | None) -> None:
     """For a video that got no proposals while it was checked, as with a learned model."""
     if video.state == VideoState.READY and is_due_for_proposals(video):
         services.queue_preannotation(video, user, priority=services.BACKGROUND_PRIORITY)
+
+
+@figures_wanted.connect
+def report_proposed_fish(request: FiguresRequest) -> None:
+    """A run that has found nothing so far says nothing until it has seen every frame."""
+    runs = GroundTruth.objects.filter(video__in=request.videos, kind=GroundTruthKind.DETECTED)
+    runs = runs.exclude(video__in=blind_tasks(request.user).values("video"))
+    likely = dict(Findings.objects.filter(ground_truth__in=runs).values_list("ground_truth", "likely"))
+    for run, video, frames, coverage in runs.values_list("pk", "video", "video__frame_count", "coverage"):
+        is_known = likely.get(run) or len(Coverage.of(coverage)) >= frames
+        request.figures[video].proposed_fish = likely.get(run) if is_known else None

@@ -3,6 +3,7 @@ something may restore it.
 """
 
 import shutil
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.files.storage import default_storage
@@ -24,11 +25,11 @@ from annotator.evaluation.models import Drawing, Mistake
 from annotator.exchange import services
 from annotator.groundtruth.models import GroundTruth, Object, Track
 from annotator.jobs.models import Job, JobState
-from annotator.jobs.services import enqueue_job, wake_worker
+from annotator.jobs.services import wake_worker
 from annotator.learning.training import TRAIN_JOB
 from annotator.projects.models import Project, Role, User
 from annotator.projects.signals import context_changed
-from annotator.site.models import Deletion
+from annotator.site.models import KEPT_FOR, Deletion
 from annotator.species import job_queue
 from annotator.species.crops.clustering import refresh_clusters
 from annotator.species.models import Crop, Vote
@@ -78,24 +79,34 @@ def project_obstacle(project: Project) -> str:
     )
 
 
-def video_jobs(video: Video) -> QuerySet[Job]:
-    return Job.with_deleted.filter(project=video.project_id, input__video=video.pk)
+def video_jobs(*videos: Video) -> QuerySet[Job]:
+    """The jobs of some videos of one project."""
+    ids = [video.pk for video in videos]
+    return Job.with_deleted.filter(project=videos[0].project_id, input__video__in=ids)
+
+
+def delete_video(video: Video, user: User) -> None:
+    delete_videos(video.project, [video], user)
 
 
 @transaction.atomic
-def delete_video(video: Video, user: User) -> None:
-    if not Video.objects.filter(pk=video.pk).update(deleted=True):
+def delete_videos(project: Project, videos: Sequence[Video], user: User) -> None:
+    """Delete all of these videos or none, in a fixed number of queries."""
+    listed = project.videos.filter(pk__in=[video.pk for video in videos])
+    videos = list(listed.select_for_update().order_by("pk"))
+    if not videos:
         return  # a double click, or another tab
-    if obstacle := video_obstacle(video):
-        raise InputError(obstacle)
-    end_levels_showing([video])
-    video_jobs(video).update(deleted=True)
-    _interrupt_jobs(video_jobs(video))
-    # A job on the whole project may have listed the video, so it starts again. Training keeps what it read.
-    running = video.project.jobs.filter(state=JobState.RUNNING).exclude(kind=TRAIN_JOB)
+    if released := listed.exclude(released=None).first():
+        raise InputError(video_obstacle(released))
+    listed.update(deleted=True)
+    end_levels_showing(videos)
+    video_jobs(*videos).update(deleted=True)
+    _interrupt_jobs(video_jobs(*videos))
+    # A job on the whole project may have listed a video, so it starts again. Training keeps what it read.
+    running = project.jobs.filter(state=JobState.RUNNING).exclude(kind=TRAIN_JOB)
     _interrupt_jobs(running.filter(pk__in=[job.pk for job in running if job.input.get("video") is None]))
-    _update_derived_data(video, user)
-    _schedule_purge(Deletion.objects.create(project=video.project, video=video, deleted_by=user))
+    _update_derived_data(project, videos, user)
+    _schedule_purges([Deletion(project=project, video=video, deleted_by=user) for video in videos])
 
 
 @transaction.atomic
@@ -104,7 +115,7 @@ def delete_project(project: Project, user: User) -> None:
         raise InputError(obstacle)
     if Project.objects.filter(pk=project.pk).update(deleted=True):
         _interrupt_jobs(project.jobs.all())
-        _schedule_purge(Deletion.objects.create(project=project, deleted_by=user))
+        _schedule_purges([Deletion(project=project, deleted_by=user)])
 
 
 def _interrupt_jobs(jobs: QuerySet[Job]) -> None:
@@ -112,23 +123,22 @@ def _interrupt_jobs(jobs: QuerySet[Job]) -> None:
     jobs.filter(state=JobState.RUNNING).update(state=JobState.QUEUED)
 
 
-def _schedule_purge(deletion: Deletion) -> None:
-    deletion.job = enqueue_job(
-        PURGE_JOB,
-        None,
-        title="Delete for good",
-        input={},
-        priority=PURGE_PRIORITY,
-        due_at=deletion.kept_until,
-    )
-    deletion.save(update_fields=["job"])
+def _schedule_purges(deletions: list[Deletion]) -> None:
+    """Store these with one time, by which they are known to belong together. A sweep finds their jobs."""
+    now = timezone.now()
+    for deletion in deletions:
+        deletion.job = Job(
+            kind=PURGE_JOB, title="Delete for good", priority=PURGE_PRIORITY, due_at=now + KEPT_FOR
+        )
+    Job.objects.bulk_create(deletion.job for deletion in deletions if deletion.job)
+    Deletion.objects.bulk_create(deletions)
+    Deletion.objects.filter(pk__in=[deletion.pk for deletion in deletions]).update(deleted_at=now)
 
 
-def _update_derived_data(video: Video, user: User) -> None:
+def _update_derived_data(project: Project, videos: Sequence[Video], user: User) -> None:
     """A video is part of its people's records and its deployment's period, and its crops are in clusters."""
-    project = video.project
     context_changed.send(project.pk)
-    if Crop.with_deleted.filter(video=video).exists():
+    if Crop.with_deleted.filter(video__in=videos).exists():
         refresh_clusters(project)
         job_queue.queue_aggregation(project)
         if project.crops.filter(video__isnull=False, cluster=None).exists():
@@ -152,14 +162,36 @@ def restore_deletion(deletion: Deletion, user: User) -> Project | Video:
     Job.objects.filter(pk=deletion.job_id or 0).delete()
     wake_worker()
     if deletion.video_id:
-        return _restore_video(Video.with_deleted.get(pk=deletion.video_id), user)
+        video = _restore_video(Video.with_deleted.get(pk=deletion.video_id))
+        _update_derived_data(video.project, [video], user)
+        return video
     project = Project.with_deleted.get(pk=deletion.project_id)
     project.name, project.deleted = _unused_name(project.name, Project.objects.all(), 100), False
     project.save(update_fields=["name", "deleted"])
     return project
 
 
-def _restore_video(video: Video, user: User) -> Video:
+def deleted_together(deletion: Deletion) -> QuerySet[Deletion]:
+    """The videos that were deleted in one go with this one, itself included, and can still come back."""
+    rows = Deletion.objects.filter(project=deletion.project_id, deleted_at=deletion.deleted_at)
+    return rows.filter(video__isnull=False, purging=False)
+
+
+@transaction.atomic
+def restore_together(deletion: Deletion, user: User) -> list[Video]:
+    rows = list(deleted_together(deletion).select_for_update().values_list("pk", "job", "video"))
+    Deletion.objects.filter(pk__in=[pk for pk, _, _ in rows]).delete()
+    Job.objects.filter(pk__in=[job for _, job, _ in rows]).delete()
+    wake_worker()
+    deleted = Video.with_deleted.filter(pk__in=[video for _, _, video in rows])
+    videos = [
+        _restore_video(video) for video in deleted.select_related("deployment__project", "recording__camera")
+    ]
+    _update_derived_data(deletion.project, videos, user)
+    return videos
+
+
+def _restore_video(video: Video) -> Video:
     was_in = video.deployment
     home = _restore_deployment(was_in)
     namesakes = placement.camera_videos(video.camera) if home == was_in else home.videos.all()
@@ -172,7 +204,6 @@ def _restore_video(video: Video, user: User) -> Video:
     inputs.pending_marks(video).update(queued=False)  # the job that had taken it on has passed it over
     if GroundTruth.plays.filter(video=video).exists():  # such as those of the levels that deleting ended
         queue_play_consolidation(video)
-    _update_derived_data(video, user)
     return video
 
 

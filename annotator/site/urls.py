@@ -20,6 +20,7 @@ urlpatterns = [
     path("backup/cancel/", backup.cancel_backup, name="cancel-backup"),
     path("backup/delete/", backup.discard_backup, name="discard-backup"),
     path("videos/<int:video_id>/delete/", deletion.delete_video_page, name="delete-video"),
+    path("projects/<int:project_id>/videos/delete/", deletion.delete_videos_page, name="delete-videos"),
     path("api/videos/<int:video_id>/", DeletableVideoView.as_view(), name="api-video"),
     path("projects/<int:project_id>/delete/", deletion.delete_project_page, name="delete-project"),
     path("deleted/", deletion.deleted_list, name="deleted"),

@@ -1,5 +1,6 @@
 """The site's own pages: API docs, health, the demo's progress, accounts, backups and deletion."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -20,6 +21,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from annotator.behaviours.models import Sample
+from annotator.best.models import Ruling
 from annotator.common import middleware, storage
 from annotator.common.downloads import send_file
 from annotator.common.forms import require_form
@@ -33,12 +35,20 @@ from annotator.projects.models import Project, Role, User
 from annotator.projects.rate_limits import count_password_attempt
 from annotator.site import accounts, deletion
 from annotator.site.backup import services
-from annotator.site.deletion import delete_video, get_deletion, restore_deletion, visible_deletions
+from annotator.site.deletion import (
+    delete_video,
+    get_deletion,
+    restore_deletion,
+    restore_together,
+    visible_deletions,
+)
 from annotator.site.demo import unfinished_demo_jobs
 from annotator.site.middleware import refuse_oversized_body
 from annotator.site.models import KEPT_FOR
+from annotator.species.models import Crop
 from annotator.videos.access import get_video
 from annotator.videos.api import VideoDetailView
+from annotator.videos.bulk import ChosenVideos
 from annotator.videos.models import Video
 from games.models import Arcade
 
@@ -189,9 +199,11 @@ def discard_backup(request: HttpRequest) -> HttpResponse:
     return redirect("site:backup")
 
 
-def _render_confirmation(request: HttpRequest, counts: dict[str, int], **context: Any) -> HttpResponse:
+def _render_confirmation(
+    request: HttpRequest, counts: dict[str, int], template: str = "site/delete.html", **context: Any
+) -> HttpResponse:
     contents = [format_count(count, noun) for noun, count in counts.items() if count]
-    return render(request, "site/delete.html", {**context, "contents": contents, "days": KEPT_FOR.days})
+    return render(request, template, {**context, "contents": contents, "days": KEPT_FOR.days})
 
 
 def _redirect_to_deleted(request: HttpRequest, name: str) -> HttpResponse:
@@ -206,16 +218,40 @@ def delete_video_page(request: HttpRequest, video_id: int) -> HttpResponse:
     if request.method == "POST" and not obstacle:
         deletion.delete_video(video, signed_in_user(request))
         return _redirect_to_deleted(request, video.name)
-    counts = {
-        "ground truth": video.ground_truths.count(),
-        "play": GroundTruth.plays.filter(video=video).count(),
-        "ruling": video.rulings.count(),
-        "crop": video.crops.count(),
-        "behaviour sample": Sample.objects.filter(video=video).count(),
-    }
     return _render_confirmation(
-        request, counts, project=video.project, video=video, name=video.name, obstacle=obstacle
+        request, _work_on([video]), project=video.project, video=video, name=video.name, obstacle=obstacle
     )
+
+
+def _work_on(videos: list[Video]) -> dict[str, int]:
+    return {
+        "ground truth": GroundTruth.objects.filter(video__in=videos).count(),
+        "play": GroundTruth.plays.filter(video__in=videos).count(),
+        "ruling": Ruling.objects.filter(video__in=videos).count(),
+        "crop": Crop.objects.filter(video__in=videos).count(),
+        "behaviour sample": Sample.objects.filter(video__in=videos).count(),
+    }
+
+
+@require_form
+def delete_videos_page(request: HttpRequest, project_id: int) -> HttpResponse:
+    chosen = ChosenVideos.from_request(request, project_id)
+    if not chosen.videos:
+        return chosen.refuse_empty(request)
+    kept = set(chosen.project.videos.exclude(released=None).values_list("pk", flat=True))
+    released = replace(chosen, videos=[video for video in chosen.videos if video.pk in kept])
+    chosen = replace(chosen, videos=[video for video in chosen.videos if video.pk not in kept])
+    if released.videos and (request.method == "POST" or not chosen.videos):
+        messages.warning(request, f"{deletion.video_obstacle(released.videos[0])} Nothing was deleted.")
+        return redirect(chosen.list_url)
+    if request.method == "POST":
+        deletion.delete_videos(chosen.project, chosen.videos, signed_in_user(request))
+        messages.success(
+            request, f"Deleted {chosen.label}. Recently deleted keeps them for {KEPT_FOR.days} days."
+        )
+        return redirect(chosen.list_url)
+    context = {"project": chosen.project, "chosen": chosen, "released": released, "verb": "Delete"}
+    return _render_confirmation(request, _work_on(chosen.videos), "site/delete_videos.html", **context)
 
 
 @require_form
@@ -243,12 +279,23 @@ def deleted_list(request: HttpRequest) -> HttpResponse:
     rows = visible_deletions(signed_in_user(request)).select_related("job", "deleted_by")
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
     live = any(each.purging and each.job and each.job.active for each in page)
-    return render(request, "site/deleted.html", {"page": page, "live": live, "days": KEPT_FOR.days})
+    restorable = rows.filter(
+        purging=False, video__isnull=False, deleted_at__in={each.deleted_at for each in page}
+    )
+    sizes = dict(restorable.order_by().values_list("deleted_at").annotate(Count("pk")))
+    # The first row of those deleted together offers to restore them all.
+    listed = [(each, 0 if each.purging else sizes.pop(each.deleted_at, 0)) for each in page]
+    context = {"page": page, "rows": listed, "live": live, "days": KEPT_FOR.days}
+    return render(request, "site/deleted.html", context)
 
 
 @require_POST
 def restore_deleted(request: HttpRequest, deletion_id: int) -> HttpResponse:
     deletion = get_deletion(signed_in_user(request), deletion_id)
+    if "together" in request.POST:
+        videos = restore_together(deletion, signed_in_user(request))
+        messages.success(request, f"Restored {format_count(len(videos), 'video')}.")
+        return redirect("videos:list", deletion.project_id)
     back = restore_deletion(deletion, signed_in_user(request))
     renamed = "" if back.name == deletion.name else f" Its name had been taken, so it is now {back.name}."
     messages.success(request, f"{deletion.name} is restored.{renamed}")

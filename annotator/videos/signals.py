@@ -3,6 +3,7 @@ from annotator.core.video.consumer import FrameConsumer
 from annotator.core.video.reader import Footage
 from annotator.core.video.renumbering import Renumbering
 from annotator.projects.models import User
+from annotator.videos.figures import FiguresRequest
 from annotator.videos.models import Deployment, Video
 
 frames_wanted = Signal[[Video, Footage, bool | None], FrameConsumer | None]()
@@ -22,3 +23,6 @@ ingest_finished = Signal[[Video, User | None], None]()
 
 timeline_changed = Signal[[Deployment], None]()
 """Other frames of this deployment may now be analysed: its periods, places or counted camera have changed."""
+
+figures_wanted = Signal[[FiguresRequest], None]()
+"""Someone is listing these videos. Fill in the figures that they may see, in a fixed number of queries."""

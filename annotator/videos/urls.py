@@ -1,10 +1,12 @@
 from django.urls import path
 
-from annotator.videos import add_views, api, deployment_table, upload_api, video_list, views
+from annotator.videos import add_views, api, bulk, deployment_table, upload_api, video_list, views
 
 app_name = "videos"
 urlpatterns = [
     path("projects/<int:project_id>/videos/", video_list.video_list, name="list"),
+    path("projects/<int:project_id>/videos/move/", bulk.move_videos_page, name="move-many"),
+    path("projects/<int:project_id>/videos/date/", bulk.date_videos_page, name="date-many"),
     path("projects/<int:project_id>/videos/add/", add_views.add_videos, name="add"),
     path("projects/<int:project_id>/videos/add/folder/", add_views.add_from_folder, name="folder"),
     path("videos/<int:video_id>/", views.video_detail, name="detail"),

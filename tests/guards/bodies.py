@@ -120,6 +120,9 @@ def requests(ids):
         ("evaluation:score-ground-truth", "post", EXPERT, "ground_truth", {"ground_truth": ids.scored}),
         ("evaluation:index", "post", EXPERT, "release", {"source": "every-track", "release": ids.release}),
         ("releases:freeze", "post", EXPERT, "videos", {"title": "A", "creators": "B", "videos": [ids.video]}),
+        ("videos:move-many", "post", ADMIN, "videos", {"videos": [ids.video], "new_name": "Elsewhere"}),
+        ("videos:date-many", "post", ADMIN, "videos", {"videos": [ids.video], "day": "2024-06-01"}),
+        ("site:delete-videos", "post", ADMIN, "videos", {"videos": [ids.video]}),
         ("work:add", "post", ADMIN, "videos", {"videos": [ids.video]}),
         ("flash:setup", "post", ADMIN, "videos", {"action": "open", "videos": [ids.video]}),
     ]

@@ -39,7 +39,7 @@ QUERIES = {  # what a route needs, or the other views that it has
     "best:api-objects": [WINDOW],
     "groundtruth:api-objects": [WINDOW],
     "clicks:api-clicks": [WINDOW],
-    "videos:list": ["", "q=e", "page=100"],
+    "videos:list": ["", "q=e", "page=100", "view=table&sort=-fish&work=started"],
     "best:list": ["", "page=100"],
     "best:disputes": ["", "page=100"],
     "surveys:table": ["", "by=video"],

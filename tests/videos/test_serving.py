@@ -97,6 +97,6 @@ def test_the_list_searches_and_pages_in_a_fixed_number_of_queries(
         assert len(as_admin.get(url).context["rows"]) == 24
     assert len(as_admin.get(url, {"page": 2}).context["rows"]) == 6
     found = as_admin.get(url, {"q": "SITE 07"})
-    assert [video.name for video, _ in found.context["rows"]] == ["dive 07"]
+    assert [row.video.name for row in found.context["rows"]] == ["dive 07"]
     assert "Generated footage" in found.content.decode()
     assert as_admin.get(f"/api{url}", {"q": "dive 1"}).json()["count"] == 12

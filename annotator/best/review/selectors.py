@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.db.models import Count, Exists, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -60,7 +60,7 @@ def visible_disputes(
     return current_disputes(subject, settled=settled).exclude(best__video__in=blind)
 
 
-def open_dispute_counts(versions: Sequence[BestGroundTruth]) -> dict[int, int]:
+def open_dispute_counts(versions: Iterable[BestGroundTruth]) -> dict[int, int]:
     """The number of open disputes in each of these versions, by video id."""
     rows = _filter_settled(Dispute.objects.filter(best__in=versions), settled=False)
     return dict(rows.order_by().values_list("best__video").annotate(Count("pk")))

@@ -14,6 +14,7 @@ ROUTES = {
     "site:download-backup": {"GET": SITE_ADMIN},
     "site:cancel-backup": {"POST": SITE_ADMIN},
     "site:discard-backup": {"POST": SITE_ADMIN},
+    "site:delete-videos": {"GET": ADMIN, "POST": ADMIN},
     "site:delete-video": {"GET": ADMIN, "POST": ADMIN},
     "site:api-video": {"GET": ANNOTATOR, "PATCH": ADMIN, "DELETE": ADMIN},
     "site:delete-project": {"GET": ADMIN, "POST": ADMIN},

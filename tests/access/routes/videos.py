@@ -10,6 +10,8 @@ SENDER = Only(ADMIN)
 
 ROUTES = {
     "videos:list": READ,
+    "videos:move-many": FORM,
+    "videos:date-many": FORM,
     "videos:add": {"GET": ADMIN},
     "videos:folder": FORM,
     "videos:detail": READ,
