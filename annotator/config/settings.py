@@ -195,6 +195,7 @@ SPECTACULAR_SETTINGS = {
         "GroundTruthKind": "annotator.groundtruth.models.GroundTruthKind",
         "Scope": "annotator.groundtruth.models.SCOPES",
         "Marking": "annotator.groundtruth.models.MARKINGS",
+        "PlaybackSource": "annotator.videos.playback.PlaybackSource",
         "CleaningMode": "annotator.species.models.CleaningMode",
     },
 }

@@ -36,6 +36,7 @@ from annotator.species.models import Crop, Vote
 from annotator.videos import placement
 from annotator.videos.files import work_folder
 from annotator.videos.models import Deployment, Upload, Video
+from annotator.videos.playback import discard_pieces
 from annotator.videos.uploads import discard_upload
 from games.flash.models import Click, Segment
 from games.flash.services import end_levels_showing
@@ -247,6 +248,7 @@ def purge_deletion(deletion: Deletion, progress: Progress) -> None:
 
 def _purge_video(video: Video, progress: Progress) -> None:
     shutil.rmtree(work_folder(video), ignore_errors=True)
+    discard_pieces(video)
     for file in (video.original, video.index, video.playback, video.thumbnail):
         file.delete(save=False)
     storage.delete_folder(f"videos/{video.pk}")

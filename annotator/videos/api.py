@@ -19,6 +19,7 @@ from annotator.videos import files, metadata
 from annotator.videos.access import get_deployment, get_video
 from annotator.videos.files import original_path
 from annotator.videos.models import Deployment, Video
+from annotator.videos.playback_api import FRAMES_PARAMETER, require_same_numbering
 from annotator.videos.selectors import search_videos
 
 
@@ -107,13 +108,6 @@ def _serve_derived(request: Request, file: FieldFile, content_type: str) -> Http
     return send_file(request, local_path(str(file.name)), content_type)
 
 
-class VideoPlaybackView(APIView):
-    @extend_schema(responses={(200, "video/mp4"): bytes})
-    def get(self, request: Request, video_id: int) -> HttpResponseBase:
-        """The copy for browsers, in which frame n is shown at n / playback_rate seconds."""
-        return _serve_derived(request, get_video(request.user, video_id).playback, "video/mp4")
-
-
 class VideoThumbnailView(APIView):
     @extend_schema(responses={(200, "image/jpeg"): bytes})
     def get(self, request: Request, video_id: int) -> HttpResponseBase:
@@ -129,10 +123,11 @@ class VideoOriginalView(APIView):
 
 
 class VideoFrameView(APIView):
-    @extend_schema(responses={(200, "image/jpeg"): bytes})
+    @extend_schema(parameters=[FRAMES_PARAMETER], responses={(200, "image/jpeg"): bytes})
     def get(self, request: Request, video_id: int, frame: int) -> HttpResponse:
         """One frame of the original, upright and at full size. Frames count from 0."""
         video = get_video(request.user, video_id)
+        require_same_numbering(request, video)
         if frame >= video.frame_count:
             raise Http404(f"The video has {video.frame_count} frames.")
         return HttpResponse(files.encode_jpeg(files.read_frame(video, frame)), content_type="image/jpeg")

@@ -68,6 +68,8 @@ def video_player_props(video: Video) -> dict[str, Any]:
         "id": video.pk,
         "name": video.name,
         "playbackUrl": reverse("videos:api-playback", args=[video.pk]),
+        "copyIsStored": bool(video.playback),
+        "framesUrl": reverse("videos:api-frame", args=[video.pk, 0]).removesuffix("0/"),
         "timesUrl": reverse("videos:api-times", args=[video.pk]),
         "width": video.width,
         "height": video.height,

@@ -1,6 +1,15 @@
 from django.urls import path
 
-from annotator.videos import add_views, api, bulk, deployment_table, upload_api, video_list, views
+from annotator.videos import (
+    add_views,
+    api,
+    bulk,
+    deployment_table,
+    playback_api,
+    upload_api,
+    video_list,
+    views,
+)
 
 app_name = "videos"
 urlpatterns = [
@@ -27,7 +36,19 @@ urlpatterns = [
     path("deployments/<int:deployment_id>/", views.deployment_edit, name="edit-deployment"),
     path("deployments/<int:deployment_id>/delete/", views.deployment_delete, name="delete-deployment"),
     path("api/projects/<int:project_id>/videos/", api.VideoListView.as_view(), name="api-videos"),
-    path("api/videos/<int:video_id>/playback/", api.VideoPlaybackView.as_view(), name="api-playback"),
+    path(
+        "api/videos/<int:video_id>/playback/", playback_api.VideoPlaybackView.as_view(), name="api-playback"
+    ),
+    path(
+        "api/videos/<int:video_id>/playback/plan/",
+        playback_api.PlaybackPlanView.as_view(),
+        name="api-playback-plan",
+    ),
+    path(
+        "api/videos/<int:video_id>/playback/pieces/<int:piece>/",
+        playback_api.PlaybackPieceView.as_view(),
+        name="api-playback-piece",
+    ),
     path("api/videos/<int:video_id>/times/", api.FrameTimesView.as_view(), name="api-times"),
     path("api/videos/<int:video_id>/thumbnail/", api.VideoThumbnailView.as_view(), name="api-thumbnail"),
     path("api/videos/<int:video_id>/original/", api.VideoOriginalView.as_view(), name="api-original"),

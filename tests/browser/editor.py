@@ -54,7 +54,7 @@ class EditorPage:
         left, top, across, down = self.page.locator(".stage-film canvas").evaluate(
             """(picture) => {
                 const { x, y, width, height } = picture.getBoundingClientRect();
-                return [x, y, width / picture.width, height / picture.height];
+                return [x, y, width / picture.offsetWidth, height / picture.offsetHeight];
             }"""
         )
         return [(left + float(x) * across, top + float(y) * down) for x, y in points]

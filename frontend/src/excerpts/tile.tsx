@@ -2,7 +2,8 @@
 
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { colourAt, INK, TEXT } from "../canvas/colours";
-import { formatTime, frameAt, seekTime } from "../player/video";
+import { VideoSource } from "../player/source";
+import { clamp, formatTime, frameAt, seekTime } from "../player/video";
 import { useSize, useUpdates } from "../ui/hooks";
 import { boxOn, closeUp, type Excerpt, type Sighting } from "./excerpt";
 import type { ExcerptView } from "./view";
@@ -14,6 +15,7 @@ const REST_MS = 500;
 export class ExcerptLoop {
   private readonly element = document.createElement("video");
   private readonly lifetime = new AbortController();
+  private readonly source: VideoSource;
   private resting = 0;
   private playing = false;
 
@@ -23,14 +25,15 @@ export class ExcerptLoop {
     fail: () => void,
   ) {
     const { element, lifetime } = this;
-    const { playbackUrl, playbackRate, frameRate } = excerpt.video;
-    Object.assign(element, { muted: true, playsInline: true, preload: "metadata", src: playbackUrl });
-    element.playbackRate = frameRate / playbackRate;
-    element.addEventListener("error", fail, lifetime);
+    const { start, stop, video } = excerpt;
+    Object.assign(element, { muted: true, playsInline: true, preload: "metadata" });
+    element.defaultPlaybackRate = element.playbackRate = video.frameRate / video.playbackRate;
+    const playhead = () => clamp(frameAt(element.currentTime, video.playbackRate), start, stop - 1);
+    this.source = new VideoSource(element, video, playhead, fail, stop);
+    element.addEventListener("loadedmetadata", () => this.rewind(), lifetime);
     element.addEventListener("ended", () => this.rest(), lifetime);
     element.addEventListener("seeked", () => this.redraw(), lifetime);
     element.requestVideoFrameCallback(this.onFrame);
-    this.rewind();
   }
 
   play(playing: boolean): void {
@@ -49,8 +52,7 @@ export class ExcerptLoop {
   close(): void {
     this.lifetime.abort();
     clearTimeout(this.resting);
-    this.element.removeAttribute("src");
-    this.element.load();
+    this.source.close();
   }
 
   private readonly onFrame: VideoFrameRequestCallback = (_, { mediaTime }) => {
@@ -171,6 +173,7 @@ export function ExcerptTile({ excerpt, view, note }: Props) {
         Object.assign(surface, { width: across, height: down });
       drawFrame(surface, picture, excerpt, frame, enlarged);
       surface.dataset.frame = String(frame);
+      setFailed(false);
     };
     const timer = setTimeout(() => {
       loop.current = new ExcerptLoop(excerpt, show, () => setFailed(true));

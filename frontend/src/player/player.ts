@@ -1,54 +1,16 @@
 import { useEffect, useMemo } from "preact/hooks";
 import { Emitter } from "../ui/emitter";
 import type { FrameWindow } from "./frame-window";
+import { FramePicture } from "./picture";
+import { type SourceFault, VideoSource } from "./source";
 import { clamp, frameAt, frameInAddress, seekTime, type VideoInfo } from "./video";
-
-/**
- * The frame on show, held in a canvas. A <video> changes its picture when it pleases, so overlays on it
- * slip by a frame; a canvas changes only in the task that also redraws them.
- */
-export class FramePicture {
-  readonly canvas = document.createElement("canvas");
-  private readonly context: CanvasRenderingContext2D | null;
-
-  constructor(private readonly video: VideoInfo) {
-    this.canvas.width = video.width;
-    this.canvas.height = video.height;
-    this.context = this.canvas.getContext("2d", { alpha: false });
-  }
-
-  /** Copy the element's picture if its frame is `wanted`, and return that frame. */
-  take(element: HTMLVideoElement, mediaTime: number, wanted: (frame: number) => boolean): number | null {
-    // The element may have moved on since it reported mediaTime. A VideoFrame carries its own time.
-    const still = snapshot(element);
-    try {
-      const { width, height, playbackRate, frameCount } = this.video;
-      const frame = Math.min(
-        frameAt(still ? still.timestamp / 1e6 : mediaTime, playbackRate),
-        frameCount - 1,
-      );
-      if (!wanted(frame)) return null;
-      // The copy is padded to an even size; the padding falls off the canvas.
-      this.context?.drawImage(still ?? element, 0, 0, width + (width % 2), height + (height % 2));
-      return frame;
-    } finally {
-      still?.close();
-    }
-  }
-}
-
-function snapshot(element: HTMLVideoElement): VideoFrame | null {
-  try {
-    return new VideoFrame(element);
-  } catch {
-    return null; // this browser has no VideoFrame, or gives none until the seek is reported
-  }
-}
 
 export const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 const ELEMENT_RATES = [1 / 16, 16] as const; // browsers refuse anything else
 const PICTURE_WAIT_MS = 200;
-const RETRY_MS = 2000;
+const MOST_MISSED_SEEKS = 5;
+/** Frames a second at which the element plays on to the next frame: slow enough to stop it there. */
+const CREEP_RATE = 20;
 
 /** A frame-exact player. `frame` is always the frame in `picture`, and both change in one task. */
 export class Player {
@@ -63,9 +25,14 @@ export class Player {
   target: number;
   ready = false;
   playing = false;
-  failed = false;
+  fault: SourceFault | null = null;
   speed = 1;
   private seeking: number | null = null;
+  /** The frame that the element last reported, unless it has been told to seek since. */
+  private reported: number | null = null;
+  private creeping = false;
+  private missedSeeks = 0;
+  private readonly source: VideoSource;
   private times: number[] = [];
   private timer = 0;
   private callback = 0;
@@ -79,13 +46,19 @@ export class Player {
   ) {
     this.picture = new FramePicture(video);
     this.frame = this.target = clamp(start, bounds.start, this.last);
-    Object.assign(this.element, { muted: true, playsInline: true, preload: "auto", src: video.playbackUrl });
+    Object.assign(this.element, { muted: true, playsInline: true, preload: "auto" });
+    this.source = new VideoSource(
+      this.element,
+      video,
+      () => this.seeking ?? this.target,
+      (fault) => this.fail(fault),
+    );
     const on = (name: string, listener: () => void) =>
       this.element.addEventListener(name, listener, { signal: this.lifetime.signal });
     on("loadedmetadata", () => this.seek());
     on("seeked", () => this.awaitPicture());
     on("ended", () => this.playing && this.goTo(this.last));
-    on("error", () => this.retry());
+    on("emptied", () => this.abandonSeek());
     // The browser pauses on its own in a hidden tab, and for a headset's button.
     on("pause", () => this.element.paused && !this.element.ended && this.seeking === null && this.pause());
     this.watch();
@@ -105,7 +78,10 @@ export class Player {
   goTo(frame: number): void {
     this.pause();
     this.target = clamp(Math.round(frame), this.bounds.start, this.last);
-    if (this.seeking === null && this.target !== this.frame) this.seek();
+    // A seek that waits for its piece of the copy is not worth finishing.
+    const stranded =
+      this.seeking !== null && this.seeking !== this.target && !this.source.holds(this.seeking);
+    if (stranded || (this.seeking === null && this.target !== this.frame)) this.approach();
     this.changed.emit();
   }
 
@@ -149,8 +125,24 @@ export class Player {
     this.lifetime.abort();
     clearTimeout(this.timer);
     this.element.cancelVideoFrameCallback(this.callback);
-    this.element.removeAttribute("src");
-    this.element.load();
+    this.source.close();
+  }
+
+  /** Show the paused frame at full size, in place of the smaller copy's, unless the player has moved on. */
+  async sharpen(signal: AbortSignal): Promise<void> {
+    const { frame } = this;
+    try {
+      const reply = await fetch(`${this.video.framesUrl}${frame}/?frames=${this.video.frameCount}`, {
+        signal,
+      });
+      if (!reply.ok) return;
+      const still = await createImageBitmap(await reply.blob());
+      if (this.frame === frame && !this.playing) this.picture.sharpen(still);
+      still.close();
+      this.changed.emit();
+    } catch {
+      // The copy's picture stays.
+    }
   }
 
   private run(): void {
@@ -158,7 +150,31 @@ export class Player {
     this.element.play().catch(() => this.element.paused && this.seeking === null && this.pause());
   }
 
+  /** Where a seek is slow, a step forward plays on to the frame, which decodes only that one. */
+  private approach(): void {
+    const { reported, target } = this;
+    if (this.source.seeksSlowly && (reported === target - 1 || reported === target)) this.creep(reported);
+    else this.seek();
+  }
+
+  private creep(from: number): void {
+    clearTimeout(this.timer);
+    this.seeking = this.target;
+    if (this.present(seekTime(from, this.video.playbackRate))) return;
+    this.creeping = true;
+    this.element.playbackRate = clamp(CREEP_RATE / this.video.playbackRate, ...ELEMENT_RATES);
+    this.element.play().catch(() => {});
+    this.timer = window.setTimeout(() => this.seek(), 2 * PICTURE_WAIT_MS);
+  }
+
+  private stopCreeping(): void {
+    if (this.creeping) this.element.pause();
+    this.creeping = false;
+  }
+
   private seek(): void {
+    this.stopCreeping();
+    this.reported = null;
     if (this.element.readyState < HTMLMediaElement.HAVE_METADATA || this.element.error) return;
     clearTimeout(this.timer);
     this.seeking = this.target;
@@ -168,7 +184,9 @@ export class Player {
   private watch(): void {
     this.callback = this.element.requestVideoFrameCallback((_, { mediaTime }) => {
       this.watch();
-      this.present(mediaTime);
+      this.reported = this.element.seeking ? null : frameAt(mediaTime, this.video.playbackRate);
+      const overshot = this.creeping && (this.reported ?? 0) > (this.seeking ?? 0);
+      if (!this.present(mediaTime) && overshot) this.seek();
     });
   }
 
@@ -177,7 +195,9 @@ export class Player {
     if (this.seeking === null || this.element.seeking) return;
     clearTimeout(this.timer);
     this.timer = window.setTimeout(() => {
-      if (!this.present(this.element.currentTime)) this.seek();
+      if (this.present(this.element.currentTime)) return;
+      if (++this.missedSeeks % MOST_MISSED_SEEKS === 0 && !document.hidden) this.source.distrustOriginal();
+      this.seek();
     }, PICTURE_WAIT_MS);
   }
 
@@ -192,22 +212,29 @@ export class Player {
       sought === null ? this.playing && found > this.frame : found === sought,
     );
     if (frame === null) return false;
+    this.stopCreeping();
     // Frames dropped in playback count as seen: the viewer watched that stretch.
     const start = sought === null ? this.frame + 1 : frame;
     clearTimeout(this.timer);
-    Object.assign(this, { frame, seeking: null, ready: true, failed: false });
+    Object.assign(this, { frame, seeking: null, missedSeeks: 0, ready: true, fault: null });
     if (sought === null) this.target = frame;
-    else if (this.target !== frame) this.seek();
+    else if (this.target !== frame) this.approach();
     else if (this.playing) this.run();
     this.shown.emit(start, frame + 1);
     this.changed.emit();
     return true;
   }
 
-  private retry(): void {
-    Object.assign(this, { failed: true, playing: false, seeking: null });
+  /** The element is being given the video anew, and will seek the target when it has it. */
+  private abandonSeek(): void {
     clearTimeout(this.timer);
-    this.timer = window.setTimeout(() => this.element.load(), RETRY_MS);
+    this.seeking = this.target;
+  }
+
+  private fail(fault: SourceFault): void {
+    clearTimeout(this.timer);
+    Object.assign(this, { fault, playing: false, seeking: null });
+    this.element.pause();
     this.changed.emit();
   }
 

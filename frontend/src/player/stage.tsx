@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { blankSurface, Painter } from "../canvas/painter";
 import { distance, type ImagePoint, imagePoint, type ScreenPoint, screenPoint } from "../geometry";
 import { useSize, useUpdates } from "../ui/hooks";
@@ -31,10 +31,36 @@ interface Props {
 }
 
 const TAP_PIXELS = 4;
+/** Someone who steps on sooner than this is not studying the frame. */
+const STILL_DELAY_MS = 250;
+/** Stretched by less than this, a smaller copy looks no worse than the original. */
+const MOST_STRETCH = 1.1;
+const NOTICES = {
+  loading: "Loading the video…",
+  unavailable: "The video cannot be loaded. Trying again…",
+  outdated: "Some frames of this video proved damaged, so the others have new numbers. Reload the page.",
+};
+
+/** Fetches the frame at full size when the player rests on a smaller copy that is stretched on screen. */
+function useFullSizeStill(player: Player, viewport: Viewport): void {
+  const { detail } = player.picture;
+  const stretched = detail < 1 && viewport.scaleY * devicePixelRatio > detail * MOST_STRETCH;
+  const wanted = stretched && player.ready && !player.playing && player.target === player.frame;
+  useEffect(() => {
+    if (!wanted) return;
+    const request = new AbortController();
+    const timer = setTimeout(() => player.sharpen(request.signal), STILL_DELAY_MS);
+    return () => {
+      clearTimeout(timer);
+      request.abort();
+    };
+  }, [player, wanted, player.frame]);
+}
 
 /** The picture with its overlay. The wheel zooms at the cursor; any button but the first pans. */
 export function Stage({ player, viewport, draw, pointer, cursor, children }: Props) {
   useUpdates(player.changed, viewport.changed);
+  useFullSizeStill(player, viewport);
   const root = useRef<HTMLDivElement>(null);
   const film = useRef<HTMLDivElement>(null);
   const overlay = useRef<HTMLCanvasElement>(null);
@@ -105,9 +131,9 @@ export function Stage({ player, viewport, draw, pointer, cursor, children }: Pro
           viewport.zoomBy(Math.exp(-event.deltaY / (event.ctrlKey ? 100 : 500)), onStage(event));
         }}
       />
-      {(player.failed || !player.ready) && (
+      {(player.fault || !player.ready) && (
         <p class="stage-notice" role="status">
-          {player.failed ? "The video cannot be loaded. Trying again…" : "Loading the video…"}
+          {NOTICES[player.fault ?? "loading"]}
         </p>
       )}
       {player.video.generated && <span class="stage-generated">Generated footage</span>}

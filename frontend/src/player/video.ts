@@ -3,6 +3,10 @@ export interface VideoInfo {
   id: number;
   name: string;
   playbackUrl: string;
+  /** Whether `playbackUrl` is a finished copy, so that the server need not be asked what to play. */
+  copyIsStored: boolean;
+  /** With a frame's number and a slash after it, that frame at full size. */
+  framesUrl: string;
   timesUrl: string;
   /** Of the upright decoded frame, in which all coordinates live. */
   width: number;

@@ -23,6 +23,8 @@ ROUTES = {
     "videos:delete-deployment": {"POST": ADMIN},
     "videos:api-videos": READ,
     "videos:api-playback": READ,
+    "videos:api-playback-plan": READ,
+    "videos:api-playback-piece": READ,
     "videos:api-times": READ,
     "videos:api-thumbnail": READ,
     "videos:api-original": READ,
@@ -40,4 +42,6 @@ def populate(world):
     write_video(world.folder / "walked.mp4", (numbered(number) for number in range(12)), 25)
     video = ingest_file(world.project, world.folder / "walked.mp4")
     upload = uploads.begin_upload(world.project, world.users[ADMIN], name="arriving.mp4", size=10)
-    world.arguments.update(video_id=video.pk, deployment_id=video.deployment_id, upload_id=upload.pk, frame=3)
+    world.arguments.update(
+        video_id=video.pk, deployment_id=video.deployment_id, upload_id=upload.pk, frame=3, piece=0
+    )

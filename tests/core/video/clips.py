@@ -60,6 +60,13 @@ def make_clip(
     return path
 
 
+def make_hd_clip(path, count, *, size=(1280, 720), options=None, codec="libx264", **settings):
+    """Large enough for a browser to be given the original."""
+    quick = {"preset": "superfast"} if codec == "libx264" else {}
+    pictures = [numbered(number, *size) for number in range(count)]
+    return make_clip(path, pictures, codec=codec, options=quick | (options or {}), **settings)
+
+
 def mux_silence(out, stream, seconds=1):
     sound = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * seconds), np.float32), "fltp", "mono")
     sound.sample_rate, sound.pts = 8000, 0

@@ -1,0 +1,149 @@
+"""The player on each thing that it may be given: an original, pieces of a copy, and a smaller copy."""
+
+import re
+from io import BytesIO
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from annotator.groundtruth.services import start_ground_truth
+from annotator.videos import files, playback
+from annotator.videos.models import Video
+from tests.browser.editing import NTSC, saved_tracks
+from tests.browser.editor import EditorPage
+from tests.browser.test_player import pictured
+from tests.core.video.clips import make_clip, make_hd_clip, mux_silence
+from tests.factories import ingest_file
+from tests.videos.test_playback import without_copy
+
+SOURCE = "document.querySelector('.stage video').src"
+PICTURE_WIDTH = "document.querySelector('.stage-film canvas').width"
+WITH_SOUND = {
+    "prepare": lambda out, _: out.add_stream("aac", rate=8000),
+    "finish": lambda out, _: mux_silence(out, out.streams.audio[0], 3),
+}
+
+
+@pytest.fixture
+def editor(page_for, annotator):
+    return EditorPage(page_for(annotator))
+
+
+@pytest.fixture
+def in_pieces(project, annotator, tmp_path):
+    path = make_clip(tmp_path / "a.mkv", 481, rate=NTSC, options={"g": "50"})
+    return start_ground_truth(annotator, without_copy(ingest_file(project, path)))
+
+
+def visit(editor, *frames):
+    for frame in frames:
+        editor.go_to(frame)
+        assert pictured(editor) == frame
+
+
+def play_until(editor, frame):
+    editor.page.evaluate("document.activeElement.blur()")
+    editor.press("Space")
+    editor.page.wait_for_function(f"() => Number(document.querySelector('.stage').dataset.frame) >= {frame}")
+
+
+def test_pieces_are_made_at_the_playhead_and_show_the_frames_they_name(editor, in_pieces):
+    assert pictured(editor.open(in_pieces, frame=300)) == 300
+    assert {0, 5, 10, 15, 20} <= set(playback.pieces_of(in_pieces.video).missing())
+    visit(editor, 480, 479, 0, 23, 24, 191, 168, 167, 143, 144, 480, 400)
+    play_until(editor, 480)
+    assert pictured(editor) == 480
+
+
+def test_the_player_moves_to_the_copy_when_that_is_finished(editor, in_pieces):
+    video = in_pieces.video
+    editor.open(in_pieces)
+    playback.copy_writer(video, files.open_footage(video)).finish()
+    visit(editor, 333, 7)
+    assert "/playback/" in editor.page.evaluate(SOURCE)
+
+
+def test_a_lost_connection_is_outlasted(editor, in_pieces):
+    editor.open(in_pieces)
+    editor.page.route("**/pieces/**", lambda route: route.abort())
+    editor.enter("Frame number", 250)
+    expect(editor.stage).to_contain_text("Trying again")
+    editor.page.unroute("**/pieces/**")
+    editor.wait_for_frame(250)
+    assert pictured(editor) == 250
+
+
+def test_a_page_that_was_opened_before_a_renumbering_shows_no_new_picture(editor, in_pieces):
+    editor.open(in_pieces)
+    Video.objects.update(frame_count=470)
+    editor.enter("Frame number", 250)
+    expect(editor.stage).to_contain_text("Reload the page")
+    assert editor.frame == pictured(editor) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.mp4", {"rate": 2 * NTSC} | WITH_SOUND), ("a.mov", {"options": {"bf": "0"}})]
+)
+def test_an_original_shows_the_frames_it_names(editor, project, annotator, tmp_path, name, options):
+    video = without_copy(ingest_file(project, make_hd_clip(tmp_path / name, 45, **options)))
+    editor.open(start_ground_truth(annotator, video))
+    visit(editor, 44, 0, 9, 10, 11, 28, 27)
+    editor.page.evaluate("document.activeElement.blur()")
+    for frame, key in [*((n, "f") for n in range(28, 36)), (34, "d"), (35, "f")]:
+        editor.press(key)
+        editor.wait_for_frame(frame)
+        assert pictured(editor) == frame
+    play_until(editor, 44)
+    assert pictured(editor) == 44
+    assert "/playback/" in editor.page.evaluate(SOURCE)
+
+
+def test_a_browser_that_cannot_play_the_original_gets_a_copy(editor, project, annotator, tmp_path):
+    video = without_copy(ingest_file(project, make_hd_clip(tmp_path / "a.mp4", 30)))
+    editor.page.route(re.compile(r"/playback/\?"), lambda route: route.fulfill(body=b"no such codec"))
+    editor.open(start_ground_truth(annotator, video))
+    visit(editor, 29, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "pix_fmt", "tags"),
+    [
+        ("a.mp4", "yuv420p", {}),
+        ("a.mp4", "yuvj420p", {"colorspace": 1, "color_primaries": 1, "color_trc": 1}),
+        ("a.mp4", "yuv420p", {"colorspace": 6}),
+        ("a.mkv", "yuv420p", {}),
+    ],
+)
+def test_the_player_has_the_colours_of_a_still(editor, project, annotator, tmp_path, name, pix_fmt, tags):
+    def tag(_, stream):
+        for key, value in tags.items():
+            setattr(stream.codec_context, key, value)
+
+    green = np.full((720, 1280, 3), (40, 190, 70), np.uint8)
+    video = ingest_file(project, make_clip(tmp_path / name, [green] * 2, pix_fmt=pix_fmt, prepare=tag))
+    editor.open(start_ground_truth(annotator, without_copy(video)))
+    played = editor.page.locator(".stage-film canvas").evaluate(
+        "(picture) => [...picture.getContext('2d').getImageData(9, 9, 1, 1).data].slice(0, 3)"
+    )
+    still = Image.open(BytesIO(editor.page.request.get(f"/api/videos/{video.pk}/frames/0/").body()))
+    # Chromium's own conversion is a little off in strong colours. A wrong matrix or range is off by 15.
+    assert played == pytest.approx(still.getpixel((9, 9)), abs=8)
+
+
+def test_a_smaller_copy_gives_way_to_the_full_frame_when_zoomed(editor, project, annotator, tmp_path):
+    video = ingest_file(project, make_hd_clip(tmp_path / "a.mkv", 6, size=(1920, 1080)))
+    ground_truth = start_ground_truth(annotator, video)
+    editor.open(ground_truth, frame=3)
+    assert editor.page.evaluate(PICTURE_WIDTH) == 1280
+    editor.draw_box(900, 500, 200, 100)
+    [track] = saved_tracks(editor, ground_truth)
+    assert track.boxes[0] == pytest.approx([900, 500, 200, 100], abs=3)
+
+    editor.page.mouse.wheel(0, -600)
+    for frame in (3, 4):
+        editor.wait_for_frame(frame)
+        editor.page.wait_for_function(f"() => {PICTURE_WIDTH} === 1920")
+        assert pictured(editor) == frame
+        editor.press("f")
