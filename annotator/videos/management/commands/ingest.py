@@ -77,7 +77,7 @@ def _choose_places(
     if by_subfolder or deployment:
         # `ingest DROP02/Left DROP02/Right` names cameras, whose deployment is the folder above.
         folders = {path: _above_cameras(folder) for path, folder in folders.items()}
-    places = {}
+    places: dict[Path, FilePlace] = {}
     for folder in dict.fromkeys(folders.values()):
         paths = paths_from_folder(folder, (path for path, own in folders.items() if own == folder))
         chosen = places_by_options(project, paths, deployment, by_subfolder)
