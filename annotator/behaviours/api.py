@@ -18,6 +18,7 @@ from annotator.core.behaviour.rules import MatchSampling, Rule
 from annotator.groundtruth.access import blind_tasks, get_ground_truth
 from annotator.projects.access import get_project, signed_in_user
 from annotator.projects.models import Project, Role
+from annotator.videos.selectors import video_dates
 
 
 def _run_search(
@@ -28,14 +29,15 @@ def _run_search(
     sampling, videos = MatchSampling(**query["sampling"]), search.videos_in_time_order(project)
     blind = set(blind_tasks(request.user).values_list("video", flat=True))
     videos = [video for video in videos if video.pk not in blind]
-    within = search.videos_in_period(videos, sampling)
+    dates = video_dates(project)
+    within = search.videos_in_period(videos, dates, sampling)
     results = list(search.find_matches(project, Rule(**query["rule"]), query["source"], within))
     counts = [len(found.matches.spans) for found in results]
     totals = {
         "count": sum(counts),
         "videos": sum(map(bool, counts)),
         "searched": len(counts),
-        "undated": 0 if sampling.covers(None) else sum(video.recorded_at is None for video in videos),
+        "undated": 0 if sampling.covers(None) else sum(dates[video.pk].when is None for video in videos),
     }
     return results, sampling, totals
 

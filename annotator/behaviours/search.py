@@ -12,8 +12,6 @@ from operator import attrgetter
 
 import numpy as np
 from django.db import IntegrityError, transaction
-from django.db.models import F
-from django.utils import timezone
 from numpy.typing import NDArray
 
 from annotator.behaviours.models import PresenceTable, TrackSource
@@ -32,11 +30,13 @@ from annotator.core.behaviour.rules import (
 )
 from annotator.core.errors import InputError
 from annotator.core.species_names import SpeciesMatcher
+from annotator.core.survey.dates import FileDate
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
+from annotator.videos.selectors import video_dates
 
 TRACKS_CHANGED = "The tracks have changed since these samples were found. Find them again."
 TABLES_PER_QUERY = 200  # videos whose tables one query fetches
@@ -181,11 +181,16 @@ class VideoMatches:
 
 
 def videos_in_time_order(project: Project) -> list[Video]:
-    return list(project.videos.order_by(F("recorded_at").asc(nulls_last=True), "name", "pk"))
+    dates = video_dates(project)
+    return sorted(
+        project.videos.all(), key=lambda video: (not dates[video.pk].when, dates[video.pk].timestamp)
+    )
 
 
-def videos_in_period(videos: Iterable[Video], sampling: MatchSampling) -> list[Video]:
-    return [v for v in videos if sampling.covers(v.recorded_at and timezone.localdate(v.recorded_at))]
+def videos_in_period(
+    videos: Iterable[Video], dates: Mapping[int, FileDate], sampling: MatchSampling
+) -> list[Video]:
+    return [v for v in videos if sampling.covers((when := dates[v.pk].when) and when.date())]
 
 
 def with_listed_names(project: Project, rule: Rule) -> Rule:

@@ -1,7 +1,6 @@
 from typing import Any
 
-from django.db.models import Count, Max, Min, Q, QuerySet
-from django.db.models.functions import TruncDate
+from django.db.models import Count, Q, QuerySet
 from django.urls import reverse
 
 from annotator.behaviours import presets, search, serializers
@@ -12,7 +11,7 @@ from annotator.core.behaviour.rules import Excerpt
 from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_props
 from annotator.videos.models import Video, VideoState
-from annotator.videos.selectors import video_player_props
+from annotator.videos.selectors import video_dates, video_player_props
 
 Json = dict[str, Any]
 
@@ -56,7 +55,8 @@ def sample_json(sample: Sample) -> Json:
 
 def rule_screen_props(project: Project, dataset: Dataset | None) -> Json:
     """What the rule screen starts from."""
-    days = project.videos.aggregate(first=Min(TruncDate("recorded_at")), last=Max(TruncDate("recorded_at")))
+    known = {date.when.date() for date in video_dates(project).values() if date.when}
+    days = {"first": min(known, default=None), "last": max(known, default=None)}
     return {
         "project": project.pk,
         "taxa": taxon_props(project),

@@ -4,7 +4,7 @@ split at once, and then a job packs the two downloads.
 
 import zipfile
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from random import SystemRandom
@@ -29,6 +29,8 @@ from annotator.jobs.services import enqueue_job
 from annotator.projects.models import Project, User, new_token
 from annotator.videos import files
 from annotator.videos.models import Video
+from annotator.videos.recordings import scene_numbers
+from annotator.videos.selectors import video_dates
 
 
 class KeepTogether(models.TextChoices):
@@ -49,7 +51,13 @@ def draft_fish_challenge(
             entries.append(Entry(challenge=challenge, released=row, path=clip.path, species=species))
     if not entries:
         raise InputError("No video in this release has a file. Add the footage under Videos first.")
-    numbers = splits.group_by_shared_keys([_grouping_keys(entry.released.video, keep) for entry in entries])
+    scenes, dates = scene_numbers(release.project), video_dates(release.project)
+    numbers = splits.group_by_shared_keys(
+        [
+            _grouping_keys(video, keep, scenes, dates[video.pk].day)
+            for video in (e.released.video for e in entries)
+        ]
+    )
     members = defaultdict(list)
     for entry, number in zip(entries, numbers, strict=True):
         members[number].append(entry)
@@ -58,13 +66,13 @@ def draft_fish_challenge(
             "All these videos have to stay together, so they cannot be split. "
             "Keep less together, or release videos of other recordings."
         )
-    taken = sides_in_other_challenges(challenge)
+    taken = sides_in_other_challenges(challenge, scenes)
     groups = [
         splits.SplitGroup(
             len(own),
             frozenset(name for entry in own for name in entry.species),
             any(not entry.released.object_count for entry in own),
-            next((side for entry in own if (side := _required_side(entry, taken)) is not None), None),
+            next((side for entry in own if (side := _required_side(entry, taken, scenes)) is not None), None),
         )
         for own in members.values()
     ]
@@ -106,9 +114,10 @@ def why_unpublishable(challenge: Challenge) -> str | None:
         return "The deadline has passed. Choose a later one."
     if challenge.task != ChallengeTask.FISH:
         return None
-    entries, taken = list(challenge_entries(challenge)), sides_in_other_challenges(challenge)
+    scenes = scene_numbers(challenge.project)
+    entries, taken = list(challenge_entries(challenge)), sides_in_other_challenges(challenge, scenes)
     for entry in entries:
-        if _required_side(entry, taken) == (not entry.in_test):
+        if _required_side(entry, taken, scenes) == (not entry.in_test):
             how = "gives out" if entry.in_test else "hides"
             return f"Another challenge {how} the labels of {entry.path} or its recording. Move it."
     if all(entry.in_test for entry in entries):
@@ -126,7 +135,7 @@ def trained_species(challenge: Challenge) -> list[str]:
     return sorted({name for names in lists for name in names})
 
 
-def sides_in_other_challenges(challenge: Challenge) -> dict[Hashable, bool]:
+def sides_in_other_challenges(challenge: Challenge, scenes: Mapping[int, int]) -> dict[Hashable, bool]:
     """For each recording that the project's other challenges have settled, whether it must be tested on."""
     hidden = hidden_test_videos().filter(project=challenge.project_id)
     given = Entry.objects.filter(
@@ -138,29 +147,30 @@ def sides_in_other_challenges(challenge: Challenge) -> dict[Hashable, bool]:
         key: side
         for videos, side in sides
         for video in videos
-        for key in _grouping_keys(video, KeepTogether.RECORDING)
+        for key in _grouping_keys(video, KeepTogether.RECORDING, scenes)
     }
 
 
-def _required_side(entry: Entry, taken: dict[Hashable, bool]) -> bool | None:
-    return next(
-        (taken[key] for key in _grouping_keys(entry.released.video, KeepTogether.RECORDING) if key in taken),
-        None,
-    )
+def _required_side(entry: Entry, taken: dict[Hashable, bool], scenes: Mapping[int, int]) -> bool | None:
+    keys = _grouping_keys(entry.released.video, KeepTogether.RECORDING, scenes)
+    return next((taken[key] for key in keys if key in taken), None)
 
 
-def _grouping_keys(video: Video, keep: KeepTogether) -> list[Hashable]:
+def _grouping_keys(
+    video: Video, keep: KeepTogether, scenes: Mapping[int, int], day: str = ""
+) -> list[Hashable]:
     # The file's name still tells the recording after the video has been renamed.
     names = (video.name, video.file_name.rpartition(".")[0])
     keys = [
         ("video", video.pk),
+        ("scene", video.pk in scenes and str(scenes[video.pk])),
         ("file", video.fingerprint),
         *(("recording", splits.recording_from_name(name)) for name in names),
     ]
     if keep == KeepTogether.DEPLOYMENT:
         keys.append(("deployment", video.deployment_id))
-    if keep == KeepTogether.DAY and video.recorded_at:
-        keys.append(("day", f"{video.deployment_id} {video.recorded_at.date()}"))
+    if keep == KeepTogether.DAY and day:
+        keys.append(("day", f"{video.deployment_id} {day}"))
     return [key for key in keys if key[1]]
 
 

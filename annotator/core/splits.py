@@ -12,11 +12,13 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from dataclasses import dataclass
 from datetime import datetime
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
 from annotator.core.camera_files import lifeclef_time
 from annotator.core.linker import label_components
+from annotator.core.survey.placing import TOUCHING
 
 TEST_SHARE = 1 / 3  # LifeCLEF 2015, section 3.3
 
@@ -36,6 +38,7 @@ class VideoIdentity:
     fingerprint: str
     deployment: str
     recorded_at: datetime | None
+    scene: int | None = None  # see `number_scenes`
 
 
 @dataclass(frozen=True)
@@ -87,9 +90,35 @@ def group_by_shared_keys(keys: Sequence[Iterable[Hashable]]) -> list[int]:
     return list(label_components(len(keys), items, firsts).tolist())
 
 
+class ClockedVideo(NamedTuple):
+    """Where a video lies on its deployment's clock. The first three are ids."""
+
+    deployment: int
+    camera: int
+    recording: int
+    start: float
+    length: float
+
+
+def number_scenes(videos: Sequence[ClockedVideo]) -> list[int]:
+    """A number for each video, which it shares with its recording and what other cameras saw meanwhile."""
+    keys: list[list[Hashable]] = [[video.recording] for video in videos]
+    filming: defaultdict[int, dict[int, int]] = defaultdict(dict)  # each camera's last video, by deployment
+    for position in sorted(range(len(videos)), key=lambda position: videos[position].start):
+        video = videos[position]
+        keys[position].append(("beside", position))
+        for camera, other in filming[video.deployment].items():
+            if camera != video.camera and video.start < videos[other].start + videos[other].length - TOUCHING:
+                keys[position].append(("beside", other))
+        filming[video.deployment][video.camera] = position
+    return group_by_shared_keys(keys)
+
+
 def number_recordings(videos: Sequence[VideoIdentity]) -> dict[int, int]:
     """Maps each video's id to a number that it shares with the other videos of its recording."""
-    numbers = group_by_shared_keys([recording_keys(video) for video in videos])
+    numbers = group_by_shared_keys(
+        [[*recording_keys(video), *([] if video.scene is None else [video.scene])] for video in videos]
+    )
     return {video.video: number for video, number in zip(videos, numbers, strict=True)}
 
 

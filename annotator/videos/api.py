@@ -6,44 +6,60 @@ from django.db.models.fields.files import FieldFile
 from django.http import Http404, HttpResponse, HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers
-from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotator.common.downloads import send_file
 from annotator.common.storage import local_path
+from annotator.core.survey.dates import FileDate
 from annotator.projects.access import get_project
 from annotator.projects.models import Role
 from annotator.videos import files, metadata
-from annotator.videos.access import get_deployment, get_video
+from annotator.videos.access import get_video, role_for_method
 from annotator.videos.files import original_path
-from annotator.videos.models import Deployment, Video
+from annotator.videos.models import Video
 from annotator.videos.playback_api import FRAMES_PARAMETER, require_same_numbering
-from annotator.videos.selectors import search_videos
+from annotator.videos.selectors import search_videos, video_dates
+
+
+class CameraNameField(serializers.CharField):
+    def get_attribute(self, instance: Video) -> str:
+        return instance.camera.name
 
 
 class VideoSerializer(serializers.ModelSerializer):
     warnings = serializers.ListField(child=serializers.CharField(), read_only=True)
+    camera = CameraNameField(required=False, max_length=200, help_text="Its camera's name.")
+    counted = serializers.BooleanField(source="camera.counted", read_only=True)
+    date = serializers.SerializerMethodField(help_text="When frame 0 was filmed, in the deployment's zone.")
+    date_conflict = serializers.SerializerMethodField(help_text="Whether the camera's clock says otherwise.")
 
     class Meta:
         model = Video
         read_only_fields = [
             *("id", "project", "state", "error", "warnings", "is_generated", "file_name", "size", "codec"),
             *("width", "height", "pixel_aspect", "frame_count", "playback_rate", "file_rate", "created_at"),
+            *("recording", "counted", "date", "date_conflict"),
         ]
-        fields = ["name", "deployment", "recorded_at", "frame_rate", *read_only_fields]
+        fields = ["name", "deployment", "camera", "offset", "recorded_at", "frame_rate", *read_only_fields]
         validators: list[object] = []  # the service checks the name, once it has checked the deployment
 
+    def _date(self, video: Video) -> FileDate:
+        """A date depends on the deployment's other files, so a list works them all out once."""
+        dates = self.context.setdefault("dates", {})
+        if video.pk not in dates:
+            dates.update(video_dates(video.project if self.parent else video.deployment))
+        return dates.get(video.pk) or FileDate()
 
-class DeploymentSerializer(serializers.ModelSerializer):
-    class Meta:
-        model = Deployment
-        fields = ["id", "name", "site", "camera", "latitude", "longitude", "depth"]
+    def get_date(self, video: Video) -> str | None:
+        date = self._date(video)
+        if date.when is None or not date.has_time:
+            return date.day or None
+        return (date.when if video.deployment.time_zone else date.when.replace(tzinfo=None)).isoformat()
 
-
-def _required_role(request: Request) -> Role:
-    return Role.ANNOTATOR if request.method in SAFE_METHODS else Role.ADMIN
+    def get_date_conflict(self, video: Video) -> bool:
+        return self._date(video).conflict
 
 
 @extend_schema(parameters=[OpenApiParameter("q", str, description="Words in the name, site or camera.")])
@@ -61,45 +77,11 @@ class VideoDetailView(generics.RetrieveUpdateAPIView):
     queryset = Video.objects.none()
 
     def get_object(self) -> Video:
-        return get_video(self.request.user, self.kwargs["video_id"], _required_role(self.request))
+        return get_video(self.request.user, self.kwargs["video_id"], role_for_method(self.request))
 
     def perform_update(self, serializer: serializers.BaseSerializer) -> None:
         assert isinstance(serializer.instance, Video)
         metadata.edit_video(serializer.instance, **serializer.validated_data)
-
-
-class DeploymentListView(generics.ListCreateAPIView):
-    serializer_class = DeploymentSerializer
-    queryset = Deployment.objects.none()
-
-    def get_queryset(self) -> QuerySet[Deployment]:
-        return get_project(self.request.user, self.kwargs["project_id"], Role.ANNOTATOR).deployments.all()
-
-    def create(self, request: Request, *args: object, **kwargs: object) -> Response:
-        self.project = get_project(request.user, self.kwargs["project_id"], Role.ADMIN)
-        return super().create(request)
-
-    def perform_create(self, serializer: serializers.BaseSerializer) -> None:
-        deployment = Deployment(project=self.project, **serializer.validated_data)
-        serializer.instance = metadata.save_deployment(deployment)
-
-
-class DeploymentDetailView(generics.RetrieveUpdateDestroyAPIView):
-    serializer_class = DeploymentSerializer
-    queryset = Deployment.objects.none()
-    http_method_names = ["get", "patch", "delete"]
-
-    def get_object(self) -> Deployment:
-        return get_deployment(self.request.user, self.kwargs["deployment_id"], _required_role(self.request))
-
-    def perform_update(self, serializer: serializers.BaseSerializer) -> None:
-        assert isinstance(serializer.instance, Deployment)
-        for name, value in serializer.validated_data.items():
-            setattr(serializer.instance, name, value)
-        metadata.save_deployment(serializer.instance)
-
-    def perform_destroy(self, instance: Deployment) -> None:
-        metadata.delete_deployment(instance)
 
 
 def _serve_derived(request: Request, file: FieldFile, content_type: str) -> HttpResponseBase:

@@ -3,6 +3,8 @@ or time.
 """
 
 import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time
 from typing import Any
 
 from django import forms
@@ -11,6 +13,7 @@ from django.utils.dateparse import parse_duration
 
 from annotator.common.forms import RowsField
 from annotator.core.errors import InputError
+from annotator.core.survey.dates import parse_time_zone
 from annotator.core.survey.timeline import format_clock
 from annotator.projects.models import Project
 from annotator.videos.models import MAX_SECONDS, Deployment, Video
@@ -41,13 +44,77 @@ class ClockField(forms.Field):
 
 
 class DeploymentForm(forms.ModelForm):
+    day = forms.DateField(
+        label="Date",
+        required=False,
+        help_text="It wins over the cameras' own clocks, which are often unset.",
+        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+    )
+    time_of_day = forms.TimeField(
+        label="Time",
+        required=False,
+        help_text="Optional. The local time at which the first file starts.",
+        widget=forms.TimeInput({"type": "time", "step": 1}, "%H:%M:%S"),
+    )
+    field_order = ["name", "site", "camera", "latitude", "longitude", "depth", "day", "time_of_day"]
+
     class Meta:
         model = Deployment
-        fields = ["name", "site", "camera", "latitude", "longitude", "depth"]
+        fields = ["name", "site", "camera", "latitude", "longitude", "depth", "time_zone"]
         help_texts = {
             "latitude": "Decimal degrees (WGS 84); south is negative.",
             "longitude": "Decimal degrees; west is negative.",
+            "time_zone": "Such as Australia/Perth or +08:00. It names the zone, and changes no time of day.",
         }
+
+    def __init__(self, data: Any, instance: Deployment) -> None:
+        start = instance.started_at
+        initial = (
+            {"day": start.date(), "time_of_day": start.time() if start.time() != time() else None}
+            if start
+            else {}
+        )
+        super().__init__(data, instance=instance, initial=initial)
+
+    def clean_day(self) -> date | None:
+        day: date | None = self.cleaned_data["day"]
+        if day and not 1900 <= day.year <= 2200:
+            raise forms.ValidationError("Check the year.")
+        return day
+
+    def clean_time_zone(self) -> str:
+        try:
+            return parse_time_zone(self.cleaned_data["time_zone"])
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+
+    def clean(self) -> None:
+        day, time_of_day = self.cleaned_data.get("day"), self.cleaned_data.get("time_of_day")
+        if time_of_day and not day and "day" not in self.errors:
+            self.add_error("day", "A time needs its date.")
+        self.instance.started_at = datetime.combine(day, time_of_day or time(), UTC) if day else None
+
+
+class CameraForm(forms.Form):
+    name = forms.CharField(max_length=200, help_text="Such as Left or Right.")
+
+
+class PlacesForm(forms.Form):
+    """Where each of some videos of one camera starts on their deployment's clock."""
+
+    def __init__(self, videos: Sequence[Video], data: Any = None) -> None:
+        super().__init__(data)
+        self.videos = videos
+        for video in videos:
+            field = ClockField(f"Start of {video.name}", video.offset, "0:00", signed=True)
+            # Only what was typed is saved: times are shown rounded, and a file may have moved since.
+            field.show_hidden_initial = True
+            self.fields[f"offset-{video.pk}"] = field
+
+    def offsets(self) -> dict[int, float]:
+        """The edited places, by video id."""
+        typed = {name: self.cleaned_data[name] for name in self.changed_data}
+        return {int(name.removeprefix("offset-")): at for name, at in typed.items() if at is not None}
 
 
 class VideoForm(forms.Form):
@@ -55,16 +122,20 @@ class VideoForm(forms.Form):
     deployment = DeploymentField(
         None, empty_label=None, help_text="It gives the site, camera, position and depth."
     )
+    camera = forms.CharField(
+        max_length=200, required=False, help_text="Such as Left or Right. A new name adds a camera."
+    )
     recorded_at = forms.DateTimeField(
         label="Recording time",
         required=False,
-        help_text="Of the first frame, by the camera's clock.",
+        help_text="Of the first frame, by the camera's clock. A date of the deployment wins over it.",
         widget=forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S"),
     )
     frame_rate = forms.FloatField(label="True frame rate")
 
     def __init__(self, video: Video, data: Any = None) -> None:
-        super().__init__(data, initial={name: getattr(video, name) for name in self.base_fields})
+        initial = {name: getattr(video, name) for name in self.base_fields}
+        super().__init__(data, initial=initial | {"camera": video.camera.name})
         _offer_deployments(self, video.project)
         if not video.frame_count:
             del self.fields["frame_rate"]
@@ -97,9 +168,13 @@ class VideosField(RowsField):
         """List those of `videos` that match the search. Any of `videos` is accepted, even if not listed."""
         self.queryset, self.search = videos.select_related("deployment"), search
         found = videos & search_videos(project, search)
-        rows = list(found.values_list("pk", "name", "deployment__name")[: MAX_LISTED_VIDEOS + 1])
+        columns = ("pk", "name", "deployment__name", "recording__camera__name", "recording__camera__counted")
+        rows = list(found.values_list(*columns)[: MAX_LISTED_VIDEOS + 1])
         self.listed, self.has_more = min(len(rows), MAX_LISTED_VIDEOS), len(rows) > MAX_LISTED_VIDEOS
-        self.widget.choices = [(pk, f"{name} ({place})") for pk, name, place in rows[:MAX_LISTED_VIDEOS]]
+        self.widget.choices = [
+            (pk, f"{name} ({place})" if counted else f"{name} ({place}, {camera}: not counted)")
+            for pk, name, place, camera, counted in rows[:MAX_LISTED_VIDEOS]
+        ]
 
 
 def parse_frame(text: str, video: Video, blank: int) -> int:
@@ -109,8 +184,8 @@ def parse_frame(text: str, video: Video, blank: int) -> int:
         return blank
     if re.fullmatch(r"\d{1,9}", digits := text.replace(",", "")):
         return int(digits)
-    if time := re.fullmatch(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:\.\d{1,6})?)", text):
-        hours, minutes, rest = map(float, time.groups("0"))
+    if typed := re.fullmatch(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:\.\d{1,6})?)", text):
+        hours, minutes, rest = map(float, typed.groups("0"))
         seconds = 3600 * hours + 60 * minutes + rest
         frame = video.clock.first_frame_from(seconds)
         # Pages show a video's length to the nearest second, and that time must mean its end.

@@ -51,13 +51,14 @@ def delete_deployment(deployment: Deployment) -> None:
 
 @transaction.atomic
 def edit_video(video: Video, **changes: Any) -> None:
-    """Check and save a person's changes to `name`, `deployment`, `camera`, `recorded_at` or `frame_rate`.
-
-    A camera is given by its name, and is made if it is new.
+    """Check and save a person's changes to `name`, `deployment`, `camera`, `offset`, `recorded_at` or
+    `frame_rate`. A camera is given by its name, and is made if it is new.
     """
-    video.refresh_from_db(fields=["deployment", "recording"])
+    video.refresh_from_db(fields=["deployment", "recording", "offset"])
     deployment, camera = changes.pop("deployment", video.deployment), changes.pop("camera", "")
+    camera = "" if camera == video.camera.name else camera
     changes = {field: value for field, value in changes.items() if value != getattr(video, field)}
+    offset = changes.pop("offset", None)
     if "frame_rate" in changes and not video.frame_count:
         raise InputError("The frame rate can be set once the video is ready.")
     for field, value in changes.items():
@@ -74,6 +75,8 @@ def edit_video(video: Video, **changes: Any) -> None:
         video.save(update_fields=["name"])
         if "recorded_at" in changes:
             placement.dates_changed([video])
+    if offset is not None:
+        placement.fix_offset(video, offset)
     video.refresh_from_db(fields=["offset", "span", "placing"])
     context_changed.send(video.project_id)
 

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from annotator.common.queries import built_once
 from annotator.core.clock import FrameClock
+from annotator.core.survey.dates import FileDate, date_start
 from annotator.projects.models import NOT_DELETED, Deletable, Project, Row, User
 
 if TYPE_CHECKING:
@@ -57,6 +58,11 @@ class Deployment(Deletable):
     def is_unsorted(self) -> bool:
         """Unsorted videos come from anywhere, so they share no clock, date or period."""
         return self.name == UNSORTED
+
+    @property
+    def start(self) -> FileDate:
+        """Its own date, if it has one."""
+        return date_start(self.started_at, self.time_zone) if self.started_at else FileDate()
 
 
 class Period(models.Model):

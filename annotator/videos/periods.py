@@ -40,8 +40,8 @@ def delete_period(period: Period) -> None:
 def set_periods(deployment: Deployment, periods: Iterable[tuple[str, float | None, float | None]]) -> None:
     """Replace the periods with these names, starts and ends.
 
-    One whose name stays is the same period. The others take over from the rest in order, and so keep the
-    numbers under which their samples may have been published.
+    One whose name stays is the same period, and keeps the number under which its sample may have been
+    published. Periods with no name are matched in order.
     """
     lock_deployment(deployment)
     wanted = [Period(deployment=deployment, name=name, start=start, end=end) for name, start, end in periods]
@@ -53,7 +53,8 @@ def set_periods(deployment: Deployment, periods: Iterable[tuple[str, float | Non
         names.add(period.name)
     old = list(Period.objects.filter(deployment=deployment))
     kept = {period.name: period for period in old if period.name and period.name in names}
-    spare = [period for period in old if period.name not in kept]
+    spare = [period for period in old if not period.name]
+    dropped = [period for period in old if period.name and period.name not in kept]
     last_number, changed = max((period.number for period in old), default=0), False
     for period in wanted:
         same = kept.get(period.name) or (spare.pop(0) if spare else None)
@@ -65,8 +66,8 @@ def set_periods(deployment: Deployment, periods: Iterable[tuple[str, float | Non
             period.pk, period.number = same.pk, same.number
         period.save()
         changed = True
-    Period.objects.filter(pk__in=[period.pk for period in spare]).delete()
-    if changed or spare:
+    Period.objects.filter(pk__in=[period.pk for period in spare + dropped]).delete()
+    if changed or spare or dropped:
         announce_change(deployment)
 
 

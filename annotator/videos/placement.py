@@ -20,6 +20,7 @@ from annotator.core.survey.placing import (
     follow_pictures,
     move_with_followers,
     place_camera_files,
+    places_agree_with_times,
 )
 from annotator.projects.signals import context_changed
 from annotator.videos.models import (
@@ -254,10 +255,16 @@ def length_changed(video: Video, *, periods_follow: bool = True) -> None:
 
 @transaction.atomic
 def dates_changed(videos: Iterable[Video]) -> None:
-    """Call this once videos' `recorded_at` is saved, since times give both the order and the pauses."""
+    """Call this once videos' `recorded_at` is saved. Files move only if they contradict their times."""
     recordings = Recording.objects.select_related("camera__deployment")
     for camera in {each.camera for each in recordings.in_bulk({v.recording_id for v in videos}).values()}:
-        if _place_files(camera, afresh=[Placing.AUTOMATIC]):
+        lock_deployment(camera.deployment)
+        files = [
+            _file_span(each) for each in _in_filming_order([v for v in _files_of(camera) if not v.deleted])
+        ]
+        if not places_agree_with_times(files):
+            origin = min(file.offset for file in files if file.offset is not None)
+            _place_files(camera, afresh=[Placing.AUTOMATIC], origin=origin)
             _announce_if_counted(camera)
 
 
@@ -342,7 +349,9 @@ def _in_filming_order(videos: Sequence[Video]) -> list[Video]:
     return [videos[position] for position in order_files(files)]
 
 
-def _place_files(camera: Camera, *, afresh: Sequence[Placing] = (), periods_follow: bool = True) -> bool:
+def _place_files(
+    camera: Camera, *, afresh: Sequence[Placing] = (), origin: float = 0, periods_follow: bool = True
+) -> bool:
     """Returns whether anything changed. Unsorted videos share no clock, and are left without a place."""
     if camera.deployment.is_unsorted:
         return False
@@ -350,7 +359,7 @@ def _place_files(camera: Camera, *, afresh: Sequence[Placing] = (), periods_foll
     videos = _files_of(camera)
     listed = _in_filming_order([video for video in videos if not video.deleted])
     files = [_file_span(video, afresh) for video in listed]
-    places = place_camera_files(files)
+    places = place_camera_files(files, origin)
     shifts = {video: places[video.pk] - video.offset for video in listed if video.placing != Placing.NONE}
     if camera.counted and periods_follow and any(shifts.values()):
         _keep_periods_on_their_pictures(camera.deployment, shifts)

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 
 from annotator.core.formats.interface import safe_name
@@ -55,8 +55,8 @@ def with_ingest_jobs(videos: list[Video]) -> list[tuple[Video, Job | None]]:
 
 def search_videos(project: Project, text: str = "") -> QuerySet[Video]:
     """The videos that have every word in their name or in their deployment's name, site or camera."""
-    videos = project.videos.select_related("deployment")
-    fields = ("name", "deployment__name", "deployment__site", "deployment__camera")
+    videos = project.videos.select_related("deployment", "recording__camera")
+    fields = ("name", "deployment__name", "deployment__site", "deployment__camera", "recording__camera__name")
     for word in text.replace("\0", " ").split()[:10]:
         videos = videos.filter(Q(*((f"{field}__icontains", word[:255]) for field in fields), _connector=Q.OR))
     return videos
@@ -79,6 +79,12 @@ def video_player_props(video: Video) -> dict[str, Any]:
         "frameRate": video.frame_rate,
         "generated": video.is_generated,
     }
+
+
+def cameras_in_use() -> QuerySet[Camera]:
+    """The counted cameras, and the others while they have a video that is not deleted."""
+    has_video = Exists(Video.objects.filter(recording__camera=OuterRef("pk")))
+    return Camera.objects.filter(Q(counted=True) | has_video)
 
 
 def _files_by_camera(videos: QuerySet[Video]) -> defaultdict[tuple[int, int], list[DeploymentFile]]:
@@ -119,12 +125,12 @@ def deployment_timeline(
     return lay_out_files(files, period, deployment.started_at, deployment.time_zone)
 
 
-def video_dates(subject: Project | Deployment) -> dict[int, FileDate]:
+def video_dates(subject: Project | Deployment) -> defaultdict[int, FileDate]:
     """When each video of every camera was filmed, by its id. Use this, and never `recorded_at` alone."""
     by_camera = _files_by_camera(subject.videos.all())
     deployments = subject.deployments.defer("columns") if isinstance(subject, Project) else [subject]
     homes = {deployment.pk: deployment for deployment in deployments}
-    dates: dict[int, FileDate] = {}
+    dates: defaultdict[int, FileDate] = defaultdict(FileDate)
     for (deployment, _), files in by_camera.items():
         home, ordered = homes[deployment], in_order_of_time(files)
         if home.is_unsorted:

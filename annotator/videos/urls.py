@@ -4,7 +4,9 @@ from annotator.videos import (
     add_views,
     api,
     bulk,
+    deployment_api,
     deployment_table,
+    deployment_views,
     playback_api,
     upload_api,
     video_list,
@@ -21,8 +23,10 @@ urlpatterns = [
     path("videos/<int:video_id>/", views.video_detail, name="detail"),
     path("videos/<int:video_id>/details/", views.video_edit, name="edit"),
     path("videos/<int:video_id>/prepare/", views.video_prepare, name="prepare"),
-    path("projects/<int:project_id>/deployments/", views.deployment_list, name="deployments"),
-    path("projects/<int:project_id>/deployments/new/", views.deployment_new, name="new-deployment"),
+    path("projects/<int:project_id>/deployments/", deployment_views.deployment_list, name="deployments"),
+    path(
+        "projects/<int:project_id>/deployments/new/", deployment_views.deployment_new, name="new-deployment"
+    ),
     path(
         "projects/<int:project_id>/deployments/import/",
         deployment_table.import_deployments,
@@ -33,8 +37,16 @@ urlpatterns = [
         deployment_table.download_deployments,
         name="download-deployments",
     ),
-    path("deployments/<int:deployment_id>/", views.deployment_edit, name="edit-deployment"),
-    path("deployments/<int:deployment_id>/delete/", views.deployment_delete, name="delete-deployment"),
+    path("deployments/<int:deployment_id>/", deployment_views.deployment_edit, name="edit-deployment"),
+    path(
+        "deployments/<int:deployment_id>/delete/",
+        deployment_views.deployment_delete,
+        name="delete-deployment",
+    ),
+    path("deployments/<int:deployment_id>/cameras/", deployment_views.deployment_detail, name="deployment"),
+    path("cameras/<int:camera_id>/rename/", deployment_views.camera_rename, name="rename-camera"),
+    path("cameras/<int:camera_id>/count/", deployment_views.camera_count, name="count-camera"),
+    path("cameras/<int:camera_id>/place/", deployment_views.camera_place_afresh, name="place-afresh"),
     path("api/projects/<int:project_id>/videos/", api.VideoListView.as_view(), name="api-videos"),
     path(
         "api/videos/<int:video_id>/playback/", playback_api.VideoPlaybackView.as_view(), name="api-playback"
@@ -54,9 +66,27 @@ urlpatterns = [
     path("api/videos/<int:video_id>/original/", api.VideoOriginalView.as_view(), name="api-original"),
     path("api/videos/<int:video_id>/frames/<int:frame>/", api.VideoFrameView.as_view(), name="api-frame"),
     path(
-        "api/projects/<int:project_id>/deployments/", api.DeploymentListView.as_view(), name="api-deployments"
+        "api/projects/<int:project_id>/deployments/",
+        deployment_api.DeploymentListView.as_view(),
+        name="api-deployments",
     ),
-    path("api/deployments/<int:deployment_id>/", api.DeploymentDetailView.as_view(), name="api-deployment"),
+    path(
+        "api/deployments/<int:deployment_id>/",
+        deployment_api.DeploymentDetailView.as_view(),
+        name="api-deployment",
+    ),
+    path(
+        "api/deployments/<int:deployment_id>/cameras/",
+        deployment_api.CameraListView.as_view(),
+        name="api-cameras",
+    ),
+    path("api/cameras/<int:camera_id>/", deployment_api.CameraDetailView.as_view(), name="api-camera"),
+    path(
+        "api/deployments/<int:deployment_id>/periods/",
+        deployment_api.PeriodListView.as_view(),
+        name="api-periods",
+    ),
+    path("api/periods/<int:period_id>/", deployment_api.PeriodDetailView.as_view(), name="api-period"),
     path("api/projects/<int:project_id>/proposal/", upload_api.ProposalView.as_view(), name="api-proposal"),
     path("api/projects/<int:project_id>/uploads/", upload_api.BeginUploadView.as_view(), name="api-uploads"),
     path("api/uploads/<int:upload_id>/", upload_api.UploadDetailView.as_view(), name="api-upload"),

@@ -6,7 +6,7 @@ from django import forms
 from annotator.assist.selectors import ready_videos
 from annotator.projects.models import Project
 from annotator.videos.forms import VideosField, parse_frame
-from annotator.videos.models import Video
+from annotator.videos.models import COUNTED, Video
 from annotator.work import services
 from annotator.work.models import Plan, StretchMethod
 
@@ -50,7 +50,13 @@ class SampleForm(PlanForm):
 
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data, instance=Plan(project=project, name="Sample"))
-        named = ready_videos(project).order_by().values_list("deployment__site", flat=True).distinct()
+        named = (
+            ready_videos(project)
+            .filter(COUNTED)
+            .order_by()
+            .values_list("deployment__site", flat=True)
+            .distinct()
+        )
         sites = {site or services.NO_SITE for site in named}
         field = self.fields["sites"]
         assert isinstance(field, forms.MultipleChoiceField)

@@ -16,7 +16,8 @@ from annotator.core.errors import InputError
 from annotator.core.sampler import cut_into_stretches
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
-from annotator.videos.models import Video, VideoState
+from annotator.videos.models import COUNTED, Video, VideoState
+from annotator.videos.selectors import video_dates
 from annotator.work import selectors
 from annotator.work.coverage import least_watched_frames, times_watched
 from annotator.work.models import Plan, Stretch, StretchMethod, Task, TaskReleaseReason
@@ -53,11 +54,12 @@ def _check_plan_size(count: int) -> None:
 
 def draw_sample(project: Project, method: str, design: SampleDesign) -> list[Stretch]:
     """Draw a sample of stretches. They are not saved, so that this serves as the preview too."""
-    videos = list(ready_videos(project).select_related("deployment"))
-    videos.sort(key=lambda v: (v.recorded_at.timestamp() if v.recorded_at else 0, v.deployment.name, v.name))
+    videos = list(ready_videos(project).filter(COUNTED).select_related("deployment"))
+    dates = video_dates(project)
+    videos.sort(key=lambda v: (dates[v.pk].timestamp, v.deployment.name, v.offset, v.name))
     recordings = []
     for at, video in enumerate(videos):
-        day = video.recorded_at.date().isoformat() if video.recorded_at else ""
+        day = dates[video.pk].day
         if design.sites and _site_name(video) not in design.sites:
             continue
         if (design.since or design.until) and not (day and design.since <= day <= (design.until or day)):

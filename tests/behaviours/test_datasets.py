@@ -60,7 +60,7 @@ def saved(send, video):
 def test_a_rule_is_counted_and_sampled_within_a_period(send, project):
     for day in (1, 2):
         with_pairs(make_video(project, f"day {day}", recorded_at=datetime(2011, 3, day, 12, tzinfo=UTC)))
-    with_pairs(make_video(project, "undated"))
+    with_pairs(make_video(project, "undated", deployment=project.deployments.create(name="Elsewhere")))
     assert send("count").json() == {"count": 6, "videos": 3, "searched": 3, "undated": 0}
     found = send("matches", sampling={"since": "2011-03-02", "order": "time", "number": 1}).json()
     assert (found["count"], found["undated"]) == (2, 1)

@@ -31,6 +31,8 @@ def test_a_recording_a_copy_and_a_day_are_never_on_both_sides(project, admin):
     day = {"recorded_at": datetime(2024, 6, 8, 9, tzinfo=UTC)}
     fields = {"a#201108200950_1": {}, "a#201108200950_2": {}, "copy": {"fingerprint": "f"}}
     fields |= {"original": {"fingerprint": "f"}, "dawn": day, "dusk": day}
+    for name, other_day in [("copy", 9), ("original", 10)]:  # or they would count on from the files before
+        fields[name]["recorded_at"] = datetime(2024, 6, other_day, tzinfo=UTC)
     release = release_of(admin, [labelled(project, n, swim(taxon=COMMON), **f) for n, f in fields.items()])
     recordings = [["a#201108200950_1", "a#201108200950_2"], ["copy", "original"]]
     assert groups(draft(admin, release)) == [*recordings, ["dawn", "dusk"]]

@@ -4,6 +4,7 @@ Times are stored as the local clock read, marked as UTC. A deployment's time zon
 clock is in, so setting or correcting the zone changes no time of day.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
@@ -77,6 +78,17 @@ class FileDate(NamedTuple):
         """The local day in ISO 8601, or empty if it is unknown."""
         return self.when.date().isoformat() if self.when else ""
 
+    @property
+    def timestamp(self) -> float:
+        """A key that sorts by time, with the unknown first."""
+        return self.when.timestamp() if self.when else -math.inf
+
+
+def date_start(started_at: datetime, time_zone: str) -> FileDate:
+    """A deployment's own date. Midnight means that only the day is known."""
+    start = in_zone(started_at, time_zone)
+    return FileDate(start, has_time=start.time() != time())
+
 
 def date_files(
     files: Sequence[TimedFile], started_at: datetime | None = None, time_zone: str = ""
@@ -89,11 +101,10 @@ def date_files(
     by_camera = _camera_times(files, time_zone)
     if started_at is None or not files:
         return [FileDate(when, when) for when in by_camera]
-    start = in_zone(started_at, time_zone)
-    has_time = start.time() != time()
-    first = by_camera[0]
-    if first and not has_time and start.date() in (first.date(), _later(first, -files[0].offset).date()):
-        return [FileDate(when, when) for when in by_camera]
+    start, has_time = in_zone(started_at, time_zone), date_start(started_at, time_zone).has_time
+    first = next(((at, file.offset) for at, file in zip(by_camera, files, strict=True) if at), None)
+    if first and not has_time and start.date() in (first[0].date(), _later(first[0], -first[1]).date()):
+        return [FileDate(at, at) if at else FileDate(start, has_time=False) for at in by_camera]
     dates = []
     for file, camera_time in zip(files, by_camera, strict=True):
         when = _later(start, file.offset)
@@ -103,10 +114,13 @@ def date_files(
 
 
 def _camera_times(files: Sequence[TimedFile], time_zone: str) -> list[datetime | None]:
-    """A file with no time of its own takes it from the nearest earlier one, or else from the first."""
-    known = next((file for file in files if file.recorded_at), None)
+    """A file with no time of its own takes it from the nearest earlier one, or else from a later chapter."""
+    first = next((file for file in files if file.recorded_at), None)
+    known: TimedFile | None = None
     times: list[datetime | None] = []
     for file in files:
+        if known is None and first and file.recording is not None and file.recording == first.recording:
+            known = first
         # Some cameras stamp every chapter with the start of the whole recording.
         repeats = (
             known is not None

@@ -4,6 +4,7 @@ A place is worked out once and then stored. It changes only to make room for a f
 when the file that it runs on from turns out to have another length. A fixed place never changes.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -13,6 +14,7 @@ from annotator.core.camera_files import seconds_between
 
 TOUCHING = 1e-6  # seconds
 CLOCK_STEP = 1.0  # cameras write whole seconds, so a shorter pause is only rounding
+_NOTICEABLE = 0.05  # seconds, or about a frame
 
 
 class FileSpan(NamedTuple):
@@ -26,14 +28,14 @@ class FileSpan(NamedTuple):
     timecode: float | None = None
 
 
-def place_camera_files(files: Sequence[FileSpan]) -> dict[int, float]:
+def place_camera_files(files: Sequence[FileSpan], origin: float = 0.0) -> dict[int, float]:
     """Each file's offset, by id. The files come in the order that the camera's times and names give.
 
     The chapters of a recording are joined end to end. Between recordings there is the pause that their times
-    show, if any.
+    show, if any. If no file has a place yet, the first starts at `origin`.
     """
     ordered = _merge_new_files(files)
-    line = _Line(_first_offset(ordered))
+    line = _Line(origin if all(file.offset is None for file in files) else _first_offset(ordered))
     changed: FileSpan | None = None  # the file before, if it is new, has moved or has another length
     for file in ordered:
         start = line.next_start(file)
@@ -70,12 +72,17 @@ class _Line:
         self._coded: FileSpan | None = None
 
     def next_start(self, file: FileSpan) -> float:
+        by_clock = self.start_by_clock(file)
+        return self._end if by_clock is None else by_clock
+
+    def start_by_clock(self, file: FileSpan) -> float | None:
+        """Where the camera's clock puts a file that begins a recording, or None if it cannot tell."""
         if file.recording != self._recording:
             for known in filter(None, (self._dated, self._coded)):
                 if (apart := seconds_between(known, file)) is not None:
                     by_clock = self.offsets[known.id] + apart
                     return by_clock if by_clock - self._end >= CLOCK_STEP else self._end
-        return self._end
+        return None
 
     def add(self, file: FileSpan, start: float) -> None:
         self._end = max(self._end, start + file.length) if self.offsets else start + file.length
@@ -84,6 +91,21 @@ class _Line:
             self._dated = file
         if file.timecode is not None and not (self._coded and self._coded.recording == file.recording):
             self._coded = file
+
+
+def places_agree_with_times(files: Sequence[FileSpan]) -> bool:
+    """Whether the places that are not fixed have the order of `files` and the pauses of their times."""
+    line, last = _Line(0.0), -math.inf
+    for file in files:
+        if file.offset is None:
+            continue
+        if not file.fixed:
+            by_clock = line.start_by_clock(file)
+            if file.offset < last or (by_clock is not None and abs(by_clock - file.offset) >= CLOCK_STEP):
+                return False
+            last = file.offset
+        line.add(file, file.offset)
+    return True
 
 
 def _merge_new_files(files: Sequence[FileSpan]) -> list[FileSpan]:
@@ -135,11 +157,20 @@ def move_with_followers(files: Iterable[FileSpan], moves: Mapping[int, float]) -
         ids.append(file.id)
         wanted.append((moves.get(file.id, old + shift), file.id not in moves and shift != 0, file.span))
         old_end = old + file.span
-    offsets, end = {}, -float("inf")
+    offsets, end = {}, -math.inf
     for (start, follows, span), file_id in sorted(zip(wanted, ids, strict=True)):
         offsets[file_id] = max(start, end) if follows else start
         end = max(end, offsets[file_id] + span)
     return offsets
+
+
+def gaps_before(files: Sequence[tuple[float, float]]) -> list[float]:
+    """For files given as offset and length in order of time, the pause before each. An overlap is below 0."""
+    gaps, end = [], files[0][0] if files else 0.0
+    for offset, length in files:
+        gaps.append(offset - end if abs(offset - end) >= _NOTICEABLE else 0.0)
+        end = max(end, offset + length)
+    return gaps
 
 
 class MovedFootage(NamedTuple):

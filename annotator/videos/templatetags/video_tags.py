@@ -1,6 +1,8 @@
 from django import template
+from django.utils import dateformat
 
 from annotator.core.survey import timeline
+from annotator.core.survey.dates import FileDate
 
 register = template.Library()
 
@@ -9,6 +11,20 @@ register = template.Library()
 def clock(seconds: float) -> str:
     """Show seconds as m:ss, with hours in front when there are any."""
     return timeline.format_clock(seconds, decimals=0)
+
+
+@register.filter
+def filmed(date: FileDate | None) -> str:
+    """Show a date by the local clock, which Django's own `date` filter would turn into UTC."""
+    if date is None or date.when is None:
+        return ""
+    return dateformat.format(date.when, "j M Y, H:i" if date.has_time else "j M Y")
+
+
+@register.filter
+def by_camera(date: FileDate) -> str:
+    """Show what the camera's own clock says."""
+    return filmed(FileDate(date.camera_time))
 
 
 @register.filter
