@@ -30,18 +30,25 @@ def populate(project, people, count):
     recordings = Recording.objects.bulk_create(Recording(camera=each, name=str(each.pk)) for each in cameras)
     length = {"frame_count": FRAMES, "span": FRAMES / 25, "state": "no_file", "placing": "automatic"}
     videos = Video.objects.bulk_create(
-        Video(project=project, deployment=drop, recording=own, name=f"{drop.pk}-{n}", offset=n * 600, **length)
+        Video(
+            project=project, deployment=drop, recording=own, name=f"{drop.pk}-{n}", offset=n * 600, **length
+        )
         for drop, own in zip(drops, recordings, strict=True)
         for n in range(CHAPTERS)
     )
     seen = {"coverage": [[0, FRAMES]]}
     GroundTruth.objects.bulk_create(
-        GroundTruth(video=video, author=person, submitted_revision=0, **seen) for video in videos for person in people
+        GroundTruth(video=video, author=person, submitted_revision=0, **seen)
+        for video in videos
+        for person in people
     )
-    runs = GroundTruth.objects.bulk_create(GroundTruth(video=video, kind="detected", **seen) for video in videos)
+    runs = GroundTruth.objects.bulk_create(
+        GroundTruth(video=video, kind="detected", **seen) for video in videos
+    )
     Findings.objects.bulk_create(Findings(ground_truth=run, likely=run.pk % 30) for run in runs)
     BestGroundTruth.objects.bulk_create(
-        BestGroundTruth(video=video, version=1, people=2, track_count=video.pk % 20, **seen) for video in videos
+        BestGroundTruth(video=video, version=1, people=2, track_count=video.pk % 20, **seen)
+        for video in videos
     )
     return ",".join(str(video.pk) for video in videos)
 
@@ -71,7 +78,9 @@ def measure(count):
         "Date all": lambda: client.post(f"{url}date/", {**everything, "day": "2024-06-01"}),
         "Move all": lambda: client.post(f"{url}move/", {**everything, "new_name": "One"}),
         "Delete all": lambda: client.post(f"{url}delete/", everything),
-        "Restore all": lambda: client.post(f"/deleted/{Deletion.objects.first().pk}/restore/", {"together": ""}),
+        "Restore all": lambda: client.post(
+            f"/deleted/{Deletion.objects.first().pk}/restore/", {"together": ""}
+        ),
     }
     queries = []
 
@@ -83,7 +92,9 @@ def measure(count):
         queries.clear()
         start = time.process_time()
         with connection.execute_wrapper(note):
-            assert step().status_code == (302 if name.split()[0] in ("Date", "Move", "Delete", "Restore") else 200)
+            assert step().status_code == (
+                302 if name.split()[0] in ("Date", "Move", "Delete", "Restore") else 200
+            )
         print(f"{name}: {time.process_time() - start:.2f} s of CPU, {len(queries)} queries")
     assert project.videos.filter(deployment__name="One").count() == count
     print(speed([yardstick() for _ in range(20)]))

@@ -167,7 +167,7 @@ def date_videos(project: Project, videos: Sequence[Video], day: date, time_of_da
     by_deployment: defaultdict[int, list[Video]] = defaultdict(list)
     for video in videos:
         by_deployment[video.deployment_id].append(video)
-    ids, dates = {video.pk for video in videos}, video_dates(project)
+    ids, dates = {video.pk for video in videos}, video_dates(project, by_deployment)
     counted = project.videos.filter(COUNTED).values_list("pk", "deployment")
     partly_chosen = {deployment for pk, deployment in counted if pk not in ids}
     whole, single = [], []

@@ -4,7 +4,7 @@ an annotation file describes a video.
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -98,9 +98,16 @@ def _files_by_camera(videos: QuerySet[Video]) -> defaultdict[tuple[int, int], li
     return files
 
 
-def files_by_deployment(subject: Project | Deployment) -> defaultdict[int, list[DeploymentFile]]:
+def videos_among(subject: Project | Deployment, among: Collection[int] | None) -> QuerySet[Video]:
+    """The videos of the deployments with these ids, such as those on one page. None means all."""
+    return subject.videos.all() if among is None else subject.videos.filter(deployment__in=among)
+
+
+def files_by_deployment(
+    subject: Project | Deployment, among: Collection[int] | None = None
+) -> defaultdict[int, list[DeploymentFile]]:
     """The videos of the counted cameras, by deployment id."""
-    found = _files_by_camera(subject.videos.filter(COUNTED))
+    found = _files_by_camera(videos_among(subject, among).filter(COUNTED))
     return defaultdict(list, {deployment: files for (deployment, _), files in found.items()})
 
 
@@ -125,9 +132,11 @@ def deployment_timeline(
     return lay_out_files(files, period, deployment.started_at, deployment.time_zone)
 
 
-def video_dates(subject: Project | Deployment) -> defaultdict[int, FileDate]:
+def video_dates(
+    subject: Project | Deployment, among: Collection[int] | None = None
+) -> defaultdict[int, FileDate]:
     """When each video of every camera was filmed, by its id. Use this, and never `recorded_at` alone."""
-    by_camera = _files_by_camera(subject.videos.all())
+    by_camera = _files_by_camera(videos_among(subject, among))
     deployments = subject.deployments.defer("columns") if isinstance(subject, Project) else [subject]
     homes = {deployment.pk: deployment for deployment in deployments}
     dates: defaultdict[int, FileDate] = defaultdict(FileDate)

@@ -179,7 +179,7 @@ class VideoListing:
     def _figures(self, keys: list[VideoKey], videos: QuerySet[Video]) -> Mapping[int, VideoFigures]:
         request = FiguresRequest(self.project, self.user, self.role, videos)
         figures_wanted.send(request)
-        windows = analysed_windows(self.project)
+        windows = analysed_windows(self.project, among={key.deployment for key in keys})
         for key in keys:
             figures, whole = request.figures[key.id], [(0, key.frame_count)]
             figures.frame_count = key.frame_count
@@ -201,11 +201,12 @@ class VideoListing:
         with_others = set(
             self.project.deployments.filter(cameras__counted=False).values_list("pk", flat=True)
         )
+        dates = video_dates(self.project, {key.deployment for key in keys})
         rows = []
         for video, job in with_ingest_jobs([found[key.id] for key in keys if key.id in found]):
             camera = video.camera.name if video.deployment_id in with_others else ""
             columns = [video.deployment.columns.get(name, "") for name in self.shown_columns]
-            date = self._dates.get(video.pk, FileDate())
+            date = dates.get(video.pk, FileDate())
             rows.append(VideoRow(video, job, figures[video.pk], date, camera, columns))
         return rows
 

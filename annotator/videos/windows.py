@@ -1,28 +1,30 @@
 """Which frames of each video lie within its deployment's periods, and so count in a survey."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from annotator.core.survey.maxn import WHOLE_VIDEO, AnalysedWindow
 from annotator.core.survey.timeline import AnalysedPeriod, DeploymentFile
 from annotator.projects.models import Project, Role
 from annotator.videos.models import COUNTED, Deployment, Video
-from annotator.videos.selectors import files_by_deployment, periods_by_deployment
+from annotator.videos.selectors import files_by_deployment, periods_by_deployment, videos_among
 
 PERIOD_SETTER = Role.EXPERT  # the least role that sets a period in the editor, since it changes the results
 
 
-def analysed_windows(project: Project, only: Deployment | None = None) -> dict[int, list[AnalysedWindow]]:
+def analysed_windows(
+    project: Project, only: Deployment | None = None, among: Collection[int] | None = None
+) -> dict[int, list[AnalysedWindow]]:
     """The windows that count in each video, by its id. A video that is left out counts whole.
 
     A video outside every period has no window, and nor has one from a camera that is not counted.
     """
     subject = only or project
     found: dict[int, list[AnalysedWindow]] = {
-        pk: [] for pk in subject.videos.exclude(COUNTED).values_list("pk", flat=True)
+        pk: [] for pk in videos_among(subject, among).exclude(COUNTED).values_list("pk", flat=True)
     }
     if periods := {pk: own for pk, own in periods_by_deployment(subject).items() if own}:
-        files = files_by_deployment(subject)
+        files = files_by_deployment(subject, among)
         for pk, own in periods.items():
             found |= {file.id: _windows_of(file, own) for file in files[pk]}
     return found

@@ -43,6 +43,7 @@ from annotator.species.models import Vote, VoteSource
 from annotator.species.votes import cast_votes
 from annotator.surveys.models import Publication
 from annotator.videos import uploads
+from annotator.videos.metadata import save_deployment
 from annotator.videos.periods import set_periods
 from annotator.work.services import assign_next_task
 from games.flash.rules.scoring import QualityMeasure
@@ -176,7 +177,8 @@ def _publish(video, person, owner, folder):
     project = video.project
     consolidate_video(video)
     models.add_model(project, write_blank_model(folder / "blank"), origin="A blank file")
-    project.deployments.filter(pk=video.deployment_id).update(latitude=21.9, longitude=120.8)
+    video.deployment.name, video.deployment.latitude, video.deployment.longitude = "Reef", 21.9, 120.8
+    save_deployment(video.deployment)
     set_periods(video.deployment, [("On the seabed", 0.2, None)])
     Publication.objects.create(project=project, title="Reef survey", creators="Reef group")
     for source in ("detector", f"person:{PERSON}"):
