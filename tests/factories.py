@@ -2,7 +2,7 @@ from annotator.core.progress import no_progress
 from annotator.projects.models import Role, User
 from annotator.projects.services import grant_role
 from annotator.videos.adding import add_video_file
-from annotator.videos.ingest import ingest_video
+from annotator.videos.ingest import ingest_generated_video
 from annotator.videos.models import Video, VideoState
 from annotator.videos.placement import add_video, fix_offset
 
@@ -29,6 +29,6 @@ def make_video(project, name="clip", *, camera="", recording="", offset=None, **
 def ingest_file(project, path):
     """A real video, ready to play."""
     video = add_video_file(project, path)
-    ingest_video(video, no_progress)
+    ingest_generated_video(video, no_progress)
     video.refresh_from_db()
     return video

@@ -3,7 +3,7 @@ from annotator.assist.models import Findings
 from annotator.assist.new_videos import detector_feed, is_due_for_proposals
 from annotator.assist.preannotation import discard_chunks
 from annotator.core.annotation import Coverage
-from annotator.core.video.renumbering import Renumbering
+from annotator.core.renumbering import Renumbering
 from annotator.groundtruth.access import blind_tasks
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.models import User

@@ -16,9 +16,11 @@ from django.shortcuts import get_object_or_404
 from annotator.core.annotation import Coverage
 from annotator.core.errors import InputError
 from annotator.groundtruth.models import DeletedTrack, GroundTruth, Object, Track
+from annotator.groundtruth.renumbering import renumber_edit
 from annotator.groundtruth.rows import Json, count_objects, object_from_json, tracks_json
 from annotator.groundtruth.signals import events_edited
 from annotator.projects.taxa import taxon_names
+from annotator.videos.files import past_renumbering
 from annotator.videos.models import Video
 
 EDITABLE_FIELDS = ("coverage", "coverage_is_guess", "marking", "scope", "scope_taxa")
@@ -35,11 +37,14 @@ def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Js
 
     `EditSerializer` must already have checked them.
     """
-    _check_frames_and_taxa(ground_truth.video, edits)
     with transaction.atomic():
         locked = get_object_or_404(
             GroundTruth.with_hidden.select_for_update(), pk=ground_truth.pk, hidden=False
         )
+        # A renumbering of the video's frames takes this lock too, and moves the revision on.
+        video = ground_truth.video if locked.revision == ground_truth.revision else locked.video
+        edits = _in_present_numbers(video, edits)
+        _check_frames_and_taxa(video, edits)
         sender, _ = locked.clients.get_or_create(name=client)
         start = locked.revision
         for edit in edits:
@@ -54,6 +59,15 @@ def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Js
         copies = locked.tracks.filter(conflict_of__gt="").values("key", "conflict_of")
         conflicts = [each for each in copies if each["conflict_of"] in keys]
     return {"revision": locked.revision, "state": locked.state, "conflicts": conflicts}
+
+
+def _in_present_numbers(video: Video, edits: list[Json]) -> list[Json]:
+    """Move the edits that were made before the video's check found some frames undecodable."""
+    counts = {edit.get("frame_count", video.frame_count) for edit in edits}
+    if counts <= {video.frame_count} or not (renumbering := past_renumbering(video)):
+        return edits
+    listed = len(renumbering.numbers)
+    return [renumber_edit(edit, renumbering) if edit.get("frame_count") == listed else edit for edit in edits]
 
 
 def _check_frames_and_taxa(video: Video, edits: list[Json]) -> None:

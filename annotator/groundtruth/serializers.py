@@ -150,6 +150,9 @@ class MarkedEventSerializer(serializers.Serializer):
 class EditSerializer(serializers.Serializer):
     sequence = whole_number_field(min_value=1)
     base_revision = whole_number_field()
+    frame_count = whole_number_field(
+        required=False, help_text="The video's, when the edit was made. If it has changed, the edit is moved."
+    )
     tracks = TrackEditSerializer(many=True, required=False)
     cover = frame_ranges_field(required=False)
     uncover = frame_ranges_field(required=False)

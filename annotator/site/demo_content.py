@@ -28,7 +28,7 @@ from annotator.species.labels import label_for_taxon
 from annotator.species.models import Vote, VoteSource
 from annotator.species.votes import cast_votes
 from annotator.videos.adding import add_video_file
-from annotator.videos.ingest import ingest_video
+from annotator.videos.ingest import ingest_generated_video
 from annotator.videos.metadata import fill_metadata, get_or_create_deployment
 from annotator.videos.models import Video, VideoState
 from annotator.work import services
@@ -79,7 +79,7 @@ def add_annotated_clips(
         step = sub_progress(progress, 0.95 * done / len(clips), 0.95 * (done + 1) / len(clips), label)
         video = project.videos.filter(name=clip.name, is_generated=True).first()
         video = video or add_clip(project, clip, sub_progress(step, 0, 0.6))
-        ingest_video(video, sub_progress(step, 0.6, 0.8))
+        ingest_generated_video(video, sub_progress(step, 0.6, 0.8))
         _add_simulated_work(video, clip, sub_progress(step, 0.8, 0.9))
         consolidate_video(video, sub_progress(step, 0.9, 0.92))
         if clip.proposals:
@@ -166,7 +166,7 @@ def open_games(project: Project, progress: Progress = no_progress, clip: DemoCli
     video = generated.filter(name=clip.name).first() or add_clip(
         project, clip, sub_progress(progress, 0, 0.5)
     )
-    ingest_video(video, sub_progress(progress, 0.5, 0.7))
+    ingest_generated_video(video, sub_progress(progress, 0.5, 0.7))
     truth = clip.reef.truth()
     if not video.ground_truths.filter(gold=True).exists():
         author = simulated_member(project, REFERENCE_AUTHOR)

@@ -14,7 +14,7 @@ from rest_framework import serializers
 from annotator.core.campaign import FilePlace
 from annotator.core.errors import InputError
 from annotator.core.video import VIDEO_SUFFIXES
-from annotator.core.video.transcoder import estimate_transcode
+from annotator.core.video.estimate import estimate_preparation
 from annotator.projects.access import get_project, signed_in_user
 from annotator.projects.models import Project, Role
 from annotator.videos import files, folders, uploads
@@ -99,6 +99,6 @@ def _proposal_context(project: Project, folder: Path) -> dict[str, Any]:
         "new": len(new),
         "known": len(present) - len(new),
         "size": sum(each["size"] for each in proposal["files"]),
-        "estimate": estimate_transcode(list(new.values())),
+        "estimate": estimate_preparation(list(new.values())),
         "free": files.free_bytes(),
     }

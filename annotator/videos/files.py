@@ -7,12 +7,15 @@ from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 
+from django.core.files.storage import default_storage
+from django.db.models import Model
 from django.db.models.fields.files import FieldFile
 from PIL import Image
 
 from annotator.common import storage
 from annotator.core.errors import InputError, prefix_errors
 from annotator.core.progress import Progress, no_progress
+from annotator.core.renumbering import Renumbering
 from annotator.core.video import RGB, Footage, FrameIndex
 from annotator.core.video.open_readers import PooledFootage
 from annotator.videos.models import Video
@@ -20,7 +23,17 @@ from annotator.videos.models import Video
 
 def store_video_file(field: FieldFile, path: Path, name: str, *, move: bool) -> None:
     """Put a local file into storage for one of a video's file fields. The row is not saved."""
-    field.name = storage.store_file(f"videos/{field.instance.pk}/{name}", path, move=move)
+    field.name = storage.store_file(_stored_name(field.instance, name), path, move=move)
+
+
+def _stored_name(video: Model, name: str) -> str:
+    return f"videos/{video.pk}/{name}"
+
+
+def _store_bytes(video: Video, name: str, content: bytes) -> str:
+    with storage.scratch_folder() as folder:
+        Path(folder, name).write_bytes(content)
+        return storage.store_file(_stored_name(video, name), Path(folder, name))
 
 
 def work_folder(video: Video) -> Path:
@@ -53,13 +66,52 @@ def original_is_intact(video: Video) -> bool:
 
 
 JPEG_QUALITY = 92
+THUMBNAIL_QUALITY = 82
+_CHECKED_INDEX, _UNCHECKED_INDEX = "index.bin", "unchecked-index.bin"
 
 
 def read_frame_index(video: Video) -> FrameIndex:
     if not video.index:
         raise InputError(f"{video.name}: its frames cannot be read until it has a file and is ready.")
-    with video.index.storage.open(str(video.index.name)) as file:
+    try:
+        return _read_index(str(video.index.name))
+    except FileNotFoundError:
+        if not awaits_check(video):
+            raise
+        # The check has ended since this row was read, and found the same frames.
+        return _read_index(_stored_name(video, _CHECKED_INDEX))
+
+
+def _read_index(name: str) -> FrameIndex:
+    with default_storage.open(name) as file:
         return FrameIndex.unpack(file.read())
+
+
+def store_frame_index(video: Video, index: FrameIndex) -> str:
+    """Returns its name in storage. The row is not changed."""
+    return _store_bytes(video, _CHECKED_INDEX if index.checked else _UNCHECKED_INDEX, index.pack())
+
+
+def awaits_check(video: Video) -> bool:
+    """Whether its frames are known only from the container's tables, and have yet to be decoded."""
+    return video.index.name == _stored_name(video, _UNCHECKED_INDEX)
+
+
+def discard_unchecked_index(video: Video) -> None:
+    default_storage.delete(_stored_name(video, _UNCHECKED_INDEX))
+
+
+def past_renumbering(video: Video) -> Renumbering | None:
+    """How the check moved the video's frames, if it did. The unchecked index is then kept, to tell."""
+    name = _stored_name(video, _UNCHECKED_INDEX)
+    if awaits_check(video) or not default_storage.exists(name):
+        return None
+    return Renumbering.between(_read_index(name).rows["timestamp"], read_frame_index(video).rows["timestamp"])
+
+
+def store_thumbnail(video: Video, pixels: RGB) -> str:
+    """Returns its name in storage. The row is not changed."""
+    return _store_bytes(video, "thumbnail.jpg", encode_jpeg(pixels, THUMBNAIL_QUALITY))
 
 
 def open_footage(video: Video) -> Footage:
@@ -102,9 +154,9 @@ def read_frames(
         yield from footage.read(frames, size)
 
 
-def encode_jpeg(pixels: RGB) -> bytes:
+def encode_jpeg(pixels: RGB, quality: int = JPEG_QUALITY) -> bytes:
     out = BytesIO()
-    Image.fromarray(pixels).save(out, "JPEG", quality=JPEG_QUALITY)
+    Image.fromarray(pixels).save(out, "JPEG", quality=quality)
     return out.getvalue()
 
 

@@ -1,6 +1,6 @@
+from annotator.core.renumbering import Renumbering
 from annotator.core.video import Footage
 from annotator.core.video.consumer import FrameConsumer
-from annotator.core.video.renumbering import Renumbering
 from annotator.videos import playback
 from annotator.videos.models import Video
 from annotator.videos.signals import frames_renumbered, frames_wanted

@@ -1,7 +1,7 @@
 from annotator.common.signals import Signal
+from annotator.core.renumbering import Renumbering
 from annotator.core.video.consumer import FrameConsumer
 from annotator.core.video.reader import Footage
-from annotator.core.video.renumbering import Renumbering
 from annotator.projects.models import User
 from annotator.videos.figures import FiguresRequest
 from annotator.videos.models import Deployment, Video

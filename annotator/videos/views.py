@@ -9,7 +9,7 @@ from annotator.projects.access import role_in_project, signed_in_user
 from annotator.projects.models import Role
 from annotator.videos.access import get_video
 from annotator.videos.forms import VideoForm
-from annotator.videos.ingest import queue_ingest
+from annotator.videos.ingest import queue_ingest, queue_scan
 from annotator.videos.metadata import (
     edit_video,
 )
@@ -52,4 +52,6 @@ def video_prepare(request: HttpRequest, video_id: int) -> HttpResponse:
     video = get_video(request.user, video_id, Role.ADMIN)
     if video.state != VideoState.READY:
         queue_ingest(video, signed_in_user(request))
+    else:
+        queue_scan(video, signed_in_user(request))
     return redirect("videos:detail", video.pk)

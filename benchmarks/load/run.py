@@ -11,6 +11,7 @@ from django.db import connection
 
 from annotator.jobs.models import Job, JobState
 from annotator.projects.models import Role
+from annotator.videos.ingest import SCAN_JOB
 from annotator.videos.selectors import INGEST_JOB
 from benchmarks.load.browser import by_route
 from benchmarks.load.crowd import Crowd, failed_jobs, settle
@@ -74,7 +75,7 @@ def _watch(site, seconds):
     most, ingesting, speeds, until = 0, [], [], time.monotonic() + seconds
     while (left := until - time.monotonic()) > 0:
         time.sleep(min(left, 2))
-        ingesting.append(Job.objects.filter(kind=INGEST_JOB, state=JobState.RUNNING).exists())
+        ingesting.append(Job.objects.filter(kind__in=[INGEST_JOB, SCAN_JOB], state=JobState.RUNNING).exists())
         speeds.append(yardstick())
         if site.postgresql:
             with connection.cursor() as cursor:

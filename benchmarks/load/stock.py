@@ -14,7 +14,7 @@ from annotator.groundtruth.models import GroundTruthKind
 from annotator.projects.models import Project, Role
 from annotator.projects.services import create_project, get_or_create_member, grant_role
 from annotator.videos.adding import add_video_file
-from annotator.videos.ingest import ingest_video
+from annotator.videos.ingest import ingest_generated_video
 from games.access import get_or_create_arcade
 from games.flash import clips
 from games.flash.models import Clip, Opening
@@ -62,7 +62,7 @@ def stock(folder, videos, crops_per_species):
     write_video(folder / "reef.mp4", REEF.frames(), REEF.rate)
     for number in range(videos):
         video = add_video_file(project, folder / "reef.mp4", name=f"reef-{number}")
-        ingest_video(video, lambda *_: None)
+        ingest_generated_video(video, lambda *_: None)
         gold = number == 0
         store.publish_ground_truths(
             [

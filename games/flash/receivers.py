@@ -1,9 +1,11 @@
 from annotator.assist.signals import detection_job_finished
 from annotator.best.signals import consolidation_job_finished
 from annotator.clicks.signals import plays_consolidated
+from annotator.core.renumbering import Renumbering
 from annotator.projects.models import Project, User
 from annotator.videos.models import Video
-from games.flash import job_queue, results
+from annotator.videos.signals import frames_renumbered
+from games.flash import clips, job_queue, results
 from games.signals import guest_merged
 
 
@@ -20,6 +22,13 @@ def confirm_discoveries(video: Video) -> None:
     results.apply_click_verdicts(video)
     if hasattr(video, "flash_opening"):
         job_queue.queue_clip_preparation(video)
+
+
+@frames_renumbered.connect
+def cut_clips_again(video: Video, renumbering: Renumbering) -> None:
+    for clip in video.flash_clips.exclude(pack=""):
+        clips.drop_pack(clip)
+    prepare_clips_again(video.project, video.pk)
 
 
 @guest_merged.connect

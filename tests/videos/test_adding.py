@@ -1,4 +1,3 @@
-import importlib
 import shutil
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,7 +7,7 @@ from django.core.management import CommandError, call_command
 
 from annotator.core.errors import InputError
 from annotator.core.progress import no_progress
-from annotator.core.video import transcode_video
+from annotator.core.video.scan import check_video
 from annotator.jobs import runner
 from annotator.jobs.models import Job
 from annotator.jobs.services import apply_job_action
@@ -45,27 +44,26 @@ def test_a_job_makes_a_video_ready_without_copying_it(project, admin, footage, r
 
 
 def test_a_paused_job_resumes_where_it_was(project, admin, footage, run_jobs, monkeypatch):
-    monkeypatch.setattr(importlib.import_module("annotator.core.video.transcoder"), "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(runner, "REPORT_SECONDS", 0)
     video = add_video_file(project, footage(count=60))
-    job, reported, transcode = queue_ingest(video, admin), [], transcode_video
+    job, reported = queue_ingest(video, admin), []
 
     def watched(path, folder, report):
         def on_progress(done, expected):
             reported.append(done)
-            if done == 36:
+            if len(reported) == 36:
                 apply_job_action(job, "pause")
             report(done, expected)
 
-        return transcode(path, folder, on_progress)
+        return check_video(path, folder, on_progress)
 
-    monkeypatch.setattr(ingest, "transcode_video", watched)
+    monkeypatch.setattr(ingest, "check_video", watched)
     run_jobs()
     assert Video.objects.get().state == "pending"
     apply_job_action(job, "resume")
     run_jobs()
     video.refresh_from_db()
-    assert reported == [12, 24, 36, 48, 60]
+    assert reported == [*range(1, 37), *range(36, 61)]
     assert [number_on(pixels) for _, pixels in files.read_frames(video)] == list(range(60))
 
 

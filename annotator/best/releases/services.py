@@ -12,6 +12,7 @@ from annotator.core.errors import InputError
 from annotator.jobs.models import Job
 from annotator.jobs.services import enqueue_job, latest_job
 from annotator.projects.models import Project, User
+from annotator.videos.files import awaits_check
 from annotator.videos.selectors import clip_fields, export_folders
 
 RELEASE_JOB = "best.release"
@@ -33,6 +34,11 @@ def freeze_release(
     """
     if not versions:
         raise InputError("Choose at least one video that has a best ground truth.")
+    if unchecked := [best.video.name for best in versions if awaits_check(best.video)]:
+        raise InputError(
+            f"'{unchecked[0]}' has not been checked for damage yet, so its frame numbers could still change. "
+            "Wait for its check, or leave it out."
+        )
     pinned = BestGroundTruth.objects.filter(pk__in=[best.pk for best in versions]).update(frozen=True)
     if pinned != len(versions):
         raise InputError("Newer work has just replaced one of these versions. Choose again.")

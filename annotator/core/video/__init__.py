@@ -4,7 +4,6 @@ from annotator.core.video.decoder import VIDEO_SUFFIXES, PictureFormat, VideoPro
 from annotator.core.video.index import FrameIndex
 from annotator.core.video.playback import write_video
 from annotator.core.video.reader import RGB, Footage, FrameReader
-from annotator.core.video.transcoder import TranscodeResult, transcode_video
 
 __all__ = [
     "RGB",
@@ -13,9 +12,7 @@ __all__ = [
     "FrameIndex",
     "FrameReader",
     "PictureFormat",
-    "TranscodeResult",
     "VideoProbe",
     "probe_video",
-    "transcode_video",
     "write_video",
 ]

@@ -85,6 +85,10 @@ class VideoDecoder:
             return self.stream.duration * self.tick
         return self.container.duration / av.time_base if self.container.duration else None
 
+    @property
+    def has_palette(self) -> bool:
+        return self.stream.codec_context.pix_fmt == "pal8"
+
     def seek(self, timestamp: int, position: int) -> None:
         """Move near a keyframe. The caller has to find out where it really landed."""
         if self.container.format.name in _STREAM_FORMATS:
@@ -223,6 +227,10 @@ class PictureFormat:
             pixel_format=frame.format.name,
             colour=Colour.of(frame, stream.codec_context),
         )
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
 
     @property
     def stored_size(self) -> tuple[int, int]:

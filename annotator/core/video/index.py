@@ -25,6 +25,7 @@ class FrameFlag(IntFlag):
     KEY = 1
     DAMAGED = 2
     RESIZED = 4
+    UNCHECKED = 8  # listed by the container and not yet decoded, so it has no checksum
 
 
 class FrameIndex:
@@ -50,6 +51,11 @@ class FrameIndex:
         header = np.frombuffer(packed, _HEADER, count=1)[0]
         rows = np.frombuffer(zlib.decompress(packed[_HEADER.itemsize :]), INDEX_ROW)
         return cls(rows, float(header["tick"]), float(header["nominal_rate"]))
+
+    @property
+    def checked(self) -> bool:
+        """Whether it was made by decoding. If it came from the container's tables, its timestamps rise."""
+        return not (self.rows["flags"][:1] & FrameFlag.UNCHECKED.value).any()
 
     def flagged(self, flag: FrameFlag) -> NDArray[np.intp]:
         return np.flatnonzero(self.rows["flags"] & flag.value)
@@ -103,6 +109,17 @@ class FrameIndex:
         keys = self._key_rows
         found = np.flatnonzero((keys["position"] == position) & (keys["checksum"] == checksum))
         return int(self.keyframes[found[0]]) if len(found) == 1 and position != NO_POSITION else None
+
+    def frame_stamped(self, timestamp: int | None) -> int | None:
+        """The number of the frame with this timestamp in an unchecked index, if it has one."""
+        if timestamp is None:
+            return None
+        number = int(self._timestamps.searchsorted(timestamp))
+        return number if number < len(self) and self._timestamps[number] == timestamp else None
+
+    @cached_property
+    def _timestamps(self) -> NDArray[np.int64]:
+        return np.ascontiguousarray(self.rows["timestamp"])
 
     @cached_property
     def _key_rows(self) -> NDArray[np.void]:

@@ -28,7 +28,6 @@ from annotator.core.video.index import FrameFlag, FrameIndex
 
 GOP_FRAMES = 12
 X264_OPTIONS = {"preset": "veryfast", "crf": "21", "g": str(GOP_FRAMES), "bf": "0", "sc_threshold": "0"}
-THUMBNAIL_WIDTH = 480
 
 _QUARTER_HD_PIXELS, _HD_PIXELS, _FULL_HD_PIXELS = 960 * 540, 1280 * 720, 1920 * 1080
 _HIGH_RATE = 40
@@ -229,17 +228,6 @@ def _wrap(
                 out.mux(packet)
                 number += 1
     return number - first_frame
-
-
-def write_thumbnail(playback: Path, target: Path, pixel_aspect: float) -> None:
-    """A JPEG from the middle of the video, in the shape it has on screen."""
-    with av.open(playback) as container:
-        container.seek((container.duration or 0) // 2)
-        frame = next(container.decode(video=0))
-    shape = frame.width * pixel_aspect / frame.height
-    width = THUMBNAIL_WIDTH * min(1.0, shape)
-    image = frame.to_image(width=max(1, round(width)), height=max(1, round(width / shape)), **ONE_THREAD)
-    image.save(target, "JPEG", quality=82)
 
 
 def write_video(path: Path | str, frames: Iterable[NDArray[np.uint8]], rate: float | Fraction) -> None:

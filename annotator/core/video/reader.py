@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Self
 
@@ -31,7 +31,9 @@ from annotator.core.video.index import INDEX_ROW, FrameFlag, FrameIndex
 # Containers seek approximately, and timestamps may repeat or be absent, so neither is trusted. After a
 # seek, counting starts at a keyframe recognised by its byte offset and picture, and every frame from
 # there on must match the index. Failing that we go further back, in the end to the start of the file.
-
+#
+# An unchecked index has no checksums, but it is made only for a file whose timestamps are sound. Each frame
+# is then known by its own timestamp, so a frame that is lost moves no other.
 
 _KEYFRAMES_BACK = (0, 1, 3, 15)
 
@@ -40,12 +42,14 @@ def decode_from(
     source: VideoDecoder, path: Path, index: FrameIndex, start: int
 ) -> Generator[tuple[int, DecodedFrame], None, None]:
     """Decode from frame `start` to the end of the file, which may lie past the end of a partial index."""
-    for back in _KEYFRAMES_BACK:
+    checked = index.checked
+    # A palette comes with the packets before the frames that use it, and a seek would skip those.
+    for back in () if source.has_palette else _KEYFRAMES_BACK:
         place = int(np.searchsorted(index.keyframes, start, side="right")) - 1 - back
         if place < 0 or index.keyframes[place] == 0:
             break
-        for number, decoded in _decode_after_seek(source, index, int(index.keyframes[place]), start):
-            if number < len(index) and decoded.checksum != index.rows["checksum"][number]:
+        for number, decoded in decode_at_keyframe(source, index, int(index.keyframes[place]), start):
+            if checked and number < len(index) and decoded.checksum != index.rows["checksum"][number]:
                 break
             if number >= start:
                 yield number, decoded
@@ -55,14 +59,14 @@ def decode_from(
                 return
     # Only a newly opened file is sure to be at its very start.
     with open_video(path) as fresh:
-        yield from islice(enumerate(fresh.decode()), start, None)
+        yield from islice(_number_frames(fresh.decode(), index, 0), start, None)
         source.ended_badly = fresh.ended_badly
 
 
-def _decode_after_seek(
+def decode_at_keyframe(
     source: VideoDecoder, index: FrameIndex, key: int, start: int
 ) -> Iterator[tuple[int, DecodedFrame]]:
-    """Numbered frames from a keyframe at or before `start`; nothing if the seek did not find one."""
+    """Seek to frame `key`. Gives numbered frames from a keyframe at or before `start`, if it found one."""
     row = index.rows[key]
     try:
         source.seek(int(row["timestamp"]), int(row["position"]))
@@ -72,15 +76,41 @@ def _decode_after_seek(
     for decoded in frames:
         if FrameFlag.KEY not in decoded.flags:
             continue
-        number = index.keyframe_at(decoded.position, decoded.checksum)
+        if index.checked:
+            number = index.keyframe_at(decoded.position, decoded.checksum)
+        else:
+            # Tables may call a frame a keyframe that is none, so the decoder has to say so too.
+            number = index.frame_stamped(decoded.frame.pts) if decoded.frame.key_frame else None
         if number is not None and number <= start:
-            yield from enumerate(chain([decoded], frames), number)
+            yield from _number_frames(chain([decoded], frames), index, number)
             return
         if decoded.position >= row["position"]:
             return
 
 
+def _number_frames(
+    frames: Iterable[DecodedFrame], index: FrameIndex, first: int
+) -> Iterator[tuple[int, DecodedFrame]]:
+    """Number frames from `first`, with no gap.
+
+    Where an unchecked index lists a frame that cannot be decoded, the picture before it stands in.
+    """
+    if index.checked:
+        yield from enumerate(frames, first)
+        return
+    due, held = first, None
+    for decoded in frames:
+        number = index.frame_stamped(decoded.frame.pts)
+        if number is not None and number >= due:
+            yield from zip(range(due, number), repeat(held or decoded))
+            yield number, decoded
+            due, held = number + 1, decoded
+    if held:
+        yield from zip(range(due, len(index)), repeat(held))
+
+
 RGB = NDArray[np.uint8]
+THUMBNAIL_WIDTH = 480
 
 
 class FrameReader:
@@ -98,8 +128,6 @@ class FrameReader:
         self._index = index
         self._size = size
         self._converter = ColourConverter(self.picture.colour)
-        # A palette comes with the packets before the frames that use it, and a seek would skip those.
-        self._may_seek = self.picture.pixel_format != "pal8"
         self._stack = ExitStack()
         self._source = self._stack.enter_context(open_video(path))
         self._run: Generator[NumberedFrame, None, None] | None = None
@@ -138,7 +166,7 @@ class FrameReader:
         latest = self._recent[-1][0]
         bounds = [latest + 1, number - self.picture.context]
         here, there = np.searchsorted(self._index.keyframes, bounds, side="right")
-        return math.inf if there > here and self._may_seek else max(0, number - latest)
+        return math.inf if there > here and not self._source.has_palette else max(0, number - latest)
 
     def _advance_to(self, number: int) -> VideoFrame:
         if self._run is None or self.frames_before(number) == math.inf:
@@ -157,7 +185,7 @@ class FrameReader:
         context, keyframes = self.picture.context, self._index.keyframes
         key = int(keyframes[keyframes <= number - context].max(initial=0))
         first = min(number, max(key + context, number + 1 - self._kept_frames))
-        start = max(0, first - context) if self._may_seek else 0
+        start = max(0, first - context)
         with closing(decode_from(self._source, self._path, self._index, start)) as run:
             pictures = self.picture.upright((each, decoded.frame) for each, decoded in run)
             yield from (each for each in pictures if each[0] >= first)
@@ -193,3 +221,13 @@ class Footage:
         """Frames in the order asked, or all of them, scaled to `size`. Rising order is much the fastest."""
         with FrameReader(self.path, self.index, size) as reader:
             yield from reader.frames(frames)
+
+    def thumbnail(self, pixel_aspect: float) -> RGB:
+        """A small picture from near the middle, in the shape that it has on screen."""
+        middle, keys = len(self) // 2, self.index.keyframes
+        # The keyframe before the middle is quick to reach, but the first is often black or above water.
+        number = int(max(keys[(keys > 0) & (keys <= middle)], default=middle))
+        shape = self.size[0] * pixel_aspect / self.size[1]
+        width = THUMBNAIL_WIDTH * min(1.0, shape)
+        [(_, pixels)] = self.read([number], (max(1, round(width)), max(1, round(width / shape))))
+        return pixels

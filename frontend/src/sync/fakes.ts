@@ -26,6 +26,7 @@ export class FakeServer implements GroundTruthServer {
   rows = new Map<string, Row>();
   marked = new Map<string, WireEvent>();
   revision = 0;
+  frameCount = 100_000;
   submitted: number | null = null;
   coverage: Coverage = [];
   /** Runs before each request is handled, and may throw or wait. */
@@ -36,10 +37,10 @@ export class FakeServer implements GroundTruthServer {
 
   async summary(): Promise<Summary> {
     await this.before("summary");
-    const { revision, submitted } = this;
+    const { revision, submitted, frameCount } = this;
     const coverage = writeRanges(this.coverage);
     const state = submitted === revision ? "submitted" : "draft";
-    const fixed = { created_at: "", frame_count: 100_000, editable: true, shared: false, scope_taxa: [] };
+    const fixed = { created_at: "", frame_count: frameCount, editable: true, shared: false, scope_taxa: [] };
     const free = { task_start: null, task_stop: null };
     return {
       ...fixed,

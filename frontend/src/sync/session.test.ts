@@ -208,3 +208,16 @@ test("submitting waits for every edit, and editing afterwards is a change to sub
   model.newTrack(session.store, 0, at(2));
   expect(session.state).toBe("changed");
 });
+
+test("after the frames are renumbered, a page saves in its own numbers and asks to be reloaded", async () => {
+  const [first, second, key] = await twoTabs();
+  model.setKeyframe(second.store, key, 0, at(7));
+  await settle();
+  server.frameCount -= 2;
+  const send = vi.spyOn(server, "send");
+  model.newTrack(first.store, 5, at(3));
+  await settle();
+  expect(send.mock.lastCall?.[1][0]?.frame_count).toBe(100_000);
+  expect([first.status, xs(first)]).toEqual(["saved", [1]]);
+  expect(first.problem).toContain("Reload the page");
+});

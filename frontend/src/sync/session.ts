@@ -13,6 +13,7 @@ import { Emitter } from "../ui/emitter";
 import { Outbox, type Shelf } from "./outbox";
 import type { GroundTruthServer, TrackQuery } from "./server";
 import {
+  type EditBody,
   type EventList,
   readEvent,
   readRanges,
@@ -31,6 +32,8 @@ const FIRST_PAGE_KEYFRAMES = 2000;
 const SEND_DELAY_MS = 200;
 const WATCHED_DELAY_MS = 2000;
 const RETRY_DELAYS_MS = [500, 1000, 2000, 5000];
+const RENUMBERED =
+  "Some frames of this video proved to be damaged, and the others have new numbers. Your work has moved with its pictures. Reload the page to go on.";
 
 /** A store kept in step with the server: it loads, saves every edit, and takes in other tabs' edits. */
 export class Session {
@@ -169,7 +172,7 @@ export class Session {
 
   /** Put everything on the shelf, as before the page closes. */
   shelve(): void {
-    if (this.watched.length) this.outbox.add({ cover: writeRanges(this.watched) }, this.revision);
+    if (this.watched.length) this.queue({ cover: writeRanges(this.watched) });
     this.watched = [];
   }
 
@@ -177,6 +180,11 @@ export class Session {
     this.shelve();
     this.closed = true;
     clearTimeout(this.timer);
+  }
+
+  /** The frame count tells the server which numbering of the frames this page has. */
+  private queue(body: EditBody): void {
+    this.outbox.add({ ...body, frame_count: this.store.frameCount }, this.revision);
   }
 
   private edited(change: ChangeSet): void {
@@ -190,7 +198,7 @@ export class Session {
       this.schedule(WATCHED_DELAY_MS);
     } else {
       this.shelve();
-      for (const body of writeChange(change)) this.outbox.add(body, this.revision);
+      for (const body of writeChange(change)) this.queue(body);
       this.schedule(SEND_DELAY_MS);
     }
     this.submitted = false;
@@ -267,6 +275,10 @@ export class Session {
     this.behind = "no";
     try {
       summary = await this.server.summary();
+      if (summary.frame_count !== this.store.frameCount) {
+        this.problem = RENUMBERED; // the server's tracks would be on the wrong pictures here
+        return;
+      }
       const query = everything ? {} : { since: this.revision, client: this.outbox.client };
       if (everything || summary.revision !== this.revision) pages.push(await this.server.tracks(query));
       for (let after = pages[0]?.next; after; after = pages.at(-1)?.next)

@@ -38,12 +38,14 @@ def make_clip(
     muxing=None,
     prepare=None,
     finish=None,
+    sound_first=False,
 ):
     """`pictures` is a count or a list; `prepare` and `finish` get the container and stream."""
     if isinstance(pictures, int):
         pictures = [numbered(number) for number in range(pictures)]
     tick = 1 / Fraction(rate) if times is None else Fraction(1, 3000)
     with av.open(path, "w", container, container_options=muxing) as out:
+        sound = out.add_stream("aac", rate=8000) if sound_first else None
         stream = out.add_stream(codec, rate=rate, options={"g": "10"} | (options or {}))
         stream.height, stream.width = pictures[0].shape[:2]
         stream.pix_fmt = pix_fmt
@@ -55,6 +57,8 @@ def make_clip(
             frame.pts, frame.time_base = number if times is None else round(times[number] / tick), tick
             out.mux(stream.encode(frame))
         out.mux(stream.encode(None))
+        if sound:
+            mux_silence(out, sound)
         if finish:
             finish(out, stream)
     return path
@@ -84,3 +88,35 @@ def decoded(path):
     """Plain PyAV decoding, the independent count that everything must agree with."""
     with av.open(path) as container:
         return [frame.to_ndarray(format="rgb24", **ONE_THREAD) for frame in container.decode(video=0)]
+
+
+def spoil_frames(path, frames):
+    """Make these frames of an MP4 undecodable, and leave its tables as they are."""
+    with av.open(path) as container:
+        packets = sorted((each.pts, each.pos, each.size) for each in container.demux(video=0) if each.size)
+    with path.open("r+b") as file:
+        for _, position, size in (packets[frame] for frame in frames):
+            file.seek(position)
+            file.write(b"\xff" * size)
+    return path
+
+
+class Collector:
+    """A consumer of frames that keeps them."""
+
+    def __init__(self, start=0):
+        self.start, self.pictures, self.finished, self.closed = start, {}, False, False
+
+    def feed(self, number, picture, damaged):
+        assert number == self.start + len(self.pictures)
+        self.pictures[number] = picture
+
+    def finish(self):
+        self.finished = True
+
+    def close(self):
+        self.closed = True
+
+    @property
+    def numbers(self):
+        return [number_on(each.to_ndarray(format="rgb24", **ONE_THREAD)) for each in self.pictures.values()]

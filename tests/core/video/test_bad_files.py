@@ -5,7 +5,8 @@ import threading
 import pytest
 
 from annotator.core.errors import InputError
-from annotator.core.video import FrameReader, decoder, probe_video, transcode_video
+from annotator.core.video import FrameReader, decoder, probe_video
+from annotator.core.video.scan import check_video
 from tests.core.video.clips import make_clip, make_sound_only, number_on
 
 
@@ -57,7 +58,7 @@ def test_damage_in_the_middle_leaves_every_frame_the_same_by_any_route(name, see
 def test_an_unusable_file_is_refused_with_its_cause(name, make, cause, tmp_path):
     make(tmp_path / name)
     with pytest.raises(InputError, match=cause):
-        transcode_video(tmp_path / name, tmp_path / "work")
+        check_video(tmp_path / name, tmp_path / "work")
 
 
 def test_frames_over_the_pixel_limit_are_refused(tmp_path, monkeypatch):

@@ -3,7 +3,6 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from PIL import Image
 
 from annotator.core.video import FrameReader
 from tests.core.video.clips import decoded, make_clip, numbered
@@ -37,7 +36,7 @@ def test_turned_or_mirrored_footage_is_upright_everywhere(degrees, mirrored, tmp
     write_display_matrix(path, degrees, mirrored)
     result = ingested(path, range(25))
     assert (result.picture.width, result.picture.height) == (160, 96)
-    assert Image.open(result.thumbnail).size == (480, 288)
+    assert result.thumbnail.shape == (288, 480, 3)
     with av.open(result.playback) as copy:
         assert next(copy.decode(video=0)).rotation == 0
 
@@ -53,7 +52,7 @@ def test_wide_pixels_keep_their_coordinates_and_show_a_circle_round(tmp_path, in
     result = ingested(path)
     assert result.picture.pixel_aspect == pytest.approx(4 / 3)
     assert extent(frame_of(path, result)) == extent(decoded(result.playback)[0]) == (420, 140, 1020, 940)
-    left, top, right, bottom = extent(Image.open(result.thumbnail))
+    left, top, right, bottom = extent(result.thumbnail)
     assert right - left == pytest.approx(bottom - top, abs=2)
 
 

@@ -1,10 +1,10 @@
-import inspect
-
 import numpy as np
 import pytest
 
-from annotator.core.video import FrameReader, transcode_video
-from tests.core.video.clips import decoded, make_clip, number_on, numbered
+from annotator.core.video import FrameReader, probe_video
+from annotator.core.video.scan import check_video, feed_consumers
+from annotator.core.video.tables import index_from_tables
+from tests.core.video.clips import Collector, make_clip, number_on, numbered
 from tests.core.video.test_pictures import make_interlaced
 
 
@@ -12,18 +12,18 @@ class Stop(Exception):
     pass
 
 
-@pytest.fixture(autouse=True)
-def checkpoint_at_every_group(monkeypatch):
-    monkeypatch.setattr(inspect.getmodule(transcode_video), "CHECKPOINT_SECONDS", 0)
-
-
-def stop_at(path, folder, frame):
+def stop_at(path, folder, frame, **options):
     def on_progress(done, _):
         if done >= frame:
             raise Stop
 
     with pytest.raises(Stop):
-        transcode_video(path, folder, on_progress)
+        check_video(path, folder, on_progress, **options)
+
+
+def numbers_read(path, index):
+    with FrameReader(path, index) as reader:
+        return [number_on(picture) for _, picture in reader.frames()]
 
 
 @pytest.mark.parametrize(
@@ -35,15 +35,14 @@ def stop_at(path, folder, frame):
         ("bare.h264", make_clip),
     ],
 )
-def test_a_stopped_transcode_carries_on_where_it_was_with_the_same_result(name, make, tmp_path):
+def test_a_stopped_check_carries_on_where_it_was_with_the_same_result(name, make, tmp_path):
     path = make(tmp_path / name, 100)
-    unbroken = transcode_video(path, tmp_path / "unbroken")
+    unbroken = check_video(path, tmp_path / "unbroken")
     stop_at(path, tmp_path / "work", 36)
     stop_at(path, tmp_path / "work", 72)
     reports = []
-    resumed = transcode_video(path, tmp_path / "work", lambda done, _: reports.append(done))
-    assert reports == [84, 96]
-    assert [number_on(picture) for picture in decoded(resumed.playback)] == list(range(100))
+    resumed = check_video(path, tmp_path / "work", lambda done, _: reports.append(done))
+    assert reports == list(range(72, 101))
     assert np.array_equal(resumed.index.rows["checksum"], unbroken.index.rows["checksum"])
     assert resumed.index.times == pytest.approx(unbroken.index.times)
     assert resumed.warnings == []
@@ -51,26 +50,38 @@ def test_a_stopped_transcode_carries_on_where_it_was_with_the_same_result(name, 
         assert [number_on(picture) for _, picture in reader.frames([99, 72, 36])] == [99, 72, 36]
 
 
+@pytest.mark.parametrize(("name", "make"), [("b-frames.mp4", make_clip), ("interlaced.mts", make_interlaced)])
+def test_each_consumer_carries_on_from_its_own_frame(name, make, tmp_path):
+    path = make(tmp_path / name, 100)
+    unchecked = index_from_tables(path, probe_video(path))
+    stop_at(path, tmp_path / "work", 50, unchecked=unchecked)
+    behind, ahead, later = Collector(24), Collector(81), Collector(63)
+    result = check_video(path, tmp_path / "work", unchecked=unchecked, consumers=[behind, ahead])
+    feed_consumers(path, result.index, [later])
+    assert result.renumbering is None
+    with FrameReader(path, result.index) as reader:
+        for each in (behind, ahead, later):
+            assert each.numbers == list(range(each.start, 100))
+            first = reader.decoded(each.start)
+            assert np.array_equal(each.pictures[each.start].to_ndarray(), first.to_ndarray())
+
+
 def test_half_written_work_after_the_checkpoint_is_dropped(tmp_path):
     path = make_clip(tmp_path / "clip.mp4", 60)
     stop_at(path, tmp_path / "work", 24)
-    for name in ("stream.h264", "rows.bin"):
-        with (tmp_path / "work" / name).open("ab") as file:
-            file.write(b"\x00\x00\x01\x65 torn by a kill")
-    result = transcode_video(path, tmp_path / "work")
-    assert [number_on(picture) for picture in decoded(result.playback)] == list(range(60))
+    with (tmp_path / "work" / "rows.bin").open("ab") as file:
+        file.write(b"a row and a half, torn by a kill")
+    assert numbers_read(path, check_video(path, tmp_path / "work").index) == list(range(60))
 
 
 def test_work_on_a_file_that_has_since_changed_is_not_reused(tmp_path):
     path = make_clip(tmp_path / "clip.mp4", 60)
-    stop_at(path, tmp_path / "work", 24)
+    stop_at(path, tmp_path / "work", 55)
     make_clip(path, [numbered(number) for number in range(200, 250)])
-    result = transcode_video(path, tmp_path / "work")
-    assert [number_on(picture) for picture in decoded(result.playback)] == list(range(200, 250))
+    assert numbers_read(path, check_video(path, tmp_path / "work").index) == list(range(200, 250))
 
 
 def test_running_again_after_the_last_frame_changes_nothing(tmp_path):
     path = make_clip(tmp_path / "clip.mp4", 48)
-    transcode_video(path, tmp_path / "work")
-    result = transcode_video(path, tmp_path / "work")
-    assert [number_on(picture) for picture in decoded(result.playback)] == list(range(48))
+    stop_at(path, tmp_path / "work", 48)
+    assert numbers_read(path, check_video(path, tmp_path / "work").index) == list(range(48))

@@ -5,8 +5,10 @@ from typing import Any
 from annotator.common.commands import ShoalmarkCommand
 from annotator.core.campaign import FilePlace, is_side_folder
 from annotator.core.errors import InputError
+from annotator.core.progress import sub_progress
 from annotator.projects.models import Project
 from annotator.projects.services import get_or_create_project
+from annotator.videos.files import awaits_check
 from annotator.videos.folders import (
     FileAdder,
     find_video_files,
@@ -14,7 +16,7 @@ from annotator.videos.folders import (
     places_by_options,
     summarize_refusals,
 )
-from annotator.videos.ingest import ingest_video
+from annotator.videos.ingest import ingest_video, scan_video
 from annotator.videos.metadata import get_or_create_deployment
 from annotator.videos.models import Video, VideoState
 
@@ -33,6 +35,7 @@ class Command(ShoalmarkCommand):
             help="make each subfolder a deployment, and its Left and Right its cameras",
         )
         parser.add_argument("--copy", action="store_true", help="copy the originals into the data folder")
+        parser.add_argument("--preannotate", action="store_true", help="also find fish, in the same decode")
 
     def handle(self, *args: Any, **options: Any) -> None:
         refusals, found = [], {}
@@ -52,20 +55,34 @@ class Command(ShoalmarkCommand):
         adder = FileAdder(project, copy=options["copy"], refusals=refusals)
         with self.progress("Adding the files") as progress:
             videos = list(dict.fromkeys(video for added in adder.add(places, progress) for video in added))
-        for number, video in enumerate(videos, 1):
+        preannotate = options["preannotate"]
+        finished = {each for each in videos if each.state == VideoState.READY and not awaits_check(each)}
+        # All are made ready first, so that people can start on any of them while the long work goes on.
+        ready = self._make_ready(videos, refusals)
+        for number, video in enumerate(ready, 1):
+            label = f"[{number}/{len(ready)}] {_label(video)}"
+            if video in finished and not preannotate:
+                self.stderr.write(f"{label}: already here", style_func=str)
+                continue
             try:
-                self._ingest(video, f"[{number}/{len(videos)}] {_label(video)}")
+                self._scan(video, label, preannotate)
             except InputError as error:
                 refusals.append(str(error))
         if refusals:
             raise InputError(refusals[0] if len(refusals) == 1 else summarize_refusals(refusals))
 
-    def _ingest(self, video: Video, label: str) -> None:
-        if video.state == VideoState.READY:
-            self.stderr.write(f"{label}: already here", style_func=str)
-            return
+    def _make_ready(self, videos: list[Video], refusals: list[str]) -> list[Video]:
+        with self.progress("Indexing the frames") as progress:
+            for done, video in enumerate(videos):
+                try:
+                    ingest_video(video, sub_progress(progress, done / len(videos), (done + 1) / len(videos)))
+                except InputError as error:
+                    refusals.append(str(error))
+        return [video for video in videos if video.state == VideoState.READY]
+
+    def _scan(self, video: Video, label: str, preannotate: bool) -> None:
         with self.progress(label) as progress:
-            ingest_video(video, progress)
+            scan_video(video, progress, preannotate=preannotate)
         for warning in video.warnings:
             self.stderr.write(f"Warning: {video.file_name}: {warning}", style_func=str)
 

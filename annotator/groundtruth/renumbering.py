@@ -1,0 +1,80 @@
+"""Keeps people's marks on their pictures when a video's frames get new numbers."""
+
+from django.db.models import F
+
+from annotator.core.keyframes import Keyframes
+from annotator.core.renumbering import Renumbering
+from annotator.core.serialization import pack_annotation, unpack_annotation
+from annotator.groundtruth.models import GroundTruth, Object, Submission, Track
+from annotator.groundtruth.rows import Json, insert_rows, keyframe_rows, read_keyframes
+from annotator.videos.models import Video
+
+
+def renumber_ground_truths(video: Video, renumbering: Renumbering) -> None:
+    """Move every kind of ground truth, and its submission. Call it in a transaction."""
+    for row in GroundTruth.with_hidden.filter(video=video).select_for_update():
+        row.coverage = renumbering.ranges(row.coverage).as_lists()
+        if row.stretch:
+            row.task_start, row.task_stop = renumbering.span(*row.stretch)
+        # New revisions put whatever was made from it out of date. A submitted one stays submitted.
+        row.revision += 1
+        if row.submitted_revision is not None:
+            row.submitted_revision += 1
+        row.save(update_fields=["coverage", "task_start", "task_stop", "revision", "submitted_revision"])
+        tracks = {track.key: track for track in row.tracks.all()}
+        for keyframes in list(read_keyframes(tracks.values(), row.keyframes.all(), {})):
+            _replace_keyframes(tracks[keyframes.track.key], renumbering.keyframes(keyframes))
+        for deleted in row.deleted_tracks.all():
+            deleted.remains["keyframes"] = _move_keyframes(deleted.remains["keyframes"], renumbering)
+            deleted.save(update_fields=["remains"])
+        for submission in Submission.objects.filter(ground_truth=row):
+            moved = renumbering.annotation(unpack_annotation(submission.packed))
+            # Saving the row would also change its date, which says whose work is the newest.
+            Submission.objects.filter(pk=submission.pk).update(
+                packed=pack_annotation(moved), object_count=moved.object_count, revision=F("revision") + 1
+            )
+
+
+def _replace_keyframes(track: Track, keyframes: Keyframes) -> None:
+    track.keyframes.all().delete()
+    insert_rows(Object, list(keyframe_rows(track, keyframes)))
+    track.first_frame, track.last_frame = keyframes.track.frames[[0, -1]].tolist()
+    track.keyframe_count, track.object_count = len(keyframes), int(keyframes.spans().sum())
+    track.save(update_fields=["first_frame", "last_frame", "keyframe_count", "object_count"])
+
+
+def _move_keyframes(keyframes: list[Json], renumbering: Renumbering) -> list[Json]:
+    ordered = sorted(keyframes, key=lambda each: each["frame"])
+    places = renumbering.keyframe_places((each["frame"], each.get("outside", False)) for each in ordered)
+    return [ordered[row] | {"frame": frame} for row, frame in places.items()]
+
+
+def renumber_edit(edit: Json, renumbering: Renumbering) -> Json:
+    """An edit from a page that was opened before the frames got their new numbers."""
+    tracks = [
+        change
+        | {
+            "put": _move_keyframes(change.get("put", []), renumbering),
+            "remove": [renumbering.frame(frame) for frame in change.get("remove", ())],
+        }
+        for change in edit.get("tracks", ())
+    ]
+    return edit | {
+        "tracks": tracks,
+        "cover": renumbering.ranges(edit.get("cover", ())).as_lists(),
+        "uncover": renumbering.ranges(edit.get("uncover", ())).as_lists(),
+        "put_events": [
+            event | renumber_event(event["start"], event["stop"], event.get("fish", []), renumbering)
+            for event in edit.get("put_events", ())
+        ],
+    }
+
+
+def renumber_event(start: int, stop: int, fish: list[Json], renumbering: Renumbering) -> Json:
+    """The fields of a behaviour event that name frames."""
+    start, stop = renumbering.span(start, stop)
+    anchors = []
+    for anchor in fish:
+        boxes = dict(zip(map(renumbering.frame, anchor["frames"]), anchor["boxes"], strict=True))
+        anchors.append(anchor | {"frames": list(boxes), "boxes": list(boxes.values())})
+    return {"start": start, "stop": stop, "fish": anchors}

@@ -1,0 +1,81 @@
+"""Moves all that people have made on a video's frames, when its check gives those new numbers.
+
+A new table that names frames needs a place here, unless it is made again from these.
+"""
+
+from annotator.behaviours.models import PresenceTable, Sample
+from annotator.best.inputs import mark_videos_pending
+from annotator.best.models import BestGroundTruth
+from annotator.clicks.models import Clustering, Consolidation, Showing
+from annotator.clicks.services import queue_play_consolidation
+from annotator.core.renumbering import Renumbering
+from annotator.core.serialization import pack_annotation, unpack_annotation
+from annotator.groundtruth.renumbering import renumber_event, renumber_ground_truths
+from annotator.videos.models import Video
+from annotator.videos.signals import frames_renumbered
+from annotator.work.models import Task
+
+
+@frames_renumbered.connect
+def move_work_with_its_pictures(video: Video, renumbering: Renumbering) -> None:
+    renumber_ground_truths(video, renumbering)
+    _move_review(video, renumbering)
+    _move_tasks(video, renumbering)
+    _move_behaviours(video, renumbering)
+    _move_plays(video, renumbering)
+    for crop in video.crops.exclude(frame=None):
+        crop.frame = renumbering.frame(crop.frame or 0)
+        crop.save(update_fields=["frame"])
+
+
+def _repack(packed: bytes | memoryview, renumbering: Renumbering) -> bytes:
+    return pack_annotation(renumbering.annotation(unpack_annotation(packed)))
+
+
+def _move_review(video: Video, renumbering: Renumbering) -> None:
+    for ruling in video.rulings.all():
+        ruling.start, ruling.stop = renumbering.span(ruling.start, ruling.stop)
+        ruling.frame, ruling.packed = renumbering.frame(ruling.frame), _repack(ruling.packed, renumbering)
+        ruling.effect |= {key: renumbering.ranges(ruling.effect[key]).as_lists() for key in ("keep", "drop")}
+        ruling.save()
+    for gold in video.gold_stretches.all():
+        gold.start, gold.stop = renumbering.span(gold.start, gold.stop)
+        gold.packed = _repack(gold.packed, renumbering)
+        gold.save()
+    if BestGroundTruth.objects.filter(video=video).exists():
+        mark_videos_pending([video.pk])
+
+
+def _move_tasks(video: Video, renumbering: Renumbering) -> None:
+    for stretch in video.stretches.all():
+        stretch.start, stretch.stop = renumbering.span(stretch.start, stretch.stop)
+        stretch.save(update_fields=["start", "stop"])
+    for task in Task.objects.filter(stretch__video=video):
+        task.watched = renumbering.ranges(task.watched).as_lists()
+        task.save(update_fields=["watched"])
+
+
+def _move_behaviours(video: Video, renumbering: Renumbering) -> None:
+    events = video.events.all()
+    for event in events:
+        events.filter(pk=event.pk).update(**renumber_event(event.start, event.stop, event.fish, renumbering))
+    # They are taken out and put back, since one may move to where another still is.
+    samples = list(Sample.objects.filter(video=video))
+    Sample.objects.filter(video=video).delete()
+    for sample in samples:
+        sample.start, sample.stop = renumbering.span(sample.start, sample.stop)
+        sample.packed = _repack(sample.packed, renumbering)
+    Sample.objects.bulk_create(samples, ignore_conflicts=True)
+    PresenceTable.objects.filter(detector__video=video).delete()
+
+
+def _move_plays(video: Video, renumbering: Renumbering) -> None:
+    showings = list(Showing.objects.filter(ground_truth__video=video))
+    for showing in showings:
+        showing.shown = sorted({renumbering.frame(frame) for frame in showing.shown})
+        showing.watched, showing.verdicts = renumbering.ranges(showing.watched).as_lists(), None
+        showing.save()
+    if showings:
+        Clustering.objects.filter(video=video).delete()
+        Consolidation.objects.filter(video=video).update(digest="")
+        queue_play_consolidation(video)
