@@ -23,7 +23,13 @@ from annotator.core.survey.samples import (
     VideoCount,
     windows_by_video,
 )
-from annotator.core.survey.timeline import WHOLE_DEPLOYMENT, AnalysedPeriod, DeploymentFile, lay_out_files
+from annotator.core.survey.timeline import (
+    WHOLE_DEPLOYMENT,
+    AnalysedPeriod,
+    DeploymentFile,
+    PlacedFile,
+    in_order_of_time,
+)
 from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_names
 from annotator.surveys.models import Tally
@@ -51,8 +57,8 @@ def _samples_of(
     deployment: Deployment, files: Sequence[DeploymentFile], periods: Sequence[AnalysedPeriod]
 ) -> Iterator[SurveySample]:
     started_at, zone = None if deployment.is_unsorted else deployment.started_at, deployment.time_zone
-    placed = lay_out_files(files, WHOLE_DEPLOYMENT, started_at, zone)
-    dates = date_files([each.file for each in placed], started_at, zone)
+    files = in_order_of_time(files)
+    dates = date_files(files, started_at, zone)
     place = SampleDeployment(
         *(deployment.pk, deployment.name, deployment.site),
         *(deployment.latitude, deployment.longitude, deployment.depth),
@@ -62,8 +68,11 @@ def _samples_of(
         date_conflict=any(date.conflict for date in dates),
     )
     for period in periods or [WHOLE_DEPLOYMENT]:
-        within = (each._replace(window=period.window(each.start, each.file.clock)) for each in placed)
-        parts = [SamplePart(each) for each in within if not each.is_outside]
+        placed = (
+            PlacedFile(file, file.offset, period.window(file.offset, file.clock), date.when)
+            for file, date in zip(files, dates, strict=True)
+        )
+        parts = [SamplePart(each) for each in placed if not each.is_outside]
         yield SurveySample(place, parts, period, is_video=deployment.is_unsorted)
 
 
@@ -153,8 +162,7 @@ def tallied_counts(
             tallied = _tally_windows(best, windows[video], _stored_fish(best))
         for start, stop, watched, peaks in tallied:
             window = AnalysedWindow(start, stop)
+            bounds = unsettled_maxn_bounds(unsettled, names, window) if unsettled else {}
             named = {names.get(taxon): MaxNPeak(maxn, frame, first) for taxon, maxn, frame, first in peaks}
-            found[video, window] = VideoCount(
-                watched, named, *sought(scope, *listed), unsettled_maxn_bounds(unsettled, names, window)
-            )
+            found[video, window] = VideoCount(watched, named, *sought(scope, *listed), bounds)
     return found

@@ -166,11 +166,13 @@ class SurveySample:
     maxns: dict[str | None, int] = field(init=False)  # of the taxa that were seen
 
     def __post_init__(self) -> None:
-        self._counts_with_seconds = [
-            (count, self._seconds_in(placed, count.watched)) for placed, count, _ in self.parts if count
-        ]
         self.surveyed, self.maxns = 0, {}
-        for count, seconds in self._counts_with_seconds:
+        self._counts_with_seconds: list[tuple[VideoCount, float]] = []
+        for placed, count, _ in self.parts:
+            if count is None:
+                continue
+            seconds = self._seconds_in(placed, count.watched)
+            self._counts_with_seconds.append((count, seconds))
             self.surveyed += seconds
             for taxon, peak in count.peaks.items():
                 if peak.maxn > self.maxns.get(taxon, 0):
