@@ -98,7 +98,7 @@ class Upload:
 
 
 class Uploader(Person):
-    """Adds another video whenever the last is ready, so that one is being ingested all the time."""
+    """Adds another video whenever the last is checked, so that one is being ingested all the time."""
 
     def __init__(self, project, content, frame_count, *arguments):
         super().__init__(*arguments)
@@ -111,6 +111,8 @@ class Uploader(Person):
         video = self.uploads[-1].finish()
         while self.pause(1.2, 1.2) and self.browser.get(f"/api/videos/{video}/")["state"] == "pending":
             self.browser.visit(f"/videos/{video}/")  # its progress bar
+        while self.pause(3, 3) and b'id="scan"' in self.browser.fetch("GET", f"/videos/{video}/"):
+            pass
 
     def audit(self):
         for upload in self.uploads:
