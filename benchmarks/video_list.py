@@ -19,6 +19,7 @@ def populate(project, people, count):
     from annotator.assist.models import Findings
     from annotator.best.models import BestGroundTruth
     from annotator.groundtruth.models import GroundTruth
+    from annotator.surveys.tallies import refresh_stale_tallies
     from annotator.videos.models import Camera, Deployment, Period, Recording, Video
 
     drops = Deployment.objects.bulk_create(
@@ -50,6 +51,7 @@ def populate(project, people, count):
         BestGroundTruth(video=video, version=1, people=2, track_count=video.pk % 20, **seen)
         for video in videos
     )
+    refresh_stale_tallies(project)
     return ",".join(str(video.pk) for video in videos)
 
 

@@ -14,8 +14,8 @@ from django.utils import timezone
 
 from annotator.behaviours.exporter import dataset_archive_name
 from annotator.behaviours.models import Sample
-from annotator.best import inputs, store
-from annotator.best.models import BestGroundTruth, BestObject, BestTrack, Release, ReleasedVideo
+from annotator.best import store
+from annotator.best.models import BestGroundTruth, BestObject, BestTrack, PendingVideo, Release, ReleasedVideo
 from annotator.clicks.services import queue_play_consolidation
 from annotator.common import storage
 from annotator.core.errors import InputError
@@ -163,36 +163,42 @@ def restore_deletion(deletion: Deletion, user: User) -> Project | Video:
     Job.objects.filter(pk=deletion.job_id or 0).delete()
     wake_worker()
     if deletion.video_id:
-        video = _restore_video(Video.with_deleted.get(pk=deletion.video_id))
-        _update_derived_data(video.project, [video], user)
-        return video
+        return _restore_videos(deletion.project, [deletion.video_id], user)[0]
     project = Project.with_deleted.get(pk=deletion.project_id)
     project.name, project.deleted = _unused_name(project.name, Project.objects.all(), 100), False
     project.save(update_fields=["name", "deleted"])
     return project
 
 
-def deleted_together(deletion: Deletion) -> QuerySet[Deletion]:
-    """The videos that were deleted in one go with this one, itself included, and can still come back."""
-    rows = Deletion.objects.filter(project=deletion.project_id, deleted_at=deletion.deleted_at)
-    return rows.filter(video__isnull=False, purging=False)
-
-
 @transaction.atomic
 def restore_together(deletion: Deletion, user: User) -> list[Video]:
-    rows = list(deleted_together(deletion).select_for_update().values_list("pk", "job", "video"))
+    """Restore the videos that were deleted in one go with this one, itself included."""
+    together = Deletion.objects.filter(project=deletion.project_id, deleted_at=deletion.deleted_at)
+    restorable = together.filter(video__isnull=False, purging=False)
+    rows = list(restorable.select_for_update().values_list("pk", "job", "video"))
+    if not rows:
+        raise InputError(f"{deletion.name} can no longer be restored.")
     Deletion.objects.filter(pk__in=[pk for pk, _, _ in rows]).delete()
     Job.objects.filter(pk__in=[job for _, job, _ in rows]).delete()
     wake_worker()
-    deleted = Video.with_deleted.filter(pk__in=[video for _, _, video in rows])
-    videos = [
-        _restore_video(video) for video in deleted.select_related("deployment__project", "recording__camera")
-    ]
-    _update_derived_data(deletion.project, videos, user)
+    return _restore_videos(deletion.project, [video for _, _, video in rows], user)
+
+
+def _restore_videos(project: Project, ids: Sequence[int], user: User) -> list[Video]:
+    videos = list(Video.with_deleted.filter(pk__in=ids).select_related("deployment", "recording__camera"))
+    for video in videos:
+        _unmark_video(video)
+    video_jobs(*videos).update(deleted=False)
+    # The job that had taken them on has passed them over.
+    PendingVideo.objects.filter(video__in=ids).update(queued=False)
+    # Such as the plays of the levels that deleting ended.
+    for video in project.videos.filter(pk__in=GroundTruth.plays.filter(video__in=ids).values("video")):
+        queue_play_consolidation(video)
+    _update_derived_data(project, videos, user)
     return videos
 
 
-def _restore_video(video: Video) -> Video:
+def _unmark_video(video: Video) -> None:
     was_in = video.deployment
     home = _restore_deployment(was_in)
     namesakes = placement.camera_videos(video.camera) if home == was_in else home.videos.all()
@@ -201,15 +207,12 @@ def _restore_video(video: Video) -> Video:
     if home != was_in:
         placement.move_videos([video], home)
         drop_unused_deployment(was_in)
-    video_jobs(video).update(deleted=False)
-    inputs.pending_marks(video).update(queued=False)  # the job that had taken it on has passed it over
-    if GroundTruth.plays.filter(video=video).exists():  # such as those of the levels that deleting ended
-        queue_play_consolidation(video)
-    return video
 
 
 def _restore_deployment(deployment: Deployment) -> Deployment:
     """One that was removed meanwhile comes back, unless a new one has its name."""
+    if not deployment.deleted:
+        return deployment
     if listed := deployment.project.deployments.filter(name=deployment.name).first():
         return listed
     deployment.deleted = False

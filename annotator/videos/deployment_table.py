@@ -1,13 +1,15 @@
 """Importing and downloading a project's deployments as a table, which has a row for each period."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from django import forms
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 
 from annotator.core.errors import InputError
@@ -243,3 +245,33 @@ def download_deployments(request: HttpRequest, project_id: int) -> HttpResponse:
     return download_table(
         "deployments.csv", deployment_rows(get_project(request.user, project_id, Role.ANNOTATOR))
     )
+
+
+@transaction.atomic
+def remove_columns(project: Project, names: Collection[str]) -> None:
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # it takes turns with imports
+    deployments = [each for each in project.deployments.all() if each.columns.keys() & set(names)]
+    for deployment in deployments:
+        deployment.columns = {name: text for name, text in deployment.columns.items() if name not in names}
+    Deployment.objects.bulk_update(deployments, ["columns"], 500)
+
+
+class RemoveColumnsForm(forms.Form):
+    def __init__(self, project: Project, data: Any = None) -> None:
+        super().__init__(data)
+        self.fields["columns"] = forms.MultipleChoiceField(
+            choices=[(name, name) for name in other_column_names(project.deployments.all())],
+            widget=forms.CheckboxSelectMultiple,
+        )
+
+
+@require_http_methods(["GET", "POST"])
+def remove_columns_page(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.ADMIN)
+    form = RemoveColumnsForm(project, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        remove_columns(project, form.cleaned_data["columns"])
+        return redirect("videos:deployments", project.pk)
+    lead = "They go from every deployment, for good. To keep a copy, download the table first."
+    context = {"project": project, "form": form, "title": "Remove columns", "lead": lead, "action": "Remove"}
+    return render(request, "form.html", context)

@@ -194,8 +194,10 @@ def move_videos(
             video.deployment, video.recording = deployment, named[recordings[video.recording_id].name]
             video.deployment_chosen, video.joined_at = chosen, now
             video.placing, video.offset = Placing.NONE, 0
-        fields = ["name", "deployment", "recording", "deployment_chosen", "joined_at", "placing", "offset"]
-        Video.with_deleted.bulk_update(own, fields, _BATCH)
+        Video.with_deleted.bulk_update(own, ["name", "recording"], _BATCH)  # slow, so only for what differs
+        Video.with_deleted.filter(pk__in=[video.pk for video in own]).update(
+            deployment=deployment, deployment_chosen=chosen, joined_at=now, placing=Placing.NONE, offset=0
+        )
         _place_files(home)
     if arrivals:
         touched = {deployment.pk, *(source.deployment_id for source in sources.values())}

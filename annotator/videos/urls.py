@@ -37,6 +37,11 @@ urlpatterns = [
         deployment_table.download_deployments,
         name="download-deployments",
     ),
+    path(
+        "projects/<int:project_id>/deployments/columns/",
+        deployment_table.remove_columns_page,
+        name="remove-columns",
+    ),
     path("deployments/<int:deployment_id>/", deployment_views.deployment_edit, name="edit-deployment"),
     path(
         "deployments/<int:deployment_id>/delete/",

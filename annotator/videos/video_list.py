@@ -151,7 +151,7 @@ class VideoListing:
             case "name":
                 return natural_key(key.name)
             case "date":
-                return self._dates.get(key.id, FileDate()).when
+                return self._dates[key.id].when
             case "fish":
                 return self._all_figures[key.id].fish
             case "disputes":
@@ -206,8 +206,7 @@ class VideoListing:
         for video, job in with_ingest_jobs([found[key.id] for key in keys if key.id in found]):
             camera = video.camera.name if video.deployment_id in with_others else ""
             columns = [video.deployment.columns.get(name, "") for name in self.shown_columns]
-            date = dates.get(video.pk, FileDate())
-            rows.append(VideoRow(video, job, figures[video.pk], date, camera, columns))
+            rows.append(VideoRow(video, job, figures[video.pk], dates[video.pk], camera, columns))
         return rows
 
     @cached_property

@@ -105,6 +105,13 @@ def test_other_columns_are_updated_like_the_rest(client, url, project):
     ]
 
 
+def test_a_column_can_be_removed_again(client, url, project):
+    import_text(client, url, "Name,Status,Wrong,Boat\na,Fished,x,Tern\nb,No-take,y,")
+    assert client.get(f"/projects/{project.pk}/deployments/").text.count("Remove columns") == 1
+    client.post(url.replace("import", "columns"), {"columns": ["Wrong"]})
+    assert list(download(client, url)[0].items())[-2:] == [("Status", "Fished"), ("Boat", "Tern")]
+
+
 @pytest.mark.parametrize(
     ("known", "written", "zone"),
     [

@@ -18,6 +18,7 @@ ROUTES = {
     "videos:edit": FORM,
     "videos:prepare": {"POST": ADMIN},
     "videos:deployments": READ,
+    "videos:remove-columns": FORM,
     "videos:new-deployment": FORM,
     "videos:edit-deployment": FORM,
     "videos:delete-deployment": {"POST": ADMIN},
