@@ -22,11 +22,6 @@ from annotator.videos.models import Video
 logger = logging.getLogger(__name__)
 
 
-def is_due_for_proposals(video: Video) -> bool:
-    """Whether the video is to be analysed with nobody asking."""
-    return services.preannotates_new_videos(video.project) and _lacks_proposals(video)
-
-
 def detector_feed(video: Video, footage: Footage, asked: bool | None) -> "DetectorFeed | None":
     """What takes a new video's frames, if anything. `asked` is None in a job, and a command's own choice.
 
@@ -44,11 +39,7 @@ def detector_feed(video: Video, footage: Footage, asked: bool | None) -> "Detect
 
 
 def _is_wanted(video: Video, asked: bool | None) -> bool:
-    return _lacks_proposals(video) if asked else is_due_for_proposals(video)
-
-
-def _lacks_proposals(video: Video) -> bool:
-    return video.camera.counted and not selectors.latest_detector_run(video)
+    return selectors.lacks_proposals(video) if asked else services.is_due_for_proposals(video)
 
 
 class DetectorFeed:

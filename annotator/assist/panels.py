@@ -43,13 +43,14 @@ def videos_panel(request: HttpRequest, project: Project) -> dict[str, Any] | Non
     if role_in_project(request.user, project.pk) != PROJECT_ROLE:
         return None
     ready, analysed = selectors.ready_videos(project).count(), len(selectors.fully_analysed_ids(project))
-    jobs = services.unfinished_jobs(project)
+    jobs, arriving = services.unfinished_jobs(project), len(services.awaiting_first_decode(project))
     return {
         "project": project,
         "ready": ready,
         "analysed": analysed,
-        "remaining": ready - analysed,
+        "remaining": ready - analysed - arriving,
+        "arriving": arriving,
         "unfinished": jobs.count(),
-        "live": jobs.exclude(state=JobState.PAUSED).exists(),
+        "live": arriving or jobs.exclude(state=JobState.PAUSED).exists(),
         "automatic": services.preannotates_new_videos(project),
     }

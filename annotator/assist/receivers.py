@@ -1,6 +1,6 @@
 from annotator.assist import services
 from annotator.assist.models import Findings
-from annotator.assist.new_videos import detector_feed, is_due_for_proposals
+from annotator.assist.new_videos import detector_feed
 from annotator.assist.preannotation import discard_chunks
 from annotator.core.annotation import Coverage
 from annotator.core.renumbering import Renumbering
@@ -22,7 +22,7 @@ def discard_renumbered_chunks(video: Video, renumbering: Renumbering) -> None:
 @ingest_finished.connect
 def preannotate_new_video(video: Video, user: User | None) -> None:
     """For a video that got no proposals while it was checked, as with a learned model."""
-    if video.state == VideoState.READY and is_due_for_proposals(video):
+    if video.state == VideoState.READY and services.is_due_for_proposals(video):
         services.queue_preannotation(video, user, priority=services.BACKGROUND_PRIORITY)
 
 

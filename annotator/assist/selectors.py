@@ -12,6 +12,11 @@ def latest_detector_run(video: Video) -> GroundTruth | None:
     return video.ground_truths.filter(kind=GroundTruthKind.DETECTED).last()
 
 
+def lacks_proposals(video: Video) -> bool:
+    """A video of a camera that is not counted needs none."""
+    return video.camera.counted and not latest_detector_run(video)
+
+
 def run_findings(run: GroundTruth) -> Findings:
     return Findings.objects.filter(ground_truth=run).first() or Findings()
 

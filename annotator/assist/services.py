@@ -16,10 +16,11 @@ from annotator.best.models import BestGroundTruth
 from annotator.core.errors import InputError
 from annotator.core.vision.detection import DEFAULT_CERTAINTY
 from annotator.groundtruth.access import visible_ground_truths
-from annotator.groundtruth.models import GroundTruth
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.jobs.models import UNFINISHED, Job, JobState
 from annotator.jobs.services import enqueue_job
 from annotator.projects.models import Project, User
+from annotator.videos.ingest import SCAN_JOB, latest_scan_job
 from annotator.videos.models import Video
 
 PREANNOTATE_JOB = "preannotate"
@@ -58,7 +59,8 @@ def queue_all_videos(project: Project, user: User, again: bool = False, by: str 
     # Those that nobody has annotated go first, since that is where proposals help.
     annotated = Exists(BestGroundTruth.objects.filter(video=OuterRef("pk")))
     ready = selectors.ready_videos(project).order_by(annotated.asc(), "name", "pk")
-    videos = [video for video in ready if video.pk not in done]
+    left_out = done | awaiting_first_decode(project)
+    videos = [video for video in ready if video.pk not in left_out]
     for video in videos:
         queue_preannotation(video, user, priority=BACKGROUND_PRIORITY)
     return len(videos)
@@ -81,14 +83,32 @@ def unfinished_jobs(project: Project) -> QuerySet[Job]:
 
 
 def unfinished_job(video: Video) -> Job | None:
-    """The video's running job, or else the one that will run next."""
-    jobs = _video_jobs(video).filter(state__in=UNFINISHED).order_by("-priority", "pk")
+    """The running job that finds the video's fish, or else the one that will run next."""
+    jobs = list(_video_jobs(video).filter(state__in=UNFINISHED).order_by("-priority", "pk"))
+    if (scan := latest_scan_job(video)) and scan.active and is_due_for_proposals(video):
+        jobs.append(scan)
     return min(jobs, key=lambda job: (job.state != JobState.RUNNING, not job.active), default=None)
 
 
 def job_to_show(video: Video) -> Job | None:
     """The video's unfinished job, or else its latest one."""
     return unfinished_job(video) or _video_jobs(video).first()
+
+
+def awaiting_first_decode(project: Project) -> set[int]:
+    """The ids of the new videos that will be analysed by themselves, once the worker has come to them."""
+    if not preannotates_new_videos(project):
+        return set()
+    scans = project.jobs.filter(kind=SCAN_JOB, state__in=[JobState.QUEUED, JobState.RUNNING])
+    scanned = {each["video"] for each in scans.values_list("input", flat=True)}
+    analysed = GroundTruth.objects.filter(video__project=project, kind=GroundTruthKind.DETECTED)
+    new = selectors.ready_videos(project).exclude(pk__in=analysed.values("video"))
+    return scanned & set(new.values_list("pk", flat=True))
+
+
+def is_due_for_proposals(video: Video) -> bool:
+    """Whether the video is to be analysed with nobody asking."""
+    return preannotates_new_videos(video.project) and selectors.lacks_proposals(video)
 
 
 def preannotates_new_videos(project: Project) -> bool:

@@ -1,4 +1,4 @@
-import time
+from functools import partial
 from typing import Any
 
 from django.urls import reverse
@@ -8,9 +8,7 @@ from annotator.assist.preannotation import DETECTION_SHARE, preannotate, project
 from annotator.assist.signals import detection_job_finished
 from annotator.core.progress import Progress
 from annotator.jobs.models import Job
-from annotator.jobs.runner import job_kind, run_urgent_jobs
-
-GIVE_WAY_SECONDS = 1.0  # the longest that more urgent work waits
+from annotator.jobs.runner import job_kind, run_urgent_jobs, with_breaks
 
 
 @job_kind(services.PREANNOTATE_JOB)
@@ -21,25 +19,17 @@ def preannotate_video(job: Job, progress: Progress) -> dict[str, Any]:
     detector = project_detector(job.project)
     # While this job waited, the video's first decode or a command may have done its work.
     run = selectors.finished_runs(detector.key).filter(video=video, created_at__gt=job.created_at).first()
-    run = run or preannotate(
-        video, _giving_way(job, progress), start=job.input["start"], stop=job.input["stop"], detector=detector
-    )
+    giving_way = with_breaks(progress, partial(run_urgent_jobs, job))
+
+    def report(fraction: float, message: str = "") -> None:
+        # Storing holds a lock, which another job may need.
+        (giving_way if fraction < DETECTION_SHARE else progress)(fraction, message)
+
+    start, stop = job.input["start"], job.input["stop"]
+    run = run or preannotate(video, report, start=start, stop=stop, detector=detector)
     detection_job_finished.send(job.project, video.pk)
     return {
         "summary": selectors.run_findings(run).summary,
         "url": reverse("videos:detail", args=[video.pk]),
         "ground_truth": run.pk,
     }
-
-
-def _giving_way(job: Job, progress: Progress) -> Progress:
-    due = time.monotonic() + GIVE_WAY_SECONDS
-
-    def report(fraction: float, message: str = "") -> None:
-        nonlocal due
-        progress(fraction, message)
-        if time.monotonic() >= due and fraction < DETECTION_SHARE:  # storing holds a lock
-            run_urgent_jobs(job)
-            due = time.monotonic() + GIVE_WAY_SECONDS
-
-    return report

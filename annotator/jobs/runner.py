@@ -56,6 +56,7 @@ HEARTBEAT_SECONDS = 5
 HEARTBEAT_TIMEOUT = timedelta(seconds=45)
 MAX_CRASHES = 3
 REPORT_SECONDS = 0.4
+BREAK_SECONDS = 1.0  # how often long work looks for more urgent work
 
 heart = ThreadPoolExecutor(1)  # one thread, which beats for each job in turn
 
@@ -138,6 +139,20 @@ def run_urgent_jobs(job: Job) -> None:
         _run_job(urgent)
     if _claimable_jobs().filter(priority__gt=job.priority, kind=job.kind).exists():
         yield_to_urgent_jobs(job)
+
+
+def with_breaks(progress: Progress, give_way: Callable[[], None]) -> Progress:
+    """A `Progress` that also calls `give_way` now and then, such as to run more urgent jobs."""
+    due = time.monotonic() + BREAK_SECONDS
+
+    def report(fraction: float, message: str = "") -> None:
+        nonlocal due
+        progress(fraction, message)
+        if time.monotonic() >= due:
+            give_way()
+            due = time.monotonic() + BREAK_SECONDS
+
+    return report
 
 
 def _await_database() -> None:

@@ -1,5 +1,4 @@
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -9,7 +8,7 @@ from django.urls import reverse
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress
 from annotator.jobs.models import Job
-from annotator.jobs.runner import job_kind, run_urgent_jobs
+from annotator.jobs.runner import job_kind, run_urgent_jobs, with_breaks
 from annotator.videos.folders import ADD_FOLDER_JOB, add_folder
 from annotator.videos.ingest import (
     INGEST_PRIORITY,
@@ -22,8 +21,6 @@ from annotator.videos.ingest import (
 from annotator.videos.models import Video
 from annotator.videos.selectors import INGEST_JOB
 from annotator.videos.signals import ingest_finished
-
-BREAK_SECONDS = 1.0  # how often long work looks for more urgent work
 
 
 @job_kind(ADD_FOLDER_JOB)
@@ -38,7 +35,7 @@ def run_ingest(job: Job, progress: Progress) -> dict[str, Any]:
         run_urgent_jobs(job)
 
     with _video_of(job) as video:
-        ingest_video(video, _with_breaks(progress, give_way))
+        ingest_video(video, with_breaks(progress, give_way))
     queue_scan(video, job.created_by)
     return _describe(video)
 
@@ -46,7 +43,7 @@ def run_ingest(job: Job, progress: Progress) -> dict[str, Any]:
 @job_kind(SCAN_JOB)
 def run_scan(job: Job, progress: Progress) -> dict[str, Any]:
     with _video_of(job) as video:
-        scan_video(video, _with_breaks(progress, partial(run_urgent_jobs, job)), preannotate=None)
+        scan_video(video, with_breaks(progress, partial(run_urgent_jobs, job)), preannotate=None)
     ingest_finished.send(video, job.created_by)
     return _describe(video)
 
@@ -57,19 +54,6 @@ def _video_of(job: Job) -> Iterator[Video]:
         yield job.project.videos.get(pk=job.input["video"])
     except Video.DoesNotExist as error:
         raise InputError("The video has been removed.") from error
-
-
-def _with_breaks(progress: Progress, give_way: Callable[[], None]) -> Progress:
-    due = time.monotonic() + BREAK_SECONDS
-
-    def report(fraction: float, message: str = "") -> None:
-        nonlocal due
-        progress(fraction, message)
-        if time.monotonic() >= due:
-            give_way()
-            due = time.monotonic() + BREAK_SECONDS
-
-    return report
 
 
 def _describe(video: Video) -> dict[str, Any]:

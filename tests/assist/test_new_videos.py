@@ -14,7 +14,9 @@ from annotator.core.progress import no_progress
 from annotator.core.video import FrameReader
 from annotator.core.video.decoder import VideoDecoder
 from annotator.core.vision.detection.streaming import StreamingDetector
+from annotator.groundtruth.services import start_ground_truth
 from annotator.videos.files import open_footage
+from annotator.videos.ingest import queue_scan
 from tests.assist.footage import FRAMES
 
 
@@ -80,3 +82,14 @@ def test_a_fault_in_the_detector_does_not_stop_the_decode(clip, frames, monkeypa
     feed_all(clip, frames)
     assert latest_detector_run(clip) is None
     assert caplog.text.count("The detector failed") == 1
+
+
+def test_people_see_that_a_new_video_is_about_to_be_analysed(client, admin, project, clip, run_jobs):
+    scan, work = queue_scan(clip, admin), start_ground_truth(admin, clip)
+    assert services.offer_proposals(admin, work).job == scan
+    assert services.queue_all_videos(project, admin) == 0
+    client.force_login(admin)
+    assert "1 to go" in client.get(f"/projects/{project.pk}/videos/").content.decode()
+    run_jobs()
+    offer = services.offer_proposals(admin, work)
+    assert (offer.job, offer.ground_truth) == (None, latest_detector_run(clip).pk)

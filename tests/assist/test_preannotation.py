@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
-from annotator.assist import preannotation, services, tasks
+from annotator.assist import preannotation, services
 from annotator.assist.detectors import Detector
 from annotator.assist.models import Chunk
 from annotator.assist.preannotation import preannotate
@@ -19,6 +19,7 @@ from annotator.core.vision.detection.streaming import StreamingDetector
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.services import start_ground_truth
+from annotator.jobs import runner
 from annotator.jobs.models import Job
 from annotator.videos.adding import add_video_file
 from annotator.videos.ingest import queue_ingest
@@ -133,7 +134,7 @@ def test_an_interrupted_run_shows_nothing_and_resumes_where_it_stopped(clip, mon
 
 
 def test_a_long_run_gives_way_to_an_ingest(project, admin, clip, tmp_path, run_jobs, monkeypatch):
-    monkeypatch.setattr(tasks, "GIVE_WAY_SECONDS", 0)
+    monkeypatch.setattr(runner, "BREAK_SECONDS", 0)
     services.set_auto_preannotation(project, False)
     arriving = add_video_file(project, write_clip(tmp_path / "arriving.mp4", 10))
     looks = []

@@ -14,8 +14,9 @@ from annotator.core.serialization import pack_annotation
 from annotator.core.video import decoder
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruthKind
+from annotator.jobs import runner
 from annotator.jobs.models import Job
-from annotator.videos import files, ingest, tasks
+from annotator.videos import files, ingest
 from annotator.videos.adding import add_video_file
 from annotator.videos.models import Video
 from annotator.videos.signals import frames_wanted
@@ -92,7 +93,7 @@ def test_a_new_video_does_not_wait_for_the_scans_of_others(project, clip, run_jo
                 states.append(Video.objects.get(pk=second.pk).state)
 
     monkeypatch.setattr(frames_wanted, "send", lambda *_: [Watcher()])
-    monkeypatch.setattr(tasks, "BREAK_SECONDS", 0)
+    monkeypatch.setattr(runner, "BREAK_SECONDS", 0)
     ingest.queue_ingest(first, None)
     run_jobs()
     assert states == ["ready", "ready"]  # so the first scan did not start again either
