@@ -56,9 +56,11 @@ def with_ingest_jobs(videos: list[Video]) -> list[tuple[Video, Job | None]]:
 def search_videos(project: Project, text: str = "") -> QuerySet[Video]:
     """The videos that have every word in their name or in their deployment's name, site or camera."""
     videos = project.videos.select_related("deployment", "recording__camera")
-    fields = ("name", "deployment__name", "deployment__site", "deployment__camera", "recording__camera__name")
+    fields = ("name", "deployment__name", "deployment__site", "deployment__camera")
     for word in text.replace("\0", " ").split()[:10]:
-        videos = videos.filter(Q(*((f"{field}__icontains", word[:255]) for field in fields), _connector=Q.OR))
+        within = Q(*((f"{field}__icontains", word[:255]) for field in fields), _connector=Q.OR)
+        # Only a camera's whole name counts, or every "Camera 1" would answer a search for 1.
+        videos = videos.filter(within | Q(recording__camera__name__iexact=word[:255]))
     return videos
 
 

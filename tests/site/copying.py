@@ -12,6 +12,7 @@ from annotator.species.models import Cluster
 from annotator.videos.models import Video
 
 VARIABLE = (models.CharField, models.IntegerField)  # what a copy can change, to be unique
+UNIQUE_WHEN = (None, NOT_DELETED, Q(counted=True), ~Q(name=""))  # the conditions that copies may meet
 
 
 @cache
@@ -38,7 +39,7 @@ def _unique_sets(model):
     names = [[field.name] for field in meta.concrete_fields if field.unique and field is not meta.auto_field]
     names += meta.unique_together
     for rule in meta.constraints:
-        if isinstance(rule, models.UniqueConstraint) and rule.condition in (None, NOT_DELETED):
+        if isinstance(rule, models.UniqueConstraint) and rule.condition in UNIQUE_WHEN:
             inside = [part.name for part in Func(*rule.expressions).flatten() if isinstance(part, F)]
             names.append(rule.fields or inside)
     return [[meta.get_field(name) for name in each] for each in names]

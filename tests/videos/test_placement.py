@@ -15,7 +15,7 @@ from annotator.videos.metadata import edit_video, get_or_create_deployment, save
 from annotator.videos.models import UNSORTED, Recording, Video, VideoState
 from annotator.videos.periods import set_periods
 from annotator.videos.recordings import recording_numbers
-from annotator.videos.selectors import files_by_deployment
+from annotator.videos.selectors import files_by_deployment, search_videos
 from annotator.work.services import SampleDesign, draw_sample
 from tests.factories import make_video
 
@@ -47,6 +47,7 @@ def test_two_cameras_lie_side_by_side_and_one_is_counted(drop):
     left, right = (add(drop, "GX010001", "GX020001", camera=name) for name in ("Left", "Right"))
     assert [video.offset for video in left + right] == [0, 4, 0, 4]
     assert {file.id for file in files_by_deployment(drop)[drop.pk]} == {video.pk for video in left}
+    assert list(search_videos(drop.project, "right")) == right
     placement.set_counted_camera(right[0].camera)
     assert {file.id for file in files_by_deployment(drop)[drop.pk]} == {video.pk for video in right}
     with pytest.raises(InputError, match='camera "Left" of the deployment "DROP02" already has'):
