@@ -96,7 +96,9 @@ export class Detector {
         const tracks = offer.ground_truth === null ? [] : await readTracks(offer.ground_truth);
         this.proposals = new ProposalSet(clipTracks(tracks, editor.player.bounds).map(proposalOf));
       }
-      this.problem = old?.job && !offer.job ? (await fetchJob(old.job.id)).error : "";
+      // Only an admin may read a job that someone else started, as a new video's is.
+      const ended = old?.job && !offer.job ? await fetchJob(old.job.id).catch(() => null) : null;
+      this.problem = ended?.error ?? "";
       this.offer = offer;
     } catch (error) {
       this.problem = reasonOf(error);
