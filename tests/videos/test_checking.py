@@ -8,6 +8,8 @@ from annotator.best import selectors as best
 from annotator.best.releases.services import freeze_release
 from annotator.best.review.gold import create_gold_stretch
 from annotator.best.services import consolidate_video
+from annotator.clicks.selectors import load_plays
+from annotator.clicks.services import store_play
 from annotator.core.errors import InputError
 from annotator.core.progress import no_progress
 from annotator.core.serialization import pack_annotation
@@ -21,6 +23,7 @@ from annotator.videos.adding import add_video_file
 from annotator.videos.models import Video
 from annotator.videos.signals import frames_wanted
 from annotator.work.models import Plan, Stretch
+from games.flash.models import Clip
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
 from tests.core.video.clips import Collector, decoded, make_clip, number_on, spoil_frames
@@ -170,6 +173,21 @@ def test_all_that_people_made_meanwhile_stays_on_its_pictures(project, expert, c
     assert pictures(video, [crop.frame, *event.fish[0]["frames"]]) == [45, 40, 59]
     spans = [pictures(video, [each.start, each.stop - 1]) for each in (gold, event, stretch, sample)]
     assert spans == [[35, 64], [40, 59], [50, 99], [40, 79]]
+
+
+def test_clicks_move_too_and_the_games_pictures_are_cut_again(project, annotator, clip, consumers):
+    video = make_ready(project, spoil_frames(clip(), LOST))
+    play = store_play(video, annotator, [20, 40, 99], 5, [99, 20], [[1, 2], [3, 4]])
+    cut = Clip.objects.create(video=video, start=0, step=5, count=20, width=160, height=96, pack="old.pack")
+    ingest.scan_video(video, no_progress)
+    [moved] = load_plays(video)
+    for row in (play.showing, cut):
+        row.refresh_from_db()
+    assert (pictures(video, moved.frames.tolist()), pictures(video, play.showing.shown)) == (
+        [99, 20],
+        [20, 40, 99],
+    )
+    assert not cut.pack
 
 
 def test_an_editor_that_was_open_meanwhile_still_saves_to_the_pictures_that_it_shows(
