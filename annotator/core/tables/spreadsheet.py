@@ -195,7 +195,7 @@ class SheetReader:
                 raise InputError(f"a table can have {MAX_ROWS:,} rows; split the file")
             cells = [row[place] for place in places]
             others = {
-                name: unescape_formula(row[place])
+                name: unescape_formula(row[place]).replace("\xa0", " ")
                 for place, name in self._kept.items()
                 if row[place] not in EMPTY_CELLS
             }

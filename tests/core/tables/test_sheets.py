@@ -97,10 +97,10 @@ def test_time_zones(file, header, cells, start, zone):
 
 def test_other_columns_are_kept_from_a_workbook(file):
     header = ["Drop", "Lat", "Long", "GPS", "Period", "Checked\non", "Notes", None]
-    row = ["a", 1, 2, "Garmin", "Before", datetime(2024, 3, 4), "x" * 3000]
+    row = ["a", 1, 2, "Garmin\xa0GPS", "Before", datetime(2024, 3, 4), "x" * 3000]
     listing = read_deployments(file(workbook(Drops=[header, row])))
     assert (listing.kept, listing.ignored) == (["GPS", "Period", "Checked on", "Notes"], [])
-    assert list(listing.entries[0].others.values()) == ["Garmin", "Before", "2024-03-04", "x" * 3000]
+    assert list(listing.entries[0].others.values()) == ["Garmin GPS", "Before", "2024-03-04", "x" * 3000]
 
 
 @pytest.mark.parametrize(
