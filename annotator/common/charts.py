@@ -102,11 +102,6 @@ def line_chart(series: Series, *, title: str, x: str, y: str, room: int = 480) -
     return chart | {"path": "".join("M" + "L".join(f"{m.x} {m.y}" for m in run) + "h0" for run in runs)}
 
 
-#     {% confusion_matrix counts title="Players against experts" rows="Experts said" columns="Players said" %}
-#
-# `counts` maps each (true name, given name) pair to how often it was seen.
-
-
 MAX_NAMES = 24
 SHADES = 5
 
@@ -132,7 +127,10 @@ class ConfusionRow:
 def confusion_matrix(
     counts: Mapping[tuple[str, str], int], *, title: str, rows: str, columns: str, most: int = MAX_NAMES
 ) -> dict[str, Any]:
-    """The `most` commonest names are drawn, in one order on both sides, so that the diagonal is agreement."""
+    """`counts` maps each (true name, given name) pair to how often it was seen.
+
+    The `most` commonest names are drawn, in one order on both sides, so that the diagonal is agreement.
+    """
     true: Counter[str] = Counter()
     given: Counter[str] = Counter()
     for (truth, guess), count in counts.items():

@@ -72,7 +72,7 @@ export interface StoreOptions {
   scope?: Scope;
 }
 
-/** One ground truth in memory. The functions of operations.ts and joining.ts edit it. */
+/** One ground truth in memory. The functions of operations.ts and split-merge.ts edit it. */
 export class Store {
   readonly frameCount: number;
   readonly readOnly: boolean;

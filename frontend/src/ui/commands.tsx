@@ -12,7 +12,7 @@ export interface Command {
   label: string;
   /** The heading under which the list of keys shows it. */
   group: string;
-  /** As `chord` writes them. */
+  /** As `describeKeyPress` writes them. */
   keys?: string[];
   icon?: IconName;
   /** Whether holding the key runs it again. */
