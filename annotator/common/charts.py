@@ -11,6 +11,7 @@ from typing import Any
 
 from django import template
 
+# In a template:
 #     {% bar_chart bars title="Objects per frame" x="Objects" y="Frames" %}
 #     {% line_chart points title="Fish in view" x="Time" y="Fish" %}
 #

@@ -107,7 +107,7 @@ def track_from_columns(
     )
 
 
-# It works on plain tuples and dicts, for speed.
+# What follows works on plain tuples and dicts, for speed.
 
 
 Json = dict[str, Any]

@@ -27,7 +27,7 @@ from annotator.core.consensus.types import USUAL_FISH, SkillRecord
 from annotator.core.errors import InputError
 
 # Consensus expects everybody to see every fish about as well. Among a hundred spots, some are seen by all
-# and some by a few. So this starts from its rates, and fits them again with objects of several visibilities.
+# and some by a few. So its rates are only a start, and are fitted again with objects of several visibilities.
 
 
 # The factors by which an object lowers everybody's chance of finding it.

@@ -26,7 +26,7 @@ from annotator.core.consensus.types import Consensus, Contribution, DrawingStyle
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.serialization import flatten_contours, split_contours
 
-# That is possible because a frame's candidates and fused shapes follow from the tracks that are on it. A memo
+# A frame's candidates and fused shapes follow from the tracks that are on it, so a run can reuse them. A memo
 # only saves time: the result is the same without it.
 
 
