@@ -1,5 +1,7 @@
 """The API for videos and deployments, and for a video's files and frames."""
 
+from functools import cached_property
+
 import numpy as np
 from django.db.models import QuerySet
 from django.db.models.fields.files import FieldFile
@@ -45,12 +47,15 @@ class VideoSerializer(serializers.ModelSerializer):
         fields = ["name", "deployment", "camera", "offset", "recorded_at", "frame_rate", *read_only_fields]
         validators: list[object] = []  # the service checks the name, once it has checked the deployment
 
+    @cached_property
+    def _dates(self) -> dict[int, FileDate]:
+        return {}
+
     def _date(self, video: Video) -> FileDate:
         """A date depends on the deployment's other files, so a list works them all out once."""
-        dates = self.context.setdefault("dates", {})
-        if video.pk not in dates:
-            dates.update(video_dates(video.project if self.parent else video.deployment))
-        return dates.get(video.pk) or FileDate()
+        if video.pk not in self._dates:
+            self._dates.update(video_dates(video.project if self.parent else video.deployment))
+        return self._dates.get(video.pk) or FileDate()
 
     def get_date(self, video: Video) -> str | None:
         date = self._date(video)

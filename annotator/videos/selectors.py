@@ -121,8 +121,9 @@ def periods_by_deployment(subject: Project | Deployment) -> defaultdict[int, lis
     else:
         rows = rows.filter(deployment=subject)
     periods = defaultdict(list)
-    for deployment, *values in rows.values_list("deployment", "start", "end", "name", "pk", "number"):
-        periods[deployment].append(AnalysedPeriod(*values))
+    columns = ("deployment", "start", "end", "name", "pk", "number")
+    for deployment, start, end, name, pk, number in rows.values_list(*columns):
+        periods[deployment].append(AnalysedPeriod(start, end, name, pk, number))
     return periods
 
 
