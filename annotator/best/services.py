@@ -27,9 +27,8 @@ from annotator.projects.taxa import ids_with_higher_taxa
 from annotator.videos.models import Video
 
 CONSOLIDATE_JOB = "best.consolidate"
-BACKGROUND_PRIORITY = (
-    -2
-)  # the priority of a project that nobody asked for: behind submissions, rulings and plays
+# the priority of a project that nobody asked for: behind submissions, rulings and plays
+BACKGROUND_PRIORITY = -2
 KEPT_VERSIONS = 2  # the current and the previous, besides frozen ones
 ABANDONED_AFTER = timedelta(hours=6)  # a hidden version this old was left by a worker that died
 

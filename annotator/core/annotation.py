@@ -104,6 +104,8 @@ Contour = Floats
 """One closed ring of at least three vertices, shape (k, 2). The first vertex is not repeated."""
 
 MAX_VERTICES = 5000
+MAX_COORDINATE = 1_000_000
+MAX_COUNT = 1_000_000
 # The fields of a Track that are arrays with a row for each frame.
 ARRAY_COLUMNS = ("frames", "boxes", "origins", "occluded", "certainty", "counts")
 

@@ -8,15 +8,13 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from annotator.core.annotation import MAX_VERTICES, Origin
+from annotator.core.annotation import MAX_COORDINATE, MAX_COUNT, MAX_VERTICES, Origin
 from annotator.core.same_fish import MAX_ANCHOR_BOXES
 from annotator.groundtruth.access import may_edit
 from annotator.groundtruth.models import MARKINGS, SCOPES, GroundTruth
 from annotator.groundtruth.selectors import PAGE_KEYFRAMES
 
 MAX_EDITS = 100
-MAX_COORDINATE = 1_000_000
-MAX_COUNT = 1_000_000
 MAX_ATTRIBUTE_CHARACTERS = 2000
 MAX_ATTRIBUTE_DEPTH = 10
 MAX_LABEL = 100

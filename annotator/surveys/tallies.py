@@ -72,7 +72,7 @@ def _samples_of(
             PlacedFile(file, file.offset, period.window(file.offset, file.clock), date.when)
             for file, date in zip(files, dates, strict=True)
         )
-        parts = [SamplePart(each) for each in placed if not each.is_outside]
+        parts = [SamplePart(each) for each in placed if not each.is_outside or period.may_hold(each.file)]
         yield SurveySample(place, parts, period, is_video=deployment.is_unsorted)
 
 

@@ -2,9 +2,15 @@
 
 import pytest
 
+from annotator.best.services import consolidate_video
 from annotator.site.deletion import delete_video
+from annotator.surveys.selectors import best_samples
+from annotator.videos.models import VideoState
 from annotator.videos.periods import set_periods
+from tests.best.work import submit
+from tests.core.consensus.scenes import swim
 from tests.exchange.files import exported, imported, run
+from tests.factories import make_video
 from tests.surveys.bay import table
 
 
@@ -54,3 +60,14 @@ def test_two_periods_of_one_opcode_are_two_samples(samples, project, tmp_path):
         ("DAY1", "dropA", "2", "0.5", "1", "false"),
         ("DAY1", "dropB", "5", "0.5", "1", "false"),
     ]
+
+
+@pytest.mark.parametrize("periods", [[], [("", 1, None)]])
+def test_a_sample_is_partial_while_a_chapter_is_being_prepared(project, periods):
+    first = make_video(project, "GX010042")
+    submit(first, "ana", swim(0, 100))
+    consolidate_video(first)
+    set_periods(first.deployment, periods)
+    assert [sample.is_partial for sample in best_samples(project)] == [False]
+    make_video(project, "GX020042", state=VideoState.PENDING, frame_count=0)
+    assert [sample.is_partial for sample in best_samples(project)] == [True]

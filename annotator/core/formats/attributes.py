@@ -6,9 +6,10 @@ from typing import Any
 
 import msgspec
 
+from annotator.core.annotation import MAX_COUNT
 from annotator.core.formats.jsonfile import check_storable
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import MAX_COUNT, SCORES_DROPPED_NOTE
+from annotator.core.formats.rows import SCORES_DROPPED_NOTE
 
 _JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,30})?(e[-+]?[0-9]{1,2})?")
 

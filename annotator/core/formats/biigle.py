@@ -12,13 +12,13 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from annotator.core.annotation import Marking
+from annotator.core.annotation import MAX_COORDINATE, Marking
 from annotator.core.errors import InputError
 from annotator.core.formats.csvfile import header_with, open_table, starts_table
 from annotator.core.formats.interface import FileFormat, SourceFile, TargetVideo, VideoReading
 from annotator.core.formats.jsonfile import check_storable, decode_json_cell
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import DECIMALS, MAX_COORDINATE, FileKeyframe, KeyframeFiller, check_frame
+from annotator.core.formats.rows import DECIMALS, FileKeyframe, KeyframeFiller, check_frame
 from annotator.core.formats.segmentation import SideLength, read_contour
 from annotator.core.geometry.boxes import bounding_box
 from annotator.core.same_fish import SAME_FISH_OVERLAP, box_overlap, find_neighbouring_boxes

@@ -17,7 +17,7 @@ from typing import IO, Annotated, Any
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from annotator.core.annotation import Contour, Coverage, Marking, Scope, Track
+from annotator.core.annotation import MAX_COUNT, Contour, Coverage, Marking, Scope, Track
 from annotator.core.errors import InputError
 from annotator.core.formats import export, interface, jsonfile
 from annotator.core.formats.export import UNIDENTIFIED
@@ -30,7 +30,7 @@ from annotator.core.formats.interface import (
     plain_number,
 )
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import MAX_COUNT, ROTATION_DROPPED_NOTE, SCORES_DROPPED_NOTE, ObjectRows
+from annotator.core.formats.rows import ROTATION_DROPPED_NOTE, SCORES_DROPPED_NOTE, ObjectRows
 from annotator.core.formats.segmentation import (
     FrameNumber,
     RunLengthMask,

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 import numpy as np
 
-from annotator.core.annotation import MAX_VERTICES
+from annotator.core.annotation import MAX_COORDINATE, MAX_VERTICES
 from annotator.core.clicks import still_images
 from annotator.core.consensus.still_images import (
     SHAPE_METHODS,
@@ -21,7 +21,7 @@ from annotator.core.errors import InputError
 from annotator.core.formats.csvfile import Cell, TableReader, header_with, open_table, write_table
 from annotator.core.formats.interface import SourceFile, plain_number
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import MAX_COORDINATE, check_box
+from annotator.core.formats.rows import check_box
 from annotator.core.geometry.boxes import bounding_box
 from annotator.core.labels import METHODS as LABEL_METHODS
 from annotator.core.labels import aggregation

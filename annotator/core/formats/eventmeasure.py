@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
-from annotator.core.annotation import Coverage, Marking
+from annotator.core.annotation import MAX_COUNT, Coverage, Marking
 from annotator.core.clock import FrameClock
 from annotator.core.errors import InputError
 from annotator.core.formats.csvfile import EMPTY_CELLS, TableReader, header_with, open_table, starts_table
@@ -26,7 +26,7 @@ from annotator.core.formats.interface import (
     VideoReading,
 )
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import MAX_COUNT, MAX_FRAME, ObjectRows, check_frame
+from annotator.core.formats.rows import MAX_FRAME, ObjectRows, check_frame
 
 COMPANION_ENDINGS = tuple(f"{kind}.{suffix}" for kind in ("period", "movieseq") for suffix in ("txt", "csv"))
 _MEASUREMENTS = ("3dpoints", "lengths", "imageptpair")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from annotator.core.annotation import Coverage
+from annotator.core.annotation import MAX_COORDINATE, Coverage
 from annotator.core.errors import InputError
 from annotator.core.formats.csvfile import NUMERIC_CELL, heading_above, open_table
 from annotator.core.formats.export import (
@@ -20,7 +20,7 @@ from annotator.core.formats.export import (
 )
 from annotator.core.formats.interface import ExportClip, FileFormat, SourceFile, VideoReading, image_name
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import DECIMALS, MAX_COORDINATE, MAX_FRAME
+from annotator.core.formats.rows import DECIMALS, MAX_FRAME
 
 INFO_FILE, LABELS_FILE = "seqinfo.ini", "labels.txt"
 FOLDERS = ("gt", "det")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from annotator.core.annotation import Bools, Contour, Floats, Ints, Track
+from annotator.core.annotation import MAX_COORDINATE, Bools, Contour, Floats, Ints, Track
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.geometry import contours
@@ -19,9 +19,7 @@ from annotator.core.geometry.boxes import bounding_box
 from annotator.core.linker import group_indices, link_by_overlap
 
 MAX_FRAME = 10_000_000  # 46 hours at 60 frames a second
-MAX_COORDINATE = 1_000_000
 MAX_OBJECTS_PER_FRAME = 2000
-MAX_COUNT = 1_000_000
 MAX_LABELS = 2000
 MAX_LABEL_LENGTH = 120
 UNTRACKED = -1

@@ -5,10 +5,10 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta, Struct
 
-from annotator.core.annotation import MAX_VERTICES, Contour
+from annotator.core.annotation import MAX_COORDINATE, MAX_VERTICES, Contour
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import MAX_COORDINATE, MAX_FRAME
+from annotator.core.formats.rows import MAX_FRAME
 from annotator.core.geometry import masks
 
 FrameNumber = Annotated[int, Meta(ge=0, le=MAX_FRAME)]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from annotator.core.annotation import MAX_COUNT
 from annotator.core.errors import InputError
 from annotator.core.formats.attributes import format_attribute
 from annotator.core.formats.csvfile import (
@@ -23,7 +24,7 @@ from annotator.core.formats.export import iter_objects, note_losses, with_track_
 from annotator.core.formats.interface import ExportClip, FileFormat, SourceFile, VideoReading, plain_number
 from annotator.core.formats.jsonfile import check_storable, decode_json_cell
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import MAX_COUNT, SCORES_DROPPED_NOTE, ObjectRows, check_frame
+from annotator.core.formats.rows import SCORES_DROPPED_NOTE, ObjectRows, check_frame
 from annotator.core.formats.segmentation import read_contour
 
 FILE_NAME = "annotations.csv"

@@ -29,9 +29,6 @@ class AnalysedWindow(NamedTuple):
         )
         return [(start, stop) for start, stop in clipped if start < stop]
 
-    def frames_among(self, ranges: Iterable[Iterable[int]]) -> int:
-        return sum(stop - start for start, stop in self.clip(ranges))
-
 
 WHOLE_VIDEO = AnalysedWindow()
 

@@ -4,6 +4,7 @@ A sample is what one MaxN is taken over: one period of a deployment as its count
 video's share of that.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -232,6 +233,8 @@ class SurveySample:
 
     @cached_property
     def _seconds_for_full_survey(self) -> float:
+        if any(self.period.may_hold(part.placed.file) for part in self.parts):
+            return math.inf
         # A period's ends fall between frames, so each file may be one frame short.
         return self.seconds - sum([1 / part.placed.file.clock.usual_rate for part in self.parts])
 

@@ -31,6 +31,10 @@ class AnalysedPeriod(NamedTuple):
         backwards = self.end is not None and self.end <= (self.start or 0)
         return "The analysed period must end after it starts." if backwards else None
 
+    def may_hold(self, file: DeploymentFile) -> bool:
+        """Whether the period has no end, and this file, whose frames are not known yet, may lengthen it."""
+        return self.end is None and not file.clock.frame_count
+
     def window(self, start: float, clock: FrameClock) -> AnalysedWindow:
         """The period's frames in a file that starts at this time on the deployment's clock."""
         first = 0 if self.start is None else clock.first_frame_from(self.start - start)

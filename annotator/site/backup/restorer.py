@@ -41,19 +41,19 @@ def restore_backup(path: Path, progress: Progress = no_progress) -> BackupReport
             manifest = _read_manifest(archive)
             earlier = _earlier_migrations(manifest)
             theirs = _tables_at_backup(manifest, earlier)
-            _verify_archive(archive, manifest, sub_progress(progress, 0, 0.2, "Checking the backup"))
+            _verify_archive(archive, manifest, sub_progress(progress, 0, 0.1, "Checking the backup"))
         files = {name: writer.file_member(number) for number, name in enumerate(manifest.files)}
         files |= {_original_name(pk): writer.original_member(pk) for pk in manifest.originals}
         needed = {
             name: member for name, member in files.items() if not _is_already_stored(name, archive, member)
         }
-        with _migrated_back(earlier), ExitStack() as undo:
+        with _migrated_back(earlier, progress), ExitStack() as undo:
             with transaction.atomic():
                 _add_rows(
-                    archive, manifest, theirs, sub_progress(progress, 0.2, 0.7, "Restoring the database")
+                    archive, manifest, theirs, sub_progress(progress, 0.4, 0.6, "Restoring the database")
                 )
                 for done, (name, member) in enumerate(needed.items()):
-                    progress(0.7 + 0.3 * done / len(needed), "Restoring files")
+                    progress(0.6 + 0.2 * done / len(needed), "Restoring files")
                     undo.callback(default_storage.delete, name)
                     with archive.open(member) as source:
                         default_storage.save(name, File(source))
@@ -125,12 +125,14 @@ def _tables_at_backup(manifest: writer.BackupManifest, earlier: dict[str, str]) 
 
 
 @contextmanager
-def _migrated_back(earlier: dict[str, str]) -> Iterator[None]:
+def _migrated_back(earlier: dict[str, str], progress: Progress) -> Iterator[None]:
     """The empty database takes the backup's shape for a while, so its rows go through the usual upgrade."""
     try:
-        for app, name in earlier.items():
+        for done, (app, name) in enumerate(earlier.items()):
+            progress(0.1 + 0.3 * done / len(earlier), "Preparing for an earlier version's backup")
             call_command("migrate", app, name, verbosity=0, interactive=False)
         yield
+        progress(0.8, "Bringing it up to date")
     finally:
         if earlier:
             call_command("migrate", verbosity=0, interactive=False)
