@@ -97,7 +97,7 @@ def measure(count):
             assert step().status_code == (
                 302 if name.split()[0] in ("Date", "Move", "Delete", "Restore") else 200
             )
-        print(f"{name}: {time.process_time() - start:.2f} s of CPU, {len(queries)} queries")
+        print(f"{name}: {time.process_time() - start:.2f} s of CPU, {len(queries)} queries", flush=True)
     assert project.videos.filter(deployment__name="One").count() == count
     print(speed([yardstick() for _ in range(20)]))
 

@@ -3,11 +3,14 @@ from django.db import transaction
 from annotator.best.models import Release
 from annotator.best.signals import consolidation_starting, release_created, version_built
 from annotator.core.progress import Progress
+from annotator.jobs.services import enqueue_job
 from annotator.jobs.signals import worker_started
 from annotator.projects.models import Project
 from annotator.surveys import exporter, tallies
 from annotator.videos.models import Deployment
 from annotator.videos.signals import timeline_changed
+
+MAX_VIDEOS_COUNTED_AT_ONCE = 30  # while somebody waits; more are left to a job
 
 version_built.connect(tallies.count_new_version)
 
@@ -15,6 +18,9 @@ version_built.connect(tallies.count_new_version)
 @timeline_changed.connect
 def refresh_tallies_of_deployment(deployment: Deployment) -> None:
     """It waits for the commit, since counting would hold up other writers. Pages are right without it."""
+    if deployment.videos.count() > MAX_VIDEOS_COUNTED_AT_ONCE:
+        enqueue_job(tallies.RECOUNT_JOB, deployment.project, title="Count fish again", input={}, key="survey")
+        return
 
     def refresh() -> None:
         tallies.refresh_stale_tallies(deployment.project, deployment)

@@ -37,6 +37,8 @@ from annotator.videos.models import Deployment
 from annotator.videos.selectors import files_by_deployment, periods_by_deployment
 from annotator.videos.windows import analysed_windows
 
+RECOUNT_JOB = "surveys.recount"
+
 
 def lay_out_samples(project: Project, only: Deployment | None = None) -> list[SurveySample]:
     """An uncounted sample for each period of each deployment with videos, and for each unsorted video."""

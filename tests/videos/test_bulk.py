@@ -8,7 +8,10 @@ from annotator.best.releases.services import freeze_release
 from annotator.best.services import consolidate_video
 from annotator.jobs.models import Job
 from annotator.site.models import Deletion
+from annotator.surveys.models import Tally
+from annotator.surveys.tallies import RECOUNT_JOB
 from annotator.videos.models import UNSORTED, Video
+from annotator.videos.periods import set_periods
 from annotator.videos.selectors import video_dates
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
@@ -59,6 +62,24 @@ def test_moving_keeps_cameras_apart_and_can_be_repeated(project, act):
         assert "Moved 4 videos to Drop 2." in act("move", videos, new_name="Drop 2").text
     moved = project.videos.order_by("pk").values_list("deployment__name", "recording__camera__name", "offset")
     assert list(moved) == [("Drop 2", side, offset) for side in ("Left", "Right") for offset in (0, 4)]
+
+
+def test_after_a_large_move_a_job_counts_the_fish_again(project, act, run_jobs):
+    videos = [make_video(project, str(number)) for number in range(31)]
+    submit(videos[0], "admin", swim())
+    run_jobs()
+    consolidate_video(videos[0])
+    home = project.deployments.create(name="With a period")
+    set_periods(home, [("", 1, 2)])
+    act("move", videos, deployment=home.pk)
+
+    def tallied():
+        return [window[:2] for window in Tally.objects.get(best=videos[0].best_ground_truths.first()).windows]
+
+    assert tallied() == [[0, None]]
+    run_jobs()
+    assert tallied() == [[25, 50]]
+    assert project.jobs.get(kind=RECOUNT_JOB).state == "done"
 
 
 def test_a_clash_of_names_moves_nothing(project, act):
