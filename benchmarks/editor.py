@@ -1,16 +1,21 @@
 """The editor in Chromium, on a real server: stepping against a bare <video>, then opening and playing a large
 ground truth. The long video and its tracks are generated; real clips join the stepping where they are found.
+
+With the argument `cameras`: footage generated at cameras' rates, from the moment that it is ready.
 """
 
 import os
 import statistics
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 import django
 import numpy as np
 from playwright.sync_api import sync_playwright
 
+from benchmarks.camera_footage import HD, UHD, make_footage, repeat_footage
 from tests.browser.chromium import launch
 from tests.core.video.clips import make_clip, numbered
 from tests.paths import ROOT, SAMPLES
@@ -21,12 +26,13 @@ STALL_MS = 200  # five frames with no new picture
 FRAMES, RATE, SIZE = 15_000, 25, (320, 240)
 TRACKS, TRACK_FRAMES = 1000, 100
 ROUNDS, STEPS, PLAY_MS = 4, 24, 10_000
+CAMERA_SECONDS, JUMPS = 10, (437, 101, 275)
 
 # Each script's `advance` resolves when the next picture is ready to be shown.
 BARE = """
     const video = document.querySelector("video#bare");
     const advance = () => new Promise((done) => video.requestVideoFrameCallback(done));
-    const step = () => { video.currentTime = (++window.shown + 0.5) / video.dataset.rate };
+    const step = () => { video.currentTime = ((window.shown += way) + 0.5) / video.dataset.rate };
     const toggle = () => (video.paused ? video.play() : video.pause());
 """
 EDITOR = """
@@ -34,7 +40,7 @@ EDITOR = """
         const watcher = new MutationObserver(() => { watcher.disconnect(); done() });
         watcher.observe(document.querySelector(".stage"), { attributeFilter: ["data-frame"] });
     });
-    const step = () => dispatchEvent(new KeyboardEvent("keydown", { key: "f" }));
+    const step = () => dispatchEvent(new KeyboardEvent("keydown", { key: way > 0 ? "f" : "d" }));
     const toggle = () => dispatchEvent(new KeyboardEvent("keydown", { key: " " }));
 """
 # Steps follow one another at once, so that the cost of painting one delays the next and is counted.
@@ -68,9 +74,9 @@ NOTE_OPENING = """new MutationObserver(() => {
 }).observe(document, { subtree: true, childList: true, attributeFilter: ["data-frame", "data-loading"] })"""
 
 
-def run(page, *parts):
+def run(page, *parts, way=1):
     page.bring_to_front()
-    return page.evaluate(f"async () => {{ {''.join(parts)} }}")
+    return page.evaluate(f"async (way) => {{ {''.join(parts)} }}", way)
 
 
 def crowded(video, user, vertices):
@@ -106,9 +112,15 @@ def compare(context, name, ground_truth, *, large):
     ]
     bare.goto("/")
     bare.evaluate(SHOW_BARE, video_player_props(ground_truth.video))
-    rounds = [(run(bare, BARE, STEPPING), run(page, EDITOR, STEPPING)) for _ in range(ROUNDS)]
-    seek, step = map(statistics.median, zip(*rounds, strict=True))
-    print(f"{name}\n  step {step:.0f} ms, bare seek {seek:.0f} ms: {step / seek:.2f}x (target {STEP_RATIO}x)")
+    print(name)
+    for label, way in [("forward", 1), ("back", -1)]:
+        rounds = [
+            (run(bare, BARE, STEPPING, way=way), run(page, EDITOR, STEPPING, way=way)) for _ in range(ROUNDS)
+        ]
+        seek, step = map(statistics.median, zip(*rounds, strict=True))
+        print(
+            f"  step {label} {step:.0f} ms, bare seek {seek:.0f} ms: {step / seek:.2f}x (target {STEP_RATIO}x)"
+        )
     if large:
         usable, loaded = map(statistics.median, zip(*openings, strict=True))
         print(
@@ -124,33 +136,60 @@ def compare(context, name, ground_truth, *, large):
     page.close()
 
 
+def measure_clips(context, folder, project, user):
+    from annotator.groundtruth.services import start_ground_truth
+    from tests.factories import ingest_file
+
+    for path in [*sorted(SAMPLES.glob("lifeclef/test/videos/*"))[:1], *SAMPLES.glob("hd/*.mp4")]:
+        video = ingest_file(project, path.resolve())
+        compare(context, f"{video.width}x{video.height}, real", start_ground_truth(user, video), large=False)
+    pictures = [numbered(number, *SIZE) for number in range(250)] * (FRAMES // 250)
+    long = ingest_file(project, make_clip(folder / "long.mp4", pictures, options={"preset": "ultrafast"}))
+    for shapes, vertices in [("boxes", 0), ("contours of 24 vertices", 24)]:
+        compare(
+            context, f"10 minutes, 100,000 {shapes}, generated", crowded(long, user, vertices), large=True
+        )
+
+
+def measure_cameras(context, folder, project, user):
+    from annotator.core.progress import no_progress
+    from annotator.groundtruth.services import start_ground_truth
+    from annotator.videos.adding import add_video_file
+    from annotator.videos.ingest import ingest_video, scan_video
+    from tests.browser.editor import EditorPage
+
+    for mode in (HD, UHD):
+        path = repeat_footage(make_footage(mode, folder), folder / f"long-{mode.name}.mp4", CAMERA_SECONDS)
+        video = add_video_file(project, path)
+        ingest_video(video, no_progress)
+        ground_truth, waits = start_ground_truth(user, video), []
+        for frame in JUMPS:
+            editor, started = EditorPage(context.new_page()), time.perf_counter()
+            editor.open(ground_truth, frame).page.close()
+            waits.append(time.perf_counter() - started)
+        scan_video(video, no_progress)
+        compare(context, f"{mode.name}, generated", ground_truth, large=False)
+        hourly = (video.playback.size if video.playback else 0) * 3600 / CAMERA_SECONDS
+        print(f"  opens on any frame in {statistics.median(waits):.1f} s, before any copy is made")
+        print(f"  its copy takes {hourly / 1e9:.1f} GB an hour")
+
+
 def measure(folder, address):
     from django.conf import settings
     from django.test import Client
 
-    from annotator.groundtruth.services import start_ground_truth
     from annotator.projects.services import create_project
-    from tests.factories import ingest_file, make_member
+    from tests.factories import make_member
 
     project = create_project("Benchmark")
     user, client = make_member(project, "annotator"), Client()
     client.force_login(user)
-    pictures = [numbered(number, *SIZE) for number in range(250)] * (FRAMES // 250)
-    long = ingest_file(project, make_clip(folder / "long.mp4", pictures, options={"preset": "ultrafast"}))
-    real = [*sorted(SAMPLES.glob("lifeclef/test/videos/*"))[:1], *SAMPLES.glob("hd/*.mp4")]
-    cases = [
-        (f"{video.width}x{video.height}, real", start_ground_truth(user, video), False)
-        for video in (ingest_file(project, path.resolve()) for path in real)
-    ]
-    cases.append(("10 minutes, 100,000 boxes, generated", crowded(long, user, 0), True))
-    cases.append(("10 minutes, 100,000 contours of 24 vertices, generated", crowded(long, user, 24), True))
     with sync_playwright() as playwright:
         context = launch(playwright).new_context(base_url=address, viewport={"width": 1366, "height": 768})
         context.set_default_timeout(120_000)
         cookie = settings.SESSION_COOKIE_NAME
         context.add_cookies([{"name": cookie, "value": client.cookies[cookie].value, "url": address}])
-        for name, ground_truth, large in cases:
-            compare(context, name, ground_truth, large=large)
+        (measure_cameras if "cameras" in sys.argv[1:] else measure_clips)(context, folder, project, user)
 
 
 def main():

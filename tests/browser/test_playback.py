@@ -13,7 +13,7 @@ from annotator.videos import files, playback
 from annotator.videos.models import Video
 from tests.browser.editing import NTSC, saved_tracks
 from tests.browser.editor import EditorPage
-from tests.browser.test_player import pictured
+from tests.browser.test_player import READ_PICTURE, pictured
 from tests.core.video.clips import make_clip, make_hd_clip, mux_silence
 from tests.factories import ingest_file
 from tests.videos.test_playback import without_copy
@@ -87,7 +87,7 @@ def test_a_page_that_was_opened_before_a_renumbering_shows_no_new_picture(editor
     ("name", "options"), [("a.mp4", {"rate": 2 * NTSC} | WITH_SOUND), ("a.mov", {"options": {"bf": "0"}})]
 )
 def test_an_original_shows_the_frames_it_names(editor, project, annotator, tmp_path, name, options):
-    video = without_copy(ingest_file(project, make_hd_clip(tmp_path / name, 45, **options)))
+    video = ingest_file(project, make_hd_clip(tmp_path / name, 45, **options))
     editor.open(start_ground_truth(annotator, video))
     visit(editor, 44, 0, 9, 10, 11, 28, 27)
     editor.page.evaluate("document.activeElement.blur()")
@@ -97,11 +97,28 @@ def test_an_original_shows_the_frames_it_names(editor, project, annotator, tmp_p
         assert pictured(editor) == frame
     play_until(editor, 44)
     assert pictured(editor) == 44
-    assert "/playback/" in editor.page.evaluate(SOURCE)
+    assert not video.playback and "/playback/" in editor.page.evaluate(SOURCE)
+
+
+def test_a_browser_whose_snapshots_have_no_true_time_is_exact_too(editor, in_pieces):
+    """Firefox gives whole seconds where microseconds are due."""
+    editor.page.add_init_script(
+        """const { get } = Object.getOwnPropertyDescriptor(VideoFrame.prototype, "timestamp");
+        Object.defineProperty(VideoFrame.prototype, "timestamp", {
+            get() { return Math.floor(get.call(this) / 1e6) },
+        });"""
+    )
+    assert pictured(editor.open(in_pieces, frame=100)) == 100
+    visit(editor, 3, 4, 0, 200)
+    play_until(editor, 210)
+    editor.press("Space")
+    stopped = editor.frame
+    editor.page.wait_for_function(f"() => ({READ_PICTURE})() === {stopped}")
+    assert editor.frame == stopped
 
 
 def test_a_browser_that_cannot_play_the_original_gets_a_copy(editor, project, annotator, tmp_path):
-    video = without_copy(ingest_file(project, make_hd_clip(tmp_path / "a.mp4", 30)))
+    video = ingest_file(project, make_hd_clip(tmp_path / "a.mp4", 30))
     editor.page.route(re.compile(r"/playback/\?"), lambda route: route.fulfill(body=b"no such codec"))
     editor.open(start_ground_truth(annotator, video))
     visit(editor, 29, 3)
@@ -123,7 +140,7 @@ def test_the_player_has_the_colours_of_a_still(editor, project, annotator, tmp_p
 
     green = np.full((720, 1280, 3), (40, 190, 70), np.uint8)
     video = ingest_file(project, make_clip(tmp_path / name, [green] * 2, pix_fmt=pix_fmt, prepare=tag))
-    editor.open(start_ground_truth(annotator, without_copy(video)))
+    editor.open(start_ground_truth(annotator, video))
     played = editor.page.locator(".stage-film canvas").evaluate(
         "(picture) => [...picture.getContext('2d').getImageData(9, 9, 1, 1).data].slice(0, 3)"
     )

@@ -55,8 +55,8 @@ def test_the_finished_copy_takes_the_place_of_the_pieces(as_admin, clip, url):
 
 def test_an_original_that_browsers_play_gets_no_copy(as_admin, project, tmp_path):
     path = make_hd_clip(tmp_path / "a.mp4", 5)
-    video = without_copy(ingest_file(project, path))
-    assert playback.copy_writer(video, files.open_footage(video)) is None
+    video = ingest_file(project, path)
+    assert not video.playback
     part = as_admin.get(f"/api/videos/{video.pk}/playback/", headers={"range": "bytes=10-"})
     assert (part.status_code, part["Content-Type"]) == (206, "video/mp4")
     assert part.getvalue() == path.read_bytes()[10:]

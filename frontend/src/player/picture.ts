@@ -8,6 +8,11 @@ import { frameAt, type VideoInfo } from "./video";
  */
 export class FramePicture {
   readonly canvas = document.createElement("canvas");
+  /**
+   * Whether this browser's snapshots have been seen to carry their picture's own time. Firefox's do not, and
+   * there a frame is known for certain only after a seek.
+   */
+  hasTrueStamps = false;
   private readonly context: CanvasRenderingContext2D | null;
 
   constructor(private readonly video: VideoInfo) {
@@ -27,8 +32,16 @@ export class FramePicture {
     const held = snapshot(element);
     try {
       const { width, height, playbackRate, frameCount } = this.video;
-      const frame = Math.min(frameAt(held ? held.timestamp / 1e6 : mediaTime, playbackRate), frameCount - 1);
-      if (!wanted(frame)) return null;
+      const stamp = held ? held.timestamp / 1e6 : null;
+      this.hasTrueStamps ||= stamp !== null && isTrueStamp(stamp, mediaTime, playbackRate);
+      const stamped = this.hasTrueStamps && stamp !== null;
+      // Firefox reports a frame just before it shows it.
+      const reached = Math.floor(element.currentTime * playbackRate);
+      const found = stamped
+        ? frameAt(stamp, playbackRate)
+        : Math.min(frameAt(mediaTime, playbackRate), reached);
+      const frame = Math.min(found, frameCount - 1);
+      if ((!stamped && element.seeking) || !wanted(frame)) return null;
       // Pixels that are not square lengthen one side of the element.
       const detail = Math.min(1, element.videoWidth / width, element.videoHeight / height) || 1;
       this.resize(detail);
@@ -52,6 +65,12 @@ export class FramePicture {
     if (this.canvas.width !== width || this.canvas.height !== height)
       Object.assign(this.canvas, { width, height });
   }
+}
+
+/** A true stamp is the time that the element reported, and the start of a frame other than the first. */
+function isTrueStamp(stamp: number, mediaTime: number, rate: number): boolean {
+  const frames = stamp * rate;
+  return frames > 0.5 && Math.abs(stamp - mediaTime) < 1e-4 && Math.abs(frames - Math.round(frames)) < 0.2;
 }
 
 function snapshot(element: HTMLVideoElement): VideoFrame | null {

@@ -106,6 +106,7 @@ export class Player {
     if (!this.playing) return;
     this.playing = false;
     this.element.pause();
+    if (!this.picture.hasTrueStamps && this.seeking === null) this.seek();
     this.changed.emit();
   }
 
@@ -153,7 +154,8 @@ export class Player {
   /** Where a seek is slow, a step forward plays on to the frame, which decodes only that one. */
   private approach(): void {
     const { reported, target } = this;
-    if (this.source.seeksSlowly && (reported === target - 1 || reported === target)) this.creep(reported);
+    const creeps = this.source.seeksSlowly && this.picture.hasTrueStamps;
+    if (creeps && (reported === target - 1 || reported === target)) this.creep(reported);
     else this.seek();
   }
 

@@ -22,7 +22,7 @@ const SECONDS_AHEAD = 3;
 const PIECES_KEPT = 60; // on either side of the playhead
 
 /** The pieces to have at hand, most urgent first. */
-export function wantedPieces(here: number, ahead: number, count: number): number[] {
+function wantedPieces(here: number, ahead: number, count: number): number[] {
   const onward = Array.from({ length: Math.min(ahead, PIECES_KEPT) + 1 }, (_, step) => here + step);
   return [...onward, here - 1].filter((piece) => piece >= 0 && piece < count);
 }
