@@ -113,13 +113,13 @@ def compare(context, name, ground_truth, *, large):
     bare.goto("/")
     bare.evaluate(SHOW_BARE, video_player_props(ground_truth.video))
     print(name)
-    for label, way in [("forward", 1), ("back", -1)]:
+    for label, way in [("step forward", 1), ("step back", -1)]:
         rounds = [
             (run(bare, BARE, STEPPING, way=way), run(page, EDITOR, STEPPING, way=way)) for _ in range(ROUNDS)
         ]
         seek, step = map(statistics.median, zip(*rounds, strict=True))
         print(
-            f"  step {label} {step:.0f} ms, bare seek {seek:.0f} ms: {step / seek:.2f}x (target {STEP_RATIO}x)"
+            f"  {label} {step:.0f} ms, bare seek {seek:.0f} ms: {step / seek:.2f}x (target {STEP_RATIO}x)"
         )
     if large:
         usable, loaded = map(statistics.median, zip(*openings, strict=True))

@@ -3,7 +3,7 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { colourAt, INK, TEXT } from "../canvas/colours";
 import { VideoSource } from "../player/source";
-import { clamp, formatTime, frameAt, seekTime } from "../player/video";
+import { clamp, formatTime, frameAt } from "../player/video";
 import { useSize, useUpdates } from "../ui/hooks";
 import { boxOn, closeUp, type Excerpt, type Sighting } from "./excerpt";
 import type { ExcerptView } from "./view";
@@ -76,7 +76,7 @@ export class ExcerptLoop {
 
   private rewind(): void {
     this.resting = 0;
-    this.element.currentTime = seekTime(this.excerpt.start, this.excerpt.video.playbackRate);
+    this.source.seek(this.excerpt.start);
     this.play(this.playing);
   }
 }

@@ -35,8 +35,8 @@ export class FramePicture {
       const stamp = held ? held.timestamp / 1e6 : null;
       this.hasTrueStamps ||= stamp !== null && isTrueStamp(stamp, mediaTime, playbackRate);
       const stamped = this.hasTrueStamps && stamp !== null;
-      // Firefox reports a frame just before it shows it.
-      const reached = Math.floor(element.currentTime * playbackRate);
+      // In play, Firefox reports a frame just before it shows it.
+      const reached = element.paused ? frameCount : Math.floor(element.currentTime * playbackRate);
       const found = stamped
         ? frameAt(stamp, playbackRate)
         : Math.min(frameAt(mediaTime, playbackRate), reached);

@@ -79,8 +79,7 @@ export class Player {
     this.pause();
     this.target = clamp(Math.round(frame), this.bounds.start, this.last);
     // A seek that waits for its piece of the copy is not worth finishing.
-    const stranded =
-      this.seeking !== null && this.seeking !== this.target && !this.source.holds(this.seeking);
+    const stranded = this.seeking !== null && this.seeking !== this.target && this.source.isWaiting;
     if (stranded || (this.seeking === null && this.target !== this.frame)) this.approach();
     this.changed.emit();
   }
@@ -180,7 +179,7 @@ export class Player {
     if (this.element.readyState < HTMLMediaElement.HAVE_METADATA || this.element.error) return;
     clearTimeout(this.timer);
     this.seeking = this.target;
-    this.element.currentTime = seekTime(this.target, this.video.playbackRate);
+    this.source.seek(this.target);
   }
 
   private watch(): void {

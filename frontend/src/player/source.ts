@@ -15,6 +15,7 @@ const SUPERSEDED = 410;
 const BUSY = 429;
 const BUSY_WAIT_MS = 250;
 const RETRY_MS = 2000;
+const FRAME_AWAITED = "frameawaited";
 const PIECE_TYPE = 'video/mp4; codecs="avc1.640033"';
 /** A decoder gives up a frame only once it has been fed a few more. */
 const PIECES_AHEAD = 2;
@@ -58,6 +59,8 @@ export class VideoSource {
   private timer = 0;
   private kind: Plan["kind"] = "copy";
   private originalHasFailed = false;
+  private awaited: number | null = null;
+  private holdsFrame = (_frame: number) => true;
 
   /** The element reports `loadedmetadata` each time that it has been given the video, at time 0. */
   constructor(
@@ -77,10 +80,16 @@ export class VideoSource {
     return this.kind === "original";
   }
 
-  /** Whether the element can reach this frame without waiting for the server to make it. */
-  holds(frame: number): boolean {
-    const time = seekTime(frame, this.video.playbackRate);
-    return this.kind !== "pieces" || covers(this.element.buffered, time, time);
+  /** Whether a seek is waiting for the server to make its piece. */
+  get isWaiting(): boolean {
+    return this.awaited !== null;
+  }
+
+  /** Seeks once the frame is there. Asked sooner, Firefox would settle for a frame nearby. */
+  seek(frame: number): void {
+    this.awaited = this.holdsFrame(frame) ? null : frame;
+    if (this.awaited === null) this.element.currentTime = seekTime(frame, this.video.playbackRate);
+    else this.element.dispatchEvent(new Event(FRAME_AWAITED));
   }
 
   /** Give up a camera's own file for a copy, since this browser cannot show its frames. */
@@ -99,6 +108,8 @@ export class VideoSource {
 
   private stop(): void {
     this.attempt.abort();
+    this.awaited = null;
+    this.holdsFrame = () => true;
     clearTimeout(this.timer);
   }
 
@@ -163,24 +174,27 @@ export class VideoSource {
       await nextEvent(buffer, ["updateend"], signal);
       signal.throwIfAborted();
     };
-    // The browser drops what it likes, and papers over small gaps, so it is asked each time.
+    // The browser drops what it likes, and its own account papers over small gaps.
+    const appended = new Set<number>();
     const holds = (piece: number) => {
       const first = (piece * pieceFrames + 0.5) / playbackRate;
       const last = (Math.min((piece + 1) * pieceFrames, frameCount) - 0.5) / playbackRate;
-      return covers(buffer.buffered, first, last);
+      return appended.has(piece) && covers(buffer.buffered, first, last);
     };
-    const appended = new Set<number>();
+    this.holdsFrame = (frame) => holds(Math.floor(frame / pieceFrames));
 
     while (!signal.aborted) {
-      const here = Math.floor(this.playhead() / pieceFrames);
+      const here = Math.floor((this.awaited ?? this.playhead()) / pieceFrames);
       const ahead = element.paused ? 0 : Math.ceil((SECONDS_AHEAD * element.playbackRate) / seconds);
-      const piece = wantedPieces(here, PIECES_AHEAD + ahead, useful).find(
-        (each) => !(appended.has(each) && holds(each)),
-      );
+      const piece = wantedPieces(here, PIECES_AHEAD + ahead, useful).find((each) => !holds(each));
       // Until it is told that nothing follows, the decoder keeps the last frames to itself.
       if (source.readyState === "open" && holds(count - 1)) source.endOfStream();
       if (piece === undefined) {
-        await nextEvent(element, ["seeking", "timeupdate", "play", "waiting", "loadedmetadata"], signal);
+        await nextEvent(
+          element,
+          [FRAME_AWAITED, "seeking", "timeupdate", "play", "waiting", "loadedmetadata"],
+          signal,
+        );
         continue;
       }
       const reply = await this.get(`pieces/${piece}/`, signal);
@@ -201,6 +215,7 @@ export class VideoSource {
       buffer.appendBuffer(bytes);
       await updated();
       appended.add(piece);
+      if (this.awaited !== null) this.seek(this.awaited);
     }
   }
 }
