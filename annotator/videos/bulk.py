@@ -26,9 +26,9 @@ from annotator.projects.access import get_project, signed_in_user
 from annotator.projects.models import Project, Role
 from annotator.projects.signals import context_changed
 from annotator.videos import placement
-from annotator.videos.forms import DeploymentField
+from annotator.videos.forms import DeploymentField, offer_deployments
 from annotator.videos.metadata import get_or_create_deployment
-from annotator.videos.models import COUNTED, Deployment, Video
+from annotator.videos.models import COUNTED, Deployment, Period, Video
 from annotator.videos.selectors import video_dates
 from annotator.videos.video_list import VideoListing
 
@@ -70,9 +70,8 @@ class ChosenVideos:
     @property
     def names(self) -> str:
         more = len(self.videos) - NAMES_SHOWN
-        return ", ".join(video.name for video in self.videos[:NAMES_SHOWN]) + f" and {more:,} more" * (
-            more > 0
-        )
+        names = ", ".join(video.full_name for video in self.videos[:NAMES_SHOWN])
+        return f"{names} and {more:,} more" if more > 0 else names
 
     @property
     def list_url(self) -> str:
@@ -115,9 +114,7 @@ class MoveForm(forms.Form):
 
     def __init__(self, project: Project, data: Any = None) -> None:
         super().__init__(data)
-        field = self.fields["deployment"]
-        assert isinstance(field, DeploymentField)
-        field.queryset = project.deployments.defer("columns")
+        offer_deployments(self, project)
 
     def clean(self) -> None:
         if not self.errors and bool(self.cleaned_data["deployment"]) == bool(self.cleaned_data["new_name"]):
@@ -127,15 +124,20 @@ class MoveForm(forms.Form):
 @transaction.atomic
 def _move(chosen: ChosenVideos, deployment: Deployment | None, new_name: str, camera: str) -> str:
     home = deployment or get_or_create_deployment(chosen.project, new_name)
+    left = {video.deployment_id for video in chosen.videos} - {home.pk}
     placement.move_videos(chosen.videos, home, camera)
-    return f"Moved {chosen.label} to {home.name}."
+    stayed = Period.objects.filter(deployment__in=left).exists()
+    return f"Moved {chosen.label} to {home.name}." + " Their old deployment keeps its periods." * stayed
 
 
 @require_form
 def move_videos_page(request: HttpRequest, project_id: int) -> HttpResponse:
     chosen = ChosenVideos.from_request(request, project_id)
     form = MoveForm(chosen.project, request.POST if request.method == "POST" else None)
-    lead = "They are placed on the deployment's clock by their times and names. The work on them goes along."
+    lead = (
+        "They are placed on the deployment's clock by their times and names, and the work on them goes "
+        "along. A whole deployment also takes its periods, to one that has no footage or periods yet."
+    )
     return _action_page(request, chosen, form, _move, verb="Move", lead=lead)
 
 

@@ -22,7 +22,7 @@ from annotator.videos.clock_chart import draw_clock
 from annotator.videos.forms import CameraForm, DeploymentForm, PlacesForm
 from annotator.videos.metadata import delete_deployment, save_deployment
 from annotator.videos.models import Camera, Deployment, Video
-from annotator.videos.selectors import cameras_in_use, periods_by_deployment, video_dates
+from annotator.videos.selectors import cameras_in_use, in_name_order, periods_by_deployment, video_dates
 
 ROWS_PER_PAGE = 100
 
@@ -38,7 +38,9 @@ class DeploymentRow(NamedTuple):
 @require_GET
 def deployment_list(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ANNOTATOR)
-    page = Paginator(project.deployments.all(), ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(in_name_order(project.deployments.all()), ROWS_PER_PAGE).get_page(
+        request.GET.get("page")
+    )
     shown = list(page)
     dates, own_dates, cameras = video_dates(project), defaultdict(list), defaultdict(list)
     for video, home in project.videos.filter(deployment__in=shown).values_list("pk", "deployment"):

@@ -17,7 +17,7 @@ from annotator.core.survey.dates import parse_time_zone
 from annotator.core.survey.timeline import format_clock
 from annotator.projects.models import Project
 from annotator.videos.models import MAX_SECONDS, Deployment, Video
-from annotator.videos.selectors import search_videos
+from annotator.videos.selectors import in_name_order, search_videos
 
 
 class DeploymentField(forms.ModelChoiceField):
@@ -136,7 +136,7 @@ class VideoForm(forms.Form):
     def __init__(self, video: Video, data: Any = None) -> None:
         initial = {name: getattr(video, name) for name in self.base_fields}
         super().__init__(data, initial=initial | {"camera": video.camera.name})
-        _offer_deployments(self, video.project)
+        offer_deployments(self, video.project)
         if not video.frame_count:
             del self.fields["frame_rate"]
         elif video.file_rate:
@@ -146,10 +146,12 @@ class VideoForm(forms.Form):
             )
 
 
-def _offer_deployments(form: forms.Form, project: Project) -> None:
+def offer_deployments(form: forms.Form, project: Project) -> None:
     field = form.fields["deployment"]
     assert isinstance(field, DeploymentField)
-    field.queryset = project.deployments.all()
+    field.queryset = project.deployments.defer("columns")
+    blank = [("", field.empty_label)] if field.empty_label is not None else []
+    field.choices = [*blank, *((each.pk, each.name) for each in in_name_order(field.queryset))]
 
 
 MAX_LISTED_VIDEOS = 200

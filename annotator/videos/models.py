@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from annotator.core.video import FrameIndex
 
 MAX_SECONDS = 10**9
+FIRST_CAMERA = "Camera 1"  # the name of a camera that nobody has named
 UNSORTED = "Unsorted"  # the deployment of videos that nobody has placed
 
 
@@ -221,6 +222,14 @@ class Video(Deletable):
     @property
     def camera(self) -> Camera:
         return self.recording.camera
+
+    @property
+    def full_name(self) -> str:
+        """With its deployment and camera, since cameras give many files one name."""
+        if self.deployment.is_unsorted:
+            return self.name
+        camera = "" if self.camera.name == FIRST_CAMERA else f", {self.camera.name}"
+        return f"{self.name} ({self.deployment.name}{camera})"
 
     @property
     def has_original(self) -> bool:

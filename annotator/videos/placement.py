@@ -6,6 +6,7 @@ Nothing else creates a video or sets its `deployment`, `recording` or `offset`, 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -25,6 +26,7 @@ from annotator.core.survey.placing import (
 from annotator.projects.signals import context_changed
 from annotator.videos.models import (
     CLOCK_FIELDS,
+    FIRST_CAMERA,
     MAX_SECONDS,
     Camera,
     Deployment,
@@ -36,7 +38,6 @@ from annotator.videos.models import (
 )
 from annotator.videos.signals import timeline_changed
 
-FIRST_CAMERA = "Camera 1"
 _BATCH = 500
 _PLACE_FIELDS = ["offset", "span", "placing"]
 
@@ -171,8 +172,9 @@ def move_videos(
 ) -> None:
     """Move videos into a deployment, all or none, and place them there. Those left behind do not move.
 
-    With no `camera` named, footage of a second camera stays apart from the counted one's. Unless the
-    deployment was `chosen` by a person, an import may move them again.
+    With no `camera` named, each camera's footage stays apart. All of a camera's footage keeps its places in a
+    camera that had none, and brings its periods to a deployment that had none. Unless the deployment was
+    `chosen` by a person, an import may move the videos again.
     """
     videos = list(videos)
     if any(video.project_id != deployment.project_id for video in videos):
@@ -188,22 +190,36 @@ def move_videos(
             arrivals[homes[source]].append(video)
     for home, own in arrivals.items():
         _refuse_name_clash(home, own)
+        changes: dict[str, Any] = {"deployment": deployment, "deployment_chosen": chosen}
+        came_from = {recordings[video.recording_id].camera for video in own}
+        if len(came_from) == 1 and _is_whole_move(own, whole := came_from.pop(), home):
+            if whole.counted and home.counted and not deployment.periods.exists():
+                Period.objects.filter(deployment=whole.deployment_id).update(deployment=deployment)
+        else:
+            changes |= {"joined_at": timezone.now(), "placing": Placing.NONE, "offset": 0}
         named = _recordings_named(home, (recordings[video.recording_id].name for video in own))
-        now = timezone.now()
         for video in own:
-            video.deployment, video.recording = deployment, named[recordings[video.recording_id].name]
-            video.deployment_chosen, video.joined_at = chosen, now
-            video.placing, video.offset = Placing.NONE, 0
+            video.recording = named[recordings[video.recording_id].name]
+            for field, value in changes.items():
+                setattr(video, field, value)
         Video.with_deleted.bulk_update(own, ["name", "recording"], _BATCH)  # slow, so only for what differs
-        Video.with_deleted.filter(pk__in=[video.pk for video in own]).update(
-            deployment=deployment, deployment_chosen=chosen, joined_at=now, placing=Placing.NONE, offset=0
-        )
+        Video.with_deleted.filter(pk__in=[video.pk for video in own]).update(**changes)
         _place_files(home)
     if arrivals:
         touched = {deployment.pk, *(source.deployment_id for source in sources.values())}
         drop_empty_recordings(touched)
-        _pass_on_counting(touched)
+        Camera.objects.filter(deployment__in=touched, deployment__videos=None).delete()
+        if any(source.counted for source in sources.values()):
+            _pass_on_counting(deployment)
         announce_change(deployment)
+
+
+def _is_whole_move(videos: Sequence[Video], source: Camera, home: Camera) -> bool:
+    return (
+        not home.deployment.is_unsorted
+        and camera_videos(source).count() == len(videos)
+        and not camera_videos(home).exists()
+    )
 
 
 def _destination_cameras(sources: Iterable[Camera], deployment: Deployment, name: str) -> dict[int, Camera]:
@@ -215,23 +231,26 @@ def _destination_cameras(sources: Iterable[Camera], deployment: Deployment, name
     homes = {}
     for source in sorted(sources, key=lambda camera: not camera.counted):
         key = source.name.casefold()
-        if key not in known and not (source.counted and counted):
+        # The name that a first camera gets by default says nothing about which camera it is.
+        is_plain = source.name == FIRST_CAMERA or (key not in known and FIRST_CAMERA.casefold() in known)
+        if counted and source.counted and is_plain and source.deployment_id != deployment.pk:
+            homes[source.pk] = counted
+            continue
+        if key not in known:
             known[key] = deployment.cameras.create(name=source.name, counted=counted is None)
             counted = counted or known[key]
-        # The name that a first camera gets by default says nothing about which camera it is.
-        is_plain = source.counted and (key not in known or source.name == FIRST_CAMERA)
-        stays = source.deployment_id == deployment.pk
-        homes[source.pk] = counted if counted and is_plain and not stays else known[key]
+        homes[source.pk] = known[key]
     return homes
 
 
-def _pass_on_counting(deployments: Iterable[int]) -> None:
-    """If every video has been moved out of a counted camera, the next camera is counted."""
-    emptied = Camera.objects.filter(deployment__in=deployments, counted=True, recordings=None)
-    others = Camera.objects.filter(deployment__in=list(emptied.values_list("deployment", flat=True)))
-    heirs = {each.deployment_id: each.pk for each in reversed(others.filter(counted=False))}
-    emptied.delete()
-    Camera.objects.filter(pk__in=heirs.values()).update(counted=True)
+def _pass_on_counting(deployment: Deployment) -> None:
+    """A deployment that videos were moved into, or within, counts a camera that has footage.
+
+    One that they left does not start to count another camera, which would change its results unasked.
+    """
+    heir = deployment.cameras.filter(counted=False).first()
+    if heir and deployment.cameras.filter(counted=True, recordings=None).delete()[0]:
+        Camera.objects.filter(pk=heir.pk).update(counted=True)
 
 
 # Places on the clock

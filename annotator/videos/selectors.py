@@ -10,6 +10,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 
+from annotator.core.camera_files import natural_key
 from annotator.core.formats.interface import safe_name
 from annotator.core.survey.dates import FileDate, date_files
 from annotator.core.survey.timeline import (
@@ -81,6 +82,11 @@ def video_player_props(video: Video) -> dict[str, Any]:
         "frameRate": video.frame_rate,
         "generated": video.is_generated,
     }
+
+
+def in_name_order(deployments: Iterable[Deployment]) -> list[Deployment]:
+    """With numbers as numbers, which the database cannot do."""
+    return sorted(deployments, key=lambda deployment: natural_key(deployment.name))
 
 
 def cameras_in_use() -> QuerySet[Camera]:

@@ -50,12 +50,15 @@ def test_the_pictures_are_the_frames_that_clicks_are_tied_to_and_nothing_else_is
     assert set(diver.click(3)) == {"number", "index", "x", "y", "outcome", "points"}
 
 
-def test_a_player_in_mid_level_is_told_to_slow_down_as_a_crowd_arrives(project, clock, diver, monkeypatch):
+def test_a_player_in_mid_level_is_told_to_slow_down_as_a_crowd_arrives(
+    project, clock, diver, monkeypatch, settings
+):
     def gap(cost):
         monkeypatch.setattr(attempts, "_costs", [cost] * 9)
         cache.clear()
         return diver.post("clicks", clicks=[diver.sent])["click_gap"]
 
+    settings.WEB_WORKERS = 2
     monkeypatch.setattr(os, "cpu_count", lambda: 16)  # more than the two web processes
     diver.begin().click(10)
     assert gap(0.02) == 0

@@ -137,7 +137,38 @@ def test_moved_videos_keep_their_cameras_and_those_left_behind_stay(drop, projec
     assert sorted(moved) == [("Left", True, 0), ("Right", False, 0)]
     assert places(drop) == {"GX020001": 4}
     placement.move_videos([left[1]], other)
-    assert list(drop.cameras.values_list("name", "counted")) == [("Right", True)]
+    assert list(drop.cameras.values_list("name", "counted")) == [("Left", True), ("Right", False)]
+    placement.move_videos(left, drop)
+    assert {file.id for file in files_by_deployment(drop)[drop.pk]} == {video.pk for video in left}
+
+
+def test_a_left_camera_never_joins_a_right_one(drop, project):
+    other = get_or_create_deployment(project, "Other")
+    add(other, "GX010001", camera="Right")
+    placement.move_videos(add(drop, "GX010001", camera="Left"), other)
+    assert sorted(other.videos.values_list("recording__camera__name", "offset")) == [
+        ("Left", 0),
+        ("Right", 0),
+    ]
+
+
+@pytest.mark.parametrize(("own", "after"), [([], [(2, 7)]), ([("", 0, 3)], [(0, 3)])])
+def test_a_whole_drop_keeps_its_places_and_periods_in_an_empty_deployment(drop, project, own, after):
+    videos = add(drop, "GX010001", "GX020001", camera="Left") + add(drop, "GX010007", camera="Right")
+    placement.fix_offset(videos[2], 1.5)
+    set_periods(drop, [("", 2, 7)])
+    other, before = get_or_create_deployment(project, "Other"), places(drop)
+    set_periods(other, own)
+    placement.move_videos(videos, other)
+    assert (places(other), edges(other)) == (before, after)
+    assert other.cameras.get(counted=True).name == "Left"
+
+
+def test_a_deployment_names_its_cameras_by_moves_within_it(drop):
+    left, right = add(drop, "a", "b")
+    placement.move_videos([left], drop, "Left")
+    placement.move_videos([right], drop, "Right")
+    assert list(drop.cameras.values_list("name", "counted")) == [("Left", True), ("Right", False)]
 
 
 def test_a_move_with_a_name_clash_changes_nothing(drop, project):

@@ -58,7 +58,8 @@ export function Header({ editor, commands }: { editor: Editor; commands: Command
       <a class="tool" href={props.backUrl} title={back} aria-label={back}>
         <Icon name="back" />
       </a>
-      <h1 title={props.video.name}>{props.video.name}</h1>
+      <h1 title={props.title}>{props.title}</h1>
+      {!props.counted && <span class="badge warn">Camera not counted</span>}
       <span class="badge">{STATES[session.state]}</span>
       {task && <TaskBrief editor={editor} task={task} />}
       {!editable && <span class="badge accent">{props.label} · read only</span>}

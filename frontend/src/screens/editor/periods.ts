@@ -76,7 +76,7 @@ export class Periods {
     else if (current && !another)
       period = { name: current.name, before: { start: current.start, end: current.end }, after };
     editor.store.commit(period.before ? "Move the period" : "Add a period", { period });
-    const when = formatTime(editor.player.timeOf(editor.frame));
+    const when = formatTime(this.known.offset + editor.player.timeOf(editor.frame));
     const subject = period.name || "The period";
     editor.say(`${subject} starts here, at ${when}, and lasts ${counted(this.minutes.value, "minute")}.`);
   }

@@ -26,6 +26,10 @@ export interface EditorProps {
   /** Whose work it is. */
   label: string;
   video: VideoInfo;
+  /** The video's name, with its deployment and camera. */
+  title: string;
+  /** Whether its camera is the one that surveys count. */
+  counted: boolean;
   taxa: Taxon[];
   others: SharedGroundTruth[];
   task: Task | null;
