@@ -191,9 +191,7 @@ def project_overview(request: HttpRequest, project: Project) -> dict[str, Any]:
     role = require_role(user, project.pk, Role.ANNOTATOR)
     steps = [step for step in workflow_steps(project_counts(project)) if role >= step.role]
     mine = GroundTruth.objects.filter(video__project=project, author=user, kind=GroundTruthKind.DRAWN)
-    recent = mine.select_related("video__deployment", "video__recording__camera").order_by("-updated_at")[
-        :SHOWN_VIDEOS
-    ]
+    recent = mine.select_related("video").order_by("-updated_at")[:SHOWN_VIDEOS]
     untouched = project.videos.filter(state=VideoState.READY).exclude(pk__in=mine.values("video"))
     waiting = next_task_context(user, project)
     due = next_step(steps)
