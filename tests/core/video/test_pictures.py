@@ -51,7 +51,9 @@ def test_wide_pixels_keep_their_coordinates_and_show_a_circle_round(tmp_path, in
     path = make_clip(tmp_path / "hdv.mp4", [disc] * 2, prepare=prepare)
     result = ingested(path)
     assert result.picture.pixel_aspect == pytest.approx(4 / 3)
-    assert extent(frame_of(path, result)) == extent(decoded(result.playback)[0]) == (420, 140, 1020, 940)
+    assert extent(frame_of(path, result)) == (420, 140, 1020, 940)
+    copy = decoded(result.playback)[0]
+    assert np.multiply(extent(copy), 1080 / len(copy)) == pytest.approx((420, 140, 1020, 940), abs=2)
     left, top, right, bottom = extent(result.thumbnail)
     assert right - left == pytest.approx(bottom - top, abs=2)
 
