@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from annotator.behaviours.events import propose_event
 from annotator.groundtruth.services import start_ground_truth
 from annotator.videos import files, playback
 from annotator.videos.models import Video
@@ -57,6 +58,17 @@ def test_pieces_are_made_at_the_playhead_and_show_the_frames_they_name(editor, i
     assert pictured(editor) == 480
 
 
+def test_an_excerpt_loops_from_its_own_pieces(page_for, expert, in_pieces):
+    video, page = in_pieces.video, page_for(expert)
+    propose_event(video, 300, 320, "Pairing", [], 0.9)
+    page.goto(f"/projects/{video.project_id}/behaviour/events/")
+    for frames in ("31[0-9]", "30[0-9]"):
+        page.wait_for_function(
+            f"() => /^{frames}$/.test(document.querySelector('.excerpt canvas')?.dataset.frame)"
+        )
+    assert {0, 1, 10, 16} <= set(playback.pieces_of(video).missing())
+
+
 def test_the_player_moves_to_the_copy_when_that_is_finished(editor, in_pieces):
     video = in_pieces.video
     editor.open(in_pieces)
@@ -98,6 +110,17 @@ def test_an_original_shows_the_frames_it_names(editor, project, annotator, tmp_p
     play_until(editor, 44)
     assert pictured(editor) == 44
     assert not video.playback and "/playback/" in editor.page.evaluate(SOURCE)
+
+
+def test_steps_forward_in_an_original_need_no_seek(editor, project, annotator, tmp_path):
+    video = ingest_file(project, make_hd_clip(tmp_path / "a.mp4", 30))
+    editor.open(start_ground_truth(annotator, video), frame=5)
+    editor.page.evaluate("window.seeks = 0; addEventListener('seeking', () => seeks++, true)")
+    for frame in range(6, 26):
+        editor.press("f")
+        editor.wait_for_frame(frame)
+        assert pictured(editor) == frame
+    assert editor.page.evaluate("seeks") < 20  # a busy machine overshoots some, and seeks back
 
 
 def test_a_browser_whose_snapshots_have_no_true_time_is_exact_too(editor, in_pieces):

@@ -185,7 +185,7 @@ export class Player {
   private watch(): void {
     this.callback = this.element.requestVideoFrameCallback((_, { mediaTime }) => {
       this.watch();
-      this.reported = this.element.seeking ? null : frameAt(mediaTime, this.video.playbackRate);
+      if (this.seeking === null || this.creeping) this.reported = frameAt(mediaTime, this.video.playbackRate);
       const overshot = this.creeping && (this.reported ?? 0) > (this.seeking ?? 0);
       if (!this.present(mediaTime) && overshot) this.seek();
     });
@@ -214,6 +214,7 @@ export class Player {
     );
     if (frame === null) return false;
     this.stopCreeping();
+    this.reported = frame;
     // Frames dropped in playback count as seen: the viewer watched that stretch.
     const start = sought === null ? this.frame + 1 : frame;
     clearTimeout(this.timer);
