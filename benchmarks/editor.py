@@ -118,9 +118,7 @@ def compare(context, name, ground_truth, *, large):
             (run(bare, BARE, STEPPING, way=way), run(page, EDITOR, STEPPING, way=way)) for _ in range(ROUNDS)
         ]
         seek, step = map(statistics.median, zip(*rounds, strict=True))
-        print(
-            f"  {label} {step:.0f} ms, bare seek {seek:.0f} ms: {step / seek:.2f}x (target {STEP_RATIO}x)"
-        )
+        print(f"  {label} {step:.0f} ms, bare seek {seek:.0f} ms: {step / seek:.2f}x (target {STEP_RATIO}x)")
     if large:
         usable, loaded = map(statistics.median, zip(*openings, strict=True))
         print(

@@ -1,18 +1,25 @@
 """What every API view shares."""
 
 import json
+import re
+import time
 from collections.abc import Mapping
+from datetime import datetime, timedelta
 from typing import IO, Any
 
 import msgspec
 import numpy as np
 import orjson
+from django.utils import timezone
 from rest_framework import parsers, renderers
 from rest_framework.exceptions import ParseError
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import PageNumberPagination
+from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 from rest_framework.utils.encoders import JSONEncoder
+
+LONGEST_WAIT_SECONDS = 30
 
 
 def validate_request(serializer_class: type[Serializer], given: Any, **context: Any) -> dict[str, Any]:
@@ -20,6 +27,13 @@ def validate_request(serializer_class: type[Serializer], given: Any, **context: 
     serializer = serializer_class(data=given, context=context)
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
+
+
+def arrival_time(request: Request) -> datetime:
+    """When the request had reached the web server, which stamps it. In a crowd it then waits for a thread."""
+    stamp = request.headers.get("X-Request-Start", "")
+    waited = time.time() - float(stamp) if re.fullmatch(r"[0-9]+\.[0-9]+", stamp) else 0
+    return timezone.now() - timedelta(seconds=min(max(waited, 0), LONGEST_WAIT_SECONDS))
 
 
 def _to_json_value(value: Any) -> Any:

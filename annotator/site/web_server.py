@@ -20,7 +20,7 @@ from wsgiref.types import WSGIApplication
 from django.conf import settings
 from waitress.server import create_server
 
-from annotator.site.body_screen import LARGE_BYTES, screen_large_bodies
+from annotator.site.request_parser import LARGE_BYTES, install_request_parser
 
 THREADS = 6  # in each process, and each keeps a connection to the database
 MAX_CONNECTIONS = 1000  # for each process
@@ -74,7 +74,7 @@ def _answer_requests(application: WSGIApplication, listener: socket.socket) -> N
         clear_untrusted_proxy_headers=False,  # SHOALMARK_PROXIES and SHOALMARK_URL say which are believed
         log_socket_errors=False,
     )
-    screen_large_bodies(server, application)
+    install_request_parser(server, application)
     server.run()
 
 

@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotator.common.api import validate_request
+from annotator.common.api import arrival_time, validate_request
 from games.access import get_session
 from games.flash import attempts, clips, results, selectors, serializers
 from games.flash.access import get_attempt, get_segment
@@ -106,8 +106,7 @@ class AttemptClicks(APIView):
         body = request.data  # read before the lock is taken
         with attempts.measure_scoring_cost(), transaction.atomic():
             attempt = get_attempt(request, attempt_id, locked=True)
-            photos = attempts.record_clicks(
-                attempt, validate_request(serializers.FlashClicksSerializer, body)["clicks"]
-            )
+            clicks = validate_request(serializers.FlashClicksSerializer, body)["clicks"]
+            photos = attempts.record_clicks(attempt, clicks, arrival_time(request))
         scored = {"photos": photos, "score": attempt.score, "click_gap": attempts.current_click_gap()}
         return Response(serializers.FlashScoredSerializer(scored).data)

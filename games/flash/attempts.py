@@ -187,12 +187,11 @@ def _answer_keys(attempt: int, since: datetime) -> list[tuple[int, int, ClipRefe
     return [(pk, first, ClipReference.unpack(packed)) for pk, first, packed in rows]
 
 
-def record_clicks(attempt: Attempt, sent: Sequence[Mapping[str, Any]]) -> list[Any]:
+def record_clicks(attempt: Attempt, sent: Sequence[Mapping[str, Any]], arrived: datetime) -> list[Any]:
     """Score and store the clicks of a locked attempt.
 
     A click whose number was sent before gets the same answer again, and changes nothing.
     """
-    now = timezone.now()
     known: dict[int, Any] = {row.number: row for row in attempt_photos(attempt.pk)}
     real = [each for each in known.values() if each.outcome != ClickOutcome.TIMING]
     earlier = [
@@ -201,9 +200,9 @@ def record_clicks(attempt: Attempt, sent: Sequence[Mapping[str, Any]]) -> list[A
     new = [Click(attempt_id=attempt.pk, **each) for each in sent]
     if new := [each for each in new if known.setdefault(each.number, each) is each]:
         _validate_clicks(attempt, new)
-        elapsed = elapsed_seconds(attempt, now)
+        elapsed = elapsed_seconds(attempt, arrived)
         paused_for = (
-            None if attempt.state == AttemptState.PLAYING else (now - attempt.clock_at).total_seconds()
+            None if attempt.state == AttemptState.PLAYING else (arrived - attempt.clock_at).total_seconds()
         )
         keys = _answer_keys(attempt.pk, attempt.session.created_at)
         for click in new:

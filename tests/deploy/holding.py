@@ -52,6 +52,7 @@ def allowance(request):
 
 
 urlpatterns = [
+    path("stamp", lambda request: HttpResponse(request.headers["X-Request-Start"])),
     path("api/upload-allowance/", allowance),
     path("", describe),
     path("hold", hold),

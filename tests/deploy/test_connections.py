@@ -1,6 +1,7 @@
 """With no proxy in front, the web server meets browsers' connections itself."""
 
 import sys
+import time
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 from random import Random
@@ -138,6 +139,16 @@ def test_a_refused_body_is_not_read_as_a_request(connect):
 def test_a_body_of_unknown_length_is_refused_unread(connect):
     (visitor := connect()).request("POST", "/", headers={"Transfer-Encoding": "chunked"})
     assert visitor.getresponse().status == 400
+
+
+def test_a_request_is_stamped_when_all_of_it_has_arrived_whatever_its_sender_claims(connect):
+    (visitor := connect()).request(
+        "POST", "/stamp", headers={"X-Request-Start": "1.0", "Content-Length": "2"}
+    )
+    time.sleep(0.2)
+    before = time.time()
+    visitor.send(b"hi")
+    assert before <= float(visitor.getresponse().read()) <= time.time()
 
 
 def test_a_process_that_crashes_is_replaced(connect):

@@ -1,9 +1,12 @@
-"""Refuses a large upload unread, so that a stranger cannot fill the disk.
+"""Two things that the site must know before waitress gives it a request, or from before then.
 
-Waitress stores a whole body before the site sees who sent it, and has no setting for this. So its request
-parser is subclassed, which its manual does not cover. tests/deploy/test_connections.py holds the behaviour.
+Waitress stores a whole body before the site sees who sent it, so a large upload is first asked about, or a
+stranger could fill the disk. And a request is stamped as it arrives, so that a wait for a thread is not held
+against its sender. Waitress has a setting for neither, so its parser is subclassed, which its manual does not
+cover. tests/deploy/test_connections.py holds the behaviour.
 """
 
+import time
 from contextlib import closing
 from typing import Any
 from wsgiref.types import WSGIApplication
@@ -16,7 +19,7 @@ ALLOWANCE_PATH = "/api/upload-allowance/"
 LARGE_BYTES = 9 * 1024**2  # a smaller body is held in memory. A piece of a video's upload is smaller.
 
 
-def screen_large_bodies(server: Any, application: WSGIApplication) -> None:
+def install_request_parser(server: Any, application: WSGIApplication) -> None:
     class ScreeningParser(HTTPRequestParser):
         sender = ""
         is_refused = False
@@ -32,6 +35,8 @@ def screen_large_bodies(server: Any, application: WSGIApplication) -> None:
 
         def received(self, data: bytes) -> int:
             consumed = super().received(data)
+            if self.completed:
+                self.headers = {**self.headers, "X_REQUEST_START": str(time.time())}
             return len(data) if self.is_refused else consumed  # or the body would be read as a request
 
     class ScreeningChannel(HTTPChannel):
