@@ -1,4 +1,5 @@
 import os
+import time
 from io import BytesIO
 
 import numpy as np
@@ -65,6 +66,14 @@ def test_a_player_in_mid_level_is_told_to_slow_down_as_a_crowd_arrives(
     for number in range(4):
         Diver(project, clock, f"diver-{number}").begin()
     assert [gap(cost) for cost in (0.002, 0.02, 0.04)] == pytest.approx([0, 1, 2])
+
+
+@pytest.mark.parametrize(("waited", "outcome"), [(0, "timing"), (4, "hit")])
+def test_a_wait_inside_the_server_does_not_make_a_click_late(diver, clock, waited, outcome):
+    diver.begin().wait_for(10)
+    clock.advance(7)
+    diver.client.defaults["HTTP_X_REQUEST_START"] = str(time.time() - waited)
+    assert diver.click(10, wait=False)["outcome"] == outcome
 
 
 def test_a_retried_request_is_harmless_and_a_replayed_click_earns_nothing(diver):
