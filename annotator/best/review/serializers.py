@@ -3,8 +3,8 @@ from typing import Any
 from rest_framework import serializers
 
 from annotator.best.models import Dispute, GoldStretch, Ruling, RulingVerdict
+from annotator.core.annotation import MAX_COUNT
 from annotator.groundtruth.serializers import (
-    MAX_COUNT,
     AttributesField,
     BoxField,
     KeyframeSerializer,
