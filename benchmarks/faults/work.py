@@ -6,6 +6,7 @@ import time
 import zipfile
 
 import numpy as np
+from django.db import transaction
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from annotator.best import selectors as best
@@ -71,8 +72,9 @@ class Work:
         self.fused, self.imported = (
             make_video(project, f"{name}-{end}", **size) for end in ("fused", "imported")
         )
-        for shift in range(3):
-            admin.submit(self.fused, admin.stock.member(f"{name}-{shift}")[0], _shoal(shift))
+        with transaction.atomic():  # or the server may make a version of the first two alone
+            for shift in range(3):
+                admin.submit(self.fused, admin.stock.member(f"{name}-{shift}")[0], _shoal(shift))
         self.ingested, self.unfinished = admin.upload(f"{name}-ingested"), admin.upload(f"{name}-unfinished")
         self.unfinished.send(PIECE)
 
