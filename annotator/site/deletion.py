@@ -48,7 +48,7 @@ def visible_deletions(user: User) -> QuerySet[Deletion]:
     deletions = Deletion.objects.filter(Q(video=None) | Q(project__deleted=False))
     if not user.is_superuser:
         deletions = deletions.filter(project__in=user.memberships.filter(role=Role.ADMIN).values("project"))
-    return deletions.select_related("project", "video__deployment", "video__recording__camera")
+    return deletions.select_related("project", "video")
 
 
 def get_deletion(user: User, deletion_id: int) -> Deletion:

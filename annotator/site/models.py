@@ -24,7 +24,7 @@ class Deletion(models.Model):
 
     @property
     def name(self) -> str:
-        return self.video.full_name if self.video else self.project.name
+        return (self.video or self.project).name
 
     @property
     def kept_until(self) -> datetime:
