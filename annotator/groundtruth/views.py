@@ -61,7 +61,6 @@ def editor_page(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
         "readOnly": not access.may_edit(user, ground_truth),
         "video": video_player_props(video),
         "title": video.full_name,
-        "counted": video.camera.counted,
         "taxa": taxon_props(video.project),
         "others": [{"id": other.pk, "label": other.label} for other in others],
         "task": task,

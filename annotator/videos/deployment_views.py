@@ -42,7 +42,8 @@ def deployment_list(request: HttpRequest, project_id: int) -> HttpResponse:
         request.GET.get("page")
     )
     shown = list(page)
-    dates, own_dates, cameras = video_dates(project), defaultdict(list), defaultdict(list)
+    dates = video_dates(project, [each.pk for each in shown])
+    own_dates, cameras = defaultdict(list), defaultdict(list)
     for video, home in project.videos.filter(deployment__in=shown).values_list("pk", "deployment"):
         own_dates[home].append(dates[video])
     for camera in cameras_in_use().filter(deployment__in=shown):

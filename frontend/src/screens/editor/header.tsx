@@ -59,7 +59,7 @@ export function Header({ editor, commands }: { editor: Editor; commands: Command
         <Icon name="back" />
       </a>
       <h1 title={props.title}>{props.title}</h1>
-      {!props.counted && <span class="badge warn">Camera not counted</span>}
+      {!props.periods.counted && <span class="badge warn">Camera not counted</span>}
       <span class="badge">{STATES[session.state]}</span>
       {task && <TaskBrief editor={editor} task={task} />}
       {!editable && <span class="badge accent">{props.label} · read only</span>}

@@ -28,8 +28,6 @@ export interface EditorProps {
   video: VideoInfo;
   /** The video's name, with its deployment and camera. */
   title: string;
-  /** Whether its camera is the one that surveys count. */
-  counted: boolean;
   taxa: Taxon[];
   others: SharedGroundTruth[];
   task: Task | null;
