@@ -122,9 +122,22 @@ class VideoPlacement:
         return self.deployment.offsets[self.video]
 
 
+class ListedPicture(NamedTuple):
+    """A picture that a data set lists. What a reader leaves out, the import looks for near the file."""
+
+    name: str  # with any folders, as the data set writes it
+    size: tuple[int, int] | None = None  # that its objects' coordinates are in
+    split: str = ""  # "train", "val" or "test"
+    source: SourceFile | None = None
+
+
 @dataclass
 class VideoReading:
-    """What a file says about one video. Labels are as written, and None means that the file does not say."""
+    """What a file says about one video. Labels are as written, and None means that the file does not say.
+
+    A data set's reader lists `pictures` and leaves it to the import to tell what they are pictures of. Frame
+    `i` of the rows and the coverage then means `pictures[i]`, and no coverage means all of them.
+    """
 
     names: tuple[str, ...]  # what the video may be called, likeliest first
     folders: tuple[str, ...] = ()  # that the video lay in, which may name its deployment or its camera
@@ -142,7 +155,10 @@ class VideoReading:
     placement: VideoPlacement | None = None
     families: Mapping[str, str] = field(default_factory=dict)  # by label
     author: str = ""  # a username, where the file says whose work it is
-    # For a file in seconds or in fractions of the frame: `rows` is ready only once this has been called.
+    pictures: Sequence[ListedPicture] = ()
+    kind: str | None = None  # what the pictures are, where the file says so
+    in_fractions: bool = False  # whether the rows are in fractions of the frame, which the import scales
+    # For a file in seconds: `rows` is ready only once this has been called.
     place: Callable[[TargetVideo], None] | None = None
 
 
@@ -176,6 +192,16 @@ class ExportClip:
     # The video's true clock and its file's own, as JSON. Where one is not given, it is steady at `rate`.
     timing: Mapping[str, Any] | None = None
     file_timing: Mapping[str, Any] | None = None
+    kind: str = "video"
+    pictures: Sequence[ListedPicture] = ()  # of stills, one for each frame
+
+    def size_at(self, frame: int) -> tuple[int, int]:
+        """The frame's upright width and height. In a set, each picture has its own."""
+        return (self.pictures[frame].size if self.pictures else None) or (self.width, self.height)
+
+    def split_at(self, frame: int) -> str:
+        """The frame's side of the data set's split, or "" if it has none."""
+        return self.pictures[frame].split if self.pictures else ""
 
     @property
     def clock(self) -> FrameClock | None:
@@ -213,7 +239,13 @@ class ExportClip:
         return f"images/{self.path}"
 
     def image_path(self, frame: int) -> str:
-        return f"{self.image_folder()}/{image_name(frame)}"
+        return f"{self.image_folder()}/{self.picture_name(frame)}"
+
+    def picture_name(self, frame: int) -> str:
+        """A still's own name, with its folders, or else the frame's number."""
+        if not self.pictures:
+            return image_name(frame)
+        return "/".join(safe_name(part) for part in self.pictures[frame].name.split("/") if part)
 
 
 @dataclass(frozen=True)
