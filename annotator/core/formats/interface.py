@@ -1,8 +1,10 @@
 """What every format reads from and writes to, and how the files of videos and frames are named."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, NamedTuple
 
@@ -176,6 +178,13 @@ class ClipEvent:
     fish: tuple[Anchor, ...]
 
 
+class SplitPart(NamedTuple):
+    """From this frame until the next part, a video is on one side of a split."""
+
+    start: int
+    name: str  # "train", "val" or "test"
+
+
 @dataclass(frozen=True)
 class ExportClip:
     """One video's annotation, ready to be written."""
@@ -194,6 +203,7 @@ class ExportClip:
     file_timing: Mapping[str, Any] | None = None
     kind: str = "video"
     pictures: Sequence[ListedPicture] = ()  # of stills, one for each frame
+    parts: Sequence[SplitPart] = ()  # of a video that is split, in order of frame
 
     def size_at(self, frame: int) -> tuple[int, int]:
         """The frame's upright width and height. In a set, each picture has its own."""
@@ -201,7 +211,10 @@ class ExportClip:
 
     def split_at(self, frame: int) -> str:
         """The frame's side of the data set's split, or "" if it has none."""
-        return self.pictures[frame].split if self.pictures else ""
+        if self.pictures:
+            return self.pictures[frame].split
+        begun = bisect_right(self.parts, frame, key=attrgetter("start"))
+        return self.parts[begun - 1].name if begun else ""
 
     @property
     def clock(self) -> FrameClock | None:
@@ -225,10 +238,17 @@ class ExportClip:
         """Where the video's files go within an export, with no suffix."""
         return "/".join(safe_name(part) for part in (self.folder, self.name) if part)
 
-    def frames(self) -> Ints:
+    def marked(self) -> Coverage:
+        """The frames that have an object."""
+        frames = (track.frames for track in self.annotation.tracks)
+        return Coverage.of_frames(np.concatenate([np.empty(0, np.int64), *frames]))
+
+    def surveyed(self) -> Coverage:
         """The frames that somebody looked at. Exporting any other would make it look like empty water."""
-        marked = [track.frames for track in self.annotation.tracks]
-        return np.unique(np.concatenate([self.annotation.coverage.frames(), *marked]))
+        return self.annotation.coverage | self.marked()
+
+    def frames(self) -> Ints:
+        return self.surveyed().frames()
 
     def tracks_in_order(self) -> list[Track]:
         """The tracks that have objects, in the order in which an export numbers them."""
@@ -270,6 +290,11 @@ class FileFormat:
     unit: str = "file"  # what `write` yields
     # Whether it is of no use without the pictures, and cannot be written without their size.
     needs_frames: bool = False
+    # Whether it has a record for each surveyed frame, with its side of the split, and not only for each fish.
+    lists_pictures: bool = False
+    # Whether all videos' pictures share folders, so that stills are handed over with names that do not clash.
+    flat_pictures: bool = False
+    needs_split: bool = False  # whether it is of no use without a validation set
 
 
 def image_name(frame: int) -> str:
