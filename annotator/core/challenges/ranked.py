@@ -130,7 +130,7 @@ class _TruthBuilder:
 
     def add(self, row: dict[str, str], line: int) -> None:
         if "\x00" in "".join(row.values()):
-            raise InputError("this row holds a NUL character; save the file as UTF-8")
+            raise InputError("this row holds a NUL character")
         for key in self._needed:
             if not 0 < len(row[key]) <= MAX_CELL:
                 raise InputError(f"the {key.replace('query', self._query_noun)} is empty or too long")

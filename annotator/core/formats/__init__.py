@@ -1,6 +1,5 @@
 """Annotation file formats. To add one, write a module with a `FORMAT` and list it here."""
 
-import codecs
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import TypeVar
@@ -74,6 +73,4 @@ def detect_format(source: SourceFile) -> FileFormat:
         raise source.error("the file is empty")
     if head.startswith(b"PK\x03\x04"):
         raise source.error("this is a zip archive; give it a name that ends in .zip")
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise source.error("the text is UTF-16; save the file as UTF-8")
     raise source.error(f"this is not {list_format_titles()}", "line 1")

@@ -11,7 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from annotator.core.errors import InputError
-from annotator.core.formats.interface import NOT_UTF8, SourceFile, plain_number
+from annotator.core.formats.interface import SourceFile, plain_number
 
 SEPARATORS = (",", ";", "\t", "|", " ")
 MAX_TITLE_LINES = 50
@@ -68,7 +68,7 @@ def heading_above(head: bytes, start: FirstRowTest) -> list[str] | None:
     """
     if head.lstrip().startswith((b"<", b"{", b"[")):
         return None
-    text = io.StringIO(head.decode("utf-8-sig", errors="replace"), newline="")
+    text = io.StringIO(head.decode(), newline="")
     lines = list(islice(text, MAX_TITLE_LINES + 1))
     if (found := find_table_start(lines, start)) is None:
         return None
@@ -194,7 +194,7 @@ def open_table_at(
     source: SourceFile, find: Callable[[list[str]], tuple[int, str] | None], expected: str
 ) -> Iterator[TableReader]:
     """Like `open_table`, but `find` locates the table from the first lines, as `find_table_start` does."""
-    with io.TextIOWrapper(source.open(), encoding="utf-8-sig", newline="") as text:
+    with source.open_text() as text:
         try:
             head = list(islice(text, MAX_TITLE_LINES + 1))
             if (found := find(head)) is None:
@@ -205,8 +205,6 @@ def open_table_at(
                 yield table
             except InputError as error:
                 raise source.error(str(error), f"line {table.line}") from error
-        except UnicodeDecodeError as error:
-            raise source.error(NOT_UTF8) from error
         except csv.Error as error:
             cause = f"a quote is out of place or never closed, or a cell is over 1 MB ({error})"
             raise source.error(cause, f"line {table.line}") from error

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path, PurePosixPath
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, TextIO
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import ObjectRows
 from annotator.core.same_fish import Anchor
+from annotator.core.text import open_text
 
 MAX_FILE_BYTES = 1024**3
 MAX_DEPTH = 32
@@ -23,7 +24,6 @@ HEAD_BYTES = 256 * 1024  # a format is recognised from this much
 MIN_RATE, MAX_RATE = 0.001, 10_000  # frames a second
 EARLY_SECONDS = 0.001  # seconds by which a rounded time may fall short of its frame
 NO_RATE_NOTE = "The file gives no fps, so its frames were assumed to be counted at the video's own rate"
-NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
 _ASSUMED_CLOCK = FrameClock.steady(0, 25)
 _AFTER_VIDEO_NAME = re.compile(r"((^|[._-])(annotations|tracks|detections|viame|dive)){1,2}$", re.IGNORECASE)
 
@@ -66,15 +66,16 @@ class SourceFile:
             raise self.error(f"cannot be read: {error.strerror}") from error
 
     def head(self) -> bytes:
+        """The start of the file's text, in UTF-8 however it was saved."""
         with self.open() as file:
-            return file.read(HEAD_BYTES)
+            return open_text(file.read(HEAD_BYTES)).read().encode()
+
+    def open_text(self) -> TextIO:
+        with self.open() as file:
+            return open_text(file.read())
 
     def text(self) -> str:
-        with self.open() as file:
-            try:
-                return file.read().decode("utf-8-sig")
-            except UnicodeDecodeError as error:
-                raise self.error(NOT_UTF8) from error
+        return self.open_text().read()
 
     def error(self, cause: str, where: str = "") -> InputError:
         """An InputError that names the file, and the place in it if `where` is given."""

@@ -1,6 +1,5 @@
 """JSON decoded straight into typed records, with errors that name a line or a record."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from annotator.core.errors import InputError
-from annotator.core.formats.interface import MAX_DEPTH, NOT_UTF8, SourceFile
+from annotator.core.formats.interface import MAX_DEPTH, SourceFile
 
 T = TypeVar("T")
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
@@ -17,14 +16,13 @@ TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
 
 def is_json_object_with(head: bytes, *keys: str) -> bool:
     """Whether a file starts as a JSON object and soon names one of these keys."""
-    starts = head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+    starts = head.lstrip().startswith(b"{")
     return starts and any(f'"{key}"'.encode() in head for key in keys)
 
 
 def load_json(source: SourceFile, shape: type[T]) -> T:
     """Decode a whole file into `shape`. An error names the line or the record that is at fault."""
-    with source.open() as file:
-        data = file.read().removeprefix(codecs.BOM_UTF8)
+    data = source.text().encode()
     try:
         return msgspec.json.decode(data, type=shape, strict=False)
     except msgspec.ValidationError as error:
@@ -38,8 +36,6 @@ def load_json(source: SourceFile, shape: type[T]) -> T:
         if data.startswith((b"NaN", b"Infinity"), offset):
             cause = "NaN and Infinity are not numbers that JSON allows"
         raise source.error(f"broken JSON: {cause}", f"line {line}, column {column}") from error
-    except UnicodeDecodeError as error:
-        raise source.error(NOT_UTF8) from error
     except RecursionError as error:
         raise source.error(TOO_DEEP) from error
 
@@ -60,8 +56,6 @@ def locate_errors(source: SourceFile, where: str) -> Iterator[None]:
     except msgspec.ValidationError as error:
         cause, path = explain_invalid(error)
         raise source.error(cause, where + path) from error
-    except UnicodeDecodeError as error:
-        raise source.error(NOT_UTF8, where) from error
     except (InputError, msgspec.DecodeError) as error:
         raise source.error(str(error), where) from error
     except RecursionError as error:

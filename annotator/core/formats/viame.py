@@ -90,16 +90,15 @@ def is_viame(source: SourceFile, head: bytes) -> bool:
 
 
 def read_viame(source: SourceFile, notes: Notes) -> list[VideoReading]:
-    with source.open() as file:
-        head = file.read(HEAD_BYTES)
-    lines = [line for line in head.decode("utf-8-sig", errors="replace").splitlines() if line.strip(" \t,;")]
+    head = source.head().decode()
+    lines = [line for line in head.splitlines() if line.strip(" \t,;")]
     comments = list(filter(_COMMENT.match, lines))
     reading = VideoReading(names=source.video_names(), annotation_rate=_parse_rate(comments, source))
     reading.is_own_export = any(OWN_MARK in line for line in comments)
-    if comments and comments == lines and len(head) < HEAD_BYTES:
+    if comments and comments == lines and source.size() < HEAD_BYTES:
         return [reading]  # a video with no fish
     with open_table(source, _is_row, "rows of track id, image, frame, left, top, right, bottom") as table:
-        above = head.decode("utf-8-sig", errors="replace").splitlines()[: table.line - 1]
+        above = head.splitlines()[: table.line - 1]
         title = [line for line in above if line.strip(" \t,;") and not _COMMENT.match(line)]
         notes.add("Text above the first row was skipped", len(title), "line")
         for cells in table.rows():

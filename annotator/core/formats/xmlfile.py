@@ -1,6 +1,5 @@
 """XML as a stream of elements, with line numbers in errors and no entities."""
 
-import codecs
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -79,7 +78,7 @@ def root_tag(source: SourceFile, head: bytes) -> str | None:
         tags.append(path[0])
         raise _RootFound
 
-    if head.lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\x00 \t\r\n").startswith(b"<"):
+    if head.lstrip().startswith(b"<"):
         with suppress(_RootFound):
             walk_xml(source, stop)
     return tags[0] if tags else None

@@ -75,16 +75,14 @@ class YoloSettings(msgspec.Struct):
 
 
 def load_settings(source: SourceFile) -> YoloSettings:
-    with source.open() as file:
-        data = file.read(MAX_SETTINGS_BYTES + 1)
-    if len(data) > MAX_SETTINGS_BYTES:
+    if source.size() > MAX_SETTINGS_BYTES:
         raise source.error(f"the file is larger than {MAX_SETTINGS_BYTES // 1024**2} MB")
     try:
-        values = yaml.load(data, yaml.BaseLoader)  # every value stays text, and no tag builds an object
+        values = yaml.load(source.text(), yaml.BaseLoader)  # values stay text, and no tag builds an object
         return msgspec.convert(values, YoloSettings, strict=False, str_keys=True)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        cause = getattr(error, "problem", None) or "it is not UTF-8 text"
+        cause = getattr(error, "problem", None) or "it holds a control character"
         raise source.error(f"broken YAML: {cause}", f"line {mark.line + 1}" if mark else "") from error
     except msgspec.ValidationError as error:
         cause, record = jsonfile.explain_invalid(error)

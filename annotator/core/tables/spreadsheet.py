@@ -202,7 +202,7 @@ class SheetReader:
             if max(map(len, cells)) > MAX_CELL:
                 raise InputError(f"a cell is longer than {MAX_CELL:,} characters")
             if any("\0" in cell for cell in (*cells, *others.values())):
-                raise InputError("a cell holds a null character; save the file again as UTF-8")
+                raise InputError("a cell holds a null character")
             fields = zip(
                 self.headers, (unescape_formula(cell).replace("\xa0", " ") for cell in cells), strict=True
             )

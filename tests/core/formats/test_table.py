@@ -46,7 +46,6 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
         ("op_code;length\na;1,234\nb;7\n", "line 2: '1,234' could be 1.234 or 1234"),
         ("op_code;length\na;2,5\nb;1.234\n", "line 3: some numbers have a comma and some a point"),
         ('op_code,length\n"a,1\nb,2\n', "line 2: a quote"),
-        ("op_code,length\né,1\n".encode("cp1252"), "save the file as UTF-8"),
     ],
 )
 def test_a_bad_table_names_the_line_and_the_cause(tmp_path, content, message):
