@@ -15,7 +15,7 @@ import av
 import cv2
 from threadpoolctl import threadpool_limits
 
-from annotator.core.video import Footage
+from annotator.core.video import VideoFootage
 from annotator.core.video.open_readers import PooledFootage, reader_pool
 from annotator.core.vision.outline import OutlinePrompt, SamOutliner
 from tests.paths import SAMPLES
@@ -36,14 +36,14 @@ def write_long_gop(path: Path) -> Path:
     return path
 
 
-def wait(outliner: SamOutliner, footage: Footage, frame: int) -> float:
+def wait(outliner: SamOutliner, footage: VideoFootage, frame: int) -> float:
     began = time.perf_counter()
     [(_, picture)] = footage.read([frame])
     outliner.outline(picture, PROMPT)
     return time.perf_counter() - began
 
 
-def on_next_frames(outliner: SamOutliner, footage: Footage) -> float:
+def on_next_frames(outliner: SamOutliner, footage: VideoFootage) -> float:
     reader_pool.close_idle()
     return median([wait(outliner, footage, DEEP + step) for step in range(REPEATS + 1)][1:])
 
@@ -54,7 +54,7 @@ def main() -> None:
     outliner = SamOutliner()
     with tempfile.TemporaryDirectory() as folder:
         footage = PooledFootage.of(write_long_gop(Path(folder, "long.mp4")))
-        unpooled = Footage(footage.path, footage.index, footage.size)
+        unpooled = VideoFootage(footage.path, footage.index, footage.size)
         keyframe = median(wait(outliner, unpooled, 0) for _ in range(REPEATS))
         print(f"On a keyframe: {keyframe:.2f} s")
         print(f"A first outline, {DEEP} frames after it: {wait(outliner, unpooled, DEEP):.2f} s")

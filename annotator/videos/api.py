@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from django.db.models import QuerySet
 from django.db.models.fields.files import FieldFile
-from django.http import Http404, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
@@ -17,11 +17,10 @@ from annotator.common.storage import local_path
 from annotator.core.survey.dates import FileDate
 from annotator.projects.access import get_project
 from annotator.projects.models import Role
-from annotator.videos import files, metadata
+from annotator.videos import metadata
 from annotator.videos.access import get_video, role_for_method
 from annotator.videos.files import original_path
 from annotator.videos.models import Video
-from annotator.videos.playback_api import FRAMES_PARAMETER, require_same_numbering
 from annotator.videos.selectors import search_videos, video_dates
 
 
@@ -42,7 +41,7 @@ class VideoSerializer(serializers.ModelSerializer):
         read_only_fields = [
             *("id", "project", "state", "error", "warnings", "is_generated", "file_name", "size", "codec"),
             *("width", "height", "pixel_aspect", "frame_count", "playback_rate", "file_rate", "created_at"),
-            *("recording", "counted", "date", "date_conflict"),
+            *("kind", "recording", "counted", "date", "date_conflict"),
         ]
         fields = ["name", "deployment", "camera", "offset", "recorded_at", "frame_rate", *read_only_fields]
         validators: list[object] = []  # the service checks the name, once it has checked the deployment
@@ -107,17 +106,6 @@ class VideoOriginalView(APIView):
         """The file as it was added, under the name that it had."""
         video = get_video(request.user, video_id)
         return send_file(request, original_path(video), save_as=video.file_name)
-
-
-class VideoFrameView(APIView):
-    @extend_schema(parameters=[FRAMES_PARAMETER], responses={(200, "image/jpeg"): bytes})
-    def get(self, request: Request, video_id: int, frame: int) -> HttpResponse:
-        """One frame of the original, upright and at full size. Frames count from 0."""
-        video = get_video(request.user, video_id)
-        require_same_numbering(request, video)
-        if frame >= video.frame_count:
-            raise Http404(f"The video has {video.frame_count} frames.")
-        return HttpResponse(files.encode_jpeg(files.read_frame(video, frame)), content_type="image/jpeg")
 
 
 class TimesSerializer(serializers.Serializer):

@@ -4,9 +4,11 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from io import BytesIO
+from io import SEEK_END, BytesIO
 from pathlib import Path
+from typing import IO
 
+from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import Model
 from django.db.models.fields.files import FieldFile
@@ -16,9 +18,12 @@ from annotator.common import storage
 from annotator.core.errors import InputError, prefix_errors
 from annotator.core.progress import Progress, no_progress
 from annotator.core.renumbering import Renumbering
-from annotator.core.video import RGB, Footage, FrameIndex
+from annotator.core.stills import FrameSizes, NewPicture, decode_picture, read_header
+from annotator.core.stills.footage import StillsFootage
+from annotator.core.video import RGB, Footage, FrameIndex, VideoFootage
 from annotator.core.video.open_readers import PooledFootage
-from annotator.videos.models import Video
+from annotator.core.video.reader import THUMBNAIL_WIDTH, Size, thumbnail_size
+from annotator.videos.models import Picture, Video
 
 
 def store_video_file(field: FieldFile, path: Path, name: str, *, move: bool) -> None:
@@ -26,8 +31,12 @@ def store_video_file(field: FieldFile, path: Path, name: str, *, move: bool) -> 
     field.name = storage.store_file(_stored_name(field.instance, name), path, move=move)
 
 
+def stored_folder(video_id: int) -> str:
+    return f"videos/{video_id}"
+
+
 def _stored_name(video: Model, name: str) -> str:
-    return f"videos/{video.pk}/{name}"
+    return f"{stored_folder(video.pk)}/{name}"
 
 
 def _store_bytes(video: Video, name: str, content: bytes) -> str:
@@ -46,6 +55,8 @@ def free_bytes() -> int:
 
 def original_path(video: Video) -> Path:
     """A local path to the original file. With an S3 store, the first call on a machine waits for a copy."""
+    if video.is_stills:
+        raise InputError(f"{video.name}: an {video.footage_kind.label} has pictures, and no video file.")
     if not video.has_original:
         raise InputError(f"{video.name}: this video has no file. Add a file of the same name.")
     with suppress(FileNotFoundError):
@@ -67,6 +78,7 @@ def original_is_intact(video: Video) -> bool:
 
 JPEG_QUALITY = 92
 THUMBNAIL_QUALITY = 82
+STRIP_SIDE = 240  # pixels, of a thumbnail in a strip of frames
 _CHECKED_INDEX, _UNCHECKED_INDEX = "index.bin", "unchecked-index.bin"
 
 
@@ -114,12 +126,111 @@ def store_thumbnail(video: Video, pixels: RGB) -> str:
     return _store_bytes(video, "thumbnail.jpg", encode_jpeg(pixels, THUMBNAIL_QUALITY))
 
 
+def store_picture(row: Picture, picture: NewPicture) -> None:
+    """Copy a picture into storage, unless it is to stay where it lies. The row is not saved."""
+    if picture.path:
+        row.source_path, row.file.name = str(picture.path.absolute()), ""
+        return
+    name = f"{stored_folder(row.video_id)}/pictures/{row.frame // 1000}/{row.frame}"
+    default_storage.delete(name)  # an attempt that was stopped may have left one
+    with picture.open() as stream:
+        row.source_path, row.file.name = "", default_storage.save(name, File(stream))
+
+
+def picture_is_intact(picture: Picture) -> bool:
+    try:
+        size = Path(picture.source_path).stat().st_size if picture.source_path else picture.file.size
+    except OSError:
+        return False
+    return size == picture.size
+
+
+def open_picture(picture: Picture) -> IO[bytes]:
+    """The file as it was added, for the caller to close."""
+    try:
+        if picture.source_path:
+            stream: IO[bytes] = Path(picture.source_path).open("rb")  # noqa: SIM115
+        else:
+            stream = default_storage.open(str(picture.file.name))
+    except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
+        advice = "Put it back, or add the pictures again under the same name."
+        raise InputError(f"{picture.name}: the picture's file has gone. {advice}") from error
+    if stream.seek(0, SEEK_END) != picture.size:
+        stream.close()
+        raise InputError(f"{picture.name}: the picture's file has changed since it was added.")
+    stream.seek(0)
+    return stream
+
+
+def read_picture(picture: Picture, size: Size | None = None) -> RGB:
+    with open_picture(picture) as stream, prefix_errors(picture.name):
+        return decode_picture(stream, size)
+
+
+def picture_thumbnail(picture: Picture, longest: int = THUMBNAIL_WIDTH) -> RGB:
+    return read_picture(picture, thumbnail_size((picture.width, picture.height), longest=longest))
+
+
+def picture_for_browsers(picture: Picture) -> tuple[bytes, str]:
+    """Its own bytes if browsers show them rightly, or else a JPEG, and their media type."""
+    with open_picture(picture) as stream, prefix_errors(picture.name):
+        if media_type := read_header(stream).media_type:
+            stream.seek(0)
+            return stream.read(), media_type
+        return encode_jpeg(decode_picture(stream)), "image/jpeg"
+
+
+def frame_thumbnail(video: Video, frame: int) -> bytes:
+    """A small JPEG of any frame."""
+    if video.is_stills:
+        pixels = picture_thumbnail(video.pictures.get(frame=frame), STRIP_SIDE)
+    else:
+        size = thumbnail_size((video.width, video.height), video.pixel_aspect, STRIP_SIDE)
+        pixels = read_frame(video, frame, size)
+    return encode_jpeg(pixels, THUMBNAIL_QUALITY)
+
+
+def frame_sizes(video: Video) -> FrameSizes:
+    if video.frames_are_linked:
+        return FrameSizes.same(video.width, video.height)
+    return FrameSizes(list(Picture.with_deleted.filter(video=video).values_list("width", "height")))
+
+
 def open_footage(video: Video) -> Footage:
+    """Footage of any kind, for work on many frames. Reading it asks nothing more of the database."""
+    if not video.is_stills:
+        return open_video_footage(video)
+    pictures = list(Picture.with_deleted.filter(video=video).only("name", "size", "source_path", "file"))
+    return _stills_footage(video, lambda frame, size: read_picture(pictures[frame], size))
+
+
+def pooled_footage(video: Video) -> Footage:
+    """Footage of any kind that this process keeps, for requests that each want a few frames."""
+    return (
+        _pooled_stills(video, video.fingerprint, video.frame_rate)
+        if video.is_stills
+        else pooled_video_footage(video)
+    )
+
+
+@lru_cache(maxsize=8)
+def _pooled_stills(video: Video, fingerprint: str, rate: float) -> StillsFootage:
+    """Each picture's row is read when it is wanted, since its file may be added again from another place."""
+    pictures = Picture.with_deleted.filter(video=video)
+    return _stills_footage(video, lambda frame, size: read_picture(pictures.get(frame=frame), size))
+
+
+def _stills_footage(video: Video, decode: Callable[[int, Size | None], RGB]) -> StillsFootage:
+    sizes, rate = frame_sizes(video), video.clock.usual_rate
+    return StillsFootage(video.footage_kind, video.frame_count, sizes, rate, video.fingerprint, decode)
+
+
+def open_video_footage(video: Video) -> VideoFootage:
     index = read_frame_index(video)
-    return Footage(_unchanged_original(video), index, (video.width, video.height))
+    return VideoFootage(_unchanged_original(video), index, (video.width, video.height))
 
 
-def pooled_footage(video: Video) -> PooledFootage:
+def pooled_video_footage(video: Video) -> PooledFootage:
     """Footage whose index and readers this process keeps, for requests that each want a few frames."""
     return _pooled_footage(video, _unchanged_original(video), video.fingerprint, video.index.name)
 
@@ -137,11 +248,11 @@ def _unchanged_original(video: Video) -> Path:
     return path
 
 
-def read_frame(video: Video, frame: int) -> RGB:
+def read_frame(video: Video, frame: int, size: Size | None = None) -> RGB:
     """One upright frame for someone who is waiting. The frames next to it are then quick to read."""
     footage = pooled_footage(video)
     with prefix_errors(video.name):
-        [(_, pixels)] = footage.read([frame])
+        [(_, pixels)] = footage.read([frame], size)
     return pixels
 
 

@@ -14,7 +14,7 @@ from django.db import transaction
 from annotator.common.locks import exclusive_lock
 from annotator.core.errors import InputError, prefix_errors
 from annotator.core.progress import Progress, sub_progress
-from annotator.core.video import Footage, FrameIndex, VideoProbe, probe_video
+from annotator.core.video import FrameIndex, VideoFootage, VideoProbe, probe_video
 from annotator.core.video.identity import file_fingerprint
 from annotator.core.video.index import FrameFlag
 from annotator.core.video.playback import playback_rate
@@ -62,7 +62,9 @@ def ingest_video(video: Video, progress: Progress) -> None:
             with prefix_errors(video.file_name):
                 probe = probe_video(path)
                 index, warnings = _first_index(video, path, probe, progress)
-                thumbnail = Footage(path, index, probe.picture.size).thumbnail(probe.picture.pixel_aspect)
+                thumbnail = VideoFootage(path, index, probe.picture.size).thumbnail(
+                    probe.picture.pixel_aspect
+                )
         except InputError as error:
             if video.has_original:
                 video.state, video.error = VideoState.FAILED, str(error)
@@ -129,7 +131,10 @@ def scan_video(video: Video, progress: Progress, *, preannotate: bool | None = F
     """Decode a ready video once, in this process, if it is unchecked or anything needs its frames.
 
     It carries on from any earlier attempt. With `preannotate` as None, the project's setting decides.
+    Stills have nothing to check, and no decode to share.
     """
+    if video.is_stills:
+        return
     with exclusive_lock(f"scan-{video.pk}"):
         video.refresh_from_db()
         if _scan_once(video, progress, preannotate):
@@ -138,7 +143,7 @@ def scan_video(video: Video, progress: Progress, *, preannotate: bool | None = F
 
 def _scan_once(video: Video, progress: Progress, preannotate: bool | None) -> bool:
     """Returns whether it found a fault in the file, which may change what needs its frames."""
-    footage, result = files.open_footage(video), None
+    footage, result = files.open_video_footage(video), None
     with ExitStack() as stack, prefix_errors(video.file_name):
         wanting = filter(None, frames_wanted.send(video, footage, preannotate))
         consumers = [stack.enter_context(closing(each)) for each in wanting]
@@ -179,7 +184,7 @@ def _save_checked(video: Video, unchecked: FrameIndex, result: ScanResult) -> No
 def ingest_generated_video(video: Video, progress: Progress) -> None:
     """Make a small clip ready, with its copy for browsers. Unlike a scan, this feeds nothing else."""
     ingest_video(video, sub_progress(progress, 0, 0.3))
-    footage = files.open_footage(video)
+    footage = files.open_video_footage(video)
     if writer := playback.copy_writer(video, footage):
         with closing(writer):
             report = _count_frames(sub_progress(progress, 0.3, 1))

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -6,6 +7,7 @@ from django.utils import timezone
 
 from annotator.common.queries import built_once
 from annotator.core.clock import FrameClock
+from annotator.core.stills.kinds import FootageKind
 from annotator.core.survey.dates import FileDate, date_start
 from annotator.projects.models import NOT_DELETED, Deletable, Project, Row, User
 
@@ -13,6 +15,9 @@ if TYPE_CHECKING:
     from annotator.core.video import FrameIndex
 
 MAX_SECONDS = 10**9
+MIN_RATE, MAX_RATE = 0.000001, 100_000  # frames a second; a time-lapse may take one a day
+MAX_PICTURE_NAME = 500
+SPLITS = ("train", "val", "test")
 FIRST_CAMERA = "Camera 1"  # the name of a camera that nobody has named
 UNSORTED = "Unsorted"  # the deployment of videos that nobody has placed
 
@@ -147,10 +152,21 @@ def true_clock(
 
 
 class Video(Deletable):
+    """Any footage: a video file, or the still pictures of a sequence or a set.
+
+    A set's `width` and `height` are only its largest, so geometry uses `files.frame_sizes`. Its clock counts
+    one picture a second, and is no time.
+    """
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="videos")
     deployment = models.ForeignKey(Deployment, models.CASCADE, related_name="videos")
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="videos")
     name = models.CharField(max_length=255)
+    kind = models.CharField(
+        max_length=10,
+        choices=[(kind.value, kind.label) for kind in FootageKind],
+        default=FootageKind.VIDEO.value,
+    )
     state = models.CharField(max_length=10, choices=VideoState, default=VideoState.PENDING)
     is_generated = models.BooleanField(default=False)
     recorded_at = models.DateTimeField(null=True, blank=True)  # by the camera's clock: see `video_dates`
@@ -165,7 +181,7 @@ class Video(Deletable):
     pixel_aspect = models.FloatField(default=1)
     frame_count = models.PositiveIntegerField(default=0)
     playback_rate = models.FloatField(default=25)  # the constant rate of the playback copy
-    frame_rate = models.FloatField(default=25, validators=_range_validators(0.0001, 100_000))  # the true rate
+    frame_rate = models.FloatField(default=25, validators=_range_validators(MIN_RATE, MAX_RATE))  # true rate
     file_rate = models.FloatField(null=True, blank=True)  # the mean rate by the file's own timestamps
     timing = models.JSONField(default=dict, blank=True)  # the file's clock, unless it is steady from 0
     # Whether a person chose the deployment, in which case an import leaves it alone.
@@ -198,6 +214,18 @@ class Video(Deletable):
         ]
 
     @property
+    def footage_kind(self) -> FootageKind:
+        return FootageKind(self.kind)
+
+    @property
+    def is_stills(self) -> bool:
+        return self.kind != FootageKind.VIDEO
+
+    @property
+    def frames_are_linked(self) -> bool:
+        return self.footage_kind.frames_are_linked
+
+    @property
     def clock(self) -> FrameClock:
         """The true times of the frames: the file's own, scaled if an admin has set the true rate."""
         return true_clock(self.frame_count, self.frame_rate, self.file_rate, self.timing)
@@ -217,7 +245,7 @@ class Video(Deletable):
 
     @property
     def seconds(self) -> float:
-        return self.clock.duration
+        return self.clock.duration if self.frames_are_linked else 0
 
     @property
     def camera(self) -> Camera:
@@ -233,7 +261,12 @@ class Video(Deletable):
 
     @property
     def has_original(self) -> bool:
-        return bool(self.source_path or self.original)
+        return bool(self.source_path or self.original or self.is_stills)
+
+    @property
+    def has_frames(self) -> bool:
+        """Whether `files.open_footage` has frames to read."""
+        return self.is_stills or bool(self.index and self.has_original)
 
 
 @built_once
@@ -264,6 +297,32 @@ class VideoPart(models.Model):
 
     class Meta:
         abstract = True
+
+
+class Picture(VideoPart):
+    """One frame of an image sequence or set. Its frame and its bytes never change."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="pictures", db_index=False)
+    frame = models.PositiveIntegerField()
+    name = models.CharField(max_length=MAX_PICTURE_NAME)  # with such folders as tell it from the others
+    width = models.PositiveIntegerField()  # upright, as are all coordinates
+    height = models.PositiveIntegerField()
+    orientation = models.PositiveSmallIntegerField(default=1)  # EXIF's
+    taken_at = models.DateTimeField(null=True, blank=True)  # by the camera's clock, stored as if in UTC
+    size = models.BigIntegerField()
+    fingerprint = models.CharField(max_length=64)
+    split = models.CharField(max_length=5, blank=True, choices=[(name, name) for name in SPLITS])
+    # The file is either left where it lies on the server, or kept in storage.
+    source_path = models.TextField(blank=True)
+    file = models.FileField(blank=True)
+
+    class Meta:
+        ordering = ["frame"]
+        constraints = [models.UniqueConstraint(fields=["video", "frame"], name="one_picture_per_frame")]
+
+    @property
+    def camera_time(self) -> datetime | None:
+        return self.taken_at and self.taken_at.replace(tzinfo=None)
 
 
 class Upload(VideoPart):

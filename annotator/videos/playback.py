@@ -16,7 +16,7 @@ from django.db import models
 
 from annotator.common import storage
 from annotator.core.errors import prefix_errors
-from annotator.core.video import Footage, probe_video
+from annotator.core.video import VideoFootage, probe_video
 from annotator.core.video.open_readers import reader_pool
 from annotator.core.video.pieces import Pieces, PieceWriter, without_header
 from annotator.core.video.playback import COPY_SETTINGS, browsers_play_exactly, playback_rate
@@ -36,11 +36,11 @@ def playback_source(video: Video) -> PlaybackSource:
     if video.playback:
         return PlaybackSource.COPY
     key = f"plays-original:{video.fingerprint}:{video.index.name}"
-    plays = cache.get_or_set(key, lambda: _plays_original(video, files.pooled_footage(video)))
+    plays = cache.get_or_set(key, lambda: _plays_original(video, files.pooled_video_footage(video)))
     return PlaybackSource.ORIGINAL if plays else PlaybackSource.PIECES
 
 
-def _plays_original(video: Video, footage: Footage) -> bool:
+def _plays_original(video: Video, footage: VideoFootage) -> bool:
     with prefix_errors(video.name):
         return browsers_play_exactly(footage.path, footage.index)
 
@@ -62,7 +62,7 @@ def make_piece(video: Video, piece: int) -> None:
         return
     if not pieces.folder.exists():
         _discard_old_pieces()
-    footage = files.pooled_footage(video)
+    footage = files.pooled_video_footage(video)
     with prefix_errors(video.name), reader_pool.borrow(footage, pieces.frames(piece).start) as reader:
         pieces.make(piece, reader.picture, reader.decoded)
 
@@ -75,7 +75,7 @@ def stream_pieces(video: Video) -> Iterator[bytes]:
         yield without_header(pieces.as_mp4(piece)) if piece else pieces.as_mp4(piece)
 
 
-def copy_writer(video: Video, footage: Footage) -> PieceWriter | None:
+def copy_writer(video: Video, footage: VideoFootage) -> PieceWriter | None:
     """What makes and stores the video's copy from a decode of all its frames, if it needs one."""
     if video.playback or _plays_original(video, footage):
         return None

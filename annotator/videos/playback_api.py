@@ -39,12 +39,16 @@ class Superseded(APIException):
 
 
 def require_same_numbering(request: Request, video: Video) -> None:
+    if video.is_stills:
+        return  # pictures are only ever appended
     if request.query_params.get("frames", str(video.frame_count)) != str(video.frame_count):
         raise Renumbered
 
 
 def _get_playable_video(request: Request, video_id: int) -> Video:
     video = get_video(request.user, video_id)
+    if video.is_stills:
+        raise Http404("Still pictures are read one by one, from the frames route.")
     if not (video.playback or video.index):
         raise Http404("The video is not ready.")
     require_same_numbering(request, video)

@@ -1,5 +1,5 @@
 from annotator.core.renumbering import Renumbering
-from annotator.core.video import Footage
+from annotator.core.video import VideoFootage
 from annotator.core.video.consumer import FrameConsumer
 from annotator.videos import playback
 from annotator.videos.models import Video
@@ -7,7 +7,7 @@ from annotator.videos.signals import frames_renumbered, frames_wanted
 
 
 @frames_wanted.connect
-def make_playback_copy(video: Video, footage: Footage, preannotate: bool | None) -> FrameConsumer | None:
+def make_playback_copy(video: Video, footage: VideoFootage, preannotate: bool | None) -> FrameConsumer | None:
     return playback.copy_writer(video, footage)
 
 

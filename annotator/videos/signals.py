@@ -1,12 +1,12 @@
 from annotator.common.signals import Signal
 from annotator.core.renumbering import Renumbering
 from annotator.core.video.consumer import FrameConsumer
-from annotator.core.video.reader import Footage
+from annotator.core.video.reader import VideoFootage
 from annotator.projects.models import User
 from annotator.videos.figures import FiguresRequest
 from annotator.videos.models import Deployment, Video
 
-frames_wanted = Signal[[Video, Footage, bool | None], FrameConsumer | None]()
+frames_wanted = Signal[[Video, VideoFootage, bool | None], FrameConsumer | None]()
 """This ready video is about to be decoded from end to end. Answer with a consumer to be fed its frames.
 
 The last argument says whether to pre-annotate it. With None, the project's setting decides.

@@ -7,6 +7,7 @@ from annotator.videos import (
     deployment_api,
     deployment_table,
     deployment_views,
+    picture_api,
     playback_api,
     upload_api,
     video_list,
@@ -69,7 +70,17 @@ urlpatterns = [
     path("api/videos/<int:video_id>/times/", api.FrameTimesView.as_view(), name="api-times"),
     path("api/videos/<int:video_id>/thumbnail/", api.VideoThumbnailView.as_view(), name="api-thumbnail"),
     path("api/videos/<int:video_id>/original/", api.VideoOriginalView.as_view(), name="api-original"),
-    path("api/videos/<int:video_id>/frames/<int:frame>/", api.VideoFrameView.as_view(), name="api-frame"),
+    path(
+        "api/videos/<int:video_id>/frames/<int:frame>/",
+        picture_api.VideoFrameView.as_view(),
+        name="api-frame",
+    ),
+    path(
+        "api/videos/<int:video_id>/frames/<int:frame>/thumbnail/",
+        picture_api.FrameThumbnailView.as_view(),
+        name="api-frame-thumbnail",
+    ),
+    path("api/videos/<int:video_id>/pictures/", picture_api.PictureListView.as_view(), name="api-pictures"),
     path(
         "api/projects/<int:project_id>/deployments/",
         deployment_api.DeploymentListView.as_view(),

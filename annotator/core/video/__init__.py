@@ -3,7 +3,7 @@
 from annotator.core.video.decoder import VIDEO_SUFFIXES, PictureFormat, VideoProbe, probe_video
 from annotator.core.video.index import FrameIndex
 from annotator.core.video.playback import write_video
-from annotator.core.video.reader import RGB, Footage, FrameReader
+from annotator.core.video.reader import RGB, Footage, FrameReader, VideoFootage
 
 __all__ = [
     "RGB",
@@ -12,6 +12,7 @@ __all__ = [
     "FrameIndex",
     "FrameReader",
     "PictureFormat",
+    "VideoFootage",
     "VideoProbe",
     "probe_video",
     "write_video",

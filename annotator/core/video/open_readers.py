@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 
-from annotator.core.video.reader import RGB, Footage, FrameReader
+from annotator.core.video.reader import RGB, FrameReader, VideoFootage
 
 MAX_IDLE_READERS = 4  # one of 4K footage holds some 300 MB
 PLACES_PER_VIDEO = 2  # a reader is left where it is for a jump, since someone else may be working there
@@ -25,7 +25,7 @@ Size = tuple[int, int] | None
 
 @dataclass(frozen=True, eq=False)
 class _IdleReader:
-    footage: Footage
+    footage: VideoFootage
     size: Size
     reader: FrameReader
 
@@ -39,7 +39,7 @@ class ReaderPool:
         self._timer: threading.Timer | None = None
 
     @contextmanager
-    def borrow(self, footage: Footage, first: int, size: Size = None) -> Iterator[FrameReader]:
+    def borrow(self, footage: VideoFootage, first: int, size: Size = None) -> Iterator[FrameReader]:
         """A reader of the footage, if possible one that is about to reach the frame `first`."""
         kept_frames = KEPT_PIXELS // (footage.size[0] * footage.size[1])
         reader = self._take(footage, first, size) or FrameReader(
@@ -61,7 +61,7 @@ class ReaderPool:
         for each in idle:
             each.reader.close()
 
-    def _take(self, footage: Footage, first: int, size: Size) -> FrameReader | None:
+    def _take(self, footage: VideoFootage, first: int, size: Size) -> FrameReader | None:
         with self._lock:
             alike = [each for each in self._idle if each.footage == footage and each.size == size]
             nearest = min(alike, key=lambda each: each.reader.frames_before(first), default=None)
@@ -89,7 +89,7 @@ reader_pool = ReaderPool()
 atexit.register(reader_pool.close_idle)
 
 
-class PooledFootage(Footage):
+class PooledFootage(VideoFootage):
     """Footage for someone who is waiting, and will soon ask for frames nearby. Threads may share one."""
 
     def read(self, frames: Iterable[int] | None = None, size: Size = None) -> Iterator[tuple[int, RGB]]:

@@ -1,12 +1,13 @@
-"""Reads exact frames of the original file, by number. `Footage` is a video as the vision algorithms see it.
+"""Reads exact frames of the original file, by number. `Footage` is what the vision algorithms see.
 
 Decoding from the middle of a file gives the same result as decoding from its start.
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -18,6 +19,7 @@ from av.video import VideoFrame
 from numpy.typing import NDArray
 
 from annotator.core.errors import InputError
+from annotator.core.stills.kinds import FootageKind, FrameSizes
 from annotator.core.video.colour import ColourConverter
 from annotator.core.video.decoder import (
     DecodedFrame,
@@ -110,6 +112,7 @@ def _number_frames(
 
 
 RGB = NDArray[np.uint8]
+Size = tuple[int, int]  # width and height
 THUMBNAIL_WIDTH = 480
 
 
@@ -197,15 +200,85 @@ class FrameReader:
         self._recent.clear()
 
 
+class Footage(ABC):
+    """Upright frames, numbered from 0: those of a video, an image sequence or an image set."""
+
+    @classmethod
+    def of(cls, path: Path) -> "VideoFootage":
+        """Index a video file that was never ingested, by decoding it once."""
+        return VideoFootage.of(path)
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def kind(self) -> FootageKind: ...
+
+    @property
+    @abstractmethod
+    def sizes(self) -> FrameSizes: ...
+
+    @property
+    def size(self) -> Size:
+        """Of every frame, except in an image set, where it is only the largest."""
+        return self.sizes.largest
+
+    @property
+    @abstractmethod
+    def rate(self) -> float:
+        """Frames a second, for choosing a stride."""
+
+    @property
+    @abstractmethod
+    def key(self) -> Hashable:
+        """Tells this footage from any other, for a cache."""
+
+    @property
+    @abstractmethod
+    def keyframes(self) -> NDArray[np.intp]:
+        """The frames that are quick to jump to."""
+
+    @property
+    @abstractmethod
+    def damaged(self) -> frozenset[int]:
+        """The frames that decode with faults."""
+
+    @abstractmethod
+    def reader(self, size: Size | None = None) -> AbstractContextManager[Callable[[int], RGB]]:
+        """A function from a frame's number to its pixels, scaled to `size`. Use it on one thread."""
+
+    def read(
+        self, frames: Iterable[int] | None = None, size: Size | None = None
+    ) -> Iterator[tuple[int, RGB]]:
+        """Frames in the order asked, or all of them, scaled to `size`. Rising order is much the fastest."""
+        with self.reader(size) as read_frame:
+            for number in range(len(self)) if frames is None else frames:
+                yield number, read_frame(number)
+
+    def thumbnail(self, pixel_aspect: float = 1) -> RGB:
+        """A small picture from near the middle, in the shape that it has on screen."""
+        middle, keys = len(self) // 2, self.keyframes
+        # The keyframe before the middle is quick to reach, but the first is often black or above water.
+        number = int(max(keys[(keys > 0) & (keys <= middle)], default=middle))
+        [(_, pixels)] = self.read([number], thumbnail_size(self.sizes.at(number), pixel_aspect))
+        return pixels
+
+
+def thumbnail_size(size: Size, pixel_aspect: float = 1, longest: int = THUMBNAIL_WIDTH) -> Size:
+    shape = size[0] * pixel_aspect / size[1]
+    width = longest * min(1.0, shape)
+    return max(1, round(width)), max(1, round(width / shape))
+
+
 @dataclass(frozen=True)
-class Footage:
+class VideoFootage(Footage):
     path: Path
     index: FrameIndex
-    size: tuple[int, int]  # width and height
+    frame_size: Size
 
     @classmethod
     def of(cls, path: Path) -> Self:
-        """Index a file that was never ingested, by decoding it once."""
         found = probe_video(path)
         with open_video(path) as source:
             rows = [(each.timestamp, each.position, each.checksum, each.flags) for each in source.decode()]
@@ -215,19 +288,35 @@ class Footage:
     def __len__(self) -> int:
         return len(self.index)
 
-    def read(
-        self, frames: Iterable[int] | None = None, size: tuple[int, int] | None = None
-    ) -> Iterator[tuple[int, RGB]]:
-        """Frames in the order asked, or all of them, scaled to `size`. Rising order is much the fastest."""
-        with FrameReader(self.path, self.index, size) as reader:
-            yield from reader.frames(frames)
+    @property
+    def kind(self) -> FootageKind:
+        return FootageKind.VIDEO
 
-    def thumbnail(self, pixel_aspect: float) -> RGB:
-        """A small picture from near the middle, in the shape that it has on screen."""
-        middle, keys = len(self) // 2, self.index.keyframes
-        # The keyframe before the middle is quick to reach, but the first is often black or above water.
-        number = int(max(keys[(keys > 0) & (keys <= middle)], default=middle))
-        shape = self.size[0] * pixel_aspect / self.size[1]
-        width = THUMBNAIL_WIDTH * min(1.0, shape)
-        [(_, pixels)] = self.read([number], (max(1, round(width)), max(1, round(width / shape))))
-        return pixels
+    @property
+    def sizes(self) -> FrameSizes:
+        return FrameSizes.same(*self.frame_size)
+
+    @property
+    def size(self) -> Size:
+        return self.frame_size
+
+    @property
+    def rate(self) -> float:
+        return self.index.rate
+
+    @property
+    def key(self) -> Hashable:
+        return self.path
+
+    @property
+    def keyframes(self) -> NDArray[np.intp]:
+        return self.index.keyframes
+
+    @property
+    def damaged(self) -> frozenset[int]:
+        return frozenset(self.index.flagged(FrameFlag.DAMAGED).tolist())
+
+    @contextmanager
+    def reader(self, size: Size | None = None) -> Iterator[Callable[[int], RGB]]:
+        with FrameReader(self.path, self.index, size) as reader:
+            yield reader.frame

@@ -30,6 +30,8 @@ ROUTES = {
     "videos:api-thumbnail": READ,
     "videos:api-original": READ,
     "videos:api-frame": READ,
+    "videos:api-frame-thumbnail": READ,
+    "videos:api-pictures": READ,
     "videos:api-deployments": {"GET": ANNOTATOR, "POST": ADMIN},
     "videos:api-deployment": {"GET": ANNOTATOR, "PATCH": ADMIN, "DELETE": ADMIN},
     "videos:api-proposal": {"POST": ADMIN},

@@ -5,7 +5,7 @@ import av
 import numpy as np
 import pytest
 
-from annotator.core.video import Footage, FrameIndex, FrameReader, playback, probe_video
+from annotator.core.video import FrameIndex, FrameReader, VideoFootage, playback, probe_video
 from annotator.core.video.scan import check_video, feed_consumers
 from annotator.core.video.tables import index_from_tables
 from tests.core.video.clips import Collector, decoded, number_on
@@ -54,7 +54,7 @@ def ingested(tmp_path):
             warnings=result.warnings,
             playback=copy,
             playback_rate=rate,
-            thumbnail=Footage(path, index, probe.picture.size).thumbnail(probe.picture.pixel_aspect),
+            thumbnail=VideoFootage(path, index, probe.picture.size).thumbnail(probe.picture.pixel_aspect),
         )
 
     return run
