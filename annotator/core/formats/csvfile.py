@@ -21,6 +21,7 @@ EMPTY_CELLS = ("", "NA")  # R writes NA for an empty cell
 NUMERIC_CELL = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d+)?", re.IGNORECASE)
 
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_MARKDOWN_FENCE = re.compile(r"(`{3,}|~{3,})\w*")  # around a table that was copied from a page or a chat
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
 
@@ -101,7 +102,7 @@ class TableReader:
         reader = self._reader
         for row in reader:
             cells = list(map(str.strip, row))
-            if any(cells):
+            if any(cells) and not _MARKDOWN_FENCE.fullmatch(cells[0]):
                 yield cells
             self.line = self._skipped + reader.line_num + 1
         if self._ambiguous_cell and not self._saw_decimal_comma:

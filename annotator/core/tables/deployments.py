@@ -47,7 +47,11 @@ COLUMNS = SheetColumns(
         "position": "position, coordinates, lat lon, lat long, gps",
         "depth": "depth m, depth, depth metres, depth meters, water depth, water depth m",
         "date": "date time, date and time, started at, start date, deployment date, event date, date, "
-        "date time local, timestamp, date time utc, date utc",
+        "date time local, date time utc, date utc",
+        "year": "year, start year",
+        "month": "month, start month",
+        "day": "day, start day, day of month",
+        "timestamp": "timestamp, timestamp utc",
         "time": "time, start time, deployment time, event time, local time, time local, time in, time utc",
         "time_zone": "time zone, tz, utc offset, gmt offset",
         "period_name": "period name, period, period id",
@@ -60,6 +64,7 @@ COLUMNS = SheetColumns(
 
 
 DATE_AND_TIME = "Date and time"  # the header in our own download
+_DATE_PARTS = ("year", "month", "day")
 
 
 def read_deployments(source: SourceFile, date_order: str = "") -> SheetListing:
@@ -83,10 +88,20 @@ def _choose_columns(sheet: SheetReader) -> None:
     headers = sheet.headers
     if not {"period_start", "period_end"} & headers.keys():
         headers.pop("period_name", None)  # such as "before" and "after"
+    if "date" in headers:
+        for name in (*_DATE_PARTS, "timestamp"):
+            headers.pop(name, None)
+    elif not ("year" in headers and ({"month", "day"} <= headers.keys() or "timestamp" in headers)):
+        for name in _DATE_PARTS:
+            headers.pop(name, None)
+    dated_by = next((name for name in ("date", "day", "timestamp") if name in headers), "time")
     # Any time column in our own download is a kept one, and a time in UTC may belong to another day.
-    if headers.get("date") == DATE_AND_TIME or (_is_in_utc(sheet, "time") and not _is_in_utc(sheet, "date")):
+    if headers.get("date") == DATE_AND_TIME or (
+        _is_in_utc(sheet, "time") and not _is_in_utc(sheet, dated_by)
+    ):
         headers.pop("time", None)
-    sheet.keep_other_columns(also=["position"] if {"latitude", "longitude"} <= headers.keys() else [])
+    also = [*_DATE_PARTS, "timestamp"] if "year" in headers else []
+    sheet.keep_other_columns([*also, "position"] if {"latitude", "longitude"} <= headers.keys() else also)
 
 
 def _is_in_utc(sheet: SheetReader, field: str) -> bool:
@@ -113,9 +128,9 @@ def _parse_row(sheet: SheetReader, line: int, cells: dict[str, str]) -> SheetEnt
     values |= {axis: parse_degrees(text[axis], axis) for axis in ("latitude", "longitude") if axis in text}
     if "depth" in text:
         [values["depth"]] = sheet.table.numbers([re.sub(r"(?<=\d) ?[mM]$", "", text["depth"])], ["the depth"])
-    if "date" in text:
-        day, clock, zone = _parse_start(text["date"], text.get("time", ""))
-        values["started_at"] = day, clock, zone or ("UTC" if _is_in_utc(sheet, "date") else "")
+    if dated := _find_date(text):
+        day, clock, zone = _parse_start(dated[1], text.get("time", ""))
+        values["started_at"] = day, clock, zone or ("UTC" if _is_in_utc(sheet, dated[0]) else "")
     elif "time" in text:
         raise InputError(f"the time '{text['time'][:40]}' has no date; add one in a column called Date")
     if "time_zone" in text:
@@ -128,11 +143,44 @@ def _parse_row(sheet: SheetReader, line: int, cells: dict[str, str]) -> SheetEnt
     return SheetEntry(line, cells["name"], values)
 
 
+def _find_date(text: dict[str, str]) -> tuple[str, str] | None:
+    """The field that gives a row's date, and the date with any time that follows it.
+
+    A timestamp often says when the row was last edited, so it counts only where nothing says otherwise.
+    """
+    if "date" in text:
+        return "date", text["date"]
+    parts = {name: re.sub(r"[.,]0$", "", text[name]) for name in _DATE_PARTS if name in text}
+    stamp_day, stamp_time = split_time(text.get("timestamp", ""))
+    if len(parts) == len(_DATE_PARTS):
+        if not re.fullmatch(r"\d{4}", parts["year"]):
+            raise InputError(f"the year is '{parts['year'][:40]}'; write it in full, like 2024")
+        written = "-".join(parts.values())
+        if (day := parse_date(written, DAY_FIRST)) in _dates_in(stamp_day):
+            return "timestamp", f"{day} {stamp_time}".strip()
+        return "day", written
+    if _dates_in(split_time(text.get("time", ""))[0]):
+        return "time", text["time"]
+    if "timestamp" not in text:
+        return None
+    days = possible_dates(stamp_day).values()
+    agrees = "year" not in parts or any(str(day.year) == parts["year"] for day in days)
+    return ("timestamp", text["timestamp"]) if agrees else None
+
+
+def _dates_in(text: str) -> list[date]:
+    """The dates that the text may mean. There are none if it is something else."""
+    try:
+        return list(possible_dates(text).values())
+    except InputError:
+        return []
+
+
 def _parse_start(date_cell: str, time_cell: str) -> tuple[str, time | None, str]:
     """The date as it is written, the time of day, and the zone that follows it."""
     day, with_date = split_time(date_cell)
     possible_dates(day or date_cell)  # so that a bad date is refused on its own line
-    clock = split_time(time_cell)[1] or time_cell or with_date
+    clock = with_date if time_cell == date_cell else split_time(time_cell)[1] or time_cell or with_date
     if not clock:
         return day, None, ""
     start = parse_time(clock)

@@ -28,7 +28,7 @@ from annotator.core.formats.csvfile import (
 )
 from annotator.core.formats.interface import SourceFile
 
-MAX_EXPANDED_MB = 40
+MAX_EXPANDED_MB = 100
 MAX_COLUMNS = 200
 MAX_SHEETS = 50
 EXCEL_ROWS = 2**20
@@ -86,8 +86,8 @@ def _cell_text(value: object) -> str:
     return str(value)
 
 
-MAX_MB = 10
-MAX_ROWS = 10_000
+MAX_MB = 30
+MAX_ROWS = 50_000
 MAX_CELL = 2000
 MAX_HEADER = 200
 _SEPARATORS = ",;\t|"  # not the space, or the title "Species list" would be a header

@@ -95,6 +95,41 @@ def test_time_zones(file, header, cells, start, zone):
     assert (entry.values["started_at"], entry.values.get("time_zone")) == (f"2024-03-04T{start}:00", zone)
 
 
+@pytest.mark.parametrize(
+    ("header", "cells", "start", "zone", "kept"),
+    [
+        ("timestamp;year;month;day", "2021-03-01;1998;8;18", "1998-08-18", None, "timestamp year month day"),
+        ("timestamp;year;month;day", "04/03/1998 09:15;1998;3;4", "1998-03-04T09:15:00", None, None),
+        ("Day;Month;Year;Time", "4.0;March;1998.0;9:15", "1998-03-04T09:15:00", None, "Day Month Year"),
+        ("year;month;day", "1998;3;", None, None, None),
+        ("timestamp;year", "2021-03-01;1998", None, None, "timestamp year"),
+        ("timestamp;year", "1998-03-01;1998", "1998-03-01", None, None),
+        ("timestamp", "1998-03-01 09:15", "1998-03-01T09:15:00", None, ""),
+        (
+            "timestamp;Date time (UTC)",
+            "2021-03-01;1998-03-04 09:15",
+            "1998-03-04T09:15:00",
+            "UTC",
+            "timestamp",
+        ),
+        ("date;year;month;day", "1998-03-04;1997/98;3;Monday", "1998-03-04", None, "year month day"),
+        ("time", "2024-03-21T09:00:00Z", "2024-03-21T09:00:00", "UTC", ""),
+        ("time (UTC)", "21/03/2024 09:00", "2024-03-21T09:00:00", "UTC", ""),
+        ("time", "2024-03-21", "2024-03-21", None, ""),
+        ("timestamp;time", "2025-01-01;2024-03-21 09:00", "2024-03-21T09:00:00", None, None),
+    ],
+)
+def test_the_date_comes_from_the_columns_that_hold_it(file, header, cells, start, zone, kept):
+    listing = read_deployments(file(f"name;{header}\na;{cells}"))
+    [entry] = listing.entries
+    assert (entry.values.get("started_at"), entry.values.get("time_zone")) == (start, zone)
+    assert kept is None or listing.kept == kept.split()
+
+
+def test_a_markdown_fence_is_no_row(file):
+    assert [entry.name for entry in read_deployments(file("```csv\nname,site\na,b\n```\n")).entries] == ["a"]
+
+
 def test_other_columns_are_kept_from_a_workbook(file):
     header = ["Drop", "Lat", "Long", "GPS", "Period", "Checked\non", "Notes", None]
     row = ["a", 1, 2, "Garmin\xa0GPS", "Before", datetime(2024, 3, 4), "x" * 3000]
@@ -131,6 +166,8 @@ REFUSED = [
     ("name;date;time\na;2024-03-04;08:30-09:30", "could end in a time zone or be a start and an end"),
     ("name;time zone\na;Perth time", "line 2: “Perth time” is not a time zone"),
     ("name;time\na;08:00", "has no date"),
+    ("name;year;month;day\na;21;3;4", "line 2: the year is '21'"),
+    ("name;year;month;day\na;2021;2;30", "line 2: the date is '2021-2-30'"),
     ("name;depth\na;1,250\nb;3", "line 2: '1,250' could be 1.250 or 1250"),
     ("name;lat\na;115.2", "beyond 90°"),
     ("name;lat\na;33.5 E", "not N or S"),
@@ -140,11 +177,11 @@ REFUSED = [
     ("name;period end\na;1:00", "could be hours or minutes"),
     ("site;depth\na;1", "expected a header with a column called Deployment"),
     ("name;site\n", "no rows under the header"),
-    ("name\n" + "a\n" * 10_001, "10,000 rows"),
+    ("name\n" + "a\n" * 50_001, "50,000 rows"),
     (workbook(Drops=[["name", "lat"], [], ["a", "north"]]), "sheet Drops, line 3: the latitude is 'north'"),
     (zipped(10), "not a readable Excel workbook"),
     (b"\xd0\xcf\x11\xe0" + bytes(600), "save it as .xlsx"),
-    (zipped(41 * 1024**2), "unpacks to over 40 MB"),
+    (zipped(101 * 1024**2), "unpacks to over 100 MB"),
 ]
 
 
