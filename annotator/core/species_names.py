@@ -8,12 +8,14 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from enum import StrEnum
+
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import OSA
 
 NO_SPECIES = frozenset({"", "null", "unidentified", "unknown"})
 SHORTEST_CORRECTED_WORD = 6
-LOOKALIKE_RATIO = 0.85
+LOOKALIKE_PERCENT = 85
 # Real stems that differ by a letter or so.
 CONTRASTING_STEMS = (("micr", "macr"), ("hyper", "hypo"), ("inter", "infer"))
 
@@ -47,13 +49,24 @@ class SpeciesMatcher:
     """
 
     def __init__(self, species: Mapping[str, Iterable[str]]) -> None:
-        self._listed = set(species)
-        self._names = {name_key(name): name for name in species}
+        self._listed: set[str] = set()
+        self._names: dict[str, str] = {}  # by key
+        self._name_keys: list[str] = []
         self._owners: dict[str, set[str]] = defaultdict(set)
-        for name, others in species.items():
-            for other in (name, *filter(None, others)):
-                self._owners[name_key(other)].add(name)
+        self._keys_by_initials: dict[str, list[str]] = defaultdict(list)
         self._new: dict[str, ResolvedName] = {}
+        for name, others in species.items():
+            self.add(name, others)
+
+    def add(self, name: str, others: Iterable[str] = ()) -> None:
+        """Put a scientific name, with its other names, in the list."""
+        keys = [name_key(each) for each in (name, *filter(None, others))]
+        self._listed.add(name)
+        self._names[keys[0]] = name
+        self._name_keys.append(keys[0])
+        for key in keys:
+            self._owners[key].add(name)
+            self._keys_by_initials[_initials(key)].append(key)
 
     def resolve(self, label: str) -> ResolvedName:
         key = name_key(label)
@@ -65,17 +78,26 @@ class SpeciesMatcher:
             return ResolvedName(None, NameMatch.NO_SPECIES)
         if len(owners := self._owners.get(key, set())) == 1:
             return ResolvedName(min(owners), NameMatch.SYNONYM)
-        near = {
-            name for known, names in self._owners.items() if _is_misspelling(key, known) for name in names
-        }
-        if len(near) == 1:
+        if len(near := self._misspelt_as(key)) == 1:
             return ResolvedName(min(near), NameMatch.MISSPELLING)
         if key not in self._new:
-            alike = get_close_matches(key, self._names, n=1, cutoff=LOOKALIKE_RATIO)
+            alike = process.extractOne(
+                key, self._name_keys, scorer=fuzz.ratio, score_cutoff=LOOKALIKE_PERCENT
+            )
             self._new[key] = ResolvedName(
                 _tidy_label(label), NameMatch.NEW, self._names[alike[0]] if alike else ""
             )
         return self._new[key]
+
+    def _misspelt_as(self, key: str) -> set[str]:
+        """The listed names that this may be a misspelling of: the same initials, and a typo in each word."""
+        candidates = self._keys_by_initials.get(_initials(key), [])
+        near = process.extract(key, candidates, scorer=OSA.distance, score_cutoff=2, limit=None)
+        return {name for known, _, _ in near if _is_misspelling(key, known) for name in self._owners[known]}
+
+
+def _initials(key: str) -> str:
+    return "".join(word[0] for word in key.split())
 
 
 def _tidy_label(label: str) -> str:
@@ -94,15 +116,8 @@ def _is_misspelling(key: str, known: str) -> bool:
 def _is_same_word(a: str, b: str) -> bool:
     if a == b:
         return True
-    if min(len(a), len(b)) < SHORTEST_CORRECTED_WORD or a[0] != b[0] or not (a + b).isalpha():
+    if min(len(a), len(b)) < SHORTEST_CORRECTED_WORD or not (a + b).isalpha():
         return False
     if any((x in a and y in b) or (y in a and x in b) for x, y in CONTRASTING_STEMS):
         return False
-    return _differ_by_one_typo(a, b)
-
-
-def _differ_by_one_typo(a: str, b: str) -> bool:
-    """Whether the words differ by one letter changed, added or dropped, or by two neighbours swapped."""
-    at = next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
-    a, b = a[at:], b[at:]
-    return a[1:] == b[1:] or a[1:] == b or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
+    return OSA.distance(a, b) == 1  # a letter changed, added or dropped, or two neighbours swapped

@@ -3,7 +3,7 @@
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -76,14 +76,18 @@ def infer_rank(name: str) -> Rank:
     return Rank.FAMILY if re.fullmatch(r"[a-z]+idae", name.strip().casefold()) else Rank.SPECIES
 
 
-def save_taxon(taxon: Taxon) -> Taxon:
-    """Check and store a taxon, filling in what its name implies."""
+def _fill_and_check(taxon: Taxon) -> None:
     fill_from_name(taxon)
     try:
-        taxon.clean_fields()
+        taxon.clean_fields(exclude=["project"])
     except ValidationError as error:
         field, reasons = next(iter(error.message_dict.items()))
         raise InputError(f"Species {taxon.name[:60]!r}, {field}: {reasons[0]}") from error
+
+
+def save_taxon(taxon: Taxon) -> Taxon:
+    """Check and store a taxon, filling in what its name implies."""
+    _fill_and_check(taxon)
     with transaction.atomic():
         TaxonNameIndex(taxon.project.taxa.exclude(pk=taxon.pk).only("project", "name", "synonyms")).add(taxon)
         if taxon.pk or (taxon.genus and taxon.family):  # a new species lends its family to its genus
@@ -101,10 +105,26 @@ def rename_taxon(taxon: Taxon, name: str) -> None:
         taxon.name, taxon.synonyms = name, others
 
 
+def get_or_create_taxa(project: Project, names: Collection[str]) -> dict[str, Taxon]:
+    """For each name, the taxon with that name or synonym, case aside. Those not in the list are added."""
+    found = {taxon.name: taxon for taxon in project.taxa.filter(name__in=names)}
+    if not (others := [name for name in names if name not in found]):
+        return found
+    with transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # two imports may bring one name
+        known, added = TaxonNameIndex(project.taxa.all()), []
+        for name in others:
+            if (taxon := known.get(name)) is None:
+                added.append(taxon := Taxon(project=project, name=name, rank=infer_rank(name)))
+                _fill_and_check(taxon)
+                known.add(taxon)
+            found[name] = taxon
+        Taxon.objects.bulk_create(added, 500)
+    return found
+
+
 def get_or_create_taxon(project: Project, name: str) -> Taxon:
-    """The taxon with this name or synonym, case aside. One that is not in the list is added."""
-    known = TaxonNameIndex(project.taxa.all()).get(name)
-    return known or save_taxon(Taxon(project=project, name=name, rank=infer_rank(name)))
+    return get_or_create_taxa(project, [name])[name]
 
 
 def delete_taxon(taxon: Taxon) -> None:
@@ -133,12 +153,14 @@ def taxon_ids(project_id: int) -> dict[str, int]:
 
 def species_matcher(project: Project) -> SpeciesMatcher:
     """Resolves a file's labels by the project's names, common names and synonyms."""
-    return SpeciesMatcher({taxon.name: [taxon.common_name, *taxon.synonyms] for taxon in project.taxa.all()})
+    taxa = project.taxa.values_list("name", "common_name", "synonyms")
+    return SpeciesMatcher({name: [common_name, *synonyms] for name, common_name, synonyms in taxa})
 
 
 def taxon_props(project: Project) -> list[dict[str, Any]]:
     """The species list as the front end takes it."""
-    return [{"id": t.pk, "name": t.name, "commonName": t.common_name} for t in project.taxa.all()]
+    taxa = project.taxa.values_list("pk", "name", "common_name")
+    return [{"id": pk, "name": name, "commonName": common_name} for pk, name, common_name in taxa]
 
 
 def _normalise_name(name: str) -> str:

@@ -260,13 +260,11 @@ def _choose_spellings(pairs: Sequence[Pair], species: Collection[str]) -> Spelli
                 counts[track.taxon or ""] += len(track)
         return sorted(counts, key=lambda label: (-counts[label], label))
 
-    known: dict[str, Iterable[str]] = dict.fromkeys(species, ())
-    matcher = SpeciesMatcher(known)
+    matcher = SpeciesMatcher(dict.fromkeys(species, ()))
     spelling = {}
     for label in labels(pair.truth for pair in pairs):
         found = matcher.resolve(label)
         spelling[label] = found.name
         if found.name and found.match == NameMatch.NEW:
-            known[found.name] = ()
-            matcher = SpeciesMatcher(known)
+            matcher.add(found.name)
     return {label: matcher.resolve(label).name for label in labels(pair.run for pair in pairs)} | spelling
