@@ -12,6 +12,7 @@ from annotator.core.formats import (
     cvat,
     dive,
     eventmeasure,
+    label_studio,
     lifeclef,
     mot,
     tidy,
@@ -22,7 +23,7 @@ from annotator.core.formats.interface import FileFormat, SourceFile
 
 _READABLE = (
     *(coco.FORMAT, lifeclef.FORMAT, biigle.FORMAT, eventmeasure.FORMAT, tidy.FORMAT, cvat.FORMAT),
-    *(yolo.FORMAT, viame.FORMAT, dive.FORMAT, mot.FORMAT),
+    *(yolo.FORMAT, viame.FORMAT, dive.FORMAT, mot.FORMAT, label_studio.FORMAT),
 )
 _VARIANTS = {"coco": [coco.RLE_FORMAT], "yolo": [yolo.SEGMENT_FORMAT], "mot": [mot.SINGLE_CLASS_FORMAT]}
 FORMATS = {each.name: each for each in _READABLE}  # the first that recognises a file reads it
@@ -63,6 +64,8 @@ def list_format_titles() -> str:
 
 def detect_format(source: SourceFile) -> FileFormat:
     """Tell a file's format from its content. The file's name is not used."""
+    if archives.is_archive(source):
+        raise source.error("this is a zip archive; give it a name that ends in .zip")
     head = source.head()
     for each in FORMATS.values():
         if each.recognises(source, head):
@@ -71,6 +74,4 @@ def detect_format(source: SourceFile) -> FileFormat:
         raise source.error("of EventMeasure's tables, only the Points file can be imported")
     if not head.strip():
         raise source.error("the file is empty")
-    if head.startswith(b"PK\x03\x04"):
-        raise source.error("this is a zip archive; give it a name that ends in .zip")
     raise source.error(f"this is not {list_format_titles()}", "line 1")
