@@ -7,16 +7,18 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from itertools import pairwise, starmap
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from annotator.core.annotation import MAX_COORDINATE, Bools, Contour, Floats, Ints, Track
+from annotator.core.annotation import MAX_COORDINATE, Bools, Contour, Floats, Ints, Origin, Track
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.geometry import contours
 from annotator.core.geometry.boxes import bounding_box
-from annotator.core.linker import group_indices, link_by_overlap
+from annotator.core.linker import link_by_overlap
+from annotator.core.reframing import Reframing
 
 MAX_FRAME = 10_000_000  # 46 hours at 60 frames a second
 MAX_OBJECTS_PER_FRAME = 2000
@@ -119,18 +121,43 @@ class ObjectRows:
         return int((settled != labels).sum())
 
     def scale_to_pixels(self, width: int, height: int) -> None:
-        """Turn fractions of the frame into pixels, rounded to 0.01, the precision of such fractions."""
-        boxes = np.asarray(self._boxes).reshape(-1, 2, 2)
-        corners = (boxes.cumsum(axis=1) * (width, height)).round(2) + 0.0
-        boxes[:, 0], boxes[:, 1] = corners[:, 0], (corners[:, 1] - corners[:, 0]).round(2)
-        self._contours = [
-            None if ring is None else (ring * (width, height)).round(2) for ring in self._contours
-        ]
+        """Turn fractions of the frame into pixels."""
+        self.reframe(Reframing.between((1, 1), (width, height)))
+
+    def reframe(self, reframing: Reframing, places: Ints | None = None) -> None:
+        """Move every object by the map for its frame, or else by the one at its place in `places`."""
+        frames = self.frames if places is None else places
+        self._boxes = array("d", reframing.boxes(frames, self._boxes).tobytes())
+        self._contours = reframing.contours(frames, self._contours)
+
+    def add_rows(self, other: Self, rows: Ints, frames: Ints) -> None:
+        """Add some of another's objects, on these frames. Its tracks stay apart from those already here."""
+        names, listed = list(other._label_codes), rows.tolist()
+        used, labels = np.unique(np.asarray(other._labels)[rows], return_inverse=True)
+        codes = np.array([self._register_label(names[code]) for code in used.tolist()], np.int64)
+        given, tracks = np.unique(np.asarray(other._tracks)[rows], return_inverse=True)
+        renumbered = np.full(len(given), UNTRACKED)
+        for place in np.flatnonzero(given != UNTRACKED).tolist():
+            code = renumbered[place] = self._track_codes[object()] = len(self._track_codes)
+            if attributes := other._track_attributes.get(given[place]):
+                self._track_attributes[code] = attributes
+        for column, values in (
+            (self._frames, frames),
+            (self._labels, codes[labels]),
+            (self._tracks, renumbered[tracks]),
+            (self._counts, np.asarray(other._counts)[rows]),
+            (self._boxes, np.asarray(other._boxes).reshape(-1, 4)[rows]),
+            (self._certainty, np.asarray(other._certainty)[rows]),
+            (self._occluded, np.asarray(other._occluded)[rows]),
+        ):
+            column.frombytes(values.astype(column.typecode).tobytes())
+        self._contours += map(other._contours.__getitem__, listed)
+        self._attributes += map(other._attributes.__getitem__, listed)
 
     def _register_label(self, label: str) -> int:
         if len(label) > MAX_LABEL_LENGTH or "\x00" in label:
             raise InputError(f"a species name must be plain text of at most {MAX_LABEL_LENGTH} characters")
-        if len(self._label_codes) == MAX_LABELS:
+        if len(self._label_codes) == MAX_LABELS and label not in self._label_codes:
             raise InputError(f"there are more than {MAX_LABELS:,} different species names")
         return self._label_codes.setdefault(label, len(self._label_codes))
 
@@ -143,6 +170,24 @@ class ObjectRows:
         """How many objects have a detector's score. Those with `support` are merged work, and left out."""
         doubted = np.flatnonzero(np.asarray(self._certainty) < MIN_HUMAN_SCORE).tolist()
         return sum("support" not in (self._attributes[row] or ()) for row in doubted)
+
+    @property
+    def is_predicted(self) -> bool:
+        """Whether there are objects, and each has a score or a track id, as a program's do."""
+        marked = np.isfinite(self._certainty) | (np.asarray(self._tracks) != UNTRACKED)
+        return bool(len(self) and marked.all())
+
+    @property
+    def has_long_tracks(self) -> bool:
+        """Whether the file follows any fish over several frames."""
+        ids = np.asarray(self._tracks)
+        pairs = np.unique(np.column_stack([ids, self.frames])[ids != UNTRACKED], axis=0)
+        return len(pairs) > len(np.unique(pairs[:, 0]))
+
+    def describe(self, rows: Ints) -> list[tuple[str, list[float]]]:
+        """The label and the box of some objects, sorted, for comparing with another file's."""
+        names, boxes = list(self._label_codes), np.asarray(self._boxes).reshape(-1, 4)
+        return sorted((names[self._labels[row]], boxes[row].tolist()) for row in rows.tolist())
 
     def objects(self) -> tuple[Ints, Floats, list[Hashable | None]]:
         """The frame, the box and the track id of every object."""
@@ -163,53 +208,72 @@ class ObjectRows:
         names: Mapping[str, str | None] | None = None,
         frames: Ints | None = None,
         kept: Bools | None = None,
+        *,
+        linked: bool = True,
     ) -> tuple[Track, ...]:
         """Build the tracks. Every object is in exactly one: the track that the file gave it, or a linked one.
 
         `names` gives each label's species, `frames` replaces the frame numbers, and objects that are not
-        `kept` are left out.
+        `kept` are left out. Unless the frames are `linked`, each object is a track of its own.
         """
         frames = self.frames if frames is None else frames
         boxes = np.asarray(self._boxes).reshape(-1, 4)
         species = [label if names is None else names[label] for label in self._label_codes]
         taxa = np.array([species.index(name) for name in species], dtype=np.int64)[np.asarray(self._labels)]
         wanted = np.arange(len(self)) if kept is None else np.flatnonzero(kept)
-        members = self._given_tracks(wanted, frames, taxa, notes)
-        loose = np.setdiff1d(wanted, np.concatenate([np.empty(0, np.int64), *members]))
-        members += [loose[rows] for rows in link_by_overlap(frames[loose], boxes[loose], taxa[loose])]
-        members.sort(key=lambda rows: (frames[rows[0]], rows[0]))
-        return tuple(
-            Track.of(
-                frames[rows],
-                boxes[rows],
-                [self._contours[row] for row in rows.tolist()],
-                occluded=np.asarray(self._occluded)[rows],
-                certainty=np.asarray(self._certainty)[rows],
-                counts=np.asarray(self._counts)[rows],
-                object_attributes=[self._attributes[row] for row in rows.tolist()],
-                taxon=species[taxa[rows[0]]],
-                attributes=self._track_attributes.get(self._tracks[rows[0]]),
-            )
-            for rows in members
+        firsts = np.arange(len(self))  # of each object, the first in its track
+        if linked:
+            loose = self._join_given_tracks(firsts, wanted, frames, taxa, notes)
+            for chain in link_by_overlap(frames[loose], boxes[loose], taxa[loose]):
+                if len(chain) > 1:
+                    firsts[loose[chain]] = loose[chain[0]]
+        order = wanted[np.lexsort((frames[wanted], firsts[wanted], frames[firsts[wanted]]))]
+        starts = np.flatnonzero(order == firsts[order])
+        return self._cut_into_tracks(
+            order, starts, frames, [species[n] for n in taxa[order[starts]].tolist()]
         )
 
-    def _given_tracks(self, wanted: Ints, frames: Ints, taxa: Ints, notes: Notes) -> list[Ints]:
+    def _join_given_tracks(self, firsts: Ints, wanted: Ints, frames: Ints, taxa: Ints, notes: Notes) -> Ints:
+        """Set `firsts` for the tracks that the file gives, and return the objects that are in none."""
         ids = np.asarray(self._tracks)
-        members = []
-        for track in map(wanted.__getitem__, group_indices(ids[wanted])):
-            if ids[track[0]] == UNTRACKED:
-                continue
-            if len(track) == 1:  # a detector's file may be a million of these
-                members.append(track)
-                continue
-            parts = [track[part] for part in group_indices(taxa[track])]
-            notes.add("Tracks that change species were split, one for each species", len(parts) > 1, "track")
-            for rows in parts:
-                once = rows[np.unique(frames[rows], return_index=True)[1]]
-                twice = len(rows) - len(once)
-                notes.add("A track's second object on one frame was put in another track", twice, "object")
-                members.append(once)
-        return members
+        rows = wanted[ids[wanted] != UNTRACKED]
+        rows = rows[np.lexsort((frames[rows], taxa[rows], ids[rows]))]
+        begins = (np.diff(ids[rows], prepend=-1) != 0) | (np.diff(taxa[rows], prepend=-1) != 0)
+        changing = int((np.bincount(ids[rows[begins]]) > 1).sum())
+        notes.add("Tracks that change species were split, one for each species", changing, "track")
+        once = begins | (np.diff(frames[rows], prepend=-1) != 0)
+        twice = len(rows) - int(once.sum())
+        notes.add("A track's second object on one frame was put in another track", twice, "object")
+        firsts[rows[once]] = rows[begins][np.cumsum(begins) - 1][once]
+        return np.sort(np.concatenate([wanted[ids[wanted] == UNTRACKED], rows[~once]]))
+
+    def _cut_into_tracks(
+        self, order: Ints, starts: Ints, frames: Ints, species: list[str | None]
+    ) -> tuple[Track, ...]:
+        """The rows were checked as they were added, and a file may hold a million tracks of one object."""
+        listed, frames = order.tolist(), frames[order]
+        boxes = np.asarray(self._boxes).reshape(-1, 4)[order]
+        contours = tuple(map(self._contours.__getitem__, listed))
+        origins = np.full(len(order), Origin.DRAWN, np.uint8)
+        occluded = np.asarray(self._occluded)[order].astype(np.bool_)
+        certainty, counts = np.asarray(self._certainty)[order], np.asarray(self._counts)[order]
+        attributes = tuple(map(self._attributes.__getitem__, listed))
+        spans = starmap(slice, pairwise([*starts.tolist(), len(order)]))
+        return tuple(
+            Track(
+                frames[span],
+                boxes[span],
+                contours[span],
+                origins[span],
+                occluded[span],
+                certainty[span],
+                counts[span],
+                attributes[span],
+                taxon,
+                attributes=self._track_attributes.get(self._tracks[listed[span.start]]) or {},
+            )
+            for span, taxon in zip(spans, species, strict=True)
+        )
 
 
 MAX_FILLED = 2_000_000
