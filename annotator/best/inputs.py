@@ -96,6 +96,7 @@ def read_opinions(ground_truths: Sequence[GroundTruth]) -> list[Opinion]:
             recency=position,
             players=row.kind == GroundTruthKind.CROWD,
             assigned=row.stretch is not None,
+            frames_are_linked=row.video.frames_are_linked,
         )
         for position, row in enumerate(ground_truths)
     ]

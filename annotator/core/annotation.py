@@ -83,8 +83,11 @@ class Coverage:
 
     def contains(self, frames: ArrayLike) -> NDArray[np.bool_]:
         """For each frame, whether it is covered."""
-        edges = np.asarray(self.ranges, dtype=np.int64).ravel()
-        return np.searchsorted(edges, np.asarray(frames), side="right") % 2 == 1
+        return np.searchsorted(self._edges, np.asarray(frames), side="right") % 2 == 1
+
+    @cached_property
+    def _edges(self) -> NDArray[np.int64]:
+        return np.asarray(self.ranges, dtype=np.int64).ravel()
 
     def frames(self) -> NDArray[np.int64]:
         return np.concatenate([np.empty(0, np.int64), *(np.arange(a, b) for a, b in self.ranges)])

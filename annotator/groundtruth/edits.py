@@ -15,6 +15,7 @@ from django.shortcuts import get_object_or_404
 
 from annotator.core.annotation import Coverage
 from annotator.core.errors import InputError
+from annotator.core.stills.labels import ONE_PICTURE_ONLY
 from annotator.groundtruth.models import DeletedTrack, GroundTruth, Object, Track
 from annotator.groundtruth.renumbering import renumber_edit
 from annotator.groundtruth.rows import Json, count_objects, object_from_json, tracks_json
@@ -50,7 +51,7 @@ def apply_edits(ground_truth: GroundTruth, client: str, edits: list[Json]) -> Js
         for edit in edits:
             if edit["sequence"] > sender.sequence:
                 sender.sequence = edit["sequence"]
-                _apply_edit(locked, client, edit)
+                _apply_edit(video, locked, client, edit)
         if locked.revision > start:
             sender.save(update_fields=["sequence"])
             locked.save(update_fields=["revision", "updated_at", *EDITABLE_FIELDS])
@@ -85,7 +86,7 @@ def _check_frames_and_taxa(video: Video, edits: list[Json]) -> None:
         raise InputError(f"Species {min(unknown)} is not in this project's list.")
 
 
-def _apply_edit(ground_truth: GroundTruth, client: str, edit: Json) -> None:
+def _apply_edit(video: Video, ground_truth: GroundTruth, client: str, edit: Json) -> None:
     # After a backup is restored, a base revision may be ahead of ours. It then counts as having seen nothing.
     base_revision = edit["base_revision"] if edit["base_revision"] <= ground_truth.revision else 0
     ground_truth.revision += 1
@@ -99,7 +100,7 @@ def _apply_edit(ground_truth: GroundTruth, client: str, edit: Json) -> None:
     ground_truth.marking = edit.get("marking", ground_truth.marking)
     ground_truth.scope = edit.get("scope", ground_truth.scope)
     ground_truth.scope_taxa = sorted(set(edit.get("scope_taxa", ground_truth.scope_taxa)))
-    editor = _TrackEditor(ground_truth, client, base_revision)
+    editor = _TrackEditor(ground_truth, client, base_revision, video.frames_are_linked)
     for change in edit.get("tracks", ()):
         editor.apply(change)
     if edit.get("put_events") or edit.get("remove_events"):
@@ -113,6 +114,7 @@ class _TrackEditor:
     ground_truth: GroundTruth
     client: str
     base_revision: int
+    frames_are_linked: bool
 
     def apply(self, change: Json) -> None:
         key = change["key"]
@@ -157,6 +159,8 @@ class _TrackEditor:
         if change.get("delete") or (touched and not after):
             self._delete_track(track)
             return
+        if len(after) > 1 and not self.frames_are_linked:
+            raise InputError(ONE_PICTURE_ONLY)
 
         if touched:
             if not before or min(before) == track.first_frame:

@@ -12,6 +12,7 @@ from annotator.core.annotation import Coverage
 from annotator.core.keyframes import Keyframes
 from annotator.core.progress import Progress, no_progress
 from annotator.core.serialization import pack_annotation, unpack_annotation
+from annotator.core.stills.labels import as_separate_pictures
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Object, Submission, Track
 from annotator.groundtruth.rows import (
     ROWS_PER_TRANSACTION,
@@ -27,6 +28,10 @@ from annotator.projects.taxa import get_or_create_taxon, taxon_ids, taxon_names
 from annotator.videos.models import Video
 
 
+def _suited_to(video: Video, annotation: core.Annotation) -> core.Annotation:
+    return annotation if video.frames_are_linked else as_separate_pictures(annotation)
+
+
 def write_ground_truth(
     video: Video,
     annotation: core.Annotation,
@@ -38,6 +43,7 @@ def write_ground_truth(
     **fields: Any,
 ) -> GroundTruth:
     """Store a new ground truth, hidden until it is published. Unknown names join the species list."""
+    annotation = _suited_to(video, annotation)
     names = {track.taxon for track in annotation.tracks if track.taxon} | annotation.scope_taxa
     ids = {name: get_or_create_taxon(video.project, name).pk for name in sorted(names)}
     tracks = tuple(replace(t, key=t.key or str(n)) for n, t in enumerate(filter(len, annotation.tracks), 1))
@@ -119,7 +125,7 @@ def read_ground_truth(ground_truth: GroundTruth, keys: Sequence[str] | None = No
         rows = rows.filter(key__in=keys)
         keyframes = Object.objects.filter(track__in=rows)
     tracks = (each.dense() for each in read_keyframes(rows, keyframes, names))
-    return core.Annotation(
+    annotation = core.Annotation(
         tuple(filter(len, tracks)),
         Coverage.of(ground_truth.coverage),
         core.Scope(ground_truth.scope),
@@ -127,6 +133,7 @@ def read_ground_truth(ground_truth: GroundTruth, keys: Sequence[str] | None = No
         core.Marking(ground_truth.marking),
         ground_truth.coverage_is_guess,
     )
+    return _suited_to(ground_truth.video, annotation)
 
 
 def store_submission(ground_truth: GroundTruth) -> None:

@@ -34,8 +34,8 @@ from annotator.species import job_queue
 from annotator.species.crops.clustering import refresh_clusters
 from annotator.species.models import Crop, Vote
 from annotator.videos import placement
-from annotator.videos.files import work_folder
-from annotator.videos.models import Deployment, Upload, Video
+from annotator.videos.files import stored_folder, work_folder
+from annotator.videos.models import Deployment, Picture, Upload, Video
 from annotator.videos.playback import discard_pieces
 from annotator.videos.uploads import discard_upload
 from games.flash.models import Click, Segment
@@ -254,7 +254,7 @@ def _purge_video(video: Video, progress: Progress) -> None:
     discard_pieces(video)
     for file in (video.original, video.index, video.playback, video.thumbnail):
         file.delete(save=False)
-    storage.delete_folder(f"videos/{video.pk}")
+    storage.delete_folder(stored_folder(video.pk))
     store.delete_memos(video.pk)
     for upload in Upload.with_deleted.filter(video=video):
         discard_upload(upload)
@@ -271,6 +271,7 @@ def _purge_video(video: Video, progress: Progress) -> None:
         Object.objects.filter(ground_truth__video=video),
         Track.objects.filter(ground_truth__video=video),
         GroundTruth.with_deleted.filter(video=video),
+        Picture.with_deleted.filter(video=video),
         video_jobs(video),
     ]
     _delete_in_batches(large_tables, sub_progress(progress, 0.2, 1))

@@ -35,6 +35,7 @@ from annotator.projects.models import Project, Role, User
 from annotator.projects.rate_limits import count_password_attempt
 from annotator.site import accounts, deletion
 from annotator.site.backup import services
+from annotator.site.backup.writer import rows_left_in_place
 from annotator.site.deletion import (
     delete_video,
     get_deletion,
@@ -163,7 +164,8 @@ def backup_page(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         services.start_backup(signed_in_user(request), originals="no_originals" not in request.POST)
         return redirect("site:backup")
-    in_place = Video.with_deleted.exclude(source_path="").aggregate(count=Count("pk"), size=Sum("size"))
+    totals = [rows.aggregate(count=Count("pk"), size=Sum("size", default=0)) for rows in rows_left_in_place()]
+    in_place = {figure: sum(total[figure] for total in totals) for figure in ("count", "size")}
     context = {
         "job": services.backup_jobs().first(),
         "latest": services.latest_backup(),

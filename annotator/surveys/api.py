@@ -29,7 +29,7 @@ class VideoPeriodSerializer(serializers.Serializer):
 
 
 class VideoPeriodsSerializer(serializers.Serializer):
-    unsorted = serializers.BooleanField(help_text="An unsorted video has no periods, and counts whole.")
+    unsorted = serializers.BooleanField(help_text="An unsorted video has no periods, nor has an image set.")
     counted = serializers.BooleanField(help_text="Whether the video is of the counted camera.")
     offset = serializers.FloatField(help_text="Seconds on the deployment's clock at frame 0.")
     periods = VideoPeriodSerializer(many=True)
@@ -74,6 +74,8 @@ class VideoPeriodsView(APIView):
     def post(self, request: Request, video_id: int) -> Response:
         """Add, move or remove one period. It is refused if somebody has changed the periods meanwhile."""
         video = get_video(request.user, video_id, PERIOD_SETTER)
+        if not video.frames_are_linked:
+            raise InputError(f"{video.name} is an image set, which has no times to set a period by.")
         asked = validate_request(PeriodSwapSerializer, request.data)
         before, after = (_on_deployment_clock(video, asked[side]) for side in ("before", "after"))
         swap_period(video.deployment, asked["name"], before, after, asked["known"])

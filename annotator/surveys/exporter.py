@@ -192,6 +192,8 @@ def write_survey(
     notes.add("MaxN is a lower bound where only some frames were searched", partial, "sample")
     uncounted = 0 if frozen else selectors.count_uncounted_videos(project)
     notes.add("Work on cameras that are not counted was left out", uncounted, "video")
+    image_sets = 0 if frozen else selectors.count_image_sets(project)
+    notes.add("Image sets have no times, and so no MaxN. Export their fish as CSV", image_sets, "image set")
     conflicts = {each.place.id for each in done if each.place.date_conflict}
     notes.add(
         "The camera's clock gives another date, and the deployment's was used", len(conflicts), "deployment"

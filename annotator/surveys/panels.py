@@ -11,7 +11,7 @@ from annotator.videos.models import Deployment, Video
 
 @panel("video-results", "surveys/video_panel.html", order=55)
 def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
-    may_see = may_judge(signed_in_user(request), video)
+    may_see = video.frames_are_linked and may_judge(signed_in_user(request), video)
     return {"video": video} if may_see and video.best_ground_truths.exists() else None
 
 

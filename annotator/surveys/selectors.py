@@ -15,7 +15,7 @@ from annotator.projects.taxa import higher_taxon_names
 from annotator.surveys import tallies
 from annotator.surveys.models import Publication
 from annotator.surveys.tallies import CountsByPart, lay_out_samples
-from annotator.videos.models import COUNTED, Deployment
+from annotator.videos.models import COUNTED, IMAGE_SETS, Deployment
 from annotator.work import models as work
 
 
@@ -97,7 +97,14 @@ def done_stretches(
 def count_uncounted_videos(project: Project) -> int:
     """How many videos have been worked on, but are in no sample because their camera is not counted."""
     worked_on = current_releasable_versions(project).values("video")
-    return project.videos.exclude(COUNTED).filter(pk__in=worked_on).count()
+    return project.videos.exclude(COUNTED | IMAGE_SETS).filter(pk__in=worked_on).count()
+
+
+def count_image_sets(project: Project) -> int:
+    """How many image sets have been worked on. They are in no sample."""
+    return project.videos.filter(
+        IMAGE_SETS, pk__in=current_releasable_versions(project).values("video")
+    ).count()
 
 
 def project_species(project: Project) -> dict[str, SurveyTaxon]:

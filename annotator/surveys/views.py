@@ -245,6 +245,7 @@ def table_page(request: HttpRequest, project_id: int) -> HttpResponse:
         "richness_unsettled": unsettled_richness(samples, species),
         "unsettled": _count_unsettled(samples, taxon),
         "uncounted": selectors.count_uncounted_videos(project),
+        "image_sets": selectors.count_image_sets(project),
         "values": len(values),
         "total": sum(values),
     }

@@ -126,12 +126,16 @@ def store_thumbnail(video: Video, pixels: RGB) -> str:
     return _store_bytes(video, "thumbnail.jpg", encode_jpeg(pixels, THUMBNAIL_QUALITY))
 
 
+def stored_picture_name(video_id: int, frame: int) -> str:
+    return f"{stored_folder(video_id)}/pictures/{frame // 1000}/{frame}"
+
+
 def store_picture(row: Picture, picture: NewPicture) -> None:
     """Copy a picture into storage, unless it is to stay where it lies. The row is not saved."""
     if picture.path:
         row.source_path, row.file.name = str(picture.path.absolute()), ""
         return
-    name = f"{stored_folder(row.video_id)}/pictures/{row.frame // 1000}/{row.frame}"
+    name = stored_picture_name(row.video_id, row.frame)
     default_storage.delete(name)  # an attempt that was stopped may have left one
     with picture.open() as stream:
         row.source_path, row.file.name = "", default_storage.save(name, File(stream))

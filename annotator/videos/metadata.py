@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from annotator.core.errors import InputError
+from annotator.core.stills.timing import NO_TIMES
 from annotator.core.survey.dates import parse_time_zone
 from annotator.projects.models import Project
 from annotator.projects.signals import context_changed
@@ -61,6 +62,10 @@ def edit_video(video: Video, **changes: Any) -> None:
     offset = changes.pop("offset", None)
     if "frame_rate" in changes and not video.frame_count:
         raise InputError("The frame rate can be set once the video is ready.")
+    if "frame_rate" in changes and not video.frames_are_linked:
+        raise InputError("An image set has no frame rate.")
+    if "frame_rate" in changes and NO_TIMES in video.warnings:
+        changes["warnings"] = [warning for warning in video.warnings if warning != NO_TIMES]
     for field, value in changes.items():
         setattr(video, field, value)
     _validate_fields(video)

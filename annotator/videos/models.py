@@ -120,6 +120,8 @@ class Recording(models.Model):
 
 
 COUNTED = models.Q(recording__camera__counted=True)  # selects videos
+IMAGE_SETS = models.Q(kind=FootageKind.SET.value)
+IN_SAMPLES = COUNTED & ~IMAGE_SETS  # unrelated pictures have no time, so they give no MaxN and no effort
 
 
 class Placing(models.TextChoices):

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC
 from pathlib import PurePosixPath
@@ -27,7 +28,7 @@ from annotator.core.stills import (
     read_header,
 )
 from annotator.core.stills.picture_file import CONVERT_FIRST
-from annotator.core.stills.timing import clock_from_times, sequence_order
+from annotator.core.stills.timing import ASSUMED_RATE, NO_TIMES, clock_from_times, sequence_order
 from annotator.projects.models import Project, User
 from annotator.videos import files, placement
 from annotator.videos.metadata import get_or_create_deployment
@@ -44,14 +45,9 @@ from annotator.videos.models import (
     VideoState,
 )
 
-__all__ = ["NewPicture", "add_stills", "frames_by_name"]
+__all__ = ["NewPicture", "add_stills", "discard_stills", "find_namesake", "frames_by_name"]
 
 MAX_PICTURES = 1_000_000
-ASSUMED_RATE = 25.0  # pictures with no times were most often cut from a video
-NO_TIMES = (
-    f"The pictures do not say when they were taken, so {ASSUMED_RATE:g} a second is assumed. "
-    "Set the true rate under Details."
-)
 PLAYED_RATES = (5.0, 60.0)  # pictures a second: nobody would watch a time-lapse at its true rate
 _NAMED_FAULTS = 10
 _BATCH = 2000
@@ -90,7 +86,7 @@ def add_stills(
         raise InputError(f"{name}: no picture can be read. {faults[0]}")
     place = replace(place, deployment=deployment.name if deployment else place.deployment.strip())
     with exclusive_lock(f"stills-{project.pk}"):
-        video = _find_namesake(project, name, place)
+        video = find_namesake(project, name, place)
         kind = _settle_kind(name, video, kind, rate, inspected)
         known = list(video.pictures.all()) if video else []
         new, again = _sort_out(name, kind, known, inspected)
@@ -103,7 +99,7 @@ def add_stills(
             _publish(video, kind, rate, known, rows, changed, faults)
         except BaseException:
             if is_new:
-                _discard(video)
+                discard_stills(video)
             raise
     return video
 
@@ -162,7 +158,7 @@ def _inspect(picture: NewPicture) -> _Inspected:
         return _Inspected(picture, read_header(stream, check_whole=True), *picture_fingerprint(stream))
 
 
-def _find_namesake(project: Project, name: str, place: FilePlace) -> Video | None:
+def find_namesake(project: Project, name: str, place: FilePlace) -> Video | None:
     """Stills of this name, or a video of it that still waits for its footage."""
     videos = project.videos.filter(name=name).order_by("-recording__camera__counted", "pk")
     if place.deployment:
@@ -256,7 +252,8 @@ def _create_row(project: Project, name: str, place: FilePlace, user: User | None
     return placement.add_video(video, camera=camera.name, recording=place.recording or name, place=False)
 
 
-def _discard(video: Video) -> None:
+def discard_stills(video: Video) -> None:
+    """Take back stills that were only just added, with the copies of their pictures."""
     storage.delete_folder(files.stored_folder(video.pk))
     video.delete()
     placement.drop_empty_recordings([video.deployment_id])
@@ -310,9 +307,9 @@ def _publish(
     """Save the pictures and the video's new length together."""
     rows = known + new
     sizes = FrameSizes([(row.width, row.height) for row in rows])
-    thumbnail = video.thumbnail.name or files.store_thumbnail(
-        video, files.picture_thumbnail(rows[len(rows) // 2])
-    )
+    thumbnail = video.thumbnail.name or ""
+    with suppress(InputError):  # damage in the middle of a file shows only when it is decoded
+        thumbnail = thumbnail or files.store_thumbnail(video, files.picture_thumbnail(rows[len(rows) // 2]))
     with transaction.atomic():
         video.refresh_from_db(from_queryset=Video.with_deleted.select_for_update())
         if not known:

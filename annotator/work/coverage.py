@@ -9,13 +9,17 @@ from annotator.core.annotation import Coverage, Ints
 UNSEEN_SHARE = 0.05  # of a stretch, that may be left out without its being handed out again
 
 
-def is_watched(start: int, stop: int, watched: Coverage) -> bool:
-    return times_watched(start, stop, [watched]) > 0
+def is_watched(start: int, stop: int, watched: Coverage, *, linked: bool = True) -> bool:
+    return times_watched(start, stop, [watched], linked=linked) > 0
 
 
-def times_watched(start: int, stop: int, watched: Iterable[Coverage]) -> int:
-    """How many people have watched nearly all of frames [start, stop). Who saw which does not matter."""
-    return int(np.quantile(_watchers_per_frame(start, stop, watched), UNSEEN_SHARE, method="higher"))
+def times_watched(start: int, stop: int, watched: Iterable[Coverage], *, linked: bool = True) -> int:
+    """How many people have watched nearly all of frames [start, stop). Who saw which does not matter.
+
+    Unless the frames are `linked`, none stands in for its neighbours, so all must have been seen.
+    """
+    unseen = UNSEEN_SHARE if linked else 0
+    return int(np.quantile(_watchers_per_frame(start, stop, watched), unseen, method="higher"))
 
 
 def least_watched_frames(start: int, stop: int, watched: Iterable[Coverage], wanted: int) -> Coverage:

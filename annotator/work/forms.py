@@ -4,6 +4,7 @@ from typing import Any
 from django import forms
 
 from annotator.assist.selectors import ready_videos
+from annotator.core.stills import FootageKind
 from annotator.projects.models import Project
 from annotator.videos.forms import VideosField, parse_frame
 from annotator.videos.models import COUNTED, Video
@@ -27,6 +28,15 @@ def _date_field(label: str) -> forms.DateField:
     return forms.DateField(label=label, required=False, widget=forms.DateInput({"type": "date"}))
 
 
+def _pictures_field(label: str) -> forms.IntegerField:
+    box = forms.NumberInput({"placeholder": services.USUAL_PICTURES})
+    return forms.IntegerField(label=label, required=False, min_value=1, max_value=1_000_000, widget=box)
+
+
+def _has_stills(project: Project) -> bool:
+    return project.videos.exclude(kind=FootageKind.VIDEO).exists()
+
+
 class SampleForm(PlanForm):
     way = forms.ChoiceField(
         label="Method",
@@ -36,6 +46,7 @@ class SampleForm(PlanForm):
         ],
     )
     seconds = forms.FloatField(label="Seconds in a stretch", initial=10, min_value=0.1, max_value=86_400)
+    pictures = _pictures_field("Or still pictures")
     each = forms.IntegerField(label="Stretches", initial=3, min_value=1, max_value=services.MAX_STRETCHES)
     strata = forms.ChoiceField(label="From each", choices=list(services.STRATA.items()))
     sites = forms.MultipleChoiceField(required=False, help_text="Choose none for every site.")
@@ -50,6 +61,7 @@ class SampleForm(PlanForm):
 
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data, instance=Plan(project=project, name="Sample"))
+        self.has_stills = _has_stills(project)
         named = (
             ready_videos(project)
             .filter(COUNTED)
@@ -66,7 +78,14 @@ class SampleForm(PlanForm):
         given = self.cleaned_data
         since, until = (given[name].isoformat() if given[name] else "" for name in ("since", "until"))
         return services.SampleDesign(
-            given["seconds"], given["each"], given["strata"], given["seed"], given["sites"], since, until
+            given["seconds"],
+            given["each"],
+            given["strata"],
+            given["seed"],
+            given["sites"],
+            since,
+            until,
+            given["pictures"],
         )
 
 
@@ -79,9 +98,11 @@ class StretchForm(forms.Form):
         label="To", required=False, widget=forms.TextInput({"size": 6, "placeholder": "end"})
     )
     seconds = forms.FloatField(label="Cut every (s)", required=False, min_value=0.1, max_value=86_400)
+    pictures = _pictures_field("Still pictures in a stretch")
 
     def __init__(self, project: Project, data: Any = None, search: str = "") -> None:
         super().__init__(data)
+        self.has_stills = _has_stills(project)
         field = self.fields["videos"]
         assert isinstance(field, VideosField)
         field.offer(project, ready_videos(project), search)

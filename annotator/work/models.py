@@ -66,7 +66,12 @@ class Stretch(VideoPart):
 
     @property
     def seconds(self) -> float:
-        return self.video.clock.seconds_in([(self.start, self.stop)])
+        """Its length in time. Stills are measured in `pictures` instead, which is what takes the work."""
+        return 0 if self.video.is_stills else self.video.clock.seconds_in([(self.start, self.stop)])
+
+    @property
+    def pictures(self) -> int:
+        return self.stop - self.start if self.video.is_stills else 0
 
 
 class TaskReleaseReason(models.TextChoices):
@@ -96,4 +101,6 @@ class Task(VideoPart):
     def unseen(self) -> int:
         """How many of its frames had not been looked at when it was submitted. 0 if few enough were left."""
         frames, watched = self.ground_truth and self.ground_truth.stretch, Coverage.of(self.watched)
-        return 0 if not frames or is_watched(*frames, watched) else len(Coverage.of([frames]) - watched)
+        if not frames or is_watched(*frames, watched, linked=self.stretch.video.frames_are_linked):
+            return 0
+        return len(Coverage.of([frames]) - watched)

@@ -9,6 +9,7 @@ from annotator.videos.models import Video, VideoState
 from annotator.work import selectors
 from annotator.work.access import PLAN_ROLE
 from annotator.work.models import StretchMethod
+from annotator.work.services import USUAL_PICTURES
 
 
 @panel("video", "work/video_panel.html", order=40)
@@ -19,6 +20,7 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
     return {
         "video": video,
         "stretches": [(start, stop - start) for start, stop in planned.values_list("start", "stop")],
+        "usual_pictures": USUAL_PICTURES,
         "plans": video.project.plans.filter(removed=False, method=StretchMethod.CHOSEN).order_by("-pk"),
     }
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotator.core.annotation import Coverage
 from annotator.core.proposals import MissCounts
+from annotator.core.stills import FootageKind
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, User
 from annotator.videos.models import CLOCK_FIELDS, Video, VideoState, true_clock
@@ -152,7 +153,8 @@ class PlanProgress:
     stretches: int = 0
     finished: int = 0
     disputed: int = 0
-    seconds: float = 0
+    seconds: float = 0  # of video
+    pictures: int = 0  # of stills
     wanted: int = 0  # this and the rest count tasks
     done: int = 0
     held: int = 0
@@ -161,10 +163,13 @@ class PlanProgress:
 def plan_progress(plans: QuerySet[Plan]) -> list[PlanProgress]:
     totals = {plan.pk: PlanProgress(plan) for plan in plans.filter(removed=False)}
     stretches = Stretch.objects.filter(plan__in=list(totals)).exclude(method=StretchMethod.GOLD).order_by()
-    timed = Video.objects.filter(pk__in=stretches.values("video")).values_list("pk", *CLOCK_FIELDS)
-    clocks = {pk: true_clock(*values) for pk, *values in timed}
+    timed = Video.objects.filter(pk__in=stretches.values("video"), kind=FootageKind.VIDEO)
+    clocks = {pk: true_clock(*values) for pk, *values in timed.values_list("pk", *CLOCK_FIELDS)}
     for plan, video, start, stop in stretches.values_list("plan", "video", "start", "stop"):
-        totals[plan].seconds += clocks[video].seconds_in([(start, stop)])
+        if video in clocks:
+            totals[plan].seconds += clocks[video].seconds_in([(start, stop)])
+        else:
+            totals[plan].pictures += stop - start
     for (plan, *state), alike in Counter(
         with_held_counts(stretches).values_list(*StretchStatus._fields)
     ).items():

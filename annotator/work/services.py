@@ -23,6 +23,7 @@ from annotator.work.coverage import least_watched_frames, times_watched
 from annotator.work.models import Plan, Stretch, StretchMethod, Task, TaskReleaseReason
 
 MAX_STRETCHES = 5000  # in one plan
+USUAL_PICTURES = 50  # in a stretch of an image set
 NO_SITE, NO_DATE = "No site", "No date"
 STRATA = {"site-date": "site and date", "site": "site", "date": "date", "project": "project as a whole"}
 
@@ -36,15 +37,20 @@ class SampleDesign:
     sites: Sequence[str] = ()  # none means all
     since: str = ""  # ISO dates, both included
     until: str = ""
+    pictures: int | None = None  # in a stretch of stills
 
 
 def _site_name(video: Video) -> str:
     return video.deployment.site or NO_SITE
 
 
-def _seconds_to_frames(video: Video, seconds: float) -> int:
-    """How many frames hold this much footage. Dropped frames are no work, and so are not counted."""
-    return max(1, round(seconds * video.clock.usual_rate))
+def _stretch_length(video: Video, seconds: float | None, pictures: int | None) -> int:
+    """How many frames make one stretch. Dropped frames are no work, and so are not counted."""
+    if video.is_stills and pictures:
+        return pictures
+    if not video.frames_are_linked:
+        return USUAL_PICTURES
+    return max(1, round(seconds * video.clock.usual_rate)) if seconds else video.frame_count
 
 
 def _check_plan_size(count: int) -> None:
@@ -66,9 +72,8 @@ def draw_sample(project: Project, method: str, design: SampleDesign) -> list[Str
             continue
         parts = {"site": _site_name(video), "date": day or NO_DATE, "project": "All video"}
         stratum = ", ".join(parts[name] for name in design.strata.split("-"))
-        recordings.append(
-            sampler.SampleRecording(at, stratum, video.frame_count, _seconds_to_frames(video, design.seconds))
-        )
+        length = _stretch_length(video, design.seconds, design.pictures)
+        recordings.append(sampler.SampleRecording(at, stratum, video.frame_count, length))
     if not recordings:
         raise InputError("No playable video is from those sites and dates.")
     drawn = sampler.draw_stratified_sample(
@@ -93,7 +98,12 @@ def save_sample(plan: Plan, design: SampleDesign, stretches: Sequence[Stretch]) 
 
 
 @transaction.atomic
-def add_stretches(plan: Plan, spans: Sequence[tuple[Video, int, int]], seconds: float | None = None) -> int:
+def add_stretches(
+    plan: Plan,
+    spans: Sequence[tuple[Video, int, int]],
+    seconds: float | None = None,
+    pictures: int | None = None,
+) -> int:
     """Add frames [start, stop) of some videos to a plan, cut into pieces. Returns how many were added.
 
     Frames that the plan already has are left out.
@@ -106,7 +116,7 @@ def add_stretches(plan: Plan, spans: Sequence[tuple[Video, int, int]], seconds: 
             frames = f"frames 0 to {video.frame_count - 1} of {video.name}"
             raise InputError(f"Choose a stretch that runs forward, within {frames}.")
         had = Coverage.of(planned.filter(video=video).values_list("start", "stop"))
-        length = _seconds_to_frames(video, seconds) if seconds else video.frame_count
+        length = _stretch_length(video, seconds, pictures)
         pieces += [(video, *span, length) for span in (Coverage.of([(start, stop)]) - had).ranges]
     _check_plan_size(
         planned.count() + sum(sampler.count_stretches(b - a, length) for _, a, b, length in pieces)
@@ -189,8 +199,9 @@ def _frames_wanted(stretch: Stretch) -> tuple[int, int]:
 @transaction.atomic
 def recount_watchers(stretches: QuerySet[Stretch]) -> None:
     """Count again how many people have watched each stretch, after a submission came, changed or went."""
-    for stretch in stretches.select_for_update():
-        stretch.done = times_watched(stretch.start, stretch.stop, selectors.submitted_coverages(stretch))
+    for stretch in stretches.select_for_update().prefetch_related("video"):
+        watched, linked = selectors.submitted_coverages(stretch), stretch.video.frames_are_linked
+        stretch.done = times_watched(stretch.start, stretch.stop, watched, linked=linked)
         stretch.save(update_fields=["done"])
 
 
@@ -204,14 +215,14 @@ def _gold_share(user: User, project: Project) -> float:
 def _similar_gold_stretch(
     ordinary: Stretch, user: User, project: Project, rng: random.Random
 ) -> Stretch | None:
-    """A gold stretch that is new to the user, and about as long as the one that it stands in for."""
+    """A gold stretch that is new to the user, and of the same kind and about as long as the ordinary one."""
     spent = selectors.frames_already_seen(user, project)
     golds = GroundTruth.objects.filter(
         video__project=project, video__state=VideoState.READY, gold=True, submitted_revision__isnull=False
     )
     pieces = []
-    for gold in golds.select_related("video"):
-        length = _seconds_to_frames(gold.video, ordinary.seconds)
+    for gold in golds.filter(video__kind=ordinary.video.kind).select_related("video"):
+        length = _stretch_length(gold.video, ordinary.seconds, ordinary.pictures)
         for span in (Coverage.of(gold.coverage) - Coverage.of(spent[gold.video_id])).ranges:
             pieces += [
                 (gold.video, a, b, min(1, (b - a) / length)) for a, b in cut_into_stretches(*span, length)

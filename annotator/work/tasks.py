@@ -35,7 +35,7 @@ def update_disagreement(video: Video) -> None:
     video.stretches.filter(judged__gt=0).exclude(tasks__in=tasks).update(judged=0, disagreement=None)
     for stretch in video.stretches.filter(tasks__in=tasks).exclude(method=StretchMethod.GOLD).distinct():
         watched = map(Coverage.of, tasks.filter(stretch=stretch).values_list("watched", flat=True))
-        stretch.judged = times_watched(stretch.start, stretch.stop, watched)
+        stretch.judged = times_watched(stretch.start, stretch.stop, watched, linked=video.frames_are_linked)
         stretch.disagreement = best.stretch_disagreement(video, stretch.start, stretch.stop)
         stretch.save(update_fields=["judged", "disagreement"])
 

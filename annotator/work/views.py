@@ -89,16 +89,20 @@ def plan_new(request: HttpRequest, project_id: int) -> HttpResponse:
     return render(request, "form.html", context)
 
 
+def _total_length(stretches: Sequence[Stretch]) -> dict[str, float]:
+    return {unit: sum(getattr(each, unit) for each in stretches) for unit in ("seconds", "pictures")}
+
+
 def _sample_preview(stretches: Sequence[Stretch], plan: Plan) -> dict[str, Any]:
     strata = [
         list(group) for _, group in groupby(sorted(stretches, key=lambda s: s.stratum), lambda s: s.stratum)
     ]
     return {
         "count": len(stretches),
-        "seconds": sum(each.seconds for each in stretches),
+        "length": _total_length(stretches),
         "fewest": len(stretches) * plan.people,
         "most": len(stretches) * plan.most,
-        "strata": [(group[0], len(group), sum(each.seconds for each in group)) for group in strata],
+        "strata": [(group[0], len(group), _total_length(group)) for group in strata],
     }
 
 
@@ -164,7 +168,8 @@ def _add_posted_stretches(request: HttpRequest, plan: Plan) -> None:
         with transaction.atomic():
             if plan.pk is None:
                 plan.save()
-            count = services.add_stretches(plan, form.spans(), form.cleaned_data["seconds"])
+            given = form.cleaned_data
+            count = services.add_stretches(plan, form.spans(), given["seconds"], given["pictures"])
     except InputError as error:
         messages.error(request, str(error))
     else:

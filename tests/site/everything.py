@@ -55,7 +55,7 @@ from tests.best.work import submit
 from tests.challenges import hosting
 from tests.clicks.simulated import simulate_players
 from tests.core.consensus.scenes import swim
-from tests.factories import ingest_file, make_member, make_video
+from tests.factories import ingest_file, make_member, make_stills, make_video
 from tests.games import bonus, diving
 from tests.games.match.stocking import stock_game
 from tests.games.test_bonus import LINE, Diver
@@ -82,6 +82,7 @@ def build(folder):
     uploads.begin_upload(project, owner, name="arriving.mp4", size=10)
     video = ingest_file(project, write_clip(folder / f"{WORKED_ON}.mp4", 0))  # its original stays in place
     _annotate(video, person, owner)
+    _add_stills(project)
     _name_species(video, person)
     _play(video, person)
     _find_behaviours(video, person)
@@ -116,8 +117,14 @@ def _annotate(video, person, owner):
     assert assign_next_task(make_member(project, "helper"), project)
 
 
-def _name_species(video, person):
+def _add_stills(project):
+    photographs = make_stills(project, "photographs", splits=["train", "train", "val", ""])
+    for name in (PERSON, "second"):
+        submit(photographs, name, swim(0, 2, taxon=hosting.COMMON), looked=[(0, 3)])
+    consolidate_video(photographs)
 
+
+def _name_species(video, person):
     project = video.project
     batch = project.crop_batches.create(name="crops.zip", folders="ignored", user=person)
     store_upload_part(batch, 0, [SimpleUploadedFile("one.png", noise(1))], ["one.png"])

@@ -24,6 +24,7 @@ from annotator.core.metrics.census import (
 from annotator.core.survey.timeline import format_clock
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Membership, Project, Role, User
+from annotator.videos.files import frame_sizes
 from annotator.videos.models import Video
 
 MAX_TIMELINE_POINTS = 120  # on a video's timeline
@@ -41,7 +42,7 @@ def take_census(best: BestGroundTruth, annotation: Annotation) -> None:
     figures = {
         "size": size,
         "by_objects": frames_by_objects(annotation),
-        "by_coverage": frames_by_coverage(annotation, width, height) if width and height else [],
+        "by_coverage": frames_by_coverage(annotation, frame_sizes(best.video)) if width and height else [],
         "step": step,
         "peaks": peak_object_counts(annotation, step, stop),
     }
@@ -141,6 +142,8 @@ def object_timeline(video: Video) -> list[tuple[str, int | None]]:
     census = Census.objects.filter(best__in=dashboard_versions(video)).first()
     if census is None:
         return []
+    if not video.frames_are_linked:
+        return [(f"{i * census.step:,}", peak) for i, peak in enumerate(census.peaks)]
     clock = video.clock
     label = partial(format_clock, decimals=0) if census.step >= clock.usual_rate else "{:.1f} s".format
     return [(label(clock.seconds(i * census.step)), peak) for i, peak in enumerate(census.peaks)]

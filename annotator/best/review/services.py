@@ -28,6 +28,7 @@ from annotator.core.same_fish import (
     find_bystanders,
     track_overlaps,
 )
+from annotator.core.stills.labels import ONE_PICTURE_ONLY
 from annotator.groundtruth.rows import Json
 from annotator.groundtruth.serializers import MAX_INTEGER
 from annotator.projects.models import User
@@ -69,6 +70,12 @@ def give_ruling(
         matter = _subject_at_box(video, frame, box)
     else:
         matter = _subject_for_new_fish(video, drawn.dense() if drawn else Track.of([], []))
+    if (
+        drawn
+        and not video.frames_are_linked
+        and len(np.union1d(drawn.dense().frames, matter.fish.frames)) > 1
+    ):
+        raise InputError(ONE_PICTURE_ONLY)
     stretch = Coverage.of([(start, stop)])
     partial, matter = matter.frames - stretch, replace(matter, frames=matter.frames & stretch)
     if not matter.frames:

@@ -76,7 +76,7 @@ def link_candidates(
     )
     for pair in np.column_stack([one, other, by_gold])[~uncontested[group[one]]].tolist():
         fish.join(*pair)
-    if len(marks.opinions) > 1:
+    if len(marks.opinions) > 1 and all(opinion.frames_are_linked for opinion in marks.opinions):
         for end, start in _find_handovers(marks, passes, leading_pass, fish.labels()):
             fish.join(end, start, gold=False)
     return fish.labels()

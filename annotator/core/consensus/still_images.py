@@ -42,8 +42,7 @@ def aggregate_shapes(answers: Iterable[WorkerShape], method: str = "default") ->
         raise InputError(f"There is no method “{method}” for shapes. Use one of: {', '.join(SHAPE_METHODS)}.")
     given = list(answers)
     items = sorted({answer.item for answer in given})
-    # The pictures are put on every second frame, so that no fish is followed from one picture into the next.
-    frames = {item: 2 * number for number, item in enumerate(items)}
+    frames = {item: number for number, item in enumerate(items)}
     looked: dict[str, list[int]] = defaultdict(list)
     tracks: dict[str, dict[tuple[str, bytes], Track]] = defaultdict(dict)  # a repeated row counts once
     for item, worker, box, contour in given:
@@ -60,15 +59,14 @@ def aggregate_shapes(answers: Iterable[WorkerShape], method: str = "default") ->
             worker,
             worker,
             Annotation(tuple(tracks[worker].values()), Coverage.of_frames(seen), marking=Marking.EVERY_FISH),
+            frames_are_linked=False,
         )
         for worker, seen in looked.items()
     )
     weigh = method == "default"
     accepted = fuse(opinions, weigh=weigh).accepted
     found = (
-        AggregatedShape(
-            items[track.frames[0] // 2], track.boxes[0], track.contours[0], float(track.certainty[0])
-        )
+        AggregatedShape(items[track.frames[0]], track.boxes[0], track.contours[0], float(track.certainty[0]))
         for track in (_without_rivals(accepted) if weigh else (each.track for each in accepted))
     )
     return sorted(found, key=lambda each: (each.item, -each.confidence))

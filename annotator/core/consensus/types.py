@@ -167,6 +167,7 @@ class Opinion:
     recency: float = 0.0  # where two of one person's opinions overlap, the more recent one counts
     players: bool = False  # a game's consolidated clicks, which add fish but do not vote
     assigned: bool = False  # done as a task, so its author did not choose which part of it to do
+    frames_are_linked: bool = True  # false on an image set, where no fish goes on to the next frame
 
     def __post_init__(self) -> None:
         if not 0 < self.weight < float("inf"):

@@ -29,7 +29,7 @@ BACKDROP = (128, 128, 128, 255)  # a grey on which both a white fish and a black
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
 _MEDIA_TYPES = {"JPEG": "image/jpeg", "MPO": "image/jpeg", "PNG": "image/png", "WEBP": "image/webp"}
-_ENDINGS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
+_JPEG_END = b"\xff\xd9"
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -84,7 +84,9 @@ def read_header(stream: IO[bytes], *, check_whole: bool = False) -> PictureHeade
         orientation, taken_at = _read_exif(image)
         width, height = image.size[::-1] if _turn_needed(image, orientation) in _ON_ITS_SIDE else image.size
         header = PictureHeader(width, height, orientation, taken_at, _media_type(image, orientation))
-        if check_whole and not _ends_properly(stream, image.format or ""):
+        if check_whole and image.format == "PNG":
+            image.verify()
+        elif check_whole and not _ends_properly(stream, image.format or ""):
             image.draft(None, (1, 1))
             image.load()
         return header
@@ -92,10 +94,10 @@ def read_header(stream: IO[bytes], *, check_whole: bool = False) -> PictureHeade
 
 def _ends_properly(stream: IO[bytes], format: str) -> bool:
     """A sound file may fail this too, since some cameras add data after the end."""
-    if format not in _ENDINGS:
+    if format not in ("JPEG", "MPO"):
         return format == "WEBP"  # opening one checks its length
-    stream.seek(-len(_ENDINGS[format]), io.SEEK_END)
-    return stream.read() == _ENDINGS[format]
+    stream.seek(-len(_JPEG_END), io.SEEK_END)
+    return stream.read() == _JPEG_END
 
 
 def _read_exif(image: Image.Image) -> tuple[int, datetime | None]:

@@ -10,6 +10,12 @@ from annotator.core.stills.names import picture_order
 
 Times = Sequence[datetime | None]
 
+ASSUMED_RATE = 25.0  # pictures with no times were most often cut from a video
+NO_TIMES = (
+    f"The pictures do not say when they were taken, so {ASSUMED_RATE:g} a second is assumed. "
+    "Set the true rate under Details."
+)
+
 
 def sequence_order(names: Sequence[str], times: Times) -> list[int]:
     """The pictures' places in these lists, first to last.

@@ -4,6 +4,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -23,7 +24,7 @@ from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.jobs.models import Job
 from annotator.site.backup import services, tables, writer
 from annotator.site.backup.writer import BackupReport
-from annotator.videos.models import Video
+from annotator.videos.files import stored_picture_name
 
 FIRST_RELEASE_MIGRATIONS = {
     **dict.fromkeys(("assist", "behaviours", "best", "challenges", "clicks", "evaluation"), "0001_initial"),
@@ -42,15 +43,21 @@ def restore_backup(path: Path, progress: Progress = no_progress) -> BackupReport
             earlier = _earlier_migrations(manifest)
             theirs = _tables_at_backup(manifest, earlier)
             _verify_archive(archive, manifest, sub_progress(progress, 0, 0.1, "Checking the backup"))
+            pictures = _picture_names(archive, manifest)
         files = {name: writer.file_member(number) for number, name in enumerate(manifest.files)}
         files |= {_original_name(pk): writer.original_member(pk) for pk in manifest.originals}
+        files |= {name: writer.picture_member(pk) for pk, name in pictures.items()}
         needed = {
             name: member for name, member in files.items() if not _is_already_stored(name, archive, member)
         }
         with _migrated_back(earlier, progress), ExitStack() as undo:
             with transaction.atomic():
                 _add_rows(
-                    archive, manifest, theirs, sub_progress(progress, 0.4, 0.6, "Restoring the database")
+                    archive,
+                    manifest,
+                    theirs,
+                    pictures,
+                    sub_progress(progress, 0.4, 0.6, "Restoring the database"),
                 )
                 for done, (name, member) in enumerate(needed.items()):
                     progress(0.6 + 0.2 * done / len(needed), "Restoring files")
@@ -152,6 +159,7 @@ def _verify_archive(archive: zipfile.ZipFile, manifest: writer.BackupManifest, p
         *map(writer.table_member, manifest.tables),
         *map(writer.file_member, range(len(manifest.files))),
         *map(writer.original_member, manifest.originals),
+        *map(writer.picture_member, manifest.pictures),
     ]
     for done, member in enumerate(members):
         progress(done / len(members))
@@ -176,6 +184,7 @@ def _add_rows(
     archive: zipfile.ZipFile,
     manifest: writer.BackupManifest,
     models: dict[str, tables.Table],
+    pictures: dict[int, str],
     progress: Progress,
 ) -> None:
     done, total = 0, sum(entry.rows for entry in manifest.tables.values())
@@ -197,6 +206,8 @@ def _add_rows(
         connection.check_constraints()
     for pk in manifest.originals:
         models["videos.video"]._base_manager.filter(pk=pk).update(original=_original_name(pk), source_path="")
+    for pk, name in pictures.items():
+        models["videos.picture"]._base_manager.filter(pk=pk).update(file=name, source_path="")
 
 
 @contextmanager
@@ -213,12 +224,26 @@ def _original_name(video_id: int) -> str:
     return f"videos/{video_id}/original"
 
 
+def _picture_names(archive: zipfile.ZipFile, manifest: writer.BackupManifest) -> dict[int, str]:
+    """Where in storage each picture that came from a server folder is to go, by its id."""
+    if not (copied := set(manifest.pictures)):
+        return {}
+    columns = manifest.tables["videos.picture"].columns
+    with archive.open(writer.table_member("videos.picture")) as lines:
+        rows = (dict(zip(columns, msgspec.json.decode(line), strict=False)) for line in lines)
+        return {
+            row["id"]: stored_picture_name(row["video_id"], row["frame"])
+            for row in rows
+            if row["id"] in copied
+        }
+
+
 def _missing_original_warnings() -> list[str]:
-    paths = Video.with_deleted.exclude(source_path="").values_list("source_path", flat=True)
-    absent = [path for path in paths if not Path(path).is_file()]
+    paths = (rows.values_list("source_path", flat=True) for rows in writer.rows_left_in_place())
+    absent = [path for path in chain(*paths) if not Path(path).is_file()]
     if not absent:
         return []
     return [
         f"Neither in the backup nor here: {format_count(len(absent), 'original')}, such as {absent[0]}. "
-        "Those videos play, but frames and crops need the file. Put it back, or add it from its new place."
+        "Pictures, frames and crops need the file. Put it back, or add it from its new place."
     ]

@@ -16,7 +16,7 @@ from typing import IO
 
 import msgspec
 from django.core.files.storage import default_storage
-from django.db.models import FileField
+from django.db.models import FileField, QuerySet
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 from msgspec import Struct
@@ -26,7 +26,7 @@ from annotator.core.errors import InputError
 from annotator.core.formats.notes import format_count
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.site.backup import tables
-from annotator.videos.models import Video
+from annotator.videos.models import Picture, Video
 
 BACKUP_FORMAT = 1
 MANIFEST_NAME = "shoalmark-backup.json"
@@ -53,6 +53,7 @@ class BackupManifest(BackupHeader):
     files: list[str]  # names in storage
     originals: list[int]  # the videos whose originals were copied from a server folder
     migrations: dict[str, str] | None = None  # each app's last. The first release's backups do not say.
+    pictures: list[int] = []  # as `originals`, for still pictures
 
 
 def table_member(label: str) -> str:
@@ -65,6 +66,15 @@ def file_member(number: int) -> str:
 
 def original_member(video_id: int) -> str:
     return f"originals/{video_id}"
+
+
+def picture_member(picture_id: int) -> str:
+    return f"pictures/{picture_id}"
+
+
+def rows_left_in_place() -> tuple[QuerySet[Video], QuerySet[Picture]]:
+    """The videos and the pictures whose files lie in the server's own folders."""
+    return Video.with_deleted.exclude(source_path=""), Picture.with_deleted.exclude(source_path="")
 
 
 _SKIPPED_FOLDERS = (BACKUPS_FOLDER, "unfinished", "copies")
@@ -108,28 +118,44 @@ def _write_archive(
         _add_files(archive, files, sub_progress(progress, 0.5, 0.55, "Copying files"))
         entries = _add_tables(archive, snapshot, sub_progress(progress, 0.55, 0.9, "Copying the database"))
         lost = sorted(set(_referenced_files(snapshot)).difference(files))
-        in_place = list(
-            snapshot.read(Video.with_deleted.exclude(source_path="").values_list("pk", "source_path"))
+        videos, pictures = (
+            dict(snapshot.read(rows.values_list("pk", "source_path"))) for rows in rows_left_in_place()
         )
-    copied = []
-    for done, (video_id, path) in enumerate(in_place if originals else ()):
-        tick = partial(progress, 0.9 + 0.1 * done / len(in_place), "Copying originals")
-        if Path(path).is_file():
-            with Path(path).open("rb") as source:
-                _copy_into_archive(source, archive, original_member(video_id), tick)
-            copied.append(video_id)
-        else:
-            lost.append(path)
     manifest = BackupManifest(
-        BACKUP_FORMAT, version("shoalmark"), made_at, entries, files, copied, tables.last_migrations()
+        BACKUP_FORMAT, version("shoalmark"), made_at, entries, files, [], tables.last_migrations()
     )
+    if originals:
+        copying = sub_progress(progress, 0.9, 0.95, "Copying originals")
+        manifest.originals = _add_originals(archive, videos, original_member, lost, copying)
+        copying = sub_progress(progress, 0.95, 1, "Copying pictures")
+        manifest.pictures = _add_originals(archive, pictures, picture_member, lost, copying)
     archive.writestr(MANIFEST_NAME, msgspec.json.encode(manifest))
     warnings = []
     if lost:
         warnings.append(f"{format_count(len(lost), 'file')} could not be found, such as {lost[0]}.")
-    if in_place and not originals:
-        warnings.append(f"Left out: {format_count(len(in_place), 'original')} in the server's own folders.")
-    return sum(entry.rows for entry in entries.values()), len(files) + len(copied), warnings
+    if not originals and (left_out := len(videos) + len(pictures)):
+        warnings.append(f"Left out: {format_count(left_out, 'original')} in the server's own folders.")
+    copied = len(files) + len(manifest.originals) + len(manifest.pictures)
+    return sum(entry.rows for entry in entries.values()), copied, warnings
+
+
+def _add_originals(
+    archive: zipfile.ZipFile,
+    paths: dict[int, str],
+    member_of: Callable[[int], str],
+    lost: list[str],
+    progress: Progress,
+) -> list[int]:
+    """Returns the ids of the rows whose files were copied, and adds the other paths to `lost`."""
+    copied = []
+    for done, (pk, path) in enumerate(paths.items()):
+        if Path(path).is_file():
+            with Path(path).open("rb") as source:
+                _copy_into_archive(source, archive, member_of(pk), partial(progress, done / len(paths)))
+            copied.append(pk)
+        else:
+            lost.append(path)
+    return copied
 
 
 def _stored_files() -> Iterator[str]:
