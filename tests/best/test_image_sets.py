@@ -13,7 +13,7 @@ from annotator.core.annotation import Annotation, Coverage, Track
 from annotator.core.errors import InputError
 from annotator.core.metrics.census import COVERAGE_EDGES
 from annotator.groundtruth import store
-from annotator.groundtruth.services import fork_ground_truth, start_ground_truth
+from annotator.groundtruth.services import delete_ground_truth, fork_ground_truth, start_ground_truth
 from annotator.surveys.selectors import best_samples
 from annotator.work import services as work
 from annotator.work.selectors import plan_progress
@@ -97,7 +97,10 @@ def test_an_expert_settles_a_picture_and_makes_gold(photographs, expert):
     give_ruling(photographs, expert, "edit", keyframes=[at(3)])
     assert merged(photographs)[0] == [[0], [2], [3]]
     gold.create_gold_stretch(photographs, expert, 0, 6)
+    for ground_truth in photographs.ground_truths.filter(gold=False):
+        delete_ground_truth(ground_truth)
     assert merged(photographs)[0] == [[0], [2], [3]]
+    assert len({track.key for track in current_annotation(photographs).tracks}) == 3
 
 
 def test_the_share_that_fish_cover_is_of_their_own_picture(project):

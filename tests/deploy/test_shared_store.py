@@ -14,10 +14,13 @@ from annotator.config import environment
 from annotator.core.errors import InputError
 from annotator.site.backup.restorer import restore_backup
 from annotator.site.backup.writer import write_backup
+from annotator.videos.files import read_frames
+from annotator.videos.stills import discard_stills
 from tests.core.video.clips import number_on, numbered
 from tests.deploy.stack import s3_store
 from tests.deploy.visitor import Visitor
 from tests.exchange.files import lifeclef
+from tests.factories import make_stills
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +101,23 @@ def test_a_copy_follows_the_stored_file(use_store, tmp_path):
     storage.delete_folder("outer")
     with pytest.raises(FileNotFoundError):
         storage.local_path("outer/inner/file")
+
+
+def test_pictures_are_kept_in_the_store_and_a_lost_one_can_be_added_again(
+    project, use_store, annotator, client
+):
+    use_store()
+    video = make_stills(project, count=2)
+    client.force_login(annotator)
+    url = f"/api/videos/{video.pk}/frames/1/"
+    assert Image.open(io.BytesIO(client.get(url).content)).size == (200, 300)
+    default_storage.delete(video.pictures.last().file.name)
+    assert "has gone" in client.get(url).json()["detail"]
+    make_stills(project, count=2)
+    assert [pixels[0, 0, 0] for _, pixels in read_frames(video)] == [0, 10]
+    stored = video.pictures.first().file.name
+    discard_stills(video)
+    assert not default_storage.exists(stored)
 
 
 def test_copies_that_are_long_unused_make_room(use_store, settings):

@@ -44,7 +44,7 @@ def apply_review(
         rulings.VouchedStretch(store.unpack_with_taxon_names(row.packed, names), row.last_ruling)
         for row in stretches
     ]
-    return rulings.apply_rulings(consensus, given, gold)
+    return rulings.apply_rulings(consensus, given, gold, frames_are_linked=video.frames_are_linked)
 
 
 def apply_species_votes(

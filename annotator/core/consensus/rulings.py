@@ -3,7 +3,7 @@
 Rulings change whole fish, including their voted-down frames, so the consensus is first put in that form.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -235,17 +235,47 @@ class ReviewedConsensus:
 
 
 def apply_rulings(
-    consensus: Consensus, rulings: Iterable[ExpertRuling] = (), gold: Iterable[VouchedStretch] = ()
+    consensus: Consensus,
+    rulings: Iterable[ExpertRuling] = (),
+    gold: Iterable[VouchedStretch] = (),
+    *,
+    frames_are_linked: bool = True,
 ) -> ReviewedConsensus:
     """Applies the rulings and the gold stretches in the order in which they were given."""
     fish = fish_for_review(consensus)
     steps: list[ExpertRuling | VouchedStretch] = [*rulings, *gold]
-    for step in sorted(steps, key=lambda s: (s.number, 0) if isinstance(s, ExpertRuling) else (s.after, 1)):
+    steps.sort(key=lambda s: (s.number, 0) if isinstance(s, ExpertRuling) else (s.after, 1))
+    if not frames_are_linked:
+        return ReviewedConsensus(_review_each_picture(fish, steps))
+    for step in steps:
         if isinstance(step, ExpertRuling):
             _apply_ruling(fish, step)
         else:
             _apply_gold(fish, step.annotation)
     return ReviewedConsensus(fish)
+
+
+def _review_each_picture(
+    fish: Sequence[ReviewedFish], steps: Sequence[ExpertRuling | VouchedStretch]
+) -> list[ReviewedFish]:
+    """An image set has a fish for every object, so a ruling searches only those of its own picture."""
+    pictures: defaultdict[int, list[ReviewedFish]] = defaultdict(list)
+    for each in fish:
+        pictures[each.path.ends[0]].append(each)
+    for step in steps:
+        if isinstance(step, ExpertRuling):
+            _apply_ruling(pictures[int(step.anchor.frames[0])], step)
+            continue
+        vouched: dict[int, list[Track]] = {frame: [] for frame in step.annotation.coverage.frames().tolist()}
+        for track in step.annotation.tracks:
+            vouched.setdefault(int(track.frames[0]), []).append(track)
+        for frame, tracks in vouched.items():
+            _apply_gold(pictures[frame], replace(step.annotation, tracks=tuple(tracks)))
+    for frame, own in pictures.items():
+        for each in own:
+            if each.fused is None:  # its key tells it only from the others in its picture
+                each.key += f"@{frame}"
+    return [each for own in pictures.values() for each in own]
 
 
 def _apply_gold(fish: list[ReviewedFish], gold: Annotation) -> None:
