@@ -18,6 +18,15 @@ def get_playable_video(user: Visitor, video_id: int) -> Video:
     return video
 
 
+def get_video_to_follow(user: Visitor, video_id: int) -> Video:
+    video = get_playable_video(user, video_id)
+    if not video.frames_are_linked:
+        raise InputError(
+            "The pictures of an image set are unrelated, so no fish can be followed across them."
+        )
+    return video
+
+
 def get_video_to_detect(user: User, video_id: int) -> Video:
     """Load a video to run the detector on.
 

@@ -40,7 +40,7 @@ class PropagateView(APIView):
     @extend_schema(request=serializers.PropagationSerializer, responses=STREAM_RESPONSES)
     def post(self, request: Request, video_id: int) -> StreamingHttpResponse:
         """Follow a fish: a line for each frame after `start`, then an ending. Hang up to stop it."""
-        video = access.get_playable_video(request.user, video_id)
+        video = access.get_video_to_follow(request.user, video_id)
         asked = validate_request(serializers.PropagationSerializer, request.data, video=video)
         return _streaming_response(inference.request_stream("propagate", video, asked))
 
@@ -49,7 +49,7 @@ class RefitView(APIView):
     @extend_schema(request=serializers.RefitSerializer, responses=STREAM_RESPONSES)
     def post(self, request: Request, video_id: int) -> StreamingHttpResponse:
         """Fit a fish between two keyframes: a line for each frame between them, then an ending."""
-        video = access.get_playable_video(request.user, video_id)
+        video = access.get_video_to_follow(request.user, video_id)
         return _streaming_response(
             inference.request_stream(
                 "refit", video, validate_request(serializers.RefitSerializer, request.data, video=video)

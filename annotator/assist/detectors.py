@@ -6,7 +6,7 @@ from pathlib import Path
 
 from annotator.core import learning
 from annotator.core.progress import Progress, sub_progress
-from annotator.core.video import Footage
+from annotator.core.video import Footage, VideoFootage
 from annotator.core.video.identity import file_fingerprint
 from annotator.core.vision.detection import DetectorResult, detect
 from annotator.core.vision.detection.streaming import detect_stretches
@@ -22,6 +22,7 @@ class Detector:
     detect: Callable[[Footage, int, int, Progress], DetectorResult]
     names_species: bool = False
     version: str = ""  # tells apart two models of one name
+    searches_sets: bool = False
 
     @property
     def key(self) -> str:
@@ -32,7 +33,7 @@ class Detector:
         self, footage: Footage, stretches: Sequence[Stretch], progress: Progress
     ) -> Iterator[DetectorResult]:
         """The result for each stretch in turn, as soon as it is known."""
-        if self == UNTRAINED_DETECTOR:
+        if self == UNTRAINED_DETECTOR and isinstance(footage, VideoFootage):
             yield from detect_stretches(footage, stretches, progress)
             return
         for done, stretch in enumerate(stretches):
@@ -56,7 +57,7 @@ def detector_from_model(
         tracks = (replace(t, taxon=renamed.get(t.taxon or "", t.taxon)) for t in found.annotation.tracks)
         return replace(found, annotation=replace(found.annotation, tracks=tuple(tracks)))
 
-    return Detector(name, detect_and_name, bool(model.species), version)
+    return Detector(name, detect_and_name, bool(model.species), version, model.searches_sets)
 
 
 def model_file(path: Path) -> Path:

@@ -267,7 +267,8 @@ class InferenceHandler(BaseHTTPRequestHandler):
         except Video.DoesNotExist:
             self.send_error(HTTPStatus.NOT_FOUND, "The video is not in this database")
         else:
-            self._send(self.server.engine.answer(task, video, asked))
+            with closing(connection):  # reading stills opens it again
+                self._send(self.server.engine.answer(task, video, asked))
 
     def _send(self, lines: JsonLines) -> None:
         """A peer that hangs up makes the next write fail, which ends the work."""

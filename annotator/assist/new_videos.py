@@ -15,14 +15,14 @@ from annotator.assist.preannotation import (
     stored_chunks,
 )
 from annotator.assist.signals import detection_job_finished
-from annotator.core.video import Footage, probe_video
+from annotator.core.video import VideoFootage, probe_video
 from annotator.core.vision.detection.streaming import StreamingDetector
 from annotator.videos.models import Video
 
 logger = logging.getLogger(__name__)
 
 
-def detector_feed(video: Video, footage: Footage, asked: bool | None) -> "DetectorFeed | None":
+def detector_feed(video: Video, footage: VideoFootage, asked: bool | None) -> "DetectorFeed | None":
     """What takes a new video's frames, if anything. `asked` is None in a job, and a command's own choice.
 
     A command that was not asked to pre-annotate stores no proposals. It still keeps what the detector saw, so
@@ -45,7 +45,9 @@ def _is_wanted(video: Video, asked: bool | None) -> bool:
 class DetectorFeed:
     """A `FrameConsumer` that stores the motion detector's chunks, and at the end the video's proposals."""
 
-    def __init__(self, video: Video, footage: Footage, stretches: list[Stretch], asked: bool | None) -> None:
+    def __init__(
+        self, video: Video, footage: VideoFootage, stretches: list[Stretch], asked: bool | None
+    ) -> None:
         self._video, self._asked = video, asked
         detector = StreamingDetector(footage, probe_video(footage.path).picture.colour, stretches)
         self.start = detector.wanted[0] if stretches else len(footage)

@@ -8,7 +8,7 @@ from annotator.assist.access import PROJECT_ROLE
 from annotator.assist.detectors import UNTRAINED_DETECTOR
 from annotator.common.pages import panel
 from annotator.core.annotation import Coverage
-from annotator.groundtruth.access import has_blind_task, visible_ground_truths
+from annotator.groundtruth.access import has_blind_task, is_admin, visible_ground_truths
 from annotator.jobs.models import JobState
 from annotator.projects.access import role_in_project, signed_in_user
 from annotator.projects.models import Project
@@ -23,6 +23,8 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
         "video": video,
         "ready": video.state == VideoState.READY,
         "job": services.job_to_show(video),
+        "searchable": selectors.is_searchable(video),
+        "may_train": not video.frames_are_linked and is_admin(signed_in_user(request), video),
     }
     if run := selectors.latest_detector_run(video):
         found = selectors.run_findings(run)
@@ -42,7 +44,7 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
 def videos_panel(request: HttpRequest, project: Project) -> dict[str, Any] | None:
     if role_in_project(request.user, project.pk) != PROJECT_ROLE:
         return None
-    ready, analysed = selectors.ready_videos(project).count(), len(selectors.fully_analysed_ids(project))
+    ready, analysed = selectors.searchable_videos(project).count(), len(selectors.fully_analysed_ids(project))
     jobs, arriving = services.unfinished_jobs(project), len(services.awaiting_first_decode(project))
     return {
         "project": project,

@@ -101,7 +101,8 @@ def _write_chunks(
         *(unpack_annotation(chunk.packed) for chunk in chunks),
         earlier.clip(Coverage.span(stop, video.frame_count)),
     ]
-    joined = stitch([DetectorResult(part, []) for part in parts if part.coverage]).annotation
+    results = [DetectorResult(part, []) for part in parts if part.coverage]
+    joined = stitch(results, linked=video.frames_are_linked).annotation
     before = run_findings(previous) if previous else Findings()
     cautions = [
         [first, end, warning] for first, end, warning in before.cautions if first < start or end > stop

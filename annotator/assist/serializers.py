@@ -24,16 +24,24 @@ ENDINGS = ["reached", "lost", "error"]
 
 class VideoFrameField(serializers.IntegerField):
     def to_internal_value(self, data: Any) -> int:
-        frame, count = super().to_internal_value(data), self.context["video"].frame_count
-        if not 0 <= frame < count:
-            raise serializers.ValidationError(f"The video has frames 0 to {count - 1}.")
+        frame, video = super().to_internal_value(data), self.context["video"]
+        if not 0 <= frame < video.frame_count:
+            raise serializers.ValidationError(f"The video has frames 0 to {video.frame_count - 1}.")
+        if not video.frames_are_linked:
+            self.context["size"] = video.pictures.values_list("width", "height").get(frame=frame)
         return frame
+
+
+def _frame_size(field: serializers.Field) -> tuple[int, int]:
+    """Of the frame that was asked for, which is the first field to be read."""
+    video = field.context["video"]
+    return field.context.get("size", (video.width, video.height))
 
 
 class PromptClickField(CoordinatesField):
     def to_internal_value(self, data: Any) -> list[float]:
-        click, video = super().to_internal_value(data), self.context["video"]
-        if len(click) != 2 or not (0 <= click[0] <= video.width and 0 <= click[1] <= video.height):
+        click, (width, height) = super().to_internal_value(data), _frame_size(self)
+        if len(click) != 2 or not (0 <= click[0] <= width and 0 <= click[1] <= height):
             raise serializers.ValidationError("A click is an x and a y inside the picture.")
         return click
 
@@ -42,10 +50,10 @@ class PromptBoxField(CoordinatesField):
     """A box, which may cross the edge of the picture as a fish does."""
 
     def to_internal_value(self, data: Any) -> list[float]:
-        box, video = super().to_internal_value(data), self.context["video"]
+        box = super().to_internal_value(data)
         if len(box) != 4:
             raise serializers.ValidationError("A box is x, y, w, h.")
-        for start, length, side in zip(box[:2], box[2:], (video.width, video.height), strict=True):
+        for start, length, side in zip(box[:2], box[2:], _frame_size(self), strict=True):
             if min(start + length, side) - max(start, 0) < MIN_BOX_SIDE:
                 raise serializers.ValidationError(
                     f"A box needs at least {MIN_BOX_SIDE} by {MIN_BOX_SIDE} pixels inside the picture."

@@ -14,7 +14,7 @@ from annotator.assist.access import may_see_proposals
 from annotator.assist.models import Preferences, Rejection
 from annotator.best.models import BestGroundTruth
 from annotator.core.errors import InputError
-from annotator.core.vision.detection import DEFAULT_CERTAINTY
+from annotator.core.vision.detection import DEFAULT_CERTAINTY, NO_MOTION_IN_SETS
 from annotator.groundtruth.access import visible_ground_truths
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.jobs.models import UNFINISHED, Job, JobState
@@ -31,6 +31,8 @@ AWAITED_PRIORITY, BACKGROUND_PRIORITY = -1, -2
 def queue_preannotation(
     video: Video, user: User | None, start: int = 0, stop: int | None = None, priority: int = AWAITED_PRIORITY
 ) -> Job:
+    if not selectors.is_searchable(video):
+        raise InputError(NO_MOTION_IN_SETS)
     stop = video.frame_count if stop is None else stop
     if not 0 <= start < stop <= video.frame_count:
         raise InputError(f"Choose a stretch that runs forward, within frames 0 to {video.frame_count - 1}.")
@@ -58,7 +60,7 @@ def queue_all_videos(project: Project, user: User, again: bool = False, by: str 
     done = set() if again else selectors.fully_analysed_ids(project, by)
     # Those that nobody has annotated go first, since that is where proposals help.
     annotated = Exists(BestGroundTruth.objects.filter(video=OuterRef("pk")))
-    ready = selectors.ready_videos(project).order_by(annotated.asc(), "name", "pk")
+    ready = selectors.searchable_videos(project).order_by(annotated.asc(), "name", "pk")
     left_out = done | awaiting_first_decode(project)
     videos = [video for video in ready if video.pk not in left_out]
     for video in videos:
@@ -102,7 +104,7 @@ def awaiting_first_decode(project: Project) -> set[int]:
     scans = project.jobs.filter(kind=SCAN_JOB, state__in=[JobState.QUEUED, JobState.RUNNING])
     scanned = {each["video"] for each in scans.values_list("input", flat=True)}
     analysed = GroundTruth.objects.filter(video__project=project, kind=GroundTruthKind.DETECTED)
-    new = selectors.ready_videos(project).exclude(pk__in=analysed.values("video"))
+    new = selectors.searchable_videos(project).exclude(pk__in=analysed.values("video"))
     return scanned & set(new.values_list("pk", flat=True))
 
 

@@ -61,9 +61,11 @@ def copy_events_to_fork(fork: GroundTruth) -> None:
 
 @version_built.connect
 def store_table_of_version(best: BestGroundTruth, annotation: Annotation, taxa: dict[str, int]) -> None:
-    search.store_best_table(best.pk, annotation.tracks, taxa)
+    if best.video.frames_are_linked:
+        search.store_best_table(best.pk, annotation.tracks, taxa)
 
 
 @detector_run_stored.connect
 def store_table_of_run(run: GroundTruth) -> None:
-    search.prepare_table(TrackSource.DETECTOR, run.pk)
+    if run.video.frames_are_linked:
+        search.prepare_table(TrackSource.DETECTOR, run.pk)

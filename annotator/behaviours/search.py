@@ -12,6 +12,7 @@ from operator import attrgetter
 
 import numpy as np
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 from numpy.typing import NDArray
 
 from annotator.behaviours.models import PresenceTable, TrackSource
@@ -30,6 +31,7 @@ from annotator.core.behaviour.rules import (
 )
 from annotator.core.errors import InputError
 from annotator.core.species_names import SpeciesMatcher
+from annotator.core.stills import FootageKind
 from annotator.core.survey.dates import FileDate
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
@@ -54,11 +56,15 @@ class VideoPresence:
 
 
 def current_track_owners(project: Project, source: TrackSource) -> dict[int, int]:
-    """For each video's id, the id of the best ground truth or detector's run with its current tracks."""
+    """For each video's id, the id of the best ground truth or detector's run with its current tracks.
+
+    Image sets are left out, because nothing moves in them.
+    """
+    linked = Q(video__project=project) & ~Q(video__kind=FootageKind.SET)
     if source == TrackSource.BEST:
-        versions = BestGroundTruth.objects.filter(video__project=project).order_by("version")
+        versions = BestGroundTruth.objects.filter(linked).order_by("version")
         return dict(versions.values_list("video", "pk"))
-    runs = GroundTruth.objects.filter(video__project=project, kind=GroundTruthKind.DETECTED).order_by("pk")
+    runs = GroundTruth.objects.filter(linked, kind=GroundTruthKind.DETECTED).order_by("pk")
     return dict(runs.values_list("video", "pk"))
 
 
@@ -183,7 +189,8 @@ class VideoMatches:
 def videos_in_time_order(project: Project) -> list[Video]:
     dates = video_dates(project)
     return sorted(
-        project.videos.all(), key=lambda video: (not dates[video.pk].when, dates[video.pk].timestamp)
+        project.videos.exclude(kind=FootageKind.SET),
+        key=lambda video: (not dates[video.pk].when, dates[video.pk].timestamp),
     )
 
 

@@ -230,18 +230,31 @@ def write_fish_download(
     for done, entry in enumerate(entries):
         progress(done / len(entries), entry.path)
         video, fields = entry.released.video, entry.released.clip
-        name = f"videos/{entry.path}{Path(video.file_name).suffix}"
-        archive.write(files.original_path(video), f"{folder.name}/{name}", zipfile.ZIP_STORED)
+        if video.is_stills:
+            name = f"videos/{entry.path}/"
+            _pack_pictures(video, fields["frame_count"], f"{folder.name}/{name}", archive)
+        else:
+            name = f"videos/{entry.path}{Path(video.file_name).suffix}"
+            archive.write(files.original_path(video), f"{folder.name}/{name}", zipfile.ZIP_STORED)
         # A test video's labels are never even read.
         clip = (
             ExportClip(annotation=Annotation(), **fields) if in_test else read_released_clip(entry.released)
         )
         list(lifeclef.write_lifeclef([clip], [], folder / ("empty-run" if in_test else "labels"), Notes()))
         labelled = " ".join(f"{start}-{stop - 1}" for start, stop in clip.annotation.coverage.ranges)
-        rows.append([name, clip.frame_count, clip.width, clip.height, *([] if in_test else [labelled])])
+        size = (clip.width, clip.height) if video.frames_are_linked else ("", "")
+        rows.append([name, clip.frame_count, *size, *([] if in_test else [labelled])])
     header = ["file", "frames", "width", "height", *([] if in_test else ["frames_labelled"])]
     write_table(folder / "videos.csv", header, rows)
     return len(entries)
+
+
+def _pack_pictures(video: Video, count: int, folder: str, archive: zipfile.ZipFile) -> None:
+    """Each is named by its frame's number, which the labels use. Its own name might tell its species."""
+    for picture in video.pictures.filter(frame__lt=count):
+        name = f"{folder}{picture.frame:06}{Path(picture.name).suffix.lower()}"
+        with files.open_picture(picture) as stream:
+            archive.writestr(name, stream.read(), zipfile.ZIP_STORED)
 
 
 def write_ranked_download(challenge: Challenge, in_test: bool, folder: Path) -> int:

@@ -18,6 +18,8 @@ def heatmap_page(request: HttpRequest, video_id: int) -> HttpResponse:
     video = get_video_to_judge(request.user, video_id)
     if video.state != VideoState.READY:
         raise InputError("The heatmap is shown over the video, which is not ready to play.")
+    if not video.frames_are_linked:
+        raise InputError("An image set is never played, so it has no heatmap.")
     return render(request, "clicks/heatmap.html", {"video": video, "props": heatmap.heatmap_props(video)})
 
 

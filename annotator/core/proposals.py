@@ -29,11 +29,18 @@ def assign_lineages(tracks: Sequence[Track], earlier: Sequence[Track]) -> tuple[
 
     A track that inherits a lineage stays accepted or rejected.
     """
-    firsts, lasts = np.array([each.frames[[0, -1]] for each in earlier]).reshape(-1, 2).T
+    firsts, lasts = np.array([each.frames[[0, -1]] for each in earlier], np.int64).reshape(-1, 2).T
+    order, longest = np.argsort(firsts), (lasts - firsts).max(initial=0)
+    rising = firsts[order]
+
+    def at_the_same_time(track: Track) -> list[int]:
+        near = order[slice(*rising.searchsorted([track.frames[0] - longest, track.frames[-1] + 1]))]
+        return near[lasts[near] >= track.frames[0]].tolist()
+
     pairs = [
         (_share_in_same_place(track, earlier[j]), i, j)
         for i, track in enumerate(tracks)
-        for j in np.flatnonzero((firsts <= track.frames[-1]) & (lasts >= track.frames[0])).tolist()
+        for j in at_the_same_time(track)
     ]
     inherited: dict[int, str] = {}
     taken = set()

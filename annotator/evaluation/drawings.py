@@ -131,8 +131,10 @@ def label_shapes(shapes: list[ComparedShape], mistake: Mistake, height: float) -
     return sorted(map(mark, shapes), key=lambda each: each.chosen)
 
 
-def picture_size(video: Video, shapes: list[ComparedShape]) -> tuple[float, float]:
-    """The video's size, or a size that fits the shapes if it was imported without its footage."""
+def picture_size(video: Video, frame: int, shapes: list[ComparedShape]) -> tuple[float, float]:
+    """The frame's size, or a size that fits the shapes if its video was imported without its footage."""
+    if picture := video.pictures.filter(frame=frame).first():
+        return picture.width, picture.height
     return (
         video.width or max([320, *(shape.box[0] + shape.box[2] for shape in shapes)]),
         video.height or max([240, *(shape.box[1] + shape.box[3] for shape in shapes)]),

@@ -33,6 +33,7 @@ def scores_json(scores: RunScores) -> Json:
         return summary | tracking
 
     report = flat(asdict(scores))
+    del report["untracked"]  # a note names them
     return report | {
         "videos": {name: flat(video) for name, video in report["videos"].items()},
         "curve": [point._asdict() for point in scores.curve],
@@ -110,9 +111,9 @@ def note_scope(truth: Annotation, notes: Notes) -> None:
 
 
 def note_scores(scores: RunScores, notes: Notes) -> None:
-    for name, video in scores.videos.items():
+    for name in scores.untracked:
         text = f"There are no tracking scores where more than {MAX_TRACKS:,} tracks pass without a break"
-        notes.add(text, video.true > 0 and video.tracking is None, "video", name)
+        notes.add(text, scores.videos[name].true > 0, "video", name)
     notes.add("The truth has no fish, so every score is 0", not scores.true)
     notes.add(
         "The run names no species, so its NCS is 0",

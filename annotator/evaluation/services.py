@@ -131,7 +131,8 @@ def uploaded_run_reader(
         )
     for item in plan.items:
         notes.add("Videos that the project lacks were left out", not item.video.pk, "video", item.video.name)
-        notes.add(LINKED_BOXES_WARNING, item.reading.rows.untracked, "object")
+        if item.video.frames_are_linked:
+            notes.add(LINKED_BOXES_WARNING, item.reading.rows.untracked, "object")
     for file in read:
         add_file_notes(file, notes)
     return lambda video: found.get(video.pk)
@@ -184,7 +185,9 @@ def score_evaluation(evaluation: Evaluation, options: EvaluationOptions, progres
         labels = {track.taxon for track in truth.tracks + given.tracks if track.taxon} | truth.scope_taxa
         compared = compare_run(truth, given, {label: matcher.resolve(label).name for label in labels})
         name = names[video]
-        sheets[name] = make_score_sheet(compared, options.species or None, tracking=True)
+        sheets[name] = make_score_sheet(
+            compared, options.species or None, tracking=True, linked=video.frames_are_linked
+        )
         rows.append(evaluation.videos.create(video=video, name=name, coverage=truth.coverage.as_lists()))
         _store_comparison(rows[-1], compared)
     if not rows:

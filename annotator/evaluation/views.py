@@ -147,7 +147,7 @@ def error_detail(request: HttpRequest, evaluation_id: int, mistake_id: int) -> H
     last = max(video.frame_count - 1, mistake.last)
     frame = min(int(asked[:12]), last) if asked.isdecimal() else mistake.frame
     shapes = shapes_on_frame(mistake.scored, frame)
-    width, height = drawings.picture_size(video, shapes)
+    width, height = drawings.picture_size(video, frame, shapes)
     marks = drawings.label_shapes(shapes, mistake, height)
     others = MistakeFilter(evaluation, request.GET).narrow(visible).exclude(pk=mistake.pk)
     earlier = Q(boxes__gt=mistake.boxes) | Q(boxes=mistake.boxes, pk__lt=mistake.pk)

@@ -24,7 +24,8 @@ class TrainedModel(models.Model):
     fingerprint = models.CharField(max_length=64)
     # the species names in the file, each with its taxon's id if it was listed
     species = models.JSONField(default=dict)
-    seen = models.JSONField(default=list)  # hashes that identify the recordings that it learned from
+    seen = models.JSONField(default=list)  # hashes of the recordings and pictures that it learned from
+    searches_sets = models.BooleanField(default=False)  # whether it can find fish in an image set
     origin = models.TextField()  # what it learned from, or the file that it came in, in words
     notes = models.JSONField(default=list)
     report = models.JSONField(null=True)  # from `score_trained_model`; None until it is scored

@@ -2,7 +2,10 @@
 that are most worth annotating next, from what the detector found in them.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
 
 from django.db.models import Count, QuerySet
 
@@ -13,14 +16,16 @@ from annotator.best.selectors import current_annotation
 from annotator.core.annotation import Coverage
 from annotator.core.errors import InputError
 from annotator.core.learning import Example, LabelledCrop
+from annotator.core.learning.held_pictures import StillPicture
 from annotator.core.learning.selection import AnnotatedRecording, group_recordings
 from annotator.core.learning.suggestions import AnnotatedSoFar, CandidateVideo, suggest_videos
+from annotator.core.stills import FootageKind
 from annotator.projects.models import Project
 from annotator.species.crops.store import read_crop_pixels
 from annotator.species.models import SUREST_FIRST, Crop
 from annotator.species.selectors import project_crops
 from annotator.videos.files import open_footage
-from annotator.videos.models import Video
+from annotator.videos.models import Picture, Video
 from annotator.videos.recordings import recording_numbers, video_identities
 
 CROPS_PER_SPECIES = 400
@@ -33,13 +38,35 @@ def usable_best_truths(project: Project) -> QuerySet[BestGroundTruth]:
 
 
 def project_recordings(project: Project) -> list[AnnotatedRecording]:
-    """Group all the project's videos by recording.
+    """Group all the project's videos and image sequences by recording. An image set is of none.
 
     A video with no ground truth may still have given crops.
     """
+    sets = set(project.videos.filter(kind=FootageKind.SET).values_list("pk", flat=True))
+    # A sequence is known by its first picture, since its own fingerprint changes when more are added.
+    firsts = dict(Picture.objects.filter(video__project=project, frame=0).values_list("video", "fingerprint"))
+    identities = [
+        replace(each, fingerprint=firsts.get(each.video, each.fingerprint))
+        for each in video_identities(project)
+        if each.video not in sets
+    ]
     return group_recordings(
-        video_identities(project), dict(usable_best_truths(project).values_list("video", "object_count"))
+        identities, dict(usable_best_truths(project).values_list("video", "object_count"))
     )
+
+
+def annotated_sets(project: Project) -> list[Video]:
+    annotated = usable_best_truths(project).values("video")
+    return list(project.videos.filter(kind=FootageKind.SET, pk__in=annotated).order_by("pk"))
+
+
+def project_pictures(project: Project) -> dict[Video, list[StillPicture]]:
+    """The pictures of each image sequence and set."""
+    pictures = defaultdict(list)
+    rows = Picture.objects.filter(video__project=project).order_by()
+    for video, *fields in rows.values_list("video", *StillPicture._fields).iterator():
+        pictures[video].append(StillPicture(*fields))
+    return {video: pictures[video.pk] for video in project.videos.exclude(kind=FootageKind.VIDEO)}
 
 
 def annotated_videos(project: Project, among: Iterable[AnnotatedRecording]) -> list[Video]:
@@ -71,12 +98,16 @@ def named_crops(project: Project) -> QuerySet[Crop]:
     return named.filter(bad=False, doubtful=False)
 
 
-def training_crops(project: Project, without: Collection[int]) -> Iterator[tuple[int | None, LabelledCrop]]:
-    """Yield the most certain crops of each species with their videos' ids, except from `without` videos."""
-    usable = named_crops(project).exclude(video__in=without)
+def training_crops(
+    project: Project, held: Mapping[int | None, Coverage]
+) -> Iterator[tuple[Crop, LabelledCrop]]:
+    """Yield the most certain crops of each species, except from the frames that are `held`, by video id."""
+    usable = named_crops(project)
     for label, name in usable.values_list("label", "label__taxon__name").distinct().order_by("label"):
-        for crop in usable.filter(label=label).order_by(*SUREST_FIRST)[:CROPS_PER_SPECIES]:
-            yield crop.video_id, LabelledCrop(read_crop_pixels(crop), name)
+        surest = usable.filter(label=label).order_by(*SUREST_FIRST).iterator()
+        free = (each for each in surest if not held.get(each.video_id, Coverage()).contains(each.frame or 0))
+        for crop in list(islice(free, CROPS_PER_SPECIES)):
+            yield crop, LabelledCrop(read_crop_pixels(crop), name)
 
 
 MAX_SUGGESTIONS = 5

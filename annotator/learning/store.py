@@ -47,6 +47,7 @@ def add_model(project: Project, path: Path, **fields: Any) -> TrainedModel:
         fingerprint=file_fingerprint(path),
         species={name: ids.get(name) for name in contents.species},
         seen=sorted(contents.seen),
+        searches_sets=contents.searches_sets,
         **fields,
     )
     with path.open("rb") as file:

@@ -4,7 +4,7 @@ use.
 The button and the `train` command both come here. A project's training and scoring jobs run one at a time.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,7 +22,13 @@ from annotator.core.annotation import Annotation, Coverage
 from annotator.core.errors import InputError, prefix_errors
 from annotator.core.formats.notes import format_count
 from annotator.core.learning import Example
-from annotator.core.learning.selection import AnnotatedRecording, choose_fair_test, choose_stretches
+from annotator.core.learning.held_pictures import PictureRule, StillPicture, held_frames, unseen_frames
+from annotator.core.learning.selection import (
+    AnnotatedRecording,
+    choose_fair_test,
+    choose_pictures,
+    choose_stretches,
+)
 from annotator.core.metrics.scores import Pair, score
 from annotator.core.progress import Progress, sub_progress
 from annotator.core.vision.detection import at_least, stitch
@@ -31,10 +37,19 @@ from annotator.jobs.services import enqueue_job
 from annotator.learning import selectors, store
 from annotator.learning.models import TrainedModel
 from annotator.projects.models import Project, User
+from annotator.species.models import Crop
 from annotator.videos.models import Video
 
 EFFORTS = {"full": 1.0, "quick": 0.15}
 READING_SHARE = 0.02  # of the progress bar
+LIGHT_ON_SETS = (
+    "The light model learned the species of image sets, but cannot find fish in them. "
+    "That takes a neural network, which needs the “ai” extra."
+)
+SPLIT_IGNORED = "No training picture has a fish, so the data set's split was ignored."
+
+Examples = dict[Video, Example]
+Pictures = dict[Video, list[StillPicture]]
 
 
 @dataclass(frozen=True)
@@ -64,47 +79,111 @@ def train_model(
     out: Path,
     progress: Progress,
     effort: str = "full",
-    held: Sequence[AnnotatedRecording] = (),
+    held: Sequence[AnnotatedRecording] | None = None,
 ) -> TrainingOutcome:
-    """Write a model that has learned from all but the `held` recordings."""
+    """Write a model that has learned from all but a data set's validation and test pictures.
+
+    For a model that is to be scored, give the recordings to be `held` out, even if there are none. Some
+    pictures of each image set that has no split are then held out too.
+    """
     require_training_data(project)
     progress(0, "Reading the ground truth")
-    withheld = {video for recording in held for video in recording.videos}
+    withheld = {video for recording in held or () for video in recording.videos}
     recordings = [each for each in selectors.project_recordings(project) if withheld.isdisjoint(each.videos)]
     notes: list[str] = []
-    examples = dict(selectors.training_examples(selectors.annotated_videos(project, recordings), notes))
-    boxes = sum(example.annotation.object_count for example in examples.values())
-    if not boxes:
-        raise InputError(" ".join(["No video with annotated fish is left to learn from.", *notes[:1]]))
+    videos = selectors.annotated_videos(project, recordings) + selectors.annotated_sets(project)
+    pictures = selectors.project_pictures(project)
+    examples, held_pictures = _hold_out_pictures(
+        dict(selectors.training_examples(videos, notes)), pictures, notes, to_score=held is not None
+    )
     if stale := sum(status.stale for status in consolidation_statuses(list(examples))):
         notes.append(
             f"The best ground truth of {format_count(stale, 'video')} was older than the submitted work."
         )
     progress(READING_SHARE / 2, "Reading the crops")
-    crops = list(selectors.training_crops(project, without=withheld))
+    crops = dict(selectors.training_crops(project, held_pictures | dict.fromkeys(withheld, ~Coverage())))
     backbone = settings.BACKBONE_MODEL or learning.BACKBONE
     kind = learning.best_kind(backbone) if may_use_network() else "light"
     if may_use_network() and kind == "light":
         notes.append(f"{backbone} could not be found or downloaded, so this is the light model.")
+    if kind == "light" and not all(video.frames_are_linked for video in examples):
+        notes.append(LIGHT_ON_SETS)
     model = learning.fit(
         list(examples.values()),
-        [crop for _, crop in crops],
+        list(crops.values()),
         sub_progress(progress, READING_SHARE, 1),
         kind=kind,
         effort=EFFORTS[effort],
         backbone=backbone,
     )
-    used = {video.pk for video in examples} | {video for video, _ in crops}
-    seen = frozenset(mark for each in recordings if not used.isdisjoint(each.videos) for mark in each.marks)
-    learning.save(model, out, seen)
-    sources = f"{format_count(boxes, 'object')} in {format_count(len(examples), 'video')}"
-    sources += f", and {format_count(len(crops), 'crop')}" * bool(crops)
-    return TrainingOutcome(f"{effort.capitalize()} training on {sources}", notes)
+    learning.save(model, out, _seen_marks(recordings, pictures, examples, crops))
+    return TrainingOutcome(
+        f"{effort.capitalize()} training on {_describe_sources(examples, len(crops))}", notes
+    )
+
+
+def _hold_out_pictures(
+    examples: Examples, pictures: Pictures, notes: list[str], *, to_score: bool
+) -> tuple[Examples, dict[int | None, Coverage]]:
+    """What is left to learn from, and each video's held frames, by the first rule that leaves a fish."""
+    rules = [PictureRule.SPLIT_OR_NAME, PictureRule.BY_NAME] if to_score else [PictureRule.SPLIT]
+    for rule in (*rules, PictureRule.NONE):
+        held: dict[int | None, Coverage] = {
+            video.pk: held_frames(own, rule, linked=video.frames_are_linked)
+            for video, own in pictures.items()
+        }
+        left = _clip_examples(examples, {video: ~held.get(video.pk, Coverage()) for video in examples})
+        if _count_objects(left):
+            if rule != rules[0] and any(each.split for own in pictures.values() for each in own):
+                notes.append(SPLIT_IGNORED)
+            return left, held
+    raise InputError(" ".join(["No video with annotated fish is left to learn from.", *notes[:1]]))
+
+
+def _clip_examples(examples: Examples, frames: Mapping[Video, Coverage]) -> Examples:
+    """Each example on only these frames, without those of which no frame is left."""
+    clipped = {
+        video: replace(each, annotation=each.annotation.clip(frames[video]))
+        for video, each in examples.items()
+    }
+    return {video: each for video, each in clipped.items() if each.annotation.coverage}
+
+
+def _count_objects(examples: Examples) -> int:
+    return sum(example.annotation.object_count for example in examples.values())
+
+
+def _seen_marks(
+    recordings: Sequence[AnnotatedRecording], pictures: Pictures, examples: Examples, crops: Iterable[Crop]
+) -> frozenset[str]:
+    """The marks of the recordings, and of the pictures of image sets, that a model has learned from."""
+    learned = {(crop.video_id, crop.frame) for crop in crops}
+    used = {video.pk for video in examples} | {video for video, _ in learned}
+    marks = {mark for each in recordings if not used.isdisjoint(each.videos) for mark in each.marks}
+    for video, own in pictures.items():
+        if not video.frames_are_linked:
+            frames = examples[video].annotation.coverage.frames().tolist() if video in examples else []
+            learned |= {(video.pk, frame) for frame in frames}
+            marks |= {picture.mark for picture in own if (video.pk, picture.frame) in learned}
+    return frozenset(marks)
+
+
+def _describe_sources(examples: Examples, crops: int) -> str:
+    videos = sum(video.frames_are_linked for video in examples)
+    pictures = sum(
+        len(each.annotation.coverage) for video, each in examples.items() if not video.frames_are_linked
+    )
+    places = [
+        format_count(count, noun) for count, noun in ((videos, "video"), (pictures, "picture")) if count
+    ]
+    objects = f"{format_count(_count_objects(examples), 'object')} in {' and '.join(places)}"
+    return objects + f", and {format_count(crops, 'crop')}" * bool(crops)
 
 
 MOTION_DETECTOR_NAME = "Motion detector"
 MAX_SCORED_VIDEOS = 30
 MAX_SCORED_FRAMES = 15_000  # shared among the videos
+MAX_SCORED_PICTURES = 1000  # of each image set
 
 Json = dict[str, Any]
 
@@ -116,9 +195,14 @@ def score_trained_model(model: TrainedModel, progress: Progress) -> Json:
     rival_seen = frozenset(rival.seen if rival else ())
     chosen, fair = choose_fair_test(selectors.project_recordings(project), frozenset(model.seen), rival_seen)
     notes: list[str] = []
-    examples = dict(
-        selectors.training_examples(selectors.annotated_videos(project, chosen)[:MAX_SCORED_VIDEOS], notes)
-    )
+    sets: Examples = {}
+    if model.searches_sets:
+        sets, to_both = _unseen_pictures(project, frozenset(model.seen), rival_seen, notes)
+        if to_both and not fair:
+            chosen, fair = [], True
+        sets = to_both if fair else sets
+    videos = selectors.annotated_videos(project, chosen)[:MAX_SCORED_VIDEOS]
+    examples = dict(selectors.training_examples(videos, notes)) | sets
     report: Json = {"at": timezone.now().isoformat(), "notes": notes}
     if examples:
         if rival and not fair:
@@ -128,18 +212,41 @@ def score_trained_model(model: TrainedModel, progress: Progress) -> Json:
             if rival and fair
             else replace(UNTRAINED_DETECTOR, name=MOTION_DETECTOR_NAME)
         )
-        report |= _compare_detectors([store.load_detector(model), baseline], examples, progress)
+        detectors = [store.load_detector(model)]
+        if videos or baseline.searches_sets:
+            detectors.append(baseline)
+            if sets and not baseline.searches_sets:
+                notes.append(f"{baseline.name} cannot search image sets. Their fish count as missed by it.")
+        report |= _compare_detectors(detectors, examples, progress)
     TrainedModel.objects.filter(pk=model.pk).update(report=report)
     return report
 
 
-def _compare_detectors(
-    detectors: Sequence[Detector], examples: dict[Video, Example], progress: Progress
-) -> Json:
+def _unseen_pictures(
+    project: Project, seen: frozenset[str], rival_seen: frozenset[str], notes: list[str]
+) -> tuple[Examples, Examples]:
+    """The image sets' labelled pictures that are new to a model, and those that are new to its rival too.
+
+    Either is empty unless it has a fish.
+    """
+    pictures = selectors.project_pictures(project)
+    sets = dict(selectors.training_examples(selectors.annotated_sets(project)[:MAX_SCORED_VIDEOS], notes))
+
+    def new_to(marks: frozenset[str]) -> Examples:
+        unseen = _clip_examples(sets, {video: unseen_frames(pictures[video], marks) for video in sets})
+        return unseen if _count_objects(unseen) else {}
+
+    return new_to(seen), new_to(seen | rival_seen)
+
+
+def _compare_detectors(detectors: Sequence[Detector], examples: Examples, progress: Progress) -> Json:
     pairs: list[list[Pair]] = [[] for _ in detectors]
     steps = len(examples) * len(detectors)
     for video, example in examples.items():
-        parts = choose_stretches(example.annotation.coverage, MAX_SCORED_FRAMES // len(examples))
+        if video.frames_are_linked:
+            parts = choose_stretches(example.annotation.coverage, MAX_SCORED_FRAMES // len(examples))
+        else:
+            parts = choose_pictures(example.annotation.coverage, MAX_SCORED_PICTURES)
         truth = replace(example.annotation, coverage=example.annotation.coverage & Coverage.of(parts))
         for detector, own in zip(detectors, pairs, strict=True):
             done = sum(map(len, pairs))
@@ -173,6 +280,9 @@ def _detect_likely_tracks(
     detector: Detector, example: Example, parts: Sequence[tuple[int, int]], progress: Progress
 ) -> Annotation:
     """Run the detector and keep its likely tracks, which are what the editor offers and exports hold."""
+    linked = example.footage.kind.frames_are_linked
+    if not (linked or detector.searches_sets):
+        return Annotation()
     with prefix_errors(example.name):
         found = [
             detector.detect(
@@ -180,14 +290,15 @@ def _detect_likely_tracks(
             )
             for n, part in enumerate(parts)
         ]
-    return at_least(stitch(found).annotation)
+    return at_least(stitch(found, linked=linked).annotation)
 
 
 def summarise_report(report: Json) -> str:
     if "sides" not in report:
         return "It is not scored, as there is no annotated video that it has not seen."
-    own, other = report["sides"]
-    return f"F1 {own['f1']:.2f} on videos that it has not seen ({other['name']}: {other['f1']:.2f})."
+    own, *others = report["sides"]
+    beside = "".join(f" ({other['name']}: {other['f1']:.2f})" for other in others)
+    return f"F1 {own['f1']:.2f} on footage that it has not seen{beside}."
 
 
 TRAIN_JOB, SCORE_JOB = "learning.train", "learning.score"

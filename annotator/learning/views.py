@@ -9,7 +9,7 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_GET, require_POST
 
 from annotator.assist.detectors import UNTRAINED_DETECTOR
-from annotator.assist.selectors import fully_analysed_ids, ready_videos
+from annotator.assist.selectors import fully_analysed_ids, searchable_videos
 from annotator.assist.services import queue_all_videos, unfinished_jobs
 from annotator.common.downloads import send_file
 from annotator.common.storage import local_path
@@ -38,7 +38,7 @@ def model_list(request: HttpRequest, project_id: int) -> HttpResponse:
     shown = jobs or list(training.learning_jobs(project)[:1])
     finding = unfinished_jobs(project).exclude(state=JobState.PAUSED).count()
     current = store.promoted_model(project)
-    ready = ready_videos(project).count()
+    ready = searchable_videos(project).count()
     analysed = len(fully_analysed_ids(project, (current or UNTRAINED_DETECTOR).name))
     context = {
         "project": project,

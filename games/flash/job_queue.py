@@ -13,6 +13,8 @@ ABANDONED_AFTER = timedelta(minutes=15)  # after which a level that was left is 
 
 
 def queue_clip_preparation(video: Video, user: User | None = None) -> None:
+    if not video.frames_are_linked:
+        return
     title = f"Prepare {video.name} for Flash the Fish"
     enqueue_job(
         PREPARE, video.project, title=title, input={"video": video.pk}, user=user, key=f"{PREPARE}:{video.pk}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Max, QuerySet
 
 from annotator.assist.services import PREANNOTATE_JOB
+from annotator.core.stills import FootageKind
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.jobs.models import UNFINISHED, Job, JobState
 from annotator.projects.models import Project
@@ -39,7 +40,7 @@ class VideoSetupRow:
 def missing_requirements(project: Project) -> list[str]:
     if playable_clips(project).exists():
         return []
-    if not Opening.objects.filter(video__project=project).exists():
+    if not Opening.objects.filter(video__project=project).exclude(video__kind=FootageKind.SET).exists():
         return ["No video is open to the game yet. Open one or more."]
     if is_preparing(project):
         return ["The opened videos are being prepared. The game can be played as soon as one has a clip."]
@@ -59,7 +60,7 @@ def gold_advice(project: Project) -> str:
 
     The reason is "none" (the project has no gold), "closed" (no gold video is open) or "unusable".
     """
-    gold = GroundTruth.objects.filter(video__project=project, gold=True)
+    gold = GroundTruth.objects.filter(video__project=project, gold=True).exclude(video__kind=FootageKind.SET)
     if playable_clips(project).exclude(packed_gold=None).exists():
         return ""
     if not gold.filter(video__flash_opening__isnull=False).exists():

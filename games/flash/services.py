@@ -20,12 +20,15 @@ from games.flash.rules.scoring import QualityMeasure
 def open_videos(videos: Sequence[Video], user: User | None = None) -> None:
     """Open videos to the game, and run the detector where no fish are known.
 
-    Opening a video again brings its clips up to date.
+    Opening a video again brings its clips up to date. An image set has no clips: opening it only lets
+    other games show its crops.
     """
     if unready := [video.name for video in videos if video.state != VideoState.READY]:
         raise InputError(f"{unready[0]}: a video can be opened once it has its file and is ready.")
     for video in videos:
         Opening.objects.get_or_create(video=video)
+        if not video.frames_are_linked:
+            continue
         job_queue.queue_clip_preparation(video, user)
         run = latest_detector_run(video)
         known = drawn_frames(video) | Coverage.of(run.coverage if run else ())

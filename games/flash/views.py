@@ -47,6 +47,10 @@ class FlashVideosForm(forms.Form):
         given = self.cleaned_data
         given["action"], _, every = given["action"].partition("-")
         given["videos"] = list(self.found if every else given["videos"])
+        if given["videos"] and given["action"] == "rate":
+            given["videos"] = [video for video in given["videos"] if video.frames_are_linked]
+            if not given["videos"]:
+                raise forms.ValidationError("An image set has no rate.")
         if not given["videos"]:
             raise forms.ValidationError("Tick some videos first.")
         if given["action"] == "rate" and not 0.01 <= (given["rate"] or 0) <= 1000:

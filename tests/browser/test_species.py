@@ -11,6 +11,7 @@ from pycocotools.coco import COCO
 from annotator.best.services import consolidate_video
 from annotator.core.crops.cutouts import choose_views
 from annotator.core.demo import Reef
+from annotator.core.stills import FrameSizes
 from annotator.core.video import write_video
 from annotator.jobs.runner import run_waiting_jobs
 from annotator.species.crops.clustering import cluster_crops
@@ -55,7 +56,9 @@ def test_species_given_to_video_crops_reach_the_export(page_for, project, annota
     write_video(tmp_path / "generated.mp4", reef.frames(), reef.rate)
     video = ingest_file(project, tmp_path / "generated.mp4")
     whole = [track for track in reef.truth().tracks if len(track) == reef.frame_count]
-    tracks = [track for track in whole if choose_views([track], reef.size)]  # a tiny fish gets no crop
+    tracks = [
+        track for track in whole if choose_views([track], FrameSizes.same(*reef.size))
+    ]  # a tiny fish gets no crop
     submit(video, "ann", *(replace(track, taxon=None) for track in tracks), looked=[(0, reef.frame_count)])
     consolidate_video(video)
     crop_video(video)

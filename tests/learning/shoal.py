@@ -44,6 +44,18 @@ def write_clip(path, seed):
     return path
 
 
+def photograph(seed, frame):
+    """A picture with a size of its own, and its two fish as tracks on this frame."""
+    rng = np.random.default_rng(seed)
+    shown = cv2.resize(rng.integers(30, 110, (15, 20, 3), np.uint8), rng.integers(110, 170, 2).tolist())
+    tracks = []
+    for taxon, y in zip((YELLOW, BLUE), rng.permutation([14, 64]).tolist(), strict=True):
+        x = int(rng.integers(5, 70))
+        cv2.ellipse(shown, (x + 18, y + 10), (18, 10), 0, 0, 360, COLOURS[taxon], -1)
+        tracks.append(Track.of([frame], [x, y, 36, 20], taxon=taxon))
+    return shown, tracks
+
+
 def add_clip(project, folder, seed, annotated=True):
     video = ingest_file(project, write_clip(folder / f"clip-{seed}.mp4", seed))
     if annotated:

@@ -129,7 +129,7 @@ def _draw_contours(
     for done, (frame, picture) in enumerate(footage.read(sorted(wanted))):
         progress(done / len(wanted))
         for fish, row, prompt in wanted[frame]:
-            if found := outliner.outline(picture, prompt, (footage.path, frame)):
+            if found := outliner.outline(picture, prompt, (footage.key, frame)):
                 fish.rings[row] = found.contour
                 if prompt.box is None:
                     fish.seen[row], fish.belief[row] = bounding_box(found.contour), CLICK_BELIEF

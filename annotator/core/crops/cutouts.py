@@ -6,6 +6,7 @@ import numpy as np
 
 from annotator.core.annotation import Floats, Ints, Origin, Track
 from annotator.core.same_fish import SAME_CROP_OVERLAP, BoxesByFrame, best_matching_box, box_overlap
+from annotator.core.stills import FrameSizes
 from annotator.core.video import RGB
 
 VIEWS = 3
@@ -39,7 +40,7 @@ class TrackBoxes:
 
 
 def choose_views(
-    tracks: Sequence[Track], size: tuple[int, int], cropped: Iterable[tuple[int, Sequence[float]]] = ()
+    tracks: Sequence[Track], sizes: FrameSizes, cropped: Iterable[tuple[int, Sequence[float]]] = ()
 ) -> list[Track]:
     """Each fish's track, cut down to its best views.
 
@@ -48,22 +49,23 @@ def choose_views(
     scene = TrackBoxes(tracks)
     done = {scene.owner(frame, box) for frame, box in cropped}
     chosen = (
-        _best_views(scene, number, track, size) for number, track in enumerate(tracks) if number not in done
+        _best_views(scene, number, track, sizes) for number, track in enumerate(tracks) if number not in done
     )
     return [views for views in chosen if len(views)]
 
 
-def _best_views(scene: TrackBoxes, number: int, track: Track, size: tuple[int, int]) -> Track:
+def _best_views(scene: TrackBoxes, number: int, track: Track, sizes: FrameSizes) -> Track:
     """The best frame of each part of the track.
 
     That is one on which the fish is large, whole, clear of other fish, and not interpolated.
     """
-    corners = np.clip(_corners(track.boxes), 0, [*size, *size])
+    size = sizes.of(track.frames)
+    corners = np.clip(_corners(track.boxes), 0, np.tile(size, 2))
     visible = corners[:, 2:] - corners[:, :2]
     usable = np.flatnonzero((visible.min(axis=1) >= SMALLEST) & (track.counts == 1))
     if not len(usable):
         return track.take(usable)
-    at_edge = (corners[:, :2] < 1).any(axis=1) | (corners[:, 2:] > np.array(size) - 1).any(axis=1)
+    at_edge = (corners[:, :2] < 1).any(axis=1) | (corners[:, 2:] > size - 1).any(axis=1)
     score = np.sqrt(visible.prod(axis=1)) * np.nan_to_num(track.certainty, nan=1)
     score *= 0.4**at_edge * 0.3**track.occluded * 0.8 ** (track.origins == Origin.INTERPOLATED)
 

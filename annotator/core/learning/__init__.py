@@ -57,9 +57,9 @@ def fit(
 def save(model: Model, path: Path, seen: frozenset[str] = frozenset()) -> None:
     """Write a model's file.
 
-    `seen` has the marks of the recordings that it learned from, so that it is never scored on them.
+    `seen` has the marks of the recordings and pictures that it learned from, which it is never scored on.
     """
-    write_model_file(ModelFile(model.kind, model.species, model.arrays(), seen), path)
+    write_model_file(ModelFile(model.kind, model.species, model.arrays(), seen, model.searches_sets), path)
 
 
 def load(path: Path, name: str = "") -> Model:
@@ -77,7 +77,7 @@ def _restore_model(contents: model.ModelFile) -> Model:
         return LightModel.restore(contents.species, contents.arrays)
     with _explain_missing_torch():
         from annotator.core.learning.network.model import NetworkModel
-    return NetworkModel.restore(contents.species, contents.arrays)
+    return NetworkModel.restore(contents.species, contents.arrays, contents.searches_sets)
 
 
 @contextmanager

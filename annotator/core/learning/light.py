@@ -25,7 +25,7 @@ from annotator.core.crops.cutouts import cut_crop
 from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import box_centres
 from annotator.core.learning.model import NOT_A_MODEL, Arrays, Example, Kind, LabelledCrop
-from annotator.core.learning.selection import choose_stretches
+from annotator.core.learning.selection import choose_pictures, choose_stretches
 from annotator.core.metrics.comparison import OVER_HALF, ObjectColumns, truth_overlaps
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.video.reader import RGB, Footage
@@ -59,7 +59,7 @@ def describe_fish(picture: RGB) -> FeatureRows:
 
 def describe_tracks(footage: Footage, tracks: Sequence[Track], progress: Progress) -> list[TrackLooks]:
     """Describe each track's fish on a few frames. Boxes that cover no pixels, such as clicks, are skipped."""
-    rows = [_rows_to_describe(track, footage.size) for track in tracks]
+    rows = [_rows_to_describe(track, footage.sizes.of(track.frames)) for track in tracks]
     wanted = defaultdict(list)
     for number, track in enumerate(tracks):
         for row in rows[number]:
@@ -75,9 +75,9 @@ def describe_tracks(footage: Footage, tracks: Sequence[Track], progress: Progres
     ]
 
 
-def _rows_to_describe(track: Track, size: tuple[int, int]) -> Ints:
+def _rows_to_describe(track: Track, sizes: Ints) -> Ints:
     low, high = (
-        np.clip(each, 0, size) for each in (track.boxes[:, :2], track.boxes[:, :2] + track.boxes[:, 2:])
+        np.clip(each, 0, sizes) for each in (track.boxes[:, :2], track.boxes[:, :2] + track.boxes[:, 2:])
     )
     usable = np.flatnonzero((high - low).min(axis=1) >= 2)
     step = max(LOOK_EVERY, -(-len(usable) // MOST_LOOKS))
@@ -130,6 +130,10 @@ class LightModel:
     @property
     def kind(self) -> Kind:
         return "light"
+
+    @property
+    def searches_sets(self) -> bool:
+        return False
 
     @classmethod
     def restore(cls, species: tuple[str, ...], arrays: Arrays) -> Self:
@@ -193,12 +197,18 @@ class LightTrainingSet:
     taxa: list[str] = field(default_factory=list)
 
     def add_video(self, example: Example, budget: int, progress: Progress) -> None:
-        """Run the motion detector on about `budget` frames of the video, and add what they show."""
+        """Run the motion detector on about `budget` frames of the video, and add what they show.
+
+        An image set has no motion, so it only shows what each species looks like.
+        """
         footage, truth = example.footage, example.annotation
         covered = truth.coverage & Coverage.whole(len(footage))
-        parts = choose_stretches(covered, budget)
+        linked = footage.kind.frames_are_linked
+        parts = (
+            choose_stretches(covered, budget) if linked else choose_pictures(covered, budget // LOOK_EVERY)
+        )
         proposals: list[Track] = []
-        for n, part in enumerate(parts):
+        for n, part in enumerate(parts if linked else ()):
             step = sub_progress(progress, n / len(parts) / 2, (n + 1) / len(parts) / 2)
             proposals += detect(footage, *part, step).annotation.tracks
         studied = covered & Coverage.of(parts)

@@ -5,7 +5,7 @@ The file is safetensors, whose one entry of metadata is JSON. Reading it runs no
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Protocol, get_args
 
@@ -46,6 +46,10 @@ class Model(Protocol):
     @property
     def species(self) -> tuple[str, ...]: ...
 
+    @property
+    def searches_sets(self) -> bool:
+        """Whether it can find fish with no motion to go by, as in an image set."""
+
     def detect(
         self, footage: Footage, start: int = 0, stop: int | None = None, progress: Progress = no_progress
     ) -> DetectorResult:
@@ -72,7 +76,8 @@ class ModelFile:
     kind: Kind
     species: tuple[str, ...]
     arrays: Arrays
-    seen: frozenset[str] = frozenset()  # the marks of the recordings that it learned from
+    seen: frozenset[str] = frozenset()  # the marks of the recordings and pictures that it learned from
+    searches_sets: bool = False
 
 
 def write_model_file(contents: ModelFile, path: Path) -> None:
@@ -81,6 +86,7 @@ def write_model_file(contents: ModelFile, path: Path) -> None:
         "kind": contents.kind,
         "species": contents.species,
         "seen": sorted(contents.seen),
+        "searches_sets": contents.searches_sets,
     }
     arrays = {name: np.array(array, order="C") for name, array in contents.arrays.items()}
     path.write_bytes(packed(arrays, {ENTRY: json.dumps(about)}))
@@ -94,7 +100,7 @@ def read_model_file(path: Path) -> ModelFile:
         raise InputError(f"it is larger than any model, at over {MAX_BYTES // 1024**2} MB")
     try:
         with safe_open(path, "numpy") as file:
-            kind, species, seen = _parse_metadata((file.metadata() or {}).get(ENTRY, ""))
+            about = _parse_metadata((file.metadata() or {}).get(ENTRY, ""))
             names = file.keys()
             if any(file.get_slice(name).get_dtype() not in NUMBER_TYPES for name in names):
                 raise InputError(NOT_A_MODEL)
@@ -107,10 +113,10 @@ def read_model_file(path: Path) -> ModelFile:
         raise InputError(NOT_A_MODEL) from error
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise InputError("some of its weights are not numbers")
-    return ModelFile(kind, species, arrays, seen)
+    return replace(about, arrays=arrays)
 
 
-def _parse_metadata(text: str) -> tuple[Kind, tuple[str, ...], frozenset[str]]:
+def _parse_metadata(text: str) -> ModelFile:
     try:
         about = json.loads(text)
         version, kind, species = about["version"], about["kind"], about["species"]
@@ -125,7 +131,7 @@ def _parse_metadata(text: str) -> tuple[Kind, tuple[str, ...], frozenset[str]]:
     seen = about.get("seen", [])
     if not isinstance(seen, list) or not all(map(_is_name, seen)):
         raise InputError("its list of recordings is damaged")
-    return kind, tuple(species), frozenset(seen)
+    return ModelFile(kind, tuple(species), {}, frozenset(seen), about.get("searches_sets") is True)
 
 
 def _is_name(value: Any) -> bool:

@@ -95,6 +95,12 @@ def choose_fair_test(
     return [], False
 
 
+def choose_pictures(coverage: Coverage, budget: int) -> list[tuple[int, int]]:
+    """Half-open ranges of up to `budget` covered pictures of an image set, evenly spread."""
+    frames = coverage.frames()
+    return list(Coverage.of_frames(frames[:: max(1, -(-len(frames) // budget))]).ranges)
+
+
 BRIDGED_GAP = 100  # frames: starting afresh costs a detector about as much
 LONGEST_STRETCH = 1000
 

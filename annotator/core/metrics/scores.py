@@ -97,8 +97,12 @@ class ScoreSheet(NamedTuple):
 
 
 def make_score_sheet(
-    compared: RunComparison, species: Collection[str] | None = None, tracking: bool = False
+    compared: RunComparison,
+    species: Collection[str] | None = None,
+    tracking: bool = False,
+    linked: bool = True,
 ) -> ScoreSheet:
+    """Frames that are not `linked` are an image set's. They add nothing to the tracking scores."""
     truth, run, listed, partner, hit, named_hit = compared
     names = {*truth.taxa, *run.taxa} - {UNNAMED}
     names = names.intersection(*(only for only in (species, listed) if only is not None))
@@ -120,7 +124,7 @@ def make_score_sheet(
         iou(true.boxes, found.boxes)[true.boxes[:, 2:].any(axis=1)],
         np.array([_contour_iou(a, b) for a, b in outlined]),
         confusion,
-        count_tracking(truth, run) if tracking else None,
+        (count_tracking(truth, run) if linked else []) if tracking else None,
     )
 
 
@@ -134,6 +138,7 @@ class Pair(NamedTuple):
     name: str  # of the video, and unique
     truth: Annotation  # only the frames in its coverage count
     run: Annotation
+    linked: bool = True  # an image set's frames are not
 
 
 @dataclass(frozen=True)
@@ -166,6 +171,7 @@ class RunScores(SummaryScores):
     videos: dict[str, SummaryScores]
     curve: list[CurvePoint]
     confusion: list[tuple[str | None, str | None, int]]  # the cells of a `Confusion`
+    untracked: list[str]  # the videos whose tracks were not scored
 
 
 def score(
@@ -181,9 +187,9 @@ def score(
     """
     pairs = list(pairs)
     spelling, sheets = _choose_spellings(pairs, species or ()), {}
-    for done, (name, truth, run) in enumerate(pairs):
+    for done, (name, truth, run, linked) in enumerate(pairs):
         progress(done / len(pairs), f"Scoring {name}")
-        sheets[name] = make_score_sheet(compare_run(truth, run, spelling), species, tracking)
+        sheets[name] = make_score_sheet(compare_run(truth, run, spelling), species, tracking, linked)
     return total_scores(sheets)
 
 
@@ -200,6 +206,7 @@ def total_scores(sheets: Mapping[str, ScoreSheet]) -> RunScores:
         videos={name: _summarise_sheets([each]) for name, each in sheets.items()},
         curve=precision_recall_curve(pool_rankings([each.boxes for each in every])),
         confusion=[(true, given, count) for (true, given), count in confusion.items()],
+        untracked=[name for name, each in sheets.items() if each.stretches is None],
     )
 
 

@@ -13,11 +13,14 @@ from annotator.core.geometry.boxes import iou
 from annotator.core.learning import Example, LabelledCrop
 from annotator.core.learning.model import ModelFile, write_model_file
 from annotator.core.metrics.scores import Pair, score
+from annotator.core.stills import FootageKind, FrameSizes
+from annotator.core.stills.footage import StillsFootage
 from annotator.core.video import Footage
 from annotator.core.vision import pretrained
 from annotator.core.vision.detection import at_least
 from annotator.core.vision.detection.tracks import FrameSighting
 from tests.core.video.clips import make_clip
+from tests.learning.shoal import photograph
 from tests.prerequisites import skip_or_fail
 
 torch = pytest.importorskip("torch", reason="the ai extra is not installed")
@@ -230,3 +233,30 @@ def test_it_learns_and_detects_within_the_limits_of_apples_gpu(backbone, taught,
         learning.fit([taught], effort=0).detect(taught.footage, 2, 5)
     assert {"batch_norm", "cross_entropy", "masked_scatter"} <= called
     assert faults == set()
+
+
+def photographs(seeds, zoom=1):
+    pictures, fish = zip(*(photograph(seed, frame) for frame, seed in enumerate(seeds)), strict=True)
+    sizes = FrameSizes([np.multiply(picture.shape[1::-1], zoom) for picture in pictures])
+
+    def decode(frame, size):
+        return cv2.resize(pictures[frame], size or sizes.at(frame))
+
+    footage = StillsFootage(FootageKind.SET, len(pictures), sizes, 1, seeds, decode)
+    tracks = tuple(replace(track, boxes=track.boxes * zoom) for own in fish for track in own)
+    return Example("photographs", footage, Annotation(tracks, Coverage.whole(len(pictures))))
+
+
+def test_a_network_that_learned_from_a_set_searches_sets_and_ignores_motion(backbone, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "WINDOWS", ((6, 64),))
+    monkeypatch.setattr(training, "VIEWS", 8)
+    learning.save(learning.fit([photographs(range(20), zoom=3)], effort=0.1), tmp_path / "model")
+    model, unseen = learning.load(tmp_path / "model"), photographs(range(20, 26), zoom=3)
+    assert model.searches_sets and f1(model, unseen) > 0.8
+    assert {len(track) for track in model.detect(unseen.footage).annotation.tracks} == {1}
+    assert not model.arrays()["finder.motion.0.conv.weight"].any()
+
+
+def test_a_network_that_knows_only_video_refuses_a_set(model):
+    with pytest.raises(InputError, match="unrelated"):
+        model.detect(photographs(range(2)).footage)

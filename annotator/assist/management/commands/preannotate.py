@@ -7,6 +7,8 @@ from annotator.assist import detectors, selectors
 from annotator.assist.preannotation import preannotate, project_detector
 from annotator.common.commands import ShoalmarkCommand
 from annotator.core.errors import InputError
+from annotator.core.stills import FootageKind
+from annotator.core.vision.detection import NO_MOTION_IN_SETS
 from annotator.projects.services import get_or_create_project
 from annotator.videos.models import VideoState
 
@@ -28,12 +30,17 @@ class Command(ShoalmarkCommand):
         detector = given or project_detector(project)
         ready = project.videos.filter(state=VideoState.READY)
         chosen = ready if options["all_cameras"] else selectors.ready_videos(project)
-        finished = selectors.finished_runs(detector.key).values("video")
-        videos = list(chosen if options["again"] else chosen.exclude(pk__in=finished))
+        others = ready.count() - chosen.count()
+        sets = chosen.filter(kind=FootageKind.SET)
+        if not detector.searches_sets and (count := sets.count()):
+            self.stdout.write(f"Image sets left out: {count:,}. {NO_MOTION_IN_SETS}")
+            chosen = chosen.exclude(pk__in=sets)
+        finished = selectors.videos_covered_by(selectors.finished_runs(detector.key).filter(video__in=chosen))
+        videos = [video for video in chosen if options["again"] or video.pk not in finished]
         if count := chosen.count() - len(videos):
             self.stdout.write(f"Videos already analysed by this detector: {count:,}. --again redoes them.")
-        if count := ready.count() - chosen.count():
-            self.stdout.write(f"Videos of cameras that are not counted: {count:,}. --all-cameras adds them.")
+        if others:
+            self.stdout.write(f"Videos of cameras that are not counted: {others:,}. --all-cameras adds them.")
         failures = []
         for number, video in enumerate(videos, 1):
             try:

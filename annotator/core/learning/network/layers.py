@@ -14,11 +14,12 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from annotator.core.errors import InputError
+from annotator.core.learning.network.samples import NO_MOTION
 from annotator.core.vision import pretrained
 
 CELL = 8  # pixels between the places that the finder judges
 MEAN, DEVIATION = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)  # ImageNet's, in grey levels
-MOTION_MIDDLE, MOTION_SPREAD = (128, 128, 128, 0), 48
+MOTION_SPREAD = 48
 USUAL_REACH = 16  # pixels from a fish's middle to its box
 EMPTY_ODDS = -4.0  # where a cell's log odds start, as most hold no fish
 WIDTH = 64
@@ -110,9 +111,13 @@ class FishFinder(nn.Module):  # type: ignore[misc]
         nn.init.normal_(self.out.weight, std=0.01)
         self.out.bias.data = torch.tensor([EMPTY_ODDS, 0, 0, 0, 0])
 
+    def ignore_motion(self) -> None:
+        """For a finder that was never shown any, whose batch normalisation would hugely magnify it."""
+        nn.init.zeros_(self.motion[0].conv.weight)
+
     def forward(self, pictures: Tensor, motion: Tensor) -> tuple[Tensor, Tensor]:
         """Shapes (n, cells) and (n, cells, 4). The boxes are corners: left, top, right and bottom."""
-        moving = self.motion(_standardise(motion, MOTION_MIDDLE, (MOTION_SPREAD,)))
+        moving = self.motion(_standardise(motion, NO_MOTION, (MOTION_SPREAD,)))
         fine, coarse = self.backbone(pictures, moving)
         x = self.wide(coarse)
         for side in (self.coarse(coarse), self.fine(fine)):

@@ -18,11 +18,12 @@ from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import box_centres, iou_matrix
 from annotator.core.learning.model import NOT_A_MODEL, Arrays, Kind
 from annotator.core.learning.network import layers
-from annotator.core.learning.network.samples import close_view, motion_image
+from annotator.core.learning.network.samples import blank_motion, motion_image, read_close_views
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.video.reader import RGB, Footage
 from annotator.core.vision.detection import DetectorResult, detect
-from annotator.core.vision.detection.background import Foreground
+from annotator.core.vision.detection.background import Foreground, Image
+from annotator.core.vision.detection.single_pictures import detect_in_pictures
 from annotator.core.vision.detection.tracks import FrameSighting
 from annotator.core.vision.pretrained import to_doubles, to_tensor
 
@@ -31,6 +32,7 @@ MAX_CELLS = 1500  # the likeliest are kept, which bounds the work on a frame of 
 # A box is dropped if its IoU with a fish's best box reaches the first, and averaged in from the second.
 SAME_FISH, AGREEING = 0.4, 0.55
 EVEN_SCORE, ODDS_PER_SCORE = 0.48, 10  # the score that is a certainty of a half, and the slope there
+EVEN_SET_SCORE = 0.4  # the same in an image set, where a fish gets no second chance on the next frame
 MISSED_ODDS = -2.0  # on a step of a chain with no sighting
 BRIEF = 1.5  # log odds against a chain of one step, and a tenth of that against one of ten
 FADING = 0.7  # log odds under its best, at which a chain that is never likely is cut off
@@ -41,16 +43,27 @@ NO_OUTLINE = np.empty((0, 2), np.int32)
 
 
 def network_sightings(finder: layers.FishFinder, step: int, foreground: Foreground) -> list[FrameSighting]:
-    with torch.inference_mode(), layers.fast_autocast():
-        odds, corners = finder(to_tensor(foreground.frame[None]), to_tensor(motion_image(foreground)[None]))
-    size = foreground.strength.shape[::-1]
-    boxes, scores = merge_cell_boxes(to_doubles(corners[0]), expit(to_doubles(odds[0])), size)
     return [
         FrameSighting(
             step, box, NO_OUTLINE, _middle_colour(foreground, box), ODDS_PER_SCORE * (score - EVEN_SCORE)
         )
-        for box, score in zip(boxes, scores, strict=True)
+        for box, score in _find_boxes(finder, foreground.frame, motion_image(foreground))
     ]
+
+
+def picture_sightings(finder: layers.FishFinder, frame: int, picture: RGB) -> list[FrameSighting]:
+    """The sightings on a picture of an image set. They are never linked, so they need no colour."""
+    return [
+        FrameSighting(frame, box, NO_OUTLINE, np.zeros(3), ODDS_PER_SCORE * (score - EVEN_SET_SCORE))
+        for box, score in _find_boxes(finder, picture, blank_motion(picture))
+    ]
+
+
+def _find_boxes(finder: layers.FishFinder, picture: RGB, motion: Image) -> list[tuple[Floats, float]]:
+    with torch.inference_mode(), layers.fast_autocast():
+        odds, corners = finder(to_tensor(picture[None]), to_tensor(motion[None]))
+    found = merge_cell_boxes(to_doubles(corners[0]), expit(to_doubles(odds[0])), picture.shape[1::-1])
+    return list(zip(*found, strict=True))
 
 
 def merge_cell_boxes(
@@ -121,8 +134,8 @@ def track_probabilities(
     wanted = sorted((int(t.frames[row]), n, row) for n, t in enumerate(tracks) for row in _best_rows(t))
     views: list[RGB] = []
     rows: list[Floats] = []
-    for (_, number, row), (_, frame) in zip(wanted, footage.read(each[0] for each in wanted), strict=True):
-        views.append(close_view(frame, tracks[number].boxes[row]))
+    for view in read_close_views(footage, ((frame, tracks[n].boxes[row]) for frame, n, row in wanted)):
+        views.append(view)
         if len(views) == BATCH or len(rows) + len(views) == len(wanted):
             rows += list(view_probabilities(namer, views))
             views = []
@@ -159,15 +172,20 @@ class NetworkModel:
     kind: Kind = "network"
 
     def __init__(
-        self, species: tuple[str, ...], finder: layers.FishFinder, namer: layers.SpeciesNamer | None
+        self,
+        species: tuple[str, ...],
+        finder: layers.FishFinder,
+        namer: layers.SpeciesNamer | None,
+        searches_sets: bool = False,
     ) -> None:
         """The networks must already be fused. `namer` is None if there are no species."""
-        self.species = species
+        self.species, self.searches_sets = species, searches_sets
         self._networks = nn.ModuleDict({"finder": finder} | ({"namer": namer} if namer else {}))
 
     @classmethod
-    def restore(cls, species: tuple[str, ...], arrays: Arrays) -> Self:
-        model = cls(species, layers.FishFinder(), layers.SpeciesNamer(len(species)) if species else None)
+    def restore(cls, species: tuple[str, ...], arrays: Arrays, searches_sets: bool = False) -> Self:
+        namer = layers.SpeciesNamer(len(species)) if species else None
+        model = cls(species, layers.FishFinder(), namer, searches_sets)
         try:
             layers.fuse_batch_norms(model._networks).load_state_dict(
                 {n: torch.tensor(a) for n, a in arrays.items()}
@@ -183,15 +201,12 @@ class NetworkModel:
         self, footage: Footage, start: int = 0, stop: int | None = None, progress: Progress = no_progress
     ) -> DetectorResult:
         networks = layers.inference_copy(self._networks)
-        find_in_frame = partial(network_sightings, networks["finder"])
-        found = detect(
-            footage,
-            start,
-            stop,
-            sub_progress(progress, 0, FINDING),
-            find_in_frame=find_in_frame,
-            make_track=network_track,
-        )
+        finder, finding = networks["finder"], sub_progress(progress, 0, FINDING)
+        if self.searches_sets and not footage.kind.frames_are_linked:
+            found = detect_in_pictures(footage, start, stop, finding, partial(picture_sightings, finder))
+        else:
+            in_frame = partial(network_sightings, finder)
+            found = detect(footage, start, stop, finding, find_in_frame=in_frame, make_track=network_track)
         tracks = found.annotation.tracks
         if self.species:
             beliefs = track_probabilities(

@@ -4,8 +4,10 @@ For training, it draws as many of them as fit in memory, whatever the amount of 
 """
 
 from collections import defaultdict
-from collections.abc import Sequence, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import cv2
 import numpy as np
@@ -16,8 +18,9 @@ from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import box_centres
 from annotator.core.learning.model import Example, LabelledCrop
 from annotator.core.progress import Progress, sub_progress
-from annotator.core.video.reader import RGB
+from annotator.core.video.reader import RGB, Footage
 from annotator.core.vision.detection.background import Foreground, Image, read_foregrounds, working_size
+from annotator.core.vision.detection.single_pictures import read_working_pictures
 
 VIEW = 64  # pixels on a side
 VIEW_SPAN = 1.15  # times a box's longer side
@@ -39,12 +42,29 @@ def motion_image(foreground: Foreground) -> Image:
     return np.asarray(cv2.resize(both, (-(-width // 2), -(-height // 2)), interpolation=cv2.INTER_AREA))
 
 
+NO_MOTION = (128, 128, 128, 0)
+
+
+def blank_motion(picture: RGB) -> Image:
+    """The motion image of a picture with nothing to be compared with."""
+    height, width = picture.shape[:2]
+    return np.broadcast_to(np.array(NO_MOTION, np.uint8), (-(-height // 2), -(-width // 2), 4)).copy()
+
+
 def close_view(picture: RGB, box: Floats, side: int = VIEW) -> RGB:
     """A square picture centred on the box. A larger `side` adds margin, and the fish keeps its size."""
     span = max(2, round(box[2:].max() * VIEW_SPAN * side / VIEW))
     square = cv2.getRectSubPix(picture, (span, span), (box_centres(box) - 0.5).tolist())
     method = cv2.INTER_AREA if span > side else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(square, (side, side), interpolation=method))
+
+
+def read_close_views(footage: Footage, fish: Iterable[tuple[int, Floats]], side: int = VIEW) -> Iterator[RGB]:
+    """A close view of each (frame, box). They must be in the order of frames, and each frame is read once."""
+    with footage.reader() as read_frame:
+        for frame, on_frame in groupby(fish, itemgetter(0)):
+            picture = read_frame(frame)
+            yield from (close_view(picture, box, side) for _, box in on_frame)
 
 
 MAX_PIXELS = 3000 * 320 * 240  # of all the frames kept, at four bytes each
@@ -64,6 +84,7 @@ class TrainingScene:
     picture: RGB
     motion: Image
     boxes: Floats
+    is_from_set: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,19 +104,29 @@ def draw_scenes(
     if empty.all():
         raise InputError(NO_BOXES)
     weights = _split_by_source(limit_empty_weight(np.where(empty, EMPTY_WEIGHT, 1), empty), frames)
-    pixels = max(np.prod(working_size(example.footage.size)) for example in examples)
+    pixels = max(_working_pixels(each.footage, own) for each, own in zip(examples, frames, strict=True))
     drawn = _draw_rows(weights, min(most, int(MAX_PIXELS // pixels)), rng)
     found, total = [], sum(map(len, drawn))
     for example, boxes, numbers, rows in zip(examples, marked, frames, drawn, strict=True):
-        scale = np.tile(np.divide(working_size(example.footage.size), example.footage.size), 2)
-        for number, seen in read_foregrounds(example.footage, numbers[rows].tolist()):
-            found.append(
-                TrainingScene(
-                    seen.frame, motion_image(seen), np.reshape(boxes.get(number, []), (-1, 4)) * scale
-                )
-            )
+        footage = example.footage
+        for number, picture, motion in _read_with_motion(footage, numbers[rows].tolist()):
+            scale = np.tile(np.divide(picture.shape[1::-1], footage.sizes.at(number)), 2)
+            own = np.reshape(boxes.get(number, []), (-1, 4)) * scale
+            found.append(TrainingScene(picture, motion, own, not footage.kind.frames_are_linked))
             progress(len(found) / total)
     return found
+
+
+def _read_with_motion(footage: Footage, frames: list[int]) -> Iterator[tuple[int, RGB, Image]]:
+    if footage.kind.frames_are_linked:
+        return ((n, seen.frame, motion_image(seen)) for n, seen in read_foregrounds(footage, frames))
+    return ((n, picture, blank_motion(picture)) for n, picture in read_working_pictures(footage, frames))
+
+
+def _working_pixels(footage: Footage, frames: Ints) -> float:
+    """The mean number of pixels in these frames at the working size."""
+    sizes, counts = np.unique(footage.sizes.of(frames), axis=0, return_counts=True)
+    return float(counts @ [np.prod(working_size(tuple(size))) for size in sizes]) / max(len(frames), 1)
 
 
 def draw_patches(
@@ -117,8 +148,8 @@ def draw_patches(
     for place, (example, fish, rows) in enumerate(zip(examples, named, drawn, strict=False)):
         step = sub_progress(progress, place / len(examples), (place + 1) / len(examples))
         views.append([])
-        for row, (_, frame) in zip(rows, example.footage.read(fish[row][0] for row in rows), strict=True):
-            views[-1].append(close_view(frame, fish[row][1], PATCH))
+        for view in read_close_views(example.footage, [fish[row][:2] for row in rows], PATCH):
+            views[-1].append(view)
             step(len(views[-1]) / len(rows))
     views.append([_crop_view(crops[row].picture) for row in drawn[-1]])
     kept = [[names[row] for row in rows] for names, rows in zip(taxa, drawn, strict=True)]
@@ -157,7 +188,8 @@ def _named_fish(example: Example) -> list[tuple[int, Floats, str]]:
         low, sides = track.boxes[:, :2], track.boxes[:, 2:]
         middles = low + sides / 2
         usable = example.annotation.coverage.contains(track.frames) & (track.frames < len(example.footage))
-        usable &= ((sides > 0) & (middles >= 0) & (middles < example.footage.size)).all(axis=1)
+        sizes = example.footage.sizes.of(np.where(usable, track.frames, 0))
+        usable &= ((sides > 0) & (middles >= 0) & (middles < sizes)).all(axis=1)
         if taxon := track.taxon:
             found += [(int(track.frames[row]), track.boxes[row], taxon) for row in np.flatnonzero(usable)]
     return sorted(found, key=lambda each: each[0])

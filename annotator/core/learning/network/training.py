@@ -18,9 +18,10 @@ from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import box_centres
 from annotator.core.learning.model import Example, LabelledCrop
 from annotator.core.learning.network import layers, samples
-from annotator.core.learning.network.layers import CELL, MOTION_MIDDLE, FishFinder, SpeciesNamer
+from annotator.core.learning.network.layers import CELL, FishFinder, SpeciesNamer
 from annotator.core.learning.network.model import NetworkModel
 from annotator.core.learning.network.samples import (
+    NO_MOTION,
     PATCH,
     VIEW,
     TrainingPatch,
@@ -69,6 +70,7 @@ def fit_network(
     scenes = samples.draw_scenes(examples, max(SCENES_PER_STEP * steps, LEAST_SCENES), rng, reading)
     finding = sub_progress(progress, 0.03, 0.8, "Learning to find fish")
     finder = fit_finder(scenes, steps, backbone, rng, finding)
+    searches_sets = any(scene.is_from_set and len(scene.boxes) for scene in scenes)
     del scenes
 
     steps = _step_count(NAMING_STEPS, boxes + len(crops), effort)
@@ -78,7 +80,7 @@ def fit_network(
     naming = sub_progress(progress, 0.82, 1, "Learning to name fish")
     namer = fit_namer(patches, species, steps, backbone, rng, naming) if species else None
     progress(1)
-    return NetworkModel(species, finder, namer)
+    return NetworkModel(species, finder, namer, searches_sets)
 
 
 def _step_count(most: int, boxes: int, effort: float) -> int:
@@ -103,6 +105,8 @@ def fit_finder(
         return _finding_loss(odds, boxes, wanted[..., :4], wanted[..., 4])
 
     _run_optimiser(finder, backbone, loss, steps, progress)
+    if all(scene.is_from_set for scene in scenes):
+        finder.ignore_motion()
     return finder
 
 
@@ -206,7 +210,7 @@ def random_window(scene: TrainingScene, side: int, rng: np.random.Generator) -> 
     visible = (high - low).prod(axis=1) > MIN_VISIBLE * np.abs(ends[1] - ends[0]).prod(axis=1)
     motion = _warp(scene.motion, np.diag(scale), shift / 2, side // 2)
     gain = rng.uniform(0.75, 1.15)
-    softened = np.array(MOTION_MIDDLE) * (1 - gain) + np.arange(256)[:, None] * gain
+    softened = np.array(NO_MOTION) * (1 - gain) + np.arange(256)[:, None] * gain
     picture = _recolour(_warp(scene.picture, np.diag(scale), shift, side), 0.2, rng)
     return TrainingScene(picture, _apply_table(motion, softened), np.hstack([low, high - low])[visible])
 

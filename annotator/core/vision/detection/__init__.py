@@ -4,6 +4,6 @@ See docs/understand/detector.md.
 """
 
 from annotator.core.vision.detection.certainty import DEFAULT_CERTAINTY, at_least
-from annotator.core.vision.detection.detector import DetectorResult, detect, stitch
+from annotator.core.vision.detection.detector import NO_MOTION_IN_SETS, DetectorResult, detect, stitch
 
-__all__ = ["DEFAULT_CERTAINTY", "DetectorResult", "at_least", "detect", "stitch"]
+__all__ = ["DEFAULT_CERTAINTY", "NO_MOTION_IN_SETS", "DetectorResult", "at_least", "detect", "stitch"]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.core.annotation import Bools, Floats
-from annotator.core.video.reader import RGB, Footage, FrameReader
+from annotator.core.video.reader import RGB, Footage
 
 Grey = NDArray[np.uint8]
 
@@ -167,7 +167,7 @@ class Backgrounds:
     """
 
     def __init__(self, footage: Footage, read_sample: Callable[[int], RGB]) -> None:
-        step = max(1, min(round(footage.index.rate * WINDOW_SECONDS), len(footage)) // SAMPLES)
+        step = max(1, min(round(footage.rate * WINDOW_SECONDS), len(footage)) // SAMPLES)
         self._grid = range(0, len(footage), step)
         self._read_sample = read_sample
         self._samples: dict[int, RGB] = {}
@@ -201,8 +201,8 @@ def read_foregrounds(footage: Footage, frames: Iterable[int]) -> Iterator[tuple[
     A frame's result does not depend on which other frames are asked for. Rising order is much the fastest.
     """
     size = working_size(footage.size)
-    with FrameReader(footage.path, footage.index, size) as ahead:
-        backgrounds = Backgrounds(footage, ahead.frame)
+    with footage.reader(size) as read_ahead:
+        backgrounds = Backgrounds(footage, read_ahead)
         for number, frame in footage.read(frames, size):
             yield number, backgrounds.compare(number, frame)
 

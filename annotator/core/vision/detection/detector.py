@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotator.core.annotation import Annotation, Coverage, Floats, Origin, Track, clip_tracks
+from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import match_one_to_one
 from annotator.core.progress import Progress, no_progress
-from annotator.core.video.index import FrameFlag
 from annotator.core.video.reader import Footage
 from annotator.core.vision.detection.background import CameraWatch, Foreground, read_foregrounds, working_size
 from annotator.core.vision.detection.tracks import (
@@ -23,6 +23,8 @@ from annotator.core.vision.detection.tracks import (
     chain_sightings,
     chain_to_track,
     find_sightings,
+    sighting_to_track,
+    split_at_gaps,
 )
 
 CAMERA_WARNING = (
@@ -31,6 +33,10 @@ CAMERA_WARNING = (
 )
 SPOILT_WARNING = (
     "The picture is damaged, blocked or quite changed on frames {}. The detector skipped such pictures."
+)
+NO_MOTION_IN_SETS = (
+    "The pictures of an image set are unrelated, so no fish can be found in them by its motion. "
+    "Label some, train a neural network on them, and find fish with that."
 )
 MAX_RANGES = 10
 MIN_BREAK = 25  # frames; ranges nearer than this read better as one
@@ -63,6 +69,7 @@ def merge_warnings(warnings: Sequence[str]) -> list[str]:
 
 
 USUAL_RATE = 25  # faster footage is looked at about this often, and the frames between are filled in
+TIME_LAPSE_RATE = 1  # frames a second, at which a fish may well be on only one
 CONTEXT = 30  # pictures looked at either side of a stretch, so that fish at its ends are judged fairly
 
 
@@ -88,7 +95,8 @@ class StretchSearch:
         find_in_frame: FindInFrame = find_sightings,
         make_track: MakeTrack = chain_to_track,
     ) -> None:
-        stride = max(1, round(footage.index.rate / USUAL_RATE))
+        stride = max(1, round(footage.rate / USUAL_RATE))
+        self._is_time_lapse = footage.rate <= TIME_LAPSE_RATE
         self.looked = range(
             max(0, start // stride - CONTEXT) * stride, min(stop + CONTEXT * stride, len(footage)), stride
         )
@@ -108,10 +116,10 @@ class StretchSearch:
 
     def result(self, steps: Iterable[Step]) -> DetectorResult:
         """Link all the steps into tracks. They may be made as they are asked for."""
-        found = (
-            self._make_track(chain, self.looked.step, working_size(self._size), self._size)
-            for chain in chain_sightings(steps)
-        )
+        chains = chain_sightings(steps)
+        if self._is_time_lapse:  # a fish that is missing from a picture has left, so no gap is filled
+            chains = (run for chain in chains for run in split_at_gaps(chain))
+        found = map(self._chain_to_track, chains)
         coverage = self._coverage
         inside = clip_tracks(filter(None, found), coverage)
         tracks = tuple(sorted(inside, key=lambda track: track.frames[0]))
@@ -119,6 +127,11 @@ class StretchSearch:
         warnings = format_warning(CAMERA_WARNING, moving.ranges)
         warnings += format_warning(SPOILT_WARNING, ((Coverage.of(self._spoilt) & coverage) - moving).ranges)
         return DetectorResult(Annotation(tracks, coverage), warnings)
+
+    def _chain_to_track(self, chain: list[FrameSighting]) -> Track | None:
+        if self._is_time_lapse and len(chain) == 1:
+            return sighting_to_track(chain[0], self._size)
+        return self._make_track(chain, self.looked.step, working_size(self._size), self._size)
 
 
 def detect(
@@ -135,11 +148,13 @@ def detect(
     A learned model passes its own `find_in_frame`, which gives a frame's sightings, and its own `make_track`,
     which turns a chain of sightings into a track.
     """
+    if not footage.kind.frames_are_linked:
+        raise InputError(NO_MOTION_IN_SETS)
     start, stop = max(start, 0), len(footage) if stop is None else min(stop, len(footage))
     if start >= stop:
         return DetectorResult(Annotation(), [])
     search = StretchSearch(footage, start, stop, find_in_frame, make_track)
-    damaged = set(footage.index.flagged(FrameFlag.DAMAGED).tolist())
+    damaged = footage.damaged
 
     def steps() -> Iterator[Step]:
         for done, (number, foreground) in enumerate(read_foregrounds(footage, search.looked)):
@@ -151,12 +166,16 @@ def detect(
     return found
 
 
-def stitch(parts: Sequence[DetectorResult]) -> DetectorResult:
-    """Join the results for stretches of one video. They may come in any order, but must not overlap."""
+def stitch(parts: Sequence[DetectorResult], *, linked: bool = True) -> DetectorResult:
+    """Join the results for stretches of one video. They may come in any order, but must not overlap.
+
+    Unless its frames are `linked`, no track is joined to another.
+    """
     annotations = [part.annotation for part in parts]
     coverage = Coverage.of(each for annotation in annotations for each in annotation.coverage.ranges)
     warnings = merge_warnings([each for part in parts for each in part.warnings])
-    return DetectorResult(Annotation(stitch_tracks(annotations), coverage), warnings)
+    tracks = stitch_tracks(annotations) if linked else tuple(t for each in annotations for t in each.tracks)
+    return DetectorResult(Annotation(tracks, coverage), warnings)
 
 
 def stitch_tracks(parts: Sequence[Annotation]) -> tuple[Track, ...]:

@@ -12,8 +12,7 @@ from av.video import VideoFrame
 
 from annotator.core.progress import Progress
 from annotator.core.video.colour import Colour, ColourConverter
-from annotator.core.video.index import FrameFlag
-from annotator.core.video.reader import RGB, Footage, FrameReader
+from annotator.core.video.reader import RGB, Footage, FrameReader, VideoFootage
 from annotator.core.vision.detection.background import Backgrounds, working_size
 from annotator.core.vision.detection.detector import DetectorResult, Step, StretchSearch
 
@@ -71,10 +70,10 @@ class StreamingDetector:
 
 
 def detect_stretches(
-    footage: Footage, stretches: Sequence[tuple[int, int]], progress: Progress
+    footage: VideoFootage, stretches: Sequence[tuple[int, int]], progress: Progress
 ) -> Iterator[DetectorResult]:
     """The result for each stretch in turn, from one decode of the footage around them."""
-    damaged = set(footage.index.flagged(FrameFlag.DAMAGED).tolist())
+    damaged = footage.damaged
     with FrameReader(footage.path, footage.index) as reader:
         detector = StreamingDetector(footage, reader.picture.colour, stretches)
         for done, number in enumerate(detector.wanted):

@@ -6,6 +6,7 @@ heading, its size and its colour. Each chain is then trimmed and smoothed, and i
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ from annotator.core.annotation import Contour, Floats, Ints, Origin, Track
 from annotator.core.geometry import contours
 from annotator.core.geometry.boxes import box_centres
 from annotator.core.linker import OpenChain, link_by_forecast
-from annotator.core.vision.detection.background import Foreground
+from annotator.core.vision.detection.background import Foreground, working_size
 from annotator.core.vision.detection.blobs import BlobOutline, describe_blobs, find_blobs
 from annotator.core.vision.detection.certainty import blob_odds, track_odds
 
@@ -181,6 +182,20 @@ def chain_to_track(
     own = np.interp(frames, seen, [each.odds for each in chain]) - (frames - seen[latest] >= stride)
     certainty = expit(odds + (own - own.mean()) / 4)
     return Track.of(frames, boxes, fitted, origins=Origin.MACHINE, certainty=certainty)
+
+
+def sighting_to_track(sighting: FrameSighting, size: tuple[int, int]) -> Track | None:
+    """A track of one object, on the frame that is the sighting's step, or None if it is unlikely."""
+    if (certainty := expit(sighting.odds)) < MIN_CERTAINTY:
+        return None
+    box = sighting.box * np.tile(np.divide(size, working_size(size)), 2)
+    ring = contours.fit_to_box(_simplify_outline(sighting.outline), box) if len(sighting.outline) else None
+    return Track.of([sighting.step], box, [ring], origins=Origin.MACHINE, certainty=certainty)
+
+
+def split_at_gaps(chain: list[FrameSighting]) -> Iterator[list[FrameSighting]]:
+    for _, run in groupby(enumerate(chain), lambda each: each[1].step - each[0]):
+        yield [sighting for _, sighting in run]
 
 
 def _simplify_outline(outline: BlobOutline) -> Contour:

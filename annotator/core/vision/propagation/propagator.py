@@ -85,7 +85,7 @@ class FrameSource:
         """
         first, stop = stretch * STRETCH, min((stretch + 1) * STRETCH, len(self._footage))
         middle = (first + stop) // 2
-        keyframes = self._footage.index.keyframes
+        keyframes = self._footage.keyframes
         near = keyframes[np.argsort(np.abs(keyframes - middle), kind="stable")]
         near = near[np.abs(near - middle) <= REACH]
         pool = np.sort(near[: max(SAMPLES, np.count_nonzero(np.abs(near - middle) <= STRETCH / 2))])
