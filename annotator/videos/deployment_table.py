@@ -31,7 +31,7 @@ from annotator.projects.table_import import (
 )
 from annotator.videos.models import Deployment, Period
 from annotator.videos.periods import save_many_periods, validate_period
-from annotator.videos.selectors import periods_by_deployment
+from annotator.videos.selectors import file_name_key, periods_by_deployment
 
 _PLACE_AND_DATE = {
     "site": "Site",
@@ -75,7 +75,7 @@ class DeploymentImportPlan(TableImportPlan[Deployment]):
     def __init__(self, project: Project, listing: SheetListing) -> None:
         self._project = project
         self._by_name = {deployment.name: deployment for deployment in project.deployments.all()}
-        self._by_folded_name = {name.casefold(): each for name, each in self._by_name.items()}
+        self._by_folded_name = {file_name_key(name): each for name, each in self._by_name.items()}
         stored = periods_by_deployment(project)
         self._periods = defaultdict(list, {name: stored[each.pk] for name, each in self._by_name.items()})
         self._periods_to_save: list[Period] = []
@@ -94,7 +94,11 @@ class DeploymentImportPlan(TableImportPlan[Deployment]):
         save_many_periods(self._periods_to_save)
 
     def _deployment_for(self, entry: SheetEntry) -> Deployment:
-        if found := self._by_name.get(entry.name) or self._by_folded_name.get(entry.name.casefold()):
+        if found := self._by_name.get(entry.name):
+            return found
+        key = file_name_key(entry.name)
+        # A data frame writes the OpCode 10 as 10.0.
+        if found := self._by_folded_name.get(key) or self._by_folded_name.get(key.removesuffix(".0")):
             return found
         return self._by_name.setdefault(entry.name, Deployment(project=self._project, name=entry.name))
 
@@ -223,7 +227,10 @@ DEPLOYMENT_TABLE = TableKind(
         ("Site, Camera", "Any text."),
         ("Latitude, Longitude", "Such as -33.865, 33.865 S or 33° 51.9' S."),
         ("Depth", "In metres."),
-        ("Date, Time", "Local time, in one column or two. A zone after it, such as +08:00, is kept."),
+        (
+            "Date, Time",
+            "Or Year, Month and Day. Local time; a zone after it, such as +08:00, is kept.",
+        ),
         ("Time zone", "Such as Australia/Perth or +08:00."),
         ("Period start, Period end", "The analysed period as h:mm:ss, or with (s) or (min) in the header."),
         ("Period name", "For several periods in one deployment, give each a row."),

@@ -1,6 +1,6 @@
 import pytest
 
-from annotator.projects.taxa import get_or_create_taxon
+from annotator.projects.taxa import get_or_create_taxa, get_or_create_taxon
 from tests.spreadsheets import confirm, preview
 
 
@@ -69,3 +69,11 @@ def test_the_download_imports_back(client, url, project):
     project.taxa.all().delete()
     confirm(client, url, preview(client, url, content))
     assert list(project.taxa.values_list(*columns)) == before
+
+
+def test_many_names_are_added_in_a_few_queries(project, django_assert_max_num_queries):
+    names = ["zebrasoma  SCOPAS", "Coris sp1", "coris SP1", *(f"Gobius sp{n}" for n in range(100))]
+    with django_assert_max_num_queries(8):
+        taxa = get_or_create_taxa(project, names)
+    assert [taxa[name].name for name in names[:3]] == ["Zebrasoma scopas", "Coris sp1", "Coris sp1"]
+    assert (project.taxa.count(), taxa["Gobius sp9"].pk) == (116, project.taxa.get(name="Gobius sp9").pk)

@@ -35,6 +35,13 @@ def periods(project):
     return list(rows.values_list("deployment__name", "name", "number", "start", "end"))
 
 
+def test_a_name_is_the_same_however_a_program_spelt_it(client, url, project):
+    for name in ("10", "Re\u0301cif"):
+        project.deployments.create(name=name)
+    import_text(client, url, "OpCode,Depth\n10.0,4\nRÉCIF,5")
+    assert sorted(project.deployments.values_list("depth", flat=True)) == [4, 5]
+
+
 def test_a_table_updates_and_adds_deployments(client, url, project):
     known = project.deployments.create(name="A1", site="Cape", depth=3, started_at=START)
     content = "OpCode,Site,Depth,Date\na1,,12.5,03/04/2024\nB2,Bay,,05/04/2024"

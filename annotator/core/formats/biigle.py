@@ -14,7 +14,7 @@ import numpy as np
 
 from annotator.core.annotation import MAX_COORDINATE, Marking
 from annotator.core.errors import InputError
-from annotator.core.formats.csvfile import header_with, open_table, starts_table
+from annotator.core.formats.csvfile import header_with, normalise_heading, open_table, starts_table
 from annotator.core.formats.interface import FileFormat, SourceFile, TargetVideo, VideoReading
 from annotator.core.formats.jsonfile import check_storable, decode_json_cell
 from annotator.core.formats.notes import Notes
@@ -119,7 +119,7 @@ def _start_reading(video: str, author: str, attributes: str) -> VideoReading:
 def _parse_keyframes(
     shape: str, points: str, times: str, notes: Notes, where: str
 ) -> list[tuple[float, FileKeyframe] | None] | None:
-    kind = shape.lower()
+    kind = normalise_heading(shape).rstrip(".")
     if kind not in NUMBERS_PER_SHAPE:
         notes.add(f"{SKIPPED_SHAPES.get(kind, 'Shapes of other kinds')} were skipped", 1, "annotation", where)
         return None

@@ -21,6 +21,12 @@ EMPTY_CELLS = ("", "NA")  # R writes NA for an empty cell
 NUMERIC_CELL = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d+)?", re.IGNORECASE)
 
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+# Thousands set apart by spaces or apostrophes, or by a comma or point that cannot be the decimal mark.
+_IN_THOUSANDS = re.compile(
+    r"[-+]?[1-9]\d{0,2}(?:([\s'’]|[.,](?=\d{3}[.,]))\d{3})(?:\1\d{3})*(?:(?!\1)[.,]\d+)?"
+)
+FULL_WIDTH_MARKS = str.maketrans("\uff0b\uff0c\uff0d\uff0e", "+,-.")  # Python reads the digits as they are
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 _MARKDOWN_FENCE = re.compile(r"(`{3,}|~{3,})\w*")  # around a table that was copied from a page or a chat
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
@@ -154,6 +160,7 @@ class TableReader:
         except ValueError:
             values = [math.nan]
         if not math.isfinite(sum(values)):
+            cells = list(map(_plain_digits, cells))
             values = list(map(self._parse_number, cells, names))
         self._saw_decimal_point = self._saw_decimal_point or "." in "".join(cells)
         if self._saw_decimal_point and (self._saw_decimal_comma or self._ambiguous_cell):
@@ -179,6 +186,18 @@ class TableReader:
         elif "," in cell:
             self._saw_decimal_comma = True
         return value
+
+
+def _plain_digits(cell: str) -> str:
+    """A number without full-width marks, and without any thousands separator that is sure to be one."""
+    cell = cell.translate(FULL_WIDTH_MARKS)
+    grouped = _IN_THOUSANDS.fullmatch(cell)
+    return cell.replace(grouped[1], "") if grouped else cell
+
+
+def says_total(cell: str) -> bool:
+    """Whether the cell heads the row of sums that people put under a table."""
+    return bool(_TOTAL.fullmatch(cell))
 
 
 def open_table(source: SourceFile, start: FirstRowTest, expected: str) -> AbstractContextManager[TableReader]:

@@ -14,7 +14,14 @@ from typing import NamedTuple
 from annotator.core.annotation import MAX_COUNT, Coverage, Marking
 from annotator.core.clock import FrameClock
 from annotator.core.errors import InputError
-from annotator.core.formats.csvfile import EMPTY_CELLS, TableReader, header_with, open_table, starts_table
+from annotator.core.formats.csvfile import (
+    EMPTY_CELLS,
+    TableReader,
+    header_with,
+    open_table,
+    says_total,
+    starts_table,
+)
 from annotator.core.formats.interface import (
     MAX_RATE,
     MIN_RATE,
@@ -118,6 +125,11 @@ def minutes_to_seconds(minutes: float) -> float:
     return 60 * minutes
 
 
+def _movie_rows(table: TableReader, *columns: str) -> Iterator[list[str]]:
+    """These columns, which start with an OpCode and a movie's file, of every row but one of totals."""
+    return (cells for cells in table.records(*columns) if cells[1] or not says_total(cells[0]))
+
+
 def _find_companion(points: SourceFile, kind: str) -> SourceFile | None:
     """The Points file's own Period or MovieSeq file, if it is there.
 
@@ -137,7 +149,7 @@ def read_movies(points: SourceFile) -> dict[str, DeploymentMovies]:
     with open_table(
         source, header_with(*_MOVIE_COLUMNS), f"a header with {', '.join(_MOVIE_COLUMNS)}"
     ) as table:
-        for opcode, filename, *cells in table.records(*_MOVIE_COLUMNS):
+        for opcode, filename, *cells in _movie_rows(table, *_MOVIE_COLUMNS):
             camera, sequence, offset, frames, rate = table.numbers(cells, _MOVIE_COLUMNS[2:])
             if not MIN_RATE <= rate <= MAX_RATE:
                 raise InputError(f"Rate must be from {MIN_RATE} to {MAX_RATE:,}, not {rate:g}")
@@ -170,7 +182,7 @@ def read_periods(points: SourceFile) -> dict[str, list[FilePeriod]]:
             return MovieMoment(movie_name(filename), check_frame(frame), minutes_to_seconds(minutes))
 
         optional = list(filter(table.has, ("Period", "HasEnd")))
-        for opcode, first, last, *cells in table.records(*_PERIOD_COLUMNS, *optional):
+        for opcode, first, last, *cells in _movie_rows(table, *_PERIOD_COLUMNS, *optional):
             extra = dict(zip(optional, cells[4:], strict=True))
             has_end = last not in EMPTY_CELLS and extra.get("HasEnd") not in ("0", "0.0")
             start = moment(first, cells[:2], _PERIOD_COLUMNS[3:5])
@@ -209,7 +221,7 @@ def read_eventmeasure(source: SourceFile, notes: Notes) -> list[VideoReading]:
     with open_table(source, _HAS_HEADER, f"a header with {', '.join(REQUIRED_COLUMNS)}") as table:
         columns = [*REQUIRED_COLUMNS, *filter(table.has, ("Period", "PeriodTime", *ATTRIBUTE_COLUMNS))]
         named: set[tuple[str, str]] = set()
-        for cells in table.records(*columns):
+        for cells in _movie_rows(table, *columns):
             row = {
                 name: "" if cell in EMPTY_CELLS else cell for name, cell in zip(columns, cells, strict=True)
             }

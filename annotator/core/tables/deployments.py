@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from annotator.core.errors import InputError
+from annotator.core.formats.csvfile import FULL_WIDTH_MARKS
 from annotator.core.formats.interface import SourceFile
 from annotator.core.survey.dates import parse_time_zone, zone_info
 from annotator.core.tables.spreadsheet import (
@@ -232,7 +233,7 @@ def parse_degrees(text: str, axis: str) -> float:
         example = f"-33.865, 33.865 {letters[1]} or 33° 51.9' {letters[1]}"
         return InputError(f"the {axis} is '{text[:40]}', {cause}; write it like {example}")
 
-    plain = re.sub("[−–]", "-", text.upper().replace(",", "."))
+    plain = re.sub("[−–]", "-", text.translate(FULL_WIDTH_MARKS).upper().replace(",", "."))
     if not (angle := _ANGLE.fullmatch(_ANGLE_MARKS.sub(" ", plain).strip())):
         raise refusal("which is not an angle")
     before, sign, *given, after = angle.groups("")

@@ -5,6 +5,7 @@ from typing import Any
 
 from annotator.core.errors import InputError
 from annotator.core.formats.interface import SourceFile
+from annotator.core.species_names import name_key
 from annotator.core.tables.spreadsheet import SheetColumns, SheetEntry, SheetListing, one_line, open_sheet
 
 COLUMNS = SheetColumns(
@@ -22,7 +23,10 @@ COLUMNS = SheetColumns(
     keys={"name", "species", "genus"},
     expected="a header with a column called Scientific name, or Genus and Species",
 )
-_RANKS = {"species": "species", "subspecies": "species", "genus": "genus", "family": "family"}
+_RANKS = {
+    **dict.fromkeys(("species", "sp", "subspecies", "subsp", "ssp"), "species"),
+    **{"genus": "genus", "gen": "genus", "family": "family", "fam": "family"},
+}
 _APHIA_ID = re.compile(r"(?:urn:lsid:marinespecies\.org:taxname:)?(\d{1,9})(?:[.,]0)?", re.IGNORECASE)
 
 
@@ -46,7 +50,7 @@ def _parse_row(line: int, cells: dict[str, str]) -> SheetEntry:
     values: dict[str, Any] = {
         each: text[each] for each in ("common_name", "genus", "family", "fishbase_url") if each in text
     }
-    if rank := text.get("rank", "").casefold():
+    if rank := name_key(text.get("rank", "")).rstrip("."):
         if rank not in _RANKS:
             return SheetEntry(line, name, skip=f"Its rank, {rank}, is not species, genus or family.")
         values["rank"] = _RANKS[rank]

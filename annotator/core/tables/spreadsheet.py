@@ -23,6 +23,7 @@ from annotator.core.formats.csvfile import (
     TableReader,
     normalise_heading,
     open_table_at,
+    says_total,
     split_cells,
     unescape_formula,
 )
@@ -92,7 +93,7 @@ MAX_CELL = 2000
 MAX_HEADER = 200
 _SEPARATORS = ",;\t|"  # not the space, or the title "Species list" would be a header
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "-", "–", "?"}
-_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+_FORMULA_ERRORS = {"#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#SPILL!"}
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -203,11 +204,13 @@ class SheetReader:
                 raise InputError(f"a cell is longer than {MAX_CELL:,} characters")
             if any("\0" in cell for cell in (*cells, *others.values())):
                 raise InputError("a cell holds a null character")
+            if failed := _FORMULA_ERRORS.intersection(cells):
+                raise InputError(f"a cell holds {min(failed)}, from a formula that failed; mend or empty it")
             fields = zip(
                 self.headers, (unescape_formula(cell).replace("\xa0", " ") for cell in cells), strict=True
             )
             filled = {name: cell for name, cell in fields if cell and cell.casefold() not in _MISSING}
-            if any(_TOTAL.fullmatch(cell) for cell in filled.values()):
+            if any(map(says_total, filled.values())):
                 entries.append(SheetEntry(self.table.line, "", skip="It is a row of totals."))
             else:
                 entries.append(replace(entry_of(self.table.line, filled), others=others))

@@ -30,6 +30,13 @@ def test_companions_give_the_files_their_places_and_the_period(tmp_path):
     assert warnings == "Points with no Number were skipped (1 point, line 7)."
 
 
+def test_a_row_of_totals_is_no_point(tmp_path):
+    files = write_bay(tmp_path)
+    for path in files:
+        path.write_text(path.read_text().rstrip("\n") + "\nTotal\n")
+    assert sum(len(reading.rows) for reading in read(*files)[0].values()) == 6
+
+
 def test_points_alone_give_the_rate_the_offsets_and_the_start(tmp_path):
     readings, warnings = read(write_bay(tmp_path)[0])
     second = readings["1/L2"]

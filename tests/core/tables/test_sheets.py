@@ -126,6 +126,11 @@ def test_the_date_comes_from_the_columns_that_hold_it(file, header, cells, start
     assert kept is None or listing.kept == kept.split()
 
 
+@pytest.mark.parametrize("cell", ["1 250,5", "1\u202f250,5", "1'250.5", "1,250.5", "1.250,5", "１２５０．５"])
+def test_a_number_that_can_mean_only_one_thing_is_read(file, cell):
+    assert read_deployments(file(f"name;depth\na;{cell}")).entries[0].values == {"depth": 1250.5}
+
+
 def test_a_markdown_fence_is_no_row(file):
     assert [entry.name for entry in read_deployments(file("```csv\nname,site\na,b\n```\n")).entries] == ["a"]
 
@@ -166,6 +171,9 @@ REFUSED = [
     ("name;date;time\na;2024-03-04;08:30-09:30", "could end in a time zone or be a start and an end"),
     ("name;time zone\na;Perth time", "line 2: “Perth time” is not a time zone"),
     ("name;time\na;08:00", "has no date"),
+    ("name;site\na;#REF!", "line 2: a cell holds #REF!, from a formula that failed"),
+    ("name;depth\na;1,250,5", "which is not a number"),
+    ("name;depth\na;12 50", "which is not a number"),
     ("name;year;month;day\na;21;3;4", "line 2: the year is '21'"),
     ("name;year;month;day\na;2021;2;30", "line 2: the date is '2021-2-30'"),
     ("name;depth\na;1,250\nb;3", "line 2: '1,250' could be 1.250 or 1250"),
@@ -215,6 +223,11 @@ def test_names_above_the_species(file):
     ]
     entries = read_species(file("\n".join(["Family,Genus,Species", *rows, "Total,,4"]))).entries
     assert [entry.name for entry in entries] == ["Boops boops", "Coris", "Labridae spp", "Labridae", ""]
+
+
+@pytest.mark.parametrize("rank", ["Species.", "sp.", "ｓｐｅｃｉｅｓ", "Sub-species"])
+def test_a_rank_however_it_is_typed(file, rank):
+    assert read_species(file(f"taxon,rank\nA b,{rank}")).entries[0].values == {"rank": "species"}
 
 
 def test_synonyms_and_lsids(file):
