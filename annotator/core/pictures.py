@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from annotator.core.errors import InputError
+from annotator.core.stills.picture_file import PILLOW_FAULTS, to_rgb
 from annotator.core.video.reader import RGB
 
 PICTURE_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
@@ -16,7 +17,6 @@ PICTURE_SUFFIXES = frozenset(
 )
 MAX_PIXELS = 50_000_000
 LONGEST_SIDE = 512  # pixels, of a picture as it is stored
-BACKDROP = (128, 128, 128, 255)  # a grey on which both a white fish and a black one show
 
 
 def read_picture(file: Path | IO[bytes], longest: int = LONGEST_SIDE) -> RGB:
@@ -31,22 +31,13 @@ def read_picture(file: Path | IO[bytes], longest: int = LONGEST_SIDE) -> RGB:
             if image.width * image.height > MAX_PIXELS:
                 raise too_large
             ImageOps.exif_transpose(image, in_place=True)
-            return _to_small_rgb(image, longest)
+            rgb = to_rgb(image, stretch=True)
+            rgb.thumbnail((longest, longest))
+            return np.asarray(rgb)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
         raise too_large from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except PILLOW_FAULTS as error:
         cause = getattr(error, "strerror", None) or "it is damaged, or is not an image"
         raise InputError(cause) from error
-
-
-def _to_small_rgb(image: Image.Image, longest: int) -> RGB:
-    if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255, to a blank white
-        grey = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
-        image = Image.fromarray((grey * (255 / (grey.max() or 1))).round().astype(np.uint8))
-    image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-    image.thumbnail((longest, longest))
-    if image.mode == "RGBA":
-        image = Image.alpha_composite(Image.new("RGBA", image.size, BACKDROP), image).convert("RGB")
-    return np.asarray(image)

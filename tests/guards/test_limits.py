@@ -21,6 +21,7 @@ from annotator.core.challenges import fish, ranked
 from annotator.core.crops import pictures as crops_pictures
 from annotator.core.formats import archives, csvfile, interface, rows, segmentation
 from annotator.core.learning import model
+from annotator.core.stills import picture_file
 from annotator.core.video import decoder
 from annotator.groundtruth import services
 from annotator.groundtruth.serializers import (
@@ -36,6 +37,7 @@ from annotator.projects import rate_limits
 from annotator.projects.rate_limits import RateLimit
 from annotator.site import middleware
 from annotator.site.middleware import MAX_ACCOUNT_BYTES
+from annotator.videos import stills
 from games import guests
 from games.flash import attempts
 from tests.paths import ROOT
@@ -71,6 +73,8 @@ LIMITS = [
     size(settings.MAX_UPLOAD_BYTES),
     settings.DATA_UPLOAD_MAX_NUMBER_FILES,
     decoder.MAX_PIXELS,
+    picture_file.MAX_PIXELS,
+    stills.MAX_PICTURES,
     pictures.MAX_PIXELS,
     size(crops_pictures.MAX_BYTES),
     crops_pictures.MAX_FILES,

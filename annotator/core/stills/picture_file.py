@@ -25,7 +25,7 @@ UNREAD_SUFFIXES = frozenset(
 )
 CONVERT_FIRST = "HEIC and raw photographs are not read. Save them as JPEG, PNG or TIFF first"
 MAX_PIXELS = 80_000_000
-BACKDROP = (128, 128, 128, 255)  # a grey on which both a white fish and a black one show
+BACKDROP = (128, 128, 128)  # a grey on which both a white fish and a black one show
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
 _MEDIA_TYPES = {"JPEG": "image/jpeg", "MPO": "image/jpeg", "PNG": "image/png", "WEBP": "image/webp"}
@@ -40,7 +40,7 @@ _TO_UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _ON_ITS_SIDE = (5, 6, 7, 8)
-_FAULTS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
+PILLOW_FAULTS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
 _BLOCKS, _BLOCK_BYTES = 16, 16 * 1024
 
 
@@ -74,7 +74,7 @@ def _open_image(stream: IO[bytes]) -> Iterator[Image.Image]:
         is_heic = stream.read(12)[4:] in (b"ftypheic", b"ftypheix", b"ftypmif1")
         unknown = "it is damaged, or is not a JPEG, PNG, TIFF, WebP or BMP picture"
         raise InputError(CONVERT_FIRST if is_heic else unknown) from error
-    except _FAULTS as error:
+    except PILLOW_FAULTS as error:
         raise InputError(getattr(error, "strerror", None) or "it is damaged or cut short") from error
 
 
@@ -103,7 +103,7 @@ def _ends_properly(stream: IO[bytes], format: str) -> bool:
 def _read_exif(image: Image.Image) -> tuple[int, datetime | None]:
     """The orientation and the time. A damaged tag is as good as none."""
     orientation, taken_at = 1, None
-    with suppress(*_FAULTS, TypeError):
+    with suppress(*PILLOW_FAULTS, TypeError):
         if image.format == "TIFF":
             exif = image.getexif()
         elif "exif" in image.info:
@@ -154,24 +154,25 @@ def decode_picture(stream: IO[bytes], size: tuple[int, int] | None = None) -> ND
         return np.array(pixels.transpose(_TO_UPRIGHT[turn]) if turn in _TO_UPRIGHT else pixels)
 
 
-def to_rgb(image: Image.Image) -> Image.Image:
+def to_rgb(image: Image.Image, *, stretch: bool = False) -> Image.Image:
+    """With `stretch`, the brightest pixel of a picture in deep grey becomes white."""
     if image.mode.startswith(("I", "F")):
-        image = _to_eight_bits(image)
+        image = _to_eight_bits(image, stretch)
     if image.has_transparency_data:
-        backdrop = Image.new("RGBA", image.size, BACKDROP)
-        image = Image.alpha_composite(backdrop, image.convert("RGBA"))
+        layer, image = image.convert("RGBA"), Image.new("RGB", image.size, BACKDROP)
+        image.paste(layer, mask=layer)
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-def _to_eight_bits(image: Image.Image) -> Image.Image:
+def _to_eight_bits(image: Image.Image, stretch: bool) -> Image.Image:
     """Pillow would clip deep grey at 255, to a blank white.
 
-    Sensors fill 10, 12, 14 or 16 of the bits. White is the top of that range and not the brightest pixel,
-    which would make a sequence flicker.
+    Sensors fill 10, 12, 14 or 16 of the bits. White is the top of that range, since to `stretch` would make a
+    sequence flicker.
     """
     grey = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
-    brightest = float(grey.max())
-    white = next((top for top in (1, 255, 1023, 4095, 16383, 65535) if brightest <= top), brightest)
+    brightest, tops = float(grey.max()) or 1, () if stretch else (1, 255, 1023, 4095, 16383, 65535)
+    white = next((top for top in tops if brightest <= top), brightest)
     return Image.fromarray((grey * (255 / white)).round().astype(np.uint8))
 
 
