@@ -111,7 +111,7 @@ def propose_places(
     is the folder that holds the cameras. With no cameras it is the innermost place, or `by_top_folder` the
     outermost below the chosen one. A given `deployment` takes every file.
     """
-    files = {text: _File(path := PurePosixPath(text), _place_folders(path)) for text in paths}
+    files = {text: _File(path := PurePosixPath(text), place_folders(path)) for text in paths}
     _take_cameras_from_folders(list(files.values()), by_top_folder and not deployment)
     for neighbours in _group(files.values(), lambda file: file.folders).values():
         _take_cameras_from_names([file for file in neighbours if not file.camera])
@@ -132,7 +132,8 @@ def in_adding_order(places: dict[str, FilePlace]) -> dict[str, FilePlace]:
     return dict(sorted(places.items(), key=lambda entry: not entry[1].counted))
 
 
-def _place_folders(path: PurePosixPath) -> tuple[str, ...]:
+def place_folders(path: PurePosixPath) -> tuple[str, ...]:
+    """The folder that was chosen, and those between it and the file that do more than hold files."""
     chosen, *inner = path.parts[:-1] or ("",)
     return chosen, *(name.strip() for name in inner if name.strip() and not _CARD_FOLDER.fullmatch(name))
 

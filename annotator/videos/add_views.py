@@ -1,8 +1,10 @@
 """The pages that add videos: from the browser, and from a folder on the server."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -13,11 +15,12 @@ from rest_framework import serializers
 
 from annotator.core.campaign import FilePlace
 from annotator.core.errors import InputError
-from annotator.core.video import VIDEO_SUFFIXES
+from annotator.core.picture_folders import KNOWN_SUFFIXES
 from annotator.core.video.estimate import estimate_preparation
 from annotator.projects.access import get_project, signed_in_user
 from annotator.projects.models import Project, Role
 from annotator.videos import files, folders, uploads
+from annotator.videos.adding_pictures import PictureSource, place_of, uploads_being_added
 from annotator.videos.models import UNSORTED, Camera
 from annotator.videos.selectors import in_name_order
 from annotator.videos.upload_api import FilePlaceSerializer, UploadSerializer
@@ -34,17 +37,23 @@ def _deployment_choices(project: Project) -> list[dict[str, Any]]:
     return list(choices.values())
 
 
+def _stills_to_extend(project: Project, video_id: str) -> dict[str, Any] | None:
+    video = project.videos.filter(pk=video_id[:18]).first() if video_id.isdecimal() else None
+    return asdict(place_of(video)) if video and video.is_stills else None
+
+
 @require_GET
 def add_videos(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ADMIN)
+    waiting = uploads.unfinished_uploads(project, signed_in_user(request))
     props = {
         "projectId": project.pk,
         "maxBytes": settings.MAX_UPLOAD_BYTES,
-        "suffixes": sorted(VIDEO_SUFFIXES),
+        "suffixes": sorted(KNOWN_SUFFIXES),
         "deployments": _deployment_choices(project),
-        "unfinished": UploadSerializer(
-            uploads.unfinished_uploads(project, signed_in_user(request)), many=True
-        ).data,
+        "unfinished": UploadSerializer(waiting.exclude(pk__in=uploads_being_added(project)), many=True).data,
+        "picturesUrl": reverse("videos:add-pictures", args=[project.pk]),
+        "extending": _stills_to_extend(project, request.GET.get("to", "")),
         "videosUrl": reverse("videos:list", args=[project.pk]),
     }
     context = {"project": project, "props": props, "roots": settings.VIDEO_ROOTS}
@@ -53,12 +62,18 @@ def add_videos(request: HttpRequest, project_id: int) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def add_from_folder(request: HttpRequest, project_id: int) -> HttpResponse:
-    """Browse a folder on GET. The first POST proposes where its videos belong, and the second adds them."""
+    """Browse a folder on GET. The first POST proposes where its videos belong, and the second adds them.
+
+    Its pictures have a page of their own, which comes next.
+    """
     project = get_project(request.user, project_id, Role.ADMIN)
     here = folders.resolve_video_folder(request.GET.get("path", ""))
+    pictures_url = f"{reverse('videos:add-pictures', args=[project.pk])}?{urlencode({'path': here})}"
     if "add" in request.POST:
         places = _corrected_places(project, here, request.POST.get("corrections", "{}"))
         folders.queue_add_folder(project, here, signed_in_user(request), places)
+        if PictureSource.from_server_folder(here).contents.pictures:
+            return redirect(pictures_url)
         return redirect("videos:list", project.pk)
     context = {
         "project": project,
@@ -68,6 +83,10 @@ def add_from_folder(request: HttpRequest, project_id: int) -> HttpResponse:
     }
     if request.method == "POST":
         context |= _proposal_context(project, here)
+        pictures = PictureSource.from_server_folder(here)
+        if pictures.contents.pictures and not context["new"]:
+            return redirect(pictures_url)
+        context |= {"pictures": pictures, "pictures_url": pictures_url}
     return render(request, "videos/folder.html", context)
 
 
@@ -78,7 +97,7 @@ def _corrected_places(project: Project, folder: Path, text: str) -> dict[str, Fi
         corrections = field.run_validation(json.loads(text))
     except (ValueError, RecursionError, serializers.ValidationError) as error:
         raise InputError("The corrections cannot be read. Look at the folder again.") from error
-    present = folders.paths_from_folder(folder, folders.allowed_video_files(folder))
+    present = folders.paths_from_folder(folder, folders.allowed_files(folder))
     new, places = folders.new_files_in(project, present), folders.propose_project_places(project, present)
     return {
         path: FilePlace(**corrections[path]) if path in corrections else place
@@ -88,7 +107,7 @@ def _corrected_places(project: Project, folder: Path, text: str) -> dict[str, Fi
 
 
 def _proposal_context(project: Project, folder: Path) -> dict[str, Any]:
-    present = folders.paths_from_folder(folder, folders.allowed_video_files(folder))
+    present = folders.paths_from_folder(folder, folders.allowed_files(folder))
     new = folders.new_files_in(project, present)
     # The files that are here already count too: they may show that a new folder is a camera.
     proposal = folders.describe_proposal(

@@ -1,7 +1,7 @@
 """Adds a folder of videos: first a proposal of where each file belongs, and then the files themselves."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from django.urls import reverse
 
 from annotator.core.campaign import FilePlace, in_adding_order, propose_places
 from annotator.core.errors import InputError
+from annotator.core.picture_folders import suffix_of
 from annotator.core.progress import Progress, no_progress
 from annotator.core.video import VIDEO_SUFFIXES
 from annotator.jobs.models import Job
@@ -27,16 +28,17 @@ _REFUSALS_SHOWN = 10
 _PLACED_TOGETHER = 50  # files; placing reads all of a camera's, and a weir's has thousands
 
 
-def find_video_files(folder: Path) -> Iterator[Path]:
-    """The video files in a folder and its subfolders, in order of name.
+def find_files(folder: Path, suffixes: Collection[str]) -> Iterator[Path]:
+    """The files with these suffixes in a folder and its subfolders, in order of name.
 
     Hidden files and links to folders are skipped.
     """
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
+        here = Path(parent)
         for name in sorted(names):
-            if not name.startswith(".") and Path(name).suffix.lower() in VIDEO_SUFFIXES:
-                yield Path(parent, name)
+            if not name.startswith(".") and suffix_of(name) in suffixes:
+                yield here / name
 
 
 def is_in_video_roots(path: Path) -> bool:
@@ -61,8 +63,10 @@ def allowed_subfolders(folder: Path) -> list[Path]:
     return [child for child in visible if child.is_dir() and is_in_video_roots(child)]
 
 
-def allowed_video_files(folder: Path) -> list[Path]:
-    return [path for path in find_video_files(folder) if is_in_video_roots(path) and path.is_file()]
+def allowed_files(folder: Path, suffixes: Collection[str] = VIDEO_SUFFIXES) -> list[Path]:
+    """Of a folder from `resolve_video_folder`, which only a link can lead out of."""
+    found = (path for path in find_files(folder, suffixes) if path.is_file())
+    return [path for path in found if not path.is_symlink() or is_in_video_roots(path)]
 
 
 def paths_from_folder(folder: Path, paths: Iterable[Path]) -> dict[str, Path]:
@@ -215,7 +219,7 @@ def queue_add_folder(project: Project, folder: Path, user: User, places: Mapping
 def add_folder(job: Job, progress: Progress) -> dict[str, Any]:
     """Each camera's videos are prepared as soon as they are added, so people can begin on the first."""
     folder = resolve_video_folder(job.input["folder"])
-    present = paths_from_folder(folder, allowed_video_files(folder))
+    present = paths_from_folder(folder, allowed_files(folder))
     places = _places_for_job(job, present)
     adder = FileAdder(job.project, job.created_by)
     adder.refusals += [f"{path}: the file is missing" for path in places if path not in present]

@@ -16,7 +16,7 @@ from annotator.core.errors import InputError
 from annotator.core.survey.dates import parse_time_zone
 from annotator.core.survey.timeline import format_clock
 from annotator.projects.models import Project
-from annotator.videos.models import MAX_SECONDS, Deployment, Video
+from annotator.videos.models import MAX_RATE, MAX_SECONDS, MIN_RATE, Deployment, Video
 from annotator.videos.selectors import in_name_order, search_videos
 
 
@@ -41,6 +41,38 @@ class ClockField(forms.Field):
         if span is None or not self.lowest <= span.total_seconds() <= MAX_SECONDS:
             raise forms.ValidationError("Write minutes and seconds, such as 25:30 or 1:25:30.")
         return span.total_seconds()
+
+
+RATE_HELP = "Pictures a second, such as 25, or the time between two, such as 30 s or 5 min."
+_RATE = re.compile(r"(?:(1) ?/ ?)?(\d+(?:[.,]\d+)?(?:e-?\d\d?)?|\.\d+) ?(fps|s|secs?|min|h)?")
+_UNIT_SECONDS = {"s": 1, "sec": 1, "secs": 1, "min": 60, "h": 3600}
+
+
+def parse_rate(text: str) -> float:
+    """Pictures a second, from `25` or `1/30`, or from the time between two, as in `30 s` or `5 min`."""
+    found = _RATE.fullmatch(text.strip().lower())
+    if not found or (found[1] and found[3] in ("min", "h")):
+        raise InputError(f'"{text[:30]}" is neither a rate, such as 25, nor an interval, such as 30 s.')
+    number = float(found[2].replace(",", "."))
+    interval = _UNIT_SECONDS.get(found[3]) or bool(found[1])
+    rate = 1 / (number * interval) if number and interval else number
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise InputError(f"The rate must be from one picture in 11 days to {MAX_RATE:,} a second.")
+    return rate
+
+
+class RateField(forms.CharField):
+    """Pictures a second. One that is left as it was shown is not rounded."""
+
+    def prepare_value(self, value: Any) -> Any:
+        is_whole_interval = isinstance(value, float) and value < 1 and 1 / round(1 / value) == value
+        return f"{round(1 / value)} s" if is_whole_interval else value
+
+    def clean(self, value: Any) -> float | None:
+        try:
+            return parse_rate(text) if (text := super().clean(value)) else None
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
 
 
 class DeploymentForm(forms.ModelForm):
@@ -137,8 +169,10 @@ class VideoForm(forms.Form):
         initial = {name: getattr(video, name) for name in self.base_fields}
         super().__init__(data, initial=initial | {"camera": video.camera.name})
         offer_deployments(self, video.project)
-        if not video.frame_count:
+        if not video.frame_count or not video.frames_are_linked:
             del self.fields["frame_rate"]
+        elif video.is_stills:
+            self.fields["frame_rate"] = RateField(label="True rate", help_text=RATE_HELP)
         elif video.file_rate:
             self.fields["frame_rate"].help_text = (
                 f"The file says {video.file_rate:.5g} frames a second. Correct it if a clock in the picture "

@@ -1,8 +1,10 @@
+from pathlib import Path
+
 from annotator.common.signals import Signal
 from annotator.core.renumbering import Renumbering
 from annotator.core.video.consumer import FrameConsumer
 from annotator.core.video.reader import VideoFootage
-from annotator.projects.models import User
+from annotator.projects.models import Project, User
 from annotator.videos.figures import FiguresRequest
 from annotator.videos.models import Deployment, Video
 
@@ -20,6 +22,12 @@ Move whatever names its frames, or drop what can be made again. Receivers may qu
 
 ingest_finished = Signal[[Video, User | None], None]()
 """A job has prepared this video, which this user added. The `ingest` command does not send it."""
+
+data_set_arrived = Signal[[Project, User, str, Path], str]()
+"""This user wants the labels in a zip, of this name and at this path, imported with its pictures.
+
+Answer with the address of the page to go on at.
+"""
 
 timeline_changed = Signal[[Deployment], None]()
 """Other frames of this deployment may now be analysed: its periods, places or counted camera have changed."""

@@ -9,6 +9,7 @@ from annotator.core.errors import InputError
 from annotator.core.progress import Progress
 from annotator.jobs.models import Job
 from annotator.jobs.runner import job_kind, run_urgent_jobs, with_breaks
+from annotator.videos.adding_pictures import ADD_PICTURES_JOB, add_chosen_pictures
 from annotator.videos.folders import ADD_FOLDER_JOB, add_folder
 from annotator.videos.ingest import (
     INGEST_PRIORITY,
@@ -26,6 +27,11 @@ from annotator.videos.signals import ingest_finished
 @job_kind(ADD_FOLDER_JOB)
 def run_add_folder(job: Job, progress: Progress) -> dict[str, Any]:
     return add_folder(job, progress)
+
+
+@job_kind(ADD_PICTURES_JOB)
+def run_add_pictures(job: Job, progress: Progress) -> dict[str, Any]:
+    return add_chosen_pictures(job, with_breaks(progress, partial(run_urgent_jobs, job)))
 
 
 @job_kind(INGEST_JOB)

@@ -1,18 +1,25 @@
 """The API for resumable uploads (begin, send pieces in order, finish), and for proposing files' places."""
 
+from typing import Any
+
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotator.common.api import validate_request
+from annotator.core.errors import InputError
+from annotator.core.picture_folders import sort_drop
 from annotator.projects.access import get_project, signed_in_user
 from annotator.projects.models import Role
 from annotator.videos import folders, uploads
 from annotator.videos.access import get_upload
 from annotator.videos.api import VideoSerializer
 from annotator.videos.models import Upload
+
+MAX_LISTING_BYTES = 32 * 1024**2
 
 
 def _name_field(max_length: int, help_text: str) -> serializers.CharField:
@@ -57,6 +64,35 @@ class ProposalView(APIView):
         project = get_project(request.user, project_id, Role.ADMIN)
         files = validate_request(FileListSerializer, request.data)["files"]
         return Response(folders.describe_proposal(project, {file["path"]: file["size"] for file in files}))
+
+
+class DropSerializer(serializers.Serializer):
+    paths = serializers.FileField(help_text="The files' paths in UTF-8, with a zero byte between them.")
+
+
+def _paths_field(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
+
+
+class SortedDropSerializer(serializers.Serializer):
+    videos = _paths_field()
+    zips = _paths_field()
+    packs = serializers.DictField(child=_paths_field(), help_text="By folder: what to upload as one zip.")
+    snapshots = serializers.DictField(child=_paths_field(), help_text="By folder: pictures beside videos.")
+    notes = serializers.ListField(child=serializers.CharField(), help_text="What was left out, in words.")
+
+
+class SortingView(APIView):
+    parser_classes = [MultiPartParser]  # a data set's paths are too many for a request's JSON
+
+    @extend_schema(request=DropSerializer, responses=SortedDropSerializer)
+    def post(self, request: Request, project_id: int) -> Response:
+        """Tell videos, pictures and labels from other files, by their paths. Nothing is stored."""
+        get_project(request.user, project_id, Role.ADMIN)
+        listing = validate_request(DropSerializer, request.data)["paths"]
+        if listing.size > MAX_LISTING_BYTES:
+            raise InputError("That is too many files for one drop. Drop its folders one at a time.")
+        return Response(vars(sort_drop(listing.read().decode(errors="replace").split("\0"))))
 
 
 class UploadSerializer(serializers.ModelSerializer):

@@ -2,20 +2,22 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 from filelock import FileLock
 
-from annotator.common.storage import scratch_path
+from annotator.common.storage import local_path, scratch_path, store_file
 from annotator.core.campaign import FilePlace
 from annotator.core.errors import InputError, prefix_errors
+from annotator.core.picture_folders import ZIP_SUFFIX, suffix_of
 from annotator.jobs.runner import MAX_CRASHES
 from annotator.projects.models import Project, User
 from annotator.videos import files
@@ -35,10 +37,40 @@ def _upload_lock(upload: Upload) -> FileLock:
     return FileLock(_upload_path(upload).with_suffix(".lock"))
 
 
+def _stored_name(upload: Upload) -> str:
+    return f"uploads/{upload.pk}"
+
+
+def is_zip(upload: Upload) -> bool:
+    """A zip holds pictures. Once it has arrived it waits, until someone says how they are to be added."""
+    return suffix_of(upload.name) == ZIP_SUFFIX
+
+
 def bytes_received(upload: Upload) -> int:
     if upload.video_id:
         return upload.size
-    return _upload_path(upload).stat().st_size if _upload_path(upload).exists() else 0
+    with suppress(FileNotFoundError):
+        return _upload_path(upload).stat().st_size
+    return upload.size if is_zip(upload) and default_storage.exists(_stored_name(upload)) else 0
+
+
+def _require_complete(upload: Upload) -> None:
+    if (received := bytes_received(upload)) != upload.size:
+        raise InputError(f"{upload.name}: only {received} of {upload.size} bytes have arrived")
+
+
+def arrived_zip_path(upload: Upload) -> Path:
+    _require_complete(upload)
+    return _upload_path(upload) if _upload_path(upload).exists() else local_path(_stored_name(upload))
+
+
+def store_zip(upload: Upload) -> None:
+    """Move a complete zip to where a job on any machine can read it."""
+    with _upload_lock(upload):
+        _require_complete(upload)
+        if _upload_path(upload).exists():
+            store_file(_stored_name(upload), _upload_path(upload))
+    Upload.objects.filter(pk=upload.pk).update(touched_at=timezone.now())
 
 
 def unfinished_uploads(project: Project, user: User) -> QuerySet[Upload]:
@@ -78,7 +110,8 @@ def begin_upload(
             raise InputError(f"the file is over the limit of {limit}. Add it from a server folder instead.")
         if size - bytes_received(upload) > files.free_bytes():
             raise InputError(f"the server has only {filesizeformat(files.free_bytes())} of disk free")
-        check_name_is_free(project, upload.deployment, FilePlace(**upload.place), upload.name, size)
+        if not is_zip(upload):
+            check_name_is_free(project, upload.deployment, FilePlace(**upload.place), upload.name, size)
     upload.save()
     return upload
 
@@ -88,7 +121,7 @@ def append_chunk(upload: Upload, offset: int, piece: bytes) -> None:
     if len(piece) > CHUNK_BYTES or offset + len(piece) > upload.size:
         raise InputError(f"A piece may have up to {CHUNK_BYTES} bytes, and must end within the file.")
     with _upload_lock(upload):
-        if offset != bytes_received(upload):
+        if offset != bytes_received(upload) or not piece:
             return
         with _upload_path(upload).open("ab") as file:
             file.write(piece)
@@ -101,11 +134,10 @@ def finish_upload(upload: Upload) -> Video:
     """Turn a complete upload into a video, and queue its ingest."""
     with _upload_lock(upload):
         upload.refresh_from_db()
+        if is_zip(upload):
+            raise InputError(f"{upload.name}: a zip is not a video. Add its pictures under Add videos.")
         if upload.video is None:
-            if bytes_received(upload) != upload.size:
-                raise InputError(
-                    f"{upload.name}: only {bytes_received(upload)} of {upload.size} bytes have arrived"
-                )
+            _require_complete(upload)
             try:
                 with _limit_crashes(upload):
                     upload.video = add_video_file(
@@ -166,4 +198,6 @@ def _remove_files(upload: Upload, *suffixes: str) -> None:
 
 def discard_upload(upload: Upload) -> None:
     _remove_files(upload, "", ".link", ".tries", ".lock")
+    if is_zip(upload):
+        default_storage.delete(_stored_name(upload))
     Upload.with_deleted.filter(pk=upload.pk).delete()

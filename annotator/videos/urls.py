@@ -1,6 +1,7 @@
 from django.urls import path
 
 from annotator.videos import (
+    add_picture_views,
     add_views,
     api,
     bulk,
@@ -21,6 +22,9 @@ urlpatterns = [
     path("projects/<int:project_id>/videos/date/", bulk.date_videos_page, name="date-many"),
     path("projects/<int:project_id>/videos/add/", add_views.add_videos, name="add"),
     path("projects/<int:project_id>/videos/add/folder/", add_views.add_from_folder, name="folder"),
+    path(
+        "projects/<int:project_id>/videos/add/pictures/", add_picture_views.add_pictures, name="add-pictures"
+    ),
     path("videos/<int:video_id>/", views.video_detail, name="detail"),
     path("videos/<int:video_id>/details/", views.video_edit, name="edit"),
     path("videos/<int:video_id>/prepare/", views.video_prepare, name="prepare"),
@@ -103,6 +107,7 @@ urlpatterns = [
         name="api-periods",
     ),
     path("api/periods/<int:period_id>/", deployment_api.PeriodDetailView.as_view(), name="api-period"),
+    path("api/projects/<int:project_id>/sorting/", upload_api.SortingView.as_view(), name="api-sorting"),
     path("api/projects/<int:project_id>/proposal/", upload_api.ProposalView.as_view(), name="api-proposal"),
     path("api/projects/<int:project_id>/uploads/", upload_api.BeginUploadView.as_view(), name="api-uploads"),
     path("api/uploads/<int:upload_id>/", upload_api.UploadDetailView.as_view(), name="api-upload"),

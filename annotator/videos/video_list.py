@@ -17,9 +17,10 @@ from annotator.core.annotation import Coverage
 from annotator.core.camera_files import natural_key
 from annotator.core.survey.dates import FileDate
 from annotator.core.survey.maxn import WHOLE_VIDEO
-from annotator.jobs.models import Job, JobState
+from annotator.jobs.models import UNFINISHED, Job, JobState
 from annotator.projects.access import get_project, require_role, signed_in_user
 from annotator.projects.models import Project, Role, User
+from annotator.videos.adding_pictures import ADD_PICTURES_JOB
 from annotator.videos.figures import FiguresRequest, VideoFigures
 from annotator.videos.folders import ADD_FOLDER_JOB
 from annotator.videos.models import Deployment, Video, VideoState
@@ -29,6 +30,7 @@ from annotator.videos.windows import analysed_windows
 
 CARDS_PER_PAGE = 24
 TABLE_ROWS_PER_PAGE = 100
+ADDING_JOBS_SHOWN = 5
 MAX_COLUMN_VALUES = 100  # a column with more is free text, and is not offered as a filter
 COLUMN = "column:"  # in front of a deployment column's name, as a way to sort
 
@@ -294,6 +296,15 @@ def _table_headings(listing: VideoListing) -> dict[str, dict[str, str]]:
     return headings
 
 
+def _adding_jobs(project: Project) -> list[Job]:
+    """The jobs that are adding a folder or pictures, and the latest of each kind if it failed."""
+    recent = project.jobs.filter(kind__in=[ADD_FOLDER_JOB, ADD_PICTURES_JOB])[:ADDING_JOBS_SHOWN]
+    latest = {job.kind: job for job in reversed(list(recent))}.values()
+    return [
+        job for job in recent if job.state in UNFINISHED or (job.state == JobState.FAILED and job in latest)
+    ]
+
+
 @require_GET
 def video_list(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ANNOTATOR)
@@ -303,9 +314,7 @@ def video_list(request: HttpRequest, project_id: int) -> HttpResponse:
     page = Paginator(listing.matches, per_page).get_page(request.GET.get("page"))
     rows = listing.rows(list(page))
     can_edit = listing.role == Role.ADMIN
-    folder_job = project.jobs.filter(kind=ADD_FOLDER_JOB).first() if can_edit else None
-    if folder_job and folder_job.state in (JobState.DONE, JobState.CANCELLED):
-        folder_job = None
+    adding_jobs = _adding_jobs(project) if can_edit else []
     context = {
         "project": project,
         "listing": listing,
@@ -314,8 +323,8 @@ def video_list(request: HttpRequest, project_id: int) -> HttpResponse:
         "rows": rows,
         "as_table": as_table,
         "headings": _table_headings(listing),
-        "folder_job": folder_job,
-        "live": any(job and job.active for job in [folder_job, *(row.job for row in rows)]),
+        "adding_jobs": adding_jobs,
+        "live": any(job and job.active for job in [*adding_jobs, *(row.job for row in rows)]),
         "can_edit": can_edit,
         "is_expert": listing.role >= Role.EXPERT,
     }

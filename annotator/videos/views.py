@@ -1,5 +1,8 @@
 """A video's page, and the form for its details."""
 
+from typing import Any
+
+from django.db.models import Count, Min, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
@@ -13,8 +16,22 @@ from annotator.videos.ingest import queue_ingest, queue_scan
 from annotator.videos.metadata import (
     edit_video,
 )
-from annotator.videos.models import VideoState
+from annotator.videos.models import SPLITS, Video, VideoState
 from annotator.videos.selectors import video_dates, video_player_props, with_ingest_jobs
+
+SPLIT_NAMES = dict(zip(SPLITS, ("training", "validation", "test"), strict=True))
+
+
+def _describe_pictures(video: Video) -> dict[str, Any]:
+    """The range of their sizes, and how many are in each part of a data set's split."""
+    found = video.pictures.aggregate(
+        Min("width"), Min("height"), **{split: Count("pk", filter=Q(split=split)) for split in SPLITS}
+    )
+    return {
+        "vary": (found["width__min"], found["height__min"]) != (video.width, video.height),
+        "splits": [(name, found[split]) for split, name in SPLIT_NAMES.items() if found[split]],
+        "first": video.pictures.first(),
+    }
 
 
 @require_GET
@@ -26,6 +43,7 @@ def video_detail(request: HttpRequest, video_id: int) -> HttpResponse:
         "video": video,
         "date": video_dates(video.deployment)[video.pk],
         "job": job,
+        "pictures": _describe_pictures(video) if video.is_stills else None,
         # Until then the page is fetched every second, so it leaves its panels for the reload at the end.
         "settled": video.state == VideoState.READY or not (job and job.active),
         "props": {"video": video_player_props(video)},
@@ -44,7 +62,8 @@ def video_edit(request: HttpRequest, video_id: int) -> HttpResponse:
             return redirect("videos:detail", video.pk)
         except InputError as error:
             form.add_error(None, str(error))
-    return render(request, "form.html", {"project": video.project, "form": form, "title": "Edit the video"})
+    title = f"Edit the {video.footage_kind.label}"
+    return render(request, "form.html", {"project": video.project, "form": form, "title": title})
 
 
 @require_POST

@@ -92,7 +92,7 @@ def test_a_server_folders_proposal_is_corrected_before_it_is_added(
     page.goto(
         f"/projects/{project.pk}/videos/add/folder/?{urlencode({'path': write_campaign(tmp_path / 'trip')})}"
     )
-    page.get_by_role("button", name="Look at the videos").click()
+    page.get_by_role("button", name="Look inside").click()
     page.get_by_label("Counted: DROP2, Right").check()
     page.get_by_label("Add DROP10, Right").uncheck()
     page.get_by_label("Name of the deployment DROP10").fill("South")

@@ -1,8 +1,10 @@
 from django import template
 from django.utils import dateformat
 
+from annotator.core.formats.notes import format_count
 from annotator.core.survey import timeline
 from annotator.core.survey.dates import FileDate
+from annotator.videos.models import Video
 
 register = template.Library()
 
@@ -11,6 +13,20 @@ register = template.Library()
 def clock(seconds: float) -> str:
     """Show seconds as m:ss, with hours in front when there are any."""
     return timeline.format_clock(seconds, decimals=0)
+
+
+@register.filter
+def footage_length(video: Video) -> str:
+    return format_count(video.frame_count, "picture") if video.is_stills else clock(video.seconds)
+
+
+@register.filter
+def pace(rate: float) -> str:
+    """Show a number of pictures a second, or for a time-lapse the time between two."""
+    if rate >= 1:
+        return f"{rate:.5g} a second"
+    amount, unit = (1 / rate, "s") if 1 / rate < 120 else (1 / rate / 60, "min")
+    return f"one every {amount:.4g} {unit}"
 
 
 @register.filter

@@ -53,10 +53,10 @@ async function filesUnder(entry: FileSystemEntry, suffixes: string[]): Promise<D
     return [{ file, path: entry.fullPath.slice(1) }];
   }
   const reader = (entry as FileSystemDirectoryEntry).createReader();
-  const files: Dropped[] = [];
+  const found: Dropped[][] = [];
   for (;;) {
     const batch = await new Promise<FileSystemEntry[]>((done, fail) => reader.readEntries(done, fail));
-    if (!batch.length) return files.sort((a, b) => a.file.name.localeCompare(b.file.name));
-    for (const child of batch) files.push(...(await filesUnder(child, suffixes)));
+    if (!batch.length) return found.flat().sort((a, b) => a.file.name.localeCompare(b.file.name));
+    found.push(...(await Promise.all(batch.map((child) => filesUnder(child, suffixes)))));
   }
 }

@@ -1,28 +1,44 @@
 from argparse import ArgumentParser
+from collections import defaultdict
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from annotator.common.commands import ShoalmarkCommand
 from annotator.core.campaign import FilePlace, is_side_folder
 from annotator.core.errors import InputError
+from annotator.core.picture_folders import KNOWN_SUFFIXES, ZIP_SUFFIX, suffix_of
 from annotator.core.progress import sub_progress
+from annotator.core.stills import PICTURE_SUFFIXES, UNREAD_SUFFIXES, FootageKind
+from annotator.core.video import VIDEO_SUFFIXES
 from annotator.projects.models import Project
 from annotator.projects.services import get_or_create_project
+from annotator.videos.adding_pictures import (
+    PictureSource,
+    StillsChoice,
+    add_group,
+    group_pictures,
+    open_picture_zip,
+)
 from annotator.videos.files import awaits_check
 from annotator.videos.folders import (
     FileAdder,
-    find_video_files,
+    find_files,
     paths_from_folder,
     places_by_options,
     summarize_refusals,
 )
+from annotator.videos.forms import parse_rate
 from annotator.videos.ingest import ingest_video, scan_video
 from annotator.videos.metadata import get_or_create_deployment
 from annotator.videos.models import Video, VideoState
 
+Opening = AbstractContextManager[PictureSource]
+
 
 class Command(ShoalmarkCommand):
-    help = "Add video files, or folders of them, to a project. The originals stay where they are."
+    help = "Add videos, pictures, or folders of them, to a project. The originals stay where they are."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project", metavar="PROJECT")
@@ -36,21 +52,100 @@ class Command(ShoalmarkCommand):
         )
         parser.add_argument("--copy", action="store_true", help="copy the originals into the data folder")
         parser.add_argument("--preannotate", action="store_true", help="also find fish, in the same decode")
+        pictures = parser.add_argument_group("pictures")
+        pictures.add_argument(
+            "--kind", choices=["sequence", "set"], help="told from the pictures, unless given"
+        )
+        pictures.add_argument("--rate", help='a sequence\'s pictures a second, or an interval such as "30 s"')
+        pictures.add_argument("--name", help="that of their folder, unless given")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        refusals, found = [], {}
-        for given in options["paths"]:
-            if not given.is_dir():
-                found[given] = given.parent
-            elif inside := list(find_video_files(given)):
-                found |= dict.fromkeys(inside, given)
-            else:
-                refusals.append(f"{given}: there are no video files in this folder")
-
+        refusals: list[str] = []
+        found, sources = self._find_footage(options["paths"], refusals)
+        choice = _picture_choice(options, sources, refusals)
         project = get_or_create_project(options["project"])
         deployment = (
             get_or_create_deployment(project, options["deployment"]).name if options["deployment"] else ""
         )
+        if found:
+            self._add_videos(project, found, deployment, options, refusals)
+        for open_source in sources:
+            try:
+                with open_source as source:
+                    self._add_pictures(project, source, deployment, choice, options, refusals)
+            except InputError as error:
+                refusals.append(str(error))
+        if refusals:
+            raise InputError(refusals[0] if len(refusals) == 1 else summarize_refusals(refusals))
+
+    def _say(self, line: str) -> None:
+        self.stderr.write(line, style_func=str)
+
+    def _find_footage(self, paths: list[Path], refusals: list[str]) -> tuple[dict[Path, Path], list[Opening]]:
+        """The video files, each with the folder that it was found from, and the sources of pictures."""
+        videos: dict[Path, Path] = {}
+        sources: list[Opening] = []
+        loose = defaultdict(list)
+        for given in paths:
+            if given.is_dir():
+                inside = list(find_files(given, KNOWN_SUFFIXES))
+                own = [path for path in inside if suffix_of(path.name) in VIDEO_SUFFIXES]
+                videos |= dict.fromkeys(own, given)
+                source = PictureSource.from_files(given, inside)
+                if source.contents.pictures:
+                    sources.append(nullcontext(source))
+                elif not own:
+                    refusals.append(f"{given}: {source.explain_emptiness()}")
+                elif source.notes:
+                    self._say(" ".join(source.notes))
+            elif suffix_of(given.name) == ZIP_SUFFIX:
+                sources.append(open_picture_zip(str(given), given))
+            elif suffix_of(given.name) in PICTURE_SUFFIXES | UNREAD_SUFFIXES and given.exists():
+                loose[given.parent].append(given)
+            else:
+                videos[given] = given.parent
+        return videos, sources + [nullcontext(PictureSource.from_files(*each)) for each in loose.items()]
+
+    def _add_pictures(
+        self,
+        project: Project,
+        source: PictureSource,
+        deployment: str,
+        choice: StillsChoice,
+        options: dict[str, Any],
+        refusals: list[str],
+    ) -> None:
+        apart = options["by_subfolder"]
+        groups = group_pictures(
+            project, source, by_subfolder=apart, by_top_folder=apart, deployment=deployment
+        )
+        for note in source.notes:
+            self._say(note)
+        if source.contents.labels:
+            self._say(f"{source.name} seems to have labels too. import_annotations reads those.")
+        for group in groups:
+            if options["name"]:
+                group = replace(group, place=replace(group.place, name=options["name"]))
+            try:
+                with self.progress(f"Adding {group.place.name}") as progress:
+                    added = add_group(project, source, group, choice, copy=options["copy"], progress=progress)
+                self._say(f"{_label(added.video)}: {added.summary}")
+                for warning in added.video.warnings:
+                    self._say(f"Warning: {added.video.name}: {warning}")
+                if options["preannotate"]:
+                    with self.progress(f"Finding fish in {added.video.name}") as progress:
+                        scan_video(added.video, progress, preannotate=True)
+            except InputError as error:
+                refusals.append(str(error))
+
+    def _add_videos(
+        self,
+        project: Project,
+        found: dict[Path, Path],
+        deployment: str,
+        options: dict[str, Any],
+        refusals: list[str],
+    ) -> None:
         places = _choose_places(project, found, deployment, options["by_subfolder"])
         adder = FileAdder(project, copy=options["copy"], refusals=refusals)
         with self.progress("Adding the files") as progress:
@@ -62,14 +157,12 @@ class Command(ShoalmarkCommand):
         for number, video in enumerate(ready, 1):
             label = f"[{number}/{len(ready)}] {_label(video)}"
             if video in finished and not preannotate:
-                self.stderr.write(f"{label}: already here", style_func=str)
+                self._say(f"{label}: already here")
                 continue
             try:
                 self._scan(video, label, preannotate)
             except InputError as error:
                 refusals.append(str(error))
-        if refusals:
-            raise InputError(refusals[0] if len(refusals) == 1 else summarize_refusals(refusals))
 
     def _make_ready(self, videos: list[Video], refusals: list[str]) -> list[Video]:
         with self.progress("Indexing the frames") as progress:
@@ -84,7 +177,18 @@ class Command(ShoalmarkCommand):
         with self.progress(label) as progress:
             scan_video(video, progress, preannotate=preannotate)
         for warning in video.warnings:
-            self.stderr.write(f"Warning: {video.file_name}: {warning}", style_func=str)
+            self._say(f"Warning: {video.file_name}: {warning}")
+
+
+def _picture_choice(options: dict[str, Any], sources: list[Opening], refusals: list[str]) -> StillsChoice:
+    if not sources and not refusals and (options["kind"] or options["rate"] or options["name"]):
+        raise InputError("--kind, --rate and --name are for pictures, and there are none here.")
+    if options["name"] and options["by_subfolder"]:
+        raise InputError(
+            "--name cannot go with --by-subfolder, which names the pictures after their folders."
+        )
+    kind, rate = options["kind"], options["rate"]
+    return StillsChoice(FootageKind(kind) if kind else None, parse_rate(rate) if rate else None)
 
 
 def _choose_places(

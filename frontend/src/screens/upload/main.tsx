@@ -1,27 +1,39 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { ApiError, type Schemas } from "../../api/client";
-import type { Proposal } from "../../campaign/plan";
+import type { Place, Proposal } from "../../campaign/plan";
 import { type KnownDeployment, ProposalEditor } from "../../campaign/proposal";
 import { formatBytes } from "../../ui/bytes";
 import { chosenFiles, type Dropped, droppedFiles, useDrops } from "../../ui/drops";
 import { useUpdates } from "../../ui/hooks";
 import { mount } from "../../ui/mount";
-import { proposePlaces, type UploadItem, UploadQueue, type UploadState } from "./queue";
+import { Pack } from "../../ui/pack";
+import { type Sendable, sendableFile } from "../../ui/sendable";
+import { isZip, proposePlaces, sortDrop, type UploadItem, UploadQueue, type UploadState } from "./queue";
 
 const BADGES: Record<UploadState, [label: string, tone: string]> = {
   interrupted: ["Interrupted", "warn"],
   waiting: ["Waiting", ""],
   sending: ["Uploading", "accent"],
   offline: ["No connection", "warn"],
+  arrived: ["Not added yet", "warn"],
   done: ["Uploaded", "good"],
   failed: ["Not added", "bad"],
 };
+
+const NOTHING_TO_ADD = "There were no videos or pictures in that.";
+
+function explainDrop(error: unknown): string {
+  if (error instanceof ApiError) return error.message;
+  if (error instanceof DOMException)
+    return "The folder cannot be read. Is its card or drive still connected?";
+  return "The server cannot be reached. Try again.";
+}
 
 function describe(item: UploadItem): string {
   const amount = `${formatBytes(item.sent)} of ${formatBytes(item.size)}`;
   switch (item.state) {
     case "interrupted":
-      return `${amount} arrived. Drop or choose this file again to carry on from there.`;
+      return `${amount} arrived. Drop or choose ${isZip(item.name) ? "the same pictures" : "this file"} again to carry on from there.`;
     case "offline":
       return `${amount}. The upload carries on by itself when the server can be reached.`;
     case "sending": {
@@ -29,6 +41,8 @@ function describe(item: UploadItem): string {
       const seconds = (item.size - item.sent) / item.bytesPerSecond;
       return `${amount}, about ${seconds < 90 ? `${Math.ceil(seconds)} s` : `${Math.round(seconds / 60)} min`} left`;
     }
+    case "arrived":
+      return `${formatBytes(item.size)} arrived. See what kind of pictures these are, and add them.`;
     case "done":
       if (item.video?.state === "ready") return "This video was already in the project.";
       return item.video?.warnings.join(" ") || formatBytes(item.size);
@@ -39,7 +53,12 @@ function describe(item: UploadItem): string {
   }
 }
 
-export function UploadRow({ item, queue }: { item: UploadItem; queue: UploadQueue }) {
+interface ListProps {
+  queue: UploadQueue;
+  picturesUrl: string;
+}
+
+function UploadRow({ item, queue, picturesUrl }: ListProps & { item: UploadItem }) {
   const [label, tone] = BADGES[item.state];
   const where =
     item.place?.deployment && [item.place.deployment, item.place.camera].filter(Boolean).join(" · ");
@@ -49,13 +68,22 @@ export function UploadRow({ item, queue }: { item: UploadItem; queue: UploadQueu
       <div class="row">
         <span class="grow wrap">
           {where && <span class="muted">{where} · </span>}
-          {item.name}
+          {item.name.replace(/\.zip$/i, "")}
         </span>
         <span class={`badge ${tone}`}>{label}</span>
         {item.state === "failed" && (
           <button type="button" class="small" onClick={() => queue.retry(item)}>
             Retry
           </button>
+        )}
+        {item.state === "arrived" && (
+          <a
+            class="button small primary"
+            href={`${picturesUrl}?upload=${item.uploadId}`}
+            target={queue.busy ? "_blank" : undefined}
+          >
+            Look and add
+          </a>
         )}
         {item.video ? (
           <a
@@ -86,6 +114,9 @@ interface Props {
   deployments: KnownDeployment[];
   unfinished: Schemas["Upload"][];
   videosUrl: string;
+  picturesUrl: string;
+  /** The stills that someone came to add more pictures to. */
+  extending: Place | null;
 }
 
 interface Destination {
@@ -166,16 +197,16 @@ function Choosers({ suffixes, onChoose }: { suffixes: string[]; onChoose(files: 
   );
 }
 
-function UploadList({ queue, videosUrl }: { queue: UploadQueue; videosUrl: string }) {
-  const done = queue.items.filter((item) => item.state === "done").length;
+function UploadList({ queue, videosUrl, picturesUrl }: ListProps & { videosUrl: string }) {
+  const uploaded = queue.items.filter(({ state }) => state === "done" || state === "arrived").length;
   if (!queue.items.length) return null;
   return (
     <>
       <p class="row spread" role="status">
         <span class="muted">
-          {done} of {queue.items.length} uploaded{queue.busy && ". Keep this page open."}
+          {uploaded} of {queue.items.length} uploaded{queue.busy && ". Keep this page open."}
         </span>
-        {done > 0 && (
+        {queue.items.some((item) => item.video) && (
           <a href={videosUrl} target={queue.busy ? "_blank" : undefined}>
             {queue.busy ? "Begin on them in another tab" : "See the videos"}
           </a>
@@ -183,7 +214,7 @@ function UploadList({ queue, videosUrl }: { queue: UploadQueue; videosUrl: strin
       </p>
       <ul class="card flush uploads">
         {queue.items.map((item) => (
-          <UploadRow key={item.key} item={item} queue={queue} />
+          <UploadRow key={item.key} item={item} queue={queue} picturesUrl={picturesUrl} />
         ))}
       </ul>
     </>
@@ -196,7 +227,14 @@ interface Pending {
   proposal: Proposal;
 }
 
-function Upload({ projectId, maxBytes, suffixes, deployments, unfinished, videosUrl }: Props) {
+/** What was left out of the last drop, and the pictures among that which can be added after all. */
+interface LeftOut {
+  notes: string[];
+  snapshots: Pack[];
+}
+
+function Upload(props: Props) {
+  const { projectId, maxBytes, suffixes, deployments, unfinished, videosUrl, picturesUrl, extending } = props;
   const queue = useMemo(() => new UploadQueue(projectId, unfinished), [projectId, unfinished]);
   useUpdates(queue.changed);
   const [destination, setDestination] = useState<Destination>({ deployment: "", camera: "" });
@@ -204,23 +242,51 @@ function Upload({ projectId, maxBytes, suffixes, deployments, unfinished, videos
   const [pending, setPending] = useState<Pending[]>([]);
   const [fault, setFault] = useState("");
 
-  async function receive(dropped: Dropped[]): Promise<void> {
-    setFault(dropped.length ? "" : "There were no video files in that.");
-    if (!dropped.length) return;
-    try {
-      const proposal = await proposePlaces(projectId, dropped);
-      if (proposal.files.some(({ path, place }) => path.includes("/") || place.camera)) {
-        for (const { place } of proposal.files) place.camera ||= destination.camera;
-        setPending((waiting) => [...waiting, { dropped, proposal }]);
-      } else {
-        const place = { ...destination, counted: false, recording: "", name: "" };
-        queue.add(dropped.map(({ file }) => ({ file, place: destination.deployment ? place : undefined })));
-      }
-    } catch (error) {
-      setFault(error instanceof ApiError ? error.message : "The server cannot be reached. Try again.");
+  const [leftOut, setLeftOut] = useState<LeftOut>();
+  const [sorting, setSorting] = useState(0);
+  const chosenPlace = destination.deployment
+    ? { ...destination, counted: false, recording: "", name: "" }
+    : undefined;
+
+  function sendPictures(zips: Sendable[]): void {
+    queue.add(zips.map((file) => ({ file, place: extending ?? chosenPlace })));
+  }
+
+  async function placeVideos(dropped: Dropped[]): Promise<void> {
+    const proposal = await proposePlaces(projectId, dropped);
+    if (proposal.files.some(({ path, place }) => path.includes("/") || place.camera)) {
+      for (const { place } of proposal.files) place.camera ||= destination.camera;
+      setPending((waiting) => [...waiting, { dropped, proposal }]);
+    } else {
+      queue.add(dropped.map(({ file }) => ({ file: sendableFile(file), place: chosenPlace })));
     }
   }
-  const over = useDrops((drop) => void droppedFiles(drop, suffixes).then(receive));
+
+  async function sort(dropped: Dropped[]): Promise<void> {
+    const { videos, zips, packs, snapshots, notes } = await sortDrop(projectId, dropped);
+    const byPath = new Map(dropped.map((each) => [each.path, each]));
+    const filesAt = (paths: string[]) => paths.flatMap((path) => byPath.get(path) ?? []);
+    const packed = (folders: Record<string, string[]>) =>
+      Object.entries(folders).map(([name, paths]) => new Pack(`${name || "Pictures"}.zip`, filesAt(paths)));
+    const pictures = [...packed(packs), ...filesAt(zips).map(({ file }) => sendableFile(file))];
+    setLeftOut({ notes, snapshots: packed(snapshots) });
+    if (videos.length) await placeVideos(filesAt(videos));
+    if (pictures.length) sendPictures(pictures);
+    if (!videos.length && !pictures.length && !notes.length) setFault(NOTHING_TO_ADD);
+  }
+
+  async function receive(listing: Dropped[] | Promise<Dropped[]>): Promise<void> {
+    setSorting((count) => count + 1);
+    try {
+      const dropped = await listing;
+      setFault(dropped.length ? "" : NOTHING_TO_ADD);
+      if (dropped.length) await sort(dropped);
+    } catch (error) {
+      setFault(explainDrop(error));
+    }
+    setSorting((count) => count - 1);
+  }
+  const over = useDrops((drop) => void receive(droppedFiles(drop, suffixes)));
   useEffect(() => {
     const warn = (event: BeforeUnloadEvent) => queue.busy && event.preventDefault();
     addEventListener("beforeunload", warn);
@@ -228,6 +294,13 @@ function Upload({ projectId, maxBytes, suffixes, deployments, unfinished, videos
   }, [queue]);
 
   const [current] = pending;
+  // With nothing else to see here, pictures that have just arrived lead straight on to their page.
+  const [only, ...others] = queue.items;
+  const isAlone = !others.length && !current && !sorting && !queue.busy && !leftOut?.notes.length;
+  const justArrived = isAlone && only?.state === "arrived" && only.file ? only.uploadId : undefined;
+  useEffect(() => {
+    if (justArrived) location.assign(`${picturesUrl}?upload=${justArrived}`);
+  }, [justArrived, picturesUrl]);
   const close = () => setPending((waiting) => waiting.filter((each) => each !== current));
   return (
     <div class="stack">
@@ -248,7 +321,9 @@ function Upload({ projectId, maxBytes, suffixes, deployments, unfinished, videos
                 disabled={!files.length}
                 onClick={() => {
                   const byPath = new Map(current.dropped.map(({ path, file }) => [path, file]));
-                  queue.add(files.map(({ path, place }) => ({ file: byPath.get(path) as File, place })));
+                  queue.add(
+                    files.map(({ path, place }) => ({ file: sendableFile(byPath.get(path) as File), place })),
+                  );
                   close();
                 }}
               >
@@ -259,19 +334,47 @@ function Upload({ projectId, maxBytes, suffixes, deployments, unfinished, videos
         />
       ) : (
         <>
-          <DestinationChoice deployments={deployments} value={destination} onChange={setDestination} />
+          {!extending && (
+            <DestinationChoice deployments={deployments} value={destination} onChange={setDestination} />
+          )}
           <div class={`empty drop-zone ${over ? "over" : ""}`}>
-            <h2>Drop video files or a campaign's folder here</h2>
+            <h2>
+              {extending
+                ? `Drop more pictures for ${extending.name} here`
+                : "Drop videos, pictures or a folder here"}
+            </h2>
             <p>
-              MP4, MOV, MTS, AVI, MKV, FLV and more, up to {formatBytes(maxBytes)} each. You see a folder's
-              deployments and cameras before anything is stored.
+              Videos in MP4, MOV, MTS, AVI, MKV, FLV and more, up to {formatBytes(maxBytes)} each. Photographs
+              and time-lapses, loose, in a folder or in a zip. You see what a folder holds before it is added.
             </p>
             <Choosers suffixes={suffixes} onChoose={receive} />
           </div>
         </>
       )}
+      {sorting > 0 && (
+        <p class="muted" role="status">
+          Looking through the files…
+        </p>
+      )}
       {fault && <p class="notice warning">{fault}</p>}
-      <UploadList queue={queue} videosUrl={videosUrl} />
+      {leftOut && leftOut.notes.length > 0 && (
+        <div class="notice row" role="status">
+          <span class="grow wrap">{leftOut.notes.join(" ")}</span>
+          {leftOut.snapshots.length > 0 && (
+            <button
+              type="button"
+              class="small"
+              onClick={() => {
+                sendPictures(leftOut.snapshots);
+                setLeftOut(undefined);
+              }}
+            >
+              Add them too
+            </button>
+          )}
+        </div>
+      )}
+      <UploadList queue={queue} videosUrl={videosUrl} picturesUrl={picturesUrl} />
     </div>
   );
 }

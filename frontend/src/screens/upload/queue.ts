@@ -2,7 +2,8 @@ import { ApiError, api, type Schemas, unwrap } from "../../api/client";
 import type { Place, Proposal } from "../../campaign/plan";
 import type { Dropped } from "../../ui/drops";
 import { Emitter } from "../../ui/emitter";
-import { fingerprint, transfer, type UploadServer } from "./transfer";
+import type { Sendable } from "../../ui/sendable";
+import { transfer, type UploadServer } from "./transfer";
 
 export type Video = Schemas["Video"];
 
@@ -12,14 +13,17 @@ const PIECE_TIMEOUT_MS = 10 * 60_000;
 
 const upload = (id: number) => ({ path: { upload_id: id } });
 
-export function uploadServer(
+/** A zip holds pictures, which someone looks at before they are added. Any other file is to be a video. */
+export const isZip = (name: string): boolean => name.toLowerCase().endsWith(".zip");
+
+function uploadServer(
   projectId: number,
-  place: Place | undefined,
+  { name, place }: UploadItem,
   signal: AbortSignal,
-): UploadServer<Video> {
+): UploadServer<Video | undefined> {
   return {
     async begin(file) {
-      const body = { name: file.name, size: file.size, fingerprint: await fingerprint(file), place };
+      const body = { name: file.name, size: file.size, fingerprint: await file.fingerprint(), place };
       const params = { path: { project_id: projectId } };
       return unwrap(api.POST("/api/projects/{project_id}/uploads/", { params, body }));
     },
@@ -33,12 +37,27 @@ export function uploadServer(
           signal: AbortSignal.any([signal, AbortSignal.timeout(PIECE_TIMEOUT_MS)]),
         }),
       ),
-    finish: (id) => unwrap(api.POST("/api/uploads/{upload_id}/finish/", { params: upload(id) })),
+    finish: async (id) =>
+      isZip(name) ? undefined : unwrap(api.POST("/api/uploads/{upload_id}/finish/", { params: upload(id) })),
     passing(error) {
       if (error instanceof ApiError) return GATEWAY_FAULTS.includes(error.status);
       return error instanceof TypeError || (error instanceof DOMException && error.name === "TimeoutError");
     },
   };
+}
+
+/** Which of the dropped files are videos, which pictures, and which only lie beside those. */
+export function sortDrop(projectId: number, dropped: Dropped[]): Promise<Schemas["SortedDrop"]> {
+  const form = new FormData();
+  form.append("paths", new Blob([dropped.map(({ path }) => path).join("\0")]));
+  const params = { path: { project_id: projectId } };
+  return unwrap(
+    api.POST("/api/projects/{project_id}/sorting/", {
+      params,
+      body: { paths: "" },
+      bodySerializer: () => form,
+    }),
+  );
 }
 
 export function proposePlaces(projectId: number, dropped: Dropped[]): Promise<Proposal> {
@@ -52,8 +71,11 @@ export async function discardUpload(id: number): Promise<void> {
   await api.DELETE("/api/uploads/{upload_id}/", { params: upload(id) }).catch(() => {});
 }
 
-/** `interrupted` is an upload from before a reload: a browser can only read its file if it is chosen again. */
-export type UploadState = "interrupted" | "waiting" | "sending" | "offline" | "done" | "failed";
+/**
+ * `interrupted` is an upload from before a reload: a browser can only read its file if it is chosen again.
+ * `arrived` is a whole zip that nobody has added yet.
+ */
+export type UploadState = "interrupted" | "waiting" | "sending" | "offline" | "arrived" | "done" | "failed";
 
 export interface UploadItem {
   readonly key: number;
@@ -63,7 +85,7 @@ export interface UploadItem {
   state: UploadState;
   sent: number;
   place?: Place;
-  file?: File;
+  file?: Sendable;
   uploadId?: number;
   bytesPerSecond?: number;
   video?: Video;
@@ -84,7 +106,8 @@ export class UploadQueue {
     unfinished: Schemas["Upload"][],
   ) {
     for (const { id, name, size, received } of unfinished) {
-      this.push({ name, size, state: "interrupted", sent: received, uploadId: id });
+      const state = isZip(name) && received === size ? "arrived" : "interrupted";
+      this.push({ name, size, state, sent: received, uploadId: id });
     }
   }
 
@@ -92,14 +115,14 @@ export class UploadQueue {
     return this.running;
   }
 
-  add(files: { file: File; place?: Place }[]): void {
+  add(files: { file: Sendable; place?: Place }[]): void {
     for (const { file, place } of files) {
       const { name, size } = file;
       // A folder that is dropped a second time is not sent twice.
       const isSame = (item: UploadItem) =>
         item.name === name && item.size === size && JSON.stringify(item.place) === JSON.stringify(place);
       if (place && this.items.some((item) => item.state === "waiting" && isSame(item))) continue;
-      const stalled = (item: UploadItem) => item.state === "interrupted" || item.state === "failed";
+      const stalled = (item: UploadItem) => ["interrupted", "failed", "arrived"].includes(item.state);
       this.items = this.items.filter(
         (item) =>
           !(stalled(item) && (isSame(item) || (!item.place && item.name === name && item.size === size))),
@@ -138,7 +161,7 @@ export class UploadQueue {
     this.changed.emit();
   }
 
-  private async send(item: UploadItem, file: File): Promise<void> {
+  private async send(item: UploadItem, file: Sendable): Promise<void> {
     const update = (changes: Partial<UploadItem>) => {
       Object.assign(item, changes);
       this.changed.emit();
@@ -147,7 +170,7 @@ export class UploadQueue {
     let since: { time: number; sent: number } | undefined;
     update({ state: "sending" });
     try {
-      const video = await transfer(file, uploadServer(this.projectId, item.place, signal), {
+      const video = await transfer(file, uploadServer(this.projectId, item, signal), {
         signal,
         progress({ id, received }) {
           since ??= { time: Date.now(), sent: received };
@@ -160,7 +183,8 @@ export class UploadQueue {
           return new Promise((done) => setTimeout(done, Math.min(500 * 2 ** attempt, LONGEST_WAIT_MS)));
         },
       });
-      update({ state: "done", video });
+      this.items = this.items.filter((each) => video || each === item || each.uploadId !== item.uploadId);
+      update({ state: video ? "done" : "arrived", video });
     } catch (error) {
       update({ state: "failed", error: explain(error) });
     }

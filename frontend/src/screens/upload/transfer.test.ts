@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { fingerprint, transfer, type UploadServer, type Watcher } from "./transfer";
+import { sendableFile } from "../../ui/sendable";
+import { transfer, type UploadServer, type Watcher } from "./transfer";
 
 type Fault = "none" | "request lost" | "reply lost";
 class Lost extends Error {}
@@ -33,7 +34,7 @@ const watcher = (signal = new AbortController().signal): Watcher => ({
   progress() {},
   wait: async () => {},
 });
-const fileOf = (bytes: ArrayLike<number>) => new File([Uint8Array.from(bytes)], "dive.mp4");
+const fileOf = (bytes: ArrayLike<number>) => sendableFile(new File([Uint8Array.from(bytes)], "dive.mp4"));
 
 test("every byte arrives once, whatever is lost on the way", async () => {
   const faults = fc.array(fc.constantFrom<Fault>("none", "request lost", "reply lost"), { maxLength: 30 });
@@ -65,6 +66,6 @@ test("cancelling stops before the next piece", async () => {
 
 test("files of one size have different fingerprints", async () => {
   const [one, other] = [new Uint8Array(100_000), new Uint8Array(100_000).fill(1, 99_999)];
-  expect(await fingerprint(fileOf(one))).toBe(await fingerprint(fileOf(one)));
-  expect(await fingerprint(fileOf(one))).not.toBe(await fingerprint(fileOf(other)));
+  expect(await fileOf(one).fingerprint()).toBe(await fileOf(one).fingerprint());
+  expect(await fileOf(one).fingerprint()).not.toBe(await fileOf(other).fingerprint());
 });

@@ -1,4 +1,5 @@
 /** Sending one file in pieces. The server's count of bytes received is the only state that matters. */
+import type { Sendable } from "../../ui/sendable";
 
 export interface Receipt {
   id: number;
@@ -9,7 +10,7 @@ export interface Receipt {
 /** Every call is harmless to repeat. */
 export interface UploadServer<Result> {
   /** Start an upload, or find the unfinished one of this same file. */
-  begin(file: File): Promise<Receipt>;
+  begin(file: Sendable): Promise<Receipt>;
   /** A piece at any offset but the expected one is ignored; the receipt says where to go on from. */
   send(id: number, offset: number, piece: ArrayBuffer): Promise<Receipt>;
   finish(id: number): Promise<Result>;
@@ -25,7 +26,7 @@ export interface Watcher {
 }
 
 export async function transfer<Result>(
-  file: File,
+  file: Sendable,
   server: UploadServer<Result>,
   watcher: Watcher,
 ): Promise<Result> {
@@ -46,27 +47,9 @@ export async function transfer<Result>(
   while (receipt.received < file.size) {
     const { id, received, chunk_size } = receipt;
     // Read here rather than by fetch, which reports an unplugged memory card as a network fault.
-    const piece = await file.slice(received, received + chunk_size).arrayBuffer();
+    const piece = await file.read(received, chunk_size);
     receipt = await persist(() => server.send(id, received, piece));
     watcher.progress(receipt);
   }
   return persist(() => server.finish(receipt.id));
-}
-
-const SAMPLES = 16;
-const SAMPLE_BYTES = 4096;
-
-/**
- * Tells two files of one name and size apart, so that one never continues the other's upload.
- * FNV-1a over spaced samples: crypto.subtle is missing on plain-HTTP networks.
- */
-export async function fingerprint(file: Blob): Promise<string> {
-  let hash = 0x811c9dc5;
-  for (let sample = 0; sample < SAMPLES; sample++) {
-    const start = Math.floor((Math.max(0, file.size - SAMPLE_BYTES) * sample) / (SAMPLES - 1));
-    for (const byte of new Uint8Array(await file.slice(start, start + SAMPLE_BYTES).arrayBuffer())) {
-      hash = Math.imul(hash ^ byte, 0x01000193);
-    }
-  }
-  return (hash >>> 0).toString(16);
 }

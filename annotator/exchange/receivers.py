@@ -1,0 +1,17 @@
+from pathlib import Path
+
+from django.core.files.uploadedfile import UploadedFile
+from django.urls import reverse
+
+from annotator.exchange.planner import ImportOptions
+from annotator.exchange.services import PREVIEW_JOB, queue_import
+from annotator.projects.models import Project, User
+from annotator.videos.signals import data_set_arrived
+
+
+@data_set_arrived.connect
+def preview_data_set(project: Project, user: User, name: str, path: Path) -> str:
+    with path.open("rb") as file:
+        upload = UploadedFile(file, name, size=path.stat().st_size)
+        job = queue_import(project, user, [upload], ImportOptions(), kind=PREVIEW_JOB)
+    return reverse("exchange:job", args=[job.pk])
