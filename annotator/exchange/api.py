@@ -58,6 +58,12 @@ class ExportSerializer(serializers.Serializer):
         help_text="Video ids. All, unless given.",
     )
     images = serializers.BooleanField(default=False)
+    split = serializers.CharField(
+        required=False,
+        max_length=20,
+        help_text="`keep` (the default), `new`, percentages such as `70/20/10`, `none`, or one part: "
+        "`train`, `val` or `test`.",
+    )
 
 
 class ImportsView(APIView):

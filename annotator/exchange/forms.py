@@ -7,7 +7,8 @@ from django.conf import settings
 from annotator.common.forms import FilesField, FilesInput
 from annotator.core import formats
 from annotator.core.errors import InputError
-from annotator.exchange.exporter import EXPORT_FORMATS
+from annotator.core.formats.export_split import SPLIT_CHOICES
+from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions, parse_split
 from annotator.exchange.planner import MARKING_CHOICES, SCOPE_CHOICES, parse_frames
 from annotator.exchange.selectors import BEST_SOURCE, DETECTOR_SOURCE, VideoFinder, work_authors
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
@@ -102,14 +103,27 @@ class ImportForm(ImportOptionsForm):
 
 class DownloadForm(forms.Form):
     format = forms.ChoiceField(choices={name: each.title for name, each in EXPORT_FORMATS.items()})
-    images = forms.BooleanField(label="Include the frames, as JPEG", required=False)
+    split = forms.ChoiceField(
+        label="Training, validation and test split",
+        choices=SPLIT_CHOICES,
+        required=False,
+        help_text="YOLO gets a new split if there is none to keep.",
+    )
+    images = forms.BooleanField(label="Include the frames and pictures", required=False)
+
+    def clean(self) -> None:
+        if not self.errors:
+            try:
+                parse_split(ExportOptions(self.cleaned_data["format"], split=self.cleaned_data["split"]))
+            except InputError as error:
+                self.add_error("split", str(error))
 
 
 class ExportForm(DownloadForm):
     source = forms.ChoiceField(label="Whose work")
     video = VideoNameField()
 
-    field_order = ["source", "video", "format", "images"]
+    field_order = ["source", "video", "format", "split", "images"]
 
     def __init__(self, project: Project, data: Any = None) -> None:
         super().__init__(data, auto_id="export_%s")

@@ -6,10 +6,13 @@ from annotator.best.access import may_judge
 from annotator.best.models import Release
 from annotator.best.selectors import current_version
 from annotator.common.pages import panel
+from annotator.core.formats.export_split import SPLIT_CHOICES
 from annotator.exchange.access import ROLE
 from annotator.exchange.exporter import EXPORT_FORMATS
 from annotator.projects.access import role_in_project, signed_in_user
 from annotator.videos.models import Video
+
+_CHOICES = {"formats": EXPORT_FORMATS.values(), "splits": SPLIT_CHOICES.items()}
 
 
 @panel("video-results", "exchange/video_panel.html", order=60)
@@ -19,9 +22,9 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
     ):
         return None
     best = current_version(video)
-    return {"video": video, "has_best": bool(best and best.people), "formats": EXPORT_FORMATS.values()}
+    return {"video": video, "has_best": bool(best and best.people), **_CHOICES}
 
 
 @panel("release", "exchange/release_panel.html", order=10)
 def release_panel(request: HttpRequest, release: Release) -> dict[str, Any]:
-    return {"release": release, "formats": EXPORT_FORMATS.values()}
+    return {"release": release, **_CHOICES}

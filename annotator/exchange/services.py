@@ -19,7 +19,7 @@ from annotator.core.errors import InputError
 from annotator.core.formats.interface import SourceFile
 from annotator.core.formats.notes import format_count
 from annotator.exchange import planner
-from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions, require_may_export
+from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions, parse_split, require_may_export
 from annotator.exchange.planner import ImportOptions, parse_frames
 from annotator.exchange.selectors import find_work_source
 from annotator.jobs.models import Job, JobState
@@ -135,6 +135,7 @@ def queue_export(project: Project, user: User, options: ExportOptions) -> Job:
     if len(names) != len(set(options.videos)):
         raise InputError("One of those videos is not in this project.")
     require_may_export(user, project, options)
+    parse_split(options)
     if options.release:
         subject, what = project.releases.get(pk=options.release).title, "release"
     else:

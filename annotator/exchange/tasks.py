@@ -12,6 +12,7 @@ from annotator.assist.signals import detection_job_finished
 from annotator.common import storage
 from annotator.core.formats.interface import safe_name
 from annotator.core.progress import Progress, sub_progress
+from annotator.core.stills import PICTURE_SUFFIXES
 from annotator.exchange import services
 from annotator.exchange.exporter import ExportOptions, export_project
 from annotator.exchange.importer import preview_import, store_import
@@ -88,7 +89,8 @@ def _write_zip(files: list[Path], root: Path, target: Path, progress: Progress) 
             progress(n / len(files))
             # Undated, so that the same files give the same zip.
             entry = zipfile.ZipInfo(path.relative_to(root).as_posix())
-            entry.compress_type = zipfile.ZIP_STORED if path.suffix == ".jpg" else zipfile.ZIP_DEFLATED
+            is_picture = path.suffix.lower() in PICTURE_SUFFIXES
+            entry.compress_type = zipfile.ZIP_STORED if is_picture else zipfile.ZIP_DEFLATED
             entry.file_size, entry.external_attr = path.stat().st_size, (stat.S_IFREG | 0o644) << 16
             with path.open("rb") as source, archive.open(entry, "w") as copy:
                 shutil.copyfileobj(source, copy)

@@ -131,7 +131,7 @@ def export_release(request: HttpRequest, release_id: int) -> HttpResponse:
 def _start_download(request: HttpRequest, project: Project, **what: Any) -> HttpResponse:
     form = DownloadForm(request.POST)
     if not form.is_valid():
-        raise InputError("Choose one of the formats offered.")
+        raise InputError(str(form.errors.get("split", ["Choose one of the formats offered."])[0]))
     job = services.queue_export(project, signed_in_user(request), ExportOptions(**what, **form.cleaned_data))
     return redirect("exchange:job", job.pk)
 

@@ -5,13 +5,14 @@ Only a batch of objects is ever held as Python numbers.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annotator.core.annotation import Contour, Floats, Scope, Track
 from annotator.core.formats.csvfile import Cell, write_table
@@ -110,17 +111,28 @@ class FormatFeature(StrEnum):
     CLICKS = "clicks, which were written as boxes of no size"
 
 
-_OBJECTS_WITH: dict[FormatFeature, Callable[[Track], int]] = {
-    FormatFeature.TRACKS: lambda track: len(track) if len(track) > 1 else 0,
-    FormatFeature.CONTOURS: lambda track: sum(contour is not None for contour in track.contours),
-    FormatFeature.OCCLUSION: lambda track: int(np.count_nonzero(track.occluded)),
-    FormatFeature.CONFIDENCE: lambda track: int(np.count_nonzero(np.isfinite(track.certainty))),
-    FormatFeature.COUNTS: lambda track: int(np.count_nonzero(track.counts != 1)),
-    FormatFeature.ATTRIBUTES: lambda track: (
-        len(track) if track.attributes else sum(map(bool, track.object_attributes))
-    ),
-    FormatFeature.CLICKS: lambda track: int(np.count_nonzero(~track.boxes[:, 2:].any(axis=1))),
-}
+def _count_objects_with(feature: FormatFeature, tracks: Sequence[Track]) -> int:
+    def column(name: str) -> NDArray[Any]:
+        return np.concatenate([getattr(track, name) for track in tracks])
+
+    match feature:
+        case FormatFeature.TRACKS:
+            return sum(length for length in map(len, tracks) if length > 1)
+        case FormatFeature.CONTOURS:
+            return sum(contour is not None for track in tracks for contour in track.contours)
+        case FormatFeature.OCCLUSION:
+            return int(column("occluded").sum())
+        case FormatFeature.CONFIDENCE:
+            return int(np.isfinite(column("certainty")).sum())
+        case FormatFeature.COUNTS:
+            return int((column("counts") != 1).sum())
+        case FormatFeature.ATTRIBUTES:
+            return sum(
+                len(track) if track.attributes else sum(map(bool, track.object_attributes))
+                for track in tracks
+            )
+        case FormatFeature.CLICKS:
+            return int((~column("boxes")[:, 2:].any(axis=1)).sum())
 
 
 def note_losses(
@@ -128,21 +140,17 @@ def note_losses(
     title: str,
     notes: Notes,
     *lost: FormatFeature,
-    implied: Scope = Scope.ALL,
+    says_scope: bool = False,
     lists_frames: bool = False,
 ) -> None:
     """Note what the clip loses in a format that lacks the features `lost`.
 
-    The format is taken not to record which fish were looked for, beyond the scope `implied`. Unless it
-    `lists_frames`, it does not record which frames were looked at either.
+    Unless it `says_scope`, the format does not record which fish were looked for either.
     """
     annotation = clip.annotation
-    for feature in lost:
-        count = sum(map(_OBJECTS_WITH[feature], annotation.tracks))
-        notes.add(f"{title} cannot hold {feature}", count, "object")
-    if not lists_frames and len(annotation.coverage) < clip.frame_count:
-        notes.add(f"{title} cannot tell frames that nobody looked at from empty ones", 1, "video")
-    if annotation.scope not in (Scope.ALL, implied):
+    for feature in lost if annotation.tracks else ():
+        notes.add(f"{title} cannot hold {feature}", _count_objects_with(feature, annotation.tracks), "object")
+    if not says_scope and annotation.scope != Scope.ALL:
         notes.add(f"{title} cannot say that only some fish were looked for", 1, "video")
 
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, NamedTuple, TextIO
@@ -160,6 +161,8 @@ class VideoReading:
     author: str = ""  # a username, where the file says whose work it is
     pictures: Sequence[ListedPicture] = ()
     kind: str | None = None  # what the pictures are, where the file says so
+    # Where a file numbers its frames and names their pictures too. Among stills, the name counts.
+    frame_names: dict[int, str] = field(default_factory=dict)
     in_fractions: bool = False  # whether the rows are in fractions of the frame, which the import scales
     # For a file in seconds: `rows` is ready only once this has been called.
     place: Callable[[TargetVideo], None] | None = None
@@ -183,7 +186,7 @@ class SplitPart(NamedTuple):
     """From this frame until the next part, a video is on one side of a split."""
 
     start: int
-    name: str  # "train", "val" or "test"
+    name: str  # "train", "val", "test", or "gap" between two of those
 
 
 @dataclass(frozen=True)
@@ -234,7 +237,7 @@ class ExportClip:
     def full_name(self) -> str:
         return f"{self.folder}/{self.name}" if self.folder else self.name
 
-    @property
+    @cached_property
     def path(self) -> str:
         """Where the video's files go within an export, with no suffix."""
         return "/".join(safe_name(part) for part in (self.folder, self.name) if part)
@@ -246,6 +249,10 @@ class ExportClip:
 
     def surveyed(self) -> Coverage:
         """The frames that somebody looked at. Exporting any other would make it look like empty water."""
+        return self._surveyed
+
+    @cached_property
+    def _surveyed(self) -> Coverage:
         return self.annotation.coverage | self.marked()
 
     def frames(self) -> Ints:
@@ -253,8 +260,12 @@ class ExportClip:
 
     def tracks_in_order(self) -> list[Track]:
         """The tracks that have objects, in the order in which an export numbers them."""
+        return self._tracks_in_order
+
+    @cached_property
+    def _tracks_in_order(self) -> list[Track]:
         tracks = filter(len, self.annotation.tracks)
-        return sorted(tracks, key=lambda track: (int(track.frames[0]), track.boxes[0].tolist()))
+        return sorted(tracks, key=lambda track: (track.frames.item(0), track.boxes[0].tolist()))
 
     def image_folder(self) -> str:
         return f"images/{self.path}"
@@ -279,7 +290,7 @@ class FileFormat:
     suffixes: tuple[str, ...]
     recognises: Callable[[SourceFile, bytes], bool]  # given the file's first bytes
     read: Callable[[SourceFile, Notes], Iterable[VideoReading]]
-    # Given clips one at a time, the species list and a folder, it yields each file that it has written.
+    # Given clips one at a time with stills first, the species list and a folder, it yields each file written.
     write: Callable[[Iterable[ExportClip], Sequence[str], Path, Notes], Iterator[Path]] | None = None
     # Called with all of a file's readings of one video, once they have been placed on frames.
     settle: Callable[[Sequence[VideoReading]], None] | None = None

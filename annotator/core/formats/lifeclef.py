@@ -65,7 +65,7 @@ def write_lifeclef(
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(_xml_lines(clip))
-        note_losses(clip, FORMAT.title, notes, *FormatFeature, implied=Scope.IDENTIFIABLE)
+        note_losses(clip, FORMAT.title, notes, *FormatFeature, says_scope=True)
         yield path
 
 
