@@ -15,9 +15,9 @@ from annotator.core import formats
 from annotator.core.errors import InputError
 from annotator.core.formats import archives, eventmeasure, yolo
 from annotator.core.formats.archives import is_archive
+from annotator.core.formats.gather import gather_data_sets
 from annotator.core.formats.interface import FileFormat, SourceFile, VideoReading
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.yolo import is_label_file
 from annotator.core.progress import Progress, no_progress, sub_progress
 
 PLAIN_TEXT_SUFFIXES = (".txt", ".csv", *yolo.FORMAT.suffixes)
@@ -115,13 +115,8 @@ def _without_companions(sources: Sequence[SourceFile]) -> list[SourceFile]:
 
 
 def _annotation_files(tree: SourceTree) -> dict[PurePosixPath, SourceFile]:
-    files = {path: source for path, source in tree.items() if path.suffix.lower() in formats.SUFFIXES}
-    for path in [path for path in files if path.suffix.lower() in yolo.FORMAT.suffixes]:
-        if _is_data_set(files[path]):
-            within = _subtree(tree, path.parent)
-            files[path] = replace(files[path], within=within)
-            for label in filter(is_label_file, within):
-                files.pop(path.parent / label, None)
+    gathered = gather_data_sets(tree, "").items()
+    files = {path: source for path, source in gathered if path.suffix.lower() in formats.SUFFIXES}
     folders = {path.parent for path in files}
     return {
         path: source

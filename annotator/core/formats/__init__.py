@@ -17,13 +17,14 @@ from annotator.core.formats import (
     mot,
     tidy,
     viame,
+    voc,
     yolo,
 )
 from annotator.core.formats.interface import FileFormat, SourceFile
 
 _READABLE = (
-    *(coco.FORMAT, lifeclef.FORMAT, biigle.FORMAT, eventmeasure.FORMAT, tidy.FORMAT, cvat.FORMAT),
-    *(yolo.FORMAT, viame.FORMAT, dive.FORMAT, mot.FORMAT, label_studio.FORMAT),
+    *(coco.FORMAT, lifeclef.FORMAT, biigle.FORMAT, eventmeasure.FORMAT, tidy.FORMAT, cvat.IMAGES_FORMAT),
+    *(cvat.FORMAT, voc.FORMAT, yolo.FORMAT, viame.FORMAT, dive.FORMAT, mot.FORMAT, label_studio.FORMAT),
 )
 _VARIANTS = {"coco": [coco.RLE_FORMAT], "yolo": [yolo.SEGMENT_FORMAT], "mot": [mot.SINGLE_CLASS_FORMAT]}
 FORMATS = {each.name: each for each in _READABLE}  # the first that recognises a file reads it

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 from xml.sax.saxutils import escape
 
@@ -13,6 +15,7 @@ Visitor = Callable[[list[str], dict[str, str], int], None]
 """Takes the tags from the root down to an element, the element's attributes, and its line."""
 
 CHUNK_BYTES = 1024**2
+MAX_SIDE = 65_535
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -44,16 +47,12 @@ def walk_xml(
             text.clear()
         path.pop()
 
-    def doctype(name: str, system_id: str | None, public_id: str | None, has_definitions: int) -> None:
-        if system_id or has_definitions:
-            raise InputError("XML entities and DTDs are not accepted; remove the <!DOCTYPE> declaration")
-
     parser.StartElementHandler = start
     parser.EndElementHandler = end
     if leave:
         parser.buffer_text = True
         parser.CharacterDataHandler = text.append
-    parser.StartDoctypeDeclHandler = doctype
+    parser.StartDoctypeDeclHandler = _refuse_definitions
     with source.open() as file:
         try:
             while chunk := file.read(CHUNK_BYTES):
@@ -68,6 +67,28 @@ def walk_xml(
             raise source.error(f"broken XML: {cause}", f"line {error.lineno}") from error
         except (ValueError, LookupError) as error:  # ours, or an encoding that expat lacks
             raise source.error(str(error), f"line {parser.CurrentLineNumber}") from error
+
+
+def parse_xml(source: SourceFile) -> Element:
+    """A small file as a tree, however its text was saved. It is many times quicker than walking it."""
+    text = source.text()
+    parser, builder = expat.ParserCreate(), TreeBuilder()
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.CharacterDataHandler, parser.buffer_text = builder.data, True
+    parser.StartDoctypeDeclHandler = _refuse_definitions
+    try:
+        parser.Parse(text, True)
+    except expat.ExpatError as error:
+        cause = f"broken XML: {expat.ErrorString(error.code)}"
+        raise source.error(cause, f"line {error.lineno}") from error
+    except ValueError as error:
+        raise source.error(str(error), f"line {parser.CurrentLineNumber}") from error
+    return builder.close()
+
+
+def _refuse_definitions(name: str, system_id: str | None, public_id: str | None, has_subset: int) -> None:
+    if system_id or has_subset:
+        raise InputError("XML entities and DTDs are not accepted; remove the <!DOCTYPE> declaration")
 
 
 def root_tag(source: SourceFile, head: bytes) -> str | None:
@@ -93,6 +114,15 @@ def number_attribute(attributes: dict[str, str], name: str, tag: str) -> float:
         raise InputError(f'{name}="{attributes[name][:40]}" is not a number such as 12 or 12.5') from None
 
 
+def side_length(text: str, name: str) -> int:
+    """A width or a height in pixels. Empty text is 0."""
+    with suppress(ValueError):
+        if 0 <= (value := float(text.strip() or 0)) <= MAX_SIDE:
+            return round(value)
+    raise InputError(f"{name} must be a number of pixels from 0 to {MAX_SIDE:,}, not '{text[:40]}'")
+
+
+@lru_cache(maxsize=4096)  # labels and attributes' names repeat on every object
 def quote_xml(text: str) -> str:
     """Any text as the value of an XML attribute, including the quotes."""
     return f'"{escape_xml(text)}"'
