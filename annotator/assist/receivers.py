@@ -1,17 +1,30 @@
-from annotator.assist import services
+from annotator.assist import selectors, services
 from annotator.assist.models import Findings
 from annotator.assist.new_videos import detector_feed
-from annotator.assist.preannotation import discard_chunks
+from annotator.assist.preannotation import discard_chunks, preannotate
 from annotator.core.annotation import Coverage
+from annotator.core.progress import Progress
 from annotator.core.renumbering import Renumbering
 from annotator.groundtruth.access import blind_tasks
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.models import User
 from annotator.videos.figures import FiguresRequest
 from annotator.videos.models import Video, VideoState
-from annotator.videos.signals import figures_wanted, frames_renumbered, frames_wanted, ingest_finished
+from annotator.videos.signals import (
+    figures_wanted,
+    frames_renumbered,
+    frames_wanted,
+    ingest_finished,
+    stills_proposals_wanted,
+)
 
 frames_wanted.connect(detector_feed)
+
+
+@stills_proposals_wanted.connect
+def preannotate_stills(video: Video, progress: Progress) -> None:
+    if selectors.lacks_proposals(video):
+        preannotate(video, progress)
 
 
 @frames_renumbered.connect
@@ -21,7 +34,7 @@ def discard_renumbered_chunks(video: Video, renumbering: Renumbering) -> None:
 
 @ingest_finished.connect
 def preannotate_new_video(video: Video, user: User | None) -> None:
-    """For a video that got no proposals while it was checked, as with a learned model."""
+    """For a video that got no proposals while it was checked, as with stills or a learned model."""
     if video.state == VideoState.READY and services.is_due_for_proposals(video):
         services.queue_preannotation(video, user, priority=services.BACKGROUND_PRIORITY)
 

@@ -54,8 +54,10 @@ def _write_clips(
         name = f"clips/{sample.verdict}/{sample.pk}.mp4"
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         step = sub_progress(progress, done / len(samples), (done + 1) / len(samples), sample.video.name)
+        # Nobody would watch a time-lapse at its true rate.
+        rate = sample.video.playback_rate if sample.video.is_stills else sample.video.clock.usual_rate
         try:
-            write_video(folder / name, _sample_frames(sample, step), sample.video.clock.usual_rate)
+            write_video(folder / name, _sample_frames(sample, step), rate)
             clips[sample.pk] = name
         except InputError as error:
             (folder / name).unlink(missing_ok=True)

@@ -27,7 +27,7 @@ from annotator.videos import files, playback
 from annotator.videos.models import CLOCK_FIELDS, Video, VideoState
 from annotator.videos.placement import length_changed
 from annotator.videos.selectors import INGEST_JOB, ingest_job_key, ingest_jobs
-from annotator.videos.signals import frames_renumbered, frames_wanted
+from annotator.videos.signals import frames_renumbered, frames_wanted, stills_proposals_wanted
 
 SCAN_JOB = "videos.scan"
 # Somebody is waiting for an ingest, and nobody for a scan. One that turns out long must not hold up the rest.
@@ -134,6 +134,8 @@ def scan_video(video: Video, progress: Progress, *, preannotate: bool | None = F
     Stills have nothing to check, and no decode to share.
     """
     if video.is_stills:
+        if preannotate:
+            stills_proposals_wanted.send(video, progress)
         return
     with exclusive_lock(f"scan-{video.pk}"):
         video.refresh_from_db()

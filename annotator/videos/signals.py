@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from annotator.common.signals import Signal
+from annotator.core.progress import Progress
 from annotator.core.renumbering import Renumbering
 from annotator.core.video.consumer import FrameConsumer
 from annotator.core.video.reader import VideoFootage
@@ -13,6 +14,9 @@ frames_wanted = Signal[[Video, VideoFootage, bool | None], FrameConsumer | None]
 
 The last argument says whether to pre-annotate it. With None, the project's setting decides.
 """
+
+stills_proposals_wanted = Signal[[Video, Progress], None]()
+"""A command was asked to pre-annotate these stills, which have no decode to share. Do it in this process."""
 
 frames_renumbered = Signal[[Video, Renumbering], None]()
 """Some frames of this video proved undecodable, so later ones have new numbers.

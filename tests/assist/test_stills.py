@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from django.core.management import call_command
 from django.urls import reverse
+from PIL import Image
 
 from annotator.assist import preannotation, services
 from annotator.assist.detectors import Detector
@@ -74,6 +75,13 @@ def test_a_new_sequence_gets_proposals_and_a_set_is_told_what_it_needs(
     api.force_login(admin)
     page = api.get(reverse("videos:detail", args=[photos.pk])).text
     assert 'id="needs-model"' in page and 'id="find-fish"' not in page
+
+
+def test_ingest_finds_fish_in_a_sequence_when_it_is_asked_to(project, tmp_path):
+    for frame in range(20):
+        Image.fromarray(picture(3 * frame)).save(tmp_path / f"{frame}.png")
+    call_command("ingest", project.name, tmp_path, "--preannotate")
+    assert len(likely_tracks(project.videos.get(kind="sequence"))) == 1
 
 
 def test_the_command_comes_back_for_pictures_that_were_added(project, sequence):

@@ -154,7 +154,7 @@ def test_the_scores_agree_with_each_other(truth, run):
 
 def test_a_fish_that_is_wrong_frame_after_frame_is_one_mistake():
     run = [fish(10, 12, taxon=TANG), fish(20, 30, taxon=CLOWN), fish(0, 3, x=100)]
-    _, truth, run = pair([fish(0, 40, taxon=TANG)], run)
+    _, truth, run, _ = pair([fish(0, 40, taxon=TANG)], run)
     assert sorted(
         (m.fault, m.first, m.last, m.boxes) for m in find_mistakes(compare_run(truth, run, {}))
     ) == [
