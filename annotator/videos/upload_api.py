@@ -11,6 +11,7 @@ from rest_framework.views import APIView
 
 from annotator.common.api import validate_request
 from annotator.core.errors import InputError
+from annotator.core.formats.archives import MAX_MEMBERS
 from annotator.core.picture_folders import sort_drop
 from annotator.projects.access import get_project, signed_in_user
 from annotator.projects.models import Role
@@ -19,7 +20,7 @@ from annotator.videos.access import get_upload
 from annotator.videos.api import VideoSerializer
 from annotator.videos.models import Upload
 
-MAX_LISTING_BYTES = 32 * 1024**2
+MAX_LISTING_BYTES = 64 * 1024**2
 
 
 def _name_field(max_length: int, help_text: str) -> serializers.CharField:
@@ -90,9 +91,10 @@ class SortingView(APIView):
         """Tell videos, pictures and labels from other files, by their paths. Nothing is stored."""
         get_project(request.user, project_id, Role.ADMIN)
         listing = validate_request(DropSerializer, request.data)["paths"]
-        if listing.size > MAX_LISTING_BYTES:
-            raise InputError("That is too many files for one drop. Drop its folders one at a time.")
-        return Response(vars(sort_drop(listing.read().decode(errors="replace").split("\0"))))
+        text = listing.read(MAX_LISTING_BYTES).decode(errors="replace")
+        if listing.size > MAX_LISTING_BYTES or text.count("\0") >= MAX_MEMBERS:
+            raise InputError(f"A drop may have {MAX_MEMBERS:,} files. Drop its folders one at a time.")
+        return Response(vars(sort_drop(text.split("\0"))))
 
 
 class UploadSerializer(serializers.ModelSerializer):

@@ -37,7 +37,7 @@ from annotator.projects import rate_limits
 from annotator.projects.rate_limits import RateLimit
 from annotator.site import middleware
 from annotator.site.middleware import MAX_ACCOUNT_BYTES
-from annotator.videos import stills
+from annotator.videos import adding_pictures, stills
 from games import guests
 from games.flash import attempts
 from tests.paths import ROOT
@@ -75,6 +75,7 @@ LIMITS = [
     decoder.MAX_PIXELS,
     picture_file.MAX_PIXELS,
     stills.MAX_PICTURES,
+    adding_pictures.MAX_ZIPPED_PICTURE_BYTES,
     pictures.MAX_PIXELS,
     size(crops_pictures.MAX_BYTES),
     crops_pictures.MAX_FILES,
