@@ -70,6 +70,7 @@ def video_player_props(video: Video) -> dict[str, Any]:
     return {
         "id": video.pk,
         "name": video.name,
+        "kind": video.kind,
         "playbackUrl": reverse("videos:api-playback", args=[video.pk]),
         "copyIsStored": bool(video.playback),
         "framesUrl": reverse("videos:api-frame", args=[video.pk, 0]).removesuffix("0/"),

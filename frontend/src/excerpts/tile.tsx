@@ -2,8 +2,9 @@
 
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { colourAt, INK, TEXT } from "../canvas/colours";
-import { VideoSource } from "../player/source";
+import { Player } from "../player/player";
 import { clamp, formatTime, frameAt } from "../player/video";
+import { VideoFeed } from "../player/video-feed";
 import { useSize, useUpdates } from "../ui/hooks";
 import { boxOn, closeUp, type Excerpt, type Sighting } from "./excerpt";
 import type { ExcerptView } from "./view";
@@ -12,16 +13,64 @@ import type { ExcerptView } from "./view";
 const REST_MS = 500;
 
 /** Plays an excerpt round and round, until it is closed. */
-export class ExcerptLoop {
+interface ExcerptLoop {
+  play(playing: boolean): void;
+  redraw(): void;
+  /** Gives back what it holds. */
+  close(): void;
+}
+
+type ShowFrame = (picture: CanvasImageSource, frame: number) => void;
+
+class SequenceLoop implements ExcerptLoop {
+  private readonly player: Player;
+  private resting = 0;
+  private playing = false;
+
+  constructor(
+    { video, start, stop }: Excerpt,
+    private readonly show: ShowFrame,
+    fail: () => void,
+  ) {
+    const player = new Player(video, start, { start, stop });
+    this.player = player;
+    player.shown.subscribe(() => this.redraw());
+    player.changed.subscribe(() => {
+      clearTimeout(this.resting);
+      if (player.fault) fail();
+      else if (this.playing && player.isAtRest)
+        this.resting = window.setTimeout(() => player.play(), REST_MS);
+    });
+  }
+
+  play(playing: boolean): void {
+    this.playing = playing;
+    clearTimeout(this.resting);
+    if (playing) this.player.play();
+    else this.player.pause();
+  }
+
+  redraw(): void {
+    if (this.player.ready) this.show(this.player.picture.canvas, this.player.frame);
+  }
+
+  close(): void {
+    clearTimeout(this.resting);
+    this.player.dispose();
+  }
+}
+
+/** A page has many tiles, so this draws straight from the element and keeps no picture of its own. */
+class VideoLoop implements ExcerptLoop {
   private readonly element = document.createElement("video");
   private readonly lifetime = new AbortController();
-  private readonly source: VideoSource;
+  private readonly feed: VideoFeed;
   private resting = 0;
   private playing = false;
 
   constructor(
     private readonly excerpt: Excerpt,
-    private readonly show: (picture: CanvasImageSource, frame: number) => void,
+    private readonly show: ShowFrame,
     fail: () => void,
   ) {
     const { element, lifetime } = this;
@@ -29,7 +78,7 @@ export class ExcerptLoop {
     Object.assign(element, { muted: true, playsInline: true, preload: "metadata" });
     element.defaultPlaybackRate = element.playbackRate = video.frameRate / video.playbackRate;
     const playhead = () => clamp(frameAt(element.currentTime, video.playbackRate), start, stop - 1);
-    this.source = new VideoSource(element, video, playhead, fail, stop);
+    this.feed = new VideoFeed(element, video, playhead, fail, stop);
     element.addEventListener("loadedmetadata", () => this.rewind(), lifetime);
     element.addEventListener("ended", () => this.rest(), lifetime);
     element.addEventListener("seeked", () => this.redraw(), lifetime);
@@ -48,11 +97,10 @@ export class ExcerptLoop {
     if (element.readyState >= element.HAVE_CURRENT_DATA) this.present(element.currentTime);
   }
 
-  /** Gives the decoder and the connection back. */
   close(): void {
     this.lifetime.abort();
     clearTimeout(this.resting);
-    this.source.close();
+    this.feed.close();
   }
 
   private readonly onFrame: VideoFrameRequestCallback = (_, { mediaTime }) => {
@@ -76,7 +124,7 @@ export class ExcerptLoop {
 
   private rewind(): void {
     this.resting = 0;
-    this.source.seek(this.excerpt.start);
+    this.feed.seek(this.excerpt.start);
     this.play(this.playing);
   }
 }
@@ -176,7 +224,8 @@ export function ExcerptTile({ excerpt, view, note }: Props) {
       setFailed(false);
     };
     const timer = setTimeout(() => {
-      loop.current = new ExcerptLoop(excerpt, show, () => setFailed(true));
+      const Loop = video.kind === "video" ? VideoLoop : SequenceLoop;
+      loop.current = new Loop(excerpt, show, () => setFailed(true));
       setFailed(false);
       setOpened((count) => count + 1);
     }, SETTLE_MS);

@@ -35,3 +35,20 @@ export const covers = (coverage: Coverage, frame: number): boolean =>
 
 export const frameTotal = (coverage: Coverage): number =>
   coverage.reduce((sum, [start, stop]) => sum + stop - start, 0);
+
+/** The first frame of `within` beyond `from` that is not covered, going round the end. Null if there is none. */
+export function nextUncovered(
+  coverage: Coverage,
+  within: Range,
+  from: number,
+  direction: 1 | -1,
+): number | null {
+  const gaps = subtract([within], coverage);
+  if (direction > 0) {
+    const gap = gaps.find(([, stop]) => stop > from + 1);
+    return gap ? Math.max(gap[0], from + 1) : (gaps[0]?.[0] ?? null);
+  }
+  const gap = gaps.findLast(([start]) => start < from);
+  const stop = gap ? Math.min(gap[1], from) : gaps.at(-1)?.[1];
+  return stop === undefined ? null : stop - 1;
+}

@@ -163,3 +163,53 @@ test.each([
 test("someone else's ground truth cannot be edited", () => {
   expect(() => swim(new model.Store({ frameCount: 1, readOnly: true }), { 0: 0 })).toThrow("Fork it");
 });
+
+const imageSet = () => Object.assign(fresh(), { framesAreLinked: false });
+
+test("in an image set, a picture is labelled by its first fish, and undo takes both back", () => {
+  const store = imageSet();
+  const first = model.newTrack(store, 3, at(0));
+  model.newTrack(store, 3, at(20));
+  store.undo();
+  expect(store.coverage).toEqual([[3, 4]]);
+  store.undo();
+  expect(store.coverage).toEqual([]);
+  store.redo();
+  expect(() => model.markNoFish(store, 3)).toThrow(model.EditError);
+  model.deleteTrack(store, first);
+  model.markNoFish(store, 4);
+  expect(store.coverage).toEqual([[3, 5]]);
+});
+
+test("in an image set, no edit puts a fish on two pictures", () => {
+  const store = imageSet();
+  const [one, other] = [swim(store, { 0: 0 }), swim(store, { 2: 20 })];
+  expect(() => model.setKeyframe(store, one, 1, at(5))).toThrow("one picture only");
+  expect(() => model.mergeTracks(store, one, other)).toThrow("one picture only");
+  expect(film(store, 3)).toEqual([[0], [], [20]]);
+});
+
+test("the next unlabelled picture is the one that stepping round would meet first", () => {
+  const [start, stop] = [2, 10];
+  const from = fc.integer({ min: start, max: stop - 1 });
+  const property = fc.property(
+    fc.array(fc.nat(12), { maxLength: 40 }),
+    from,
+    fc.constantFrom(1, -1),
+    (done, frame, way) => {
+      const coverage = model.union(
+        done.map((each) => [each, each + 1]),
+        [],
+      );
+      const length = stop - start;
+      const round = Array.from(
+        { length },
+        (_, i) => start + ((frame - start + length + way * (i + 1)) % length),
+      );
+      expect(model.nextUncovered(coverage, [start, stop], frame, way)).toBe(
+        round.find((each) => !done.includes(each)) ?? null,
+      );
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});

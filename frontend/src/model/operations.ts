@@ -1,7 +1,7 @@
 /** The edits a person can make. Each is one step to undo, and throws an EditError if it cannot be made. */
 import { MAX_VERTICES, type Shape } from "../geometry";
-import { EditError, type Scope } from "./changes";
-import { type Coverage, intersect, subtract } from "./coverage";
+import { EditError, type Scope, type TrackChange } from "./changes";
+import { type Coverage, intersect, subtract, union } from "./coverage";
 import type { Store } from "./store";
 import {
   type Keyframe,
@@ -37,7 +37,21 @@ export function replaceTracks(store: Store, label: string, versions: Record<stri
       after: track?.keyframes.some(({ outside }) => !outside) ? track : null,
     }))
     .filter(({ before, after }) => before !== after);
-  if (tracks.length) store.commit(label, { tracks });
+  if (!tracks.length) return;
+  if (store.framesAreLinked) store.commit(label, { tracks });
+  else store.commit(label, { tracks, coverage: { add: newlyLabelled(store, tracks), remove: [] } });
+}
+
+/** The pictures of a set that get their first mark. They are part of the edit, so undo unlabels them again. */
+function newlyLabelled(store: Store, changes: readonly TrackChange[]): Coverage {
+  const marks = changes.map(({ after }) => after?.keyframes ?? []);
+  if (marks.some((keyframes) => keyframes.length > 1))
+    throw new EditError("In an image set, a fish is on one picture only.");
+  const pictures = union(
+    marks.flat().map(({ frame }) => [frame, frame + 1]),
+    [],
+  );
+  return subtract(pictures, store.coverage);
 }
 
 function checkFrame(store: Store, frame: number): void {
@@ -155,6 +169,14 @@ export function setCovered(store: Store, start: number, stop: number, covered: b
   const remove = covered ? [] : intersect([[start, stop]], store.coverage);
   if (add.length || remove.length)
     store.commit(covered ? "Mark as looked at" : "Mark as not looked at", { coverage: { add, remove } });
+}
+
+/** Label a picture as having no fish. */
+export function markNoFish(store: Store, frame: number): void {
+  if (store.objectsAt(frame).length)
+    throw new EditError("Fish are marked on this picture. Delete them first if there are none.");
+  const add = unseen(store, frame, frame + 1);
+  if (add.length) store.commit("No fish here", { coverage: { add, remove: [] } });
 }
 
 /** Mark frames as looked at because they were shown. Saved, but no step to undo. */

@@ -2,7 +2,7 @@
 import { iou } from "../geometry";
 import { replaceTracks, requireTrack } from "./operations";
 import { mergeTracks } from "./split-merge";
-import type { Store } from "./store";
+import { type Store, TrackIndex } from "./store";
 import { firstFrame, type Keyframe, lastFrame, Origin, randomKey, stateAt, type Track } from "./track";
 
 export interface Proposal {
@@ -35,11 +35,17 @@ export function proposalOf(track: Track): Proposal {
 /** Proposals in order of time, which knows those that a ground truth has dealt with. */
 export class ProposalSet {
   readonly all: readonly Proposal[];
+  private readonly index = new TrackIndex();
+  private readonly samples = new Map<Track, readonly Keyframe[]>();
   // Tracks never change in place, so an edit costs one track's comparison and not every track's.
   private readonly matches = new WeakMap<Track["keyframes"], Keyframe[]>();
 
   constructor(proposals: readonly Proposal[]) {
     this.all = proposals.toSorted((a, b) => firstFrame(a.track) - firstFrame(b.track));
+    for (const { track, samples } of this.all) {
+      this.index.put(track.key, track);
+      this.samples.set(track, samples);
+    }
   }
 
   /** Those not accepted, not rejected, and not already covered by the person's own fish. */
@@ -57,9 +63,9 @@ export class ProposalSet {
   private samplesUnder(own: Track): Keyframe[] {
     const samples =
       this.matches.get(own.keyframes) ??
-      this.all
-        .filter(({ track }) => firstFrame(track) <= lastFrame(own) && lastFrame(track) >= firstFrame(own))
-        .flatMap((proposal) => proposal.samples)
+      this.index
+        .within(firstFrame(own), lastFrame(own) + 1)
+        .flatMap((track) => this.samples.get(track) ?? [])
         .filter(({ frame, box }) => {
           const state = stateAt(own, frame);
           return state && iou(state.box, box) >= SAME_FISH_IOU;

@@ -83,6 +83,8 @@ export class Store {
   events: readonly MarkedEvent[] = [];
   /** The lineages of the proposals that the author turned down. */
   readonly rejected = new Set<string>();
+  /** False in an image set, where a fish is on one picture, and marking it labels that picture. */
+  framesAreLinked = true;
   /** Rises whenever anything changes. */
   version = 0;
 

@@ -6,64 +6,43 @@ import { type Command, CommandButton, commandById } from "../ui/commands";
 import { Field } from "../ui/field";
 import { useUpdates } from "../ui/hooks";
 import { Icon, type IconName } from "../ui/icons";
+import { capitalised } from "../ui/words";
+import type { ListedPicture } from "./picture-list";
 import { type Player, SPEEDS } from "./player";
-import { formatTime } from "./video";
+import { formatTime, frameNoun } from "./video";
 import type { Viewport } from "./viewport";
 
 export const JUMP_FRAMES = 10;
-const group = "Play";
 
 export function playerCommands(player: Player): Command[] {
+  const group = player.linked ? "Play" : "Pictures";
   const step = (id: string, label: string, icon: IconName, frames: number, keys: string[]): Command => ({
     ...{ id, label, group, icon, keys, repeats: true },
     run: ({ held }) => player.step(frames, held),
   });
   const shiftSpeed = (by: number) => () =>
     player.setSpeed(SPEEDS[SPEEDS.indexOf(player.speed) + by] ?? player.speed);
+  const noun = frameNoun(player.video);
+  const moves: Command[] = [
+    step("previous", `Previous ${noun}`, "previous", -1, ["D", "←"]),
+    step("next", `Next ${noun}`, "next", 1, ["F", "→"]),
+    step("rewind", `Back ${JUMP_FRAMES} ${noun}s`, "rewind", -JUMP_FRAMES, ["C", "Shift+←"]),
+    step("forward", `Forward ${JUMP_FRAMES} ${noun}s`, "forward", JUMP_FRAMES, ["V", "Shift+→"]),
+    { id: "first", label: `First ${noun}`, group, keys: ["Home"], run: () => player.goTo(0) },
+    { id: "last", label: `Last ${noun}`, group, keys: ["End"], run: () => player.goTo(player.last) },
+  ];
+  if (!player.linked) return moves;
   return [
     { id: "play", label: "Play or pause", group, keys: ["Space"], run: () => player.toggle() },
-    step("previous", "Previous frame", "previous", -1, ["D", "←"]),
-    step("next", "Next frame", "next", 1, ["F", "→"]),
-    step("rewind", `Back ${JUMP_FRAMES} frames`, "rewind", -JUMP_FRAMES, ["C", "Shift+←"]),
-    step("forward", `Forward ${JUMP_FRAMES} frames`, "forward", JUMP_FRAMES, ["V", "Shift+→"]),
-    { id: "first", label: "First frame", group, keys: ["Home"], run: () => player.goTo(0) },
-    { id: "last", label: "Last frame", group, keys: ["End"], run: () => player.goTo(player.last) },
+    ...moves,
     { id: "slower", label: "Slower", group, keys: [","], run: shiftSpeed(-1) },
     { id: "faster", label: "Faster", group, keys: ["."], run: shiftSpeed(1) },
   ];
 }
 
-/** Play, step, speed, frame number and true time. Children go at the right. */
-export function Transport({ player, children }: { player: Player; children?: ComponentChildren }) {
-  useUpdates(player.changed);
-  const commands = useMemo(() => playerCommands(player), [player]);
-  const button = (id: string) => <CommandButton command={commandById(commands, id)} />;
-  const play = commandById(commands, "play");
+function TimeAndSpeed({ player }: { player: Player }) {
   return (
-    <div class="transport">
-      <div class="transport-buttons">
-        {button("rewind")}
-        {button("previous")}
-        <CommandButton
-          command={{
-            ...play,
-            label: player.playing ? "Pause" : "Play",
-            icon: player.playing ? "pause" : "play",
-          }}
-        />
-        {button("next")}
-        {button("forward")}
-      </div>
-      <span class="transport-frame">
-        Frame
-        <Field
-          label="Frame number"
-          value={player.frame}
-          onFocus={() => player.pause()}
-          onEnter={(frame) => player.goTo(frame)}
-        />
-        of {player.video.frameCount - 1}
-      </span>
+    <>
       <span class="transport-time" title="Time in the recording">
         {formatTime(player.timeOf(player.frame))}
       </span>
@@ -81,6 +60,60 @@ export function Transport({ player, children }: { player: Player; children?: Com
           </option>
         ))}
       </select>
+    </>
+  );
+}
+
+function PictureName({ picture }: { picture: ListedPicture | undefined }) {
+  return (
+    <span class="transport-picture">
+      <span class="truncate" title={picture?.name}>
+        {picture?.name}
+      </span>
+      {picture?.split && (
+        <span class="badge" title="Its part of the data set's split">
+          {picture.split}
+        </span>
+      )}
+    </span>
+  );
+}
+
+/** Play, step, speed, frame number, true time and a still picture's name. Children go at the right. */
+export function Transport({ player, children }: { player: Player; children?: ComponentChildren }) {
+  useUpdates(player.changed);
+  const commands = useMemo(() => playerCommands(player), [player]);
+  const button = (id: string) => <CommandButton command={commandById(commands, id)} />;
+  const noun = capitalised(frameNoun(player.video));
+  return (
+    <div class="transport">
+      <div class="transport-buttons">
+        {button("rewind")}
+        {button("previous")}
+        {player.linked && (
+          <CommandButton
+            command={{
+              ...commandById(commands, "play"),
+              label: player.playing ? "Pause" : "Play",
+              icon: player.playing ? "pause" : "play",
+            }}
+          />
+        )}
+        {button("next")}
+        {button("forward")}
+      </div>
+      <span class="transport-frame">
+        {noun}
+        <Field
+          label={`${noun} number`}
+          value={player.frame}
+          onFocus={() => player.pause()}
+          onEnter={(frame) => player.goTo(frame)}
+        />
+        of {player.video.frameCount - 1}
+      </span>
+      {player.linked && <TimeAndSpeed player={player} />}
+      {player.pictures && <PictureName picture={player.pictures.at(player.frame)} />}
       <div class="transport-extra">{children}</div>
     </div>
   );

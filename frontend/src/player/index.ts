@@ -2,10 +2,9 @@
  * The frame-exact player and its parts. A screen links screens/player.css and composes:
  *
  *   const player = usePlayer(video);
- *   const viewport = useMemo(() => new Viewport(video), [video]);
- *   useKeys([...playerCommands(player), ...viewCommands(viewport)]);
- *   <Stage player={player} viewport={viewport} draw={(painter, frame) => painter.shape(…)} />
- *   <Transport player={player}><ViewControls viewport={viewport} /></Transport>
+ *   useKeys([...playerCommands(player), ...viewCommands(player.viewport)]);
+ *   <Stage player={player} draw={(painter, frame) => painter.shape(…)} />
+ *   <Transport player={player}><ViewControls viewport={player.viewport} /></Transport>
  *   <Timeline player={player} lanes={lanes} />
  */
 export { JUMP_FRAMES, playerCommands, Transport, ViewControls, viewCommands } from "./controls";
@@ -14,5 +13,5 @@ export type { Lane, LanePainter } from "./lanes";
 export { Player, usePlayer } from "./player";
 export { Stage, type StagePointer } from "./stage";
 export { Timeline } from "./timeline";
-export { formatTime, type VideoInfo } from "./video";
-export { Viewport } from "./viewport";
+export { formatTime, frameNoun, thumbnailUrl, type VideoInfo } from "./video";
+export type { Viewport } from "./viewport";

@@ -4,7 +4,7 @@ import { blankSurface, Painter } from "../canvas/painter";
 import { distance, type ImagePoint, imagePoint, type ScreenPoint, screenPoint } from "../geometry";
 import { useSize, useUpdates } from "../ui/hooks";
 import type { Player } from "./player";
-import type { Viewport } from "./viewport";
+import { frameNoun } from "./video";
 
 /** Pointer events in image coordinates. A press that `down` declines, by returning false, pans the picture. */
 export interface StagePointer {
@@ -21,7 +21,6 @@ export interface StagePointer {
 
 interface Props {
   player: Player;
-  viewport: Viewport;
   /** Draws the overlay of a frame. It runs with every new picture, and whenever the stage is rendered. */
   draw?: (painter: Painter, frame: number) => void;
   pointer?: StagePointer;
@@ -35,17 +34,13 @@ const TAP_PIXELS = 4;
 const STILL_DELAY_MS = 250;
 /** Stretched by less than this, a smaller copy looks no worse than the original. */
 const MOST_STRETCH = 1.1;
-const NOTICES = {
-  loading: "Loading the video…",
-  unavailable: "The video cannot be loaded. Trying again…",
-  outdated: "Some frames of this video proved damaged, so the others have new numbers. Reload the page.",
-};
 
 /** Fetches the frame at full size when the player rests on a smaller copy that is stretched on screen. */
-function useFullSizeStill(player: Player, viewport: Viewport): void {
+function useFullSizeStill(player: Player): void {
+  const { viewport } = player;
   const { detail } = player.picture;
   const stretched = detail < 1 && viewport.scaleY * devicePixelRatio > detail * MOST_STRETCH;
-  const wanted = stretched && player.ready && !player.playing && player.target === player.frame;
+  const wanted = stretched && player.isAtRest;
   useEffect(() => {
     if (!wanted) return;
     const request = new AbortController();
@@ -58,9 +53,10 @@ function useFullSizeStill(player: Player, viewport: Viewport): void {
 }
 
 /** The picture with its overlay. The wheel zooms at the cursor; any button but the first pans. */
-export function Stage({ player, viewport, draw, pointer, cursor, children }: Props) {
+export function Stage({ player, draw, pointer, cursor, children }: Props) {
+  const { viewport } = player;
   useUpdates(player.changed, viewport.changed);
-  useFullSizeStill(player, viewport);
+  useFullSizeStill(player);
   const root = useRef<HTMLDivElement>(null);
   const film = useRef<HTMLDivElement>(null);
   const overlay = useRef<HTMLCanvasElement>(null);
@@ -68,7 +64,7 @@ export function Stage({ player, viewport, draw, pointer, cursor, children }: Pro
   const { width, height } = useSize(root);
 
   useLayoutEffect(() => viewport.resize(width, height), [viewport, width, height]);
-  useLayoutEffect(() => film.current?.replaceChildren(player.element, player.picture.canvas), [player]);
+  useLayoutEffect(() => film.current?.replaceChildren(...player.elements), [player]);
   // Renders run as microtasks, so this lands in the same screen refresh as the picture that caused it.
   useLayoutEffect(() => {
     const context = blankSurface(overlay.current, width, height);
@@ -117,7 +113,7 @@ export function Stage({ player, viewport, draw, pointer, cursor, children }: Pro
         class="stage-overlay"
         ref={overlay}
         role="img"
-        aria-label={`${player.video.name}, frame ${player.frame}`}
+        aria-label={`${player.video.name}, ${frameNoun(player.video)} ${player.frame}`}
         style={{ cursor: cursor ?? "grab" }}
         onPointerDown={onDown}
         onPointerMove={onMove}
@@ -133,7 +129,7 @@ export function Stage({ player, viewport, draw, pointer, cursor, children }: Pro
       />
       {(player.fault || !player.ready) && (
         <p class="stage-notice" role="status">
-          {NOTICES[player.fault ?? "loading"]}
+          {player.fault ?? `Loading the ${player.pictures ? "pictures" : "video"}…`}
         </p>
       )}
       {player.video.generated && <span class="stage-generated">Generated footage</span>}

@@ -102,7 +102,12 @@ export function Timeline({ player, lanes, pinned, range, onRange, children }: Pr
       <div class="timeline-zoom">
         {zoomButton("timeline-out", "Zoom the timeline out", "minus", 0.5)}
         {zoomButton("timeline-in", "Zoom the timeline in", "plus", 2)}
-        {zoomButton("timeline-fit", "Show the whole video", "fit", 1 / frameCount)}
+        {zoomButton(
+          "timeline-fit",
+          player.linked ? "Show the whole video" : "Show all the pictures",
+          "fit",
+          1 / frameCount,
+        )}
       </div>
       {player.bounds.start > 0 && <div class="timeline-beyond" style={band(0, player.bounds.start)} />}
       {player.bounds.stop < frameCount && (

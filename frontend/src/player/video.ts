@@ -1,14 +1,21 @@
-/** What a page tells the player about a video. */
+export interface FrameSize {
+  width: number;
+  height: number;
+}
+
+/** What a page tells the player about its footage. */
 export interface VideoInfo {
   id: number;
   name: string;
+  /** A video file, ordered pictures of one scene, or unrelated pictures. */
+  kind: "video" | "sequence" | "set";
   playbackUrl: string;
   /** Whether `playbackUrl` is a finished copy, so that the server need not be asked what to play. */
   copyIsStored: boolean;
   /** With a frame's number and a slash after it, that frame at full size. */
   framesUrl: string;
   timesUrl: string;
-  /** Of the upright decoded frame, in which all coordinates live. */
+  /** Of the upright decoded frame, in which all coordinates live. In a set, only the largest. */
   width: number;
   height: number;
   /** Width of a pixel over its height. It stretches the picture for display only. */
@@ -20,6 +27,18 @@ export interface VideoInfo {
   frameRate: number;
   generated: boolean;
 }
+
+/** Whether a fish on one frame can be on the next, and frames have times. */
+export const framesAreLinked = ({ kind }: VideoInfo): boolean => kind !== "set";
+
+/** What people call one frame of this footage. */
+export const frameNoun = (video: VideoInfo): string => (framesAreLinked(video) ? "frame" : "picture");
+
+export const frameUrl = ({ framesUrl, frameCount }: VideoInfo, frame: number): string =>
+  `${framesUrl}${frame}/?frames=${frameCount}`;
+
+export const thumbnailUrl = ({ framesUrl, frameCount }: VideoInfo, frame: number): string =>
+  `${framesUrl}${frame}/thumbnail/?frames=${frameCount}`;
 
 export const clamp = (value: number, low: number, high: number): number =>
   Math.min(Math.max(value, low), high);

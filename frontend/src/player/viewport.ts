@@ -1,6 +1,6 @@
 import { type Box, centre, type ImagePoint, imagePoint, type ScreenPoint, screenPoint } from "../geometry";
 import { Emitter } from "../ui/emitter";
-import { clamp, type VideoInfo } from "./video";
+import { clamp, type FrameSize, type VideoInfo } from "./video";
 
 const MOST_SCALE = 40;
 const LEAST_ZOOM = 0.5;
@@ -18,18 +18,18 @@ export class Viewport {
   /** The image point at the middle of the stage. */
   private centre: ImagePoint;
 
-  constructor(private readonly video: Pick<VideoInfo, "width" | "height" | "pixelAspect">) {
-    this.centre = imagePoint(video.width / 2, video.height / 2);
+  constructor(private picture: Pick<VideoInfo, "width" | "height" | "pixelAspect">) {
+    this.centre = imagePoint(picture.width / 2, picture.height / 2);
   }
 
   /** Screen pixels to an image pixel, down and across. */
   get scaleY(): number {
-    const { width, height, pixelAspect } = this.video;
+    const { width, height, pixelAspect } = this.picture;
     return this.zoom * Math.min(this.width / (width * pixelAspect), this.height / height);
   }
 
   get scaleX(): number {
-    return this.scaleY * this.video.pixelAspect;
+    return this.scaleY * this.picture.pixelAspect;
   }
 
   toScreen({ x, y }: ImagePoint): ScreenPoint {
@@ -53,7 +53,13 @@ export class Viewport {
 
   fit(): void {
     this.zoom = 1;
-    this.centreOn(imagePoint(this.video.width / 2, this.video.height / 2));
+    this.centreOn(imagePoint(this.picture.width / 2, this.picture.height / 2));
+  }
+
+  /** Show the whole of another picture, which may be of another size. */
+  fitTo({ width, height }: FrameSize): void {
+    this.picture = { width, height, pixelAspect: this.picture.pixelAspect };
+    this.fit();
   }
 
   /** Magnify by `factor`, keeping what is under `at` in place. */
@@ -85,7 +91,7 @@ export class Viewport {
 
   /** The middle of the stage stays on the picture, so that the picture cannot be lost. */
   centreOn({ x, y }: ImagePoint): void {
-    this.centre = imagePoint(clamp(x, 0, this.video.width), clamp(y, 0, this.video.height));
+    this.centre = imagePoint(clamp(x, 0, this.picture.width), clamp(y, 0, this.picture.height));
     this.changed.emit();
   }
 

@@ -120,11 +120,19 @@ export class FishCorrection implements StagePointer {
   }
 
   protected put(shape: Shape): void {
+    if (this.isOnAnotherPicture) this.drags = []; // a new fish moves to the picture where it was last drawn
     this.drags.push({ frame: this.scene.player.frame, shape });
     this.scene.changed.emit();
   }
 
+  /** In an image set, a fish is on one picture only. */
+  private get isOnAnotherPicture(): boolean {
+    const { linked, frame } = this.scene.player;
+    return !linked && (this.subject?.place.frame ?? this.drags[0]?.frame ?? frame) !== frame;
+  }
+
   private get shape(): Shape | undefined {
+    if (this.isOnAnotherPicture) return undefined;
     return this.shapeAt(this.scene.player.frame) ?? this.drags.at(-1)?.shape ?? this.subject?.shape;
   }
 

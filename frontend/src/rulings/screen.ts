@@ -1,5 +1,5 @@
 import type { Input } from "../compare/people";
-import { type Player, type VideoInfo, Viewport } from "../player";
+import type { Player, VideoInfo, Viewport } from "../player";
 import { SpeciesList, type Taxon } from "../species/species";
 import { Emitter } from "../ui/emitter";
 import { FishAddition, type FishCorrection, type RulingSubject } from "./correction";
@@ -32,7 +32,7 @@ export abstract class RulingScreen<Props extends RulingScreenProps = RulingScree
     readonly player: Player,
   ) {
     const { video, taxa } = props;
-    this.viewport = new Viewport(video);
+    this.viewport = player.viewport;
     this.species = new SpeciesList(taxa);
     this.rulings = new Rulings(rulingServer(video.id), `unsent rulings ${video.id}`);
     this.changed.subscribe(() => this.revision++);

@@ -11,14 +11,14 @@ export interface SelectScene {
   select(key: string | null): void;
 }
 
-/** The selected fish on this frame. Where it is absent, a ghost waits where it was last seen. */
+/** The selected fish on this frame. Where it is absent but could be, a ghost waits where it was last seen. */
 export function selectedShape({
   store,
   frame,
   selected,
 }: SelectScene): { shape: Shape; ghost: boolean } | null {
   const track = selected === null ? null : store.track(selected);
-  const shape = track && nearestSighting(track, frame);
+  const shape = track && (store.framesAreLinked ? nearestSighting : stateAt)(track, frame);
   return track && shape && { shape, ghost: stateAt(track, frame) === null };
 }
 

@@ -8,7 +8,7 @@ import { withCount } from "../../compare/details";
 import { BEST_COLOUR, UNNAMED } from "../../compare/people";
 import { type ImagePoint, imagePoint, screenPoint } from "../../geometry";
 import { covers } from "../../model";
-import { type Player, Stage, type Viewport } from "../../player";
+import { type Player, Stage } from "../../player";
 import { SaveNotices } from "../../rulings/parts";
 import { useSize, useUpdates } from "../../ui/hooks";
 import { type Comparison, isSource, type PersonLayer } from "./comparison";
@@ -63,7 +63,6 @@ export function drawAlone(painter: Painter, comparison: Comparison, layer: Perso
 
 interface Props {
   player: Player;
-  viewport: Viewport;
   label: string;
   draw: (painter: Painter) => void;
   onPick: (at: ImagePoint) => void;
@@ -71,7 +70,8 @@ interface Props {
 }
 
 /** A copy of the stage's picture and view, in a pane of the same size, so that it cannot be a frame off. */
-export function Mirror({ player, viewport, label, draw, onPick, children }: Props) {
+export function Mirror({ player, label, draw, onPick, children }: Props) {
+  const { picture, viewport } = player;
   useUpdates(player.changed, viewport.changed);
   const canvas = useRef<HTMLCanvasElement>(null);
   useLayoutEffect(() => {
@@ -81,7 +81,7 @@ export function Mirror({ player, viewport, label, draw, onPick, children }: Prop
     const { scaleX, scaleY, brightness, contrast } = viewport;
     if (brightness !== 1 || contrast !== 1)
       context.filter = `brightness(${brightness}) contrast(${contrast})`;
-    context.drawImage(player.picture.canvas, x, y, player.video.width * scaleX, player.video.height * scaleY);
+    context.drawImage(picture.canvas, x, y, picture.width * scaleX, picture.height * scaleY);
     context.filter = "none";
     draw(new Painter(context, viewport));
   });
@@ -111,11 +111,11 @@ function columnsFor(count: number, width: number, height: number, aspect: number
 
 /** The best ground truth, with each person's work either under it or in a pane of its own. */
 export function Panes({ comparison }: { comparison: Comparison }) {
-  const { player, viewport, props, shownLayers, correction } = comparison;
+  const { player, props, shownLayers, correction } = comparison;
   const root = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(root);
   const [overlaid, apart] = comparison.sideBySide.value ? [[], shownLayers] : [shownLayers, []];
-  const aspect = (props.video.width * props.video.pixelAspect) / props.video.height;
+  const aspect = (player.picture.width * props.video.pixelAspect) / player.picture.height;
   const columns = columnsFor(1 + apart.length, width, height, aspect);
   const surveyed = covers(props.coverage, player.frame);
   const caveat = covers(props.watched, player.frame)
@@ -125,7 +125,6 @@ export function Panes({ comparison }: { comparison: Comparison }) {
     <div class="best-panes" ref={root} style={{ gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))` }}>
       <Stage
         player={player}
-        viewport={viewport}
         draw={(painter) => {
           if (!correction || comparison.addition) drawOverlaid(painter, comparison, overlaid);
           correction?.draw(painter);
@@ -149,7 +148,6 @@ export function Panes({ comparison }: { comparison: Comparison }) {
         <Mirror
           key={layer.id}
           player={player}
-          viewport={viewport}
           label={layer.label}
           draw={(painter) => drawAlone(painter, comparison, layer)}
           onPick={(at) => comparison.pick(at, layer)}

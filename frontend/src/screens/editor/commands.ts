@@ -1,4 +1,4 @@
-import { byMachine, nearestSighting, stateAt, type UndoStep } from "../../model";
+import { byMachine, covers, nearestSighting, stateAt, type UndoStep } from "../../model";
 import { playerCommands, viewCommands } from "../../player";
 import { selectedShape } from "../../tools";
 import type { Command } from "../../ui/commands";
@@ -11,8 +11,9 @@ import type { DrawingName } from "./toolbox";
 
 /** Every command. Where two share a key, the first that is enabled runs. */
 export function editorCommands(editor: Editor): Command[] {
-  return [
+  const commands = [
     ...playerCommands(editor.player),
+    ...editor.labelling.commands,
     ...assistCommands(editor),
     ...drawCommands(editor),
     ...fishCommands(editor),
@@ -24,15 +25,26 @@ export function editorCommands(editor: Editor): Command[] {
     ...viewCommands(editor.viewport),
     ...displayCommands(editor),
   ];
+  return editor.player.linked ? commands : commands.filter(({ id }) => !ACROSS_FRAMES.has(id));
 }
 
+/** The commands that have no meaning in an image set. */
+const ACROSS_FRAMES = new Set([
+  ...["propagate", "propagate-back", "stop", "next-doubt", "previous-doubt", "join"],
+  ...["follow", "keyframe", "outside", "previous-keyframe", "next-keyframe", "merge", "split"],
+  ...["event", "period", "another-period", "trails"],
+]);
+
 /** The toolbar, top to bottom, in groups. */
-export const TOOLBAR = [
+const TOOLBAR = [
   ["select", "box", "polygon", "freehand"],
   ["outline", "outline-again", "propagate", "propagate-back", "next-doubt"],
   ["merge", "split", "delete"],
   ["event", "trails", "hide"],
 ];
+
+export const toolbarOf = (commands: readonly Command[]): Command[][] =>
+  TOOLBAR.map((ids) => ids.flatMap((id) => commands.find((command) => command.id === id) ?? []));
 
 function drawCommands(editor: Editor): Command[] {
   const { tools } = editor;
@@ -172,7 +184,13 @@ function showStep(editor: Editor, step: UndoStep): void {
   if (event && (editor.frame < event.start || editor.frame >= event.stop)) editor.player.goTo(event.start);
   const changes = step.changes.flatMap(({ tracks = [] }) => tracks);
   const change = changes.find(({ after }) => after) ?? changes[0];
-  if (!change) return;
+  if (!change) {
+    const { add = [], remove = [] } = step.changes[0]?.coverage ?? {};
+    const pictures = [...add, ...remove];
+    if (!editor.player.linked && pictures[0] && !covers(pictures, editor.frame))
+      editor.player.goTo(pictures[0][0]);
+    return;
+  }
   const { key, before, after } = change;
   if (after) editor.select(key);
   const [old, fresh] = [new Set(before?.keyframes), new Set(after?.keyframes)];

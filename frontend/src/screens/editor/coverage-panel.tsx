@@ -1,14 +1,18 @@
 import { type Scope, setCovered, setScope } from "../../model";
-import { clamp } from "../../player/video";
+import { clamp, frameNoun } from "../../player/video";
 import { Field } from "../../ui/field";
+import { capitalised } from "../../ui/words";
 import type { Editor, PanelProps } from "./editor";
+import { doneWord } from "./labelling";
 import { MARKING_NAMES, SCOPE_NAMES } from "./words";
 
 export function CoveragePanel({ editor }: PanelProps) {
   const { store, player } = editor;
   if (!editor.editable)
     return <p class="editor-empty">Looked for: {SCOPE_NAMES[store.scope.kind].toLowerCase()}.</p>;
-  const { start, stop } = editor.range ?? player.bounds;
+  const { start, stop } =
+    editor.range ?? (player.linked ? player.bounds : { start: player.frame, stop: player.frame + 1 });
+  const noun = frameNoun(player.video);
   const inside = (frame: number) => clamp(frame, player.bounds.start, player.last);
   const choose = (first: number, last: number) =>
     editor.set({ range: { start: inside(first), stop: inside(last) + 1 } });
@@ -19,22 +23,28 @@ export function CoveragePanel({ editor }: PanelProps) {
   return (
     <div class="editor-form">
       <p class="muted">
-        Frames you play or step through count as looked at. If you mark only MaxN frames, the others are not
-        taken to be empty. Shift+drag on the timeline chooses a stretch.
+        {player.linked
+          ? "Frames you play or step through count as looked at. If you mark only MaxN frames, the others are not taken to be empty."
+          : "A picture is labelled once you mark a fish on it, or say that it has none. The others are not taken to be empty."}{" "}
+        Shift+drag on the timeline chooses a stretch.
       </p>
       <div class="row">
-        Frames
+        {capitalised(noun)}s
         <Field
-          label="First frame"
+          label={`First ${noun}`}
           value={start}
           onEnter={(first) => choose(first, Math.max(first, stop - 1))}
         />
         to
-        <Field label="Last frame" value={stop - 1} onEnter={(last) => choose(Math.min(start, last), last)} />
+        <Field
+          label={`Last ${noun}`}
+          value={stop - 1}
+          onEnter={(last) => choose(Math.min(start, last), last)}
+        />
       </div>
       <div class="row">
         <button type="button" onClick={mark(true)}>
-          Mark looked at
+          Mark {doneWord(editor)}
         </button>
         <button type="button" onClick={mark(false)}>
           Unmark
@@ -82,23 +92,25 @@ export function ScopeField({ editor }: { editor: Editor }) {
           ))}
         </div>
       )}
-      <label class="editor-scope">
-        I marked them
-        <select
-          value={marking}
-          onChange={({ currentTarget }) =>
-            setScope(store, { ...store.scope, marking: currentTarget.value as Scope["marking"] })
-          }
-        >
-          {Object.entries(MARKING_NAMES)
-            .filter(([value]) => value !== "pictures" || value === marking)
-            .map(([value, name]) => (
-              <option key={value} value={value}>
-                {name}
-              </option>
-            ))}
-        </select>
-      </label>
+      {editor.player.linked && (
+        <label class="editor-scope">
+          I marked them
+          <select
+            value={marking}
+            onChange={({ currentTarget }) =>
+              setScope(store, { ...store.scope, marking: currentTarget.value as Scope["marking"] })
+            }
+          >
+            {Object.entries(MARKING_NAMES)
+              .filter(([value]) => value !== "pictures" || value === marking)
+              .map(([value, name]) => (
+                <option key={value} value={value}>
+                  {name}
+                </option>
+              ))}
+          </select>
+        </label>
+      )}
     </>
   );
 }

@@ -1,6 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { leaveFor } from "../../api/client";
 import { frameTotal, intersect, isDoubtful, presence, setCovered, subtract, union } from "../../model";
+import { frameNoun } from "../../player";
 import { SpeciesSearch } from "../../species/search";
 import { DIGITS, type Taxon } from "../../species/species";
 import { KeysDialog } from "../../ui/commands";
@@ -9,8 +10,9 @@ import { counted } from "../../ui/words";
 import { ScopeField } from "./coverage-panel";
 import type { Editor, PanelProps } from "./editor";
 import { EventDialog } from "./events/dialog";
+import { doneWord } from "./labelling";
 import type { PendingMerge } from "./state";
-import { percentOf } from "./words";
+import { backLabel, FOOTAGE_NAMES, percentOf } from "./words";
 
 interface RadioQuestionProps<T> {
   question: string;
@@ -124,7 +126,9 @@ function Figure({ value, name }: { value: number | string; name: string }) {
 export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () => void }) {
   const { store, session } = editor;
   const { task, ceded } = editor.props;
-  const { start, stop } = editor.player.bounds;
+  const { bounds, linked, video } = editor.player;
+  const { start, stop } = bounds;
+  const [noun, footage, done] = [frameNoun(video), FOOTAGE_NAMES[video.kind], doneWord(editor)];
   const [progress, setProgress] = useState<"asking" | "sending" | "done">("asking");
   const [problem, setProblem] = useState("");
   const tracks = store.tracks();
@@ -168,14 +172,15 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
     return (
       <Dialog title="Submitted" onClose={onClose}>
         <p>
-          Your work now counts towards this video's best ground truth. You can still edit it and submit again.
+          Your work now counts towards this {footage}'s best ground truth. You can still edit it and submit
+          again.
         </p>
         <div class="row end">
           <button type="button" onClick={onClose}>
             Stay here
           </button>
           <a class="button primary" href={editor.props.backUrl}>
-            {task ? "Back to your tasks" : "Back to the video"}
+            {backLabel(editor.props)}
           </a>
         </div>
       </Dialog>
@@ -185,8 +190,12 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
       <div class="editor-figures">
         <Figure value={tracks.length} name="fish" />
         <Figure value={new Set(tracks.flatMap(({ taxon }) => taxon ?? [])).size} name="species" />
-        <Figure value={frameTotal(present)} name="objects" />
-        <Figure value={percentOf(store.coverage, stop - start)} name="looked at" />
+        {linked ? (
+          <Figure value={frameTotal(present)} name="objects" />
+        ) : (
+          <Figure value={frameTotal(subtract(store.coverage, union(present, [])))} name="with no fish" />
+        )}
+        <Figure value={percentOf(store.coverage, stop - start)} name={done} />
       </div>
       <div class="editor-form">
         <ScopeField editor={editor} />
@@ -207,26 +216,28 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
         )}
         {leftOut > 0 && (
           <p>
-            Your marks on {counted(leftOut, "frame")} will be left out:{" "}
-            {task ? "they are outside this task." : "you did those frames as a task. Change them there."}
+            Your marks on {counted(leftOut, noun)} will be left out:{" "}
+            {task ? "they are outside this task." : `you did those ${noun}s as a task. Change them there.`}
           </p>
         )}
         {unseen[0] && (
           <>
             <p class={task ? "notice warning" : undefined}>
-              You have not looked at {counted(frameTotal(unseen), "frame")}. Having no mark there will not
-              count as seeing no fish{task && ", and they will be handed out again"}.
+              You have not {done} {counted(frameTotal(unseen), noun)}. Having no mark there will not count as
+              seeing no fish{task && ", and they will be handed out again"}.
             </p>
             <div class="row">
               <button type="button" onClick={() => setCovered(store, start, stop, true)}>
-                I looked at the whole {task ? "stretch" : "video"}
+                {linked
+                  ? `I looked at the whole ${task ? "stretch" : footage}`
+                  : "I saw no other fish on them"}
               </button>
               <button type="button" onClick={showUnseen}>
                 Go to them
               </button>
               {jumped.length > 0 && (
                 <button type="button" onClick={markJumped}>
-                  Add the {counted(frameTotal(jumped), "frame")} with my fish
+                  Add the {counted(frameTotal(jumped), noun)} with my fish
                 </button>
               )}
             </div>

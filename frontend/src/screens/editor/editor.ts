@@ -18,6 +18,7 @@ import { OutlineAssistant } from "./assist/outline";
 import { ProposalReview } from "./assist/review";
 import { Tracker } from "./assist/tracker";
 import { EventMarker } from "./events/marker";
+import { PictureLabelling } from "./labelling";
 import { Overlays } from "./overlays";
 import { Periods } from "./periods";
 import { type EditorProps, EditorState } from "./state";
@@ -29,6 +30,7 @@ export class Editor extends EditorState {
   readonly outlining: OutlineAssistant;
   readonly tracker: Tracker;
   readonly review: ProposalReview;
+  readonly labelling = new PictureLabelling(this, () => this.tools.cancel());
   readonly overlays = new Overlays(this);
   readonly marker = new EventMarker(this);
   readonly periods = new Periods(this);
@@ -41,7 +43,10 @@ export class Editor extends EditorState {
     this.tracker = new Tracker(this);
     this.review = new ProposalReview(this, () => this.tools.use("select"));
     this.tools = new Toolbox(this, this.outlining.tool, this.tracker, this.review);
-    this.welcomed = new Preference(`editor welcomed ${props.userId}`, false);
+    this.welcomed = new Preference(
+      `editor welcomed ${player.linked ? "" : "to a set "}${props.userId}`,
+      false,
+    );
     this.stride = new Preference(`editor stride ${props.userId}`, 10);
     // The selected fish can vanish by undo, or in another tab.
     this.store.subscribe(() => this.key !== null && !this.track && this.select(null));

@@ -77,7 +77,7 @@ export function fishCommands(editor: Editor): Command[] {
     },
     {
       id: "occluded",
-      label: "Occluded: partly hidden from this frame",
+      label: `Occluded: partly hidden${player.linked ? " from this frame" : ""}`,
       keys: ["Q"],
       icon: "occluded",
       active: (track, frame) => stateAt(track, frame)?.occluded,

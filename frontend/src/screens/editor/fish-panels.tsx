@@ -12,6 +12,7 @@ import {
   stateAt,
   type Track,
 } from "../../model";
+import { frameNoun } from "../../player";
 import { DIGITS } from "../../species/species";
 import { CommandButton, commandById } from "../../ui/commands";
 import { Field } from "../../ui/field";
@@ -32,6 +33,7 @@ function describeFrameState(track: Track, frame: number): string {
 /** The selected fish on this frame. It keeps its height when empty, so that the lists below never move. */
 export function SelectedFish({ editor, commands }: PanelProps) {
   const { track, frame, store, editable } = editor;
+  const { linked } = editor.player;
   const button = (id: string, caption?: string) => (
     <CommandButton command={commandById(commands, id)}>{caption}</CommandButton>
   );
@@ -43,10 +45,11 @@ export function SelectedFish({ editor, commands }: PanelProps) {
       <div class="row">
         {track && <span class="editor-swatch" style={{ background: editor.colourOf(track.key) }} />}
         <h2>{track ? editor.nameOf(track.key) : proposed ? "Proposal" : "No fish selected"}</h2>
-        {track && <span class="muted">{describeFrameState(track, frame)}</span>}
+        {track && linked && <span class="muted">{describeFrameState(track, frame)}</span>}
         <span class="grow" />
-        {button("previous-keyframe")}
-        {button("next-keyframe")}
+        {linked && button("previous-keyframe")}
+        {linked && button("next-keyframe")}
+        {!linked && button("occluded", "Occluded")}
       </div>
       <div class="row">
         <button
@@ -62,7 +65,10 @@ export function SelectedFish({ editor, commands }: PanelProps) {
             {taxon === null ? "Unnamed" : <i>{editor.species.nameOf(taxon)}</i>}
           </span>
         </button>
-        <span class="editor-count" title="How many fish this mark stands for, until the next keyframe">
+        <span
+          class="editor-count"
+          title={`How many fish this mark stands for${linked ? ", until the next keyframe" : ""}`}
+        >
           ×
           <Field
             label="Count"
@@ -77,7 +83,7 @@ export function SelectedFish({ editor, commands }: PanelProps) {
           />
         </span>
       </div>
-      {editable && (
+      {editable && linked && (
         <div class="editor-actions">
           {button("follow", "Follow")}
           {button("keyframe", "Keyframe")}
@@ -124,7 +130,9 @@ const ROW_HEIGHT = 26;
 
 export function FishList({ editor }: PanelProps) {
   const { store, frame, track: selected } = editor;
-  const [filter, setFilter] = useState<"All" | "In view" | "Unnamed">("All");
+  const [filter, setFilter] = useState<"All" | "In view" | "Unnamed">(
+    editor.player.linked ? "All" : "In view",
+  );
   const all = store.tracks();
   const kept = useMemo(
     () => (filter === "Unnamed" ? all.filter(({ taxon }) => taxon === null) : all),
@@ -152,7 +160,7 @@ export function FishList({ editor }: PanelProps) {
     All: editor.editable
       ? "No fish yet. Press S and click the first one you see, or N to draw it."
       : "No fish are marked here.",
-    "In view": "No fish on this frame. Choose All to see the others.",
+    "In view": `No fish on this ${frameNoun(editor.player.video)}. Choose All to see the others.`,
     Unnamed: "Every fish has a species.",
   };
   return (

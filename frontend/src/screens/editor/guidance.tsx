@@ -8,8 +8,9 @@ import { EVENT_KEY } from "./events/marker";
 function outlineAdvice(editor: Editor, name: string): string | null {
   const { tool } = editor.outlining;
   if (tool.waiting) return "Outlining…";
+  const onward = editor.player.linked ? "[W] propagates it" : "[1]–[9] name it";
   if (tool.shape)
-    return "Click to add a part, [Shift]+click to remove one, or box it. [W] propagates it, [S] starts another fish, [Enter] edits it.";
+    return `Click to add a part, [Shift]+click to remove one, or box it. ${onward}, [S] starts another fish, [Enter] edits it.`;
   return editor.mode === "correct"
     ? `Click ${name} to outline it here, or drag a box round it. [Esc] cancels.`
     : null;
@@ -18,21 +19,25 @@ function outlineAdvice(editor: Editor, name: string): string | null {
 /** What to do next when the machine has a part in it, with keys in brackets. `name` is the selected fish's. */
 export function assistAdvice(editor: Editor, name: string): string | null {
   const { tracker, review, tools, track } = editor;
+  const { linked } = editor.player;
   if (tracker.propagating)
     return `Propagating: frame ${tracker.propagating.frame}. [Esc] or [W] stops; [Ctrl+Z] takes it all back.`;
   if (tools.name === "outline") return outlineAdvice(editor, name);
   if (tools.drawing || editor.mode !== "edit") return null;
   if (review.current) {
     const join =
-      review.partner === null ? "" : ` [I] adds it to ${editor.nameOf(review.partner).toLowerCase()},`;
-    return `A fish? [Y] accepts, [1]–[9] accept and name, [U] fixes,${join} [X] rejects. [Space] plays, [J] skips.`;
+      review.partner === null || !linked
+        ? ""
+        : ` [I] adds it to ${editor.nameOf(review.partner).toLowerCase()},`;
+    return `A fish? [Y] accepts, [1]–[9] accept and name, [U] fixes,${join} [X] rejects. ${linked ? "[Space] plays, " : ""}[J] skips.`;
   }
   if (!track)
     return review.open.length
       ? `[J] jumps to the next of ${counted(review.open.length, "proposal")}. [S] outlines a fish that was missed; [N] draws one.`
       : null;
   const keyframe = keyframeAt(track, editor.frame);
-  if (!keyframe || !byMachine(keyframe) || tools.selecting.hover?.grip.kind === "vertex") return null;
+  if (!linked || !keyframe || !byMachine(keyframe) || tools.selecting.hover?.grip.kind === "vertex")
+    return null;
   return isDoubtful(keyframe)
     ? "Doubtful. Correct it by dragging or with [Shift+S], or confirm it with [K]. [O] if it has left. [Shift+R] goes to the next."
     : "The machine's frame. Drag it, or [Shift+S] and click, and the frames around refit. [W] follows on; [O] if it has left.";
@@ -47,15 +52,24 @@ const HOW = {
   outline: "Click it, or drag a box round it.",
 };
 
+function pictureAdvice({ labelling, store, frame }: Editor): string {
+  const marking = "[S] outlines a fish from a click; [N] draws one.";
+  if (!labelling.isLabelled) return `Not labelled yet. ${marking} [O] if there is none.`;
+  const state = store.objectsAt(frame).length ? "Labelled" : "Labelled as having no fish";
+  return `${state}. ${marking} [Space] goes to the next unlabelled picture.`;
+}
+
 /** What to do next, with keys in brackets. */
 function advice(editor: Editor): string {
   const { tools, selected, mode, session } = editor;
+  const { linked } = editor.player;
   const own = selectedShape(editor);
   const name = selected === null ? "" : editor.nameOf(selected).toLowerCase();
   if (editor.hidden) return "The marks are hidden. [H] shows them again.";
   if (editor.frame >= session.loadedUntil && session.loading)
     return "The fish on this frame are still loading…";
-  if (!editor.editable) return "Read only. [Space] plays; click a fish to see its trajectory.";
+  if (!editor.editable)
+    return `Read only. ${linked ? "[Space] plays; click a fish to see its trajectory." : "[F] and [D] go through the pictures."}`;
   if (mode === "merge")
     return `Click the fish to merge with ${name}: on any frame, in the list or on the timeline. [Esc] cancels.`;
   if (editor.marker.from !== null && tools.name === "select")
@@ -66,12 +80,15 @@ function advice(editor: Editor): string {
     return mode === "follow"
       ? `Following ${name}. ${HOW[tools.name]} [O] if it has left, [Esc] to stop.`
       : `New fish. ${HOW[tools.name]} [Esc] cancels.`;
+  if (!own && !linked) return pictureAdvice(editor);
   if (!own)
     return "[S] outlines a new fish from a click; [N] draws one. Click a fish to edit it. Scroll to zoom, drag to pan.";
   if (own.ghost)
     return `Drag the dotted ghost onto ${name} to follow it here, or press [G] and draw it again.`;
   if (own.shape.contour && tools.selecting.hover?.key === selected)
     return "Drag a vertex to move it, or an edge to add one. [Alt]+click deletes one. [Shift]+drag moves the fish.";
+  if (!linked)
+    return `[1]–[9] name ${name}. [N] draws another fish. [Space] goes to the next unlabelled picture.`;
   return `[W] follows ${name} forward by itself, [Shift+W] backward. Or jump ahead with [V] and drag it, or [G] to redraw it.`;
 }
 
@@ -119,6 +136,12 @@ const FIRST_STEPS = [
   "Press [W] and the machine follows it. Correct any frame, and those around it refit.",
   "Everything saves by itself; submit when you are done.",
 ];
+const FIRST_STEPS_IN_A_SET = [
+  "Press [S] and click each fish, or [N] and drag a box round it.",
+  "Name it with [1] to [9], or search with [Ctrl+K].",
+  "[Space] goes to the next unlabelled picture. [O] says that this one has no fish.",
+  "Everything saves by itself; submit when you are done.",
+];
 const PROPOSALS_STEP = "To go faster, [J] goes through the detector's proposals.";
 
 /** Shown until it is dismissed, and out of the way whenever the person is at work. */
@@ -131,7 +154,8 @@ export function Welcome({ editor }: { editor: Editor }) {
     editor.review.current
   )
     return null;
-  const steps = editor.props.task?.blind ? FIRST_STEPS : [...FIRST_STEPS, PROPOSALS_STEP];
+  const first = editor.player.linked ? FIRST_STEPS : FIRST_STEPS_IN_A_SET;
+  const steps = editor.props.task?.blind ? first : [...first, PROPOSALS_STEP];
   const dismiss = () => {
     editor.welcomed.value = true;
     editor.changed.emit();

@@ -1,23 +1,28 @@
 import { csrfToken, leaveFor } from "../../api/client";
-import { formatTime } from "../../player/video";
+import { formatTime, frameNoun } from "../../player/video";
 import type { SaveStatus } from "../../sync";
 import { type Command, CommandButton, commandById } from "../../ui/commands";
 import { Icon, type IconName } from "../../ui/icons";
 import type { Editor } from "./editor";
+import { doneWord } from "./labelling";
 import type { Task } from "./state";
-import { frameSpan, percentOf } from "./words";
+import { backLabel, frameSpan, percentOf } from "./words";
 
 /** What is asked, and how much of it has been looked at. */
 export function TaskBrief({ editor, task }: { editor: Editor; task: Task }) {
   const { player, store } = editor;
-  const times = [task.start, task.stop - 1].map((frame) => formatTime(player.timeOf(frame)));
+  const times = (player.linked ? [task.start, task.stop - 1] : []).map((frame) =>
+    formatTime(player.timeOf(frame)),
+  );
   return (
     <>
       <span class="editor-task" title={times.join(" to ")}>
-        <b>Task:</b> mark every fish in frames {frameSpan(task.start, task.stop - 1)}
+        <b>Task:</b> mark every fish in {frameNoun(player.video)}s {frameSpan(task.start, task.stop - 1)}
         {task.blind && ", without proposals"}
       </span>
-      <span class="badge accent">{percentOf(store.coverage, task.stop - task.start)} looked at</span>
+      <span class="badge accent">
+        {percentOf(store.coverage, task.stop - task.start)} {doneWord(editor)}
+      </span>
     </>
   );
 }
@@ -51,7 +56,7 @@ export function Header({ editor, commands }: { editor: Editor; commands: Command
   const { session, props, editable } = editor;
   const [icon, status] = STATUS[session.status];
   const { task } = props;
-  const back = task ? "Back to your tasks" : "Back to the video";
+  const back = backLabel(props);
   const button = (id: string) => <CommandButton command={commandById(commands, id)} />;
   return (
     <header class="editor-header">

@@ -14,9 +14,11 @@ import {
   union,
 } from "../../model";
 import type { Lane, LanePainter } from "../../player";
+import { capitalised } from "../../ui/words";
 import { proposalLane } from "./assist/drawing";
 import type { Editor } from "./editor";
 import { eventLanes } from "./events/drawing";
+import { doneWord } from "./labelling";
 import { framesOf, type Period } from "./periods";
 
 /** Tracks in as few rows as hold them with no two overlapping. Each row is in order of time. */
@@ -34,6 +36,8 @@ export function packRows(tracks: readonly Track[]): Track[][] {
 
 /** Up to this many fish get a named lane each. More share lanes, and the selected one is pinned above them. */
 const MOST_NAMED_LANES = 5;
+/** A fish on one picture has nothing to show on a timeline. */
+const NO_TRACKS: readonly Track[] = [];
 const DOUBT = "#ff5c5c";
 const PERIOD = "#8ab4ff";
 const LOOKED_AT = "#3fd6c6";
@@ -125,7 +129,7 @@ function periodLane(periods: readonly Period[]): Lane {
 /** The timeline's lanes. Each list is rebuilt only when what it shows has changed. */
 export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
   const { store, track } = editor;
-  const tracks = store.tracks();
+  const tracks = editor.player.linked ? store.tracks() : NO_TRACKS;
   const named = tracks.length <= MOST_NAMED_LANES;
   const rows = useMemo(() => (named ? tracks.map((one) => [one]) : packRows(tracks)), [tracks, named]);
   const events = useMemo(() => eventLanes(editor), [editor, store.events, editor.session.confirmed]);
@@ -159,8 +163,8 @@ export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
       track ? [track] : [],
     );
     return [
-      ...(periods.length ? [periodLane(periods)] : []),
-      rangeLane("coverage", "Looked at", store.coverage, LOOKED_AT),
+      ...(periods.length && editor.player.linked ? [periodLane(periods)] : []),
+      rangeLane("coverage", capitalised(doneWord(editor)), store.coverage, LOOKED_AT),
       ...(analysed?.length ? [proposalLane(editor, analysed)] : []),
       ...overlaid,
       ...(named ? [] : [selected]),

@@ -4,22 +4,21 @@ import type { Painter } from "../../canvas/painter";
 import { markWatched, type Store } from "../../model";
 import { type Player, Stage, Timeline, Transport, usePlayer, ViewControls } from "../../player";
 import { openGroundTruth } from "../../sync";
-import { CommandButton, commandById, useKeys } from "../../ui/commands";
+import { CommandButton, useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
 import { mount } from "../../ui/mount";
-import { editorCommands, TOOLBAR } from "./commands";
+import { editorCommands, toolbarOf } from "./commands";
 import { Dialogs } from "./dialogs";
 import { Editor } from "./editor";
 import { Hint, Welcome } from "./guidance";
 import { Header } from "./header";
+import { GLANCE_MS } from "./labelling";
 import { useLanes } from "./lanes";
 import { LAYERS } from "./layers";
 import { Notices } from "./notices";
 import { Sidebar } from "./sidebar";
 import type { EditorProps } from "./state";
-
-/** Long enough to have seen a frame. One that flashes past while scrubbing was not looked at. */
-const GLANCE_MS = 300;
+import { Strip } from "./strip";
 
 /** Mark frames as looked at when they are played, stepped through or rested on. Returns a function that stops it. */
 export function trackWatching(player: Player, store: Store): () => void {
@@ -46,7 +45,9 @@ export function Workspace({ editor }: { editor: Editor }) {
   useUpdates(editor.changed, player.changed, store, session);
   const commands = useMemo(() => editorCommands(editor), [editor]);
   useKeys(commands);
-  useLayoutEffect(() => (editable ? trackWatching(player, store) : undefined), [editable, player, store]);
+  // Leafing through a set says nothing of its fish.
+  const watches = editable && player.linked;
+  useLayoutEffect(() => (watches ? trackWatching(player, store) : undefined), [watches, player, store]);
   useLayoutEffect(() => player.shown.subscribe(() => tools.refresh()), [player, tools]);
   useLayoutEffect(() => store.subscribe(() => tools.refresh()), [store, tools]);
   const { pinned, lanes } = useLanes(editor);
@@ -54,19 +55,19 @@ export function Workspace({ editor }: { editor: Editor }) {
     if (!editor.hidden) for (const layer of LAYERS) layer(painter, editor);
   };
   return (
-    <div class="editor" data-loading={session.loading}>
+    <div class="editor" data-kind={player.video.kind} data-loading={session.loading}>
       <Header editor={editor} commands={commands} />
       <div class="editor-toolbar" role="toolbar" aria-label="Tools" aria-orientation="vertical">
-        {TOOLBAR.map((group) => (
-          <div key={group[0]}>
-            {group.map((id) => (
-              <CommandButton key={id} command={commandById(commands, id)} />
+        {toolbarOf(commands).map((group) => (
+          <div key={group[0]?.id}>
+            {group.map((command) => (
+              <CommandButton key={command.id} command={command} />
             ))}
           </div>
         ))}
       </div>
       <Hint editor={editor} />
-      <Stage player={player} viewport={viewport} draw={draw} pointer={tools} cursor={tools.cursor}>
+      <Stage player={player} draw={draw} pointer={tools} cursor={tools.cursor}>
         <Notices editor={editor} />
         <Welcome editor={editor} />
         <p class="editor-message" role="status">
@@ -76,6 +77,7 @@ export function Workspace({ editor }: { editor: Editor }) {
       <Transport player={player}>
         <ViewControls viewport={viewport} />
       </Transport>
+      {player.pictures && <Strip editor={editor} commands={commands} />}
       <Timeline
         player={player}
         pinned={pinned}
@@ -83,7 +85,7 @@ export function Workspace({ editor }: { editor: Editor }) {
         range={editor.marker.range ?? editor.range}
         onRange={editable ? (range) => editor.set({ range }) : undefined}
       >
-        Each fish appears here as a bar, with its keyframes as diamonds.
+        {player.linked && "Each fish appears here as a bar, with its keyframes as diamonds."}
       </Timeline>
       <Sidebar editor={editor} commands={commands} />
       <Dialogs editor={editor} commands={commands} />

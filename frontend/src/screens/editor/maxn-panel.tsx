@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
 import { frameTotal, intersect, type Range } from "../../model";
 import { findPeaks, type Peak } from "../../model/maxn";
-import { formatTime } from "../../player";
+import { formatTime, thumbnailUrl } from "../../player";
 import { clamp } from "../../player/video";
 import { CommandButton, commandById } from "../../ui/commands";
 import { Field } from "../../ui/field";
@@ -74,7 +74,7 @@ function Peaks({ editor }: PanelProps) {
       title={`Go to this frame. First seen at ${time(first)}.`}
       onClick={() => player.goTo(frame)}
     >
-      <img loading="lazy" alt="" src={`/api/videos/${props.video.id}/frames/${frame}/`} />
+      <img loading="lazy" alt="" src={thumbnailUrl(props.video, frame)} />
       <span>
         <i>{species.nameOf(taxon)}</i>
         <span class="muted">

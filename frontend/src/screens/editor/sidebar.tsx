@@ -18,7 +18,7 @@ export function ComparePanel({ editor }: PanelProps) {
       <p class="muted">
         {props.others.length
           ? "Lay shared work over this, in dashed white."
-          : "Nobody has shared their work on this video. When someone does, you can lay it over this here."}
+          : "Nobody has shared their work on this footage. When someone does, you can lay it over this here."}
       </p>
       {props.others.map((other) => (
         <label key={other.id}>
@@ -43,6 +43,8 @@ export function ComparePanel({ editor }: PanelProps) {
 interface Panel {
   id: string;
   title: string;
+  /** Its title in an image set, if that differs. */
+  setTitle?: string;
   Body: ComponentType<PanelProps>;
   /** A figure beside the title, which shows even when the panel is folded. */
   figure?: (editor: Editor) => string;
@@ -70,16 +72,18 @@ const PANELS: Panel[] = [
     figure: ({ store, session }) =>
       `${store.tracks().length.toLocaleString("en")}${session.loading ? "…" : ""}`,
   },
-  { id: "maxn", title: "MaxN", Body: MaxNPanel },
+  { id: "maxn", title: "MaxN", Body: MaxNPanel, shown: ({ player }) => player.linked },
   {
     id: "events",
     title: "Events",
     Body: EventsPanel,
     figure: ({ marker }) => String(marker.all.length || ""),
+    shown: ({ player }) => player.linked,
   },
   {
     id: "coverage",
     title: "Frames looked at",
+    setTitle: "Pictures labelled",
     Body: CoveragePanel,
     figure: ({ store, player: { bounds } }) => percentOf(store.coverage, bounds.stop - bounds.start),
   },
@@ -98,7 +102,8 @@ export function Sidebar(props: PanelProps) {
     <aside class="editor-sidebar">
       <SelectedFish {...props} />
       {PANELS.filter(({ shown }) => shown?.(editor) ?? true).map(
-        ({ id, title, Body, figure, alwaysOpen }) => {
+        ({ id, Body, figure, alwaysOpen, ...panel }) => {
+          const title = (!editor.player.linked && panel.setTitle) || panel.title;
           const folds = !alwaysOpen;
           const heading = (
             <>

@@ -2,7 +2,7 @@ import type { Schemas } from "../../api/client";
 import { colourAt } from "../../canvas/colours";
 import type { Shape } from "../../geometry";
 import { type Coverage, EditError, type MergeQuestions, type Store, type Track } from "../../model";
-import { type FrameWindow, type Player, type VideoInfo, Viewport } from "../../player";
+import type { FrameWindow, Player, VideoInfo, Viewport } from "../../player";
 import { Species, type Taxon } from "../../species/species";
 import type { Session } from "../../sync";
 import { Emitter } from "../../ui/emitter";
@@ -83,7 +83,8 @@ export abstract class EditorState {
     readonly player: Player,
   ) {
     this.store = session.store;
-    this.viewport = new Viewport(props.video);
+    this.store.framesAreLinked = player.linked;
+    this.viewport = player.viewport;
     this.species = new Species(props.taxa, props.userId);
   }
 

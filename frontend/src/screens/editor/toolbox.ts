@@ -135,7 +135,7 @@ export class Toolbox implements StagePointer {
 
   /** New shapes stop at the picture's edge, so that a fish half out of view is easy to box. */
   private pointer(at: ImagePoint, event?: PointerEvent): Pointer {
-    const { width, height } = this.editor.props.video;
+    const { width, height } = this.editor.player.picture;
     const inside = imagePoint(clamp(at.x, 0, width), clamp(at.y, 0, height));
     return { at: this.drawing ? inside : at, reach: this.reach, alt: event?.altKey, shift: event?.shiftKey };
   }

@@ -6,7 +6,6 @@ import {
   Transport,
   usePlayer,
   ViewControls,
-  Viewport,
   viewCommands,
 } from "../../player";
 import { type Command, CommandButton, KeysDialog, useKeys } from "../../ui/commands";
@@ -34,7 +33,7 @@ const GESTURES = [
 function HeatmapScreen(props: HeatmapProps) {
   const { video, backUrl, plays, players, simulated, fish, methods, stale } = props;
   const player = usePlayer(video);
-  const viewport = useMemo(() => new Viewport(video), [video]);
+  const viewport = player.viewport;
   const crowd = useMemo(() => new Crowd(props), [props]);
   const overlay = useMemo(() => overlayOf(crowd), [crowd]);
   const [pinned, lanes] = useMemo(() => [countLanes(props), fishLanes(props)] as const, [props]);
@@ -81,7 +80,7 @@ function HeatmapScreen(props: HeatmapProps) {
         <CommandButton command={help}>Keys</CommandButton>
       </header>
       <div class="best-panes">
-        <Stage player={player} viewport={viewport} draw={(painter, frame) => overlay(painter, frame)}>
+        <Stage player={player} draw={(painter, frame) => overlay(painter, frame)}>
           {!plays && (
             <span class="best-caption">Nobody has played this video. Open it to the game first.</span>
           )}

@@ -1,16 +1,14 @@
-import { useMemo } from "preact/hooks";
-import { Stage, Transport, usePlayer, type VideoInfo, Viewport } from "../../player";
+import { Stage, Transport, usePlayer, type VideoInfo } from "../../player";
 import { useUpdates } from "../../ui/hooks";
 import { mount } from "../../ui/mount";
 
 /** The player on a video's own page. It takes no keys from the page: the slider steps by frame. */
 function Preview({ video }: { video: VideoInfo }) {
   const player = usePlayer(video);
-  const viewport = useMemo(() => new Viewport(video), [video]);
   useUpdates(player.changed);
   return (
     <div class="preview">
-      <Stage player={player} viewport={viewport} />
+      <Stage player={player} />
       <input
         type="range"
         aria-label="Position"

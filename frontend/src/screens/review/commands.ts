@@ -78,7 +78,8 @@ export function reviewCommands(review: DisputeReview): Command[] {
       run: () => review.set({ dialog: "gold" }),
     },
     {
-      ...{ id: "loop", label: "Loop the excerpt", group: "Play", icon: "redo", keys: ["L"], enabled: inHand },
+      ...{ id: "loop", label: "Loop the excerpt", group: "Play", icon: "redo", keys: ["L"] },
+      enabled: () => inHand() && player.linked,
       active: () => excerpt.looping,
       run: () => excerpt.toggleLoop(),
     },

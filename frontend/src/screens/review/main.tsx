@@ -59,7 +59,6 @@ function ReviewScreen(props: ReviewProps) {
       <Header review={review} commands={commands} />
       <Stage
         player={player}
-        viewport={viewport}
         draw={(painter) => drawDispute(painter, review)}
         pointer={correction ?? undefined}
         cursor={correction?.cursor}
@@ -75,7 +74,7 @@ function ReviewScreen(props: ReviewProps) {
           </p>
         )}
         <Transport player={player}>
-          <CommandButton command={commandById(commands, "loop")}>Loop</CommandButton>
+          {player.linked && <CommandButton command={commandById(commands, "loop")}>Loop</CommandButton>}
           <CommandButton command={commandById(commands, "focus")}>Back to the fish</CommandButton>
           <CommandButton command={commandById(commands, "hide")}>Hide marks</CommandButton>
           <ViewControls viewport={viewport} />

@@ -48,8 +48,8 @@ export class DisputeLoop {
     }
     const { x, y, w, h } = readBox(place.box);
     const margin = MARGIN * Math.max(w, h);
-    player.goTo(place.frame);
-    viewport.frame({ x: x - margin, y: y - margin, w: w + 2 * margin, h: h + 2 * margin });
+    const around = { x: x - margin, y: y - margin, w: w + 2 * margin, h: h + 2 * margin };
+    player.lookAt(place.frame, () => viewport.frame(around));
   }
 
   toggleLoop(): void {

@@ -30,7 +30,7 @@ function drawBrackets(painter: Painter, { x, y, w, h }: Box, stroke: Stroke): vo
     }
 }
 
-export function drawProposals(painter: Painter, { review, frame, viewport, species }: Editor): void {
+export function drawProposals(painter: Painter, { review, frame, viewport, species, player }: Editor): void {
   const shown = review.shownAt(frame);
   const picked = shown.find(({ proposal }) => proposal === review.current);
   const margin = BRACKET_MARGIN_PIXELS / viewport.scaleY;
@@ -60,11 +60,8 @@ export function drawProposals(painter: Painter, { review, frame, viewport, speci
   painter.shape(picked, { ...dotted, opacity: 0.7 });
   drawBrackets(painter, lit, { colour: PROPOSED, width: 3 });
   const name = nameOf(picked.proposal) ?? "Proposal";
-  painter.label(
-    boxShape(lit),
-    `${name} · ${percent(certainty)} · frames ${frameSpan(firstFrame(track), lastFrame(track))}`,
-    PROPOSED,
-  );
+  const span = player.linked ? ` · frames ${frameSpan(firstFrame(track), lastFrame(track))}` : "";
+  painter.label(boxShape(lit), `${name} · ${percent(certainty)}${span}`, PROPOSED);
 }
 
 /** The outline tool's clicks: a plus on a part to add, a minus on a part to remove. */

@@ -1,10 +1,11 @@
 import { subtract } from "../../../model";
+import { frameNoun } from "../../../player";
 import { readRanges } from "../../../sync/wire";
 import { CommandButton, commandById } from "../../../ui/commands";
 import { Icon } from "../../../ui/icons";
 import { percent } from "../../../ui/words";
 import type { PanelProps } from "../editor";
-import { frameSpan } from "../words";
+import { FOOTAGE_NAMES, frameSpan, searchAdvice } from "../words";
 
 function VerdictButtons({ editor, commands }: PanelProps) {
   const { review } = editor;
@@ -38,14 +39,14 @@ function VerdictButtons({ editor, commands }: PanelProps) {
           {button("next-proposal", "Next")}
           {button("accept", "Accept")}
           {button("fix", "Fix")}
-          {button("join", "Add to")}
+          {editor.player.linked && button("join", "Add to")}
           {button("reject", "Reject")}
         </div>
       ) : (
         <p class="muted">
           {review.belowCertainty
             ? `Lower the certainty to see ${review.belowCertainty.toLocaleString("en")} more.`
-            : "All done. Play the video, and press S on any fish that was missed."}
+            : `All done. ${searchAdvice(editor)}, and press S on any fish that was missed.`}
         </p>
       )}
     </>
@@ -87,7 +88,10 @@ export function ProposalsPanel(props: PanelProps) {
       )}
       {offer && !offer.job && (props.editor.range || !whole) && (
         <button type="button" onClick={() => detector.run(range && { start: range.start, stop: range.stop })}>
-          Find fish in {range ? `frames ${frameSpan(range.start, range.stop - 1)}` : "this video"}
+          Find fish in{" "}
+          {range
+            ? `${frameNoun(player.video)}s ${frameSpan(range.start, range.stop - 1)}`
+            : `this ${FOOTAGE_NAMES[player.video.kind]}`}
         </button>
       )}
     </div>

@@ -12,6 +12,7 @@ import {
   type UndoStep,
 } from "../../../model";
 import type { EditorState } from "../state";
+import { searchAdvice } from "../words";
 import { Detector } from "./detector";
 
 /** Going through the detector's proposals. A proposal or a fish is in hand, never both, so keys have one meaning. */
@@ -146,7 +147,7 @@ export class ProposalReview {
     if (next) this.reveal(next);
     else
       this.editor.say(
-        "That was the last proposal. Play the video to look for fish that the detector missed.",
+        `That was the last proposal. ${searchAdvice(this.editor)} to look for fish that the detector missed.`,
       );
   }
 
