@@ -15,6 +15,7 @@ import {
   planRefits,
   presence,
   proposalOf,
+  randomKey,
   rejectProposal,
   requireTrack,
   Store,
@@ -41,7 +42,7 @@ function proposal(first: number, last: number, x = 0) {
     }),
   );
   return proposalOf({
-    key: "p",
+    key: randomKey(),
     taxon: null,
     attributes: {},
     lineage: `${first} ${x}`,
