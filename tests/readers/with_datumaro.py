@@ -12,6 +12,7 @@ def shapes(name, path):
     return [
         {
             "item": item.id,
+            "subset": item.subset,
             "type": shape.type.name,
             "label": None if shape.label is None else labels[shape.label].name,
             "points": [float(value) for value in shape.points],

@@ -176,17 +176,17 @@ class _VocReader:
             for side in ("width", "height")
         )
         size = (width, height) if width and height else None
-        stills = None
-        if own is not None and (name := _text(own, "name")):
-            if (kind := _text(own, "kind")) not in (FootageKind.SEQUENCE, FootageKind.SET):
-                return self.lister.add_frame(_own_video(name, own, size), check_frame(_number(own, "frame")))
-            stills = OwnStills(name, FootageKind(kind))
         written = _text(root, "filename").replace("\\", "/").rpartition("/")[2]
         if path := self._find_picture(key, written):
             self._found.add(path)
         else:  # <filename> is often left over from before a picture was renamed
             suffix = written.rpartition(".")[2] if "." in written else "jpg"
             path = f"{key.folder}/{key.stem}.{suffix}".lstrip("/")
+        stills = None
+        if own is not None and (name := _text(own, "name")):
+            if (kind := _text(own, "kind")) not in (FootageKind.SEQUENCE, FootageKind.SET):
+                return self.lister.add_frame(_own_video(name, own, size), check_frame(_number(own, "frame")))
+            stills = OwnStills(name, FootageKind(kind))
         return self.lister.add_picture(
             ListedPicture(path, size, self._split_of(key), self._files.get(path)), stills
         )

@@ -11,7 +11,7 @@ from pycocotools.coco import COCO
 from annotator.core.annotation import MAX_VERTICES, Track
 from annotator.core.errors import InputError
 from annotator.core.formats import coco
-from annotator.core.formats.interface import SourceFile
+from annotator.core.formats.interface import ListedPicture, SourceFile
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.segmentation import pack_runs
 from annotator.core.geometry import contours
@@ -69,18 +69,16 @@ def test_a_track_that_cannot_be_one_fish_loses_nothing(saved, second, warning):
 
 
 @pytest.mark.parametrize(
-    ("file_name", "names", "frame"),
+    ("image", "name", "split"),
     [
-        ("reef_000012.jpg", ("reef", "fish"), 12),
-        ("images\\reef\\frame_12.png", ("reef", "fish"), 12),
-        ("frame_000000.PNG", ("fish",), 0),
-        ("photo.jpg", ("fish",), 0),
+        ({"file_name": "reef_000012.jpg"}, "reef_000012.jpg", ""),
+        ({"file_name": "images\\valid\\a.png"}, "images/valid/a.png", "val"),
+        ({"file_name": "test_reef/a.png", "split": "Training"}, "test_reef/a.png", "train"),
     ],
 )
-def test_without_frame_index_the_image_name_is_used_and_that_is_said(saved, file_name, names, frame):
-    reading, tracks, warnings = read(saved({}, images=[{"id": 5, "file_name": file_name}], videos=[]))
-    assert (reading.names, tracks[0].frames.tolist()) == (names, [frame])
-    assert "no frame_index" in warnings
+def test_an_image_with_no_frame_index_is_only_listed(saved, image, name, split):
+    reading, tracks, _ = read(saved({}, images=[{"id": 5, "width": 9, "height": 8, **image}], videos=[]))
+    assert (reading.pictures, tracks[0].frames.tolist()) == ([ListedPicture(name, (9, 8), split)], [0])
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,15 @@
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
-from annotator.core.annotation import Track
+from annotator.core.annotation import Scope, Track
 from annotator.core.errors import InputError
 from annotator.core.formats import cvat
 from annotator.core.formats.interface import SourceFile
 from annotator.core.formats.notes import Notes
-from tests.core.formats.helpers import clip, objects, read_text, write
+from tests.core.formats.data_sets import listed
+from tests.core.formats.helpers import clip, objects, read, read_text, write
 
 TEN_FRAMES = "<task><size>10</size></task>"
 
@@ -65,7 +67,7 @@ def test_a_projects_tasks_are_videos_whose_frames_start_again(tmp_path):
         (document('<polygon frame="1" points="a"/>'), "line 2: <polygon> needs points"),
         (document(meta="<task><size>many</size></task>"), "<size> must be a whole number"),
         (document(box(0), meta="<task><size>9000000</size></task>"), "more than 2,000,000 objects"),
-        ('<annotations><image id="0"/></annotations>', "export the task again as 'CVAT for video"),
+        ('<annotations><image id="0"/></annotations>', "<image> has no name"),
     ],
 )
 def test_a_bad_file_is_named(tmp_path, text, message):
@@ -83,3 +85,57 @@ def test_every_track_but_one_on_the_last_frame_is_ended_and_attributes_are_decla
     assert (
         used == {each.text for each in root.iterfind("meta//attribute/name")} == {"count", "shoalmark_track"}
     )
+
+
+POINT = '<points frame="0" outside="0" points="1,2"><attribute name="a">b</attribute></points>'
+
+
+@pytest.mark.parametrize(
+    "skeleton",
+    [
+        f'<track id="1" label="head">{POINT}</track>',
+        f'<skeleton frame="0">{POINT}</skeleton>',
+        f'<skeleton><track id="1" label="head">{POINT}</track></skeleton>',
+    ],
+)
+def test_a_skeleton_is_skipped_however_it_is_nested(tmp_path, skeleton):
+    _, (track,), warnings = read_text(tmp_path, "a.xml", document(skeleton, box(9), skeleton))
+    assert (objects([track]), track.object_attributes) == ([(9, (0, 0, 5, 5), "goby")], (None,))
+    assert warnings == "Skeletons were skipped (2 shapes, first at line 2)."
+
+
+def test_the_frames_and_fish_that_were_looked_for_come_back(tmp_path):
+    reef = clip(Track.of([1], [[0, 0, 5, 5]]), looked=[(0, 3), (7, 8)])
+    reef = replace(reef, annotation=replace(reef.annotation, scope=Scope.IDENTIFIABLE))
+    for name in ("cvat", "cvat-images"):
+        (path,), warnings = write(name, tmp_path / name, reef)
+        reading = read(path)[0]
+        assert (reading.coverage.ranges, reading.scope, warnings) == (
+            ((0, 3), (7, 8)),
+            Scope.IDENTIFIABLE,
+            "",
+        )
+
+
+IMAGES = """<annotations><meta><task><name>dive</name><mode>{mode}</mode></task></meta>
+<image id="10" name="north/a.jpg" subset="Validation" width="64" height="48">
+  <box label="goby" occluded="1" xtl="1" ytl="2" xbr="4" ybr="8"><attribute name="sex">f</attribute></box>
+  <mask label="eel" rle="0, 3, 2, 1" left="20" top="30" width="3" height="2"/>
+  <tag label="murky"><attribute name="how">very</attribute></tag>
+</image>
+<image id="13" name="b.jpg" width="48" height="64"/></annotations>"""
+
+
+def test_cvat_for_images_lists_its_pictures_and_traces_masks(tmp_path):
+    reading, (goby, eel), warnings = read_text(tmp_path, "a.xml", IMAGES.format(mode="annotation"))
+    assert listed(reading) == [("north/a.jpg", "val", True), ("b.jpg", "", True)]
+    assert [each.size for each in reading.pictures] == [(64, 48), (48, 64)]
+    assert (objects([goby]), goby.object_attributes) == ([(0, (1, 2, 3, 6), "goby")], ({"sex": "f"},))
+    assert sorted(eel.contours[0].tolist()) == [[20, 30], [20, 31], [22, 31], [22, 32], [23, 30], [23, 32]]
+    assert (eel.object_attributes, "Tags on whole pictures were skipped" in warnings) == ((None,), True)
+
+
+def test_a_video_task_exported_as_images_is_on_the_videos_frames(tmp_path):
+    reading, tracks, _ = read_text(tmp_path, "a.xml", IMAGES.format(mode="interpolation"))
+    assert (reading.names[0], reading.pictures, reading.coverage.frames().tolist()) == ("dive", (), [10, 13])
+    assert [frame for frame, _, _ in objects(tracks)] == [10, 10]

@@ -6,33 +6,26 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
 
+from annotator.core import formats
 from annotator.core.annotation import Track
 from annotator.core.errors import InputError
-from annotator.core.formats.interface import TargetVideo
-from annotator.exchange.reader import find_sources, read_files
+from annotator.core.formats.interface import SourceFile, SplitPart
+from annotator.core.formats.notes import Notes
+from tests.core.formats.data_sets import listed, make_files, read_folder, tracks_of
 from tests.core.formats.helpers import clip, damaged, objects, write
 
 FISH = Track.of([1], [[8, 6, 16, 12]], taxon="goby")
-SIZE = (100, 50)
+BOX, TRIANGLE = "0 0.5 0.5 0.2 0.2", "0 0.1 0.1 0.5 0.1 0.5 0.9"
 
 
-def read(path, size=None):
-    (file,) = read_files(find_sources([path]))
-    for reading in file.readings:
-        reading.place(TargetVideo(size))
-    return file.readings[0], file.readings[0].rows.tracks(file.notes), "\n".join(file.notes.lines())
+def read(folder):
+    (reading,), warnings = read_folder(folder)
+    return reading, tracks_of(reading), warnings
 
 
 def data_set(folder, files, settings="names: [goby, no]"):
-    for name, text in {"data.yaml": settings, **files}.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if text is None:
-            Image.new("RGB", SIZE).save(folder / name)
-        else:
-            (folder / name).write_text(text)
-    return folder
+    return make_files(folder, {"data.yaml": settings, **files})
 
 
 def labels(folder):
@@ -59,9 +52,6 @@ def test_frames_that_nobody_looked_at_or_that_hold_a_click_are_not_empty_water(t
         "train/reef_000001": "0 0.250000 0.250000 0.250000 0.250000\n",
     }
     assert "cannot hold clicks" in warnings
-    unseen = "nobody looked at"
-    assert unseen not in warnings
-    assert unseen in write("mot", tmp_path / "mot", clip(FISH, looked=[(0, 3)]))[1]
 
 
 def test_a_contour_is_cut_at_the_edge_and_not_bent(tmp_path):
@@ -70,24 +60,24 @@ def test_a_contour_is_cut_at_the_edge_and_not_bent(tmp_path):
     assert sorted(read(tmp_path)[1][0].contours[0].tolist()) == [[0, 0], [0, 10], [10, 0], [10, 20]]
 
 
-def test_the_split_is_by_recording_and_keeps_every_species_in_training(tmp_path):
-    clips = [clip(FISH, name=f"dive{n}_part{part}") for n in range(5) for part in (1, 2)]
-    clips.append(clip(replace(FISH, taxon="rare"), name="only"))
-    for given_clips in (clips[::-1], clips[2:], clips):  # earlier exports into the folder split otherwise
-        write("yolo", tmp_path, *given_clips)
-    sides = {}
-    for name in labels(tmp_path):
-        sides.setdefault(name.split("/")[1].split("_")[0], set()).add(name.split("/")[0])
-    assert sides.pop("only") == {"train"}
-    assert sorted(map(sorted, sides.values())) == [["train"]] * 4 + [["val"]]
-    assert yaml.safe_load((tmp_path / "data.yaml").read_text())["val"] == "images/val"
+def test_the_gap_is_in_no_list_of_data_yaml(tmp_path):
+    parts = [SplitPart(0, "train"), SplitPart(1, "gap"), SplitPart(2, "val")]
+    write("yolo", tmp_path, clip(FISH, looked=[(0, 3)], parts=parts))
+    assert set(labels(tmp_path)) == {"train/reef_000000", "gap/reef_000001", "val/reef_000002"}
+    described = yaml.safe_load((tmp_path / "data.yaml").read_text())
+    assert [described.get(side) for side in ("train", "val", "test", "gap")] == [
+        "images/train",
+        "images/val",
+        None,
+        None,
+    ]
 
 
-def test_one_video_cannot_be_split_and_losses_are_said(tmp_path):
+def test_losses_are_said(tmp_path):
     ring = np.array([[1.0, 1], [9, 1], [9, 9]])
     track = Track.of([0, 1], [[1, 1, 8, 8]] * 2, [ring, None], certainty=0.5)
     _, warnings = write("yolo", tmp_path, clip(track))
-    for words in ("cannot be split", "hold contours", "hold track identities", "hold confidence"):
+    for words in ("hold contours", "hold track identities", "hold confidence"):
         assert words in warnings
     assert "hold contours" not in write("yolo-segment", tmp_path, clip(track))[1]
 
@@ -102,24 +92,98 @@ def test_one_video_cannot_be_split_and_losses_are_said(tmp_path):
 def test_what_is_written_is_read_back(tmp_path_factory, name, hundredths, video, species):
     folder, track = tmp_path_factory.mktemp(name), Track.of([7], [np.divide(hundredths, 100)], taxon=species)
     write(name, folder, clip(track, name=video, looked=[(6, 9)]))
-    reading, tracks, warnings = read(folder / "data.yaml")
+    reading, tracks, warnings = read(folder)
     assert (objects(tracks), tracks[0].contours) == (objects([track]), (None,))
     assert (reading.names, reading.coverage.ranges, warnings) == ((video,), ((6, 9),), "")
 
 
-def test_other_peoples_layout_with_a_background_picture_and_a_score(tmp_path):
+@pytest.mark.parametrize(
+    ("pictures", "expected"),  # for each object: its vertices, score and id
+    [
+        ([[f"{BOX} 0.91 1", f"{BOX} 0.84 2"]], [(0, 0.91, 1), (0, 0.84, 2)]),
+        ([[f"{BOX} 1", f"{BOX} 2"], [f"{BOX} 1"]], [(0, None, 1), (0, None, 2), (0, None, 1)]),
+        ([[f"{BOX} 0.9 1"], [f"{BOX} 0.8 1"]], [(0, 0.9, 1), (0, 0.8, 1)]),
+        ([[f"{BOX} 1"], [f"{BOX} 1"]], [(0, None, 1), (0, None, 1)]),
+        ([[f"{BOX} 0", f"{BOX} 1"]], [(0, None, 0), (0, None, 1)]),
+        ([[f"{BOX} 0.9 0", f"{BOX} 0.8 1"]], [(0, 0.9, 0), (0, 0.8, 1)]),
+        ([[f"{BOX} 0.9"], [f"{BOX} 1"]], [(0, 0.9, None), (0, 1, None)]),
+        ([[f"{BOX} 1", f"{BOX} 1"]], [(0, 1, None), (0, 1, None)]),
+        (
+            [[f"{BOX} 0.3"], [f"{BOX} 0.9 7.0", f"{BOX} 0.2 -1"]],
+            [(0, 0.3, None), (0, 0.9, 7), (0, 0.2, None)],
+        ),
+        ([[TRIANGLE, BOX]], [(3, None, None), (0, None, None)]),
+        ([[TRIANGLE], ["0 0.1 0.1 0.5 0.1 0.5 1"]], [(3, None, None), (3, None, None)]),
+        ([[f"{TRIANGLE} 0.7"]], [(3, 0.7, None)]),
+        ([[f"{TRIANGLE} 0.7 3", f"{TRIANGLE} 0.6 1"]], [(3, 0.7, 3), (3, 0.6, 1)]),
+        ([[f"{TRIANGLE} 3"]], [(3, None, 3)]),
+    ],
+)
+def test_a_trackers_score_and_id_are_told_from_a_polygon(tmp_path, pictures, expected):
+    data_set(tmp_path, {f"labels/reef_{n}.txt": "\n".join(rows) for n, rows in enumerate(pictures, 1)})
+    rows = read(tmp_path)[0].rows
+    found = [
+        (0 if ring is None else len(ring), None if np.isnan(score) else score)
+        for track in rows.tracks(Notes(), linked=False)
+        for ring, score in zip(track.contours, track.certainty.tolist(), strict=True)
+    ]
+    assert [(*each, number) for each, number in zip(found, rows.objects()[2], strict=True)] == expected
+
+
+def test_roboflows_layout_with_a_background_picture(tmp_path):
+    stem = "a_jpg.rf.86c72d6192da48d941ffa957f4780665"
     files = {
-        "valid/labels/reef_12.txt": "\ufeff1 0.5 0.5 0.2 0.2 0.75\r\n\r\n",
+        f"valid/labels/{stem}.txt": "\ufeff1 0.5 0.5 0.2 0.2\r\n\r\n",
         "valid/labels/classes.txt": "goby\nno\n",
-        "valid/images/reef_12.png": None,
-        "train/images/reef_3.jpg": None,
+        f"valid/images/{stem}.png": "",
+        "train/images/b.jpg": "",
+        "results.png": "",
         "README.txt": "About these",
     }
     reading, tracks, _ = read(data_set(tmp_path, files, "train: ../../elsewhere\nnames: [goby, no]"))
-    assert (reading.names, reading.coverage.frames().tolist()) == (("reef",), [3, 12])
-    assert (objects(tracks), tracks[0].certainty.tolist()) == ([(12, (40, 20, 20, 10), "no")], [0.75])
-    _, tracks, warnings = read(tmp_path, (200, 200))
-    assert (objects(tracks)[0][1], "another shape" in warnings) == ((80, 80, 40, 40), True)
+    assert listed(reading) == [
+        ("train/images/b.jpg", "train", True),
+        (f"valid/images/{stem}.png", "val", True),
+    ]
+    assert objects(tracks) == [(1, (40, 20, 20, 10), "no")]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (
+            {"data.yaml": "names: [a]\ntrain: /x/images/north\nval: [images/south]"}
+            | {"labels/north/1.txt": BOX, "labels/south/1.txt": BOX},
+            ["train", "val"],
+        ),
+        (
+            {"data.yaml": "names: [a]\ntrain: t.txt\nval: t.txt\ntest: ../v.txt", "t.txt": "./images/1.jpg"}
+            | {"v.txt": "C:\\x\\images\\2.jpg", "labels/1.txt": BOX, "labels/2.txt": BOX},
+            ["train", "test"],
+        ),
+        ({"obj.names": "a\r\n", "obj_train_data/1.txt": BOX, "obj_valid_data/2.txt": BOX}, ["train", "val"]),
+        ({"classes.txt": "a", "notes.json": "{}", "1.txt": BOX, "1.jpg": ""}, [""]),
+    ],
+)
+def test_the_split_is_read_from_each_tools_layout(tmp_path, files, expected):
+    reading, _, _ = read(make_files(tmp_path, files))
+    assert ([each.split for each in reading.pictures], reading.rows.labels()) == (
+        expected,
+        {"a": len(expected)},
+    )
+
+
+def test_a_data_set_within_another_keeps_its_own_classes(tmp_path):
+    data_set(tmp_path, {"labels/1.txt": BOX})
+    data_set(tmp_path / "inner", {"labels/1.txt": BOX}, "names: [eel]")
+    found = {reading.names[0]: reading.rows.labels() for reading in read_folder(tmp_path)[0]}
+    assert found == {"data set": {"goby": 1}, "inner": {"eel": 1}}
+
+
+def test_the_aquarium_set_gives_its_stated_answer(samples):
+    reading, _, warnings = read(samples / "stills/aquarium")
+    assert (len(reading.pictures), len(reading.rows), reading.rows.labels()["fish"]) == (127, 909, 459)
+    assert ({(each.split, bool(each.source)) for each in reading.pictures}, warnings) == ({("val", True)}, "")
 
 
 @pytest.mark.parametrize(
@@ -128,7 +192,7 @@ def test_other_peoples_layout_with_a_background_picture_and_a_score(tmp_path):
         ("\n2 0.5 0.5 0.1 0.1", "names: [a]", r"1\.txt, line 2: class '2' is not among"),
         ("0 0,5 0,5 0,1 0,1", "names: [a]", "line 1: expected a class and 4 numbers"),
         ("0 50 50 10 10", "names: [a]", "look like pixels"),
-        ("0 0.5 0.5 0.1 0.1", "names: [a]", "the size of .* is unknown"),
+        (f"{TRIANGLE} 0.2 1", "names: [a]", "may be a vertex on the frame's edge, or a tracker's"),
         ("", "names: [a\n", r"data\.yaml, line 2: broken YAML"),
         ("", "names: goats", r"data\.yaml, names: expected"),
     ],
@@ -140,8 +204,9 @@ def test_a_fault_is_named(tmp_path, row, described, message):
 
 def test_a_lone_label_file_does_not_pass_for_mot(tmp_path):
     data_set(tmp_path, {"labels/1.txt": "2 0.1 0.1 0.4 0.1 0.4 0.5"})
+    source = SourceFile("1.txt", tmp_path / "labels/1.txt")
     with pytest.raises(InputError, match="import the whole folder"):
-        read(tmp_path / "labels/1.txt")
+        formats.detect_format(source).read(source, Notes())
 
 
 @pytest.mark.parametrize("file", ["data.yaml", "labels/train/reef_000001.txt"])
@@ -151,7 +216,7 @@ def test_a_damaged_file_is_read_or_refused_on_one_line(tmp_path, file):
     for _ in range(80):
         (tmp_path / file).write_bytes(damaged(whole, chance).replace(b"[" * 2000, b"[" * 20))
         try:
-            read(tmp_path)
+            read_folder(tmp_path)
         except InputError as error:
             refusals.append(str(error))
     assert 0 < len(refusals) < 80

@@ -20,7 +20,7 @@ from annotator.core.formats.yolo.settings import YoloSettings
 
 BOX_NUMBERS = 4
 MAX_FRACTION = 2  # frame widths: from here on, the numbers are pixels or ids
-MIN_ROWS_FOR_ONE_TRACK = 3  # fewer polygons than this may all end on the frame's lower edge by chance
+MIN_POLYGONS_FOR_SMALL_IDS = 3  # fewer than this may all end on the frame's edge by chance
 _EXPECTED = "expected a class and 4 numbers for a box, or 6 or more for a polygon, such as 0.25"
 
 
@@ -36,17 +36,19 @@ class _Endings:
 
     rows: int = 0
     has_large_id: bool = False  # a whole number that can be neither a score nor a fraction
-    may_be_one_track: bool = True  # each is written as 1, and no picture has two
+    has_one: bool = False
+    may_be_small_ids: bool = True  # each is written as 0 or 1, and no picture has the same twice
     first_polygon: tuple[SourceFile, int] | None = None
 
     def add(self, last_cells: Sequence[str]) -> None:
         self.rows += len(last_cells)
         self.has_large_id = self.has_large_id or any(map(_is_large_id, last_cells))
-        self.may_be_one_track &= list(last_cells) in ([], ["1"])
+        self.has_one = self.has_one or "1" in last_cells
+        self.may_be_small_ids = self.may_be_small_ids and sorted(last_cells) in ([], ["0"], ["1"], ["0", "1"])
 
     @property
-    def is_one_track(self) -> bool:
-        return self.rows > 0 and self.may_be_one_track and not self.has_large_id
+    def has_small_ids(self) -> bool:
+        return self.has_one and self.may_be_small_ids
 
 
 def _is_large_id(cell: str) -> bool:
@@ -93,16 +95,16 @@ class LabelReader:
             odd.add(last_cells[1])
         if odd.has_large_id or even.has_large_id:
             return even.has_large_id, odd.has_large_id
-        if even.is_one_track and even.first_polygon and even.rows < MIN_ROWS_FOR_ONE_TRACK:
+        if even.has_small_ids and even.first_polygon and even.rows < MIN_POLYGONS_FOR_SMALL_IDS:
             source, number = even.first_polygon
             raise source.error(
                 "the last two numbers may be a vertex on the frame's edge, or a tracker's score and id. "
                 "If they are a vertex, write the 1 as 1.0; if not, take off the id",
                 f"line {number}",
             )
-        is_one_track = even.is_one_track, odd.is_one_track and not even.is_one_track
-        self._notes.add("Rows all end in 1, which was read as a tracker's id for one fish", any(is_one_track))
-        return is_one_track
+        has_small_ids = even.has_small_ids, odd.has_small_ids and not even.has_small_ids
+        self._notes.add("Rows all end in 0 or 1, which was read as a tracker's id", any(has_small_ids))
+        return has_small_ids
 
     def _add_row(self, cells: list[str], place: Place, ends_in_id: tuple[bool, bool]) -> None:
         try:
