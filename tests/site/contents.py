@@ -45,9 +45,12 @@ def files():
 def _opened(name, content):
     """A zip's members have the time of writing, so they are compared one by one."""
     if not zipfile.is_zipfile(io.BytesIO(content)):
-        return {name: content.decode()}
+        return {name: content.decode(errors="backslashreplace")}
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        return {f"{name}/{each}": archive.read(each).decode() for each in archive.namelist()}
+        return {
+            f"{name}/{each}": archive.read(each).decode(errors="backslashreplace")
+            for each in archive.namelist()
+        }
 
 
 def exports(project, person, formats=tuple(EXPORT_FORMATS)):
