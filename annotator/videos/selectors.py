@@ -25,7 +25,7 @@ from annotator.jobs.models import Job
 from annotator.projects.models import Project
 from annotator.videos.models import (
     CLOCK_FIELDS,
-    COUNTED,
+    IN_SAMPLES,
     UNSORTED,
     Camera,
     Deployment,
@@ -115,8 +115,8 @@ def videos_among(subject: Project | Deployment, among: Collection[int] | None) -
 def files_by_deployment(
     subject: Project | Deployment, among: Collection[int] | None = None
 ) -> defaultdict[int, list[DeploymentFile]]:
-    """The videos of the counted cameras, by deployment id."""
-    found = _files_by_camera(videos_among(subject, among).filter(COUNTED))
+    """The videos and sequences of the counted cameras, by deployment id."""
+    found = _files_by_camera(videos_among(subject, among).filter(IN_SAMPLES))
     return defaultdict(list, {deployment: files for (deployment, _), files in found.items()})
 
 
