@@ -5,16 +5,21 @@ dropped, their numbers are passed over.
 """
 
 import math
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from annotator.core.annotation import Bools, Ints
 from annotator.core.clock import FrameClock
+from annotator.core.formats.interface import MAX_RATE, MIN_RATE, NO_RATE_NOTE, ExportClip
+from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import MAX_FRAME
 
 RATE_TOLERANCE = 0.002  # 29.97 and 30 frames a second are one rate, as people write them
 _RATE_DECIMALS = 5
+_JITTER_SECONDS = 0.05  # a time may be that of the nearest frame, and not of the number itself
 
 
 class FrameNumbering:
@@ -22,6 +27,11 @@ class FrameNumbering:
 
     def __init__(self, file_clock: FrameClock) -> None:
         self._clock = file_clock
+
+    @classmethod
+    def for_export(cls, clip: ExportClip) -> Self | None:
+        """None where the numbers are the frames themselves, as they are for stills."""
+        return cls(clock) if not clip.pictures and (clock := clip.file_clock) else None
 
     @cached_property
     def rate(self) -> float:
@@ -74,6 +84,46 @@ class FrameNumbering:
         """The nearest number to each frame, or the next if the frame before has taken it."""
         frames = np.arange(self._clock.frame_count)
         return frames + np.maximum.accumulate(np.rint(self._times * rate).astype(np.int64) - frames)
+
+
+@dataclass
+class RateEvidence:
+    """What a file's pairs of frame number and time say of the rate at which it counts."""
+
+    _times: dict[float, float] = field(default_factory=dict)  # seconds, by number
+    _rounding: float = 0.0
+
+    def add(self, number: float, seconds: float, rounding: float) -> None:
+        if number > 0 and seconds > 0:
+            self._times[number] = seconds
+            self._rounding = max(self._rounding, rounding)
+
+    def settle(self, stated: float | None, notes: Notes) -> float | None:
+        """The rate to read at. Several times that agree with each other outweigh a stated rate."""
+        loosely = self._rates_within(self._rounding + _JITTER_SECONDS)
+        if loosely is None:
+            notes.add(NO_RATE_NOTE, stated is None)
+            return stated
+        low, high = loosely
+        margin = RATE_TOLERANCE * low
+        if stated and (len(self._times) < 2 or low - margin <= stated <= high + margin):
+            return stated
+        low, high = self._rates_within(self._rounding) or loosely
+        last = max(self._times)
+        best = min(max(last / self._times[last], low), high)
+        rate = next((round(best, digits) for digits in range(6) if low <= round(best, digits) <= high), best)
+        cause = f"The file says {stated:g} fps, but" if stated else "The file gives no fps, and"
+        notes.add(f"{cause} its times show {rate:g} frames a second, which was used")
+        return rate
+
+    def _rates_within(self, slack: float) -> tuple[float, float] | None:
+        """The lowest and the highest rate that put every number this close to its time, if any does."""
+        if not self._times:
+            return None
+        numbers, seconds = np.array(list(self._times.items())).T
+        low = float((numbers / (seconds + slack)).max())
+        high = min(float((numbers / np.maximum(seconds - slack, 1e-9)).min()), MAX_RATE)
+        return (low, high) if MIN_RATE <= low <= high else None
 
 
 def once_per_picture(numbers: Ints, frames: Ints) -> Bools:

@@ -15,7 +15,7 @@ from msgspec.json import encode
 from annotator.core.annotation import Track
 from annotator.core.errors import InputError
 from annotator.core.formats import export, jsonfile
-from annotator.core.formats.annotation_rate import FrameNumbering
+from annotator.core.formats.annotation_rate import FrameNumbering, RateEvidence
 from annotator.core.formats.attributes import extract_object_fields, score_to_certainty
 from annotator.core.formats.export import (
     ExportObject,
@@ -27,7 +27,6 @@ from annotator.core.formats.export import (
 from annotator.core.formats.interface import (
     MAX_RATE,
     MIN_RATE,
-    NO_RATE_NOTE,
     ExportClip,
     FileFormat,
     SourceFile,
@@ -43,9 +42,12 @@ from annotator.core.formats.rows import (
     box_from_corners,
 )
 from annotator.core.formats.segmentation import read_contour
+from annotator.core.formats.surveyed import SURVEY_KEY, describe_survey, restore_survey
 from annotator.core.geometry.boxes import bounding_box
 
 BOOKKEEPING = ("userModified", "userCreated")
+FLICKS_PER_SECOND = 705_600_000
+OTHER_KEYS = ("version", "fps", "groups", SURVEY_KEY)  # than tracks, which version 1 has beside them
 
 
 class DiveGeometry(Struct, gc=False):
@@ -64,6 +66,7 @@ class DiveShapes(Struct, gc=False):
 class DiveFeature(Struct, gc=False, rename="camel"):
     frame: Annotated[int, Meta(ge=0, le=MAX_FRAME)]
     bounds: tuple[float, float, float, float] | None = None
+    flick: float | None = None  # the player's time when it was drawn
     interpolate: bool | None = None
     geometry: DiveShapes | None = None
     attributes: dict[str, Any] | None = None
@@ -91,19 +94,24 @@ def read_dive(source: SourceFile, notes: Notes) -> list[VideoReading]:
     if part("version", int) not in (None, 1, 2):
         raise source.error("only versions 1 and 2 of DIVE JSON are known", "version")
     rate = part("fps", float) or None
-    if rate is None:
-        notes.add(NO_RATE_NOTE)
-    elif not MIN_RATE <= rate <= MAX_RATE:
+    if rate and not MIN_RATE <= rate <= MAX_RATE:
         raise source.error(f"it must be from {MIN_RATE} to {MAX_RATE:,}, and is {rate:g}", "fps")
     notes.add("Groups of tracks were skipped", len(part("groups", dict[str, Raw]) or ()), "group")
     tracks = part("tracks", dict[str, Raw])
     if tracks is None:
-        tracks = {key: raw for key, raw in document.items() if key not in ("version", "fps", "groups")}
-    reading, filler = VideoReading(names=source.video_names(), annotation_rate=rate), KeyframeFiller()
+        tracks = {key: raw for key, raw in document.items() if key not in OTHER_KEYS}
+    reading, filler, times = VideoReading(names=source.video_names()), KeyframeFiller(), RateEvidence()
     for key, raw in tracks.items():
         where = f"track {key[:40]}"
         with jsonfile.locate_errors(source, where):
-            _add_track(key, _TRACK_DECODER.decode(raw), reading.rows, filler, notes, where)
+            track = _TRACK_DECODER.decode(raw)
+            _add_track(key, track, reading.rows, filler, notes, where)
+        for feature in () if rate else track.features:
+            times.add(feature.frame, (feature.flick or 0) / FLICKS_PER_SECOND, 1e-6)
+    with jsonfile.locate_errors(source, SURVEY_KEY):
+        restore_survey(reading, bytes(document.get(SURVEY_KEY, b"")))
+    # What we write with no rate is stills.
+    reading.annotation_rate = rate if SURVEY_KEY in document else times.settle(rate, notes)
     return [reading]
 
 
@@ -171,7 +179,7 @@ def write_dive(
     for clip, before in with_track_offsets(clips):
         path = folder / f"{clip.path}.json"
         path.parent.mkdir(parents=True, exist_ok=True)
-        numbering = FrameNumbering(clock) if (clock := clip.file_clock) else None
+        numbering = FrameNumbering.for_export(clip)
         renumber = numbering.number if numbering else int
         with path.open("wb") as file:
             file.write(
@@ -181,8 +189,10 @@ def write_dive(
             for (number, track), objects in tracks:
                 file.write(b'%b\n"%d":' % (b"," if number > before + 1 else b"", number))
                 file.writelines(_track_json(number, track, objects, renumber, notes))
-            file.write(b'\n},"groups":%b}\n' % encode(_event_groups(clip, before, renumber, notes)))
-        note_losses(clip, TITLE, notes, FormatFeature.CLICKS)
+            file.write(b'\n},"groups":%b' % encode(_event_groups(clip, before, renumber, notes)))
+            survey = describe_survey(clip, renumber)
+            file.write(f',\n"{SURVEY_KEY}":{survey}}}\n'.encode() if survey else b"}\n")
+        note_losses(clip, TITLE, notes, FormatFeature.CLICKS, says_scope=True)
         yield path
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from annotator.core.annotation import Scope
-from annotator.core.errors import InputError
+from annotator.core.errors import InputError, prefix_errors
 from annotator.core.formats import xmlfile
 from annotator.core.formats.export import FormatFeature, note_losses
 from annotator.core.formats.interface import ExportClip, FileFormat, SourceFile, VideoReading, plain_number
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import check_frame
+from annotator.core.formats.surveyed import SURVEY_KEY, describe_survey, restore_survey
 from annotator.core.formats.xmlfile import number_attribute, quote_xml
 
 NO_SPECIES = "NULL"
@@ -24,10 +25,10 @@ def is_lifeclef(source: SourceFile, head: bytes) -> bool:
 def read_lifeclef(source: SourceFile, notes: Notes) -> list[VideoReading]:
     # The root's id is shared by all the clips cut from one recording, so only the file's name is used.
     reading = VideoReading(names=(source.stem,), scope=Scope.IDENTIFIABLE)
-    frame = 0
+    frame, survey = 0, ""
 
     def visit(path: list[str], attributes: dict[str, str], line: int) -> None:
-        nonlocal frame
+        nonlocal frame, survey
         if path == ["video", "frame", "object"]:
             # The test set's dialect also has a species_id, which often contradicts the name.
             label = attributes.get("fish_species", attributes.get("species_name"))
@@ -41,6 +42,7 @@ def read_lifeclef(source: SourceFile, notes: Notes) -> list[VideoReading]:
         elif path == ["video", "frame"]:
             frame = check_frame(number_attribute(attributes, "id", "frame"))
         elif path == ["video"]:
+            survey = attributes.get(SURVEY_KEY, "")
             reading.metadata = {
                 ours: attributes[key] for key, ours in METADATA.items() if attributes.get(key)
             }
@@ -54,6 +56,8 @@ def read_lifeclef(source: SourceFile, notes: Notes) -> list[VideoReading]:
             notes.add("Elements that LifeCLEF does not define were skipped", 1, "element", f"line {line}")
 
     xmlfile.walk_xml(source, visit)
+    with prefix_errors(source.name):
+        restore_survey(reading, survey)
     return [reading]
 
 
@@ -76,13 +80,11 @@ def _xml_lines(clip: ExportClip) -> Iterator[str]:
         for frame, box in zip(track.frames.tolist(), track.boxes.tolist(), strict=True):
             x, y, w, h = map(plain_number, box)
             objects[frame].append(f'      <object fish_species={name} h="{h}" w="{w}" x="{x}" y="{y}"/>\n')
-    known = (
-        f" {key}={quote_xml(clip.metadata[ours])}"
-        for key, ours in METADATA.items()
-        if clip.metadata.get(ours)
-    )
+    root = {key: clip.metadata.get(ours) for key, ours in METADATA.items()}
+    root[SURVEY_KEY] = describe_survey(clip, implied=Scope.IDENTIFIABLE)
+    known = "".join(f" {key}={quote_xml(value)}" for key, value in root.items() if value)
     yield '<?xml version="1.0" encoding="utf-8"?>\n'
-    yield f"<video id={quote_xml(clip.name)}{''.join(known)}>\n"
+    yield f"<video id={quote_xml(clip.name)}{known}>\n"
     for frame in sorted(objects):
         yield f'   <frame id="{frame}">\n{"".join(objects[frame])}   </frame>\n'
     yield "</video>\n"

@@ -5,10 +5,10 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from annotator.core.annotation import MAX_COORDINATE, Coverage
-from annotator.core.errors import InputError
+from annotator.core.errors import InputError, prefix_errors
 from annotator.core.formats.csvfile import NUMERIC_CELL, heading_above, open_table
 from annotator.core.formats.export import (
     UNIDENTIFIED,
@@ -18,9 +18,10 @@ from annotator.core.formats.export import (
     note_losses,
     with_track_offsets,
 )
-from annotator.core.formats.interface import ExportClip, FileFormat, SourceFile, VideoReading, image_name
+from annotator.core.formats.interface import ExportClip, FileFormat, SourceFile, TargetVideo, VideoReading
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import DECIMALS, MAX_FRAME
+from annotator.core.formats.surveyed import SURVEY_KEY, describe_survey, restore_survey
 
 INFO_FILE, LABELS_FILE = "seqinfo.ini", "labels.txt"
 FOLDERS = ("gt", "det")
@@ -29,6 +30,7 @@ BOX_END = 6
 WITH_CLASS = (8, 9)  # how many columns the layout has that ends in consider, class, visibility
 OCCLUDED_BELOW = 0.5  # of the fish visible
 MAX_FRAME_RATE = 100_000
+MAX_SAMPLED_SHARE = 0.9  # of a video's frames
 
 
 def _is_row(cells: list[str]) -> bool:
@@ -55,9 +57,29 @@ def _has_no_fish(source: SourceFile) -> bool:
 
 
 def read_mot(source: SourceFile, notes: Notes) -> list[VideoReading]:
-    reading = _start_reading(source)
-    if _has_no_fish(source):
-        return [reading]
+    info = _read_seqinfo(source.beside[INFO_FILE]) if INFO_FILE in source.beside else {}
+    reading = _start_reading(source, info)
+    if not _has_no_fish(source):
+        _read_rows(source, reading, notes)
+    if survey := info.get(SURVEY_KEY):
+        with prefix_errors(source.beside[INFO_FILE].name):
+            restore_survey(reading, survey, first_number=1)
+    if reading.video_rate and reading.frame_count:
+        reading.place = partial(_detect_sampling, reading)
+    return [reading]
+
+
+def _detect_sampling(reading: VideoReading, target: TargetVideo) -> None:
+    """A sequence that lasts as long as the video, in far fewer frames, was taken from it at its own rate."""
+    rate, length, clock = reading.video_rate, reading.frame_count, target.clock
+    assert rate
+    assert length
+    is_shorter = target.has_footage and length < MAX_SAMPLED_SHARE * clock.frame_count
+    if is_shorter and abs(length - clock.duration * rate) <= 1.5:
+        reading.annotation_rate = rate
+
+
+def _read_rows(source: SourceFile, reading: VideoReading, notes: Notes) -> None:
     labels = source.beside[LABELS_FILE].text().splitlines() if LABELS_FILE in source.beside else None
     is_truth = source.stem.lower() == "gt"
     width, classes = 0, set()
@@ -95,7 +117,6 @@ def read_mot(source: SourceFile, notes: Notes) -> list[VideoReading]:
             )
     if labels is None and classes - {-1, 1}:
         notes.add(f"With no {LABELS_FILE} to name its classes, the fish have no species")
-    return [reading]
 
 
 def _class_label(kind: float, labels: Sequence[str] | None) -> str:
@@ -106,9 +127,8 @@ def _class_label(kind: float, labels: Sequence[str] | None) -> str:
     return labels[int(kind) - 1].strip()
 
 
-def _start_reading(source: SourceFile) -> VideoReading:
+def _start_reading(source: SourceFile, info: dict[str, str]) -> VideoReading:
     """A reading with what the file's folder and its seqinfo.ini say about the video."""
-    info = _read_seqinfo(source.beside[INFO_FILE]) if INFO_FILE in source.beside else {}
 
     def number(key: str, most: int) -> float:
         try:
@@ -156,7 +176,12 @@ LOST_FEATURES = (
 
 
 def image_path(clip: ExportClip, frame: int) -> str:
-    return f"{clip.path}/{IMAGES_FOLDER}/{image_name(frame + 1)}"
+    """MOT finds a picture by its number, so a still keeps only its suffix. frames.csv has its name."""
+    return f"{clip.path}/{IMAGES_FOLDER}/{frame + 1:06d}{_picture_suffix(clip, frame)}"
+
+
+def _picture_suffix(clip: ExportClip, frame: int) -> str:
+    return PurePosixPath(clip.picture_name(frame)).suffix
 
 
 def write_mot(
@@ -187,12 +212,13 @@ def write_mot(
             notes.add("A single class cannot hold species", named, "object")
         else:
             _write_lines(path.parent / LABELS_FILE, classes)
-        note_losses(clip, TITLE, notes, *LOST_FEATURES)
+        note_losses(clip, TITLE, notes, *LOST_FEATURES, says_scope=True)
         yield path
 
 
 def _seqinfo_lines(clip: ExportClip) -> list[str]:
     last = max((int(track.frames[-1]) for track in clip.annotation.tracks if len(track)), default=-1)
+    survey = describe_survey(clip, lambda frame: frame + 1)
     return [
         "[Sequence]",
         f"name={clip.full_name}",
@@ -201,7 +227,8 @@ def _seqinfo_lines(clip: ExportClip) -> list[str]:
         f"seqLength={max(clip.frame_count, last + 1)}",
         f"imWidth={clip.width}",
         f"imHeight={clip.height}",
-        "imExt=.jpg",
+        f"imExt={_picture_suffix(clip, 0)}",
+        *([f"{SURVEY_KEY}={survey}"] if survey else []),
     ]
 
 

@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,22 +17,27 @@ from annotator.core.formats.csvfile import (
     header_with,
     normalise_heading,
     open_table,
+    says_total,
     starts_table,
     unescape_formula,
     write_table,
 )
-from annotator.core.formats.export import iter_objects, note_losses, with_track_offsets
+from annotator.core.formats.export import iter_objects, with_track_offsets
 from annotator.core.formats.interface import ExportClip, FileFormat, SourceFile, VideoReading, plain_number
 from annotator.core.formats.jsonfile import check_storable, decode_json_cell
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import SCORES_DROPPED_NOTE, ObjectRows, check_frame
 from annotator.core.formats.segmentation import read_contour
+from annotator.core.formats.surveyed import apply_survey, goes_without_saying
+from annotator.core.formats.tidy_survey import SURVEY_FILE, read_survey_table, survey_rows, write_survey_table
+from annotator.core.stills import FootageKind
 
 FILE_NAME = "annotations.csv"
 HEADER = (
     *("video", "site", "camera", "frame", "seconds", "track_id", "species", "x", "y", "w", "h"),
     *("count", "occluded", "score", "support", "polygon", "attributes", "track_attributes"),
 )
+STILLS_COLUMNS = ("picture", "split")
 REQUIRED_COLUMNS = ("frame", "x", "y")
 NUMBER_COLUMNS = (*REQUIRED_COLUMNS, "w", "h", "count")
 OTHER_NAMES = {"track_id": "track", "species": "label", "w": "width", "h": "height", "score": "confidence"}
@@ -54,25 +60,43 @@ def read_tidy_csv(source: SourceFile, notes: Notes) -> list[VideoReading]:
             if name not in readings:
                 if "video" in columns and not name:
                     raise InputError("video is empty")
-                if name.casefold() in ("total", "totals"):
+                if says_total(name):
                     raise InputError("this is a row of totals, not a fish; delete it")
                 if len(readings) == MAX_VIDEOS:
                     raise InputError(f"there are more than {MAX_VIDEOS:,} videos")
                 known = {
                     key: unescape_formula(cell) for key, cell in row.items() if key in ("site", "camera")
                 }
-                names = tuple(dict.fromkeys([name, Path(name).stem])) if name else source.video_names()
+                names = _video_names(name) if name else source.video_names()
                 readings[name] = VideoReading(names=names, metadata=known)
-            _add_row(row, table, readings[name].rows, notes)
+            frame = _add_row(row, table, readings[name].rows, notes)
+            if "picture" in row:
+                readings[name].frame_names[frame] = unescape_formula(row["picture"])
+    if SURVEY_FILE in source.beside:
+        _add_surveys(source, readings)
     if not readings:
         raise source.error("there are no rows under the header")
     return list(readings.values())
 
 
+def _video_names(name: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([name, Path(name).stem]))
+
+
+def _add_surveys(source: SourceFile, readings: dict[str, VideoReading]) -> None:
+    """A video whose rows somebody took out of the table is left out, and is never taken to be empty."""
+    is_the_export = source.stem.lower() == Path(FILE_NAME).stem  # and no other table in the same folder
+    for name, video in read_survey_table(source.beside[SURVEY_FILE]).items():
+        if is_the_export and not video.has_objects:
+            readings.setdefault(name, VideoReading(names=_video_names(name)))
+        if name in readings:
+            apply_survey(readings[name], video.survey())
+
+
 def _match_columns(table: TableReader, notes: Notes) -> dict[str, str]:
     """Map each of our columns that this file has to the name that the file gives it."""
     columns = {}
-    for ours in HEADER:
+    for ours in (*HEADER, *STILLS_COLUMNS):
         if found := next(filter(table.has, (ours, OTHER_NAMES.get(ours, ours))), None):
             columns[ours] = found
     if ("w" in columns) != ("h" in columns):
@@ -83,7 +107,8 @@ def _match_columns(table: TableReader, notes: Notes) -> dict[str, str]:
     return columns
 
 
-def _add_row(row: dict[str, str], table: TableReader, rows: ObjectRows, notes: Notes) -> None:
+def _add_row(row: dict[str, str], table: TableReader, rows: ObjectRows, notes: Notes) -> int:
+    """Add the row's object, and return its frame."""
     where = f"line {table.line}"
     no_size = "" if "w" in row or "h" in row else "0"
     defaults = ("", "", "", no_size, no_size, "1")
@@ -117,6 +142,7 @@ def _add_row(row: dict[str, str], table: TableReader, rows: ObjectRows, notes: N
         count=int(count),
         attributes=attributes,
     )
+    return int(frame)
 
 
 def _json_cell(row: dict[str, str], name: str, shape: Any, example: str) -> Any:
@@ -126,31 +152,44 @@ def _json_cell(row: dict[str, str], name: str, shape: Any, example: str) -> Any:
 def write_tidy_csv(
     clips: Iterable[ExportClip], species: Sequence[str], folder: Path, notes: Notes
 ) -> Iterator[Path]:
-    write_table(folder / FILE_NAME, HEADER, _export_rows(clips, notes))
+    remaining = iter(clips)
+    first = list(islice(remaining, 1))
+    has_stills = any(clip.pictures for clip in first)
+    surveys: list[list[Cell]] = []
+    needs_surveys = False
+
+    def rows() -> Iterator[list[Cell]]:
+        nonlocal needs_surveys
+        for clip, before in with_track_offsets(chain(first, remaining)):
+            surveys.extend(survey_rows(clip))
+            needs_surveys |= not (goes_without_saying(clip) and clip.annotation.object_count)
+            yield from _export_rows(clip, before, has_stills)
+
+    write_table(folder / FILE_NAME, (*HEADER, *STILLS_COLUMNS * has_stills), rows())
+    if needs_surveys or (folder / SURVEY_FILE).exists():  # an earlier export's would be wrong
+        write_survey_table(folder, surveys)
     yield folder / FILE_NAME
 
 
-def _export_rows(clips: Iterable[ExportClip], notes: Notes) -> Iterator[list[Cell]]:
-    for clip, before in with_track_offsets(clips):
-        note_losses(clip, FORMAT.title, notes)
-        notes.add(
-            f"{FORMAT.title} has no row for a video with no fish", not clip.annotation.object_count, "video"
-        )
-        video = (clip.full_name, clip.metadata.get("site"), clip.metadata.get("camera"))
-        clock = clip.clock
-        for each in iter_objects(clip, before, by_frame=True):
-            attributes = dict(each.attributes or {})
-            support = attributes.pop("support") if type(attributes.get("support")) is int else None
-            yield [
-                *video,
-                *(each.frame, round(clock.seconds(each.frame), 3) if clock else None),
-                *(each.number, each.track.taxon, *each.box),
-                *(each.fish, "true" if each.occluded else "false"),
-                *(None if math.isnan(each.certainty) else each.certainty, support),
-                None if each.contour is None else format_attribute(each.contour.tolist()),
-                format_attribute(attributes) if attributes else None,
-                format_attribute(dict(each.track.attributes)) if each.track.attributes else None,
-            ]
+def _export_rows(clip: ExportClip, tracks_before: int, has_stills: bool) -> Iterator[list[Cell]]:
+    video = (clip.full_name, clip.metadata.get("site"), clip.metadata.get("camera"))
+    clock = None if clip.kind == FootageKind.SET else clip.clock
+    for each in iter_objects(clip, tracks_before, by_frame=True):
+        attributes = dict(each.attributes or {})
+        support = attributes.pop("support") if type(attributes.get("support")) is int else None
+        row: list[Cell] = [
+            *video,
+            *(each.frame, round(clock.seconds(each.frame), 3) if clock else None),
+            *(each.number, each.track.taxon, *each.box),
+            *(each.fish, "true" if each.occluded else "false"),
+            *(None if math.isnan(each.certainty) else each.certainty, support),
+            None if each.contour is None else format_attribute(each.contour.tolist()),
+            format_attribute(attributes) if attributes else None,
+            format_attribute(dict(each.track.attributes)) if each.track.attributes else None,
+        ]
+        if has_stills:
+            row += [clip.pictures[each.frame].name if clip.pictures else None, clip.split_at(each.frame)]
+        yield row
 
 
 FORMAT = FileFormat(
@@ -161,4 +200,5 @@ FORMAT = FileFormat(
     recognises=is_tidy_csv,
     read=read_tidy_csv,
     write=write_tidy_csv,
+    companions=(SURVEY_FILE,),
 )

@@ -2,13 +2,14 @@
 
 import math
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from annotator.core.errors import InputError
-from annotator.core.formats.annotation_rate import FrameNumbering
+from annotator.core.errors import InputError, prefix_errors
+from annotator.core.formats.annotation_rate import FrameNumbering, RateEvidence
 from annotator.core.formats.attributes import (
     extract_object_fields,
     format_attribute,
@@ -35,7 +36,6 @@ from annotator.core.formats.interface import (
     HEAD_BYTES,
     MAX_RATE,
     MIN_RATE,
-    NO_RATE_NOTE,
     ExportClip,
     FileFormat,
     SourceFile,
@@ -46,10 +46,14 @@ from annotator.core.formats.jsonfile import check_storable
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import ObjectRows, box_from_corners, check_frame
 from annotator.core.formats.segmentation import read_contour
+from annotator.core.formats.surveyed import SURVEY_KEY, describe_survey, restore_survey
+from annotator.core.stills import PICTURE_SUFFIXES
 
 COLUMNS = ("the track id", "the frame", "left", "top", "right", "bottom", "the confidence", "the length")
 PAIRS_START = 9
 OWN_MARK = "exported_by: Shoalmark"
+SURVEY_MARK = f"# {SURVEY_KEY}"
+MAX_SURVEY_CELL = 30_000  # characters; Excel cuts longer cells short
 SKIPPED_TOKENS = {
     "kp": "Keypoints were skipped",
     "hole": "Holes in polygons were filled",
@@ -61,7 +65,8 @@ _COMMENT = re.compile(r'\s*"?#')
 _HEADER_LINE = re.compile(
     rb'^\W{0,5}#\s*(1: Detection or Track-id|metadata"?\s*[,;\t-])', re.MULTILINE | re.I
 )
-_RATE = re.compile(r"\bfps\s*:\s*\"*([0-9]+(?:[.,][0-9]+)?)", re.IGNORECASE)
+_TIME = re.compile(r"(?:([0-9]{1,4}):)?([0-9]{1,2}):([0-9]{2}(?:[.,]([0-9]{1,9}))?)")  # Excel drops the hours
+_RATE = re.compile(r"\bfps\s*[:=]\s*\"*([0-9]+(?:[.,][0-9]+)?)", re.IGNORECASE)
 
 
 def _is_row(cells: list[str]) -> bool:
@@ -71,6 +76,10 @@ def _is_row(cells: list[str]) -> bool:
     """
     numbers = sum(bool(NUMERIC_CELL.fullmatch(cell)) for cell in cells[:PAIRS_START])
     return numbers >= 5 and not cells[0].startswith("#")
+
+
+def _is_survey_row(cells: list[str]) -> bool:
+    return len(cells) > 1 and cells[0].lower() == SURVEY_MARK
 
 
 def _is_typical_row(cells: list[str]) -> bool:
@@ -93,22 +102,41 @@ def read_viame(source: SourceFile, notes: Notes) -> list[VideoReading]:
     head = source.head().decode()
     lines = [line for line in head.splitlines() if line.strip(" \t,;")]
     comments = list(filter(_COMMENT.match, lines))
-    reading = VideoReading(names=source.video_names(), annotation_rate=_parse_rate(comments, source))
+    reading, stated = VideoReading(names=source.video_names()), _parse_rate(comments, source)
     reading.is_own_export = any(OWN_MARK in line for line in comments)
-    if comments and comments == lines and source.size() < HEAD_BYTES:
+    has_survey = any(SURVEY_MARK in line.lower() for line in comments)
+    if comments and comments == lines and source.size() < HEAD_BYTES and not has_survey:
+        reading.annotation_rate = stated
         return [reading]  # a video with no fish
-    with open_table(source, _is_row, "rows of track id, image, frame, left, top, right, bottom") as table:
+    times, survey = RateEvidence(), []
+    expected = "rows of track id, image, frame, left, top, right, bottom"
+    with open_table(source, lambda cells: _is_survey_row(cells) or _is_row(cells), expected) as table:
         above = head.splitlines()[: table.line - 1]
         title = [line for line in above if line.strip(" \t,;") and not _COMMENT.match(line)]
         notes.add("Text above the first row was skipped", len(title), "line")
         for cells in table.rows():
             if not cells[0].startswith("#"):
-                _add_row(cells, table, reading.rows, notes)
+                _read_identifier(cells[1], _add_row(cells, table, reading.rows, notes), reading, times)
+            elif _is_survey_row(cells):
+                survey.append(unescape_formula(cells[1]))
+    with prefix_errors(source.name):
+        restore_survey(reading, " ".join(survey))
     renamed = reading.rows.relabel_tracks_by_last_frame()
     notes.add("A track whose class changes took that of its last row", renamed, "object")
-    if reading.annotation_rate is None:
-        notes.add(NO_RATE_NOTE)
+    # Our own times are the file's, whatever rate an earlier release stated with them.
+    is_settled = reading.is_own_export or reading.frame_names
+    reading.annotation_rate = stated if is_settled else times.settle(stated, notes)
     return [reading]
+
+
+def _read_identifier(cell: str, frame: int, reading: VideoReading, times: RateEvidence) -> None:
+    """The second cell is a picture's name, or for a video the frame's time."""
+    if time := _TIME.fullmatch(cell):
+        hours, minutes, seconds, decimals = time.groups("")
+        total = 3600 * int(hours or 0) + 60 * int(minutes) + float(seconds.replace(",", "."))
+        times.add(frame, total, 10.0 ** -len(decimals))
+    elif cell.lower().endswith(tuple(PICTURE_SUFFIXES)):
+        reading.frame_names[frame] = unescape_formula(cell)
 
 
 def _parse_rate(comments: list[str], source: SourceFile) -> float | None:
@@ -129,7 +157,8 @@ class _RowTail:
     track_attributes: dict[str, Any] = field(default_factory=dict)
 
 
-def _add_row(cells: list[str], table: TableReader, rows: ObjectRows, notes: Notes) -> None:
+def _add_row(cells: list[str], table: TableReader, rows: ObjectRows, notes: Notes) -> int:
+    """Add the row's object, and return its frame number."""
     if len(cells) < PAIRS_START:
         raise InputError(f"this row has {len(cells)} cells, and VIAME has at least {PAIRS_START}")
     where = f"line {table.line}"
@@ -153,6 +182,7 @@ def _add_row(cells: list[str], table: TableReader, rows: ObjectRows, notes: Note
         contour=read_contour(tail.polygons, notes, where) if tail.polygons else None,
         **{"certainty": score_to_certainty(score, notes, where), **extract_object_fields(tail.attributes)},
     )
+    return int(frame)
 
 
 def _parse_tail(cells: list[str], table: TableReader, notes: Notes, where: str) -> _RowTail:
@@ -198,14 +228,22 @@ def write_viame(
     for clip, before in with_track_offsets(clips):
         path = folder / f"{clip.path}.csv"
         write_table(path, HEADER, _export_rows(clip, before, notes))
-        note_losses(clip, TITLE, notes, FormatFeature.CLICKS)
+        note_losses(clip, TITLE, notes, FormatFeature.CLICKS, says_scope=True)
         yield path
 
 
 def _export_rows(clip: ExportClip, tracks_before: int, notes: Notes) -> Iterator[list[Cell]]:
-    clock = clip.file_clock
-    numbering = FrameNumbering(clock) if clock else None
+    clock, numbering = clip.file_clock, FrameNumbering.for_export(clip)
     yield ["# metadata", *([f"fps: {plain_number(numbering.rate)}"] if numbering else []), OWN_MARK]
+    survey = describe_survey(clip, numbering.number if numbering else int)
+    for piece in textwrap.wrap(survey, MAX_SURVEY_CELL, break_long_words=False, break_on_hyphens=False):
+        yield [SURVEY_MARK, piece]
+
+    def identify(frame: int) -> str:
+        if clip.pictures:
+            return clip.picture_name(frame)
+        return _format_time(clock.seconds(frame)) if clock else ""
+
     for each in iter_objects(clip, tracks_before, by_frame=True):
         score = 1 if math.isnan(each.certainty) else each.certainty
         label, attributes = each.track.taxon or NO_SPECIES, each.all_attributes()
@@ -221,7 +259,7 @@ def _export_rows(clip: ExportClip, tracks_before: int, notes: Notes) -> Iterator
             notes.add("Text with commas was quoted, which DIVE reads and VIAME itself does not", 1, "object")
         yield [
             each.number,
-            _format_time(clock.seconds(each.frame)) if clock else "",
+            identify(each.frame),
             numbering.number(each.frame) if numbering else each.frame,
             *each.corners,
             *(score, length if type(length) in (int, float) else -1, label, score, *tokens),
