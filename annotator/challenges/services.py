@@ -17,7 +17,7 @@ from annotator.best.releases.selectors import read_released_clip, released_video
 from annotator.challenges.models import Challenge, ChallengeTask, Entry, TruthTable
 from annotator.challenges.selectors import challenge_entries, challenge_queries, hidden_test_videos
 from annotator.core import splits
-from annotator.core.annotation import Annotation
+from annotator.core.annotation import Annotation, Coverage
 from annotator.core.challenges.ranked import read_truth_table
 from annotator.core.errors import InputError
 from annotator.core.formats import lifeclef
@@ -237,9 +237,8 @@ def write_fish_download(
             name = f"videos/{entry.path}{Path(video.file_name).suffix}"
             archive.write(files.original_path(video), f"{folder.name}/{name}", zipfile.ZIP_STORED)
         # A test video's labels are never even read.
-        clip = (
-            ExportClip(annotation=Annotation(), **fields) if in_test else read_released_clip(entry.released)
-        )
+        blank = Annotation(coverage=Coverage.whole(fields["frame_count"]))
+        clip = ExportClip(annotation=blank, **fields) if in_test else read_released_clip(entry.released)
         list(lifeclef.write_lifeclef([clip], [], folder / ("empty-run" if in_test else "labels"), Notes()))
         labelled = " ".join(f"{start}-{stop - 1}" for start, stop in clip.annotation.coverage.ranges)
         size = (clip.width, clip.height) if video.frames_are_linked else ("", "")

@@ -141,7 +141,6 @@ def note_losses(
     notes: Notes,
     *lost: FormatFeature,
     says_scope: bool = False,
-    lists_frames: bool = False,
 ) -> None:
     """Note what the clip loses in a format that lacks the features `lost`.
 

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from annotator.core.annotation import Coverage
 from annotator.core.formats.csvfile import Cell, write_table
+from annotator.core.formats.datasets import without_suffix
 from annotator.core.formats.interface import ExportClip, FileFormat
 from annotator.core.formats.notes import Notes
 
@@ -34,19 +35,27 @@ class FlatPictureNames:
 
     def __init__(self, chosen: FileFormat, notes: Notes) -> None:
         self._format, self._notes = chosen, notes
-        self._taken: set[str] = set()
+        self._stems: set[str] = set()  # of earlier clips' pictures
 
     def apply(self, clip: ExportClip) -> ExportClip:
-        """The clip with no folders in its pictures' names. A name changes only if it is taken."""
+        """The clip with no folders in its pictures' names. A name changes only if it is taken.
+
+        One clip's pictures may share a name where the format has a folder for each side of the split.
+        """
         pictures = [each._replace(name=each.name.rpartition("/")[2].lstrip(".")) for each in clip.pictures]
-        flat = replace(clip, pictures=pictures)
+        flat, places = replace(clip, pictures=pictures), set()
         for frame in clip.frames().tolist() if pictures else ():
-            names = _other_names(clip, frame)
-            while (stem := self._format.image_path(flat, frame).rsplit(".", 1)[0].casefold()) in self._taken:
-                pictures[frame] = pictures[frame]._replace(name=next(names))
-            self._taken.add(stem)
-            is_renamed = not clip.pictures[frame].name.endswith(pictures[frame].name)
-            self._notes.add("Pictures that share a name got a longer one", is_renamed, "picture")
+            for attempt, name in enumerate(chain([pictures[frame].name], _other_names(clip, frame))):
+                if attempt:
+                    pictures[frame] = pictures[frame]._replace(name=name)
+                folder, _, stem = (
+                    without_suffix(self._format.image_path(flat, frame)).casefold().rpartition("/")
+                )
+                if stem not in self._stems and (folder, stem) not in places:
+                    places.add((folder, stem))
+                    self._notes.add("Pictures that share a name got a longer one", attempt > 0, "picture")
+                    break
+        self._stems.update(stem for _, stem in places)
         return flat
 
 

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from annotator.core.annotation import Coverage, Floats, Ints
 from annotator.core.clock import FrameClock
 from annotator.core.errors import InputError
+from annotator.core.formats import datasets
 from annotator.core.formats.export import UNIDENTIFIED
 from annotator.core.formats.interface import ExportClip, SplitPart
 from annotator.core.formats.notes import Notes
@@ -31,7 +32,7 @@ from annotator.core.splits import (
 from annotator.core.stills import FootageKind, original_name
 
 Sides = NDArray[np.uint8]  # positions in SIDE_NAMES
-SIDE_NAMES = ("", "train", "val", "test", "gap")
+SIDE_NAMES = ("", datasets.TRAIN, datasets.VAL, datasets.TEST, datasets.GAP)
 NO_SIDE, TRAIN, VAL, TEST, GAP = range(len(SIDE_NAMES))
 SIDE_TITLES = {TRAIN: "training", VAL: "validation", TEST: "test"}
 

@@ -24,7 +24,7 @@ MAX_DEPTH = 32
 HEAD_BYTES = 256 * 1024  # a format is recognised from this much
 MIN_RATE, MAX_RATE = 0.001, 10_000  # frames a second
 EARLY_SECONDS = 0.001  # seconds by which a rounded time may fall short of its frame
-NO_RATE_NOTE = "The file gives no fps, so its frames were assumed to be counted at the video's own rate"
+NO_RATE_NOTE = "The file gives no fps, so its frames were assumed to be counted at the footage's own rate"
 _ASSUMED_CLOCK = FrameClock.steady(0, 25)
 _AFTER_VIDEO_NAME = re.compile(r"((^|[._-])(annotations|tracks|detections|viame|dive)){1,2}$", re.IGNORECASE)
 

@@ -39,9 +39,9 @@ def survey_of(clip: ExportClip, renumber: Callable[[int], int] = int) -> Survey:
 
 
 def goes_without_saying(clip: ExportClip, implied: Scope = Scope.ALL) -> bool:
-    """Whether every frame was surveyed for the fish that the format implies, as a reader assumes."""
+    """Whether every frame was surveyed for the fish that the format implies, as a reader assumes, or more."""
     is_whole = len(clip.surveyed()) >= clip.frame_count and not clip.pictures  # stills count only if stated
-    return is_whole and clip.annotation.scope == implied
+    return is_whole and clip.annotation.scope in (Scope.ALL, implied)
 
 
 def describe_survey(

@@ -116,7 +116,8 @@ def read_viame(source: SourceFile, notes: Notes) -> list[VideoReading]:
         notes.add("Text above the first row was skipped", len(title), "line")
         for cells in table.rows():
             if not cells[0].startswith("#"):
-                _read_identifier(cells[1], _add_row(cells, table, reading.rows, notes), reading, times)
+                frame = _add_row(cells, table, reading.rows, notes)
+                _read_identifier(cells[1], frame, reading, times)
             elif _is_survey_row(cells):
                 survey.append(unescape_formula(cells[1]))
     with prefix_errors(source.name):
@@ -124,8 +125,7 @@ def read_viame(source: SourceFile, notes: Notes) -> list[VideoReading]:
     renamed = reading.rows.relabel_tracks_by_last_frame()
     notes.add("A track whose class changes took that of its last row", renamed, "object")
     # Our own times are the file's, whatever rate an earlier release stated with them.
-    is_settled = reading.is_own_export or reading.frame_names
-    reading.annotation_rate = stated if is_settled else times.settle(stated, notes)
+    reading.annotation_rate = stated if reading.is_own_export else times.settle(stated, notes)
     return [reading]
 
 

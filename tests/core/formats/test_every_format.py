@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.core import formats
-from annotator.core.annotation import Track
+from annotator.core.annotation import Scope, Track
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.geometry.boxes import bounding_box
@@ -100,8 +100,8 @@ def read_back(path, name=None):
 
 
 def test_no_format_is_left_out_of_these_tests():
-    # YOLO is a folder of files, and has these tests in test_yolo.py.
-    assert {*KEEPS, "yolo"} == set(formats.FORMATS) & set(formats.WRITABLE)
+    # Data sets of pictures have these tests in test_data_sets.py.
+    assert {*KEEPS, "yolo", "voc", "cvat-images"} == set(formats.FORMATS) & set(formats.WRITABLE)
 
 
 @each_format
@@ -125,12 +125,30 @@ def test_a_tracks_own_attributes_come_back(tmp_path, name):
     assert [track.attributes for track in read_back(path)[1][0]] == [{"sex": "male"}, {}]
 
 
+def first_reading(path):
+    source = source_of(path)
+    return next(iter(formats.detect_format(source).read(source, Notes())))
+
+
+@each_format
+@pytest.mark.parametrize("fish", [RICH, ()], ids=["fish", "none"])
+def test_what_was_surveyed_comes_back(tmp_path, name, fish):
+    given = clip(*fish, looked=[(0, 3), (5, 6), (8, 10)], rate=25.0)
+    sought = {"scope": Scope.LISTED, "scope_taxa": frozenset({"Zebrasoma scopas", 'Goby, "small"'})}
+    (path,), _ = write(name, tmp_path / "out", replace(given, annotation=replace(given.annotation, **sought)))
+    reading = first_reading(path)
+    assert reading.coverage == given.annotation.coverage
+    assert {"scope": reading.scope, "scope_taxa": reading.scope_taxa} == sought
+
+
 @pytest.mark.parametrize("name", sorted(KEEPS.keys() - {"coco"}))
-def test_a_format_that_cannot_list_the_frames_looked_at_says_so(tmp_path, name):
-    assert "nobody looked at" in write(name, tmp_path / "out", clip(*RICH, looked=[(0, 3)]))[1]
+def test_a_survey_of_many_stretches_comes_back(tmp_path, name):
+    given = replace(clip(looked=[(n, n + 2) for n in range(0, 24_000, 3)]), frame_count=24_000)
+    (path,), _ = write(name, tmp_path / "out", given)
+    assert first_reading(path).coverage == given.annotation.coverage
 
 
-@pytest.mark.parametrize("name", sorted(KEEPS.keys() - {"csv"}))
+@each_format
 def test_a_video_with_no_fish_comes_back_empty(tmp_path, name):
     (path,), _ = write(name, tmp_path / "out", clip())
     assert read_back(path) == (name, [()])

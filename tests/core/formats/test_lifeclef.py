@@ -86,8 +86,8 @@ def test_export_writes_null_and_says_what_it_cannot_hold(tmp_path):
     track = Track.of([0, 1], [[1, 2, 3, 4]] * 2, [np.array([[1.0, 2], [4, 2], [4, 6]]), None])
     [path], notes = write("lifeclef", tmp_path, clip(track, looked=[(0, 5)], metadata={"site": "NPP3"}))
     assert '<object fish_species="NULL" h="4" w="3" x="1" y="2"/>' in path.read_text()
-    assert '<video id="reef" location="NPP3">' in path.read_text()
-    assert all(text in notes for text in ("contours (1 object)", "track identities", "nobody looked at"))
+    assert '<video id="reef" location="NPP3" surveyed=' in path.read_text()
+    assert all(text in notes for text in ("contours (1 object)", "track identities"))
 
 
 @pytest.mark.parametrize("name", ["../up", "..", "a\\b", "récif 测试 #1"])

@@ -31,6 +31,34 @@ def test_the_rate_is_read_or_what_was_assumed_is_said(tmp_path, comment, rate):
     assert (reading.annotation_rate, "assumed" in warnings) == (rate, rate is None)
 
 
+@pytest.mark.parametrize(
+    ("comment", "times", "rate"),
+    [
+        ("#meta fps=5", {5: "00:00:01.000000"}, 5),
+        ("", {5: "00:00:01.000000", 10: "00:00:02.000000", 15: "00:00:03.000000"}, 5),
+        ("", {0: "00:00:00.000000", 7: "0:00:00.233567", 3000: "0:01:40.100000"}, 29.97002997),
+        ("", {5: "00:01.0", 11: "00:02.2"}, 5),  # as Excel saves them
+        ("", {5: "00:00:01.001000", 6: "00:00:01.201200"}, 4.995),
+        ("", {5: "00:00:01.001000", 501: "00:01:40.200100"}, 5),  # the times of the nearest frames
+        ("# metadata,fps: 30", {5: "00:00:01.000000", 10: "00:00:02.000000"}, 5),
+        ("# metadata,fps: 29.97", {300: "00:00:10.010000", 600: "00:00:20.020000"}, 29.97),
+        ("# metadata,fps: 5", {5: "14:30:01.000000", 10: "14:30:02.000000"}, 5),  # times of day
+        ("", {5: "14:30:01.000000", 10: "14:30:02.000000"}, None),
+        ("", {0: "00:00:00.000000"}, None),
+    ],
+)
+def test_the_rate_rests_on_the_header_and_the_times(tmp_path, comment, times, rate):
+    rows = "".join(f"\n1,{time},{frame},10,20,30,50,1,-1,goby,1" for frame, time in times.items())
+    reading, _, warnings = read_text(tmp_path, "a.csv", comment + rows)
+    assert (reading.annotation_rate, "assumed" in warnings) == (pytest.approx(rate, rel=1e-4), rate is None)
+
+
+def test_dive_with_no_fps_goes_by_the_times_at_which_boxes_were_drawn(tmp_path):
+    features = [{"frame": n, "flick": n * 705_600_000 // 5, "bounds": [0, 0, 9, 9]} for n in (5, 12)]
+    text = json.dumps({"version": 2, "tracks": {"1": {"features": features}}})
+    assert read_text(tmp_path, "a.json", text)[0].annotation_rate == 5
+
+
 def test_a_track_takes_the_likeliest_class_of_its_last_frame(tmp_path):
     text = "1,,5,0,0,9,9,1,-1,cod,0.2,goby,0.7\n1,,2,0,0,9,9,1,-1,eel,0.9\n2,,0,0,0,9,9,0.5,-1"
     reading, tracks, _ = read_text(tmp_path, "a.csv", text)

@@ -52,6 +52,7 @@ class _YoloWriter:
         self._videos: dict[str, YoloVideo] = {}
         self._stills: dict[str, YoloStills] = {}
         self._left_out: list[str] = []
+        self._written: set[tuple[str, str]] = set()  # two sides may have a picture of one name
 
     def add_clip(self, clip: ExportClip) -> None:
         names = []
@@ -59,7 +60,8 @@ class _YoloWriter:
             name = flat_picture_name(clip, frame)
             file_name = f"{datasets.without_suffix(name)}.txt"
             for side in self._earlier_sides:  # an earlier export into this folder may be split otherwise
-                (self._folder / LABELS / side / file_name).unlink(missing_ok=True)
+                if (side, file_name) not in self._written:
+                    (self._folder / LABELS / side / file_name).unlink(missing_ok=True)
             if all(each.box[2] or each.box[3] for each in objects):
                 size = clip.size_at(frame)
                 text = "".join(self._label_line(each, size) for each in objects)
@@ -77,6 +79,7 @@ class _YoloWriter:
             self._sides[side] = self._folder / LABELS / side
             self._sides[side].mkdir(parents=True, exist_ok=True)
         self._sides[side].joinpath(file_name).write_bytes(text.encode())
+        self._written.add((side, file_name))
 
     def _describe(self, clip: ExportClip, names: list[str]) -> None:
         prefix = datasets.flat_prefix(clip)

@@ -1,0 +1,121 @@
+import csv
+import json
+
+import pytest
+from django.core.management import CommandError
+
+from annotator.core.annotation import Coverage
+from annotator.exchange import exporter
+from annotator.groundtruth import store
+from annotator.videos.files import open_picture
+from annotator.videos.stills import add_stills
+from tests.exchange.files import exported, imported, lifeclef
+from tests.exchange.footage import grey_ramp
+from tests.factories import ingest_file, make_stills, new_picture
+
+FORMATS = ["coco", "yolo", "voc", "cvat-images", "cvat", "mot", "viame", "dive", "lifeclef", "csv"]
+
+
+def table(path, video, frames):
+    path.write_text(
+        "video,frame,x,y,w,h,species\n" + "".join(f"{video},{n},10,10,20,20,goby\n" for n in frames)
+    )
+    return path
+
+
+def work_of(video, user):
+    work = store.read_ground_truth(video.ground_truths.get(author__username=user))
+    boxes = [
+        (frame, *box) for each in work.tracks for frame, box in zip(each.frames, each.boxes, strict=True)
+    ]
+    return work.coverage, sorted(boxes)
+
+
+def original_bytes(picture):
+    with open_picture(picture) as stream:
+        return stream.read()
+
+
+def names_in(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.*"))
+
+
+@pytest.fixture
+def photos(project, tmp_path):
+    """Fish on pictures 0 and 2, none on 1, and nobody has looked at 3."""
+    video = make_stills(project, "photos", splits=["train", "val", "test", "train"])
+    imported(table(tmp_path / "a.csv", "photos", [0, 2]), "--frames", "0-2", "--marking", "every")
+    return video
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_stills_keep_their_names_and_bytes_and_the_work_comes_back(photos, tmp_path, name):
+    out = tmp_path / "out"
+    assert "The split: 1 training, 1 validation, 1 test." in exported(out, name, "--images")
+    pictures = list(photos.pictures.all())[: 3 if name in FORMATS[:4] else 4]
+    assert {path.name: path.read_bytes() for path in out.rglob("*.png")} == {
+        f"{each.frame + 1:06d}.png" if name == "mot" else each.name: original_bytes(each) for each in pictures
+    }
+    if name not in FORMATS[:4]:
+        rows = csv.DictReader((out / "frames.csv").read_text().splitlines())
+        assert [(row["picture"], row["split"]) for row in rows] == [(p.name, p.split) for p in pictures]
+    imported(out, user="ben")
+    assert work_of(photos, "ben") == work_of(photos, "ana")
+
+
+@pytest.mark.parametrize("name", FORMATS[4:])
+def test_frames_that_nobody_looked_at_do_not_come_back_as_empty(video, tmp_path, name):
+    imported(table(tmp_path / "a.csv", video.name, [3, 4]), "--frames", "2-9,20-29", "--marking", "every")
+    exported(tmp_path / "out", name)
+    imported(tmp_path / "out", user="ben")
+    assert work_of(video, "ben")[0] == Coverage.of([(2, 10), (20, 30)])
+
+
+def test_one_part_or_no_split_can_be_chosen(photos, tmp_path):
+    def listed(split):
+        exported(tmp_path / split, "coco", "--split", split)
+        images = json.loads((tmp_path / split / "annotations.json").read_text())["images"]
+        return [(each["file_name"][-8:], each.get("split")) for each in images]
+
+    assert listed("test") == [("0002.png", "test")]
+    assert listed("none") == [(f"000{n}.png", None) for n in range(3)]
+    with pytest.raises(CommandError, match="results are not split"):
+        exported(tmp_path / "out", "maxn", "--split", "new")
+
+
+def test_a_second_split_into_one_folder_leaves_no_picture_on_two_sides(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(exporter, "MAX_HELD_OBJECTS", 0)  # so that the work is read twice
+    ingest_file(project, grey_ramp(tmp_path / "reef.mp4"))
+    imported(table(tmp_path / "a.csv", "reef", range(10)), "--frames", "0-9")
+    assert "7 training, 2 validation, 1 set aside" in exported(tmp_path / "out", "yolo", "--images")
+    exported(tmp_path / "out", "yolo", "--split", "50/50")
+    sides = ["train"] * 4 + ["gap"] + ["val"] * 5
+    for kind, suffix in (("images", "jpg"), ("labels", "txt")):
+        expected = sorted(f"{side}/reef_{n:06d}.{suffix}" for n, side in enumerate(sides))
+        assert names_in(tmp_path / "out" / kind) == expected
+
+
+def test_pictures_that_share_a_name_never_share_labels(project, tmp_path):
+    content = original_bytes(make_stills(project, "unlabelled").pictures.first())
+    sets = {"north": {"a/1.png": "train", "b/1.png": "train", "c/1.png": "val"}, "south": {"1.png": "test"}}
+    for name, splits in sets.items():
+        pictures = [new_picture(path, content + path.encode(), split) for path, split in splits.items()]
+        add_stills(project, name, pictures, kind=exporter.FootageKind.SET)
+        imported(table(tmp_path / f"{name}.csv", name, range(len(splits))))
+    for _ in range(2):
+        assert "share a name got a longer one (2 pictures)" in exported(tmp_path / "out", "yolo")
+        expected = ["test/south_1.txt", "train/1.txt", "train/b_1.txt", "val/1.txt"]
+        assert names_in(tmp_path / "out" / "labels") == expected
+
+
+def test_an_export_never_writes_among_a_projects_own_pictures(photos, tmp_path):
+    photos.pictures.filter(frame=0).update(source_path=str(tmp_path / "images/train/photos_0000.png"))
+    with pytest.raises(CommandError, match="own pictures lie in this folder"):
+        exported(tmp_path, "yolo", "--images")
+
+
+@pytest.mark.parametrize("name", [each for each in FORMATS if each not in ("yolo", "voc")])
+def test_one_box_far_into_a_video_with_no_footage_gives_a_small_export(db, tmp_path, name):
+    imported(lifeclef(tmp_path / "far.xml", (9_999_999, 1, "goby")), "--marking", "every")
+    assert "Exported 1 object" in exported(tmp_path / "out", name, "--source", "ana")
+    assert sum(path.stat().st_size for path in (tmp_path / "out").rglob("*.*")) < 5000
