@@ -93,5 +93,5 @@ def test_copies_of_a_picture_stay_together_and_a_rare_species_trains():
 
 @pytest.mark.parametrize("text", ["gap", "70/20", "0/50/50", "half", "test"])
 def test_a_split_that_cannot_be_made_is_refused(text):
-    with pytest.raises(InputError, match="not a split|no test part"):
+    with pytest.raises(InputError, match=r"not a split|no test part"):
         split(text, video(100))

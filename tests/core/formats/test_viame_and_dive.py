@@ -50,7 +50,10 @@ def test_the_rate_is_read_or_what_was_assumed_is_said(tmp_path, comment, rate):
 def test_the_rate_rests_on_the_header_and_the_times(tmp_path, comment, times, rate):
     rows = "".join(f"\n1,{time},{frame},10,20,30,50,1,-1,goby,1" for frame, time in times.items())
     reading, _, warnings = read_text(tmp_path, "a.csv", comment + rows)
-    assert (reading.annotation_rate, "assumed" in warnings) == (pytest.approx(rate, rel=1e-4), rate is None)
+    assert (reading.annotation_rate, "assumed" in warnings) == (
+        rate and pytest.approx(rate, rel=1e-4),
+        rate is None,
+    )
 
 
 def test_dive_with_no_fps_goes_by_the_times_at_which_boxes_were_drawn(tmp_path):
