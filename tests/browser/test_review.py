@@ -15,7 +15,7 @@ from tests.browser.editor import EditorPage
 from tests.browser.test_journey import sign_up
 from tests.core.consensus.scenes import swim
 from tests.core.video.clips import make_clip
-from tests.factories import ingest_file
+from tests.factories import ingest_file, make_stills
 from tests.paths import SAMPLES
 
 pytestmark = pytest.mark.browser
@@ -129,6 +129,24 @@ def test_dragging_on_two_frames_moves_the_frames_between(review, clip, worker):
     assert [path[frame][1] - tops[frame] for frame in (12, 14, 16, 18)] == pytest.approx(
         [0, 2, 4, 6], abs=0.5
     )
+
+
+def test_an_expert_redraws_a_fish_in_one_picture_of_a_set(page_for, project, expert, worker):
+    photographs = make_stills(project)
+    submit(photographs, "ann", swim(0, 3, x=70, y=60, dx=0), looked=[(0, 4)])
+    submit(photographs, "bob", swim(0, 1, x=70, y=60), swim(2, 3, x=70, y=60, dx=0), looked=[(0, 4)])
+    consolidate_video(photographs)
+    page = page_for(expert)
+    page.goto(f"/videos/{photographs.pk}/review/")
+    review = ReviewPage(page).wait_for_dispute()
+    expect(review.question).to_contain_text("ann marked it; bob looked and did not")
+    review.press("g")
+    review.drag(np.array([90, 70]), np.array([90, 100]))
+    review.press("Enter")
+    expect(review.rulings).to_contain_text("Edited")
+    review.wait_until_merged()
+    tops = {frame: box[1] for frame, box in best_fish(page, photographs.pk)}
+    assert tops == pytest.approx({0: 60, 1: 90, 2: 60}, abs=1)
 
 
 def test_a_ruling_that_cannot_be_sent_is_retried_and_outlives_the_page(review):
