@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from io import BytesIO
+from itertools import count
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
@@ -74,8 +75,8 @@ class PictureSource:
     def notes(self) -> list[str]:
         """What is left out that someone may have expected to be added."""
         notes = describe_left_out(self.contents)
-        if not self.folder and (count := len(self.contents.videos)):
-            notes.append(f"Left out: {format_count(count, 'video')}. Unzip videos to add them.")
+        if not self.folder and (videos := self.contents.videos):
+            notes.append(f"Left out: {format_count(len(videos), 'video')}. Unzip videos to add them.")
         return notes
 
     def explain_emptiness(self) -> str:
@@ -96,9 +97,16 @@ class PictureSource:
                 pictures.append(NewPicture(name, partial(_read_zipped, file), split=split))
         return pictures
 
+    def size_of(self, path: str) -> int:
+        file = self.files[path]
+        try:
+            return file.stat().st_size if isinstance(file, Path) else file.size()
+        except OSError:  # adding the picture will name the fault
+            return 0
+
     def check_room(self, paths: Iterable[str]) -> None:
-        """Refuse pictures that the disk has no room to unpack."""
-        needed = sum(file.size() for path in paths if isinstance(file := self.files[path], SourceFile))
+        """Refuse pictures that the disk has no room for."""
+        needed = sum(map(self.size_of, paths))
         if needed > (free := files.free_bytes()):
             needs, has = filesizeformat(needed), filesizeformat(free)
             raise InputError(
@@ -146,10 +154,11 @@ def group_pictures(
     by_subfolder: bool = False,
     by_top_folder: bool = False,
     deployment: str = "",
+    name: str = "",
 ) -> list[PictureGroup]:
     """One group, or one for each subfolder. Within a given deployment, cameras are always kept apart.
 
-    `by_top_folder` and `deployment` are those of `propose_places`.
+    `by_top_folder` and `deployment` are those of `propose_places`. A given `name` is taken as it is.
     """
     if not source.contents.pictures:
         raise InputError(f"{source.name}: {source.explain_emptiness()}")
@@ -164,6 +173,8 @@ def group_pictures(
         place = next(iter(places.values())) if deployment else FilePlace()
         paths = source.contents.pictures
         groups = [PictureGroup(source.name, paths, replace(place, name=source.name), len(by_place) > 1)]
+    if name:
+        return [replace(group, place=replace(group.place, name=name)) for group in groups]
     return [replace(group, place=_settle_place(project, source, group)) for group in groups]
 
 
@@ -193,14 +204,34 @@ def place_of(video: Video) -> FilePlace:
 
 
 def _settle_place(project: Project, source: PictureSource, group: PictureGroup) -> FilePlace:
-    """A folder that was added before keeps the name and the place that it has been given since."""
-    if source.folder and (video := _added_from(project, source, group)):
+    """Pictures that were added before keep the name and the place that they have been given since.
+
+    Many folders are called `images`, so outside a deployment a name alone does not make two of them one.
+    """
+    own = {(posixpath.basename(path), source.size_of(path)) for path in group.paths}
+    if video := _added_from(project, source, group) if source.folder else _holding_exactly(project, own):
         return place_of(video)
-    try:
-        find_namesake(project, group.place.name, group.place)
-    except InputError:  # a video has the name
-        return replace(group.place, name=f"{group.place.name[:246]} pictures")
-    return group.place
+    place, stem, numbers = group.place, group.place.name[:240], count(2)
+    while True:
+        try:
+            namesake = find_namesake(project, place.name, place)
+        except InputError:  # a video has the name
+            name = f"{stem} pictures" if place == group.place else f"{stem} {next(numbers)}"
+        else:
+            if not namesake or not namesake.is_stills or place.deployment or own & _files_of(namesake):
+                return place
+            name = f"{stem} {next(numbers)}"
+        place = replace(place, name=name)
+
+
+def _files_of(video: Video) -> set[tuple[str, int]]:
+    return {(posixpath.basename(name), size) for name, size in video.pictures.values_list("name", "size")}
+
+
+def _holding_exactly(project: Project, own: set[tuple[str, int]]) -> Video | None:
+    """The stills that have files of just these names and sizes."""
+    alike = project.videos.filter(frame_count=len(own), size=sum(size for _, size in own))
+    return next((video for video in alike if _files_of(video) == own), None)
 
 
 def _added_from(project: Project, source: PictureSource, group: PictureGroup) -> Video | None:
@@ -257,7 +288,8 @@ def add_group(
     copy: bool = False,
     progress: Progress = no_progress,
 ) -> AddedStills:
-    source.check_room(group.paths)
+    if copy or not source.folder:
+        source.check_room(group.paths)
     pictures, place, kind = source.new_pictures(group.paths, copy=copy), group.place, choice.kind
     before = find_namesake(project, place.name, place)
     if before and before.is_stills:

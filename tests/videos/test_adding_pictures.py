@@ -52,6 +52,20 @@ def test_a_folder_added_again_gives_only_its_new_pictures_even_after_a_rename(in
     assert added() == [("North reef", "sequence", 6)]
 
 
+def test_a_zip_added_again_is_known_under_any_name(ingest, tmp_path):
+    archive = zip_folder(write_pictures(tmp_path / "reef"))
+    ingest(archive)
+    ingest(archive.rename(tmp_path / "reef (1).zip"))
+    assert added() == [("reef", "sequence", 4)]
+
+
+def test_folders_that_only_share_a_name_stay_apart_until_it_is_given(ingest, tmp_path):
+    for site in (0, 1, 1):
+        ingest(write_pictures(tmp_path / f"{site}/images", first=4 * site, scene=site), "--copy")
+    ingest(write_pictures(tmp_path / "2/images", first=8), "--name", "images")
+    assert added() == [("images", "sequence", 8), ("images 2", "sequence", 4)]
+
+
 def test_a_second_card_that_repeats_the_names_does_not_repeat_the_first(ingest, tmp_path):
     ingest(write_pictures(tmp_path / "reef/Card 1", 2, scene=None).parent)
     ingest(write_pictures(tmp_path / "reef/Card 2", 2).parent)
@@ -236,7 +250,9 @@ def test_a_data_set_goes_on_to_the_preview_of_an_import(as_admin, upload, tmp_pa
 def test_pages_give_a_set_no_time_and_a_time_lapse_its_interval(as_admin, project):
     photos = make_stills(project, "photos", splits=["train", "train", "val", ""])
     lapse = make_stills(project, "lapse", kind="sequence", rate=1 / 30)
-    assert as_admin.get(f"/projects/{project.pk}/videos/").text.count("4 pictures") == 2
+    listing = as_admin.get(f"/projects/{project.pk}/videos/")
+    assert listing.text.count("4 pictures") == 2
+    assert [row.figures.work for row in listing.context["rows"]] == ["waiting", "waiting"]
     page = as_admin.get(f"/videos/{photos.pk}/").text
     assert "2 training, 1 validation" in page and "Various, up to 640 × 360" in page
     assert "<dt>Length" not in page and "frame_rate" not in VideoForm(photos).fields

@@ -57,7 +57,7 @@ class Command(ShoalmarkCommand):
             "--kind", choices=["sequence", "set"], help="told from the pictures, unless given"
         )
         pictures.add_argument("--rate", help='a sequence\'s pictures a second, or an interval such as "30 s"')
-        pictures.add_argument("--name", help="that of their folder, unless given")
+        pictures.add_argument("--name", default="", help="that of their folder, unless given")
 
     def handle(self, *args: Any, **options: Any) -> None:
         refusals: list[str] = []
@@ -117,15 +117,13 @@ class Command(ShoalmarkCommand):
     ) -> None:
         apart = options["by_subfolder"]
         groups = group_pictures(
-            project, source, by_subfolder=apart, by_top_folder=apart, deployment=deployment
+            project, source, by_subfolder=apart, by_top_folder=apart, deployment=deployment, name=options["name"]
         )
         for note in source.notes:
             self._say(note)
         if source.contents.labels:
             self._say(f"{source.name} seems to have labels too. import_annotations reads those.")
         for group in groups:
-            if options["name"]:
-                group = replace(group, place=replace(group.place, name=options["name"]))
             try:
                 with self.progress(f"Adding {group.place.name}") as progress:
                     added = add_group(project, source, group, choice, copy=options["copy"], progress=progress)

@@ -295,9 +295,9 @@ function Upload(props: Props) {
 
   const [current] = pending;
   // With nothing else to see here, pictures that have just arrived lead straight on to their page.
-  const [only, ...others] = queue.items;
+  const [only, ...others] = queue.items.filter((item) => item.file);
   const isAlone = !others.length && !current && !sorting && !queue.busy && !leftOut?.notes.length;
-  const justArrived = isAlone && only?.state === "arrived" && only.file ? only.uploadId : undefined;
+  const justArrived = isAlone && only?.state === "arrived" ? only.uploadId : undefined;
   useEffect(() => {
     if (justArrived) location.assign(`${picturesUrl}?upload=${justArrived}`);
   }, [justArrived, picturesUrl]);

@@ -44,10 +44,15 @@ export async function transfer<Result>(
 
   let receipt = await persist(() => server.begin(file));
   watcher.progress(receipt);
+  // Read here rather than by fetch, which reports an unplugged memory card as a network fault.
+  const read = (offset: number) => ({ offset, bytes: file.read(offset, receipt.chunk_size) });
+  let next: ReturnType<typeof read> | undefined;
   while (receipt.received < file.size) {
     const { id, received, chunk_size } = receipt;
-    // Read here rather than by fetch, which reports an unplugged memory card as a network fault.
-    const piece = await file.read(received, chunk_size);
+    const piece = await (next?.offset === received ? next : read(received)).bytes;
+    // The next piece is read while this one is on its way. A fault in it counts only if it is wanted.
+    next = received + chunk_size < file.size ? read(received + chunk_size) : undefined;
+    next?.bytes.catch(() => {});
     receipt = await persist(() => server.send(id, received, piece));
     watcher.progress(receipt);
   }
