@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from annotator.core.campaign import place_folders
+from annotator.core.formats.datasets import is_layout_folder, split_from_name
 from annotator.core.stills import PICTURE_SUFFIXES, UNREAD_SUFFIXES
 from annotator.core.video import VIDEO_SUFFIXES
 
@@ -32,7 +33,6 @@ _LABEL_FILE = re.compile(r"data(?:set)?\.ya?ml|gt\.txt|.*(?:annotation|coco|inst
 _LABEL_FOLDERS = frozenset({"annotations", "labels"})
 _PICTURE_FOLDER = re.compile(r"images?|img\d?|jpe?g(?:images|s)?|frames|photos|pictures", re.IGNORECASE)
 _CARD_SUBFOLDER = re.compile(r"(?<=DCIM)/\d{3}\w{5}/", re.IGNORECASE)  # each maker has its own five letters
-_SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 
 
 def suffix_of(path: str) -> str:
@@ -118,7 +118,7 @@ def _are_labels(text_files: list[str], picture_stems: Collection[str]) -> bool:
         _stem(path) in picture_stems
         or _LABEL_FILE.fullmatch(posixpath.basename(path).casefold())
         or posixpath.basename(posixpath.dirname(path)).casefold() in _LABEL_FOLDERS
-        or (suffix_of(path) == ".json" and _stem(path) in _SPLITS)
+        or (suffix_of(path) == ".json" and _split_of_folder(_stem(path)))
         for path in text_files
     )
 
@@ -145,8 +145,8 @@ def split_in_path(path: str) -> str:
 
 
 def _split_of_folder(name: str) -> str:
-    """COCO's folders end in a year."""
-    return _SPLITS.get(re.sub(r"20\d\d$", "", name.casefold()), "")
+    """`val2017` is a split, but `Test 1` is an experiment."""
+    return "" if re.search(r"\d", re.sub(r"20\d\d$", "", name)) else split_from_name(name)
 
 
 def group_by_place(paths: Iterable[str]) -> dict[str, list[str]]:
@@ -202,7 +202,7 @@ def sort_drop(paths: Iterable[str]) -> SortedDrop:
     drop = SortedDrop([], [], {}, {}, [])
     # The inside of a data set's folder, such as train, valid and data.yaml, belongs together.
     whole = sort_contents(f"drop/{path}" for own in by_folder.values() for path in own)
-    if len(found) > 1 and whole.labels and not whole.videos and _is_inside_of_data_set(found):
+    if len(found) > 1 and whole.labels and not whole.videos and any(map(is_layout_folder, found)):
         drop.packs[""] = [path.removeprefix("drop/") for path in whole.pictures + whole.labels]
         return drop
     for name, contents in found.items():
@@ -217,7 +217,3 @@ def sort_drop(paths: Iterable[str]) -> SortedDrop:
             drop.snapshots[name] = contents.beside_videos
         drop.notes += describe_left_out(contents)
     return drop
-
-
-def _is_inside_of_data_set(found: dict[str, FolderContents]) -> bool:
-    return any(name.casefold() in (*_SPLITS, *_LABEL_FOLDERS, "images", "jpegimages") for name in found)

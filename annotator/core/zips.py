@@ -4,12 +4,13 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, cast
 
 from annotator.core.errors import InputError
 
 DIRECTORY_BYTES_PER_FILE = 200  # an entry takes 46 bytes plus its path
+_UTF8_NAME = 1 << 11
 DAMAGED_ZIP_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
@@ -52,7 +53,16 @@ def open_bounded_zip(file: IO[bytes], most_files: int, too_many: InputError) -> 
         with archive:
             if len(archive.filelist) > most_files:
                 raise too_many
+            for member in archive.filelist:
+                _read_name_as_utf8(member)
             yield archive
+
+
+def _read_name_as_utf8(member: zipfile.ZipInfo) -> None:
+    """macOS writes names in UTF-8 without saying so, and zipfile then takes them for code page 437."""
+    if not member.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):
+            member.filename = member.filename.encode("cp437").decode()
 
 
 def has_password(member: zipfile.ZipInfo) -> bool:

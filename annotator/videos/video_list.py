@@ -15,6 +15,7 @@ from django.views.decorators.http import require_GET
 
 from annotator.core.annotation import Coverage
 from annotator.core.camera_files import natural_key
+from annotator.core.stills import FootageKind
 from annotator.core.survey.dates import FileDate
 from annotator.core.survey.maxn import WHOLE_VIDEO
 from annotator.jobs.models import UNFINISHED, Job, JobState
@@ -75,6 +76,7 @@ class VideoKey(NamedTuple):
     camera: int
     offset: float
     frame_count: int
+    kind: str
 
 
 class VideoRow(NamedTuple):
@@ -119,7 +121,7 @@ class VideoListing:
     @cached_property
     def _searched(self) -> list[VideoKey]:
         camera = "recording__camera"
-        fields = ("pk", "name", "deployment", f"{camera}__counted", camera, "offset", "frame_count")
+        fields = ("pk", "name", "deployment", f"{camera}__counted", camera, "offset", "frame_count", "kind")
         return [VideoKey(*values) for values in self._search().values_list(*fields)]
 
     def _search(self) -> QuerySet[Video]:
@@ -185,9 +187,9 @@ class VideoListing:
         for key in keys:
             figures, whole = request.figures[key.id], [(0, key.frame_count)]
             figures.frame_count = key.frame_count
-            figures.analysed = Coverage.of(
-                frames for window in windows.get(key.id, [WHOLE_VIDEO]) for frames in window.clip(whole)
-            )
+            # A set is in no sample, but all of it is there to be labelled.
+            own = [WHOLE_VIDEO] if key.kind == FootageKind.SET else windows.get(key.id, [WHOLE_VIDEO])
+            figures.analysed = Coverage.of(frames for window in own for frames in window.clip(whole))
         return request.figures
 
     @property

@@ -45,6 +45,7 @@ def test_labels_are_told_from_notes(text, is_data_set):
         (["a/DCIM/100GOPRO", "a/DCIM/101RECNX"], ["a"]),
         (["a/train/images", "a/val2017"], ["a"]),
         (["a/D1/Left/Card 1", "a/D1/Left/Card 2", "a/D1/Right"], ["a/D1/Left", "a/D1/Right"]),
+        (["a/Test 1", "a/Test 2"], ["a/Test 1", "a/Test 2"]),
         (["a/20240601", "a/20240602/img1"], ["a/20240601", "a/20240602"]),
     ],
 )

@@ -52,6 +52,14 @@ def test_a_folder_added_again_gives_only_its_new_pictures_even_after_a_rename(in
     assert added() == [("North reef", "sequence", 6)]
 
 
+def test_a_zip_from_a_mac_keeps_its_names(ingest, tmp_path):
+    folder = write_pictures(tmp_path / "reef", 1)
+    archive = zip_folder((folder / "IMG_0.png").rename(folder / "r??cif.png").parent)
+    archive.write_bytes(archive.read_bytes().replace(b"r??cif", "récif".encode()))
+    ingest(archive)
+    assert Picture.objects.get().name == "récif.png"
+
+
 def test_a_zip_added_again_is_known_under_any_name(ingest, tmp_path):
     archive = zip_folder(write_pictures(tmp_path / "reef"))
     ingest(archive)

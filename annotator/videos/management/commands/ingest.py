@@ -1,7 +1,6 @@
 from argparse import ArgumentParser
 from collections import defaultdict
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -115,9 +114,14 @@ class Command(ShoalmarkCommand):
         options: dict[str, Any],
         refusals: list[str],
     ) -> None:
-        apart = options["by_subfolder"]
+        apart, name = options["by_subfolder"], options["name"]
         groups = group_pictures(
-            project, source, by_subfolder=apart, by_top_folder=apart, deployment=deployment, name=options["name"]
+            project,
+            source,
+            by_subfolder=apart,
+            by_top_folder=apart,
+            deployment=deployment,
+            name=name,
         )
         for note in source.notes:
             self._say(note)
