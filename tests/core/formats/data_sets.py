@@ -21,7 +21,7 @@ def read_folder(folder, size=(100, 50)):
     tree = {inner: SourceFile(str(inner), path) for inner, path in sorted(paths.items())}
     readings, notes = [], Notes()
     for path, source in gather_data_sets(tree, "data set").items():
-        if source.within or path.suffix in (".json", ".xml", ".yaml"):
+        if source.within or path.suffix.lower() in (".json", ".xml", ".yaml"):
             readings += formats.detect_format(source).read(source, notes)
     for reading in readings:
         if reading.in_fractions and size:

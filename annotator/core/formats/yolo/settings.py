@@ -21,7 +21,7 @@ SUFFIXES = (".yaml", ".yml")
 CLASS_LIST_FILE, CLASS_LIST_SUFFIX = "classes.txt", ".names"
 LABELS, IMAGES = "labels", "images"
 MAX_SETTINGS_BYTES = 2 * 1024**2
-_NAMES = re.compile(rb"""^[ \t]*["']?names["']?[ \t]*:""", re.MULTILINE)
+_NAMES = re.compile(rb"""(^|[\r\n])[ \t]*["']?names["']?[ \t]*:""")
 
 
 class YoloVideo(msgspec.Struct, omit_defaults=True):
@@ -83,8 +83,9 @@ def load_settings(source: SourceFile) -> YoloSettings:
         raise source.error(f"the file is larger than {MAX_SETTINGS_BYTES // 1024**2} MB")
     if is_class_list(source.name):
         return YoloSettings([line.strip() for line in source.text().strip().splitlines()])
+    text = source.text().replace("\xa0", " ").expandtabs()  # as typed, or pasted from a web page
     try:
-        values = yaml.load(source.text(), yaml.BaseLoader)  # values stay text, and no tag builds an object
+        values = yaml.load(text, yaml.BaseLoader)  # values stay text, and no tag builds an object
         return msgspec.convert(values, YoloSettings, strict=False, str_keys=True)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
