@@ -8,10 +8,13 @@ from annotator.core.annotation import Annotation, Coverage
 from annotator.core.errors import InputError
 from annotator.core.formats.interface import TargetVideo, VideoReading
 from annotator.core.formats.notes import Notes
+from annotator.core.formats.pictures import FRACTIONS, Listing, split_into_clips
 from annotator.core.formats.rows import MAX_FRAME
 from annotator.core.metrics.scores import Pair
 from annotator.core.progress import Progress, sub_progress
+from annotator.core.reframing import Reframing, format_size, same_shape
 from annotator.core.species_names import SpeciesMatcher
+from annotator.core.stills import FootageKind
 from annotator.evaluation.reports import LINKED_BOXES_WARNING, add_file_notes
 from annotator.exchange.reader import ParsedFile, find_sources, read_files
 from annotator.projects.taxa import STARTER_SPECIES
@@ -28,6 +31,10 @@ class VideoInFile:
     @property
     def name_in_folder(self) -> str:
         return f"{self.file.source.home}/{self.reading.names[0]}"
+
+    @property
+    def is_linked(self) -> bool:
+        return self.reading.kind != FootageKind.SET
 
     @property
     def keys(self) -> list[str]:
@@ -54,21 +61,30 @@ def pair_files(truth: Path, run: Path, notes: Notes, progress: Progress) -> list
     species, pairs = lifeclef_species_matcher(), []
     for name, entry in true.items():
         if partner := partners.get(name):
-            _note_mismatch(name, entry.reading, partner.reading, notes)
+            _note_other_rate(name, entry.reading, partner.reading, notes)
         else:
             notes.add("Videos that the run lacks count as all missed", 1, "video", name)
+        _scale_alike([entry, partner] if partner else [entry])
         found = _build_annotation(partner, species) if partner else Annotation()
-        pairs.append(Pair(name, _build_annotation(entry, species), found))
+        pairs.append(Pair(name, _build_annotation(entry, species), found, linked=entry.is_linked))
     for entry in (*true.values(), *partners.values()):
-        notes.add(LINKED_BOXES_WARNING, entry.reading.rows.untracked, "object")
-        add_file_notes(entry.file, notes)
+        notes.add(LINKED_BOXES_WARNING, entry.reading.rows.untracked * entry.is_linked, "object")
+    for file in {id(entry.file): entry.file for entry in (*true.values(), *partners.values())}.values():
+        add_file_notes(file, notes)
     return pairs
 
 
 def _read_videos(path: Path, progress: Progress) -> dict[str, VideoInFile]:
     """What the files say of each video, by name. Videos that share one are told apart by their folders."""
     files = read_files(find_sources([path]), progress=progress)
-    entries = [VideoInFile(file, reading) for file in files for reading in file.readings]
+    read = [VideoInFile(file, reading) for file in files for reading in file.readings]
+    listers = {
+        Listing(each.file.source, each.reading, each.file.notes): each.file
+        for each in read
+        if each.reading.pictures
+    }
+    entries = [each for each in read if not each.reading.pictures]
+    entries += [VideoInFile(listers[listing], reading) for listing, reading in split_into_clips(listers)]
     uses = Counter(file_name_key(entry.reading.names[0]) for entry in entries)
     named: dict[str, VideoInFile] = {}
     taken: dict[str, VideoInFile] = {}
@@ -109,19 +125,30 @@ def _build_annotation(entry: VideoInFile, species: SpeciesMatcher) -> Annotation
     names = {label: species.resolve(label).name for label in (*reading.rows.labels(), *reading.scope_taxa)}
     looked = Coverage.whole(MAX_FRAME + 1) if reading.coverage is None else reading.coverage
     return Annotation(
-        reading.rows.tracks(entry.file.notes, names),
+        reading.rows.tracks(entry.file.notes, names, linked=entry.is_linked),
         looked | Coverage.of_frames(reading.rows.frames),
         reading.scope,
         frozenset(filter(None, map(names.get, reading.scope_taxa))),
     )
 
 
-def _note_mismatch(name: str, truth: VideoReading, run: VideoReading, notes: Notes) -> None:
-    sizes = {each.size for each in (truth, run)} - {None}
+def _scale_alike(sides: list[VideoInFile]) -> None:
+    """Put both sides in the pixels of the first that gives its size."""
+    size = next(filter(None, (side.reading.size for side in sides)), None)
+    for side in sides:
+        reading, name = side.reading, side.reading.names[0]
+        if size is None and reading.in_fractions:
+            cause = f"its numbers are fractions of the frame, and the size of '{name}' is unknown"
+            raise side.file.source.error(f"{cause}; include the pictures")
+        if size and not same_shape(marked := reading.size or size, size):
+            shapes = f"'{name}' is {format_size(marked)} here and {format_size(size)} in the truth"
+            raise side.file.source.error(f"{shapes}, which is another shape")
+        if size and (reading.in_fractions or marked != size):
+            reading.rows.reframe(Reframing.between(FRACTIONS if reading.in_fractions else marked, size))
+
+
+def _note_other_rate(name: str, truth: VideoReading, run: VideoReading, notes: Notes) -> None:
     rates = {round(rate) for each in (truth, run) if (rate := each.annotation_rate or each.video_rate)}
-    notes.add(
-        "The two sides give different frame sizes, and nothing was rescaled", len(sizes) > 1, "video", name
-    )
     notes.add(
         "The two sides give different frame rates, and no frame was moved", len(rates) > 1, "video", name
     )

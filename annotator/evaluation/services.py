@@ -32,7 +32,8 @@ from annotator.evaluation.reports import (
     note_scores,
     scores_json,
 )
-from annotator.exchange.planner import ImportOptions, plan_import
+from annotator.exchange.options import ImportOptions
+from annotator.exchange.planner import plan_import
 from annotator.exchange.reader import read_files, sources_from_uploads
 from annotator.exchange.selectors import BEST_SOURCE, DETECTOR_SOURCE, find_work_source, work_authors
 from annotator.groundtruth import store

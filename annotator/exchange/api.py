@@ -15,7 +15,13 @@ from annotator.core.errors import InputError
 from annotator.exchange import services
 from annotator.exchange.access import ROLE, get_exchange_job
 from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions, require_may_export
-from annotator.exchange.planner import MARKING_CHOICES, SCOPE_CHOICES, ImportOptions
+from annotator.exchange.options import (
+    FIRST_NUMBER_CHOICES,
+    KIND_CHOICES,
+    MARKING_CHOICES,
+    SCOPE_CHOICES,
+    ImportOptions,
+)
 from annotator.exchange.services import KEPT_DAYS
 from annotator.jobs.api import JobSerializer
 from annotator.jobs.models import JobState
@@ -39,6 +45,12 @@ class ImportSerializer(serializers.Serializer):
         allow_null=True,
         default=None,
         help_text="Whether it is a detector's run. It must be given for a file of mostly uncertain scores.",
+    )
+    kind = serializers.ChoiceField(
+        list(KIND_CHOICES), required=False, help_text="What a data set's new pictures become."
+    )
+    first_number = serializers.ChoiceField(
+        list(FIRST_NUMBER_CHOICES), required=False, help_text="The number of a video's first picture."
     )
     gold = serializers.BooleanField(default=False)
     add_videos = serializers.BooleanField(default=False)

@@ -8,12 +8,23 @@ from annotator.common.forms import FilesField, FilesInput
 from annotator.core import formats
 from annotator.core.errors import InputError
 from annotator.core.formats.export_split import SPLIT_CHOICES
+from annotator.core.stills import PICTURE_SUFFIXES
 from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions, parse_split
-from annotator.exchange.planner import MARKING_CHOICES, SCOPE_CHOICES, parse_frames
+from annotator.exchange.options import (
+    FIRST_NUMBER_CHOICES,
+    KIND_CHOICES,
+    MARKING_CHOICES,
+    SCOPE_CHOICES,
+    parse_frames,
+)
 from annotator.exchange.selectors import BEST_SOURCE, DETECTOR_SOURCE, VideoFinder, work_authors
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.models import Project, User
 from annotator.videos.models import Video
+
+ACCEPTED_SUFFIXES = sorted(
+    {*formats.SUFFIXES, *(Path(name).suffix for name in formats.COMPANIONS), *PICTURE_SUFFIXES}
+)
 
 
 class VideoNameField(forms.CharField):
@@ -65,7 +76,7 @@ class ImportOptionsForm(forms.Form):
         required=False,
         max_length=2000,
         widget=forms.TextInput({"placeholder": "Such as 0-299, 600-899"}),
-        help_text="Left empty: the whole video, or the images that a COCO or YOLO data set lists.",
+        help_text="Left empty: the whole video, or the images that a data set lists.",
     )
     scope = forms.ChoiceField(
         label="Fish looked for", required=False, choices={"": "As the format implies", **SCOPE_CHOICES}
@@ -80,7 +91,17 @@ class ImportOptionsForm(forms.Form):
     add_videos = forms.BooleanField(
         label="Add videos that the project lacks, without footage", required=False
     )
-    skip_missing = forms.BooleanField(label="Skip videos that the project lacks", required=False)
+    skip_missing = forms.BooleanField(label="Skip missing videos and pictures", required=False)
+    kind = forms.ChoiceField(
+        label="New pictures become", required=False, choices={"": "What they look like", **KIND_CHOICES}
+    )
+    first_number = forms.TypedChoiceField(
+        label="A video's first picture is numbered",
+        required=False,
+        choices={"": "Work it out, or ask me", **{str(n): text for n, text in FIRST_NUMBER_CHOICES.items()}},
+        coerce=int,
+        empty_value=None,
+    )
 
     def clean_frames(self) -> str:
         try:
@@ -93,11 +114,9 @@ class ImportOptionsForm(forms.Form):
 class ImportForm(ImportOptionsForm):
     files = FilesField(
         allow_empty_file=True,  # the import names it, in the same words as the command
-        widget=FilesInput(
-            {"accept": ",".join([*formats.SUFFIXES, *(Path(name).suffix for name in formats.COMPANIONS)])}
-        ),
+        widget=FilesInput({"accept": ",".join(ACCEPTED_SUFFIXES)}),
         help_text=f"{formats.list_format_titles()}. Choose up to {settings.DATA_UPLOAD_MAX_NUMBER_FILES} "
-        "files, or zip a folder, as YOLO and MOT need. Videos are matched by name.",
+        "files, or a zip. Videos are matched by name, and a data set brings its pictures.",
     )  # type: ignore[assignment]
 
 

@@ -16,26 +16,26 @@ from annotator.core.formats.interface import DeploymentLayout
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.serialization import pack_annotation
 from annotator.core.species_names import NameMatch, ResolvedName
-from annotator.exchange import planner
 from annotator.exchange.layouts import store_layouts
-from annotator.exchange.planner import ImportItem, ImportPlan, _is_outsider, find_user
+from annotator.exchange.planner import ImportItem, ImportPlan, find_user, is_outsider
 from annotator.exchange.reports import ImportReport, build_import_report
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.models import Project, User
 from annotator.projects.services import get_or_create_member
 from annotator.projects.signals import context_changed
-from annotator.projects.taxa import get_or_create_taxon
+from annotator.projects.taxa import get_or_create_taxa
 from annotator.videos.metadata import fill_metadata
-from annotator.videos.models import UNSORTED, Deployment, Video, VideoState
+from annotator.videos.models import UNSORTED, Deployment, Picture, Video, VideoState
 from annotator.videos.placement import add_video, length_changed
+from annotator.videos.stills import add_stills, discard_stills, frames_by_name
 
 
 def preview_import(plan: ImportPlan, author: str) -> ImportReport:
     """What `store_import` would report. It stores nothing."""
     outcomes = []
     for item in plan.items:
-        user = None if plan.options.proposals else planner.find_user(item.author or author)
+        user = None if plan.options.proposals else find_user(item.author or author)
         twin = _find_identical_work(item, user) if user and item.video.pk else None
         outcomes.append((twin, twin is None))
     return build_import_report(plan, author, outcomes, stored=False)
@@ -64,15 +64,15 @@ def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[Impo
     outcomes: list[tuple[GroundTruth, bool]] = []
     try:
         listed = set(plan.project.taxa.values_list("pk", flat=True))
-        for name in sorted(
-            {each.name for each in plan.names.values() if each.match is NameMatch.NEW and each.name}
-        ):
-            if (taxon := get_or_create_taxon(plan.project, name)).pk not in listed:
-                added.append(taxon)
+        new = {each.name for each in plan.names.values() if each.match is NameMatch.NEW and each.name}
+        taxa = get_or_create_taxa(plan.project, sorted(new)).values()
+        added += dict.fromkeys(taxon for taxon in taxa if taxon.pk not in listed)
         for n, item in enumerate(plan.items):
-            step = sub_progress(
-                progress, n / len(plan.items), (n + 1) / len(plan.items), f"Storing {item.video.name}"
-            )
+            share = sub_progress(progress, n / len(plan.items), (n + 1) / len(plan.items))
+            copying = 0.7 if item.change and item.change.pictures else 0
+            step = sub_progress(share, copying, 1, f"Storing {item.video.name}")
+            if copying:
+                plan.items[n] = item = _add_pictures(item, added, sub_progress(share, 0, copying))
             step(0)
             if item.video.pk is None:
                 added += _add_video(item)
@@ -91,6 +91,7 @@ def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[Impo
         with transaction.atomic():
             for item in plan.items:
                 _fill_video_details(item)
+                _fill_splits(item)
             store_layouts(plan.items)
             families = {name: each for item in plan.items for name, each in item.reading.families.items()}
             fill_families(plan.project, families, plan.names)
@@ -100,11 +101,45 @@ def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[Impo
     except BaseException:
         store.discard_ground_truths(written)
         for row in reversed(added):
-            row.delete()
+            if isinstance(row, Video) and row.is_stills:
+                discard_stills(row)
+            else:
+                row.delete()
         raise
     for run in written if plan.options.proposals else ():
         publish_detector_run(run)
     return build_import_report(plan, author, outcomes, stored=True), written + made_gold
+
+
+def _add_pictures(item: ImportItem, added: list[Model], progress: Progress) -> ImportItem:
+    """Make the planned stills, or add to them. Pictures are never taken out again, so only new stills are
+    put in `added`.
+    """
+    assert item.change
+    planned, pictures = item.video, item.change.pictures
+    namesakes = set(planned.project.videos.filter(name=planned.name).values_list("pk", flat=True))
+    video = add_stills(
+        planned.project,
+        planned.name,
+        pictures,
+        kind=planned.footage_kind,
+        deployment=planned.deployment if planned.pk else None,
+        progress=progress,
+    )
+    if video.pk not in namesakes:
+        added.append(video)
+    frames = frames_by_name(video)
+    for frame, picture in enumerate(pictures, planned.frame_count - len(pictures)):
+        if picture.name not in frames:
+            raise item.file.source.error(video.warnings[-1].removesuffix("."))
+        if frames[picture.name] != frame:
+            raise item.file.source.error(f"'{video.name}' changed while this was imported; import it again")
+    return replace(item, video=video)
+
+
+def _fill_splits(item: ImportItem) -> None:
+    given = item.change.splits if item.change else {}
+    Picture.objects.bulk_update([Picture(pk=pk, split=split) for pk, split in given.items()], ["split"], 200)
 
 
 def _add_video(item: ImportItem) -> list[Deployment | Video]:
@@ -115,7 +150,6 @@ def _add_video(item: ImportItem) -> list[Deployment | Video]:
         name=layout.name if layout else UNSORTED
     )
     add_video(video, camera=_camera_for(layout, video.deployment) if layout else "")
-    item.file.notes.add("Videos that the project lacked were added without footage", 1, "video")
     return [video.deployment, video] if is_new else [video]
 
 
@@ -191,7 +225,7 @@ def fill_families(project: Project, families: Mapping[str, str], names: Mapping[
 
 def enrol_author(project: Project, username: str, added: list[Model]) -> User:
     """Return the member of that name, creating them if needed. Any row that is created is put in `added`."""
-    is_new, joins = find_user(username) is None, _is_outsider(project, username)
+    is_new, joins = find_user(username) is None, is_outsider(project, username)
     user = get_or_create_member(project, username)
     if is_new or joins:
         added.append(user if is_new else user.memberships.get(project=project))

@@ -3,20 +3,33 @@ and an import never brings someone from outside into the project.
 """
 
 import math
-import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import NamedTuple
 
-from annotator.core.annotation import Annotation, Coverage, Ints, Marking, Scope, clip_tracks
+import numpy as np
+
+from annotator.core.annotation import Annotation, Coverage, Ints, Marking, Scope
 from annotator.core.clock import FrameClock
 from annotator.core.errors import InputError
 from annotator.core.formats.annotation_rate import RATE_TOLERANCE, FrameNumbering, once_per_picture
 from annotator.core.formats.interface import TargetVideo, VideoReading
 from annotator.core.formats.notes import Notes
-from annotator.core.progress import Progress, no_progress
+from annotator.core.formats.pictures import FRACTIONS, Listing
+from annotator.core.progress import Progress, no_progress, sub_progress
+from annotator.core.reframing import Reframing, fits_frame
 from annotator.core.species_names import ResolvedName
+from annotator.core.stills import FootageKind
+from annotator.core.stills.labels import as_separate_pictures
+from annotator.exchange.options import ImportOptions, parse_frames
+from annotator.exchange.picture_matcher import (
+    PictureMatcher,
+    StillsChange,
+    describe_other_shape,
+    describe_scaling,
+)
 from annotator.exchange.reader import ParsedFile
 from annotator.exchange.selectors import VideoFinder
 from annotator.projects.models import Project, User
@@ -26,55 +39,104 @@ from annotator.videos.models import UNSORTED, Video, VideoState
 from annotator.videos.selectors import file_name_key
 
 
-@dataclass(frozen=True)
-class ImportOptions:
-    format: str = ""  # recognised, unless given
-    video: str = ""  # matched by name, unless given
-    frames: str = ""  # the frames looked at, such as "0-299, 600-899"
-    scope: str = ""
-    marking: str = ""  # how its author worked; from the format and the marks, unless given
-    proposals: bool | None = None  # whether it is a detector's run; None asks, if it looks like one
-    gold: bool = False
-    add_videos: bool = False
-    skip_missing: bool = False  # leave out the videos that the project lacks
+class VideoMatch(NamedTuple):
+    file: ParsedFile
+    reading: VideoReading
+    video: Video
+    change: StillsChange | None = None
 
 
 def match_videos(
-    project: Project, files: Sequence[ParsedFile], options: ImportOptions
-) -> list[tuple[ParsedFile, VideoReading, Video]]:
+    project: Project, files: Sequence[ParsedFile], options: ImportOptions, progress: Progress = no_progress
+) -> list[VideoMatch]:
     """Pair each reading with its video. Readings of the same new video get the same unsaved row."""
-    finder, matches = VideoFinder(project), []
+    finder = VideoFinder(project)
     videos: dict[int | str, Video] = {}
-    taken: dict[tuple[int | str, str], ParsedFile] = {}
-    for file in files:
-        missing: dict[str, None] = {}
-        for reading in _chosen_readings(file, options):
-            try:
-                if (video := _video_for_reading(file, reading, project, finder, options)) is None:
-                    missing[options.video or reading.names[0]] = None
-                    continue
-                key = video.pk or file_name_key(options.video or reading.names[0])
-                video = videos.setdefault(key, video)
-                if reading.place:
-                    reading.place(_placement_target(video))
-            except InputError as error:
-                raise file.source.error(str(error)) from error
-            if other := taken.get((key, reading.author)):
-                raise file.source.error(
-                    f"{other.source.name} also annotates the video '{video.name}'. "
-                    "If two people made them, import each under that person's name"
-                )
-            taken[key, reading.author] = file
-            if reading.place and video.state == VideoState.NO_FILE:  # its people all watched the same length
-                video.frame_count = max(video.frame_count, int(reading.rows.frames.max(initial=-1)) + 1)
-            matches.append((file, reading, video))
-        first = next(iter(missing), "")[:255]
-        file.notes.add("Videos that the project lacks were skipped", len(missing), "video", first)
+    matches: dict[tuple[int | str, str], VideoMatch] = {}
+    missing = set()
+    for file, reading, known, change in _readings_of_videos(project, files, finder, options, progress):
+        name = known.name if known else options.video or reading.names[0]
+        try:
+            if (video := known or _video_for_reading(file, reading, project, finder, options)) is None:
+                is_first = (id(file), name) not in missing
+                file.notes.add("Videos that the project lacks were skipped", is_first, "video", name[:255])
+                missing.add((id(file), name))
+                continue
+            key = video.pk or file_name_key(name)
+            video = videos.setdefault(key, video)
+            if reading.place:
+                reading.place(_placement_target(video))
+            _scale_to_video(reading, video, file.notes)
+        except InputError as error:
+            raise file.source.error(str(error)) from error
+        if reading.place and video.state == VideoState.NO_FILE:  # its people all watched the same length
+            video.frame_count = max(video.frame_count, int(reading.rows.frames.max(initial=-1)) + 1)
+        match = VideoMatch(file, reading, video, change)
+        if (other := matches.setdefault((key, reading.author), match)) is not match:
+            _join_spellings(other, match)
     if not matches:
         raise files[0].source.error("none of the videos is in this project")
-    if options.gold and len(taken) > len(videos):
+    if options.gold and len(matches) > len(videos):
         raise files[0].source.error("several people annotate one video, and gold is one person's work")
-    return matches
+    return list(matches.values())
+
+
+def _readings_of_videos(
+    project: Project,
+    files: Sequence[ParsedFile],
+    finder: VideoFinder,
+    options: ImportOptions,
+    progress: Progress,
+) -> Iterator[tuple[ParsedFile, VideoReading, Video | None, StillsChange | None]]:
+    """Readings of one video each. Those that are made from lists of pictures may come with their video."""
+    chosen = [(file, reading) for file in files for reading in _chosen_readings(file, options)]
+    if listings := [
+        Listing(file.source, reading, file.notes) for file, reading in chosen if reading.pictures
+    ]:
+        by_source = {id(file.source): file for file in files}
+        for source, reading, video, change in PictureMatcher(project, finder, options).match(
+            listings, progress
+        ):
+            yield by_source[id(source)], reading, video, change
+    yield from ((file, reading, None, None) for file, reading in chosen if not reading.pictures)
+
+
+def _join_spellings(first: VideoMatch, second: VideoMatch) -> None:
+    """One typed table may call a video both reef and REEF. Any other second reading is refused."""
+    kept, added = first.reading, second.reading
+    one, other = kept.names[0], added.names[0]
+    is_respelled = one != other and file_name_key(one) == file_name_key(other)
+    if first.file is not second.file or not is_respelled or kept.annotation_rate != added.annotation_rate:
+        raise second.file.source.error(
+            f"{first.file.source.name} also annotates the video '{first.video.name}'. "
+            "If two people made them, import each under that person's name"
+        )
+    kept.rows.add_rows(added.rows, np.arange(len(added.rows)), added.rows.frames, same_tracks=True)
+    if stated := [each.coverage for each in (kept, added) if each.coverage is not None]:
+        kept.coverage = Coverage.union(stated)
+
+
+def _scale_to_video(reading: VideoReading, video: Video, notes: Notes) -> None:
+    """Put the reading in the video's pixels. Marks that were made on a frame of another shape are refused."""
+    if not video.frames_are_linked:  # each picture has its own size, and the file gives only one
+        if reading.in_fractions:
+            raise InputError(f"it is about a video's frames, and '{video.name}' is an image set")
+        return
+    size = (video.width, video.height) if video.width else reading.size
+    if size is None:
+        if reading.in_fractions:
+            raise InputError(
+                f"its numbers are fractions of the frame, and the size of '{video.name}' is unknown. "
+                "Add that video first, or include the pictures"
+            )
+        return
+    marked = reading.size or size
+    if not fits_frame(marked, size, video.pixel_aspect):
+        raise InputError(describe_other_shape(marked, size, video.name))
+    if reading.in_fractions or marked != size:
+        reading.rows.reframe(Reframing.between(FRACTIONS if reading.in_fractions else marked, size))
+        notes.add(describe_scaling(marked, size), not reading.in_fractions)
+    reading.size, reading.in_fractions = size, False
 
 
 def _chosen_readings(file: ParsedFile, options: ImportOptions) -> list[VideoReading]:
@@ -104,7 +166,8 @@ def _video_for_reading(
             return None
         name = options.video or reading.names[0]
         # Beside real footage, a name that matches nothing is far more often a slip than a new video.
-        if finder.has_footage and not options.add_videos:
+        # Samples of a video are never its frames, so no video that is here could be meant.
+        if finder.has_footage and not options.add_videos and not reading.is_sampled:
             raise InputError(
                 f"the project has no video called '{name[:255]}'. Add that video first, name the right one, "
                 "or ask for missing videos to be skipped, or added without footage"
@@ -138,14 +201,6 @@ def _placement_target(video: Video) -> TargetVideo:
     return TargetVideo((video.width, video.height) if video.width else None, clock, bool(video.index))
 
 
-SCOPE_CHOICES = {Scope.ALL.value: "All fish", Scope.IDENTIFIABLE.value: "Only fish whose species is clear"}
-MARKING_CHOICES = {
-    Marking.EVERY_FISH.value: "Every fish, on all the frames looked at",
-    Marking.PEAKS.value: "Only the frames with most fish, for MaxN",
-    Marking.ADDITIONS.value: "Only fish that other people had left unmarked",
-}
-
-
 @dataclass(frozen=True)
 class ImportItem:
     """One ground truth to be stored."""
@@ -155,6 +210,7 @@ class ImportItem:
     video: Video  # unsaved, if it is to be added
     annotation: Annotation
     author: str = ""  # a username, where the file names one
+    change: StillsChange | None = None
 
 
 @dataclass(frozen=True)
@@ -167,17 +223,6 @@ class ImportPlan:
     label_counts: Counter[str]
 
 
-def parse_frames(text: str) -> Coverage | None:
-    """Parse ranges such as `0-299, 600-899`, with both ends included. Empty text gives None."""
-    ranges = []
-    for part in filter(str.strip, text.split(",")):
-        found = re.fullmatch(r"\s*([0-9]{1,8})\s*(?:[-–]\s*([0-9]{1,8})\s*)?", part)
-        if not found or int(found[2] or found[1]) < int(found[1]):
-            raise InputError(f"'{part.strip()[:40]}' is not a range of frames such as 0-299.")
-        ranges.append((int(found[1]), int(found[2] or found[1]) + 1))
-    return Coverage.of(ranges) if ranges else None
-
-
 def plan_import(
     project: Project, files: Sequence[ParsedFile], options: ImportOptions, progress: Progress = no_progress
 ) -> ImportPlan:
@@ -185,15 +230,15 @@ def plan_import(
     species = species_matcher(project)
     plan = ImportPlan(project, options, files, [], {}, Counter())
     _check_person_or_detector(files, options)
-    matches = match_videos(project, files, options)
+    matches = match_videos(project, files, options, sub_progress(progress, 0, 0.8))
     together = defaultdict(list)
-    for file, reading, video in matches:
+    for file, reading, video, _ in matches:
         together[file.settle, id(video)].append(reading)
     for (settle, _), readings in together.items():
         if settle:
             settle(readings)
-    for done, (file, reading, video) in enumerate(matches):
-        progress(done / len(matches), "Linking boxes into tracks")
+    for done, (file, reading, video, change) in enumerate(matches):
+        progress(0.8 + 0.2 * done / len(matches), "Linking boxes into tracks")
         labels = reading.rows.labels()
         plan.label_counts.update(labels)
         for label in (*labels, *sorted(reading.scope_taxa)):
@@ -203,8 +248,14 @@ def plan_import(
             annotation = replace(annotation, scope=Scope(options.scope), scope_taxa=frozenset())
         if options.marking:
             annotation = replace(annotation, marking=Marking(options.marking), coverage_is_guess=False)
+        if not video.frames_are_linked:
+            annotation = as_separate_pictures(annotation)
         author = reading.author and username_for_author(project, reading.author)
-        plan.items.append(ImportItem(file, reading, video, annotation, author))
+        plan.items.append(ImportItem(file, reading, video, annotation, author, change))
+    for item in {
+        id(item.video): item for item in plan.items if not item.video.pk and not item.change
+    }.values():
+        item.file.notes.add("Videos that the project lacked were added without footage", 1, "video")
     return plan
 
 
@@ -224,7 +275,7 @@ def _check_person_or_detector(files: Sequence[ParsedFile], options: ImportOption
 def _build_annotation(
     reading: VideoReading, video: Video, names: dict[str, ResolvedName], looked: Coverage | None, notes: Notes
 ) -> Annotation:
-    _note_video_mismatch(reading, video, notes)
+    _note_other_rate(reading, video, notes)
     frames, coverage = _on_video_frames(reading, video, notes)
     kept = once_per_picture(reading.rows.frames, frames)
     notes.add("Of several frames that show one picture, the fullest was kept", int((~kept).sum()), "object")
@@ -238,13 +289,17 @@ def _build_annotation(
         text = f"Objects past the end of {video.name}, whose last frame is {length - 1}, were skipped"
         notes.add(text, len(late), "object", f"frame {late.min()}")
     whole = Coverage.whole(length)
-    tracks = reading.rows.tracks(notes, {label: found.name for label, found in names.items()}, frames, kept)
+    species = {label: names[label].name for label in reading.rows.labels()}
+    linked = video.frames_are_linked and (video.is_stills or reading.kind != FootageKind.SET)
+    tracks = reading.rows.tracks(notes, species, frames, kept & (frames < length), linked=linked)
     # Whoever marked a fish on a frame looked at that frame.
     seen = whole if coverage is None else (coverage | Coverage.of_frames(frames)) & whole
     # A file that names every frame has only given the video's length, unless that is an analysed period.
-    named_all = reading.coverage is None or (seen == whole and reading.marking != Marking.PEAKS)
+    # A list of stills is different: each is there because somebody labelled it.
+    is_stated = reading.marking == Marking.PEAKS or (video.is_stills and reading.marking == Marking.PICTURES)
+    named_all = reading.coverage is None or (seen == whole and not is_stated)
     return Annotation(
-        clip_tracks(tracks, whole),
+        tracks,
         seen,
         reading.scope,
         frozenset(filter(None, (names[label].name for label in reading.scope_taxa))),
@@ -255,6 +310,8 @@ def _build_annotation(
 
 def _on_video_frames(reading: VideoReading, video: Video, notes: Notes) -> tuple[Ints, Coverage | None]:
     """The frames of the reading's objects and its coverage, where the file counts them at its own rate."""
+    if video.is_stills:  # every tool numbers pictures one by one, whatever rate it states
+        return reading.rows.frames, reading.coverage
     rate, numbering = reading.annotation_rate, FrameNumbering(video.file_clock)
     # Earlier releases exported the video's own frame numbers, and stated its true mean rate with them.
     is_old_export = reading.is_own_export and rate == video.frame_rate != numbering.rate
@@ -274,13 +331,8 @@ def _on_video_frames(reading: VideoReading, video: Video, notes: Notes) -> tuple
     return frames, None if shown is None else Coverage.of_frames(shown)
 
 
-def _note_video_mismatch(reading: VideoReading, video: Video, notes: Notes) -> None:
-    if reading.size and video.width and reading.size != (video.width, video.height):
-        notes.add(
-            f"The file's frames are {reading.size[0]}×{reading.size[1]}, and those of {video.name} are "
-            f"{video.width}×{video.height}. Nothing was rescaled"
-        )
-    rate = None if reading.annotation_rate else reading.video_rate
+def _note_other_rate(reading: VideoReading, video: Video, notes: Notes) -> None:
+    rate = None if reading.annotation_rate or video.is_stills else reading.video_rate
     ours = (video.frame_rate, video.file_clock.usual_rate)
     if rate and not any(math.isclose(rate, each, rel_tol=RATE_TOLERANCE) for each in ours):
         notes.add(
@@ -293,13 +345,13 @@ def find_user(username: str) -> User | None:
     return User.objects.filter(username__iexact=username).first()
 
 
-def _is_outsider(project: Project, username: str) -> bool:
+def is_outsider(project: Project, username: str) -> bool:
     user = find_user(username)
     return user is not None and not user.memberships.filter(project=project).exists()
 
 
 def refuse_outsider(project: Project, username: str) -> None:
-    if _is_outsider(project, username):
+    if is_outsider(project, username):
         raise InputError(f"'{username}' is someone outside this project. Invite them, or use another name.")
 
 
@@ -308,7 +360,7 @@ def username_for_author(project: Project, username: str) -> str:
 
     Two projects may import the same people. If the name belongs to an outsider, this project gets its own.
     """
-    if _is_outsider(project, username):
+    if is_outsider(project, username):
         username = f"{username}-{project.pk}"
         refuse_outsider(project, username)
     return username

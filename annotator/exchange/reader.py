@@ -3,27 +3,41 @@ reads them into memory. An archive counts as a folder. This needs no project and
 """
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
+from itertools import takewhile
 from pathlib import Path, PurePath, PurePosixPath
 from typing import TypeVar
 
 from annotator.core import formats
 from annotator.core.errors import InputError
 from annotator.core.formats import archives, eventmeasure, yolo
-from annotator.core.formats.archives import is_archive
+from annotator.core.formats.datasets import SourceTree, data_set_root, folder_of
 from annotator.core.formats.gather import gather_data_sets
 from annotator.core.formats.interface import FileFormat, SourceFile, VideoReading
 from annotator.core.formats.notes import Notes
+from annotator.core.formats.pictures import PictureFiles, is_layout_folder, is_picture, read_picture_header
 from annotator.core.progress import Progress, no_progress, sub_progress
 
 PLAIN_TEXT_SUFFIXES = (".txt", ".csv", *yolo.FORMAT.suffixes)
+NO_ANNOTATIONS = "the file holds no annotations that can be imported"
+_PICTURE_FOLDER = re.compile(r"data|frames|photos|pictures", re.IGNORECASE)
 
-SourceTree = Mapping[PurePosixPath, SourceFile]  # by the path within a folder
 P = TypeVar("P", bound=PurePath)
+
+
+@dataclass(frozen=True)
+class ParsedFile:
+    source: SourceFile
+    label: str  # its name, with the folders and the zip that tell it from the others
+    readings: list[VideoReading]
+    notes: Notes
+    format: str = ""  # its title
+    settle: Callable[[Sequence[VideoReading]], None] | None = None  # see `FileFormat`
 
 
 def find_sources(paths: Iterable[Path]) -> list[SourceFile]:
@@ -32,17 +46,56 @@ def find_sources(paths: Iterable[Path]) -> list[SourceFile]:
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: there is no such file or folder")
-        if path.is_dir():
-            found = list(_annotation_files(_list_tree(path)).values())
-        else:
-            source = SourceFile(str(path), path)
-            found = [replace(source, within=_list_tree(path.parent)) if _is_data_set(source) else source]
+        found = _find_in_folder(path) if path.is_dir() else [_named_file(path)]
         if not found:
             raise InputError(f"{path}: this folder has no {' or '.join(formats.SUFFIXES)} files to import")
         files.update({each.path.resolve(): (each.path.parent.resolve(), each) for each in found})
     return _attach_companions(
         files.values(), lambda folder: (SourceFile(str(path), path) for path in folder.iterdir())
     )
+
+
+def _find_in_folder(folder: Path) -> list[SourceFile]:
+    top = folder.resolve()
+    found = _annotation_files(_list_tree(folder), top).values()
+    # The folder may be only the `annotations` of a data set.
+    return [_with_pictures_around(each) if top not in _folders_of(each) else each for each in found]
+
+
+def _folders_of(source: SourceFile) -> tuple[Path, ...]:
+    return Path(source.data_set), *Path(source.data_set).parents
+
+
+def _named_file(path: Path) -> SourceFile:
+    source = SourceFile(str(path), path)
+    if path.suffix.lower() in yolo.FORMAT.suffixes and not _is_prose(source):
+        whole = _annotation_files(_list_tree(path.parent), path.parent.resolve())
+        return whole.get(PurePosixPath(path.name), source)
+    return _with_pictures_around(source)
+
+
+def _with_pictures_around(source: SourceFile) -> SourceFile:
+    root = _without_layout(source.path.parent.resolve())
+    return replace(source, data_set=root.as_posix(), nearby=partial(_list_pictures_around, root, source.stem))
+
+
+def _without_layout(folder: P) -> P:
+    """The data set's folder, of which this may be a part such as `train` or `labels/val`."""
+    for _ in range(2):
+        folder = folder.parent if is_layout_folder(folder.name) else folder
+    return folder
+
+
+def _list_pictures_around(root: Path, stem: str) -> dict[str, SourceFile]:
+    """A lone file may lie anywhere, so only folders that are named as a data set's are searched."""
+    found = {}
+    for path in root.iterdir():
+        if is_picture(path.name) and not path.name.startswith("."):
+            found[path.name] = SourceFile(str(path), path)
+        elif is_layout_folder(path.name) or _PICTURE_FOLDER.fullmatch(path.name) or path.name == stem:
+            inside = _list_tree(path).items()
+            found |= {f"{path.name}/{inner}": each for inner, each in inside if is_picture(inner.name)}
+    return found
 
 
 def sources_from_uploads(sources: Sequence[SourceFile]) -> list[SourceFile]:
@@ -53,20 +106,26 @@ def sources_from_uploads(sources: Sequence[SourceFile]) -> list[SourceFile]:
     for name, count in Counter(map(_lower_file_name, filter(formats.is_companion, sources))).items():
         if count > 1:
             raise InputError(f"{count} files are called {name}; zip their folders, or import one at a time")
-    beside = _companions(sources)
-    return [replace(source, beside=beside) for source in _without_companions(sources)]
+    beside, pictures = _companions(sources), {each.name: each for each in sources if is_picture(each.name)}
+    tree = {PurePosixPath(each.name): each for each in sources}
+    if len(tree) == len(sources):
+        sources = list(gather_data_sets(tree, "").values())
+    if not (others := [each for each in sources if each.name not in pictures]):
+        raise InputError(
+            "These are only pictures. Import their annotations with them, or add them as footage."
+        )
+    return [replace(source, beside=beside, nearby=pictures.copy) for source in _without_companions(others)]
 
 
-@contextmanager
-def open_archive_sources(archive: SourceFile) -> Iterator[list[SourceFile]]:
-    """Open an archive and give its annotation files. It counts as a folder of the same name."""
-    with archives.open_archive(archive, formats.SUFFIXES) as tree:
-        top = PurePosixPath(archive.stem)
-        folders = defaultdict(list)
-        for path, source in tree.items():
+def _archive_sources(archive: SourceFile, tree: SourceTree) -> list[SourceFile]:
+    """An archive's annotation files. It counts as a folder of the same name."""
+    top = PurePosixPath(archive.name.replace("\\", "/")).with_suffix("")
+    folders = defaultdict(list)
+    for path, source in tree.items():
+        if formats.may_be_companion(path.name.lower()):
             folders[top / path.parent].append(source)
-        found = [(top / path.parent, source) for path, source in _annotation_files(tree).items()]
-        yield _attach_companions(found, folders.__getitem__) if found else []
+    found = [(top / path.parent, source) for path, source in _annotation_files(tree, top).items()]
+    return _attach_companions(found, folders.__getitem__) if found else []
 
 
 def _list_tree(folder: Path) -> dict[PurePosixPath, SourceFile]:
@@ -88,7 +147,8 @@ def _attach_companions(
     sources = []
     for folder, source in found:
         home = folder.parent if folder.name.lower() in formats.FOLDERS else folder
-        sources.append(replace(source, home=home.name, beside=companions_in(home) | companions_in(folder)))
+        beside = companions_in(home) | companions_in(folder)
+        sources.append(replace(source, home=source.home or home.name, beside=beside))
     return _without_companions(sources)
 
 
@@ -114,29 +174,39 @@ def _without_companions(sources: Sequence[SourceFile]) -> list[SourceFile]:
     return kept
 
 
-def _annotation_files(tree: SourceTree) -> dict[PurePosixPath, SourceFile]:
-    gathered = gather_data_sets(tree, "").items()
-    files = {path: source for path, source in gathered if path.suffix.lower() in formats.SUFFIXES}
+def _annotation_files(tree: SourceTree, top: PurePath) -> dict[PurePosixPath, SourceFile]:
+    """Those in the folder `top`, each with the data set that it is part of."""
+    files = {
+        path: source
+        for path, source in gather_data_sets(tree, top.name).items()
+        if source.within or path.suffix.lower() in formats.SUFFIXES
+    }
     folders = {path.parent for path in files}
-    return {
+    kept = {
         path: source
         for path, source in sorted(files.items())
-        if not _is_prose(source) and not _has_better_sibling(path.parent, folders)
+        if source.within or not (_is_prose(source) or _has_better_sibling(path.parent, folders))
     }
-
-
-def _subtree(tree: SourceTree, folder: PurePosixPath) -> SourceTree:
-    if not (depth := len(folder.parts)):
-        return tree
+    roots = {path: data_set_root(folder_of(str(path))) for path in kept}
+    by_root = cache(lambda: _pictures_by_root(tree, set(roots.values())))
+    finders = {root: partial(lambda root: by_root()[root], root) for root in set(roots.values())}
+    places = {root: (top / root if root else _without_layout(top)).as_posix() for root in finders}
     return {
-        PurePosixPath(*path.parts[depth:]): source
-        for path, source in tree.items()
-        if path.parts[:depth] == folder.parts
+        path: replace(source, data_set=places[roots[path]], nearby=finders[roots[path]])
+        for path, source in kept.items()
     }
 
 
-def _is_data_set(source: SourceFile) -> bool:
-    return Path(source.name).suffix.lower() in yolo.FORMAT.suffixes and not _is_prose(source)
+def _pictures_by_root(tree: SourceTree, roots: set[str]) -> dict[str, Mapping[str, SourceFile]]:
+    """The pictures within each data set's folder. An only data set may keep them beside that."""
+    pictures = {str(path): source for path, source in tree.items() if is_picture(path.name)}
+    found: dict[str, dict[str, SourceFile]] = {root: {} for root in roots}
+    for path, source in pictures.items():
+        folder = path
+        while folder:
+            if (folder := folder_of(folder)) in roots:
+                found[folder][path.removeprefix(f"{folder}/")] = source
+    return {root: own or (pictures if len(roots) == 1 else {}) for root, own in found.items()}
 
 
 def _is_prose(source: SourceFile) -> bool:
@@ -153,45 +223,78 @@ def _has_better_sibling(folder: PurePosixPath, folders: set[PurePosixPath]) -> b
     return any(folder.parent / name in folders for name in better)
 
 
-NO_ANNOTATIONS = "the file holds no annotations that can be imported"
-
-
-@dataclass(frozen=True)
-class ParsedFile:
-    source: SourceFile
-    readings: list[VideoReading]
-    notes: Notes
-    format: str = ""  # its title
-    settle: Callable[[Sequence[VideoReading]], None] | None = None  # see `FileFormat`
+@contextmanager
+def open_files(
+    sources: Sequence[SourceFile], format_name: str = "", progress: Progress = no_progress
+) -> Iterator[list[ParsedFile]]:
+    """Read the files. The pictures that they list can be opened until the block ends."""
+    given = formats.find_format(format_name, formats.FORMATS) if format_name else None
+    reader, files = _FileReader(given, _shared_folder(sources)), []
+    with ExitStack() as open_archives:
+        for done, source in enumerate(sources):
+            step = sub_progress(progress, done / len(sources), (done + 1) / len(sources))
+            if archives.is_archive(source):
+                files += reader.read_archive(source, open_archives, step)
+            else:
+                files += reader.read([source], step)
+        if not any(file.readings for file in files):
+            cause = " ".join([f"{NO_ANNOTATIONS}.", *files[0].notes.lines()])
+            raise files[0].source.error(cause.removesuffix("."))
+        for file in files:
+            file.notes.add(NO_ANNOTATIONS.capitalize(), not file.readings)
+        yield files
 
 
 def read_files(
     sources: Sequence[SourceFile], format_name: str = "", progress: Progress = no_progress
 ) -> list[ParsedFile]:
-    given = formats.find_format(format_name, formats.FORMATS) if format_name else None
-    files = []
-    for done, source in enumerate(sources):
-        step = sub_progress(progress, done / len(sources), (done + 1) / len(sources))
-        if is_archive(source):
-            with open_archive_sources(source) as members:
-                files += _read_sources(members, given, step) or [ParsedFile(source, [], Notes())]
-        else:
-            files += _read_sources([source], given, step)
-    if not any(file.readings for file in files):
-        raise files[0].source.error(
-            " ".join([f"{NO_ANNOTATIONS}.", *files[0].notes.lines()]).removesuffix(".")
-        )
-    for file in files:
-        file.notes.add(NO_ANNOTATIONS.capitalize(), not file.readings)
+    """Read the files for their marks alone. Of their pictures, only the names and sizes are kept."""
+    with open_files(sources, format_name, progress) as files:
+        for reading in (reading for file in files for reading in file.readings):
+            reading.pictures = [
+                each._replace(size=each.size or read_picture_header(each.source).size, source=None)
+                if each.source
+                else each
+                for each in reading.pictures
+            ]
     return files
 
 
-def _read_sources(
-    sources: Sequence[SourceFile], given: FileFormat | None, progress: Progress
-) -> list[ParsedFile]:
-    files = []
-    for done, source in enumerate(sources):
-        progress(done / len(sources), f"Reading {Path(source.name).name}")
-        notes, chosen = Notes(), given or formats.detect_format(source)
-        files.append(ParsedFile(source, list(chosen.read(source, notes)), notes, chosen.title, chosen.settle))
-    return files
+def _shared_folder(sources: Sequence[SourceFile]) -> str:
+    paths = [source.name.split("/")[:-1] for source in sources]
+    shared = takewhile(lambda folders: len(set(folders)) == 1, zip(*paths, strict=False))
+    return "".join(f"{folders[0]}/" for folders in shared)
+
+
+class _FileReader:
+    def __init__(self, given: FileFormat | None, shared_folder: str) -> None:
+        self._given, self._shared_folder = given, shared_folder
+        self._index = cache(lambda nearby: PictureFiles(nearby()))
+
+    def read_archive(self, source: SourceFile, keeper: ExitStack, progress: Progress) -> list[ParsedFile]:
+        """An archive with pictures is left open, for `keeper` to close."""
+        with ExitStack() as stack:
+            tree = stack.enter_context(archives.open_archive(source, formats.SUFFIXES))
+            with archives.damage_named(source):
+                files = self.read(_archive_sources(source, tree), progress)
+            listed = (picture for file in files for each in file.readings for picture in each.pictures)
+            if any(picture.source for picture in listed):
+                keeper.push(stack.pop_all())
+        return files or [ParsedFile(source, self._label(source), [], Notes())]
+
+    def read(self, sources: Sequence[SourceFile], progress: Progress) -> list[ParsedFile]:
+        files = []
+        for done, source in enumerate(sources):
+            progress(done / len(sources), f"Reading {Path(source.name).name}")
+            notes, chosen = Notes(), self._given or formats.detect_format(source)
+            readings = list(chosen.read(source, notes))
+            for reading in readings:
+                if not all(picture.source for picture in reading.pictures):
+                    reading.pictures = self._index(source.nearby).attach(reading.pictures, source)
+            files.append(
+                ParsedFile(source, self._label(source), readings, notes, chosen.title, chosen.settle)
+            )
+        return files
+
+    def _label(self, source: SourceFile) -> str:
+        return source.name.removeprefix(self._shared_folder)

@@ -3,7 +3,7 @@ from pathlib import Path
 from django.core.files.uploadedfile import UploadedFile
 from django.urls import reverse
 
-from annotator.exchange.planner import ImportOptions
+from annotator.exchange.options import ImportOptions
 from annotator.exchange.services import PREVIEW_JOB, queue_import
 from annotator.projects.models import Project, User
 from annotator.videos.signals import data_set_arrived

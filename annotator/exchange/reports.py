@@ -1,8 +1,8 @@
 """What an import or an export tells its user. Pages, commands and the API all show these."""
 
 import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypedDict
 
 from annotator.core.annotation import Annotation, Marking
@@ -11,6 +11,7 @@ from annotator.core.formats.notes import format_count
 from annotator.core.species_names import NameMatch, ResolvedName
 from annotator.exchange.planner import ImportPlan
 from annotator.groundtruth.models import GroundTruth
+from annotator.videos.models import SPLITS, Video
 
 DETECTOR_AUTHOR = "a detector"
 MATCH_LABELS = {
@@ -26,6 +27,8 @@ MATCH_LABELS = {
 class ImportedVideoLine(TypedDict):
     id: int | None  # a preview has none for a video that is yet to be added
     name: str
+    kind: str  # "video", "image sequence" or "image set"
+    pictures: int  # that the import adds to it
     file: str
     format: str
     author: str
@@ -66,14 +69,16 @@ def build_import_report(
         ImportedVideoLine(
             id=item.video.pk,
             name=item.video.name,
-            file=Path(item.file.source.name).name,
+            kind=item.video.footage_kind.label,
+            pictures=len(item.change.pictures) if item.change else 0,
+            file=item.file.label,
             format=item.file.format,
             author=DETECTOR_AUTHOR if plan.options.proposals else item.author or author,
             worked=_describe_marking(item.annotation) if not plan.options.proposals else "",
             ground_truth=ground_truth.pk if ground_truth else None,
             objects=item.annotation.object_count,
             tracks=len(item.annotation.tracks),
-            linked=bool(item.reading.rows.untracked),
+            linked=bool(item.reading.rows.untracked) and item.video.frames_are_linked,
             skipped=len(item.reading.rows) - item.annotation.object_count,
             frames_covered=len(item.annotation.coverage),
             is_new=is_new,
@@ -93,12 +98,12 @@ def build_import_report(
         if each.match is match
     ]
     warnings = [
-        f"{Path(file.source.name).name}: {line if stored else _in_future_tense(line)}"
+        f"{file.label}: {line if stored else _in_future_tense(line)}"
         for file in plan.files
         for line in file.notes.lines()
     ]
     return ImportReport(
-        summary=_import_summary(videos, plan.options.gold, stored),
+        summary=" ".join([*_describe_pictures(plan, stored), _import_summary(plan, videos, stored)]),
         videos=videos,
         names=names,
         warnings=warnings,
@@ -108,6 +113,8 @@ def build_import_report(
 def _describe_marking(annotation: Annotation) -> str:
     if annotation.marking == Marking.ADDITIONS:
         return "Adds to other people's marks"
+    if annotation.marking == Marking.PICTURES:
+        return ""
     footprint = MarkingPattern.from_annotation(annotation)
     return "" if footprint.follows else f"Counts on {format_count(len(footprint.marked), 'frame')}"
 
@@ -121,8 +128,27 @@ def _describe_match(found: ResolvedName) -> str:
     return MATCH_LABELS[found.match] + (f"; kept apart from {found.lookalike}" if found.lookalike else "")
 
 
-def _import_summary(videos: list[ImportedVideoLine], gold: bool, stored: bool) -> str:
+def _describe_pictures(plan: ImportPlan, stored: bool) -> Iterator[str]:
+    for item in plan.items:
+        if item.change and (pictures := item.change.pictures):
+            is_whole = len(pictures) == item.video.frame_count
+            sides = Counter(picture.split for picture in pictures)
+            split = ", ".join(f"{sides[side]:,} {side}" for side in SPLITS if sides[side])
+            yield (
+                f"{'Added' if stored else 'It will add'} {format_count(len(pictures), 'picture')}"
+                f"{split and f' ({split})'} {'as' if is_whole else 'to'} "
+                f"the {item.video.footage_kind.label} '{item.video.name}'. {item.change.reason}"
+            ).rstrip()
+
+
+def _import_summary(plan: ImportPlan, videos: list[ImportedVideoLine], stored: bool) -> str:
+    gold = plan.options.gold
     new, same = ([video for video in videos if video["is_new"] is wanted] for wanted in (True, False))
+    lines = list(zip(plan.items, videos, strict=True))
+    changed, unchanged = (
+        _count_footage(item.video for item, line in lines if line["is_new"] is wanted)
+        for wanted in (True, False)
+    )
     sentences = []
     if new:
         objects, tracks = sum(video["objects"] for video in new), sum(video["tracks"] for video in new)
@@ -131,7 +157,7 @@ def _import_summary(videos: list[ImportedVideoLine], gold: bool, stored: bool) -
             whose = "a detector's proposals, in place of any earlier ones"
         sentences.append(
             f"{'Imported' if stored else 'Ready to import'} {format_count(objects, 'object')} "
-            f"in {format_count(tracks, 'track')} on {_count_videos(new)}, as {whose}."
+            f"in {format_count(tracks, 'track')} on {changed}, as {whose}."
         )
     if skipped := sum(video["skipped"] for video in new):
         verb = "Skipped" if stored else "It will skip"
@@ -140,7 +166,7 @@ def _import_summary(videos: list[ImportedVideoLine], gold: bool, stored: bool) -
         done = "It now counts as gold" if gold else "Nothing was added there"
         planned = "It will count as gold" if gold else "Nothing will be added there"
         sentences.append(
-            f"{_describe_authors(same)} already had exactly this work on {_count_videos(same)}. "
+            f"{_describe_authors(same)} already had exactly this work on {unchanged}. "
             f"{done if stored else planned}."
         )
     return " ".join(sentences)
@@ -151,8 +177,10 @@ def _describe_authors(lines: list[ImportedVideoLine]) -> str:
     return f"{len(authors):,} people" if len(authors) > 1 else authors.pop()
 
 
-def _count_videos(lines: list[ImportedVideoLine]) -> str:
-    return format_count(len({line["id"] or line["name"] for line in lines}), "video")
+def _count_footage(videos: Iterable[Video]) -> str:
+    """Videos that are yet to be added have no id, and those of different deployments may share a name."""
+    kinds = Counter(video.footage_kind.label for video in {id(video): video for video in videos}.values())
+    return " and ".join(format_count(count, kind) for kind, count in kinds.items())
 
 
 def import_report_lines(report: ImportReport) -> Iterator[str]:

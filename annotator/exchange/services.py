@@ -20,7 +20,7 @@ from annotator.core.formats.interface import SourceFile
 from annotator.core.formats.notes import format_count
 from annotator.exchange import planner
 from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions, parse_split, require_may_export
-from annotator.exchange.planner import ImportOptions, parse_frames
+from annotator.exchange.options import ImportOptions, parse_frames
 from annotator.exchange.selectors import find_work_source
 from annotator.jobs.models import Job, JobState
 from annotator.jobs.services import enqueue_job

@@ -3,6 +3,8 @@
 import shutil
 import stat
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,33 +18,35 @@ from annotator.core.stills import PICTURE_SUFFIXES
 from annotator.exchange import services
 from annotator.exchange.exporter import ExportOptions, export_project
 from annotator.exchange.importer import preview_import, store_import
-from annotator.exchange.planner import ImportOptions, ImportPlan, plan_import
-from annotator.exchange.reader import read_files, sources_from_uploads
+from annotator.exchange.options import ImportOptions
+from annotator.exchange.planner import ImportPlan, plan_import
+from annotator.exchange.reader import open_files, sources_from_uploads
 from annotator.exchange.services import DOWNLOAD_NAME, EXPORT_JOB, IMPORT_JOB, PREVIEW_JOB
 from annotator.groundtruth.signals import ground_truth_submitted
 from annotator.jobs.models import Job
 from annotator.jobs.runner import job_kind
 
 
-def _plan_from_job(job: Job, progress: Progress) -> ImportPlan:
+@contextmanager
+def _plan_from_job(job: Job, progress: Progress) -> Iterator[ImportPlan]:
     services.delete_expired_files()
     options = ImportOptions(**job.input["options"])
-    files = read_files(
-        sources_from_uploads(services.job_uploads(job)), options.format, sub_progress(progress, 0, 0.8)
-    )
-    return plan_import(job.project, files, options, sub_progress(progress, 0.8, 1))
+    sources = sources_from_uploads(services.job_uploads(job))
+    with open_files(sources, options.format, sub_progress(progress, 0, 0.6)) as files:
+        yield plan_import(job.project, files, options, sub_progress(progress, 0.6, 1))
 
 
 @job_kind(PREVIEW_JOB)
 def run_preview(job: Job, progress: Progress) -> dict[str, Any]:
-    report = preview_import(_plan_from_job(job, progress), job.input["author"])
+    with _plan_from_job(job, progress) as plan:
+        report = preview_import(plan, job.input["author"])
     return {**report, "url": reverse("exchange:job", args=[job.pk])}
 
 
 @job_kind(IMPORT_JOB)
 def run_import(job: Job, progress: Progress) -> dict[str, Any]:
-    plan = _plan_from_job(job, sub_progress(progress, 0, 0.4))
-    report, changed = store_import(plan, job.input["author"], sub_progress(progress, 0.4, 1))
+    with _plan_from_job(job, sub_progress(progress, 0, 0.4)) as plan:
+        report, changed = store_import(plan, job.input["author"], sub_progress(progress, 0.4, 1))
     for ground_truth in () if plan.options.proposals else changed:
         ground_truth_submitted.send(ground_truth)
     if plan.options.proposals:

@@ -11,7 +11,7 @@ from annotator.exchange import services
 from annotator.exchange.access import ROLE, get_exchange_job
 from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions
 from annotator.exchange.forms import DownloadForm, ExportForm, ImportForm, ImportOptionsForm
-from annotator.exchange.planner import ImportOptions
+from annotator.exchange.options import ImportOptions
 from annotator.exchange.services import KEPT_DAYS
 from annotator.jobs.models import Job
 from annotator.jobs.services import allowed_actions

@@ -122,9 +122,9 @@ def test_a_projects_report_gives_each_user_a_ground_truth_ready_for_consensus(pr
         f"ana.b-biigle{n}" for n in (1, 2, 3)
     ]
     run("consolidate")
-    assert objects(current_annotation(video).tracks) == [
-        (5, (40, 30, 20, 15), TANG),
-        (10, (10, 10, 20, 10), TANG),
+    assert objects(current_annotation(video).tracks) == [  # BIIGLE's copy was five times the size
+        (5, (8, 6, 4, 3), TANG),
+        (10, (2, 2, 4, 2), TANG),
     ]
 
 

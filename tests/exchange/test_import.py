@@ -154,11 +154,6 @@ def test_a_folder_gives_its_annotation_files_and_content_decides_the_format(vide
     assert (stored().coverage.ranges, stored().object_count) == (((3, 6),), 1)
 
 
-def test_another_frame_size_is_a_warning_and_nothing_is_rescaled(video, tmp_path):
-    assert "640×480" in imported(coco(tmp_path / "a.json", [0], [0], size=(640, 480)))
-    assert stored().tracks[0].boxes.tolist() == [[10, 10, 20.5, 20]]
-
-
 @pytest.mark.parametrize(
     ("rate", "frame", "warning"), [("annotation_fps", 50, "were moved"), ("fps", 10, "kept as given")]
 )

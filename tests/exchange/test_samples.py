@@ -34,8 +34,8 @@ def through(path, out):
         ("coco/annotations/instances_train.json", [(0, "b", [2, 2, 3, 1], 0)]),
         ("mot/datumaro_seq", [(0, "label_2", [-1, 3, 4, 8], 0)]),
         ("dive", [(0, "motion_signature", [670, 183, 298, 250], 0)]),
-        ("yolo/detection", [(1, "label_2", [0, 2, 4, 2], 0), (1, "label_4", [3, 3, 2, 3], 0)]),
-        ("yolo/segmentation", [(1, "label_2", [1.5, 1, 4.5, 4], 3), (1, "label_4", [3, 1.5, 3, 6], 5)]),
+        ("yolo/detection", [(0, "label_2", [0, 2, 4, 2], 0), (0, "label_4", [3, 3, 2, 3], 0)]),
+        ("yolo/segmentation", [(0, "label_2", [1.5, 1, 4.5, 4], 3), (0, "label_4", [3, 1.5, 3, 6], 5)]),
     ],
 )
 def test_small_files_give_exactly_their_objects(samples, tmp_path, path, expected):

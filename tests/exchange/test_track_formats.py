@@ -56,12 +56,12 @@ def test_mot_frames_are_named_from_one_within_the_sequence(project, tmp_path):
 
 
 def test_real_cvat_with_a_frame_step(project, samples):
-    make_video(project, "t")
+    make_video(project, "t", width=25, height=20)
     report = imported(samples / "formats/cvat/step3")
     (track,) = latest().tracks
     assert (objects([track]), track.occluded.tolist()) == ([(10, (3, 4, 7, 1), "II")], [True])
     assert latest().coverage.frames().tolist() == [10, 13, 16, 19]
-    for warning in ("several points were skipped", "Lines were skipped", "Nothing was rescaled"):
+    for warning in ("several points were skipped", "Lines were skipped"):
         assert warning in report
 
 

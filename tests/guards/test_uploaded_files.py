@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from annotator.core.video import write_video
-from annotator.exchange.planner import ImportOptions
+from annotator.exchange.options import ImportOptions
 from annotator.exchange.services import queue_import
 from annotator.species.crops import uploads
 from tests.core.video.clips import numbered

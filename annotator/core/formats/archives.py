@@ -11,6 +11,7 @@ from typing import IO, BinaryIO, cast
 
 from annotator.core import zips
 from annotator.core.formats.interface import SourceFile
+from annotator.core.stills import PICTURE_SUFFIXES
 
 SUFFIX = ".zip"
 MAX_MEMBERS = 250_000
@@ -18,6 +19,8 @@ MAX_NAME_LENGTH = 1000
 MAX_EXPANDED_BYTES = 4 * 1024**3
 MAX_EXPANSION = 200  # annotation text shrinks 5 to 50 times, and a run of one byte 1,000 times
 ALWAYS_ALLOWED_BYTES = 16 * 1024**2
+MAX_PICTURE_EXPANSION = 20  # only uncompressed TIFF and BMP shrink at all
+ALWAYS_ALLOWED_PICTURE_BYTES = 256 * 1024**2
 MAX_NESTING = 2  # a BIIGLE project's report is a zip of its volumes' zips
 _TOO_MANY = f"the archive has more than {MAX_MEMBERS:,} files; split it"
 
@@ -52,22 +55,30 @@ def is_archive(source: SourceFile) -> bool:
 def open_archive(source: SourceFile, wanted: list[str]) -> Iterator[dict[PurePosixPath, SourceFile]]:
     """List every file in an archive, and in the archives inside it, by path.
 
-    Only files with one of the `wanted` suffixes count towards the limit on expanded size.
+    Only pictures, and files with one of the `wanted` suffixes, count towards the limits on expanded size.
     """
     with ExitStack() as stack:
         unpacker = _ArchiveLister(source, wanted, stack)
-        try:
+        with damage_named(source):
             unpacker.add(source, stack.enter_context(source.open(limited=False)), PurePosixPath(), 1)
-            yield unpacker.files
-        except (*zips.DAMAGED_ZIP_ERRORS, OSError) as error:
-            raise source.error("the archive is damaged or cut short; zip or download it again") from error
+        yield unpacker.files
+
+
+@contextmanager
+def damage_named(archive: SourceFile) -> Iterator[None]:
+    """Goes around the reading of an archive's members."""
+    try:
+        yield
+    except (*zips.DAMAGED_ZIP_ERRORS, OSError) as error:
+        raise archive.error("the archive is damaged or cut short; zip or download it again") from error
 
 
 class _ArchiveLister:
     def __init__(self, outermost: SourceFile, wanted: list[str], stack: ExitStack) -> None:
         self.files: dict[PurePosixPath, SourceFile] = {}
         self._wanted, self._stack = {SUFFIX, *wanted}, stack
-        self._members = self._expanded = 0
+        self._members = self._expanded = self._pictures_expanded = 0
+        self._allowed_pictures = max(MAX_PICTURE_EXPANSION * outermost.size(), ALWAYS_ALLOWED_PICTURE_BYTES)
         self._allowed = min(max(MAX_EXPANSION * outermost.size(), ALWAYS_ALLOWED_BYTES), MAX_EXPANDED_BYTES)
 
     def add(self, source: SourceFile, file: IO[bytes], folder: PurePosixPath, depth: int) -> None:
@@ -99,10 +110,13 @@ class _ArchiveLister:
             path = PurePosixPath(name.lstrip("/"))
             if name.endswith("/") or not path.name or is_hidden(path):
                 continue
-            self._expanded += entry.file_size if path.suffix.lower() in self._wanted else 0
-            if self._expanded > self._allowed:
+            suffix = path.suffix.lower()
+            self._expanded += entry.file_size if suffix in self._wanted else 0
+            self._pictures_expanded += entry.file_size if suffix in PICTURE_SUFFIXES else 0
+            if self._expanded > self._allowed or self._pictures_expanded > self._allowed_pictures:
+                allowed = self._allowed if self._expanded > self._allowed else self._allowed_pictures
                 raise source.error(
-                    f"it would expand to more than {self._allowed // 1024**2:,} MB; "
+                    f"it would expand to more than {allowed // 1024**2:,} MB; "
                     "unzip it and import the files inside"
                 )
             yield path, ZipMember(f"{source.name}/{path}", source.path, archive=archive, entry=entry)

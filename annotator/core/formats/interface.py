@@ -41,6 +41,8 @@ class SourceFile:
     )  # its companions, by their lower-case names
     # For a data set, the files in its folder.
     within: Mapping[PurePosixPath, "SourceFile"] = field(default_factory=dict)
+    data_set: str = ""  # the path of the folder that it shares with the rest of its data set
+    nearby: Callable[[], Mapping[str, "SourceFile"]] = dict  # lists the pictures there, by their paths
 
     @property
     def stem(self) -> str:
@@ -163,6 +165,7 @@ class VideoReading:
     kind: str | None = None  # what the pictures are, where the file says so
     # Where a file numbers its frames and names their pictures too. Among stills, the name counts.
     frame_names: dict[int, str] = field(default_factory=dict)
+    is_sampled: bool = False  # whether its frames are samples of a video, and not that video's own
     in_fractions: bool = False  # whether the rows are in fractions of the frame, which the import scales
     # For a file in seconds: `rows` is ready only once this has been called.
     place: Callable[[TargetVideo], None] | None = None
@@ -321,22 +324,3 @@ def safe_name(name: str) -> str:
 def plain_number(value: float) -> int | float:
     """A whole number as an int, so that it is written as 12 and not 12.0. Nothing is rounded."""
     return int(value) if value.is_integer() else value
-
-
-UNNUMBERED_IMAGES_NOTE = "Images with no number in their name were taken as frames in the order listed"
-MERGED_IMAGES_NOTE = "Images that show the same frame were merged"
-_NUMBERED_IMAGE = re.compile(r"(.*?)[-_. ]*(?:frame|image|img)?[-_. ]*(?<!\d)(\d{1,8})", re.IGNORECASE)
-_PLAIN_FOLDERS = {"images", "labels", "frames", "img", "img1", "data", "default"}
-_PLAIN_FOLDERS |= {"train", "val", "valid", "validation", "test"}
-_LONGEST_NAME = 255
-
-
-def parse_image_name(file_name: str) -> tuple[str, int | None]:
-    """The video's name and the frame number in a picture's file name.
-
-    `reef_000012.jpg` and `images/reef/frame_12.png` are both frame 12 of `reef`.
-    """
-    path = PurePosixPath(file_name[-_LONGEST_NAME:].replace("\\", "/"))
-    folder = "" if path.parent.name.lower() in _PLAIN_FOLDERS else path.parent.name
-    found = _NUMBERED_IMAGE.fullmatch(path.stem)
-    return (found[1] or folder, int(found[2])) if found else (folder, None)

@@ -120,25 +120,22 @@ class ObjectRows:
         self._labels = array("q", codes.astype(np.int64).tobytes())
         return int((settled != labels).sum())
 
-    def scale_to_pixels(self, width: int, height: int) -> None:
-        """Turn fractions of the frame into pixels."""
-        self.reframe(Reframing.between((1, 1), (width, height)))
-
     def reframe(self, reframing: Reframing, places: Ints | None = None) -> None:
         """Move every object by the map for its frame, or else by the one at its place in `places`."""
         frames = self.frames if places is None else places
         self._boxes = array("d", reframing.boxes(frames, self._boxes).tobytes())
         self._contours = reframing.contours(frames, self._contours)
 
-    def add_rows(self, other: Self, rows: Ints, frames: Ints) -> None:
-        """Add some of another's objects, on these frames. Its tracks stay apart from those already here."""
+    def add_rows(self, other: Self, rows: Ints, frames: Ints, *, same_tracks: bool = False) -> None:
+        """Add some of another's objects, on these frames. `same_tracks` says that their ids are ours too."""
         names, listed = list(other._label_codes), rows.tolist()
         used, labels = np.unique(np.asarray(other._labels)[rows], return_inverse=True)
         codes = np.array([self._register_label(names[code]) for code in used.tolist()], np.int64)
         given, tracks = np.unique(np.asarray(other._tracks)[rows], return_inverse=True)
-        renumbered = np.full(len(given), UNTRACKED)
+        renumbered, ids = np.full(len(given), UNTRACKED), list(other._track_codes) if same_tracks else []
         for place in np.flatnonzero(given != UNTRACKED).tolist():
-            code = renumbered[place] = self._track_codes[object()] = len(self._track_codes)
+            key = ids[given[place]] if same_tracks else object()
+            code = renumbered[place] = self._track_codes.setdefault(key, len(self._track_codes))
             if attributes := other._track_attributes.get(given[place]):
                 self._track_attributes[code] = attributes
         for column, values in (

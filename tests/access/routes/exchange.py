@@ -1,7 +1,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotator.exchange.exporter import ExportOptions
-from annotator.exchange.planner import ImportOptions
+from annotator.exchange.options import ImportOptions
 from annotator.exchange.services import PREVIEW_JOB, queue_export, queue_import
 from tests.access.table import ADMIN
 

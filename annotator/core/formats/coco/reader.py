@@ -10,10 +10,11 @@ from msgspec import Meta, Raw, Struct
 
 from annotator.core.annotation import MAX_COUNT, Coverage, Marking, Scope
 from annotator.core.errors import InputError
-from annotator.core.formats import interface, jsonfile
+from annotator.core.formats import jsonfile
 from annotator.core.formats.datasets import OWN_EXPORT, Place, folder_of, split_from_name, split_from_path
 from annotator.core.formats.interface import ListedPicture, SourceFile, VideoReading
 from annotator.core.formats.notes import Notes
+from annotator.core.formats.pictures import PictureName
 from annotator.core.formats.rows import ROTATION_DROPPED_NOTE, SCORES_DROPPED_NOTE, ObjectRows
 from annotator.core.formats.segmentation import FrameNumber, RunLengthMask, SideLength, read_contour
 from annotator.core.geometry.boxes import bounding_box
@@ -113,7 +114,7 @@ def _place_images(
             frames = list(range(len(images)))
         else:
             reading.size = images[0].size
-            notes.add(interface.MERGED_IMAGES_NOTE, len(frames) - len(set(frames)), "image")
+            notes.add("Images that show the same frame were merged", len(frames) - len(set(frames)), "image")
         reading.coverage, reading.marking = Coverage.of_frames(frames), Marking.PICTURES
         for image, frame in zip(images, frames, strict=True):
             places[str(image.id)] = Place(reading.rows, frame)
@@ -145,7 +146,7 @@ def _group_images(
 
 
 def _video_name(image: CocoImage) -> str:
-    return interface.parse_image_name(image.file_name)[0]
+    return PictureName.parse(image.file_name).clip
 
 
 def _start_reading(video: CocoVideo, from_images: str, file_stem: str, *, alone: bool) -> VideoReading:

@@ -8,8 +8,15 @@ from annotator.core import formats
 from annotator.core.errors import InputError
 from annotator.core.progress import sub_progress
 from annotator.exchange.importer import preview_import, store_import
-from annotator.exchange.planner import MARKING_CHOICES, SCOPE_CHOICES, ImportOptions, plan_import
-from annotator.exchange.reader import find_sources, read_files
+from annotator.exchange.options import (
+    FIRST_NUMBER_CHOICES,
+    KIND_CHOICES,
+    MARKING_CHOICES,
+    SCOPE_CHOICES,
+    ImportOptions,
+)
+from annotator.exchange.planner import plan_import
+from annotator.exchange.reader import find_sources, open_files
 from annotator.exchange.reports import import_report_lines
 from annotator.projects.services import get_or_create_member, get_or_create_project
 
@@ -35,17 +42,35 @@ class Command(ShoalmarkCommand):
             "--marking", default="", choices=list(MARKING_CHOICES), help="how its author worked"
         )
         parser.add_argument("--add-videos", action="store_true", help="add missing videos, without footage")
-        parser.add_argument("--skip-missing", action="store_true", help="leave out missing videos")
+        parser.add_argument(
+            "--skip-missing", action="store_true", help="leave out missing videos and pictures"
+        )
+        parser.add_argument(
+            "--kind",
+            default="",
+            choices=list(KIND_CHOICES),
+            help="what new pictures become; proposed unless given",
+        )
+        parser.add_argument(
+            "--first-number",
+            type=int,
+            choices=list(FIRST_NUMBER_CHOICES),
+            help="the number of a video's first picture, where the data set does not show it",
+        )
         parser.add_argument("--preview", action="store_true", help="report, and store nothing")
 
     def handle(self, *args: Any, **given: Any) -> None:
         options = ImportOptions(**{field.name: given[field.name] for field in fields(ImportOptions)})
         if not given["user"] and not options.proposals:
             raise InputError("Say whose work it is with --user, or give --proposals if it is a detector's.")
-        with self.progress("Importing") as progress:
-            files = read_files(find_sources(given["paths"]), options.format, sub_progress(progress, 0, 0.25))
+        with (
+            self.progress("Importing") as progress,
+            open_files(
+                find_sources(given["paths"]), options.format, sub_progress(progress, 0, 0.15)
+            ) as files,
+        ):
             plan = plan_import(
-                get_or_create_project(given["project"]), files, options, sub_progress(progress, 0.25, 0.3)
+                get_or_create_project(given["project"]), files, options, sub_progress(progress, 0.15, 0.3)
             )
             if given["preview"]:
                 report = preview_import(plan, given["user"])
