@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from annotator.core.annotation import Floats, Ints
 from annotator.core.geometry.boxes import iou, match_one_to_one
@@ -123,8 +122,8 @@ def group_indices(keys: Ints) -> list[Ints]:
 
 def label_components(count: int, a: Ints, b: Ints) -> Ints:
     """A group number for each of `count` items, where item `a[i]` is linked to item `b[i]`."""
-    graph = coo_array((np.ones(len(a)), (a, b)), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+    graph = scipy.sparse.coo_array((np.ones(len(a)), (a, b)), shape=(count, count))
+    return np.asarray(scipy.sparse.csgraph.connected_components(graph, directed=False)[1], np.int64)
 
 
 def _candidate_pairs(slots: Ints, ends: Ints, starts: Ints, step: int) -> Iterator[tuple[Ints, Ints]]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.cluster import DBSCAN
 
 from annotator.core.annotation import Bools, Floats, Ints
 
@@ -98,6 +97,8 @@ def cluster_by_dbscan(
     points: Floats, qualities: Floats, size: tuple[int, int] | None = None
 ) -> list[ClickCluster]:
     """The usual method elsewhere. Its radius follows the picture's width and height, if they are known."""
+    from sklearn.cluster import DBSCAN  # slow to import, and every command that stores work reaches here
+
     if len(points) < DBSCAN_CLICKS:
         return []
     radius = DBSCAN_OF_DIAGONAL * math.hypot(*size) if size else DBSCAN_PIXELS

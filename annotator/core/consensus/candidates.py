@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from annotator.core.annotation import Bools, Floats, Ints, Marking
 from annotator.core.consensus.arrays import distinct_pairs, group_batches, group_sums, run_starts
@@ -168,7 +168,7 @@ def _click_sizes(marks: MarkTable, is_shoal: Bools) -> Floats:
     if len(clicks := np.flatnonzero(~marks.box[:, 2:].any(axis=1))):
         picture = distinct_pairs(marks.opinion[clicks], marks.frame[clicks])[2]
         points = np.column_stack([marks.box[clicks, :2], 2 * LONE_CLICK_SIZE * picture])
-        spacing = KDTree(points).query(points, k=[2])[0][:, 0]
+        spacing = scipy.spatial.KDTree(points).query(points, k=[2])[0][:, 0]
         sizes[clicks] = (CLICK_SPACINGS * spacing).clip(CLICK_SIZE, LONE_CLICK_SIZE)
         sizes[clicks[is_shoal[clicks]]] = SHOAL_CLICK_SIZE
     return sizes

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
+import scipy
 
 from annotator.core.annotation import Bools, Floats, Ints
 from annotator.core.consensus.arrays import (
@@ -114,7 +114,7 @@ class _FishSets:
         self._sorted_frames = candidates.frame[np.argsort(of_candidate, kind="stable")]
         self._offsets = np.concatenate([[0], np.cumsum(np.bincount(of_candidate))])
         self._gold = set(self._piece[gold].tolist())
-        self._sets = DisjointSet(range(len(self._offsets) - 1))
+        self._sets = scipy.cluster.hierarchy.DisjointSet(range(len(self._offsets) - 1))
         self._frames: dict[int, set[int]] = {}
 
     def join(self, one: int, other: int, gold: bool) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
+import scipy
 
 from annotator.core.annotation import Bools, Floats, Ints
 from annotator.core.consensus.arrays import box_hashes, distinct_pairs, group_maxima, group_sums
@@ -67,11 +67,11 @@ def fish_probability(ballots: Ballots, rates: ErrorRates) -> Floats:
         ballots.marked, mark_log_odds, _log_unmarked(ballots, rates) * np.minimum(mark_log_odds, 1)
     )
     log_odds *= ballots.weight
-    by_own_votes = expit(ballots.sum_by_segment(log_odds) - np.log(rates.decoys))
+    by_own_votes = scipy.special.expit(ballots.sum_by_segment(log_odds) - np.log(rates.decoys))
     # Once a fish is known to be real, the people who overlooked it altogether know nothing of when it came
     # and went. Only those who marked it somewhere decide that.
     fish_is_real = group_maxima(ballots.fish, by_own_votes, len(by_own_votes))
-    present_if_real = expit(
+    present_if_real = scipy.special.expit(
         ballots.sum_by_segment(log_odds * ballots.followed) + np.log(CONTINUATION_ODDS / rates.decoys)
     )
     return np.asarray(np.maximum(by_own_votes, fish_is_real[ballots.fish] * present_if_real))
@@ -87,7 +87,11 @@ def temper_probability(chance: Floats, looked: Ints) -> Floats:
 
     People's errors are correlated, so many people are worth fewer independent ones.
     """
-    return np.asarray(expit(logit(chance.clip(1e-15, 1 - 1e-15)) / (1 + (looked - 1) * ERROR_CORRELATION)))
+    return np.asarray(
+        scipy.special.expit(
+            scipy.special.logit(chance.clip(1e-15, 1 - 1e-15)) / (1 + (looked - 1) * ERROR_CORRELATION)
+        )
+    )
 
 
 def estimate_error_rates(

@@ -19,8 +19,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import expit, logit
+import scipy
 
 from annotator.core.annotation import Bools, Coverage, Floats, Ints, Marking
 from annotator.core.consensus.arrays import concat_ranges, distinct_pairs, group_maxima, group_sums
@@ -114,7 +113,7 @@ class _CrowdMarks:
         self.supporters = np.bincount(self._segment)
         self._by_frame = np.argsort(segments.frame, kind="stable")
         self._frames = segments.frame[self._by_frame]
-        self.marked = csr_array(
+        self.marked = scipy.sparse.csr_array(
             (np.ones(len(self._segment)), (self._segment, self._person)), (len(segments), self.people)
         )
         self._of_person = self.marked.T.tocsr()
@@ -331,7 +330,9 @@ class _SilenceReader:
         frames = group_sums(which, crowd.segments.length[self.segments] * among)[which]
         passed = np.where(self.unmarked.followed, np.minimum(frames / LEFT_BEHIND_FRAMES, 1), 1) * among
         surprise = group_maxima(which, crowd.surprise[self.segments] * passed, len(of_fish))
-        chance = expit(logit(prior) - (group_sums(of_fish, surprise)[of_fish] - surprise)[which])
+        chance = scipy.special.expit(
+            scipy.special.logit(prior) - (group_sums(of_fish, surprise)[of_fish] - surprise)[which]
+        )
         # They were following this very fish, so their silence says that it has gone, unless they may just
         # have stopped working.
         ended = self.unmarked.followed & ((passed < 1) | (not self.guessed))

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 import shapely
-from scipy.spatial import KDTree
 
 from annotator.core.annotation import MAX_VERTICES, Contour, Ints
 
@@ -79,7 +79,7 @@ def _bridge_rings(a: Contour, b: Contour) -> Contour:
 
     It goes out to `b` and back along one line between the nearest vertices, and that line encloses nothing.
     """
-    distances, nearest = KDTree(a).query(b)
+    distances, nearest = scipy.spatial.KDTree(a).query(b)
     j = int(distances.argmin())
     i = int(nearest[j])
     return np.concatenate([a[: i + 1], b[j:], b[: j + 1], a[i:]])

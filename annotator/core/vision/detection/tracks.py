@@ -10,8 +10,7 @@ from itertools import groupby
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.special import expit
+import scipy
 
 from annotator.core.annotation import Contour, Floats, Ints, Origin, Track
 from annotator.core.geometry import contours
@@ -150,9 +149,10 @@ def smooth_boxes(chain: list[FrameSighting]) -> Floats:
     seen, boxes = np.array([each.step for each in chain]), np.array([each.box for each in chain])
     frames = np.arange(seen[0], seen[-1] + 1)
     rows = [np.interp(frames, seen, column) for column in np.hstack([box_centres(boxes), boxes[:, 2:]]).T]
-    trust = np.interp(frames, seen, expit([each.odds for each in chain]))
-    path = gaussian_filter1d(rows[:2], PATH_SMOOTHING, mode="nearest")
-    sides = gaussian_filter1d(rows[2:] * trust, SIZE_SMOOTHING) / gaussian_filter1d(trust, SIZE_SMOOTHING)
+    trust = np.interp(frames, seen, scipy.special.expit([each.odds for each in chain]))
+    path = scipy.ndimage.gaussian_filter1d(rows[:2], PATH_SMOOTHING, mode="nearest")
+    sides = scipy.ndimage.gaussian_filter1d(rows[2:] * trust, SIZE_SMOOTHING)
+    sides /= scipy.ndimage.gaussian_filter1d(trust, SIZE_SMOOTHING)
     sides += 2 * PADDING
     return np.vstack([path - sides / 2, sides]).T
 
@@ -165,7 +165,7 @@ def chain_to_track(
     if len(chain) < MIN_SIGHTINGS:
         return None
     odds = track_odds(track_features(chain))
-    if expit(odds) < MIN_CERTAINTY:
+    if scipy.special.expit(odds) < MIN_CERTAINTY:
         return None
     seen = np.array([each.step for each in chain]) * stride
     frames = np.arange(seen[0], seen[-1] + stride)
@@ -180,13 +180,13 @@ def chain_to_track(
     fitted = [contours.fit_to_box(rings[i], body) for i, body in zip(latest, bodies, strict=True)]
     # Each frame's certainty varies around the whole track's, so that doubtful frames can be shown.
     own = np.interp(frames, seen, [each.odds for each in chain]) - (frames - seen[latest] >= stride)
-    certainty = expit(odds + (own - own.mean()) / 4)
+    certainty = scipy.special.expit(odds + (own - own.mean()) / 4)
     return Track.of(frames, boxes, fitted, origins=Origin.MACHINE, certainty=certainty)
 
 
 def sighting_to_track(sighting: FrameSighting, size: tuple[int, int]) -> Track | None:
     """A track of one object, on the frame that is the sighting's step, or None if it is unlikely."""
-    if (certainty := expit(sighting.odds)) < MIN_CERTAINTY:
+    if (certainty := scipy.special.expit(sighting.odds)) < MIN_CERTAINTY:
         return None
     box = sighting.box * np.tile(np.divide(size, working_size(size)), 2)
     ring = contours.fit_to_box(_simplify_outline(sighting.outline), box) if len(sighting.outline) else None
