@@ -119,7 +119,7 @@ def _refuse_repeat(entry: SheetEntry, first: SheetEntry, columns: Mapping[str, s
 
 
 PREVIEW_ROWS = 300  # rows in each part of a preview
-MAX_PREVIEW_BYTES = 2_000_000  # a preview carries its entries in the form, which Django limits to 2.5 MB
+MAX_PREVIEW_BYTES = 2_500_000  # a preview carries its entries in the form, which is limited to 2.5 MiB
 
 
 class TableForm(forms.Form):
