@@ -3,41 +3,13 @@
 import argparse
 import time
 
-import numpy as np
-
 from annotator.core import learning
-from annotator.core.annotation import Annotation, Coverage, Track
 from annotator.core.learning.held_pictures import PictureRule, StillPicture, held_frames
 from annotator.core.metrics.scores import Pair, score
-from annotator.core.stills import FootageKind, FrameSizes, decode_picture, read_header
-from annotator.core.stills.footage import StillsFootage
-from annotator.core.video.reader import RGB, Size
+from annotator.core.stills import FootageKind
 from annotator.core.vision.detection import at_least
 from benchmarks.learning import one_thread
-from tests.paths import SAMPLES
-
-FOLDER = SAMPLES / "stills" / "aquarium" / "valid"
-
-
-def read_aquarium() -> tuple[StillsFootage, Annotation, Coverage]:
-    """The set, its labels, and the pictures that training in the browser would hold out."""
-    paths, sizes, tracks = sorted((FOLDER / "images").iterdir()), [], []
-    for frame, path in enumerate(paths):
-        with path.open("rb") as stream:
-            sizes.append(read_header(stream).size)
-        for line in (FOLDER / "labels" / f"{path.stem}.txt").read_text().splitlines():
-            label, x, y, w, h = map(float, line.split())
-            box = np.tile(sizes[-1], 2) * [x - w / 2, y - h / 2, w, h]
-            tracks.append(Track.of([frame], box, taxon=f"Class {label:g}"))
-
-    def decode(frame: int, size: Size | None) -> RGB:
-        with paths[frame].open("rb") as stream:
-            return decode_picture(stream, size)
-
-    footage = StillsFootage(FootageKind.SET, len(paths), FrameSizes(sizes), 1, FOLDER, decode)
-    pictures = [StillPicture(frame, path.name, "", "") for frame, path in enumerate(paths)]
-    held = held_frames(pictures, PictureRule.BY_NAME, linked=False)
-    return footage, Annotation(tuple(tracks), Coverage.whole(len(paths))), held
+from tests.real_stills import picture_paths, read_stills
 
 
 def main() -> None:
@@ -45,7 +17,9 @@ def main() -> None:
     parser.add_argument("--effort", type=float, default=1)
     effort = parser.parse_args().effort
     one_thread("network")
-    footage, truth, held = read_aquarium()
+    footage, truth = read_stills("aquarium/valid", FootageKind.SET)
+    pictures = [StillPicture(n, path.name, "", "") for n, path in enumerate(picture_paths("aquarium/valid"))]
+    held = held_frames(pictures, PictureRule.BY_NAME, linked=False)  # as in the browser
     taught, began = truth.clip(~held), time.process_time()
     model = learning.fit([learning.Example("aquarium", footage, taught)], kind="network", effort=effort)
     trained = time.process_time()

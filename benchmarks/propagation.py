@@ -12,10 +12,12 @@ import shapely
 from annotator.core.annotation import Contour
 from annotator.core.demo import Reef
 from annotator.core.geometry.boxes import iou
+from annotator.core.stills import FootageKind
 from annotator.core.video import Footage, write_video
 from annotator.core.vision.propagation import MarkedFish, Propagator
 from benchmarks.lifeclef import clips
 from tests.paths import SAMPLES
+from tests.real_stills import read_stills
 
 AHEAD = 10
 DRIFTED = 0.1  # the IoU under which a box is no longer on its fish
@@ -67,6 +69,20 @@ def hd() -> None:
         )
 
 
+def behind_a_rod() -> None:
+    footage, truth = read_stills("deepfish", FootageKind.SEQUENCE)
+    propagator, boxes = Propagator(footage), [track.boxes[0] for track in truth.tracks]
+    starts = [MarkedFish(frame, boxes[frame]) for frame in range(0, len(footage), 5)]
+    steps = [step for start in starts for end in (0, len(footage)) for step in propagator.follow(start, end)]
+    fits, wanted = (
+        sum(iou(step.box, boxes[step.frame]) > 0.5 for step in steps),
+        len(starts) * (len(footage) - 1),
+    )
+    print(
+        f"DeepFish, {len(starts)} starts, to both ends: {len(steps) / wanted:.0%} reached, {fits / wanted:.0%} fit"
+    )
+
+
 def contour_iou(a: Contour | None, b: Contour | None) -> float:
     first, second = (shapely.make_valid(shapely.Polygon(each)) for each in (a, b))
     return float(first.intersection(second).area / first.union(second).area)
@@ -99,6 +115,7 @@ def main() -> None:
     arguments = parser.parse_args()
     real(arguments.split, arguments.every)
     hd()
+    behind_a_rod()
     generated()
 
 

@@ -9,8 +9,10 @@ import shapely
 
 from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import bounding_box, iou
+from annotator.core.stills import FootageKind
 from annotator.core.video import Footage, write_video
 from annotator.core.vision.propagation import MarkedFish, Propagator, propagator
+from tests.real_stills import read_stills
 
 FRAMES = 60
 ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
@@ -164,3 +166,12 @@ def test_odd_boxes_give_usable_steps_or_none(plain, box):
 def test_a_start_that_cannot_be_followed_is_refused_at_once(plain, frame, box, cause):
     with pytest.raises(InputError, match=cause):
         plain.follow(MarkedFish(frame, np.array(box, float)), 10)
+
+
+@pytest.mark.parametrize(("start", "until"), [(0, 57), (57, 0)])
+def test_a_real_dull_fish_is_followed_behind_a_bright_rod(samples, start, until):
+    footage, truth = read_stills("deepfish", FootageKind.SEQUENCE)
+    boxes = [track.boxes[0] for track in truth.tracks]
+    steps = list(Propagator(footage).follow(MarkedFish(start, boxes[start]), until))
+    assert len(steps) == 57
+    assert np.mean([iou(step.box, boxes[step.frame]) > 0.5 for step in steps]) > 0.85

@@ -19,6 +19,7 @@ MOMENTUM = 0.5  # the share of its velocity that a fish is expected to keep
 MOVE_COST = 0.3  # in likeness, of a jump by the whole box
 FIRST_LOOK = 0.3  # the weight of the look that the person marked, against the recent one
 COLOUR_SCALE = np.array([1, 2, 2], np.float32) / 60  # luma and chromas, against a silhouette of 1
+BOLDEST = 0.5  # on that scale, so that a bright rod beside a dull fish does not become its look
 SURROUNDINGS = 0.3  # the weight of colours that do not seem to be the fish's
 
 # How strongly each new frame updates what is known of the fish.
@@ -144,8 +145,9 @@ def _template_features(window: SearchWindow, chance: CellMap) -> CellMap:
     The colours around it count for little, so that the still scene does not hold the match back.
     """
     colours = window.colours.astype(np.float32)
-    colours -= np.array(cv2.mean(window.colours)[:3], np.float32)
-    colours *= (SURROUNDINGS * window.in_picture + chance)[..., None] * COLOUR_SCALE
+    colours -= np.median(colours[::4, ::4].reshape(-1, 3), axis=0)
+    colours = (colours * COLOUR_SCALE).clip(-BOLDEST, BOLDEST)
+    colours *= (SURROUNDINGS * window.in_picture + chance)[..., None]
     return np.dstack([colours, chance])
 
 

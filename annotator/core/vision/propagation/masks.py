@@ -72,6 +72,8 @@ CHANGE_LEVELS = 12
 MAX_ODDS = 3.0  # log odds are cut here before blurring, or a plain fish would spread over its edge
 BIAS = -0.5  # log odds: most of a window is not the fish
 RARE_COLOUR, RARE_CHANGE = 3e-4, 0.01  # shares below which a bin says little
+UNCHANGED = 1.5  # times a window's usual change, under which a cell shows the scenery
+_BAR = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))  # a little wider than a bait arm, in cells
 
 
 class PixelModel:
@@ -90,14 +92,19 @@ class PixelModel:
         self._changes += rate * (changes - self._changes)
 
     def chance(self, window: SearchWindow) -> CellMap:
-        """The probability that each cell of the window is part of the fish."""
+        """The probability that each cell of the window is part of the fish.
+
+        A narrow strip of scenery between two likely parts is taken to be in front of the fish.
+        """
         smooth = gaussian_filter(self._colours.reshape(2, LEVELS, LEVELS, LEVELS), (0, 0.6, 0.6, 0.6))
         fish, rest = np.log(smooth.reshape(2, -1) + RARE_COLOUR)
         odds = (fish - rest)[self._colour_bins(window.colours)]
         fish, rest = np.log(self._changes + RARE_CHANGE)
         odds += np.maximum.accumulate(fish - rest)[_change_bins(window)]  # more change never counts against
         odds = cv2.GaussianBlur(odds.clip(-MAX_ODDS, MAX_ODDS).astype(np.float32), (5, 5), 0)
-        return np.asarray(window.in_picture / (1 + np.exp(-odds - BIAS)), np.float32)
+        visible = np.asarray(window.in_picture / (1 + np.exp(-odds - BIAS)), np.float32)
+        bridged = cv2.morphologyEx(visible, cv2.MORPH_CLOSE, _BAR) * window.in_picture
+        return np.where(window.change < UNCHANGED, bridged, visible)
 
     def _histograms(self, window: SearchWindow, mask: CellMap) -> tuple[CellMap, CellMap]:
         """Of colour and of change, each with one row for the fish and one for the rest."""
