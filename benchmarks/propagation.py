@@ -74,13 +74,9 @@ def behind_a_rod() -> None:
     propagator, boxes = Propagator(footage), [track.boxes[0] for track in truth.tracks]
     starts = [MarkedFish(frame, boxes[frame]) for frame in range(0, len(footage), 5)]
     steps = [step for start in starts for end in (0, len(footage)) for step in propagator.follow(start, end)]
-    fits, wanted = (
-        sum(iou(step.box, boxes[step.frame]) > 0.5 for step in steps),
-        len(starts) * (len(footage) - 1),
-    )
-    print(
-        f"DeepFish, {len(starts)} starts, to both ends: {len(steps) / wanted:.0%} reached, {fits / wanted:.0%} fit"
-    )
+    wanted = len(starts) * (len(footage) - 1)
+    fits = sum(iou(step.box, boxes[step.frame]) > 0.5 for step in steps)
+    print(f"DeepFish, {len(starts)} starts: {len(steps) / wanted:.0%} reached, {fits / wanted:.0%} fit")
 
 
 def contour_iou(a: Contour | None, b: Contour | None) -> float:

@@ -1,6 +1,7 @@
 """What the assistance routes take and return, and their limits. Some fields need the video in the context."""
 
-from typing import Any
+from contextlib import suppress
+from typing import Any, cast
 
 import numpy as np
 from rest_framework import serializers
@@ -27,15 +28,18 @@ class VideoFrameField(serializers.IntegerField):
         frame, video = super().to_internal_value(data), self.context["video"]
         if not 0 <= frame < video.frame_count:
             raise serializers.ValidationError(f"The video has frames 0 to {video.frame_count - 1}.")
-        if not video.frames_are_linked:
-            self.context["size"] = video.pictures.values_list("width", "height").get(frame=frame)
         return frame
 
 
 def _frame_size(field: serializers.Field) -> tuple[int, int]:
-    """Of the frame that was asked for, which is the first field to be read."""
+    """Of the frame that was asked for. A bad frame has an error of its own, so any size will do then."""
     video = field.context["video"]
-    return field.context.get("size", (video.width, video.height))
+    if not video.frames_are_linked:
+        with suppress(serializers.ValidationError):
+            prompt = cast(serializers.Serializer, field.root)
+            frame = prompt.fields["frame"].run_validation(prompt.initial_data.get("frame"))
+            return video.pictures.values_list("width", "height").get(frame=frame)
+    return video.width, video.height
 
 
 class PromptClickField(CoordinatesField):

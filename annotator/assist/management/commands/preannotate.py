@@ -30,7 +30,7 @@ class Command(ShoalmarkCommand):
         detector = given or project_detector(project)
         ready = project.videos.filter(state=VideoState.READY)
         chosen = ready if options["all_cameras"] else selectors.ready_videos(project)
-        others = ready.count() - chosen.count()
+        uncounted = ready.count() - chosen.count()
         sets = chosen.filter(kind=FootageKind.SET)
         if not detector.searches_sets and (count := sets.count()):
             self.stdout.write(f"Image sets left out: {count:,}. {NO_MOTION_IN_SETS}")
@@ -39,8 +39,10 @@ class Command(ShoalmarkCommand):
         videos = [video for video in chosen if options["again"] or video.pk not in finished]
         if count := chosen.count() - len(videos):
             self.stdout.write(f"Videos already analysed by this detector: {count:,}. --again redoes them.")
-        if others:
-            self.stdout.write(f"Videos of cameras that are not counted: {others:,}. --all-cameras adds them.")
+        if uncounted:
+            self.stdout.write(
+                f"Videos of cameras that are not counted: {uncounted:,}. --all-cameras adds them."
+            )
         failures = []
         for number, video in enumerate(videos, 1):
             try:
