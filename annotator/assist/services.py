@@ -147,6 +147,8 @@ def offer_proposals(user: User, ground_truth: GroundTruth) -> ProposalOffer:
     result = ProposalOffer(allowed=True, job=unfinished_job(video))
     result.rejected = list(ground_truth.rejections.order_by("pk").values_list("lineage", flat=True))
     run = selectors.latest_detector_run(video)
+    if not (run or selectors.is_searchable(video)):
+        return ProposalOffer(allowed=False)
     if run and visible_ground_truths(user, video).filter(pk=run.pk).exists():
         result.ground_truth, result.coverage = run.pk, run.coverage
         found = selectors.run_findings(run)

@@ -135,9 +135,9 @@ export class StillsSource implements FrameSource {
     else if (now < this.due) this.timer = window.setTimeout(() => this.update(), this.due - now);
     else if (this.held.has(next)) {
       // Time lost in waiting for a picture is not made up.
-      this.due = Math.max(this.due + interval, now + 1);
+      this.due = Math.max(this.due + interval, now + interval / 2);
+      this.timer = window.setTimeout(() => this.update(), this.due - now);
       this.show(next, "played");
-      this.update();
     }
   }
 
