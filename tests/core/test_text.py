@@ -1,5 +1,6 @@
 import pytest
 
+from annotator.core.errors import InputError
 from annotator.core.text import open_text
 
 WESTERN = (
@@ -12,6 +13,9 @@ SAVED = {
     "cp1252": WESTERN,
     "mac-roman": ("Mérou brun", "Girelle à tête", "Señorita", "Peixe-cão", "Rødspette", "Forsskål"),
     "cp932": ("マダイ", "クロマグロ"),
+    "cp950": ("石斑魚",),
+    "cp1254": ("Kılıç balığı",),
+    "cp874": ("ปลากะพง",),
     "gb18030": ("石斑鱼", "大黄鱼"),
 }
 
@@ -31,3 +35,8 @@ def test_an_accent_on_the_last_row_of_a_long_table_is_read(encoding):
 @pytest.mark.parametrize("text", ["", "1", "a\x1b[0m,é\n", "# coding: latin-1\né", "a+AOk-,~{b~}\n"])
 def test_utf8_stays_utf8_whatever_it_resembles(text):
     assert open_text(text.encode()).read() == text
+
+
+def test_what_is_not_text_is_refused():
+    with pytest.raises(InputError, match="this is not text"):
+        open_text(bytes(range(256)))

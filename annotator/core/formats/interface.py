@@ -70,12 +70,15 @@ class SourceFile:
 
     def head(self) -> bytes:
         """The start of the file's text, in UTF-8 however it was saved."""
-        with self.open() as file:
-            return open_text(file.read(HEAD_BYTES)).read().encode()
+        return self.open_text(HEAD_BYTES).read().encode()
 
-    def open_text(self) -> TextIO:
+    def open_text(self, max_bytes: int = -1) -> TextIO:
         with self.open() as file:
-            return open_text(file.read())
+            data = file.read(max_bytes)
+        try:
+            return open_text(data)
+        except InputError as error:
+            raise self.error(str(error)) from error
 
     def text(self) -> str:
         return self.open_text().read()

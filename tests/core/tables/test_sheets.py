@@ -184,6 +184,7 @@ REFUSED = [
     ("name;period end\na;60", "could be seconds or minutes"),
     ("name;period end\na;1:00", "could be hours or minutes"),
     ("site;depth\na;1", "expected a header with a column called Deployment"),
+    (b"\x89PNG\r\n\x1a\n" + bytes(600), "t: this is not text"),
     ("name;site\n", "no rows under the header"),
     ("name\n" + "a\n" * 50_001, "50,000 rows"),
     (workbook(Drops=[["name", "lat"], [], ["a", "north"]]), "sheet Drops, line 3: the latitude is 'north'"),
