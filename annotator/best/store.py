@@ -34,8 +34,7 @@ from annotator.groundtruth.rows import (
     insert_in_batches,
     insert_rows,
     object_rows,
-    read_columns_by_track,
-    track_from_columns,
+    read_tracks,
 )
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video
@@ -251,10 +250,10 @@ def without_vote(track: Track) -> Track:
 def _build_tracks(fish: QuerySet[Any], objects: QuerySet[BestObject], names: dict[int, str]) -> list[Track]:
     rows = {row.pk: row for row in fish}
     tracks = {}
-    for track_id, columns in read_columns_by_track(objects, "confidence", "support"):
-        pairs = zip(columns["attributes"], columns["support"], strict=True)
-        columns["attributes"] = [{**(own or {}), "support": support} for own, support in pairs]
-        tracks[track_id] = track_from_columns(rows[track_id], columns, names, certainty=columns["confidence"])
+    for row, track, supports in read_tracks(rows.values(), objects, names, "confidence", "support"):
+        pairs = zip(track.object_attributes, supports, strict=True)
+        described = tuple({**(own or {}), "support": support} for own, support in pairs)
+        tracks[row.pk] = replace(track, object_attributes=described)
     return [tracks[pk] for pk in rows if pk in tracks]
 
 

@@ -25,9 +25,9 @@ class Keyframes:
     @classmethod
     def of(cls, dense: Track) -> Keyframes:
         """Makes every row of a dense track a keyframe, and adds an outside keyframe to open each gap."""
+        if _has_no_gap(dense.frames):
+            return cls(dense, np.zeros(len(dense), np.bool_))
         before_gap = np.diff(dense.frames, append=dense.frames[-1:]) > 1
-        if not before_gap.any():
-            return cls(dense, before_gap)
         rows, steps = _repeat_rows(1 + before_gap)
         track = dense.take(rows)
         return cls(replace(track, frames=track.frames + steps), steps > 0)
@@ -43,6 +43,8 @@ class Keyframes:
     def dense(self, start: int = 0, stop: int | None = None) -> Track:
         """One row for each frame on which the fish is present, within `start` to `stop` if given."""
         keys = self.track
+        if not start and stop is None and _has_no_gap(keys.frames) and not np.count_nonzero(self.outside):
+            return keys  # the usual case in an image set, which may have a million tracks
         firsts = np.maximum(keys.frames, start)
         ends = keys.frames + self.spans()
         lengths = np.maximum((ends if stop is None else np.minimum(ends, stop)) - firsts, 0)
@@ -78,6 +80,10 @@ class Keyframes:
                 outlines[run] = shapes
         origins = np.where(derived, Origin.INTERPOLATED, held.origins).astype(np.uint8)
         return replace(held, frames=frames, contours=tuple(outlines), origins=origins)
+
+
+def _has_no_gap(frames: Ints) -> bool:
+    return len(frames) < 2 or bool(frames[-1] - frames[0] < len(frames))
 
 
 def _repeat_rows(lengths: Ints) -> tuple[Ints, Ints]:

@@ -37,7 +37,7 @@ def renumber_ground_truths(video: Video, renumbering: Renumbering) -> None:
 
 def _replace_keyframes(track: Track, keyframes: Keyframes) -> None:
     track.keyframes.all().delete()
-    insert_rows(Object, list(keyframe_rows(track, keyframes)))
+    insert_rows(Object, list(keyframe_rows(track.ground_truth_id, {track.pk: keyframes})))
     track.first_frame, track.last_frame = keyframes.track.frames[[0, -1]].tolist()
     track.keyframe_count, track.object_count = len(keyframes), int(keyframes.spans().sum())
     track.save(update_fields=["first_frame", "last_frame", "keyframe_count", "object_count"])

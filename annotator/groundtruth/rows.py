@@ -5,7 +5,7 @@ converts Track and Object rows to and from the API's JSON and the core's keyfram
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, groupby, islice, pairwise, repeat
+from itertools import accumulate, chain, groupby, islice, pairwise, repeat
 from operator import itemgetter
 from typing import Any
 
@@ -15,7 +15,7 @@ from django.db.models import Field, Model, QuerySet
 
 from annotator.core import annotation as core
 from annotator.core.keyframes import Keyframes
-from annotator.core.progress import Progress
+from annotator.core.progress import Progress, no_progress
 from annotator.core.serialization import pack_contour, unpack_contour
 from annotator.groundtruth.models import Object, Track
 
@@ -26,10 +26,10 @@ from annotator.groundtruth.models import Object, Track
 ROWS_PER_TRANSACTION = 2000
 ROWS_PER_DELETE = 10_000
 MAX_SQL_PARAMETERS = 999  # in one statement, on the oldest SQLite that Django supports
+TRACK_COLUMNS = ("pk", "key", "taxon_id", "lineage", "attributes")
 SHARED_COLUMNS = ("frame", "x", "y", "w", "h", "contour", "origin", "occluded", "count", "attributes")
 
 RowValues = tuple[Any, ...]
-TrackColumns = dict[str, Sequence[Any]]  # each column's values, for the objects of one track
 
 
 def _inserted_fields(model: type[Model]) -> list[Field[Any, Any]]:
@@ -48,19 +48,24 @@ def insert_rows(model: type[Model], rows: Sequence[RowValues]) -> None:
             cursor.execute(statement + ", ".join([placeholders] * len(part)), list(chain.from_iterable(part)))
 
 
-def object_rows(model: type[Model], track: core.Track, /, **others: Iterable[Any]) -> Iterator[RowValues]:
-    """One row of `model` for each of the track's objects. `others` has the columns that are not shared."""
+def object_rows(model: type[Model], /, *tracks: core.Track, **others: Iterable[Any]) -> Iterator[RowValues]:
+    """One row of `model` for each of the tracks' objects. `others` has the columns that are not shared."""
+    attributes = chain.from_iterable(track.object_attributes for track in tracks)
     columns = {
-        "frame": track.frames.tolist(),
-        **dict(zip("xywh", track.boxes.T.tolist(), strict=True)),
-        "contour": map(pack_contour, track.contours),
-        "origin": track.origins.tolist(),
-        "occluded": track.occluded.tolist(),
-        "count": track.counts.tolist(),
-        "attributes": (json.dumps(each) if each else None for each in track.object_attributes),
+        "frame": _joined(tracks, "frames").tolist(),
+        **dict(zip("xywh", _joined(tracks, "boxes").T.tolist(), strict=True)),
+        "contour": map(pack_contour, chain.from_iterable(track.contours for track in tracks)),
+        "origin": _joined(tracks, "origins").tolist(),
+        "occluded": _joined(tracks, "occluded").tolist(),
+        "count": _joined(tracks, "counts").tolist(),
+        "attributes": (json.dumps(each) if each else None for each in attributes),
         **others,
     }
     return zip(*(columns[field.name] for field in _inserted_fields(model)), strict=True)
+
+
+def _joined(parts: Sequence[object], column: str) -> np.ndarray:
+    return np.concatenate([getattr(part, column) for part in parts])
 
 
 def insert_in_batches(
@@ -80,31 +85,57 @@ def delete_in_batches(rows: QuerySet[Any]) -> None:
         pass
 
 
-def read_columns_by_track(objects: QuerySet[Any], *others: str) -> Iterator[tuple[int, TrackColumns]]:
-    """Each track's id with the shared columns of its objects, and the `others`, in order of frame."""
-    names = ("track_id", *SHARED_COLUMNS, *others)
-    rows = objects.order_by("track_id", "frame").values_list(*names).iterator(ROWS_PER_TRANSACTION)
-    for track_id, own in groupby(rows, key=itemgetter(0)):
-        yield track_id, dict(zip(names, zip(*own, strict=True), strict=True))
+def read_tracks(
+    tracks: Iterable[Any], objects: QuerySet[Any], taxon_names: Mapping[int, str], certainty: str, other: str
+) -> Iterator[tuple[Any, core.Track, Sequence[Any]]]:
+    """Each Track or BestTrack row that has objects, as the core's track, with its objects' `other` column.
+
+    `certainty` is the name of that column. A track that is drawn or deleted between the two reads is left
+    out. Arrays are made for many tracks at once and then sliced, since an image set has a track to an object.
+    """
+    by_id, names = {row.pk: row for row in tracks}, ("track_id", *SHARED_COLUMNS, certainty, other)
+    values = objects.order_by("track_id", "frame").values_list(*names).iterator(ROWS_PER_TRANSACTION)
+    for batch, starts in _batches_of_whole_tracks(values):
+        column = dict(zip(names, zip(*batch, strict=True), strict=True))
+        frames, counts = np.array(column["frame"], np.int64), np.array(column["count"], np.int64)
+        boxes = np.column_stack([np.array(column[name], np.float64) for name in "xywh"])
+        origins, occluded = np.array(column["origin"], np.uint8), np.array(column["occluded"], np.bool_)
+        contours, certainties = (
+            tuple(map(unpack_contour, column["contour"])),
+            np.array(column[certainty], float),
+        )
+        for start, stop in pairwise([*starts, len(batch)]):
+            if row := by_id.get(column["track_id"][start]):
+                own = slice(start, stop)
+                track = core.Track(  # it was validated before it was stored
+                    frames=frames[own],
+                    boxes=boxes[own],
+                    contours=contours[own],
+                    origins=origins[own],
+                    occluded=occluded[own],
+                    certainty=certainties[own],
+                    counts=counts[own],
+                    object_attributes=column["attributes"][own],
+                    taxon=taxon_names.get(row.taxon_id or 0),
+                    key=row.key,
+                    lineage=getattr(row, "lineage", ""),  # a best track is no copy
+                    attributes=row.attributes or {},
+                )
+                yield row, track, column[other][own]
 
 
-def track_from_columns(
-    row: Any, columns: TrackColumns, taxon_names: Mapping[int, str], **others: Any
-) -> core.Track:
-    """Build the core's track from a Track or BestTrack row and its objects. `others` go to the track too."""
-    return core.Track.of(
-        columns["frame"],
-        np.array((columns["x"], columns["y"], columns["w"], columns["h"]), dtype=float).T.copy(),
-        list(map(unpack_contour, columns["contour"])),
-        origins=columns["origin"],
-        occluded=columns["occluded"],
-        counts=columns["count"],
-        object_attributes=columns["attributes"],
-        taxon=taxon_names.get(row.taxon_id or 0),
-        key=row.key,
-        attributes=row.attributes,
-        **others,
-    )
+def _batches_of_whole_tracks(rows: Iterable[RowValues]) -> Iterator[tuple[list[RowValues], list[int]]]:
+    """Rows that begin with their track's id, a few thousand at a time, with where each track starts."""
+    batch: list[RowValues] = []
+    starts = []
+    for _, own in groupby(rows, key=itemgetter(0)):
+        starts.append(len(batch))
+        batch += own
+        if len(batch) >= ROWS_PER_TRANSACTION:
+            yield batch, starts
+            batch, starts = [], []
+    if batch:
+        yield batch, starts
 
 
 # What follows works on plain tuples and dicts, for speed.
@@ -186,29 +217,58 @@ def tracks_json(tracks: Sequence[Track]) -> list[Json]:
 
 
 def read_keyframes(
-    tracks: Iterable[Track], objects: QuerySet[Object], names: Mapping[int, str]
+    tracks: Iterable[Any], objects: QuerySet[Object], names: Mapping[int, str]
 ) -> Iterator[Keyframes]:
-    """The tracks as the core's keyframes. One that is drawn or deleted between the two reads is left out."""
-    by_id = {track.pk: track for track in tracks}
-    for track_id, columns in read_columns_by_track(objects, "outside", "certainty"):
-        if row := by_id.get(track_id):
-            certainty = np.array(columns["certainty"], dtype=float)
-            track = track_from_columns(row, columns, names, certainty=certainty, lineage=row.lineage)
-            yield Keyframes(track, np.array(columns["outside"]))
+    """The tracks as the core's keyframes. They are Track rows, or named tuples of their `TRACK_COLUMNS`."""
+    for _, track, outside in read_tracks(tracks, objects, names, "certainty", "outside"):
+        yield Keyframes(track, np.array(outside))
 
 
-def keyframe_rows(row: Track, keyframes: Keyframes) -> Iterator[RowValues]:
-    track = keyframes.track
+def keyframe_rows(ground_truth_id: int, tracks: Mapping[int, Keyframes]) -> Iterator[RowValues]:
+    """The Object rows of these tracks, which are given by their ids."""
+    stored, lengths = list(tracks.values()), list(map(len, tracks.values()))
     return object_rows(
         Object,
-        track,
-        ground_truth=repeat(row.ground_truth_id, len(track)),
-        track=repeat(row.pk, len(track)),
-        outside=keyframes.outside.tolist(),
-        certainty=certainties_or_none(track),
+        *(keyframes.track for keyframes in stored),
+        ground_truth=repeat(ground_truth_id, sum(lengths)),
+        track=np.repeat(list(tracks), lengths).tolist(),
+        outside=_joined(stored, "outside").tolist(),
+        certainty=_nan_as_none(_joined([keyframes.track for keyframes in stored], "certainty")),
     )
+
+
+def insert_tracks(
+    ground_truth_id: int, tracks: Sequence[core.Track], taxon_ids: Mapping[str, int], progress: Progress
+) -> None:
+    """Store dense tracks, each with a key of its own, in a ground truth that has none yet."""
+    stored = list(map(Keyframes.of, tracks))
+    columns: dict[str, Iterable[Any]] = {
+        "ground_truth": repeat(ground_truth_id),
+        "key": (track.key for track in tracks),
+        "taxon": (taxon_ids[track.taxon] if track.taxon else None for track in tracks),
+        "lineage": (track.lineage for track in tracks),
+        "attributes": (json.dumps(dict(track.attributes)) if track.attributes else "{}" for track in tracks),
+        "first_frame": (track.frames.item(0) for track in tracks),
+        "last_frame": (track.frames.item(-1) for track in tracks),
+        "keyframe_count": map(len, stored),
+        "object_count": map(len, tracks),
+    }
+    every = (columns.get(field.name) or repeat(field.get_default()) for field in _inserted_fields(Track))
+    insert_in_batches(Track, [zip(*every, strict=False)], len(tracks), no_progress)
+    ids = dict(Track.objects.filter(ground_truth=ground_truth_id).values_list("key", "pk"))
+    ends = list(accumulate(map(len, stored), initial=0))
+    batches = groupby(zip(ends, stored, strict=False), key=lambda each: each[0] // ROWS_PER_TRANSACTION)
+    rows = (
+        keyframe_rows(ground_truth_id, {ids[keyframes.track.key]: keyframes for _, keyframes in batch})
+        for _, batch in batches
+    )
+    insert_in_batches(Object, rows, ends[-1], progress)
 
 
 def certainties_or_none(track: core.Track) -> list[float | None]:
     """The core has NaN for an object with no certainty, and the database and the API have null."""
-    return [None if math.isnan(value) else value for value in track.certainty.tolist()]
+    return _nan_as_none(track.certainty)
+
+
+def _nan_as_none(values: np.ndarray) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in values.tolist()]

@@ -9,22 +9,15 @@ from django.db.models import QuerySet
 
 from annotator.core import annotation as core
 from annotator.core.annotation import Coverage
-from annotator.core.keyframes import Keyframes
 from annotator.core.progress import Progress, no_progress
 from annotator.core.serialization import pack_annotation, unpack_annotation
 from annotator.core.stills.labels import as_separate_pictures
-from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Object, Submission, Track
-from annotator.groundtruth.rows import (
-    ROWS_PER_TRANSACTION,
-    delete_in_batches,
-    insert_in_batches,
-    keyframe_rows,
-    read_keyframes,
-)
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Object, Submission
+from annotator.groundtruth.rows import TRACK_COLUMNS, delete_in_batches, insert_tracks, read_keyframes
 from annotator.groundtruth.selectors import ceded_frames
 from annotator.groundtruth.signals import submissions_changed
 from annotator.projects.models import User
-from annotator.projects.taxa import get_or_create_taxon, taxon_ids, taxon_names
+from annotator.projects.taxa import get_or_create_taxa, taxon_ids, taxon_names
 from annotator.videos.models import Video
 
 
@@ -45,7 +38,7 @@ def write_ground_truth(
     """Store a new ground truth, hidden until it is published. Unknown names join the species list."""
     annotation = _suited_to(video, annotation)
     names = {track.taxon for track in annotation.tracks if track.taxon} | annotation.scope_taxa
-    ids = {name: get_or_create_taxon(video.project, name).pk for name in sorted(names)}
+    ids = {name: taxon.pk for name, taxon in get_or_create_taxa(video.project, sorted(names)).items()}
     tracks = tuple(replace(t, key=t.key or str(n)) for n, t in enumerate(filter(len, annotation.tracks), 1))
     ground_truth = GroundTruth.with_hidden.create(
         video=video,
@@ -60,25 +53,7 @@ def write_ground_truth(
         **fields,
     )
     try:
-        stored = [Keyframes.of(track) for track in tracks]
-        rows = Track.objects.bulk_create(
-            (
-                Track(
-                    ground_truth=ground_truth,
-                    key=track.key,
-                    taxon_id=ids[track.taxon] if track.taxon else None,
-                    lineage=track.lineage,
-                    attributes=dict(track.attributes),
-                    first_frame=int(track.frames[0]),
-                    last_frame=int(track.frames[-1]),
-                    keyframe_count=len(keyframes),
-                    object_count=len(track),
-                )
-                for track, keyframes in zip(tracks, stored, strict=True)
-            ),
-            ROWS_PER_TRANSACTION,
-        )
-        insert_in_batches(Object, map(keyframe_rows, rows, stored), sum(map(len, stored)), progress)
+        insert_tracks(ground_truth.pk, tracks, ids, progress)
         if submitted:
             _write_snapshot(ground_truth, replace(annotation, tracks=tracks), ids)
     except BaseException:
@@ -124,7 +99,8 @@ def read_ground_truth(ground_truth: GroundTruth, keys: Sequence[str] | None = No
     if keys is not None:
         rows = rows.filter(key__in=keys)
         keyframes = Object.objects.filter(track__in=rows)
-    tracks = (each.dense() for each in read_keyframes(rows, keyframes, names))
+    listed = rows.values_list(*TRACK_COLUMNS, named=True)
+    tracks = (each.dense() for each in read_keyframes(listed, keyframes, names))
     annotation = core.Annotation(
         tuple(filter(len, tracks)),
         Coverage.of(ground_truth.coverage),
