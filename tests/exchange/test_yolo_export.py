@@ -7,8 +7,8 @@ from tests.factories import ingest_file
 
 
 def test_supervision_reads_both_kinds_with_their_frames(independent, project, tmp_path):
-    for name in ("north #1", "south"):
-        ingest_file(project, grey_ramp(tmp_path / f"{name}.mp4"))
+    for length, name in enumerate(("north #1", "south"), 20):  # copies of one file would stay together
+        ingest_file(project, grey_ramp(tmp_path / f"{name}.mp4", length))
         imported(coco(tmp_path / "a.json", [3, 4], [4], size=(64, 48)), "--video", name)
     kinds = ("yolo", "yolo-segment")
     for kind in kinds:

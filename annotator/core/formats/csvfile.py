@@ -47,9 +47,9 @@ def header_with(*names: str) -> FirstRowTest:
     return lambda cells: wanted <= set(map(normalise_heading, cells))
 
 
-def split_cells(line: str, separator: str) -> list[str]:
+def split_cells(line: str, separator: str, longest: int = 10_000) -> list[str]:
     """A line's first cells, for telling whether it starts a table."""
-    cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
+    cells = next(csv.reader([line[:longest]], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
 
 

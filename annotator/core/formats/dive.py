@@ -81,7 +81,7 @@ class DiveTrack(Struct, rename="camel"):
 
 
 _TRACK_DECODER = msgspec.json.Decoder(DiveTrack, strict=False)
-_RINGS_DECODER = msgspec.json.Decoder(list[list[tuple[float, float]]])
+_RINGS_DECODER = msgspec.json.Decoder(list[list[tuple[float, float]]], strict=False)
 
 
 def read_dive(source: SourceFile, notes: Notes) -> list[VideoReading]:

@@ -155,12 +155,12 @@ def _start_reading(source: SourceFile, info: dict[str, str]) -> VideoReading:
 def _read_seqinfo(source: SourceFile) -> dict[str, str]:
     parser = configparser.ConfigParser(interpolation=None)
     try:
-        parser.read_string(source.text(), source.name)
+        parser.read_file(source.open_text(), source.name)
     except configparser.Error as error:
         raise source.error(
             f"expected [Sequence] and lines such as seqLength=300. {error.message[:200]}"
         ) from error
-    return {key: value for section in parser.values() for key, value in section.items()}
+    return {key: value.strip("\"'") for section in parser.values() for key, value in section.items()}
 
 
 TITLE = "MOTChallenge text"

@@ -17,11 +17,13 @@ from annotator.core.formats.attributes import (
     score_to_certainty,
 )
 from annotator.core.formats.csvfile import (
+    MAX_CELL_LENGTH,
     NUMERIC_CELL,
     Cell,
     TableReader,
     heading_above,
     open_table,
+    split_cells,
     unescape_formula,
     write_table,
 )
@@ -61,7 +63,8 @@ SKIPPED_TOKENS = {
 }
 _TOKEN = re.compile(r"\(([-+a-z]{2,12})\)\s*(.*)", re.DOTALL)
 _KINDS = ("poly", "atr", "trk-atr", "note", *SKIPPED_TOKENS)
-_COMMENT = re.compile(r'\s*"?#')
+_COMMENT = re.compile(r'\s*"?#(?!DIV/0!|N/A|NAME\?|NUM!|REF!|VALUE!)')  # those are a spreadsheet's errors
+_SURVEY_LINE = re.compile(rf'\s*"?{SURVEY_MARK}"? *([,;\t|])', re.IGNORECASE)
 _HEADER_LINE = re.compile(
     rb'^\W{0,5}#\s*(1: Detection or Track-id|metadata"?\s*[,;\t-])', re.MULTILINE | re.I
 )
@@ -75,11 +78,7 @@ def _is_row(cells: list[str]) -> bool:
     The test is lenient, so that a faulty first row is reported instead of being skipped as a title.
     """
     numbers = sum(bool(NUMERIC_CELL.fullmatch(cell)) for cell in cells[:PAIRS_START])
-    return numbers >= 5 and not cells[0].startswith("#")
-
-
-def _is_survey_row(cells: list[str]) -> bool:
-    return len(cells) > 1 and cells[0].lower() == SURVEY_MARK
+    return numbers >= 5 and not _COMMENT.match(cells[0])
 
 
 def _is_typical_row(cells: list[str]) -> bool:
@@ -104,29 +103,46 @@ def read_viame(source: SourceFile, notes: Notes) -> list[VideoReading]:
     comments = list(filter(_COMMENT.match, lines))
     reading, stated = VideoReading(names=source.video_names()), _parse_rate(comments, source)
     reading.is_own_export = any(OWN_MARK in line for line in comments)
-    has_survey = any(SURVEY_MARK in line.lower() for line in comments)
-    if comments and comments == lines and source.size() < HEAD_BYTES and not has_survey:
-        reading.annotation_rate = stated
-        return [reading]  # a video with no fish
-    times, survey = RateEvidence(), []
-    expected = "rows of track id, image, frame, left, top, right, bottom"
-    with open_table(source, lambda cells: _is_survey_row(cells) or _is_row(cells), expected) as table:
+    if any(map(_SURVEY_LINE.match, comments)):
+        survey, has_rows = _read_survey(source)
+    else:
+        survey, has_rows = "", not comments or comments != lines or source.size() >= HEAD_BYTES
+    times = RateEvidence()
+    if has_rows:
+        _read_rows(source, head, reading, times, notes)
+    with prefix_errors(source.name):
+        restore_survey(reading, survey)
+    renamed = reading.rows.relabel_tracks_by_last_frame()
+    notes.add("A track whose class changes took that of its last row", renamed, "object")
+    # Our own times are the file's, whatever rate an earlier release stated with them.
+    reading.annotation_rate = stated if reading.is_own_export or not has_rows else times.settle(stated, notes)
+    return [reading]
+
+
+def _read_survey(source: SourceFile) -> tuple[str, bool]:
+    """The text of the survey among the comments at the top, and whether anything follows those."""
+    pieces = []
+    with source.open_text() as text:
+        for line in text:
+            if found := _SURVEY_LINE.match(line):
+                cells = split_cells(line, found[1], longest=MAX_CELL_LENGTH)
+                pieces.append(unescape_formula("".join(cells[1:2])))
+            elif not _COMMENT.match(line) and any(map(str.isdigit, line)) and pieces:
+                return " ".join(pieces), True
+    return " ".join(pieces), False
+
+
+def _read_rows(
+    source: SourceFile, head: str, reading: VideoReading, times: RateEvidence, notes: Notes
+) -> None:
+    with open_table(source, _is_row, "rows of track id, image, frame, left, top, right, bottom") as table:
         above = head.splitlines()[: table.line - 1]
         title = [line for line in above if line.strip(" \t,;") and not _COMMENT.match(line)]
         notes.add("Text above the first row was skipped", len(title), "line")
         for cells in table.rows():
-            if not cells[0].startswith("#"):
+            if not _COMMENT.match(cells[0]):
                 frame = _add_row(cells, table, reading.rows, notes)
                 _read_identifier(cells[1], frame, reading, times)
-            elif _is_survey_row(cells):
-                survey.append(unescape_formula(cells[1]))
-    with prefix_errors(source.name):
-        restore_survey(reading, " ".join(survey))
-    renamed = reading.rows.relabel_tracks_by_last_frame()
-    notes.add("A track whose class changes took that of its last row", renamed, "object")
-    # Our own times are the file's, whatever rate an earlier release stated with them.
-    reading.annotation_rate = stated if reading.is_own_export else times.settle(stated, notes)
-    return [reading]
 
 
 def _read_identifier(cell: str, frame: int, reading: VideoReading, times: RateEvidence) -> None:

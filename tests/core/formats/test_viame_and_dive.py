@@ -62,6 +62,11 @@ def test_dive_with_no_fps_goes_by_the_times_at_which_boxes_were_drawn(tmp_path):
     assert read_text(tmp_path, "a.json", text)[0].annotation_rate == 5
 
 
+def test_a_spreadsheets_error_in_the_first_cell_is_no_comment(tmp_path):
+    with pytest.raises(InputError, match="line 2: the track id is '#N/A'"):
+        read_text(tmp_path, "a.csv", f"{ROW}\n#N/A{ROW[1:]}")
+
+
 def test_a_track_takes_the_likeliest_class_of_its_last_frame(tmp_path):
     text = "1,,5,0,0,9,9,1,-1,cod,0.2,goby,0.7\n1,,2,0,0,9,9,1,-1,eel,0.9\n2,,0,0,0,9,9,0.5,-1"
     reading, tracks, _ = read_text(tmp_path, "a.csv", text)
