@@ -23,6 +23,7 @@ from annotator.core.reframing import Reframing, fits_frame
 from annotator.core.species_names import ResolvedName
 from annotator.core.stills import FootageKind
 from annotator.core.stills.labels import as_separate_pictures
+from annotator.exchange.named_frames import by_picture_names
 from annotator.exchange.options import ImportOptions, parse_frames
 from annotator.exchange.picture_matcher import (
     PictureMatcher,
@@ -89,7 +90,11 @@ def _readings_of_videos(
     progress: Progress,
 ) -> Iterator[tuple[ParsedFile, VideoReading, Video | None, StillsChange | None]]:
     """Readings of one video each. Those that are made from lists of pictures may come with their video."""
-    chosen = [(file, reading) for file in files for reading in _chosen_readings(file, options)]
+    chosen = [
+        (file, _by_names_among_stills(project, file, reading, finder, options))
+        for file in files
+        for reading in _chosen_readings(file, options)
+    ]
     if listings := [
         Listing(file.source, reading, file.notes) for file, reading in chosen if reading.pictures
     ]:
@@ -99,6 +104,18 @@ def _readings_of_videos(
         ):
             yield by_source[id(source)], reading, video, change
     yield from ((file, reading, None, None) for file, reading in chosen if not reading.pictures)
+
+
+def _by_names_among_stills(
+    project: Project, file: ParsedFile, reading: VideoReading, finder: VideoFinder, options: ImportOptions
+) -> VideoReading:
+    if not reading.frame_names:
+        return reading
+    try:
+        video = _find_video(file, reading, finder, options, Notes())
+    except InputError as error:
+        raise file.source.error(str(error)) from error
+    return by_picture_names(reading, file.source, video, project.pk)
 
 
 def _join_spellings(first: VideoMatch, second: VideoMatch) -> None:
@@ -153,14 +170,19 @@ def _chosen_readings(file: ParsedFile, options: ImportOptions) -> list[VideoRead
     return named
 
 
+def _find_video(
+    file: ParsedFile, reading: VideoReading, finder: VideoFinder, options: ImportOptions, notes: Notes
+) -> Video | None:
+    if options.video:
+        return finder.find_typed(options.video)
+    folders = (*PurePath(file.source.name).parts[-4:-1], file.source.home, *reading.folders)
+    return finder.find(_candidate_names(reading), folders, notes)
+
+
 def _video_for_reading(
     file: ParsedFile, reading: VideoReading, project: Project, finder: VideoFinder, options: ImportOptions
 ) -> Video | None:
-    if options.video:
-        video = finder.find_typed(options.video)
-    else:
-        folders = (*PurePath(file.source.name).parts[-4:-1], file.source.home, *reading.folders)
-        video = finder.find(_candidate_names(reading), folders, file.notes)
+    video = _find_video(file, reading, finder, options, file.notes)
     if video is None:
         if options.skip_missing:
             return None

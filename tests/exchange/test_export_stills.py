@@ -5,11 +5,13 @@ import pytest
 from django.core.management import CommandError
 
 from annotator.core.annotation import Coverage
+from annotator.core.stills import FootageKind
 from annotator.exchange import exporter
 from annotator.groundtruth import store
 from annotator.videos.files import open_picture
+from annotator.videos.models import Video
 from annotator.videos.stills import add_stills
-from tests.exchange.files import exported, imported, lifeclef
+from tests.exchange.files import exported, imported, lifeclef, run
 from tests.exchange.footage import grey_ramp
 from tests.factories import ingest_file, make_stills, new_picture
 
@@ -100,7 +102,7 @@ def test_pictures_that_share_a_name_never_share_labels(project, tmp_path):
     sets = {"north": {"a/1.png": "train", "b/1.png": "train", "c/1.png": "val"}, "south": {"1.png": "test"}}
     for name, splits in sets.items():
         pictures = [new_picture(path, content + path.encode(), split) for path, split in splits.items()]
-        add_stills(project, name, pictures, kind=exporter.FootageKind.SET)
+        add_stills(project, name, pictures, kind=FootageKind.SET)
         imported(table(tmp_path / f"{name}.csv", name, range(len(splits))))
     for _ in range(2):
         assert "share a name got a longer one (2 pictures)" in exported(tmp_path / "out", "yolo")
@@ -119,3 +121,32 @@ def test_one_box_far_into_a_video_with_no_footage_gives_a_small_export(db, tmp_p
     imported(lifeclef(tmp_path / "far.xml", (9_999_999, 1, "goby")), "--marking", "every")
     assert "Exported 1 object" in exported(tmp_path / "out", name, "--source", "ana")
     assert sum(path.stat().st_size for path in (tmp_path / "out").rglob("*.*")) < 5000
+
+
+def viame(path, *rows):
+    path.write_text("".join(f"{n},{name},{n},10,10,30,30,1,-1,goby,1\n" for n, name in rows))
+    return path
+
+
+@pytest.mark.parametrize("stem", ["photos", "unheard-of"])
+def test_among_stills_a_pictures_name_counts_and_not_its_number(photos, tmp_path, stem):
+    imported(viame(tmp_path / f"{stem}.csv", (0, "photos_0003.png"), (1, "photos_0001.png")), user="ben")
+    assert [frame for frame, *_ in work_of(photos, "ben")[1]] == [1, 3]
+
+
+@pytest.mark.parametrize("name", ["viame", "csv"])
+def test_an_export_with_its_pictures_goes_into_another_project(photos, tmp_path, name):
+    exported(tmp_path / "out", name, "--images")
+    run("import_annotations", tmp_path / "out", "--user", "cy", project="Other")
+    copy = Video.objects.get(project__name="Other")
+    assert list(map(original_bytes, copy.pictures.all())) == list(map(original_bytes, photos.pictures.all()))
+    assert work_of(copy, "cy") == work_of(photos, "ana")
+
+
+def test_a_mot_sequence_that_was_sampled_from_the_video_is_spread_over_it(project, tmp_path):
+    ingest_file(project, grey_ramp(tmp_path / "reef.mp4"))
+    (tmp_path / "seqinfo.ini").write_text("[Sequence]\rname=reef\rframeRate=5\rseqLength=4\r")
+    (tmp_path / "gt.txt").write_text("2,1,11,11,9,9\n4,1,11,11,9,9\n")
+    imported(tmp_path / "gt.txt")
+    looked, boxes = work_of(Video.objects.get(project=project), "ana")
+    assert (looked.frames().tolist(), [frame for frame, *_ in boxes]) == ([0, 5, 10, 15], [5, 15])
