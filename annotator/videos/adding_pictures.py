@@ -5,7 +5,7 @@ The pages and the `ingest` command share this. `stills.add_stills` stores the pi
 
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from io import BytesIO
@@ -129,9 +129,7 @@ def _read_zipped(member: SourceFile) -> IO[bytes]:
 def open_picture_zip(name: str, path: Path, *, keep_snapshots: bool = False) -> Iterator[PictureSource]:
     """A zip counts as a folder of its name."""
     archive = SourceFile(name, path)
-    # Closed without the caller's error, so that a full disk is not called a damaged zip.
-    with closing(ExitStack()) as stack:
-        members = stack.enter_context(open_archive(archive, wanted=[]))
+    with open_archive(archive, wanted=[]) as members:
         top = archive.stem.strip() or "Pictures"
         paths = paths_in_zip(top, [str(inner) for inner in members])
         yield PictureSource(top, dict(zip(paths, members.values(), strict=True)), keep_snapshots)

@@ -75,7 +75,7 @@ LIMITS = [
     decoder.MAX_PIXELS,
     picture_file.MAX_PIXELS,
     stills.MAX_PICTURES,
-    adding_pictures.MAX_ZIPPED_PICTURE_BYTES,
+    size(adding_pictures.MAX_ZIPPED_PICTURE_BYTES),
     pictures.MAX_PIXELS,
     size(crops_pictures.MAX_BYTES),
     crops_pictures.MAX_FILES,
