@@ -69,9 +69,8 @@ def walk_xml(
             raise source.error(str(error), f"line {parser.CurrentLineNumber}") from error
 
 
-def parse_xml(source: SourceFile) -> Element:
-    """A small file as a tree, however its text was saved. It is many times quicker than walking it."""
-    text = source.text()
+def parse_xml(source: SourceFile, text: str) -> Element:
+    """A small file's text as a tree. It is many times quicker than walking it."""
     parser, builder = expat.ParserCreate(), TreeBuilder()
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler, parser.buffer_text = builder.data, True

@@ -70,7 +70,9 @@ def read_yolo(source: SourceFile, notes: Notes) -> list[VideoReading]:
                 ListedPicture(name or path, None, splits.split_of(key), files.get(path)), own
             )
         if key in labels:
-            label_files.append(LabelFile(files[labels[key]], files[labels[key]].text(), place))
+            label_files.append(
+                LabelFile(files[labels[key]], datasets.small_file_text(files[labels[key]]), place)
+            )
     LabelReader(settings, notes).read(label_files)
     return lister.readings()
 
