@@ -84,7 +84,7 @@ def index_files(tree: SourceTree) -> dict[str, SourceFile]:
 
 
 def small_file_text(source: SourceFile) -> str:
-    """Plain ASCII is taken as it is, since telling an encoding takes longer than reading a picture's labels."""
+    """Plain ASCII is taken as it is, since telling an encoding takes longer than all else."""
     with source.open() as file:
         data = file.read()
     return data.decode() if data.isascii() and b"\0" not in data else source.text()

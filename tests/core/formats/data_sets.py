@@ -6,6 +6,7 @@ from annotator.core import formats
 from annotator.core.formats.gather import gather_data_sets
 from annotator.core.formats.interface import SourceFile
 from annotator.core.formats.notes import Notes
+from annotator.core.reframing import Reframing
 
 
 def make_files(folder, files):
@@ -25,7 +26,7 @@ def read_folder(folder, size=(100, 50)):
             readings += formats.detect_format(source).read(source, notes)
     for reading in readings:
         if reading.in_fractions and size:
-            reading.rows.scale_to_pixels(*(reading.size or size))
+            reading.rows.reframe(Reframing.between((1, 1), reading.size or size))
     return readings, "\n".join(notes.lines())
 
 

@@ -71,6 +71,7 @@ def test_a_track_that_cannot_be_one_fish_loses_nothing(saved, second, warning):
 @pytest.mark.parametrize(
     ("image", "name", "split"),
     [
+        ({"file_name": "img1/000001.jpg", "frame_id": 1}, "img1/000001.jpg", ""),
         ({"file_name": "reef_000012.jpg"}, "reef_000012.jpg", ""),
         ({"file_name": "images\\valid\\a.png"}, "images/valid/a.png", "val"),
         ({"file_name": "test_reef/a.png", "split": "Training"}, "test_reef/a.png", "train"),

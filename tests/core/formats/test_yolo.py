@@ -173,9 +173,9 @@ def test_the_split_is_read_from_each_tools_layout(tmp_path, files, expected):
     )
 
 
-@pytest.mark.parametrize("settings", ["nc: 1\rnames:\r  0: a\r", "names:\n\t0: a", "names:\xa0[a]"])
-def test_data_yaml_is_read_as_people_type_it(tmp_path, settings):
-    assert read(data_set(tmp_path, {"labels/1.txt": BOX}, settings))[0].rows.labels() == {"a": 1}
+@pytest.mark.parametrize("described", ["nc: 1\rnames:\r  0: a\r", "names:\n\t0: a", "names:\xa0[a]"])
+def test_data_yaml_is_read_as_people_type_it(tmp_path, described):
+    assert read(data_set(tmp_path, {"labels/1.txt": BOX}, described))[0].rows.labels() == {"a": 1}
 
 
 def test_a_data_set_within_another_keeps_its_own_classes(tmp_path):

@@ -101,6 +101,7 @@ def _place_images(
     """
     videos = {str(video.id): video for video in document.videos or ()}
     groups = _group_images(source, document.images, videos)
+    may_count_from_1 = all(map(_repeats_its_name, document.images))
     readings, places = [], {}
     for (video_id, name), images in groups.items():
         video = videos.get(video_id or "", CocoVideo(id=""))
@@ -108,7 +109,7 @@ def _place_images(
         frames = [image.frame for image in images if image.frame is not None]
         if document.is_own_export and video.kind in (FootageKind.SEQUENCE, FootageKind.SET):
             reading.kind, reading.frame_count, reading.is_own_export = video.kind, None, True
-        if reading.kind or len(frames) < len(images):
+        if reading.kind or len(frames) < len(images) or may_count_from_1:
             split = split_from_name(source.stem) or split_from_name(source.home)
             reading.pictures = [_list_picture(image, split, reading.is_own_export) for image in images]
             frames = list(range(len(images)))
@@ -120,6 +121,15 @@ def _place_images(
             places[str(image.id)] = Place(reading.rows, frame)
         readings.append(reading)
     return readings, places
+
+
+def _repeats_its_name(image: CocoImage) -> bool:
+    """Whether its frame_id is just the number in its name, and not 0.
+
+    Trackers' converters differ on where frame_id starts, so then the import settles that as for any pictures.
+    """
+    given = image.frame_id if image.frame_index is None else None
+    return bool(given) and given == PictureName.parse(image.file_name).number
 
 
 def _group_images(
