@@ -323,7 +323,7 @@ def _publish(
         is_newly_dated = kind == FootageKind.SEQUENCE and not video.recorded_at and bool(rows[0].taken_at)
         if is_newly_dated:
             video.recorded_at = rows[0].taken_at
-        video.warnings = [*_take_clock(video, rows, rate), *_fault_warnings(faults)]
+        video.warnings = [*_take_clock(video, rows, rate, is_appending=bool(known)), *_fault_warnings(faults)]
         fields = ["kind", "state", "error", "width", "height", "size", "thumbnail", "fingerprint"]
         video.save(update_fields=[*fields, "recorded_at", "warnings", "playback_rate", *CLOCK_FIELDS])
         placement.length_changed(video)
@@ -339,10 +339,10 @@ def _check_fits_annotations(video: Video, size: tuple[int, int], count: int) -> 
         )
 
 
-def _take_clock(video: Video, rows: list[Picture], rate: float | None) -> list[str]:
+def _take_clock(video: Video, rows: list[Picture], rate: float | None, *, is_appending: bool) -> list[str]:
     """Set the CLOCK_FIELDS, keeping a true rate that somebody has stated. Returns warnings."""
-    # A sequence with no times has the assumed rate as its file's, so a rate that differs was stated.
-    if rate is None and video.frame_rate != (video.file_rate or ASSUMED_RATE):
+    was_stated = is_appending and video.file_rate is None and NO_TIMES not in video.warnings
+    if rate is None and (was_stated or video.frame_rate != (video.file_rate or ASSUMED_RATE)):
         rate = video.frame_rate
     video.frame_count = len(rows)
     if not video.frames_are_linked:

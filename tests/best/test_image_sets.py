@@ -112,15 +112,14 @@ def test_the_share_that_fish_cover_is_of_their_own_picture(project):
 
 
 def test_a_sequence_gives_a_maxn_and_a_set_gives_none(project, photographs, admin, client):
-    lapse = make_stills(project, "lapse", kind="sequence", rate=0.1)
-    for video in (photographs, lapse):
+    client.force_login(admin)
+    for video in (photographs, make_stills(project, "lapse", kind="sequence", rate=0.1)):
         submit(video, "ann", fish(2, taxon="Gadus morhua"), fish(2, 90, "Gadus morhua"), looked=[(0, 4)])
         consolidate_video(video)
+        assert "1 image set is left out" in client.get(reverse("surveys:table", args=[project.pk])).text
     [sample] = best_samples(project)
     result = sample.results["Gadus morhua"]
     assert (sample.name, result.maxn, result.seconds) == ("lapse", 2, 20)
-    client.force_login(admin)
-    assert "1 image set is left out" in client.get(reverse("surveys:table", args=[project.pk])).text
 
 
 def test_a_set_is_handed_out_by_pictures_and_none_may_be_passed_over(project, admin, annotator, client):

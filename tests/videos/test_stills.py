@@ -44,8 +44,13 @@ def test_a_browser_gets_the_list_the_pictures_and_thumbnails(project, annotator,
     assert client.get(f"{url}/frames/3/").status_code == 404
 
 
-def test_a_stated_rate_times_a_sequence(project):
-    assert make_stills(project, kind="sequence", rate=0.5).seconds == 8
+@pytest.mark.parametrize("rate", [0.5, 25])
+def test_a_stated_rate_overrules_the_camera_and_holds_for_later_pictures(project, rate):
+    add_stills(
+        project, "lapse", [photograph("1.jpg", "10:00:00"), photograph("2.jpg", "10:01:00")], rate=rate
+    )
+    video = add_stills(project, "lapse", [photograph("3.jpg", "10:05:00")])
+    assert (video.seconds, video.warnings) == (3 / rate, [])
 
 
 def photograph(name, taken):

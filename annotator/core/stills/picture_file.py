@@ -14,7 +14,7 @@ from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from annotator.core.errors import InputError
 
@@ -69,7 +69,7 @@ def _open_image(stream: IO[bytes]) -> Iterator[Image.Image]:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise too_large from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         stream.seek(0)
         is_heic = stream.read(12)[4:] in (b"ftypheic", b"ftypheix", b"ftypmif1")
         unknown = "it is damaged, or is not a JPEG, PNG, TIFF, WebP or BMP picture"

@@ -119,7 +119,8 @@ def _write_archive(
         entries = _add_tables(archive, snapshot, sub_progress(progress, 0.55, 0.9, "Copying the database"))
         lost = sorted(set(_referenced_files(snapshot)).difference(files))
         videos, pictures = (
-            dict(snapshot.read(rows.values_list("pk", "source_path"))) for rows in rows_left_in_place()
+            dict[int, str](snapshot.read(rows.values_list("pk", "source_path")))
+            for rows in rows_left_in_place()
         )
     manifest = BackupManifest(
         BACKUP_FORMAT, version("shoalmark"), made_at, entries, files, [], tables.last_migrations()
