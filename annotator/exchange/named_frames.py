@@ -27,13 +27,17 @@ def by_picture_names(
     if video and _numbers_agree(names, list(video.pictures.values_list("name", flat=True))):
         return reading
     nearby = source.nearby()
-    whole_folder = sorted(nearby, key=picture_order)
+    numbers = sorted(names)
+    pictures = PictureFiles(nearby).attach([ListedPicture(names[number]) for number in numbers], source)
+    first = next((path for path, file in nearby.items() if file is pictures[0].source), None)
+    home = first and first[: -len(pictures[0].name)]
+    whole_folder = (
+        [] if home is None else sorted((p for p in nearby if p.startswith(home)), key=picture_order)
+    )
     if not video and _numbers_agree(names, whole_folder):  # so the pictures with no fish come too
         looked = Coverage.of_frames(list(names)) if reading.coverage is None else reading.coverage
         pictures = [ListedPicture(path, source=nearby[path]) for path in whole_folder]
         return replace(reading, pictures=pictures, coverage=looked)
-    numbers = sorted(names)
-    pictures = PictureFiles(nearby).attach([ListedPicture(names[number]) for number in numbers], source)
     known = Picture.objects.filter(video__project=project_id, name=pictures[0].name.rpartition("/")[2])
     if not (video or any(picture.source for picture in pictures) or known.exists()):
         return reading
