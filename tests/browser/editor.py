@@ -34,7 +34,7 @@ class EditorPage:
         expect(self.stage).to_have_attribute("data-frame", str(frame))
 
     def go_to(self, frame):
-        self.enter("Frame number", frame)
+        self.enter(self.page.locator(".transport-frame input").get_attribute("aria-label"), frame)
         self.wait_for_frame(frame)
 
     def enter(self, label, number):
