@@ -1,11 +1,13 @@
 """Every page and feature, in a project whose footage is an image sequence and an image set."""
 
 import io
+import json
 import zipfile
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from annotator.behaviours import search
@@ -30,7 +32,7 @@ COUNT = 6
 BOX = [150, 100, 40, 20]
 # These are refused: they are of a video's file or of plays, or need more than is in their address.
 NOT_FOR_STILLS = {"videos:api-original", "videos:api-playback", "videos:api-playback-plan", "clicks:heatmap"}
-NEED_MORE = {"surveys:period", "species:download", "videos:folder"}
+NEED_MORE = {"surveys:period", "species:download", "videos:folder", "videos:add-pictures"}
 
 
 def annotate(video, tracks):
@@ -110,6 +112,25 @@ def test_a_set_is_scored_without_tracking(project, admin, photos, sequence, sign
     assert (
         'viewBox="0 0 200 300"' in signed_in.get(reverse("evaluation:error", args=[alone.pk, error.pk])).text
     )
+
+
+@pytest.mark.parametrize("chosen", [True, False])
+def test_an_uploaded_run_is_matched_to_a_set_by_its_pictures_names(project, admin, photos, run_jobs, chosen):
+    run = {
+        "images": [{"id": n, "file_name": f"photos_000{frame}.png"} for n, frame in enumerate([2, 0, 4])],
+        "annotations": [
+            {"id": n, "image_id": n, "category_id": 1, "bbox": BOX, "score": 0.9} for n in range(3)
+        ],
+        "categories": [{"id": 1, "name": FISH}],
+    }
+    options = evaluation.EvaluationOptions("files", video=photos.pk if chosen else None)
+    upload = SimpleUploadedFile("run.json", json.dumps(run).encode())
+    scored = evaluation.start_evaluation(project, admin, "Run", options, uploads=[upload])
+    run_jobs()
+    scored.refresh_from_db()
+    assert scored.scores, scored.job.error
+    assert [scored.scores[count] for count in ("true", "given", "found")] == [2, 3, 2]
+    assert not any("linked" in note for note in scored.notes)
 
 
 def test_behaviours_are_looked_for_in_sequences_only(project, photos, sequence):
