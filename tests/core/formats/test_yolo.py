@@ -178,6 +178,11 @@ def test_data_yaml_is_read_as_people_type_it(tmp_path, described):
     assert read(data_set(tmp_path, {"labels/1.txt": BOX}, described))[0].rows.labels() == {"a": 1}
 
 
+def test_a_half_labelled_labelimg_folder_has_no_false_empty_water(tmp_path):
+    files = {"classes.txt": "a", "1.txt": BOX, "1.jpg": "", "2.txt": "", "2.jpg": "", "3.jpg": ""}
+    assert [each[2] for each in listed(read(make_files(tmp_path, files))[0])] == [True, True, False]
+
+
 def test_a_data_set_within_another_keeps_its_own_classes(tmp_path):
     data_set(tmp_path, {"labels/1.txt": BOX})
     data_set(tmp_path / "inner", {"labels/1.txt": BOX}, "names: [eel]")

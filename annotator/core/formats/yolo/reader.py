@@ -58,6 +58,8 @@ def read_yolo(source: SourceFile, notes: Notes) -> list[VideoReading]:
     settings = load_settings(source)
     splits = SplitFinder(settings, files)
     videos = {prefix: _start_video(video) for prefix, video in settings.videos.items()}
+    # Ultralytics takes a picture with no label file as empty. LabelImg leaves one so until it is looked at.
+    omits_empty_files = not is_class_list(source.name)
     stills = _own_stills(settings, files)
     lister, label_files = PictureLister(source.home or source.stem, in_fractions=True), []
     for key, path in sorted(_picture_paths(files, labels)):
@@ -66,9 +68,8 @@ def read_yolo(source: SourceFile, notes: Notes) -> list[VideoReading]:
         if not own and prefix in videos and _FRAME_NUMBER.fullmatch(number):
             place = _place_frame(lister, videos[prefix], int(number), source)
         else:
-            place = lister.add_picture(
-                ListedPicture(name or path, None, splits.split_of(key), files.get(path)), own
-            )
+            picture = ListedPicture(name or path, None, splits.split_of(key), files.get(path))
+            place = lister.add_picture(picture, own, labelled=key in labels or omits_empty_files)
         if key in labels:
             label_files.append(
                 LabelFile(files[labels[key]], datasets.small_file_text(files[labels[key]]), place)
@@ -92,8 +93,7 @@ def _picture_paths(
 ) -> list[tuple[FileKey, str]]:
     """Every picture, with a likely name for each that is missing.
 
-    A picture with no label file counts, since to YOLO it has no fish, unless it lies apart from the rest as a
-    chart of the training does.
+    A picture with no label file counts, unless it lies apart from the rest as a chart of the training does.
     """
     pictures = datasets.index_pictures(files)
     folders = {folder_of(path) for key in labels for path in pictures.get(key, ())}
