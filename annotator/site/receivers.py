@@ -1,4 +1,5 @@
-"""Moves all that people have made on a video's frames, when its check gives those new numbers.
+"""Moves all that people have made on a video's frames, when its check gives those new numbers, or when
+its footage comes at another size.
 
 A new table that names frames needs a place here, unless it is made again from these.
 """
@@ -8,11 +9,13 @@ from annotator.best.inputs import mark_videos_pending
 from annotator.best.models import BestGroundTruth
 from annotator.clicks.models import Clustering, Consolidation, Showing
 from annotator.clicks.services import queue_play_consolidation
+from annotator.core.reframing import Reframing
 from annotator.core.renumbering import Renumbering
 from annotator.core.serialization import pack_annotation, unpack_annotation
 from annotator.groundtruth.renumbering import renumber_event, renumber_ground_truths
+from annotator.groundtruth.resizing import resize_ground_truths, resize_packed
 from annotator.videos.models import Video
-from annotator.videos.signals import frames_renumbered
+from annotator.videos.signals import frames_renumbered, frames_resized
 from annotator.work.models import Task
 
 
@@ -26,6 +29,21 @@ def move_work_with_its_pictures(video: Video, renumbering: Renumbering) -> None:
     for crop in video.crops.exclude(frame=None):
         crop.frame = renumbering.frame(crop.frame or 0)
         crop.save(update_fields=["frame"])
+
+
+@frames_resized.connect
+def scale_work_to_its_footage(video: Video, reframing: Reframing) -> None:
+    """Crops, plays and events need footage, so there are none yet."""
+    resize_ground_truths(video, reframing)
+    for ruling in video.rulings.all():
+        ruling.box = reframing.boxes([ruling.frame], ruling.box)[0].tolist()
+        ruling.packed = resize_packed(ruling.packed, reframing)
+        ruling.save(update_fields=["box", "packed"])
+    for gold in video.gold_stretches.all():
+        gold.packed = resize_packed(gold.packed, reframing)
+        gold.save(update_fields=["packed"])
+    if BestGroundTruth.objects.filter(video=video).exists():
+        mark_videos_pending([video.pk])
 
 
 def _repack(packed: bytes | memoryview, renumbering: Renumbering) -> bytes:

@@ -14,6 +14,7 @@ from django.db import transaction
 from annotator.common.locks import exclusive_lock
 from annotator.core.errors import InputError, prefix_errors
 from annotator.core.progress import Progress, sub_progress
+from annotator.core.reframing import Reframing, fits_frame, format_size
 from annotator.core.video import FrameIndex, VideoFootage, VideoProbe, probe_video
 from annotator.core.video.identity import file_fingerprint
 from annotator.core.video.index import FrameFlag
@@ -27,7 +28,7 @@ from annotator.videos import files, playback
 from annotator.videos.models import CLOCK_FIELDS, Video, VideoState
 from annotator.videos.placement import length_changed
 from annotator.videos.selectors import INGEST_JOB, ingest_job_key, ingest_jobs
-from annotator.videos.signals import frames_renumbered, frames_wanted, stills_proposals_wanted
+from annotator.videos.signals import frames_renumbered, frames_resized, frames_wanted, stills_proposals_wanted
 
 SCAN_JOB = "videos.scan"
 # Somebody is waiting for an ingest, and nobody for a scan. One that turns out long must not hold up the rest.
@@ -61,6 +62,7 @@ def ingest_video(video: Video, progress: Progress) -> None:
             path = files.original_path(video)
             with prefix_errors(video.file_name):
                 probe = probe_video(path)
+                _check_fits_annotations(video, probe)
                 index, warnings = _first_index(video, path, probe, progress)
                 thumbnail = VideoFootage(path, index, probe.picture.size).thumbnail(
                     probe.picture.pixel_aspect
@@ -74,12 +76,16 @@ def ingest_video(video: Video, progress: Progress) -> None:
         # The file may have been still arriving in its folder when it was registered.
         video.size, video.fingerprint = path.stat().st_size, file_fingerprint(path)
         video.warnings += [*_mismatch_warnings(video, probe, index), *warnings]
+        marked = (video.width, video.height) if video.width else probe.picture.size
         video.width, video.height = probe.picture.size
         video.pixel_aspect, video.codec = probe.picture.pixel_aspect, probe.codec
         video.state, video.error = VideoState.READY, ""
         video.thumbnail.name = files.store_thumbnail(video, thumbnail)
         _take_index(video, index, files.store_frame_index(video, index))
-        video.save(update_fields=_READY_FIELDS + _INDEX_FIELDS)
+        with transaction.atomic():
+            video.save(update_fields=_READY_FIELDS + _INDEX_FIELDS)
+            if marked != probe.picture.size:
+                frames_resized.send(video, Reframing.between(marked, probe.picture.size))
         length_changed(video)
         shutil.rmtree(_journal_folder(video), ignore_errors=True)
 
@@ -112,14 +118,20 @@ def _take_index(video: Video, index: FrameIndex, stored_as: str) -> None:
     video.take_clock(index)
 
 
+def _check_fits_annotations(video: Video, probe: VideoProbe) -> None:
+    marked, picture = (video.width, video.height), probe.picture
+    if video.width and not fits_frame(marked, picture.size, picture.pixel_aspect):
+        raise InputError(
+            f"its frames are {format_size(picture.size)}, and the annotations that wait for it were made at "
+            f"{format_size(marked)}, which is another shape. Add the annotated file, or rename this one"
+        )
+
+
 def _mismatch_warnings(video: Video, probe: VideoProbe, index: FrameIndex) -> Iterator[str]:
     """Warn if annotations that were imported before the footage came seem to be for another cut of it."""
-    width, height = probe.picture.size
-    if video.width and (video.width, video.height) != (width, height):
-        yield (
-            f"The annotations were imported for {video.width}x{video.height} frames, "
-            f"and the file is {width}x{height}. Nothing was rescaled."
-        )
+    marked, size = (video.width, video.height), probe.picture.size
+    if video.width and marked != size:
+        yield f"The annotations were made at {format_size(marked)}, and were scaled to {format_size(size)}."
     if video.frame_count > len(index):
         yield (
             f"The annotations were imported for {video.frame_count:,} frames, "

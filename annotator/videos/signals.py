@@ -2,6 +2,7 @@ from pathlib import Path
 
 from annotator.common.signals import Signal
 from annotator.core.progress import Progress
+from annotator.core.reframing import Reframing
 from annotator.core.renumbering import Renumbering
 from annotator.core.video.consumer import FrameConsumer
 from annotator.core.video.reader import VideoFootage
@@ -23,6 +24,9 @@ frames_renumbered = Signal[[Video, Renumbering], None]()
 
 Move whatever names its frames, or drop what can be made again. Receivers may queue a job.
 """
+
+frames_resized = Signal[[Video, Reframing], None]()
+"""This video's footage has come, at another size than its imported annotations. Scale them."""
 
 ingest_finished = Signal[[Video, User | None], None]()
 """A job has prepared this video, which this user added. The `ingest` command does not send it."""

@@ -6,8 +6,9 @@ from playwright.sync_api import expect
 from pycocotools.coco import COCO
 
 from annotator.groundtruth.models import GroundTruth
-from tests.exchange.files import coco, imported, lifeclef, mot_sequence, run
+from tests.exchange.files import coco, imported, lifeclef, mot_sequence, run, zipped
 from tests.exchange.footage import grey_ramp
+from tests.exchange.test_data_sets import PARTS
 from tests.factories import ingest_file, make_video
 
 pytestmark = pytest.mark.browser
@@ -49,6 +50,26 @@ def test_an_admin_imports_files_reads_the_report_and_exports(page_for, worker, p
     page.get_by_label("Whose work", exact=True).select_option("ana")
     page.get_by_role("button", name="Export").click()
     assert len(COCO(download(page)).anns) == 2
+
+
+def test_a_data_set_is_previewed_as_stills_and_its_kind_can_be_changed(
+    page_for, worker, project, admin, tmp_path
+):
+    page = page_for(admin)
+    page.goto(reverse("exchange:index", args=[project.pk]))
+    page.get_by_label("Files").set_input_files(zipped(tmp_path / "dive.zip", PARTS))
+    page.get_by_role("button", name="Preview the import").click()
+    expect(page.get_by_role("status")).to_contain_text(
+        "add 3 pictures (2 train, 1 val) as the image set 'dive'"
+    )
+    page.get_by_text("More options").click()
+    page.get_by_label("New pictures become").select_option("sequence")
+    page.get_by_role("button", name="Preview again").click()
+    expect(page.get_by_role("row", name="dive")).to_contain_text("new image sequence")
+    assert not project.videos.exists()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_role("status")).to_contain_text("Added 3 pictures")
+    assert project.videos.get().kind == "sequence"
 
 
 def test_a_videos_best_ground_truth_downloads_from_its_page_with_frames(

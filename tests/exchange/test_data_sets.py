@@ -9,13 +9,18 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError
 from PIL import ExifTags, Image
 
+from annotator.best.selectors import current_annotation
+from annotator.core.formats.notes import Notes
+from annotator.core.progress import no_progress
+from annotator.evaluation.file_pairs import pair_files
 from annotator.exchange import importer
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth
 from annotator.videos.files import open_picture, stored_folder
 from annotator.videos.models import Picture, Video
 from tests.core.video.clips import make_clip
-from tests.exchange.files import coco, imported, lifeclef, zipped
+from tests.exchange.files import coco, exported, imported, lifeclef, run, zipped
+from tests.exchange.footage import grey_ramp
 from tests.factories import ingest_file, make_stills, make_video
 
 HASH = "_jpg.rf.0123456789abcdef0123456789abcde"
@@ -181,6 +186,42 @@ def test_marks_are_scaled_to_a_video_of_their_shape_and_refused_by_any_other(vid
     imported(coco(tmp_path / "a.json", [0], [0], size=(640, 480)))
     assert boxes() == [(0, [5, 5, 10.25, 10])]
     assert work().tracks[0].contours[0].tolist() == [[5, 5], [15.25, 5], [15.25, 15]]
+
+
+def test_marks_that_wait_for_footage_are_scaled_to_it_and_another_shape_is_refused(project, tmp_path):
+    imported(coco(tmp_path / "a.json", [0], [0], size=(128, 96)))
+    run("consolidate")
+    with pytest.raises(CommandError):
+        run("ingest", make_clip(tmp_path / "clip.mp4", [np.zeros((64, 64, 3), np.uint8)] * 2))
+    assert "made at 128×96, which is another shape" in Video.objects.get().error
+    run("ingest", grey_ramp(tmp_path / "clip.mp4"))
+    run("consolidate")
+    now = store.read_ground_truth(GroundTruth.objects.get())
+    for annotation in (now, work(), current_annotation(Video.objects.get())):
+        assert annotation.tracks[0].boxes.tolist() == [[5, 5, 10.25, 10]]
+        assert annotation.tracks[0].contours[0].tolist() == [[5, 5], [15.25, 5], [15.25, 15]]
+
+
+@pytest.mark.parametrize("name", ["coco", "yolo", "voc", "cvat-images"])
+def test_an_export_goes_back_on_its_pictures_or_brings_them_to_another_project(project, tmp_path, name):
+    imported(folder(tmp_path / "dive", PARTS))
+    exported(tmp_path / "out", name, "--source", "ana", "--images")
+    imported(tmp_path / "out", user="ben")
+    assert (pictures(), boxes(user="ben")) == (AS_ADDED, boxes())
+    run("import_annotations", tmp_path / "out", "--user", "cy", project="Other")
+    assert [each[1:] for each in pictures()[3:]] == [each[1:] for each in AS_ADDED]
+    assert (boxes(user="cy"), work(user="cy").coverage) == (boxes(), work().coverage)
+
+
+def test_a_run_on_photographs_is_scored_by_their_names(tmp_path):
+    truth = folder(
+        tmp_path / "truth", {"x.json": listing("wreck.jpg", "IMG_7.jpg", "arch.jpg", box=[16, 12, 32, 24])}
+    )
+    labels = {f"labels/{name}.txt": "0 0.5 0.5 0.5 0.5 0.9" for name in ("wreck", "IMG_7")}
+    given = folder(tmp_path / "run", {"data.yaml": "names: [goby]", **labels})
+    pairs = pair_files(truth, given, Notes(), no_progress)
+    found = {pair.name: [track.boxes.tolist() for track in pair.run.tracks] for pair in pairs}
+    assert found == {"wreck": [[[16, 12, 32, 24]]], "IMG_7": [[[16, 12, 32, 24]]], "arch": []}
 
 
 def test_roboflows_samples_are_one_clips_stills_in_order(project, samples):
