@@ -6,6 +6,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models.functions import Lower
 
+from annotator.core.attributes import MAX_NAME, AppliesTo, AttributeDefinition, AttributeKind, AttributeRole
+
 
 class User(AbstractUser):
     """A superuser is the site admin: they create projects, and are an admin of all of them."""
@@ -115,6 +117,49 @@ class Taxon(models.Model):
     class Meta:
         ordering = ["name"]
         constraints = [models.UniqueConstraint("project", Lower("name"), name="one_taxon_per_name")]
+
+
+ATTRIBUTE_KINDS = [
+    (AttributeKind.CHOICE.value, "A choice"),
+    (AttributeKind.NUMBER.value, "A number"),
+    (AttributeKind.YES_NO.value, "Yes or no"),
+    (AttributeKind.TEXT.value, "Text"),
+]
+ATTRIBUTE_HOLDERS = [(AppliesTo.TRACK.value, "The whole track"), (AppliesTo.OBJECT.value, "Each frame")]
+
+
+class Attribute(models.Model):
+    """Something that a project records about its fish. The values are in tracks' and objects' JSON."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="attributes")
+    key = models.CharField(max_length=MAX_NAME)
+    name = models.CharField(max_length=MAX_NAME)
+    applies_to = models.CharField(max_length=10, choices=ATTRIBUTE_HOLDERS, default=AppliesTo.TRACK.value)
+    kind = models.CharField(max_length=10, choices=ATTRIBUTE_KINDS, default=AttributeKind.CHOICE.value)
+    choices = models.JSONField(default=list)  # [stored value, label] pairs
+    role = models.CharField(max_length=10, blank=True)
+    # For each of its digits, the choice that it sets, or None if the attribute is of another kind.
+    shortcuts = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "key"], name="one_attribute_per_key"),
+            models.UniqueConstraint(
+                fields=["project", "role"], condition=~models.Q(role=""), name="one_attribute_per_role"
+            ),
+        ]
+
+    @property
+    def definition(self) -> AttributeDefinition:
+        return AttributeDefinition(
+            self.key,
+            self.name,
+            AppliesTo(self.applies_to),
+            AttributeKind(self.kind),
+            dict(self.choices),
+            AttributeRole(self.role),
+        )
 
 
 class Tally(models.Model):

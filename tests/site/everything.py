@@ -20,6 +20,7 @@ from annotator.best.selectors import current_version
 from annotator.best.services import consolidate_video, queue_pending_projects
 from annotator.clicks import services as clicks
 from annotator.clicks.services import set_player_quality
+from annotator.core.attributes import AttributeRole
 from annotator.core.behaviour.rules import Rule, RuleKind
 from annotator.core.progress import no_progress
 from annotator.evaluation import services as evaluation
@@ -29,6 +30,7 @@ from annotator.groundtruth import services as work
 from annotator.jobs.models import Job
 from annotator.jobs.runner import run_waiting_jobs
 from annotator.learning import store as models
+from annotator.projects.attributes import add_preset
 from annotator.projects.models import Role, User
 from annotator.projects.services import create_invitation, create_project
 from annotator.site.deletion import delete_video
@@ -78,6 +80,7 @@ def build(folder):
     person = make_member(project, PERSON, Role.EXPERT)
     User.objects.filter(pk=person.pk).update(email="zoe@example.org")
     Token.objects.create(user=person)
+    add_preset(project, AttributeRole.LIFE_STAGE)
     create_invitation(project, Role.ANNOTATOR, uses=2, days=7)
     uploads.begin_upload(project, owner, name="arriving.mp4", size=10)
     video = ingest_file(project, write_clip(folder / f"{WORKED_ON}.mp4", 0))  # its original stays in place
