@@ -2,6 +2,7 @@
 ground truth. The long video and its tracks are generated; real clips join the stepping where they are found.
 
 With the argument `cameras`: footage generated at cameras' rates, from the moment that it is ready.
+With `stills`: stepping through an image set of 100,000 pictures, each with a box, and one of 24 megapixels.
 """
 
 import os
@@ -13,8 +14,10 @@ from pathlib import Path
 
 import django
 import numpy as np
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from annotator.core.demo import Reef
 from benchmarks.camera_footage import HD, UHD, make_footage, repeat_footage
 from tests.browser.chromium import launch
 from tests.core.video.clips import make_clip, numbered
@@ -26,6 +29,7 @@ STALL_MS = 200  # five frames with no new picture
 FRAMES, RATE, SIZE = 15_000, 25, (320, 240)
 TRACKS, TRACK_FRAMES = 1000, 100
 ROUNDS, STEPS, PLAY_MS = 4, 24, 10_000
+PICTURES, PICTURE_STEP_MS, LOOK_MS = 100_000, 100, 500
 CAMERA_SECONDS, JUMPS = 10, (437, 101, 275)
 
 # Each script's `advance` resolves when the next picture is ready to be shown.
@@ -48,6 +52,19 @@ STEPPING = f"""
     const started = performance.now();
     for (let i = 0; i < {STEPS}; i++) {{ const next = advance(); step(); await next }}
     return (performance.now() - started) / {STEPS};
+"""
+# Each step is timed to the screen refresh after its picture, with `window.rest` milliseconds before the next.
+LEAFING = f"""
+    const waits = [];
+    for (let i = 0; i < {2 * STEPS}; i++) {{
+        await new Promise((done) => setTimeout(done, window.rest));
+        const [started, next] = [performance.now(), advance()];
+        step();
+        await next;
+        await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+        waits.push(performance.now() - started);
+    }}
+    return waits;
 """
 PLAYING = f"""
     toggle();
@@ -172,6 +189,53 @@ def measure_cameras(context, folder, project, user):
         print(f"  its copy takes {hourly / 1e9:.1f} GB an hour")
 
 
+def repeated_set(project, name, paths, count):
+    """An image set whose pictures are these files over and over."""
+    from annotator.core.stills import FootageKind, NewPicture
+    from annotator.videos.stills import add_stills
+
+    pictures = [NewPicture.from_path(paths[n % len(paths)], f"{n:06}.jpg", copy=False) for n in range(count)]
+    return add_stills(project, name, pictures, kind=FootageKind.SET)
+
+
+def generated_photograph(path, size):
+    Image.fromarray(next(iter(Reef(1, frame_count=1).frames()))).resize(size).save(path, quality=92)
+    return path
+
+
+def measure_stills(context, folder, project, user):
+    from annotator.core.annotation import Annotation, Coverage, Track
+    from annotator.groundtruth import store
+    from annotator.groundtruth.models import GroundTruthKind
+    from tests.browser.editor import EditorPage
+
+    real = sorted(SAMPLES.glob("stills/aquarium/valid/images/*"))
+    usual = real or [generated_photograph(folder / "usual.jpg", (1024, 768))]
+    for name, paths, count in [
+        (f"{PICTURES:,} pictures, {'real' if real else 'generated'} ones repeated", usual, PICTURES),
+        ("24 megapixels, generated", [generated_photograph(folder / "large.jpg", (6000, 4000))], 400),
+    ]:
+        boxes = tuple(Track.of([frame], [[100, 100, 80, 50]]) for frame in range(count))
+        ground_truth = store.write_ground_truth(
+            repeated_set(project, name, paths, count),
+            Annotation(boxes, Coverage.of([(0, count)])),
+            author=user,
+            kind=GroundTruthKind.DRAWN,
+        )
+        store.publish_ground_truths([ground_truth])
+        page = context.new_page()
+        page.add_init_script(NOTE_OPENING)
+        EditorPage(page).open(ground_truth, count // 2)
+        usable, loaded = page.evaluate("[usable / 1000, loaded / 1000]")
+        print(f"{name}\n  opens in {usable:.2f} s; the last box arrives at {loaded:.2f} s")
+        for label, rest in [(f"after looking for {LOOK_MS} ms", LOOK_MS), ("with no pause", 0)]:
+            median, slow = np.percentile(run(page, f"window.rest = {rest};", EDITOR, LEAFING), [50, 95])
+            print(
+                f"  a step {label}: median {median:.0f} ms, 95% {slow:.0f} ms (target {PICTURE_STEP_MS} ms)"
+            )
+        page.close()
+
+
 def measure(folder, address):
     from django.conf import settings
     from django.test import Client
@@ -187,7 +251,8 @@ def measure(folder, address):
         context.set_default_timeout(120_000)
         cookie = settings.SESSION_COOKIE_NAME
         context.add_cookies([{"name": cookie, "value": client.cookies[cookie].value, "url": address}])
-        (measure_cameras if "cameras" in sys.argv[1:] else measure_clips)(context, folder, project, user)
+        parts = {"": measure_clips, "cameras": measure_cameras, "stills": measure_stills}
+        parts["".join(sys.argv[1:])](context, folder, project, user)
 
 
 def main():

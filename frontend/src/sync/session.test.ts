@@ -221,3 +221,13 @@ test("after the frames are renumbered, a page saves in its own numbers and asks 
   expect([first.status, xs(first)]).toEqual(["saved", [1]]);
   expect(first.problem).toContain("Reload the page");
 });
+
+test("after more still pictures are added, a page goes on taking in other tabs' edits", async () => {
+  const [first, second, key] = await twoTabs();
+  first.framesKeepNumbers = true;
+  server.frameCount += 2;
+  model.setKeyframe(second.store, key, 0, at(7));
+  await settle();
+  await first.sync();
+  expect([first.problem, xs(first)]).toEqual([null, [7]]);
+});

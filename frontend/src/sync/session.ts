@@ -47,6 +47,8 @@ export class Session {
   confirmed: readonly MarkedEvent[] = [];
   /** Labels that the project's events already have. */
   labels: readonly string[] = [];
+  /** True of still pictures: more may be added at the end, and none is ever renumbered. */
+  framesKeepNumbers = false;
   /** Called when the server has taken edits from this page. */
   onSaved = () => {};
 
@@ -275,7 +277,7 @@ export class Session {
     this.behind = "no";
     try {
       summary = await this.server.summary();
-      if (summary.frame_count !== this.store.frameCount) {
+      if (!this.framesKeepNumbers && summary.frame_count !== this.store.frameCount) {
         this.problem = RENUMBERED; // the server's tracks would be on the wrong pictures here
         return;
       }

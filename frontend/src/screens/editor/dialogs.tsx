@@ -228,9 +228,7 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
             </p>
             <div class="row">
               <button type="button" onClick={() => setCovered(store, start, stop, true)}>
-                {linked
-                  ? `I looked at the whole ${task ? "stretch" : footage}`
-                  : "I saw no other fish on them"}
+                {linked ? `I looked at the whole ${task ? "stretch" : footage}` : "They have no fish"}
               </button>
               <button type="button" onClick={showUnseen}>
                 Go to them

@@ -84,6 +84,7 @@ export abstract class EditorState {
   ) {
     this.store = session.store;
     this.store.framesAreLinked = player.linked;
+    session.framesKeepNumbers = player.pictures !== null;
     this.viewport = player.viewport;
     this.species = new Species(props.taxa, props.userId);
   }
