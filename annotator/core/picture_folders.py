@@ -56,7 +56,8 @@ class FolderContents:
 
 def sort_contents(paths: Iterable[str], *, keep_snapshots: bool = False) -> FolderContents:
     """Hidden files, thumbnails and cameras' sidecar files are in none of the lists."""
-    found, text_files = FolderContents(), []
+    found = FolderContents()
+    text_files: list[str] = []
     lists = {
         **dict.fromkeys(VIDEO_SUFFIXES, found.videos),
         **dict.fromkeys(PICTURE_SUFFIXES, found.pictures),
@@ -154,7 +155,8 @@ def group_by_place(paths: Iterable[str]) -> dict[str, list[str]]:
 
     Folders that only hold files are left out of it: `DCIM/100GOPRO`, `images`, and a data set's `train`.
     """
-    by_folder, groups = defaultdict(list), defaultdict(list)
+    groups: defaultdict[str, list[str]] = defaultdict(list)
+    by_folder = defaultdict(list)
     for path in paths:
         by_folder[posixpath.dirname(path)].append(path)
     for own in by_folder.values():
