@@ -121,7 +121,7 @@ def read_voc(source: SourceFile, notes: Notes) -> list[VideoReading]:
     parsed = [
         reader.parse(path, each) for path, each in (described or {Path(source.name).name: source}).items()
     ]
-    reader.list_unlabelled()
+    reader.list_other_pictures()
     # CVAT and Datumaro count pixels from 0, against the specification. Only then can a box start there.
     from_zero = any(0 in each.corners[:2] for file in parsed if not file.is_own for each in file.objects)
     notes.add(
@@ -199,18 +199,25 @@ class _VocReader:
                 return paths[0]
         return None
 
-    def _split_of(self, key: FileKey) -> str:
-        listed = self._splits.get(f"{key.folder}/{key.stem}") or self._splits.get(key.stem)
-        return listed or datasets.split_from_path(key.folder)
+    def _listed_split(self, key: FileKey) -> str | None:
+        return self._splits.get(f"{key.folder}/{key.stem}", self._splits.get(key.stem))
 
-    def list_unlabelled(self) -> None:
-        """List the pictures that lie among the others with no XML file. Nobody is known to have seen them."""
+    def _split_of(self, key: FileKey) -> str:
+        return self._listed_split(key) or datasets.split_from_path(key.folder)
+
+    def list_other_pictures(self) -> None:
+        """List the pictures that lie among the others with no XML file.
+
+        CVAT writes none for an empty picture, but lists it. A list with no XML files at all, such as a
+        challenge's test set, is unlabelled, and so is a picture that is in no list.
+        """
         folders = set(map(folder_of, self._found))
+        described = {self._listed_split(FileKey.from_path(path)) for path in self._found} - {None}
         for key, paths in self._pictures.items():
             for path in paths:
-                if folder_of(path) in folders and path not in self._found:
+                if path not in self._found and (folder_of(path) in folders or path.startswith(f"{IMAGES}/")):
                     picture = ListedPicture(path, None, self._split_of(key), self._files[path])
-                    self.lister.add_picture(picture, labelled=False)
+                    self.lister.add_picture(picture, labelled=self._listed_split(key) in described)
 
 
 def _listed_splits(files: _Files) -> dict[str, str]:
@@ -221,8 +228,9 @@ def _listed_splits(files: _Files) -> dict[str, str]:
     # VOC's own lists for segmentation split the same pictures otherwise.
     main = {path: stem for path, stem in lists.items() if f"{LISTS}/" in path} or lists
     splits = {}
-    for path, stem in sorted(main.items(), key=lambda pair: pair[1] != "trainval"):
-        if split := TRAIN if stem == "trainval" else datasets.split_from_name(stem):
+    for path, stem in sorted(main.items(), key=lambda pair: pair[1] not in ("trainval", NO_SPLIT)):
+        split = TRAIN if stem == "trainval" else datasets.split_from_name(stem)
+        if split or stem == NO_SPLIT:
             splits.update(dict.fromkeys(map(str.strip, files[path].text().splitlines()), split))
     return splits
 

@@ -52,6 +52,14 @@ def test_vocs_own_layout_with_its_lists_masks_and_an_unlabelled_picture(tmp_path
     ]
 
 
+def test_a_listed_picture_with_no_file_is_empty_unless_its_whole_list_is_unlabelled(tmp_path):
+    files = {"Annotations/a.xml": picture(fish()), "ImageSets/Main/default.txt": "a\nsub/b"}
+    files["ImageSets/Main/test.txt"] = "c"
+    files |= {f"JPEGImages/{stem}.jpg": b"" for stem in ("a", "sub/b", "c")}
+    (reading,), _ = read_folder(make_files(tmp_path, files))
+    assert [each[1:] for each in listed(reading)] == [("", True), ("test", False), ("", True)]
+
+
 def test_roboflows_layout_has_pictures_beside_their_files_in_a_folder_for_each_side(tmp_path):
     files = {"train/a.xml": picture(), "train/a.jpg": b"", "valid/a.xml": picture(fish()), "valid/a.jpg": b""}
     (reading,), _ = read_folder(make_files(tmp_path, files))
