@@ -16,13 +16,14 @@ from annotator.videos.models import Picture, Video
 
 
 def with_pictures(video: Video, clip: ExportClip, *, with_split: bool) -> ExportClip:
-    """The clip of some stills, with its pictures listed. A release has none that were added after it."""
+    """The clip of some stills, with its pictures listed. A release has those of its day, and their split."""
+    frozen = replace(clip, parts=list(map(SplitPart._make, clip.parts)))
     rows = Picture.with_deleted.filter(video=video, frame__lt=clip.frame_count)
-    pictures = [
-        ListedPicture(name, (width, height), split if with_split else "")
-        for name, width, height, split in rows.values_list("name", "width", "height", "split")
-    ]
-    return replace(clip, kind=video.kind, pictures=pictures)
+    pictures = []
+    for frame, name, width, height, split in rows.values_list("frame", "name", "width", "height", "split"):
+        side = frozen.split_at(frame) if frozen.parts else split
+        pictures.append(ListedPicture(name, (width, height), side if with_split else ""))
+    return replace(clip, kind=video.kind, pictures=pictures, parts=())
 
 
 def write_pictures(

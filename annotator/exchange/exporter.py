@@ -374,7 +374,9 @@ def _sort_keys(value: Any) -> Any:
 
 def _is_unordered(attributes: Mapping[str, Any] | None) -> bool:
     """Whether these may need sorting. Most objects have none, or only their support."""
-    return bool(attributes and (len(attributes) > 1 or type(*attributes.values()) in (dict, list)))
+    if not attributes:
+        return False
+    return len(attributes) > 1 or any(isinstance(value, dict | list) for value in attributes.values())
 
 
 def with_ordered_attributes(annotation: Annotation) -> Annotation:

@@ -4,6 +4,8 @@ import json
 import pytest
 from django.core.management import CommandError
 
+from annotator.best.releases.services import freeze_release
+from annotator.best.services import consolidate_video
 from annotator.core.annotation import Coverage
 from annotator.core.stills import FootageKind
 from annotator.exchange import exporter
@@ -11,9 +13,9 @@ from annotator.groundtruth import store
 from annotator.videos.files import open_picture
 from annotator.videos.models import Video
 from annotator.videos.stills import add_stills
-from tests.exchange.files import exported, imported, lifeclef, run
+from tests.exchange.files import coco, exported, imported, run
 from tests.exchange.footage import grey_ramp
-from tests.factories import ingest_file, make_stills, new_picture
+from tests.factories import ingest_file, make_stills, make_video, new_picture
 
 FORMATS = ["coco", "yolo", "voc", "cvat-images", "cvat", "mot", "viame", "dive", "lifeclef", "csv"]
 
@@ -116,11 +118,24 @@ def test_an_export_never_writes_among_a_projects_own_pictures(photos, tmp_path):
         exported(tmp_path, "yolo", "--images")
 
 
-@pytest.mark.parametrize("name", [each for each in FORMATS if each not in ("yolo", "voc")])
+@pytest.mark.parametrize("name", FORMATS)
 def test_one_box_far_into_a_video_with_no_footage_gives_a_small_export(db, tmp_path, name):
-    imported(lifeclef(tmp_path / "far.xml", (9_999_999, 1, "goby")), "--marking", "every")
-    assert "Exported 1 object" in exported(tmp_path / "out", name, "--source", "ana")
+    imported(
+        coco(tmp_path / "a.json", [9_999_999], [9_999_999]), "--frames", "0-9999999", "--marking", "every"
+    )
+    assert "Exported 1 object" in exported(tmp_path / "out", name)
     assert sum(path.stat().st_size for path in (tmp_path / "out").rglob("*.*")) < 5000
+
+
+def test_a_release_keeps_the_pictures_and_the_split_of_its_day(project, admin, photos, run_jobs, tmp_path):
+    release = freeze_release(
+        project, [consolidate_video(photos)], admin, title="2026", creators=["Reef group"]
+    )
+    run_jobs()
+    photos.pictures.update(split="train")
+    add_stills(project, "photos", [new_picture("later.png", original_bytes(photos.pictures.first()) + b" ")])
+    report = exported(tmp_path / "out", "viame", "--release", release.title, "--images")
+    assert "4 pictures. The split: 1 training, 1 validation, 1 test." in report
 
 
 def viame(path, *rows):
@@ -150,3 +165,12 @@ def test_a_mot_sequence_that_was_sampled_from_the_video_is_spread_over_it(projec
     imported(tmp_path / "gt.txt")
     looked, boxes = work_of(Video.objects.get(project=project), "ana")
     assert (looked.frames().tolist(), [frame for frame, *_ in boxes]) == ([0, 5, 10, 15], [5, 15])
+
+
+@pytest.mark.parametrize("header", ["#meta fps=5", ""])
+def test_viame_at_five_frames_a_second_lands_on_a_video_of_thirty(project, tmp_path, header):
+    video = make_video(project, "reef", frame_count=120, frame_rate=30)
+    rows = (f"\n1,00:00:0{n}.000000,{5 * n},10,10,50,30,1,-1,goby,1" for n in (1, 2, 3))
+    (tmp_path / "reef.csv").write_text(header + "".join(rows))
+    imported(tmp_path / "reef.csv")
+    assert [frame for frame, *_ in work_of(video, "ana")[1]] == [30, 60, 90]

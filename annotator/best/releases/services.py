@@ -1,6 +1,8 @@
 """Freezing: the versions are pinned at once, and then a job copies them."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
@@ -13,6 +15,7 @@ from annotator.jobs.models import Job
 from annotator.jobs.services import enqueue_job, latest_job
 from annotator.projects.models import Project, User
 from annotator.videos.files import awaits_check
+from annotator.videos.models import Video
 from annotator.videos.selectors import clip_fields, export_folders
 
 RELEASE_JOB = "best.release"
@@ -63,7 +66,7 @@ def freeze_release(
             inputs={"ground_truths": inputs, **best.review},
             track_count=best.track_count,
             object_count=best.object_count,
-            clip=clip_fields(best.video, folders[best.video]),
+            clip={**clip_fields(best.video, folders[best.video]), **_frozen_split(best.video)},
         )
         for best, inputs in zip(versions, selectors.labelled_inputs(versions), strict=True)
     )
@@ -82,6 +85,14 @@ def freeze_release(
 
 def release_job(release: Release) -> Job | None:
     return latest_job(RELEASE_JOB, _job_key(release))
+
+
+def _frozen_split(video: Video) -> dict[str, list[tuple[int, str]]]:
+    """Stills' sides, each from the picture at which it starts. A later import may give a picture a side."""
+    if not video.is_stills:
+        return {}
+    runs = groupby(video.pictures.values_list("frame", "split"), itemgetter(1))
+    return {"parts": [next(run) for _, run in runs]}
 
 
 def _job_key(release: Release) -> str:

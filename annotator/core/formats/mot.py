@@ -2,6 +2,7 @@
 
 import configparser
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -30,6 +31,7 @@ BOX_END = 6
 WITH_CLASS = (8, 9)  # how many columns the layout has that ends in consider, class, visibility
 OCCLUDED_BELOW = 0.5  # of the fish visible
 MAX_FRAME_RATE = 100_000
+_SURVEY_COMMENT = re.compile(rf"[#;] *{SURVEY_KEY}: *([^\r\n]*)")
 MAX_SAMPLED_SHARE = 0.9  # of a video's frames
 
 
@@ -160,7 +162,9 @@ def _read_seqinfo(source: SourceFile) -> dict[str, str]:
         raise source.error(
             f"expected [Sequence] and lines such as seqLength=300. {error.message[:200]}"
         ) from error
-    return {key: value.strip("\"'") for section in parser.values() for key, value in section.items()}
+    info = {key: value.strip("\"'") for section in parser.values() for key, value in section.items()}
+    survey = _SURVEY_COMMENT.search(source.text())
+    return info | ({SURVEY_KEY: survey[1]} if survey else {})
 
 
 TITLE = "MOTChallenge text"
@@ -218,7 +222,8 @@ def write_mot(
 
 def _seqinfo_lines(clip: ExportClip) -> list[str]:
     last = max((int(track.frames[-1]) for track in clip.annotation.tracks if len(track)), default=-1)
-    survey = describe_survey(clip, lambda frame: frame + 1)
+    # It is a comment, with no equals sign, because Datumaro refuses any key that it does not know.
+    survey = describe_survey(clip, lambda frame: frame + 1).replace("=", r"\u003d")
     return [
         "[Sequence]",
         f"name={clip.full_name}",
@@ -228,7 +233,7 @@ def _seqinfo_lines(clip: ExportClip) -> list[str]:
         f"imWidth={clip.width}",
         f"imHeight={clip.height}",
         f"imExt={_picture_suffix(clip, 0)}",
-        *([f"{SURVEY_KEY}={survey}"] if survey else []),
+        *([f"# {SURVEY_KEY}: {survey}"] if survey else []),
     ]
 
 

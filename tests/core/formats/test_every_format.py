@@ -134,7 +134,7 @@ def first_reading(path):
 @pytest.mark.parametrize("fish", [RICH, ()], ids=["fish", "none"])
 def test_what_was_surveyed_comes_back(tmp_path, name, fish):
     given = clip(*fish, looked=[(0, 3), (5, 6), (8, 10)], rate=25.0)
-    sought = {"scope": Scope.LISTED, "scope_taxa": frozenset({"Zebrasoma scopas", 'Goby, "small"'})}
+    sought = {"scope": Scope.LISTED, "scope_taxa": frozenset(SPECIES[1:])}
     (path,), _ = write(name, tmp_path / "out", replace(given, annotation=replace(given.annotation, **sought)))
     reading = first_reading(path)
     assert reading.coverage == given.annotation.coverage

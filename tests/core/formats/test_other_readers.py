@@ -15,7 +15,7 @@ TRACKS = (
 def test_datumaro_reads_cvat_and_mot(independent, tmp_path):
     reef = clip(*TRACKS, rate=29.97)
     (xml,), _ = write("cvat", tmp_path / "cvat", reef)
-    write("mot", tmp_path / "mot", reef)
+    write("mot", tmp_path / "mot", clip(*reef.annotation.tracks, looked=[(0, 2)]))
     cvat, mot = independent("with_datumaro.py", "cvat", xml, "mot_seq", tmp_path / "mot/reef")
 
     def seen(shapes):
@@ -44,7 +44,7 @@ def test_datumaro_reads_cvat_and_mot(independent, tmp_path):
 
 
 def test_trackeval_scores_every_fish_of_a_single_class_export(independent, tmp_path):
-    (path,), warnings = write("mot-single", tmp_path / "truth", clip(*TRACKS))
+    (path,), warnings = write("mot-single", tmp_path / "truth", clip(*TRACKS, looked=[(0, 2)]))
     (tmp_path / "runs/ours/data").mkdir(parents=True)
     (tmp_path / "runs/ours/data/reef.txt").write_bytes(path.read_bytes())
     data = independent("with_trackeval.py", "read", tmp_path / "truth", tmp_path / "runs", "ours", "reef")
