@@ -90,6 +90,7 @@ def test_a_set_is_labelled_picture_by_picture_and_leafing_through_labels_nothing
     assert track.frames.tolist() == [1]
     np.testing.assert_allclose(track.boxes, [[150, 250, 50, 50]], atol=1)
     assert ground_truth.coverage == [[1, 3]]
+    assert not editor.proposals.count()  # no detector can search this set
 
 
 def test_pictures_show_upright_at_their_own_size_and_a_lost_one_can_be_passed(annotate, project):

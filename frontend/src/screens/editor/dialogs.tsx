@@ -193,7 +193,7 @@ export function SubmitDialog({ editor, onClose }: { editor: Editor; onClose: () 
         {linked ? (
           <Figure value={frameTotal(present)} name="objects" />
         ) : (
-          <Figure value={frameTotal(subtract(store.coverage, union(present, [])))} name="with no fish" />
+          <Figure value={frameTotal(subtract(store.coverage, union(present, [])))} name="empty pictures" />
         )}
         <Figure value={percentOf(store.coverage, stop - start)} name={done} />
       </div>
