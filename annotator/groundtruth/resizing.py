@@ -23,7 +23,7 @@ def resize_ground_truths(video: Video, reframing: Reframing) -> None:
         row.keyframes.all().delete()
         for keyframes in stored:
             scaled = replace(keyframes, track=reframing.track(keyframes.track))
-            insert_rows(Object, list(keyframe_rows(tracks[keyframes.track.key], scaled)))
+            insert_rows(Object, list(keyframe_rows(row.pk, {tracks[keyframes.track.key].pk: scaled})))
         for deleted in row.deleted_tracks.all():
             deleted.remains["keyframes"] = [
                 _resize_json(each, reframing) for each in deleted.remains["keyframes"]
