@@ -28,7 +28,7 @@ class Comparison(NamedTuple):
     same: Pixels
 
 
-def first_number_from_range(numbers: Ints, frame_count: int) -> int | None:
+def first_number_from_range(numbers: Ints, frame_count: int | None) -> int | None:
     """Only counting from 0 gives a 0, and only counting from 1 ends at the number of frames."""
     if numbers.min() == 0:
         return 0

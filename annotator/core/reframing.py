@@ -105,3 +105,14 @@ class Reframing:
 
     def annotation(self, annotation: Annotation) -> Annotation:
         return replace(annotation, tracks=tuple(map(self.track, annotation.tracks)))
+
+
+def describe_other_shape(marked: Size, size: Size, name: str) -> str:
+    return (
+        f"its marks were made at {format_size(marked)}, and '{name}' is {format_size(size)}, which is "
+        "another shape. A cropped, padded or stretched copy would misplace the fish"
+    )
+
+
+def describe_scaling(marked: Size, size: Size) -> str:
+    return f"Marks made at {format_size(marked)} were scaled to the video's {format_size(size)}"

@@ -50,7 +50,8 @@ def pair_files(truth: Path, run: Path, notes: Notes, progress: Progress) -> list
     """One pair for each video in the truth. Two files of one video each are a pair, whatever their names."""
     true = _read_videos(truth, sub_progress(progress, 0, 0.5))
     found_nothing = run.is_dir() and not any(run.iterdir())
-    given = {} if found_nothing else _read_videos(run, sub_progress(progress, 0.5, 1))
+    are_photographs = not all(entry.is_linked for entry in true.values())
+    given = {} if found_nothing else _read_videos(run, sub_progress(progress, 0.5, 1), are_photographs)
     if truth.is_file() and run.is_file() and len(true) == len(given) == 1:
         partners = dict(zip(true, given.values(), strict=True))
     else:
@@ -74,7 +75,9 @@ def pair_files(truth: Path, run: Path, notes: Notes, progress: Progress) -> list
     return pairs
 
 
-def _read_videos(path: Path, progress: Progress) -> dict[str, VideoInFile]:
+def _read_videos(
+    path: Path, progress: Progress, are_photographs: bool | None = None
+) -> dict[str, VideoInFile]:
     """What the files say of each video, by name. Videos that share one are told apart by their folders."""
     files = read_files(find_sources([path]), progress=progress)
     read = [VideoInFile(file, reading) for file in files for reading in file.readings]
@@ -84,7 +87,8 @@ def _read_videos(path: Path, progress: Progress) -> dict[str, VideoInFile]:
         if each.reading.pictures
     }
     entries = [each for each in read if not each.reading.pictures]
-    entries += [VideoInFile(listers[listing], reading) for listing, reading in split_into_clips(listers)]
+    clips = split_into_clips(listers, are_photographs=are_photographs)
+    entries += [VideoInFile(listers[listing], reading) for listing, reading in clips]
     uses = Counter(file_name_key(entry.reading.names[0]) for entry in entries)
     named: dict[str, VideoInFile] = {}
     taken: dict[str, VideoInFile] = {}

@@ -20,14 +20,13 @@ from annotator.core.errors import InputError
 from annotator.core.formats import pictures
 from annotator.core.formats.interface import SourceFile, VideoReading
 from annotator.core.formats.pictures import Entry, Listing, name_key, open_picture_file
-from annotator.core.formats.rows import MAX_FRAME
 from annotator.core.picture_folders import name_pictures
 from annotator.core.progress import Progress
 from annotator.core.reframing import (
     UPRIGHT,
     Reframing,
     Size,
-    fits_frame,
+    describe_other_shape,
     format_size,
     is_unturned,
     same_shape,
@@ -35,17 +34,22 @@ from annotator.core.reframing import (
 from annotator.core.stills import (
     FootageKind,
     NewPicture,
-    decode_picture,
     original_name,
     picture_fingerprint,
     picture_order,
     propose_kind,
 )
 from annotator.core.stills.timing import sequence_order
+from annotator.exchange.numbered_frames import (
+    compare_with_frames,
+    count_from,
+    find_first_number,
+    has_footage,
+    read_as_frames,
+)
 from annotator.exchange.options import ImportOptions
 from annotator.exchange.selectors import VideoFinder
 from annotator.projects.models import Project
-from annotator.videos.files import read_frames
 from annotator.videos.models import SPLITS, Picture, Video, VideoState
 
 UNNAMED_DATA_SET = "Pictures"
@@ -273,7 +277,7 @@ class PictureMatcher:
         for video, entries in self._frames.items():
             if (numbers := self._numbers_on(video, entries)) is None:
                 continue
-            comparisons = _compare_with_frames(video, entries, numbers)
+            comparisons = compare_with_frames(video, entries, numbers)
             if comparisons is None or numbering.show_another_scene(comparisons):
                 self._turn_away(
                     video, entries, "its pictures do not show the frames that they are numbered as"
@@ -284,9 +288,9 @@ class PictureMatcher:
                 )
         settled = {first for *_, first in numbered if first is not None}
         for video, entries, numbers, own in numbered:
-            first = min(settled) if own is None and len(settled) == 1 else own
-            frames = _count_from(first, entries, numbers, video)
-            yield PictureMatch(entries[0].listing.source, _on_frames(entries, frames, video), video)
+            first = min(settled) if own is None and len(settled) == 1 and has_footage(video) else own
+            frames = count_from(first, entries, numbers, video)
+            yield PictureMatch(entries[0].listing.source, read_as_frames(entries, frames, video), video)
 
     def _numbers_on(self, video: Video, entries: list[Entry]) -> Ints | None:
         """None if the pictures turn out not to be the video's frames."""
@@ -316,16 +320,8 @@ class PictureMatcher:
         numbers: Ints,
         comparisons: list[numbering.Comparison],
     ) -> int | None:
-        if self._options.first_number is not None:
-            return self._options.first_number
-        length = video.frame_count if video and video.state != VideoState.NO_FILE else -1
-        clues = (
-            numbering.first_number_from_range(numbers, length),
-            numbering.first_number_from_pictures(comparisons),
-            1 if all(map(_is_from_ultralytics, entries)) else None,
-            None if length > 0 and not entries[0].name.is_sample else 0,  # with no footage, none is late
-        )
-        return next((first for first in clues if first is not None), None)
+        given = self._options.first_number
+        return find_first_number(video, entries, numbers, comparisons) if given is None else given
 
     def _match_without_footage(self, entries: list[Entry]) -> Iterator[PictureMatch]:
         """Pictures that are nowhere to be found stand for videos that are named after them."""
@@ -337,16 +333,16 @@ class PictureMatcher:
             clips[entry.listing.reading.names if is_ours else own[:1]].append(entry)
         for names, own_entries in clips.items():
             if self._named or self._stills_called(names):
-                self._readable(own_entries)
+                self._readable(own_entries)  # none is: they are refused, or skipped
                 continue
             numbers = pictures.frame_numbers(own_entries)
             if numbers is None:
                 frames = pictures.places_by_name(own_entries)
             else:
-                frames = _count_from(
+                frames = count_from(
                     self._first_number(None, own_entries, numbers, []), own_entries, numbers, None
                 )
-            reading = _on_frames(own_entries, frames, None)
+            reading = read_as_frames(own_entries, frames, None)
             reading.names = names
             reading.is_sampled = own_entries[0].name.is_sample
             if numbers is None and not is_ours:
@@ -387,7 +383,7 @@ class PictureMatcher:
         ]
         stills = self._set_to_extend(name, new) or self._new_stills(name, new, list(firsts.values()))
         if stills.video.frames_are_linked:
-            times = [entry.header and entry.header.taken_at for entry in firsts.values()]
+            times = [entry.header.taken_at for entry in firsts.values() if entry.header]
             new = [new[place] for place in sequence_order([each.name for each in new], times)]
         else:
             new.sort(key=lambda picture: picture_order(picture.name))
@@ -477,88 +473,3 @@ def _turn_for(spot: _Spot, marked: Size) -> int:
         raise spot.entry.error(describe_other_shape(marked, spot.size, name))
     notes.add("Marks made at another size were scaled to their picture", 1, "picture", name)
     return UPRIGHT
-
-
-def describe_other_shape(marked: Size, size: Size, name: str) -> str:
-    return (
-        f"its marks were made at {format_size(marked)}, and '{name}' is {format_size(size)}, which is "
-        "another shape. A cropped, padded or stretched copy would misplace the fish"
-    )
-
-
-def _is_from_ultralytics(entry: Entry) -> bool:
-    """Given reef.mp4 it writes reef_1.txt, reef_2.txt and so on, with scores or track ids and no pictures."""
-    is_its_name = entry.name.stem == f"{entry.name.clip}_{entry.name.number}" and not entry.picture.source
-    return is_its_name and entry.listing.reading.in_fractions and entry.listing.is_predicted
-
-
-def _compare_with_frames(
-    video: Video, entries: list[Entry], numbers: Ints
-) -> list[numbering.Comparison] | None:
-    """Some pictures beside the frames that they may be. None if all are numbered past the video's end."""
-    present = {
-        n: each.picture.source
-        for n, each in zip(numbers.tolist(), entries, strict=True)
-        if each.picture.source
-    }
-    if not present or not video.has_frames:
-        return []
-    if min(present) > video.frame_count:
-        return None
-    inside = sorted(number for number in present if 0 < number < video.frame_count)
-    chosen = inside[:: -(-len(inside) // numbering.COMPARED_PICTURES) or 1]
-    width = min(video.width, numbering.COMPARED_WIDTH)
-    size = (width, max(1, round(video.height * width / video.width)))
-    frames = dict(read_frames(video, sorted({n - back for n in chosen for back in (0, 1)}), size=size))
-    comparisons = []
-    for number in chosen:
-        pictures.read_picture_header(present[number])  # which names a damaged one
-        pixels = decode_picture(open_picture_file(present[number]), size)
-        comparisons.append(numbering.Comparison(pixels, frames[number - 1], frames[number]))
-    return comparisons
-
-
-def _count_from(first: int | None, entries: list[Entry], numbers: Ints, video: Video | None) -> Ints:
-    example = entries[int(numbers.argmin())].picture.name
-    if first is None:
-        assert video
-        raise entries[0].error(
-            f"nothing shows whether '{example}' is frame {numbers.min()} of '{video.name}' or the one "
-            "before. Say what its first picture is numbered: 0 by CVAT, or 1 by FFmpeg and Ultralytics "
-            "(in a command, --first-number)"
-        )
-    if numbers.min() < first:
-        raise entries[0].error(f"its pictures are not numbered from {first}, since one is '{example}'")
-    if numbers.max() > MAX_FRAME:
-        late = entries[int(numbers.argmax())].picture.name
-        raise entries[0].error(
-            f"the number in '{late}' is too large for a frame; import it with its pictures"
-        )
-    if first:
-        entries[0].listing.notes.add("Pictures are numbered from 1, so number 1 was put on frame 0")
-    return numbers - first
-
-
-def _on_frames(entries: list[Entry], frames: Ints, video: Video | None) -> VideoReading:
-    """The reading of a video, in its pixels. One with no size yet takes that of the pictures."""
-    stated = {entry.picture.size: entry for entry in entries if entry.picture.size}
-    if shown := next((each for each in entries if each.picture.source and not each.picture.size), None):
-        stated[shown.size or pictures.FRACTIONS] = shown
-    name = video.name if video else entries[0].name.clip or entries[0].listing.reading.names[0]
-    size = (video.width, video.height) if video and video.width else max(stated, default=None)
-    if size is None:
-        return pictures.join_entries(entries, frames, None, (name,))
-    for marked, entry in stated.items():
-        if not fits_frame(marked, size, video.pixel_aspect if video else 1):
-            unrelated = "its pictures are of several shapes, and are not with it. Import it with them"
-            raise entry.error(describe_other_shape(marked, size, name) if video else unrelated)
-        if marked != size and not entry.listing.reading.in_fractions:
-            entry.listing.notes.add(describe_scaling(marked, size))
-    reframing = Reframing.between(pictures.marked_sizes(entries, [size] * len(entries)), size)
-    reading = pictures.join_entries(entries, frames, reframing, (name,))
-    reading.size = size
-    return reading
-
-
-def describe_scaling(marked: Size, size: Size) -> str:
-    return f"Marks made at {format_size(marked)} were scaled to the video's {format_size(size)}"

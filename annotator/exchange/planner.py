@@ -19,18 +19,13 @@ from annotator.core.formats.interface import TargetVideo, VideoReading
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.pictures import FRACTIONS, Listing
 from annotator.core.progress import Progress, no_progress, sub_progress
-from annotator.core.reframing import Reframing, fits_frame
+from annotator.core.reframing import Reframing, describe_other_shape, describe_scaling, fits_frame
 from annotator.core.species_names import ResolvedName
 from annotator.core.stills import FootageKind
 from annotator.core.stills.labels import as_separate_pictures
 from annotator.exchange.named_frames import by_picture_names
 from annotator.exchange.options import ImportOptions, parse_frames
-from annotator.exchange.picture_matcher import (
-    PictureMatcher,
-    StillsChange,
-    describe_other_shape,
-    describe_scaling,
-)
+from annotator.exchange.picture_matcher import PictureMatcher, StillsChange
 from annotator.exchange.reader import ParsedFile
 from annotator.exchange.selectors import VideoFinder
 from annotator.projects.models import Project, User

@@ -21,9 +21,10 @@ def resize_ground_truths(video: Video, reframing: Reframing) -> None:
         tracks = {track.key: track for track in row.tracks.all()}
         stored = list(read_keyframes(tracks.values(), row.keyframes.all(), {}))
         row.keyframes.all().delete()
-        for keyframes in stored:
-            scaled = replace(keyframes, track=reframing.track(keyframes.track))
-            insert_rows(Object, list(keyframe_rows(row.pk, {tracks[keyframes.track.key].pk: scaled})))
+        scaled = {
+            tracks[each.track.key].pk: replace(each, track=reframing.track(each.track)) for each in stored
+        }
+        insert_rows(Object, list(keyframe_rows(row.pk, scaled)))
         for deleted in row.deleted_tracks.all():
             deleted.remains["keyframes"] = [
                 _resize_json(each, reframing) for each in deleted.remains["keyframes"]

@@ -215,13 +215,13 @@ def test_an_export_goes_back_on_its_pictures_or_brings_them_to_another_project(p
 
 def test_a_run_on_photographs_is_scored_by_their_names(tmp_path):
     truth = folder(
-        tmp_path / "truth", {"x.json": listing("wreck.jpg", "IMG_7.jpg", "arch.jpg", box=[16, 12, 32, 24])}
+        tmp_path / "truth", {"x.json": listing("wreck.jpg", "dive_7.jpg", "arch.jpg", box=[16, 12, 32, 24])}
     )
-    labels = {f"labels/{name}.txt": "0 0.5 0.5 0.5 0.5 0.9" for name in ("wreck", "IMG_7")}
+    labels = {f"labels/{name}.txt": "0 0.5 0.5 0.5 0.5 0.9" for name in ("wreck", "dive_7")}
     given = folder(tmp_path / "run", {"data.yaml": "names: [goby]", **labels})
     pairs = pair_files(truth, given, Notes(), no_progress)
     found = {pair.name: [track.boxes.tolist() for track in pair.run.tracks] for pair in pairs}
-    assert found == {"wreck": [[[16, 12, 32, 24]]], "IMG_7": [[[16, 12, 32, 24]]], "arch": []}
+    assert found == {"wreck": [[[16, 12, 32, 24]]], "dive_7": [[[16, 12, 32, 24]]], "arch": []}
 
 
 def test_roboflows_samples_are_one_clips_stills_in_order(project, samples):
@@ -272,6 +272,13 @@ def test_numbers_settle_the_first_frame_or_it_is_asked(project, video, tmp_path,
     else:
         imported(tmp_path, *options)
         assert [frame for frame, _ in boxes(video)] == frames
+
+
+def test_a_video_without_footage_is_no_evidence_of_how_others_are_numbered(project, video, tmp_path):
+    imported(lifeclef(tmp_path / "waiting.xml", (9, 1, "goby")), "--add-videos", user="ben")
+    folder(tmp_path / "cut", {"x.json": listing("clip_5.jpg", "waiting_5.jpg", size=(320, 240))})
+    with pytest.raises(CommandError, match="nothing shows"):
+        imported(tmp_path / "cut")
 
 
 def test_a_trackers_labels_start_at_1(project, samples):

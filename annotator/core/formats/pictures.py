@@ -194,12 +194,12 @@ class Entry:
 
     @cached_property
     def header(self) -> PictureHeader | None:
-        return self.picture.source and read_picture_header(self.picture.source)
+        return read_picture_header(self.picture.source) if self.picture.source else None
 
     @property
     def size(self) -> Size | None:
         """The size at which it was marked, if that is known."""
-        return self.picture.size or (self.header and self.header.size) or self.listing.reading.size
+        return self.picture.size or (self.header.size if self.header else self.listing.reading.size)
 
     @property
     def object_count(self) -> int:
@@ -295,29 +295,35 @@ def marked_sizes(entries: Iterable[Entry], sizes: Iterable[Size]) -> list[Size]:
     ]
 
 
-def split_into_clips(listings: Iterable[Listing]) -> Iterator[tuple[Listing, VideoReading]]:
-    """Readings that go by names alone: one for each video's frames, and one for each photograph.
+def split_into_clips(
+    listings: Iterable[Listing], *, are_photographs: bool | None = None
+) -> Iterator[tuple[Listing, VideoReading]]:
+    """Readings that go by names alone: one for each video's frames, or else one for each photograph.
 
-    They stay in fractions where a size is unknown.
+    Unless told, they are photographs if any cannot be a frame. With no size, fractions stay so.
     """
-    clips = defaultdict(list)
+    clips: dict[str, list[Entry]] = defaultdict(list)
     for listing in listings:
         own = group_by_clip(listing.entries())
         for entries in own.values():
             clips[clip_names(entries, is_only_clip=len(own) == 1)[0]] += entries
+    if are_photographs is None:
+        are_photographs = not all(map(_may_be_frames, clips.values()))
     for name, entries in clips.items():
-        numbers, first = frame_numbers(entries), entries[0]
-        if (
-            numbers is not None
-            and (first.name.clip or first.name.is_bare)
-            and len({e.size for e in entries}) == 1
-        ):
+        if are_photographs or (numbers := frame_numbers(entries)) is None:
+            for entry in entries:
+                reading = _at_own_size([entry], np.zeros(1, np.int64), (entry.name.stem,))
+                yield entry.listing, replace(reading, kind=FootageKind.SET)
+        else:
             names = (name, *clip_names(entries, is_only_clip=len(clips) == 1))
-            yield first.listing, _at_own_size(entries, numbers, tuple(dict.fromkeys(names)))
-            continue
-        for entry in entries:
-            reading = _at_own_size([entry], np.zeros(1, np.int64), (entry.name.stem,))
-            yield entry.listing, replace(reading, kind=FootageKind.SET)
+            yield entries[0].listing, _at_own_size(entries, numbers, tuple(dict.fromkeys(names)))
+
+
+def _may_be_frames(entries: Sequence[Entry]) -> bool:
+    first = entries[0]
+    if first.listing.reading.kind == FootageKind.SET or not (first.name.clip or first.name.is_bare):
+        return False
+    return frame_numbers(entries) is not None and len({entry.size for entry in entries}) == 1
 
 
 def _at_own_size(entries: Sequence[Entry], frames: Ints, names: tuple[str, ...]) -> VideoReading:
