@@ -83,13 +83,6 @@ def index_files(tree: SourceTree) -> dict[str, SourceFile]:
     return {str(path): source for path, source in tree.items()}
 
 
-def small_file_text(source: SourceFile) -> str:
-    """Plain ASCII is taken as it is, since telling an encoding takes longer than all else."""
-    with source.open() as file:
-        data = file.read()
-    return data.decode() if data.isascii() and b"\0" not in data else source.text()
-
-
 def index_pictures(paths: Iterable[str]) -> dict[FileKey, list[str]]:
     """The paths that are pictures', by the key that their label files have too."""
     found = defaultdict(list)

@@ -153,7 +153,7 @@ class _VocReader:
     def parse(self, path: str, source: SourceFile) -> _VocFile:
         if source.size() > MAX_FILE_BYTES:
             raise source.error(f"a file of {TITLE} is at most {MAX_FILE_BYTES // 1024**2} MB")
-        root, where, objects = xmlfile.parse_xml(source, datasets.small_file_text(source)), "", []
+        root, where, objects = xmlfile.parse_xml(source, source.text()), "", []
         try:
             if root.tag != "annotation":
                 raise InputError(f"{TITLE} starts with <annotation>, not <{root.tag[:40]}>")

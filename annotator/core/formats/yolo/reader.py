@@ -71,9 +71,7 @@ def read_yolo(source: SourceFile, notes: Notes) -> list[VideoReading]:
             picture = ListedPicture(name or path, None, splits.split_of(key), files.get(path))
             place = lister.add_picture(picture, own, labelled=key in labels or omits_empty_files)
         if key in labels:
-            label_files.append(
-                LabelFile(files[labels[key]], datasets.small_file_text(files[labels[key]]), place)
-            )
+            label_files.append(LabelFile(files[labels[key]], files[labels[key]].text(), place))
     LabelReader(settings, notes).read(label_files)
     return lister.readings()
 
