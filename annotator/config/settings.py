@@ -196,6 +196,7 @@ SPECTACULAR_SETTINGS = {
         "Scope": "annotator.groundtruth.models.SCOPES",
         "Marking": "annotator.groundtruth.models.MARKINGS",
         "PlaybackSource": "annotator.videos.playback.PlaybackSource",
+        "AttributeKind": "annotator.projects.models.ATTRIBUTE_KINDS",
         "CleaningMode": "annotator.species.models.CleaningMode",
     },
 }

@@ -5,9 +5,10 @@ attribute or a choice is renamed without touching anybody's work.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import count
 from typing import Any
 
 MAX_ATTRIBUTES = 100
@@ -69,6 +70,30 @@ class AttributeDefinition:
     def name_in_files(self) -> str:
         """Life stage, sex and activity keep the short names that other programs know."""
         return self.key if self.role else self.name
+
+    def as_fields(self) -> dict[str, Any]:
+        """As it is stored. The choices are pairs, since a database may reorder a JSON object."""
+        return {
+            "key": self.key,
+            "name": self.name,
+            "applies_to": self.applies_to.value,
+            "kind": self.kind.value,
+            "choices": [list(pair) for pair in self.choices.items()],
+            "role": self.role.value,
+        }
+
+
+def unused_key(name: str, taken: Iterable[str]) -> str:
+    """The name itself if it is free, so that what was removed and is added again finds its old values."""
+    used = set(taken)
+    numbered = (f"{name[: MAX_NAME - 5]} {n}" for n in count(2))
+    return next(key for key in numbered if key not in used) if name in used else name
+
+
+def free_shortcuts(definition: AttributeDefinition, taken: Collection[str]) -> dict[str, str | None]:
+    """The first free digits: one for each choice, or one for an attribute of another kind."""
+    values: Iterable[str | None] = definition.choices if definition.kind == AttributeKind.CHOICE else [None]
+    return dict(zip((digit for digit in SHORTCUTS if digit not in taken), values, strict=False))
 
 
 def _preset(role: AttributeRole, name: str, applies_to: AppliesTo, *labels: str) -> AttributeDefinition:

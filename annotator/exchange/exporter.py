@@ -20,6 +20,7 @@ from annotator.best.releases import selectors as releases
 from annotator.best.selectors import stale_video_ids
 from annotator.core import formats
 from annotator.core.annotation import Annotation
+from annotator.core.attribute_exchange import renamed_in_files, with_names_in_files
 from annotator.core.errors import InputError
 from annotator.core.formats.export import EVENTS_FILE_NAME, EventTable
 from annotator.core.formats.export_frames import FlatPictureNames, FrameTable, without_excess_empty_frames
@@ -48,6 +49,7 @@ from annotator.exchange.export_pictures import (
 from annotator.exchange.reports import ExportReport
 from annotator.exchange.selectors import BEST_SOURCE, DETECTOR_SOURCE, STALE_WARNING, find_work_source
 from annotator.groundtruth.access import require_no_blind_task
+from annotator.projects.attributes import attribute_definitions
 from annotator.projects.models import Project, User
 from annotator.surveys import exporter, selectors
 from annotator.surveys.exporter import SURVEY_FORMATS, SurveyFormat, load_frozen_survey, release_samples
@@ -96,11 +98,12 @@ def _current_contents(project: Project, options: ExportOptions, table: EventTabl
     work = find_work_source(project, options.source)
     every = list(project.videos.select_related("deployment", "project"))
     folders, wanted = export_folders(every), set(options.videos)
+    renamed = renamed_in_files(attribute_definitions(project.pk))
     videos = [video for video in every if not wanted or video.pk in wanted]
 
     def read(video: Video, notes: Notes) -> ExportClip | None:
         annotation, events = work.read(video, notes), clip_events(video, work.events(video))
-        fields = clip_fields(video, folders[video])
+        fields = {**clip_fields(video, folders[video]), "renamed_attributes": renamed}
         clip = ExportClip(
             annotation=with_ordered_attributes(annotation or Annotation()), events=events, **fields
         )
@@ -249,6 +252,7 @@ class _AnnotationExport:
             notes.add(text, 1, "video")
             self.totals["sizeless"] += 1
             return None
+        clip = replace(clip, annotation=with_names_in_files(clip.annotation, clip.renamed_attributes))
         if each.video.is_stills:
             clip = with_pictures(each.video, clip, with_split=self.split.keeps)
             if self.format.lists_pictures:

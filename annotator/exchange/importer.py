@@ -12,6 +12,7 @@ from django.db.models import Model
 from annotator.assist.preannotation import publish_detector_run, write_imported_run
 from annotator.common.locks import exclusive_lock
 from annotator.core.annotation import Annotation
+from annotator.core.attribute_exchange import AttributeMatcher
 from annotator.core.formats.interface import DeploymentLayout
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.serialization import pack_annotation
@@ -21,6 +22,7 @@ from annotator.exchange.planner import ImportItem, ImportPlan, find_user, is_out
 from annotator.exchange.reports import ImportReport, build_import_report
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
+from annotator.projects.attributes import define_imported
 from annotator.projects.models import Project, User
 from annotator.projects.services import get_or_create_member
 from annotator.projects.signals import context_changed
@@ -36,7 +38,7 @@ def preview_import(plan: ImportPlan, author: str) -> ImportReport:
     outcomes = []
     for item in plan.items:
         user = None if plan.options.proposals else find_user(item.author or author)
-        twin = _find_identical_work(item, user) if user and item.video.pk else None
+        twin = _find_identical_work(plan, item, user) if user and item.video.pk else None
         outcomes.append((twin, twin is None))
     return build_import_report(plan, author, outcomes, stored=False)
 
@@ -83,7 +85,7 @@ def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[Impo
                 outcomes.append((written[-1], True))
                 continue
             user = enrol_author(plan.project, item.author or author, added)
-            if twin := _find_identical_work(item, user):
+            if twin := _find_identical_work(plan, item, user):
                 made_gold += [twin] if plan.options.gold and not twin.gold else []
             else:
                 written.append(_write_ground_truth(item, user, plan.options.gold, step))
@@ -93,6 +95,7 @@ def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[Impo
                 _fill_video_details(item)
                 _fill_splits(item)
             store_layouts(plan.items)
+            define_imported(plan.project, plan.attributes)
             families = {name: each for item in plan.items for name, each in item.reading.families.items()}
             fill_families(plan.project, families, plan.names)
             GroundTruth.objects.filter(pk__in=[each.pk for each in made_gold]).update(gold=True)
@@ -159,7 +162,7 @@ def _camera_for(layout: DeploymentLayout, deployment: Deployment) -> str:
     return siblings.values_list("recording__camera__name", flat=True).first() or layout.camera
 
 
-def _find_identical_work(item: ImportItem, author: User) -> GroundTruth | None:
+def _find_identical_work(plan: ImportPlan, item: ImportItem, author: User) -> GroundTruth | None:
     """The author's latest work on this video, if it says exactly what the file says."""
     earlier = (
         store.submitted_ground_truths(item.video)
@@ -169,7 +172,8 @@ def _find_identical_work(item: ImportItem, author: User) -> GroundTruth | None:
     )
     if earlier is None:
         return None
-    if _comparable_content(store.read_submission(earlier)) == _comparable_content(item.annotation):
+    submitted = AttributeMatcher(plan.attributes).conform(store.read_submission(earlier))
+    if _comparable_content(submitted) == _comparable_content(item.annotation):
         return earlier
     item.file.notes.add(
         f"{author.label} had already submitted other work here. Both are kept and count as one vote, "

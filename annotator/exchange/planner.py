@@ -5,13 +5,15 @@ and an import never brings someone from outside into the project.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
 
 from annotator.core.annotation import Annotation, Coverage, Ints, Marking, Scope
+from annotator.core.attribute_exchange import AttributeMatcher, extend_definitions, given_values
+from annotator.core.attributes import AttributeDefinition
 from annotator.core.clock import FrameClock
 from annotator.core.errors import InputError
 from annotator.core.formats.annotation_rate import RATE_TOLERANCE, FrameNumbering, once_per_picture
@@ -28,6 +30,7 @@ from annotator.exchange.options import ImportOptions, parse_frames
 from annotator.exchange.picture_matcher import PictureMatcher, StillsChange
 from annotator.exchange.reader import ParsedFile
 from annotator.exchange.selectors import VideoFinder
+from annotator.projects.attributes import attribute_definitions
 from annotator.projects.models import Project, User
 from annotator.projects.taxa import species_matcher
 from annotator.videos.files import read_frame_index
@@ -238,6 +241,8 @@ class ImportPlan:
     items: list[ImportItem]
     names: dict[str, ResolvedName]  # by the label as written
     label_counts: Counter[str]
+    attributes: list[AttributeDefinition] = field(default_factory=list)  # the project's, as they will be
+    new_attributes: list[str] = field(default_factory=list)  # by name
 
 
 def plan_import(
@@ -273,7 +278,16 @@ def plan_import(
         id(item.video): item for item in plan.items if not item.video.pk and not item.change
     }.values():
         item.file.notes.add("Videos that the project lacked were added without footage", 1, "video")
-    return plan
+    return plan if options.proposals else _with_attributes(plan)
+
+
+def _with_attributes(plan: ImportPlan) -> ImportPlan:
+    known = attribute_definitions(plan.project.pk)
+    defined = extend_definitions(known, given_values(item.annotation for item in plan.items))
+    matcher = AttributeMatcher(defined)
+    items = [replace(item, annotation=matcher.conform(item.annotation)) for item in plan.items]
+    new = [each.name for each in defined[len(known) :]]
+    return replace(plan, items=items, attributes=defined, new_attributes=new)
 
 
 def _check_person_or_detector(files: Sequence[ParsedFile], options: ImportOptions) -> None:

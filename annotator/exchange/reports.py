@@ -54,6 +54,7 @@ class ImportReport(TypedDict):
     summary: str
     videos: list[ImportedVideoLine]
     names: list[ImportedNameLine]
+    attributes: list[str]  # those that the import adds to the project
     warnings: list[str]
 
 
@@ -106,6 +107,7 @@ def build_import_report(
         summary=" ".join([*_describe_pictures(plan, stored), _import_summary(plan, videos, stored)]),
         videos=videos,
         names=names,
+        attributes=plan.new_attributes,
         warnings=warnings,
     )
 

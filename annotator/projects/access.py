@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 
-from annotator.projects.models import Invitation, Membership, Project, Role, Taxon, User
+from annotator.projects.models import Attribute, Invitation, Membership, Project, Role, Taxon, User
 
 Visitor = User | AnonymousUser
 
@@ -57,6 +57,12 @@ def get_taxon(user: Visitor, taxon_id: int, role: Role) -> Taxon:
     taxon = get_object_or_404(Taxon.objects.select_related("project"), pk=taxon_id)
     require_role(user, taxon.project_id, role)
     return taxon
+
+
+def get_attribute(user: Visitor, attribute_id: int, role: Role) -> Attribute:
+    attribute = get_object_or_404(Attribute.objects.select_related("project"), pk=attribute_id)
+    require_role(user, attribute.project_id, role)
+    return attribute
 
 
 def get_membership(user: Visitor, membership_id: int) -> Membership:

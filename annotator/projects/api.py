@@ -1,11 +1,13 @@
 from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
-from annotator.projects import access, services, taxa
-from annotator.projects.models import Project, Role, Taxon
+from annotator.projects import access, attributes, services, taxa
+from annotator.projects.models import ATTRIBUTE_HOLDERS, ATTRIBUTE_KINDS, Project, Role, Taxon
 
 
 class ProjectSerializer(serializers.ModelSerializer):
@@ -25,6 +27,29 @@ class TaxonSerializer(serializers.ModelSerializer):
             *("id", "name", "common_name", "rank", "genus", "family", "synonyms"),
             *("fishbase_url", "aphia_id"),
         ]
+
+
+class AttributeChoiceSerializer(serializers.Serializer):
+    value = serializers.CharField(help_text="What a fish stores. It stays when the choice is renamed.")
+    label = serializers.CharField()  # type: ignore[assignment]
+    shortcut = serializers.CharField(allow_null=True, help_text="The digit that sets it, with Shift.")
+
+
+class AttributeSerializer(serializers.Serializer):
+    key = serializers.CharField(help_text="Its name in a track's or an object's `attributes`.")
+    name = serializers.CharField()
+    applies_to = serializers.ChoiceField(ATTRIBUTE_HOLDERS)
+    kind = serializers.ChoiceField(ATTRIBUTE_KINDS)
+    choices = AttributeChoiceSerializer(many=True)
+    role = serializers.CharField(allow_blank=True, help_text="`stage`, `sex`, `activity` or empty.")
+    shortcut = serializers.CharField(allow_null=True, help_text="For a kind other than a choice.")
+
+
+class AttributeListView(APIView):
+    @extend_schema(responses=AttributeSerializer(many=True))
+    def get(self, request: Request, project_id: int) -> Response:
+        project = access.get_project(request.user, project_id, Role.ANNOTATOR)
+        return Response(attributes.attribute_props(project.pk))
 
 
 class ProjectListView(generics.ListCreateAPIView):

@@ -1,7 +1,8 @@
 """A project's attribute definitions: reading them, and changing them safely."""
 
 from collections.abc import Iterable, Sequence
-from itertools import count
+from dataclasses import replace
+from typing import Any
 
 from django.db import transaction
 
@@ -10,13 +11,14 @@ from annotator.core.attributes import (
     MAX_CHOICES,
     MAX_NAME,
     PRESETS,
-    SHORTCUTS,
     AttributeDefinition,
     AttributeKind,
     AttributeRole,
     LifeStages,
     comparable_name,
+    free_shortcuts,
     is_reserved_name,
+    unused_key,
 )
 from annotator.core.errors import InputError
 from annotator.projects.models import Attribute, Project
@@ -31,11 +33,21 @@ def life_stages(project_id: int) -> LifeStages:
     return LifeStages(row.key, dict(row.choices)) if row else LifeStages()
 
 
-def unused_key(name: str, taken: Iterable[str]) -> str:
-    """The name itself if it is free, so that what was removed and is added again finds its old values."""
-    used = set(taken)
-    numbered = (f"{name[: MAX_NAME - 5]} {n}" for n in count(2))
-    return next(key for key in numbered if key not in used) if name in used else name
+def attribute_json(attribute: Attribute) -> dict[str, Any]:
+    digits = {value: digit for digit, value in attribute.shortcuts.items()}
+    choices = attribute.choices if attribute.kind == AttributeKind.CHOICE else []
+    return {
+        **attribute.definition.as_fields(),
+        "choices": [
+            {"value": value, "label": label, "shortcut": digits.get(value)} for value, label in choices
+        ],
+        "shortcut": digits.get(None),
+    }
+
+
+def attribute_props(project_id: int) -> list[dict[str, Any]]:
+    """The definitions, for a screen or the API."""
+    return [attribute_json(each) for each in Attribute.objects.filter(project=project_id)]
 
 
 def _lock_attributes(project_id: int) -> list[Attribute]:
@@ -45,22 +57,36 @@ def _lock_attributes(project_id: int) -> list[Attribute]:
 
 @transaction.atomic
 def save_attribute(attribute: Attribute) -> Attribute:
-    """Check and store a definition. A new one gets the shortcuts that are free, and a shortcut that another
-    attribute had moves to this one.
+    """Check and store a definition. A shortcut that another attribute had moves to this one, and whatever is
+    new gets those that are free.
     """
-    others = [each for each in _lock_attributes(attribute.project_id) if each.pk != attribute.pk]
+    stored = _lock_attributes(attribute.project_id)
+    others = [each for each in stored if each.pk != attribute.pk]
     _check(attribute, others)
     if attribute.pk is None:
         attribute.key = unused_key(attribute.key or attribute.name, (each.key for each in others))
-        free = [digit for digit in SHORTCUTS if not any(digit in each.shortcuts for each in others)]
-        values = [value for value, _ in attribute.choices] or [None]
-        attribute.shortcuts = dict(zip(free, values, strict=False))
+    before = next((each.definition for each in stored if each.pk == attribute.pk), None)
+    _give_shortcuts(attribute, before, others)
     for other in others:
         if other.shortcuts.keys() & attribute.shortcuts.keys():
             other.shortcuts = {k: v for k, v in other.shortcuts.items() if k not in attribute.shortcuts}
             other.save(update_fields=["shortcuts"])
     attribute.save()
     return attribute
+
+
+def _give_shortcuts(
+    attribute: Attribute, before: AttributeDefinition | None, others: Iterable[Attribute]
+) -> None:
+    now = attribute.definition
+    if before and before.kind == now.kind:
+        if now.kind != AttributeKind.CHOICE:
+            return
+        now = replace(now, choices={k: v for k, v in now.choices.items() if k not in before.choices})
+    elif attribute.shortcuts:
+        return
+    taken = [digit for each in (attribute, *others) for digit in each.shortcuts]
+    attribute.shortcuts = {**attribute.shortcuts, **free_shortcuts(now, taken)}
 
 
 def _check(attribute: Attribute, others: Sequence[Attribute]) -> None:
@@ -88,20 +114,28 @@ def _check(attribute: Attribute, others: Sequence[Attribute]) -> None:
             raise InputError(f"The choice “{label}” is there twice.")
 
 
-def _new_row(project: Project, definition: AttributeDefinition) -> Attribute:
-    return Attribute(
-        project=project,
-        key=definition.key,
-        name=definition.name,
-        applies_to=definition.applies_to.value,
-        kind=definition.kind.value,
-        choices=[list(pair) for pair in definition.choices.items()],
-        role=definition.role.value,
-    )
-
-
 @transaction.atomic
 def add_preset(project: Project, role: AttributeRole) -> Attribute:
     """Adding one twice is harmless."""
     existing = (each for each in _lock_attributes(project.pk) if each.role == role)
-    return next(existing, None) or save_attribute(_new_row(project, PRESETS[role]))
+    return next(existing, None) or save_attribute(Attribute(project=project, **PRESETS[role].as_fields()))
+
+
+@transaction.atomic
+def define_imported(project: Project, definitions: Iterable[AttributeDefinition]) -> None:
+    """Add the attributes and choices that the project lacks. Only those with a role get shortcuts."""
+    rows = {each.key: each for each in _lock_attributes(project.pk)}
+    for definition in definitions:
+        before = rows[definition.key].definition if definition.key in rows else None
+        row = rows.setdefault(definition.key, Attribute(project=project, **definition.as_fields()))
+        if before and definition.choices.keys() <= before.choices.keys():
+            continue
+        if before:
+            row.choices += [
+                list(pair) for pair in definition.choices.items() if pair[0] not in before.choices
+            ]
+        elif any(each.role == row.role for each in rows.values() if each is not row):
+            row.role = ""  # it was added while the import ran
+        if row.role:
+            _give_shortcuts(row, before, rows.values())
+        row.save()

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotator.projects import api, species_table, views
+from annotator.projects import api, attribute_views, species_table, views
 
 app_name = "projects"
 urlpatterns = [
@@ -22,8 +22,14 @@ urlpatterns = [
     ),
     path("taxa/<int:taxon_id>/", views.edit_taxon, name="edit-taxon"),
     path("taxa/<int:taxon_id>/delete/", views.delete_taxon, name="delete-taxon"),
+    path("projects/<int:project_id>/attributes/", attribute_views.attribute_list, name="attributes"),
+    path("projects/<int:project_id>/attributes/new/", attribute_views.new_attribute, name="new-attribute"),
+    path("projects/<int:project_id>/attributes/preset/", attribute_views.add_preset, name="add-preset"),
+    path("attributes/<int:attribute_id>/", attribute_views.edit_attribute, name="edit-attribute"),
+    path("attributes/<int:attribute_id>/delete/", attribute_views.delete_attribute, name="delete-attribute"),
     path("api/projects/", api.ProjectListView.as_view(), name="api-projects"),
     path("api/projects/<int:project_id>/", api.ProjectDetailView.as_view(), name="api-project"),
     path("api/projects/<int:project_id>/taxa/", api.TaxonListView.as_view(), name="api-taxa"),
+    path("api/projects/<int:project_id>/attributes/", api.AttributeListView.as_view(), name="api-attributes"),
     path("api/taxa/<int:taxon_id>/", api.TaxonDetailView.as_view(), name="api-taxon"),
 ]

@@ -10,9 +10,11 @@ from django.utils import timezone
 from annotator.best.models import BestGroundTruth, Release, ReleasedVideo
 from annotator.best.releases import selectors
 from annotator.best.signals import release_created
+from annotator.core.attribute_exchange import renamed_in_files
 from annotator.core.errors import InputError
 from annotator.jobs.models import Job
 from annotator.jobs.services import enqueue_job, latest_job
+from annotator.projects.attributes import attribute_definitions
 from annotator.projects.models import Project, User
 from annotator.videos.files import awaits_check
 from annotator.videos.models import Video
@@ -57,6 +59,7 @@ def freeze_release(
     except IntegrityError as error:
         raise InputError(f"There is already a release called '{title}'. Choose another title.") from error
     folders = export_folders([best.video for best in versions])
+    renamed = renamed_in_files(attribute_definitions(project.pk))
     rows = (
         ReleasedVideo(
             release=release,
@@ -66,7 +69,8 @@ def freeze_release(
             inputs={"ground_truths": inputs, **best.review},
             track_count=best.track_count,
             object_count=best.object_count,
-            clip={**clip_fields(best.video, folders[best.video]), **_frozen_split(best.video)},
+            clip={**clip_fields(best.video, folders[best.video]), **_frozen_split(best.video)}
+            | {"renamed_attributes": renamed},
         )
         for best, inputs in zip(versions, selectors.labelled_inputs(versions), strict=True)
     )

@@ -214,6 +214,7 @@ class ExportClip:
     kind: str = "video"
     pictures: Sequence[ListedPicture] = ()  # of stills, one for each frame
     parts: Sequence[SplitPart] = ()  # of a video that is split, in order of frame
+    renamed_attributes: Mapping[str, Any] = field(default_factory=dict)  # see `renamed_in_files`
 
     def size_at(self, frame: int) -> tuple[int, int]:
         """The frame's upright width and height. In a set, each picture has its own."""

@@ -1,7 +1,9 @@
+from annotator.core.attributes import AttributeRole
 from annotator.projects.accounts.links import password_reset_path, setup_path
+from annotator.projects.attributes import add_preset
 from annotator.projects.models import Role
 from annotator.projects.services import create_invitation
-from tests.access.table import ADMIN, ANYONE, EXPERT, PLAYER, SIGNED_IN, SITE_ADMIN
+from tests.access.table import ADMIN, ANNOTATOR, ANYONE, EXPERT, PLAYER, SIGNED_IN, SITE_ADMIN
 from tests.factories import make_member
 
 ROUTES = {
@@ -29,6 +31,12 @@ ROUTES = {
     "projects:starter-species": {"POST": EXPERT},
     "projects:edit-taxon": {"GET": EXPERT, "POST": EXPERT},
     "projects:delete-taxon": {"POST": EXPERT},
+    "projects:attributes": {"GET": ANNOTATOR},
+    "projects:new-attribute": {"GET": EXPERT, "POST": EXPERT},
+    "projects:add-preset": {"POST": EXPERT},
+    "projects:edit-attribute": {"GET": EXPERT, "POST": EXPERT},
+    "projects:delete-attribute": {"POST": EXPERT},
+    "projects:api-attributes": {"GET": ANNOTATOR},
     "projects:api-projects": {"GET": SIGNED_IN, "POST": SITE_ADMIN},
     "projects:api-project": {"GET": PLAYER},
     "projects:api-taxa": {"GET": PLAYER, "POST": EXPERT},
@@ -44,6 +52,7 @@ def populate(world):
         "membership_id": member.memberships.get().pk,
         "invitation_id": invitation.pk,
         "taxon_id": world.project.taxa.first().pk,
+        "attribute_id": add_preset(world.project, AttributeRole.SEX).pk,
         "uidb64": uidb64,
         ("accounts:reset-confirm", "token"): token,
         ("accounts:join", "token"): invitation.token,

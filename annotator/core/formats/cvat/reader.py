@@ -31,6 +31,7 @@ READ_SHAPES = ("box", "polygon", "points", "mask")
 # Older versions write a skeleton as a track of tracks, one for each of its points.
 SKIPPED_SHAPES = {"polyline": "Lines", "skeleton": "Skeletons", "track": "Skeletons", "ellipse": "Ellipses"}
 SKIPPED_SHAPES |= {"tag": "Tags on whole pictures"}
+NO_VALUE = ("", "__undefined__")  # CVAT writes the second for a choice that nobody made
 GROUP_DEPTH, SHAPE_DEPTH, ATTRIBUTE_DEPTH = 2, 3, 4  # a group is a <track> or an <image>
 _TRUE = ("1", "true", "True")
 
@@ -99,7 +100,7 @@ class _CvatReader:
         elif path[1] == "meta":
             self.meta.leave(path, text)
         elif depth == ATTRIBUTE_DEPTH:
-            if (shape := self.shape) and self.attribute and (text := text.strip()):
+            if (shape := self.shape) and self.attribute and (text := text.strip()) not in NO_VALUE:
                 is_fixed = (
                     self.attribute == TRACK_ID or (shape.label, self.attribute) in self.meta.track_attributes
                 )
