@@ -20,6 +20,10 @@ export function playerCommands(player: Player): Command[] {
     ...{ id, label, group, icon, keys, repeats: true },
     run: ({ held }) => player.step(frames, held),
   });
+  const skip = (id: string, label: string, seconds: number, key: string): Command => ({
+    ...{ id, label, group, keys: [key], repeats: true },
+    run: ({ held }) => player.stepSeconds(seconds, held),
+  });
   const shiftSpeed = (by: number) => () =>
     player.setSpeed(SPEEDS[SPEEDS.indexOf(player.speed) + by] ?? player.speed);
   const noun = frameNoun(player.video);
@@ -28,13 +32,25 @@ export function playerCommands(player: Player): Command[] {
     step("next", `Next ${noun}`, "next", 1, ["F", "→"]),
     step("rewind", `Back ${JUMP_FRAMES} ${noun}s`, "rewind", -JUMP_FRAMES, ["C", "Shift+←"]),
     step("forward", `Forward ${JUMP_FRAMES} ${noun}s`, "forward", JUMP_FRAMES, ["V", "Shift+→"]),
-    { id: "first", label: `First ${noun}`, group, keys: ["Home"], run: () => player.goTo(0) },
-    { id: "last", label: `Last ${noun}`, group, keys: ["End"], run: () => player.goTo(player.last) },
+    { id: "first", label: `First ${noun}`, group, keys: ["Home"], run: () => player.axis.goTo(0) },
+    {
+      id: "last",
+      label: `Last ${noun}`,
+      group,
+      keys: ["End"],
+      run: () => player.axis.goTo(player.axis.frameCount),
+    },
   ];
   if (!player.linked) return moves;
   return [
     { id: "play", label: "Play or pause", group, keys: ["Space"], run: () => player.toggle() },
     ...moves,
+    skip("second-back", "Back a second", -1, "Shift+C"),
+    skip("second-on", "Forward a second", 1, "Shift+V"),
+    skip("ten-seconds-back", "Back 10 seconds", -10, "PageUp"),
+    skip("ten-seconds-on", "Forward 10 seconds", 10, "PageDown"),
+    skip("minute-back", "Back a minute", -60, "Shift+PageUp"),
+    skip("minute-on", "Forward a minute", 60, "Shift+PageDown"),
     { id: "slower", label: "Slower", group, keys: [","], run: shiftSpeed(-1) },
     { id: "faster", label: "Faster", group, keys: ["."], run: shiftSpeed(1) },
   ];
@@ -44,7 +60,7 @@ function TimeAndSpeed({ player }: { player: Player }) {
   return (
     <>
       <span class="transport-time" title="Time in the recording">
-        {formatTime(player.timeOf(player.frame))}
+        {formatTime(player.axis.timeOf(player.axis.frame))}
       </span>
       <select
         aria-label="Speed"
@@ -84,10 +100,13 @@ export function Transport({ player, children }: { player: Player; children?: Com
   useUpdates(player.changed);
   const commands = useMemo(() => playerCommands(player), [player]);
   const button = (id: string) => <CommandButton command={commandById(commands, id)} />;
+  const secondButton = (id: string, caption: string) =>
+    player.linked && <CommandButton command={commandById(commands, id)}>{caption}</CommandButton>;
   const noun = capitalised(frameNoun(player.video));
   return (
     <div class="transport">
       <div class="transport-buttons">
+        {secondButton("second-back", "−1 s")}
         {button("rewind")}
         {button("previous")}
         {player.linked && (
@@ -101,6 +120,7 @@ export function Transport({ player, children }: { player: Player; children?: Com
         )}
         {button("next")}
         {button("forward")}
+        {secondButton("second-on", "+1 s")}
       </div>
       <span class="transport-frame">
         {noun}

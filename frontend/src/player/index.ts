@@ -7,10 +7,11 @@
  *   <Transport player={player}><ViewControls viewport={player.viewport} /></Transport>
  *   <Timeline player={player} lanes={lanes} />
  */
+export type { FrameAxis } from "./axis";
 export { JUMP_FRAMES, playerCommands, Transport, ViewControls, viewCommands } from "./controls";
 export type { FrameWindow } from "./frame-window";
 export type { Lane, LanePainter } from "./lanes";
-export { Player, usePlayer } from "./player";
+export { Player, useFrameInAddress, usePlayer } from "./player";
 export { Stage, type StagePointer } from "./stage";
 export { Timeline } from "./timeline";
 export { formatTime, frameNoun, thumbnailUrl, type VideoInfo } from "./video";

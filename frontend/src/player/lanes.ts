@@ -4,6 +4,8 @@ import { type FrameWindow, ticks } from "./frame-window";
 export const LANE_HEIGHT = 18;
 /** Room at the left of a timeline for the lanes' labels. */
 export const GUTTER = 112;
+/** The fewest pixels between a ruler's labels. */
+export const TICK_ROOM = 70;
 
 /** One row of a timeline. Only the lanes in view are drawn, so there may be thousands. */
 export interface Lane {
@@ -31,6 +33,21 @@ export class LanePainter {
   /** The left edge of a frame. */
   x(frame: number): number {
     return (frame - this.shown.start) * this.frameWidth;
+  }
+
+  /** A painter for the part that begins at `first`, whose own frames count from 0. */
+  from(first: number): LanePainter {
+    const { start, stop } = this.shown;
+    return new LanePainter(this.context, { start: start - first, stop: stop - first }, this.width);
+  }
+
+  /** A ruler's mark at the left edge of a frame, which need not be a whole one. */
+  tick(frame: number, label: string): void {
+    const { context, height } = this;
+    const x = Math.round(this.x(frame));
+    context.fillStyle = MUTED;
+    context.fillRect(x, 4, 1, height - 4);
+    context.fillText(label, x + 4, height / 2);
   }
 
   shows(start: number, stop: number): boolean {
@@ -94,13 +111,8 @@ export const RULER: Lane = {
   id: "ruler",
   label: "",
   draw(painter) {
-    const { context, shown, width, height } = painter;
-    context.fillStyle = MUTED;
-    for (const frame of ticks(shown, width / 70)) {
-      const x = Math.round(painter.x(frame + 0.5));
-      context.fillRect(x, 4, 1, height - 4);
-      context.fillText(String(frame), x + 4, height / 2);
-    }
+    for (const frame of ticks(painter.shown, painter.width / TICK_ROOM))
+      painter.tick(frame + 0.5, String(frame));
   },
 };
 
@@ -122,7 +134,7 @@ export function drawLanes(painter: LanePainter, lanes: readonly Lane[], top: num
     clipped(10, GUTTER - 6, () => context.fillText(lane.label, 0, LANE_HEIGHT / 2));
     clipped(GUTTER, GUTTER + width, () => {
       context.fillStyle = "#ffffff0a";
-      if (lane !== RULER) context.fillRect(0, 1, width, LANE_HEIGHT - 2);
+      if (lane.id !== RULER.id) context.fillRect(0, 1, width, LANE_HEIGHT - 2);
       lane.draw(painter);
     });
   });

@@ -1,5 +1,6 @@
 import { useEffect, useMemo } from "preact/hooks";
 import { Emitter } from "../ui/emitter";
+import { type FrameAxis, frameSecondsAway } from "./axis";
 import type { FrameWindow } from "./frame-window";
 import { FramePicture } from "./picture";
 import { PictureList } from "./picture-list";
@@ -12,7 +13,7 @@ import { Viewport } from "./viewport";
 export const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 
 /** A frame-exact player of any footage. `frame` is always the frame in `picture`, and both change in one task. */
-export class Player implements Playhead {
+export class Player implements Playhead, FrameAxis {
   readonly picture: FramePicture;
   readonly viewport: Viewport;
   /** Null for a video file. */
@@ -23,6 +24,10 @@ export class Player implements Playhead {
   readonly changed = new Emitter();
   /** A new picture, with the half-open range of frames that it has brought before the viewer. */
   readonly shown = new Emitter<[start: number, stop: number]>();
+  /** Play has run to the last frame. */
+  readonly finished = new Emitter();
+  /** What steps, jumps and the timeline move along. A chapter's is its whole recording. */
+  axis: FrameAxis = this;
   frame: number;
   /** The frame being sought; equal to `frame` at rest. */
   target: number;
@@ -31,7 +36,8 @@ export class Player implements Playhead {
   /** Why frames are not coming. */
   fault: string | null = null;
   speed = 1;
-  private readonly source: FrameSource;
+  /** Null while the player sleeps. */
+  private source: FrameSource | null = null;
   private times: number[] | null = null;
   private aim: { frame: number; adjustView: () => void } | null = null;
   private readonly lifetime = new AbortController();
@@ -48,7 +54,11 @@ export class Player implements Playhead {
     this.viewport = new Viewport(video);
     this.pictures = isFile ? null : new PictureList(video.id, () => this.changed.emit());
     this.frame = this.target = clamp(start, bounds.start, this.last);
-    this.source = isFile ? new VideoSource(this) : new StillsSource(this);
+    this.wake();
+  }
+
+  get frameCount(): number {
+    return this.video.frameCount;
   }
 
   get last(): number {
@@ -57,7 +67,7 @@ export class Player implements Playhead {
 
   /** What must be on the page for the picture to show. */
   get elements(): HTMLElement[] {
-    return [this.source.element ?? [], this.picture.canvas].flat();
+    return [this.source?.element ?? [], this.picture.canvas].flat();
   }
 
   /** Whether the picture is the one asked for, and is staying. */
@@ -76,7 +86,7 @@ export class Player implements Playhead {
     this.pause();
     this.target = clamp(Math.round(frame), this.bounds.start, this.last);
     if (this.pictures && this.isAtRest) this.fault = null; // it was another picture's
-    this.source.goToTarget();
+    this.source?.goToTarget();
     this.changed.emit();
   }
 
@@ -89,14 +99,18 @@ export class Player implements Playhead {
 
   /** Every press counts, but a held key moves only as fast as pictures come. */
   step(frames: number, held = false): void {
-    if (!held || !this.source.isSeeking) this.goTo(this.target + frames);
+    if (!held || !this.source?.isSeeking) this.axis.goTo(this.axis.target + frames);
+  }
+
+  stepSeconds(seconds: number, held = false): void {
+    this.step(frameSecondsAway(this.axis, seconds) - this.axis.target, held);
   }
 
   play(): void {
     if (this.playing || !this.ready || !this.linked) return;
     this.playing = true;
     if (this.target === this.last) this.target = this.bounds.start;
-    this.source.play();
+    this.source?.play();
     this.changed.emit();
   }
 
@@ -104,7 +118,7 @@ export class Player implements Playhead {
   pause(): void {
     if (!this.playing) return;
     this.playing = false;
-    this.source.pause();
+    this.source?.pause();
     this.changed.emit();
   }
 
@@ -115,13 +129,24 @@ export class Player implements Playhead {
 
   setSpeed(speed: number): void {
     this.speed = speed;
-    this.source.changeSpeed();
+    this.source?.changeSpeed();
     this.changed.emit();
+  }
+
+  /** Give back the decoder and its memory until `wake`. */
+  sleep(): void {
+    this.pause();
+    this.source?.close();
+    Object.assign(this, { source: null, ready: false });
+  }
+
+  wake(): void {
+    this.source ??= this.pictures ? new StillsSource(this) : new VideoSource(this);
   }
 
   dispose(): void {
     this.lifetime.abort();
-    this.source.close();
+    this.sleep();
   }
 
   /** Show the paused frame at full size, in place of the smaller copy's, unless the player has moved on. */
@@ -154,6 +179,7 @@ export class Player implements Playhead {
   finish(): void {
     if (this.frame < this.last) this.shown.emit(this.frame + 1, this.bounds.stop);
     this.goTo(this.last);
+    this.finished.emit();
   }
 
   fail(reason: string): void {
@@ -175,24 +201,30 @@ export class Player implements Playhead {
 
 const ADDRESS_DELAY_MS = 300; // browsers limit how often a page may rewrite its address
 
-/** A player that opens on the address's `?frame=N` and keeps it up to date, so that a reload or a link returns here. */
-export function usePlayer(video: VideoInfo, bounds?: FrameWindow): Player {
-  const player = useMemo(() => new Player(video, frameInAddress(location.search), bounds), [video, bounds]);
+/** Keep the address's `?frame=N` up to date, so that a reload or a link returns here. */
+export function useFrameInAddress(player: Player): void {
   useEffect(() => {
     let timer = 0;
-    const stop = player.shown.subscribe(() => {
+    const writeSoon = () => {
       clearTimeout(timer);
       timer = window.setTimeout(() => {
         const address = new URL(location.href);
         address.searchParams.set("frame", String(player.frame));
         history.replaceState(history.state, "", address);
       }, ADDRESS_DELAY_MS);
-    });
+    };
+    const stop = player.shown.subscribe(writeSoon);
     return () => {
       stop();
       clearTimeout(timer);
-      player.dispose();
     };
   }, [player]);
+}
+
+/** A player that opens on the address's frame, and lasts as long as its screen. */
+export function usePlayer(video: VideoInfo, bounds?: FrameWindow): Player {
+  const player = useMemo(() => new Player(video, frameInAddress(location.search), bounds), [video, bounds]);
+  useFrameInAddress(player);
+  useEffect(() => () => player.dispose(), [player]);
   return player;
 }

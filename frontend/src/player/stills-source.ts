@@ -130,7 +130,7 @@ export class StillsSource implements FrameSource {
     const { player } = this;
     const { stride, interval } = this.pace;
     const [next, now] = [Math.min(player.frame + stride, player.last), performance.now()];
-    if (player.frame === player.last) player.pause();
+    if (player.frame === player.last) player.finish();
     else if (this.failed.has(next)) player.goTo(next);
     else if (now < this.due) this.timer = window.setTimeout(() => this.update(), this.due - now);
     else if (this.held.has(next)) {

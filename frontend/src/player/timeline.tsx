@@ -12,6 +12,8 @@ interface Props {
   player: Player;
   /** Lanes that scroll. They are redrawn when this array is replaced, so memoise it. */
   lanes: readonly Lane[];
+  /** Frame numbers, unless another is given. */
+  ruler?: Lane;
   /** Lanes that stay under the ruler. */
   pinned?: readonly Lane[];
   /** A highlighted stretch, which Shift+drag chooses if `onRange` is given. */
@@ -24,25 +26,25 @@ interface Props {
 const RIGHT_MARGIN = 8;
 const NEAR_PIXELS = 6;
 
-/** A ruler and lanes. Click or drag to seek; scroll on the ruler, or with Ctrl, to zoom. */
-export function Timeline({ player, lanes, pinned, range, onRange, children }: Props) {
-  useUpdates(player.changed);
-  const { frameCount } = player.video;
+/** A ruler and lanes, in frames of the player's axis. Click or drag to seek; scroll on the ruler, or with Ctrl, to zoom. */
+export function Timeline({ player, lanes, ruler = RULER, pinned, range, onRange, children }: Props) {
+  const { axis } = player;
+  useUpdates(axis.changed);
+  const { frameCount, bounds, target } = axis;
   const root = useRef<HTMLDivElement>(null);
   const scroller = useRef<HTMLDivElement>(null);
   const drag = useRef<{ from: number | null } | null>(null);
   const size = useSize(scroller);
   const [top, setTop] = useState(0);
-  const [shown, setShown] = useState(withMargins(player.bounds, frameCount));
-  const fixed = useMemo(() => [RULER, ...(pinned ?? [])], [pinned]);
+  const [shown, setShown] = useState(withMargins(bounds, frameCount));
+  const fixed = useMemo(() => [ruler, ...(pinned ?? [])], [ruler, pinned]);
   const width = Math.max(1, size.width - GUTTER - RIGHT_MARGIN);
   const frameWidth = width / (shown.stop - shown.start);
-  const { target } = player;
   useLayoutEffect(() => setShown((now) => revealFrame(now, target, frameCount)), [target, frameCount]);
 
   const place = ({ clientX }: MouseEvent) =>
     shown.start + (clientX - (root.current?.getBoundingClientRect().left ?? 0) - GUTTER) / frameWidth;
-  const frameUnder = (event: MouseEvent) => clamp(Math.floor(place(event)), player.bounds.start, player.last);
+  const frameUnder = (event: MouseEvent) => clamp(Math.floor(place(event)), bounds.start, bounds.stop - 1);
   const zoom = (factor: number, at = clamp(target + 0.5, shown.start, shown.stop)) =>
     setShown((now) => zoomWindow(now, factor, at, frameCount));
 
@@ -51,13 +53,13 @@ export function Timeline({ player, lanes, pinned, range, onRange, children }: Pr
     root.current?.setPointerCapture(event.pointerId);
     const frame = frameUnder(event);
     drag.current = { from: event.shiftKey && onRange ? frame : null };
-    if (drag.current.from === null) player.goTo(pressed?.press?.(frame, NEAR_PIXELS / frameWidth) ?? frame);
+    if (drag.current.from === null) axis.goTo(pressed?.press?.(frame, NEAR_PIXELS / frameWidth) ?? frame);
   };
   const onMove = (event: PointerEvent) => {
     if (!drag.current || event.movementX === 0) return;
     const [from, frame] = [drag.current.from, frameUnder(event)];
     if (from !== null) onRange?.({ start: Math.min(from, frame), stop: Math.max(from, frame) + 1 });
-    player.goTo(frame);
+    axis.goTo(frame);
   };
   const onWheel = (event: WheelEvent) => {
     const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
@@ -109,10 +111,8 @@ export function Timeline({ player, lanes, pinned, range, onRange, children }: Pr
           1 / frameCount,
         )}
       </div>
-      {player.bounds.start > 0 && <div class="timeline-beyond" style={band(0, player.bounds.start)} />}
-      {player.bounds.stop < frameCount && (
-        <div class="timeline-beyond" style={band(player.bounds.stop, frameCount)} />
-      )}
+      {bounds.start > 0 && <div class="timeline-beyond" style={band(0, bounds.start)} />}
+      {bounds.stop < frameCount && <div class="timeline-beyond" style={band(bounds.stop, frameCount)} />}
       {range && <div class="timeline-range" style={band(range.start, range.stop)} />}
       <div class="timeline-head" style={band(target, target + 1)} />
     </div>

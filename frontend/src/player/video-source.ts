@@ -45,7 +45,7 @@ export class VideoSource implements FrameSource {
       element.addEventListener(name, listener, { signal: this.lifetime.signal });
     on("loadedmetadata", () => this.seek());
     on("seeked", () => this.awaitPicture());
-    on("ended", () => player.playing && player.goTo(player.last));
+    on("ended", () => player.playing && player.finish());
     on("emptied", () => this.abandonSeek());
     // The browser pauses on its own in a hidden tab, and for a headset's button.
     on("pause", () => element.paused && !element.ended && !this.isSeeking && player.pause());

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { screenPoint } from "../geometry";
+import { frameSecondsAway } from "./axis";
 import { revealFrame, ticks, zoomWindow } from "./frame-window";
 import { formatTime, frameAt, seekTime } from "./video";
 import { Viewport } from "./viewport";
@@ -20,6 +21,24 @@ it.each([
   [754, "12:34.000"],
   [3600, "1:00:00.000"],
 ])("writes %f seconds as %s", (seconds, text) => expect(formatTime(seconds)).toBe(text));
+
+// Ten frames at 10 a second, then ten at one every 5 seconds.
+const TIMES = Array.from({ length: 20 }, (_, frame) => (frame < 10 ? frame / 10 : 1 + 5 * (frame - 10)));
+
+it.each([
+  [0, 1, 10],
+  [10, -1, 0],
+  [3, 10, 12],
+  [12, 1, 13],
+  [12, -1, 11],
+  [3, -60, 0],
+  [3, 60, 19],
+  [19, 1, 19],
+  [0, -1, 0],
+])("steps from frame %i by %i seconds to frame %i", (target, seconds, frame) => {
+  const axis = { bounds: { start: 0, stop: 20 }, target, timeOf: (at: number) => TIMES[at] as number };
+  expect(frameSecondsAway(axis, seconds)).toBe(frame);
+});
 
 it("zooms the picture about the cursor", () => {
   const viewport = new Viewport({ width: 1440, height: 1080, pixelAspect: 4 / 3 });
