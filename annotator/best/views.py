@@ -18,6 +18,7 @@ from annotator.best.selectors import ConsolidationStatus
 from annotator.core.annotation import Marking
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.access import get_project, signed_in_user
+from annotator.projects.attributes import attribute_props
 from annotator.projects.taxa import taxon_props
 from annotator.videos.access import get_video
 from annotator.videos.models import VideoState
@@ -97,6 +98,7 @@ def best_player_props(
         "reviewUrl": reverse("best:review", args=[video.pk]),
         "disputes": status.disputes,
         "taxa": taxon_props(video.project),
+        "attributes": attribute_props(video.project_id),
         "id": best.pk,
         "version": best.version,
         "versions": [each.version for each in versions if each.people],

@@ -10,6 +10,7 @@ from annotator.core.errors import InputError
 from annotator.groundtruth import access, selectors, services
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.access import require_role, signed_in_user
+from annotator.projects.attributes import attribute_props
 from annotator.projects.models import Role
 from annotator.projects.taxa import taxon_props
 from annotator.videos.access import get_video
@@ -62,6 +63,7 @@ def editor_page(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
         "video": video_player_props(video),
         "title": video.full_name,
         "taxa": taxon_props(video.project),
+        "attributes": attribute_props(video.project_id),
         "others": [{"id": other.pk, "label": other.label} for other in others],
         "task": task,
         "ceded": selectors.ceded_frames(ground_truth).as_lists(),

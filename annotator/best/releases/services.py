@@ -69,8 +69,11 @@ def freeze_release(
             inputs={"ground_truths": inputs, **best.review},
             track_count=best.track_count,
             object_count=best.object_count,
-            clip={**clip_fields(best.video, folders[best.video]), **_frozen_split(best.video)}
-            | {"renamed_attributes": renamed},
+            clip={
+                **clip_fields(best.video, folders[best.video]),
+                **_frozen_split(best.video),
+                "renamed_attributes": renamed,
+            },
         )
         for best, inputs in zip(versions, selectors.labelled_inputs(versions), strict=True)
     )

@@ -1,21 +1,25 @@
 /** What is said of a fish besides its shape and name: its count, occlusion and attributes. */
+import { type Attribute, valueText } from "../attributes/attributes";
 import type { Mark } from "./data";
 
 export type Details = Pick<Mark, "count" | "occluded" | "attributes" | "fishAttributes">;
 
-export const valueText = (value: unknown): string =>
-  typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);
-
-export function attributesText({ attributes, fishAttributes }: Details): string {
+export function attributesText(
+  { attributes, fishAttributes }: Details,
+  defined: readonly Attribute[],
+): string {
   return Object.entries({ ...fishAttributes, ...attributes })
-    .map(([name, value]) => `${name}: ${valueText(value)}`)
+    .map(([key, value]) => {
+      const attribute = defined.find((each) => each.key === key);
+      return `${attribute?.name ?? key}: ${valueText(value, attribute)}`;
+    })
     .join(", ");
 }
 
 /** Only what is out of the ordinary, so it is empty for one fish in full view. */
-export function detailsText(details: Details): string {
+export function detailsText(details: Details, defined: readonly Attribute[]): string {
   const { count = 1, occluded } = details;
-  return [count !== 1 && `${count} fish`, occluded && "partly hidden", attributesText(details)]
+  return [count !== 1 && `${count} fish`, occluded && "partly hidden", attributesText(details, defined)]
     .filter(Boolean)
     .join(", ");
 }

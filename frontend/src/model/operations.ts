@@ -130,24 +130,33 @@ export function setOutside(store: Store, key: string, frame: number, outside: bo
   replaceTracks(store, "Outside", { [key]: edited });
 }
 
-function setState(store: Store, label: string, key: string, frame: number, change: Partial<Keyframe>): void {
+export function setState(
+  store: Store,
+  label: string,
+  key: string,
+  frame: number,
+  change: (keyframe: Keyframe) => Keyframe,
+): void {
   const track = requireTrack(store, key);
   const state = stateAt(track, frame);
   if (!state) throw new EditError("The fish is not in view on this frame.");
   const following = new Set(machineRun(track, frame, 1).run);
-  const keyframes = track.keyframes.map((old) => (following.has(old) ? { ...old, ...change } : old));
-  putKeyframe(store, label, { ...track, keyframes }, { ...state, ...change });
+  const keyframes = track.keyframes.map((old) => (following.has(old) ? change(old) : old));
+  putKeyframe(store, label, { ...track, keyframes }, change(state));
 }
 
 /** Like count and attributes, this holds from `frame` until the next keyframe that a person made. */
 export function setOccluded(store: Store, key: string, frame: number, occluded: boolean): void {
-  setState(store, occluded ? "Occluded" : "Not occluded", key, frame, { occluded });
+  setState(store, occluded ? "Occluded" : "Not occluded", key, frame, (keyframe) => ({
+    ...keyframe,
+    occluded,
+  }));
 }
 
 export function setCount(store: Store, key: string, frame: number, count: number): void {
   if (!Number.isInteger(count) || count < 1 || count > MAX_COUNT)
     throw new EditError(`A count is a whole number from 1 to ${MAX_COUNT}.`);
-  setState(store, "Set count", key, frame, { count });
+  setState(store, "Set count", key, frame, (keyframe) => ({ ...keyframe, count }));
 }
 
 export function setSpecies(store: Store, key: string, taxon: number | null): void {

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { valueText } from "../compare/details";
+import { offeredValues, valueText } from "../attributes/attributes";
 import { MAX_COUNT } from "../model";
 import { Dialog } from "../ui/dialog";
 import type { RulingSubject } from "./correction";
@@ -7,14 +7,54 @@ import { type AttributeRow, correctionsOf, formFor } from "./details";
 import type { RulingScreen } from "./screen";
 import { framesOf } from "./words";
 
-const NEW_ROW: AttributeRow = { name: "", ofFish: true, text: "", given: [] };
+function ValueInput({
+  row,
+  list,
+  onText,
+}: {
+  row: AttributeRow;
+  list: string;
+  onText: (text: string) => void;
+}) {
+  const { attribute, given, text } = row;
+  const name = attribute?.name ?? row.key;
+  const offered = attribute ? offeredValues(attribute) : [];
+  const texts = new Set([...offered, ...given].map((value) => valueText(value, attribute)));
+  const options = [...texts].map((each) => (
+    <option key={each} value={each}>
+      {each}
+    </option>
+  ));
+  if (offered.length)
+    return (
+      <select aria-label={name} value={text} onChange={({ currentTarget }) => onText(currentTarget.value)}>
+        <option value="">No value</option>
+        {options}
+      </select>
+    );
+  return (
+    <>
+      <input
+        {...(attribute?.kind === "number" && { type: "number", step: "any" })}
+        aria-label={name}
+        placeholder="No value"
+        list={list}
+        defaultValue={text}
+        onInput={({ currentTarget }) => onText(currentTarget.value)}
+      />
+      <datalist id={list}>{options}</datalist>
+    </>
+  );
+}
 
 /** Correct the count, occlusion and attributes of the fish in hand. */
 export function DetailsDialog({ bench, subject }: { bench: RulingScreen; subject: RulingSubject }) {
   const { start, stop } = subject.place;
   const shown = bench.player.frame;
   const frame = start <= shown && shown < stop && subject.markAt(shown) ? shown : subject.place.frame;
-  const [before] = useState(() => formFor(subject.markAt(frame) ?? {}, subject.peoplesMarksAt(frame)));
+  const [before] = useState(() =>
+    formFor(subject.markAt(frame) ?? {}, subject.peoplesMarksAt(frame), bench.props.attributes),
+  );
   const [form, setForm] = useState(before);
   const [wholeStretch, setWholeStretch] = useState(true);
   const corrections = correctionsOf(form, subject.asked);
@@ -71,29 +111,8 @@ export function DetailsDialog({ bench, subject }: { bench: RulingScreen; subject
         </label>
         {form.rows.map((row, index) => (
           <div key={index}>
-            {index < before.rows.length ? (
-              <span class="wrap">{row.name}</span>
-            ) : (
-              <input
-                aria-label="Name of the new attribute"
-                placeholder="Name"
-                required={!!row.text}
-                value={row.name}
-                onInput={({ currentTarget }) => setRow(index, { name: currentTarget.value })}
-              />
-            )}
-            <input
-              aria-label={row.name || "Value of the new attribute"}
-              placeholder="No value"
-              list={`given-${index}`}
-              value={row.text}
-              onInput={({ currentTarget }) => setRow(index, { text: currentTarget.value })}
-            />
-            <datalist id={`given-${index}`}>
-              {[...new Set(row.given.map(valueText))].map((text) => (
-                <option key={text} value={text} />
-              ))}
-            </datalist>
+            <span class="wrap">{row.attribute?.name ?? row.key}</span>
+            <ValueInput row={row} list={`given-${index}`} onText={(text) => setRow(index, { text })} />
           </div>
         ))}
         {stop - start > 1 && (
@@ -106,9 +125,6 @@ export function DetailsDialog({ bench, subject }: { bench: RulingScreen; subject
           </label>
         )}
         <p class="row">
-          <button type="button" onClick={() => setForm({ ...form, rows: [...form.rows, NEW_ROW] })}>
-            Add an attribute
-          </button>
           <span class="grow" />
           <button type="submit" class="primary">
             Save

@@ -1,21 +1,26 @@
 import { expect, test } from "vitest";
+import { STAGE } from "../attributes/fakes";
 import { correctionsOf, type DetailsForm, formFor } from "./details";
 
-const before = formFor({ count: 5, fishAttributes: { length: 120 }, attributes: { feeding: true } }, [
-  { count: 50, fishAttributes: { length: 130, stage: "adult" } },
-  { count: 5, fishAttributes: { stage: "juvenile" } },
-]);
+const before = formFor(
+  { count: 5, fishAttributes: { length: 120 }, attributes: { feeding: true } },
+  [
+    { count: 50, fishAttributes: { length: 130, stage: "adult" } },
+    { count: 5, fishAttributes: { stage: "juvenile" } },
+  ],
+  [],
+);
 
 const typing = (texts: Record<string, string>): DetailsForm => ({
   ...before,
-  rows: before.rows.map((row) => ({ ...row, text: texts[row.name] ?? row.text, touched: row.name in texts })),
+  rows: before.rows.map((row) => ({ ...row, text: texts[row.key] ?? row.text, touched: row.key in texts })),
 });
 
 test("an attribute on which people tied has a blank row", () => {
-  expect(before.rows.map(({ name, text }) => `${name}=${text}`)).toEqual([
+  expect(before.rows.map(({ key, text }) => `${key}=${text}`)).toEqual([
     "length=120",
     "stage=",
-    "feeding=true",
+    "feeding=yes",
   ]);
 });
 
@@ -29,7 +34,7 @@ test.each([
   ],
   [typing({ length: " 125 " }), undefined, { attributes: { length: 125 } }],
   [typing({ length: "", stage: "007" }), undefined, { attributes: { length: null, stage: "007" } }],
-  [typing({ feeding: "false" }), undefined, { object_attributes: { feeding: false } }],
+  [typing({ feeding: "no" }), undefined, { object_attributes: { feeding: false } }],
   [
     typing({ stage: "adult" }),
     "attributes",
@@ -37,4 +42,10 @@ test.each([
   ],
 ] as const)("a correction holds only what was touched or asked (%#)", (after, asked, wanted) => {
   expect(correctionsOf(after, asked)).toEqual(wanted);
+});
+
+test("a defined attribute that nobody gave has a row, and its choice is stored by value", () => {
+  const form = formFor({}, [], [STAGE]);
+  const rows = form.rows.map((row) => ({ ...row, text: "adult", touched: true }));
+  expect(correctionsOf({ ...form, rows })).toEqual({ attributes: { stage: "AD" } });
 });

@@ -1,12 +1,15 @@
 /** An expert's correction of a fish's count, occlusion and attributes, from the form to the ruling. */
-import { type Details, valueText } from "../compare/details";
+import { type Attribute, parseValue, valueText } from "../attributes/attributes";
+import type { Details } from "../compare/details";
 import type { NewRuling } from "./server";
 
 export type DetailKind = "count" | "occlusion" | "attributes";
 export type Corrections = Pick<NewRuling, "count" | "occluded" | "attributes" | "object_attributes">;
 
 export interface AttributeRow {
-  name: string;
+  key: string;
+  /** Its definition, if the project has one. */
+  attribute?: Attribute;
   /** Whether it is said of the whole fish, and not of each frame. */
   ofFish: boolean;
   text: string;
@@ -22,30 +25,35 @@ export interface DetailsForm {
   touched?: Partial<Record<DetailKind, boolean>>;
 }
 
-/** An attribute on which people tied has no value, but still has its row. */
-export function formFor(shown: Details, people: readonly Details[]): DetailsForm {
+/** Each of the project's attributes has a row, and so has any other that somebody gave, even if people tied on it. */
+export function formFor(
+  shown: Details,
+  people: readonly Details[],
+  defined: readonly Attribute[],
+): DetailsForm {
   const rows = (["fishAttributes", "attributes"] as const).flatMap((holder) => {
+    const ofFish = holder === "fishAttributes";
     const said = [shown, ...people].map((each) => each[holder] ?? {});
-    return [...new Set(said.flatMap(Object.keys))].sort().map((name) => ({
-      name,
-      ofFish: holder === "fishAttributes",
-      text: valueText(shown[holder]?.[name]),
-      given: said.map((each) => each[name]).filter((value) => value != null),
-    }));
+    const own = defined.filter(({ applies_to }) => (applies_to === "track") === ofFish).map(({ key }) => key);
+    return [...new Set([...own, ...said.flatMap(Object.keys).sort()])].map((key) => {
+      const attribute = defined.find((each) => each.key === key);
+      const given = said.map((each) => each[key]).filter((value) => value != null);
+      return { key, attribute, ofFish, given, text: valueText(shown[holder]?.[key], attribute) };
+    });
   });
   return { count: shown.count ?? 1, occluded: shown.occluded ?? false, rows };
 }
 
-/** What was typed, as a number or a yes or no if that is what people gave. Blank removes the attribute. */
-function typedValue({ text, given }: AttributeRow): unknown {
+/** What was typed, as the kind of value that is defined or that people gave. Blank removes the attribute. */
+function typedValue({ text, given, attribute }: AttributeRow): unknown {
   const typed = text.trim();
   if (!typed) return null;
-  const known = given.find((value) => valueText(value) === typed);
+  const known = given.find((value) => valueText(value, attribute) === typed);
   if (known !== undefined) return known;
+  if (attribute) return parseValue(attribute, typed) ?? typed;
   if (given.some((value) => typeof value === "number") && Number.isFinite(Number(typed)))
     return Number(typed);
-  if (given.some((value) => typeof value === "boolean") && /^(true|false)$/.test(typed))
-    return typed === "true";
+  if (given.some((value) => typeof value === "boolean") && /^(yes|no)$/.test(typed)) return typed === "yes";
   return typed;
 }
 
@@ -61,10 +69,9 @@ export function correctionsOf(
   if (touched?.count || asked === "count") corrections.count = count;
   if (touched?.occlusion || asked === "occlusion") corrections.occluded = occluded;
   for (const row of rows) {
-    const name = row.name.trim();
-    if (!name || !(row.touched || (asked === "attributes" && row.given.length))) continue;
+    if (!(row.touched || (asked === "attributes" && row.given.length))) continue;
     const holder = row.ofFish ? "attributes" : "object_attributes";
-    corrections[holder] = { ...corrections[holder], [name]: typedValue(row) };
+    corrections[holder] = { ...corrections[holder], [row.key]: typedValue(row) };
   }
   return corrections;
 }

@@ -1,3 +1,4 @@
+import type { Attribute } from "../attributes/attributes";
 import type { Input } from "../compare/people";
 import type { Player, VideoInfo, Viewport } from "../player";
 import { SpeciesList, type Taxon } from "../species/species";
@@ -10,6 +11,7 @@ export interface RulingScreenProps {
   video: VideoInfo;
   backUrl: string;
   taxa: Taxon[];
+  attributes: Attribute[];
   /** Of the best ground truth's version. */
   id: number;
   inputs: Input[];

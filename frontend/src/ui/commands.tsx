@@ -50,6 +50,15 @@ export function describeKeyPress(press: Press): string {
   return [...held.filter(Boolean), name].join("+");
 }
 
+/**
+ * "Shift+1" for the other sign on that digit's key, whatever the layout makes it. A French keyboard needs Shift for
+ * the digit itself, so there it is the key alone.
+ */
+export function describeShiftedDigit({ key, code, ctrlKey, metaKey, altKey }: Press): string | null {
+  const digit = code.match(/^Digit(\d)$/)?.[1];
+  return digit && key !== digit && !ctrlKey && !metaKey && !altKey ? `Shift+${digit}` : null;
+}
+
 export const isEnabled = (command: Command): boolean => command.enabled?.() ?? true;
 
 export function commandById(commands: readonly Command[], id: string): Command {
@@ -73,7 +82,9 @@ export function useKeys(commands: readonly Command[]): void {
     let byPointer = false;
     const onKey = (event: KeyboardEvent) => {
       byPointer = false;
-      const key = describeKeyPress(event);
+      const shifted = describeShiftedDigit(event);
+      const isShifted = shifted && latest.current.some((command) => command.keys?.includes(shifted));
+      const key = isShifted ? shifted : describeKeyPress(event);
       if (event.defaultPrevented || belongsToControl(event.target, key)) return;
       const bound = latest.current.filter((command) => command.keys?.includes(key));
       if (bound.length) event.preventDefault();

@@ -1,25 +1,29 @@
 import { useRef, useState } from "preact/hooks";
 
-interface Props {
-  label: string;
-  value: number;
+interface Props<Value> {
+  value: Value;
   disabled?: boolean;
   onFocus?: () => void;
-  onEnter: (value: number) => void;
+  onEnter: (value: Value) => void;
 }
 
-/** A whole number that is taken on Enter or on leaving, and dropped on Escape. Either gives the keys back. */
-export function Field({ label, value, disabled, onFocus, onEnter }: Props) {
+interface TextProps extends Props<string> {
+  id?: string;
+  class?: string;
+  "aria-label"?: string;
+  placeholder?: string;
+  inputMode: "numeric" | "decimal" | "text";
+}
+
+/** Text that is taken on Enter or on leaving, and dropped on Escape. Either gives the keys back. */
+export function TextField({ value, onFocus, onEnter, ...input }: TextProps) {
   const [typed, setTyped] = useState<string | null>(null);
   // Clicking elsewhere may change what the field is about before it loses the focus.
-  const take = useRef<Props["onEnter"] | null>(null);
+  const take = useRef<TextProps["onEnter"] | null>(null);
   return (
     <input
-      class="number-field"
-      aria-label={label}
-      inputMode="numeric"
+      {...input}
       autocomplete="off"
-      disabled={disabled}
       value={typed ?? value}
       onFocus={({ currentTarget }) => {
         onFocus?.();
@@ -30,8 +34,7 @@ export function Field({ label, value, disabled, onFocus, onEnter }: Props) {
         setTyped(currentTarget.value);
       }}
       onBlur={({ currentTarget }) => {
-        const number = Number.parseInt(typed ?? currentTarget.value, 10);
-        if (!Number.isNaN(number)) take.current?.(number);
+        take.current?.(currentTarget.value);
         take.current = null;
         setTyped(null);
       }}
@@ -41,6 +44,24 @@ export function Field({ label, value, disabled, onFocus, onEnter }: Props) {
         event.preventDefault();
         event.currentTarget.blur();
       }}
+    />
+  );
+}
+
+/** The same for a whole number. */
+export function Field({ label, value, onEnter, ...field }: Props<number> & { label: string }) {
+  const take = (typed: string) => {
+    const number = Number.parseInt(typed, 10);
+    if (!Number.isNaN(number)) onEnter(number);
+  };
+  return (
+    <TextField
+      {...field}
+      class="number-field"
+      aria-label={label}
+      inputMode="numeric"
+      value={String(value)}
+      onEnter={take}
     />
   );
 }

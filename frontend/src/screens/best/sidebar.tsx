@@ -86,6 +86,7 @@ function Shown({ comparison }: { comparison: Comparison }) {
 function Selected({ comparison, mark }: { comparison: Comparison; mark: BestMark }) {
   const { selectedFish, props } = comparison;
   const share = selectedFish?.taxonShare ?? 1;
+  const voted = detailsText(mark, props.attributes);
   const said = (layer: PersonLayer) => {
     const source = mark.sources.find(({ ground_truth }) => ground_truth === layer.id);
     if (!source) {
@@ -93,7 +94,10 @@ function Selected({ comparison, mark }: { comparison: Comparison; mark: BestMark
       return reason ? `– ${reason}` : "✗ Did not mark it";
     }
     const name = props.taxa.find(({ id }) => id === source.taxon)?.name;
-    const details = comparison.sourcesOf(mark, layer).map(detailsText).find(Boolean);
+    const details = comparison
+      .sourcesOf(mark, layer)
+      .map((each) => detailsText(each, props.attributes))
+      .find(Boolean);
     return (
       <>
         ✓ {name ? <i>{name}</i> : "Marked it, with no name"}
@@ -105,7 +109,7 @@ function Selected({ comparison, mark }: { comparison: Comparison; mark: BestMark
     <section aria-label="Selected fish">
       <h2>Fish {mark.track}</h2>
       <p class="best-name wrap">{mark.taxon ? <i>{mark.taxon}</i> : UNNAMED}</p>
-      {detailsText(mark) && <p class="wrap">{detailsText(mark)}</p>}
+      {voted && <p class="wrap">{voted}</p>}
       {covers(selectedFish?.detailsDiffer ?? [], mark.frame) && (
         <p class="best-doubt">People’s counts or attributes differ.</p>
       )}

@@ -18,6 +18,7 @@ export function editorCommands(editor: Editor): Command[] {
     ...drawCommands(editor),
     ...fishCommands(editor),
     ...speciesCommands(editor),
+    ...editor.describing.commands,
     ...eventCommands(editor),
     ...periodCommands(editor),
     ...historyCommands(editor),
@@ -113,7 +114,7 @@ function moveCommands(editor: Editor): Command[] {
     ...{ id, label, group: "Edit", keys: [key], repeats: true },
     enabled: () => editor.mode !== "merge",
     run: () => {
-      const tracks = editor.store.tracks();
+      const { tracks } = editor.describing;
       const from = editor.track ? tracks.indexOf(editor.track) : Math.min(0, -by);
       const track = tracks.at((from + by) % tracks.length);
       if (track) editor.reveal(track);

@@ -17,6 +17,7 @@ import { Preference } from "../../ui/preference";
 import { OutlineAssistant } from "./assist/outline";
 import { ProposalReview } from "./assist/review";
 import { Tracker } from "./assist/tracker";
+import { FishDescribing } from "./describing";
 import { EventMarker } from "./events/marker";
 import { PictureLabelling } from "./labelling";
 import { Overlays } from "./overlays";
@@ -31,6 +32,7 @@ export class Editor extends EditorState {
   readonly tracker: Tracker;
   readonly review: ProposalReview;
   readonly labelling = new PictureLabelling(this, () => this.tools.cancel());
+  readonly describing = new FishDescribing(this);
   readonly overlays = new Overlays(this);
   readonly marker = new EventMarker(this);
   readonly periods = new Periods(this);
@@ -98,7 +100,7 @@ export class Editor extends EditorState {
       this.viewport.keepInView(shape.box);
       if (this.mode === "follow") this.player.step(this.stride.value);
     } else {
-      this.select(newTrack(store, frame, shape, this.nextTaxon));
+      this.select(this.describing.describeNew(() => newTrack(store, frame, shape, this.nextTaxon)));
       if (this.tools.name !== "outline") this.tools.use("select");
     }
     markWatched(store, frame, frame + 1);

@@ -133,12 +133,16 @@ export function FishList({ editor }: PanelProps) {
   const [filter, setFilter] = useState<"All" | "In view" | "Unnamed">(
     editor.player.linked ? "All" : "In view",
   );
-  const all = store.tracks();
+  const { describing } = editor;
+  const all = describing.tracks;
   const kept = useMemo(
     () => (filter === "Unnamed" ? all.filter(({ taxon }) => taxon === null) : all),
     [all, filter],
   );
-  const tracks = filter === "In view" ? store.objectsAt(frame).map(({ track }) => track) : kept;
+  const tracks =
+    filter === "In view"
+      ? store.objectsAt(frame).flatMap((object) => (describing.passes(object) ? object.track : []))
+      : kept;
   const row = (track: Track) => (
     <button
       key={track.key}
@@ -186,7 +190,11 @@ export function FishList({ editor }: PanelProps) {
           row={row}
         />
       ) : (
-        <p class="editor-empty">{empty[all.length ? filter : "All"]}</p>
+        <p class="editor-empty">
+          {describing.filter && !all.length
+            ? `No fish has ${describing.filter.label}.`
+            : empty[all.length ? filter : "All"]}
+        </p>
       )}
     </>
   );

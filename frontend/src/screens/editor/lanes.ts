@@ -129,7 +129,7 @@ function periodLane(periods: readonly Period[]): Lane {
 /** The timeline's lanes. Each list is rebuilt only when what it shows has changed. */
 export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
   const { store, track } = editor;
-  const tracks = editor.player.linked ? store.tracks() : NO_TRACKS;
+  const tracks = editor.player.linked ? editor.describing.tracks : NO_TRACKS;
   const named = tracks.length <= MOST_NAMED_LANES;
   const rows = useMemo(() => (named ? tracks.map((one) => [one]) : packRows(tracks)), [tracks, named]);
   const events = useMemo(() => eventLanes(editor), [editor, store.events, editor.session.confirmed]);

@@ -1,3 +1,4 @@
+import { captionWords } from "../../attributes/attributes";
 import type { Painter } from "../../canvas/painter";
 import { centre, type ImagePoint, type Shape } from "../../geometry";
 import { byMachine, type FrameObject, indexAt, isDoubtful, stateAt, type Track } from "../../model";
@@ -66,6 +67,7 @@ function caption(editor: Editor, object: FrameObject): string {
   const parts = [
     editor.store.numberOf(track.key),
     species,
+    ...captionWords(editor.props.attributes, object),
     count > 1 && `×${count}`,
     occluded && "occluded",
     isDoubtful(object) && "doubtful",
@@ -75,7 +77,11 @@ function caption(editor: Editor, object: FrameObject): string {
 
 const drawFish: Layer = (painter, editor) => {
   const { preview, hover } = editor.tools.selecting;
-  const objects = editor.store.objectsAt(editor.frame);
+  const inView = editor.store.objectsAt(editor.frame);
+  // A fish that is filtered out stays faintly, or it would be marked again.
+  for (const object of inView)
+    if (!editor.describing.passes(object)) painter.shape(object, { colour: WHITE, width: 1, opacity: 0.35 });
+  const objects = inView.filter((object) => editor.describing.passes(object));
   for (const object of objects) {
     const { key } = object.track;
     const [selected, hovered, held] = [key === editor.selected, key === hover?.key, key === preview?.key];

@@ -2,6 +2,7 @@ import type { ComponentType } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Icon } from "../../ui/icons";
 import { ProposalsPanel } from "./assist/panel";
+import { AttributesPanel } from "./attributes-panel";
 import { CoveragePanel } from "./coverage-panel";
 import type { Editor, PanelProps } from "./editor";
 import { EventsPanel } from "./events/panel";
@@ -55,6 +56,13 @@ interface Panel {
 /** Top to bottom. */
 const PANELS: Panel[] = [
   {
+    id: "attributes",
+    title: "Attributes",
+    Body: AttributesPanel,
+    alwaysOpen: true,
+    shown: ({ props }) => props.attributes.length > 0,
+  },
+  {
     id: "proposals",
     title: "Proposals",
     Body: ProposalsPanel,
@@ -69,8 +77,8 @@ const PANELS: Panel[] = [
     title: "Fish",
     Body: FishList,
     alwaysOpen: true,
-    figure: ({ store, session }) =>
-      `${store.tracks().length.toLocaleString("en")}${session.loading ? "…" : ""}`,
+    figure: ({ store, session, describing }) =>
+      `${describing.filter ? `${describing.tracks.length.toLocaleString("en")}/` : ""}${store.tracks().length.toLocaleString("en")}${session.loading ? "…" : ""}`,
   },
   { id: "maxn", title: "MaxN", Body: MaxNPanel, shown: ({ player }) => player.linked },
   {

@@ -1,4 +1,5 @@
 import type { Schemas } from "../../api/client";
+import type { Attribute } from "../../attributes/attributes";
 import { colourAt } from "../../canvas/colours";
 import type { Shape } from "../../geometry";
 import { type Coverage, EditError, type MergeQuestions, type Store, type Track } from "../../model";
@@ -29,6 +30,7 @@ export interface EditorProps {
   /** The video's name, with its deployment and camera. */
   title: string;
   taxa: Taxon[];
+  attributes: Attribute[];
   others: SharedGroundTruth[];
   task: Task | null;
   /** Frames that a submission leaves out. */

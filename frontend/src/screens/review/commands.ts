@@ -28,7 +28,7 @@ export function answerCommands(review: DisputeReview): Command[] {
       id: `take-${ground_truth}`,
       label:
         current && isDetail(current.kind)
-          ? `As ${author} said: ${answerOf(current, marks)}`
+          ? `As ${author} said: ${answerOf(current, marks, review.props.attributes)}`
           : `Take ${author}’s version`,
       icon: "box" as const,
       run: () => review.rule({ verdict: "edit", ground_truth }),

@@ -1,3 +1,4 @@
+import type { Attribute } from "../../attributes/attributes";
 import type { Mark } from "../../compare/data";
 import { attributesText, fishIn } from "../../compare/details";
 import type { DetailKind } from "../../rulings/details";
@@ -15,18 +16,22 @@ export const ASKED: Record<Dispute["kind"], string> = {
   attributes: "Which attributes are right?",
 };
 
-const ANSWERS: Record<DetailKind, (marks: readonly Mark[]) => string> = {
+const ANSWERS: Record<DetailKind, (marks: readonly Mark[], defined: readonly Attribute[]) => string> = {
   count: (marks) => `${fishIn(marks)} fish`,
   occlusion: (marks) => (marks.some(({ occluded }) => occluded) ? "partly hidden" : "in full view"),
-  attributes: (marks) => marks.map(attributesText).find(Boolean) ?? "none",
+  attributes: (marks, defined) => marks.map((mark) => attributesText(mark, defined)).find(Boolean) ?? "none",
 };
 
 export const isDetail = (kind: Dispute["kind"]): kind is DetailKind => kind in ANSWERS;
 
 /** What some marks say to a question about a detail, on the dispute's telling frame if they are on it. */
-export function answerOf({ kind, frame }: Dispute, marks: Said["marks"] | undefined): string | undefined {
+export function answerOf(
+  { kind, frame }: Dispute,
+  marks: Said["marks"] | undefined,
+  defined: readonly Attribute[],
+): string | undefined {
   const there = marks?.get(frame) ?? marks?.values().next().value;
-  return there && isDetail(kind) ? ANSWERS[kind](there) : undefined;
+  return there && isDetail(kind) ? ANSWERS[kind](there, defined) : undefined;
 }
 
 const AND = new Intl.ListFormat("en-GB");
@@ -46,12 +51,14 @@ export function describeOpinions(
   dispute: Dispute,
   people: readonly Said[],
   nameOf: (taxon: number) => string,
+  defined: readonly Attribute[],
 ): string {
   const [marked, missed] = [people.filter((each) => each.marked), people.filter((each) => !each.marked)];
   const silent = missed.filter(({ own_peak }) => !own_peak || own_peak[1] === dispute.frame);
   const shoal = Math.max(...marked.map(({ marks }) => marks.get(dispute.frame)?.[0]?.count ?? 1));
-  const saying = (answer: string) => marked.filter(({ marks }) => answerOf(dispute, marks) === answer);
-  const answers = [...new Set(marked.flatMap(({ marks }) => answerOf(dispute, marks) ?? []))];
+  const saying = (answer: string) =>
+    marked.filter(({ marks }) => answerOf(dispute, marks, defined) === answer);
+  const answers = [...new Set(marked.flatMap(({ marks }) => answerOf(dispute, marks, defined) ?? []))];
   const details = answers.map((answer) => `${names(saying(answer))} said ${answer}`);
   const clauses = {
     count: details,

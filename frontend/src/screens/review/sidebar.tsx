@@ -45,7 +45,7 @@ export function Sidebar({ review, commands }: Props) {
 function Question({ review, commands, dispute }: Props & { dispute: Dispute }) {
   const { species, evidence } = review;
   const ruling = review.rulingOn(dispute);
-  const keep = `Keep the vote: ${answerOf(dispute, evidence?.fused) ?? "…"}`;
+  const keep = `Keep the vote: ${answerOf(dispute, evidence?.fused, review.props.attributes) ?? "…"}`;
   const accept = {
     count: keep,
     occlusion: keep,
@@ -62,7 +62,16 @@ function Question({ review, commands, dispute }: Props & { dispute: Dispute }) {
     <section aria-label="Dispute" data-kind={dispute.kind}>
       <div aria-live="polite" class="review-question">
         <h2>{ASKED[dispute.kind]}</h2>
-        <p>{evidence ? describeOpinions(dispute, evidence.versions, (id) => species.nameOf(id)) : "…"}</p>
+        <p>
+          {evidence
+            ? describeOpinions(
+                dispute,
+                evidence.versions,
+                (id) => species.nameOf(id),
+                review.props.attributes,
+              )
+            : "…"}
+        </p>
         {ruling ? (
           <p class="review-settled">
             Settled by {ruling.expert}. {verdictOf(ruling, species)}. A new ruling overrides it.
@@ -92,7 +101,8 @@ function Versions({ review }: { review: DisputeReview }) {
   const { versions, alone, player } = review;
   const said = ({ marks, marked }: Version) => {
     const mark = marks.get(player.frame)?.[0];
-    if (mark) return `✓ ${[detailsText(mark), mark.taxon ?? UNNAMED].filter(Boolean).join(", ")}`;
+    if (mark)
+      return `✓ ${[detailsText(mark, review.props.attributes), mark.taxon ?? UNNAMED].filter(Boolean).join(", ")}`;
     return marked ? "– Not on this frame" : "✗ Did not mark it";
   };
   return (
