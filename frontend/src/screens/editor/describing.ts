@@ -70,6 +70,12 @@ export class FishDescribing {
     });
   }
 
+  /** Carry on from the editor of another chapter. */
+  takeOver({ inHand, filter }: FishDescribing): void {
+    this.inHand = inHand;
+    this.filter = this.filters.find(({ label }) => label === filter?.label) ?? null;
+  }
+
   setFilter(filter: AttributeFilter | null): void {
     this.filter = filter;
     this.editor.changed.emit();
