@@ -194,6 +194,8 @@ def test_marks_that_wait_for_footage_are_scaled_to_it_and_another_shape_is_refus
     with pytest.raises(CommandError):
         run("ingest", make_clip(tmp_path / "clip.mp4", [np.zeros((64, 64, 3), np.uint8)] * 2))
     assert "made at 128×96, which is another shape" in Video.objects.get().error
+    exported(tmp_path / "out", "coco", "--source", "ana")
+    assert len(json.loads((tmp_path / "out/annotations.json").read_text())["annotations"]) == 1
     run("ingest", grey_ramp(tmp_path / "clip.mp4"))
     run("consolidate")
     now = store.read_ground_truth(GroundTruth.objects.get())

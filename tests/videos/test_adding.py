@@ -132,10 +132,10 @@ def test_frames_are_not_read_from_an_original_that_was_replaced(project, footage
 
 
 def test_footage_joins_annotations_that_came_first_and_says_if_it_differs(project, footage):
-    waiting = make_video(project, "dive", state="no_file")
+    waiting = make_video(project, "dive", state="no_file", width=320, height=192)
     video = ingest_file(project, footage())
     assert (video, video.state, video.frame_count) == (waiting, "ready", 30)
-    assert "320x240" in video.warnings[0] and "100 frames" in video.warnings[1]
+    assert "scaled to 160×96" in video.warnings[0] and "100 frames" in video.warnings[1]
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,9 @@ def test_a_second_card_that_repeats_the_names_follows_the_first(db, tmp_path):
 
 def test_footage_joins_the_camera_and_deployment_of_annotations_that_came_first(project, tmp_path):
     deployment = get_or_create_deployment(project, "Drop2")
-    waiting = make_video(project, "GX020007", deployment=deployment, camera="Left", state="no_file")
+    waiting = make_video(
+        project, "GX020007", deployment=deployment, camera="Left", state="no_file", width=0, height=0
+    )
     for first, path in enumerate(["cam1/GX010042", "cam2/GX010007", "cam2/GX020007"]):
         camera_clip(tmp_path / f"trip/DROP2/{path}.MP4", first)
     call_command("ingest", project.name, str(tmp_path / "trip"), "--by-subfolder")
