@@ -5,7 +5,6 @@ so its import is starting and reading, and its export is starting and writing wh
 """
 
 import argparse
-import io
 import json
 import re
 import subprocess
@@ -65,11 +64,10 @@ def write_video(folder: Path, objects: int) -> None:
 
 
 def write_set(folder: Path, objects: int) -> None:
-    chance, picture = np.random.default_rng(0), io.BytesIO()
-    Image.new("RGB", (WIDTH, HEIGHT), "teal").save(picture, "JPEG")
+    chance, picture = np.random.default_rng(0), Image.new("RGB", (WIDTH, HEIGHT), "teal")
     names = [f"{chance.bytes(6).hex()}x.jpg" for _ in range(objects // FISH_AT_ONCE)]
     for name in names:
-        (folder / name).write_bytes(picture.getvalue() + name.encode())  # so that no two are the same
+        picture.save(folder / name, comment=name)  # so that no two are the same
     document = {
         "images": [
             {"id": n, "file_name": name, "width": WIDTH, "height": HEIGHT} for n, name in enumerate(names)

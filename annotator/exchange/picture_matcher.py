@@ -378,7 +378,12 @@ class PictureMatcher:
             firsts.setdefault(_path_of(entry), entry)
         names = name_pictures(firsts)
         new = [
-            NewPicture(names[path], partial(open_picture_file, _file_of(entry)), split=_kept_split(entry))
+            NewPicture(
+                names[path],
+                partial(open_picture_file, _file_of(entry)),
+                split=_kept_split(entry),
+                header=entry.header,
+            )
             for path, entry in firsts.items()
         ]
         stills = self._set_to_extend(name, new) or self._new_stills(name, new, list(firsts.values()))

@@ -155,7 +155,8 @@ def _inspect(picture: NewPicture) -> _Inspected:
     if PurePosixPath(picture.name).suffix.lower() in UNREAD_SUFFIXES:
         raise InputError(CONVERT_FIRST)
     with picture.open() as stream:
-        return _Inspected(picture, read_header(stream, check_whole=True), *picture_fingerprint(stream))
+        header = picture.header or read_header(stream, check_whole=True)
+        return _Inspected(picture, header, *picture_fingerprint(stream))
 
 
 def find_namesake(project: Project, name: str, place: FilePlace) -> Video | None:

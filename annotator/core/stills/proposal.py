@@ -29,6 +29,7 @@ class NewPicture:
     open: Callable[[], IO[bytes]]  # gives a new stream that can seek
     path: Path | None = None  # if it is to be left there, and not copied into storage
     split: str = ""
+    header: PictureHeader | None = None  # if the file has already been read, and found whole
 
     @classmethod
     def from_path(cls, path: Path, name: str = "", *, copy: bool = False, split: str = "") -> Self:
