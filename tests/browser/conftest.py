@@ -1,5 +1,6 @@
 import os
 import threading
+from contextlib import ExitStack
 
 import pytest
 from django.conf import settings
@@ -9,10 +10,13 @@ from playwright.sync_api import expect, sync_playwright
 
 from annotator.jobs.runner import run_waiting_jobs
 from tests.browser.chromium import launch
+from tests.browser.webdriver.launch import LAUNCHERS
+from tests.browser.webdriver.page import PATIENCE_SECONDS, Page
 
 # Playwright's blocking API keeps an event loop in the test's thread, which Django mistakes for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
-PATIENCE_MS = 90_000  # some waits are for a real job, on a machine that may be busy
+PATIENCE_MS = 1000 * PATIENCE_SECONDS
+LAPTOP = {"width": 1366, "height": 768}
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -23,24 +27,29 @@ def browser():
 
 
 @pytest.fixture
-def new_page(browser):
-    """`new_page(address)` is a laptop-sized page with cookies of its own. A script error fails the test."""
-    contexts, errors = [], []
+def engine():
+    """The browser of a test that `engines.in_browsers` has not given another."""
+    return "chromium"
 
-    def make(address, **options):
-        options = {"viewport": {"width": 1366, "height": 768}, **options}
-        context = browser.new_context(base_url=address, **options)
+
+@pytest.fixture
+def new_page(request, engine):
+    """`new_page(address)` is a laptop-sized page with cookies of its own. A script error fails the test."""
+    browser, errors = request.getfixturevalue("browser") if engine == "chromium" else None, []
+
+    def make(address, viewport=LAPTOP, **options):
+        if not browser:
+            return Page(opened.enter_context(LAUNCHERS[engine]()), address, viewport, errors)
+        context = opened.enter_context(browser.new_context(base_url=address, viewport=viewport, **options))
         context.set_default_timeout(PATIENCE_MS)
         context.on("weberror", lambda error: errors.append(str(error.error)))
         context.on(
             "console", lambda line: "Content Security Policy" in line.text and errors.append(line.text)
         )
-        contexts.append(context)
         return context.new_page()
 
-    yield make
-    for context in contexts:
-        context.close()
+    with ExitStack() as opened:
+        yield make
     assert not errors
 
 
@@ -53,9 +62,8 @@ def page_for(live_server, transactional_db, new_page):
         client = Client()
         client.force_login(user)
         name = settings.SESSION_COOKIE_NAME
-        page.context.add_cookies(
-            [{"name": name, "value": client.cookies[name].value, "url": live_server.url}]
-        )
+        cookie = {"name": name, "value": client.cookies[name].value, "url": live_server.url}
+        page.context.add_cookies([cookie])
         return page
 
     return make

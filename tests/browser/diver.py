@@ -3,10 +3,9 @@
 import math
 from itertools import count
 
-from playwright.sync_api import expect
-
 from games.flash.models import Attempt
 from games.flash.rules.clips import ClipReference
+from tests.browser.engines import expect
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 SECONDS_BETWEEN_SHOTS = 0.4

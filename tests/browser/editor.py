@@ -1,7 +1,8 @@
 """The editor as a person uses it. Every coordinate is in pixels of the video's frame."""
 
 from django.urls import reverse
-from playwright.sync_api import expect
+
+from tests.browser.engines import expect
 
 
 class EditorPage:

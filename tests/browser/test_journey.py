@@ -5,7 +5,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect
 from pycocotools.coco import COCO
 
 from annotator.core.demo import Reef
@@ -13,6 +12,7 @@ from annotator.core.geometry.boxes import bounding_box, iou
 from annotator.core.video import write_video
 from tests import servers
 from tests.browser.editor import EditorPage
+from tests.browser.engines import expect
 from tests.factories import PASSWORD
 from tests.paths import SAMPLES
 
@@ -24,15 +24,15 @@ KEYFRAMES = (9, 14, 19)
 FRAMES = range(9, 20)
 
 
-@pytest.fixture(params=["sqlite", "postgresql and redis"])
-def site(request, tmp_path):
+@pytest.fixture
+def site(database, tmp_path):
     with ExitStack() as stack:
         environment = {}
-        if request.param != "sqlite":
+        if database != "sqlite":
             environment["DATABASE_URL"] = stack.enter_context(servers.postgresql())
             environment["REDIS_URL"] = stack.enter_context(servers.redis())
         yield stack.enter_context(servers.shoalmark(tmp_path, **environment))
-    assert (tmp_path / "data" / "shoalmark.sqlite3").exists() == (request.param == "sqlite")
+    assert (tmp_path / "data" / "shoalmark.sqlite3").exists() == (database == "sqlite")
     assert "Traceback" not in (tmp_path / "serve.log").read_text()
 
 
@@ -68,7 +68,18 @@ def open_the_video(page):
     page.locator(".clip:has(img)").click(timeout=120_000)
 
 
-def test_two_people_follow_a_fish_and_an_admin_downloads_the_best_ground_truth(site, footage, new_page):
+@pytest.mark.parametrize(
+    ("engine", "database"),
+    [
+        ("chromium", "sqlite"),
+        ("chromium", "postgresql and redis"),
+        ("firefox", "sqlite"),
+        ("webkit", "sqlite"),
+    ],
+)
+def test_two_people_follow_a_fish_and_an_admin_downloads_the_best_ground_truth(
+    site, footage, new_page, tmp_path
+):
     clip, boxes = footage
     admin = new_page(site.address)
     sign_up(admin, site.setup_link, "admin")
@@ -102,10 +113,10 @@ def test_two_people_follow_a_fish_and_an_admin_downloads_the_best_ground_truth(s
     admin.get_by_role("button", name="Consolidate").click()
     expect(admin.locator("#best")).to_contain_text("from 2 people")
     admin.get_by_role("button", name="Export", exact=True).click()
-    with admin.expect_download() as download:
-        admin.get_by_role("link", name="Download").click()
+    download = admin.get_by_role("link", name="Download", exact=True).get_attribute("href")
+    (tmp_path / "best.json").write_bytes(admin.request.get(download).body())
 
-    coco = COCO(download.value.path())
+    coco = COCO(tmp_path / "best.json")
     objects = sorted(coco.anns.values(), key=lambda each: coco.imgs[each["image_id"]]["frame_index"])
     assert [coco.imgs[each["image_id"]]["frame_index"] for each in objects] == list(FRAMES)
     assert len({each["track_id"] for each in objects}) == 1
