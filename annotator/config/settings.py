@@ -66,6 +66,7 @@ INSTALLED_APPS = [
     "annotator.behaviours",
     "annotator.species",
     "annotator.work",
+    "annotator.comments",
     "annotator.clicks",
     "annotator.assist",
     "annotator.best",
@@ -198,6 +199,7 @@ SPECTACULAR_SETTINGS = {
         "PlaybackSource": "annotator.videos.playback.PlaybackSource",
         "AttributeKind": "annotator.projects.models.ATTRIBUTE_KINDS",
         "CleaningMode": "annotator.species.models.CleaningMode",
+        "ReplyAction": "annotator.comments.models.ReplyAction",
     },
 }
 

@@ -47,6 +47,7 @@ NAVIGATION = [
     NavLink(NavSection.ANNOTATE, "Games", "games:index", Role.PLAYER),
     NavLink(NavSection.CHECK, "Best ground truth", "best:list", best.REVIEW_ROLE),
     NavLink(NavSection.CHECK, "Dashboard", "quality:dashboard", best.REVIEW_ROLE),
+    NavLink(NavSection.CHECK, "Comments", "comments:list", Role.ANNOTATOR),
     NavLink(NavSection.RESULTS, "Survey", "surveys:table", Role.EXPERT),
     NavLink(NavSection.RESULTS, "Models", "learning:list", learning.ROLE),
     NavLink(NavSection.RESULTS, "Evaluate", "evaluation:index", evaluation.ROLE),

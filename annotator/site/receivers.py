@@ -29,6 +29,9 @@ def move_work_with_its_pictures(video: Video, renumbering: Renumbering) -> None:
     for crop in video.crops.exclude(frame=None):
         crop.frame = renumbering.frame(crop.frame or 0)
         crop.save(update_fields=["frame"])
+    for comment in video.comments.all():
+        comment.frame = renumbering.frame(comment.frame)
+        comment.save(update_fields=["frame"])
 
 
 @frames_resized.connect
@@ -42,6 +45,10 @@ def scale_work_to_its_footage(video: Video, reframing: Reframing) -> None:
     for gold in video.gold_stretches.all():
         gold.packed = resize_packed(gold.packed, reframing)
         gold.save(update_fields=["packed"])
+    for comment in video.comments.all():
+        if comment.box:
+            comment.box = reframing.boxes([comment.frame], comment.box)[0].tolist()
+            comment.save(update_fields=["box"])
     if BestGroundTruth.objects.filter(video=video).exists():
         mark_videos_pending([video.pk])
 

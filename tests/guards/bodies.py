@@ -42,6 +42,8 @@ WITHOUT_IDS = [
     ("best:api-rulings", "post", EXPERT, "", {"verdict": "edit", "keyframes": [KEYFRAME]}),
     ("best:api-gold-stretches", "post", EXPERT, "", {"start": 30, "stop": 40}),
     ("groundtruth:api-edits", "post", ANNOTATOR, "", MARKING),
+    ("comments:api-list", "post", ANNOTATOR, "", {"key": "a", "text": "?", "frame": 1, "box": [1, 1, 0, 0]}),
+    ("comments:api-replies", "post", ANNOTATOR, "", {"key": "a", "text": "Yes", "action": "resolve"}),
     ("flash:api-clicks", "post", PLAYER, "", {"clicks": [TAP]}),
     ("flash:api-tick", "post", PLAYER, "", {"shown": 1}),
     ("bonus:api-follow-answer", "post", PLAYER, "", {"round": 1, "line": [[1, 1]]}),

@@ -20,6 +20,7 @@ from annotator.best.selectors import current_version
 from annotator.best.services import consolidate_video, queue_pending_projects
 from annotator.clicks import services as clicks
 from annotator.clicks.services import set_player_quality
+from annotator.comments.services import NewComment, send_back
 from annotator.core.attributes import AttributeRole
 from annotator.core.behaviour.rules import Rule, RuleKind
 from annotator.core.progress import no_progress
@@ -108,6 +109,7 @@ def _annotate(video, person, owner):
     consolidate_video(video)
     gold.create_gold_stretch(video, person, 20, 30)
     work.fork_ground_truth(theirs, owner)
+    send_back(theirs, owner, NewComment("look", "Is this a wrasse?", 3, [5, 5, 0, 0]))
     own = work.start_ground_truth(person, video)
     tab = Tab(own)
     tab.edit("kept", put=[at(0), at(5, 10)])

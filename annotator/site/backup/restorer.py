@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 import msgspec
+from django.apps import apps
 from django.core.exceptions import SuspiciousFileOperation, ValidationError
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -26,6 +27,7 @@ from annotator.site.backup import services, tables, writer
 from annotator.site.backup.writer import BackupReport
 from annotator.videos.files import stored_picture_name
 
+NO_MIGRATION = "zero"  # as `migrate` calls it: the app came after the backup
 FIRST_RELEASE_MIGRATIONS = {
     **dict.fromkeys(("assist", "behaviours", "best", "challenges", "clicks", "evaluation"), "0001_initial"),
     **dict.fromkeys(("groundtruth", "jobs", "learning", "projects", "site", "species"), "0001_initial"),
@@ -116,14 +118,17 @@ def _earlier_migrations(manifest: writer.BackupManifest) -> dict[str, str]:
     )
     if not MigrationLoader(None).graph.nodes.keys() >= theirs.items():
         raise _unknown_version_error(manifest)
-    return {app: name for app, name in theirs.items() if name != ours[app]}
+    own_apps = {each.label for each in apps.get_app_configs() if each.name.startswith(("annotator", "games"))}
+    had = {app: NO_MIGRATION for app in ours if app in own_apps} | theirs
+    return {app: name for app, name in had.items() if name != ours[app]}
 
 
 def _tables_at_backup(manifest: writer.BackupManifest, earlier: dict[str, str]) -> dict[str, tables.Table]:
     """The models as they were when the backup was made."""
     found = tables.backed_up_tables()
     if earlier:
-        state = MigrationLoader(None).project_state(list((tables.last_migrations() | earlier).items()))
+        had = (tables.last_migrations() | earlier).items()
+        state = MigrationLoader(None).project_state([each for each in had if each[1] != NO_MIGRATION])
         found = tables.backed_up_tables(state.apps)
     ours = {label: sorted(tables.column_names(table)) for label, table in found.items()}
     if ours != {label: sorted(entry.columns) for label, entry in manifest.tables.items()}:
