@@ -25,6 +25,19 @@ export class ApiError extends Error {
   }
 }
 
+/** Why a request failed, for a person. Each browser has its own jargon for a cut network, and none is shown. */
+export const reasonOf = (error: unknown): string =>
+  error instanceof ApiError ? error.message : "The server cannot be reached.";
+
+/** For a refusal that comes with no words of ours, as a proxy's does. */
+function explainStatus(status: number): string {
+  if (status === 404) return "That is no longer there. Reload the page.";
+  if (status === 413) return "That is more than the server takes at once.";
+  if (status === 429) return "That was too many tries. Wait a few minutes.";
+  if ([502, 503, 504].includes(status)) return "The server is not answering. Try again in a moment.";
+  return `Something went wrong on the server (error ${status}). If it happens again, tell whoever runs it.`;
+}
+
 /** The body of a reply, or an ApiError. */
 export async function unwrap<T>(
   call: Promise<{ data?: T; error?: unknown; response: Response }>,
@@ -32,7 +45,7 @@ export async function unwrap<T>(
   const { data, error, response } = await call;
   if (response.ok) return data as T;
   const detail = (error as { detail?: string } | undefined)?.detail;
-  throw new ApiError(detail ?? `The server answered ${response.status}.`, response.status);
+  throw new ApiError(detail ?? explainStatus(response.status), response.status);
 }
 
 /** Post to a route that answers with the next page. */

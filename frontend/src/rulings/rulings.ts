@@ -1,4 +1,4 @@
-import { ApiError } from "../api/client";
+import { ApiError, reasonOf } from "../api/client";
 import { randomKey } from "../model";
 import { Emitter } from "../ui/emitter";
 import { Preference } from "../ui/preference";
@@ -126,7 +126,7 @@ export class Rulings {
           this.edit((unsent) => unsent.map((each) => (each.key === key ? { ...each, refusal } : each)));
           this.rebuilt.emit();
         } else {
-          this.problem = error instanceof ApiError ? error.message : "The server cannot be reached.";
+          this.problem = reasonOf(error);
           this.changed.emit();
           await new Promise((wake) => setTimeout(wake, RETRY_MS));
         }

@@ -1,5 +1,5 @@
 import { useRef, useState } from "preact/hooks";
-import { api, type Schemas, unwrap } from "../../api/client";
+import { api, reasonOf, type Schemas, unwrap } from "../../api/client";
 import { type Dropped, droppedFiles, useDrops } from "../../ui/drops";
 import { mount } from "../../ui/mount";
 
@@ -112,9 +112,7 @@ function Crops({ projectId, suffixes, maxFiles }: Props) {
       location.assign(batch.page);
     } catch (failure) {
       sending.abort();
-      setError(
-        failure instanceof TypeError ? "The connection was lost. Try again." : (failure as Error).message,
-      );
+      setError(failure instanceof TypeError ? "The connection was lost. Try again." : reasonOf(failure));
       setSent(null);
     }
   };

@@ -1,4 +1,4 @@
-import { api, type Schemas, unwrap } from "../../api/client";
+import { api, reasonOf, type Schemas, unwrap } from "../../api/client";
 import { type Excerpt, sightingsOf } from "../../excerpts/excerpt";
 import { Marks } from "../../grid/marks";
 import { SaveQueue } from "../../grid/saves";
@@ -86,7 +86,7 @@ export class EventReview extends Emitter {
     } catch (error) {
       if (signal.aborted) return;
       this.lay([]);
-      this.error = `The events could not be loaded. ${(error as Error).message}`;
+      this.error = `The events could not be loaded. ${reasonOf(error)}`;
     }
     this.loading = false;
     this.emit();

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { ApiError } from "../../api/client";
+import { ApiError, reasonOf } from "../../api/client";
 import { framesOf } from "../../rulings/words";
 import { Dialog } from "../../ui/dialog";
 import { counted } from "../../ui/words";
@@ -20,9 +20,7 @@ export function GoldDialog({ review }: { review: DisputeReview }) {
       await review.load();
       review.set({ dialog: null, range: null });
     } catch (error) {
-      const known = error instanceof ApiError;
-      const text = known ? error.message : "The server cannot be reached. Try again.";
-      setProblem({ text, disputed: known && error.status === 409 });
+      setProblem({ text: reasonOf(error), disputed: error instanceof ApiError && error.status === 409 });
       setBusy(false);
     }
   };

@@ -1,4 +1,4 @@
-import { api, type Schemas, unwrap } from "../../api/client";
+import { ApiError, api, reasonOf, type Schemas, unwrap } from "../../api/client";
 import type { Excerpt } from "../../excerpts/excerpt";
 import { Marks } from "../../grid/marks";
 import type { Taxon } from "../../species/species";
@@ -17,7 +17,7 @@ const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 async function fetchExcerpt(dataset: number, sample: number): Promise<Excerpt> {
   const params = { path: { dataset_id: dataset }, query: { sample } };
   const { results } = await unwrap(api.GET("/api/behaviour-datasets/{dataset_id}/excerpts/", { params }));
-  if (!results[0]) throw new Error("Somebody has taken this sample out of the dataset.");
+  if (!results[0]) throw new ApiError("Somebody has taken this sample out of the dataset.", 404);
   return excerptOf(results[0]);
 }
 
@@ -104,7 +104,7 @@ export class SampleFinder extends Emitter {
       this.lay(this.picks.show(querySignature(this.shown), found.samples.map(sampleOf)));
     } catch (error) {
       if (signal.aborted) return;
-      this.error = (error as Error).message;
+      this.error = reasonOf(error);
     }
     this.wait(null);
   }

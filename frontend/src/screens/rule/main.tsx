@@ -1,4 +1,5 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { reasonOf } from "../../api/client";
 import { ExcerptHeader } from "../../excerpts/controls";
 import { momentOf } from "../../excerpts/excerpt";
 import { useJudging, type VerdictChoices } from "../../excerpts/judging";
@@ -58,7 +59,7 @@ export function SampleTile({ sample, view }: { sample: Sample; view: ExcerptView
         sample.excerpt = await excerpt();
         setFetched(sample);
       } catch (failure) {
-        setError((failure as Error).message);
+        setError(reasonOf(failure));
       }
     };
     let timer: ReturnType<typeof setTimeout> | undefined;

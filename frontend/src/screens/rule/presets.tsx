@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { api, unwrap } from "../../api/client";
+import { api, reasonOf, unwrap } from "../../api/client";
 import { Dialog } from "../../ui/dialog";
 import { ChoiceField } from "./fields";
 import type { RuleProps, SampleFinder } from "./finder";
@@ -41,7 +41,7 @@ export function PresetBar({ finder, project, presetsUrl, ...given }: { finder: S
         setChosen(request.body);
         setName(null);
       },
-      (refusal: Error) => setError(refusal.message),
+      (refusal) => setError(reasonOf(refusal)),
     );
   };
   const replaces = presets.rules.some((each) => each.name.toLowerCase() === name?.trim().toLowerCase());

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { reasonOf } from "../../api/client";
 import type { RuleProps, SampleFinder } from "./finder";
 import { suggestedLabel } from "./query";
 
@@ -22,7 +23,7 @@ export function SavePanel({ finder, toTrain }: { finder: SampleFinder } & RulePr
     try {
       location.assign(await finder.save(label, replace));
     } catch (refusal) {
-      setError((refusal as Error).message);
+      setError(reasonOf(refusal));
     }
     setBusy(false);
   };

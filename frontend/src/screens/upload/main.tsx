@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { ApiError, type Schemas } from "../../api/client";
+import { reasonOf, type Schemas } from "../../api/client";
 import type { Place, Proposal } from "../../campaign/plan";
 import { type KnownDeployment, ProposalEditor } from "../../campaign/proposal";
 import { formatBytes } from "../../ui/bytes";
@@ -23,10 +23,9 @@ const BADGES: Record<UploadState, [label: string, tone: string]> = {
 const NOTHING_TO_ADD = "There were no videos or pictures in that.";
 
 function explainDrop(error: unknown): string {
-  if (error instanceof ApiError) return error.message;
   if (error instanceof DOMException)
     return "The folder cannot be read. Is its card or drive still connected?";
-  return "The server cannot be reached. Try again.";
+  return reasonOf(error);
 }
 
 function describe(item: UploadItem): string {

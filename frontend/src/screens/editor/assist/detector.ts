@@ -1,9 +1,10 @@
+import { reasonOf } from "../../../api/client";
 import { ProposalSet, proposalOf, type Track } from "../../../model";
 import type { FrameWindow } from "../../../player";
 import { readTracks } from "../../../sync";
 import { Preference } from "../../../ui/preference";
 import type { EditorState } from "../state";
-import { fetchJob, fetchOffer, type Offer, preannotate, reasonOf, sendVerdicts } from "./server";
+import { fetchJob, fetchOffer, type Offer, preannotate, sendVerdicts } from "./server";
 
 const RETRY_MS = 5000;
 

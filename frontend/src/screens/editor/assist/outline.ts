@@ -1,9 +1,10 @@
+import { reasonOf } from "../../../api/client";
 import type { Shape } from "../../../geometry";
 import { drawnKeyframe, keyframeAt, type UndoStep, withKeyframe } from "../../../model";
 import { type Outliner, OutlineTool, type Prompt } from "../../../tools";
 import { Preference } from "../../../ui/preference";
 import type { EditorState } from "../state";
-import { reasonOf, requestOutline } from "./server";
+import { requestOutline } from "./server";
 
 /** Joins the outline tool to the server and the ground truth. All the clicks on one fish are one step to undo. */
 export class OutlineAssistant implements Outliner {

@@ -1,5 +1,5 @@
 /** The assistance routes, in the model's terms. */
-import { ApiError, api, type Schemas, unwrap } from "../../../api/client";
+import { api, type Schemas, unwrap } from "../../../api/client";
 import { contourFromFlat, flatten, type ImagePoint, type Shape } from "../../../geometry";
 import type { Keyframe, TrackerLeg, TrackerSighting } from "../../../model";
 import { readBox, writeBox } from "../../../sync/wire";
@@ -24,9 +24,6 @@ const writeSighting = ({ frame, box, contour }: Keyframe) => ({
   box: writeBox(box),
   contour: contour && flatten(contour),
 });
-
-export const reasonOf = (error: unknown): string =>
-  error instanceof ApiError ? error.message : "The server cannot be reached.";
 
 export const fetchOffer = (groundTruth: number): Promise<Offer> =>
   unwrap(api.GET(PROPOSALS, ofGroundTruth(groundTruth)));

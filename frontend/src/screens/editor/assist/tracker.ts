@@ -1,3 +1,4 @@
+import { reasonOf } from "../../../api/client";
 import {
   correctionIn,
   type Direction,
@@ -14,7 +15,7 @@ import {
 } from "../../../model";
 import { counted } from "../../../ui/words";
 import type { EditorState } from "../state";
-import { type Ending, reasonOf, streamTracker } from "./server";
+import { type Ending, streamTracker } from "./server";
 
 interface Run {
   readonly leg: TrackerLeg;
