@@ -13,12 +13,14 @@ from annotator.core.attributes import (
     MAX_ATTRIBUTES,
     MAX_CHOICES,
     MAX_NAME,
+    PRESETS,
     AppliesTo,
     AttributeDefinition,
     AttributeKind,
     AttributeRole,
     comparable_name,
     is_reserved_name,
+    role_named,
     unused_key,
 )
 
@@ -29,12 +31,6 @@ GivenValues = Iterable[tuple[AppliesTo, Values | None]]
 MAX_GUESSED_CHOICES = 20
 MAX_GUESSED_LABEL = 40
 _FREE_TEXT_NAMES = frozenset({"code", "comment", "comments", "note", "notes", "otherlabels"})
-_ROLE_NAMES = {
-    "stage": AttributeRole.LIFE_STAGE,
-    "lifestage": AttributeRole.LIFE_STAGE,
-    "sex": AttributeRole.SEX,
-    "activity": AttributeRole.ACTIVITY,
-}
 _ABBREVIATIONS = {"ad": "adult", "j": "juvenile", "juv": "juvenile", "f": "female", "m": "male"}
 _YES_OR_NO = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
@@ -49,7 +45,7 @@ def given_values(annotations: Iterable[Annotation]) -> Iterator[tuple[AppliesTo,
 
 def _as_text(value: Any) -> str | None:
     if isinstance(value, bool):
-        return "yes" if value else "no"
+        return "true" if value else "false"
     return str(value).strip() if isinstance(value, str | int | float) else None
 
 
@@ -60,7 +56,7 @@ def _find_definition(definitions: Sequence[AttributeDefinition], name: str) -> A
         lambda each: name == each.name_in_files,
         lambda each: wanted in (comparable_name(each.name_in_files), comparable_name(each.name)),
         lambda each: wanted == comparable_name(each.key),
-        lambda each: each.role == _ROLE_NAMES.get(wanted),
+        lambda each: bool(each.role) and each.role == role_named(name),
     ]
     return next((each for test in tests for each in definitions if test(each)), None)
 
@@ -117,14 +113,15 @@ def extend_definitions(known: Sequence[AttributeDefinition], given: GivenValues)
                 if holder == AppliesTo.OBJECT:
                     on_objects.add(name)
     definitions = list(known)
-    for name in sorted(values):
+    roles = [*PRESETS, AttributeRole.NONE]  # life stage comes first, and gets the first shortcuts
+    for name in sorted(values, key=lambda name: (roles.index(role_named(name)), name)):
         if is_reserved_name(name) or not 0 < len(name.strip()) <= len(name) <= MAX_NAME:
             continue
         seen = list(values[name].values())
         if found := _find_definition(definitions, name):
             definitions[definitions.index(found)] = _with_choices(found, seen)
         elif len(definitions) < MAX_ATTRIBUTES:
-            role = _ROLE_NAMES.get(comparable_name(name), AttributeRole.NONE)
+            role = role_named(name)
             key = unused_key(name, (each.key for each in definitions))
             holder = AppliesTo.OBJECT if name in on_objects else AppliesTo.TRACK
             new = AttributeDefinition(key, name, holder, _guess_kind(name, seen, role), role=role)
@@ -139,6 +136,8 @@ def _stored_value(definition: AttributeDefinition, value: Any) -> Any:
     match definition.kind:
         case AttributeKind.CHOICE:
             return _find_choice(definition.choices, definition.role, text) or value
+        case AttributeKind.TEXT if not isinstance(value, str):  # some formats cannot tell "12" from 12
+            return text
         case AttributeKind.YES_NO:
             return _YES_OR_NO.get(text.casefold(), value)
         case AttributeKind.NUMBER if isinstance(value, str):

@@ -57,6 +57,13 @@ def is_reserved_name(name: str) -> bool:
     return comparable_name(name) in _RESERVED_NAMES
 
 
+def role_named(name: str) -> AttributeRole:
+    comparable = comparable_name(name)
+    if comparable == "lifestage":
+        return AttributeRole.LIFE_STAGE
+    return next((role for role in AttributeRole if role == comparable), AttributeRole.NONE)
+
+
 @dataclass(frozen=True)
 class AttributeDefinition:
     key: str

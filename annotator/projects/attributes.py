@@ -18,6 +18,7 @@ from annotator.core.attributes import (
     comparable_name,
     free_shortcuts,
     is_reserved_name,
+    role_named,
     unused_key,
 )
 from annotator.core.errors import InputError
@@ -62,6 +63,9 @@ def save_attribute(attribute: Attribute) -> Attribute:
     """
     stored = _lock_attributes(attribute.project_id)
     others = [each for each in stored if each.pk != attribute.pk]
+    if attribute.kind == AttributeKind.CHOICE and not attribute.role:
+        named = role_named(attribute.name)  # a life stage that was typed in is as good as the preset
+        attribute.role = "" if any(each.role == named for each in others) else named.value
     _check(attribute, others)
     if attribute.pk is None:
         attribute.key = unused_key(attribute.key or attribute.name, (each.key for each in others))

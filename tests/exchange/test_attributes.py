@@ -43,7 +43,7 @@ def test_eventmeasures_columns_become_definitions_once(project, tmp_path):
     for _ in range(2):
         imported(points(tmp_path / "a_Points.txt", "AD", "J"))
     described = [(each["name"], each["kind"], each["role"]) for each in attribute_props(project.pk)]
-    assert described == [("comment", "text", ""), ("stage", "choice", "stage")]
+    assert described == [("stage", "choice", "stage"), ("comment", "text", "")]
     assert GroundTruth.objects.count() == 1
     imported(points(tmp_path / "b_Points.txt", "adult", "M"), user="ben")
     assert life_stages(project.pk).names == ["AD", "J", "M"]
@@ -71,10 +71,12 @@ def described(project, video):
         ("len", "Fork length", "number", []),
         ("Tagged", "Tagged", "yes_no", []),
         ("Tag", "Tag", "text", []),
+        ("Code", "Code", "text", []),
         ("Age", "Age", "choice", [["one", "1"], ["two", "2+"]]),
     ]:
         save_attribute(Attribute(project=project, key=key, name=name, kind=kind, choices=choices))
     whole = {"stage": "adult", "len": 12.5, "Tagged": False, "Tag": "<b>récif</b>, 7", "Age": "one"}
+    whole["Code"] = "37384088"
     each = [{"activity": "feeding"}, None, {"activity": "passing"}]
     fish = swim(0, 3, taxon=SPECIES, attributes=whole, object_attributes=each)
     submit(video, "ana", fish, looked=[(0, 3)])
@@ -111,6 +113,6 @@ def test_the_upgrade_defines_what_people_had_imported(project, video):
     migration = import_module("annotator.projects.migrations.0004_define_imported_attributes")
     migration.define_imported_attributes(apps, None)
     assert list(project.attributes.values_list("key", "applies_to", "kind", "choices", "shortcuts")) == [
-        ("length", "track", "number", [], {}),
         ("stage", "object", "choice", [["AD", "AD"]], {"1": "AD"}),
+        ("length", "track", "number", [], {}),
     ]

@@ -25,6 +25,11 @@ def test_a_preset_comes_with_keys(project, stage):
     assert choices(project) == [("adult", "adult", "1"), ("juvenile", "juvenile", "2")]
 
 
+def test_a_life_stage_that_is_typed_in_is_the_projects_life_stage(post, project):
+    post("new-attribute", name="Life Stage", kind="choice", applies_to="track", new_choices="old\nyoung")
+    assert life_stages(project.pk).names == ["old", "young"]
+
+
 def test_renaming_keeps_what_fish_store_and_removing_moves_no_key(post, project, stage):
     form = {"name": "Age class", "shown_choices": "adult\r\njuvenile", "new_choices": "juvenile\nlarva"}
     form |= {"label_0": "", "label_1": "subadult", "shortcut_1": "2"}

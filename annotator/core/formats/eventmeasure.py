@@ -197,7 +197,7 @@ def read_periods(points: SourceFile) -> dict[str, list[FilePeriod]]:
 
 NUMBER_COLUMNS = ("Frame", "Time", "ImageCol", "ImageRow")
 REQUIRED_COLUMNS = ("OpCode", "Filename", *NUMBER_COLUMNS, "Family", "Genus", "Species", "Number")
-ATTRIBUTE_COLUMNS = ("Code", "Stage", "Activity", "Comment")
+ATTRIBUTE_COLUMNS = ("Code", "Stage", "Activity", "Comment", "Attribute9", "Attribute10")
 MAX_MOVIES = 100_000
 _HAS_HEADER = header_with("OpCode", "ImageCol", "ImageRow")
 

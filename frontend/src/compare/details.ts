@@ -1,5 +1,5 @@
 /** What is said of a fish besides its shape and name: its count, occlusion and attributes. */
-import { type Attribute, valueText } from "../attributes/attributes";
+import { type Attribute, captionWords, valueText } from "../attributes/attributes";
 import type { Mark } from "./data";
 
 export type Details = Pick<Mark, "count" | "occluded" | "attributes" | "fishAttributes">;
@@ -22,6 +22,15 @@ export function detailsText(details: Details, defined: readonly Attribute[]): st
   return [count !== 1 && `${count} fish`, occluded && "partly hidden", attributesText(details, defined)]
     .filter(Boolean)
     .join(", ");
+}
+
+/** A name with the words of the fish's attributes, for its label. */
+export function withAttributes(
+  name: string,
+  { attributes, fishAttributes = {} }: Details,
+  defined: readonly Attribute[],
+): string {
+  return [name, ...captionWords(defined, { track: { attributes: fishAttributes }, attributes })].join(" · ");
 }
 
 export const withCount = (name: string, { count = 1 }: Details): string =>

@@ -4,7 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { blankSurface, Painter } from "../../canvas/painter";
 import type { Mark } from "../../compare/data";
-import { withCount } from "../../compare/details";
+import { withAttributes, withCount } from "../../compare/details";
 import { BEST_COLOUR, UNNAMED } from "../../compare/people";
 import { type ImagePoint, imagePoint, screenPoint } from "../../geometry";
 import { covers } from "../../model";
@@ -44,7 +44,8 @@ export function drawOverlaid(painter: Painter, comparison: Comparison, layers: r
   for (const mark of best.toSorted((a, b) => Number(a.track === selected) - Number(b.track === selected))) {
     const votes = mark.ruled ? "✓ Ruled" : `${mark.support}/${mark.looked}`;
     if (mark.track === selected || (wide && best.length <= MOST_NAMES)) {
-      painter.label(mark, withCount(`${votes} ${mark.taxon ?? UNNAMED}`, mark), BEST_COLOUR);
+      const name = withCount(`${votes} ${mark.taxon ?? UNNAMED}`, mark);
+      painter.label(mark, withAttributes(name, mark, comparison.props.attributes), BEST_COLOUR);
     } else if (wide && (mark.ruled || mark.support < mark.looked || (mark.count ?? 1) > 1)) {
       painter.label(mark, withCount(votes, mark), BEST_COLOUR);
     }
@@ -57,7 +58,8 @@ export function drawAlone(painter: Painter, comparison: Comparison, layer: Perso
   for (const mark of marksOf(comparison, layer, false)) painter.shape(mark, { colour });
   for (const mark of marksOf(comparison, layer, true)) {
     painter.shape(mark, { colour, width: 2.5, fill: 0.15 });
-    painter.label(mark, withCount(mark.taxon ?? UNNAMED, mark), colour);
+    const name = withCount(mark.taxon ?? UNNAMED, mark);
+    painter.label(mark, withAttributes(name, mark, comparison.props.attributes), colour);
   }
 }
 

@@ -63,10 +63,10 @@ export function AttributesPanel({ editor }: PanelProps) {
         value={filter ? filters.indexOf(filter) : -1}
         onChange={({ currentTarget }) => describing.setFilter(filters[Number(currentTarget.value)] ?? null)}
       >
-        <option value={-1}>No filter</option>
+        <option value={-1}>Show all fish</option>
         {filters.map(({ label }, i) => (
           <option key={i} value={i}>
-            {label}
+            Only {label}
           </option>
         ))}
       </select>

@@ -9,7 +9,14 @@ import {
   trackPassesFilter,
   valueText,
 } from "../../attributes/attributes";
-import { type FrameObject, setAttribute, stateAt, type Track } from "../../model";
+import {
+  type FrameObject,
+  nearestSighting,
+  requireTrack,
+  setAttribute,
+  stateAt,
+  type Track,
+} from "../../model";
 import type { Command } from "../../ui/commands";
 import type { EditorState } from "./state";
 
@@ -26,7 +33,8 @@ export class FishDescribing {
   private listed: { inputs: unknown[]; tracks: readonly Track[] } = { inputs: [], tracks: [] };
 
   constructor(private readonly editor: EditorState) {
-    this.attributes = editor.props.attributes;
+    const isText = ({ kind }: Attribute) => Number(kind === "text");
+    this.attributes = editor.props.attributes.toSorted((a, b) => isText(a) - isText(b));
     this.filters = this.attributes.flatMap(filtersOf);
   }
 
@@ -56,18 +64,30 @@ export class FishDescribing {
       });
   }
 
-  /** Run `create`, and give the fish whose key it returns the values in hand, as one step to undo. */
-  describeNew(create: () => string): string {
+  /** Run `create`, and give the fish whose key it returns those values in hand that it lacks, as one step to undo. */
+  describeNew(create: () => string, label = "New fish"): string {
     const { store } = this.editor;
     const given = this.attributes.filter(({ key }) => (this.inHand.get(key) ?? null) !== null);
     if (!given.length) return create();
-    return store.transact("New fish", () => {
+    return store.transact(label, () => {
       const fish = create();
-      const frame = store.track(fish)?.keyframes[0]?.frame ?? 0;
-      for (const attribute of given)
+      const track = requireTrack(store, fish);
+      const { frame = 0, attributes } = nearestSighting(track, 0) ?? {};
+      for (const attribute of given.filter((each) => attributeValue(each, { track, attributes }) === null))
         setAttribute(store, fish, frame, attribute, this.inHand.get(attribute.key));
       return fish;
     });
+  }
+
+  /** What to tell of merging `other` into `track`, where they differ and only one value can stay. */
+  describeClashes(track: Track, other: Track): string {
+    const clashes = this.attributes.flatMap((attribute) => {
+      const [kept, lost] = [track, other].map((each) =>
+        valueText(attributeValue(attribute, { track: each }), attribute),
+      );
+      return kept && lost && kept !== lost ? ` ${attribute.name} stays ${kept}, not ${lost}.` : [];
+    });
+    return clashes.join("");
   }
 
   /** Carry on from the editor of another chapter. */

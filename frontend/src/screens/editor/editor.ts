@@ -5,6 +5,7 @@ import {
   mergeTracks,
   nearestSighting,
   newTrack,
+  requireTrack,
   setKeyframe,
   setSpecies,
   stateAt,
@@ -43,7 +44,7 @@ export class Editor extends EditorState {
     super(props, session, player);
     this.outlining = new OutlineAssistant(this, (step, key, frame) => this.tracker.refit(step, key, frame));
     this.tracker = new Tracker(this);
-    this.review = new ProposalReview(this, () => this.tools.use("select"));
+    this.review = new ProposalReview(this, this.describing, () => this.tools.use("select"));
     this.tools = new Toolbox(this, this.outlining.tool, this.tracker, this.review);
     this.welcomed = new Preference(
       `editor welcomed ${player.linked ? "" : "to a set "}${props.userId}`,
@@ -78,9 +79,13 @@ export class Editor extends EditorState {
   merge(key: string, otherKey: string, answers?: MergeAnswers): void {
     this.set({ mode: "edit", pendingMerge: null });
     this.attempt(() => {
+      const clashes = this.describing.describeClashes(
+        requireTrack(this.store, key),
+        requireTrack(this.store, otherKey),
+      );
       const questions = mergeTracks(this.store, key, otherKey, answers);
       if (questions) this.pendingMerge = { ...questions, key, otherKey };
-      else this.say(`${this.nameOf(otherKey)} is now part of ${this.nameOf(key).toLowerCase()}.`);
+      else this.say(`${this.nameOf(otherKey)} is now part of ${this.nameOf(key).toLowerCase()}.${clashes}`);
     });
   }
 

@@ -80,7 +80,7 @@ const drawFish: Layer = (painter, editor) => {
   const inView = editor.store.objectsAt(editor.frame);
   // A fish that is filtered out stays faintly, or it would be marked again.
   for (const object of inView)
-    if (!editor.describing.passes(object)) painter.shape(object, { colour: WHITE, width: 1, opacity: 0.35 });
+    if (!editor.describing.passes(object)) painter.shape(object, { colour: WHITE, width: 1, opacity: 0.6 });
   const objects = inView.filter((object) => editor.describing.passes(object));
   for (const object of objects) {
     const { key } = object.track;

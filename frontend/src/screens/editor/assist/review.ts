@@ -11,6 +11,7 @@ import {
   stateAt,
   type UndoStep,
 } from "../../../model";
+import type { FishDescribing } from "../describing";
 import type { EditorState } from "../state";
 import { searchAdvice } from "../words";
 import { Detector } from "./detector";
@@ -26,6 +27,7 @@ export class ProposalReview {
 
   constructor(
     private readonly editor: EditorState,
+    private readonly describing: FishDescribing,
     private readonly putToolDown: () => void,
   ) {
     this.detector = new Detector(editor);
@@ -128,7 +130,8 @@ export class ProposalReview {
   }
 
   private copy(proposal: Proposal, taxon = proposal.track.taxon ?? this.editor.nextTaxon): string {
-    return acceptProposal(this.editor.store, proposal, taxon);
+    const { store } = this.editor;
+    return this.describing.describeNew(() => acceptProposal(store, proposal, taxon), "Accept proposal");
   }
 
   private decide(edit: (proposal: Proposal) => void): void {
