@@ -156,6 +156,6 @@ def _attribute_form(request: HttpRequest, attribute: Attribute, title: str) -> H
 @require_POST
 def delete_attribute(request: HttpRequest, attribute_id: int) -> HttpResponse:
     attribute = access.get_attribute(request.user, attribute_id, Role.EXPERT)
-    attribute.delete()
+    attributes.remove_attribute(attribute)
     messages.success(request, f"Removed {attribute.name}. The fish keep their values, and exports hold them.")
     return redirect("projects:attributes", attribute.project_id)

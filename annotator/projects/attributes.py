@@ -23,6 +23,7 @@ from annotator.core.attributes import (
 )
 from annotator.core.errors import InputError
 from annotator.projects.models import Attribute, Project
+from annotator.projects.signals import attributes_changed
 
 
 def attribute_definitions(project_id: int) -> list[AttributeDefinition]:
@@ -76,7 +77,14 @@ def save_attribute(attribute: Attribute) -> Attribute:
             other.shortcuts = {k: v for k, v in other.shortcuts.items() if k not in attribute.shortcuts}
             other.save(update_fields=["shortcuts"])
     attribute.save()
+    attributes_changed.send(attribute.project)
     return attribute
+
+
+@transaction.atomic
+def remove_attribute(attribute: Attribute) -> None:
+    attribute.delete()
+    attributes_changed.send(attribute.project)
 
 
 def _give_shortcuts(
@@ -143,3 +151,4 @@ def define_imported(project: Project, definitions: Iterable[AttributeDefinition]
         if row.role:
             _give_shortcuts(row, before, rows.values())
         row.save()
+    attributes_changed.send(project)

@@ -52,11 +52,13 @@ def give_ruling(
     taxon: int | None = UNCHANGED,
     keyframes: Sequence[Json] = (),
     ground_truth: int | None = None,
+    also_added: Sequence[Track] = (),
     **fields: Any,
 ) -> Ruling:
     """Store an expert's ruling, and queue a rebuild.
 
     The arguments are those of `NewRulingSerializer`, and `fields` are those of the core's correction.
+    `also_added` are fish that no version holds yet, and that a new fish must not be taken for.
     """
     names = taxon_names(video.project_id)
     if taxon not in (UNCHANGED, None, *names):
@@ -69,7 +71,7 @@ def give_ruling(
     elif frame is not None and box is not None:
         matter = _subject_at_box(video, frame, box)
     else:
-        matter = _subject_for_new_fish(video, drawn.dense() if drawn else Track.of([], []))
+        matter = _subject_for_new_fish(video, drawn.dense() if drawn else Track.of([], []), also_added)
     if (
         drawn
         and not video.frames_are_linked
@@ -217,7 +219,7 @@ def _subject_at_box(video: Video, frame: int, box: list[float]) -> RulingSubject
     raise InputError(f"The best ground truth has no fish at that box on frame {frame}.")
 
 
-def _subject_for_new_fish(video: Video, fish: Track) -> RulingSubject:
+def _subject_for_new_fish(video: Video, fish: Track, also_added: Sequence[Track]) -> RulingSubject:
     best = current_version(video)
     if best is None:
         raise InputError("This video has no best ground truth to add a fish to. Annotate it instead.")
@@ -226,9 +228,8 @@ def _subject_for_new_fish(video: Video, fish: Track) -> RulingSubject:
     around = read_version_tracks(best, int(fish.frames[0]), int(fish.frames[-1]) + 1)
     # A fish that was added just there is this very one, added again from another tab or by another expert.
     added = {row.key for row in best.tracks.filter(sources=[])}
-    return _presence_subject(
-        fish, [track for track in around if not (track.key in added and _is_same_drawing(track, fish))]
-    )
+    others = [track for track in around if not (track.key in added and _is_same_drawing(track, fish))]
+    return _presence_subject(fish, [*others, *also_added])
 
 
 def _is_same_drawing(one: Track, other: Track) -> bool:
