@@ -194,7 +194,8 @@ class AttributeMatcher:
     def __init__(self, definitions: Sequence[AttributeDefinition]) -> None:
         self._holders = {each.key: each.applies_to for each in definitions}
         self._find = cache(lambda name: _find_definition(definitions, name))
-        self._stored_text = cache(lambda name, text: _stored_value(self._find(name), text))
+        by_key = {each.key: each for each in definitions}
+        self._stored_text = cache(lambda key, text: _stored_value(by_key[key], text))
 
     def conform(self, annotation: Annotation) -> Annotation:
         tracks = zip(annotation.tracks, _convert_tracks(annotation, self._convert), strict=True)
@@ -202,13 +203,13 @@ class AttributeMatcher:
         return replace(annotation, tracks=tuple(moved))
 
     def _convert(self, attributes: Values) -> Values:
-        converted = {}
+        converted: dict[str, Any] = {}
         for name, value in attributes.items():
             definition = self._find(name)
             if definition is None or self._is_taken(definition.key, name, attributes, converted):
                 converted[name] = value
             elif isinstance(value, str):
-                converted[definition.key] = self._stored_text(name, value)
+                converted[definition.key] = self._stored_text(definition.key, value)
             else:
                 converted[definition.key] = _stored_value(definition, value)
         return converted

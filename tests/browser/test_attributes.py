@@ -1,11 +1,11 @@
 import pytest
-from playwright.sync_api import expect
 
 from annotator.best.selectors import current_version
 from annotator.best.services import consolidate_video
 from annotator.projects.attributes import add_preset
 from tests.best.work import submit
 from tests.browser.editing import open_clip, saved_tracks
+from tests.browser.engines import expect, in_browsers
 from tests.browser.test_review import ReviewPage
 from tests.core.consensus.scenes import swim
 from tests.core.video.clips import make_clip
@@ -14,6 +14,7 @@ from tests.factories import ingest_file
 pytestmark = pytest.mark.browser
 
 
+@in_browsers("firefox")
 def test_attributes_are_defined_set_by_key_and_filtered_by(page_for, expert, project, tmp_path):
     page = page_for(expert)
     page.goto(f"/projects/{project.pk}/")

@@ -1,10 +1,12 @@
+from typing import Any
+
 from django.db import migrations
 
 from annotator.core.attribute_exchange import extend_definitions
 from annotator.core.attributes import AppliesTo, free_shortcuts
 
 
-def define_imported_attributes(apps, schema_editor):
+def define_imported_attributes(apps: Any, schema_editor: object) -> None:
     """Imports stored attributes before they could be defined. No stored value changes."""
     Attribute = apps.get_model("projects", "Attribute")
     holders = {
@@ -18,7 +20,7 @@ def define_imported_attributes(apps, schema_editor):
             for holder, rows in holders.items()
             for values in rows.filter(**by_people).values_list("attributes", flat=True).iterator()
         )
-        taken = []
+        taken: list[str] = []
         for definition in extend_definitions([], given):
             shortcuts = free_shortcuts(definition, taken) if definition.role else {}
             taken += shortcuts
