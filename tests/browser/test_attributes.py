@@ -42,7 +42,7 @@ def test_attributes_are_defined_set_by_key_and_filtered_by(page_for, expert, pro
 
     page.reload()
     editor.wait_until_ready()
-    page.get_by_label("Filter the fish by attribute").select_option(label="Only Life stage: young")
+    page.get_by_label("Filter the fish by attribute").select_option("Only Life stage: young")
     expect(editor.fish).to_have_count(2)
     editor.press("ArrowDown")
     expect(page.get_by_label("Life stage", exact=True)).to_have_value("young")
