@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotator.groundtruth import api, views
+from annotator.groundtruth import api, editor_api, views
 
 GROUND_TRUTH = "ground-truths/<int:ground_truth_id>/"
 
@@ -15,6 +15,8 @@ urlpatterns = [
     path(f"api/{GROUND_TRUTH}", api.GroundTruthDetailView.as_view(), name="api-one"),
     path(f"api/{GROUND_TRUTH}tracks/", api.GroundTruthTracksView.as_view(), name="api-tracks"),
     path(f"api/{GROUND_TRUTH}objects/", api.GroundTruthObjectsView.as_view(), name="api-objects"),
+    path(f"api/{GROUND_TRUTH}editor/", editor_api.EditorPropsView.as_view(), name="api-editor"),
+    path(f"api/{GROUND_TRUTH}rest-of-samples/", editor_api.RestOfSamplesView.as_view(), name="api-rest"),
     path(f"api/{GROUND_TRUTH}edits/", api.GroundTruthEditsView.as_view(), name="api-edits"),
     path(f"api/{GROUND_TRUTH}submit/", api.SubmitGroundTruthView.as_view(), name="api-submit"),
     path(f"api/{GROUND_TRUTH}share/", api.ShareGroundTruthView.as_view(), name="api-share"),

@@ -1,22 +1,14 @@
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render, resolve_url
-from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from annotator.core.errors import InputError
-from annotator.groundtruth import access, selectors, services
-from annotator.groundtruth.models import GroundTruth
-from annotator.projects.access import require_role, signed_in_user
-from annotator.projects.attributes import attribute_props
-from annotator.projects.models import Role
-from annotator.projects.taxa import taxon_props
+from annotator.groundtruth import access, services
+from annotator.groundtruth.editor_props import editor_props
+from annotator.projects.access import signed_in_user
 from annotator.videos.access import get_video
 from annotator.videos.models import Video, VideoState
-from annotator.videos.selectors import video_player_props
-from annotator.videos.windows import PERIOD_SETTER, video_periods
 
 
 def _video_url(video: Video) -> str:
@@ -35,45 +27,13 @@ def start_annotating(request: HttpRequest, video_id: int) -> HttpResponse:
     return redirect("groundtruth:edit", services.start_ground_truth(signed_in_user(request), video).pk)
 
 
-def _task_props(ground_truth: GroundTruth) -> dict[str, Any] | None:
-    if not ground_truth.stretch:
-        return None
-    return {
-        "start": ground_truth.task_start,
-        "stop": ground_truth.task_stop,
-        "blind": ground_truth.blind,
-        "nextUrl": reverse("work:next", args=[ground_truth.video.project_id]),
-        "skipUrl": reverse("work:skip", args=[ground_truth.pk]),
-    }
-
-
 @require_GET
 def editor_page(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
     user = signed_in_user(request)
     ground_truth = access.get_ground_truth(user, ground_truth_id)
-    video = ground_truth.video
-    _require_footage(video)
-    task = _task_props(ground_truth) if access.may_edit(user, ground_truth) else None
-    # A task is an independent opinion, so nobody else's work is laid over it.
-    others = [] if task else list(access.visible_ground_truths(user, video).exclude(pk=ground_truth.pk))
-    props = {
-        "groundTruth": ground_truth.pk,
-        "label": ground_truth.label,
-        "readOnly": not access.may_edit(user, ground_truth),
-        "video": video_player_props(video),
-        "title": video.full_name,
-        "taxa": taxon_props(video.project),
-        "attributes": attribute_props(video.project_id),
-        "others": [{"id": other.pk, "label": other.label} for other in others],
-        "task": task,
-        "ceded": selectors.ceded_frames(ground_truth).as_lists(),
-        "periods": video_periods(video),
-        "setsPeriods": require_role(user, video.project_id, Role.ANNOTATOR) >= PERIOD_SETTER,
-        "backUrl": reverse("work:tasks", args=[video.project_id]) if task else _video_url(video),
-        "signInUrl": reverse("accounts:sign-in"),
-        "userId": user.pk,
-    }
-    return render(request, "groundtruth/edit.html", {"title": video.name, "props": props})
+    _require_footage(ground_truth.video)
+    props = editor_props(user, ground_truth)
+    return render(request, "groundtruth/edit.html", {"title": ground_truth.video.name, "props": props})
 
 
 @require_POST

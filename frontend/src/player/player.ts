@@ -24,13 +24,13 @@ export class Player implements Playhead, FrameAxis {
   readonly changed = new Emitter();
   /** A new picture, with the half-open range of frames that it has brought before the viewer. */
   readonly shown = new Emitter<[start: number, stop: number]>();
-  /** Play has run to the last frame. */
+  /** Play has run to the last frame, or would go on from it to another chapter. */
   readonly finished = new Emitter();
   /** What steps, jumps and the timeline move along. A chapter's is its whole recording. */
   axis: FrameAxis = this;
-  frame: number;
+  frame = 0;
   /** The frame being sought; equal to `frame` at rest. */
-  target: number;
+  target = 0;
   ready = false;
   playing = false;
   /** Why frames are not coming. */
@@ -53,8 +53,7 @@ export class Player implements Playhead, FrameAxis {
     this.picture = new FramePicture(video);
     this.viewport = new Viewport(video);
     this.pictures = isFile ? null : new PictureList(video.id, () => this.changed.emit());
-    this.frame = this.target = clamp(start, bounds.start, this.last);
-    this.wake();
+    this.wake(start);
   }
 
   get frameCount(): number {
@@ -108,6 +107,11 @@ export class Player implements Playhead, FrameAxis {
 
   play(): void {
     if (this.playing || !this.ready || !this.linked) return;
+    const isAtChapterEnd = this.target === this.last && this.axis.target < this.axis.bounds.stop - 1;
+    if (isAtChapterEnd) {
+      this.finished.emit();
+      return;
+    }
     this.playing = true;
     if (this.target === this.last) this.target = this.bounds.start;
     this.source?.play();
@@ -140,7 +144,10 @@ export class Player implements Playhead, FrameAxis {
     Object.assign(this, { source: null, ready: false });
   }
 
-  wake(): void {
+  /** Load the footage if the player sleeps, to show this frame and perhaps play on from it. */
+  wake(frame: number, playing = false): void {
+    this.frame = this.target = clamp(frame, this.bounds.start, this.last);
+    this.playing = playing;
     this.source ??= this.pictures ? new StillsSource(this) : new VideoSource(this);
   }
 
@@ -222,8 +229,8 @@ export function useFrameInAddress(player: Player): void {
 }
 
 /** A player that opens on the address's frame, and lasts as long as its screen. */
-export function usePlayer(video: VideoInfo, bounds?: FrameWindow): Player {
-  const player = useMemo(() => new Player(video, frameInAddress(location.search), bounds), [video, bounds]);
+export function usePlayer(video: VideoInfo): Player {
+  const player = useMemo(() => new Player(video, frameInAddress(location.search)), [video]);
   useFrameInAddress(player);
   useEffect(() => () => player.dispose(), [player]);
   return player;

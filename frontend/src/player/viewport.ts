@@ -62,6 +62,14 @@ export class Viewport {
     this.fit();
   }
 
+  /** Look at this picture as another viewport looks at its own. */
+  takeOver(other: Viewport): void {
+    const { width, height, zoom, brightness, contrast, centre, picture } = other;
+    Object.assign(this, { width, height, zoom, brightness, contrast });
+    const [across, down] = [this.picture.width / picture.width, this.picture.height / picture.height];
+    this.centreOn(imagePoint(centre.x * across, centre.y * down));
+  }
+
   /** Magnify by `factor`, keeping what is under `at` in place. */
   zoomBy(factor: number, at = screenPoint(this.width / 2, this.height / 2)): void {
     const held = this.toImage(at);

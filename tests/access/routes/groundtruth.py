@@ -15,6 +15,8 @@ ROUTES = {
     "groundtruth:api-one": {"GET": ANNOTATOR, "DELETE": AUTHOR_OR_ADMIN},
     "groundtruth:api-tracks": {"GET": ANNOTATOR},
     "groundtruth:api-objects": {"GET": ANNOTATOR},
+    "groundtruth:api-editor": {"GET": ANNOTATOR},
+    "groundtruth:api-rest": {"GET": ANNOTATOR},
     "groundtruth:api-edits": {"POST": AUTHOR},
     "groundtruth:api-submit": {"POST": AUTHOR},
     "groundtruth:api-share": {"POST": AUTHOR_OR_ADMIN},

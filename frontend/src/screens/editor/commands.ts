@@ -1,4 +1,4 @@
-import { byMachine, covers, nearestSighting, stateAt, type UndoStep } from "../../model";
+import { byMachine, covers, nearestSighting, type Store, stateAt, type UndoStep } from "../../model";
 import { playerCommands, viewCommands } from "../../player";
 import { selectedShape } from "../../tools";
 import type { Command } from "../../ui/commands";
@@ -7,10 +7,11 @@ import type { Editor } from "./editor";
 import { EVENT_KEY } from "./events/marker";
 import { fishCommands, speciesCommands } from "./fish-commands";
 import { ANOTHER_PERIOD_KEY, PERIOD_KEY } from "./periods";
+import type { Recording } from "./recording/recording";
 import type { DrawingName } from "./toolbox";
 
 /** Every command. Where two share a key, the first that is enabled runs. */
-export function editorCommands(editor: Editor): Command[] {
+export function editorCommands(editor: Editor, recording: Recording): Command[] {
   const commands = [
     ...playerCommands(editor.player),
     ...editor.labelling.commands,
@@ -21,7 +22,7 @@ export function editorCommands(editor: Editor): Command[] {
     ...editor.describing.commands,
     ...eventCommands(editor),
     ...periodCommands(editor),
-    ...historyCommands(editor),
+    ...historyCommands(editor, recording),
     ...moveCommands(editor),
     ...viewCommands(editor.viewport),
     ...displayCommands(editor),
@@ -205,16 +206,19 @@ function showStep(editor: Editor, step: UndoStep): void {
   if (!inSight) editor.player.goTo(frames[0] ?? track?.keyframes[0]?.frame ?? editor.frame);
 }
 
-export function historyCommands(editor: Editor): Command[] {
-  const { store, tools } = editor;
-  const rewind = (done: string, act: () => UndoStep | null) => () => {
+function historyCommands(editor: Editor, recording: Recording): Command[] {
+  const { tools } = editor;
+  const { history } = recording;
+  const rewind = (done: string, where: () => Store | null, act: () => UndoStep | null) => () => {
     if (tools.current.busy) return tools.cancel();
     editor.tracker.stop();
     if (editor.mode === "merge") tools.use("select");
+    const store = where();
+    const there = store && recording.returnTo(store);
     const step = act();
     if (!step) return;
-    showStep(editor, step);
-    editor.say(`${done}: ${step.label.toLowerCase()}.`);
+    if (there) showStep(there, step);
+    recording.editor.say(`${done}: ${step.label.toLowerCase()}.`);
   };
   const shared = { group: "Edit", repeats: true };
   return [
@@ -224,8 +228,12 @@ export function historyCommands(editor: Editor): Command[] {
       label: "Undo",
       keys: ["Ctrl+Z"],
       icon: "undo",
-      enabled: () => store.undoLabel !== null,
-      run: rewind("Undone", () => store.undo()),
+      enabled: () => history.toUndo !== null,
+      run: rewind(
+        "Undone",
+        () => history.toUndo,
+        () => history.undo(),
+      ),
     },
     {
       ...shared,
@@ -233,8 +241,12 @@ export function historyCommands(editor: Editor): Command[] {
       label: "Redo",
       keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
       icon: "redo",
-      enabled: () => store.redoLabel !== null,
-      run: rewind("Redone", () => store.redo()),
+      enabled: () => history.toRedo !== null,
+      run: rewind(
+        "Redone",
+        () => history.toRedo,
+        () => history.redo(),
+      ),
     },
   ];
 }

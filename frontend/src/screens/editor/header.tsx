@@ -1,10 +1,11 @@
 import { csrfToken, leaveFor } from "../../api/client";
 import { formatTime, frameNoun } from "../../player/video";
 import type { SaveStatus } from "../../sync";
-import { type Command, CommandButton, commandById } from "../../ui/commands";
+import { CommandButton, commandById } from "../../ui/commands";
 import { Icon, type IconName } from "../../ui/icons";
 import type { Editor } from "./editor";
 import { doneWord } from "./labelling";
+import type { RecordingProps } from "./recording/recording";
 import type { Task } from "./state";
 import { backLabel, frameSpan, percentOf } from "./words";
 
@@ -52,9 +53,11 @@ const STATUS: Record<SaveStatus, [IconName, string]> = {
 
 const STATES = { draft: "Draft", submitted: "Submitted", changed: "Changed since submitted" };
 
-export function Header({ editor, commands }: { editor: Editor; commands: Command[] }) {
+export function Header({ editor, commands, recording }: RecordingProps) {
   const { session, props, editable } = editor;
-  const [icon, status] = STATUS[session.status];
+  const { status } = recording.leastSaved;
+  const [icon, statusName] = STATUS[status];
+  const { chapters, current } = recording;
   const { task } = props;
   const back = backLabel(props);
   const button = (id: string) => <CommandButton command={commandById(commands, id)} />;
@@ -64,16 +67,21 @@ export function Header({ editor, commands }: { editor: Editor; commands: Command
         <Icon name="back" />
       </a>
       <h1 title={props.title}>{props.title}</h1>
+      {recording.isChaptered && (
+        <span class="badge editor-chapter">
+          Chapter {chapters.indexOf(current) + 1} of {chapters.length}
+        </span>
+      )}
       {!props.periods.counted && <span class="badge warn">Camera not counted</span>}
-      <span class="badge">{STATES[session.state]}</span>
+      <span class="badge">{STATES[recording.state]}</span>
       {task && <TaskBrief editor={editor} task={task} />}
       {!editable && <span class="badge accent">{props.label} · read only</span>}
       <span class="grow" />
       {editable && (
         <>
-          <span class="editor-save" data-status={session.status}>
+          <span class="editor-save" data-status={status}>
             <Icon name={icon} />
-            {status}
+            {statusName}
           </span>
           {button("undo")}
           {button("redo")}

@@ -14,12 +14,9 @@ import {
   union,
 } from "../../model";
 import type { Lane, LanePainter } from "../../player";
-import { capitalised } from "../../ui/words";
 import { proposalLane } from "./assist/drawing";
 import type { Editor } from "./editor";
 import { eventLanes } from "./events/drawing";
-import { doneWord } from "./labelling";
-import { framesOf, type Period } from "./periods";
 
 /** Tracks in as few rows as hold them with no two overlapping. Each row is in order of time. */
 export function packRows(tracks: readonly Track[]): Track[][] {
@@ -39,8 +36,6 @@ const MOST_NAMED_LANES = 5;
 /** A fish on one picture has nothing to show on a timeline. */
 const NO_TRACKS: readonly Track[] = [];
 const DOUBT = "#ff5c5c";
-const PERIOD = "#8ab4ff";
-const LOOKED_AT = "#3fd6c6";
 /** Keyframes closer than this many pixels are not told apart. */
 const DIAMOND_ROOM = 6;
 
@@ -103,7 +98,7 @@ function trackLane(editor: Editor, id: string, label: string, tracks: readonly T
   };
 }
 
-function rangeLane(id: string, label: string, ranges: Coverage, colour: string): Lane {
+export function rangeLane(id: string, label: string, ranges: Coverage, colour: string): Lane {
   return {
     id,
     label,
@@ -113,20 +108,7 @@ function rangeLane(id: string, label: string, ranges: Coverage, colour: string):
   };
 }
 
-/** A diamond marks where each period starts, so that two that touch or overlap are told apart. */
-function periodLane(periods: readonly Period[]): Lane {
-  const ranges = periods.map(framesOf).filter(([start, stop]) => start < stop);
-  return {
-    id: "periods",
-    label: periods.length > 1 ? "Periods" : "Period",
-    draw(painter) {
-      for (const [start, stop] of ranges) painter.bar(start, stop, PERIOD, 5);
-      for (const [start] of ranges) painter.diamond(start, PERIOD, INK, 5);
-    },
-  };
-}
-
-/** The timeline's lanes. Each list is rebuilt only when what it shows has changed. */
+/** The lanes of one chapter. Each list is rebuilt only when what it shows has changed. */
 export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
   const { store, track } = editor;
   const tracks = editor.player.linked ? editor.describing.tracks : NO_TRACKS;
@@ -150,11 +132,10 @@ export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
       overlays.map(({ id, label, store }) =>
         rangeLane(`other ${id}`, label, union(store.tracks().flatMap(presence), []), "#ffffff"),
       ),
-    [overlays.map(({ id, store }) => `${id} ${store.version}`).join()],
+    [editor, overlays.map(({ id, store }) => `${id} ${store.version}`).join()],
   );
   const { open, current, detector } = editor.review;
   const analysed = detector.offer?.coverage;
-  const periods = editor.periods.all;
   const pinned = useMemo(() => {
     const selected = trackLane(
       editor,
@@ -163,12 +144,10 @@ export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
       track ? [track] : [],
     );
     return [
-      ...(periods.length && editor.player.linked ? [periodLane(periods)] : []),
-      rangeLane("coverage", capitalised(doneWord(editor)), store.coverage, LOOKED_AT),
       ...(analysed?.length ? [proposalLane(editor, analysed)] : []),
       ...overlaid,
       ...(named ? [] : [selected]),
     ];
-  }, [editor, store.coverage, overlaid, named, track, open, current, analysed, periods]);
+  }, [editor, overlaid, named, track, open, current, analysed]);
   return { pinned, lanes };
 }

@@ -2,20 +2,20 @@ import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { ApiError } from "../../api/client";
 import type { Painter } from "../../canvas/painter";
 import { markWatched, type Store } from "../../model";
-import { type Player, Stage, Timeline, Transport, usePlayer, ViewControls } from "../../player";
-import { openGroundTruth } from "../../sync";
+import { type Player, Stage, Transport, useFrameInAddress, ViewControls } from "../../player";
 import { CommandButton, useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
 import { mount } from "../../ui/mount";
 import { editorCommands, toolbarOf } from "./commands";
 import { Dialogs } from "./dialogs";
-import { Editor } from "./editor";
+import type { Editor } from "./editor";
 import { Hint, Welcome } from "./guidance";
 import { Header } from "./header";
 import { GLANCE_MS } from "./labelling";
-import { useLanes } from "./lanes";
 import { LAYERS } from "./layers";
 import { Notices } from "./notices";
+import { Recording } from "./recording/recording";
+import { RecordingTimeline } from "./recording/timeline";
 import { Sidebar } from "./sidebar";
 import type { EditorProps } from "./state";
 import { Strip } from "./strip";
@@ -40,23 +40,39 @@ export function trackWatching(player: Player, store: Store): () => void {
   };
 }
 
-export function Workspace({ editor }: { editor: Editor }) {
+/** The address names the chapter on show, so that a reload or a link returns to it. */
+function useChapterInAddress({ props, player }: Editor): void {
+  useLayoutEffect(() => {
+    if (location.pathname !== props.url)
+      history.replaceState(history.state, "", `${props.url}?frame=${player.target}`);
+  }, [props, player]);
+  useFrameInAddress(player);
+}
+
+export function Workspace({ recording }: { recording: Recording }) {
+  const { editor } = recording;
   const { player, viewport, store, session, tools, editable } = editor;
-  useUpdates(editor.changed, player.changed, store, session);
-  const commands = useMemo(() => editorCommands(editor), [editor]);
+  useUpdates(recording.changed, editor.changed, player.changed);
+  useChapterInAddress(editor);
+  const commands = useMemo(() => editorCommands(editor, recording), [editor, recording]);
   useKeys(commands);
   // Leafing through a set says nothing of its fish.
   const watches = editable && player.linked;
   useLayoutEffect(() => (watches ? trackWatching(player, store) : undefined), [watches, player, store]);
   useLayoutEffect(() => player.shown.subscribe(() => tools.refresh()), [player, tools]);
   useLayoutEffect(() => store.subscribe(() => tools.refresh()), [store, tools]);
-  const { pinned, lanes } = useLanes(editor);
+  const parts = { editor, commands, recording };
   const draw = (painter: Painter) => {
     if (!editor.hidden) for (const layer of LAYERS) layer(painter, editor);
   };
   return (
-    <div class="editor" data-kind={player.video.kind} data-loading={session.loading}>
-      <Header editor={editor} commands={commands} />
+    <div
+      class="editor"
+      data-kind={player.video.kind}
+      data-video={player.video.id}
+      data-loading={session.loading}
+    >
+      <Header {...parts} />
       <div class="editor-toolbar" role="toolbar" aria-label="Tools" aria-orientation="vertical">
         {toolbarOf(commands).map((group) => (
           <div key={group[0]?.id}>
@@ -78,32 +94,22 @@ export function Workspace({ editor }: { editor: Editor }) {
         <ViewControls viewport={viewport} />
       </Transport>
       {player.pictures && <Strip editor={editor} commands={commands} />}
-      <Timeline
-        player={player}
-        pinned={pinned}
-        lanes={lanes}
-        range={editor.marker.range ?? editor.range}
-        onRange={editable ? (range) => editor.set({ range }) : undefined}
-      >
-        {player.linked && "Each fish appears here as a bar, with its keyframes as diamonds."}
-      </Timeline>
-      <Sidebar editor={editor} commands={commands} />
-      <Dialogs editor={editor} commands={commands} />
+      <RecordingTimeline recording={recording} />
+      <Sidebar {...parts} />
+      <Dialogs {...parts} />
     </div>
   );
 }
 
 function EditorScreen(props: EditorProps) {
-  const player = usePlayer(props.video, props.task ?? undefined); // made first, so that the video loads beside the tracks
-  const [editor, setEditor] = useState<Editor | null>(null);
+  const [recording, setRecording] = useState<Recording | null>(null);
   const [problem, setProblem] = useState("");
   useLayoutEffect(() => {
-    openGroundTruth(props.groundTruth).then(
-      (session) => setEditor(new Editor(props, session, player)),
-      (error) => setProblem(error instanceof ApiError ? error.message : "The server cannot be reached."),
+    Recording.open(props).then(setRecording, (error) =>
+      setProblem(error instanceof ApiError ? error.message : "The server cannot be reached."),
     );
-  }, [props, player]);
-  if (editor) return <Workspace editor={editor} />;
+  }, [props]);
+  if (recording) return <Workspace recording={recording} />;
   return (
     <div class="editor editor-opening">
       <p role="status">{problem || "Opening…"}</p>

@@ -1,15 +1,13 @@
-import { useMemo } from "preact/hooks";
-import { frameTotal, intersect, type Range } from "../../model";
-import { findPeaks, type Peak } from "../../model/maxn";
-import { formatTime, thumbnailUrl } from "../../player";
+import { formatTime } from "../../player";
 import { clamp } from "../../player/video";
 import { CommandButton, commandById } from "../../ui/commands";
 import { Field } from "../../ui/field";
-import type { PanelProps } from "./editor";
-import { ANOTHER_PERIOD_KEY, framesOf, MAX_MINUTES, PERIOD_KEY, periodName } from "./periods";
-import { frameSpan } from "./words";
+import type { Editor, PanelProps } from "./editor";
+import { ANOTHER_PERIOD_KEY, MAX_MINUTES, PERIOD_KEY, periodName } from "./periods";
+import type { Recording, RecordingProps } from "./recording/recording";
+import type { SamplePeak } from "./recording/sample-maxn";
 
-export function MaxNPanel(props: PanelProps) {
+export function MaxNPanel(props: RecordingProps) {
   const { periods, editable } = props.editor;
   return (
     <>
@@ -53,53 +51,56 @@ function PeriodControls({ editor, commands }: PanelProps) {
   );
 }
 
-function Peaks({ editor }: PanelProps) {
-  const { store, player, species, props, periods } = editor;
+const countOnFrame = ({ store, frame }: Editor, taxon: number | null): number =>
+  store.objectsAt(frame).reduce((sum, { track, count }) => sum + (track.taxon === taxon ? count : 0), 0);
+
+/** For the species in hand. It stands beside the panel's title, so it shows while the panel is folded. */
+export function numberToBeat(editor: Editor, { maxn }: Recording): string {
+  const taxon = editor.track ? editor.track.taxon : editor.nextTaxon;
+  const peak = taxon === null ? undefined : maxn.peaks.find((each) => each.taxon === taxon);
+  if (!peak) return "";
+  return `${peak.maxn} to beat · ${maxn.holdsFrame ? `${countOnFrame(editor, taxon)} now` : "outside the period"}`;
+}
+
+function Peaks({ editor, recording }: RecordingProps) {
+  const { species, periods } = editor;
+  const { peaks, isPartial, holdsFrame } = recording.maxn;
   const period = periods.current;
-  const [from, to] = period ? framesOf(period) : [0, Infinity];
-  const start = Math.max(from, player.bounds.start);
-  const stop = Math.min(to, player.bounds.stop);
-  const range: Range = [start, stop];
-  const tracks = store.tracks();
-  const found = useMemo(() => findPeaks(tracks, [start, stop]), [tracks, start, stop]);
-  if (start >= stop) return <p class="editor-empty">These frames are outside the period.</p>;
-  const partial = frameTotal(intersect(store.coverage, [range])) < stop - start;
-  const here = store.objectsAt(editor.frame);
-  const time = (frame: number) => formatTime(player.timeOf(frame));
-  const row = ({ taxon, maxn, frame, first }: Peak) => (
+  const goTo = (place: SamplePeak["place"]) =>
+    typeof place === "number" ? recording.goTo(place) : location.assign(place);
+  const row = ({ taxon, maxn, frame, videoName, seconds, thumbnail, place }: SamplePeak) => (
     <button
       key={String(taxon)}
       type="button"
       class="tool"
-      title={`Go to this frame. First seen at ${time(first)}.`}
-      onClick={() => player.goTo(frame)}
+      title={`Go to frame ${frame} of ${videoName}`}
+      onClick={() => goTo(place)}
     >
-      <img loading="lazy" alt="" src={thumbnailUrl(props.video, frame)} />
+      <img loading="lazy" alt="" src={thumbnail} />
       <span>
         <i>{species.nameOf(taxon)}</i>
         <span class="muted">
-          frame {frame} · {time(frame)}
+          {formatTime(seconds)} · {videoName === editor.props.video.name ? `frame ${frame}` : videoName}
         </span>
       </span>
       <span>
         <b>
-          {partial && "≥"}
+          {isPartial && "≥"}
           {maxn}
         </b>
-        <span class="muted">
-          {here.reduce((sum, { track, count }) => sum + (track.taxon === taxon ? count : 0), 0)} now
-        </span>
+        <span class="muted">{countOnFrame(editor, taxon)} now</span>
       </span>
     </button>
   );
+  const sample = period && periods.all.length > 1 ? periodName(period) : period && "the period";
   return (
     <>
-      <div class="editor-maxn">{found.map(row)}</div>
+      <div class="editor-maxn">{peaks.map(row)}</div>
       <p class="editor-empty">
-        {found.length ? "The most of each species on one frame" : "Mark a fish to see the most on one frame"}
-        {period && periods.all.length > 1 && ` (${periodName(period)})`}
-        {stop - start < store.frameCount && `, within frames ${frameSpan(start, stop - 1)}`}.
-        {partial && found.length > 0 && " ≥: some frames have not been looked at."}
+        {peaks.length ? "The most of each species on one frame" : "Mark a fish to see the most on one frame"}
+        {!periods.known.unsorted && ` of ${sample ?? "the deployment"}`}.
+        {!holdsFrame && " This frame is outside it."}
+        {isPartial && peaks.length > 0 && " ≥: some frames have not been looked at."}
       </p>
     </>
   );

@@ -7,7 +7,8 @@ import { CoveragePanel } from "./coverage-panel";
 import type { Editor, PanelProps } from "./editor";
 import { EventsPanel } from "./events/panel";
 import { FishList, QuickSpecies, SelectedFish } from "./fish-panels";
-import { MaxNPanel } from "./maxn-panel";
+import { MaxNPanel, numberToBeat } from "./maxn-panel";
+import type { Recording, RecordingProps } from "./recording/recording";
 import { percentOf } from "./words";
 
 export function ComparePanel({ editor }: PanelProps) {
@@ -46,9 +47,9 @@ interface Panel {
   title: string;
   /** Its title in an image set, if that differs. */
   setTitle?: string;
-  Body: ComponentType<PanelProps>;
+  Body: ComponentType<RecordingProps>;
   /** A figure beside the title, which shows even when the panel is folded. */
-  figure?: (editor: Editor) => string;
+  figure?: (editor: Editor, recording: Recording) => string;
   alwaysOpen?: boolean;
   shown?: (editor: Editor) => boolean;
 }
@@ -80,7 +81,7 @@ const PANELS: Panel[] = [
     figure: ({ store, session, describing }) =>
       `${describing.filter ? `${describing.tracks.length.toLocaleString("en")}/` : ""}${store.tracks().length.toLocaleString("en")}${session.loading ? "…" : ""}`,
   },
-  { id: "maxn", title: "MaxN", Body: MaxNPanel, shown: ({ player }) => player.linked },
+  { id: "maxn", title: "MaxN", Body: MaxNPanel, figure: numberToBeat, shown: ({ player }) => player.linked },
   {
     id: "events",
     title: "Events",
@@ -93,13 +94,13 @@ const PANELS: Panel[] = [
     title: "Frames looked at",
     setTitle: "Pictures labelled",
     Body: CoveragePanel,
-    figure: ({ store, player: { bounds } }) => percentOf(store.coverage, bounds.stop - bounds.start),
+    figure: (_, { coverage, length }) => percentOf(coverage, length),
   },
   { id: "compare", title: "Compare and share", Body: ComparePanel, shown: ({ props }) => !props.task },
 ];
 
-export function Sidebar(props: PanelProps) {
-  const { editor } = props;
+export function Sidebar(props: RecordingProps) {
+  const { editor, recording } = props;
   // The fish list takes what room is left, so one other panel is open at a time.
   const [open, setOpen] = useState<string | null>("species");
   const choosing = editor.range !== null;
@@ -115,7 +116,7 @@ export function Sidebar(props: PanelProps) {
           const folds = !alwaysOpen;
           const heading = (
             <>
-              {title} <span class="muted">{figure?.(editor)}</span>
+              {title} <span class="muted">{figure?.(editor, recording)}</span>
             </>
           );
           return (

@@ -22,8 +22,20 @@ export interface Task extends FrameWindow {
   skipUrl: string;
 }
 
+export interface ChapterInfo {
+  video: VideoInfo;
+  seconds: number;
+  periods: Schemas["VideoPeriods"];
+  /** The author's work on it, if they have started any. */
+  groundTruth: number | null;
+  /** Frames that a submission leaves out. */
+  ceded: Coverage;
+}
+
 export interface EditorProps {
   groundTruth: number;
+  /** The address of its page. */
+  url: string;
   /** Whose work it is. */
   label: string;
   video: VideoInfo;
@@ -33,8 +45,8 @@ export interface EditorProps {
   attributes: Attribute[];
   others: SharedGroundTruth[];
   task: Task | null;
-  /** Frames that a submission leaves out. */
-  ceded: Coverage;
+  /** The files of its recording in order, this one among them. */
+  chapters: ChapterInfo[];
   /** The deployment's periods, as they were when the page opened. */
   periods: Schemas["VideoPeriods"];
   /** Whether this person may change them. */
