@@ -141,6 +141,7 @@ class Marking(StrEnum):
     UNSTATED = "unstated"
     EVERY_FISH = "every"  # they marked every fish in scope, on every frame that they looked at
     PEAKS = "peaks"  # they marked each species on the frames with the most of it
+    WHOLE_FRAMES = "frames"  # they marked every fish in scope, on each frame where they marked any
     ADDITIONS = "additions"  # they saw other people's marks, and added what those lacked
     PICTURES = "pictures"  # a data set's listed pictures, each labelled in full
 

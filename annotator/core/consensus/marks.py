@@ -38,8 +38,8 @@ class MarkingPattern:
         marked = Coverage.of_frames(np.concatenate([np.empty(0, np.int64), *(f for f, _ in counts.values())]))
         if annotation.marking in (Marking.EVERY_FISH, Marking.PICTURES):
             return cls(marked, counts, True, frozenset(), False)
-        if annotation.marking == Marking.PEAKS:
-            return cls(marked, counts, False, frozenset(counts), True)
+        if annotation.marking in (Marking.PEAKS, Marking.WHOLE_FRAMES):
+            return cls(marked, counts, False, frozenset(counts), annotation.marking == Marking.PEAKS)
 
         runs = {taxon: _run_lengths(frames, annotation) for taxon, (frames, _) in counts.items()}
         # A run counts only up to FOLLOWED_FRAMES, so that one long track does not decide.
@@ -219,6 +219,8 @@ def _unreplaced_tracks(
         return tuple(tracks)
     seen = [later.coverage.contains(track.frames) & later.seeks(track.taxon) for track in tracks]
     enclosed = [rows & footprint.encloses(track) for rows, track in zip(seen, tracks, strict=True)]
+    if later.marking == Marking.WHOLE_FRAMES:
+        enclosed = [rows & footprint.marked.contains(t.frames) for rows, t in zip(seen, tracks, strict=True)]
     stated = later.marking == Marking.EVERY_FISH or newer.assigned
     emptied = not footprint.marked and not later.coverage_is_guess
     redone = sum(map(np.sum, enclosed)) >= REDONE_SHARE * sum(map(np.sum, seen))

@@ -10,6 +10,7 @@ Unless they stated how they worked, that is judged from their marks and everybod
 - Somebody who shares no fish with anybody has not shown that they did the same job. They can raise a
   dispute, but not outvote.
 - Somebody who counts peaks speaks for their own frames, and against a count far above their own.
+- Somebody who says that they mark every fish on their frames speaks for all species there, and nowhere else.
 """
 
 from collections.abc import Callable, Sequence
@@ -143,7 +144,9 @@ class _CrowdMarks:
         counted_here = np.zeros(len(seen), dtype=np.bool_)
         for each in np.unique(name[counted & active]).tolist():
             counted_here[name == each] = footprint.count_on_frames(self.taxa[each], frame[name == each]) > 0
-        own_species = named[name] | followed
+        whole_frames = annotation.marking == Marking.WHOLE_FRAMES
+        counted_here |= active & whole_frames
+        own_species = named[name] | followed | whole_frames
         firm = np.where(counted, counted_here, (active & own_species) | self.stated_all(number))
         return _UnmarkedSegments(
             number, person, seen, followed, active, own_species, counted, counted_here, firm

@@ -18,7 +18,7 @@ def as_separate_pictures(annotation: Annotation) -> Annotation:
     coverage, marking = annotation.coverage, annotation.marking
     if annotation.coverage_is_guess:
         coverage &= Coverage.of_frames([track.frames[0] for track in tracks])
-    if marking in (Marking.UNSTATED, Marking.PEAKS):
+    if marking in (Marking.UNSTATED, Marking.PEAKS, Marking.WHOLE_FRAMES):
         marking = Marking.PICTURES
     return replace(annotation, tracks=tracks, coverage=coverage, marking=marking)
 

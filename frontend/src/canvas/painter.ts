@@ -1,4 +1,4 @@
-import { type Box, type ImagePoint, imagePoint, type ScreenPoint, type Shape } from "../geometry";
+import { type Box, type ImagePoint, imagePoint, isDot, type ScreenPoint, type Shape } from "../geometry";
 import { INK } from "./colours";
 
 /** Size a canvas for this screen's density, clear it, and return a context that draws in CSS pixels. */
@@ -38,7 +38,9 @@ export interface Stroke {
   opacity?: number;
 }
 
-const CLICK_RADIUS = 6;
+type LabelSide = "above" | "below";
+
+const DOT_RADIUS = 5;
 const LABEL_HEIGHT = 16;
 
 /** Draws over the picture in image coordinates. Lines get a dark edge, so that they show on sand and on water. */
@@ -48,11 +50,12 @@ export class Painter {
     readonly projection: Projection,
   ) {}
 
-  /** The contour if there is one, else the box; a box with no size is a click, drawn as a ring. */
-  shape({ box, contour }: Shape, stroke: Stroke): void {
+  /** The contour if there is one, else the box; a dot is drawn as a ring. */
+  shape(shape: Shape, stroke: Stroke): void {
+    const { box, contour } = shape;
     const { x, y, w, h } = box;
     if (contour) this.path(contour, stroke, true);
-    else if (w === 0 && h === 0) this.dot(imagePoint(x, y), { fill: 0.3, ...stroke }, CLICK_RADIUS);
+    else if (isDot(shape)) this.dot(imagePoint(x, y), { fill: 0.3, ...stroke }, DOT_RADIUS);
     else {
       const corners = [
         imagePoint(x, y),
@@ -88,23 +91,32 @@ export class Painter {
     this.paint({ fill: 1, ...stroke });
   }
 
-  /** A tag above a shape, or below it; on the other side where the stage's edge is in the way. */
-  label({ box }: Shape, text: string, colour: string, side: "above" | "below" = "above"): void {
+  /** Where `label` would draw, in screen pixels, or null if the shape is off the stage. */
+  labelPlace({ box }: Shape, text: string, side: LabelSide): Box | null {
     const { context, projection } = this;
     const from = projection.toScreen(imagePoint(box.x, box.y));
     const to = projection.toScreen(imagePoint(box.x + box.w, box.y + box.h));
-    if (to.x < 0 || to.y < 0 || from.x > projection.width || from.y > projection.height) return;
+    if (to.x < 0 || to.y < 0 || from.x > projection.width || from.y > projection.height) return null;
     const width = context.measureText(text).width + 10;
     const [above, below] = [from.y - LABEL_HEIGHT - 7, to.y + 7];
     const fitsBelow = below + LABEL_HEIGHT <= projection.height;
     const y = Math.max(0, fitsBelow && (side === "below" || above < 0) ? below : above);
     const x = Math.max(0, Math.min(from.x - 1, projection.width - width));
+    return { x, y, w: width, h: LABEL_HEIGHT };
+  }
+
+  /** A tag above a shape, or below it; on the other side where the stage's edge is in the way. */
+  label(shape: Shape, text: string, colour: string, side: LabelSide = "above"): void {
+    const { context } = this;
+    const place = this.labelPlace(shape, text, side);
+    if (!place) return;
+    const { x, y, w, h } = place;
     context.beginPath();
-    context.roundRect(x, y, width, LABEL_HEIGHT, 4);
+    context.roundRect(x, y, w, h, 4);
     context.fillStyle = `${INK}c0`;
     context.fill();
     context.fillStyle = colour;
-    context.fillText(text, x + 5, y + LABEL_HEIGHT / 2 + 0.5);
+    context.fillText(text, x + 5, y + h / 2 + 0.5);
   }
 
   /** Lines across the stage through a point, for lining a box up with a snout and a fin. */

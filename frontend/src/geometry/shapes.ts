@@ -33,7 +33,7 @@ export function closestOnSegment(point: ImagePoint, a: ImagePoint, b: ImagePoint
   return lerpPoint(a, b, Math.min(1, Math.max(0, along)));
 }
 
-/** In image pixels. A click has no width or height. */
+/** In image pixels. A dot has no width or height. */
 export interface Box {
   readonly x: number;
   readonly y: number;
@@ -144,6 +144,9 @@ export interface Shape {
 }
 
 export const boxShape = (box: Box): Shape => ({ box, contour: null });
+/** A dot says where a fish is, and nothing of its size. */
+export const dotShape = ({ x, y }: ImagePoint): Shape => boxShape({ x, y, w: 0, h: 0 });
+export const isDot = ({ box }: Shape): boolean => box.w === 0 && box.h === 0;
 export const contourShape = (contour: Contour): Shape => ({ box: bounds(contour), contour });
 
 export function moveShape({ box, contour }: Shape, dx: number, dy: number): Shape {
@@ -187,12 +190,13 @@ export function hitEdge(
   return index === null ? null : { index, point: vertex(closest, index) };
 }
 
-/** The smallest shape under the point, so that a fish in front of a shoal can still be picked. */
+/** The smallest shape under the point, so that a fish in front of a shoal can be picked; of dots, the nearest. */
 export function hitShape<S extends Shape>(shapes: readonly S[], point: ImagePoint, reach: number): S | null {
   const hits = shapes.filter(
     ({ box, contour }) =>
       boxContains(box, point, reach) &&
       (!contour || contourContains(contour, point) || hitEdge(contour, point, reach)),
   );
-  return hits.sort((a, b) => a.box.w * a.box.h - b.box.w * b.box.h)[0] ?? null;
+  const away = ({ box }: Shape) => distance(centre(box), point);
+  return hits.sort((a, b) => a.box.w * a.box.h - b.box.w * b.box.h || away(a) - away(b))[0] ?? null;
 }

@@ -1,5 +1,6 @@
 /** What the tracker is asked, and how its answers join a track without harming a person's work. */
 import type { Shape } from "../geometry";
+import { isDot } from "../geometry";
 import { EditError, type UndoStep } from "./changes";
 import {
   type Direction,
@@ -56,6 +57,7 @@ export function planPropagation(
   const from = stateAt(track, frame);
   if (!from)
     throw new EditError("The fish is not marked on this frame. Mark it, or go to a frame where it is.");
+  if (isDot(from)) throw new EditError("A dot has no shape to follow. Outline its fish first, with Shift+S.");
   const { end } = machineRun(track, frame, direction);
   const until = Math.min(Math.max(end ? end.frame - direction : direction * Infinity, start), stop - 1);
   if (until === frame)

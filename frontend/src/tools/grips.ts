@@ -9,6 +9,7 @@ import {
   hitVertex,
   type ImagePoint,
   imagePoint,
+  isDot,
   moveShape,
   resizeShape,
   type Shape,
@@ -33,9 +34,10 @@ const CORNERS: [Side, Side][] = [
 ];
 
 /** Where a shape is resized from. A contour's handles stand off from it, clear of its vertices. */
-export function cornerHandles({ box, contour }: Shape, reach: number): ImagePoint[] {
+export function cornerHandles(shape: Shape, reach: number): ImagePoint[] {
+  const { box, contour } = shape;
   const margin = contour ? reach * 1.2 : 0;
-  if (box.w === 0 && box.h === 0) return [];
+  if (isDot(shape)) return [];
   return CORNERS.map(([x, y]) =>
     imagePoint(box.x + box.w / 2 + x * (box.w / 2 + margin), box.y + box.h / 2 + y * (box.h / 2 + margin)),
   );
@@ -45,6 +47,7 @@ export function cornerHandles({ box, contour }: Shape, reach: number): ImagePoin
 export function handleAt(shape: Shape, { at, reach }: Pointer, vertices = true): Grip | null {
   const { box, contour } = shape;
   const inward = Math.min(reach, Math.min(box.w, box.h) / 6);
+  if (isDot(shape)) return null;
   if (!contour) return sideAt(box, at, reach, inward);
   const near = contourContains(contour, at) ? inward : reach;
   const corners = cornerHandles(shape, reach);
@@ -60,7 +63,7 @@ export function handleAt(shape: Shape, { at, reach }: Pointer, vertices = true):
 }
 
 function sideAt(box: Box, at: ImagePoint, reach: number, inward: number): Grip | null {
-  if (!boxContains(box, at, reach) || (box.w === 0 && box.h === 0)) return null;
+  if (!boxContains(box, at, reach)) return null;
   const side = (value: number, low: number, size: number): Side =>
     value < low + inward ? -1 : value > low + size - inward ? 1 : 0;
   const [x, y] = [side(at.x, box.x, box.w), side(at.y, box.y, box.h)];

@@ -1,3 +1,4 @@
+export { DotTool } from "./dot";
 export { BoxTool, FreehandTool, PolygonTool } from "./drawing";
 export { cornerHandles, type Grip, gripCursor } from "./grips";
 export { type Outliner, OutlineTool, type Prompt } from "./outline";

@@ -18,6 +18,7 @@ import { Preference } from "../../ui/preference";
 import { OutlineAssistant } from "./assist/outline";
 import { ProposalReview } from "./assist/review";
 import { Tracker } from "./assist/tracker";
+import type { RenamedDot } from "./counting";
 import { FishDescribing } from "./describing";
 import { EventMarker } from "./events/marker";
 import { PictureLabelling } from "./labelling";
@@ -40,6 +41,9 @@ export class Editor extends EditorState {
   readonly welcomed: Preference<boolean>;
   /** While following, how many frames to jump after each shape. */
   readonly stride: Preference<number>;
+  /** The selected fish's species before it was last renamed, so that other dots can follow it. */
+  renamed: RenamedDot | null = null;
+
   constructor(props: EditorProps, session: Session, player: Player) {
     super(props, session, player);
     this.outlining = new OutlineAssistant(this, (step, key, frame) => this.tracker.refit(step, key, frame));
@@ -61,6 +65,7 @@ export class Editor extends EditorState {
     if (this.mode === "merge" && this.key !== null && key !== null) this.merge(this.key, key);
     else {
       this.key = key;
+      this.renamed = null;
       if (key !== null) this.review.pick(null);
       if (key === null && this.mode !== "edit") this.tools.use("select");
     }
@@ -94,7 +99,10 @@ export class Editor extends EditorState {
     const { key } = this;
     if (this.review.current) this.attempt(() => this.review.accept(taxon));
     else if (key === null) this.set({ nextTaxon: taxon });
-    else this.attempt(() => setSpecies(this.store, key, taxon));
+    else {
+      this.renamed ??= { key, was: this.track?.taxon ?? null };
+      this.attempt(() => setSpecies(this.store, key, taxon));
+    }
   }
 
   /** Take a finished shape. It belongs to the frame on show. */
@@ -105,8 +113,9 @@ export class Editor extends EditorState {
       this.viewport.keepInView(shape.box);
       if (this.mode === "follow") this.player.step(this.stride.value);
     } else {
-      this.select(this.describing.describeNew(() => newTrack(store, frame, shape, this.nextTaxon)));
-      if (this.tools.name !== "outline") this.tools.use("select");
+      const fish = this.describing.describeNew(() => newTrack(store, frame, shape, this.nextTaxon));
+      // A new dot is left unselected, so that a species key is for the dots that come next.
+      this.select(this.tools.isCounting ? null : fish);
     }
     markWatched(store, frame, frame + 1);
   }

@@ -1,3 +1,4 @@
+import { isDot } from "../../geometry";
 import {
   byMachine,
   deleteTrack,
@@ -46,7 +47,8 @@ export function fishCommands(editor: Editor): Command[] {
       active: () => editor.mode === "follow",
       run: (track, frame) => {
         if (editor.mode === "follow") return tools.use("select");
-        tools.use(tools.lastDrawing, "follow");
+        const wouldShrink = tools.lastDrawing === "dot" && !track.keyframes.every(isDot);
+        tools.use(wouldShrink ? "box" : tools.lastDrawing, "follow");
         if (keyframeAt(track, frame) && !nextKeyframe(track, frame)) player.step(editor.stride.value);
       },
     },
@@ -139,7 +141,7 @@ export function fishCommands(editor: Editor): Command[] {
     active: active && (() => Boolean(editor.track && active(editor.track, editor.frame))),
     run: ({ key }) => {
       // One Backspace too many, while taking back vertices, must not cost the fish.
-      if (key === "Backspace" && tools.drawing) return;
+      if (key === "Backspace" && tools.drawing?.back) return;
       player.pause();
       editor.tracker.stop();
       tools.current.cancel();

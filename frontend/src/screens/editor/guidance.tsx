@@ -2,6 +2,7 @@
 import { byMachine, isDoubtful, keyframeAt } from "../../model";
 import { selectedShape } from "../../tools";
 import { counted } from "../../ui/words";
+import { countingAdvice, DOT_KEY, WayOfCounting } from "./counting";
 import type { Editor } from "./editor";
 import { EVENT_KEY } from "./events/marker";
 
@@ -46,6 +47,7 @@ export function assistAdvice(editor: Editor, name: string): string | null {
 const STRIDES = [0, 1, 2, 5, 10, 25];
 
 const HOW = {
+  dot: "Click it.",
   box: "Drag a box round it, or click two corners.",
   polygon: "Click round it; [Enter] or the first vertex closes it.",
   freehand: "Drag round it and let go.",
@@ -74,15 +76,17 @@ function advice(editor: Editor): string {
     return `Click the fish to merge with ${name}: on any frame, in the list or on the timeline. [Esc] cancels.`;
   if (editor.marker.from !== null && tools.name === "select")
     return `Event from frame ${editor.marker.from}. Click its fish, if any, go to its last frame and press [${EVENT_KEY}]. [Esc] cancels.`;
-  const assisted = assistAdvice(editor, name);
+  const assisted = countingAdvice(editor) ?? assistAdvice(editor, name);
   if (assisted) return assisted;
-  if (tools.name !== "select")
-    return mode === "follow"
-      ? `Following ${name}. ${HOW[tools.name]} [O] if it has left, [Esc] to stop.`
-      : `New fish. ${HOW[tools.name]} [Esc] cancels.`;
+  if (tools.name !== "select") {
+    if (mode === "follow") return `Following ${name}. ${HOW[tools.name]} [O] if it has left, [Esc] to stop.`;
+    if (!own || tools.current.busy) return `New fish. ${HOW[tools.name]} [Esc] cancels.`;
+    const onward = linked ? ", [W] follows it, [G] redraws it further on" : "";
+    return `[1]–[9] name ${name}${onward}, [A] edits it. Or draw the next fish.`;
+  }
   if (!own && !linked) return pictureAdvice(editor);
   if (!own)
-    return "[S] outlines a new fish from a click; [N] draws one. Click a fish to edit it. Scroll to zoom, drag to pan.";
+    return `[${DOT_KEY}] counts by dots. [S] outlines a new fish from a click; [N] draws one. Click a fish to edit it.`;
   if (own.ghost)
     return `Drag the dotted ghost onto ${name} to follow it here, or press [G] and draw it again.`;
   if (own.shape.contour && tools.selecting.hover?.key === selected)
@@ -109,6 +113,7 @@ export function Hint({ editor }: { editor: Editor }) {
         <WithKeys text={advice(editor)} />
       </p>
       {editor.tracker.isRefitting && <span class="badge accent">Refitting…</span>}
+      {editor.tools.isCounting && editor.player.linked && <WayOfCounting editor={editor} />}
       {editor.mode === "follow" && (
         <label>
           Then jump
@@ -134,6 +139,7 @@ const FIRST_STEPS = [
   "[Space] plays. Stop at a fish, press [S] and click it, or [N] and drag a box round it.",
   "Name it with [1] to [9], or search with [Ctrl+K].",
   "Press [W] and the machine follows it. Correct any frame, and those around it refit.",
+  `To count instead, press [${DOT_KEY}], choose a species and click each fish.`,
   "Everything saves by itself; submit when you are done.",
 ];
 const FIRST_STEPS_IN_A_SET = [

@@ -1,6 +1,7 @@
 import { captionWords } from "../../attributes/attributes";
+import { drawLabels, type Label, MOST_LABELS } from "../../canvas/labels";
 import type { Painter } from "../../canvas/painter";
-import { centre, type ImagePoint, type Shape } from "../../geometry";
+import { centre, type ImagePoint, isDot, type Shape } from "../../geometry";
 import { byMachine, type FrameObject, indexAt, isDoubtful, stateAt, type Track } from "../../model";
 import { cornerHandles, selectedShape } from "../../tools";
 import { drawPrompt, drawProposals } from "./assist/drawing";
@@ -12,8 +13,8 @@ export type Layer = (painter: Painter, editor: Editor) => void;
 const WHITE = "#ffffff";
 const OCCLUDED_DASH = [7, 4];
 const GHOST_DASH = [3, 3];
-/** Above this many fish on a frame, labels would hide the picture. */
-const MOST_LABELS = 15;
+const DOT_FILL = 0.75;
+const SELECTED_DOT_RADIUS = 9;
 const TRAIL_FRAMES = 75;
 const SELECTED_TRAIL_FRAMES = 500;
 /** Keyframes are dotted on a trajectory only if there are few enough to tell apart. */
@@ -76,7 +77,9 @@ function caption(editor: Editor, object: FrameObject): string {
 }
 
 const drawFish: Layer = (painter, editor) => {
-  const { preview, hover } = editor.tools.selecting;
+  const { tools } = editor;
+  const { preview } = tools;
+  const labels: Label[] = [];
   const inView = editor.store.objectsAt(editor.frame);
   // A fish that is filtered out stays faintly, or it would be marked again.
   for (const object of inView)
@@ -84,13 +87,17 @@ const drawFish: Layer = (painter, editor) => {
   const objects = inView.filter((object) => editor.describing.passes(object));
   for (const object of objects) {
     const { key } = object.track;
-    const [selected, hovered, held] = [key === editor.selected, key === hover?.key, key === preview?.key];
+    const [selected, hovered, held] = [key === editor.selected, key === tools.hovered, key === preview?.key];
     const [shape, colour] = [preview && held ? preview.shape : object, editor.colourOf(key)];
     const dash = object.occluded ? OCCLUDED_DASH : undefined;
-    painter.shape(shape, { colour, dash, width: selected ? 2.25 : 1.5, fill: hovered && !held ? 0.14 : 0 });
-    if (!held && (selected || hovered || objects.length <= MOST_LABELS))
-      painter.label(shape, caption(editor, object), colour);
+    const stroke = { colour, dash, width: selected ? 2.25 : 1.5, fill: hovered && !held ? 0.14 : 0 };
+    // While counting, the dots of the species in hand are solid, and the others are rings.
+    const solid = !tools.isCounting || object.track.taxon === editor.nextTaxon;
+    painter.shape(shape, isDot(shape) ? { ...stroke, fill: solid ? DOT_FILL : 0 } : stroke);
+    if (selected && isDot(shape)) painter.dot(centre(shape.box), { colour: WHITE, fill: 0 }, SELECTED_DOT_RADIUS);
+    if (!held) labels.push({ shape, colour, text: () => caption(editor, object), insists: selected || hovered });
   }
+  drawLabels(painter, labels, tools.drawing && tools.at);
 };
 
 function drawHandles(

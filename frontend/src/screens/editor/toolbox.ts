@@ -1,8 +1,10 @@
 import { hitShape, type ImagePoint, imagePoint, type Shape } from "../../geometry";
+import { stateAt } from "../../model";
 import type { StagePointer } from "../../player";
 import { clamp } from "../../player/video";
 import {
   BoxTool,
+  DotTool,
   type DrawingTool,
   FreehandTool,
   gripCursor,
@@ -12,16 +14,17 @@ import {
   SelectTool,
   type Tool,
 } from "../../tools";
+import { Preference } from "../../ui/preference";
 import type { ProposalReview } from "./assist/review";
 import type { Tracker } from "./assist/tracker";
 import type { EditorMode, EditorState } from "./state";
 
-export type DrawingName = "box" | "polygon" | "freehand" | "outline";
+export type DrawingName = "dot" | "box" | "polygon" | "freehand" | "outline";
 export type ToolName = "select" | DrawingName;
 
 const REACH_PIXELS = 7;
 
-/** Holds the tools, and feeds the stage's pointer to the one in hand. */
+/** Holds the tools, and feeds the stage's pointer to the one in hand, which stays in hand until it is changed. */
 export class Toolbox implements StagePointer {
   name: ToolName = "select";
   /** What N and G draw with. */
@@ -29,7 +32,10 @@ export class Toolbox implements StagePointer {
   /** Where the pointer is, while it is over the stage. */
   at: ImagePoint | null = null;
   readonly selecting: SelectTool;
+  readonly dotting: DotTool;
   private readonly drawings: Record<DrawingName, DrawingTool>;
+  /** Whether the dot tool was in hand last, so that a count goes on after a reload, and on the next drop. */
+  private readonly counts: Preference<boolean>;
 
   constructor(
     private readonly editor: EditorState,
@@ -39,12 +45,23 @@ export class Toolbox implements StagePointer {
   ) {
     const place = (shape: Shape) => editor.place(shape);
     this.selecting = new SelectTool(editor);
+    this.dotting = new DotTool(editor, place, () => {
+      const { width, height } = editor.player.picture;
+      return { x: 0, y: 0, w: width, h: height };
+    });
     this.drawings = {
+      dot: this.dotting,
       box: new BoxTool(place),
       polygon: new PolygonTool(place),
       freehand: new FreehandTool(place),
       outline,
     };
+    this.counts = new Preference(`editor counts ${editor.props.userId}`, false);
+    if (this.counts.value && editor.editable) this.name = this.lastDrawing = "dot";
+    // A dot that was left behind must not be renamed or deleted out of sight.
+    editor.player.changed.subscribe(() => {
+      if (this.isCounting && editor.track && !stateAt(editor.track, editor.player.target)) editor.select(null);
+    });
   }
 
   get drawing(): DrawingTool | null {
@@ -55,6 +72,21 @@ export class Toolbox implements StagePointer {
     return this.drawing ?? this.selecting;
   }
 
+  /** Whether a click marks a new fish with a dot. */
+  get isCounting(): boolean {
+    return this.name === "dot" && this.editor.mode === "edit";
+  }
+
+  /** The key of the fish that a press would take hold of. */
+  get hovered(): string | null {
+    return this.dotting.hover ?? this.selecting.hover?.key ?? null;
+  }
+
+  /** The fish that is being dragged, as it would be if let go now. */
+  get preview(): { key: string; shape: Shape } | null {
+    return this.dotting.preview ?? this.selecting.preview;
+  }
+
   get reach(): number {
     return REACH_PIXELS / this.editor.viewport.scaleY;
   }
@@ -62,6 +94,7 @@ export class Toolbox implements StagePointer {
   get cursor(): string {
     const grip = this.selecting.hover?.grip;
     if (this.outline.waiting) return "progress";
+    if (this.dotting.hover !== null) return "move";
     if (this.drawing) return "crosshair";
     if (!grip) return "default";
     if (this.editor.mode === "merge" || !this.editor.editable) return "pointer";
@@ -73,6 +106,7 @@ export class Toolbox implements StagePointer {
     this.name = name;
     if (name !== "select") this.lastDrawing = name;
     this.editor.set({ mode, hidden: false });
+    this.counts.value = this.isCounting;
   }
 
   /** What was under the pointer may have moved or gone, so look again. */
@@ -111,12 +145,14 @@ export class Toolbox implements StagePointer {
   }
 
   rightTap(at: ImagePoint): void {
-    this.outline.exclude(this.pointer(at).at);
-    this.editor.changed.emit();
+    this.editor.attempt(() => {
+      if (this.isCounting && !this.editor.hidden) this.dotting.remove(this.pointer(at));
+      else this.outline.exclude(this.pointer(at).at);
+    });
   }
 
   leave(): void {
-    this.at = this.selecting.hover = null;
+    this.at = this.selecting.hover = this.dotting.hover = null;
     this.editor.changed.emit();
   }
 
@@ -137,6 +173,7 @@ export class Toolbox implements StagePointer {
   private pointer(at: ImagePoint, event?: PointerEvent): Pointer {
     const { width, height } = this.editor.player.picture;
     const inside = imagePoint(clamp(at.x, 0, width), clamp(at.y, 0, height));
-    return { at: this.drawing ? inside : at, reach: this.reach, alt: event?.altKey, shift: event?.shiftKey };
+    const stops = this.drawing && this.name !== "dot";
+    return { at: stops ? inside : at, reach: this.reach, alt: event?.altKey, shift: event?.shiftKey };
   }
 }

@@ -1,0 +1,93 @@
+/** Counting by dots: its commands, its advice, and saying how one counts. */
+import { isDot } from "../../geometry";
+import { type Scope, setScope, setSpecies, type Track } from "../../model";
+import type { Command } from "../../ui/commands";
+import { counted } from "../../ui/words";
+import type { Editor } from "./editor";
+
+export const DOT_KEY = "Shift+A";
+
+/** A dot that was given another species, and what it was before. */
+export interface RenamedDot {
+  key: string;
+  was: number | null;
+}
+
+/** The other dots of the frame that are still what the selected dot was before it was renamed. */
+function namesakes({ renamed, track, store, frame }: Editor): Track[] {
+  if (!track || renamed?.key !== track.key || renamed.was === track.taxon) return [];
+  const dots = store.objectsAt(frame).filter((object) => isDot(object) && object.track.keyframes.length === 1);
+  return dots.some((dot) => dot.track === track)
+    ? dots.flatMap((dot) => (dot.track.taxon === renamed.was ? dot.track : []))
+    : [];
+}
+
+export function countingCommands(editor: Editor): Command[] {
+  const { store } = editor;
+  const renameAll = () => {
+    const [others, taxon] = [namesakes(editor), editor.track?.taxon ?? null];
+    store.transact("Set species", () => {
+      for (const { key } of others) setSpecies(store, key, taxon);
+    });
+    editor.say(`${counted(others.length + 1, "dot is", "dots are")} now ${editor.species.nameOf(taxon)}.`);
+    editor.select(null);
+  };
+  return [
+    {
+      ...{ id: "rename-dots", label: "After renaming a dot, rename the others like it", group: "Species" },
+      keys: ["Enter"],
+      enabled: () => namesakes(editor).length > 0,
+      run: () => editor.attempt(renameAll),
+    },
+  ];
+}
+
+/** What to do next while counting, with keys in brackets. */
+export function countingAdvice(editor: Editor): string | null {
+  const { tools, store, frame, species, nextTaxon, selected } = editor;
+  const others = namesakes(editor).length;
+  if (others) return `[Enter] renames the ${counted(others, "other dot")} of that species on this frame too.`;
+  if (tools.name !== "dot" || editor.mode !== "edit") return null;
+  if (selected !== null)
+    return `[1]–[9] rename ${editor.nameOf(selected).toLowerCase()}, dragging moves it, [Del] deletes it. [Esc] lets go.`;
+  const here = store.objectsAt(frame).filter(({ track }) => track.taxon === nextTaxon);
+  const fish = here.reduce((sum, { count }) => sum + count, 0);
+  if (nextTaxon === null && !fish) return "Choose a species with [1]–[9] or [Ctrl+K], then click each fish.";
+  return `${species.nameOf(nextTaxon)}: ${fish} here. Click each fish; right-click removes a dot.`;
+}
+
+const WAYS: { marking: Scope["marking"]; name: string; meaning: string }[] = [
+  {
+    marking: "peaks",
+    name: "Counting peaks",
+    meaning: "I mark a species where there are most of it, and pass over the other fish",
+  },
+  {
+    marking: "frames",
+    name: "Marking every fish",
+    meaning: "On the frames that I mark, I mark every fish of every species",
+  },
+];
+
+/** The merge must know whether a fish with no dot was passed over, or was not seen. */
+export function WayOfCounting({ editor }: { editor: Editor }) {
+  const { store } = editor;
+  const chosen = store.scope.marking === "every" ? "frames" : store.scope.marking;
+  return (
+    <fieldset class="editor-ways" aria-label="How I count" data-unstated={chosen === "unstated"}>
+      {chosen === "unstated" && <span>Are you</span>}
+      {WAYS.map(({ marking, name, meaning }) => (
+        <button
+          key={marking}
+          type="button"
+          class="tool"
+          title={meaning}
+          aria-pressed={marking === chosen}
+          onClick={() => marking !== chosen && setScope(store, { ...store.scope, marking })}
+        >
+          {name}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
