@@ -14,6 +14,7 @@ import scipy
 from annotator.core.annotation import Bools, Floats, Ints, Marking
 from annotator.core.consensus.arrays import distinct_pairs, group_batches, group_sums, run_starts
 from annotator.core.consensus.marks import MarkTable
+from annotator.core.consensus.schools import pair_dots_in_schools
 from annotator.core.consensus.shoals import ShoalMembers
 from annotator.core.geometry.boxes import box_centres
 from annotator.core.progress import Progress
@@ -202,7 +203,7 @@ def group_marks(marks: MarkTable, wanted: Bools, both_ways: ShoalMembers, progre
             )
         ]
         progress(part.stop / len(rows))
-    return label
+    return pair_dots_in_schools(marks, wanted, label)
 
 
 def _cluster_pairs(pairs: MarkPairs, opinion: Ints) -> Ints:
