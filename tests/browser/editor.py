@@ -73,19 +73,26 @@ class EditorPage:
         self.page.mouse.up()
 
     def draw_box(self, x, y, w, h):
-        """A new fish, which is then selected."""
+        """A new fish, which is then selected, with the select tool in hand."""
         self.press("b")
         self.drag((x, y), (x + w, y + h))
+        self.press("a")
 
     def draw_polygon(self, points):
         """A new fish, which is then selected. A vertex within 7 screen pixels of the first closes it."""
         self.press("p")
         self.click(*points)
-        self.press("Enter")
+        self.press("Enter", "a")
 
     def draw_freehand(self, points):
         self.press("l")
         self.drag(*points)
+        self.press("a")
+
+    def dot(self, *points):
+        """A new fish at each point, of the species in hand. The dot tool stays in hand."""
+        self.press("Shift+A")
+        self.click(*points)
 
     def follow(self, frame, *, box=None, polygon=None):
         """Redraw the selected fish on another frame."""
@@ -96,7 +103,6 @@ class EditorPage:
             self.draw_polygon(polygon)
         else:
             self.draw_box(*box)
-        self.press("Escape")
 
     def outline(self, *points, key="s"):
         """Click a fish, or drag a box round it from one corner to the other, and wait for its contour."""

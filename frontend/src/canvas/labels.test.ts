@@ -8,7 +8,11 @@ type Place = [x: number, y: number];
 /** Each label that is drawn, as "its fish's index, and the side that it is on". */
 function labelled(places: Place[], { insisting = -1, pointer = null as ImagePoint | null } = {}): string[] {
   const context = { measureText: () => ({ width: 50 }) } as unknown as CanvasRenderingContext2D;
-  const painter = new Painter(context, { width: 2000, height: 600, toScreen: ({ x, y }) => screenPoint(x, y) });
+  const painter = new Painter(context, {
+    width: 2000,
+    height: 600,
+    toScreen: ({ x, y }) => screenPoint(x, y),
+  });
   const drawn: string[] = [];
   painter.label = (_shape, text, _colour, side) => drawn.push(`${text} ${side}`);
   const labels = places.map(([x, y], i) => ({
@@ -19,7 +23,8 @@ function labelled(places: Place[], { insisting = -1, pointer = null as ImagePoin
   return drawn;
 }
 
-const row = (count: number, gap: number) => Array.from({ length: count }, (_, i): Place => [50 + i * gap, 300]);
+const row = (count: number, gap: number) =>
+  Array.from({ length: count }, (_, i): Place => [50 + i * gap, 300]);
 
 it("puts a label on the other side, or leaves it out, rather than over another", () => {
   expect(labelled(row(3, 100))).toEqual(["0 above", "1 above", "2 above"]);

@@ -1,5 +1,5 @@
 /** Which labels fit on a picture without hiding a fish, each other, or what the pointer is about to click. */
-import { type Box, boxContains, centre, iou, type ImagePoint, type Shape } from "../geometry";
+import { type Box, boxContains, centre, type ImagePoint, iou, type Shape } from "../geometry";
 import type { Painter } from "./painter";
 
 export interface Label {

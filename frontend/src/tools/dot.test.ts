@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { newTrack, Store, setKeyframe } from "../model";
 import { boxShape, dotShape } from "../geometry";
+import { newTrack, Store, setKeyframe } from "../model";
 import { DotTool } from "./dot";
 import { click, drag, pointer } from "./gestures";
 

@@ -1,7 +1,16 @@
-import { boxContains, type Box, distance, dotShape, hitVertex, type ImagePoint, isDot, type Shape } from "../geometry";
+import {
+  type Box,
+  boxContains,
+  distance,
+  dotShape,
+  hitVertex,
+  type ImagePoint,
+  isDot,
+  type Shape,
+} from "../geometry";
 import { deleteTrack, type FrameObject, setKeyframe } from "../model";
 import type { SelectScene } from "./select";
-import type { Drawn, DrawingTool, Pointer } from "./tool";
+import type { DrawingTool, Drawn, Pointer } from "./tool";
 
 /** Of the reach: about three screen pixels. Any more, and the next fish of a school could not be dotted. */
 const ON_DOT = 0.45;
@@ -50,7 +59,8 @@ export class DotTool implements DrawingTool {
     const { drag } = this;
     const { at, reach } = pointer;
     // The newest dot's label would hide its neighbours just as they are to be clicked.
-    if (!drag) this.hover = this.isOnNewest(pointer) ? null : (this.dotAt(pointer, ON_DOT)?.track.key ?? null);
+    if (!drag)
+      this.hover = this.isOnNewest(pointer) ? null : (this.dotAt(pointer, ON_DOT)?.track.key ?? null);
     else if ((this.preview || distance(drag.from, at) > reach * ON_DOT) && boxContains(this.picture(), at))
       this.preview = { key: drag.dot.track.key, shape: dotShape(at) };
   }

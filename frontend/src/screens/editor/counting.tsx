@@ -1,4 +1,5 @@
 /** Counting by dots: its commands, its advice, and saying how one counts. */
+import { useMemo } from "preact/hooks";
 import { isDot } from "../../geometry";
 import { type Scope, setScope, setSpecies, type Track } from "../../model";
 import type { Command } from "../../ui/commands";
@@ -16,7 +17,9 @@ export interface RenamedDot {
 /** The other dots of the frame that are still what the selected dot was before it was renamed. */
 function namesakes({ renamed, track, store, frame }: Editor): Track[] {
   if (!track || renamed?.key !== track.key || renamed.was === track.taxon) return [];
-  const dots = store.objectsAt(frame).filter((object) => isDot(object) && object.track.keyframes.length === 1);
+  const dots = store
+    .objectsAt(frame)
+    .filter((object) => isDot(object) && object.track.keyframes.length === 1);
   return dots.some((dot) => dot.track === track)
     ? dots.flatMap((dot) => (dot.track.taxon === renamed.was ? dot.track : []))
     : [];
@@ -44,16 +47,33 @@ export function countingCommands(editor: Editor): Command[] {
 
 /** What to do next while counting, with keys in brackets. */
 export function countingAdvice(editor: Editor): string | null {
-  const { tools, store, frame, species, nextTaxon, selected } = editor;
+  const { tools, species, nextTaxon, selected } = editor;
   const others = namesakes(editor).length;
   if (others) return `[Enter] renames the ${counted(others, "other dot")} of that species on this frame too.`;
-  if (tools.name !== "dot" || editor.mode !== "edit") return null;
+  if (!tools.isCounting) return null;
   if (selected !== null)
     return `[1]–[9] rename ${editor.nameOf(selected).toLowerCase()}, dragging moves it, [Del] deletes it. [Esc] lets go.`;
-  const here = store.objectsAt(frame).filter(({ track }) => track.taxon === nextTaxon);
-  const fish = here.reduce((sum, { count }) => sum + count, 0);
+  const fish = countsHere(editor).get(nextTaxon) ?? 0;
   if (nextTaxon === null && !fish) return "Choose a species with [1]–[9] or [Ctrl+K], then click each fish.";
   return `${species.nameOf(nextTaxon)}: ${fish} here. Click each fish; right-click removes a dot.`;
+}
+
+/** How many of each species are marked on the frame on show. */
+export function countsHere({ store, frame }: Editor): Map<number | null, number> {
+  const counts = new Map<number | null, number>();
+  for (const { track, count } of store.objectsAt(frame))
+    counts.set(track.taxon, (counts.get(track.taxon) ?? 0) + count);
+  return counts;
+}
+
+/** The species that this work has met and that are on no key, in the order met, so that none moves. */
+export function useSpeciesMet({ store, species, speciesMet }: Editor): number[] {
+  const tracks = store.tracks();
+  useMemo(() => {
+    for (const { taxon } of tracks) if (taxon !== null) speciesMet.add(taxon);
+  }, [tracks, speciesMet]);
+  const onKeys = new Set(species.quick.map((taxon) => taxon?.id));
+  return [...speciesMet].filter((id) => !onKeys.has(id));
 }
 
 const WAYS: { marking: Scope["marking"]; name: string; meaning: string }[] = [

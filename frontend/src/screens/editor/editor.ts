@@ -43,6 +43,8 @@ export class Editor extends EditorState {
   readonly stride: Preference<number>;
   /** The selected fish's species before it was last renamed, so that other dots can follow it. */
   renamed: RenamedDot | null = null;
+  /** The species that have been marked, in the order of their first marks. */
+  speciesMet = new Set<number>();
 
   constructor(props: EditorProps, session: Session, player: Player) {
     super(props, session, player);

@@ -94,8 +94,10 @@ const drawFish: Layer = (painter, editor) => {
     // While counting, the dots of the species in hand are solid, and the others are rings.
     const solid = !tools.isCounting || object.track.taxon === editor.nextTaxon;
     painter.shape(shape, isDot(shape) ? { ...stroke, fill: solid ? DOT_FILL : 0 } : stroke);
-    if (selected && isDot(shape)) painter.dot(centre(shape.box), { colour: WHITE, fill: 0 }, SELECTED_DOT_RADIUS);
-    if (!held) labels.push({ shape, colour, text: () => caption(editor, object), insists: selected || hovered });
+    if (selected && isDot(shape))
+      painter.dot(centre(shape.box), { colour: WHITE, fill: 0 }, SELECTED_DOT_RADIUS);
+    if (!held)
+      labels.push({ shape, colour, text: () => caption(editor, object), insists: selected || hovered });
   }
   drawLabels(painter, labels, tools.drawing && tools.at);
 };

@@ -60,7 +60,8 @@ export class Toolbox implements StagePointer {
     if (this.counts.value && editor.editable) this.name = this.lastDrawing = "dot";
     // A dot that was left behind must not be renamed or deleted out of sight.
     editor.player.changed.subscribe(() => {
-      if (this.isCounting && editor.track && !stateAt(editor.track, editor.player.target)) editor.select(null);
+      if (this.isCounting && editor.track && !stateAt(editor.track, editor.player.target))
+        editor.select(null);
     });
   }
 
