@@ -96,6 +96,12 @@ class ProposalsView(APIView):
 
 
 class RejectionsView(APIView):
+    @extend_schema(responses=serializers.RejectedSerializer)
+    def get(self, request: Request, ground_truth_id: int) -> Response:
+        """The proposals that you have rejected in this ground truth of yours."""
+        ground_truth = get_own_ground_truth(signed_in_user(request), ground_truth_id)
+        return Response({"rejected": services.rejected_lineages(ground_truth)})
+
     @extend_schema(request=serializers.RejectionsSerializer, responses={204: None})
     def post(self, request: Request, ground_truth_id: int) -> Response:
         """Reject proposals by lineage, or restore rejected ones. Sending it again is harmless."""

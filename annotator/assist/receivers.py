@@ -7,6 +7,8 @@ from annotator.core.progress import Progress
 from annotator.core.renumbering import Renumbering
 from annotator.groundtruth.access import blind_tasks
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
+from annotator.groundtruth.rows import Json
+from annotator.groundtruth.signals import edit_applied
 from annotator.projects.models import User
 from annotator.videos.figures import FiguresRequest
 from annotator.videos.models import Video, VideoState
@@ -19,6 +21,12 @@ from annotator.videos.signals import (
 )
 
 frames_wanted.connect(detector_feed)
+
+
+@edit_applied.connect
+def store_verdicts(ground_truth: GroundTruth, client: str, edit: Json) -> None:
+    if edit.get("reject") or edit.get("restore"):
+        services.update_rejections(ground_truth, edit.get("reject", ()), edit.get("restore", ()))
 
 
 @stills_proposals_wanted.connect

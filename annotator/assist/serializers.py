@@ -11,13 +11,13 @@ from annotator.groundtruth.serializers import (
     CoordinatesField,
     KeyframeSerializer,
     frame_ranges_field,
+    lineages_field,
     whole_number_field,
 )
 from annotator.jobs.api import JobSerializer
 
 MAX_CLICKS = 32
 MAX_SPAN = 3000  # frames in one propagation
-MAX_REJECTIONS = 5000  # in one request
 MIN_BOX_SIDE = 2
 METHODS = ["model", "classical"]
 ENDINGS = ["reached", "lost", "error"]
@@ -167,9 +167,9 @@ class ProposalsSerializer(serializers.Serializer):
 
 
 class RejectionsSerializer(serializers.Serializer):
-    reject = serializers.ListField(
-        child=serializers.CharField(max_length=100), max_length=MAX_REJECTIONS, required=False
-    )
-    restore = serializers.ListField(
-        child=serializers.CharField(max_length=100), max_length=MAX_REJECTIONS, required=False
-    )
+    reject = lineages_field()
+    restore = lineages_field()
+
+
+class RejectedSerializer(serializers.Serializer):
+    rejected = serializers.ListField(child=serializers.CharField(), help_text="Lineages.")

@@ -139,13 +139,17 @@ class ProposalOffer:
     rejected: list[str] = field(default_factory=list)
 
 
+def rejected_lineages(ground_truth: GroundTruth) -> list[str]:
+    return list(ground_truth.rejections.order_by("pk").values_list("lineage", flat=True))
+
+
 def offer_proposals(user: User, ground_truth: GroundTruth) -> ProposalOffer:
     if not may_see_proposals(user, ground_truth):
         return ProposalOffer(allowed=False)
     video = ground_truth.video
     # The job is read before the run. Otherwise a job that ends in between would seem to have found nothing.
     result = ProposalOffer(allowed=True, job=unfinished_job(video))
-    result.rejected = list(ground_truth.rejections.order_by("pk").values_list("lineage", flat=True))
+    result.rejected = rejected_lineages(ground_truth)
     run = selectors.latest_detector_run(video)
     if not (run or selectors.is_searchable(video)):
         return ProposalOffer(allowed=False)
@@ -160,10 +164,7 @@ def offer_proposals(user: User, ground_truth: GroundTruth) -> ProposalOffer:
 def update_rejections(
     ground_truth: GroundTruth, reject: Sequence[str] = (), restore: Sequence[str] = ()
 ) -> None:
-    """Reject and restore proposals by lineage.
-
-    The ground truth's revision does not change, because a rejection says nothing about where fish are.
-    """
+    """Reject and restore proposals by lineage."""
     if set(reject) & set(restore):
         raise InputError("A proposal cannot be both rejected and restored.")
     ground_truth.rejections.filter(lineage__in=restore).delete()

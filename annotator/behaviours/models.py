@@ -128,6 +128,7 @@ class Event(VideoPart):
     ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, null=True, related_name="events")
     key = models.CharField(max_length=64)
     submitted = models.BooleanField(default=False)
+    conflict_of = models.CharField(max_length=64, blank=True, default="")  # as a track's
 
     class Meta:
         ordering = ["start", "stop", "pk"]

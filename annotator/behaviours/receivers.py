@@ -8,40 +8,15 @@ from django.db import transaction
 
 from annotator.assist.signals import detector_run_stored
 from annotator.behaviours import search
-from annotator.behaviours.models import Event, EventOrigin, EventState, TrackSource
+from annotator.behaviours.marked_events import apply_event_edit, copy_events
+from annotator.behaviours.models import TrackSource
 from annotator.best.models import BestGroundTruth
 from annotator.best.signals import version_built
 from annotator.core.annotation import Annotation
 from annotator.groundtruth.models import GroundTruth
-from annotator.groundtruth.rows import Json
-from annotator.groundtruth.signals import events_edited, ground_truth_forked, ground_truth_submitted
+from annotator.groundtruth.signals import edit_applied, ground_truth_forked, ground_truth_submitted
 
-MARKED_FIELDS = ("key", "start", "stop", "label", "fish")
-
-
-def _marked_event_fields(ground_truth: GroundTruth) -> Json:
-    return {
-        "ground_truth": ground_truth,
-        "video_id": ground_truth.video_id,
-        "author_id": ground_truth.author_id,
-        "origin": EventOrigin.MARKED,
-        "state": EventState.CONFIRMED,
-    }
-
-
-@events_edited.connect
-def apply_event_edit(ground_truth: GroundTruth, edit: Json) -> None:
-    drafts = ground_truth.events.filter(submitted=False)
-    drafts.filter(key__in=edit.get("remove_events", ())).delete()
-    for event in edit.get("put_events", ()):
-        drafts.update_or_create(key=event["key"], defaults=event | _marked_event_fields(ground_truth))
-
-
-def _copy_events(source: GroundTruth, target: GroundTruth, *, submitted: bool) -> None:
-    drafts = source.events.filter(submitted=False).values(*MARKED_FIELDS)
-    Event.objects.bulk_create(
-        Event(**each, **_marked_event_fields(target), submitted=submitted) for each in drafts
-    )
+edit_applied.connect(apply_event_edit)
 
 
 @ground_truth_submitted.connect
@@ -50,13 +25,13 @@ def keep_submitted_events(ground_truth: GroundTruth) -> None:
         return
     with transaction.atomic():
         ground_truth.events.filter(submitted=True).delete()
-        _copy_events(ground_truth, ground_truth, submitted=True)
+        copy_events(ground_truth, ground_truth, submitted=True)
 
 
 @ground_truth_forked.connect
 def copy_events_to_fork(fork: GroundTruth) -> None:
     if fork.derived_from:
-        _copy_events(fork.derived_from, fork, submitted=False)
+        copy_events(fork.derived_from, fork, submitted=False)
 
 
 @version_built.connect

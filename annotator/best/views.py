@@ -116,7 +116,7 @@ def best_player_props(
                 "coverage": row.coverage,
                 "part": _contribution_props(best, row),
                 "scope": row.scope,
-                "edited": row.revision != used["revision"],
+                "edited": row.changed_since(used["revision"]),
             }
             for used in best.inputs
             if (row := rows.get(used["ground_truth"]))

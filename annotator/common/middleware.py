@@ -1,5 +1,5 @@
 """What wraps every view. An error reaches a person as a page, or as JSON whose `detail` is one readable line,
-and every response carries the content security policy.
+every response carries the content security policy, and no browser stores an answer of the API.
 """
 
 import math
@@ -75,4 +75,7 @@ CSP_POLICY = (
 class ContentSecurityMiddleware(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         response.setdefault(CSP_HEADER, CSP_POLICY)
+        if response.get("Content-Type") == "application/json":
+            # On Back a browser reuses whatever it was allowed to store, however old.
+            response.setdefault("Cache-Control", "no-store")
         return response

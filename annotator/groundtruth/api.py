@@ -15,6 +15,7 @@ from annotator.groundtruth.serializers import (
     EditResultSerializer,
     GroundTruthSerializer,
     SharingSerializer,
+    SubmissionSerializer,
     TrackPageSerializer,
     TrackQuerySerializer,
     WindowQuerySerializer,
@@ -92,11 +93,11 @@ class GroundTruthEditsView(APIView):
 
 
 class SubmitGroundTruthView(APIView):
-    @extend_schema(request=None, responses=GroundTruthSerializer)
+    @extend_schema(request=SubmissionSerializer, responses=GroundTruthSerializer)
     def post(self, request: Request, ground_truth_id: int) -> Response:
         """Make this revision the one that counts toward the best ground truth."""
         ground_truth = access.get_own_ground_truth(signed_in_user(request), ground_truth_id)
-        services.submit_ground_truth(ground_truth)
+        services.submit_ground_truth(ground_truth, **validate_request(SubmissionSerializer, request.data))
         return _ground_truth_response(request, ground_truth)
 
 

@@ -49,6 +49,9 @@ class GroundTruth(VideoPart):
     derived_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     revision = models.PositiveIntegerField(default=0)
     submitted_revision = models.PositiveIntegerField(null=True)
+    # How many of the latest revisions left the work as it was, as watching on or rejecting a proposal does.
+    passive_revisions = models.PositiveIntegerField(default=0)
+    last_number = models.PositiveIntegerField(default=0)  # the highest that any of its tracks has had
     quality = models.FloatField(null=True)
     shared = models.BooleanField(default=False)
     gold = models.BooleanField(default=False)
@@ -73,9 +76,13 @@ class GroundTruth(VideoPart):
         ordering = ["pk"]
         indexes = [models.Index(fields=["video", "kind"])]
 
+    def changed_since(self, revision: int) -> bool:
+        return revision < self.revision - self.passive_revisions
+
     @property
     def state(self) -> str:
-        return "submitted" if self.submitted_revision == self.revision else "draft"
+        is_draft = self.submitted_revision is None or self.changed_since(self.submitted_revision)
+        return "draft" if is_draft else "submitted"
 
     @property
     def stretch(self) -> tuple[int, int] | None:
@@ -97,6 +104,7 @@ class GroundTruth(VideoPart):
 class Track(models.Model):
     ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, related_name="tracks")
     key = models.CharField(max_length=64)
+    number = models.PositiveIntegerField(default=0)  # what people call it, from 1. It also gives its colour.
     taxon = models.ForeignKey(Taxon, models.RESTRICT, null=True, related_name="+")
     lineage = models.CharField(max_length=100, blank=True)
     attributes = models.JSONField(default=dict)
@@ -109,6 +117,7 @@ class Track(models.Model):
     revision = models.PositiveIntegerField(default=0)
     client = models.CharField(max_length=64, blank=True)
     conflict_of = models.CharField(max_length=64, blank=True)  # the key of its rival, until someone chooses
+    sides = models.JSONField(null=True)  # in a conflict, the keys of each of the two versions' tracks
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["ground_truth", "key"], name="one_track_per_key")]
@@ -119,19 +128,27 @@ class Track(models.Model):
         ]
 
 
-class DeletedTrack(models.Model):
-    """Tells other tabs that a track was deleted, and keeps it for any tab that edited it meanwhile."""
+class FormerTrack(models.Model):
+    """A track as it was before an edit deleted, split or merged it.
+
+    It tells other tabs of a deletion, and is the starting point for any tab that edited the track meanwhile.
+    """
 
     ground_truth = models.ForeignKey(
-        GroundTruth, models.CASCADE, related_name="deleted_tracks", db_index=False
+        GroundTruth, models.CASCADE, related_name="former_tracks", db_index=False
     )
     key = models.CharField(max_length=64)
-    revision = models.PositiveIntegerField()
+    number = models.PositiveIntegerField(default=0)
+    revision = models.PositiveIntegerField()  # of that edit
     client = models.CharField(max_length=64)
     remains = models.JSONField()  # the track as the API writes it
+    kin = models.JSONField(null=True)  # the keys of all the tracks in that split or merge
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["ground_truth", "key"], name="one_deletion_per_key")]
+        db_table = "groundtruth_deletedtrack"
+        constraints = [
+            models.UniqueConstraint(fields=["ground_truth", "key", "revision"], name="one_version_per_edit")
+        ]
 
 
 class Client(models.Model):

@@ -24,9 +24,9 @@ def renumber_ground_truths(video: Video, renumbering: Renumbering) -> None:
         tracks = {track.key: track for track in row.tracks.all()}
         for keyframes in list(read_keyframes(tracks.values(), row.keyframes.all(), {})):
             _replace_keyframes(tracks[keyframes.track.key], renumbering.keyframes(keyframes))
-        for deleted in row.deleted_tracks.all():
-            deleted.remains["keyframes"] = _move_keyframes(deleted.remains["keyframes"], renumbering)
-            deleted.save(update_fields=["remains"])
+        for former in row.former_tracks.all():
+            former.remains["keyframes"] = _move_keyframes(former.remains["keyframes"], renumbering)
+            former.save(update_fields=["remains"])
         for submission in Submission.objects.filter(ground_truth=row):
             moved = renumbering.annotation(unpack_annotation(submission.packed))
             # Saving the row would also change its date, which says whose work is the newest.
@@ -59,15 +59,25 @@ def renumber_edit(edit: Json, renumbering: Renumbering) -> Json:
         }
         for change in edit.get("tracks", ())
     ]
-    return edit | {
-        "tracks": tracks,
-        "cover": renumbering.ranges(edit.get("cover", ())).as_lists(),
-        "uncover": renumbering.ranges(edit.get("uncover", ())).as_lists(),
-        "put_events": [
-            event | renumber_event(event["start"], event["stop"], event.get("fish", []), renumbering)
-            for event in edit.get("put_events", ())
-        ],
+    ranges = {
+        name: renumbering.ranges(edit.get(name, ())).as_lists() for name in ("cover", "uncover", "watched")
     }
+    events = {
+        name: [
+            event | renumber_event(event["start"], event["stop"], event.get("fish", []), renumbering)
+            for event in edit[name]
+        ]
+        for name in ("put_events", "events_before")
+        if name in edit
+    }
+    moved = edit | {"tracks": tracks} | ranges | events
+    if period := edit.get("period"):
+        moved["period"] = period | {
+            side: period[side] | {"frame": renumbering.frame(period[side]["frame"])}
+            for side in ("before", "after")
+            if "frame" in (period[side] or ())
+        }
+    return moved
 
 
 def renumber_event(start: int, stop: int, fish: list[Json], renumbering: Renumbering) -> Json:

@@ -25,11 +25,11 @@ def resize_ground_truths(video: Video, reframing: Reframing) -> None:
             tracks[each.track.key].pk: replace(each, track=reframing.track(each.track)) for each in stored
         }
         insert_rows(Object, list(keyframe_rows(row.pk, scaled)))
-        for deleted in row.deleted_tracks.all():
-            deleted.remains["keyframes"] = [
-                _resize_json(each, reframing) for each in deleted.remains["keyframes"]
+        for former in row.former_tracks.all():
+            former.remains["keyframes"] = [
+                _resize_json(each, reframing) for each in former.remains["keyframes"]
             ]
-            deleted.save(update_fields=["remains"])
+            former.save(update_fields=["remains"])
         submissions = Submission.objects.filter(ground_truth=row)
         for packed in submissions.values_list("packed", flat=True):
             submissions.update(packed=resize_packed(packed, reframing), revision=F("revision") + 1)

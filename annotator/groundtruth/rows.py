@@ -205,10 +205,13 @@ def tracks_json(tracks: Sequence[Track]) -> list[Json]:
     return [
         {
             "key": track.key,
+            "number": track.number,
             "taxon": track.taxon_id,
             "attributes": track.attributes,
             "lineage": track.lineage,
             "conflict_of": track.conflict_of,
+            "sides": track.sides,
+            "client": track.client,
             "keyframes": keyframes[track.pk],
         }
         for track in tracks
@@ -240,15 +243,20 @@ def keyframe_rows(ground_truth_id: int, tracks: Mapping[int, Keyframes]) -> Iter
 def insert_tracks(
     ground_truth_id: int, tracks: Sequence[core.Track], taxon_ids: Mapping[str, int], progress: Progress
 ) -> None:
-    """Store dense tracks, each with a key of its own, in a ground truth that has none yet."""
+    """Store dense tracks, each with a key of its own, in a ground truth that has none yet.
+
+    They are numbered in order of first frame.
+    """
     stored = list(map(Keyframes.of, tracks))
+    first_frames = [track.frames.item(0) for track in tracks]
     columns: dict[str, Iterable[Any]] = {
         "ground_truth": repeat(ground_truth_id),
         "key": (track.key for track in tracks),
+        "number": iter((np.argsort(first_frames, kind="stable").argsort() + 1).tolist()),
         "taxon": (taxon_ids[track.taxon] if track.taxon else None for track in tracks),
         "lineage": (track.lineage for track in tracks),
         "attributes": (json.dumps(dict(track.attributes)) if track.attributes else "{}" for track in tracks),
-        "first_frame": (track.frames.item(0) for track in tracks),
+        "first_frame": iter(first_frames),
         "last_frame": (track.frames.item(-1) for track in tracks),
         "keyframe_count": map(len, stored),
         "object_count": map(len, tracks),

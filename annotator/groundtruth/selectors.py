@@ -9,7 +9,7 @@ from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
 
 from annotator.core import annotation as core
 from annotator.core.annotation import Coverage
-from annotator.groundtruth.models import GroundTruth, Object, Track
+from annotator.groundtruth.models import FormerTrack, GroundTruth, Object, Track
 from annotator.groundtruth.rows import Json, certainties_or_none, object_json, read_keyframes, tracks_json
 from annotator.projects.taxa import taxon_names
 
@@ -40,6 +40,13 @@ def ceded_frames(ground_truth: GroundTruth) -> Coverage:
     return Coverage.of(span for coverage in tasks.values_list("coverage", flat=True) for span in coverage)
 
 
+def track_numbers(ground_truth_id: int) -> dict[str, int]:
+    """Each fish's number, by its key. Deleted fish are included, since a submission may still hold them."""
+    former = FormerTrack.objects.filter(ground_truth=ground_truth_id, number__gt=0)
+    present = Track.objects.filter(ground_truth=ground_truth_id)
+    return dict(former.values_list("key", "number")) | dict(present.values_list("key", "number"))
+
+
 def read_track_page(
     ground_truth: GroundTruth,
     *,
@@ -60,7 +67,9 @@ def read_track_page(
         others = ~Q(client=client) if client else news
         tracks = tracks.filter(news, others | ~Q(conflict_of=""))
         if not after:
-            deleted = list(ground_truth.deleted_tracks.filter(news, others).values_list("key", flat=True))
+            standing = ground_truth.tracks.filter(news).values("key")
+            gone = ground_truth.former_tracks.filter(news, others).exclude(key__in=standing)
+            deleted = list(gone.values_list("key", flat=True).distinct())
     if after:
         frame, pk = map(int, after.split("-"))
         tracks = tracks.filter(first_frame__gte=frame).exclude(first_frame=frame, pk__lte=pk)
@@ -124,8 +133,12 @@ def _window_keyframes(ground_truth: int, start: int, stop: int) -> QuerySet[Obje
 def read_window(ground_truth: GroundTruth, start: int, stop: int) -> Json:
     """The objects of a ground truth on frames [start, stop), interpolated ones included."""
     where, names = (ground_truth.pk, start, stop), taxon_names(ground_truth.video.project_id)
-    keyframes = read_keyframes(_tracks_within(*where), _window_keyframes(*where), names)
-    return window_json((each.dense(start, stop) for each in keyframes), start, stop)
+    tracks = {track.key: track for track in _tracks_within(*where)}
+    keyframes = read_keyframes(tracks.values(), _window_keyframes(*where), names)
+    window = window_json((each.dense(start, stop) for each in keyframes), start, stop)
+    for written in window["tracks"]:
+        written["number"] = tracks[written["key"]].number
+    return window
 
 
 def _objects_json(track: core.Track) -> list[Json]:

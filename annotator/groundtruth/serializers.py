@@ -19,6 +19,8 @@ MAX_ATTRIBUTE_CHARACTERS = 2000
 MAX_ATTRIBUTE_DEPTH = 10
 MAX_LABEL = 100
 MAX_EVENT_FISH = 200
+MAX_VERDICTS = 5000  # in one request
+MAX_NUMBER = 100_000_000
 MAX_INTEGER = 2**31 - 1
 
 
@@ -73,6 +75,26 @@ def frame_ranges_field(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=pair, **options)
 
 
+def key_field(**options: Any) -> serializers.CharField:
+    return serializers.CharField(max_length=64, trim_whitespace=False, **options)
+
+
+def sides_field(**options: Any) -> serializers.ListField:
+    return serializers.ListField(
+        child=serializers.ListField(child=key_field(), allow_empty=False),
+        min_length=2,
+        max_length=2,
+        allow_null=True,
+        help_text="In a conflict, the keys of the tracks of the version that came first, and of the second.",
+        **options,
+    )
+
+
+def lineages_field(**options: Any) -> serializers.ListField:
+    lineage = serializers.CharField(max_length=100)
+    return serializers.ListField(child=lineage, max_length=MAX_VERDICTS, required=False, **options)
+
+
 class BoxField(CoordinatesField):
     def to_internal_value(self, data: Any) -> list[float]:
         box = super().to_internal_value(data)
@@ -106,14 +128,17 @@ class KeyframeSerializer(serializers.Serializer):
 
 
 class TrackEditSerializer(serializers.Serializer):
-    key = serializers.CharField(max_length=64, trim_whitespace=False)
+    key = key_field()
     delete = serializers.BooleanField(required=False)
+    whole = serializers.BooleanField(required=False, help_text="`put` holds all of its keyframes.")
+    number = whole_number_field(
+        max_value=MAX_NUMBER, required=False, help_text="For a new fish. If that is past, it gets the next."
+    )
     taxon = whole_number_field(required=False, allow_null=True)
     attributes = AttributesField(required=False)
     lineage = serializers.CharField(max_length=100, required=False, allow_blank=True)
-    conflict_of = serializers.CharField(
-        max_length=64, required=False, allow_blank=True, trim_whitespace=False
-    )
+    conflict_of = key_field(required=False, allow_blank=True)
+    sides = sides_field(required=False)
     put = KeyframeSerializer(many=True, required=False)
     remove = serializers.ListField(child=whole_number_field(), required=False)
 
@@ -133,16 +158,33 @@ class AnchorSerializer(serializers.Serializer):
 
 
 class MarkedEventSerializer(serializers.Serializer):
-    key = serializers.CharField(max_length=64, trim_whitespace=False)
+    key = key_field()
     start = whole_number_field()
     stop = whole_number_field(help_text="The frame after its last.")
     label = serializers.CharField(max_length=MAX_LABEL)  # type: ignore[assignment]
     fish = serializers.ListField(child=AnchorSerializer(), max_length=MAX_EVENT_FISH)
+    conflict_of = key_field(required=False, allow_blank=True, help_text="As a track's.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs["stop"] <= attrs["start"]:
             raise serializers.ValidationError("An event stops after it starts.")
         return attrs
+
+
+class PeriodTimesSerializer(serializers.Serializer):
+    start = serializers.FloatField(allow_null=True, help_text="Seconds. Null is no limit.")
+    end = serializers.FloatField(allow_null=True)
+    frame = whole_number_field(
+        required=False,
+        help_text="The seconds count from this frame. Without it they are on the deployment's clock.",
+    )
+
+
+class PeriodSwapSerializer(serializers.Serializer):
+    name = serializers.CharField(allow_blank=True, max_length=200)
+    before = PeriodTimesSerializer(allow_null=True, help_text="Null adds the period.")
+    after = PeriodTimesSerializer(allow_null=True, help_text="Null removes it.")
+    known = serializers.IntegerField(min_value=0, help_text="How many periods the sender knows of.")
 
 
 class EditSerializer(serializers.Serializer):
@@ -152,20 +194,36 @@ class EditSerializer(serializers.Serializer):
         required=False, help_text="The video's, when the edit was made. If it has changed, the edit is moved."
     )
     tracks = TrackEditSerializer(many=True, required=False)
+    together = serializers.BooleanField(
+        required=False, help_text="`tracks` is one split or merge, which a conflict keeps or drops whole."
+    )
     cover = frame_ranges_field(required=False)
+    watched = frame_ranges_field(required=False, help_text="As `cover`, but submitted work stays submitted.")
     uncover = frame_ranges_field(required=False)
     marking = serializers.ChoiceField(MARKINGS, required=False, help_text="How its author works.")
     scope = serializers.ChoiceField(SCOPES, required=False)
     scope_taxa = serializers.ListField(child=whole_number_field(), required=False)
     put_events = MarkedEventSerializer(many=True, required=False)
-    remove_events = serializers.ListField(
-        child=serializers.CharField(max_length=64, trim_whitespace=False), required=False
+    remove_events = serializers.ListField(child=key_field(), required=False)
+    events_before = MarkedEventSerializer(
+        many=True, required=False, help_text="The events that are changed or removed, as the sender had them."
     )
+    reject = lineages_field(help_text="Proposals to turn down.")
+    restore = lineages_field(help_text="Proposals to offer again.")
+    period = PeriodSwapSerializer(required=False, help_text="A change to one of the deployment's periods.")
 
 
 class EditBatchSerializer(serializers.Serializer):
     client = serializers.CharField(max_length=64)
     edits = serializers.ListField(child=EditSerializer(), max_length=MAX_EDITS)
+    skip_unlisted_taxa = serializers.BooleanField(
+        required=False,
+        help_text="Leave out a species that is not in the list, instead of refusing the edits.",
+    )
+
+
+class SubmissionSerializer(serializers.Serializer):
+    revision = whole_number_field(required=False, help_text="Refuse if the work has changed since this one.")
 
 
 class GroundTruthSerializer(serializers.ModelSerializer):
@@ -191,7 +249,7 @@ class GroundTruthSerializer(serializers.ModelSerializer):
                 "derived_from",
             ),
             *("revision", "submitted_revision", "state", "shared", "gold", "coverage", "scope", "scope_taxa"),
-            *("marking", "task_start", "task_stop", "created_at", "updated_at"),
+            *("marking", "task_start", "task_stop", "last_number", "created_at", "updated_at"),
         ]
 
     def get_editable(self, ground_truth: GroundTruth) -> bool:
@@ -200,10 +258,15 @@ class GroundTruthSerializer(serializers.ModelSerializer):
 
 class TrackSerializer(serializers.Serializer):
     key = serializers.CharField()
+    number = serializers.IntegerField(
+        help_text="What people call it. It never changes, nor is it used again."
+    )
+    client = serializers.CharField(help_text="The one that changed it last, if any.")
     taxon = serializers.IntegerField(allow_null=True)
     attributes = AttributesField()
     lineage = serializers.CharField(help_text="Names the track that this one is a copy of, if any.")
     conflict_of = serializers.CharField(help_text="The key of the track that this one is a rival of, if any.")
+    sides = sides_field()
     keyframes = KeyframeSerializer(many=True)
 
 
@@ -239,6 +302,7 @@ class EditResultSerializer(serializers.Serializer):
     revision = serializers.IntegerField()
     state = serializers.CharField()
     conflicts = ConflictSerializer(many=True)
+    unlisted_taxa = serializers.ListField(child=serializers.IntegerField(), help_text="Those left out.")
 
 
 class SharingSerializer(serializers.Serializer):
@@ -265,6 +329,7 @@ class WindowQuerySerializer(serializers.Serializer):
 
 class WindowTrackSerializer(serializers.Serializer):
     key = serializers.CharField()
+    number = serializers.IntegerField(required=False, help_text="What people call it.")
     taxon = serializers.CharField(allow_null=True, help_text="The scientific name.")
     attributes = AttributesField(required=False, help_text="Those of the whole fish, if it has any.")
     objects = KeyframeSerializer(many=True, help_text="One for each frame on which the fish is present.")

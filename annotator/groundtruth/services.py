@@ -1,5 +1,5 @@
 from django.db import transaction
-from django.db.models import Sum
+from django.db.models import Max, Sum
 
 from annotator.core.errors import InputError
 from annotator.groundtruth import selectors, store
@@ -20,8 +20,11 @@ def start_ground_truth(user: User, video: Video) -> GroundTruth:
         return own.order_by("updated_at").last() or video.ground_truths.create(author=user)
 
 
-def submit_ground_truth(ground_truth: GroundTruth) -> None:
-    if ground_truth.state == "submitted":
+def submit_ground_truth(ground_truth: GroundTruth, revision: int | None = None) -> None:
+    """`revision` is the one that its author has seen. Work that has changed since is not submitted."""
+    if revision is not None and ground_truth.changed_since(revision):
+        raise InputError("Edits from another tab have just arrived. Look them over, and then submit.")
+    if ground_truth.submitted_revision == ground_truth.revision:
         return
     objects = ground_truth.tracks.aggregate(total=Sum("object_count", default=0))["total"]
     if not objects and not ground_truth.coverage:
@@ -71,6 +74,8 @@ def fork_ground_truth(source: GroundTruth, user: User) -> GroundTruth:
             keys = [track["key"] for track in page["tracks"]]
             copied = set(copy.tracks.filter(key__in=keys).values_list("key", flat=True))
             _copy_tracks([track for track in page["tracks"] if track["key"] not in copied], source, copy)
+        copy.last_number = copy.tracks.aggregate(last=Max("number", default=0))["last"]
+        copy.save(update_fields=["last_number"])
         ground_truth_forked.send(copy)
     except BaseException:
         store.discard_ground_truths([copy])
@@ -88,10 +93,12 @@ def _copy_tracks(tracks: list[Json], source: GroundTruth, copy: GroundTruth) -> 
         Track(
             ground_truth=copy,
             key=track["key"],
+            number=track["number"],
             taxon_id=track["taxon"],
             attributes=track["attributes"],
             lineage=track["lineage"] or track_lineage(source, track["key"]),
             conflict_of=track["conflict_of"],
+            sides=track["sides"],
             first_frame=track["keyframes"][0]["frame"],
             last_frame=track["keyframes"][-1]["frame"],
             keyframe_count=len(track["keyframes"]),

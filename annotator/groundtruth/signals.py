@@ -19,5 +19,8 @@ ground_truth_withdrawn = Signal[[Video], None]()
 ground_truth_forked = Signal[[GroundTruth], None]()
 """This is a new copy of its `derived_from`."""
 
-events_edited = Signal[[GroundTruth, dict[str, Any]], None]()
-"""This edit has "put_events" or "remove_events". It is sent in the edit's transaction, so exactly once."""
+edit_applied = Signal[[GroundTruth, str, dict[str, Any]], None]()
+"""This client's edit is being applied, and may hold parts for higher apps, such as events.
+
+It is sent in the edit's transaction, so exactly once. An `InputError` refuses the edit.
+"""

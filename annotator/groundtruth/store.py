@@ -45,6 +45,7 @@ def write_ground_truth(
         author=author,
         kind=kind,
         hidden=True,
+        last_number=len(tracks),
         coverage=annotation.coverage.as_lists(),
         coverage_is_guess=annotation.coverage_is_guess,
         marking=annotation.marking.value,

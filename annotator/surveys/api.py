@@ -1,8 +1,5 @@
 """The editor's route to a deployment's periods, which it sees through the frames of one video."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -10,11 +7,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotator.common.api import validate_request
-from annotator.core.errors import InputError
-from annotator.core.survey.timeline import AnalysedPeriod
-from annotator.surveys.services import swap_period
+from annotator.groundtruth.serializers import PeriodSwapSerializer
+from annotator.surveys.services import swap_period_from_video
 from annotator.videos.access import get_video
-from annotator.videos.models import Video
 from annotator.videos.windows import PERIOD_SETTER, video_periods
 
 
@@ -35,35 +30,6 @@ class VideoPeriodsSerializer(serializers.Serializer):
     periods = VideoPeriodSerializer(many=True)
 
 
-class PeriodTimesSerializer(serializers.Serializer):
-    start = serializers.FloatField(allow_null=True, help_text="Seconds. Null is no limit.")
-    end = serializers.FloatField(allow_null=True)
-    frame = serializers.IntegerField(
-        min_value=0,
-        required=False,
-        help_text="The seconds count from this frame. Without it they are on the deployment's clock.",
-    )
-
-
-class PeriodSwapSerializer(serializers.Serializer):
-    name = serializers.CharField(allow_blank=True, max_length=200)
-    before = PeriodTimesSerializer(allow_null=True, help_text="Null adds the period.")
-    after = PeriodTimesSerializer(allow_null=True, help_text="Null removes it.")
-    known = serializers.IntegerField(min_value=0, help_text="How many periods the sender knows of.")
-
-
-def _on_deployment_clock(video: Video, times: Mapping[str, Any] | None) -> AnalysedPeriod | None:
-    if times is None:
-        return None
-    origin = 0.0
-    if "frame" in times:
-        if times["frame"] >= video.frame_count:
-            raise InputError(f"{video.name} has no such frame.")
-        origin = video.offset + video.clock.seconds(times["frame"])
-    start, end = (None if times[edge] is None else origin + times[edge] for edge in ("start", "end"))
-    return AnalysedPeriod(start, end)
-
-
 class VideoPeriodsView(APIView):
     @extend_schema(responses=VideoPeriodsSerializer)
     def get(self, request: Request, video_id: int) -> Response:
@@ -74,9 +40,5 @@ class VideoPeriodsView(APIView):
     def post(self, request: Request, video_id: int) -> Response:
         """Add, move or remove one period. It is refused if somebody has changed the periods meanwhile."""
         video = get_video(request.user, video_id, PERIOD_SETTER)
-        if not video.frames_are_linked:
-            raise InputError(f"{video.name} is an image set, which has no times to set a period by.")
-        asked = validate_request(PeriodSwapSerializer, request.data)
-        before, after = (_on_deployment_clock(video, asked[side]) for side in ("before", "after"))
-        swap_period(video.deployment, asked["name"], before, after, asked["known"])
+        swap_period_from_video(video, validate_request(PeriodSwapSerializer, request.data))
         return Response(video_periods(video))

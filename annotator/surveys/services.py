@@ -11,7 +11,7 @@ from annotator.core.survey.samples import SurveySample
 from annotator.core.survey.timeline import AnalysedPeriod
 from annotator.projects.models import Project
 from annotator.videos.metadata import edit_video, save_deployment
-from annotator.videos.models import Deployment, Period
+from annotator.videos.models import Deployment, Period, Video
 from annotator.videos.periods import delete_period, save_period
 from annotator.videos.placement import lock_deployment
 
@@ -59,6 +59,26 @@ def swap_period(
         save_period(period)
     elif period:
         delete_period(period)
+
+
+def swap_period_from_video(video: Video, asked: Mapping[str, Any]) -> None:
+    """Make a change that `PeriodSwapSerializer` has checked. Its times may count from the video's frames."""
+    if not video.frames_are_linked:
+        raise InputError(f"{video.name} is an image set, which has no times to set a period by.")
+    before, after = (_on_deployment_clock(video, asked[side]) for side in ("before", "after"))
+    swap_period(video.deployment, asked["name"], before, after, asked["known"])
+
+
+def _on_deployment_clock(video: Video, times: Mapping[str, Any] | None) -> AnalysedPeriod | None:
+    if times is None:
+        return None
+    origin = 0.0
+    if "frame" in times:
+        if times["frame"] >= video.frame_count:
+            raise InputError(f"{video.name} has no such frame.")
+        origin = video.offset + video.clock.seconds(times["frame"])
+    start, end = (None if times[edge] is None else origin + times[edge] for edge in ("start", "end"))
+    return AnalysedPeriod(start, end)
 
 
 def _find_period(deployment: Deployment, name: str, times: AnalysedPeriod | None) -> Period | None:

@@ -25,7 +25,7 @@ def drawn(key, x):
 
 def event(key="e", label="Chasing", start=10, stop=20, xs=()):
     anchored = [make_anchor(fish(start, stop, x)) for x in xs]
-    return {"key": key, "start": start, "stop": stop, "label": label, "fish": anchored}
+    return {"key": key, "start": start, "stop": stop, "label": label, "fish": anchored, "conflict_of": ""}
 
 
 def edit(client, work, sequence=None, **change):

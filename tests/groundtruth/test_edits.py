@@ -26,7 +26,9 @@ def test_a_track_comes_back_as_it_was_sent(tab, project):
     ]
     tab.edit("a", put=keyframes, taxon=taxon, attributes={"note": "récif"})
     fields = {"key": "a", "taxon": taxon, "attributes": {"note": "récif"}, "lineage": "", "conflict_of": ""}
-    assert tab.tracks() == [{**fields, "keyframes": keyframes}]
+    assert tab.tracks() == [
+        {**fields, "number": 1, "sides": None, "client": tab.name, "keyframes": keyframes}
+    ]
 
 
 def test_edits_sent_again_after_a_lost_reply_apply_once(tab):

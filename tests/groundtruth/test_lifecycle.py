@@ -72,7 +72,7 @@ def test_too_many_objects_are_refused_before_they_are_built(tab, monkeypatch):
 def test_a_fork_has_the_same_keyframes_and_names_the_first_source(tab, truth, colleague, expert):
     tab.send(tab.prepare({"key": "a", "put": [at(0), at(4, outside=True), at(9, 5)]}, cover=[[0, 10]]))
     copy = services.fork_ground_truth(services.fork_ground_truth(truth, colleague), expert)
-    assert Tab(copy).tracks() == [{**tab.tracks()[0], "lineage": f"{truth.pk}:a"}]
+    assert Tab(copy).tracks() == [{**tab.tracks()[0], "lineage": f"{truth.pk}:a", "client": ""}]
     assert (copy.state, copy.coverage, copy.tracks.get().object_count) == ("draft", [], 5)
     Tab(copy).edit("a", delete=True)
     assert tab.paths() == {"a": {0: 0, 4: 0, 9: 5}}

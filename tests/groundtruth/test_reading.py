@@ -37,7 +37,7 @@ def test_a_window_between_keyframes_is_interpolated_from_both_sides(tab, project
     tab.edit("away", put=[at(0), at(1, outside=True), at(90)])
     objects = [at(20, 20, origin=1), at(21, 21, origin=1)]
     assert tab.get("objects/", start=20, stop=22).json()["tracks"] == [
-        {"key": "a", "taxon": taxon.name, "objects": objects}
+        {"key": "a", "number": 1, "taxon": taxon.name, "objects": objects}
     ]
 
 

@@ -31,6 +31,7 @@ from annotator.groundtruth.serializers import (
     MAX_EDITS,
     MAX_EVENT_FISH,
     MAX_LABEL,
+    MAX_VERDICTS,
     MAX_WINDOW_FRAMES,
 )
 from annotator.projects import rate_limits
@@ -93,7 +94,7 @@ LIMITS = [
     services.MAX_SUBMITTED_OBJECTS,
     serializers.MAX_CLICKS,
     serializers.MAX_SPAN,
-    serializers.MAX_REJECTIONS,
+    MAX_VERDICTS,
     MAX_STORED_REJECTIONS,
     size(interface.MAX_FILE_BYTES),
     interface.MAX_DEPTH,

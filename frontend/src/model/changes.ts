@@ -27,6 +27,8 @@ export interface MarkedEvent {
   readonly stop: number;
   readonly label: string;
   readonly fish: readonly Anchor[];
+  /** As a track's. */
+  readonly conflictOf?: string;
 }
 
 export interface EventChange {
@@ -47,7 +49,12 @@ export interface PeriodChange {
   readonly name: string;
   readonly before: PeriodTimes | null;
   readonly after: PeriodTimes | null;
+  /** How many periods there are before it, by which the server tells that someone has changed them. */
+  readonly known: number;
 }
+
+export const periodCountAfter = ({ known, before, after }: PeriodChange): number =>
+  known + Number(after !== null) - Number(before !== null);
 
 /** One reversible edit. Undo applies its inverse, and autosave sends both alike. */
 export interface ChangeSet {
@@ -55,9 +62,11 @@ export interface ChangeSet {
   readonly events?: readonly EventChange[];
   readonly coverage?: { readonly add: Coverage; readonly remove: Coverage };
   readonly scope?: { readonly before: Scope; readonly after: Scope };
-  /** A proposal turned down, or offered again. It is no part of the ground truth, and is saved apart. */
+  /** Frames that were shown. They count as looked at, but submitted work stays submitted. */
+  readonly watched?: Coverage;
+  /** A proposal turned down, or offered again. */
   readonly verdict?: { readonly lineage: string; readonly rejected: boolean };
-  /** A period belongs to the deployment, and is saved apart too. */
+  /** A period belongs to the deployment, and not to the ground truth. */
   readonly period?: PeriodChange;
 }
 
@@ -68,7 +77,12 @@ export function invert({ tracks, events, coverage, scope, verdict, period }: Cha
     coverage: coverage && { add: coverage.remove, remove: coverage.add },
     scope: scope && { before: scope.after, after: scope.before },
     verdict: verdict && { ...verdict, rejected: !verdict.rejected },
-    period: period && { name: period.name, before: period.after, after: period.before },
+    period: period && {
+      ...period,
+      before: period.after,
+      after: period.before,
+      known: periodCountAfter(period),
+    },
   };
 }
 

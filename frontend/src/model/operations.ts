@@ -190,8 +190,8 @@ export function markNoFish(store: Store, frame: number): void {
 
 /** Mark frames as looked at because they were shown. Saved, but no step to undo. */
 export function markWatched(store: Store, start: number, stop: number): void {
-  const add = unseen(store, start, stop);
-  if (add.length) store.commit(null, { coverage: { add, remove: [] } });
+  const watched = unseen(store, start, stop);
+  if (watched.length) store.commit(null, { watched });
 }
 
 export function setScope(store: Store, scope: Scope): void {

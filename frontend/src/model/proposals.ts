@@ -15,6 +15,7 @@ export interface Proposal {
 }
 
 const SAMPLES = 15;
+const MAX_KEY_LENGTH = 64;
 /** People's boxes are looser than the detector's, so this is below the 0.5 of a benchmark. */
 const SAME_FISH_IOU = 0.3;
 const COVERED_SHARE = 2 / 3;
@@ -75,9 +76,14 @@ export class ProposalSet {
   }
 }
 
+/** The same in every tab, so that the server knows one proposal accepted twice for one fish. */
+function proposalKey(store: Store, lineage: string): string {
+  return lineage && lineage.length <= MAX_KEY_LENGTH && !store.track(lineage) ? lineage : randomKey();
+}
+
 /** Copy a proposal into the ground truth, and return the new fish's key. */
 export function acceptProposal(store: Store, { track, lineage }: Proposal, taxon: number | null): string {
-  const key = randomKey();
+  const key = proposalKey(store, lineage);
   const keyframes = track.keyframes.map((keyframe) => ({ ...keyframe, origin: Origin.accepted }));
   replaceTracks(store, "Accept proposal", {
     [key]: { key, taxon, attributes: {}, lineage, conflictOf: "", keyframes },

@@ -18,14 +18,22 @@ export class TrackIndex {
   private readonly buckets: Set<string>[] = [];
   private readonly numbers = new Map<string, number>();
   private sorted: Track[] | null = null;
+  /** The highest number that any fish has had. */
+  lastNumber = 0;
 
   get(key: string): Track | null {
     return this.byKey.get(key) ?? null;
   }
 
-  /** Counts from 1 in order of arrival, and outlives a deletion. 0 for a track never seen. */
+  /** Counts from 1, and outlives a deletion. 0 for a track never seen. */
   number(key: string): number {
     return this.numbers.get(key) ?? 0;
+  }
+
+  setNumber(key: string, number: number): void {
+    this.numbers.set(key, number);
+    this.lastNumber = Math.max(this.lastNumber, number);
+    this.sorted = null;
   }
 
   all(): readonly Track[] {
@@ -42,7 +50,7 @@ export class TrackIndex {
       return;
     }
     this.byKey.set(key, track);
-    if (!this.numbers.has(key)) this.numbers.set(key, this.numbers.size + 1);
+    if (!this.numbers.has(key)) this.setNumber(key, this.lastNumber + 1);
     for (const bucket of this.bucketsOf(firstFrame(track), lastFrame(track))) bucket.add(key);
   }
 
@@ -65,7 +73,31 @@ export class TrackIndex {
   }
 }
 
+/** A track as the server has it. */
+export interface SavedTrack extends Track {
+  readonly number?: number;
+  /** Whether this page was the last to change it. */
+  readonly editedHere?: boolean;
+}
+
+/** What was done elsewhere. It may repeat what the store has. */
+export interface News {
+  tracks: readonly SavedTrack[];
+  deleted: readonly string[];
+  coverage: Coverage;
+  scope: Scope;
+  lastNumber?: number;
+}
+
+/** Whether two values of JSON are equal, whatever the order of their keys. */
+function isAlike(a: unknown, b: unknown): boolean {
+  if (!a || !b || typeof a !== "object" || typeof b !== "object") return (a ?? null) === (b ?? null);
+  const [one, other] = [a, b] as [Record<string, unknown>, Record<string, unknown>];
+  return [...new Set([...Object.keys(a), ...Object.keys(b)])].every((key) => isAlike(one[key], other[key]));
+}
+
 export interface StoreOptions {
+  lastNumber?: number;
   frameCount: number;
   readOnly?: boolean;
   coverage?: Coverage;
@@ -81,14 +113,15 @@ export class Store {
   scope: Scope;
   /** The same array until one changes. */
   events: readonly MarkedEvent[] = [];
-  /** The lineages of the proposals that the author turned down. */
-  readonly rejected = new Set<string>();
+  /** The lineages of the proposals that the author turned down. The same set until one changes. */
+  rejected: ReadonlySet<string> = new Set();
   /** False in an image set, where a fish is on one picture, and marking it labels that picture. */
   framesAreLinked = true;
   /** Rises whenever anything changes. */
   version = 0;
 
   private readonly index = new TrackIndex();
+  private readonly editedHere = new Set<string>();
   private readonly history = new History();
   private readonly watchers = new Set<() => void>();
   private readonly savers = new Set<(change: ChangeSet) => void>();
@@ -97,11 +130,13 @@ export class Store {
 
   constructor({
     frameCount,
+    lastNumber = 0,
     readOnly = false,
     coverage = [],
     scope = { kind: "all", taxa: [], marking: "unstated" },
   }: StoreOptions) {
     this.frameCount = frameCount;
+    this.index.lastNumber = lastNumber;
     this.readOnly = readOnly;
     this.coverage = coverage;
     this.scope = scope;
@@ -125,9 +160,13 @@ export class Store {
     return this.index.objectsAt(frame);
   }
 
-  /** A short number to call a fish by. It holds while the page is open. */
+  /** A short number to call a fish by. It is stored, and changes only if two tabs give out the same one. */
   numberOf(key: string): number {
     return this.index.number(key);
+  }
+
+  wasEditedHere(key: string): boolean {
+    return this.editedHere.has(key);
   }
 
   /** Call `watcher` after every change, from here or elsewhere. Returns a function that stops it. */
@@ -220,38 +259,53 @@ export class Store {
   }
 
   /** Take in tracks as they load. One already seen is left alone, since it may have been edited or deleted. */
-  load(tracks: readonly Track[]): void {
-    for (const track of tracks) if (!this.index.number(track.key)) this.index.put(track.key, track);
+  load(tracks: readonly SavedTrack[]): void {
+    for (const track of tracks) if (!this.index.number(track.key)) this.takeIn(track);
     this.announce();
   }
 
-  /** Take in what was done elsewhere. */
-  receive(news: {
-    tracks: readonly Track[];
-    deleted: readonly string[];
-    coverage: Coverage;
-    scope: Scope;
-  }): void {
-    for (const key of news.deleted) this.index.put(key, null);
-    for (const track of news.tracks) this.index.put(track.key, track);
-    this.history.forget([...news.deleted, ...news.tracks.map(({ key }) => key)]);
-    this.coverage = news.coverage;
-    this.scope = news.scope;
+  /** Take in what was done elsewhere. Returns whether any fish has changed. */
+  receive({ tracks, deleted, coverage, scope, lastNumber = 0 }: News): boolean {
+    const standing = new Set(tracks.map(({ key }) => key));
+    const gone = deleted.filter((key) => !standing.has(key) && this.track(key));
+    for (const key of gone) this.index.put(key, null);
+    const changed = [...gone, ...tracks.filter((track) => this.takeIn(track)).map(({ key }) => key)];
+    this.history.forget(changed);
+    this.index.lastNumber = Math.max(this.index.lastNumber, lastNumber);
+    this.coverage = coverage;
+    this.scope = scope;
     this.announce();
+    return changed.length > 0;
   }
 
-  /** Take in the events as the server has them. */
-  receiveEvents(events: readonly MarkedEvent[]): void {
-    const written = (list: readonly MarkedEvent[]) =>
-      new Map(
-        list.map(({ key, start, stop, label, fish }) => [key, JSON.stringify([start, stop, label, fish])]),
-      );
-    const [ours, theirs] = [written(this.events), written(events)];
-    const changed = [...ours.keys(), ...theirs.keys()].filter((key) => ours.get(key) !== theirs.get(key));
-    if (!changed.length) return;
+  /** Take in the events as the server has them. Returns whether any has changed. */
+  receiveEvents(events: readonly MarkedEvent[]): boolean {
+    const byKey = (list: readonly MarkedEvent[]) =>
+      new Map(list.map((event) => [event.key, { ...event, conflictOf: event.conflictOf ?? "" }]));
+    const [ours, theirs] = [byKey(this.events), byKey(events)];
+    const changed = [...ours.keys(), ...theirs.keys()].filter(
+      (key) => !isAlike(ours.get(key), theirs.get(key)),
+    );
+    if (!changed.length) return false;
     this.history.forget(changed);
     this.events = events;
     this.announce();
+    return true;
+  }
+
+  receiveRejected(lineages: readonly string[]): void {
+    if (lineages.length === this.rejected.size && lineages.every((each) => this.rejected.has(each))) return;
+    this.rejected = new Set(lineages);
+    this.announce();
+  }
+
+  /** A track that is as it was stays the same object, so that its steps can still be undone. */
+  private takeIn({ number, editedHere, ...track }: SavedTrack): boolean {
+    if (number) this.index.setNumber(track.key, number);
+    this.editedHere[editedHere ? "add" : "delete"](track.key);
+    if (isAlike(this.track(track.key), track)) return false;
+    this.index.put(track.key, track);
+    return true;
   }
 
   private record(step: UndoStep): void {
@@ -276,13 +330,20 @@ export class Store {
   }
 
   private apply(changes: readonly ChangeSet[]): void {
-    for (const { tracks = [], events = [], coverage, scope, verdict } of changes) {
-      for (const { key, after } of tracks) this.index.put(key, after);
+    for (const { tracks = [], events = [], coverage, watched, scope, verdict } of changes) {
+      for (const { key, after } of tracks) {
+        this.index.put(key, after);
+        this.editedHere.add(key);
+      }
       for (const { key, after } of events)
         this.events = [...this.events.filter((event) => event.key !== key), ...(after ? [after] : [])];
       if (coverage) this.coverage = union(subtract(this.coverage, coverage.remove), coverage.add);
+      if (watched) this.coverage = union(this.coverage, watched);
       if (scope) this.scope = scope.after;
-      if (verdict) this.rejected[verdict.rejected ? "add" : "delete"](verdict.lineage);
+      if (verdict) {
+        const others = [...this.rejected].filter((lineage) => lineage !== verdict.lineage);
+        this.rejected = new Set(verdict.rejected ? [...others, verdict.lineage] : others);
+      }
     }
   }
 

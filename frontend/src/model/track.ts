@@ -17,6 +17,9 @@ export interface Keyframe extends Shape {
   readonly attributes: Attributes | null;
 }
 
+/** In a conflict, the keys of the tracks of the version that reached the server first, and of the second. */
+export type Sides = readonly [first: readonly string[], second: readonly string[]];
+
 /** Never changed in place: an edit makes a new one that shares the keyframes it left alone. */
 export interface Track {
   readonly key: string;
@@ -27,6 +30,7 @@ export interface Track {
   readonly lineage: string;
   /** The key of the track that this one is a rival version of, until someone chooses; otherwise empty. */
   readonly conflictOf: string;
+  readonly sides?: Sides;
   /** In order of frame, and never empty. */
   readonly keyframes: readonly Keyframe[];
 }

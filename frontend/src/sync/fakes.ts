@@ -1,4 +1,4 @@
-/** For tests: a server that keeps the edit protocol in memory, and a shelf. */
+/** For tests: a server that keeps the plain part of the edit protocol in memory, and a shelf. */
 import { ApiError } from "../api/client";
 import { type Coverage, subtract, union } from "../model";
 import type { Shelf, Unsent } from "./outbox";
@@ -17,7 +17,6 @@ interface Row {
   track: WireTrack;
   deleted: boolean;
   revision: number;
-  client: string;
 }
 
 export const UNKNOWN_TAXON = 404;
@@ -41,7 +40,7 @@ export class FakeServer implements GroundTruthServer {
     const coverage = writeRanges(this.coverage);
     const state = submitted === revision ? "submitted" : "draft";
     const fixed = { created_at: "", frame_count: frameCount, editable: true, shared: false, scope_taxa: [] };
-    const free = { task_start: null, task_stop: null };
+    const free = { task_start: null, task_stop: null, last_number: this.rows.size };
     return {
       ...fixed,
       ...free,
@@ -55,10 +54,8 @@ export class FakeServer implements GroundTruthServer {
   }
 
   /** One track a page. */
-  async tracks({ after = "0", since = -1, client }: TrackQuery) {
-    const news = [...this.rows.values()].filter(
-      (row) => row.revision > since && (row.client !== client || row.track.conflict_of),
-    );
+  async tracks({ after = "0", since = -1 }: TrackQuery) {
+    const news = [...this.rows.values()].filter((row) => row.revision > since);
     const [at, page] = [Number(after), structuredClone(news.slice(Number(after), Number(after) + 1))];
     await this.before("tracks");
     return {
@@ -71,6 +68,8 @@ export class FakeServer implements GroundTruthServer {
 
   events = async () => ({ marked: structuredClone([...this.marked.values()]), confirmed: [], labels: [] });
 
+  rejections = async () => ({ rejected: [] });
+
   async send(client: string, edits: Edit[]) {
     await this.before("send");
     if (edits.some(({ tracks }) => tracks?.some(({ taxon }) => taxon === UNKNOWN_TAXON)))
@@ -78,14 +77,15 @@ export class FakeServer implements GroundTruthServer {
     for (const edit of edits.filter(({ sequence }) => sequence > (this.sequences.get(client) ?? 0))) {
       this.sequences.set(client, edit.sequence);
       this.revision++;
-      this.coverage = union(subtract(this.coverage, readRanges(edit.uncover)), readRanges(edit.cover));
+      const added = union(readRanges(edit.cover), readRanges(edit.watched));
+      this.coverage = union(subtract(this.coverage, readRanges(edit.uncover)), added);
       for (const key of edit.remove_events ?? []) this.marked.delete(key);
       for (const event of edit.put_events ?? []) this.marked.set(event.key, event);
       for (const change of edit.tracks ?? []) this.apply(client, edit.base_revision, change);
     }
     const { revision } = this;
     await this.after();
-    return { revision };
+    return { revision, state: "draft", conflicts: [], unlisted_taxa: [] };
   }
 
   async submit() {
@@ -101,14 +101,15 @@ export class FakeServer implements GroundTruthServer {
     { put = [], remove = [], delete: deleted = false, ...fields }: TrackEdit,
   ) {
     const row = this.rows.get(fields.key);
-    const blank = { taxon: null, attributes: {}, lineage: "", conflict_of: "", keyframes: [] };
-    const conflict = row && row.revision > base && row.client !== client;
+    const blank = { taxon: null, attributes: {}, lineage: "", conflict_of: "", sides: null, keyframes: [] };
+    const conflict = row && row.revision > base && row.track.client !== client;
     const from = row && (conflict || !row.deleted) ? row.track : blank;
     const replaced = new Set([...remove, ...put.map(({ frame }) => frame)]);
     const keyframes = [...from.keyframes.filter(({ frame }) => !replaced.has(frame)), ...put];
-    const track = { ...from, ...fields, keyframes: keyframes.sort((a, b) => a.frame - b.frame) };
+    const given = { client, number: row && !conflict ? row.track.number : this.rows.size + 1 };
+    const track = { ...from, ...fields, ...given, keyframes: keyframes.sort((a, b) => a.frame - b.frame) };
     if (conflict) Object.assign(track, { key: `${track.key} copy`, conflict_of: track.key });
-    this.rows.set(track.key, { track, deleted, revision: this.revision, client });
+    this.rows.set(track.key, { track, deleted, revision: this.revision });
   }
 }
 

@@ -22,9 +22,14 @@ export async function openGroundTruth(id: number): Promise<Session> {
   const tabs = new BroadcastChannel(`ground-truth ${id}`);
   session.onSaved = () => tabs.postMessage("saved");
   tabs.onmessage = () => session.sync();
+  if (session.arrivals) session.onSaved(); // it has sent what an earlier page left
+  addEventListener("pageshow", ({ persisted }) => persisted && session.sync());
   addEventListener("online", () => session.sync());
   addEventListener("focus", () => session.sync());
-  addEventListener("pagehide", () => session.shelve());
+  addEventListener("pagehide", () => {
+    session.shelve();
+    if (session.unsaved) tabs.postMessage("left"); // any other tab takes over what is unsent
+  });
   addEventListener("beforeunload", (event) => {
     session.shelve();
     // Shelved edits survive, but nobody else sees them until this ground truth is opened here again.

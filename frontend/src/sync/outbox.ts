@@ -2,7 +2,7 @@ import { createStore, delMany, promisifyRequest, set, type UseStore } from "idb-
 import { ApiError } from "../api/client";
 import { randomKey } from "../model";
 import type { GroundTruthServer } from "./server";
-import { type Edit, type EditBody, REQUEST_CHARACTERS } from "./wire";
+import { type Edit, type EditBody, type EditResult, REQUEST_CHARACTERS } from "./wire";
 
 /** An edit that the server has not acknowledged. Any tab may send it: the server applies it once. */
 export interface Unsent {
@@ -35,7 +35,7 @@ export function browserShelf(name: string): Shelf {
 const BATCH_EDITS = 100;
 
 export type Outcome =
-  { kind: "saved"; client: string; edits: number; revision: number } | { kind: "refused"; message: string };
+  ({ kind: "saved"; client: string; edits: number } & EditResult) | { kind: "refused"; message: string };
 
 /** Edits in the order they were made, each held here and on the shelf until the server has it. */
 export class Outbox {
@@ -71,11 +71,12 @@ export class Outbox {
       });
   }
 
-  /** Take on what closed or reloaded pages left unsent. */
+  /** Take on what other pages have left unsent, since they may be closed before they can send it. */
   async adopt(): Promise<void> {
     const shelved = await this.shelf.list().catch(() => []);
-    const known = new Set([this.client, ...this.queue.map(({ client }) => client)]);
-    this.queue.push(...shelved.filter(({ client }) => !known.has(client)));
+    const lastHeld = new Map(this.queue.map(({ client, edit }) => [client, edit.sequence]));
+    lastHeld.set(this.client, Infinity);
+    this.queue.push(...shelved.filter(({ client, edit }) => edit.sequence > (lastHeld.get(client) ?? 0)));
   }
 
   /** Send the oldest edits. Throws, and keeps them, unless the server takes them or finds one invalid. */
@@ -84,11 +85,11 @@ export class Outbox {
     const { client } = batch[0] as Unsent;
     let outcome: Outcome;
     try {
-      const { revision } = await this.server.send(
+      const result = await this.server.send(
         client,
         batch.map(({ edit }) => edit),
       );
-      outcome = { kind: "saved", client, edits: batch.length, revision };
+      outcome = { kind: "saved", client, edits: batch.length, ...result };
     } catch (error) {
       if (!(error instanceof ApiError && [400, 413].includes(error.status))) throw error;
       if (batch.length > 1) {

@@ -107,26 +107,34 @@ test("two tabs that edit different fish both end with both", async () => {
   model.newTrack(second.store, 0, at(7));
   await settle();
   await first.sync();
-  expect([xs(first), xs(second), second.conflicts]).toEqual([[2, 7], [2, 7], []]);
+  expect([xs(first), xs(second), model.fishConflicts(second.store)]).toEqual([[2, 7], [2, 7], []]);
 });
 
 test.each([
-  ["mine", [3]],
-  ["theirs", [2]],
+  ["second", [3]],
+  ["first", [2]],
   ["both", [2, 3]],
-] as const)("two tabs edit one fish: the conflict is named, and one can keep %s", async (keep, left) => {
-  const [first, second, key] = await twoTabs();
-  model.setKeyframe(first.store, key, 0, at(2));
-  model.setKeyframe(second.store, key, 0, at(3));
-  await settle();
-  expect(xs(second)).toEqual([2, 3]);
-  expect(second.conflicts).toMatchObject([{ message: expect.stringMatching(/^Fish 1 was also edited/) }]);
-  await expect(second.submit()).rejects.toThrow("conflicts");
-  model.resolveConflict(second.store, second.conflicts[0]?.key ?? "", keep);
-  await settle();
-  await first.sync();
-  expect([xs(first), first.conflicts]).toEqual([left, []]);
-});
+] as const)(
+  "two tabs edit one fish: the conflict is named, and settled by keeping %s",
+  async (keep, left) => {
+    const [first, second, key] = await twoTabs();
+    model.setKeyframe(first.store, key, 0, at(2));
+    model.setKeyframe(second.store, key, 0, at(3));
+    await settle();
+    expect(xs(second)).toEqual([2, 3]);
+    await first.sync();
+    const [conflict] = model.fishConflicts(second.store) as [model.Conflict<model.Track>];
+    expect([first, second].map(({ store }) => model.sideMadeHere(store, conflict))).toEqual([
+      "first",
+      "second",
+    ]);
+    await expect(second.submit()).rejects.toThrow("conflicts");
+    model.settleFishConflict(second.store, conflict, keep);
+    await settle();
+    await first.sync();
+    expect([xs(first), model.fishConflicts(first.store)]).toEqual([left, []]);
+  },
+);
 
 test("news from another tab does not overwrite an edit made while it was on its way", async () => {
   const [first, second, key] = await twoTabs();
@@ -207,6 +215,42 @@ test("submitting waits for every edit, and editing afterwards is a change to sub
   expect([session.state, server.submitted]).toEqual(["submitted", 1]);
   model.newTrack(session.store, 0, at(2));
   expect(session.state).toBe("changed");
+});
+
+test("watching on and rejecting a proposal leave submitted work submitted", async () => {
+  const session = await open();
+  model.newTrack(session.store, 0, at(1));
+  await session.submit();
+  model.markWatched(session.store, 4, 5);
+  session.store.commit("Reject proposal", { verdict: { lineage: "detector:1", rejected: true } });
+  await settle();
+  expect([session.state, server.coverage]).toEqual(["submitted", [[4, 5]]]);
+  model.setCovered(session.store, 8, 9, true);
+  expect(session.state).toBe("changed");
+});
+
+test("a fish that a closed tab left unsent is shown before anything is submitted", async () => {
+  const [first, second] = await twoTabs();
+  server.before = offline;
+  model.newTrack(first.store, 0, at(2));
+  await settle();
+  first.close();
+  server.before = working;
+  await expect(second.submit()).rejects.toThrow("another tab");
+  expect([xs(second), server.submitted]).toEqual([[1, 2], null]);
+  await second.submit();
+  expect(second.state).toBe("submitted");
+});
+
+test("two tabs that give out one number end with different ones, and can still undo", async () => {
+  const [first, second] = await twoTabs();
+  const keys = [first, second].map(({ store }, i) => model.newTrack(store, 0, at(i + 2)));
+  await settle();
+  await first.sync();
+  for (const { store } of [first, second, await open()])
+    expect(keys.map((key) => store.numberOf(key))).toEqual([2, 3]);
+  second.store.undo();
+  expect(xs(second)).toEqual([1, 2]);
 });
 
 test("after the frames are renumbered, a page saves in its own numbers and asks to be reloaded", async () => {

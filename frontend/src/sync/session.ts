@@ -1,16 +1,17 @@
 import { ApiError } from "../api/client";
 import {
   type ChangeSet,
-  type Conflict,
   type Coverage,
-  conflictsOf,
   EditError,
+  eventConflicts,
+  fishConflicts,
   type MarkedEvent,
+  type SavedTrack,
   Store,
   union,
 } from "../model";
 import { Emitter } from "../ui/emitter";
-import { Outbox, type Shelf } from "./outbox";
+import { Outbox, type Outcome, type Shelf } from "./outbox";
 import type { GroundTruthServer, TrackQuery } from "./server";
 import {
   type EditBody,
@@ -34,6 +35,9 @@ const WATCHED_DELAY_MS = 2000;
 const RETRY_DELAYS_MS = [500, 1000, 2000, 5000];
 const RENUMBERED =
   "Some frames of this video proved to be damaged, and the others have new numbers. Your work has moved with its pictures. Reload the page to go on.";
+const UNLISTED =
+  "A species that you used has been taken off the project's list. Your fish are saved, but not under that name. Reload the page for the new list.";
+const ARRIVED = "Edits from another tab have just arrived. Look them over, and then submit.";
 
 /** A store kept in step with the server: it loads, saves every edit, and takes in other tabs' edits. */
 export class Session {
@@ -49,6 +53,8 @@ export class Session {
   labels: readonly string[] = [];
   /** True of still pictures: more may be added at the end, and none is ever renumbered. */
   framesKeepNumbers = false;
+  /** Rises whenever the server has had edits that this page did not make. */
+  arrivals = 0;
   /** Called when the server has taken edits from this page. */
   onSaved = () => {};
 
@@ -59,6 +65,11 @@ export class Session {
   private submittedBefore: boolean;
   private nextPage: TrackQuery | null = { limit: FIRST_PAGE_KEYFRAMES };
   private behind: "no" | "changes" | "everything" = "no";
+  /** Rises whenever fish or events on this page are changed from elsewhere. */
+  private surprises = 0;
+  /** How many of this page's edits have changed the work, as watching or rejecting a proposal does not. */
+  private workEdits = 0;
+  private isRenumbered = false;
   private watched: Coverage = [];
   private trouble: SaveStatus | null = null;
   private failures = 0;
@@ -71,23 +82,21 @@ export class Session {
   static async open(server: GroundTruthServer, shelfFor: (summary: Summary) => Shelf): Promise<Session> {
     let summary = await server.summary();
     const outbox = new Outbox(server, shelfFor(summary));
-    let refusal: string | null = null;
+    let problem: string | null = null;
     if (summary.editable) await outbox.adopt();
-    if (outbox.size) {
-      try {
-        while (outbox.size) {
-          const outcome = await outbox.sendNext();
-          if (outcome.kind === "refused") refusal = refused(outcome.message);
-        }
-        summary = await server.summary();
-      } catch {
-        // They are still in the outbox, and the session goes on trying.
-      }
+    const hadUnsent = outbox.size > 0;
+    try {
+      while (outbox.size) problem = problemOf(await outbox.sendNext()) ?? problem;
+      if (hadUnsent) summary = await server.summary();
+    } catch {
+      // They are still in the outbox, and the session goes on trying.
     }
     const session = new Session(server, outbox, summary);
-    session.problem = refusal;
-    const [events] = await Promise.all([server.events(), session.loadPage()]);
-    session.receiveEvents(events);
+    session.problem = problem;
+    session.arrivals = Number(hadUnsent);
+    if (hadUnsent) session.behind = "changes";
+    const [extras] = await Promise.all([session.readExtras(), session.loadPage()]);
+    session.receiveExtras(extras);
     session.wake();
     return session;
   }
@@ -97,9 +106,15 @@ export class Session {
     outbox: Outbox,
     summary: Summary,
   ) {
-    const { frame_count: frameCount, editable } = summary;
+    const { frame_count: frameCount, last_number: lastNumber, editable } = summary;
     const coverage = readRanges(summary.coverage);
-    this.store = new Store({ frameCount, readOnly: !editable, coverage, scope: scopeOf(summary) });
+    this.store = new Store({
+      frameCount,
+      lastNumber,
+      readOnly: !editable,
+      coverage,
+      scope: scopeOf(summary),
+    });
     this.outbox = outbox;
     this.revision = summary.revision;
     this.shared = summary.shared;
@@ -132,11 +147,6 @@ export class Session {
     return this.submittedBefore ? "changed" : "draft";
   }
 
-  /** Settle each with `resolveConflict`. */
-  get conflicts(): Conflict[] {
-    return conflictsOf(this.store);
-  }
-
   /** Call `watcher` when anything here changes. The store has a `subscribe` of its own. */
   subscribe(watcher: () => void): () => void {
     return this.watchers.subscribe(watcher);
@@ -155,13 +165,21 @@ export class Session {
 
   /** Submit everything edited so far. Rejects with a message fit to show. */
   async submit(): Promise<void> {
-    await this.outbox.adopt();
+    const { store, surprises } = this;
     await this.sync();
     if (this.trouble) throw new EditError("Some edits are not saved yet, so nothing was submitted.");
-    if (this.conflicts.length) throw new EditError("Settle the conflicts between your tabs first.");
-    const before = this.outbox.sequence;
-    await this.server.submit();
-    this.submitted = before === this.outbox.sequence;
+    if (this.isRenumbered) throw new EditError(RENUMBERED);
+    if (fishConflicts(store).length || eventConflicts(store).length)
+      throw new EditError("Settle the conflicts between your tabs first.");
+    if (surprises !== this.surprises) throw new EditError(this.problem ?? ARRIVED);
+    const before = this.workEdits;
+    try {
+      await this.server.submit(this.revision);
+    } catch (error) {
+      void this.sync(); // for what has changed, or in case only the reply was lost
+      throw error;
+    }
+    this.submitted = before === this.workEdits;
     this.submittedBefore = true;
     this.watchers.emit();
     this.onSaved();
@@ -174,7 +192,7 @@ export class Session {
 
   /** Put everything on the shelf, as before the page closes. */
   shelve(): void {
-    if (this.watched.length) this.queue({ cover: writeRanges(this.watched) });
+    if (this.watched.length) this.queue({ watched: writeRanges(this.watched) });
     this.watched = [];
   }
 
@@ -190,20 +208,20 @@ export class Session {
   }
 
   private edited(change: ChangeSet): void {
-    const { coverage, tracks, events, scope } = change;
-    if (!coverage && !tracks && !events && !scope) return;
-    // Playing marks a frame at a time, which would be some 25 edits a second.
-    const watching = coverage?.add.length === 1 && !coverage.remove.length && !tracks && !scope;
-    const [start, stop] = coverage?.add[0] ?? [0, 0];
-    if (watching && stop - start < 10) {
-      this.watched = union(this.watched, coverage.add);
+    const { coverage, tracks, events, scope, watched } = change;
+    if (watched) {
+      // Playing marks a frame at a time, which would be some 25 edits a second.
+      this.watched = union(this.watched, watched);
       this.schedule(WATCHED_DELAY_MS);
     } else {
       this.shelve();
-      for (const body of writeChange(change)) this.queue(body);
+      for (const body of writeChange(change, (key) => this.store.numberOf(key))) this.queue(body);
       this.schedule(SEND_DELAY_MS);
     }
-    this.submitted = false;
+    if (coverage || tracks || events || scope) {
+      this.workEdits++;
+      this.submitted = false;
+    }
     this.watchers.emit();
   }
 
@@ -224,6 +242,7 @@ export class Session {
   /** One request at a time, and saving before all else. */
   private async run(): Promise<void> {
     this.shelve();
+    if ((this.behind !== "no" || this.trouble) && !this.store.readOnly) await this.outbox.adopt();
     try {
       while (!this.closed) {
         if (this.outbox.size) await this.send();
@@ -244,28 +263,45 @@ export class Session {
 
   private async send(): Promise<void> {
     const outcome = await this.outbox.sendNext();
+    if (this.trouble === "failed") [this.trouble, this.problem] = [null, null];
+    this.problem = problemOf(outcome) ?? this.problem;
     if (outcome.kind === "refused") {
-      this.problem = refused(outcome.message);
       this.behind = "everything";
       return;
     }
+    const { client, revision, edits, conflicts, unlisted_taxa } = outcome;
     // Every edit adds one to the revision, so any more is someone else's.
-    const alone = outcome.client === this.outbox.client && outcome.revision === this.revision + outcome.edits;
-    if (alone) this.revision = outcome.revision;
+    const alone = client === this.outbox.client && revision === this.revision + edits;
+    if (alone && !conflicts.length && !unlisted_taxa.length) this.revision = revision;
     else if (this.behind === "no") this.behind = "changes";
     this.onSaved();
+  }
+
+  private readTracks({ tracks }: TrackPage): SavedTrack[] {
+    return tracks.map((track) => ({
+      ...readTrack(track),
+      number: track.number,
+      editedHere: track.client === this.outbox.client,
+    }));
   }
 
   private async loadPage(): Promise<void> {
     const page = await this.server.tracks(this.nextPage ?? {});
     this.nextPage = page.next ? { after: page.next } : null;
     this.loadedUntil = page.complete_until;
-    this.store.load(page.tracks.map(readTrack));
+    this.store.load(this.readTracks(page));
   }
 
-  private receiveEvents({ marked, confirmed, labels }: EventList): void {
+  private async readExtras(): Promise<Extras> {
+    const rejections = this.store.readOnly ? { rejected: [] } : this.server.rejections();
+    const [events, { rejected }] = await Promise.all([this.server.events(), rejections]);
+    return { ...events, rejected };
+  }
+
+  private receiveExtras({ marked, confirmed, labels, rejected }: Extras): void {
     [this.confirmed, this.labels] = [confirmed.map(readEvent), labels];
-    this.store.receiveEvents(marked.map(readEvent));
+    this.store.receiveRejected(rejected);
+    if (this.store.receiveEvents(marked.map(readEvent))) this.surprises++;
   }
 
   private async catchUp(): Promise<void> {
@@ -273,19 +309,21 @@ export class Session {
     const everything = extent === "everything";
     const pages: TrackPage[] = [];
     let summary: Summary;
-    let events: EventList | undefined;
+    let extras: Extras | undefined;
     this.behind = "no";
     try {
       summary = await this.server.summary();
-      if (!this.framesKeepNumbers && summary.frame_count !== this.store.frameCount) {
+      this.isRenumbered = !this.framesKeepNumbers && summary.frame_count !== this.store.frameCount;
+      if (this.isRenumbered) {
         this.problem = RENUMBERED; // the server's tracks would be on the wrong pictures here
         return;
       }
-      const query = everything ? {} : { since: this.revision, client: this.outbox.client };
+      // This page's own edits are asked for too, since the server may have renumbered or marked those fish.
+      const query = everything ? {} : { since: this.revision };
       if (everything || summary.revision !== this.revision) pages.push(await this.server.tracks(query));
       for (let after = pages[0]?.next; after; after = pages.at(-1)?.next)
         pages.push(await this.server.tracks({ ...query, after }));
-      if (pages.length) events = await this.server.events();
+      if (pages.length) extras = await this.readExtras();
     } catch (error) {
       this.behind = extent;
       throw error;
@@ -295,21 +333,31 @@ export class Session {
       this.behind = extent;
       return;
     }
-    const tracks = pages.flatMap((page) => page.tracks.map(readTrack));
-    const gone = everything
-      ? this.store.tracks().map(({ key }) => key)
-      : pages.flatMap((page) => page.deleted);
     this.revision = summary.revision;
     this.shared = summary.shared;
-    this.submitted = summary.state === "submitted" && !this.watched.length;
+    this.submitted = summary.state === "submitted";
     this.submittedBefore = summary.submitted_revision !== null;
-    const coverage = union(readRanges(summary.coverage), this.watched);
-    if (events) this.receiveEvents(events);
-    if (pages.length) this.store.receive({ tracks, deleted: gone, coverage, scope: scopeOf(summary) });
+    if (!extras) return;
+    this.arrivals++;
+    this.receiveExtras(extras);
+    const changed = this.store.receive({
+      tracks: pages.flatMap((page) => this.readTracks(page)),
+      deleted: everything ? this.store.tracks().map(({ key }) => key) : pages.flatMap((page) => page.deleted),
+      coverage: union(readRanges(summary.coverage), this.watched),
+      scope: scopeOf(summary),
+      lastNumber: summary.last_number,
+    });
+    if (changed) this.surprises++;
   }
 }
 
-const refused = (message: string) => `One edit could not be saved and was taken back. ${message}`;
+/** What is read whole, beside the tracks. */
+type Extras = EventList & { rejected: string[] };
+
+function problemOf(outcome: Outcome): string | null {
+  if (outcome.kind === "refused") return `One edit could not be saved and was taken back. ${outcome.message}`;
+  return outcome.unlisted_taxa.length ? UNLISTED : null;
+}
 
 function troubleOf(error: unknown): SaveStatus {
   if (!(error instanceof ApiError) || [502, 503, 504].includes(error.status)) return "offline";

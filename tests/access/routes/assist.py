@@ -12,7 +12,7 @@ ROUTES = {
     "assist:api-preannotate": {"POST": ANNOTATOR},
     "assist:api-preannotate-all": {"POST": ADMIN},
     "assist:api-proposals": {"GET": ANNOTATOR},
-    "assist:api-rejections": {"POST": Only(ANNOTATOR)},
+    "assist:api-rejections": {"GET": Only(ANNOTATOR), "POST": Only(ANNOTATOR)},
 }
 
 

@@ -1,10 +1,9 @@
 import { api, type Schemas, unwrap } from "../../api/client";
 import type { Range } from "../../model";
-import type { PeriodChange } from "../../model/changes";
+import { type PeriodChange, periodCountAfter } from "../../model/changes";
 import { formatTime } from "../../player";
 import { Preference } from "../../ui/preference";
 import { counted } from "../../ui/words";
-import { reasonOf } from "./assist/server";
 import type { EditorState } from "./state";
 
 export type Period = Schemas["VideoPeriod"];
@@ -24,23 +23,22 @@ export function nearestPeriod(periods: readonly Period[], seconds: number): Peri
   return periods.toSorted((a, b) => away(a) - away(b) || (b.start ?? 0) - (a.start ?? 0))[0] ?? null;
 }
 
-/** The deployment's periods. A change to one is a step in the editor's history, and is sent at once. */
+/** The deployment's periods. A change to one is an edit like any other. */
 export class Periods {
   known: Schemas["VideoPeriods"];
   /** The length that the key gives a period. */
   readonly minutes: Preference<number>;
-  /** The changes that the server has not answered yet. */
+  /** The changes that `known` does not show yet. */
   private readonly pending: PeriodChange[] = [];
-  private sending = Promise.resolve();
+  private seenArrivals = 0;
+  private isReading = false;
 
   constructor(private readonly editor: EditorState) {
     this.known = editor.props.periods;
     this.minutes = new Preference(`editor period minutes ${editor.props.userId}`, USUAL_MINUTES);
-    editor.store.onEdit(({ period }) => {
-      if (!period) return;
-      this.pending.push(period);
-      this.sending = this.sending.then(() => this.send(period));
-    });
+    editor.store.onEdit(({ period }) => period && this.pending.push(period));
+    editor.session.subscribe(() => void this.refresh());
+    void this.refresh();
   }
 
   get all(): Period[] {
@@ -68,37 +66,40 @@ export class Periods {
       editor.say(this.obstacle);
       return;
     }
-    if (another && pending.length) return; // a double press
     const unanswered = pending.at(-1);
+    if (another && unanswered?.after?.frame === editor.frame) return; // a double press
     const after = { start: 0, end: this.minutes.value * 60, frame: editor.frame };
-    let period: PeriodChange = { name: this.unusedName(), before: null, after };
-    if (unanswered) period = { name: unanswered.name, before: unanswered.after, after };
+    const known = unanswered ? periodCountAfter(unanswered) : this.all.length;
+    let period: PeriodChange = { name: this.unusedName(known), before: null, after, known };
+    if (unanswered && !another) period = { ...period, name: unanswered.name, before: unanswered.after };
     else if (current && !another)
-      period = { name: current.name, before: { start: current.start, end: current.end }, after };
+      period = { ...period, name: current.name, before: { start: current.start, end: current.end } };
     editor.store.commit(period.before ? "Move the period" : "Add a period", { period });
     const when = formatTime(this.known.offset + editor.player.timeOf(editor.frame));
     const subject = period.name || "The period";
     editor.say(`${subject} starts here, at ${when}, and lasts ${counted(this.minutes.value, "minute")}.`);
   }
 
-  private unusedName(): string {
-    if (!this.all.length) return "";
-    let number = this.all.length + 1;
-    while (this.all.some(({ name }) => name === `Period ${number}`)) number++;
+  private unusedName(count: number): string {
+    if (!count) return "";
+    let number = count + 1;
+    while ([...this.all, ...this.pending].some(({ name }) => name === `Period ${number}`)) number++;
     return `Period ${number}`;
   }
 
-  private async send(change: PeriodChange): Promise<void> {
-    const { editor } = this;
+  /** Read the periods again once this page's changes are saved, or another page's edits have arrived. */
+  private async refresh(): Promise<void> {
+    const { editor, pending } = this;
+    const [{ arrivals, unsaved }, saved] = [editor.session, pending.length];
+    if (this.isReading || unsaved || (!saved && arrivals === this.seenArrivals)) return;
+    this.isReading = true;
     const params = { path: { video_id: editor.props.video.id } };
-    try {
-      const body = { ...change, known: this.all.length };
-      this.known = await unwrap(api.POST(ROUTE, { params, body, keepalive: true }));
-    } catch (error) {
-      editor.say(`The period was not saved. ${reasonOf(error)}`);
-      this.known = await unwrap(api.GET(ROUTE, { params })).catch(() => this.known);
-    }
-    this.pending.shift();
+    const known = await unwrap(api.GET(ROUTE, { params })).catch(() => null);
+    this.isReading = false;
+    if (!known) return; // the session's next news tries again
+    [this.known, this.seenArrivals] = [known, arrivals];
+    pending.splice(0, saved);
     editor.changed.emit();
+    await this.refresh();
   }
 }

@@ -28,9 +28,6 @@ const writeSighting = ({ frame, box, contour }: Keyframe) => ({
 export const fetchOffer = (groundTruth: number): Promise<Offer> =>
   unwrap(api.GET(PROPOSALS, ofGroundTruth(groundTruth)));
 
-export const sendVerdicts = (groundTruth: number, reject: string[], restore: string[]) =>
-  unwrap(api.POST(`${PROPOSALS}rejections/`, { ...ofGroundTruth(groundTruth), body: { reject, restore } }));
-
 export const preannotate = (video: number, stretch: { start?: number; stop?: number }) =>
   unwrap(api.POST(`${VIDEO}preannotate/`, { ...ofVideo(video), body: stretch }));
 
