@@ -1,6 +1,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render, resolve_url
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from annotator.core.errors import InputError
@@ -28,6 +29,7 @@ def start_annotating(request: HttpRequest, video_id: int) -> HttpResponse:
 
 
 @require_GET
+@never_cache  # Back must not bring an old species list or old periods
 def editor_page(request: HttpRequest, ground_truth_id: int) -> HttpResponse:
     user = signed_in_user(request)
     ground_truth = access.get_ground_truth(user, ground_truth_id)

@@ -1,6 +1,7 @@
 import { ApiError } from "../api/client";
 import {
   type ChangeSet,
+  type Conflict,
   type Coverage,
   EditError,
   eventConflicts,
@@ -147,6 +148,10 @@ export class Session {
     return this.submittedBefore ? "changed" : "draft";
   }
 
+  get conflicts(): Conflict<unknown>[] {
+    return [...fishConflicts(this.store), ...eventConflicts(this.store)];
+  }
+
   /** Call `watcher` when anything here changes. The store has a `subscribe` of its own. */
   subscribe(watcher: () => void): () => void {
     return this.watchers.subscribe(watcher);
@@ -163,15 +168,19 @@ export class Session {
     return this.wake();
   }
 
-  /** Submit everything edited so far. Rejects with a message fit to show. */
-  async submit(): Promise<void> {
-    const { store, surprises } = this;
+  /** Save everything. Rejects, with a message fit to show, unless what is on show could then be submitted. */
+  async prepareSubmission(): Promise<void> {
+    const { surprises } = this;
     await this.sync();
     if (this.trouble) throw new EditError("Some edits are not saved yet, so nothing was submitted.");
     if (this.isRenumbered) throw new EditError(RENUMBERED);
-    if (fishConflicts(store).length || eventConflicts(store).length)
-      throw new EditError("Settle the conflicts between your tabs first.");
+    if (this.conflicts.length) throw new EditError("Settle the conflicts between your tabs first.");
     if (surprises !== this.surprises) throw new EditError(this.problem ?? ARRIVED);
+  }
+
+  /** Submit everything edited so far. Rejects with a message fit to show. */
+  async submit(): Promise<void> {
+    await this.prepareSubmission();
     const before = this.workEdits;
     try {
       await this.server.submit(this.revision);
