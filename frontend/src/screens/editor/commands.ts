@@ -3,6 +3,7 @@ import { playerCommands, viewCommands } from "../../player";
 import { selectedShape } from "../../tools";
 import type { Command } from "../../ui/commands";
 import { assistCommands } from "./assist/commands";
+import { countingCommands } from "./counting";
 import type { Editor } from "./editor";
 import { EVENT_KEY } from "./events/marker";
 import { fishCommands, speciesCommands } from "./fish-commands";
@@ -17,6 +18,7 @@ export function editorCommands(editor: Editor, recording: Recording): Command[] 
     ...editor.labelling.commands,
     ...assistCommands(editor),
     ...drawCommands(editor),
+    ...countingCommands(editor),
     ...fishCommands(editor),
     ...speciesCommands(editor),
     ...editor.describing.commands,
@@ -39,7 +41,7 @@ const ACROSS_FRAMES = new Set([
 
 /** The toolbar, top to bottom, in groups. */
 const TOOLBAR = [
-  ["select", "box", "polygon", "freehand"],
+  ["select", "dot", "box", "polygon", "freehand"],
   ["outline", "outline-again", "propagate", "propagate-back", "next-doubt"],
   ["merge", "split", "delete"],
   ["event", "trails", "hide"],
@@ -100,6 +102,7 @@ function drawCommands(editor: Editor): Command[] {
       ...{ id: "escape", label: "Cancel, then deselect", group, keys: ["Esc"] },
       run: () => {
         if (tools.current.busy) tools.cancel();
+        else if (tools.isCounting && editor.track) editor.select(null);
         else if (tools.drawing || editor.mode !== "edit") tools.use("select");
         else if (editor.marker.from !== null) editor.marker.close();
         else if (editor.range) editor.set({ range: null });
@@ -152,14 +155,17 @@ function displayCommands(editor: Editor): Command[] {
   ];
 }
 
-function eventCommands({ marker, store }: Editor): Command[] {
+function eventCommands({ marker, store, tools }: Editor): Command[] {
   const group = "Edit";
   return [
     {
       ...{ id: "event", label: "Start or end an event", group, icon: "clock", keys: [EVENT_KEY] },
       enabled: () => !store.readOnly,
       active: () => marker.from !== null,
-      run: () => marker.toggle(),
+      run: () => {
+        tools.use("select"); // so that a click picks one of its fish
+        marker.toggle();
+      },
     },
   ];
 }

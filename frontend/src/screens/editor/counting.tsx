@@ -8,12 +8,6 @@ import type { Editor } from "./editor";
 
 export const DOT_KEY = "Shift+A";
 
-/** A dot that was given another species, and what it was before. */
-export interface RenamedDot {
-  key: string;
-  was: number | null;
-}
-
 /** The other dots of the frame that are still what the selected dot was before it was renamed. */
 function namesakes({ renamed, track, store, frame }: Editor): Track[] {
   if (!track || renamed?.key !== track.key || renamed.was === track.taxon) return [];
@@ -26,7 +20,7 @@ function namesakes({ renamed, track, store, frame }: Editor): Track[] {
 }
 
 export function countingCommands(editor: Editor): Command[] {
-  const { store } = editor;
+  const { store, tools } = editor;
   const renameAll = () => {
     const [others, taxon] = [namesakes(editor), editor.track?.taxon ?? null];
     store.transact("Set species", () => {
@@ -36,6 +30,22 @@ export function countingCommands(editor: Editor): Command[] {
     editor.select(null);
   };
   return [
+    {
+      ...{
+        id: "dot",
+        label: "Dot: count with one click a fish",
+        group: "Draw",
+        icon: "dot",
+        keys: [DOT_KEY],
+      },
+      enabled: () => editor.editable,
+      active: () => tools.name === "dot",
+      run: () => {
+        tools.use("dot");
+        editor.review.pick(null);
+        editor.select(null);
+      },
+    },
     {
       ...{ id: "rename-dots", label: "After renaming a dot, rename the others like it", group: "Species" },
       keys: ["Enter"],

@@ -116,7 +116,8 @@ const GESTURES = [
   ["Scroll", "Zoom the picture or timeline"],
   ["Right drag", "Pan with any tool"],
   ["Alt+click", "Delete a vertex"],
-  ["Right click", "Remove a part of an outline"],
+  ["Right click", "Remove a dot, or a part of an outline"],
+  ["Shift+click", "Put a dot on top of another"],
   ["Shift+drag", "Choose frames on the timeline"],
 ] as const;
 

@@ -18,7 +18,6 @@ import { Preference } from "../../ui/preference";
 import { OutlineAssistant } from "./assist/outline";
 import { ProposalReview } from "./assist/review";
 import { Tracker } from "./assist/tracker";
-import type { RenamedDot } from "./counting";
 import { FishDescribing } from "./describing";
 import { EventMarker } from "./events/marker";
 import { PictureLabelling } from "./labelling";
@@ -42,7 +41,7 @@ export class Editor extends EditorState {
   /** While following, how many frames to jump after each shape. */
   readonly stride: Preference<number>;
   /** The selected fish's species before it was last renamed, so that other dots can follow it. */
-  renamed: RenamedDot | null = null;
+  renamed: { key: string; was: number | null } | null = null;
   /** The species that have been marked, in the order of their first marks. */
   speciesMet = new Set<number>();
 

@@ -18,6 +18,7 @@ import { CommandButton, commandById } from "../../ui/commands";
 import { Field } from "../../ui/field";
 import { Icon } from "../../ui/icons";
 import { VirtualList } from "../../ui/virtual-list";
+import { countsHere, useSpeciesMet } from "./counting";
 import type { PanelProps } from "./editor";
 import { frameSpan } from "./words";
 
@@ -98,6 +99,22 @@ export function SelectedFish({ editor, commands }: PanelProps) {
 export function QuickSpecies({ editor, commands }: PanelProps) {
   const { species, track } = editor;
   const current = track ? track.taxon : editor.nextTaxon;
+  const [met, here] = [useSpeciesMet(editor), countsHere(editor)];
+  const unnames = !editor.review.current && !editor.tools.isCounting;
+  const row = (id: number, digit?: string) => (
+    <button
+      key={id}
+      type="button"
+      class="tool"
+      title={species.all.find((taxon) => taxon.id === id)?.commonName}
+      aria-pressed={id === current}
+      onClick={() => editor.name(id === current && unnames ? null : id)}
+    >
+      <kbd aria-hidden={!digit}>{digit ?? 0}</kbd>
+      <i>{species.nameOf(id)}</i>
+      {editor.tools.isCounting && here.has(id) && <b title="On this frame">{here.get(id)}</b>}
+    </button>
+  );
   if (!species.all.length)
     return (
       <p class="editor-empty">
@@ -106,19 +123,8 @@ export function QuickSpecies({ editor, commands }: PanelProps) {
     );
   return (
     <div class="editor-quick">
-      {species.quick.map(({ id, name, commonName }, i) => (
-        <button
-          key={id}
-          type="button"
-          class="tool"
-          title={commonName}
-          aria-pressed={id === current}
-          onClick={() => editor.name(id === current && !editor.review.current ? null : id)}
-        >
-          <kbd>{DIGITS[i]}</kbd>
-          <i>{name}</i>
-        </button>
-      ))}
+      {species.quick.map(({ id }, i) => row(id, DIGITS[i]))}
+      {met.map((id) => row(id))}
       <CommandButton command={commandById(commands, "species")}>
         Search all {species.all.length} <kbd>Ctrl+K</kbd>
       </CommandButton>

@@ -25,6 +25,7 @@ export const SCOPE_NAMES: Record<Scope["kind"], string> = {
 export const MARKING_NAMES: Record<Scope["marking"], string> = {
   unstated: "Judge from my marks",
   every: "On every frame I looked at",
+  frames: "Every fish, on the frames I marked",
   peaks: "On MaxN frames only",
   additions: "Only where others had not",
   pictures: "On the listed pictures",
