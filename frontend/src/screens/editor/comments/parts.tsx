@@ -1,0 +1,206 @@
+/** The comments' places on the editor's screen: the sidebar, a card over the picture, and the header. */
+import type { ComponentChildren } from "preact";
+import type { Comment } from "../../../comments/server";
+import { Composer, Thread, writerOf } from "../../../comments/thread";
+import type { Anchor } from "../../../comments/work-comments";
+import { CommandButton, commandById } from "../../../ui/commands";
+import { Dialog } from "../../../ui/dialog";
+import { Icon } from "../../../ui/icons";
+import { counted } from "../../../ui/words";
+import type { Editor, PanelProps } from "../editor";
+import { COMMENT_KEY } from "./commenting";
+
+export function CommentsPanel({ editor, commands }: PanelProps) {
+  const { commenting } = editor;
+  const { comments, shown } = commenting;
+  const row = (comment: Comment) => (
+    <button
+      key={comment.key}
+      type="button"
+      class="tool editor-comment"
+      aria-pressed={comment === shown}
+      onClick={() => commenting.show(comment)}
+    >
+      <span class={comment.resolved ? "muted" : undefined}>{comment.text}</span>
+      <span class="muted">
+        {comment.resolved && "Resolved · "}
+        {writerOf(comment, comments)} · {commenting.describe(comment)}
+      </span>
+    </button>
+  );
+  return (
+    <>
+      {comments.failed && <p class="editor-empty">The comments could not be loaded.</p>}
+      <div class="editor-comments">
+        {[...comments.open, ...comments.all.filter(({ resolved }) => resolved)].map(row)}
+      </div>
+      <div class="editor-quick">
+        <CommandButton command={commandById(commands, "comment")}>
+          Add a comment <kbd>{COMMENT_KEY}</kbd>
+        </CommandButton>
+      </div>
+    </>
+  );
+}
+
+/** It keeps to the side of the picture that its pin is not on. */
+function Card({ editor, anchor, children }: { editor: Editor; anchor: Anchor; children: ComponentChildren }) {
+  const { commenting, viewport } = editor;
+  const pin = commenting.pins.find((each) => each.anchor === anchor);
+  const isOnTheRight = pin && commenting.pinOf(pin.box).tip.x > viewport.width / 2;
+  return (
+    <section
+      class="comment-card"
+      aria-label="Comment"
+      data-side={isOnTheRight ? "left" : "right"}
+      onKeyDown={(event) => {
+        if (event.key !== "Escape") return;
+        event.preventDefault();
+        commenting.close();
+      }}
+    >
+      <div class="row spread">
+        <h2>{commenting.describe(anchor)}</h2>
+        <button type="button" class="tool" aria-label="Close" onClick={() => commenting.close()}>
+          <Icon name="close" />
+        </button>
+      </div>
+      {children}
+    </section>
+  );
+}
+
+function NewCommentCard({ editor, anchor }: { editor: Editor; anchor: Anchor }) {
+  const { commenting } = editor;
+  const text = commenting.textOf("new");
+  return (
+    <Card editor={editor} anchor={anchor}>
+      <Composer
+        focused
+        label="Your comment"
+        text={text}
+        onInput={(typed) => commenting.type("new", typed)}
+        onSend={() => commenting.pinDraft()}
+      >
+        <button type="submit" class="primary" disabled={!text.trim()}>
+          Pin it
+        </button>
+      </Composer>
+    </Card>
+  );
+}
+
+function ThreadCard({ editor, comment }: { editor: Editor; comment: Comment }) {
+  const { commenting } = editor;
+  const { comments } = commenting;
+  const text = commenting.textOf(comment.key);
+  const remove = () => confirm("Delete this comment?") && comments.delete(comment);
+  return (
+    <Card editor={editor} anchor={comment}>
+      <Thread comment={comment} comments={comments} />
+      <Composer
+        label="Your reply"
+        text={text}
+        onInput={(typed) => commenting.type(comment.key, typed)}
+        onSend={() => commenting.answer(comment, "none")}
+      >
+        {comments.mayDelete(comment) && (
+          <button type="button" class="quiet danger" onClick={remove}>
+            Delete
+          </button>
+        )}
+        <button type="submit" disabled={!text.trim()}>
+          Reply
+        </button>
+        <button
+          type="button"
+          class="primary"
+          onClick={() => commenting.answer(comment, comment.resolved ? "reopen" : "resolve")}
+        >
+          {comment.resolved ? "Reopen" : "Resolve"}
+        </button>
+      </Composer>
+    </Card>
+  );
+}
+
+export function CommentCard({ editor }: { editor: Editor }) {
+  const { draft, shown } = editor.commenting;
+  if (draft) return <NewCommentCard editor={editor} anchor={draft} />;
+  return shown && <ThreadCard editor={editor} comment={shown} />;
+}
+
+/** What has not reached the server. */
+export function CommentNotices({ editor }: { editor: Editor }) {
+  const { outbox } = editor.commenting.comments;
+  const [refused] = outbox.refused;
+  const words = refused && "text" in refused.remark && refused.remark.text;
+  return (
+    <>
+      {outbox.trouble && (
+        <div class="notice warning" role="alert">
+          <Icon name="warning" />
+          <p>
+            {counted(outbox.waiting.length, "comment is", "comments are")} not sent yet.{" "}
+            {outbox.durable ? "This browser keeps trying" : "Keep this page open: it keeps trying"}
+            {outbox.trouble === "signed-out" ? ", but you must sign in again." : "."}
+          </p>
+        </div>
+      )}
+      {refused && (
+        <div class="notice warning" role="alert">
+          <Icon name="warning" />
+          <p>
+            A comment was not saved. {refused.refusal} {words && `You wrote: “${words}”`}
+          </p>
+          <button type="button" onClick={() => outbox.drop(refused)}>
+            Dismiss
+          </button>
+        </div>
+      )}
+    </>
+  );
+}
+
+function SendBackDialog({ editor }: { editor: Editor }) {
+  const { commenting, props } = editor;
+  const { open } = commenting.comments;
+  return (
+    <Dialog title={`Send back to ${props.label}`} onClose={() => commenting.close()}>
+      <p>
+        {open.length
+          ? `They see it on their overview, with ${counted(open.length, "open comment")}.`
+          : `Say what should change. To point at a fish or a place, close this and press ${COMMENT_KEY} first.`}{" "}
+        What they submitted still counts until they submit again.
+      </p>
+      <Composer
+        focused
+        label={open.length ? "A message, if you like" : "Your message"}
+        text={commenting.textOf("send-back")}
+        onInput={(typed) => commenting.type("send-back", typed)}
+        onSend={() => commenting.sendBack()}
+      >
+        <button type="submit" class="primary" disabled={!commenting.hasSomethingToSendBack}>
+          Send back
+        </button>
+      </Composer>
+    </Dialog>
+  );
+}
+
+/** For the header: that the work was sent back, and an expert's way to do so. */
+export function SendBack({ editor }: { editor: Editor }) {
+  const { commenting } = editor;
+  const { isSentBack, maySendBack } = commenting.comments;
+  return (
+    <>
+      {isSentBack && <span class="badge warn">Sent back</span>}
+      {maySendBack && (
+        <button type="button" onClick={() => commenting.set({ isSendingBack: true })}>
+          Send back…
+        </button>
+      )}
+      {commenting.isSendingBack && <SendBackDialog editor={editor} />}
+    </>
+  );
+}
