@@ -247,7 +247,8 @@ export class Commenting {
   private showNext(): void {
     const { open } = this.comments;
     const from = open.findIndex(({ key }) => key === this.shownKey);
-    const next = (from < 0 ? open.find(({ frame }) => frame >= this.editor.frame) : open[from + 1]) ?? open[0];
+    const next =
+      (from < 0 ? open.find(({ frame }) => frame >= this.editor.frame) : open[from + 1]) ?? open[0];
     if (next) this.show(next);
   }
 
