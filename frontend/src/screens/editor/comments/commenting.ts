@@ -6,25 +6,21 @@ import { type FrameObject, stateAt } from "../../../model";
 import { frameNoun, type StagePointer } from "../../../player";
 import type { Command } from "../../../ui/commands";
 import { capitalised } from "../../../ui/words";
-import type { EditorState } from "../state";
+import type { SaveStatus, Session } from "../../../sync";
+import type { Editor } from "../editor";
+import type { Chapter } from "../recording/chapter";
+import type { Recording } from "../recording/recording";
 
 export const COMMENT_KEY = ";";
 /** In screen pixels. A pin stands up and to the right of its place, so that the place can still be clicked. */
 export const PIN = { radius: 9, offset: 16 };
 const REACH_PIXELS = 8;
 
-let pageOutbox: CommentOutbox | undefined;
-
-/** Every chapter's editor uses the same one. */
-function outboxOf(user: number): CommentOutbox {
-  if (pageOutbox) return pageOutbox;
-  const outbox = new CommentOutbox(commentServer, () => localStorage, user);
-  for (const event of ["online", "focus"]) addEventListener(event, () => outbox.flush());
-  addEventListener("beforeunload", (event) => {
-    if (outbox.waiting.length && (outbox.trouble || !outbox.durable)) event.preventDefault();
-  });
-  pageOutbox = outbox;
-  return outbox;
+/** A comment in any chapter, and its position on the recording's timeline. */
+export interface ListedComment {
+  comment: Comment;
+  chapter: Chapter;
+  position: number;
 }
 
 const fishAnchor = (frame: number, { track, box }: FrameObject): Anchor => ({
@@ -33,33 +29,67 @@ const fishAnchor = (frame: number, { track, box }: FrameObject): Anchor => ({
   track: track.key,
 });
 
-/** Pinning, reading and answering comments in the editor. */
+/** Pinning, reading and answering comments in the editor, over all of a recording's chapters. */
 export class Commenting {
-  readonly comments: WorkComments;
+  readonly outbox: CommentOutbox;
+  /** In the order of the timeline. */
+  listed: readonly ListedComment[] = [];
+  open: readonly ListedComment[] = [];
   /** Whether the next click says what a new comment is about. */
   isPlacing = false;
-  /** What the comment being written is about. */
-  draft: Anchor | null = null;
   isSendingBack = false;
+  private readonly ofChapter = new Map<Chapter, WorkComments>();
+  private writing: { anchor: Anchor; chapter: Chapter } | null = null;
   /** Unsent words outlive the closing of their box. By the comment that they answer, or by their purpose. */
   private readonly typed = new Map<string, string>();
   private shownKey: string | null = null;
 
-  constructor(private readonly editor: EditorState) {
-    const { props, session } = editor;
-    const subject = { video: props.video.id, work: props.groundTruth, user: props.userId };
-    this.comments = new WorkComments(subject, commentServer, outboxOf(props.userId));
-    this.comments.changed.subscribe(() => editor.changed.emit());
-    void this.comments.outbox.flush();
-    void this.comments.refresh().then(() => this.showLinked());
-    for (const event of ["online", "focus"]) addEventListener(event, () => this.comments.refresh());
-    addEventListener("beforeunload", (event) => this.draft && this.textOf("new") && event.preventDefault());
+  constructor(
+    private readonly recording: Recording,
+    readonly user: number,
+  ) {
+    const outbox = new CommentOutbox(commentServer, () => localStorage, user);
+    this.outbox = outbox;
+    const catchUp = () => Promise.all([outbox.flush(), ...this.works.map((work) => work.refresh())]);
+    for (const event of ["online", "focus"]) addEventListener(event, catchUp);
+    addEventListener("beforeunload", (event) => {
+      const isStuck = outbox.waiting.length && (outbox.trouble || !outbox.durable);
+      if (isStuck || (this.draft && this.textOf("new"))) event.preventDefault();
+    });
+    void outbox.flush();
+  }
+
+  /** Read a chapter's comments, now that its work is open. */
+  join(chapter: Chapter, session: Session): void {
+    const subject = { video: chapter.video.id, work: chapter.groundTruth as number, user: this.user };
+    const work = new WorkComments(subject, commentServer, this.outbox);
+    this.ofChapter.set(chapter, work);
+    work.changed.subscribe(() => this.relist());
+    void work.refresh();
     // Submitting answers a sending back, and ends a blind task.
     let { state } = session;
     session.subscribe(() => {
-      if (state !== session.state) void this.comments.refresh();
+      if (state !== session.state) void work.refresh();
       state = session.state;
     });
+  }
+
+  /** Those of the chapter on show. */
+  get comments(): WorkComments {
+    return this.ofChapter.get(this.recording.current) as WorkComments;
+  }
+
+  get works(): WorkComments[] {
+    return [...this.ofChapter.values()];
+  }
+
+  get status(): SaveStatus {
+    return this.outbox.trouble ?? (this.outbox.waiting.length ? "saving" : "saved");
+  }
+
+  /** What the comment being written is about. */
+  get draft(): Anchor | null {
+    return this.writing?.chapter === this.recording.current ? this.writing.anchor : null;
   }
 
   /** The comment whose thread is open. */
@@ -86,11 +116,12 @@ export class Commenting {
   }
 
   /** Such as "Fish 3, frame 120". */
-  describe({ track, frame }: Anchor): string {
-    const { store, player } = this.editor;
-    const where = `${frameNoun(player.video)} ${frame}`;
+  describe({ track, frame }: Anchor, chapter = this.recording.current): string {
+    const { current, chapters, editor } = this.recording;
+    const where = `${frameNoun(chapter.video)} ${frame}`;
+    if (chapter !== current) return `Chapter ${chapters.indexOf(chapter) + 1}, ${where}`;
     if (!track) return capitalised(where);
-    return `${store.track(track) ? this.editor.nameOf(track) : "A fish that is gone"}, ${where}`;
+    return `${editor.store.track(track) ? editor.nameOf(track) : "A fish that is gone"}, ${where}`;
   }
 
   textOf(box: string): string {
@@ -99,24 +130,26 @@ export class Commenting {
 
   type(box: string, text: string): void {
     this.typed.set(box, text);
-    this.editor.changed.emit();
+    this.recording.changed.emit();
   }
 
-  set(change: Partial<Pick<Commenting, "isPlacing" | "draft" | "isSendingBack">>): void {
+  set(change: Partial<Pick<Commenting, "isPlacing" | "isSendingBack">>): void {
     Object.assign(this, change);
-    this.editor.changed.emit();
+    this.recording.changed.emit();
   }
 
   close(): void {
-    this.shownKey = null;
-    this.set({ isPlacing: false, draft: null, isSendingBack: false });
+    this.shownKey = this.writing = null;
+    this.set({ isPlacing: false, isSendingBack: false });
   }
 
   /** Go to a comment's frame, and open its thread. */
-  show(comment: Comment): void {
-    const { player, viewport, store, mode } = this.editor;
+  show({ comment, chapter, position }: ListedComment): void {
     this.close();
     this.shownKey = comment.key;
+    this.recording.goTo(position);
+    if (chapter !== this.recording.current) return; // it is still opening
+    const { player, viewport, store, mode } = this.editor;
     if (mode === "edit" && store.track(comment.track)) this.editor.select(comment.track);
     const [x = 0, y = 0, w = 0, h = 0] = comment.box ?? [];
     player.lookAt(comment.frame, () => comment.box && viewport.keepInView({ x, y, w, h }));
@@ -139,13 +172,20 @@ export class Commenting {
     if (action === "resolve") this.close();
   }
 
+  /** The chapters' work that this person may send back, the one on show first. */
+  get returnable(): WorkComments[] {
+    return [...new Set([this.comments, ...this.works])].filter(({ maySendBack }) => maySendBack);
+  }
+
   get hasSomethingToSendBack(): boolean {
-    return Boolean(this.textOf("send-back").trim() || this.comments.open.length);
+    return Boolean(this.textOf("send-back").trim()) || this.returnable.some(({ open }) => open.length);
   }
 
   sendBack(): void {
     if (!this.hasSomethingToSendBack) return;
-    this.comments.sendBack(this.textOf("send-back").trim(), this.editor.frame);
+    const message = this.textOf("send-back").trim();
+    for (const [index, work] of this.returnable.entries())
+      work.sendBack(index ? "" : message, work === this.comments ? this.editor.frame : 0);
     this.typed.delete("send-back");
     this.close();
   }
@@ -172,7 +212,7 @@ export class Commenting {
     const group = "Comment";
     return [
       {
-        ...{ id: "comment", label: "Comment on a fish or a place", group, icon: "comment" },
+        ...{ id: "comment", label: "Comment on a fish or a place", group },
         keys: [COMMENT_KEY],
         active: () => this.isPlacing,
         run: () => this.togglePlacing(),
@@ -185,7 +225,7 @@ export class Commenting {
       },
       {
         ...{ id: "next-comment", label: "Next open comment", group, keys: [":"] },
-        enabled: () => this.comments.open.length > 0,
+        enabled: () => this.open.length > 0,
         run: () => this.showNext(),
       },
       {
@@ -194,6 +234,10 @@ export class Commenting {
         run: () => this.close(),
       },
     ];
+  }
+
+  private get editor(): Editor {
+    return this.recording.editor;
   }
 
   /** A fish's comment stays on it as it swims or is redrawn. If the fish goes, it stays where the fish was. */
@@ -221,8 +265,9 @@ export class Commenting {
       const place = { frame, box: isInside ? [at.x, at.y, 0, 0] : null, track: "" };
       this.write(fish ? fishAnchor(frame, fish) : place);
     } else {
-      this.shownKey = this.commentAt(at)?.key ?? null;
-      this.set({ draft: null });
+      const key = this.commentAt(at)?.key ?? null;
+      this.close();
+      this.shownKey = key;
     }
   }
 
@@ -239,23 +284,37 @@ export class Commenting {
     this.write(fish ? fishAnchor(frame, fish) : { frame, box: null, track: "" });
   }
 
-  private write(draft: Anchor): void {
+  private write(anchor: Anchor): void {
     this.editor.player.pause();
-    this.set({ isPlacing: false, draft });
+    this.writing = { anchor, chapter: this.recording.current };
+    this.set({ isPlacing: false });
   }
 
   private showNext(): void {
-    const { open } = this.comments;
-    const from = open.findIndex(({ key }) => key === this.shownKey);
-    const next =
-      (from < 0 ? open.find(({ frame }) => frame >= this.editor.frame) : open[from + 1]) ?? open[0];
-    if (next) this.show(next);
+    const { open, recording } = this;
+    const from = open.findIndex(({ comment }) => comment.key === this.shownKey);
+    const next = from < 0 ? open.find(({ position }) => position >= recording.frame) : open[from + 1];
+    const wanted = next ?? open[0];
+    if (wanted) this.show(wanted);
+  }
+
+  private relist(): void {
+    this.listed = this.recording.chapters.flatMap((chapter) =>
+      (this.ofChapter.get(chapter)?.all ?? []).map((comment) => ({
+        comment,
+        chapter,
+        position: chapter.first + comment.frame,
+      })),
+    );
+    this.open = this.listed.filter(({ comment }) => !comment.resolved);
+    this.showLinked();
+    this.recording.changed.emit();
   }
 
   /** Open the comment that the page's address names, once. */
   private showLinked(): void {
     const address = new URL(location.href);
-    const linked = this.comments.all.find(({ key }) => key === address.searchParams.get("comment"));
+    const linked = this.listed.find(({ comment }) => comment.key === address.searchParams.get("comment"));
     if (!linked) return;
     address.searchParams.delete("comment");
     history.replaceState(history.state, "", address);

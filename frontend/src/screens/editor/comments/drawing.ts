@@ -1,16 +1,16 @@
 import { INK } from "../../../canvas/colours";
 import type { Painter } from "../../../canvas/painter";
-import type { Comment } from "../../../comments/server";
 import { imagePoint } from "../../../geometry";
 import type { Lane } from "../../../player";
-import type { Editor } from "../editor";
-import { PIN } from "./commenting";
+import type { Recording } from "../recording/recording";
+import { type Commenting, type ListedComment, PIN } from "./commenting";
 
 const AMBER = "#ffb454";
 const WHITE = "#ffffff";
 
 /** A speech bubble for each comment. The one in hand is white. */
-export function drawCommentPins(painter: Painter, { commenting, viewport, store }: Editor): void {
+export function drawCommentPins(painter: Painter, { commenting, editor }: Recording): void {
+  const { viewport, store } = editor;
   const { context } = painter;
   const { shown } = commenting;
   for (const { anchor, box, comment } of commenting.pins) {
@@ -25,18 +25,19 @@ export function drawCommentPins(painter: Painter, { commenting, viewport, store 
   }
 }
 
-export function commentLane({ commenting }: Editor, open: readonly Comment[]): Lane {
+export function commentLane(commenting: Commenting): Lane {
+  const { open } = commenting;
   return {
     id: "comments",
     label: "Comments",
     draw(painter) {
-      for (const { frame } of open) painter.diamond(frame, AMBER);
+      for (const { position } of open) painter.diamond(position, AMBER);
     },
-    press(frame, near) {
-      const away = (comment: Comment) => Math.abs(comment.frame - frame);
+    press(pressed, near) {
+      const away = ({ position }: ListedComment) => Math.abs(position - pressed);
       const [nearest] = open.filter((comment) => away(comment) <= near).sort((a, b) => away(a) - away(b));
       if (nearest) commenting.show(nearest);
-      return nearest?.frame;
+      return nearest?.position;
     },
   };
 }

@@ -7,33 +7,40 @@ import { CommandButton, commandById } from "../../../ui/commands";
 import { Dialog } from "../../../ui/dialog";
 import { Icon } from "../../../ui/icons";
 import { counted } from "../../../ui/words";
-import type { Editor, PanelProps } from "../editor";
-import { COMMENT_KEY } from "./commenting";
+import type { Recording, RecordingProps } from "../recording/recording";
+import { COMMENT_KEY, type ListedComment } from "./commenting";
 
-export function CommentsPanel({ editor, commands }: PanelProps) {
-  const { commenting } = editor;
-  const { comments, shown } = commenting;
-  const row = (comment: Comment) => (
-    <button
-      key={comment.key}
-      type="button"
-      class="tool editor-comment"
-      aria-pressed={comment === shown}
-      onClick={() => commenting.show(comment)}
-    >
-      <span class={comment.resolved ? "muted" : undefined}>{comment.text}</span>
-      <span class="muted">
-        {comment.resolved && "Resolved · "}
-        {writerOf(comment, comments)} · {commenting.describe(comment)}
-      </span>
-    </button>
-  );
+interface Props {
+  recording: Recording;
+}
+
+export function CommentsPanel({ recording, commands }: RecordingProps) {
+  const { commenting } = recording;
+  const { comments, shown, listed, open } = commenting;
+  const row = (each: ListedComment) => {
+    const { comment, chapter } = each;
+    return (
+      <button
+        key={comment.key}
+        type="button"
+        class="tool editor-comment"
+        aria-pressed={comment === shown}
+        onClick={() => commenting.show(each)}
+      >
+        <span class={comment.resolved ? "muted" : undefined}>{comment.text}</span>
+        <span class="muted">
+          {comment.resolved && "Resolved · "}
+          {writerOf(comment, comments)} · {commenting.describe(comment, chapter)}
+        </span>
+      </button>
+    );
+  };
   return (
     <>
-      {comments.failed && <p class="editor-empty">The comments could not be loaded.</p>}
-      <div class="editor-comments">
-        {[...comments.open, ...comments.all.filter(({ resolved }) => resolved)].map(row)}
-      </div>
+      {commenting.works.some(({ failed }) => failed) && (
+        <p class="editor-empty">The comments could not be loaded.</p>
+      )}
+      <div class="editor-comments">{[...open, ...listed.filter(({ comment }) => comment.resolved)].map(row)}</div>
       <div class="editor-quick">
         <CommandButton command={commandById(commands, "comment")}>
           Add a comment <kbd>{COMMENT_KEY}</kbd>
@@ -44,10 +51,10 @@ export function CommentsPanel({ editor, commands }: PanelProps) {
 }
 
 /** It keeps to the side of the picture that its pin is not on. */
-function Card({ editor, anchor, children }: { editor: Editor; anchor: Anchor; children: ComponentChildren }) {
-  const { commenting, viewport } = editor;
+function Card({ recording, anchor, children }: Props & { anchor: Anchor; children: ComponentChildren }) {
+  const { commenting, editor } = recording;
   const pin = commenting.pins.find((each) => each.anchor === anchor);
-  const isOnTheRight = pin && commenting.pinOf(pin.box).tip.x > viewport.width / 2;
+  const isOnTheRight = pin && commenting.pinOf(pin.box).tip.x > editor.viewport.width / 2;
   return (
     <section
       class="comment-card"
@@ -70,11 +77,11 @@ function Card({ editor, anchor, children }: { editor: Editor; anchor: Anchor; ch
   );
 }
 
-function NewCommentCard({ editor, anchor }: { editor: Editor; anchor: Anchor }) {
-  const { commenting } = editor;
+function NewCommentCard({ recording, anchor }: Props & { anchor: Anchor }) {
+  const { commenting } = recording;
   const text = commenting.textOf("new");
   return (
-    <Card editor={editor} anchor={anchor}>
+    <Card recording={recording} anchor={anchor}>
       <Composer
         focused
         label="Your comment"
@@ -90,13 +97,13 @@ function NewCommentCard({ editor, anchor }: { editor: Editor; anchor: Anchor }) 
   );
 }
 
-function ThreadCard({ editor, comment }: { editor: Editor; comment: Comment }) {
-  const { commenting } = editor;
+function ThreadCard({ recording, comment }: Props & { comment: Comment }) {
+  const { commenting } = recording;
   const { comments } = commenting;
   const text = commenting.textOf(comment.key);
   const remove = () => confirm("Delete this comment?") && comments.delete(comment);
   return (
-    <Card editor={editor} anchor={comment}>
+    <Card recording={recording} anchor={comment}>
       <Thread comment={comment} comments={comments} />
       <Composer
         label="Your reply"
@@ -124,15 +131,22 @@ function ThreadCard({ editor, comment }: { editor: Editor; comment: Comment }) {
   );
 }
 
-export function CommentCard({ editor }: { editor: Editor }) {
-  const { draft, shown } = editor.commenting;
-  if (draft) return <NewCommentCard editor={editor} anchor={draft} />;
-  return shown && <ThreadCard editor={editor} comment={shown} />;
+export function CommentCard({ recording }: Props) {
+  const { draft, shown, isPlacing } = recording.commenting;
+  if (isPlacing)
+    return (
+      <p class="editor-message" role="status">
+        Click a fish or a place to comment on. <kbd>Enter</kbd> takes the{" "}
+        {recording.editor.track ? "selected fish" : "whole picture"}.
+      </p>
+    );
+  if (draft) return <NewCommentCard recording={recording} anchor={draft} />;
+  return shown && <ThreadCard recording={recording} comment={shown} />;
 }
 
 /** What has not reached the server. */
-export function CommentNotices({ editor }: { editor: Editor }) {
-  const { outbox } = editor.commenting.comments;
+export function CommentNotices({ recording }: Props) {
+  const { outbox } = recording.commenting;
   const [refused] = outbox.refused;
   const words = refused && "text" in refused.remark && refused.remark.text;
   return (
@@ -162,11 +176,11 @@ export function CommentNotices({ editor }: { editor: Editor }) {
   );
 }
 
-function SendBackDialog({ editor }: { editor: Editor }) {
-  const { commenting, props } = editor;
-  const { open } = commenting.comments;
+function SendBackDialog({ recording }: Props) {
+  const { commenting, editor } = recording;
+  const open = commenting.returnable.flatMap((work) => work.open);
   return (
-    <Dialog title={`Send back to ${props.label}`} onClose={() => commenting.close()}>
+    <Dialog title={`Send back to ${editor.props.label}`} onClose={() => commenting.close()}>
       <p>
         {open.length
           ? `They see it on their overview, with ${counted(open.length, "open comment")}.`
@@ -189,18 +203,17 @@ function SendBackDialog({ editor }: { editor: Editor }) {
 }
 
 /** For the header: that the work was sent back, and an expert's way to do so. */
-export function SendBack({ editor }: { editor: Editor }) {
-  const { commenting } = editor;
-  const { isSentBack, maySendBack } = commenting.comments;
+export function SendBack({ recording }: Props) {
+  const { commenting } = recording;
   return (
     <>
-      {isSentBack && <span class="badge warn">Sent back</span>}
-      {maySendBack && (
+      {commenting.works.some(({ isSentBack }) => isSentBack) && <span class="badge warn">Sent back</span>}
+      {commenting.returnable.length > 0 && (
         <button type="button" onClick={() => commenting.set({ isSendingBack: true })}>
           Send back…
         </button>
       )}
-      {commenting.isSendingBack && <SendBackDialog editor={editor} />}
+      {commenting.isSendingBack && <SendBackDialog recording={recording} />}
     </>
   );
 }
