@@ -15,6 +15,7 @@ import type { DrawingName } from "./toolbox";
 export function editorCommands(editor: Editor, recording: Recording): Command[] {
   const commands = [
     ...playerCommands(editor.player),
+    ...recording.commenting.commands,
     ...editor.labelling.commands,
     ...assistCommands(editor),
     ...drawCommands(editor),

@@ -3,6 +3,7 @@ import { formatTime, frameNoun } from "../../player/video";
 import type { SaveStatus } from "../../sync";
 import { CommandButton, commandById } from "../../ui/commands";
 import { Icon, type IconName } from "../../ui/icons";
+import { SendBack } from "./comments/parts";
 import type { Editor } from "./editor";
 import { doneWord } from "./labelling";
 import type { RecordingProps } from "./recording/recording";
@@ -55,7 +56,8 @@ const STATES = { draft: "Draft", submitted: "Submitted", changed: "Changed since
 
 export function Header({ editor, commands, recording }: RecordingProps) {
   const { session, props, editable } = editor;
-  const { status } = recording.leastSaved;
+  const edits = recording.leastSaved.status;
+  const status = edits === "saved" ? recording.commenting.status : edits;
   const [icon, statusName] = STATUS[status];
   const { chapters, current } = recording;
   const { task } = props;
@@ -76,6 +78,7 @@ export function Header({ editor, commands, recording }: RecordingProps) {
       <span class="badge">{STATES[recording.state]}</span>
       {task && <TaskBrief editor={editor} task={task} />}
       {!editable && <span class="badge accent">{props.label} · read only</span>}
+      <SendBack recording={recording} />
       <span class="grow" />
       {editable && (
         <>

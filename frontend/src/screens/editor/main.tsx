@@ -7,6 +7,8 @@ import { CommandButton, useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
 import { mount } from "../../ui/mount";
 import { editorCommands, toolbarOf } from "./commands";
+import { drawCommentPins } from "./comments/drawing";
+import { CommentCard, CommentNotices } from "./comments/parts";
 import { Dialogs } from "./dialogs";
 import type { Editor } from "./editor";
 import { Hint, Welcome } from "./guidance";
@@ -50,7 +52,7 @@ function useChapterInAddress({ props, player }: Editor): void {
 }
 
 export function Workspace({ recording }: { recording: Recording }) {
-  const { editor } = recording;
+  const { editor, commenting } = recording;
   const { player, viewport, store, session, tools, editable } = editor;
   useUpdates(recording.changed, editor.changed, player.changed);
   useChapterInAddress(editor);
@@ -61,9 +63,12 @@ export function Workspace({ recording }: { recording: Recording }) {
   useLayoutEffect(() => (watches ? trackWatching(player, store) : undefined), [watches, player, store]);
   useLayoutEffect(() => player.shown.subscribe(() => tools.refresh()), [player, tools]);
   useLayoutEffect(() => store.subscribe(() => tools.refresh()), [store, tools]);
+  const pointer = useMemo(() => commenting.pointerOver(tools), [commenting, tools]);
   const parts = { editor, commands, recording };
   const draw = (painter: Painter) => {
-    if (!editor.hidden) for (const layer of LAYERS) layer(painter, editor);
+    if (editor.hidden) return;
+    for (const layer of LAYERS) layer(painter, editor);
+    drawCommentPins(painter, recording);
   };
   return (
     <div
@@ -83,8 +88,16 @@ export function Workspace({ recording }: { recording: Recording }) {
         ))}
       </div>
       <Hint editor={editor} />
-      <Stage player={player} draw={draw} pointer={tools} cursor={tools.cursor}>
-        <Notices editor={editor} />
+      <Stage
+        player={player}
+        draw={draw}
+        pointer={pointer}
+        cursor={commenting.isPlacing ? "cell" : tools.cursor}
+      >
+        <Notices editor={editor}>
+          <CommentNotices recording={recording} />
+        </Notices>
+        <CommentCard recording={recording} />
         <Welcome editor={editor} />
         <p class="editor-message" role="status">
           {editor.message}

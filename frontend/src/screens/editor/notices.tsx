@@ -135,7 +135,7 @@ function Conflicts({ editor }: { editor: Editor }) {
 }
 
 /** What stands between the person's work and the server. They float, so that the picture never jumps. */
-export function Notices({ editor }: { editor: Editor }) {
+export function Notices({ editor, children }: { editor: Editor; children: ComponentChildren }) {
   const { session, editable } = editor;
   const waiting = session.unsaved ? `${counted(session.unsaved, "edit is", "edits are")} waiting. ` : "";
   const safety = session.durable
@@ -174,6 +174,7 @@ export function Notices({ editor }: { editor: Editor }) {
           <Action run={() => editor.outlining.dismiss()}>Dismiss</Action>
         </Notice>
       )}
+      {children}
       {editable && <Conflicts editor={editor} />}
     </div>
   );

@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { Icon } from "../../ui/icons";
 import { ProposalsPanel } from "./assist/panel";
 import { AttributesPanel } from "./attributes-panel";
+import { CommentsPanel } from "./comments/parts";
 import { CoveragePanel } from "./coverage-panel";
 import type { Editor, PanelProps } from "./editor";
 import { EventsPanel } from "./events/panel";
@@ -90,6 +91,12 @@ const PANELS: Panel[] = [
     shown: ({ player }) => player.linked,
   },
   {
+    id: "comments",
+    title: "Comments",
+    Body: CommentsPanel,
+    figure: (_, { commenting: { open } }) => (open.length ? `${open.length} open` : ""),
+  },
+  {
     id: "coverage",
     title: "Frames looked at",
     setTitle: "Pictures labelled",
@@ -107,6 +114,8 @@ export function Sidebar(props: RecordingProps) {
   useEffect(() => void (choosing && setOpen("coverage")), [choosing]);
   const marking = editor.marker.from !== null || editor.marker.draft !== null;
   useEffect(() => void (marking && setOpen("events")), [marking]);
+  const reading = recording.commenting.shown !== null;
+  useEffect(() => void (reading && setOpen("comments")), [reading]);
   return (
     <aside class="editor-sidebar">
       <SelectedFish {...props} />

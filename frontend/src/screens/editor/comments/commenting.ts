@@ -4,17 +4,26 @@ import { type Anchor, WorkComments } from "../../../comments/work-comments";
 import { type Box, distance, hitShape, type ImagePoint, imagePoint, screenPoint } from "../../../geometry";
 import { type FrameObject, stateAt } from "../../../model";
 import { frameNoun, type StagePointer } from "../../../player";
-import type { Command } from "../../../ui/commands";
-import { capitalised } from "../../../ui/words";
 import type { SaveStatus, Session } from "../../../sync";
+import type { Command } from "../../../ui/commands";
+import type { Emitter } from "../../../ui/emitter";
+import { capitalised } from "../../../ui/words";
 import type { Editor } from "../editor";
 import type { Chapter } from "../recording/chapter";
-import type { Recording } from "../recording/recording";
 
 export const COMMENT_KEY = ";";
 /** In screen pixels. A pin stands up and to the right of its place, so that the place can still be clicked. */
 export const PIN = { radius: 9, offset: 16 };
 const REACH_PIXELS = 8;
+
+interface CommentedRecording {
+  readonly changed: Emitter;
+  readonly chapters: readonly Chapter[];
+  readonly current: Chapter;
+  readonly editor: Editor;
+  readonly frame: number;
+  goTo(position: number): void;
+}
 
 /** A comment in any chapter, and its position on the recording's timeline. */
 export interface ListedComment {
@@ -45,8 +54,8 @@ export class Commenting {
   private shownKey: string | null = null;
 
   constructor(
-    private readonly recording: Recording,
-    readonly user: number,
+    private readonly recording: CommentedRecording,
+    private readonly user: number,
   ) {
     const outbox = new CommentOutbox(commentServer, () => localStorage, user);
     this.outbox = outbox;

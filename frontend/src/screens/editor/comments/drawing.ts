@@ -16,7 +16,8 @@ export function drawCommentPins(painter: Painter, { commenting, editor }: Record
   for (const { anchor, box, comment } of commenting.pins) {
     const colour = !comment || comment === shown ? WHITE : AMBER;
     const { tip, head } = commenting.pinOf(box);
-    if (!store.track(anchor.track) && box.w + box.h > 0) painter.shape({ box }, { colour, dash: [2, 4] });
+    if (!store.track(anchor.track) && box.w + box.h > 0)
+      painter.shape({ box, contour: null }, { colour, dash: [2, 4] });
     painter.path([viewport.toImage(tip), viewport.toImage(head)], { colour, width: 2 });
     painter.dot(viewport.toImage(head), { colour }, PIN.radius);
     if (!anchor.track) painter.dot(imagePoint(box.x + box.w, box.y), { colour, width: 0.5 }, 2);

@@ -40,7 +40,9 @@ export function CommentsPanel({ recording, commands }: RecordingProps) {
       {commenting.works.some(({ failed }) => failed) && (
         <p class="editor-empty">The comments could not be loaded.</p>
       )}
-      <div class="editor-comments">{[...open, ...listed.filter(({ comment }) => comment.resolved)].map(row)}</div>
+      <div class="editor-comments">
+        {[...open, ...listed.filter(({ comment }) => comment.resolved)].map(row)}
+      </div>
       <div class="editor-quick">
         <CommandButton command={commandById(commands, "comment")}>
           Add a comment <kbd>{COMMENT_KEY}</kbd>

@@ -4,6 +4,7 @@ import { type FrameAxis, type FrameWindow, Player } from "../../../player";
 import { clamp, frameInAddress } from "../../../player/video";
 import type { Session } from "../../../sync";
 import { Emitter } from "../../../ui/emitter";
+import { Commenting } from "../comments/commenting";
 import { Editor, type PanelProps } from "../editor";
 import type { EditorProps } from "../state";
 import { Chapter, fetchEditorProps } from "./chapter";
@@ -27,6 +28,7 @@ export class Recording implements FrameAxis {
   readonly chapters: Chapter[] = [];
   readonly history = new JointHistory();
   readonly maxn = new SampleMaxN(this);
+  readonly commenting: Commenting;
   readonly frameCount: number = 0;
   readonly bounds: FrameWindow;
   current: Chapter;
@@ -49,6 +51,7 @@ export class Recording implements FrameAxis {
   }
 
   private constructor(props: EditorProps) {
+    this.commenting = new Commenting(this, props.userId);
     for (const info of props.chapters) {
       const startTime = props.chapters.length > 1 ? info.periods.offset : 0;
       this.chapters.push(new Chapter(info, this.frameCount, startTime, (session) => this.join(session)));
@@ -202,6 +205,7 @@ export class Recording implements FrameAxis {
     const isUntouched = !store.readOnly && !store.tracks().length && !store.coverage.length;
     if (model && isUntouched) adoptScope(store, model.scope);
     this.history.watch(store);
+    this.commenting.join(this.chapters.find((each) => each.session === session) as Chapter, session);
     store.onEdit(({ scope }) => {
       if (scope && store === this.current.store)
         for (const other of this.sessions) adoptScope(other.store, scope.after);

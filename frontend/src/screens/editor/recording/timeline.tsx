@@ -5,6 +5,7 @@ import { type FrameWindow, type Lane, Timeline } from "../../../player";
 import { RULER, TICK_ROOM } from "../../../player/lanes";
 import { clamp } from "../../../player/video";
 import { capitalised } from "../../../ui/words";
+import { commentLane } from "../comments/drawing";
 import { doneWord } from "../labelling";
 import { rangeLane, useLanes } from "../lanes";
 import { framesOf } from "../periods";
@@ -104,7 +105,7 @@ function laneInChapter(lane: Lane, { first, video }: Chapter): Lane {
 }
 
 function useRecordingLanes(recording: Recording): { pinned: Lane[]; lanes: Lane[] } {
-  const { editor, current, chapters, isChaptered } = recording;
+  const { editor, current, chapters, isChaptered, commenting } = recording;
   const own = useLanes(editor);
   const peaks = isChaptered
     ? recording.maxn.peaks.flatMap(({ place }) => (typeof place === "number" ? place : []))
@@ -115,9 +116,10 @@ function useRecordingLanes(recording: Recording): { pinned: Lane[]; lanes: Lane[
       ...(isChaptered ? [chapterLane(recording, peaks)] : []),
       ...(editor.periods.all.length && editor.player.linked ? [periodLane(chapters)] : []),
       rangeLane("coverage", capitalised(doneWord(editor)), recording.coverage, LOOKED_AT),
+      ...(commenting.open.length ? [commentLane(commenting)] : []),
       ...own.pinned.map((lane) => laneInChapter(lane, current)),
     ];
-  }, [own.pinned, current, peaks.join(), ...shown]);
+  }, [own.pinned, current, commenting.open, peaks.join(), ...shown]);
   const lanes = useMemo(() => own.lanes.map((lane) => laneInChapter(lane, current)), [own.lanes, current]);
   return { pinned, lanes };
 }
