@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import F, Q
+from django.db.models.functions import Abs
 from django.urls import reverse
 
 from annotator.core.annotation import Coverage
@@ -20,6 +21,7 @@ from annotator.videos.models import IMAGE_SETS, IN_SAMPLES, Video, VideoState
 from annotator.videos.selectors import periods_by_deployment
 
 MOST_CHAPTERS = 40  # the editor loads the work on all of them, and a fixed camera may film for weeks
+MOST_OTHER_WORK = 100  # ground truths read for the rest of a sample: the nearest in time
 
 
 def chapters_of(video: Video) -> list[Video]:
@@ -81,7 +83,8 @@ def rest_of_samples(user: User, opened: GroundTruth) -> list[dict[str, Any]]:
         author=user, video__in=videos, gold=False, kind__in=[GroundTruthKind.DRAWN, GroundTruthKind.IMPORTED]
     ).exclude(Q(pk=opened.pk) if opened.stretch else Q(video__in=in_editor, task_start=None))
     periods = periods_by_deployment(deployment)[deployment.pk] or [WHOLE_DEPLOYMENT]
-    in_order = list(others.select_related("video").order_by("video__offset", "task_start", "pk"))
+    nearest = others.select_related("video").order_by(Abs(F("video__offset") - opened.video.offset), "pk")
+    in_order = sorted(nearest[:MOST_OTHER_WORK], key=lambda each: (each.video.offset, each.task_start or 0))
     beyond = list(videos.exclude(pk__in=in_editor))
     return [
         {"peaks": peaks, "all_seen": _has_seen_all(in_order, beyond, period)}

@@ -112,7 +112,8 @@ export class Editor extends EditorState {
     if (this.mode !== "edit" && key !== null) {
       setKeyframe(store, key, frame, shape);
       this.viewport.keepInView(shape.box);
-      if (this.mode === "follow") this.player.step(this.stride.value);
+      // A track ends with its chapter, so the jump does not leave it.
+      if (this.mode === "follow") this.player.goTo(this.player.target + this.stride.value);
     } else {
       const fish = this.describing.describeNew(() => newTrack(store, frame, shape, this.nextTaxon));
       // A new dot is left unselected, so that a species key is for the dots that come next.

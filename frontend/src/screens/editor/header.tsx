@@ -56,10 +56,8 @@ const STATES = { draft: "Draft", submitted: "Submitted", changed: "Changed since
 
 export function Header({ editor, commands, recording }: RecordingProps) {
   const { session, props, editable } = editor;
-  const edits = recording.leastSaved.status;
-  const status = edits === "saved" ? recording.commenting.status : edits;
+  const { status, chapters, current } = recording;
   const [icon, statusName] = STATUS[status];
-  const { chapters, current } = recording;
   const { task } = props;
   const back = backLabel(props);
   const button = (id: string) => <CommandButton command={commandById(commands, id)} />;

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { ApiError } from "../../api/client";
 import type { Painter } from "../../canvas/painter";
 import { markWatched, type Store } from "../../model";
@@ -42,9 +42,12 @@ export function trackWatching(player: Player, store: Store): () => void {
   };
 }
 
-/** The address names the chapter on show, so that a reload or a link returns to it. */
+/** The address and the tab's title name the chapter on show, so that a reload or a link returns to it. */
 function useChapterInAddress({ props, player }: Editor): void {
+  const named = useRef(props.video.name);
   useLayoutEffect(() => {
+    document.title = document.title.replace(named.current, () => props.video.name);
+    named.current = props.video.name;
     if (location.pathname !== props.url)
       history.replaceState(history.state, "", `${props.url}?frame=${player.target}`);
   }, [props, player]);
@@ -94,7 +97,7 @@ export function Workspace({ recording }: { recording: Recording }) {
         pointer={pointer}
         cursor={commenting.isPlacing ? "cell" : tools.cursor}
       >
-        <Notices editor={editor}>
+        <Notices editor={editor} session={recording.sessionToHeed}>
           <CommentNotices recording={recording} />
         </Notices>
         <CommentCard recording={recording} />

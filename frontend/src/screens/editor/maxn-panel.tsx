@@ -2,6 +2,7 @@ import { formatTime } from "../../player";
 import { clamp } from "../../player/video";
 import { CommandButton, commandById } from "../../ui/commands";
 import { Field } from "../../ui/field";
+import { countsHere } from "./counting";
 import type { Editor, PanelProps } from "./editor";
 import { ANOTHER_PERIOD_KEY, MAX_MINUTES, PERIOD_KEY, periodName } from "./periods";
 import type { Recording, RecordingProps } from "./recording/recording";
@@ -51,21 +52,19 @@ function PeriodControls({ editor, commands }: PanelProps) {
   );
 }
 
-const countOnFrame = ({ store, frame }: Editor, taxon: number | null): number =>
-  store.objectsAt(frame).reduce((sum, { track, count }) => sum + (track.taxon === taxon ? count : 0), 0);
-
 /** For the species in hand. It stands beside the panel's title, so it shows while the panel is folded. */
 export function numberToBeat(editor: Editor, { maxn }: Recording): string {
   const taxon = editor.track ? editor.track.taxon : editor.nextTaxon;
   const peak = taxon === null ? undefined : maxn.peaks.find((each) => each.taxon === taxon);
   if (!peak) return "";
-  return `${peak.maxn} to beat · ${maxn.holdsFrame ? `${countOnFrame(editor, taxon)} now` : "outside the period"}`;
+  return `${peak.maxn} to beat · ${maxn.holdsFrame ? `${countsHere(editor).get(taxon) ?? 0} now` : "outside the period"}`;
 }
 
 function Peaks({ editor, recording }: RecordingProps) {
   const { species, periods } = editor;
   const { peaks, isPartial, holdsFrame } = recording.maxn;
   const period = periods.current;
+  const here = countsHere(editor);
   const goTo = (place: SamplePeak["place"]) =>
     typeof place === "number" ? recording.goTo(place) : location.assign(place);
   const row = ({ taxon, maxn, frame, videoName, seconds, thumbnail, place }: SamplePeak) => (
@@ -88,7 +87,7 @@ function Peaks({ editor, recording }: RecordingProps) {
           {isPartial && "≥"}
           {maxn}
         </b>
-        <span class="muted">{countOnFrame(editor, taxon)} now</span>
+        <span class="muted">{here.get(taxon) ?? 0} now</span>
       </span>
     </button>
   );

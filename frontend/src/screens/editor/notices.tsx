@@ -13,6 +13,7 @@ import {
   sideMadeHere,
   type Track,
 } from "../../model";
+import type { Session } from "../../sync";
 import { Icon } from "../../ui/icons";
 import { counted } from "../../ui/words";
 import type { Editor } from "./editor";
@@ -134,9 +135,16 @@ function Conflicts({ editor }: { editor: Editor }) {
   );
 }
 
+interface NoticesProps {
+  editor: Editor;
+  /** It may be another chapter's. */
+  session: Session;
+  children?: ComponentChildren;
+}
+
 /** What stands between the person's work and the server. They float, so that the picture never jumps. */
-export function Notices({ editor, children }: { editor: Editor; children: ComponentChildren }) {
-  const { session, editable } = editor;
+export function Notices({ editor, session, children }: NoticesProps) {
+  const { editable } = editor;
   const waiting = session.unsaved ? `${counted(session.unsaved, "edit is", "edits are")} waiting. ` : "";
   const safety = session.durable
     ? "Your work is kept in this browser"

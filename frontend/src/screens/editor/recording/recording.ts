@@ -2,7 +2,7 @@ import { reasonOf } from "../../../api/client";
 import { type Coverage, EditError, type Scope, type Store, setCovered } from "../../../model";
 import { type FrameAxis, type FrameWindow, Player } from "../../../player";
 import { clamp, frameInAddress } from "../../../player/video";
-import type { Session } from "../../../sync";
+import type { SaveStatus, Session } from "../../../sync";
 import { Emitter } from "../../../ui/emitter";
 import { Commenting } from "../comments/commenting";
 import { Editor, type PanelProps } from "../editor";
@@ -46,7 +46,7 @@ export class Recording implements FrameAxis {
     recording.addEditor(chapter, new Editor(props, await chapter.open(), player));
     recording.openStarted().catch(() => {}); // tried again whenever they are needed
     void recording.maxn.refresh();
-    addEventListener("focus", () => recording.refresh());
+    if (recording.isChaptered) addEventListener("focus", () => recording.fetchChapters().catch(() => {}));
     return recording;
   }
 
@@ -78,11 +78,17 @@ export class Recording implements FrameAxis {
     return this.heading?.position ?? this.current.first + this.editor.player.target;
   }
 
-  /** The session that speaks for them all: one in trouble, or else one that is saving. */
-  get leastSaved(): Session {
+  get status(): SaveStatus {
+    const { status } = this.sessionToHeed;
+    if (status !== "saved") return status;
+    return this.sessions.some((each) => each.status === "saving") ? "saving" : this.commenting.status;
+  }
+
+  /** The session whose notices are shown: one that cannot save, or has something to say, in any chapter. */
+  get sessionToHeed(): Session {
     const sessions = [this.editor.session, ...this.sessions];
-    const unsaved = sessions.filter(({ status }) => status !== "saved");
-    return unsaved.find(({ status }) => status !== "saving") ?? unsaved[0] ?? this.editor.session;
+    const stuck = sessions.find(({ status }) => status !== "saved" && status !== "saving");
+    return stuck ?? sessions.find(({ problem }) => problem) ?? this.editor.session;
   }
 
   /** Looking into a chapter, and marking nothing there, does not undo "submitted". */
@@ -142,18 +148,19 @@ export class Recording implements FrameAxis {
 
   /** Submit every chapter that has any work. Rejects with a message fit to show. */
   async submit(): Promise<void> {
-    if (this.isChaptered) await this.prepareSubmission();
+    if (!this.isChaptered) return this.editor.session.submit();
+    const shown = this.sessions;
+    await this.fetchChapters();
     const worked = this.chapters.filter(
       ({ isBlank, session }) => session && (!isBlank || session.state !== "draft"),
     );
-    for (const [done, { session, video }] of (worked.length ? worked : [this.current]).entries())
-      try {
-        await session?.submit();
-      } catch (error) {
-        if (worked.length < 2) throw error;
-        const reason = error instanceof EditError ? error.message : reasonOf(error);
-        throw new EditError(`${video.name}${done ? " and the chapters after it" : ""}: ${reason}`);
-      }
+    const unseen = worked.find(({ session, tracks }) => tracks.length && !shown.includes(session as Session));
+    if (unseen)
+      throw new EditError(`Fish in ${unseen.video.name} have just arrived. Look them over, and then submit.`);
+    if (!worked.length) return this.editor.session.submit(); // for the server to say why not
+    // Whatever would stop one chapter stops them all, before any is submitted.
+    await inEach(worked, (session) => session.prepareSubmission());
+    await inEach(worked, (session) => session.submit());
   }
 
   /** Take in the periods as they now are, and chapters that were started in another tab. */
@@ -171,6 +178,9 @@ export class Recording implements FrameAxis {
 
   private async openStarted(): Promise<void> {
     await Promise.all(this.chapters.map((chapter) => chapter.groundTruth !== null && chapter.open()));
+    for (const { taxon } of this.chapters.flatMap(({ tracks }) => tracks))
+      if (taxon !== null) this.editor.speciesMet.add(taxon);
+    this.changed.emit();
   }
 
   private async fetchChapters(): Promise<void> {
@@ -188,22 +198,13 @@ export class Recording implements FrameAxis {
     await this.openStarted();
   }
 
-  /** Whatever would stop one chapter stops them all, before any is submitted. */
-  private async prepareSubmission(): Promise<void> {
-    await this.fetchChapters();
-    await Promise.all(this.sessions.map((session) => session.sync()));
-    if (!["saved", "saving"].includes(this.leastSaved.status))
-      throw new EditError("Some edits are not saved yet, so nothing was submitted.");
-    const disputed = this.chapters.find(({ session }) => session?.conflicts.length);
-    if (disputed)
-      throw new EditError(`Settle the conflicts between your tabs in ${disputed.video.name} first.`);
-  }
-
   private join(session: Session): void {
     const { store } = session;
-    const model = this.current.store;
-    const isUntouched = !store.readOnly && !store.tracks().length && !store.coverage.length;
-    if (model && isUntouched) adoptScope(store, model.scope);
+    // A chapter that has no fish yet is counted in the way that the others are.
+    const stated = this.sessions.find((each) => isStated(each.store.scope));
+    for (const { state, store } of this.sessions)
+      if (stated && state === "draft" && !store.tracks().length && !isStated(store.scope))
+        adoptScope(store, stated.store.scope);
     this.history.watch(store);
     this.commenting.join(this.chapters.find((each) => each.session === session) as Chapter, session);
     store.onEdit(({ scope }) => {
@@ -263,8 +264,21 @@ export class Recording implements FrameAxis {
   }
 }
 
+/** One chapter after another. A failure names the chapter at which it stopped. */
+async function inEach(chapters: readonly Chapter[], act: (session: Session) => Promise<void>): Promise<void> {
+  for (const chapter of chapters)
+    try {
+      await act(await chapter.open());
+    } catch (error) {
+      const reason = error instanceof EditError ? error.message : reasonOf(error);
+      throw new EditError(`Stopped at ${chapter.video.name}. ${reason}`);
+    }
+}
+
+const isStated = ({ kind, marking }: Scope): boolean => kind !== "all" || marking !== "unstated";
+
 /** What a person looks for, and how they mark it, holds for the whole recording. */
 function adoptScope(store: Store, scope: Scope): void {
-  if (JSON.stringify(store.scope) !== JSON.stringify(scope))
+  if (!store.readOnly && JSON.stringify(store.scope) !== JSON.stringify(scope))
     store.commit(null, { scope: { before: store.scope, after: scope } });
 }
