@@ -198,6 +198,7 @@ SPECTACULAR_SETTINGS = {
         "Marking": "annotator.groundtruth.models.MARKINGS",
         "PlaybackSource": "annotator.videos.playback.PlaybackSource",
         "AttributeKind": "annotator.projects.models.ATTRIBUTE_KINDS",
+        "MaxNFrameStatus": "annotator.surveys.checking.api.FRAME_STATUSES",
         "CleaningMode": "annotator.species.models.CleaningMode",
         "ReplyAction": "annotator.comments.models.ReplyAction",
     },

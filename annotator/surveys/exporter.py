@@ -3,7 +3,7 @@ frozen with each release, as it was when the release was made.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,11 @@ from annotator.best.models import Release
 from annotator.best.releases import selectors as releases
 from annotator.best.selectors import unsettled_maxn_bounds
 from annotator.core.annotation import Annotation
+from annotator.core.attributes import LifeStages
 from annotator.core.clock import FrameClock
 from annotator.core.formats.notes import Notes, format_count
 from annotator.core.survey import darwin_core, maxn_tables
+from annotator.core.survey.checks import FrameCheck
 from annotator.core.survey.eml import EmlDataset
 from annotator.core.survey.maxn import AnalysedWindow, UnsettledRange
 from annotator.core.survey.samples import (
@@ -29,9 +31,11 @@ from annotator.core.survey.samples import (
     windows_by_video,
 )
 from annotator.core.survey.timeline import AnalysedPeriod, DeploymentFile, PlacedFile
-from annotator.projects.models import Project
+from annotator.projects.attributes import life_stages
+from annotator.projects.models import Project, User
 from annotator.projects.taxa import taxon_names
 from annotator.surveys import selectors
+from annotator.surveys.checking.selectors import checks_by_video
 from annotator.surveys.models import ReleasedSurvey
 from annotator.surveys.tallies import CountsByPart, lay_out_samples
 from annotator.videos.models import Video
@@ -48,13 +52,15 @@ class FrozenFile:
     when: datetime | None
     stretches: list[PlannedStretch]
     unsettled: list[tuple[str | None, UnsettledRange]]
+    checks: list[FrameCheck] = field(default_factory=list)  # with no names, since an account can be removed
 
-    def as_part(self, counts: CountsByPart) -> SamplePart:
+    def as_part(self, counts: CountsByPart, people: Mapping[int, str]) -> SamplePart:
         file = DeploymentFile(self.id, self.name, FrameClock.from_json(self.clock), self.start)
         count = counts.get((self.id, self.window))
+        checks = [each._replace(checker=people[each.checker_id]) for each in self.checks]
         return SamplePart(
             PlacedFile(file, self.start, self.window, self.when),
-            count._replace(unsettled=dict(self.unsettled)) if count else None,
+            count._replace(unsettled=dict(self.unsettled), checks=checks) if count else None,
             self.stretches,
         )
 
@@ -69,11 +75,12 @@ class FrozenSample:
 
 @dataclass(frozen=True)
 class FrozenSurvey:
-    """A release's survey. It is stored as JSON, so a change to any type inside it needs a migration."""
+    """A release's survey. It is stored as JSON, so a change inside it needs a default or a migration."""
 
     samples: list[FrozenSample]
     species: dict[str, SurveyTaxon]
     dataset: EmlDataset
+    stages: LifeStages = field(default_factory=LifeStages)
 
 
 def freeze_survey(release: Release) -> ReleasedSurvey:
@@ -83,6 +90,8 @@ def freeze_survey(release: Release) -> ReleasedSurvey:
     videos = {row.video_id for row in rows}
     used = {each["ground_truth"] for row in rows for each in row.inputs["ground_truths"]}
     stretches = selectors.done_stretches(project, only=used)
+    stages = life_stages(project.pk)
+    checks = checks_by_video(project, names, stages)
 
     deployments = {home for pk, home in project.videos.values_list("pk", "deployment") if pk in videos}
 
@@ -96,6 +105,7 @@ def freeze_survey(release: Release) -> ReleasedSurvey:
             *(file.id, file.name, file.clock.to_json()),
             *(placed.start, placed.window, placed.when),
             *(held, list(unsettled.items())),
+            [each._replace(checker="") for each in checks.get(file.id, ())] if best else [],
         )
 
     samples = [
@@ -104,7 +114,7 @@ def freeze_survey(release: Release) -> ReleasedSurvey:
         if (each.parts[0].placed.file.id in videos if each.is_video else each.place.id in deployments)
     ]
     survey = FrozenSurvey(
-        samples, _species_as_named(release), selectors.project_dataset(project, release.date)
+        samples, _species_as_named(release), selectors.project_dataset(project, release.date), stages
     )
     content = msgspec.json.encode(survey).decode()
     return ReleasedSurvey.objects.get_or_create(release=release, defaults={"content": content})[0]
@@ -125,26 +135,33 @@ def load_frozen_survey(release: Release) -> FrozenSurvey:
 
 
 def _count_annotations(
-    work: Iterable[tuple[Video, Annotation | None]], windows: Mapping[int, Collection[AnalysedWindow]]
+    work: Iterable[tuple[Video, Annotation | None]],
+    windows: Mapping[int, Collection[AnalysedWindow]],
+    stages: LifeStages,
 ) -> CountsByPart:
     return {
         (video.pk, window): count
         for video, annotation in work
         if annotation is not None and video.pk in windows
-        for window, count in count_annotation(annotation, windows[video.pk]).items()
+        for window, count in count_annotation(annotation, windows[video.pk], stages).items()
     }
 
 
 def release_samples(release: Release, survey: FrozenSurvey) -> Sequence[SurveySample]:
+    checkers = {check.checker_id for each in survey.samples for file in each.files for check in file.checks}
+    people = {user.pk: user.label for user in User.objects.filter(pk__in=checkers)}
+
     def samples(counts: CountsByPart) -> list[SurveySample]:
         return [
             SurveySample(
-                each.place, [file.as_part(counts) for file in each.files], each.period, each.is_video
+                each.place, [file.as_part(counts, people) for file in each.files], each.period, each.is_video
             )
             for each in survey.samples
         ]
 
-    return samples(_count_annotations(releases.annotations(release), windows_by_video(samples({}))))
+    return samples(
+        _count_annotations(releases.annotations(release), windows_by_video(samples({})), survey.stages)
+    )
 
 
 UNSETTLED_WARNING = "Some MaxN values are unsettled: people disagree, and no expert has ruled"
@@ -157,7 +174,11 @@ class SurveyFormat:
     summary: str
 
 
-MAXN_FORMAT = SurveyFormat("maxn", "MaxN tables", "MaxN, first arrival, richness and effort, for a paper.")
+MAXN_FORMAT = SurveyFormat(
+    "maxn",
+    "MaxN tables",
+    "MaxN by species and life stage, first arrival, richness, effort and checks, for a paper.",
+)
 DWCA_FORMAT = SurveyFormat(
     "dwca", "Darwin Core Archive", "each sample's species and MaxN, for OBIS and GBIF."
 )
@@ -171,7 +192,8 @@ def samples_from_annotations(
 ) -> list[SurveySample]:
     """Every sample of the project, counted from annotations that have no stored tally."""
     samples = lay_out_samples(project)
-    return selectors.fill_samples(samples, _count_annotations(work, windows_by_video(samples)), stretches)
+    counts = _count_annotations(work, windows_by_video(samples), life_stages(project.pk))
+    return selectors.fill_samples(samples, counts, stretches)
 
 
 def write_survey(

@@ -8,7 +8,7 @@ from django.http import QueryDict
 
 from annotator.core.camera_files import natural_key
 from annotator.core.survey.groups import column_names, group_by_column
-from annotator.core.survey.samples import SurveySample, taxa_seen
+from annotator.core.survey.samples import SurveySample, has_stages, stages_seen, taxa_seen
 
 MAX_VALUES_OFFERED = 100  # a column with more, such as a comment, is no use to choose by
 
@@ -30,6 +30,8 @@ class SampleFilters:
         self.sites = sorted({each.place.site for each in samples} - {""})
         self.names = [name for name in taxa_seen(samples) if name]
         self.columns = column_names(samples)
+        self.stages = stages_seen(samples) if has_stages(samples) else []
+        self.stage = _chosen(query, "stage", self.stages)
         self.site = _chosen(query, "site", self.sites)
         self.taxon = _chosen(query, "species", self.names)
         self.group = _chosen(query, "group", self.columns)
@@ -56,6 +58,7 @@ class SampleFilters:
             for each in samples
             if self.site in ("", each.place.site) and all(each in own for own in passing.values())
         ]
+        kept = [each.of_stage(self.stage) for each in kept] if self.stage else kept
         self.samples = [one for each in kept for one in each.by_video()] if self.by_video else kept
 
     @property

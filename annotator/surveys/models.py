@@ -2,8 +2,10 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from annotator.best.models import BestGroundTruth, Release
+from annotator.core.survey.checks import CheckVerdict
 from annotator.core.survey.eml import LICENCES
-from annotator.projects.models import Project
+from annotator.projects.models import Project, Taxon, User
+from annotator.videos.models import Video, VideoPart
 
 
 class Tally(models.Model):
@@ -11,8 +13,30 @@ class Tally(models.Model):
 
     best = models.OneToOneField(BestGroundTruth, models.CASCADE, related_name="tally")
     # For each window: its start, its stop, the ranges of it that were watched, and its peaks. A peak is
-    # [taxon id or None, MaxN, its frame, the first frame with any].
+    # [taxon id or None, MaxN, its frame, the first frame with any]. If the project has life stages, each
+    # stage's peaks follow, as [taxon id or None, stage, MaxN, its frame, the first frame with any].
     windows = models.JSONField(default=list)
+    stages = models.TextField(blank=True)  # the project's life stages at the time: see `describe_stages`
+
+
+class Check(VideoPart):
+    """What a second person said of one taxon on one MaxN frame."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="maxn_checks", db_index=False)
+    key = models.CharField(max_length=64)  # made by the sender, so that sending twice is harmless
+    checker = models.ForeignKey(User, models.PROTECT, related_name="+")
+    frame = models.PositiveIntegerField()
+    taxon = models.ForeignKey(Taxon, models.CASCADE, null=True, related_name="+")
+    verdict = models.CharField(max_length=10, choices=[(each.value, each.value) for each in CheckVerdict])
+    before = models.PositiveIntegerField()  # the fish that the checker was shown
+    fish = models.JSONField()  # those that they left, by the stored value of their stage; "" is none
+    rulings = models.JSONField(default=list)  # the ids of those that its corrections became
+    created_at = models.DateTimeField(auto_now_add=True)
+    withdrawn_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["video", "key"], name="one_check_per_key")]
 
 
 class ReleasedSurvey(models.Model):

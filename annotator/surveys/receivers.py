@@ -2,15 +2,16 @@ from django.db import transaction
 
 from annotator.best.models import Release
 from annotator.best.signals import consolidation_starting, release_created, version_built
+from annotator.core.attributes import AttributeRole
 from annotator.core.errors import InputError
 from annotator.core.progress import Progress
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.rows import Json
 from annotator.groundtruth.signals import edit_applied
-from annotator.jobs.services import enqueue_job
 from annotator.jobs.signals import worker_started
 from annotator.projects.access import role_in_project
-from annotator.projects.models import Project
+from annotator.projects.models import Attribute, Project
+from annotator.projects.signals import attributes_changed
 from annotator.surveys import exporter, tallies
 from annotator.surveys.services import swap_period_from_video
 from annotator.videos.models import Deployment
@@ -20,6 +21,7 @@ from annotator.videos.windows import PERIOD_SETTER
 MAX_VIDEOS_COUNTED_AT_ONCE = 30  # while somebody waits; more are left to a job
 
 version_built.connect(tallies.count_new_version)
+attributes_changed.connect(tallies.queue_recount_if_stages_differ)
 
 
 @edit_applied.connect
@@ -36,7 +38,7 @@ def change_period(ground_truth: GroundTruth, client: str, edit: Json) -> None:
 def refresh_tallies_of_deployment(deployment: Deployment) -> None:
     """It waits for the commit, since counting would hold up other writers. Pages are right without it."""
     if deployment.videos.count() > MAX_VIDEOS_COUNTED_AT_ONCE:
-        enqueue_job(tallies.RECOUNT_JOB, deployment.project, title="Count fish again", input={}, key="survey")
+        tallies.queue_recount(deployment.project)
         return
 
     def refresh() -> None:
@@ -49,6 +51,14 @@ def refresh_tallies_of_deployment(deployment: Deployment) -> None:
 def refresh_tallies(project: Project, progress: Progress) -> list[str]:
     tallies.refresh_stale_tallies(project)
     return []
+
+
+@worker_started.connect
+def count_earlier_tallies_by_stage() -> None:
+    """Tallies made by earlier versions of Shoalmark know of no life stages."""
+    staged = Attribute.objects.filter(role=AttributeRole.LIFE_STAGE.value)
+    for project in Project.objects.filter(pk__in=staged.values("project")):
+        tallies.queue_recount_if_stages_differ(project)
 
 
 @release_created.connect

@@ -1,6 +1,8 @@
 from django.urls import path
 
 from annotator.surveys import api, views
+from annotator.surveys.checking import api as checking_api
+from annotator.surveys.checking.views import check_page
 
 app_name = "surveys"
 urlpatterns = [
@@ -10,5 +12,17 @@ urlpatterns = [
     path("deployments/<int:deployment_id>/survey/", views.deployment_page, name="deployment"),
     path("deployments/<int:deployment_id>/period/", views.period_page, name="period"),
     path("videos/<int:video_id>/survey/", views.video_page, name="video"),
+    path("deployments/<int:deployment_id>/check/", check_page, name="check"),
+    path(
+        "api/deployments/<int:deployment_id>/maxn-frames/",
+        checking_api.MaxNFramesView.as_view(),
+        name="api-maxn-frames",
+    ),
+    path("api/videos/<int:video_id>/checks/", checking_api.CheckListView.as_view(), name="api-checks"),
+    path(
+        "api/videos/<int:video_id>/checks/<slug:check_key>/",
+        checking_api.CheckDetailView.as_view(),
+        name="api-check",
+    ),
     path("api/videos/<int:video_id>/periods/", api.VideoPeriodsView.as_view(), name="api-periods"),
 ]

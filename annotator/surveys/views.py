@@ -31,7 +31,7 @@ from annotator.core.survey.groups import (
     group_by_site,
     group_means,
 )
-from annotator.core.survey.maxn import UnsettledRange
+from annotator.core.survey.maxn import NO_STAGE, UnsettledRange
 from annotator.core.survey.samples import (
     UNIDENTIFIED,
     MaxNResult,
@@ -44,8 +44,10 @@ from annotator.core.survey.samples import (
 from annotator.core.survey.timeline import AnalysedPeriod, format_clock
 from annotator.groundtruth.access import require_no_blind_task
 from annotator.projects.access import get_project, role_in_project
+from annotator.projects.attributes import life_stages
 from annotator.projects.models import Project, Role
 from annotator.surveys import selectors, services
+from annotator.surveys.addresses import check_url, sample_url
 from annotator.surveys.filters import SampleFilters
 from annotator.surveys.forms import PeriodForm, PublicationForm, SampleGapForm
 from annotator.videos.access import get_deployment
@@ -56,17 +58,12 @@ Row = dict[str, Any]
 POINT_SIZE = 0.025  # of the frame's width: the square drawn round a click
 
 
-def _sample_url(sample: SurveySample) -> str:
-    page = ("video", sample.parts[0].placed.file.id) if sample.is_video else ("deployment", sample.place.id)
-    query = {"period": sample.period.id} if sample.place.several_periods else None
-    return reverse(f"surveys:{page[0]}", args=[page[1]], query=query)
-
-
 def sample_row(sample: SurveySample, species: Mapping[str, SurveyTaxon], out_of_date: Collection[int]) -> Row:
     count = species_richness(sample.maxns, species) if sample.surveyed else None
     return {
         "sample": sample,
-        "url": _sample_url(sample),
+        "url": sample_url(sample),
+        "check_url": check_url(sample),
         "surveyed": format_clock(sample.surveyed, 0),
         "length": format_clock(sample.seconds, 0),
         "richness": _count_cell(count, sample.is_partial, sample.unsettled_richness(species)),
@@ -103,6 +100,21 @@ def _review_url(sample: SurveySample, taxon: str | None) -> str | None:
     return reverse("best:review", args=[max(parts)[1]]) if taxon in sample.unsettled else None
 
 
+def _check_cell(sample: SurveySample, taxon: str | None, taxa: Mapping[str, int]) -> Row:
+    result = sample.results[taxon]
+    at = f"{result.placed.file.id}-{result.frame}-{taxa.get(taxon or '', 0)}"
+    return {"check": sample.check_of(taxon), "check_url": check_url(sample, at)}
+
+
+def _stage_row(sample: SurveySample, taxon: str | None, taxa: Mapping[str, int]) -> Row:
+    return {
+        "name": sample.stage,
+        "cell": maxn_cell(sample, taxon),
+        "time": format_clock(sample.results[taxon].seconds),
+        **_check_cell(sample, taxon, taxa),
+    }
+
+
 def sighting_rows(project: Project, found: Sequence[tuple[SurveySample, str | None]]) -> list[Row]:
     """Each taxon's MaxN in its sample, with the frame's picture and the fish that were counted on it."""
     results = [sample.results.get(taxon) for sample, taxon in found]
@@ -116,13 +128,15 @@ def sighting_rows(project: Project, found: Sequence[tuple[SurveySample, str | No
     for result in results:
         if result and (best := versions.get(result.placed.file.id)):
             frames |= Q(track__listings__best=best, frame=result.frame)
-    boxes: defaultdict[tuple[int, int, str | None], list[list[float]]] = defaultdict(list)
-    for video, frame, name, *box in BestObject.objects.filter(frames).values_list(
-        "track__video", "frame", "track__taxon__name", "x", "y", "w", "h"
+    boxes: defaultdict[tuple[int, int, str | None, str | None], list[list[float]]] = defaultdict(list)
+    stages, taxa = life_stages(project.pk), dict(project.taxa.values_list("name", "pk"))
+    for video, frame, name, of_fish, of_object, *box in BestObject.objects.filter(frames).values_list(
+        "track__video", "frame", "track__taxon__name", "track__attributes", "attributes", "x", "y", "w", "h"
     ):
-        boxes[video, frame, name].append(box)
+        for stage in (None, stages.stage_of(of_fish, of_object) or NO_STAGE):
+            boxes[video, frame, name, stage].append(box)
 
-    def details(result: MaxNResult, taxon: str | None) -> Row:
+    def details(result: MaxNResult, taxon: str | None, stage: str | None) -> Row:
         file, row = (
             result.placed.file,
             {"time": format_clock(result.seconds), "arrival": format_clock(result.arrival)},
@@ -132,7 +146,7 @@ def sighting_rows(project: Project, found: Sequence[tuple[SurveySample, str | No
         side = POINT_SIZE * video.width
         marks = [
             (x, y, w, h) if w or h else (x - side / 2, y - side / 2, side, side)
-            for x, y, w, h in boxes[file.id, result.frame, taxon]
+            for x, y, w, h in boxes[file.id, result.frame, taxon, stage]
         ]
         return {**row, "video": video, "shown_width": video.width * video.pixel_aspect, "boxes": marks}
 
@@ -142,8 +156,9 @@ def sighting_rows(project: Project, found: Sequence[tuple[SurveySample, str | No
             "cell": maxn_cell(sample, taxon),
             "result": result,
             "review_url": _review_url(sample, taxon),
+            "stages": [_stage_row(each, taxon, taxa) for each in sample.stages_of(taxon)],
         }
-        | (details(result, taxon) if result else {})
+        | (details(result, taxon, sample.stage) | _check_cell(sample, taxon, taxa) if result else {})
         for (sample, taxon), result in zip(found, results, strict=True)
     ]
 
@@ -248,6 +263,7 @@ def table_page(request: HttpRequest, project_id: int) -> HttpResponse:
         "image_sets": selectors.count_image_sets(project),
         "values": len(values),
         "total": sum(values),
+        "checked": sum(taxon in ("", found.check.taxon) for each in samples for found in each.checked),
     }
     return render(request, "surveys/table.html", context)
 

@@ -92,7 +92,12 @@ def requests(ids):
     rulings = ("best:api-rulings", "post", EXPERT)
     edits = ("groundtruth:api-edits", "post", ANNOTATOR)
     screens = ("cleaning:api-screens", "post", ANNOTATOR)
+    missed = {"box": [90, 90, 0, 0], "added": True, "taxon": None, "stage": "", "count": 1}
+    check = {"key": "a", "frame": 25, "taxon": None, "seen": {}}
+    checks = ("surveys:api-checks", "post", EXPERT)
     return [
+        (*checks, "taxon", {**check, "taxon": ids.taxon}),
+        (*checks, "taxon", {**check, "corrections": [{**missed, "taxon": ids.taxon}]}),
         (*edits, "taxon", edit(tracks=[track], cover=[[0, 5]])),
         (*edits, "scope_taxa", edit(scope="listed", scope_taxa=[ids.taxon])),
         (*rulings, "taxon", {"verdict": "rename", "taxon": ids.taxon, **ruling}),

@@ -44,6 +44,7 @@ from annotator.species.crops.cropper import crop_video
 from annotator.species.crops.uploads import import_upload, store_upload_part
 from annotator.species.models import Vote, VoteSource
 from annotator.species.votes import cast_votes
+from annotator.surveys.checking.services import check_frame
 from annotator.surveys.models import Publication
 from annotator.videos import uploads
 from annotator.videos.metadata import save_deployment
@@ -110,6 +111,7 @@ def _annotate(video, person, owner):
     gold.create_gold_stretch(video, person, 20, 30)
     work.fork_ground_truth(theirs, owner)
     send_back(theirs, owner, NewComment("look", "Is this a wrasse?", 3, [5, 5, 0, 0]))
+    check_frame(video, owner, key="first", frame=0, taxon=None, seen={"": 1})
     own = work.start_ground_truth(person, video)
     tab = Tab(own)
     tab.edit("kept", put=[at(0), at(5, 10)])

@@ -128,6 +128,17 @@ def _event_row(sample: SurveySample, species: Mapping[str, SurveyTaxon], about: 
     ]
 
 
+def _occurrence_remarks(sample: SurveySample, name: str) -> Iterator[str]:
+    if sample.is_partial_for(name):
+        yield "A lower bound: only part of the video was searched."
+    if name in sample.unsettled:
+        yield f"Unsettled: it may be {sample.unsettled[name]}."
+    if stages := sample.stages_of(name):  # they peak on different frames, so they are no parts of the MaxN
+        yield f"MaxN by life stage: {', '.join(f'{each.stage} {each.maxns[name]}' for each in stages)}."
+    if (found := sample.check_of(name)) and found.vouches:
+        yield f"MaxN checked by {found.check.checker} on {found.check.date}."
+
+
 def _occurrence_rows(
     events: Sequence[SurveySample], species: Mapping[str, SurveyTaxon], about: EmlDataset, by_machine: bool
 ) -> Iterator[list[Cell]]:
@@ -139,9 +150,7 @@ def _occurrence_rows(
         event, date = _event_id(sample, about), sample.start_time or sample.date
         for name in (name for name in taxa_seen([sample]) if name and name in sample.maxns):
             taxon = species.get(name) or SurveyTaxon(name)
-            remarks = ["A lower bound: only part of the video was searched."] * sample.is_partial_for(name)
-            if name in sample.unsettled:
-                remarks.append(f"Unsettled: it may be {sample.unsettled[name]}.")
+            remarks = _occurrence_remarks(sample, name)
             yield [
                 *(str(event), str(uuid5(event, name)), BASIS, date),
                 *(sample.place.latitude, sample.place.longitude),

@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from annotator.core.annotation import Bools, Ints, Track
+from annotator.core.attributes import LifeStages
 
 Key = TypeVar("Key")
+
+NO_STAGE = "not recorded"  # the life stage of a fish that was given none
 
 
 class AnalysedWindow(NamedTuple):
@@ -51,6 +54,18 @@ class UnsettledRange(NamedTuple):
 
 def track_counts(tracks: Iterable[Track]) -> Iterator[tuple[str | None, Ints, Ints]]:
     return ((track.taxon, track.frames, track.counts) for track in tracks)
+
+
+def stage_counts(
+    tracks: Iterable[Track], stages: LifeStages
+) -> Iterator[tuple[tuple[str | None, str], Ints, Ints]]:
+    """As `track_counts`, by taxon and life stage. There is nothing if the project records no stages."""
+    for track in tracks if stages else ():
+        rows = defaultdict(list)
+        for row, attributes in enumerate(track.object_attributes):
+            rows[stages.stage_of(track.attributes, attributes) or NO_STAGE].append(row)
+        for stage, own in rows.items():
+            yield (track.taxon, stage), track.frames[own], track.counts[own]
 
 
 def count_by_frame(seen: Iterable[tuple[Key, ArrayLike, ArrayLike]]) -> dict[Key, tuple[Ints, Ints]]:

@@ -5,20 +5,36 @@ from itertools import compress
 from pathlib import Path
 
 from annotator.core.formats.csvfile import Cell, write_table
+from annotator.core.survey.checks import MaxNCheck
 from annotator.core.survey.groups import column_names
-from annotator.core.survey.samples import UNIDENTIFIED, SurveySample, SurveyTaxon, species_richness, taxa_seen
+from annotator.core.survey.samples import (
+    UNIDENTIFIED,
+    SurveySample,
+    SurveyTaxon,
+    has_stages,
+    species_richness,
+    taxa_seen,
+)
 
 NOT_SURVEYED = "NA"
 # A table has each of these columns only if some row has a value in it.
-_OPTIONAL_COLUMNS = ("period", "start_time", "unsettled")
+_OPTIONAL_COLUMNS = ("period", "start_time", "stage", "unsettled", "checked")
+_GOES_WITH = {"checked_by": "checked", "checked_on": "checked"}
+_OPTIONAL_TABLES = ("maxn_by_stage.csv", "checks.csv", "stretches.csv")
 _MAXN_HEADER = (
-    *("deployment", "period", "site", "date", "species", "family", "maxn", "video", "frame", "video_seconds"),
+    *("deployment", "period", "site", "date", "species", "family", "stage"),
+    *("maxn", "video", "frame", "video_seconds"),
     *("minutes", "first_arrival_minutes", "surveyed_minutes", "period_minutes", "partial", "selection"),
-    "unsettled",
+    *("unsettled", "checked", "checked_by", "checked_on"),
 )
 _SAMPLES_HEADER = (
     *("deployment", "period", "video", "site", "date", "start_time", "latitude", "longitude", "depth"),
     *("surveyed_minutes", "period_minutes", "partial", "looked_for", "selection", "unsettled"),
+    *("checked", "checked_by"),
+)
+_CHECKS_HEADER = (
+    *("deployment", "period", "video", "frame", "species"),
+    *("checked", "fish_before", "fish_after", "checked_by", "checked_on"),
 )
 _STRETCHES_HEADER = (
     *("deployment", "video", "first_frame", "last_frame"),
@@ -41,8 +57,15 @@ def write_maxn_tables(
         ),
         "videos.csv": ((*_MAXN_HEADER, *headings), _maxn_rows(videos, species, columns)),
     }
+    if has_stages(samples):
+        staged = [each for sample in samples for each in sample.by_stage.values()]
+        tables["maxn_by_stage.csv"] = ((*_MAXN_HEADER, *headings), _maxn_rows(staged, species, columns))
+    if checks := list(_check_rows(samples)):
+        tables["checks.csv"] = (_CHECKS_HEADER, iter(checks))
     if stretches := list(_stretch_rows(samples)):
         tables["stretches.csv"] = (_STRETCHES_HEADER, iter(stretches))
+    for name in _OPTIONAL_TABLES:  # an earlier export's would be read as part of this one
+        (folder / name).unlink(missing_ok=True)
     for name, (header, rows) in tables.items():
         write_table(folder / name, *_without_unused_columns(header, list(rows)))
     return [folder / name for name in tables]
@@ -62,8 +85,9 @@ def _distinct_headings(columns: Sequence[str], taken: Iterable[str]) -> list[str
 def _without_unused_columns(
     header: Sequence[str], rows: list[list[Cell]]
 ) -> tuple[list[str], Iterator[list[Cell]]]:
-    optional = {header.index(name) for name in _OPTIONAL_COLUMNS if name in header}
-    kept = [at not in optional or any(row[at] for row in rows) for at in range(len(header))]
+    optional = {name: header.index(name) for name in _OPTIONAL_COLUMNS if name in header}
+    unused = {name for name, at in optional.items() if not any(row[at] for row in rows)}
+    kept = [_GOES_WITH.get(name, name) not in unused for name in header]
     return list(compress(header, kept)), (list(compress(row, kept)) for row in rows)
 
 
@@ -91,11 +115,34 @@ def _maxn_rows(
                 where += map(_minutes, (found.seconds, found.arrival))
             yield [
                 *(sample.place.name, sample.period_name, sample.place.site, date),
-                *(taxon or UNIDENTIFIED, known.family if known else None, _maxn_cell(sample, taxon), *where),
+                *(taxon or UNIDENTIFIED, known.family if known else None, sample.stage),
+                *(_maxn_cell(sample, taxon), *where),
                 *map(_minutes, (sample.surveyed_for(taxon), sample.seconds)),
                 *(str(sample.is_partial_for(taxon)).lower(), selection, str(sample.unsettled.get(taxon, ""))),
+                *_check_cells(sample.check_of(taxon)),
                 *map(sample.place.columns.get, columns),
             ]
+
+
+def _check_cells(found: MaxNCheck | None) -> list[Cell]:
+    if found is None:
+        return [None] * 3
+    if not found.vouches:  # so that a name in the table always stands behind the value beside it
+        return [found.status, None, None]
+    return [found.status, found.check.checker, found.check.date]
+
+
+def _check_rows(samples: Sequence[SurveySample]) -> Iterator[list[Cell]]:
+    """Every check that was not taken back, including those of frames that no longer have a MaxN."""
+    for sample in samples:
+        for placed, count, _ in sample.parts:
+            for each in count.checks if count else ():
+                if placed.window.clip([(each.frame, each.frame + 1)]):
+                    yield [
+                        *(sample.place.name, sample.period_name, placed.file.name, each.frame),
+                        *(each.taxon or UNIDENTIFIED, each.verdict.value, each.before, each.count()),
+                        *(each.checker, each.date),
+                    ]
 
 
 def _maxn_cell(sample: SurveySample, taxon: str | None) -> Cell:
@@ -115,6 +162,8 @@ def _sample_rows(
             *(place.latitude, place.longitude, place.depth),
             *(_minutes(sample.surveyed), _minutes(sample.seconds), str(sample.is_partial).lower()),
             *(sample.scope, sample.selection, describe_unsettled(sample, species)),
+            f"{len(sample.checked)} of {len(sample.maxns)}" if sample.checked else None,
+            "; ".join(sample.checkers),
             *map(place.columns.get, columns),
             species_richness(sample.results, species) if sample.surveyed else NOT_SURVEYED,
             *(_maxn_cell(sample, taxon) for taxon in taxa),

@@ -14,12 +14,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from annotator.core.annotation import Annotation, Scope
+from annotator.core.attributes import LifeStages
+from annotator.core.survey.checks import FrameCheck, MaxNCheck, find_check
 from annotator.core.survey.maxn import (
+    NO_STAGE,
     AnalysedWindow,
     MaxNPeak,
     UnsettledRange,
     count_by_frame,
     peaks_within,
+    stage_counts,
     track_counts,
 )
 from annotator.core.survey.timeline import AnalysedPeriod, PlacedFile, format_clock
@@ -91,6 +95,12 @@ class VideoCount(NamedTuple):
     scope: Scope = Scope.ALL
     scope_taxa: Collection[str] = ()
     unsettled: Mapping[str | None, UnsettledRange] = {}  # the MaxN values that open disputes could change
+    stage_peaks: Mapping[tuple[str | None, str], MaxNPeak] = {}  # by taxon and life stage
+    checks: Sequence[FrameCheck] = ()  # of the whole video, oldest first
+
+    def of_stage(self, stage: str) -> "VideoCount":
+        peaks = {taxon: peak for (taxon, own), peak in self.stage_peaks.items() if own == stage}
+        return self._replace(peaks=peaks, unsettled={}, stage_peaks={})
 
     def sought(self, taxon: str | None) -> bool:
         return self.scope.includes(taxon, self.scope_taxa)
@@ -101,12 +111,14 @@ class VideoCount(NamedTuple):
 
 
 def count_annotation(
-    annotation: Annotation, windows: Iterable[AnalysedWindow]
+    annotation: Annotation, windows: Iterable[AnalysedWindow], stages: LifeStages | None = None
 ) -> dict[AnalysedWindow, VideoCount]:
     fish, watched = count_by_frame(track_counts(annotation.tracks)), annotation.watched.ranges
+    by_stage = count_by_frame(stage_counts(annotation.tracks, stages or LifeStages()))
     return {
         window: VideoCount(
-            window.clip(watched), peaks_within(fish, window), annotation.scope, annotation.scope_taxa
+            *(window.clip(watched), peaks_within(fish, window), annotation.scope, annotation.scope_taxa),
+            stage_peaks=peaks_within(by_stage, window),
         )
         for window in windows
     }
@@ -163,6 +175,7 @@ class SurveySample:
     parts: Sequence[SamplePart]  # in order of time. There are none if no footage reaches the period.
     period: AnalysedPeriod = field(default_factory=AnalysedPeriod)
     is_video: bool = False  # it is one video's share of the period
+    stage: str | None = None  # only fish of this life stage are counted
     surveyed: float = field(init=False)  # seconds
     maxns: dict[str | None, int] = field(init=False)  # of the taxa that were seen
 
@@ -272,6 +285,38 @@ class SurveySample:
                 found[taxon] = UnsettledRange(low, high)
         return found
 
+    def of_stage(self, stage: str) -> "SurveySample":
+        parts = [part._replace(counted=part.counted and part.counted.of_stage(stage)) for part in self.parts]
+        return SurveySample(self.place, parts, self.period, self.is_video, stage)
+
+    @cached_property
+    def by_stage(self) -> dict[str, "SurveySample"]:
+        """The sample for each life stage that was seen in it, including NO_STAGE."""
+        return {stage: self.of_stage(stage) for stage in stages_seen([self])}
+
+    def stages_of(self, taxon: str | None) -> list["SurveySample"]:
+        """Those of `by_stage` that hold this taxon. There are none unless one of its fish has a stage."""
+        found = [each for each in self.by_stage.values() if taxon in each.maxns]
+        return found if any(each.stage != NO_STAGE for each in found) else []
+
+    def check_of(self, taxon: str | None) -> MaxNCheck | None:
+        """What a checker last said of the frame of this MaxN."""
+        if (result := self.results.get(taxon)) is None:
+            return None
+        count = next(count for placed, count, _ in self.parts if count and placed is result.placed)
+        return find_check(count.checks, result.frame, taxon, self.stage, result.maxn)
+
+    @cached_property
+    def checked(self) -> list[MaxNCheck]:
+        """The checks that vouch for its MaxN values, one for each taxon that has one."""
+        if not any(count.checks for count, _ in self._counts_with_seconds):
+            return []
+        return [check for taxon in self.maxns if (check := self.check_of(taxon)) and check.vouches]
+
+    @property
+    def checkers(self) -> list[str]:
+        return sorted({each.check.checker for each in self.checked})
+
     def unsettled_richness(self, species: Mapping[str, SurveyTaxon]) -> UnsettledRange | None:
         return unsettled_richness([self], species)
 
@@ -337,7 +382,7 @@ class SurveySample:
 
     def by_video(self) -> list["SurveySample"]:
         return [
-            SurveySample(self.place, [part], self.period, is_video=True)
+            SurveySample(self.place, [part], self.period, is_video=True, stage=self.stage)
             for part in self.parts
             if not part.placed.is_outside
         ]
@@ -366,6 +411,18 @@ def unsettled_richness(
     possibly = {taxon for each in samples for taxon in (*each.maxns, *each.unsettled)}
     low, high = species_richness(surely, species), species_richness(possibly, species)
     return UnsettledRange(low, high) if low < high else None
+
+
+def stages_seen(samples: Iterable[SurveySample]) -> list[str]:
+    """The life stages by name, with NO_STAGE last."""
+    counts = (count for sample in samples for _, count, _ in sample.parts if count)
+    seen = {stage for count in counts for _, stage in count.stage_peaks}
+    return sorted(seen, key=lambda stage: (stage == NO_STAGE, stage.casefold()))
+
+
+def has_stages(samples: Iterable[SurveySample]) -> bool:
+    """Whether any fish was given a life stage."""
+    return any(stage != NO_STAGE for stage in stages_seen(samples))
 
 
 def taxa_seen(samples: Sequence[SurveySample]) -> list[str | None]:

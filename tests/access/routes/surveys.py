@@ -1,3 +1,4 @@
+from annotator.videos.models import Video
 from tests.access.table import ADMIN, ANNOTATOR, EXPERT
 
 ROUTES = {
@@ -8,6 +9,10 @@ ROUTES = {
     "surveys:period": {"GET": ADMIN, "POST": ADMIN},
     "surveys:publish": {"GET": ADMIN, "POST": ADMIN},
     "surveys:api-periods": {"GET": ANNOTATOR, "POST": EXPERT},
+    "surveys:check": {"GET": EXPERT},
+    "surveys:api-maxn-frames": {"GET": EXPERT},
+    "surveys:api-checks": {"POST": EXPERT},
+    "surveys:api-check": {"DELETE": EXPERT},
 }
 
 
@@ -15,3 +20,9 @@ def populate(world):
     """Unsorted videos have no period to edit."""
     bay = world.project.deployments.create(name="Bay")
     world.arguments["surveys:period", "deployment_id"] = bay.pk
+    counted = Video.objects.get(pk=world.arguments["best:api-rulings", "video_id"])
+    world.arguments["check_key"] = "first"
+    for name in ("surveys:check", "surveys:api-maxn-frames"):
+        world.arguments[name, "deployment_id"] = counted.deployment_id
+    for name in ("surveys:api-checks", "surveys:api-check"):
+        world.arguments[name, "video_id"] = counted.pk

@@ -1,0 +1,26 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from annotator.projects.access import signed_in_user
+from annotator.projects.attributes import life_stages
+from annotator.projects.taxa import taxon_props
+from annotator.surveys.addresses import sample_query, sample_url
+from annotator.surveys.checking.frames import get_sample_to_check
+
+
+@require_safe
+def check_page(request: HttpRequest, deployment_id: int) -> HttpResponse:
+    """`?at=VIDEO-FRAME-TAXON` opens there. The three are ids, and unidentified fish are taxon 0."""
+    project, sample = get_sample_to_check(request.user, deployment_id, request.GET)
+    stages = life_stages(project.pk).labels
+    props = {
+        "name": sample.name,
+        "userId": signed_in_user(request).pk,
+        "deployment": deployment_id,
+        "query": {name: str(value) for name, value in sample_query(sample).items()},
+        "backUrl": sample_url(sample),
+        "taxa": taxon_props(project),
+        "stages": [{"value": value, "label": label} for value, label in stages.items()],
+    }
+    return render(request, "surveys/check.html", {"props": props})
