@@ -18,7 +18,7 @@ NOT_SUBMITTED_SINCE = Q(sent_back_at__gt=F(SUBMITTED_AT))
 
 def listed_comments(user: User, project_id: int) -> QuerySet[Comment]:
     """What this user may read, newest first, with all that a list shows of each."""
-    related = ("video", "ground_truth__author")
+    related = ("video__deployment", "video__recording__camera", "ground_truth__author")
     comments = visible_comments(user, project_id).select_related(*related)
     return comments.annotate(submitted_at=F(SUBMITTED_AT)).order_by("-pk")
 
@@ -35,7 +35,7 @@ def still_sent_back(comments: QuerySet[Comment]) -> QuerySet[Comment]:
 @dataclass(frozen=True)
 class SentBackWork:
     ground_truth: GroundTruth
-    comments: list[Comment]  # the open ones first
+    comments: list[Comment]  # the open ones first, led by any message about the whole work
 
     @property
     def open(self) -> list[Comment]:
@@ -46,7 +46,7 @@ def sent_back_work(user: User, project_id: int) -> list[SentBackWork]:
     """This user's work that is with them again."""
     comments = still_sent_back(listed_comments(user, project_id)).filter(ground_truth__author=user)
     found: dict[int, SentBackWork] = {}
-    for comment in comments.order_by("resolved", "frame", "pk"):
+    for comment in sorted(comments, key=lambda each: (each.resolved, bool(each.box), each.frame, each.pk)):
         if work := comment.ground_truth:
             found.setdefault(work.pk, SentBackWork(work, [])).comments.append(comment)
     return list(found.values())

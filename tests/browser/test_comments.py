@@ -1,10 +1,13 @@
 import pytest
 from django.urls import reverse
-from playwright.sync_api import expect
 
 from annotator.comments.models import Comment
+from tests.best.work import submit
 from tests.browser.editing import open_clip, rounded, saved_tracks
 from tests.browser.editor import EditorPage
+from tests.browser.engines import expect
+from tests.browser.test_editor_chapters import chapters, wait_for_place  # noqa: F401
+from tests.core.consensus.scenes import swim
 
 
 @pytest.fixture
@@ -85,3 +88,31 @@ def test_a_comment_outlives_a_cut_network_and_a_lost_reply_and_draws_no_fish(ope
     editor.page.locator(".comment-card").get_by_role("button", name="Delete").click()
     editor.wait_until_saved()
     assert Comment.objects.get().deleted
+
+
+def test_all_chapters_go_back_at_once_and_their_comments_are_one_list(
+    chapters,  # noqa: F811
+    page_for,
+    annotator,
+    expert,
+):
+    first, second, _ = chapters
+    works = [
+        submit(video, annotator.username, swim(0, 10), looked=[(0, 30)], kind="drawn")
+        for video in (first, second)
+    ]
+    editor = EditorPage(page_for(expert)).open(works[0], frame=25)
+    pin(editor, (100, 30), "In the first")
+    editor.press("Shift+V")
+    wait_for_place(editor, second, 5)
+    pin(editor, (100, 30), "In the second")
+    editor.button("Send back…").click()
+    editor.press("Enter")
+    editor.page.get_by_role("button", name="Comments 2 open").click()
+    editor.page.get_by_role("button", name="In the first").click()
+    wait_for_place(editor, first, 25)
+    expect(editor.page.locator(".comment-card")).to_contain_text("sent the work back")
+    editor.press(":")
+    wait_for_place(editor, second, 5)
+    expect(editor.page.locator(".comment-card")).to_contain_text("sent the work back")
+    expect(editor.page.locator(".editor-header")).to_contain_text("Sent back")

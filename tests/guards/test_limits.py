@@ -15,6 +15,7 @@ from annotator.assist.services import MAX_STORED_REJECTIONS
 from annotator.behaviours.models import Event
 from annotator.challenges import forms, runs
 from annotator.challenges.runs import MAX_RUN_BYTES
+from annotator.comments.models import MAX_COMMENT
 from annotator.common.rate_limits import LocalRateLimit
 from annotator.core import annotation, pictures, same_fish
 from annotator.core.challenges import fish, ranked
@@ -90,6 +91,7 @@ LIMITS = [
     MAX_LABEL,
     MAX_EVENT_FISH,
     same_fish.MAX_ANCHOR_BOXES,
+    MAX_COMMENT,
     MAX_WINDOW_FRAMES,
     services.MAX_SUBMITTED_OBJECTS,
     serializers.MAX_CLICKS,

@@ -161,6 +161,11 @@ export function CommentNotices({ recording }: Props) {
             {outbox.durable ? "This browser keeps trying" : "Keep this page open: it keeps trying"}
             {outbox.trouble === "signed-out" ? ", but you must sign in again." : "."}
           </p>
+          {outbox.trouble === "signed-out" && (
+            <a class="button" href={recording.editor.props.signInUrl} target="_blank" rel="noopener">
+              Sign in
+            </a>
+          )}
         </div>
       )}
       {refused && (
