@@ -1,7 +1,6 @@
 import re
 
 import pytest
-from playwright.sync_api import expect
 
 from annotator.core.annotation import Track
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
@@ -9,6 +8,7 @@ from annotator.groundtruth.services import start_ground_truth
 from annotator.videos.metadata import edit_video, get_or_create_deployment
 from tests.best.work import submit
 from tests.browser.editor import EditorPage
+from tests.browser.engines import expect, in_browsers
 from tests.core.video.clips import make_clip
 from tests.factories import ingest_file
 
@@ -42,18 +42,17 @@ def test_a_recording_is_counted_as_one(page_for, expert, chapters):
     first, second, third = chapters
     editor = EditorPage(page_for(expert)).open(start_ground_truth(expert, first), frame=25)
     page = editor.page
-    maxn = page.locator("[data-panel=maxn] h2")
+    to_beat = page.locator(".editor-to-beat")
     editor.press("1")
     draw_fish(editor, 3)
 
     editor.press("Shift+V")
     wait_for_place(editor, second, 5)
     expect(page.locator(".transport-time")).to_have_text("0:03.500")
-    expect(maxn).to_contain_text("3 to beat · 0 now")
+    expect(to_beat).to_contain_text("3 to beat · 0 now")
     draw_fish(editor, 2)
-    expect(maxn).to_contain_text("3 to beat · 2 now")
-    maxn.click()
-    page.locator(".editor-maxn button").click()
+    expect(to_beat).to_contain_text("3 to beat · 2 now")
+    to_beat.click()
     wait_for_place(editor, first, 25)
 
     # The last step was made in the second chapter.
@@ -63,6 +62,7 @@ def test_a_recording_is_counted_as_one(page_for, expert, chapters):
 
     # A period that starts here leaves the first chapter's three out.
     editor.press("Shift+P")
+    editor.button("MaxN").click()
     expect(page.locator(".editor-maxn b")).to_have_text("≥1")
     editor.wait_until_saved()
     page.reload()
@@ -85,6 +85,7 @@ def test_a_recording_is_counted_as_one(page_for, expert, chapters):
     ]
 
 
+@in_browsers("chromium", "firefox")
 def test_play_runs_through_the_chapters_at_eight_times(page_for, expert, chapters):
     editor = EditorPage(page_for(expert)).open(start_ground_truth(expert, chapters[0]))
     editor.press(".", ".", ".", "Space")

@@ -15,6 +15,7 @@ import { Hint, Welcome } from "./guidance";
 import { Header } from "./header";
 import { GLANCE_MS } from "./labelling";
 import { LAYERS } from "./layers";
+import { NumberToBeat } from "./maxn-panel";
 import { Notices } from "./notices";
 import { Recording } from "./recording/recording";
 import { RecordingTimeline } from "./recording/timeline";
@@ -107,6 +108,7 @@ export function Workspace({ recording }: { recording: Recording }) {
         </p>
       </Stage>
       <Transport player={player}>
+        {player.linked && <NumberToBeat recording={recording} />}
         <ViewControls viewport={viewport} />
       </Transport>
       {player.pictures && <Strip editor={editor} commands={commands} />}

@@ -3,7 +3,7 @@ import { clamp } from "../../player/video";
 import { CommandButton, commandById } from "../../ui/commands";
 import { Field } from "../../ui/field";
 import { countsHere } from "./counting";
-import type { Editor, PanelProps } from "./editor";
+import type { PanelProps } from "./editor";
 import { ANOTHER_PERIOD_KEY, MAX_MINUTES, PERIOD_KEY, periodName } from "./periods";
 import type { Recording, RecordingProps } from "./recording/recording";
 import type { SamplePeak } from "./recording/sample-maxn";
@@ -52,12 +52,26 @@ function PeriodControls({ editor, commands }: PanelProps) {
   );
 }
 
-/** For the species in hand. It stands beside the panel's title, so it shows while the panel is folded. */
-export function numberToBeat(editor: Editor, { maxn }: Recording): string {
+const goToPeak = (recording: Recording, { place }: SamplePeak) =>
+  typeof place === "number" ? recording.goTo(place) : location.assign(place);
+
+/** The MaxN of the species in hand, beside its count on the frame on show. */
+export function NumberToBeat({ recording }: { recording: Recording }) {
+  const { editor, maxn } = recording;
   const taxon = editor.track ? editor.track.taxon : editor.nextTaxon;
   const peak = taxon === null ? undefined : maxn.peaks.find((each) => each.taxon === taxon);
-  if (!peak) return "";
-  return `${peak.maxn} to beat · ${maxn.holdsFrame ? `${countsHere(editor).get(taxon) ?? 0} now` : "outside the period"}`;
+  if (!peak) return null;
+  return (
+    <button
+      type="button"
+      class="tool editor-to-beat"
+      title={`The most ${editor.species.nameOf(taxon)} so far, at ${formatTime(peak.seconds)}. Go to that frame.`}
+      onClick={() => goToPeak(recording, peak)}
+    >
+      <b>{peak.maxn}</b> to beat ·{" "}
+      {maxn.holdsFrame ? `${countsHere(editor).get(taxon) ?? 0} now` : "outside the period"}
+    </button>
+  );
 }
 
 function Peaks({ editor, recording }: RecordingProps) {
@@ -65,32 +79,33 @@ function Peaks({ editor, recording }: RecordingProps) {
   const { peaks, isPartial, holdsFrame } = recording.maxn;
   const period = periods.current;
   const here = countsHere(editor);
-  const goTo = (place: SamplePeak["place"]) =>
-    typeof place === "number" ? recording.goTo(place) : location.assign(place);
-  const row = ({ taxon, maxn, frame, videoName, seconds, thumbnail, place }: SamplePeak) => (
-    <button
-      key={String(taxon)}
-      type="button"
-      class="tool"
-      title={`Go to frame ${frame} of ${videoName}`}
-      onClick={() => goTo(place)}
-    >
-      <img loading="lazy" alt="" src={thumbnail} />
-      <span>
-        <i>{species.nameOf(taxon)}</i>
-        <span class="muted">
-          {formatTime(seconds)} · {videoName === editor.props.video.name ? `frame ${frame}` : videoName}
+  const row = (peak: SamplePeak) => {
+    const { taxon, maxn, frame, videoName, seconds, thumbnail } = peak;
+    return (
+      <button
+        key={String(taxon)}
+        type="button"
+        class="tool"
+        title={`Go to frame ${frame} of ${videoName}`}
+        onClick={() => goToPeak(recording, peak)}
+      >
+        <img loading="lazy" alt="" src={thumbnail} />
+        <span>
+          <i>{species.nameOf(taxon)}</i>
+          <span class="muted">
+            {formatTime(seconds)} · {videoName === editor.props.video.name ? `frame ${frame}` : videoName}
+          </span>
         </span>
-      </span>
-      <span>
-        <b>
-          {isPartial && "≥"}
-          {maxn}
-        </b>
-        <span class="muted">{here.get(taxon) ?? 0} now</span>
-      </span>
-    </button>
-  );
+        <span>
+          <b>
+            {isPartial && "≥"}
+            {maxn}
+          </b>
+          <span class="muted">{here.get(taxon) ?? 0} now</span>
+        </span>
+      </button>
+    );
+  };
   const sample = period && periods.all.length > 1 ? periodName(period) : period && "the period";
   return (
     <>

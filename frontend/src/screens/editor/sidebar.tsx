@@ -8,7 +8,7 @@ import { CoveragePanel } from "./coverage-panel";
 import type { Editor, PanelProps } from "./editor";
 import { EventsPanel } from "./events/panel";
 import { FishList, QuickSpecies, SelectedFish } from "./fish-panels";
-import { MaxNPanel, numberToBeat } from "./maxn-panel";
+import { MaxNPanel } from "./maxn-panel";
 import type { Recording, RecordingProps } from "./recording/recording";
 import { percentOf } from "./words";
 
@@ -82,7 +82,7 @@ const PANELS: Panel[] = [
     figure: ({ store, session, describing }) =>
       `${describing.filter ? `${describing.tracks.length.toLocaleString("en")}/` : ""}${store.tracks().length.toLocaleString("en")}${session.loading ? "…" : ""}`,
   },
-  { id: "maxn", title: "MaxN", Body: MaxNPanel, figure: numberToBeat, shown: ({ player }) => player.linked },
+  { id: "maxn", title: "MaxN", Body: MaxNPanel, shown: ({ player }) => player.linked },
   {
     id: "events",
     title: "Events",
