@@ -236,7 +236,7 @@ def measure_stills(context, folder, project, user):
         page.close()
 
 
-def measure(folder, address):
+def measure(part, folder, address):
     from django.conf import settings
     from django.test import Client
 
@@ -251,11 +251,11 @@ def measure(folder, address):
         context.set_default_timeout(120_000)
         cookie = settings.SESSION_COOKIE_NAME
         context.add_cookies([{"name": cookie, "value": client.cookies[cookie].value, "url": address}])
-        parts = {"": measure_clips, "cameras": measure_cameras, "stills": measure_stills}
-        parts["".join(sys.argv[1:])](context, folder, project, user)
+        part(context, folder, project, user)
 
 
-def main():
+def measure_on_a_server(part):
+    """Calls `part` with a signed-in browser, a scratch folder, a project and its annotator."""
     with (
         tempfile.TemporaryDirectory() as name,
         shoalmark(Path(name), REDIS_URL="", PYTHONPATH=str(ROOT)) as site,
@@ -268,8 +268,9 @@ def main():
             "DJANGO_ALLOW_ASYNC_UNSAFE": "1",  # Playwright's blocking API runs an event loop in this thread
         }
         django.setup()
-        measure(Path(name), site.address)
+        measure(part, Path(name), site.address)
 
 
 if __name__ == "__main__":
-    main()
+    parts = {"": measure_clips, "cameras": measure_cameras, "stills": measure_stills}
+    measure_on_a_server(parts["".join(sys.argv[1:])])

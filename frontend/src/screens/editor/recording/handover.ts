@@ -3,14 +3,15 @@ import type { Editor } from "../editor";
 /** Leave one chapter's editor for another's. What the person has chosen goes with them; a gesture does not. */
 export function handOver(from: Editor, to: Editor): void {
   const { name, lastDrawing } = from.tools;
-  const { nextTaxon, trails, hidden, species, stride, welcomed } = from;
+  const { nextTaxon, trails, hidden, species, speciesMet, stride, welcomed } = from;
   from.tracker.stop();
   from.tools.use("select");
   from.tools.leave();
   from.set({ range: null });
 
-  Object.assign(to, { species, stride, welcomed });
-  Object.assign(to.tools, { name, lastDrawing });
+  Object.assign(to, { species, speciesMet, stride, welcomed });
+  to.tools.use(name);
+  to.tools.lastDrawing = lastDrawing;
   to.describing.takeOver(from.describing);
   to.periods.minutes.value = from.periods.minutes.value;
   to.viewport.takeOver(from.viewport);
