@@ -1,4 +1,4 @@
-"""Counting by dots, in Chromium on a real server: a scripted analyst enters a real drop, and a click is timed.
+"""Counting by dots, in Chromium: a scripted analyst enters a real drop, and a click is timed in a crowd.
 
 The dots are those of a published EventMeasure campaign. Its footage is not published, so they go on generated
 frames, one for each frame that has dots. An argument names another drop.
@@ -25,12 +25,16 @@ TOO_CLOSE = 8  # pixels from another dot, where the analyst holds Shift
 
 # Holding Ctrl or Shift is part of a key press, and F steps through the video.
 COUNT_ACTIONS = """() => {
-    window.actions = { clicks: 0, keys: 0 };
+    window.actions = { clicks: 0, keys: 0, scrolls: 0 };
     addEventListener("pointerdown", () => actions.clicks++, true);
     addEventListener("keydown", ({ key, target }) => {
         const moves = key === "f" && !target.matches("input");
         if (!moves && key !== "Control" && key !== "Shift") actions.keys++;
     }, true);
+}"""
+IS_IN_VIEW = """(row) => {
+    const { x, y, height } = row.getBoundingClientRect();
+    return document.elementFromPoint(x + 1, y + height / 2) === row;
 }"""
 # Rendering runs between the two listeners. Reading a pixel makes the browser finish drawing.
 TIME_CLICKS = """() => {
@@ -81,7 +85,15 @@ def choose_species(editor, name):
     page = editor.page
     listed = page.locator("[data-panel=species]").get_by_text(name, exact=True)
     if listed.count():
-        return listed.click()
+        if not listed.evaluate(IS_IN_VIEW):
+            page.evaluate("actions.scrolls++")
+        listed.click()
+    else:
+        search_species(editor, name)
+
+
+def search_species(editor, name):
+    page = editor.page
     editor.press("Control+k")
     page.get_by_label("Search species").wait_for()
     found = page.locator(".species-results i")
@@ -146,7 +158,7 @@ def time_clicks(editor):
         editor.page.wait_for_timeout(200)
     times, shown = zip(*editor.page.evaluate("timed"), strict=True)
     print(
-        f"a click with {CROWD} fish on the frame: {sum(shown)} of {len(shown)} drawn before the next refresh, "
+        f"a click with {CROWD} fish on the frame: {sum(shown)} of {len(shown)} drawn at once, "
         f"in {statistics.median(times):.1f} ms (95%: {np.percentile(times, 95):.1f} ms); "
         f"{statistics.median(times) / refresh:.2f} of a {refresh:.1f} ms refresh (target 1)"
     )
@@ -176,7 +188,7 @@ def measure_dots(context, folder, project, user):
     print(
         f"drop {drop}: {len(dots)} dots of {len({dot.species for dot in dots})} species, from a list of "
         f"{len(taxa)}, all saved within {farthest:.1f} pixels\n"
-        f"{actions['clicks']} clicks and {actions['keys']} keys: "
+        f"{actions['clicks']} clicks, {actions['keys']} keys and {actions['scrolls']} scrolls: "
         f"{sum(actions.values()) / len(dots):.2f} actions a dot (target {ACTIONS_PER_DOT})"
     )
     time_clicks(editor)

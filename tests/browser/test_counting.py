@@ -5,7 +5,6 @@ import pytest
 from annotator.best.services import consolidate_video
 from annotator.core.stills import FootageKind
 from annotator.groundtruth.services import start_ground_truth
-from annotator.projects.taxa import get_or_create_taxa
 from annotator.surveys.selectors import best_samples
 from tests.browser.editing import boxes_of, open_clip, saved_tracks
 from tests.browser.editor import EditorPage
@@ -14,12 +13,11 @@ from tests.factories import make_stills
 
 pytestmark = pytest.mark.browser
 
-CLOWN, PULLER = "Amphiprion clarkii", "Chromis chrysura"
+SERGEANT, TANG = "Abudefduf vaigiensis", "Acanthurus nigrofuscus"  # on keys 1 and 2
 
 
 @pytest.fixture
 def opened(page_for, annotator, project, tmp_path):
-    get_or_create_taxa(project, [CLOWN, PULLER])
     return open_clip(page_for(annotator), annotator, project, tmp_path)
 
 
@@ -32,7 +30,7 @@ def test_a_count_is_made_corrected_and_submitted(opened, project):
     editor.press("Shift+A", "1")
     editor.click((10, 10), (30, 10), (50, 10))
     editor.page.mouse.dblclick(*editor.on_screen((70, 10))[0])
-    expect(editor.hint).to_contain_text(f"{CLOWN}: 4 here")
+    expect(editor.hint).to_contain_text(f"{SERGEANT}: 4 here")
     editor.press("2")  # is for the next dots, and renames none
     editor.click((90, 50))
     editor.drag((30, 10), (30, 30), (30, 40))
@@ -50,16 +48,16 @@ def test_a_count_is_made_corrected_and_submitted(opened, project):
     expect(editor.hint).to_contain_text("renames the 1 other dot")
     editor.press("Enter")
     assert saved_marks(editor, ground_truth) == [
-        (CLOWN, {0: [10, 10, 0, 0]}),
-        (CLOWN, {0: [30, 40, 0, 0]}),
-        (CLOWN, {0: [70, 10, 0, 0]}),
-        (PULLER, {0: [90, 50, 0, 0]}),
-        (CLOWN, {10: [10, 10, 0, 0]}),
-        (CLOWN, {10: [30, 10, 0, 0]}),
+        (SERGEANT, {0: [10, 10, 0, 0]}),
+        (SERGEANT, {0: [30, 40, 0, 0]}),
+        (SERGEANT, {0: [70, 10, 0, 0]}),
+        (TANG, {0: [90, 50, 0, 0]}),
+        (SERGEANT, {10: [10, 10, 0, 0]}),
+        (SERGEANT, {10: [30, 10, 0, 0]}),
     ]
     editor.submit(whole_video=True)
     consolidate_video(ground_truth.video)
-    assert (ground_truth.marking, best_samples(project)[0].maxns) == ("peaks", {CLOWN: 3, PULLER: 1})
+    assert (ground_truth.marking, best_samples(project)[0].maxns) == ("peaks", {SERGEANT: 3, TANG: 1})
 
 
 def test_a_click_during_play_stops_on_the_frame_that_got_the_dot(opened):
@@ -79,8 +77,8 @@ def test_the_box_tool_stays_in_hand_and_keys_name_the_box_just_drawn(opened):
         editor.drag((x, 10), (x + 30, 30))
         editor.press(key)
     assert saved_marks(editor, ground_truth) == [
-        (CLOWN, {0: [10, 10, 30, 20]}),
-        (PULLER, {0: [20, 10, 30, 20]}),
+        (SERGEANT, {0: [10, 10, 30, 20]}),
+        (TANG, {0: [20, 10, 30, 20]}),
     ]
 
 

@@ -5,7 +5,7 @@ import type { Track } from "./track";
 
 /** Which fish the author set out to mark, and on which frames. `taxa` are the species meant by "listed". */
 export interface Scope {
-  readonly marking: "unstated" | "every" | "peaks" | "additions" | "pictures";
+  readonly marking: "unstated" | "every" | "peaks" | "frames" | "additions" | "pictures";
   readonly kind: "all" | "listed" | "identifiable";
   readonly taxa: readonly number[];
 }
