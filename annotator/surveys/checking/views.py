@@ -2,8 +2,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from annotator.core.attributes import AttributeRole
 from annotator.projects.access import signed_in_user
-from annotator.projects.attributes import life_stages
+from annotator.projects.attributes import attribute_props
 from annotator.projects.taxa import taxon_props
 from annotator.surveys.addresses import sample_query, sample_url
 from annotator.surveys.checking.frames import get_sample_to_check
@@ -13,7 +14,9 @@ from annotator.surveys.checking.frames import get_sample_to_check
 def check_page(request: HttpRequest, deployment_id: int) -> HttpResponse:
     """`?at=VIDEO-FRAME-TAXON` opens there. The three are ids, and unidentified fish are taxon 0."""
     project, sample = get_sample_to_check(request.user, deployment_id, request.GET)
-    stages = life_stages(project.pk).labels
+    stages = (
+        each["choices"] for each in attribute_props(project.pk) if each["role"] == AttributeRole.LIFE_STAGE
+    )
     props = {
         "name": sample.name,
         "userId": signed_in_user(request).pk,
@@ -21,6 +24,6 @@ def check_page(request: HttpRequest, deployment_id: int) -> HttpResponse:
         "query": {name: str(value) for name, value in sample_query(sample).items()},
         "backUrl": sample_url(sample),
         "taxa": taxon_props(project),
-        "stages": [{"value": value, "label": label} for value, label in stages.items()],
+        "stages": next(stages, []),
     }
     return render(request, "surveys/check.html", {"props": props})

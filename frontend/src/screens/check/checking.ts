@@ -19,7 +19,8 @@ export interface CheckProps {
   query: { period?: string; video?: string };
   backUrl: string;
   taxa: Taxon[];
-  stages: { value: string; label: string }[];
+  /** A shortcut is the digit that sets it in the editor, with Shift. */
+  stages: { value: string; label: string; shortcut: string | null }[];
 }
 
 export type FrameStatus = MaxNFrame["status"];

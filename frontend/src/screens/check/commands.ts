@@ -32,8 +32,9 @@ export function checkCommands(check: SampleCheck, player: Player, pointer: FishP
     run: () => check.correct({ count: Math.max(1, (check.subject?.count ?? 0) + by) }),
   });
   const stages = check.props.stages.map(
-    ({ value, label }, index): Command => ({
-      ...{ ...onFish, id: `stage-${index}`, label, keys: DIGITS.slice(index, index + 1) },
+    ({ value, label, shortcut }, index): Command => ({
+      ...{ ...onFish, id: `stage-${index}`, label },
+      keys: [...DIGITS.slice(index, index + 1), ...(shortcut ? [`Shift+${shortcut}`] : [])],
       active: () => check.subject?.stage === value,
       run: () => check.correct({ stage: value }),
     }),

@@ -186,10 +186,7 @@ function FrameCheck({ check, frame, video }: { check: SampleCheck; frame: MaxNFr
         pointer={pointer}
         cursor={check.hovered ? "pointer" : check.canAnswer && pointer.showsFish ? "crosshair" : undefined}
       >
-        <span class="best-caption">
-          {video.name}
-          {check.hasSeenFrame && !isThere && " · not the MaxN frame (Z goes back)"}
-        </span>
+        {check.hasSeenFrame && !isThere && <span class="best-caption">Not the MaxN frame. Z goes back.</span>}
         <Notices check={check} />
       </Stage>
       <Sidebar check={check} commands={commands} frame={frame} />

@@ -64,7 +64,8 @@ function Question({ check, commands, frame }: Props & { frame: MaxNFrame }) {
         </p>
       )}
       <p class="muted">
-        At {frame.time}. {statusText(check, frame)}.
+        At {frame.time}
+        {check.videos.size > 1 && `, in ${check.videos.get(frame.video)?.name}`}. {statusText(check, frame)}.
       </p>
       {frame.own_work && (
         <p class="best-doubt">You counted these fish yourself. A check takes a second person.</p>
