@@ -2,6 +2,10 @@
 objects.
 """
 
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any
+
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -13,6 +17,7 @@ from annotator.best import selectors, services
 from annotator.best.access import REVIEW_ROLE, get_best_version
 from annotator.best.models import BestGroundTruth, BestTrack
 from annotator.common.api import validate_request
+from annotator.groundtruth.selectors import track_numbers
 from annotator.groundtruth.serializers import (
     KeyframeSerializer,
     WindowQuerySerializer,
@@ -69,13 +74,24 @@ class BestSourceSerializer(serializers.Serializer):
     taxon = serializers.IntegerField(allow_null=True, help_text="What its author called the fish.")
 
 
+class NumberedSourceSerializer(BestSourceSerializer):
+    number = serializers.SerializerMethodField(help_text="The fish's number in its author's editor.")
+
+    def get_number(self, source: dict[str, Any]) -> int | None:
+        return self._track_numbers(source["ground_truth"]).get(source["track"])
+
+    @cached_property
+    def _track_numbers(self) -> Callable[[int], dict[str, int]]:
+        return cache(track_numbers)  # one serializer writes all the sources of a page
+
+
 class BestTrackSerializer(serializers.ModelSerializer):
     key = serializers.CharField()
     spans = _spans_field("The frames that the fish is on")
     fields_differ = _spans_field("Those on which people's counts, occlusion or attributes differ")
     disputed = _spans_field("Those on which somebody who looked did not mark it, and no expert has ruled")
     ruled = _spans_field("Those on which an expert ruled on it")
-    sources = BestSourceSerializer(many=True)
+    sources = NumberedSourceSerializer(many=True)
 
     class Meta:
         model = BestTrack

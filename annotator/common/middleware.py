@@ -4,7 +4,6 @@ every response carries the content security policy, and no browser stores an ans
 
 import math
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig
@@ -18,6 +17,7 @@ from rest_framework.views import exception_handler
 
 from annotator.common.outages import diagnose_outage
 from annotator.common.rate_limits import RateLimitExceeded
+from annotator.common.refusals import explain_field_errors, explain_refusal
 from annotator.core.errors import InputError
 
 
@@ -50,19 +50,12 @@ def handle_api_error(error: Exception, context: dict[str, Any]) -> Response | No
     if isinstance(error, RequestDataTooBig):
         return Response({"detail": "The request is too large."}, status=413)
     if isinstance(error, ValidationError):
-        return Response({"detail": next(_error_lines(error.detail), ""), "fields": error.detail}, status=400)
-    return exception_handler(error, context)
-
-
-def _error_lines(detail: object, path: str = "") -> Iterator[str]:
-    if isinstance(detail, dict):
-        for name, inner in detail.items():
-            yield from _error_lines(inner, path if name == "non_field_errors" else f"{path}{name}: ")
-    elif isinstance(detail, list):
-        for inner in detail:
-            yield from _error_lines(inner, path)
-    else:
-        yield f"{path}{detail}"
+        line = next(explain_field_errors(error.detail), "")
+        return Response({"detail": line, "fields": error.detail}, status=400)
+    response = exception_handler(error, context)
+    if response is not None:
+        response.data["detail"] = explain_refusal(response.data["detail"])
+    return response
 
 
 CSP_HEADER = "Content-Security-Policy"

@@ -30,6 +30,7 @@ def test_a_script_consolidates_and_reads_support_and_sources(client, video, run_
     assert (best["version"], best["people"], best["coverage"]) == (1, 2, [[0, 100]])
     (track,) = client.get(f"/api/best/{best['id']}/tracks/").json()["results"]
     assert (track["taxon"], track["spans"], track["disputed"]) == (taxon, [[0, 20]], [[0, 10]])
+    assert [source["number"] for source in track["sources"]] == [1, 1]
 
     alone, agreed = client.get(f"/api/best/{best['id']}/objects/?start=9&stop=11").json()["tracks"][0][
         "objects"

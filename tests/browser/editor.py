@@ -111,7 +111,7 @@ class EditorPage:
         self.wait_for_outline()
 
     def wait_for_outline(self):
-        expect(self.hint).to_contain_text("Click to add a part")
+        expect(self.hint).to_contain_text("adds or removes a part")
 
     def propagate(self, key="w"):
         """Follow the selected fish until the run ends by itself."""

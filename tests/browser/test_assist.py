@@ -2,16 +2,20 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from annotator.core.annotation import Origin
 from annotator.core.demo import Reef
 from annotator.core.geometry.boxes import iou
+from annotator.core.stills import NewPicture
 from annotator.core.video import write_video
 from annotator.groundtruth import services
-from tests.browser.editing import saved_tracks
+from annotator.projects.taxa import get_or_create_taxon
+from annotator.videos.stills import add_stills
+from tests.browser.editing import boxes_of, saved_tracks
 from tests.browser.editor import EditorPage
-from tests.factories import ingest_file
+from tests.factories import ingest_file, make_stills
 
 pytestmark = pytest.mark.browser
 
@@ -81,11 +85,9 @@ def test_a_fish_is_outlined_propagated_and_corrected_and_each_is_one_undo(opened
     editor.go_to(10)
     editor.outline(*corners(boxes[10]))
     editor.notices.get_by_role("button", name="Dismiss").click()  # the model is off in tests
-    editor.click(boxes[10, :2] + boxes[10, 2:] / 2)
-    editor.wait_for_outline()
     with editor.page.expect_request(lambda request: "outline" in request.url) as asked:
         editor.page.mouse.click(*editor.on_screen(boxes[10, :2])[0], button="right")
-    assert [len(asked.value.post_data_json[part]) for part in ("include", "exclude")] == [1, 1]
+    assert [len(asked.value.post_data_json[part]) for part in ("include", "exclude")] == [0, 1]
     editor.wait_for_outline()
     expect(editor.notices).to_be_empty()
     editor.propagate()
@@ -135,22 +137,79 @@ def test_a_box_becomes_a_contour_and_propagation_stops_at_a_keyframe(opened, box
     assert all(contour is not None for contour in track.contours)
 
 
-def test_late_answers_land_nowhere(opened, boxes):
+def test_a_stopped_propagation_lands_nowhere(opened, boxes):
     editor, ground_truth = opened
     editor.outline(*corners(boxes[0]))
-    held = []
-    editor.page.route("**/{outline,propagate}/", lambda route: held.append(route))
+    editor.page.route("**/propagate/", lambda route: None)
     with editor.page.expect_event("requestfailed"):
         editor.press("w")
         expect(editor.hint).to_contain_text("Propagating")
         editor.press("Escape")
     expect(editor.message).to_contain_text("Stopped.")
-    with editor.page.expect_event("requestfailed"):
-        editor.press("s")
-        editor.drag(*corners(boxes[0]))
-        expect(editor.hint).to_contain_text("Outlining")
-        editor.press("f")
     assert [track.frames.tolist() for track in saved_tracks(editor, ground_truth)] == [[0]]
+
+
+def test_late_outlines_go_to_the_fish_that_were_clicked(page_for, annotator, project):
+    names = [get_or_create_taxon(project, name).name for name in ("Zebrasoma scopas", "Chromis viridis")]
+    video = make_stills(project, kind="sequence", count=3, sizes=[(400, 200)] * 3)
+    ground_truth = services.start_ground_truth(annotator, video)
+    editor, held = EditorPage(page_for(annotator)).open(ground_truth), []
+    editor.page.route("**/outline/", lambda route: held.append(route))
+    editor.draw_box(20, 20, 40, 20)
+    editor.press("s")  # its box becomes a contour, and the next clicks are other fish
+    editor.click((300, 150))
+    editor.press("1")
+    editor.click((330, 150))
+    editor.press("2", "ArrowDown", "f")
+    editor.wait_for_frame(1)
+    expect(editor.fish).to_have_count(3)
+    for x, y in [(40, 30), (300, 150), (330, 150)]:
+        while not held:
+            editor.page.wait_for_timeout(20)
+        contour = [x - 15, y, x, y - 8, x + 15, y, x, y + 8]
+        held.pop().fulfill(json={"box": [x - 15, y - 8, 30, 16], "contour": contour, "notice": ""})
+    expect(editor.hint).not_to_contain_text("Outlining")
+    assert [(track.taxon, boxes_of(track)) for track in saved_tracks(editor, ground_truth)] == [
+        (None, {0: [25, 22, 30, 16]}),
+        (names[0], {0: [285, 142, 30, 16]}),
+        (names[1], {0: [315, 142, 30, 16]}),
+    ]
+
+
+def test_six_clicks_on_six_neighbours_in_a_real_school_make_six_fish(page_for, annotator, project, samples):
+    [path] = (samples / "stills" / "aquarium" / "images").glob("IMG_2442*")
+    rows = np.loadtxt(path.parents[1] / "labels" / f"{path.stem}.txt")
+    centres = rows[rows[:, 0] == 0, 1:3] * Image.open(path).size
+    apart = np.linalg.norm(centres[:, None] - centres, axis=2)
+    school = centres[np.argsort(apart[np.sort(apart)[:, :6].sum(axis=1).argmin()])[:6]]
+    video = add_stills(project, "school", [NewPicture.from_path(path, path.name, copy=False)])
+    ground_truth = services.start_ground_truth(annotator, video)
+    editor = EditorPage(page_for(annotator)).open(ground_truth)
+    editor.press("s")
+    editor.click(*school)
+    editor.wait_for_outline()
+    tracks = saved_tracks(editor, ground_truth)
+    assert [track.contours[0] is not None for track in tracks] == [True] * 6
+
+
+def test_a_proposal_on_a_drawn_fish_joins_it(opened, worker):
+    editor, ground_truth = opened
+    editor.button("Find fish in this video").click()
+    editor.proposals.get_by_label("Certainty").fill("0")
+    editor.page.evaluate("document.activeElement.blur()")
+    editor.press("j", "y")
+    [proposed] = saved_tracks(editor, ground_truth)
+    editor.press("Control+z", "Escape")
+    middle = len(proposed) // 2
+    editor.go_to(proposed.frames[middle])
+    editor.draw_box(*proposed.boxes[middle])
+    editor.go_to(0)
+    editor.press("j")
+    expect(editor.hint).to_contain_text("This looks like fish")
+    editor.press("y")
+    [track] = saved_tracks(editor, ground_truth)
+    assert track.frames.tolist() == proposed.frames.tolist()
+    assert track.frames[track.origins == Origin.DRAWN].tolist() == [proposed.frames[middle]]
 
 
 def test_the_detectors_warnings_show_and_withheld_proposals_leave_no_panel(opened):

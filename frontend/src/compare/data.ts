@@ -5,6 +5,7 @@ import { type Coverage, subtract } from "../model";
 import { readBox, readRanges } from "../sync/wire";
 import type { Emitter } from "../ui/emitter";
 import { FrameCache } from "./frame-cache";
+import { numberFish } from "./numbers";
 
 /** One fish on one frame. */
 export interface Mark extends Shape, Pick<Schemas["Keyframe"], "count" | "occluded" | "attributes"> {
@@ -19,6 +20,9 @@ export type BestMark = Mark &
 
 export interface Fish {
   key: string;
+  /** What to call it by. */
+  number: number;
+  sources: readonly Schemas["NumberedSource"][];
   /** Of the vote on its species. */
   taxonShare: number | null;
   spans: Coverage;
@@ -70,8 +74,11 @@ export async function loadFish(id: number): Promise<Fish[]> {
   const tracks = await everyPage((query) =>
     api.GET("/api/best/{best_id}/tracks/", { params: { path: { best_id: id }, query } }),
   );
-  return tracks.map(({ key, taxon_share, spans, disputed, ruled, fields_differ }) => ({
+  const numbers = numberFish(tracks.map(({ sources }) => sources));
+  return tracks.map(({ key, sources, taxon_share, spans, disputed, ruled, fields_differ }, index) => ({
     key,
+    number: numbers[index] as number,
+    sources,
     taxonShare: taxon_share,
     spans: readRanges(spans),
     disputed: readRanges(disputed),

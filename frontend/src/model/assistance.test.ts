@@ -1,10 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { boxShape } from "../geometry";
+import { boxShape, dotShape, type Shape } from "../geometry";
 import {
   acceptProposal,
   correctionIn,
   doubtfulStarts,
   EditError,
+  fishMet,
   joinProposal,
   type Keyframe,
   nearestOwnKeyframe,
@@ -146,6 +147,18 @@ describe("the machine's frames", () => {
     expect(() => planPropagation(track(), 50, 1, 100)).toThrow(EditError);
   });
 
+  test("propagation stops where another track of the fish begins, but not at one that it crosses", () => {
+    const { store, track } = accepted();
+    const later = newTrack(store, 20, at(50));
+    setKeyframe(store, later, 30, at(50));
+    const met = (from: number, frame: number, x: number) => {
+      const leg = { ...planPropagation(track(), 0, 1, 100), from: { ...at(x), frame: from } as Keyframe };
+      return fishMet(store, leg, { ...at(x), frame, certainty: 1, doubtful: false })?.key;
+    };
+    const passed = [met(0, 20, 58), met(0, 25, 50), met(19, 20, 50)];
+    expect([met(0, 20, 51), passed.filter(Boolean)]).toEqual([later, []]);
+  });
+
   test("outside and occluded hold across them", () => {
     const { store, key, track } = accepted();
     setOccluded(store, key, 1, true);
@@ -176,6 +189,39 @@ describe("proposals", () => {
     expect(set.undecided(store)).toEqual([all[3]]);
     while (store.undo());
     expect(set.undecided(store)).toEqual(all);
+  });
+
+  test.each<[string, Shape, number | null]>([
+    ["a loose box", at(3), 0],
+    ["a dot", dotShape({ x: 2, y: 2 }), 0],
+    ["a box that fits the neighbour better", at(5), 1],
+    ["a box beside both", at(16), null],
+  ])("%s on one frame belongs to the proposal that fits it, if any", (_, shape, expected) => {
+    const store = new Store({ frameCount: 100 });
+    const all = [proposal(0, 20), proposal(0, 20, 7)];
+    const set = new ProposalSet(all);
+    newTrack(store, 10, shape);
+    const matched = all.flatMap((each, index) => (set.fishUnder(store, each).length ? index : []));
+    expect(matched).toEqual(expected === null ? [] : [expected]);
+  });
+
+  test("a fish that only crosses a proposal is another fish", () => {
+    const store = new Store({ frameCount: 100 });
+    const crossed = proposal(0, 20, 50);
+    setKeyframe(store, newTrack(store, 0, at(0)), 20, at(100));
+    expect(new ProposalSet([crossed]).fishUnder(store, crossed)).toEqual([]);
+  });
+
+  test("a fish that was dotted on two frames is there once on every frame after its proposal joins", () => {
+    const store = new Store({ frameCount: 100 });
+    const one = proposal(0, 20);
+    const set = new ProposalSet([one]);
+    const key = newTrack(store, 5, dotShape({ x: 5, y: 5 }), 7);
+    newTrack(store, 12, dotShape({ x: 6, y: 5 }));
+    joinProposal(store, one, key, set.fishUnder(store, one));
+    expect(frames(0, 20).map((frame) => store.objectsAt(frame).length)).toEqual(frames(0, 20).map(() => 1));
+    expect(store.objectsAt(5)).toMatchObject([{ ...at(0), track: { key, taxon: 7 } }]);
+    expect(set.undecided(store)).toEqual([]);
   });
 
   test.each([

@@ -8,7 +8,10 @@ import { presence, stateAt, type Track } from "./track";
 export const MAX_LABEL = 100;
 const MAX_FISH = 200;
 const SIGHTINGS = 30;
-const SAME_FISH_OVERLAP = 0.3;
+/** Two marks are on one fish, however loosely they were drawn. */
+export const SAME_FISH_OVERLAP = 0.3;
+/** A machine's result repeats a mark. */
+export const SAME_PLACE_OVERLAP = 0.5;
 /** The pixels that a click spans when there is no box to lend it a size. */
 const CLICK_SIZE = 16;
 

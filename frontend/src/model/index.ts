@@ -12,6 +12,7 @@ export * from "./conflicts";
 export * from "./coverage";
 export * from "./events";
 export * from "./operations";
+export * from "./outlines";
 export * from "./propagation";
 export * from "./proposals";
 export * from "./split-merge";

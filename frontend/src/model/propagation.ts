@@ -2,8 +2,11 @@
 import type { Shape } from "../geometry";
 import { isDot } from "../geometry";
 import { EditError, type UndoStep } from "./changes";
+import { boxOverlap, SAME_PLACE_OVERLAP } from "./events";
+import type { Store } from "./store";
 import {
   type Direction,
+  type FrameObject,
   type Keyframe,
   keyframeAt,
   machineRun,
@@ -103,6 +106,18 @@ export function legReaches(leg: TrackerLeg, track: Track, frame: number): boolea
   const { end } = machineRun(track, from.frame, directionOf(leg));
   if (to) return end?.box === to.box && !end.outside;
   return !end || (end.frame - frame) * directionOf(leg) > 0;
+}
+
+/**
+ * Another fish whose marks begin just where the tracker has got to. It is probably the same fish, and going on would
+ * double it. One that was in view a frame earlier is only being crossed. On its first frame a leg passes anything.
+ */
+export function fishMet(store: Store, leg: TrackerLeg, { frame, box }: TrackerSighting): Track | null {
+  const previous = frame - directionOf(leg);
+  if (previous === leg.from.frame) return null;
+  const isMet = ({ track, box: theirs }: FrameObject) =>
+    track.key !== leg.track.key && !stateAt(track, previous) && boxOverlap(theirs, box) >= SAME_PLACE_OVERLAP;
+  return store.objectsAt(frame).find(isMet)?.track ?? null;
 }
 
 /** The track with the tracker's answer in it; the same track if that frame is not the leg's to change. */

@@ -1,9 +1,20 @@
 /** The detector's tracks, and what a person may do with one. */
-import { iou } from "../geometry";
+import { boxContains, centre, iou, isDot } from "../geometry";
+import { intersect, union } from "./coverage";
+import { boxOverlap, SAME_FISH_OVERLAP, SAME_PLACE_OVERLAP } from "./events";
 import { replaceTracks, requireTrack } from "./operations";
-import { mergeTracks } from "./split-merge";
+import { joinKeyframes, withoutFrames } from "./split-merge";
 import { type Store, TrackIndex } from "./store";
-import { firstFrame, type Keyframe, lastFrame, Origin, randomKey, stateAt, type Track } from "./track";
+import {
+  firstFrame,
+  type Keyframe,
+  lastFrame,
+  Origin,
+  presence,
+  randomKey,
+  stateAt,
+  type Track,
+} from "./track";
 
 export interface Proposal {
   readonly track: Track;
@@ -16,8 +27,6 @@ export interface Proposal {
 
 const SAMPLES = 15;
 const MAX_KEY_LENGTH = 64;
-/** People's boxes are looser than the detector's, so this is below the 0.5 of a benchmark. */
-const SAME_FISH_IOU = 0.3;
 const COVERED_SHARE = 2 / 3;
 /** A fish that the detector lost for longer than this may really have been out of view. */
 const BRIDGED_FRAMES = 25;
@@ -31,6 +40,29 @@ export function proposalOf(track: Track): Proposal {
     (_, i) => seen[Math.floor(((i + 0.5) * seen.length) / length)] as Keyframe,
   );
   return { track, lineage: track.lineage, certainty, samples };
+}
+
+/** Some frames on which both tracks are present, spread evenly. */
+function sharedFrames(a: Track, b: Track): number[] {
+  const shared = intersect(presence(a), presence(b));
+  const frames = shared.flatMap(([start, stop]) => Array.from({ length: stop - start }, (_, i) => start + i));
+  return frames.filter((_, i) => i % Math.ceil(frames.length / SAMPLES) === 0);
+}
+
+/** The mean overlap of a person's fish and a proposal on these frames, or 0 unless they are one fish on half of them. */
+function fitOn(frames: readonly number[], own: Track, proposed: Track): number {
+  const overlaps = frames.flatMap((frame) => {
+    const [mark, guess] = [stateAt(own, frame), stateAt(proposed, frame)];
+    if (!mark || !guess) return [];
+    const overlap = boxOverlap(mark.box, guess.box);
+    if (isDot(mark)) return boxContains(guess.box, centre(mark.box)) ? overlap : [];
+    // The detector repeats itself closely, so a proposal that only touches an accepted one is another fish.
+    return overlap >= (mark.origin === Origin.accepted ? SAME_PLACE_OVERLAP : SAME_FISH_OVERLAP)
+      ? overlap
+      : [];
+  });
+  if (!overlaps.length || 2 * overlaps.length < frames.length) return 0;
+  return overlaps.reduce((sum, overlap) => sum + overlap) / frames.length;
 }
 
 /** Proposals in order of time, which knows those that a ground truth has dealt with. */
@@ -61,6 +93,25 @@ export class ProposalSet {
     );
   }
 
+  /**
+   * The person's fish that are this proposal's fish, the surest first. In a crowd a mark touches several proposals,
+   * and belongs to the one that fits it best.
+   */
+  fishUnder(store: Store, { track }: Proposal): Track[] {
+    const [start, stop] = [firstFrame(track), lastFrame(track) + 1];
+    const fits = store.tracksWithin(start, stop).flatMap((own) => {
+      const frames = sharedFrames(own, track);
+      const fit = fitOn(frames, own, track);
+      const isRival = (other: Track) => other !== track && fitOn(frames, own, other) > fit;
+      return fit > 0 && !this.index.within(start, stop).some(isRival) ? { own, fit, frames } : [];
+    });
+    // Two marks on one frame are two fish, and the proposal is only one of them.
+    const found: Track[] = [];
+    for (const { own, frames } of fits.sort((a, b) => b.fit - a.fit))
+      if (!found.some((other) => frames.some((frame) => stateAt(other, frame)))) found.push(own);
+    return found;
+  }
+
   private samplesUnder(own: Track): Keyframe[] {
     const samples =
       this.matches.get(own.keyframes) ??
@@ -69,7 +120,7 @@ export class ProposalSet {
         .flatMap((track) => this.samples.get(track) ?? [])
         .filter(({ frame, box }) => {
           const state = stateAt(own, frame);
-          return state && iou(state.box, box) >= SAME_FISH_IOU;
+          return state && iou(state.box, box) >= SAME_FISH_OVERLAP;
         });
     this.matches.set(own.keyframes, samples);
     return samples;
@@ -81,10 +132,16 @@ function proposalKey(store: Store, lineage: string): string {
   return lineage && lineage.length <= MAX_KEY_LENGTH && !store.track(lineage) ? lineage : randomKey();
 }
 
+const acceptedCopy = ({ track }: Proposal): Track => ({
+  ...track,
+  keyframes: track.keyframes.map((keyframe) => ({ ...keyframe, origin: Origin.accepted })),
+});
+
 /** Copy a proposal into the ground truth, and return the new fish's key. */
-export function acceptProposal(store: Store, { track, lineage }: Proposal, taxon: number | null): string {
+export function acceptProposal(store: Store, proposal: Proposal, taxon: number | null): string {
+  const { lineage } = proposal;
   const key = proposalKey(store, lineage);
-  const keyframes = track.keyframes.map((keyframe) => ({ ...keyframe, origin: Origin.accepted }));
+  const { keyframes } = acceptedCopy(proposal);
   replaceTracks(store, "Accept proposal", {
     [key]: { key, taxon, attributes: {}, lineage, conflictOf: "", keyframes },
   });
@@ -95,20 +152,44 @@ export function rejectProposal(store: Store, { lineage }: Proposal): void {
   store.commit("Reject proposal", { verdict: { lineage, rejected: true } });
 }
 
-/** Make a proposal part of a fish, whose own shapes win where both have one. A short gap is interpolated. */
-export function joinProposal(store: Store, proposal: Proposal, key: string): void {
+/**
+ * Make a proposal part of a fish, whose own boxes and contours win where both have one. A short gap is interpolated.
+ * `drawn` are the person's fish that the proposal follows. It adds nothing on a frame where one of them is.
+ */
+export function joinProposal(
+  store: Store,
+  proposal: Proposal,
+  key: string,
+  drawn: readonly Track[] = [],
+): void {
+  const own = requireTrack(store, key);
+  const taken = union(drawn.filter((track) => track.key !== key).flatMap(presence), []);
+  const piece = withoutFrames(acceptedCopy(proposal), taken);
   store.transact("Add proposal to fish", () => {
-    const own = requireTrack(store, key);
-    const taxon = own.taxon ?? proposal.track.taxon;
-    mergeTracks(store, key, acceptProposal(store, proposal, taxon), { taxon, prefer: key });
-    const merged = requireTrack(store, key);
-    const meant = new Set(own.keyframes.filter(({ outside }) => outside).map(({ frame }) => frame));
-    const keyframes = merged.keyframes.filter(({ frame, outside }, i) => {
-      const gap = (merged.keyframes[i + 1]?.frame ?? Infinity) - frame;
-      return !outside || meant.has(frame) || gap > BRIDGED_FRAMES;
-    });
-    replaceTracks(store, "Bridge", { [key]: { ...merged, keyframes } });
+    if (piece) {
+      const meant = new Set(own.keyframes.filter(({ outside }) => outside).map(({ frame }) => frame));
+      const keyframes = joinKeyframes(withDotsSized(own, piece), piece).filter(
+        ({ frame, outside }, i, all) => {
+          const back = all[i + 1]?.frame ?? Infinity;
+          const isBridged = back - frame <= BRIDGED_FRAMES && !intersect([[frame, back]], taken).length;
+          return !outside || meant.has(frame) || !isBridged;
+        },
+      );
+      const [taxon, lineage] = [own.taxon ?? piece.taxon, own.lineage || proposal.lineage];
+      replaceTracks(store, "Add proposal to fish", { [key]: { ...own, taxon, lineage, keyframes } });
+    }
     // A track names one lineage, so this is what keeps the piece from being offered again.
     rejectProposal(store, proposal);
   });
+}
+
+/** A dot among boxes would shrink its fish for one frame, so it takes the proposal's shape. */
+function withDotsSized(own: Track, piece: Track): Track {
+  const keyframes = own.keyframes.map((keyframe) => {
+    const state = isDot(keyframe) && !keyframe.outside && stateAt(piece, keyframe.frame);
+    return state
+      ? { ...keyframe, box: state.box, contour: state.contour, origin: Origin.accepted }
+      : keyframe;
+  });
+  return { ...own, keyframes };
 }

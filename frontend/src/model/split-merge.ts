@@ -28,6 +28,19 @@ function stitch(parts: Keyframe[][]): Keyframe[] {
   });
 }
 
+/** The track without these frames, or null if it has no others. */
+export function withoutFrames(track: Track, frames: Coverage): Track | null {
+  if (!frames.length) return track;
+  const kept = subtract(presence(track), frames);
+  return kept.length ? { ...track, keyframes: stitch(stretches(track, kept)) } : null;
+}
+
+/** The winner's shapes, and the loser's on the frames where the winner is absent. */
+export function joinKeyframes(winner: Track, loser: Track): Keyframe[] {
+  const own = presence(winner);
+  return stitch([...stretches(winner, own), ...stretches(loser, subtract(presence(loser), own))]);
+}
+
 /** From `frame` on it is another fish. Returns that one's key. */
 export function splitTrack(store: Store, key: string, frame: number): string {
   const track = requireTrack(store, key);
@@ -78,16 +91,12 @@ export function mergeTracks(
   if (questions.species || questions.overlap) return questions;
 
   const [winner, loser] = answers.prefer === otherKey ? [other, track] : [track, other];
-  const parts = [
-    ...stretches(winner, presence(winner)),
-    ...stretches(loser, subtract(presence(loser), shared)),
-  ];
   const merged: Track = {
     ...track,
     taxon: answers.taxon === undefined ? (a ?? b) : answers.taxon,
     attributes: { ...other.attributes, ...track.attributes },
     lineage: track.lineage || other.lineage,
-    keyframes: stitch(parts),
+    keyframes: joinKeyframes(winner, loser),
   };
   replaceTracks(store, "Merge", { [key]: merged, [otherKey]: null });
   return null;

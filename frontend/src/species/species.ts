@@ -33,26 +33,54 @@ export class SpeciesList<T extends Taxon = Taxon> {
   }
 }
 
-/** The same, with those that this person keeps on the number keys. */
+/**
+ * The same, with those that this person keeps on the number keys. Fingers learn keys, so only the person moves one:
+ * a new species takes a key that was never used, and a removed one leaves its key empty.
+ */
 export class Species extends SpeciesList {
-  private readonly keys: Preference<number[]>;
+  /** The ids on the keys, for where the browser stores nothing. */
+  private held: number[] = [];
 
-  constructor(all: readonly Taxon[], userId: number) {
+  constructor(
+    all: readonly Taxon[],
+    private readonly userId: number,
+  ) {
     super(all);
-    // Every project has taxa of its own, so the oldest one names the project.
-    this.keys = new Preference(`species keys ${userId} ${Math.min(...this.byId.keys())}`, []);
+    // Oldest first, so that another computer starts with the same keys.
+    const oldest = [...this.byId.keys()].sort((a, b) => a - b);
+    this.held = new Preference<number[]>(`species keys ${userId} ${oldest[0]}`, []).value;
+    this.ids = [...new Set([...this.ids, ...oldest])].slice(0, DIGITS.length);
   }
 
   /** The species on keys 1 to 9. */
-  get quick(): Taxon[] {
-    const chosen = this.keys.value.flatMap((id) => this.byId.get(id) ?? []);
-    return [...new Set([...chosen, ...this.all.slice(0, DIGITS.length)])].slice(0, DIGITS.length);
+  get quick(): (Taxon | undefined)[] {
+    return this.ids.map((id) => this.byId.get(id));
   }
 
   /** Put a species on a key. If it had one already, the two species swap keys. */
   assign(id: number, slot: number): void {
-    const ids = this.quick.map((taxon) => taxon.id);
+    const { ids } = this;
     const displaced = ids[slot] ?? id;
-    this.keys.value = ids.map((old, i) => (i === slot ? id : old === id ? displaced : old));
+    this.ids = ids.map((old, i) => (i === slot ? id : old === id ? displaced : old));
+  }
+
+  /** A row of ids for each project. It is read afresh each time, since chapters and tabs share it. */
+  private get rows(): Preference<number[][]> {
+    return new Preference(`species keys ${this.userId}`, []);
+  }
+
+  /** Every project has taxa of its own, so any one of them tells the project. */
+  private isOwn(row: readonly number[]): boolean {
+    return row.some((id) => this.byId.has(id));
+  }
+
+  private get ids(): number[] {
+    return this.rows.value.find((row) => this.isOwn(row)) ?? this.held;
+  }
+
+  private set ids(ids: number[]) {
+    const { rows } = this;
+    this.held = ids;
+    if (ids.length) rows.value = [...rows.value.filter((row) => !this.isOwn(row)), ids];
   }
 }

@@ -1,56 +1,35 @@
-import {
-  type Box,
-  bounds,
-  boxContains,
-  boxShape,
-  distance,
-  type ImagePoint,
-  iou,
-  type Shape,
-} from "../geometry";
+import { type Box, bounds, boxShape, distance, type ImagePoint } from "../geometry";
 import type { Draft, DrawingTool, Pointer } from "./tool";
 
-/** What a person has said about one fish on one frame. */
-export interface Prompt {
-  readonly include: readonly ImagePoint[];
-  readonly exclude: readonly ImagePoint[];
-  readonly box: Box | null;
-}
-
+/** What the tool's gestures mean. Each is acted on at once, and its outline follows. */
 export interface Outliner {
-  /** The outline on the frame shown, or null if there is none. Never rejects. */
-  ask(prompt: Prompt, signal: AbortSignal): Promise<Shape | null>;
-  /** `refined` means that it replaces the last outline taken. */
-  take(shape: Shape, refined: boolean): void;
-  /** An answer has come, good or not. */
-  settled(): void;
+  /** Whether an outline is on its way. */
+  readonly waiting: boolean;
+  click(at: ImagePoint, reach: number): void;
+  box(box: Box): void;
+  /** Remove the part at this point or, if `adds` and it is outside the outline, add it. */
+  reshape(at: ImagePoint, adds: boolean): void;
 }
 
-const SAME_FISH_IOU = 0.3;
-const EMPTY: Prompt = { include: [], exclude: [], box: null };
+const DOUBLE_CLICK_MS = 350;
 
-/** Click a fish or drag a box round it, then click to add parts and Shift or Alt+click to remove them. */
+/** Click a fish or drag a box round it. Shift+click adds or removes a part, and Alt+click removes one. */
 export class OutlineTool implements DrawingTool {
-  prompt = EMPTY;
-  /** The last outline, while further clicks refine it. */
-  shape: Shape | null = null;
-  private answered = EMPTY;
   private corners: [from: ImagePoint, to: ImagePoint] | null = null;
-  private request: AbortController | null = null;
+  private lastClick: { at: ImagePoint; time: number } | null = null;
 
   constructor(private readonly outliner: Outliner) {}
 
   get waiting(): boolean {
-    return this.request !== null;
+    return this.outliner.waiting;
   }
 
   get busy(): boolean {
-    return this.corners !== null || this.waiting;
+    return this.corners !== null;
   }
 
   get draft(): Draft | null {
-    const box = this.corners ? bounds(this.corners) : this.waiting && this.prompt.box;
-    return box ? { shape: boxShape(box) } : null;
+    return this.corners && { shape: boxShape(bounds(this.corners)) };
   }
 
   down({ at }: Pointer): boolean {
@@ -67,49 +46,26 @@ export class OutlineTool implements DrawingTool {
     this.corners = null;
     if (!from) return;
     const box = bounds([from, at]);
-    if (distance(from, at) >= reach && box.w > 0 && box.h > 0) this.fromBox(box);
-    else if (alt || shift) this.exclude(from);
-    else this.include(from);
-  }
-
-  fromBox(box: Box): void {
-    // A box round the same fish is a second try at it, and not another fish.
-    const { include, box: old } = this.prompt;
-    const same = old ? iou(old, box) >= SAME_FISH_IOU : include.some((at) => boxContains(box, at));
-    if (!same) this.cancel();
-    void this.send({ ...EMPTY, box });
+    if (distance(from, at) >= reach && box.w > 0 && box.h > 0) this.outliner.box(box);
+    else if (this.repeatsClick(from, reach)) return;
+    else if (alt || shift) this.outliner.reshape(from, !alt);
+    else this.outliner.click(from, reach);
   }
 
   exclude(at: ImagePoint): void {
-    if (this.prompt !== EMPTY) void this.send({ ...this.prompt, exclude: [...this.prompt.exclude, at] });
+    this.outliner.reshape(at, false);
   }
 
-  /** Forget the prompt and any answer on its way. Outlines already taken stay. */
   cancel(): void {
-    this.request?.abort();
-    this.request = this.corners = this.shape = null;
-    this.prompt = this.answered = EMPTY;
+    this.corners = null;
   }
 
-  private include(at: ImagePoint): void {
-    // More than its own length away, a click is no fin of this fish.
-    const box = this.shape?.box;
-    if (box && !boxContains(box, at, Math.max(box.w, box.h))) this.cancel();
-    void this.send({ ...this.prompt, include: [...this.prompt.include, at] });
-  }
-
-  private async send(prompt: Prompt): Promise<void> {
-    this.request?.abort();
-    const request = new AbortController();
-    [this.request, this.prompt] = [request, prompt];
-    const shape = await this.outliner.ask(prompt, request.signal);
-    if (request.signal.aborted) return;
-    this.request = null;
-    if (shape) {
-      const refined = this.shape !== null;
-      [this.shape, this.answered] = [shape, prompt];
-      this.outliner.take(shape, refined);
-    } else this.prompt = this.answered;
-    this.outliner.settled();
+  /** The second half of a double click would undo a Shift+click or, while following, land on the next frame. */
+  private repeatsClick(at: ImagePoint, reach: number): boolean {
+    const last = this.lastClick;
+    this.lastClick = { at, time: performance.now() };
+    return (
+      last !== null && this.lastClick.time - last.time < DOUBLE_CLICK_MS && distance(last.at, at) < reach / 2
+    );
   }
 }

@@ -43,6 +43,7 @@ export class Comparison extends RulingScreen<BestProps> {
   /** Null until they are loaded. */
   fish: Fish[] | null = null;
   disputes: Dispute[] = [];
+  private fishByKey = new Map<string | null, Fish>();
   private fishFailed = false;
 
   constructor(props: BestProps, player: Player) {
@@ -62,7 +63,12 @@ export class Comparison extends RulingScreen<BestProps> {
   }
 
   get selectedFish(): Fish | undefined {
-    return this.fish?.find(({ key }) => key === this.selected);
+    return this.fishByKey.get(this.selected);
+  }
+
+  /** Undefined while the fish load. */
+  numberOf(key: string): number | undefined {
+    return this.fishByKey.get(key)?.number;
   }
 
   get subject(): RulingSubject | undefined {
@@ -131,7 +137,10 @@ export class Comparison extends RulingScreen<BestProps> {
 
   private load(id: number): FrameCache<BestMark> {
     loadFish(id).then(
-      (fish) => this.update(() => Object.assign(this, { fish, disputes: disputesOf(fish) })),
+      (fish) => {
+        this.fishByKey = new Map(fish.map((each) => [each.key, each]));
+        this.update(() => Object.assign(this, { fish, disputes: disputesOf(fish) }));
+      },
       () => this.update(() => Object.assign(this, { fishFailed: true })),
     );
     return bestMarks(id, this.props.video.frameCount, this.changed);

@@ -6,7 +6,7 @@ export interface Dispute {
 }
 
 /** Where each disagreement begins, in order of time. One about a name begins where the fish does. */
-export function disputesOf(fish: readonly Fish[]): Dispute[] {
+export function disputesOf(fish: readonly Omit<Fish, "number" | "sources">[]): Dispute[] {
   return fish
     .flatMap(({ key, spans, disputed, misnamed, detailsDiffer }) => {
       const starts = [...(misnamed ? spans.slice(0, 1) : []), ...disputed, ...detailsDiffer].map(

@@ -98,16 +98,20 @@ function Selected({ comparison, mark }: { comparison: Comparison; mark: BestMark
       .sourcesOf(mark, layer)
       .map((each) => detailsText(each, props.attributes))
       .find(Boolean);
+    const { number } =
+      selectedFish?.sources.find((each) => each.ground_truth === layer.id && each.track === source.track) ??
+      {};
     return (
       <>
         ✓ {name ? <i>{name}</i> : "Marked it, with no name"}
         {details && `, ${details}`}
+        {number && number !== selectedFish?.number ? ` (their fish ${number})` : ""}
       </>
     );
   };
   return (
     <section aria-label="Selected fish">
-      <h2>Fish {mark.track}</h2>
+      <h2>Fish {selectedFish?.number}</h2>
       <p class="best-name wrap">{mark.taxon ? <i>{mark.taxon}</i> : UNNAMED}</p>
       {voted && <p class="wrap">{voted}</p>}
       {covers(selectedFish?.detailsDiffer ?? [], mark.frame) && (
@@ -153,7 +157,7 @@ function OnThisFrame({ comparison }: { comparison: Comparison }) {
           aria-pressed={track === selected}
           onClick={() => comparison.select(track === selected ? null : track)}
         >
-          <span class="muted">{track.slice(0, 6)}</span>
+          <span class="muted">{comparison.numberOf(track)}</span>
           <span class="grow truncate">{taxon ? <i>{taxon}</i> : UNNAMED}</span>
           {withCount("", { count })}
           {ruled && <span class="badge good">Ruled</span>}

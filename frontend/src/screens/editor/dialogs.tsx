@@ -94,8 +94,8 @@ export function SpeciesDialog({ editor, onClose }: { editor: Editor; onClose: ()
       <option value={-1} disabled>
         No key
       </option>
-      {species.quick.map(({ id }, slot) => (
-        <option key={id} value={slot}>
+      {species.quick.map((_, slot) => (
+        <option key={DIGITS[slot]} value={slot}>
           Key {DIGITS[slot]}
         </option>
       ))}

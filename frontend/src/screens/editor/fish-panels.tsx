@@ -123,7 +123,7 @@ export function QuickSpecies({ editor, commands }: PanelProps) {
     );
   return (
     <div class="editor-quick">
-      {species.quick.map(({ id }, i) => row(id, DIGITS[i]))}
+      {species.quick.map((taxon, i) => taxon && row(taxon.id, DIGITS[i]))}
       {met.map((id) => row(id))}
       <CommandButton command={commandById(commands, "species")}>
         Search all {species.all.length} <kbd>Ctrl+K</kbd>

@@ -7,14 +7,14 @@ import type { Editor } from "./editor";
 import { EVENT_KEY } from "./events/marker";
 
 function outlineAdvice(editor: Editor, name: string): string | null {
-  const { tool } = editor.outlining;
-  if (tool.waiting) return "Outlining…";
+  const { waiting, inHand } = editor.outlining;
+  if (editor.mode === "correct")
+    return `Click ${name} to outline it here, or drag a box round it. [Esc] cancels.`;
+  if (waiting) return "Outlining… You need not wait.";
+  if (!inHand) return null;
   const onward = editor.player.linked ? "[W] propagates it" : "[1]–[9] name it";
-  if (tool.shape)
-    return `Click to add a part, [Shift]+click to remove one, or box it. ${onward}, [S] starts another fish, [Enter] edits it.`;
-  return editor.mode === "correct"
-    ? `Click ${name} to outline it here, or drag a box round it. [Esc] cancels.`
-    : null;
+  const next = editor.mode === "edit" ? "Click the next fish. " : "";
+  return `${next}[Shift]+click adds or removes a part of ${name}; a box starts it over. ${onward}, [Enter] edits it.`;
 }
 
 /** What to do next when the machine has a part in it, with keys in brackets. `name` is the selected fish's. */
@@ -26,6 +26,9 @@ export function assistAdvice(editor: Editor, name: string): string | null {
   if (tools.name === "outline") return outlineAdvice(editor, name);
   if (tools.drawing || editor.mode !== "edit") return null;
   if (review.current) {
+    const [drawn] = review.fishUnder(review.current);
+    if (drawn)
+      return `This looks like ${editor.nameOf(drawn.key).toLowerCase()}. [Y] adds these frames to it, [U] also selects it, [X] rejects them. [J] skips.`;
     const join =
       review.partner === null || !linked
         ? ""

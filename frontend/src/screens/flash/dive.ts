@@ -1,3 +1,4 @@
+import { reasonOf } from "../../api/client";
 import { Emitter } from "../../ui/emitter";
 import { Loading } from "./loading";
 import type { GameState, News, Server, Summary } from "./server";
@@ -120,7 +121,7 @@ export class Dive extends Emitter {
     try {
       await work();
     } catch (error) {
-      this.show({ name: "trouble", message: (error as Error).message });
+      this.show({ name: "trouble", message: reasonOf(error) });
     }
   }
 }

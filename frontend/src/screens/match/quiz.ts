@@ -1,4 +1,4 @@
-import { ApiError } from "../../api/client";
+import { ApiError, reasonOf } from "../../api/client";
 import { sound } from "../../games/sound";
 import { Emitter } from "../../ui/emitter";
 import { Pictures } from "./pictures";
@@ -83,7 +83,7 @@ export class Quiz extends Emitter {
         await this.show();
       });
     } catch (error) {
-      this.scene = { name: "trouble", message: (error as Error).message };
+      this.scene = { name: "trouble", message: reasonOf(error) };
     }
     this.busy = false;
     this.emit();

@@ -1,4 +1,5 @@
-import { type Direction, doubtfulStarts, stateAt } from "../../../model";
+import { centre, isDot } from "../../../geometry";
+import { boxPrompt, clickPrompt, type Direction, doubtfulStarts, stateAt } from "../../../model";
 import type { Command } from "../../../ui/commands";
 import type { Editor } from "../editor";
 
@@ -22,14 +23,13 @@ function outlineCommands(editor: Editor): Command[] {
       active: () => tools.name === "outline",
       run: () => {
         player.pause();
-        const state = editor.track && stateAt(editor.track, editor.frame);
-        const box = state && !state.contour && state.box.w > 0 ? state.box : null;
-        if (editor.mode === "follow") tools.use("outline", "follow");
-        else if (!box || tools.name === "outline") tools.use("outline");
-        else {
-          tools.use("outline", "correct");
-          editor.outlining.tool.fromBox(box);
-        }
+        const { track } = editor;
+        const state = track && stateAt(track, editor.frame);
+        const converts = editor.mode !== "follow" && tools.name !== "outline" && !tools.isCounting;
+        tools.use("outline", editor.mode === "follow" ? "follow" : "edit");
+        if (!converts || !track || !state || state.contour) return;
+        const prompt = isDot(state) ? clickPrompt(centre(state.box)) : boxPrompt(state.box);
+        editor.attempt(() => editor.outlining.redo(track.key, prompt));
       },
     },
     {
@@ -62,9 +62,15 @@ function propagateCommands(editor: Editor): Command[] {
       const leg = tracker.propagating?.leg;
       return leg !== undefined && Math.sign(leg.until - leg.from.frame) === direction;
     },
-    run: () => {
+    run: async () => {
       if (tracker.propagating) return tracker.stop();
       tools.use("select");
+      if (editor.outlining.waiting) {
+        // It is the outline that is followed. If the person moves on meanwhile, so does the wish.
+        const [key, frame] = [editor.selected, player.target];
+        await editor.outlining.queue.settled();
+        if (editor.selected !== key || player.target !== frame || player.playing) return;
+      }
       editor.attempt(() => editor.track && tracker.propagate(editor.track, direction));
     },
   });

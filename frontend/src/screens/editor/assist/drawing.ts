@@ -65,8 +65,10 @@ export function drawProposals(painter: Painter, { review, frame, viewport, speci
 }
 
 /** The outline tool's clicks: a plus on a part to add, a minus on a part to remove. */
-export function drawPrompt(painter: Painter, { outlining, viewport }: Editor): void {
-  const { include, exclude } = outlining.tool.prompt;
+export function drawPrompt(painter: Painter, { outlining, tools, viewport }: Editor): void {
+  const prompt = tools.name === "outline" && outlining.inHand?.prompt;
+  if (!prompt) return;
+  const { include, exclude } = prompt;
   const [across, down] = [3 / viewport.scaleX, 3 / viewport.scaleY];
   const sign = { colour: "#ffffff", width: 1.5 };
   for (const at of [...include, ...exclude]) {

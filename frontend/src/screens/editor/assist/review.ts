@@ -8,7 +8,9 @@ import {
   lastFrame,
   type Proposal,
   rejectProposal,
+  setSpecies,
   stateAt,
+  type Track,
   type UndoStep,
 } from "../../../model";
 import type { FishDescribing } from "../describing";
@@ -115,7 +117,13 @@ export class ProposalReview {
 
   join(): void {
     const { partner } = this;
-    if (partner !== null) this.decide((proposal) => joinProposal(this.editor.store, proposal, partner));
+    if (partner === null) return;
+    this.decide((proposal) => joinProposal(this.editor.store, proposal, partner, this.fishUnder(proposal)));
+  }
+
+  /** The person's fish that a proposal follows, the surest first. */
+  fishUnder(proposal: Proposal): Track[] {
+    return this.detector.proposals.fishUnder(this.editor.store, proposal);
   }
 
   /** Go back to the proposal that an undone step has put on offer again. Returns whether there was one. */
@@ -129,9 +137,21 @@ export class ProposalReview {
     return Boolean(proposal);
   }
 
-  private copy(proposal: Proposal, taxon = proposal.track.taxon ?? this.editor.nextTaxon): string {
-    const { store } = this.editor;
-    return this.describing.describeNew(() => acceptProposal(store, proposal, taxon), "Accept proposal");
+  /** Returns the key of the fish that it now is: a new one, or the one that the person had marked there. */
+  private copy(proposal: Proposal, named?: number | null): string {
+    const { editor } = this;
+    const { store } = editor;
+    const drawn = this.fishUnder(proposal);
+    const [own] = drawn;
+    const taxon = named === undefined ? (own?.taxon ?? proposal.track.taxon ?? editor.nextTaxon) : named;
+    if (!own)
+      return this.describing.describeNew(() => acceptProposal(store, proposal, taxon), "Accept proposal");
+    store.transact("Accept proposal", () => {
+      joinProposal(store, proposal, own.key, drawn);
+      setSpecies(store, own.key, taxon);
+    });
+    editor.say(`That is ${editor.nameOf(own.key).toLowerCase()}, which now has the proposal's frames too.`);
+    return own.key;
   }
 
   private decide(edit: (proposal: Proposal) => void): void {

@@ -1,9 +1,8 @@
 /** The assistance routes, in the model's terms. */
 import { api, type Schemas, unwrap } from "../../../api/client";
 import { contourFromFlat, flatten, type ImagePoint, type Shape } from "../../../geometry";
-import type { Keyframe, TrackerLeg, TrackerSighting } from "../../../model";
+import type { Keyframe, Prompt, TrackerLeg, TrackerSighting } from "../../../model";
 import { readBox, writeBox } from "../../../sync/wire";
-import type { Prompt } from "../../../tools";
 
 export type Offer = Schemas["Proposals"];
 export type Ending = Schemas["Ending"];

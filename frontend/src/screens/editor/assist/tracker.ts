@@ -2,6 +2,7 @@ import { reasonOf } from "../../../api/client";
 import {
   correctionIn,
   type Direction,
+  fishMet,
   isDoubtful,
   legReaches,
   planPropagation,
@@ -103,9 +104,20 @@ export class Tracker {
   private async perform(run: Run): Promise<Ending | null> {
     const { signal } = run.request;
     const ending = await streamTracker(this.editor.props.video.id, run.leg, signal, (found) =>
-      this.take(run, found),
+      run === this.propagating ? this.takeUpToOtherFish(run, found) : this.take(run, found),
     ).catch((error): Ending => ({ end: "error", detail: reasonOf(error) }));
     return signal.aborted ? null : ending;
+  }
+
+  private takeUpToOtherFish(run: Run, sightings: TrackerSighting[]): void {
+    const { editor } = this;
+    const met = sightings.map((sighting) => fishMet(editor.store, run.leg, sighting));
+    const other = met.find(Boolean);
+    const clear = other ? sightings.slice(0, met.indexOf(other)) : sightings;
+    if (clear.length) this.take(run, clear);
+    if (!other || run !== this.propagating) return;
+    const name = editor.nameOf(other.key).toLowerCase();
+    this.finish(run, `Reached ${name}. If it is the same fish, merge them with M; if not, follow on.`);
   }
 
   private take(run: Run, sightings: TrackerSighting[]): void {
