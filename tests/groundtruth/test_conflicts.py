@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
+from annotator.groundtruth.selectors import track_numbers
 from tests.groundtruth.tab import Tab, at
 
 
@@ -93,3 +94,85 @@ def test_requests_that_race_apply_once_each(transactional_db, truth):
         list(pool.map(work, tabs))
     assert tabs[0].get().json()["revision"] == 16
     assert list(truth.tracks.values_list("keyframe_count", flat=True)) == [8, 8]
+
+
+SPLIT = ({"key": "tail", "whole": True, "put": [at(5, 1)]}, {"key": "a", "remove": [5]})
+MERGE = ({"key": "a", "put": [at(5, 7)]}, {"key": "b", "delete": True})
+
+
+def versions(tab):
+    """The one conflict's two sides, each as its tracks' paths in order."""
+    (sides,) = {repr(t["sides"]): t["sides"] for t in tab.tracks() if t["conflict_of"]}.values()
+    paths = tab.paths()
+    return [sorted((paths[key] for key in side if key in paths), key=repr) for side in sides]
+
+
+@pytest.mark.parametrize("regrouping_is_first", [True, False])
+@pytest.mark.parametrize(
+    ("regrouping", "key", "regrouped", "fish"),
+    [(SPLIT, "a", [{0: 1}, {5: 1}], 1), (MERGE, "a", [{0: 1, 5: 7}], 2), (MERGE, "b", [{0: 1, 5: 7}], 2)],
+)
+def test_a_split_or_a_merge_is_one_whole_side_of_a_conflict(
+    tab, other, project, regrouping, key, regrouped, fish, regrouping_is_first
+):
+    if not regrouping_is_first:
+        tab.edit(key, taxon=project.taxa.first().pk)
+    other.send(other.prepare(*regrouping, together=True))
+    if regrouping_is_first:
+        tab.edit(key, taxon=project.taxa.first().pk)
+    renamed = [{0: 1, 5: 1}] * fish
+    assert versions(tab) == ([regrouped, renamed] if regrouping_is_first else [renamed, regrouped])
+
+
+def test_a_version_that_is_split_later_takes_its_half_into_the_conflict(tab, other):
+    tab.edit("a", put=[at(0, 2)])
+    other.edit("a", put=[at(0, 3)])
+    tab.send(tab.prepare(*SPLIT, together=True))
+    assert versions(tab) == [[{0: 2}, {5: 1}], [{0: 3, 5: 1}]]
+
+
+def test_one_proposal_accepted_in_two_tabs_is_one_fish(tab, other):
+    for each in (tab, other):
+        assert each.edit("detector:1", whole=True, put=[at(2, origin=3)])["conflicts"] == []
+    assert other.edit("detector:1", put=[at(2, 4)])["conflicts"] == []
+    assert tab.paths().keys() == {"a", "b", "detector:1"}
+
+
+def test_numbers_hold_still_and_are_never_given_twice(tab, other, truth):
+    tab.edit("b", delete=True)
+    tab.edit("c", number=3, put=[at(0)])
+    other.edit("d", number=3, put=[at(0)])
+    assert track_numbers(truth.pk) == {"a": 1, "b": 2, "c": 3, "d": 4}
+    tab.edit("b", whole=True, put=[at(9)])
+    assert {t["key"]: t["number"] for t in tab.tracks()} == track_numbers(truth.pk)
+    assert track_numbers(truth.pk)["b"] == 2
+
+
+def test_work_that_its_author_has_not_seen_is_not_submitted(tab, other):
+    tab.edit("c", put=[at(0)])
+    assert "another tab" in other.post("submit/", {"revision": other.base}).json()["detail"]
+    assert other.post("submit/", {"revision": other.refresh().base}).json()["state"] == "submitted"
+
+
+def event(label="Feeding", start=0):
+    return {"key": "e", "label": label, "start": start, "stop": 9, "fish": []}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "left"),
+    [
+        (event("Chasing"), event(start=3), [("Chasing", 3, False)]),
+        (event("Chasing"), event("Chasing"), [("Chasing", 0, False)]),
+        (event("Chasing"), event("Fleeing"), [("Chasing", 0, False), ("Fleeing", 0, True)]),
+        (event("Chasing"), None, [("Chasing", 0, True)]),
+        (None, event("Fleeing"), [("Fleeing", 0, True)]),
+        (None, None, []),
+    ],
+)
+def test_two_changes_to_one_event_are_both_made_or_both_kept(tab, other, first, second, left):
+    tab.send(tab.prepare(put_events=[event()]))
+    for each, after in ((tab, first), (other, second)):
+        change = {"put_events": [after]} if after else {"remove_events": ["e"]}
+        assert each.send(each.prepare(events_before=[event()], **change)).status_code == 200
+    marked = tab.get("events/").json()["marked"]
+    assert sorted((each["label"], each["start"], bool(each["conflict_of"])) for each in marked) == left

@@ -6,6 +6,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotator.groundtruth import store
+from annotator.groundtruth.services import start_ground_truth
+from annotator.groundtruth.store import read_submission
 from annotator.projects.services import create_project
 from tests.groundtruth.tab import Tab, at
 
@@ -152,3 +154,37 @@ def test_a_number_that_is_not_finite_or_a_request_too_large_is_refused(tab, numb
     body = json.dumps({"client": "c", "edits": [tab.prepare({"key": "a", "put": [at(0, "X")]})]})
     response = tab.http.post(f"{tab.url}edits/", body.replace('"X"', number), content_type="application/json")
     assert response.status_code == status
+
+
+def test_a_fish_whose_species_has_left_the_list_is_kept(tab, project):
+    kept, gone = project.taxa.values_list("pk", flat=True)[:2]
+    tab.edit("old", taxon=kept, put=[at(0)])
+    project.taxa.filter(pk=gone).delete()
+    changes = {"key": "old", "taxon": gone}, {"key": "new", "taxon": gone, "put": [at(0)]}
+    edit = tab.prepare(*changes, scope_taxa=[kept, gone])
+    reply = tab.post("edits/", {"client": tab.name, "edits": [edit], "skip_unlisted_taxa": True})
+    assert (reply.json()["unlisted_taxa"], tab.get().json()["scope_taxa"]) == ([gone], [kept])
+    assert {track["key"]: track["taxon"] for track in tab.tracks()} == {"old": kept, "new": None}
+
+
+def test_watching_on_leaves_work_submitted_and_counts_from_the_next_submission(tab, truth):
+    tab.send(tab.prepare({"key": "a", "put": [at(0)]}, watched=[[0, 5]]))
+    tab.post("submit/")
+    assert tab.send(tab.prepare(watched=[[5, 9]]), tab.prepare(reject=["p"])).json()["state"] == "submitted"
+    assert tab.get("proposals/rejections/").json() == {"rejected": ["p"]}
+    assert read_submission(truth).coverage.as_lists() == [[0, 5]]
+    tab.post("submit/")
+    assert read_submission(truth).coverage.as_lists() == [[0, 9]]
+    assert tab.send(tab.prepare(cover=[[9, 10]]), tab.prepare(watched=[[20, 21]])).json()["state"] == "draft"
+
+
+def test_only_an_expert_sets_a_period_by_an_edit(tab, expert, video):
+    period = {"name": "", "before": None, "after": {"start": 1, "end": 61}, "known": 0}
+    assert "Only an expert" in tab.send(tab.prepare(period=period)).json()["detail"]
+    experts = Tab(start_ground_truth(expert, video))
+    experts.send(experts.prepare(period=period))
+    assert list(video.deployment.periods.values_list("start", "end")) == [(1, 61)]
+
+
+def test_no_browser_may_store_an_answer(tab):
+    assert {tab.get(path)["Cache-Control"] for path in ("", "tracks/", "events/")} == {"no-store"}
