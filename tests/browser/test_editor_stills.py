@@ -8,7 +8,6 @@ import pytest
 from django.core.files.storage import default_storage
 from django.urls import reverse
 from PIL import Image
-from playwright.sync_api import expect
 
 from annotator.best.services import consolidate_video
 from annotator.core.annotation import Track
@@ -20,6 +19,7 @@ from annotator.videos.stills import add_stills
 from tests.best.work import submit
 from tests.browser.editing import saved_tracks
 from tests.browser.editor import EditorPage
+from tests.browser.engines import expect, in_every_browser
 from tests.browser.test_review import ReviewPage
 from tests.factories import make_stills, new_picture
 from tests.paths import SAMPLES
@@ -93,6 +93,7 @@ def test_a_set_is_labelled_picture_by_picture_and_leafing_through_labels_nothing
     assert not editor.proposals.count()  # no detector can search this set
 
 
+@in_every_browser
 def test_pictures_show_upright_at_their_own_size_and_a_lost_one_can_be_passed(annotate, project):
     def turned(orientation, size):
         """A JPEG whose quarters are 0, 80, 160 and 240 when it is upright."""
@@ -123,6 +124,7 @@ def test_pictures_show_upright_at_their_own_size_and_a_lost_one_can_be_passed(an
     expect(editor.page.locator(".stage-film canvas")).to_have_attribute("width", "3000")
 
 
+@in_every_browser
 def test_a_sequence_plays_every_picture_under_its_own_number(annotate, project):
     editor, ground_truth = annotate(make_stills(project, kind="sequence", count=20, rate=25))
     editor.stage.evaluate(NOTE_FRAMES)

@@ -1,11 +1,10 @@
-"""Flash the Fish, played in Chromium by scripted players. Levels are a tenth of their true length."""
+"""Flash the Fish, played by scripted players. Levels are a tenth of their true length."""
 
 from itertools import islice
 
 import av
 import pytest
 from django.urls import reverse
-from playwright.sync_api import expect
 from pycocotools.coco import COCO
 
 from annotator.core.demo import Reef
@@ -14,6 +13,7 @@ from games.flash.models import Attempt
 from games.flash.services import open_videos
 from games.models import Arcade, Event, Session
 from tests.browser.diver import HURRY, PHONE, Diver
+from tests.browser.engines import expect, in_browsers
 from tests.exchange.files import run
 from tests.factories import PASSWORD, ingest_file
 from tests.paths import SAMPLES
@@ -113,6 +113,12 @@ def test_guests_dive_to_the_bottom_and_an_admin_exports_tracks_that_nobody_drew(
     boxes = list(COCO(started.value.path()).anns.values())
     assert len(boxes) > len({box["track_id"] for box in boxes}) > 0
     assert all(box["bbox"][2] > 0 and box["bbox"][3] > 0 for box in boxes)
+
+
+@in_browsers("firefox", "webkit")
+def test_a_level_is_played_with_a_mouse(new_page, live_server, event):
+    diver = Diver(new_page(live_server.url), touch=False).enter(event)
+    assert diver.pass_level("Dive in").score > 0
 
 
 def test_a_dropped_network_stalls_no_picture_and_loses_no_click(guest):

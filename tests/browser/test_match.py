@@ -1,4 +1,4 @@
-"""Name That Fish, played in Chromium by a scripted guest."""
+"""Name That Fish, played by a scripted guest."""
 
 from itertools import islice
 
@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from django.urls import reverse
 from PIL import Image
-from playwright.sync_api import expect
 
 from annotator.species.crops import clustering, store
 from annotator.species.labels import label_for_taxon
@@ -14,12 +13,14 @@ from annotator.species.models import Crop, Vote, VoteSource
 from games.match.models import Card, Query, Showing
 from games.models import Arcade
 from tests.browser.diver import PHONE
+from tests.browser.engines import expect, in_browsers
 from tests.games.match.stocking import add_fish, name_crops, stock_game
 from tests.paths import SAMPLES
 
 pytestmark = pytest.mark.browser
 
 SPECIES, FISH = 12, 7
+PICTURES_SHOW = "[...document.images].filter((each) => each.naturalWidth).length > 1"
 
 
 def add_real_crops(project, expert):
@@ -89,6 +90,22 @@ def test_an_admin_opens_the_game_and_a_guest_plays_a_whole_session_on_a_phone(
     expect(page.get_by_role("link", name="Keep my score")).to_be_visible()
     page.get_by_role("button", name="Play again").tap()
     expect(page.get_by_role("button", name="Start")).to_be_visible()
+
+
+@in_browsers("firefox", "webkit")
+def test_a_game_is_played_with_a_mouse(page_for, project, expert, annotator):
+    stock_game(project, expert, species=3, fish=2)
+    truth = {crop.pk: crop.label for crop in project.crops.all()}
+    page = page_for(annotator)
+    page.goto(reverse("games:index", args=[project.pk]))
+    page.get_by_role("button", name="Play Name That Fish").click()
+    page.get_by_role("button", name="Start").click()
+    for number in (1, 2, 3):
+        page.get_by_role("heading", name=f"Fish {number} of 3").wait_for()
+        page.wait_for_function(PICTURES_SHOW)
+        page.locator(".quiz-card").nth(right_place(number, truth)).click()
+        page.locator(".big").click()
+    expect(page.locator(".tally")).to_have_text("9 points")
 
 
 def test_keys_alone_play_it_and_a_dropped_answer_is_sent_again(page_for, project, expert, annotator):

@@ -6,7 +6,6 @@ from io import BytesIO
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect
 
 from annotator.behaviours.events import propose_event
 from annotator.groundtruth.services import start_ground_truth
@@ -14,13 +13,30 @@ from annotator.videos import files, playback
 from annotator.videos.models import Video
 from tests.browser.editing import NTSC, saved_tracks
 from tests.browser.editor import EditorPage
-from tests.browser.test_player import READ_PICTURE, pictured
+from tests.browser.engines import expect, in_every_browser
+from tests.browser.test_player import pause_on_the_frame_named, picture_at_rest, pictured, play_until
 from tests.core.video.clips import make_clip, make_hd_clip, mux_silence
 from tests.factories import ingest_file
 from tests.videos.test_playback import without_copy
 
 SOURCE = "document.querySelector('.stage video').src"
 PICTURE_WIDTH = "document.querySelector('.stage-film canvas').width"
+# Simulates Safari, which dates a picture by the playhead. Here that runs a frame ahead in play.
+SAFARI_CLOCK = """{
+    const clock = (seconds) => {
+        const video = document.querySelector(".stage video");
+        return video.paused ? video.currentTime : seconds + 1001 / 30000;
+    };
+    const { get } = Object.getOwnPropertyDescriptor(VideoFrame.prototype, "timestamp");
+    Object.defineProperty(VideoFrame.prototype, "timestamp", {
+        get() { return 1e6 * clock(get.call(this) / 1e6) },
+    });
+    const request = HTMLVideoElement.prototype.requestVideoFrameCallback;
+    HTMLVideoElement.prototype.requestVideoFrameCallback = function (report) {
+        const misdated = (now, frame) => report(now, { ...frame, mediaTime: clock(frame.mediaTime) });
+        return request.call(this, misdated);
+    };
+}"""
 WITH_SOUND = {
     "prepare": lambda out, _: out.add_stream("aac", rate=8000),
     "finish": lambda out, _: mux_silence(out, out.streams.audio[0], 3),
@@ -44,20 +60,16 @@ def visit(editor, *frames):
         assert pictured(editor) == frame
 
 
-def play_until(editor, frame):
-    editor.page.evaluate("document.activeElement.blur()")
-    editor.press("Space")
-    editor.page.wait_for_function(f"() => Number(document.querySelector('.stage').dataset.frame) >= {frame}")
-
-
+@in_every_browser
 def test_pieces_are_made_at_the_playhead_and_show_the_frames_they_name(editor, in_pieces):
     assert pictured(editor.open(in_pieces, frame=300)) == 300
     assert {0, 5, 10, 15, 20} <= set(playback.pieces_of(in_pieces.video).missing())
     visit(editor, 480, 479, 0, 23, 24, 191, 168, 167, 143, 144, 480, 400)
     play_until(editor, 480)
-    assert pictured(editor) == 480
+    assert picture_at_rest(editor) == 480
 
 
+@in_every_browser
 def test_an_excerpt_loops_from_its_own_pieces(page_for, expert, in_pieces):
     video, page = in_pieces.video, page_for(expert)
     propose_event(video, 300, 320, "Pairing", [], 0.9)
@@ -69,6 +81,7 @@ def test_an_excerpt_loops_from_its_own_pieces(page_for, expert, in_pieces):
     assert {0, 1, 10, 16} <= set(playback.pieces_of(video).missing())
 
 
+@in_every_browser
 def test_the_player_moves_to_the_copy_when_that_is_finished(editor, in_pieces):
     video = in_pieces.video
     editor.open(in_pieces)
@@ -95,6 +108,7 @@ def test_a_page_that_was_opened_before_a_renumbering_shows_no_new_picture(editor
     assert editor.frame == pictured(editor) == 0
 
 
+@in_every_browser
 @pytest.mark.parametrize(
     ("name", "options"), [("a.mp4", {"rate": 2 * NTSC} | WITH_SOUND), ("a.mov", {"options": {"bf": "0"}})]
 )
@@ -108,7 +122,7 @@ def test_an_original_shows_the_frames_it_names(editor, project, annotator, tmp_p
         editor.wait_for_frame(frame)
         assert pictured(editor) == frame
     play_until(editor, 44)
-    assert pictured(editor) == 44
+    assert picture_at_rest(editor) == 44
     assert not video.playback and "/playback/" in editor.page.evaluate(SOURCE)
 
 
@@ -123,21 +137,12 @@ def test_steps_forward_in_an_original_need_no_seek(editor, project, annotator, t
     assert editor.page.evaluate("seeks") < 20  # a busy machine overshoots some, and seeks back
 
 
-def test_a_browser_whose_snapshots_have_no_true_time_is_exact_too(editor, in_pieces):
-    """Firefox gives whole seconds where microseconds are due."""
-    editor.page.add_init_script(
-        """const { get } = Object.getOwnPropertyDescriptor(VideoFrame.prototype, "timestamp");
-        Object.defineProperty(VideoFrame.prototype, "timestamp", {
-            get() { return Math.floor(get.call(this) / 1e6) },
-        });"""
-    )
-    assert pictured(editor.open(in_pieces, frame=100)) == 100
+def test_a_browser_that_tells_the_time_by_its_clock_pauses_on_the_frame_it_names(editor, in_pieces):
+    editor.page.add_init_script(SAFARI_CLOCK)
+    editor.open(in_pieces, frame=100)
+    play_until(editor, 110)
+    pause_on_the_frame_named(editor)
     visit(editor, 3, 4, 0, 200)
-    play_until(editor, 210)
-    editor.press("Space")
-    stopped = editor.frame
-    editor.page.wait_for_function(f"() => ({READ_PICTURE})() === {stopped}")
-    assert editor.frame == stopped
 
 
 def test_a_browser_that_cannot_play_the_original_gets_a_copy(editor, project, annotator, tmp_path):
@@ -172,6 +177,7 @@ def test_the_player_has_the_colours_of_a_still(editor, project, annotator, tmp_p
     assert played == pytest.approx(still.getpixel((9, 9)), abs=8)
 
 
+@in_every_browser
 def test_a_smaller_copy_gives_way_to_the_full_frame_when_zoomed(editor, project, annotator, tmp_path):
     video = ingest_file(project, make_hd_clip(tmp_path / "a.mkv", 6, size=(1920, 1080)))
     ground_truth = start_ground_truth(annotator, video)

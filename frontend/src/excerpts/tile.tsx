@@ -4,7 +4,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { colourAt, INK, TEXT } from "../canvas/colours";
 import { Player } from "../player/player";
 import { clamp, formatTime, frameAt } from "../player/video";
-import { VideoFeed } from "../player/video-feed";
+import { setPlaybackRate, VideoFeed } from "../player/video-feed";
 import { useSize, useUpdates } from "../ui/hooks";
 import { boxOn, closeUp, type Excerpt, type Sighting } from "./excerpt";
 import type { ExcerptView } from "./view";
@@ -76,7 +76,7 @@ class VideoLoop implements ExcerptLoop {
     const { element, lifetime } = this;
     const { start, stop, video } = excerpt;
     Object.assign(element, { muted: true, playsInline: true, preload: "metadata" });
-    element.defaultPlaybackRate = element.playbackRate = video.frameRate / video.playbackRate;
+    setPlaybackRate(element, video.frameRate / video.playbackRate);
     const playhead = () => clamp(frameAt(element.currentTime, video.playbackRate), start, stop - 1);
     this.feed = new VideoFeed(element, video, playhead, fail, stop);
     element.addEventListener("loadedmetadata", () => this.rewind(), lifetime);

@@ -71,7 +71,7 @@ export class Player implements Playhead, FrameAxis {
 
   /** Whether the picture is the one asked for, and is staying. */
   get isAtRest(): boolean {
-    return this.ready && !this.playing && this.target === this.frame;
+    return this.ready && !this.playing && this.target === this.frame && !this.source?.isSeeking;
   }
 
   /** Seconds from the start of the recording. The first call fetches the true times. */
@@ -84,8 +84,8 @@ export class Player implements Playhead, FrameAxis {
   goTo(frame: number): void {
     this.pause();
     this.target = clamp(Math.round(frame), this.bounds.start, this.last);
-    if (this.pictures && this.isAtRest) this.fault = null; // it was another picture's
     this.source?.goToTarget();
+    if (this.pictures && this.isAtRest) this.fault = null; // it was another picture's
     this.changed.emit();
   }
 

@@ -5,6 +5,7 @@ import { distance, type ImagePoint, imagePoint, type ScreenPoint, screenPoint } 
 import { useSize, useUpdates } from "../ui/hooks";
 import type { Player } from "./player";
 import { frameNoun } from "./video";
+import type { Viewport } from "./viewport";
 
 /** Pointer events in image coordinates. A press that `down` declines, by returning false, pans the picture. */
 export interface StagePointer {
@@ -52,6 +53,10 @@ function useFullSizeStill(player: Player): void {
   }, [player, wanted, player.frame]);
 }
 
+/** For a picture's style. Safari ignores the filter of a canvas's context. */
+export const lightingFilter = ({ brightness, contrast }: Viewport): string =>
+  brightness === 1 && contrast === 1 ? "" : `brightness(${brightness}) contrast(${contrast})`;
+
 /** The picture with its overlay. The wheel zooms at the cursor; any button but the first pans. */
 export function Stage({ player, draw, pointer, cursor, children }: Props) {
   const { viewport } = player;
@@ -70,10 +75,10 @@ export function Stage({ player, draw, pointer, cursor, children }: Props) {
     const context = blankSurface(overlay.current, width, height);
     if (context && player.ready) draw?.(new Painter(context, viewport), player.frame);
     const corner = viewport.toScreen(imagePoint(0, 0));
-    const { scaleX, scaleY, brightness, contrast } = viewport;
+    const { scaleX, scaleY } = viewport;
     Object.assign(player.picture.canvas.style, {
       transform: `matrix(${scaleX}, 0, 0, ${scaleY}, ${corner.x}, ${corner.y})`,
-      filter: brightness === 1 && contrast === 1 ? "" : `brightness(${brightness}) contrast(${contrast})`,
+      filter: lightingFilter(viewport),
     });
   });
 
@@ -107,7 +112,12 @@ export function Stage({ player, draw, pointer, cursor, children }: Props) {
   };
 
   return (
-    <div class="stage" ref={root} data-frame={player.ready ? player.frame : undefined}>
+    <div
+      class="stage"
+      ref={root}
+      data-frame={player.ready ? player.frame : undefined}
+      data-at-rest={player.isAtRest}
+    >
       <div class="stage-film" ref={film} />
       <canvas
         class="stage-overlay"

@@ -27,15 +27,15 @@ export async function fetchFrame(video: VideoInfo, frame: number, signal: AbortS
   return createImageBitmap(await response.blob());
 }
 
-function shrinkToHold(whole: ImageBitmap): Still {
+async function shrinkToHold(whole: ImageBitmap): Promise<Still> {
   const size = { width: whole.width, height: whole.height };
   const detail = Math.min(1, LONGEST_SIDE / Math.max(size.width, size.height));
   if (detail === 1) return { bitmap: whole, size, detail };
-  const { width, height } = scaledSize(size, detail);
-  const copy = new OffscreenCanvas(width, height);
-  copy.getContext("2d")?.drawImage(whole, 0, 0, width, height);
-  const bitmap = copy.transferToImageBitmap();
+  const copy = Object.assign(document.createElement("canvas"), scaledSize(size, detail));
+  copy.getContext("2d")?.drawImage(whole, 0, 0, copy.width, copy.height);
   whole.close();
+  const bitmap = await createImageBitmap(copy);
+  copy.width = 0; // Safari is slow to free a canvas, and limits their total size
   return { bitmap, size, detail };
 }
 
@@ -172,7 +172,8 @@ export class StillsSource implements FrameSource {
     if (this.requested.has(frame)) return;
     this.requested.add(frame);
     try {
-      this.held.set(frame, shrinkToHold(await fetchFrame(this.player.video, frame, this.lifetime.signal)));
+      const whole = await fetchFrame(this.player.video, frame, this.lifetime.signal);
+      this.held.set(frame, await shrinkToHold(whole));
     } catch (error) {
       const reason = error instanceof ApiError ? error.message : "Trying again…";
       this.failed.set(frame, `Picture ${frame} cannot be loaded. ${reason}`);

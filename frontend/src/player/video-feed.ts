@@ -3,7 +3,7 @@
  * one that this browser plays. Otherwise the server makes a copy in pieces, as they are asked for.
  */
 import type { Schemas } from "../api/client";
-import { seekTime, type VideoInfo } from "./video";
+import { clamp, seekTime, type VideoInfo } from "./video";
 
 /** `outdated`: the server has numbered the frames anew since the page was opened. */
 export type FeedFault = "unavailable" | "outdated";
@@ -21,6 +21,14 @@ const PIECE_TYPE = 'video/mp4; codecs="avc1.640033"';
 const PIECES_AHEAD = 2;
 const SECONDS_AHEAD = 3;
 const PIECES_KEPT = 60; // on either side of the playhead
+
+const ELEMENT_RATES = [1 / 16, 16] as const;
+
+/** As near to this rate as browsers go. Chromium throws at any beyond. The rate outlasts a change of source. */
+export function setPlaybackRate(element: HTMLMediaElement, rate: number): void {
+  const allowed = clamp(rate, ...ELEMENT_RATES);
+  Object.assign(element, { defaultPlaybackRate: allowed, playbackRate: allowed });
+}
 
 /** The pieces to have at hand, most urgent first. */
 function wantedPieces(here: number, ahead: number, count: number): number[] {

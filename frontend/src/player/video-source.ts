@@ -1,10 +1,10 @@
 /** Frames from a <video>, each known by its number however it was reached. */
 import type { FrameSource, Playhead } from "./source";
-import { clamp, frameAt, seekTime } from "./video";
-import { type FeedFault, VideoFeed } from "./video-feed";
+import { frameAt, seekTime } from "./video";
+import { type FeedFault, setPlaybackRate, VideoFeed } from "./video-feed";
 
-const ELEMENT_RATES = [1 / 16, 16] as const; // browsers refuse anything else
 const PICTURE_WAIT_MS = 200;
+const LONGEST_REFRESH_MS = 50;
 const MOST_MISSED_SEEKS = 5;
 /** Frames a second at which the element plays on to the next frame: slow enough to stop it there. */
 const CREEP_RATE = 20;
@@ -23,10 +23,12 @@ export class VideoSource implements FrameSource {
   private creeping = false;
   private missedSeeks = 0;
   /**
-   * Whether this browser's snapshots have been seen to carry their picture's own time. Firefox's do not, and
-   * there a frame is known for certain only after a seek.
+   * Whether a seek has shown that this browser's snapshots carry their picture's own time. Safari's carry the
+   * clock's time and Firefox's none, so there a frame is known for certain only after a seek.
    */
   private hasTrueStamps = false;
+  /** Whether the last snapshot told no time at all. */
+  private lacksStamps = false;
   private timer = 0;
   private callback = 0;
   private readonly lifetime = new AbortController();
@@ -76,7 +78,7 @@ export class VideoSource implements FrameSource {
 
   changeSpeed(): void {
     const { speed, video } = this.player;
-    this.element.playbackRate = clamp((speed * video.frameRate) / this.rate, ...ELEMENT_RATES);
+    setPlaybackRate(this.element, (speed * video.frameRate) / this.rate);
   }
 
   close(): void {
@@ -105,7 +107,7 @@ export class VideoSource implements FrameSource {
     this.seeking = this.player.target;
     if (this.present(seekTime(from, this.rate))) return;
     this.creeping = true;
-    this.element.playbackRate = clamp(CREEP_RATE / this.rate, ...ELEMENT_RATES);
+    setPlaybackRate(this.element, CREEP_RATE / this.rate);
     this.element.play().catch(() => {});
     this.timer = window.setTimeout(() => this.seek(), 2 * PICTURE_WAIT_MS);
   }
@@ -125,12 +127,26 @@ export class VideoSource implements FrameSource {
   }
 
   private watch(): void {
-    this.callback = this.element.requestVideoFrameCallback((_, { mediaTime }) => {
+    this.callback = this.element.requestVideoFrameCallback((_, { mediaTime, expectedDisplayTime }) => {
       this.watch();
       if (!this.isSeeking || this.creeping) this.reported = frameAt(mediaTime, this.rate);
       const overshot = this.creeping && (this.reported ?? 0) > (this.seeking ?? 0);
-      if (!this.present(mediaTime) && overshot) this.seek();
+      if (this.lacksStamps && !this.isSeeking) this.presentWhenDue(mediaTime, expectedDisplayTime);
+      else if (!this.present(mediaTime) && overshot) this.seek();
     });
+  }
+
+  /** In play, Firefox reports a frame up to one screen refresh before it has it, and moves on if the page is late. */
+  private presentWhenDue(mediaTime: number, due: number): void {
+    const take = () => {
+      if (this.isSeeking || this.lifetime.signal.aborted) return;
+      const lateSeconds = Math.max(0, performance.now() - due) / 1000;
+      const framesMissed = Math.floor(lateSeconds * this.element.playbackRate * this.rate);
+      this.present(mediaTime + framesMissed / this.rate);
+    };
+    const early = due - performance.now();
+    if (early > 1) setTimeout(take, Math.min(Math.ceil(early), LONGEST_REFRESH_MS));
+    else take();
   }
 
   /** A browser reports no new picture in a hidden tab, or when a seek lands on the one it already has. */
@@ -171,13 +187,14 @@ export class VideoSource implements FrameSource {
     const held = snapshot(element);
     try {
       const { width, height, frameCount } = this.player.video;
-      const stamp = held ? held.timestamp / 1e6 : null;
-      this.hasTrueStamps ||= stamp !== null && isTrueStamp(stamp, mediaTime, rate);
-      const stamped = this.hasTrueStamps && stamp !== null;
-      // In play, Firefox reports a frame just before it shows it.
-      const reached = element.paused ? frameCount : Math.floor(element.currentTime * rate);
-      const found = stamped ? frameAt(stamp, rate) : Math.min(frameAt(mediaTime, rate), reached);
-      const frame = Math.min(found, frameCount - 1);
+      const stamp = held ? held.timestamp / 1e6 : 0;
+      const restsMidFrame = this.isSeeking && element.paused && !element.seeking;
+      this.hasTrueStamps ||= restsMidFrame && isTrueStamp(stamp, element.currentTime, rate);
+      // Firefox's stamp is in whole seconds, which read as microseconds make next to nothing.
+      this.lacksStamps = !this.hasTrueStamps && (!held || stamp < mediaTime / 2);
+      // In play, even the clock's time is fresher than the report. After a seek it says nothing of the picture.
+      const stamped = held && (this.hasTrueStamps || !(this.lacksStamps || this.isSeeking));
+      const frame = Math.min(frameAt(stamped ? stamp : mediaTime, rate), frameCount - 1);
       if ((!stamped && element.seeking) || !wanted(frame)) return null;
       // Pixels that are not square lengthen one side of the element.
       const detail = Math.min(1, element.videoWidth / width, element.videoHeight / height) || 1;
@@ -204,10 +221,10 @@ export class VideoSource implements FrameSource {
   }
 }
 
-/** A true stamp is the time that the element reported, and the start of a frame other than the first. */
-function isTrueStamp(stamp: number, mediaTime: number, rate: number): boolean {
-  const frames = stamp * rate;
-  return frames > 0.5 && Math.abs(stamp - mediaTime) < 1e-4 && Math.abs(frames - Math.round(frames)) < 0.2;
+/** A seek leaves the clock in the middle of a frame, and a true stamp at its start. Frame 0 proves nothing. */
+function isTrueStamp(stamp: number, clock: number, rate: number): boolean {
+  const frame = Math.floor(clock * rate);
+  return frame > 0 && Math.abs(clock * rate - frame - 0.5) < 0.1 && Math.abs(stamp * rate - frame) < 0.2;
 }
 
 function snapshot(element: HTMLVideoElement): VideoFrame | null {

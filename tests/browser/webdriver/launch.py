@@ -13,7 +13,6 @@ FIREFOX_PREFERENCES = {
     # Processes that start ahead of need cost more than a short test does.
     "dom.ipc.processPrelaunch.enabled": False,
     "fission.autostart": False,
-    "ui.prefersReducedMotion": 1,
 }
 
 

@@ -9,6 +9,7 @@ import { BEST_COLOUR, UNNAMED } from "../../compare/people";
 import { type ImagePoint, imagePoint, screenPoint } from "../../geometry";
 import { covers } from "../../model";
 import { type Player, Stage } from "../../player";
+import { lightingFilter } from "../../player/stage";
 import { SaveNotices } from "../../rulings/parts";
 import { useSize, useUpdates } from "../../ui/hooks";
 import { type Comparison, isSource, type PersonLayer } from "./comparison";
@@ -75,20 +76,21 @@ interface Props {
 export function Mirror({ player, label, draw, onPick, children }: Props) {
   const { picture, viewport } = player;
   useUpdates(player.changed, viewport.changed);
+  const copy = useRef<HTMLCanvasElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   useLayoutEffect(() => {
-    const context = blankSurface(canvas.current, viewport.width, viewport.height);
-    if (!context || !player.ready) return;
+    const [under, over] = [copy, canvas].map(({ current }) =>
+      blankSurface(current, viewport.width, viewport.height),
+    );
+    if (!under || !over || !player.ready) return;
     const { x, y } = viewport.toScreen(imagePoint(0, 0));
-    const { scaleX, scaleY, brightness, contrast } = viewport;
-    if (brightness !== 1 || contrast !== 1)
-      context.filter = `brightness(${brightness}) contrast(${contrast})`;
-    context.drawImage(picture.canvas, x, y, picture.width * scaleX, picture.height * scaleY);
-    context.filter = "none";
-    draw(new Painter(context, viewport));
+    under.drawImage(picture.canvas, x, y, picture.width * viewport.scaleX, picture.height * viewport.scaleY);
+    under.canvas.style.filter = lightingFilter(viewport);
+    draw(new Painter(over, viewport));
   });
   return (
     <div class="stage">
+      <canvas class="best-mirror" ref={copy} />
       <canvas
         class="stage-overlay"
         ref={canvas}

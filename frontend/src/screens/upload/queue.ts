@@ -16,6 +16,16 @@ const upload = (id: number) => ({ path: { upload_id: id } });
 /** A zip holds pictures, which someone looks at before they are added. Any other file is to be a video. */
 export const isZip = (name: string): boolean => name.toLowerCase().endsWith(".zip");
 
+/** Aborts with the signal, or when the time is up. Safari has `AbortSignal.any` only from 17.4. */
+function withTimeout(signal: AbortSignal, ms: number): AbortSignal {
+  const either = new AbortController();
+  for (const each of [signal, AbortSignal.timeout(ms)]) {
+    if (each.aborted) either.abort(each.reason);
+    each.addEventListener("abort", () => either.abort(each.reason), { signal: either.signal });
+  }
+  return either.signal;
+}
+
 function uploadServer(
   projectId: number,
   { name, place }: UploadItem,
@@ -34,7 +44,7 @@ function uploadServer(
           headers: { "Content-Type": "application/octet-stream" },
           body: "",
           bodySerializer: () => piece,
-          signal: AbortSignal.any([signal, AbortSignal.timeout(PIECE_TIMEOUT_MS)]),
+          signal: withTimeout(signal, PIECE_TIMEOUT_MS),
         }),
       ),
     finish: async (id) =>
