@@ -20,7 +20,7 @@ READ_PICTURE = f"""() => {{
     return number;
 }}"""
 
-# On every screen refresh until the last frame: the picture's number, the frame claimed, and the x of the
+# Plays, and gives for every screen refresh: the picture's number, the frame claimed, and the x of the
 # leftmost mark on the picture's row 80.
 WATCH_PLAYBACK = f"""(last) => new Promise((done) => {{
     const seen = [];
@@ -37,6 +37,7 @@ WATCH_PLAYBACK = f"""(last) => new Promise((done) => {{
         if (claimed === last) done(seen);
         else requestAnimationFrame(() => setTimeout(look));
     }};
+    document.querySelector("[aria-label=Play]").click();
     look();
 }})"""
 
@@ -100,16 +101,15 @@ def test_the_overlay_belongs_to_the_picture_throughout_playback(opened, annotato
         ground_truth.video, Annotation((swimmer,)), author=annotator, kind=GroundTruthKind.DRAWN
     )
     store.publish_ground_truths([drawn])
-    editor.open(drawn).press("Space")
+    editor.open(drawn)
 
     numbers, claimed, edges = np.array(editor.page.evaluate(WATCH_PLAYBACK, 59)).T
 
     assert len(set(numbers)) > 2
     assert edges == pytest.approx(10 + 2 * claimed, abs=0.8)
     slips = np.abs(claimed - numbers)
-    print("SLIPS", engine, np.bincount(slips.astype(int)), len(set(numbers)))
     # Firefox does not say which picture it has, and on a busy machine some are taken late.
-    assert np.median(slips) <= 1 if engine == "firefox" else not slips.any()
+    assert np.median(slips) < 1 if engine == "firefox" else not slips.any()
     assert picture_at_rest(editor) == 59
 
 
