@@ -124,6 +124,30 @@ def test_a_cut_network_keeps_the_person_where_they_are_and_loses_nothing(page_fo
     assert [(each.state, each.tracks.count()) for each in GroundTruth.objects.all()] == 2 * [("submitted", 1)]
 
 
+def test_choices_go_along_and_another_tabs_chapter_is_not_submitted_unseen(page_for, expert, chapters):
+    first, second, third = chapters
+    editor = EditorPage(page_for(expert)).open(start_ground_truth(expert, first), frame=FRAMES - 1)
+    editor.press("Shift+A", "2", "+")
+    editor.button("Counting peaks").click()
+    editor.press("f")
+    wait_for_place(editor, second, 0)
+    editor.dot((80, 50))
+    expect(editor.page.locator(".view-zoom")).to_have_text("140%")
+    expect(editor.page.locator(".editor-to-beat")).to_contain_text("1 to beat")
+
+    with editor.page.expect_response("**/editor/"):
+        editor.button("Submit…").click()
+    fish = Track.of([7], [[0, 0, 20, 20]])
+    submit(third, expert.username, fish, kind=GroundTruthKind.DRAWN, submitted=False, looked=[(7, 8)])
+    editor.button("Submit").click()
+    expect(editor.page.get_by_role("dialog")).to_contain_text("Fish in GX030042 have just arrived")
+    expect(editor.page.locator(".editor-figures")).to_contain_text("2 fish")
+    editor.button("Submit").click()
+    editor.button("Stay here").click()
+    assert [video.ground_truths.get().state for video in (second, third)] == 2 * ["submitted"]
+    assert second.ground_truths.get().marking == "peaks"
+
+
 def test_the_number_to_beat_may_be_in_a_task(page_for, expert, chapters):
     fish = [Track.of([7], [[30 * n, 0, 20, 20]], taxon="Snapper") for n in range(4)]
     fields = {"kind": GroundTruthKind.DRAWN, "task_start": 0, "task_stop": 20, "looked": [(0, 20)]}

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from annotator.best.services import consolidate_video
 from annotator.core.annotation import Track
-from annotator.core.video.reader import THUMBNAIL_WIDTH
+from annotator.videos.files import STRIP_SIDE
 from tests.best.work import submit
 from tests.browser.editing import open_clip
 from tests.browser.test_exchange import download
@@ -62,7 +62,7 @@ def test_maxn_follows_each_edit_and_has_its_picture(page_for, expert, project, t
     editor.go_to(8)
     row.click()
     editor.wait_for_frame(4)
-    expect(row.locator("img")).to_have_js_property("naturalWidth", THUMBNAIL_WIDTH)
+    expect(row.locator("img")).to_have_js_property("naturalWidth", STRIP_SIDE)
     editor.press("Control+z")
     expect(row).to_contain_text(["≥11 now"])
     editor.wait_until_saved()
@@ -71,5 +71,5 @@ def test_maxn_follows_each_edit_and_has_its_picture(page_for, expert, project, t
     consolidate_video(ground_truth.video)
     editor.page.goto(reverse("videos:detail", args=[ground_truth.video_id]))
     editor.page.get_by_role("link", name="MaxN in this video").click()
-    expect(editor.page.get_by_alt_text("on frame 3")).to_have_js_property("naturalWidth", THUMBNAIL_WIDTH)
+    expect(editor.page.get_by_alt_text("on frame 3")).to_have_js_property("naturalWidth", 160)
     expect(editor.page.locator(".survey-picture rect")).to_have_count(1)

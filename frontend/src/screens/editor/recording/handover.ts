@@ -7,6 +7,7 @@ export function handOver(from: Editor, to: Editor): void {
   from.tracker.stop();
   from.tools.use("select");
   from.tools.leave();
+  from.select(null);
   from.set({ range: null });
 
   Object.assign(to, { species, speciesMet, stride, welcomed });
