@@ -66,8 +66,7 @@ def test_proposals_are_judged_with_one_key_each_and_stay_judged(opened, worker):
     expect(editor.fish).to_have_count(1)
     editor.press("Control+z", "u")
     expect(editor.page.locator(".editor-selected")).to_contain_text("accepted")
-    with editor.page.expect_response("**/rejections/"):
-        editor.press("j", "x")
+    editor.press("j", "x")
 
     tracks = saved_tracks(editor, ground_truth)
     assert sorted(track.taxon is None for track in tracks) == [False, True]
@@ -140,20 +139,25 @@ def test_a_box_becomes_a_contour_and_propagation_stops_at_a_keyframe(opened, box
 def test_a_stopped_propagation_lands_nowhere(opened, boxes):
     editor, ground_truth = opened
     editor.outline(*corners(boxes[0]))
-    editor.page.route("**/propagate/", lambda route: None)
+    held = []
+    editor.page.route("**/propagate/", lambda route: held.append(route))
     with editor.page.expect_event("requestfailed"):
         editor.press("w")
         expect(editor.hint).to_contain_text("Propagating")
         editor.press("Escape")
     expect(editor.message).to_contain_text("Stopped.")
+    held.pop().abort()
     assert [track.frames.tolist() for track in saved_tracks(editor, ground_truth)] == [[0]]
 
 
 def test_late_outlines_go_to_the_fish_that_were_clicked(page_for, annotator, project):
-    names = [get_or_create_taxon(project, name).name for name in ("Zebrasoma scopas", "Chromis viridis")]
+    names = [taxon.name for taxon in project.taxa.all()]
     video = make_stills(project, kind="sequence", count=3, sizes=[(400, 200)] * 3)
     ground_truth = services.start_ground_truth(annotator, video)
     editor, held = EditorPage(page_for(annotator)).open(ground_truth), []
+    get_or_create_taxon(project, "Aaptos first")  # now at the top of the list, and on nobody's key
+    editor.page.reload()
+    editor.wait_until_ready()
     editor.page.route("**/outline/", lambda route: held.append(route))
     editor.draw_box(20, 20, 40, 20)
     editor.press("s")  # its box becomes a contour, and the next clicks are other fish
@@ -177,7 +181,7 @@ def test_late_outlines_go_to_the_fish_that_were_clicked(page_for, annotator, pro
 
 
 def test_six_clicks_on_six_neighbours_in_a_real_school_make_six_fish(page_for, annotator, project, samples):
-    [path] = (samples / "stills" / "aquarium" / "images").glob("IMG_2442*")
+    [path] = (samples / "stills" / "aquarium" / "valid" / "images").glob("IMG_2442*")
     rows = np.loadtxt(path.parents[1] / "labels" / f"{path.stem}.txt")
     centres = rows[rows[:, 0] == 0, 1:3] * Image.open(path).size
     apart = np.linalg.norm(centres[:, None] - centres, axis=2)
@@ -241,3 +245,12 @@ def test_doubtful_frames_survive_a_reload_and_a_key_goes_to_them(opened, boxes):
     editor.wait_until_ready().press("Shift+R")
     editor.wait_for_frame(3)
     expect(editor.hint).to_contain_text("Doubtful")
+
+
+def test_every_tool_is_in_view_in_a_low_window_and_on_a_phone(page_for, annotator, project):
+    video = make_stills(project, kind="sequence")  # it has every tool, and a strip that takes room from them
+    editor = EditorPage(page_for(annotator)).open(services.start_ground_truth(annotator, video))
+    for width, height in [(1366, 650), (1366, 768), (1280, 560), (1920, 950), (390, 844)]:
+        editor.page.set_viewport_size({"width": width, "height": height})
+        for tool in editor.page.locator(".editor-toolbar button").all():
+            expect(tool).to_be_in_viewport(ratio=0.99)
