@@ -65,10 +65,10 @@ def comments_awaiting(user: User, project_id: int, role: Role) -> QuerySet[Comme
         last_at=Coalesce(Subquery(last.values("created_at")), "created_at"),
     )
     own_work = Q(ground_truth__author=user)
-    concerned = own_work | Q(author=user) | Exists(replies.filter(author=user))
+    concerned = own_work | Q(author=user) | Q(Exists(replies.filter(author=user)))
     if role >= REVIEW_ROLE:
         about_own = Q(author=F("ground_truth__author")) | Q(ground_truth=None)
-        concerned |= about_own & ~Exists(replies.exclude(author=OuterRef("author")))
+        concerned |= about_own & ~Q(Exists(replies.exclude(author=OuterRef("author"))))
     theirs = comments.filter(concerned, resolved=False).exclude(video__in=blind_tasks(user).values("video"))
     with_author = comments.filter(own_work, NOT_SUBMITTED_SINCE).values("pk")
     came_back = Q(
