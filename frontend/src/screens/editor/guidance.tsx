@@ -74,7 +74,7 @@ function advice(editor: Editor): string {
   if (editor.frame >= session.loadedUntil && session.loading)
     return "The fish on this frame are still loading…";
   if (!editor.editable)
-    return `Read only. ${linked ? "[Space] plays; click a fish to see its trajectory." : "[F] and [D] go through the pictures."}`;
+    return `Read only. ${linked ? "[Space] plays; click a fish to see its trajectory." : "[F] and [D] go through the pictures."} [;] pins a comment.`;
   if (mode === "merge")
     return `Click the fish to merge with ${name}: on any frame, in the list or on the timeline. [Esc] cancels.`;
   if (editor.marker.from !== null && tools.name === "select")
