@@ -4,7 +4,7 @@ import type { Painter } from "./painter";
 
 export interface Label {
   shape: Shape;
-  /** Asked for only if there may be room. */
+  /** Asked for only if there may be room. An empty one is not drawn. */
   text: () => string;
   colour: string;
   /** It shows whatever it hides. */
@@ -13,6 +13,7 @@ export interface Label {
 
 /** With more fish than this in view, labels would hide the picture wherever they stood. */
 export const MOST_LABELS = 15;
+const SIDES = ["above", "below"] as const;
 const FISH_CLEARANCE = 6;
 const POINTER_CLEARANCE = 48;
 
@@ -34,7 +35,7 @@ export function drawLabels(painter: Labeller, labels: readonly Label[], pointer:
     for (const [i, { shape, text, colour, insists }] of labels.entries()) {
       if (insists !== insisting) continue;
       const words = text();
-      for (const side of ["above", "below"] as const) {
+      for (const side of words ? SIDES : []) {
         const place = painter.labelPlace(shape, words, side);
         if (!place || !(insists || isFree(place, i))) continue;
         taken.push(place);

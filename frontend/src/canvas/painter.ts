@@ -40,7 +40,7 @@ export interface Stroke {
 
 type LabelSide = "above" | "below";
 
-const DOT_RADIUS = 5;
+const DOT_RADIUS = 4.5;
 const LABEL_HEIGHT = 16;
 
 /** Draws over the picture in image coordinates. Lines get a dark edge, so that they show on sand and on water. */

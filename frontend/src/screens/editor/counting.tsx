@@ -8,15 +8,14 @@ import type { Editor } from "./editor";
 
 export const DOT_KEY = "Shift+A";
 
+/** Whether a fish was counted on one frame, and not followed. */
+export const isCounted = ({ keyframes }: Track): boolean => keyframes.length === 1 && keyframes.every(isDot);
+
 /** The other dots of the frame that are still what the selected dot was before it was renamed. */
 function namesakes({ renamed, track, store, frame }: Editor): Track[] {
   if (!track || renamed?.key !== track.key || renamed.was === track.taxon) return [];
-  const dots = store
-    .objectsAt(frame)
-    .filter((object) => isDot(object) && object.track.keyframes.length === 1);
-  return dots.some((dot) => dot.track === track)
-    ? dots.flatMap((dot) => (dot.track.taxon === renamed.was ? dot.track : []))
-    : [];
+  const dots = store.tracksWithin(frame, frame + 1).filter(isCounted);
+  return dots.includes(track) ? dots.filter(({ taxon }) => taxon === renamed.was) : [];
 }
 
 export function countingCommands(editor: Editor): Command[] {

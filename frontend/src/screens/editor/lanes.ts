@@ -15,6 +15,7 @@ import {
 } from "../../model";
 import type { Lane, LanePainter } from "../../player";
 import { proposalLane } from "./assist/drawing";
+import { isCounted } from "./counting";
 import type { Editor } from "./editor";
 import { eventLanes } from "./events/drawing";
 
@@ -35,6 +36,7 @@ export function packRows(tracks: readonly Track[]): Track[][] {
 const MOST_NAMED_LANES = 5;
 /** A fish on one picture has nothing to show on a timeline. */
 const NO_TRACKS: readonly Track[] = [];
+const PEAK = "#ffd23f";
 const DOUBT = "#ff5c5c";
 /** Keyframes closer than this many pixels are not told apart. */
 const DIAMOND_ROOM = 6;
@@ -108,22 +110,52 @@ export function rangeLane(id: string, label: string, ranges: Coverage, colour: s
   };
 }
 
+/** One lane a species, with a column on each frame that has its dots. The tallest are its peak. */
+function dotLanes(editor: Editor, dots: readonly Track[]): Lane[] {
+  const bySpecies = new Map<number | null, Map<number, number>>();
+  for (const { taxon, keyframes } of dots) {
+    const counts = bySpecies.get(taxon) ?? new Map<number, number>();
+    bySpecies.set(taxon, counts);
+    for (const { frame, count } of keyframes) counts.set(frame, (counts.get(frame) ?? 0) + count);
+  }
+  return [...bySpecies].map(([taxon, counts]) => ({
+    id: `dots ${taxon}`,
+    label: withShortGenus(editor.species.nameOf(taxon)),
+    draw(painter) {
+      const rising = [...counts].sort((a, b) => a[1] - b[1]);
+      const peak = rising.at(-1)?.[1] ?? 1;
+      for (const [frame, count] of rising)
+        painter.bar(frame, frame + 1, count === peak ? PEAK : MUTED, 3 + (12 * count) / peak);
+    },
+    press: (pressed, near) =>
+      [...counts.keys()]
+        .filter((frame) => Math.abs(frame - pressed) <= near)
+        .sort((a, b) => Math.abs(a - pressed) - Math.abs(b - pressed))[0],
+  }));
+}
+
+/** "C. auricularis", but "Caesioperca sp1", where the genus is all that is known. */
+const withShortGenus = (name: string): string => name.replace(/^([A-Z])[a-z]+ (?=[a-z]{4,}$)/, "$1. ");
+
 /** The lanes of one chapter. Each list is rebuilt only when what it shows has changed. */
 export function useLanes(editor: Editor): { pinned: Lane[]; lanes: Lane[] } {
   const { store, track } = editor;
-  const tracks = editor.player.linked ? editor.describing.tracks : NO_TRACKS;
+  const all = editor.player.linked ? editor.describing.tracks : NO_TRACKS;
+  const tracks = useMemo(() => all.filter((one) => !isCounted(one)), [all]);
+  const dots = useMemo(() => dotLanes(editor, all.filter(isCounted)), [editor, all]);
   const named = tracks.length <= MOST_NAMED_LANES;
   const rows = useMemo(() => (named ? tracks.map((one) => [one]) : packRows(tracks)), [tracks, named]);
   const events = useMemo(() => eventLanes(editor), [editor, store.events, editor.session.confirmed]);
   const lanes = useMemo(
     () => [
       ...events,
+      ...dots,
       ...rows.map((row, i) => {
         const label = named && row[0] ? editor.nameOf(row[0].key) : i ? "" : "All fish";
         return trackLane(editor, `row ${i}`, label, row);
       }),
     ],
-    [editor, events, rows, named, editor.selected],
+    [editor, events, dots, rows, named, editor.selected],
   );
 
   const overlays = editor.overlays.shown;

@@ -62,12 +62,12 @@ const drawTrails: Layer = (painter, editor) => {
     if (!outside) painter.dot(centre(box), { colour: editor.colourOf(track.key), width: 0.5 }, 2);
 };
 
-function caption(editor: Editor, object: FrameObject): string {
+/** A brief one leaves out which fish it is. */
+function caption(editor: Editor, object: FrameObject, brief: boolean): string {
   const { track, count, occluded } = object;
   const species = track.taxon !== null && editor.species.nameOf(track.taxon);
   const parts = [
-    editor.store.numberOf(track.key),
-    species,
+    ...(brief ? [] : [editor.store.numberOf(track.key), species]),
     ...captionWords(editor.props.attributes, object),
     count > 1 && `×${count}`,
     occluded && "occluded",
@@ -96,8 +96,9 @@ const drawFish: Layer = (painter, editor) => {
     painter.shape(shape, isDot(shape) ? { ...stroke, fill: solid ? DOT_FILL : 0 } : stroke);
     if (selected && isDot(shape))
       painter.dot(centre(shape.box), { colour: WHITE, fill: 0 }, SELECTED_DOT_RADIUS);
-    if (!held)
-      labels.push({ shape, colour, text: () => caption(editor, object), insists: selected || hovered });
+    const insists = selected || hovered;
+    const text = () => caption(editor, object, tools.isCounting && solid && isDot(shape) && !insists);
+    if (!held) labels.push({ shape, colour, text, insists });
   }
   drawLabels(painter, labels, tools.drawing && tools.at);
 };

@@ -71,7 +71,9 @@ const PANELS: Panel[] = [
     alwaysOpen: true,
     figure: ({ review }) =>
       review.detector.proposals.all.length ? `${review.open.length.toLocaleString("en")} left` : "",
-    shown: ({ review: { detector } }) => detector.offer?.allowed ?? Boolean(detector.problem),
+    // Someone who counts needs the room for species.
+    shown: ({ review: { detector }, tools }) =>
+      !tools.isCounting && (detector.offer?.allowed ?? Boolean(detector.problem)),
   },
   { id: "species", title: "Species", Body: QuickSpecies, shown: ({ editable }) => editable },
   {
