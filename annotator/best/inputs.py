@@ -12,7 +12,7 @@ from annotator.best.models import BestGroundTruth, GoldStretch, PendingProject, 
 from annotator.best.signals import named_crops_wanted
 from annotator.core.consensus import FUSION_METHOD, Opinion
 from annotator.groundtruth import store
-from annotator.groundtruth.models import GroundTruth, GroundTruthKind
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Submission
 from annotator.projects.models import Project
 from annotator.videos.models import Video
 
@@ -87,6 +87,14 @@ def without_players(ground_truths: Sequence[GroundTruth]) -> list[GroundTruth]:
 
 
 def read_opinions(ground_truths: Sequence[GroundTruth]) -> list[Opinion]:
+    submissions = Submission.objects.filter(ground_truth__in=[row.pk for row in ground_truths])
+    submitted = dict(submissions.values_list("ground_truth", "submitted_at"))
+
+    def corrected_key(row: GroundTruth) -> str:
+        """A source that was submitted after the copy was made may itself be the newer of the two."""
+        when = submitted.get(row.derived_from_id or 0)
+        return str(row.derived_from_id) if when and when <= row.created_at else ""
+
     return [
         Opinion(
             str(row.pk),
@@ -97,6 +105,7 @@ def read_opinions(ground_truths: Sequence[GroundTruth]) -> list[Opinion]:
             players=row.kind == GroundTruthKind.CROWD,
             assigned=row.stretch is not None,
             frames_are_linked=row.video.frames_are_linked,
+            corrects=corrected_key(row),
         )
         for position, row in enumerate(ground_truths)
     ]

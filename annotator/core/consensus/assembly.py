@@ -35,6 +35,7 @@ from annotator.core.consensus.types import (
 from annotator.core.progress import Progress
 
 SUPERSEDED_CONFIDENCE = 0.4  # the confidence in a shoal that lost to its own fish, or in fish that lost to it
+REDRAWN_WEIGHT = 1e-3  # a correction replaces the shape that it corrects, unless its author has no weight
 MARKS_AT_ONCE = 50_000
 
 
@@ -56,7 +57,9 @@ class TrackAssembler:
     def measure_hands(self, judgement: PeopleJudgement) -> dict[str, DrawingStyle]:
         """Measures the weight and the habit of each person's drawing."""
         marks, weight = self.marks, judgement.rates.trust() / judgement.error
-        rows = self.poll.sampled_marks[0][self.decides_shape[self.poll.sampled_marks[0]]]
+        sampled = self.poll.sampled_marks[0]
+        # A correction's distance from the shape that it replaces is not a habit.
+        rows = sampled[(self.decides_shape & ~self.poll.voices.redrawn)[sampled]]
         groups, person = np.unique(self.candidate[rows], return_inverse=True)[1], marks.person[rows]
         row_weights = self.linked.weight[rows] / judgement.error[person]
         habits = measure_edge_habits(groups, marks.box[rows], row_weights, person, len(marks.people))
@@ -91,7 +94,7 @@ class TrackAssembler:
             marks.gold[rows], 1, np.array([hand.weight for hand in hand_of_person])[marks.person[rows]]
         )
         weight *= np.array([opinion.weight for opinion in marks.opinions])[marks.opinion[rows]]
-        weight *= self.poll.own_share[rows]
+        weight *= self.poll.own_share[rows] * np.where(self.poll.voices.redrawn[rows], REDRAWN_WEIGHT, 1)
         # The heaviest mark goes first, because the first contour is kept where they share no area.
         order = np.lexsort((-weight, self.candidate[rows]))
         rows, weight = rows[order], weight[order]

@@ -26,6 +26,8 @@ class VoteShares:
     family: Ints  # by track: the same for a track and all that descend from it
     source: Ints  # by track: the ground truth or detector that its family began in
     inherited: Bools  # by track: whether it is a copy of another
+    redrawn: Bools  # by mark: whether somebody who copied this shape then changed it
+    namer: Ints  # by track: tracks that have the same number and the same taxon give it one vote
 
 
 def share_votes_of_copies(marks: MarkTable, candidate: Ints, counted: Bools) -> VoteShares:
@@ -46,7 +48,8 @@ def share_votes_of_copies(marks: MarkTable, candidate: Ints, counted: Bools) -> 
     related = (group_sums(family, inherited) > 0)[family][marks.track]
     share, own = counted.astype(np.float64), counted & ~(machine & related)
 
-    rows = np.flatnonzero(counted & (related | machine))
+    rows, redrawn = np.flatnonzero(counted & (related | machine)), np.zeros(len(share), np.bool_)
+    parent = _find_parent_tracks(marks, family)
     if len(rows):
         copy_group = _label_unchanged_copies(
             marks, rows, candidate[rows], family[marks.track[rows]], machine[rows]
@@ -57,7 +60,36 @@ def share_votes_of_copies(marks: MarkTable, candidate: Ints, counted: Bools) -> 
         speaker[first_in_group(copy_group, ~marks.gold[rows], ~original)] = True
         share[rows] = np.where(group_sums(copy_group, original)[copy_group] > 0, speaker, 1 / size)
         own[rows] &= share[rows] == 1
-    return VoteShares(share, own, family, source, inherited)
+        redrawn[rows] = _is_redrawn(marks.track[rows], parent, candidate[rows], copy_group)
+    return VoteShares(share, own, family, source, inherited, redrawn, _label_namers(marks, family, parent))
+
+
+def _find_parent_tracks(marks: MarkTable, family: Ints) -> Ints:
+    """For each track, the one that it was copied from in the opinion that its own corrects, or -1."""
+    opinions = [marks.opinions[number] for number in marks.opinion_of_track.tolist()]
+    tracks = list(zip(opinions, family.tolist(), strict=True))
+    numbers = {(opinion.key, kin): number for number, (opinion, kin) in enumerate(tracks)}
+    return np.array([numbers.get((opinion.corrects, kin), -1) for opinion, kin in tracks], np.int64)
+
+
+def _is_redrawn(track: Ints, parent: Ints, candidate: Ints, copy_group: Ints) -> Bools:
+    """For each of some marks, whether a copy of it, or of one of its unchanged copies, has another shape."""
+    own, inherited = (candidate * (len(parent) + 1) + each + 1 for each in (track, parent[track]))
+    order = np.argsort(own)
+    original = order[np.searchsorted(own, inherited, sorter=order).clip(max=len(own) - 1)]
+    changed = (own[original] == inherited) & (copy_group[original] != copy_group)
+    return np.isin(copy_group, copy_group[original[changed]])
+
+
+def _label_namers(marks: MarkTable, family: Ints, parent: Ints) -> Ints:
+    """A copy speaks with its family, unless its author or the author of one that it copies renamed it."""
+    namer, taxon = family.copy(), marks.taxon_of_track
+    renamed = np.flatnonzero((parent >= 0) & (taxon != taxon[parent]))
+    namer[renamed] = len(family) + renamed
+    unchanged = np.flatnonzero((parent >= 0) & (taxon == taxon[parent]))
+    for _ in marks.opinions:  # once for each copy of a copy that there may be
+        namer[unchanged] = namer[parent[unchanged]]
+    return namer
 
 
 def _label_unchanged_copies(

@@ -33,13 +33,13 @@ class VotedTaxon(NamedTuple):
 
 
 def tally_taxon_votes(
-    marks: MarkTable, passes: TrackPasses, family: Ints, fish_of_stretch: Ints, counted: Bools, weight: Floats
+    marks: MarkTable, passes: TrackPasses, namer: Ints, fish_of_stretch: Ints, counted: Bools, weight: Floats
 ) -> list[dict[str, float]]:
     """For each fish, each taxon's share of the vote, with the largest first.
 
     A track with no name does not vote. A person's vote is split between their tracks on the fish, and a track
     that spends most of its time on another fish counts for little here. Copies that kept their source's name
-    give it one vote between them. `counted` is by mark, and `family` and `weight` are by track.
+    give it one vote between them. `counted` is by mark, and `namer` and `weight` are by track.
     """
     counted_passes = counted[passes.enter]
     fish, track, which = distinct_pairs(
@@ -52,7 +52,7 @@ def tally_taxon_votes(
     voter = distinct_pairs(fish, marks.person[first])[2]
     share = frames_on_fish / np.maximum(group_sums(voter, frames_on_fish * voting)[voter], 1)
     strength = weight[track] * share * frames_on_fish / np.diff(marks.track_starts)[track] * voting
-    voice = distinct_pairs(distinct_pairs(fish, family[track])[2], marks.taxon_of_track[track])[2]
+    voice = distinct_pairs(distinct_pairs(fish, namer[track])[2], marks.taxon_of_track[track])[2]
 
     ballots: list[dict[str, tuple[float, float]]] = [{} for _ in range(fish_of_stretch.max() + 1)]
     speakers = first_in_group(voice, -strength)

@@ -42,7 +42,8 @@ class MarkFingerprints:
     def from_marks(cls, marks: MarkTable) -> Self:
         crowd, seen, hashes = max_opinions_per_frame(marks), Counter[bytes](), []
         authors = [
-            repr((o.key, o.gold, o.weight, o.annotation.marking, crowd)).encode() for o in marks.opinions
+            repr((o.key, o.gold, o.weight, o.annotation.marking, o.corrects, crowd)).encode()
+            for o in marks.opinions
         ]
         for track, author in zip(marks.tracks, marks.opinion_of_track.tolist(), strict=True):
             seen[name := track.digest + authors[author]] += 1

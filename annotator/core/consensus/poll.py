@@ -100,7 +100,7 @@ class FishPoll:
         track_weights = np.round(opinion_weights, 9)[marks.opinion_of_track]
         weight = track_weights[marks.track] * self.own_share
         fish = linker.link_candidates(marks, candidates, passes, weight)
-        names = fields.tally_taxon_votes(marks, passes, self.voices.family, fish, self.counted, track_weights)
+        names = fields.tally_taxon_votes(marks, passes, self.voices.namer, fish, self.counted, track_weights)
         return LinkedFish(weight, fish, fish[candidates.stretch[self.segments.first]], names)
 
     @cached_property

@@ -168,6 +168,7 @@ class Opinion:
     players: bool = False  # a game's consolidated clicks, which add fish but do not vote
     assigned: bool = False  # done as a task, so its author did not choose which part of it to do
     frames_are_linked: bool = True  # false on an image set, where no fish goes on to the next frame
+    corrects: str = ""  # the key of the opinion that it began as a copy of, if that has not changed since
 
     def __post_init__(self) -> None:
         if not 0 < self.weight < float("inf"):

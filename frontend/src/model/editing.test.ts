@@ -181,6 +181,14 @@ test("in an image set, a picture is labelled by its first fish, and undo takes b
   expect(store.coverage).toEqual([[3, 5]]);
 });
 
+test("in an image set, deleting a copied fish labels its picture, so that the deletion is a vote", () => {
+  const [source, store] = [imageSet(), imageSet()];
+  const key = model.newTrack(source, 3, at(0));
+  store.receive({ tracks: [model.requireTrack(source, key)], deleted: [], coverage: [], scope: store.scope });
+  model.deleteTrack(store, key);
+  expect(store.coverage).toEqual([[3, 4]]);
+});
+
 test("in an image set, no edit puts a fish on two pictures", () => {
   const store = imageSet();
   const [one, other] = [swim(store, { 0: 0 }), swim(store, { 2: 20 })];

@@ -42,9 +42,9 @@ export function replaceTracks(store: Store, label: string, versions: Record<stri
   else store.commit(label, { tracks, coverage: { add: newlyLabelled(store, tracks), remove: [] } });
 }
 
-/** The pictures of a set that get their first mark. They are part of the edit, so undo unlabels them again. */
+/** The pictures of a set that are edited for the first time. That is part of the edit, so undo unlabels them. */
 function newlyLabelled(store: Store, changes: readonly TrackChange[]): Coverage {
-  const marks = changes.map(({ after }) => after?.keyframes ?? []);
+  const marks = changes.map(({ before, after }) => (after ?? before)?.keyframes ?? []);
   if (marks.some((keyframes) => keyframes.length > 1))
     throw new EditError("In an image set, a fish is on one picture only.");
   const pictures = union(

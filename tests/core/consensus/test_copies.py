@@ -48,6 +48,31 @@ def test_copies_do_not_pull_the_shape_or_the_species():
     assert (track.boxes[0, 0] < 2, track.taxon) == (True, "B")
 
 
+@pytest.mark.parametrize(("corrects", "left"), [("a", (5.9, 6)), ("", (1, 5))])
+def test_a_correction_replaces_the_shape_unless_its_source_has_changed_since(corrects, left):
+    unchanged = says("c", swim(lineage="a:1"), corrects=corrects)
+    (track,) = best(
+        says("a", swim(key="1")), says("b", swim(lineage="a:1", x=6), corrects=corrects), unchanged
+    )
+    assert left[0] <= track.boxes[0, 0] <= left[1]
+
+
+def test_two_corrections_meet_half_way():
+    corrections = [says(name, swim(lineage="a:1", x=x), corrects="a") for name, x in (("b", 4), ("c", 6))]
+    (track,) = best(says("a", swim(key="1")), *corrections)
+    assert track.boxes[0, 0] == pytest.approx(5, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("copied", "share"),
+    [({"b": "a", "c": "a"}, 2 / 3), ({"b": "a", "c": "b"}, 1 / 2), ({"b": "", "c": ""}, 1 / 2)],
+)
+def test_each_person_who_renames_a_copy_has_a_vote(copied, share):
+    copies = [says(name, swim(lineage="a:1", taxon="B"), corrects=source) for name, source in copied.items()]
+    (fish,) = fuse([says("a", swim(key="1", taxon="A")), *copies]).accepted
+    assert fish.names["B"] == pytest.approx(share)
+
+
 def test_forks_do_not_repeat_an_omission():
     assert len(best(*forked(), says("z", swim(), swim(y=200)))) == 2
 
