@@ -7,7 +7,7 @@ from django.core.management.color import no_style
 from django.db import connection, models
 from django.db.models import F, Func, Max, Q
 
-from annotator.projects.models import NOT_DELETED, User
+from annotator.projects.models import NOT_DELETED, Attribute, User
 from annotator.species.models import Cluster
 from annotator.videos.models import Video
 
@@ -55,6 +55,7 @@ def _gather(root, rows):
     def possible(model, wanted):
         rigid = [each for each in _unique_sets(model) if all(field.is_relation for field in each)]
         chosen = model._base_manager.filter(wanted, *map(pointing_in, rigid))
+        chosen = chosen.filter(role="") if model is Attribute else chosen  # a project has one of each role
         return set(chosen.values_list("pk", flat=True))
 
     changed = {root: possible(root, Q(pk__in=[row.pk for row in rows]))}
