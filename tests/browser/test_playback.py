@@ -81,6 +81,25 @@ def test_an_excerpt_loops_from_its_own_pieces(page_for, expert, in_pieces):
     assert {0, 1, 10, 16} <= set(playback.pieces_of(video).missing())
 
 
+def test_an_excerpt_plays_though_its_true_rate_is_slower_than_browsers_go(page_for, expert, in_pieces):
+    video, page = in_pieces.video, page_for(expert)
+    Video.objects.update(frame_rate=1)
+    propose_event(video, 300, 320, "Pairing", [], 0.9)
+    page.goto(f"/projects/{video.project_id}/behaviour/events/")
+    expect(page.locator(".excerpt canvas")).to_have_attribute("data-frame", re.compile("30[1-9]|31"))
+
+
+@in_every_browser
+def test_play_at_eight_times_pauses_on_the_frame_it_names(editor, in_pieces):
+    editor.open(in_pieces)
+    editor.page.get_by_label("Speed", exact=True).select_option("8")
+    for frame in (60, 200):
+        play_until(editor, frame)
+        editor.go_to(pause_on_the_frame_named(editor) // 4)
+    play_until(editor, 480)
+    assert picture_at_rest(editor) == 480
+
+
 @in_every_browser
 def test_the_player_moves_to_the_copy_when_that_is_finished(editor, in_pieces):
     video = in_pieces.video
