@@ -3,6 +3,7 @@ import type { Shape } from "../geometry";
 import { isDot } from "../geometry";
 import { EditError, type UndoStep } from "./changes";
 import { boxOverlap, SAME_PLACE_OVERLAP } from "./events";
+import { replaceTracks } from "./operations";
 import type { Store } from "./store";
 import {
   type Direction,
@@ -99,7 +100,7 @@ export function correctionIn({ changes }: UndoStep): { key: string; frame: numbe
 const directionOf = ({ from, until }: TrackerLeg): Direction => (until > from.frame ? 1 : -1);
 
 /** Whether the leg still speaks for `frame`: its ends are where they were, and nobody has stepped in between. */
-export function legReaches(leg: TrackerLeg, track: Track, frame: number): boolean {
+function legReaches(leg: TrackerLeg, track: Track, frame: number): boolean {
   const { from, to } = leg;
   const start = keyframeAt(track, from.frame);
   if (start ? start.box !== from.box || start.outside : keyframeAt(leg.track, from.frame)) return false;
@@ -134,4 +135,26 @@ export function withSighting(leg: TrackerLeg, track: Track, sighting: TrackerSig
   const keyframe = { ...(old ?? leg.from), frame, box, contour, origin: Origin.machine, certainty };
   const anchored = keyframeAt(track, leg.from.frame) ? track : withKeyframe(track, leg.from);
   return withKeyframe(anchored, keyframe);
+}
+
+/** A leg that is under way. */
+export interface TrackerRun {
+  readonly leg: TrackerLeg;
+  /** The step that its frames belong to. A propagation has none until its first frame comes. */
+  step: UndoStep | null;
+}
+
+/** Take in some of the tracker's answers. Returns false, and changes nothing, if the run has been overtaken. */
+export function takeSightings(store: Store, run: TrackerRun, sightings: readonly TrackerSighting[]): boolean {
+  const { leg, step } = run;
+  const { key } = leg.track;
+  const [track, first] = [store.track(key), sightings[0]];
+  if (!track || !first || (step && !store.stands(step)) || !legReaches(leg, track, first.frame)) return false;
+  const edit = (old: Track) => sightings.reduce((so, sighting) => withSighting(leg, so, sighting), old);
+  if (step) store.amend(step, key, edit);
+  else {
+    replaceTracks(store, "Propagate", { [key]: edit(track) });
+    if (store.track(key) !== track) run.step = store.lastStep;
+  }
+  return true;
 }

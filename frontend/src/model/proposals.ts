@@ -176,7 +176,9 @@ export function joinProposal(
         },
       );
       const [taxon, lineage] = [own.taxon ?? piece.taxon, own.lineage || proposal.lineage];
-      replaceTracks(store, "Add proposal to fish", { [key]: { ...own, taxon, lineage, keyframes } });
+      // Saved as an acceptance and a merge, so that it conflicts with another tab's use of the same proposal.
+      const copy = acceptProposal(store, proposal, taxon);
+      replaceTracks(store, "Merge", { [key]: { ...own, taxon, lineage, keyframes }, [copy]: null });
     }
     // A track names one lineage, so this is what keeps the piece from being offered again.
     rejectProposal(store, proposal);

@@ -1,8 +1,9 @@
 /** What the simulated person and their network may do next. An edit that throws an EditError is skipped. */
-import { vi } from "vitest";
+import { expect, vi } from "vitest";
 import { boxShape } from "../../geometry";
 import * as model from "../../model";
 import { readTrack } from "../wire";
+import { assistsOf } from "./assists";
 import type { Tab, World } from "./world";
 
 export const FRAMES = 60;
@@ -40,6 +41,18 @@ function draw(turn: Turn): void {
   const key = model.newTrack(store, frame, newShape(turn), dice.pick(setting.taxa));
   model.setKeyframe(store, key, dice.below(FRAMES), newShape(turn));
 }
+
+/** Draw the fish that a proposal is of, and then accept the proposal. */
+function acceptOnDrawn({ store, ledger }: Turn, proposal: model.Proposal): void {
+  const { frame, box } = proposal.samples[0] as model.Keyframe;
+  const key = model.newTrack(store, frame + 1, boxShape({ ...box, x: box.x + ledger.unique() / 256 }));
+  const drawn = PROPOSALS.fishUnder(store, proposal);
+  expect(drawn.length).toBe(1);
+  model.joinProposal(store, proposal, drawn[0]?.key ?? key, drawn);
+}
+
+/** Now and then the machine finds nothing. */
+const answers = (turn: Turn) => () => (turn.dice.below(8) ? newShape(turn) : null);
 
 function note({ store, key, ledger }: Turn): void {
   const track = model.requireTrack(store, key);
@@ -82,6 +95,13 @@ export const EDITS: Record<string, Action<Turn>> = {
   accept: [2, onProposal(({ store }, proposal) => model.acceptProposal(store, proposal, null))],
   reject: [1, onProposal(({ store }, proposal) => model.rejectProposal(store, proposal))],
   join: [1, onProposal(({ store, key }, proposal) => model.joinProposal(store, proposal, key))],
+  acceptOnDrawn: [1, onProposal(acceptOnDrawn)],
+  outline: [2, (turn) => assistsOf(turn.store).click(turn.frame, newShape(turn))],
+  outlineAgain: [2, (turn) => assistsOf(turn.store).click(turn.frame, newShape(turn), turn.key)],
+  outlineArrives: [4, (turn) => assistsOf(turn.store).answerOutline(answers(turn))],
+  propagate: [2, ({ store, key }) => assistsOf(store).propagate(key, FRAMES)],
+  correct: [2, (turn) => assistsOf(turn.store).correct(turn.key, newShape(turn))],
+  trackerAnswers: [4, (turn) => assistsOf(turn.store).answerTracker(answers(turn))],
   event: [3, markEvent],
   watch: [1, ({ store, frame }) => model.markWatched(store, frame, frame + 1)],
   cover: [1, ({ store, frame, dice }) => model.setCovered(store, frame, frame + 5, dice.below(3) > 0)],

@@ -4,25 +4,21 @@ import {
   type Direction,
   fishMet,
   isDoubtful,
-  legReaches,
   planPropagation,
   planRefits,
-  replaceTracks,
   type Track,
   type TrackerLeg,
+  type TrackerRun,
   type TrackerSighting,
+  takeSightings,
   type UndoStep,
-  withSighting,
 } from "../../../model";
 import { counted } from "../../../ui/words";
 import type { EditorState } from "../state";
 import { type Ending, streamTracker } from "./server";
 
-interface Run {
-  readonly leg: TrackerLeg;
+interface Run extends TrackerRun {
   readonly request: AbortController;
-  /** The step that its frames belong to. A propagation has none until its first frame comes. */
-  step: UndoStep | null;
   /** The last frame done. */
   frame: number;
 }
@@ -122,24 +118,12 @@ export class Tracker {
 
   private take(run: Run, sightings: TrackerSighting[]): void {
     const { store, player, viewport } = this.editor;
-    const { leg, step } = run;
-    const { key } = leg.track;
-    const [track, first, last] = [
-      store.track(key),
-      sightings[0] as TrackerSighting,
-      sightings.at(-1) as TrackerSighting,
-    ];
-    if (!track || (step && !store.stands(step)) || !legReaches(leg, track, first.frame)) {
+    if (!takeSightings(store, run, sightings)) {
       if (run === this.propagating) this.stop();
       run.request.abort();
       return;
     }
-    const edit = (old: Track) => sightings.reduce((so, sighting) => withSighting(leg, so, sighting), old);
-    if (step) store.amend(step, key, edit);
-    else {
-      replaceTracks(store, "Propagate", { [key]: edit(track) });
-      if (store.track(key) !== track) run.step = store.lastStep;
-    }
+    const last = sightings.at(-1) as TrackerSighting;
     run.frame = last.frame;
     if (run !== this.propagating) return;
     player.goTo(last.frame);
