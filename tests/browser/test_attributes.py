@@ -34,8 +34,8 @@ def test_attributes_are_defined_set_by_key_and_filtered_by(page_for, expert, pro
     editor.press("Shift+Digit1", "Shift+Digit3", "Shift+Digit4", "1", "2", ",", "5", "Enter")
     editor.press("Escape", "Escape", "Shift+Digit2")
     expect(editor.message).to_have_text("New fish get Life stage: young.")
-    for x in (50, 90, 130):
-        editor.draw_box(x, 10, 20, 20)
+    editor.press("Shift+A")
+    editor.click((50, 60), (90, 60), (130, 60))
     editor.press("Control+z")
     described = [track.attributes for track in saved_tracks(editor, ground_truth)]
     assert described == [{"stage": "adult", "Tagged": True, "Length": 12.5}, *[{"stage": "juvenile"}] * 2]
