@@ -61,7 +61,7 @@ def test_a_period_set_elsewhere_is_not_overwritten_unseen(page_for, expert, proj
     editor, drop = open_drop(page_for(expert), expert, project, tmp_path)
     set_periods(drop, [("", 1, 2)])
     assert periods_after(editor, drop, "Shift+P") == [("", 1, 2)]
-    expect(editor.message).to_contain_text("changed elsewhere")
+    expect(editor.notices).to_contain_text("changed elsewhere")
 
 
 def test_an_annotator_is_told_who_sets_periods(page_for, annotator, project, tmp_path):
@@ -79,7 +79,7 @@ def test_an_admin_cuts_a_deployment_into_periods_and_compares_statuses(page_for,
     consolidate_project(project)
     page = page_for(admin)
     page.goto(reverse("surveys:table", args=[project.pk]))
-    page.get_by_role("link", name="Day 1").click()
+    page.get_by_role("link", name="Day 1", exact=True).click()
     page.get_by_role("link", name="Edit periods").click()
     for name, start, end, button in (("A", "0", "0:02", "Save and add another"), ("B", "0:02", "", "Save")):
         for label, text in (("Name", name), ("Start", start), ("End", end)):
