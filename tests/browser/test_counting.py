@@ -41,8 +41,7 @@ def test_a_count_is_made_corrected_and_submitted(opened, project):
     editor.press("2")
     editor.click((10, 10), (30, 10))
     editor.wait_until_saved()
-    editor.page.reload()
-    editor.wait_until_ready().click((10, 10))  # with the dot tool still in hand
+    editor.open(ground_truth, 10).click((10, 10))  # with the dot tool still in hand
     expect(editor.button("Counting peaks")).to_have_attribute("aria-pressed", "true")
     editor.press("1")
     expect(editor.hint).to_contain_text("renames the 1 other dot")
