@@ -24,7 +24,7 @@ from annotator.core.formats import archives, csvfile, interface, rows, segmentat
 from annotator.core.learning import model
 from annotator.core.stills import picture_file
 from annotator.core.video import decoder
-from annotator.groundtruth import services
+from annotator.groundtruth import chapters, services
 from annotator.groundtruth.serializers import (
     MAX_ATTRIBUTE_CHARACTERS,
     MAX_ATTRIBUTE_DEPTH,
@@ -94,6 +94,8 @@ LIMITS = [
     MAX_COMMENT,
     MAX_WINDOW_FRAMES,
     services.MAX_SUBMITTED_OBJECTS,
+    chapters.MOST_CHAPTERS,
+    chapters.MOST_OTHER_WORK,
     serializers.MAX_CLICKS,
     serializers.MAX_SPAN,
     MAX_VERDICTS,
