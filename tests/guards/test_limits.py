@@ -17,7 +17,7 @@ from annotator.challenges import forms, runs
 from annotator.challenges.runs import MAX_RUN_BYTES
 from annotator.comments.models import MAX_COMMENT
 from annotator.common.rate_limits import LocalRateLimit
-from annotator.core import annotation, pictures, same_fish
+from annotator.core import annotation, attributes, pictures, same_fish
 from annotator.core.challenges import fish, ranked
 from annotator.core.crops import pictures as crops_pictures
 from annotator.core.formats import archives, csvfile, interface, rows, segmentation
@@ -87,6 +87,9 @@ LIMITS = [
     MAX_EDITS,
     MAX_COORDINATE,
     MAX_ATTRIBUTE_CHARACTERS,
+    attributes.MAX_ATTRIBUTES,
+    attributes.MAX_CHOICES,
+    attributes.MAX_NAME,
     MAX_ATTRIBUTE_DEPTH,
     MAX_LABEL,
     MAX_EVENT_FISH,
