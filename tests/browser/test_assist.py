@@ -136,6 +136,37 @@ def test_a_box_becomes_a_contour_and_propagation_stops_at_a_keyframe(opened, box
     assert all(contour is not None for contour in track.contours)
 
 
+def test_no_assist_doubles_a_drawn_fish(opened, boxes):
+    editor, ground_truth = opened
+    editor.go_to(8)
+    editor.draw_box(*boxes[8])
+    editor.press("Escape", "Escape")
+    editor.press("s")
+    editor.drag(*corners(boxes[8]))
+    expect(editor.message).to_contain_text("That is fish 1, which is marked already.")
+    editor.go_to(0)
+    editor.drag(*corners(boxes[0]))
+    editor.propagate()  # without waiting for the outline
+    expect(editor.message).to_contain_text("Reached fish 1.")
+    earlier, later = saved_tracks(editor, ground_truth)
+    assert (earlier.frames.tolist(), later.frames.tolist()) == (list(range(8)), [8])
+    assert all(contour is not None for contour in (*earlier.contours, *later.contours))
+
+
+def test_following_by_clicks_waits_for_no_outline(opened, boxes):
+    editor, ground_truth = opened
+    editor.outline(*corners(boxes[0]))
+    editor.press("g")
+    for frame in (10, 20):
+        editor.wait_for_frame(frame)
+        editor.click(boxes[frame, :2] + boxes[frame, 2:] / 2)
+    editor.wait_for_frame(30)
+    expect(editor.hint).to_contain_text("Following")
+    [track] = saved_tracks(editor, ground_truth)
+    drawn = np.flatnonzero(track.origins == Origin.DRAWN)
+    assert [int(track.frames[row]) for row in drawn if track.contours[row] is not None] == [0, 10, 20]
+
+
 def test_a_stopped_propagation_lands_nowhere(opened, boxes):
     editor, ground_truth = opened
     editor.outline(*corners(boxes[0]))
