@@ -31,11 +31,11 @@ def test_an_admin_imports_a_survey_changes_its_period_and_publishes(
     expect(page.locator("#totals")).to_contain_text("3 MaxN values, summing to 44")
 
     page.get_by_role("link", name="1", exact=True).click()
-    expect(page.get_by_role("row", name="Coris gaimard")).to_contain_text("L2, frame 120")
+    expect(page.get_by_role("row", name="Coris gaimard").first).to_contain_text("L2, frame 120")
     page.get_by_role("link", name="Edit periods").click()
     page.get_by_label("Start of").first.fill("0:00")
     page.get_by_role("button", name="Save", exact=True).click()
-    expect(page.get_by_role("row", name="Coris gaimard")).to_contain_text("≥99")
+    expect(page.get_by_role("row", name="Coris gaimard").first).to_contain_text("≥99")
 
     page.get_by_role("link", name="Back to the survey").click()
     page.get_by_role("link", name="Darwin Core").click()
