@@ -62,14 +62,16 @@ class TrackEditor:
                 return
             self._copy_for_client(contested)
             keys = [self._own_key(key) for key in keys]
+        conflicts = self._widen_conflicts(keys) if len(changes) > 1 else []
+        for first, second in conflicts:
+            self._mark_conflict(first, second)
         if len(changes) > 1:
             self._keep_former_versions(keys)
-        conflicts = self._widen_conflicts(keys) if len(changes) > 1 else []
         for key, change in zip(keys, changes, strict=True):
             if key != change["key"]:  # what it says of conflicts is of the other client's version
                 change = {name: change[name] for name in change.keys() - {*UNMARKED, "number"}}
             self._write(key, change)
-        for first, second in conflicts:
+        for first, second in conflicts:  # again, for a track that was split off
             self._mark_conflict(first, second)
         for key, change in zip(keys, changes, strict=True):
             if key != change["key"]:

@@ -1,10 +1,12 @@
 from itertools import groupby
 from operator import itemgetter
 
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def number_tracks(apps, schema_editor):
+def number_tracks(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """In order of first frame, as the editor numbered them each time that it opened."""
     GroundTruth, Track = (apps.get_model("groundtruth", name) for name in ("GroundTruth", "Track"))
     rows = Track._base_manager.order_by("ground_truth", "first_frame", "pk").values_list("ground_truth", "pk")
