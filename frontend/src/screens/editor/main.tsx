@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { ApiError } from "../../api/client";
+import { reasonOf } from "../../api/client";
 import type { Painter } from "../../canvas/painter";
 import { markWatched, type Store } from "../../model";
 import { type Player, Stage, Transport, useFrameInAddress, ViewControls } from "../../player";
@@ -123,9 +123,7 @@ function EditorScreen(props: EditorProps) {
   const [recording, setRecording] = useState<Recording | null>(null);
   const [problem, setProblem] = useState("");
   useLayoutEffect(() => {
-    Recording.open(props).then(setRecording, (error) =>
-      setProblem(error instanceof ApiError ? error.message : "The server cannot be reached."),
-    );
+    Recording.open(props).then(setRecording, (error) => setProblem(reasonOf(error)));
   }, [props]);
   if (recording) return <Workspace recording={recording} />;
   return (

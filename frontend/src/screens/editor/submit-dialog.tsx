@@ -67,7 +67,7 @@ export function SubmitDialog({ recording, onClose }: { recording: Recording; onC
       else setProgress("done");
     } catch (error) {
       setProblem(
-        error instanceof TypeError
+        error instanceof TypeError || error instanceof DOMException
           ? "The server cannot be reached, so nothing was submitted."
           : (error as Error).message,
       );
