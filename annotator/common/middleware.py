@@ -38,6 +38,20 @@ class InputErrorMiddleware(MiddlewareMixin):
         return None
 
 
+class SamePersonMiddleware(MiddlewareMixin):
+    """A page that was left open is signed out once somebody else signs in on that browser.
+
+    It shares their cookie, so what it still has to send would otherwise be stored as theirs.
+    """
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        opened_by = request.headers.get("X-Page-User")
+        if opened_by and request.user.is_authenticated and opened_by != str(request.user.pk):
+            cause = "Somebody else has signed in on this browser. Sign in as yourself from another tab."
+            return error_response(request, cause, status=401)
+        return None
+
+
 def handle_server_error(request: HttpRequest) -> HttpResponse:
     """Django's `handler500`, which also gets what middleware raises."""
     outage = diagnose_outage(sys.exception())

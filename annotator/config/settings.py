@@ -96,6 +96,7 @@ MIDDLEWARE = [
     "annotator.site.middleware.ScreeningMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "annotator.common.middleware.SamePersonMiddleware",
     "games.middleware.GuestMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",

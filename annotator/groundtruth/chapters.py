@@ -3,25 +3,29 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from django.db.models import F, Q
 from django.db.models.functions import Abs
 from django.urls import reverse
 
-from annotator.core.annotation import Coverage
+from annotator.core.annotation import Coverage, Ints
+from annotator.core.keyframes import Keyframes
 from annotator.core.survey.maxn import find_maxn, track_counts
 from annotator.core.survey.placing import TOUCHING
 from annotator.core.survey.timeline import WHOLE_DEPLOYMENT, AnalysedPeriod
 from annotator.groundtruth import access
-from annotator.groundtruth.models import GroundTruth, GroundTruthKind
-from annotator.groundtruth.selectors import ceded_frames
-from annotator.groundtruth.store import read_ground_truth
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Object, Track
+from annotator.groundtruth.rows import TRACK_COLUMNS, read_tracks
+from annotator.groundtruth.selectors import ceded_frames_by_id
 from annotator.projects.models import User
-from annotator.projects.taxa import taxon_ids
+from annotator.projects.taxa import taxon_names
 from annotator.videos.models import IMAGE_SETS, IN_SAMPLES, Video, VideoState
 from annotator.videos.selectors import periods_by_deployment
 
 MOST_CHAPTERS = 40  # the editor loads the work on all of them, and a fixed camera may film for weeks
 MOST_OTHER_WORK = 100  # ground truths read for the rest of a sample: the nearest in time
+
+TrackCounts = list[tuple[str | None, Ints, Ints]]
 
 
 def chapters_of(video: Video) -> list[Video]:
@@ -103,14 +107,26 @@ def _has_seen_all(work: Iterable[GroundTruth], videos: Iterable[Video], period: 
     )
 
 
+def _track_counts_by_work(work: list[GroundTruth], names: dict[int, str]) -> dict[int, TrackCounts]:
+    """What each counts on the frames that it speaks for, in a fixed number of queries."""
+    ceded = ceded_frames_by_id(work)
+    speaks_for = {each.pk: Coverage.whole(each.video.frame_count) - ceded[each.pk] for each in work}
+    counts: dict[int, TrackCounts] = {each.pk: [] for each in work}
+    rows = Track.objects.filter(ground_truth__in=work).values_list(*TRACK_COLUMNS, "ground_truth", named=True)
+    keyframes = Object.objects.filter(ground_truth__in=work)
+    for row, track, outside in read_tracks(rows, keyframes, names, "certainty", "outside"):
+        dense = Keyframes(track, np.array(outside)).dense()
+        counts[row.ground_truth] += track_counts([dense.clip(speaks_for[row.ground_truth])])
+    return counts
+
+
 def _highest_peaks(work: list[GroundTruth], periods: list[AnalysedPeriod]) -> list[list[dict[str, Any]]]:
     """For each period, each taxon's highest count, and of equal ones the first."""
     highest: list[dict[str | None, dict[str, Any]]] = [{} for _ in periods]
-    ids = taxon_ids(work[0].video.project_id) if work else {}
+    names = taxon_names(work[0].video.project_id) if work else {}
+    ids, counted = {name: pk for pk, name in names.items()}, _track_counts_by_work(work, names)
     for each in work:
-        video = each.video
-        speaks_for = Coverage.whole(video.frame_count) - ceded_frames(each)
-        counts = list(track_counts(track.clip(speaks_for) for track in read_ground_truth(each).tracks))
+        video, counts = each.video, counted[each.pk]
         for period, known in zip(periods, highest, strict=True):
             peaks = find_maxn(counts, period.window(video.offset, video.clock))
             for taxon, (maxn, frame, _) in peaks.items():

@@ -2,7 +2,8 @@
 for pages that only draw shapes.
 """
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
@@ -30,14 +31,25 @@ def ceded_frames(ground_truth: GroundTruth) -> Coverage:
     A task keeps to its stretch. Free work leaves out what its author has submitted in tasks, or merely
     playing through those frames would say that there were no fish.
     """
-    if ground_truth.stretch:
-        return Coverage.whole(ground_truth.video.frame_count) - Coverage.of([ground_truth.stretch])
-    if ground_truth.gold:
-        return Coverage()
-    tasks = ground_truth.video.ground_truths.filter(
-        author=ground_truth.author, task_start__isnull=False, submitted_revision__isnull=False
+    return ceded_frames_by_id([ground_truth])[ground_truth.pk]
+
+
+def ceded_frames_by_id(ground_truths: Sequence[GroundTruth]) -> dict[int, Coverage]:
+    """The `ceded_frames` of each, in one query."""
+    videos = {each.video_id for each in ground_truths}
+    tasks = GroundTruth.objects.filter(
+        video__in=videos, task_start__isnull=False, submitted_revision__isnull=False
     )
-    return Coverage.of(span for coverage in tasks.values_list("coverage", flat=True) for span in coverage)
+    done = defaultdict(list)
+    for video, author, coverage in tasks.values_list("video", "author", "coverage"):
+        done[video, author] += coverage
+
+    def ceded(each: GroundTruth) -> Coverage:
+        if each.stretch:
+            return Coverage.whole(each.video.frame_count) - Coverage.of([each.stretch])
+        return Coverage.of([] if each.gold else done[each.video_id, each.author_id])
+
+    return {each.pk: ceded(each) for each in ground_truths}
 
 
 def track_numbers(ground_truth_id: int) -> dict[str, int]:

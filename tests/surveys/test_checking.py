@@ -146,7 +146,8 @@ def test_confirming_shows_in_the_survey_and_the_exports(checker, project, expert
     assert table(tmp_path / "checks.csv", "frame", "fish_before", "fish_after") == [("10", "4", "4")]
     exported(tmp_path, "dwca")
     remarks = table(tmp_path / "occurrence.csv", "occurrenceRemarks")[1][0]
-    assert f"MaxN by life stage: adult 3, juvenile 2. MaxN checked by {name}" in remarks
+    assert "MaxN by life stage: adult 3, juvenile 2. MaxN checked by a second person on" in remarks
+    assert name not in remarks
 
     def page(route, subject, **query):
         return checker.client.get(reverse(f"surveys:{route}", args=[subject.pk]), query)

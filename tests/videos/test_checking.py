@@ -146,6 +146,8 @@ def test_all_that_people_made_meanwhile_stays_on_its_pictures(project, expert, c
     stretch = Stretch.objects.create(
         plan=Plan.objects.create(project=project), video=video, start=50, stop=100
     )
+    comment = video.comments.create(key="a", author=expert, frame=46, text="A wrasse?")
+    check = video.maxn_checks.create(key="a", checker=expert, frame=47, before=1, fish={"": 1})
     dataset = Dataset.objects.create(project=project, rule={})
     packed = pack_annotation(store.read_submission(drawn))
     sample = Sample.objects.create(
@@ -154,7 +156,7 @@ def test_all_that_people_made_meanwhile_stays_on_its_pictures(project, expert, c
 
     ingest.scan_video(video, no_progress)
     consolidate_video(video)
-    for row in (drawn, gold, event, crop, stretch, sample):
+    for row in (drawn, gold, event, crop, stretch, sample, comment, check):
         row.refresh_from_db()
 
     def ends(tracks):
@@ -171,6 +173,7 @@ def test_all_that_people_made_meanwhile_stays_on_its_pictures(project, expert, c
     assert best.current_version(video).tracks.last().ruled == [[68, 78]]
     assert ends(sample.tracks()) == [[40, 59], [70, 79]]
     assert pictures(video, [crop.frame, *event.fish[0]["frames"]]) == [45, 40, 59]
+    assert pictures(video, [comment.frame, check.frame]) == [46, 47]
     spans = [pictures(video, [each.start, each.stop - 1]) for each in (gold, event, stretch, sample)]
     assert spans == [[35, 64], [40, 59], [50, 99], [40, 79]]
 

@@ -136,7 +136,7 @@ def _occurrence_remarks(sample: SurveySample, name: str) -> Iterator[str]:
     if stages := sample.stages_of(name):  # they peak on different frames, so they are no parts of the MaxN
         yield f"MaxN by life stage: {', '.join(f'{each.stage} {each.maxns[name]}' for each in stages)}."
     if (found := sample.check_of(name)) and found.vouches:
-        yield f"MaxN checked by {found.check.checker} on {found.check.date}."
+        yield f"MaxN checked by a second person on {found.check.date}."  # an archive is public, so no name
 
 
 def _occurrence_rows(

@@ -12,6 +12,8 @@ export const api = createClient<paths>();
 api.use({
   onRequest({ request }) {
     request.headers.set("X-CSRFToken", csrfToken());
+    // The cookie is that of whoever signed in last. The server refuses what is not theirs.
+    request.headers.set("X-Page-User", document.documentElement.dataset.user ?? "");
   },
 });
 
