@@ -74,7 +74,7 @@ class TrackEditor:
         for first, second in conflicts:  # again, for a track that was split off
             self._mark_conflict(first, second)
         for key, change in zip(keys, changes, strict=True):
-            if key != change["key"]:
+            if self._is_behind and (change.get("delete") or change.get("remove")):
                 self._mark_if_deleted_by_client(key)
 
     def _latest(self, key: str) -> Track | FormerTrack | None:
@@ -173,14 +173,16 @@ class TrackEditor:
         marked.filter(conflict_of="").update(conflict_of=first[0])
         marked.update(sides=[first, second], revision=self.ground_truth.revision)
 
-    def _mark_if_deleted_by_client(self, copy: str) -> None:
+    def _mark_if_deleted_by_client(self, key: str) -> None:
         """With none of the client's side left, the other side's tracks are in conflict with a deletion."""
-        last = self._latest(copy)
+        last = self._latest(key)
         if not isinstance(last, FormerTrack) or not last.remains.get("sides"):
             return
         first, second = last.remains["sides"]
         tracks = self.ground_truth.tracks
-        if not tracks.filter(key__in=second).exists():
+        # A client that has heard of the conflict has a later base, and settles it by this deletion.
+        is_unaware = any(rival_key(each, self.client, self.base_revision) in second for each in first)
+        if is_unaware and not tracks.filter(key__in=second).exists():
             survivors = tracks.filter(key__in=first, conflict_of="")
             survivors.update(conflict_of=F("key"), revision=self.ground_truth.revision)
 

@@ -275,3 +275,13 @@ test("after more still pictures are added, a page goes on taking in other tabs' 
   await first.sync();
   expect([first.problem, xs(first)]).toEqual([null, [7]]);
 });
+
+test("an edit made while an earlier one waits has the same base", async () => {
+  const session = await open();
+  const send = vi.spyOn(server, "send");
+  const key = model.newTrack(session.store, 0, at(1));
+  let replies = 0;
+  server.after = () => replies++ < 2 && model.setKeyframe(session.store, key, replies, at(2));
+  await settle();
+  expect(send.mock.calls.map(([, [edit]]) => edit?.base_revision)).toEqual([0, 0, 0]);
+});

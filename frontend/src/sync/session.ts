@@ -62,6 +62,8 @@ export class Session {
   private readonly outbox: Outbox;
   private readonly watchers = new Emitter();
   private revision: number; // the store holds everything up to this one
+  private savedSinceRevision = 0; // edits of this page
+  private hasMissedNews = false;
   private submitted: boolean;
   private submittedBefore: boolean;
   private nextPage: TrackQuery | null = { limit: FIRST_PAGE_KEYFRAMES };
@@ -280,9 +282,13 @@ export class Session {
     }
     const { client, revision, edits, conflicts, unlisted_taxa } = outcome;
     // Every edit adds one to the revision, so any more is someone else's.
-    const alone = client === this.outbox.client && revision === this.revision + edits;
-    if (alone && !conflicts.length && !unlisted_taxa.length) this.revision = revision;
-    else if (this.behind === "no") this.behind = "changes";
+    if (client === this.outbox.client) this.savedSinceRevision += edits;
+    const othersEdited = revision !== this.revision + this.savedSinceRevision;
+    const wasAltered = conflicts.length > 0 || unlisted_taxa.length > 0;
+    this.hasMissedNews ||= othersEdited || wasAltered;
+    if (this.hasMissedNews && this.behind === "no") this.behind = "changes";
+    // Edits that rest on each other must have one base, by which the server keeps them together in a conflict.
+    if (!this.hasMissedNews && !this.outbox.size) [this.revision, this.savedSinceRevision] = [revision, 0];
     this.onSaved();
   }
 
@@ -342,7 +348,7 @@ export class Session {
       this.behind = extent;
       return;
     }
-    this.revision = summary.revision;
+    [this.revision, this.savedSinceRevision, this.hasMissedNews] = [summary.revision, 0, false];
     this.shared = summary.shared;
     this.submitted = summary.state === "submitted";
     this.submittedBefore = summary.submitted_revision !== null;

@@ -62,6 +62,9 @@ export class Ledger {
       for (const mark of before) if (!after.includes(mark)) this.removed.add(mark);
       for (const mark of after)
         if (!before.includes(mark)) this.timesMade.set(mark, (this.timesMade.get(mark) ?? 0) + 1);
+      // Undo can bring back a conflict that was settled.
+      for (const { after: track } of change.tracks ?? [])
+        if (track?.conflictOf) for (const mark of sightingsOf(track)) this.arbitrated.add(mark);
       for (const involved of conflicts.map(({ first, second }) => [...first, ...second]))
         if (involved.some(({ key }) => change.tracks?.some((each) => each.key === key)))
           for (const mark of involved.flatMap(sightingsOf)) this.arbitrated.add(mark);
