@@ -23,16 +23,15 @@ SOURCE = "document.querySelector('.stage video').src"
 PICTURE_WIDTH = "document.querySelector('.stage-film canvas').width"
 # Simulates Safari, which dates a picture by the playhead. Here that runs a frame ahead in play.
 SAFARI_CLOCK = """{
-    const clock = (seconds) => {
-        const video = document.querySelector(".stage video");
-        return video.paused ? video.currentTime : seconds + 1001 / 30000;
-    };
+    let video;
+    const clock = (seconds) => (video.paused ? video.currentTime : seconds + 1001 / 30000);
     const { get } = Object.getOwnPropertyDescriptor(VideoFrame.prototype, "timestamp");
     Object.defineProperty(VideoFrame.prototype, "timestamp", {
         get() { return 1e6 * clock(get.call(this) / 1e6) },
     });
     const request = HTMLVideoElement.prototype.requestVideoFrameCallback;
     HTMLVideoElement.prototype.requestVideoFrameCallback = function (report) {
+        video = this;
         const misdated = (now, frame) => report(now, { ...frame, mediaTime: clock(frame.mediaTime) });
         return request.call(this, misdated);
     };
