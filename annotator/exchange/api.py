@@ -49,6 +49,8 @@ class ImportSerializer(serializers.Serializer):
     kind = serializers.ChoiceField(
         list(KIND_CHOICES), required=False, help_text="What a data set's new pictures become."
     )
+    deployment = serializers.CharField(required=False, max_length=200, help_text="Where they go.")
+    rate = serializers.FloatField(required=False, help_text="A new sequence's pictures a second.")
     first_number = serializers.ChoiceField(
         list(FIRST_NUMBER_CHOICES), required=False, help_text="The number of a video's first picture."
     )

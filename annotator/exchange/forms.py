@@ -20,6 +20,7 @@ from annotator.exchange.options import (
 from annotator.exchange.selectors import BEST_SOURCE, DETECTOR_SOURCE, VideoFinder, work_authors
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.models import Project, User
+from annotator.videos.forms import RATE_HELP, RateField
 from annotator.videos.models import Video
 
 ACCEPTED_SUFFIXES = sorted(
@@ -95,6 +96,13 @@ class ImportOptionsForm(forms.Form):
     kind = forms.ChoiceField(
         label="New pictures become", required=False, choices={"": "What they look like", **KIND_CHOICES}
     )
+    deployment = forms.CharField(
+        label="Their deployment",
+        required=False,
+        max_length=200,
+        widget=forms.TextInput({"placeholder": "Decide later"}),
+    )
+    rate = RateField(label="A new sequence's rate", required=False, help_text=RATE_HELP)
     first_number = forms.TypedChoiceField(
         label="A video's first picture is numbered",
         required=False,

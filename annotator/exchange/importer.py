@@ -18,6 +18,7 @@ from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.serialization import pack_annotation
 from annotator.core.species_names import NameMatch, ResolvedName
 from annotator.exchange.layouts import store_layouts
+from annotator.exchange.options import ImportOptions
 from annotator.exchange.planner import ImportItem, ImportPlan, find_user, is_outsider
 from annotator.exchange.reports import ImportReport, build_import_report
 from annotator.groundtruth import store
@@ -27,10 +28,10 @@ from annotator.projects.models import Project, User
 from annotator.projects.services import get_or_create_member
 from annotator.projects.signals import context_changed
 from annotator.projects.taxa import get_or_create_taxa
-from annotator.videos.metadata import fill_metadata
+from annotator.videos.metadata import fill_metadata, get_or_create_deployment
 from annotator.videos.models import UNSORTED, Deployment, Picture, Video, VideoState
 from annotator.videos.placement import add_video, length_changed
-from annotator.videos.stills import add_stills, discard_stills, frames_by_name
+from annotator.videos.stills import add_stills, discard_stills, frames_by_name, take_back_pictures
 
 
 def preview_import(plan: ImportPlan, author: str) -> ImportReport:
@@ -63,6 +64,7 @@ def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[Impo
     written: list[GroundTruth] = []
     made_gold: list[GroundTruth] = []
     added: list[Model] = []
+    grown: list[tuple[Video, range]] = []  # image sets that were there, with their new frames
     outcomes: list[tuple[GroundTruth, bool]] = []
     try:
         listed = set(plan.project.taxa.values_list("pk", flat=True))
@@ -74,7 +76,9 @@ def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[Impo
             copying = 0.7 if item.change and item.change.pictures else 0
             step = sub_progress(share, copying, 1, f"Storing {item.video.name}")
             if copying:
-                plan.items[n] = item = _add_pictures(item, added, sub_progress(share, 0, copying))
+                plan.items[n] = item = _add_pictures(
+                    item, plan.options, added, grown, sub_progress(share, 0, copying)
+                )
             step(0)
             if item.video.pk is None:
                 added += _add_video(item)
@@ -91,7 +95,9 @@ def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[Impo
                 written.append(_write_ground_truth(item, user, plan.options.gold, step))
             outcomes.append((twin or written[-1], twin is None))
         with transaction.atomic():
-            for item in plan.items:
+            for item, (stored, is_new) in zip(plan.items, outcomes, strict=True):
+                if is_new and (assumed := item.reading.assumed_frames):
+                    GroundTruth.with_hidden.filter(pk=stored.pk).update(assumed_frames=assumed)
                 _fill_video_details(item)
                 _fill_splits(item)
             store_layouts(plan.items)
@@ -103,6 +109,8 @@ def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[Impo
             context_changed.send(plan.project.pk)  # by a period or a family
     except BaseException:
         store.discard_ground_truths(written)
+        for video, frames in grown:
+            take_back_pictures(video, frames)
         for row in reversed(added):
             if isinstance(row, Video) and row.is_stills:
                 discard_stills(row)
@@ -114,22 +122,34 @@ def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[Impo
     return build_import_report(plan, author, outcomes, stored=True), written + made_gold
 
 
-def _add_pictures(item: ImportItem, added: list[Model], progress: Progress) -> ImportItem:
-    """Make the planned stills, or add to them. Pictures are never taken out again, so only new stills are
-    put in `added`.
-    """
+def _add_pictures(
+    item: ImportItem,
+    options: ImportOptions,
+    added: list[Model],
+    grown: list[tuple[Video, range]],
+    progress: Progress,
+) -> ImportItem:
+    """Make the planned stills, which are put in `added`, or add to them, which is noted in `grown`."""
     assert item.change
     planned, pictures = item.video, item.change.pictures
-    namesakes = set(planned.project.videos.filter(name=planned.name).values_list("pk", flat=True))
+    namesakes = dict(planned.project.videos.filter(name=planned.name).values_list("pk", "frame_count"))
+    deployment = planned.deployment if planned.pk else None
+    if options.deployment and not deployment:
+        deployment = planned.project.deployments.filter(name__iexact=options.deployment.strip()).first()
+        if deployment is None:
+            added.append(deployment := get_or_create_deployment(planned.project, options.deployment))
     video = add_stills(
         planned.project,
         planned.name,
         pictures,
         kind=planned.footage_kind,
-        deployment=planned.deployment if planned.pk else None,
+        rate=options.rate if planned.frames_are_linked else None,
+        deployment=deployment,
         progress=progress,
     )
-    if video.pk not in namesakes:
+    if namesakes.get(video.pk):
+        grown.append((video, range(namesakes[video.pk], video.frame_count)))
+    elif video.pk not in namesakes:
         added.append(video)
     frames = frames_by_name(video)
     for frame, picture in enumerate(pictures, planned.frame_count - len(pictures)):

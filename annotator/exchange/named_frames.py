@@ -21,14 +21,15 @@ def by_picture_names(
     reading: VideoReading, source: SourceFile, video: Video | None, project_id: int
 ) -> VideoReading:
     """The reading as a list of pictures, unless its numbers serve. `video` is the one that it names."""
-    names = reading.frame_names
+    names, splits = reading.frame_names, reading.frame_splits
     if not names.keys() >= set(reading.rows.frames.tolist()) or (video and not video.is_stills):
         return reading
     if video and _numbers_agree(names, list(video.pictures.values_list("name", flat=True))):
         return reading
     nearby = source.nearby()
     numbers = sorted(names)
-    pictures = PictureFiles(nearby).attach([ListedPicture(names[number]) for number in numbers], source)
+    listed = [ListedPicture(names[n], split=splits.get(n, "")) for n in numbers]
+    pictures = PictureFiles(nearby).attach(listed, source)
     first = next((path for path, file in nearby.items() if file is pictures[0].source), None)
     home = first and first[: -len(pictures[0].name)]
     whole_folder = (
@@ -36,7 +37,9 @@ def by_picture_names(
     )
     if not video and _numbers_agree(names, whole_folder):  # so the pictures with no fish come too
         looked = Coverage.of_frames(list(names)) if reading.coverage is None else reading.coverage
-        pictures = [ListedPicture(path, source=nearby[path]) for path in whole_folder]
+        pictures = [
+            ListedPicture(path, None, splits.get(n, ""), nearby[path]) for n, path in enumerate(whole_folder)
+        ]
         return replace(reading, pictures=pictures, coverage=looked)
     known = Picture.objects.filter(video__project=project_id, name=pictures[0].name.rpartition("/")[2])
     if not (video or any(picture.source for picture in pictures) or known.exists()):

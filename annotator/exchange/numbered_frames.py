@@ -69,9 +69,9 @@ def count_from(first: int | None, entries: list[Entry], numbers: Ints, video: Vi
             "before. Say what its first picture is numbered: 0 by CVAT, or 1 by FFmpeg and Ultralytics "
             "(in a command, --first-number)"
         )
-    if first is None:  # with no footage there is nothing to be late against, and everybody's files must agree
+    if first is None:
         entries[0].listing.notes.add(
-            "With no footage to compare, each picture's number was taken as its frame"
+            "With no footage to compare, each picture's number is its frame until the footage comes"
         )
         first = 0
     if numbers.min() < first:
@@ -84,6 +84,13 @@ def count_from(first: int | None, entries: list[Entry], numbers: Ints, video: Vi
     if first:
         entries[0].listing.notes.add("Pictures are numbered from 1, so number 1 was put on frame 0")
     return numbers - first
+
+
+def assumed_numbering(entries: list[Entry], first: int | None) -> dict[str, float | None]:
+    """What `waiting_marks` needs in order to place them when the footage comes."""
+    if pictures.frame_numbers(entries) is None:
+        return {"pictures": int(pictures.places_by_name(entries).max()) + 1}
+    return {"first_number": first}
 
 
 def read_as_frames(entries: list[Entry], frames: Ints, video: Video | None) -> VideoReading:

@@ -33,6 +33,8 @@ class ImportOptions:
     add_videos: bool = False
     skip_missing: bool = False  # leave out the videos and pictures that are not to be found
     kind: str = ""  # what a data set's new pictures become; proposed, unless given
+    deployment: str = ""  # that they go to
+    rate: float | None = None  # of a new sequence, in pictures a second
     first_number: int | None = None  # of pictures that were cut from a video; None asks, if nothing tells
 
 

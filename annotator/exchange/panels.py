@@ -9,6 +9,7 @@ from annotator.common.pages import panel
 from annotator.core.formats.export_split import SPLIT_CHOICES
 from annotator.exchange.access import ROLE
 from annotator.exchange.exporter import EXPORT_FORMATS
+from annotator.exchange.waiting_marks import UNSETTLED_WARNING
 from annotator.projects.access import role_in_project, signed_in_user
 from annotator.videos.models import Video
 
@@ -23,6 +24,14 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
         return None
     best = current_version(video)
     return {"video": video, "has_best": bool(best and best.people), **_CHOICES}
+
+
+@panel("video", "exchange/first_number_panel.html", order=5)
+def first_number_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
+    is_asked = (
+        UNSETTLED_WARNING in video.warnings and (role_in_project(request.user, video.project_id) or 0) >= ROLE
+    )
+    return {"video": video} if is_asked else None
 
 
 @panel("release", "exchange/release_panel.html", order=10)

@@ -41,6 +41,7 @@ from annotator.core.stills import (
 )
 from annotator.core.stills.timing import sequence_order
 from annotator.exchange.numbered_frames import (
+    assumed_numbering,
     compare_with_frames,
     count_from,
     find_first_number,
@@ -172,6 +173,7 @@ class PictureMatcher:
             if video.is_stills:
                 self._stills_by_name[name_key(video.name)].append(video)
         self._named = finder.find_typed(options.video) if options.video else None
+        self._asked_kind = options.kind or (FootageKind.SEQUENCE if options.rate else "")
         self._stills: dict[int | str, _Stills] = {}  # by the video's id, or by the name of new ones
         self._frames: dict[Video, list[Entry]] = defaultdict(list)
         self._unknown: dict[tuple[str, str], list[Entry]] = defaultdict(list)  # by data set: path and name
@@ -290,7 +292,10 @@ class PictureMatcher:
         for video, entries, numbers, own in numbered:
             first = min(settled) if own is None and len(settled) == 1 and has_footage(video) else own
             frames = count_from(first, entries, numbers, video)
-            yield PictureMatch(entries[0].listing.source, read_as_frames(entries, frames, video), video)
+            reading = read_as_frames(entries, frames, video)
+            if not has_footage(video):
+                reading.assumed_frames = assumed_numbering(entries, first)
+            yield PictureMatch(entries[0].listing.source, reading, video)
 
     def _numbers_on(self, video: Video, entries: list[Entry]) -> Ints | None:
         """None if the pictures turn out not to be the video's frames."""
@@ -337,13 +342,12 @@ class PictureMatcher:
                 continue
             numbers = pictures.frame_numbers(own_entries)
             if numbers is None:
-                frames = pictures.places_by_name(own_entries)
+                first, frames = None, pictures.places_by_name(own_entries)
             else:
-                frames = count_from(
-                    self._first_number(None, own_entries, numbers, []), own_entries, numbers, None
-                )
+                first = self._first_number(None, own_entries, numbers, [])
+                frames = count_from(first, own_entries, numbers, None)
             reading = read_as_frames(own_entries, frames, None)
-            reading.names = names
+            reading.names, reading.assumed_frames = names, assumed_numbering(own_entries, first)
             reading.is_sampled = own_entries[0].name.is_sample
             if numbers is None and not is_ours:
                 reading.kind = FootageKind.SET
@@ -403,7 +407,9 @@ class PictureMatcher:
     def _set_to_extend(self, name: str, new: list[NewPicture]) -> _Stills | None:
         """A data set may come in parts, or come again when it has grown."""
         found = [self._named] if self._named else self._stills_called([name])
-        if len(found) != 1 or found[0].frames_are_linked or self._options.kind == FootageKind.SEQUENCE:
+        if (deployment := self._options.deployment) and not self._named:
+            found = [each for each in found if name_key(each.deployment.name) == name_key(deployment)]
+        if len(found) != 1 or found[0].frames_are_linked or self._asked_kind == FootageKind.SEQUENCE:
             return None
         taken = self._known.names[found[0].pk]
         is_growing = found[0].pk in self._stills and self._stills[found[0].pk].change.pictures
@@ -422,7 +428,7 @@ class PictureMatcher:
     def _choose_kind(self, new: list[NewPicture], entries: list[Entry]) -> tuple[FootageKind, str]:
         headers = [entry.header for entry in entries if entry.header]
         sizes = sorted({header.size for header in headers})
-        if stated := self._options.kind or entries[0].listing.reading.kind:
+        if stated := self._asked_kind or entries[0].listing.reading.kind:
             if stated == FootageKind.SEQUENCE and len(sizes) > 1:
                 raise entries[0].error(
                     f"a sequence's pictures are of one size, and these are {format_size(sizes[0])} and "

@@ -347,9 +347,10 @@ def _on_video_frames(reading: VideoReading, video: Video, notes: Notes) -> tuple
     # Earlier releases exported the video's own frame numbers, and stated its true mean rate with them.
     is_old_export = reading.is_own_export and rate == video.frame_rate != numbering.rate
     if rate and video.state == VideoState.NO_FILE:
+        reading.assumed_frames = {"rate": numbering.rate}
         notes.add(
             f"With no footage, the video was taken to have {numbering.rate:g} frames a second. "
-            "If its file has another rate, import again once it is here"
+            "If its file has another rate, the marks will move to its frames"
         )
     if not rate or numbering.keeps_numbers(rate) or is_old_export:
         return reading.rows.frames, reading.coverage

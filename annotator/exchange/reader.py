@@ -16,7 +16,8 @@ from typing import TypeVar
 from annotator.core import formats
 from annotator.core.errors import InputError
 from annotator.core.formats import archives, eventmeasure, yolo
-from annotator.core.formats.datasets import SourceTree, data_set_root, folder_of
+from annotator.core.formats.datasets import SourceTree, data_set_root, folder_of, index_files
+from annotator.core.formats.export_frames import FRAMES_FILE_NAME, ExportedStills, is_frame_table
 from annotator.core.formats.gather import gather_data_sets
 from annotator.core.formats.interface import FileFormat, SourceFile, VideoReading
 from annotator.core.formats.notes import Notes
@@ -25,6 +26,7 @@ from annotator.core.progress import Progress, no_progress, sub_progress
 
 PLAIN_TEXT_SUFFIXES = (".txt", ".csv", *yolo.FORMAT.suffixes)
 NO_ANNOTATIONS = "the file holds no annotations that can be imported"
+EXPORT_DEPTH = 3  # the most folders between an export's top and a file: deployment/video/gt
 _PICTURE_FOLDER = re.compile(r"data|frames|photos|pictures", re.IGNORECASE)
 
 P = TypeVar("P", bound=PurePath)
@@ -50,8 +52,10 @@ def find_sources(paths: Iterable[Path]) -> list[SourceFile]:
         if not found:
             raise InputError(f"{path}: this folder has no {' or '.join(formats.SUFFIXES)} files to import")
         files.update({each.path.resolve(): (each.path.parent.resolve(), each) for each in found})
+    table_above = cache(_frame_table_above)
     return _attach_companions(
-        files.values(), lambda folder: (SourceFile(str(path), path) for path in folder.iterdir())
+        ((folder, replace(each, frame_table=table_above(folder))) for folder, each in files.values()),
+        lambda folder: (SourceFile(str(path), path) for path in folder.iterdir()),
     )
 
 
@@ -72,6 +76,27 @@ def _named_file(path: Path) -> SourceFile:
         whole = _annotation_files(_list_tree(path.parent), path.parent.resolve())
         return whole.get(PurePosixPath(path.name), source)
     return _with_pictures_around(source)
+
+
+def _frame_table_above(folder: Path) -> SourceFile | None:
+    """A part of an export may be imported by itself, and frames.csv lies at the export's top."""
+    paths = (each / FRAMES_FILE_NAME for each in (folder, *folder.parents[:EXPORT_DEPTH]))
+    tables = (SourceFile(str(path), path) for path in paths if path.is_file())
+    table = next(filter(is_frame_table, tables), None)
+    return table and replace(table, nearby=cache(lambda: index_files(_list_tree(table.path.parent))))
+
+
+def _frame_tables_in(tree: SourceTree) -> dict[PurePosixPath, SourceFile]:
+    """Each export's frames.csv, with the files beside it, by its folder."""
+
+    def within(folder: PurePosixPath) -> dict[str, SourceFile]:
+        return {str(path.relative_to(folder)): each for path, each in tree.items() if folder in path.parents}
+
+    return {
+        path.parent: replace(source, nearby=cache(partial(within, path.parent)))
+        for path, source in tree.items()
+        if path.name == FRAMES_FILE_NAME and is_frame_table(source)
+    }
 
 
 def _with_pictures_around(source: SourceFile) -> SourceFile:
@@ -110,6 +135,8 @@ def sources_from_uploads(sources: Sequence[SourceFile]) -> list[SourceFile]:
     tree = {PurePosixPath(each.name): each for each in sources}
     if len(tree) == len(sources):
         sources = list(gather_data_sets(tree, "").values())
+    table = _frame_tables_in(tree).get(PurePosixPath())
+    sources = [replace(each, frame_table=table) for each in sources if not is_frame_table(each)] or sources
     if not (others := [each for each in sources if each.name not in pictures]):
         raise InputError(
             "These are only pictures. Import their annotations with them, or add them as footage."
@@ -124,7 +151,10 @@ def _archive_sources(archive: SourceFile, tree: SourceTree) -> list[SourceFile]:
     for path, source in tree.items():
         if formats.may_be_companion(path.name.lower()):
             folders[top / path.parent].append(source)
-    found = [(top / path.parent, source) for path, source in _annotation_files(tree, top).items()]
+    tables, found = _frame_tables_in(tree), []
+    for path, source in _annotation_files(tree, top).items():
+        table = next(filter(None, map(tables.get, path.parents)), None)
+        found.append((top / path.parent, replace(source, frame_table=table)))
     return _attach_companions(found, folders.__getitem__) if found else []
 
 
@@ -225,11 +255,18 @@ def _has_better_sibling(folder: PurePosixPath, folders: set[PurePosixPath]) -> b
 
 @contextmanager
 def open_files(
-    sources: Sequence[SourceFile], format_name: str = "", progress: Progress = no_progress
+    sources: Sequence[SourceFile],
+    format_name: str = "",
+    progress: Progress = no_progress,
+    *,
+    by_number: bool = False,
 ) -> Iterator[list[ParsedFile]]:
-    """Read the files. The pictures that they list can be opened until the block ends."""
+    """Read the files. The pictures that they list can be opened until the block ends.
+
+    With `by_number`, stills that a file numbers stay so, whatever a frames.csv calls them.
+    """
     given = formats.find_format(format_name, formats.FORMATS) if format_name else None
-    reader, files = _FileReader(given, _shared_folder(sources)), []
+    reader, files = _FileReader(given, _shared_folder(sources), by_number), []
     with ExitStack() as open_archives:
         for done, source in enumerate(sources):
             step = sub_progress(progress, done / len(sources), (done + 1) / len(sources))
@@ -249,7 +286,7 @@ def read_files(
     sources: Sequence[SourceFile], format_name: str = "", progress: Progress = no_progress
 ) -> list[ParsedFile]:
     """Read the files for their marks alone. Of their pictures, only the names and sizes are kept."""
-    with open_files(sources, format_name, progress) as files:
+    with open_files(sources, format_name, progress, by_number=True) as files:
         for reading in (reading for file in files for reading in file.readings):
             reading.pictures = [
                 each._replace(size=each.size or read_picture_header(each.source).size, source=None)
@@ -267,9 +304,10 @@ def _shared_folder(sources: Sequence[SourceFile]) -> str:
 
 
 class _FileReader:
-    def __init__(self, given: FileFormat | None, shared_folder: str) -> None:
-        self._given, self._shared_folder = given, shared_folder
+    def __init__(self, given: FileFormat | None, shared_folder: str, by_number: bool) -> None:
+        self._given, self._shared_folder, self._by_number = given, shared_folder, by_number
         self._index = cache(lambda nearby: PictureFiles(nearby()))
+        self._exported: dict[str, ExportedStills] = {}  # by the name of its frames.csv
 
     def read_archive(self, source: SourceFile, keeper: ExitStack, progress: Progress) -> list[ParsedFile]:
         """An archive with pictures is left open, for `keeper` to close."""
@@ -289,12 +327,19 @@ class _FileReader:
             notes, chosen = Notes(), self._given or formats.detect_format(source)
             readings = list(chosen.read(source, notes))
             for reading in readings:
+                if source.frame_table and chosen.write and not (chosen.lists_pictures or self._by_number):
+                    self._stills_in(source.frame_table).list_pictures(reading, source, chosen)
                 if not all(picture.source for picture in reading.pictures):
                     reading.pictures = self._index(source.nearby).attach(reading.pictures, source)
             files.append(
                 ParsedFile(source, self._label(source), readings, notes, chosen.title, chosen.settle)
             )
         return files
+
+    def _stills_in(self, table: SourceFile) -> ExportedStills:
+        if table.name not in self._exported:
+            self._exported[table.name] = ExportedStills(table)
+        return self._exported[table.name]
 
     def _label(self, source: SourceFile) -> str:
         return source.name.removeprefix(self._shared_folder)

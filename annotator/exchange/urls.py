@@ -8,6 +8,7 @@ urlpatterns = [
     path("projects/<int:project_id>/exchange/import/", views.start_import, name="import"),
     path("projects/<int:project_id>/exchange/export/", views.start_export, name="export"),
     path("videos/<int:video_id>/export/", views.export_video, name="export-video"),
+    path("videos/<int:video_id>/first-number/", views.first_number, name="first-number"),
     path("releases/<int:release_id>/export/", views.export_release, name="export-release"),
     path("exchange/<int:job_id>/", views.job_page, name="job"),
     path("exchange/<int:job_id>/confirm/", views.confirm, name="confirm"),

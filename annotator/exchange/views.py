@@ -13,6 +13,7 @@ from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions
 from annotator.exchange.forms import DownloadForm, ExportForm, ImportForm, ImportOptionsForm
 from annotator.exchange.options import ImportOptions
 from annotator.exchange.services import KEPT_DAYS
+from annotator.exchange.waiting_marks import answer_first_number
 from annotator.jobs.models import Job
 from annotator.jobs.services import allowed_actions
 from annotator.projects.access import get_project, signed_in_user
@@ -120,6 +121,16 @@ def start_export(request: HttpRequest, project_id: int) -> HttpResponse:
 def export_video(request: HttpRequest, video_id: int) -> HttpResponse:
     video = get_video(request.user, video_id, ROLE)
     return _start_download(request, video.project, videos=[video.pk])
+
+
+@require_POST
+def first_number(request: HttpRequest, video_id: int) -> HttpResponse:
+    video = get_video(request.user, video_id, ROLE)
+    if request.POST.get("first") not in ("0", "1"):
+        raise InputError("Say whether the pictures were numbered from 0 or from 1.")
+    if video.has_frames:
+        answer_first_number(video, int(request.POST["first"]))
+    return redirect("videos:detail", video.pk)
 
 
 @require_POST

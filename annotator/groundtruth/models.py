@@ -57,6 +57,8 @@ class GroundTruth(VideoPart):
     gold = models.BooleanField(default=False)
     coverage = models.JSONField(default=list)  # the frames looked at, as [start, stop) pairs
     coverage_is_guess = models.BooleanField(default=False)  # its file did not say, so an import assumed it
+    # How an import counted its frames with no footage to go by, until that is settled.
+    assumed_frames = models.JSONField(null=True)
     marking = models.CharField(max_length=10, choices=MARKINGS, default=Marking.UNSTATED.value)
     scope = models.CharField(max_length=15, choices=SCOPES, default=Scope.ALL.value)
     scope_taxa = models.JSONField(default=list)  # taxon ids

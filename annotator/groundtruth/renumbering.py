@@ -1,12 +1,19 @@
 """Keeps people's marks on their pictures when a video's frames get new numbers."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
 from django.db.models import F
 
+from annotator.core.annotation import Annotation, Coverage, Ints
 from annotator.core.keyframes import Keyframes
 from annotator.core.renumbering import Renumbering
 from annotator.core.serialization import pack_annotation, unpack_annotation
+from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Object, Submission, Track
 from annotator.groundtruth.rows import Json, insert_rows, keyframe_rows, read_keyframes
+from annotator.groundtruth.signals import submissions_changed
 from annotator.videos.models import Video
 
 
@@ -33,6 +40,36 @@ def renumber_ground_truths(video: Video, renumbering: Renumbering) -> None:
             Submission.objects.filter(pk=submission.pk).update(
                 packed=pack_annotation(moved), object_count=moved.object_count, revision=F("revision") + 1
             )
+
+
+def move_ground_truth(row: GroundTruth, move: Callable[[Ints], Ints]) -> None:
+    """Put each frame's marks on another, and nothing on the frames between. Call it in a transaction."""
+    moved = _move_annotation(store.read_ground_truth(row), move)
+    tracks = {track.key: track for track in row.tracks.all()}
+    for track in moved.tracks:
+        _replace_keyframes(tracks[track.key], Keyframes.of(track))
+    GroundTruth.with_hidden.filter(pk=row.pk).update(
+        coverage=moved.coverage.as_lists(),
+        revision=F("revision") + 1,
+        submitted_revision=F("submitted_revision") + 1,
+    )
+    submissions = Submission.objects.filter(ground_truth=row)
+    for packed in submissions.values_list("packed", flat=True):
+        moved = _move_annotation(unpack_annotation(packed), move)
+        submissions.update(
+            packed=pack_annotation(moved), object_count=moved.object_count, revision=F("revision") + 1
+        )
+        submissions_changed.send([row.video_id])
+
+
+def _move_annotation(annotation: Annotation, move: Callable[[Ints], Ints]) -> Annotation:
+    tracks = []
+    for track in annotation.tracks:
+        frames = move(track.frames)
+        tracks.append(replace(track, frames=frames).take(np.unique(frames, return_index=True)[1]))
+    return replace(
+        annotation, tracks=tuple(tracks), coverage=Coverage.of_frames(move(annotation.coverage.frames()))
+    )
 
 
 def _replace_keyframes(track: Track, keyframes: Keyframes) -> None:

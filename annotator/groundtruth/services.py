@@ -62,6 +62,7 @@ def fork_ground_truth(source: GroundTruth, user: User) -> GroundTruth:
         author=user,
         name=f"fork of {source.author_label}"[:255],
         derived_from=source,
+        assumed_frames=None if source.video.has_frames else source.assumed_frames,
         scope=source.scope,
         scope_taxa=source.scope_taxa,
         hidden=True,

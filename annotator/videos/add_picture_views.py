@@ -33,7 +33,7 @@ from annotator.videos.adding_pictures import (
 )
 from annotator.videos.forms import RATE_HELP, RateField
 from annotator.videos.models import Upload, Video
-from annotator.videos.signals import data_set_arrived
+from annotator.videos.signals import DataSetChoice, data_set_arrived
 from annotator.videos.stills import find_namesake
 
 GROUPS_LOOKED_AT = 4  # each takes a moment; the kind of the others is told as they are added
@@ -65,6 +65,7 @@ class GroupForm(forms.Form):
         widget=forms.TextInput({"list": "deployments", "placeholder": "Decide later"}),
     )
     kind = forms.ChoiceField(choices=KINDS, required=False, widget=forms.RadioSelect)
+    proposed = forms.CharField(required=False, widget=forms.HiddenInput)  # the kind that the page showed
     rate = RateField(required=False, help_text=RATE_HELP)
 
     def __init__(self, project: Project, group: PictureGroup, data: Any) -> None:
@@ -94,7 +95,7 @@ class GroupForm(forms.Form):
                 times.append(header.taken_at)
         if times and not self.joins:
             kind, self.reason = propose_group_kind(self.group, pictures)
-            self.initial["kind"] = kind.value
+            self.initial["kind"] = self.initial["proposed"] = kind.value
             self.fields["rate"].help_text = (
                 f"Leave it empty to use the times at which they were taken. {RATE_HELP}"
                 if all(times)
@@ -141,14 +142,25 @@ def add_pictures(request: HttpRequest, project_id: int) -> HttpResponse:
         if upload is None or upload.pk in uploads_being_added(project):  # a second click, or Back
             messages.info(request, "These pictures are being added." if upload else UPLOAD_IS_GONE)
             return redirect("videos:list", project.pk)
-        if "labels" in request.POST:
-            return _import_with_labels(project, user, upload)
     with wanted.open(project) as source:
         return _choose_how_to_add(request, project, wanted, upload, source, apart)
 
 
-def _import_with_labels(project: Project, user: User, upload: Upload) -> HttpResponse:
-    [address] = data_set_arrived.send(project, user, upload.name, uploads.arrived_zip_path(upload))
+def _import_with_labels(project: Project, user: User, upload: Upload, sent: list[GroupForm]) -> HttpResponse:
+    """An import tells a data set's parts apart by itself, so only what is said of the whole is passed on."""
+    place = FilePlace(**upload.place)
+    choice = DataSetChoice(place.name, place.deployment)
+    if len(sent) == 1:
+        form, (kind, rate) = sent[0], sent[0].choice
+        is_renamed = form.place.name != form.group.place.name
+        is_overruled = kind != form.cleaned_data["proposed"]
+        choice = DataSetChoice(
+            form.place.name if is_renamed else place.name,
+            form.place.deployment,
+            kind.value if kind and is_overruled else "",
+            rate,
+        )
+    [address] = data_set_arrived.send(project, user, upload.name, uploads.arrived_zip_path(upload), choice)
     uploads.discard_upload(upload)
     return redirect(address)
 
@@ -174,7 +186,10 @@ def _choose_how_to_add(
         groups = [replace(groups[0], place=place if place.name else own)]
     listed = [GroupForm(project, group, request.POST) for group in groups[:GROUPS_LISTED]]
     sent = [form for form in listed if form.is_bound]
-    if sent and all([form.is_valid() for form in sent]):  # noqa: C419 (each must find its own errors)
+    is_valid = all([form.is_valid() for form in sent])  # noqa: C419 (each must find its own errors)
+    if is_valid and upload and "labels" in request.POST:
+        return _import_with_labels(project, signed_in_user(request), upload, sent)
+    if is_valid and sent:
         if len(groups) == 1 or len(sent) < len(groups) or any(form.cleaned_data["wanted"] for form in sent):
             choices = {
                 form.group.folder: (form.place, form.choice) if form.cleaned_data["wanted"] else None

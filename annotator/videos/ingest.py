@@ -28,7 +28,13 @@ from annotator.videos import files, playback
 from annotator.videos.models import CLOCK_FIELDS, Video, VideoState
 from annotator.videos.placement import length_changed
 from annotator.videos.selectors import INGEST_JOB, ingest_job_key, ingest_jobs
-from annotator.videos.signals import frames_renumbered, frames_resized, frames_wanted, stills_proposals_wanted
+from annotator.videos.signals import (
+    footage_arrived,
+    frames_renumbered,
+    frames_resized,
+    frames_wanted,
+    stills_proposals_wanted,
+)
 
 SCAN_JOB = "videos.scan"
 # Somebody is waiting for an ingest, and nobody for a scan. One that turns out long must not hold up the rest.
@@ -75,7 +81,8 @@ def ingest_video(video: Video, progress: Progress) -> None:
         video.refresh_from_db()
         # The file may have been still arriving in its folder when it was registered.
         video.size, video.fingerprint = path.stat().st_size, file_fingerprint(path)
-        video.warnings += [*_mismatch_warnings(video, probe, index), *warnings]
+        video.warnings += [*_scaling_warnings(video, probe), *warnings]
+        imported_length = video.frame_count
         marked = (video.width, video.height) if video.width else probe.picture.size
         video.width, video.height = probe.picture.size
         video.pixel_aspect, video.codec = probe.picture.pixel_aspect, probe.codec
@@ -86,6 +93,12 @@ def ingest_video(video: Video, progress: Progress) -> None:
             video.save(update_fields=_READY_FIELDS + _INDEX_FIELDS)
             if marked != probe.picture.size:
                 frames_resized.send(video, Reframing.between(marked, probe.picture.size))
+            if imported_length and not any(footage_arrived.send(video)) and imported_length > len(index):
+                video.warnings.append(
+                    f"The annotations were imported for {imported_length:,} frames, "
+                    f"and the file has only {len(index):,}."
+                )
+                video.save(update_fields=["warnings"])
         length_changed(video)
         shutil.rmtree(_journal_folder(video), ignore_errors=True)
 
@@ -127,16 +140,10 @@ def _check_fits_annotations(video: Video, probe: VideoProbe) -> None:
         )
 
 
-def _mismatch_warnings(video: Video, probe: VideoProbe, index: FrameIndex) -> Iterator[str]:
-    """Warn if annotations that were imported before the footage came seem to be for another cut of it."""
+def _scaling_warnings(video: Video, probe: VideoProbe) -> Iterator[str]:
     marked, size = (video.width, video.height), probe.picture.size
     if video.width and marked != size:
         yield f"The annotations were made at {format_size(marked)}, and were scaled to {format_size(size)}."
-    if video.frame_count > len(index):
-        yield (
-            f"The annotations were imported for {video.frame_count:,} frames, "
-            f"and the file has only {len(index):,}."
-        )
 
 
 def scan_video(video: Video, progress: Progress, *, preannotate: bool | None = False) -> None:

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import NamedTuple
 
 from annotator.common.signals import Signal
 from annotator.core.progress import Progress
@@ -9,6 +10,16 @@ from annotator.core.video.reader import VideoFootage
 from annotator.projects.models import Project, User
 from annotator.videos.figures import FiguresRequest
 from annotator.videos.models import Deployment, Video
+
+
+class DataSetChoice(NamedTuple):
+    """What somebody has said about a data set's pictures. The import decides the rest."""
+
+    name: str = ""
+    deployment: str = ""
+    kind: str = ""
+    rate: float | None = None
+
 
 frames_wanted = Signal[[Video, VideoFootage, bool | None], FrameConsumer | None]()
 """This ready video is about to be decoded from end to end. Answer with a consumer to be fed its frames.
@@ -28,10 +39,16 @@ Move whatever names its frames, or drop what can be made again. Receivers may qu
 frames_resized = Signal[[Video, Reframing], None]()
 """This video's footage has come, at another size than its imported annotations. Scale them."""
 
+footage_arrived = Signal[[Video], bool]()
+"""This video has just been given its first footage, in a transaction that an InputError undoes.
+
+Answer whether annotations that were imported before it have been moved to other frames.
+"""
+
 ingest_finished = Signal[[Video, User | None], None]()
 """A job has prepared this video, which this user added. The `ingest` command does not send it."""
 
-data_set_arrived = Signal[[Project, User, str, Path], str]()
+data_set_arrived = Signal[[Project, User, str, Path, DataSetChoice], str]()
 """This user wants the labels in a zip, of this name and at this path, imported with its pictures.
 
 Answer with the address of the page to go on at.

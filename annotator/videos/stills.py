@@ -44,8 +44,16 @@ from annotator.videos.models import (
     Video,
     VideoState,
 )
+from annotator.videos.signals import footage_arrived
 
-__all__ = ["NewPicture", "add_stills", "discard_stills", "find_namesake", "frames_by_name"]
+__all__ = [
+    "NewPicture",
+    "add_stills",
+    "discard_stills",
+    "find_namesake",
+    "frames_by_name",
+    "take_back_pictures",
+]
 
 MAX_PICTURES = 1_000_000
 PLAYED_RATES = (5.0, 60.0)  # pictures a second: nobody would watch a time-lapse at its true rate
@@ -260,6 +268,19 @@ def discard_stills(video: Video) -> None:
     placement.drop_empty_recordings([video.deployment_id])
 
 
+def take_back_pictures(video: Video, frames: range) -> None:
+    """Take back pictures that were only just added to the end, unless others have come after them."""
+    with exclusive_lock(f"stills-{video.project_id}"):
+        rows = list(video.pictures.all())
+        if len(rows) != frames.stop:
+            return
+        with transaction.atomic():
+            video.pictures.filter(frame__gte=frames.start).delete()
+            _publish(video, video.footage_kind, None, rows[: frames.start], [], [], [])
+        for row in rows[frames.start :]:
+            row.file.delete(save=False)
+
+
 def _store_all(video: Video, first: int, new: list[_Inspected], progress: Progress) -> list[Picture]:
     """Rows that are not yet saved, for pictures whose files are in place."""
     rows = []
@@ -313,8 +334,9 @@ def _publish(
         thumbnail = thumbnail or files.store_thumbnail(video, files.picture_thumbnail(rows[len(rows) // 2]))
     with transaction.atomic():
         video.refresh_from_db(from_queryset=Video.with_deleted.select_for_update())
-        if not known:
-            _check_fits_annotations(video, sizes.largest, len(rows))
+        imported_length = 0 if known else video.frame_count
+        if not known and video.width and (video.width, video.height) != sizes.largest:
+            raise _made_for_other_frames(video, sizes.largest, len(rows))
         Picture.objects.bulk_create(new, _BATCH)
         Picture.objects.bulk_update(changed, ["source_path", "file", "split"], 200)
         video.kind, video.state, video.error = kind, VideoState.READY, ""
@@ -327,17 +349,18 @@ def _publish(
         video.warnings = [*_take_clock(video, rows, rate, is_appending=bool(known)), *_fault_warnings(faults)]
         fields = ["kind", "state", "error", "width", "height", "size", "thumbnail", "fingerprint"]
         video.save(update_fields=[*fields, "recorded_at", "warnings", "playback_rate", *CLOCK_FIELDS])
+        if imported_length and not any(footage_arrived.send(video)) and imported_length > len(rows):
+            raise _made_for_other_frames(video, sizes.largest, len(rows))
         placement.length_changed(video)
         if is_newly_dated:
             placement.dates_changed([video])
 
 
-def _check_fits_annotations(video: Video, size: tuple[int, int], count: int) -> None:
-    if video.frame_count > count or (video.width and (video.width, video.height) != size):
-        raise InputError(
-            f'"{video.name}" has annotations that were made for other frames than these {count:,} of '
-            f"{size[0]}x{size[1]}. Give the pictures another name, and import the annotations on to them."
-        )
+def _made_for_other_frames(video: Video, size: tuple[int, int], count: int) -> InputError:
+    return InputError(
+        f'"{video.name}" has annotations that were made for other frames than these {count:,} of '
+        f"{size[0]}x{size[1]}. Give the pictures another name, and import the annotations on to them."
+    )
 
 
 def _take_clock(video: Video, rows: list[Picture], rate: float | None, *, is_appending: bool) -> list[str]:

@@ -16,7 +16,7 @@ from annotator.evaluation.file_pairs import pair_files
 from annotator.exchange import importer
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth
-from annotator.videos.files import open_picture, stored_folder
+from annotator.videos.files import open_picture, stored_folder, stored_picture_name
 from annotator.videos.models import Picture, Video
 from tests.core.video.clips import make_clip
 from tests.exchange.files import coco, exported, imported, lifeclef, run, zipped
@@ -152,6 +152,19 @@ def test_a_failed_import_takes_its_pictures_away_again(project, tmp_path, monkey
         imported(folder(tmp_path, PARTS))
     assert not Video.with_deleted.exists()
     assert not default_storage.exists(f"{stored_folder(seen[0])}/pictures/0/0")
+
+
+def test_a_failed_import_leaves_a_set_as_it_was(project, tmp_path, monkeypatch):
+    root = folder(tmp_path / "dive", PARTS)
+    imported(root / "train/_annotations.coco.json")
+    before = (pictures(), Video.objects.values().get())
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(importer, "store_layouts", lambda items: 1 / 0)
+        imported(root, user="ben")
+    assert (pictures(), Video.objects.values().get()) == before
+    assert not default_storage.exists(stored_picture_name(Video.objects.get().pk, 2))
+    imported(root, user="ben")
+    assert pictures() == AS_ADDED
 
 
 def test_two_peoples_files_in_one_folder_are_not_mixed(project, tmp_path):

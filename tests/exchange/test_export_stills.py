@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 
 import pytest
 from django.core.management import CommandError
@@ -10,8 +11,9 @@ from annotator.core.annotation import Coverage
 from annotator.core.stills import FootageKind
 from annotator.exchange import exporter
 from annotator.groundtruth import store
+from annotator.projects.services import get_or_create_project
 from annotator.videos.files import open_picture
-from annotator.videos.models import Video
+from annotator.videos.models import Picture, Video
 from annotator.videos.stills import add_stills
 from tests.exchange.files import coco, exported, imported, run
 from tests.exchange.footage import grey_ramp
@@ -149,11 +151,35 @@ def test_among_stills_a_pictures_name_counts_and_not_its_number(photos, tmp_path
     assert [frame for frame, *_ in work_of(photos, "ben")[1]] == [1, 3]
 
 
-@pytest.mark.parametrize("name", ["viame", "csv"])
-def test_an_export_with_its_pictures_goes_into_another_project(photos, tmp_path, name):
-    exported(tmp_path / "out", name, "--images")
+@pytest.mark.parametrize("name", FORMATS[4:])
+def test_numbered_marks_go_on_their_own_pictures_when_the_set_has_others(project, photos, tmp_path, name):
+    exported(tmp_path / "out", name)
+    pictures = [new_picture(each.name, original_bytes(each)) for each in photos.pictures.all()]
+    first = new_picture("a.png", original_bytes(photos.pictures.first()) + b" ")
+    again = add_stills(get_or_create_project("Other"), "photos", [first, *pictures], kind=FootageKind.SET)
     run("import_annotations", tmp_path / "out", "--user", "cy", project="Other")
-    copy = Video.objects.get(project__name="Other")
+    assert work_of(again, "cy") == (Coverage.of([(1, 4)]), [(1, 10, 10, 20, 20), (3, 10, 10, 20, 20)])
+    assert [each.split for each in again.pictures.all()] == ["", "train", "val", "test", "train"]
+
+
+def test_a_tables_split_column_is_read(project, tmp_path):
+    picture = make_stills(project, "photos").pictures.first()
+    (tmp_path / "new.png").write_bytes(original_bytes(picture) + b" ")
+    (tmp_path / "a.csv").write_text("frame,x,y,picture,split\n0,5,5,new.png,Validation")
+    imported(tmp_path / "a.csv")
+    assert Picture.objects.get(name="new.png").split == "val"
+
+
+@pytest.mark.parametrize("as_zip", [False, True])
+@pytest.mark.parametrize("name", FORMATS[4:])
+def test_an_export_with_its_pictures_goes_into_another_project(photos, tmp_path, name, as_zip):
+    exported(out := tmp_path / "out", name, "--images")
+    given = shutil.make_archive(out, "zip", out) if as_zip else out
+    run("import_annotations", given, "--user", "cy", project="Other")
+    copy = Video.objects.get(project__name="Other", name="photos", kind="set")
+    assert list(copy.pictures.values_list("name", "split")) == list(
+        photos.pictures.values_list("name", "split")
+    )
     assert list(map(original_bytes, copy.pictures.all())) == list(map(original_bytes, photos.pictures.all()))
     assert work_of(copy, "cy") == work_of(photos, "ana")
 

@@ -255,6 +255,30 @@ def test_a_data_set_goes_on_to_the_preview_of_an_import(as_admin, upload, tmp_pa
     )
 
 
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ({"deployment": "D7"}, ("fish", "sequence", "D7", 25)),
+        ({"name": "weir", "rate": "10 s"}, ("weir", "sequence", "Unsorted", 0.1)),
+        ({"kind": "set"}, ("fish", "set", "Unsorted", 1)),
+    ],
+)
+def test_importing_with_the_labels_keeps_what_was_chosen(
+    as_admin, upload, tmp_path, run_jobs, typed, expected
+):
+    folder = write_pictures(tmp_path / "fish/images").parent
+    (folder / "data.yaml").write_text("names: [fish]")
+    (folder / "labels").mkdir()
+    (folder / f"labels/{min(folder.glob('images/*')).stem}.txt").write_text("0 0.5 0.5 0.2 0.2")
+    address = upload(folder)
+    preview = as_admin.post(address, filled_in(as_admin.get(address), typed) | {"labels": ""}).url
+    run_jobs()
+    as_admin.post(f"{preview}confirm/")
+    run_jobs()
+    assert Video.objects.values_list("name", "kind", "deployment__name", "frame_rate").get() == expected
+    assert Video.objects.get().ground_truths.count() == 1
+
+
 def test_pages_give_a_set_no_time_and_a_time_lapse_its_interval(as_admin, project):
     photos = make_stills(project, "photos", splits=["train", "train", "val", ""])
     lapse = make_stills(project, "lapse", kind="sequence", rate=1 / 30)

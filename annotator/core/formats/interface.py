@@ -43,6 +43,7 @@ class SourceFile:
     within: Mapping[PurePosixPath, "SourceFile"] = field(default_factory=dict)
     data_set: str = ""  # the path of the folder that it shares with the rest of its data set
     nearby: Callable[[], Mapping[str, "SourceFile"]] = dict  # lists the pictures there, by their paths
+    frame_table: "SourceFile | None" = None  # the frames.csv of the export that it lies in
 
     @property
     def stem(self) -> str:
@@ -168,6 +169,9 @@ class VideoReading:
     kind: str | None = None  # what the pictures are, where the file says so
     # Where a file numbers its frames and names their pictures too. Among stills, the name counts.
     frame_names: dict[int, str] = field(default_factory=dict)
+    frame_splits: dict[int, str] = field(default_factory=dict)  # of those pictures
+    # How its frames were counted, where there was no footage to go by. The import sets it.
+    assumed_frames: dict[str, float | None] | None = None
     is_sampled: bool = False  # whether its frames are samples of a video, and not that video's own
     in_fractions: bool = False  # whether the rows are in fractions of the frame, which the import scales
     # For a file in seconds: `rows` is ready only once this has been called.

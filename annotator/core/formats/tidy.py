@@ -22,6 +22,7 @@ from annotator.core.formats.csvfile import (
     unescape_formula,
     write_table,
 )
+from annotator.core.formats.datasets import split_from_name
 from annotator.core.formats.export import iter_objects, with_track_offsets
 from annotator.core.formats.interface import ExportClip, FileFormat, SourceFile, VideoReading, plain_number
 from annotator.core.formats.jsonfile import check_storable, decode_json_cell
@@ -72,6 +73,7 @@ def read_tidy_csv(source: SourceFile, notes: Notes) -> list[VideoReading]:
             frame = _add_row(row, table, readings[name].rows, notes)
             if "picture" in row:
                 readings[name].frame_names[frame] = unescape_formula(row["picture"])
+                readings[name].frame_splits[frame] = split_from_name(row.get("split", ""))
     if SURVEY_FILE in source.beside:
         _add_surveys(source, readings)
     if not readings:

@@ -10,6 +10,7 @@ ROUTES = {
     "exchange:import": {"POST": ADMIN},
     "exchange:export": {"POST": ADMIN},
     "exchange:export-video": {"POST": ADMIN},
+    "exchange:first-number": {"POST": ADMIN},
     "exchange:job": {"GET": ADMIN},
     "exchange:confirm": {"POST": ADMIN},
     "exchange:again": {"POST": ADMIN},

@@ -19,6 +19,7 @@ from annotator.exchange.planner import plan_import
 from annotator.exchange.reader import find_sources, open_files
 from annotator.exchange.reports import import_report_lines
 from annotator.projects.services import get_or_create_member, get_or_create_project
+from annotator.videos.forms import parse_rate
 
 
 class Command(ShoalmarkCommand):
@@ -51,6 +52,10 @@ class Command(ShoalmarkCommand):
             choices=list(KIND_CHOICES),
             help="what new pictures become; proposed unless given",
         )
+        parser.add_argument("--deployment", default="", help="the deployment that new pictures go to")
+        parser.add_argument(
+            "--rate", help='a new sequence\'s pictures a second, or an interval such as "30 s"'
+        )
         parser.add_argument(
             "--first-number",
             type=int,
@@ -60,6 +65,7 @@ class Command(ShoalmarkCommand):
         parser.add_argument("--preview", action="store_true", help="report, and store nothing")
 
     def handle(self, *args: Any, **given: Any) -> None:
+        given["rate"] = parse_rate(given["rate"]) if given["rate"] else None
         options = ImportOptions(**{field.name: given[field.name] for field in fields(ImportOptions)})
         if not given["user"] and not options.proposals:
             raise InputError("Say whose work it is with --user, or give --proposals if it is a detector's.")
