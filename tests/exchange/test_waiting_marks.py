@@ -3,12 +3,15 @@
 import pytest
 from django.core.management import CommandError
 
+from annotator.best.review.gold import create_gold_stretch
+from annotator.best.review.services import give_ruling
 from annotator.best.selectors import current_annotation
+from annotator.best.services import consolidate_video
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.services import fork_ground_truth
 from annotator.videos.models import Picture, Video
-from tests.exchange.files import imported, lifeclef, run
+from tests.exchange.files import coco, imported, lifeclef, run
 from tests.exchange.footage import grey_ramp
 from tests.exchange.test_data_sets import boxes, folder, listing, photo, work
 
@@ -61,6 +64,22 @@ def test_where_nothing_shows_it_the_videos_page_asks_once(project, admin, client
     for _ in range(2):
         assert "frame late" not in client.post(f"{page}first-number/", {"first": first}, follow=True).text
     assert marked() == [4 - first, 8 - first]
+
+
+def test_rulings_and_gold_are_scaled_to_the_footage(project, expert, tmp_path):
+    imported(coco(tmp_path / "a.json", [0, 1], [0, 1], size=(128, 96)))
+    video = Video.objects.get()
+    consolidate_video(video)
+    for frame, box in ((0, [10, 10, 30, 30]), (1, [12, 10, 30, 30])):
+        edit = {"frame": frame, "box": [10, 10, 20.5, 20], "keyframes": [{"frame": frame, "box": box}]}
+        give_ruling(video, expert, "edit", start=frame, stop=frame + 1, **edit)
+    consolidate_video(video)
+    create_gold_stretch(video, expert, 0, 1)
+    run("ingest", grey_ramp(tmp_path / "clip.mp4"))
+    video.refresh_from_db()
+    consolidate_video(video)
+    best = [box for track in current_annotation(video).tracks for box in track.boxes.tolist()]
+    assert sorted(best) == [[5, 5, 15, 15], [6, 5, 15, 15]]
 
 
 def test_frames_counted_at_another_rate_move_to_the_videos(project, tmp_path):

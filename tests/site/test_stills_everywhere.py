@@ -5,6 +5,7 @@ import json
 import zipfile
 from dataclasses import replace
 
+import av
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -14,18 +15,27 @@ from annotator.behaviours import search
 from annotator.behaviours.models import TrackSource
 from annotator.best.selectors import current_version
 from annotator.best.services import consolidate_video
+from annotator.clicks.services import consolidate_plays
 from annotator.core.annotation import Track
+from annotator.core.geometry.boxes import iou
 from annotator.evaluation import services as evaluation
+from annotator.groundtruth import store
 from annotator.groundtruth.services import start_ground_truth
 from annotator.species.crops.cropper import crop_video
 from annotator.species.crops.store import read_crop_pixels
 from games.flash import overview
+from games.flash import services as flash
 from games.match.models import Showing
 from games.match.stock import showable_crops
 from tests.access.world import LISTED, SERVED
+from tests.behaviours.test_datasets import PAIRS, exported, rows, verdicts, with_pairs
 from tests.best.work import submit
 from tests.challenges import hosting
+from tests.clicks.simulated import simulate_players
 from tests.factories import make_stills
+from tests.games.diving import FRAMES, SIZE, Diver, clock
+
+__all__ = ["clock"]
 
 FISH, OTHER = hosting.COMMON, hosting.SECRET
 COUNT = 6
@@ -149,6 +159,39 @@ def test_a_sequence_is_played_and_a_set_lends_only_its_crops(project, photos, se
     crop_video(photos)
     Showing.objects.create(project=project, videos=True)
     assert showable_crops(project).count() == 3
+
+
+def test_a_sequence_is_dived_on_and_its_clicks_become_a_fish(project, clock, run_jobs):
+    boxes = [(10 + 2 * n, 14, 20, 20) for n in range(FRAMES)]
+    frames = [np.full((SIZE[1], SIZE[0], 3), 60, np.uint8) for _ in boxes]
+    for pixels, (x, y, w, h) in zip(frames, boxes, strict=True):
+        pixels[y : y + h, x : x + w] = (250, 200, 40)
+    video = make_stills(project, "lapse", kind="sequence", frames=frames, rate=5)
+    fish = Track.of(range(FRAMES), boxes)
+    submit(video, "ana", fish, looked=[(0, FRAMES)], gold=True)
+    flash.open_videos([video])
+    run_jobs()
+    diver = Diver(project, clock)
+    assert diver.play()["attempt"]["passed"]
+    assert diver.client.get(diver.deal["segments"][0]["url"]).content.startswith(b"\xff\xd8")
+    simulate_players(video, fish)
+    consolidate_plays(video)
+    crowd = store.read_ground_truth(video.ground_truths.get(kind="crowd"))
+    longest = max(crowd.tracks, key=len)
+    assert len(longest) > FRAMES / 2
+    assert np.median(np.diag(iou(longest.boxes, fish.boxes[longest.frames]))) > 0.5
+
+
+def test_a_behaviours_clip_is_cut_from_a_sequence(project, signed_in, run_jobs):
+    frames = [np.uint8(255) * (np.indices((49, 81, 3))[1] < n) for n in range(70)]
+    video = with_pairs(make_stills(project, "lapse", kind="sequence", frames=frames, rate=1 / 30))
+    body = {"rule": PAIRS, "label": "Pairing", "samples": verdicts(video)}
+    saved = signed_in.post(f"/api/projects/{project.pk}/behaviour/datasets/", body, "application/json").json()
+    archive = exported(signed_in, run_jobs, saved["url"], clips="")
+    second = rows(archive, "samples.csv")[1]
+    with av.open(io.BytesIO(archive.read(second["clip"]))) as clip:
+        white = [int((each.to_ndarray(format="gray")[20] > 128).sum()) for each in clip.decode(video=0)]
+    assert (second["start_seconds"], white) == ("1500", list(range(50, 70)))
 
 
 def test_a_challenge_gives_out_pictures_by_number_and_scores_a_run(admin, photos, sequence):

@@ -130,7 +130,7 @@ export function Transport({ player, children }: { player: Player; children?: Com
           onFocus={() => player.pause()}
           onEnter={(frame) => player.goTo(frame)}
         />
-        of {player.video.frameCount - 1}
+        {player.pictures ? `(0–${player.video.frameCount - 1})` : `of ${player.video.frameCount - 1}`}
       </span>
       {player.linked && <TimeAndSpeed player={player} />}
       {player.pictures && <PictureName picture={player.pictures.at(player.frame)} />}

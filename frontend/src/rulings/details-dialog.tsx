@@ -119,7 +119,7 @@ export function DetailsDialog({ bench, subject }: { bench: RulingScreen; subject
           <label>
             <span>Applies to</span>
             <select onChange={({ currentTarget }) => setWholeStretch(currentTarget.selectedIndex === 0)}>
-              <option>All of {framesOf(subject.place)}</option>
+              <option>All of {framesOf(subject.place, bench.player.video)}</option>
               <option>Frame {frame} only</option>
             </select>
           </label>

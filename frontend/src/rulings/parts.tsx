@@ -28,7 +28,7 @@ export function EditPanel({ bench, commands }: { bench: RulingScreen; commands: 
   const { correction, addition } = bench;
   const frames = correction?.keyframes.map(({ frame }) => frame) ?? [];
   const [start = 0, last = start] = [frames[0], frames.at(-1)];
-  const stretch = frames.length > 0 && framesOf({ start, stop: last + 1 });
+  const stretch = frames.length > 0 && framesOf({ start, stop: last + 1 }, bench.player.video);
   const choice = (id: string, label?: string) => (
     <ChoiceButton command={commandById(commands, id)}>{label}</ChoiceButton>
   );
@@ -41,7 +41,9 @@ export function EditPanel({ bench, commands }: { bench: RulingScreen; commands: 
     return (
       <section aria-label="Edit">
         <h2>Edit the shape</h2>
-        <p class="muted">Drag the white shape, a side or a vertex. Then {stepping}</p>
+        <p class="muted">
+          Drag the white shape, a side or a vertex. {bench.player.linked && <>Then {stepping}</>}
+        </p>
         <p>{stretch ? `This changes ${stretch}.` : "Nothing changed yet."}</p>
         {["save-edit", "pin", "undo-drag", "cancel-edit"].map((id) => choice(id))}
       </section>
@@ -49,7 +51,7 @@ export function EditPanel({ bench, commands }: { bench: RulingScreen; commands: 
   return (
     <section aria-label="Add a fish">
       <h2>Add a missed fish</h2>
-      <p class="muted">Drag a box round it. To follow it, {stepping}</p>
+      <p class="muted">Drag a box round it. {bench.player.linked && <>To follow it, {stepping}</>}</p>
       <p class="row">
         <span class="grow">{stretch ? `On ${stretch}.` : "No box yet."}</span>×
         <Field
@@ -77,7 +79,7 @@ export function RulingRow({ bench, entry }: { bench: RulingScreen; entry: Ruling
           {verdict}
         </span>
         <small class="truncate">
-          {entry.expert} · {framesOf(entry)}
+          {entry.expert} · {framesOf(entry, bench.player.video)}
           {typeof entry.id === "string" && " · not saved yet"}
         </small>
       </button>
@@ -85,7 +87,7 @@ export function RulingRow({ bench, entry }: { bench: RulingScreen; entry: Ruling
         type="button"
         class="tool"
         title="Take this ruling back"
-        aria-label={`Take back: ${verdict}, ${framesOf(entry)}`}
+        aria-label={`Take back: ${verdict}, ${framesOf(entry, bench.player.video)}`}
         onClick={() => bench.takeBack(entry)}
       >
         <Icon name="undo" />
@@ -95,7 +97,7 @@ export function RulingRow({ bench, entry }: { bench: RulingScreen; entry: Ruling
 }
 
 /** What has not reached the server, and why. Leaving the page with any of it asks first. */
-export function SaveNotices({ bench: { rulings, species, correction } }: { bench: RulingScreen }) {
+export function SaveNotices({ bench: { rulings, species, correction, player } }: { bench: RulingScreen }) {
   const { refused } = rulings;
   const unsafe = rulings.waiting.length > 0 || !!correction?.keyframes.length;
   useEffect(() => {
@@ -118,8 +120,8 @@ export function SaveNotices({ bench: { rulings, species, correction } }: { bench
             const entry = "entry" in each ? each.entry : each.takeBack;
             return (
               <p key={each.key}>
-                Not {"entry" in each ? "saved" : "taken back"}: {verdictOf(entry, species)}, {framesOf(entry)}
-                . {each.refusal}
+                Not {"entry" in each ? "saved" : "taken back"}: {verdictOf(entry, species)},{" "}
+                {framesOf(entry, player.video)}. {each.refusal}
               </p>
             );
           })}

@@ -1,3 +1,4 @@
+import { frameNoun, type VideoInfo } from "../player/video";
 import type { SpeciesList } from "../species/species";
 import type { RulingEntry } from "./rulings";
 
@@ -9,6 +10,7 @@ export function verdictOf({ verdict, taxon, summary }: RulingEntry, species: Spe
   return taxon === null ? done : `${done}: ${species.nameOf(taxon)}`;
 }
 
-export function framesOf({ start, stop }: { start: number; stop: number }): string {
-  return stop - start === 1 ? `frame ${start}` : `frames ${start}–${stop - 1}`;
+export function framesOf({ start, stop }: { start: number; stop: number }, video: VideoInfo): string {
+  const noun = frameNoun(video);
+  return stop - start === 1 ? `${noun} ${start}` : `${noun}s ${start}–${stop - 1}`;
 }

@@ -2,6 +2,7 @@ import type { BestMark } from "../../compare/data";
 import { detailsText, withCount } from "../../compare/details";
 import { BEST_COLOUR, LineSample, UNNAMED } from "../../compare/people";
 import { covers } from "../../model";
+import { frameNoun } from "../../player";
 import { ChoiceButton, EditPanel, RulingRow } from "../../rulings/parts";
 import { type Command, commandById } from "../../ui/commands";
 import { percent } from "../../ui/words";
@@ -31,7 +32,7 @@ export function RulingPanel({ comparison, commands }: { comparison: Comparison; 
       {comparison.canRule && <section aria-label="Missed fish">{choice("add")}</section>}
       {here.length > 0 && (
         <section aria-label="Rulings">
-          <h2>Rulings on this frame</h2>
+          <h2>Rulings on this {frameNoun(player.video)}</h2>
           {here.map((entry) => (
             <RulingRow key={entry.id} bench={comparison} entry={entry} />
           ))}
@@ -141,13 +142,14 @@ function Selected({ comparison, mark }: { comparison: Comparison; mark: BestMark
 
 function OnThisFrame({ comparison }: { comparison: Comparison }) {
   const { here, selected, props, player } = comparison;
+  const noun = frameNoun(player.video);
   const unmarked = covers(props.watched, player.frame)
-    ? "This frame was watched, but its fish were not marked."
-    : "Nobody has looked at this frame.";
+    ? `This ${noun} was watched, but its fish were not marked.`
+    : `Nobody has looked at this ${noun}.`;
   const nothing = covers(props.coverage, player.frame) ? "No fish." : unmarked;
   return (
-    <section aria-label="On this frame">
-      <h2>On this frame</h2>
+    <section aria-label={`On this ${noun}`}>
+      <h2>On this {noun}</h2>
       {!here?.length && <p class="muted">{here ? nothing : "Loading…"}</p>}
       {here?.map(({ track, taxon, support, looked, ruled, count }) => (
         <button

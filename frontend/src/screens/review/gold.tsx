@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { ApiError, reasonOf } from "../../api/client";
+import { frameNoun } from "../../player";
 import { framesOf } from "../../rulings/words";
 import { Dialog } from "../../ui/dialog";
 import { counted } from "../../ui/words";
@@ -42,11 +43,12 @@ export function GoldDialog({ review }: { review: DisputeReview }) {
       />
     </label>
   );
+  const noun = frameNoun(player.video);
   const unsaved = rulings.waiting.length;
   return (
     <Dialog title="Mark a stretch as gold" onClose={close}>
       <p class="muted">
-        You vouch that the best ground truth is right and complete on these frames. It then prevails over
+        You vouch that the best ground truth is right and complete on these {noun}s. It then prevails over
         later work, and measures the people who annotate there.
       </p>
       <form
@@ -56,8 +58,8 @@ export function GoldDialog({ review }: { review: DisputeReview }) {
         }}
       >
         <div class="row">
-          {field("First frame", first, 0, setFirst)}
-          {field("Last frame", last, first, setLast)}
+          {field(`First ${noun}`, first, 0, setFirst)}
+          {field(`Last ${noun}`, last, first, setLast)}
         </div>
         {problem && (
           <p class={problem.disputed ? "notice warning" : "notice error"} role="alert">
@@ -78,7 +80,7 @@ export function GoldDialog({ review }: { review: DisputeReview }) {
       </form>
       {gold.map((stretch) => (
         <p key={stretch.id} class="row spread">
-          Gold: {framesOf(stretch)}, by {stretch.expert}
+          Gold: {framesOf(stretch, player.video)}, by {stretch.expert}
           <button
             type="button"
             class="small"

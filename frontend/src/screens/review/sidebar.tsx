@@ -1,5 +1,6 @@
 import { detailsText } from "../../compare/details";
 import { LineSample, UNNAMED } from "../../compare/people";
+import { frameNoun } from "../../player";
 import { ChoiceButton, EditPanel, RulingRow } from "../../rulings/parts";
 import { framesOf, verdictOf } from "../../rulings/words";
 import { type Command, commandById } from "../../ui/commands";
@@ -78,7 +79,7 @@ function Question({ review, commands, dispute }: Props & { dispute: Dispute }) {
           </p>
         ) : (
           <p class="muted">
-            On {framesOf(dispute)}.
+            On {framesOf(dispute, review.player.video)}.
             {dispute.kind === "presence" && ` The vote ${dispute.kept ? "kept" : "dropped"} it.`}{" "}
             {dispute.decides_maxn && <span class="badge warn">Decides a MaxN</span>}
           </p>
@@ -103,7 +104,7 @@ function Versions({ review }: { review: DisputeReview }) {
     const mark = marks.get(player.frame)?.[0];
     if (mark)
       return `✓ ${[detailsText(mark, review.props.attributes), mark.taxon ?? UNNAMED].filter(Boolean).join(", ")}`;
-    return marked ? "– Not on this frame" : "✗ Did not mark it";
+    return marked ? `– Not on this ${frameNoun(player.video)}` : "✗ Did not mark it";
   };
   return (
     <section aria-label="Versions">
@@ -137,12 +138,13 @@ function End({ review, commands }: Props) {
       <div aria-live="polite" class="review-question">
         <h2>{open.length ? `${counted(open.length, "dispute")} still open` : done}</h2>
         <p class="muted">
-          The picture shows the best ground truth. Play it through, and if nothing is missing, mark it as
-          gold.
+          The picture shows the best ground truth.{" "}
+          {review.player.linked ? "Play it through" : "Look through the pictures"}, and if nothing is missing,
+          mark it as gold.
         </p>
         {gold.map((stretch) => (
           <p key={stretch.id} class="review-settled">
-            Gold: {framesOf(stretch)}
+            Gold: {framesOf(stretch, review.player.video)}
           </p>
         ))}
       </div>
