@@ -162,7 +162,7 @@ def consolidate_plays(video: Video, progress: Progress = no_progress) -> bool:
         return False
     progress(0, "Clustering the clicks")
     method = selectors.clustering_method(video.project)
-    footage = open_footage(video) if video.index and video.has_original else None
+    footage = open_footage(video) if video.has_frames else None
     clicked = consolidate_clicks(selectors.load_plays(video), (video.width, video.height), method)
     points = clicked.annotation
     _store_verdicts(video, clicked.verdicts)

@@ -5,7 +5,7 @@ were numbered from 0 or from 1, the video's page asks.
 
 A ground truth's `assumed_frames` has one of these keys:
 
-- `rate`: its frames are counted at this many a second.
+- `rate`: its frames are counted at this many a second. With `interpolated`, the frames between were seen too.
 - `first_number`: they are the numbers in pictures' names less this. With None, they are those numbers.
 - `pictures`: they are the places of this many pictures, in order of name.
 """
@@ -71,7 +71,7 @@ def answer_first_number(video: Video, first: int) -> None:
 
 def _settle(row: GroundTruth, move: Callable[[Ints], Ints] | None) -> None:
     if move:
-        move_ground_truth(row, move)
+        move_ground_truth(row, move, fill="interpolated" in (row.assumed_frames or ()))
     GroundTruth.objects.filter(pk=row.pk).update(assumed_frames=None)
 
 

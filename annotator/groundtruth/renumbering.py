@@ -42,9 +42,12 @@ def renumber_ground_truths(video: Video, renumbering: Renumbering) -> None:
             )
 
 
-def move_ground_truth(row: GroundTruth, move: Callable[[Ints], Ints]) -> None:
-    """Put each frame's marks on another, and nothing on the frames between. Call it in a transaction."""
-    moved = _move_annotation(store.read_ground_truth(row), move)
+def move_ground_truth(row: GroundTruth, move: Callable[[Ints], Ints], *, fill: bool = False) -> None:
+    """Put each frame's marks on another. Call it in a transaction.
+
+    Where neighbouring frames move apart, those between count as not looked at, unless `fill` is set.
+    """
+    moved = _move_annotation(store.read_ground_truth(row), move, fill)
     tracks = {track.key: track for track in row.tracks.all()}
     for track in moved.tracks:
         _replace_keyframes(tracks[track.key], Keyframes.of(track))
@@ -55,14 +58,22 @@ def move_ground_truth(row: GroundTruth, move: Callable[[Ints], Ints]) -> None:
     )
     submissions = Submission.objects.filter(ground_truth=row)
     for packed in submissions.values_list("packed", flat=True):
-        moved = _move_annotation(unpack_annotation(packed), move)
+        moved = _move_annotation(unpack_annotation(packed), move, fill)
         submissions.update(
             packed=pack_annotation(moved), object_count=moved.object_count, revision=F("revision") + 1
         )
         submissions_changed.send([row.video_id])
 
 
-def _move_annotation(annotation: Annotation, move: Callable[[Ints], Ints]) -> Annotation:
+def _move_annotation(annotation: Annotation, move: Callable[[Ints], Ints], fill: bool) -> Annotation:
+    if fill:
+        ends = [stop for _, stop in annotation.coverage.ranges] + [
+            each.frames[-1] + 1 for each in annotation.tracks
+        ]
+        numbers = move(np.arange(max(ends, default=1)))
+        spread = Renumbering(numbers, int(numbers[-1]) + 1)
+        filled = tuple(spread.keyframes(Keyframes.of(track)).dense() for track in annotation.tracks)
+        return replace(annotation, tracks=filled, coverage=spread.ranges(annotation.coverage.ranges))
     tracks = []
     for track in annotation.tracks:
         frames = move(track.frames)

@@ -1,5 +1,6 @@
 """Marks that are imported before their footage end where they would have if it had come first."""
 
+import numpy as np
 import pytest
 from django.core.management import CommandError
 
@@ -7,11 +8,12 @@ from annotator.best.review.gold import create_gold_stretch
 from annotator.best.review.services import give_ruling
 from annotator.best.selectors import current_annotation
 from annotator.best.services import consolidate_video
+from annotator.core.video import write_video
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.services import fork_ground_truth
 from annotator.videos.models import Picture, Video
-from tests.exchange.files import coco, imported, lifeclef, run
+from tests.exchange.files import biigle, coco, imported, lifeclef, run
 from tests.exchange.footage import grey_ramp
 from tests.exchange.test_data_sets import boxes, folder, listing, photo, work
 
@@ -64,6 +66,16 @@ def test_where_nothing_shows_it_the_videos_page_asks_once(project, admin, client
     for _ in range(2):
         assert "frame late" not in client.post(f"{page}first-number/", {"first": first}, follow=True).text
     assert marked() == [4 - first, 8 - first]
+
+
+def test_marks_in_seconds_move_to_the_videos_frames_with_no_gap(project, tmp_path):
+    corners = [[x, 10, x + 9, 10, x + 9, 20, x, 20] for x in (0, 30)]
+    imported(biigle(tmp_path / "report.csv", {"frames": [0.2, 0.4], "points": corners, "attributes": ""}))
+    write_video(tmp_path / "clip.mp4", [np.zeros((48, 64, 3), np.uint8)] * 30, 50)
+    run("ingest", tmp_path / "clip.mp4")
+    user = GroundTruth.objects.get().author.username
+    assert marked(user) == list(range(10, 21))
+    assert [box[0] for _, box in boxes(user=user)] == pytest.approx(range(0, 31, 3))
 
 
 def test_rulings_and_gold_are_scaled_to_the_footage(project, expert, tmp_path):

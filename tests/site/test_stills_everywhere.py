@@ -179,7 +179,7 @@ def test_a_sequence_is_dived_on_and_its_clicks_become_a_fish(project, clock, run
     crowd = store.read_ground_truth(video.ground_truths.get(kind="crowd"))
     longest = max(crowd.tracks, key=len)
     assert len(longest) > FRAMES / 2
-    assert np.median(np.diag(iou(longest.boxes, fish.boxes[longest.frames]))) > 0.5
+    assert np.median(iou(longest.boxes, fish.boxes[longest.frames])) > 0.5
 
 
 def test_a_behaviours_clip_is_cut_from_a_sequence(project, signed_in, run_jobs):

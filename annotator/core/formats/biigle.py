@@ -186,9 +186,10 @@ def _place_on_frames(
     target: TargetVideo,
 ) -> None:
     if not target.has_footage:
+        reading.assumed_frames = {"rate": target.clock.usual_rate, "interpolated": True}
         notes.add(
             f"BIIGLE gives seconds, and with no footage {target.clock.usual_rate:g} frames a second "
-            "was assumed. Import again once the footage is here"
+            "was assumed. The marks will move to the footage's own frames"
         )
     for key, sighting in sightings.items():
         try:
