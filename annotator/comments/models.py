@@ -1,3 +1,5 @@
+from hashlib import blake2s
+
 from django.db import models
 from django.urls import reverse
 
@@ -6,6 +8,11 @@ from annotator.projects.models import User
 from annotator.videos.models import Video, VideoPart, VideoState
 
 MAX_COMMENT = 2000  # characters
+
+
+def markers_key(key: str, ground_truth_id: int | None) -> str:
+    """The key of one person's copy of a note that went to everybody who marked a fish."""
+    return blake2s(f"{ground_truth_id}:{key}".encode(), digest_size=16).hexdigest()
 
 
 class Comment(VideoPart):

@@ -5,7 +5,6 @@ Every call takes a key that its sender made. A second call with the same key cha
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from hashlib import blake2s
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -14,7 +13,7 @@ from django.utils import timezone
 from annotator.best.access import REVIEW_ROLE
 from annotator.best.models import BestTrack
 from annotator.comments.access import COMMENT_ROLE
-from annotator.comments.models import MAX_COMMENT, Comment, ReplyAction
+from annotator.comments.models import MAX_COMMENT, Comment, ReplyAction, markers_key
 from annotator.core.errors import InputError
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.store import submitted_ground_truths
@@ -127,11 +126,9 @@ def send_back_to_markers(
     if all(obstacles):
         raise InputError(obstacles[0] if obstacles else "Nobody has submitted work on this frame.")
     return [
-        send_back(each, sender, replace(new, key=_key_for(new.key, each), track=marked.get(each.pk, "")))
+        send_back(
+            each, sender, replace(new, key=markers_key(new.key, each.pk), track=marked.get(each.pk, ""))
+        )
         for each, obstacle in zip(chosen, obstacles, strict=True)
         if not obstacle
     ]
-
-
-def _key_for(key: str, ground_truth: GroundTruth) -> str:
-    return blake2s(f"{ground_truth.pk}:{key}".encode(), digest_size=16).hexdigest()

@@ -2,9 +2,12 @@ import pytest
 
 from annotator.best.selectors import current_version
 from annotator.best.services import consolidate_video
+from annotator.groundtruth.models import GroundTruthKind
+from annotator.groundtruth.services import start_ground_truth
 from annotator.projects.attributes import add_preset
 from tests.best.work import submit
 from tests.browser.editing import open_clip, saved_tracks
+from tests.browser.editor import EditorPage
 from tests.browser.engines import expect, in_browsers
 from tests.browser.test_review import ReviewPage
 from tests.core.consensus.scenes import swim
@@ -67,3 +70,15 @@ def test_an_expert_settles_a_life_stage_by_its_present_name(page_for, expert, pr
     review.button("Save").click()
     review.wait_until_merged()
     assert current_version(video).tracks.get().attributes == {"stage": "juvenile"}
+
+
+def test_the_stage_in_hand_goes_to_an_accepted_proposal(page_for, expert, project, tmp_path):
+    add_preset(project, "stage")
+    video = ingest_file(project, make_clip(tmp_path / "clip.mp4"))
+    submit(video, None, swim(0, 20, x=10, y=20), kind=GroundTruthKind.DETECTED, submitted=False)
+    ground_truth = start_ground_truth(expert, video)
+    editor = EditorPage(page_for(expert)).open(ground_truth)
+    expect(editor.proposals.locator("h2")).to_have_text("Proposals 1 left")
+    editor.press("Shift+Digit2", "j", "y")
+    expect(editor.fish).to_have_count(1)
+    assert [track.attributes for track in saved_tracks(editor, ground_truth)] == [{"stage": "juvenile"}]

@@ -14,7 +14,7 @@ from tests.best.work import submit
 from tests.browser.editor import EditorPage
 from tests.browser.engines import expect
 from tests.core.video.clips import make_clip
-from tests.factories import ingest_file
+from tests.factories import ingest_file, make_stills
 from tests.surveys.test_checking import CARANX, CORIS, by_stage, dot
 
 pytestmark = pytest.mark.browser
@@ -107,3 +107,32 @@ def test_an_answer_outlives_a_cut_network_and_is_stored_once(page_for, drop, exp
     page.unroute("**/checks/")
     expect(check.saved).to_have_text("Saved", timeout=10_000)
     assert list(Check.objects.values_list("frame", "verdict")) == [(10, "confirmed")]
+
+
+def test_a_double_click_confirms_one_frame_of_an_image_sequence(page_for, project, expert):
+    stills = make_stills(project, kind="sequence", deployment=get_or_create_deployment(project, "D1"))
+    submit(stills, "ana", dot(2, 20), dot(2, 50), dot(2, 80, taxon=CARANX), looked=[(0, 4)])
+    consolidate_video(stills)
+    check = CheckPage(page_for(expert))
+    check.page.goto(reverse("surveys:check", args=[stills.deployment_id]))
+    check.wait_for(f"1 {CARANX}", 2)
+    check.page.get_by_role("button", name="Confirm").dblclick(delay=40)
+    check.wait_for(f"2 {CORIS}", 2)
+    expect(check.saved).to_have_text("Saved")
+    assert list(Check.objects.values_list("taxon__name", "frame")) == [(CARANX, 2)]
+
+
+def test_a_waiting_answer_is_never_stored_as_the_next_person_to_sign_in(page_for, drop, expert, admin):
+    page = page_for(expert)
+    check, own_cookies = CheckPage(page), page.context.cookies()
+    page.route("**/checks/", lambda route: route.abort())
+    page.goto(reverse("surveys:check", args=[drop.pk]))
+    check.wait_for(f"4 {CORIS}", 10)
+    check.press("y")
+    expect(check.saved).to_have_text("Not saved")
+    page.context.add_cookies(page_for(admin).context.cookies())
+    page.unroute("**/checks/")
+    expect(page.get_by_role("alert")).to_contain_text("Somebody else has signed in")
+    page.context.add_cookies(own_cookies)
+    expect(check.saved).to_have_text("Saved")
+    assert Check.objects.get().checker == expert

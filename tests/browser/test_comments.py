@@ -90,6 +90,19 @@ def test_a_comment_outlives_a_cut_network_and_a_lost_reply_and_draws_no_fish(ope
     assert Comment.objects.get().deleted
 
 
+def test_a_waiting_comment_is_never_stored_as_the_next_person_to_sign_in(opened, page_for, expert):
+    editor, work = opened
+    browser = editor.page.context
+    own_cookies = browser.cookies()
+    browser.add_cookies(page_for(expert).context.cookies())
+    pin(editor, (80, 40), "Too murky")
+    editor.draw_box(10, 50, 30, 20)
+    expect(editor.notices).to_contain_text("you must sign in again")
+    browser.add_cookies(own_cookies)
+    assert len(saved_tracks(editor, work)) == 1
+    assert Comment.objects.get().author == work.author
+
+
 def test_all_chapters_go_back_at_once_and_their_comments_are_one_list(
     chapters,  # noqa: F811
     page_for,

@@ -39,12 +39,6 @@ def chapters(transactional_db, project, tmp_path):
     return videos
 
 
-def open_checking(page, project, progress):
-    page.goto(reverse("surveys:table", args=[project.pk]))
-    page.get_by_role("link", name=f"Check Drop 1: {progress} checked").click()
-    return CheckPage(page)
-
-
 def wait_for_merges(page, project):
     page.goto(reverse("projects:home", args=[project.pk]))
     page.get_by_role("link", name="Best ground truth", exact=True).click()
@@ -102,7 +96,9 @@ def test_a_drop_is_counted_checked_sent_back_and_exported_by_stage(
     editor.button("Stay here").click()
 
     wait_for_merges(checker, project)
-    check = open_checking(checker, project, "0 of 2")
+    checker.get_by_role("link", name="Survey", exact=True).click()
+    checker.get_by_role("link", name="Check Drop 1: 0 of 2 checked").click()
+    check = CheckPage(checker)
     check.wait_for(f"4 {DASCYLLUS}", 3)
     check.press("y")
     check.wait_for(f"1 {DAMSEL}", 38)
@@ -126,8 +122,10 @@ def test_a_drop_is_counted_checked_sent_back_and_exported_by_stage(
     expect(author.locator("main")).not_to_contain_text("Sent back")
 
     wait_for_merges(checker, project)
-    check = open_checking(checker, project, "2 of 2")
+    checker.goto(overview)
+    checker.get_by_role("link", name="Check Drop 1 again").click()
     check.wait_for(f"4 {DASCYLLUS}", 121)
+    expect(checker.locator(".check-said")).to_contain_text("Too small for an adult")
     expect(checker.locator(".check-stages")).to_contain_text("3 juvenile")
     check.press("y")
     expect(checker.locator(".check-progress")).to_contain_text("3 of 3 frames checked")

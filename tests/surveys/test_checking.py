@@ -9,8 +9,10 @@ from annotator.best.models import Ruling
 from annotator.best.selectors import current_version
 from annotator.best.services import consolidate_video
 from annotator.comments.models import Comment
+from annotator.comments.services import add_reply
 from annotator.core.annotation import Track
 from annotator.core.attributes import AppliesTo, AttributeRole
+from annotator.groundtruth.store import store_submission
 from annotator.projects.attributes import add_preset, save_attribute
 from annotator.site.accounts import remove_account
 from annotator.surveys.models import Check, Tally
@@ -248,11 +250,43 @@ def test_a_fish_goes_back_to_whoever_marked_it(checker, project):
     assert (checker.at(10)["status"], best_samples(project)[0].checked) == ("sent back", [])
 
 
+@pytest.mark.parametrize("answer", ["resolves", "submits", "deletes the work"])
+def test_a_frame_comes_back_to_its_checker_however_it_is_answered(checker, project, expert, answer):
+    def overview():
+        return checker.client.get(reverse("projects:home", args=[project.pk])).text
+
+    shown = checker.at(30)
+    submit(
+        Video.objects.get(pk=shown["video"]), "ben", dot(30, 20, "juvenile", count=2), dot(30, 60, "adult")
+    )
+    checker.merge()
+    checker.answer(shown, note={"text": "Surely an adult?", "frame": 30, "box": shown["fish"][0]["box"]})
+    checker.answer(checker.at(10))
+    checker.answer(checker.at(10, CARANX))
+    assert "1 life stage not checked" in checker.client.get(reverse("surveys:table", args=[project.pk])).text
+
+    first, last = Comment.objects.all()
+    add_reply(first, first.ground_truth.author, "a", "It has the juvenile's bars", "resolve")
+    assert not checker.at(30)["answered"] and "Back for you" not in overview()
+    if answer == "resolves":
+        add_reply(last, last.ground_truth.author, "b", action="resolve")
+    elif answer == "submits":
+        store_submission(last.ground_truth)
+    else:
+        last.ground_truth.delete()
+    back = checker.at(30)
+    assert (back["status"], back["answered"]) == ("sent back", True)
+    assert [each["text"] for each in back["thread"]] == ["Surely an adult?", "It has the juvenile's bars"]
+    assert "Back for you" in overview() and "has the juvenile" in overview()
+    checker.answer(back)
+    assert "Back for you" not in overview() and checker.at(30)["thread"] == []
+
+
 def test_nobody_checks_their_own_count(client, expert, video):
     submit(video, expert.username, dot(10, 20))
     consolidate_video(video)
     checker = Checker(client, expert, video.deployment)
-    assert checker.at(10)["own_work"]
+    assert checker.at(10)["own_work"] and checker.at(10)["own_import"]
     assert "second person" in checker.answer(checker.at(10)).json()["detail"]
 
 

@@ -313,6 +313,16 @@ class SurveySample:
             return []
         return [check for taxon in self.maxns if (check := self.check_of(taxon)) and check.vouches]
 
+    @cached_property
+    def unchecked_stages(self) -> int:
+        """How many of its MaxN values by life stage no check vouches for."""
+        checks = (each.check_of(taxon) for taxon in self.maxns for each in self.stages_of(taxon))
+        return sum(not (check and check.vouches) for check in checks)
+
+    @property
+    def is_checked(self) -> bool:
+        return len(self.checked) == len(self.maxns) and not self.unchecked_stages
+
     @property
     def checkers(self) -> list[str]:
         return sorted({each.check.checker for each in self.checked})

@@ -49,6 +49,11 @@ class MaxNValueSerializer(serializers.Serializer):
     maxn = serializers.IntegerField()
 
 
+class ThreadEntrySerializer(serializers.Serializer):
+    author = serializers.CharField()
+    text = serializers.CharField()
+
+
 class MaxNFrameSerializer(serializers.Serializer):
     video = serializers.IntegerField()
     frame = serializers.IntegerField()
@@ -59,6 +64,9 @@ class MaxNFrameSerializer(serializers.Serializer):
     status = serializers.ChoiceField(FRAME_STATUSES)
     checker = serializers.CharField()
     own_work = serializers.BooleanField(help_text="The caller alone marked these, and so cannot check them.")
+    own_import = serializers.BooleanField(help_text="That is because they were imported under their name.")
+    thread = ThreadEntrySerializer(many=True, help_text="If it was sent back, the note and its replies.")
+    answered = serializers.BooleanField(help_text="It was sent back, and is now for a checker again.")
     fish = CountedFishSerializer(many=True)
     others = CountedFishSerializer(many=True, help_text="The frame's fish of other taxa.")
 

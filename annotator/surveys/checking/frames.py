@@ -13,13 +13,14 @@ from annotator.best.releases.selectors import current_releasable_versions
 from annotator.core.survey.samples import SurveySample
 from annotator.core.survey.timeline import format_clock
 from annotator.groundtruth.access import require_no_blind_task
-from annotator.groundtruth.models import GroundTruth
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.groundtruth.selectors import track_numbers
 from annotator.projects.access import Visitor
 from annotator.projects.attributes import life_stages
 from annotator.projects.models import Project, User
 from annotator.projects.taxa import taxon_names
 from annotator.surveys.checking import selectors
+from annotator.surveys.checking.notes import SentNote, notes_by_frame
 from annotator.surveys.selectors import best_samples
 from annotator.videos.access import get_deployment
 from annotator.videos.models import VideoState
@@ -67,6 +68,11 @@ def _status(values: Sequence[SurveySample], taxon: str | None) -> Json:
     return {"status": worst.status, "checker": worst.check.checker}
 
 
+def _note_json(note: SentNote | None) -> Json:
+    thread = [{"author": said.author.label, "text": said.text} for said in note.thread] if note else []
+    return {"thread": thread, "answered": bool(note and note.is_answered)}
+
+
 def read_maxn_frames(user: User, deployment_id: int, query: Mapping[str, Any]) -> Json:
     """What `MaxNFramesSerializer` describes."""
     # This is asked first, so that a merge which ends meanwhile is never taken to be in the answer.
@@ -80,7 +86,8 @@ def read_maxn_frames(user: User, deployment_id: int, query: Mapping[str, Any]) -
     work = GroundTruth.objects.filter(video__in=list(versions)).select_related("author")
     authors = {each.pk: each.author_label for each in work}
     own_work = [each.pk for each in work if each.author_id == user.pk]
-    numbers = cache(track_numbers)
+    own_imports = [each.pk for each in work if each.pk in own_work and each.kind == GroundTruthKind.IMPORTED]
+    numbers, notes = cache(track_numbers), notes_by_frame(user, project, versions)
 
     def fish_json(fish: selectors.FishOnFrame) -> Json:
         marks = [
@@ -106,6 +113,8 @@ def read_maxn_frames(user: User, deployment_id: int, query: Mapping[str, Any]) -
                 **{"seconds": seconds, "time": format_clock(seconds)},
                 "values": [{"stage": each.stage, "maxn": each.maxns[name]} for each in values],
                 "own_work": selectors.counted_alone(fish, own_work),
+                "own_import": selectors.counted_alone(fish, own_imports),
+                **_note_json(notes.get((video, frame, taxon))),
                 "fish": [fish_json(each) for each in fish],
                 "others": [fish_json(each) for each in everybody if each.track.taxon_id != taxon],
             }

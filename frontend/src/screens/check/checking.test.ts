@@ -7,6 +7,7 @@ import type { CheckServer, MaxNFrame, NewCheck } from "./server";
 const fishAt = (x: number, taxon = 1) => ({ box: [x, 5, 0, 0], taxon, stage: "", count: 1, marks: [] });
 const frameAt = (frame: number, more: Partial<MaxNFrame> = {}): MaxNFrame => ({
   ...{ video: 1, frame, taxon: 1, seconds: frame, time: "", values: [], own_work: false },
+  ...{ own_import: false, thread: [], answered: false },
   ...{ status: "open", checker: "", fish: [fishAt(10), fishAt(50)], others: [fishAt(90, 2)], ...more },
 });
 const settle = () => new Promise((wake) => setTimeout(wake));
@@ -41,6 +42,14 @@ test("confirming passes over what is checked or is one's own, and comes round to
     return check.current?.frame;
   });
   expect([visited, check.open]).toEqual([[5, 1, 1], []]);
+});
+
+test("a frame that was sent back is to be checked once it is answered, and until it is sent again", async () => {
+  const frames = [frameAt(1, { status: "sent back" }), frameAt(2, { status: "sent back", answered: true })];
+  const { check } = await open(frames);
+  expect([check.current, check.open]).toEqual([frames[1], [frames[1]]]);
+  check.sendBack("Look again", 2);
+  expect(check.open).toEqual([]);
 });
 
 test("a frame cannot be answered before its picture has shown", async () => {

@@ -87,6 +87,11 @@ export class SampleCheck {
     return answer.takesBack ? "open" : answer.check.note ? "sent back" : "confirmed";
   }
 
+  /** It was sent back, and those who counted have answered or submitted again. */
+  hasComeBack(frame: MaxNFrame): boolean {
+    return frame.answered && !this.ownAnswerTo(frame);
+  }
+
   checkerOf(frame: MaxNFrame): string {
     return this.ownAnswerTo(frame) ? "you" : frame.checker;
   }
@@ -97,7 +102,8 @@ export class SampleCheck {
 
   /** Those that this person has still to answer. */
   get open(): MaxNFrame[] {
-    const isOpen = (frame: MaxNFrame) => ["open", "changed since"].includes(this.statusOf(frame));
+    const isOpen = (frame: MaxNFrame) =>
+      ["open", "changed since"].includes(this.statusOf(frame)) || this.hasComeBack(frame);
     return (this.frames ?? []).filter((frame) => !frame.own_work && (isOpen(frame) || this.hasDraft(frame)));
   }
 

@@ -24,6 +24,8 @@ import { checkServer, frameId, type MaxNFrame } from "./server";
 import { Sidebar, whoMarked } from "./sidebar";
 
 const MOST_NOTE_CHARACTERS = 2000;
+/** A frame shows this long before it can be answered, so that a double click does not confirm the next too. */
+const GLANCE_MS = 350;
 const [OPEN, VOUCHED] = ["#ffb454", "#5cf2c0"];
 
 function SaveState({ check }: { check: SampleCheck }) {
@@ -161,8 +163,10 @@ function FrameCheck({ check, frame, video }: { check: SampleCheck; frame: MaxNFr
   const [id, isThere] = [frameId(frame), isOnMaxNFrame(check, player)];
   useLayoutEffect(() => player.lookAt(frame.frame, () => player.viewport.fit()), [player, id]);
   useLayoutEffect(() => {
-    if (isThere && !check.hasSeenFrame) check.set({ hasSeenFrame: true });
-  });
+    if (!isThere || check.hasSeenFrame) return;
+    const glance = setTimeout(() => check.set({ hasSeenFrame: true }), GLANCE_MS);
+    return () => clearTimeout(glance);
+  }, [check, id, isThere, check.hasSeenFrame]);
   useEffect(() => {
     const address = new URL(location.href);
     address.searchParams.set("at", id);

@@ -23,11 +23,18 @@ const STATUS_ICONS: Partial<Record<FrameStatus, IconName>> = {
   "sent back": "back",
 };
 
+const OWN_COUNT = "You counted these fish yourself. A check takes a second person: ask another expert.";
+const OWN_IMPORT =
+  "These fish were imported under your name, so they are your own count, and another expert must check them. " +
+  "If somebody else counted them, delete that work on the video's page, and import it under their name.";
+
 function statusText(check: SampleCheck, frame: MaxNFrame): string {
   const [status, checker] = [check.statusOf(frame), check.checkerOf(frame)];
   if (status === "merging") return "Corrections are being merged";
   if (check.hasDraft(frame)) return "Corrections not confirmed yet";
-  if (status === "open") return frame.own_work ? "Your own count" : "Not checked";
+  if (status === "open") return frame.own_work ? "Under your name" : "Not checked";
+  if (check.hasComeBack(frame))
+    return status === "changed since" ? "Back, changed" : "Back, with the same count";
   return status === "changed since"
     ? `Changed since ${checker} checked it`
     : `${capitalised(status)} by ${checker}`;
@@ -63,13 +70,16 @@ function Question({ check, commands, frame }: Props & { frame: MaxNFrame }) {
           ))}
         </p>
       )}
-      <p class="muted">
+      <p class="muted wrap">
         At {frame.time}
         {check.videos.size > 1 && `, in ${check.videos.get(frame.video)?.name}`}. {statusText(check, frame)}.
       </p>
-      {frame.own_work && (
-        <p class="best-doubt">You counted these fish yourself. A check takes a second person.</p>
-      )}
+      {frame.thread.map(({ author, text }) => (
+        <p key={`${author} ${text}`} class="check-said wrap">
+          <strong>{author}:</strong> {text}
+        </p>
+      ))}
+      {frame.own_work && <p class="best-doubt">{frame.own_import ? OWN_IMPORT : OWN_COUNT}</p>}
       <ChoiceButton command={commandById(commands, "confirm")}>
         {check.hasDraft(frame) ? `Correct to ${now}` : "Confirm"}
       </ChoiceButton>
