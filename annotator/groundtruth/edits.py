@@ -56,7 +56,6 @@ def apply_edits(
     return {
         "revision": locked.revision,
         "state": locked.state,
-        "last_number": locked.last_number,
         "conflicts": conflicts,
         "unlisted_taxa": sorted(unlisted),
     }

@@ -165,11 +165,6 @@ export class Store {
     return this.index.number(key);
   }
 
-  /** The highest number that any fish has had. */
-  get lastNumber(): number {
-    return this.index.lastNumber;
-  }
-
   wasEditedHere(key: string): boolean {
     return this.editedHere.has(key);
   }

@@ -64,6 +64,8 @@ export class Session {
   private revision: number; // the store holds everything up to this one
   private savedSinceRevision = 0; // edits of this page
   private hasMissedNews = false;
+  /** The highest fish number when this page last caught up with another. */
+  private contestedNumbers = 0;
   private submitted: boolean;
   private submittedBefore: boolean;
   private nextPage: TrackQuery | null = { limit: FIRST_PAGE_KEYFRAMES };
@@ -229,6 +231,9 @@ export class Session {
       for (const body of writeChange(change, (key) => this.store.numberOf(key))) this.queue(body);
       this.schedule(SEND_DELAY_MS);
     }
+    // A deleted fish that comes back may have lost its number to the other tab.
+    if (tracks?.some(({ key, before }) => !before && this.store.numberOf(key) <= this.contestedNumbers))
+      this.hasMissedNews = true;
     if (coverage || tracks || events || scope) {
       this.workEdits++;
       this.submitted = false;
@@ -354,6 +359,7 @@ export class Session {
     this.submittedBefore = summary.submitted_revision !== null;
     if (!extras) return;
     this.arrivals++;
+    this.contestedNumbers = summary.last_number;
     this.receiveExtras(extras);
     const changed = this.store.receive({
       tracks: pages.flatMap((page) => this.readTracks(page)),
