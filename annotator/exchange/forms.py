@@ -54,8 +54,8 @@ class ImportOptionsForm(forms.Form):
         max_length=150,
         validators=[User.username_validator],
         widget=forms.TextInput({"list": "people", "autocomplete": "off"}),
-        help_text="Each person has one vote in the best ground truth. A new name needs no account. "
-        "A BIIGLE report names its own people.",
+        help_text="Each person has one vote in the best ground truth, and cannot check their own count. "
+        "A new name needs no account. A BIIGLE report names its own people.",
     )
     proposals = forms.TypedChoiceField(
         label="Who made it?",

@@ -40,7 +40,7 @@ def ceded_frames_by_id(ground_truths: Sequence[GroundTruth]) -> dict[int, Covera
     tasks = GroundTruth.objects.filter(
         video__in=videos, task_start__isnull=False, submitted_revision__isnull=False
     )
-    done = defaultdict(list)
+    done: dict[tuple[int, int | None], list[list[int]]] = defaultdict(list)
     for video, author, coverage in tasks.values_list("video", "author", "coverage"):
         done[video, author] += coverage
 

@@ -29,9 +29,9 @@ def move_work_with_its_pictures(video: Video, renumbering: Renumbering) -> None:
     for crop in video.crops.exclude(frame=None):
         crop.frame = renumbering.frame(crop.frame or 0)
         crop.save(update_fields=["frame"])
-    for pinned in (*video.comments.all(), *video.maxn_checks.all()):
-        pinned.frame = renumbering.frame(pinned.frame)
-        pinned.save(update_fields=["frame"])
+    for pinned in (video.comments.all(), video.maxn_checks.all()):
+        for pk, frame in list(pinned.values_list("pk", "frame")):
+            pinned.filter(pk=pk).update(frame=renumbering.frame(frame))
 
 
 @frames_resized.connect

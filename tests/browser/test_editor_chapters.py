@@ -5,6 +5,7 @@ import pytest
 from annotator.core.annotation import Track
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.groundtruth.services import start_ground_truth
+from annotator.site.deletion import delete_video
 from annotator.videos.metadata import edit_video, get_or_create_deployment
 from tests.best.work import submit
 from tests.browser.editor import EditorPage
@@ -146,6 +147,23 @@ def test_choices_go_along_and_another_tabs_chapter_is_not_submitted_unseen(page_
     editor.button("Stay here").click()
     assert [video.ground_truths.get().state for video in (second, third)] == 2 * ["submitted"]
     assert second.ground_truths.get().marking == "peaks"
+
+
+def test_a_chapter_that_is_deleted_meanwhile_does_not_hold_up_the_others(page_for, expert, admin, chapters):
+    first, second, _ = chapters
+    editor = EditorPage(page_for(expert)).open(start_ground_truth(expert, first), frame=FRAMES - 1)
+    editor.dot((80, 50))
+    editor.press("f")
+    wait_for_place(editor, second, 0)
+    editor.dot((80, 50))
+    editor.wait_until_saved()
+    delete_video(first, admin)
+    editor.button("Submit…").click()
+    editor.button("Submit").click()
+    expect(editor.page.get_by_role("dialog")).to_contain_text("GX010042 has been deleted or moved. Reload")
+    editor.page.reload()
+    editor.wait_until_ready().submit()
+    assert second.ground_truths.get().state == "submitted"
 
 
 def test_the_number_to_beat_may_be_in_a_task(page_for, expert, chapters):

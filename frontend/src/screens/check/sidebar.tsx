@@ -33,8 +33,7 @@ function statusText(check: SampleCheck, frame: MaxNFrame): string {
   if (status === "merging") return "Corrections are being merged";
   if (check.hasDraft(frame)) return "Corrections not confirmed yet";
   if (status === "open") return frame.own_work ? "Under your name" : "Not checked";
-  if (check.hasComeBack(frame))
-    return status === "changed since" ? "Back, changed" : "Back, with the same count";
+  if (check.hasComeBack(frame)) return status === "changed since" ? "Back, changed" : "Back for checking";
   return status === "changed since"
     ? `Changed since ${checker} checked it`
     : `${capitalised(status)} by ${checker}`;

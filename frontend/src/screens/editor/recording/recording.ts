@@ -150,7 +150,9 @@ export class Recording implements FrameAxis {
   async submit(): Promise<void> {
     if (!this.isChaptered) return this.editor.session.submit();
     const shown = this.sessions;
-    await this.fetchChapters();
+    const [gone] = await this.fetchChapters();
+    if (gone)
+      throw new EditError(`${gone.video.name} has been deleted or moved. Reload the page, and then submit.`);
     const worked = this.chapters.filter(
       ({ isBlank, session }) => session && (!isBlank || session.state !== "draft"),
     );
@@ -183,7 +185,8 @@ export class Recording implements FrameAxis {
     this.changed.emit();
   }
 
-  private async fetchChapters(): Promise<void> {
+  /** Resolves to the chapters that are no longer part of the recording. */
+  private async fetchChapters(): Promise<Chapter[]> {
     const turn = ++this.refreshes;
     const { chapters } = await fetchEditorProps(this.editor.props.groundTruth);
     for (const { video, groundTruth, periods } of chapters) {
@@ -195,7 +198,9 @@ export class Recording implements FrameAxis {
       if (chapter.editor) chapter.editor.periods.known = periods;
     }
     this.changed.emit();
-    await this.openStarted();
+    const gone = this.chapters.filter((each) => !chapters.some(({ video }) => video.id === each.video.id));
+    if (!gone.length) await this.openStarted();
+    return gone;
   }
 
   private join(session: Session): void {
