@@ -20,6 +20,7 @@ class _CommandRunner(ManagementUtility):
     def fetch_command(self, subcommand: str) -> BaseCommand:
         command = super().fetch_command(subcommand)
         gc.freeze()
+        gc.set_threshold(50_000)  # at the usual 700, it goes through a large import's tracks again and again
         gc.enable()
         return command
 

@@ -122,6 +122,8 @@ def group_indices(keys: Ints) -> list[Ints]:
 
 def label_components(count: int, a: Ints, b: Ints) -> Ints:
     """A group number for each of `count` items, where item `a[i]` is linked to item `b[i]`."""
+    if np.array_equal(a, b):  # as for a project's only video, whose export need not wait for SciPy to load
+        return np.arange(count)
     graph = scipy.sparse.coo_array((np.ones(len(a)), (a, b)), shape=(count, count))
     return np.asarray(scipy.sparse.csgraph.connected_components(graph, directed=False)[1], np.int64)
 

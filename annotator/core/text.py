@@ -9,7 +9,7 @@ from annotator.core.errors import InputError
 
 # What Excel and Notepad write. With more code pages on offer, short Western tables are often misread.
 ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac-roman"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac-roman"),
     *("cp874", "cp932", "cp949", "cp950", "cp1253", "cp1254", "cp1256", "gb18030"),
 )
 

@@ -26,6 +26,7 @@ from annotator.groundtruth.models import Object, Track
 ROWS_PER_TRANSACTION = 2000
 ROWS_PER_DELETE = 10_000
 MAX_SQL_PARAMETERS = 999  # in one statement, on the oldest SQLite that Django supports
+MAX_INTEGER = 2**31 - 1  # in a column
 TRACK_COLUMNS = ("pk", "key", "taxon_id", "lineage", "attributes")
 SHARED_COLUMNS = ("frame", "x", "y", "w", "h", "contour", "origin", "occluded", "count", "attributes")
 

@@ -12,6 +12,7 @@ from annotator.core.annotation import MAX_COORDINATE, MAX_COUNT, MAX_VERTICES, O
 from annotator.core.same_fish import MAX_ANCHOR_BOXES
 from annotator.groundtruth.access import may_edit
 from annotator.groundtruth.models import MARKINGS, SCOPES, GroundTruth
+from annotator.groundtruth.rows import MAX_INTEGER
 from annotator.groundtruth.selectors import PAGE_KEYFRAMES
 
 MAX_EDITS = 100
@@ -21,7 +22,6 @@ MAX_LABEL = 100
 MAX_EVENT_FISH = 200
 MAX_VERDICTS = 5000  # in one request
 MAX_NUMBER = 100_000_000
-MAX_INTEGER = 2**31 - 1
 
 
 def whole_number_field(**options: Any) -> serializers.IntegerField:

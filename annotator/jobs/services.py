@@ -7,7 +7,6 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from annotator.config.celery import app
 from annotator.core.errors import InputError
 from annotator.jobs.models import UNFINISHED, Job, JobState
 from annotator.projects.models import Project, User
@@ -28,6 +27,8 @@ def wake_worker() -> None:
     """If the broker is down the job still waits in the database, and the next sweep finds it."""
 
     def send() -> None:
+        from annotator.config.celery import app  # slow to import, and most commands queue no job
+
         app.send_task(WORK_TASK)
 
     transaction.on_commit(send, robust=True)

@@ -43,6 +43,17 @@ def test_a_trivial_command_loads_no_heavy_library(tmp_path, command):
     assert (done.returncode, "django" in loaded, loaded & HEAVY) == (0, True, set())
 
 
+def test_an_import_and_an_export_load_nothing_that_is_slow_and_unused(tmp_path):
+    (tmp_path / "reef.txt").write_text("1,1,10,10,20,20,1,-1,-1,-1\n")
+    for command in (
+        ["import_annotations", "Reef", str(tmp_path / "reef.txt"), "--user=ana", "--add-videos"],
+        ["export_annotations", "Reef", "--format=mot", "--source=ana", f"--out={tmp_path / 'out'}"],
+    ):
+        done = run_command(tmp_path / "data", *command, PYTHONPROFILEIMPORTTIME="1")
+        slow = re.findall(r"\| +(celery|requests|scipy\._lib\._array_api|sklearn|torch)$", done.stderr, re.M)
+        assert (done.returncode, "django" in imported_packages(done.stderr), slow) == (0, True, [])
+
+
 def test_the_process_that_supervises_loads_no_heavy_library(tmp_path):
     script = """
 import sys

@@ -8,9 +8,8 @@ from annotator.best.models import BestGroundTruth, Dispute, Ruling
 from annotator.best.review import store
 from annotator.core.annotation import Track
 from annotator.groundtruth.access import blind_tasks
-from annotator.groundtruth.rows import Json
+from annotator.groundtruth.rows import MAX_INTEGER, Json
 from annotator.groundtruth.selectors import window_json
-from annotator.groundtruth.serializers import MAX_INTEGER
 from annotator.projects.access import Visitor
 from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_names

@@ -29,8 +29,7 @@ from annotator.core.same_fish import (
     track_overlaps,
 )
 from annotator.core.stills.labels import ONE_PICTURE_ONLY
-from annotator.groundtruth.rows import Json
-from annotator.groundtruth.serializers import MAX_INTEGER
+from annotator.groundtruth.rows import MAX_INTEGER, Json
 from annotator.projects.models import User
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import Video

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from annotator.core.annotation import Bools, Floats, Ints
 
@@ -58,15 +58,15 @@ def k_means(points: Floats, k: int) -> Ints:
     every frame of a video, and a library's K-means takes longer to check its arguments than this takes to
     finish.
     """
-    seeds = [int(np.argmin(cdist(points.mean(axis=0, keepdims=True), points)))]
-    away = cdist(points[seeds], points)[0]
+    seeds = [int(np.argmin(_distances(points.mean(axis=0, keepdims=True), points)))]
+    away = _distances(points[seeds], points)[0]
     while len(seeds) < k:
         seeds.append(int(away.argmax()))
-        away = np.minimum(away, cdist(points[seeds[-1:]], points)[0])
-    labels: Ints = cdist(points, points[seeds]).argmin(axis=1)
+        away = np.minimum(away, _distances(points[seeds[-1:]], points)[0])
+    labels: Ints = _distances(points, points[seeds]).argmin(axis=1)
     for _ in range(MAX_ROUNDS):
         belongs = labels == np.flatnonzero(np.bincount(labels))[:, None]
-        moved = cdist(points, belongs @ points / belongs.sum(axis=1, keepdims=True)).argmin(axis=1)
+        moved = _distances(points, belongs @ points / belongs.sum(axis=1, keepdims=True)).argmin(axis=1)
         if (moved == labels).all():
             break
         labels = moved
@@ -80,7 +80,7 @@ def find_ambiguous_points(points: Floats, labels: Ints) -> Bools:
         return np.zeros(len(points), bool)
     belongs = np.eye(len(sizes))[labels]
     sums = np.concatenate(
-        [cdist(points[row : row + ROWS_AT_ONCE], points) @ belongs for row in rows[::ROWS_AT_ONCE]]
+        [_distances(points[row : row + ROWS_AT_ONCE], points) @ belongs for row in rows[::ROWS_AT_ONCE]]
     )
     own = sums[rows, labels] / np.maximum(sizes[labels] - 1, 1)
     sums[rows, labels] = np.inf
@@ -109,3 +109,7 @@ def cluster_by_dbscan(
         ClickCluster(points[each].mean(axis=0), cluster_significance(qualities, each), each)
         for each in groups
     ]
+
+
+def _distances(some: Floats, others: Floats) -> Floats:
+    return np.asarray(scipy.spatial.distance.cdist(some, others))

@@ -9,9 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.sparse import csr_array
-from scipy.spatial import KDTree
+import scipy
 
 from annotator.core.annotation import Floats, Ints
 from annotator.core.linker import OpenChain, group_indices, link_by_forecast
@@ -87,7 +85,11 @@ class ClickPath:
         def pooled(columns: Floats, weight: Floats, span: float) -> Floats:
             sums = np.zeros((len(now), columns.shape[1]))
             np.add.at(sums, rows, columns * weight[:, None])
-            return gaussian_filter1d(sums, span, axis=0, mode="constant") * span * (2 * np.pi) ** 0.5
+            return (
+                scipy.ndimage.gaussian_filter1d(sums, span, axis=0, mode="constant")
+                * span
+                * (2 * np.pi) ** 0.5
+            )
 
         sums = pooled(
             np.column_stack([ones, t, t * t, points, points * t[:, None]]), robust_weights, COURSE_SPAN
@@ -125,14 +127,16 @@ MOMENTUM = 0.6
 MAX_NEIGHBOURS = 48  # bounds the work in a large crowd
 
 
-def click_affinity(times: Floats, points: Floats, players: Ints) -> csr_array:
+def click_affinity(times: Floats, points: Floats, players: Ints) -> "scipy.sparse.csr_array":
     """For each pair of clicks by different players, how alike in time and place they are, from 0 to 1."""
     places = np.column_stack([times / CLICK_INTERVAL, points / CLICK_DISTANCE])
-    distances, others = KDTree(places).query(places, MAX_NEIGHBOURS, distance_upper_bound=2.5)
+    distances, others = scipy.spatial.KDTree(places).query(places, MAX_NEIGHBOURS, distance_upper_bound=2.5)
     rows, nth = np.nonzero(np.isfinite(distances))
     columns, likeness = others[rows, nth], np.exp(-(distances[rows, nth] ** 2) / 2)
     kept = players[rows] != players[columns]
-    return csr_array((likeness[kept], (rows[kept], columns[kept])), shape=(len(times), len(times)))
+    return scipy.sparse.csr_array(
+        (likeness[kept], (rows[kept], columns[kept])), shape=(len(times), len(times))
+    )
 
 
 def find_gatherings(

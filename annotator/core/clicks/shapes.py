@@ -8,8 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.special import expit
+import scipy
 
 from annotator.core.annotation import Annotation, Contour, Coverage, Floats, Ints, Origin, Track, clip_tracks
 from annotator.core.geometry import contours
@@ -62,8 +61,8 @@ class _FishShapes:
         belief = self.belief[:, None]
 
         def mean(values: Floats, span: float, prior: Floats | float, weight: float) -> Floats:
-            total = gaussian_filter1d(values * belief, span, axis=0) + weight * prior
-            return np.asarray(total / (gaussian_filter1d(belief, span, axis=0) + weight))
+            total = scipy.ndimage.gaussian_filter1d(values * belief, span, axis=0) + weight * prior
+            return np.asarray(total / (scipy.ndimage.gaussian_filter1d(belief, span, axis=0) + weight))
 
         sides = np.log(self.seen[:, 2:].clip(1))
         usual = mean(sides, 5 * SIZE_SPAN, np.log(USUAL_SIDE * min(size)), 1e-5)
@@ -100,7 +99,7 @@ def _measure_from_blobs(shoal: list[_FishShapes], footage: Footage, progress: Pr
         boxes *= zoom
         points = np.array([point for _, _, point in wanted[frame]])
         off = (points[:, None] - box_centres(boxes)) / boxes[:, 2:]
-        beliefs = expit(odds) ** 0.5 * np.exp(-np.square(off / OFF_CENTRE).sum(axis=2) / 2)
+        beliefs = scipy.special.expit(odds) ** 0.5 * np.exp(-np.square(off / OFF_CENTRE).sum(axis=2) / 2)
         beliefs /= (np.abs(off).max(axis=2) < 0.5).sum(axis=0).clip(1) ** 2  # a blob of two fish fits neither
         for (fish, row, _), belief in zip(wanted[frame], beliefs, strict=True):
             fish.seen[row], fish.belief[row] = boxes[belief.argmax()], belief.max()
@@ -120,7 +119,7 @@ def _draw_contours(
     wanted = defaultdict(list)
     for fish in shoal:
         boxes, points = fish.boxes(footage.size), fish.points
-        unseen = gaussian_filter1d(fish.belief, SIZE_SPAN) < UNSEEN_BELIEF
+        unseen = scipy.ndimage.gaussian_filter1d(fish.belief, SIZE_SPAN) < UNSEEN_BELIEF
         for row in fish.rows_to_outline.tolist():
             prompt = (
                 OutlinePrompt([tuple(points[row])]) if unseen[row] else OutlinePrompt(box=tuple(boxes[row]))

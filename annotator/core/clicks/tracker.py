@@ -9,7 +9,7 @@ who were free.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy
 
 from annotator.core.annotation import Bools, Coverage, Floats, Ints
 from annotator.core.clicks.paths import MAX_STEP, ClickPath, click_affinity, find_gatherings, link_gatherings
@@ -166,7 +166,7 @@ def supported_stretches(
         rows, weights = path.rows_at(crowd.times[claim.rows]), crowd.weights[claim.rows] * claim.chances
         hits = np.bincount(rows, weights, len(path.centres)).astype(np.float64)
         occupied = np.bincount(rows, weights * ~pool.trail[claim.rows], len(hits)).astype(np.float64)
-        engaged = gaussian_filter1d(occupied, BUSY_SPAN, mode="constant")
+        engaged = scipy.ndimage.gaussian_filter1d(occupied, BUSY_SPAN, mode="constant")
         busy[path.start : path.stop] += engaged
         tallies.append((rows, weights, hits, engaged))
     found = []
@@ -174,7 +174,7 @@ def supported_stretches(
         span = slice(path.start, path.stop)
         due = crowd.attention[span]
         free = np.maximum(due - (busy[span] - engaged), MIN_FREE_SHARE * due) + 1e-3
-        hit, chance = gaussian_filter1d([hits, free], 2 * BUSY_SPAN)
+        hit, chance = scipy.ndimage.gaussian_filter1d([hits, free], 2 * BUSY_SPAN)
         rated = replace(path, support=np.minimum(hit / chance, 1))
         for start, stop in true_runs(best_stretches(hits - MIN_SHARE * free, SWITCH_COST)):
             inside = (rows >= start) & (rows < stop)

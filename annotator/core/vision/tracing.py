@@ -2,8 +2,8 @@
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
 
 from annotator.core.annotation import Contour
 from annotator.core.geometry.contours import contour_area, orient_clockwise
@@ -39,8 +39,8 @@ def _mask_edge(solid: NDArray[np.uint8]) -> Contour:
 def _smooth_ring(ring: Contour) -> Contour:
     """Smooth a ring. Blurring shrinks it, so the blur of what was removed is added back."""
     sigma = min(SMOOTHING, len(ring) / 16)
-    blurred = gaussian_filter1d(ring, sigma, axis=0, mode="wrap")
-    return blurred + gaussian_filter1d(ring - blurred, sigma, axis=0, mode="wrap")
+    blurred = scipy.ndimage.gaussian_filter1d(ring, sigma, axis=0, mode="wrap")
+    return blurred + scipy.ndimage.gaussian_filter1d(ring - blurred, sigma, axis=0, mode="wrap")
 
 
 def _simplify_ring(ring: Contour) -> Contour:

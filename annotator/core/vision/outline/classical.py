@@ -9,7 +9,7 @@ from typing import Self
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter
+import scipy
 
 from annotator.core.annotation import Contour, Floats, Ints
 from annotator.core.geometry.boxes import bounding_box, box_centres
@@ -130,7 +130,7 @@ def _colour_cells(colours: Floats) -> Ints:
 
 def _colour_shares(cells: Ints, weights: Floats) -> Floats:
     counts = np.bincount(cells.ravel(), weights.ravel(), BINS**3).reshape(BINS, BINS, BINS)
-    counts = gaussian_filter(counts, COLOUR_BLUR).ravel() + 1e-3
+    counts = scipy.ndimage.gaussian_filter(counts, COLOUR_BLUR).ravel() + 1e-3
     return counts / counts.sum()
 
 
