@@ -1,7 +1,8 @@
-"""Each format's import and export by command, against Datumaro on the same generated files.
+"""Each format's import and export by command, against Datumaro's `datum convert` on the same generated files.
 
-`python -m benchmarks.against_datumaro [CASE...]`, after `make readers`. Datumaro keeps nothing between runs,
-so its import is starting and reading, and its export is starting and writing what it holds in memory.
+`python -m benchmarks.against_datumaro [CASE...]`, after `make readers`. Datumaro has no database, so its
+import converts the files to its own format, and its export converts them back. Both programs copy any
+pictures. Datumaro can also convert in one step, which is set against our import and export together.
 """
 
 import argparse
@@ -19,29 +20,32 @@ from annotator.core import formats
 from annotator.core.annotation import Annotation, Coverage, Track
 from annotator.core.formats.interface import ExportClip
 from annotator.core.formats.notes import Notes
-from benchmarks.formats import command
+from benchmarks.formats import command, process_cost
 from benchmarks.yardstick import speed, yardstick
 
 ROOT = Path(__file__).parents[1]
-DATUMARO = (ROOT / ".venv/readers/bin/python", ROOT / "tests/readers/time_datumaro.py")
+DATUM = ROOT / ".venv/readers/bin/datum"
+COUNT_OBJECTS = (DATUM.with_name("python"), ROOT / "tests/readers/count_with_datumaro.py")
+THEIR_STORE = "datumaro_binary"  # it is quicker than Datumaro's JSON
 WIDTH, HEIGHT, FISH_AT_ONCE, TRACK_LENGTH, SPECIES = 640, 480, 10, 100, 20
 
 
 class Case(NamedTuple):
     footage: str
     ours: str
-    theirs: str
+    their_reader: str
+    their_writer: str
     within: str = ""  # what Datumaro is given of the export
 
 
 CASES = {
-    "coco-video": Case("video", "coco", "coco_instances"),
-    "cvat": Case("video", "cvat", "cvat"),
-    "mot": Case("video", "mot", "mot_seq", "reef"),
-    "coco": Case("set", "coco", "coco_instances"),
-    "cvat-images": Case("set", "cvat-images", "cvat"),
-    "voc": Case("set", "voc", "voc_detection"),
-    "yolo": Case("set", "yolo", "yolo"),
+    "coco-video": Case("video", "coco", "coco_instances", "coco_instances"),
+    "cvat": Case("video", "cvat", "cvat", "cvat"),
+    "mot": Case("video", "mot", "mot_seq", "mot_seq_gt", "reef"),
+    "coco": Case("set", "coco", "coco_instances", "coco_instances"),
+    "cvat-images": Case("set", "cvat-images", "cvat", "cvat"),
+    "voc": Case("set", "voc", "voc_detection", "voc_detection"),
+    "yolo": Case("set", "yolo", "yolo", "yolo_ultralytics"),
 }
 
 
@@ -94,30 +98,54 @@ def export_seconds(project: Path, name: str, out: Path, *options: str) -> float:
 def lay_out_for_datumaro(name: str, files: Path) -> None:
     if name == "coco":  # Datumaro knows only COCO's own layout
         (files / "annotations").mkdir(exist_ok=True)
+        (files / "images").mkdir(exist_ok=True)
+        pictures = (files / "images").rename(files / "moved")
         (files / "images/default").mkdir(parents=True)
+        pictures.rename(files / "images/default/images")
         (files / "annotations.json").rename(files / "annotations/instances_default.json")
+    if name == "cvat-images":  # and loses the pictures of a subset that is called "annotations"
+        (files / "given/annotations.xml").rename(files / "given/default.xml")
     if name == "yolo":  # and wants a list of each side's pictures
         for side in ("train", "val"):
-            pictures = (f"./{path.relative_to(files)}\n" for path in (files / "images" / side).iterdir())
-            (files / f"{side}.txt").write_text("".join(pictures))
+            lines = (f"./{path.relative_to(files)}\n" for path in (files / "images" / side).iterdir())
+            (files / f"{side}.txt").write_text("".join(lines))
         settings = files / "data.yaml"
         settings.write_text(re.sub(r"images/(train|val)", r"\1.txt", settings.read_text()))
 
 
+def convert_seconds(source: Path, reader: str, out: Path, writer: str, pictures: int) -> float:
+    line = [DATUM, "convert", "-i", source, "-if", reader, "-o", out, "-f", writer]
+    seconds, _ = process_cost([*line, *(["--", "--save-media"] if pictures else [])])
+    assert len(list(out.rglob("*.jpg"))) == pictures
+    return seconds
+
+
+def link_absent_frames(stored: Path, files: Path) -> None:
+    """Datumaro refuses its own format if the frames that it names, present or not, lie outside its folder."""
+    for subset in stored.glob("annotations/*.datum"):
+        (stored / "images").mkdir(exist_ok=True)
+        (stored / "images" / subset.stem).symlink_to(files)
+
+
 def compare(case: Case, seeded: Path, folder: Path, objects: int) -> str:
-    files = folder / "files"
-    export_seconds(seeded, case.ours, files, *["--images"] * (case.footage == "set"))
+    files, stored = folder / "files", folder / "stored"
+    pictures, options = (objects // FISH_AT_ONCE, ["--images"]) if case.footage == "set" else (0, [])
+    export_seconds(seeded, case.ours, files, *options)
     ours = {
         "import": import_seconds(folder, files),
-        "export": export_seconds(folder, case.ours, folder / "ours"),
+        "export": export_seconds(folder, case.ours, folder / "ours", *options),
     }
+    ours["both"] = sum(ours.values())
     lay_out_for_datumaro(case.ours, files)
-    line = [*DATUMARO, case.theirs, files / case.within, folder / "theirs"]
-    steps = json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1])
-    assert steps["objects"] == objects, steps
-    theirs = {"import": steps["start"] + steps["read"], "export": steps["start"] + steps["write"]}
+    given = files / case.within
+    theirs = {"import": convert_seconds(given, case.their_reader, stored, THEIR_STORE, pictures)}
+    if not pictures:
+        link_absent_frames(stored, files)
+    assert int(subprocess.check_output([*COUNT_OBJECTS, stored, THEIR_STORE])) == objects
+    theirs["export"] = convert_seconds(stored, THEIR_STORE, folder / "theirs", case.their_writer, pictures)
+    theirs["both"] = convert_seconds(given, case.their_reader, folder / "direct", case.their_writer, pictures)
     return "; ".join(
-        f"{step} {ours[step]:.1f} s against {theirs[step]:.1f} s, {theirs[step] / ours[step]:.1f}×"
+        f"{step} {ours[step]:.2f} s against {theirs[step]:.2f} s, {theirs[step] / ours[step]:.1f}×"
         for step in ours
     )
 

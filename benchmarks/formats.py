@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -71,14 +72,19 @@ def apart(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def command(folder: Path, *arguments: object) -> tuple[float, float]:
-    environment = {**os.environ, "SHOALMARK_DATA": str(folder / "data"), "DATABASE_URL": ""}
-    line = [sys.executable, "-m", "annotator", *map(str, arguments)]
-    process = subprocess.Popen(line, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+def process_cost(line: Sequence[object], **variables: str) -> tuple[float, float]:
+    """The CPU seconds and peak megabytes of a program, which is given these environment variables too."""
+    words, quiet = list(map(str, line)), subprocess.DEVNULL
+    process = subprocess.Popen(words, env=os.environ | variables, stdout=quiet, stderr=quiet)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise RuntimeError(f"{arguments} failed")
+        raise RuntimeError(f"{' '.join(words)} failed")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def command(folder: Path, *arguments: object) -> tuple[float, float]:
+    line = [sys.executable, "-m", "annotator", *arguments]
+    return process_cost(line, SHOALMARK_DATA=str(folder / "data"), DATABASE_URL="")
 
 
 def measure(name: str, count: int, with_commands: bool) -> dict[str, tuple[float, float]]:
