@@ -12,9 +12,9 @@ from annotator.common.api import validate_request
 from annotator.core.annotation import MAX_COUNT
 from annotator.core.attributes import MAX_CHOICES
 from annotator.core.survey.checks import CheckVerdict
+from annotator.groundtruth.rows import MAX_INTEGER
 from annotator.groundtruth.serializers import (
     MAX_ATTRIBUTE_CHARACTERS,
-    MAX_INTEGER,
     BoxField,
     whole_number_field,
 )
