@@ -75,7 +75,7 @@ def test_a_full_disk_is_known_behind_the_error_of_tidying_up(video, admin, monke
         with transaction.atomic(savepoint=False):
             raise kind from cause
 
-    monkeypatch.setattr(store, "insert_in_batches", refuse)
+    monkeypatch.setattr(store, "insert_tracks", refuse)
     annotation = Annotation([Track.of([0], [[1, 1, 5, 5]])])
     with pytest.raises(TransactionManagementError) as caught, transaction.atomic():
         store.write_ground_truth(video, annotation, author=admin, kind=GroundTruthKind.PLAYED)

@@ -28,7 +28,7 @@ def test_a_synonym_finds_its_species(client, project, expert):
         ({"name": "zebrasoma SCOPAS"}, "already in the species list"),
         ({"name": "New fish", "synonyms": ["Zebrasoma scopas"]}, "already in the species list"),
         ({"name": "New fish", "fishbase_url": "javascript:alert(1)"}, "valid URL"),
-        ({"name": ""}, "name: "),
+        ({"name": ""}, "Nothing was given for the name"),
         ("[" * 100_000, "nested too deeply"),
     ],
     ids=["name", "synonym", "link", "empty", "nested"],
