@@ -97,6 +97,7 @@ def test_ctrl_c_prints_no_traceback_and_leaves_no_process(tmp_path, command, mom
         os.killpg(process.pid, signal.SIGINT)
         said = [line for line in process.stderr if not line.startswith("import time:")]
         patience.cancel()
-        assert status in (process.wait(), None)
+        # Interrupted inside `exec`, as when making a dataclass, Python ends by the signal. A shell shows 130.
+        assert status in (130 if process.wait() == -signal.SIGINT else process.returncode, None)
     assert len(said) <= 2, "".join(said)
     assert not any(child.is_running() for child in children)
