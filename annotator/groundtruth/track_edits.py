@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
-from uuid import uuid4
 
 import msgspec
 import numpy as np
@@ -38,6 +37,11 @@ def rival_key(key: str, client: str, base_revision: int) -> str:
     return hashlib.blake2b(f"{base_revision} {len(key)} {key}{client}".encode(), digest_size=16).hexdigest()
 
 
+def _stand_in_key(key: str, revision: int, conflict: int = 0) -> str:
+    """The key of the copy that a conflict's opposite side gets of a fish that is merged into one side."""
+    return rival_key(key, f"stand-in {conflict}", revision)
+
+
 def conflict_sides(track: Track) -> tuple[list[str], list[str]]:
     """The two sides of the conflict that a track with a `conflict_of` is in."""
     if track.sides:
@@ -57,7 +61,11 @@ class TrackEditor:
     def apply(self, changes: list[Json]) -> None:
         """Apply one change, or the several that make up a split or a merge."""
         keys = [self._own_key(change["key"]) for change in changes]
-        if contested := [key for key in keys if self._is_contested(key)]:
+        contested = [key for key in keys if self._is_contested(key)]
+        stand_ins = {key: stand_in for key in contested if (stand_in := self._stand_in(key))}
+        if len(stand_ins) == len(contested):
+            keys = [stand_ins.get(key, key) for key in keys]
+        else:
             if len(changes) == 1 and self._agrees(keys[0], changes[0]):
                 return
             self._copy_for_client(contested)
@@ -101,6 +109,12 @@ class TrackEditor:
         """What others have deleted, split or merged since the client last looked, oldest first."""
         since = self.ground_truth.former_tracks.filter(revision__gt=self.base_revision)
         return since.exclude(client=self.client).order_by("pk")
+
+    def _stand_in(self, key: str) -> str | None:
+        """The copy that this fish already has in a conflict, unless another client has changed that too."""
+        merged = self._unseen_versions().filter(key=key).defer("remains").first()
+        copy = self._latest(_stand_in_key(key, merged.revision)) if merged else None
+        return copy.key if copy and copy.client in ("", self.client) else None
 
     def _agrees(self, key: str, change: Json) -> bool:
         """Whether the other client did the same, as when both accept one proposal."""
@@ -161,9 +175,11 @@ class TrackEditor:
             else:
                 touched.append((own, opposite, in_first))
         widened = []
-        for own, opposite, in_first in touched:
+        for place, (own, opposite, in_first) in enumerate(touched):
             outsiders = self.ground_truth.tracks.filter(key__in=keys).exclude(key__in=own + opposite)
-            copies = [self._copy_track(_version_of(each) | UNMARKED, uuid4().hex, "") for each in outsiders]
+            copies = [_stand_in_key(each.key, self.ground_truth.revision, place) for each in outsiders]
+            for outsider, copy in zip(outsiders, copies, strict=True):
+                self._copy_track(_version_of(outsider) | UNMARKED, copy, "")
             own, opposite = _joined(own, keys), _joined(opposite, copies)
             widened.append((own, opposite) if in_first else (opposite, own))
         return widened
@@ -186,13 +202,12 @@ class TrackEditor:
             survivors = tracks.filter(key__in=first, conflict_of="")
             survivors.update(conflict_of=F("key"), revision=self.ground_truth.revision)
 
-    def _copy_track(self, version: Json, key: str, client: str) -> str:
+    def _copy_track(self, version: Json, key: str, client: str) -> None:
         if version["taxon"] not in taxon_names(self.ground_truth.video.project_id):
             version["taxon"] = None  # taken off the list since the track was deleted
         copy = Track(ground_truth=self.ground_truth, key=key, number=self._take_number())
         self._change_track(copy, {**version, "put": version["keyframes"]})
         self.ground_truth.tracks.filter(pk=copy.pk).update(client=client)
-        return key
 
     def _take_number(self, wanted: int = 0) -> int:
         """No number is given twice, so a note that speaks of fish 7 never comes to mean another."""

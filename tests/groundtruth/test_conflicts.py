@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from itertools import permutations
 
 import pytest
 from django.db import connection
@@ -129,6 +130,32 @@ def test_a_version_that_is_split_later_takes_its_half_into_the_conflict(tab, oth
     other.edit("a", put=[at(0, 3)])
     tab.send(tab.prepare(*SPLIT, together=True))
     assert versions(tab) == [[{0: 2}, {5: 1}], [{0: 3, 5: 1}]]
+
+
+STEPS = {
+    "delete": [{"key": "a", "delete": True}],
+    "move": [{"key": "b", "put": [at(0, 2)]}],
+    "merge": [{"key": "a", "put": [at(9, 7)]}, {"key": "b", "delete": True}],
+    "discard": [{"key": "a", "delete": True}],
+}
+ARRIVALS = [order for order in permutations(STEPS) if order.index("merge") < order.index("discard")]
+
+
+@pytest.mark.parametrize("order", ARRIVALS, ids=" ".join)
+def test_a_fish_moved_in_one_tab_and_merged_and_deleted_in_another_is_kept_once(tab, other, order):
+    for step in order:
+        sender = tab if step in ("delete", "move") else other
+        assert sender.send(sender.prepare(*STEPS[step], together=step == "merge")).status_code == 200
+    assert list(tab.paths().values()) == [{0: 2, 5: 1}]
+    assert tab.tracks()[0]["conflict_of"]
+
+
+def test_a_fish_that_a_merge_drew_into_a_conflict_is_edited_on_the_other_side_of_it(tab, other):
+    tab.edit("a", put=[at(0, 2)])
+    other.send(other.prepare(*MERGE, together=True))
+    for frame in (0, 5):
+        tab.edit("b", put=[at(frame, 3)])
+    assert versions(tab) == [[{0: 2, 5: 1}, {0: 3, 5: 3}], [{0: 2, 5: 7}]]
 
 
 def test_one_proposal_accepted_in_two_tabs_is_one_fish(tab, other):
