@@ -206,3 +206,26 @@ def test_a_new_fish_outlives_the_removal_of_its_species(opened, project):
     editor.draw_box(*FIRST)
     expect(editor.notices).to_contain_text("taken off the project's list")
     assert saved_boxes(editor, ground_truth) == [FIRST]
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_submit_waits_for_an_outline_that_is_on_its_way(opened, arrives):
+    editor, ground_truth = opened
+    held = []
+    editor.page.route("**/outline/", lambda route: held.append(route))
+    editor.press("s")
+    with editor.page.expect_request("**/outline/"):
+        editor.click((40, 30))
+    editor.button("Submit…").click()
+    expect(editor.page.get_by_role("dialog")).to_contain_text("An outline is still on its way")
+    expect(editor.button("Submit")).to_be_disabled()
+    if arrives:
+        contour = [25, 30, 40, 22, 55, 30, 40, 38]
+        held[0].fulfill(json={"box": [25, 22, 30, 16], "contour": contour, "notice": ""})
+    else:
+        held[0].abort()
+    editor.button("Submit").click()
+    editor.button("Stay here").click()
+    ground_truth.refresh_from_db()
+    (fish,) = store.read_submission(ground_truth).tracks
+    assert (ground_truth.state, boxes_of(fish)[0][2:]) == ("submitted", [30, 16] if arrives else [0, 0])

@@ -12,6 +12,7 @@ import {
 } from "../../model";
 import { frameNoun } from "../../player";
 import { Dialog } from "../../ui/dialog";
+import { useUpdates } from "../../ui/hooks";
 import { counted } from "../../ui/words";
 import { ScopeField } from "./coverage-panel";
 import { doneWord } from "./labelling";
@@ -41,6 +42,8 @@ export function SubmitDialog({ recording, onClose }: { recording: Recording; onC
   const footage = isChaptered ? "recording" : FOOTAGE_NAMES[video.kind];
   const [progress, setProgress] = useState<"asking" | "sending" | "done">("asking");
   const [problem, setProblem] = useState("");
+  // An answer may come for a chapter that is no longer on show.
+  useUpdates(...chapters.map((chapter) => (chapter.editor ?? editor).changed));
   useEffect(() => void recording.refresh(), [recording]);
   const { tracks, objects, doubtful } = useMemo(
     () => {
@@ -55,8 +58,10 @@ export function SubmitDialog({ recording, onClose }: { recording: Recording; onC
   const undecided = chapters.reduce((sum, { editor }) => sum + (editor?.review.open.length ?? 0), 0);
   const [jumped, unseen] = [framesIn(jumpedIn), framesIn(unseenIn)];
   const leftOut = framesIn(({ marked, ceded }) => intersect(marked, ceded));
+  const isOutlining = chapters.some(({ editor }) => editor?.outlining.waiting);
   const busy =
     progress === "sending" ||
+    isOutlining ||
     chapters.some(({ session, editor }) => session?.loading || editor?.tracker.isRefitting);
 
   const submit = async (onward: boolean) => {
@@ -170,6 +175,7 @@ export function SubmitDialog({ recording, onClose }: { recording: Recording; onC
             </div>
           </>
         )}
+        {isOutlining && <p role="status">An outline is still on its way. You can submit once it is here.</p>}
         {problem && (
           <p class="notice error" role="alert">
             {problem}
