@@ -22,6 +22,13 @@ def make_member(project, username, role=Role.ANNOTATOR):
     return user
 
 
+def give_password(username):
+    """Let somebody whom an import named sign in."""
+    user = User.objects.get(username=username)
+    user.set_password(PASSWORD)
+    user.save()
+
+
 def make_video(project, name="clip", *, camera="", recording="", offset=None, **fields):
     """A video's row, with no file behind it."""
     deployment, _ = project.deployments.get_or_create(name="Test site")

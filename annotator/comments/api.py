@@ -58,6 +58,7 @@ class WorkCommentsSerializer(serializers.Serializer):
     comments = CommentSerializer(many=True)
     sent_back = serializers.BooleanField(help_text="Whether the work is with its author again.")
     may_send_back = serializers.BooleanField()
+    unreachable = serializers.CharField(help_text="For experts: why its author would read no note, if so.")
 
 
 class CommentListView(APIView):
@@ -67,10 +68,12 @@ class CommentListView(APIView):
         user = signed_in_user(request)
         work = get_ground_truth(user, ground_truth_id)
         comments = access.visible_comments(user, work.video.project_id).filter(ground_truth=work)
+        is_judge = may_judge(user, work.video)
         found = {
             "comments": comments,
             "sent_back": selectors.still_sent_back(comments).exists(),
-            "may_send_back": not services.send_back_obstacle(work, user) and may_judge(user, work.video),
+            "may_send_back": is_judge and not services.send_back_obstacle(work, user),
+            "unreachable": services.why_author_is_unreachable(work) if is_judge else "",
         }
         return Response(WorkCommentsSerializer(found).data)
 

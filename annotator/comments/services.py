@@ -93,10 +93,24 @@ def send_back_obstacle(ground_truth: GroundTruth | None, sender: User) -> str:
         return "This is your own work."
     if ground_truth.submitted_revision is None:
         return f"{author.label} has not submitted this work yet."
+    return why_author_is_unreachable(ground_truth)
+
+
+def why_author_is_unreachable(ground_truth: GroundTruth) -> str:
+    """What to tell a checker whose note on this work would be read by nobody, or "" if it would be read."""
+    if (author := ground_truth.author) is None:
+        return ""
     role = role_in_project(author, ground_truth.video.project_id) or 0
-    if not author.is_active or role < (REVIEW_ROLE if ground_truth.gold else COMMENT_ROLE):
-        return f"{author.label} can no longer open this work."
-    return ""
+    if not author.can_sign_in:
+        reason = "cannot sign in"
+    elif role < (REVIEW_ROLE if ground_truth.gold else COMMENT_ROLE):
+        reason = "can no longer open this work"
+    else:
+        return ""
+    return (
+        f"{author.label} {reason}, so a note would reach nobody. "
+        "Correct the fish yourself, while checking or in the best ground truth."
+    )
 
 
 @transaction.atomic
@@ -124,7 +138,8 @@ def send_back_to_markers(
     ]
     obstacles = [send_back_obstacle(each, sender) for each in chosen]
     if all(obstacles):
-        raise InputError(obstacles[0] if obstacles else "Nobody has submitted work on this frame.")
+        reasons = [*filter(None, map(why_author_is_unreachable, chosen)), *obstacles]
+        raise InputError(reasons[0] if reasons else "Nobody has submitted work on this frame.")
     return [
         send_back(
             each, sender, replace(new, key=markers_key(new.key, each.pk), track=marked.get(each.pk, ""))

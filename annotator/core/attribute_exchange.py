@@ -231,6 +231,15 @@ def renamed_in_files(definitions: Iterable[AttributeDefinition]) -> dict[str, An
     return renamed
 
 
+def attribute_clip_fields(definitions: Sequence[AttributeDefinition]) -> dict[str, Any]:
+    """What an `ExportClip` knows of the definitions, as JSON. The kinds go by the names in files."""
+    kinds = {
+        each.name_in_files: {"kind": each.kind.value, "labels": list(each.choices.values())}
+        for each in definitions
+    }
+    return {"renamed_attributes": renamed_in_files(definitions), "attribute_kinds": kinds}
+
+
 def with_names_in_files(annotation: Annotation, renamed: Mapping[str, Any]) -> Annotation:
     def convert(attributes: Values) -> Values:
         converted = {key: value for key, value in attributes.items() if key not in renamed}

@@ -20,7 +20,7 @@ from annotator.best.releases import selectors as releases
 from annotator.best.selectors import stale_video_ids
 from annotator.core import formats
 from annotator.core.annotation import Annotation
-from annotator.core.attribute_exchange import renamed_in_files, with_names_in_files
+from annotator.core.attribute_exchange import attribute_clip_fields, with_names_in_files
 from annotator.core.errors import InputError
 from annotator.core.formats.export import EVENTS_FILE_NAME, EventTable
 from annotator.core.formats.export_frames import FlatPictureNames, FrameTable, without_excess_empty_frames
@@ -98,12 +98,12 @@ def _current_contents(project: Project, options: ExportOptions, table: EventTabl
     work = find_work_source(project, options.source)
     every = list(project.videos.select_related("deployment", "project"))
     folders, wanted = export_folders(every), set(options.videos)
-    renamed = renamed_in_files(attribute_definitions(project.pk))
+    attributes = attribute_clip_fields(attribute_definitions(project.pk))
     videos = [video for video in every if not wanted or video.pk in wanted]
 
     def read(video: Video, notes: Notes) -> ExportClip | None:
         annotation, events = work.read(video, notes), clip_events(video, work.events(video))
-        fields = {**clip_fields(video, folders[video]), "renamed_attributes": renamed}
+        fields = {**clip_fields(video, folders[video]), **attributes}
         clip = ExportClip(
             annotation=with_ordered_attributes(annotation or Annotation()), events=events, **fields
         )

@@ -21,6 +21,11 @@ class User(AbstractUser):
         unmarked = self.is_simulated and "simulated" not in self.username
         return f"{self.username} (simulated)" if unmarked else self.username
 
+    @property
+    def can_sign_in(self) -> bool:
+        """Somebody who is known only from an import has no password."""
+        return self.is_active and self.has_usable_password()
+
 
 class Role(models.IntegerChoices):
     """Each role can do all that the ones before it can."""

@@ -14,7 +14,7 @@ from tests.best.work import submit
 from tests.browser.editor import EditorPage
 from tests.browser.engines import expect
 from tests.core.video.clips import make_clip
-from tests.factories import ingest_file, make_stills
+from tests.factories import give_password, ingest_file, make_stills
 from tests.surveys.test_checking import CARANX, CORIS, by_stage, dot
 
 pytestmark = pytest.mark.browser
@@ -54,6 +54,7 @@ def drop(transactional_db, project, tmp_path):
 
 
 def test_a_drop_is_corrected_confirmed_and_sent_back(page_for, worker, drop, expert, tmp_path):
+    give_password("ana")
     page = page_for(expert)
     check = CheckPage(page)
     page.goto(reverse("surveys:table", args=[drop.project_id]))
@@ -90,6 +91,36 @@ def test_a_drop_is_corrected_confirmed_and_sent_back(page_for, worker, drop, exp
         ("not recorded", "1", "sent back"),
         ("not recorded", "1", "corrected"),
     ]
+
+
+def test_a_checker_is_told_that_imported_work_has_nobody_to_go_back_to(page_for, drop, expert):
+    check = CheckPage(page_for(expert))
+    check.page.goto(reverse("surveys:check", args=[drop.pk]))
+    check.wait_for(f"4 {CORIS}", 10)
+    check.press(";")
+    check.enter("Note", "Is one a juvenile?")
+    expect(check.page.get_by_role("alert")).to_contain_text("ana cannot sign in")
+    check.page.get_by_role("button", name="Look again").click()
+    check.wait_for(f"4 {CORIS}", 10)
+
+    editor = EditorPage(check.page).open(drop.videos.earliest("name").ground_truths.get(), frame=10)
+    editor.button("Send back…").click()
+    expect(editor.page.get_by_text("Correct the fish yourself")).to_be_visible()
+    assert not Comment.objects.exists()
+
+
+def test_a_long_video_name_stays_within_the_sidebar(page_for, drop, expert):
+    name = "NingalooReef_2024_StereoBRUV_Site12_LeftCamera_" * 2
+    drop.videos.filter(pk=drop.videos.earliest("name").pk).update(name=name)
+    check = CheckPage(page_for(expert))
+    check.page.goto(reverse("surveys:check", args=[drop.pk]))
+    sidebar = check.page.locator(".check-sidebar")
+    expect(sidebar).to_contain_text(name)
+    for width, height in ((1366, 768), (390, 844)):
+        check.page.set_viewport_size({"width": width, "height": height})
+        assert sidebar.evaluate(
+            "bar => bar.scrollWidth <= bar.clientWidth && bar.getBoundingClientRect().right <= innerWidth"
+        )
 
 
 def test_an_answer_outlives_a_cut_network_and_is_stored_once(page_for, drop, expert):

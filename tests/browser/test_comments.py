@@ -84,7 +84,7 @@ def test_a_comment_outlives_a_cut_network_and_a_lost_reply_and_draws_no_fish(ope
     assert [each.text for each in Comment.objects.all()] == ["Too murky"]
 
     [(x, y)] = editor.on_screen((80, 40))
-    editor.page.mouse.click(x + 16, y - 16)  # the bubble
+    editor.page.mouse.click(x - 22, y)  # the bubble
     editor.page.locator(".comment-card").get_by_role("button", name="Delete").click()
     editor.wait_until_saved()
     assert Comment.objects.get().deleted

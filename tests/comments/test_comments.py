@@ -14,7 +14,7 @@ from annotator.projects.models import Role
 from annotator.videos.signals import frames_resized
 from tests.best.work import submit
 from tests.core.consensus.scenes import swim
-from tests.factories import make_member
+from tests.factories import give_password, make_member
 from tests.groundtruth.tab import Tab, at
 
 KEYS = (f"key-{number}" for number in count())
@@ -183,6 +183,8 @@ def test_someone_with_a_blind_task_reads_only_their_own_words(request, who, work
 def test_a_fish_goes_back_to_each_who_marked_it_and_neither_hears_the_other(work, video, ann, eve, bob):
     theirs = submit(video, "bob", swim())
     submit(video, "blank", looked=[(0, 10)])
+    give_password("blank")
+    submit(video, "imported", swim())
     [fish] = consolidate_video(video).tracks
     for _ in range(2):
         sent = send_back_to_markers(video, eve.user, NewComment("k", "A juvenile", 3, [1, 2, 3, 4]), fish)

@@ -3,6 +3,7 @@
 import csv
 import json
 from importlib import import_module
+from xml.etree import ElementTree
 
 import pytest
 from django.apps import apps
@@ -91,6 +92,26 @@ def test_every_kind_of_value_comes_back_from_a_format(project, described, tmp_pa
     (track,) = store.read_ground_truth(GroundTruth.objects.latest("pk")).tracks
     assert (track.attributes, track.object_attributes) == (described.attributes, described.object_attributes)
     assert attribute_props(project.pk) == before
+
+
+@pytest.mark.parametrize("name", ["cvat", "cvat-images"])
+@pytest.mark.parametrize("source", [("--source", "ana"), ("--release", "Survey")])
+def test_cvat_is_told_each_attributes_kind(
+    project, video, described, expert, run_jobs, tmp_path, name, source
+):
+    freeze_release(project, [consolidate_video(video)], expert, title="Survey", creators=["Reef group"])
+    run_jobs()
+    exported(tmp_path / "out", name, *source)
+    root = ElementTree.parse(next((tmp_path / "out").rglob("*.xml")))
+    declared = {
+        each.findtext("name"): (each.findtext("input_type"), each.findtext("values").splitlines())
+        for each in root.iterfind(".//attributes/attribute")
+    }
+    assert declared["stage"] == ("select", ["__undefined__", "adult", "juvenile"])
+    assert declared["Age"] == ("select", ["__undefined__", "1", "2+"])
+    assert declared["Tagged"] == ("checkbox", ["false"])
+    assert declared["Fork length"] == ("number", ["0", "1000000", "0.01"])
+    assert declared["Code"] == declared["Tag"] == ("text", [])
 
 
 def test_an_export_has_todays_names_and_a_release_its_own(

@@ -14,6 +14,7 @@ from annotator.core.annotation import Track
 from annotator.core.attributes import AppliesTo, AttributeRole
 from annotator.groundtruth.store import store_submission
 from annotator.projects.attributes import add_preset, save_attribute
+from annotator.projects.models import User
 from annotator.site.accounts import remove_account
 from annotator.surveys.models import Check, Tally
 from annotator.surveys.selectors import best_samples
@@ -24,7 +25,7 @@ from tests.best.work import submit
 from tests.challenges.hosting import release_of
 from tests.core.consensus.scenes import swim
 from tests.exchange.files import exported
-from tests.factories import make_video
+from tests.factories import give_password, make_video
 from tests.surveys.bay import table
 
 CORIS, CARANX = "Coris gaimard", "Caranx ignobilis"
@@ -240,6 +241,7 @@ def test_a_check_goes_stale_when_its_maxn_changes_but_not_in_a_release(checker, 
 
 
 def test_a_fish_goes_back_to_whoever_marked_it(checker, project):
+    give_password("ana")
     shown = checker.at(10)
     note = {"text": "Is this a juvenile?", "frame": 10, "box": shown["fish"][1]["box"]}
     for _ in range(2):
@@ -250,7 +252,18 @@ def test_a_fish_goes_back_to_whoever_marked_it(checker, project):
     assert (checker.at(10)["status"], best_samples(project)[0].checked) == ("sent back", [])
 
 
-@pytest.mark.parametrize("answer", ["resolves", "submits", "deletes the work"])
+@pytest.mark.parametrize("is_deactivated", [False, True])
+def test_nothing_goes_back_to_somebody_who_cannot_sign_in(checker, is_deactivated):
+    if is_deactivated:
+        give_password("ana")
+        User.objects.filter(username="ana").update(is_active=False)
+    shown = checker.at(10)
+    refusal = checker.answer(shown, note={"text": "Two?", "frame": 10}).json()["detail"]
+    assert "ana cannot sign in" in refusal and "Correct the fish yourself" in refusal
+    assert not Comment.objects.exists() and checker.at(10)["status"] == "open"
+
+
+@pytest.mark.parametrize("answer", ["resolves", "submits", "deletes the work", "is deactivated"])
 def test_a_frame_comes_back_to_its_checker_however_it_is_answered(checker, project, expert, answer):
     def overview():
         return checker.client.get(reverse("projects:home", args=[project.pk])).text
@@ -260,6 +273,8 @@ def test_a_frame_comes_back_to_its_checker_however_it_is_answered(checker, proje
         Video.objects.get(pk=shown["video"]), "ben", dot(30, 20, "juvenile", count=2), dot(30, 60, "adult")
     )
     checker.merge()
+    give_password("ana")
+    give_password("ben")
     checker.answer(shown, note={"text": "Surely an adult?", "frame": 30, "box": shown["fish"][0]["box"]})
     checker.answer(checker.at(10))
     checker.answer(checker.at(10, CARANX))
@@ -272,6 +287,8 @@ def test_a_frame_comes_back_to_its_checker_however_it_is_answered(checker, proje
         add_reply(last, last.ground_truth.author, "b", action="resolve")
     elif answer == "submits":
         store_submission(last.ground_truth)
+    elif answer == "is deactivated":
+        User.objects.filter(pk=last.ground_truth.author_id).update(is_active=False)
     else:
         last.ground_truth.delete()
     back = checker.at(30)

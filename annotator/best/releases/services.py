@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotator.best.models import BestGroundTruth, Release, ReleasedVideo
 from annotator.best.releases import selectors
 from annotator.best.signals import release_created
-from annotator.core.attribute_exchange import renamed_in_files
+from annotator.core.attribute_exchange import attribute_clip_fields
 from annotator.core.errors import InputError
 from annotator.jobs.models import Job
 from annotator.jobs.services import enqueue_job, latest_job
@@ -59,7 +59,7 @@ def freeze_release(
     except IntegrityError as error:
         raise InputError(f"There is already a release called '{title}'. Choose another title.") from error
     folders = export_folders([best.video for best in versions])
-    renamed = renamed_in_files(attribute_definitions(project.pk))
+    attributes = attribute_clip_fields(attribute_definitions(project.pk))
     rows = (
         ReleasedVideo(
             release=release,
@@ -72,7 +72,7 @@ def freeze_release(
             clip={
                 **clip_fields(best.video, folders[best.video]),
                 **_frozen_split(best.video),
-                "renamed_attributes": renamed,
+                **attributes,
             },
         )
         for best, inputs in zip(versions, selectors.labelled_inputs(versions), strict=True)

@@ -108,7 +108,7 @@ class FormatFeature(StrEnum):
     CONFIDENCE = "confidence"
     COUNTS = "counts of several fish"
     ATTRIBUTES = "support or other attributes"
-    CLICKS = "clicks, which were written as boxes of no size"
+    CLICKS = "dots, which were written as boxes of no size"
 
 
 def _count_objects_with(feature: FormatFeature, tracks: Sequence[Track]) -> int:

@@ -219,6 +219,7 @@ class ExportClip:
     pictures: Sequence[ListedPicture] = ()  # of stills, one for each frame
     parts: Sequence[SplitPart] = ()  # of a video that is split, in order of frame
     renamed_attributes: Mapping[str, Any] = field(default_factory=dict)  # see `renamed_in_files`
+    attribute_kinds: Mapping[str, Any] = field(default_factory=dict)  # see `attribute_clip_fields`
 
     def size_at(self, frame: int) -> tuple[int, int]:
         """The frame's upright width and height. In a set, each picture has its own."""

@@ -102,7 +102,7 @@ def _match_columns(table: TableReader, notes: Notes) -> dict[str, str]:
         if found := next(filter(table.has, (ours, OTHER_NAMES.get(ours, ours))), None):
             columns[ours] = found
     if ("w" in columns) != ("h" in columns):
-        raise InputError("boxes need both a w and an h column; for clicks, give neither")
+        raise InputError("boxes need both a w and an h column; for dots, give neither")
     known = {"", *map(normalise_heading, columns.values())}
     if others := [cell[:40] for cell in table.first if normalise_heading(cell) not in known]:
         notes.add(f"These columns were not read: {', '.join(others[:20])}")

@@ -23,7 +23,7 @@ from annotator.videos.models import Deployment
 class SentNote:
     check: Check
     comments: list[Comment]  # one for each person to whom it went
-    is_answered: bool  # none of them has it any longer
+    is_answered: bool  # none of them who can sign in has it any longer
 
     @property
     def thread(self) -> list[Comment | Reply]:
@@ -39,6 +39,11 @@ class SentNote:
         return max([self.check.created_at, *replied, *submitted])
 
 
+def _can_be_answered(comment: Comment) -> bool:
+    author = comment.ground_truth.author if comment.ground_truth else None
+    return author is not None and author.can_sign_in
+
+
 def _with_answers(user: User, project_id: int, checks: Iterable[Check]) -> list[SentNote]:
     checks = list(checks)
     readable = listed_comments(user, project_id).filter(
@@ -50,7 +55,7 @@ def _with_answers(user: User, project_id: int, checks: Iterable[Check]) -> list[
 
     def note_of(check: Check) -> SentNote:
         own = [c for c in by_video[check.video_id] if c.key == markers_key(check.key, c.ground_truth_id)]
-        return SentNote(check, own, waiting.isdisjoint(each.pk for each in own))
+        return SentNote(check, own, not any(each.pk in waiting and _can_be_answered(each) for each in own))
 
     return list(map(note_of, checks))
 

@@ -5,7 +5,7 @@ import type { Comment, CommentListing, CommentServer, Remark } from "./server";
 import { WorkComments } from "./work-comments";
 
 const PLACE = { frame: 3, box: [1, 2, 0, 0], track: "" };
-const NONE: CommentListing = { comments: [], sent_back: false, may_send_back: false };
+const NONE: CommentListing = { comments: [], sent_back: false, may_send_back: false, unreachable: "" };
 
 class FakeServer implements CommentServer {
   received: Remark[] = [];

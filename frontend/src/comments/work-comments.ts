@@ -40,6 +40,8 @@ export class WorkComments {
   /** Whether the work is with its author again. */
   isSentBack = false;
   maySendBack = false;
+  /** For an expert: why its author would read no note, if that is so. */
+  unreachable = "";
   /** Whether the last attempt to read them failed. */
   failed = false;
   private known: readonly Comment[] = [];
@@ -67,6 +69,7 @@ export class WorkComments {
       this.known = listing.comments;
       this.isSentBack = listing.sent_back;
       this.maySendBack = listing.may_send_back;
+      this.unreachable = listing.unreachable;
     }
     this.rebuild();
   }

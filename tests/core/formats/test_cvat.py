@@ -139,3 +139,28 @@ def test_a_video_task_exported_as_images_is_on_the_videos_frames(tmp_path):
     reading, tracks, _ = read_text(tmp_path, "a.xml", IMAGES.format(mode="interpolation"))
     assert (reading.names[0], reading.pictures, reading.coverage.frames().tolist()) == ("dive", (), [10, 13])
     assert [frame for frame, _, _ in objects(tracks)] == [10, 10]
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "declared", "written"),
+    [
+        ("yes_no", [True, None, False], ("checkbox", "false"), ["true", "false", "false"]),
+        ("yes_no", [True, None, "maybe"], ("text", ""), ["true", "", "maybe"]),
+        ("choice", ["a", None, "<z>"], ("select", "__undefined__\na\nb\n<z>"), ["a", "__undefined__", "<z>"]),
+        ("number", [-3, None, 2_000_000], ("number", "-3\n2000000\n1"), ["-3", "", "2000000"]),
+        ("number", [3, None, "long"], ("text", ""), ["3", "", "long"]),
+        (None, [1.5, None, 2], ("number", "0\n1000000\n0.01"), ["1.5", "", "2"]),
+    ],
+)
+def test_an_attribute_is_declared_to_fit_its_values_and_a_gap_stays_one(
+    tmp_path, kind, values, declared, written
+):
+    own = [None if value is None else {"x": value} for value in values]
+    fish = Track.of([7, 8, 9], [[1, 1, 5, 5]] * 3, object_attributes=own)
+    kinds = {"x": {"kind": kind, "labels": ["a", "b"]}} if kind else {}
+    (path,), _ = write("cvat", tmp_path, clip(fish, attribute_kinds=kinds))
+    root = ElementTree.parse(path)
+    found = root.find(".//attributes/attribute[name='x']")
+    assert (found.findtext("input_type"), found.findtext("values")) == declared
+    assert [each.text or "" for each in root.iterfind(".//box/attribute[@name='x']")] == written
+    assert list(read(path)[1][0].object_attributes) == own

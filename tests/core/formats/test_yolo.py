@@ -51,7 +51,7 @@ def test_frames_that_nobody_looked_at_or_that_hold_a_click_are_not_empty_water(t
         "train/reef_000000": "",
         "train/reef_000001": "0 0.250000 0.250000 0.250000 0.250000\n",
     }
-    assert "cannot hold clicks" in warnings
+    assert "cannot hold dots" in warnings
 
 
 def test_a_contour_is_cut_at_the_edge_and_not_bent(tmp_path):

@@ -127,7 +127,7 @@ class _CocoWriter:
             record["score"] = each.certainty
         record["attributes"] = attributes
         if not (each.box[2] or each.box[3]):
-            self._notes.add("COCO cannot hold clicks, which were written as boxes of no size", 1, "object")
+            self._notes.add("COCO cannot hold dots, which were written as boxes of no size", 1, "object")
         return record
 
     def _area_and_segmentation(

@@ -21,7 +21,7 @@ def is_cvat_for_images(source: SourceFile, head: bytes) -> bool:
 FORMAT = FileFormat(
     name="cvat",
     title="CVAT for video",
-    summary="a file for each video, with boxes, contours, clicks and tracks.",
+    summary="a file for each video, with boxes, contours, dots and tracks.",
     suffixes=(".xml",),
     recognises=is_cvat,
     read=read_cvat,
@@ -31,7 +31,7 @@ IMAGES_FORMAT = replace(
     FORMAT,
     name="cvat-images",
     title="CVAT for images",
-    summary="a file for each image set or video, with each picture's boxes, contours and clicks.",
+    summary="a file for each image set or video, with each picture's boxes, contours and dots.",
     recognises=is_cvat_for_images,
     write=write_images,
     image_path=image_path,

@@ -19,6 +19,8 @@ STILLS_KIND = "shoalmark_kind"  # our addition to a task
 # Two attributes of our own, on each shape.
 TRACK_ID = "shoalmark_track"  # CVAT renumbers tracks, and keeps this
 WAS_BOX = "shoalmark_box"  # marks a box written as a polygon, since a track has one kind of shape
+UNSET = "shoalmark_unset"  # our addition to a checkbox that nobody answered
+NO_CHOICE = "__undefined__"  # CVAT's value for a choice that nobody made
 MAX_TASKS = 10_000
 MAX_STEPPED = 1_000_000  # frames, in all the tasks that take only every so many
 

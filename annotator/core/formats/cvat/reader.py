@@ -8,7 +8,7 @@ from annotator.core.annotation import Contour, Coverage, Marking
 from annotator.core.errors import InputError
 from annotator.core.formats import xmlfile
 from annotator.core.formats.attributes import extract_object_fields, parse_attribute
-from annotator.core.formats.cvat.meta import TRACK_ID, WAS_BOX, CvatMetaReader, CvatTask
+from annotator.core.formats.cvat.meta import NO_CHOICE, TRACK_ID, UNSET, WAS_BOX, CvatMetaReader, CvatTask
 from annotator.core.formats.datasets import PictureLister, Place, split_from_name
 from annotator.core.formats.interface import ListedPicture, SourceFile, VideoReading
 from annotator.core.formats.notes import Notes
@@ -31,7 +31,7 @@ READ_SHAPES = ("box", "polygon", "points", "mask")
 # Older versions write a skeleton as a track of tracks, one for each of its points.
 SKIPPED_SHAPES = {"polyline": "Lines", "skeleton": "Skeletons", "track": "Skeletons", "ellipse": "Ellipses"}
 SKIPPED_SHAPES |= {"tag": "Tags on whole pictures"}
-NO_VALUE = ("", "__undefined__")  # CVAT writes the second for a choice that nobody made
+NO_VALUE = ("", NO_CHOICE)
 GROUP_DEPTH, SHAPE_DEPTH, ATTRIBUTE_DEPTH = 2, 3, 4  # a group is a <track> or an <image>
 _TRUE = ("1", "true", "True")
 
@@ -85,7 +85,7 @@ class _CvatReader:
             if depth == SHAPE_DEPTH:
                 self._open_shape(path[1], tag, given, f"line {line}")
             elif depth == ATTRIBUTE_DEPTH:
-                self.attribute = given.get("name", "") if tag == "attribute" else ""
+                self.attribute = given.get("name", "") if tag == "attribute" and UNSET not in given else ""
             elif depth == GROUP_DEPTH:
                 self._open_group(tag, given)
         elif depth == GROUP_DEPTH and tag not in ("meta", "version"):

@@ -1,6 +1,5 @@
 """Writes CVAT's XML: as tracks for video, or picture by picture."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby, pairwise
 from operator import attrgetter
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from annotator.core.annotation import Track
-from annotator.core.formats.attributes import format_attribute
+from annotator.core.formats.cvat.inputs import attribute_inputs
 from annotator.core.formats.cvat.meta import PICTURES_MODE, STILLS_KIND, TRACK_ID, VIDEO_MODE, WAS_BOX
 from annotator.core.formats.datasets import objects_by_picture
 from annotator.core.formats.export import (
@@ -30,18 +29,45 @@ from annotator.core.stills import FootageKind
 SAME_EDGE = 0.01  # pixels: CVAT's own precision
 NO_SUBSET = "default"
 
-DeclaredAttributes = dict[str, dict[str, bool]]
-"""For each label, its attributes and whether each may change along a track."""
+
+class _Labels:
+    """A file's labels and their attributes, gathered as its shapes are written."""
+
+    def __init__(self, clip: ExportClip, species: Sequence[str]) -> None:
+        self._inputs = attribute_inputs(clip)
+        # For each label, its attributes and whether each may change along a track.
+        self._mutable: dict[str, dict[str, bool]] = {name: {} for name in species}
+
+    def declare(self, label: str, unchanging: Iterable[str], changing: Iterable[str]) -> None:
+        attributes = self._mutable.setdefault(label, {})
+        for name in unchanging:
+            attributes.setdefault(name, False)
+        attributes.update(dict.fromkeys(changing, True))
+
+    def values_xml(self, values: Mapping[str, Any]) -> str:
+        return "".join(self._inputs[name].value_xml(name, value) for name, value in values.items())
+
+    def xml(self) -> str:
+        lines = ["      <labels>\n"]
+        for label, attributes in self._mutable.items():
+            lines.append(f"        <label>\n          <name>{escape_xml(label)}</name>\n")
+            lines.append("          <attributes>\n")
+            lines += (
+                f"            {self._inputs[name].declaration_xml(name, mutable)}\n"
+                for name, mutable in attributes.items()
+            )
+            lines.append("          </attributes>\n        </label>\n")
+        return "".join([*lines, "      </labels>\n"])
 
 
 def write_tracks(
     clips: Iterable[ExportClip], species: Sequence[str], folder: Path, notes: Notes
 ) -> Iterator[Path]:
     for clip, before in with_track_offsets(clips):
-        declared, body = _declare_labels(species), []
+        declared, body = _Labels(clip, species), []
         for track, objects in groupby(iter_objects(clip, before, by_frame=False), attrgetter("track")):
             body.append("".join(_track_xml(track, list(objects), clip.frame_count, declared, notes)))
-        task = _task_xml(clip, VIDEO_MODE, _labels_xml(declared))
+        task = _task_xml(clip, VIDEO_MODE, declared.xml())
         yield _save(
             folder / f"{clip.path}.xml", f"{task}    <source>{escape_xml(clip.full_name)}</source>\n", body
         )
@@ -52,13 +78,13 @@ def write_images(
 ) -> Iterator[Path]:
     """A clip with a split is written as a CVAT project, since only those have subsets."""
     for clip, before in with_track_offsets(clips):
-        declared = _declare_labels(species)
+        declared = _Labels(clip, species)
         subsets = _subsets(clip)
         body = [
             _image_xml(clip, frame, objects, bool(subsets), declared, notes)
             for frame, objects in objects_by_picture(clip, before)
         ]
-        mode, labels = PICTURES_MODE if clip.pictures else VIDEO_MODE, _labels_xml(declared)
+        mode, labels = PICTURES_MODE if clip.pictures else VIDEO_MODE, declared.xml()
         if subsets:
             listed = "".join(f"<subset>{name}</subset>" for name in subsets)
             meta = f"    <project>\n      <name>{escape_xml(clip.full_name)}</name>\n"
@@ -100,29 +126,6 @@ def _task_xml(clip: ExportClip, mode: str, labels: str) -> str:
     return f"    <task>\n{lines}{labels}{size}    </task>\n"
 
 
-def _declare_labels(species: Sequence[str]) -> DeclaredAttributes:
-    return defaultdict(dict, {name: {} for name in species})
-
-
-def _labels_xml(declared: DeclaredAttributes) -> str:
-    lines = ["      <labels>\n"]
-    for label, attributes in declared.items():
-        lines.append(f"        <label>\n          <name>{escape_xml(label)}</name>\n          <attributes>\n")
-        lines += (
-            f"            <attribute><name>{escape_xml(attribute)}</name><mutable>{mutable}</mutable>"
-            "<input_type>text</input_type><default_value/><values/></attribute>\n"
-            for attribute, mutable in attributes.items()
-        )
-        lines.append("          </attributes>\n        </label>\n")
-    return "".join([*lines, "      </labels>\n"])
-
-
-def _declare(attributes: dict[str, bool], unchanging: Iterable[str], changing: Iterable[str]) -> None:
-    for name in unchanging:
-        attributes.setdefault(name, False)
-    attributes.update(dict.fromkeys(changing, True))
-
-
 def _own_attributes(each: ExportObject) -> dict[str, Any]:
     """An object's attributes, but for its occlusion, which CVAT has a place for."""
     values = each.all_attributes()
@@ -130,19 +133,12 @@ def _own_attributes(each: ExportObject) -> dict[str, Any]:
     return values
 
 
-def _attributes_xml(values: Mapping[str, Any]) -> str:
-    return "".join(
-        f"<attribute name={quote_xml(name)}>{escape_xml(format_attribute(value))}</attribute>"
-        for name, value in values.items()
-    )
-
-
 def _image_xml(
     clip: ExportClip,
     frame: int,
     objects: list[ExportObject],
     is_split: bool,
-    declared: DeclaredAttributes,
+    declared: _Labels,
     notes: Notes,
 ) -> str:
     (width, height), name = clip.size_at(frame), quote_xml(clip.picture_name(frame))
@@ -157,16 +153,16 @@ def _image_xml(
         )
         if fixed or clip.kind != FootageKind.SET:
             fixed[TRACK_ID] = each.number
-        _declare(declared[label], fixed, own)
+        declared.declare(label, fixed, own)
         lines.append(
             f'    <{tag} label={quote_xml(label)} source="manual" occluded="{each.occluded:d}" '
-            f'{_geometry_xml(tag, each, notes)} z_order="0">{_attributes_xml(fixed | own)}</{tag}>\n'
+            f'{_geometry_xml(tag, each, notes)} z_order="0">{declared.values_xml(fixed | own)}</{tag}>\n'
         )
     return "".join([*lines, "  </image>\n"])
 
 
 def _track_xml(
-    track: Track, objects: list[ExportObject], frame_count: int, declared: DeclaredAttributes, notes: Notes
+    track: Track, objects: list[ExportObject], frame_count: int, declared: _Labels, notes: Notes
 ) -> Iterator[str]:
     outlined = {each.contour is not None for each in objects}
     has_size = any(each.box[2] or each.box[3] for each in objects)
@@ -178,15 +174,15 @@ def _track_xml(
     blanks = dict.fromkeys(sorted(set(chain.from_iterable(values))), "")
     label, number = track.taxon or UNIDENTIFIED, objects[0].number
     fixed = dict(sorted({**track.attributes, TRACK_ID: number}.items()))
-    _declare(declared[label], fixed, blanks)
-    constant = _attributes_xml({name: value for name, value in fixed.items() if name not in blanks})
+    declared.declare(label, fixed, blanks)
+    constant = declared.values_xml({name: value for name, value in fixed.items() if name not in blanks})
     yield f'  <track id="{number}" label={quote_xml(label)} source="manual">\n'
     for own, (each, following) in zip(values, pairwise([*objects, None]), strict=True):
         assert each
         # Every shape is a keyframe, or CVAT would drop it and interpolate in its own way.
         rest = (
             f'occluded="{each.occluded:d}" keyframe="1" {_geometry_xml(tag, each, notes)} z_order="0">'
-            f"{constant}{_attributes_xml(blanks | own) if blanks else ''}</{tag}>\n"
+            f"{constant}{declared.values_xml(blanks | own) if blanks else ''}</{tag}>\n"
         )
         yield f'    <{tag} frame="{each.frame}" outside="0" {rest}'
         if each.frame + 1 != (following.frame if following else frame_count):

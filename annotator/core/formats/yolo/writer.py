@@ -68,7 +68,7 @@ class _YoloWriter:
                 self._save_labels(clip.split_at(frame) or TRAIN, file_name, text)
                 names.append(name)
             else:
-                self._notes.add("YOLO cannot hold clicks, so their frames were left out", 1, "frame")
+                self._notes.add("YOLO cannot hold dots, so their frames were left out", 1, "frame")
                 self._left_out.append(image_path(clip, frame))
         lost = LOST_FEATURES if self._segment else (*LOST_FEATURES, FormatFeature.CONTOURS)
         note_losses(clip, "YOLO", self._notes, *lost)

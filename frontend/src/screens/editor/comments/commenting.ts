@@ -1,7 +1,7 @@
 import { CommentOutbox } from "../../../comments/outbox";
 import { type Comment, commentServer } from "../../../comments/server";
 import { type Anchor, WorkComments } from "../../../comments/work-comments";
-import { type Box, distance, hitShape, type ImagePoint, imagePoint, screenPoint } from "../../../geometry";
+import { type Box, distance, hitShape, type ImagePoint } from "../../../geometry";
 import { type FrameObject, stateAt } from "../../../model";
 import { frameNoun, type StagePointer } from "../../../player";
 import type { SaveStatus, Session } from "../../../sync";
@@ -10,10 +10,9 @@ import type { Emitter } from "../../../ui/emitter";
 import { capitalised } from "../../../ui/words";
 import type { Editor } from "../editor";
 import type { Chapter } from "../recording/chapter";
+import { PIN, placePin } from "./pin";
 
 export const COMMENT_KEY = ";";
-/** In screen pixels. A pin stands up and to the right of its place, so that the place can still be clicked. */
-export const PIN = { radius: 9, offset: 16 };
 const REACH_PIXELS = 8;
 
 interface CommentedRecording {
@@ -117,11 +116,8 @@ export class Commenting {
   }
 
   /** Where a box's pin is on screen, and the point that it marks. */
-  pinOf({ x, y, w }: Box) {
-    const tip = this.editor.viewport.toScreen(imagePoint(x + w, y));
-    const across = tip.x + PIN.offset + PIN.radius > this.editor.viewport.width ? -1 : 1;
-    const down = tip.y - PIN.offset - PIN.radius < 0 ? 1 : -1;
-    return { tip, head: screenPoint(tip.x + across * PIN.offset, tip.y + down * PIN.offset) };
+  pinOf(box: Box) {
+    return placePin(this.editor.viewport, box);
   }
 
   /** Such as "Fish 3, frame 120". */

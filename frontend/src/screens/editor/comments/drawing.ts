@@ -1,9 +1,9 @@
 import { INK } from "../../../canvas/colours";
 import type { Painter } from "../../../canvas/painter";
-import { imagePoint } from "../../../geometry";
 import type { Lane } from "../../../player";
 import type { Recording } from "../recording/recording";
-import { type Commenting, type ListedComment, PIN } from "./commenting";
+import type { Commenting, ListedComment } from "./commenting";
+import { PIN } from "./pin";
 
 const AMBER = "#ffb454";
 const WHITE = "#ffffff";
@@ -20,7 +20,7 @@ export function drawCommentPins(painter: Painter, { commenting, editor }: Record
       painter.shape({ box, contour: null }, { colour, dash: [2, 4] });
     painter.path([viewport.toImage(tip), viewport.toImage(head)], { colour, width: 2 });
     painter.dot(viewport.toImage(head), { colour }, PIN.radius);
-    if (!anchor.track) painter.dot(imagePoint(box.x + box.w, box.y), { colour, width: 0.5 }, 2);
+    if (!anchor.track) painter.dot(viewport.toImage(tip), { colour, width: 0.5 }, 2);
     context.fillStyle = INK;
     for (const step of [-4, 0, 4]) context.fillRect(head.x + step - 1, head.y - 1, 2, 2);
   }

@@ -211,12 +211,15 @@ function SendBackDialog({ recording }: Props) {
 
 /** For the header: that the work was sent back, and an expert's way to do so. */
 export function SendBack({ recording }: Props) {
-  const { commenting } = recording;
+  const { commenting, editor } = recording;
+  const { unreachable } = commenting.comments;
+  const mayReturn = commenting.returnable.length > 0;
+  const begin = () => (mayReturn ? commenting.set({ isSendingBack: true }) : editor.say(unreachable));
   return (
     <>
       {commenting.works.some(({ isSentBack }) => isSentBack) && <span class="badge warn">Sent back</span>}
-      {commenting.returnable.length > 0 && (
-        <button type="button" onClick={() => commenting.set({ isSendingBack: true })}>
+      {(mayReturn || unreachable) && (
+        <button type="button" onClick={begin}>
           Send back…
         </button>
       )}
