@@ -1,0 +1,135 @@
+"""What the gallery offers, in what order, and what a person's corrections do to a track.
+
+The screen and `benchmarks.actions` both run on these functions.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from annotator.core.annotation import Coverage, Floats, Ints, Origin, Track
+from annotator.core.same_fish import SAME_FISH_OVERLAP, BoxesByFrame, best_matching_box
+from annotator.core.vision.propagation import MarkedFish, Propagator
+
+PAGE_TILES = 24
+LOOP_FRAMES = 16
+LIKELY_FISH = 0.5
+
+Species = TypeVar("Species", bound=Hashable)
+
+
+def track_worth(length: int, certainty: float) -> float:
+    """How many right boxes a proposal should hold. Each page offers the waiting ones that are worth most."""
+    return length * certainty
+
+
+def loop_rows(length: int) -> Ints:
+    """The rows of a track that its thumbnail loops through, the first and last among them."""
+    return np.linspace(0, length - 1, min(length, LOOP_FRAMES)).round().astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Suggestion(Generic[Species]):
+    """What the machine makes of one tile."""
+
+    fish_chance: float  # that it is a fish at all
+    species: Species | None  # the likeliest, or None if it is like nothing named so far
+    species_chance: float
+
+
+@dataclass(frozen=True)
+class TileGroup(Generic[Species]):
+    """Tiles under one heading. Confirming the page gives that answer to those that nobody touched."""
+
+    is_fish: bool
+    species: Species | None
+    tiles: list[int]  # places among the page's suggestions
+
+
+def arrange_page(suggestions: Sequence[Suggestion[Species]]) -> list[TileGroup[Species]]:
+    """Groups a page by species, the largest first. Unnamed fish follow, and then what is probably no fish.
+
+    Within a group the least sure tile is last, so the wrong ones tend to lie together.
+    """
+    grouped: dict[tuple[bool, Species | None], list[tuple[float, int]]] = defaultdict(list)
+    for place, each in enumerate(suggestions):
+        if each.fish_chance < LIKELY_FISH:
+            grouped[False, None].append((each.fish_chance, place))
+        else:
+            sureness = each.fish_chance * (1 if each.species is None else each.species_chance)
+            grouped[True, each.species].append((-sureness, place))
+    groups = [TileGroup(*answer, [place for _, place in sorted(tiles)]) for answer, tiles in grouped.items()]
+    return sorted(groups, key=lambda group: (not group.is_fish, group.species is None, -len(group.tiles)))
+
+
+def trim_track(track: Track, first: int, last: int) -> Track:
+    """The part of a track from the frame `first` to the frame `last`, both included."""
+    return track.clip(Coverage.span(first, last + 1))
+
+
+MAX_FILLED_GAP = 25  # frames, as in the editor
+
+
+def join_tracks(tracks: Sequence[Track]) -> Track:
+    """One fish from its pieces, with short gaps interpolated. On a shared frame the earlier-listed wins."""
+    joined = tracks[0].with_rows_of(*tracks[1:])
+    missing = ~Coverage.of_frames(joined.frames) & Coverage.of_frames(joined.frames).hull
+    frames = Coverage.of(gap for gap in missing.ranges if gap[1] - gap[0] <= MAX_FILLED_GAP).frames()
+    boxes = np.column_stack([np.interp(frames, joined.frames, column) for column in joined.boxes.T])
+    return joined.with_rows_of(Track.of(frames, boxes, origins=Origin.INTERPOLATED))
+
+
+MAX_FOLLOWED = 300  # frames each way
+
+
+def follow_drawn_fish(propagator: Propagator, frame: int, box: Floats, confirmed: Sequence[Track]) -> Track:
+    """Follows a missed fish both ways from one box, until it is lost or runs into a confirmed fish."""
+    known = BoxesByFrame(confirmed)
+    steps = []
+    for until in (frame - MAX_FOLLOWED, frame + MAX_FOLLOWED):
+        for step in propagator.follow(MarkedFish(frame, box), until):
+            if best_matching_box(known.on_frame(step.frame)[0], step.box, SAME_FISH_OVERLAP) is not None:
+                break
+            steps.append(step)
+    steps.sort(key=lambda step: step.frame)
+    followed = Track.of(
+        [step.frame for step in steps],
+        [step.box for step in steps],
+        origins=Origin.MACHINE,
+        certainty=[step.certainty for step in steps],
+    )
+    return Track.of([frame], box, certainty=1).with_rows_of(followed)
+
+
+PAGE_STRETCHES = 6
+STRETCH_FRAMES = 50
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Frames on which a fish may still be unmarked. Each page offers the stretches that are worth most."""
+
+    start: int
+    stop: int
+    worth: float  # the boxes thought to be missing
+    has_bad_end: bool  # a confirmed fish appears or vanishes here in open water
+
+
+def find_stretches(
+    confirmed: Sequence[Track], unconfirmed: Sequence[Track], unseen: Coverage, size: tuple[int, int]
+) -> list[Stretch]:
+    """Cuts one video's `unseen` frames into stretches, those likeliest to hold a missed fish first.
+
+    `unconfirmed` is every other proposal, rejected or not yet offered. `size` is the frame's.
+    """
+    hints = np.concatenate([np.empty(0, np.int64), *(track.frames for track in unconfirmed)])
+    stretches = [
+        Stretch(first, min(first + STRETCH_FRAMES, stop), 0, has_bad_end=False)
+        for start, stop in unseen.ranges
+        for first in range(start, stop, STRETCH_FRAMES)
+    ]
+    counted = [replace(s, worth=float(((hints >= s.start) & (hints < s.stop)).sum())) for s in stretches]
+    return sorted(counted, key=lambda stretch: -stretch.worth)
