@@ -1,5 +1,5 @@
 from django.db import transaction
-from django.db.models import Max, Sum
+from django.db.models import Max, QuerySet, Sum
 
 from annotator.core.errors import InputError
 from annotator.groundtruth import selectors, store
@@ -12,12 +12,17 @@ from annotator.videos.models import Video
 MAX_SUBMITTED_OBJECTS = 5_000_000  # two keyframes can span a video, and submitting builds every frame
 
 
+def free_ground_truths(user: User) -> QuerySet[GroundTruth]:
+    """What this user has drawn outside tasks, with the one that they worked on last at the end."""
+    own = GroundTruth.objects.filter(author=user, kind=GroundTruthKind.DRAWN, gold=False, task_start=None)
+    return own.order_by("updated_at")
+
+
 def start_ground_truth(user: User, video: Video) -> GroundTruth:
     """Return the free drawn ground truth that this user last worked on, or create one. Tasks do not count."""
     with transaction.atomic():
         Video.objects.select_for_update().get(pk=video.pk)  # so that a double click makes one
-        own = video.ground_truths.filter(author=user, kind=GroundTruthKind.DRAWN, gold=False, task_start=None)
-        return own.order_by("updated_at").last() or video.ground_truths.create(author=user)
+        return free_ground_truths(user).filter(video=video).last() or video.ground_truths.create(author=user)
 
 
 def submit_ground_truth(ground_truth: GroundTruth, revision: int | None = None) -> None:

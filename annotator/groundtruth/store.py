@@ -120,9 +120,22 @@ def store_submission(ground_truth: GroundTruth) -> None:
         annotation = read_ground_truth(ground_truth)
         if GroundTruth.with_hidden.filter(pk=ground_truth.pk, revision=ground_truth.revision).exists():
             break  # no edit landed during the read
+    replace_submission(ground_truth, annotation)
+
+
+def replace_submission(ground_truth: GroundTruth, annotation: core.Annotation) -> None:
+    """Make this what counts of the present revision."""
     annotation = annotation.clip(~ceded_frames(ground_truth))
     _write_snapshot(ground_truth, annotation, taxon_ids(ground_truth.video.project_id))
     _announce_change([ground_truth])
+
+
+def withdraw_submission(ground_truth: GroundTruth) -> None:
+    """Leave only the draft. The caller sends `ground_truth_withdrawn`."""
+    Submission.objects.filter(ground_truth=ground_truth).delete()
+    ground_truth.submitted_revision = None
+    ground_truth.save(update_fields=["submitted_revision"])
+    submissions_changed.send([ground_truth.video_id])
 
 
 def merge_with_tasks(free: core.Annotation | None, video: Video, author: User) -> core.Annotation | None:
