@@ -177,12 +177,14 @@ def assign_next_task(user: User, project: Project, rng: random.Random = SYSTEM_R
         stretch, start, stop = gold, gold.start, gold.stop
     # Whoever has worked freely on a video has had its proposals already.
     can_be_blind = not stretch.video.ground_truths.filter(author=user, task_start=None).exists()
+    is_blind = can_be_blind and 100 * rng.random() < stretch.plan.blind_percent
     ground_truth = stretch.video.ground_truths.create(
         author=user,
         name=f"task, frames {start}–{stop - 1}",
         task_start=start,
         task_stop=stop,
-        blind=can_be_blind and 100 * rng.random() < stretch.plan.blind_percent,
+        # The machine may have learnt a gold task's answers, so such a task is done without its help.
+        blind=is_blind or stretch.method == StretchMethod.GOLD,
     )
     return stretch.tasks.create(user=user, ground_truth=ground_truth)
 

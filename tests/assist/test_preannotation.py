@@ -67,7 +67,7 @@ def test_an_upload_is_analysed_after_every_ingest_unless_turned_off(
         queue_ingest(add_video_file(project, write_clip(tmp_path / f"{name}.mp4", gone_from)), admin)
     run_jobs()
     done = list(Job.objects.filter(state="done").order_by("finished_at").values_list("kind", flat=True))
-    assert done == ["videos.ingest"] * 2 + ["videos.scan"] * 2
+    assert done == ["videos.ingest"] * 2 + ["videos.scan"] * 2 + ["naming.proposals"] * 2 * automatic
     assert GroundTruth.objects.filter(kind="detected", author=None).count() == 2 * automatic
 
 

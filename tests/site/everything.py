@@ -31,6 +31,7 @@ from annotator.groundtruth import services as work
 from annotator.jobs.models import Job
 from annotator.jobs.runner import run_waiting_jobs
 from annotator.learning import store as models
+from annotator.naming.services import prepare_suggestions
 from annotator.projects.attributes import add_preset
 from annotator.projects.models import Role, User
 from annotator.projects.services import create_invitation, create_project
@@ -93,6 +94,7 @@ def build(folder):
     _find_behaviours(video, person)
     _publish(video, person, owner, folder)
     delete_video(make_video(project, "deleted"), owner)
+    prepare_suggestions(project, [video])
     queue_pending_projects()
     run_waiting_jobs()
     assert not list(Job.objects.filter(state="failed").values_list("kind", "error"))
