@@ -8,7 +8,7 @@ from annotator.core.annotation import Annotation, Coverage, Origin, Track
 from annotator.core.geometry.boxes import bounding_box, iou
 from annotator.core.progress import no_progress
 from annotator.core.video import Footage
-from annotator.core.vision.detection import DetectorResult, at_least, detect, detector, stitch
+from annotator.core.vision.detection import DetectorResult, at_least, camera, detect, detector, stitch
 from annotator.core.vision.detection.background import _pixel_quantile, working_size
 from annotator.core.vision.detection.streaming import detect_stretches
 from tests.box_matches import count_box_matches
@@ -96,7 +96,49 @@ def test_corrupt_pictures_are_named_and_bridged(film):
 def test_a_knock_is_named_and_the_fish_is_found_on_both_sides(film):
     found = detect(film(lambda frame: scene(frame, shift=0 if frame < 34 else 9)))
     assert found.warnings == [detector.CAMERA_WARNING.format("24 to 36")]
-    assert_one_fish(found.annotation, fit=0.45)  # each side has only half of the frames for its background
+    assert_one_fish(found.annotation)
+
+
+def filmed_from(frame, x=0.0, y=0.0, roll=0.0, zoom=1.0):
+    """The fish keeps its course in the picture while the seabed moves behind it, and a clock stays put."""
+    matrix = cv2.getRotationMatrix2D((WIDTH / 2 + x, HEIGHT / 2 + y), roll, zoom) - [[0, 0, x], [0, 0, y]]
+    picture = cv2.warpAffine(SEABED, matrix, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT)
+    left, top, w, h = fish_box(frame)
+    cv2.ellipse(picture, (left + w // 2, top + h // 2), (w // 2, h // 2), 0, 0, 360, (70, 40, 20), -1)
+    text = f"2011-02-03 10:00:{frame // 5:02}"
+    return cv2.putText(picture, text, (20, 135), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (255, 255, 255), 2)
+
+
+CAMERA_MOVES = {
+    "pan": lambda frame: {"x": 30 + 12 * np.sin(frame / 8), "y": 5 * np.sin(frame / 5)},
+    "drift": lambda frame: {"x": 4.3 * frame},  # further than the picture is wide
+    "creep": lambda frame: {"x": 0.2 * frame},  # too slow to show between neighbouring samples
+    "shake": lambda frame: dict(zip("xy", np.random.default_rng(frame).normal(0, 3, 2), strict=True)),
+    "roll and zoom": lambda frame: {"roll": frame / 8, "zoom": 1 + frame / 200},
+}
+
+
+@pytest.mark.parametrize("move", CAMERA_MOVES)
+def test_a_moving_camera_gives_the_one_fish_and_neither_seabed_nor_clock(film, move):
+    assert_one_fish(detect(film(lambda frame: filmed_from(frame, **CAMERA_MOVES[move](frame)))).annotation)
+
+
+def test_a_moving_cameras_frame_gives_the_same_however_it_is_reached(film):
+    footage = film(lambda frame: filmed_from(frame, x=4.3 * frame))
+    (streamed,), read = detect_stretches(footage, [(45, 60)], no_progress), detect(footage)
+    assert count_box_matches(read.annotation.clip(Coverage.span(45, 60)), streamed.annotation, 0.95).f1 == 1
+    assert at_least(streamed.annotation).tracks
+
+
+@pytest.mark.parametrize("shift", [0, 7, 70])
+def test_the_cameras_shift_is_measured_past_a_fish_however_far_it_is(shift):
+    before, after = (camera.scene_texture(each[..., 1].copy()) for each in (scene(0), scene(20, shift=shift)))
+    assert np.allclose(camera.find_far_motion(before, after), camera.translation(-shift, 0), atol=0.2)
+
+
+def test_open_water_tells_nothing_of_the_camera():
+    water = np.full((HEIGHT, WIDTH), 128, np.uint8)
+    assert camera.find_far_motion(water, water) is None
 
 
 def test_a_pan_is_one_warning_however_it_is_divided(film):

@@ -1,4 +1,4 @@
-"""Finds and follows fish in footage from a fixed camera, with no training.
+"""Finds and follows fish by their motion against the scene, with no training.
 
 See docs/understand/detector.md.
 """

@@ -1,11 +1,12 @@
 """Models the scene with no fish, and measures how far a frame differs from it.
 
-It also finds what such a model cannot follow: a camera that moves, and burnt-in clocks and captions.
+For a camera that moves, the scene is a mosaic of aligned frames, and each frame is compared with the part of
+it that is in view. Burnt-in clocks and captions are found and left out.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
 
 import cv2
@@ -14,60 +15,8 @@ from numpy.typing import NDArray
 
 from annotator.core.annotation import Bools, Floats
 from annotator.core.video.reader import RGB, Footage
-
-Grey = NDArray[np.uint8]
-
-FLOW_GRID = 8  # points each way: evenly spread, so that no fish or clock has many of them
-MIN_TEXTURE = 1e-3  # OpenCV's least eigenvalue, under which a point is in open water
-MIN_POINTS = 8
-MIN_SHIFT = 1.5  # pixels of the working size
-MIN_AGREEING = 0.6  # of the points, for the scene to have moved as one
-CHECK_EVERY = 12  # pictures
-ANCHOR_CHECKS = 8  # how long one view is kept, for slow drift to add up against it
-
-
-def camera_moved(before: Grey, after: Grey) -> bool | None:
-    """Whether most of the scene has shifted, turned or zoomed together. None if that cannot be told."""
-    spread = (np.indices((FLOW_GRID, FLOW_GRID)).reshape(2, -1).T + 0.5) / FLOW_GRID
-    points = (spread * before.shape[::-1]).astype(np.float32)
-    found, followed, _ = cv2.calcOpticalFlowPyrLK(
-        before, after, points, points.copy(), winSize=(15, 15), minEigThreshold=MIN_TEXTURE
-    )
-    points, found = points[followed[:, 0] > 0], found[followed[:, 0] > 0]
-    shifted = np.hypot(*(found - points).T) > MIN_SHIFT
-    if len(points) < MIN_POINTS:
-        return None
-    if shifted.mean() < MIN_AGREEING:
-        return False if (~shifted).mean() >= MIN_AGREEING else None
-    _, agree = cv2.estimateAffinePartial2D(points, found, ransacReprojThreshold=2)
-    return True if (shifted & (agree[:, 0] > 0)).mean() >= MIN_AGREEING else None
-
-
-class CameraWatch:
-    """Gathers the ranges of frames in which the camera moved. Show it the pictures in order."""
-
-    def __init__(self) -> None:
-        self.moves: list[tuple[int, int]] = []
-        self._anchor: Grey | None = None
-        self._previous: Grey | None = None
-        self._checked = self._shown = 0
-
-    def show(self, frame: int, picture: Grey) -> None:
-        checks, between = divmod(self._shown, CHECK_EVERY)
-        if not between:
-            # A quick pan is too far from the anchor to be followed, but not from the picture before.
-            verdicts = (
-                camera_moved(view, picture) for view in (self._anchor, self._previous) if view is not None
-            )
-            moved = next((verdict for verdict in verdicts if verdict is not None), False)
-            if moved:
-                self.moves.append((self._checked, frame + 1))
-            if moved or checks % ANCHOR_CHECKS == 0:
-                self._anchor = picture
-            self._checked = frame
-        self._previous = picture
-        self._shown += 1
-
+from annotator.core.vision.detection import camera
+from annotator.core.vision.detection.camera import CameraPath, Grey
 
 STROKE_CONTRAST = 30  # grey levels between a stroke and what lies on both sides of it
 LETTERING_LINE = (61, 7)  # width and height in pixels, of a run of letters
@@ -129,14 +78,19 @@ class Background:
     lettering: Bools  # burnt-in clocks and captions
 
     @classmethod
-    def from_samples(cls, samples: Sequence[RGB]) -> Self:
-        pictures = [_blurred_ycrcb(each) for each in samples]
-        median = _pixel_quantile(pictures, 0.5)
+    def from_pictures(cls, pictures: Sequence[Image], gaps: Sequence[Image] = ()) -> Self:
+        """Model blurred YCrCb pictures of one view. Their `gaps`, if any, are 255 where they show nothing."""
+        median = _pixel_quantile(pictures, 0.5, gaps)
+        if gaps:  # so that a gap is not taken for a change of light
+            pictures = [
+                cv2.copyTo(median, gap, each.copy()) for each, gap in zip(pictures, gaps, strict=True)
+            ]
         light = _cell_colours(median)
         changes = [
             np.asarray(cv2.absdiff(each, _relight(median, light, each)), np.uint8) for each in pictures
         ]
-        noise = cv2.GaussianBlur(_pixel_quantile(changes, NOISE_QUANTILE).astype(np.float32), (0, 0), 1.5)
+        usual = _pixel_quantile(changes, NOISE_QUANTILE, gaps).astype(np.float32)
+        noise = cv2.GaussianBlur(usual, (0, 0), 1.5)
         weight = np.rint(WEIGHT_STEPS * LEVELS_PER_NOISE / (noise + NOISE_FLOOR)).astype(np.uint8)
         return cls(median, light, weight, find_lettering(median))
 
@@ -148,6 +102,128 @@ class Background:
         squares = cv2.transform(np.square(levels, dtype=np.uint16), np.ones((1, 3)))
         strength = cv2.convertScaleAbs(cv2.sqrt(squares.astype(np.float32)))
         return Foreground(frame, picture, expected, np.asarray(strength), self)
+
+
+MAX_SPREAD = 1.6  # pictures each way: the camera may roam over this much before it needs another mosaic
+MAX_ZOOM = 1.2
+MOSAIC_MARGIN = 0.06  # of a picture, for where the camera goes between samples
+MIN_OVERLAP = 0.1  # of a sample, to be worth adding to a mosaic
+MIN_LOOKS = 3  # samples that show a place, for its background to be known
+
+
+class Mosaic:
+    """The background of all that a moving camera sees between some of the samples on its path."""
+
+    def __init__(self, path: CameraPath, frames: Sequence[int], samples: dict[int, RGB]) -> None:
+        self._size = size = path.size
+        middle = path.poses[frames[len(frames) // 2]]
+        places = {frame: middle @ np.linalg.inv(pose) for frame, pose in path.poses.items()}
+        corners = np.vstack([camera.moved_corners(places[frame], size) for frame in frames])
+        margin = MOSAIC_MARGIN * np.array(size)
+        low = np.floor(np.maximum(corners.min(axis=0) - margin, -np.array(size)))
+        high = np.minimum(corners.max(axis=0) + margin, 2 * np.array(size))
+        self._extent = tuple(int(side) for side in high - low)
+        places = {frame: camera.translation(*-low) @ place for frame, place in places.items()}
+        self._places = {frame: place for frame, place in places.items() if self._overlaps(place)}
+        pictures = {frame: _blurred_ycrcb(samples[frame]) for frame in path.poses}
+        # Lettering stays put while the scene slides under it, so it is all that a plain median keeps sharp.
+        self._lettering = find_lettering(_pixel_quantile(list(pictures.values()), 0.5))
+        # The path's small errors add up, so the samples are placed again, on a first rough mosaic.
+        aligned, gaps = self._align(pictures)
+        self._texture = _known_texture(_pixel_quantile(aligned, 0.5, gaps), gaps)
+        self._places = {frame: self._locate(frame, pictures[frame]) for frame in self._places}
+        aligned, gaps = self._align(pictures)
+        scene = Background.from_pictures(aligned, gaps)
+        self._texture = _known_texture(scene.median, gaps)
+        known = _count_looks(gaps)[..., 0] >= MIN_LOOKS
+        self._colours = np.dstack([scene.median, known * np.uint8(255)])
+        self._weights = np.dstack([scene.weight, scene.lettering * np.uint8(255)])
+
+    def background_of(self, number: int, frame: RGB) -> Background:
+        """The part of the mosaic that the frame shows. Nothing differs from a place that is not known."""
+        picture = _blurred_ycrcb(frame)
+        place = self._locate(number, picture)
+        colours = cv2.warpPerspective(self._colours, place, self._size, flags=cv2.INTER_CUBIC | _BACK)
+        weights = cv2.warpPerspective(self._weights, place, self._size, flags=cv2.INTER_LINEAR | _BACK)
+        unknown = (colours[..., 3] != 255) | self._lettering
+        median, weight = (np.asarray(cv2.cvtColor(each, cv2.COLOR_RGBA2RGB)) for each in (colours, weights))
+        cv2.copyTo(picture, unknown.view(np.uint8), median)
+        return Background(median, _cell_colours(median), weight, weights[..., 3] > 0)
+
+    def _overlaps(self, place: Floats) -> bool:
+        corners = camera.moved_corners(place, self._size)
+        shared = np.minimum(corners.max(axis=0), self._extent) - np.maximum(corners.min(axis=0), 0)
+        return bool(shared.clip(0).prod() >= MIN_OVERLAP * np.prod(self._size))
+
+    def _align(self, pictures: dict[int, Image]) -> tuple[list[Image], list[Image]]:
+        """The samples as they lie on the mosaic, and their gaps."""
+        aligned, gaps, lettering = [], [], self._lettering * np.uint8(255)
+        for frame, place in self._places.items():
+            warp = partial(cv2.warpPerspective, M=place, dsize=self._extent)
+            aligned.append(np.asarray(warp(pictures[frame], borderMode=cv2.BORDER_REPLICATE)))
+            gap = warp(lettering, flags=cv2.INTER_NEAREST, borderValue=(255,))
+            gaps.append(np.asarray(cv2.cvtColor(gap, cv2.COLOR_GRAY2RGB)))
+        return aligned, gaps
+
+    def _locate(self, number: int, picture: Image) -> Floats:
+        """The motion from a frame to the mosaic. The samples either side of it give the first guess."""
+        frames, places = list(self._places), np.array([each / each[2, 2] for each in self._places.values()])
+        at = float(np.interp(number, frames, range(len(frames))))
+        guess = places[int(at)] * (1 - at % 1) + places[int(np.ceil(at))] * (at % 1)
+        texture = camera.scene_texture(np.ascontiguousarray(picture[..., 0]))
+        found = camera.find_far_motion(self._texture, texture, np.linalg.inv(guess), fine=True)
+        return guess if found is None else np.linalg.inv(found)
+
+
+_BACK = cv2.WARP_INVERSE_MAP
+
+
+def _known_texture(median: Image, gaps: Sequence[Image]) -> Grey:
+    """The scene's texture, which is flat wherever no sample shows it."""
+    seen = (_count_looks(gaps)[..., 0] > 0).view(np.uint8)
+    luma = median[..., 0].copy()
+    luma[seen == 0] = cv2.mean(luma, seen)[0]
+    return np.where(seen, camera.scene_texture(luma), np.uint8(128))
+
+
+def _divide_path(path: CameraPath) -> Iterator[list[int]]:
+    """Runs of the path's frames that each fit one mosaic. Each starts on the last frame of the one before."""
+    frames = list(path.poses)
+    run = frames[:1]
+    for frame in frames[1:]:
+        if len(run) > 1 and not _fits_mosaic(path, [*run, frame]):
+            yield run
+            run = run[-1:]
+        run = [*run, frame]
+    yield run
+
+
+def _fits_mosaic(path: CameraPath, frames: Sequence[int]) -> bool:
+    places = [path.poses[frames[0]] @ np.linalg.inv(path.poses[frame]) for frame in frames]
+    spread = np.ptp(np.vstack([camera.moved_corners(place, path.size) for place in places]), axis=0)
+    zoom = np.sqrt(abs(np.linalg.det(places[-1])))
+    return bool((spread <= MAX_SPREAD * np.array(path.size)).all() and 1 / MAX_ZOOM <= zoom <= MAX_ZOOM)
+
+
+@dataclass(frozen=True)
+class View:
+    """The samples behind one background, which serves from the first of them until the next view."""
+
+    frames: Sequence[int]
+    path: CameraPath | None = field(default=None, compare=False)  # None if the camera is still
+
+
+def _divide_window(window: range, samples: dict[int, RGB]) -> list[View]:
+    """The window's views in order. Where the camera is not seen to move, it is taken to be still."""
+    textures = {n: camera.scene_texture(cv2.cvtColor(samples[n], cv2.COLOR_RGB2GRAY)) for n in window}
+    views, rest = [], list(window)
+    for path in camera.follow_camera(textures):
+        if len(path.poses) >= MIN_SAMPLES and path.moves:
+            if len(before := [n for n in rest if n < min(path.poses)]) >= MIN_SAMPLES:
+                views.append(View(before))
+            views += [View(run, path) for run in _divide_path(path)]
+            rest = [n for n in rest if n > max(path.poses)]
+    return [*views, View(rest)] if len(rest) >= MIN_SAMPLES or not views else views
 
 
 def working_size(size: tuple[int, int]) -> tuple[int, int]:
@@ -171,9 +247,10 @@ class Backgrounds:
         self._grid = range(0, len(footage), step)
         self._read_sample = read_sample
         self._samples: dict[int, RGB] = {}
-        self._loaded = self._modelled = range(0)
-        self._views: list[range] = []
-        self._background: Background | None = None
+        self._loaded = range(0)
+        self._views: list[View] = []
+        self._modelled: View | None = None
+        self._scene: Background | Mosaic | None = None
 
     def window(self, number: int) -> range:
         """The frames that are sampled for this frame's background."""
@@ -184,15 +261,21 @@ class Backgrounds:
         return grid[max(0, min(first, len(grid) - SAMPLES)) :][:SAMPLES]
 
     def compare(self, number: int, frame: RGB) -> Foreground:
-        window, step = self.window(number), self._grid.step
+        window = self.window(number)
         if window != self._loaded:
             known = self._samples
             self._samples = {n: known[n] if n in known else self._read_sample(n) for n in window}
-            self._loaded, self._views = window, _still_views(window, self._samples)
-        view = next((each for each in self._views if each[0] - step / 2 <= number < each[-1] + step), window)
-        if self._background is None or view != self._modelled:
-            self._modelled, self._background = view, Background.from_samples([self._samples[n] for n in view])
-        return self._background.compare(frame)
+            self._loaded, self._views = window, _divide_window(window, self._samples)
+        view = next((each for each in reversed(self._views) if each.frames[0] <= number), self._views[0])
+        if self._scene is None or view is not self._modelled:
+            self._modelled, self._scene = view, self._model(view)
+        scene = self._scene
+        return (scene.background_of(number, frame) if isinstance(scene, Mosaic) else scene).compare(frame)
+
+    def _model(self, view: View) -> Background | Mosaic:
+        if view.path:
+            return Mosaic(view.path, view.frames, self._samples)
+        return Background.from_pictures([_blurred_ycrcb(self._samples[n]) for n in view.frames])
 
 
 def read_foregrounds(footage: Footage, frames: Iterable[int]) -> Iterator[tuple[int, Foreground]]:
@@ -205,13 +288,6 @@ def read_foregrounds(footage: Footage, frames: Iterable[int]) -> Iterator[tuple[
         backgrounds = Backgrounds(footage, read_ahead)
         for number, frame in footage.read(frames, size):
             yield number, backgrounds.compare(number, frame)
-
-
-def _still_views(window: range, samples: dict[int, RGB]) -> list[range]:
-    """The runs of samples between moves of the camera. A knock then spoils only the frames during it."""
-    greys = (np.asarray(cv2.cvtColor(samples[n], cv2.COLOR_RGB2GRAY), np.uint8) for n in window)
-    moves = [i for i, pair in enumerate(pairwise(greys), 1) if camera_moved(*pair)]
-    return [window[a:b] for a, b in pairwise([0, *moves, len(window)]) if b - a >= MIN_SAMPLES]
 
 
 def _blurred_ycrcb(frame: RGB) -> Image:
@@ -236,9 +312,22 @@ def _relight(median: Image, usual: Floats, picture: Image) -> Image:
     return np.asarray(cv2.multiply(median, gain, scale=1 / 100))
 
 
-def _pixel_quantile(stack: Sequence[Image], share: float) -> Image:
-    """Each pixel's quantile over the pictures. Finding it bit by bit is several times faster than sorting."""
-    rank = int(share * len(stack))
+def _count_looks(gaps: Sequence[Image]) -> Image:
+    """How many of the pictures show each pixel."""
+    looks = np.full_like(gaps[0], len(gaps))
+    for gap in gaps:
+        looks += gap  # 255 is -1 in a byte
+    return looks
+
+
+def _pixel_quantile(stack: Sequence[Image], share: float, gaps: Sequence[Image] = ()) -> Image:
+    """Each pixel's quantile over the pictures that have no gap there.
+
+    Finding it bit by bit is several times faster than sorting.
+    """
+    rank = (share * _count_looks(gaps)).astype(np.uint8) if gaps else np.uint8(share * len(stack))
+    if gaps:
+        stack = [picture | gap for picture, gap in zip(stack, gaps, strict=True)]  # 255 is below no trial
     found = np.zeros(stack[0].shape, np.uint8)
     for bit in (128, 64, 32, 16, 8, 4, 2, 1):
         trial, below = found + bit, np.zeros_like(found)

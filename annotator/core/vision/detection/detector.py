@@ -15,7 +15,8 @@ from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import match_one_to_one
 from annotator.core.progress import Progress, no_progress
 from annotator.core.video.reader import Footage
-from annotator.core.vision.detection.background import CameraWatch, Foreground, read_foregrounds, working_size
+from annotator.core.vision.detection.background import Foreground, read_foregrounds, working_size
+from annotator.core.vision.detection.camera import CameraWatch
 from annotator.core.vision.detection.tracks import (
     MIN_LIKENESS,
     FrameSighting,
@@ -28,7 +29,7 @@ from annotator.core.vision.detection.tracks import (
 )
 
 CAMERA_WARNING = (
-    "The camera moves on frames {}. The detector needs a still camera, so check those frames for missed "
+    "The camera moves on frames {}. Fish are harder to find then, so check those frames for missed "
     "and false fish."
 )
 SPOILT_WARNING = (
