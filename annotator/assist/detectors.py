@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from annotator.core import learning
+from annotator.core.learning.model import read_model_file
 from annotator.core.progress import Progress, sub_progress
 from annotator.core.video import Footage, VideoFootage
 from annotator.core.video.identity import file_fingerprint
@@ -23,6 +24,11 @@ class Detector:
     names_species: bool = False
     version: str = ""  # tells apart two models of one name
     searches_sets: bool = False
+    seen: frozenset[str] | None = None  # the marks of the footage that it learned from; None if unknown
+
+    @property
+    def title(self) -> str:
+        return "Motion detector" if self.key == UNTRAINED_DETECTOR.key else self.name
 
     @property
     def key(self) -> str:
@@ -41,7 +47,7 @@ class Detector:
             yield self.detect(footage, *stretch, step)
 
 
-UNTRAINED_DETECTOR = Detector("untrained", detect)
+UNTRAINED_DETECTOR = Detector("untrained", detect, seen=frozenset())
 
 
 def detector_from_model(
@@ -70,4 +76,5 @@ def model_file(path: Path) -> Path:
 
 def detector_from_file(path: Path) -> Detector:
     file = model_file(path)
-    return detector_from_model(learning.load(file, str(file)), file.name[:80], file_fingerprint(file), {})
+    detector = detector_from_model(learning.load(file, str(file)), file.name[:80], file_fingerprint(file), {})
+    return replace(detector, seen=read_model_file(file).seen or None)

@@ -1,9 +1,10 @@
 from django.db import models
 from django.template.defaultfilters import pluralize
+from django.utils import timezone
 
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project
-from annotator.videos.models import Video
+from annotator.videos.models import Video, VideoPart
 
 
 class Preferences(models.Model):
@@ -68,3 +69,33 @@ class Rejection(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["ground_truth", "lineage"], name="one_rejection_per_lineage")
         ]
+
+
+class DetectorRecord(models.Model):
+    """A detector that has proposed fish in a project. It outlives the model's file, as its proposals do."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=100)
+    name = models.CharField(max_length=255)
+    version = models.CharField(max_length=64, blank=True)  # its file's fingerprint, whatever it is called
+    seen = models.JSONField(null=True)  # the marks of the footage that it learned from; None if unknown
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_record_per_detector")]
+
+
+class DetectorPass(VideoPart):
+    """One search of a video, or one import of proposals.
+
+    It is kept once it has been replaced, since people may have accepted its proposals meanwhile.
+    """
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="+")
+    detector = models.ForeignKey(DetectorRecord, models.CASCADE, null=True, related_name="+")  # or an import
+    name = models.CharField(max_length=255)  # the detector's, or the imported file's
+    frames = models.JSONField()  # those that no later pass has replaced, as [start, stop) pairs
+    created_at = models.DateTimeField(default=timezone.now)
+    replaced_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]

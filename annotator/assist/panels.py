@@ -5,7 +5,7 @@ from django.http import HttpRequest
 
 from annotator.assist import selectors, services
 from annotator.assist.access import PROJECT_ROLE
-from annotator.assist.detectors import UNTRAINED_DETECTOR
+from annotator.assist.provenance import run_makers
 from annotator.common.pages import panel
 from annotator.core.annotation import Coverage
 from annotator.groundtruth.access import has_blind_task, is_admin, visible_ground_truths
@@ -33,7 +33,7 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
             "viewable": visible_ground_truths(signed_in_user(request), video).filter(pk=run.pk).exists(),
             "found": found,
             "species": Counter(found.species).most_common(),
-            "trained": run.name not in ("", UNTRAINED_DETECTOR.name),
+            "makers": run_makers(run),
             "stretches": [(start, stop - start) for start, stop in run.coverage],
             "analysed": len(Coverage.of(run.coverage)) / video.frame_count,
         }

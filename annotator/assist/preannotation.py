@@ -7,9 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 from django.db import transaction
+from django.utils.text import Truncator
 
 from annotator.assist.detectors import UNTRAINED_DETECTOR, Detector, Stretch
 from annotator.assist.models import Chunk, Findings
+from annotator.assist.provenance import join_names, record_pass
 from annotator.assist.selectors import latest_detector_run, run_findings
 from annotator.assist.signals import detector_run_stored, promoted_detector_wanted
 from annotator.common.locks import exclusive_lock
@@ -27,6 +29,7 @@ from annotator.videos.models import Video
 
 CHUNK_FRAMES = 3000  # A crash loses at most one chunk.
 DETECTION_SHARE = 0.95  # of the progress bar; storing takes the rest
+MAX_RUN_NAME = 255
 
 
 def project_detector(project: Project) -> Detector:
@@ -59,7 +62,7 @@ def preannotate(
             raise InputError(f"{video.name}: its frames were counted anew meanwhile. Find fish again.")
         storing = sub_progress(progress, DETECTION_SHARE, 1, "Storing")
         run = _write_chunks(video, [chunks[stretch] for stretch in stretches], detector, storing)
-        publish_detector_run(run)
+        publish_detector_run(run, detector, Coverage.span(start, stop))
     Chunk.objects.filter(video=video, start__gte=start, stop__lte=stop).delete()
     return run
 
@@ -164,11 +167,20 @@ def _write_run(
     return run
 
 
-def publish_detector_run(run: GroundTruth) -> None:
-    """Show a stored run, and discard the video's earlier runs."""
+def publish_detector_run(
+    run: GroundTruth, detector: Detector | None = None, frames: Coverage | None = None
+) -> None:
+    """Show a stored run, and discard the video's earlier runs.
+
+    Give the detector, and the frames that it has just searched, unless the whole run was imported.
+    """
     others = GroundTruth.with_hidden.filter(video=run.video, kind=GroundTruthKind.DETECTED, pk__lt=run.pk)
     with transaction.atomic():
         others.update(hidden=True)
+        passes = record_pass(run, detector, frames or Coverage.of(run.coverage))
+        if len({each.detector_id for each in passes}) > 1:
+            run.name = Truncator(join_names(each.name for each in passes)).chars(MAX_RUN_NAME)
+            run.save(update_fields=["name"])
         store.publish_ground_truths([run])
     store.discard_ground_truths(others)
     detector_run_stored.send(run)

@@ -1,5 +1,5 @@
 from annotator.assist import selectors, services
-from annotator.assist.models import Findings
+from annotator.assist.models import DetectorPass, Findings
 from annotator.assist.new_videos import detector_feed
 from annotator.assist.preannotation import discard_chunks, preannotate
 from annotator.core.annotation import Coverage
@@ -38,6 +38,13 @@ def preannotate_stills(video: Video, progress: Progress) -> None:
 @frames_renumbered.connect
 def discard_renumbered_chunks(video: Video, renumbering: Renumbering) -> None:
     discard_chunks(video)
+
+
+@frames_renumbered.connect
+def renumber_passes(video: Video, renumbering: Renumbering) -> None:
+    for each in DetectorPass.objects.filter(video=video, replaced_at=None):
+        each.frames = renumbering.ranges(each.frames).as_lists()
+        each.save(update_fields=["frames"])
 
 
 @ingest_finished.connect

@@ -5,13 +5,13 @@ Work done without seeing the proposals shows what the detector misses, and what 
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Track
+from annotator.core.annotation import Annotation, Origin, Track
 from annotator.core.same_fish import (
     SAME_FISH_OVERLAP,
     SAME_PLACE_OVERLAP,
@@ -65,6 +65,33 @@ def _content_lineage(track: Track) -> str:
     """
     digest = hashlib.blake2b(track.frames.tobytes() + track.boxes.tobytes(), digest_size=8)
     return f"detector:{digest.hexdigest()}"
+
+
+# A truth with no more than this share of accepted boxes can raise a recall by no more than that.
+NEGLIGIBLE_ACCEPTED_SHARE = 0.05
+SAME_BOX_DECIMALS = 1
+
+
+def rests_on_proposals(annotation: Annotation) -> bool:
+    """Whether more than a few of its boxes are a machine's, which a person accepted as they were."""
+    accepted = sum(np.count_nonzero(track.origins == Origin.ACCEPTED) for track in annotation.tracks)
+    return bool(accepted > NEGLIGIBLE_ACCEPTED_SHARE * annotation.object_count)
+
+
+def repeats_run(truth: Annotation, run: Annotation) -> bool:
+    """Whether more than a few of the truth's boxes were accepted from this very run.
+
+    This needs no record of the run, so it also recognises files that were once imported as proposals.
+    """
+
+    def placed_boxes(tracks: Iterable[Track]) -> set[tuple[float, ...]]:
+        tables = (np.column_stack([each.frames, each.boxes.round(SAME_BOX_DECIMALS)]) for each in tracks)
+        return {tuple(row) for table in tables for row in table.tolist()}
+
+    if not rests_on_proposals(truth):
+        return False
+    accepted = placed_boxes(track.take(track.origins == Origin.ACCEPTED) for track in truth.tracks)
+    return len(accepted & placed_boxes(run.tracks)) > NEGLIGIBLE_ACCEPTED_SHARE * truth.object_count
 
 
 # A fish was noticed if it has a mark on this share of its frames. That and the overlap are lenient on

@@ -2,9 +2,7 @@
 that are most worth annotating next, from what the detector found in them.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from itertools import islice
 
 from django.db.models import Count, QuerySet
@@ -16,8 +14,7 @@ from annotator.best.selectors import current_annotation
 from annotator.core.annotation import Coverage
 from annotator.core.errors import InputError
 from annotator.core.learning import Example, LabelledCrop
-from annotator.core.learning.held_pictures import StillPicture
-from annotator.core.learning.selection import AnnotatedRecording, group_recordings
+from annotator.core.learning.selection import AnnotatedRecording
 from annotator.core.learning.suggestions import AnnotatedSoFar, CandidateVideo, suggest_videos
 from annotator.core.stills import FootageKind
 from annotator.projects.models import Project
@@ -25,8 +22,9 @@ from annotator.species.crops.store import read_crop_pixels
 from annotator.species.models import SUREST_FIRST, Crop
 from annotator.species.selectors import project_crops
 from annotator.videos.files import open_footage
-from annotator.videos.models import Picture, Video
-from annotator.videos.recordings import recording_numbers, video_identities
+from annotator.videos.footage_marks import marked_recordings
+from annotator.videos.models import Video
+from annotator.videos.recordings import recording_numbers
 
 CROPS_PER_SPECIES = 400
 
@@ -38,35 +36,13 @@ def usable_best_truths(project: Project) -> QuerySet[BestGroundTruth]:
 
 
 def project_recordings(project: Project) -> list[AnnotatedRecording]:
-    """Group all the project's videos and image sequences by recording. An image set is of none.
-
-    A video with no ground truth may still have given crops.
-    """
-    sets = set(project.videos.filter(kind=FootageKind.SET).values_list("pk", flat=True))
-    # A sequence is known by its first picture, since its own fingerprint changes when more are added.
-    firsts = dict(Picture.objects.filter(video__project=project, frame=0).values_list("video", "fingerprint"))
-    identities = [
-        replace(each, fingerprint=firsts.get(each.video, each.fingerprint))
-        for each in video_identities(project)
-        if each.video not in sets
-    ]
-    return group_recordings(
-        identities, dict(usable_best_truths(project).values_list("video", "object_count"))
-    )
+    """All the project's recordings. A video with no ground truth may still have given crops."""
+    return marked_recordings(project, dict(usable_best_truths(project).values_list("video", "object_count")))
 
 
 def annotated_sets(project: Project) -> list[Video]:
     annotated = usable_best_truths(project).values("video")
     return list(project.videos.filter(kind=FootageKind.SET, pk__in=annotated).order_by("pk"))
-
-
-def project_pictures(project: Project) -> dict[Video, list[StillPicture]]:
-    """The pictures of each image sequence and set."""
-    pictures = defaultdict(list)
-    rows = Picture.objects.filter(video__project=project).order_by()
-    for video, *fields in rows.values_list("video", *StillPicture._fields).iterator():
-        pictures[video].append(StillPicture(*fields))
-    return {video: pictures[video.pk] for video in project.videos.exclude(kind=FootageKind.VIDEO)}
 
 
 def annotated_videos(project: Project, among: Iterable[AnnotatedRecording]) -> list[Video]:

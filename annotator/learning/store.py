@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from shutil import copyfileobj
@@ -102,7 +103,9 @@ def current_species_names(model: TrainedModel) -> dict[str, str]:
 
 def load_detector(model: TrainedModel) -> detectors.Detector:
     loaded = _load_cached_model(str(model.file.name), model.name)
-    return detectors.detector_from_model(loaded, model.name, model.fingerprint, current_species_names(model))
+    names = current_species_names(model)
+    detector = detectors.detector_from_model(loaded, model.name, model.fingerprint, names)
+    return replace(detector, seen=frozenset(model.seen) or None)
 
 
 @lru_cache(maxsize=2)

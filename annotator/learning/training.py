@@ -38,6 +38,7 @@ from annotator.learning import selectors, store
 from annotator.learning.models import TrainedModel
 from annotator.projects.models import Project, User
 from annotator.species.models import Crop
+from annotator.videos.footage_marks import project_pictures
 from annotator.videos.models import Video
 
 EFFORTS = {"full": 1.0, "quick": 0.15}
@@ -92,7 +93,7 @@ def train_model(
     recordings = [each for each in selectors.project_recordings(project) if withheld.isdisjoint(each.videos)]
     notes: list[str] = []
     videos = selectors.annotated_videos(project, recordings) + selectors.annotated_sets(project)
-    pictures = selectors.project_pictures(project)
+    pictures = project_pictures(project)
     examples, held_pictures = _hold_out_pictures(
         dict(selectors.training_examples(videos, notes)), pictures, notes, to_score=held is not None
     )
@@ -229,7 +230,7 @@ def _unseen_pictures(
 
     Either is empty unless it has a fish.
     """
-    pictures = selectors.project_pictures(project)
+    pictures = project_pictures(project)
     sets = dict(selectors.training_examples(selectors.annotated_sets(project)[:MAX_SCORED_VIDEOS], notes))
 
     def new_to(marks: frozenset[str]) -> Examples:

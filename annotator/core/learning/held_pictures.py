@@ -19,8 +19,12 @@ class StillPicture(NamedTuple):
 
     @property
     def mark(self) -> str:
-        """Identifies the picture in any installation, under any name. Model files store these."""
-        return recording_mark(f"picture {self.fingerprint}")
+        return picture_mark(self.fingerprint)
+
+
+def picture_mark(fingerprint: str) -> str:
+    """Identifies a picture in any installation, under any name. Model files store these."""
+    return recording_mark(f"picture {fingerprint}")
 
 
 class PictureRule(Enum):
