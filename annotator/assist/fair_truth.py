@@ -20,6 +20,10 @@ from annotator.projects.models import Project
 from annotator.videos.footage_marks import FootageMarks
 from annotator.videos.models import Video
 
+UNKNOWN_TRAINING = (
+    "Nothing records what {} learned from. If that was any of this footage, its score is too high"
+)
+
 
 class LearnedFrames:
     """Finds the frames of one project that detectors learned from."""
@@ -58,7 +62,7 @@ def passes_by(video: Video, key: str, version: str) -> QuerySet[DetectorPass]:
 
 def frames_made_from(video: Video, truth: Annotation, passes: QuerySet[DetectorPass]) -> Coverage:
     """The frames on which the truth rests on proposals that people may have accepted from these passes."""
-    if not rests_on_proposals(truth):
+    if not rests_on_proposals(truth.clip(truth.coverage)):
         return Coverage()
     for work in store.submitted_ground_truths(video).filter(gold_stretch=None).select_related("submission"):
         offered = passes.filter(created_at__lte=work.submission.submitted_at)

@@ -22,6 +22,7 @@ from annotator.core.same_fish import (
 
 # The share of two tracks' frames, taken together, on which they must be in the same place.
 REPEATED_SHARE = 0.5
+PROPOSAL_LINEAGE = "detector:"  # how the lineage of every proposal begins
 
 
 def assign_lineages(tracks: Sequence[Track], earlier: Sequence[Track]) -> tuple[Track, ...]:
@@ -64,7 +65,7 @@ def _content_lineage(track: Track) -> str:
     The same result then has the same lineage even if the earlier run was deleted.
     """
     digest = hashlib.blake2b(track.frames.tobytes() + track.boxes.tobytes(), digest_size=8)
-    return f"detector:{digest.hexdigest()}"
+    return PROPOSAL_LINEAGE + digest.hexdigest()
 
 
 # A truth with no more than this share of accepted boxes can raise a recall by no more than that.
@@ -88,6 +89,7 @@ def repeats_run(truth: Annotation, run: Annotation) -> bool:
         tables = (np.column_stack([each.frames, each.boxes.round(SAME_BOX_DECIMALS)]) for each in tracks)
         return {tuple(row) for table in tables for row in table.tolist()}
 
+    truth = truth.clip(truth.coverage)
     if not rests_on_proposals(truth):
         return False
     accepted = placed_boxes(track.take(track.origins == Origin.ACCEPTED) for track in truth.tracks)

@@ -5,7 +5,7 @@ that are most worth annotating next, from what the detector found in them.
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from annotator.assist.models import Findings
 from annotator.assist.selectors import ready_videos
@@ -16,7 +16,9 @@ from annotator.core.errors import InputError
 from annotator.core.learning import Example, LabelledCrop
 from annotator.core.learning.selection import AnnotatedRecording
 from annotator.core.learning.suggestions import AnnotatedSoFar, CandidateVideo, suggest_videos
+from annotator.core.proposals import PROPOSAL_LINEAGE
 from annotator.core.stills import FootageKind
+from annotator.groundtruth.models import GroundTruth, Track
 from annotator.projects.models import Project
 from annotator.species.crops.store import read_crop_pixels
 from annotator.species.models import SUREST_FIRST, Crop
@@ -38,6 +40,13 @@ def usable_best_truths(project: Project) -> QuerySet[BestGroundTruth]:
 def project_recordings(project: Project) -> list[AnnotatedRecording]:
     """All the project's recordings. A video with no ground truth may still have given crops."""
     return marked_recordings(project, dict(usable_best_truths(project).values_list("video", "object_count")))
+
+
+def assisted_video_ids(project: Project) -> set[int]:
+    """The videos on which somebody has submitted a track that began as a proposal."""
+    submitted = GroundTruth.objects.filter(video__project=project, submitted_revision__isnull=False)
+    accepted = Track.objects.filter(ground_truth=OuterRef("pk"), lineage__startswith=PROPOSAL_LINEAGE)
+    return set(submitted.filter(Exists(accepted)).values_list("video", flat=True))
 
 
 def annotated_sets(project: Project) -> list[Video]:

@@ -1,10 +1,9 @@
 from typing import Any
 
-from annotator.core.learning.selection import choose_held_out
 from annotator.core.progress import Progress, sub_progress
 from annotator.jobs.models import Job
 from annotator.jobs.runner import job_kind
-from annotator.learning import selectors, store, training
+from annotator.learning import scoring, store, training
 from annotator.learning.models import TrainedModel
 
 FITTING_SHARE = 0.85  # of the progress bar; scoring takes the rest
@@ -28,8 +27,7 @@ def run_scoring(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 def _fit_and_store(job: Job, progress: Progress) -> TrainedModel:
-    project, current = job.project, store.promoted_model(job.project)
-    held = choose_held_out(selectors.project_recordings(project), frozenset(current.seen if current else ()))
+    project, held = job.project, training.choose_recordings_to_hold(job.project)
     with store.scratch_file() as path:
         trained = training.train_model(project, path, progress, job.input["effort"], held)
         return store.add_model(project, path, job=job, created_by=job.created_by, **vars(trained))
@@ -38,5 +36,5 @@ def _fit_and_store(job: Job, progress: Progress) -> TrainedModel:
 def _score_and_report(model: TrainedModel | None, progress: Progress) -> dict[str, Any]:
     if model is None:
         return {"summary": "The model has been deleted."}
-    report = training.score_trained_model(model, progress)
-    return {"summary": f"{model.name}: {training.summarise_report(report)}", "url": model.get_absolute_url()}
+    report = scoring.score_trained_model(model, progress)
+    return {"summary": f"{model.name}: {scoring.summarise_report(report)}", "url": model.get_absolute_url()}

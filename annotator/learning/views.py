@@ -18,7 +18,9 @@ from annotator.jobs.models import UNFINISHED, JobState
 from annotator.jobs.services import apply_job_action
 from annotator.learning import selectors, store, training
 from annotator.learning.access import ROLE, get_trained_model
+from annotator.learning.challenge_leaks import why_not_downloadable
 from annotator.learning.selectors import videos_to_annotate
+from annotator.learning.verdicts import compare_with_detector_in_use
 from annotator.projects.access import get_project, signed_in_user
 
 MEASURES = {
@@ -40,6 +42,7 @@ def model_list(request: HttpRequest, project_id: int) -> HttpResponse:
     current = store.promoted_model(project)
     ready = searchable_videos(project).count()
     analysed = len(fully_analysed_ids(project, (current or UNTRAINED_DETECTOR).name))
+    page = Paginator(project.trained_models.defer("seen"), 20).get_page(request.GET.get("page"))
     context = {
         "project": project,
         "jobs": shown,
@@ -55,7 +58,8 @@ def model_list(request: HttpRequest, project_id: int) -> HttpResponse:
         "analysed": analysed,
         "remaining": ready - analysed,
         "finding": finding,
-        "page": Paginator(project.trained_models.defer("seen"), 20).get_page(request.GET.get("page")),
+        "page": page,
+        "rows": [(model, compare_with_detector_in_use(model, current)) for model in page],
         "suggestions": videos_to_annotate(project),
     }
     return render(request, "learning/list.html", context)
@@ -120,6 +124,8 @@ def detail(request: HttpRequest, model_id: int) -> HttpResponse:
         "model": model,
         "job": job,
         "report": report,
+        "verdict": compare_with_detector_in_use(model, store.promoted_model(model.project)),
+        "withheld": why_not_downloadable(model),
         "scored_at": report and datetime.fromisoformat(report["at"]),
         "measures": [
             (*words, [side[key] for side in report.get("sides", ())]) for key, words in MEASURES.items()
@@ -132,6 +138,8 @@ def detail(request: HttpRequest, model_id: int) -> HttpResponse:
 @require_GET
 def download(request: HttpRequest, model_id: int) -> HttpResponseBase:
     model = get_trained_model(request.user, model_id)
+    if why := why_not_downloadable(model):
+        raise InputError(why)
     name = slugify(f"{model.project.name} {model.name}", allow_unicode=True)
     return send_file(request, local_path(str(model.file.name)), save_as=f"{name}.safetensors")
 
@@ -139,7 +147,10 @@ def download(request: HttpRequest, model_id: int) -> HttpResponseBase:
 @require_POST
 def promote(request: HttpRequest, model_id: int) -> HttpResponse:
     model = get_trained_model(request.user, model_id)
+    verdict = compare_with_detector_in_use(model, store.promoted_model(model.project))
     store.promote_model(model.project, model)
+    if verdict.is_worse and not model.promoted:
+        messages.warning(request, verdict.text.replace("which is in use", "which was in use"))
     messages.success(request, f"{model.name} pre-annotates from now on.")
     return redirect("learning:list", model.project_id)
 

@@ -12,7 +12,7 @@ from annotator.core.annotation import Annotation, Coverage
 from annotator.core.learning.held_pictures import PictureRule, StillPicture, held_frames
 from annotator.core.learning.model import read_model_file
 from annotator.core.vision.detection import DetectorResult
-from annotator.learning import selectors, store, training
+from annotator.learning import scoring, selectors, store, training
 from annotator.videos.stills import add_stills
 from tests.best.work import submit
 from tests.factories import make_stills, new_picture
@@ -107,7 +107,7 @@ def test_a_model_is_not_scored_on_a_copy_of_a_picture_that_it_learned_from(proje
     project.videos.update(deleted=True)
     add_set(project, "again", count=7)
     network.searched.clear()
-    training.score_trained_model(model, lambda *_: None)
+    scoring.score_trained_model(model, lambda *_: None)
     assert network.searched == [4, 5, 6]
 
 

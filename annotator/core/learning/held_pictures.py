@@ -1,6 +1,6 @@
 """Chooses the stills that a model does not learn from, so that it can be scored on them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -50,7 +50,3 @@ def _lot(name: str) -> float:
     """A number from 0 to 1. It stays as pictures are added, and Roboflow's altered copies share theirs."""
     mark = recording_mark(original_name(name).rpartition("/")[2])
     return int(mark, 16) / 16 ** len(mark)
-
-
-def unseen_frames(pictures: Iterable[StillPicture], seen: Collection[str]) -> Coverage:
-    return Coverage.of_frames([picture.frame for picture in pictures if picture.mark not in seen])

@@ -79,22 +79,6 @@ def choose_held_out(
     return [with_fish[n] for n in sorted(chosen)] or [min(candidates, key=lambda each: each.boxes)]
 
 
-def choose_fair_test(
-    recordings: Sequence[AnnotatedRecording], seen: Collection[str], rival_seen: Collection[str]
-) -> tuple[list[AnnotatedRecording], bool]:
-    """The recordings to score a model on, and whether its rival can fairly be scored on them too.
-
-    The model has seen none of them. If some with fish are new to the rival as well, only those new to both
-    are chosen.
-    """
-    unseen = sort_by_mark(each for each in recordings if not each.is_among(seen))
-    to_both = [each for each in unseen if not each.is_among(rival_seen)]
-    for fair, chosen in ((True, to_both), (False, unseen)):
-        if any(each.boxes for each in chosen):
-            return sorted(chosen, key=lambda each: not each.boxes)[:MAX_HELD], fair
-    return [], False
-
-
 def choose_pictures(coverage: Coverage, budget: int) -> list[tuple[int, int]]:
     """Half-open ranges of up to `budget` covered pictures of an image set, evenly spread."""
     frames = coverage.frames()

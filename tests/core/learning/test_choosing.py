@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from annotator.core.annotation import Coverage
 from annotator.core.learning.selection import (
     AnnotatedRecording,
-    choose_fair_test,
     choose_held_out,
     choose_stretches,
     group_recordings,
@@ -64,13 +63,6 @@ def test_the_same_recordings_stay_held_out_from_one_model_to_the_next():
     held = choose_held_out(every)
     assert len(held) == 3
     assert choose_held_out(every[::-1], marks(set(every) - set(held))) == held
-
-
-def test_a_rival_is_compared_only_on_what_it_has_not_seen():
-    a, b, c, empty = every = recordings(10, 10, 10, 0)
-    assert choose_fair_test(every, a.marks, b.marks) == ([c, empty], True)
-    assert choose_fair_test(every, marks([a, b]), c.marks) == ([c, empty], False)
-    assert choose_fair_test(every, marks([a, b, c]), ()) == ([], False)
 
 
 @pytest.mark.parametrize(
