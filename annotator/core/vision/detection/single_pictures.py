@@ -22,11 +22,17 @@ def detect_in_pictures(
     stop: int | None,
     progress: Progress,
     find_in_picture: Callable[[int, RGB], list[FrameSighting]],
+    *,
+    full_size: bool = False,
 ) -> DetectorResult:
-    """Find every plausible fish on the pictures [start, stop). Each is a track of one object."""
+    """Find every plausible fish on the pictures [start, stop). Each is a track of one object.
+
+    Sightings are in pixels of the working size, even if the pictures are shown at their `full_size`.
+    """
     frames = range(len(footage))[max(start, 0) : stop]
+    pictures = footage.read(frames) if full_size else read_working_pictures(footage, frames)
     tracks = []
-    for done, (frame, picture) in enumerate(read_working_pictures(footage, frames)):
+    for done, (frame, picture) in enumerate(pictures):
         progress(done / len(frames))
         size = footage.sizes.at(frame)
         tracks += [sighting_to_track(each, size) for each in find_in_picture(frame, picture)]

@@ -33,6 +33,7 @@ class FrameSighting:
     outline: BlobOutline
     colour: Floats
     odds: float  # the log odds that this is a whole fish
+    taxon: str | None = None  # from a detector that names what it sees
 
 
 def find_sightings(step: int, foreground: Foreground) -> list[FrameSighting]:
@@ -190,7 +191,9 @@ def sighting_to_track(sighting: FrameSighting, size: tuple[int, int]) -> Track |
         return None
     box = sighting.box * np.tile(np.divide(size, working_size(size)), 2)
     ring = contours.fit_to_box(_simplify_outline(sighting.outline), box) if len(sighting.outline) else None
-    return Track.of([sighting.step], box, [ring], origins=Origin.MACHINE, certainty=certainty)
+    return Track.of(
+        [sighting.step], box, [ring], origins=Origin.MACHINE, certainty=certainty, taxon=sighting.taxon
+    )
 
 
 def split_at_gaps(chain: list[FrameSighting]) -> Iterator[list[FrameSighting]]:
