@@ -15,7 +15,7 @@ from annotator.core.same_fish import SAME_FISH_OVERLAP, BoxesByFrame, best_match
 from annotator.core.vision.propagation import MarkedFish, Propagator
 
 PAGE_TILES = 24
-LOOP_FRAMES = 16
+LOOP_FRAMES = 32
 LIKELY_FISH = 0.5
 
 Species = TypeVar("Species", bound=Hashable)
@@ -68,6 +68,17 @@ def arrange_page(suggestions: Sequence[Suggestion[Species]]) -> list[TileGroup[S
 def trim_track(track: Track, first: int, last: int) -> Track:
     """The part of a track from the frame `first` to the frame `last`, both included."""
     return track.clip(Coverage.span(first, last + 1))
+
+
+def keep_parts(track: Track, parts: Sequence[Sequence[int]]) -> Track:
+    """The parts of a track that a person kept, each given as the first and last frame kept of its loop.
+
+    A frame that the loop skips is kept if the nearest one that it shows is.
+    """
+    rows = loop_rows(len(track))
+    kept = Coverage.of((first, last + 1) for first, last in parts).contains(track.frames[rows])
+    nearest = np.searchsorted((rows[:-1] + rows[1:]) / 2, np.arange(len(track)))
+    return track.take(kept[nearest])
 
 
 MAX_FILLED_GAP = 25  # frames, as in the editor
