@@ -11,8 +11,8 @@ from annotator.videos.models import Video, VideoState
 PROJECT_ROLE = Role.ADMIN
 
 
-def get_playable_video(user: Visitor, video_id: int) -> Video:
-    video = get_video(user, video_id)
+def get_playable_video(user: Visitor, video_id: int, role: Role = Role.ANNOTATOR) -> Video:
+    video = get_video(user, video_id, role)
     if video.state != VideoState.READY:
         raise InputError(f"{video.name} cannot be played yet, so its frames cannot be analysed.")
     return video

@@ -99,3 +99,20 @@ class DetectorPass(VideoPart):
 
     class Meta:
         ordering = ["pk"]
+
+
+class IgnoredRegions(VideoPart):
+    """The parts of a video's picture in which no detector proposes fish."""
+
+    video = models.OneToOneField(Video, models.CASCADE, related_name="+")
+    regions = models.JSONField()  # polygons, as `core.ignored_regions` takes them
+    saved_at = models.DateTimeField(default=timezone.now)
+
+
+class SetAside(models.Model):
+    """The tracks that regions have cut or kept out of a run, which come back if the regions change."""
+
+    ground_truth = models.OneToOneField(GroundTruth, models.CASCADE, related_name="+")
+    regions = models.JSONField()  # those that were applied
+    packed = models.BinaryField()  # with ids for taxa
+    left_out = models.PositiveIntegerField()  # tracks of which the run has nothing

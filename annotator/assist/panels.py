@@ -3,7 +3,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from annotator.assist import selectors, services
+from annotator.assist import regions, selectors, services
 from annotator.assist.access import PROJECT_ROLE
 from annotator.assist.provenance import run_makers
 from annotator.common.pages import panel
@@ -22,7 +22,9 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
     context: dict[str, Any] = {
         "video": video,
         "ready": video.state == VideoState.READY,
-        "job": services.job_to_show(video),
+        "job": regions.applying_job(video) or services.job_to_show(video),
+        "regions": len(regions.regions_of(video)),
+        "may_draw_regions": is_admin(signed_in_user(request), video),
         "searchable": selectors.is_searchable(video),
         "may_train": not video.frames_are_linked and is_admin(signed_in_user(request), video),
     }
@@ -32,6 +34,7 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
             "run": run,
             "viewable": visible_ground_truths(signed_in_user(request), video).filter(pk=run.pk).exists(),
             "found": found,
+            "left_out": regions.count_left_out(run),
             "species": Counter(found.species).most_common(),
             "makers": run_makers(run),
             "stretches": [(start, stop - start) for start, stop in run.coverage],

@@ -9,6 +9,7 @@ import numpy as np
 from django.db import transaction
 from django.utils.text import Truncator
 
+from annotator.assist import regions
 from annotator.assist.detectors import UNTRAINED_DETECTOR, Detector, Stretch
 from annotator.assist.models import Chunk, Findings
 from annotator.assist.provenance import join_names, record_pass
@@ -17,6 +18,7 @@ from annotator.assist.signals import detector_run_stored, promoted_detector_want
 from annotator.common.locks import exclusive_lock
 from annotator.core.annotation import Annotation, Coverage, Origin
 from annotator.core.errors import InputError, prefix_errors
+from annotator.core.ignored_regions import Region, SiftedTracks, sift_tracks
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.proposals import assign_lineages
 from annotator.core.serialization import pack_annotation, unpack_annotation
@@ -24,7 +26,7 @@ from annotator.core.vision.detection import DetectorResult, at_least, stitch
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.models import Project
-from annotator.videos.files import open_footage
+from annotator.videos.files import frame_sizes, open_footage
 from annotator.videos.models import Video
 
 CHUNK_FRAMES = 3000  # A crash loses at most one chunk.
@@ -64,7 +66,7 @@ def preannotate(
         run = _write_chunks(video, [chunks[stretch] for stretch in stretches], detector, storing)
         publish_detector_run(run, detector, Coverage.span(start, stop))
     Chunk.objects.filter(video=video, start__gte=start, stop__lte=stop).delete()
-    return run
+    return apply_regions(video) or run  # they may have been drawn while it was being stored
 
 
 def chunk_stretches(start: int, stop: int) -> list[Stretch]:
@@ -98,7 +100,7 @@ def _write_chunks(
 ) -> GroundTruth:
     start, stop = chunks[0].start, chunks[-1].stop
     previous = latest_detector_run(video)
-    earlier = store.read_ground_truth(previous) if previous else Annotation()
+    earlier = regions.read_whole_run(previous)
     parts = [
         earlier.clip(Coverage.span(0, start)),
         *(unpack_annotation(chunk.packed) for chunk in chunks),
@@ -130,10 +132,7 @@ def write_imported_run(video: Video, found: Annotation, name: str, progress: Pro
         )
         for track in found.tracks
     )
-    earlier, names_species = (
-        store.read_ground_truth(previous) if previous else Annotation(),
-        any(t.taxon for t in tracks),
-    )
+    earlier, names_species = regions.read_whole_run(previous), any(t.taxon for t in tracks)
     return _write_run(
         video, Annotation(tracks, found.coverage), earlier, name, names_species, Findings(), progress
     )
@@ -148,22 +147,72 @@ def _write_run(
     findings: Findings,
     progress: Progress,
 ) -> GroundTruth:
-    """Store the tracks, and the unsaved `findings` with their counts filled in."""
+    """Store new tracks, which carry on the lineages of the `earlier` ones that they repeat."""
+    found = replace(found, tracks=assign_lineages(found.tracks, earlier.tracks))
+    findings.species = {} if names_species else None
+    ignored = _regions_to_apply(video)
+    sifted = sift_tracks(found.tracks, ignored, frame_sizes(video))
+    return _write_sifted(video, found, sifted, ignored, name, findings, progress)
+
+
+def _regions_to_apply(video: Video) -> list[Region]:
+    """Until a video has its footage, the size of its picture is only a guess."""
+    ignored = regions.regions_of(video) if video.has_frames else []
+    regions.keep_own_copy(video, ignored)
+    return ignored
+
+
+def _write_sifted(
+    video: Video,
+    found: Annotation,
+    sifted: SiftedTracks,
+    ignored: list[Region],
+    name: str,
+    findings: Findings,
+    progress: Progress,
+) -> GroundTruth:
+    """Store what the regions have left of the tracks, and the unsaved `findings` with their counts."""
     previous = latest_detector_run(video)
-    tracks = tuple(replace(track, key="") for track in assign_lineages(found.tracks, earlier.tracks))
+    shown = replace(found, tracks=tuple(replace(track, key="") for track in sifted.kept))
     run = store.write_ground_truth(
         video,
-        replace(found, tracks=tracks),
+        shown,
         author=None,
         kind=GroundTruthKind.DETECTED,
         name=name,
         shared=previous.shared if previous else True,
         progress=progress,
     )
-    likely = at_least(found).tracks
-    findings.ground_truth, findings.likely, findings.doubtful = run, len(likely), len(tracks) - len(likely)
-    findings.species = Counter(track.taxon for track in likely if track.taxon) if names_species else None
+    if ignored:
+        regions.store_set_aside(run, ignored, sifted.set_aside, len(found.tracks) - len(shown.tracks))
+    likely = at_least(shown).tracks
+    findings.ground_truth = run
+    findings.likely, findings.doubtful = len(likely), len(shown.tracks) - len(likely)
+    if findings.species is not None:
+        findings.species = Counter(track.taxon for track in likely if track.taxon)
     findings.save()
+    return run
+
+
+def apply_regions(video: Video, progress: Progress = no_progress) -> GroundTruth | None:
+    """Bring the video's proposals into line with its regions to ignore, without running the detector.
+
+    Returns the run that takes the earlier one's place, if any proposal has changed.
+    """
+    with exclusive_lock(f"proposals-{video.pk}"):
+        previous, ignored = latest_detector_run(video), _regions_to_apply(video)
+        if previous is None or (applied := regions.regions_applied_to(previous)) == ignored:
+            return None
+        found, sizes = regions.read_whole_run(previous), frame_sizes(video)
+        sifted = sift_tracks(found.tracks, ignored, sizes)
+        if not (sifted.set_aside or sift_tracks(found.tracks, applied, sizes).set_aside):
+            return None
+        findings = run_findings(previous)
+        findings.pk = None
+        run = _write_sifted(video, found, sifted, ignored, previous.name, findings, progress)
+        run.created_at = previous.created_at  # it is the same search
+        run.save(update_fields=["created_at"])
+        publish_detector_run(run, frames=Coverage())
     return run
 
 
@@ -173,11 +222,14 @@ def publish_detector_run(
     """Show a stored run, and discard the video's earlier runs.
 
     Give the detector, and the frames that it has just searched, unless the whole run was imported.
+    The frames are empty if only the regions to ignore have changed.
     """
     others = GroundTruth.with_hidden.filter(video=run.video, kind=GroundTruthKind.DETECTED, pk__lt=run.pk)
     with transaction.atomic():
         others.update(hidden=True)
-        passes = record_pass(run, detector, frames or Coverage.of(run.coverage))
+        passes = (
+            [] if frames == Coverage() else record_pass(run, detector, frames or Coverage.of(run.coverage))
+        )
         if len({each.detector_id for each in passes}) > 1:
             run.name = Truncator(join_names(each.name for each in passes)).chars(MAX_RUN_NAME)
             run.save(update_fields=["name"])

@@ -1,4 +1,4 @@
-from annotator.assist import selectors, services
+from annotator.assist import regions, selectors, services
 from annotator.assist.models import DetectorPass, Findings
 from annotator.assist.new_videos import detector_feed
 from annotator.assist.preannotation import discard_chunks, preannotate
@@ -18,9 +18,12 @@ from annotator.videos.signals import (
     frames_wanted,
     ingest_finished,
     stills_proposals_wanted,
+    timeline_changed,
 )
 
 frames_wanted.connect(detector_feed)
+frames_renumbered.connect(regions.renumber_set_aside)
+timeline_changed.connect(regions.apply_to_newcomers)
 
 
 @edit_applied.connect

@@ -1,12 +1,13 @@
 from functools import partial
 from typing import Any
 
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
-from annotator.assist import selectors, services
-from annotator.assist.preannotation import DETECTION_SHARE, preannotate, project_detector
+from annotator.assist import regions, selectors, services
+from annotator.assist.preannotation import DETECTION_SHARE, apply_regions, preannotate, project_detector
 from annotator.assist.signals import detection_job_finished
-from annotator.core.progress import Progress
+from annotator.core.progress import Progress, sub_progress
 from annotator.jobs.models import Job
 from annotator.jobs.runner import job_kind, run_urgent_jobs, with_breaks
 
@@ -33,3 +34,15 @@ def preannotate_video(job: Job, progress: Progress) -> dict[str, Any]:
         "url": reverse("videos:detail", args=[video.pk]),
         "ground_truth": run.pk,
     }
+
+
+@job_kind(regions.APPLY_REGIONS_JOB)
+def apply_regions_to_videos(job: Job, progress: Progress) -> dict[str, Any]:
+    ids, changed = job.input["videos"], 0
+    for done, pk in enumerate(ids):
+        step = sub_progress(progress, done / len(ids), (done + 1) / len(ids))
+        step(0)
+        if (video := job.project.videos.filter(pk=pk).first()) and apply_regions(video, step):
+            detection_job_finished.send(job.project, video.pk)
+            changed += 1
+    return {"summary": f"The proposals of {changed:,} video{pluralize(changed)} changed."}

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotator.assist import api, views
+from annotator.assist import api, region_views, views
 
 VIDEO = "videos/<int:video_id>/"
 PROJECT = "projects/<int:project_id>/"
@@ -12,6 +12,8 @@ urlpatterns = [
     path(f"{PROJECT}preannotate/", views.preannotate_all, name="preannotate-all"),
     path(f"{PROJECT}preannotate/cancel/", views.cancel_all, name="cancel-all"),
     path(f"{PROJECT}preannotate/automatic/", views.set_automatic, name="automatic"),
+    path(f"{VIDEO}ignored-regions/", region_views.regions_page, name="regions"),
+    path(f"api/{VIDEO}ignored-regions/", region_views.IgnoredRegionsView.as_view(), name="api-regions"),
     path(f"api/{VIDEO}outline/", api.OutlineView.as_view(), name="api-outline"),
     path(f"api/{VIDEO}propagate/", api.PropagateView.as_view(), name="api-propagate"),
     path(f"api/{VIDEO}refit/", api.RefitView.as_view(), name="api-refit"),

@@ -6,6 +6,8 @@ ROUTES = {
     "assist:preannotate-all": {"POST": ADMIN},
     "assist:cancel-all": {"POST": ADMIN},
     "assist:automatic": {"POST": ADMIN},
+    "assist:regions": {"GET": ADMIN},
+    "assist:api-regions": {"GET": ADMIN, "PUT": ADMIN},
     "assist:api-outline": {"POST": ANNOTATOR},
     "assist:api-propagate": {"POST": ANNOTATOR},
     "assist:api-refit": {"POST": ANNOTATOR},
