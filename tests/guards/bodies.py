@@ -111,6 +111,7 @@ def requests(ids):
         ("experts:api-sheet", "put", EXPERT, "crop", named),
         ("behaviours:api-datasets", "post", EXPERT, "video", dataset),
         ("behaviours:api-dataset", "put", EXPERT, "video", dataset),
+        ("assist:api-regions", "put", ADMIN, "also", {"regions": [[0, 0, 1, 0, 1, 1]], "also": [ids.video]}),
         ("exchange:api-exports", "post", ADMIN, "videos", {"format": "coco", "videos": [ids.video]}),
         ("site:api-video", "patch", ADMIN, "deployment", {"deployment": ids.deployment, "frame_rate": 5}),
         ("videos:api-uploads", "post", ADMIN, "deployment", upload),

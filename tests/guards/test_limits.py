@@ -10,7 +10,7 @@ import pytest
 from django.conf import settings
 from django.urls import reverse
 
-from annotator.assist import serializers
+from annotator.assist import region_views, serializers
 from annotator.assist.services import MAX_STORED_REJECTIONS
 from annotator.behaviours.models import Event
 from annotator.challenges import forms, runs
@@ -103,6 +103,9 @@ LIMITS = [
     serializers.MAX_SPAN,
     MAX_VERDICTS,
     MAX_STORED_REJECTIONS,
+    region_views.MAX_REGIONS,
+    region_views.MAX_CORNERS,
+    region_views.MAX_OTHER_CAMERAS,
     size(interface.MAX_FILE_BYTES),
     interface.MAX_DEPTH,
     size(csvfile.MAX_CELL_LENGTH),

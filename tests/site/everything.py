@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 from rest_framework.authtoken.models import Token
 
-from annotator.assist import services
+from annotator.assist import regions, services
 from annotator.assist.models import Preferences as AssistPreferences
 from annotator.behaviours import classifiers, events, presets
 from annotator.behaviours.models import Dataset
@@ -93,6 +93,7 @@ def build(folder):
     _play(video, person)
     _find_behaviours(video, person)
     _publish(video, person, owner, folder)
+    regions.save_regions(video, owner, [[0, 0, 1, 0, 1, 1, 0, 1]])
     delete_video(make_video(project, "deleted"), owner)
     prepare_suggestions(project, [video])
     queue_pending_projects()
