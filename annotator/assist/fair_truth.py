@@ -30,7 +30,8 @@ class LearnedFrames:
 
     def __init__(self, project: Project) -> None:
         self._footage = FootageMarks(project)
-        self._by_record = cache(self._read_record)
+        self._seen = cache(_recorded_marks)
+        self._by_record = cache(lambda record_id: self.by_marks(self._seen(record_id)))
 
     def by_marks(self, seen: Collection[str] | None) -> dict[int, Coverage]:
         """The frames, by video id, that a detector with these marks learned from.
@@ -50,8 +51,21 @@ class LearnedFrames:
         """The frames of this video that a recorded detector learned from. None is for imported proposals."""
         return self._by_record(record_id).get(video.pk, Coverage())
 
-    def _read_record(self, record_id: int | None) -> dict[int, Coverage]:
-        return self.by_marks(DetectorRecord.objects.get(pk=record_id).seen if record_id else None)
+    def is_known(self, record_id: int | None) -> bool:
+        return self._seen(record_id) is not None
+
+
+def _recorded_marks(record_id: int | None) -> list[str] | None:
+    return DetectorRecord.objects.get(pk=record_id).seen if record_id else None
+
+
+def frames_learned_by_makers(video: Video) -> Coverage:
+    """The frames whose present proposals were made by a detector that had learned from them."""
+    learned = LearnedFrames(video.project)
+    passes = DetectorPass.objects.filter(video=video, replaced_at=None)
+    return Coverage.union(
+        Coverage.of(each.frames) & learned.by_record(each.detector_id, video) for each in passes
+    )
 
 
 def passes_by(video: Video, key: str, version: str) -> QuerySet[DetectorPass]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
@@ -56,9 +57,10 @@ def run_makers(run: GroundTruth) -> str:
 IMPORTED_PROPOSALS = "Imported proposals"
 
 
-def project_makers(project_id: int) -> dict[int | None, str]:
+def project_makers(project_id: int, videos: QuerySet[Any] | None = None) -> dict[int | None, str]:
     """The name of each detector that has proposals on offer, by its record's id. Imports are under None."""
     passes = current_passes(project_id).order_by("detector")
+    passes = passes if videos is None else passes.filter(video__in=videos)
     rows = list(passes.values_list("detector", "detector__name", "detector__version").distinct())
     uses = Counter(name for _, name, _ in rows)  # `train` gives every model file in a folder one name
     return {

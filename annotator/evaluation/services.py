@@ -1,5 +1,5 @@
-"""Starts an evaluation, and scores its run against the truth. A run is uploaded files, the detector's work,
-the players', a person's, or one ground truth.
+"""Starts an evaluation, and scores its run against the truth. A run is uploaded files, a detector's
+proposals, the players' work, a person's, or one ground truth.
 """
 
 import uuid
@@ -12,7 +12,6 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from annotator.assist.selectors import latest_detector_run
 from annotator.best import selectors as best
 from annotator.best.models import Release
 from annotator.best.releases import selectors as releases
@@ -24,6 +23,12 @@ from annotator.core.metrics.comparison import RunComparison, compare_run, find_m
 from annotator.core.metrics.scores import make_score_sheet, total_scores
 from annotator.core.progress import Progress, sub_progress
 from annotator.evaluation.drawings import build_drawings
+from annotator.evaluation.machine_runs import (
+    EVERY_TRACK_SOURCE,
+    MachineRun,
+    frames_accepted_from_files,
+    machine_source_choices,
+)
 from annotator.evaluation.models import Evaluation, Mistake, ScoredVideo
 from annotator.evaluation.reports import (
     LINKED_BOXES_WARNING,
@@ -46,9 +51,8 @@ from annotator.projects.taxa import species_matcher
 from annotator.videos.models import Video
 from annotator.videos.selectors import qualified_names
 
-FILES_SOURCE, EVERY_TRACK_SOURCE, PLAYERS_SOURCE, PERSON_SOURCE, GROUND_TRUTH_SOURCE = (
+FILES_SOURCE, PLAYERS_SOURCE, PERSON_SOURCE, GROUND_TRUTH_SOURCE = (
     "files",
-    "every-track",
     "players",
     "person",
     "ground-truth",
@@ -70,10 +74,7 @@ def run_source_choices(project: Project) -> dict[str, str]:
     )
     found: dict[str, str] = {}
     if GroundTruthKind.DETECTED in kinds:
-        found |= {
-            DETECTOR_SOURCE: "The detector",
-            EVERY_TRACK_SOURCE: "The detector, with its less certain tracks",
-        }
+        found |= machine_source_choices(project)
     if GroundTruthKind.CROWD in kinds:
         found[PLAYERS_SOURCE] = "The players"
     people = work_authors(project).exclude(username__in=[BEST_SOURCE, DETECTOR_SOURCE])
@@ -83,10 +84,16 @@ def run_source_choices(project: Project) -> dict[str, str]:
     return found
 
 
+def find_machine_run(project: Project, source: str) -> MachineRun | None:
+    kind, _, name = source.partition(":")
+    if kind in (DETECTOR_SOURCE, EVERY_TRACK_SOURCE):
+        return MachineRun(project, name, every_track=kind == EVERY_TRACK_SOURCE)
+    return None
+
+
 def stored_run_reader(project: Project, source: str) -> RunReader:
     kind, _, name = source.partition(":")
     finders: dict[str, Callable[[Video], GroundTruth | None]] = {
-        EVERY_TRACK_SOURCE: latest_detector_run,
         PLAYERS_SOURCE: lambda video: video.ground_truths.filter(kind=GroundTruthKind.CROWD).last(),
         GROUND_TRUTH_SOURCE: lambda video: video.ground_truths.filter(pk=name).first(),
     }
@@ -179,9 +186,11 @@ def score_evaluation(evaluation: Evaluation, options: EvaluationOptions, progres
     matcher = species_matcher(project)
     names = qualified_names(list(project.videos.select_related("deployment")))
     _delete_scored_videos(evaluation)
-    sheets, rows = {}, []
-    for video, truth, given in _truth_run_pairs(evaluation, options, notes, progress):
+    sheets, rows, makers = {}, [], []
+    machine = find_machine_run(project, options.source)
+    for video, truth, given in _truth_run_pairs(evaluation, options, machine, notes, progress):
         note_scope(truth, notes)
+        makers += machine.name_makers(video, truth.coverage, notes) if machine else []
         # A release keeps the names of its day, which may be synonyms by now.
         labels = {track.taxon for track in truth.tracks + given.tracks if track.taxon} | truth.scope_taxa
         compared = compare_run(truth, given, {label: matcher.resolve(label).name for label in labels})
@@ -195,7 +204,7 @@ def score_evaluation(evaluation: Evaluation, options: EvaluationOptions, progres
         raise InputError("The run and the truth have no frames in common. Choose another run or video.")
     scores = total_scores(sheets)
     note_scores(scores, notes)
-    report = scores_json(scores)
+    report = scores_json(scores) | ({"detectors": list(dict.fromkeys(makers))} if machine else {})
     videos = report.pop("videos")
     for row in rows:
         found = scores.videos[row.name]
@@ -206,9 +215,13 @@ def score_evaluation(evaluation: Evaluation, options: EvaluationOptions, progres
 
 
 def _truth_run_pairs(
-    evaluation: Evaluation, options: EvaluationOptions, notes: Notes, progress: Progress
+    evaluation: Evaluation,
+    options: EvaluationOptions,
+    machine: MachineRun | None,
+    notes: Notes,
+    progress: Progress,
 ) -> Iterator[tuple[Video, Annotation, Annotation]]:
-    """Each video with its truth and the run, one in memory at a time."""
+    """Each video with the part of its truth that is fair to the run, and the run, one in memory at a time."""
     project, release = evaluation.project, evaluation.release
     frozen = {row.video_id: row for row in releases.released_videos(release)} if release else {}
     truths = release.videos.all() if release else releases.current_releasable_versions(project)
@@ -224,7 +237,10 @@ def _truth_run_pairs(
         )
         progress = sub_progress(progress, 0.2, 1)
     else:
-        read = stored_run_reader(project, options.source)
+        read = machine.read if machine else stored_run_reader(project, options.source)
+    find_unfair = frames_accepted_from_files if options.source == FILES_SOURCE else None
+    find_unfair = machine.unfair_frames if machine else find_unfair
+    any_left_out = any_fish = False
     for done, video in enumerate(videos):
         progress(done / len(videos), f"Scoring {video.name}")
         given = read(video)
@@ -244,10 +260,20 @@ def _truth_run_pairs(
             unseen = truth.coverage - given.coverage
             notes.add("Frames that the run did not look at were left out", len(unseen), "frame")
             truth = replace(truth, coverage=truth.coverage - unseen)
+        if find_unfair and (unfair := find_unfair(video, truth, given or Annotation(), notes)):
+            truth, any_left_out = truth.clip(~unfair), True
         if truth.coverage:
+            any_fish |= bool(truth.clip(truth.coverage).tracks)
             if not release:
                 _note_truth_caveats(video, options.source, notes)
             yield video, truth, given or Annotation()
+    if any_left_out and not any_fish:
+        advice = (
+            "Annotate a video that it has not learned from, by hand or in a blind task, and evaluate again."
+        )
+        raise InputError(
+            " ".join(["No fish is left on which a score would be fair.", *notes.lines(), advice])
+        )
 
 
 def _note_truth_caveats(video: Video, source: str, notes: Notes) -> None:

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from annotator.assist.provenance import run_makers
 from annotator.best.releases.selectors import current_releasable_versions
 from annotator.common.downloads import attachment_headers, send_table
 from annotator.core.annotation import Coverage
@@ -17,8 +18,10 @@ from annotator.evaluation import drawings, reports, services
 from annotator.evaluation.access import ROLE, get_evaluation, may_delete, visible_mistakes
 from annotator.evaluation.drawings import shapes_on_frame
 from annotator.evaluation.forms import EvaluateForm, MistakeFilter
+from annotator.evaluation.machine_runs import EVERY_TRACK_SOURCE
 from annotator.evaluation.models import Evaluation
 from annotator.groundtruth.access import blind_tasks, visible_ground_truths
+from annotator.groundtruth.models import GroundTruthKind
 from annotator.projects.access import get_project, signed_in_user
 from annotator.videos.access import get_video
 
@@ -60,8 +63,11 @@ def score_ground_truth(request: HttpRequest, video_id: int) -> HttpResponse:
     if not given.isdecimal() or len(given) > 18:
         raise InputError("Choose a ground truth to score.")
     row = get_object_or_404(visible_ground_truths(user, video), pk=given)
-    options = services.EvaluationOptions(f"{services.GROUND_TRUTH_SOURCE}:{row.pk}", video.pk)
-    return redirect(services.start_evaluation(video.project, user, f"{row.label} on {video.name}", options))
+    source, title = f"{services.GROUND_TRUTH_SOURCE}:{row.pk}", row.label
+    if row.kind == GroundTruthKind.DETECTED:
+        source, title = EVERY_TRACK_SOURCE, f"{run_makers(row) or row.label}, with less certain tracks,"
+    options = services.EvaluationOptions(source, video.pk)
+    return redirect(services.start_evaluation(video.project, user, f"{title} on {video.name}", options))
 
 
 @require_safe

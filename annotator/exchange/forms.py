@@ -4,6 +4,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
+from annotator.assist.provenance import join_names, project_makers
 from annotator.common.forms import FilesField, FilesInput
 from annotator.core import formats
 from annotator.core.errors import InputError
@@ -157,7 +158,9 @@ class ExportForm(DownloadForm):
         self.fields["video"].project = project  # type: ignore[attr-defined]
         choices = {BEST_SOURCE: "The best ground truth"}
         if GroundTruth.objects.filter(video__project=project, kind=GroundTruthKind.DETECTED).exists():
-            choices[DETECTOR_SOURCE] = "The detector's latest run"
+            choices[DETECTOR_SOURCE] = (
+                f"Proposals by {join_names(project_makers(project.pk).values()) or 'the detector'}"
+            )
         people = {
             user.username: user.label
             for user in work_authors(project)

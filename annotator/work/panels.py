@@ -2,6 +2,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
+from annotator.assist.provenance import join_names, project_makers
 from annotator.common.pages import panel
 from annotator.projects.access import role_in_project
 from annotator.projects.models import Project, Role
@@ -31,8 +32,9 @@ def dashboard_panel(request: HttpRequest, project: Project) -> dict[str, Any] | 
     if role < Role.EXPERT:
         return None
     counts, stretches = selectors.project_misses(project)
+    makers = project_makers(project.pk, selectors.measured_stretches(project).values("video"))
     rates = [
-        ("The detector missed", counts.unproposed, counts.fish, "fish"),
+        (f"{join_names(makers.values()) or 'The detector'} missed", counts.unproposed, counts.fish, "fish"),
         (
             "People missed, if not proposed",
             counts.unproposed_missed,

@@ -184,13 +184,18 @@ def plan_progress(plans: QuerySet[Plan]) -> list[PlanProgress]:
     return list(totals.values())
 
 
-def project_misses(project: Project) -> tuple[MissCounts, int]:
-    """The project's counts of missed fish, and how many stretches they come from."""
-    stretches = Stretch.objects.filter(
+def measured_stretches(project: Project) -> QuerySet[Stretch]:
+    """The stretches on which blind work has been compared with the proposals."""
+    return Stretch.objects.filter(
         submitted_filter("tasks__"),
         tasks__ground_truth__blind=True,
         plan__project=project,
         misses__isnull=False,
     )
+
+
+def project_misses(project: Project) -> tuple[MissCounts, int]:
+    """The project's counts of missed fish, and how many stretches they come from."""
+    stretches = measured_stretches(project)
     rows = dict(stretches.values_list("pk", "misses")).values()
     return sum((MissCounts(**row) for row in rows if row), MissCounts()), len(rows)

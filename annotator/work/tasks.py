@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from annotator.assist.fair_truth import frames_learned_by_makers
 from annotator.assist.selectors import latest_detector_run
 from annotator.best import inputs
 from annotator.best import selectors as best
@@ -49,7 +50,7 @@ def stretches_done_blind(video: Video) -> QuerySet[Stretch]:
 def measure_misses(video: Video, progress: Progress = no_progress) -> None:
     if (run := latest_detector_run(video)) is None:
         return
-    proposals = at_least(store.read_ground_truth(run))
+    proposals = at_least(store.read_ground_truth(run)).clip(~frames_learned_by_makers(video))
     stretches = list(stretches_done_blind(video))
     for done, stretch in enumerate(stretches):
         progress(done / len(stretches))
