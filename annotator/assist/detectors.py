@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from annotator.core import learning
 from annotator.core.learning.model import read_model_file
+from annotator.core.onnx import detector as onnx
+from annotator.core.onnx.exporters import Network
 from annotator.core.progress import Progress, sub_progress
+from annotator.core.species_names import SpeciesMatcher
 from annotator.core.video import Footage, VideoFootage
 from annotator.core.video.identity import file_fingerprint
 from annotator.core.vision.detection import DetectorResult, detect
@@ -66,6 +70,11 @@ def detector_from_model(
     return Detector(name, detect_and_name, bool(model.species), version, model.searches_sets)
 
 
+def detector_from_network(network: Network, options: onnx.SearchOptions, name: str, version: str) -> Detector:
+    search = partial(onnx.search_footage, network, options)
+    return Detector(name, search, any(options.species.values()), version, searches_sets=True)
+
+
 def model_file(path: Path) -> Path:
     """The model file that a command's PATH means.
 
@@ -74,7 +83,12 @@ def model_file(path: Path) -> Path:
     return path / MODEL_FILE_NAME if path.is_dir() else path
 
 
-def detector_from_file(path: Path) -> Detector:
+def detector_from_file(path: Path, species_list: Callable[[], SpeciesMatcher]) -> Detector:
+    """`species_list` is for an ONNX file's labels. It is called only once the file has proved sound."""
     file = model_file(path)
+    if onnx.is_foreign_model(file, file.name):
+        network = onnx.load_network(file, str(file))
+        options = onnx.default_options(network, species_list())
+        return detector_from_network(network, options, file.name[:80], file_fingerprint(file))
     detector = detector_from_model(learning.load(file, str(file)), file.name[:80], file_fingerprint(file), {})
     return replace(detector, seen=read_model_file(file).seen or None)

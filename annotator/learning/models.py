@@ -4,6 +4,8 @@ from django.urls import reverse
 from annotator.jobs.models import Job
 from annotator.projects.models import Project, User
 
+ONNX = "onnx"  # the kind of somebody else's detector
+
 
 class UndeletedModelManager(models.Manager["TrainedModel"]):
     def get_queryset(self) -> models.QuerySet["TrainedModel"]:
@@ -26,6 +28,8 @@ class TrainedModel(models.Model):
     species = models.JSONField(default=dict)
     seen = models.JSONField(default=list)  # hashes of the recordings and pictures that it learned from
     searches_sets = models.BooleanField(default=False)  # whether it can find fish in an image set
+    options = models.JSONField(default=dict)  # of an ONNX file: see `OnnxOptions`
+    revision = models.PositiveIntegerField(default=0)  # how often those have been changed
     origin = models.TextField()  # what it learned from, or the file that it came in, in words
     notes = models.JSONField(default=list)
     report = models.JSONField(null=True)  # from `score_trained_model`; None until it is scored
@@ -51,8 +55,18 @@ class TrainedModel(models.Model):
 
     @property
     def name(self) -> str:
-        return f"Model {self.number}"
+        return f"Model {self.number}" + f".{self.revision}" * bool(self.revision)
+
+    @property
+    def is_onnx(self) -> bool:
+        return self.kind == ONNX
+
+    @property
+    def file_suffix(self) -> str:
+        return ".onnx" if self.is_onnx else ".safetensors"
 
     @property
     def kind_label(self) -> str:
+        if self.is_onnx:
+            return f"{self.options['exporter']} detector"
         return "Neural network" if self.kind == "network" else "Light model"

@@ -23,6 +23,7 @@ from annotator.videos.models import Video
 MAX_SCORED_VIDEOS = 30  # and as many image sets
 MAX_SCORED_FRAMES = 15_000  # shared among the videos
 MAX_SCORED_PICTURES = 1000  # of each image set
+ONNX_SLOWNESS = 5  # so many times fewer are scored with an ONNX file, which may take a second for each
 
 Json = dict[str, Any]
 Examples = dict[Video, Example]
@@ -84,9 +85,12 @@ def score_trained_model(model: TrainedModel, progress: Progress) -> Json:
             if not rival.searches_sets and not all(video.frames_are_linked for video in examples):
                 notes.append(f"{rival.title} cannot search image sets. Their fish count as missed by it.")
         notes += [f"{UNKNOWN_TRAINING.format(each.title)}." for each in detectors if each.seen is None]
-        report |= _compare_detectors(detectors, examples, progress) | {"unseen": own.seen is not None}
+        slowness = ONNX_SLOWNESS if any(each and each.is_onnx for each in (model, in_use)) else 1
+        report |= _compare_detectors(detectors, examples, slowness, progress) | {
+            "unseen": own.seen is not None
+        }
     report["left_out"] = left_out.lines()
-    TrainedModel.objects.filter(pk=model.pk).update(report=report)
+    TrainedModel.objects.filter(pk=model.pk, revision=model.revision).update(report=report)
     return report
 
 
@@ -129,14 +133,18 @@ def _read_examples(frames: ScoringFrames) -> Examples:
     }
 
 
-def _compare_detectors(detectors: Sequence[Detector], examples: Examples, progress: Progress) -> Json:
+def _compare_detectors(
+    detectors: Sequence[Detector], examples: Examples, slowness: int, progress: Progress
+) -> Json:
     pairs: list[list[Pair]] = [[] for _ in detectors]
     steps = len(examples) * len(detectors)
     for video, example in examples.items():
         if video.frames_are_linked:
-            parts = choose_stretches(example.annotation.coverage, MAX_SCORED_FRAMES // len(examples))
+            parts = choose_stretches(
+                example.annotation.coverage, MAX_SCORED_FRAMES // slowness // len(examples)
+            )
         else:
-            parts = choose_pictures(example.annotation.coverage, MAX_SCORED_PICTURES)
+            parts = choose_pictures(example.annotation.coverage, MAX_SCORED_PICTURES // slowness)
         truth = replace(example.annotation, coverage=example.annotation.coverage & Coverage.of(parts))
         for detector, own in zip(detectors, pairs, strict=True):
             done = sum(map(len, pairs))

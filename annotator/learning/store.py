@@ -1,6 +1,6 @@
 """Stores the files of a project's models, and records which model is used for pre-annotation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
@@ -20,10 +20,12 @@ from django.db.models import Max
 from annotator.assist import detectors
 from annotator.core import learning
 from annotator.core.errors import InputError
-from annotator.core.learning import model
 from annotator.core.learning.model import read_model_file
+from annotator.core.onnx import detector as onnx
+from annotator.core.onnx.exporters import Network
 from annotator.core.video.identity import file_fingerprint
-from annotator.learning.models import TrainedModel
+from annotator.learning.models import ONNX, TrainedModel
+from annotator.learning.onnx_options import current_options, first_options
 from annotator.projects.models import Project, User
 from annotator.projects.taxa import taxon_ids, taxon_names
 
@@ -40,19 +42,21 @@ def scratch_file(content: IO[bytes] | None = None) -> Iterator[Path]:
 
 def add_model(project: Project, path: Path, **fields: Any) -> TrainedModel:
     contents = read_model_file(path)
+    about = {"kind": contents.kind, "seen": sorted(contents.seen), "searches_sets": contents.searches_sets}
+    return _store_model(project, path, contents.species, **about, **fields)
+
+
+def _store_model(project: Project, path: Path, species: Iterable[str], **fields: Any) -> TrainedModel:
     ids = taxon_ids(project.pk)
     model = TrainedModel(
         project=project,
-        kind=contents.kind,
         size=path.stat().st_size,
         fingerprint=file_fingerprint(path),
-        species={name: ids.get(name) for name in contents.species},
-        seen=sorted(contents.seen),
-        searches_sets=contents.searches_sets,
+        species={name: ids.get(name) for name in species},
         **fields,
     )
     with path.open("rb") as file:
-        model.file.save(f"models/{project.pk}/{uuid4().hex}.safetensors", File(file), save=False)
+        model.file.save(f"models/{project.pk}/{uuid4().hex}{model.file_suffix}", File(file), save=False)
     with transaction.atomic():
         _lock_project(project)
         earlier = TrainedModel.with_deleted.filter(project=project)
@@ -63,13 +67,20 @@ def add_model(project: Project, path: Path, **fields: Any) -> TrainedModel:
 
 def add_uploaded_model(project: Project, upload: UploadedFile, user: User) -> TrainedModel:
     name = str(upload.name)
-    if (upload.size or 0) > model.MAX_BYTES:
-        raise InputError(f"{name}: it is larger than any model, at over {model.MAX_BYTES // 1024**2} MB.")
+    if (upload.size or 0) > onnx.MAX_BYTES:
+        raise InputError(f"{name}: it is larger than any model, at over {onnx.MAX_BYTES // 1024**2} MB.")
+    fields = {"origin": f"Uploaded as {name}", "created_by": user}
     with scratch_file(upload) as path:
-        learning.load(path, name)
         if duplicate := project.trained_models.filter(fingerprint=file_fingerprint(path)).first():
             raise InputError(f"{name}: this project has it already, as {duplicate.name}.")
-        return add_model(project, path, origin=f"Uploaded as {name}", created_by=user)
+        if not onnx.is_foreign_model(path, name):
+            learning.load(path, name)
+            return add_model(project, path, **fields)
+        network = onnx.load_network(path, name)
+        network.session.close()
+        options = first_options(project, network)
+        about = {"kind": ONNX, "options": options.as_json(), "searches_sets": True}
+        return _store_model(project, path, options.species_names(), **about, **fields)
 
 
 def promoted_model(project: Project) -> TrainedModel | None:
@@ -102,6 +113,10 @@ def current_species_names(model: TrainedModel) -> dict[str, str]:
 
 
 def load_detector(model: TrainedModel) -> detectors.Detector:
+    if model.is_onnx:
+        network = _load_cached_network(str(model.file.name), model.name)
+        options = current_options(model).for_search()
+        return detectors.detector_from_network(network, options, model.name, model.fingerprint)
     loaded = _load_cached_model(str(model.file.name), model.name)
     names = current_species_names(model)
     detector = detectors.detector_from_model(loaded, model.name, model.fingerprint, names)
@@ -116,3 +131,9 @@ def _load_cached_model(stored: str, name: str) -> learning.Model:
     """
     with default_storage.open(stored) as file, scratch_file(file) as path:
         return learning.load(path, name)
+
+
+@lru_cache(maxsize=2)
+def _load_cached_network(stored: str, name: str) -> Network:
+    with default_storage.open(stored) as file, scratch_file(file) as path:
+        return onnx.load_network(path, name)

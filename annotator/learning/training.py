@@ -11,6 +11,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from annotator.best.selectors import consolidation_statuses
 from annotator.challenges.hidden_footage import hidden_frames
@@ -22,7 +23,7 @@ from annotator.core.learning import Example
 from annotator.core.learning.held_pictures import PictureRule, StillPicture, held_frames
 from annotator.core.learning.selection import AnnotatedRecording, choose_held_out
 from annotator.core.progress import Progress, sub_progress
-from annotator.jobs.models import UNFINISHED, Job
+from annotator.jobs.models import UNFINISHED, Job, JobState
 from annotator.jobs.services import enqueue_job
 from annotator.learning import selectors, store
 from annotator.learning.models import TrainedModel
@@ -211,6 +212,13 @@ def queue_training(project: Project, user: User, effort: str) -> Job:
 
 def queue_scoring(model: TrainedModel, user: User) -> Job:
     return _enqueue_job(SCORE_JOB, model.project, user, f"Score {model.name}", model=model.pk)
+
+
+def score_afresh(model: TrainedModel, user: User) -> Job:
+    """Score a model whose options have changed, in place of any scoring that is under way."""
+    stale = learning_jobs(model.project).filter(kind=SCORE_JOB, input__model=model.pk, state__in=UNFINISHED)
+    stale.update(state=JobState.CANCELLED, finished_at=timezone.now())
+    return queue_scoring(model, user)
 
 
 def _enqueue_job(kind: str, project: Project, user: User, title: str, **input: object) -> Job:

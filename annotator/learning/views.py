@@ -6,7 +6,7 @@ from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
-from django.views.decorators.http import require_GET, require_POST
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from annotator.assist.detectors import UNTRAINED_DETECTOR
 from annotator.assist.selectors import fully_analysed_ids, searchable_videos
@@ -19,10 +19,13 @@ from annotator.jobs.services import apply_job_action
 from annotator.learning import selectors, store, training
 from annotator.learning.access import ROLE, get_trained_model
 from annotator.learning.challenge_leaks import why_not_downloadable
+from annotator.learning.forms import OnnxOptionsForm
+from annotator.learning.onnx_options import current_options, match_species, save_options
 from annotator.learning.selectors import videos_to_annotate
 from annotator.learning.verdicts import compare_with_detector_in_use
 from annotator.projects.access import get_project, signed_in_user
 
+LABELS_PER_PAGE = 200
 MEASURES = {
     "f1": ("F1", "Finding fish, species aside: the balance of precision and recall"),
     "precision": ("Precision", "The share of its boxes that are on an annotated fish"),
@@ -94,7 +97,7 @@ def upload(request: HttpRequest, project_id: int) -> HttpResponse:
         messages.error(request, str(error))
         return redirect("learning:list", project_id)
     training.queue_scoring(model, user)
-    return redirect(model)
+    return redirect("learning:labels", model.pk) if model.is_onnx else redirect(model)
 
 
 @require_POST
@@ -130,9 +133,50 @@ def detail(request: HttpRequest, model_id: int) -> HttpResponse:
         "measures": [
             (*words, [side[key] for side in report.get("sides", ())]) for key, words in MEASURES.items()
         ],
-        "species": sorted(store.current_species_names(model).values()),
+        "species": current_options(model).species_names()
+        if model.is_onnx
+        else sorted(store.current_species_names(model).values()),
     }
     return render(request, "learning/detail.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def labels(request: HttpRequest, model_id: int) -> HttpResponse:
+    model = get_trained_model(request.user, model_id)
+    if not model.is_onnx:
+        return redirect(model)
+    options = current_options(model)
+    page = Paginator(options.labels, LABELS_PER_PAGE).get_page(request.GET.get("page"))
+    species = dict(model.project.taxa.values_list("name", "common_name"))
+    unlisted = any(each.is_used and each.species and each.species not in species for each in options.labels)
+    data = request.POST if request.method == "POST" else None
+    form = OnnxOptionsForm(options, list(page), model.revision, data=data)
+    if form.is_valid():
+        form.update_options()
+        match_species(model.project, page)
+        if only_listed := "only_listed" in request.POST:
+            options.leave_out_unlisted(species)
+        try:
+            if save_options(model, options, form.cleaned_data["revision"]):
+                training.score_afresh(model, signed_in_user(request))
+                messages.success(
+                    request, f"Saved. It is now {model.name}. Earlier proposals stay as they are."
+                )
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            is_done = only_listed or not page.has_next()
+            return redirect(model if is_done else f"{request.path}?page={page.next_page_number()}")
+    context = {
+        "project": model.project,
+        "model": model,
+        "form": form,
+        "page": page,
+        "species": species,
+        "unlisted": unlisted,
+        "nameless": not any(each.text for each in options.labels),
+    }
+    return render(request, "learning/labels.html", context)
 
 
 @require_GET
@@ -141,7 +185,7 @@ def download(request: HttpRequest, model_id: int) -> HttpResponseBase:
     if why := why_not_downloadable(model):
         raise InputError(why)
     name = slugify(f"{model.project.name} {model.name}", allow_unicode=True)
-    return send_file(request, local_path(str(model.file.name)), save_as=f"{name}.safetensors")
+    return send_file(request, local_path(str(model.file.name)), save_as=f"{name}{model.file_suffix}")
 
 
 @require_POST

@@ -23,7 +23,7 @@ from annotator.core.video.reader import RGB
 MIN_SIDE, MAX_SIDE = 16, 4096  # of the network's input, in pixels
 MAX_INPUT_PIXELS = MAX_SIDE**2  # of all the pictures of a batch
 MAX_LABELS = 5000
-MAX_LABEL_LENGTH = 100
+MAX_LABEL_LENGTH = 200
 MAX_METADATA_LENGTH = 1024**2
 MAX_CANDIDATES, MAX_BOXES = 5000, 300  # on one view, before and after overlapping boxes are dropped
 SAME_OBJECT = 0.7  # the IoU over which Ultralytics drops the weaker of two boxes

@@ -10,6 +10,7 @@ ROUTES = {
     "learning:preannotate": {"POST": ADMIN},
     "learning:demote": {"POST": ADMIN},
     "learning:detail": {"GET": ADMIN},
+    "learning:labels": {"GET": ADMIN, "POST": ADMIN},
     "learning:download": {"GET": ADMIN},
     "learning:promote": {"POST": ADMIN},
     "learning:score": {"POST": ADMIN},

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from annotator.core.errors import InputError
 from annotator.core.stills import FootageKind
 from annotator.core.vision.detection import NO_MOTION_IN_SETS
 from annotator.projects.services import get_or_create_project
+from annotator.projects.taxa import species_matcher
 from annotator.videos.models import VideoState
 
 
@@ -19,14 +21,19 @@ class Command(ShoalmarkCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("project", metavar="PROJECT")
         parser.add_argument(
-            "--model", metavar="PATH", type=Path, help="a model from `train`, in place of the project's own"
+            "--model",
+            metavar="PATH",
+            type=Path,
+            help="a model from `train`, or an ONNX file, in place of the project's own",
         )
         parser.add_argument("--again", action="store_true", help="also redo what this detector has finished")
         parser.add_argument("--all-cameras", action="store_true", help="also cameras that are not counted")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        given = detectors.detector_from_file(options["model"]) if options["model"] else None
-        project = get_or_create_project(options["project"])
+        get_project = partial(get_or_create_project, options["project"])
+        path = options["model"]
+        given = detectors.detector_from_file(path, lambda: species_matcher(get_project())) if path else None
+        project = get_project()
         detector = given or project_detector(project)
         ready = project.videos.filter(state=VideoState.READY)
         chosen = ready if options["all_cameras"] else selectors.ready_videos(project)
