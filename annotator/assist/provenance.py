@@ -17,9 +17,11 @@ from annotator.projects.models import Project
 def record_detector(project: Project, detector: Detector) -> DetectorRecord:
     seen = None if detector.seen is None else sorted(detector.seen)
     fields = {"name": detector.title, "version": detector.version, "seen": seen}
-    return DetectorRecord.objects.defer("seen").get_or_create(
-        project=project, key=detector.key, defaults=fields
-    )[0]
+    records = DetectorRecord.objects.defer("seen")
+    record, _ = records.get_or_create(project=project, key=detector.key, defaults=fields)
+    if seen and not record.version:  # an earlier release kept neither for a command's model
+        records.filter(pk=record.pk).update(**fields)
+    return record
 
 
 def record_pass(run: GroundTruth, detector: Detector | None, frames: Coverage) -> list[DetectorPass]:

@@ -157,6 +157,7 @@ class ProposalsSerializer(serializers.Serializer):
         allow_null=True, help_text="The detector's. Each of its tracks is a proposal, named by its `lineage`."
     )
     default_certainty = serializers.FloatField(help_text="A track's is the mean over its keyframes.")
+    made_by = serializers.CharField(help_text="The model or models that made them, in words.")
     names_species = serializers.BooleanField(
         help_text="If true, a track with no taxon is an unknown species."
     )

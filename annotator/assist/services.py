@@ -12,6 +12,7 @@ from django.utils import timezone
 from annotator.assist import selectors
 from annotator.assist.access import may_see_proposals
 from annotator.assist.models import Preferences, Rejection
+from annotator.assist.provenance import run_makers
 from annotator.best.models import BestGroundTruth
 from annotator.core.errors import InputError
 from annotator.core.vision.detection import DEFAULT_CERTAINTY, NO_MOTION_IN_SETS
@@ -132,6 +133,7 @@ class ProposalOffer:
     allowed: bool
     ground_truth: int | None = None
     default_certainty: float = DEFAULT_CERTAINTY
+    made_by: str = ""
     names_species: bool = False
     warnings: list[str] = field(default_factory=list)
     coverage: list[list[int]] = field(default_factory=list)
@@ -154,7 +156,7 @@ def offer_proposals(user: User, ground_truth: GroundTruth) -> ProposalOffer:
     if not (run or selectors.is_searchable(video)):
         return ProposalOffer(allowed=False)
     if run and visible_ground_truths(user, video).filter(pk=run.pk).exists():
-        result.ground_truth, result.coverage = run.pk, run.coverage
+        result.ground_truth, result.coverage, result.made_by = run.pk, run.coverage, run_makers(run)
         found = selectors.run_findings(run)
         result.warnings, result.names_species = found.warnings, found.species is not None
     return result

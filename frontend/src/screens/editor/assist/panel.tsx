@@ -73,6 +73,7 @@ export function ProposalsPanel(props: PanelProps) {
         </button>
       )}
       {found && <VerdictButtons {...props} />}
+      {found && offer?.made_by && <p class="muted wrap">Proposed by {offer.made_by}</p>}
       {offer && !found && !offer.job && (
         <p class="muted">
           {offer.ground_truth === null
