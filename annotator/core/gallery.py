@@ -6,7 +6,7 @@ The screen and `benchmarks.actions` both run on these functions.
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 
@@ -14,9 +14,14 @@ from annotator.core.annotation import Coverage, Floats, Ints, Origin, Track
 from annotator.core.same_fish import SAME_FISH_OVERLAP, BoxesByFrame, best_matching_box
 from annotator.core.vision.propagation import MarkedFish, Propagator
 
-PAGE_TILES = 24
+if TYPE_CHECKING:  # it is slow to import, and the inference process needs none of it
+    from annotator.core.appearance import naming
+
+FIRST_PAGE_TILES, PAGE_TILES = 8, 24
 LOOP_FRAMES = 32
 LIKELY_FISH = 0.5
+GUESSES = 3
+DETECTOR_NAME_WEIGHT = 0.7  # added to the chance that people's names give that species
 
 Species = TypeVar("Species", bound=Hashable)
 
@@ -24,6 +29,14 @@ Species = TypeVar("Species", bound=Hashable)
 def track_worth(length: int, certainty: float) -> float:
     """How many right boxes a proposal should hold. Each page offers the waiting ones that are worth most."""
     return length * certainty
+
+
+def page_size(confirmed: int) -> int:
+    """How many tiles to offer someone who has confirmed this many fish.
+
+    The first pages are short, since their fish must be named by hand, and each name improves the next page.
+    """
+    return min(max(confirmed, FIRST_PAGE_TILES), PAGE_TILES)
 
 
 def loop_rows(length: int) -> Ints:
@@ -38,6 +51,23 @@ class Suggestion(Generic[Species]):
     fish_chance: float  # that it is a fish at all
     species: Species | None  # the likeliest, or None if it is like nothing named so far
     species_chance: float
+    guesses: tuple[Species, ...] = ()  # the names that are one click away, the likeliest first
+
+
+def suggest_for_tile(
+    track: Track, names: "naming.Suggestion[Species]", detector_name: Species | None = None
+) -> Suggestion[Species]:
+    """Weighs the names that people have given so far against a trained detector's own."""
+    weights = dict(zip(names.names, names.chances, strict=True))
+    if detector_name is not None:
+        by_people = 1 if names.unfamiliar else names.chance_of.get(detector_name, 0)
+        weights[detector_name] = by_people + DETECTOR_NAME_WEIGHT
+    guesses = tuple(sorted(weights, key=lambda name: -weights[name])[:GUESSES])
+    was_drawn = (track.origins == Origin.DRAWN).any()
+    fish_chance = 1.0 if was_drawn else float(np.nan_to_num(track.certainty, nan=1).mean())
+    if not guesses or (names.unfamiliar and detector_name is None):
+        return Suggestion(fish_chance, None, 0, guesses)
+    return Suggestion(fish_chance, guesses[0], weights[guesses[0]] / max(sum(weights.values()), 1), guesses)
 
 
 @dataclass(frozen=True)
