@@ -71,6 +71,8 @@ class Refilmed(VideoFootage):
 
         def refilm(frame: int, picture: RGB) -> RGB:
             matrix = camera_matrix(self.motion, frame, shown)
+            # The mirror images repeat every two widths, and OpenCV makes only the nearest of them.
+            matrix[:, 2] += matrix[:, 0] * 2 * shown[0] * round(self.motion(frame)[0] / 2)
             seen = cv2.warpAffine(
                 picture, matrix, shown, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
             )

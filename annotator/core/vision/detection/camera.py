@@ -17,7 +17,10 @@ Grey = NDArray[np.uint8]
 NO_MOTION: Floats = np.eye(3)
 COARSE_GRID, FINE_GRID = 8, 14  # points each way: evenly spread, so that no fish or clock has many of them
 MIN_TEXTURE = 1e-3  # OpenCV's least eigenvalue, under which a point is in open water
+PATCH = (15, 15)  # pixels around a point, by which it is followed
+MAX_MISFIT = 0.8  # of a patch's own contrast
 MIN_POINTS = 8
+MIN_ROWS = 3  # of the grid, since a caption can fill one or two
 MIN_AGREEING = 0.55  # of the points, for the scene to have moved as one
 LOOSE_FIT, CLOSE_FIT = 2.0, 0.7  # pixels of the working size
 MIN_PERSPECTIVE_POINTS = 40
@@ -53,20 +56,24 @@ def find_motion(before: Grey, after: Grey, guess: Floats = NO_MOTION, *, fine: b
     """
     size = after.shape[::-1]
     if guess is not NO_MOTION:
-        before = np.asarray(cv2.warpPerspective(before, guess, size, borderValue=(128,)))
+        before = _warp(before, guess, size)
     grid = FINE_GRID if fine else COARSE_GRID
     points = ((np.indices((grid, grid)).reshape(2, -1).T + 0.5) / grid * size).astype(np.float32)
-    found, followed, _ = cv2.calcOpticalFlowPyrLK(
+    found, followed, misfit = cv2.calcOpticalFlowPyrLK(
         before,
         after,
         points,
         points.copy(),
-        winSize=(15, 15),
+        winSize=PATCH,
         criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03),
         minEigThreshold=MIN_TEXTURE,
     )
-    points, found = points[followed[:, 0] > 0], found[followed[:, 0] > 0]
-    if len(points) < MIN_POINTS:
+    # Optical flow gives an answer even for a point that has left the picture, or that a fish has covered.
+    contrast = cv2.blur(cv2.absdiff(before, cv2.blur(before, PATCH)), PATCH)[*points.astype(int).T[::-1]]
+    matched = np.flatnonzero(followed)
+    matched = matched[misfit[matched, 0] < MAX_MISFIT * (contrast[matched] + 1.0)]
+    points, found = points[matched], found[matched]
+    if len(points) < MIN_POINTS or len(set(points[:, 1])) < MIN_ROWS:
         return None
     similarity, agreeing = _fit_similarity(points, found, LOOSE_FIT)
     if agreeing < MIN_AGREEING * len(points):
@@ -75,9 +82,11 @@ def find_motion(before: Grey, after: Grey, guess: Floats = NO_MOTION, *, fine: b
     return motion @ guess if shift_of(motion, size) < max(size) and np.linalg.det(motion) > 0 else None
 
 
-def _fit_similarity(points: NDArray, found: NDArray, tolerance: float) -> tuple[Floats, int]:
+def _fit_similarity(
+    points: NDArray, found: NDArray, tolerance: float, tries: int = 100
+) -> tuple[Floats, int]:
     """The shift, turn and zoom that most points share, and how many do."""
-    fit, agree = cv2.estimateAffinePartial2D(points, found, ransacReprojThreshold=tolerance, maxIters=100)
+    fit, agree = cv2.estimateAffinePartial2D(points, found, ransacReprojThreshold=tolerance, maxIters=tries)
     return (NO_MOTION, 0) if fit is None else (np.vstack([fit, NO_MOTION[2]]), int(agree.sum()))
 
 
@@ -90,26 +99,42 @@ def _fit_closely(points: NDArray, found: NDArray) -> Floats:
     return similarity if perspective is None or agree.sum() < needed else np.asarray(perspective, np.float64)
 
 
-LEAP_SHRINK = 4
-MIN_LEAP = 8  # pixels: a smaller shift needs no guess
+LANDMARKS = 400
+LANDMARK_CONTRAST = 24  # grey levels either way: no more counts, or a bright clock would have every landmark
+MIN_LEAP = 4  # pixels: a smaller shift needs no guess
 
 
 def find_far_motion(
     before: Grey, after: Grey, guess: Floats = NO_MOTION, *, fine: bool = False
 ) -> Floats | None:
-    """As `find_motion`, but the camera may also have swung by up to half of a picture from the guess."""
+    """As `find_motion`, but if the guess is too far out, it looks for landmarks that both pictures show."""
     if (motion := find_motion(before, after, guess, fine=fine)) is not None:
         return motion
-    height, width = after.shape
-    small = (max(2, width // LEAP_SHRINK), max(2, height // LEAP_SHRINK))
-    expected = cv2.warpPerspective(before, guess, (width, height), borderValue=(128,))
-    a, b = (
-        cv2.resize(each, small, interpolation=cv2.INTER_AREA) - np.float32(128) for each in (expected, after)
+    leap = _match_landmarks(_warp(before, guess, after.shape[::-1]), after)
+    return None if leap is None else find_motion(before, after, leap @ guess, fine=fine)
+
+
+def _match_landmarks(before: Grey, after: Grey) -> Floats | None:
+    """A rough motion, from the corners that have moved. Those that have not may be a clock's."""
+    finder = cv2.ORB.create(LANDMARKS, nlevels=1, edgeThreshold=16, patchSize=25)
+    gain = 128 / LANDMARK_CONTRAST
+    (corners, looks), (later_corners, later_looks) = (
+        finder.detectAndCompute(cv2.addWeighted(each, gain, each, 0, 128 * (1 - gain)), None)
+        for each in (before, after)
     )
-    leap = LEAP_SHRINK * np.array(cv2.phaseCorrelate(a, b)[0])
-    if not np.hypot(*leap) >= MIN_LEAP:
+    if min(len(corners), len(later_corners)) < MIN_POINTS:
         return None
-    return find_motion(before, after, translation(*leap) @ guess, fine=fine)
+    matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(looks, later_looks)
+    pairs = np.array([[corners[m.queryIdx].pt, later_corners[m.trainIdx].pt] for m in matches], np.float32)
+    pairs = pairs[np.hypot(*(pairs[:, 1] - pairs[:, 0]).T) >= MIN_LEAP]
+    if len(pairs) < MIN_POINTS:
+        return None
+    leap, agreeing = _fit_similarity(pairs[:, 0].copy(), pairs[:, 1].copy(), MIN_LEAP, tries=1000)
+    return leap if agreeing >= MIN_POINTS and 0.5 < np.linalg.det(leap) < 2 else None
+
+
+def _warp(texture: Grey, motion: Floats, size: Sequence[int]) -> Grey:
+    return np.asarray(cv2.warpPerspective(texture, motion, size, borderValue=(128,)))
 
 
 MAX_UNFOLLOWED = 2  # pictures in a row, as when a fish passes the lens
@@ -140,10 +165,10 @@ def follow_camera(textures: dict[int, Grey]) -> Iterator[CameraPath]:
         start += 1
         for place in range(start, len(frames)):
             frame = frames[place]
-            motion = find_far_motion(textures[key], textures[frame], since_key)
+            motion = _sample_motion(textures[key], textures[frame], since_key)
             if motion is None and key != latest:  # the scene has changed since the key
                 key, since_key = latest, NO_MOTION
-                motion = find_far_motion(textures[key], textures[frame])
+                motion = _sample_motion(textures[key], textures[frame], since_key)
             if motion is None:
                 if place - start >= MAX_UNFOLLOWED:
                     break
@@ -154,6 +179,14 @@ def follow_camera(textures: dict[int, Grey]) -> Iterator[CameraPath]:
             if shift > KEY_SHIFT * path.size[0]:
                 key = frame
         yield path
+
+
+def _sample_motion(before: Grey, after: Grey, guess: Floats) -> Floats | None:
+    """It is measured finely only if the camera seems to have moved, so a still one costs little."""
+    motion = find_far_motion(before, after, guess)
+    if motion is None or shift_of(motion, after.shape[::-1]) <= MIN_SHIFT:
+        return motion
+    return find_motion(before, after, motion, fine=True)
 
 
 CHECK_EVERY = 12  # pictures

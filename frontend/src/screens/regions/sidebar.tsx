@@ -47,7 +47,7 @@ export function RegionList({ sketch, tools, own }: { sketch: Sketch; tools: Comm
           </li>
         ))}
       </ul>
-      <p class="muted">
+      <p class="muted wrap">
         {own.videos > 1 ? `For all ${counted(own.videos, "video")} of ${own.name}.` : `For ${own.name}.`}
       </p>
     </section>
