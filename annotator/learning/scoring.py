@@ -70,6 +70,12 @@ def score_trained_model(model: TrainedModel, progress: Progress) -> Json:
     elif frames.has_fish:
         notes.append(f"{rival.title}, which is in use, learned from these videos. They would flatter it.")
         rival = UNTRAINED_DETECTOR
+    if model.kind == "light":  # its boxes are the motion detector's, so the same truth flatters both
+        from_motion = made_from[UNTRAINED_DETECTOR]
+        if frames.without(from_motion).has_fish:
+            frames = leave_out(frames, from_motion, _accepted_reason(UNTRAINED_DETECTOR))
+        elif frames.has_fish:
+            notes.append(f"{own.title} is flattered here. It reuses the boxes that people accepted as this truth.")
     if frames.without(made_from[rival]).has_fish:
         frames = leave_out(frames, made_from[rival], _accepted_reason(rival))
     elif frames.has_fish:
