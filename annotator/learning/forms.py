@@ -1,10 +1,12 @@
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 
 from annotator.core.onnx.exporters import tidy_label
 from annotator.learning.onnx_options import Label, OnnxOptions
+from annotator.projects.models import Project
+from annotator.videos.forms import VideosField
 
 
 class OnnxOptionsForm(forms.Form):
@@ -50,3 +52,11 @@ class OnnxOptionsForm(forms.Form):
         for label in self._labels:
             label.is_used = answers[f"use-{label.number}"]
             label.species = tidy_label(answers[f"species-{label.number}"]) or None
+
+
+class LearnedVideosForm(forms.Form):
+    videos = VideosField(size=10, help_text="Ctrl or Shift chooses several.")
+
+    def __init__(self, project: Project, data: Any = None, search: str = "") -> None:
+        super().__init__(data, label_suffix="")
+        cast(VideosField, self.fields["videos"]).offer(project, project.videos.all(), search)

@@ -75,7 +75,7 @@ def score_trained_model(model: TrainedModel, progress: Progress) -> Json:
         if frames.without(from_motion).has_fish:
             frames = leave_out(frames, from_motion, _accepted_reason(UNTRAINED_DETECTOR))
         elif frames.has_fish:
-            notes.append(f"{own.title} is flattered here. It reuses the boxes that people accepted as this truth.")
+            notes.append(f"{own.title} is flattered here: it reuses boxes that were accepted as this truth.")
     if frames.without(made_from[rival]).has_fish:
         frames = leave_out(frames, made_from[rival], _accepted_reason(rival))
     elif frames.has_fish:

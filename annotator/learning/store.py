@@ -116,10 +116,11 @@ def load_detector(model: TrainedModel) -> detectors.Detector:
     if model.is_onnx:
         network = _load_cached_network(str(model.file.name), model.name)
         options = current_options(model).for_search()
-        return detectors.detector_from_network(network, options, model.name, model.fingerprint)
-    loaded = _load_cached_model(str(model.file.name), model.name)
-    names = current_species_names(model)
-    detector = detectors.detector_from_model(loaded, model.name, model.fingerprint, names)
+        detector = detectors.detector_from_network(network, options, model.name, model.fingerprint)
+    else:
+        loaded = _load_cached_model(str(model.file.name), model.name)
+        names = current_species_names(model)
+        detector = detectors.detector_from_model(loaded, model.name, model.fingerprint, names)
     return replace(detector, seen=frozenset(model.seen) or None)
 
 

@@ -15,6 +15,7 @@ urlpatterns = [
     path(f"{PROJECT}demote/", views.demote, name="demote"),
     path(MODEL, views.detail, name="detail"),
     path(f"{MODEL}labels/", views.labels, name="labels"),
+    path(f"{MODEL}learned-from/", views.learned_from, name="learned-from"),
     path(f"{MODEL}download/", views.download, name="download"),
     path(f"{MODEL}promote/", views.promote, name="promote"),
     path(f"{MODEL}score/", views.score, name="score"),

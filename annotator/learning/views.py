@@ -19,11 +19,13 @@ from annotator.jobs.services import apply_job_action
 from annotator.learning import selectors, store, training
 from annotator.learning.access import ROLE, get_trained_model
 from annotator.learning.challenge_leaks import why_not_downloadable
-from annotator.learning.forms import OnnxOptionsForm
+from annotator.learning.declared_training import add_learned_videos, forget_learned_videos
+from annotator.learning.forms import LearnedVideosForm, OnnxOptionsForm
 from annotator.learning.onnx_options import current_options, match_species, save_options
 from annotator.learning.selectors import videos_to_annotate
 from annotator.learning.verdicts import compare_with_detector_in_use
 from annotator.projects.access import get_project, signed_in_user
+from annotator.videos.footage_marks import FootageMarks
 
 LABELS_PER_PAGE = 200
 MEASURES = {
@@ -177,6 +179,26 @@ def labels(request: HttpRequest, model_id: int) -> HttpResponse:
         "nameless": not any(each.text for each in options.labels),
     }
     return render(request, "learning/labels.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def learned_from(request: HttpRequest, model_id: int) -> HttpResponse:
+    model = get_trained_model(request.user, model_id)
+    if not model.is_onnx:
+        return redirect(model)
+    project, data = model.project, request.POST if request.method == "POST" else None
+    form = LearnedVideosForm(project, data, request.GET.get("q", ""))
+    if "forget" in request.POST:
+        forget_learned_videos(model)
+    elif form.is_valid():
+        add_learned_videos(model, {video.pk for video in form.cleaned_data["videos"]})
+    else:
+        learned = project.videos.filter(pk__in=list(FootageMarks(project).frames_with(model.seen)))
+        context = {"project": project, "model": model, "form": form}
+        context["learned"] = learned.values_list("name", flat=True)
+        return render(request, "learning/learned_from.html", context, status=400 if data else 200)
+    training.score_afresh(model, signed_in_user(request))
+    return redirect(model)
 
 
 @require_GET

@@ -1,5 +1,6 @@
 """No score includes what flatters a model, every score names it, and challenges keep their answers."""
 
+from dataclasses import replace
 from datetime import timedelta
 from importlib import import_module
 
@@ -26,7 +27,7 @@ from annotator.evaluation.models import Evaluation
 from annotator.evaluation.services import run_source_choices
 from annotator.groundtruth.models import GroundTruthKind
 from annotator.learning import scoring, store, training
-from annotator.learning.models import TrainedModel
+from annotator.learning.models import ONNX, TrainedModel
 from annotator.learning.verdicts import compare_with_detector_in_use
 from annotator.projects.services import create_project
 from annotator.videos.footage_marks import FootageMarks
@@ -215,6 +216,41 @@ def test_a_model_that_does_not_say_what_it_learned_is_not_said_to_be_on_unseen_f
     report = scoring.score_trained_model(add_model(10), no_progress)
     assert "Nothing records what Model 1" in report["notes"][0]
     assert "not seen" not in scoring.summarise_report(report)
+
+
+def test_an_admin_says_what_an_onnx_file_learned_from(
+    project, add_video, add_model, evaluate, client, monkeypatch, run_jobs
+):
+    taught, photos, model = add_video("taught", 0), add_set(project, splits=SPLITS), add_model(10)
+    propose(model, taught, add_video("new", 1))
+    detector = store.load_detector(model)
+    TrainedModel.objects.update(kind=ONNX)
+    monkeypatch.setattr(
+        store, "load_detector", lambda row: replace(detector, seen=frozenset(row.seen) or None)
+    )
+    url = reverse("learning:learned-from", args=[model.pk])
+    assert client.post(url, {"videos": [make_video(create_project("Other")).pk]}).status_code == 400
+    for video in (taught, photos):
+        client.post(url, {"videos": [video.pk]})
+    run_jobs()
+    model.refresh_from_db()
+    assert {each["name"]: each["objects"] for each in model.report["videos"]} == {"new": 60, "photos": 4}
+    assert scored(evaluate("Model 1")) == ["new"] and "so far: photos, taught" in client.get(url).text
+    client.post(url, {"forget": ""})
+    assert scored(evaluate("Model 1")) == ["new", "taught"]
+
+
+def test_a_light_model_is_not_scored_on_the_motion_detectors_accepted_boxes(project, add_video, add_model):
+    taught, accepted = add_video("taught", 0), add_video("accepted", 1, annotated=False)
+    preannotate(accepted)
+    accept_proposals(accepted)
+    store.promote_model(project, add_model(60, learned=[taught]))
+    model = add_model(10, learned=[taught])
+    assert not scoring.score_trained_model(model, no_progress)["notes"]
+    model.kind = "light"
+    assert "Model 2 is flattered" in scoring.score_trained_model(model, no_progress)["notes"][0]
+    add_video("neutral", 2)
+    assert [each["name"] for each in scoring.score_trained_model(model, no_progress)["videos"]] == ["neutral"]
 
 
 def test_training_keeps_back_work_that_was_done_without_proposals(project, add_video):

@@ -11,6 +11,7 @@ ROUTES = {
     "learning:demote": {"POST": ADMIN},
     "learning:detail": {"GET": ADMIN},
     "learning:labels": {"GET": ADMIN, "POST": ADMIN},
+    "learning:learned-from": {"GET": ADMIN, "POST": ADMIN},
     "learning:download": {"GET": ADMIN},
     "learning:promote": {"POST": ADMIN},
     "learning:score": {"POST": ADMIN},
