@@ -37,7 +37,7 @@ def record_pass(run: GroundTruth, detector: Detector | None, frames: Coverage) -
         earlier.save(update_fields=["frames", "replaced_at"])
     DetectorPass.objects.create(
         video=run.video,
-        detector=detector and record_detector(run.video.project, detector),
+        detector=record_detector(run.video.project, detector) if detector else None,
         name=detector.title if detector else run.name,
         frames=frames.as_lists(),
     )

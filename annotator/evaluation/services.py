@@ -32,6 +32,7 @@ from annotator.evaluation.machine_runs import (
 from annotator.evaluation.models import Evaluation, Mistake, ScoredVideo
 from annotator.evaluation.reports import (
     LINKED_BOXES_WARNING,
+    Json,
     add_file_notes,
     note_scope,
     note_scores,
@@ -204,7 +205,7 @@ def score_evaluation(evaluation: Evaluation, options: EvaluationOptions, progres
         raise InputError("The run and the truth have no frames in common. Choose another run or video.")
     scores = total_scores(sheets)
     note_scores(scores, notes)
-    report = scores_json(scores) | ({"detectors": list(dict.fromkeys(makers))} if machine else {})
+    report: Json = scores_json(scores) | ({"detectors": list(dict.fromkeys(makers))} if machine else {})
     videos = report.pop("videos")
     for row in rows:
         found = scores.videos[row.name]

@@ -24,7 +24,8 @@ def attribute_stored_runs(apps: Any, schema_editor: Any) -> None:
     for pk, video, project, name, coverage, created_at in list(
         runs.filter(kind="detected", hidden=False).order_by("pk").values_list(*columns)
     ):
-        key, version, seen = finished_by.get(pk, ""), "", None
+        key, version = finished_by.get(pk, ""), ""
+        seen: list[str] | None = None
         if name == "untrained":
             key, name, seen = name, "Motion detector", []
         elif model := trained.get((project, name)):
