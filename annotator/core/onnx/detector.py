@@ -6,9 +6,9 @@ The sightings go to the linker that every detector uses.
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
 import cv2
@@ -54,6 +54,8 @@ def load_network(path: Path, name: str) -> Network:
         content = path.read_bytes()
         if content.startswith((b"PK", b"\x80")) and name.lower().endswith((".pt", ".pth")):
             raise InputError(PYTORCH_WEIGHTS)
+        if content.startswith(b"version https://git-lfs"):
+            raise InputError("it is only Git LFS's pointer to a model. Download the model itself")
         return open_network(content)
     except InputError as error:
         raise InputError(f"{name}: {error}.") from error
@@ -70,6 +72,9 @@ class SearchOptions:
         """Of the least certain proposal that is kept."""
         logit = scipy.special.logit
         return float(scipy.special.expit(logit(self.threshold) + logit(MIN_CERTAINTY) / ODDS_SLOPE))
+
+    def count_likely(self, found: Detections) -> int:
+        return int(np.count_nonzero(found.scores >= self.threshold))
 
     def odds(self, scores: Floats) -> Floats:
         return ODDS_SLOPE * (
@@ -110,7 +115,7 @@ def tile_boxes(size: tuple[int, int], network_size: tuple[int, int]) -> list[tup
     )
 
     def starts(whole: int, side: int) -> list[int]:
-        count = 1 + math.ceil((whole - side) / (side * (1 - TILE_OVERLAP)) - 1e-9)
+        count = 1 + math.ceil((whole - side) / (side * (1 - TILE_OVERLAP)) - 0.01)
         return np.linspace(0, whole - side, count).round().astype(int).tolist()
 
     return [(x, y, width, height) for y, x in product(starts(size[1], height), starts(size[0], width))]
@@ -139,6 +144,29 @@ def add_small_fish(network: Network, options: SearchOptions, picture: RGB, whole
 
 
 TILE_EVERY = 10  # pictures of a video, for as long as the tiles show no fish that the whole picture missed
+MAX_HELD_PIXELS = 100_000_000  # of the pictures in between, which wait to hear whether they are to be tiled
+
+
+def _find_in_frames(
+    network: Network, options: SearchOptions, pictures: Iterable[tuple[int, RGB]], tile_every: int
+) -> Iterator[Step]:
+    """Search each step's picture.
+
+    Tiles are costly, so one picture in `tile_every` is tiled. If that gains a fish, so are those near it.
+    """
+    had_gained = False
+    pictures = iter(pictures)
+    while batch := list(islice(pictures, tile_every)):
+        found = [find_whole(network, options, picture) for _, picture in batch]
+        if options.tiled:
+            last = add_small_fish(network, options, batch[-1][1], found[-1])
+            has_gained = options.count_likely(last) > options.count_likely(found[-1])
+            found[-1] = last
+            for n in range(len(batch) - 1 if has_gained or had_gained else 0):
+                found[n] = add_small_fish(network, options, batch[n][1], found[n])
+            had_gained = has_gained
+        for (step, picture), each in zip(batch, found, strict=True):
+            yield step, _to_sightings(each, options, step, picture)
 
 
 def search_footage(
@@ -150,17 +178,10 @@ def search_footage(
     progress: Progress = no_progress,
 ) -> DetectorResult:
     """Find every plausible track on the frames [start, stop), of a video or of stills."""
-    is_continuous = footage.kind.frames_are_linked and footage.rate > TIME_LAPSE_RATE
-    tiled_until = -1
 
-    def find_in_picture(step: int, picture: RGB) -> list[FrameSighting]:
-        nonlocal tiled_until
-        found = whole = find_whole(network, options, picture)
-        if options.tiled and (not is_continuous or step <= tiled_until or step % TILE_EVERY == 0):
-            found = add_small_fish(network, options, picture, whole)
-            if (found.scores >= options.threshold).sum() > (whole.scores >= options.threshold).sum():
-                tiled_until = step + TILE_EVERY
-        return _to_sightings(found, options, step, picture)
+    def find_in_picture(frame: int, picture: RGB) -> list[FrameSighting]:
+        [(_, sightings)] = _find_in_frames(network, options, [(frame, picture)], tile_every=1)
+        return sightings
 
     if not footage.kind.frames_are_linked:
         return detect_in_pictures(footage, start, stop, progress, find_in_picture, full_size=True)
@@ -169,13 +190,15 @@ def search_footage(
         return DetectorResult(Annotation(), [])
     search = StretchSearch(footage, start, stop, make_track=_chain_to_track)
 
-    def steps() -> Iterator[Step]:
+    def pictures() -> Iterator[tuple[int, RGB]]:
         for done, (frame, picture) in enumerate(footage.read(search.looked)):
             progress(done / len(search.looked))
-            step = frame // search.looked.step
-            yield step, find_in_picture(step, picture)
+            yield frame // search.looked.step, picture
 
-    found = search.result(steps())
+    tile_every = 1
+    if footage.rate > TIME_LAPSE_RATE and tile_boxes(footage.size, network.size):
+        tile_every = min(TILE_EVERY, 1 + MAX_HELD_PIXELS // math.prod(footage.size))
+    found = search.result(_find_in_frames(network, options, pictures(), tile_every))
     progress(1)
     return found
 
