@@ -358,8 +358,9 @@ def export_survey_results(
         samples, behind = selectors.best_samples(project), stale_video_ids(project)
         notes.add(STALE_WARNING, len(behind.intersection(only) if only else behind), "video")
     else:
-        stretches = {} if source == DETECTOR_SOURCE else selectors.done_stretches(project, source)
-        samples = exporter.samples_from_annotations(project, read(), stretches)
+        samples = exporter.samples_from_annotations(
+            project, read(), None if source == DETECTOR_SOURCE else source
+        )
     if only:
         samples = [one for each in samples for one in each.by_video() if one.parts[0].placed.file.id in only]
     if not any(each.surveyed or each.unsettled for each in samples):

@@ -29,9 +29,12 @@ def move_work_with_its_pictures(video: Video, renumbering: Renumbering) -> None:
     for crop in video.crops.exclude(frame=None):
         crop.frame = renumbering.frame(crop.frame or 0)
         crop.save(update_fields=["frame"])
-    for pinned in (video.comments.all(), video.maxn_checks.all()):
+    for pinned in (video.comments.all(), video.maxn_checks.all(), video.counted_frames.all()):
         for pk, frame in list(pinned.values_list("pk", "frame")):
             pinned.filter(pk=pk).update(frame=renumbering.frame(frame))
+    for stretch in video.screened_stretches.all():
+        stretch.start, stretch.stop = renumbering.span(stretch.start, stretch.stop)
+        stretch.save(update_fields=["start", "stop"])
 
 
 @frames_resized.connect

@@ -23,3 +23,7 @@ def check_url(sample: SurveySample, at: str = "") -> str:
     """The checking screen, on the first frame that needs checking unless `at` names one."""
     query = {**sample_query(sample), "at": at} if at else sample_query(sample)
     return reverse("surveys:check", args=[sample.place.id], query=query)
+
+
+def guided_url(sample: SurveySample) -> str:
+    return reverse("surveys:guided", args=[sample.place.id], query=sample_query(sample))

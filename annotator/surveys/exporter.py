@@ -20,6 +20,7 @@ from annotator.core.formats.notes import Notes, format_count
 from annotator.core.survey import darwin_core, maxn_tables
 from annotator.core.survey.checks import FrameCheck
 from annotator.core.survey.eml import EmlDataset
+from annotator.core.survey.guided import GuidedWork
 from annotator.core.survey.maxn import AnalysedWindow, UnsettledRange
 from annotator.core.survey.samples import (
     PlannedStretch,
@@ -28,6 +29,7 @@ from annotator.core.survey.samples import (
     SurveySample,
     SurveyTaxon,
     count_annotation,
+    miss_rate,
     windows_by_video,
 )
 from annotator.core.survey.timeline import AnalysedPeriod, DeploymentFile, PlacedFile
@@ -81,6 +83,7 @@ class FrozenSurvey:
     species: dict[str, SurveyTaxon]
     dataset: EmlDataset
     stages: LifeStages = field(default_factory=LifeStages)
+    guided: dict[int, GuidedWork] = field(default_factory=dict)
 
 
 def freeze_survey(release: Release) -> ReleasedSurvey:
@@ -113,9 +116,12 @@ def freeze_survey(release: Release) -> ReleasedSurvey:
         for each in lay_out_samples(project)
         if (each.parts[0].placed.file.id in videos if each.is_video else each.place.id in deployments)
     ]
-    survey = FrozenSurvey(
-        samples, _species_as_named(release), selectors.project_dataset(project, release.date), stages
-    )
+    about = selectors.project_dataset(project, release.date)
+    guided = {
+        video: work._replace(frames=work.frames if video in versions else [])
+        for video, work in selectors.guided_work(project).items()
+    }
+    survey = FrozenSurvey(samples, _species_as_named(release), about, stages, guided)
     content = msgspec.json.encode(survey).decode()
     return ReleasedSurvey.objects.get_or_create(release=release, defaults={"content": content})[0]
 
@@ -154,7 +160,11 @@ def release_samples(release: Release, survey: FrozenSurvey) -> Sequence[SurveySa
     def samples(counts: CountsByPart) -> list[SurveySample]:
         return [
             SurveySample(
-                each.place, [file.as_part(counts, people) for file in each.files], each.period, each.is_video
+                each.place,
+                [file.as_part(counts, people) for file in each.files],
+                each.period,
+                is_video=each.is_video,
+                guided=survey.guided,
             )
             for each in survey.samples
         ]
@@ -186,14 +196,14 @@ SURVEY_FORMATS = {each.name: each for each in (MAXN_FORMAT, DWCA_FORMAT)}
 
 
 def samples_from_annotations(
-    project: Project,
-    work: Iterable[tuple[Video, Annotation | None]],
-    stretches: Mapping[int, Sequence[PlannedStretch]],
+    project: Project, work: Iterable[tuple[Video, Annotation | None]], username: str | None
 ) -> list[SurveySample]:
-    """Every sample of the project, counted from annotations that have no stored tally."""
+    """Every sample of the project, counted from one person's annotations. None is the detector."""
+    stretches = selectors.done_stretches(project, username) if username else {}
+    guided = selectors.guided_work(project, username=username) if username else {}
     samples = lay_out_samples(project)
     counts = _count_annotations(work, windows_by_video(samples), life_stages(project.pk))
-    return selectors.fill_samples(samples, counts, stretches)
+    return selectors.fill_samples(samples, counts, stretches, guided)
 
 
 def write_survey(
@@ -212,6 +222,14 @@ def write_survey(
     notes.add(UNSETTLED_WARNING, sum(len(sample.unsettled) for sample in samples), "value")
     partial = sum(any(map(each.is_partial_for, each.results)) for each in done)
     notes.add("MaxN is a lower bound where only some frames were searched", partial, "sample")
+    screened = sum(each.rests_on_screening for each in done)
+    notes.add(
+        "A person counted only some frames, and the rest were machine-screened, not watched",
+        screened,
+        "sample",
+    )
+    if (misses := miss_rate(samples)).frames:
+        notes.add(f"The chosen frames missed a higher count on {misses}")
     uncounted = 0 if frozen else selectors.count_uncounted_videos(project)
     notes.add("Work on cameras that are not counted was left out", uncounted, "video")
     image_sets = 0 if frozen else selectors.count_image_sets(project)

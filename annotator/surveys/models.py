@@ -4,6 +4,8 @@ from django.db import models
 from annotator.best.models import BestGroundTruth, Release
 from annotator.core.survey.checks import CheckVerdict
 from annotator.core.survey.eml import LICENCES
+from annotator.core.survey.guided import ChosenBy
+from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, Taxon, User
 from annotator.videos.models import Video, VideoPart
 
@@ -37,6 +39,32 @@ class Check(VideoPart):
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["video", "key"], name="one_check_per_key")]
+
+
+class CountedFrame(VideoPart):
+    """A frame that somebody answered in a guided count. Its fish are in their ground truth."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="counted_frames")
+    ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, related_name="+")
+    frame = models.PositiveIntegerField()
+    chosen_by = models.CharField(max_length=10, choices=[(each.value, each.value) for each in ChosenBy])
+    skipped = models.BooleanField(default=False)  # they could not count it, so it says nothing
+    is_higher = models.BooleanField(default=False)  # as in `GuidedFrame`
+    # For taking the answer back: the fish that the ground truth had on this frame, and whether it covered it.
+    fish_before = models.JSONField(default=list)
+    covered_before = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class ScreenedStretch(VideoPart):
+    """Frames [start, stop) that a detector searched for a guided count which is finished."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="screened_stretches")
+    person = models.ForeignKey(User, models.PROTECT, related_name="+")
+    start = models.PositiveIntegerField()
+    stop = models.PositiveIntegerField()
 
 
 class ReleasedSurvey(models.Model):

@@ -2,18 +2,21 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
 from django.forms import model_to_dict
+from django.http import Http404
 from django.utils import timezone
 
 from annotator.best.releases.selectors import current_releasable_versions
 from annotator.core.survey.eml import EmlDataset
+from annotator.core.survey.guided import ChosenBy, GuidedFrame, GuidedWork, Screening
 from annotator.core.survey.samples import PlannedStretch, SamplePart, SurveySample, SurveyTaxon
 from annotator.projects.models import Project, Rank
 from annotator.projects.taxa import higher_taxon_names
 from annotator.surveys import tallies
-from annotator.surveys.models import Publication
+from annotator.surveys.models import CountedFrame, Publication, ScreenedStretch
 from annotator.surveys.tallies import CountsByPart, lay_out_samples
 from annotator.videos.models import COUNTED, IMAGE_SETS, Deployment
 from annotator.work import models as work
@@ -23,7 +26,8 @@ def best_samples(project: Project, only: Deployment | None = None) -> list[Surve
     """The samples by the current best ground truth, in a few queries however many videos there are."""
     samples = lay_out_samples(project, only)
     stretches = done_stretches(project, deployments=[only.pk] if only else None)
-    return fill_samples(samples, tallies.tallied_counts(project, samples, only), stretches)
+    counts = tallies.tallied_counts(project, samples, only)
+    return fill_samples(samples, counts, stretches, guided_work(project, only))
 
 
 def tallied_samples(project: Project) -> list[SurveySample]:
@@ -32,26 +36,27 @@ def tallied_samples(project: Project) -> list[SurveySample]:
     Their `selection` is wrong until they have passed through `with_stretches`.
     """
     samples = lay_out_samples(project)
-    return fill_samples(samples, tallies.tallied_counts(project, samples, None), {})
+    return fill_samples(samples, tallies.tallied_counts(project, samples, None), {}, guided_work(project))
 
 
 def with_stretches(project: Project, samples: Sequence[SurveySample]) -> list[SurveySample]:
     counts = {
         (placed.file.id, placed.window): count for each in samples for placed, count, _ in each.parts if count
     }
-    return fill_samples(
-        samples, counts, done_stretches(project, deployments={each.place.id for each in samples})
-    )
+    stretches = done_stretches(project, deployments={each.place.id for each in samples})
+    return fill_samples(samples, counts, stretches, samples[0].guided if samples else {})
 
 
 def fill_samples(
     samples: Sequence[SurveySample],
     counts: CountsByPart,
     stretches: Mapping[int, Sequence[PlannedStretch]],
+    guided: Mapping[int, GuidedWork],
 ) -> list[SurveySample]:
     return [
         replace(
             sample,
+            guided=guided,
             parts=[
                 SamplePart(
                     placed, counts.get((placed.file.id, placed.window)), stretches.get(placed.file.id, ())
@@ -92,6 +97,39 @@ def done_stretches(
                 PlannedStretch(start, stop, str(labels[method]), stratum, chance, *plans[plan])
             )
     return found
+
+
+def guided_work(
+    project: Project, deployment: Deployment | None = None, username: str = ""
+) -> dict[int, GuidedWork]:
+    """What guided counts rest on, by video id. `username` keeps one person's."""
+    where: dict[str, object] = (
+        {"video__deployment": deployment} if deployment else {"video__project": project}
+    )
+    counted = CountedFrame.objects.filter(**where, skipped=False, ground_truth__hidden=False)
+    screened = ScreenedStretch.objects.filter(**where)
+    if username:
+        counted = counted.filter(ground_truth__author__username__iexact=username)
+        screened = screened.filter(person__username__iexact=username)
+    frames, screenings = defaultdict(list), defaultdict(list)
+    columns = ("video", "ground_truth__author", "frame", "chosen_by", "is_higher")
+    for video, person, frame, chosen_by, is_higher in counted.values_list(*columns):
+        frames[video].append(GuidedFrame(person, frame, ChosenBy(chosen_by), is_higher))
+    for video, *screening in screened.values_list("video", "person", "start", "stop"):
+        screenings[video].append(Screening(*screening))
+    return {video: GuidedWork(frames[video], screenings[video]) for video in {*frames, *screenings}}
+
+
+def choose_sample(samples: Sequence[SurveySample], query: Mapping[str, Any]) -> SurveySample:
+    """The sample that an address names with its `period` and `video`, or else the first."""
+    if video := query.get("video"):
+        shares = (one for each in samples for one in each.by_video())
+        samples = [each for each in shares if str(each.parts[0].placed.file.id) == video]
+    if period := query.get("period"):
+        samples = [each for each in samples if str(each.period.id) == period]
+    if not samples:
+        raise Http404("There is no such sample. Its period or its footage may have been removed.")
+    return samples[0]
 
 
 def count_uncounted_videos(project: Project) -> int:

@@ -3,6 +3,10 @@ from django.urls import path
 from annotator.surveys import api, views
 from annotator.surveys.checking import api as checking_api
 from annotator.surveys.checking.views import check_page
+from annotator.surveys.guided import api as guided_api
+from annotator.surveys.guided import views as guided_views
+
+GUIDED = "api/deployments/<int:deployment_id>/guided/"
 
 app_name = "surveys"
 urlpatterns = [
@@ -24,5 +28,9 @@ urlpatterns = [
         checking_api.CheckDetailView.as_view(),
         name="api-check",
     ),
+    path("projects/<int:project_id>/guided/", guided_views.samples_page, name="guided-list"),
+    path("deployments/<int:deployment_id>/guided/", guided_views.count_page, name="guided"),
+    path(GUIDED, guided_api.GuidedCountView.as_view(), name="api-guided"),
+    path(f"{GUIDED}frames/", guided_api.GuidedFrameView.as_view(), name="api-guided-frame"),
     path("api/videos/<int:video_id>/periods/", api.VideoPeriodsView.as_view(), name="api-periods"),
 ]

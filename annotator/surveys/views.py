@@ -37,6 +37,7 @@ from annotator.core.survey.samples import (
     MaxNResult,
     SurveySample,
     SurveyTaxon,
+    miss_rate,
     species_richness,
     taxa_seen,
     unsettled_richness,
@@ -47,7 +48,7 @@ from annotator.projects.access import get_project, role_in_project
 from annotator.projects.attributes import life_stages
 from annotator.projects.models import Project, Role
 from annotator.surveys import selectors, services
-from annotator.surveys.addresses import check_url, sample_url
+from annotator.surveys.addresses import check_url, guided_url, sample_url
 from annotator.surveys.filters import SampleFilters
 from annotator.surveys.forms import PeriodForm, PublicationForm, SampleGapForm
 from annotator.videos.access import get_deployment
@@ -64,9 +65,11 @@ def sample_row(sample: SurveySample, species: Mapping[str, SurveyTaxon], out_of_
         "sample": sample,
         "url": sample_url(sample),
         "check_url": check_url(sample),
+        "guided_url": guided_url(sample),
         "surveyed": format_clock(sample.surveyed, 0),
+        "screened": format_clock(sample.screened, 0),
         "length": format_clock(sample.seconds, 0),
-        "richness": _count_cell(count, sample.is_partial, sample.unsettled_richness(species)),
+        "richness": _count_cell(sample, count, sample.is_partial, sample.unsettled_richness(species)),
         "out_of_date": any(part.placed.file.id in out_of_date for part in sample.parts),
     }
 
@@ -79,15 +82,18 @@ class CountCell(NamedTuple):
     unsettled: UnsettledRange | None
 
 
-def _count_cell(value: int | None, is_partial: bool, unsettled: UnsettledRange | None) -> CountCell:
-    text = "n/s" if value is None else "≥" * is_partial + str(value) if value else "0" + "*" * is_partial
+def _count_cell(
+    sample: SurveySample, value: int | None, is_partial: bool, unsettled: UnsettledRange | None
+) -> CountCell:
+    zero = "0†" if sample.rests_on_screening else "0" + "*" * is_partial
+    text = "n/s" if value is None else "≥" * is_partial + str(value) if value else zero
     if unsettled:
         return CountCell(f"{text}?", "survey-unsettled", unsettled)
     return CountCell(text, "survey-seen" if value else "muted", None)
 
 
 def maxn_cell(sample: SurveySample, taxon: str | None) -> CountCell:
-    return _count_cell(sample.maxn(taxon), sample.is_partial_for(taxon), sample.unsettled.get(taxon))
+    return _count_cell(sample, sample.maxn(taxon), sample.is_partial_for(taxon), sample.unsettled.get(taxon))
 
 
 def _review_url(sample: SurveySample, taxon: str | None) -> str | None:
@@ -136,17 +142,18 @@ def sighting_rows(project: Project, found: Sequence[tuple[SurveySample, str | No
         for stage in (None, stages.stage_of(of_fish, of_object) or NO_STAGE):
             boxes[video, frame, name, stage].append(box)
 
-    def details(result: MaxNResult, taxon: str | None, stage: str | None) -> Row:
-        file, row = (
-            result.placed.file,
-            {"time": format_clock(result.seconds), "arrival": format_clock(result.arrival)},
-        )
+    def details(sample: SurveySample, result: MaxNResult, taxon: str | None) -> Row:
+        file, arrival = result.placed.file, sample.first_arrival(taxon)
+        row = {
+            "time": format_clock(result.seconds),
+            "arrival": "" if arrival is None else format_clock(arrival),
+        }
         if (video := footage.get(file.id)) is None:
             return row
         side = POINT_SIZE * video.width
         marks = [
             (x, y, w, h) if w or h else (x - side / 2, y - side / 2, side, side)
-            for x, y, w, h in boxes[file.id, result.frame, taxon, stage]
+            for x, y, w, h in boxes[file.id, result.frame, taxon, sample.stage]
         ]
         return {**row, "video": video, "shown_width": video.width * video.pixel_aspect, "boxes": marks}
 
@@ -158,7 +165,7 @@ def sighting_rows(project: Project, found: Sequence[tuple[SurveySample, str | No
             "review_url": _review_url(sample, taxon),
             "stages": [_stage_row(each, taxon, taxa) for each in sample.stages_of(taxon)],
         }
-        | (details(result, taxon, sample.stage) | _check_cell(sample, taxon, taxa) if result else {})
+        | (details(sample, result, taxon) | _check_cell(sample, taxon, taxa) if result else {})
         for (sample, taxon), result in zip(found, results, strict=True)
     ]
 
@@ -182,6 +189,9 @@ def _filter_samples(request: HttpRequest, project: Project) -> tuple[SampleFilte
         "any_surveyed": any(each.surveyed or each.unsettled for each in samples),
         "out_of_date": stale_video_ids(project),
         "filters": filters,
+        "screened_samples": sum(each.rests_on_screening for each in filters.samples),
+        "screened_minutes": sum(each.screened for each in filters.samples) / 60,
+        "misses": miss_rate(filters.samples),
         "taxon": filters.taxon,
     }
 
@@ -197,7 +207,7 @@ def _measures(taxon: str, species: Mapping[str, SurveyTaxon]) -> dict[str, Measu
         return richness_of(frozenset(sample.maxns)) if sample.surveyed else None
 
     def arrival(sample: SurveySample) -> float | None:
-        return sample.results[taxon].arrival / 60 if taxon in sample.maxns else None
+        return None if (seconds := sample.first_arrival(taxon)) is None else seconds / 60
 
     if taxon:
         return {
@@ -309,6 +319,7 @@ def _render_sample(
             "page": page,
             "found": sighting_rows(project, [(sample, name) for name in page]),
             "samples": samples,
+            "misses": miss_rate([sample]),
             "period_times": _describe_times(sample.period),
         }
     return render(request, "surveys/sample.html", context)

@@ -95,7 +95,12 @@ def requests(ids):
     missed = {"box": [90, 90, 0, 0], "added": True, "taxon": None, "stage": "", "count": 1}
     check = {"key": "a", "frame": 25, "taxon": None, "seen": {}}
     checks = ("surveys:api-checks", "post", EXPERT)
+    dotted = {"key": "", "lineage": "", "box": [90, 90, 0, 0], "taxon": ids.taxon, "stage": "", "count": 1}
+    counted = {"video": ids.video, "frame": 99, "chosen_by": "person", "fish": []}
+    guided = ("surveys:api-guided-frame", "put", ANNOTATOR)
     return [
+        (*guided, "video", counted),
+        (*guided, "taxon", {**counted, "fish": [dotted]}),
         (*checks, "taxon", {**check, "taxon": ids.taxon}),
         (*checks, "taxon", {**check, "corrections": [{**missed, "taxon": ids.taxon}]}),
         (*edits, "taxon", edit(tracks=[track], cover=[[0, 5]])),

@@ -88,7 +88,7 @@ def test_an_expert_sees_nobody_elses_fish_in_the_browser(worked, client, video, 
     of_video += ("clicks:heatmap", "surveys:video", "quality:video", "quality:api-video")
     urls = [reverse(name, args=[video.pk]) for name in of_video]
     urls += [reverse(name, args=[worked.pk]) for name in ("best:api-tracks", "best:api-objects")]
-    of_deployment = ("surveys:deployment", "surveys:check", "surveys:api-maxn-frames")
+    of_deployment = ("surveys:deployment", "surveys:check", "surveys:api-maxn-frames", "surveys:guided")
     urls += [reverse(name, args=[video.deployment_id]) for name in of_deployment]
     own, other = (
         reverse("groundtruth:api-tracks", args=[video.ground_truths.get(author=author).pk])

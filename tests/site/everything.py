@@ -24,6 +24,7 @@ from annotator.comments.services import NewComment, send_back
 from annotator.core.attributes import AttributeRole
 from annotator.core.behaviour.rules import Rule, RuleKind
 from annotator.core.progress import no_progress
+from annotator.core.survey.guided import ChosenBy
 from annotator.evaluation import services as evaluation
 from annotator.exchange.exporter import ExportOptions
 from annotator.exchange.services import queue_export
@@ -46,6 +47,8 @@ from annotator.species.crops.uploads import import_upload, store_upload_part
 from annotator.species.models import Vote, VoteSource
 from annotator.species.votes import cast_votes
 from annotator.surveys.checking.services import check_frame
+from annotator.surveys.guided.selectors import fish_on_frames, get_guided_count
+from annotator.surveys.guided.services import count_frame, finish_count
 from annotator.surveys.models import Publication
 from annotator.videos import uploads
 from annotator.videos.metadata import save_deployment
@@ -102,6 +105,17 @@ def build(folder):
     return project
 
 
+def _count_with_guidance(video, person):
+    def count():
+        return get_guided_count(person, video.deployment_id, {"video": str(video.pk)})
+
+    while count().random_frames_owed:
+        frame = count().random_place
+        fish = fish_on_frames(own, [frame])[frame] if (own := count().ground_truths.get(video.pk)) else []
+        count_frame(count(), video=video.pk, frame=frame, chosen_by=ChosenBy.CHANCE, fish=fish)
+    finish_count(count())
+
+
 def _annotate(video, person, owner):
     project, whole = video.project, [(0, video.frame_count)]
     odd = {"zone": "réef", "a": 1.0, "depth": [1e-7, None]}  # PostgreSQL sorts keys, and rewrites numbers
@@ -115,6 +129,7 @@ def _annotate(video, person, owner):
     work.fork_ground_truth(theirs, owner)
     send_back(theirs, owner, NewComment("look", "Is this a wrasse?", 3, [5, 5, 0, 0]))
     check_frame(video, owner, key="first", frame=0, taxon=None, seen={"": 1})
+    _count_with_guidance(video, owner)
     own = work.start_ground_truth(person, video)
     tab = Tab(own)
     tab.edit("kept", put=[at(0), at(5, 10)])

@@ -129,7 +129,9 @@ def _event_row(sample: SurveySample, species: Mapping[str, SurveyTaxon], about: 
 
 
 def _occurrence_remarks(sample: SurveySample, name: str) -> Iterator[str]:
-    if sample.is_partial_for(name):
+    if sample.rests_on_screening:
+        yield "A lower bound: a person counted only some frames, to which a detector guided them."
+    elif sample.is_partial_for(name):
         yield "A lower bound: only part of the video was searched."
     if name in sample.unsettled:
         yield f"Unsettled: it may be {sample.unsettled[name]}."

@@ -12,25 +12,35 @@ from annotator.core.survey.samples import (
     SurveySample,
     SurveyTaxon,
     has_stages,
+    miss_rate,
     species_richness,
     taxa_seen,
 )
 
 NOT_SURVEYED = "NA"
 # A table has each of these columns only if some row has a value in it.
-_OPTIONAL_COLUMNS = ("period", "start_time", "stage", "unsettled", "checked")
-_GOES_WITH = {"checked_by": "checked", "checked_on": "checked"}
+_OPTIONAL_COLUMNS = (
+    "period",
+    "start_time",
+    "stage",
+    "unsettled",
+    "checked",
+    "screened_minutes",
+    "random_frames",
+)
+_GOES_WITH = {"checked_by": "checked", "checked_on": "checked", "random_frames_higher": "random_frames"}
 _OPTIONAL_TABLES = ("maxn_by_stage.csv", "checks.csv", "stretches.csv")
 _MAXN_HEADER = (
     *("deployment", "period", "site", "date", "species", "family", "stage"),
     *("maxn", "video", "frame", "video_seconds"),
-    *("minutes", "first_arrival_minutes", "surveyed_minutes", "period_minutes", "partial", "selection"),
+    *("minutes", "first_arrival_minutes", "surveyed_minutes", "screened_minutes", "period_minutes"),
+    *("partial", "selection"),
     *("unsettled", "checked", "checked_by", "checked_on"),
 )
 _SAMPLES_HEADER = (
     *("deployment", "period", "video", "site", "date", "start_time", "latitude", "longitude", "depth"),
-    *("surveyed_minutes", "period_minutes", "partial", "looked_for", "selection", "unsettled"),
-    *("checked", "checked_by"),
+    *("surveyed_minutes", "screened_minutes", "period_minutes", "partial", "looked_for", "selection"),
+    *("random_frames", "random_frames_higher", "unsettled", "checked", "checked_by"),
 )
 _CHECKS_HEADER = (
     *("deployment", "period", "video", "frame", "species"),
@@ -112,12 +122,13 @@ def _maxn_rows(
             if found := sample.results.get(taxon):  # or else it was voted down, and is unsettled
                 file = found.placed.file
                 where = [file.name, found.frame, round(file.clock.seconds(found.frame), 3)]
-                where += map(_minutes, (found.seconds, found.arrival))
+                arrival = sample.first_arrival(taxon)
+                where += [_minutes(found.seconds), None if arrival is None else _minutes(arrival)]
             yield [
                 *(sample.place.name, sample.period_name, sample.place.site, date),
                 *(taxon or UNIDENTIFIED, known.family if known else None, sample.stage),
                 *(_maxn_cell(sample, taxon), *where),
-                *map(_minutes, (sample.surveyed_for(taxon), sample.seconds)),
+                *map(_minutes, (sample.surveyed_for(taxon), sample.screened, sample.seconds)),
                 *(str(sample.is_partial_for(taxon)).lower(), selection, str(sample.unsettled.get(taxon, ""))),
                 *_check_cells(sample.check_of(taxon)),
                 *map(sample.place.columns.get, columns),
@@ -157,11 +168,13 @@ def _sample_rows(
 ) -> Iterator[list[Cell]]:
     for sample in samples:
         place, video = sample.place, sample.parts[0].placed.file.name if sample.is_video else None
+        misses = miss_rate([sample])
         yield [
             *(place.name, sample.period_name, video, place.site, sample.date, sample.start_time),
             *(place.latitude, place.longitude, place.depth),
-            *(_minutes(sample.surveyed), _minutes(sample.seconds), str(sample.is_partial).lower()),
-            *(sample.scope, sample.selection, describe_unsettled(sample, species)),
+            *map(_minutes, (sample.surveyed, sample.screened, sample.seconds)),
+            *(str(sample.is_partial).lower(), sample.scope, sample.selection),
+            *(misses.frames, misses.higher, describe_unsettled(sample, species)),
             f"{len(sample.checked)} of {len(sample.maxns)}" if sample.checked else None,
             "; ".join(sample.checkers),
             *map(place.columns.get, columns),

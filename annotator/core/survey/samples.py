@@ -13,9 +13,11 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
-from annotator.core.annotation import Annotation, Scope
+from annotator.core.annotation import Annotation, Coverage, Scope
 from annotator.core.attributes import LifeStages
+from annotator.core.formats.notes import format_count
 from annotator.core.survey.checks import FrameCheck, MaxNCheck, find_check
+from annotator.core.survey.guided import ChosenBy, GuidedFrame, GuidedWork, MissRate
 from annotator.core.survey.maxn import (
     NO_STAGE,
     AnalysedWindow,
@@ -176,6 +178,7 @@ class SurveySample:
     period: AnalysedPeriod = field(default_factory=AnalysedPeriod)
     is_video: bool = False  # it is one video's share of the period
     stage: str | None = None  # only fish of this life stage are counted
+    guided: Mapping[int, GuidedWork] = field(default_factory=dict)  # by video id; it may have other videos
     surveyed: float = field(init=False)  # seconds
     maxns: dict[str | None, int] = field(init=False)  # of the taxa that were seen
 
@@ -287,7 +290,7 @@ class SurveySample:
 
     def of_stage(self, stage: str) -> "SurveySample":
         parts = [part._replace(counted=part.counted and part.counted.of_stage(stage)) for part in self.parts]
-        return SurveySample(self.place, parts, self.period, self.is_video, stage)
+        return SurveySample(self.place, parts, self.period, self.is_video, stage, self.guided)
 
     @cached_property
     def by_stage(self) -> dict[str, "SurveySample"]:
@@ -366,6 +369,55 @@ class SurveySample:
             dict.fromkeys(SCOPE_NAMES[count.scope] for count, seconds in self._counts_with_seconds if seconds)
         )
 
+    def _guided_parts(self) -> list[tuple[PlacedFile, GuidedWork]]:
+        files = (part.placed for part in self.parts)
+        return [(placed, self.guided[placed.file.id]) for placed in files if placed.file.id in self.guided]
+
+    @cached_property
+    def guided_frames(self) -> list[tuple[int, GuidedFrame]]:
+        """The frames that were counted with the machine's guidance, each with its video's id."""
+        return [
+            (placed.file.id, each)
+            for placed, work in self._guided_parts()
+            for each in work.frames
+            if placed.window.clip([(each.frame, each.frame + 1)])
+        ]
+
+    @cached_property
+    def finished_guided(self) -> set[int]:
+        """The ids of the people who have finished a guided count of it."""
+        screened_for = {
+            each.person
+            for placed, work in self._guided_parts()
+            for each in work.screenings
+            if placed.window.clip([(each.start, each.stop)])
+        }
+        return screened_for & {each.person for _, each in self.guided_frames}
+
+    @cached_property
+    def screened(self) -> float:
+        """The seconds that a machine searched for a guided count, and that nobody watched."""
+        watched = {placed.file.id: count.watched for placed, count, _ in self.parts if count}
+        seconds = 0.0
+        for placed, work in self._guided_parts():
+            spans = (
+                (each.start, each.stop) for each in work.screenings if each.person in self.finished_guided
+            )
+            searched = Coverage.of(placed.window.clip(spans))
+            seconds += self._seconds_in(
+                placed, (searched - Coverage.of(watched.get(placed.file.id, ()))).ranges
+            )
+        return seconds
+
+    @property
+    def rests_on_screening(self) -> bool:
+        """Whether a machine, and no person, has ruled out higher counts on some of its frames."""
+        return bool(self.guided_frames) and self.is_partial
+
+    def first_arrival(self, taxon: str | None) -> float | None:
+        """It is not known after a guided count, in which nobody looks for it."""
+        return None if self.rests_on_screening or taxon not in self.maxns else self.results[taxon].arrival
+
     @property
     def selection(self) -> str:
         """How the frames that were looked at came to be chosen."""
@@ -380,19 +432,34 @@ class SurveySample:
                     drawn = "" if each.chance is None else f" ({each.stratum}; chance {each.chance:.3g})"
                     kinds[f"{each.method}{drawn}"] += 1
         ways = [f"{kind}: {n} stretch{'es' * (n != 1)}" for kind, n in kinds.items()]
+        if self.rests_on_screening:
+            ways.append(self._describe_guided_frames())
+            planned += sum(
+                self._seconds_in(
+                    placed, placed.window.clip((each.frame, each.frame + 1) for each in work.frames)
+                )
+                for placed, work in self._guided_parts()
+            )
         if not self.is_partial:
             ways.insert(0, "All frames")
         elif self.surveyed > planned + 1e-6:
             ways.append("Annotators' own choice")
         return "; ".join(ways)
 
+    def _describe_guided_frames(self) -> str:
+        frames = {(video, each.frame): each.chosen_by for video, each in self.guided_frames}
+        drawn = sum(chosen_by == ChosenBy.CHANCE for chosen_by in frames.values())
+        rest = "the rest machine-screened" if self.screened else "not finished"
+        return f"Guided: {format_count(len(frames), 'frame')} counted, {drawn} of them random, and {rest}"
+
     @property
     def effort(self) -> str:
-        return f"{self.surveyed / 60:.2f} of {self.seconds / 60:.2f} minutes"
+        watched = f"{self.surveyed / 60:.2f} of {self.seconds / 60:.2f} minutes"
+        return watched + f" watched, and {self.screened / 60:.2f} machine-screened" * bool(self.screened)
 
     def by_video(self) -> list["SurveySample"]:
         return [
-            SurveySample(self.place, [part], self.period, is_video=True, stage=self.stage)
+            SurveySample(self.place, [part], self.period, is_video=True, stage=self.stage, guided=self.guided)
             for part in self.parts
             if not part.placed.is_outside
         ]
@@ -421,6 +488,17 @@ def unsettled_richness(
     possibly = {taxon for each in samples for taxon in (*each.maxns, *each.unsettled)}
     low, high = species_richness(surely, species), species_richness(possibly, species)
     return UnsettledRange(low, high) if low < high else None
+
+
+def miss_rate(samples: Iterable[SurveySample]) -> MissRate:
+    """By the random frames of finished guided counts. A frame in two overlapping periods counts once."""
+    drawn = {
+        (video, each)
+        for sample in samples
+        for video, each in sample.guided_frames
+        if each.chosen_by == ChosenBy.CHANCE and each.person in sample.finished_guided
+    }
+    return MissRate.of(each for _, each in drawn)
 
 
 def stages_seen(samples: Iterable[SurveySample]) -> list[str]:

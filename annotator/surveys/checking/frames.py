@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from django.http import Http404
-
 from annotator.best.access import REVIEW_ROLE
 from annotator.best.inputs import pending_video_ids
 from annotator.best.releases.selectors import current_releasable_versions
@@ -21,7 +19,7 @@ from annotator.projects.models import Project, User
 from annotator.projects.taxa import taxon_names
 from annotator.surveys.checking import selectors
 from annotator.surveys.checking.notes import SentNote, notes_by_frame
-from annotator.surveys.selectors import best_samples
+from annotator.surveys.selectors import best_samples, choose_sample
 from annotator.videos.access import get_deployment
 from annotator.videos.models import VideoState
 from annotator.videos.selectors import video_player_props
@@ -32,18 +30,10 @@ Json = dict[str, Any]
 def get_sample_to_check(
     user: Visitor, deployment_id: int, query: Mapping[str, Any]
 ) -> tuple[Project, SurveySample]:
-    """The sample that an address names with its `period` and `video`, or else the deployment's first."""
     deployment = get_deployment(user, deployment_id, REVIEW_ROLE)
-    samples = best_samples(deployment.project, deployment)
-    if video := query.get("video"):
-        shares = (one for each in samples for one in each.by_video())
-        samples = [each for each in shares if str(each.parts[0].placed.file.id) == video]
-    if period := query.get("period"):
-        samples = [each for each in samples if str(each.period.id) == period]
-    if not samples:
-        raise Http404("There is no such sample. Its period or its footage may have been removed.")
-    require_no_blind_task(user, deployment.videos.filter(pk__in=_video_ids(samples[0])))
-    return deployment.project, samples[0]
+    sample = choose_sample(best_samples(deployment.project, deployment), query)
+    require_no_blind_task(user, deployment.videos.filter(pk__in=_video_ids(sample)))
+    return deployment.project, sample
 
 
 def _video_ids(sample: SurveySample) -> list[int]:

@@ -13,6 +13,10 @@ ROUTES = {
     "surveys:api-maxn-frames": {"GET": EXPERT},
     "surveys:api-checks": {"POST": EXPERT},
     "surveys:api-check": {"DELETE": EXPERT},
+    "surveys:guided-list": {"GET": ANNOTATOR},
+    "surveys:guided": {"GET": ANNOTATOR},
+    "surveys:api-guided": {"POST": ANNOTATOR},
+    "surveys:api-guided-frame": {"POST": ANNOTATOR, "PUT": ANNOTATOR, "DELETE": ANNOTATOR},
 }
 
 
@@ -22,7 +26,13 @@ def populate(world):
     world.arguments["surveys:period", "deployment_id"] = bay.pk
     counted = Video.objects.get(pk=world.arguments["best:api-rulings", "video_id"])
     world.arguments["check_key"] = "first"
-    for name in ("surveys:check", "surveys:api-maxn-frames"):
+    for name in (
+        "surveys:check",
+        "surveys:api-maxn-frames",
+        "surveys:guided",
+        "surveys:api-guided",
+        "surveys:api-guided-frame",
+    ):
         world.arguments[name, "deployment_id"] = counted.deployment_id
     for name in ("surveys:api-checks", "surveys:api-check"):
         world.arguments[name, "video_id"] = counted.pk

@@ -1,15 +1,9 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
-import {
-  type Lane,
-  type Player,
-  Stage,
-  Timeline,
-  Transport,
-  usePlayer,
-  type VideoInfo,
-  ViewControls,
-} from "../../player";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { GESTURES } from "../../correcting/commands";
+import { FishStage, PlayerFooter, useScene } from "../../correcting/parts";
+import { isOnFrame } from "../../correcting/picture";
+import type { Lane, Player, VideoInfo } from "../../player";
 import { SpeciesSearch } from "../../species/search";
 import { CommandButton, commandById, KeysDialog, useKeys } from "../../ui/commands";
 import { Dialog } from "../../ui/dialog";
@@ -18,14 +12,11 @@ import { Icon } from "../../ui/icons";
 import { mount } from "../../ui/mount";
 import { counted } from "../../ui/words";
 import { type CheckProps, isVouched, SampleCheck } from "./checking";
-import { checkCommands, GESTURES } from "./commands";
-import { drawFish, FishPointer, isOnMaxNFrame } from "./picture";
+import { checkCommands } from "./commands";
 import { checkServer, frameId, type MaxNFrame } from "./server";
 import { Sidebar, whoMarked } from "./sidebar";
 
 const MOST_NOTE_CHARACTERS = 2000;
-/** A frame shows this long before it can be answered, so that a double click does not confirm the next too. */
-const GLANCE_MS = 350;
 const [OPEN, VOUCHED] = ["#ffb454", "#5cf2c0"];
 
 function SaveState({ check }: { check: SampleCheck }) {
@@ -101,7 +92,7 @@ function Notices({ check }: { check: SampleCheck }) {
 
 function NoteDialog({ check, player }: { check: SampleCheck; player: Player }) {
   const [text, setText] = useState("");
-  const fish = isOnMaxNFrame(check, player) ? check.subject : undefined;
+  const fish = isOnFrame(check, player) ? check.subject : undefined;
   const onClose = () => check.set({ dialog: null });
   const send = (event: Event) => {
     event.preventDefault();
@@ -113,7 +104,7 @@ function NoteDialog({ check, player }: { check: SampleCheck; player: Player }) {
     <Dialog title="Send back" onClose={onClose}>
       <form class="stack" onSubmit={send}>
         <p class="muted">
-          {fish?.marks.length
+          {fish?.marks?.length
             ? `The note is pinned to ${whoMarked(fish)}, and goes to whoever marked it.`
             : `The note is pinned to ${fish ? "this place on " : ""}frame ${player.frame}, and goes to whoever looked at it.`}
         </p>
@@ -155,55 +146,33 @@ function maxNLane(check: SampleCheck, video: number): Lane {
 }
 
 function FrameCheck({ check, frame, video }: { check: SampleCheck; frame: MaxNFrame; video: VideoInfo }) {
-  const player = usePlayer(video);
-  const pointer = useMemo(() => new FishPointer(check, player), [check, player]);
-  const commands = useMemo(() => checkCommands(check, player, pointer), [check, player, pointer]);
-  useUpdates(check.changed, player.changed);
+  const scene = useScene(check, frame, video);
+  const commands = useMemo(() => checkCommands(check, scene), [check, scene]);
   useKeys(commands);
-  const [id, isThere] = [frameId(frame), isOnMaxNFrame(check, player)];
-  useLayoutEffect(() => player.lookAt(frame.frame, () => player.viewport.fit()), [player, id]);
-  useLayoutEffect(() => {
-    if (!isThere || check.hasSeenFrame) return;
-    const glance = setTimeout(() => check.set({ hasSeenFrame: true }), GLANCE_MS);
-    return () => clearTimeout(glance);
-  }, [check, id, isThere, check.hasSeenFrame]);
-  useEffect(() => {
-    const address = new URL(location.href);
-    address.searchParams.set("at", id);
-    history.replaceState(history.state, "", address);
-  }, [id]);
   const button = (name: string, caption: string) => (
     <CommandButton command={commandById(commands, name)}>{caption}</CommandButton>
   );
   const onClose = () => check.set({ dialog: null });
   return (
-    <div class="best check" data-at={check.hasSeenFrame ? id : undefined}>
+    <div class="best check" data-at={check.hasSeenFrame ? frameId(frame) : undefined}>
       <Header check={check}>
         {button("back", "Previous")}
         {button("skip", "Next")}
         {button("undo", "Undo")}
         {button("keys", "Keys")}
       </Header>
-      <Stage
-        player={player}
-        draw={(painter) => drawFish(painter, check, player)}
-        pointer={pointer}
-        cursor={check.hovered ? "pointer" : check.canAnswer && pointer.showsFish ? "crosshair" : undefined}
-      >
-        {check.hasSeenFrame && !isThere && <span class="best-caption">Not the MaxN frame. Z goes back.</span>}
+      <FishStage scene={scene} elsewhere="Not the MaxN frame. Z goes back.">
         <Notices check={check} />
-      </Stage>
+      </FishStage>
       <Sidebar check={check} commands={commands} frame={frame} />
-      <footer>
-        <Transport player={player}>
-          {button("focus", "MaxN frame")}
-          {button("hide", "Hide marks")}
-          <ViewControls viewport={player.viewport} />
-        </Transport>
-        <Timeline player={player} lanes={[maxNLane(check, video.id)]} />
-      </footer>
+      <PlayerFooter
+        scene={scene}
+        commands={commands}
+        frameName="MaxN frame"
+        lane={maxNLane(check, video.id)}
+      />
       {check.dialog === "keys" && <KeysDialog commands={commands} gestures={GESTURES} onClose={onClose} />}
-      {check.dialog === "note" && <NoteDialog check={check} player={player} />}
+      {check.dialog === "note" && <NoteDialog check={check} player={scene.player} />}
       {check.dialog === "species" && (
         <SpeciesSearch
           title="Species of this fish"

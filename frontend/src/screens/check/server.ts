@@ -2,7 +2,6 @@ import { api, type Schemas, unwrap } from "../../api/client";
 import type { VideoInfo } from "../../player";
 
 export type MaxNFrame = Schemas["MaxNFrame"];
-export type Correction = Schemas["FishCorrectionRequest"];
 export type NewCheck = Schemas["NewCheckRequest"];
 export type MaxNFrames = Omit<Schemas["MaxNFrames"], "videos"> & { videos: VideoInfo[] };
 

@@ -1,13 +1,12 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { fishIn } from "../../compare/details";
+import { countByStage, type ShownFish } from "../../correcting/fish";
+import { ChosenFish } from "../../correcting/parts";
 import { ChoiceButton } from "../../rulings/parts";
 import { type Command, commandById } from "../../ui/commands";
-import { Field } from "../../ui/field";
 import { Icon, type IconName } from "../../ui/icons";
 import { capitalised, counted } from "../../ui/words";
 import { type FrameStatus, isVouched, type SampleCheck } from "./checking";
-import { countByStage, type ShownFish } from "./fish";
-import { stageColour } from "./picture";
 import { frameId, type MaxNFrame } from "./server";
 
 interface Props {
@@ -42,7 +41,7 @@ function statusText(check: SampleCheck, frame: MaxNFrame): string {
 const valuesText = ({ values }: MaxNFrame): string =>
   values.map(({ stage, maxn }) => `${stage ?? "MaxN"} ${maxn}`).join(", ");
 
-export function whoMarked({ marks }: ShownFish): string {
+export function whoMarked({ marks = [] }: ShownFish): string {
   const named = marks.map(({ author, number }) =>
     number ? `${author}’s fish ${number}` : `${author}’s fish`,
   );
@@ -63,7 +62,7 @@ function Question({ check, commands, frame }: Props & { frame: MaxNFrame }) {
       {stages.length > 0 && (
         <p class="check-stages">
           {byStage.map(([stage, count]) => (
-            <span key={stage} style={{ color: stageColour(check, stage) }}>
+            <span key={stage} style={{ color: check.stageColour(stage) }}>
               {count} {stage ? check.stageLabel(stage) : "with no stage"}
             </span>
           ))}
@@ -83,39 +82,6 @@ function Question({ check, commands, frame }: Props & { frame: MaxNFrame }) {
         {check.hasDraft(frame) ? `Correct to ${now}` : "Confirm"}
       </ChoiceButton>
       <ChoiceButton command={commandById(commands, "send-back")} />
-    </section>
-  );
-}
-
-function ChosenFish({ check, commands }: Props) {
-  const { subject } = check;
-  const stages = commands.filter(({ id }) => id.startsWith("stage-"));
-  return (
-    <section class="check-fish" aria-label="Fish">
-      <h2>Correct a fish</h2>
-      {subject ? (
-        <p class="row">
-          <span class="grow truncate">{subject.added ? "Added by you" : whoMarked(subject)}</span>×
-          <Field
-            label="Fish that this mark stands for"
-            value={subject.count}
-            disabled={!check.canAnswer}
-            onEnter={(count) => check.correct({ count })}
-          />
-        </p>
-      ) : (
-        <p class="muted">Point at a fish, or click where one was missed.</p>
-      )}
-      <ChoiceButton command={commandById(commands, "reject")} />
-      <div class="check-stage-buttons">
-        {stages.map((command) => (
-          <ChoiceButton key={command.id} command={command} />
-        ))}
-      </div>
-      {subject && subject.taxon !== check.current?.taxon && (
-        <ChoiceButton command={commandById(commands, "same-species")} />
-      )}
-      <ChoiceButton command={commandById(commands, "species")} />
     </section>
   );
 }
@@ -175,7 +141,16 @@ export function Sidebar({ check, commands, frame }: Props & { frame: MaxNFrame }
         </section>
       )}
       <Question check={check} commands={commands} frame={frame} />
-      <ChosenFish check={check} commands={commands} />
+      <ChosenFish
+        work={check}
+        commands={commands}
+        describe={(fish) => (fish.added ? "Added by you" : whoMarked(fish))}
+      >
+        {check.subject && check.subject.taxon !== frame.taxon && (
+          <ChoiceButton command={commandById(commands, "same-species")} />
+        )}
+        <ChoiceButton command={commandById(commands, "species")} />
+      </ChosenFish>
       <FrameList check={check} />
     </aside>
   );
