@@ -165,10 +165,10 @@ def follow_camera(textures: dict[int, Grey]) -> Iterator[CameraPath]:
         start += 1
         for place in range(start, len(frames)):
             frame = frames[place]
-            motion = _sample_motion(textures[key], textures[frame], since_key)
+            motion = _checked_motion(textures[key], textures[frame], since_key)
             if motion is None and key != latest:  # the scene has changed since the key
                 key, since_key = latest, NO_MOTION
-                motion = _sample_motion(textures[key], textures[frame], since_key)
+                motion = _checked_motion(textures[key], textures[frame], since_key)
             if motion is None:
                 if place - start >= MAX_UNFOLLOWED:
                     break
@@ -181,7 +181,7 @@ def follow_camera(textures: dict[int, Grey]) -> Iterator[CameraPath]:
         yield path
 
 
-def _sample_motion(before: Grey, after: Grey, guess: Floats) -> Floats | None:
+def _checked_motion(before: Grey, after: Grey, guess: Floats) -> Floats | None:
     """It is measured finely only if the camera seems to have moved, so a still one costs little."""
     motion = find_far_motion(before, after, guess)
     if motion is None or shift_of(motion, after.shape[::-1]) <= MIN_SHIFT:
@@ -208,7 +208,7 @@ class CameraWatch:
             # A quick pan is too far from the anchor to be followed, but not from the picture before.
             views = (view for view in (self._anchor, self._previous) if view is not None)
             texture = scene_texture(picture)
-            motions = (find_motion(scene_texture(view), texture) for view in views)
+            motions = (_checked_motion(scene_texture(view), texture, NO_MOTION) for view in views)
             motion = next((each for each in motions if each is not None), NO_MOTION)
             moved = shift_of(motion, picture.shape[::-1]) > MIN_SHIFT
             if moved:
