@@ -1,4 +1,4 @@
-"""Outlines, propagations and refits for the editor.
+"""Outlines, propagations, refits and the features of fish, for the editor.
 
 The inference process keeps one engine behind a small HTTP server, with a thread for each request. A web
 process sends it a signed request and reads back lines of JSON. If the inference process is down, the web
@@ -28,6 +28,8 @@ from rest_framework.exceptions import Throttled
 
 from annotator.assist.serializers import MAX_SPAN
 from annotator.core.annotation import Floats
+from annotator.core.appearance import Embedder, available_embedder, embedder
+from annotator.core.appearance.naming import cut_view
 from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import bounding_box
 from annotator.core.video import RGB, Footage
@@ -78,6 +80,7 @@ logger = logging.getLogger(__name__)
 
 CACHED_VIDEOS = 6
 CACHED_PICTURES = 8
+CACHED_FISH = 500
 FAULT_MESSAGE = "Something went wrong. The server's log has the details."
 
 
@@ -85,22 +88,32 @@ class InferenceEngine:
     """Safe to share between threads. `notice` says why there is no model, until `load` brings one.
 
     The model and its libraries take most of a gigabyte, so `source` is loaded only once an editor opens
-    or an outline is asked for.
+    or an outline is asked for. So is `crop_model`, until which fish are described by colour and texture.
     """
 
-    def __init__(self, notice: str, source: str = "") -> None:
+    def __init__(self, notice: str, source: str = "", crop_model: str = "off") -> None:
         self._notice = notice
-        self._unloaded = [source] if source else []
+        self._unloaded = [(source, crop_model)]
         self._model: Outliner | None = None
         # Only outlines take this lock, so that a propagation never delays a click.
         self._model_lock = threading.Lock()
         self._classical = ClassicalOutliner()
         self._propagator = lru_cache(CACHED_VIDEOS)(Propagator)
         self._picture = lru_cache(CACHED_PICTURES)(_decode_picture)
+        self._embedder = embedder(None)
+        self._features = lru_cache(CACHED_FISH)(self._embed_fish)
 
     def start_loading(self) -> None:
-        with suppress(IndexError):  # of many threads, only one gets the source
-            threading.Thread(target=self.load, args=[self._unloaded.pop()], daemon=True).start()
+        with suppress(IndexError):  # of many threads, only one gets the sources
+            threading.Thread(target=self._load_models, args=self._unloaded.pop(), daemon=True).start()
+
+    def _load_models(self, source: str, crop_model: str) -> None:
+        """One after the other, since their libraries cannot be imported by two threads at once."""
+        if source:
+            self.load(source)
+        loaded, _ = available_embedder(crop_model)
+        loaded.embed([np.zeros((64, 64, 3), np.uint8)])
+        self._embedder = loaded
 
     def load(self, source: str) -> None:
         try:
@@ -119,14 +132,18 @@ class InferenceEngine:
 
         A failure is sent as an ending, because steps may already have been sent.
         """
-        if task in ("prepare", "outline"):
+        if task in ("prepare", "outline", "describe"):
             self.start_loading()
         if task == "prepare":
             return
         try:
-            yield from {"outline": self._outline, "propagate": self._propagate, "refit": self._refit}[task](
-                pooled_footage(video), asked
-            )
+            answer = {
+                "outline": self._outline,
+                "propagate": self._propagate,
+                "refit": self._refit,
+                "describe": self._describe,
+            }[task]
+            yield from answer(pooled_footage(video), asked)
         except InputError as error:
             yield encode_ending("error", str(error))
         except Exception:
@@ -152,6 +169,16 @@ class InferenceEngine:
                 "notice": "" if model else self._notice,
             }
         )
+
+    def _describe(self, footage: Footage, asked: Json) -> Iterator[bytes]:
+        using = self._embedder
+        rows = [self._features(using, footage, fish["frame"], tuple(fish["box"])) for fish in asked["fish"]]
+        yield encode_line({"embedder": using.name, "features": rows})
+
+    def _embed_fish(
+        self, using: Embedder, footage: Footage, frame: int, box: tuple[float, ...]
+    ) -> list[float]:
+        return using.embed([cut_view(self._picture(footage, frame), np.array(box, float))])[0].tolist()
 
     def _propagate(self, footage: Footage, asked: Json) -> Iterator[bytes]:
         propagator = self._propagator(footage)
@@ -210,8 +237,8 @@ TURNED_OFF_NOTICE = "The outline model is turned off on this server, so the clas
 def start_engine() -> InferenceEngine:
     """It answers at once, classically until its model has loaded."""
     if settings.OUTLINE_MODEL.lower() == "off":
-        return InferenceEngine(TURNED_OFF_NOTICE)
-    return InferenceEngine(LOADING_NOTICE, settings.OUTLINE_MODEL or DEFAULT_SAM)
+        return InferenceEngine(TURNED_OFF_NOTICE, crop_model=settings.CROP_MODEL)
+    return InferenceEngine(LOADING_NOTICE, settings.OUTLINE_MODEL or DEFAULT_SAM, settings.CROP_MODEL)
 
 
 @contextmanager
@@ -325,7 +352,7 @@ def _send_request(task: str, video: Video, asked: Json, patience: float) -> HTTP
 
 
 def _answer_lines(task: str, video: Video, asked: Json, patience: float) -> JsonLines:
-    """Yield a complete answer, which is an outline, or steps and then an ending.
+    """Yield a complete answer, which is one line, or steps and then an ending.
 
     If the inference process cannot be reached, this process does the work itself.
     """
@@ -343,15 +370,25 @@ def _answer_lines(task: str, video: Video, asked: Json, patience: float) -> Json
 
 
 def prepare_model(video: Video) -> None:
-    """Have the outline model loaded, so that it is ready by the first click. This does not wait for it."""
+    """Have the models loaded, so that they are ready by the first click. This does not wait for them."""
     with suppress(OSError, HTTPException):
         _send_request("prepare", video, {}, CONNECT_SECONDS).close()
 
 
 def request_outline(video: Video, prompt: Json) -> Json:
+    return _request_line("outline", video, prompt)
+
+
+def request_features(video: Video, fish: list[Json]) -> tuple[str, list[list[float]]]:
+    """The embedder's name, and the features of each fish, which is a `frame` and a `box` or a dot."""
+    answer = _request_line("describe", video, {"fish": fish})
+    return answer["embedder"], answer["features"]
+
+
+def _request_line(task: str, video: Video, asked: Json) -> Json:
     with (
         _hold_slot(_outline_slots),
-        closing(_answer_lines("outline", video, prompt, OUTLINE_SECONDS)) as lines,
+        closing(_answer_lines(task, video, asked, OUTLINE_SECONDS)) as lines,
     ):
         answer = json.loads(next(lines))
     if "end" in answer:

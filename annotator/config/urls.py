@@ -12,6 +12,7 @@ urlpatterns = [
     path("", include("annotator.exchange.urls")),
     path("", include("annotator.surveys.urls")),
     path("", include("annotator.learning.urls")),
+    path("", include("annotator.naming.urls")),
     path("", include("annotator.behaviours.urls")),
     path("", include("annotator.species.urls")),
     path("", include("annotator.work.urls")),

@@ -5,7 +5,7 @@ A gold task is handed out as a blind one, so all that holds for blind tasks hold
 
 from django.db.models import Q, QuerySet
 
-from annotator.challenges.selectors import hidden_test_videos
+from annotator.challenges.hidden_footage import hidden_frames
 from annotator.groundtruth.access import blind_tasks, has_blind_task, may_edit
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.access import require_role
@@ -34,7 +34,7 @@ def teaching_ground_truths(project: Project) -> QuerySet[GroundTruth]:
             gold=False,
         )
         .exclude(derived_from__gold=True)
-        .exclude(video__in=hidden_test_videos())
+        .exclude(video__in=list(hidden_frames(project)))
     )
 
 

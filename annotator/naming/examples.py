@@ -93,7 +93,7 @@ def _chosen_tracks(project: Project) -> list[NamedTrack]:
 
 def _adopt_proposals(project: Project, tracks: Sequence[NamedTrack]) -> set[int]:
     """Give accepted proposals the features that they had as proposals. Returns the ids of those tracks."""
-    accepted = [track for track in tracks if track.lineage]
+    accepted = [track._replace(lineage=proposal_lineage(track.lineage)) for track in tracks if track.lineage]
     known = proposal_features(
         ProposalFeatures.objects.filter(
             video__in={track.video for track in accepted}, lineage__in={track.lineage for track in accepted}
@@ -137,6 +137,11 @@ def describe_examples(project: Project, embedder: Embedder, progress: Progress) 
         )
         count += len(tracks)
     return count
+
+
+def proposal_lineage(lineage: str) -> str:
+    """That of the proposal that a track came from. A dot kept from one adds "@" and its frame."""
+    return lineage.partition("@")[0]
 
 
 def proposal_features(rows: QuerySet[ProposalFeatures]) -> dict[tuple[int, str], Described]:

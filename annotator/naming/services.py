@@ -5,9 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models import Exists, OuterRef
 
+from annotator.assist.inference import request_features
 from annotator.core.appearance.descriptors import FeatureRows
 from annotator.core.appearance.naming import Namer, Suggestion
+from annotator.core.errors import InputError
+from annotator.groundtruth.models import GroundTruth
+from annotator.groundtruth.rows import Json
 from annotator.naming import access, examples, job_queue
 from annotator.naming.examples import Described
 from annotator.naming.models import Example, ProposalFeatures
@@ -15,6 +20,7 @@ from annotator.projects.models import Project, User
 from annotator.videos.models import Video
 
 ProposalKey = tuple[int, str]  # a video's id and a lineage
+DESCRIBED_AT_ONCE = 3
 
 
 class NamedFish(NamedTuple):
@@ -62,6 +68,82 @@ def prepare_suggestions(project: Project, videos: Iterable[Video]) -> set[int]:
     return job_queue.queue_proposal_jobs(project, examples.videos_with_undescribed_proposals(videos))
 
 
+def suggest_for_fish(
+    user: User, ground_truth: GroundTruth, fish: Json | None, recent: Sequence[Json], skip_unlisted_taxa: bool
+) -> Suggestion[int]:
+    """Names for one fish of a ground truth that is open in the editor, as `NameQuestionSerializer` has it.
+
+    `recent` are the fish that the tab has lately named, unnamed or deleted, oldest first. They take the place
+    of what is stored, since their edits may not have arrived yet. With no `fish`, they are only learnt.
+    """
+    video = ground_truth.video
+    taxa = {each["taxon"] for each in recent} - {None}
+    listed = set(video.project.taxa.filter(pk__in=taxa).values_list("pk", flat=True))
+    if taxa - listed and not skip_unlisted_taxa:
+        raise InputError(f"Species {min(taxa - listed)} is not in this project's list.")
+    named_here = [each for each in recent if each["taxon"] in listed]
+    described = _describe_marks(ground_truth, [*named_here, *filter(None, [fish])])
+    _keep_as_examples(
+        ground_truth, {each["key"]: described[each["key"]] for each in named_here if each["key"] in described}
+    )
+    if fish is None:
+        return Suggestion()
+    replaced = {(ground_truth.pk, each["key"]) for each in (*recent, fish)}
+    named = [
+        each for each in _named_fish(user, video.project) if (each.ground_truth, each.key) not in replaced
+    ]
+    named += [
+        NamedFish(each["taxon"], video.pk, ground_truth.pk, each["key"], described[each["key"]])
+        for each in named_here
+        if each["key"] in described and each["key"] != fish["key"]
+    ]
+    [suggestion], _ = _suggest(named, [described[fish["key"]]], [video.pk])
+    return suggestion
+
+
+def _describe_marks(ground_truth: GroundTruth, marks: Sequence[Json]) -> dict[str, Described]:
+    """Features by key. Of those not stored only the last few are made, since somebody is waiting."""
+    video = ground_truth.video
+    proposals = examples.proposal_features(
+        ProposalFeatures.objects.filter(
+            video=video, lineage__in=[examples.proposal_lineage(mark["lineage"]) for mark in marks]
+        )
+    )
+    described = {
+        mark["key"]: found
+        for mark in marks
+        if (found := proposals.get((video.pk, examples.proposal_lineage(mark["lineage"]))))
+    }
+    stored = Example.objects.filter(
+        track__ground_truth=ground_truth, track__key__in=[mark["key"] for mark in marks]
+    )
+    described |= {
+        key: Described(*rest) for key, *rest in stored.values_list("track__key", "embedder", "features")
+    }
+    if fresh := [mark for mark in marks if mark["key"] not in described][-DESCRIBED_AT_ONCE:]:
+        embedder, rows = request_features(
+            video, [{"frame": mark["frame"], "box": mark["box"]} for mark in fresh]
+        )
+        for mark, row in zip(fresh, rows, strict=True):
+            described[mark["key"]] = Described(embedder, examples.pack_features(np.array(row)))
+    return described
+
+
+def _keep_as_examples(ground_truth: GroundTruth, described: Mapping[str, Described]) -> None:
+    """Let these fish teach in other videos and tabs too, if they have been saved and do not yet."""
+    project = ground_truth.video.project
+    kept = Example.objects.filter(project=project)
+    new = ground_truth.tracks.filter(~Exists(kept.filter(track=OuterRef("pk"))), key__in=described)
+    rows = [
+        Example(project=project, track_id=pk, **described[key]._asdict())
+        for pk, key in new.values_list("pk", "key")
+    ]
+    if rows:
+        examples.store_examples(rows)
+        if kept.exclude(embedder=rows[0].embedder).exists():  # as when the model was still loading
+            job_queue.queue_examples_job(project)
+
+
 def _named_fish(user: User, project: Project) -> list[NamedFish]:
     teaching = access.ground_truths_teaching(user, project)
     closed = set(teaching.filter(access.closed_to(user, project)).values_list("pk", flat=True))
@@ -82,14 +164,10 @@ def _suggest(
     known, unknown = np.split(
         examples.comparable_rows([*(fish.described for fish in named), *asked]), [len(named)]
     )
-    guarded = {fish.video for fish in named if fish.is_closed}
-    # Work that the person cannot open would give its answers away on its own video, so each such video has a
-    # namer of its own. The others share one.
-    groups = np.array([video if video in guarded else 0 for video in videos])
-    found: dict[int, Suggestion[int]] = {}
-    for group in np.unique(groups):
-        used = [n for n, fish in enumerate(named) if not (fish.is_closed and fish.video == group)]
-        namer = Namer(known[used], [named[n].taxon for n in used], [named[n].video for n in used])
-        rows = np.flatnonzero(groups == group).tolist()
-        found.update(zip(rows, namer.suggest(unknown[rows], [videos[row] for row in rows]), strict=True))
-    return [found[row] for row in range(len(asked))], unknown
+    namer = Namer(
+        known,
+        [fish.taxon for fish in named],
+        [fish.video for fish in named],
+        [fish.is_closed for fish in named],
+    )
+    return namer.suggest(unknown, videos), unknown

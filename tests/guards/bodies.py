@@ -93,6 +93,7 @@ def requests(ids):
     edits = ("groundtruth:api-edits", "post", ANNOTATOR)
     screens = ("cleaning:api-screens", "post", ANNOTATOR)
     missed = {"box": [90, 90, 0, 0], "added": True, "taxon": None, "stage": "", "count": 1}
+    mark = {"key": "a", "taxon": ids.taxon, "frame": 1, "box": [1, 1, 9, 9]}
     check = {"key": "a", "frame": 25, "taxon": None, "seen": {}}
     checks = ("surveys:api-checks", "post", EXPERT)
     dotted = {"key": "", "lineage": "", "box": [90, 90, 0, 0], "taxon": ids.taxon, "stage": "", "count": 1}
@@ -104,6 +105,7 @@ def requests(ids):
         (*checks, "taxon", {**check, "taxon": ids.taxon}),
         (*checks, "taxon", {**check, "corrections": [{**missed, "taxon": ids.taxon}]}),
         (*edits, "taxon", edit(tracks=[track], cover=[[0, 5]])),
+        ("naming:api-suggestions", "post", ANNOTATOR, "taxon", {"fish": mark, "recent": [mark]}),
         (*edits, "scope_taxa", edit(scope="listed", scope_taxa=[ids.taxon])),
         (*rulings, "taxon", {"verdict": "rename", "taxon": ids.taxon, **ruling}),
         (*rulings, "ground_truth", {"verdict": "edit", "ground_truth": ids.ground_truth, **ruling}),

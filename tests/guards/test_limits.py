@@ -18,6 +18,7 @@ from annotator.challenges.runs import MAX_RUN_BYTES
 from annotator.comments.models import MAX_COMMENT
 from annotator.common.rate_limits import LocalRateLimit
 from annotator.core import annotation, attributes, pictures, same_fish
+from annotator.core.appearance.naming import MAX_EXAMPLES
 from annotator.core.challenges import fish, ranked
 from annotator.core.crops import pictures as crops_pictures
 from annotator.core.formats import archives, csvfile, interface, rows, segmentation
@@ -35,6 +36,7 @@ from annotator.groundtruth.serializers import (
     MAX_VERDICTS,
     MAX_WINDOW_FRAMES,
 )
+from annotator.naming.api import MAX_RECENT
 from annotator.projects import rate_limits
 from annotator.projects.rate_limits import RateLimit
 from annotator.site import middleware
@@ -106,6 +108,8 @@ LIMITS = [
     region_views.MAX_REGIONS,
     region_views.MAX_CORNERS,
     region_views.MAX_OTHER_CAMERAS,
+    MAX_EXAMPLES,
+    MAX_RECENT,
     size(interface.MAX_FILE_BYTES),
     interface.MAX_DEPTH,
     size(csvfile.MAX_CELL_LENGTH),

@@ -22,6 +22,7 @@ export function editorCommands(editor: Editor, recording: Recording): Command[] 
     ...countingCommands(editor),
     ...fishCommands(editor),
     ...speciesCommands(editor),
+    ...editor.suggestions.commands,
     ...editor.describing.commands,
     ...eventCommands(editor),
     ...periodCommands(editor),

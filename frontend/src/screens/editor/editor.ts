@@ -15,6 +15,7 @@ import type { Player } from "../../player";
 import type { Session } from "../../sync";
 import type { Command } from "../../ui/commands";
 import { Preference } from "../../ui/preference";
+import { NameSuggestions } from "./assist/names";
 import { OutlineAssistant } from "./assist/outline";
 import { ProposalReview } from "./assist/review";
 import { Tracker } from "./assist/tracker";
@@ -32,6 +33,7 @@ export class Editor extends EditorState {
   readonly outlining: OutlineAssistant;
   readonly tracker: Tracker;
   readonly review: ProposalReview;
+  readonly suggestions: NameSuggestions;
   readonly labelling = new PictureLabelling(this, () => this.tools.cancel());
   readonly describing = new FishDescribing(this);
   readonly overlays = new Overlays(this);
@@ -51,6 +53,7 @@ export class Editor extends EditorState {
     this.tracker = new Tracker(this);
     this.review = new ProposalReview(this, this.describing, () => this.tools.use("select"));
     this.tools = new Toolbox(this, this.outlining.tool, this.tracker, this.review);
+    this.suggestions = new NameSuggestions(this, this.review, (taxon) => this.name(taxon));
     this.welcomed = new Preference(
       `editor welcomed ${player.linked ? "" : "to a set "}${props.userId}`,
       false,
@@ -118,6 +121,7 @@ export class Editor extends EditorState {
       const fish = this.describing.describeNew(() => newTrack(store, frame, shape, this.nextTaxon));
       // A new dot is left unselected, so that a species key is for the dots that come next.
       this.select(this.tools.isCounting ? null : fish);
+      if (this.tools.isCounting) this.suggestions.followDot(fish);
     }
     markWatched(store, frame, frame + 1);
   }

@@ -6,6 +6,7 @@ import { type Player, Stage, Transport, useFrameInAddress, ViewControls } from "
 import { CommandButton, useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
 import { mount } from "../../ui/mount";
+import { SuggestedNames } from "./assist/names-bar";
 import { editorCommands, toolbarOf } from "./commands";
 import { drawCommentPins } from "./comments/drawing";
 import { CommentCard, CommentNotices } from "./comments/parts";
@@ -92,6 +93,7 @@ export function Workspace({ recording }: { recording: Recording }) {
         ))}
       </div>
       <Hint editor={editor} />
+      <SuggestedNames {...parts} />
       <Stage
         player={player}
         draw={draw}

@@ -5,10 +5,13 @@ import type { Keyframe, Prompt, TrackerLeg, TrackerSighting } from "../../../mod
 import { readBox, writeBox } from "../../../sync/wire";
 
 export type Offer = Schemas["Proposals"];
+export type Mark = Schemas["NamedMarkRequest"];
+export type NameAnswer = Schemas["NameSuggestions"];
 export type Ending = Schemas["Ending"];
 
 const VIDEO = "/api/videos/{video_id}/";
 const PROPOSALS = "/api/ground-truths/{ground_truth_id}/proposals/";
+const NAMES = "/api/ground-truths/{ground_truth_id}/name-suggestions/";
 
 const ofVideo = (video_id: number) => ({ params: { path: { video_id } } });
 const ofGroundTruth = (ground_truth_id: number) => ({ params: { path: { ground_truth_id } } });
@@ -26,6 +29,14 @@ const writeSighting = ({ frame, box, contour }: Keyframe) => ({
 
 export const fetchOffer = (groundTruth: number): Promise<Offer> =>
   unwrap(api.GET(PROPOSALS, ofGroundTruth(groundTruth)));
+
+export const prepareNames = (groundTruth: number) =>
+  unwrap(api.POST(`${NAMES}prepare/`, ofGroundTruth(groundTruth)));
+
+export const requestNames = (groundTruth: number, fish: Mark | null, recent: Mark[]): Promise<NameAnswer> =>
+  unwrap(
+    api.POST(NAMES, { ...ofGroundTruth(groundTruth), body: { fish, recent, skip_unlisted_taxa: true } }),
+  );
 
 export const preannotate = (video: number, stretch: { start?: number; stop?: number }) =>
   unwrap(api.POST(`${VIDEO}preannotate/`, { ...ofVideo(video), body: stretch }));
