@@ -1,15 +1,18 @@
 """Suggests names: for many videos' proposals at once, and for the one fish that is in hand in the editor."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from django.db.models import Exists, OuterRef
+from rest_framework.exceptions import Throttled
 
 from annotator.assist.inference import request_features
+from annotator.core.annotation import Track
 from annotator.core.appearance.descriptors import FeatureRows
-from annotator.core.appearance.naming import Namer, Suggestion
+from annotator.core.appearance.naming import Namer, Suggestion, view_rows
 from annotator.core.errors import InputError
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.rows import Json
@@ -40,15 +43,24 @@ class ProposalNames:
 
 
 def suggest_for_proposals(
-    user: User, project: Project, videos: Iterable[Video], also_named: Mapping[ProposalKey, int] | None = None
+    user: User,
+    project: Project,
+    videos: Iterable[Video],
+    also_named: Mapping[ProposalKey, int] | None = None,
+    also_asked: Iterable[tuple[Video, Track]] = (),
 ) -> ProposalNames:
     """Names for the proposals of these videos, leaving out those that are not open to help.
 
     `also_named` has the taxa of proposals that the person has named without accepting them, as by a dot.
+    `also_asked` are tracks of these videos, each with a lineage of its own, that no detector proposed.
     """
     videos = access.videos_open_to_help(user, project).filter(pk__in=[video.pk for video in videos])
     waiting = prepare_suggestions(project, videos)
     proposals = examples.proposal_features(ProposalFeatures.objects.filter(video__in=videos))
+    for video, track in also_asked:
+        if (video.pk, track.lineage) not in proposals and video in videos:
+            with suppress(InputError, Throttled):  # it then has no suggestion, until the next call
+                proposals[video.pk, track.lineage] = _describe_as_proposal(video, track)
     on_video = [video for video, _ in proposals]
     named = _named_fish(user, project) + [
         NamedFish(taxon, key[0], 0, "", proposals[key])
@@ -59,6 +71,21 @@ def suggest_for_proposals(
     return ProposalNames(
         dict(zip(proposals, suggestions, strict=True)), dict(zip(proposals, features, strict=True)), waiting
     )
+
+
+def _describe_as_proposal(video: Video, track: Track) -> Described:
+    views = [{"frame": int(track.frames[row]), "box": track.boxes[row].tolist()} for row in view_rows(track)]
+    embedder, rows = request_features(video, views)
+    described = Described(embedder, examples.pack_features(np.mean(rows, axis=0)))
+    # It is not kept while the model is still loading, or it would hold the others to the classical features.
+    if (
+        not ProposalFeatures.objects.filter(video__project=video.project_id)
+        .exclude(embedder=embedder)
+        .exists()
+    ):
+        row = ProposalFeatures(video=video, lineage=track.lineage, **described._asdict())
+        ProposalFeatures.objects.bulk_create([row], ignore_conflicts=True)
+    return described
 
 
 def prepare_suggestions(project: Project, videos: Iterable[Video]) -> set[int]:

@@ -208,3 +208,13 @@ def test_another_embedders_examples_serve_until_they_are_described_again(project
     assert names(tab, "yellow")[0] == "yellow"
     prepare(tab)
     assert not Example.objects.filter(embedder="a network")
+
+
+def test_a_track_that_no_detector_proposed_is_named_and_teaches_like_a_proposal(
+    project, tank, tab, taxa, annotator
+):
+    followed = [(tank, fish("red", nth, lineage=f"drawn:{nth}")) for nth in range(2)]
+    suggest = partial(suggest_for_proposals, annotator, project, [tank], also_asked=followed)
+    assert suggest().by_proposal[tank.pk, "drawn:1"].names == ()
+    draw(tab, "red", taxa["red"], lineage="drawn:0")
+    assert suggest().by_proposal[tank.pk, "drawn:1"].names == (taxa["red"],)

@@ -39,15 +39,21 @@ def cut_view(picture: RGB, box: Floats) -> RGB:
     return cut_crop(picture, np.r_[middle - size / 2, size])
 
 
+def view_rows(track: Track) -> Ints:
+    """The few rows, spread along a track, by whose mean it is described."""
+    count = min(VIEWS, len(track))
+    return ((np.arange(count) + 0.5) * len(track) / count).astype(np.int64)
+
+
 def embed_tracks(
     footage: Footage, tracks: Sequence[Track], embedder: Embedder, progress: Progress = no_progress
 ) -> FeatureRows:
-    """A row for each track: the mean over a few views, spread along it."""
+    """A row of features for each track."""
     wanted = defaultdict(list)
     for number, track in enumerate(tracks):
-        count = min(VIEWS, len(track))
-        for row in ((np.arange(count) + 0.5) * len(track) / count).astype(int):
-            wanted[int(track.frames[row])].append((number, track.boxes[row], 1 / count))
+        rows = view_rows(track)
+        for row in rows:
+            wanted[int(track.frames[row])].append((number, track.boxes[row], 1 / len(rows)))
     features = np.zeros((len(tracks), embedder.embed([]).shape[1]), np.float32)
     for done, (frame, picture) in enumerate(footage.read(sorted(wanted))):
         progress(done / len(wanted))
