@@ -160,11 +160,18 @@ def videos_with_undescribed_proposals(videos: Iterable[Video]) -> set[int]:
     return set(_undescribed_proposals(videos).values_list("ground_truth__video", flat=True).distinct())
 
 
+def videos_described_otherwise(project: Project, embedder: str) -> set[int]:
+    """The ids of the videos whose proposals another embedder described, as before the model was installed."""
+    others = ProposalFeatures.objects.filter(video__project=project).exclude(embedder=embedder)
+    return set(others.values_list("video", flat=True).distinct())
+
+
 def describe_proposals(video: Video, embedder: Embedder, progress: Progress) -> int:
     """Returns how many proposals were described. Those of earlier runs are forgotten."""
-    if (run := latest_detector_run(video)) is None:
-        return 0
     stored = ProposalFeatures.objects.filter(video=video)
+    if (run := latest_detector_run(video)) is None:
+        stored.delete()
+        return 0
     stored.exclude(lineage__in=run.tracks.values("lineage"), embedder=embedder.name).delete()
     keys = list(_undescribed_proposals([video]).order_by("first_frame").values_list("key", flat=True))
     footage = open_footage(video)

@@ -78,11 +78,7 @@ def _describe_as_proposal(video: Video, track: Track) -> Described:
     embedder, rows = request_features(video, views)
     described = Described(embedder, examples.pack_features(np.mean(rows, axis=0)))
     # It is not kept while the model is still loading, or it would hold the others to the classical features.
-    if (
-        not ProposalFeatures.objects.filter(video__project=video.project_id)
-        .exclude(embedder=embedder)
-        .exists()
-    ):
+    if not examples.videos_described_otherwise(video.project, embedder):
         row = ProposalFeatures(video=video, lineage=track.lineage, **described._asdict())
         ProposalFeatures.objects.bulk_create([row], ignore_conflicts=True)
     return described

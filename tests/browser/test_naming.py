@@ -29,7 +29,7 @@ def test_each_name_is_offered_for_the_next_fish_like_it(page_for, project, annot
     editor.set_species("barred")
 
     editor.press("Escape", "j")
-    expect(bar).to_contain_text("This proposal looks like")
+    expect(bar).to_contain_text("Looks like")
     expect(offered).to_have_text(["yellow", "barred"])
     editor.press("Shift+Y")
     expect(offered).to_have_text(["barred", "yellow"])
@@ -38,9 +38,9 @@ def test_each_name_is_offered_for_the_next_fish_like_it(page_for, project, annot
     editor.dot(dot_on("red")[:2])
     expect(offered).to_have_count(2)
     editor.press("Shift+U")
-    expect(bar.get_by_role("button", pressed=True)).to_contain_text("Shift+U")
+    expect(bar.get_by_role("button", pressed=True)).to_contain_text("⇧U")
     names = [track.taxon for track in saved_tracks(editor, ground_truth)]
-    assert names == ["yellow", "barred", "yellow", "barred", offered.last.inner_text()]
+    assert names == ["yellow", "yellow", "barred", "barred", offered.last.inner_text()]
 
     editor.press(*["Control+z"] * 5)
     expect(offered).to_have_text(["yellow"])

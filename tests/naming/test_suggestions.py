@@ -218,3 +218,12 @@ def test_a_track_that_no_detector_proposed_is_named_and_teaches_like_a_proposal(
     assert suggest().by_proposal[tank.pk, "drawn:1"].names == ()
     draw(tab, "red", taxa["red"], lineage="drawn:0")
     assert suggest().by_proposal[tank.pk, "drawn:1"].names == (taxa["red"],)
+
+
+def test_proposals_are_described_again_once_the_embedder_has_changed(project, tank, run_jobs):
+    for video in (film(project, "earlier"), tank):
+        ProposalFeatures.objects.update(embedder="an earlier one")
+        propose(video)
+        detection_job_finished.send(project, video.pk)
+        run_jobs()
+    assert list(ProposalFeatures.objects.values_list("embedder", flat=True)) == ["colour and texture"] * 6

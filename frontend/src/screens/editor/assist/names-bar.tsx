@@ -11,8 +11,8 @@ function caption(editor: Editor): string {
   if (!answer) return problem ? `No suggestions. ${problem}` : "Comparing with the fish named so far…";
   if (!answer.names.length)
     return "Nothing to compare with yet. Name this fish, and the next gets suggestions.";
-  if (answer.unfamiliar) return "Like nothing named so far. Nearest:";
-  return `${fish ? editor.nameOf(fish.key) : "This proposal"} looks like`;
+  if (answer.unfamiliar) return "Like nothing named so far";
+  return fish && editor.selected === null ? "The last dot looks like" : "Looks like";
 }
 
 /** One line above the picture, with the three likeliest species on their keys. */
@@ -29,9 +29,9 @@ export function SuggestedNames({ editor, commands }: PanelProps) {
       </p>
       {names.map(({ taxon, name, chance }, rank) => (
         <CommandButton key={taxon} command={commandById(commands, `suggestion-${rank}`)}>
-          <kbd>{SUGGESTION_KEYS[rank]}</kbd>
+          <kbd>{SUGGESTION_KEYS[rank]?.replace("Shift+", "⇧")}</kbd>
           <i>{name}</i>
-          {!isUnfamiliar && <span class="muted">{percent(chance)}</span>}
+          {!isUnfamiliar && <span class="muted">{chance < 0.01 ? "<1%" : percent(chance)}</span>}
         </CommandButton>
       ))}
     </section>
