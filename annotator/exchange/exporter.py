@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from annotator.assist.provenance import join_names, project_makers
 from annotator.behaviours.events import clip_events
 from annotator.best import services as consolidation
 from annotator.best.models import ReleasedVideo
@@ -365,9 +366,10 @@ def export_survey_results(
         samples = [one for each in samples for one in each.by_video() if one.parts[0].placed.file.id in only]
     if not any(each.surveyed or each.unsettled for each in samples):
         raise InputError(f"There is no {work.title} in a period of a counted camera yet. {work.advice}")
-    summary = exporter.write_survey(
-        project, name, samples, folder, notes, by_machine=source == DETECTOR_SOURCE, frozen=frozen
-    )
+    machine = ""
+    if source == DETECTOR_SOURCE:
+        machine = join_names(project_makers(project.pk, videos).values()) or "detector"
+    summary = exporter.write_survey(project, name, samples, folder, notes, machine=machine, frozen=frozen)
     return ExportReport(summary=summary, warnings=notes.lines())
 
 

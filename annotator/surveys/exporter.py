@@ -213,7 +213,7 @@ def write_survey(
     folder: Path,
     notes: Notes,
     *,
-    by_machine: bool,
+    machine: str,
     frozen: FrozenSurvey | None,
 ) -> str:
     """Write the format called `name` into the folder, and say in a sentence what was written."""
@@ -244,7 +244,7 @@ def write_survey(
         what = format_count(sum(len(each.results) for each in samples), "MaxN value")
     else:
         about = frozen.dataset if frozen else selectors.project_dataset(project)
-        files = darwin_core.write_darwin_core(samples, species, about, folder, notes, by_machine=by_machine)
+        files = darwin_core.write_darwin_core(samples, species, about, folder, notes, machine=machine)
         if frozen and (
             darwin_core.missing_from_dataset(about) or any(map(darwin_core.missing_from_sample, done))
         ):

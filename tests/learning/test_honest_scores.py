@@ -142,13 +142,24 @@ def test_a_commands_model_is_named_and_is_not_scored_on_its_training(
 
 
 def test_each_model_of_a_mixed_run_answers_for_its_own_frames(
-    project, add_video, add_model, evaluate, client
+    project, add_video, add_model, evaluate, client, tmp_path
 ):
     video, other = add_video("mixed", 0), add_video("other", 1, annotated=False)
     propose(add_model(10, learned=[other]), video)
     propose(add_model(10, 60, learned=[video]), video, start=20)
     assert "by Model 1 and Model 2" in client.get(reverse("videos:detail", args=[video.pk])).text
     assert not fully_analysed_ids(project, "Model 2")
+    call_command(
+        "export_annotations",
+        project.name,
+        "--format",
+        "dwca",
+        "--source",
+        "detector",
+        "--out",
+        tmp_path / "dwc",
+    )
+    assert "Shoalmark: Model 1 and Model 2" in next((tmp_path / "dwc").rglob("occurrence.*")).read_text()
     for title in ("Model 1", "Model 1 and Model 2 together"):
         scores = evaluate(title).scores
         assert (scores["true"], scores["recall"], scores["detectors"]) == (40, 0.5, ["Model 1"])

@@ -61,14 +61,14 @@ def write_darwin_core(
     folder: Path,
     notes: Notes,
     *,
-    by_machine: bool = False,
+    machine: str = "",  # the detectors that made the counts, unless people did
 ) -> list[Path]:
     events = [sample for sample in samples if sample.surveyed]
     _note_gaps(events, species, about, notes)
     notes.add("Samples that were not surveyed were left out", len(samples) - len(events), "sample")
     paths = [folder / name for name in ("meta.xml", "eml.xml", "event.csv", "occurrence.csv")]
     write_table(paths[2], EVENT_TERMS, (_event_row(sample, species, about) for sample in events))
-    write_table(paths[3], OCCURRENCE_TERMS, _occurrence_rows(events, species, about, by_machine))
+    write_table(paths[3], OCCURRENCE_TERMS, _occurrence_rows(events, species, about, machine))
     eml.write_eml(about, events, paths[1])
     archive = Element("archive", xmlns="http://rs.tdwg.org/dwc/text/", metadata=paths[1].name)
     _describe_table(SubElement(archive, "core"), "Event", paths[2], "id", EVENT_TERMS)
@@ -142,12 +142,12 @@ def _occurrence_remarks(sample: SurveySample, name: str) -> Iterator[str]:
 
 
 def _occurrence_rows(
-    events: Sequence[SurveySample], species: Mapping[str, SurveyTaxon], about: EmlDataset, by_machine: bool
+    events: Sequence[SurveySample], species: Mapping[str, SurveyTaxon], about: EmlDataset, machine: str
 ) -> Iterator[list[Cell]]:
     people, guides = (
         " | ".join(eml.nonblank_lines(text)) for text in (about.identified_by, about.references)
     )
-    named_by = ("Shoalmark detector", "PredictedByMachine") if by_machine else (people, "ValidatedByHuman")
+    named_by = (f"Shoalmark: {machine}", "PredictedByMachine") if machine else (people, "ValidatedByHuman")
     for sample in events:
         event, date = _event_id(sample, about), sample.start_time or sample.date
         for name in (name for name in taxa_seen([sample]) if name and name in sample.maxns):
