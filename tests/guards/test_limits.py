@@ -23,6 +23,7 @@ from annotator.core.challenges import fish, ranked
 from annotator.core.crops import pictures as crops_pictures
 from annotator.core.formats import archives, csvfile, interface, rows, segmentation
 from annotator.core.learning import model
+from annotator.core.onnx import detector, exporters, session
 from annotator.core.stills import picture_file
 from annotator.core.video import decoder
 from annotator.groundtruth import chapters, services
@@ -85,6 +86,12 @@ LIMITS = [
     crops_pictures.MAX_FILES,
     crops_pictures.MAX_EXPANSION,
     size(model.MAX_BYTES),
+    size(detector.MAX_BYTES),
+    size(session.MAX_MEMORY_BYTES),
+    session.MAX_SECONDS,
+    exporters.MAX_SIDE,
+    exporters.MAX_LABELS,
+    exporters.MAX_BOXES,
     annotation.MAX_VERTICES,
     MAX_EDITS,
     MAX_COORDINATE,

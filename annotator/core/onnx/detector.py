@@ -102,6 +102,8 @@ MAX_TILES_ACROSS = 4
 TILE_OVERLAP = 0.25  # of a tile's side. A fish that is no longer than this is whole on some tile.
 EDGE = 2  # pixels from a tile's edge, within which a box was cut by it
 SAME_IN_TWO_VIEWS = 0.5  # IoU
+# Log odds against what a tile shows, since each tile is another chance to take a speck for a fish.
+TILE_DOUBT, DOUBT_AMONG_LARGE = 1.0, 2.0
 
 
 def tile_boxes(size: tuple[int, int], network_size: tuple[int, int]) -> list[tuple[int, int, int, int]]:
@@ -131,14 +133,18 @@ def find_whole(network: Network, options: SearchOptions, picture: RGB) -> Detect
 def add_small_fish(network: Network, options: SearchOptions, picture: RGB, whole: Detections) -> Detections:
     """Add what the tiles show. Large fish are left to the whole picture, since a tile sees pieces of them."""
     size = picture.shape[1], picture.shape[0]
+    lengths = whole.boxes[whole.scores >= options.threshold, 2:].max(axis=1)
     views = [whole]
     for x, y, width, height in tile_boxes(size, network.size):
+        longest = TILE_OVERLAP * max(width, height)
+        doubt = DOUBT_AMONG_LARGE if len(lengths) and np.median(lengths) > longest else TILE_DOUBT
         found = find_whole(network, options, picture[y : y + height, x : x + width])
         low, sides = found.boxes[:, :2], found.boxes[:, 2:]
         is_cut = (low < EDGE) & (np.array([x, y]) > 0)
         is_cut |= (low + sides > [width - EDGE, height - EDGE]) & (np.array([x + width, y + height]) < size)
-        small = found[~is_cut.any(axis=1) & (sides.max(axis=1) <= TILE_OVERLAP * max(width, height))]
-        views.append(Detections(np.add(small.boxes, [x, y, 0, 0]), small.scores, small.classes))
+        small = found[~is_cut.any(axis=1) & (sides.max(axis=1) <= longest)]
+        scores = scipy.special.expit(scipy.special.logit(small.scores) - doubt)
+        views.append(Detections(np.add(small.boxes, [x, y, 0, 0]), scores, small.classes))
     view_of = np.repeat(np.arange(len(views)), list(map(len, views)))
     return Detections.join(views).without_overlaps(view_of, within=1, between=SAME_IN_TWO_VIEWS)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from annotator.core.geometry.boxes import box_centres
 from annotator.core.onnx import detector
-from annotator.core.onnx.exporters import open_network
+from annotator.core.onnx.exporters import Detections, open_network
 from annotator.core.vision.detection import at_least, stitch
 from annotator.core.vision.detection.tracks import FrameSighting
 from annotator.videos.files import open_footage
@@ -48,6 +48,17 @@ def test_small_fish_are_found_once_each_and_only_in_tiles(network, project):
     assert sorted(found) == [(0, 10, 10, "Red"), (0, 56, 56, None), (0, 112, 20, "Red"), (1, 30, 20, "Red")]
     untiled = likely(network, footage, replace(OPTIONS, tiled=False, threshold=0.9))
     assert [track.frames[0] for track in untiled] == [1]
+
+
+def test_a_tile_must_be_surer_than_the_whole_picture_and_more_so_among_large_fish(network):
+    picture = spots(LARGE, (10, 10, 0)) // 255 * 204  # a score of 0.8
+
+    def tiled_score(*boxes):
+        whole = Detections(np.reshape(boxes, (-1, 4)), np.ones(len(boxes)), np.zeros(len(boxes), int))
+        return detector.add_small_fish(network, OPTIONS, picture, whole).scores[len(boxes)]
+
+    assert tiled_score() == tiled_score([90, 50, 8, 8]) == pytest.approx(0.595, abs=0.001)
+    assert tiled_score([90, 50, 80, 40]) == pytest.approx(0.351, abs=0.001)
 
 
 def test_a_fish_is_one_track_across_a_gap_and_two_stretches(network, project):
