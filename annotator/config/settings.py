@@ -62,6 +62,7 @@ INSTALLED_APPS = [
     "annotator.evaluation",
     "annotator.exchange",
     "annotator.surveys",
+    "annotator.gallery",
     "annotator.naming",
     "annotator.learning",
     "annotator.behaviours",

@@ -11,6 +11,7 @@ from django.http import HttpRequest
 from annotator.best.models import BestGroundTruth
 from annotator.best.review.selectors import current_disputes
 from annotator.common.pages import panel
+from annotator.gallery.selectors import Pile
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.access import require_role, role_in_project, signed_in_user
 from annotator.projects.models import Project, Role, User
@@ -30,6 +31,7 @@ class ProjectCounts:
     videos: int = 0
     people: int = 0
     stretches: int = 0
+    waiting_tracks: int = 0
     annotated: int = 0
     players: int = 0
     merged: int = 0
@@ -52,7 +54,7 @@ class WorkflowStep:
     urgency: int = 0  # the most urgent step is the next; 0 is never due
 
 
-def project_counts(project: Project) -> ProjectCounts:
+def project_counts(project: Project, user: User) -> ProjectCounts:
     videos = project.videos.all()
     work = GroundTruth.objects.filter(video=OuterRef("pk"), submitted_revision__isnull=False)
     stretches = Stretch.objects.filter(plan__project=project, plan__removed=False)
@@ -60,6 +62,7 @@ def project_counts(project: Project) -> ProjectCounts:
         videos=videos.count(),
         people=project.memberships.filter(role__gte=Role.ANNOTATOR).count(),
         stretches=stretches.exclude(method=StretchMethod.GOLD).count(),
+        waiting_tracks=Pile(user, project).count_waiting(),
         annotated=videos.filter(
             Exists(work.exclude(kind__in=[GroundTruthKind.DETECTED, GroundTruthKind.CROWD]))
         ).count(),
@@ -104,6 +107,16 @@ def workflow_steps(now: ProjectCounts) -> list[WorkflowStep]:
             "Draw a sample of stretches to hand out.",
             now.stretches,
             ("stretch to hand out", "stretches to hand out"),
+        ),
+        WorkflowStep(
+            "Annotate",
+            "Confirm",
+            "gallery:project",
+            Role.ANNOTATOR,
+            "Confirm the detector's fish in the gallery, a page at a time.",
+            now.waiting_tracks,
+            ("track in the gallery", "tracks in the gallery"),
+            urgency=3 * (now.waiting_tracks > 0 and now.annotated < now.videos),
         ),
         WorkflowStep(
             "Annotate",
@@ -189,7 +202,7 @@ SHOWN_VIDEOS = 4
 def project_overview(request: HttpRequest, project: Project) -> dict[str, Any]:
     user = signed_in_user(request)
     role = require_role(user, project.pk, Role.ANNOTATOR)
-    steps = [step for step in workflow_steps(project_counts(project)) if role >= step.role]
+    steps = [step for step in workflow_steps(project_counts(project, user)) if role >= step.role]
     mine = GroundTruth.objects.filter(video__project=project, author=user, kind=GroundTruthKind.DRAWN)
     recent = mine.select_related("video").order_by("-updated_at")[:SHOWN_VIDEOS]
     untouched = project.videos.filter(state=VideoState.READY).exclude(pk__in=mine.values("video"))

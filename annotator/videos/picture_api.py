@@ -57,7 +57,7 @@ def _get_video_with_frame(request: Request, video_id: int, frame: int) -> Video:
     return video
 
 
-def _unless_cached(request: Request, version: str, make: Callable[[], tuple[bytes, str]]) -> HttpResponseBase:
+def unless_cached(request: Request, version: str, make: Callable[[], tuple[bytes, str]]) -> HttpResponseBase:
     """Browsers keep the picture but must ask each time, so that access is checked each time."""
     etag = f'"{version}"'
     response = get_conditional_response(request, etag) or HttpResponse(*make())
@@ -80,7 +80,7 @@ class VideoFrameView(APIView):
         if not video.is_stills:
             return HttpResponse(files.encode_jpeg(files.read_frame(video, frame)), content_type=JPEG)
         picture = video.pictures.get(frame=frame)
-        return _unless_cached(request, picture.fingerprint, lambda: files.picture_for_browsers(picture))
+        return unless_cached(request, picture.fingerprint, lambda: files.picture_for_browsers(picture))
 
 
 class FrameThumbnailView(APIView):
@@ -89,4 +89,4 @@ class FrameThumbnailView(APIView):
         """One frame, upright and at most 240 pixels on its longer side."""
         video = _get_video_with_frame(request, video_id, frame)
         version = f"{video.fingerprint}-{video.frame_count}-{frame}"
-        return _unless_cached(request, version, lambda: (files.frame_thumbnail(video, frame), JPEG))
+        return unless_cached(request, version, lambda: (files.frame_thumbnail(video, frame), JPEG))

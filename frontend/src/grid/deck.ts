@@ -9,6 +9,8 @@ export interface Dealer<Turn, Answer> {
   name: string;
   /** A screen that is none of those held, or null. */
   next(holding: number[], signal: AbortSignal): Promise<Turn | null>;
+  /** Brings a screen up to date just before it shows, once earlier answers are saved. Null drops it. */
+  prepare?(turn: Turn, signal: AbortSignal): Promise<Turn | null>;
   save(save: Save<Answer>, signal: AbortSignal): Promise<void>;
 }
 
@@ -51,6 +53,13 @@ export class Deck<Turn extends { id: number }, Answer> extends Emitter {
     await this.saves.flush();
     this.skipped = [];
     await this.advance();
+  }
+
+  /** Asks whether a screen has come since there was none. Nothing changes on the page unless one has. */
+  async poll(): Promise<void> {
+    const isIdle = () => !this.current && !this.loading;
+    if (isIdle()) await this.fetch();
+    if (isIdle() && this.ahead.length) await this.advance();
   }
 
   async submit(answer: Answer): Promise<void> {
@@ -114,7 +123,15 @@ export class Deck<Turn extends { id: number }, Answer> extends Emitter {
     }
     // The crops that the last answer removed may be all that is left.
     if (!this.ahead.length) await this.fetch();
-    this.show(this.ahead.shift() ?? null);
+    const { prepare } = this.dealer;
+    if (prepare && this.ahead.length) {
+      this.wait();
+      await this.saves.flush();
+      const dealt = this.ahead.shift() as Turn;
+      const turn = await this.ask((signal) => prepare(dealt, signal));
+      if (!turn && !this.error) return this.advance();
+      this.show(turn);
+    } else this.show(this.ahead.shift() ?? null);
     if (this.current && !this.ahead.length) void this.fetch();
   }
 

@@ -40,12 +40,14 @@ export function deckCommands<Answer>(deck: AnyDeck<Answer>["deck"], showKeys: ()
 interface HeaderProps<Answer> extends AnyDeck<Answer> {
   title: string;
   backUrl: string;
+  backLabel?: string;
   view: GridView;
   commands: readonly Command[];
   children: ComponentChildren;
 }
 
-export function Header<Answer>({ title, backUrl, deck, view, commands, children }: HeaderProps<Answer>) {
+export function Header<Answer>(props: HeaderProps<Answer>) {
+  const { title, backUrl, backLabel = "Back to Identify", deck, view, commands, children } = props;
   const button = (id: string, caption: string) => (
     <CommandButton command={commandById(commands, id)}>{caption}</CommandButton>
   );
@@ -57,7 +59,7 @@ export function Header<Answer>({ title, backUrl, deck, view, commands, children 
       : ["", "Saving"];
   return (
     <header class="sorting-header">
-      <a class="tool" href={backUrl} title="Back to Identify" aria-label="Back to Identify">
+      <a class="tool" href={backUrl} title={backLabel} aria-label={backLabel}>
         <Icon name="back" />
       </a>
       <h1>{title}</h1>

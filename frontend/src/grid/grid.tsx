@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { useSize, useUpdates } from "../ui/hooks";
 import { Icon, type IconName } from "../ui/icons";
-import { columnsFor, GAP, SHAPE, tileWidth } from "./layout";
+import { columnsFor, GAP, tileWidth } from "./layout";
 import type { Marks } from "./marks";
 import { type GridView, MOST_STEPS } from "./view";
 
@@ -52,8 +52,8 @@ export function Grid<Mark>({ tiles, marks, view, look, onPress, zoomTools }: Pro
   const room = useRef<HTMLDivElement>(null);
   const pointed = useRef(-1);
   const { width, height } = useSize(room);
-  const columns = columnsFor(tiles.length, width, height, view.larger, view.scale);
-  const rowHeight = Math.floor(tileWidth(width, columns) * SHAPE);
+  const columns = columnsFor(tiles.length, width, height, view.larger, view.scale, view.shape);
+  const rowHeight = Math.floor(tileWidth(width, columns) * view.shape);
   view.columns = columns;
   view.page = columns * Math.max(1, Math.floor(height / (rowHeight + GAP)));
   const noteSeen = () => {

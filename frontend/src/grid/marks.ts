@@ -135,9 +135,14 @@ export class Marks<Mark> extends Emitter {
 
   /** Give these places one mark, or none. */
   set(places: readonly number[], mark: Mark | undefined): void {
-    if (!places.length) return;
+    this.setEach(places.map((place) => [place, mark]));
+  }
+
+  /** Give each of these places a mark of its own, in one step. */
+  setEach(changes: readonly (readonly [place: number, mark: Mark | undefined])[]): void {
+    if (!changes.length) return;
     const marks = new Map(this.state.marks);
-    for (const place of places) {
+    for (const [place, mark] of changes) {
       if (mark === undefined) marks.delete(place);
       else marks.set(place, mark);
     }

@@ -1,5 +1,6 @@
 import { Emitter } from "../ui/emitter";
 import { Preference } from "../ui/preference";
+import { SHAPE } from "./layout";
 
 export const MOST_STEPS = 6;
 
@@ -11,10 +12,14 @@ export class GridView extends Emitter {
   zoomed = false;
   private readonly steps: Preference<number>;
 
-  /** `name` keeps the chosen size in this browser. `scale` is the size of these tiles beside that of crops. */
+  /**
+   * `name` keeps the chosen size in this browser. `scale` is the size of these tiles beside that of crops, and
+   * `shape` their height over their width.
+   */
   constructor(
     name = "grid size",
     readonly scale = 1,
+    readonly shape = SHAPE,
   ) {
     super();
     this.steps = new Preference(name, 0);

@@ -10,13 +10,15 @@ interface Props {
   species: SpeciesList;
   /** Null leaves the fish unnamed. */
   onChoose: (taxon: number | null) => void;
+  /** For those who may add a species that is not in the list. */
+  onAdd?: (name: string) => void;
   onClose: () => void;
   /** A control at the end of each row. */
   beside?: (taxon: Taxon) => ComponentChild;
 }
 
 /** Type a few letters, and choose a species with the arrows and Enter. */
-export function SpeciesSearch({ title, species, onChoose, onClose, beside }: Props) {
+export function SpeciesSearch({ title, species, onChoose, onAdd, onClose, beside }: Props) {
   const [query, setQuery] = useState("");
   const [index, setIndex] = useState(0);
   const list = useRef<HTMLUListElement>(null);
@@ -26,13 +28,21 @@ export function SpeciesSearch({ title, species, onChoose, onClose, beside }: Pro
     onClose();
     onChoose(taxon);
   };
+  const typed = query.trim();
+  const isNew = onAdd && typed && !species.all.some(({ name }) => name.toLowerCase() === typed.toLowerCase());
+  const add = () => {
+    onClose();
+    onAdd?.(typed);
+  };
+  const rows = found.length + (isNew ? 1 : 0);
   const onKey = (event: KeyboardEvent) => {
     const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     const taxon = found[index];
-    if (!taxon || (!by && event.key !== "Enter")) return;
+    if (!rows || (!by && event.key !== "Enter")) return;
     event.preventDefault();
-    if (by) setIndex((index + by + found.length) % found.length);
-    else choose(taxon.id);
+    if (by) setIndex((index + by + rows) % rows);
+    else if (taxon) choose(taxon.id);
+    else add();
   };
   return (
     <Dialog title={title} onClose={onClose}>
@@ -57,8 +67,20 @@ export function SpeciesSearch({ title, species, onChoose, onClose, beside }: Pro
             {beside?.(taxon)}
           </li>
         ))}
-        {!found.length && (
-          <li class="muted">No species matches. Leave the fish unnamed, or ask an admin to add it.</li>
+        {isNew && (
+          <li>
+            <button type="button" class="tool" aria-pressed={index === found.length} onClick={add}>
+              <i>{typed}</i>
+              <span class="muted">Add it to the species list</span>
+            </button>
+          </li>
+        )}
+        {!rows && (
+          <li class="muted">
+            {onAdd
+              ? "The species list is empty. Type a name to add the first."
+              : "No species matches. Leave the fish unnamed, or ask an admin to add it."}
+          </li>
         )}
       </ul>
       <div class="row end">

@@ -1,0 +1,100 @@
+"""Shows a page of tiles, with the names that are likeliest at that moment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from django.db.models import QuerySet
+
+from annotator.core import gallery
+from annotator.core.annotation import Track
+from annotator.core.appearance.naming import Suggestion
+from annotator.gallery.loops import close_up_loop, whole_frame_loop
+from annotator.gallery.models import Page, Stretch, Tile
+from annotator.gallery.selectors import answered_lineages
+from annotator.naming.access import videos_open_to_help
+from annotator.naming.services import suggest_for_proposals
+from annotator.projects.models import Project, User
+from annotator.videos.models import Video
+
+KEPT_PAGES = 200  # of each person in a project. An older one can no longer be answered or taken back.
+GUESSES = 3
+
+
+def start_page(user: User, project: Project) -> Page:
+    old = list(Page.objects.filter(user=user, project=project).order_by("-pk")[KEPT_PAGES - 1 :])
+    Stretch.with_deleted.filter(page__in=old, answered=False).delete()
+    Page.objects.filter(pk__in=[page.pk for page in old]).delete()
+    return Page.objects.create(user=user, project=project)
+
+
+def tiles_in_reach(page: Page) -> QuerySet[Tile]:
+    """Since the page was dealt, a video may have been deleted, or become the person's blind task."""
+    tiles = page.tiles.filter(video__in=videos_open_to_help(page.user, page.project))
+    return tiles.select_related("video", "drawn").order_by("pk")
+
+
+def unanswered(user: User, video: Video, tiles: Sequence[Tile]) -> list[Tile]:
+    """Those of one video's tiles that have not been answered meanwhile, in the editor or another tab."""
+    done = answered_lineages(user, video)
+    return [tile for tile in tiles if not (tile.drawn.answered if tile.drawn else tile.lineage in done)]
+
+
+def tiles_by_video(page: Page) -> dict[Video, list[Tile]]:
+    """In order of id, which is the order in which videos are locked."""
+    found: dict[Video, list[Tile]] = {}
+    for tile in tiles_in_reach(page).order_by("video", "pk"):
+        found.setdefault(tile.video, []).append(tile)
+    return found
+
+
+def show_tiles(page: Page) -> list[dict[str, Any]]:
+    """The tiles in the order shown: grouped by suggested species, with the least sure of each group last."""
+    by_video = tiles_by_video(page)
+    tiles = [tile for video, dealt in by_video.items() for tile in unanswered(page.user, video, dealt)]
+    tracks = [tile.track for tile in tiles]
+    suggested = suggest_for_proposals(page.user, page.project, by_video).by_proposal if tiles else {}
+    names = [suggested.get((tile.video_id, tile.lineage), Suggestion()) for tile in tiles]
+    verdicts = list(map(_machine_verdict, tiles, tracks, names))
+
+    def tile_json(place: int, is_fish: bool) -> dict[str, Any]:
+        tile, taxon = tiles[place], verdicts[place].species
+        guesses = dict.fromkeys(filter(None, [taxon, *names[place].names, tile.taxon_id]))
+        return {
+            "id": tile.pk,
+            **describe_place(tile.video, tracks[place].frames.item(0), tracks[place].frames.item(-1)),
+            "loop": close_up_loop(tile.video, tracks[place]),
+            "is_fish": is_fish,
+            "taxon": taxon,
+            "guesses": list(guesses)[:GUESSES],
+        }
+
+    return [
+        tile_json(place, group.is_fish) for group in gallery.arrange_page(verdicts) for place in group.tiles
+    ]
+
+
+def _machine_verdict(tile: Tile, track: Track, names: Suggestion[int]) -> gallery.Suggestion[int]:
+    """The names that people have given come first, and a trained detector's own name stands in for them."""
+    fish_chance = 1.0 if tile.drawn else float(np.nan_to_num(track.certainty, nan=1).mean())
+    if names.names and not names.unfamiliar:
+        return gallery.Suggestion(fish_chance, names.names[0], names.chances[0])
+    return gallery.Suggestion(fish_chance, tile.taxon_id, gallery.LIKELY_FISH)
+
+
+def describe_place(video: Video, first: int, last: int) -> dict[str, Any]:
+    """Where a loop comes from: a time in a video, or a picture of a set."""
+    if video.frames_are_linked:
+        minutes, seconds = divmod(int(video.clock.seconds(first)), 60)
+        where = f"{minutes}:{seconds:02} in {video.name}"
+    else:
+        where = f"{video.pictures.get(frame=first).name} in {video.name}"
+    return {"video": video.pk, "first": first, "last": last, "where": where}
+
+
+def loop_addresses(page: Page) -> list[str]:
+    """The page's pictures, which can be fetched before it is shown."""
+    close_ups = (close_up_loop(tile.video, tile.track) for tile in tiles_in_reach(page))
+    stretches = page.stretches.select_related("video").order_by("pk")
+    whole = (whole_frame_loop(each.video, each.start, each.stop, []) for each in stretches)
+    return [loop["url"] for loop in (*close_ups, *whole)]
