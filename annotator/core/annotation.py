@@ -288,6 +288,7 @@ class Annotation:
     marking: Marking = Marking.UNSTATED
     coverage_is_guess: bool = False  # an importer assumed the coverage, and nobody stated it
     watched_only: Coverage = field(default_factory=Coverage)  # frames watched, but not marked in full
+    rejected: frozenset[str] = frozenset()  # the lineages of proposals that its author says are no fish
 
     @property
     def watched(self) -> Coverage:

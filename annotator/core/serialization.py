@@ -57,6 +57,8 @@ def pack_annotation(annotation: Annotation, rename: TaxonMapper = str) -> bytes:
     }
     if annotation.watched_only:
         header["watched_only"] = annotation.watched_only.as_lists()
+    if annotation.rejected:
+        header["rejected"] = sorted(annotation.rejected)
     vertices, contour_ends = flatten_contours([contour for track in tracks for contour in track.contours])
     columns = {
         name: np.concatenate([getattr(track, name) for track in (Track.of([], []), *tracks)])
@@ -96,4 +98,5 @@ def unpack_annotation(packed: bytes | memoryview, rename: TaxonMapper = str) -> 
         Scope(header["scope"]),
         frozenset(filter(None, map(rename, header["scope_taxa"]))),
         watched_only=Coverage.of(header.get("watched_only", ())),
+        rejected=frozenset(header.get("rejected", ())),
     )

@@ -10,10 +10,11 @@ from django.db import transaction
 
 from annotator.core import annotation as core
 from annotator.core.annotation import Annotation, Coverage, Marking
+from annotator.core.consensus.marks import MarkingPattern
 from annotator.core.keyframes import Keyframes
 from annotator.groundtruth import store
 from annotator.groundtruth.edits import apply_edits
-from annotator.groundtruth.models import GroundTruth
+from annotator.groundtruth.models import GroundTruth, Track
 from annotator.groundtruth.rows import Json, certainties_or_none
 from annotator.groundtruth.signals import ground_truth_submitted, ground_truth_withdrawn
 
@@ -52,11 +53,10 @@ def record_answer(ground_truth: GroundTruth, edit: Json, client: str) -> None:
     numbering = {"sequence": last_sequence + 1, "base_revision": ground_truth.revision}
     apply_edits(ground_truth, client, [edit | numbering])
     ground_truth.refresh_from_db()
-    if not any(map(edit.get, ("tracks", "cover", "uncover"))):
-        return
-
     counting = _submission_with_answer(ground_truth, edit)
-    if not counting.tracks and not counting.watched:
+    if not (counting.tracks or counting.watched or _contradicts_others(ground_truth, counting.rejected)):
+        if ground_truth.submitted_revision is None:
+            return
         store.withdraw_submission(ground_truth)
         if not had_draft_work:  # it is as if nothing had ever been drawn
             ground_truth.passive_revisions = ground_truth.revision
@@ -71,6 +71,13 @@ def record_answer(ground_truth: GroundTruth, edit: Json, client: str) -> None:
     ground_truth_submitted.send(ground_truth)
 
 
+def _contradicts_others(ground_truth: GroundTruth, rejected: frozenset[str]) -> bool:
+    """Rejections alone are no work to merge, unless somebody has confirmed one of those proposals."""
+    others = store.submitted_ground_truths(ground_truth.video).exclude(pk=ground_truth.pk)
+    confirmed = Track.objects.filter(ground_truth__in=others).values_list("lineage", flat=True)
+    return bool(rejected) and not rejected.isdisjoint(confirmed)
+
+
 def _has_draft_work(ground_truth: GroundTruth) -> bool:
     if ground_truth.submitted_revision is None:
         return ground_truth.tracks.exists() or ground_truth.changed_since(0)
@@ -82,6 +89,7 @@ def _submission_with_answer(ground_truth: GroundTruth, edit: Json) -> Annotation
         before = Annotation(marking=Marking.EVERY_FISH)  # an answer covers only frames that are done in full
     else:
         before = store.read_submission(ground_truth)
+        before = _with_stated_marking(before) if ground_truth.video.frames_are_linked else before
     covered, uncovered = Coverage.of(edit.get("cover", ())), Coverage.of(edit.get("uncover", ()))
     named = {change["key"] for change in edit.get("tracks", ())}
     on_covered = set()
@@ -96,4 +104,12 @@ def _submission_with_answer(ground_truth: GroundTruth, edit: Json) -> Annotation
         elif len(part := track.clip(covered)):
             tracks[track.key] = part.with_rows_of(tracks[track.key]) if track.key in tracks else part
     coverage = (before.coverage - uncovered) | covered
-    return replace(before, tracks=tuple(filter(len, tracks.values())), coverage=coverage)
+    rejected = before.rejected.difference(edit.get("restore", ())).union(edit.get("reject", ()))
+    return replace(before, tracks=tuple(filter(len, tracks.values())), coverage=coverage, rejected=rejected)
+
+
+def _with_stated_marking(work: Annotation) -> Annotation:
+    """Somebody who dotted a few frames must not seem to follow every fish once they confirm tracks."""
+    if work.marking == Marking.UNSTATED and MarkingPattern.from_annotation(work).counts_peaks:
+        return replace(work, marking=Marking.PEAKS)
+    return work

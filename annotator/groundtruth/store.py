@@ -120,6 +120,8 @@ def store_submission(ground_truth: GroundTruth) -> None:
         annotation = read_ground_truth(ground_truth)
         if GroundTruth.with_hidden.filter(pk=ground_truth.pk, revision=ground_truth.revision).exists():
             break  # no edit landed during the read
+    if ground_truth.submitted_revision is not None:  # answers are the only source of these
+        annotation = replace(annotation, rejected=read_submission(ground_truth).rejected)
     replace_submission(ground_truth, annotation)
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from annotator.assist.services import rejected_lineages
 from annotator.best.models import BestGroundTruth
+from annotator.best.review.selectors import current_disputes
 from annotator.best.store import read_version
 from annotator.core.annotation import Coverage, Origin, Track
 from annotator.gallery.models import Proposal
@@ -141,6 +142,20 @@ def test_people_share_the_work_unless_they_ask_to_give_a_second_opinion(ann, eve
     eve.confirm(eve.deal(second_opinion=True), {}, REJECT)
     run_jobs()
     assert len(best_of(video).tracks) == 1
+
+
+@pytest.mark.parametrize("rejected_first", [False, True])
+def test_a_rejection_disputes_that_fish_and_no_other(ann, eve, video, run_jobs, rejected_first):
+    propose(video, fish(0, 20), fish(0, 20, y=100, certainty=0.8), fish(60, 80, certainty=0.7))
+    for person in (eve, ann) if rejected_first else (ann, eve):
+        page = person.deal(second_opinion=True)
+        if person is ann:
+            ann.confirm(page)
+        else:
+            eve.confirm(page | {"tiles": page["tiles"][:1]}, REJECT)
+    run_jobs()
+    assert [dispute.start for dispute in current_disputes(video)] == [0]
+    assert {100, 0} <= {track.boxes[0, 1] for track in best_of(video).tracks}
 
 
 def test_a_blind_task_keeps_its_video_out_of_the_gallery(ann, video):

@@ -70,3 +70,13 @@ def test_taking_back_the_only_answer_leaves_no_vote(annotator, video, run_jobs):
     assert not BestGroundTruth.objects.current().filter(video=video, track_count__gt=0).exists()
     record_answer(truth, {"tracks": [fish("a", [3, 4])]}, "gallery")
     assert truth.state == "submitted"
+
+
+def test_confirming_tracks_does_not_make_a_count_of_peaks_into_a_full_annotation(annotator, video, run_jobs):
+    truth = start_ground_truth(annotator, video)
+    draw(truth, 1, tracks=[fish("dot", [50], 200, Origin.DRAWN)], watched=[[0, 100]])
+    submit_ground_truth(truth)
+    record_answer(truth, {"tracks": [fish("a", range(30))]}, "gallery")
+    run_jobs()
+    best = read_version(BestGroundTruth.objects.current().get(video=video))
+    assert (len(best.tracks), best.coverage, best.watched) == (2, Coverage.span(50, 51), Coverage.whole(100))

@@ -103,7 +103,7 @@ def describe_styles(hands: Mapping[str, DrawingStyle]) -> str:
     return repr(sorted(hands.items()))
 
 
-FUSION_METHOD = "track-vote/3"
+FUSION_METHOD = "track-vote/4"
 """Recorded with every result. Change it whenever the same opinions would fuse differently."""
 
 # The last fusion's hands are kept until one has changed by more than this, which would move a box of 100

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Bools, Contour, Coverage, Floats, Ints, Marking, Track
+from annotator.core.annotation import Annotation, Bools, Contour, Coverage, Floats, Ints, Marking, Origin, Track
 from annotator.core.consensus.types import Opinion
 from annotator.core.survey.maxn import count_by_frame, track_counts
 
@@ -66,6 +66,22 @@ class MarkingPattern:
         rows = np.searchsorted(own, frames).clip(max=len(own) - 1)
         return fish[rows] * (own[rows] == frames)
 
+    def counted_frames(self, annotation: Annotation) -> Coverage:
+        """The frames that somebody who marks single frames has marked in full.
+
+        Confirming a proposal says nothing of the other fish, so it makes no frame one of them, unless it is
+        on that frame alone and they looked at the frame.
+        """
+        own = [
+            track.frames
+            for track in annotation.tracks
+            if Origin.ACCEPTED not in track.origins
+            or (len(track) == 1 and annotation.coverage.contains(track.frames[0]))
+        ]
+        if len(own) == len(annotation.tracks):
+            return self.marked
+        return Coverage.of_frames(np.concatenate([np.empty(0, np.int64), *own]))
+
     def encloses(self, track: Track) -> Bools:
         """For each of a track's frames, whether it lies within the frames and species of this work."""
         if track.taxon in self.counted_taxa:
@@ -93,7 +109,8 @@ def with_surveyed_coverage(annotation: Annotation) -> Annotation:
     footprint = MarkingPattern.from_annotation(annotation)
     if footprint.follows:
         return annotation
-    return replace(annotation, coverage=footprint.marked, watched_only=annotation.coverage - footprint.marked)
+    counted = footprint.counted_frames(annotation)
+    return replace(annotation, coverage=counted, watched_only=annotation.coverage - counted)
 
 
 # Later work that encloses this share of its author's earlier objects replaces all of them.

@@ -11,6 +11,7 @@ Unless they stated how they worked, that is judged from their marks and everybod
   dispute, but not outvote.
 - Somebody who counts peaks speaks for their own frames, and against a count far above their own.
 - Somebody who says that they mark every fish on their frames speaks for all species there, and nowhere else.
+- Somebody who rejected a proposal votes against other people's copies of it, and against nothing else.
 """
 
 from collections.abc import Callable, Sequence
@@ -77,7 +78,18 @@ def interpret_silences(
     silences, contributions = zip(
         *(_SilenceReader(crowd, each).read() for each in crowd.unmarked), strict=True
     )
-    return SilenceReading(list(silences), list(contributions), crowd.credibility == 0)
+    with_rejections = [_add_rejections(crowd, number, silence) for number, silence in enumerate(silences)]
+    return SilenceReading(with_rejections, list(contributions), crowd.credibility == 0)
+
+
+def _add_rejections(crowd: "_CrowdMarks", opinion: int, silence: Silence) -> Silence:
+    marks, segments = crowd.marks, crowd.segments
+    if not (rejected := marks.opinions[opinion].annotation.rejected):
+        return silence
+    copies = np.array([track.lineage in rejected for track in marks.tracks])[marks.track[segments.rows]]
+    against = np.setdiff1d(segments.of_row[copies], crowd.marked_by(int(marks.person_of_opinion[opinion])))
+    other = ~np.isin(silence.segments, against)
+    return Silence(np.r_[silence.segments[other], against], np.r_[silence.attention[other], np.ones(len(against))])
 
 
 @dataclass(frozen=True, eq=False)
@@ -436,9 +448,9 @@ class _SilenceReader:
 
 def _solo_contribution(marks: MarkTable, number: int) -> Contribution:
     """What an opinion contributes when no other opinion casts doubt on it."""
-    footprint, looked = marks.footprints[number], marks.opinions[number].annotation.coverage
-    marked = looked if footprint.follows else footprint.marked
-    return Contribution(footprint.follows, marked, looked | marked)
+    footprint, annotation = marks.footprints[number], marks.opinions[number].annotation
+    marked = annotation.coverage if footprint.follows else footprint.counted_frames(annotation)
+    return Contribution(footprint.follows, marked, annotation.coverage | marked)
 
 
 def solo_contributions(marks: MarkTable) -> list[Contribution]:
