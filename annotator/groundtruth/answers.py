@@ -14,7 +14,7 @@ from annotator.core.consensus.marks import MarkingPattern
 from annotator.core.keyframes import Keyframes
 from annotator.groundtruth import store
 from annotator.groundtruth.edits import apply_edits
-from annotator.groundtruth.models import GroundTruth, Track
+from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.rows import Json, certainties_or_none
 from annotator.groundtruth.signals import ground_truth_submitted, ground_truth_withdrawn
 
@@ -54,7 +54,7 @@ def record_answer(ground_truth: GroundTruth, edit: Json, client: str) -> None:
     apply_edits(ground_truth, client, [edit | numbering])
     ground_truth.refresh_from_db()
     counting = _submission_with_answer(ground_truth, edit)
-    if not (counting.tracks or counting.watched or _contradicts_others(ground_truth, counting.rejected)):
+    if not (counting.tracks or counting.watched or counting.rejected):
         if ground_truth.submitted_revision is None:
             return
         store.withdraw_submission(ground_truth)
@@ -69,13 +69,6 @@ def record_answer(ground_truth: GroundTruth, edit: Json, client: str) -> None:
         ground_truth.passive_revisions = 0 if had_draft_work else 1
         ground_truth.save(update_fields=["revision", "passive_revisions"])
     ground_truth_submitted.send(ground_truth)
-
-
-def _contradicts_others(ground_truth: GroundTruth, rejected: frozenset[str]) -> bool:
-    """Rejections alone are no work to merge, unless somebody has confirmed one of those proposals."""
-    others = store.submitted_ground_truths(ground_truth.video).exclude(pk=ground_truth.pk)
-    confirmed = Track.objects.filter(ground_truth__in=others).values_list("lineage", flat=True)
-    return bool(rejected) and not rejected.isdisjoint(confirmed)
 
 
 def _has_draft_work(ground_truth: GroundTruth) -> bool:
