@@ -95,11 +95,6 @@ def arrange_page(suggestions: Sequence[Suggestion[Species]]) -> list[TileGroup[S
     return sorted(groups, key=lambda group: (not group.is_fish, group.species is None, -len(group.tiles)))
 
 
-def trim_track(track: Track, first: int, last: int) -> Track:
-    """The part of a track from the frame `first` to the frame `last`, both included."""
-    return track.clip(Coverage.span(first, last + 1))
-
-
 def keep_parts(track: Track, parts: Sequence[Sequence[int]]) -> Track:
     """The parts of a track that a person kept, each given as the first and last frame kept of its loop.
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 from django.db import transaction
 from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
 from rest_framework.request import Request
@@ -28,6 +29,8 @@ class DealView(APIView):
         """Deal yourself a page of proposed tracks, or of stretches in which to look for missed fish."""
         project = get_project(request.user, project_id, access.ROLE)
         asked = validate_request(serializers.GalleryDealSerializer, request.data)
+        if asked.get("video") is not None:
+            get_object_or_404(project.videos, pk=asked["video"])
         pile = Pile(
             signed_in_user(request), project, asked.get("video"), asked["second_opinion"], asked["holding"]
         )
@@ -70,7 +73,7 @@ class PageView(APIView):
         with transaction.atomic():
             if _change_answered(page, True):
                 verdicts = [confirming.Verdict(**each) for each in answer.get("verdicts", ())]
-                late = confirming.confirm_tiles(page, verdicts)
+                late = confirming.confirm_tiles(page, verdicts, answer["skip_unlisted_taxa"])
                 late += stretches.answer_stretches(page, answer.get("searched", []))
         return Response({"left_alone": late})
 

@@ -41,10 +41,14 @@ class Verdict:
 
 
 @transaction.atomic
-def confirm_tiles(page: Page, verdicts: Sequence[Verdict]) -> int:
+def confirm_tiles(page: Page, verdicts: Sequence[Verdict], skip_unlisted_taxa: bool) -> int:
     """Returns how many came too late: the tile had been answered, or its video or species had gone."""
     names = taxon_names(page.project_id)
     said = {each.tile: each for each in verdicts if each.taxon is None or each.taxon in names}
+    if not skip_unlisted_taxa and (
+        unlisted := {each.taxon or 0 for each in verdicts if each.tile not in said}
+    ):
+        raise InputError(f"Species {min(unlisted)} is not in this project's list.")
     used = 0
     for video, dealt in tiles_by_video(page).items():
         if not (tiles := [tile for tile in dealt if tile.pk in said]):

@@ -7,12 +7,13 @@ from itertools import islice
 from django.db.models import Avg, Exists, OuterRef, QuerySet
 
 from annotator.core.annotation import Coverage
-from annotator.core.gallery import PAGE_TILES, track_worth
+from annotator.core.gallery import PAGE_TILES, page_size, track_worth
 from annotator.gallery.models import Page, Proposal, Tile, pack_track
 from annotator.gallery.pages import start_page
 from annotator.gallery.selectors import Pile, read_own_fish
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, Track
+from annotator.naming.access import teaching_ground_truths
 from annotator.projects.models import User
 from annotator.projects.taxa import taxon_ids
 from annotator.videos.files import original_is_intact
@@ -42,11 +43,12 @@ def deal_tiles(pile: Pile) -> Page | None:
     """The fish that the person drew come first, and then the waiting proposals that are worth most."""
     for run in unranked_runs(pile):
         rank_proposals(run)
+    size = page_size(_named_fish(pile))
     in_hand = Tile.objects.filter(page__in=pile.pages_in_hand, drawn__isnull=False).values("drawn")
-    drawn = pile.waiting_drawn_fish().exclude(pk__in=in_hand).order_by("pk")[:PAGE_TILES]
+    drawn = pile.waiting_drawn_fish().exclude(pk__in=in_hand).order_by("pk")[:size]
     tiles = [Tile(video_id=fish.video_id, drawn=fish, packed=fish.packed) for fish in drawn]
     waiting = iter(pile.proposals_to_deal().values_list("pk", "run", "key"))
-    while batch := list(islice(waiting, PAGE_TILES - len(tiles))):
+    while batch := list(islice(waiting, size - len(tiles))):
         tiles += _tiles_of(pile.user, batch)
     if not tiles:
         return None
@@ -55,6 +57,14 @@ def deal_tiles(pile: Pile) -> Page | None:
         tile.page = page
     Tile.objects.bulk_create(tiles)
     return page
+
+
+def _named_fish(pile: Pile) -> int:
+    """Everybody's names teach, so a newcomer starts with full pages. An open page counts too."""
+    named = Track.objects.filter(ground_truth__in=teaching_ground_truths(pile.project), taxon__isnull=False)
+    own = Track.objects.filter(ground_truth__in=pile.own_work, taxon=None)
+    in_hand = Tile.objects.filter(page__in=pile.pages_in_hand, page__user=pile.user)
+    return sum(rows[:PAGE_TILES].count() for rows in (named, own, in_hand))
 
 
 def _tiles_of(user: User, proposals: Sequence[tuple[int, int, str]]) -> Iterator[Tile]:

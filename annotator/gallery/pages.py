@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from django.db.models import QuerySet
 
 from annotator.core import gallery
-from annotator.core.annotation import Track
 from annotator.core.appearance.naming import Suggestion
 from annotator.gallery.loops import close_up_loop, whole_frame_loop
 from annotator.gallery.models import Page, Stretch, Tile
@@ -18,7 +16,6 @@ from annotator.projects.models import Project, User
 from annotator.videos.models import Video
 
 KEPT_PAGES = 200  # of each person in a project. An older one can no longer be answered or taken back.
-GUESSES = 3
 
 
 def start_page(user: User, project: Project) -> Page:
@@ -55,31 +52,22 @@ def show_tiles(page: Page) -> list[dict[str, Any]]:
     tracks = [tile.track for tile in tiles]
     suggested = suggest_for_proposals(page.user, page.project, by_video).by_proposal if tiles else {}
     names = [suggested.get((tile.video_id, tile.lineage), Suggestion()) for tile in tiles]
-    verdicts = list(map(_machine_verdict, tiles, tracks, names))
+    verdicts = list(map(gallery.suggest_for_tile, tracks, names, [tile.taxon_id for tile in tiles]))
 
     def tile_json(place: int, is_fish: bool) -> dict[str, Any]:
-        tile, taxon = tiles[place], verdicts[place].species
-        guesses = dict.fromkeys(filter(None, [taxon, *names[place].names, tile.taxon_id]))
+        tile = tiles[place]
         return {
             "id": tile.pk,
             **describe_place(tile.video, tracks[place].frames.item(0), tracks[place].frames.item(-1)),
             "loop": close_up_loop(tile.video, tracks[place]),
             "is_fish": is_fish,
-            "taxon": taxon,
-            "guesses": list(guesses)[:GUESSES],
+            "taxon": verdicts[place].species,
+            "guesses": verdicts[place].guesses,
         }
 
     return [
         tile_json(place, group.is_fish) for group in gallery.arrange_page(verdicts) for place in group.tiles
     ]
-
-
-def _machine_verdict(tile: Tile, track: Track, names: Suggestion[int]) -> gallery.Suggestion[int]:
-    """The names that people have given come first, and a trained detector's own name stands in for them."""
-    fish_chance = 1.0 if tile.drawn else float(np.nan_to_num(track.certainty, nan=1).mean())
-    if names.names and not names.unfamiliar:
-        return gallery.Suggestion(fish_chance, names.names[0], names.chances[0])
-    return gallery.Suggestion(fish_chance, tile.taxon_id, gallery.LIKELY_FISH)
 
 
 def describe_place(video: Video, first: int, last: int) -> dict[str, Any]:

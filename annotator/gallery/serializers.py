@@ -79,7 +79,9 @@ class VerdictSerializer(serializers.Serializer):
     is_fish = serializers.BooleanField()
     taxon = whole_number_field(required=False, allow_null=True)
     keep = frame_ranges_field(
-        required=False, max_length=LOOP_FRAMES, help_text="Only these parts: the first and last frame of each."
+        required=False,
+        max_length=LOOP_FRAMES,
+        help_text="Only these parts: the first and last frame of each.",
     )
     joins = whole_number_field(required=False, help_text="The tile whose fish this one is part of.")
 
@@ -91,6 +93,10 @@ class GalleryAnswerSerializer(serializers.Serializer):
         max_length=PAGE_STRETCHES,
         required=False,
         help_text="The stretches on which every fish now has a box.",
+    )
+    skip_unlisted_taxa = serializers.BooleanField(
+        default=False,
+        help_text="Leave a tile unanswered if its species is not in the list, instead of refusing.",
     )
 
 

@@ -34,11 +34,11 @@ SMALLEST_BOX = 2  # pixels
 
 @dataclass(frozen=True)
 class KnownFish:
-    """The fish of one video that are not to be boxed again, and the proposals that are none of them."""
+    """The fish of one video that are not to be boxed again, and all the proposals, which hint at others."""
 
     own: list[Track]  # confirmed, drawn in the editor, or boxed here and waiting
     others: list[Track]  # proposals that only other people have confirmed
-    unconfirmed: list[Track]
+    proposals: list[Track]
 
 
 def _known_fish(pile: Pile, video: Video, frames: Coverage) -> KnownFish:
@@ -52,14 +52,10 @@ def _known_fish(pile: Pile, video: Video, frames: Coverage) -> KnownFish:
         theirs = set(
             groundtruth.Track.objects.filter(ground_truth__in=submitted).values_list("lineage", flat=True)
         )
-        mine = {track.lineage for track in known.own}
-        keys = [
-            key
-            for key, lineage in run.tracks.filter(**near).values_list("key", "lineage")
-            if lineage not in mine
-        ]
-        for track in store.read_ground_truth(run, keys).tracks:
-            (known.others if track.lineage in theirs else known.unconfirmed).append(track)
+        theirs -= {track.lineage for track in known.own}
+        keys = run.tracks.filter(**near).values_list("key", flat=True)
+        known.proposals.extend(store.read_ground_truth(run, list(keys)).tracks)
+        known.others.extend(track for track in known.proposals if track.lineage in theirs)
     return known
 
 
@@ -107,9 +103,9 @@ def _ranked_stretches(pile: Pile, video: Video, unsearched: Coverage) -> list[tu
     known = _known_fish(pile, video, unsearched)
     if video.frames_are_linked:
         size = (video.width, video.height)
-        found = gallery.find_stretches(known.own + known.others, known.unconfirmed, unsearched, size)
+        found = gallery.find_stretches(known.own + known.others, known.proposals, unsearched, size)
     else:  # a picture with fish on it is the likeliest to have more
-        frames, tracks = unsearched.frames(), known.own + known.others + known.unconfirmed
+        frames, tracks = unsearched.frames(), known.own + known.proposals
         hints = np.bincount([track.frames.item(0) for track in tracks], minlength=video.frame_count)[frames]
         order = np.argsort(-hints, kind="stable")[: gallery.PAGE_STRETCHES]
         found = [gallery.Stretch(frames.item(n), frames.item(n) + 1, hints.item(n), False) for n in order]

@@ -33,11 +33,19 @@ class Person:
         return self.send("get", f"/api/gallery/pages/{page['page']}/")
 
     def confirm(self, page, *corrections):
-        """Each tile is a fish, unless the correction in its place says otherwise. Returns how many came late."""
+        """Each tile is a fish, unless the correction in its place says otherwise. Returns those too late."""
         corrections += ({},) * len(page["tiles"])
-        verdicts = [{"tile": t["id"], "is_fish": True} | c for t, c in zip(page["tiles"], corrections, strict=False)]
+        verdicts = [
+            {"tile": t["id"], "is_fish": True} | c for t, c in zip(page["tiles"], corrections, strict=False)
+        ]
         searched = [stretch["id"] for stretch in page["stretches"]]
-        return self.send("put", f"/api/gallery/pages/{page['page']}/", verdicts=verdicts, searched=searched)["left_alone"]
+        return self.send(
+            "put",
+            f"/api/gallery/pages/{page['page']}/",
+            verdicts=verdicts,
+            searched=searched,
+            skip_unlisted_taxa=True,
+        )["left_alone"]
 
     def take_back(self, page):
         return self.send("delete", f"/api/gallery/pages/{page['page']}/")["left_alone"]

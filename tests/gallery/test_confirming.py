@@ -44,6 +44,8 @@ def test_pages_hold_the_best_tracks_of_all_videos_with_the_doubtful_last(ann, pr
     other = make_video(project, "other")
     propose(video, *(fish(n, n + 30, y=n * 30) for n in range(20)), fish(60, 99, 700, certainty=0.4))
     propose(other, *(fish(n, n + 20, y=n * 30) for n in range(3)), fish(90, 93))
+    assert len(ann.deal()["tiles"]) == 8
+    submit(make_video(project, "named"), "somebody", *(swim(y=n, taxon="Chromis viridis") for n in range(24)))
     first = ann.deal()
     assert (len(first["tiles"]), first["waiting"]) == (24, 25)
     assert [tile["is_fish"] for tile in first["tiles"]] == [True] * 23 + [False]

@@ -5,7 +5,7 @@ import type { Command } from "../../ui/commands";
 import type { Gallery } from "./gallery";
 import { GalleryPage, REJECTED } from "./page";
 
-export const GUESS_KEYS = ["Q", "W", "E"];
+export const GUESS_KEYS = ["Y", "U", "I"];
 
 export const TILE_GESTURES = [
   ["Click", "Reject a track, or take it back"],

@@ -123,6 +123,7 @@ export class GalleryPage {
     const isSeen = ({ id }: Tile | Stretch) => !this.failed.has(id);
     return {
       verdicts: this.tiles.flatMap((tile, place) => (isSeen(tile) ? this.verdict(tile, place) : [])),
+      skip_unlisted_taxa: true,
       searched: this.stretches.filter(isSeen).map(({ id }) => id),
     };
   }
