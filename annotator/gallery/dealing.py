@@ -82,7 +82,8 @@ def _tiles_of(user: User, proposals: Sequence[tuple[int, int, str]]) -> Iterator
         taxa = taxon_ids(video.project_id) if any(track.taxon for track in tracks) else {}
         for track in tracks:
             if own.has(track):
-                Proposal(pk=ids[track.key]).marked_by.add(user)
+                for proposal in Proposal.objects.filter(pk=ids[track.key]):
+                    proposal.marked_by.add(user)
             else:
                 packed, taxon = pack_track(own.unmarked_part(track)[0]), taxa.get(track.taxon or "")
                 yield Tile(video=video, lineage=track.lineage, taxon_id=taxon, packed=packed)
