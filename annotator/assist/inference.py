@@ -8,7 +8,7 @@ process does the work itself.
 import json
 import logging
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache, lru_cache
 from http import HTTPStatus
@@ -27,10 +27,11 @@ from filelock import FileLock
 from rest_framework.exceptions import Throttled
 
 from annotator.assist.serializers import MAX_SPAN
-from annotator.core.annotation import Floats
+from annotator.core.annotation import Floats, Track
 from annotator.core.appearance import Embedder, available_embedder, embedder
 from annotator.core.appearance.naming import cut_view
 from annotator.core.errors import InputError
+from annotator.core.gallery import follow_drawn_fish
 from annotator.core.geometry.boxes import bounding_box
 from annotator.core.video import RGB, Footage
 from annotator.core.vision.outline import DEFAULT_SAM, ClassicalOutliner, OutlinePrompt, Outliner, SamOutliner
@@ -141,6 +142,7 @@ class InferenceEngine:
                 "outline": self._outline,
                 "propagate": self._propagate,
                 "refit": self._refit,
+                "follow": self._follow,
                 "describe": self._describe,
             }[task]
             yield from answer(pooled_footage(video), asked)
@@ -201,6 +203,14 @@ class InferenceEngine:
             _encode_step, propagator.refit(_parse_sighting(asked["a"]), _parse_sighting(asked["b"]))
         )
         yield encode_ending("reached")
+
+    def _follow(self, footage: Footage, asked: Json) -> Iterator[bytes]:
+        known = [Track.of(frames, boxes) for frames, boxes in asked["known"]]
+        fish = follow_drawn_fish(self._propagator(footage), asked["frame"], np.array(asked["box"]), known)
+        certainty = fish.certainty.round(3).tolist()
+        yield encode_line(
+            {"frames": fish.frames.tolist(), "boxes": _rounded_list(fish.boxes), "certainty": certainty}
+        )
 
 
 def _decode_picture(footage: Footage, frame: int) -> RGB:
@@ -394,6 +404,17 @@ def _request_line(task: str, video: Video, asked: Json) -> Json:
     if "end" in answer:
         raise InputError(answer["detail"])
     return answer
+
+
+def request_drawn_fish(video: Video, frame: int, box: Floats, known: Sequence[Track]) -> Track:
+    """Follow a fish both ways from one box, until it is lost or runs into one of the `known` fish."""
+    others = [(track.frames.tolist(), _rounded_list(track.boxes)) for track in known if len(track)]
+    asked = {"frame": frame, "box": _rounded_list(box), "known": others}
+    with _hold_slot(_stream_slots), closing(_answer_lines("follow", video, asked, STEP_SECONDS)) as lines:
+        answer = json.loads(next(lines))
+    if "end" in answer:
+        raise InputError(answer["detail"])
+    return Track.of(answer["frames"], answer["boxes"], certainty=answer["certainty"])
 
 
 def request_stream(task: str, video: Video, asked: Json) -> JsonLines:

@@ -11,6 +11,7 @@ urlpatterns = [
     path("", include("annotator.evaluation.urls")),
     path("", include("annotator.exchange.urls")),
     path("", include("annotator.surveys.urls")),
+    path("", include("annotator.gallery.urls")),
     path("", include("annotator.learning.urls")),
     path("", include("annotator.naming.urls")),
     path("", include("annotator.behaviours.urls")),

@@ -74,7 +74,9 @@ class PageView(APIView):
             if _change_answered(page, True):
                 verdicts = [confirming.Verdict(**each) for each in answer.get("verdicts", ())]
                 late = confirming.confirm_tiles(page, verdicts, answer["skip_unlisted_taxa"])
-                late += stretches.answer_stretches(page, answer.get("searched", []))
+                late += stretches.answer_stretches(
+                    page, answer.get("searched", []), answer.get("incomplete", [])
+                )
         return Response({"left_alone": late})
 
     @extend_schema(responses={200: serializers.GalleryResultSerializer})

@@ -54,8 +54,6 @@ def confirm_tiles(page: Page, verdicts: Sequence[Verdict], skip_unlisted_taxa: b
         if not (tiles := [tile for tile in dealt if tile.pk in said]):
             continue
         truth = start_ground_truth(page.user, video)
-        for fish in filter(None, (tile.drawn for tile in tiles)):
-            fish.refresh_from_db(fields=["answered"])  # now that the video is locked
         if tiles := unanswered(page.user, video, tiles):
             _confirm_in_video(page.user, truth, tiles, said, names)
             used += len(tiles)
@@ -83,7 +81,7 @@ def _confirm_in_video(
         track, dots = own.unmarked_part(join_tracks(tracks) if len(tracks) > 1 else tracks[0])
         if not len(track):
             continue
-        lineage = next(filter(None, (tile.lineage for tile in pieces)), "")
+        lineage = pieces[0].lineage
         name = names.get(said[head].taxon or 0)
         track = with_details_of(
             replace(track, key=_free_key(truth, lineage), lineage=lineage, taxon=name), dots
@@ -96,7 +94,7 @@ def _confirm_in_video(
             tile.fish_key = track.key
 
     # A fish names one lineage, so its other pieces are put aside with the rejected, as in the editor.
-    rejected = [tile.lineage for tile in tiles if tile.lineage and tile.lineage not in accepted]
+    rejected = [tile.lineage for tile in tiles if tile.lineage not in accepted]
     record_answer(truth, {"tracks": changes, "reject": rejected}, CLIENT)
     for tile in tiles:
         tile.answered_in = truth
@@ -120,7 +118,7 @@ def _change_of(track: Track, taxon_ids: dict[str, int]) -> Json:
 
 def _free_key(truth: GroundTruth, lineage: str) -> str:
     """The editor uses the same key, so that accepting the proposal there too makes no second fish."""
-    is_free = 0 < len(lineage) <= MAX_KEY_LENGTH and not truth.tracks.filter(key=lineage).exists()
+    is_free = len(lineage) <= MAX_KEY_LENGTH and not truth.tracks.filter(key=lineage).exists()
     return lineage if is_free else uuid4().hex
 
 

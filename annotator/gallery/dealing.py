@@ -46,7 +46,10 @@ def deal_tiles(pile: Pile) -> Page | None:
     size = page_size(_named_fish(pile))
     in_hand = Tile.objects.filter(page__in=pile.pages_in_hand, drawn__isnull=False).values("drawn")
     drawn = pile.waiting_drawn_fish().exclude(pk__in=in_hand).order_by("pk")[:size]
-    tiles = [Tile(video_id=fish.video_id, drawn=fish, packed=fish.packed) for fish in drawn]
+    tiles = [
+        Tile(video_id=fish.video_id, drawn=fish, lineage=fish.track.lineage, packed=fish.packed)
+        for fish in drawn
+    ]
     waiting = iter(pile.proposals_to_deal().values_list("pk", "run", "key"))
     while batch := list(islice(waiting, size - len(tiles))):
         tiles += _tiles_of(pile.user, batch)

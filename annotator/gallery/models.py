@@ -59,7 +59,7 @@ class Tile(PackedTrack):
 
     page = models.ForeignKey(Page, models.CASCADE, related_name="tiles")
     drawn = models.ForeignKey(DrawnFish, models.CASCADE, null=True, related_name="+")
-    lineage = models.CharField(max_length=100, blank=True)
+    lineage = models.CharField(max_length=100)
     taxon = models.ForeignKey(Taxon, models.SET_NULL, null=True, related_name="+")  # the detector's
     # What its answer did, so that it can be taken back.
     answered_in = models.ForeignKey(GroundTruth, models.SET_NULL, null=True, related_name="+")
@@ -79,4 +79,5 @@ class Stretch(VideoPart):
     # Fish that only other people have confirmed are boxed on it, so this person's marks are not all of them.
     shows_others_fish = models.BooleanField(default=False)
     answered = models.BooleanField(default=False)
+    incomplete = models.BooleanField(default=False)  # the person says that some fish still have no box
     covered = models.BooleanField(default=False)  # in the person's ground truth

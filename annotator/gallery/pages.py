@@ -28,13 +28,13 @@ def start_page(user: User, project: Project) -> Page:
 def tiles_in_reach(page: Page) -> QuerySet[Tile]:
     """Since the page was dealt, a video may have been deleted, or become the person's blind task."""
     tiles = page.tiles.filter(video__in=videos_open_to_help(page.user, page.project))
-    return tiles.select_related("video", "drawn").order_by("pk")
+    return tiles.select_related("video").order_by("pk")
 
 
 def unanswered(user: User, video: Video, tiles: Sequence[Tile]) -> list[Tile]:
     """Those of one video's tiles that have not been answered meanwhile, in the editor or another tab."""
     done = answered_lineages(user, video)
-    return [tile for tile in tiles if not (tile.drawn.answered if tile.drawn else tile.lineage in done)]
+    return [tile for tile in tiles if tile.lineage not in done]
 
 
 def tiles_by_video(page: Page) -> dict[Video, list[Tile]]:
@@ -50,7 +50,10 @@ def show_tiles(page: Page) -> list[dict[str, Any]]:
     by_video = tiles_by_video(page)
     tiles = [tile for video, dealt in by_video.items() for tile in unanswered(page.user, video, dealt)]
     tracks = [tile.track for tile in tiles]
-    suggested = suggest_for_proposals(page.user, page.project, by_video).by_proposal if tiles else {}
+    if not tiles:
+        return []
+    drawn = [(tile.video, track) for tile, track in zip(tiles, tracks, strict=True) if tile.drawn_id]
+    suggested = suggest_for_proposals(page.user, page.project, by_video, also_asked=drawn).by_proposal
     names = [suggested.get((tile.video_id, tile.lineage), Suggestion()) for tile in tiles]
     verdicts = list(map(gallery.suggest_for_tile, tracks, names, [tile.taxon_id for tile in tiles]))
 

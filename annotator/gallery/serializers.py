@@ -92,7 +92,13 @@ class GalleryAnswerSerializer(serializers.Serializer):
         child=whole_number_field(),
         max_length=PAGE_STRETCHES,
         required=False,
-        help_text="The stretches on which every fish now has a box.",
+        help_text="The stretches that you have looked through.",
+    )
+    incomplete = serializers.ListField(
+        child=whole_number_field(),
+        max_length=PAGE_STRETCHES,
+        required=False,
+        help_text="Those of them on which some fish still have no box. They cover no frames.",
     )
     skip_unlisted_taxa = serializers.BooleanField(
         default=False,

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotator.assist import inference
 from annotator.core import gallery
@@ -156,6 +157,7 @@ def draw_missed_fish(stretch: Stretch, frame: int, shares: Floats) -> dict[str, 
         raise InputError(f"This stretch has frames {stretch.start} to {stretch.stop - 1}.")
     if DrawnFish.objects.filter(user=stretch.user, answered=False).count() >= MAX_WAITING_FISH:
         raise InputError(f"{MAX_WAITING_FISH} fish that you boxed are waiting. Confirm them first.")
+    inference.prepare_model(video)  # for the fish's suggested names
     size = frame_size(video, frame)
     box = (shares * np.tile(size, 2)).round(2)
     if box[2:].min() < SMALLEST_BOX:
@@ -172,7 +174,7 @@ def draw_missed_fish(stretch: Stretch, frame: int, shares: Floats) -> dict[str, 
         video=video,
         first_frame=track.frames.item(0),
         last_frame=track.frames.item(-1),
-        packed=pack_track(replace(track, origins=origins)),
+        packed=pack_track(replace(track, origins=origins, lineage=f"drawn:{uuid4().hex}")),
     )
     # It may swim on into another stretch of the page.
     beside = stretches_in_reach(stretch.page).filter(video=video) if stretch.page else [stretch]
@@ -182,8 +184,9 @@ def draw_missed_fish(stretch: Stretch, frame: int, shares: Floats) -> dict[str, 
 
 
 @transaction.atomic
-def answer_stretches(page: Page, searched: list[int]) -> int:
-    """These stretches hold no fish but those boxed. Returns how many of them are no longer there."""
+def answer_stretches(page: Page, searched: list[int], incomplete: list[int]) -> int:
+    """The searched hold no fish but those boxed, unless incomplete. Returns how many are no longer there."""
+    page.stretches.update(incomplete=Q(pk__in=incomplete) if incomplete else False)
     return len(searched) - _set_answered(page, stretches_in_reach(page).filter(pk__in=searched), True)
 
 
@@ -206,7 +209,7 @@ def update_coverage(user: User, video: Video) -> None:
         (first, last + 1) for first, last in waiting.values_list("first_frame", "last_frame")
     )
     changed, cover, uncover = [], [], []
-    for stretch in Stretch.objects.filter(user=user, video=video, shows_others_fish=False):
+    for stretch in Stretch.objects.filter(user=user, video=video, shows_others_fish=False, incomplete=False):
         span = (stretch.start, stretch.stop)
         if stretch.covered != (stretch.answered and not unsettled & Coverage.of([span])):
             stretch.covered = not stretch.covered

@@ -36,6 +36,14 @@ def test_only_searched_stretches_are_covered_and_they_can_be_taken_back(ann, pro
     assert ann.counted(video).coverage == Coverage()
 
 
+def test_a_stretch_with_unboxed_fish_covers_nothing_and_does_not_come_again(ann, video):
+    page = ann.deal(missed=True)
+    ids = [stretch["id"] for stretch in page["stretches"]]
+    ann.send("put", f"/api/gallery/pages/{page['page']}/", searched=ids, incomplete=ids[:1])
+    assert ann.counted(video).coverage == shown_frames({"stretches": page["stretches"][1:]})
+    assert not shown_frames(ann.deal(missed=True)) & shown_frames(page)
+
+
 def test_another_persons_fish_is_boxed_and_not_voted_against(ann, expert, project, video):
     propose(video, swim(0, 20, certainty=0.9))
     ann.confirm(ann.deal())

@@ -28,6 +28,10 @@ from annotator.core.survey.guided import ChosenBy
 from annotator.evaluation import services as evaluation
 from annotator.exchange.exporter import ExportOptions
 from annotator.exchange.services import queue_export
+from annotator.gallery.dealing import deal_tiles
+from annotator.gallery.models import DrawnFish, Proposal
+from annotator.gallery.selectors import Pile
+from annotator.gallery.stretches import deal_stretches
 from annotator.groundtruth import services as work
 from annotator.jobs.models import Job
 from annotator.jobs.runner import run_waiting_jobs
@@ -91,6 +95,7 @@ def build(folder):
     uploads.begin_upload(project, owner, name="arriving.mp4", size=10)
     video = ingest_file(project, write_clip(folder / f"{WORKED_ON}.mp4", 0))  # its original stays in place
     _annotate(video, person, owner)
+    _use_gallery(video, person)
     _add_stills(project)
     _name_species(video, person)
     _play(video, person)
@@ -140,6 +145,15 @@ def _annotate(video, person, owner):
     plan = project.plans.get()
     plan.stretches.create(video=video, start=0, stop=10, method="chosen")
     assert assign_next_task(make_member(project, "helper"), project)
+
+
+def _use_gallery(video, person):
+    pile = Pile(person, video.project, video.pk, second_opinion=True)
+    page = deal_tiles(pile)
+    Proposal.objects.filter(run__video=video).first().marked_by.add(person)
+    packed = page.tiles.first().packed
+    DrawnFish.objects.create(user=person, video=video, first_frame=0, last_frame=29, packed=packed)
+    deal_stretches(pile)
 
 
 def _add_stills(project):

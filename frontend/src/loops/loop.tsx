@@ -53,13 +53,13 @@ function drawCell(
   pen.drawImage(picture, source.x, source.y, source.w, source.h, area.x, area.y, area.w, area.h);
   for (const { box, colour, dashed } of outlines) {
     const [x = 0, y = 0, w = 0, h = 0] = box;
-    const [left, top] = [area.x + x * area.w, area.y + y * area.h];
+    const [left, top] = [Math.round(area.x + x * area.w), Math.round(area.y + y * area.h)];
     const path = new Path2D();
-    if (w || h) path.rect(left, top, w * area.w, h * area.h);
+    if (w || h) path.rect(left, top, Math.round(w * area.w), Math.round(h * area.h));
     else path.arc(left, top, DOT_RADIUS, 0, 2 * Math.PI);
     pen.setLineDash(dashed ? [4, 4] : []);
-    Object.assign(pen, { strokeStyle: INK, lineWidth: 2.5 }).stroke(path);
-    Object.assign(pen, { strokeStyle: colour, lineWidth: 1.25 }).stroke(path);
+    Object.assign(pen, { strokeStyle: INK, lineWidth: 3 }).stroke(path);
+    Object.assign(pen, { strokeStyle: colour, lineWidth: 2 }).stroke(path);
   }
   canvas.dataset.frame = String(loop.frames[cell]);
 }

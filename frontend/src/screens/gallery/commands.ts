@@ -20,8 +20,8 @@ export const STRETCH_GESTURES = [
   ["Drag on the picture", "Box a missed fish"],
 ] as const;
 
-/** The grid's commands that mean nothing where tiles take no marks. */
-const MARKING = ["mark", "sweep", "sweep-rows", "undo", "redo"];
+/** On stretches, Ctrl+Z takes a box back, and a mark goes as it came. */
+const HISTORY = ["undo", "redo"];
 
 export function galleryCommands(gallery: Gallery): Command[] {
   const { deck, view, playback, isSearch } = gallery;
@@ -81,7 +81,12 @@ export function galleryCommands(gallery: Gallery): Command[] {
   const grid = gridCommands(marks, view, REJECTED, () => momentOf(item()));
   return [
     command("confirm", "Confirm the page, and go on", ["Enter"], () => gallery.confirm()),
-    ...(isSearch ? [undoBox] : tileCommands),
+    ...(isSearch
+      ? [
+          undoBox,
+          command("unsure", "Some fish here have no box", ["X"], () => marks.toggle(marks.cursor, REJECTED)),
+        ]
+      : tileCommands),
     {
       ...command("step", "Hold it, and step back or on", [",", "."], ({ key }) => {
         const { loop } = item() ?? {};
@@ -90,7 +95,7 @@ export function galleryCommands(gallery: Gallery): Command[] {
       repeats: true,
     },
     command("pause", "Pause, or play, every loop", ["P"], () => playback.togglePause()),
-    ...grid.filter(({ id }) => !isSearch || !MARKING.includes(id)),
+    ...grid.filter(({ id }) => !isSearch || !HISTORY.includes(id)),
     ...deckCommands(deck, () => gallery.open("keys")),
     {
       id: "step-over",

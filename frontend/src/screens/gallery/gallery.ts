@@ -47,8 +47,8 @@ export class Gallery {
     this.isSearch = asked.has("missed");
     this.isSecondOpinion = asked.has("again");
     this.view = this.isSearch
-      ? new GridView("stretch size", 2.8, 0.77)
-      : new GridView("gallery size", 1.3, 1.2);
+      ? new GridView("stretch size", 2.8, 0.72)
+      : new GridView("gallery size", 1.3, 1.14);
     this.species = new Species([], props.userId);
     this.deck = new Deck({
       name: `unsent gallery ${props.projectId} ${props.userId}`,

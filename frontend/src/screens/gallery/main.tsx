@@ -19,6 +19,8 @@ interface PageProps {
 
 const fishCount = (count: number) => counted(count, "fish", "fish");
 
+const INCOMPLETE: Look = { tone: "yellow", icon: "warning", word: "Not all boxed" };
+
 function lookOf(mark: Mark): Look {
   if (mark === REJECTED) return { tone: "red", icon: "close", word: "Rejected" };
   if (mark.joins !== undefined) return { tone: "accent", icon: "merge", word: "Joined" };
@@ -47,7 +49,15 @@ function Tiles({ gallery, page }: PageProps) {
     if (page.joining !== null) gallery.join(page, place);
     else marks.press(place, REJECTED, event.shiftKey);
   };
-  return <Grid tiles={tiles} marks={marks} view={gallery.view} look={lookOf} onPress={press} />;
+  return (
+    <Grid
+      tiles={tiles}
+      marks={marks}
+      view={gallery.view}
+      look={gallery.isSearch ? () => INCOMPLETE : lookOf}
+      onPress={press}
+    />
+  );
 }
 
 /** What the page will say, species by species. Each heading renames its whole group. */
@@ -88,7 +98,10 @@ function ConfirmButton({ gallery, page }: PageProps) {
   const fish = [...page.groups.values()].flat().length;
   const { below } = page.marks;
   const tracks = fish ? `Confirm ${fishCount(fish)}` : "Reject them all";
-  const words = gallery.isSearch ? "Every fish has a box" : tracks;
+  const stretches = page.marks.where(REJECTED).length
+    ? "On the others, every fish has a box"
+    : "Every fish has a box";
+  const words = gallery.isSearch ? stretches : tracks;
   return (
     <button
       type="button"
@@ -101,20 +114,12 @@ function ConfirmButton({ gallery, page }: PageProps) {
   );
 }
 
-function Lesson({ gallery }: { gallery: Gallery }) {
-  if (gallery.isSearch)
-    return (
-      <Hint name="missed fish">
-        <li>
-          Drag a box round any fish that has none. It is followed from there, and you name it under Tracks.
-        </li>
-        <li>Point along the strip under a loop to stop on the frame that shows it best.</li>
-      </Hint>
-    );
+function Lesson() {
   return (
     <Hint name="gallery">
       <li>
-        Click what is no fish, or click a rejected one to keep it. Drag along a strip to keep only that part.
+        Click anything that is not a fish, or click a rejected one to keep it. Drag along a strip to keep only
+        that part.
       </li>
       <li>
         Click a name to change it, or point at a fish and press its species' number. Each page learns from the
@@ -237,12 +242,12 @@ function GalleryScreen(props: GalleryProps) {
         )}
         {page ? (
           <>
-            <Lesson gallery={gallery} />
+            {!isSearch && <Lesson />}
             <div class="sorting-bar gallery-bar">
               {isSearch ? (
                 <p class="gallery-groups muted">
-                  Drag a box round any fish that has none. The likeliest stretches come first, so stop when
-                  you like.
+                  Drag a box round any fish that has none, and name it later under Tracks. Point along a strip
+                  to stop its loop.
                 </p>
               ) : (
                 <Groups gallery={gallery} page={page} />

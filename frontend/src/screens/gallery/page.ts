@@ -17,6 +17,7 @@ export interface Correction {
   joins?: number;
 }
 
+/** A track that is no fish, or a stretch that is not vouched for. */
 export const REJECTED = "rejected";
 export type Mark = typeof REJECTED | Correction;
 
@@ -123,6 +124,7 @@ export class GalleryPage {
     const isSeen = ({ id }: Tile | Stretch) => !this.failed.has(id);
     return {
       verdicts: this.tiles.flatMap((tile, place) => (isSeen(tile) ? this.verdict(tile, place) : [])),
+      incomplete: this.stretches.filter((_, place) => this.marks.at(place)).map(({ id }) => id),
       skip_unlisted_taxa: true,
       searched: this.stretches.filter(isSeen).map(({ id }) => id),
     };

@@ -6,9 +6,9 @@ import type { Species } from "../../species/species";
 import { counted } from "../../ui/words";
 import { GUESS_KEYS } from "./commands";
 import type { Gallery } from "./gallery";
-import type { GalleryPage, Stretch, Tile } from "./page";
+import { type GalleryPage, REJECTED, type Stretch, type Tile } from "./page";
 
-const [BOXED, CUT, DRAWN] = ["#3fd6c6", "#ff5d55", "#f2d13c"];
+const [BOXED, CUT, DRAWN] = ["#ffd23f", "#ff5d55", "#ff7eb6"];
 
 export const speciesColour = (species: Species, taxon: number | null): string =>
   taxon === null ? "var(--muted)" : colourAt(species.all.filter(({ id }) => id < taxon).length);
@@ -43,7 +43,8 @@ export function TrackTile({ gallery, page, item: tile, place }: Props<Tile>) {
   return (
     <figure
       class="looped"
-      data-faded={!isFish || !isJoinable || undefined}
+      data-rejected={!isFish || undefined}
+      data-faded={!isJoinable || undefined}
       style={{ "--species": speciesColour(species, taxon) }}
       title={tile.where}
       onPointerLeave={() => playback.release()}
@@ -90,7 +91,7 @@ export function TrackTile({ gallery, page, item: tile, place }: Props<Tile>) {
   );
 }
 
-export function StretchTile({ gallery, page, item: stretch }: Props<Stretch>) {
+export function StretchTile({ gallery, page, item: stretch, place }: Props<Stretch>) {
   const { playback } = gallery;
   const { loop } = stretch;
   const drawn = page.drawn
@@ -122,9 +123,19 @@ export function StretchTile({ gallery, page, item: stretch }: Props<Stretch>) {
         onBox={(cell, box) => void gallery.drawFish(page, stretch, cell, box)}
       />
       <LoopStrip loop={loop} playback={playback} title="Point along it to step through the frames" />
-      <figcaption class="looped-where truncate">
-        {note && <b>{note} · </b>}
-        <span class="muted">{stretch.where}</span>
+      <figcaption class="looped-where">
+        <span class="truncate grow">
+          {note && <b>{note} · </b>}
+          <span class="muted">{stretch.where}</span>
+        </span>
+        <span
+          class="looped-unsure"
+          title="Some fish here have no box, or I cannot tell (X)"
+          aria-hidden="true"
+          onClick={() => page.marks.toggle(place, REJECTED)}
+        >
+          Not all boxed
+        </span>
       </figcaption>
     </figure>
   );
