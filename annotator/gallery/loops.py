@@ -76,7 +76,9 @@ def boxes_in_shares(fish: Sequence[Track], frames: Ints, size: tuple[int, int]) 
 
 def draw_loop(video: Video, cells: Sequence[Sequence[int]], size: tuple[int, int]) -> bytes:
     """Each cell is a frame and the x, y, w and h of a window on it. What is outside the frame is black."""
-    sheet = Image.new("RGB", (size[0] * min(len(cells), CELLS_IN_A_ROW), size[1] * ceil(len(cells) / CELLS_IN_A_ROW)))
+    sheet = Image.new(
+        "RGB", (size[0] * min(len(cells), CELLS_IN_A_ROW), size[1] * ceil(len(cells) / CELLS_IN_A_ROW))
+    )
     with prefix_errors(video.name):
         for place, (_, pixels) in enumerate(files.pooled_footage(video).read([cell[0] for cell in cells])):
             _, x, y, w, h = cells[place]
@@ -85,6 +87,9 @@ def draw_loop(video: Video, cells: Sequence[Sequence[int]], size: tuple[int, int
             scaled = (round(inside.shape[1] * across), round(inside.shape[0] * down))
             if min(scaled):
                 row, column = divmod(place, CELLS_IN_A_ROW)
-                corner = (column * size[0] + round(max(-x, 0) * across), row * size[1] + round(max(-y, 0) * down))
+                corner = (
+                    column * size[0] + round(max(-x, 0) * across),
+                    row * size[1] + round(max(-y, 0) * down),
+                )
                 sheet.paste(Image.fromarray(inside).resize(scaled, reducing_gap=2), corner)
     return files.encode_jpeg(np.asarray(sheet), files.THUMBNAIL_QUALITY)

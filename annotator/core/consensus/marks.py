@@ -12,7 +12,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Bools, Contour, Coverage, Floats, Ints, Marking, Origin, Track
+from annotator.core.annotation import (
+    Annotation,
+    Bools,
+    Contour,
+    Coverage,
+    Floats,
+    Ints,
+    Marking,
+    Origin,
+    Track,
+)
 from annotator.core.consensus.types import Opinion
 from annotator.core.survey.maxn import count_by_frame, track_counts
 

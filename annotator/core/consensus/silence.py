@@ -89,7 +89,9 @@ def _add_rejections(crowd: "_CrowdMarks", opinion: int, silence: Silence) -> Sil
     copies = np.array([track.lineage in rejected for track in marks.tracks])[marks.track[segments.rows]]
     against = np.setdiff1d(segments.of_row[copies], crowd.marked_by(int(marks.person_of_opinion[opinion])))
     other = ~np.isin(silence.segments, against)
-    return Silence(np.r_[silence.segments[other], against], np.r_[silence.attention[other], np.ones(len(against))])
+    return Silence(
+        np.r_[silence.segments[other], against], np.r_[silence.attention[other], np.ones(len(against))]
+    )
 
 
 @dataclass(frozen=True, eq=False)

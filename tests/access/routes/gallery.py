@@ -1,5 +1,5 @@
-from annotator.gallery.models import DrawnFish, Page, Stretch, Tile, pack_track
 from annotator.core.annotation import Track
+from annotator.gallery.models import DrawnFish, Page, Stretch, Tile, pack_track
 from tests.access.table import ANNOTATOR, Only
 from tests.factories import make_video
 

@@ -4,7 +4,18 @@ import { GalleryPage, REJECTED, type Tile } from "./page";
 function tile(id: number, first: number, more: Partial<Tile> = {}): Tile {
   const frames = [0, 10, 20, 30, 40].map((step) => first + step);
   const loop = { url: "", frames, boxes: [] };
-  return { id, video: 1, first, last: first + 40, where: "", loop, is_fish: true, taxon: 7, guesses: [7, 8], ...more };
+  return {
+    id,
+    video: 1,
+    first,
+    last: first + 40,
+    where: "",
+    loop,
+    is_fish: true,
+    taxon: 7,
+    guesses: [7, 8],
+    ...more,
+  };
 }
 
 const said = (page: GalleryPage) => JSON.parse(JSON.stringify(page.answer().verdicts));
