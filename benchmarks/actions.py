@@ -1,199 +1,276 @@
-"""What it costs a scripted annotator to bring every true box to an IoU of 0.5, and leave no other box.
+"""The clicks and keys that a scripted person needs for each 1,000 true boxes, to reach an F1 with species.
 
-One action is one box drawn or corrected, one proposed track accepted or rejected, or one track cut off
-at either end. The key that starts a propagation is counted apart. Looking and stepping are free.
+    python -m benchmarks.actions [--model FILE] [--split train] [--classical] [--keep FOLDER]
+
+They work in the gallery, from a project that has a species list and no named fish. It deals its pages by the
+same functions as the server. The baseline is interpolation, with ideal keyframes and the cheapest tracks first.
 """
 
 import argparse
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+import hashlib
+import shelve
+from collections.abc import Iterator, MutableMapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
+from annotator.gallery.own_fish import OwnFish
 
-from annotator.core import learning
-from annotator.core.annotation import Annotation, Floats, Track
+from annotator.core import appearance, gallery, learning
+from annotator.core.annotation import Annotation, Coverage, Floats, Track
+from annotator.core.appearance.descriptors import FeatureRows
+from annotator.core.appearance.naming import Namer, embed_tracks
 from annotator.core.geometry.boxes import iou
-from annotator.core.vision.detection import DEFAULT_CERTAINTY, at_least, detect
-from annotator.core.vision.propagation import MarkedFish, Propagator
+from annotator.core.metrics.scores import Pair, score
+from annotator.core.species_names import SpeciesMatcher
+from annotator.core.vision.detection import detect
+from annotator.core.vision.propagation import Propagator
+from benchmarks.gallery_user import Effort, ScriptedPerson, Tile
 from benchmarks.lifeclef import Clip, clips
 
-TARGET, TRAINED_TARGET = 70, 50  # actions per 1,000 boxes
-FITS = 0.5
-WORTH_ACCEPTING = 0.5  # the share of a true track that a proposal must fit
-SAME_FISH, COVERED = 0.3, 2 / 3  # an IoU and a share of frames, as in frontend/src/model/proposals.ts
-STRICT = 0.85  # the certainty filter that cost least on training clips
-FAR = 10**9  # frames: to the end of any video
-ACTIONS = ("drawn", "corrected", "accepted", "rejected", "ended")
+TARGETS = {0.8: "20 with a trained model, 27 without", 0.9: "40"}
+PATIENCE = {0.8: 3, 0.9: 2}  # chosen on the training clips
+DRAWN_AT_A_TIME = 12  # fish boxed before the person goes back to the tiles to confirm them
 
-Costs = Counter[str]
-Proposer = Callable[[Clip], Annotation]
+Kept = MutableMapping[str, Any]
 
 
-def appearances(truth: Annotation) -> list[Track]:
-    """The true tracks cut at their gaps, since a fish must be ended and drawn again at each."""
-    return [
-        track.take(rows)
-        for track in truth.tracks
-        for rows in np.split(np.arange(len(track)), np.flatnonzero(np.diff(track.frames) > 1) + 1)
-    ]
+def actions_by_interpolation(truths: Sequence[Annotation], f1: float) -> int:
+    """A keyframe is one action, and so is a track's name. Stepping and ending a track are free."""
+    tracks = [track for truth in truths for track in truth.tracks]
+    costs = np.array([1 + sum(map(_keyframes, _appearances(track))) for track in tracks])
+    lengths = np.array([len(track) for track in tracks])
+    order = np.argsort(costs / lengths, kind="stable")
+    found = lengths[order].cumsum()
+    return int(costs[order].cumsum()[np.argmax(2 * found / (found + lengths.sum()) >= f1)])
 
 
-def by_interpolation(clip: Clip) -> Costs:
-    """Each keyframe goes as far on as keeps every frame before it fitting. The last ends the track free."""
-    costs = Costs()
-    for track in appearances(clip.truth):
-        row = 0
-        costs["drawn"] += 1
-        while row < len(track) - 1:
-            end = row + 1
-            while end + 1 < len(track) and _is_straight(track.boxes[row : end + 2]):
-                end += 1
-            row = end
-            costs["drawn"] += 1
-    return costs
+def _appearances(track: Track) -> list[Floats]:
+    return np.split(track.boxes, np.flatnonzero(np.diff(track.frames) > 1) + 1)
+
+
+def _keyframes(boxes: Floats) -> int:
+    """Each keyframe goes as far on as leaves every box before it fitting."""
+    count, row = 1, 0
+    while row < len(boxes) - 1:
+        end = row + 1
+        while end + 1 < len(boxes) and _is_straight(boxes[row : end + 2]):
+            end += 1
+        count, row = count + 1, end
+    return count
 
 
 def _is_straight(boxes: Floats) -> bool:
-    return bool((iou(np.linspace(boxes[0], boxes[-1], len(boxes)), boxes) >= FITS).all())
+    return bool((iou(np.linspace(boxes[0], boxes[-1], len(boxes)), boxes) >= 0.5).all())
 
 
-class Editing:
-    """One fish in the editor, worked on until it matches its true track."""
+@dataclass
+class VideoWork:
+    """What the server stores about one video."""
 
-    def __init__(self, true: Track, propagator: Propagator, costs: Costs) -> None:
-        self._true = dict(zip(true.frames.tolist(), true.boxes, strict=True))
-        self._first, self._last = min(self._true), max(self._true)
-        self._propagator, self._costs = propagator, costs
-        self._boxes: dict[int, Floats] = {}
-        self._keyframes: set[int] = set()
-
-    def draw(self) -> None:
-        self._mark(self._first, "drawn")
-        self._extend(self._first, 1)
-        self._finish()
-
-    def accept(self, proposal: Track) -> None:
-        self._costs["accepted"] += 1
-        self._boxes = dict(zip(proposal.frames.tolist(), proposal.boxes, strict=True))
-        for frame, direction in ((min(self._boxes), -1), (max(self._boxes), 1)):
-            self._extend(frame, direction)
-        self._finish()
-
-    def _finish(self) -> None:
-        while wrong := [frame for frame in self._true if not self._fits(frame)]:
-            self._correct(wrong[0])
-        self._costs["ended"] += (min(self._boxes) < self._first) + (max(self._boxes) > self._last)
-
-    def _correct(self, frame: int) -> None:
-        self._mark(frame, "corrected" if frame in self._boxes else "drawn")
-        earlier = max((each for each in self._keyframes if each < frame), default=None)
-        later = min((each for each in self._keyframes if each > frame), default=None)
-        for other in (earlier, later):
-            if other is not None:
-                steps = self._propagator.refit(self._sighting(other), self._sighting(frame))
-                self._boxes |= {step.frame: step.box for step in steps}
-        if later is None:  # as in the editor, this moves the machine's later boxes and adds none
-            steps = self._propagator.follow(self._sighting(frame), min(max(self._boxes), self._last))
-            self._boxes |= {step.frame: step.box for step in steps}
-            self._extend(max(self._boxes), 1)
-
-    def _extend(self, frame: int, direction: int) -> None:
-        if frame in self._true and frame + direction in self._true and self._fits(frame):
-            self._costs["propagate keys"] += 1
-            self._follow(frame, direction)
-
-    def _follow(self, frame: int, direction: int) -> None:
-        """The first box beyond the true track stays, so cutting it off is paid for."""
-        for step in self._propagator.follow(self._sighting(frame), frame + direction * FAR):
-            self._boxes[step.frame] = step.box
-            if step.frame not in self._true:
-                break
-
-    def _mark(self, frame: int, action: str) -> None:
-        self._costs[action] += 1
-        self._boxes[frame] = self._true[frame]
-        self._keyframes.add(frame)
-
-    def _sighting(self, frame: int) -> MarkedFish:
-        return MarkedFish(frame, self._boxes[frame])
-
-    def _fits(self, frame: int) -> bool:
-        return frame in self._boxes and bool(iou(self._boxes[frame], self._true[frame]) >= FITS)
+    clip: Clip
+    number: int
+    proposals: Sequence[Track]
+    unsearched: Coverage
+    confirmed: OwnFish = field(default_factory=OwnFish)
 
 
-def by_propagation(clip: Clip, proposals: Sequence[Track] = ()) -> Costs:
-    """Each fish is accepted from a proposal or drawn, and the proposals still offered are rejected."""
-    costs, propagator, waiting = Costs(), Propagator(clip.footage), list(proposals)
-    for true in sorted(appearances(clip.truth), key=len, reverse=True):
-        shares = [_share_fitted(true, proposal) for proposal in waiting]
-        editing = Editing(true, propagator, costs)
-        if max(shares, default=0) >= WORTH_ACCEPTING:
-            editing.accept(waiting.pop(int(np.argmax(shares))))
-        else:
-            editing.draw()
-    costs["rejected"] += sum(not _is_covered(proposal, clip.truth) for proposal in waiting)
-    return costs
+class Describer:
+    """Gives tracks the features by which they are named, each only once."""
+
+    def __init__(self, embedder: appearance.Embedder, kept: Kept) -> None:
+        self._embedder, self._kept = embedder, kept
+
+    def describe(self, tracks: Sequence[tuple[VideoWork, Track]]) -> FeatureRows:
+        keys = [f"{self._embedder.name} {work.clip.name} {t.shape_digest.hex()}" for work, t in tracks]
+        for work in {work.number: work for work, _ in tracks}.values():
+            new = {k: t for k, (w, t) in zip(keys, tracks, strict=True) if w is work and k not in self._kept}
+            rows = embed_tracks(work.clip.footage, list(new.values()), self._embedder) if new else []
+            self._kept.update(zip(new, rows, strict=True))
+        return np.array([self._kept[key] for key in keys])
 
 
-def _is_covered(proposal: Track, done: Annotation) -> bool:
-    """The editor stops offering a proposal that lies on fish which are already marked."""
-    covered = np.zeros(len(proposal), bool)
-    for track in done.tracks:
-        _, rows, theirs = np.intersect1d(track.frames, proposal.frames, return_indices=True)
-        covered[theirs] |= iou(track.boxes[rows], proposal.boxes[theirs]) >= SAME_FISH
-    return bool(covered.mean() >= COVERED)
+class GalleryProject:
+    """The gallery's two screens without Django, and one person's work on them."""
+
+    def __init__(
+        self,
+        chosen: Sequence[Clip],
+        found: Sequence[Annotation],
+        describer: Describer,
+        person: ScriptedPerson,
+    ) -> None:
+        self._describer, self._person = describer, person
+        self._videos = {
+            clip.name: VideoWork(clip, number, proposed.tracks, Coverage.whole(len(clip.footage)))
+            for number, (clip, proposed) in enumerate(zip(chosen, found, strict=True))
+        }
+        self._waiting = sorted(
+            ((work, track) for work in self._videos.values() for track in work.proposals),
+            key=lambda each: gallery.track_worth(len(each[1]), each[1].certainty.mean()),
+        )
+        self.drawn: list[tuple[VideoWork, Track]] = []
+        self._named: list[tuple[FeatureRows, str, int]] = []
+
+    def f1(self) -> float:
+        pairs = (
+            Pair(name, work.clip.truth, Annotation(tuple(work.confirmed.tracks)))
+            for name, work in self._videos.items()
+        )
+        return score(pairs).with_species.f1
+
+    @property
+    def has_tiles(self) -> bool:
+        return bool(self._waiting or self.drawn)
+
+    @property
+    def has_stretches(self) -> bool:
+        return any(work.unsearched for work in self._videos.values())
+
+    def confirm_page(self) -> float:
+        """Has one page of tiles answered, and returns the boxes that the person reckons to have gained."""
+        if not (dealt := self._deal_tiles()):
+            return 0
+        features = self._describer.describe(dealt)
+        rows, species, videos = zip(*self._named, strict=True) if self._named else ((), (), ())
+        names = Namer(np.array(rows), species, videos).suggest(features, [work.number for work, _ in dealt])
+        said = [gallery.suggest_for_tile(t, each, t.taxon) for (_, t), each in zip(dealt, names, strict=True)]
+        order = [(place, group.is_fish) for group in gallery.arrange_page(said) for place in group.tiles]
+        tiles = [
+            Tile(dealt[n][0].clip.name, dealt[n][1], is_fish, said[n].species, said[n].guesses)
+            for n, is_fish in order
+        ]
+        verdicts = self._person.answer_page(tiles)
+        for (place, _), verdict in zip(order, verdicts, strict=True):
+            work, track = dealt[place]
+            if verdict.species:
+                kept = gallery.keep_parts(track, verdict.parts) if verdict.parts else track
+                if len(kept := work.confirmed.unmarked_part(kept)[0]):
+                    work.confirmed.add(replace(kept, taxon=verdict.species), [])
+                    self._named.append((features[place], verdict.species, work.number))
+        return sum(verdict.gain for verdict in verdicts)
+
+    def _deal_tiles(self) -> list[tuple[VideoWork, Track]]:
+        size = gallery.page_size(len(self._named))
+        dealt, self.drawn = self.drawn[:size], self.drawn[size:]
+        while self._waiting and len(dealt) < size:
+            work, track = self._waiting.pop()
+            if not work.confirmed.has(track):
+                dealt.append((work, work.confirmed.unmarked_part(track)[0]))
+        return dealt
+
+    def search_page(self) -> None:
+        """Has one page of stretches searched for missed fish."""
+        ranked = [
+            (work, stretch)
+            for work in self._videos.values()
+            for stretch in gallery.find_stretches(
+                self._boxed(work), work.proposals, work.unsearched, work.clip.footage.size
+            )
+        ]
+        page = sorted(ranked, key=lambda each: -each[1].worth)[: gallery.PAGE_STRETCHES]
+        self._person.look_at_stretches([stretch for _, stretch in page])
+        for work, stretch in page:
+            work.unsearched -= Coverage.span(stretch.start, stretch.stop)
+            boxed, propagator = self._boxed(work), Propagator(work.clip.footage)
+            for frame, box in self._person.box_missed_fish(work.clip.name, stretch, boxed):
+                boxed.append(gallery.follow_drawn_fish(propagator, frame, box, boxed))
+                self.drawn.append((work, boxed[-1]))
+        self._person.press("confirm")
+
+    def _boxed(self, work: VideoWork) -> list[Track]:
+        return work.confirmed.tracks + [track for each, track in self.drawn if each is work]
 
 
-def _share_fitted(true: Track, proposal: Track) -> float:
-    _, rows, theirs = np.intersect1d(true.frames, proposal.frames, return_indices=True)
-    return np.count_nonzero(iou(true.boxes[rows], proposal.boxes[theirs]) >= FITS) / len(true)
+def work_through(project: GalleryProject, person: ScriptedPerson) -> Iterator[None]:
+    """Tiles while they repay the work, then missed fish a batch at a time. It yields after each page of tiles."""
+    person.press("change screen")
+    while project.has_tiles:
+        before = person.effort.actions.total()
+        gain = project.confirm_page()
+        yield
+        if gain < person.patience * (person.effort.actions.total() - before):
+            break
+    while project.has_stretches or project.has_tiles:
+        if project.has_stretches:
+            person.press("change screen")
+            while project.has_stretches and len(project.drawn) < DRAWN_AT_A_TIME:
+                project.search_page()
+            person.press("change screen")
+        project.confirm_page()
+        yield
 
 
-def with_proposals(propose: Proposer) -> Callable[[Clip], Costs]:
-    """The strategy for any detector. `propose` gives the tracks left by the editor's certainty filter."""
-    return lambda clip: by_propagation(clip, propose(clip).tracks)
+def report(f1: float, reached: float, effort: Effort, truths: Sequence[Annotation]) -> None:
+    thousands = sum(truth.object_count for truth in truths) / 1000
+    ours, baseline = effort.actions.total() / thousands, actions_by_interpolation(truths, f1) / thousands
+    outcome = f"reached {reached:.3f}" if reached >= f1 else f"NOT REACHED: the work ran out at {reached:.3f}"
+    print(f"F1 {f1:.2f} with species ({outcome}), per 1,000 boxes:")
+    print(
+        f"  {ours:.1f} actions (target {TARGETS[f1]}); interpolation {baseline:.1f}; ratio {ours / baseline:.2f}"
+    )
+    print("  " + ", ".join(f"{name} {count / thousands:.1f}" for name, count in effort.actions.most_common()))
+    print(
+        f"  looked at {effort.screens / thousands:.1f} screens, {effort.close_ups / thousands:.0f} close-ups "
+        f"and {effort.whole_frames / thousands:.0f} whole frames",
+        flush=True,
+    )
 
 
-def report(name: str, strategy: Callable[[Clip], Costs], chosen: Iterable[Clip], target: int) -> None:
-    costs, boxes = Costs(), 0
+def measure(chosen: Sequence[Clip], found: Sequence[Annotation], describer: Describer) -> None:
+    chosen, found, species = _with_listed_names(chosen, found)
+    truths = {clip.name: clip.truth for clip in chosen}
+    for f1, patience in PATIENCE.items():
+        # One more box raises F1 if its chance of being right is over half of that F1.
+        person = ScriptedPerson(truths, species, patience, break_even=f1 / 2)
+        project = GalleryProject(chosen, found, describer, person)
+        any(project.f1() >= f1 for _ in work_through(project, person))
+        report(f1, project.f1(), person.effort, list(truths.values()))
+
+
+def _with_listed_names(
+    chosen: Sequence[Clip], found: Sequence[Annotation]
+) -> tuple[list[Clip], list[Annotation], list[str]]:
+    """The files and the model spell a species in several ways. The list has one, and is alphabetical."""
+    matcher, spelling = SpeciesMatcher({}), {}
+    everything = [*(clip.truth for clip in chosen), *found]
+    for label in sorted({track.taxon for each in everything for track in each.tracks if track.taxon}):
+        spelling[label] = name = matcher.resolve(label).name or label
+        matcher.add(name)
+
+    def renamed(work: Annotation) -> Annotation:
+        return replace(work, tracks=tuple(replace(t, taxon=spelling.get(t.taxon)) for t in work.tracks))
+
+    listed = [replace(clip, truth=renamed(clip.truth)) for clip in chosen]
+    return listed, list(map(renamed, found)), sorted(set(spelling.values()))
+
+
+def propose(chosen: Sequence[Clip], model: Path | None, kept: Kept) -> list[Annotation]:
+    find = learning.load(model).detect if model else detect
+    detector = hashlib.sha256(model.read_bytes()).hexdigest() if model else "motion"
     for clip in chosen:
-        costs += strategy(clip)
-        boxes += clip.truth.object_count
-    parts = ", ".join(f"{each} {1000 * costs[each] / boxes:.1f}" for each in (*ACTIONS, "propagate keys"))
-    total = 1000 * sum(costs[each] for each in ACTIONS) / boxes
-    but_ends = total - 1000 * costs["ended"] / boxes
-    print(f"{name}: {total:.1f} per 1,000 boxes (target {target}), {but_ends:.1f} without ends. {parts}")
-
-
-def report_proposals(
-    found: Mapping[str, Annotation], certainties: Iterable[float], chosen: Sequence[Clip], target: int
-) -> None:
-    for certainty in certainties:
-        shown = {name: at_least(each, certainty) for name, each in found.items()}
-        report(f"Proposals from {certainty}", with_proposals(partial(_proposed, shown)), chosen, target)
-
-
-def _proposed(by_name: dict[str, Annotation], clip: Clip) -> Annotation:
-    return by_name[clip.name]
+        if f"{detector} {clip.name}" not in kept:
+            kept[f"{detector} {clip.name}"] = find(clip.footage).annotation
+    return [kept[f"{detector} {clip.name}"] for clip in chosen]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=["train", "test"], default="test")
-    parser.add_argument("--certainty", type=float, nargs="+", default=[DEFAULT_CERTAINTY, STRICT])
     parser.add_argument("--model", type=Path, help="propose with this trained model")
+    parser.add_argument("--classical", action="store_true", help="name fish as without the `ai` extra")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps detections and features between runs")
     arguments = parser.parse_args()
+    cv2.setNumThreads(1)
     chosen = list(clips(arguments.split))
-    if arguments.model:
-        propose, target = learning.load(arguments.model).detect, TRAINED_TARGET
-    else:
-        propose, target = detect, TARGET
-        report("Interpolation", by_interpolation, chosen, target)
-        report("Propagation", by_propagation, chosen, target)
-    found = {clip.name: propose(clip.footage).annotation for clip in chosen}
-    report_proposals(found, arguments.certainty, chosen, target)
+    embedder = appearance.embedder(None if arguments.classical else appearance.DEFAULT_MODEL)
+    if arguments.keep:
+        arguments.keep.mkdir(parents=True, exist_ok=True)
+    with shelve.open(str(arguments.keep / "actions")) if arguments.keep else nullcontext({}) as kept:
+        measure(chosen, propose(chosen, arguments.model, kept), Describer(embedder, kept))
 
 
 if __name__ == "__main__":

@@ -3,15 +3,23 @@
 The screen and `benchmarks.actions` both run on these functions.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 
 from annotator.core.annotation import Coverage, Floats, Ints, Origin, Track
-from annotator.core.same_fish import SAME_FISH_OVERLAP, BoxesByFrame, best_matching_box
+from annotator.core.same_fish import (
+    SAME_FISH_OVERLAP,
+    BoxesByFrame,
+    best_matching_box,
+    box_overlap,
+    find_neighbouring_boxes,
+)
 from annotator.core.vision.propagation import MarkedFish, Propagator
 
 if TYPE_CHECKING:  # it is slow to import, and the inference process needs none of it
@@ -141,7 +149,13 @@ def follow_drawn_fish(propagator: Propagator, frame: int, box: Floats, confirmed
 
 
 PAGE_STRETCHES = 6
-STRETCH_FRAMES = 50
+STRETCH_FRAMES = 100
+# How many missed boxes to expect on a frame: on any, for a proposal on it that was not kept, and for a fish
+# that vanished in open water just before it. They were fitted to the LifeCLEF training clips.
+MISSED_ANYWHERE, MISSED_BY_PROPOSAL, MISSED_BY_END = 0.04, 0.1, 0.2
+LONG_TRACK = 60  # frames. A shorter track is a weaker hint, in proportion.
+FRAMES_PAST_END = 15
+NEAR_EDGE = 0.3  # of a fish's size
 
 
 @dataclass(frozen=True)
@@ -155,17 +169,62 @@ class Stretch:
 
 
 def find_stretches(
-    confirmed: Sequence[Track], unconfirmed: Sequence[Track], unseen: Coverage, size: tuple[int, int]
+    confirmed: Sequence[Track], proposals: Sequence[Track], unseen: Coverage, size: tuple[int, int]
 ) -> list[Stretch]:
     """Cuts one video's `unseen` frames into stretches, those likeliest to hold a missed fish first.
 
-    `unconfirmed` is every other proposal, rejected or not yet offered. `size` is the frame's.
+    `proposals` is all of them, whatever their answer. `size` is the frame's.
     """
-    hints = np.concatenate([np.empty(0, np.int64), *(track.frames for track in unconfirmed)])
+    if not unseen:
+        return []
+    length = unseen.ranges[-1][1]
+    past_ends = _hints_past_ends(confirmed, size, length)
+    missed = MISSED_ANYWHERE + MISSED_BY_END * past_ends
+    missed += MISSED_BY_PROPOSAL * _hints_from_proposals(confirmed, proposals, length)
     stretches = [
-        Stretch(first, min(first + STRETCH_FRAMES, stop), 0, has_bad_end=False)
-        for start, stop in unseen.ranges
-        for first in range(start, stop, STRETCH_FRAMES)
+        Stretch(start, stop, float(missed[start:stop].sum()), bool(past_ends[start:stop].any()))
+        for first, last in unseen.ranges
+        for start, stop in pairwise(_even_cuts(first, last))
     ]
-    counted = [replace(s, worth=float(((hints >= s.start) & (hints < s.stop)).sum())) for s in stretches]
-    return sorted(counted, key=lambda stretch: -stretch.worth)
+    return sorted(stretches, key=lambda stretch: -stretch.worth)
+
+
+def _even_cuts(start: int, stop: int) -> list[int]:
+    count = math.ceil((stop - start) / STRETCH_FRAMES)
+    return [start + (stop - start) * n // count for n in range(count + 1)]
+
+
+def _hint_strength(frames: int) -> float:
+    return min(frames / LONG_TRACK, 1)
+
+
+def _hints_past_ends(confirmed: Sequence[Track], size: tuple[int, int], length: int) -> Floats:
+    """For each frame, the fish that appear just after it, or vanish just before it, away from the edges."""
+    hints = np.zeros(length)
+    for track in confirmed:
+        for start, stop in Coverage.of_frames(track.frames).ranges:
+            first, last = track.boxes[track.frames.searchsorted([start, stop - 1])]
+            if _is_in_open_water(first, size):
+                hints[max(start - FRAMES_PAST_END, 0) : start] += _hint_strength(stop - start)
+            if _is_in_open_water(last, size):
+                hints[stop : stop + FRAMES_PAST_END] += _hint_strength(stop - start)
+    return hints
+
+
+def _is_in_open_water(box: Floats, size: tuple[int, int]) -> bool:
+    """A dot has no ends, so it never is."""
+    to_edge = min(*box[:2], *(size - box[:2] - box[2:]))
+    return bool(box[2:].any() and to_edge > NEAR_EDGE * box[2:].mean())
+
+
+def _hints_from_proposals(confirmed: Sequence[Track], proposals: Sequence[Track], length: int) -> Floats:
+    """For each frame, the proposed boxes on no confirmed fish. Many were a fish that the box fitted badly."""
+    if not proposals:
+        return np.zeros(length)
+    frames = np.concatenate([track.frames for track in (*proposals, *confirmed)])
+    boxes = np.concatenate([track.boxes for track in (*proposals, *confirmed)])
+    hints = np.concatenate([np.nan_to_num(t.certainty, nan=1) * _hint_strength(len(t)) for t in proposals])
+    is_confirmed = (np.arange(len(frames)) >= len(hints)).astype(np.int64)
+    for proposed, known in find_neighbouring_boxes(frames, boxes, is_confirmed):
+        hints[proposed[box_overlap(boxes[proposed], boxes[known]) >= SAME_FISH_OVERLAP]] = 0
+    return np.bincount(frames[: len(hints)], hints, length)[:length].astype(np.float64)
