@@ -2,8 +2,8 @@
 
     python -m benchmarks.actions [--model FILE] [--split train] [--classical] [--keep FOLDER]
 
-They work in the gallery, from a project that has a species list and no named fish. It deals its pages by the
-same functions as the server. The baseline is interpolation, with ideal keyframes and the cheapest tracks first.
+They work in the gallery, from a project that has a species list and no named fish. Pages are dealt by the
+server's functions. The baseline is interpolation, with ideal keyframes and the cheapest tracks first.
 """
 
 import argparse
@@ -32,7 +32,8 @@ from benchmarks.gallery_user import Effort, ScriptedPerson, Tile
 from benchmarks.lifeclef import Clip, clips
 
 TARGETS = {0.8: "20 with a trained model, 27 without", 0.9: "40"}
-PATIENCE = {0.8: 3, 0.9: 2}  # chosen on the training clips
+PATIENCE = {0.8: 4, 0.9: 3}  # chosen on the training clips
+POOR_PAGE = 5  # boxes gained for each action, under which the person turns to the missed fish
 DRAWN_AT_A_TIME = 12  # fish boxed before the person goes back to the tiles to confirm them
 
 Kept = MutableMapping[str, Any]
@@ -186,13 +187,13 @@ class GalleryProject:
 
 
 def work_through(project: GalleryProject, person: ScriptedPerson) -> Iterator[None]:
-    """Tiles while they repay the work, then missed fish a batch at a time. It yields after each page of tiles."""
+    """Tiles while they repay the work, then missed fish in batches. It yields after each page of tiles."""
     person.press("change screen")
     while project.has_tiles:
         before = person.effort.actions.total()
         gain = project.confirm_page()
         yield
-        if gain < person.patience * (person.effort.actions.total() - before):
+        if gain < POOR_PAGE * (person.effort.actions.total() - before):
             break
     while project.has_stretches or project.has_tiles:
         if project.has_stretches:
@@ -209,9 +210,8 @@ def report(f1: float, reached: float, effort: Effort, truths: Sequence[Annotatio
     ours, baseline = effort.actions.total() / thousands, actions_by_interpolation(truths, f1) / thousands
     outcome = f"reached {reached:.3f}" if reached >= f1 else f"NOT REACHED: the work ran out at {reached:.3f}"
     print(f"F1 {f1:.2f} with species ({outcome}), per 1,000 boxes:")
-    print(
-        f"  {ours:.1f} actions (target {TARGETS[f1]}); interpolation {baseline:.1f}; ratio {ours / baseline:.2f}"
-    )
+    print(f"  {ours:.1f} actions (target {TARGETS[f1]})")
+    print(f"  {baseline:.1f} by interpolation, a ratio of {ours / baseline:.2f}")
     print("  " + ", ".join(f"{name} {count / thousands:.1f}" for name, count in effort.actions.most_common()))
     print(
         f"  looked at {effort.screens / thousands:.1f} screens, {effort.close_ups / thousands:.0f} close-ups "
@@ -234,9 +234,12 @@ def measure(chosen: Sequence[Clip], found: Sequence[Annotation], describer: Desc
 def _with_listed_names(
     chosen: Sequence[Clip], found: Sequence[Annotation]
 ) -> tuple[list[Clip], list[Annotation], list[str]]:
-    """The files and the model spell a species in several ways. The list has one, and is alphabetical."""
+    """The files and the model spell a species in several ways. The list has one, and is alphabetical.
+
+    It has all 15 species, as a new project's starter list does, whichever of them these clips show.
+    """
     matcher, spelling = SpeciesMatcher({}), {}
-    everything = [*(clip.truth for clip in chosen), *found]
+    everything = [*(clip.truth for clip in (*chosen, *clips("train"))), *found]
     for label in sorted({track.taxon for each in everything for track in each.tracks if track.taxon}):
         spelling[label] = name = matcher.resolve(label).name or label
         matcher.add(name)

@@ -1,4 +1,4 @@
-"""A scripted person at the gallery, who judges only the frames that its loops show, and pays for each gesture.
+"""A scripted person at the gallery, who judges only the frames that its loops show.
 
 They see a fish wherever LifeCLEF's annotators boxed one, and never mistake its species. A click, a key and a
 drag are one action each. Moving the pointer, which also steps through a loop, is free.
@@ -121,7 +121,7 @@ class ScriptedPerson:
     def box_missed_fish(
         self, clip: str, stretch: Stretch, boxed: list[Track]
     ) -> Iterator[tuple[int, Floats]]:
-        """Yields a frame and a box for each fish worth adding. Add its track to `boxed`, as the screen does."""
+        """Yields a frame and a box for each fish worth adding. The caller adds its track to `boxed`."""
         frames, tried = _shown_frames(stretch), set()
         while unboxed := {k: v for k, v in self._unboxed(clip, frames, boxed).items() if k not in tried}:
             fish, sightings = max(unboxed.items(), key=lambda each: len(each[1]))
