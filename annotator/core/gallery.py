@@ -126,7 +126,7 @@ def join_tracks(tracks: Sequence[Track]) -> Track:
     return joined.with_rows_of(Track.of(frames, boxes, origins=Origin.INTERPOLATED))
 
 
-MAX_FOLLOWED = 300  # frames each way
+MAX_FOLLOWED = 150  # frames each way
 
 
 def follow_drawn_fish(propagator: Propagator, frame: int, box: Floats, confirmed: Sequence[Track]) -> Track:
