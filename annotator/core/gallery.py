@@ -27,8 +27,9 @@ if TYPE_CHECKING:  # it is slow to import, and the inference process needs none 
 
 FIRST_PAGE_TILES, PAGE_TILES = 8, 24
 LOOP_FRAMES = 32
-LIKELY_FISH = 0.5
+LIKELY = 0.5
 GUESSES = 3
+UNFAMILIAR_TRUST = 0.7  # people's names are right this much less often for a fish that is like none of them
 DETECTOR_NAME_WEIGHT = 0.7  # added to the chance that people's names give that species
 
 Species = TypeVar("Species", bound=Hashable)
@@ -57,7 +58,7 @@ class Suggestion(Generic[Species]):
     """What the machine makes of one tile."""
 
     fish_chance: float  # that it is a fish at all
-    species: Species | None  # the likeliest, or None if it is like nothing named so far
+    species: Species | None  # the likeliest, or None if it is probably of no species named so far
     species_chance: float
     guesses: tuple[Species, ...] = ()  # the names that are one click away, the likeliest first
 
@@ -66,16 +67,16 @@ def suggest_for_tile(
     track: Track, names: "naming.Suggestion[Species]", detector_name: Species | None = None
 ) -> Suggestion[Species]:
     """Weighs the names that people have given so far against a trained detector's own."""
-    weights = dict(zip(names.names, names.chances, strict=True))
+    trust = UNFAMILIAR_TRUST if names.unfamiliar else 1
+    weights = {name: trust * chance for name, chance in zip(names.names, names.chances, strict=True)}
     if detector_name is not None:
-        by_people = 1 if names.unfamiliar else names.chance_of.get(detector_name, 0)
-        weights[detector_name] = by_people + DETECTOR_NAME_WEIGHT
+        weights[detector_name] = trust * names.chance_of.get(detector_name, 0) + DETECTOR_NAME_WEIGHT
     guesses = tuple(sorted(weights, key=lambda name: -weights[name])[:GUESSES])
+    chance = weights[guesses[0]] / max(sum(weights.values()), 1) if guesses else 0
+    is_named = bool(guesses) and (not names.unfamiliar or chance >= LIKELY or detector_name is not None)
     was_drawn = (track.origins == Origin.DRAWN).any()
     fish_chance = 1.0 if was_drawn else float(np.nan_to_num(track.certainty, nan=1).mean())
-    if not guesses or (names.unfamiliar and detector_name is None):
-        return Suggestion(fish_chance, None, 0, guesses)
-    return Suggestion(fish_chance, guesses[0], weights[guesses[0]] / max(sum(weights.values()), 1), guesses)
+    return Suggestion(fish_chance, guesses[0] if is_named else None, chance, guesses)
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def arrange_page(suggestions: Sequence[Suggestion[Species]]) -> list[TileGroup[S
     """
     grouped: dict[tuple[bool, Species | None], list[tuple[float, int]]] = defaultdict(list)
     for place, each in enumerate(suggestions):
-        if each.fish_chance < LIKELY_FISH:
+        if each.fish_chance < LIKELY:
             grouped[False, None].append((each.fish_chance, place))
         else:
             sureness = each.fish_chance * (1 if each.species is None else each.species_chance)
