@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import Literal
 
 import numpy as np
 
@@ -40,6 +41,20 @@ class Verdict:
     gain: float = 0  # right boxes, less the break-even share of all its boxes
 
 
+@dataclass(frozen=True)
+class Gesture:
+    """Something done to a page of tiles. The browser test makes the same ones on the real screen."""
+
+    kind: Literal["name all unnamed", "trim", "click a guess", "number key", "search", "reject", "rescue"]
+    places: range  # of the tiles
+    species: str | None = None
+    part: tuple[int, int] | None = None  # the first and last frame to keep
+
+    @property
+    def actions(self) -> int:
+        return CLICKS_TO_SEARCH if self.kind == "search" else 1
+
+
 @dataclass
 class Effort:
     actions: Counter[str] = field(default_factory=Counter)
@@ -68,10 +83,8 @@ class ScriptedPerson:
 
     def answer_page(self, tiles: Sequence[Tile]) -> list[Verdict]:
         verdicts = [self._judge(tile) for tile in tiles]
-        actions = self.effort.actions
-        actions["trim"] += sum(len(verdict.parts) for verdict in verdicts)
-        actions["name"] += self._actions_to_name(tiles, verdicts)
-        actions["reject or rescue"] += _strokes(tiles, verdicts)
+        for gesture in self.gestures(tiles, verdicts):
+            self.effort.actions["name" if gesture.species else gesture.kind] += gesture.actions
         self.press("confirm")
         self.effort.screens += 1
         self.effort.close_ups += sum(len(loop_rows(len(tile.track))) for tile in tiles)
@@ -85,7 +98,8 @@ class ScriptedPerson:
         [(species, _)] = Counter(filter(None, seen)).most_common(1)
         gains = (np.equal(seen, species) - self._break_even) * len(tile.track) / len(shown)
         whole = Verdict(species, (), gains.sum())
-        runs = _best_runs(gains, self.patience)
+        # A drag along the strip spans at least two frames.
+        runs = [(start, stop) for start, stop in _best_runs(gains, self.patience) if stop - start > 1]
         parts = [(int(shown.frames[start]), int(shown.frames[stop - 1])) for start, stop in runs]
         trimmed = Verdict(species, parts, sum(gains[start:stop].sum() for start, stop in runs))
         # A crossed-out tile stays so unless it is worth a click.
@@ -100,19 +114,34 @@ class ScriptedPerson:
             return None
         return self._fish[clip][owners[overlaps.argmax()]].taxon
 
-    def _actions_to_name(self, tiles: Sequence[Tile], verdicts: Sequence[Verdict]) -> int:
-        """Shift with a number key names all the unnamed fish at once, which is used where it saves any."""
+    def gestures(self, tiles: Sequence[Tile], verdicts: Sequence[Verdict]) -> list[Gesture]:
+        """What makes the page say these verdicts, in order."""
+        namings = (list(self._namings(tiles, verdicts, species)) for species in (None, *self._on_keys))
+        trims = [
+            Gesture("trim", range(place, place + 1), part=part)
+            for place, verdict in enumerate(verdicts)
+            for part in verdict.parts
+        ]
+        cheapest = min(namings, key=lambda each: sum(gesture.actions for gesture in each))
+        return [*cheapest, *trims, *_strokes(tiles, verdicts)]
 
-        def actions(for_unnamed: str | None) -> int:
-            total = int(for_unnamed is not None)
-            for tile, verdict in zip(tiles, verdicts, strict=True):
-                shown = tile.species or (for_unnamed if tile.is_fish else None)
-                if verdict.species not in (None, shown):
-                    offered = [guess for guess in tile.guesses if guess != shown][:2]
-                    total += 1 if verdict.species in (*offered, *self._on_keys) else CLICKS_TO_SEARCH
-            return total
-
-        return min(map(actions, [None, *self._on_keys]))
+    def _namings(
+        self, tiles: Sequence[Tile], verdicts: Sequence[Verdict], for_unnamed: str | None
+    ) -> Iterator[Gesture]:
+        """Shift with a number key first gives all the unnamed fish the species `for_unnamed`, if any."""
+        unnamed = [place for place, tile in enumerate(tiles) if tile.is_fish and not tile.species]
+        if unnamed and for_unnamed:
+            yield Gesture("name all unnamed", range(unnamed[0], unnamed[-1] + 1), for_unnamed)
+        for place, (tile, verdict) in enumerate(zip(tiles, verdicts, strict=True)):
+            shown, this = for_unnamed if place in unnamed else tile.species, range(place, place + 1)
+            if verdict.species in (None, shown):
+                continue
+            if verdict.species in [guess for guess in tile.guesses if guess != shown][:2]:
+                yield Gesture("click a guess", this, verdict.species)
+            else:
+                yield Gesture(
+                    "number key" if verdict.species in self._on_keys else "search", this, verdict.species
+                )
 
     def look_at_stretches(self, stretches: Sequence[Stretch]) -> None:
         self.effort.screens += 1
@@ -158,12 +187,16 @@ def _best_runs(gains: Floats, price: float) -> list[tuple[int, int]]:
     return closed[1]
 
 
-def _strokes(tiles: Sequence[Tile], verdicts: Sequence[Verdict]) -> int:
+def _strokes(tiles: Sequence[Tile], verdicts: Sequence[Verdict]) -> Iterator[Gesture]:
     """A click or a drag rejects a run of neighbours, or rescues one. A name or a trim also rescues."""
 
-    def change(tile: Tile, verdict: Verdict) -> str | None:
+    def change(place: int) -> Literal["reject", "rescue"] | None:
+        tile, verdict = tiles[place], verdicts[place]
         if tile.is_fish:
             return None if verdict.species else "reject"
         return "rescue" if verdict.species and verdict.species == tile.species and not verdict.parts else None
 
-    return sum(kind is not None for kind, _ in groupby(map(change, tiles, verdicts)))
+    for kind, run in groupby(range(len(tiles)), change):
+        if kind:
+            places = list(run)
+            yield Gesture(kind, range(places[0], places[-1] + 1))
