@@ -17,10 +17,9 @@ from typing import Any
 
 import cv2
 import numpy as np
-from annotator.gallery.own_fish import OwnFish
 
 from annotator.core import appearance, gallery, learning
-from annotator.core.annotation import Annotation, Coverage, Floats, Track
+from annotator.core.annotation import Annotation, Coverage, Floats, Origin, Track
 from annotator.core.appearance.descriptors import FeatureRows
 from annotator.core.appearance.naming import Namer, embed_tracks
 from annotator.core.geometry.boxes import iou
@@ -28,6 +27,7 @@ from annotator.core.metrics.scores import Pair, score
 from annotator.core.species_names import SpeciesMatcher
 from annotator.core.vision.detection import detect
 from annotator.core.vision.propagation import Propagator
+from annotator.gallery.own_fish import OwnFish
 from benchmarks.gallery_user import Effort, ScriptedPerson, Tile
 from benchmarks.lifeclef import Clip, clips
 
@@ -114,6 +114,7 @@ class GalleryProject:
             key=lambda each: gallery.track_worth(len(each[1]), each[1].certainty.mean()),
         )
         self.drawn: list[tuple[VideoWork, Track]] = []
+        self._next_page: list[tuple[VideoWork, Track]] = []
         self._named: list[tuple[FeatureRows, str, int]] = []
 
     def f1(self) -> float:
@@ -125,7 +126,7 @@ class GalleryProject:
 
     @property
     def has_tiles(self) -> bool:
-        return bool(self._waiting or self.drawn)
+        return bool(self._waiting or self.drawn or self._next_page)
 
     @property
     def has_stretches(self) -> bool:
@@ -133,8 +134,9 @@ class GalleryProject:
 
     def confirm_page(self) -> float:
         """Has one page of tiles answered, and returns the boxes that the person reckons to have gained."""
-        if not (dealt := self._deal_tiles()):
+        if not (dealt := self._next_page or self._deal_tiles()):
             return 0
+        self._next_page = self._deal_tiles()  # the screen fetches it ahead, and names its tiles later
         features = self._describer.describe(dealt)
         rows, species, videos = zip(*self._named, strict=True) if self._named else ((), (), ())
         names = Namer(np.array(rows), species, videos).suggest(features, [work.number for work, _ in dealt])
@@ -165,6 +167,9 @@ class GalleryProject:
 
     def search_page(self) -> None:
         """Has one page of stretches searched for missed fish."""
+        for work, track in reversed(self._next_page):
+            (self.drawn if Origin.DRAWN in track.origins else self._waiting).append((work, track))
+        self._next_page = []
         ranked = [
             (work, stretch)
             for work in self._videos.values()
@@ -180,7 +185,7 @@ class GalleryProject:
             for frame, box in self._person.box_missed_fish(work.clip.name, stretch, boxed):
                 boxed.append(gallery.follow_drawn_fish(propagator, frame, box, boxed))
                 self.drawn.append((work, boxed[-1]))
-        self._person.press("confirm")
+        self._person.press("confirm")  # with Shift, since they leave brief fish unboxed
 
     def _boxed(self, work: VideoWork) -> list[Track]:
         return work.confirmed.tracks + [track for each, track in self.drawn if each is work]
