@@ -31,7 +31,7 @@ class Described(NamedTuple):
     """One fish's features, as they are stored."""
 
     embedder: str
-    features: bytes
+    features: bytes | memoryview
 
 
 def pack_features(row: FeatureRows) -> bytes:

@@ -141,7 +141,8 @@ def _describe_marks(ground_truth: GroundTruth, marks: Sequence[Json]) -> dict[st
         track__ground_truth=ground_truth, track__key__in=[mark["key"] for mark in marks]
     )
     described |= {
-        key: Described(*rest) for key, *rest in stored.values_list("track__key", "embedder", "features")
+        key: Described(name, features)
+        for key, name, features in stored.values_list("track__key", "embedder", "features")
     }
     if fresh := [mark for mark in marks if mark["key"] not in described][-DESCRIBED_AT_ONCE:]:
         embedder, rows = request_features(

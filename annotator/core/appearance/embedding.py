@@ -4,7 +4,7 @@ available.
 A crop's features depend on no other crop, so they are computed only once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -64,7 +64,7 @@ class DinoNetwork:
 DEFAULT_MODEL = "facebook/dinov2-small"
 
 
-class Embedder(Protocol):
+class Embedder(Hashable, Protocol):
     name: str  # features can be compared only if embedders of the same name made them
 
     def embed(self, images: Sequence[RGB]) -> FeatureRows: ...
