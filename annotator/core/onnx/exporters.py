@@ -137,7 +137,7 @@ class UltralyticsNetwork(Network):
     def _predict(self, picture: RGB, min_score: float) -> Detections:
         size = np.array(picture.shape[1::-1])
         if self._is_rt_detr:
-            found = self._read_rows(cv2.resize(picture, self.size))
+            found = self._read_rows(np.asarray(cv2.resize(picture, self.size)))
             return Detections(_from_centres(found.boxes) * np.tile(size, 2), found.scores, found.classes)
         pixels, scale, margin = self._letterbox(picture)
         if self._is_raw:
@@ -162,15 +162,18 @@ class UltralyticsNetwork(Network):
         )
         return np.asarray(pixels), scaled / size, (left, top)
 
-    def _read_rows(self, pixels: Any) -> Detections:
+    def _answer(self, pixels: RGB) -> Floats:
+        return self._run(np.divide(pixels, 255, dtype=np.float32), self.session.interface.outputs[0])[0]
+
+    def _read_rows(self, pixels: RGB) -> Detections:
         """A finished answer has a row for each object: four numbers for its box, its score and its class."""
-        [rows] = self._run(pixels / np.float32(255), self.session.interface.outputs[0])
+        rows = self._answer(pixels)
         self._check_length(rows.shape[1], 6, rows)
         return Detections(rows[:, :4], rows[:, 4], rows[:, 5].round().clip(-1, MAX_LABELS).astype(np.int64))
 
     def _read_anchors(self, pixels: RGB, min_score: float) -> Detections:
         """A raw answer has a column for each anchor: its box's centre and size, and each class's score."""
-        [table] = self._run(pixels / np.float32(255), self.session.interface.outputs[0])
+        table = self._answer(pixels)
         end = 4 + max(self.labels) + 1
         self._check_length(len(table), end, table)
         table = table[:end, table[4:end].max(axis=0) >= min_score]
