@@ -18,9 +18,11 @@ class Clip:
     truth: Annotation  # linked into tracks as an import does, with species as the file spells them
 
 
-def clips(split: str) -> Iterator[Clip]:
-    """`split` is "train" or "test"."""
+def clips(split: str, starting: tuple[str, ...] = ("",)) -> Iterator[Clip]:
+    """`split` is "train" or "test". `starting` keeps the clips whose names start in one of these ways."""
     for path in sorted((SAMPLES / "lifeclef" / split / "videos").iterdir()):
+        if not path.name.startswith(starting):
+            continue
         footage, file = Footage.of(path), path.parent.with_name("truth") / f"{path.stem}.xml"
         (reading,) = lifeclef.read_lifeclef(SourceFile(file.name, file), Notes())
         tracks = (track.clip(Coverage.whole(len(footage))) for track in reading.rows.tracks(Notes()))
