@@ -82,9 +82,7 @@ class Background:
         """Model blurred YCrCb pictures of one view. Their `gaps`, if any, are 255 where they show nothing."""
         median = _pixel_quantile(pictures, 0.5, gaps)
         if gaps:  # so that a gap is not taken for a change of light
-            pictures = [
-                cv2.copyTo(median, gap, each.copy()) for each, gap in zip(pictures, gaps, strict=True)
-            ]
+            pictures = [(each & ~gap) | (median & gap) for each, gap in zip(pictures, gaps, strict=True)]
         light = _cell_colours(median)
         changes = [
             np.asarray(cv2.absdiff(each, _relight(median, light, each)), np.uint8) for each in pictures
@@ -146,7 +144,9 @@ class Mosaic:
         colours = cv2.warpPerspective(self._colours, place, self._size, flags=cv2.INTER_CUBIC | _BACK)
         weights = cv2.warpPerspective(self._weights, place, self._size, flags=cv2.INTER_LINEAR | _BACK)
         unknown = (colours[..., 3] != 255) | self._lettering
-        median, weight = (np.asarray(cv2.cvtColor(each, cv2.COLOR_RGBA2RGB)) for each in (colours, weights))
+        median, weight = (
+            np.asarray(cv2.cvtColor(each, cv2.COLOR_RGBA2RGB), np.uint8) for each in (colours, weights)
+        )
         cv2.copyTo(picture, unknown.view(np.uint8), median)
         return Background(median, _cell_colours(median), weight, weights[..., 3] > 0)
 
@@ -160,9 +160,9 @@ class Mosaic:
         aligned, gaps, lettering = [], [], self._lettering * np.uint8(255)
         for frame, place in self._places.items():
             warp = partial(cv2.warpPerspective, M=place, dsize=self._extent)
-            aligned.append(np.asarray(warp(pictures[frame], borderMode=cv2.BORDER_REPLICATE)))
+            aligned.append(np.asarray(warp(pictures[frame], borderMode=cv2.BORDER_REPLICATE), np.uint8))
             gap = warp(lettering, flags=cv2.INTER_NEAREST, borderValue=(255,))
-            gaps.append(np.asarray(cv2.cvtColor(gap, cv2.COLOR_GRAY2RGB)))
+            gaps.append(np.asarray(cv2.cvtColor(gap, cv2.COLOR_GRAY2RGB), np.uint8))
         return aligned, gaps
 
     def _locate(self, number: int, picture: Image) -> Floats:
@@ -172,7 +172,7 @@ class Mosaic:
         guess = places[int(at)] * (1 - at % 1) + places[int(np.ceil(at))] * (at % 1)
         texture = camera.scene_texture(np.ascontiguousarray(picture[..., 0]))
         found = camera.find_far_motion(self._texture, texture, np.linalg.inv(guess), fine=True)
-        return guess if found is None else np.linalg.inv(found)
+        return np.asarray(guess if found is None else np.linalg.inv(found), np.float64)
 
 
 _BACK = cv2.WARP_INVERSE_MAP
@@ -215,7 +215,8 @@ class View:
 
 def _divide_window(window: range, samples: dict[int, RGB]) -> list[View]:
     """The window's views in order. Where the camera is not seen to move, it is taken to be still."""
-    textures = {n: camera.scene_texture(cv2.cvtColor(samples[n], cv2.COLOR_RGB2GRAY)) for n in window}
+    greys = {n: np.asarray(cv2.cvtColor(samples[n], cv2.COLOR_RGB2GRAY), np.uint8) for n in window}
+    textures = {n: camera.scene_texture(grey) for n, grey in greys.items()}
     views, rest = [], list(window)
     for path in camera.follow_camera(textures):
         if len(path.poses) >= MIN_SAMPLES and path.moves:
