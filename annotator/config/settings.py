@@ -69,6 +69,7 @@ INSTALLED_APPS = [
     "annotator.species",
     "annotator.work",
     "annotator.comments",
+    "annotator.lengths",
     "annotator.clicks",
     "annotator.assist",
     "annotator.best",

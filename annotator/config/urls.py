@@ -18,6 +18,7 @@ urlpatterns = [
     path("", include("annotator.species.urls")),
     path("", include("annotator.work.urls")),
     path("", include("annotator.comments.urls")),
+    path("", include("annotator.lengths.urls")),
     path("", include("annotator.clicks.urls")),
     path("", include("annotator.assist.urls")),
     path("", include("annotator.best.urls")),
