@@ -15,8 +15,8 @@ from annotator.core.errors import InputError
 from annotator.core.gallery import join_tracks, keep_parts
 from annotator.gallery.models import DrawnFish, Page, Proposal, Tile
 from annotator.gallery.own_fish import with_details_of
-from annotator.gallery.pages import tiles_by_video, unanswered
-from annotator.gallery.selectors import read_own_fish
+from annotator.gallery.pages import tiles_in_reach
+from annotator.gallery.selectors import read_own_fish, unanswered_tiles
 from annotator.gallery.stretches import CLIENT, update_coverage
 from annotator.groundtruth.answers import record_answer, whole_track_change
 from annotator.groundtruth.models import GroundTruth
@@ -40,6 +40,14 @@ class Verdict:
     joins: int | None = None  # the tile whose fish this one is part of
 
 
+def _tiles_by_video(page: Page) -> dict[Video, list[Tile]]:
+    """In order of id, which is the order in which videos are locked."""
+    found: dict[Video, list[Tile]] = {}
+    for tile in tiles_in_reach(page).order_by("video", "pk"):
+        found.setdefault(tile.video, []).append(tile)
+    return found
+
+
 @transaction.atomic
 def confirm_tiles(page: Page, verdicts: Sequence[Verdict], skip_unlisted_taxa: bool) -> int:
     """Returns how many came too late: the tile had been answered, or its video or species had gone."""
@@ -50,11 +58,11 @@ def confirm_tiles(page: Page, verdicts: Sequence[Verdict], skip_unlisted_taxa: b
     ):
         raise InputError(f"Species {min(unlisted)} is not in this project's list.")
     used = 0
-    for video, dealt in tiles_by_video(page).items():
+    for video, dealt in _tiles_by_video(page).items():
         if not (tiles := [tile for tile in dealt if tile.pk in said]):
             continue
         truth = start_ground_truth(page.user, video)
-        if tiles := unanswered(page.user, video, tiles):
+        if tiles := unanswered_tiles(page.user, tiles):
             _confirm_in_video(page.user, truth, tiles, said, names)
             used += len(tiles)
     return len(verdicts) - used
@@ -132,7 +140,7 @@ def _set_drawn_fish_answered(user: User, video: Video, tiles: Sequence[Tile], an
 def take_back_tiles(page: Page) -> int:
     """Returns how many fish stay, because the person has changed them on another screen since."""
     staying = 0
-    for video, dealt in tiles_by_video(page).items():
+    for video, dealt in _tiles_by_video(page).items():
         if not (tiles := [tile for tile in dealt if tile.answered_in_id]):
             continue
         Video.objects.select_for_update().get(pk=video.pk)

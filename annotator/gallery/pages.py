@@ -1,6 +1,5 @@
 """Shows a page of tiles, with the names that are likeliest at that moment."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -9,7 +8,7 @@ from annotator.core import gallery
 from annotator.core.appearance.naming import Suggestion
 from annotator.gallery.loops import close_up_loop, whole_frame_loop
 from annotator.gallery.models import Page, Stretch, Tile
-from annotator.gallery.selectors import answered_lineages
+from annotator.gallery.selectors import unanswered_tiles
 from annotator.naming.access import videos_open_to_help
 from annotator.naming.services import suggest_for_proposals
 from annotator.projects.models import Project, User
@@ -31,29 +30,16 @@ def tiles_in_reach(page: Page) -> QuerySet[Tile]:
     return tiles.select_related("video").order_by("pk")
 
 
-def unanswered(user: User, video: Video, tiles: Sequence[Tile]) -> list[Tile]:
-    """Those of one video's tiles that have not been answered meanwhile, in the editor or another tab."""
-    done = answered_lineages(user, video)
-    return [tile for tile in tiles if tile.lineage not in done]
-
-
-def tiles_by_video(page: Page) -> dict[Video, list[Tile]]:
-    """In order of id, which is the order in which videos are locked."""
-    found: dict[Video, list[Tile]] = {}
-    for tile in tiles_in_reach(page).order_by("video", "pk"):
-        found.setdefault(tile.video, []).append(tile)
-    return found
-
-
 def show_tiles(page: Page) -> list[dict[str, Any]]:
     """The tiles in the order shown: grouped by suggested species, with the least sure of each group last."""
-    by_video = tiles_by_video(page)
-    tiles = [tile for video, dealt in by_video.items() for tile in unanswered(page.user, video, dealt)]
+    tiles = unanswered_tiles(page.user, list(tiles_in_reach(page)))
     tracks = [tile.track for tile in tiles]
     if not tiles:
         return []
     drawn = [(tile.video, track) for tile, track in zip(tiles, tracks, strict=True) if tile.drawn_id]
-    suggested = suggest_for_proposals(page.user, page.project, by_video, also_asked=drawn).by_proposal
+    suggested = suggest_for_proposals(
+        page.user, page.project, {tile.video for tile in tiles}, also_asked=drawn
+    ).by_proposal
     names = [suggested.get((tile.video_id, tile.lineage), Suggestion()) for tile in tiles]
     verdicts = list(map(gallery.suggest_for_tile, tracks, names, [tile.taxon_id for tile in tiles]))
 

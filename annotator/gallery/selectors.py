@@ -1,6 +1,6 @@
 """Which proposals wait for whom, and what a person has marked already."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -105,12 +105,13 @@ def work_of_people(videos: QuerySet[Video] | list[Video]) -> QuerySet[GroundTrut
     return GroundTruth.objects.filter(video__in=videos, kind__in=kinds)
 
 
-def answered_lineages(user: User, video: Video) -> set[str]:
-    """The proposals that this person has accepted or rejected, on any screen."""
-    own = work_of_people([video]).filter(author=user)
-    accepted = Track.objects.filter(ground_truth__in=own).exclude(lineage="").values_list("lineage")
-    rejected = Rejection.objects.filter(ground_truth__in=own).values_list("lineage")
-    return {lineage for (lineage,) in accepted.union(rejected)}
+def unanswered_tiles(user: User, tiles: Sequence[Tile]) -> list[Tile]:
+    """Those that this person has not accepted or rejected meanwhile, in the editor or another tab."""
+    own = work_of_people([tile.video for tile in tiles]).filter(author=user)
+    wanted = Q(ground_truth__in=own, lineage__in=[tile.lineage for tile in tiles])
+    accepted = Track.objects.filter(wanted).values_list("ground_truth__video", "lineage")
+    done = set(accepted.union(Rejection.objects.filter(wanted).values_list("ground_truth__video", "lineage")))
+    return [tile for tile in tiles if (tile.video_id, tile.lineage) not in done]
 
 
 def read_own_fish(user: User, video: Video, frames: Coverage) -> OwnFish:

@@ -20,6 +20,7 @@ from annotator.gallery.selectors import Pile, read_own_fish
 from annotator.groundtruth import models as groundtruth
 from annotator.groundtruth import store
 from annotator.groundtruth.answers import record_answer
+from annotator.groundtruth.rows import Json
 from annotator.groundtruth.services import start_ground_truth
 from annotator.naming.access import videos_open_to_help
 from annotator.projects.models import User
@@ -208,13 +209,14 @@ def update_coverage(user: User, video: Video) -> None:
     unsettled = Coverage.of(
         (first, last + 1) for first, last in waiting.values_list("first_frame", "last_frame")
     )
-    changed, cover, uncover = [], [], []
+    changed = []
+    edit: Json = {"cover": [], "uncover": []}
     for stretch in Stretch.objects.filter(user=user, video=video, shows_others_fish=False, incomplete=False):
         span = (stretch.start, stretch.stop)
         if stretch.covered != (stretch.answered and not unsettled & Coverage.of([span])):
             stretch.covered = not stretch.covered
             changed.append(stretch)
-            (cover if stretch.covered else uncover).append(span)
+            edit["cover" if stretch.covered else "uncover"].append(span)
     if changed:
-        record_answer(start_ground_truth(user, video), {"cover": cover, "uncover": uncover}, CLIENT)
+        record_answer(start_ground_truth(user, video), edit, CLIENT)
         Stretch.objects.bulk_update(changed, ["covered"])

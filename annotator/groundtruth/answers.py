@@ -85,7 +85,7 @@ def _submission_with_answer(ground_truth: GroundTruth, edit: Json) -> Annotation
         before = _with_stated_marking(before) if ground_truth.video.frames_are_linked else before
     covered, uncovered = Coverage.of(edit.get("cover", ())), Coverage.of(edit.get("uncover", ()))
     named = {change["key"] for change in edit.get("tracks", ())}
-    on_covered = set()
+    on_covered: set[str] = set()
     for start, stop in covered.ranges:
         present = ground_truth.tracks.filter(first_frame__lt=stop, last_frame__gte=start, conflict_of="")
         on_covered.update(present.values_list("key", flat=True))

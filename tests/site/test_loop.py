@@ -31,7 +31,7 @@ def test_the_next_step_follows_the_work_and_the_role(now, role, due):
 def test_every_step_on_the_home_page_opens_for_the_role_that_sees_it(
     client, project, video, admin, expert, annotator
 ):
-    assert project_counts(project) == ProjectCounts(videos=1, people=3)
+    assert project_counts(project, admin) == ProjectCounts(videos=1, people=3)
     for user, role in [(admin, Role.ADMIN), (expert, Role.EXPERT), (annotator, Role.ANNOTATOR)]:
         client.force_login(user)
         page = client.get(reverse("projects:home", args=[project.pk])).text

@@ -21,6 +21,6 @@ def populate(world):
     packed = pack_track(Track.of([1, 2], [[1, 1, 9, 9]] * 2, certainty=0.9))
     Tile.objects.create(page=page, video=video, lineage="detector:1", packed=packed)
     fish = DrawnFish.objects.create(user=user, video=video, first_frame=1, last_frame=2, packed=packed)
-    stretch = Stretch.objects.create(user=user, video=video, page=page, start=0, stop=50)
+    stretch = Stretch.objects.create(user=user, video=video, start=0, stop=50)
     world.arguments.update({(name, "video_id"): video.pk for name in ROUTES})
     world.arguments.update(page_id=page.pk, drawn_fish_id=fish.pk, gallery_stretch_id=stretch.pk)

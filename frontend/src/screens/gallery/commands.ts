@@ -78,15 +78,17 @@ export function galleryCommands(gallery: Gallery): Command[] {
     icon: "undo",
     enabled: () => page.drawn.length > 0,
   };
+  const stretchCommands = [
+    command("go-on", "Go on, though some fish have no box", ["Shift+Enter"], () => gallery.confirm(true)),
+    command("incomplete", "Some fish in this stretch have no box", ["X"], () =>
+      marks.toggle(marks.cursor, REJECTED),
+    ),
+    undoBox,
+  ];
   const grid = gridCommands(marks, view, REJECTED, () => momentOf(item()));
   return [
     command("confirm", "Confirm the page, and go on", ["Enter"], () => gallery.confirm()),
-    ...(isSearch
-      ? [
-          undoBox,
-          command("unsure", "Some fish here have no box", ["X"], () => marks.toggle(marks.cursor, REJECTED)),
-        ]
-      : tileCommands),
+    ...(isSearch ? stretchCommands : tileCommands),
     {
       ...command("step", "Hold it, and step back or on", [",", "."], ({ key }) => {
         const { loop } = item() ?? {};

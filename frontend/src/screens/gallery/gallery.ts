@@ -7,7 +7,7 @@ import { GridView } from "../../grid/view";
 import { Playback } from "../../loops/playback";
 import { Species } from "../../species/species";
 import { counted } from "../../ui/words";
-import { type Answer, GalleryPage, type Stretch } from "./page";
+import { type Answer, GalleryPage, REJECTED, type Stretch } from "./page";
 
 export interface GalleryProps {
   projectId: number;
@@ -84,8 +84,11 @@ export class Gallery {
     else page.marks.emit();
   }
 
-  /** People vouch only for what they saw, so tiles that are still below the edge are shown first. */
-  confirm(): void {
+  /**
+   * People vouch only for what they saw, so tiles that are still below the edge are shown first.
+   * With `isIncomplete`, no stretch is said to have all its fish boxed.
+   */
+  confirm(isIncomplete = false): void {
     const page = this.deck.current;
     const looked = Math.min(1000 * this.deck.seconds, performance.now() - this.loadedAt);
     if (!page || page.isLoading || this.following.length || looked < SHORTEST_LOOK_MS) return;
@@ -97,6 +100,7 @@ export class Gallery {
     }
     this.notice = "";
     page.joining = null;
+    if (isIncomplete) marks.set(marks.where(undefined), REJECTED);
     void this.deck.submit(page.answer());
   }
 

@@ -246,11 +246,15 @@ function GalleryScreen(props: GalleryProps) {
             <div class="sorting-bar gallery-bar">
               {isSearch ? (
                 <p class="gallery-groups muted">
-                  Drag a box round any fish that has none, and name it later under Tracks. Point along a strip
-                  to stop its loop.
+                  Drag a box round any fish that has none. You name it under Tracks.
                 </p>
               ) : (
                 <Groups gallery={gallery} page={page} />
+              )}
+              {isSearch && (
+                <button type="button" onClick={() => gallery.confirm(true)}>
+                  <kbd>Shift+Enter</kbd> Some have no box
+                </button>
               )}
               <ConfirmButton gallery={gallery} page={page} />
             </div>
