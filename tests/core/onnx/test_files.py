@@ -187,7 +187,7 @@ def test_a_process_that_has_ended_is_started_again():
     ],
     ids=range(5),
 )
-def test_a_file_that_cannot_be_used_is_named_with_the_cause(name, content, cause, tmp_path):
+def test_a_file_that_cannot_be_used_is_named_with_the_cause(name, content, cause, tmp_path, in_process):
     (tmp_path / name).write_bytes(content)
     assert is_foreign_model(tmp_path / name, name)
     with pytest.raises(InputError, match=f"^{name}: .*{cause}"):
