@@ -34,6 +34,7 @@ from benchmarks.lifeclef import clips
 
 FRAMES_COUNTED = (3, 4, 5, 8, 10)
 USUAL_FRAMES = 5
+FRAME_RATE = 25  # as the clips' headers say
 
 
 @dataclass
@@ -86,7 +87,9 @@ class Project:
     def count(self, sample: Sample, most: int) -> list[int]:
         """The frames offered, in order. Later clips learn only from the first USUAL_FRAMES of them."""
         counted: dict[int, list[Dot[str]]] = {}
-        while len(counted) < most and (frame := self.guide(sample, counted).next_frame()) is not None:
+        while (
+            len(counted) < most and (frame := self.guide(sample, counted).next_frame(FRAME_RATE)) is not None
+        ):
             counted[frame] = sample.count(frame)
         self.named += self._named_in(sample, dict(list(counted.items())[:USUAL_FRAMES]))
         self.clips += 1

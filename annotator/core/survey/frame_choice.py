@@ -24,17 +24,21 @@ Name = TypeVar("Name", bound=Hashable)
 
 DOTTED_CHANCE = 0.4  # a proposal that is less likely to be a fish gets no dot
 LEAST_CHANCE = 0.05  # a frame whose proposals add up to less is empty, as far as the machine can tell
-# The log odds that a proposal's box is a fish that a person counts.
-BASE_ODDS, TRACK_ODDS, FRAME_ODDS, LENGTH_ODDS = -0.5, 0.5, 0.5, 0.0
-CONFIRMED_ODDS, REJECTED_ODDS = 2.0, -2.0  # added once a person has seen that proposal
-UNKNOWN_SHARE = 0.1  # the chance that a proposal is of a species that was not suggested for it
-UNFAMILIAR_SHARE = 0.4  # the same, if it is like nothing named so far
-# The detector is taken to overlook this many fish for each that it finds, until counts show otherwise.
+SHORTLIST = 1000  # of each species' fullest frames; no other is weighed
+MAX_COUNTS_WEIGHED = 40  # a shoal's possible counts are taken in so many steps
+
+# The rest were chosen on LifeCLEF's training clips, with `python -m benchmarks.guided --split train`.
+# The log odds that a proposal's box is a fish that a person counts: from its certainty, its track's, and how
+# much smaller it is than the track's usual box, as when the fish is leaving.
+BASE_ODDS, FRAME_ODDS, TRACK_ODDS, SHRUNK_ODDS = -0.5, 1.4, -0.4, 1.5
+CONFIRMED_ODDS, REJECTED_ODDS = 1.0, -1.2  # added once a person has seen that proposal
+DETECTOR_SHARE = 0.6  # a trained detector's say in a proposal's name, beside the suggestions
+UNKNOWN_SHARE = 0.2  # the least chance that a proposal is of no species that was suggested for it
+UNKNOWN_WORTH = 1.6  # of showing such a fish, where finding one MaxN is worth 1
+# The detector is taken to overlook this many fish for each that it finds, with the weight of so many fish.
 USUAL_OVERLOOKED, OVERLOOKED_WEIGHT = 0.1, 5.0
-UNKNOWN_WORTH = 0.5
-RIVALRY = 1.0
-DETECTOR_SHARE = 0.4
-SHORTLIST = 1000  # of each species' fullest frames
+# What misled the machine on one frame does so on the next, which loses this share of its worth. That fades.
+NEIGHBOUR_LOSS, NEIGHBOUR_SECONDS = 0.8, 0.5
 
 
 class Dot(NamedTuple, Generic[Name]):
@@ -68,7 +72,8 @@ class ProposedBoxes:
         usual = np.bincount(tracks, certainty)[tracks] / lengths
         logit = scipy.special.logit
         odds = BASE_ODDS + TRACK_ODDS * logit(usual) + FRAME_ODDS * logit(certainty)
-        odds += LENGTH_ODDS * np.log(lengths.clip(max=30) / 10)
+        sizes = np.log1p(boxes[:, 2] * boxes[:, 3])
+        odds += SHRUNK_ODDS * (sizes - np.bincount(tracks, sizes)[tracks] / lengths).clip(max=0)
         order = np.argsort(frames, kind="stable")
         return cls(frames[order], tracks[order], boxes[order], odds[order])
 
@@ -154,7 +159,7 @@ class FrameGuide(Generic[Name]):
             dots.append(ProposedDot(track, point, suggestion.names, name))
         return dots
 
-    def next_frame(self, passed_over: Iterable[int] = ()) -> int | None:
+    def next_frame(self, frame_rate: float, passed_over: Iterable[int] = ()) -> int | None:
         """The frame to count next, or None if the machine sees fish on no other."""
         frames, places = np.unique(self._proposed.frames, return_inverse=True)
         is_open = np.bincount(places, self._chances) >= LEAST_CHANCE
@@ -165,23 +170,26 @@ class FrameGuide(Generic[Name]):
         present = scipy.sparse.csr_array((self._chances, (places, self._proposed.tracks)), shape)[is_open]
         names, shares, unknown = self._name_chances()
         means, squares = (present @ shares).toarray(), (present.power(2) @ shares.power(2)).toarray()
-        worth, highest = UNKNOWN_WORTH * (present @ unknown), highest_counts(self._counted.values())
+        worth, highest = UNKNOWN_WORTH * np.log1p(present @ unknown), highest_counts(self._counted.values())
         for name, mean, square in zip(names, means.T, squares.T, strict=True):
             overlooked = self._overlooked[name] + USUAL_OVERLOOKED * OVERLOOKED_WEIGHT
             scale = 1 + overlooked / (self._found[name] + OVERLOOKED_WEIGHT)
             fullest = np.argsort(-mean, kind="stable")[: min(SHORTLIST, np.count_nonzero(mean))]
             worth[fullest] += _chance_of_new_maxn(mean[fullest] * scale, square[fullest], highest[name])
+        for frame in self._counted:
+            seconds_away = abs(frames[is_open] - frame) / frame_rate
+            worth *= 1 - NEIGHBOUR_LOSS * np.exp(-seconds_away / NEIGHBOUR_SECONDS)
         return int(frames[is_open][worth.argmax()])
 
     def _name_chances(self) -> tuple[list[Name | None], scipy.sparse.csr_array, Floats]:
         """The names, each track's chance of each name, and its chance of being of none of them."""
         columns: dict[Name | None, int] = {}
         entries, unknown = [], np.zeros(len(self._suggestions))
+        trust = 1 - UNKNOWN_SHARE
         for track, suggestion in enumerate(self._suggestions):
             if seen := self._seen.get(track):
                 entries.append((1.0, track, columns.setdefault(seen.name, len(columns))))
                 continue
-            trust = 1 - (UNFAMILIAR_SHARE if suggestion.unfamiliar else UNKNOWN_SHARE)
             unknown[track] = 1 - trust * sum(suggestion.chances)
             for name, chance in zip(suggestion.names, suggestion.chances, strict=True):
                 entries.append((trust * chance, track, columns.setdefault(name, len(columns))))
@@ -200,10 +208,10 @@ def _chance_of_new_maxn(means: Floats, squares: Floats, highest: int) -> Floats:
         return means
     chance = (squares / means).clip(1e-6, 1 - 1e-6)
     top = means.max() + 4 * np.sqrt(means.max()) + 2
-    counts = np.unique(np.linspace(highest + 1, max(top, highest + 2), 40).round())[:, None]
+    counts = np.unique(np.linspace(highest + 1, max(top, highest + 2), MAX_COUNTS_WEIGHED).round())[:, None]
     spare = means / chance - counts + 1
     at_least = np.where(spare > 0, scipy.special.betainc(counts, spare.clip(1e-9), chance), 0)
-    unbeaten = (1 - at_least[1:].max(axis=1)) ** RIVALRY
+    unbeaten = 1 - at_least[1:].max(axis=1)
     return np.asarray(unbeaten @ -np.diff(at_least, axis=0))
 
 

@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotator.assist.provenance import join_names, run_makers
 from annotator.assist.services import job_to_show
 from annotator.common.api import validate_request
 from annotator.core.annotation import MAX_COUNT
@@ -76,6 +77,7 @@ class GuidedCountSerializer(serializers.Serializer):
         help_text="Random frames to count before the count can be finished."
     )
     finished = serializers.BooleanField()
+    detectors = serializers.CharField(help_text="The names of those that searched the sample.")
     unscreened = UnscreenedVideoSerializer(many=True)
     without_footage = serializers.IntegerField(help_text="The sample's files that cannot be shown.")
     videos = serializers.ListField(child=serializers.JSONField(), help_text="As the player takes them.")
@@ -153,6 +155,7 @@ def _count_json(count: GuidedCount) -> Json:
         "random_due": is_random_frame_due(*(len(count.counted(at_random=each)) for each in (False, True))),
         "random_owed": count.random_frames_owed,
         "finished": count.is_finished,
+        "detectors": join_names(run_makers(file.run) for file in count.files if file.run),
         "unscreened": _unscreened_json(count),
         "without_footage": len(count.sample.parts) - len(count.files),
         "videos": [video_player_props(video) for video in count.videos],

@@ -294,7 +294,8 @@ class MachineHelp:
         """The random frames are kept from it, so that they stay a fair test of its choice."""
         answers = self._count.answers
         chosen = [each for each in answers if each.row.chosen_by != ChosenBy.CHANCE]
-        return self._guide(chosen).next_frame(passed_over=[each.place for each in answers])
+        rate = max((file.placed.file.clock.usual_rate for file in self._count.files), default=1)
+        return self._guide(chosen).next_frame(rate, passed_over=[each.place for each in answers])
 
     def fish_at(self, place: int) -> list[OfferedFish]:
         """The person's own fish on a frame, and the machine's dots unless they have counted it already."""

@@ -160,7 +160,11 @@ export abstract class FrameCorrections<Frame extends FramePlace = FramePlace> {
   }
 
   protected draftOf(frame: Frame): Correction[] {
-    return this.drafts[this.idOf(frame)] ?? [];
+    return this.draftAt(this.idOf(frame));
+  }
+
+  protected draftAt(id: string): Correction[] {
+    return this.drafts[id] ?? [];
   }
 
   private draftShelf(): Preference<Drafts> {

@@ -39,7 +39,7 @@ export function guidedCommands(count: GuidedCount, scene: Scene): Command[] {
     },
     {
       ...{ id: "stop", label: "Stop, and finish the sample", group: GROUP, icon: "pause", keys: ["Q"] },
-      enabled: () => !count.isBusy && !count.isStopping && !(count.current && count.hasDraft(count.current)),
+      enabled: () => count.canStop,
       run: () => count.stop(),
     },
     {

@@ -6,7 +6,7 @@ import {
   type FramePlace,
   type SampleProps,
 } from "../../correcting/corrections";
-import { asCorrection, type GivenFish, type ShownFish } from "../../correcting/fish";
+import { asCorrection, type Correction, type GivenFish, type ShownFish } from "../../correcting/fish";
 import { Species } from "../../species/species";
 import type { CountState, FrameAnswer, GuidedFrame, GuidedServer } from "./server";
 
@@ -56,6 +56,8 @@ export class GuidedCount extends FrameCorrections<GuidedFrame> {
   problem: string | null = null;
   /** That of the next fish to be added: the last that the person gave. */
   speciesOfAdded: number | null = null;
+  /** By frame, so that undoing a count brings them back in hand. */
+  private readonly sentCorrections = new Map<string, Correction[]>();
   private poll?: ReturnType<typeof setTimeout>;
 
   constructor(
@@ -131,13 +133,27 @@ export class GuidedCount extends FrameCorrections<GuidedFrame> {
   async load(): Promise<void> {
     await this.request(async () => {
       this.takeIn(await this.server.take("look"));
-      const { current, next } = this;
-      const id = current ? this.idOf(current) : this.openAt;
-      const isNext = !!next && this.idOf(next) === id;
-      const inHand = this.answerAt(id) ?? (isNext && !this.hasDraft(next) ? next : current);
-      this.visit(this.state?.finished && !current ? null : (inHand ?? next));
-      this.openAt = null;
+      this.visit(this.current ? this.refreshed(this.current) : await this.frameToOpen());
     });
+  }
+
+  private refreshed(frame: GuidedFrame): GuidedFrame {
+    const [id, next] = [this.idOf(frame), this.next];
+    const isUntouchedNext = next && this.idOf(next) === id && !this.hasDraft(frame);
+    return this.answerAt(id) ?? (isUntouchedNext ? next : frame);
+  }
+
+  /** Where the person left off, if the address says so, and otherwise the next frame. */
+  private async frameToOpen(): Promise<GuidedFrame | null> {
+    const { state, openAt } = this;
+    this.openAt = null;
+    if (!state || state.finished || !openAt) return this.next;
+    if (state.random && this.idOf(state.random) === openAt) this.isStopping = !state.random_due;
+    const { next } = this;
+    const known = this.answerAt(openAt) ?? (next && this.idOf(next) === openAt ? next : null);
+    const [video = 0, frame = 0] = openAt.split("-").map(Number);
+    if (known || !this.draftAt(openAt).length) return known ?? next;
+    return this.server.frameAt({ video, frame }).catch(() => next);
   }
 
   private takeIn(state: CountState): void {
@@ -222,8 +238,10 @@ export class GuidedCount extends FrameCorrections<GuidedFrame> {
     const { current } = this;
     if (!current) return;
     const { video, frame, chosen_by } = current;
+    const isNew = !this.isAnswered(current);
     const error = await this.request(async () => {
       this.takeIn(await this.server.answer({ video, frame, chosen_by, fish }));
+      if (isNew) this.sentCorrections.set(this.idOf(current), this.draftOf(current));
       this.editDraft(() => [], this.idOf(current));
       await this.advance();
     });
@@ -243,6 +261,11 @@ export class GuidedCount extends FrameCorrections<GuidedFrame> {
       this.isStopping = this.goesOn = false;
     }
     this.visit(this.next);
+  }
+
+  get canStop(): boolean {
+    const hasBegun = this.answered.length > 0 || !this.state?.chosen;
+    return hasBegun && !this.isBusy && !this.isStopping && !(this.current && this.hasDraft(this.current));
   }
 
   /** The person has seen enough. */
@@ -268,6 +291,7 @@ export class GuidedCount extends FrameCorrections<GuidedFrame> {
     await this.request(async () => {
       this.takeIn(await this.server.takeBack(last));
       this.visit({ ...(await this.server.frameAt(last)), chosen_by: last.chosen_by });
+      this.editDraft(() => this.sentCorrections.get(this.idOf(last)) ?? []);
     });
   }
 }

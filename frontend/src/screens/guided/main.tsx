@@ -114,7 +114,7 @@ function AwaitingDetector({ count, state }: { count: GuidedCount; state: CountSt
       <h2>
         {isIdle ? "The machine has not searched all of this sample" : "The machine is searching this sample"}
       </h2>
-      <p class="muted">It needs to, to tell which frames are fullest. You can leave this page meanwhile.</p>
+      <p class="muted">Only then can it tell which frames are fullest. You need not wait on this page.</p>
       {state.unscreened.map(({ name, progress, error }) => (
         <p key={name} class="row spread wrap">
           {name}
@@ -167,7 +167,7 @@ function Summary({ count, state }: { count: GuidedCount; state: CountState }) {
       <h2>{state.finished ? "Finished" : "Nothing is left to count"}</h2>
       <p class="muted">
         You counted {counted(frames.length, "frame")}, {random} of them random.{" "}
-        {state.finished && "The rest is reported as machine-screened, not as watched."}
+        {state.finished && `The rest is reported as machine-screened (${state.detectors}), not as watched.`}
         {state.without_footage > 0 && ` Left out: ${counted(state.without_footage, "file")} with no footage.`}
         {state.unscreened.length > 0 && ` Not searched in full: ${counted(state.unscreened.length, "file")}.`}
       </p>
