@@ -42,6 +42,7 @@ NAVIGATION = [
     NavLink(NavSection.START, "Species", "projects:species", Role.PLAYER),
     NavLink(NavSection.START, "Attributes", "projects:attributes", Role.ANNOTATOR),
     NavLink(NavSection.ANNOTATE, "Gallery", "gallery:project", Role.ANNOTATOR),
+    NavLink(NavSection.ANNOTATE, "Guided MaxN", "surveys:guided-list", Role.ANNOTATOR),
     NavLink(NavSection.ANNOTATE, "Next task", "work:tasks", Role.ANNOTATOR),
     NavLink(NavSection.ANNOTATE, "Identify", "species:home", Role.ANNOTATOR),
     NavLink(NavSection.ANNOTATE, "Behaviour", "behaviours:home", Role.EXPERT),

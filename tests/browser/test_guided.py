@@ -27,7 +27,9 @@ class GuidedPage(CheckPage):
         self.ready(but=at)
 
 
-def test_a_drop_is_counted_with_breaks_and_second_thoughts(page_for, worker, project, annotator, expert, tmp_path):
+def test_a_drop_is_counted_with_breaks_and_second_thoughts(
+    page_for, worker, project, annotator, expert, tmp_path
+):
     get_or_create_taxon(project, CORIS)
     deployment, videos = get_or_create_deployment(project, "D1"), []
     for name in ("GX010042.mp4", "GX020042.mp4"):

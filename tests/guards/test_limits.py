@@ -42,6 +42,8 @@ from annotator.projects import rate_limits
 from annotator.projects.rate_limits import RateLimit
 from annotator.site import middleware
 from annotator.site.middleware import MAX_ACCOUNT_BYTES
+from annotator.surveys.guided.api import MAX_MARKS
+from annotator.surveys.guided.selectors import MAX_CANDIDATE_FRAMES
 from annotator.videos import adding_pictures, stills
 from games import guests
 from games.flash import attempts
@@ -117,6 +119,8 @@ LIMITS = [
     region_views.MAX_OTHER_CAMERAS,
     MAX_EXAMPLES,
     MAX_RECENT,
+    MAX_MARKS,
+    MAX_CANDIDATE_FRAMES,
     size(interface.MAX_FILE_BYTES),
     interface.MAX_DEPTH,
     size(csvfile.MAX_CELL_LENGTH),

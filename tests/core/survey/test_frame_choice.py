@@ -13,7 +13,9 @@ def group(start, fish, name=None, certainty=0.9):
     """Fish that are side by side for ten frames, each with what is suggested for it."""
     suggestion = Suggestion((name,), (0.95,), unfamiliar=False) if name else Suggestion()
     frames = range(start, start + 10)
-    return [(Track.of(frames, [[30 * n, 0, 20, 20]] * 10, certainty=certainty), suggestion) for n in range(fish)]
+    return [
+        (Track.of(frames, [[30 * n, 0, 20, 20]] * 10, certainty=certainty), suggestion) for n in range(fish)
+    ]
 
 
 def dots(*names, y=10):
@@ -67,14 +69,19 @@ def test_dots_follow_what_the_person_has_said_of_their_tracks():
     proposals = group(0, 4, "a")
     renamed_and_rejected = {2: [dots("b")[0], *dots(*"aaaa")[2:]]}
     offered = guide(proposals, renamed_and_rejected).dots_on(7, marked=dots(*"aaaa")[3:])
-    assert [(dot.track, dot.name, dot.box) for dot in offered] == [(0, "b", [10, 10, 0, 0]), (2, "a", [70, 10, 0, 0])]
+    assert [(dot.track, dot.name, dot.box) for dot in offered] == [
+        (0, "b", [10, 10, 0, 0]),
+        (2, "a", [70, 10, 0, 0]),
+    ]
     assert [dot.track for dot in guide(proposals, judged={0: None, 1: None}).dots_on(7)] == [2, 3]
 
 
 def test_a_fish_like_nothing_so_far_is_dotted_without_a_name():
     [(track, _)] = group(0, 1)
     strange = Suggestion(("a",), (0.3,), unfamiliar=True)
-    assert [guide([(track, with_detectors_name(strange, name))]).dots_on(0)[0].name for name in (None, "b")] == [None, "b"]
+    assert [
+        guide([(track, with_detectors_name(strange, name))]).dots_on(0)[0].name for name in (None, "b")
+    ] == [None, "b"]
 
 
 def test_random_frames_are_even_over_the_sample():
