@@ -26,6 +26,7 @@ from annotator.core.learning import model
 from annotator.core.onnx import detector, exporters, session
 from annotator.core.stills import picture_file
 from annotator.core.video import decoder
+from annotator.gallery.stretches import MAX_WAITING_FISH
 from annotator.groundtruth import chapters, services
 from annotator.groundtruth.serializers import (
     MAX_ATTRIBUTE_CHARACTERS,
@@ -114,6 +115,7 @@ LIMITS = [
     serializers.MAX_SPAN,
     MAX_VERDICTS,
     MAX_STORED_REJECTIONS,
+    MAX_WAITING_FISH,
     region_views.MAX_REGIONS,
     region_views.MAX_CORNERS,
     region_views.MAX_OTHER_CAMERAS,

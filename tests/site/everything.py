@@ -28,10 +28,8 @@ from annotator.core.survey.guided import ChosenBy
 from annotator.evaluation import services as evaluation
 from annotator.exchange.exporter import ExportOptions
 from annotator.exchange.services import queue_export
-from annotator.gallery.dealing import deal_tiles
-from annotator.gallery.models import DrawnFish, Proposal
-from annotator.gallery.selectors import Pile
-from annotator.gallery.stretches import deal_stretches
+from annotator.gallery.models import DrawnFish, Proposal, pack_track
+from annotator.gallery.pages import start_page
 from annotator.groundtruth import services as work
 from annotator.jobs.models import Job
 from annotator.jobs.runner import run_waiting_jobs
@@ -95,13 +93,13 @@ def build(folder):
     uploads.begin_upload(project, owner, name="arriving.mp4", size=10)
     video = ingest_file(project, write_clip(folder / f"{WORKED_ON}.mp4", 0))  # its original stays in place
     _annotate(video, person, owner)
-    _use_gallery(video, person)
     _add_stills(project)
     _name_species(video, person)
     _play(video, person)
     _find_behaviours(video, person)
     _publish(video, person, owner, folder)
     regions.save_regions(video, owner, [[0, 0, 1, 0, 1, 1, 0, 1]])
+    _use_gallery(video, person)
     delete_video(make_video(project, "deleted"), owner)
     prepare_suggestions(project, [video])
     queue_pending_projects()
@@ -148,12 +146,12 @@ def _annotate(video, person, owner):
 
 
 def _use_gallery(video, person):
-    pile = Pile(person, video.project, video.pk, second_opinion=True)
-    page = deal_tiles(pile)
-    Proposal.objects.filter(run__video=video).first().marked_by.add(person)
-    packed = page.tiles.first().packed
-    DrawnFish.objects.create(user=person, video=video, first_frame=0, last_frame=29, packed=packed)
-    deal_stretches(pile)
+    run = video.ground_truths.filter(kind="detected").last()
+    Proposal.objects.create(run=run, key="ranked", worth=1).marked_by.add(person)
+    page, packed = start_page(person, video.project), pack_track(swim(0, 30, lineage="drawn:1"))
+    fish = DrawnFish.objects.create(user=person, video=video, first_frame=0, last_frame=29, packed=packed)
+    page.tiles.create(video=video, drawn=fish, lineage="drawn:1", packed=packed)
+    page.stretches.create(video=video, user=person, start=0, stop=30)
 
 
 def _add_stills(project):
