@@ -1,6 +1,6 @@
 """What the gallery offers, in what order, and what a person's corrections do to a track.
 
-The screen and `benchmarks.actions` both run on these functions.
+The screen and `benchmarks.actions` both run on these functions. See docs/understand/gallery.md.
 """
 
 import math
