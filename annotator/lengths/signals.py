@@ -1,8 +1,12 @@
 from annotator.common.signals import Signal
 from annotator.lengths.models import Calibration, StereoPair
+from annotator.videos.models import Deployment
 
 calibration_corrected = Signal[[Calibration], None]()
 """This calibration has other numbers now, so every length that was measured with it has too."""
 
 calibration_given = Signal[[StereoPair], None]()
 """This pair has another calibration, or its cameras have changed sides. Its lengths must follow."""
+
+sync_changed = Signal[[Deployment], None]()
+"""A sync point of this deployment has been added or removed, so other frames may now be of one moment."""
