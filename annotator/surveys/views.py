@@ -186,7 +186,7 @@ def _filter_samples(request: HttpRequest, project: Project) -> tuple[SampleFilte
     return filters, {
         "project": project,
         "is_admin": _is_admin(request, project),
-        "any_surveyed": any(each.surveyed or each.unsettled for each in samples),
+        "any_surveyed": any(each.surveyed or each.maxns or each.unsettled for each in samples),
         "out_of_date": stale_video_ids(project),
         "filters": filters,
         "screened_samples": sum(each.rests_on_screening for each in filters.samples),

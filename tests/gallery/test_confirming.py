@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 
 from annotator.assist.services import rejected_lineages
 from annotator.best.models import BestGroundTruth
@@ -63,6 +64,19 @@ def test_confirmed_fish_reach_the_best_ground_truth_and_cover_nothing(ann, video
     best = best_of(video)
     assert ({track.taxon for track in best.tracks}, best.watched) == ({taxon.name, None}, Coverage())
     assert ann.deal()["page"] is None
+
+
+def test_survey_shows_confirmed_fish_as_a_lower_bound(eve, project, video, run_jobs):
+    propose(video, fish(0, 20), fish(10, 30, y=100))
+    named = {"taxon": get_or_create_taxon(project, "Chromis viridis").pk}
+    eve.confirm(eve.deal(), named, named)
+    run_jobs()
+    table, plots = (
+        eve.client.get(reverse(f"surveys:{name}", args=[project.pk])) for name in ("table", "plots")
+    )
+    assert "≥2" in table.text
+    assert "0 of 1 sample surveyed" in table.text
+    assert plots.status_code == 200
 
 
 def test_joined_pieces_become_one_fish(ann, video):
