@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from annotator.assist.services import AWAITED_PRIORITY
 from annotator.jobs.models import Job, JobState
-from annotator.jobs.services import enqueue_job
+from annotator.jobs.services import enqueue_job, wake_worker
 from annotator.projects.models import Project
 
 PROPOSALS_JOB, EXAMPLES_JOB = "naming.proposals", "naming.examples"
@@ -28,15 +28,19 @@ def queue_proposal_jobs(
     if any(job.priority < priority for job in known):
         jobs.filter(under_way, priority__lt=priority).update(priority=priority)
     new = set(videos) - {job.input["video"] for job in known}
-    for video in project.videos.filter(pk__in=new):
-        enqueue_job(
-            PROPOSALS_JOB,
-            project,
-            title=f"Describe the proposals of {video.name}",
-            input={"video": video.pk},
-            key=f"{PROPOSALS_JOB}:{video.pk}",
-            priority=priority,
+    if new:
+        Job.objects.bulk_create(
+            Job(
+                project=project,
+                kind=PROPOSALS_JOB,
+                title=f"Describe the proposals of {name}",
+                input={"video": video},
+                key=f"{PROPOSALS_JOB}:{video}",
+                priority=priority,
+            )
+            for video, name in project.videos.filter(pk__in=new).values_list("pk", "name")
         )
+        wake_worker()
     return new | {job.input["video"] for job in known if job.state in (JobState.QUEUED, JobState.RUNNING)}
 
 

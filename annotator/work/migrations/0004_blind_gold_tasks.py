@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations
 
 
-def make_unfinished_gold_tasks_blind(apps, schema_editor):
+def make_unfinished_gold_tasks_blind(apps: Any, schema_editor: Any) -> None:
     unfinished = apps.get_model("work", "Task")._base_manager.filter(
         stretch__method="gold", released="", ground_truth__submitted_revision=None
     )
