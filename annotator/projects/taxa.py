@@ -2,7 +2,6 @@
 2015's 15 fish species.
 """
 
-import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -11,6 +10,7 @@ from django.db import transaction
 from django.db.models import RestrictedError
 
 from annotator.core.errors import InputError
+from annotator.core.open_names import parse_name
 from annotator.core.species_names import SpeciesMatcher
 from annotator.projects.models import Project, Rank, Taxon
 from annotator.projects.signals import context_changed
@@ -33,9 +33,6 @@ STARTER_SPECIES = (
     ("Plectroglyphidodon dickii", "Blackbar devil", "Pomacentridae"),
     ("Zebrasoma scopas", "Twotone tang", "Acanthuridae"),
 )
-
-
-_BINOMIAL = re.compile(r"([A-Z][a-z]+) (?!spp$)[a-z]{3,}")
 
 
 class TaxonNameIndex:
@@ -67,13 +64,14 @@ def fill_from_name(taxon: Taxon) -> None:
         taxon.genus = taxon.genus or taxon.name
     elif taxon.rank == Rank.FAMILY:
         taxon.family = taxon.family or taxon.name
-    elif binomial := _BINOMIAL.fullmatch(taxon.name):
-        taxon.genus = taxon.genus or binomial[1]
+    elif (parsed := parse_name(taxon.name)).rank == "species" and parsed.scientific == taxon.name:
+        taxon.genus = taxon.genus or parsed.genus
         taxon.fishbase_url = taxon.fishbase_url or _fishbase_url(taxon.name)
 
 
 def infer_rank(name: str) -> Rank:
-    return Rank.FAMILY if re.fullmatch(r"[a-z]+idae", name.strip().casefold()) else Rank.SPECIES
+    parsed = parse_name(name)
+    return Rank.FAMILY if parsed.rank == "family" and not parsed.qualifier else Rank.SPECIES
 
 
 def _fill_and_check(taxon: Taxon) -> None:

@@ -156,8 +156,21 @@ def _occurrence_rows(
             yield [
                 *(str(event), str(uuid5(event, name)), BASIS, date),
                 *(sample.place.latitude, sample.place.longitude),
-                *("present", sample.results[name].maxn, "MaxN", " ".join(remarks), taxon.scientific_name),
+                *(
+                    "present",
+                    sample.results[name].maxn,
+                    "MaxN",
+                    " ".join(remarks),
+                    taxon.parsed.scientific or name,
+                ),
                 f"urn:lsid:marinespecies.org:taxname:{taxon.aphia_id}" if taxon.aphia_id else None,
-                *(taxon.qualifier, name, taxon.known_rank, "Animalia", taxon.family, taxon.common_name),
+                *(
+                    taxon.parsed.qualifier,
+                    name,
+                    taxon.parsed.rank,
+                    "Animalia",
+                    taxon.family,
+                    taxon.common_name,
+                ),
                 *(*named_by, guides),
             ]

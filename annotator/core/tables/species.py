@@ -5,6 +5,7 @@ from typing import Any
 
 from annotator.core.errors import InputError
 from annotator.core.formats.interface import SourceFile
+from annotator.core.open_names import is_only_qualifier
 from annotator.core.species_names import name_key
 from annotator.core.tables.spreadsheet import SheetColumns, SheetEntry, SheetListing, one_line, open_sheet
 
@@ -40,7 +41,7 @@ def _parse_row(line: int, cells: dict[str, str]) -> SheetEntry:
     if "name" not in text:  # EventMeasure's lists fill the ranks that nobody could tell with this word
         text = {name: cell for name, cell in text.items() if cell.casefold() != "unknown"}
     genus, species = text.get("genus", ""), text.get("species", "")
-    if not genus and re.fullmatch(r"spp?\.? ?\d*", species):
+    if not genus and is_only_qualifier(species):
         genus = text.get("family", "")
     name = text.get("name") or _full_name(genus, species) or text.get("family", "")
     if not any(map(str.isalnum, name)):
