@@ -99,11 +99,11 @@ def build(folder):
     _find_behaviours(video, person)
     _publish(video, person, owner, folder)
     regions.save_regions(video, owner, [[0, 0, 1, 0, 1, 1, 0, 1]])
-    _use_gallery(video, person)
     delete_video(make_video(project, "deleted"), owner)
     prepare_suggestions(project, [video])
     queue_pending_projects()
     run_waiting_jobs()
+    _use_gallery(video, person)  # after the jobs, which may replace the detector's run
     assert not list(Job.objects.filter(state="failed").values_list("kind", "error"))
     return project
 
