@@ -61,6 +61,12 @@ class Sample:
         found = highest_counts(map(self.count, frames))
         return [found[name] == maxn for name, maxn in self.maxn.items()]
 
+    def proposed_in_full(self) -> list[bool]:
+        """For each MaxN, whether on some frame the detector has a proposal on every one of its fish."""
+        matches = (self.boxes.match(frame, self.count(frame)).values() for frame in range(self.length))
+        found = highest_counts([dot for dot in dots if dot] for dots in matches)
+        return [found[name] == maxn for name, maxn in self.maxn.items()]
+
 
 @dataclass
 class Project:
@@ -158,6 +164,8 @@ def report(title: str, samples: Sequence[Sample]) -> None:
     print(
         f"With {USUAL_FRAMES}: {short[0]} exact, {short[1]} short by 1, {short[2]} lower, {short[-1]} unseen"
     )
+    within_reach = np.mean([hit for each in samples for hit in each.proposed_in_full()])
+    print(f"The detector proposes every fish of {within_reach:.0%} of the peaks, at any certainty")
     reported, true = miss_rate(samples, chosen)
     print(f"A higher count on {reported}. Over all frames it is {true:.1%}")
     print(f"Choosing a frame took {1000 * seconds:.0f} ms of processor time")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from annotator.assist.models import Rejection
-from annotator.core.annotation import Coverage, Floats, Ints
+from annotator.core.annotation import Bools, Coverage, Floats, Ints
 from annotator.core.appearance.naming import Suggestion
 from annotator.core.attributes import LifeStages
 from annotator.core.errors import InputError
@@ -74,6 +74,9 @@ class RunBoxes(NamedTuple):
     boxes: Floats
     certainty: Floats
 
+    def take(self, rows: Bools) -> "RunBoxes":
+        return RunBoxes(self.frames[rows], self.tracks[rows], self.boxes[rows], self.certainty[rows])
+
 
 def _read_boxes(run: int, **where: int) -> RunBoxes:
     objects = Object.objects.filter(ground_truth=run, outside=False, **where)
@@ -87,7 +90,7 @@ def _candidate_boxes(run: int, version: tuple[datetime, int], step: int) -> RunB
     """A run's boxes on every `step`th frame that has any. They are kept, since each answer needs them all."""
     boxes = _read_boxes(run)
     kept = np.unique(boxes.frames, return_inverse=True)[1] % step == 0
-    return RunBoxes(*(column[kept] for column in boxes))
+    return boxes.take(kept)
 
 
 def fish_on_frames(ground_truth: GroundTruth, frames: Collection[int]) -> dict[int, list[Fish]]:
@@ -173,7 +176,9 @@ class GuidedCount:
     def random_place(self) -> int | None:
         """The next random frame."""
         screened = Coverage.of(
-            np.add(span, file.start) for file in self.files for span in file.screened.ranges
+            (file.start + start, file.start + stop)
+            for file in self.files
+            for start, stop in file.screened.ranges
         )
         answered = Coverage.of_frames([each.place for each in self.answers])
         drawn = sum(each.row.chosen_by == ChosenBy.CHANCE for each in self.answers)
@@ -271,7 +276,7 @@ class MachineHelp:
                 own = (place - file.start for place in places if file.frames.contains(place - file.start))
                 parts += [_read_boxes(run.pk, frame=frame) for frame in own if frame not in parts[0].frames]
             for part in parts:
-                inside = RunBoxes(*(column[file.frames.contains(part.frames)] for column in part))
+                inside = part.take(file.frames.contains(part.frames))
                 yield inside._replace(frames=inside.frames + file.start)
 
     def _judged_proposals(self) -> dict[int, Dot[int] | None]:
