@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
 app_name = "lengths"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", include("annotator.lengths.rigs.urls")),
+]

@@ -27,6 +27,7 @@ from annotator.groundtruth.models import GroundTruth, Object, Track
 from annotator.jobs.models import Job, JobState
 from annotator.jobs.services import wake_worker
 from annotator.learning.training import TRAIN_JOB
+from annotator.lengths.rigs import services as rigs
 from annotator.projects.models import Project, Role, User
 from annotator.projects.signals import context_changed
 from annotator.site.models import KEPT_FOR, Deletion
@@ -326,6 +327,7 @@ def _delete_project_files(project: Project) -> None:
     folders = [
         *(f"{services.STORAGE_ROOT}/{job.input['folder']}" for job in exchanges),
         f"crops/{project.pk}",
+        rigs.uploads_folder(project.pk),
         *(f"crop-uploads/{batch.pk}" for batch in project.crop_batches.all()),
         *(f"challenges/{challenge.pk}" for challenge in project.challenges.all()),
     ]

@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -50,6 +50,12 @@ class CalibrationFile(NamedTuple):
     name: str
     content: bytes
 
+    @classmethod
+    def read(cls, name: str, stream: IO[bytes]) -> Self:
+        """Takes only as much as shows that a file is too large, and closes it."""
+        with stream:
+            return cls(name, stream.read(MAX_CALIBRATION_BYTES + 1))
+
 
 class CalibrationReading(NamedTuple):
     rig: Rig
@@ -84,6 +90,22 @@ def parse_unit(text: str) -> float:
         if 0 < millimetres < math.inf:
             return millimetres
     raise InputError(f"'{text[:40]}' is no unit. Write mm, cm, m or in, or a square's side, such as 25 mm.")
+
+
+def parse_size(text: str) -> Size:
+    if found := re.fullmatch(r"\s*([1-9][0-9]{1,4})\s*[x×*, ]\s*([1-9][0-9]{1,4})\s*", text.lower()):
+        return int(found[1]), int(found[2])
+    raise InputError(f"'{text[:40]}' is no frame size. Write it as 1920x1080.")
+
+
+def write_npz(rig: Rig) -> bytes:
+    """As VIAME reads it, in millimetres."""
+    arrays: dict[str, Any] = {"R": rig.right.rotation, "T": rig.right.translation.reshape(3, 1)}
+    for side, camera in (("L", rig.left), ("R", rig.right)):
+        arrays |= {f"cameraMatrix{side}": camera.matrix, f"distCoeffs{side}": camera.distortion[None]}
+        arrays |= {f"imageSize{side}": np.array(camera.size)} if camera.size else {}
+    np.savez(content := io.BytesIO(), **arrays)
+    return content.getvalue()
 
 
 def _in_millimetres(rig: Rig, unit_mm: float | None) -> Rig:

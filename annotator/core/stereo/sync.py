@@ -13,7 +13,6 @@ from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
 from annotator.core.clock import FrameClock
-from annotator.core.survey.placing import TOUCHING
 
 
 class FrameOf(NamedTuple):
@@ -50,6 +49,13 @@ class SyncedFile:
     clock: FrameClock
     names: Sequence[str] = ()  # of its pictures, if it is stills
     is_timed: bool = True  # stills that do not say when they were taken are not
+    recording: int = 0
+    is_dated: bool = False  # whether its offset comes from a time, and would so show a pause before it
+
+    def runs_on_from(self, before: "SyncedFile") -> bool:
+        gap = self.offset - before.offset - before.clock.duration
+        is_known = self.recording == before.recording or (self.is_dated and before.is_dated)
+        return is_known and not (self.names or before.names) and abs(gap) < 0.5 / self.clock.usual_rate
 
     @cached_property
     def numbers(self) -> list[int]:
@@ -74,9 +80,7 @@ def unbroken_stretches(files: Sequence[SyncedFile]) -> list[list[SyncedFile]]:
     """A camera's files in order, in groups that were filmed without a pause."""
     stretches: list[list[SyncedFile]] = []
     for file in sorted(files, key=lambda file: file.offset):
-        before = stretches[-1][-1] if stretches else None
-        is_video = before and not (before.names or file.names)
-        if before and is_video and abs(file.offset - before.offset - before.clock.duration) < TOUCHING:
+        if stretches and file.runs_on_from(stretches[-1][-1]):
             stretches[-1].append(file)
         else:
             stretches.append([file])
@@ -110,12 +114,18 @@ class CameraSync:
         place = FrameOf(video, frame)
         if not self._holds(self.left, place):
             return None
-        points = [point for point in self.points if self._stretch[point.left.video] is self._stretch[video]]
-        if not points:
+        if not (points := self._points_for(video)):
             return self._by_name(place)
         now = self._time(place)
         points.sort(key=lambda point: abs(self._time(point.left) - now))
         return next(filter(None, (self._follow(point, place) for point in points)), None)
+
+    def is_synced(self, video: int) -> bool:
+        """Whether anything ties this left video to the right camera."""
+        return bool(self._points_for(video)) or video in self._named_alike
+
+    def _points_for(self, video: int) -> list[Moment]:
+        return [point for point in self.points if self._stretch[point.left.video] is self._stretch[video]]
 
     def runs(self, video: int) -> list[PairedRun]:
         """A left video's paired frames, for a player to follow. It looks once a second, and refines."""
@@ -138,6 +148,16 @@ class CameraSync:
             return None
         then = self._files[moment.right.video].clock.seconds(moment.right.frame) - moment.lag
         return moment.right.video, round(then - self._files[video].clock.seconds(frame), 6)
+
+    def moment_at(self, left: int, left_seconds: float, right: int, right_seconds: float) -> Moment | None:
+        """The frames nearest to one instant, which is given on each video's own clock."""
+        here, there = self._files[left], self._files[right]
+        if (frame := here.nearest_frame(left_seconds)) is None:
+            return None
+        then = right_seconds + here.clock.seconds(frame) - left_seconds
+        if (other := there.nearest_frame(then)) is None:
+            return None
+        return Moment(FrameOf(left, frame), FrameOf(right, other), there.clock.seconds(other) - then)
 
     def _time(self, place: FrameOf) -> float:
         file = self._files[place.video]

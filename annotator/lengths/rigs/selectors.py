@@ -1,6 +1,8 @@
 """What measuring needs to know of a deployment: its two cameras, their calibration and their sync."""
 
+import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
@@ -10,12 +12,32 @@ from annotator.core.stereo.rig import Rig
 from annotator.core.stereo.sync import CameraSync, FrameOf, Moment, SyncedFile
 from annotator.lengths.models import Calibration, StereoPair, SyncPoint
 from annotator.videos.files import frame_sizes
-from annotator.videos.models import Picture, Video
+from annotator.videos.models import Camera, Deployment, Picture, Placing, Video
+from annotator.videos.selectors import cameras_in_use
 
 
 def stereo_pair(deployment_id: int) -> StereoPair | None:
     pairs = StereoPair.objects.select_related("left", "right", "calibration", "deployment")
     return pairs.filter(deployment=deployment_id).first()
+
+
+def cameras_of(deployment: Deployment) -> list[Camera]:
+    return list(cameras_in_use().filter(deployment=deployment))
+
+
+def likely_pair(deployment: Deployment, cameras: Sequence[Camera]) -> StereoPair | None:
+    """An unsaved pair, going by names such as Left and H7_R. Otherwise the counted camera is the left."""
+
+    def named(side: str) -> list[Camera]:
+        word = re.compile(rf"{side}|(?<![a-z]){side[0]}(cam)?(?![a-z])", re.IGNORECASE)
+        return [camera for camera in cameras if word.search(camera.name)]
+
+    if len(cameras) < 2:
+        return None
+    rights = named("right")
+    left = min(cameras, key=lambda each: (each not in named("left"), each in rights, not each.counted))
+    right = min((each for each in cameras if each != left), key=lambda each: each not in rights)
+    return StereoPair(deployment=deployment, left=left, right=right)
 
 
 def rig_for(calibration: Calibration, left: Video, left_frame: int, right: Video, right_frame: int) -> Rig:
@@ -84,7 +106,9 @@ def stereo_footage(pair: StereoPair) -> StereoFootage:
             untimed.add(video_id)
     files = defaultdict(list)
     for pk, video in videos.items():
-        file = SyncedFile(pk, video.offset, video.clock, names[pk], pk not in untimed)
+        is_dated = bool(video.recorded_at) or video.timecode is not None or video.placing == Placing.FIXED
+        is_timed = pk not in untimed
+        file = SyncedFile(pk, video.offset, video.clock, names[pk], is_timed, video.recording_id, is_dated)
         files[video.recording.camera_id].append(file)
     moments = [moment_of(point) for point in sync_points(pair.deployment_id)]
     either_way = [*moments, *(moment.reversed() for moment in moments)]
