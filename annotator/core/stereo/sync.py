@@ -173,7 +173,7 @@ class CameraSync:
         for file in self._stretch[right.id]:
             if (frame := file.nearest_frame(then - file.offset)) is not None:
                 partner = FrameOf(file.id, frame)
-                return Moment(place, partner, self._time(partner) - then)
+                return Moment(place, partner, round(self._time(partner) - then, 9))
         return None
 
     def _by_name(self, place: FrameOf) -> Moment | None:

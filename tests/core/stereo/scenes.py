@@ -1,11 +1,15 @@
 """A generated rig, and what it sees."""
 
+import av
 import cv2
 import numpy as np
+from scipy.signal import fftconvolve
 from scipy.spatial.transform import Rotation
 
 from annotator.core.stereo.chessboard import Board, BoardView
 from annotator.core.stereo.rig import Rig, StereoCamera
+from annotator.core.stereo.sound import SAMPLE_RATE
+from tests.core.video.clips import make_clip
 
 BOARD = Board(7, 5, 40)
 BASELINE = 200
@@ -65,3 +69,35 @@ def reef_pictures(rig):
     texture = cv2.normalize(specks, None, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
     pose = Rotation.from_euler("x", 20, degrees=True), np.array([100, 0, 600])
     return [picture_of_plane(camera, texture, 2, *pose) for camera in (rig.left, rig.right)]
+
+
+def reef_sound(seconds, seed=0):
+    """Snaps at random, as of shrimp."""
+    random = np.random.default_rng(seed)
+    snaps = (random.random(seconds * SAMPLE_RATE) < 8 / SAMPLE_RATE) * random.uniform(0.1, 0.6)
+    return fftconvolve(snaps, random.normal(size=200) * np.exp(-np.arange(200) / 40))[: len(snaps)]
+
+
+def as_heard(sound, seed):
+    """Through one camera's housing, with its own hiss."""
+    random = np.random.default_rng(seed)
+    coloured = np.convolve(sound, random.normal(size=8) / 4, "same")
+    return (coloured + random.normal(0, 0.02, len(sound))).astype(np.float32)
+
+
+def film(path, sound, rate=25, sound_starts=0):
+    """A video as long as its sound."""
+
+    def add_sound(out, _):
+        frame = av.AudioFrame.from_ndarray(sound[None], "fltp", "mono")
+        frame.sample_rate, frame.pts = SAMPLE_RATE, round(sound_starts * SAMPLE_RATE)
+        stream = out.streams.audio[0]
+        out.mux([*stream.encode(frame), *stream.encode(None)])
+
+    return make_clip(
+        path,
+        [np.zeros((48, 64, 3), np.uint8)] * round(len(sound) / SAMPLE_RATE * rate),
+        rate=rate,
+        prepare=lambda out, _: out.add_stream("aac", rate=SAMPLE_RATE, layout="mono"),
+        finish=add_sound,
+    )
