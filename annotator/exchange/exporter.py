@@ -16,7 +16,7 @@ import numpy as np
 from annotator.assist.provenance import join_names, project_makers
 from annotator.behaviours.events import clip_events
 from annotator.best import services as consolidation
-from annotator.best.models import ReleasedVideo
+from annotator.best.models import Release, ReleasedVideo
 from annotator.best.releases import selectors as releases
 from annotator.best.selectors import stale_video_ids
 from annotator.core import formats
@@ -37,6 +37,7 @@ from annotator.core.formats.export_split import (
 )
 from annotator.core.formats.interface import ExportClip, FileFormat
 from annotator.core.formats.notes import Notes, format_count
+from annotator.core.lengths import FishLengths
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.splits import recording_from_name
 from annotator.core.stills import FootageKind
@@ -50,6 +51,7 @@ from annotator.exchange.export_pictures import (
 from annotator.exchange.reports import ExportReport
 from annotator.exchange.selectors import BEST_SOURCE, DETECTOR_SOURCE, STALE_WARNING, find_work_source
 from annotator.groundtruth.access import require_no_blind_task
+from annotator.lengths.selectors import fish_lengths, released_lengths
 from annotator.projects.attributes import attribute_definitions
 from annotator.projects.models import Project, User
 from annotator.surveys import exporter, selectors
@@ -332,6 +334,18 @@ class _AnnotationExport:
         return text
 
 
+def lengths_to_export(
+    project: Project, source: str, release: Release | None, only: Sequence[int]
+) -> FishLengths:
+    """The lengths that go with this work, on `only` some videos if any are given."""
+    if release:
+        held = released_lengths(release)
+        return FishLengths.of(each for each in (*held.kept, *held.rejected) if not only or each.video in only)
+    if source == DETECTOR_SOURCE:
+        return FishLengths()
+    return fish_lengths(project, only or None, username="" if source == BEST_SOURCE else source)
+
+
 def export_survey_results(
     project: Project,
     name: str,
@@ -350,7 +364,7 @@ def export_survey_results(
             yield video, work.read(video, notes)
 
     samples: Sequence[SurveySample]
-    frozen = None
+    frozen = row = None
     if release:
         row = project.releases.get(pk=release)
         frozen = load_frozen_survey(row)
@@ -364,12 +378,26 @@ def export_survey_results(
         )
     if only:
         samples = [one for each in samples for one in each.by_video() if one.parts[0].placed.file.id in only]
-    if not any(each.surveyed or each.unsettled for each in samples):
+    lengths = FishLengths()
+    if name != exporter.MAXN_FORMAT.name:
+        lengths = lengths_to_export(project, source, row, only)
+    if not lengths.kept and not any(each.surveyed or each.unsettled for each in samples):
         raise InputError(f"There is no {work.title} in a period of a counted camera yet. {work.advice}")
     machine = ""
     if source == DETECTOR_SOURCE:
         machine = join_names(project_makers(project.pk, videos).values()) or "detector"
-    summary = exporter.write_survey(project, name, samples, folder, notes, machine=machine, frozen=frozen)
+    summary = exporter.write_survey(
+        project,
+        name,
+        samples,
+        folder,
+        notes,
+        machine=machine,
+        frozen=frozen,
+        lengths=lengths,
+        username="" if release or source == BEST_SOURCE else source,
+        release=row,
+    )
     return ExportReport(summary=summary, warnings=notes.lines())
 
 

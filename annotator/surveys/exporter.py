@@ -1,7 +1,8 @@
-"""Exports a survey's results as MaxN tables or a Darwin Core Archive. What these need besides the fish is
-frozen with each release, as it was when the release was made.
+"""Exports a survey's results as MaxN tables, CheckEM's files or a Darwin Core Archive. What these need
+besides the fish is frozen with each release, as it was when the release was made.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -17,11 +18,13 @@ from annotator.core.annotation import Annotation
 from annotator.core.attributes import LifeStages
 from annotator.core.clock import FrameClock
 from annotator.core.formats.notes import Notes, format_count
-from annotator.core.survey import darwin_core, maxn_tables
+from annotator.core.lengths import FishLengths
+from annotator.core.survey import checkem, darwin_core, maxn_tables
 from annotator.core.survey.checks import FrameCheck
 from annotator.core.survey.eml import EmlDataset
 from annotator.core.survey.guided import GuidedWork
 from annotator.core.survey.maxn import AnalysedWindow, UnsettledRange
+from annotator.core.survey.sample_lengths import lengths_by_sample
 from annotator.core.survey.samples import (
     PlannedStretch,
     SampleDeployment,
@@ -33,13 +36,14 @@ from annotator.core.survey.samples import (
     windows_by_video,
 )
 from annotator.core.survey.timeline import AnalysedPeriod, DeploymentFile, PlacedFile
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.attributes import life_stages
 from annotator.projects.models import Project, User
 from annotator.projects.taxa import taxon_names
 from annotator.surveys import selectors
 from annotator.surveys.checking.selectors import checks_by_video
 from annotator.surveys.models import ReleasedSurvey
-from annotator.surveys.tallies import CountsByPart, lay_out_samples
+from annotator.surveys.tallies import CountsByPart, image_set_places, lay_out_samples
 from annotator.videos.models import Video
 from annotator.work.coverage import is_watched
 
@@ -84,6 +88,7 @@ class FrozenSurvey:
     dataset: EmlDataset
     stages: LifeStages = field(default_factory=LifeStages)
     guided: dict[int, GuidedWork] = field(default_factory=dict)
+    image_sets: dict[int, SampleDeployment] = field(default_factory=dict)  # see `image_set_places`
 
 
 def freeze_survey(release: Release) -> ReleasedSurvey:
@@ -121,7 +126,9 @@ def freeze_survey(release: Release) -> ReleasedSurvey:
         video: work._replace(frames=work.frames if video in versions else [])
         for video, work in selectors.guided_work(project).items()
     }
-    survey = FrozenSurvey(samples, _species_as_named(release), about, stages, guided)
+    survey = FrozenSurvey(
+        samples, _species_as_named(release), about, stages, guided, image_set_places(project)
+    )
     content = msgspec.json.encode(survey).decode()
     return ReleasedSurvey.objects.get_or_create(release=release, defaults={"content": content})[0]
 
@@ -192,7 +199,10 @@ MAXN_FORMAT = SurveyFormat(
 DWCA_FORMAT = SurveyFormat(
     "dwca", "Darwin Core Archive", "each sample's species and MaxN, for OBIS and GBIF."
 )
-SURVEY_FORMATS = {each.name: each for each in (MAXN_FORMAT, DWCA_FORMAT)}
+CHECKEM_FORMAT = SurveyFormat(
+    "checkem", "CheckEM files", "a campaign's counts, lengths and metadata, for CheckEM and GlobalArchive."
+)
+SURVEY_FORMATS = {each.name: each for each in (MAXN_FORMAT, CHECKEM_FORMAT, DWCA_FORMAT)}
 
 
 def samples_from_annotations(
@@ -206,6 +216,24 @@ def samples_from_annotations(
     return selectors.fill_samples(samples, counts, stretches, guided)
 
 
+def _counters(project: Project, source: str, release: Release | None) -> dict[int, set[str]]:
+    """The names of those whose work was counted, by video id. `source` is a username, or empty for all."""
+    kinds = [GroundTruthKind.DRAWN, GroundTruthKind.IMPORTED]
+    work = GroundTruth.objects.filter(video__project=project, kind__in=kinds)
+    work = work.filter(author__username__iexact=source) if source else work.exclude(submitted_revision=None)
+    inputs = release.videos.values_list("inputs", flat=True) if release else ()
+    used = {each["ground_truth"] for own in inputs for each in own["ground_truths"]}
+    names, found = _people(project), defaultdict(set)
+    for pk, video, author in work.values_list("pk", "video", "author"):
+        if author in names and (pk in used or not release):
+            found[video].add(names[author])
+    return found
+
+
+def _people(project: Project) -> dict[int, str]:
+    return {user.pk: user.label for user in User.objects.filter(memberships__project=project)}
+
+
 def write_survey(
     project: Project,
     name: str,
@@ -215,6 +243,9 @@ def write_survey(
     *,
     machine: str,
     frozen: FrozenSurvey | None,
+    lengths: FishLengths,
+    username: str = "",
+    release: Release | None = None,
 ) -> str:
     """Write the format called `name` into the folder, and say in a sentence what was written."""
     species = frozen.species if frozen else selectors.project_species(project)
@@ -238,10 +269,22 @@ def write_survey(
     notes.add(
         "The camera's clock gives another date, and the deployment's was used", len(conflicts), "deployment"
     )
+    if name != MAXN_FORMAT.name:
+        places = frozen.image_sets if frozen else image_set_places(project)
+        measured = lengths_by_sample(samples, lengths, places, notes)
     if name == MAXN_FORMAT.name:
         files = maxn_tables.write_maxn_tables(samples, species, folder)
         notes.add("Samples that were not surveyed are NA in samples.csv", len(samples) - len(done), "sample")
         what = format_count(sum(len(each.results) for each in samples), "MaxN value")
+    elif name == CHECKEM_FORMAT.name:
+        counters = (
+            {part.placed.file.id: {machine} for each in samples for part in each.parts}
+            if machine
+            else _counters(project, username, release)
+        )
+        campaign = checkem.Campaign(project.name, measured, species, counters, _people(project))
+        files, what = checkem.write_checkem(campaign, folder, notes)
+        done = [sample for sample, own in measured.items() if own or sample.surveyed]
     else:
         about = frozen.dataset if frozen else selectors.project_dataset(project)
         files = darwin_core.write_darwin_core(samples, species, about, folder, notes, machine=machine)

@@ -17,7 +17,7 @@ from annotator.best.selectors import unsettled_maxn_bounds
 from annotator.core.annotation import Annotation, Scope
 from annotator.core.attributes import LifeStages
 from annotator.core.camera_files import natural_key
-from annotator.core.survey.dates import date_files
+from annotator.core.survey.dates import date_files, date_start
 from annotator.core.survey.maxn import (
     NO_STAGE,
     WHOLE_VIDEO,
@@ -47,7 +47,7 @@ from annotator.projects.models import Project
 from annotator.projects.taxa import taxon_names
 from annotator.surveys.checking.selectors import checks_by_video
 from annotator.surveys.models import Tally
-from annotator.videos.models import Deployment
+from annotator.videos.models import IMAGE_SETS, Deployment
 from annotator.videos.selectors import files_by_deployment, periods_by_deployment
 from annotator.videos.windows import analysed_windows
 
@@ -69,16 +69,34 @@ def lay_out_samples(project: Project, only: Deployment | None = None) -> list[Su
     )
 
 
+def _place_of(deployment: Deployment) -> SampleDeployment:
+    start, zone = "", deployment.time_zone
+    if deployment.started_at and not deployment.is_unsorted:
+        date = date_start(deployment.started_at, zone)
+        assert date.when
+        local = date.when if zone else date.when.replace(tzinfo=None)
+        start = local.isoformat(timespec="seconds") if date.has_time else date.day
+    return SampleDeployment(
+        *(deployment.pk, deployment.name, deployment.site),
+        *(deployment.latitude, deployment.longitude, deployment.depth),
+        columns=deployment.columns,
+        start=start,
+    )
+
+
+def image_set_places(project: Project) -> dict[int, SampleDeployment]:
+    """The deployment of each image set, by its id. A set is in no sample, but its fish may have lengths."""
+    sets = project.videos.filter(IMAGE_SETS).select_related("deployment")
+    return {video.pk: _place_of(video.deployment) for video in sets}
+
+
 def _samples_of(
     deployment: Deployment, files: Sequence[DeploymentFile], periods: Sequence[AnalysedPeriod]
 ) -> Iterator[SurveySample]:
     started_at, zone = None if deployment.is_unsorted else deployment.started_at, deployment.time_zone
     files = in_order_of_time(files)
     dates = date_files(files, started_at, zone)
-    place = SampleDeployment(
-        *(deployment.pk, deployment.name, deployment.site),
-        *(deployment.latitude, deployment.longitude, deployment.depth),
-        columns=deployment.columns,
+    place = _place_of(deployment)._replace(
         several_periods=len(periods) > 1,
         has_exact_time=bool(zone) and dates[0].has_time,
         date_conflict=any(date.conflict for date in dates),

@@ -103,6 +103,7 @@ class SampleDeployment(NamedTuple):
     several_periods: bool = False
     has_exact_time: bool = False  # both the time of day and its zone are known
     date_conflict: bool = False  # the camera's clock disagrees with the deployment's date
+    start: str = ""  # its own date in ISO 8601, with the time and the offset from UTC where they are known
 
 
 class MaxNResult(NamedTuple):
