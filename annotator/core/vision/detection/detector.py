@@ -33,7 +33,7 @@ CAMERA_WARNING = (
     "and false fish."
 )
 SPOILT_WARNING = (
-    "The picture is damaged, blocked or quite changed on frames {}. The detector skipped such pictures."
+    "The picture is damaged, blocked or quite changed on frames {}. Fish are likely to be missed there."
 )
 NO_MOTION_IN_SETS = (
     "The pictures of an image set are unrelated, so no fish can be found in them by its motion. "
@@ -95,8 +95,11 @@ class StretchSearch:
         stop: int,
         find_in_frame: FindInFrame = find_sightings,
         make_track: MakeTrack = chain_to_track,
+        looks_per_second: float = USUAL_RATE,
+        needs_motion: bool = True,
     ) -> None:
-        stride = max(1, round(footage.rate / USUAL_RATE))
+        stride = max(1, round(footage.rate / looks_per_second))
+        self._needs_motion = needs_motion
         self._is_time_lapse = footage.rate <= TIME_LAPSE_RATE
         self.looked = range(
             max(0, start // stride - CONTEXT) * stride, min(stop + CONTEXT * stride, len(footage)), stride
@@ -107,12 +110,13 @@ class StretchSearch:
         self._spoilt: list[tuple[int, int]] = []
 
     def look_at(self, number: int, foreground: Foreground, damaged: bool) -> list[Step]:
-        """A list of the frame's one step. It is empty if the picture is spoilt."""
+        """A list of the frame's one step. It is empty if the picture cannot be searched."""
         stride = self.looked.step
         self._camera.show(number, foreground.picture[..., 0])
         if damaged or foreground.spoilt:
             self._spoilt.append((number, number + stride))
-            return []
+            if damaged or self._needs_motion:
+                return []
         return [(number // stride, self._find_in_frame(number // stride, foreground))]
 
     def result(self, steps: Iterable[Step]) -> DetectorResult:
@@ -143,18 +147,21 @@ def detect(
     *,
     find_in_frame: FindInFrame = find_sightings,
     make_track: MakeTrack = chain_to_track,
+    looks_per_second: float = USUAL_RATE,
+    needs_motion: bool = True,
 ) -> DetectorResult:
     """Find every plausible track on the frames [start, stop). Use `at_least` to keep only the likely ones.
 
     A learned model passes its own `find_in_frame`, which gives a frame's sightings, and its own `make_track`,
-    which turns a chain of sightings into a track.
+    which turns a chain of sightings into a track. Unless it `needs_motion`, it is also given the frames that are
+    unlike their background.
     """
     if not footage.kind.frames_are_linked:
         raise InputError(NO_MOTION_IN_SETS)
     start, stop = max(start, 0), len(footage) if stop is None else min(stop, len(footage))
     if start >= stop:
         return DetectorResult(Annotation(), [])
-    search = StretchSearch(footage, start, stop, find_in_frame, make_track)
+    search = StretchSearch(footage, start, stop, find_in_frame, make_track, looks_per_second, needs_motion)
     damaged = footage.damaged
 
     def steps() -> Iterator[Step]:
