@@ -63,7 +63,8 @@ class Model(Protocol):
 
 
 ENTRY = "shoalmark"
-VERSION = 1
+VERSION = 2
+READABLE_VERSIONS = (1, VERSION)
 MAX_BYTES = 256 * 1024**2
 MAX_SPECIES = 5000
 MAX_NAME = 200
@@ -122,7 +123,7 @@ def _parse_metadata(text: str) -> ModelFile:
         version, kind, species = about["version"], about["kind"], about["species"]
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(NOT_A_MODEL) from error
-    if version != VERSION or kind not in get_args(Kind):
+    if version not in READABLE_VERSIONS or kind not in get_args(Kind):
         raise InputError("it was made by another version of Shoalmark")
     if not isinstance(species, list) or len(species) > MAX_SPECIES or not all(map(_is_name, species)):
         raise InputError("its list of species is damaged")

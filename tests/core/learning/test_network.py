@@ -1,6 +1,7 @@
 """The network, on a generated scene with a dark fish and a yellow one."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ from annotator.core.stills.footage import StillsFootage
 from annotator.core.video import Footage
 from annotator.core.vision import pretrained
 from annotator.core.vision.detection import at_least
+from annotator.core.vision.detection.background import Foreground
 from annotator.core.vision.detection.tracks import FrameSighting
 from tests.core.video.clips import make_clip
 from tests.learning.shoal import photograph
@@ -25,13 +27,9 @@ from tests.prerequisites import skip_or_fail
 
 torch = pytest.importorskip("torch", reason="the ai extra is not installed")
 
-from annotator.core.learning.network import samples, training  # noqa: E402
-from annotator.core.learning.network.model import (  # noqa: E402
-    NO_OUTLINE,
-    likeliest_species,
-    merge_cell_boxes,
-    network_track,
-)
+from annotator.core.learning.network import layers, samples, training  # noqa: E402
+from annotator.core.learning.network.finding import NO_OUTLINE, merge_cell_boxes, rough_track  # noqa: E402
+from annotator.core.learning.network.judging import judge_tracks, likeliest_species  # noqa: E402
 
 FRAMES = 24
 COLOURS = {"Dark fish": (40, 30, 20), "Yellow fish": (240, 220, 40)}
@@ -183,7 +181,25 @@ def test_cells_that_saw_one_fish_give_one_box():
     corners = np.array([[10, 10, 30, 30], [12, 10, 32, 30], [90, 0, 120, 20], [50, 50, 60, 60.0]])
     boxes, scores = merge_cell_boxes(corners, np.array([0.8, 0.8, 0.5, 0.01]), (100, 100))
     assert np.allclose(boxes, [[11, 10, 20, 20], [90, 0, 10, 20]])
-    assert scores == [0.8, 0.5]
+    assert scores.tolist() == [0.8, 0.5]
+
+
+def blank_video(rate):
+    return SimpleNamespace(kind=FootageKind.VIDEO, rate=rate, sizes=FrameSizes.same(640, 480))
+
+
+@pytest.mark.parametrize(
+    ("rate", "stride", "first", "last"), [(25, 2, 5, 13), (50, 4, 10, 26), (60, 5, 13, 32)]
+)
+def test_skipped_frames_are_filled_in(rate, stride, first, last):
+    chain = [
+        FrameSighting(step, np.array([stride * step, 20.0, 30, 40]), NO_OUTLINE, np.zeros(3), 3)
+        for step in (3, 4, 5, 6)
+    ]
+    rough = rough_track(chain, stride, (640, 480), (640, 480))
+    (track,) = judge_tracks(None, (), blank_video(rate), [rough], learning.no_progress)
+    assert track.frames.tolist() == list(range(first, last + 1))
+    assert np.allclose(track.boxes[:, 0], track.frames.clip(3 * stride, 6 * stride), atol=1)
 
 
 @pytest.mark.parametrize(
@@ -199,8 +215,9 @@ def test_cells_that_saw_one_fish_give_one_box():
 def test_a_track_holds_the_frames_on_which_its_fish_is_clear(odds, frames, likely):
     box = np.array([10.0, 20, 30, 40])
     chain = [FrameSighting(step, box, NO_OUTLINE, np.zeros(3), each) for step, each in enumerate(odds)]
-    track = network_track(chain, 2, (320, 240), (640, 480))
-    assert track.frames.tolist() == [2 * frame + half for frame in frames for half in (0, 1)]
+    rough = rough_track(chain, 1, (320, 240), (640, 480))
+    (track,) = judge_tracks(None, (), blank_video(rate=25), [rough], learning.no_progress)
+    assert track.frames.tolist() == list(frames)
     assert np.allclose(track.boxes, 2 * box)
     assert (track.certainty.mean() >= 0.5) == likely
 
@@ -257,6 +274,57 @@ def test_a_network_that_learned_from_a_set_searches_sets_and_ignores_motion(back
     assert not model.arrays()["finder.motion.0.conv.weight"].any()
 
 
-def test_a_network_that_knows_only_video_refuses_a_set(model):
+def test_a_network_that_learned_from_video_finds_fish_in_stills(model, unseen):
+    pictures = [picture for _, picture in unseen.footage.read()]
+    stills = StillsFootage(FootageKind.SET, FRAMES, unseen.footage.sizes, 1, "", lambda n, size: pictures[n])
+    assert f1(model, replace(unseen, footage=stills)) > 0.8
+
+
+def test_it_finds_fish_where_no_background_can_be_made(model, unseen, monkeypatch):
+    monkeypatch.setattr(Foreground, "spoilt", True)
+    assert f1(model, unseen) > 0.8
+
+
+@pytest.mark.parametrize(("sides", "shrink"), [([30] * 9 + [10], 2), ([30] * 7 + [10] * 3, 1)])
+def test_small_fish_are_searched_for_at_the_full_working_size(sides, shrink):
+    boxes = np.array([[0.0, 0, side, side] for side in sides])
+    assert training.choose_shrink([samples.TrainingScene(np.empty(0), np.empty(0), boxes)]) == shrink
+
+
+def test_frames_with_a_rare_species_are_shown_more(taught):
+    dark, yellow = taught.annotation.tracks
+    example = changed(taught, tracks=(dark, yellow.take(slice(6))))
+    scenes = samples.draw_scenes([example], 100, np.random.default_rng(0), learning.no_progress)
+    assert [scene.rarity for scene in scenes] == [2] * 6 + [1] * 18
+
+
+def test_a_candidate_keeps_its_true_box_on_the_fish(taught):
+    scene = samples.draw_scenes([taught], 100, np.random.default_rng(0), learning.no_progress)[10]
+    loose, water = scene.boxes[1] + [4, -2, 3, 3], np.array([120.0, 5, 20, 20])
+    fish, alarm = samples.cut_candidates([scene], [np.array([loose, water])])
+    assert not training.random_candidate(alarm, np.random.default_rng(0))[1].any()
+    for seed in range(6):
+        view, target = training.random_candidate(fish, np.random.default_rng(seed))
+        yellow = cv2.boundingRect(np.uint8(view[..., 0] > 2.0 * view[..., 2]))
+        assert iou(np.array(yellow), np.append(target[:2], target[2:4] - target[:2])) > 0.8
+
+
+def test_a_file_of_version_1_still_detects_and_names(taught, tmp_path, monkeypatch):
+    """Its weights are made up: every cell sees a fish, which is always of the second species."""
+    finder, namer = layers.FishFinder(), layers.SpeciesNamer(2)
+    finder.out.bias.data[0] = namer.out[-1].bias.data[1] = 9
+    networks = layers.fuse_batch_norms(torch.nn.ModuleDict({"finder": finder, "namer": namer}))
+    arrays = {name: each.numpy() for name, each in networks.state_dict().items()}
+    assert (len(arrays), sum(each.size for each in arrays.values())) == (
+        85,
+        5_867_688,
+    )  # as release e5ff211 wrote
+    with monkeypatch.context() as patch:
+        patch.setattr("annotator.core.learning.model.VERSION", 1)
+        write_model_file(ModelFile("network", ("a", "b"), arrays), tmp_path / "model")
+    model = learning.load(tmp_path / "model")
+    pictures = [picture for _, picture in taught.footage.read(range(3))]
+    short = Footage.of(make_clip(tmp_path / "short.mp4", pictures))
+    assert {track.taxon for track in at_least(model.detect(short).annotation).tracks} == {"b"}
     with pytest.raises(InputError, match="unrelated"):
         model.detect(photographs(range(2)).footage)

@@ -1,4 +1,4 @@
-"""The networks. Both are the first three stages of ResNet-18, whose weights' names are timm's."""
+"""The networks. Both start from the first stages of ResNet-18, whose weights' names are timm's."""
 
 from collections.abc import Mapping
 from copy import deepcopy
@@ -14,7 +14,7 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from annotator.core.errors import InputError
-from annotator.core.learning.network.samples import NO_MOTION
+from annotator.core.learning.network.samples import NO_MOTION, VIEW
 from annotator.core.vision import pretrained
 
 CELL = 8  # pixels between the places that the finder judges
@@ -62,17 +62,17 @@ class ResidualBlock(nn.Module):  # type: ignore[misc]
 
 
 class Backbone(nn.Module):  # type: ignore[misc]
-    """The first three stages of ResNet-18.
+    """The first two or three stages of ResNet-18.
 
-    The stem and the first stage detect edges and colours, and keep their pretrained weights.
+    Only the last two are trained. What comes before them detects edges and colours, and stays as it is.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, stages: int = 3) -> None:
         super().__init__()
         self.stem = ConvLayer(3, 64, 7, 2)
         self.stages = nn.ModuleList(
             nn.Sequential(ResidualBlock(before, after), ResidualBlock(after, after))
-            for before, after in ((64, 64), (64, 128), (128, 256))
+            for before, after in ((64, 64), (64, 128), (128, 256))[:stages]
         )
 
     def load(self, folder: Path) -> None:
@@ -84,25 +84,38 @@ class Backbone(nn.Module):  # type: ignore[misc]
                     block.load(weights, f"layer{number}.{place}")
         except (OSError, KeyError, RuntimeError, SafetensorError) as error:
             raise InputError("The pretrained network is damaged, or is not timm's ResNet-18.") from error
-        for fixed in (self.stem, self.stages[0]):
+        for fixed in (self.stem, *self.stages[:-2]):
             fuse_batch_norms(fixed).requires_grad_(False)
 
     def forward(self, pictures: Tensor, added: Tensor | float = 0) -> tuple[Tensor, Tensor]:
-        """Feature maps with cells of 8 and of 16 pixels. `added` is added to the map with cells of 4."""
-        x = self.stem(_standardise(pictures, MEAN, DEVIATION))
-        fine = self.stages[1](self.stages[0](functional.max_pool2d(x, 3, 2, 1).relu_()) + added)
-        return fine, self.stages[2](fine)
+        """The feature maps of the last two stages. `added` is added to what goes into them."""
+        x = functional.max_pool2d(self.stem(_standardise(pictures, MEAN, DEVIATION)), 3, 2, 1).relu_()
+        *fixed, last_but_one, last = self.stages
+        for stage in fixed:
+            x = stage(x)
+        fine = last_but_one(x + added)
+        return fine, last(fine)
 
 
 class FishFinder(nn.Module):  # type: ignore[misc]
-    """For each cell of a picture, the log odds of a fish there, and the box of that fish."""
+    """For each cell of a picture, the log odds of a fish there, and the box of that fish.
 
-    def __init__(self) -> None:
+    With a `shrink` of 2 it is given pictures of half the working size, which is a quarter of the work. It
+    then has one stage fewer, so that its cells are the same. Its boxes are always at the working size.
+    """
+
+    def __init__(self, shrink: int = 1) -> None:
         super().__init__()
-        self.backbone = Backbone()
-        self.motion = nn.Sequential(ConvLayer(4, 32, 5, 2), nn.ReLU(inplace=True), ConvLayer(32, 64))
-        self.wide = nn.Sequential(ConvLayer(256, WIDTH, 3, 2), nn.ReLU(inplace=True), ConvLayer(WIDTH, WIDTH))
-        self.coarse, self.fine = ConvLayer(256, WIDTH, 1), ConvLayer(128, WIDTH, 1)
+        self.shrink = shrink
+        self.backbone = Backbone(stages=3 if shrink == 1 else 2)
+        fine, coarse = 128 // shrink, 256 // shrink  # the channels of the backbone's two maps
+        self.motion = nn.Sequential(
+            ConvLayer(4, 32, 5, 2), nn.ReLU(inplace=True), ConvLayer(32, 64, 3, shrink)
+        )
+        self.wide = nn.Sequential(
+            ConvLayer(coarse, WIDTH, 3, 2), nn.ReLU(inplace=True), ConvLayer(WIDTH, WIDTH)
+        )
+        self.coarse, self.fine = ConvLayer(coarse, WIDTH, 1), ConvLayer(fine, WIDTH, 1)
         self.head = nn.Sequential(
             *(each for _ in range(2) for each in (ConvLayer(WIDTH, WIDTH), nn.ReLU(inplace=True)))
         )
@@ -131,15 +144,44 @@ class FishFinder(nn.Module):  # type: ignore[misc]
 
 
 class SpeciesNamer(nn.Module):  # type: ignore[misc]
-    """For each close view of a fish, a score for every species."""
+    """What a file of version 1 has in place of a judge. It only names."""
 
     def __init__(self, species: int) -> None:
         super().__init__()
         self.backbone = Backbone()
         self.out = nn.Sequential(nn.BatchNorm1d(256), nn.Dropout(0.2), nn.Linear(256, species))
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        return self.out(self.backbone(pictures)[1].mean(dim=(2, 3))).float()
+    def describe(self, pictures: Tensor) -> Tensor:
+        """For each close view, every species' probability."""
+        return self.out(self.backbone(pictures)[1].mean(dim=(2, 3))).float().softmax(dim=1)
+
+
+class FishJudge(nn.Module):  # type: ignore[misc]
+    """For each close view, the log odds that it shows a clear fish, that fish's box, and species' scores."""
+
+    def __init__(self, species: int) -> None:
+        super().__init__()
+        self.backbone = Backbone()
+        self.narrow = nn.Sequential(ConvLayer(256, 32, 1), nn.ReLU(inplace=True), nn.Flatten())
+        self.out = nn.Linear(32 * (VIEW // 16) ** 2, 5)
+        self.names = nn.Sequential(nn.BatchNorm1d(256), nn.Dropout(0.2), nn.Linear(256, max(species, 1)))
+        nn.init.normal_(self.out.weight, std=0.01)
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Shapes (n,), (n, 4) and (n, species). The boxes are corners, in pixels of the view."""
+        features = self.backbone(pictures)[1]
+        narrow = self.narrow(features)
+        with torch.autocast(narrow.device.type, enabled=False):
+            out = self.out(narrow.float())
+        reach = USUAL_REACH * (out[:, 1:] / 2).clamp(-3, 2).exp()
+        corners = VIEW / 2 + torch.cat([-reach[:, :2], reach[:, 2:]], dim=1)
+        on_fish = features[:, :, 1:-1, 1:-1].mean(dim=(2, 3))  # the outer cells are mostly scenery
+        return out[:, 0], corners, self.names(on_fish).float()
+
+    def describe(self, pictures: Tensor) -> Tensor:
+        """For each close view, a row: its score, its box's corners, and every species' probability."""
+        odds, corners, names = self(pictures)
+        return torch.cat([odds.sigmoid()[:, None], corners, names.softmax(dim=1)], dim=1)
 
 
 def cell_centres(rows: int, columns: int) -> NDArray[np.float64]:
@@ -177,6 +219,8 @@ def fast_autocast() -> torch.autocast:
 
 def _standardise(images: Tensor, middle: tuple[float, ...], spread: tuple[float, ...]) -> Tensor:
     """Standardise byte images of shape (n, height, width, channels), and put the channels first."""
-    images = images.float()
-    standard = (images - images.new_tensor(middle)) / images.new_tensor(spread)
+    standard = images.contiguous().float()
+    rows = standard.flatten(2)  # torch is slow to broadcast over as few as three numbers
+    for apply, values in ((rows.sub_, middle), (rows.div_, spread)):
+        apply(rows.new_tensor(values).repeat(rows.shape[2] // len(values)))
     return standard.permute(0, 3, 1, 2).contiguous(memory_format=pretrained.fast_layout())

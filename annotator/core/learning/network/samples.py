@@ -3,7 +3,7 @@
 For training, it draws as many of them as fit in memory, whatever the amount of footage. It needs no torch.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from itertools import groupby
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from annotator.core.annotation import Bools, Floats, Ints
 from annotator.core.errors import InputError
-from annotator.core.geometry.boxes import box_centres
+from annotator.core.geometry.boxes import box_centres, iou_matrix
 from annotator.core.learning.model import Example, LabelledCrop
 from annotator.core.progress import Progress, sub_progress
 from annotator.core.video.reader import RGB, Footage
@@ -23,7 +23,7 @@ from annotator.core.vision.detection.background import Foreground, Image, read_f
 from annotator.core.vision.detection.single_pictures import read_working_pictures
 
 VIEW = 64  # pixels on a side
-VIEW_SPAN = 1.15  # times a box's longer side
+VIEW_SPAN = 1.35  # times a box's longer side
 PATCH = 96  # a view with room round it, to be moved and turned in
 _LEVELS = np.rint(46 * np.log1p(np.arange(256) / 4) * 4 / 3).clip(0, 255).astype(np.uint8)
 _CHANGES = np.arange(-128, 128)
@@ -38,8 +38,14 @@ def motion_image(foreground: Foreground) -> Image:
     """
     change = cv2.addWeighted(foreground.picture, 1, foreground.expected, -1, 128)
     both = cv2.merge([cv2.LUT(change, _SOFTENED), cv2.LUT(foreground.strength, _LEVELS)])
-    height, width = foreground.strength.shape
-    return np.asarray(cv2.resize(both, (-(-width // 2), -(-height // 2)), interpolation=cv2.INTER_AREA))
+    return shrink_image(np.asarray(both), 2)
+
+
+def shrink_image(image: Image, times: int) -> Image:
+    """The image with sides that are `times` shorter, rounded up."""
+    height, width = image.shape[:2]
+    size = (-(-width // times), -(-height // times))
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
 
 
 NO_MOTION = (128, 128, 128, 0)
@@ -51,9 +57,15 @@ def blank_motion(picture: RGB) -> Image:
     return np.broadcast_to(np.array(NO_MOTION, np.uint8), (-(-height // 2), -(-width // 2), 4)).copy()
 
 
-def close_view(picture: RGB, box: Floats, side: int = VIEW) -> RGB:
-    """A square picture centred on the box. A larger `side` adds margin, and the fish keeps its size."""
+def view_square(box: Floats, side: int = VIEW) -> Floats:
+    """The box that a close view shows. A larger `side` adds margin, and the fish keeps its size."""
     span = max(2, round(box[2:].max() * VIEW_SPAN * side / VIEW))
+    return np.array([*(box_centres(box) - span / 2), span, span])
+
+
+def close_view(picture: RGB, box: Floats, side: int = VIEW) -> RGB:
+    """A square picture centred on the box."""
+    span = int(view_square(box, side)[2])
     square = cv2.getRectSubPix(picture, (span, span), (box_centres(box) - 0.5).tolist())
     method = cv2.INTER_AREA if span > side else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(square, (side, side), interpolation=method))
@@ -74,6 +86,7 @@ MOST_EMPTY = 0.5  # the weight of all frames with no fish, against all those wit
 CROP_FISH = 0.55  # the share of a labelled crop's sides that its fish usually spans
 EVENNESS = 0.6  # 0 draws species as often as they were seen, and 1 all equally
 SAME_VIDEO = 0.4  # the same, for the videos in which one species was seen
+MAX_RARITY = 5.0
 NO_BOXES = "There are no boxes to learn from. Draw boxes or contours on some fish first."
 
 
@@ -84,7 +97,12 @@ class TrainingScene:
     picture: RGB
     motion: Image
     boxes: Floats
-    is_from_set: bool = False
+    source: tuple[Footage, int] | None = None  # the footage and frame, unless this is a window
+    rarity: float = 1  # of the rarest species on it
+
+    @property
+    def is_from_set(self) -> bool:
+        return self.source is not None and not self.source[0].kind.frames_are_linked
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +110,14 @@ class TrainingPatch:
     picture: RGB
     taxon: str
     weight: float  # how often to show it
+
+
+@dataclass(frozen=True, eq=False)
+class CandidatePatch:
+    """A close view of something that the finder took for a fish."""
+
+    picture: RGB
+    boxes: Floats  # that fish's true box, in pixels of the patch, or no row if it is a false alarm
 
 
 def draw_scenes(
@@ -103,17 +129,33 @@ def draw_scenes(
     empty = np.concatenate([~np.isin(each, list(boxes)) for each, boxes in zip(frames, marked, strict=True)])
     if empty.all():
         raise InputError(NO_BOXES)
-    weights = _split_by_source(limit_empty_weight(np.where(empty, EMPTY_WEIGHT, 1), empty), frames)
+    rarities = _frame_rarities(examples)
+    rarity = [own.get(n, 1) for own, each in zip(rarities, frames, strict=True) for n in each.tolist()]
+    weights = _split_by_source(limit_empty_weight(np.where(empty, EMPTY_WEIGHT, rarity), empty), frames)
     pixels = max(_working_pixels(each.footage, own) for each, own in zip(examples, frames, strict=True))
     drawn = _draw_rows(weights, min(most, int(MAX_PIXELS // pixels)), rng)
     found, total = [], sum(map(len, drawn))
-    for example, boxes, numbers, rows in zip(examples, marked, frames, drawn, strict=True):
+    for example, boxes, rare, numbers, rows in zip(examples, marked, rarities, frames, drawn, strict=True):
         footage = example.footage
         for number, picture, motion in _read_with_motion(footage, numbers[rows].tolist()):
             scale = np.tile(np.divide(picture.shape[1::-1], footage.sizes.at(number)), 2)
             own = np.reshape(boxes.get(number, []), (-1, 4)) * scale
-            found.append(TrainingScene(picture, motion, own, not footage.kind.frames_are_linked))
+            found.append(TrainingScene(picture, motion, own, (footage, number), rare.get(number, 1)))
             progress(len(found) / total)
+    return found
+
+
+def _frame_rarities(examples: Sequence[Example]) -> list[dict[int, float]]:
+    """For each frame with a fish, how much more to show it, so that rare species are found too."""
+    counts: Counter[str | None] = Counter()
+    for track in (track for example in examples for track in example.annotation.tracks):
+        counts[track.taxon] += len(track)
+    commonest = max(counts.values())
+    found: list[dict[int, float]] = [{} for _ in examples]
+    for own, example in zip(found, examples, strict=True):
+        for track in example.annotation.tracks:
+            rarity = min((commonest / counts[track.taxon]) ** 0.5, MAX_RARITY) if track.taxon else 1
+            own.update({frame: max(rarity, own.get(frame, 1)) for frame in track.frames.tolist()})
     return found
 
 
@@ -136,7 +178,7 @@ def draw_patches(
     rng: np.random.Generator,
     progress: Progress,
 ) -> list[TrainingPatch]:
-    """Draw up to `most` close views of named fish to train the namer on.
+    """Draw up to `most` close views of named fish to teach the species with.
 
     Rare species get more weight, and so do videos in which a species is seen only briefly.
     """
@@ -158,6 +200,29 @@ def draw_patches(
         for source in zip(views, kept, _balanced_weights(kept), strict=True)
         for each in zip(*source, strict=True)
     ]
+
+
+MIN_OVERLAP = 0.35  # of a candidate with a true box, to be that fish
+
+
+def cut_candidates(scenes: Sequence[TrainingScene], found: Sequence[Floats]) -> Iterator[CandidatePatch]:
+    """A close view of each box that was found on each scene, cut from the full-size frame."""
+    sourced = [
+        (*scene.source, scene, boxes) for scene, boxes in zip(scenes, found, strict=True) if scene.source
+    ]
+    for footage, of_footage in groupby(sourced, itemgetter(0)):
+        with footage.reader() as read_frame:
+            for _, frame, scene, boxes in of_footage:
+                picture = read_frame(frame)
+                scale = np.tile(np.divide(picture.shape[1::-1], scene.picture.shape[1::-1]), 2)
+                yield from (_cut_candidate(picture, box, scene.boxes * scale) for box in boxes * scale)
+
+
+def _cut_candidate(picture: RGB, box: Floats, truth: Floats) -> CandidatePatch:
+    overlaps = iou_matrix(box[None], truth)[0]
+    fish = truth[overlaps >= overlaps.max(initial=MIN_OVERLAP)][:1]
+    left, top, span, _ = view_square(box, PATCH)
+    return CandidatePatch(close_view(picture, box, PATCH), (fish - [left, top, 0, 0]) * PATCH / span)
 
 
 def limit_empty_weight(weights: Floats, empty: Bools) -> Floats:

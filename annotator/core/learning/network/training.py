@@ -1,4 +1,4 @@
-"""Trains the two networks: first the finder, and then the namer.
+"""Trains the two networks: first the finder, and then the judge.
 
 The samples are moved, mirrored and recoloured at random, so that a few videos go further.
 """
@@ -18,12 +18,14 @@ from annotator.core.errors import InputError
 from annotator.core.geometry.boxes import box_centres
 from annotator.core.learning.model import Example, LabelledCrop
 from annotator.core.learning.network import layers, samples
-from annotator.core.learning.network.layers import CELL, FishFinder, SpeciesNamer
+from annotator.core.learning.network.finding import find_boxes
+from annotator.core.learning.network.layers import CELL, FishFinder, FishJudge
 from annotator.core.learning.network.model import NetworkModel
 from annotator.core.learning.network.samples import (
     NO_MOTION,
     PATCH,
     VIEW,
+    CandidatePatch,
     TrainingPatch,
     TrainingScene,
     limit_empty_weight,
@@ -35,7 +37,8 @@ from annotator.core.vision.pretrained import to_tensor
 
 SEED = 0
 # The steps at an effort of 1, given enough boxes. Fewer boxes are learned sooner, and get fewer steps.
-FINDING_STEPS, NAMING_STEPS, ENOUGH = 2800, 1400, 9000
+FINDING_STEPS, JUDGING_STEPS, ENOUGH = 3600, 2200, 9000
+FINDING = 0.55  # of the work
 LEAST_SHARE = 0.15
 LEAST_SCENES = 24
 SCENES_PER_STEP, PATCHES_PER_STEP = 2, 8  # to draw: each is shown several times
@@ -43,7 +46,12 @@ SCENES_PER_STEP, PATCHES_PER_STEP = 2, 8  # to draw: each is shown several times
 # The number of windows in a step, and their side, taken in turn. Small windows show more fish for the same
 # work, and large ones show a large fish whole.
 WINDOWS = ((16, 96), (10, 128), (16, 96), (5, 192))
-VIEWS = 32  # in a step
+SMALL_FISH, MANY_SMALL = 16, 0.15  # pixels of the working size, and a share of the boxes
+WITHOUT_MOTION = 0.25  # of the windows
+VIEWS = 24  # of candidates in a step, and as many of named fish
+MAX_CANDIDATES, LEAST_CANDIDATES = 18000, 6  # in all, and on a scene that has as many
+JUDGING_WEIGHT = 2.0  # against naming
+USUAL_OVERLAP = 0.8  # of a good box with the true one: the score that a named fish is taught
 RATE, NEW_RATE = 1e-3, 3e-3  # for pretrained layers, and for new ones
 DECAY = 0.05
 WARMING = 0.06  # of the steps
@@ -63,24 +71,35 @@ def fit_network(
     boxes = sum(example.annotation.object_count for example in examples)
     if not boxes:
         raise InputError(samples.NO_BOXES)
-    rng = np.random.default_rng(SEED)
-    torch.manual_seed(SEED)
-    steps = _step_count(FINDING_STEPS, boxes, effort)
-    reading = sub_progress(progress, 0, 0.03, "Reading frames")
-    scenes = samples.draw_scenes(examples, max(SCENES_PER_STEP * steps, LEAST_SCENES), rng, reading)
-    finding = sub_progress(progress, 0.03, 0.8, "Learning to find fish")
-    finder = fit_finder(scenes, steps, backbone, rng, finding)
-    searches_sets = any(scene.is_from_set and len(scene.boxes) for scene in scenes)
-    del scenes
-
-    steps = _step_count(NAMING_STEPS, boxes + len(crops), effort)
-    reading = sub_progress(progress, 0.8, 0.82, "Reading named fish")
+    finder, candidates = learn_to_find(examples, effort, backbone, sub_progress(progress, 0, FINDING))
+    rng = _seeded_generator()
+    steps = _step_count(JUDGING_STEPS, boxes + len(crops), effort)
+    reading = sub_progress(progress, FINDING, FINDING + 0.02, "Reading named fish")
     patches = samples.draw_patches(examples, crops, PATCHES_PER_STEP * steps, rng, reading)
     species = tuple(sorted({patch.taxon for patch in patches}))
-    naming = sub_progress(progress, 0.82, 1, "Learning to name fish")
-    namer = fit_namer(patches, species, steps, backbone, rng, naming) if species else None
+    judging = sub_progress(progress, FINDING + 0.02, 1, "Learning to judge and name fish")
+    judge = fit_judge(candidates, patches, species, steps, backbone, rng, judging)
     progress(1)
-    return NetworkModel(species, finder, namer, searches_sets)
+    return NetworkModel(species, nn.ModuleDict({"finder": finder, "judge": judge}))
+
+
+def learn_to_find(
+    examples: Sequence[Example], effort: float, backbone: Path, progress: Progress
+) -> tuple[FishFinder, list[CandidatePatch]]:
+    """The finder, and its proposals for the judge to learn from. Crops play no part in either."""
+    rng = _seeded_generator()
+    steps = _step_count(FINDING_STEPS, sum(each.annotation.object_count for each in examples), effort)
+    reading = sub_progress(progress, 0, 0.05, "Reading frames")
+    scenes = samples.draw_scenes(examples, max(SCENES_PER_STEP * steps, LEAST_SCENES), rng, reading)
+    finder = fit_finder(
+        scenes, steps, backbone, rng, sub_progress(progress, 0.05, 0.9, "Learning to find fish")
+    )
+    return finder, find_candidates(finder, scenes, rng, sub_progress(progress, 0.9, 1, "Trying it out"))
+
+
+def _seeded_generator() -> np.random.Generator:
+    torch.manual_seed(SEED)
+    return np.random.default_rng(SEED)
 
 
 def _step_count(most: int, boxes: int, effort: float) -> int:
@@ -90,15 +109,17 @@ def _step_count(most: int, boxes: int, effort: float) -> int:
 def fit_finder(
     scenes: Sequence[TrainingScene], steps: int, backbone: Path, rng: np.random.Generator, progress: Progress
 ) -> FishFinder:
-    finder = FishFinder()
+    finder = FishFinder(choose_shrink(scenes))
     fish = np.array([len(scene.boxes) for scene in scenes])
-    weights = limit_empty_weight(np.sqrt(fish + 0.5), fish == 0)
+    weights = limit_empty_weight(np.sqrt(fish + 0.5) * [scene.rarity for scene in scenes], fish == 0)
 
     def loss(step: int) -> Tensor:
         count, side = WINDOWS[step % len(WINDOWS)]
-        drawn = rng.choice(len(scenes), count, p=weights / weights.sum())
+        drawn = rng.choice(len(scenes), count * finder.shrink, p=weights / weights.sum())
         shown = [random_window(scenes[each], side, rng) for each in drawn]
-        pictures, motion = np.stack([s.picture for s in shown]), np.stack([s.motion for s in shown])
+        pictures = np.stack([samples.shrink_image(each.picture, finder.shrink) for each in shown])
+        motion = np.stack([each.motion for each in shown])
+        motion[rng.random(len(shown)) < WITHOUT_MOTION] = NO_MOTION
         with layers.fast_autocast():
             odds, boxes = finder(to_tensor(pictures), to_tensor(motion))
         wanted = to_tensor(np.stack([cell_targets(each.boxes, side) for each in shown]))
@@ -110,27 +131,57 @@ def fit_finder(
     return finder
 
 
-def fit_namer(
+def choose_shrink(scenes: Sequence[TrainingScene]) -> int:
+    """2 if the finder can work on pictures of half the size, and 1 if many fish would then be too small."""
+    sides = np.sqrt(np.concatenate([scene.boxes[:, 2:].prod(axis=1) for scene in scenes]))
+    return 1 if np.count_nonzero(sides < SMALL_FISH) > MANY_SMALL * len(sides) else 2
+
+
+def find_candidates(
+    finder: FishFinder, scenes: Sequence[TrainingScene], rng: np.random.Generator, progress: Progress
+) -> list[CandidatePatch]:
+    """What the finder proposes on its own scenes, right and wrong. On some it is shown no motion."""
+    ready, found = layers.inference_copy(finder), []
+    most = max(MAX_CANDIDATES // len(scenes), LEAST_CANDIDATES)
+    for done, scene in enumerate(scenes):
+        progress(done / len(scenes))
+        motion = samples.blank_motion(scene.picture) if rng.random() < WITHOUT_MOTION else scene.motion
+        boxes, _ = find_boxes(ready, scene.picture, motion)
+        found.append(rng.permutation(boxes if len(boxes) else scene.boxes)[:most])
+    return list(samples.cut_candidates(scenes, found))
+
+
+def fit_judge(
+    candidates: Sequence[CandidatePatch],
     patches: Sequence[TrainingPatch],
     species: Sequence[str],
     steps: int,
     backbone: Path,
     rng: np.random.Generator,
     progress: Progress,
-) -> SpeciesNamer:
-    namer = SpeciesNamer(len(species))
-    labels = np.array([species.index(patch.taxon) for patch in patches])
+) -> FishJudge:
+    """Candidates teach it what a clear fish is and where its edges are. Patches teach it the species."""
+    judge = FishJudge(len(species))
+    labels = np.array([species.index(patch.taxon) for patch in patches], np.int64)
     weights = np.array([patch.weight for patch in patches])
 
     def loss(step: int) -> Tensor:
-        drawn = rng.choice(len(patches), VIEWS, p=weights / weights.sum())
-        views = np.stack([random_view(patches[each].picture, rng) for each in drawn])
+        judged = [random_candidate(candidates[each], rng) for each in rng.choice(len(candidates), VIEWS)]
+        named = rng.choice(len(patches), VIEWS, p=weights / weights.sum()) if patches else labels
+        views = [view for view, _ in judged] + [random_view(patches[each].picture, rng) for each in named]
         with layers.fast_autocast():
-            scores = namer(to_tensor(views))
-        return functional.cross_entropy(scores, to_tensor(labels[drawn]), label_smoothing=SMOOTHING)
+            odds, boxes, scores = judge(to_tensor(np.stack(views)))
+        wanted = to_tensor(np.stack([target for _, target in judged]))
+        total = _finding_loss(odds[:VIEWS], boxes[:VIEWS], wanted[:, :4], wanted[:, 4])
+        if not patches:
+            return total
+        naming = functional.cross_entropy(scores[VIEWS:], to_tensor(labels[named]), label_smoothing=SMOOTHING)
+        clear = odds[VIEWS:]
+        finding_rare = _focal_errors(clear, torch.full_like(clear, USUAL_OVERLAP)).mean()
+        return JUDGING_WEIGHT * (total + finding_rare) + naming
 
-    _run_optimiser(namer, backbone, loss, steps, progress)
-    return namer
+    _run_optimiser(judge, backbone, loss, steps, progress)
+    return judge
 
 
 def cell_targets(boxes: Floats, side: int) -> Floats:
@@ -162,9 +213,13 @@ def _finding_loss(odds: Tensor, boxes: Tensor, wanted: Tensor, shares: Tensor) -
     overlap = shared / union
     placing = (shares[owned] * (2 - overlap - union / hull)).sum() / shares.sum().clamp(min=4)
     quality = torch.zeros_like(odds).masked_scatter(owned, overlap.detach())
-    errors = functional.binary_cross_entropy_with_logits(odds, quality, reduction="none")
-    judging = (errors * (odds.sigmoid() - quality).square()).sum() / owned.sum().clamp(min=16)
+    judging = _focal_errors(odds, quality).sum() / owned.sum().clamp(min=16)
     return 2 * judging + BOX_WEIGHT * placing
+
+
+def _focal_errors(odds: Tensor, wanted: Tensor) -> Tensor:
+    errors = functional.binary_cross_entropy_with_logits(odds, wanted, reduction="none")
+    return errors * (odds.sigmoid() - wanted).square()
 
 
 def _run_optimiser(
@@ -225,6 +280,19 @@ def random_view(patch: RGB, rng: np.random.Generator) -> RGB:
     if rng.random() < 0.3:  # further away
         picture = np.asarray(cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.8)))
     return _recolour(picture, 0.12, rng)
+
+
+def random_candidate(candidate: CandidatePatch, rng: np.random.Generator) -> tuple[RGB, Floats]:
+    """A random view of a candidate, and its target as `cell_targets` gives one for a cell.
+
+    It is neither tilted nor blurred, which would change the box and how clear the fish is.
+    """
+    scale = np.exp(rng.normal(0, 0.1) + rng.normal(0, 0.05, 2)) * [rng.choice([-1, 1]), 1]
+    shift = VIEW / 2 - scale * (PATCH / 2 + rng.normal(0, 0.06 * VIEW, 2))
+    target = np.zeros(5)
+    for box in candidate.boxes:
+        target = np.append(np.sort(np.array([box[:2], box[:2] + box[2:]]) * scale + shift, axis=0), 1)
+    return _recolour(_warp(candidate.picture, np.diag(scale), shift, VIEW), 0.15, rng), target
 
 
 def _window_centre(scene: TrainingScene, rng: np.random.Generator) -> Floats:
