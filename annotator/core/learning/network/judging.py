@@ -110,6 +110,7 @@ def _run_on_views(
 
 
 JUDGE_SHARE = 0.6  # of the odds and the box; the rest is the finder's
+LENIENCE = 0.4  # log odds added to the judge's, since a missed fish costs a person more than a false one
 
 
 def _read_judge(before: CloseLooks, outputs: Floats) -> CloseLooks:
@@ -117,7 +118,7 @@ def _read_judge(before: CloseLooks, outputs: Floats) -> CloseLooks:
     squares = np.array([view_square(box) for box in before.boxes])
     boxes = np.hstack([low, high - low]) * squares[:, 2:3] / VIEW
     boxes[:, :2] += squares[:, :2]
-    odds = score_to_odds(scores[:, 0])
+    odds = score_to_odds(scores[:, 0]) + LENIENCE
     return CloseLooks(
         before.rows,
         before.odds + JUDGE_SHARE * (odds - before.odds),
