@@ -37,7 +37,7 @@ SPOILT_WARNING = (
 )
 NO_MOTION_IN_SETS = (
     "The pictures of an image set are unrelated, so no fish can be found in them by its motion. "
-    "Label some, train a neural network on them, and find fish with that."
+    "Promote an ONNX detector on the Models page, or label some and train a neural network on them."
 )
 MAX_RANGES = 10
 MIN_BREAK = 25  # frames; ranges nearer than this read better as one
