@@ -153,8 +153,8 @@ def detect(
     """Find every plausible track on the frames [start, stop). Use `at_least` to keep only the likely ones.
 
     A learned model passes its own `find_in_frame`, which gives a frame's sightings, and its own `make_track`,
-    which turns a chain of sightings into a track. Unless it `needs_motion`, it is also given the frames that are
-    unlike their background.
+    which turns a chain of sightings into a track. Unless it `needs_motion`, it is also given the frames
+    that are unlike their background.
     """
     if not footage.kind.frames_are_linked:
         raise InputError(NO_MOTION_IN_SETS)
