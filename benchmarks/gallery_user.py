@@ -20,7 +20,7 @@ from annotator.core.same_fish import SAME_FISH_OVERLAP, BoxesByFrame, best_match
 
 NUMBER_KEYS = 9  # they hold the first species of the project's list
 CLICKS_TO_SEARCH = 2  # one on the tile's name, and one on the species in the list that opens
-ACTIONS_PER_MISSED_FISH = 2  # a box, and most often a trim
+ACTIONS_PER_MISSED_FISH = 1.5  # a box, and often a trim
 
 
 @dataclass(frozen=True)
