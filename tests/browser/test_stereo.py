@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from annotator.core.formats.calibrations import write_npz
@@ -17,7 +18,7 @@ def test_an_admin_imports_a_calibration_and_syncs_the_cameras_by_keys(page_for, 
         move_videos([video], deployment, camera)
     (tmp_path / "Rig A.npz").write_bytes(write_npz(make_rig((video.width, video.height))))
     page = page_for(admin)
-    page.goto(f"/deployments/{deployment.pk}/")
+    page.goto(reverse("videos:deployment", args=[deployment.pk]))
     page.get_by_role("link", name="Stereo").click()
     page.get_by_role("link", name="Import a calibration").click()
     page.get_by_label("File").set_input_files(tmp_path / "Rig A.npz")
