@@ -22,8 +22,10 @@ from annotator.core.appearance.naming import MAX_EXAMPLES
 from annotator.core.challenges import fish, ranked
 from annotator.core.crops import pictures as crops_pictures
 from annotator.core.formats import archives, csvfile, interface, rows, segmentation
+from annotator.core.formats.calibrations import MAX_CALIBRATION_BYTES
 from annotator.core.learning import model
 from annotator.core.onnx import detector, exporters, session
+from annotator.core.stereo import chessboard
 from annotator.core.stills import picture_file
 from annotator.core.video import decoder
 from annotator.gallery.stretches import MAX_WAITING_FISH
@@ -38,6 +40,7 @@ from annotator.groundtruth.serializers import (
     MAX_VERDICTS,
     MAX_WINDOW_FRAMES,
 )
+from annotator.lengths.rigs.forms import MAX_BOARD_PAIRS
 from annotator.naming.api import MAX_RECENT
 from annotator.projects import rate_limits
 from annotator.projects.rate_limits import RateLimit
@@ -137,6 +140,9 @@ LIMITS = [
     archives.MAX_EXPANSION,
     size(archives.MAX_EXPANDED_BYTES),
     archives.MAX_NESTING,
+    size(MAX_CALIBRATION_BYTES),
+    chessboard.MAX_CORNERS,
+    MAX_BOARD_PAIRS,
     size(forms.MAX_TABLE_BYTES),
     ranked.MAX_ROWS,
     size(runs.MAX_RUN_BYTES),

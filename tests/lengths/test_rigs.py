@@ -9,6 +9,7 @@ from annotator.lengths.models import Calibration, SyncPoint
 from annotator.lengths.rigs import services
 from annotator.lengths.rigs.selectors import likely_pair, stereo_footage, stereo_pair
 from annotator.lengths.selectors import fish_lengths
+from annotator.projects.services import create_project
 from annotator.videos.folders import FilePlace
 from annotator.videos.models import Camera
 from annotator.videos.placement import move_videos
@@ -148,3 +149,14 @@ def test_uploaded_pictures_with_no_board_are_refused_and_not_kept(post, project,
     run_jobs()
     assert "0 of 6 pairs" in Job.objects.get(kind=services.BOARD_JOB).error
     assert list_folder(services.uploads_folder(project.pk)) == ([], [])
+
+
+def test_another_projects_rows_are_refused_in_a_form(post, project):
+    other = create_project("Lagoon", starter_species=False)
+    ours, theirs = make_pair(project), make_pair(other)
+    post("give-calibration", make_calibration(project).pk, deployments=[theirs.deployment_id])
+    post("stereo", ours.deployment_id, left=ours.left_id, right=theirs.right_id)
+    cameras = {"left": ours.left_id, "right": ours.right_id}
+    post("stereo", ours.deployment_id, **cameras, calibration=make_calibration(other).pk)
+    assert stereo_pair(ours.deployment_id).right == ours.right
+    assert not Calibration.objects.exclude(pairs=None).exists()

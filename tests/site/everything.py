@@ -71,6 +71,7 @@ from tests.games.match.stocking import stock_game
 from tests.games.test_bonus import LINE, Diver
 from tests.groundtruth.tab import Tab, at
 from tests.learning.shoal import write_blank_model, write_clip
+from tests.lengths.rigs import make_calibration, make_pair
 from tests.species.crops import noise
 
 SMALL = [replace(clip, reef=replace(clip.reef, frame_count=8, width=128, height=72)) for clip in DEMO_CLIPS]
@@ -94,6 +95,7 @@ def build(folder):
     video = ingest_file(project, write_clip(folder / f"{WORKED_ON}.mp4", 0))  # its original stays in place
     _annotate(video, person, owner)
     _add_stills(project)
+    make_pair(project, "Stereo drop", make_calibration(project))
     _name_species(video, person)
     _play(video, person)
     _find_behaviours(video, person)
