@@ -202,6 +202,11 @@ class AttributeMatcher:
         moved = (new if new is old else _move_to_holders(new, self._holders) for old, new in tracks)
         return replace(annotation, tracks=tuple(moved))
 
+    def stored_text(self, name: str, text: str) -> str:
+        """One value of the attribute that a file calls `name`."""
+        definition = self._find(name)
+        return str(self._stored_text(definition.key, text)) if definition and text else text
+
     def _convert(self, attributes: Values) -> Values:
         converted: dict[str, Any] = {}
         for name, value in attributes.items():

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from math import dist, hypot, sqrt
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from annotator.core.errors import InputError
 from annotator.core.stereo.measuring import CLICK_SD
-from annotator.core.survey.samples import SurveySample
+
+if TYPE_CHECKING:  # samples import the formats, which import this
+    from annotator.core.survey.samples import SurveySample
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]  # x, y, w, h. A dot has w = h = 0.
@@ -127,7 +129,7 @@ class FishLengths:
     def of_video(self, video_id: int) -> "FishLengths":
         return FishLengths.of(self._by_video.get(video_id, ()))
 
-    def of_sample(self, sample: SurveySample) -> "FishLengths":
+    def of_sample(self, sample: "SurveySample") -> "FishLengths":
         """Those within the sample's period. A fish that was marked belongs to the frame of its mark."""
         return FishLengths.of(
             each

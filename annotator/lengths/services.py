@@ -1,12 +1,16 @@
 """Stores imported lengths and a release's, and keeps measurements in step with their footage and rig."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import chain
 
 import msgspec
+import numpy as np
 from django.db import transaction
 
 from annotator.best.models import Release
 from annotator.best.releases.selectors import pinned_versions
+from annotator.core.annotation import Ints
 from annotator.core.lengths import LengthMethod, StatedLength
 from annotator.core.reframing import Reframing
 from annotator.core.renumbering import Renumbering
@@ -29,13 +33,16 @@ def store_imported_lengths(
     """They replace this person's earlier imports on the video, and are deleted with `ground_truth`.
 
     Lengths replace lengths and 3D points replace 3D points, since those come in separate files.
+    A row that the file repeats stays, with any expert's rejection of it.
     """
     taxa = get_or_create_taxa(video.project, {each.taxon for each in lengths if each.taxon})
     stages = {label: value for value, label in life_stages(video.project_id).labels.items()}
     kinds = {each.figures.length_mm is None for each in lengths}
     earlier = video.measurements.filter(author=author, method=LengthMethod.IMPORTED)
-    replaced = [pk for pk, stated in earlier.values_list("pk", "stated") if (stated[0] is None) in kinds]
-    Measurement.objects.filter(pk__in=replaced).delete()
+    replaced = defaultdict(list)
+    for row in earlier:
+        if (row.stated[0] is None) in kinds:
+            replaced[_imported_content(row)].append(row.pk)
     rows = (
         Measurement(
             video=video,
@@ -53,7 +60,28 @@ def store_imported_lengths(
         )
         for each in lengths
     )
-    Measurement.objects.bulk_create(rows, BATCH_SIZE)
+    new, repeated = [], []
+    for row in rows:
+        if same := replaced[_imported_content(row)]:
+            repeated.append(same.pop())
+        else:
+            new.append(row)
+    Measurement.objects.filter(pk__in=list(chain(*replaced.values()))).delete()
+    Measurement.objects.filter(pk__in=repeated).update(ground_truth=ground_truth)
+    Measurement.objects.bulk_create(new, BATCH_SIZE)
+
+
+def _imported_content(row: Measurement) -> tuple[object, ...]:
+    places = tuple(map(tuple, row.points)), tuple(row.mark or ())
+    return row.frame, row.taxon_id, row.stage, row.number, tuple(row.stated), *places
+
+
+def move_imported_lengths(ground_truth: GroundTruth, move: Callable[[Ints], Ints]) -> None:
+    """Put the lengths that came with a ground truth on the frames that its marks have moved to."""
+    rows = list(Measurement.objects.filter(ground_truth=ground_truth))
+    for row, frame in zip(rows, move(np.array([row.frame for row in rows], np.int64)).tolist(), strict=True):
+        row.frame, row.mark_frame = frame, frame if row.mark else None
+    Measurement.objects.bulk_update(rows, ["frame", "mark_frame"], BATCH_SIZE)
 
 
 def freeze_lengths(release: Release) -> None:
