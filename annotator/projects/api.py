@@ -25,7 +25,7 @@ class TaxonSerializer(serializers.ModelSerializer):
         model = Taxon
         fields = [
             *("id", "name", "common_name", "rank", "genus", "family", "synonyms"),
-            *("fishbase_url", "aphia_id"),
+            *("fishbase_url", "aphia_id", "weight_a", "weight_b"),
         ]
 
 

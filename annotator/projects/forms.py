@@ -52,8 +52,15 @@ class TaxonForm(forms.ModelForm):
 
     class Meta:
         model = Taxon
-        fields = ["name", "common_name", "rank", "genus", "family", "synonyms", "fishbase_url", "aphia_id"]
-        help_texts = {"aphia_id": "The name's number in the World Register of Marine Species (WoRMS)."}
+        fields = [
+            *("name", "common_name", "rank", "genus", "family", "synonyms"),
+            *("fishbase_url", "aphia_id", "weight_a", "weight_b"),
+        ]
+        help_texts = {
+            "aphia_id": "The name's number in the World Register of Marine Species (WoRMS).",
+            "weight_a": "Only for biomass. As in FishBase, grams = a times centimetres to the power b.",
+            "weight_b": "Take the pair for the length that you measure, which is usually fork length.",
+        }
 
 
 class SignInForm(auth_forms.AuthenticationForm):

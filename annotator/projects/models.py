@@ -118,6 +118,8 @@ class Taxon(models.Model):
     aphia_id = models.PositiveIntegerField(
         "AphiaID", null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(2**31 - 1)]
     )
+    weight_a = models.FloatField("length-weight a", null=True, blank=True)  # see core/length_weight.py
+    weight_b = models.FloatField("length-weight b", null=True, blank=True)
 
     class Meta:
         ordering = ["name"]

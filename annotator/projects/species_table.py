@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_GET, require_http_methods
 
 from annotator.core.formats.csvfile import Cell
+from annotator.core.length_weight import check_length_weight
 from annotator.core.tables.species import read_species
 from annotator.core.tables.spreadsheet import SheetEntry, SheetListing
 from annotator.projects.access import get_project
@@ -28,6 +29,8 @@ COLUMNS = {
     "synonyms": "Synonyms",
     "aphia_id": "AphiaID",
     "fishbase_url": "FishBase link",
+    "weight_a": "Length-weight a",
+    "weight_b": "Length-weight b",
 }
 
 
@@ -56,6 +59,7 @@ def plan_species_import(project: Project, listing: SheetListing) -> TableImportP
         more = [name for name in dict.fromkeys(values.get("synonyms", [])) if name.casefold() not in known]
         for name, value in (values | {"synonyms": taxon.synonyms + more}).items():
             setattr(taxon, name, value)
+        check_length_weight(taxon.weight_a, taxon.weight_b)
         if not taxon.pk:
             fill_from_name(taxon)
         names.add(taxon)
@@ -80,6 +84,7 @@ SPECIES_TABLE = TableKind(
         ("Rank", "Species, genus or family."),
         ("Synonyms", "Separated by semicolons. They are added to those in the list."),
         ("AphiaID", "The number in WoRMS, or its LSID."),
+        ("a, b", "For biomass: the length-weight relationship, in grams and centimetres as in FishBase."),
     ],
     read=read_species,
     plan=plan_species_import,

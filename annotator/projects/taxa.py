@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import RestrictedError
 
 from annotator.core.errors import InputError
+from annotator.core.length_weight import LengthWeight, check_length_weight
 from annotator.core.open_names import parse_name
 from annotator.core.species_names import SpeciesMatcher
 from annotator.projects.models import Project, Rank, Taxon
@@ -76,6 +77,7 @@ def infer_rank(name: str) -> Rank:
 
 def _fill_and_check(taxon: Taxon) -> None:
     fill_from_name(taxon)
+    check_length_weight(taxon.weight_a, taxon.weight_b)
     try:
         taxon.clean_fields(exclude=["project"])
     except ValidationError as error:
@@ -147,6 +149,12 @@ def taxon_names(project_id: int) -> dict[int, str]:
 
 def taxon_ids(project_id: int) -> dict[str, int]:
     return {name: pk for pk, name in taxon_names(project_id).items()}
+
+
+def length_weights(project_id: int) -> dict[str, LengthWeight]:
+    """By name, for the taxa that have an a and a b."""
+    rows = Taxon.objects.filter(project=project_id).values_list("name", "weight_a", "weight_b")
+    return {name: LengthWeight(a, b) for name, a, b in rows if a and b}
 
 
 def species_matcher(project: Project) -> SpeciesMatcher:

@@ -113,7 +113,9 @@ def species_list(request: HttpRequest, project_id: int) -> HttpResponse:
     project = access.get_project(request.user, project_id, Role.PLAYER)
     can_edit = access.require_role(request.user, project.pk, Role.PLAYER) >= Role.EXPERT
     page = Paginator(project.taxa.all(), 200).get_page(request.GET.get("page"))
-    return render(request, "projects/species.html", {"project": project, "page": page, "can_edit": can_edit})
+    context = {"project": project, "page": page, "can_edit": can_edit}
+    context["any_weights"] = any(taxon.weight_a for taxon in page)
+    return render(request, "projects/species.html", context)
 
 
 @require_POST

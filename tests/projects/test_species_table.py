@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 
 from annotator.projects.taxa import get_or_create_taxa, get_or_create_taxon
 from tests.spreadsheets import confirm, preview
@@ -51,6 +52,38 @@ def test_one_bad_row_stops_the_import(client, url, project, rows, message):
     assert project.taxa.count() == 15
 
 
+@pytest.mark.parametrize(
+    ("table", "stored"),
+    [
+        ("Species,a,b\nZebrasoma scopas,0.0234,2.96", (0.0234, 2.96)),
+        ("Species;LW_a;LW_b\nZebrasoma scopas;0,0234;2,961", (0.0234, 2.961)),
+        ("Species,Length-weight a,Length-weight b\nZebrasoma scopas,2.34E-02,3", (0.0234, 3)),
+        ("Species,Common name,a,b\nZebrasoma scopas,Tang,NA,", (None, None)),
+        ("Species,Common name,A,B,C\nZebrasoma scopas,Tang,1,2,0", (None, None)),
+    ],
+)
+def test_a_table_gives_a_and_b(client, url, project, table, stored):
+    confirm(client, url, preview(client, url, table))
+    assert project.taxa.values_list("weight_a", "weight_b").get(name="Zebrasoma scopas") == stored
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "message"),
+    [
+        ("0.02", "", "both a and b"),
+        ("3.01", "0.02", "b is 0.02"),
+        ("-1.7", "3", "not its logarithm"),
+        ("0.00002", "3", "would weigh 0.16 g"),
+        ("1e308", "3", "grams and centimetres"),
+    ],
+)
+def test_a_slip_in_a_or_b_is_refused_in_the_table_and_the_form(client, url, project, a, b, message):
+    assert message in preview(client, url, f"Species,a,b\nA b,{a},{b}").context["problem"]
+    sent = {"name": "A b", "rank": "species", "weight_a": a, "weight_b": b}
+    assert message in client.post(reverse("projects:new-taxon", args=[project.pk]), sent).text
+    assert project.taxa.count() == 15
+
+
 def test_a_stale_preview_is_shown_again(client, url, project):
     page = preview(client, url, "Species,Common name\nZebrasoma scopas,Brown tang")
     project.taxa.filter(name="Zebrasoma scopas").update(common_name="Newer")
@@ -61,7 +94,9 @@ def test_a_stale_preview_is_shown_again(client, url, project):
 
 def test_the_download_imports_back(client, url, project):
     project.taxa.create(name="=Odd, é", common_name="@x", synonyms=["A b", "C d"], aphia_id=7, rank="species")
+    project.taxa.filter(aphia_id=7).update(weight_a=0.00009, weight_b=3.412)
     columns = ("name", "common_name", "rank", "genus", "family", "synonyms", "aphia_id", "fishbase_url")
+    columns += ("weight_a", "weight_b")
     before = list(project.taxa.values_list(*columns))
     content = client.get(url.replace("import", "download")).content
     assert b"'=Odd" in content

@@ -1,13 +1,21 @@
 """A species list."""
 
 import re
+from functools import partial
 from typing import Any
 
 from annotator.core.errors import InputError
 from annotator.core.formats.interface import SourceFile
 from annotator.core.open_names import is_only_qualifier
 from annotator.core.species_names import name_key
-from annotator.core.tables.spreadsheet import SheetColumns, SheetEntry, SheetListing, one_line, open_sheet
+from annotator.core.tables.spreadsheet import (
+    SheetColumns,
+    SheetEntry,
+    SheetListing,
+    SheetReader,
+    one_line,
+    open_sheet,
+)
 
 COLUMNS = SheetColumns(
     {
@@ -20,6 +28,8 @@ COLUMNS = SheetColumns(
         "synonyms": "synonyms, synonym, other names",
         "fishbase_url": "fishbase link, fishbase url",
         "aphia_id": "aphia id, worms id, worms aphia id, aphia, scientific name id, lsid",
+        "weight_a": "length-weight a, length weight a, lw a, lwa, lwr a, a lw, bayesian a, a",
+        "weight_b": "length-weight b, length weight b, lw b, lwb, lwr b, b lw, bayesian b, b",
     },
     keys={"name", "species", "genus"},
     expected="a header with a column called Scientific name, or Genus and Species",
@@ -28,15 +38,25 @@ _RANKS = {
     **dict.fromkeys(("species", "sp", "subspecies", "subsp", "ssp"), "species"),
     **{"genus": "genus", "gen": "genus", "family": "family", "fam": "family"},
 }
+_WEIGHT_FIELDS = ("weight_a", "weight_b")
 _APHIA_ID = re.compile(r"(?:urn:lsid:marinespecies\.org:taxname:)?(\d{1,9})(?:[.,]0)?", re.IGNORECASE)
 
 
 def read_species(source: SourceFile) -> SheetListing:
     with open_sheet(source, COLUMNS) as sheet:
-        return sheet.read(_parse_row)
+        _drop_lettered_columns(sheet)
+        return sheet.read(partial(_parse_row, sheet))
 
 
-def _parse_row(line: int, cells: dict[str, str]) -> SheetEntry:
+def _drop_lettered_columns(sheet: SheetReader) -> None:
+    """Columns called A, B and C are sites or the like, and so is an A with no B."""
+    letters = {cell.strip().casefold() for cell in sheet.table.first} & {"a", "b", "c"}
+    for name in _WEIGHT_FIELDS:
+        if len(sheet.headers.get(name, "").strip()) == 1 and letters != {"a", "b"}:
+            del sheet.headers[name]
+
+
+def _parse_row(sheet: SheetReader, line: int, cells: dict[str, str]) -> SheetEntry:
     text = {name: one_line(cell) for name, cell in cells.items()}
     if "name" not in text:  # EventMeasure's lists fill the ranks that nobody could tell with this word
         text = {name: cell for name, cell in text.items() if cell.casefold() != "unknown"}
@@ -63,6 +83,9 @@ def _parse_row(line: int, cells: dict[str, str]) -> SheetEntry:
         if not (number := _APHIA_ID.fullmatch(written)):
             raise InputError(f"the AphiaID is '{written[:60]}'; write a whole number, such as 159559")
         values["aphia_id"] = int(number[1])
+    if given := [each for each in _WEIGHT_FIELDS if each in text]:
+        numbers = sheet.table.numbers([text[each] for each in given], [sheet.headers[each] for each in given])
+        values.update(zip(given, numbers, strict=True))
     return SheetEntry(line, name, values)
 
 
