@@ -40,10 +40,12 @@ class LengthFigures(NamedTuple):
     precision_mm: float | None = None
 
 
-def measure_by_scale(points: Sequence[Point], scale: Sequence[Point], scale_mm: float) -> LengthFigures:
+def measure_by_scale(
+    points: Sequence[Point], scale: Sequence[Point], scale_mm: float, pixel_aspect: float = 1
+) -> LengthFigures:
     """From a snout and a tail, and two points as far from the camera that are `scale_mm` apart."""
-    fish, known = dist(*points), dist(*scale)
-    if known < MIN_CLICKS_APART:
+    fish, known = (dist(*((x * pixel_aspect, y) for x, y in ends)) for ends in (points, scale))
+    if dist(*scale) < MIN_CLICKS_APART:
         raise InputError("Put the two ends of the known distance on different points.")
     length = scale_mm * fish / known
     return LengthFigures(length, precision_mm=sqrt(2) * CLICK_SD * hypot(scale_mm, length) / known)

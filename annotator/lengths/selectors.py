@@ -105,7 +105,7 @@ def work_out(project_id: int, rows: Sequence[Measurement]) -> dict[Video, list[M
     rules, names, stages = length_rules(project_id), taxon_names(project_id), life_stages(project_id)
     listed = Video.objects.filter(pk__in={pk for row in rows for pk in (row.video_id, row.other_video_id)})
     videos, counted = listed.in_bulk(), set(listed.filter(COUNTED).values_list("pk", flat=True))
-    figures, found = _figures(rows), defaultdict(list)
+    figures, found = _figures(rows, videos), defaultdict(list)
     for row in rows:
         video, frame, points = row.video_id, row.frame, row.points
         mark = None if row.mark is None or row.mark_frame is None else (row.mark_frame, tuple(row.mark))
@@ -127,14 +127,17 @@ def work_out(project_id: int, rows: Sequence[Measurement]) -> dict[Video, list[M
     return found
 
 
-def _figures(rows: Sequence[Measurement]) -> dict[int, tuple[LengthFigures, str]]:
+def _figures(
+    rows: Sequence[Measurement], videos: Mapping[int, Video]
+) -> dict[int, tuple[LengthFigures, str]]:
     """By id, each row's figures, and why it has none if so."""
     found, by_rig = {}, defaultdict(list)
     for row in rows:
         if row.calibration_id:
             by_rig[row.calibration_id, row.video_is_left, *map(tuple, row.sizes)].append(row)
         elif row.scale_mm:
-            found[row.pk] = measure_by_scale(row.points, row.scale_points, row.scale_mm), ""
+            aspect = videos[row.video_id].pixel_aspect
+            found[row.pk] = measure_by_scale(row.points, row.scale_points, row.scale_mm, aspect), ""
         else:
             found[row.pk] = LengthFigures(*row.stated), ""
     calibrations = Calibration.objects.in_bulk({row.calibration_id for row in rows} - {None})

@@ -21,4 +21,4 @@ sync_changed = Signal[[Deployment], None]()
 """A sync point of this deployment has been added or removed, so other frames may now be of one moment."""
 
 maxn_frames_wanted = Signal[[User, Video], list[MaxNFrame]]()
-"""This user is about to measure this video. Answer with those MaxN values of its samples that they may see."""
+"""This user is about to measure this video. Answer with the MaxN values of its samples that they may see."""

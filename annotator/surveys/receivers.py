@@ -9,10 +9,12 @@ from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.rows import Json
 from annotator.groundtruth.signals import edit_applied
 from annotator.jobs.signals import worker_started
+from annotator.lengths.signals import maxn_frames_wanted
 from annotator.projects.access import role_in_project
 from annotator.projects.models import Attribute, Project
 from annotator.projects.signals import attributes_changed
 from annotator.surveys import exporter, tallies
+from annotator.surveys.measuring import maxn_frames
 from annotator.surveys.services import swap_period_from_video
 from annotator.videos.models import Deployment
 from annotator.videos.signals import timeline_changed
@@ -20,6 +22,7 @@ from annotator.videos.windows import PERIOD_SETTER
 
 MAX_VIDEOS_COUNTED_AT_ONCE = 30  # while somebody waits; more are left to a job
 
+maxn_frames_wanted.connect(maxn_frames)
 version_built.connect(tallies.count_new_version)
 attributes_changed.connect(tallies.queue_recount_if_stages_differ)
 

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from annotator.best.review import selectors as review
 from annotator.core.behaviour.rules import Rule, RuleKind
 from annotator.groundtruth.models import GroundTruth
+from annotator.lengths.models import Measurement
 from annotator.species.labels import create_label
 from annotator.species.models import CleaningScreen, Sheet
 from annotator.videos.models import Video
@@ -32,6 +33,7 @@ EVENT = {
 }
 MARKING = {"client": "tab", "edits": [{"sequence": 1, "base_revision": 0, "put_events": [EVENT]}]}
 PERIOD = {"name": "A", "before": None, "after": {"frame": 1, "start": 0, "end": 60}, "known": 0}
+TRIAL = {"points": [[160, 120]], "second_points": [], "scale_mm": None, "contour": None, "propose": False}
 WITHOUT_IDS = [
     ("surveys:api-periods", "post", EXPERT, "", PERIOD),
     ("videos:api-deployments", "post", ADMIN, "", PLACE),
@@ -44,6 +46,7 @@ WITHOUT_IDS = [
     ("groundtruth:api-edits", "post", ANNOTATOR, "", MARKING),
     ("comments:api-list", "post", ANNOTATOR, "", {"key": "a", "text": "?", "frame": 1, "box": [1, 1, 0, 0]}),
     ("comments:api-replies", "post", ANNOTATOR, "", {"key": "a", "text": "Yes", "action": "resolve"}),
+    ("lengths:api-frame", "post", ANNOTATOR, "", TRIAL),
     ("gallery:api-draw", "post", ANNOTATOR, "", {"frame": 1, "box": [0.1, 0.1, 0.2, 0.2]}),
     ("flash:api-clicks", "post", PLAYER, "", {"clicks": [TAP]}),
     ("flash:api-tick", "post", PLAYER, "", {"shown": 1}),
@@ -72,6 +75,7 @@ def own_ids(world):
         ground_truth=disputed.ground_truths.get(author=world.users[ANNOTATOR]).pk,
         scored=GroundTruth.objects.filter(video=scored).first().pk,
         release=given["release_id"],
+        other_video=Measurement.objects.get(pk=given["measurement_id"]).other_video_id,
     )
 
 
@@ -100,7 +104,13 @@ def requests(ids):
     dotted = {"key": "", "lineage": "", "box": [90, 90, 0, 0], "taxon": ids.taxon, "stage": "", "count": 1}
     counted = {"video": ids.video, "frame": 99, "chosen_by": "person", "fish": []}
     guided = ("surveys:api-guided-frame", "put", ANNOTATOR)
+    ends = {"points": [[160, 120], [220, 120]], "second_points": [[85, 120], [145, 120]], "scale_mm": None}
+    clicks = {**ends, "frame": 5, "other_video": ids.other_video, "other_frame": 15, "taxon": ids.taxon}
+    clicks |= {"named": False, "number": 1, "mark": [190, 120, 0, 0], "mark_frame": 4}
+    measuring = ("lengths:api-measurement", "put", ANNOTATOR)
     return [
+        (*measuring, "taxon", {"revision": 0, "clicks": clicks}),
+        (*measuring, "other_video", {"revision": 0, "clicks": clicks}),
         (*guided, "video", counted),
         (*guided, "taxon", {**counted, "fish": [dotted]}),
         (*checks, "taxon", {**check, "taxon": ids.taxon}),
