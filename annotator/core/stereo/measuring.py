@@ -1,4 +1,7 @@
-"""A fish's length from its snout and tail in two views, with the figures that say how far to trust it."""
+"""A fish's length from its snout and tail in two views, with the figures that say how far to trust it.
+
+They are defined as EventMeasure's are, so that the field manuals' limits mean the same here.
+"""
 
 from typing import NamedTuple
 
@@ -17,8 +20,8 @@ _NUDGE = 0.01  # pixels
 class StereoLength(NamedTuple):
     length_mm: float
     range_mm: float  # from half-way between the cameras to the middle of the fish
-    rms_mm: float  # how far apart the two cameras' rays pass, at whichever end of the fish is worse
-    precision_mm: float  # the length's standard deviation, if every click's is CLICK_SD
+    rms_mm: float  # half the gap between the two cameras' rays, at whichever end of the fish is worse
+    precision_mm: float  # the length's standard deviation, from CLICK_SD, taking x, y and z as independent
 
 
 def measure_lengths(rig: Rig, left: ArrayLike, right: ArrayLike) -> Floats:
@@ -28,20 +31,21 @@ def measure_lengths(rig: Rig, left: ArrayLike, right: ArrayLike) -> Floats:
     """
     clicks = np.concatenate([np.reshape(view, (-1, 2, 2)) for view in (left, right)], axis=-1).astype(float)
     nudged = clicks + _NUDGE * np.eye(5, 4, -1)[:, None, None]  # as they are, and each coordinate moved
-    ends, *moved = rig.triangulate(nudged[..., :2], nudged[..., 2:])
+    ends, *moved = rig.triangulate(nudged[..., :2], nudged[..., 2:]) @ rig.axes.T
     body = ends[:, 1] - ends[:, 0]
     lengths = np.linalg.norm(body, axis=-1)
     along = body / np.maximum(lengths, 1e-9)[:, None]
-    slopes = np.einsum("cnex,nx->nce", np.array(moved) - ends, along) / _NUDGE
+    variances = np.square((np.array(moved) - ends) * CLICK_SD / _NUDGE).sum(axis=(0, 2))  # in x, y and z
+    in_space = ends @ rig.axes
     figures = np.column_stack(
         [
             lengths,
-            np.linalg.norm(ends.mean(axis=1) - rig.middle, axis=-1),
-            rig.ray_gaps(clicks[..., :2], clicks[..., 2:]).max(axis=1),
-            CLICK_SD * np.linalg.norm(slopes, axis=(1, 2)),
+            np.linalg.norm(in_space.mean(axis=1) - rig.middle, axis=-1),
+            rig.ray_gaps(clicks[..., :2], clicks[..., 2:]).max(axis=1) / 2,
+            np.sqrt((variances * along**2).sum(axis=1)),
         ]
     )
-    figures[~rig.in_front(ends).all(axis=1)] = np.nan
+    figures[~rig.in_front(in_space).all(axis=1)] = np.nan
     return figures
 
 

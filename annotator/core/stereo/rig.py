@@ -150,6 +150,16 @@ class Rig:
         """The point half-way between the cameras, from which ranges are measured."""
         return (self.left.centre + self.right.centre) / 2
 
+    @property
+    def axes(self) -> Floats:
+        """Three unit rows: along the baseline, down, and ahead between the two cameras' views."""
+        along = (self.right.centre - self.left.centre) / self.baseline
+        down = np.cross(self.left.rotation[2] + self.right.rotation[2], along)
+        if np.linalg.norm(down) < 1e-9:  # one camera looks along the baseline
+            return np.eye(3)
+        down /= np.linalg.norm(down)
+        return np.array([along, down, np.cross(along, down)])
+
     def triangulate(self, left: ArrayLike, right: ArrayLike) -> Floats:
         """The points that appear at these pixels, by linear least squares, as StereoMorph finds them."""
         equations = []

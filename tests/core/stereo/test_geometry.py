@@ -6,6 +6,7 @@ from annotator.core.errors import InputError
 from annotator.core.stereo.fit import judge_fit
 from annotator.core.stereo.measuring import epipolar_curve, measure_length, measure_lengths
 from annotator.core.stereo.rig import Rig
+from benchmarks.stereo import against_eventmeasure
 from tests.core.stereo.scenes import make_rig, reef_pictures
 
 FISH = np.array([[-100, 50, 1400], [200, 50, 1800.0]])  # 500 mm long
@@ -32,18 +33,23 @@ def test_a_lens_is_opencvs_and_is_undone_out_to_the_corners():
     assert theirs[:, 0] == pytest.approx(corners, abs=1e-5)
 
 
-def test_rms_is_the_gap_between_the_rays_at_the_worse_end():
+def test_rms_is_half_the_gap_between_the_rays_at_the_worse_end():
     rig = make_rig()
     left, _ = clicks(rig)
     right = rig.right.project(FISH + np.array([[0, 3, 0], [0, 12, 0]]))
-    assert measure_length(rig, left, right).rms_mm == pytest.approx(12, rel=0.01)
+    assert measure_length(rig, left, right).rms_mm == pytest.approx(6, rel=0.01)
 
 
 def test_precision_is_the_spread_of_lengths_from_clicks_that_err_by_a_pixel():
     rig = make_rig()
-    shaky = np.array(clicks(rig))[:, None] + np.random.default_rng(0).normal(size=(2, 2000, 2, 2))
+    ahead = np.array([[100, 0, 1400], [100, 0, 1800.0]])  # where errors in x, y and z are independent
+    shaky = np.array(clicks(rig, ahead))[:, None] + np.random.default_rng(0).normal(size=(2, 2000, 2, 2))
     spread = measure_lengths(rig, *shaky)[:, 0].std()
-    assert measure_length(rig, *clicks(rig)).precision_mm == pytest.approx(spread, rel=0.05)
+    assert measure_length(rig, *clicks(rig, ahead)).precision_mm == pytest.approx(spread, rel=0.05)
+
+
+def test_real_clicks_give_eventmeasures_rms_and_precision(samples):
+    assert against_eventmeasure() == pytest.approx([0, 0, 0, 0], abs=0.02)
 
 
 def test_rays_that_meet_behind_the_cameras_give_no_length():
