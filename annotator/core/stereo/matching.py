@@ -26,7 +26,7 @@ STEEPNESSES = (-1.2, -0.6, 0, 0.6, 1.2)  # how far its ends differ in distance, 
 # What the square of each of a pose's numbers takes from the likeness.
 POSE_COSTS = np.array([0, 0.005, 0.03, 3, 3])
 PLACES_REFINED = 4
-LEAST_SPAN = 0.75  # of a contour's extent: no tail is forked more deeply
+LEAST_SPAN = 0.82  # of a contour's extent: no tail is forked more deeply
 LEAST_LIKENESS = 0.4  # a correlation, under which nothing is proposed
 
 # What a pose's steepness and bend add to the distance of each corner, and which end's stray it has.
@@ -173,10 +173,7 @@ def fish_ends(contour: ArrayLike) -> Floats:
     line = shapely.LineString([centre - reach * axis, centre + reach * axis])
     crossed = (shapely.get_coordinates(line.intersection(shapely.LinearRing(outline))) - centre) @ axis
     extent = (outline - centre) @ axis
-    if np.ptp(np.append(crossed, 0)) < LEAST_SPAN * np.ptp(
-        extent
-    ):  # a bent fish, which the axis leaves early
-        ends = outline[[extent.argmin(), extent.argmax()]]
-    else:
-        ends = centre + np.outer([crossed.min(), crossed.max()], axis)
-    return ends[np.argsort(np.linalg.norm(ends - centre, axis=1))]
+    is_bent = np.ptp(np.append(crossed, 0)) < LEAST_SPAN * np.ptp(extent)  # so the axis leaves it early
+    tips = outline[[extent.argmin(), extent.argmax()]]
+    ends = tips if is_bent else centre + np.outer([crossed.min(), crossed.max()], axis)
+    return ends if -extent.min() <= extent.max() else ends[::-1]

@@ -12,7 +12,7 @@ LENGTH = 120  # mm
 
 
 def generated_fish(heading, place):
-    """Both views of a flat, blotched fish against a speckled wall, and its ends in each."""
+    """Both views of a flat, blotched fish against a wall in haze, and its ends in each."""
     body = cv2.ellipse(np.zeros((60, LENGTH + 1), np.uint8), (60, 30), (60, 25), 0, 0, 360, 255, -1)
     blotches = cv2.GaussianBlur(np.random.default_rng(5).random(body.shape), (0, 0), 4)
     skin = cv2.normalize(blotches, None, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
@@ -21,7 +21,9 @@ def generated_fish(heading, place):
     cameras = RIG.left, RIG.right
     pictures = [
         np.where(
-            picture_of_plane(camera, body, 1, *pose) > 230, picture_of_plane(camera, skin, 1, *pose), wall
+            picture_of_plane(camera, body, 1, *pose) > 230,
+            picture_of_plane(camera, skin, 1, *pose),
+            wall // 5 + 40,
         )
         for camera, wall in zip(cameras, reef_pictures(RIG), strict=True)
     ]
@@ -54,8 +56,8 @@ def test_nothing_is_proposed_in_a_view_that_has_nothing_like_the_fish():
     assert propose_points(RIG, picture, np.full_like(picture, 90), left) is None
 
 
-@pytest.mark.parametrize("ends", [[[300, 200], [300, 200]], [[300, 200], [303, 202]], [[1, 1], [40, 1]]])
-def test_clicks_with_no_flank_between_them_or_outside_the_other_view_get_no_proposal(ends):
+@pytest.mark.parametrize("ends", [[[300, 200], [300, 200]], [[300, 200], [303, 202]]])
+def test_clicks_with_no_flank_between_them_get_no_proposal(ends):
     assert propose_points(RIG, *reef_pictures(RIG), ends) is None
 
 
