@@ -3,22 +3,20 @@
 import io
 import math
 import re
-import struct
 import warnings
 import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
+from tokenize import TokenError
 from typing import IO, Any, NamedTuple, Self
 
 import cv2
 import numpy as np
 import yaml
-from scipy.io import loadmat
-from scipy.io.matlab import MatReadError
 from scipy.linalg import rq
 
 from annotator.core.errors import InputError, prefix_errors
+from annotator.core.formats.matfile import read_mat
 from annotator.core.reframing import Size
 from annotator.core.stereo.rig import Floats, Rig, StereoCamera
 from annotator.core.text import open_text
@@ -43,7 +41,6 @@ _OPENCV_NAMES = {  # what each part is called in OpenCV's sample, and by VIAME a
     "T": "T",
 }
 _DISTORTION_TERMS = (4, 5, 8, 12, 14)
-_MAT_HEADER_BYTES, _MAT_COMPRESSED = 128, 15
 
 
 class CalibrationFile(NamedTuple):
@@ -161,7 +158,15 @@ def _parse_npz(content: bytes) -> _Values:
                     values[name] = _read_array(archive, member)
     except InputError:
         raise
-    except (*DAMAGED_ZIP_ERRORS, ValueError, SyntaxError, TypeError, MemoryError) as error:
+    except (
+        *DAMAGED_ZIP_ERRORS,
+        ValueError,
+        SyntaxError,
+        TypeError,
+        MemoryError,
+        OverflowError,
+        TokenError,
+    ) as error:
         raise InputError("the file is damaged, or was cut short.") from error
     return values
 
@@ -180,35 +185,13 @@ def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
 def _parse_mat(content: bytes) -> _Values:
     if content.startswith(b"MATLAB 7.3"):
         raise InputError("this is MATLAB's format 7.3. Save it again with: save(name, '-v7')")
-    names = [f"{part}_{side}" for part in ("fc", "cc", "kc", "alpha_c", "image_size") for side in _SIDES]
-    try:
-        _refuse_mat_bomb(content)
-        wanted = [*names, "om", "T", "nx", "ny", "Cal"]
-        values = loadmat(io.BytesIO(content), variable_names=wanted, simplify_cells=True)
-    except InputError:
-        raise
-    except (MatReadError, ValueError, TypeError, IndexError, OSError, MemoryError, zlib.error) as error:
-        raise InputError("the file is damaged, or was cut short.") from error
-    if b"stereoParameters" in content or not {"om", "Cal"} & set(values):
+    values = read_mat(content, MAX_CALIBRATION_BYTES)
+    if not {"om", "Cal"} & set(values):
         raise InputError(
             "this is not the Caltech toolbox's Calib_Results_stereo.mat. MATLAB's own stereoParameters "
             "are not read: export them with stereoParametersToOpenCV."
         )
     return values["Cal"] if isinstance(values.get("Cal"), dict) else values
-
-
-def _refuse_mat_bomb(content: bytes) -> None:
-    """SciPy unpacks a variable whole, however large."""
-    order = "<" if content[_MAT_HEADER_BYTES - 2 : _MAT_HEADER_BYTES] == b"IM" else ">"
-    place, room = _MAT_HEADER_BYTES, MAX_CALIBRATION_BYTES
-    while place + 8 <= len(content):
-        kind, length = struct.unpack_from(f"{order}II", content, place)
-        if kind == _MAT_COMPRESSED:
-            room -= len(zlib.decompressobj().decompress(content[place + 8 : place + 8 + length], room + 1))
-        room -= 1024  # so that millions of empty variables end the search too
-        if room < 0:
-            raise InputError("it unpacks to far more than a calibration holds.")
-        place += 8 + length
 
 
 class _OpenCVLoader(yaml.SafeLoader):
@@ -234,9 +217,6 @@ def _parse_yaml(text: str) -> _Values:
     if not isinstance(values, dict):
         raise InputError("this YAML is damaged, or was cut short.")
     return values
-
-
-_SIDES = ("left", "right")
 
 
 def _numbers(values: _Values, name: str, *counts: int) -> Floats:

@@ -27,11 +27,11 @@ def npz(**changed):
     return content.getvalue()
 
 
-def mat(inside=None, **changed):
+def mat(inside=None, packed=True, **changed):
     values = {"om": cv2.Rodrigues(RIG.right.rotation)[0], "T": RIG.right.translation}
     for side in ("left", "right"):
         values |= {f"fc_{side}": [640, 640], f"cc_{side}": [320, 240], f"kc_{side}": RIG.left.distortion}
-    savemat(content := io.BytesIO(), {inside: values} if inside else values | changed, do_compression=True)
+    savemat(content := io.BytesIO(), {inside: values} if inside else values | changed, do_compression=packed)
     return content.getvalue()
 
 
@@ -69,7 +69,7 @@ def read(*contents, unit=None):
         ([npz(T=ARRAYS["T"] / 1000)], "m", RIG),
         ([npz(T=ARRAYS["T"] / 25)], "2,5 cm", RIG),
         ([mat()], None, RIG),
-        ([mat("Cal")], None, RIG),
+        ([mat("Cal", packed=False)], None, RIG),
         ([EXTRINSICS, INTRINSICS], None, RIG),
         ([stereomorph().encode()], None, PLAIN_RIG),
         ([stereomorph().replace("\n", "\r\n").encode("utf-16")], None, PLAIN_RIG),
@@ -117,11 +117,13 @@ def test_a_file_that_cannot_be_trusted_is_refused_by_name_with_the_cause(cause):
 
 
 @pytest.mark.parametrize(
-    "content", [npz(), mat(), mat("Cal"), INTRINSICS + EXTRINSICS[14:], stereomorph().encode()], ids=range(5)
+    "content",
+    [npz(), mat(), mat("Cal", packed=False), INTRINSICS + EXTRINSICS[14:], stereomorph().encode()],
+    ids=range(5),
 )
 def test_a_damaged_file_never_crashes_the_reader(content):
     random, refused = np.random.default_rng(0), 0
-    for place in random.integers(len(content), size=30):
+    for place in random.integers(len(content), size=100):
         try:
             read(content[:place] + random.bytes(1) + content[place + 1 :])
         except InputError:
