@@ -12,15 +12,24 @@ from annotator.common.api import validate_request
 from annotator.core.annotation import MAX_COUNT, MAX_VERTICES
 from annotator.core.errors import InputError
 from annotator.core.lengths import MAX_LENGTH_MM, LengthFigures, LengthMethod, measure_by_scale
+from annotator.core.stereo.matching import fish_ends, propose_points
 from annotator.core.stereo.measuring import epipolar_curve, measure_length
 from annotator.groundtruth.rows import Json
 from annotator.groundtruth.serializers import BoxField, CoordinatesField, whole_number_field
-from annotator.lengths.measuring import Bench, ShownMeasurement, check_points, save_measurement, set_rejected
+from annotator.lengths.measuring import (
+    Bench,
+    ShownMeasurement,
+    check_points,
+    inside_picture,
+    save_measurement,
+    set_rejected,
+)
 from annotator.lengths.models import Measurement
 from annotator.lengths.selectors import length_rules
 from annotator.projects.access import signed_in_user
 from annotator.projects.taxa import taxon_ids
 from annotator.videos.access import get_video
+from annotator.videos.files import read_frame
 
 MIN_SCALE_MM = 0.1
 
@@ -191,6 +200,9 @@ def _try_stereo(bench: Bench, frame: int, given: Json) -> Json:
     if (other := bench.other_view(frame)) is None:
         raise InputError("The other camera has no frame that was filmed with this one.")
     rig, points, second = bench.rig(frame, other), given["points"], given["second_points"]
+    if given["propose"] and len(points) == 2:
+        found = propose_points(rig, read_frame(bench.video, frame), read_frame(*other), points)
+        second = [] if found is None else inside_picture(*other, found)
     result = {"second_points": second, "curves": [epipolar_curve(rig, each) for each in points]}
     if len(points) == len(second) == 2:
         try:
@@ -221,6 +233,8 @@ class MeasuringFrameView(APIView):
         """The epipolar lines, proposed points and figures for the clicks so far. Nothing is stored."""
         bench, given = _get_bench(request, video_id), validate_request(TrialSerializer, request.data)
         check_points(bench.video, frame, given["points"])
+        if given["contour"]:
+            given["points"] = inside_picture(bench.video, frame, fish_ends(given["contour"]))
         points, second = given["points"], given["second_points"]
         result = {"points": points, "second_points": second, "curves": []}
         if given["scale_mm"] is None:

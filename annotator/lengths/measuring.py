@@ -14,22 +14,18 @@ from django.db import transaction
 from django.db.models import Q
 
 from annotator.best.access import may_judge
-from annotator.best.models import BestGroundTruth
 from annotator.best.selectors import current_version
 from annotator.best.store import read_version_tracks
-from annotator.core.annotation import Coverage, Track
+from annotator.core.annotation import Floats, Track
 from annotator.core.errors import InputError
 from annotator.core.lengths import MIN_CLICKS_APART, FishLength, LengthMethod, Point
 from annotator.core.same_fish import SAME_FISH_OVERLAP
 from annotator.core.stereo.rig import Rig
 from annotator.core.stereo.sync import PairedRun
-from annotator.groundtruth import store
-from annotator.groundtruth.access import visible_ground_truths
-from annotator.groundtruth.models import GroundTruthKind
 from annotator.lengths.merging import Measured, fit_to_marks
 from annotator.lengths.models import Measurement
 from annotator.lengths.rigs.selectors import StereoFootage, rig_for, stereo_footage, stereo_pair
-from annotator.lengths.selectors import measurements_in, merge_by_video, work_out
+from annotator.lengths.selectors import measurements_in, merge_by_video, own_fish, work_out
 from annotator.projects.models import User
 from annotator.projects.taxa import taxon_ids
 from annotator.videos.files import frame_sizes
@@ -98,22 +94,16 @@ class Bench:
         best = current_version(self.video) if self.is_judge else None
         if best and (fish := read_version_tracks(best, frame, frame + 1)):
             return fish
-        own = visible_ground_truths(self.user, self.video).filter(author=self.user)
-        for work in own.exclude(kind=GroundTruthKind.DETECTED).order_by("-updated_at"):
-            there = work.tracks.filter(conflict_of="", first_frame__lte=frame, last_frame__gte=frame)
-            read = store.read_ground_truth(work, list(there.values_list("key", flat=True)))
-            if marked := read.clip(Coverage.span(frame, frame + 1)).tracks:
-                return marked
-        return []
+        return own_fish(self.video, self.user.pk, [frame]).get(frame, [])
 
     def measurements(self) -> list[ShownMeasurement]:
-        video, versions = self.video, None
+        video = self.video
         listed = measurements_in(video.project_id).filter(Q(video=video) | Q(other_video=video))
         if not self.is_judge:
-            listed, versions = listed.filter(author=self.user), BestGroundTruth.objects.none()
+            listed = listed.filter(author=self.user)
         rows = {row.pk: row for row in listed.select_related("author")}
         measured = work_out(video.project_id, list(rows.values())).get(video, [])
-        merged = merge_by_video(video.project_id, {video: measured}, versions)
+        merged = merge_by_video(video.project_id, {video: measured}, on_own_fish=not self.is_judge)
         lengths = {pk: length for length in merged for pk in length.measurements}
         return [ShownMeasurement(rows[each.id], each, lengths[each.id]) for each in measured]
 
@@ -126,6 +116,11 @@ def check_points(video: Video, frame: int, points: Sequence[Point]) -> None:
         raise InputError("Put every point inside the picture.")
     if len(points) == 2 and dist(*points) < MIN_CLICKS_APART:
         raise InputError("Put the two ends on different points.")
+
+
+def inside_picture(video: Video, frame: int, points: Floats) -> list[Point]:
+    """An outline, or a proposed point, may lie just past the edge."""
+    return [(x, y) for x, y in np.clip(points, 0, frame_sizes(video).at(frame)).round(2).tolist()]
 
 
 def _second_pair_fields(bench: Bench, given: dict[str, Any]) -> dict[str, Any]:
@@ -188,7 +183,10 @@ def save_measurement(bench: Bench, key: str, revision: int, given: dict[str, Any
         raise PermissionDenied(
             "Only the person who measured it can change a length. An expert can reject it."
         )
-    fields: dict[str, Any] = {"removed": given is None}
+    fields: dict[str, Any] = {
+        "removed": given is None,
+        "taxon_id": None,
+    }  # a removed one holds on to no species
     if given is not None:
         check_points(bench.video, given["frame"], given["points"])
         fields |= {name: given[name] for name in ("frame", "points", "number")}
@@ -198,7 +196,7 @@ def save_measurement(bench: Bench, key: str, revision: int, given: dict[str, Any
             return
         if len(key) > MAX_KEY:
             raise InputError(f"A key can have up to {MAX_KEY} characters.")
-        if bench.video.measurements.filter(author=bench.user).count() >= MAX_MEASUREMENTS:
+        if bench.video.measurements.filter(author=bench.user).exclude(key="").count() >= MAX_MEASUREMENTS:
             raise InputError(f"One person can measure up to {MAX_MEASUREMENTS:,} fish in a video.")
         row = Measurement(video=bench.video, author=bench.user, key=key, revision=revision)
     elif row.revision != revision and any(getattr(row, name) != value for name, value in fields.items()):

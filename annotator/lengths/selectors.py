@@ -12,6 +12,7 @@ import msgspec
 from django.db.models import F, Q, QuerySet
 
 from annotator.best.models import BestGroundTruth, BestObject, BestTrack, Release
+from annotator.core.annotation import Coverage, Track
 from annotator.core.errors import InputError
 from annotator.core.lengths import (
     FishLength,
@@ -22,6 +23,8 @@ from annotator.core.lengths import (
     measure_by_scale,
 )
 from annotator.core.stereo.measuring import measure_lengths
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind
+from annotator.groundtruth.store import read_ground_truth
 from annotator.lengths.merging import NEARBY_SECONDS, MarkedFish, Measured, merge_measurements
 from annotator.lengths.models import Calibration, Measurement, ProjectRules, ReleasedLengths
 from annotator.projects.attributes import life_stages
@@ -57,7 +60,7 @@ def fish_lengths(
 ) -> FishLengths:
     """One length for each fish, in a few queries however many there are, and in one if there are none.
 
-    `only` is a deployment or some videos' ids. `username` keeps one person's, with the names that they gave.
+    `only` is a deployment or some videos' ids. `username` keeps one person's, on their own fish.
     Otherwise the fish are those of `versions`, or of the current best ground truths.
     """
     rows = measurements_in(project.pk)
@@ -66,11 +69,11 @@ def fish_lengths(
     elif only is not None:
         rows = rows.filter(Q(video__in=only) | Q(other_video__in=only))
     if username:
-        rows, versions = rows.filter(author__username__iexact=username), BestGroundTruth.objects.none()
+        rows = rows.filter(author__username__iexact=username)
     measured = work_out(project.pk, list(rows))
     if only is not None and not isinstance(only, Deployment):
         measured = {video: own for video, own in measured.items() if video.pk in only}
-    return FishLengths.of(merge_by_video(project.pk, measured, versions))
+    return FishLengths.of(merge_by_video(project.pk, measured, versions, on_own_fish=bool(username)))
 
 
 def released_lengths(release: Release) -> FishLengths:
@@ -82,15 +85,26 @@ def merge_by_video(
     project_id: int,
     measured: Mapping[Video, Sequence[Measured]],
     versions: QuerySet[BestGroundTruth] | None = None,
+    *,
+    on_own_fish: bool = False,
 ) -> list[FishLength]:
+    """`on_own_fish` is for one person's measurements, and uses their ground truths in place of the best."""
     if not measured:
         return []
     frames = {video.pk: {each.fish_frame for each in own} for video, own in measured.items()}
-    marks = best_marks(project_id, frames, versions)
+    marks = (
+        {
+            video.pk: _own_marks(video, own[0].person, frames[video.pk])
+            for video, own in measured.items()
+            if own
+        }
+        if on_own_fish
+        else _best_marks(project_id, frames, versions)
+    )
     return [
         length
         for video, own in measured.items()
-        for length in merge_measurements(video.pk, own, marks[video.pk], nearby_frames(video))
+        for length in merge_measurements(video.pk, own, marks.get(video.pk, {}), nearby_frames(video))
     ]
 
 
@@ -161,7 +175,45 @@ def stereo_figures(calibration: Calibration, rows: Sequence[Measurement]) -> lis
     ]
 
 
-def best_marks(
+def own_ground_truths(person: int) -> QuerySet[GroundTruth]:
+    """Those whose fish a person measures, with the one that they changed last first."""
+    own = GroundTruth.objects.filter(author=person, gold=False).exclude(kind=GroundTruthKind.DETECTED)
+    return own.select_related("video").order_by("-updated_at")
+
+
+def own_fish(video: Video, person: int, frames: Collection[int]) -> dict[int, list[Track]]:
+    """A person's fish on those of these frames that have any, each with a single row."""
+    found: dict[int, list[Track]] = {}
+    wanted = sorted(frames)
+    for work in own_ground_truths(person).filter(video=video):
+        spans = work.tracks.filter(conflict_of="").values_list("key", "first_frame", "last_frame")
+        keys = [key for key, first, last in spans if _any_within(wanted, first, last + 1)]
+        there = defaultdict(list)
+        for track in read_ground_truth(work, keys).clip(Coverage.of_frames(wanted)).tracks:
+            for row, frame in enumerate(track.frames.tolist()):
+                there[frame].append(track.take(slice(row, row + 1)))
+        found = there | found
+    return dict(found)
+
+
+def _any_within(rising: Sequence[int], start: int, stop: int) -> bool:
+    return bisect_left(rising, start) < bisect_left(rising, stop)
+
+
+def _own_marks(video: Video, person: int, frames: Collection[int]) -> dict[int, list[MarkedFish]]:
+    stages, numbers = life_stages(video.project_id), dict[str, int]()
+
+    def mark(frame: int, fish: Track) -> MarkedFish:
+        stage = stages.stage_of(fish.attributes, fish.object_attributes[0]) or ""
+        track, box = numbers.setdefault(fish.key, len(numbers)), tuple(fish.boxes[0].tolist())
+        return MarkedFish(track, frame, box, fish.taxon, stage, int(fish.counts[0]))
+
+    return {
+        frame: [mark(frame, each) for each in fish] for frame, fish in own_fish(video, person, frames).items()
+    }
+
+
+def _best_marks(
     project_id: int, frames: Mapping[int, Iterable[int]], versions: QuerySet[BestGroundTruth] | None = None
 ) -> dict[int, dict[int, list[MarkedFish]]]:
     """The best ground truth's fish on some frames of each video, by the video's id and the frame."""
@@ -171,7 +223,7 @@ def best_marks(
     there = [
         pk
         for pk, video, start, stop in spans.values_list("pk", "video", "start", "stop")
-        if bisect_left(wanted[video], start) < bisect_left(wanted[video], stop)
+        if _any_within(wanted[video], start, stop)
     ]
     # With a plain `frame`, the database would look up every pair of a track and a frame.
     objects = BestObject.objects.alias(unindexed=F("frame") + 0).filter(

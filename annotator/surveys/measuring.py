@@ -2,8 +2,8 @@
 
 from annotator.best.access import REVIEW_ROLE
 from annotator.groundtruth.access import blind_tasks
-from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.groundtruth.store import read_ground_truth
+from annotator.lengths.selectors import own_ground_truths
 from annotator.lengths.signals import MaxNFrame
 from annotator.projects.access import role_in_project
 from annotator.projects.models import User
@@ -22,9 +22,7 @@ def maxn_frames(user: User, video: Video) -> list[MaxNFrame]:
     may_see = (role_in_project(user, project.pk) or 0) >= REVIEW_ROLE and not is_blind
     samples = best_samples(project, deployment) if may_see else []
     if not any(each.results for each in samples):
-        own = GroundTruth.objects.filter(video__in=videos, author=user, gold=False)
-        own = own.exclude(kind=GroundTruthKind.DETECTED).select_related("video").order_by("updated_at")
-        latest = {each.video: each for each in own}
+        latest = {each.video: each for each in own_ground_truths(user.pk).filter(video__in=videos).reverse()}
         work = ((filmed, read_ground_truth(each)) for filmed, each in latest.items())
         samples = samples_from_annotations(project, work, None) if latest else []
     return [

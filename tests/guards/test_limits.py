@@ -24,6 +24,7 @@ from annotator.core.crops import pictures as crops_pictures
 from annotator.core.formats import archives, csvfile, interface, rows, segmentation
 from annotator.core.formats.calibrations import MAX_CALIBRATION_BYTES
 from annotator.core.learning import model
+from annotator.core.lengths import MAX_LENGTH_MM
 from annotator.core.onnx import detector, exporters, session
 from annotator.core.stereo import chessboard
 from annotator.core.stills import picture_file
@@ -40,6 +41,7 @@ from annotator.groundtruth.serializers import (
     MAX_VERDICTS,
     MAX_WINDOW_FRAMES,
 )
+from annotator.lengths.measuring import MAX_MEASUREMENTS
 from annotator.lengths.rigs.forms import MAX_BOARD_PAIRS
 from annotator.naming.api import MAX_RECENT
 from annotator.projects import rate_limits
@@ -125,6 +127,8 @@ LIMITS = [
     MAX_EXAMPLES,
     MAX_RECENT,
     MAX_MARKS,
+    MAX_MEASUREMENTS,
+    MAX_LENGTH_MM,
     MAX_CANDIDATE_FRAMES,
     size(interface.MAX_FILE_BYTES),
     interface.MAX_DEPTH,

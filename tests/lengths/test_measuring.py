@@ -132,6 +132,13 @@ def test_a_trial_gives_lines_and_figures_and_stores_nothing(tank, annotator):
     assert not Measurement.objects.exists()
 
 
+def test_an_outline_proposes_the_ends_within_the_picture(tank, annotator):
+    outline = [[330, 100], [310, 85], [230, 100], [310, 115]]
+    trial = {"points": [], "second_points": [], "scale_mm": None, "contour": outline, "propose": False}
+    snout, tail = Measurer(tank, annotator).send("post", "api-frame", 5, **trial).json()["points"]
+    assert (snout, tail) == (pytest.approx([320, 100], abs=1), pytest.approx([230, 100], abs=2))
+
+
 @pytest.mark.parametrize(
     ("changes", "words"),
     [

@@ -55,6 +55,12 @@ def test_a_length_follows_its_fish_and_outlives_it(project, tank):
     assert kept(project) == [(WRASSE, 400), (WRASSE, 420)]
 
 
+def test_one_persons_lengths_follow_their_own_fish(project, tank):
+    tank.measure("ann", frame=9, mark=(5, [190, 120, 0, 0]))
+    submit(tank.left, "ann", swim(5, 6, x=191, y=121, dx=0, size=(0, 0), taxon=BREAM), submitted=False)
+    assert (kept(project, username="ann"), kept(project)) == ([(BREAM, 400)], [(WRASSE, 400)])
+
+
 def test_rules_and_calibrations_reach_every_length_but_a_releases(project, admin, tank):
     tank.measure("ann")
     mark(tank, WRASSE)

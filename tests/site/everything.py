@@ -23,6 +23,7 @@ from annotator.clicks.services import set_player_quality
 from annotator.comments.services import NewComment, send_back
 from annotator.core.attributes import AttributeRole
 from annotator.core.behaviour.rules import Rule, RuleKind
+from annotator.core.lengths import LengthFigures, StatedLength
 from annotator.core.progress import no_progress
 from annotator.core.survey.guided import ChosenBy
 from annotator.evaluation import services as evaluation
@@ -34,6 +35,9 @@ from annotator.groundtruth import services as work
 from annotator.jobs.models import Job
 from annotator.jobs.runner import run_waiting_jobs
 from annotator.learning import store as models
+from annotator.lengths.measuring import set_rejected
+from annotator.lengths.models import ProjectRules
+from annotator.lengths.services import store_imported_lengths
 from annotator.naming.services import prepare_suggestions
 from annotator.projects.attributes import add_preset
 from annotator.projects.models import Role, User
@@ -72,6 +76,7 @@ from tests.games.test_bonus import LINE, Diver
 from tests.groundtruth.tab import Tab, at
 from tests.learning.shoal import write_blank_model, write_clip
 from tests.lengths.rigs import make_calibration, make_pair
+from tests.lengths.tank import Tank
 from tests.species.crops import noise
 
 SMALL = [replace(clip, reef=replace(clip.reef, frame_count=8, width=128, height=72)) for clip in DEMO_CLIPS]
@@ -96,6 +101,8 @@ def build(folder):
     _annotate(video, person, owner)
     _add_stills(project)
     make_pair(project, "Stereo drop", make_calibration(project))
+    set_rejected(Tank(project).measure(PERSON, taxon=hosting.COMMON), owner)
+    ProjectRules.objects.create(project=project, max_rms_mm=None)
     _name_species(video, person)
     _play(video, person)
     _find_behaviours(video, person)
@@ -239,6 +246,8 @@ def _publish(video, person, owner, folder):
     url = reverse("challenges:new-ranked", args=[project.pk, "birds"])
     hosting.client_of(owner).post(url, hosting.terms(table=table))
     cited = make_video(project, "cited")
-    submit(cited, PERSON, swim())
+    store_imported_lengths(
+        cited, person, [StatedLength(1, None, LengthFigures(90))], submit(cited, PERSON, swim())
+    )
     consolidate_video(cited)
     hosting.release_of(owner, [current_version(cited)], "Second survey")

@@ -88,7 +88,7 @@ function walkCommands(work: Measuring): Command[] {
     step("next-fish", "Next marked fish", 1, "R"),
     step("previous-fish", "Previous marked fish", -1, "E"),
     {
-      ...{ id: "peak", label: work.walk ? "Measure the next MaxN frame" : "Measure the MaxN frame", group },
+      ...{ id: "peak", label: work.walk ? "Next MaxN frame" : "Measure the MaxN frame", group },
       ...{ icon: "onward", keys: ["M"], enabled: () => peak !== undefined },
       run: () => peak && measurePeak(work, peak),
     },

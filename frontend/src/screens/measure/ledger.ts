@@ -12,7 +12,7 @@ export interface Entry {
   stored?: Measurement;
 }
 
-interface Step {
+export interface Step {
   key: string;
   before: Clicks | null;
   after: Clicks | null;
@@ -92,12 +92,11 @@ export class Ledger {
     this.send(key, after);
   }
 
-  /** Both return the frame that has changed. */
-  undo(): number | undefined {
+  undo(): Step | undefined {
     return this.replay(this.done, this.undone, "before");
   }
 
-  redo(): number | undefined {
+  redo(): Step | undefined {
     return this.replay(this.undone, this.done, "after");
   }
 
@@ -108,12 +107,12 @@ export class Ledger {
     if (isThere || write.clicks) this.put(isThere ? write.key : randomKey(), write.clicks);
   }
 
-  private replay(from: Step[], to: Step[], side: "before" | "after"): number | undefined {
+  private replay(from: Step[], to: Step[], side: "before" | "after"): Step | undefined {
     const step = from.pop();
     if (!step) return undefined;
     to.push(step);
     this.send(step.key, step[side]);
-    return (step[side] ?? step.before ?? step.after)?.frame;
+    return step;
   }
 
   private send(key: string, clicks: Clicks | null): void {

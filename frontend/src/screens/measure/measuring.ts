@@ -8,7 +8,7 @@ import { randomKey } from "../../model";
 import { Species } from "../../species/species";
 import { Emitter } from "../../ui/emitter";
 import { Preference } from "../../ui/preference";
-import { type Entry, Ledger } from "./ledger";
+import { type Entry, Ledger, type Step } from "./ledger";
 import type { Clicks, Figures, FrameFacts, MarkedFish, MeasureProps, MeasureServer } from "./server";
 
 export type View = "main" | "other";
@@ -162,13 +162,18 @@ export class Measuring {
     else if (chosen.contour && chosen.count === 1) void this.attempt(this.begin(frame), chosen.contour);
   }
 
-  private aimAtUnmeasured(): boolean {
-    if (!this.walk) return false;
-    const { frame, fish, at } = this.walk;
+  /** The place of the first fish of the walk that lacks a length, from this one on, or -1. */
+  unmeasuredFrom(at: number): number {
+    const { frame = 0, fish = [] } = this.walk ?? {};
     const measured = (each: MarkedFish) =>
       this.lengthsOf(each, frame).reduce((sum, { clicks }) => sum + clicks.number, 0);
-    const next = fish.findIndex((each, place) => place >= at && measured(each) < each.count);
-    if (next >= 0) this.aimAt(frame, fish, next);
+    return fish.findIndex((each, place) => place >= at && measured(each) < each.count);
+  }
+
+  private aimAtUnmeasured(): boolean {
+    const { walk } = this;
+    const next = walk ? this.unmeasuredFrom(walk.at) : -1;
+    if (walk && next >= 0) this.aimAt(walk.frame, walk.fish, next);
     return next >= 0;
   }
 
@@ -189,7 +194,15 @@ export class Measuring {
     };
     if (this.walk) this.walk.isAimed = false;
     this.set({ draft, active: 0, isStereo: draft.isStereo, knownMm: scale_mm ?? this.knownMm });
-    void this.attempt(draft);
+    void this.resume(draft, other_frame);
+  }
+
+  /** If the sync has changed since, the other view's points are of another moment, and must be put again. */
+  private async resume(draft: Draft, otherFrame: number | null): Promise<void> {
+    const now = draft.isStereo && (this.factsOf(draft.frame) ?? (await this.learn(draft.frame)));
+    if (draft !== this.draft || (now && now.other_frame === null)) return;
+    if (now && now.other_frame !== otherFrame) this.keepPoints(draft, 2);
+    await this.attempt(draft);
   }
 
   // Placing points
@@ -237,9 +250,9 @@ export class Measuring {
     const isNextHere = next < 4 && (draft.isStereo && next > 1) === (view === "other");
     const held = within(reach);
     if (held !== null || isNextHere) return held ?? next;
-    const [snout, tail] = here;
+    const [snout, tail] = draft.points;
     if (!snout || !tail || (view === "main" && this.entry)) return null;
-    return within(distance(snout, tail) / 2) ?? (view === "main" ? null : this.active === 2 ? 3 : 2);
+    return within(distance(snout, tail) / 3) ?? (view === "main" ? null : this.active === 2 ? 3 : 2);
   }
 
   private begin(frame: number): Draft {
@@ -318,15 +331,14 @@ export class Measuring {
     const { frame, taxon, named, number, mark, mark_frame, isStereo } = draft;
     const pairs = toPairs(draft.points);
     const before = this.entry?.clicks;
-    // A change of name must not pass old clicks off as made on the frame that a new sync shows.
-    const isSameView = before && String(before.second_points) === String(pairs.slice(2));
-    const other = isStereo ? (isSameView ? before : this.factsOf(frame)) : undefined;
+    const facts = this.factsOf(frame);
+    const other = isStereo ? (facts?.other_video ? facts : before) : undefined;
     const clicks: Clicks = {
       ...{ frame, points: pairs.slice(0, 2), second_points: pairs.slice(2), taxon, named, number },
       ...{ other_video: other?.other_video ?? null, other_frame: other?.other_frame ?? null },
       ...{ scale_mm: isStereo ? null : this.knownMm, mark, mark_frame },
     };
-    const names = ["points", "second_points", "scale_mm", "taxon", "number"] as const;
+    const names = ["points", "second_points", "other_frame", "scale_mm", "taxon", "number"] as const;
     if (names.some((name) => String(clicks[name]) !== String(before?.[name])))
       this.ledger.put(draft.key, clicks);
     if (!isStereo) this.lastScale = draft.points.slice(2);
@@ -394,8 +406,11 @@ export class Measuring {
     this.show(this.ledger.redo());
   }
 
-  private show(frame: number | undefined): void {
+  private show(step: Step | undefined): void {
+    const entry = step && this.ledger.find(step.key);
+    const frame = (step?.before ?? step?.after)?.frame;
     this.drop();
-    if (frame !== undefined) this.sought.emit(frame);
+    if (entry) this.open(entry);
+    else if (frame !== undefined && frame !== this.frame) this.sought.emit(frame);
   }
 }

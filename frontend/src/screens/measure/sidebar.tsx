@@ -28,6 +28,7 @@ function instruction(work: Measuring): string {
   const side = work.props.isLeft ? "right" : "left";
   if (work.frame === null) return "Pause where a fish is straight, and side on.";
   if (draft && draft.frame !== work.frame) return `These points are on frame ${draft.frame}.`;
+  if (!draft && work.walk && work.unmeasuredFrom(0) < 0) return "Each of these fish has a length.";
   if (work.isProposing) return "Looking for the fish…";
   if (draft && work.missing === "distance") return "Type the known distance.";
   if (draft && !work.missing)
@@ -89,6 +90,9 @@ function InHand({ work, commands }: Props) {
       <ChoiceButton command={{ ...commandById(commands, "species"), enabled: () => !work.viewed }}>
         <i>{species.nameOf(taxon)}</i>
       </ChoiceButton>
+      {isSaved && draft?.named && draft.taxon !== taxon && (
+        <p class="best-doubt">Its species is that of its mark, or of most people.</p>
+      )}
       {draft && (
         <>
           {choice("accept")}
