@@ -227,7 +227,9 @@ def _calibrate_pair(views: Sequence[BoardView], board: Board, lenses: Rig) -> tu
         *(left.size or (0, 0), np.eye(3), np.zeros(3)),
         flags=cv2.CALIB_USE_INTRINSIC_GUESS,
     )
-    left_matrix, left_lens, right_matrix, right_lens, rotation, shift = map(np.asarray, fitted[1:7])
+    left_matrix, left_lens, right_matrix, right_lens, rotation, shift = (
+        np.asarray(each, float) for each in fitted[1:7]
+    )
     rig = Rig(
         StereoCamera(left_matrix, left_lens.ravel(), size=left.size),
         StereoCamera(right_matrix, right_lens.ravel(), rotation, shift.ravel(), right.size),
