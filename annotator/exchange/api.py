@@ -18,6 +18,7 @@ from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions, require_m
 from annotator.exchange.options import (
     FIRST_NUMBER_CHOICES,
     KIND_CHOICES,
+    LENGTH_UNIT_CHOICES,
     MARKING_CHOICES,
     SCOPE_CHOICES,
     ImportOptions,
@@ -53,6 +54,9 @@ class ImportSerializer(serializers.Serializer):
     rate = serializers.FloatField(required=False, help_text="A new sequence's pictures a second.")
     first_number = serializers.ChoiceField(
         list(FIRST_NUMBER_CHOICES), required=False, help_text="The number of a video's first picture."
+    )
+    length_unit = serializers.ChoiceField(
+        list(LENGTH_UNIT_CHOICES), required=False, help_text="Of the fish's lengths; mm unless given."
     )
     gold = serializers.BooleanField(default=False)
     add_videos = serializers.BooleanField(default=False)

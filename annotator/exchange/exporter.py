@@ -48,6 +48,7 @@ from annotator.exchange.export_pictures import (
     with_pictures,
     write_pictures,
 )
+from annotator.exchange.lengths import UNMARKED_NOTE, with_lengths
 from annotator.exchange.reports import ExportReport
 from annotator.exchange.selectors import BEST_SOURCE, DETECTOR_SOURCE, STALE_WARNING, find_work_source
 from annotator.groundtruth.access import require_no_blind_task
@@ -178,7 +179,11 @@ def export_project(
         if options.release
         else _current_contents(project, options, events)
     )
-    return _AnnotationExport(contents, chosen, split, options.images, events, folder).run(progress)
+    lengths = FishLengths()
+    if chosen.holds_lengths:
+        release = project.releases.get(pk=options.release) if options.release else None
+        lengths = lengths_to_export(project, options.source, release, options.videos)
+    return _AnnotationExport(contents, chosen, split, options.images, events, folder, lengths).run(progress)
 
 
 def parse_split(options: ExportOptions) -> SplitChoice:
@@ -200,6 +205,7 @@ class _AnnotationExport:
     with_images: bool
     events: EventTable
     folder: Path
+    lengths: FishLengths
     notes: Notes = field(default_factory=Notes)
     frames: FrameTable = field(default_factory=FrameTable)
     totals: Counter[str] = field(default_factory=Counter)
@@ -237,9 +243,11 @@ class _AnnotationExport:
             step(0)
             clip = each.read(self.notes) if self.split.makes else self._read(each, self.notes)
             if clip is None:
+                self.notes.add(UNMARKED_NOTE, len(self.lengths.of_video(each.video.pk).kept), "length")
                 continue
             if self.format.flat_pictures:
                 clip = flat_names.apply(clip)
+            clip = with_lengths(clip, self.lengths.of_video(each.video.pk), self.notes)
             self._record(clip)
             if is_reused and self.format.needs_split:
                 move_stale_pictures(clip, self.format, self.folder)

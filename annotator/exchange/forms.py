@@ -14,6 +14,7 @@ from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions, parse_spl
 from annotator.exchange.options import (
     FIRST_NUMBER_CHOICES,
     KIND_CHOICES,
+    LENGTH_UNIT_CHOICES,
     MARKING_CHOICES,
     SCOPE_CHOICES,
     parse_frames,
@@ -110,6 +111,11 @@ class ImportOptionsForm(forms.Form):
         choices={"": "Work it out, or ask me", **{str(n): text for n, text in FIRST_NUMBER_CHOICES.items()}},
         coerce=int,
         empty_value=None,
+    )
+    length_unit = forms.ChoiceField(
+        label="Unit of lengths",
+        required=False,
+        choices={"": "Millimetres, if they look so", **LENGTH_UNIT_CHOICES},
     )
 
     def clean_frames(self) -> str:

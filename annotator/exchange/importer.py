@@ -23,11 +23,14 @@ from annotator.exchange.planner import ImportItem, ImportPlan, find_user, is_out
 from annotator.exchange.reports import ImportReport, build_import_report
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
+from annotator.lengths.services import store_imported_lengths
 from annotator.projects.attributes import define_imported
 from annotator.projects.models import Project, User
 from annotator.projects.services import get_or_create_member
 from annotator.projects.signals import context_changed
+from annotator.projects.table_import import import_listing
 from annotator.projects.taxa import get_or_create_taxa
+from annotator.videos.deployment_table import DEPLOYMENT_TABLE
 from annotator.videos.metadata import fill_metadata, get_or_create_deployment
 from annotator.videos.models import UNSORTED, Deployment, Picture, Video, VideoState
 from annotator.videos.placement import add_video, length_changed
@@ -102,6 +105,11 @@ def _store_plan(plan: ImportPlan, author: str, progress: Progress) -> tuple[Impo
                 _fill_splits(item)
             store_layouts(plan.items)
             define_imported(plan.project, plan.attributes)
+            for item, (stored, _) in zip(plan.items, outcomes, strict=True):
+                if item.lengths and stored.author:
+                    store_imported_lengths(item.video, stored.author, item.lengths, stored)
+            for sheet in plan.sheets:
+                import_listing(plan.project, DEPLOYMENT_TABLE, sheet)
             families = {name: each for item in plan.items for name, each in item.reading.families.items()}
             fill_families(plan.project, families, plan.names)
             GroundTruth.objects.filter(pk__in=[each.pk for each in made_gold]).update(gold=True)

@@ -19,6 +19,8 @@ KIND_CHOICES = {
     FootageKind.SEQUENCE.value: "An image sequence: one scene, in order",
 }
 FIRST_NUMBER_CHOICES = {0: "0, as CVAT numbers them", 1: "1, as FFmpeg and Ultralytics number them"}
+LENGTH_UNIT_CHOICES = {"mm": "Millimetres", "cm": "Centimetres", "m": "Metres"}
+MILLIMETRES_IN = {"mm": 1, "cm": 10, "m": 1000}
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class ImportOptions:
     deployment: str = ""  # that they go to
     rate: float | None = None  # of a new sequence, in pictures a second
     first_number: int | None = None  # of pictures that were cut from a video; None asks, if nothing tells
+    length_unit: str = ""  # millimetres, unless given or plainly wrong
 
 
 def parse_frames(text: str) -> Coverage | None:

@@ -20,11 +20,15 @@ from annotator.core.formats.annotation_rate import RATE_TOLERANCE, FrameNumberin
 from annotator.core.formats.interface import TargetVideo, VideoReading
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.pictures import FRACTIONS, Listing
+from annotator.core.lengths import StatedLength
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.reframing import Reframing, describe_other_shape, describe_scaling, fits_frame
 from annotator.core.species_names import ResolvedName
 from annotator.core.stills import FootageKind
 from annotator.core.stills.labels import as_separate_pictures
+from annotator.core.tables.spreadsheet import SheetListing
+from annotator.exchange.lengths import choose_scale, lengths_to_import
+from annotator.exchange.metadata_sheet import plan_metadata_sheet
 from annotator.exchange.named_frames import by_picture_names
 from annotator.exchange.options import ImportOptions, parse_frames
 from annotator.exchange.picture_matcher import PictureMatcher, StillsChange
@@ -231,6 +235,7 @@ class ImportItem:
     annotation: Annotation
     author: str = ""  # a username, where the file names one
     change: StillsChange | None = None
+    lengths: Sequence[StatedLength] = ()
 
 
 @dataclass(frozen=True)
@@ -243,6 +248,7 @@ class ImportPlan:
     label_counts: Counter[str]
     attributes: list[AttributeDefinition] = field(default_factory=list)  # the project's, as they will be
     new_attributes: list[str] = field(default_factory=list)  # by name
+    sheets: list[SheetListing] = field(default_factory=list)  # of deployments
 
 
 def plan_import(
@@ -259,13 +265,22 @@ def plan_import(
     for (settle, _), readings in together.items():
         if settle:
             settle(readings)
+    scales = {}
+    for file in () if options.proposals else files:  # a detector's lengths stay attributes
+        scales[id(file)] = choose_scale(file.readings, options.length_unit, file.notes)
+        if file.sheet and (sheet := plan_metadata_sheet(project, file.sheet, file.notes)):
+            plan.sheets.append(sheet)
     for done, (file, reading, video, change) in enumerate(matches):
         progress(0.8 + 0.2 * done / len(matches), "Linking boxes into tracks")
         labels = reading.rows.labels()
         plan.label_counts.update(labels)
-        for label in (*labels, *sorted(reading.scope_taxa)):
+        scale = scales.get(id(file))
+        measured = [each.taxon for each in reading.lengths if each.taxon and scale]
+        for label in (*labels, *sorted(reading.scope_taxa), *measured):
             plan.names[label] = plan.names.get(label) or species.resolve(label)
-        annotation = _build_annotation(reading, video, plan.names, looked, file.notes)
+        _note_other_rate(reading, video, file.notes)
+        frames, coverage = _on_video_frames(reading, video, file.notes)
+        annotation = _build_annotation(reading, video, plan.names, frames, coverage, looked, file.notes)
         if options.scope:
             annotation = replace(annotation, scope=Scope(options.scope), scope_taxa=frozenset())
         if options.marking:
@@ -273,7 +288,12 @@ def plan_import(
         if not video.frames_are_linked:
             annotation = as_separate_pictures(annotation)
         author = reading.author and username_for_author(project, reading.author)
-        plan.items.append(ImportItem(file, reading, video, annotation, author, change))
+        lengths = (
+            lengths_to_import(reading, frames, annotation, plan.names, scale, video, file.notes)
+            if scale
+            else []
+        )
+        plan.items.append(ImportItem(file, reading, video, annotation, author, change, lengths))
     for item in {
         id(item.video): item for item in plan.items if not item.video.pk and not item.change
     }.values():
@@ -285,7 +305,14 @@ def _with_attributes(plan: ImportPlan) -> ImportPlan:
     known = attribute_definitions(plan.project.pk)
     defined = extend_definitions(known, given_values(item.annotation for item in plan.items))
     matcher = AttributeMatcher(defined)
-    items = [replace(item, annotation=matcher.conform(item.annotation)) for item in plan.items]
+    items = [
+        replace(
+            item,
+            annotation=matcher.conform(item.annotation),
+            lengths=[replace(each, stage=matcher.stored_text("stage", each.stage)) for each in item.lengths],
+        )
+        for item in plan.items
+    ]
     new = [each.name for each in defined[len(known) :]]
     return replace(plan, items=items, attributes=defined, new_attributes=new)
 
@@ -304,10 +331,14 @@ def _check_person_or_detector(files: Sequence[ParsedFile], options: ImportOption
 
 
 def _build_annotation(
-    reading: VideoReading, video: Video, names: dict[str, ResolvedName], looked: Coverage | None, notes: Notes
+    reading: VideoReading,
+    video: Video,
+    names: dict[str, ResolvedName],
+    frames: Ints,
+    coverage: Coverage | None,
+    looked: Coverage | None,
+    notes: Notes,
 ) -> Annotation:
-    _note_other_rate(reading, video, notes)
-    frames, coverage = _on_video_frames(reading, video, notes)
     kept = once_per_picture(reading.rows.frames, frames)
     notes.add("Of several frames that show one picture, the fullest was kept", int((~kept).sum()), "object")
     coverage = coverage if looked is None else looked

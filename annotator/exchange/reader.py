@@ -23,6 +23,8 @@ from annotator.core.formats.interface import FileFormat, SourceFile, VideoReadin
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.pictures import PictureFiles, is_layout_folder, is_picture, read_picture_header
 from annotator.core.progress import Progress, no_progress, sub_progress
+from annotator.core.tables.spreadsheet import SheetListing
+from annotator.exchange.metadata_sheet import read_metadata_sheet
 
 PLAIN_TEXT_SUFFIXES = (".txt", ".csv", *yolo.FORMAT.suffixes)
 NO_ANNOTATIONS = "the file holds no annotations that can be imported"
@@ -40,6 +42,7 @@ class ParsedFile:
     notes: Notes
     format: str = ""  # its title
     settle: Callable[[Sequence[VideoReading]], None] | None = None  # see `FileFormat`
+    sheet: SheetListing | None = None  # of deployments, that came with it
 
 
 def find_sources(paths: Iterable[Path]) -> list[SourceFile]:
@@ -195,9 +198,9 @@ def _companions(sources: Iterable[SourceFile]) -> dict[str, SourceFile]:
 
 
 def _without_companions(sources: Sequence[SourceFile]) -> list[SourceFile]:
-    unread = {name for source in sources for name in eventmeasure.unread_tables(source)}
+    further = {name for source in sources for name in eventmeasure.further_tables(source)}
     kept = [
-        each for each in sources if not formats.is_companion(each) and _lower_file_name(each) not in unread
+        each for each in sources if not formats.is_companion(each) and _lower_file_name(each) not in further
     ]
     if not kept:
         raise sources[0].error("this only describes an annotation file; import that file with it")
@@ -331,8 +334,9 @@ class _FileReader:
                     self._stills_in(source.frame_table).list_pictures(reading, source, chosen)
                 if not all(picture.source for picture in reading.pictures):
                     reading.pictures = self._index(source.nearby).attach(reading.pictures, source)
+            sheet = read_metadata_sheet(source, notes)
             files.append(
-                ParsedFile(source, self._label(source), readings, notes, chosen.title, chosen.settle)
+                ParsedFile(source, self._label(source), readings, notes, chosen.title, chosen.settle, sheet)
             )
         return files
 

@@ -9,6 +9,7 @@ from annotator.core.annotation import Annotation, Marking
 from annotator.core.consensus.marks import MarkingPattern
 from annotator.core.formats.notes import format_count
 from annotator.core.species_names import NameMatch, ResolvedName
+from annotator.core.survey.sample_lengths import length_unit
 from annotator.exchange.planner import ImportPlan
 from annotator.groundtruth.models import GroundTruth
 from annotator.videos.models import SPLITS, Video
@@ -164,13 +165,22 @@ def _import_summary(plan: ImportPlan, videos: list[ImportedVideoLine], stored: b
     if skipped := sum(video["skipped"] for video in new):
         verb = "Skipped" if stored else "It will skip"
         sentences.append(f"{verb} {format_count(skipped, 'object')} past a video's end.")
+    measured = Counter(length_unit(each.figures) for item in plan.items for each in item.lengths)
     if same:
-        done = "It now counts as gold" if gold else "Nothing was added there"
-        planned = "It will count as gold" if gold else "Nothing will be added there"
+        nothing = "No marks were" if measured or plan.sheets else "Nothing was"
+        done = "It now counts as gold" if gold else f"{nothing} added there"
+        planned = "It will count as gold" if gold else _in_future_tense(f"{nothing} added there")
         sentences.append(
             f"{_describe_authors(same)} already had exactly this work on {unchanged}. "
             f"{done if stored else planned}."
         )
+    if measured:
+        counts = " and ".join(format_count(measured[unit], unit) for unit in sorted(measured, reverse=True))
+        sentences.append(
+            f"{'Imported' if stored else 'It will import'} {counts}, in place of any earlier import's."
+        )
+    if described := {entry.name for sheet in plan.sheets for entry in sheet.entries if entry.name}:
+        sentences.append(f"The Metadata file describes {format_count(len(described), 'deployment')}.")
     return " ".join(sentences)
 
 

@@ -25,6 +25,7 @@ from annotator.core.numbering import first_number_from_range
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.renumbering import move_ground_truth
 from annotator.groundtruth.rows import Json
+from annotator.lengths.services import move_imported_lengths
 from annotator.videos.models import Video
 
 UNSETTLED_WARNING = "Imported marks may be one frame late. An admin can settle that on this video's page."
@@ -72,6 +73,7 @@ def answer_first_number(video: Video, first: int) -> None:
 def _settle(row: GroundTruth, move: Callable[[Ints], Ints] | None) -> None:
     if move:
         move_ground_truth(row, move, fill="interpolated" in (row.assumed_frames or ()))
+        move_imported_lengths(row, move)
     GroundTruth.objects.filter(pk=row.pk).update(assumed_frames=None)
 
 

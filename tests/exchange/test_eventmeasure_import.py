@@ -50,14 +50,14 @@ def test_periods_that_people_have_set_stay(project, samples, before, after, diff
     assert periods() == after
 
 
-def test_the_other_tables_of_an_export_are_passed_over_however_it_comes(project, samples, tmp_path):
+def test_the_other_tables_of_an_export_go_with_its_points_in_a_folder_or_a_zip(project, samples, tmp_path):
     paths = sorted((samples / "reports/em-folder").iterdir())
     archive = zipped(tmp_path / "bay.zip", {path.name: path.read_bytes() for path in paths})
     for given in ([paths[0].parent], paths, [archive]):
-        assert "Lengths and 3D points were not read" in imported(*given)
+        assert "3D points of an OpCode with no points and no period were skipped" in imported(*given)
     uploads = sources_from_uploads([SourceFile(path.name, path) for path in paths])
     assert [source.name for source in uploads] == ["Bay_Points.txt"]
-    with pytest.raises(CommandError, match="only the Points file can be imported"):
+    with pytest.raises(CommandError, match="together with its export's Points file"):
         imported(paths[0])
 
 
@@ -66,7 +66,7 @@ def test_the_whole_of_a_real_export_is_imported(project, samples, tmp_path):
         for path in (samples / part / "eventmeasure").iterdir():
             shutil.copyfile(path, tmp_path / path.name)
     report = imported(tmp_path)
-    assert "not read (3 files)" in report and "Metadata file was not read" in report
+    assert "Imported 2,283 lengths and 144 3D points" in report and "describes 32 deployments" in report
     assert Period.objects.count() == project.deployments.count() == 32
     assert periods(deployment__name="10") == [("1", pytest.approx(1522.638), pytest.approx(5122.651))]
     assert places("10")["Left_MAH00355"] == ("Left", True, pytest.approx(81122 / 59.94006))

@@ -48,7 +48,7 @@ def find_format(name: str, among: Mapping[str, Choice]) -> Choice:
 def may_be_companion(name: str) -> bool:
     """Whether a file with this lower-case name may be one that a reader looks for beside its own."""
     return name in COMPANIONS or name.endswith(
-        (*eventmeasure.COMPANION_ENDINGS, *eventmeasure.UNREAD_ENDINGS)
+        (*eventmeasure.COMPANION_ENDINGS, *eventmeasure.FURTHER_ENDINGS)
     )
 
 
@@ -72,7 +72,7 @@ def detect_format(source: SourceFile) -> FileFormat:
         if each.recognises(source, head):
             return each
     if eventmeasure.has_opcodes(head):
-        raise source.error("of EventMeasure's tables, only the Points file can be imported")
+        raise source.error("import this table of EventMeasure's together with its export's Points file")
     if not head.strip():
         raise source.error("the file is empty")
     raise source.error(f"this is not {list_format_titles()}", "line 1")

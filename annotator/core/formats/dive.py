@@ -1,7 +1,8 @@
 """DIVE JSON: tracks of keyframes, on frames counted at the annotation's own rate."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, groupby, pairwise
 from operator import attrgetter
 from pathlib import Path
@@ -152,12 +153,13 @@ def _read_keyframes(
         attributes = _without_bookkeeping(feature.attributes)
         if attributes.pop("rotation", 0):
             notes.add(ROTATION_DROPPED_NOTE, 1, "object", where)
-        if feature.fish_length and 0 < feature.fish_length < float("inf"):
-            attributes.setdefault("length", feature.fish_length)
+        length = feature.fish_length if 0 < (feature.fish_length or 0) < float("inf") else None
+        if length:
+            attributes.setdefault("length", length)
         if feature.notes:
             attributes["note"] = "; ".join(feature.notes)
         fields = {"certainty": score, **extract_object_fields(attributes)}
-        yield FileKeyframe(feature.frame, box, contour, fields), bool(feature.interpolate)
+        yield FileKeyframe(feature.frame, box, contour, fields, length), bool(feature.interpolate)
 
 
 def _read_polygons(shapes: DiveShapes, notes: Notes, where: str) -> Iterator[list[float]]:
@@ -188,7 +190,8 @@ def write_dive(
             tracks = groupby(iter_objects(clip, before, by_frame=False), attrgetter("number", "track"))
             for (number, track), objects in tracks:
                 file.write(b'%b\n"%d":' % (b"," if number > before + 1 else b"", number))
-                file.writelines(_track_json(number, track, objects, renumber, notes))
+                length_at = partial(clip.length_at, number - before - 1)
+                file.writelines(_track_json(number, track, objects, renumber, length_at, notes))
             file.write(b'\n},"groups":%b' % encode(_event_groups(clip, before, renumber, notes)))
             survey = describe_survey(clip, renumber)
             file.write(f',\n"{SURVEY_KEY}":{survey}}}\n'.encode() if survey else b"}\n")
@@ -197,7 +200,12 @@ def write_dive(
 
 
 def _track_json(
-    number: int, track: Track, objects: Iterator[ExportObject], renumber: Callable[[int], int], notes: Notes
+    number: int,
+    track: Track,
+    objects: Iterator[ExportObject],
+    renumber: Callable[[int], int],
+    length_at: Callable[[int, Mapping[str, Any] | None], float | None],
+    notes: Notes,
 ) -> Iterator[bytes]:
     # DIVE has one score for a whole track. Each object's own goes among its attributes.
     scores = track.certainty
@@ -211,7 +219,10 @@ def _track_json(
     }
     yield encode(head)[:-1] + b',"features":['
     for n, each in enumerate(objects):
-        yield (b",\n" if n else b"\n") + encode(_feature_record(each, renumber(each.frame), notes))
+        feature = _feature_record(each, renumber(each.frame), notes)
+        if length := length_at(each.frame, each.attributes):
+            feature["fishLength"] = length
+        yield (b",\n" if n else b"\n") + encode(feature)
     yield b"]}"
 
 
@@ -266,9 +277,10 @@ def is_dive(source: SourceFile, head: bytes) -> bool:
 FORMAT = FileFormat(
     name="dive",
     title=TITLE,
-    summary="a file for each video, with whole-pixel boxes, contours, tracks and events.",
+    summary="a file for each video, with whole-pixel boxes, contours, tracks, lengths and events.",
     suffixes=(".json",),
     recognises=is_dive,
     read=read_dive,
     write=write_dive,
+    holds_lengths=True,
 )

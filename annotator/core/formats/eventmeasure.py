@@ -1,7 +1,8 @@
-"""EventMeasure's text exports: a Points file, with its MovieSeq and Period files if they are beside it.
+"""EventMeasure's text exports: a Points file, with whichever of the export's other tables are beside it.
 
 In a Points file an OpCode is a deployment, Frame counts within Filename, and Time runs on in minutes.
 MovieSeq says how long each movie is, and Period names the parts of a deployment that were analysed.
+Lengths and 3DPoints hold stereo measurements, whose pixels are in ImagePtPair.
 """
 
 import re
@@ -33,12 +34,12 @@ from annotator.core.formats.interface import (
     VideoReading,
 )
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import MAX_FRAME, ObjectRows, check_frame
+from annotator.core.formats.rows import MAX_FRAME, ObjectRows, check_box, check_frame, check_label
+from annotator.core.lengths import LengthFigures, Point, StatedLength
 
 COMPANION_ENDINGS = tuple(f"{kind}.{suffix}" for kind in ("period", "movieseq") for suffix in ("txt", "csv"))
-_MEASUREMENTS = ("3dpoints", "lengths", "imageptpair")
-_UNREAD = (*_MEASUREMENTS, "info", "source", "metadata")  # the other tables of an export's folder
-UNREAD_ENDINGS = tuple(f"_{kind}.{suffix}" for kind in _UNREAD for suffix in ("txt", "csv"))
+_FURTHER = ("3dpoints", "lengths", "imageptpair", "info", "source", "metadata")  # the rest of an export
+FURTHER_ENDINGS = tuple(f"_{kind}.{suffix}" for kind in _FURTHER for suffix in ("txt", "csv"))
 STEREO_CAMERAS = ("Left", "Right")
 _MOVIE_COLUMNS = ("OpCode", "Filename", "Camera", "MovieSeqIndex", "StartTimeOffset", "Frames", "Rate")
 _PERIOD_COLUMNS = ("OpCode", "FilenameStart", "FilenameEnd", "FrameStart", "TimeStart", "FrameEnd", "TimeEnd")
@@ -90,11 +91,11 @@ def has_opcodes(head: bytes) -> bool:
     return starts_table(head, header_with("OpCode"))
 
 
-def unread_tables(source: SourceFile) -> set[str]:
+def further_tables(source: SourceFile) -> set[str]:
     """For a Points file, the lower-case names that the other tables of its export may have."""
     survey, _, kind = source.stem.lower().rpartition("_")
     is_points = kind == "points" and is_eventmeasure(source, source.head())
-    return {survey + ending for ending in UNREAD_ENDINGS} if is_points else set()
+    return {survey + ending for ending in FURTHER_ENDINGS} if is_points else set()
 
 
 def is_companion_table(source: SourceFile) -> bool:
@@ -130,14 +131,24 @@ def _movie_rows(table: TableReader, *columns: str) -> Iterator[list[str]]:
     return (cells for cells in table.records(*columns) if cells[1] or not says_total(cells[0]))
 
 
+def _named_rows(table: TableReader, columns: Sequence[str]) -> Iterator[dict[str, str]]:
+    for cells in _movie_rows(table, *columns):
+        yield {name: "" if cell in EMPTY_CELLS else cell for name, cell in zip(columns, cells, strict=True)}
+
+
 def _find_companion(points: SourceFile, kind: str) -> SourceFile | None:
-    """The Points file's own Period or MovieSeq file, if it is there.
+    """The Points file's own table of this kind, such as its Period file, if it is there.
 
     `Bay_Period.txt` belongs to `Bay_Points.txt`, and never to another survey's points.
     """
     survey = re.sub(r"points$", "", points.stem.lower())
     names = (f"{survey}{joint}{kind}.{suffix}" for joint in ("", "_") for suffix in ("txt", "csv"))
     return next((points.beside[name] for name in names if name in points.beside), None)
+
+
+def find_metadata_sheet(source: SourceFile) -> SourceFile | None:
+    """For a Points file, its campaign's table of deployments."""
+    return _find_companion(source, "metadata") if further_tables(source) else None
 
 
 def read_movies(points: SourceFile) -> dict[str, DeploymentMovies]:
@@ -200,6 +211,7 @@ REQUIRED_COLUMNS = ("OpCode", "Filename", *NUMBER_COLUMNS, "Family", "Genus", "S
 ATTRIBUTE_COLUMNS = ("Code", "Stage", "Activity", "Comment", "Attribute9", "Attribute10")
 MAX_MOVIES = 100_000
 _HAS_HEADER = header_with("OpCode", "ImageCol", "ImageRow")
+_Families = dict[str, Counter[str]]  # how often each label is given each family
 
 
 @dataclass
@@ -209,6 +221,7 @@ class _DeploymentPoints:
         default_factory=dict
     )  # with the name of the period that each is in
     period_starts: dict[str, float] = field(default_factory=dict)  # as the points themselves show them
+    lengths: dict[str, list[StatedLength]] = field(default_factory=lambda: defaultdict(list))  # by movie
 
 
 def is_eventmeasure(source: SourceFile, head: bytes) -> bool:
@@ -217,14 +230,11 @@ def is_eventmeasure(source: SourceFile, head: bytes) -> bool:
 
 def read_eventmeasure(source: SourceFile, notes: Notes) -> list[VideoReading]:
     deployments: dict[str, _DeploymentPoints] = defaultdict(_DeploymentPoints)
-    families: dict[str, str] = {}
+    families: _Families = defaultdict(Counter)
     with open_table(source, _HAS_HEADER, f"a header with {', '.join(REQUIRED_COLUMNS)}") as table:
         columns = [*REQUIRED_COLUMNS, *filter(table.has, ("Period", "PeriodTime", *ATTRIBUTE_COLUMNS))]
         named: set[tuple[str, str]] = set()
-        for cells in _movie_rows(table, *columns):
-            row = {
-                name: "" if cell in EMPTY_CELLS else cell for name, cell in zip(columns, cells, strict=True)
-            }
+        for row in _named_rows(table, columns):
             opcode = deployment_name(row["OpCode"])
             named.add((opcode, row["Filename"]))
             if len(named) > MAX_MOVIES:
@@ -233,9 +243,9 @@ def read_eventmeasure(source: SourceFile, notes: Notes) -> list[VideoReading]:
     if not deployments:
         raise source.error("there are no points under the header")
     movies, periods = read_movies(source), read_periods(source)
-    _note_unread_tables(source, notes)
     # A period with no points is a deployment in which nothing was seen.
     opcodes = dict.fromkeys([*deployments, *periods])
+    _read_measurements(source, {each: deployments[each] for each in opcodes}, families, notes)
     layouts = [_lay_out(each, deployments[each], movies[each], periods[each], notes) for each in opcodes]
     uses = Counter(name for layout in layouts for name in {*layout.offsets, *layout.other_cameras})
     readings: list[VideoReading] = []
@@ -244,25 +254,19 @@ def read_eventmeasure(source: SourceFile, notes: Notes) -> list[VideoReading]:
         layout = replace(layout, reused_names=reused)
         readings += _deployment_readings(layout, deployments[layout.name], movies[layout.name].annotated)
     uses = Counter(reading.names[1] for reading in readings)
+    commonest = _commonest_families(families, notes)
     for reading in readings:
-        reading.families = families
+        reading.families = commonest
         if uses[reading.names[1]] > 1:  # cameras reuse file names
             reading.names = reading.names[:1]
     return readings
-
-
-def _note_unread_tables(points: SourceFile, notes: Notes) -> None:
-    if measured := [each for kind in _MEASUREMENTS if (each := _find_companion(points, kind))]:
-        notes.add("Lengths and 3D points were not read", len(measured), "file")
-    if _find_companion(points, "metadata"):
-        notes.add("The Metadata file was not read: import it as a table of deployments")
 
 
 def _add_point(
     row: dict[str, str],
     table: TableReader,
     deployment: _DeploymentPoints,
-    families: dict[str, str],
+    families: _Families,
     notes: Notes,
 ) -> None:
     where, movie = f"line {table.line}", movie_name(row["Filename"])
@@ -274,23 +278,118 @@ def _add_point(
         (elapsed,) = table.numbers([row["PeriodTime"]], ["PeriodTime"])
         start = max(0.0, 60 * (minutes - elapsed))
         deployment.period_starts[period] = min(start, deployment.period_starts.get(period, start))
-    (number,) = table.numbers([row["Number"] or "0"], ["Number"])
-    if not (0 <= number <= MAX_COUNT and number.is_integer()):
-        raise InputError(f"Number must be a whole number from 0 to {MAX_COUNT:,}, not {number:g}")
-    label = taxon_label(row["Family"], row["Genus"], row["Species"])
+    number, label = _parse_number(row, table), taxon_label(row["Family"], row["Genus"], row["Species"])
     if not number or not label:
         lacks = "neither Family nor Genus" if number else "no Number"
         notes.add(f"Points with {lacks} were skipped", 1, "point", where)
         return
-    if row["Family"].lower().endswith("idae"):
-        families.setdefault(label, row["Family"])
+    _count_family(label, row, families)
     attributes = {name.lower(): row[name] for name in ATTRIBUTE_COLUMNS if row.get(name)}
-    if any("\x00" in value for value in (row["Family"], *attributes.values())):
-        raise InputError("a cell holds a NUL character")
+    _refuse_nul(*attributes.values())
     # Each point is a track of its own, since nothing says which are the same fish.
     deployment.rows[movie].add(
-        moment.frame, (x, y, 0, 0), label, track=table.line, count=int(number), attributes=attributes
+        moment.frame, (x, y, 0, 0), label, track=table.line, count=number, attributes=attributes
     )
+
+
+def _parse_number(row: dict[str, str], table: TableReader) -> int:
+    (number,) = table.numbers([row["Number"] or "0"], ["Number"])
+    if not (0 <= number <= MAX_COUNT and number.is_integer()):
+        raise InputError(f"Number must be a whole number from 0 to {MAX_COUNT:,}, not {number:g}")
+    return int(number)
+
+
+def _count_family(label: str, row: dict[str, str], families: _Families) -> None:
+    _refuse_nul(row["Family"])
+    if row["Family"].lower().endswith("idae"):
+        families[label][row["Family"]] += 1
+
+
+def _commonest_families(families: _Families, notes: Notes) -> dict[str, str]:
+    chosen = {label: given.most_common(1)[0][0] for label, given in families.items()}
+    for label in (label for label, given in families.items() if len(given) > 1):
+        notes.add(f"{label} is given as {' and '.join(families[label])}, and {chosen[label]} was taken")
+    return chosen
+
+
+def _refuse_nul(*cells: str) -> None:
+    if any("\x00" in cell for cell in cells):
+        raise InputError("a cell holds a NUL character")
+
+
+_MEASURED_COLUMNS = ("OpCode", "FilenameLeft", "FrameLeft", "Time", "Family", "Genus", "Species", "Number")
+_FIGURE_COLUMNS = ("Length", "Range", "RMS", "Precision")  # in the order of `LengthFigures`
+_PIXEL_COLUMNS = ("OpCode", "ImagePtPair", "Index", "Lx", "Ly")
+MAX_STAGE = 200
+MAX_MEASUREMENTS = 500_000  # in one table
+
+
+def _companion_table(points: SourceFile, kind: str, key: str, notes: Notes) -> SourceFile | None:
+    """Other programs' tables have such names too, and lack the column `key`."""
+    source = _find_companion(points, kind)
+    if source and not starts_table(source.head(), header_with("OpCode", key)):
+        notes.add(f"{PureWindowsPath(source.name).name} has no columns OpCode and {key}, so it was not read")
+        return None
+    return source
+
+
+def _read_pixels(points: SourceFile, notes: Notes) -> dict[tuple[str, float], dict[float, Point]]:
+    """Where the left camera shows each measurement's one or two points, by OpCode, ImagePtPair and Index."""
+    found: dict[tuple[str, float], dict[float, Point]] = defaultdict(dict)
+    if source := _companion_table(points, "imageptpair", "ImagePtPair", notes):
+        with open_table(source, header_with("OpCode", "ImagePtPair"), "a header") as table:
+            for opcode, *cells in _movie_rows(table, *_PIXEL_COLUMNS):
+                if not says_total(opcode):  # its sum of ImagePtPair is not empty
+                    pair, index, x, y = table.numbers(cells, _PIXEL_COLUMNS[1:])
+                    check_box((x, y, 0, 0))
+                    found[deployment_name(opcode), pair][index] = x, y
+    return found
+
+
+def _read_measurements(
+    points: SourceFile, deployments: dict[str, _DeploymentPoints], families: _Families, notes: Notes
+) -> None:
+    """Add the lengths and the 3D points to their deployments. Neither is a mark, so neither changes MaxN."""
+    pixels = _read_pixels(points, notes)
+    for kind, title, unit in (("lengths", "Lengths", "length"), ("3dpoints", "3D points", "3D point")):
+        if (source := _companion_table(points, kind, "FilenameLeft", notes)) is None:
+            continue
+        with open_table(source, header_with("OpCode", "FilenameLeft"), "a header") as table:
+            optional = filter(table.has, (*_FIGURE_COLUMNS[1:], "Stage", "Period", "ImagePtPair"))
+            columns = [*_MEASURED_COLUMNS, *["Length"] * (kind == "lengths"), *optional]
+            for count, row in enumerate(_named_rows(table, columns)):
+                if count == MAX_MEASUREMENTS:
+                    raise InputError(f"there are more than {MAX_MEASUREMENTS:,} rows; split the campaign")
+                opcode, where = deployment_name(row["OpCode"]), f"line {table.line} of their file"
+                (pair,) = table.numbers([row.get("ImagePtPair") or "-1"], ["ImagePtPair"])
+                ends = tuple(point for _, point in sorted(pixels.get((opcode, pair), {}).items()))
+                moment, length = _parse_measurement(row, table, ends[:2])
+                if not length.number:
+                    notes.add(f"{title} with no Number were skipped", 1, unit, where)
+                elif (deployment := deployments.get(opcode)) is None:
+                    notes.add(
+                        f"{title} of an OpCode with no points and no period were skipped", 1, unit, where
+                    )
+                else:
+                    _count_family(length.taxon or "", row, families)
+                    deployment.moments.setdefault(moment, period_name(row.get("Period", "")))
+                    deployment.lengths[moment.movie].append(length)
+
+
+def _parse_measurement(
+    row: dict[str, str], table: TableReader, ends: tuple[Point, ...]
+) -> tuple[MovieMoment, StatedLength]:
+    """A row with no length is a 3D point. A figure below 0 is one that could not be worked out."""
+    frame, minutes = table.numbers([row["FrameLeft"], row["Time"]], ["FrameLeft", "Time"])
+    moment = MovieMoment(movie_name(row["FilenameLeft"]), check_frame(frame), minutes_to_seconds(minutes))
+    values = table.numbers([row.get(name) or "-1" for name in _FIGURE_COLUMNS], _FIGURE_COLUMNS)
+    length, *quality = (value if value >= 0 else None for value in values)
+    label, stage = taxon_label(row["Family"], row["Genus"], row["Species"]), row.get("Stage", "")
+    check_label(label)
+    if len(stage) > MAX_STAGE or not stage.isprintable():
+        raise InputError(f"Stage must be plain text of at most {MAX_STAGE} characters")
+    figures, number = LengthFigures(length or None, *quality), _parse_number(row, table)
+    return moment, StatedLength(moment.frame, label or None, figures, number, stage, ends)
 
 
 def taxon_label(family: str, genus: str, epithet: str) -> str:
@@ -402,11 +501,12 @@ def _deployment_readings(
             (movie.first_frame_from(start), movie.first_frame_from(end or last_point))
             for _, start, end in layout.periods
         ) & Coverage.whole(length)
-        if looked or name in points.rows:
+        if looked or name in points.rows or name in points.lengths:
             yield VideoReading(
                 names=(f"{layout.name}/{name}", name),
                 folders=(STEREO_CAMERAS[0],),
                 rows=points.rows[name],
+                lengths=points.lengths[name],
                 coverage=looked,
                 marking=Marking.PEAKS,
                 frame_count=length,
@@ -426,7 +526,7 @@ def _ends(moment: MovieMoment, movies: dict[str, MovieTiming]) -> float:
 FORMAT = FileFormat(
     name="eventmeasure",
     title="EventMeasure points",
-    summary="points with a species and a number, over each deployment's files.",
+    summary="points, lengths and 3D points, over each deployment's files.",
     suffixes=(".txt", ".csv"),
     recognises=is_eventmeasure,
     read=read_eventmeasure,

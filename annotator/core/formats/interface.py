@@ -16,6 +16,7 @@ from annotator.core.clock import FrameClock
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
 from annotator.core.formats.rows import ObjectRows
+from annotator.core.lengths import StatedLength
 from annotator.core.same_fish import Anchor
 from annotator.core.text import open_text
 
@@ -164,6 +165,7 @@ class VideoReading:
     metadata: dict[str, str] = field(default_factory=dict)  # site, camera
     placement: VideoPlacement | None = None
     families: Mapping[str, str] = field(default_factory=dict)  # by label
+    lengths: Sequence[StatedLength] = ()  # those that belong to no object, with labels as their taxa
     author: str = ""  # a username, where the file says whose work it is
     pictures: Sequence[ListedPicture] = ()
     kind: str | None = None  # what the pictures are, where the file says so
@@ -220,6 +222,12 @@ class ExportClip:
     parts: Sequence[SplitPart] = ()  # of a video that is split, in order of frame
     renamed_attributes: Mapping[str, Any] = field(default_factory=dict)  # see `renamed_in_files`
     attribute_kinds: Mapping[str, Any] = field(default_factory=dict)  # see `attribute_clip_fields`
+    # The measured tracks' lengths in millimetres, by position in `tracks_in_order` and then by frame.
+    lengths: Mapping[int, Mapping[int, float]] = field(default_factory=dict)
+
+    def length_at(self, position: int, frame: int, attributes: Mapping[str, Any] | None) -> float | None:
+        """An object's length. On a track that nobody has measured, it is the attribute of that name."""
+        return self.lengths[position].get(frame) if position in self.lengths else length_attribute(attributes)
 
     def size_at(self, frame: int) -> tuple[int, int]:
         """The frame's upright width and height. In a set, each picture has its own."""
@@ -319,6 +327,12 @@ class FileFormat:
     # Whether all videos' pictures share folders, so that stills are handed over with names that do not clash.
     flat_pictures: bool = False
     needs_split: bool = False  # whether it is of no use without a validation set
+    holds_lengths: bool = False
+
+
+def length_attribute(attributes: Mapping[str, Any] | None) -> float | None:
+    length = attributes.get("length") if attributes else None
+    return length if length and type(length) in (int, float) and length > 0 else None
 
 
 def image_name(frame: int) -> str:

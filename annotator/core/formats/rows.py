@@ -37,6 +37,11 @@ def check_frame(frame: float) -> int:
     return int(frame)
 
 
+def check_label(label: str) -> None:
+    if len(label) > MAX_LABEL_LENGTH or "\x00" in label:
+        raise InputError(f"a species name must be plain text of at most {MAX_LABEL_LENGTH} characters")
+
+
 def check_box(box: Sequence[float]) -> None:
     x, y, w, h = box
     limit = MAX_COORDINATE
@@ -61,6 +66,7 @@ class ObjectRows:
     def __init__(self) -> None:
         self._frames, self._labels, self._tracks, self._counts = (array("q") for _ in range(4))
         self._boxes, self._certainty, self._occluded = array("d"), array("d"), array("b")
+        self._lengths: dict[int, float] = {}
         self._contours: list[Contour | None] = []
         self._attributes: list[Mapping[str, Any] | None] = []
         self._label_codes: dict[str, int] = {}
@@ -83,6 +89,7 @@ class ObjectRows:
         certainty: float = math.nan,
         count: int = 1,
         attributes: Mapping[str, Any] | None = None,
+        length: float | None = None,
     ) -> None:
         """Add one object. An InputError gives only the cause, and the reader adds the file and the line."""
         check_box(box)
@@ -92,6 +99,8 @@ class ObjectRows:
         self._labels.append(
             self._label_codes[label] if label in self._label_codes else self._register_label(label)
         )
+        if length:
+            self._lengths[len(self)] = length
         self._frames.append(frame)
         self._boxes.extend(box)
         codes = self._track_codes
@@ -129,6 +138,9 @@ class ObjectRows:
     def add_rows(self, other: Self, rows: Ints, frames: Ints, *, same_tracks: bool = False) -> None:
         """Add some of another's objects, on these frames. `same_tracks` says that their ids are ours too."""
         names, listed = list(other._label_codes), rows.tolist()
+        if given_lengths := other._lengths:
+            moved = enumerate(listed, len(self))
+            self._lengths |= {new: given_lengths[old] for new, old in moved if old in given_lengths}
         used, labels = np.unique(np.asarray(other._labels)[rows], return_inverse=True)
         codes = np.array([self._register_label(names[code]) for code in used.tolist()], np.int64)
         given, tracks = np.unique(np.asarray(other._tracks)[rows], return_inverse=True)
@@ -152,8 +164,7 @@ class ObjectRows:
         self._attributes += map(other._attributes.__getitem__, listed)
 
     def _register_label(self, label: str) -> int:
-        if len(label) > MAX_LABEL_LENGTH or "\x00" in label:
-            raise InputError(f"a species name must be plain text of at most {MAX_LABEL_LENGTH} characters")
+        check_label(label)
         if len(self._label_codes) == MAX_LABELS and label not in self._label_codes:
             raise InputError(f"there are more than {MAX_LABELS:,} different species names")
         return self._label_codes.setdefault(label, len(self._label_codes))
@@ -190,6 +201,10 @@ class ObjectRows:
         """The frame, the box and the track id of every object."""
         ids = [*self._track_codes, None]
         return self.frames, np.asarray(self._boxes).reshape(-1, 4), [ids[code] for code in self._tracks]
+
+    def lengths(self) -> Mapping[int, float]:
+        """The length of each fish that was measured, in the file's own unit, by its object's place."""
+        return self._lengths
 
     @property
     def untracked(self) -> int:
@@ -282,6 +297,7 @@ class FileKeyframe(NamedTuple):
     box: Sequence[float]
     contour: Contour | None
     fields: dict[str, Any]  # further arguments for adding it to the rows
+    length: float | None = None  # that was measured on this frame, and not on those that are filled in
 
 
 class KeyframeFiller:
@@ -306,7 +322,7 @@ class KeyframeFiller:
 
         The shape moves towards the keyframe `towards`, or is held still if that is None.
         """
-        rows.add(key.frame, key.box, label, track=track, contour=key.contour, **key.fields)
+        rows.add(key.frame, key.box, label, track=track, contour=key.contour, length=key.length, **key.fields)
         if not frames:
             return
         self._count_against_limits(len(frames), [key, towards] if towards else [])

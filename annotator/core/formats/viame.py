@@ -46,7 +46,7 @@ from annotator.core.formats.interface import (
 )
 from annotator.core.formats.jsonfile import check_storable
 from annotator.core.formats.notes import Notes
-from annotator.core.formats.rows import ObjectRows, box_from_corners, check_frame
+from annotator.core.formats.rows import box_from_corners, check_frame
 from annotator.core.formats.segmentation import read_contour
 from annotator.core.formats.surveyed import SURVEY_KEY, describe_survey, restore_survey
 from annotator.core.stills import PICTURE_SUFFIXES
@@ -141,7 +141,7 @@ def _read_rows(
         notes.add("Text above the first row was skipped", len(title), "line")
         for cells in table.rows():
             if not _COMMENT.match(cells[0]):
-                frame = _add_row(cells, table, reading.rows, notes)
+                frame = _add_row(cells, table, reading, notes)
                 _read_identifier(cells[1], frame, reading, times)
 
 
@@ -173,11 +173,11 @@ class _RowTail:
     track_attributes: dict[str, Any] = field(default_factory=dict)
 
 
-def _add_row(cells: list[str], table: TableReader, rows: ObjectRows, notes: Notes) -> int:
+def _add_row(cells: list[str], table: TableReader, reading: VideoReading, notes: Notes) -> int:
     """Add the row's object, and return its frame number."""
     if len(cells) < PAIRS_START:
         raise InputError(f"this row has {len(cells)} cells, and VIAME has at least {PAIRS_START}")
-    where = f"line {table.line}"
+    rows, where = reading.rows, f"line {table.line}"
     track, frame, *corners, confidence, length = table.numbers(
         [cells[0], *cells[2:7], cells[7] or "1", cells[8] or "0"], COLUMNS
     )
@@ -185,7 +185,7 @@ def _add_row(cells: list[str], table: TableReader, rows: ObjectRows, notes: Note
     score, label = max(tail.classes, key=lambda pair: pair[0], default=(confidence, ""))
     if len(tail.classes) > 1:
         notes.add("Of several classes, the likeliest was kept", 1, "object", where)
-    if length > 0:
+    if length > 0 and not reading.is_own_export:  # ours has the attribute too, if there was one
         tail.attributes.setdefault("length", length)
     if tail.track_attributes and track >= 0:
         check_storable(tail.track_attributes)
@@ -196,6 +196,7 @@ def _add_row(cells: list[str], table: TableReader, rows: ObjectRows, notes: Note
         label,
         track=track if track >= 0 else None,
         contour=read_contour(tail.polygons, notes, where) if tail.polygons else None,
+        length=length if length > 0 else None,
         **{"certainty": score_to_certainty(score, notes, where), **extract_object_fields(tail.attributes)},
     )
     return int(frame)
@@ -265,7 +266,7 @@ def _export_rows(clip: ExportClip, tracks_before: int, notes: Notes) -> Iterator
         label, attributes = each.track.taxon or NO_SPECIES, each.all_attributes()
         if score != 1:
             del attributes["score"]
-        length = attributes.get("length")
+        length = clip.length_at(each.number - tracks_before - 1, each.frame, attributes)
         tokens = [
             *_attribute_tokens("atr", attributes, notes),
             *_attribute_tokens("trk-atr", each.track.attributes, notes),
@@ -278,7 +279,7 @@ def _export_rows(clip: ExportClip, tracks_before: int, notes: Notes) -> Iterator
             identify(each.frame),
             numbering.number(each.frame) if numbering else each.frame,
             *each.corners,
-            *(score, length if type(length) in (int, float) else -1, label, score, *tokens),
+            *(score, length or -1, label, score, *tokens),
         ]
 
 
@@ -298,9 +299,10 @@ def _format_time(seconds: float) -> str:
 FORMAT = FileFormat(
     name="viame",
     title=TITLE,
-    summary="a file for each video, with boxes, contours, tracks and scores.",
+    summary="a file for each video, with boxes, contours, tracks, scores and lengths.",
     suffixes=(".csv",),
     recognises=is_viame,
     read=read_viame,
     write=write_viame,
+    holds_lengths=True,
 )

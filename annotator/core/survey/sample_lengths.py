@@ -4,14 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from annotator.core.formats.notes import Notes
-from annotator.core.lengths import FishLength, FishLengths
+from annotator.core.lengths import FishLength, FishLengths, LengthFigures
 from annotator.core.survey.samples import SampleDeployment, SurveySample
 
 SampleLengths = dict[SurveySample, list[FishLength]]
 
 
-def length_unit(length: FishLength) -> str:
+def length_unit(length: FishLength | LengthFigures) -> str:
     return "3D point" if length.length_mm is None else "length"
+
+
+def note_rejected(lengths: FishLengths, notes: Notes) -> None:
+    for each in lengths.rejected:
+        notes.add(f"Rejected, and left out: {each.fault}", 1, length_unit(each))
 
 
 def lengths_by_sample(
@@ -37,8 +42,7 @@ def lengths_by_sample(
             found.setdefault(of_place[place.id][0], []).extend(kept)
 
     uses = Counter(each.measurements for own in found.values() for each in own)
-    for each in lengths.rejected:
-        notes.add(f"Rejected, and left out: {each.fault}", 1, length_unit(each))
+    note_rejected(lengths, notes)
     for each in lengths.kept:
         times, unit = uses[each.measurements], length_unit(each)
         notes.add("Left out: outside every period, or on a camera that is not counted", not times, unit)

@@ -11,6 +11,7 @@ from annotator.exchange.importer import preview_import, store_import
 from annotator.exchange.options import (
     FIRST_NUMBER_CHOICES,
     KIND_CHOICES,
+    LENGTH_UNIT_CHOICES,
     MARKING_CHOICES,
     SCOPE_CHOICES,
     ImportOptions,
@@ -61,6 +62,9 @@ class Command(ShoalmarkCommand):
             type=int,
             choices=list(FIRST_NUMBER_CHOICES),
             help="the number of a video's first picture, where the data set does not show it",
+        )
+        parser.add_argument(
+            "--length-unit", default="", choices=list(LENGTH_UNIT_CHOICES), help="of lengths; mm unless given"
         )
         parser.add_argument("--preview", action="store_true", help="report, and store nothing")
 
