@@ -25,6 +25,8 @@ def record(aphia_id, name, family, valid=None, **more):
 TANG = record(1, "Zebrasoma scopas", "Acanthuridae")
 CHROMIS = record(3, "Pycnochromis margaritifer", "Pomacentridae")
 MATCHES = {
+    "Caranx": [record(7, "Caranx", "Carangidae", rank="Genus")],
+    "Clupeidae": [record(8, "Clupeidae", "Clupeidae", rank="Family", genus=None)],
     "Zebrasoma scopas": [TANG],
     "Zebrasoma scopus": [TANG | {"match_type": "near_1"}],
     "Chromis margaritifer": [record(2, "Chromis margaritifer", "Labridae", valid=3)],
@@ -46,6 +48,8 @@ class Handler(BaseHTTPRequestHandler):
         names = parse_qs(url.query).get("scientificnames[]", [])
         if url.path != "/rest/AphiaRecordsByMatchNames" or not 0 < len(names) <= 50:
             return 400, ""
+        if self.server.failing.intersection(names):
+            return 503, ""
         self.server.asked += names
         groups = [MATCHES.get(name, []) for name in names]
         return (200, json.dumps(groups)) if any(groups) else (204, "")
@@ -58,7 +62,7 @@ class Handler(BaseHTTPRequestHandler):
 def stand_in(settings, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked, server.fault = [], None
+        server.asked, server.fault, server.failing = [], None, set()
         settings.WORMS_URL = f"http://127.0.0.1:{server.server_port}/rest"
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server

@@ -13,7 +13,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_UNKNOWN = _words("unknown unidentified unid unk undetermined other")
+_UNKNOWN = _words("unknown unidentified unid unk undetermined other sus")  # SUS is a suspect name
 # Signs that the identification stopped here, so that the fish may be of any species below.
 _STOPPED = _UNKNOWN | _words("sp spp spec species stet indet ind gen genus fam et")
 _DOUBTED = _words("cf cfr ? inc prob probably poss possibly complex cplx group agg")
@@ -37,10 +37,14 @@ _ANIMALS = _words(
     "flathead flounder fry fusilier goby grouper grunt herring idol jack jelly leatherjacket lobster "
     "mackerel marlin moray mullet parrot perch pike plaice prawn puffer ray salmon sardine scad seahorse "
     "seal shark shrimp skate snapper sole squid stingray surgeon sweeper sweetlips tang trevally trigger "
-    "trout tuna turtle whale whiting wrasse"
+    "trout tuna turtle whale whiting wrasse anchovy barracuda barramundi bonito bullseye cardinal char "
+    "comber croaker dab dory gar groper gurnard haddock hake halibut hammerhead lamprey ling minnow "
+    "morwong pilchard pollack pollock pompano porgy roach saithe scat sculpin seabream smelt snook sprat "
+    "sturgeon sweep tarpon trumpeter wobbegong"
 )
-_NO_GENUS = _LOOKS | _SIGNS | _words("barracuda class label object")  # Sphyraena barracuda is a species
-_LATIN_GENUS = re.compile(r"[a-z]{2,}[aeioulmnrsx](?<!tail)(?<!fin)(?<!nose)(?<!stripe)(?<!eye)")
+_NO_GENUS = _LOOKS | _SIGNS | _words("class label object")
+_LATIN_GENUS = re.compile(r"[a-z]+[aeioulmnrsx](?<!tail)(?<!fin)(?<!nose)(?<!stripe)(?<!eye)|abudefduf")
+_LATIN_EPITHET = re.compile(r"[a-z]{2,}(us|is|um|ae|ii|ata|ica|oides)")  # it vouches for an odd genus
 _EPITHET = re.compile(r"[a-z]{3,}|[a-z]-[a-z]{3,}")
 
 _RANK_ENDINGS = {"iformes": "order", "oidei": "suborder", "idae": "family", "inae": "subfamily"}
@@ -85,7 +89,7 @@ def parse_name(name: str) -> ParsedName:
     tokens = list(_TOKEN.finditer(text))
     words = [token[0].casefold() for token in tokens]
     first = next((i for i, word in enumerate(words) if word not in _SIGNS), len(words))
-    if not _starts_with_taxon(words[first:]) or re.search(r"[^\w\s.?]", text[: tokens[first].start()]):
+    if not (_starts_with_taxon(words[first:]) and _may_lead(text[: tokens[first].start()], tokens[first][0])):
         is_nameless = all(word in _STOPPED | _STAGES | {"fish", "fishes"} for word in words)
         return ParsedName("", species="" if is_nameless else " ".join(name.split()))
 
@@ -124,6 +128,11 @@ def is_only_qualifier(text: str) -> bool:
     return bool(words) and words[0] in _STOPPED
 
 
+def _may_lead(before: str, word: str) -> bool:
+    """Whether this text can stand before a taxon, as in `cf. Gadus`. In `cf. morhua` there is none."""
+    return not before or (word[0].isupper() and bool(re.fullmatch(r"[\w .?]+", before)))
+
+
 def _is_animal(word: str) -> bool:
     return word.endswith(("fish", "fishes")) or bool({word, word[:-1] * word.endswith("s")} & _ANIMALS)
 
@@ -139,7 +148,11 @@ def _leading_epithets(words: list[str]) -> list[str]:
 
 
 def _starts_with_taxon(words: list[str]) -> bool:
-    if not words or words[0] in _NO_GENUS or not _LATIN_GENUS.fullmatch(words[0]):
+    if words[:2] == ["sphyraena", "barracuda"]:  # an epithet that is an everyday word
+        return True
+    if not words or words[0] in _NO_GENUS or not (words[0].isascii() and words[0].isalpha()):
+        return False
+    if not (_LATIN_GENUS.fullmatch(words[0]) or _LATIN_EPITHET.fullmatch("".join(words[1:2]))):
         return False
     before_signs = words[: next((i for i, word in enumerate(words) if word in _SIGNS), len(words))]
     is_two_taxa = words[1:2] in (["/"], ["or"])

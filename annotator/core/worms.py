@@ -1,6 +1,6 @@
 """Names in the World Register of Marine Species, through its REST service."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from http.client import HTTPException
 from typing import Annotated, TypeVar
@@ -15,6 +15,7 @@ from annotator.core.progress import Progress
 
 NAMES_PER_REQUEST = 50  # the most names that AphiaRecordsByMatchNames takes
 MAX_CANDIDATES = 5
+MAX_FAILURES_IN_A_ROW = 2
 MAX_REPLY_BYTES = 8 * 1024**2
 TIMEOUT_SECONDS = 120  # a batch of inexact names is slow
 T = TypeVar("T")
@@ -41,21 +42,42 @@ class WormsMatch:
     accepted: AphiaRecord  # the same record, unless another name has replaced that one
 
 
-def match_worms_names(base_url: str, names: Sequence[str], progress: Progress) -> list[list[WormsMatch]]:
-    """For each name, the records that WoRMS offers for it, including near spellings."""
-    matches: list[list[WormsMatch]] = []
+@dataclass(frozen=True)
+class WormsAnswers:
+    matches: dict[str, list[WormsMatch]]  # by name. A name whose request failed has no entry.
+    fault: str = ""  # why a request failed
+
+
+def match_worms_names(base_url: str, names: Sequence[str], progress: Progress) -> WormsAnswers:
+    """The records that WoRMS offers for each name, including near spellings.
+
+    A failed request loses only the rest of its own batch.
+    """
+    matches: dict[str, list[WormsMatch]] = {}
+    fault, failures = "", 0
     for start in range(0, len(names), NAMES_PER_REQUEST):
-        batch = names[start : start + NAMES_PER_REQUEST]
         progress(start / len(names), f"{start} of {len(names)} names")
-        query = urlencode([*(("scientificnames[]", name) for name in batch), ("marine_only", "false")])
-        groups = _fetch_json(f"{base_url}/AphiaRecordsByMatchNames?{query}", list[list[AphiaRecord] | None])
-        if groups and len(groups) != len(batch):
-            raise InputError(f"WoRMS answered for {len(groups)} names of {len(batch)}. Try again later.")
-        for group in groups or [None] * len(batch):
-            progress(len(matches) / len(names), f"{len(matches)} of {len(names)} names")
-            named = [record for record in group or [] if record.name][:MAX_CANDIDATES]
-            matches.append([WormsMatch(record, _fetch_accepted_record(base_url, record)) for record in named])
-    return matches
+        try:
+            batch = _match_batch(base_url, names[start : start + NAMES_PER_REQUEST])
+            for done, (name, found) in enumerate(batch, start + 1):
+                matches[name] = found
+                progress(done / len(names), f"{done} of {len(names)} names")
+            failures = 0
+        except InputError as error:
+            fault, failures = str(error), failures + 1
+            if failures == MAX_FAILURES_IN_A_ROW:
+                break
+    return WormsAnswers(matches, fault)
+
+
+def _match_batch(base_url: str, batch: Sequence[str]) -> Iterator[tuple[str, list[WormsMatch]]]:
+    query = urlencode([*(("scientificnames[]", name) for name in batch), ("marine_only", "false")])
+    groups = _fetch_json(f"{base_url}/AphiaRecordsByMatchNames?{query}", list[list[AphiaRecord] | None])
+    if groups and len(groups) != len(batch):
+        raise InputError(f"WoRMS answered for {len(groups)} names of {len(batch)}. Try again later.")
+    for name, group in zip(batch, groups or [None] * len(batch), strict=True):
+        named = [record for record in group or [] if record.name][:MAX_CANDIDATES]
+        yield name, [WormsMatch(record, _fetch_accepted_record(base_url, record)) for record in named]
 
 
 def _fetch_accepted_record(base_url: str, record: AphiaRecord) -> AphiaRecord:

@@ -3,7 +3,6 @@
 An expert may give a name from the species list, a genus or family above it, or a new name.
 """
 
-import re
 from collections.abc import Sequence
 
 from django.core.files.uploadedfile import UploadedFile
@@ -12,6 +11,7 @@ from django.db.models import F, Q
 
 from annotator.core.crops import pictures
 from annotator.core.errors import InputError
+from annotator.core.open_names import parse_name
 from annotator.core.video import RGB
 from annotator.projects.models import Project, Rank, Taxon, User
 from annotator.projects.taxa import get_or_create_taxon, higher_taxon_names, ids_with_higher_taxa, save_taxon
@@ -90,9 +90,6 @@ def _crops_voted_on(label: Label) -> set[int]:
     return set(votes.values_list("crop", flat=True))
 
 
-_ONE_WORD = re.compile(r"([a-z]{3,})(?: spp?\.?)?", re.IGNORECASE)
-
-
 def _unlisted_higher_taxa(project: Project) -> dict[str, Rank]:
     """Genera and families that the list's species imply, but which are not in it themselves."""
     above = higher_taxon_names(project)
@@ -113,17 +110,19 @@ def resolve_typed_name(project: Project, typed: str) -> Taxon:
     name = " ".join(typed.split())
     if not name:
         raise InputError("Type the name of a species, a genus or a family.")
-    word = _ONE_WORD.fullmatch(name)
-    wanted = [name.casefold(), *([word[1].casefold()] if word else [])]
+    parsed = parse_name(name)
+    is_group = not (parsed.species or parsed.doubted_epithet or parsed.is_broad)
+    group = parsed.scientific if is_group else ""
+    wanted = [name.casefold(), *([group.casefold()] if group else [])]
     known = {each.casefold(): t for t in project.taxa.all() for each in (*t.synonyms, t.name)}
     if listed := next((known[each] for each in wanted if each in known), None):
         return listed
     for higher in _unlisted_higher_taxa(project):
         if higher.casefold() in wanted:
             return Taxon.objects.get(pk=ids_with_higher_taxa(project, [higher])[higher])
-    if word:
-        rank = Rank.FAMILY if word[1].lower().endswith("idae") else Rank.GENUS
-        return save_taxon(Taxon(project=project, name=word[1].capitalize(), rank=rank))
+    if group:
+        rank = Rank.FAMILY if parsed.rank == "family" else Rank.GENUS
+        return save_taxon(Taxon(project=project, name=group, rank=rank))
     return get_or_create_taxon(project, name[0].upper() + name[1:])
 
 

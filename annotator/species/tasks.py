@@ -1,11 +1,9 @@
-from dataclasses import asdict
 from typing import Any
 
 from django.urls import reverse
 
 from annotator.best import services as best
 from annotator.best.selectors import videos_with_new_inputs
-from annotator.core import worms
 from annotator.core.formats.notes import format_count
 from annotator.core.progress import Progress
 from annotator.jobs.models import Job
@@ -13,7 +11,7 @@ from annotator.jobs.runner import job_kind
 from annotator.projects.models import Project
 from annotator.species import job_queue, selectors, votes
 from annotator.species.crops import clustering, cropper, exporter, uploads
-from annotator.species.worms import OPEN_NAME, WORMS_JOB, options_for_name, worms_url
+from annotator.species.worms import WORMS_JOB, gather_options
 
 
 def _job_result(job: Job, summary: str) -> dict[str, Any]:
@@ -64,14 +62,7 @@ def _queue_clustering_of_new_crops(job: Job) -> None:
 
 @job_kind(WORMS_JOB)
 def match_worms_names(job: Job, progress: Progress) -> dict[str, Any]:
-    every = list(job.project.taxa.values_list("name", flat=True))
-    names = [name for name in every if not OPEN_NAME.search(name)]
-    found = dict(zip(names, worms.match_worms_names(worms_url(), names, progress), strict=True))
-    return {
-        "summary": f"{sum(map(bool, found.values())):,} of {len(every):,} names found.",
-        "url": reverse("worms:review", args=[job.project_id]),
-        "options": {name: list(map(asdict, options_for_name(name, found.get(name, [])))) for name in every},
-    }
+    return gather_options(job, progress) | {"url": reverse("worms:review", args=[job.project_id])}
 
 
 def _rebuild_stale_videos(project: Project) -> None:

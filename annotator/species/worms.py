@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
 
 from annotator.core.errors import InputError
-from annotator.core.worms import AphiaRecord, WormsMatch
-from annotator.jobs.models import Job
+from annotator.core.progress import Progress
+from annotator.core.survey.taxa import SurveyTaxon
+from annotator.core.worms import AphiaRecord, WormsMatch, match_worms_names
+from annotator.jobs.models import Job, JobState
 from annotator.jobs.services import enqueue_job, latest_job
 from annotator.projects.models import Project, Rank, Taxon, User
 from annotator.projects.taxa import rename_taxon, save_taxon
 
 WORMS_JOB = "match_worms"
-# A name such as "Coris sp2" is not a real taxon, so its nearest spelling in WoRMS would only mislead.
-OPEN_NAME = re.compile(r"\b(spp?|cf|aff|unknown|unidentified)\d*\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class WormsReview:
     questions: list[WormsQuestion]
     unmatched: list[str]
     settled: int
+    unanswered: int  # names whose request failed
+    fault: str
 
 
 def worms_url() -> str:
@@ -78,7 +81,51 @@ def queue_worms_match(project: Project, user: User) -> None:
         )
 
 
-def options_for_name(asked: str, matches: list[WormsMatch]) -> list[WormsOption]:
+def _survey_taxon(taxon: Taxon) -> SurveyTaxon:
+    return SurveyTaxon(taxon.name, taxon.rank, taxon.genus, taxon.family)
+
+
+def gather_options(job: Job, progress: Progress) -> dict[str, Any]:
+    """The job's result. If some of the last job's requests failed, only the names that it lacks are asked.
+
+    WoRMS is asked for the taxon that a name is published as: `Caranx` for `Caranx spp`.
+    """
+    earlier = (
+        job.project.jobs.filter(kind=WORMS_JOB, state=JobState.DONE, pk__lt=job.pk).order_by("pk").last()
+    )
+    kept = earlier.result["options"] if earlier and earlier.result.get("fault") else {}
+    taxa = {taxon.name: _survey_taxon(taxon) for taxon in job.project.taxa.all()}
+    options = {name: kept[name] for name in taxa if name in kept}
+    asked = {name: taxon.certain_taxon.scientific for name, taxon in taxa.items() if name not in options}
+    answers = match_worms_names(worms_url(), list(dict.fromkeys(filter(None, asked.values()))), progress)
+    if answers.fault and not (answers.matches or options):
+        raise InputError(answers.fault)
+    for name, scientific in asked.items():
+        if not scientific or scientific in answers.matches:
+            found = _options_for_taxon(taxa[name], answers.matches.get(scientific, []))
+            options[name] = list(map(asdict, found))
+    unanswered = len(taxa) - len(options)
+    summary = f"{sum(map(bool, options.values())):,} of {len(taxa):,} names found."
+    return {
+        "summary": summary + f" WoRMS gave no answer for {unanswered:,}." * bool(unanswered),
+        **{"options": options, "unanswered": unanswered, "fault": answers.fault},
+    }
+
+
+def _options_for_taxon(taxon: SurveyTaxon, matches: list[WormsMatch]) -> list[WormsOption]:
+    """An open name keeps its qualifier, and a made-up name stays as it is."""
+    asked = taxon.certain_taxon.scientific
+    options = _options_for_name(asked, matches)
+    if taxon.parsed.scientific and not taxon.parsed.qualifier:
+        return options
+    spelt = re.search(re.escape(asked), taxon.name, re.IGNORECASE) if taxon.parsed.scientific else None
+    if spelt is None:
+        return [replace(each, name=taxon.name) for each in options if each.name == asked]
+    before, after = taxon.name[: spelt.start()], taxon.name[spelt.end() :]
+    return [replace(each, name=before + each.name + after) for each in options]
+
+
+def _options_for_name(asked: str, matches: list[WormsMatch]) -> list[WormsOption]:
     options: dict[int, WormsOption] = {}
     for match in matches:
         found, accepted = match.found, match.accepted
@@ -118,7 +165,10 @@ def review_matches(job: Job) -> WormsReview:
             questions.append(WormsQuestion(taxon, options))
         elif taxon.name in found:
             unmatched.append(taxon.name)
-    return WormsReview(sorted(questions, key=lambda question: bool(question.suggestion)), unmatched, settled)
+    questions.sort(key=lambda question: bool(question.suggestion))
+    return WormsReview(
+        questions, unmatched, settled, job.result.get("unanswered", 0), job.result.get("fault", "")
+    )
 
 
 @transaction.atomic
@@ -133,7 +183,10 @@ def accept_matches(job: Job, chosen: Mapping[str, str]) -> int:
                 rename_taxon(taxon, option.name)
                 taxon.aphia_id = option.aphia_id
                 taxon.genus, taxon.family = option.genus or taxon.genus, option.family or taxon.family
-                taxon.rank = option.rank if option.rank in Rank.values else taxon.rank
+                named = _survey_taxon(taxon)
+                is_one_species = named.parsed.species and not named.names_a_lower_taxon  # such as Coris sp1
+                if option.rank in Rank.values and (option.rank == Rank.SPECIES or not is_one_species):
+                    taxon.rank = option.rank
                 try:
                     save_taxon(taxon)
                 except InputError as error:

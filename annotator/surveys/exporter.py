@@ -24,17 +24,18 @@ from annotator.core.survey.checks import FrameCheck
 from annotator.core.survey.eml import EmlDataset
 from annotator.core.survey.guided import GuidedWork
 from annotator.core.survey.maxn import AnalysedWindow, UnsettledRange
+from annotator.core.survey.occurrences import MachineShare, SurveyOccurrences
 from annotator.core.survey.sample_lengths import lengths_by_sample
 from annotator.core.survey.samples import (
     PlannedStretch,
     SampleDeployment,
     SamplePart,
     SurveySample,
-    SurveyTaxon,
     count_annotation,
     miss_rate,
     windows_by_video,
 )
+from annotator.core.survey.taxa import SurveyTaxon
 from annotator.core.survey.timeline import AnalysedPeriod, DeploymentFile, PlacedFile
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.attributes import life_stages
@@ -42,6 +43,7 @@ from annotator.projects.models import Project, User
 from annotator.projects.taxa import taxon_names
 from annotator.surveys import selectors
 from annotator.surveys.checking.selectors import checks_by_video
+from annotator.surveys.machine_share import machine_share_of_best, machine_share_of_person
 from annotator.surveys.models import ReleasedSurvey
 from annotator.surveys.tallies import CountsByPart, image_set_places, lay_out_samples
 from annotator.videos.models import Video
@@ -89,6 +91,7 @@ class FrozenSurvey:
     stages: LifeStages = field(default_factory=LifeStages)
     guided: dict[int, GuidedWork] = field(default_factory=dict)
     image_sets: dict[int, SampleDeployment] = field(default_factory=dict)  # see `image_set_places`
+    machine_share: MachineShare = field(default_factory=MachineShare)
 
 
 def freeze_survey(release: Release) -> ReleasedSurvey:
@@ -126,8 +129,9 @@ def freeze_survey(release: Release) -> ReleasedSurvey:
         video: work._replace(frames=work.frames if video in versions else [])
         for video, work in selectors.guided_work(project).items()
     }
+    share = machine_share_of_best(project, releases.pinned_versions(release))
     survey = FrozenSurvey(
-        samples, _species_as_named(release), about, stages, guided, image_set_places(project)
+        samples, _species_as_named(release), about, stages, guided, image_set_places(project), share
     )
     content = msgspec.json.encode(survey).decode()
     return ReleasedSurvey.objects.get_or_create(release=release, defaults={"content": content})[0]
@@ -197,7 +201,7 @@ MAXN_FORMAT = SurveyFormat(
     "MaxN by species and life stage, first arrival, richness, effort and checks, for a paper.",
 )
 DWCA_FORMAT = SurveyFormat(
-    "dwca", "Darwin Core Archive", "each sample's species and MaxN, for OBIS and GBIF."
+    "dwca", "Darwin Core Archive", "each sample's species, absences, MaxN and lengths, for OBIS and GBIF."
 )
 CHECKEM_FORMAT = SurveyFormat(
     "checkem", "CheckEM files", "a campaign's counts, lengths and metadata, for CheckEM and GlobalArchive."
@@ -232,6 +236,14 @@ def _counters(project: Project, source: str, release: Release | None) -> dict[in
 
 def _people(project: Project) -> dict[int, str]:
     return {user.pk: user.label for user in User.objects.filter(memberships__project=project)}
+
+
+def _machine_share(project: Project, username: str, machine: str) -> MachineShare:
+    if machine:
+        return MachineShare()
+    if username:
+        return machine_share_of_person(project, username)
+    return machine_share_of_best(project, releases.current_releasable_versions(project))
 
 
 def write_survey(
@@ -287,7 +299,13 @@ def write_survey(
         done = [sample for sample, own in measured.items() if own or sample.surveyed]
     else:
         about = frozen.dataset if frozen else selectors.project_dataset(project)
-        files = darwin_core.write_darwin_core(samples, species, about, folder, notes, machine=machine)
+        share = frozen.machine_share if frozen else _machine_share(project, username, machine)
+        found = SurveyOccurrences(
+            measured, species, share, rejected=lengths.rejected, by_detector=bool(machine)
+        )
+        what = darwin_core.write_darwin_core(found, species, about, folder, notes, machine=machine)
+        files, done = [folder / each for each in darwin_core.FILE_NAMES], found.events
+        notes.add("Samples that were not surveyed were left out", len(measured) - len(done), "sample")
         if frozen and (
             darwin_core.missing_from_dataset(about) or any(map(darwin_core.missing_from_sample, done))
         ):
@@ -295,7 +313,6 @@ def write_survey(
         used = {placed.file.id for each in done for placed, count, _ in each.parts if count}
         generated = used.intersection(project.videos.filter(is_generated=True).values_list("pk", flat=True))
         notes.add("Generated footage shows no real fish, so do not publish this", len(generated), "video")
-        what = format_count(sum(bool(taxon) for each in done for taxon in each.results), "occurrence")
     return (
         f"Exported {what} from {format_count(len(done), 'sample')}: {', '.join(file.name for file in files)}."
     )

@@ -10,9 +10,14 @@ from django.http import Http404
 from django.utils import timezone
 
 from annotator.best.releases.selectors import current_releasable_versions
+from annotator.core.formats.notes import Notes
 from annotator.core.survey.eml import EmlDataset
 from annotator.core.survey.guided import ChosenBy, GuidedFrame, GuidedWork, Screening
-from annotator.core.survey.samples import PlannedStretch, SamplePart, SurveySample, SurveyTaxon
+from annotator.core.survey.occurrences import MachineShare, SurveyOccurrences
+from annotator.core.survey.sample_lengths import lengths_by_sample
+from annotator.core.survey.samples import PlannedStretch, SamplePart, SurveySample
+from annotator.core.survey.taxa import SurveyTaxon
+from annotator.lengths.selectors import fish_lengths
 from annotator.projects.models import Project, Rank
 from annotator.projects.taxa import higher_taxon_names
 from annotator.surveys import tallies
@@ -158,6 +163,15 @@ def project_species(project: Project) -> dict[str, SurveyTaxon]:
         )
         for taxon in project.taxa.all()
     }
+
+
+def survey_occurrences(project: Project) -> SurveyOccurrences:
+    """The events and names that an archive of the best ground truth would hold. It knows no machine work."""
+    samples, lengths = tallied_samples(project), fish_lengths(project)
+    measured = lengths_by_sample(
+        samples, lengths, tallies.image_set_places(project) if lengths else {}, Notes()
+    )
+    return SurveyOccurrences(measured, project_species(project), MachineShare())
 
 
 def project_publication(project: Project) -> Publication:

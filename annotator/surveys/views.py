@@ -36,12 +36,11 @@ from annotator.core.survey.samples import (
     UNIDENTIFIED,
     MaxNResult,
     SurveySample,
-    SurveyTaxon,
     miss_rate,
-    species_richness,
     taxa_seen,
     unsettled_richness,
 )
+from annotator.core.survey.taxa import SurveyTaxon, species_richness
 from annotator.core.survey.timeline import AnalysedPeriod, format_clock
 from annotator.groundtruth.access import require_no_blind_task
 from annotator.projects.access import get_project, role_in_project
@@ -390,7 +389,8 @@ def period_page(request: HttpRequest, deployment_id: int) -> HttpResponse:
 def publish_page(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ADMIN)
     sent = request.POST.get("save")
-    samples = [each for each in selectors.tallied_samples(project) if each.surveyed]
+    found = selectors.survey_occurrences(project)
+    samples = found.events
     lacking = list(filter(darwin_core.missing_from_sample, samples))
     # A deployment's periods share its date and position, so it is asked for them once.
     asked = {SampleGapForm.prefix_for(each): each for each in lacking}
@@ -411,7 +411,6 @@ def publish_page(request: HttpRequest, project_id: int) -> HttpResponse:
             return redirect("surveys:publish", project.pk)
     except InputError as error:
         messages.error(request, str(error))
-    species = selectors.project_species(project)
     context = {
         "project": project,
         "is_admin": True,
@@ -423,6 +422,7 @@ def publish_page(request: HttpRequest, project_id: int) -> HttpResponse:
         "gaps": gaps,
         "lacking": len(lacking),
         "missing": darwin_core.missing_from_dataset(selectors.project_dataset(project)),
-        "unmatched": sum(not species[name].aphia_id for name in taxa_seen(samples) if name),
+        "unmatched": len(found.without_aphia_id),
+        "made_up": found.made_up,
     }
     return render(request, "surveys/publish.html", context, status=400 if sent else 200)

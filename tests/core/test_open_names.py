@@ -13,6 +13,7 @@ from annotator.core.survey.taxa import SurveyTaxon, species_richness
         ("Coris julis (Linnaeus, 1758)", "Coris julis", "species", ""),
         ("Coris julis (juvenile)", "Coris julis", "species", "(juvenile)"),
         ("Sphyraena barracuda", "Sphyraena barracuda", "species", ""),
+        ("Abudefduf spp", "Abudefduf", "genus", "spp"),
         ("Conger conger", "Conger conger", "species", ""),
         ("Salmo trutta fario", "Salmo trutta fario", "subspecies", ""),
         ("Pelagia benovici sp. nov", "Pelagia benovici", "species", "sp. nov"),
@@ -50,6 +51,7 @@ def test_a_name_is_split_into_what_is_certain_and_its_qualifier(name, scientific
     [
         *("Small silver fish", "Baitfish spp", "Grey mullet", "Maori wrasse", "Moorish idol", "Wrasses"),
         *("Yellowtail scad", "Sergeant major", "Great barracuda", "Shark sp.", "Unknown spp", "Morph 3"),
+        *("Queen morwong", "Pickhandle barracuda", "SUS SUS", "cf. morhua"),
         *("Trachurus/Decapterus spp", "=1+1", "<b>x</b>", "=cmd", "spp", "?", "", "鱼", "Species A"),
     ],
 )

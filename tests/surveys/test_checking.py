@@ -151,6 +151,14 @@ def test_confirming_shows_in_the_survey_and_the_exports(checker, project, expert
     remarks = table(tmp_path / "occurrence.csv", "occurrenceRemarks")[1][0]
     assert "MaxN by life stage: adult 3, juvenile 2. MaxN checked by a second person on" in remarks
     assert name not in remarks
+    columns = ("measurementType", "measurementValue", "measurementValueID")
+    assert table(tmp_path / "extendedmeasurementorfact.csv", *columns)[-5:] == [
+        ("MaxN", "4", ""),
+        ("Life stage", "adult", "http://vocab.nerc.ac.uk/collection/S11/current/S1116/"),
+        ("Life stage", "juvenile", "http://vocab.nerc.ac.uk/collection/S11/current/S1127/"),
+        ("MaxN by life stage: adult", "3", ""),
+        ("MaxN by life stage: juvenile", "2", ""),
+    ]
 
     def page(route, subject, **query):
         return checker.client.get(reverse(f"surveys:{route}", args=[subject.pk]), query)

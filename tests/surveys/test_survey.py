@@ -167,7 +167,7 @@ def test_another_reader_finds_what_obis_and_gbif_require(bay, admin, client, ind
     assert NOT_READY not in exported(tmp_path / "out", "dwca")
     ids = [table(tmp_path / each / "occurrence.csv", "occurrenceID") for each in ("early", "out")]
     assert ids[0] == ids[1]
-    assert len(set(ids[0])) == 2
+    assert len(set(ids[0])) == 4
 
     found = independent("with_dwca.py", shutil.make_archive(tmp_path / "a", "zip", tmp_path / "out"))
     assert found["core"].endswith("/Event")
@@ -182,7 +182,7 @@ def test_another_reader_finds_what_obis_and_gbif_require(bay, admin, client, ind
     ):
         assert found["dataset"][tag]
     assert [(e["eventDate"], e["decimalLatitude"], len(e["occurrences"])) for e in found["events"]] == [
-        ("2024-03-01", "-33.5", n) for n in (1, 1, 0)
+        ("2024-03-01", "-33.5", n) for n in (1, 2, 1)
     ]
     coris, jack = (event["occurrences"][0] for event in found["events"][:2])
     expected = {

@@ -1,27 +1,34 @@
-"""A Darwin Core Archive: an event for each sample, and an occurrence for each taxon in it.
+"""A Darwin Core Archive: an event for each sample, an occurrence for each taxon, and their measurements.
 
 Tracks are not individuals, since a fish may leave and come back, so the quantity is MaxN.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from uuid import UUID, uuid5
 from xml.etree.ElementTree import Element, SubElement
 
 from annotator.core.formats.csvfile import Cell, write_table
-from annotator.core.formats.notes import Notes
+from annotator.core.formats.notes import Notes, format_count
 from annotator.core.survey import eml
 from annotator.core.survey.eml import EmlDataset
 from annotator.core.survey.maxn_tables import describe_unsettled
-from annotator.core.survey.samples import SurveySample, SurveyTaxon, taxa_seen
+from annotator.core.survey.measurement_table import Fact, effort_facts, occurrence_facts
+from annotator.core.survey.occurrences import Occurrence, SurveyOccurrences
+from annotator.core.survey.samples import SurveySample
+from annotator.core.survey.taxa import SurveyTaxon
 
 TERMS_URL = "http://rs.tdwg.org/dwc/terms/"
+OBIS_URL = "http://rs.iobis.org/obis/terms/"
 BASIS = "MachineObservation"  # a camera made the record, whoever then named the fish
 DEFAULT_PROTOCOL = "Underwater video, MaxN"
 EVENT_TERMS = (
     *("eventID", "fieldNumber", "eventDate", "locality", "decimalLatitude", "decimalLongitude"),
     *("geodeticDatum", "coordinateUncertaintyInMeters", "minimumDepthInMeters", "maximumDepthInMeters"),
     *("samplingProtocol", "sampleSizeValue", "sampleSizeUnit", "samplingEffort", "eventRemarks"),
+    *("countryCode", "parentEventID"),  # no event has a parent, but OBIS's checks ask for the column
 )
 OCCURRENCE_TERMS = (
     *("eventID", "occurrenceID", "basisOfRecord", "eventDate", "decimalLatitude", "decimalLongitude"),
@@ -30,6 +37,16 @@ OCCURRENCE_TERMS = (
     *("taxonRank", "kingdom", "family", "vernacularName"),
     *("identifiedBy", "identificationVerificationStatus", "identificationReferences"),
 )
+MEASUREMENT_TERMS = (
+    *("eventID", "occurrenceID", "measurementID", "measurementType", "measurementTypeID"),
+    *("measurementUnit", "measurementUnitID", "measurementValue", "measurementValueID"),
+    *("measurementAccuracy", "measurementMethod", "measurementRemarks"),
+    *("measurementDeterminedBy", "measurementDeterminedDate"),  # empty, since an archive names no annotator
+)
+_OBIS_TERMS = frozenset(
+    {"ExtendedMeasurementOrFact", "measurementTypeID", "measurementValueID", "measurementUnitID"}
+)
+FILE_NAMES = ("meta.xml", "eml.xml", "event.csv", "occurrence.csv", "extendedmeasurementorfact.csv")
 REQUIRED_FIELDS = {
     "title": "title",
     "description": "description",
@@ -42,6 +59,8 @@ REQUIRED_FIELDS = {
     "references": "identification guides",
 }
 MAX_NAMES_LISTED = 20
+UNCONFIRMED_WARNING = "Names that no person has marked, confirmed or checked are PredictedByMachine"
+NO_ABSENCES_WARNING = "Absences were not written where people did not watch all the video and name every fish"
 _FILL_IN = "Fill that in under Survey, Darwin Core"
 
 
@@ -50,53 +69,84 @@ def missing_from_dataset(about: EmlDataset) -> list[str]:
 
 
 def missing_from_sample(sample: SurveySample) -> list[str]:
-    has = {"date": sample.dates, "position": None not in (sample.place.latitude, sample.place.longitude)}
+    has = {
+        "date": _event_date(sample),
+        "position": None not in (sample.place.latitude, sample.place.longitude),
+    }
     return [what for what, known in has.items() if not known]
 
 
 def write_darwin_core(
-    samples: Sequence[SurveySample],
+    found: SurveyOccurrences,
     species: Mapping[str, SurveyTaxon],
     about: EmlDataset,
     folder: Path,
     notes: Notes,
     *,
     machine: str = "",  # the detectors that made the counts, unless people did
-) -> list[Path]:
-    events = [sample for sample in samples if sample.surveyed]
-    _note_gaps(events, species, about, notes)
-    notes.add("Samples that were not surveyed were left out", len(samples) - len(events), "sample")
-    paths = [folder / name for name in ("meta.xml", "eml.xml", "event.csv", "occurrence.csv")]
-    write_table(paths[2], EVENT_TERMS, (_event_row(sample, species, about) for sample in events))
-    write_table(paths[3], OCCURRENCE_TERMS, _occurrence_rows(events, species, about, machine))
-    eml.write_eml(about, events, paths[1])
-    archive = Element("archive", xmlns="http://rs.tdwg.org/dwc/text/", metadata=paths[1].name)
-    _describe_table(SubElement(archive, "core"), "Event", paths[2], "id", EVENT_TERMS)
-    _describe_table(SubElement(archive, "extension"), "Occurrence", paths[3], "coreid", OCCURRENCE_TERMS)
-    eml.write_xml(archive, paths[0])
-    return paths
+) -> str:
+    """Write the files of FILE_NAMES, and say what they hold, such as "3 occurrences and 2 absences"."""
+    present = {sample: list(found.present_in(sample)) for sample in found.events}
+    absent = {sample: list(found.absent_from(sample)) for sample in found.events}
+    meta, description, events, occurrences, measurements = (folder / name for name in FILE_NAMES)
+    write_table(events, EVENT_TERMS, (_event_row(sample, species, about) for sample in found.events))
+    rows = (_occurrence_rows(each, present[each] + absent[each], about, machine) for each in found.events)
+    write_table(occurrences, OCCURRENCE_TERMS, chain.from_iterable(rows))
+    rows = (_measurement_rows(each, present[each], about, machine) for each in found.events)
+    write_table(measurements, MEASUREMENT_TERMS, chain.from_iterable(rows))
+    eml.write_eml(about, found.events, description)
+    archive = Element("archive", xmlns="http://rs.tdwg.org/dwc/text/", metadata=description.name)
+    _describe_table(SubElement(archive, "core"), "Event", events, "id", EVENT_TERMS)
+    for row_type, path, terms in (
+        ("Occurrence", occurrences, OCCURRENCE_TERMS),
+        ("ExtendedMeasurementOrFact", measurements, MEASUREMENT_TERMS),
+    ):
+        _describe_table(SubElement(archive, "extension"), row_type, path, "coreid", terms)
+    eml.write_xml(archive, meta)
+
+    seen = list(chain.from_iterable(present.values()))
+    lengths = sum(len(each.lengths) for each in seen)
+    _note_gaps(found, about, notes)
+    notes.add("Lengths of fish with no scientific name were left out", found.length_count - lengths, "length")
+    if not machine:
+        notes.add(UNCONFIRMED_WARNING, sum(not each.by_a_person for each in seen), "occurrence")
+        notes.add(
+            NO_ABSENCES_WARNING, sum(not found.can_show_absence(each) for each in found.events), "sample"
+        )
+    others = {"absence": sum(map(len, absent.values())), "length": lengths}
+    more = " and ".join(format_count(count, unit) for unit, count in others.items() if count)
+    return format_count(len(seen), "occurrence") + f", with {more}," * bool(more)
 
 
-def _note_gaps(
-    events: Sequence[SurveySample], species: Mapping[str, SurveyTaxon], about: EmlDataset, notes: Notes
-) -> None:
+def _note_gaps(found: SurveyOccurrences, about: EmlDataset, notes: Notes) -> None:
     def listed(names: list[str]) -> str:
         more = len(names) - MAX_NAMES_LISTED
         return ", ".join(names[:MAX_NAMES_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
     for what in ("date", "position"):
-        if names := [each.name for each in events if what in missing_from_sample(each)]:
+        if names := [each.name for each in found.events if what in missing_from_sample(each)]:
             notes.add(f"Not ready to publish: there is no {what} for {listed(names)}. {_FILL_IN}")
     if missing := missing_from_dataset(about):
         notes.add(f"Not ready to publish: the data set lacks its {', '.join(missing)}. {_FILL_IN}")
-    if names := [n for n in taxa_seen(events) if n and not (n in species and species[n].aphia_id)]:
-        notes.add(f"OBIS asks for an AphiaID, which the species list lacks for {listed(names)}")
-    notes.add("Unidentified fish were left out", sum(None in each.results for each in events), "sample")
+    if found.without_aphia_id:
+        notes.add(
+            f"OBIS asks for an AphiaID, which the species list lacks for {listed(found.without_aphia_id)}"
+        )
+    if found.made_up:
+        notes.add(
+            f"These are not scientific names, and were left out: {listed(found.made_up)}. "
+            "Rename them in the species list, or give them a family"
+        )
+    notes.add("Unidentified fish were left out", sum(None in each.maxns for each in found.events), "sample")
+
+
+def _term_url(term: str) -> str:
+    return (OBIS_URL if term in _OBIS_TERMS else TERMS_URL) + term
 
 
 def _describe_table(table: Element, row_type: str, path: Path, key: str, terms: Sequence[str]) -> None:
     table.attrib.update(
-        rowType=TERMS_URL + row_type,
+        rowType=_term_url(row_type),
         encoding="UTF-8",
         fieldsTerminatedBy=",",
         linesTerminatedBy="\\r\\n",
@@ -106,26 +156,45 @@ def _describe_table(table: Element, row_type: str, path: Path, key: str, terms: 
     SubElement(SubElement(table, "files"), "location").text = path.name
     SubElement(table, key, index="0")
     for index, term in enumerate(terms):
-        SubElement(table, "field", index=str(index), term=TERMS_URL + term)
+        SubElement(table, "field", index=str(index), term=_term_url(term))
 
 
 def _event_id(sample: SurveySample, about: EmlDataset) -> UUID:
     """An id that stays the same after a renaming or a new export, so that a portal updates its record."""
     subject = f"video {sample.parts[0].placed.file.id}" if sample.is_video else str(sample.place.id)
+    if not sample.parts:  # it holds the lengths of the deployment's image sets
+        return uuid5(about.key, f"{subject} pictures")
     # The first period stands for the deployment, so that setting it keeps the id of what was published whole.
     number = sample.period.number
     return uuid5(about.key, subject if number == 1 else f"{subject} period {number}")
 
 
+def _event_date(sample: SurveySample) -> str:
+    return (sample.start_time or sample.date) if sample.parts else sample.place.start
+
+
 def _event_row(sample: SurveySample, species: Mapping[str, SurveyTaxon], about: EmlDataset) -> list[Cell]:
     place, unsettled = sample.place, describe_unsettled(sample, species)
+    search = f"Looked for {sample.scope}. Frames chosen: {sample.selection}."
+    size = (round(sample.surveyed / 60, 4), "minute", sample.effort) if sample.surveyed else (None,) * 3
     return [
-        *(str(_event_id(sample, about)), sample.name, sample.start_time or sample.date, place.site),
+        *(str(_event_id(sample, about)), sample.name, _event_date(sample), place.site),
         *(place.latitude, place.longitude, "EPSG:4326", about.uncertainty, place.depth, place.depth),
-        *(about.protocol or DEFAULT_PROTOCOL, round(sample.surveyed / 60, 4), "minute", sample.effort),
-        f"Looked for {sample.scope}. Frames chosen: {sample.selection}."
+        *(about.protocol or DEFAULT_PROTOCOL, *size),
+        (search if sample.surveyed else "Fish were measured, and the footage was not searched for others.")
         + f" Unsettled, until an expert has ruled: {unsettled}." * bool(unsettled),
+        *(_country_code(place.columns), None),
     ]
+
+
+def _country_code(columns: Mapping[str, str]) -> str:
+    """The two letters in a deployment's column called Country or Country code."""
+    codes = (text for name, text in columns.items() if re.fullmatch(r"country[ _]?(code)?", name.casefold()))
+    return next((code.upper() for code in codes if re.fullmatch("[A-Za-z]{2}", code)), "")
+
+
+def _occurrence_id(event: UUID, occurrence: Occurrence) -> UUID:
+    return uuid5(event, occurrence.taxon.name)
 
 
 def _occurrence_remarks(sample: SurveySample, name: str) -> Iterator[str]:
@@ -142,35 +211,47 @@ def _occurrence_remarks(sample: SurveySample, name: str) -> Iterator[str]:
 
 
 def _occurrence_rows(
-    events: Sequence[SurveySample], species: Mapping[str, SurveyTaxon], about: EmlDataset, machine: str
+    sample: SurveySample, occurrences: Sequence[Occurrence], about: EmlDataset, machine: str
 ) -> Iterator[list[Cell]]:
     people, guides = (
         " | ".join(eml.nonblank_lines(text)) for text in (about.identified_by, about.references)
     )
-    named_by = (f"Shoalmark: {machine}", "PredictedByMachine") if machine else (people, "ValidatedByHuman")
-    for sample in events:
-        event, date = _event_id(sample, about), sample.start_time or sample.date
-        for name in (name for name in taxa_seen([sample]) if name and name in sample.maxns):
-            taxon = species.get(name) or SurveyTaxon(name)
-            remarks = _occurrence_remarks(sample, name)
-            yield [
-                *(str(event), str(uuid5(event, name)), BASIS, date),
-                *(sample.place.latitude, sample.place.longitude),
-                *(
-                    "present",
-                    sample.results[name].maxn,
-                    "MaxN",
-                    " ".join(remarks),
-                    taxon.parsed.scientific or name,
-                ),
-                f"urn:lsid:marinespecies.org:taxname:{taxon.aphia_id}" if taxon.aphia_id else None,
-                *(
-                    taxon.parsed.qualifier,
-                    name,
-                    taxon.parsed.rank,
-                    "Animalia",
-                    taxon.family,
-                    taxon.common_name,
-                ),
-                *(*named_by, guides),
-            ]
+    by_people = people, "ValidatedByHuman"
+    by_machine = f"Shoalmark: {machine}" if machine else "Automatic identification", "PredictedByMachine"
+    event, date = _event_id(sample, about), _event_date(sample)
+    for each in occurrences:
+        name, published = each.taxon.name, each.published
+        quantity = (None, None) if each.maxn is None else (each.maxn, "MaxN")
+        yield [
+            *(str(event), str(_occurrence_id(event, each)), BASIS, date),
+            *(sample.place.latitude, sample.place.longitude),
+            *("present" if each.is_present else "absent", *quantity),
+            *(" ".join(_occurrence_remarks(sample, name)) if each.maxn else "", published.name),
+            f"urn:lsid:marinespecies.org:taxname:{published.aphia_id}" if published.aphia_id else None,
+            *(published.qualifier, name, published.rank, "Animalia", published.family),
+            *(each.taxon.common_name, *(by_people if each.by_a_person else by_machine), guides),
+        ]
+
+
+def _measurement_rows(
+    sample: SurveySample, present: Sequence[Occurrence], about: EmlDataset, machine: str
+) -> Iterator[list[Cell]]:
+    event = _event_id(sample, about)
+
+    def row(fact: Fact, occurrence: UUID | None = None) -> list[Cell]:
+        return [
+            *(
+                str(event),
+                occurrence and str(occurrence),
+                str(uuid5(occurrence or event, f"fact: {fact.key}")),
+            ),
+            *(*fact.kind, fact.value, fact.value_id, fact.accuracy, fact.method, fact.remarks, None, None),
+        ]
+
+    yield from map(row, effort_facts(sample, by_detector=bool(machine)))
+    for each in present:
+        remarks, occurrence = (
+            " ".join(_occurrence_remarks(sample, each.taxon.name)),
+            _occurrence_id(event, each),
+        )
+        yield from (row(fact, occurrence) for fact in occurrence_facts(sample, each, remarks))

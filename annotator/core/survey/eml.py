@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
 from pathlib import Path
 from uuid import UUID
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
@@ -110,6 +111,15 @@ def write_eml(about: EmlDataset, samples: Sequence[SurveySample], path: Path) ->
     write_xml(root, path)
 
 
+def longitude_span(longitudes: Sequence[float]) -> tuple[float, float]:
+    """The west and east sides of the narrowest box that holds them all. Across 180°, west is the greater."""
+    ordered = sorted(longitudes)
+    gaps = [(ordered[0] + 360 - ordered[-1], ordered[0], ordered[-1])]
+    gaps += [(after - before, after, before) for before, after in pairwise(ordered)]
+    _, west, east = max(gaps, key=lambda gap: gap[0])
+    return west, east
+
+
 def _add_coverage(dataset: Element, samples: Sequence[SurveySample]) -> None:
     coverage = Element("coverage")
     north = [each.place.latitude for each in samples if each.place.latitude is not None]
@@ -118,10 +128,13 @@ def _add_coverage(dataset: Element, samples: Sequence[SurveySample]) -> None:
         area = _add_element(coverage, "geographicCoverage")
         _add_element(area, "geographicDescription", "The box that holds every camera's position")
         box = _add_element(area, "boundingCoordinates")
-        sides = {"west": min(east), "east": max(east), "north": max(north), "south": min(north)}
+        west_side, east_side = longitude_span(east)
+        sides = {"west": west_side, "east": east_side, "north": max(north), "south": min(north)}
         for side, degrees in sides.items():
             _add_element(box, f"{side}BoundingCoordinate", f"{degrees:.6f}")
-    if days := [when.date() for each in samples for when in each.dates]:
+    days = [when.date().isoformat() for each in samples for when in each.dates]
+    days += [each.place.start[:10] for each in samples if each.place.start and not each.parts]
+    if days:
         span = _add_element(coverage, "temporalCoverage/rangeOfDates")
         _add_element(span, "beginDate/calendarDate", min(days))
         _add_element(span, "endDate/calendarDate", max(days))

@@ -7,15 +7,8 @@ from pathlib import Path
 from annotator.core.formats.csvfile import Cell, write_table
 from annotator.core.survey.checks import MaxNCheck
 from annotator.core.survey.groups import column_names
-from annotator.core.survey.samples import (
-    UNIDENTIFIED,
-    SurveySample,
-    SurveyTaxon,
-    has_stages,
-    miss_rate,
-    species_richness,
-    taxa_seen,
-)
+from annotator.core.survey.samples import UNIDENTIFIED, SurveySample, has_stages, miss_rate, taxa_seen
+from annotator.core.survey.taxa import SurveyTaxon, species_richness
 
 NOT_SURVEYED = "NA"
 # A table has each of these columns only if some row has a value in it.

@@ -27,8 +27,7 @@ from annotator.core.survey.maxn import (
     stage_counts,
     track_counts,
 )
-from annotator.core.survey.taxa import SurveyTaxon as SurveyTaxon
-from annotator.core.survey.taxa import species_richness as species_richness
+from annotator.core.survey.taxa import SurveyTaxon, species_richness
 from annotator.core.survey.timeline import AnalysedPeriod, PlacedFile, format_clock
 
 UNIDENTIFIED = "Unidentified"

@@ -16,10 +16,9 @@ from annotator.core.survey.samples import (
     SampleDeployment,
     SamplePart,
     SurveySample,
-    SurveyTaxon,
     count_annotation,
-    species_richness,
 )
+from annotator.core.survey.taxa import SurveyTaxon, species_richness
 from annotator.core.survey.timeline import (
     WHOLE_DEPLOYMENT,
     AnalysedPeriod,
