@@ -112,8 +112,8 @@ def test_imported_lengths_keep_their_numbers_and_replace_the_last_import(project
         store_imported_lengths(video, annotator, batch)
     found = fish_lengths(project)
     assert [(each.taxon, each.length_mm, each.range_mm, each.number, each.stage) for each in found.kept] == [
-        (BREAM, None, 979.6, 1, ""),
         (WRASSE, 102.1, 1371.1, 12, stage),
+        (BREAM, None, 979.6, 1, ""),
     ]
     assert len(found.rejected) == 1
 
