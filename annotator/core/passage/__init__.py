@@ -1,0 +1,1 @@
+"""Fish that pass a line: their crossings, and the counts by hour."""
