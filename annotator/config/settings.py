@@ -70,6 +70,7 @@ INSTALLED_APPS = [
     "annotator.work",
     "annotator.comments",
     "annotator.lengths",
+    "annotator.passage",
     "annotator.clicks",
     "annotator.assist",
     "annotator.best",

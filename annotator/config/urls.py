@@ -19,6 +19,7 @@ urlpatterns = [
     path("", include("annotator.work.urls")),
     path("", include("annotator.comments.urls")),
     path("", include("annotator.lengths.urls")),
+    path("", include("annotator.passage.urls")),
     path("", include("annotator.clicks.urls")),
     path("", include("annotator.assist.urls")),
     path("", include("annotator.best.urls")),

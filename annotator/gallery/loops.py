@@ -46,6 +46,24 @@ def close_up_loop(video: Video, track: Track) -> dict[str, Any]:
     }
 
 
+def steady_loop(video: Video, track: Track) -> tuple[dict[str, Any], Floats]:
+    """A loop that stays still while one fish swims through it, and its window on the frame."""
+    shown = track.take(loop_rows(len(track)))
+    shape = CLOSE_UP_CELL[0] / CLOSE_UP_CELL[1] / video.pixel_aspect
+    low, high = shown.boxes[:, :2].min(axis=0), (shown.boxes[:, :2] + shown.boxes[:, 2:]).max(axis=0)
+    width, height = high - low + (MARGIN - 1) * np.median(shown.boxes[:, 2:], axis=0)
+    across = max(width, height * shape, NARROWEST_CLOSE_UP)
+    size = np.ceil([across, across / shape])
+    window = np.r_[np.round((low + high - size) / 2), size]
+    boxes = (shown.boxes - np.r_[window[:2], 0, 0]) / np.tile(size, 2)
+    loop = {
+        "url": _address(video, shown.frames, np.tile(window, (len(shown), 1)), CLOSE_UP_CELL),
+        "frames": shown.frames.tolist(),
+        "boxes": boxes[:, None].round(3).tolist(),
+    }
+    return loop, window
+
+
 def frame_size(video: Video, frame: int) -> tuple[int, int]:
     if video.frames_are_linked:
         return video.width, video.height

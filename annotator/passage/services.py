@@ -44,7 +44,9 @@ def save_line(video: Video, user: User, line: Json | None, before: Json | None) 
         if line_json(selectors.line_of(video)) not in (before, line):
             raise InputError("This line has been changed elsewhere meanwhile. Reload the page to see it.")
         videos = list(selectors.videos_sharing_line(video).values_list("pk", flat=True))
-        where = {"video": video} if video.deployment.is_unsorted else {"video__recording__camera": video.camera}
+        where = (
+            {"video": video} if video.deployment.is_unsorted else {"video__recording__camera": video.camera}
+        )
         CountingLine.with_deleted.filter(**where).delete()
         if line:
             CountingLine.objects.bulk_create((CountingLine(video_id=pk, **line) for pk in videos), BATCH)
@@ -56,7 +58,15 @@ def save_line(video: Video, user: User, line: Json | None, before: Json | None) 
 
 def queue_following(project: Project, user: User | None = None) -> None:
     title = "Find the crossings of a line"
-    enqueue_job(FOLLOW_LINES_JOB, project, title=title, user=user, key=FOLLOW_LINES_JOB, priority=FOLLOW_PRIORITY)
+    enqueue_job(
+        FOLLOW_LINES_JOB,
+        project,
+        title=title,
+        input={},
+        user=user,
+        key=FOLLOW_LINES_JOB,
+        priority=FOLLOW_PRIORITY,
+    )
 
 
 def following_job(project: Project) -> Job | None:

@@ -1,10 +1,10 @@
 from annotator.core.progress import Progress
 from annotator.jobs.models import Job
-from annotator.jobs.services import job_kind
+from annotator.jobs.runner import job_kind
 from annotator.passage import selectors, services
 
 
 @job_kind(services.FOLLOW_LINES_JOB)
-def follow_lines(job: Job, progress: Progress) -> None:
-    if project := job.project:
-        services.refresh_paths(project, selectors.lined_cameras(project.videos.all()), progress)
+def follow_lines(job: Job, progress: Progress) -> dict[str, str]:
+    services.refresh_paths(job.project, selectors.lined_cameras(job.project.videos.all()), progress)
+    return {"summary": "The counts of passage are up to date."}

@@ -32,6 +32,10 @@ export class SaveQueue<Answer> extends RetryingConnection {
     return this.waiting.map(({ screen }) => screen);
   }
 
+  get answers(): Answer[] {
+    return this.waiting.flatMap(({ answer }) => (answer === null ? [] : [answer]));
+  }
+
   add(save: Save<Answer>): void {
     this.waiting.push(save);
     this.shelve(save.screen);

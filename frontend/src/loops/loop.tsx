@@ -11,6 +11,8 @@ export interface Outline {
   box: readonly number[];
   colour: string;
   dashed?: boolean;
+  /** Draw only the line from its first corner to the opposite one. */
+  diagonal?: boolean;
 }
 
 const DOT_RADIUS = 4;
@@ -51,11 +53,14 @@ function drawCell(
   pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   pen.clearRect(0, 0, canvas.clientWidth, canvas.clientHeight);
   pen.drawImage(picture, source.x, source.y, source.w, source.h, area.x, area.y, area.w, area.h);
-  for (const { box, colour, dashed } of outlines) {
+  for (const { box, colour, dashed, diagonal } of outlines) {
     const [x = 0, y = 0, w = 0, h = 0] = box;
     const [left, top] = [Math.round(area.x + x * area.w), Math.round(area.y + y * area.h)];
     const path = new Path2D();
-    if (w || h) path.rect(left, top, Math.round(w * area.w), Math.round(h * area.h));
+    if (diagonal) {
+      path.moveTo(left, top);
+      path.lineTo(left + w * area.w, top + h * area.h);
+    } else if (w || h) path.rect(left, top, Math.round(w * area.w), Math.round(h * area.h));
     else path.arc(left, top, DOT_RADIUS, 0, 2 * Math.PI);
     pen.setLineDash(dashed ? [4, 4] : []);
     Object.assign(pen, { strokeStyle: INK, lineWidth: 3 }).stroke(path);
