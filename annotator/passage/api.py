@@ -83,7 +83,9 @@ class CrossingLogSerializer(serializers.Serializer):
         child=serializers.CharField(max_length=64), max_length=MAX_LOG_CHANGES, required=False
     )
     watched = frame_ranges_field(required=False, max_length=MAX_LOG_CHANGES)
-    start_again = serializers.BooleanField(required=False, help_text="First drop all of your log of this video.")
+    start_again = serializers.BooleanField(
+        required=False, help_text="First drop all of your log of this video."
+    )
 
 
 class LogView(APIView):
@@ -91,14 +93,18 @@ class LogView(APIView):
     def post(self, request: Request, video_id: int) -> Response:
         """Add to your log of the fish that cross the line, and of the frames that you watched for them."""
         video = access.get_timed_video(request.user, video_id, access.LOG_ROLE)
-        services.change_log(video, signed_in_user(request), **validate_request(CrossingLogSerializer, request.data))
+        services.change_log(
+            video, signed_in_user(request), **validate_request(CrossingLogSerializer, request.data)
+        )
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class CrossingsQuerySerializer(serializers.Serializer):
     by_machine = serializers.BooleanField(default=False, help_text="The detector's crossings.")
     again = serializers.BooleanField(default=False, help_text="Also those that have been reviewed.")
-    after = serializers.CharField(required=False, max_length=64, help_text="The key of the last that you have.")
+    after = serializers.CharField(
+        required=False, max_length=64, help_text="The key of the last that you have."
+    )
 
 
 class CrossingTileSerializer(serializers.Serializer):
@@ -146,7 +152,10 @@ def _tile(video: Video, line: Line, crossing: Crossing, taxon: int | None) -> di
         loop = whole_frame_loop(video, max(0, start), min(stop, video.frame_count), [])
     logged = f", logged by {', '.join(crossing.logged_by)}" if crossing.logged_by else ""
     return {
-        **{field: getattr(crossing, field) for field in ("key", "video", "frame", "forward", "number", "rejected")},
+        **{
+            field: getattr(crossing, field)
+            for field in ("key", "video", "frame", "forward", "number", "rejected")
+        },
         "taxon": taxon,
         "where": f"{format_clock(clock.seconds(crossing.frame), 0)} in {video.name}{logged}",
         "loop": loop,
@@ -159,7 +168,10 @@ class CrossingsView(APIView):
     def get(self, request: Request, video_id: int) -> Response:
         """A screenful of the crossings of this video's camera that wait for review, in order of time."""
         video = access.get_video_to_count(request.user, video_id)
-        asked, camera = validate_request(CrossingsQuerySerializer, request.query_params), services.require_camera(video)
+        asked, camera = (
+            validate_request(CrossingsQuerySerializer, request.query_params),
+            services.require_camera(video),
+        )
         reader = selectors.PassageReader(video.project, [camera])
         every = reader.to_review(camera, asked["by_machine"])
         start = next((n + 1 for n, each in enumerate(every) if each.key == asked.get("after")), 0)
@@ -178,7 +190,9 @@ class CrossingsView(APIView):
     def post(self, request: Request, video_id: int) -> Response:
         """Confirm, rename or reject some crossings. A second answer with the same `page` changes nothing."""
         video = access.get_video_to_count(request.user, video_id)
-        services.review_page(video, signed_in_user(request), **validate_request(CrossingReviewSerializer, request.data))
+        services.review_page(
+            video, signed_in_user(request), **validate_request(CrossingReviewSerializer, request.data)
+        )
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(parameters=[CrossingPageSerializer], responses={204: None})

@@ -37,7 +37,8 @@ def checked_passages(project: Project) -> tuple[list[Passage], str]:
 
 
 def detector_passages(project: Project) -> tuple[list[Passage], str]:
-    return _reader(project).detected(), f"unchecked: {join_names(project_makers(project.pk).values()) or 'detector'}"
+    makers = join_names(project_makers(project.pk).values())
+    return _reader(project).detected(), f"unchecked: {makers or 'detector'}"
 
 
 def own_passages(

@@ -68,8 +68,10 @@ class LinedCamera:
 
 
 def lined_cameras(videos: QuerySet[Video]) -> list[LinedCamera]:
-    """Give whole cameras' videos. Those that came into a camera with other names for its directions stay apart."""
-    rows = {row.video_id: row for row in CountingLine.objects.filter(video__in=videos).order_by("saved_at", "pk")}
+    """Give whole cameras' videos. Any that joined a camera with other names for directions stay apart."""
+    rows = {
+        row.video_id: row for row in CountingLine.objects.filter(video__in=videos).order_by("saved_at", "pk")
+    }
     if not rows:
         return []
     cameras = CountingLine.objects.filter(video__in=videos).values("video__recording__camera")
@@ -212,7 +214,9 @@ class PassageReader:
         paths = msgspec.json.decode(row.paths, type=list[FishPath])
         return [path._replace(taxon=self.names.get(int(path.taxon or 0))) for path in paths]
 
-    def _tracked(self, camera: LinedCamera, work: Mapping[int, TrackedWork], by_machine: bool) -> list[Crossing]:
+    def _tracked(
+        self, camera: LinedCamera, work: Mapping[int, TrackedWork], by_machine: bool
+    ) -> list[Crossing]:
         chapters = []
         for video, row in camera.lines.items():
             if own := work.get(video.pk):

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -21,9 +22,7 @@ LINE, CLOCK = Line(100, 50, 100, 150), FrameClock.steady(100, 10)
 
 def swim(*corners, start=20, steps=10, **fields):
     """A fish that swims straight from each point to the next."""
-    points = np.vstack(
-        [np.linspace(a, b, steps, endpoint=False) for a, b in zip(corners, corners[1:], strict=False)]
-    )
+    points = np.vstack([np.linspace(a, b, steps, endpoint=False) for a, b in pairwise(corners)])
     boxes = np.c_[points - 10, np.full_like(points, 20)]
     return Track.of(start + np.arange(len(boxes)), boxes, **fields)
 

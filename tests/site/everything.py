@@ -39,6 +39,8 @@ from annotator.lengths.measuring import set_rejected
 from annotator.lengths.models import ProjectRules
 from annotator.lengths.services import store_imported_lengths
 from annotator.naming.services import prepare_suggestions
+from annotator.passage import services as passage
+from annotator.passage.models import LoggedCrossing
 from annotator.projects.attributes import add_preset
 from annotator.projects.models import Role, User
 from annotator.projects.services import create_invitation, create_project
@@ -106,6 +108,7 @@ def build(folder):
     _name_species(video, person)
     _play(video, person)
     _find_behaviours(video, person)
+    _count_passage(video, person)
     _publish(video, person, owner, folder)
     regions.save_regions(video, owner, [[0, 0, 1, 0, 1, 1, 0, 1]])
     delete_video(make_video(project, "deleted"), owner)
@@ -152,6 +155,14 @@ def _annotate(video, person, owner):
     plan = project.plans.get()
     plan.stretches.create(video=video, start=0, stop=10, method="chosen")
     assert assign_next_task(make_member(project, "helper"), project)
+
+
+def _count_passage(video, person):
+    passage.save_line(video, person, {"ends": [0.2, 0, 0.2, 1], "forward": "Up", "backward": "Down"}, None)
+    seen = {"key": "a", "frame": 3, "heading": [-1, 0], "taxon": video.project.taxa.first().pk}
+    passage.change_log(video, person, add=[seen], watched=[(0, 20)])
+    key = f"log:{LoggedCrossing.objects.get().pk}"
+    passage.review_page(video, person, 1, False, [{"key": key, "rejected": False, "taxon": seen["taxon"]}])
 
 
 def _use_gallery(video, person):

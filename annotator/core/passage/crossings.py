@@ -83,7 +83,9 @@ def reduce_tracks(tracks: Iterable[Track], line: Line, clock: FrameClock) -> lis
             shown = np.add.outer([*(changes[-1:] + 1), *ends], trail).ravel()
             rows = np.unique(np.r_[0, len(track) - 1, changes, changes + 1, shown].clip(0, len(track) - 1))
             boxes = [(x, y, w, h) for x, y, w, h in track.boxes[rows].tolist()]
-            paths.append(FishPath(track.taxon, track.frames[rows].tolist(), boxes, track.counts[rows].tolist()))
+            paths.append(
+                FishPath(track.taxon, track.frames[rows].tolist(), boxes, track.counts[rows].tolist())
+            )
     return paths
 
 
@@ -139,7 +141,9 @@ def _join_chapters(chapters: Iterable[Chapter]) -> Iterator[Fish]:
                 np.array([chapter.paths[n].boxes[0] for n in arriving])[None],
             )
             rows, columns = match_one_to_one(scores, TOUCHING_OVERLAP)
-            earlier = {arriving[column]: row for row, column in zip(rows.tolist(), columns.tolist(), strict=True)}
+            earlier = {
+                arriving[column]: row for row, column in zip(rows.tolist(), columns.tolist(), strict=True)
+            }
         yield from (fish for row, fish in enumerate(leaving) if row not in earlier.values())
         before, leaving = leaving, []
         for n, path in enumerate(chapter.paths):
@@ -172,7 +176,11 @@ def _find_crossing(fish: Fish) -> Crossing | None:
     if 2 * len(onward) <= len(through):  # it got there round an end of the line
         return None
     chapter, path, row = [(*part, row) for part in fish for row in range(len(part[1].frames))][onward[-1]]
-    frame, box, near = path.frames[row], path.boxes[row], slice(max(0, row - TRAIL_ROWS), row + TRAIL_ROWS + 1)
+    frame, box, near = (
+        path.frames[row],
+        path.boxes[row],
+        slice(max(0, row - TRAIL_ROWS), row + TRAIL_ROWS + 1),
+    )
     return Crossing(
         key=f"{chapter.video}:{frame}:{box[0]:.0f}:{box[1]:.0f}",
         video=chapter.video,
@@ -187,7 +195,9 @@ def _find_crossing(fish: Fish) -> Crossing | None:
 
 
 def pair_crossings(
-    some: Sequence[Crossing], others: Sequence[Crossing], reach: Sequence[float] | float = SAME_CROSSING_SECONDS
+    some: Sequence[Crossing],
+    others: Sequence[Crossing],
+    reach: Sequence[float] | float = SAME_CROSSING_SECONDS,
 ) -> dict[int, int]:
     """For each of `some` that is also among `others`, its index there. Each has at most one partner.
 

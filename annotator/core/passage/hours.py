@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import pairwise
 
 from annotator.core.annotation import Coverage, Scope
 from annotator.core.clock import FrameClock
@@ -34,7 +35,9 @@ class Footage:
     def surveyed(self, taxa: Collection[str | None]) -> Coverage:
         """The frames on which any crossing by these taxa would be known. A frame on its own shows none."""
         sought = all(self.scope.includes(taxon, self.scope_taxa) for taxon in taxa)
-        frames = (self.watched | self.marked if sought else self.watched) & Coverage.whole(self.clock.frame_count)
+        frames = (self.watched | self.marked if sought else self.watched) & Coverage.whole(
+            self.clock.frame_count
+        )
         return Coverage.of((start, stop) for start, stop in frames.ranges if stop - start > 1)
 
 
@@ -134,8 +137,7 @@ class Passage:
                 hour.fish[crossing.forward] += crossing.number
                 if not surveyed.contains(crossing.frame):
                     hour.unsurveyed[crossing.forward] += crossing.number
-        filmed = sorted(hours)
-        for start, later in zip(filmed, filmed[1:], strict=False):
+        for start, later in pairwise(sorted(hours)):
             for empty in range(start + HOUR, later, HOUR) if later - start <= LONGEST_LISTED_GAP else ():
                 at(empty)
         return [hours[start] for start in sorted(hours)]

@@ -18,7 +18,7 @@ UNNAMED = "Unnamed"
 
 
 def write_passage_tables(passages: Sequence[Passage], source: str, folder: Path) -> None:
-    """`source` says on every row whose work it is, so that joined files cannot pass a detector's as checked."""
+    """`source` is on every row, so that a detector's counts stay labelled when files are joined."""
     for name, columns, rows_of in (
         ("crossings.csv", CROSSING_COLUMNS, _crossing_rows),
         ("crossings_by_hour.csv", HOUR_COLUMNS, _hour_rows),
