@@ -73,7 +73,7 @@ def salmon(video, expert):
 def test_counts_follow_the_line_the_tracks_and_the_names_without_reading_objects(video, salmon, expert):
     with patch("annotator.best.store.read_version", side_effect=AssertionError):
         assert counted(video) == [(26, "Upstream", "Salmo salar")]
-        video.project.taxa.update(name="Salmo trutta")
+        video.project.taxa.filter(pk=salmon.pk).update(name="Salmo trutta")
         assert counted(video) == [(26, "Upstream", "Salmo trutta")]
     draw(expert, video, LINE | {"ends": [0.4, 1, 0.4, 0]})
     assert counted(video) == [(23, "=Down", "Salmo trutta")]
