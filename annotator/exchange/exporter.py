@@ -53,6 +53,7 @@ from annotator.exchange.reports import ExportReport
 from annotator.exchange.selectors import BEST_SOURCE, DETECTOR_SOURCE, STALE_WARNING, find_work_source
 from annotator.groundtruth.access import require_no_blind_task
 from annotator.lengths.selectors import fish_lengths, released_lengths
+from annotator.passage import exporter as passage
 from annotator.projects.attributes import attribute_definitions
 from annotator.projects.models import Project, User
 from annotator.surveys import exporter, selectors
@@ -62,7 +63,11 @@ from annotator.videos.recordings import recording_numbers
 from annotator.videos.selectors import clip_fields, export_folders
 
 MAX_HELD_OBJECTS = 1_000_000  # a new split sees every video before it writes one; any more are read twice
-EXPORT_FORMATS: dict[str, FileFormat | SurveyFormat] = {**formats.WRITABLE, **SURVEY_FORMATS}
+EXPORT_FORMATS: dict[str, FileFormat | SurveyFormat] = {
+    **formats.WRITABLE,
+    **SURVEY_FORMATS,
+    passage.CROSSINGS_FORMAT.name: passage.CROSSINGS_FORMAT,
+}
 
 
 @dataclass(frozen=True)
@@ -168,9 +173,12 @@ def export_project(
             consolidation.consolidate_project(project, sub_progress(progress, 0, 0.5))
         progress = sub_progress(progress, 0.5, 1)
     if isinstance(chosen, SurveyFormat):
-        report = export_survey_results(
-            project, chosen.name, options.source, options.release, options.videos, folder, progress
-        )
+        if chosen is passage.CROSSINGS_FORMAT:
+            report = export_crossings(project, options, folder)
+        else:
+            report = export_survey_results(
+                project, chosen.name, options.source, options.release, options.videos, folder, progress
+            )
         report["warnings"] += [f"No frames come with the {chosen.title}."] * options.images
         return report
     events = EventTable()
@@ -406,6 +414,23 @@ def export_survey_results(
         username="" if release or source == BEST_SOURCE else source,
         release=row,
     )
+    return ExportReport(summary=summary, warnings=notes.lines())
+
+
+def export_crossings(project: Project, options: ExportOptions, folder: Path) -> ExportReport:
+    notes = Notes()
+    if options.release:
+        found = passage.released_passages(project.releases.get(pk=options.release))
+    elif options.source == BEST_SOURCE:
+        found = passage.checked_passages(project)
+        lined = {video for each in found[0] for video in each.by_video}
+        notes.add(STALE_WARNING, len(stale_video_ids(project) & lined), "video")
+    elif options.source == DETECTOR_SOURCE:
+        found = passage.detector_passages(project)
+    else:
+        work = find_work_source(project, options.source)
+        found = passage.own_passages(project, options.source, lambda video: work.read(video, notes))
+    summary = passage.write_crossings(*found, options.videos, folder, notes)
     return ExportReport(summary=summary, warnings=notes.lines())
 
 

@@ -9,8 +9,8 @@ import type { Player, VideoInfo } from "../../player";
 import { Species, type Taxon } from "../../species/species";
 import { Emitter } from "../../ui/emitter";
 
-export type Logged = Schemas["LoggedCrossing"];
-type Change = Schemas["CrossingLog"];
+export type Logged = Schemas["LoggedCrossingRequest"];
+type Change = Schemas["CrossingLogRequest"];
 
 export interface LogProps {
   video: VideoInfo;

@@ -21,7 +21,7 @@ export interface ReviewProps {
 }
 
 export type Tile = Schemas["CrossingTile"];
-type Answer = Omit<Schemas["CrossingReview"], "page">;
+type Answer = Omit<Schemas["CrossingReviewRequest"], "page">;
 export const REJECTED = "rejected";
 export type Mark = typeof REJECTED | { taxon: number | null };
 
