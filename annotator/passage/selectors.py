@@ -182,7 +182,7 @@ class PassageReader:
             if username:
                 crossings = core.merge_crossings(tracked, observers)
             else:
-                merged = core.merge_crossings(tracked, [self._confirmed(camera), *observers])
+                merged = core.merge_crossings(self._with_confirmed(camera, tracked), observers)
                 crossings, _ = core.apply_verdicts(merged, self._verdicts(camera, by_machine=False))
             passages.append(self._passage(camera, crossings, work, watched))
         return passages
@@ -196,12 +196,19 @@ class PassageReader:
         known = core.pair_crossings(judged, self._tracked(camera, self.current_best(), by_machine=False))
         return [each for n, each in enumerate(judged) if each.reviewed or n not in known]
 
-    def _confirmed(self, camera: LinedCamera) -> list[Crossing]:
-        """The detector's crossings that an expert has confirmed. They stay if a later run lacks them."""
+    def _with_confirmed(self, camera: LinedCamera, tracked: list[Crossing]) -> list[Crossing]:
+        """Add the detector's crossings that an expert has confirmed. They stay if a later run lacks them."""
         if not (verdicts := self._verdicts(camera, by_machine=True)):
-            return []
+            return tracked
         judged, gone = core.apply_verdicts(self._tracked(camera, self.runs, by_machine=True), verdicts)
-        return [each for each in (*judged, *gone) if each.reviewed and not each.rejected]
+        # The others are paired too, or a confirmed fish would be taken for the one just ahead of it.
+        found = [each for each in (*judged, *gone) if not each.rejected]
+        known = core.pair_crossings(found, tracked)
+        reviewed = {place: found[n] for n, place in known.items() if found[n].reviewed}
+        return [
+            replace(each, reviewed=True, taxon=each.taxon or reviewed[n].taxon) if n in reviewed else each
+            for n, each in enumerate(tracked)
+        ] + [each for n, each in enumerate(found) if each.reviewed and n not in known]
 
     @cached_property
     def _stored(self) -> dict[tuple[int, bool], StoredPaths]:

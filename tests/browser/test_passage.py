@@ -49,6 +49,7 @@ def test_deepfish_gives_one_passage_rightwards(page_for, worker, samples, projec
     page.mouse.move(middle, picture["y"] + 2)
     page.mouse.up()
     page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("heading", name="Passage at")).to_be_visible()
     while not project.videos.get().best_ground_truths.exists():
         page.wait_for_timeout(100)
     page.reload()

@@ -83,7 +83,7 @@ from tests.species.crops import noise
 
 SMALL = [replace(clip, reef=replace(clip.reef, frame_count=8, width=128, height=72)) for clip in DEMO_CLIPS]
 PERSON = "Zoë.Leaver"  # takes part in everything
-LINE = {"ends": [0.2, 0, 0.2, 1], "forward": "Up", "backward": "Down"}
+COUNTING_LINE = {"ends": [0.2, 0, 0.2, 1], "forward": "Up", "backward": "Down"}
 WORKED_ON = "worked-on"  # the video on which all kinds of work were done
 
 
@@ -159,7 +159,7 @@ def _annotate(video, person, owner):
 
 
 def _count_passage(video, person):
-    passage.save_line(video, person, LINE, None)
+    passage.save_line(video, person, COUNTING_LINE, None)
     seen = {"key": "a", "frame": 3, "heading": [-1, 0], "taxon": video.project.taxa.first().pk}
     passage.change_log(video, person, add=[seen], watched=[(0, 20)])
     key = f"log:{LoggedCrossing.objects.get().pk}"
@@ -262,5 +262,5 @@ def _publish(video, person, owner, folder):
         cited, person, [StatedLength(1, None, LengthFigures(90))], submit(cited, PERSON, swim())
     )
     consolidate_video(cited)
-    passage.save_line(cited, person, LINE, None)
+    passage.save_line(cited, person, COUNTING_LINE, None)
     hosting.release_of(owner, [current_version(cited)], "Second survey")

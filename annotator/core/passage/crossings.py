@@ -250,7 +250,7 @@ def merge_crossings(known: Sequence[Crossing], observers: Iterable[Sequence[Cros
             if n in partners:
                 first = merged[place := places[partners[n]]]
                 people = tuple(dict.fromkeys(first.logged_by + each.logged_by))
-                merged[place] = replace(first, logged_by=people, reviewed=first.reviewed or each.reviewed)
+                merged[place] = replace(first, logged_by=people)
             else:
                 place = len(merged)
                 merged.append(each)
