@@ -34,6 +34,7 @@ EVENT = {
 MARKING = {"client": "tab", "edits": [{"sequence": 1, "base_revision": 0, "put_events": [EVENT]}]}
 PERIOD = {"name": "A", "before": None, "after": {"frame": 1, "start": 0, "end": 60}, "known": 0}
 TRIAL = {"points": [[160, 120]], "second_points": [], "scale_mm": None, "contour": None, "propose": False}
+LINE = {"ends": [0.5, 0, 0.5, 1], "forward": "Up", "backward": "Down"}
 WITHOUT_IDS = [
     ("surveys:api-periods", "post", EXPERT, "", PERIOD),
     ("videos:api-deployments", "post", ADMIN, "", PLACE),
@@ -48,6 +49,7 @@ WITHOUT_IDS = [
     ("comments:api-replies", "post", ANNOTATOR, "", {"key": "a", "text": "Yes", "action": "resolve"}),
     ("lengths:api-frame", "post", ANNOTATOR, "", TRIAL),
     ("gallery:api-draw", "post", ANNOTATOR, "", {"frame": 1, "box": [0.1, 0.1, 0.2, 0.2]}),
+    ("passage:api-line", "put", EXPERT, "", {"line": LINE, "before": LINE}),
     ("flash:api-clicks", "post", PLAYER, "", {"clicks": [TAP]}),
     ("flash:api-tick", "post", PLAYER, "", {"shown": 1}),
     ("bonus:api-follow-answer", "post", PLAYER, "", {"round": 1, "line": [[1, 1]]}),
@@ -133,6 +135,24 @@ def requests(ids):
             ANNOTATOR,
             "taxon",
             {"verdicts": [{"tile": 1, "is_fish": True, "taxon": ids.taxon}]},
+        ),
+        (
+            "passage:api-log",
+            "post",
+            ANNOTATOR,
+            "taxon",
+            {"add": [{"key": "a", "frame": 1, "heading": [1, 0], "taxon": ids.taxon}], "watched": [[0, 5]]},
+        ),
+        (
+            "passage:api-crossings",
+            "post",
+            EXPERT,
+            "taxon",
+            {
+                "page": 1,
+                "by_machine": False,
+                "verdicts": [{"key": "a", "rejected": False, "taxon": ids.taxon}],
+            },
         ),
         ("experts:api-sheet", "put", EXPERT, "crop", named),
         ("behaviours:api-datasets", "post", EXPERT, "video", dataset),

@@ -44,6 +44,7 @@ from annotator.groundtruth.serializers import (
 from annotator.lengths.measuring import MAX_MEASUREMENTS
 from annotator.lengths.rigs.forms import MAX_BOARD_PAIRS
 from annotator.naming.api import MAX_RECENT
+from annotator.passage.api import MAX_LOG_CHANGES
 from annotator.projects import rate_limits
 from annotator.projects.rate_limits import RateLimit
 from annotator.site import middleware
@@ -121,6 +122,7 @@ LIMITS = [
     MAX_VERDICTS,
     MAX_STORED_REJECTIONS,
     MAX_WAITING_FISH,
+    MAX_LOG_CHANGES,
     region_views.MAX_REGIONS,
     region_views.MAX_CORNERS,
     region_views.MAX_OTHER_CAMERAS,

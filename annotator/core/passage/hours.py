@@ -35,10 +35,9 @@ class Footage:
     def surveyed(self, taxa: Collection[str | None]) -> Coverage:
         """The frames on which any crossing by these taxa would be known. A frame on its own shows none."""
         sought = all(self.scope.includes(taxon, self.scope_taxa) for taxon in taxa)
-        frames = (self.watched | self.marked if sought else self.watched) & Coverage.whole(
-            self.clock.frame_count
-        )
-        return Coverage.of((start, stop) for start, stop in frames.ranges if stop - start > 1)
+        frames = self.watched | self.marked if sought else self.watched
+        spans = ((start, min(stop, self.clock.frame_count)) for start, stop in frames.ranges)
+        return Coverage(tuple((start, stop) for start, stop in spans if stop - start > 1))
 
 
 @dataclass
