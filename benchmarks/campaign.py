@@ -1,12 +1,8 @@
-"""A real campaign, in from EventMeasure and out as CheckEM's files, checked against the export's own rows.
-
-Usage: python -m benchmarks.campaign SAMPLES
-"""
+"""A real campaign, in from EventMeasure and out as CheckEM's files, checked against the export's own rows."""
 
 import csv
 import os
 import shutil
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -103,7 +99,7 @@ def main():
         os.environ.pop("DATABASE_URL", None)
         os.environ.update(SHOALMARK_DATA=folder, DJANGO_SETTINGS_MODULE="annotator.config.settings")
         import_module("annotator.config.wsgi")  # starts Django as the web server does
-        measure(Path(sys.argv[1]), Path(folder))
+        measure(Path(os.environ["SHOALMARK_SAMPLES"]), Path(folder))
 
 
 if __name__ == "__main__":

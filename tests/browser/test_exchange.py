@@ -9,6 +9,7 @@ from annotator.groundtruth.models import GroundTruth
 from tests.exchange.files import coco, imported, lifeclef, mot_sequence, run, zipped
 from tests.exchange.footage import grey_ramp
 from tests.exchange.test_data_sets import PARTS
+from tests.exchange.test_lengths import write_campaign
 from tests.factories import ingest_file, make_video
 
 pytestmark = pytest.mark.browser
@@ -50,6 +51,22 @@ def test_an_admin_imports_files_reads_the_report_and_exports(page_for, worker, p
     page.get_by_label("Whose work", exact=True).select_option("ana")
     page.get_by_role("button", name="Export").click()
     assert len(COCO(download(page)).anns) == 2
+
+
+def test_a_campaign_comes_in_from_eventmeasure_and_goes_out_for_checkem(
+    page_for, worker, project, admin, tmp_path
+):
+    page = page_for(admin)
+    page.goto(reverse("exchange:index", args=[project.pk]))
+    page.get_by_label("Files").set_input_files(sorted(write_campaign(tmp_path / "export").iterdir()))
+    page.get_by_role("button", name="Preview the import").click()
+    expect(page.get_by_role("status")).to_contain_text("It will import 4 lengths and 1 3D point")
+    page.get_by_role("button", name="Import", exact=True).click()
+    page.get_by_role("link", name="Back to import and export").click()
+    page.locator("#export_format").select_option("checkem")
+    page.get_by_role("button", name="Export").click()
+    with zipfile.ZipFile(download(page)) as archive:
+        assert b"Labridae,Coris,gaimard,AD,3,250.5,1500" in archive.read("Reef_length.csv")
 
 
 def test_a_data_set_is_previewed_as_stills_and_its_kind_can_be_changed(

@@ -1,7 +1,5 @@
 """What an EventMeasure export says of cameras, places and periods, and what it leaves alone."""
 
-import shutil
-
 import pytest
 from django.core.management import CommandError
 
@@ -59,17 +57,6 @@ def test_the_other_tables_of_an_export_go_with_its_points_in_a_folder_or_a_zip(p
     assert [source.name for source in uploads] == ["Bay_Points.txt"]
     with pytest.raises(CommandError, match="together with its export's Points file"):
         imported(paths[0])
-
-
-def test_the_whole_of_a_real_export_is_imported(project, samples, tmp_path):
-    for part in ("formats", "stereo"):
-        for path in (samples / part / "eventmeasure").iterdir():
-            shutil.copyfile(path, tmp_path / path.name)
-    report = imported(tmp_path)
-    assert "Imported 2,283 lengths and 144 3D points" in report and "describes 32 deployments" in report
-    assert Period.objects.count() == project.deployments.count() == 32
-    assert periods(deployment__name="10") == [("1", pytest.approx(1522.638), pytest.approx(5122.651))]
-    assert places("10")["Left_MAH00355"] == ("Left", True, pytest.approx(81122 / 59.94006))
 
 
 @pytest.mark.parametrize("home", [UNSORTED, "1"])

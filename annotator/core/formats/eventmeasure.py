@@ -302,7 +302,7 @@ def _parse_number(row: dict[str, str], table: TableReader) -> int:
 def _count_family(label: str, row: dict[str, str], families: _Families) -> None:
     _refuse_nul(row["Family"])
     if row["Family"].lower().endswith("idae"):
-        families[label][row["Family"]] += 1
+        families[label][row["Family"].capitalize()] += 1
 
 
 def _commonest_families(families: _Families, notes: Notes) -> dict[str, str]:
