@@ -13,6 +13,7 @@ from annotator.behaviours import search
 from annotator.behaviours.events import canonical_label, propose_event
 from annotator.behaviours.models import Classifier, Dataset, Sample
 from annotator.behaviours.search import Span
+from annotator.challenges.hidden_footage import hidden_frames
 from annotator.core.behaviour import evaluation, recogniser
 from annotator.core.behaviour.features import describe_excerpt
 from annotator.core.behaviour.recogniser import BehaviourExample, Recogniser
@@ -24,15 +25,24 @@ def find_classifier(dataset: Dataset) -> Classifier | None:
     return Classifier.objects.filter(dataset=dataset).first()
 
 
+def teaching_samples(dataset: Dataset) -> QuerySet[Sample]:
+    """All but those on footage that an open challenge tests on."""
+    return dataset.samples.exclude(video__in=list(hidden_frames(dataset.project)))
+
+
 def dataset_fingerprint(dataset: Dataset) -> str:
     """A hash of the dataset's rule, source and verdicts. Renaming or merely saving it again has no effect."""
-    samples = sorted(dataset.samples.values_list("video", "start", "stop", "accepted"))
+    samples = sorted(teaching_samples(dataset).values_list("video", "start", "stop", "accepted"))
     return sha256(json.dumps([dataset.rule, dataset.source, samples], sort_keys=True).encode()).hexdigest()
 
 
 def describe_shortfall(dataset: Dataset) -> str:
-    recordings, samples = recording_numbers(dataset.project), dataset.samples.values_list("video", "accepted")
-    return evaluation.describe_missing_samples([(recordings[video], accepted) for video, accepted in samples])
+    recordings, samples = recording_numbers(dataset.project), teaching_samples(dataset)
+    verdicts = [(recordings[video], accepted) for video, accepted in samples.values_list("video", "accepted")]
+    missing = evaluation.describe_missing_samples(verdicts)
+    if missing and len(verdicts) < dataset.samples.count():
+        return f"{missing} Samples from an open challenge's test videos do not count until its deadline."
+    return missing
 
 
 VideoExample = tuple[int, BehaviourExample]  # with the id of its video
@@ -42,7 +52,7 @@ NEGATIVES_PER_VIDEO = 20
 def train_classifier(dataset: Dataset, progress: Progress) -> Classifier:
     progress(0, "Reading the samples")
     fingerprint = dataset_fingerprint(dataset)
-    samples = list(dataset.samples.select_related("video").order_by("video", "start", "stop"))
+    samples = list(teaching_samples(dataset).select_related("video").order_by("video", "start", "stop"))
     recordings = recording_numbers(dataset.project)
     examples = [
         (

@@ -17,7 +17,7 @@ from annotator.core.serialization import unpack_contour
 from annotator.core.survey.maxn import AnalysedWindow, UnsettledRange
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.rows import Json, object_json
-from annotator.groundtruth.selectors import window_track_json
+from annotator.groundtruth.selectors import SUBMITTED_COVERAGE, window_track_json
 from annotator.projects.models import Project
 from annotator.videos.models import Video
 
@@ -78,8 +78,8 @@ def stretch_disagreement(video: Video, start: int, stop: int) -> float | None:
         return disputed / max(objects, disputed)
     seen: defaultdict[int | None, Coverage] = defaultdict(Coverage)
     used = [each["ground_truth"] for each in best.inputs if not each.get("players")]
-    for row in video.ground_truths.filter(pk__in=used):
-        seen[row.author_id] |= Coverage.of(row.coverage) & stretch
+    for author, coverage in video.ground_truths.filter(pk__in=used).values_list("author", SUBMITTED_COVERAGE):
+        seen[author] |= Coverage.of(coverage) & stretch
     return 0.0 if any(one & other for one, other in combinations(seen.values(), 2)) else None
 
 

@@ -3,7 +3,7 @@
 from django.shortcuts import get_object_or_404
 
 from annotator.gallery.models import DrawnFish, Page, Stretch
-from annotator.naming.access import videos_open_to_help
+from annotator.naming.access import videos_open_to_answers
 from annotator.projects.access import require_role
 from annotator.projects.models import Role, User
 
@@ -19,7 +19,7 @@ def get_page(user: User, page_id: int) -> Page:
 def get_stretch(user: User, stretch_id: int) -> Stretch:
     stretch = get_object_or_404(Stretch.objects.select_related("video__project"), pk=stretch_id, user=user)
     require_role(user, stretch.video.project_id, ROLE)
-    get_object_or_404(videos_open_to_help(user, stretch.video.project), pk=stretch.video_id)
+    get_object_or_404(videos_open_to_answers(user, stretch.video.project), pk=stretch.video_id)
     return stretch
 
 

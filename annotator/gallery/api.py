@@ -48,6 +48,8 @@ class DealView(APIView):
                 "detecting": detecting + len(awaiting_first_decode(project)),
                 "unanalysed": pile.videos.exclude(pk__in=pile.runs.values("video")).count(),
                 "has_videos": pile.videos.exists(),
+                "in_tasks": pile.count_videos_in_tasks(),
+                "drafts": [] if page else pile.drafts(),
             }
         )
 
@@ -62,7 +64,7 @@ class PageView(APIView):
     def get(self, request: Request, page_id: int) -> Response:
         """What is still to be answered on a page of yours, with the names that are likeliest now."""
         page = access.get_page(signed_in_user(request), page_id)
-        shown = {"tiles": pages.show_tiles(page), "stretches": stretches.show_stretches(page)}
+        shown = pages.show_tiles(page) | {"stretches": stretches.show_stretches(page)}
         return Response(shown | {"taxa": taxon_props(page.project)})
 
     @extend_schema(request=serializers.GalleryAnswerSerializer, responses=serializers.GalleryResultSerializer)

@@ -14,10 +14,11 @@ from annotator.core.annotation import Coverage, Origin, Track
 from annotator.core.errors import InputError
 from annotator.core.gallery import join_tracks, keep_parts
 from annotator.gallery.models import DrawnFish, Page, Proposal, Tile
-from annotator.gallery.own_fish import with_details_of
+from annotator.gallery.own_fish import counted_frames, with_details_of
 from annotator.gallery.pages import tiles_in_reach
 from annotator.gallery.selectors import read_own_fish, unanswered_tiles
-from annotator.gallery.stretches import CLIENT, update_coverage
+from annotator.gallery.stretches import CLIENT, reopen_stretches, update_coverage
+from annotator.groundtruth import store
 from annotator.groundtruth.answers import record_answer, whole_track_change
 from annotator.groundtruth.models import GroundTruth
 from annotator.groundtruth.rows import Json
@@ -138,7 +139,7 @@ def _set_drawn_fish_answered(user: User, video: Video, tiles: Sequence[Tile], an
 
 @transaction.atomic
 def take_back_tiles(page: Page) -> int:
-    """Returns how many fish stay, because the person has changed them on another screen since."""
+    """Returns how many fish stay, because the person has changed or counted them on another screen since."""
     staying = 0
     for video, dealt in _tiles_by_video(page).items():
         if not (tiles := [tile for tile in dealt if tile.answered_in_id]):
@@ -148,7 +149,7 @@ def take_back_tiles(page: Page) -> int:
         made = dict(
             truth.tracks.filter(key__in=[tile.fish_key for tile in tiles]).values_list("key", "client")
         )
-        edited = {key for key, client in made.items() if client != CLIENT}
+        edited = {key for key, client in made.items() if client != CLIENT} | _counted_since(truth, tiles)
         staying += len(edited)
         tiles = [tile for tile in tiles if tile.fish_key not in edited]
         listed = taxon_names(page.project_id)
@@ -158,9 +159,24 @@ def take_back_tiles(page: Page) -> int:
             *(dot if dot["taxon"] in listed else dot | {"taxon": None} for dot in dots),
         ]
         _set_drawn_fish_answered(page.user, video, tiles, False)
+        going = store.read_ground_truth(truth, [t.fish_key for t in tiles if not t.drawn_id]).tracks
+        reopen_stretches(page.user, video, Coverage.union(Coverage.of_frames(t.frames) for t in going))
         record_answer(truth, {"tracks": changes, "restore": [tile.lineage for tile in tiles]}, CLIENT)
         undone = Tile.objects.filter(pk__in=[tile.pk for tile in tiles])
         undone.update(answered_in=None, fish_key="", replaced_dots=[])
         # A proposal that was passed over as one of these fish is on offer again.
         Proposal.marked_by.through.objects.filter(user=page.user, proposal__run__video=video).delete()
     return staying
+
+
+def _counted_since(truth: GroundTruth, tiles: Sequence[Tile]) -> set[str]:
+    """The keys of the fish that are on a counted frame, unless they came there in the place of a dot."""
+    if truth.submitted_revision is None or not truth.video.frames_are_linked:
+        return set()
+    work = store.read_submission(truth)
+    counted = counted_frames(work, frames_are_linked=True)
+    frames = {track.key: Coverage.of_frames(track.frames) for track in work.tracks}
+    dotted = [(tile.fish_key, dot["put"][0]["frame"]) for tile in tiles for dot in tile.replaced_dots]
+    for key, frame in dotted:
+        frames[key] = frames.get(key, Coverage()) - Coverage.span(frame, frame + 1)
+    return {tile.fish_key for tile in tiles if frames.get(tile.fish_key, Coverage()) & counted}

@@ -9,7 +9,7 @@ from annotator.core.appearance.naming import Suggestion
 from annotator.gallery.loops import close_up_loop, whole_frame_loop
 from annotator.gallery.models import Page, Stretch, Tile
 from annotator.gallery.selectors import unanswered_tiles
-from annotator.naming.access import videos_open_to_help
+from annotator.naming.access import videos_open_to_answers
 from annotator.naming.services import suggest_for_proposals
 from annotator.projects.models import Project, User
 from annotator.videos.models import Video
@@ -25,22 +25,22 @@ def start_page(user: User, project: Project) -> Page:
 
 
 def tiles_in_reach(page: Page) -> QuerySet[Tile]:
-    """Since the page was dealt, a video may have been deleted, or become the person's blind task."""
-    tiles = page.tiles.filter(video__in=videos_open_to_help(page.user, page.project))
+    """Since the page was dealt, a video may have been deleted, or become the person's task."""
+    tiles = page.tiles.filter(video__in=videos_open_to_answers(page.user, page.project))
     return tiles.select_related("video").order_by("pk")
 
 
-def show_tiles(page: Page) -> list[dict[str, Any]]:
+def show_tiles(page: Page) -> dict[str, Any]:
     """The tiles in the order shown: grouped by suggested species, with the least sure of each group last."""
     tiles = unanswered_tiles(page.user, list(tiles_in_reach(page)))
     tracks = [tile.track for tile in tiles]
     if not tiles:
-        return []
+        return {"tiles": [], "names_pending": False}
     drawn = [(tile.video, track) for tile, track in zip(tiles, tracks, strict=True) if tile.drawn_id]
     suggested = suggest_for_proposals(
         page.user, page.project, {tile.video for tile in tiles}, also_asked=drawn
-    ).by_proposal
-    names = [suggested.get((tile.video_id, tile.lineage), Suggestion()) for tile in tiles]
+    )
+    names = [suggested.by_proposal.get((tile.video_id, tile.lineage), Suggestion()) for tile in tiles]
     verdicts = list(map(gallery.suggest_for_tile, tracks, names, [tile.taxon_id for tile in tiles]))
 
     def tile_json(place: int, is_fish: bool) -> dict[str, Any]:
@@ -54,9 +54,11 @@ def show_tiles(page: Page) -> list[dict[str, Any]]:
             "guesses": verdicts[place].guesses,
         }
 
-    return [
-        tile_json(place, group.is_fish) for group in gallery.arrange_page(verdicts) for place in group.tiles
-    ]
+    groups = gallery.arrange_page(verdicts)
+    return {
+        "tiles": [tile_json(place, group.is_fish) for group in groups for place in group.tiles],
+        "names_pending": bool(suggested.waiting),
+    }
 
 
 def describe_place(video: Video, first: int, last: int) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 
-from django.db.models import CharField, Q, QuerySet, Value
+from django.db.models import CharField, Exists, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Cast, Concat
 from django.utils import timezone
 
@@ -16,10 +16,11 @@ from annotator.gallery.own_fish import OwnFish, counted_frames, is_lone_dot
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Track
 from annotator.groundtruth.services import free_ground_truths
-from annotator.naming.access import videos_open_to_help
+from annotator.naming.access import videos_open_to_answers
 from annotator.projects.access import require_role
 from annotator.projects.models import Project, Role, User
 from annotator.videos.models import COUNTED, Video
+from annotator.work.selectors import tasks_under_way
 
 HELD_FOR = timedelta(minutes=10)  # how long an open page keeps what is on it from other people
 
@@ -45,7 +46,7 @@ class Pile:
 
     @property
     def videos(self) -> QuerySet[Video]:
-        videos = videos_open_to_help(self.user, self.project)
+        videos = videos_open_to_answers(self.user, self.project)
         return videos.filter(pk=self.video_id) if self.video_id else videos.filter(COUNTED)
 
     @cached_property
@@ -98,6 +99,16 @@ class Pile:
 
     def count_waiting(self) -> int:
         return self.waiting_proposals().count() + self.waiting_drawn_fish().count()
+
+    def count_videos_in_tasks(self) -> int:
+        tasks = tasks_under_way(self.user).filter(stretch__video__project=self.project)
+        return (tasks.filter(stretch__video=self.video_id) if self.video_id else tasks).count()
+
+    def drafts(self) -> list[int]:
+        """The ids of the person's ground truths whose fish may be neither dealt nor counted."""
+        has_fish = Exists(Track.objects.filter(ground_truth=OuterRef("pk")))
+        own = free_ground_truths(self.user).filter(has_fish, video__in=self.videos)
+        return [each.pk for each in own if each.state == "draft"]
 
 
 def work_of_people(videos: QuerySet[Video] | list[Video]) -> QuerySet[GroundTruth]:

@@ -66,12 +66,20 @@ class GalleryDealtSerializer(serializers.Serializer):
     detecting = serializers.IntegerField(help_text="Videos that the detector has yet to finish.")
     unanalysed = serializers.IntegerField(help_text="Videos that it has not been run on.")
     has_videos = serializers.BooleanField()
+    in_tasks = serializers.IntegerField(
+        help_text="Videos that are left out until your tasks on them are done."
+    )
+    drafts = serializers.ListField(
+        child=serializers.IntegerField(),
+        help_text="With no page, your ground truths with unsubmitted work. Its fish are not dealt.",
+    )
 
 
 class GalleryPageSerializer(serializers.Serializer):
     tiles = GalleryTileSerializer(many=True)
     stretches = GalleryStretchSerializer(many=True)
     taxa = GalleryTaxonSerializer(many=True)
+    names_pending = serializers.BooleanField(help_text="Some tiles cannot have suggested names yet.")
 
 
 class VerdictSerializer(serializers.Serializer):

@@ -21,8 +21,9 @@ from annotator.groundtruth import models as groundtruth
 from annotator.groundtruth import store
 from annotator.groundtruth.answers import record_answer
 from annotator.groundtruth.rows import Json
+from annotator.groundtruth.selectors import SUBMITTED_COVERAGE
 from annotator.groundtruth.services import start_ground_truth
-from annotator.naming.access import videos_open_to_help
+from annotator.naming.access import videos_open_to_answers
 from annotator.projects.models import User
 from annotator.videos.files import original_is_intact
 from annotator.videos.models import Video
@@ -65,7 +66,8 @@ def _unsearched_frames(pile: Pile) -> dict[int, Coverage]:
     """By video, the frames that nobody has covered, searched or been dealt."""
     done: defaultdict[int, list[list[int]]] = defaultdict(list)
     for work in (pile.own_work, pile.others_work):
-        for video, coverage in work.filter(submitted_revision__isnull=False).values_list("video", "coverage"):
+        submitted = work.filter(submitted_revision__isnull=False)
+        for video, coverage in submitted.values_list("video", SUBMITTED_COVERAGE):
             done[video] += coverage
     stretches = Stretch.objects.filter(video__in=pile.videos)
     searched = stretches.filter(answered=True, **({"user": pile.user} if pile.second_opinion else {}))
@@ -127,7 +129,7 @@ def _ranked_stretches(pile: Pile, video: Video, unsearched: Coverage) -> list[tu
 
 
 def stretches_in_reach(page: Page) -> QuerySet[Stretch]:
-    stretches = page.stretches.filter(video__in=videos_open_to_help(page.user, page.project))
+    stretches = page.stretches.filter(video__in=videos_open_to_answers(page.user, page.project))
     return stretches.select_related("video").order_by("pk")
 
 
@@ -194,6 +196,14 @@ def answer_stretches(page: Page, searched: list[int], incomplete: list[int]) -> 
 @transaction.atomic
 def take_back_stretches(page: Page) -> None:
     _set_answered(page, stretches_in_reach(page), False)
+
+
+def reopen_stretches(user: User, video: Video, frames: Coverage) -> None:
+    """The searched stretches that showed a fish on these frames no longer hold once it has gone."""
+    searched = Stretch.objects.filter(user=user, video=video, covered=True)
+    showing = [each.pk for each in searched if frames & Coverage.span(each.start, each.stop)]
+    if searched.filter(pk__in=showing).update(answered=False):
+        update_coverage(user, video)
 
 
 def _set_answered(page: Page, stretches: QuerySet[Stretch], answered: bool) -> int:

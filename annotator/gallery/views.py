@@ -32,6 +32,8 @@ def _render_gallery(request: HttpRequest, project: Project, video: Video | None 
         "backUrl": reverse("videos:detail", args=[video.pk])
         if video
         else reverse("projects:home", args=[project.pk]),
+        "tasksUrl": reverse("work:tasks", args=[project.pk]),
+        "editorUrl": reverse("groundtruth:edit", args=[0]),
         "videosUrl": reverse("videos:list", args=[project.pk]),
         "surveyUrl": reverse("surveys:table", args=[project.pk]) if is_expert else None,
     }

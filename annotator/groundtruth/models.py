@@ -202,6 +202,7 @@ class Submission(models.Model):
     revision = models.PositiveIntegerField()
     object_count = models.PositiveIntegerField()
     packed = models.BinaryField()  # with taxon ids in place of names, so that it follows a renaming
+    coverage = models.JSONField(null=True)  # as in `packed`, for queries. Read it by SUBMITTED_COVERAGE.
     coverage_is_guess = models.BooleanField(default=False)
     marking = models.CharField(max_length=10, choices=MARKINGS, default=Marking.UNSTATED.value)
     submitted_at = models.DateTimeField(auto_now=True)

@@ -1,6 +1,7 @@
 from annotator.core.annotation import Coverage
 from annotator.groundtruth.access import blind_tasks
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
+from annotator.groundtruth.selectors import SUBMITTED_COVERAGE
 from annotator.projects.models import Role
 from annotator.videos.figures import FiguresRequest
 from annotator.videos.signals import figures_wanted
@@ -15,7 +16,7 @@ def report_work_done(request: FiguresRequest) -> None:
     work = GroundTruth.objects.filter(video__in=request.videos).exclude(kind=GroundTruthKind.DETECTED)
     if request.role < Role.EXPERT:
         work = work.filter(author=request.user, gold=False)
-    fields = ("video", "author", "submitted_revision", "coverage", "task_start", "task_stop")
+    fields = ("video", "author", "submitted_revision", SUBMITTED_COVERAGE, "task_start", "task_stop")
     for video, author, submitted, ranges, first, last in work.order_by().values_list(*fields):
         if video in blind and author != request.user.pk:
             continue

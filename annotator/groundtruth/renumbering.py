@@ -37,9 +37,7 @@ def renumber_ground_truths(video: Video, renumbering: Renumbering) -> None:
         for submission in Submission.objects.filter(ground_truth=row):
             moved = renumbering.annotation(unpack_annotation(submission.packed))
             # Saving the row would also change its date, which says whose work is the newest.
-            Submission.objects.filter(pk=submission.pk).update(
-                packed=pack_annotation(moved), object_count=moved.object_count, revision=F("revision") + 1
-            )
+            Submission.objects.filter(pk=submission.pk).update(**_submission_fields(moved))
 
 
 def move_ground_truth(row: GroundTruth, move: Callable[[Ints], Ints], *, fill: bool = False) -> None:
@@ -59,10 +57,17 @@ def move_ground_truth(row: GroundTruth, move: Callable[[Ints], Ints], *, fill: b
     submissions = Submission.objects.filter(ground_truth=row)
     for packed in submissions.values_list("packed", flat=True):
         moved = _move_annotation(unpack_annotation(packed), move, fill)
-        submissions.update(
-            packed=pack_annotation(moved), object_count=moved.object_count, revision=F("revision") + 1
-        )
+        submissions.update(**_submission_fields(moved))
         submissions_changed.send([row.video_id])
+
+
+def _submission_fields(moved: Annotation) -> Json:
+    return {
+        "packed": pack_annotation(moved),
+        "coverage": moved.coverage.as_lists(),
+        "object_count": moved.object_count,
+        "revision": F("revision") + 1,
+    }
 
 
 def _move_annotation(annotation: Annotation, move: Callable[[Ints], Ints], fill: bool) -> Annotation:

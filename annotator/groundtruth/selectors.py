@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
 
 from annotator.core import annotation as core
 from annotator.core.annotation import Coverage
@@ -16,6 +17,9 @@ from annotator.projects.taxa import taxon_names
 
 PAGE_KEYFRAMES = 10_000
 PAGE_TRACKS = 2000
+# The frames that count of a submitted ground truth. Its own `coverage` also has those that were only played
+# in the editor, and stands in for a submission from before these were kept apart.
+SUBMITTED_COVERAGE = Coalesce("submission__coverage", "coverage")
 
 
 def with_track_counts(ground_truths: QuerySet[GroundTruth]) -> QuerySet[GroundTruth]:
@@ -36,20 +40,25 @@ def ceded_frames(ground_truth: GroundTruth) -> Coverage:
 
 def ceded_frames_by_id(ground_truths: Sequence[GroundTruth]) -> dict[int, Coverage]:
     """The `ceded_frames` of each, in one query."""
-    videos = {each.video_id for each in ground_truths}
-    tasks = GroundTruth.objects.filter(
-        video__in=videos, task_start__isnull=False, submitted_revision__isnull=False
-    )
-    done: dict[tuple[int, int | None], list[list[int]]] = defaultdict(list)
-    for video, author, coverage in tasks.values_list("video", "author", "coverage"):
-        done[video, author] += coverage
+    done = frames_done_in_tasks({each.video_id for each in ground_truths})
 
     def ceded(each: GroundTruth) -> Coverage:
         if each.stretch:
             return Coverage.whole(each.video.frame_count) - Coverage.of([each.stretch])
-        return Coverage.of([] if each.gold else done[each.video_id, each.author_id])
+        return Coverage() if each.gold else done[each.video_id, each.author_id]
 
     return {each.pk: ceded(each) for each in ground_truths}
+
+
+def frames_done_in_tasks(videos: Iterable[int]) -> defaultdict[tuple[int, int | None], Coverage]:
+    """By the ids of a video and a person, the frames that they have submitted in tasks."""
+    tasks = GroundTruth.objects.filter(
+        video__in=videos, task_start__isnull=False, submitted_revision__isnull=False
+    )
+    done: defaultdict[tuple[int, int | None], Coverage] = defaultdict(Coverage)
+    for video, author, coverage in tasks.values_list("video", "author", SUBMITTED_COVERAGE):
+        done[video, author] |= Coverage.of(coverage)
+    return done
 
 
 def track_numbers(ground_truth_id: int) -> dict[str, int]:

@@ -155,6 +155,7 @@ def _write_snapshot(ground_truth: GroundTruth, annotation: core.Annotation, ids:
     values = {
         "revision": ground_truth.revision,
         "object_count": annotation.object_count,
+        "coverage": annotation.coverage.as_lists(),
         "marking": annotation.marking.value,
         "coverage_is_guess": annotation.coverage_is_guess,
         "packed": pack_annotation(annotation, lambda name: str(ids[name])),

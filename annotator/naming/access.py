@@ -11,11 +11,17 @@ from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.access import require_role
 from annotator.projects.models import Project, Role, User
 from annotator.videos.models import Video, VideoState
+from annotator.work.selectors import tasks_under_way
 
 
 def videos_open_to_help(user: User, project: Project) -> QuerySet[Video]:
     """The ready videos on which this person may be shown proposals, or anything that is made from them."""
     return project.videos.filter(state=VideoState.READY).exclude(pk__in=blind_tasks(user).values("video"))
+
+
+def videos_open_to_answers(user: User, project: Project) -> QuerySet[Video]:
+    """Those of them with no task of this person's under way, since that would replace their answers."""
+    return videos_open_to_help(user, project).exclude(pk__in=tasks_under_way(user).values("stretch__video"))
 
 
 def may_get_suggestions(user: User, ground_truth: GroundTruth) -> bool:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotator.core.annotation import Coverage
 from annotator.core.proposals import MissCounts
 from annotator.core.stills import FootageKind
 from annotator.groundtruth.models import GroundTruth
+from annotator.groundtruth.selectors import SUBMITTED_COVERAGE
 from annotator.projects.models import Project, User
 from annotator.videos.models import CLOCK_FIELDS, Video, VideoState, true_clock
 from annotator.work.coverage import least_watched_frames
@@ -40,6 +41,21 @@ def recently_edited_filter(path: str = "") -> Q:
 def user_tasks(user: User, project: Project) -> QuerySet[Task]:
     tasks = Task.objects.filter(user=user, stretch__plan__project=project)
     return tasks.select_related("stretch__video", "ground_truth")
+
+
+def tasks_under_way(user: User) -> QuerySet[Task]:
+    return Task.objects.filter(unfinished_filter(), user=user)
+
+
+def without_earlier_help(ground_truths: QuerySet[GroundTruth]) -> QuerySet[GroundTruth]:
+    """The blind ones, unless their author had worked freely on the video, and so had seen its proposals."""
+    free_before = GroundTruth.objects.filter(
+        video=OuterRef("video"),
+        author=OuterRef("author"),
+        task_start=None,
+        created_at__lte=OuterRef("created_at"),
+    )
+    return ground_truths.filter(~Exists(free_before), blind=True)
 
 
 class StretchStatus(NamedTuple):
@@ -88,7 +104,7 @@ def frames_already_seen(user: User, project: Project) -> defaultdict[int, list[t
     for video, start, stop in handed.order_by():
         spans[video].append((start, stop))
     own = GroundTruth.objects.filter(video__project=project, author=user, submitted_revision__isnull=False)
-    for video, coverage in own.order_by().values_list("video", "coverage"):
+    for video, coverage in own.order_by().values_list("video", SUBMITTED_COVERAGE):
         spans[video] += coverage
     return spans
 

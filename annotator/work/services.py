@@ -13,9 +13,14 @@ from annotator.assist.selectors import ready_videos
 from annotator.core import sampler
 from annotator.core.annotation import Coverage
 from annotator.core.errors import InputError
+from annotator.core.progress import no_progress
 from annotator.core.sampler import cut_into_stretches
+from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruth
+from annotator.groundtruth.rows import insert_tracks
+from annotator.groundtruth.services import free_ground_truths
 from annotator.projects.models import Project, User
+from annotator.projects.taxa import taxon_ids
 from annotator.videos.models import COUNTED, Video, VideoState
 from annotator.videos.selectors import video_dates
 from annotator.work import selectors
@@ -171,22 +176,36 @@ def assign_next_task(user: User, project: Project, rng: random.Random = SYSTEM_R
             user, project
         )  # no gold, or the end of the queue would give it away
     start, stop = _frames_wanted(stretch)
-    if rng.random() < _gold_share(user, project) and (
-        gold := _similar_gold_stretch(stretch, user, project, rng)
-    ):
-        stretch, start, stop = gold, gold.start, gold.stop
-    # Whoever has worked freely on a video has had its proposals already.
-    can_be_blind = not stretch.video.ground_truths.filter(author=user, task_start=None).exists()
-    is_blind = can_be_blind and 100 * rng.random() < stretch.plan.blind_percent
+    # Whoever has worked freely on a video has had its proposals already, so they could measure nothing.
+    has_free_work = stretch.video.ground_truths.filter(author=user, task_start=None).exists()
+    blind_share = 0 if has_free_work else stretch.plan.blind_percent / 100
+    if gold := _similar_gold_stretch(stretch, user, project, rng):
+        gold_share = _gold_share(user, project)
+        # As many ordinary tasks go without proposals as gold ones do, or that alone would give gold away.
+        blind_share = max(blind_share, gold_share / (1 - gold_share))
+        if rng.random() < gold_share:
+            gold.save()
+            # The machine may have learnt a gold task's answers, so such a task is done without its help.
+            stretch, start, stop, blind_share = gold, gold.start, gold.stop, 1
     ground_truth = stretch.video.ground_truths.create(
         author=user,
         name=f"task, frames {start}–{stop - 1}",
         task_start=start,
         task_stop=stop,
-        # The machine may have learnt a gold task's answers, so such a task is done without its help.
-        blind=is_blind or stretch.method == StretchMethod.GOLD,
+        blind=rng.random() < blind_share,
     )
+    if not ground_truth.blind:
+        _copy_confirmed_fish(user, ground_truth, Coverage.span(start, stop))
     return stretch.tasks.create(user=user, ground_truth=ground_truth)
+
+
+def _copy_confirmed_fish(user: User, task: GroundTruth, frames: Coverage) -> None:
+    """A task replaces its author's free work on its frames, so it starts with the fish they confirmed."""
+    free = free_ground_truths(user).filter(video=task.video, submitted_revision__isnull=False).last()
+    if free and (tracks := store.read_submission(free).clip(frames).tracks):
+        insert_tracks(task.pk, tracks, taxon_ids(task.video.project_id), no_progress)
+        task.last_number = len(tracks)
+        task.save(update_fields=["last_number"])
 
 
 def _frames_wanted(stretch: Stretch) -> tuple[int, int]:
@@ -217,13 +236,17 @@ def _gold_share(user: User, project: Project) -> float:
 def _similar_gold_stretch(
     ordinary: Stretch, user: User, project: Project, rng: random.Random
 ) -> Stretch | None:
-    """A gold stretch that is new to the user, and of the same kind and about as long as the ordinary one."""
-    spent = selectors.frames_already_seen(user, project)
+    """A gold stretch that is new to the user, and of the same kind and about as long as the ordinary one.
+
+    It is not saved.
+    """
     golds = GroundTruth.objects.filter(
         video__project=project, video__state=VideoState.READY, gold=True, submitted_revision__isnull=False
     )
-    pieces = []
-    for gold in golds.filter(video__kind=ordinary.video.kind).select_related("video"):
+    if not (golds := golds.filter(video__kind=ordinary.video.kind).select_related("video")):
+        return None
+    spent, pieces = selectors.frames_already_seen(user, project), []
+    for gold in golds:
         length = _stretch_length(gold.video, ordinary.seconds, ordinary.pictures)
         for span in (Coverage.of(gold.coverage) - Coverage.of(spent[gold.video_id])).ranges:
             pieces += [
@@ -233,7 +256,7 @@ def _similar_gold_stretch(
         return None
     fullest = max(fullness for *_, fullness in pieces)
     video, start, stop, _ = rng.choice([piece for piece in pieces if piece[3] == fullest])
-    return ordinary.plan.stretches.create(video=video, start=start, stop=stop, method=StretchMethod.GOLD)
+    return Stretch(plan=ordinary.plan, video=video, start=start, stop=stop, method=StretchMethod.GOLD)
 
 
 @transaction.atomic

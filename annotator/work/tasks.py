@@ -42,9 +42,8 @@ def update_disagreement(video: Video) -> None:
 
 
 def stretches_done_blind(video: Video) -> QuerySet[Stretch]:
-    return video.stretches.filter(
-        selectors.submitted_filter("tasks__"), tasks__ground_truth__blind=True
-    ).distinct()
+    blind = selectors.without_earlier_help(store.submitted_ground_truths(video))
+    return video.stretches.filter(tasks__ground_truth__in=blind).distinct()
 
 
 def measure_misses(video: Video, progress: Progress = no_progress) -> None:
@@ -55,7 +54,7 @@ def measure_misses(video: Video, progress: Progress = no_progress) -> None:
     for done, stretch in enumerate(stretches):
         progress(done / len(stretches))
         work = store.submitted_ground_truths(video).filter(task__stretch=stretch)
-        blind = fuse(inputs.read_opinions(list(work.filter(blind=True)))).annotation
+        blind = fuse(inputs.read_opinions(list(selectors.without_earlier_help(work)))).annotation
         sighted = [store.read_submission(each) for each in work.filter(task__had_proposals=True)]
         proposed = proposals.clip(Coverage.span(stretch.start, stretch.stop))
         stretch.misses = asdict(count_misses(blind, proposed, sighted)) if proposed.coverage else None

@@ -21,6 +21,7 @@ from annotator.core.annotation import Annotation, Coverage, Ints, Scope
 from annotator.core.progress import Progress, no_progress
 from annotator.core.vision.detection import at_least
 from annotator.groundtruth import store
+from annotator.groundtruth.selectors import SUBMITTED_COVERAGE
 from annotator.videos.files import read_frames
 from annotator.videos.models import Video
 from games.flash.models import Clip
@@ -38,7 +39,8 @@ Layers = list[tuple[ReferenceSource, Annotation]]
 
 
 def drawn_frames(video: Video) -> Coverage:
-    return Coverage.of(span for row in store.submitted_ground_truths(video) for span in row.coverage)
+    submitted = store.submitted_ground_truths(video).values_list(SUBMITTED_COVERAGE, flat=True)
+    return Coverage.union(map(Coverage.of, submitted))
 
 
 def reference_layers(video: Video, watchers: Ints) -> Layers:

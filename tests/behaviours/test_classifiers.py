@@ -1,14 +1,17 @@
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 
-from annotator.behaviours import datasets
+from annotator.behaviours import classifiers, datasets
 from annotator.behaviours.events import judge_event
 from annotator.behaviours.models import Classifier, Dataset, Event, EventState
 from annotator.core.annotation import Annotation, Track
 from annotator.core.behaviour.rules import Rule
+from annotator.core.progress import no_progress
 from annotator.groundtruth import store
 from annotator.groundtruth.models import GroundTruthKind
 from annotator.jobs.models import Job
+from tests.challenges import hosting
 from tests.factories import make_video
 
 SPECIES = "Dascyllus reticulatus"
@@ -128,3 +131,20 @@ def test_a_dataset_deleted_before_its_turn_fails_the_job_in_words(client, projec
     dataset.delete()
     run_jobs()
     assert Job.objects.get().error == "The dataset has been deleted."
+
+
+def test_nothing_is_learnt_from_an_open_challenges_test_videos(project, admin):
+    challenge = hosting.fish_challenge(project, admin)
+    videos = [filmed(project, name) for name in "abcd"]
+    tested = challenge.entries.filter(in_test=True).first().released
+    tested.video = videos[0]
+    tested.save()
+    dataset = saved(Dataset(project=project), videos)
+    classifier = classifiers.train_classifier(dataset, no_progress)
+    assert videos[0].pk not in classifier.videos
+    assert sum(each["videos"] for each in classifier.counts.values()) == 3
+    assert "open challenge" in classifiers.describe_shortfall(
+        saved(Dataset(project=project), videos[:3], "Few")
+    )
+    project.challenges.update(deadline=timezone.now())
+    assert classifier.fingerprint != classifiers.dataset_fingerprint(dataset)

@@ -25,6 +25,7 @@ from tests.exchange.files import exported
 from tests.factories import make_member, make_video
 from tests.surveys.bay import table
 from tests.surveys.test_checking import CORIS
+from tests.work.doing import do, make_plan, take
 
 
 def proposal(start, stop, x):
@@ -277,3 +278,27 @@ def test_a_blind_task_on_any_chapter_closes_the_sample(chapters, annotator):
     chapters[2].ground_truths.create(author=annotator, blind=True, task_start=0, task_stop=9)
     tab = Counter(annotator, chapters[0])
     assert "done blind" in tab.step()["detail"] and "done blind" in tab.at(chapters[1], 60)["detail"]
+
+
+def test_no_frame_is_counted_that_the_persons_own_task_would_replace(project, annotator, coris, client):
+    video = make_video(project, "drop", frame_rate=25)
+    propose(video, proposal(10, 30, 20), proposal(10, 30, 80), proposal(60, 80, 20))
+    make_plan(video)
+    tab, listing = Counter(annotator, video), reverse("surveys:guided-list", args=[project.pk])
+    in_task, task = tab.at(video, 20), take(annotator, project)
+    assert "under way" in tab.count(in_task, coris)["detail"]
+    assert "Count the next sample" not in tab.client.get(listing).text
+
+    do(task.ground_truth, 200)
+    assert "Count the next sample" in tab.client.get(listing).text
+    assert "in a task" in tab.count(in_task, coris)["detail"]
+    tab.count(tab.step()["chosen"], coris, add=2)
+    finished = tab.finish(coris)
+    assert finished["finished"] and min(each["frame"] for each in finished["answered"]) >= 50
+    assert surveyed(project)[0].maxns == {CORIS: 3, None: 1}
+
+
+def test_a_sample_that_was_all_done_in_tasks_has_nothing_to_count(project, video, annotator):
+    make_plan(video, seconds=None)
+    do(take(annotator, project).ground_truth, 200)
+    assert "all of this sample in tasks" in Counter(annotator, video).step()["detail"]

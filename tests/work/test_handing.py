@@ -1,3 +1,5 @@
+import random
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -110,6 +112,36 @@ def test_gold_looks_like_any_task_and_thins_out_for_old_hands(client, project, v
         do(task.ground_truth)
     assert seen == [(golden, 50)] * 3 + [(video, 50)]
     assert take(expert, project, throw=0).stretch.video == video
+
+
+@pytest.mark.parametrize("has_free_work", [False, True])
+def test_a_task_without_proposals_is_no_likelier_gold_than_not(
+    project, video, expert, annotator, has_free_work
+):
+    make_plan(video, blind_percent=0)
+    written(make_video(project, "other"), 10, author=expert, kind="imported", submitted=True, gold=True)
+    if has_free_work:
+        start_ground_truth(annotator, video)
+    kinds, rng = Counter(), random.Random(1)
+    for _ in range(60):
+        task = services.assign_next_task(annotator, project, rng)
+        kinds[task.ground_truth.blind, task.stretch.video != video] += 1
+        task.delete()
+    assert kinds[False, True] == 0 and kinds[True, False] > 0.6 * kinds[True, True] > 0
+
+
+def test_a_task_without_proposals_measures_nothing_after_free_work(
+    project, video, expert, annotator, run_jobs
+):
+    make_plan(video)
+    written(video, 10, author=None, kind=GroundTruthKind.DETECTED, shared=True)
+    written(make_video(project, "other"), 10, author=expert, kind="imported", submitted=True, gold=True)
+    start_ground_truth(annotator, video)
+    task = take(annotator, project, throw=0.5)
+    assert task.ground_truth.blind and task.stretch.video == video
+    do(task.ground_truth, 10)
+    run_jobs()
+    assert selectors.project_misses(project)[1] == 0
 
 
 @pytest.mark.parametrize("role", ["annotator", "expert"])

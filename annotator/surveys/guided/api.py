@@ -189,7 +189,7 @@ class GuidedFrameView(APIView):
             _get_count(request, deployment_id),
             validate_request(FramePlaceSerializer, request.query_params),
         )
-        place = count.file_with(asked["in_video"], asked["frame"]).start + asked["frame"]
+        place = count.open_file_with(asked["in_video"], asked["frame"]).start + asked["frame"]
         return Response(
             _frame_json(count, place, ChosenBy.PERSON, MachineHelp(count, [place]).fish_at(place))
         )

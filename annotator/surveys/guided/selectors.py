@@ -20,8 +20,9 @@ from annotator.core.survey.timeline import PlacedFile
 from annotator.groundtruth import store
 from annotator.groundtruth.access import require_no_blind_task
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Object, Track
+from annotator.groundtruth.selectors import frames_done_in_tasks
 from annotator.groundtruth.services import free_ground_truths
-from annotator.naming.access import videos_open_to_help
+from annotator.naming.access import videos_open_to_answers
 from annotator.naming.services import suggest_for_proposals
 from annotator.projects.attributes import life_stages
 from annotator.projects.models import Project, Role, User
@@ -31,10 +32,12 @@ from annotator.surveys.selectors import choose_sample
 from annotator.surveys.tallies import lay_out_samples
 from annotator.videos.access import get_deployment
 from annotator.videos.models import Video, VideoState
+from annotator.work.selectors import tasks_under_way
 
 ROLE = Role.ANNOTATOR
 MAX_CANDIDATE_FRAMES = 20_000  # in a longer sample, the machine chooses among every second, third, … frame
 RUNS_KEPT_IN_MEMORY = 24
+REOPEN_THE_TASK = "To change a count there, reopen it under Your tasks."
 
 
 class Fish(NamedTuple):
@@ -57,6 +60,7 @@ class SampleFile(NamedTuple):
     placed: PlacedFile
     start: int  # the place of its frame 0, when the sample's files lie end to end
     run: GroundTruth | None
+    in_tasks: Coverage  # what the person has submitted in tasks, where their free work does not count
 
     @property
     def frames(self) -> Coverage:
@@ -64,8 +68,12 @@ class SampleFile(NamedTuple):
         return Coverage.of(self.placed.window.clip([(0, self.video.frame_count)]))
 
     @property
+    def open_frames(self) -> Coverage:
+        return self.frames - self.in_tasks
+
+    @property
     def screened(self) -> Coverage:
-        return self.frames & Coverage.of(self.run.coverage if self.run else ())
+        return self.open_frames & Coverage.of(self.run.coverage if self.run else ())
 
 
 class RunBoxes(NamedTuple):
@@ -140,13 +148,18 @@ class GuidedCount:
                 return file
         raise InputError("That frame is not in this sample, so its fish would not count.")
 
+    def open_file_with(self, video_id: int, frame: int) -> SampleFile:
+        if (file := self.file_with(video_id, frame)).in_tasks.contains(frame):
+            raise InputError(f"You did that frame in a task. {REOPEN_THE_TASK}")
+        return file
+
     @property
     def videos(self) -> list[Video]:
         return [file.video for file in self.files]
 
     @property
     def unscreened(self) -> list[SampleFile]:
-        return [file for file in self.files if file.screened != file.frames]
+        return [file for file in self.files if file.screened != file.open_frames]
 
     @cached_property
     def ground_truths(self) -> dict[int, GroundTruth]:
@@ -212,13 +225,18 @@ def get_guided_count(user: User, deployment_id: int, query: Mapping[str, Any]) -
     sample = choose_sample(lay_out_samples(project, deployment), query)
     placed = {part.placed.file.id: part.placed for part in sample.parts if not part.placed.is_outside}
     ready = deployment.videos.filter(pk__in=placed, state=VideoState.READY)
-    require_no_blind_task(user, ready)  # for its wording; the next line is the rule
-    videos = videos_open_to_help(user, project).select_related("project").in_bulk(placed)
+    require_no_blind_task(user, ready)  # these two are for their wording; the next line is the rule
+    if task := tasks_under_way(user).filter(stretch__video__in=ready).first():
+        raise InputError(f"Your task on {task.stretch.video.name} is under way. Submit or skip it first.")
+    videos = videos_open_to_answers(user, project).select_related("project").in_bulk(placed)
     runs = GroundTruth.objects.filter(video__in=list(videos), kind=GroundTruthKind.DETECTED)
     latest, files, start = {run.video_id: run for run in runs}, [], 0
+    in_tasks = frames_done_in_tasks(list(videos))
     for pk in (pk for pk in placed if pk in videos):
-        files.append(SampleFile(videos[pk], placed[pk], start, latest.get(pk)))
+        files.append(SampleFile(videos[pk], placed[pk], start, latest.get(pk), in_tasks[pk, user.pk]))
         start += videos[pk].frame_count
+    if any(file.in_tasks for file in files) and not any(file.open_frames for file in files):
+        raise InputError(f"You watched all of this sample in tasks. {REOPEN_THE_TASK}")
     return GuidedCount(user, project, sample, files)
 
 
@@ -276,7 +294,7 @@ class MachineHelp:
                 own = (place - file.start for place in places if file.frames.contains(place - file.start))
                 parts += [_read_boxes(run.pk, frame=frame) for frame in own if frame not in parts[0].frames]
             for part in parts:
-                inside = part.take(file.frames.contains(part.frames))
+                inside = part.take(file.open_frames.contains(part.frames))
                 yield inside._replace(frames=inside.frames + file.start)
 
     def _judged_proposals(self) -> dict[int, Dot[int] | None]:

@@ -29,7 +29,7 @@ FRAME_HAS_CHANGED = "Your fish on this frame were changed in another tab. Look a
 def screen_sample(count: GuidedCount) -> None:
     """Have the detector search the footage that it has not."""
     for file in count.unscreened:
-        queue_preannotation(file.video, count.user, *(file.frames - file.screened).hull.ranges[0])
+        queue_preannotation(file.video, count.user, *(file.open_frames - file.screened).hull.ranges[0])
 
 
 def _locked(count: GuidedCount) -> GuidedCount:
@@ -44,7 +44,7 @@ def count_frame(
 ) -> None:
     """Say that these are all the fish on a frame. With None, say that it cannot be counted."""
     count = _locked(count)
-    file = count.file_with(video, frame)
+    file = count.open_file_with(video, frame)
     ground_truth = count.ground_truths.get(video) or start_ground_truth(count.user, file.video)
     row = next((each.row for each in count.answers if each.place == file.start + frame), None)
     if row is None:

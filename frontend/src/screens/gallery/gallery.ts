@@ -16,6 +16,9 @@ export interface GalleryProps {
   mayAddSpecies: boolean;
   backUrl: string;
   videosUrl: string;
+  tasksUrl: string;
+  /** That of ground truth 0. */
+  editorUrl: string;
   surveyUrl: string | null;
 }
 
@@ -40,6 +43,8 @@ export class Gallery {
   following: { stretch: number; cell: number; box: number[] }[] = [];
   /** Tracks that wait, those on this page included. */
   waiting = 0;
+  /** Whether a job has yet to describe some of this page's fish, which so have no suggested names. */
+  namesPending = false;
   private loadedAt = 0;
 
   constructor(readonly props: GalleryProps) {
@@ -175,10 +180,11 @@ export class Gallery {
   /** Names are suggested as late as can be, so that they have learnt from the page before. */
   private async show(page: GalleryPage, signal: AbortSignal): Promise<GalleryPage | null> {
     if (page.marks.canUndo || page.drawn.length) return page;
-    const { tiles, stretches, taxa } = await unwrap(
+    const { tiles, stretches, taxa, names_pending } = await unwrap(
       api.GET(PAGE_PATH, { params: { path: { page_id: page.id } }, signal }),
     );
     this.species = new Species(taxa, this.props.userId);
+    this.namesPending = names_pending;
     return tiles.length || stretches.length ? new GalleryPage(page.id, tiles, stretches) : null;
   }
 

@@ -90,6 +90,9 @@ function Groups({ gallery, page }: PageProps) {
         );
       })}
       {rejected > 0 && <span class="muted">{rejected} rejected</span>}
+      {gallery.namesPending && (
+        <span class="muted">Names will be suggested once a background job has looked at these fish.</span>
+      )}
     </div>
   );
 }
@@ -129,6 +132,27 @@ function Lesson() {
   );
 }
 
+/** What keeps tracks from this person, so that an empty gallery is not taken for finished work. */
+function HeldBack({ gallery }: { gallery: Gallery }) {
+  const { state, props } = gallery;
+  const [draft] = state?.drafts ?? [];
+  return (
+    <>
+      {!!state?.in_tasks && (
+        <p class="notice warning">
+          The video of <a href={props.tasksUrl}>your task</a> is left out until you submit or skip it.
+        </p>
+      )}
+      {state && draft !== undefined && (
+        <p class="notice warning">
+          On {counted(state.drafts.length, "video")} you have work in the editor that counts only once you
+          submit it. <a href={props.editorUrl.replace("/0/", `/${draft}/`)}>Open it</a>
+        </p>
+      )}
+    </>
+  );
+}
+
 function NothingLeft({ gallery }: { gallery: Gallery }) {
   const { state, props, isSearch, waiting, deck } = gallery;
   const link = (href: string, words: string, primary = false) => (
@@ -143,7 +167,8 @@ function NothingLeft({ gallery }: { gallery: Gallery }) {
         <p>It has {counted(state.detecting, "video")} to go. Their tracks will show here as it finds them.</p>
       </>
     );
-  if (!state?.has_videos)
+  if (!state) return null;
+  if (!state.has_videos && !state.in_tasks)
     return (
       <>
         <h2>There is no video to show yet</h2>
@@ -263,6 +288,7 @@ function GalleryScreen(props: GalleryProps) {
         ) : (
           <NoScreen deck={deck}>
             <NothingLeft gallery={gallery} />
+            <HeldBack gallery={gallery} />
           </NoScreen>
         )}
       </section>
