@@ -176,9 +176,7 @@ def _import_summary(plan: ImportPlan, videos: list[ImportedVideoLine], stored: b
         )
     if measured:
         counts = " and ".join(format_count(measured[unit], unit) for unit in sorted(measured, reverse=True))
-        sentences.append(
-            f"{'Imported' if stored else 'It will import'} {counts}, in place of any earlier import's."
-        )
+        sentences.append(f"{'Imported' if stored else 'It will import'} {counts}.")
     if described := {entry.name for sheet in plan.sheets for entry in sheet.entries if entry.name}:
         sentences.append(f"The Metadata file describes {format_count(len(described), 'deployment')}.")
     return " ".join(sentences)

@@ -10,7 +10,7 @@ from django.db import transaction
 
 from annotator.best.models import Release
 from annotator.best.releases.selectors import pinned_versions
-from annotator.core.annotation import Ints
+from annotator.core.annotation import Coverage, Ints
 from annotator.core.lengths import LengthMethod, StatedLength
 from annotator.core.reframing import Reframing
 from annotator.core.renumbering import Renumbering
@@ -33,16 +33,18 @@ def store_imported_lengths(
     """They replace this person's earlier imports on the video, and are deleted with `ground_truth`.
 
     Lengths replace lengths and 3D points replace 3D points, since those come in separate files.
-    A row that the file repeats stays, with any expert's rejection of it.
+    A row that the file repeats stays, with any expert's rejection of it. So does one that came with another
+    ground truth, on a frame that this one does not cover.
     """
     taxa = get_or_create_taxa(video.project, {each.taxon for each in lengths if each.taxon})
     stages = {label: value for value, label in life_stages(video.project_id).labels.items()}
     kinds = {each.figures.length_mm is None for each in lengths}
     earlier = video.measurements.filter(author=author, method=LengthMethod.IMPORTED)
+    covered = Coverage.of(ground_truth.coverage) if ground_truth else None
     replaced = defaultdict(list)
     for row in earlier:
         if (row.stated[0] is None) in kinds:
-            replaced[_imported_content(row)].append(row.pk)
+            replaced[_imported_content(row)].append(row)
     rows = (
         Measurement(
             video=video,
@@ -63,10 +65,17 @@ def store_imported_lengths(
     new, repeated = [], []
     for row in rows:
         if same := replaced[_imported_content(row)]:
-            repeated.append(same.pop())
+            repeated.append(same.pop().pk)
         else:
             new.append(row)
-    Measurement.objects.filter(pk__in=list(chain(*replaced.values()))).delete()
+    gone = [
+        row.pk
+        for row in chain(*replaced.values())
+        if covered is None
+        or row.ground_truth_id in (None, ground_truth and ground_truth.pk)
+        or covered & Coverage.of([(row.frame, row.frame + 1)])
+    ]
+    Measurement.objects.filter(pk__in=gone).delete()
     Measurement.objects.filter(pk__in=repeated).update(ground_truth=ground_truth)
     Measurement.objects.bulk_create(new, BATCH_SIZE)
 

@@ -5,6 +5,8 @@ import json
 import pytest
 from django.core.management import CommandError
 
+from annotator.best.releases.services import freeze_release
+from annotator.best.services import consolidate_video
 from annotator.exchange.waiting_marks import place_waiting_marks
 from annotator.lengths.models import Measurement
 from annotator.lengths.selectors import fish_lengths
@@ -127,6 +129,27 @@ def test_a_length_that_was_measured_here_goes_out_on_its_fish(project, tmp_path,
     for source in ("best", "ana"):
         assert "with no marked fish (1 length)" in exported(tmp_path / source, name, "--source", source)
         assert lengths_in(tmp_path / source) == [(5, pytest.approx(400))]
+
+
+def test_two_parts_of_a_video_that_are_imported_apart_keep_their_lengths(project, video, tmp_path):
+    for first, length in ((0, 300), (50, 400), (50, 410)):
+        (tmp_path / "clip.csv").write_text(
+            f"# metadata,fps: 25\n1,,{first},{length // 10},20,60,40,1,{length},{WRASSE},1\n"
+        )
+        imported(tmp_path / "clip.csv", "--frames", f"{first}-{first + 49}")
+    assert [each.length_mm for each in fish_lengths(project).kept] == [300, 410]
+
+
+def test_a_release_keeps_its_lengths(project, video, expert, run_jobs, tmp_path):
+    imported(viame(tmp_path / "clip.csv", 300))
+    freeze_release(project, [consolidate_video(video)], expert, title="First", creators=["Reef group"])
+    run_jobs()
+    Measurement.objects.all().delete()
+    exported(tmp_path / "dive", "dive", "--release", "First")
+    assert lengths_in(tmp_path / "dive") == [(0, 300)]
+    exported(tmp_path, "checkem", "--release", "First")
+    assert table(tmp_path / "Reef_length.csv", "opcode", "length_mm") == [(video.deployment.name, "300")]
+    assert table(tmp_path / "Reef_metadata.csv", "observer_count", "observer_length") == [("ana", "ana")]
 
 
 def test_lengths_in_metres_wait_for_their_unit(project, video, tmp_path):

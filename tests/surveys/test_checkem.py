@@ -48,7 +48,10 @@ def test_counts_and_metadata_are_written_for_each_sample(project, tmp_path):
     )
     report = exported(tmp_path, "checkem")
     assert "Exported 3 MaxN values and 0 lengths from 3 samples" in report
-    assert "CheckEM needs date_time: give it in the table of deployments (2 samples, first at 2)" in report
+    assert (
+        "CheckEM needs date_time: give it in the table of deployments (2 samples, first at sample 2)"
+        in report
+    )
     assert written(tmp_path, "count", "opcode", *TAXON, "count") == [
         ("1", "Labridae", "Coris", "gaimard", "41"),
         ("1", "Unknown", "Unknown", "spp", "1"),

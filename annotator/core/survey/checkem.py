@@ -170,9 +170,9 @@ def _metadata_row(
     }
     for name in ("latitude_dd", "longitude_dd", "date_time", "status", "depth_m"):
         text = f"CheckEM needs {name}: give it in the table of deployments"
-        notes.add(text, row.get(name) in (None, ""), "sample", sample.name)
+        notes.add(text, row.get(name) in (None, ""), "sample", f"sample {sample.name}")
     text = "date_time has no UTC offset: give the deployment a time of day and a time zone"
-    notes.add(text, bool(when) and not datetime.fromisoformat(when).tzinfo, "sample", sample.name)
+    notes.add(text, bool(when) and not datetime.fromisoformat(when).tzinfo, "sample", f"sample {sample.name}")
     is_narrow = any(count and count.scope == Scope.LISTED for _, count, _ in sample.parts)
     notes.add("Only listed species were sought, and CheckEM takes others as absent", is_narrow, "sample")
     return [row.get(name) for name in (*_METADATA, *others)]
