@@ -80,6 +80,12 @@ def percent(fraction: float | None) -> str:
 
 
 @register.filter
+def shorten(name: str, most: int = 28) -> str:
+    """Cut out the middle of a long name, since cameras' file names often differ only at one end."""
+    return name if len(name) <= most else f"{name[: most // 3]}…{name[most // 3 + 1 - most :]}"
+
+
+@register.filter
 def absolute(path: str, request: HttpRequest) -> str:
     """A link to hand to someone else."""
     return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)

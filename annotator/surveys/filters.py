@@ -1,15 +1,14 @@
 """Which samples a survey page shows and how it groups them, as its address says."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from django.http import QueryDict
 
-from annotator.core.camera_files import natural_key
-from annotator.core.survey.groups import column_names, group_by_column
+from annotator.core.survey.groups import DEPLOYMENT, SITE, SampleGroups, sample_columns
 from annotator.core.survey.samples import SurveySample, has_stages, stages_seen, taxa_seen
 
+ALL_SAMPLES = "All samples"
 MAX_VALUES_OFFERED = 100  # a column with more, such as a comment, is no use to choose by
 
 
@@ -26,10 +25,11 @@ class ColumnValue(NamedTuple):
 class SampleFilters:
     """What the address asks for that the project does not have is passed over."""
 
-    def __init__(self, samples: Sequence[SurveySample], query: QueryDict) -> None:
+    def __init__(self, samples: Sequence[SurveySample], query: QueryDict, measured: Collection[str]) -> None:
+        """`measured` are the species that have lengths, which can be chosen even if nobody counted them."""
         self.sites = sorted({each.place.site for each in samples} - {""})
-        self.names = [name for name in taxa_seen(samples) if name]
-        self.columns = column_names(samples)
+        self.names = sorted({*filter(None, taxa_seen(samples)), *measured}, key=str.casefold)
+        self.columns = sample_columns(samples)
         self.stages = stages_seen(samples) if has_stages(samples) else []
         self.stage = _chosen(query, "stage", self.stages)
         self.site = _chosen(query, "site", self.sites)
@@ -39,27 +39,29 @@ class SampleFilters:
 
         self.offered: list[tuple[str, list[ColumnValue]]] = []  # by column
         self.where: list[ColumnValue] = []
-        asked, passing = set(query.getlist("where")), defaultdict[str, set[SurveySample]](set)
-        for column in self.columns:
-            groups = group_by_column(samples, column)
-            chosen = [each for value in groups if (each := ColumnValue(column, value)).key in asked]
+        asked = set(query.getlist("where"))
+        for name, column in self.columns.items():
+            if name in (SITE, DEPLOYMENT):
+                continue
+            values = [ColumnValue(name, value) for value in column.group(samples)]
+            chosen = [each for each in values if each.key in asked]
             self.where += chosen
-            for each in chosen:
-                passing[column].update(groups[each.value])
-            if len(groups) <= MAX_VALUES_OFFERED:
-                values = sorted(groups, key=natural_key)
-                self.offered.append((column, [ColumnValue(column, value) for value in values]))
-            elif chosen:
-                self.offered.append((column, chosen))
+            if offered := values if len(values) <= MAX_VALUES_OFFERED else chosen:
+                self.offered.append((name, offered))
 
-        # Two values of one column mean either of them. Values of two columns mean both.
-        kept = [
-            each
-            for each in samples
-            if self.site in ("", each.place.site) and all(each in own for own in passing.values())
-        ]
+        kept = list(filter(self.passes, samples))
         kept = [each.of_stage(self.stage) for each in kept] if self.stage else kept
         self.samples = [one for each in kept for one in each.by_video()] if self.by_video else kept
+
+    def passes(self, sample: SurveySample) -> bool:
+        """Two values of one column mean either of them. Values of two columns mean both."""
+        return self.site in ("", sample.place.site) and all(
+            (name, self.columns[name].value_of(sample)) in self.where for name, _ in self.where
+        )
+
+    def grouped(self, samples: Sequence[SurveySample]) -> SampleGroups:
+        """One group, if no column is chosen."""
+        return self.columns[self.group].group(samples) if self.group else {ALL_SAMPLES: samples}
 
     @property
     def where_fields(self) -> list[ColumnValue | None]:
@@ -67,6 +69,6 @@ class SampleFilters:
         return [*self.where, None] if self.offered else []
 
 
-def _chosen(query: QueryDict, name: str, choices: Sequence[str]) -> str:
+def _chosen(query: QueryDict, name: str, choices: Collection[str]) -> str:
     value = query.get(name, "")
     return value if value in choices else ""

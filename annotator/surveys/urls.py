@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotator.surveys import api, views
+from annotator.surveys import api, result_views, views
 from annotator.surveys.checking import api as checking_api
 from annotator.surveys.checking.views import check_page
 from annotator.surveys.guided import api as guided_api
@@ -10,8 +10,11 @@ GUIDED = "api/deployments/<int:deployment_id>/guided/"
 
 app_name = "surveys"
 urlpatterns = [
-    path("projects/<int:project_id>/survey/", views.table_page, name="table"),
-    path("projects/<int:project_id>/survey/plots/", views.plots_page, name="plots"),
+    path("projects/<int:project_id>/survey/", result_views.table_page, name="table"),
+    path("projects/<int:project_id>/survey/plots/", result_views.plots_page, name="plots"),
+    path("projects/<int:project_id>/survey/species/", result_views.species_page, name="species"),
+    path("projects/<int:project_id>/survey/lengths/", result_views.lengths_page, name="lengths"),
+    path("projects/<int:project_id>/survey/biomass/", result_views.download_biomass, name="biomass"),
     path("projects/<int:project_id>/survey/darwin-core/", views.publish_page, name="publish"),
     path("deployments/<int:deployment_id>/survey/", views.deployment_page, name="deployment"),
     path("deployments/<int:deployment_id>/period/", views.period_page, name="period"),

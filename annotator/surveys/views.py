@@ -1,306 +1,44 @@
-"""The pages that show a survey's results, and those on which an admin sets the periods and supplies what
-publishing needs.
-"""
+"""A sample's page, and those on which an admin sets the periods and supplies what publishing needs."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from functools import cache, partial
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
 from annotator.best.access import get_video_to_judge
-from annotator.best.models import BestObject
-from annotator.best.releases.selectors import current_releasable_versions
 from annotator.best.selectors import stale_video_ids
-from annotator.core.camera_files import natural_key
 from annotator.core.errors import InputError
 from annotator.core.survey import darwin_core
-from annotator.core.survey.groups import (
-    Measure,
-    SampleGroups,
-    group_by_column,
-    group_by_date,
-    group_by_site,
-    group_means,
-)
-from annotator.core.survey.maxn import NO_STAGE, UnsettledRange
 from annotator.core.survey.samples import (
-    UNIDENTIFIED,
-    MaxNResult,
     SurveySample,
     miss_rate,
     taxa_seen,
-    unsettled_richness,
 )
-from annotator.core.survey.taxa import SurveyTaxon, species_richness
 from annotator.core.survey.timeline import AnalysedPeriod, format_clock
 from annotator.groundtruth.access import require_no_blind_task
+from annotator.lengths.rigs.selectors import stereo_pair
+from annotator.lengths.selectors import fish_lengths, has_lengths
 from annotator.projects.access import get_project, role_in_project
-from annotator.projects.attributes import life_stages
 from annotator.projects.models import Project, Role
 from annotator.surveys import selectors, services
-from annotator.surveys.addresses import check_url, guided_url, sample_url
-from annotator.surveys.filters import SampleFilters
 from annotator.surveys.forms import PeriodForm, PublicationForm, SampleGapForm
+from annotator.surveys.measured import MeasuredSamples
+from annotator.surveys.rows import sample_row, sighting_rows
 from annotator.videos.access import get_deployment
-from annotator.videos.models import Deployment, VideoState
+from annotator.videos.models import Deployment
 from annotator.videos.selectors import deployment_timeline
-
-Row = dict[str, Any]
-POINT_SIZE = 0.025  # of the frame's width: the square drawn round a click
-
-
-def sample_row(sample: SurveySample, species: Mapping[str, SurveyTaxon], out_of_date: Collection[int]) -> Row:
-    count = species_richness(sample.maxns, species) if sample.surveyed else None
-    return {
-        "sample": sample,
-        "url": sample_url(sample),
-        "check_url": check_url(sample),
-        "guided_url": guided_url(sample),
-        "surveyed": format_clock(sample.surveyed, 0),
-        "screened": format_clock(sample.screened, 0),
-        "length": format_clock(sample.seconds, 0),
-        "richness": _count_cell(sample, count, sample.is_partial, sample.unsettled_richness(species)),
-        "out_of_date": any(part.placed.file.id in out_of_date for part in sample.parts),
-    }
-
-
-class CountCell(NamedTuple):
-    """A count as legend.html explains it."""
-
-    text: str
-    kind: str  # its CSS class
-    unsettled: UnsettledRange | None
-
-
-def _count_cell(
-    sample: SurveySample, value: int | None, is_partial: bool, unsettled: UnsettledRange | None
-) -> CountCell:
-    zero = "0†" if sample.rests_on_screening else "0" + "*" * is_partial
-    text = "n/s" if value is None else "≥" * is_partial + str(value) if value else zero
-    if unsettled:
-        return CountCell(f"{text}?", "survey-unsettled", unsettled)
-    return CountCell(text, "survey-seen" if value else "muted", None)
-
-
-def maxn_cell(sample: SurveySample, taxon: str | None) -> CountCell:
-    return _count_cell(sample, sample.maxn(taxon), sample.is_partial_for(taxon), sample.unsettled.get(taxon))
-
-
-def _review_url(sample: SurveySample, taxon: str | None) -> str | None:
-    """The review page of the video whose disputes could raise this MaxN most, if it is unsettled."""
-    parts = [
-        (count.unsettled[taxon].high, placed.file.id)
-        for placed, count, _ in sample.parts
-        if count and taxon in count.unsettled
-    ]
-    return reverse("best:review", args=[max(parts)[1]]) if taxon in sample.unsettled else None
-
-
-def _check_cell(sample: SurveySample, taxon: str | None, taxa: Mapping[str, int]) -> Row:
-    result = sample.results[taxon]
-    at = f"{result.placed.file.id}-{result.frame}-{taxa.get(taxon or '', 0)}"
-    return {"check": sample.check_of(taxon), "check_url": check_url(sample, at)}
-
-
-def _stage_row(sample: SurveySample, taxon: str | None, taxa: Mapping[str, int]) -> Row:
-    return {
-        "name": sample.stage,
-        "cell": maxn_cell(sample, taxon),
-        "time": format_clock(sample.results[taxon].seconds),
-        **_check_cell(sample, taxon, taxa),
-    }
-
-
-def sighting_rows(project: Project, found: Sequence[tuple[SurveySample, str | None]]) -> list[Row]:
-    """Each taxon's MaxN in its sample, with the frame's picture and the fish that were counted on it."""
-    results = [sample.results.get(taxon) for sample, taxon in found]
-    ids = {result.placed.file.id for result in results if result}
-    videos = project.videos.filter(state=VideoState.READY).only("width", "height", "pixel_aspect", "project")
-    footage = videos.in_bulk(ids)
-    versions = dict(
-        current_releasable_versions(project).filter(video__in=list(footage)).values_list("video", "pk")
-    )
-    frames = Q(pk__in=[])
-    for result in results:
-        if result and (best := versions.get(result.placed.file.id)):
-            frames |= Q(track__listings__best=best, frame=result.frame)
-    boxes: defaultdict[tuple[int, int, str | None, str | None], list[list[float]]] = defaultdict(list)
-    stages, taxa = life_stages(project.pk), dict(project.taxa.values_list("name", "pk"))
-    for video, frame, name, of_fish, of_object, *box in BestObject.objects.filter(frames).values_list(
-        "track__video", "frame", "track__taxon__name", "track__attributes", "attributes", "x", "y", "w", "h"
-    ):
-        for stage in (None, stages.stage_of(of_fish, of_object) or NO_STAGE):
-            boxes[video, frame, name, stage].append(box)
-
-    def details(sample: SurveySample, result: MaxNResult, taxon: str | None) -> Row:
-        file, arrival = result.placed.file, sample.first_arrival(taxon)
-        row = {
-            "time": format_clock(result.seconds),
-            "arrival": "" if arrival is None else format_clock(arrival),
-        }
-        if (video := footage.get(file.id)) is None:
-            return row
-        side = POINT_SIZE * video.width
-        marks = [
-            (x, y, w, h) if w or h else (x - side / 2, y - side / 2, side, side)
-            for x, y, w, h in boxes[file.id, result.frame, taxon, sample.stage]
-        ]
-        return {**row, "video": video, "shown_width": video.width * video.pixel_aspect, "boxes": marks}
-
-    return [
-        {
-            "name": taxon or UNIDENTIFIED,
-            "cell": maxn_cell(sample, taxon),
-            "result": result,
-            "review_url": _review_url(sample, taxon),
-            "stages": [_stage_row(each, taxon, taxa) for each in sample.stages_of(taxon)],
-        }
-        | (details(sample, result, taxon) | _check_cell(sample, taxon, taxa) if result else {})
-        for (sample, taxon), result in zip(found, results, strict=True)
-    ]
-
 
 ROLE = Role.EXPERT
 ROWS_PER_PAGE = 50
-MAX_GROUPS_SHOWN = 40
 
 
-def _is_admin(request: HttpRequest, project: Project) -> bool:
+def is_admin(request: HttpRequest, project: Project) -> bool:
     return role_in_project(request.user, project.pk) == Role.ADMIN
-
-
-def _filter_samples(request: HttpRequest, project: Project) -> tuple[SampleFilters, dict[str, Any]]:
-    """The page's filters with the samples that pass them, and the context that shows them."""
-    samples = selectors.tallied_samples(project)
-    filters = SampleFilters(samples, request.GET)
-    return filters, {
-        "project": project,
-        "is_admin": _is_admin(request, project),
-        "any_surveyed": any(each.surveyed or each.maxns or each.unsettled for each in samples),
-        "out_of_date": stale_video_ids(project),
-        "filters": filters,
-        "screened_samples": sum(each.rests_on_screening for each in filters.samples),
-        "screened_minutes": sum(each.screened for each in filters.samples) / 60,
-        "misses": miss_rate(filters.samples),
-        "taxon": filters.taxon,
-    }
-
-
-def _measures(taxon: str, species: Mapping[str, SurveyTaxon]) -> dict[str, Measure]:
-    """What is averaged over samples, for one species or for all."""
-    richness_of = cache(partial(species_richness, species=species))
-
-    def total(sample: SurveySample) -> float | None:
-        return sum(sample.maxns.values()) if sample.surveyed else None
-
-    def species_count(sample: SurveySample) -> float | None:
-        return richness_of(frozenset(sample.maxns)) if sample.surveyed else None
-
-    def arrival(sample: SurveySample) -> float | None:
-        return None if (seconds := sample.first_arrival(taxon)) is None else seconds / 60
-
-    if taxon:
-        return {
-            "Mean MaxN": partial(SurveySample.maxn, taxon=taxon),
-            "Mean minutes to first arrival": arrival,
-        }
-    return {"Mean species richness": species_count, "Mean total MaxN": total}
-
-
-def _means_table(groups: SampleGroups, measures: Mapping[str, Measure]) -> Row:
-    """A row for each of the most sampled groups, with its number of surveyed samples and each mean."""
-    first, *others = (group_means(groups, measure) for measure in measures.values())
-    kept = sorted(first, key=lambda mean: -mean.samples)[:MAX_GROUPS_SHOWN]
-    values = [{mean.label: mean.value for mean in means} for means in (first, *others)]
-    return {
-        "headings": list(measures),
-        "rows": [
-            (mean.label, mean.samples, [each.get(mean.label) for each in values])
-            for mean in sorted(kept, key=lambda mean: natural_key(mean.label))
-        ],
-        "left_out": len(first) - len(kept),
-    }
-
-
-def _count_unsettled(samples: Sequence[SurveySample], taxon: str) -> int:
-    return sum(taxon in ("", name) for each in samples for name in each.unsettled)
-
-
-@require_safe
-def table_page(request: HttpRequest, project_id: int) -> HttpResponse:
-    project = get_project(request.user, project_id, ROLE)
-    (filters, context), species = _filter_samples(request, project), selectors.project_species(project)
-    samples = filters.samples
-    if filters.group:
-        groups = group_by_column(samples, filters.group)
-        samples = [each for label in sorted(groups, key=natural_key) for each in groups[label]]
-        context["means"] = _means_table(groups, _measures(filters.taxon, species))
-    page = Paginator(samples, ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    shown = selectors.with_stretches(project, list(page))
-    lines, columns = (
-        [sample_row(each, species, context["out_of_date"]) for each in shown],
-        taxa_seen(shown),
-    )
-    for line in lines:
-        line["group"] = line["sample"].place.columns.get(filters.group, "")
-    if taxon := filters.taxon:
-        for line, found in zip(lines, sighting_rows(project, [(each, taxon) for each in page]), strict=True):
-            line["found"] = found
-    else:
-        for line in lines:
-            line["cells"] = [maxn_cell(line["sample"], name) for name in columns]
-    values = [maxn for each in samples for name, maxn in each.maxns.items() if taxon in ("", name)]
-    context |= {
-        "page": page,
-        "lines": lines,
-        "columns": columns,
-        "surveyed": sum(bool(each.surveyed) for each in samples),
-        "minutes": sum(each.surveyed for each in samples) / 60,
-        "richness": species_richness({name for each in samples for name in each.maxns}, species),
-        "richness_unsettled": unsettled_richness(samples, species),
-        "unsettled": _count_unsettled(samples, taxon),
-        "uncounted": selectors.count_uncounted_videos(project),
-        "image_sets": selectors.count_image_sets(project),
-        "values": len(values),
-        "total": sum(values),
-        "checked": sum(taxon in ("", found.check.taxon) for each in samples for found in each.checked),
-    }
-    return render(request, "surveys/table.html", context)
-
-
-@require_safe
-def plots_page(request: HttpRequest, project_id: int) -> HttpResponse:
-    project = get_project(request.user, project_id, ROLE)
-    (filters, context), species = _filter_samples(request, project), selectors.project_species(project)
-    samples, taxon = filters.samples, filters.taxon
-    by_place = group_by_column(samples, filters.group) if filters.group else group_by_site(samples)
-    figures, by_date = [], group_by_date(samples)
-    for y, measure in _measures(taxon, species).items():
-        measure = cache(measure)
-        for x, groups in ((filters.group or "Site", by_place), ("Date", by_date)):
-            kept = found = group_means(groups, measure)
-            if groups is by_place:
-                most_sampled = sorted(found, key=lambda mean: -mean.samples)[:MAX_GROUPS_SHOWN]
-                kept = sorted(most_sampled, key=lambda mean: natural_key(mean.label))
-            bars = [(f"{mean.label} (n={mean.samples})", mean.value) for mean in kept]
-            figures.append({"x": x, "y": y, "bars": bars, "left_out": len(found) - len(kept)})
-    done = [each for each in samples if each.surveyed]
-    context |= {
-        "figures": figures,
-        "unsettled": _count_unsettled(samples, taxon),
-        "undated": sum(not each.dates for each in done),
-        "partial": sum(each.is_partial_for(taxon) if taxon else each.is_partial for each in done),
-    }
-    return render(request, "surveys/plots.html", context)
 
 
 def _render_sample(
@@ -308,15 +46,22 @@ def _render_sample(
 ) -> HttpResponse:
     """Show the one of these samples whose period the address names, or else the first."""
     project, asked = deployment.project, request.GET.get("period")
-    context = {"project": project, "deployment": deployment, "is_admin": _is_admin(request, project), **extra}
+    context = {"project": project, "deployment": deployment, "is_admin": is_admin(request, project), **extra}
     if samples:
         sample = next((each for each in samples if str(each.period.id) == asked), samples[0])
         taxa = sorted(taxa_seen([sample]), key=lambda name: -sample.maxns.get(name, 0))
         page = Paginator(taxa, ROWS_PER_PAGE).get_page(request.GET.get("page"))
         context |= sample_row(sample, selectors.project_species(project), stale_video_ids(project))
+        found = sighting_rows(project, [(sample, name) for name in page])
+        if lengths := fish_lengths(project, deployment):
+            measured = MeasuredSamples(project, [sample], lengths)
+            context |= {"measured": measured, "biomass": measured.cell(sample)}
+            for name, row in zip(page, found, strict=True):
+                row["size"] = measured.size_row([sample], name)
         context |= {
             "page": page,
-            "found": sighting_rows(project, [(sample, name) for name in page]),
+            "found": found,
+            "can_measure": has_lengths(project.pk) or stereo_pair(deployment.pk),
             "samples": samples,
             "misses": miss_rate([sample]),
             "period_times": _describe_times(sample.period),
@@ -414,6 +159,7 @@ def publish_page(request: HttpRequest, project_id: int) -> HttpResponse:
     context = {
         "project": project,
         "is_admin": True,
+        "has_lengths": has_lengths(project.pk),
         "any_surveyed": bool(samples),
         "out_of_date": stale_video_ids(project),
         "unsettled": sum(len(each.unsettled) for each in samples),

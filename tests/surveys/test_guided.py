@@ -3,6 +3,7 @@
 import pytest
 from django.test import Client
 from django.urls import reverse
+from django.utils.html import strip_tags
 
 from annotator.best.selectors import current_version
 from annotator.best.services import consolidate_video
@@ -116,7 +117,10 @@ def test_a_drop_in_chapters_is_counted_reported_and_checked(
     assert sample.selection == "Guided: 4 frames counted, 3 of them random, and the rest machine-screened"
     client.force_login(expert)
     page = client.get(reverse("surveys:table", args=[project.pk])).text
-    assert "0 of 3 random frames (0%; 95% interval 0% to 71%)" in page and "0:12 machine-screened" in page
+    assert (
+        "0 of 3 random frames (0%; 95% interval 0% to 71%)" in page
+        and "0:12 machine-screened" in strip_tags(page)
+    )
     (frame,) = client.get(reverse("surveys:api-maxn-frames", args=[sample.place.id])).json()["frames"]
     assert (frame["frame"], len(frame["fish"]), frame["own_work"]) == (first["frame"], 4, False)
 

@@ -151,7 +151,10 @@ def test_other_columns_group_the_table_and_the_plots(campaign, expert, client):
     )
     assert [line["sample"].name for line in page["lines"]] == ["D1", "D3", "D2", "D4"]
     assert page["means"]["rows"] == [("Fished", 2, [1, 2]), ("No-take", 2, [1, 15])]
-    assert plots["figures"][2]["bars"] == [("Fished (n=2)", 2), ("No-take (n=2)", 15)]
+    assert [bar["mean"] for bar in plots["figures"][1]["bars"]] == [
+        ("Fished", 2, 2, 1),
+        ("No-take", 15, 2, 5),
+    ]
 
 
 def test_other_columns_are_exported_and_hide_none_of_ours(campaign, tmp_path):

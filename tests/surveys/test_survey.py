@@ -126,7 +126,7 @@ def test_the_table_says_how_stretches_were_chosen_and_leaves_out_gold(
     assert table(tmp_path / "stretches.csv", "last_frame", "plan", "seed") == [("24", "Spring", "7")]
 
 
-@pytest.mark.parametrize("name", ["table", "plots", "publish"])
+@pytest.mark.parametrize("name", ["table", "species", "plots", "lengths", "publish"])
 def test_a_page_takes_no_more_queries_for_more_videos(project, admin, client, name):
     client.force_login(admin)
 

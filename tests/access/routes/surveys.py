@@ -4,6 +4,9 @@ from tests.access.table import ADMIN, ANNOTATOR, EXPERT
 ROUTES = {
     "surveys:table": {"GET": EXPERT},
     "surveys:plots": {"GET": EXPERT},
+    "surveys:species": {"GET": EXPERT},
+    "surveys:lengths": {"GET": EXPERT},
+    "surveys:biomass": {"GET": EXPERT},
     "surveys:deployment": {"GET": EXPERT},
     "surveys:video": {"GET": EXPERT},
     "surveys:period": {"GET": ADMIN, "POST": ADMIN},

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from annotator.core.annotation import Annotation, Coverage, Scope, Track
 from annotator.core.clock import FrameClock
 from annotator.core.keyframes import Keyframes
-from annotator.core.survey.groups import group_by_column, group_by_date, group_by_site, group_means
+from annotator.core.survey.groups import SampleColumn, group_by_date, group_means
 from annotator.core.survey.maxn import AnalysedWindow, MaxNPeak, find_maxn, track_counts
 from annotator.core.survey.samples import (
     PlannedStretch,
@@ -137,8 +137,9 @@ def test_dropped_frames_keep_their_time(period, maxn, seconds, length):
 def test_a_column_groups_whatever_its_letter_case():
     values = ["Fished", "No-take", "fished ", ""]
     samples = [sample(seen(fish("a", 1, counts=n)), columns={"Status": v}) for n, v in enumerate(values, 1)]
-    means = group_means(group_by_column([*samples, sample(seen())], "Status"), lambda each: each.maxn("a"))
-    assert means == [("Fished", 2, 2), ("No-take", 2, 1), ("Not given", 2, 2)]
+    groups = SampleColumn("Status", samples).group([*samples, sample(seen())])
+    means = group_means(groups, lambda each: each.maxn("a"))
+    assert means == [("Fished", 2, 2, 1), ("No-take", 2, 1, None), ("Not given", 2, 2, 2)]
 
 
 @pytest.mark.parametrize(
@@ -166,10 +167,11 @@ def test_means_count_zeros_and_leave_out_what_was_not_surveyed():
         sample(seen(), site="Reef", days=[0]),
         sample(None, site="Reef", days=[0]),
     ]
-    assert group_means(group_by_site(samples), lambda each: each.maxn("a")) == [("Reef", 2, 2)]
+    by_site = SampleColumn("Site", samples).group(samples)
+    assert group_means(by_site, lambda each: each.maxn("a")) == [("Reef", 2, 2, 2)]
     assert group_means(group_by_date(samples), lambda each: each.maxn("a")) == [
-        ("2024-03-01", 2, 2),
-        ("2024-03-03", 2, 1),
+        ("2024-03-01", 2, 2, 2),
+        ("2024-03-03", 2, 1, None),
     ]
 
 
