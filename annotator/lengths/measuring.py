@@ -126,7 +126,12 @@ def inside_picture(video: Video, frame: int, points: Floats) -> list[Point]:
 def _second_pair_fields(bench: Bench, given: dict[str, Any]) -> dict[str, Any]:
     """The fields for the same ends in the other camera's view, or for a known distance in this one."""
     frame, points = given["frame"], given["second_points"]
-    blank = {"calibration_id": None, "other_video_id": None, "other_frame": None, "other_points": []}
+    blank: dict[str, Any] = {
+        "calibration_id": None,
+        "other_video_id": None,
+        "other_frame": None,
+        "other_points": [],
+    }
     blank |= {"scale_points": [], "scale_mm": None, "out_of_sync": False}
     if given["scale_mm"] is not None:
         check_points(bench.video, frame, points)
