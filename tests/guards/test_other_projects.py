@@ -26,7 +26,7 @@ from tests.guards import bodies
 from tests.species.crops import make_cluster
 
 NAMES_A_ROW = re.compile(
-    r"(scope_)?(videos?|deployment|taxon|taxa|crops?|labels?|cluster|card|ground_truth|release|plan|job)(_id)?"
+    r"(scope_|other_)?(videos?|deployment|taxon|taxa|crops?|labels?|cluster|card|ground_truth|release|plan|job)(_id)?"
     r"|different|bad|ignore_from"
 )
 
@@ -47,6 +47,7 @@ def foreign_ids(world, own):
     other.releases.update(checksum="0")
     return SimpleNamespace(
         video=video.pk,
+        other_video=video.pk,
         deployment=video.deployment_id,
         taxon=other.taxa.first().pk,
         crop=cluster.representative_id,
