@@ -17,6 +17,7 @@ from annotator.videos import files
 from annotator.videos.models import Video
 
 CLOSE_UP_CELL = (240, 192)  # pixels
+STEADY_CELL = (480, 384)
 WIDEST_CELL = 640
 CELLS_IN_A_ROW = 8  # as frontend/src/loops reads them
 MARGIN = 1.9  # a close-up is this many times as large as the fish
@@ -49,15 +50,17 @@ def close_up_loop(video: Video, track: Track) -> dict[str, Any]:
 def steady_loop(video: Video, track: Track) -> tuple[dict[str, Any], Floats]:
     """A loop that stays still while one fish swims through it, and its window on the frame."""
     shown = track.take(loop_rows(len(track)))
-    shape = CLOSE_UP_CELL[0] / CLOSE_UP_CELL[1] / video.pixel_aspect
+    shape = STEADY_CELL[0] / STEADY_CELL[1] / video.pixel_aspect
     low, high = shown.boxes[:, :2].min(axis=0), (shown.boxes[:, :2] + shown.boxes[:, 2:]).max(axis=0)
     width, height = high - low + (MARGIN - 1) * np.median(shown.boxes[:, 2:], axis=0)
     across = max(width, height * shape, NARROWEST_CLOSE_UP)
     size = np.ceil([across, across / shape])
-    window = np.r_[np.round((low + high - size) / 2), size]
+    spare = (video.width, video.height) - size
+    corner = np.where(spare < 0, spare / 2, ((low + high - size) / 2).clip(0, spare.clip(0)))
+    window = np.r_[corner.round(), size]
     boxes = (shown.boxes - np.r_[window[:2], 0, 0]) / np.tile(size, 2)
     loop = {
-        "url": _address(video, shown.frames, np.tile(window, (len(shown), 1)), CLOSE_UP_CELL),
+        "url": _address(video, shown.frames, np.tile(window, (len(shown), 1)), STEADY_CELL),
         "frames": shown.frames.tolist(),
         "boxes": boxes[:, None].round(3).tolist(),
     }

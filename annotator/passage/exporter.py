@@ -64,12 +64,19 @@ def _among(passages: list[Passage], videos: Collection[int]) -> list[Passage]:
     return [kept for each in passages if (kept := each.only(videos)).footage]
 
 
+def _for_good(passage: Passage) -> Passage:
+    """Without people's names, which must go if their accounts do, or what only a review shows."""
+    kept = [replace(each, logged_by=("",) * len(each.logged_by), trail=()) for each in passage.crossings]
+    return replace(passage, crossings=kept)
+
+
 def freeze_passage(release: Release) -> None:
     if cameras := lined_cameras(release.project.videos.all()):
         reader = PassageReader(release.project, cameras)
         passages = reader.checked(best_work(pinned_versions(release), reader.names))
         if passages := _among(passages, set(release.videos.values_list("video", flat=True))):
-            ReleasedPassage.objects.create(release=release, content=msgspec.json.encode(passages).decode())
+            content = msgspec.json.encode(list(map(_for_good, passages))).decode()
+            ReleasedPassage.objects.create(release=release, content=content)
 
 
 def write_crossings(

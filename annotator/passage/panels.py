@@ -3,6 +3,7 @@ from typing import Any
 from django.http import HttpRequest
 
 from annotator.common.pages import panel
+from annotator.groundtruth.access import blind_tasks
 from annotator.passage import access, selectors
 from annotator.projects.access import role_in_project
 from annotator.projects.models import Project
@@ -21,6 +22,8 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
         return None
     may_count = (role_in_project(request.user, video.project_id) or 0) >= access.ROLE
     line = selectors.line_of(video) if selectors.has_lines(video.project_id) else None
+    if line and blind_tasks(request.user).filter(video__in=selectors.videos_sharing_line(video)).exists():
+        may_count = False
     return {"video": video, "line": line, "may_count": may_count} if line or may_count else None
 
 

@@ -28,7 +28,7 @@ from annotator.passage.models import (
     StoredPaths,
     Watch,
 )
-from annotator.projects.models import Project
+from annotator.projects.models import Project, User
 from annotator.projects.taxa import taxon_names
 from annotator.videos.models import FIRST_CAMERA, IMAGE_SETS, Video
 from annotator.videos.selectors import video_dates
@@ -169,13 +169,15 @@ class PassageReader:
         for video, frames in Watch.objects.filter(theirs).values_list("video", "frames"):
             watched[video] |= Coverage.of(frames)
         logs = defaultdict(list)
-        for row in LoggedCrossing.objects.filter(theirs).select_related("person"):
+        people = User.objects.filter(pk__in=LoggedCrossing.objects.filter(theirs).values("person"))
+        labels = {person.pk: person.label for person in people}
+        for row in LoggedCrossing.objects.filter(theirs, person__in=labels):
             logs[row.video_id].append(row)
         passages = []
         for camera in self.cameras:
             by_person = defaultdict(list)
             for row in (row for video in camera.lines for row in logs[video.pk]):
-                logged = replace(self._seen(row), key=f"log:{row.pk}", logged_by=(row.person.label,))
+                logged = replace(self._seen(row), key=f"log:{row.pk}", logged_by=(labels[row.person_id],))
                 by_person[row.person_id].append(logged)
             observers = [by_person[person] for person in sorted(by_person)]
             tracked = self._tracked(camera, work, by_machine=False)

@@ -11,9 +11,8 @@ from django.views.decorators.http import require_GET
 from annotator.assist.provenance import join_names, project_makers
 from annotator.best.selectors import stale_video_ids
 from annotator.core.errors import InputError
-from annotator.core.passage.hours import HourCount, Passage
+from annotator.core.passage.hours import HOUR, HourCount, Passage
 from annotator.core.passage.tables import UNNAMED
-from annotator.core.survey.timeline import format_clock
 from annotator.passage import access, selectors, services
 from annotator.passage.models import LoggedCrossing, Watch
 from annotator.projects.access import get_project, role_in_project, signed_in_user
@@ -63,13 +62,17 @@ def _figures(hours: Sequence[HourCount]) -> dict[str, Any]:
 
 
 def _format_length(seconds: float) -> str:
-    return format_clock(seconds, 1 if seconds < 10 else 0) if seconds else ""
+    if seconds < 60:
+        return f"{seconds:.2g}\N{NO-BREAK SPACE}s" if seconds else ""
+    minutes = seconds / 60
+    text = f"{round(minutes, 1):g} min" if minutes < 100 else f"{round(minutes / 60, 1):,g} h"
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _hour_label(passage: Passage, hour: HourCount) -> str:
     if moment := passage.local_time(hour.start):
         return f"{moment.day} {moment:%b %Y, %H:%M %Z}".strip()
-    return f"From {format_clock(hour.start, 0)}"
+    return f"Hour {hour.start // HOUR + 1:.0f}"
 
 
 def _tables(request: HttpRequest, passage: Passage) -> dict[str, Any]:

@@ -5,6 +5,7 @@ A track counts once, by the sides on which it starts and ends, as in SalmonVisio
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,8 @@ class Line(NamedTuple):
         return self.y2 - self.y1, self.x1 - self.x2
 
     def is_forward(self, heading: Sequence[float]) -> bool:
-        return float(np.dot(self.heading, heading)) > 0
+        across, down = self.heading
+        return across * heading[0] + down * heading[1] > 0
 
     def beyond(self, points: Floats) -> Floats:
         """Above 0 for points on the side that a forward fish ends on."""
@@ -103,6 +105,12 @@ class Crossing:
     logged_by: tuple[str, ...] = ()
     reviewed: bool = False
     rejected: bool = False
+
+    def box_at(self, other: "Crossing") -> Box | None:
+        """About where this fish was when the other crossed. One that follows it has the same `box`."""
+        if not self.trail or other.video != self.video:
+            return self.box
+        return min(self.trail, key=lambda row: abs(row[0] - other.frame))[1]
 
 
 class Chapter(NamedTuple):
@@ -201,8 +209,8 @@ def pair_crossings(
 ) -> dict[int, int]:
     """For each of `some` that is also among `others`, its index there. Each has at most one partner.
 
-    Partners go the same way within `reach` seconds, and touch if both have a box. Among those, the same
-    species and the nearest time decide.
+    Partners go the same way within `reach` seconds, and touch then if both have a box. Among those, the
+    same species and the nearest time decide.
     """
     if not some or not others:
         return {}
@@ -217,10 +225,13 @@ def pair_crossings(
         ours, theirs = (np.array([getattr(each, field) for each in side], object) for side in (some, others))
         return np.asarray(ours[rows] == theirs[columns], np.float64)
 
-    boxes, other_boxes = (np.array([each.box or [np.nan] * 4 for each in side]) for side in (some, others))
-    boxed = np.isfinite(boxes[rows, 0] + other_boxes[columns, 0])
+    pairs = [(some[row], others[column]) for row, column in zip(rows.tolist(), columns.tolist(), strict=True)]
+    boxed = np.array([bool(one.box and other.box) for one, other in pairs], np.bool_)
+    boxes = np.array([(one.box, other.box_at(one)) for one, other in compress(pairs, boxed)]).reshape(
+        -1, 2, 4
+    )
     overlap = np.zeros(len(rows))
-    overlap[boxed] = _overlaps(boxes[rows[boxed]], other_boxes[columns[boxed]])
+    overlap[boxed] = _overlaps(boxes[:, 0], boxes[:, 1])
     possible = (same("forward") > 0) & (~boxed | (overlap >= TOUCHING_OVERLAP))
     lateness = np.abs(times[rows] - other_times[columns]) / reaches[rows]
     scores = 4 + 8 * same("key") + same("taxon") + overlap - lateness
