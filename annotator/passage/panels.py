@@ -32,4 +32,4 @@ def deployment_link(request: HttpRequest, deployment: Deployment) -> dict[str, A
     if deployment.is_unsorted or (role_in_project(request.user, deployment.project_id) or 0) < access.ROLE:
         return None
     video = deployment.videos.filter(IN_SAMPLES, state=VideoState.READY).order_by("offset").first()
-    return video and {"video": video}
+    return {"video": video} if video else None

@@ -31,7 +31,7 @@ Json = Mapping[str, Any]
 
 
 def line_json(row: CountingLine | None) -> dict[str, Any] | None:
-    return row and {"ends": row.ends, "forward": row.forward, "backward": row.backward}
+    return {"ends": row.ends, "forward": row.forward, "backward": row.backward} if row else None
 
 
 def save_line(video: Video, user: User, line: Json | None, before: Json | None) -> None:
