@@ -69,7 +69,7 @@ def _track_lengths(reading: VideoReading, frames: Ints, annotation: Annotation) 
         places = zip(track.frames.tolist(), track.boxes.tolist(), strict=True)
         own = [(length, row) for row, (frame, box) in enumerate(places) if (length := at.get((frame, *box)))]
         if own:
-            _, row = median_low(own)  # type: ignore[type-var]
+            _, row = median_low(own)
             figures = LengthFigures(median(length for length, _ in own))
             frame, number = int(track.frames[row]), int(track.counts[row])
             yield StatedLength(frame, track.taxon, figures, number, box=_box_at(track, row))

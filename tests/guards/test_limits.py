@@ -21,7 +21,7 @@ from annotator.core import annotation, attributes, pictures, same_fish
 from annotator.core.appearance.naming import MAX_EXAMPLES
 from annotator.core.challenges import fish, ranked
 from annotator.core.crops import pictures as crops_pictures
-from annotator.core.formats import archives, csvfile, interface, rows, segmentation
+from annotator.core.formats import archives, csvfile, eventmeasure, interface, rows, segmentation
 from annotator.core.formats.calibrations import MAX_CALIBRATION_BYTES
 from annotator.core.learning import model
 from annotator.core.lengths import MAX_LENGTH_MM
@@ -136,6 +136,7 @@ LIMITS = [
     rows.MAX_FRAME,
     rows.MAX_OBJECTS_PER_FRAME,
     rows.MAX_LABELS,
+    eventmeasure.MAX_MEASUREMENTS,
     rows.MAX_LABEL_LENGTH,
     rows.MAX_FILLED,
     rows.MAX_FILLED_VERTICES,
