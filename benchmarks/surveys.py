@@ -85,6 +85,7 @@ def measure(folder):
         "Table of one species, by video": partial(
             get, "table", project, by="video", species="Genus1 species"
         ),
+        "By species": partial(get, "species", project),
         "Plots": partial(get, "plots", project),
         "Darwin Core page": partial(get, "publish", project),
         "One deployment": partial(get, "deployment", drop),

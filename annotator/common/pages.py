@@ -80,7 +80,7 @@ def percent(fraction: float | None) -> str:
 
 
 @register.filter
-def shorten(name: str, most: int = 28) -> str:
+def shorten(name: str, most: int) -> str:
     """Cut out the middle of a long name, since cameras' file names often differ only at one end."""
     return name if len(name) <= most else f"{name[: most // 3]}…{name[most // 3 + 1 - most :]}"
 

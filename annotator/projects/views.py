@@ -1,7 +1,8 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET, require_POST
 
 from annotator.common.forms import require_form
@@ -141,6 +142,9 @@ def _taxon_form(request: HttpRequest, taxon: Taxon, title: str) -> HttpResponse:
     if form.is_valid():
         try:
             taxa.save_taxon(taxon)
+            is_own_page = url_has_allowed_host_and_scheme(back := request.GET.get("next", ""), None)
+            if is_own_page and back.startswith("/"):
+                return HttpResponseRedirect(back)
             return redirect("projects:species", taxon.project_id)
         except InputError as error:
             form.add_error(None, str(error))

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q
 from django.urls import reverse
-from django.utils.html import format_html
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from annotator.best.models import BestObject
 from annotator.best.releases.selectors import current_releasable_versions
@@ -99,7 +99,7 @@ def maxn_cells(sample: SurveySample, taxa: Sequence[str | None]) -> SafeString:
             *(cell.text, "✓" * (taxon in checked)),
         )
 
-    return mark_safe("".join(map(draw, taxa)))
+    return format_html_join("", "{}", ([draw(taxon)] for taxon in taxa))
 
 
 def _review_url(sample: SurveySample, taxon: str | None) -> str | None:

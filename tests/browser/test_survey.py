@@ -10,6 +10,8 @@ from annotator.videos.files import STRIP_SIDE
 from tests.best.work import submit
 from tests.browser.editing import open_clip
 from tests.browser.test_exchange import download
+from tests.core.consensus.scenes import swim
+from tests.lengths.tank import WRASSE, Tank
 from tests.surveys.bay import write_bay
 
 pytestmark = pytest.mark.browser
@@ -73,3 +75,21 @@ def test_maxn_follows_each_edit_and_has_its_picture(page_for, expert, project, t
     editor.page.get_by_role("link", name="MaxN in this video").click()
     expect(editor.page.get_by_alt_text("on frame 3")).to_have_js_property("naturalWidth", 160)
     expect(editor.page.locator(".survey-picture rect")).to_have_count(1)
+
+
+def test_an_expert_gives_a_species_its_a_and_b_and_sees_its_biomass(page_for, expert, project):
+    tank = Tank(project)
+    submit(tank.left, "ana", swim(0, 10, taxon=WRASSE), swim(0, 10, y=90, taxon=WRASSE))
+    consolidate_video(tank.left)
+    tank.measure("ann", 400)
+    page = page_for(expert, viewport={"width": 1280, "height": 720})
+    page.goto(reverse("surveys:table", args=[project.pk]))
+    assert page.locator(".survey-table tbody tr").bounding_box()["height"] < 30
+    page.get_by_role("link", name="By species").click()
+    page.get_by_role("link", name=f"Add a and b for {WRASSE}").click()
+    page.get_by_label("Length-weight a").fill("0.01")
+    page.get_by_label("Length-weight b").fill("3")
+    page.get_by_role("button", name="Save").click()
+    page.get_by_role("link", name="Lengths and biomass").click()
+    expect(page.locator("#totals")).to_contain_text("1 fish measured, where MaxN sums to 2")
+    expect(page.locator("#biomass")).to_contain_text("Biomass: 1.28 kg")

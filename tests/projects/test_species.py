@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 
 from annotator.projects.taxa import get_or_create_taxon
 
@@ -49,3 +50,10 @@ def test_a_name_stays_text(post_taxon, client, project):
     assert "<b>x" not in page.text
     assert "&lt;b&gt;x" in page.text
     assert "unsafe-inline" not in page["Content-Security-Policy"]
+
+
+@pytest.mark.parametrize(("asked", "is_followed"), [("/projects/?a=1", True), ("//example.org/", False)])
+def test_the_form_goes_back_only_to_our_own_pages(client, project, expert, asked, is_followed):
+    client.force_login(expert)
+    url = reverse("projects:new-taxon", args=[project.pk], query={"next": asked})
+    assert (client.post(url, {"name": "A b", "rank": "species"}).url == asked) == is_followed
