@@ -9,11 +9,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from math import isnan
 
 import msgspec
+import numpy as np
 from django.db.models import F, Q, QuerySet
 
 from annotator.best.models import BestGroundTruth, BestObject, BestTrack, Release
-from annotator.core.annotation import Coverage, Track
+from annotator.core.annotation import Coverage, Track, clip_tracks
 from annotator.core.errors import InputError
+from annotator.core.keyframes import Keyframes
 from annotator.core.lengths import (
     FishLength,
     FishLengths,
@@ -23,8 +25,9 @@ from annotator.core.lengths import (
     measure_by_scale,
 )
 from annotator.core.stereo.measuring import measure_lengths
-from annotator.groundtruth.models import GroundTruth, GroundTruthKind
-from annotator.groundtruth.store import read_ground_truth
+from annotator.groundtruth.models import GroundTruth, GroundTruthKind, Object
+from annotator.groundtruth.models import Track as TrackRow
+from annotator.groundtruth.rows import read_tracks
 from annotator.lengths.merging import NEARBY_SECONDS, MarkedFish, Measured, merge_measurements
 from annotator.lengths.models import Calibration, Measurement, ProjectRules, ReleasedLengths
 from annotator.projects.attributes import life_stages
@@ -181,19 +184,32 @@ def own_ground_truths(person: int) -> QuerySet[GroundTruth]:
     return own.select_related("video").order_by("-updated_at")
 
 
+def tracks_by_ground_truth(project_id: int, rows: QuerySet[TrackRow]) -> dict[int, list[Track]]:
+    """The rows' fish with a shape on every frame, however many ground truths they are of."""
+    rows, found = rows.filter(conflict_of=""), defaultdict(list)
+    keyframes, names = Object.objects.filter(track__in=rows), taxon_names(project_id)
+    for row, track, outside in read_tracks(rows, keyframes, names, "certainty", "outside"):
+        found[row.ground_truth_id].append(Keyframes(track, np.array(outside)).dense())
+    return found
+
+
 def own_fish(video: Video, person: int, frames: Collection[int]) -> dict[int, list[Track]]:
     """A person's fish on those of these frames that have any, each with a single row."""
+    wanted, own = sorted(frames), list(own_ground_truths(person).filter(video=video))
+    near = TrackRow.objects.filter(
+        ground_truth__in=own, first_frame__lte=wanted[-1], last_frame__gte=wanted[0]
+    )
+    spans = near.values_list("pk", "first_frame", "last_frame")
+    ids = [pk for pk, first, last in spans if _any_within(wanted, first, last + 1)]
+    tracks = tracks_by_ground_truth(video.project_id, TrackRow.objects.filter(pk__in=ids))
     found: dict[int, list[Track]] = {}
-    wanted = sorted(frames)
-    for work in own_ground_truths(person).filter(video=video):
-        spans = work.tracks.filter(conflict_of="").values_list("key", "first_frame", "last_frame")
-        keys = [key for key, first, last in spans if _any_within(wanted, first, last + 1)]
+    for work in own:
         there = defaultdict(list)
-        for track in read_ground_truth(work, keys).clip(Coverage.of_frames(wanted)).tracks:
+        for track in clip_tracks(tracks.get(work.pk, ()), Coverage.of_frames(wanted)):
             for row, frame in enumerate(track.frames.tolist()):
                 there[frame].append(track.take(slice(row, row + 1)))
-        found = there | found
-    return dict(found)
+        found = {**there, **found}
+    return found
 
 
 def _any_within(rising: Sequence[int], start: int, stop: int) -> bool:

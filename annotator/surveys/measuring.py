@@ -1,9 +1,10 @@
 """Tells the measuring screen on which frames a deployment's MaxN values are."""
 
 from annotator.best.access import REVIEW_ROLE
+from annotator.core.annotation import Annotation, Coverage
 from annotator.groundtruth.access import blind_tasks
-from annotator.groundtruth.store import read_ground_truth
-from annotator.lengths.selectors import own_ground_truths
+from annotator.groundtruth.models import Track
+from annotator.lengths.selectors import own_ground_truths, tracks_by_ground_truth
 from annotator.lengths.signals import MaxNFrame
 from annotator.projects.access import role_in_project
 from annotator.projects.models import User
@@ -23,8 +24,12 @@ def maxn_frames(user: User, video: Video) -> list[MaxNFrame]:
     samples = best_samples(project, deployment) if may_see else []
     if not any(each.results for each in samples):
         latest = {each.video: each for each in own_ground_truths(user.pk).filter(video__in=videos).reverse()}
-        work = ((filmed, read_ground_truth(each)) for filmed, each in latest.items())
-        samples = samples_from_annotations(project, work, None) if latest else []
+        tracks = tracks_by_ground_truth(project.pk, Track.objects.filter(ground_truth__in=latest.values()))
+        work = (
+            (filmed, Annotation(tuple(filter(len, tracks.get(each.pk, ()))), Coverage.of(each.coverage)))
+            for filmed, each in latest.items()
+        )
+        samples = samples_from_annotations(project, work, None)
     return [
         MaxNFrame(sample.period_name, taxon, peak.maxn, peak.placed.file.id, peak.frame)
         for sample in samples
