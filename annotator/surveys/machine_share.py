@@ -23,7 +23,7 @@ _Fish = tuple[int, int, int, int, bool]
 
 def machine_share_of_best(project: Project, versions: QuerySet[BestGroundTruth]) -> MachineShare:
     work = _peoples_work(project).filter(submitted_revision__isnull=False)
-    doubted = _tracks(_peoples_work(project)).filter(by_a_person=False)
+    doubted = _machines_tracks(_peoples_work(project))
     rows = list(doubted.values_list("ground_truth__video", "ground_truth", "key"))
     unconfirmed, unseen = {(owner, key) for _, owner, key in rows}, _names_only_from_clusters(project)
 
@@ -32,7 +32,7 @@ def machine_share_of_best(project: Project, versions: QuerySet[BestGroundTruth])
         is_named = (video, taxon) not in unseen or any(each["taxon"] == taxon for each in own)
         return is_named and bool(own or not sources)
 
-    videos = {video for video, *_ in (*rows, *unseen)}
+    videos = {video for video, _, _ in rows} | {video for video, _ in unseen}
     listed = Listing.objects.filter(best__in=versions.filter(video__in=videos), track__taxon__isnull=False)
     columns = (f"track__{name}" for name in ("video", "taxon", "start", "stop", "ruled", "sources"))
     fish = [
@@ -44,8 +44,9 @@ def machine_share_of_best(project: Project, versions: QuerySet[BestGroundTruth])
 
 def machine_share_of_person(project: Project, username: str) -> MachineShare:
     work = _peoples_work(project).filter(author__username__iexact=username)
-    videos = _tracks(work).filter(by_a_person=False).values("ground_truth__video")
-    tracks = _tracks(work.filter(video__in=videos)).filter(taxon__isnull=False)
+    videos = _machines_tracks(work).values("ground_truth__video")
+    named = Track.objects.filter(ground_truth__in=work.filter(video__in=videos), taxon__isnull=False)
+    tracks = named.annotate(by_a_person=_has_a_persons_mark())
     columns = ("ground_truth__video", "taxon", "first_frame", "last_frame", "by_a_person")
     fish = [(video, taxon, a, b + 1, own) for video, taxon, a, b, own in tracks.values_list(*columns)]
     return MachineShare(_unconfirmed_taxa(project, fish), _gallery_only(work))
@@ -56,10 +57,13 @@ def _peoples_work(project: Project) -> QuerySet[GroundTruth]:
     return GroundTruth.objects.filter(video__project=project, kind__in=kinds)
 
 
-def _tracks(work: QuerySet[GroundTruth]) -> QuerySet[Track]:
-    """Each has `by_a_person`, which is false for a detector's track that came in a person's file."""
-    marks = Object.objects.filter(_A_PERSONS_MARK, track=OuterRef("pk"), outside=False)
-    return Track.objects.filter(ground_truth__in=work).annotate(by_a_person=Exists(marks))
+def _has_a_persons_mark() -> Exists:
+    return Exists(Object.objects.filter(_A_PERSONS_MARK, track=OuterRef("pk"), outside=False))
+
+
+def _machines_tracks(work: QuerySet[GroundTruth]) -> QuerySet[Track]:
+    """A detector's tracks that came in people's files."""
+    return Track.objects.filter(~_has_a_persons_mark(), ground_truth__in=work)
 
 
 def _names_only_from_clusters(project: Project) -> set[tuple[int, int]]:

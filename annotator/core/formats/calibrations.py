@@ -194,7 +194,7 @@ def _parse_mat(content: bytes) -> _Values:
     return values["Cal"] if isinstance(values.get("Cal"), dict) else values
 
 
-class _OpenCVLoader(yaml.SafeLoader):
+class _OpenCVSafeLoader(yaml.SafeLoader):
     """An alias can make a small file unpack to a huge one, and OpenCV writes none."""
 
     def compose_node(self, parent: Any, index: Any) -> Any:
@@ -203,7 +203,7 @@ class _OpenCVLoader(yaml.SafeLoader):
         return super().compose_node(parent, index)
 
 
-_OpenCVLoader.add_multi_constructor(
+_OpenCVSafeLoader.add_multi_constructor(
     "tag:yaml.org,2002:opencv-", lambda loader, _, node: loader.construct_mapping(node, deep=True).get("data")
 )
 
@@ -211,7 +211,7 @@ _OpenCVLoader.add_multi_constructor(
 def _parse_yaml(text: str) -> _Values:
     try:
         # OpenCV's first line is not valid YAML.
-        values = yaml.load(re.sub(r"\A\s*%YAML.*", "", text), _OpenCVLoader)
+        values = yaml.load(re.sub(r"\A\s*%YAML.*", "", text), _OpenCVSafeLoader)
     except (yaml.YAMLError, RecursionError, ValueError):
         values = None
     if not isinstance(values, dict):

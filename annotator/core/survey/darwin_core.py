@@ -240,11 +240,9 @@ def _measurement_rows(
 
     def row(fact: Fact, occurrence: UUID | None = None) -> list[Cell]:
         return [
-            *(
-                str(event),
-                occurrence and str(occurrence),
-                str(uuid5(occurrence or event, f"fact: {fact.key}")),
-            ),
+            str(event),
+            str(occurrence) if occurrence else None,
+            str(uuid5(occurrence or event, f"fact: {fact.key}")),
             *(*fact.kind, fact.value, fact.value_id, fact.accuracy, fact.method, fact.remarks, None, None),
         ]
 
