@@ -2,11 +2,13 @@ from typing import Any
 
 from django.http import HttpRequest
 
+from annotator.assist.provenance import run_makers
 from annotator.best.access import may_judge
 from annotator.best.models import Release
 from annotator.best.selectors import current_version
 from annotator.common.pages import panel
 from annotator.groundtruth.access import visible_ground_truths
+from annotator.groundtruth.models import GroundTruthKind
 from annotator.projects.access import signed_in_user
 from annotator.videos.models import Video
 
@@ -17,7 +19,9 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
         (best := current_version(video)) and best.people
     ):
         return None
-    return {"video": video, "ground_truths": visible_ground_truths(signed_in_user(request), video)}
+    rows = visible_ground_truths(signed_in_user(request), video)
+    labelled = [(row, run_makers(row) if row.kind == GroundTruthKind.DETECTED else row.label) for row in rows]
+    return {"video": video, "ground_truths": labelled}
 
 
 @panel("release", "evaluation/release_panel.html", order=20)

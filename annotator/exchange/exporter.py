@@ -272,10 +272,15 @@ class _AnnotationExport:
             self.totals["sizeless"] += 1
             return None
         clip = replace(clip, annotation=with_names_in_files(clip.annotation, clip.renamed_attributes))
+        if self.format.lists_pictures:
+            text = (
+                "Some frames hold confirmed fish and may hold others. Search them under Gallery, Missed fish"
+            )
+            notes.add(text, len(clip.partly_marked), "frame")
         if each.video.is_stills:
             clip = with_pictures(each.video, clip, with_split=self.split.keeps)
             if self.format.lists_pictures:
-                unlabelled = len(clip.pictures) - len(clip.surveyed())
+                unlabelled = len(clip.pictures) - len(clip.listed)
                 notes.add("Pictures that nobody has labelled were left out", unlabelled, "picture")
         elif each.video.state == VideoState.NO_FILE and self.format.lists_pictures:
             clip = without_excess_empty_frames(clip, notes)

@@ -1,12 +1,16 @@
 """Answers in the gallery, beside the same person's tasks, drafts and guided frames."""
 
+import json
+
 import pytest
 
 from annotator.best.selectors import current_annotation
 from annotator.core.annotation import Coverage
+from annotator.groundtruth.answers import record_answer
 from annotator.groundtruth.edits import apply_edits
 from annotator.groundtruth.services import start_ground_truth
 from annotator.work.services import skip_task
+from tests.exchange.files import exported
 from tests.gallery.person import Person, propose
 from tests.gallery.test_confirming import fish, starts
 from tests.surveys.test_guided import Counter
@@ -76,3 +80,19 @@ def test_a_counted_frame_keeps_its_fish_when_a_page_is_taken_back(ann, video, co
         step()
     ann.take_back(page)
     assert ann.spans(video) == [[[10, 11]] if counted_first else [[0, 20]]]
+
+
+def test_exports_do_not_pass_a_confirmed_fishs_frames_off_as_marked_in_full(
+    ann, project, video, run_jobs, tmp_path
+):
+    propose(video, fish(0, 20))
+    ann.confirm(ann.deal())
+    record_answer(ann.work(video), {"cover": [[15, 25]]}, "gallery")
+    run_jobs()
+    for name in ("coco", "yolo", "dive"):
+        exported(tmp_path / name, name)
+    coco = json.loads((tmp_path / "coco/annotations.json").read_text())
+    assert len(coco["annotations"]) == 20
+    assert [image.get("partly_marked", False) for image in coco["images"]] == [True] * 15 + [False] * 10
+    assert len(list((tmp_path / "yolo/labels").rglob("*.txt"))) == 10
+    assert "15-24" in next((tmp_path / "dive").rglob("*.json")).read_text()

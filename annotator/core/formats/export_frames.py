@@ -35,7 +35,7 @@ _HAS_FRAMES_HEADER = header_with(*FRAMES_HEADER)
 def without_excess_empty_frames(clip: ExportClip, notes: Notes) -> ExportClip:
     """A clip that has no footage, with only its marked frames if nearly all the others are empty."""
     marked = clip.marked()
-    empty = len(clip.surveyed()) - len(marked)
+    empty = len(clip.listed) - len(marked)
     if empty <= EMPTY_FRAMES_ALLOWED + EMPTY_FRAMES_PER_MARKED * len(marked):
         return clip
     notes.add("Empty frames of long videos without footage were not listed", empty, "frame")
@@ -87,7 +87,7 @@ class FrameTable:
         name = clip.full_name
         self._rows += [(name, n, n, each.name, each.split, clip.kind) for n, each in enumerate(clip.pictures)]
         for part, following in zip(clip.parts, [*clip.parts[1:], None], strict=False):
-            frames = clip.surveyed() - Coverage.whole(part.start)
+            frames = clip.listed - Coverage.whole(part.start)
             frames &= Coverage.whole(following.start) if following else frames
             if part.name:
                 self._rows += [

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple, TextIO
 
 import numpy as np
 
-from annotator.core.annotation import Annotation, Coverage, Ints, Marking, Scope, Track
+from annotator.core.annotation import Annotation, Coverage, Ints, Marking, Origin, Scope, Track
 from annotator.core.clock import FrameClock
 from annotator.core.errors import InputError
 from annotator.core.formats.notes import Notes
@@ -268,15 +268,23 @@ class ExportClip:
         return Coverage.of_frames(np.concatenate([np.empty(0, np.int64), *frames]))
 
     def surveyed(self) -> Coverage:
-        """The frames that somebody looked at. Exporting any other would make it look like empty water."""
-        return self._surveyed
+        """The frames on which no mark means no fish."""
+        return self.listed - self.partly_marked
 
     @cached_property
-    def _surveyed(self) -> Coverage:
+    def listed(self) -> Coverage:
+        """The frames that were looked at or hold a fish. Any other would look like empty water."""
         return self.annotation.coverage | self.marked()
 
+    @cached_property
+    def partly_marked(self) -> Coverage:
+        """The frames on which somebody confirmed a proposal, and nobody looked for the other fish."""
+        accepted = (track for track in self.annotation.tracks if Origin.ACCEPTED in track.origins)
+        frames = np.concatenate([np.empty(0, np.int64), *(track.frames for track in accepted)])
+        return Coverage.of_frames(frames) - self.annotation.coverage
+
     def frames(self) -> Ints:
-        return self.surveyed().frames()
+        return self.listed.frames()
 
     def tracks_in_order(self) -> list[Track]:
         """The tracks that have objects, in the order in which an export numbers them."""

@@ -105,6 +105,8 @@ class _CocoWriter:
         (width, height), side = clip.size_at(frame), clip.split_at(frame)
         record = {"file_name": clip.image_path(frame), "width": width, "height": height}
         record |= {"video_id": video_id, "frame_index": frame, **({"split": side} if side else {})}
+        if clip.partly_marked and clip.partly_marked.contains(frame):  # no file to train from has it
+            record["partly_marked"], side = True, ""
         return self._add("images", record, side), side
 
     def _annotation_record(

@@ -21,6 +21,9 @@ from annotator.core.stills import FootageKind
 STILLS_FOLDER = "stills"
 # Edges lie on this grid, so a centre and a half-width are exact in 6 decimals, and add up to at most 1.
 GRID_STEPS = 500_000
+PARTLY_MARKED_NOTE = (
+    "YOLO would teach that unmarked fish are water, so frames not marked in full were left out"
+)
 LOST_FEATURES = (
     FormatFeature.TRACKS,
     FormatFeature.OCCLUSION,
@@ -62,7 +65,10 @@ class _YoloWriter:
             for side in self._earlier_sides:  # an earlier export into this folder may be split otherwise
                 if (side, file_name) not in self._written:
                     (self._folder / LABELS / side / file_name).unlink(missing_ok=True)
-            if all(each.box[2] or each.box[3] for each in objects):
+            if clip.partly_marked and clip.partly_marked.contains(frame):
+                self._notes.add(PARTLY_MARKED_NOTE, 1, "frame")
+                self._left_out.append(image_path(clip, frame))
+            elif all(each.box[2] or each.box[3] for each in objects):
                 size = clip.size_at(frame)
                 text = "".join(self._label_line(each, size) for each in objects)
                 self._save_labels(clip.split_at(frame) or TRAIN, file_name, text)
