@@ -112,8 +112,10 @@ class Pile:
 
 
 def work_of_people(videos: QuerySet[Video] | list[Video]) -> QuerySet[GroundTruth]:
+    """The draft of a task is left out, since the task may have been skipped."""
     kinds = [GroundTruthKind.DRAWN, GroundTruthKind.IMPORTED]
-    return GroundTruth.objects.filter(video__in=videos, kind__in=kinds)
+    work = GroundTruth.objects.filter(video__in=videos, kind__in=kinds)
+    return work.exclude(task_start__isnull=False, submitted_revision=None)
 
 
 def unanswered_tiles(user: User, tiles: Sequence[Tile]) -> list[Tile]:

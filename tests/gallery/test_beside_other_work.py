@@ -9,6 +9,7 @@ from annotator.core.annotation import Coverage
 from annotator.groundtruth.answers import record_answer
 from annotator.groundtruth.edits import apply_edits
 from annotator.groundtruth.services import start_ground_truth
+from annotator.surveys.selectors import best_samples
 from annotator.work.services import skip_task
 from tests.exchange.files import exported
 from tests.gallery.person import Person, propose
@@ -40,6 +41,8 @@ def test_a_task_under_way_keeps_its_video_out_and_the_gallery_says_so(ann, proje
     propose(video, fish(0, 20))
     make_plan(video)
     task = take(ann.user, project)
+    accepted = {"key": "a", "lineage": video.ground_truths.get(author=None).tracks.get().lineage}
+    edit_in_the_editor(task.ground_truth, tracks=[accepted | {"put": [{"frame": 0, "box": [0, 0, 9, 9]}]}])
     assert (ann.deal()["page"], ann.deal()["in_tasks"]) == (None, 1)
     skip_task(task)
     assert starts(ann.deal()) == [0]
@@ -96,3 +99,13 @@ def test_exports_do_not_pass_a_confirmed_fishs_frames_off_as_marked_in_full(
     assert [image.get("partly_marked", False) for image in coco["images"]] == [True] * 15 + [False] * 10
     assert len(list((tmp_path / "yolo/labels").rglob("*.txt"))) == 10
     assert "15-24" in next((tmp_path / "dive").rglob("*.json")).read_text()
+
+
+def test_first_arrival_is_known_only_once_its_frame_is_searched(ann, project, video, run_jobs):
+    propose(video, fish(50, 70))
+    arrivals = []
+    for missed in (False, True):
+        ann.confirm(ann.deal(missed=missed))
+        run_jobs()
+        arrivals.append(best_samples(project)[0].first_arrival(None))
+    assert arrivals == [None, video.clock.seconds(50)]

@@ -361,8 +361,17 @@ class SurveySample:
         return bool(self.guided_frames) and self.is_partial
 
     def first_arrival(self, taxon: str | None) -> float | None:
-        """It is not known after a guided count, in which nobody looks for it."""
-        return None if self.rests_on_screening or taxon not in self.maxns else self.results[taxon].arrival
+        """It is not known after a guided count, or from a fish on frames that nobody watched."""
+        if self.rests_on_screening or taxon not in self.maxns:
+            return None
+        arrival = self.results[taxon].arrival
+        for placed, count, _ in self.parts:
+            if count and taxon in count.peaks:
+                *_, first = count.peaks[taxon]
+                is_watched = any(start <= first < stop for start, stop in count.watched)
+                if is_watched and self._since_start(placed, first) == arrival:
+                    return arrival
+        return None
 
     @property
     def selection(self) -> str:
