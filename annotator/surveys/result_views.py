@@ -75,7 +75,7 @@ class SurveyResults:
 
     def kilograms(self, sample: SurveySample) -> float | None:
         biomass = self.measured.biomass(sample, self.taxon) if sample.surveyed else None
-        return biomass and biomass.kilograms
+        return biomass.kilograms if biomass else None
 
     def describe_mean_biomass(self) -> str:
         """Nothing, if every fish is in it."""

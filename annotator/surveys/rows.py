@@ -19,9 +19,8 @@ from annotator.core.survey.samples import (
     UNIDENTIFIED,
     MaxNResult,
     SurveySample,
-    SurveyTaxon,
-    species_richness,
 )
+from annotator.core.survey.taxa import SurveyTaxon, species_richness
 from annotator.core.survey.timeline import format_clock
 from annotator.projects.attributes import life_stages
 from annotator.projects.models import Project
