@@ -137,7 +137,9 @@ def _annotate(video, person, owner):
     odd = {"zone": "réef", "a": 1.0, "depth": [1e-7, None]}  # PostgreSQL sorts keys, and rewrites numbers
     theirs = submit(video, PERSON, replace(swim(0, 30, taxon=hosting.COMMON), attributes=odd), looked=whole)
     submit(video, "second", swim(0, 30, taxon=hosting.COMMON), swim(0, 30, y=100), looked=whole)
-    submit(video, None, swim(0, 30, y=60), kind="detected", submitted=False, looked=whole)
+    submit(
+        video, None, swim(0, 30, y=60, lineage="detector:2"), kind="detected", submitted=False, looked=whole
+    )
     consolidate_video(video)
     give_ruling(video, person, "accept", dispute=selectors.current_disputes(video).first().key)
     consolidate_video(video)
