@@ -105,7 +105,7 @@ def requests(ids):
     checks = ("surveys:api-checks", "post", EXPERT)
     dotted = {"key": "", "lineage": "", "box": [90, 90, 0, 0], "taxon": ids.taxon, "stage": "", "count": 1}
     counted = {"video": ids.video, "frame": 99, "chosen_by": "person", "fish": []}
-    guided = ("surveys:api-guided-frame", "put", ANNOTATOR)
+    guided = ("surveys:api-guided-frame", "put", EXPERT)  # the annotator has a task under way there
     ends = {"points": [[160, 120], [220, 120]], "second_points": [[85, 120], [145, 120]], "scale_mm": None}
     clicks = {**ends, "frame": 5, "other_video": ids.other_video, "other_frame": 15, "taxon": ids.taxon}
     clicks |= {"named": False, "number": 1, "mark": [190, 120, 0, 0], "mark_frame": 4}
