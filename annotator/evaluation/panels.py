@@ -20,7 +20,9 @@ def video_panel(request: HttpRequest, video: Video) -> dict[str, Any] | None:
     ):
         return None
     rows = visible_ground_truths(signed_in_user(request), video)
-    labelled = [(row, run_makers(row) if row.kind == GroundTruthKind.DETECTED else row.label) for row in rows]
+    runs = [row for row in rows if row.kind == GroundTruthKind.DETECTED]
+    detector = runs and run_makers(runs[-1])
+    labelled = [(row, detector if row in runs else row.label) for row in rows]
     return {"video": video, "ground_truths": labelled}
 
 
