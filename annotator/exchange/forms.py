@@ -115,7 +115,7 @@ class ImportOptionsForm(forms.Form):
     length_unit = forms.ChoiceField(
         label="Unit of lengths",
         required=False,
-        choices={"": "Millimetres, if they look so", **LENGTH_UNIT_CHOICES},
+        choices={"": "Ask me if it is in doubt", **LENGTH_UNIT_CHOICES},
     )
 
     def clean_frames(self) -> str:

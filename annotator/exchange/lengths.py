@@ -18,6 +18,7 @@ from annotator.videos.models import Video, VideoState
 
 UNMARKED_NOTE = "Only CheckEM files hold 3D points, and lengths with no marked fish"
 SMALLEST_USUAL_MM = 20  # a file whose median length is under this must be in a larger unit
+LARGEST_USUAL_CM = 300  # and one under this may be, unless its format or its writer says millimetres
 
 
 def choose_scale(readings: Sequence[VideoReading], unit: str, notes: Notes) -> float | None:
@@ -26,10 +27,14 @@ def choose_scale(readings: Sequence[VideoReading], unit: str, notes: Notes) -> f
         return MILLIMETRES_IN[unit]
     on_objects = [value for each in readings for value in each.rows.lengths().values()]
     stated = [one.figures.length_mm for each in readings for one in each.lengths if one.figures.length_mm]
-    if (values := on_objects + stated) and median(values) < SMALLEST_USUAL_MM:
+    if not (values := on_objects + stated) or all(each.is_own_export for each in readings):
+        return 1
+    usual = median(values)
+    if usual < (LARGEST_USUAL_CM if on_objects else SMALLEST_USUAL_MM):
+        doubt = "is hardly in millimetres" if usual < SMALLEST_USUAL_MM else "could be in mm or in cm"
         notes.add(
-            f"Lengths were not imported, since a usual one of {median(values):g} is hardly in millimetres. "
-            "Choose the unit of lengths (in a command, --length-unit)"
+            f"Lengths were not imported, since a usual one of {usual:g} {doubt}. "
+            "Choose “Unit of lengths” under “More options” (in a command, --length-unit)"
         )
         return None
     notes.add("The file gives no unit, and its lengths were taken to be in millimetres", bool(on_objects))

@@ -38,7 +38,7 @@ class ImportOptions:
     deployment: str = ""  # that they go to
     rate: float | None = None  # of a new sequence, in pictures a second
     first_number: int | None = None  # of pictures that were cut from a video; None asks, if nothing tells
-    length_unit: str = ""  # millimetres, unless given or plainly wrong
+    length_unit: str = ""  # millimetres, unless given or in doubt
 
 
 def parse_frames(text: str) -> Coverage | None:

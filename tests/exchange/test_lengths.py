@@ -161,6 +161,19 @@ def test_lengths_in_metres_wait_for_their_unit(project, video, tmp_path):
     assert lengths_in(tmp_path / "out") == [(1, 320)]
 
 
+@pytest.mark.parametrize(("unit", "true"), [("cm", 320), ("mm", 32)])
+def test_lengths_that_could_be_centimetres_wait_for_their_unit_unless_we_wrote_them(
+    project, video, tmp_path, unit, true
+):
+    path = viame(tmp_path / "clip.csv", 30, 32, 34)
+    assert "32 could be in mm or in cm" in imported(path)
+    assert not fish_lengths(project)
+    imported(path, "--length-unit", unit)
+    exported(tmp_path / "out", "viame")
+    assert "Imported 1 length" in imported(tmp_path / "out", user="bob")
+    assert [each.length_mm for each in fish_lengths(project).kept] == [true]
+
+
 def test_a_detectors_lengths_are_nobodys(project, video, tmp_path):
     run("import_annotations", viame(tmp_path / "clip.csv", 300), "--proposals")
     assert not fish_lengths(project)

@@ -29,6 +29,7 @@ MAX_FILES = 2
 UNITS_MM = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 # A baseline outside these is not in millimetres. Rigs for fish span 60 mm to 1.5 m.
 MIN_BASELINE_MM, MAX_BASELINE_MM = 20.0, 10_000.0
+MAX_BASELINE_CM = 200  # a baseline under this, in no stated unit, could as well be in centimetres
 KNOWN_FORMATS = "Shoalmark reads .npz, the Caltech toolbox's .mat, OpenCV's YAML and StereoMorph's text."
 
 _Values = Mapping[str, Any]
@@ -76,6 +77,8 @@ def read_calibration(files: Sequence[CalibrationFile], unit_mm: float | None = N
         values = {key: value for _, own in parsed for key, value in own.items()}
         build = {"StereoMorph": _from_stereomorph, "Caltech toolbox": _from_caltech}.get(formats[0])
         reading = build(values) if build else CalibrationReading(_from_opencv(values), formats[0])
+        if "unit_mm" in values and not build:
+            reading = reading._replace(unit_mm=float(_numbers(values, "unit_mm", 1)[0]))
         return reading._replace(rig=_in_millimetres(reading.rig, unit_mm or reading.unit_mm))
 
 
@@ -96,12 +99,12 @@ def parse_size(text: str) -> Size:
 
 
 def write_npz(rig: Rig) -> bytes:
-    """As VIAME reads it, in millimetres."""
+    """As VIAME reads it, in millimetres. `unit_mm` is our own, and says so."""
     arrays: dict[str, Any] = {"R": rig.right.rotation, "T": rig.right.translation.reshape(3, 1)}
     for side, camera in (("L", rig.left), ("R", rig.right)):
         arrays |= {f"cameraMatrix{side}": camera.matrix, f"distCoeffs{side}": camera.distortion[None]}
         arrays |= {f"imageSize{side}": np.array(camera.size)} if camera.size else {}
-    np.savez(content := io.BytesIO(), **arrays)
+    np.savez(content := io.BytesIO(), **arrays, unit_mm=np.ones(1))
     return content.getvalue()
 
 
@@ -113,6 +116,11 @@ def _in_millimetres(rig: Rig, unit_mm: float | None) -> Rig:
         raise InputError(
             f"the cameras are {rig.baseline:.4g} apart, which cannot be millimetres. "
             "Give the unit: m, cm, in, or the side of the chessboard's squares, such as 25 mm."
+        )
+    if not unit_mm and round(rig.baseline) < MAX_BASELINE_CM:
+        raise InputError(
+            f"the cameras are {rig.baseline:.4g} apart, and the file does not say in what. "
+            "Give the unit: mm, cm, in, or the side of the chessboard's squares, such as 25 mm."
         )
     return scaled
 
@@ -148,7 +156,7 @@ def _parse(file: CalibrationFile) -> tuple[str, _Values]:
 
 
 def _parse_npz(content: bytes) -> _Values:
-    wanted = {*_OPENCV_NAMES, *_OPENCV_NAMES.values(), "imageSizeL", "imageSizeR"}
+    wanted = {*_OPENCV_NAMES, *_OPENCV_NAMES.values(), "imageSizeL", "imageSizeR", "unit_mm"}
     values = {}
     try:
         too_many = InputError(f"this zip holds too many files to be a calibration. {KNOWN_FORMATS}")

@@ -52,7 +52,7 @@ class CalibrationForm(forms.Form):
     )
     unit = ParsedField(
         parse_unit,
-        help_text="Only if the file is not in millimetres: m, cm, in, or a square's side, such as 25 mm.",
+        help_text="You are asked if it is in doubt: mm, cm, m, in, or a square's side, such as 25 mm.",
     )
     size = ParsedField(
         parse_size,

@@ -81,6 +81,13 @@ def test_each_format_measures_a_known_fish(contents, unit, true):
     assert measured[:3] == pytest.approx((500, np.linalg.norm([50, 50, 1600]), 0), abs=1e-4)
 
 
+def test_a_small_rig_is_read_once_its_unit_is_known():
+    small = np.array([-70.0, 0, 0])
+    assert read(npz(T=small)).baseline == pytest.approx(70)
+    for unit, baseline in (("mm", 70), ("cm", 700)):
+        assert read(npz(T=small, unit_mm=None), unit=unit).baseline == pytest.approx(baseline)
+
+
 def huge_header():
     header = {"descr": "<f8", "fortran_order": False, "shape": (10**14,)}
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive, archive.open("R.npy", "w") as member:
@@ -90,7 +97,8 @@ def huge_header():
 
 REFUSED = {
     "is empty": b"",
-    "cannot be millimetres": npz(T=ARRAYS["T"] / 1000),
+    "cannot be millimetres": npz(T=ARRAYS["T"] / 1000, unit_mm=None),
+    "70 apart, and the file does not say in what": npz(T=np.array([-70.0, 0, 0]), unit_mm=None),
     "is pickled": npz(R=np.array([{}])),
     "Python pickle": pickle.dumps(ARRAYS),
     "too large": npz(R=np.zeros(10**6)),
@@ -137,7 +145,9 @@ def test_a_damaged_file_never_crashes_the_reader(content):
 )
 def test_real_files_are_read(samples, names, baseline):
     contents = [path.read_bytes() for path in (samples / "stereo/calibrations").glob(names)]
-    assert read(*contents).baseline == pytest.approx(baseline, abs=0.01)
+    assert read(*contents, unit="mm" if baseline < 200 else None).baseline == pytest.approx(
+        baseline, abs=0.01
+    )
 
 
 def triangulate(folder, calibration, table, *options):

@@ -35,9 +35,7 @@ class Command(ShoalmarkCommand):
         parser.add_argument("calibration", nargs="+", type=Path, help="one file, or OpenCV's two")
         parser.add_argument("file", type=Path, help=f"a CSV with the columns {', '.join(CLICKS)}")
         parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="the CSV to write")
-        parser.add_argument(
-            "--unit", help="the calibration's, if not mm: m, cm, in, or a square's side (25mm)"
-        )
+        parser.add_argument("--unit", help="the calibration's: mm, cm, m, in, or a square's side (25mm)")
         parser.add_argument("--size", metavar="WxH", help="of the clicked frames, if not the calibration's")
 
     def handle(self, *args: Any, **given: Any) -> None:
