@@ -1,7 +1,6 @@
 """The network, on a generated scene with a dark fish and a yellow one."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -27,7 +26,7 @@ from tests.prerequisites import skip_or_fail
 
 torch = pytest.importorskip("torch", reason="the ai extra is not installed")
 
-from annotator.core.learning.network import layers, samples, training  # noqa: E402
+from annotator.core.learning.network import layers, samples, training, version_1  # noqa: E402
 from annotator.core.learning.network.finding import NO_OUTLINE, merge_cell_boxes, rough_track  # noqa: E402
 from annotator.core.learning.network.judging import judge_tracks, likeliest_species  # noqa: E402
 
@@ -184,20 +183,13 @@ def test_cells_that_saw_one_fish_give_one_box():
     assert scores.tolist() == [0.8, 0.5]
 
 
-def blank_video(rate):
-    return SimpleNamespace(kind=FootageKind.VIDEO, rate=rate, sizes=FrameSizes.same(640, 480))
-
-
-@pytest.mark.parametrize(
-    ("rate", "stride", "first", "last"), [(25, 2, 5, 13), (50, 4, 10, 26), (60, 5, 13, 32)]
-)
-def test_skipped_frames_are_filled_in(rate, stride, first, last):
+@pytest.mark.parametrize(("stride", "first", "last"), [(2, 5, 13), (4, 10, 26), (5, 13, 32)])
+def test_skipped_frames_are_filled_in(stride, first, last):
     chain = [
         FrameSighting(step, np.array([stride * step, 20.0, 30, 40]), NO_OUTLINE, np.zeros(3), 3)
         for step in (3, 4, 5, 6)
     ]
-    rough = rough_track(chain, stride, (640, 480), (640, 480))
-    (track,) = judge_tracks(None, (), blank_video(rate), [rough], learning.no_progress)
+    track = rough_track(chain, stride, (640, 480), (640, 480))
     assert track.frames.tolist() == list(range(first, last + 1))
     assert np.allclose(track.boxes[:, 0], track.frames.clip(3 * stride, 6 * stride), atol=1)
 
@@ -215,8 +207,7 @@ def test_skipped_frames_are_filled_in(rate, stride, first, last):
 def test_a_track_holds_the_frames_on_which_its_fish_is_clear(odds, frames, likely):
     box = np.array([10.0, 20, 30, 40])
     chain = [FrameSighting(step, box, NO_OUTLINE, np.zeros(3), each) for step, each in enumerate(odds)]
-    rough = rough_track(chain, 1, (320, 240), (640, 480))
-    (track,) = judge_tracks(None, (), blank_video(rate=25), [rough], learning.no_progress)
+    track = version_1.unjudged_track(chain, 1, (320, 240), (640, 480))
     assert track.frames.tolist() == list(frames)
     assert np.allclose(track.boxes, 2 * box)
     assert (track.certainty.mean() >= 0.5) == likely
@@ -227,6 +218,26 @@ def test_a_track_holds_the_frames_on_which_its_fish_is_clear(odds, frames, likel
 )
 def test_a_doubtful_fish_has_no_name(belief, taxon):
     assert likeliest_species(np.array(belief), "abc"[: len(belief)]) == taxon
+
+
+@pytest.mark.parametrize(("belief", "taxon"), [(0.7, None), (0.76, "b")])
+def test_a_namer_of_version_1_keeps_its_stricter_threshold(taught, belief, taxon):
+    namer = layers.SpeciesNamer(2).eval().requires_grad_(False)
+    namer.out[-1].weight.zero_()
+    namer.out[-1].bias.data = torch.tensor([1 - belief, belief]).log()
+    named = version_1.name_tracks(namer, "ab", taught.footage, taught.annotation.tracks, learning.no_progress)
+    assert [track.taxon for track in named] == [taxon] * 2
+
+
+@pytest.mark.parametrize("rate", [25, 50])
+def test_the_judge_moves_loose_boxes_onto_the_fish(model, unseen, rate, monkeypatch):
+    monkeypatch.setattr(type(unseen.footage), "rate", rate)
+    fish = unseen.annotation.tracks[1].take(slice(2, 21))
+    loose = replace(fish, boxes=fish.boxes + np.array([5, 0, 0, 0]), certainty=np.full(len(fish), 0.9))
+    judge = layers.inference_copy(model._networks["judge"])
+    (track,) = judge_tracks(judge, model.species, unseen.footage, [loose], learning.no_progress)
+    assert track.frames.tolist() == fish.frames.tolist()
+    assert iou(track.boxes, fish.boxes).min() > iou(loose.boxes, fish.boxes).max()
 
 
 def test_it_learns_and_detects_within_the_limits_of_apples_gpu(backbone, taught, monkeypatch):

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from scipy.special import expit
 
-from annotator.core.annotation import Floats, Origin, Track
+from annotator.core.annotation import Floats, Ints, Origin, Track
 from annotator.core.geometry.boxes import box_centres, iou_matrix
 from annotator.core.learning.network import layers
 from annotator.core.learning.network.samples import blank_motion, motion_image, shrink_image
@@ -82,17 +82,22 @@ def rough_track(
     if max(each.odds for each in chain) < HOPELESS_ODDS:
         return None
     plain = np.flatnonzero([each.odds >= FAINT_ODDS for each in chain])
-    chain = chain[plain[0] : plain[-1] + 1]
-    seen, boxes = np.array([each.step for each in chain]), np.array([each.box for each in chain])
-    steps = np.arange(seen[0], seen[-1] + 1)
-    odds = np.full(len(steps), MISSED_ODDS)
-    odds[seen - seen[0]] = [each.odds for each in chain]
-    frames = np.arange(max(0, seen[0] * stride - stride // 2), seen[-1] * stride + stride // 2 + 1)
-    boxes = np.column_stack([np.interp(frames, seen * stride, column) for column in boxes.T])
+    steps, odds, boxes = chain_steps(chain[plain[0] : plain[-1] + 1], MISSED_ODDS)
+    frames = np.arange(max(0, steps[0] * stride - stride // 2), steps[-1] * stride + stride // 2 + 1)
+    boxes = np.column_stack([np.interp(frames, steps * stride, column) for column in boxes.T])
     certainty = expit(np.interp(frames, steps * stride, odds))
     return Track.of(
         frames, boxes * np.tile(np.divide(size, working), 2), origins=Origin.MACHINE, certainty=certainty
     )
+
+
+def chain_steps(chain: list[FrameSighting], missed_odds: float) -> tuple[Ints, Floats, Floats]:
+    """Every step from a chain's first sighting to its last, and the odds and the box on each."""
+    seen, boxes = np.array([each.step for each in chain]), np.array([each.box for each in chain])
+    steps = np.arange(seen[0], seen[-1] + 1)
+    odds = np.full(len(steps), missed_odds)
+    odds[seen - seen[0]] = [each.odds for each in chain]
+    return steps, odds, np.column_stack([np.interp(steps, seen, column) for column in boxes.T])
 
 
 def _middle_colour(foreground: Foreground, box: Floats) -> Floats:

@@ -25,8 +25,6 @@ from annotator.core.vision.detection.tracks import MIN_CERTAINTY
 from annotator.core.vision.pretrained import to_doubles, to_tensor
 
 BATCH = 32
-NAMER_ZOOM = 1.15 / 1.35  # the namers in files of version 1 learned from views with less margin
-NAMER_VIEWS = 8  # of each track
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,89 +38,64 @@ class CloseLooks:
 
 
 def judge_tracks(
-    network: layers.FishJudge | layers.SpeciesNamer | None,
+    judge: layers.FishJudge,
     species: Sequence[str],
     footage: Footage,
     tracks: Sequence[Track],
     progress: Progress,
 ) -> tuple[Track, ...]:
-    """The finished tracks. Without a judge, as in a file of version 1, the finder's boxes and odds stand."""
+    """The finished tracks, in the order of their first frames."""
+    if not tracks:
+        return ()
     linked = footage.kind.frames_are_linked
     pace = max(1, round(footage.rate / USUAL_RATE)) if linked else 1
-    looks = [_finder_alone(track, pace) for track in tracks]
-    if isinstance(network, layers.FishJudge):
-        outputs = _run_on_views(network, footage, tracks, looks, progress)
-        looks = [_read_judge(*each) for each in zip(looks, outputs, strict=True)]
-    elif network:
-        outputs = _run_on_views(network, footage, tracks, list(map(_best_few, looks)), progress, NAMER_ZOOM)
-        looks = [
-            replace(own, beliefs=np.tile(out.mean(axis=0), (len(own.rows), 1)))
-            for own, out in zip(looks, outputs, strict=True)
-        ]
     alone = not linked or footage.rate <= TIME_LAPSE_RATE
+    shown = [track.take(slice(None, None, pace)) for track in tracks]
+    outputs = describe_views(judge, footage, shown, progress)
     finished = (
-        finish_track(track, own, species, footage.sizes.at(int(track.frames[0])), alone)
-        for track, own in zip(tracks, looks, strict=True)
+        finish_track(track, _read_judge(own, pace, out), species, footage.sizes.at(int(own.frames[0])), alone)
+        for track, own, out in zip(tracks, shown, outputs, strict=True)
     )
     return tuple(sorted(filter(None, finished), key=lambda track: track.frames[0]))
 
 
-def _finder_alone(track: Track, pace: int) -> CloseLooks:
-    rows = np.arange(0, len(track), pace)
-    return CloseLooks(rows, logit(track.certainty[rows]), track.boxes[rows], np.empty((len(rows), 0)))
-
-
-def _best_few(looks: CloseLooks) -> CloseLooks:
-    """The clearest look in each part of the clear stretch."""
-    clear = _clear_looks(looks.odds)
-    best = [part[looks.odds[part].argmax()] for part in np.array_split(clear, min(NAMER_VIEWS, len(clear)))]
-    return CloseLooks(looks.rows[best], looks.odds[best], looks.boxes[best], looks.beliefs[best])
-
-
-def _run_on_views(
+def describe_views(
     network: layers.FishJudge | layers.SpeciesNamer,
     footage: Footage,
     tracks: Sequence[Track],
-    looks: Sequence[CloseLooks],
     progress: Progress,
-    zoom: float = 1,
+    mirroring: bool = False,
 ) -> list[Floats]:
-    """For each track, a row of the network's outputs for each look at it."""
-    wanted = sorted(
-        (frame, number, place)
-        for number, (track, own) in enumerate(zip(tracks, looks, strict=True))
-        for place, frame in enumerate(track.frames[own.rows].tolist())
-    )
-    boxes = (looks[number].boxes[place] for _, number, place in wanted)
-    zoomed = (np.append(box_centres(box) - zoom * box[2:] / 2, zoom * box[2:]) for box in boxes)
-    views = read_close_views(footage, zip((frame for frame, _, _ in wanted), zoomed, strict=True))
+    """For each track, a row of the network's outputs for each box. `mirroring` flips every second view."""
+    frames = np.concatenate([track.frames for track in tracks])
+    boxes = np.concatenate([track.boxes for track in tracks])
+    order = frames.argsort(kind="stable")
+    plain = read_close_views(footage, zip(frames[order].tolist(), boxes[order], strict=True))
+    views = (np.fliplr(view) if mirroring and place % 2 else view for place, view in enumerate(plain))
     outputs: list[Floats] = []
     while batch := list(islice(views, BATCH)):
         # Every new size of batch has to be compiled, which takes longer than filling it up.
         pictures = np.resize(np.stack(batch), (BATCH, VIEW, VIEW, 3))
         with torch.inference_mode(), layers.fast_autocast():
             outputs += list(to_doubles(network.describe(to_tensor(pictures)))[: len(batch)])
-        progress(len(outputs) / len(wanted))
-    by_track: list[list[Floats]] = [[] for _ in tracks]
-    for (_, number, _), row in zip(wanted, outputs, strict=True):
-        by_track[number].append(row)
-    return [np.array(each) for each in by_track]
+        progress(len(outputs) / len(order))
+    return np.split(np.array(outputs)[order.argsort()], np.cumsum([len(track) for track in tracks])[:-1])
 
 
 JUDGE_SHARE = 0.6  # of the odds and the box; the rest is the finder's
 LENIENCE = 0.4  # log odds added to the judge's, since a missed fish costs a person more than a false one
 
 
-def _read_judge(before: CloseLooks, outputs: Floats) -> CloseLooks:
+def _read_judge(shown: Track, pace: int, outputs: Floats) -> CloseLooks:
+    """Weigh the judge's outputs with the finder's boxes and odds, which are `shown`."""
     scores, low, high, beliefs = np.split(outputs, [1, 3, 5], axis=1)
-    squares = np.array([view_square(box) for box in before.boxes])
+    squares = np.array([view_square(box) for box in shown.boxes])
     boxes = np.hstack([low, high - low]) * squares[:, 2:3] / VIEW
     boxes[:, :2] += squares[:, :2]
-    odds = score_to_odds(scores[:, 0]) + LENIENCE
     return CloseLooks(
-        before.rows,
-        before.odds + JUDGE_SHARE * (odds - before.odds),
-        before.boxes + JUDGE_SHARE * (boxes - before.boxes),
+        np.arange(len(shown)) * pace,
+        JUDGE_SHARE * (score_to_odds(scores[:, 0]) + LENIENCE) + (1 - JUDGE_SHARE) * logit(shown.certainty),
+        JUDGE_SHARE * boxes + (1 - JUDGE_SHARE) * shown.boxes,
         beliefs,
     )
 
@@ -151,7 +124,10 @@ def finish_track(
     def along(columns: Floats, smoothing: float) -> Floats:
         return np.column_stack([np.interp(rows, looks.rows, _smooth(each, smoothing)) for each in columns.T])
 
-    middles, sides = along(box_centres(looks.boxes), PATH_SMOOTHING), along(looks.boxes[:, 2:], SMOOTHING)
+    middles, sides = (
+        along(box_centres(looks.boxes), PATH_SMOOTHING),
+        along(looks.boxes[:, 2:], SMOOTHING),
+    )
     low, high = np.clip([middles - sides / 2, middles + sides / 2], 0, size)
     inside = (high - low >= 1).all(axis=1)
     certainty = expit(np.interp(rows, looks.rows, odds))
@@ -163,10 +139,10 @@ def finish_track(
     return finished.take(inside)
 
 
-def likeliest_species(belief: Floats, species: Sequence[str]) -> str | None:
+def likeliest_species(belief: Floats, species: Sequence[str], sure: float = SURE) -> str | None:
     """The likeliest species, or None if the belief in it is too weak."""
     chance = 1 / len(species)
-    return species[int(belief.argmax())] if belief.max() - chance >= SURE * (1 - chance) else None
+    return species[int(belief.argmax())] if belief.max() - chance >= sure * (1 - chance) else None
 
 
 def _clear_looks(odds: Floats) -> Ints:

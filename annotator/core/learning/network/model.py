@@ -9,7 +9,7 @@ from torch import nn
 
 from annotator.core.errors import InputError
 from annotator.core.learning.model import NOT_A_MODEL, Arrays, Kind
-from annotator.core.learning.network import layers
+from annotator.core.learning.network import layers, version_1
 from annotator.core.learning.network.finding import frame_sightings, picture_sightings, rough_track
 from annotator.core.learning.network.judging import judge_tracks
 from annotator.core.progress import Progress, no_progress, sub_progress
@@ -65,11 +65,14 @@ class NetworkModel:
                 stop,
                 finding,
                 find_in_frame=partial(frame_sightings, finder),
-                make_track=rough_track,
+                make_track=rough_track if judge else version_1.unjudged_track,
                 looks_per_second=FINDER_RATE if judge else USUAL_RATE,
                 needs_motion=not self.searches_sets,
             )
-        rough = found.annotation.tracks
-        tracks = judge_tracks(judge or networks.get("namer"), self.species, footage, rough, judging)
+        tracks = found.annotation.tracks
+        if judge:
+            tracks = judge_tracks(judge, self.species, footage, tracks, judging)
+        elif self.species:
+            tracks = version_1.name_tracks(networks["namer"], self.species, footage, tracks, judging)
         progress(1)
         return replace(found, annotation=replace(found.annotation, tracks=tracks))
