@@ -9,6 +9,7 @@ from annotator.lengths.selectors import has_lengths
 from annotator.projects.access import role_in_project
 from annotator.projects.models import Project, Role
 from annotator.videos.models import COUNTED, Deployment, Video, VideoState
+from annotator.videos.selectors import cameras_in_use
 
 
 @panel("deployment-links", "rigs/deployment_link.html", order=20)
@@ -18,7 +19,9 @@ def stereo_link(request: HttpRequest, deployment: Deployment) -> dict[str, Any] 
 
 @panel("deployments", "rigs/calibrations_link.html", order=10)
 def calibrations_link(request: HttpRequest, project: Project) -> dict[str, Any] | None:
-    is_shown = role_in_project(request.user, project.pk) == Role.ADMIN or project.calibrations.exists()
+    second_cameras = cameras_in_use().filter(deployment__project=project, counted=False)
+    is_admin = role_in_project(request.user, project.pk) == Role.ADMIN
+    is_shown = project.calibrations.exists() or (is_admin and second_cameras.exists())
     return {"project": project} if is_shown else None
 
 

@@ -102,8 +102,10 @@ class TaxonDetailView(generics.RetrieveUpdateDestroyAPIView):
 
     def perform_update(self, serializer: serializers.BaseSerializer) -> None:
         assert isinstance(serializer.instance, Taxon)
+        old_name = serializer.instance.name
         for name, value in serializer.validated_data.items():
             setattr(serializer.instance, name, value)
+        taxa.drop_what_name_implied(serializer.instance, old_name)
         taxa.save_taxon(serializer.instance)
 
     def perform_destroy(self, instance: Taxon) -> None:

@@ -105,6 +105,16 @@ def rename_taxon(taxon: Taxon, name: str) -> None:
         taxon.name, taxon.synonyms = name, others
 
 
+def drop_what_name_implied(taxon: Taxon, old_name: str) -> None:
+    """Empty the fields that merely repeat a former name, so that `save_taxon` fills them from the new one."""
+    if old_name and old_name != taxon.name:
+        fill_from_name(implied := Taxon(name=old_name, rank=taxon.rank))
+        is_same_genus = parse_name(taxon.name).genus == taxon.genus
+        for field in ("family", "fishbase_url", *(() if is_same_genus else ("genus",))):
+            if getattr(taxon, field) == getattr(implied, field):
+                setattr(taxon, field, "")
+
+
 def get_or_create_taxa(project: Project, names: Collection[str]) -> dict[str, Taxon]:
     """For each name, the taxon with that name or synonym, case aside. Those not in the list are added."""
     found = {taxon.name: taxon for taxon in project.taxa.filter(name__in=names)}

@@ -141,6 +141,7 @@ def _taxon_form(request: HttpRequest, taxon: Taxon, title: str) -> HttpResponse:
     form = TaxonForm(request.POST or None, instance=taxon)
     if form.is_valid():
         try:
+            taxa.drop_what_name_implied(taxon, form.initial.get("name", ""))
             taxa.save_taxon(taxon)
             is_own_page = url_has_allowed_host_and_scheme(back := request.GET.get("next", ""), None)
             if is_own_page and back.startswith("/"):

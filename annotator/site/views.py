@@ -30,6 +30,9 @@ from annotator.core.formats.notes import format_count
 from annotator.groundtruth.models import GroundTruth
 from annotator.jobs.models import UNFINISHED, JobState
 from annotator.jobs.services import apply_job_action
+from annotator.lengths.models import Measurement
+from annotator.lengths.selectors import measurements_in
+from annotator.passage.models import LoggedCrossing
 from annotator.projects.access import get_project, require_site_admin, signed_in_user
 from annotator.projects.models import Project, Role, User
 from annotator.projects.rate_limits import count_password_attempt
@@ -232,6 +235,8 @@ def _work_on(videos: list[Video]) -> dict[str, int]:
         "ruling": Ruling.objects.filter(video__in=videos).count(),
         "crop": Crop.objects.filter(video__in=videos).count(),
         "behaviour sample": Sample.objects.filter(video__in=videos).count(),
+        "length measurement": Measurement.objects.filter(video__in=videos, removed=False).count(),
+        "logged crossing": LoggedCrossing.objects.filter(video__in=videos).count(),
     }
 
 
@@ -266,6 +271,8 @@ def delete_project_page(request: HttpRequest, project_id: int) -> HttpResponse:
     counts = {
         "video": project.videos.count(),
         "ground truth": GroundTruth.objects.filter(video__project=project).count(),
+        "length measurement": measurements_in(project.pk).count(),
+        "logged crossing": LoggedCrossing.objects.filter(video__project=project).count(),
         "crop": project.crops.count(),
         "trained model": project.trained_models.count(),
         "release": project.releases.count(),

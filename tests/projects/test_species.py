@@ -57,3 +57,22 @@ def test_the_form_goes_back_only_to_our_own_pages(client, project, expert, asked
     client.force_login(expert)
     url = reverse("projects:new-taxon", args=[project.pk], query={"next": asked})
     assert (client.post(url, {"name": "A b", "rank": "species"}).url == asked) == is_followed
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "genus"),
+    [
+        ("Lutjanus viridis", "Coris", "Lutjanus"),
+        ("Coris sp1", "Coris", "Coris"),
+        ("Wrasse A", "Labrus", "Labrus"),
+    ],
+)
+def test_a_renamed_species_keeps_no_genus_or_link_of_its_old_name(
+    client, project, expert, name, typed, genus
+):
+    taxon = get_or_create_taxon(project, "Coris julis")
+    client.force_login(expert)
+    fields = {"name": name, "rank": "species", "genus": typed, "fishbase_url": taxon.fishbase_url}
+    client.post(reverse("projects:edit-taxon", args=[taxon.pk]), fields)
+    taxon.refresh_from_db()
+    assert (taxon.name, taxon.genus) == (name, genus) and "julis" not in taxon.fishbase_url
