@@ -27,7 +27,7 @@ from annotator.lengths.models import Measurement
 from annotator.lengths.rigs.selectors import StereoFootage, rig_for, stereo_footage, stereo_pair
 from annotator.lengths.selectors import measurements_in, merge_by_video, own_fish, work_out
 from annotator.projects.models import User
-from annotator.projects.taxa import taxon_ids
+from annotator.projects.taxa import still_listed, taxon_ids
 from annotator.videos.files import frame_sizes
 from annotator.videos.models import Video
 
@@ -157,8 +157,8 @@ def _second_pair_fields(bench: Bench, given: dict[str, Any]) -> dict[str, Any]:
 def _fish_fields(bench: Bench, key: str, given: dict[str, Any]) -> dict[str, Any]:
     """Which marked fish it is. On the marks' own frame, the points say so better than the person's aim."""
     frame, taxon, aim, taxa = given["frame"], given["taxon"], given["mark"], taxon_ids(bench.video.project_id)
-    if taxon is not None and taxon not in taxa.values():
-        raise InputError("That species is no longer in the project's list.")
+    if taxon not in still_listed(bench.video.project_id, [taxon]):
+        taxon = None
     if aim is not None and given["mark_frame"] not in (None, frame):
         return {"taxon_id": taxon, "mark": aim, "mark_frame": given["mark_frame"]}
     own = bench.video.measurements.filter(author=bench.user, removed=False, mark_frame=frame)

@@ -19,7 +19,7 @@ from annotator.passage import selectors
 from annotator.passage.models import CountingLine, CrossingVerdict, LoggedCrossing, StoredPaths, Watch
 from annotator.passage.selectors import LinedCamera, PassageReader
 from annotator.projects.models import Project, User
-from annotator.projects.taxa import taxon_ids, taxon_names
+from annotator.projects.taxa import still_listed, taxon_ids, taxon_names
 from annotator.videos.models import Video
 
 FOLLOW_LINES_JOB = "passage.follow_lines"
@@ -110,7 +110,7 @@ def change_log(
     """Change one person's log of a video. Sending a change twice is harmless."""
     if any(each["frame"] >= video.frame_count for each in add):
         raise InputError(f"{video.name} has no such frame.")
-    _require_taxa(video.project_id, add)
+    listed = still_listed(video.project_id, (each["taxon"] for each in add))
     watch, _ = Watch.objects.select_for_update().get_or_create(video=video, person=person)
     own = LoggedCrossing.objects.filter(video=video, person=person)
     (own if start_again else own.filter(key__in=remove)).delete()
@@ -121,7 +121,7 @@ def change_log(
             key=each["key"],
             frame=each["frame"],
             heading=each["heading"],
-            taxon_id=each["taxon"],
+            taxon_id=each["taxon"] if each["taxon"] in listed else None,
         )
         for each in add
     )

@@ -161,6 +161,14 @@ def taxon_ids(project_id: int) -> dict[str, int]:
     return {name: pk for pk, name in taxon_names(project_id).items()}
 
 
+def still_listed(project_id: int, ids: Iterable[int | None]) -> set[int]:
+    """Those that nobody has removed since a page offered them. Another project's are refused."""
+    projects = dict(Taxon.objects.filter(pk__in={pk for pk in ids if pk}).values_list("pk", "project"))
+    if set(projects.values()) - {project_id}:
+        raise InputError("That species is not in the project's list. Reload the page.")
+    return set(projects)
+
+
 def length_weights(project_id: int) -> dict[str, LengthWeight]:
     """By name, for the taxa that have an a and a b."""
     rows = Taxon.objects.filter(project=project_id).values_list("name", "weight_a", "weight_b")

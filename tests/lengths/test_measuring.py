@@ -145,7 +145,6 @@ def test_an_outline_proposes_the_ends_within_the_picture(tank, annotator):
         ({"frame": 100}, "no frame 100"),
         ({"points": [[5, 5], [5, 5]]}, "different points"),
         ({"second_points": [[5, 5], [321, 5]]}, "inside the picture"),
-        ({"taxon": 10**6}, "no longer in"),
     ],
 )
 def test_impossible_clicks_are_refused(tank, annotator, changes, words):
@@ -157,3 +156,10 @@ def test_an_admin_lifts_a_rule(project, tank, admin):
     assert lengths(project) == []
     client_of(admin).post(reverse("lengths:rules", args=[project.pk]), {"max_rms_mm": 20})
     assert lengths(project) == [(WRASSE, 2000)]
+
+
+def test_a_length_is_kept_unnamed_if_its_species_was_removed_meanwhile(project, tank, expert):
+    gone = (goby := get_or_create_taxon(project, "Goby")).pk
+    goby.delete()
+    assert Measurer(tank, expert).put(taxon=gone, named=True).status_code == 200
+    assert lengths(project) == [(None, 400)]

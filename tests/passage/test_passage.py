@@ -181,3 +181,11 @@ def test_a_line_over_many_videos_is_followed_by_a_job(project, video, salmon, ex
     run_jobs()
     with patch("annotator.best.store.read_version", side_effect=AssertionError):
         assert "Salmo salar" in client_of(expert).get(url).text
+
+
+def test_a_logged_fish_counts_unnamed_if_its_species_was_removed_meanwhile(video, expert):
+    gone = (pike := get_or_create_taxon(video.project, "Esox lucius")).pk
+    delete_taxon(pike)
+    draw(expert, video)
+    log(expert, video, 90, taxon=gone)
+    assert counted(video) == [(90, "Upstream", None)]
