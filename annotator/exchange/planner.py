@@ -354,8 +354,10 @@ def _build_annotation(
     species = {label: names[label].name for label in reading.rows.labels()}
     linked = video.frames_are_linked and (video.is_stills or reading.kind != FootageKind.SET)
     tracks = reading.rows.tracks(notes, species, frames, kept & (frames < length), linked=linked)
-    # Whoever marked a fish on a frame looked at that frame.
-    seen = whole if coverage is None else (coverage | Coverage.of_frames(frames)) & whole
+    seen = whole if coverage is None else coverage & whole
+    # Whoever marked a fish on a frame looked at that frame, unless the file lists those marked in full.
+    if reading.marking != Marking.PICTURES:
+        seen |= Coverage.of_frames(frames) & whole
     # A file that names every frame has only given the video's length, unless that is an analysed period.
     # A list of stills is different: each is there because somebody labelled it.
     is_stated = reading.marking == Marking.PEAKS or (video.is_stills and reading.marking == Marking.PICTURES)

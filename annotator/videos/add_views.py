@@ -21,8 +21,8 @@ from annotator.projects.access import get_project, signed_in_user
 from annotator.projects.models import Project, Role
 from annotator.videos import files, folders, uploads
 from annotator.videos.adding_pictures import PictureSource, place_of, uploads_being_added
-from annotator.videos.models import UNSORTED, Camera
-from annotator.videos.selectors import in_name_order
+from annotator.videos.models import UNSORTED
+from annotator.videos.selectors import cameras_in_use, in_name_order
 from annotator.videos.upload_api import FilePlaceSerializer, UploadSerializer
 
 
@@ -30,7 +30,7 @@ def _deployment_choices(project: Project) -> list[dict[str, Any]]:
     """The deployments that files can be added to, each with its cameras' names, the counted one first."""
     listed = in_name_order(project.deployments.exclude(name=UNSORTED).only("name", "project"))
     choices: dict[int, dict[str, Any]] = {each.pk: {"name": each.name, "cameras": []} for each in listed}
-    cameras = Camera.objects.filter(deployment__project=project).order_by("-counted", "name")
+    cameras = cameras_in_use().filter(deployment__project=project).order_by("-counted", "name")
     for deployment, name in cameras.values_list("deployment", "name"):
         if deployment in choices:
             choices[deployment]["cameras"].append(name)

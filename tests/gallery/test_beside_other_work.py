@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from django.core.management import call_command
 
 from annotator.best.selectors import current_annotation
 from annotator.core.annotation import Coverage
@@ -99,6 +100,9 @@ def test_exports_do_not_pass_a_confirmed_fishs_frames_off_as_marked_in_full(
     assert [image.get("partly_marked", False) for image in coco["images"]] == [True] * 15 + [False] * 10
     assert len(list((tmp_path / "yolo/labels").rglob("*.txt"))) == 10
     assert "15-24" in next((tmp_path / "dive").rglob("*.json")).read_text()
+
+    call_command("import_annotations", project.name, str(tmp_path / "coco"), "--user", "bea")
+    assert video.ground_truths.get(author__username="bea").coverage == [[15, 25]]
 
 
 def test_first_arrival_is_known_only_once_its_frame_is_searched(ann, project, video, run_jobs):

@@ -42,7 +42,10 @@ COUNT = 6
 BOX = [150, 100, 40, 20]
 # These are refused: they are of a video's file or of plays, or need more than is in their address.
 NOT_FOR_STILLS = {"videos:api-original", "videos:api-playback", "videos:api-playback-plan", "clicks:heatmap"}
-NEED_MORE = {"surveys:period", "species:download", "videos:folder", "videos:add-pictures"}
+NEED_MORE = {"surveys:period", "species:download", "videos:folder", "videos:add-pictures", "gallery:api-loop"}
+NOT_FOR_SETS = {
+    f"passage:{name}" for name in ("line", "log", "counts", "review", "api-line", "api-crossings")
+}
 
 
 def annotate(video, tracks):
@@ -102,7 +105,9 @@ def test_every_page_opens(project, admin, photos, sequence, signed_in, run_jobs)
     answers = {urls[url]: signed_in.get(url).status_code for url in urls}
     assert len(answers) > 100
     assert max(answers.values()) < 500
-    assert {name for (name, _), status in answers.items() if status >= 400} <= NOT_FOR_STILLS | NEED_MORE
+    refused = {(name, kind) for (name, kind), status in answers.items() if status >= 400}
+    refused -= {(name, photos.kind) for name in NOT_FOR_SETS}
+    assert {name for name, _ in refused} <= NOT_FOR_STILLS | NEED_MORE
 
 
 def test_crops_are_cut_within_each_picture_and_named_after_it(photos):

@@ -54,7 +54,9 @@ def _is_admin(request: HttpRequest, project: Project) -> bool:
 @require_GET
 def calibration_list(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_project(request.user, project_id, Role.ANNOTATOR)
-    calibrations = project.calibrations.annotate(uses=Count("pairs", Q(pairs__deployment__deleted=False)))
+    cameras = cameras_in_use().filter(deployment__project=project, deployment__deleted=False)
+    in_use = Q(pairs__left__in=cameras, pairs__right__in=cameras)
+    calibrations = project.calibrations.annotate(uses=Count("pairs", in_use))
     context = {"project": project, "calibrations": calibrations, "can_edit": _is_admin(request, project)}
     return render(request, "rigs/calibrations.html", context)
 

@@ -47,6 +47,7 @@ class CocoImage(Struct, gc=False):
     frame_index: FrameNumber | None = None
     frame_id: FrameNumber | None = None
     split: Any = None
+    partly_marked: Any = None
 
     @property
     def frame(self) -> int | None:
@@ -116,7 +117,8 @@ def _place_images(
         else:
             reading.size = images[0].size
             notes.add("Images that show the same frame were merged", len(frames) - len(set(frames)), "image")
-        reading.coverage, reading.marking = Coverage.of_frames(frames), Marking.PICTURES
+        in_full = [n for n, image in zip(frames, images, strict=True) if image.partly_marked is not True]
+        reading.coverage, reading.marking = Coverage.of_frames(in_full), Marking.PICTURES
         for image, frame in zip(images, frames, strict=True):
             places[str(image.id)] = Place(reading.rows, frame)
         readings.append(reading)
