@@ -66,7 +66,7 @@ def test_one_person_comes_back_as_given_with_support_and_confidence(video):
     assert (track.key, track.taxon, track.attributes) == ("k", "Chromis viridis", {"note": "shy"})
     assert track.object_attributes == ({"sex": "f", "support": 1}, {"support": 1})
     assert (track.certainty.tolist(), annotation.watched.as_lists()) == ([1, 1], [[0, 20]])
-    assert annotation.coverage.as_lists() == [[3, 4], [9, 10]]
+    assert not annotation.coverage  # accepting a proposal says nothing of the other fish on its frames
 
 
 def test_only_a_change_of_inputs_makes_a_version(video):
