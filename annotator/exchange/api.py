@@ -56,7 +56,7 @@ class ImportSerializer(serializers.Serializer):
         list(FIRST_NUMBER_CHOICES), required=False, help_text="The number of a video's first picture."
     )
     length_unit = serializers.ChoiceField(
-        list(LENGTH_UNIT_CHOICES), required=False, help_text="Of the fish's lengths; mm unless given."
+        list(LENGTH_UNIT_CHOICES), required=False, help_text="Of the fish's lengths, if it is in doubt."
     )
     gold = serializers.BooleanField(default=False)
     add_videos = serializers.BooleanField(default=False)

@@ -33,7 +33,7 @@ def choose_scale(readings: Sequence[VideoReading], unit: str, notes: Notes) -> f
     if usual < (LARGEST_USUAL_CM if on_objects else SMALLEST_USUAL_MM):
         doubt = "is hardly in millimetres" if usual < SMALLEST_USUAL_MM else "could be in mm or in cm"
         notes.add(
-            f"Lengths were not imported, since a usual one of {usual:g} {doubt}. "
+            f"Lengths were left out, since a usual one of {usual:g} {doubt}. "
             "Choose “Unit of lengths” under “More options” (in a command, --length-unit)"
         )
         return None

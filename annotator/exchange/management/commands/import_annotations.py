@@ -64,7 +64,7 @@ class Command(ShoalmarkCommand):
             help="the number of a video's first picture, where the data set does not show it",
         )
         parser.add_argument(
-            "--length-unit", default="", choices=list(LENGTH_UNIT_CHOICES), help="of lengths; mm unless given"
+            "--length-unit", default="", choices=list(LENGTH_UNIT_CHOICES), help="of lengths, if in doubt"
         )
         parser.add_argument("--preview", action="store_true", help="report, and store nothing")
 
