@@ -9,8 +9,8 @@ from django.urls import reverse
 from annotator.behaviours import classifiers, exporter
 from annotator.behaviours.models import Classifier, Dataset
 from annotator.core.errors import InputError
-from annotator.core.formats.notes import format_count
 from annotator.core.progress import Progress
+from annotator.core.wording import format_count
 from annotator.jobs.models import Job, JobState
 from annotator.jobs.runner import job_kind
 from annotator.jobs.services import enqueue_job, latest_job

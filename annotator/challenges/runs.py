@@ -14,8 +14,9 @@ from annotator.common.storage import temporary_copies
 from annotator.core.challenges import fish, ranked
 from annotator.core.challenges.faults import FileRefused
 from annotator.core.errors import InputError
-from annotator.core.formats.notes import Notes, format_count
+from annotator.core.formats.notes import Notes
 from annotator.core.progress import Progress, sub_progress
+from annotator.core.wording import format_count
 from annotator.jobs.services import enqueue_job
 from annotator.projects.rate_limits import RateLimit
 

@@ -9,7 +9,6 @@ from math import dist, hypot, sqrt
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from annotator.core.errors import InputError
-from annotator.core.stereo.measuring import CLICK_SD
 
 if TYPE_CHECKING:  # samples import the formats, which import this
     from annotator.core.survey.samples import SurveySample
@@ -17,6 +16,7 @@ if TYPE_CHECKING:  # samples import the formats, which import this
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]  # x, y, w, h. A dot has w = h = 0.
 
+CLICK_SD = 1.0  # pixels, in each coordinate of each click
 MAX_LENGTH_MM = 100_000
 MIN_CLICKS_APART = 2.0  # pixels
 

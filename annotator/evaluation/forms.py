@@ -4,7 +4,7 @@ from django import forms
 from django.db.models import Q, QuerySet
 
 from annotator.common.forms import FilesField
-from annotator.core.formats.notes import format_count
+from annotator.core.wording import format_count
 from annotator.evaluation import services
 from annotator.evaluation.models import FAULTS, Evaluation, Mistake
 from annotator.exchange.forms import ImportForm, VideoNameField

@@ -36,12 +36,13 @@ from annotator.core.formats.export_split import (
     with_sides,
 )
 from annotator.core.formats.interface import ExportClip, FileFormat
-from annotator.core.formats.notes import Notes, format_count
+from annotator.core.formats.notes import Notes
 from annotator.core.lengths import FishLengths
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.splits import recording_from_name
 from annotator.core.stills import FootageKind
 from annotator.core.survey.samples import SurveySample
+from annotator.core.wording import format_count
 from annotator.exchange.export_pictures import (
     move_stale_pictures,
     refuse_folder_of_originals,

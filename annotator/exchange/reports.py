@@ -7,9 +7,9 @@ from typing import TypedDict
 
 from annotator.core.annotation import Annotation, Marking
 from annotator.core.consensus.marks import MarkingPattern
-from annotator.core.formats.notes import format_count
 from annotator.core.species_names import NameMatch, ResolvedName
 from annotator.core.survey.sample_lengths import length_unit
+from annotator.core.wording import format_count
 from annotator.exchange.planner import ImportPlan
 from annotator.groundtruth.models import GroundTruth
 from annotator.videos.models import SPLITS, Video

@@ -17,7 +17,7 @@ from annotator.common import storage
 from annotator.core import formats
 from annotator.core.errors import InputError
 from annotator.core.formats.interface import SourceFile
-from annotator.core.formats.notes import format_count
+from annotator.core.wording import format_count
 from annotator.exchange import planner
 from annotator.exchange.exporter import EXPORT_FORMATS, ExportOptions, parse_split, require_may_export
 from annotator.exchange.options import ImportOptions, parse_frames

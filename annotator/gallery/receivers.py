@@ -1,12 +1,17 @@
 from annotator.assist.signals import detector_run_stored
 from annotator.core.renumbering import Renumbering
 from annotator.core.serialization import unpack_annotation
-from annotator.gallery.dealing import rank_proposals
 from annotator.gallery.models import DrawnFish, Stretch, Tile, pack_track
+from annotator.groundtruth.models import GroundTruth
 from annotator.videos.models import Video
 from annotator.videos.signals import frames_renumbered
 
-detector_run_stored.connect(rank_proposals)
+
+@detector_run_stored.connect
+def rank_new_proposals(run: GroundTruth) -> None:
+    from annotator.gallery.dealing import rank_proposals  # it brings scikit-learn
+
+    rank_proposals(run)
 
 
 @frames_renumbered.connect

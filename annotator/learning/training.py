@@ -18,11 +18,11 @@ from annotator.challenges.hidden_footage import hidden_frames
 from annotator.core import learning
 from annotator.core.annotation import Coverage
 from annotator.core.errors import InputError
-from annotator.core.formats.notes import format_count
 from annotator.core.learning import Example
 from annotator.core.learning.held_pictures import PictureRule, StillPicture, held_frames
 from annotator.core.learning.selection import AnnotatedRecording, choose_held_out
 from annotator.core.progress import Progress, sub_progress
+from annotator.core.wording import format_count
 from annotator.jobs.models import UNFINISHED, Job, JobState
 from annotator.jobs.services import enqueue_job
 from annotator.learning import selectors, store

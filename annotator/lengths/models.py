@@ -1,12 +1,16 @@
+from typing import TYPE_CHECKING
+
 from django.core.validators import MinValueValidator
 from django.db import models
 
 from annotator.best.models import Release
 from annotator.core.lengths import LengthMethod, LengthRules
-from annotator.core.stereo.rig import Rig
 from annotator.groundtruth.models import GroundTruth
 from annotator.projects.models import Project, Taxon, User
 from annotator.videos.models import Camera, Deployment, Video, VideoPart
+
+if TYPE_CHECKING:
+    from annotator.core.stereo.rig import Rig
 
 
 class Calibration(models.Model):
@@ -26,8 +30,10 @@ class Calibration(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_calibration_per_name")]
 
     @property
-    def rig(self) -> Rig:
+    def rig(self) -> "Rig":
         """At the size that was calibrated. To measure on footage, use `rigs.selectors.rig_for`."""
+        from annotator.core.stereo.rig import Rig  # it brings OpenCV
+
         return Rig.from_json(self.geometry)
 
 

@@ -12,13 +12,13 @@ from django.urls import reverse
 
 from annotator.common import storage
 from annotator.core.errors import InputError, prefix_errors
-from annotator.core.formats.notes import format_count
 from annotator.core.progress import Progress, sub_progress
 from annotator.core.stereo import sound
 from annotator.core.stereo.chessboard import Board, PicturePair, calibrate_from_pictures
 from annotator.core.stereo.fit import judge_fit
 from annotator.core.stereo.sync import Moment
 from annotator.core.stills import decode_picture
+from annotator.core.wording import format_count
 from annotator.jobs.models import Job
 from annotator.jobs.runner import job_kind
 from annotator.lengths.models import Calibration, StereoPair, SyncMethod

@@ -5,8 +5,8 @@ from django.conf import settings
 
 from annotator.assist.services import BACKGROUND_PRIORITY
 from annotator.core.appearance import available_embedder
-from annotator.core.formats.notes import format_count
 from annotator.core.progress import Progress
+from annotator.core.wording import format_count
 from annotator.jobs.models import Job
 from annotator.jobs.runner import job_kind, run_urgent_jobs, with_breaks
 from annotator.naming import examples

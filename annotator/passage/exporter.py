@@ -11,9 +11,10 @@ from annotator.best.models import Release
 from annotator.best.releases.selectors import pinned_versions
 from annotator.core.annotation import Annotation
 from annotator.core.errors import InputError
-from annotator.core.formats.notes import Notes, format_count
+from annotator.core.formats.notes import Notes
 from annotator.core.passage.hours import Passage
 from annotator.core.passage.tables import write_passage_tables
+from annotator.core.wording import format_count
 from annotator.passage.models import ReleasedPassage
 from annotator.passage.selectors import PassageReader, TrackedWork, best_work, lined_cameras
 from annotator.projects.models import Project

@@ -1,12 +1,16 @@
 """No crossing of a track is stored. Only what people drew, logged and judged is, and it names no track."""
 
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.utils import timezone
 
 from annotator.best.models import Release
-from annotator.core.passage.crossings import Line
 from annotator.projects.models import Taxon, User
 from annotator.videos.models import Video, VideoPart
+
+if TYPE_CHECKING:
+    from annotator.core.passage.crossings import Line
 
 MAX_DIRECTION_NAME = 40
 
@@ -21,7 +25,9 @@ class CountingLine(VideoPart):
     saved_at = models.DateTimeField(default=timezone.now)
 
     @property
-    def line(self) -> Line:
+    def line(self) -> "Line":
+        from annotator.core.passage.crossings import Line  # it brings SciPy
+
         return Line(*self.ends)
 
 

@@ -26,7 +26,7 @@ from annotator.common import middleware, storage
 from annotator.common.downloads import send_file
 from annotator.common.forms import require_form
 from annotator.core.errors import InputError
-from annotator.core.formats.notes import format_count
+from annotator.core.wording import format_count
 from annotator.groundtruth.models import GroundTruth
 from annotator.jobs.models import UNFINISHED, JobState
 from annotator.jobs.services import apply_job_action

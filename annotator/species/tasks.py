@@ -4,8 +4,8 @@ from django.urls import reverse
 
 from annotator.best import services as best
 from annotator.best.selectors import videos_with_new_inputs
-from annotator.core.formats.notes import format_count
 from annotator.core.progress import Progress
+from annotator.core.wording import format_count
 from annotator.jobs.models import Job
 from annotator.jobs.runner import job_kind
 from annotator.projects.models import Project

@@ -17,7 +17,7 @@ from annotator.best.selectors import unsettled_maxn_bounds
 from annotator.core.annotation import Annotation
 from annotator.core.attributes import LifeStages
 from annotator.core.clock import FrameClock
-from annotator.core.formats.notes import Notes, format_count
+from annotator.core.formats.notes import Notes
 from annotator.core.lengths import FishLengths
 from annotator.core.survey import checkem, darwin_core, maxn_tables
 from annotator.core.survey.checks import FrameCheck
@@ -37,6 +37,7 @@ from annotator.core.survey.samples import (
 )
 from annotator.core.survey.taxa import SurveyTaxon
 from annotator.core.survey.timeline import AnalysedPeriod, DeploymentFile, PlacedFile
+from annotator.core.wording import format_count
 from annotator.groundtruth.models import GroundTruth, GroundTruthKind
 from annotator.projects.attributes import life_stages
 from annotator.projects.models import Project, User

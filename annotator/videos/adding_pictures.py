@@ -21,7 +21,6 @@ from annotator.core.campaign import FilePlace, is_side_folder
 from annotator.core.errors import InputError
 from annotator.core.formats.archives import open_archive
 from annotator.core.formats.interface import SourceFile
-from annotator.core.formats.notes import format_count
 from annotator.core.picture_folders import (
     KNOWN_SUFFIXES,
     FolderContents,
@@ -34,6 +33,7 @@ from annotator.core.picture_folders import (
 )
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.stills import FootageKind, KindProposal, NewPicture, picture_fingerprint, propose_kind
+from annotator.core.wording import format_count
 from annotator.core.zips import DAMAGED_ZIP_ERRORS
 from annotator.jobs.models import UNFINISHED, Job
 from annotator.jobs.services import enqueue_job

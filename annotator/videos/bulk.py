@@ -20,8 +20,8 @@ from django.urls import reverse
 
 from annotator.common.forms import require_form
 from annotator.core.errors import InputError
-from annotator.core.formats.notes import format_count
 from annotator.core.survey.dates import FileDate
+from annotator.core.wording import format_count
 from annotator.projects.access import get_project, signed_in_user
 from annotator.projects.models import Project, Role
 from annotator.projects.signals import context_changed

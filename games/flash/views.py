@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from annotator.common.forms import RowsField
-from annotator.core.formats.notes import format_count
+from annotator.core.wording import format_count
 from annotator.projects.access import get_project, signed_in_user
 from annotator.projects.models import Role
 from annotator.videos.models import Video, VideoState

@@ -43,6 +43,7 @@ BOX = [150, 100, 40, 20]
 # These are refused: they are of a video's file or of plays, or need more than is in their address.
 NOT_FOR_STILLS = {"videos:api-original", "videos:api-playback", "videos:api-playback-plan", "clicks:heatmap"}
 NEED_MORE = {"surveys:period", "species:download", "videos:folder", "videos:add-pictures", "gallery:api-loop"}
+NEED_MORE |= {"passage:api-crossings"}  # a line
 NOT_FOR_SETS = {
     f"passage:{name}" for name in ("line", "log", "counts", "review", "api-line", "api-crossings")
 }

@@ -14,8 +14,8 @@ from annotator.core.annotation import Annotation
 from annotator.core.errors import InputError
 from annotator.core.formats import checksum
 from annotator.core.formats.interface import ExportClip
-from annotator.core.formats.notes import format_count
 from annotator.core.serialization import unpack_annotation
+from annotator.core.wording import format_count
 from annotator.groundtruth.models import PLAYERS, GroundTruth
 from annotator.projects.models import Project
 from annotator.videos.models import Video, true_clock

@@ -13,7 +13,6 @@ from typing import IO, Any, NamedTuple, Self
 import cv2
 import numpy as np
 import yaml
-from scipy.linalg import rq
 
 from annotator.core.errors import InputError, prefix_errors
 from annotator.core.formats.matfile import read_mat
@@ -322,6 +321,8 @@ def _from_dlt(coefficients: Floats, size: Size | None) -> StereoCamera:
     projection = np.append(coefficients, 1).reshape(3, 4)
     if np.linalg.matrix_rank(projection[:, :3]) < 3:
         raise InputError("cal.coeff describes no camera.")
+    from scipy.linalg import rq  # it is slow to load, and every import would
+
     upper, rotation = rq(projection[:, :3])
     signs = np.sign(np.diag(upper))
     upper, rotation = upper * signs, signs[:, None] * rotation

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from annotator.core.wording import format_count
+
 
 class Notes:
     """Collects the warnings about a file, and counts the repeats of each."""
@@ -24,8 +26,3 @@ class Notes:
                 details.append(f"first at {where}" if count > 1 else where)
             lines.append(f"{text} ({', '.join(details)})." if details else f"{text}.")
         return lines
-
-
-def format_count(count: int, unit: str) -> str:
-    """A count with its unit, such as "1 object" or "1,200 objects"."""
-    return f"{count:,} {unit}{'' if count == 1 else 's'}"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import sqrt
 
-from annotator.core.formats.notes import format_count
+from annotator.core.wording import format_count
 
 RARE = 10  # annotated tracks of a species, under which more are wanted
 DOUBTFUL_WORTH = 0.25  # of a track of unknown species; most are not fish

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from annotator.core.errors import InputError
+from annotator.core.lengths import CLICK_SD
 from annotator.core.stereo.rig import Floats, Rig
 
-CLICK_SD = 1.0  # pixels, in each coordinate of each click
 NEAREST_MM, FARTHEST_MM = 100.0, 100_000.0  # the stretch of a ray that an epipolar curve shows
 CURVE_POINTS = 64
 _NUDGE = 0.01  # pixels

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from annotator.core.annotation import Scope
 from annotator.core.formats.csvfile import Cell, write_table
-from annotator.core.formats.notes import Notes, format_count
+from annotator.core.formats.notes import Notes
 from annotator.core.lengths import FishLength, LengthMethod
 from annotator.core.survey.groups import column_names
 from annotator.core.survey.sample_lengths import SampleLengths, length_unit
 from annotator.core.survey.samples import SurveySample
 from annotator.core.survey.taxa import SurveyTaxon
+from annotator.core.wording import format_count
 
 UNKNOWN, ANY_SPECIES = "Unknown", "spp"
 MAX_CAMPAIGN_BYTES = 200

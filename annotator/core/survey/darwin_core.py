@@ -11,7 +11,7 @@ from uuid import UUID, uuid5
 from xml.etree.ElementTree import Element, SubElement
 
 from annotator.core.formats.csvfile import Cell, write_table
-from annotator.core.formats.notes import Notes, format_count
+from annotator.core.formats.notes import Notes
 from annotator.core.survey import eml
 from annotator.core.survey.eml import EmlDataset
 from annotator.core.survey.maxn_tables import describe_unsettled
@@ -19,6 +19,7 @@ from annotator.core.survey.measurement_table import Fact, effort_facts, occurren
 from annotator.core.survey.occurrences import Occurrence, SurveyOccurrences
 from annotator.core.survey.samples import SurveySample
 from annotator.core.survey.taxa import SurveyTaxon
+from annotator.core.wording import format_count
 
 TERMS_URL = "http://rs.tdwg.org/dwc/terms/"
 OBIS_URL = "http://rs.iobis.org/obis/terms/"

@@ -7,10 +7,8 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple, Self
 
-import scipy
-
 from annotator.core.annotation import Coverage
-from annotator.core.formats.notes import format_count
+from annotator.core.wording import format_count
 
 CHOSEN_PER_RANDOM_FRAME = 5
 LEAST_RANDOM_FRAMES = 3  # in a finished count
@@ -70,10 +68,12 @@ class MissRate(NamedTuple):
     @property
     def interval(self) -> tuple[float, float]:
         """Clopper and Pearson's, which is never too narrow, even with few frames or no miss."""
+        from scipy.special import betaincinv  # here, since every command loads this file
+
         tail, lower = (1 - CONFIDENCE) / 2, self.frames - self.higher
         return (
-            float(scipy.special.betaincinv(self.higher, lower + 1, tail)) if self.higher else 0,
-            float(scipy.special.betaincinv(self.higher + 1, lower, 1 - tail)) if lower else 1,
+            float(betaincinv(self.higher, lower + 1, tail)) if self.higher else 0,
+            float(betaincinv(self.higher + 1, lower, 1 - tail)) if lower else 1,
         )
 
     def __str__(self) -> str:

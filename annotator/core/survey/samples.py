@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 from annotator.core.annotation import Annotation, Coverage, Scope
 from annotator.core.attributes import LifeStages
-from annotator.core.formats.notes import format_count
 from annotator.core.survey.checks import FrameCheck, MaxNCheck, find_check
 from annotator.core.survey.guided import ChosenBy, GuidedFrame, GuidedWork, MissRate
 from annotator.core.survey.maxn import (
@@ -29,6 +28,7 @@ from annotator.core.survey.maxn import (
 )
 from annotator.core.survey.taxa import SurveyTaxon, species_richness
 from annotator.core.survey.timeline import AnalysedPeriod, PlacedFile, format_clock
+from annotator.core.wording import format_count
 
 UNIDENTIFIED = "Unidentified"
 SCOPE_NAMES = {Scope.ALL: "all fish", Scope.IDENTIFIABLE: "identifiable fish", Scope.LISTED: "listed species"}

@@ -7,11 +7,11 @@ from django.db.models import Q, RestrictedError
 
 from annotator.core.errors import InputError, prefix_errors
 from annotator.core.formats.calibrations import CalibrationFile, read_calibration
-from annotator.core.formats.notes import format_count
 from annotator.core.reframing import Size
 from annotator.core.renumbering import Renumbering
 from annotator.core.stereo.rig import Rig
 from annotator.core.stereo.sync import Moment
+from annotator.core.wording import format_count
 from annotator.jobs.models import Job
 from annotator.jobs.services import enqueue_job
 from annotator.lengths.models import Calibration, Measurement, StereoPair, SyncMethod, SyncPoint

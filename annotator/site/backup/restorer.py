@@ -20,8 +20,8 @@ from django.db.migrations.loader import MigrationLoader
 
 from annotator.core import zips
 from annotator.core.errors import InputError, prefix_errors
-from annotator.core.formats.notes import format_count
 from annotator.core.progress import Progress, no_progress, sub_progress
+from annotator.core.wording import format_count
 from annotator.jobs.models import Job
 from annotator.site.backup import services, tables, writer
 from annotator.site.backup.writer import BackupReport

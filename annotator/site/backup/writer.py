@@ -23,8 +23,8 @@ from msgspec import Struct
 
 from annotator.common import storage
 from annotator.core.errors import InputError
-from annotator.core.formats.notes import format_count
 from annotator.core.progress import Progress, no_progress, sub_progress
+from annotator.core.wording import format_count
 from annotator.site.backup import tables
 from annotator.videos.models import Picture, Video
 

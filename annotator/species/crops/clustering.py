@@ -11,8 +11,8 @@ from annotator.core import appearance
 from annotator.core.annotation import Ints
 from annotator.core.appearance.descriptors import FeatureRows
 from annotator.core.errors import InputError
-from annotator.core.formats.notes import format_count
 from annotator.core.progress import Progress, no_progress, sub_progress
+from annotator.core.wording import format_count
 from annotator.projects.models import Project
 from annotator.species import selectors
 from annotator.species.crops import store

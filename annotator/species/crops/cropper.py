@@ -8,10 +8,10 @@ from annotator.best.selectors import current_annotation
 from annotator.core.annotation import Track
 from annotator.core.crops import cutouts
 from annotator.core.errors import InputError, prefix_errors
-from annotator.core.formats.notes import format_count
 from annotator.core.progress import Progress, no_progress, sub_progress
 from annotator.core.video import Footage
 from annotator.core.vision.detection import at_least
+from annotator.core.wording import format_count
 from annotator.groundtruth import store as ground_truths
 from annotator.projects.models import Project
 from annotator.species.crops import store

@@ -1,9 +1,9 @@
 from django import template
 from django.utils import dateformat
 
-from annotator.core.formats.notes import format_count
 from annotator.core.survey import timeline
 from annotator.core.survey.dates import FileDate
+from annotator.core.wording import format_count
 from annotator.videos.models import Video
 
 register = template.Library()

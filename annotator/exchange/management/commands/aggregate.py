@@ -12,8 +12,9 @@ from annotator.core.formats.crowd import (
     write_consolidated,
 )
 from annotator.core.formats.interface import SourceFile
-from annotator.core.formats.notes import Notes, format_count
+from annotator.core.formats.notes import Notes
 from annotator.core.labels.aggregation import SEEDED_GLAD
+from annotator.core.wording import format_count
 
 
 class Command(ShoalmarkCommand):

@@ -10,8 +10,8 @@ from annotator.core.appearance import available_embedder, organise
 from annotator.core.appearance.embedding import embed_files, list_image_files
 from annotator.core.errors import InputError
 from annotator.core.formats.csvfile import write_table
-from annotator.core.formats.notes import format_count
 from annotator.core.pictures import PICTURE_FORMATS, PICTURE_SUFFIXES
+from annotator.core.wording import format_count
 
 
 class Command(ShoalmarkCommand):
