@@ -111,7 +111,7 @@ def build(folder):
     _find_behaviours(video, person)
     _count_passage(video, person)
     _publish(video, person, owner, folder)
-    regions.save_regions(video, owner, [[0, 0, 1, 0, 1, 1, 0, 1]])
+    regions.save_regions(video, owner, [[0, 0.2, 1, 0.2, 1, 1, 0, 1]])  # over one of the two proposals
     delete_video(make_video(project, "deleted"), owner)
     prepare_suggestions(project, [video])
     queue_pending_projects()
@@ -137,9 +137,8 @@ def _annotate(video, person, owner):
     odd = {"zone": "réef", "a": 1.0, "depth": [1e-7, None]}  # PostgreSQL sorts keys, and rewrites numbers
     theirs = submit(video, PERSON, replace(swim(0, 30, taxon=hosting.COMMON), attributes=odd), looked=whole)
     submit(video, "second", swim(0, 30, taxon=hosting.COMMON), swim(0, 30, y=100), looked=whole)
-    submit(
-        video, None, swim(0, 30, y=60, lineage="detector:2"), kind="detected", submitted=False, looked=whole
-    )
+    proposed = swim(0, 30, y=60, lineage="detector:2"), swim(0, 30, size=(12, 8), lineage="detector:3")
+    submit(video, None, *proposed, kind="detected", submitted=False, looked=whole)
     consolidate_video(video)
     give_ruling(video, person, "accept", dispute=selectors.current_disputes(video).first().key)
     consolidate_video(video)
