@@ -16,7 +16,7 @@ LOOK_MS = 800
 
 
 def wait_until_looked_at(page):
-    expect(page.locator(".gallery-bar > button")).to_be_enabled()
+    expect(page.locator(".gallery-bar > button.primary")).to_be_enabled()
     page.wait_for_timeout(LOOK_MS)
 
 

@@ -192,8 +192,8 @@ def shown_maxn(page):
     """By clip, the MaxN of each species seen. Nobody watched it all, so each is shown as a lower bound."""
     species = page.locator(".survey-table .survey-taxon").all_text_contents()
     return {
-        row.locator("th a").text_content(): {
-            name: int(cell[1:])
+        row.locator("th a").get_attribute("title").split(", in ")[0]: {
+            name: int(cell.strip("≥✓"))
             for name, cell in zip(species, row.locator(".survey-cell").all_text_contents(), strict=True)
             if cell.startswith("≥")
         }

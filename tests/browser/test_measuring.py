@@ -163,13 +163,17 @@ def test_slips_cuts_and_a_second_tab_lose_and_double_nothing(page_for, project, 
         each.page.keyboard.press(key)
         each.is_saved()
     expect(page.get_by_role("alert")).to_contain_text("changed in another tab")
-    page.get_by_role("button", name="Save mine").click()
+    with page.expect_response(lambda response: response.request.method == "PUT" and response.ok):
+        page.get_by_role("button", name="Save mine").click()
     screen.is_saved()
     assert Measurement.objects.get().points[0][0] == pytest.approx(101, abs=0.4)
 
     page.get_by_role("button", name=re.compile(r"Unnamed \d+ mm")).click()
     for key, kept in (("Delete", 0), ("Control+z", 1)):
-        page.keyboard.press(key)
+        with page.expect_response(
+            lambda response: response.request.method != "GET" and "/measurements/" in response.url
+        ):
+            page.keyboard.press(key)
         screen.is_saved()
         assert len(lengths()) == kept
 

@@ -15,7 +15,7 @@ export function EventsPanel({ editor, commands }: PanelProps) {
   const isNow = ({ start, stop }: MarkedEvent) => start <= frame && frame < stop;
   const fishOf = (event: MarkedEvent) => {
     const numbers = marker.fishOf(event).map(({ key }) => store.numberOf(key));
-    if (numbers.length) return `Fish ${numbers.join(", ")}`;
+    if (numbers.length) return `Fish ${numbers.sort((a, b) => a - b).join(", ")}`;
     return event.fish.length ? `${event.fish.length} fish, untracked` : "No fish";
   };
   const action = (label: string, icon: "redraw" | "trash", run: () => void) => (
