@@ -101,7 +101,9 @@ export class Ledger {
   }
 
   /** Send a refused write again, over whatever the server has now. */
-  insist(write: Write): void {
+  async insist(write: Write): Promise<void> {
+    await this.load(); // or it would build on an old revision, and be refused again
+    if (!this.outbox.refused.some(({ key }) => key === write.key)) return; // a second click
     this.outbox.discard(write);
     const isThere = this.find(write.key) !== undefined;
     if (isThere || write.clicks) this.put(isThere ? write.key : randomKey(), write.clicks);
