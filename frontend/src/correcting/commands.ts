@@ -1,5 +1,5 @@
 import { type Player, playerCommands, viewCommands } from "../player";
-import type { Command } from "../ui/commands";
+import { type Command, listKeysCommand } from "../ui/commands";
 import type { FrameCorrections } from "./corrections";
 import type { FishPointer } from "./picture";
 
@@ -89,13 +89,6 @@ export function lookingCommands(scene: Scene, frameName: string): Command[] {
       run: () => work.set({ chosen: null, hovered: null, hidden: false }),
     },
     ...viewCommands(player.viewport),
-    {
-      id: "keys",
-      label: "List the keys",
-      group: "View",
-      icon: "help",
-      keys: ["?"],
-      run: openDialog(scene, "keys"),
-    },
+    { ...listKeysCommand("View", openDialog(scene, "keys")), icon: "help" },
   ];
 }

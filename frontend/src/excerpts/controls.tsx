@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { GRID_GESTURES, gridCommands } from "../grid/commands";
 import { SizeControl } from "../grid/grid";
 import type { Marks } from "../grid/marks";
-import { type Command, CommandButton, commandById, KeysDialog } from "../ui/commands";
+import { type Command, CommandButton, commandById, KeysDialog, listKeysCommand } from "../ui/commands";
 import { Icon } from "../ui/icons";
 import type { ExcerptView } from "./view";
 
@@ -28,7 +28,7 @@ export function excerptCommands<Mark>(
       active: () => view.paused,
       run: () => view.pause(!view.paused),
     },
-    { id: "keys", label: "List the keys", group, keys: ["?"], run: () => view.showKeys(true) },
+    listKeysCommand(group, () => view.showKeys(true)),
   ];
 }
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { type Command, CommandButton, commandById } from "../ui/commands";
+import { type Command, CommandButton, commandById, listKeysCommand } from "../ui/commands";
 import { Icon } from "../ui/icons";
 import { Preference } from "../ui/preference";
 import type { Deck } from "./deck";
@@ -33,7 +33,7 @@ export function deckCommands<Answer>(deck: AnyDeck<Answer>["deck"], showKeys: ()
       enabled: () => deck.current !== null,
       run: () => void deck.skip(),
     },
-    { id: "keys", label: "List the keys", group, keys: ["?"], run: showKeys },
+    listKeysCommand(group, showKeys),
   ];
 }
 

@@ -14,7 +14,7 @@ import {
   ViewControls,
   viewCommands,
 } from "../player";
-import { type Command, CommandButton, KeysDialog, useKeys } from "../ui/commands";
+import { type Command, CommandButton, KeysDialog, listKeysCommand, useKeys } from "../ui/commands";
 import { Icon } from "../ui/icons";
 
 interface Props {
@@ -34,13 +34,7 @@ interface Props {
 
 export function LineScreen({ player, backUrl, gestures, draw, pointer, lanes = [], ...props }: Props) {
   const [helping, setHelping] = useState(false);
-  const help: Command = {
-    id: "keys",
-    label: "List the keys",
-    group: "Help",
-    keys: ["?"],
-    run: () => setHelping(true),
-  };
+  const help = listKeysCommand("Help", () => setHelping(true));
   const commands = [...props.commands, ...playerCommands(player), ...viewCommands(player.viewport), help];
   useKeys(commands);
   return (

@@ -1,4 +1,4 @@
-import type { Command } from "../ui/commands";
+import { type Command, listKeysCommand } from "../ui/commands";
 import { FishAddition, FishCorrection } from "./correction";
 import type { RulingScreen } from "./screen";
 
@@ -77,9 +77,6 @@ export function rulingCommands(bench: RulingScreen): Command[] {
       enabled: editing,
       run: () => bench.set({ correction: null }),
     },
-    {
-      ...{ id: "keys", label: "List the keys", group: "View", icon: "help", keys: ["?"] },
-      run: () => bench.set({ dialog: "keys" }),
-    },
+    { ...listKeysCommand("View", () => bench.set({ dialog: "keys" })), icon: "help" },
   ];
 }

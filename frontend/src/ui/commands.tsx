@@ -178,3 +178,7 @@ export function KeysDialog({ commands, gestures, onClose }: Props) {
     </Dialog>
   );
 }
+
+export function listKeysCommand(group: string, run: Command["run"]): Command {
+  return { id: "keys", label: "List the keys", group, keys: ["?"], run };
+}

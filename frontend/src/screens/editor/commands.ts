@@ -1,7 +1,7 @@
 import { byMachine, covers, nearestSighting, type Store, stateAt, type UndoStep } from "../../model";
 import { playerCommands, viewCommands } from "../../player";
 import { selectedShape } from "../../tools";
-import type { Command } from "../../ui/commands";
+import { type Command, listKeysCommand } from "../../ui/commands";
 import { assistCommands } from "./assist/commands";
 import { countingCommands } from "./counting";
 import type { Editor } from "./editor";
@@ -150,10 +150,7 @@ function displayCommands(editor: Editor): Command[] {
       active: () => editor.hidden,
       run: () => editor.set({ hidden: !editor.hidden }),
     },
-    {
-      ...{ id: "keys", label: "List the keys", group, icon: "help", keys: ["?"] },
-      run: () => editor.set({ dialog: "keys" }),
-    },
+    { ...listKeysCommand(group, () => editor.set({ dialog: "keys" })), icon: "help" },
   ];
 }
 

@@ -8,7 +8,7 @@ import {
   ViewControls,
   viewCommands,
 } from "../../player";
-import { type Command, CommandButton, KeysDialog, useKeys } from "../../ui/commands";
+import { type Command, CommandButton, KeysDialog, listKeysCommand, useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
 import { Icon } from "../../ui/icons";
 import { mount } from "../../ui/mount";
@@ -46,13 +46,7 @@ function HeatmapScreen(props: HeatmapProps) {
     }),
   );
   const next = methods[(methods.findIndex(([each]) => each === crowd.method) + 1) % methods.length];
-  const help: Command = {
-    id: "keys",
-    label: "List the keys",
-    group,
-    keys: ["?"],
-    run: () => setHelping(true),
-  };
+  const help = listKeysCommand(group, () => setHelping(true));
   const commands: Command[] = [
     ...playerCommands(player),
     ...viewCommands(viewport),

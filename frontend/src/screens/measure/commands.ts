@@ -2,7 +2,7 @@ import { type ImagePoint, imagePoint, screenPoint } from "../../geometry";
 import { type Player, playerCommands, viewCommands } from "../../player";
 import { clamp } from "../../player/video";
 import { DIGITS } from "../../species/species";
-import type { Command } from "../../ui/commands";
+import { type Command, listKeysCommand } from "../../ui/commands";
 import type { Measuring, View } from "./measuring";
 import type { Peak } from "./server";
 
@@ -150,7 +150,7 @@ export function measureCommands(
     },
     ...walkCommands(work),
     ...pointCommands(work, players),
-    { id: "keys", label: "List the keys", group, keys: ["?"], run: () => open("keys") },
+    listKeysCommand(group, () => open("keys")),
     ...names,
     { id: "species", label: "Choose…", group: "Species", keys: ["Ctrl+K"], run: () => open("species") },
     ...playerCommands(players.main),

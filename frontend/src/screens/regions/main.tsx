@@ -12,7 +12,7 @@ import {
   ViewControls,
   viewCommands,
 } from "../../player";
-import { type Command, CommandButton, KeysDialog, useKeys } from "../../ui/commands";
+import { type Command, CommandButton, KeysDialog, listKeysCommand, useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
 import { Icon } from "../../ui/icons";
 import { mount } from "../../ui/mount";
@@ -142,13 +142,7 @@ function RegionsScreen({ video, backUrl, regions, own, others }: Props) {
   }, [sketch]);
 
   const tools = toolCommands(sketch);
-  const help: Command = {
-    id: "keys",
-    label: "List the keys",
-    group,
-    keys: ["?"],
-    run: () => setHelping(true),
-  };
+  const help = listKeysCommand(group, () => setHelping(true));
   const commands: Command[] = [
     ...tools,
     ...editCommands(sketch),

@@ -11,7 +11,7 @@ import {
   ViewControls,
   viewCommands,
 } from "../../player";
-import { type Command, CommandButton, KeysDialog, useKeys } from "../../ui/commands";
+import { type Command, CommandButton, KeysDialog, listKeysCommand, useKeys } from "../../ui/commands";
 import { useUpdates } from "../../ui/hooks";
 import { Icon } from "../../ui/icons";
 import { mount } from "../../ui/mount";
@@ -102,13 +102,7 @@ function SyncScreen({ name, backUrl, sides }: Props) {
     ...{ id: "other", label: "Give the keys to the other camera", group, keys: ["X"] },
     run: () => setLeftActive((now) => !now),
   };
-  const help: Command = {
-    id: "keys",
-    label: "List the keys",
-    group,
-    keys: ["?"],
-    run: () => setHelping(true),
-  };
+  const help = listKeysCommand(group, () => setHelping(true));
   const commands: Command[] = [
     other,
     stepBoth("both-back", "Step both back", "[", -1),
